@@ -1,0 +1,27 @@
+// The engine's time, in nanoseconds since 1970. It never goes back. Any thread may call.
+#pragma once
+
+#include "base/text.h"
+#include "base/waiter.h"
+
+typedef struct {
+    bool manual;
+    _Atomic int64_t latest; // the manual clock's time; the real one's last reading
+    int64_t lead;           // how far the real clock runs ahead of the machine's, to stay after the store's past
+} Clock;
+
+// The clock cannot pass the start of the year 2250, which leaves room to add a schedule or a retention time.
+#define CLOCK_LIMIT (INT64_C(8835955200) * SECOND)
+
+void clock_start(Clock *clock, bool manual, int64_t not_before);
+int64_t clock_now(Clock *clock);
+void clock_set(Clock *clock, int64_t time); // manual clocks only
+
+// Reads "15 days", "1 MINUTE" or "10 S".
+bool duration_parse(Text text, int64_t *out);
+
+uint64_t random_bits(void); // from the kernel
+uint64_t random_next(uint64_t *state);
+
+// Formats 128 bits as a UUID.
+char *uuid_text(Arena *arena, uint64_t high, uint64_t low);

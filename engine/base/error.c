@@ -1,0 +1,67 @@
+#include "base/error.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+// A message that is too long is cut between characters.
+static void store_message(Error *error, const Buffer *text) {
+    size_t size = utf8_floor(text->data, text->size, sizeof error->message - 1);
+    if (size) memcpy(error->message, text->data, size);
+    error->message[size] = 0;
+}
+
+void error_vset(Error *error, int code, Position at, const char *format, va_list args) {
+    SCOPED_BUFFER(text);
+    buffer_vprintf(&text, format, args);
+    error->code = code;
+    error->sql_code = 0;
+    error->at = at;
+    store_message(error, &text);
+}
+
+void error_set(Error *error, int code, Position at, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    error_vset(error, code, at, format, args);
+    va_end(args);
+}
+
+void error_prefix(Error *error, const char *format, ...) {
+    SCOPED_BUFFER(text);
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(&text, format, args);
+    va_end(args);
+    buffer_text(&text, error->message);
+    store_message(error, &text);
+}
+
+void error_append(Error *error, const char *format, ...) {
+    SCOPED_BUFFER(text);
+    buffer_text(&text, error->message);
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(&text, format, args);
+    va_end(args);
+    store_message(error, &text);
+}
+
+void error_nest(Error *error, const char *kind, const char *name) {
+    if (error->at.line) error_prefix(error, "in %s %s, line %" PRId64 ": ", kind, name, error->at.line);
+    else error_prefix(error, "in %s %s: ", kind, name);
+    error->at = NOWHERE;
+}
+
+void error_from_errno(Error *error, const char *doing) {
+    int code = errno == EDQUOT ? ENOSPC : errno;
+    char reason[128];
+    error_set(error, code, NOWHERE, "cannot %s: %s", doing, strerror_r(errno, reason, sizeof reason));
+}
+
+void error_print(const Error *error, Buffer *out) {
+    if (error->at.column) buffer_printf(out, "line %" PRId64 ", column %d: ", error->at.line, error->at.column);
+    else if (error->at.line) buffer_printf(out, "line %" PRId64 ": ", error->at.line);
+    text_print_line(out, text_of(error->message));
+}

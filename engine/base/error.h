@@ -1,0 +1,50 @@
+// The one error type. A function that can fail returns false or NULL and fills the caller's Error.
+#pragma once
+
+#include "buffer.h"
+
+#include <errno.h>
+
+// A place in a user's text, counted from 1. Zero means unknown.
+typedef struct {
+    int64_t line;
+    int column;
+} Position;
+
+typedef struct {
+    int code;     // an errno value; 0 while nothing has failed
+    int sql_code; // Snowflake's number for the error where scripts test it, else 0
+    Position at;
+    char message[1000];
+} Error;
+
+#define NOWHERE ((Position){0, 0})
+
+// Leaves a function that returns bool or a pointer as soon as a step fails.
+#define TRY(step) do { if (!(step)) return 0; } while (0)
+
+// Expressions that fill the error and give false, or NULL.
+#define FAIL(error, code, ...) FAIL_AT(error, code, NOWHERE, __VA_ARGS__)
+#define FAIL_AT(error, code, at, ...) (error_set(error, code, at, __VA_ARGS__), false)
+#define FAIL_NULL(error, code, at, ...) (error_set(error, code, at, __VA_ARGS__), NULL)
+
+void error_set(Error *error, int code, Position at, const char *format, ...) PRINTF(4, 5);
+void error_vset(Error *error, int code, Position at, const char *format, va_list args) PRINTF(4, 0);
+void error_prefix(Error *error, const char *format, ...) PRINTF(2, 3);
+void error_append(Error *error, const char *format, ...) PRINTF(2, 3);
+
+// Gives a place to an error that has none. Returns false, to pass the failure on.
+static inline bool error_locate(Error *error, Position at) {
+    if (!error->at.line) error->at = at;
+    return false;
+}
+
+// Moves the error's place into its message, for errors inside a text other than the one being run.
+void error_nest(Error *error, const char *kind, const char *name);
+
+// Reports errno after a failed system call.
+void error_from_errno(Error *error, const char *doing);
+#define FAIL_ERRNO(error, doing) (error_from_errno(error, doing), false)
+
+// Writes "line 3, column 14: message" on one line.
+void error_print(const Error *error, Buffer *out);

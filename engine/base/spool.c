@@ -1,0 +1,57 @@
+#include "base/spool.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { MEMORY_LIMIT = 1 << 20 };
+
+void spool_init(Spool *spool, const char *directory) { *spool = (Spool){.directory = directory, .descriptor = -1}; }
+
+void spool_free(Spool *spool) {
+    if (spool->descriptor >= 0) close(spool->descriptor);
+    buffer_free(&spool->tail);
+    spool_init(spool, spool->directory);
+}
+
+bool write_all(int descriptor, const void *data, size_t size) {
+    for (const char *at = data; size;) {
+        ssize_t written = write(descriptor, at, size);
+        if (written < 0 && errno == EINTR) continue;
+        if (written < 0) return false;
+        at += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+static int open_unnamed(const char *directory) {
+    SCOPED_ARENA(arena);
+    char *path = arena_printf(&arena, "%s/spool-XXXXXX", directory);
+    int descriptor = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (descriptor < 0 && (descriptor = mkostemp(path, O_CLOEXEC)) >= 0) unlink(path);
+    return descriptor;
+}
+
+bool spool_settle(Spool *spool, Error *error) {
+    if (spool->tail.size < MEMORY_LIMIT) return true;
+    if (spool->descriptor < 0) spool->descriptor = open_unnamed(spool->directory);
+    if (spool->descriptor < 0 || !write_all(spool->descriptor, spool->tail.data, spool->tail.size))
+        return FAIL_ERRNO(error, "write a scratch file");
+    spool->in_file += spool->tail.size;
+    spool->tail.size = 0;
+    return true;
+}
+
+bool spool_read(const Spool *spool, size_t offset, size_t size, Buffer *out, Error *error) {
+    while (size && offset < spool->in_file) {
+        size_t wanted = MIN(size, spool->in_file - offset);
+        ssize_t got = pread(spool->descriptor, buffer_reserve(out, wanted), wanted, (off_t)offset);
+        if (got < 0 && errno == EINTR) continue;
+        if (got <= 0) return FAIL(error, EIO, "cannot read a scratch file");
+        out->size += (size_t)got;
+        offset += (size_t)got;
+        size -= (size_t)got;
+    }
+    if (size && offset < spool_size(spool)) buffer_add(out, spool->tail.data + (offset - spool->in_file), MIN(size, spool_size(spool) - offset));
+    return true;
+}

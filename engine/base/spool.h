@@ -1,0 +1,23 @@
+// Bytes that are written once and read back: in memory while few, then in an unnamed file.
+// One thread appends; once it has stopped, any number may read.
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *directory; // where the file goes; borrowed
+    int descriptor;        // -1 until there is a file
+    size_t in_file;
+    Buffer tail; // what follows the file. Callers append here, then call spool_settle().
+} Spool;
+
+void spool_init(Spool *spool, const char *directory);
+void spool_free(Spool *spool);
+bool spool_settle(Spool *spool, Error *error);
+
+static inline size_t spool_size(const Spool *spool) { return spool->in_file + spool->tail.size; }
+
+// Appends up to `size` bytes from `offset` to `out`.
+bool spool_read(const Spool *spool, size_t offset, size_t size, Buffer *out, Error *error);
+
+bool write_all(int descriptor, const void *data, size_t size);

@@ -1,0 +1,242 @@
+#include "base/text.h"
+
+#include <stdio.h>
+#include <utf8proc.h>
+
+Text text_copy(Arena *arena, Text text) { return (Text){arena_bytes(arena, text.data, text.size), text.size}; }
+
+Text text_trim(Text text) {
+    while (text.size && is_space(text.data[0])) text = text_from(text, 1);
+    while (text.size && is_space(text.data[text.size - 1])) text.size--;
+    return text;
+}
+
+int text_compare(Text a, Text b) {
+    int order = a.size && b.size ? memcmp(a.data, b.data, MIN(a.size, b.size)) : 0;
+    return order ? order : ORDER_OF(a.size, b.size);
+}
+
+bool text_equal(Text a, Text b) { return a.size == b.size && text_compare(a, b) == 0; }
+
+static bool same_letters(const char *a, const char *b, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        if (ascii_upper(a[i]) != ascii_upper(b[i])) return false;
+    return true;
+}
+
+bool text_is(Text text, const char *word) { return text.size == strlen(word) && same_letters(text.data, word, text.size); }
+
+bool text_take(Text *text, const char *prefix) {
+    size_t size = strlen(prefix);
+    if (text->size < size || !same_letters(text->data, prefix, size)) return false;
+    *text = text_from(*text, size);
+    return true;
+}
+
+bool text_take_end(Text *text, const char *suffix) {
+    size_t size = strlen(suffix);
+    if (text->size < size || !same_letters(text->data + text->size - size, suffix, size)) return false;
+    text->size -= size;
+    return true;
+}
+
+Text text_take_word(Text *text) {
+    *text = text_trim(*text);
+    Text word = {text->data, 0};
+    while (word.size < text->size && !is_space(text->data[word.size])) word.size++;
+    *text = text_trim(text_from(*text, word.size));
+    return word;
+}
+
+bool text_to_int(Text text, int64_t *out) {
+    bool negative = text_take(&text, "-");
+    int64_t number = 0;
+    for (size_t i = 0; i < text.size; i++)
+        if (!is_digit(text.data[i]) || __builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, text.data[i] - '0', &number))
+            return false;
+    *out = negative ? -number : number;
+    return text.size > 0;
+}
+
+int hex_digit(char c) {
+    if (is_digit(c)) return c - '0';
+    c = ascii_lower(c);
+    return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+char *text_upper_ascii(Arena *arena, Text text) {
+    char *copy = arena_bytes(arena, text.data, text.size);
+    for (size_t i = 0; i < text.size; i++) copy[i] = ascii_upper(copy[i]);
+    return copy;
+}
+
+char *text_lower_ascii(Arena *arena, Text text) {
+    char *copy = arena_bytes(arena, text.data, text.size);
+    for (size_t i = 0; i < text.size; i++) copy[i] = ascii_lower(copy[i]);
+    return copy;
+}
+
+int word_index(const char *words, Text word) {
+    for (int index = 0; *words; index++) {
+        const char *end = strchrnul(words, ' ');
+        if ((size_t)(end - words) == word.size && same_letters(words, word.data, word.size)) return index;
+        words = *end ? end + 1 : end;
+    }
+    return -1;
+}
+
+void text_print_line(Buffer *out, Text text) {
+    size_t valid = utf8_valid_prefix(text);
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char c = (unsigned char)text.data[i];
+        bool stray = i == valid;
+        if (stray) valid = i + 1 + utf8_valid_prefix(text_from(text, i + 1));
+        if (c == '\n') buffer_text(out, "\\n");
+        else if (c == '\r') buffer_text(out, "\\r");
+        else if (c == '\t') buffer_text(out, "\\t");
+        else if (c < 0x20 || c == 0x7f || stray) buffer_printf(out, "\\x%02x", c);
+        else buffer_char(out, (char)c);
+    }
+}
+
+void text_print_quoted(Buffer *out, Text text, char quote) {
+    char *at = buffer_reserve(out, text.size * 2 + 2);
+    *at++ = quote;
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == quote) *at++ = quote;
+        *at++ = text.data[i];
+    }
+    *at++ = quote;
+    out->size = (size_t)(at - out->data);
+}
+
+const char *text_excerpt(char *space, Text text) {
+    SCOPED_BUFFER(line);
+    text_print_line(&line, (Text){text.data, utf8_floor(text.data, text.size, EXCERPT_SIZE + 4)});
+    size_t size = utf8_floor(buffer_string(&line), line.size, EXCERPT_SIZE - 4);
+    snprintf(space, EXCERPT_SIZE, "%.*s%s", (int)size, line.data, size < line.size ? "..." : "");
+    return space;
+}
+
+enum { LONGEST_SUGGESTION = 64 };
+
+// Insertions, deletions, substitutions and swaps of neighbours, ignoring case.
+static size_t edit_distance(Text a, Text b) {
+    uint8_t cost[LONGEST_SUGGESTION + 1][LONGEST_SUGGESTION + 1] = {0};
+    for (size_t i = 0; i <= a.size; i++)
+        for (size_t j = 0; j <= b.size; j++) {
+            int best = (int)(i + j);
+            if (i && j) {
+                best = cost[i - 1][j - 1] + !same_letters(a.data + i - 1, b.data + j - 1, 1);
+                best = MIN(best, MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
+            }
+            if (i > 1 && j > 1 && same_letters(a.data + i - 1, b.data + j - 2, 1) && same_letters(a.data + i - 2, b.data + j - 1, 1))
+                best = MIN(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = (uint8_t)best;
+        }
+    return cost[a.size][b.size];
+}
+
+void suggestion_offer(Suggestion *suggestion, const char *candidate) {
+    Text wanted = text_of(suggestion->wanted), offered = text_of(candidate);
+    if (wanted.size > LONGEST_SUGGESTION || offered.size > LONGEST_SUGGESTION) return;
+    size_t distance = edit_distance(wanted, offered);
+    if (distance > MIN(wanted.size / 3, 2) || (suggestion->best && distance >= suggestion->distance)) return;
+    suggestion->best = candidate;
+    suggestion->distance = distance;
+}
+
+bool text_like(Text text, Text pattern, int32_t escape, bool ignore_case) {
+    Text retry_text = {0}, retry_pattern = {0};
+    while (text.size || pattern.size) {
+        if (pattern.size) {
+            int32_t wanted = utf8_take(&pattern);
+            bool literal = wanted == escape && pattern.size;
+            if (literal) wanted = utf8_take(&pattern);
+            if (wanted == '%' && !literal) {
+                retry_text = text;
+                retry_pattern = pattern;
+                continue;
+            }
+            if (!text.size) return false;
+            int32_t found = utf8_take(&text);
+            if (found == wanted || (wanted == '_' && !literal)) continue;
+            if (ignore_case && utf8proc_tolower(found) == utf8proc_tolower(wanted)) continue;
+        }
+        if (!retry_text.size) return false;
+        utf8_take(&retry_text);
+        text = retry_text;
+        pattern = retry_pattern;
+    }
+    return true;
+}
+
+size_t utf8_valid_prefix(Text text) {
+    size_t i = 0;
+    while (i < text.size) {
+        uint64_t word;
+        if (text.size - i >= sizeof word) {
+            memcpy(&word, text.data + i, sizeof word);
+            if (!(word & 0x8080808080808080U)) {
+                i += sizeof word;
+                continue;
+            }
+        }
+        int32_t code_point;
+        utf8proc_ssize_t size = !(text.data[i] & 0x80) ? 1 : utf8proc_iterate((const uint8_t *)text.data + i, (utf8proc_ssize_t)(text.size - i), &code_point);
+        if (size < 1) break;
+        i += (size_t)size;
+    }
+    return i;
+}
+
+static bool is_continuation(char c) { return (c & 0xc0) == 0x80; }
+
+size_t utf8_length(Text text) {
+    size_t length = 0;
+    for (size_t i = 0; i < text.size; i++) length += !is_continuation(text.data[i]);
+    return length;
+}
+
+size_t utf8_width(Text text) {
+    size_t width = 0;
+    while (text.size) width += (size_t)utf8proc_charwidth(utf8_take(&text));
+    return width;
+}
+
+size_t utf8_offset(Text text, size_t characters) {
+    for (size_t i = 0; i < text.size; i++)
+        if (!is_continuation(text.data[i]) && characters-- == 0) return i;
+    return text.size;
+}
+
+size_t utf8_floor(const char *data, size_t size, size_t limit) {
+    if (size <= limit) return size;
+    while (limit && is_continuation(data[limit])) limit--;
+    return limit;
+}
+
+int32_t utf8_take(Text *text) {
+    int32_t code_point = (unsigned char)text->data[0];
+    utf8proc_ssize_t size = code_point < 0x80 ? 1 : utf8proc_iterate((const uint8_t *)text->data, (utf8proc_ssize_t)text->size, &code_point);
+    *text = text_from(*text, size < 1 ? 1 : (size_t)size);
+    return size < 1 ? 0xfffd : code_point;
+}
+
+void utf8_print(Buffer *out, int32_t code_point) {
+    uint8_t *at = (uint8_t *)buffer_reserve(out, 4);
+    out->size += (size_t)utf8proc_encode_char(code_point, at);
+}
+
+Text utf8_change_case(Arena *arena, Text text, bool upper) {
+    enum { SHARP_S = 0xdf };
+    SCOPED_BUFFER(out);
+    while (text.size) {
+        int32_t c = utf8_take(&text);
+        if (c < 0x80) buffer_char(&out, (char)(upper ? ascii_upper((char)c) : ascii_lower((char)c)));
+        else if (upper && c == SHARP_S) buffer_text(&out, "SS");
+        else utf8_print(&out, upper ? utf8proc_toupper(c) : utf8proc_tolower(c));
+    }
+    return text_copy(arena, text_in(&out));
+}

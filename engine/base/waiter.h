@@ -1,0 +1,70 @@
+// Blocking and cancelling. Each request and each task run has one Waiter, and sleeps on nothing else, so that
+// cancelling it ends whatever it waits for. Any thread may wake or cancel; one thread sleeps.
+#pragma once
+
+#include "error.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define MILLISECOND INT64_C(1000000)
+#define SECOND (1000 * MILLISECOND)
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+#define NEVER INT64_MAX
+
+static inline void mutex_release(pthread_mutex_t **mutex) { pthread_mutex_unlock(*mutex); }
+static inline pthread_mutex_t *mutex_hold(pthread_mutex_t *mutex) {
+    pthread_mutex_lock(mutex);
+    return mutex;
+}
+
+// Holds a mutex to the end of the block.
+#define LOCKED(mutex) CLEANUP(mutex_release) __attribute__((unused)) pthread_mutex_t *held_ = mutex_hold(mutex)
+
+typedef struct Waiter {
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    bool woken;
+    _Atomic(const char *) cancelled; // why, or NULL
+    int64_t deadline;                // on time_steady(); passing it cancels. Only the sleeping thread sets it.
+    struct Waiter *next;             // in the one queue that it may stand in
+} Waiter;
+
+int64_t time_steady(void); // nanoseconds that never go back
+int64_t time_wall(void);   // nanoseconds since 1970
+
+void waiter_init(Waiter *waiter);
+void waiter_destroy(Waiter *waiter);
+void waiter_wake(Waiter *waiter);
+void waiter_cancel(Waiter *waiter, const char *reason); // the reason must be a constant
+bool waiter_stopped(Waiter *waiter);
+bool waiter_check(Waiter *waiter, Error *error); // fails with ECANCELED once stopped
+
+// Sleeps until woken or until `until` on time_steady(). Fails if stopped. Callers look again at what they wait for.
+bool waiter_sleep(Waiter *waiter, int64_t until, Error *error);
+
+// Waiters in order of arrival. The owner guards it with a mutex.
+typedef struct {
+    Waiter *first;
+} WaitQueue;
+
+// Sleeps in the queue with `mutex` released, and leaves the queue again.
+bool wait_queue_sleep(WaitQueue *queue, pthread_mutex_t *mutex, Waiter *waiter, int64_t until, Error *error);
+void wait_queue_wake(WaitQueue *queue);
+
+// A lock that is handed over in order of arrival, can be given up on, and may be released by any thread.
+typedef struct {
+    pthread_mutex_t mutex;
+    WaitQueue queue;
+    bool held;
+} Turnstile;
+
+void turnstile_init(Turnstile *turnstile);
+bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error *error); // EBUSY at `until`
+bool turnstile_try(Turnstile *turnstile);
+void turnstile_leave(Turnstile *turnstile);
+
+// Starts a thread with the stack that the deepest allowed SQL needs.
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);

@@ -1,0 +1,32 @@
+// Roles and privileges. A role holds what is granted to it, to the roles granted to it and to PUBLIC, and all
+// privileges on what those own. ACCOUNTADMIN holds everything. A grant of a role is the privilege USAGE on it.
+#pragma once
+
+#include "session/job.h"
+
+// The objects that every store has. The ids are part of the store's format.
+enum { ROLE_ACCOUNTADMIN = ACCOUNT_ID + 1, ROLE_SECURITYADMIN, ROLE_USERADMIN, ROLE_SYSADMIN, ROLE_PUBLIC, LAST_BUILT_IN = ROLE_PUBLIC };
+
+#define DEFAULT_DATABASE "MAIN"
+#define DEFAULT_SCHEMA "PUBLIC"
+#define ANY_PRIVILEGE NULL
+
+void access_create_account(Job *job);
+
+// Gives the session its user's default role, and the default database and schema. The job must be reading.
+void job_sign_in(Job *job);
+
+IdList access_roles(Job *job, int64_t role);
+bool access_user_has_role(Job *job, int64_t role);
+
+bool access_has(Job *job, const Object *object, const char *privilege);
+bool access_require(Job *job, const Object *object, const char *privilege, Position at);
+bool access_require_on_account(Job *job, const char *privilege, Position at);
+
+// USAGE on what contains the object, and any privilege on the object itself.
+bool access_can_see(Job *job, const Object *object);
+
+void access_grant(Job *job, int64_t object, ObjectKind future, const char *privilege, int64_t grantee, bool grantable);
+
+// Gives a new object what was granted ON FUTURE objects of its kind.
+void access_apply_future_grants(Job *job, const Object *object);

@@ -1,0 +1,30 @@
+// What the whole of a running engine shares. The parts above this folder are opaque here.
+#pragma once
+
+#include "session/journal.h"
+#include "store/store.h"
+
+typedef struct Session Session;
+
+typedef struct Firn {
+    Store *store;
+    Clock clock;
+    Zones zones;
+    Journal journal;
+    bool read_only;
+    const char *mountpoint;
+    unsigned owner_uid;
+    atomic_int hurried; // while the manual clock is walked forward, commits are synced once, at the end
+
+    Map functions;                 // sql/function.h; fixed once the engine is open
+    struct Scheduler *scheduler;   // schedule/scheduler.h
+    struct Tasks *tasks;           // task/runner.h
+    struct Desks *desks;           // file/desk.h
+    struct Sequences *sequences;   // session/sequence.h
+    struct Housekeeper *housekeeper; // session/housekeeper.h
+
+    pthread_mutex_t mutex; // guards what follows
+    Map parameters;        // the account's
+    Map sessions;          // by id
+    int64_t last_session;
+} Firn;

@@ -1,0 +1,78 @@
+// One statement, or one operation on a file, in a session that the caller holds.
+//
+// A job starts with no connection. job_read() gives it a snapshot, or the writer if its transaction has written, and
+// job_write() the writer. job_finish() keeps or undoes what it wrote, and commits if no transaction is open.
+#pragma once
+
+#include "session/session.h"
+#include "store/catalog.h"
+#include "syntax/parse.h"
+
+// Names that mean something beyond the catalog: a script's variables, or the values of USING.
+typedef struct Binds {
+    bool (*find)(const struct Binds *binds, const Name *name, Type *type, Value *value);
+} Binds;
+
+typedef struct {
+    void (*release)(void *);
+    void *thing;
+} Deferred;
+
+typedef struct {
+    Firn *firn;
+    Session *session;
+    Waiter *waiter;
+    Error *error;
+    Arena *arena;
+    Catalog catalog;
+    Standing standing; // under which names are resolved; inside a view, its owner's
+    int64_t now;
+    const Zone *zone;
+    const Binds *binds;
+    Activity *activity;
+
+    bool bookkeeping; // what it writes need not be synced
+    bool impatient; // it would rather fail than wait for the write lock
+StoreState state; // the last commit that it sees
+    int64_t nonce;    // of the transaction that it wrote in
+    IdList renewals;  // streams that it found empty
+
+    Arena own_arena;
+LIST(Deferred) deferred;
+    bool saved;
+    Savepoint savepoint;
+    int streams_before;
+    bool pinned_before;
+} Job;
+
+void job_start(Job *job, Session *session, Waiter *waiter, Error *error);
+bool job_read(Job *job);
+bool job_write(Job *job);
+
+// Ends the job's use of the store, as job_finish() does, and keeps its arena. It may read or write again.
+bool job_settle(Job *job, bool ok);
+bool job_finish(Job *job, bool ok);
+
+// Forgets the streams that the job was first to look at, so that it can start again under the write lock.
+void job_forget_streams(Job *job);
+
+bool job_check(Job *job);         // fails once the job is cancelled or its connection has failed
+bool job_require_alive(Job *job); // fails in a doomed transaction
+
+// The id of a finished statement. It holds the version that the statement saw and its transaction's nonce, which is
+// all that AT(STATEMENT => …) needs, so no table of statements is kept.
+const char *query_id_make(Arena *arena, int64_t version, int64_t nonce, uint16_t salt);
+bool query_id_parse(Arena *arena, Text id, int64_t *version, int64_t *nonce);
+
+// For parsing with the job's variables.
+Variables job_variables(Job *job);
+bool job_find_variable(Job *job, const Node *node, Type *type, Value *value);
+
+Rows *job_rows(Job *job, Fields fields);
+
+// Releases something when the job finishes.
+void job_defer(Job *job, void (*release)(void *), void *thing);
+Rows *job_keep_rows(Job *job, Rows *rows);
+
+#define JOB_FAIL(job, at, ...) FAIL_AT((job)->error, EINVAL, at, __VA_ARGS__)
+#define JOB_NULL(job, at, ...) FAIL_NULL((job)->error, EINVAL, at, __VA_ARGS__)

@@ -1,0 +1,46 @@
+// The mount's `log` and the counters behind `metrics`. Both start afresh with each mount. Any thread may call.
+#pragma once
+
+#include "base/text.h"
+#include "base/waiter.h"
+
+typedef enum {
+    COUNT_COMMITS,
+    COUNT_STATEMENTS,
+    COUNT_FAILED_WRITES,
+    COUNT_ROWS_LOADED,
+    COUNT_BYTES_LOADED,
+    COUNT_BYTES_READ,
+    COUNT_RUNS_SUCCEEDED,
+    COUNT_RUNS_FAILED,
+    COUNT_RUNS_SKIPPED,
+    COUNTER_COUNT,
+} Counter;
+
+enum { JOURNAL_LINES = 1000 };
+
+// Long work in progress, for `firnfs status`. Its owner updates `rows` and `bytes`.
+typedef struct Activity {
+    char label[120];
+    int64_t started;
+    _Atomic int64_t rows, bytes;
+    struct Activity *next;
+} Activity;
+
+typedef struct {
+    _Atomic int64_t counters[COUNTER_COUNT];
+    pthread_mutex_t mutex;
+    char *lines[JOURNAL_LINES];
+    size_t written;
+    Activity *activities;
+} Journal;
+
+void journal_init(Journal *journal);
+void journal_free(Journal *journal);
+void journal_add(Journal *journal, int64_t time, const char *format, ...) PRINTF(3, 4);
+void journal_failure(Journal *journal, int64_t time, const char *where, const Error *error);
+void journal_print(Journal *journal, Buffer *out);
+
+void activity_start(Journal *journal, Activity *activity, Text label);
+void activity_end(Journal *journal, Activity *activity);
+void activity_each(Journal *journal, void (*visit)(const Activity *activity, void *context), void *context);

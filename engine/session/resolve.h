@@ -1,0 +1,18 @@
+// Names in SQL to objects, under the job's current database, schema and role. The job must be reading.
+#pragma once
+
+#include "session/access.h"
+
+// The container in which a name of that kind would be.
+const Object *resolve_parent(Job *job, ObjectKind kind, Name name);
+
+// An object among those that share names with `kind`: asking for a table may find a stream or a view.
+// If it does not exist, the error has the code ENOENT.
+Object *resolve_any(Job *job, ObjectKind kind, Name name);
+Object *resolve(Job *job, ObjectKind kind, Name name); // of exactly that kind
+
+// For a name in a string, as in SYSTEM$STREAM_HAS_DATA('s').
+Object *resolve_text(Job *job, ObjectKind kind, Text text);
+
+// The standing of code that belongs to an object: its owner's role, in its schema.
+Standing standing_of(const Catalog *catalog, const Object *object);

@@ -1,0 +1,190 @@
+#include "session/session.h"
+
+#include "session/housekeeper.h"
+#include "session/option.h"
+#include "session/sequence.h"
+
+#include <stdio.h>
+
+Session *session_new(Firn *firn, const char *user, bool is_owner) {
+    Session *session = memory_alloc(sizeof *session);
+    session->firn = firn;
+    session->user = memory_text(user);
+    session->is_owner = is_owner;
+    session->idle_until = session->idle_until_steady = NEVER;
+    turnstile_init(&session->turn);
+    LOCKED(&firn->mutex);
+    session->id = ++firn->last_session;
+    *map_slot(&firn->sessions, KEY_OF(session->id)) = session;
+    return session;
+}
+
+static void variable_free(void *pointer) {
+    Variable *variable = pointer;
+    if (variable) arena_free(&variable->arena);
+    free(variable);
+}
+
+static void forget(Session *session) {
+    LOCKED(&session->firn->mutex);
+    map_remove(&session->firn->sessions, KEY_OF(session->id));
+}
+
+void session_free(Session *session) {
+    if (!session) return;
+    forget(session);
+    Waiter waiter;
+    Error unused;
+    waiter_init(&waiter);
+    turnstile_enter(&session->turn, &waiter, NEVER, &unused); // the housekeeper may have it
+    waiter_destroy(&waiter);
+    transaction_rollback(session);
+    if (session->has_temporaries) housekeeper_drop_temporaries(session->firn->housekeeper, session->id);
+    for (int i = 0; i < RESULTS_KEPT; i++) rows_release(session->results[i].rows);
+    map_free_with(&session->parameters, free);
+    map_free_with(&session->variables, variable_free);
+    free(session->warehouse);
+    free(session->user);
+    free(session);
+}
+
+bool session_enter(Session *session, Waiter *waiter, Error *error) {
+    TRY(turnstile_enter(&session->turn, waiter, NEVER, error));
+    session->idle_until = session->idle_until_steady = NEVER;
+    return true;
+}
+
+void session_leave(Session *session) {
+    Firn *firn = session->firn;
+    bool open = session->transaction.mode != AUTOCOMMIT && !session->transaction.doomed && !session->call_depth;
+    int64_t limit = open ? session_parameter_int(session, "TRANSACTION_IDLE_TIMEOUT_IN_SECONDS") * SECOND : 0;
+    if (limit) {
+        session->idle_until = clock_now(&firn->clock) + limit;
+        session->idle_until_steady = time_steady() + limit;
+    }
+    int64_t due = session->idle_until_steady;
+    turnstile_leave(&session->turn);
+    if (limit) housekeeper_call_at(firn->housekeeper, due);
+}
+
+static void transaction_reset(Transaction *transaction) {
+    arena_free(&transaction->arena);
+    *transaction = (Transaction){0};
+}
+
+bool transaction_begin(Session *session, TransactionMode mode, Error *error) {
+    Transaction *transaction = &session->transaction;
+    if (transaction->mode != AUTOCOMMIT) return true;
+    if (mode == EXPLICIT) {
+        Db *db = store_read(session->firn->store, error);
+        TRY(db);
+        transaction->pin = store_state(db);
+        transaction->pinned = true;
+        store_read_end(session->firn->store, db);
+    }
+    transaction->mode = mode;
+    return true;
+}
+
+bool transaction_commit(Session *session, Error *error) {
+    Transaction *transaction = &session->transaction;
+    if (transaction->write) sequences_record(session->firn->sequences, transaction->write);
+bool ok = transaction->doomed ? FAIL(error, EINVAL, "nothing was committed: the transaction was rolled back because %s", transaction->doomed)
+                                  : !transaction->write || write_commit(transaction->write, error);
+    transaction_reset(transaction);
+    return ok;
+}
+
+void transaction_rollback(Session *session) {
+    if (session->transaction.write) write_rollback(session->transaction.write);
+    transaction_reset(&session->transaction);
+}
+
+void transaction_doom(Session *session, const char *reason) {
+    Transaction *transaction = &session->transaction;
+    if (transaction->mode == AUTOCOMMIT || transaction->doomed) return;
+    transaction->doomed = arena_text(&transaction->arena, reason);
+    if (transaction->write) write_rollback(transaction->write);
+    transaction->write = NULL;
+}
+
+typedef struct {
+    int64_t now, steady, next;
+} Expiry;
+
+static void expire(void *value, void *context) {
+    Session *session = value;
+    Expiry *expiry = context;
+    if (session->idle_until > expiry->now && session->idle_until_steady > expiry->steady) {
+        expiry->next = MIN(expiry->next, session->idle_until_steady);
+    } else if (turnstile_try(&session->turn)) {
+        if (session->idle_until <= expiry->now || session->idle_until_steady <= expiry->steady) {
+            transaction_doom(session, "it was left idle past its timeout, TRANSACTION_IDLE_TIMEOUT_IN_SECONDS");
+            journal_add(&session->firn->journal, expiry->now, "an idle transaction was rolled back");
+            session->idle_until = session->idle_until_steady = NEVER;
+        }
+        expiry->next = MIN(expiry->next, session->idle_until_steady);
+        turnstile_leave(&session->turn);
+    } else {
+        expiry->next = MIN(expiry->next, expiry->steady + 10 * MILLISECOND);
+    }
+}
+
+int64_t sessions_expire(Firn *firn) {
+    Expiry expiry = {clock_now(&firn->clock), time_steady(), NEVER};
+    LOCKED(&firn->mutex);
+    map_each(&firn->sessions, expire, &expiry);
+    return expiry.next;
+}
+
+const char *session_parameter(Session *session, Arena *arena, const char *name) {
+    const char *value = map_get(&session->parameters, text_of(name));
+    if (value) return arena_text(arena, value);
+    LOCKED(&session->firn->mutex);
+    value = map_get(&session->firn->parameters, text_of(name));
+    return value ? arena_text(arena, value) : option_default(name);
+}
+
+int64_t session_parameter_int(Session *session, const char *name) {
+    SCOPED_ARENA(arena);
+    return strtoll(session_parameter(session, &arena, name), NULL, 10);
+}
+
+bool session_parameter_on(Session *session, const char *name) {
+    SCOPED_ARENA(arena);
+    return same(session_parameter(session, &arena, name), "TRUE");
+}
+
+void parameters_set(Map *parameters, const char *name, const char *value) {
+    free(map_remove(parameters, text_of(name)));
+    if (value) *map_slot(parameters, text_of(name)) = memory_text(value);
+}
+
+void session_set_variable(Session *session, const char *name, Type type, Value value) {
+    Variable *variable = memory_alloc(sizeof *variable);
+    variable->type = type;
+    variable->value = value_copy(&variable->arena, type, value);
+    session_unset_variable(session, name);
+    *map_slot(&session->variables, text_of(name)) = variable;
+}
+
+bool session_unset_variable(Session *session, const char *name) {
+    Variable *variable = map_remove(&session->variables, text_of(name));
+    bool found = variable != NULL;
+    variable_free(variable);
+    return found;
+}
+
+void session_remember(Session *session, const char *query_id, Rows *rows) {
+    PastResult *result = &session->results[session->result_count++ % RESULTS_KEPT];
+    rows_hold(rows);
+    rows_release(result->rows);
+    result->rows = rows;
+    snprintf(result->id, sizeof result->id, "%s", query_id);
+}
+
+const PastResult *session_result(const Session *session, int64_t index) {
+    index += index < 0 ? session->result_count : -1;
+    bool kept = index >= 0 && index < session->result_count && index >= session->result_count - RESULTS_KEPT;
+    return kept ? &session->results[index % RESULTS_KEPT] : NULL;
+}

@@ -1,0 +1,103 @@
+// A session: who is asking, their settings, and their transaction.
+//
+// Whoever uses a session holds it, between session_enter() and session_leave(). The housekeeper takes it the same
+// way to roll back a transaction that has been left idle.
+#pragma once
+
+#include "session/firn.h"
+#include "value/rows.h"
+
+// How a transaction sees a stream: from where its offset was when the transaction first looked.
+typedef struct {
+    int64_t stream, offset;
+    bool initial, consumed;
+} StreamUse;
+
+typedef enum {
+    AUTOCOMMIT,
+    EXPLICIT, // after BEGIN
+    ENCLOSED, // opened by the engine around a `consume` write or a task's statement; SQL cannot end it
+} TransactionMode;
+
+typedef struct {
+    TransactionMode mode;
+    Arena arena;
+    const char *doomed; // why it can only roll back
+    bool conflicted; // the running job lost a stream to another consumer, which dooms the transaction when it ends
+bool pinned;
+    StoreState pin; // where its change sets end
+    Write *write;   // from its first write on
+    LIST(StreamUse) streams;
+} Transaction;
+
+typedef struct {
+    Arena arena;
+    Type type;
+    Value value;
+} Variable;
+
+typedef struct {
+    char id[37];
+    Rows *rows;
+} PastResult;
+
+enum { RESULTS_KEPT = 16 };
+
+// What a procedure with its owner's rights replaces while it runs.
+typedef struct {
+    int64_t role, database, schema; // 0 if there is none
+bool chosen; // the role was named by USE ROLE
+bool borrowed; // the role is that of an object's owner, and need not be the user's
+} Standing;
+
+struct Session {
+    Firn *firn;
+    int64_t id;
+    char *user;
+    bool is_owner; // the user who mounted the store
+    Turnstile turn;
+
+    Standing standing;
+    char *warehouse;
+    Map parameters, variables;
+    Transaction transaction;
+    bool has_temporaries;
+    PastResult results[RESULTS_KEPT];
+    int64_t result_count;
+
+    struct TaskRun *run; // that this session executes
+    int call_depth;
+
+    _Atomic int64_t idle_until, idle_until_steady; // NEVER unless a transaction is open and the session is not held
+};
+
+// The session starts with no role, database or schema; job_sign_in() gives it a user's.
+Session *session_new(Firn *firn, const char *user, bool is_owner);
+void session_free(Session *session); // rolls back, and drops its temporary objects
+
+bool session_enter(Session *session, Waiter *waiter, Error *error);
+void session_leave(Session *session);
+
+bool transaction_begin(Session *session, TransactionMode mode, Error *error); // does nothing inside one
+bool transaction_commit(Session *session, Error *error);                      // a doomed one rolls back and fails
+void transaction_rollback(Session *session);
+
+// Undoes an open transaction's work. It stays open, refusing all but ROLLBACK, so that what follows does not commit
+// by itself.
+void transaction_doom(Session *session, const char *reason);
+
+// Dooms the transactions that have been idle too long, and returns when the next is due on time_steady().
+int64_t sessions_expire(Firn *firn);
+
+// A session's parameter, else the account's, else the default.
+const char *session_parameter(Session *session, Arena *arena, const char *name);
+int64_t session_parameter_int(Session *session, const char *name);
+bool session_parameter_on(Session *session, const char *name);
+void parameters_set(Map *parameters, const char *name, const char *value); // NULL unsets
+
+void session_set_variable(Session *session, const char *name, Type type, Value value);
+bool session_unset_variable(Session *session, const char *name);
+void session_remember(Session *session, const char *query_id, Rows *rows);
+
+// Negative counts back from the newest, positive forward from the first. NULL if it is not among those kept.
+const PastResult *session_result(const Session *session, int64_t index);

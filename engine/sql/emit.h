@@ -1,0 +1,23 @@
+// Plans to SQLite's SQL. Relation N becomes the common table expression rN and column N is cN, so the text is flat
+// however deep the plan, and SQLite merges the steps again. Values are bound, never written.
+#pragma once
+
+#include "sql/bridge.h"
+
+typedef struct {
+    const Plan *plan;
+    Db *db;
+    SqlText sql;
+    Site *sites;
+    bool *needed;        // by relation
+    bool *used;          // by column
+    const char **names;  // by column, where it is not cN
+} Emitter;
+
+// `outer` are columns from outside the query, which take the given values.
+void emit_query(Emitter *e, const Rel *rel, Exprs outer, const Value *values);
+
+void emit_expr(Emitter *e, Expr *expr);
+void emit_column(Emitter *e, int column);
+void emit_sort_key(Emitter *e, Expr *key, Direction direction, bool alone);
+void emit_source_call(Emitter *e, RowSource *source);

@@ -1,0 +1,82 @@
+// What the session and the store know.
+#include "session/resolve.h"
+#include "session/sequence.h"
+#include "sql/binder.h"
+
+enum { DATABASE, SCHEMA, ROLE, WAREHOUSE, USER, ACCOUNT, SESSION, VERSION };
+
+static bool run_current(Call *c) {
+    const Session *session = c->job->session;
+    const int64_t ids[] = {c->job->standing.database, c->job->standing.schema, session->standing.role};
+    if (c->tag <= ROLE) {
+        const Object *object = object_get(&c->job->catalog, ids[c->tag]);
+        return give(c, value_string(object_is_alive(&c->job->catalog, object) ? object->name : NULL));
+    }
+    switch (c->tag) {
+    case WAREHOUSE: return give(c, value_string(arena_text(c->arena, session->warehouse)));
+    case USER: return give(c, value_string(text_upper_ascii(c->arena, text_of(session->user))));
+    case ACCOUNT: return give(c, value_string(object_name_of(&c->job->catalog, ACCOUNT_ID)));
+    case SESSION: return give(c, value_string(arena_printf(c->arena, "%lld", (long long)session->id)));
+    default: return give(c, value_string(FIRNFS_VERSION));
+    }
+}
+
+static bool run_role_in_session(Call *c) {
+    const Object *role = object_find(&c->job->catalog, ACCOUNT_ID, KIND_ROLE, text_copy(c->arena, c->args[0].text).data, 0);
+    return give_int(c, role && ids_contain(access_roles(c->job, c->job->session->standing.role), role->id));
+}
+
+static bool run_last_query_id(Call *c) {
+    const PastResult *result = session_result(c->job->session, call_int(c, 0, -1));
+    return give(c, value_string(result ? arena_text(c->arena, result->id) : NULL));
+}
+
+static bool run_get_variable(Call *c) {
+    const Variable *variable = map_get(&c->job->session->variables, c->args[0].text);
+    return variable && !variable->value.null ? give_text(c, value_to_text(c->arena, variable->type, &variable->value, c->job->zone)) : give_null(c);
+}
+
+static bool run_typeof(Call *c) { return give(c, value_string(arena_text(c->arena, TYPE_NAME(call_type(c, 0))))); }
+
+static bool run_next_value(Call *c) {
+    int64_t value;
+    return sequence_next(c->job, (int64_t)c->args[0].n, &value) && give_int(c, value);
+}
+
+static bool run_stream_has_data(Call *c) {
+    Job *job = c->job;
+    const Object *object = resolve_text(job, KIND_STREAM, c->args[0].text);
+    TRY(object && access_require(job, object, "SELECT", NOWHERE));
+    const Stream *stream = stream_load(&job->catalog, object);
+    if (stream_why_stale(&job->catalog, stream, job->now)) return give_int(c, false);
+    bool has_data = stream_has_data(job, stream);
+    if (!has_data && stream->renewed != job->now) ids_add(job->arena, &job->renewals, object->id);
+    return give_int(c, has_data);
+}
+
+static bool run_wait(Call *c) {
+    static const int64_t units[] = {DAY, HOUR, MINUTE, SECOND, MILLISECOND, 1000, 1};
+    Text unit = call_text(c, 1, "SECONDS");
+    int index = word_index("DAYS HOURS MINUTES SECONDS MILLISECONDS MICROSECONDS NANOSECONDS", unit);
+    if (index < 0 || c->args[0].n < 0) return CALL_FAIL(c, "SYSTEM$WAIT takes an amount that is not negative, and a unit from DAYS to NANOSECONDS");
+    Int128 length = (Int128)call_int(c, 0, 0) * units[index];
+    int64_t until = time_steady() + (int64_t)MIN(length, CLOCK_LIMIT / 2);
+    while (time_steady() < until) TRY(waiter_sleep(c->job->waiter, until, c->job->error));
+    return give(c, value_string(arena_printf(c->arena, "waited %lld %s", (long long)call_int(c, 0, 0), text_lower_ascii(c->arena, unit))));
+}
+
+static const Function FUNCTIONS[] = {
+    {"CURRENT_DATABASE", ">s", run_current, 0, DATABASE}, {"CURRENT_SCHEMA", ">s", run_current, 0, SCHEMA},
+    {"CURRENT_ROLE", ">s", run_current, 0, ROLE}, {"CURRENT_WAREHOUSE", ">s", run_current, 0, WAREHOUSE},
+    {"CURRENT_USER", ">s", run_current, 0, USER}, {"CURRENT_ACCOUNT,CURRENT_ACCOUNT_NAME", ">s", run_current, 0, ACCOUNT},
+    {"CURRENT_SESSION", ">s", run_current, 0, SESSION}, {"CURRENT_VERSION", ">s", run_current, 0, VERSION},
+    {"IS_ROLE_IN_SESSION", "s>b", run_role_in_session},
+    {"LAST_QUERY_ID", "[i>s", run_last_query_id},
+    {"GETVARIABLE", "s>s", run_get_variable},
+    {"SYSTEM$TYPEOF", "?>s", run_typeof, TAKES_NULL},
+    {"SYSTEM$STREAM_HAS_DATA", "s>b", run_stream_has_data},
+    {"SYSTEM$WAIT", "i[s>s", run_wait, VOLATILE},
+    {"NEXT VALUE", "i>i", run_next_value, VOLATILE | INTERNAL},
+};
+
+FUNCTION_FAMILY(CONTEXT_FUNCTIONS, "Context and system", FUNCTIONS);

@@ -1,0 +1,121 @@
+// CAST, and the TO_ and TRY_TO_ functions.
+#include "sql/binder.h"
+#include "value/json.h"
+#include "value/moment.h"
+
+enum { LENIENT = 0x100 }; // in a tag, beside the TypeKind: a value that does not convert gives NULL
+
+static const char *format_parameter(Type type) {
+    return type.kind == TYPE_DATE ? "DATE_INPUT_FORMAT" : type.kind == TYPE_TIME ? "TIME_INPUT_FORMAT" : "TIMESTAMP_INPUT_FORMAT";
+}
+
+static bool read_formatted(Call *c, Text format, Type *from) {
+    Type to = c->expr->type;
+    Text text = c->result->text;
+    Moment moment;
+    if (type_is_temporal(to)) {
+        *from = to;
+        return (moment_parse_format(text, format, &moment) && moment_to_value(&moment, to, c->job->zone, c->result)) ||
+               CALL_FAIL(c, "cannot read '%s' as a %s with the format '%s'", EXCERPT(text), type_kind_name(to.kind), EXCERPT(format));
+    }
+    if (to.kind == TYPE_BINARY) {
+        *from = to;
+        return binary_decode(c, format, text, &c->result->text);
+    }
+    SCOPED_BUFFER(plain);
+    return number_unformat(&plain, format, text, c->job->error) && give_buffer(c, &plain);
+}
+
+static bool convert(Call *c) {
+    Conversion with = call_conversion(c);
+    Type from = call_type(c, 0), to = c->expr->type;
+    give(c, c->args[0]);
+    if (from.kind == TYPE_VARIANT && !type_is_json(to) && (c->count > 1 || type_is_temporal(to)) && json_kind(c->result->text) == JSON_STRING)
+        give(c, json_to_value(c->arena, c->result->text, &from));
+    if (from.kind == TYPE_VARCHAR) {
+        Text format = c->count > 1 && call_type(c, 1).kind == TYPE_VARCHAR ? c->args[1].text : text_of("AUTO");
+        if (c->count == 1 && type_is_temporal(to)) {
+            if (!c->expr->cache) c->expr->cache = arena_text(c->job->arena, session_parameter(c->job->session, c->arena, format_parameter(to)));
+            format = text_of(c->expr->cache);
+        }
+        if (!text_is(format, "AUTO")) TRY(read_formatted(c, format, &from));
+    } else if (from.kind == TYPE_NUMBER && type_is_timestamp(to) && c->count > 1) {
+        if (c->args[1].n < 0 || c->args[1].n > 9) return CALL_FAIL(c, "the scale must be from 0 to 9");
+        from.scale = (uint8_t)(from.scale + c->args[1].n);
+    }
+    return value_cast(&with, from, to, c->result);
+}
+
+static bool run_convert(Call *c) {
+    if (!(c->tag & LENIENT)) return convert(c);
+    Error ignored, *error = c->job->error;
+    c->job->error = &ignored;
+    bool ok = convert(c);
+    c->job->error = error;
+    return ok || give_null(c);
+}
+
+static bool resolve_convert(Binder *b, Expr *call) {
+    Exprs *args = &call->args;
+    Type from = args->items[0]->type;
+    call->type = type_of((TypeKind)(call->function->tag & ~LENIENT));
+    if (call->type.kind == TYPE_NUMBER) {
+        int first = 1 + (args->count > 1 && args->items[1]->type.kind == TYPE_VARCHAR);
+        Int128 parameters[2] = {DECIMAL_DIGITS, 0};
+        for (int i = first; i < args->count; i++) {
+            TRY(require_constant(b, args->items[i], "the precision and scale"));
+            parameters[MIN(i - first, 1)] = args->items[i]->value.n;
+        }
+        if (args->count > first + 2 || parameters[0] < 1 || parameters[0] > DECIMAL_DIGITS || parameters[1] < 0 || parameters[1] > parameters[0])
+            return BIND_FAIL(b, call->at, "the precision must be from 1 to 38, and the scale from 0 to the precision");
+        call->type = type_number((int)parameters[0], (int)parameters[1]);
+        args->count = first;
+    }
+    // A number with a format is read as its digits: TO_DATE(20260131, 'YYYYMMDD').
+    if (from.kind == TYPE_NUMBER && args->count > 1 && args->items[1]->type.kind == TYPE_VARCHAR) TRY(args->items[0] = expr_cast(b, args->items[0], from = type_of(TYPE_VARCHAR)));
+    return type_can_cast(from, call->type) || BIND_FAIL(b, call->at, "cannot convert %s to %s", type_kind_name(from.kind), type_kind_name(call->type.kind));
+}
+
+static bool run_to_char(Call *c) {
+    Type type = call_type(c, 0);
+    Value value = c->args[0];
+    if (c->count == 1 || text_is(c->args[1].text, "AUTO")) return convert(&(Call){c->eval, c->job, c->arena, c->expr, c->args, 1, 0, c->result});
+    Text format = c->args[1].text;
+    SCOPED_BUFFER(out);
+    if (type.kind == TYPE_VARIANT) value = json_to_value(c->arena, value.text, &type);
+    if (value.null) return give_null(c);
+    if (type.kind == TYPE_FLOAT) {
+        double_print(&out, value.real);
+        int scale = 12;
+        if (decimal_parse_exact(text_in(&out), &value.n, &scale) != DECIMAL_OK && decimal_parse(text_in(&out), scale, &value.n) != DECIMAL_OK) return give_buffer(c, &out);
+        type = type_number(DECIMAL_DIGITS, scale);
+        out.size = 0;
+    }
+    if (type_is_temporal(type)) moment_format(&out, format, type, &value, c->job->zone);
+    else if (type.kind == TYPE_NUMBER) TRY(number_format(&out, format, value.n, type.scale, c->job->error));
+    else if (type.kind == TYPE_BINARY) TRY(binary_encode(c, format, value.text, &out));
+    else return CALL_FAIL(c, "a %s cannot be given a format", type_kind_name(type.kind));
+    return give_buffer(c, &out);
+}
+
+#define CONVERSION(names, tries, more, kind) {names, "?" more ">?", run_convert, 0, kind, resolve_convert}, {tries, "?" more ">?", run_convert, 0, (kind) | LENIENT, resolve_convert}
+
+static const Function FUNCTIONS[] = {
+    {"CAST", "?>1", run_convert},
+    {"TRY_CAST", "?>1", run_convert, 0, LENIENT},
+    {"TO_CHAR,TO_VARCHAR", "?[s>s", run_to_char},
+    CONVERSION("TO_NUMBER,TO_DECIMAL,TO_NUMERIC", "TRY_TO_NUMBER,TRY_TO_DECIMAL,TRY_TO_NUMERIC", "[?*", TYPE_NUMBER),
+    CONVERSION("TO_DOUBLE", "TRY_TO_DOUBLE", "[s", TYPE_FLOAT),
+    CONVERSION("TO_BOOLEAN", "TRY_TO_BOOLEAN", "", TYPE_BOOLEAN),
+    CONVERSION("TO_BINARY", "TRY_TO_BINARY", "[s", TYPE_BINARY),
+    CONVERSION("TO_DATE,DATE", "TRY_TO_DATE", "[s", TYPE_DATE),
+    CONVERSION("TO_TIME,TIME", "TRY_TO_TIME", "[s", TYPE_TIME),
+    CONVERSION("TO_TIMESTAMP,TO_TIMESTAMP_NTZ", "TRY_TO_TIMESTAMP,TRY_TO_TIMESTAMP_NTZ", "[?", TYPE_TIMESTAMP_NTZ),
+    CONVERSION("TO_TIMESTAMP_LTZ", "TRY_TO_TIMESTAMP_LTZ", "[?", TYPE_TIMESTAMP_LTZ),
+    CONVERSION("TO_TIMESTAMP_TZ", "TRY_TO_TIMESTAMP_TZ", "[?", TYPE_TIMESTAMP_TZ),
+    {"TO_VARIANT", "?>?", run_convert, 0, TYPE_VARIANT, resolve_convert},
+    {"TO_OBJECT", "?>?", run_convert, 0, TYPE_OBJECT, resolve_convert},
+    {"TO_ARRAY", "?>?", run_convert, 0, TYPE_ARRAY, resolve_convert},
+};
+
+FUNCTION_FAMILY(CONVERSION_FUNCTIONS, "Conversion", FUNCTIONS);

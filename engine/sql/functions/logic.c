@@ -1,0 +1,147 @@
+// Logic, comparisons and conditionals.
+#include "sql/binder.h"
+
+// `tag` is the value that decides: FALSE for AND, TRUE for OR.
+static bool run_connective(Call *c) {
+    bool unknown = false;
+    for (int i = 0; i < c->count; i++) {
+        TRY(call_argument(c, i, c->result));
+        unknown |= c->result->null;
+        if (!c->result->null && (c->result->n != 0) == c->tag) return give_int(c, c->tag);
+    }
+    return unknown ? give_null(c) : give_int(c, !c->tag);
+}
+
+static bool run_not(Call *c) { return give_int(c, !c->args[0].n); }
+
+static bool run_xor(Call *c) { return give_int(c, !c->args[0].n != !c->args[1].n); }
+
+static bool run_is_null(Call *c) { return give_int(c, c->args[0].null); }
+
+enum { LESS = 1, EQUAL = 2, GREATER = 4 };
+
+static bool run_compare(Call *c) {
+    int order = value_compare(call_type(c, 0), &c->args[0], &c->args[1]);
+    return give_int(c, (c->tag & (order < 0 ? LESS : order ? GREATER : EQUAL)) != 0);
+}
+
+static bool are_equal(Type type, const Value *a, const Value *b, bool nulls_match) {
+    return a->null || b->null ? nulls_match && a->null == b->null : value_compare(type, a, b) == 0;
+}
+
+static bool run_equal_null(Call *c) { return give_int(c, are_equal(call_type(c, 0), &c->args[0], &c->args[1], true)); }
+
+static bool run_in(Call *c) {
+    Value wanted, item;
+    TRY(call_argument(c, 0, &wanted));
+    bool unknown = wanted.null;
+    for (int i = 1; i < c->count; i++) {
+        TRY(call_argument(c, i, &item));
+        unknown |= item.null;
+        if (are_equal(call_type(c, 0), &wanted, &item, false)) return give_int(c, true);
+    }
+    return unknown ? give_null(c) : give_int(c, false);
+}
+
+enum { SEARCHED, SIMPLE, DECODE };
+
+// The arguments are a subject unless it is SEARCHED, then pairs of a test and a result, then the fallback.
+static bool resolve_case(Binder *b, Expr *call) {
+    int first = call->function->tag != SEARCHED;
+    if ((call->args.count - first) % 2 == 0) PUSH(b->arena, call->args, expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE));
+    Exprs args = call->args, groups[2] = {{0}, {0}};
+    int taken[2] = {0, 0};
+    for (int i = 0; i < args.count; i++) PUSH(b->arena, groups[i >= first && ((i - first) % 2 || i == args.count - 1)], args.items[i]);
+    Type tested;
+    if (first) TRY(exprs_unify(b, groups[0], true, &tested));
+    else FOR_EACH (test, groups[0]) TRY(*test = expr_cast(b, *test, type_of(TYPE_BOOLEAN)));
+    TRY(exprs_unify(b, groups[1], false, &call->type));
+    for (int i = 0; i < args.count; i++) {
+        int group = i >= first && ((i - first) % 2 || i == args.count - 1);
+        if (groups[group].items) args.items[i] = groups[group].items[taken[group]++];
+    }
+    return true;
+}
+
+static bool run_case(Call *c) {
+    Value subject = value_int(true), test;
+    int i = c->tag != SEARCHED;
+    if (i) TRY(call_argument(c, 0, &subject));
+    for (; i + 1 < c->count; i += 2) {
+        TRY(call_argument(c, i, &test));
+        if (are_equal(call_type(c, 0), &subject, &test, c->tag == DECODE)) return call_argument(c, i + 1, c->result);
+    }
+    return call_argument(c, i, c->result);
+}
+
+static bool run_coalesce(Call *c) {
+    for (int i = 0; i < c->count; i++) {
+        TRY(call_argument(c, i, c->result));
+        if (!c->result->null) break;
+    }
+    return true;
+}
+
+static bool run_nvl2(Call *c) { return call_argument(c, 0, c->result) && call_argument(c, c->result->null ? 2 : 1, c->result); }
+
+// The result keeps the first argument's type, so that is passed again beside the pair that is compared.
+static bool resolve_nullif(Binder *b, Expr *call) {
+    Type compared;
+    call->args = EXPRS(b->arena, call->args.items[0], call->args.items[1], call->args.items[0]);
+    bool once = call->args.items[0]->has & HAS_VOLATILE;
+    TRY(exprs_unify(b, (Exprs){call->args.items, 2, 0}, !once, &compared));
+    if (once) call->type = compared;
+    if (once || call->args.items[0] == call->args.items[2]) call->args.count = 2;
+    return true;
+}
+
+static bool run_nullif(Call *c) {
+    return are_equal(call_type(c, 0), &c->args[0], &c->args[1], false) ? give_null(c) : give(c, c->args[c->count == 3 ? 2 : 0]);
+}
+
+static bool run_zero_if_null(Call *c) { return give(c, c->args[0].null ? value_int(0) : c->args[0]); }
+
+static bool run_null_if_zero(Call *c) {
+    return (c->expr->type.kind == TYPE_FLOAT ? c->args[0].real == 0 : c->args[0].n == 0) ? give_null(c) : give(c, c->args[0]);
+}
+
+static bool run_extreme(Call *c) {
+    give_null(c);
+    for (const Value *value = c->args; value < c->args + c->count; value++)
+        if (!value->null && (c->result->null || value_compare(c->expr->type, value, c->result) * c->tag > 0)) give(c, *value);
+    return true;
+}
+
+static const Function FUNCTIONS[] = {
+    {"AND,BOOLAND", "b*>b", run_connective, LAZY, false, .native = NATIVE_AND},
+    {"OR,BOOLOR", "b*>b", run_connective, LAZY, true, .native = NATIVE_OR},
+    {"NOT,BOOLNOT", "b>b", run_not, .native = NATIVE_NOT},
+    {"BOOLXOR", "bb>b", run_xor},
+    {"IS NULL", "?>b", run_is_null, TAKES_NULL, .native = NATIVE_IS_NULL},
+    {"=", "kk>b", run_compare, 0, EQUAL, .native = NATIVE_EQUAL},
+    {"<>", "kk>b", run_compare, 0, LESS | GREATER, .native = NATIVE_UNEQUAL},
+    {"<", "kk>b", run_compare, 0, LESS, .native = NATIVE_LESS},
+    {"<=", "kk>b", run_compare, 0, LESS | EQUAL, .native = NATIVE_AT_MOST},
+    {">", "kk>b", run_compare, 0, GREATER, .native = NATIVE_GREATER},
+    {">=", "kk>b", run_compare, 0, GREATER | EQUAL, .native = NATIVE_AT_LEAST},
+    {"EQUAL_NULL", "kk>b", run_equal_null, TAKES_NULL, .native = NATIVE_SAME},
+    {"IN", "kk*>b", run_in, LAZY, .native = NATIVE_IN},
+    {"CASE", "??*>1", run_case, LAZY, SEARCHED, resolve_case},
+    {"SIMPLE CASE", "???*>1", run_case, LAZY | INTERNAL, SIMPLE, resolve_case},
+    {"DECODE", "???*>1", run_case, LAZY, DECODE, resolve_case},
+    {"IFF", "bcc>c", run_case, LAZY, SEARCHED},
+    {"COALESCE", "c*>c", run_coalesce, LAZY},
+    {"IFNULL,NVL", "cc>c", run_coalesce, LAZY},
+    {"NVL2", "?cc>c", run_nvl2, LAZY},
+    {"NULLIF", "?\?>1", run_nullif, TAKES_NULL, 0, resolve_nullif},
+    {"ZEROIFNULL", "n>1", run_zero_if_null, TAKES_NULL},
+    {"ZEROIFNULL", "f>1", run_zero_if_null, TAKES_NULL},
+    {"NULLIFZERO", "n>1", run_null_if_zero},
+    {"NULLIFZERO", "f>1", run_null_if_zero},
+    {"GREATEST", "c*>c", run_extreme, 0, 1},
+    {"LEAST", "c*>c", run_extreme, 0, -1},
+    {"GREATEST_IGNORE_NULLS", "c*>c", run_extreme, TAKES_NULL, 1},
+    {"LEAST_IGNORE_NULLS", "c*>c", run_extreme, TAKES_NULL, -1},
+};
+
+FUNCTION_FAMILY(LOGIC_FUNCTIONS, "Logic and conditionals", FUNCTIONS);

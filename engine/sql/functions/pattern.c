@@ -1,0 +1,191 @@
+// LIKE and regular expressions.
+#include "sql/binder.h"
+#include "value/json.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+static bool run_like(Call *c) {
+    Text escape = call_text(c, 2, "");
+    if (c->count > 2 && utf8_length(escape) != 1) return CALL_FAIL(c, "the ESCAPE of LIKE must be one character");
+    return give_int(c, text_like(c->args[0].text, c->args[1].text, escape.size ? utf8_take(&escape) : -1, c->tag));
+}
+
+// The last pattern that a call compiled.
+typedef struct {
+    Buffer source;
+    uint32_t options;
+    pcre2_code *code;
+    pcre2_match_data *match;
+} Regex;
+
+static void regex_clear(void *pointer) {
+    Regex *regex = pointer;
+    buffer_free(&regex->source);
+    pcre2_code_free(regex->code);
+    pcre2_match_data_free(regex->match);
+    *regex = (Regex){0};
+}
+
+static bool resolve_regex(Binder *b, Expr *call) {
+    call->cache = NEW(b->arena, Regex);
+    job_defer(b->job, regex_clear, call->cache);
+    return true;
+}
+
+typedef struct {
+    Call *call;
+    Regex *regex;
+    Text subject;
+    size_t next;
+    bool extract, failed;
+    const PCRE2_SIZE *groups;
+    int group_count;
+} Search;
+
+static bool compile(Call *c, Regex *regex, uint32_t options) {
+    Text pattern = c->args[1].text;
+    if (regex->code && regex->options == options && text_equal(text_in(&regex->source), pattern)) return true;
+    regex_clear(regex);
+    int problem;
+    PCRE2_SIZE where;
+    regex->code = pcre2_compile((PCRE2_SPTR)pattern.data, pattern.size, options, &problem, &where, NULL);
+    if (!regex->code) {
+        PCRE2_UCHAR reason[128];
+        pcre2_get_error_message(problem, reason, sizeof reason);
+        return CALL_FAIL(c, "invalid regular expression '%s': %s", EXCERPT(pattern), (char *)reason);
+    }
+    regex->options = options;
+    regex->match = pcre2_match_data_create_from_pattern(regex->code, NULL);
+    buffer_add(&regex->source, pattern.data, pattern.size);
+    return true;
+}
+
+// `position` and `parameters` say which arguments those are.
+static bool search_start(Search *search, Call *c, int position, int parameters, uint32_t options) {
+    *search = (Search){.call = c, .regex = c->expr->cache, .subject = c->args[0].text};
+    Text letters = call_text(c, parameters, "");
+    for (size_t i = 0; i < letters.size; i++) switch (letters.data[i]) {
+        case 'c': options &= ~PCRE2_CASELESS; break;
+        case 'i': options |= PCRE2_CASELESS; break;
+        case 'm': options |= PCRE2_MULTILINE; break;
+        case 's': options |= PCRE2_DOTALL; break;
+        case 'e': search->extract = true; break;
+        default: return CALL_FAIL(c, "the parameters of a regular expression are c, i, m, e and s, not '%s'", EXCERPT(letters));
+        }
+    int64_t start = position ? call_int(c, position, 1) : 1;
+    if (start < 1) return CALL_FAIL(c, "the position must be at least 1");
+    search->next = utf8_offset(search->subject, (size_t)start - 1);
+    return compile(c, search->regex, options | PCRE2_UTF | PCRE2_DOLLAR_ENDONLY);
+}
+
+static bool search_next(Search *search) {
+    if (search->next > search->subject.size) return false;
+    Regex *regex = search->regex;
+    int status = pcre2_match(regex->code, (PCRE2_SPTR)search->subject.data, search->subject.size, search->next, PCRE2_NO_UTF_CHECK, regex->match, NULL);
+    if (status < PCRE2_ERROR_NOMATCH) search->failed = !CALL_FAIL(search->call, "the regular expression is too costly to match");
+    if (status <= 0) return false;
+    search->groups = pcre2_get_ovector_pointer(regex->match);
+    search->group_count = (int)pcre2_get_ovector_count(regex->match);
+    size_t end = search->groups[1], step = utf8_offset(text_from(search->subject, end), 1);
+    search->next = end > search->groups[0] ? end : end + MAX(step, 1);
+    return true;
+}
+
+static bool group_of(const Search *search, int64_t number, Text *out) {
+    if (number < 0 || number >= search->group_count || search->groups[2 * number] > search->groups[2 * number + 1] || search->groups[2 * number] == PCRE2_UNSET) return false;
+    *out = (Text){search->subject.data + search->groups[2 * number], search->groups[2 * number + 1] - search->groups[2 * number]};
+    return true;
+}
+
+// The next match, or the group of it that argument `index` or the parameter e asks for.
+static bool next_piece(Search *search, int index, Text *out) {
+    return search_next(search) && group_of(search, call_int(search->call, index, search->extract && search->group_count > 1), out);
+}
+
+static bool skip_to_occurrence(Search *search, int index) {
+    int64_t occurrence = call_int(search->call, index, 1);
+    if (occurrence < 1) return search->failed = true, CALL_FAIL(search->call, "the occurrence must be at least 1");
+    while (--occurrence) TRY(search_next(search));
+    return true;
+}
+
+static bool run_matches(Call *c) {
+    Search search;
+    return search_start(&search, c, 0, 2, PCRE2_ANCHORED | PCRE2_ENDANCHORED) && give_int(c, search_next(&search)) && !search.failed;
+}
+
+static bool run_count(Call *c) {
+    Search search;
+    int64_t count = 0;
+    TRY(search_start(&search, c, 2, 3, 0));
+    while (search_next(&search)) count++;
+    return give_int(c, count) && !search.failed;
+}
+
+static bool run_substring(Call *c) {
+    Search search;
+    Text piece;
+    TRY(search_start(&search, c, 2, 4, 0));
+    return (skip_to_occurrence(&search, 3) && next_piece(&search, 5, &piece) ? give_text(c, piece) : give_null(c)) && !search.failed;
+}
+
+static bool run_substrings(Call *c) {
+    Search search;
+    Text piece;
+    TRY(search_start(&search, c, 2, 4, 0));
+    SCOPED_BUFFER(out);
+    buffer_char(&out, '[');
+    for (bool found = skip_to_occurrence(&search, 3); found && next_piece(&search, 5, &piece);) {
+        if (out.size > 1) buffer_char(&out, ',');
+        json_print_string(&out, piece);
+    }
+    buffer_char(&out, ']');
+    return !search.failed && give_buffer(c, &out);
+}
+
+static bool run_instr(Call *c) {
+    Search search;
+    Text piece;
+    TRY(search_start(&search, c, 2, 5, 0));
+    if (!skip_to_occurrence(&search, 3) || !next_piece(&search, 6, &piece)) return give_int(c, 0) && !search.failed;
+    return give_int(c, utf8_length((Text){search.subject.data, (size_t)(piece.data - search.subject.data) + (call_int(c, 4, 0) ? piece.size : 0)}) + 1);
+}
+
+static void add_replacement(Buffer *out, const Search *search, Text replacement) {
+    for (size_t i = 0; i < replacement.size; i++) {
+        bool escaped = replacement.data[i] == '\\' && i + 1 < replacement.size;
+        Text piece = {replacement.data + (i += escaped), 1};
+        if (!escaped || !is_digit(piece.data[0]) || group_of(search, piece.data[0] - '0', &piece)) buffer_add(out, piece.data, piece.size);
+    }
+}
+
+static bool run_replace(Call *c) {
+    Search search;
+    Text match;
+    TRY(search_start(&search, c, 3, 5, 0));
+    SCOPED_BUFFER(out);
+    const char *copied = search.subject.data;
+    for (int64_t wanted = call_int(c, 4, 0), seen = 1; search_next(&search) && group_of(&search, 0, &match); seen++) {
+        if ((wanted && seen != wanted) || match.data < copied) continue;
+        buffer_add(&out, copied, (size_t)(match.data - copied));
+        add_replacement(&out, &search, call_text(c, 2, ""));
+        copied = match.data + match.size;
+        TRY(call_check_size(c, out.size));
+    }
+    buffer_add(&out, copied, (size_t)(search.subject.data + search.subject.size - copied));
+    return !search.failed && give_buffer(c, &out);
+}
+
+static const Function FUNCTIONS[] = {
+    {"LIKE", "ss[s>b", run_like},
+    {"ILIKE", "ss[s>b", run_like, 0, true},
+    {"REGEXP_LIKE,RLIKE", "ss[s>b", run_matches, .resolve = resolve_regex},
+    {"REGEXP_COUNT", "ss[is>I", run_count, .resolve = resolve_regex},
+    {"REGEXP_SUBSTR", "ss[iisi>1", run_substring, .resolve = resolve_regex},
+    {"REGEXP_SUBSTR_ALL,REGEXP_EXTRACT_ALL", "ss[iisi>a", run_substrings, .resolve = resolve_regex},
+    {"REGEXP_INSTR", "ss[iiisi>I", run_instr, .resolve = resolve_regex},
+    {"REGEXP_REPLACE", "ss[siis>s", run_replace, .resolve = resolve_regex},
+};
+
+FUNCTION_FAMILY(PATTERN_FUNCTIONS, "Patterns", FUNCTIONS);

@@ -1,0 +1,196 @@
+#include "store/catalog.h"
+
+#include "syntax/lexer.h"
+
+#include <inttypes.h>
+
+#define SELECT_OBJECTS "SELECT o.id, o.parent, o.kind, o.name, o.owner, o.created, o.dropped, o.session FROM objects o "
+#define VISIBLE " o.dropped = 0 AND o.session IN (0, ?1) "
+
+static Objects read_objects(const Catalog *catalog, const char *sql, const DbArgument *arguments) {
+    Objects objects = {0};
+    CLEANUP(db_query_close) DbQuery query = db_query(catalog->db, sql, arguments);
+    while (db_next(&query)) {
+        Object *object = NEW(catalog->arena, Object);
+        *object = (Object){db_int(&query, 0), db_int(&query, 1), (ObjectKind)db_int(&query, 2), db_text(&query, 3, catalog->arena),
+                           db_int(&query, 4), db_int(&query, 5), db_int(&query, 6), db_int(&query, 7)};
+        PUSH(catalog->arena, objects, object);
+    }
+    return objects;
+}
+
+#define READ_OBJECTS(catalog, rest, ...) read_objects(catalog, SELECT_OBJECTS rest, DB_ARGUMENTS(__VA_ARGS__))
+
+static Object *first_of(Objects objects) { return objects.count ? objects.items[0] : NULL; }
+
+Object *object_get(const Catalog *catalog, int64_t id) { return first_of(READ_OBJECTS(catalog, "WHERE id = ?", INT(id))); }
+
+Object *object_find(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name, int64_t session) {
+    Object *found = NULL;
+    Objects objects = READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND name = ?4", INT(session), INT(parent), INT(KINDS[kind].names), STR(name));
+    FOR_EACH (object, objects)
+        if (!found || (*object)->session) found = *object;
+    return found;
+}
+
+Object *object_find_dropped(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name) {
+    return first_of(READ_OBJECTS(catalog, "WHERE parent = ? AND names = ? AND name = ? AND kind = ? AND dropped ORDER BY dropped DESC, id DESC LIMIT 1",
+                                 INT(parent), INT(KINDS[kind].names), STR(name), INT(kind)));
+}
+
+static void list_into(const Catalog *catalog, const Object *scope, ObjectKind kind, int64_t session, Objects *out) {
+    ObjectKind level = kind;
+    while (level != KIND_ACCOUNT && KINDS[level].parent != scope->kind) level = KINDS[level].parent;
+    Objects children = READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND kind = ?4 ORDER BY name",
+                                    INT(session), INT(scope->id), INT(KINDS[level].names), INT(level));
+    FOR_EACH (child, children) {
+        if (level == kind) PUSH(catalog->arena, *out, *child);
+        else list_into(catalog, *child, kind, session, out);
+    }
+}
+
+Objects object_list(const Catalog *catalog, int64_t scope, ObjectKind kind, int64_t session) {
+    Objects objects = {0};
+    const Object *container = object_get(catalog, scope);
+    if (container) list_into(catalog, container, kind, session, &objects);
+    return objects;
+}
+
+Objects object_children(const Catalog *catalog, int64_t parent) { return READ_OBJECTS(catalog, "WHERE parent = ? ORDER BY id", INT(parent)); }
+
+Objects object_list_dropped(const Catalog *catalog) { return READ_OBJECTS(catalog, "WHERE dropped"); }
+
+Objects object_list_stored(const Catalog *catalog) {
+    return READ_OBJECTS(catalog, "WHERE kind IN (?, ?)", INT(KIND_TABLE), INT(KIND_DYNAMIC_TABLE));
+}
+
+Objects object_list_temporary(const Catalog *catalog, int64_t session) {
+    return READ_OBJECTS(catalog, "WHERE session AND ?1 IN (0, session)", INT(session));
+}
+
+Objects object_overloads(const Catalog *catalog, int64_t schema, ObjectKind kind, const char *name, int64_t session) {
+    return READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND name > ?4 AND name < ?5 ORDER BY session DESC, name",
+                        INT(session), INT(schema), INT(kind), STR(arena_printf(catalog->arena, "%s" SIGNATURE_MARK, name)),
+                        STR(arena_printf(catalog->arena, "%s" SIGNATURE_MARK ")", name)));
+}
+
+const char *object_bare_name(Arena *arena, const Object *object) {
+    return arena_bytes(arena, object->name, strcspn(object->name, SIGNATURE_MARK));
+}
+
+bool object_is_alive(const Catalog *catalog, const Object *object) {
+    while (object && !object->dropped && object->parent > ACCOUNT_ID) object = object_get(catalog, object->parent);
+    return object && !object->dropped;
+}
+
+const Object *object_ancestor(const Catalog *catalog, const Object *object, ObjectKind kind) {
+    while (object && object->kind != kind) object = object_get(catalog, object->parent);
+    return object;
+}
+
+const char *object_ancestor_name(const Catalog *catalog, const Object *object, ObjectKind kind) {
+    object = object_ancestor(catalog, object, kind);
+    return object ? object->name : NULL;
+}
+
+const char *object_name_of(const Catalog *catalog, int64_t id) {
+    const Object *object = object_get(catalog, id);
+    return object ? object->name : NULL;
+}
+
+const char *object_full_name(const Catalog *catalog, const Object *object) {
+    const char *name = name_text(catalog->arena, object_bare_name(catalog->arena, object));
+    const Object *parent = object->parent > ACCOUNT_ID ? object_get(catalog, object->parent) : NULL;
+    return parent ? arena_printf(catalog->arena, "%s.%s", object_full_name(catalog, parent), name) : name;
+}
+
+Object *object_insert(const Catalog *catalog, Object object) {
+    DB_RUN(catalog->db, "INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)", INT(object.parent), INT(object.kind),
+           INT(KINDS[object.kind].names), STR(object.name), INT(object.owner), INT(object.created), INT(object.session));
+    object.id = sqlite3_last_insert_rowid(catalog->db->handle);
+    object_touch(catalog, object.id);
+    return memcpy(NEW(catalog->arena, Object), &object, sizeof object);
+}
+
+void object_update(const Catalog *catalog, const Object *object) {
+    DB_RUN(catalog->db, "UPDATE objects SET parent = ?, name = ?, owner = ?, dropped = ? WHERE id = ?", INT(object->parent),
+           STR(object->name), INT(object->owner), INT(object->dropped), INT(object->id));
+    object_touch(catalog, object->id);
+}
+
+void object_touch(const Catalog *catalog, int64_t id) { ids_add(&catalog->write->arena, &catalog->write->objects, id); }
+
+void object_purge(const Catalog *catalog, const Object *object) {
+    static const char *const deletions[] = {
+        "DELETE FROM properties WHERE object = ?1", "DELETE FROM columns WHERE object = ?1", "DELETE FROM keys WHERE object = ?1",
+        "DELETE FROM marks WHERE object = ?1", "DELETE FROM streams WHERE object = ?1", "DELETE FROM links WHERE object = ?1 OR target = ?1",
+        "DELETE FROM grants WHERE object = ?1 OR grantee = ?1", "DELETE FROM objects WHERE id = ?1",
+    };
+    Objects children = object_children(catalog, object->id);
+    FOR_EACH (child, children) object_purge(catalog, *child);
+    if (object->kind == KIND_TABLE || object->kind == KIND_DYNAMIC_TABLE)
+        db_script(catalog->db, arena_printf(catalog->arena, "DROP TABLE t%" PRId64 "; DROP TABLE u%" PRId64, object->id, object->id));
+    for (int i = 0; i < COUNT_OF(deletions); i++) DB_RUN(catalog->db, deletions[i], INT(object->id));
+    object_touch(catalog, object->id);
+}
+
+const char *property_get(const Catalog *catalog, int64_t object, const char *key) {
+    SCOPED_QUERY(query, catalog->db, "SELECT value FROM properties WHERE object = ? AND key = ?", INT(object), STR(key));
+    return db_next(&query) ? db_text(&query, 0, catalog->arena) : NULL;
+}
+
+int64_t property_int(const Catalog *catalog, int64_t object, const char *key, int64_t fallback) {
+    const char *text = property_get(catalog, object, key);
+    return text ? strtoll(text, NULL, 10) : fallback;
+}
+
+const char *property_inherited(const Catalog *catalog, const Object *object, const char *key) {
+    for (; object; object = object_get(catalog, object->parent)) {
+        const char *value = property_get(catalog, object->id, key);
+        if (value) return value;
+    }
+    return NULL;
+}
+
+Properties property_list(const Catalog *catalog, int64_t object) {
+    Properties properties = {0};
+    SCOPED_QUERY(query, catalog->db, "SELECT key, value FROM properties WHERE object = ? ORDER BY key", INT(object));
+    while (db_next(&query)) PUSH(catalog->arena, properties, (Property){db_text(&query, 0, catalog->arena), db_text(&query, 1, catalog->arena)});
+    return properties;
+}
+
+void property_set(const Catalog *catalog, int64_t object, const char *key, const char *value) {
+    if (value) DB_RUN(catalog->db, "REPLACE INTO properties VALUES (?, ?, ?)", INT(object), STR(key), STR(value));
+    else DB_RUN(catalog->db, "DELETE FROM properties WHERE object = ? AND key = ?", INT(object), STR(key));
+}
+
+void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value) {
+    property_set(catalog, object, key, arena_printf(catalog->arena, "%" PRId64, value));
+}
+
+static IdList read_ids(const Catalog *catalog, const char *sql, int64_t id, LinkKind kind) {
+    IdList ids = {0};
+    SCOPED_QUERY(query, catalog->db, sql, INT(id), INT(kind));
+    while (db_next(&query)) PUSH(catalog->arena, ids, db_int(&query, 0));
+    return ids;
+}
+
+IdList link_targets(const Catalog *catalog, int64_t object, LinkKind kind) {
+    return read_ids(catalog, "SELECT target FROM links WHERE object = ? AND kind = ? ORDER BY 1", object, kind);
+}
+
+IdList link_sources(const Catalog *catalog, int64_t target, LinkKind kind) {
+    return read_ids(catalog, "SELECT object FROM links WHERE target = ? AND kind = ? ORDER BY 1", target, kind);
+}
+
+void link_add(const Catalog *catalog, int64_t object, LinkKind kind, int64_t target) {
+    DB_RUN(catalog->db, "REPLACE INTO links VALUES (?, ?, ?)", INT(object), INT(kind), INT(target));
+}
+
+void link_remove(const Catalog *catalog, int64_t object, LinkKind kind, int64_t target) {
+    DB_RUN(catalog->db, "DELETE FROM links WHERE object = ? AND kind = ? AND target = ?", INT(object), INT(kind), INT(target));
+}
+
+void link_clear(const Catalog *catalog, int64_t object, LinkKind kind) {
+    DB_RUN(catalog->db, "DELETE FROM links WHERE object = ? AND kind = ?", INT(object), INT(kind));
+}

@@ -1,0 +1,78 @@
+// Named objects, their properties and the links between them.
+//
+// The catalog is read from the same snapshot as the data and is never cached, so the two always agree, and DDL rolls
+// back like anything else. Results live in the Catalog's arena. Failures stick to its connection.
+#pragma once
+
+#include "store/format.h"
+#include "store/store.h"
+#include "syntax/kind.h"
+
+typedef struct {
+    Db *db;
+    Arena *arena;
+    Write *write; // NULL on a snapshot, where only the functions that read may be called
+} Catalog;
+
+typedef struct {
+    int64_t id, parent;
+    ObjectKind kind;
+    const char *name;
+    int64_t owner; // a role
+    int64_t created, dropped;
+    int64_t session; // that a temporary object belongs to
+} Object;
+typedef LIST(Object *) Objects;
+
+Object *object_get(const Catalog *catalog, int64_t id); // dropped or not; NULL once it has been purged
+
+// The living object of that name among those that share names with `kind`. The session's temporary one comes first.
+Object *object_find(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name, int64_t session);
+Object *object_find_dropped(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name);
+
+// Living objects of one kind anywhere beneath `scope`, in order of their full names.
+Objects object_list(const Catalog *catalog, int64_t scope, ObjectKind kind, int64_t session);
+Objects object_children(const Catalog *catalog, int64_t parent); // dropped and temporary ones too
+Objects object_list_dropped(const Catalog *catalog);
+Objects object_list_stored(const Catalog *catalog); // all that have rows, dropped or not
+Objects object_list_temporary(const Catalog *catalog, int64_t session); // of every session if it is 0
+
+// Whether the object and all that contain it exist and are not dropped. NULL is allowed.
+bool object_is_alive(const Catalog *catalog, const Object *object);
+const Object *object_ancestor(const Catalog *catalog, const Object *object, ObjectKind kind);
+const char *object_ancestor_name(const Catalog *catalog, const Object *object, ObjectKind kind);
+const char *object_name_of(const Catalog *catalog, int64_t id);
+
+// DB.SCHEMA.NAME as SQL.
+const char *object_full_name(const Catalog *catalog, const Object *object);
+
+// A routine is named with its parameters' types, as F(NUMBER, VARCHAR), after a byte that no name can hold.
+#define SIGNATURE_MARK "\xff"
+const char *object_bare_name(Arena *arena, const Object *object);
+Objects object_overloads(const Catalog *catalog, int64_t schema, ObjectKind kind, const char *name, int64_t session);
+
+Object *object_insert(const Catalog *catalog, Object object); // gives it an id
+void object_update(const Catalog *catalog, const Object *object);
+void object_touch(const Catalog *catalog, int64_t id); // tells the commit's listeners that it changed
+void object_purge(const Catalog *catalog, const Object *object); // with its rows, its history and all within it
+
+typedef struct {
+    const char *key, *value;
+} Property;
+typedef LIST(Property) Properties;
+
+const char *property_get(const Catalog *catalog, int64_t object, const char *key);
+int64_t property_int(const Catalog *catalog, int64_t object, const char *key, int64_t fallback);
+const char *property_inherited(const Catalog *catalog, const Object *object, const char *key); // up to the account
+Properties property_list(const Catalog *catalog, int64_t object);
+void property_set(const Catalog *catalog, int64_t object, const char *key, const char *value); // NULL removes it
+void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value);
+
+// The numbers are part of the store's format.
+typedef enum { LINK_AFTER, LINK_FINALIZES, LINK_FOLLOWS } LinkKind;
+
+IdList link_targets(const Catalog *catalog, int64_t object, LinkKind kind);
+IdList link_sources(const Catalog *catalog, int64_t target, LinkKind kind);
+void link_add(const Catalog *catalog, int64_t object, LinkKind kind, int64_t target);
+void link_remove(const Catalog *catalog, int64_t object, LinkKind kind, int64_t target);
+void link_clear(const Catalog *catalog, int64_t object, LinkKind kind);

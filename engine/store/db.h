@@ -1,0 +1,77 @@
+// One SQLite connection. One thread at a time.
+//
+// The first failure sticks: later calls do nothing and find no rows, and db_check() reports it. So code that reads
+// and writes the catalog checks once, and a transaction that saw a failure cannot commit.
+#pragma once
+
+#include "base/map.h"
+#include "value/value.h"
+
+#include <sqlite3.h>
+
+typedef struct Db {
+    sqlite3 *handle;
+    Map statements; // prepared, by their text
+    Error failure;
+    Waiter *watched; // while a user's query steps: cancelling it interrupts the query
+bool has_functions;
+    struct Db *next; // in the pool
+} Db;
+
+Db *db_open(const char *path, int flags, Error *error);
+void db_close(Db *db);
+bool db_check(const Db *db, Error *error);
+void db_fail(Db *db, int status); // records SQLite's last error in a user's words
+
+typedef struct {
+    enum { ARGUMENT_END, ARGUMENT_INT, ARGUMENT_TEXT } kind;
+    int64_t n;
+    const char *text; // NULL binds NULL
+} DbArgument;
+
+#define INT(value) ((DbArgument){ARGUMENT_INT, (int64_t)(value), NULL})
+#define STR(value) ((DbArgument){ARGUMENT_TEXT, 0, (value)})
+#define DB_ARGUMENTS(...) ((const DbArgument[]){__VA_ARGS__ __VA_OPT__(, ){ARGUMENT_END, 0, NULL}})
+
+// A statement in use. It goes back to the cache when closed.
+typedef struct {
+    Db *db;
+    sqlite3_stmt *statement; // NULL after a failure
+} DbQuery;
+
+DbQuery db_query(Db *db, const char *sql, const DbArgument *arguments);
+bool db_next(DbQuery *query); // false at the end, where it rewinds the statement, and on a failure
+void db_query_close(DbQuery *query);
+int64_t db_int(const DbQuery *query, int column);
+const char *db_text(const DbQuery *query, int column, Arena *arena);
+
+void db_script(Db *db, const char *sql); // not cached
+int64_t db_run(Db *db, const char *sql, const DbArgument *arguments);
+
+#define SCOPED_QUERY(name, db, sql, ...) CLEANUP(db_query_close) DbQuery name = db_query(db, sql, DB_ARGUMENTS(__VA_ARGS__))
+
+// Runs a statement to its end, and gives the first column of its first row, or 0.
+#define DB_RUN(db, sql, ...) db_run(db, sql, DB_ARGUMENTS(__VA_ARGS__))
+
+// SQL being put together, with its bound values. No text of a user's goes into `text`.
+typedef struct {
+    Type type;
+    Value value;
+    void *pointer; // bound instead of the value, if there is one
+} Parameter;
+
+typedef struct {
+    Arena *arena;
+    Buffer text;
+    LIST(Parameter) parameters;
+} SqlText;
+
+#define DB_POINTER "firn" // the type under which pointers are bound
+
+static inline void sql_text_free(SqlText *sql) { buffer_free(&sql->text); }
+#define SCOPED_SQL(name, in) CLEANUP(sql_text_free) SqlText name = {.arena = (in)}
+
+void sql_add(SqlText *sql, const char *format, ...) PRINTF(2, 3);
+int sql_parameter(SqlText *sql, Parameter parameter); // its number, for "?%d"
+int sql_int(SqlText *sql, int64_t n);
+DbQuery db_query_sql(Db *db, SqlText *sql);

@@ -1,0 +1,37 @@
+// The one way that a table's rows change: it keeps the undo log and the mark. Values already have their columns'
+// types. Failures stick to the connection.
+#pragma once
+
+#include "store/history.h"
+
+typedef struct {
+    const Catalog *catalog;
+    Table *table;
+    Mark mark;
+    int64_t inserted, updated, deleted;
+
+    Arena batch_arena; // inserts wait here, to go many to a statement
+    Value *batch;
+    int batched, batch_rows;
+    DbQuery save, remove;
+} Editor;
+
+// Some columns of one row at a time.
+typedef struct {
+    Indexes columns;
+    DbQuery query;
+} RowUpdate;
+
+void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now);
+void editor_insert(Editor *editor, const Value *row);
+void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values); // the caller closes the query
+void editor_delete(Editor *editor, int64_t rid);
+void editor_truncate(Editor *editor);
+
+// Fills an empty table with another's rows as they were at a mark, under the same row ids.
+void editor_copy(Editor *editor, const Table *source, Mark at);
+
+// The next value of an identity column.
+Value editor_next_identity(Editor *editor, int index);
+
+void editor_close(Editor *editor);

@@ -1,0 +1,20 @@
+// The store's directory and the layout of its database.
+#pragma once
+
+#include "store/db.h"
+
+#define STORE_DATABASE "firn.db"
+#define STORE_LOCK "lock"
+
+enum { STORE_FORMAT = 1, ACCOUNT_ID = 1 };
+
+// Fails, having changed nothing, unless the directory is empty or holds a store that this program can read.
+bool format_check_directory(const char *directory, bool *fresh, Error *error);
+
+// Likewise for the opened database, whose log may be newer than its header. It is `fresh` if it has no tables yet.
+bool format_check_database(Db *db, bool *fresh, Error *error);
+
+void format_create(Db *db); // inside a transaction
+
+// Takes the lock that allows one mount for each store, and returns its descriptor, or -1.
+int format_lock(const char *directory, Error *error);

@@ -1,0 +1,40 @@
+// A table's past.
+//
+// Each version that changes a table leaves a mark with the table's highest row id and its last undo entry. The
+// table at a mark is the rows up to that id, each as its first undo entry after the mark has it, or as it is now if
+// it has none. Streams, time travel and CHANGES are all read from this, at a cost that follows the number of changes.
+#pragma once
+
+#include "store/table.h"
+
+typedef struct {
+    int64_t version; // 0 if there is no such mark
+    int64_t time, wall;
+    int64_t last_row, last_undo, row_count;
+    int64_t inserted, updated, deleted; // by this version
+    int64_t nonce;
+} Mark;
+
+
+#define LATEST INT64_MAX
+
+Mark mark_at(const Catalog *catalog, int64_t table, int64_t version); // the last one up to that version
+Mark mark_at_time(const Catalog *catalog, int64_t table, int64_t time);
+Mark mark_after(const Catalog *catalog, int64_t table, int64_t version);
+void mark_save(const Catalog *catalog, int64_t table, Mark mark); // as the open transaction's
+
+// Each appends a SELECT of rid and the table's columns cN, in order of rid.
+void history_add_rows(SqlText *sql, const Table *table, Mark at, Mark latest);
+
+// These add the columns `inserted` and `updated`, both 0 or 1.
+typedef struct {
+    Mark from, to, latest;
+    bool append_only;
+} ChangeRange;
+
+void history_add_changes(SqlText *sql, const Table *table, const ChangeRange *range, bool ordered);
+bool history_has_changes(const Catalog *catalog, const Table *table, const ChangeRange *range);
+
+// Whether history_forget() would find anything, and the deletion of all that only versions before `version` need.
+bool history_reaches_before(const Catalog *catalog, int64_t table, int64_t version);
+void history_forget(const Catalog *catalog, int64_t table, int64_t version);

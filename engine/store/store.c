@@ -1,0 +1,244 @@
+#include "store/store.h"
+
+#include "store/format.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHECKPOINT_PAGES = 1000, CROWDED_PAGES = 4000, IDLE_READERS = 8 };
+
+struct Store {
+    StoreOptions options;
+    Arena arena;
+    const char *path, *log_path, *scratch;
+    int lock;
+    Clock *clock;
+
+    Turnstile turn; // guards what follows
+    Db *writer;
+    Write write;
+    bool syncing;
+    int log_pages;
+
+    pthread_mutex_t mutex; // guards what follows
+    Db *idle;
+    int idle_count;
+    int64_t serial;
+    WaitQueue awaiting;
+};
+
+static int note_log_size(void *context, sqlite3 *handle, const char *name, int pages) {
+    (void)handle, (void)name;
+    ((Store *)context)->log_pages = pages;
+    return SQLITE_OK;
+}
+
+static bool sync_path(const char *path, Error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = (descriptor < 0 ? errno == ENOENT : fsync(descriptor) == 0) || FAIL_ERRNO(error, "bring the store to the disk");
+    if (descriptor >= 0) close(descriptor);
+    return ok;
+}
+
+static bool open_writer(Store *store, Error *error) {
+    bool fresh, read_only = store->options.read_only;
+    Db *db = store->writer = db_open(store->path, read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
+    TRY(db && format_check_database(db, &fresh, error));
+    if (fresh && read_only) return FAIL(error, ENOENT, "there is no store to mount read-only");
+    if (fresh) {
+        // The header gets its numbers before the log is turned on, so that it names the format without the log.
+        db_script(db, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; BEGIN");
+        format_create(db);
+        db_script(db, "COMMIT");
+        TRY(sync_path(arena_printf(&store->arena, "%s/..", store->options.directory), error));
+    }
+    if (!read_only)
+        db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+                      "PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 16777216;");
+    sqlite3_wal_hook(db->handle, note_log_size, store);
+    store->serial = store_state(db).serial;
+    clock_start(store->clock, store->options.manual_clock, DB_RUN(db, "SELECT time FROM state"));
+    return db_check(db, error);
+}
+
+Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
+    bool fresh;
+    if (!options->read_only && mkdir(options->directory, 0700) != 0 && errno != EEXIST) {
+        error_from_errno(error, "create the store's directory");
+        return NULL;
+    }
+    TRY(format_check_directory(options->directory, &fresh, error));
+    if (fresh && options->read_only) return FAIL_NULL(error, ENOENT, NOWHERE, "there is no store to mount read-only");
+    Store *store = memory_alloc(sizeof *store);
+    store->options = *options;
+    store->options.directory = arena_text(&store->arena, options->directory);
+    store->path = arena_printf(&store->arena, "%s/" STORE_DATABASE, options->directory);
+    store->log_path = arena_printf(&store->arena, "%s-wal", store->path);
+    store->scratch = options->read_only ? "/var/tmp" : store->options.directory;
+    store->clock = clock;
+    turnstile_init(&store->turn);
+    pthread_mutex_init(&store->mutex, NULL);
+    store->lock = format_lock(options->directory, error);
+    if (store->lock >= 0 && open_writer(store, error)) return store;
+    store_close(store);
+    return NULL;
+}
+
+void store_close(Store *store) {
+    for (Db *db = store->idle, *next; db; db = next) {
+        next = db->next;
+        db_close(db);
+    }
+    db_close(store->writer); // last, so that it is the one to checkpoint
+    if (store->lock >= 0) close(store->lock);
+    arena_free(&store->arena);
+    free(store);
+}
+
+const char *store_scratch(const Store *store) { return store->scratch; }
+
+int64_t store_size(const Store *store, bool log) {
+    struct stat status;
+    return stat(log ? store->log_path : store->path, &status) == 0 ? status.st_size : 0;
+}
+
+static Db *take_idle(Store *store) {
+    LOCKED(&store->mutex);
+    Db *db = store->idle;
+    if (db) {
+        store->idle = db->next;
+        store->idle_count--;
+    }
+    return db;
+}
+
+Db *store_read(Store *store, Error *error) {
+    Db *db = take_idle(store);
+    if (!db) TRY(db = db_open(store->path, SQLITE_OPEN_READONLY, error));
+    DB_RUN(db, "BEGIN");
+    store_state(db); // the snapshot starts at the first read
+    if (db_check(db, error)) return db;
+    db_close(db);
+    return NULL;
+}
+
+static void end_transaction(Db *db) {
+    db->failure.code = 0;
+    if (!sqlite3_get_autocommit(db->handle)) DB_RUN(db, "ROLLBACK");
+}
+
+static bool keep_idle(Store *store, Db *db) {
+    LOCKED(&store->mutex);
+    if (db->failure.code || store->idle_count == IDLE_READERS) return false;
+    db->next = store->idle;
+    store->idle = db;
+    store->idle_count++;
+    return true;
+}
+
+void store_read_end(Store *store, Db *db) {
+    end_transaction(db);
+    if (!keep_idle(store, db)) db_close(db);
+}
+
+StoreState store_state(Db *db) {
+    SCOPED_QUERY(query, db, "SELECT version, serial FROM state");
+    return db_next(&query) ? (StoreState){db_int(&query, 0), db_int(&query, 1)} : (StoreState){0};
+}
+
+static bool take_turn(Store *store, Waiter *waiter, int64_t until, Error *error) {
+    if (store->options.read_only) return FAIL(error, EROFS, "the store is mounted read-only");
+    if (turnstile_enter(&store->turn, waiter, until, error)) return true;
+    if (error->code == EBUSY) error_append(error, ": another transaction is writing (see LOCK_TIMEOUT)");
+    return false;
+}
+
+static void leave_turn(Store *store) {
+    end_transaction(store->writer);
+    store->writer->failure.code = 0;
+    arena_free(&store->write.arena);
+    turnstile_leave(&store->turn);
+}
+
+Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error) {
+    TRY(take_turn(store, waiter, until, error));
+    Db *db = store->writer;
+    durable &= !store->options.relaxed_sync;
+    if (durable != store->syncing) db_script(db, durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    if (!db->failure.code) store->syncing = durable;
+    DB_RUN(db, "BEGIN IMMEDIATE");
+    StoreState state = store_state(db);
+    store->write = (Write){.store = store, .db = db, .version = state.version + 1, .serial = state.serial + 1, .nonce = (int64_t)(random_bits() >> 32)};
+    if (db_check(db, error)) return &store->write;
+    leave_turn(store);
+    return NULL;
+}
+
+static void announce(Store *store, int64_t serial) {
+    LOCKED(&store->mutex);
+    store->serial = serial;
+    wait_queue_wake(&store->awaiting);
+}
+
+// Returns how many pages readers kept in the log. A checkpoint that fails loses nothing, and is tried again.
+static int checkpoint(Store *store) {
+    int pages = 0, copied = 0;
+    if (store->log_pages < CHECKPOINT_PAGES) return 0;
+    sqlite3_wal_checkpoint_v2(store->writer->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, &pages, &copied);
+    return pages - copied;
+}
+
+bool write_commit(Write *write, Error *error) {
+    Store *store = write->store;
+    int64_t now = clock_now(store->clock), wall = time_wall();
+    FOR_EACH (table, write->tables)
+        DB_RUN(write->db, "UPDATE marks SET time = ?, wall = ? WHERE object = ? AND version = ?", INT(now), INT(wall), INT(*table), INT(write->version));
+    DB_RUN(write->db, "UPDATE state SET version = ?, serial = ?, time = ?", INT(write->version - !write->tables.count), INT(write->serial), INT(now));
+    DB_RUN(write->db, "COMMIT");
+    bool ok = db_check(write->db, error);
+    if (ok) {
+        announce(store, write->serial);
+        store->options.committed(store->options.context, write, checkpoint(store) >= CROWDED_PAGES);
+    }
+    leave_turn(store);
+    return ok;
+}
+
+void write_rollback(Write *write) { leave_turn(write->store); }
+
+Savepoint write_save(Write *write) {
+    DB_RUN(write->db, "SAVEPOINT step");
+    return (Savepoint){write->tables.count};
+}
+
+void write_keep(Write *write) { DB_RUN(write->db, "RELEASE step"); }
+
+bool write_undo(Write *write, Savepoint savepoint) {
+    write->db->failure.code = 0;
+    write->tables.count = savepoint.tables;
+    DB_RUN(write->db, "ROLLBACK TO step");
+    write_keep(write);
+    return !write->db->failure.code;
+}
+
+bool store_sync(Store *store, Error *error) { return store->options.relaxed_sync || sync_path(store->log_path, error); }
+
+bool store_compact(Store *store, Waiter *waiter, Error *error) {
+    enum { PATIENCE_MILLISECONDS = 50, BUSY_MILLISECONDS = 10000 };
+    TRY(take_turn(store, waiter, NEVER, error));
+    Db *db = store->writer;
+    db_script(db, "PRAGMA incremental_vacuum");
+    sqlite3_busy_timeout(db->handle, PATIENCE_MILLISECONDS);
+    sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
+    bool ok = db_check(db, error);
+    leave_turn(store);
+    return ok;
+}
+
+bool store_await(Store *store, int64_t serial, Waiter *waiter, int64_t until, Error *error) {
+    LOCKED(&store->mutex);
+    while (store->serial <= serial && time_steady() < until) TRY(wait_queue_sleep(&store->awaiting, &store->mutex, waiter, until, error));
+    return true;
+}

@@ -1,0 +1,65 @@
+// The SQLite database: one connection that writes and checkpoints, and a pool that reads. Any thread may call.
+#pragma once
+
+#include "base/clock.h"
+#include "store/db.h"
+
+typedef struct Store Store;
+
+// The one open write transaction. It belongs to whoever began it, until its commit or rollback.
+typedef struct {
+    Store *store;
+    Db *db;
+    Arena arena;
+    int64_t version, serial; // that it will have
+    int64_t nonce;           // tells it from a transaction that was rolled back with the same version
+    IdList tables;           // whose rows it changed
+    IdList objects;          // whose definition or state it changed
+} Write;
+
+typedef struct {
+    int64_t version, serial;
+} StoreState;
+
+typedef struct {
+    const char *directory;
+    bool read_only, relaxed_sync, manual_clock;
+
+    // Called after each commit, before the next can start. `crowded` says that readers keep the log from shrinking.
+    void (*committed)(void *context, const Write *write, bool crowded);
+    void *context;
+} StoreOptions;
+
+// Creates the store if the directory is missing or empty, and starts `clock` after the store's last commit.
+Store *store_open(const StoreOptions *options, Clock *clock, Error *error);
+void store_close(Store *store);
+const char *store_scratch(const Store *store); // a directory for unnamed files
+int64_t store_size(const Store *store, bool log);
+
+// A snapshot, which lasts until it is given back.
+Db *store_read(Store *store, Error *error);
+void store_read_end(Store *store, Db *db);
+StoreState store_state(Db *db);
+
+// Waits its turn until `until` on time_steady(). A transaction that is not `durable` survives a crash of the daemon,
+// and reaches the disk with the next that is.
+Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error);
+bool write_commit(Write *write, Error *error); // ends the transaction either way
+void write_rollback(Write *write);
+
+// One level of partial rollback. Undoing fails if SQLite has had to give up the whole transaction.
+typedef struct {
+    int tables;
+} Savepoint;
+Savepoint write_save(Write *write);
+void write_keep(Write *write);
+bool write_undo(Write *write, Savepoint savepoint);
+
+// Brings every commit so far to the disk.
+bool store_sync(Store *store, Error *error);
+
+// Gives free pages back to the file system and empties the log, as far as readers allow.
+bool store_compact(Store *store, Waiter *waiter, Error *error);
+
+// Sleeps until a commit after `serial`, or until `until`.
+bool store_await(Store *store, int64_t serial, Waiter *waiter, int64_t until, Error *error);

@@ -1,0 +1,172 @@
+#include "store/table.h"
+
+#include "store/history.h"
+
+#include <inttypes.h>
+
+Table *table_load(const Catalog *catalog, const Object *object) {
+    Arena *arena = catalog->arena;
+    Table *table = NEW(arena, Table);
+    *table = (Table){.object = object, .id = object->id};
+    SCOPED_QUERY(q, catalog->db, "SELECT id, name, type, not_null, fallback, start, step, next, comment FROM columns WHERE object = ? ORDER BY id", INT(object->id));
+    while (db_next(&q))
+        PUSH(arena, table->columns, (Column){(int)db_int(&q, 0), db_text(&q, 1, arena), type_unpack(db_int(&q, 2)), db_int(&q, 3),
+                                             db_text(&q, 4, arena), db_int(&q, 5), db_int(&q, 6), db_int(&q, 7), db_text(&q, 8, arena)});
+    return table;
+}
+
+int table_column_index(const Table *table, const char *name) {
+    for (int i = 0; i < table->columns.count; i++)
+        if (same(table->columns.items[i].name, name)) return i;
+    return -1;
+}
+
+Fields table_fields(Arena *arena, const Table *table) {
+    Fields fields = {0};
+    FOR_EACH (column, table->columns) PUSH(arena, fields, (Field){column->name, column->type});
+    return fields;
+}
+
+Indexes table_all_columns(Arena *arena, const Table *table) {
+    Indexes all = {0};
+    for (int i = 0; i < table->columns.count; i++) PUSH(arena, all, i);
+    return all;
+}
+
+// A list of columns is written "_1_4_", in the catalog and in the names of indexes.
+static const char *list_text(Arena *arena, const Table *table, Indexes columns) {
+    const char *text = "_";
+    FOR_EACH (index, columns) text = arena_printf(arena, "%s%d_", text, table->columns.items[*index].id);
+    return text;
+}
+
+static Indexes list_parse(Arena *arena, const Table *table, const char *text) {
+    Indexes columns = {0};
+    for (char *end; text && text[0] && text[1]; text = end) {
+        long id = strtol(text + 1, &end, 10);
+        for (int i = 0; i < table->columns.count; i++)
+            if (table->columns.items[i].id == id) PUSH(arena, columns, i);
+    }
+    return columns;
+}
+
+Keys table_keys(const Catalog *catalog, const Table *table) {
+    Arena *arena = catalog->arena;
+    Keys keys = {0};
+    SCOPED_QUERY(q, catalog->db, "SELECT id, kind, name, columns, target FROM keys WHERE object = ? ORDER BY id", INT(table->id));
+    while (db_next(&q))
+        PUSH(arena, keys, (Key){(int)db_int(&q, 0), (KeyKind)db_int(&q, 1), db_text(&q, 2, arena), list_parse(arena, table, db_text(&q, 3, arena)), db_text(&q, 4, arena)});
+    return keys;
+}
+
+Indexes table_primary_key(const Catalog *catalog, const Table *table) {
+    Keys keys = table_keys(catalog, table);
+    FOR_EACH (key, keys)
+        if (key->kind == KEY_PRIMARY) return key->columns;
+    return (Indexes){0};
+}
+
+void table_add_columns(SqlText *sql, const Table *table, const char *prefix) {
+    FOR_EACH (column, table->columns) sql_add(sql, ", %sc%d", prefix, column->id);
+}
+
+int64_t table_lineage(const Catalog *catalog, const Table *table) { return property_int(catalog, table->id, "lineage", table->id); }
+
+void table_save_column(const Catalog *catalog, const Table *table, const Column *column) {
+    DB_RUN(catalog->db, "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table->id), INT(column->id), STR(column->name),
+           INT(type_pack(column->type)), INT(column->not_null), STR(column->fallback), INT(column->start), INT(column->step), INT(column->next), STR(column->comment));
+}
+
+static const Column *append_column(const Catalog *catalog, Table *table, Column column) {
+    column.id = table->columns.count ? table->columns.items[table->columns.count - 1].id + 1 : 1;
+    PUSH(catalog->arena, table->columns, column);
+    table_save_column(catalog, table, &column);
+    return &table->columns.items[table->columns.count - 1];
+}
+
+Table *table_declare(const Catalog *catalog, const Object *object, Columns columns) {
+    Table *table = NEW(catalog->arena, Table);
+    *table = (Table){.object = object, .id = object->id};
+    DB_RUN(catalog->db, "DELETE FROM columns WHERE object = ?", INT(object->id));
+    FOR_EACH (column, columns) append_column(catalog, table, *column);
+    return table;
+}
+
+Table *table_create(const Catalog *catalog, const Object *object, Columns columns) {
+    Table *table = table_declare(catalog, object, columns);
+    SCOPED_SQL(sql, catalog->arena);
+    sql_add(&sql, "CREATE TABLE t%" PRId64 "(rid INTEGER PRIMARY KEY", table->id);
+    table_add_columns(&sql, table, "");
+    sql_add(&sql, "); CREATE TABLE u%" PRId64 "(seq INTEGER PRIMARY KEY, rid INTEGER", table->id);
+    table_add_columns(&sql, table, "");
+    sql_add(&sql, ")");
+    db_script(catalog->db, buffer_string(&sql.text));
+    mark_save(catalog, table->id, (Mark){.time = object->created});
+property_set_int(catalog, table->id, "born", catalog->write->version);
+    return table;
+}
+
+void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill) {
+    int id = append_column(catalog, table, column)->id;
+    for (const char *part = "tu"; *part; part++) {
+        db_script(catalog->db, arena_printf(catalog->arena, "ALTER TABLE %c%" PRId64 " ADD COLUMN c%d", *part, table->id, id));
+        if (fill->null) continue;
+        SCOPED_SQL(sql, catalog->arena);
+        sql_add(&sql, "UPDATE %c%" PRId64 " SET c%d = ?%d", *part, table->id, id, sql_parameter(&sql, (Parameter){column.type, *fill, NULL}));
+        CLEANUP(db_query_close) DbQuery update = db_query_sql(catalog->db, &sql);
+        db_next(&update);
+    }
+}
+
+// The lists of columns that have an index are kept in one property, with spaces between.
+static Text index_lists(const Catalog *catalog, const Table *table) {
+    const char *lists = property_get(catalog, table->id, "indexes");
+    return text_of(lists ? lists : "");
+}
+
+void table_drop_column(const Catalog *catalog, Table *table, int index) {
+    Arena *arena = catalog->arena;
+    int id = table->columns.items[index].id;
+    const char *mention = arena_printf(arena, "_%d_", id), *kept = "";
+    for (Text lists = index_lists(catalog, table); lists.size;) {
+        const char *list = text_copy(arena, text_take_word(&lists)).data;
+        if (strstr(list, mention)) db_script(catalog->db, arena_printf(arena, "DROP INDEX i%" PRId64 "%s", table->id, list));
+        else kept = arena_printf(arena, "%s%s%s", kept, *kept ? " " : "", list);
+    }
+    property_set(catalog, table->id, "indexes", kept);
+    for (const char *part = "tu"; *part; part++)
+        db_script(catalog->db, arena_printf(arena, "ALTER TABLE %c%" PRId64 " DROP COLUMN c%d", *part, table->id, id));
+    DB_RUN(catalog->db, "DELETE FROM keys WHERE object = ? AND instr(columns, ?)", INT(table->id), STR(mention));
+    DB_RUN(catalog->db, "DELETE FROM columns WHERE object = ? AND id = ?", INT(table->id), INT(id));
+    *table = *table_load(catalog, table->object);
+}
+
+void table_add_key(const Catalog *catalog, const Table *table, Key key) {
+    DB_RUN(catalog->db, "INSERT INTO keys SELECT ?1, ifnull(max(id), 0) + 1, ?2, ?3, ?4, ?5 FROM keys WHERE object = ?1", INT(table->id),
+           INT(key.kind), STR(key.name), STR(list_text(catalog->arena, table, key.columns)), STR(key.target));
+    table_add_index(catalog, table, key.columns);
+}
+
+void table_drop_key(const Catalog *catalog, const Table *table, const Key *key) {
+    DB_RUN(catalog->db, "DELETE FROM keys WHERE object = ? AND id = ?", INT(table->id), INT(key->id));
+}
+
+bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns) {
+    for (Text lists = index_lists(catalog, table); lists.size;) {
+        Indexes indexed = list_parse(catalog->arena, table, text_copy(catalog->arena, text_take_word(&lists)).data);
+        FOR_EACH (column, columns)
+            if (indexed.count && indexed.items[0] == *column) return true;
+    }
+    return false;
+}
+
+void table_add_index(const Catalog *catalog, const Table *table, Indexes columns) {
+    const char *lists = index_lists(catalog, table).data, *list = list_text(catalog->arena, table, columns);
+    if (word_in(lists, list)) return;
+    SCOPED_SQL(sql, catalog->arena);
+    sql_add(&sql, "CREATE INDEX i%" PRId64 "%s ON t%" PRId64, table->id, list, table->id);
+    FOR_EACH (index, columns) sql_add(&sql, "%sc%d", index == columns.items ? "(" : ", ", table->columns.items[*index].id);
+    sql_add(&sql, ")");
+    db_script(catalog->db, buffer_string(&sql.text));
+    property_set(catalog, table->id, "indexes", arena_printf(catalog->arena, "%s%s%s", lists, *lists ? " " : "", list));
+}

@@ -1,0 +1,63 @@
+// A table's columns, keys and storage.
+//
+// Table N keeps its rows in tN(rid, c1, c2, …). A row id is never reused, so rid is also the order of insertion.
+// UPDATE and DELETE first copy the row to the undo log uN(seq, rid, c1, c2, …); INSERT writes nothing extra.
+// Views and routines keep their columns and parameters here too, and have no storage.
+#pragma once
+
+#include "store/catalog.h"
+#include "syntax/statement.h"
+
+enum { COLUMN_LIMIT = 1000 };
+
+typedef struct {
+    int id; // the N of cN
+    const char *name;
+    Type type;
+    bool not_null;
+    const char *fallback;      // the text of DEFAULT
+    int64_t start, step, next; // of an identity; step is 0 for other columns
+    const char *comment;
+} Column;
+typedef LIST(Column) Columns;
+typedef LIST(int) Indexes; // positions in a list of columns
+
+typedef struct {
+    int id;
+    KeyKind kind;
+    const char *name;
+    Indexes columns;
+    const char *target; // what follows REFERENCES
+} Key;
+typedef LIST(Key) Keys;
+
+typedef struct {
+    const Object *object;
+    int64_t id;
+    Columns columns;
+} Table;
+
+Table *table_load(const Catalog *catalog, const Object *object);
+int table_column_index(const Table *table, const char *name); // or -1
+Fields table_fields(Arena *arena, const Table *table);
+Indexes table_all_columns(Arena *arena, const Table *table);
+Keys table_keys(const Catalog *catalog, const Table *table);
+Indexes table_primary_key(const Catalog *catalog, const Table *table); // empty if there is none
+
+// Appends ", PREFIXc1, PREFIXc2, …".
+void table_add_columns(SqlText *sql, const Table *table, const char *prefix);
+
+// The first part of the table's METADATA$ROW_ID, which a clone shares with its source.
+int64_t table_lineage(const Catalog *catalog, const Table *table);
+
+Table *table_declare(const Catalog *catalog, const Object *object, Columns columns); // numbers the columns
+Table *table_create(const Catalog *catalog, const Object *object, Columns columns);  // and makes their storage
+void table_save_column(const Catalog *catalog, const Table *table, const Column *column);
+void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill);
+void table_drop_column(const Catalog *catalog, Table *table, int index);
+void table_add_key(const Catalog *catalog, const Table *table, Key key);
+void table_drop_key(const Catalog *catalog, const Table *table, const Key *key);
+
+// Whether an index starts with one of these columns. Indexes are the engine's own affair, and never unique.
+bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns);
+void table_add_index(const Catalog *catalog, const Table *table, Indexes columns);

@@ -1,0 +1,77 @@
+#include "stream/retention.h"
+
+#include "session/option.h"
+#include "stream/stream.h"
+#include "syntax/lexer.h"
+
+#include <inttypes.h>
+
+static int64_t retention_days(Job *job, const Object *object) { return option_int_of(&job->catalog, object, "DATA_RETENTION_TIME_IN_DAYS"); }
+
+int64_t retention_horizon(Job *job, const Object *table) {
+    int64_t oldest = mark_after(&job->catalog, table->id, 0).version;
+    int64_t covered = mark_at_time(&job->catalog, table->id, job->now - retention_days(job, table) * DAY).version;
+    return MAX(oldest, covered);
+}
+
+static bool unavailable(Job *job, const Object *table, const char *what, bool before_creation, Position at) {
+    const char *why = before_creation ? "the table did not exist yet" : arena_printf(job->arena, "that is beyond its retention time of %" PRId64 " day(s)", retention_days(job, table));
+    return FAIL_AT(job->error, ESTALE, at, "time travel data is not available for %s at %s: %s", name_text(job->arena, table->name), what, why);
+}
+
+bool retention_require_version(Job *job, const Object *table, int64_t version, Position at) {
+    if (version > job->state.version) return FAIL_AT(job->error, ENOENT, at, "version %" PRId64 " is in the future: the newest is %" PRId64, version, job->state.version);
+    if (version >= retention_horizon(job, table)) return true;
+    return unavailable(job, table, arena_printf(job->arena, "version %" PRId64, version), version < property_int(&job->catalog, table->id, "born", 0), at);
+}
+
+bool retention_version_at(Job *job, const Object *table, Int128 time, Position at, int64_t *version) {
+    const char *text = value_to_text(job->arena, type_of(TYPE_TIMESTAMP_LTZ), &(Value){.n = time}, job->zone).data;
+    if (time > job->now) return FAIL_AT(job->error, ENOENT, at, "the time %s is in the future", text);
+    bool covered = time >= job->now - retention_days(job, table) * DAY;
+    *version = covered ? mark_at_time(&job->catalog, table->id, (int64_t)time).version : 0;
+    *version = MIN(*version, job->state.version);
+    return *version || unavailable(job, table, text, covered || time < table->created, at);
+}
+
+bool retention_keeps_dropped(Job *job, const Object *object) { return job->now < object->dropped + retention_days(job, object) * DAY; }
+
+static int64_t oldest_needed(Job *job, const Object *table) {
+    int64_t oldest = retention_horizon(job, table);
+    IdList followers = link_sources(&job->catalog, table->id, LINK_FOLLOWS);
+    FOR_EACH (id, followers) {
+        const Object *object = object_get(&job->catalog, *id);
+        const Stream *stream = object ? stream_load(&job->catalog, object) : NULL;
+        if (stream && job->now <= stream_stale_after(&job->catalog, stream)) oldest = MIN(oldest, stream->offset);
+    }
+    return oldest;
+}
+
+// Looks only, unless the job is writing.
+static bool sweep(Job *job) {
+    const Catalog *catalog = &job->catalog;
+    bool found = false;
+    Objects dropped = object_list_dropped(catalog);
+    FOR_EACH (object, dropped) {
+        if (retention_keeps_dropped(job, *object) || !object_get(catalog, (*object)->id)) continue;
+        found = true;
+        if (catalog->write) object_purge(catalog, *object);
+    }
+    Objects tables = object_list_stored(catalog);
+    FOR_EACH (table, tables) {
+        if (!history_reaches_before(catalog, (*table)->id, LATEST)) continue;
+        int64_t oldest = oldest_needed(job, *table);
+        if (!history_reaches_before(catalog, (*table)->id, oldest)) continue;
+        found = true;
+        if (catalog->write) history_forget(catalog, (*table)->id, oldest);
+    }
+    return found;
+}
+
+bool retention_sweep(Job *job, bool *deleted) {
+    TRY(job_read(job));
+    *deleted = sweep(job);
+    if (*deleted) TRY(job_write(job));
+    if (*deleted) sweep(job);
+    return job_settle(job, true);
+}

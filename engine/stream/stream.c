@@ -1,0 +1,156 @@
+#include "stream/stream.h"
+
+#include "session/option.h"
+#include "syntax/lexer.h"
+
+#include <inttypes.h>
+
+Stream *stream_load(const Catalog *catalog, const Object *object) {
+    Stream *stream = NEW(catalog->arena, Stream);
+    SCOPED_QUERY(q, catalog->db, "SELECT source, append_only, initial, offset, renewed, moved FROM streams WHERE object = ?", INT(object->id));
+    if (db_next(&q)) *stream = (Stream){NULL, db_int(&q, 0), db_int(&q, 1), db_int(&q, 2), db_int(&q, 3), db_int(&q, 4), db_int(&q, 5)};
+    stream->object = object;
+    return stream;
+}
+
+void stream_save(const Catalog *catalog, const Stream *stream) {
+    DB_RUN(catalog->db, "REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?)", INT(stream->object->id), INT(stream->source), INT(stream->append_only),
+           INT(stream->initial), INT(stream->offset), INT(stream->renewed), INT(stream->moved));
+}
+
+int64_t stream_stale_after(const Catalog *catalog, const Stream *stream) {
+    IdList tables = link_targets(catalog, stream->object->id, LINK_FOLLOWS);
+    int64_t days = tables.count ? INT32_MAX : 0;
+    FOR_EACH (id, tables) {
+        const Object *table = object_get(catalog, *id);
+        int64_t retention = option_int_of(catalog, table, "DATA_RETENTION_TIME_IN_DAYS");
+        int64_t extension = option_int_of(catalog, table, "MAX_DATA_EXTENSION_TIME_IN_DAYS");
+        days = MIN(days, MAX(retention, extension));
+    }
+    return stream->renewed + days * DAY;
+}
+
+const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64_t now) {
+    if (!object_is_alive(catalog, object_get(catalog, stream->source))) return "its source was dropped or replaced";
+    bool expired = false;
+    IdList tables = link_targets(catalog, stream->object->id, LINK_FOLLOWS);
+    FOR_EACH (table, tables) {
+        if (!object_is_alive(catalog, object_get(catalog, *table))) return "a table beneath it was dropped or replaced";
+        expired |= !mark_at(catalog, *table, stream->offset).version;
+    }
+    if (now > stream_stale_after(catalog, stream)) return "it was not consumed within the retention time";
+    return expired ? "the history that it needs has expired" : NULL;
+}
+
+bool stream_require_fresh(Job *job, const Stream *stream, Position at) {
+    const char *why = stream_why_stale(&job->catalog, stream, job->now);
+    return !why || FAIL_AT(job->error, ESTALE, at, "stream %s is stale: %s; recreate it with CREATE OR REPLACE STREAM", name_text(job->arena, stream->object->name), why);
+}
+
+static StreamUse *find_use(const Session *session, int64_t stream) {
+    FOR_EACH (use, session->transaction.streams)
+        if (use->stream == stream) return use;
+    return NULL;
+}
+
+Span stream_peek(Job *job, const Stream *stream) {
+    const Transaction *transaction = &job->session->transaction;
+    const StreamUse *use = find_use(job->session, stream->object->id);
+    int64_t from = use ? use->offset : stream->offset, end = transaction->pinned ? transaction->pin.version : job->state.version;
+    bool initial = use ? use->initial : stream->initial;
+    return (Span){from, initial ? from : MAX(from, end), initial, stream->append_only};
+}
+
+Span stream_span(Job *job, const Stream *stream) {
+    Transaction *transaction = &job->session->transaction;
+    if (!transaction->pinned) transaction->pin = job->state;
+    transaction->pinned = true;
+    if (!find_use(job->session, stream->object->id))
+        PUSH(&transaction->arena, transaction->streams, (StreamUse){.stream = stream->object->id, .offset = stream->offset, .initial = stream->initial});
+    return stream_peek(job, stream);
+}
+
+ChangeRange span_range(const Catalog *catalog, Span span, int64_t table) {
+    ChangeRange range = {mark_at(catalog, table, span.from), mark_at(catalog, table, span.to), mark_at(catalog, table, LATEST), span.append_only};
+    if (span.initial) range.from.last_row = 0;
+    return range;
+}
+
+bool stream_has_data(Job *job, const Stream *stream) {
+    const Object *source = object_get(&job->catalog, stream->source);
+    ChangeRange range = span_range(&job->catalog, stream_peek(job, stream), stream->source);
+    return source && history_has_changes(&job->catalog, table_load(&job->catalog, source), &range);
+}
+
+static Stream *load_by_id(Job *job, int64_t id) {
+    const Object *object = object_get(&job->catalog, id);
+    return object ? stream_load(&job->catalog, object) : NULL;
+}
+
+bool stream_is_unmoved(Job *job, int64_t id) {
+    const StreamUse *use = find_use(job->session, id);
+    const Stream *stream = load_by_id(job, id);
+    return stream && (!use || use->consumed || (use->offset == stream->offset && use->initial == stream->initial));
+}
+
+bool stream_consume(Job *job, int64_t id, int64_t version) {
+    Transaction *transaction = &job->session->transaction;
+    Stream *stream = load_by_id(job, id);
+    if (!stream) return FAIL(job->error, ENOENT, "a stream that the transaction read has been dropped or replaced");
+    TRY(stream_require_fresh(job, stream, NOWHERE));
+    bool unseen_move = !find_use(job->session, id) && transaction->pinned && stream->moved > transaction->pin.serial;
+    if (unseen_move || !stream_is_unmoved(job, id)) {
+        error_set(job->error, EBUSY, NOWHERE, "conflict: another consumer moved the offset of stream %s first", name_text(job->arena, stream->object->name));
+        transaction->conflicted = true;
+        return false;
+    }
+    Span span = stream_span(job, stream);
+    int64_t head = MAX(span.to, transaction->pin.version);
+    if (version == LATEST) version = MAX(span.to, stream->offset);
+    if (version < stream->offset) return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is behind the offset, %" PRId64, version, stream->offset);
+    if (version > head) return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is past the head, %" PRId64, version, head);
+    if (version != stream->offset || stream->initial) stream->moved = job->catalog.write->serial;
+    stream->offset = version;
+    stream->initial = false;
+    stream->renewed = job->now;
+    stream_save(&job->catalog, stream);
+    find_use(job->session, id)->consumed = true;
+    return true;
+}
+
+bool stream_was_consumed(const Session *session, int64_t stream) {
+    const StreamUse *use = find_use(session, stream);
+    return use && use->consumed;
+}
+
+// Changes that cancelled out would be kept for ever by a stream that is only ever found empty.
+static bool holds_old_history(Job *job, const Stream *stream) {
+    IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
+    FOR_EACH (table, tables) {
+        Mark next = mark_after(&job->catalog, *table, stream->offset);
+        if (next.version && next.time < job->now - DAY) return true;
+    }
+    return false;
+}
+
+void streams_renew(Job *job) {
+    // Inside a transaction, a renewal is not worth taking the write lock for.
+    const Transaction *transaction = &job->session->transaction;
+    if (!job->renewals.count || job->firn->read_only || (transaction->mode != AUTOCOMMIT && !transaction->write)) return;
+    StoreState seen = transaction->pinned ? transaction->pin : job->state;
+    Error unused, *error = job->error;
+    job->error = &unused;
+    job->bookkeeping = job->impatient = true;
+    bool ok = job_write(job);
+    FOR_EACH (id, job->renewals) {
+        Stream *stream = ok ? load_by_id(job, *id) : NULL;
+        if (!stream || stream->moved > seen.serial) continue;
+        if (!stream->initial && !find_use(job->session, *id) && holds_old_history(job, stream)) stream->offset = MAX(stream->offset, seen.version);
+        stream->renewed = job->now;
+        stream_save(&job->catalog, stream);
+    }
+    job_settle(job, ok);
+    job->impatient = false;
+    job->renewals.count = 0;
+    job->error = error;
+}

@@ -1,0 +1,48 @@
+// Streams: an offset into the history of the tables that they follow. The job must be reading.
+#pragma once
+
+#include "session/job.h"
+#include "store/history.h"
+
+typedef struct {
+    const Object *object;
+    int64_t source;
+    bool append_only;
+    bool initial;    // SHOW_INITIAL_ROWS, until the first consumption
+    int64_t offset;  // the version consumed up to
+    int64_t renewed; // when it was last consumed, or found empty
+    int64_t moved;   // the serial of the commit that last moved it
+} Stream;
+
+// The versions between which a stream's changes lie. With `initial`, the rows at `from` count as inserted.
+typedef struct {
+    int64_t from, to;
+    bool initial, append_only;
+} Span;
+
+Stream *stream_load(const Catalog *catalog, const Object *object);
+void stream_save(const Catalog *catalog, const Stream *stream);
+
+int64_t stream_stale_after(const Catalog *catalog, const Stream *stream);
+const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64_t now); // NULL while it is not
+bool stream_require_fresh(Job *job, const Stream *stream, Position at);
+
+// The change set that the job's transaction sees: the same each time, and ending where the transaction began.
+Span stream_span(Job *job, const Stream *stream);
+
+// What a read would see now, without fixing it for the transaction.
+Span stream_peek(Job *job, const Stream *stream);
+
+bool stream_has_data(Job *job, const Stream *stream); // of one that is not stale
+ChangeRange span_range(const Catalog *catalog, Span span, int64_t table);
+
+// Whether the offset is still where the transaction first saw it.
+bool stream_is_unmoved(Job *job, int64_t stream);
+
+// Moves the offset to `version`, or to the end of the change set if that is LATEST. If another consumer has taken
+// the changes, this fails and the transaction can only roll back. The job must be writing.
+bool stream_consume(Job *job, int64_t stream, int64_t version);
+bool stream_was_consumed(const Session *session, int64_t stream);
+
+// Restarts the staleness clock of the streams in job->renewals. Call it after job_settle().
+void streams_renew(Job *job);

@@ -1,0 +1,37 @@
+// Text to trees. Everything is allocated in the given arena and points into the given text.
+#pragma once
+
+#include "syntax/statement.h"
+
+// Gives the text of $name or :name where the grammar takes a name or an option, as in IDENTIFIER($name).
+// Without one, such places are only checked.
+typedef struct {
+    const char *(*text_of)(void *context, Arena *arena, const Node *variable, Error *error);
+    void *context;
+} Variables;
+
+typedef struct {
+    Text text;
+    Position at; // of its first byte
+    bool open;   // more text may follow
+} Source;
+
+typedef enum { PARSE_FAILED, PARSE_DONE, PARSE_NEEDS_MORE } ParseStatus;
+
+enum { STATEMENT_LIMIT = 16 << 20, NESTING_LIMIT = 200, HEIGHT_LIMIT = 2000 };
+
+static inline Source source_of(const char *text) { return (Source){text_of(text), {1, 1}, false}; }
+
+// Reads one statement and its semicolon, and moves `source` past them.
+ParseStatus parse_statement(Arena *arena, Source *source, const Variables *variables, Statement **out, Error *error);
+
+// These read a whole text, and return NULL or false on an error.
+Statement *parse_only_statement(Arena *arena, Source source, const Variables *variables, Error *error);
+Node *parse_only_expression(Arena *arena, const char *text, Error *error);
+bool parse_only_name(Arena *arena, Text text, Name *out, Error *error);
+bool parse_only_options(Arena *arena, const char *text, Options *out, Error *error);
+
+const Option *option_find(Options options, const char *name);
+
+// Calls `visit` on a node and on all nodes beneath it, short of subqueries, until it returns false.
+bool node_walk(const Node *node, bool (*visit)(const Node *node, void *context), void *context);

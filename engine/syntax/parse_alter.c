@@ -1,0 +1,156 @@
+// ALTER, and COMMENT, which is a form of it.
+#include "syntax/parser.h"
+
+static ColumnEdit parse_column_edit(Parser *p) {
+    accept_words(p, "COLUMN");
+    ColumnEdit edit = {.column.at = peek(p)->at};
+    edit.column.name = parse_identifier(p);
+    parser_refuse(p, "SET MASKING POLICY");
+    parser_refuse(p, "SET TAG");
+    if (accept_words(p, "SET NOT NULL") || accept_words(p, "NOT NULL")) {
+        edit.kind = EDIT_NULLABLE;
+        edit.column.not_null = true;
+    } else if (accept_words(p, "DROP NOT NULL")) {
+        edit.kind = EDIT_NULLABLE;
+    } else if (accept_words(p, "SET DEFAULT")) {
+        edit.kind = EDIT_DEFAULT;
+        edit.column.fallback = parse_expression_text(p);
+    } else if (accept_words(p, "DROP DEFAULT")) {
+        edit.kind = EDIT_DEFAULT;
+    } else if (accept_words(p, "COMMENT")) {
+        edit.kind = EDIT_COMMENT;
+        edit.column.comment = parse_string(p);
+    } else if (accept_words(p, "UNSET COMMENT")) {
+        edit.kind = EDIT_COMMENT;
+    } else {
+        if (!accept_words(p, "SET DATA TYPE")) accept_words(p, "TYPE");
+        edit.column.type = parse_type(p);
+    }
+    return edit;
+}
+
+static void parse_add(Parser *p, Statement *s) {
+    parser_refuse(p, "SEARCH OPTIMIZATION");
+    parser_refuse(p, "ROW ACCESS POLICY");
+    s->alter = ALTER_ADD_KEY;
+    if (parse_table_key(p, s)) return;
+    s->alter = ALTER_ADD_COLUMNS;
+    accept_words(p, "COLUMN");
+    bool enclosed = accept_words(p, "(");
+    do {
+        accept_words(p, "COLUMN");
+        s->column_guard |= accept_words(p, "IF NOT EXISTS");
+        parse_column(p, s);
+    } while (accept_words(p, ","));
+    if (enclosed) expect(p, ")");
+}
+
+static void parse_drop(Parser *p, Statement *s) {
+    KeySpec key = {.at = peek(p)->at};
+    if (accept_words(p, "CLUSTERING KEY")) {
+        PUSH(p->arena, s->options, (Option){.name = "CLUSTER BY", .at = key.at});
+    } else if (looking_at_any(p, "CONSTRAINT PRIMARY UNIQUE FOREIGN")) {
+        s->alter = ALTER_DROP_KEY;
+        if (accept_words(p, "CONSTRAINT")) {
+            key.name = parse_identifier(p);
+        } else if (!accept_words(p, "PRIMARY KEY")) {
+            key.kind = accept_words(p, "FOREIGN KEY") ? KEY_FOREIGN : KEY_UNIQUE;
+            if (key.kind == KEY_UNIQUE) expect(p, "UNIQUE");
+            key.columns = parse_identifier_list(p);
+        }
+        PUSH(p->arena, s->keys, key);
+    } else {
+        s->alter = ALTER_DROP_COLUMNS;
+        accept_words(p, "COLUMN");
+        s->column_guard = accept_words(p, "IF EXISTS");
+        s->names = parse_names(p);
+    }
+}
+
+static bool parse_table_action(Parser *p, Statement *s) {
+    if (accept_words(p, "ADD")) {
+        parse_add(p, s);
+    } else if (accept_words(p, "DROP")) {
+        parse_drop(p, s);
+    } else if (accept_words(p, "RENAME COLUMN")) {
+        s->alter = ALTER_RENAME_COLUMN;
+        PUSH(p->arena, s->names, parse_name(p));
+        expect(p, "TO");
+        PUSH(p->arena, s->names, parse_name(p));
+    } else if (accept_any(p, "ALTER MODIFY")) {
+        s->alter = ALTER_COLUMNS;
+        bool enclosed = accept_words(p, "(");
+        do PUSH(p->arena, s->edits, parse_column_edit(p));
+        while (accept_words(p, ","));
+        if (enclosed) expect(p, ")");
+    } else {
+        return looking_at(p, "CLUSTER BY") && parse_option(p, &s->options);
+    }
+    return true;
+}
+
+static bool parse_task_action(Parser *p, Statement *s) {
+    if (looking_at(p, "ADD AFTER") || looking_at(p, "REMOVE AFTER")) {
+        s->alter = same(take(p).text.data, "ADD") ? ALTER_ADD_AFTER : ALTER_REMOVE_AFTER;
+        take(p);
+        s->names = parse_names(p);
+    } else if (accept_words(p, "MODIFY AS")) {
+        s->alter = ALTER_BODY;
+        s->body = parse_task_body(p);
+    } else if (accept_words(p, "MODIFY WHEN")) {
+        s->alter = ALTER_CONDITION;
+        s->condition = parse_expression_text(p);
+    } else if (accept_words(p, "REMOVE WHEN")) {
+        s->alter = ALTER_CONDITION;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void parse_alter(Parser *p, Statement *s) {
+    if (accept_words(p, "SESSION")) {
+        s->kind = STATEMENT_ALTER_SESSION;
+        parse_set_or_unset(p, &s->options);
+        return;
+    }
+    parse_object(p, s);
+    if (looking_at(p, "RENAME TO") || looking_at(p, "SWAP WITH")) {
+        s->alter = same(take(p).text.data, "RENAME") ? ALTER_RENAME : ALTER_SWAP;
+        take(p);
+        s->other = parse_name(p);
+    } else if (accept_words(p, "RESUME")) {
+        s->alter = ALTER_RESUME;
+        s->column_guard = accept_words(p, "IF SUSPENDED");
+    } else if (accept_words(p, "SUSPEND")) {
+        s->alter = ALTER_SUSPEND;
+    } else if (accept_words(p, "REFRESH")) {
+        s->alter = ALTER_REFRESH;
+    } else if (looking_at_any(p, "SET UNSET")) {
+        parse_set_or_unset(p, &s->options);
+    } else if (!(s->object == KIND_TASK ? parse_task_action(p, s) : parse_table_action(p, s)) && !p->failed) {
+        if (peek(p)->kind != TOKEN_WORD) parser_expected(p, "an action");
+        else parser_fail(p, peek(p)->at, "ALTER %s ... %s is not supported", KINDS[s->object].keyword, peek(p)->text.data);
+    }
+}
+
+void parse_comment(Parser *p, Statement *s) {
+    bool if_exists = accept_words(p, "IF EXISTS");
+    expect(p, "ON");
+    if (accept_words(p, "COLUMN")) {
+        s->object = KIND_TABLE;
+        s->name = parse_name(p);
+        ColumnEdit edit = {EDIT_COMMENT, {.name = name_last(s->name), .at = s->name.at}};
+        if (s->name.parts.count < 2) parser_fail(p, s->name.at, "name the column as table.column");
+        else s->name.parts.count--;
+        expect(p, "IS");
+        edit.column.comment = parse_string(p);
+        s->alter = ALTER_COLUMNS;
+        PUSH(p->arena, s->edits, edit);
+    } else {
+        parse_object(p, s);
+        expect(p, "IS");
+        PUSH(p->arena, s->options, (Option){.name = "COMMENT", .at = s->at, .form = OPTION_STRING, .text = parse_string(p)});
+    }
+    s->if_exists = if_exists;
+}

@@ -1,0 +1,194 @@
+// The FROM clause.
+#include "syntax/parser.h"
+
+enum { JOIN_LIMIT = 63 }; // SQLite's
+
+static From *from_new(Parser *p, FromKind kind) {
+    From *from = NEW(p->arena, From);
+    from->kind = kind;
+    from->at = peek(p)->at;
+    return from;
+}
+
+static Point *parse_point_body(Parser *p) {
+    Point *point = NEW(p->arena, Point);
+    point->before = looking_at(p, "BEFORE");
+    point->at = take(p).at;
+    expect(p, "(");
+    if (!looking_at_any(p, "TIMESTAMP OFFSET STATEMENT STREAM VERSION")) parser_expected(p, "TIMESTAMP, OFFSET, STATEMENT, STREAM or VERSION");
+    point->kind = take(p).text.data;
+    expect(p, "=>");
+    point->value = parse_expression(p);
+    expect(p, ")");
+    return point;
+}
+
+Point *parse_point(Parser *p) { return looking_at(p, "AT (") || looking_at(p, "BEFORE (") ? parse_point_body(p) : NULL; }
+
+static void parse_history(Parser *p, From *from) {
+    if (!from->changes && accept_words(p, "CHANGES (")) {
+        from->changes = true;
+        if (accept_words(p, "INFORMATION =>")) {
+            from->append_only = accept_words(p, "APPEND_ONLY");
+            if (!from->append_only) expect(p, "DEFAULT");
+        }
+        expect(p, ")");
+    }
+    if (!from->point) from->point = parse_point(p);
+    if (from->changes && looking_at(p, "END (")) from->end = parse_point_body(p);
+}
+
+static void parse_from_alias(Parser *p, From *from) {
+    const char *alias = parse_alias(p);
+    if (!alias) return;
+    from->alias = alias;
+    if (looking_at(p, "(")) from->column_aliases = parse_identifier_list(p);
+}
+
+static From *parse_values(Parser *p) {
+    From *from = from_new(p, FROM_QUERY);
+    from->query = NEW(p->arena, Query);
+    from->query->kind = QUERY_VALUES;
+    from->query->at = take(p).at;
+    from->query->rows = parse_value_rows(p);
+    return from;
+}
+
+static From *parse_in_parentheses(Parser *p) {
+    From *from = from_new(p, FROM_QUERY);
+    expect(p, "(");
+    if (looking_at_query(p)) {
+        from->query = parse_query(p);
+    } else {
+        from = parse_from(p);
+        if (from->kind == FROM_QUERY && !from->alias && looking_at_query_rest(p)) from->query = parse_query_rest(p, from->query);
+    }
+    expect(p, ")");
+    return from;
+}
+
+// TABLE(f(…)), or TABLE('name').
+static From *parse_table_call(Parser *p) {
+    From *from = from_new(p, FROM_FUNCTION);
+    if (peek(p)->kind == TOKEN_WORD || peek(p)->kind == TOKEN_QUOTED) {
+        from->call = parse_primary(p);
+        if (from->call->kind != NODE_CALL) parser_fail(p, from->at, "syntax error: TABLE() takes a call of a table function");
+        return from;
+    }
+    Error error;
+    from->kind = FROM_TABLE;
+    if (!parse_only_name(p->arena, text_of(parse_string(p)), &from->name, &error)) parser_fail(p, from->at, "%s", error.message);
+    from->name.at = from->at;
+    return from;
+}
+
+static From *parse_source(Parser *p) {
+    bool lateral = accept_words(p, "LATERAL");
+    From *from;
+    if (looking_at(p, "@")) parser_fail(p, peek(p)->at, "stages are not supported");
+    if (looking_at(p, "(")) {
+        from = parse_in_parentheses(p);
+    } else if (looking_at(p, "VALUES")) {
+        from = parse_values(p);
+    } else if (accept_words(p, "TABLE (")) {
+        from = parse_table_call(p);
+        expect(p, ")");
+    } else if (lateral) {
+        from = parse_table_call(p);
+    } else {
+        from = from_new(p, FROM_TABLE);
+        from->name = parse_name(p);
+        parse_history(p, from);
+    }
+    from->lateral |= lateral;
+    return from;
+}
+
+static void parse_pivot_items(Parser *p, From *from) {
+    do {
+        SelectItem item = {.node = parse_expression(p)};
+        item.alias = parse_alias(p);
+        PUSH(p->arena, from->items, item);
+    } while (accept_words(p, ","));
+}
+
+static void parse_pivot(Parser *p, From *from) {
+    expect(p, "(");
+    from->call = parse_primary(p);
+    if (from->call->kind != NODE_CALL) parser_fail(p, from->call->at, "syntax error: PIVOT starts with an aggregate");
+    expect(p, "FOR");
+    from->key_column = parse_identifier(p);
+    expect(p, "IN (");
+    if (looking_at_query(p)) from->query = parse_query(p);
+    else if (!accept_words(p, "ANY")) parse_pivot_items(p, from);
+    else if (accept_words(p, "ORDER BY")) from->order = parse_ordering(p);
+    expect(p, ")");
+    if (accept_words(p, "DEFAULT ON NULL")) from->fallback = parse_primary(p);
+    expect(p, ")");
+}
+
+static void parse_unpivot(Parser *p, From *from) {
+    from->include_nulls = !accept_words(p, "EXCLUDE NULLS") && accept_words(p, "INCLUDE NULLS");
+    expect(p, "(");
+    from->value_column = parse_identifier(p);
+    expect(p, "FOR");
+    from->key_column = parse_identifier(p);
+    expect(p, "IN (");
+    parse_pivot_items(p, from);
+    expect(p, ") )");
+}
+
+static void parse_sample(Parser *p, From *from) {
+    accept_any(p, "BERNOULLI ROW SYSTEM BLOCK");
+    expect(p, "(");
+    from->call = parse_operand(p);
+    from->by_rows = accept_words(p, "ROWS");
+    expect(p, ")");
+    if (accept_any(p, "SEED REPEATABLE")) from->fallback = parse_primary(p);
+}
+
+From *parse_table_reference(Parser *p) {
+    int depth = p->depth;
+    From *from = parser_descend(p) ? parse_source(p) : from_new(p, FROM_TABLE);
+    parse_from_alias(p, from);
+    if (from->kind == FROM_TABLE) parse_history(p, from);
+    while (looking_at_any(p, "PIVOT UNPIVOT SAMPLE TABLESAMPLE") && parser_descend(p)) {
+        From *outer = from_new(p, looking_at(p, "PIVOT") ? FROM_PIVOT : looking_at(p, "UNPIVOT") ? FROM_UNPIVOT : FROM_SAMPLE);
+        take(p);
+        outer->left = from;
+        (outer->kind == FROM_PIVOT ? parse_pivot : outer->kind == FROM_UNPIVOT ? parse_unpivot : parse_sample)(p, outer);
+        parse_from_alias(p, outer);
+        from = outer;
+    }
+    parser_refuse(p, "MATCH_RECOGNIZE");
+    p->depth = depth;
+    return from;
+}
+
+static void parse_join(Parser *p, From *join) {
+    join->natural = accept_words(p, "NATURAL");
+    if (accept_words(p, "LEFT")) join->join = JOIN_LEFT;
+    else if (accept_words(p, "RIGHT")) join->join = JOIN_RIGHT;
+    else if (accept_words(p, "FULL")) join->join = JOIN_FULL;
+    accept_any(p, join->join == JOIN_INNER ? "INNER CROSS" : "OUTER");
+    expect(p, "JOIN");
+    join->right = parse_table_reference(p);
+    if (join->natural) return;
+    if (accept_words(p, "ON")) join->on = parse_expression(p);
+    else if (accept_words(p, "USING")) join->using = parse_identifier_list(p);
+}
+
+// Commas and JOINs bind alike, from the left.
+From *parse_from(Parser *p) {
+    From *from = parse_table_reference(p);
+    for (int joins = 1;; joins++) {
+        parser_refuse(p, "ASOF JOIN");
+        if (!looking_at_any(p, ", JOIN INNER LEFT RIGHT FULL CROSS NATURAL")) return from;
+        From *join = from_new(p, FROM_JOIN);
+        if (joins > JOIN_LIMIT) parser_fail(p, join->at, "the query has more than the limit of %d joins", JOIN_LIMIT);
+        join->left = from;
+        if (accept_words(p, ",")) join->right = parse_table_reference(p);
+        else parse_join(p, join);
+        from = join;
+    }
+}

@@ -1,0 +1,48 @@
+// GRANT and REVOKE.
+#include "syntax/parser.h"
+
+static const char *parse_privilege(Parser *p) {
+    if (accept_words(p, "ALL PRIVILEGES")) return "ALL";
+    if (peek(p)->kind != TOKEN_WORD) parser_expected(p, "a privilege");
+    const char *words = take(p).text.data;
+    while (peek(p)->kind == TOKEN_WORD && !looking_at(p, "ON")) words = arena_printf(p->arena, "%s %s", words, take(p).text.data);
+    return words;
+}
+
+static void parse_securable(Parser *p, Statement *s) {
+    Grant *grant = &s->grant;
+    grant->all = accept_words(p, "ALL");
+    grant->future = !grant->all && accept_words(p, "FUTURE");
+    if (!grant->all && !grant->future) {
+        parse_object(p, s);
+        return;
+    }
+    s->object = accept_words(p, "FUNCTIONS") ? KIND_FUNCTION : parse_kind(p, true);
+    if (s->object == KIND_COUNT) parser_fail(p, peek(p)->at, "privileges on %s are not supported", peek(p)->text.data);
+    expect(p, "IN");
+    if (!looking_at_any(p, "DATABASE SCHEMA")) parser_expected(p, "DATABASE or SCHEMA");
+    s->other_kind = parse_kind(p, false);
+    s->other = parse_name(p);
+}
+
+void parse_grant(Parser *p, Statement *s) {
+    Grant *grant = &s->grant;
+    parser_refuse(p, "DATABASE ROLE");
+    parser_refuse(p, "GRANT OPTION FOR");
+    if (accept_words(p, "ROLE")) {
+        grant->roles = parse_names(p);
+    } else {
+        do PUSH(p->arena, grant->privileges, parse_privilege(p));
+        while (accept_words(p, ","));
+        expect(p, "ON");
+        parse_securable(p, s);
+    }
+    expect(p, s->kind == STATEMENT_GRANT ? "TO" : "FROM");
+    parser_refuse(p, "SHARE");
+    grant->grantee_kind = grant->roles.count && accept_words(p, "USER") ? KIND_USER : KIND_ROLE;
+    accept_words(p, "ROLE");
+    grant->grantee = parse_name(p);
+    grant->grantable = accept_words(p, "WITH GRANT OPTION");
+    s->overwrite = accept_words(p, "REVOKE CURRENT GRANTS");
+    if (!accept_words(p, "COPY CURRENT GRANTS")) accept_any(p, "CASCADE RESTRICT");
+}

@@ -1,0 +1,224 @@
+// Tells statements apart, and parses the short ones.
+#include "syntax/parser.h"
+
+ObjectKind parse_kind(Parser *p, bool plural) {
+    if (looking_at(p, plural ? "NOTIFICATION INTEGRATIONS" : "NOTIFICATION INTEGRATION")) take(p);
+    for (ObjectKind kind = KIND_COUNT; kind--;)
+        if (accept_words(p, plural ? KINDS[kind].plural : KINDS[kind].keyword)) return kind;
+    return KIND_COUNT;
+}
+
+static void parse_signature(Parser *p, Statement *s) {
+    s->has_signature = accept_words(p, "(");
+    while (s->has_signature && !p->failed && !accept_words(p, ")")) {
+        if (s->columns.count) expect(p, ",");
+        PUSH(p->arena, s->columns, (ColumnSpec){.type = parse_type(p)});
+    }
+}
+
+void parse_object(Parser *p, Statement *s) {
+    s->object = parse_kind(p, false);
+    if (s->object == KIND_COUNT) {
+        s->object = KIND_TABLE;
+        if (peek(p)->kind == TOKEN_WORD) parser_fail(p, peek(p)->at, "objects of the kind %s are not supported", peek(p)->text.data);
+        else parser_expected(p, "a kind of object");
+    }
+    if (s->object == KIND_ACCOUNT) return;
+    s->if_exists = accept_words(p, "IF EXISTS");
+    s->name = parse_name(p);
+    if (s->object == KIND_FUNCTION || s->object == KIND_PROCEDURE) parse_signature(p, s);
+}
+
+static void parse_drop(Parser *p, Statement *s) {
+    parse_object(p, s);
+    s->restrict_ = !accept_words(p, "CASCADE") && accept_words(p, "RESTRICT");
+}
+
+static void parse_truncate(Parser *p, Statement *s) {
+    accept_words(p, "TABLE");
+    s->if_exists = accept_words(p, "IF EXISTS");
+    s->name = parse_name(p);
+}
+
+static void parse_transaction(Parser *p, Statement *s) {
+    accept_any(p, "WORK TRANSACTION");
+    if (s->kind == STATEMENT_BEGIN && accept_words(p, "NAME")) parse_identifier(p);
+    if (looking_at(p, "TO")) parser_fail(p, s->at, "savepoints are not supported");
+}
+
+static void parse_use(Parser *p, Statement *s) {
+    parser_refuse(p, "SECONDARY ROLES");
+    s->object = looking_at_any(p, "DATABASE SCHEMA WAREHOUSE ROLE") ? parse_kind(p, false) : KIND_DATABASE;
+    Error error;
+    if (peek(p)->kind != TOKEN_STRING) s->name = parse_name(p);
+    else if (!parse_only_name(p->arena, take(p).text, &s->name, &error)) parser_fail(p, s->at, "%s", error.message);
+    if (s->object == KIND_DATABASE && s->name.parts.count == 2) s->object = KIND_SCHEMA;
+}
+
+static void parse_show_scope(Parser *p, Statement *s) {
+    s->other_kind = accept_words(p, "SESSION") ? KIND_COUNT : parse_kind(p, false);
+    if (token_is_name(peek(p)) && !looking_at_any(p, "STARTS LIMIT ROOT")) s->other = parse_name(p);
+    if (s->other_kind == KIND_FUNCTION || s->other_kind == KIND_PROCEDURE) parse_signature(p, s);
+}
+
+static void parse_show(Parser *p, Statement *s) {
+    static const char *const subjects[] = {"COLUMNS", "PARAMETERS", "VARIABLES", "OBJECTS", "PRIMARY KEYS", "UNIQUE KEYS", "GRANTS", "FUTURE GRANTS"};
+    s->terse = accept_words(p, "TERSE");
+    if (looking_at(p, "USER PROCEDURES")) take(p);
+    s->object = parse_kind(p, true);
+    for (int i = 0; i < COUNT_OF(subjects) && s->object == KIND_COUNT && !s->subject; i++)
+        if (accept_words(p, subjects[i])) s->subject = subjects[i];
+    if (s->object == KIND_COUNT && !s->subject) {
+        if (peek(p)->kind == TOKEN_WORD) parser_fail(p, peek(p)->at, "SHOW %s is not supported", peek(p)->text.data);
+        else parser_expected(p, "what to show");
+    }
+    s->history = accept_words(p, "HISTORY");
+    if (accept_words(p, "LIKE")) s->pattern = parse_string(p);
+    if (looking_at_any(p, "IN FOR ON TO OF")) {
+        s->alias = take(p).text.data;
+        parse_show_scope(p, s);
+    }
+    if (accept_words(p, "STARTS WITH")) s->prefix = parse_string(p);
+    s->root_only = accept_words(p, "ROOT ONLY");
+    s->limit = accept_words(p, "LIMIT") ? parse_integer(p) : INT64_MAX;
+    if (accept_words(p, "FROM")) s->after = parse_string(p);
+}
+
+static void parse_describe(Parser *p, Statement *s) {
+    parse_object(p, s);
+    accept_words(p, "TYPE = COLUMNS");
+}
+
+static void parse_variable_names(Parser *p, Statement *s) {
+    bool many = accept_words(p, "(");
+    if (many) s->names = parse_names(p);
+    else PUSH(p->arena, s->names, parse_name(p));
+    if (many) expect(p, ")");
+}
+
+static void parse_set(Parser *p, Statement *s) {
+    parse_variable_names(p, s);
+    expect(p, "=");
+    Node *value = parse_expression(p);
+    if (value->kind == NODE_TUPLE) s->values = value->args;
+    else PUSH(p->arena, s->values, value);
+}
+
+static void parse_execute_task(Parser *p, Statement *s) {
+    s->object = KIND_TASK;
+    s->name = parse_name(p);
+    s->retry = accept_words(p, "RETRY LAST");
+    parser_refuse(p, "RETRY GRAPH RUN GROUP");
+    if (accept_words(p, "USING CONFIG =")) s->body = parse_string(p);
+}
+
+static void parse_execute_immediate(Parser *p, Statement *s) {
+    if (looking_at(p, "FROM")) parser_fail(p, s->at, "EXECUTE IMMEDIATE FROM is not supported");
+    PUSH(p->arena, s->values, parse_expression(p));
+    if (!accept_words(p, "USING (")) return;
+    do PUSH(p->arena, s->values, parse_expression(p));
+    while (accept_words(p, ","));
+    expect(p, ")");
+}
+
+static void parse_call_statement(Parser *p, Statement *s) {
+    Node *call = parse_primary(p);
+    if (call->kind != NODE_CALL) parser_expected(p, "'('");
+    PUSH(p->arena, s->values, call);
+    if (!accept_words(p, "INTO")) return;
+    accept_words(p, ":");
+    s->alias = parse_identifier(p);
+}
+
+static const struct {
+    const char *words;
+    StatementKind kind;
+    void (*parse)(Parser *p, Statement *s);
+} STATEMENTS[] = {
+    {"INSERT", STATEMENT_INSERT, parse_insert},
+    {"UPDATE", STATEMENT_UPDATE, parse_update},
+    {"DELETE", STATEMENT_DELETE, parse_delete},
+    {"MERGE", STATEMENT_MERGE, parse_merge},
+    {"TRUNCATE", STATEMENT_TRUNCATE, parse_truncate},
+    {"BEGIN", STATEMENT_BEGIN, parse_transaction},
+    {"START TRANSACTION", STATEMENT_BEGIN, parse_transaction},
+    {"COMMIT", STATEMENT_COMMIT, parse_transaction},
+    {"ROLLBACK", STATEMENT_ROLLBACK, parse_transaction},
+    {"CREATE", STATEMENT_CREATE, parse_create},
+    {"ALTER", STATEMENT_ALTER, parse_alter},
+    {"COMMENT", STATEMENT_ALTER, parse_comment},
+    {"DROP", STATEMENT_DROP, parse_drop},
+    {"UNDROP", STATEMENT_UNDROP, parse_object},
+    {"USE", STATEMENT_USE, parse_use},
+    {"SHOW", STATEMENT_SHOW, parse_show},
+    {"DESCRIBE", STATEMENT_DESCRIBE, parse_describe},
+    {"DESC", STATEMENT_DESCRIBE, parse_describe},
+    {"SET", STATEMENT_SET, parse_set},
+    {"UNSET", STATEMENT_UNSET, parse_variable_names},
+    {"EXECUTE TASK", STATEMENT_EXECUTE_TASK, parse_execute_task},
+    {"EXECUTE IMMEDIATE", STATEMENT_EXECUTE_IMMEDIATE, parse_execute_immediate},
+    {"CALL", STATEMENT_CALL, parse_call_statement},
+    {"GRANT", STATEMENT_GRANT, parse_grant},
+    {"REVOKE", STATEMENT_REVOKE, parse_grant},
+};
+
+static void parse_by_keyword(Parser *p, Statement *s) {
+    Suggestion suggestion = {.wanted = peek(p)->text.data};
+    for (int i = 0; i < COUNT_OF(STATEMENTS); i++) {
+        if (!accept_words(p, STATEMENTS[i].words)) continue;
+        s->kind = STATEMENTS[i].kind;
+        STATEMENTS[i].parse(p, s);
+        return;
+    }
+    if (looking_at_any(p, "COPY PUT GET LIST LS REMOVE RM EXPLAIN SAVEPOINT EXECUTE")) parser_refuse(p, suggestion.wanted);
+    if (p->failed) return;
+    suggestion_offer(&suggestion, "SELECT");
+    for (int i = 0; i < COUNT_OF(STATEMENTS); i++) suggestion_offer(&suggestion, STATEMENTS[i].words);
+    parser_expected(p, "a statement");
+    if (suggestion.best) error_append(p->error, " (did you mean %s?)", suggestion.best);
+}
+
+Statement *parse_one(Parser *p) {
+    Statement *s = NEW(p->arena, Statement);
+    const char *start = peek(p)->source.data;
+    s->at = peek(p)->at;
+    s->other_kind = KIND_COUNT;
+    if (parser_descend(p) && !at_statement_end(p)) {
+        if (looking_at_query(p) || looking_at(p, "(")) {
+            s->kind = STATEMENT_QUERY;
+            s->query = parse_query(p);
+        } else if (looking_at_block(p)) {
+            parse_block_statement(p, s);
+        } else {
+            parse_by_keyword(p, s);
+        }
+    }
+    p->depth--;
+    s->source = parser_since(p, start);
+    return s;
+}
+
+ParseStatus parse_statement(Arena *arena, Source *source, const Variables *variables, Statement **out, Error *error) {
+    Parser p;
+    parser_start(&p, arena, *source, variables, error);
+    *out = parse_one(&p);
+    if (looking_at(&p, "-> >")) parser_fail(&p, peek(&p)->at, "the pipe operator ->> is not supported; use RESULT_SCAN");
+    bool terminated = accept_words(&p, ";");
+    if (!terminated && !at_statement_end(&p)) parser_expected(&p, "';'");
+    if (source->open && p.saw_end && !terminated) return PARSE_NEEDS_MORE;
+    if (p.failed) return PARSE_FAILED;
+    Text used = {source->text.data, terminated ? (size_t)(p.consumed - source->text.data) : source->text.size};
+    source->at = position_after(source->at, used);
+    source->text = text_from(source->text, used.size);
+    return PARSE_DONE;
+}
+
+Statement *parse_only_statement(Arena *arena, Source source, const Variables *variables, Error *error) {
+    Statement *first, *next;
+    TRY(parse_statement(arena, &source, variables, &first, error));
+    while (source.text.size) {
+        TRY(parse_statement(arena, &source, NULL, &next, error));
+        if (next->kind != STATEMENT_NONE) return FAIL_NULL(error, EINVAL, next->at, "one statement is expected here, and this is a second");
+    }
+    return first;
+}

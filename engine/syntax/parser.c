@@ -1,0 +1,259 @@
+// The token stream, errors, names and types.
+#include "syntax/parser.h"
+
+void parser_start(Parser *p, Arena *arena, Source source, const Variables *variables, Error *error) {
+    *p = (Parser){.arena = arena, .lexer = {arena, source.text, source.at, source.open}, .consumed = source.text.data, .variables = variables, .error = error};
+    p->end = (Token){.text = text_of(""), .source = {source.text.data, 0}};
+}
+
+const Token *peek_at(Parser *p, int distance) {
+    while (!p->failed && p->buffered <= distance) {
+        Token *token = &p->ahead[(p->first + p->buffered++) % LOOKAHEAD];
+        *token = lexer_next(&p->lexer);
+        p->saw_end |= token->kind == TOKEN_END;
+    }
+    return p->failed ? &p->end : &p->ahead[(p->first + distance) % LOOKAHEAD];
+}
+
+Token take(Parser *p) {
+    Token token = *peek(p);
+    if (token.kind == TOKEN_END) return token;
+    p->first = (p->first + 1) % LOOKAHEAD;
+    p->buffered--;
+    p->consumed = token.source.data + token.source.size;
+    return token;
+}
+
+static bool token_matches(const Token *token, Text word) {
+    return (token->kind == TOKEN_WORD || token->kind == TOKEN_SYMBOL) && token->text.data[0] == word.data[0] && text_equal(token->text, word);
+}
+
+bool token_is(const Token *token, const char *word) { return token_matches(token, text_of(word)); }
+
+// How many tokens `words` covers, or 0 if they do not come next.
+static int match(Parser *p, const char *words) {
+    if (peek(p)->text.data[0] != words[0]) return 0;
+    int count = 0;
+    for (Text rest = text_of(words); rest.size; count++)
+        if (!token_matches(peek_at(p, count), text_take_word(&rest))) return 0;
+    return count;
+}
+
+bool looking_at(Parser *p, const char *words) { return match(p, words) > 0; }
+
+bool looking_at_any(Parser *p, const char *choices) {
+    const Token *token = peek(p);
+    return (token->kind == TOKEN_WORD || token->kind == TOKEN_SYMBOL) && word_index(choices, token->text) >= 0;
+}
+
+bool accept_words(Parser *p, const char *words) {
+    int count = match(p, words);
+    for (int i = 0; i < count; i++) take(p);
+    return count > 0;
+}
+
+bool accept_any(Parser *p, const char *choices) {
+    TRY(looking_at_any(p, choices));
+    take(p);
+    return true;
+}
+
+void expect(Parser *p, const char *words) {
+    if (!accept_words(p, words)) parser_expected(p, is_letter(words[0]) ? words : arena_printf(p->arena, "'%s'", words));
+}
+
+bool at_statement_end(Parser *p) { return peek(p)->kind == TOKEN_END || looking_at(p, ";"); }
+
+void parser_fail(Parser *p, Position at, const char *format, ...) {
+    if (p->failed) return;
+    va_list args;
+    va_start(args, format);
+    error_vset(p->error, EINVAL, at, format, args);
+    va_end(args);
+    p->failed = true;
+}
+
+void parser_expected(Parser *p, const char *what) {
+    const Token *token = peek(p);
+    if (token->kind == TOKEN_INVALID) parser_fail(p, token->at, "syntax error: %s", token->text.data);
+    else if (token->kind == TOKEN_END) parser_fail(p, token->at, "syntax error: the statement ends where %s is expected", what);
+    else parser_fail(p, token->at, "syntax error: expected %s but found '%s'", what, EXCERPT(token->source));
+}
+
+void parser_refuse(Parser *p, const char *words) {
+    if (looking_at(p, words)) parser_fail(p, peek(p)->at, "%s is not supported", words);
+}
+
+bool parser_descend(Parser *p) {
+    if (++p->depth <= NESTING_LIMIT || p->failed) return !p->failed;
+    parser_fail(p, peek(p)->at, "the statement is nested deeper than the limit of %d levels", NESTING_LIMIT);
+    p->error->code = EFBIG;
+    return false;
+}
+
+Text parser_since(const Parser *p, const char *start) {
+    return (Text){start, !p->failed && p->consumed > start ? (size_t)(p->consumed - start) : 0};
+}
+
+const char *parser_copy_since(const Parser *p, const char *start) { return text_copy(p->arena, parser_since(p, start)).data; }
+
+bool token_is_name(const Token *token) {
+    return token->kind == TOKEN_QUOTED || (token->kind == TOKEN_WORD && !word_is_reserved(token->text.data));
+}
+
+const char *parse_string(Parser *p) {
+    if (peek(p)->kind == TOKEN_STRING) {
+        Token token = take(p);
+        if (memchr(token.text.data, 0, token.text.size)) parser_fail(p, token.at, "this string cannot hold a NUL");
+        return token.text.data;
+    }
+    if (peek(p)->kind != TOKEN_VARIABLE && !looking_at_any(p, ": ?")) {
+        parser_expected(p, "a string");
+        return "";
+    }
+    Node *variable = parse_primary(p);
+    if (!p->variables || p->failed) return "UNKNOWN";
+    const char *text = p->variables->text_of(p->variables->context, p->arena, variable, p->error);
+    p->failed = !text && !error_locate(p->error, variable->at);
+    return text ? text : "";
+}
+
+static Name parse_identifier_call(Parser *p) {
+    Name name = {.at = peek(p)->at};
+    Position at = name.at;
+    expect(p, "IDENTIFIER (");
+    const char *text = parse_string(p);
+    expect(p, ")");
+    Error error;
+    if (!parse_only_name(p->arena, text_of(text), &name, &error)) parser_fail(p, at, "%s", error.message);
+    name.at = at;
+    return name;
+}
+
+const char *parse_identifier(Parser *p) {
+    if (looking_at(p, "IDENTIFIER (")) return name_last(parse_identifier_call(p));
+    if (token_is_name(peek(p))) return take(p).text.data;
+    parser_expected(p, "a name");
+    return "";
+}
+
+TextList parse_identifier_list(Parser *p) {
+    TextList names = {0};
+    expect(p, "(");
+    do PUSH(p->arena, names, parse_identifier(p));
+    while (accept_words(p, ","));
+    expect(p, ")");
+    return names;
+}
+
+Name parse_name(Parser *p) {
+    if (looking_at(p, "IDENTIFIER (")) return parse_identifier_call(p);
+    Name name = {.at = peek(p)->at};
+    PUSH(p->arena, name.parts, parse_identifier(p));
+    while (looking_at(p, ".") && !token_is(peek_at(p, 1), "*") && peek_at(p, 1)->kind != TOKEN_VARIABLE) {
+        take(p);
+        if (looking_at(p, ".")) PUSH(p->arena, name.parts, "PUBLIC");
+        else PUSH(p->arena, name.parts, peek(p)->kind == TOKEN_WORD ? take(p).text.data : parse_identifier(p));
+    }
+    return name;
+}
+
+Names parse_names(Parser *p) {
+    Names names = {0};
+    do PUSH(p->arena, names, parse_name(p));
+    while (accept_words(p, ","));
+    return names;
+}
+
+bool parse_only_name(Arena *arena, Text text, Name *out, Error *error) {
+    Lexer lexer = {.arena = arena, .rest = text};
+    *out = (Name){0};
+    for (Token token = lexer_next(&lexer);; token = lexer_next(&lexer)) {
+        if (token_is(&token, ".") && out->parts.count == 1) {
+            PUSH(arena, out->parts, "PUBLIC");
+            continue;
+        }
+        if (token.kind != TOKEN_WORD && token.kind != TOKEN_QUOTED) break;
+        PUSH(arena, out->parts, token.text.data);
+        token = lexer_next(&lexer);
+        if (token.kind == TOKEN_END) return true;
+        if (!token_is(&token, ".")) break;
+    }
+    return FAIL(error, EINVAL, "'%s' is not a valid name", EXCERPT(text));
+}
+
+int64_t parse_integer(Parser *p) {
+    bool negative = accept_words(p, "-");
+    int64_t n = 0;
+    if (peek(p)->kind == TOKEN_NUMBER && text_to_int(peek(p)->text, &n)) take(p);
+    else parser_expected(p, "a whole number");
+    return negative ? -n : n;
+}
+
+typedef struct {
+    const char *name;
+    TypeKind kind;
+} TypeName;
+
+// A name of several words comes before the shorter names that it starts with.
+static const TypeName TYPE_NAMES[] = {
+    {"NUMBER", TYPE_NUMBER}, {"DECIMAL", TYPE_NUMBER}, {"DEC", TYPE_NUMBER}, {"NUMERIC", TYPE_NUMBER}, {"INT", TYPE_NUMBER},
+    {"INTEGER", TYPE_NUMBER}, {"BIGINT", TYPE_NUMBER}, {"SMALLINT", TYPE_NUMBER}, {"TINYINT", TYPE_NUMBER}, {"BYTEINT", TYPE_NUMBER},
+    {"FLOAT", TYPE_FLOAT}, {"FLOAT4", TYPE_FLOAT}, {"FLOAT8", TYPE_FLOAT}, {"DOUBLE PRECISION", TYPE_FLOAT}, {"DOUBLE", TYPE_FLOAT}, {"REAL", TYPE_FLOAT},
+    {"VARCHAR", TYPE_VARCHAR}, {"STRING", TYPE_VARCHAR}, {"TEXT", TYPE_VARCHAR}, {"VARCHAR2", TYPE_VARCHAR}, {"NVARCHAR", TYPE_VARCHAR},
+    {"NVARCHAR2", TYPE_VARCHAR}, {"CHAR VARYING", TYPE_VARCHAR}, {"CHARACTER VARYING", TYPE_VARCHAR}, {"NCHAR VARYING", TYPE_VARCHAR},
+    {"CHAR", TYPE_VARCHAR}, {"CHARACTER", TYPE_VARCHAR}, {"NCHAR", TYPE_VARCHAR},
+    {"BINARY", TYPE_BINARY}, {"VARBINARY", TYPE_BINARY}, {"BOOLEAN", TYPE_BOOLEAN}, {"DATE", TYPE_DATE}, {"TIME", TYPE_TIME},
+    {"TIMESTAMP", TYPE_TIMESTAMP_NTZ}, {"DATETIME", TYPE_TIMESTAMP_NTZ}, {"TIMESTAMP_NTZ", TYPE_TIMESTAMP_NTZ}, {"TIMESTAMPNTZ", TYPE_TIMESTAMP_NTZ},
+    {"TIMESTAMP_LTZ", TYPE_TIMESTAMP_LTZ}, {"TIMESTAMPLTZ", TYPE_TIMESTAMP_LTZ}, {"TIMESTAMP_TZ", TYPE_TIMESTAMP_TZ}, {"TIMESTAMPTZ", TYPE_TIMESTAMP_TZ},
+    {"VARIANT", TYPE_VARIANT}, {"OBJECT", TYPE_OBJECT}, {"ARRAY", TYPE_ARRAY},
+};
+
+static const TypeName *find_type(Parser *p) {
+    for (int i = 0; i < COUNT_OF(TYPE_NAMES); i++)
+        if (looking_at(p, TYPE_NAMES[i].name)) return &TYPE_NAMES[i];
+    return NULL;
+}
+
+bool looking_at_type(Parser *p) { return find_type(p) != NULL; }
+
+static int parse_bounded(Parser *p, const char *what, int least, int most) {
+    Position at = peek(p)->at;
+    int64_t n = parse_integer(p);
+    if (n < least || n > most) parser_fail(p, at, "the %s must be from %d to %d", what, least, most);
+    return p->failed ? least : (int)n;
+}
+
+static void parse_type_parameters(Parser *p, Type *type) {
+    if (type->kind == TYPE_NUMBER) {
+        type->precision = (uint8_t)parse_bounded(p, "precision", 1, DECIMAL_DIGITS);
+        if (accept_words(p, ",")) type->scale = (uint8_t)parse_bounded(p, "scale", 0, MIN(type->precision, DECIMAL_DIGITS - 1));
+    } else if (type->length) {
+        type->length = (uint32_t)parse_bounded(p, "length", 1, LONGEST_VALUE);
+    } else if (type->scale) {
+        type->scale = (uint8_t)parse_bounded(p, "precision", 0, 9);
+    } else if (type->kind == TYPE_FLOAT) {
+        parse_bounded(p, "precision", 1, 126);
+    } else {
+        parser_fail(p, peek(p)->at, "%s with parameters is not supported", type_kind_name(type->kind));
+    }
+    expect(p, ")");
+}
+
+Type parse_type(Parser *p) {
+    const TypeName *found = find_type(p);
+    if (!found) {
+        if (peek(p)->kind == TOKEN_WORD) parser_fail(p, peek(p)->at, "the data type %s is not supported", peek(p)->text.data);
+        else parser_expected(p, "a data type");
+        return type_of(TYPE_NULL);
+    }
+    accept_words(p, found->name);
+    Type type = type_of(found->kind);
+    if (word_in("CHAR CHARACTER NCHAR", found->name)) type.length = 1;
+    if (accept_words(p, "(")) parse_type_parameters(p, &type);
+    if (same(found->name, "TIMESTAMP") && !accept_words(p, "WITHOUT TIME ZONE")) {
+        if (accept_words(p, "WITH LOCAL TIME ZONE")) type.kind = TYPE_TIMESTAMP_LTZ;
+        else if (accept_words(p, "WITH TIME ZONE")) type.kind = TYPE_TIMESTAMP_TZ;
+    }
+    return type;
+}

@@ -1,0 +1,100 @@
+// What the files of the parser share.
+//
+// The first error sticks, and from then on every token is TOKEN_END. So loops end, functions return harmless
+// nodes rather than NULL, and only the entry points check.
+#pragma once
+
+#include "syntax/lexer.h"
+#include "syntax/parse.h"
+
+enum { LOOKAHEAD = 8 };
+
+typedef struct {
+    Arena *arena;
+    Lexer lexer;
+    Token ahead[LOOKAHEAD], end;
+    int first, buffered;
+    const char *consumed; // the end of the last token taken
+    bool saw_end;         // a decision may have rested on there being no more text
+    bool failed;
+    int depth, binds;
+    const Variables *variables;
+    Error *error;
+} Parser;
+
+void parser_start(Parser *p, Arena *arena, Source source, const Variables *variables, Error *error);
+const Token *peek_at(Parser *p, int distance);
+static inline const Token *peek(Parser *p) { return peek_at(p, 0); }
+Token take(Parser *p);
+
+// `words` are keywords and symbols with spaces between, such as "ORDER BY".
+bool token_is(const Token *token, const char *word);
+bool looking_at(Parser *p, const char *words);
+bool looking_at_any(Parser *p, const char *choices);
+bool accept_words(Parser *p, const char *words);
+bool accept_any(Parser *p, const char *choices);
+void expect(Parser *p, const char *words);
+bool at_statement_end(Parser *p);
+
+void parser_fail(Parser *p, Position at, const char *format, ...) PRINTF(3, 4);
+void parser_expected(Parser *p, const char *what);
+void parser_refuse(Parser *p, const char *words); // fails by name if they come next
+bool parser_descend(Parser *p);                   // pair with p->depth--
+
+// The text from `start` to the last token taken.
+Text parser_since(const Parser *p, const char *start);
+const char *parser_copy_since(const Parser *p, const char *start);
+
+bool token_is_name(const Token *token);
+const char *parse_identifier(Parser *p);
+TextList parse_identifier_list(Parser *p); // in parentheses
+Name parse_name(Parser *p);
+Names parse_names(Parser *p);
+const char *parse_string(Parser *p); // or a variable that holds one
+int64_t parse_integer(Parser *p);
+Type parse_type(Parser *p);
+bool looking_at_type(Parser *p);
+
+Node *node_new(Parser *p, NodeKind kind, Position at);
+void node_add(Parser *p, Node *node, Node *argument);
+Node *node_call(Parser *p, const char *function, Position at, Node *first, Node *second);
+Node *node_literal(Parser *p, Position at, Type type, Value value);
+Node *parse_expression(Parser *p);
+Node *parse_operand(Parser *p); // stops before comparisons
+Node *parse_primary(Parser *p);
+Node *parse_star(Parser *p, Name table);
+Nodes parse_expressions(Parser *p);
+Ordering parse_ordering(Parser *p);
+
+bool looking_at_query(Parser *p);
+Query *parse_query(Parser *p);
+Query *parse_query_rest(Parser *p, Query *first); // what may follow a query in parentheses
+bool looking_at_query_rest(Parser *p);
+NodeRows parse_value_rows(Parser *p);
+const char *parse_alias(Parser *p);
+From *parse_from(Parser *p);
+From *parse_table_reference(Parser *p);
+Point *parse_point(Parser *p); // NULL if there is none
+
+Statement *parse_one(Parser *p);
+bool parse_option(Parser *p, Options *options); // false if none comes next
+void parse_options(Parser *p, Options *options);
+void parse_set_or_unset(Parser *p, Options *options);
+ObjectKind parse_kind(Parser *p, bool plural); // KIND_COUNT if none comes next
+void parse_object(Parser *p, Statement *s);    // a kind, IF EXISTS, a name and a routine's signature
+void parse_column(Parser *p, Statement *s);
+bool parse_table_key(Parser *p, Statement *s);
+void parse_table_columns(Parser *p, Statement *s);
+const char *parse_task_body(Parser *p);
+const char *parse_expression_text(Parser *p);
+bool looking_at_block(Parser *p);
+
+void parse_insert(Parser *p, Statement *s);
+void parse_update(Parser *p, Statement *s);
+void parse_delete(Parser *p, Statement *s);
+void parse_merge(Parser *p, Statement *s);
+void parse_create(Parser *p, Statement *s);
+void parse_alter(Parser *p, Statement *s);
+void parse_comment(Parser *p, Statement *s);
+void parse_grant(Parser *p, Statement *s);
+void parse_block_statement(Parser *p, Statement *s);

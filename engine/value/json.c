@@ -1,0 +1,254 @@
+#include "value/json.h"
+
+#include "value/moment.h"
+
+#include <math.h>
+
+#define TYPED_MARK '\xff'
+
+static bool is_typed(Text json) { return json.size > 3 && json.data[0] == '"' && json.data[1] == TYPED_MARK; }
+
+JsonKind json_kind(Text json) {
+    switch (json.data[0]) {
+    case 't':
+    case 'f': return JSON_BOOLEAN;
+    case '"': return JSON_STRING;
+    case '{': return JSON_OBJECT;
+    case '[': return JSON_ARRAY;
+    case 'n': return JSON_NULL;
+    case 'u': return JSON_UNDEFINED;
+    default: return JSON_NUMBER;
+    }
+}
+
+void json_print(Buffer *out, Text json) {
+    for (const char *mark; (mark = memchr(json.data, TYPED_MARK, json.size));) {
+        buffer_add(out, json.data, (size_t)(mark - json.data));
+        json = text_from(json, (size_t)(mark - json.data) + 2);
+    }
+    buffer_add(out, json.data, json.size);
+}
+
+void json_print_string(Buffer *out, Text text) {
+    static const char plain[] = "\"\\\b\f\n\r\t", escaped[] = "\"\\bfnrt";
+    buffer_char(out, '"');
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        if ((unsigned char)c >= 0x20 && c != '"' && c != '\\') {
+            buffer_char(out, c);
+            continue;
+        }
+        const char *known = c ? strchr(plain, c) : NULL;
+        if (known) buffer_printf(out, "\\%c", escaped[known - plain]);
+        else buffer_printf(out, "\\u%04X", c);
+    }
+    buffer_char(out, '"');
+}
+
+static void add_double(Buffer *out, double real) {
+    if (!isfinite(real)) {
+        buffer_text(out, isnan(real) ? "NaN" : real < 0 ? "-Infinity" : "Infinity");
+        return;
+    }
+    size_t start = out->size;
+    buffer_printf(out, "%.15e", real + 0.0);
+    if (strtod(buffer_string(out) + start, NULL) == real) return;
+    out->size = start;
+    buffer_printf(out, "%.16e", real);
+}
+
+void json_add_value(Buffer *out, Type type, const Value *value, const Zone *zone) {
+    if (value->null) {
+        buffer_text(out, "undefined");
+    } else if (type_is_json(type)) {
+        buffer_add(out, value->text.data, value->text.size);
+    } else if (type.kind == TYPE_VARCHAR) {
+        json_print_string(out, value->text);
+    } else if (type.kind == TYPE_FLOAT) {
+        add_double(out, value->real);
+    } else if (type.kind == TYPE_NUMBER) {
+        Int128 n = value->n;
+        int scale = type.scale;
+        for (; scale && n % 10 == 0; scale--) n /= 10;
+        decimal_print(out, n, scale);
+    } else if (type.kind == TYPE_BOOLEAN) {
+        value_print(out, type, value, zone);
+    } else {
+        buffer_printf(out, "\"%c%c", TYPED_MARK, 'A' + type.kind);
+        value_print(out, type, value, zone);
+        buffer_char(out, '"');
+    }
+}
+
+Text json_string(Arena *arena, Text json) {
+    Text inside = {json.data + 1, json.size - 2};
+    if (is_typed(json)) return text_from(inside, 2);
+    if (!memchr(inside.data, '\\', inside.size)) return inside;
+    SCOPED_BUFFER(out);
+    Error unused;
+    json_parse_string(&json, &out, &unused);
+    return text_copy(arena, text_in(&out));
+}
+
+static Value string_to_value(Arena *arena, Text json, Type *type) {
+    *type = type_of(is_typed(json) ? (TypeKind)(json.data[2] - 'A') : TYPE_VARCHAR);
+    Value value = value_text(json_string(arena, json));
+    Moment moment;
+    if (type->kind == TYPE_BINARY) hex_parse(arena, value.text, &value.text);
+    else if (type->kind != TYPE_VARCHAR && moment_parse(value.text, DATES_MONTH_FIRST, &moment) == MOMENT_OK)
+        moment_to_value(&moment, *type, NULL, &value);
+    return value;
+}
+
+Value json_to_value(Arena *arena, Text json, Type *type) {
+    Value value = value_text(json);
+    int scale;
+    switch (json_kind(json)) {
+    case JSON_BOOLEAN: *type = type_of(TYPE_BOOLEAN); return value_int(json.data[0] == 't');
+    case JSON_STRING: return string_to_value(arena, json, type);
+    case JSON_OBJECT: *type = type_of(TYPE_OBJECT); return value;
+    case JSON_ARRAY: *type = type_of(TYPE_ARRAY); return value;
+    case JSON_NUMBER:
+        if (!memchr(json.data, 'e', json.size) && decimal_parse_exact(json, &value.n, &scale) == DECIMAL_OK) {
+            *type = type_number(DECIMAL_DIGITS, scale);
+        } else {
+            *type = type_of(TYPE_FLOAT);
+            double_parse(json, &value.real);
+        }
+        return value;
+    default: *type = type_of(TYPE_NULL); return NULL_VALUE;
+    }
+}
+
+// Where the string that opens at `i` closes.
+static size_t string_end(Text text, size_t i) {
+    for (i++; i < text.size && text.data[i] != '"'; i++) i += text.data[i] == '\\';
+    return i;
+}
+
+// The size of the value at the start of `text`.
+static size_t value_size(Text text) {
+    int depth = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        if (c == '"') { i = string_end(text, i);
+        } else if (c == '[' || c == '{') {
+            depth++;
+        } else if (depth) {
+            depth -= c == ']' || c == '}';
+        } else if (c == ',' || c == ':') {
+            return i;
+        }
+    }
+    return text.size;
+}
+
+static Text take_value(Text *rest) {
+    Text value = {rest->data, value_size(*rest)};
+    *rest = text_from(*rest, MIN(value.size + 1, rest->size));
+    return value;
+}
+
+JsonCursor json_open(Text json) {
+    JsonKind kind = json_kind(json);
+    if (kind != JSON_OBJECT && kind != JSON_ARRAY) return (JsonCursor){0};
+    return (JsonCursor){.rest = {json.data + 1, json.size - 2}, .object = kind == JSON_OBJECT};
+}
+
+bool json_next(JsonCursor *cursor) {
+    if (!cursor->rest.size) return false;
+    if (cursor->object) cursor->key = take_value(&cursor->rest);
+    cursor->value = take_value(&cursor->rest);
+    return true;
+}
+
+bool json_member(Text object, Text key, Text *out) {
+    SCOPED_ARENA(arena);
+    for (JsonCursor at = json_open(object); at.object && json_next(&at);) {
+        *out = at.value;
+        if (text_equal(json_string(&arena, at.key), key)) return true;
+    }
+    return false;
+}
+
+bool json_element(Text array, int64_t index, Text *out) {
+    for (JsonCursor at = json_open(array); !at.object && json_next(&at);) {
+        *out = at.value;
+        if (index-- == 0) return true;
+    }
+    return false;
+}
+
+int64_t json_count(Text json) {
+    int64_t count = 0;
+    for (JsonCursor at = json_open(json); json_next(&at);) count++;
+    return count;
+}
+
+static int compare_scalars(Text a, Text b) {
+    SCOPED_ARENA(arena);
+    Type a_type, b_type;
+    Value x = json_to_value(&arena, a, &a_type), y = json_to_value(&arena, b, &b_type);
+    if (a_type.kind == TYPE_NUMBER && b_type.kind == TYPE_NUMBER) return decimal_compare(x.n, a_type.scale, y.n, b_type.scale);
+    if (type_is_numeric(a_type)) {
+        if (a_type.kind == TYPE_NUMBER) x.real = decimal_to_double(x.n, a_type.scale);
+        if (b_type.kind == TYPE_NUMBER) y.real = decimal_to_double(y.n, b_type.scale);
+        a_type = b_type = type_of(TYPE_FLOAT);
+    }
+    return a_type.kind == b_type.kind ? value_compare(a_type, &x, &y) : ORDER_OF(a_type.kind, b_type.kind);
+}
+
+int json_compare(Text a, Text b) {
+    if (text_equal(a, b)) return 0;
+    JsonKind kind = json_kind(a), other = json_kind(b);
+    if (kind != other) return ORDER_OF(kind, other);
+    if (kind < JSON_OBJECT) return compare_scalars(a, b);
+    for (JsonCursor x = json_open(a), y = json_open(b);;) {
+        bool more_x = json_next(&x), more_y = json_next(&y);
+        if (!more_x || !more_y) return more_x - more_y;
+        int order = x.object ? json_compare(x.key, y.key) : 0;
+        if (!order) order = json_compare(x.value, y.value);
+        if (order) return order;
+    }
+}
+
+static int compare_members(const void *a, const void *b) {
+    Text x = ((const JsonMember *)a)->key, y = ((const JsonMember *)b)->key;
+    return text_compare((Text){x.data, x.size - 1}, (Text){y.data, y.size - 1});
+}
+
+bool json_add_object(Buffer *out, JsonMembers members, Error *error) {
+    if (members.count) qsort(members.items, (size_t)members.count, sizeof(JsonMember), compare_members);
+    buffer_char(out, '{');
+    FOR_EACH (member, members) {
+        if (member > members.items) {
+            if (text_equal(member[-1].key, member->key)) return FAIL(error, EINVAL, "duplicate key %s in an object", EXCERPT(member->key));
+            buffer_char(out, ',');
+        }
+        buffer_add(out, member->key.data, member->key.size);
+        buffer_char(out, ':');
+        buffer_add(out, member->value.data, member->value.size);
+    }
+    buffer_char(out, '}');
+    return true;
+}
+
+void json_add_array(Buffer *out, const Text *elements, int count) {
+    buffer_char(out, '[');
+    for (int i = 0; i < count; i++) {
+        if (i) buffer_char(out, ',');
+        buffer_add(out, elements[i].data, elements[i].size);
+    }
+    buffer_char(out, ']');
+}
+
+bool json_check_depth(Text json, Error *error) {
+    int depth = 0;
+    for (size_t i = 0; i < json.size && json.size > JSON_DEPTH_LIMIT; i++) {
+        char c = json.data[i];
+        if (c == '"') i = string_end(json, i);
+        depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+        if (depth > JSON_DEPTH_LIMIT) return FAIL(error, EFBIG, "JSON is nested deeper than the limit of %d levels", JSON_DEPTH_LIMIT);
+    }
+    return true;
+}

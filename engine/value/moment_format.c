@@ -1,0 +1,118 @@
+// Snowflake's format models for dates and times, in both directions.
+#include "value/moment.h"
+
+typedef enum {
+    LITERAL, YEAR, SHORT_YEAR, MONTH_NAME, SHORT_MONTH_NAME, MONTH, MONTH_DAY, WEEKDAY, HOUR_24, HOUR_12, MERIDIEM,
+    MINUTES, SECONDS, FRACTION, OFFSET_COLON, OFFSET_PLAIN, OFFSET_HOURS,
+} ElementKind;
+
+typedef struct {
+    ElementKind kind;
+    Text text;  // of a LITERAL
+    int digits; // of a FRACTION
+} Element;
+
+static Element take_element(Text *format) {
+    static const struct {
+        const char *name;
+        ElementKind kind;
+    } elements[] = {
+        {"YYYY", YEAR}, {"UUUU", YEAR}, {"YY", SHORT_YEAR}, {"MMMM", MONTH_NAME}, {"MON", SHORT_MONTH_NAME}, {"MM", MONTH},
+        {"DD", MONTH_DAY}, {"DY", WEEKDAY}, {"HH24", HOUR_24}, {"HH12", HOUR_12}, {"HH", HOUR_24}, {"AM", MERIDIEM},
+        {"PM", MERIDIEM}, {"MI", MINUTES}, {"SS", SECONDS}, {"FF", FRACTION}, {"TZH:TZM", OFFSET_COLON},
+        {"TZHTZM", OFFSET_PLAIN}, {"TZH", OFFSET_HOURS},
+    };
+    for (int i = 0; i < COUNT_OF(elements); i++) {
+        if (!text_take(format, elements[i].name)) continue;
+        Element element = {.kind = elements[i].kind, .digits = 9};
+        if (element.kind == FRACTION) moment_take_number(format, 1, 1, &element.digits);
+        return element;
+    }
+    const char *close = format->data[0] == '"' ? memchr(format->data + 1, '"', format->size - 1) : NULL;
+    Text text = close ? (Text){format->data + 1, (size_t)(close - format->data) - 1} : (Text){format->data, 1};
+    *format = text_from(*format, close ? text.size + 2 : 1);
+    return (Element){.text = text};
+}
+
+static bool read_literal(Text *text, Text literal) {
+    for (size_t i = 0; i < literal.size; i++) {
+        char wanted[2] = {literal.data[i], 0};
+        if (is_space(wanted[0])) *text = text_trim(*text);
+        else TRY(text_take(text, wanted));
+    }
+    return true;
+}
+
+static bool read_element(Text *text, Element element, Moment *out) {
+    Civil *civil = &out->civil;
+    int unused;
+    switch (element.kind) {
+    case LITERAL: return read_literal(text, element.text);
+    case YEAR: return moment_take_number(text, 4, 4, &civil->year);
+    case SHORT_YEAR:
+        TRY(moment_take_number(text, 2, 2, &civil->year));
+        civil->year += civil->year < 70 ? 2000 : 1900;
+        return true;
+    case MONTH_NAME:
+    case SHORT_MONTH_NAME:
+        TRY(moment_take_name(text, MONTH_NAMES, 12, &civil->month));
+        civil->month++;
+        return true;
+    case MONTH: return moment_take_number(text, 1, 2, &civil->month);
+    case MONTH_DAY: return moment_take_number(text, 1, 2, &civil->day);
+    case WEEKDAY: return moment_take_name(text, WEEKDAY_NAMES, 7, &unused);
+    case HOUR_24:
+    case HOUR_12: return moment_take_number(text, 1, 2, &civil->hour);
+    case MERIDIEM: return moment_take_meridiem(text, civil);
+    case MINUTES: return moment_take_number(text, 1, 2, &civil->minute);
+    case SECONDS: return moment_take_number(text, 1, 2, &civil->second);
+    case FRACTION: return !text->size || moment_take_fraction(text, &civil->nanosecond);
+    default: return moment_take_offset(text, out);
+    }
+}
+
+bool moment_parse_format(Text text, Text format, Moment *out) {
+    *out = (Moment){.civil = {.year = 1970, .month = 1, .day = 1}, .has_date = true, .has_time = true};
+    text = text_trim(text);
+    while (format.size) {
+        if (!text.size && text_is(format, ".FF")) break;
+        TRY(read_element(&text, take_element(&format), out));
+    }
+    return !text.size && civil_is_valid(out->civil);
+}
+
+static void print_offset(Buffer *out, ElementKind kind, int minutes) {
+    if (!minutes) {
+        buffer_char(out, 'Z');
+        return;
+    }
+    buffer_printf(out, "%c%02d", minutes < 0 ? '-' : '+', abs(minutes) / 60);
+    if (kind != OFFSET_HOURS) buffer_printf(out, kind == OFFSET_COLON ? ":%02d" : "%02d", abs(minutes) % 60);
+}
+
+void moment_format(Buffer *out, Text format, Type type, const Value *value, const Zone *zone) {
+    Civil civil = civil_from_time(value_local_time(type, value, zone));
+    while (format.size) {
+        Element element = take_element(&format);
+        switch (element.kind) {
+        case LITERAL: buffer_add(out, element.text.data, element.text.size); break;
+        case YEAR: buffer_printf(out, "%04d", civil.year); break;
+        case SHORT_YEAR: buffer_printf(out, "%02d", civil.year % 100); break;
+        case MONTH_NAME: buffer_text(out, MONTH_NAMES[civil.month - 1]); break;
+        case SHORT_MONTH_NAME: buffer_add(out, MONTH_NAMES[civil.month - 1], 3); break;
+        case MONTH: buffer_printf(out, "%02d", civil.month); break;
+        case MONTH_DAY: buffer_printf(out, "%02d", civil.day); break;
+        case WEEKDAY: buffer_add(out, WEEKDAY_NAMES[weekday_of(days_from_civil(civil.year, civil.month, civil.day))], 3); break;
+        case HOUR_24: buffer_printf(out, "%02d", civil.hour); break;
+        case HOUR_12: buffer_printf(out, "%02d", (civil.hour + 11) % 12 + 1); break;
+        case MERIDIEM: buffer_text(out, civil.hour < 12 ? "AM" : "PM"); break;
+        case MINUTES: buffer_printf(out, "%02d", civil.minute); break;
+        case SECONDS: buffer_printf(out, "%02d", civil.second); break;
+        case FRACTION:
+            buffer_printf(out, "%09d", civil.nanosecond);
+            out->size -= (size_t)(9 - element.digits);
+            break;
+        default: print_offset(out, element.kind, value_offset(type, value, zone) / 60);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+// One SQL value. Its type is kept beside it, and its text is borrowed.
+#pragma once
+
+#include "base/zone.h"
+#include "value/type.h"
+
+typedef struct {
+    union {
+        // BOOLEAN: 0 or 1. NUMBER: scaled. DATE: days since 1970. TIME: nanoseconds since midnight.
+        // TIMESTAMP: nanoseconds since 1970, on the wall clock for NTZ and in UTC for the others.
+        Int128 n;
+        double real;
+        Text text; // VARCHAR (UTF-8), BINARY, and the canonical JSON of value/json.h
+    };
+    bool null;
+    int offset; // TIMESTAMP_TZ: seconds east of UTC
+} Value;
+
+#define NULL_VALUE ((Value){.null = true})
+
+static inline Value value_int(Int128 n) { return (Value){.n = n}; }
+static inline Value value_real(double real) { return (Value){.real = real}; }
+static inline Value value_text(Text text) { return (Value){.text = text}; }
+static inline Value value_string(const char *string) { return string ? value_text(text_of(string)) : NULL_VALUE; }
+static inline Value value_time(int64_t time) { return time ? value_int(time) : NULL_VALUE; } // 0 is "not yet"
+
+Value value_copy(Arena *arena, Type type, Value value);
+
+// Orders two values of one type, neither NULL. NaN equals itself and is above all else.
+int value_compare(Type type, const Value *a, const Value *b);
+
+// Appends bytes that are the same exactly for values that are not distinct.
+void value_key(Buffer *out, Type type, const Value *value);
+
+// The text of a value that is not NULL, as row files show it. `zone` is that of TIMESTAMP_LTZ.
+void value_print(Buffer *out, Type type, const Value *value, const Zone *zone);
+Text value_to_text(Arena *arena, Type type, const Value *value, const Zone *zone);
+
+// The wall-clock time of a DATE, TIME or TIMESTAMP in nanoseconds, and its offset from UTC in seconds.
+Int128 value_local_time(Type type, const Value *value, const Zone *zone);
+int value_offset(Type type, const Value *value, const Zone *zone);
+
+// Writes an engine time as a TIMESTAMP_LTZ in UTC.
+void time_print(Buffer *out, int64_t time);
+const char *time_text(Arena *arena, int64_t time);
+
+void hex_print(Buffer *out, Text bytes, bool upper);
+bool hex_parse(Arena *arena, Text text, Text *out);
