@@ -73,6 +73,16 @@ void map_each(const Map *map, void (*visit)(void *value, void *context), void *c
         for (struct MapEntry *entry = map->buckets[i]; entry; entry = entry->next) visit(entry->value, context);
 }
 
+static int compare_keys(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
+
+TextList map_keys(const Map *map, Arena *arena) {
+    TextList keys = {0};
+    for (size_t i = 0; i < map->bucket_count; i++)
+        for (struct MapEntry *entry = map->buckets[i]; entry; entry = entry->next) PUSH(arena, keys, arena_bytes(arena, entry->key, entry->size));
+    if (keys.count) qsort(keys.items, (size_t)keys.count, sizeof(const char *), compare_keys);
+    return keys;
+}
+
 void map_free_with(Map *map, void (*free_value)(void *)) {
     for (size_t i = 0; i < map->bucket_count; i++)
         for (struct MapEntry *entry = map->buckets[i], *next; entry; entry = next) {

@@ -19,5 +19,6 @@ void **map_slot(Map *map, Text key); // adds the key with a NULL value if it is 
 bool map_add(Map *map, Text key);    // for sets: true if the key is new
 void *map_remove(Map *map, Text key);
 void map_each(const Map *map, void (*visit)(void *value, void *context), void *context);
+TextList map_keys(const Map *map, Arena *arena); // sorted, for keys that are text
 void map_free(Map *map);
 void map_free_with(Map *map, void (*free_value)(void *));

@@ -3,20 +3,27 @@
 
 #include "session/journal.h"
 #include "store/store.h"
+#include "syntax/parse.h"
 
 typedef struct Session Session;
+struct Request;
 
 typedef struct Firn {
     Store *store;
     Clock clock;
     Zones zones;
     Journal journal;
-    bool read_only;
+    bool read_only, stopped;
     const char *mountpoint;
     unsigned owner_uid;
     atomic_int hurried; // while the manual clock is walked forward, commits are synced once, at the end
 
-    Map functions;                 // sql/function.h; fixed once the engine is open
+    bool (*run)(struct Request *request, Source source); // session/request.h
+// Show a session in sessions/NAME, for a SHELL procedure, and remove it again once no call is using it.
+bool (*lend_session)(Session *session, const char *name, Error *error);
+void (*take_back_session)(Session *session, const char *name);
+
+Map functions;                 // sql/function.h; fixed once the engine is open
     struct Scheduler *scheduler;   // schedule/scheduler.h
     struct Tasks *tasks;           // task/runner.h
     struct Desks *desks;           // file/desk.h

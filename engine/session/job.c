@@ -44,6 +44,8 @@ bool job_require_alive(Job *job) {
     return !doomed || JOB_FAIL(job, NOWHERE, "the transaction was rolled back because %s; end it with ROLLBACK", doomed);
 }
 
+bool job_require_writing(Job *job) { return job->catalog.write || JOB_FAIL(job, NOWHERE, "a function that changes the store cannot be used here; use CALL"); }
+
 bool job_write(Job *job) {
     if (job->catalog.write) return true;
     Session *session = job->session;

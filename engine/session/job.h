@@ -57,6 +57,7 @@ bool job_finish(Job *job, bool ok);
 void job_forget_streams(Job *job);
 
 bool job_check(Job *job);         // fails once the job is cancelled or its connection has failed
+bool job_require_writing(Job *job); // for functions that write, wherever a statement did not foresee it
 bool job_require_alive(Job *job); // fails in a doomed transaction
 
 // The id of a finished statement. It holds the version that the statement saw and its transaction's nonce, which is

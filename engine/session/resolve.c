@@ -48,7 +48,8 @@ Object *resolve_any(Job *job, ObjectKind kind, Name name) {
     const Object *parent = resolve_parent(job, kind, name);
     TRY(parent);
     Object *object = object_find(&job->catalog, parent->id, kind, name_last(name), job->session->id);
-    if (!object) report_missing(job, parent, kind, name);
+    if (!object && kind == KIND_TABLE && name.parts.count == 1 && same(name_last(name), "OUTBOX")) object = object_get(&job->catalog, OUTBOX_ID);
+if (!object) report_missing(job, parent, kind, name);
     return object;
 }
 

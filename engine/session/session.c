@@ -137,6 +137,19 @@ int64_t sessions_expire(Firn *firn) {
     return expiry.next;
 }
 
+static void abandon(void *value, void *context) {
+    (void)context;
+    Session *session = value;
+    if (!turnstile_try(&session->turn)) return;
+    transaction_doom(session, "the store is being unmounted");
+    turnstile_leave(&session->turn);
+}
+
+void sessions_abandon(Firn *firn) {
+    LOCKED(&firn->mutex);
+    map_each(&firn->sessions, abandon, NULL);
+}
+
 const char *session_parameter(Session *session, Arena *arena, const char *name) {
     const char *value = map_get(&session->parameters, text_of(name));
     if (value) return arena_text(arena, value);
@@ -158,6 +171,11 @@ bool session_parameter_on(Session *session, const char *name) {
 void parameters_set(Map *parameters, const char *name, const char *value) {
     free(map_remove(parameters, text_of(name)));
     if (value) *map_slot(parameters, text_of(name)) = memory_text(value);
+}
+
+void session_use_warehouse(Session *session, const char *name) {
+    free(session->warehouse);
+    session->warehouse = memory_text(name);
 }
 
 void session_set_variable(Session *session, const char *name, Type type, Value value) {

@@ -89,12 +89,15 @@ void transaction_doom(Session *session, const char *reason);
 // Dooms the transactions that have been idle too long, and returns when the next is due on time_steady().
 int64_t sessions_expire(Firn *firn);
 
+void sessions_abandon(Firn *firn); // dooms all that are idle, so that none holds the write lock at shutdown
+
 // A session's parameter, else the account's, else the default.
 const char *session_parameter(Session *session, Arena *arena, const char *name);
 int64_t session_parameter_int(Session *session, const char *name);
 bool session_parameter_on(Session *session, const char *name);
 void parameters_set(Map *parameters, const char *name, const char *value); // NULL unsets
 
+void session_use_warehouse(Session *session, const char *name);
 void session_set_variable(Session *session, const char *name, Type type, Value value);
 bool session_unset_variable(Session *session, const char *name);
 void session_remember(Session *session, const char *query_id, Rows *rows);

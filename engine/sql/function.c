@@ -41,7 +41,9 @@ static bool eval_call(const Eval *eval, Expr *expr, Value *out) {
             if (call.args[i].null && !(function->flags & TAKES_NULL)) return give_null(&call);
         }
     }
-    return function->run(&call) || error_locate(eval->job->error, expr->at);
+    if (function->run(&call)) return true;
+    if (expr->name) error_prefix(eval->job->error, "column %s: ", expr->name);
+    return error_locate(eval->job->error, expr->at);
 }
 
 bool expr_eval(const Eval *eval, Expr *expr, Value *out) {

@@ -49,7 +49,7 @@ struct Expr {
     unsigned has;
     int column;
     Position at;
-    const char *name; // of a column, for messages
+    const char *name; // for messages: of a column, or of the column that a cast is for
     const Function *function;
     Exprs args;
     CallDetails *details;

@@ -246,7 +246,7 @@ static void parse_keyword_command(Parser *p, Command *command) {
         command->block = parse_block(p);
     } else if (peek(p)->kind == TOKEN_WORD && strncmp(peek(p)->text.data, "SYSTEM$", 7) == 0) {
         command->kind = COMMAND_EVALUATE;
-        command->value = parse_primary(p);
+        command->value = parse_expression(p);
     } else {
         command->sql = parse_embedded(p);
     }

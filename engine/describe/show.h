@@ -1,0 +1,28 @@
+// What the catalog says about objects: SHOW, DESCRIBE, INFORMATION_SCHEMA, DDL and drawings. The job must be reading.
+#pragma once
+
+#include "session/request.h"
+#include "sql/function.h"
+
+bool run_show(Execution *execution);
+bool run_describe(Execution *execution);
+
+// The columns of SHOW for a kind, as fields_parse() reads them.
+const char *show_columns(ObjectKind kind);
+
+// What SHOW has in that column for the object. NULL where firnfs has nothing to say.
+Value object_attribute(Job *job, const Object *object, const char *column);
+
+// The objects of a kind beneath `scope` that the job's role may see.
+Objects visible_objects(Job *job, int64_t scope, ObjectKind kind);
+
+// A table's or view's columns; for a stream, its table's.
+const Table *object_columns(Job *job, const Object *object);
+
+void definition_print(Job *job, const Object *object, bool qualified, Buffer *out);
+void definition_print_all(Job *job, const Object *scope, Buffer *out); // in an order that runs
+
+void graph_print_text(Job *job, const Object *task, Buffer *out);
+void graph_print_dot(Job *job, const Object *task, Buffer *out);
+
+extern const FunctionFamily CATALOG_FUNCTIONS;

@@ -1,0 +1,125 @@
+// Puts the engine together.
+#include "engine.h"
+
+#include "describe/show.h"
+#include "file/desk.h"
+#include "file/upkeep.h"
+#include "schedule/scheduler.h"
+#include "session/housekeeper.h"
+#include "session/sequence.h"
+#include "statement/statement.h"
+#include "task/define.h"
+#include "task/outbox.h"
+#include "task/runner.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static const FunctionFamily *const FAMILIES[] = {&LOGIC_FUNCTIONS, &NUMBER_FUNCTIONS, &STRING_FUNCTIONS, &PATTERN_FUNCTIONS, &DATE_FUNCTIONS, &CONVERSION_FUNCTIONS,
+    &JSON_FUNCTIONS, &ARRAY_FUNCTIONS, &HASH_FUNCTIONS, &AGGREGATE_FUNCTIONS, &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS, &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,
+    &CATALOG_FUNCTIONS, &TABLE_FUNCTIONS, &TASK_HISTORY_FUNCTIONS};
+
+bool firn_functions(const FirnCall *call, Buffer *out) {
+    (void)call;
+    buffer_text(out, "# Functions\n\nThis list is made from the table of functions; a mount has it as `functions.md`. Any other is refused by name.");
+    SCOPED_MAP(listed);
+    for (int i = 0; i < COUNT_OF(FAMILIES); i++) {
+        SCOPED_ARENA(arena);
+        if (!i || !same(FAMILIES[i]->title, FAMILIES[i - 1]->title)) buffer_printf(out, "\n\n## %s\n", FAMILIES[i]->title);
+        size_t line = out->size;
+        buffer_char(out, '\n');
+        for (const Function *function = FAMILIES[i]->functions; function < FAMILIES[i]->functions + FAMILIES[i]->count; function++) {
+            Texts names = text_split(&arena, text_of(function->names), text_of(","), false);
+            FOR_EACH (name, names) {
+                if ((function->flags & INTERNAL) || !map_add(&listed, *name)) continue;
+                if (out->size - line + name->size > 116) line = out->size, buffer_char(out, '\n');
+                buffer_printf(out, "%s`%.*s`", out->size > line + 1 ? " " : "", (int)name->size, name->data);
+            }
+        }
+    }
+    buffer_char(out, '\n');
+    return true;
+}
+
+static void committed(void *context, const Write *write, bool crowded) {
+    Firn *firn = context;
+    firn->journal.counters[COUNT_COMMITS]++;
+    if (crowded) housekeeper_note_crowding(firn->housekeeper);
+    tasks_committed(firn->tasks, write);
+}
+
+static bool prepare(Job *job) {
+    TRY(job_read(job));
+    if (!object_get(&job->catalog, ACCOUNT_ID)) {
+        TRY(job_write(job));
+        access_create_account(job);
+        outbox_create(job);
+    }
+    account_parameters_load(job);
+    return true;
+}
+
+Firn *firn_open(const FirnOptions *options, Error *error) {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); // its mutex would be taken for every allocation
+    Firn *firn = memory_alloc(sizeof *firn);
+    firn->read_only = options->read_only;
+    firn->mountpoint = options->mountpoint;
+    firn->owner_uid = getuid();
+    firn->run = statement_run_only;
+    pthread_mutex_init(&firn->mutex, NULL);
+    zones_init(&firn->zones);
+    journal_init(&firn->journal);
+    for (int i = 0; i < COUNT_OF(FAMILIES); i++) functions_register(&firn->functions, FAMILIES[i]);
+    firn->sequences = sequences_new();
+    firn->tasks = tasks_new(firn);
+    desks_start(firn);
+    StoreOptions store = {options->directory, options->read_only, options->relaxed_sync, options->manual_clock, committed, firn};
+    bool ok = (firn->store = store_open(&store, &firn->clock, error)) &&
+              (((firn->scheduler = scheduler_start(&firn->clock, firn)) && (firn->housekeeper = housekeeper_start(firn))) || FAIL(error, EAGAIN, "cannot start a thread")) &&
+              upkeep_run(firn, prepare, NULL, error);
+    if (ok) housekeeper_drop_temporaries(firn->housekeeper, 0);
+    else firn_close(firn);
+    return ok ? firn : NULL;
+}
+
+void firn_start(Firn *firn) {
+    Error error;
+    if (firn->read_only) return;
+    if (!upkeep_run(firn, tasks_start, NULL, &error)) journal_failure(&firn->journal, clock_now(&firn->clock), "starting tasks", &error);
+    upkeep_plan(firn);
+}
+
+void firn_stop(Firn *firn) {
+    if (firn->stopped || !firn->scheduler) return;
+    firn->stopped = true;
+    tasks_stop(firn->tasks);
+    sessions_abandon(firn);
+    scheduler_stop(firn->scheduler);
+}
+
+void firn_close(Firn *firn) {
+    firn_stop(firn);
+    desks_free(firn->desks);
+    if (firn->housekeeper) upkeep_save_clock(firn, &(Error){0});
+    housekeeper_stop(firn->housekeeper);
+    scheduler_free(firn->scheduler);
+    if (firn->store) store_close(firn->store);
+    tasks_free(firn->tasks);
+    sequences_free(firn->sequences);
+    functions_free(&firn->functions);
+    map_free_with(&firn->parameters, free);
+    map_free(&firn->sessions);
+    journal_free(&firn->journal);
+    zones_free(&firn->zones);
+    free(firn);
+}
+
+int firn_holder(const char *directory) {
+    SCOPED_ARENA(arena);
+    struct flock lock = {.l_type = F_WRLCK};
+    int descriptor = open(arena_printf(&arena, "%s/" STORE_LOCK, directory), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return 0;
+    bool held = fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(descriptor);
+    return held ? MAX(lock.l_pid, 1) : 0;
+}

@@ -1,0 +1,90 @@
+// libfirn: all of firnfs but FUSE. Any thread may call; a reader or writer takes one call at a time.
+// Functions that fail return false or NULL and fill the Error, whose code is an errno value.
+#pragma once
+
+#include "base/waiter.h"
+#include "format/format.h"
+
+typedef struct Firn Firn;
+typedef struct FirnReader FirnReader;
+typedef struct FirnWriter FirnWriter;
+
+typedef struct {
+    const char *directory, *mountpoint;
+    bool read_only, manual_clock, relaxed_sync;
+} FirnOptions;
+
+Firn *firn_open(const FirnOptions *options, Error *error);
+void firn_start(Firn *firn); // lets tasks run; call it once the mount answers
+void firn_stop(Firn *firn);  // cancels them and waits; other calls still work
+void firn_close(Firn *firn); // once all readers and writers are closed
+
+// The process that has a store open, or 0.
+int firn_holder(const char *directory);
+
+typedef enum { FIRN_NOTHING, FIRN_TABLE, FIRN_STREAM, FIRN_TASK, FIRN_VIEW } FirnKind;
+
+// Who asks, and about what. Names are spelt as in the mount.
+typedef struct {
+    Firn *firn;
+    unsigned uid;
+    const char *session; // NULL at the root
+    FirnKind kind;
+    const char *object;
+    const char *argument; // of at/ and until/
+    Format format;
+bool exact; // for the caller's own use: whether a file's size and time are wanted
+Waiter *waiter;
+    Error *error;
+} FirnCall;
+
+typedef struct {
+    char name[1024];  // as it is listed
+    int64_t modified; // nanoseconds since 1970
+} FirnEntry;
+
+typedef void (*FirnVisit)(void *context, const char *name);
+
+bool firn_find_object(const FirnCall *call, FirnEntry *out); // with an argument, checks that too
+bool firn_list_objects(const FirnCall *call, FirnVisit visit, void *context);
+bool firn_find_session(const FirnCall *call);
+bool firn_list_sessions(const FirnCall *call, FirnVisit visit, void *context);
+bool firn_open_session(const FirnCall *call);
+bool firn_end_session(const FirnCall *call);
+
+void firn_log_failure(const FirnCall *call, const char *path); // of an open or a read, which `error` does not cover
+
+// Small files.
+typedef bool FirnText(const FirnCall *call, Buffer *out);
+FirnText firn_error, firn_clock, firn_version, firn_schema, firn_log, firn_metrics, firn_overview, firn_functions, firn_count, firn_status,
+    firn_has_data, firn_offset, firn_head, firn_state, firn_graph, firn_graph_dot, firn_usage_of_ctl;
+
+// Row files. Each holds one snapshot, from when it was opened.
+typedef FirnReader *FirnOpenReader(const FirnCall *call);
+FirnOpenReader firn_read_rows, firn_read_changes, firn_read_follow, firn_read_result, firn_read_history, firn_read_versions, firn_read_outbox;
+
+FirnReader *firn_reader_of(const Buffer *text);
+bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Waiter *waiter, Error *error); // nothing at the end
+void firn_reader_close(FirnReader *reader);
+
+// Files that are written. A failure is also kept for `error` and `log`, and fails all later writes.
+typedef FirnWriter *FirnOpenWriter(const FirnCall *call);
+FirnOpenWriter firn_write_sql, firn_write_consume, firn_write_ctl, firn_write_append, firn_write_replace, firn_write_upsert, firn_write_table;
+
+bool firn_write(FirnWriter *writer, const char *bytes, size_t size, Waiter *waiter, Error *error);
+bool firn_writer_pending(const FirnWriter *writer); // whether finishing has anything to do or to report
+
+typedef enum {
+    FIRN_FINISH,  // the last close: run what lacks its terminator, and commit. Later writes start afresh.
+    FIRN_MAYBE,   // a close that may be the last: commit the whole records of an append
+    FIRN_DISCARD, // the writer was killed
+} FirnEnding;
+
+bool firn_writer_end(FirnWriter *writer, FirnEnding ending, Waiter *waiter, Error *error);
+void firn_writer_close(FirnWriter *writer); // discards what was not finished
+
+// For `firnfs sql`: SQL in a session of its own, in which a failure is not final and each result is kept.
+FirnOpenWriter firn_write_client;
+bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool last, Format format, Waiter *waiter, Error *error);
+bool firn_client_is_midway(const FirnWriter *client);
+bool firn_client_receive(FirnWriter *client, size_t size, Buffer *out, Error *error);

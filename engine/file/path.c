@@ -1,0 +1,96 @@
+// How objects are named in the mount.
+#include "describe/show.h"
+#include "file/desk.h"
+#include "session/access.h"
+#include "store/history.h"
+#include "stream/retention.h"
+#include "value/moment.h"
+
+#include <stdio.h>
+
+ObjectKind path_kind(FirnKind kind) {
+    static const ObjectKind kinds[] = {KIND_ACCOUNT, KIND_TABLE, KIND_STREAM, KIND_TASK, KIND_VIEW};
+    return kinds[kind];
+}
+
+static const char *take_part(Arena *arena, const char **text) {
+    bool quoted = **text == '"';
+    const char *start = *text + quoted, *end = strchrnul(start, quoted ? '"' : '.');
+    TRY(end > start && (!quoted || *end));
+    *text = end + quoted;
+    if (!quoted) return text_upper_ascii(arena, (Text){start, (size_t)(end - start)});
+    char *part = arena_alloc(arena, (size_t)(end - start) + 1), *out = part;
+    for (const char *at = start; at < end; at++) {
+        bool escape = *at == '%' && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0;
+        TRY(*out++ = (char)(escape ? hex_digit(at[1]) * 16 + hex_digit(at[2]) : *at));
+        at += escape ? 2 : 0;
+    }
+    return part;
+}
+
+bool path_name_parse(Arena *arena, const char *text, Name *out, Error *error) {
+    const char *parts[5] = {DEFAULT_DATABASE, DEFAULT_SCHEMA}, *rest = text;
+    int count = 0;
+    while (count < 3 && (parts[2 + count++] = take_part(arena, &rest)) && *rest == '.' && rest[1]) rest++;
+    if (*rest || !parts[1 + count]) return FAIL(error, ENOENT, "'%s' is not a valid name", EXCERPT(text_of(text)));
+    *out = (Name){0};
+    for (int i = 0; i < 3; i++) PUSH(arena, out->parts, i < 3 - count ? parts[i] : parts[i + count - 1]);
+    return true;
+}
+
+static void print_part(Buffer *out, const char *name) {
+    bool plain = true;
+    for (const char *at = name; *at; at++) plain &= *at >= ' ' && *at < 0x7f && *at == ascii_upper(*at) && !strchr("./%\"", *at);
+    if (!plain) buffer_char(out, '"');
+    for (const char *at = name; *at; at++) {
+        if ((unsigned char)*at < ' ' || strchr("/%\"\x7f", *at)) buffer_printf(out, "%%%02X", *at);
+        else buffer_char(out, (char)(plain ? ascii_lower(*at) : *at));
+    }
+    if (!plain) buffer_char(out, '"');
+}
+
+const char *path_name_of(Job *job, const Object *object) {
+    const char *parts[] = {object_ancestor_name(&job->catalog, object, KIND_DATABASE), object_ancestor_name(&job->catalog, object, KIND_SCHEMA), object->name};
+    SCOPED_BUFFER(out);
+    for (int i = parts[0] && !same(parts[0], DEFAULT_DATABASE) ? 0 : parts[1] && !same(parts[1], DEFAULT_SCHEMA) ? 1 : 2; i < 3; i++) {
+        if (out.size) buffer_char(&out, '.');
+        print_part(&out, parts[i] ? parts[i] : "");
+    }
+    return text_copy(job->arena, text_in(&out)).data;
+}
+
+bool path_version(Job *job, const Object *table, const char *text, int64_t *version) {
+    Moment moment;
+    Value time;
+    if (text_to_int(text_of(text), version)) return retention_require_version(job, table, *version, NOWHERE);
+    if (moment_parse(text_of(text), DATES_UNKNOWN, &moment) != MOMENT_OK || !moment_to_value(&moment, type_of(TYPE_TIMESTAMP_LTZ), job->zone, &time))
+        return FAIL(job->error, ENOENT, "'%s' is neither a version nor an ISO 8601 time", EXCERPT(text_of(text)));
+    return retention_version_at(job, table, time.n, NOWHERE, version);
+}
+
+bool firn_find_object(const FirnCall *call, FirnEntry *out) {
+    Visit visit;
+    int64_t version;
+    TRY(visit_begin(&visit, call));
+    Job *job = &visit.job;
+    snprintf(out->name, sizeof out->name, "%s", path_name_of(job, visit.object));
+    // make compares with the machine's time, while a manual clock that was moved on must show too.
+    IdList followed = link_targets(&job->catalog, visit.object->id, LINK_FOLLOWS);
+    Mark mark = mark_at(&job->catalog, followed.count ? followed.items[0] : visit.object->id, LATEST);
+    out->modified = mark.version ? MAX(mark.time, mark.wall) : visit.object->created;
+    // The kernel would answer ESTALE by looking again, so a version past retention is refused when it is opened.
+    bool ok = !call->argument || call->kind != FIRN_TABLE || path_version(job, visit.object, call->argument, &version) || job->error->code == ESTALE;
+    return visit_end(&visit, ok);
+}
+
+bool firn_list_objects(const FirnCall *call, FirnVisit each, void *context) {
+    Visit visit;
+    TRY(visit_begin(&visit, call));
+    SCOPED_MAP(listed); // a temporary table hides a lasting one
+    Objects objects = visible_objects(&visit.job, ACCOUNT_ID, path_kind(call->kind));
+    FOR_EACH (object, objects) {
+        const char *name = path_name_of(&visit.job, *object);
+        if (map_add(&listed, text_of(name))) each(context, name);
+    }
+    return visit_end(&visit, true);
+}

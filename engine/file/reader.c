@@ -1,0 +1,272 @@
+// Row files.
+//
+// At the root a query is read lazily from its snapshot, with a window kept for the short seeks back that shells make.
+// A longer seek back, or a stalled reader that keeps the store's log from shrinking, sends the whole text to a spool
+// and gives the snapshot up. In a session, whose connection others need, it goes there at once.
+#include "file/desk.h"
+#include "format/writer.h"
+#include "session/access.h"
+#include "session/housekeeper.h"
+#include "sql/binder.h"
+#include "sql/cursor.h"
+#include "stream/retention.h"
+#include "task/define.h"
+
+#include <inttypes.h>
+
+enum { LOOK_BACK = 1 << 18 };
+
+struct FirnReader {
+    Holder holder; // first, so that a Holder is its reader
+    pthread_mutex_t mutex;
+    Firn *firn;
+    Format format;
+    Error failure;
+    Spool text;
+    size_t base; // the offset in the file at which the text starts
+
+    bool live, held, ended;
+    Visit visit;
+    Binder binder;
+    Relation relation;
+    Fields fields;
+    Value *row;
+    Cursor *cursor;
+
+    bool follows; // follow.*: the text is one commit's changes at a time
+    FirnCall call;
+    Arena arena;
+    int64_t stream, position;
+    int columns;
+};
+
+static FirnReader *reader_new(const FirnCall *call) {
+    FirnReader *reader = memory_alloc(sizeof *reader);
+    pthread_mutex_init(&reader->mutex, NULL);
+    spool_init(&reader->text, call ? store_scratch(call->firn->store) : NULL);
+    if (call) reader->firn = call->firn, reader->format = call->format;
+    return reader;
+}
+
+FirnReader *firn_reader_of(const Buffer *text) {
+    FirnReader *reader = reader_new(NULL);
+    buffer_add(&reader->text.tail, text->data, text->size);
+    return reader;
+}
+
+static bool end_query(FirnReader *reader, bool ok) {
+    cursor_close(reader->cursor);
+    reader->cursor = NULL;
+    reader->live = false;
+    return visit_end(&reader->visit, ok);
+}
+
+static void start_query(FirnReader *reader, bool header) {
+    Job *job = &reader->visit.job;
+    cursor_close(reader->cursor);
+    spool_free(&reader->text);
+    reader->fields = relation_fields(job->arena, &reader->relation);
+    reader->row = NEW_ARRAY(job->arena, Value, reader->fields.count);
+    reader->cursor = cursor_open(&reader->binder.plan, reader->relation.rel);
+    reader->ended = false;
+    if (header) format_header(&reader->text.tail, reader->format, reader->fields);
+}
+
+// Adds rows until the text has `size` bytes. With SIZE_MAX it takes them all, and lets them go to the spool's file.
+static bool produce(FirnReader *reader, size_t size) {
+    Job *job = &reader->visit.job;
+    while (!reader->ended && spool_size(&reader->text) < size) {
+        Step step = cursor_next(reader->cursor, reader->row);
+        reader->ended = step == STEP_END;
+        if (step == STEP_ROW) format_row(&reader->text.tail, reader->format, reader->fields, reader->row, job->zone);
+        TRY(step && (size != SIZE_MAX || spool_settle(&reader->text, job->error)));
+    }
+    return true;
+}
+
+static void lend_waiter(FirnReader *reader, Waiter *waiter, Error *error) {
+    reader->visit.job.waiter = waiter;
+    reader->visit.job.error = error;
+}
+
+static bool spill(FirnReader *reader) {
+    if (reader->base) start_query(reader, true);
+    reader->base = 0;
+    return end_query(reader, produce(reader, SIZE_MAX));
+}
+
+static void release_snapshot(Holder *holder, Waiter *waiter) {
+    FirnReader *reader = (FirnReader *)holder;
+    LOCKED(&reader->mutex);
+    lend_waiter(reader, waiter, &reader->failure);
+    if (reader->live) spill(reader);
+}
+
+void firn_reader_close(FirnReader *reader) {
+    Error unused;
+    if (reader->held) housekeeper_remove_holder(reader->firn->housekeeper, &reader->holder);
+    lend_waiter(reader, NULL, &unused);
+    if (reader->live) end_query(reader, true);
+    spool_free(&reader->text);
+    arena_free(&reader->arena);
+    free(reader);
+}
+
+static FirnReader *unless_failed(FirnReader *reader, bool ok) { return ok ? reader : (firn_reader_close(reader), NULL); }
+
+typedef bool BindFile(Binder *b, const Object *object, const char *argument, Relation *out);
+
+static FirnReader *open_query(const FirnCall *call, BindFile *bind) {
+    FirnReader *reader = reader_new(call);
+    TRY(unless_failed(reader, reader->live = visit_begin(&reader->visit, call)));
+    binder_start(&reader->binder, &reader->visit.job);
+    TRY(unless_failed(reader, bind(&reader->binder, reader->visit.object, call->argument, &reader->relation)));
+    start_query(reader, true);
+    if (call->session) return unless_failed(reader, spill(reader));
+    TRY(unless_failed(reader, produce(reader, LOOK_BACK) && (!reader->ended || end_query(reader, true))));
+    reader->holder.release = release_snapshot;
+    if ((reader->held = reader->live)) housekeeper_add_holder(call->firn->housekeeper, &reader->holder);
+    return reader;
+}
+
+static bool bind_rows(Binder *b, const Object *object, const char *argument, Relation *out) {
+    int64_t version = LATEST;
+    if (!object) object = object_get(&b->job->catalog, OUTBOX_ID);
+    TRY(object);
+    bool allowed = access_require(b->job, object, "SELECT", NOWHERE);
+    TRY((allowed || object->id == OUTBOX_ID) && (!argument || path_version(b->job, object, argument, &version)));
+    if (object->kind == KIND_VIEW) return bind_stored_query(b, object, out);
+    *out = bind_past(b, table_load(&b->job->catalog, object), allowed ? version : 0);
+    Expr *rid = rel_column(&b->plan, out->rel, out->columns.count);
+    out->rel = rel_passing(&b->plan, REL_SORT, out->rel);
+    out->rel->outputs.count--;
+    PUSH(b->arena, out->rel->order, (SortKey){rid, {.nulls_first = true}});
+    return true;
+}
+
+static bool bind_stream_file(Binder *b, const Object *object, const char *argument, Relation *out) {
+    Job *job = b->job;
+    const Stream *stream = stream_load(&job->catalog, object);
+    const Table *table = access_require(job, object, "SELECT", NOWHERE) ? stream_table(job, stream, NOWHERE) : NULL;
+    TRY(table);
+    Span span = stream_span(job, stream);
+    if (argument) {
+        int64_t head = MAX(span.to, job->session->transaction.pin.version);
+        if (!text_to_int(text_of(argument), &span.to) || span.to > head) return FAIL(job->error, ENOENT, "version %s is past the head, %" PRId64, argument, head);
+        if (span.to < span.from) return FAIL(job->error, ESTALE, "version %s is behind the offset, %" PRId64, argument, span.from);
+    }
+    *out = bind_changes(b, table, span);
+    return true;
+}
+
+FirnReader *firn_read_rows(const FirnCall *call) { return open_query(call, bind_rows); }
+
+FirnReader *firn_read_outbox(const FirnCall *call) { return open_query(call, bind_rows); }
+
+FirnReader *firn_read_changes(const FirnCall *call) { return open_query(call, bind_stream_file); }
+
+static FirnReader *open_rows(const FirnCall *call, Rows *rows) {
+    FirnReader *reader = reader_new(call);
+    bool ok = !rows || format_rows(&reader->text, call->format, rows, call->error);
+    rows_release(rows);
+    return unless_failed(reader, ok);
+}
+
+FirnReader *firn_read_result(const FirnCall *call) {
+    Desk *desk = desk_hold(call);
+    TRY(desk);
+    Rows *rows = desk_result(desk);
+    desk_release(desk);
+    return open_rows(call, rows);
+}
+
+static Rows *list_versions(Job *job, const Object *table) {
+    Rows *rows = job_rows(job, fields_parse(job->arena, "VERSION:i COMMITTED_ON:t INSERTED:i UPDATED:i DELETED:i ROW_COUNT:i"));
+    for (Mark mark = mark_at(&job->catalog, table->id, retention_horizon(job, table)); mark.version; mark = mark_after(&job->catalog, table->id, mark.version))
+        if (!rows_add(rows, (Value[]){value_int(mark.version), value_int(mark.time), value_int(mark.inserted), value_int(mark.updated), value_int(mark.deleted), value_int(mark.row_count)}, job->error))
+            return rows_release(rows), NULL;
+    return rows;
+}
+
+static FirnReader *open_listing(const FirnCall *call, Rows *(*list)(Job *, const Object *)) {
+    Visit visit;
+    TRY(visit_begin(&visit, call));
+    Rows *rows = list(&visit.job, visit.object);
+    return visit_end(&visit, rows) ? open_rows(call, rows) : (rows_release(rows), NULL);
+}
+
+FirnReader *firn_read_history(const FirnCall *call) { return open_listing(call, task_history); }
+
+FirnReader *firn_read_versions(const FirnCall *call) { return open_listing(call, list_versions); }
+
+static bool bind_next_commit(FirnReader *reader, bool first, bool *more) {
+    Job *job = &reader->visit.job;
+    const Stream *stream = stream_load(&job->catalog, reader->visit.object);
+    const Table *table = access_require(job, stream->object, "SELECT", NOWHERE) ? stream_table(job, stream, NOWHERE) : NULL;
+    TRY(table);
+    Span span = stream_peek(job, stream);
+    if (first) {
+        reader->stream = stream->object->id;
+        reader->columns = table->columns.count;
+    } else {
+        if (reader->stream != stream->object->id || reader->columns != table->columns.count || !mark_at(&job->catalog, table->id, reader->position).version)
+            return FAIL(job->error, ESTALE, "the stream was replaced, its columns changed, or its history expired while it was being followed");
+        Mark next = mark_after(&job->catalog, table->id, reader->position);
+        span = (Span){reader->position, MAX(next.version, reader->position), false, stream->append_only};
+    }
+    *more = first || span.to > span.from;
+    reader->position = span.to;
+    binder_start(&reader->binder, job);
+    reader->relation = bind_changes(&reader->binder, table, span);
+    return true;
+}
+
+// Fills the text with the next commit's changes, which may be none, or else waits for a commit.
+static bool follow(FirnReader *reader, bool first, Waiter *waiter, Error *error) {
+    bool more;
+    reader->call.waiter = waiter;
+    reader->call.error = error;
+    TRY(visit_begin(&reader->visit, &reader->call));
+    int64_t serial = reader->visit.job.state.serial;
+    bool ok = bind_next_commit(reader, first, &more);
+    if (ok && more) {
+        reader->base += spool_size(&reader->text);
+        start_query(reader, first);
+        ok = produce(reader, SIZE_MAX);
+    }
+    return end_query(reader, ok) && (more || store_await(reader->firn->store, serial, waiter, NEVER, error));
+}
+
+FirnReader *firn_read_follow(const FirnCall *call) {
+    FirnReader *reader = reader_new(call);
+    reader->follows = true;
+    reader->call = *call;
+    reader->call.session = NULL; // it follows commits, which no transaction can wait for
+    reader->call.object = arena_text(&reader->arena, call->object);
+    return unless_failed(reader, follow(reader, true, call->waiter, call->error));
+}
+
+static bool advance_window(FirnReader *reader, size_t offset, size_t size) {
+    if (offset < reader->base) return spill(reader);
+    for (;;) {
+        size_t unwanted = offset - reader->base > LOOK_BACK ? MIN(offset - reader->base - LOOK_BACK, reader->text.tail.size) : 0;
+        if (unwanted < LOOK_BACK) unwanted = 0;
+        buffer_drop(&reader->text.tail, unwanted);
+        reader->base += unwanted;
+        size_t wanted = offset - reader->base + size;
+        if (reader->ended || reader->text.tail.size >= wanted) return true;
+        TRY(produce(reader, MIN(wanted, reader->text.tail.size + (size_t)4 * LOOK_BACK)));
+    }
+}
+
+bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Waiter *waiter, Error *error) {
+    LOCKED(&reader->mutex);
+    lend_waiter(reader, waiter, &reader->failure);
+    if (reader->live && !reader->failure.code && advance_window(reader, offset, size)) reader->failure.code = 0;
+    if (reader->failure.code) return *error = reader->failure, false;
+    while (reader->follows && offset >= reader->base + spool_size(&reader->text)) TRY(follow(reader, false, waiter, error));
+    if (offset < reader->base) return FAIL(error, ESPIPE, "follow cannot seek back that far");
+    TRY(spool_read(&reader->text, offset - reader->base, size, out, error));
+    if (reader->firn) reader->firn->journal.counters[COUNT_BYTES_READ] += (int64_t)out->size;
+    return true;
+}

@@ -1,0 +1,148 @@
+// The files that take SQL: `sql`, `consume`, and the channel of `firnfs sql`.
+#include "file/writer.h"
+#include "format/writer.h"
+#include "statement/statement.h"
+#include "stream/stream.h"
+#include "syntax/lexer.h"
+
+enum { ALWAYS_PARSED = 1 << 14 };
+
+// A short text is parsed at every write, so that a syntax error fails that write. A long one only when a semicolon
+// has come, which is looked for from where the last look ended.
+static bool worth_parsing(FirnWriter *writer) {
+    Lexer lexer = {.rest = text_from(text_in(&writer->text), writer->scanned), .open = true};
+    bool semicolon = false;
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) semicolon |= token.kind == TOKEN_SYMBOL && token.source.data[0] == ';';
+    writer->scanned = writer->text.size - lexer.rest.size;
+    return semicolon || writer->text.size < ALWAYS_PARSED;
+}
+
+typedef bool Deliver(FirnWriter *writer, Rows *result);
+
+static bool run_statements(FirnWriter *writer, Request *request, bool last, Deliver *deliver) {
+    Source source = {text_in(&writer->text), writer->at, !last};
+    ParseStatus status = PARSE_DONE;
+    while (source.text.size && (status = statement_next(request, &source)) == PARSE_DONE) {
+        if (request->result) TRY(deliver(writer, request->result));
+        request_clear(request);
+    }
+    size_t used = writer->text.size - source.text.size;
+    buffer_drop(&writer->text, used);
+    writer->scanned -= MIN(used, writer->scanned);
+    writer->at = source.at;
+    return status != PARSE_FAILED;
+}
+
+static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *request, Deliver *deliver, bool (*finish)(FirnWriter *)) {
+    const FirnCall *call = &writer->call;
+    buffer_add(&writer->text, bytes.data, bytes.size);
+    if (!writer->session) TRY(writer->session = desk_session(writer->desk, call->waiter, call->error));
+    if (last || worth_parsing(writer)) {
+        TRY(desk_enter(writer->desk, writer->session, call->waiter, call->error));
+        request->session = writer->session;
+        request->waiter = call->waiter;
+        request->error = call->error;
+        request->context = writer;
+        bool ok = run_statements(writer, request, last, deliver) && (!last || !finish || finish(writer));
+        request_clear(request);
+        desk_leave(writer->desk, writer->session);
+        TRY(ok);
+    }
+    return writer->text.size <= STATEMENT_LIMIT || FAIL_AT(call->error, EFBIG, writer->at, "the statement is longer than the limit of %d MiB", STATEMENT_LIMIT >> 20);
+}
+
+static bool keep_result(FirnWriter *writer, Rows *result) { return desk_set_result(writer->desk, result), true; }
+
+static bool require_no_transaction(FirnWriter *writer) {
+    return writer->desk->session || writer->session->transaction.mode == AUTOCOMMIT ||
+           FAIL(writer->call.error, EINVAL, "the transaction was still open at the end, and was rolled back; COMMIT it, or use a directory in sessions/");
+}
+
+// No earlier statement's rows must pass for those of one that failed.
+static bool add_sql(FirnWriter *writer, Text bytes, bool last) {
+    return add_sql_with(writer, bytes, last, &(Request){0}, keep_result, require_no_transaction) || (desk_set_result(writer->desk, NULL), false);
+}
+
+static void reset_sql(FirnWriter *writer, bool failed) {
+    Waiter waiter;
+    waiter_init(&waiter);
+    if (failed && writer->enclosed && writer->desk->session && desk_enter(writer->desk, writer->session, &waiter, &(Error){0})) {
+        transaction_rollback(writer->session);
+        desk_leave(writer->desk, writer->session);
+    }
+    waiter_destroy(&waiter);
+    desk_drop_session(writer->desk, writer->session);
+    writer->session = NULL;
+    writer->enclosed = false;
+    writer->statements = writer->stream = 0;
+}
+
+FirnWriter *firn_write_sql(const FirnCall *call) {
+    static const WriterKind kind = {"sql", add_sql, NULL, reset_sql, false};
+    return writer_new(call, &kind);
+}
+
+static bool admit_to_consume(Request *request, const Statement *s) {
+    FirnWriter *writer = request->context;
+    bool dml = (s->kind >= STATEMENT_INSERT && s->kind <= STATEMENT_TRUNCATE) || s->kind == STATEMENT_CALL || s->kind == STATEMENT_BLOCK ||
+               s->kind == STATEMENT_EXECUTE_IMMEDIATE || (s->kind == STATEMENT_CREATE && s->object == KIND_TABLE);
+    bool harmless = (s->kind >= STATEMENT_BEGIN && s->kind <= STATEMENT_ROLLBACK) || s->kind == STATEMENT_USE || s->kind == STATEMENT_SET || (s->kind == STATEMENT_QUERY && writer->statements);
+    if (!dml && !harmless)
+        return FAIL_AT(request->error, EINVAL, s->at, "consume takes DML that reads the stream%s", s->kind == STATEMENT_QUERY ? ": a SELECT consumes nothing (read changes.csv to look)" : "; write other statements to sql");
+    // Inside a session's own transaction, DDL or COMMIT here would end it behind the user's back.
+    if (!writer->enclosed && request->session->transaction.mode != AUTOCOMMIT && (s->kind == STATEMENT_CREATE || s->kind == STATEMENT_COMMIT))
+        return FAIL_AT(request->error, EINVAL, s->at, "inside a session's transaction, consume cannot take CREATE or COMMIT");
+    writer->statements += dml;
+    writer->enclosed |= request->session->transaction.mode == AUTOCOMMIT;
+    return transaction_begin(request->session, ENCLOSED, request->error);
+}
+
+static bool commit_consume(FirnWriter *writer) {
+    Session *session = writer->session;
+    if (!session->transaction.doomed && !stream_was_consumed(session, writer->stream))
+        return FAIL(writer->call.error, EINVAL, "nothing was committed, because no DML here consumed the stream %s", writer->call.object);
+    return !writer->enclosed || transaction_commit(session, writer->call.error);
+}
+
+static bool add_consume(FirnWriter *writer, Text bytes, bool last) {
+    if (!writer->stream) {
+        Visit visit;
+        TRY(visit_begin(&visit, &writer->call));
+        writer->stream = visit.object->id;
+        TRY(visit_end(&visit, true));
+    }
+    return add_sql_with(writer, bytes, last, &(Request){.admit = admit_to_consume}, keep_result, commit_consume);
+}
+
+FirnWriter *firn_write_consume(const FirnCall *call) {
+    static const WriterKind kind = {"consume", add_consume, NULL, reset_sql, true};
+    return writer_new(call, &kind);
+}
+
+static bool queue_result(FirnWriter *writer, Rows *result) { return format_rows(&writer->spool, writer->call.format, result, writer->call.error); }
+
+FirnWriter *firn_write_client(const FirnCall *call) {
+    static const WriterKind kind = {"firnfs sql", NULL, NULL, reset_sql, false};
+    return writer_new(call, &kind);
+}
+
+bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool last, Format format, Waiter *waiter, Error *error) {
+    client->call.format = format;
+    client->call.waiter = waiter;
+    client->call.error = error;
+    client->sent = position_after(client->sent.line ? client->sent : client->at, (Text){bytes, size});
+    if (add_sql_with(client, (Text){bytes, size}, last, &(Request){0}, queue_result, require_no_transaction)) return true;
+    journal_failure(&client->call.firn->journal, clock_now(&client->call.firn->clock), client->kind->file, error);
+    client->text.size = client->scanned = 0;
+    client->at = client->sent;
+    return false;
+}
+
+bool firn_client_is_midway(const FirnWriter *client) { return lexer_next(&(Lexer){.rest = text_in(&client->text)}).kind != TOKEN_END; }
+
+bool firn_client_receive(FirnWriter *client, size_t size, Buffer *out, Error *error) {
+    TRY(spool_read(&client->spool, client->received, size, out, error));
+    client->received += out->size;
+    if (!out->size) spool_free(&client->spool), client->received = 0;
+    return true;
+}

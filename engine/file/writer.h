@@ -1,0 +1,38 @@
+// What the files that are written have in common.
+#pragma once
+
+#include "file/desk.h"
+#include "load/loader.h"
+
+typedef struct {
+    const char *file;                                       // for the log
+    bool (*add)(FirnWriter *writer, Text bytes, bool last); // with `last`, it also commits
+    bool (*commit_part)(FirnWriter *writer);                // may be NULL
+    void (*reset)(FirnWriter *writer, bool failed);         // drops what is not committed
+    bool dooms;                                             // a failure leaves the session's transaction unable to commit
+} WriterKind;
+
+struct FirnWriter {
+    const WriterKind *kind;
+    Arena arena;
+    FirnCall call; // its waiter and error are those of the call in progress
+    Desk *desk;
+    bool pending;
+    Error failure;
+    Activity activity;
+
+    Buffer text; // not yet a whole line or statement
+    Position at, sent; // of the start of `text`; of the end of what a client has sent
+
+    Session *session; // SQL
+    size_t scanned;
+    int64_t stream, statements;
+    bool enclosed;
+    Spool spool; // a new table's file, or a client's results
+    size_t received;
+
+    LoadMode mode; // rows
+    Loader *loader;
+};
+
+FirnWriter *writer_new(const FirnCall *call, const WriterKind *kind) __attribute__((warn_unused_result));

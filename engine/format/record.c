@@ -1,0 +1,165 @@
+#include "format/record.h"
+
+#include "format/writer.h"
+#include "value/json.h"
+
+void record_free(Record *record) {
+    arena_free(&record->list_arena);
+    arena_free(&record->arena);
+}
+
+bool record_is_blank(const Record *record) {
+    FOR_EACH (cell, record->cells)
+        if (cell->quoted || cell->null || cell->key.data || text_trim(cell->text).size) return false;
+    return true;
+}
+
+static int count_lines(Text text) {
+    int lines = 0;
+    for (const char *at = text.data, *end = at + text.size; (at = memchr(at, '\n', (size_t)(end - at))); at++) lines++;
+    return lines;
+}
+
+static Text undouble(Arena *arena, Text text, char quote) {
+    char *out = arena_alloc(arena, text.size + 1);
+    size_t size = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        out[size++] = text.data[i];
+        i += text.data[i] == quote;
+    }
+    return (Text){out, size};
+}
+
+static void unescape(Arena *arena, Cell *cell) {
+    static const char letters[] = "tnr\\\"", meanings[] = "\t\n\r\\\"";
+    Text text = cell->text;
+    char *out = arena_alloc(arena, text.size + 1);
+    size_t size = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        char next = (char)(text.data[i] == '\\' && i + 1 < text.size ? text.data[i + 1] : 0);
+        const char *known = next ? strchr(letters, next) : NULL;
+        if (next == 'e' && i == 0 && !text_trim(text_from(text, 2)).size) cell->quoted = true, i++;
+        else if (known) out[size++] = meanings[known - letters], i++;
+        else out[size++] = text.data[i];
+    }
+    cell->text = (Text){out, size};
+}
+
+// `*at` is on the opening quote, and ends after the closing one and any spaces.
+static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at, const char *end, bool last, Cell *cell, Error *error) {
+    const char *start = *at + 1, *close = start;
+    bool doubled = false;
+    for (;; close += 2, doubled = true) {
+        close = memchr(close, dialect->quote, (size_t)(end - close));
+        if (!close && last) return FAIL(error, EINVAL, "field %d opens a quote that never closes", record->cells.count + 1);
+        if (!close || (close + 1 == end && !last)) return SCAN_NEEDS_MORE;
+        if (close + 1 == end || close[1] != dialect->quote) break;
+    }
+    *cell = (Cell){.text = {start, (size_t)(close - start)}, .quoted = true};
+    record->lines += count_lines(cell->text);
+    if (doubled) cell->text = undouble(&record->arena, cell->text, dialect->quote);
+    for (*at = close + 1; *at < end && **at == ' ' && dialect->delimiter != ' ';) ++*at;
+    if (*at == end || **at == dialect->delimiter || **at == '\n' || **at == '\r') return SCAN_RECORD;
+    return FAIL(error, EINVAL, "field %d has text after its closing quote; a quote inside quotes is written twice", record->cells.count + 1);
+}
+
+static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
+    enum { MOST_FIELDS = 100000 };
+    const char *at = text.data, *end = at + text.size, delimiter = dialect->delimiter;
+    record->cells.count = 0;
+    record->lines = 1;
+    for (;; at++) {
+        Cell cell;
+        const char *start = at;
+        while (at < end && *at == ' ' && delimiter != ' ') at++;
+        if (at < end && *at == dialect->quote && dialect->quote) {
+            Scan scan = scan_quoted(record, dialect, &at, end, last, &cell, error);
+            if (scan != SCAN_RECORD) return scan;
+        } else {
+            while (at < end && *at != delimiter && *at != '\n' && *at != '\r') at++;
+            cell = (Cell){.text = {start, (size_t)(at - start)}};
+            cell.null = cell.text.size == 2 && start[0] == '\\' && start[1] == 'N';
+            if (dialect->format == FORMAT_TSV && tsv_looks_quoted(cell.text)) cell.text = undouble(&record->arena, (Text){start + 1, cell.text.size - 2}, '"');
+            else if (dialect->format == FORMAT_TSV && !cell.null && memchr(start, '\\', cell.text.size)) unescape(&record->arena, &cell);
+        }
+        if (record->cells.count == MOST_FIELDS) return FAIL(error, EFBIG, "the record has more than the limit of %d fields", MOST_FIELDS);
+        PUSH(&record->list_arena, record->cells, cell);
+        if (at == end || *at != delimiter) break;
+    }
+    if (at == end && !last) return SCAN_NEEDS_MORE;
+    if (at < end) at += *at == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1;
+    record->size = (size_t)(at - text.data);
+    return SCAN_RECORD;
+}
+
+// TSV has no quotes, but a spreadsheet quotes a field that holds a tab or a line break. The quotes count only where
+// reading them as text would give the wrong number of fields.
+static Scan scan_tsv(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
+    Scan scan = scan_delimited(record, dialect, text, last, error);
+    bool opens = false;
+    FOR_EACH (cell, record->cells) opens |= cell->text.size && cell->text.data[0] == '"' && !memchr(cell->text.data + 1, '"', cell->text.size - 1);
+    if (scan != SCAN_RECORD || !opens || dialect->quote) return scan;
+    Error unused;
+    bool fits = record->cells.count == dialect->columns;
+    if (fits && scan_delimited(record, dialect, text_from(text, record->size), last, &unused) == SCAN_RECORD)
+        fits = record->cells.count == dialect->columns || record_is_blank(record);
+    Dialect quoting = *dialect;
+    quoting.quote = '"';
+    if (!fits && scan_delimited(record, &quoting, text, last, &unused) == SCAN_RECORD && record->cells.count == dialect->columns) return SCAN_RECORD;
+    return scan_delimited(record, dialect, text, last, error);
+}
+
+static bool add_members(Record *record, Text object, Error *error) {
+    SCOPED_BUFFER(part);
+    Text rest = text_trim(text_from(object, 1));
+    while (!text_take(&rest, "}")) {
+        Cell cell = {.quoted = true};
+        part.size = 0;
+        if (!rest.size || !strchr("\"'", rest.data[0])) return FAIL(error, EINVAL, "invalid JSON: expected a key in quotes at '%s'", EXCERPT(rest));
+        TRY(json_parse_string(&rest, &part, error));
+        cell.key = text_copy(&record->arena, text_in(&part));
+        rest = text_trim(rest);
+        if (!text_take(&rest, ":")) return FAIL(error, EINVAL, "invalid JSON: expected ':' at '%s'", EXCERPT(rest));
+        part.size = 0;
+        TRY(json_parse_next(&rest, &part, error));
+        cell.text = text_copy(&record->arena, text_in(&part));
+        PUSH(&record->list_arena, record->cells, cell);
+        rest = text_trim(rest);
+        if (!text_take(&rest, ",") && (!rest.size || rest.data[0] != '}')) return FAIL(error, EINVAL, "invalid JSON: expected ',' or '}' at '%s'", EXCERPT(rest));
+        rest = text_trim(rest);
+    }
+    if (!record->cells.count) PUSH(&record->list_arena, record->cells, (Cell){.quoted = true}); // {} is a row, not a blank
+    return true;
+}
+
+// An object may span lines, as jq prints it. Brackets and commas between objects are skipped, so an array reads too.
+static Scan scan_json(Record *record, Text text, bool last, Error *error) {
+    size_t i = 0;
+    record->cells.count = 0;
+    if (text_take(&(Text){text.data, text.size}, "\xef\xbb\xbf")) i = 3;
+    while (i < text.size && text.data[i] && strchr(" \t\r\n,[]", text.data[i])) i++;
+    bool object = !i && text.size;
+    if (object && text.data[0] != '{') return FAIL(error, EINVAL, "invalid JSON: expected an object at '%s'", EXCERPT(((Text){text.data, strcspn(text.data, "\r\n")})));
+    char quote = 0, previous = 0;
+    for (int depth = 0; object && (!i || depth); i++) {
+        if (i >= text.size) return last ? FAIL(error, EINVAL, "invalid JSON: the object never ends") : SCAN_NEEDS_MORE;
+        char c = text.data[i];
+        if (c == '\n' && (quote || (i + 1 == text.size && memchr(text.data, '\n', i) == NULL && previous != '{' && previous != ',')))
+            return FAIL(error, EINVAL, "invalid JSON: the line ends inside %s", quote ? "a string" : "an object");
+        if (quote && c == '\\') i++;
+        else if (quote ? c == quote : c == '"' || c == '\'') quote = (char)(quote ? 0 : c);
+        else if (!quote) depth += (c == '{' || c == '[') - (c == '}' || c == ']');
+        if (!is_space(c)) previous = c;
+    }
+    record->size = i;
+    record->lines = count_lines((Text){text.data, i});
+    return !object || add_members(record, (Text){text.data, i}, error) ? SCAN_RECORD : SCAN_FAILED;
+}
+
+Scan record_scan(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
+    if (record->arena.used) arena_reset(&record->arena);
+    Scan scan = dialect->format == FORMAT_JSONL ? scan_json(record, text, last, error)
+        : (dialect->format == FORMAT_TSV ? scan_tsv : scan_delimited)(record, dialect, text, last, error);
+    if ((scan == SCAN_NEEDS_MORE ? text.size : scan ? record->size : 0) <= RECORD_LIMIT) return scan;
+    return FAIL(error, EFBIG, "the record is longer than the limit of %d MiB; is a quote left open?", RECORD_LIMIT >> 20);
+}

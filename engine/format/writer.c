@@ -1,0 +1,162 @@
+#include "format/writer.h"
+
+#include "value/json.h"
+
+#include <math.h>
+
+static void add_csv(Buffer *out, Text text) {
+    bool quote = !text_trim(text).size || text_equal(text, text_of("\\N"));
+    for (size_t i = 0; i < text.size; i++) quote |= text.data[i] == ',' || text.data[i] == '"' || text.data[i] == '\n' || text.data[i] == '\r';
+    if (quote) text_print_quoted(out, text, '"');
+    else buffer_add(out, text.data, text.size);
+}
+
+bool tsv_looks_quoted(Text field) {
+    return field.size > 3 && field.data[0] == '"' && field.data[field.size - 1] == '"' && memmem(field.data + 1, field.size - 2, "\"\"", 2);
+}
+
+static void add_tsv(Buffer *out, Text text) {
+    if (tsv_looks_quoted(text)) buffer_char(out, '\\');
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        const char *escape = c == '\t' ? "\\t" : c == '\n' ? "\\n" : c == '\r' ? "\\r" : c == '\\' ? "\\\\" : NULL;
+        if (escape) buffer_add(out, escape, 2);
+        else buffer_char(out, c);
+    }
+}
+
+static void add_field(Buffer *out, Format format, Text text) { (format == FORMAT_CSV ? add_csv : add_tsv)(out, text); }
+
+void format_header(Buffer *out, Format format, Fields fields) {
+    if (format == FORMAT_JSONL || !fields.count) return;
+    FOR_EACH (field, fields) {
+        if (field > fields.items) buffer_char(out, format == FORMAT_CSV ? ',' : '\t');
+        add_field(out, format, text_of(field->name));
+    }
+    buffer_char(out, '\n');
+}
+
+static void add_json_value(Buffer *out, Type type, const Value *value, const Zone *zone) {
+    bool quoted = type.kind == TYPE_BINARY || type_is_temporal(type) || (type.kind == TYPE_FLOAT && !isfinite(value->real));
+    if (value->null) {
+        buffer_text(out, "null");
+    } else if (type.kind == TYPE_VARCHAR) {
+        json_print_string(out, value->text);
+    } else {
+        if (quoted) buffer_char(out, '"');
+        value_print(out, type, value, zone);
+        if (quoted) buffer_char(out, '"');
+    }
+}
+
+// In a VARIANT column, null is JSON's null, so a SQL NULL is left out.
+static void add_json_row(Buffer *out, Fields fields, const Value *row, const Zone *zone) {
+    buffer_char(out, '{');
+    for (int i = 0, written = 0; i < fields.count; i++) {
+        if (row[i].null && fields.items[i].type.kind == TYPE_VARIANT) continue;
+        if (written++) buffer_char(out, ',');
+        json_print_string(out, text_of(fields.items[i].name));
+        buffer_char(out, ':');
+        add_json_value(out, fields.items[i].type, &row[i], zone);
+    }
+    buffer_text(out, "}\n");
+}
+
+// A row that would look blank starts with \N in CSV, and in TSV with \e, which stands for nothing.
+static void mark_if_blank(Buffer *out, size_t start, Format format) {
+    size_t end = start;
+    while (end < out->size && (format == FORMAT_CSV ? out->data[end] == ',' : is_space(out->data[end]))) end++;
+    if (end < out->size) return;
+    buffer_reserve(out, 2);
+    memmove(out->data + start + 2, out->data + start, out->size - start);
+    out->data[start] = '\\';
+    out->data[start + 1] = format == FORMAT_CSV ? 'N' : 'e';
+    out->size += 2;
+}
+
+void format_row(Buffer *out, Format format, Fields fields, const Value *row, const Zone *zone) {
+    if (format == FORMAT_JSONL) {
+        add_json_row(out, fields, row, zone);
+        return;
+    }
+    size_t start = out->size;
+    for (int i = 0; i < fields.count; i++) {
+        Type type = fields.items[i].type;
+        if (i) buffer_char(out, format == FORMAT_CSV ? ',' : '\t');
+        if (row[i].null) {
+            if (format == FORMAT_TSV) buffer_text(out, "\\N");
+        } else if (type.kind == TYPE_VARCHAR || (type.kind == TYPE_BINARY && !row[i].text.size)) {
+            add_field(out, format, row[i].text);
+        } else if (type_is_json(type)) {
+            SCOPED_BUFFER(json);
+            json_print(&json, row[i].text);
+            add_field(out, format, text_in(&json));
+        } else {
+            value_print(out, type, &row[i], zone);
+        }
+    }
+    mark_if_blank(out, start, format);
+    buffer_char(out, '\n');
+}
+
+static Text cell_text(Arena *arena, const Rows *rows, const Value *row, int index) {
+    if (row && row[index].null) return text_of("NULL");
+    SCOPED_BUFFER(line);
+    text_print_line(&line, row ? value_to_text(arena, rows->fields.items[index].type, &row[index], rows->zone) : text_of(rows->fields.items[index].name));
+    return text_copy(arena, text_in(&line));
+}
+
+// Widens `widths` to fit the row, or the header if it is NULL, and writes it if there is an `out`.
+static void add_aligned(Buffer *out, const Rows *rows, const Value *row, size_t *widths) {
+    SCOPED_ARENA(arena);
+    for (int i = 0; i < rows->fields.count; i++) {
+        Text text = cell_text(&arena, rows, row, i);
+        widths[i] = MAX(widths[i], utf8_width(text));
+        if (!out) continue;
+        size_t spare = widths[i] - utf8_width(text), before = type_is_numeric(rows->fields.items[i].type) ? spare : 0;
+        buffer_char(out, '|');
+        buffer_repeat(out, ' ', before + 1);
+        buffer_add(out, text.data, text.size);
+        buffer_repeat(out, ' ', spare - before + 1);
+    }
+    if (out) buffer_text(out, "|\n");
+}
+
+static void add_rule(Buffer *out, const size_t *widths, int count) {
+    for (int i = 0; i < count; i++) {
+        buffer_char(out, '+');
+        buffer_repeat(out, '-', widths[i] + 2);
+    }
+    buffer_text(out, "+\n");
+}
+
+static bool each_row(Spool *out, Format format, const Rows *rows, size_t *widths, Error *error) {
+    SCOPED_ARENA(arena);
+    SCOPED_CURSOR(cursor, rows);
+    Value *row = NEW_ARRAY(&arena, Value, rows->fields.count);
+    Step step;
+    while ((step = row_cursor_next(&cursor, row, error)) == STEP_ROW) {
+        if (format == FORMAT_TABLE) add_aligned(out ? &out->tail : NULL, rows, row, widths);
+        else if (out) format_row(&out->tail, format, rows->fields, row, rows->zone);
+        if (out) TRY(spool_settle(out, error));
+    }
+    return step == STEP_END;
+}
+
+bool format_rows(Spool *out, Format format, const Rows *rows, Error *error) {
+    SCOPED_ARENA(arena);
+    int count = rows->fields.count;
+    size_t *widths = NEW_ARRAY(&arena, size_t, count);
+    if (format != FORMAT_TABLE) {
+        format_header(&out->tail, format, rows->fields);
+        return each_row(out, format, rows, widths, error);
+    }
+    add_aligned(NULL, rows, NULL, widths);
+    TRY(each_row(NULL, format, rows, widths, error));
+    add_rule(&out->tail, widths, count);
+    add_aligned(&out->tail, rows, NULL, widths);
+    add_rule(&out->tail, widths, count);
+    TRY(each_row(out, format, rows, widths, error));
+    if (rows->count) add_rule(&out->tail, widths, count);
+    return true;
+}

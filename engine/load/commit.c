@@ -1,0 +1,156 @@
+// Applies a loader's rows to its table, under the write lock.
+#include "load/loader.h"
+#include "sql/binder.h"
+#include "store/cell.h"
+#include "store/editor.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Loader *loader;
+    Job *job;
+    Table *table;
+    Editor editor;
+    Binder binder;
+    Expr **defaults;
+    RowUpdate update;
+    DbQuery lookup;
+    Value *row, *old;
+    Arena scratch;
+} Commit;
+
+static bool is_omitted(const Commit *commit, int index) {
+    Text omitted = commit->row[commit->table->columns.count].text;
+    return omitted.size && omitted.data[index];
+}
+
+static bool insert_row(Commit *commit) {
+    Columns columns = commit->table->columns;
+    for (int i = 0; commit->row[columns.count].text.size && i < columns.count; i++) {
+        if (!is_omitted(commit, i)) continue;
+        if (columns.items[i].step) {
+            Conversion with = {&commit->scratch, NULL, commit->job->error};
+            commit->row[i] = editor_next_identity(&commit->editor, i);
+            TRY(value_cast(&with, type_of(TYPE_NUMBER), columns.items[i].type, &commit->row[i]));
+        } else if (commit->loader->computed[i]) {
+            if (!commit->defaults[i]) TRY(commit->defaults[i] = bind_default(&commit->binder, commit->table, &columns.items[i]));
+            TRY(expr_eval(&(Eval){commit->job, &commit->scratch, NULL}, commit->defaults[i], &commit->row[i]));
+        }
+        if (commit->row[i].null && columns.items[i].not_null) return JOB_FAIL(commit->job, NOWHERE, "column %s: a new row needs a value for this NOT NULL column", columns.items[i].name);
+    }
+    editor_insert(&commit->editor, commit->row);
+    return true;
+}
+
+static DbQuery select_rows(Commit *commit, const char *condition) {
+    SCOPED_SQL(sql, commit->job->arena);
+    sql_add(&sql, "SELECT rid");
+    table_add_columns(&sql, commit->table, "");
+    sql_add(&sql, " FROM t%" PRId64 " %s", commit->table->id, condition);
+    return db_query_sql(commit->job->catalog.db, &sql);
+}
+
+static void read_old(Commit *commit, const DbQuery *query) {
+    for (int i = 0; i < commit->table->columns.count; i++) cell_read(sqlite3_column_value(query->statement, i + 1), commit->table->columns.items[i].type, &commit->old[i]);
+}
+
+// Updates the rows that the lookup finds, keeping the columns that `kept` names among those left out.
+static bool update_found(Commit *commit, const bool *kept) {
+    Fields fields = commit->loader->rows->fields;
+    LIST(Value *) updates = {0};
+    bool found = false;
+    for (fields.count--; db_next(&commit->lookup); found = true) {
+        SCOPED_BUFFER(before);
+        SCOPED_BUFFER(after);
+        Value *values = NEW_ARRAY(&commit->scratch, Value, fields.count + 1);
+        read_old(commit, &commit->lookup);
+        for (int i = 0; i < fields.count; i++)
+            values[i] = is_omitted(commit, i) && (!kept || kept[i]) ? value_copy(&commit->scratch, fields.items[i].type, commit->old[i]) : commit->row[i];
+        values[fields.count].n = db_int(&commit->lookup, 0);
+        row_encode(&before, fields, commit->old);
+        row_encode(&after, fields, values);
+        if (!text_equal(text_in(&before), text_in(&after))) PUSH(&commit->scratch, updates, values);
+    }
+    FOR_EACH (values, updates) editor_update(&commit->editor, &commit->update, (int64_t)(*values)[fields.count].n, *values);
+    return found;
+}
+
+static bool upsert_row(Commit *commit) {
+    Indexes key = commit->loader->key;
+    const Column *columns = commit->table->columns.items;
+    if (!commit->lookup.db) {
+        const char *condition = "WHERE 1";
+        FOR_EACH (index, key) condition = arena_printf(commit->job->arena, "%s AND c%d IS ?", condition, columns[*index].id);
+        commit->lookup = select_rows(commit, condition);
+    }
+    for (int i = 0; i < key.count && commit->lookup.statement; i++) cell_bind(commit->lookup.statement, i + 1, columns[key.items[i]].type, &commit->row[key.items[i]]);
+    return update_found(commit, NULL) || insert_row(commit);
+}
+
+static bool delete_unmatched(Commit *commit) {
+    SCOPED_BUFFER(gone);
+    CLEANUP(db_query_close) DbQuery scan = select_rows(commit, "NOT INDEXED");
+    for (int64_t seen = 1; db_next(&scan); seen++) {
+        int64_t rid = db_int(&scan, 0);
+        read_old(commit, &scan);
+        if (!matcher_pair(&commit->loader->matcher, commit->old, rid)) buffer_add(&gone, &rid, sizeof rid);
+        if (seen % 4096 == 0) TRY(job_check(commit->job));
+    }
+    for (size_t i = 0; i < gone.size / sizeof(int64_t); i++) editor_delete(&commit->editor, ((int64_t *)(void *)gone.data)[i]);
+    commit->lookup = select_rows(commit, "WHERE rid = ?");
+    return true;
+}
+
+static bool apply_row(Commit *commit, int64_t index, Text bytes) {
+    Loader *loader = commit->loader;
+    int64_t rid = 0;
+    MatchState state = loader->mode == LOAD_REPLACE ? matcher_verdict(&loader->matcher, index, &rid) : MATCH_INSERT;
+    if (state == MATCH_SAME) return true;
+    row_decode(bytes, loader->rows->fields, commit->row);
+    if (state == MATCH_INSERT) return loader->mode == LOAD_UPSERT ? upsert_row(commit) : insert_row(commit);
+    if (commit->lookup.statement) sqlite3_bind_int64(commit->lookup.statement, 1, rid);
+    update_found(commit, loader->computed);
+    return true;
+}
+
+static bool apply_rows(Commit *commit) {
+    Job *job = commit->job;
+    if (commit->loader->mode == LOAD_REPLACE) TRY(delete_unmatched(commit));
+    SCOPED_CURSOR(cursor, commit->loader->rows);
+    Text bytes;
+    Step step;
+    for (int64_t index = 0; (step = row_cursor_next_bytes(&cursor, &bytes, job->error)) == STEP_ROW; index++) {
+        TRY(apply_row(commit, index, bytes) && (index % 4096 || job_check(job)));
+        if (commit->scratch.used) arena_reset(&commit->scratch);
+    }
+    return step == STEP_END;
+}
+
+static bool same_columns(Columns a, Columns b) {
+    TRY(a.count == b.count);
+    for (int i = 0; i < a.count; i++) TRY(a.items[i].id == b.items[i].id && type_equal(a.items[i].type, b.items[i].type) && a.items[i].not_null == b.items[i].not_null);
+    return true;
+}
+
+bool loader_commit(Loader *loader, Job *job) {
+    // A header alone empties a table, while JSON Lines with no record is like no bytes at all.
+    if (!loader->rows->count && (loader->mode != LOAD_REPLACE || !loader->layout.has_header)) return true;
+    TRY(job_write(job));
+    const Object *object = object_get(&job->catalog, loader->table.id);
+    Table *table = object_is_alive(&job->catalog, object) ? table_load(&job->catalog, object) : NULL;
+    if (!table || !same_columns(table->columns, loader->table.columns)) return FAIL(job->error, ESTALE, "the table was dropped, replaced or altered while the rows were being written");
+    int count = table->columns.count;
+    Commit commit = {.loader = loader, .job = job, .table = table, .defaults = NEW_ARRAY(job->arena, Expr *, count), .update.columns = table_all_columns(job->arena, table),
+                     .row = NEW_ARRAY(job->arena, Value, count + 1), .old = NEW_ARRAY(job->arena, Value, count)};
+    binder_start(&commit.binder, job);
+    editor_open(&commit.editor, &job->catalog, table, job->now);
+    bool ok = apply_rows(&commit);
+    db_query_close(&commit.lookup);
+    db_query_close(&commit.update.query);
+    editor_close(&commit.editor);
+    arena_free(&commit.scratch);
+    if (ok) job->firn->journal.counters[COUNT_ROWS_LOADED] += loader->rows->count;
+    rows_clear(loader->rows);
+    matcher_free(&loader->matcher);
+    return ok;
+}

@@ -1,0 +1,19 @@
+// One field of a file to a column's value. The usual spellings are read; an ambiguous one is an error that names the
+// option that settles it.
+#pragma once
+
+#include "format/record.h"
+#include "load/options.h"
+#include "value/cast.h"
+#include "value/moment.h"
+
+// What the file has shown so far settles later fields, and may contradict earlier ones.
+typedef struct {
+    const FileOptions *options;
+    Conversion with;
+    Dialect dialect;
+    DateOrder order;
+    char decimal;
+} FieldReader;
+
+bool field_read(FieldReader *reader, const Cell *cell, Type type, Value *out);

@@ -1,0 +1,26 @@
+// How a delimited file starts: its delimiter, a title, and its header.
+#pragma once
+
+#include "load/field.h"
+#include "store/table.h"
+
+typedef struct {
+    size_t skip; // the bytes and lines before the data
+    int64_t lines;
+    bool has_header;
+    Indexes columns; // for each field, its column; -1 where the field is to be left out
+} Layout;
+
+// The column that a header's or a key's text names, in any letter case and spacing. -1 if there is none.
+int header_find_column(Arena *arena, Columns columns, Text name);
+
+// A name as a table made from a file spells it: upper case, with underscores for spaces and hyphens.
+const char *header_column_name(Arena *arena, Text name);
+
+
+
+// Looks at the whole records in `text`, and sets the reader's dialect.
+Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, bool last, Layout *out, Error *error);
+
+#define DELIMITERS ",;\t|"
+enum { TITLE_RECORDS = 20 };

@@ -1,0 +1,43 @@
+// A file on its way into a table. Records are checked as they arrive and set aside, with no lock held, and
+// loader_commit() applies them all. One thread at a time.
+#pragma once
+
+#include "format/decoder.h"
+#include "load/header.h"
+#include "load/matcher.h"
+
+typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT } LoadMode;
+
+typedef struct {
+    Arena arena, scratch;
+    LoadMode mode;
+    Table table; // as it was at the start
+    Indexes key;
+    Value *defaults; // of the columns whose default is a constant
+    bool *computed;  // identities, and defaults such as CURRENT_TIMESTAMP, which are worked out at the commit
+    FileOptions options;
+
+    Decoder decoder;
+    Buffer text; // decoded, and not yet a whole record
+    int64_t line;
+    bool laid_out, after_return;
+    Layout layout;
+    Record record;
+    Map keys; // of JSON Lines, to their columns
+    FieldReader reader;
+
+    Value *row; // the columns, then a byte for each that says whether it was left out; no bytes if none was
+    char *omitted;
+    Rows *rows;
+    Matcher matcher;
+} Loader;
+
+// The job must be reading.
+Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format);
+void loader_free(Loader *loader);
+
+bool loader_add(Loader *loader, Text bytes, bool last, Error *error);
+bool loader_commit(Loader *loader, Job *job); // may be called again for the rows that follow
+
+// Creates a table for the text in `file`, with the types that lose nothing of it, and loads it.
+bool load_new_table(Job *job, Name name, Format format, const Spool *file);

@@ -1,0 +1,134 @@
+// The statements that run other statements.
+#include "script/procedure.h"
+#include "session/resolve.h"
+#include "sql/binder.h"
+
+enum { CALL_DEPTH_LIMIT = 32 };
+
+static bool find_listed(const Binds *binds, const Name *name, Type *type, Value *value) {
+    const ListedBinds *listed = (const ListedBinds *)binds;
+    int64_t number = 0;
+    text_to_int(text_of(name_last(*name)), &number);
+    TRY(number >= 1 && number <= listed->fields.count);
+    *type = listed->fields.items[number - 1].type;
+    *value = listed->values[number - 1];
+    return true;
+}
+
+ListedBinds binds_of(Fields fields, const Value *values) { return (ListedBinds){{find_listed}, fields, values}; }
+
+bool give_returned(Execution *execution, const char *name, Returned returned) {
+    Field field = {name, returned.type.kind ? returned.type : type_of(TYPE_VARCHAR)};
+    execution->result = returned.rows;
+    return returned.rows || give_row(execution, (Fields){&field, 1, 1}, &returned.value);
+}
+
+// What is called has jobs of its own, so this one gives up its connection.
+static bool descend(Job *job) {
+    if (job->session->call_depth == CALL_DEPTH_LIMIT) return JOB_FAIL(job, NOWHERE, "calls are nested deeper than the limit of %d", CALL_DEPTH_LIMIT);
+    TRY(job_settle(job, true));
+    job->session->call_depth++;
+    return true;
+}
+
+bool run_block(Execution *execution) {
+    Job *job = execution->job;
+    Returned returned;
+    TRY(descend(job));
+    bool ok = script_run(job, execution->statement->block, (Fields){0}, NULL, &returned);
+    job->session->call_depth--;
+    return ok && give_returned(execution, "anonymous block", returned);
+}
+
+static void start_binder(Binder *binder, Job *job) {
+    binder_start(binder, job);
+    binder->bare_binds = true;
+}
+
+bool run_execute_immediate(Execution *execution) {
+    Job *job = execution->job;
+    Nodes nodes = execution->statement->values;
+    Binder binder;
+    Fields fields = {0};
+    Value *values = NEW_ARRAY(job->arena, Value, nodes.count);
+    start_binder(&binder, job);
+    TRY(job_read(job));
+    for (int i = 0; i < nodes.count; i++) {
+        PUSH(job->arena, fields, (Field){"", type_of(i ? TYPE_NULL : TYPE_VARCHAR)});
+        TRY(bind_value(&binder, nodes.items[i], &fields.items[i].type, &values[i]));
+    }
+    if (values[0].null) return JOB_FAIL(job, NOWHERE, "the statement of EXECUTE IMMEDIATE is NULL");
+    ListedBinds binds = binds_of((Fields){fields.items + 1, fields.count - 1, 0}, values + 1);
+    SCOPED_REQUEST(request, job);
+    request.binds = &binds.binds;
+    TRY(descend(job));
+    // Lines count on from the literal, so that an error in a $$ block names its line in the script.
+    bool ok = request_run(&request, (Source){values[0].text, nodes.items[0]->at, false});
+    job->session->call_depth--;
+    execution->result = rows_hold(request.result);
+    execution->affected = request.affected;
+    return ok;
+}
+
+static bool call_system_function(Execution *execution, const Node *call) {
+    Job *job = execution->job;
+    Binder binder;
+    Returned returned = {0};
+    start_binder(&binder, job);
+    TRY((functions_find(job, call->word)->function->flags & WRITES) ? job_write(job) : job_read(job));
+    return bind_value(&binder, call, &returned.type, &returned.value) && give_returned(execution, call->word, returned);
+}
+
+static bool invoke(Job *job, const Procedure *procedure, Returned *returned) {
+    Session *session = job->session;
+    Standing standing = session->standing;
+    TransactionMode mode = session->transaction.mode;
+    TRY(descend(job));
+    if (!procedure->as_caller) session->standing = procedure->standing;
+    bool ok = procedure_run(job, procedure, returned);
+    session->call_depth--;
+    if (!procedure->as_caller) session->standing = standing;
+    if (mode == AUTOCOMMIT && session->transaction.mode != AUTOCOMMIT) {
+        transaction_rollback(session);
+        ok = ok && JOB_FAIL(job, NOWHERE, "it left a transaction open, which was rolled back");
+    }
+    if (ok && !returned->rows && procedure->returns.kind) {
+        ok = type_can_cast(returned->type, procedure->returns) ? value_cast(&(Conversion){job->arena, job->zone, job->error}, returned->type, procedure->returns, &returned->value)
+            : JOB_FAIL(job, NOWHERE, "it returns a %s where %s is declared", type_kind_name(returned->type.kind), type_kind_name(procedure->returns.kind));
+        returned->type = procedure->returns;
+    }
+    if (!ok && strncmp(job->error->message, "in procedure ", 13) != 0) error_nest(job->error, "procedure", procedure->name);
+    if (!ok) job->error->at = NOWHERE, rows_release(returned->rows);
+    return ok;
+}
+
+bool run_call(Execution *execution) {
+    Job *job = execution->job;
+    const Node *call = execution->statement->values.items[0];
+    if (strncmp(call->word, "SYSTEM$", 7) == 0 && functions_find(job, call->word)) return call_system_function(execution, call);
+    Binder binder;
+    Exprs args;
+    Returned returned = {.value = NULL_VALUE};
+    start_binder(&binder, job);
+    // In `consume`, taking the lock first keeps another consumer from slipping in between the procedure's statements.
+    TRY(job->session->transaction.mode == ENCLOSED ? job_write(job) : job_read(job));
+    const Object *object = bind_routine(&binder, KIND_PROCEDURE, call, &args);
+    TRY(object);
+    Procedure procedure = procedure_load(job, object);
+    bool skipped = false;
+    for (int i = 0; i < args.count; i++) {
+        TRY(expr_value(&binder, args.items[i], &procedure.args[i]));
+        skipped |= procedure.args[i].null && procedure.strict;
+    }
+    TRY(skipped || invoke(job, &procedure, &returned));
+    // A declared table gives its names to the columns.
+    const Statement *declared = returned.rows && procedure.table && procedure.table[1] != ')' ? parse_only_statement(job->arena, source_of(arena_printf(job->arena, "CREATE TABLE r %s", procedure.table)), NULL, job->error) : NULL;
+    if (declared) {
+        SCOPED_ROWS(rows, returned.rows);
+        Fields fields = fields_copy(job->arena, rows->fields);
+        if (declared->columns.count != fields.count) return JOB_FAIL(job, NOWHERE, "procedure %s declares %d column(s) and returns %d", procedure.name, declared->columns.count, fields.count);
+        for (int i = 0; i < fields.count; i++) fields.items[i].name = declared->columns.items[i].name;
+        return rows_append(execution->result = job_rows(job, fields), rows, job->error);
+    }
+    return give_returned(execution, procedure.name, returned);
+}

@@ -1,0 +1,124 @@
+#include "script/child.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { PIECE = 1 << 16, SAID_KEPT = 600, CHECK_MILLISECONDS = 20 };
+
+static bool is_installed(Arena *arena, const char *program) {
+    const char *path = getenv("PATH");
+    for (char *rest = arena_text(arena, path ? path : "/usr/bin:/bin"); rest;)
+        if (access(arena_printf(arena, "%s/%s", strsep(&rest, ":"), program), X_OK) == 0) return true;
+    return false;
+}
+
+// A shell enters the directory and sets the limit. Done between fork and exec, entering the mount could deadlock it.
+static TextList command_line(Arena *arena, const Launch *launch) {
+    const char *limit = launch->memory ? arena_printf(arena, "ulimit -d %lld; ", (long long)launch->memory >> 10) : "";
+    const char *const start[] = {"sh", "-c", arena_printf(arena, "%scd \"$0\" && exec \"$@\"", limit), launch->directory};
+    TextList argv = {0};
+    for (int i = 0; i < COUNT_OF(start); i++) PUSH(arena, argv, start[i]);
+    FOR_EACH (argument, launch->argv) PUSH(arena, argv, *argument);
+    PUSH(arena, argv, NULL);
+    return argv;
+}
+
+static int spawn(Arena *arena, const Launch *launch, int channel, int output, int *pid) {
+    TextList environment = launch->environment;
+    for (char **variable = environ; *variable; variable++) {
+        bool overridden = false;
+        FOR_EACH (given, launch->environment) overridden |= strncmp(*given, *variable, strcspn(*given, "=") + 1) == 0;
+        if (!overridden) PUSH(arena, environment, *variable);
+    }
+    PUSH(arena, environment, NULL);
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, launch->stdout_to_channel ? channel : output, STDOUT_FILENO);
+    if (!launch->stdout_to_channel) posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    int status = posix_spawn(pid, "/bin/sh", &actions, &attributes, (char *const *)command_line(arena, launch).items, (char *const *)environment.items);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return status;
+}
+
+bool child_start(Job *job, const Launch *launch, Child *child) {
+    int channel[2] = {-1, -1}, output[2] = {-1, -1};
+    *child = (Child){.channel = -1, .output = -1};
+    if (!is_installed(job->arena, launch->argv.items[0])) return FAIL(job->error, ENOENT, "its runtime, %s, is not installed: install the package %s", launch->argv.items[0], launch->package);
+    bool ok = (launch->stdout_to_channel ? pipe2(channel, O_CLOEXEC) : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel)) == 0 && pipe2(output, O_CLOEXEC) == 0 &&
+              !(errno = spawn(job->arena, launch, channel[1], output[1], &child->pid));
+    if (!ok) error_from_errno(job->error, "start its process");
+    child->channel = channel[0];
+    child->output = output[0];
+    if (channel[1] >= 0) close(channel[1]);
+    if (output[1] >= 0) close(output[1]);
+    return ok;
+}
+
+static bool read_into(int *descriptor, Buffer *buffer) {
+    ssize_t size = read(*descriptor, buffer_reserve(buffer, PIECE), PIECE);
+    if (size > 0) return buffer->size += (size_t)size, true;
+    close(*descriptor);
+    *descriptor = -1;
+    return false;
+}
+
+static bool has_exited(const Child *child) {
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+}
+
+// Whether anything came within the time.
+static bool listen_to(Child *child, int milliseconds) {
+    struct pollfd watched[] = {{child->channel, POLLIN, 0}, {child->output, POLLIN, 0}};
+    TRY(poll(watched, 2, milliseconds) > 0);
+    if (watched[0].revents) read_into(&child->channel, &child->received);
+    if (watched[1].revents && read_into(&child->output, &child->said) && child->said.size > SAID_KEPT) buffer_drop(&child->said, child->said.size - SAID_KEPT);
+    return true;
+}
+
+Step child_receive(Job *job, Child *child) {
+    for (size_t before = child->received.size; child->received.size == before;) {
+        TRY(waiter_check(job->waiter, job->error));
+        if (child->channel < 0 || (!listen_to(child, CHECK_MILLISECONDS) && has_exited(child))) return STEP_END;
+    }
+    return child->received.size <= LONGEST_VALUE ? STEP_ROW : FAIL(job->error, EFBIG, "its process wrote more than the limit of %d bytes", LONGEST_VALUE);
+}
+
+int child_finish(Job *job, Child *child, bool patient) {
+    int status = 0;
+    while (patient && !has_exited(child) && !waiter_stopped(job->waiter)) listen_to(child, 1);
+    kill(-child->pid, SIGKILL);
+    waitpid(child->pid, &status, 0);
+    for (int i = 0; i < 64 && listen_to(child, 0);) i++;
+    return status;
+}
+
+void child_free(Child *child) {
+    if (child->channel >= 0) close(child->channel);
+    if (child->output >= 0) close(child->output);
+    buffer_free(&child->received);
+    buffer_free(&child->said);
+}
+
+bool child_fail(Job *job, Child *child, int status) {
+    Text said = text_trim(text_in(&child->said));
+    return waiter_check(job->waiter, job->error) && JOB_FAIL(job, NOWHERE, "its process %s %d%s%.*s", WIFSIGNALED(status) ? "was killed by signal" : "exited with status",
+                                                             WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status), said.size ? ": " : "", (int)said.size, said.data);
+}

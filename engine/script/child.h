@@ -1,0 +1,31 @@
+// A procedure's process, in a process group of its own so that all of it can be stopped.
+#pragma once
+
+#include "script/procedure.h"
+
+
+
+typedef struct {
+    int pid, channel, output; // the channel is a socket, and the output its stderr
+    Buffer received, said;
+} Child;
+
+typedef struct {
+    TextList argv, environment;
+    const char *directory;
+    const char *package;    // to install if the program is missing
+    int64_t memory;         // 0 where the runtime limits itself
+    bool stdout_to_channel; // else the channel is its stdin
+} Launch;
+
+bool child_start(Job *job, const Launch *launch, Child *child);
+
+// Waits for more to come on the channel. STEP_END once the child has closed it.
+Step child_receive(Job *job, Child *child);
+
+// Ends the group, unless `patient` first lets the child exit. Gives a wait status.
+int child_finish(Job *job, Child *child, bool patient);
+void child_free(Child *child);
+
+// Says how the child ended, with the last that it wrote.
+bool child_fail(Job *job, Child *child, int status);

@@ -1,0 +1,164 @@
+// Procedures in JavaScript, Python, Java and Scala.
+//
+// The daemon and the runtime in script/runtimes/ exchange one JSON object for each line, on the child's stdin:
+//
+//   daemon   {"name", "body", "handler", "args": [{"name", "type", "value"}]}       once, first
+//   child    {"sql", "binds": [value]}                                              any number of times
+//   daemon   {"columns": [{"name", "type", "scale"}], "rows": [[value]], "id", "affected"}   or {"error", "code"}
+//   child    {"value"}, {"table": id} for the result of a statement, or {"error"}   last
+#include "runtimes.h"
+#include "script/child.h"
+#include "value/json.h"
+
+#include <sys/socket.h>
+
+// The runtimes are part of the program, so an installed firnfs needs no other file.
+#define EMBED(name, file) \
+    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ": .incbin \"" RUNTIME_DIRECTORY "/" file "\"\n.byte 0\n.popsection"); \
+    extern const char name[] /* NOLINT(bugprone-macro-parentheses) */
+
+EMBED(RUNTIME_JAVASCRIPT, "guest.js");
+EMBED(RUNTIME_PYTHON, "guest.py");
+EMBED(RUNTIME_JVM, "jvm.sh");
+EMBED(RUNTIME_JAVA, "Snowpark.java");
+
+static void add_text(Buffer *out, const char *key, const char *text) {
+    buffer_printf(out, "\"%s\":", key);
+    json_print_string(out, text_of(text ? text : ""));
+    buffer_char(out, ',');
+}
+
+static void add_value(Job *job, Buffer *out, Type type, const Value *value) {
+    SCOPED_BUFFER(json);
+    if (value->null) buffer_text(out, "null");
+    else if (type.kind == TYPE_NUMBER) value_print(out, type, value, NULL);
+    else if (type_is_json(type) || type.kind == TYPE_FLOAT) value_print(&json, type, value, NULL), json_print_string(out, text_in(&json));
+    else json_add_value(&json, type, value, job->zone), json_print(out, text_in(&json));
+}
+
+static void add_fields(Job *job, Buffer *out, const char *key, Fields fields, const Value *values) {
+    buffer_printf(out, "\"%s\":[", key);
+    for (int i = 0; i < fields.count; i++) {
+        buffer_text(out, i ? ",{" : "{");
+        add_text(out, "name", fields.items[i].name);
+        add_text(out, "type", type_kind_name(fields.items[i].type.kind));
+        buffer_printf(out, "\"scale\":%d,\"value\":", fields.items[i].type.scale);
+        add_value(job, out, fields.items[i].type, values ? &values[i] : &NULL_VALUE);
+        buffer_char(out, '}');
+    }
+    buffer_char(out, ']');
+}
+
+static bool add_result(Job *job, Buffer *out, const Request *request) {
+    SCOPED_ARENA(arena);
+    SCOPED_CURSOR(cursor, request->result);
+    Fields fields = request->result->fields;
+    Value *row = NEW_ARRAY(&arena, Value, fields.count);
+    add_text(out, "id", request->query_id);
+    add_fields(job, out, "columns", fields, NULL);
+    buffer_printf(out, ",\"affected\":%lld,\"rows\":[", (long long)MAX(request->affected, 0));
+    Step step;
+    for (bool first = true; (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW; first = false) {
+        buffer_text(out, first ? "[" : ",[");
+        for (int i = 0; i < fields.count; i++) buffer_text(out, i ? "," : ""), add_value(job, out, fields.items[i].type, &row[i]);
+        buffer_char(out, ']');
+        if (out->size > LONGEST_VALUE) return FAIL(job->error, EFBIG, "the result is larger than the limit of %d bytes for a procedure", LONGEST_VALUE);
+    }
+    buffer_char(out, ']');
+    return step == STEP_END;
+}
+
+// A child that is gone shows when its next message does not come.
+static void send_line(Job *job, const Child *child, Buffer *line) {
+    buffer_text(line, "}\n");
+    for (size_t sent = 0; sent < line->size;) {
+        ssize_t size = send(child->channel, line->data + sent, line->size - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (size > 0) sent += (size_t)size;
+        else if (errno != EAGAIN || !waiter_sleep(job->waiter, time_steady() + MILLISECOND, job->error)) return;
+    }
+}
+
+static void serve_statement(Job *job, const Child *child, Arena *arena, Text message, Text sql) {
+    Fields fields = {0};
+    LIST(Value) values = {0};
+    Text list;
+    for (JsonCursor at = json_member(message, text_of("binds"), &list) ? json_open(list) : (JsonCursor){0}; json_next(&at);) {
+        Type type;
+        PUSH(arena, values, json_to_value(arena, at.value, &type));
+        PUSH(arena, fields, (Field){"", type});
+    }
+    ListedBinds binds = binds_of(fields, values.items);
+    SCOPED_REQUEST(request, job);
+    SCOPED_BUFFER(reply);
+    request.binds = &binds.binds;
+    buffer_char(&reply, '{');
+    if (!request_run(&request, (Source){json_string(arena, sql), {1, 1}, false}) || !add_result(job, &reply, &request)) {
+        reply.size = 1;
+        add_text(&reply, "error", job->error->message);
+        buffer_printf(&reply, "\"code\":%d", job->error->sql_code ? job->error->sql_code : job->error->code);
+    }
+    send_line(job, child, &reply);
+}
+
+static bool take_outcome(Job *job, const Procedure *procedure, Text message, Returned *out) {
+    Text part = text_of("null");
+    if (json_member(message, text_of("error"), &part)) return JOB_FAIL(job, NOWHERE, "%s", text_copy(job->arena, json_kind(part) == JSON_STRING ? json_string(job->arena, part) : part).data);
+    if (json_member(message, text_of("table"), &part)) return (out->rows = rows_hold(job->session->result_count ? session_result(job->session, -1)->rows : NULL)) || JOB_FAIL(job, NOWHERE, "it returns no table");
+    if (!json_member(message, text_of("value"), &part) || json_kind(part) >= JSON_NULL) return true;
+    *out = (Returned){type_of(TYPE_VARIANT), value_text(text_copy(job->arena, part)), NULL};
+    return !procedure->table || JOB_FAIL(job, NOWHERE, "it is declared to return a table");
+}
+
+// STEP_END if the child went away before its last message.
+static Step converse(Job *job, const Procedure *procedure, Child *child, Returned *out) {
+    SCOPED_BUFFER(first);
+    buffer_char(&first, '{');
+    add_text(&first, "name", procedure->name);
+    add_text(&first, "body", procedure->body);
+    add_text(&first, "handler", procedure->handler);
+    add_fields(job, &first, "args", procedure->parameters, procedure->args);
+    send_line(job, child, &first);
+    for (;;) {
+        SCOPED_ARENA(arena);
+        const char *end;
+        while (!(end = memchr(text_in(&child->received).data, '\n', child->received.size))) {
+            Step step = child_receive(job, child);
+            if (step != STEP_ROW) return step;
+        }
+        Text line = {child->received.data, (size_t)(end - child->received.data)}, message, sql;
+        TRY((utf8_valid_prefix(line) == line.size || JOB_FAIL(job, NOWHERE, "its process sent text that is not UTF-8")) && json_parse(&arena, line, &message, job->error));
+        buffer_drop(&child->received, line.size + 1);
+        if (!json_member(message, text_of("sql"), &sql) || json_kind(sql) != JSON_STRING) return take_outcome(job, procedure, message, out);
+        serve_statement(job, child, &arena, message, sql);
+    }
+}
+
+static Launch launch_of(Job *job, const Procedure *procedure) {
+    Arena *arena = job->arena;
+    long long megabytes = procedure->memory >> 20;
+    Launch launch = {.directory = "/"};
+    const char *argv[8] = {0};
+    if (same(procedure->language, "JAVASCRIPT")) {
+        memcpy(argv, (const char *[]){"node", arena_printf(arena, "--max-old-space-size=%lld", megabytes), "-e", RUNTIME_JAVASCRIPT}, 4 * sizeof *argv);
+        launch.package = "nodejs";
+    } else if (same(procedure->language, "PYTHON")) {
+        memcpy(argv, (const char *[]){"python3", "-c", RUNTIME_PYTHON}, 3 * sizeof *argv);
+        launch.package = "python3";
+        launch.memory = procedure->memory;
+    } else {
+        const char *cache = arena_printf(arena, "%s/classes", store_scratch(job->firn->store));
+        memcpy(argv, (const char *[]){"sh", "-c", RUNTIME_JVM, procedure->language, cache, arena_printf(arena, "%lld", megabytes), RUNTIME_JAVA, procedure->body}, sizeof argv);
+        launch.package = "dash";
+    }
+    for (int i = 0; i < COUNT_OF(argv) && argv[i]; i++) PUSH(arena, launch.argv, argv[i]);
+    return launch;
+}
+
+bool procedure_run_guest(Job *job, const Procedure *procedure, Returned *out) {
+    Launch launch = launch_of(job, procedure);
+    CLEANUP(child_free) Child child;
+    TRY(child_start(job, &launch, &child));
+    Step step = converse(job, procedure, &child, out);
+    int status = child_finish(job, &child, step == STEP_END);
+    return step == STEP_END ? child_fail(job, &child, status) : step == STEP_ROW;
+}

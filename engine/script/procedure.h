@@ -1,0 +1,25 @@
+// Stored procedures. One in SQL runs here; any other is a child process, so that its crash or endless loop cannot
+// hurt the mount.
+#pragma once
+
+#include "script/script.h"
+
+typedef struct {
+    const char *name, *language, *body, *handler;
+    const char *table; // the columns of RETURNS TABLE, in parentheses
+    Type returns;
+    bool strict, as_caller;
+    Standing standing;
+    Fields parameters;
+    Value *args;    // for the caller to fill
+    int64_t memory; // that its process may use
+} Procedure;
+
+// The job must be reading.
+Procedure procedure_load(Job *job, const Object *object);
+bool procedure_check(Job *job, const Object *object);
+
+// The job must have no connection.
+bool procedure_run(Job *job, const Procedure *procedure, Returned *out);
+bool procedure_run_shell(Job *job, const Procedure *procedure, Returned *out);
+bool procedure_run_guest(Job *job, const Procedure *procedure, Returned *out);

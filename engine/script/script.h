@@ -1,0 +1,28 @@
+// Snowflake Scripting, EXECUTE IMMEDIATE and CALL.
+#pragma once
+
+#include "session/request.h"
+#include "store/table.h"
+
+bool run_block(Execution *execution);
+bool run_execute_immediate(Execution *execution);
+bool run_call(Execution *execution);
+
+// What a block or a procedure gives back: a value, or a table.
+typedef struct {
+    Type type;
+    Value value; // in the job's arena
+    Rows *rows;  // the caller's to release
+} Returned;
+
+// The job must have no connection.
+bool script_run(Job *job, const Block *block, Fields parameters, const Value *args, Returned *out);
+bool give_returned(Execution *execution, const char *name, Returned returned);
+
+// Values for ? and :1, or under their names.
+typedef struct {
+    Binds binds;
+    Fields fields;
+    const Value *values;
+} ListedBinds;
+ListedBinds binds_of(Fields fields, const Value *values);

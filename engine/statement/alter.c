@@ -1,0 +1,85 @@
+// ALTER, DROP and UNDROP.
+#include "session/object.h"
+#include "session/option.h"
+#include "statement/statement.h"
+#include "stream/retention.h"
+#include "task/define.h"
+
+void account_parameters_load(Job *job) {
+    Properties properties = property_list(&job->catalog, ACCOUNT_ID);
+    LOCKED(&job->firn->mutex);
+    map_free_with(&job->firn->parameters, free);
+    FOR_EACH (property, properties) parameters_set(&job->firn->parameters, property->key, property->value);
+}
+
+static bool swap(Job *job, Object *one, Name name) {
+    Object *other = one->kind <= KIND_TABLE ? resolve(job, one->kind, name) : JOB_NULL(job, name.at, "a %s cannot be swapped", KINDS[one->kind].noun), before = *one;
+    TRY(other && object_require_owner(job, other, name.at));
+    if (one->session != other->session) return JOB_FAIL(job, name.at, "a temporary table cannot be swapped with a lasting one");
+    one->name = other->name;
+    one->parent = other->parent;
+    other->name = before.name;
+    other->parent = before.parent;
+    object_update(&job->catalog, one);
+    object_update(&job->catalog, other);
+    return true;
+}
+
+static bool set_options(Job *job, const Statement *s, const Object *object) {
+    FOR_EACH (option, s->options)
+        if (word_in("APPEND_ONLY INSERT_ONLY SHOW_INITIAL_ROWS START", option->name)) return JOB_FAIL(job, option->at, "%s cannot be changed once the %s exists", option->name, KINDS[object->kind].noun);
+    TRY(options_store(job, object, s->options) && check_file_format(job, object));
+    if (object->kind != KIND_ACCOUNT) return true;
+    TRY(job_settle(job, true) && job_read(job));
+    account_parameters_load(job);
+    return true;
+}
+
+bool run_alter(Execution *execution) {
+    Job *job = execution->job;
+    const Statement *s = execution->statement;
+    bool ok;
+    Object *object = statement_object(job, s, &ok);
+    if (!object) return ok;
+    if (object->kind == KIND_TASK) return task_alter(execution, object);
+    if (object->kind == KIND_WAREHOUSE && (s->alter == ALTER_RESUME || s->alter == ALTER_SUSPEND)) {
+        property_set(&job->catalog, object->id, "state", s->alter == ALTER_RESUME ? "STARTED" : "SUSPENDED");
+        return access_require(job, object, "OPERATE", s->at);
+    }
+    if (object->kind == KIND_WAREHOUSE && s->alter == ALTER_SET) return access_require(job, object, "MODIFY", s->at) && set_options(job, s, object);
+    TRY(object_require_owner(job, object, s->name.at));
+    if (s->alter == ALTER_SET) return set_options(job, s, object);
+    if (s->alter == ALTER_RENAME && object->kind != KIND_ACCOUNT) return object_move(job, object, s->other);
+    if (s->alter == ALTER_SWAP) return swap(job, object, s->other);
+    bool comments = s->alter == ALTER_COLUMNS && s->edits.count == 1 && s->edits.items[0].kind == EDIT_COMMENT;
+    if (object->kind == KIND_TABLE || (object->kind == KIND_VIEW && comments)) return alter_table(execution, object);
+    return JOB_FAIL(job, s->at, "that form of ALTER %s is not supported", KINDS[object->kind].keyword);
+}
+
+bool run_drop(Execution *execution) {
+    Job *job = execution->job;
+    const Statement *s = execution->statement;
+    bool ok;
+    if (s->object == KIND_ACCOUNT) return JOB_FAIL(job, s->at, "DROP ACCOUNT is not supported");
+    Object *object = statement_object(job, s, &ok);
+    if (!object) return ok && give_status(execution, "Drop statement executed successfully (%s already dropped).", name_last(s->name));
+    TRY(object_require_owner(job, object, s->name.at) && (object->kind != KIND_TASK || task_prepare_drop(job, object, s->at)));
+    object_drop(job, object);
+    return give_status(execution, "%s successfully dropped.", name_last(s->name));
+}
+
+bool run_undrop(Execution *execution) {
+    Job *job = execution->job;
+    const Statement *s = execution->statement;
+    const char *noun = KINDS[s->object].noun;
+    if (s->object == KIND_ACCOUNT || s->object > KIND_TABLE) return JOB_FAIL(job, s->at, "a %s cannot be undropped", noun);
+    const Object *parent = resolve_parent(job, s->object, s->name);
+    TRY(parent);
+    if (object_find(&job->catalog, parent->id, s->object, name_last(s->name), 0)) return FAIL_AT(job->error, EEXIST, s->name.at, "%s %s already exists: rename it first", noun, name_last(s->name));
+    Object *object = object_find_dropped(&job->catalog, parent->id, s->object, name_last(s->name));
+    if (!object || !retention_keeps_dropped(job, object)) return FAIL_AT(job->error, ENOENT, s->name.at, "%s %s did not exist, or is past its retention time", noun, name_last(s->name));
+    TRY(object_require_owner(job, object, s->name.at));
+    object->dropped = 0;
+    object_update(&job->catalog, object);
+    return give_status(execution, "%c%s %s successfully restored.", ascii_upper(noun[0]), noun + 1, object->name);
+}

@@ -1,0 +1,126 @@
+// Changes to a table's columns and keys. The undo log changes with the table, so streams and time travel show the
+// past with today's columns, as in Snowflake.
+#include "session/option.h"
+#include "sql/binder.h"
+#include "statement/statement.h"
+#include "syntax/lexer.h"
+
+#include <inttypes.h>
+
+static Column *find_column(Job *job, const Table *table, const char *name, Position at) {
+    int index = table_column_index(table, name);
+    return index >= 0 ? &table->columns.items[index] : JOB_NULL(job, at, "table %s has no column %s", name_text(job->arena, table->object->name), name_text(job->arena, name));
+}
+
+static bool add_column(Job *job, Table *table, const ColumnSpec *spec) {
+    Binder binder;
+    Table trial = *table;
+    Column column = column_from_spec(spec);
+    binder_start(&binder, job);
+    PUSH(job->arena, trial.columns, column);
+    TRY(check_new_column(job, &trial, table->columns.count, spec->at));
+    Expr *fill = bind_default(&binder, table, &column);
+    bool has_rows = mark_at(&job->catalog, table->id, LATEST).row_count > 0;
+    if (has_rows && (column.step || fill->kind != EXPR_CONSTANT)) return JOB_FAIL(job, spec->at, "a column added to a table with rows can only have a constant DEFAULT");
+    if (has_rows && column.not_null && fill->value.null) return JOB_FAIL(job, spec->at, "a NOT NULL column added to a table with rows needs a DEFAULT");
+    table_add_column(&job->catalog, table, column, fill->kind == EXPR_CONSTANT ? &fill->value : &NULL_VALUE);
+    return true;
+}
+
+static bool drop_column(Job *job, Table *table, const char *name, Position at) {
+    TRY(find_column(job, table, name, at));
+    if (table->columns.count == 1) return JOB_FAIL(job, at, "the only column of a table cannot be dropped");
+    table_drop_column(&job->catalog, table, table_column_index(table, name));
+    return true;
+}
+
+static bool has_row(Job *job, const Table *table, const char *condition) {
+    return DB_RUN(job->catalog.db, arena_printf(job->arena, "SELECT 1 FROM t%" PRId64 " WHERE %s LIMIT 1", table->id, condition));
+}
+
+static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {
+    const ColumnSpec *spec = &edit->column;
+    Column *column = find_column(job, table, spec->name, spec->at);
+    TRY(column);
+    Type from = column->type, to = spec->type;
+    switch (edit->kind) {
+    case EDIT_TYPE:
+        if (from.kind != to.kind || from.scale != to.scale || from.precision > to.precision || from.length > to.length)
+            return JOB_FAIL(job, spec->at, "cannot change column %s from %s to %s: a column can only grow longer or gain precision", column->name, TYPE_NAME(from), TYPE_NAME(to));
+        column->type = to;
+        break;
+    case EDIT_NULLABLE:
+        if (spec->not_null && !column->not_null && has_row(job, table, arena_printf(job->arena, "c%d IS NULL", column->id))) return JOB_FAIL(job, spec->at, "column %s holds a NULL", column->name);
+        column->not_null = spec->not_null;
+        break;
+    case EDIT_DEFAULT:
+        column->fallback = spec->fallback;
+        column->step = 0;
+        TRY(check_new_column(job, table, (int)(column - table->columns.items), spec->at));
+        break;
+    case EDIT_COMMENT: column->comment = spec->comment;
+    }
+    table_save_column(&job->catalog, table, column);
+    return true;
+}
+
+static bool drop_key(Job *job, const Table *table, const KeySpec *spec) {
+    Keys keys = table_keys(&job->catalog, table);
+    FOR_EACH (key, keys) {
+        bool matches = spec->name ? same(spec->name, key->name) : key->kind == spec->kind && (key->kind == KEY_PRIMARY || key->columns.count == spec->columns.count);
+        for (int i = 0; matches && i < spec->columns.count; i++) matches = key->columns.items[i] == table_column_index(table, spec->columns.items[i]);
+        if (matches) return table_drop_key(&job->catalog, table, key), true;
+    }
+    return JOB_FAIL(job, spec->at, "the table has no such constraint");
+}
+
+static Table *load_for_change(Job *job, const Object *object) {
+    property_set_int(&job->catalog, object->id, "altered", job->catalog.write->serial);
+    return table_load(&job->catalog, object);
+}
+
+bool alter_table(Execution *execution, const Object *object) {
+    Job *job = execution->job;
+    const Statement *s = execution->statement;
+    Table *table = load_for_change(job, object);
+    Column *column;
+    switch (s->alter) {
+    case ALTER_ADD_COLUMNS:
+        FOR_EACH (spec, s->columns) TRY((s->column_guard && table_column_index(table, spec->name) >= 0) || add_column(job, table, spec));
+        return add_keys(job, table, s->keys);
+    case ALTER_DROP_COLUMNS:
+        FOR_EACH (name, s->names) TRY((s->column_guard && table_column_index(table, name_last(*name)) < 0) || drop_column(job, table, name_last(*name), name->at));
+        return true;
+    case ALTER_RENAME_COLUMN:
+        TRY(column = find_column(job, table, name_last(s->names.items[0]), s->names.items[0].at));
+        if (table_column_index(table, name_last(s->names.items[1])) >= 0) return JOB_FAIL(job, s->names.items[1].at, "duplicate column name %s", name_last(s->names.items[1]));
+        column->name = name_last(s->names.items[1]);
+        table_save_column(&job->catalog, table, column);
+        return true;
+    case ALTER_COLUMNS:
+        FOR_EACH (edit, s->edits) TRY(edit_column(job, table, edit));
+        return true;
+    case ALTER_ADD_KEY: return add_keys(job, table, s->keys);
+    case ALTER_DROP_KEY: return drop_key(job, table, s->keys.items);
+    default: return JOB_FAIL(job, s->at, "that form of ALTER TABLE is not supported");
+    }
+}
+
+bool reshape_table(Job *job, const Statement *s, const Object *object) {
+    Table *table = load_for_change(job, object);
+    FOR_EACH (spec, s->columns) {
+        if (table_column_index(table, spec->name) < 0) TRY(add_column(job, table, spec));
+        else for (int kind = EDIT_TYPE; kind <= EDIT_COMMENT; kind++) TRY((kind == EDIT_DEFAULT && spec->identity) || edit_column(job, table, &(ColumnEdit){kind, *spec}));
+    }
+    for (int i = table->columns.count; i--;) {
+        bool wanted = false;
+        FOR_EACH (spec, s->columns) wanted |= same(spec->name, table->columns.items[i].name);
+        if (!wanted) TRY(drop_column(job, table, table->columns.items[i].name, s->at));
+    }
+    for (int i = 0; i < s->columns.count; i++)
+        if (table_column_index(table, s->columns.items[i].name) != i) return JOB_FAIL(job, s->columns.items[i].at, "CREATE OR ALTER cannot reorder columns, and adds them only at the end");
+    Keys keys = table_keys(&job->catalog, table);
+    FOR_EACH (key, keys) table_drop_key(&job->catalog, table, key);
+    options_clear(job, object);
+    return add_keys(job, table, s->keys) && options_store(job, object, s->options) && check_file_format(job, object);
+}

@@ -1,0 +1,171 @@
+#include "statement/dml.h"
+
+#include "session/access.h"
+#include "sql/cursor.h"
+#include "statement/statement.h"
+#include "store/editor.h"
+
+static bool bind_afresh(Job *job, Dml *dml, const Statement *s) {
+    *dml = (Dml){0};
+    binder_start(&dml->binder, job);
+    return dml_bind(dml, s);
+}
+
+static Rows *run_plan(Job *job, Dml *dml) {
+    Fields fields = {0};
+    FOR_EACH (output, dml->rel->outputs) PUSH(job->arena, fields, (Field){"", output->type});
+    if (fields.count > 2 * COLUMN_LIMIT - 1) return FAIL_NULL(job->error, EFBIG, NOWHERE, "the statement stores more than the limit of %d values for each row", 2 * COLUMN_LIMIT - 1);
+    Rows *rows = job_keep_rows(job, job_rows(job, fields));
+    return plan_run(&dml->binder.plan, dml->rel, rows) ? rows : NULL;
+}
+
+// Other tables may have changed: the statement saw them as they were when it began, as in Snowflake.
+static bool still_valid(Job *job, const Dml *dml, StoreState seen) {
+    if (job->state.serial == seen.serial) return true;
+    FOR_EACH (stream, dml->binder.plan.streams) TRY(stream_is_unmoved(job, *stream));
+    FOR_EACH (action, dml->actions) {
+        const Object *object = object_get(&job->catalog, action->table->id), *before = action->table->object;
+        TRY(object_is_alive(&job->catalog, object) && same(object->name, before->name) && property_int(&job->catalog, object->id, "altered", 0) <= seen.serial);
+        TRY(!ids_contain(dml->binder.plan.tables, object->id) || mark_at(&job->catalog, object->id, LATEST).version <= seen.version);
+    }
+    return true;
+}
+
+Rows *dml_prepare(Job *job, Dml *dml, const Statement *s) {
+    if (job->session->transaction.write || (s->query && s->query->kind == QUERY_VALUES)) TRY(job_write(job));
+    TRY(job_read(job) && bind_afresh(job, dml, s));
+    if (job->catalog.write) return run_plan(job, dml);
+    StoreState seen = job->state;
+    Rows *rows = NULL;
+    if (!dml->binder.plan.writes) TRY(rows = run_plan(job, dml));
+    TRY(job_write(job));
+    if (rows && still_valid(job, dml, seen)) return rows;
+    job_forget_streams(job);
+    return bind_afresh(job, dml, s) ? run_plan(job, dml) : NULL;
+}
+
+bool dml_consume_streams(Job *job, const Dml *dml) {
+    FOR_EACH (stream, dml->binder.plan.streams) TRY(stream_consume(job, *stream, LATEST));
+    return true;
+}
+
+typedef struct {
+    Job *job;
+    const Statement *statement;
+    Dml *dml;
+    Editor **editors; // by action; those on one table share one
+    RowUpdate *updates;
+    Map touched; // with a source, row ids to the action that took each
+    int64_t repeated;
+    bool strict;
+} Applier;
+
+// With a source, one row may be matched several times. Returns false to leave this match out, or on an error.
+static bool first_match(Applier *a, Action *action, int64_t rid, bool *ok) {
+    if (!a->statement->from) return true;
+    Action **earlier = (Action **)map_slot(&a->touched, KEY_OF(rid));
+    if (!*earlier) return (*earlier = action), true;
+    if ((*earlier)->kind == CHANGE_DELETE && action->kind == CHANGE_DELETE) return false;
+    a->repeated++;
+    *ok = !a->strict || JOB_FAIL(a->job, action->at, "duplicate row detected during DML action: several source rows match one row of %s", action->table->object->name);
+    return false;
+}
+
+static bool apply_action(Applier *a, int index, const Value *rid, Value *part) {
+    Action *action = &a->dml->actions.items[index];
+    Editor *editor = a->editors[index];
+    Value *values = part + 1;
+    bool ok = true;
+    if (part->n == ACTION_SKIPPED || (action->kind != CHANGE_INSERT && !first_match(a, action, (int64_t)rid->n, &ok))) return ok;
+    for (int i = 0; i < action->columns.count; i++) {
+        const Column *column = &editor->table->columns.items[action->columns.items[i]];
+        if (column->step && part->n == ACTION_TAKEN_WITH_IDENTITY) {
+            values[i] = editor_next_identity(editor, i);
+            TRY(value_cast(&(Conversion){a->job->arena, NULL, a->job->error}, type_of(TYPE_NUMBER), column->type, &values[i]));
+        }
+        if (values[i].null && column->not_null) return JOB_FAIL(a->job, action->at, "column %s: NULL is not allowed in a NOT NULL column", column->name);
+    }
+    if (action->kind == CHANGE_INSERT) editor_insert(editor, values);
+    else if (action->kind == CHANGE_UPDATE) editor_update(editor, &a->updates[index], (int64_t)rid->n, values);
+    else editor_delete(editor, (int64_t)rid->n);
+    action->count++;
+    return true;
+}
+
+static bool apply_rows(Applier *a, const Rows *rows) {
+    Job *job = a->job;
+    const Action *actions = a->dml->actions.items;
+    for (int i = 0; i < a->dml->actions.count; i++) {
+        a->updates[i].columns = actions[i].columns;
+        for (int j = 0; j < i; j++)
+            if (actions[j].table->id == actions[i].table->id) a->editors[i] = a->editors[j];
+        if (a->editors[i]) continue;
+        if (a->statement->overwrite) TRY(access_require(job, actions[i].table->object, "DELETE", actions[i].at));
+        editor_open(a->editors[i] = NEW(job->arena, Editor), &job->catalog, table_load(&job->catalog, actions[i].table->object), job->now);
+        if (a->statement->overwrite) editor_truncate(a->editors[i]);
+    }
+    SCOPED_CURSOR(cursor, rows);
+    Value *row = NEW_ARRAY(job->arena, Value, rows->fields.count);
+    Step step;
+    for (int64_t done = 0; (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW; done++) {
+        for (int i = 0; i < a->dml->actions.count; i++) TRY(apply_action(a, i, row, row + actions[i].first));
+        if (done % 4096 == 4095) TRY(job_check(job));
+    }
+    return step == STEP_END;
+}
+
+static bool give_counts(Execution *execution, const Applier *a) {
+    static const char *const verbs[] = {"inserted", "updated", "deleted"};
+    Arena *arena = a->job->arena;
+    StatementKind kind = a->statement->kind;
+    Fields fields = {0};
+    LIST(Value) row = {0};
+    execution->affected = 0;
+    for (ChangeKind change = CHANGE_INSERT; change <= CHANGE_DELETE; change++)
+        FOR_EACH (action, a->dml->actions) {
+            if (action->kind != change) continue;
+            const char *name = arena_printf(arena, "number of rows %s%s%s", verbs[change], kind == STATEMENT_MULTI_INSERT ? " into " : "", kind == STATEMENT_MULTI_INSERT ? action->table->object->name : "");
+            int i = 0;
+            while (i < fields.count && !same(fields.items[i].name, name)) i++;
+            if (i == fields.count) {
+                PUSH(arena, fields, (Field){name, type_of(TYPE_NUMBER)});
+                PUSH(arena, row, value_int(0));
+            }
+            row.items[i].n += action->count;
+            execution->affected += action->count;
+        }
+    if (kind == STATEMENT_UPDATE) {
+        PUSH(arena, fields, (Field){"number of multi-joined rows updated", type_of(TYPE_NUMBER)});
+        PUSH(arena, row, value_int(a->repeated));
+    }
+    return give_row(execution, fields, row.items);
+}
+
+bool run_dml(Execution *execution) {
+    Job *job = execution->job;
+    const Statement *s = execution->statement;
+    Dml dml;
+    const Rows *rows = dml_prepare(job, &dml, s);
+    TRY(rows);
+    Applier a = {job, s, &dml, NEW_ARRAY(job->arena, Editor *, dml.actions.count), NEW_ARRAY(job->arena, RowUpdate, dml.actions.count), {0}, 0,
+                 session_parameter_on(job->session, s->kind == STATEMENT_MERGE ? "ERROR_ON_NONDETERMINISTIC_MERGE" : "ERROR_ON_NONDETERMINISTIC_UPDATE")};
+    bool ok = apply_rows(&a, rows);
+    for (int i = 0; i < dml.actions.count && a.editors[i]; i++) {
+        db_query_close(&a.updates[i].query);
+        editor_close(a.editors[i]);
+    }
+    map_free(&a.touched);
+    return ok && job_check(job) && give_counts(execution, &a) && dml_consume_streams(job, &dml);
+}
+
+bool run_truncate(Execution *execution) {
+    Job *job = execution->job;
+    TRY(job_write(job));
+    Table *table = dml_target(job, execution->statement->name, "TRUNCATE");
+    if (!table) return execution->statement->if_exists && job->error->code == ENOENT;
+    Editor editor;
+    editor_open(&editor, &job->catalog, table, job->now);
+    editor_truncate(&editor);
+    editor_close(&editor);
+    return true;
+}

@@ -1,0 +1,33 @@
+// DML is a query that works out the changes, and then their application.
+//
+// The query runs on a snapshot, with no lock held, so that a long statement holds nobody up. Under the write lock it
+// is run again only if what it depends on has changed meanwhile.
+#pragma once
+
+#include "sql/binder.h"
+
+// What a row of the query holds for each action: one of these, then a value for each of the action's columns.
+enum { ACTION_SKIPPED, ACTION_TAKEN, ACTION_TAKEN_WITH_IDENTITY };
+
+typedef struct {
+    ChangeKind kind;
+    Position at;
+    Table *table;
+    Indexes columns;
+    int first; // where its part of the row starts
+    int64_t count;
+} Action;
+
+typedef struct {
+    Binder binder;
+    Rel *rel; // its first column is the row id of the row to update or delete
+    LIST(Action) actions;
+    Relation created; // of CREATE TABLE AS, which has no actions
+} Dml;
+
+bool dml_bind(Dml *dml, const Statement *statement);
+
+// Binds and runs the query, and leaves the job writing.
+Rows *dml_prepare(Job *job, Dml *dml, const Statement *statement);
+bool dml_consume_streams(Job *job, const Dml *dml);
+Table *dml_target(Job *job, Name name, const char *privilege);

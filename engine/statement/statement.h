@@ -1,0 +1,40 @@
+// Runs statements. The caller holds the session.
+#pragma once
+
+#include "session/object.h"
+#include "session/request.h"
+#include "sql/function.h"
+
+// Parses and runs the next statement of `source`, and moves past it.
+ParseStatus statement_next(Request *request, Source *source);
+bool statement_run_only(Request *request, Source source); // Firn.run
+
+// One for each kind of statement. Those for DDL are called with the job writing.
+bool run_query(Execution *execution);
+bool run_dml(Execution *execution);
+bool run_truncate(Execution *execution);
+bool run_create(Execution *execution);
+bool run_alter(Execution *execution);
+bool run_drop(Execution *execution);
+bool run_undrop(Execution *execution);
+bool run_use(Execution *execution);
+bool run_set(Execution *execution);
+bool run_unset(Execution *execution);
+bool run_alter_session(Execution *execution);
+bool run_grant(Execution *execution);
+
+bool create_table(Execution *execution);
+bool give_created(Execution *execution, const Creation *made);
+bool reshape_table(Job *job, const Statement *statement, const Object *table); // CREATE OR ALTER
+bool check_new_column(Job *job, const Table *table, int index, Position at);
+bool alter_table(Execution *execution, const Object *object);
+bool clone_container(Execution *execution, const Object *source, const Object *copy);
+
+bool check_file_format(Job *job, const Object *table);
+Column column_from_spec(const ColumnSpec *spec);
+bool add_keys(Job *job, Table *table, KeySpecs keys);
+
+
+
+// Reloads the account's parameters. The job must be reading.
+void account_parameters_load(Job *job);

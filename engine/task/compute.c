@@ -1,0 +1,88 @@
+// What a size means on one machine: each step up doubles how many runs a warehouse takes at once, and how much
+// memory a run's child processes may use.
+#include "schedule/schedule.h"
+#include "session/option.h"
+#include "task/run.h"
+
+enum { XSMALL_RUNS = 8, XSMALL_MEMORY = 512 << 20, RUNS_JUDGED = 3 };
+
+typedef struct {
+    int running;
+    WaitQueue queue;
+} Slots;
+
+struct Compute {
+    pthread_mutex_t mutex;
+    Map warehouses;
+};
+
+Compute *compute_new(void) {
+    Compute *compute = memory_alloc(sizeof *compute);
+    pthread_mutex_init(&compute->mutex, NULL);
+    return compute;
+}
+
+void compute_free(Compute *compute) {
+    map_free_with(&compute->warehouses, free);
+    free(compute);
+}
+
+static Slots *slots_of(Compute *compute, const char *warehouse) {
+    void **slot = map_slot(&compute->warehouses, text_of(warehouse));
+    return *slot ? *slot : (*slot = memory_alloc(sizeof(Slots)));
+}
+
+bool compute_acquire(Compute *compute, const char *warehouse, int concurrency, Waiter *waiter, Error *error) {
+    LOCKED(&compute->mutex);
+    Slots *slots = slots_of(compute, warehouse);
+    while (slots->running >= concurrency) TRY(wait_queue_sleep(&slots->queue, &compute->mutex, waiter, NEVER, error));
+    slots->running++;
+    return true;
+}
+
+void compute_release(Compute *compute, const char *warehouse) {
+    LOCKED(&compute->mutex);
+    slots_of(compute, warehouse)->running--;
+    wait_queue_wake(&slots_of(compute, warehouse)->queue);
+}
+
+int compute_running(Compute *compute, const char *warehouse) {
+    LOCKED(&compute->mutex);
+    return slots_of(compute, warehouse)->running;
+}
+
+static int warehouse_size(Job *job, const char *name) {
+    const Object *warehouse = name ? object_find(&job->catalog, ACCOUNT_ID, KIND_WAREHOUSE, name, 0) : NULL;
+    return warehouse ? size_index(option_of(&job->catalog, warehouse, "WAREHOUSE_SIZE")) : 0;
+}
+
+int compute_concurrency(Job *job, const char *name) {
+    const Object *warehouse = object_find(&job->catalog, ACCOUNT_ID, KIND_WAREHOUSE, name, 0);
+    return (int)property_int(&job->catalog, warehouse ? warehouse->id : 0, "MAX_CONCURRENCY_LEVEL", XSMALL_RUNS << warehouse_size(job, name));
+}
+
+int64_t compute_memory(Job *job) { return (int64_t)XSMALL_MEMORY << (job->session->run ? job->session->run->size : warehouse_size(job, job->session->warehouse)); }
+
+static int64_t target_of(Job *job, const Object *task) {
+    const char *text = property_get(&job->catalog, task->id, "TARGET_COMPLETION_INTERVAL");
+    int64_t target;
+    if (!text) text = property_get(&job->catalog, task->id, "SCHEDULE");
+    return text && duration_parse(text_of(text), &target) ? target : HOUR;
+}
+
+// A serverless task goes up a size after a run that took most of its target, and down after three quick ones.
+int compute_size(Job *job, const Object *task) {
+    const Catalog *catalog = &job->catalog;
+    if (job->session->warehouse) return warehouse_size(job, job->session->warehouse);
+    int size = size_index(option_of(catalog, task, "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE")), last = size, seen = 0, quick = 0;
+    int64_t target = target_of(job, task);
+    SCOPED_QUERY(runs, catalog->db, "SELECT size, elapsed FROM (SELECT * FROM task_runs WHERE task = ? ORDER BY id DESC LIMIT 100) WHERE size NOT NULL AND completed LIMIT ?", INT(task->id), INT(RUNS_JUDGED));
+    for (; db_next(&runs); seen++) {
+        int used = size_index(db_text(&runs, 0, job->arena));
+        if (!seen) size = (last = used) + (db_int(&runs, 1) > target / 5 * 4);
+        quick += used == last && db_int(&runs, 1) < target / 5;
+    }
+    size -= quick == RUNS_JUDGED;
+    int least = size_index(option_of(catalog, task, "SERVERLESS_TASK_MIN_STATEMENT_SIZE")), most = size_index(option_of(catalog, task, "SERVERLESS_TASK_MAX_STATEMENT_SIZE"));
+    return MIN(MAX(size, least), most);
+}

@@ -1,0 +1,19 @@
+// The statements about tasks, and their rules. The job must be writing, except to show.
+#pragma once
+
+#include "session/request.h"
+#include "sql/function.h"
+
+bool task_create(Execution *execution, const Object *task, bool existed);
+bool task_alter(Execution *execution, Object *task);
+bool task_prepare_drop(Job *job, const Object *task, Position at);
+bool task_resume(Job *job, const Object *task);
+bool task_resume_all(Job *job, const Object *task); // it and all beneath it
+
+// The runs of one task, newest first, with TASK_HISTORY's columns.
+Rows *task_history(Job *job, const Object *task);
+const char *task_last_state(Job *job, int64_t task); // NULL if it has never run
+
+const char *task_predecessors_json(Job *job, int64_t task);
+
+extern const FunctionFamily TASK_FUNCTIONS, TASK_HISTORY_FUNCTIONS;

@@ -1,0 +1,127 @@
+#include "task/graph.h"
+
+#include "base/clock.h"
+#include "syntax/parse.h"
+
+bool task_is_root(const Catalog *catalog, int64_t task) { return !link_targets(catalog, task, LINK_AFTER).count && !link_targets(catalog, task, LINK_FINALIZES).count; }
+
+bool task_is_started(const Catalog *catalog, int64_t task) { return property_int(catalog, task, "resumed", 0) != 0; }
+
+const Object *task_root(const Catalog *catalog, const Object *task) {
+    for (int steps = 0; steps <= GRAPH_LIMIT; steps++) {
+        IdList above = link_targets(catalog, task->id, LINK_AFTER);
+        if (!above.count) above = link_targets(catalog, task->id, LINK_FINALIZES);
+        const Object *parent = above.count ? object_get(catalog, above.items[0]) : NULL;
+        if (!parent) break;
+        task = parent;
+    }
+    return task;
+}
+
+void task_suspend(const Catalog *catalog, int64_t task, int64_t now, const char *reason) {
+    if (!task_is_started(catalog, task)) return;
+    property_set(catalog, task, "resumed", NULL);
+    property_set_int(catalog, task, "suspended", now);
+    property_set(catalog, task, "reason", reason);
+    object_touch(catalog, task);
+}
+
+const char *task_uuid(Arena *arena, const Object *task) {
+    uint64_t state = (uint64_t)task->id;
+    return uuid_text(arena, random_next(&state), (uint64_t)task->id);
+}
+
+typedef struct {
+    int64_t id;
+    IdList parents, children;
+    int waiting, place;
+    bool finalizes;
+} Member;
+typedef LIST(Member *) Members;
+
+static void meet(Arena *arena, Map *known, Members *members, IdList ids) {
+    FOR_EACH (id, ids) {
+        void **slot = map_slot(known, KEY_OF(*id));
+        if (*slot) continue;
+        Member *member = *slot = NEW(arena, Member);
+        member->id = *id;
+        PUSH(arena, *members, member);
+    }
+}
+
+static void place_member(const Catalog *catalog, const Map *known, Graph *graph, Member *member) {
+    Task task = {object_get(catalog, member->id), property_get(catalog, member->id, "body"), property_get(catalog, member->id, "condition"), task_is_started(catalog, member->id), {0}, {0}};
+    member->place = graph->tasks.count;
+    FOR_EACH (id, member->parents) {
+        int parent = ((Member *)map_get(known, KEY_OF(*id)))->place;
+        PUSH(catalog->arena, task.parents, parent);
+        PUSH(catalog->arena, graph->tasks.items[parent].children, member->place);
+    }
+    if (!task.object) task.object = NEW(catalog->arena, Object); // the connection has failed
+    PUSH(catalog->arena, graph->tasks, task);
+}
+
+Graph graph_load(const Catalog *catalog, const Object *task, bool alone) {
+    Arena *arena = catalog->arena;
+    SCOPED_MAP(known);
+    Members members = {0}, ready = {0};
+    int64_t first = task->id;
+    meet(arena, &known, &members, (IdList){&first, 1, 1});
+    for (int i = 0; i < members.count; i++) {
+        Member *member = members.items[i];
+        if (!alone) {
+            IdList finalized = link_targets(catalog, member->id, LINK_FINALIZES);
+            member->finalizes = finalized.count;
+            meet(arena, &known, &members, member->parents = link_targets(catalog, member->id, LINK_AFTER));
+            meet(arena, &known, &members, member->children = link_sources(catalog, member->id, LINK_AFTER));
+            meet(arena, &known, &members, finalized);
+            if (!member->parents.count) meet(arena, &known, &members, link_sources(catalog, member->id, LINK_FINALIZES));
+        }
+        member->waiting = member->parents.count;
+        if (!member->waiting && !member->finalizes) PUSH(arena, ready, member);
+    }
+    Graph graph = {.finalizer = -1, .roots = ready.count};
+    for (int i = 0; i < ready.count; i++) {
+        place_member(catalog, &known, &graph, ready.items[i]);
+        FOR_EACH (id, ready.items[i]->children) {
+            Member *child = map_get(&known, KEY_OF(*id));
+            if (child && !--child->waiting) PUSH(arena, ready, child);
+        }
+    }
+    FOR_EACH (member, members) {
+        if (!(*member)->finalizes || (*member)->waiting) continue;
+        graph.finalizer = graph.tasks.count;
+        place_member(catalog, &known, &graph, *member);
+    }
+    graph.cyclic = graph.tasks.count < members.count;
+    return graph;
+}
+
+typedef struct {
+    const Catalog *catalog;
+    const Object *task;
+    Objects streams;
+} StreamSearch;
+
+static bool find_stream(const Node *node, void *context) {
+    static const ObjectKind levels[] = {KIND_STREAM, KIND_SCHEMA, KIND_DATABASE};
+    StreamSearch *search = context;
+    const Catalog *catalog = search->catalog;
+    Name name;
+    Error unused;
+    if (node->kind != NODE_CALL || !same(node->word, "SYSTEM$STREAM_HAS_DATA") || node->args.count != 1 || node->args.items[0]->type.kind != TYPE_VARCHAR ||
+        !parse_only_name(catalog->arena, node->args.items[0]->value.text, &name, &unused) || name.parts.count > 3)
+        return true;
+    const Object *found = object_ancestor(catalog, search->task, KINDS[levels[name.parts.count - 1]].parent);
+    for (int i = 0; found && i < name.parts.count; i++) found = object_find(catalog, found->id, levels[name.parts.count - 1 - i], name.parts.items[i], 0);
+    if (found && found->kind == KIND_STREAM) PUSH(catalog->arena, search->streams, object_get(catalog, found->id));
+    return true;
+}
+
+Objects task_streams(const Catalog *catalog, const Object *task, const char *condition) {
+    Error unused;
+    StreamSearch search = {catalog, task, {0}};
+    const Node *node = condition ? parse_only_expression(catalog->arena, condition, &unused) : NULL;
+    if (node) node_walk(node, find_stream, &search);
+    return search.streams;
+}

@@ -1,0 +1,33 @@
+// A task graph as the catalog has it. A task with no relatives is a graph of one.
+#pragma once
+
+#include "store/table.h"
+
+enum { GRAPH_LIMIT = 1000, RELATIVES_LIMIT = 100 };
+
+typedef struct {
+    const Object *object;
+    const char *body, *condition;
+    bool started;
+    Indexes parents, children;
+} Task;
+
+// In an order in which parents come before children, with the finalizer last.
+typedef struct {
+    LIST(Task) tasks;
+    int finalizer; // or -1
+    bool cyclic;
+    int roots;
+} Graph;
+
+// All the tasks that are connected to `task` in any way, or with `alone` only that one.
+Graph graph_load(const Catalog *catalog, const Object *task, bool alone);
+
+bool task_is_root(const Catalog *catalog, int64_t task);
+bool task_is_started(const Catalog *catalog, int64_t task);
+const Object *task_root(const Catalog *catalog, const Object *task);
+void task_suspend(const Catalog *catalog, int64_t task, int64_t now, const char *reason);
+const char *task_uuid(Arena *arena, const Object *task);
+
+// The streams that a WHEN names.
+Objects task_streams(const Catalog *catalog, const Object *task, const char *condition);

@@ -1,0 +1,87 @@
+// One run of a graph, and of each task in it.
+#pragma once
+
+#include "task/graph.h"
+#include "task/runner.h"
+
+typedef enum { RUN_NONE, RUN_EXECUTING, RUN_SUCCEEDED, RUN_FAILED, RUN_CANCELLED, RUN_SKIPPED, RUN_UNREACHED } RunState;
+extern const char *const RUN_STATES[];
+
+typedef struct GraphRun GraphRun;
+
+typedef struct TaskRun {
+    GraphRun *graph;
+    const Task *task;
+    int64_t row, scheduled, started;
+    RunState state; // guarded by the graph's mutex
+    int size;
+    Waiter waiter;
+    char *return_value;
+    char query_id[37];
+    Error error;
+} TaskRun;
+
+struct GraphRun {
+    Firn *firn;
+    Arena arena;
+    int64_t root, scheduled, next_scheduled;
+    const char *origin, *config;
+    bool retry, triggered, overlapped;
+    int64_t recovering; // the row of a run that a crash cut off
+
+    Graph graph;
+    const char *database, *schema, *group;
+    int64_t row, first_scheduled, version, attempt;
+    const char *last_group; // of the last run that succeeded
+    int64_t last_scheduled;
+    bool branching; // a WHEN asks about other tasks' states, so every task is considered whatever they were
+
+    pthread_mutex_t mutex; // guards what follows, and the tasks' states
+    pthread_cond_t changed;
+    TaskRun *runs;
+    const char *cancelled;
+    int running;
+
+    atomic_bool root_done;
+    bool ran, left_unconsumed;
+    RunState outcome;
+    Error error;
+
+    // The runner's own.
+    GraphRun *next;
+    bool launched, finished;
+    int holders;
+    WaitQueue watchers;
+};
+
+void graph_run_drive(GraphRun *run); // to its end, on a worker thread
+void graph_run_cancel(GraphRun *run, const char *reason);
+void tasks_root_finished(GraphRun *run);
+
+// Evaluates WHEN, runs the body and records the outcome. `verdict` is RUN_NONE, or an outcome to record instead.
+RunState task_run_execute(TaskRun *run, RunState verdict);
+
+
+
+// The history. The job must be writing.
+void record_task(Job *job, TaskRun *run, RunState state);
+bool record_graph_end(Job *job, GraphRun *run, bool will_retry);
+
+// Fills a run with the last one of its root, or with the one that it recovers. The job must be reading.
+bool record_recall(Job *job, GraphRun *run);
+bool record_can_retry(Job *job, const Object *root);
+void record_recall_success(Job *job, GraphRun *run);
+IdList record_unfinished(Job *job, IdList *roots);
+bool record_forget_old(Job *job);
+
+// Warehouses and sizes. The functions that take a job need it to be reading.
+typedef struct Compute Compute;
+Compute *compute_new(void);
+void compute_free(Compute *compute);
+Compute *tasks_compute(Tasks *tasks);
+int compute_size(Job *job, const Object *task);
+int compute_concurrency(Job *job, const char *warehouse);
+int compute_running(Compute *compute, const char *warehouse);
+bool compute_acquire(Compute *compute, const char *warehouse, int concurrency, Waiter *waiter, Error *error);
+void compute_release(Compute *compute, const char *warehouse);
+int64_t compute_memory(Job *job); // in bytes, for the job's child processes

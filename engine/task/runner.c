@@ -1,0 +1,313 @@
+#include "schedule/schedule.h"
+#include "schedule/scheduler.h"
+#include "session/option.h"
+#include "task/run.h"
+
+#define HEALTH_CHECK (12 * HOUR)
+#define REPEAT_DELAY (30 * SECOND)
+
+typedef enum { NO_OVERLAP, CHILD_OVERLAP, ALL_OVERLAP } Overlap;
+
+// A task that is started or has runs.
+typedef struct {
+    int64_t id, resumed, next, trigger_interval, not_before;
+    bool scheduled, triggered, check_wanted;
+    Schedule schedule;
+    Overlap overlap;
+    Arena arena;
+    IdList tables; // whose commits trigger it
+    GraphRun *runs; // in order of arrival
+} Root;
+
+struct Tasks {
+    Firn *firn;
+    Compute *compute;
+    pthread_mutex_t mutex; // guards what follows, and the runner's part of each GraphRun
+    Map roots;
+    Map watchers; // a table's id to a Map of the roots that it triggers
+    bool stopping;
+};
+
+static void on_schedule(void *context, int64_t id, int64_t due);
+static void on_check(void *context, int64_t id, int64_t due);
+
+Tasks *tasks_new(Firn *firn) {
+    Tasks *tasks = memory_alloc(sizeof *tasks);
+    *tasks = (Tasks){.firn = firn, .compute = compute_new()};
+    pthread_mutex_init(&tasks->mutex, NULL);
+    return tasks;
+}
+
+Compute *tasks_compute(Tasks *tasks) { return tasks->compute; }
+
+static void root_free(void *root) {
+    arena_free(&((Root *)root)->arena);
+    free(root);
+}
+
+static void watchers_free(void *map) {
+    map_free(map);
+    free(map);
+}
+
+void tasks_free(Tasks *tasks) {
+    map_free_with(&tasks->roots, root_free);
+    map_free_with(&tasks->watchers, watchers_free);
+    compute_free(tasks->compute);
+    free(tasks);
+}
+
+static Root *root_of(Tasks *tasks, int64_t id) {
+    void **slot = map_slot(&tasks->roots, KEY_OF(id));
+    if (!*slot) ((Root *)(*slot = memory_alloc(sizeof(Root))))->id = id;
+    return *slot;
+}
+
+static void run_release(GraphRun *run) {
+    if (--run->holders) return;
+    arena_free(&run->arena);
+    free(run);
+}
+
+static bool is_blocked(const Root *root, const GraphRun *run) {
+    for (const GraphRun *earlier = root->runs; earlier != run; earlier = earlier->next)
+        if (!earlier->overlapped && (root->overlap == NO_OVERLAP || (root->overlap == CHILD_OVERLAP && !earlier->root_done))) return true;
+    return false;
+}
+
+static void drive(void *argument);
+
+static void launch_ready(Tasks *tasks, Root *root) {
+    for (GraphRun *run = root->runs; run; run = run->next) {
+        if (run->launched || (!run->overlapped && is_blocked(root, run))) continue;
+        run->launched = true;
+        scheduler_spawn(tasks->firn->scheduler, drive, run);
+    }
+}
+
+static GraphRun *add_run(Tasks *tasks, Root *root, const char *origin, int64_t scheduled) {
+    GraphRun *run = memory_alloc(sizeof *run), **link = &root->runs;
+    *run = (GraphRun){.firn = tasks->firn, .root = root->id, .origin = origin, .scheduled = scheduled, .next_scheduled = root->next, .holders = 1};
+    pthread_mutex_init(&run->mutex, NULL);
+    pthread_cond_init(&run->changed, NULL);
+    if (tasks->stopping) run->cancelled = "the store is being unmounted";
+    while (*link) link = &(*link)->next;
+    return *link = run;
+}
+
+// A check is a run that leaves no trace if its WHEN is false.
+static void check_trigger(void *value, void *context) {
+    Root *root = value;
+    Tasks *tasks = context;
+    if (!root->triggered || tasks->stopping) return;
+    int64_t now = clock_now(&tasks->firn->clock);
+    root->check_wanted = root->runs != NULL;
+    if (root->runs) return;
+    scheduler_set(tasks->firn->scheduler, (TimerKey){on_check, root->id}, now < root->not_before ? root->not_before : now + HEALTH_CHECK);
+    if (now < root->not_before) return;
+    add_run(tasks, root, "TRIGGER", now)->triggered = true;
+    launch_ready(tasks, root);
+}
+
+static void drive(void *argument) {
+    GraphRun *run = argument;
+    Tasks *tasks = run->firn->tasks;
+    graph_run_drive(run);
+    LOCKED(&tasks->mutex);
+    Root *root = root_of(tasks, run->root);
+    GraphRun **link = &root->runs;
+    while (*link != run) link = &(*link)->next;
+    *link = run->next;
+    if (run->ran) root->not_before = run->scheduled + root->trigger_interval;
+    if (run->left_unconsumed) root->not_before = MAX(root->not_before, clock_now(&run->firn->clock) + (root->trigger_interval ? 0 : REPEAT_DELAY));
+    if (run->ran || root->check_wanted) check_trigger(root, tasks);
+    launch_ready(tasks, root);
+    run->finished = true;
+    wait_queue_wake(&run->watchers);
+    run_release(run);
+}
+
+void tasks_root_finished(GraphRun *run) {
+    Tasks *tasks = run->firn->tasks;
+    LOCKED(&tasks->mutex);
+    run->root_done = true;
+    launch_ready(tasks, root_of(tasks, run->root));
+}
+
+static void plan_next(void *value, void *context) {
+    Root *root = value;
+    Firn *firn = ((Tasks *)context)->firn;
+    int64_t next = root->scheduled ? schedule_next(&root->schedule, root->resumed, clock_now(&firn->clock)) : NEVER;
+    root->next = next == NEVER ? 0 : next;
+    scheduler_set(firn->scheduler, (TimerKey){on_schedule, root->id}, next);
+}
+
+static void on_schedule(void *context, int64_t id, int64_t due) {
+    Tasks *tasks = ((Firn *)context)->tasks;
+    LOCKED(&tasks->mutex);
+    Root *root = root_of(tasks, id);
+    if (root->next != due || tasks->stopping) return;
+    plan_next(root, tasks);
+    GraphRun *run = add_run(tasks, root, "SCHEDULE", due);
+    run->overlapped = is_blocked(root, run);
+    launch_ready(tasks, root);
+}
+
+static void on_check(void *context, int64_t id, int64_t due) {
+    (void)due;
+    Tasks *tasks = ((Firn *)context)->tasks;
+    LOCKED(&tasks->mutex);
+    check_trigger(root_of(tasks, id), tasks);
+}
+
+static void watch_streams(Tasks *tasks, const Catalog *catalog, Root *root, Objects streams) {
+    FOR_EACH (table, root->tables) map_remove(map_get(&tasks->watchers, KEY_OF(*table)), KEY_OF(root->id));
+    arena_free(&root->arena);
+    root->tables = (IdList){0};
+    FOR_EACH (stream, streams) {
+        IdList tables = link_targets(catalog, (*stream)->id, LINK_FOLLOWS);
+        FOR_EACH (table, tables) {
+            void **watchers = map_slot(&tasks->watchers, KEY_OF(*table));
+            if (!*watchers) *watchers = memory_alloc(sizeof(Map));
+            *map_slot(*watchers, KEY_OF(root->id)) = root;
+            ids_add(&root->arena, &root->tables, *table);
+        }
+    }
+}
+
+// Brings a root into line with the catalog.
+static void reload(Tasks *tasks, Db *db, int64_t id) {
+    SCOPED_ARENA(arena);
+    const Catalog *catalog = &(Catalog){db, &arena, NULL};
+    const Object *task = object_get(catalog, id);
+    int64_t resumed = object_is_alive(catalog, task) && task_is_root(catalog, id) ? property_int(catalog, id, "resumed", 0) : 0;
+    Root *root = root_of(tasks, id);
+    const char *schedule = property_get(catalog, id, "SCHEDULE"), *condition = property_get(catalog, id, "condition"), *policy = property_get(catalog, id, "OVERLAP_POLICY");
+    Error unused;
+    bool changed = root->resumed != resumed;
+    root->resumed = resumed;
+    root->scheduled = resumed && schedule && schedule_parse(&tasks->firn->zones, schedule, &root->schedule, &unused);
+    root->triggered = resumed && !schedule && condition;
+    root->overlap = same(policy, "ALLOW_ALL_OVERLAP") ? ALL_OVERLAP
+        : (policy ? same(policy, "ALLOW_CHILD_OVERLAP") : same(property_get(catalog, id, "ALLOW_OVERLAPPING_EXECUTION"), "TRUE")) ? CHILD_OVERLAP : NO_OVERLAP;
+    root->trigger_interval = task ? option_int_of(catalog, task, "USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS") * SECOND : 0;
+    watch_streams(tasks, catalog, root, root->triggered ? task_streams(catalog, task, condition) : (Objects){0});
+    if (changed) root->not_before = 0;
+    if (changed) plan_next(root, tasks);
+    if (!root->triggered) scheduler_set(tasks->firn->scheduler, (TimerKey){on_check, id}, NEVER);
+    check_trigger(root, tasks);
+    if (!resumed && !root->runs) root_free(map_remove(&tasks->roots, KEY_OF(id)));
+}
+
+typedef struct {
+    Arena *arena;
+    IdList ids;
+    bool triggered_only;
+} RootList;
+
+static void list_root(void *value, void *context) {
+    RootList *list = context;
+    if (((Root *)value)->triggered || !list->triggered_only) PUSH(list->arena, list->ids, ((Root *)value)->id);
+}
+
+static void reload_many(Tasks *tasks, Db *db, bool triggered_only) {
+    SCOPED_ARENA(arena);
+    RootList list = {&arena, {0}, triggered_only};
+    map_each(&tasks->roots, list_root, &list);
+    if (!triggered_only) {
+        SCOPED_QUERY(query, db, "SELECT object FROM properties WHERE key = 'resumed'");
+        while (db_next(&query)) PUSH(&arena, list.ids, db_int(&query, 0));
+    }
+    FOR_EACH (id, list.ids) reload(tasks, db, *id);
+}
+
+void tasks_committed(Tasks *tasks, const Write *write) {
+    SCOPED_ARENA(arena);
+    LOCKED(&tasks->mutex);
+    FOR_EACH (id, write->objects) {
+        const Object *object = object_get(&(Catalog){write->db, &arena, NULL}, *id);
+        if (object ? object->kind == KIND_TASK : map_get(&tasks->roots, KEY_OF(*id)) != NULL) reload(tasks, write->db, *id);
+        else if (object && (object->kind <= KIND_SCHEMA || object->kind == KIND_STREAM)) reload_many(tasks, write->db, object->kind == KIND_STREAM);
+    }
+    FOR_EACH (table, write->tables) {
+        const Map *watchers = map_get(&tasks->watchers, KEY_OF(*table));
+        if (watchers) map_each(watchers, check_trigger, tasks);
+    }
+}
+
+static void replan(void *root, void *tasks) {
+    plan_next(root, tasks);
+    if (((Root *)root)->triggered) scheduler_set(((Tasks *)tasks)->firn->scheduler, (TimerKey){on_check, ((Root *)root)->id}, clock_now(&((Tasks *)tasks)->firn->clock) + REPEAT_DELAY);
+}
+
+void tasks_clock_jumped(Tasks *tasks) {
+    LOCKED(&tasks->mutex);
+    map_each(&tasks->roots, replan, tasks);
+}
+
+bool tasks_start(Job *job) {
+    Tasks *tasks = job->firn->tasks;
+    IdList roots = {0};
+    TRY(job_read(job));
+    IdList rows = record_unfinished(job, &roots);
+    LOCKED(&tasks->mutex);
+    for (int i = 0; i < rows.count; i++) {
+        Root *root = root_of(tasks, roots.items[i]);
+        add_run(tasks, root, NULL, job->now)->recovering = rows.items[i];
+        launch_ready(tasks, root);
+    }
+    reload_many(tasks, job->catalog.db, false);
+    return true;
+}
+
+static void cancel_runs(void *value, void *reason) {
+    for (GraphRun *run = ((Root *)value)->runs; run; run = run->next) graph_run_cancel(run, reason);
+}
+
+void tasks_stop(Tasks *tasks) {
+    static char reason[] = "the store is being unmounted";
+    LOCKED(&tasks->mutex);
+    tasks->stopping = true;
+    map_each(&tasks->roots, cancel_runs, reason);
+}
+
+int task_cancel(Job *job, const Object *task) {
+    static char reason[] = "the run was cancelled";
+    Tasks *tasks = job->firn->tasks;
+    int64_t ids[] = {task->id, task_root(&job->catalog, task)->id};
+    int count = 0;
+    LOCKED(&tasks->mutex);
+    for (int i = 0; i < 1 + (ids[0] != ids[1]); i++) {
+        Root *root = map_get(&tasks->roots, KEY_OF(ids[i]));
+        for (const GraphRun *run = root ? root->runs : NULL; run; run = run->next) count++;
+        if (root) cancel_runs(root, reason);
+    }
+    return count;
+}
+
+int64_t task_next_run(Tasks *tasks, int64_t task) {
+    LOCKED(&tasks->mutex);
+    const Root *root = map_get(&tasks->roots, KEY_OF(task));
+    return root ? root->next : 0;
+}
+
+bool task_execute(Job *job, const Object *task, RunOptions options) {
+    Tasks *tasks = job->firn->tasks;
+    if (job->firn->read_only) return FAIL(job->error, EROFS, "a read-only mount runs no tasks");
+    if (options.wait && job->session->transaction.write) return FAIL(job->error, EBUSY, "a task cannot be waited for inside a transaction that has written");
+    TRY((!options.retry || record_can_retry(job, task)) && job_settle(job, true));
+    LOCKED(&tasks->mutex);
+    Root *root = root_of(tasks, task->id);
+    GraphRun *run = add_run(tasks, root, options.retry ? "MANUAL RETRY" : "EXECUTE_TASK", job->now);
+    run->retry = options.retry;
+    run->config = arena_text(&run->arena, options.config);
+    run->holders += options.wait;
+    launch_ready(tasks, root);
+    if (!options.wait) return true;
+    bool ok = true;
+    while (ok && !run->finished) ok = wait_queue_sleep(&run->watchers, &tasks->mutex, job->waiter, NEVER, job->error);
+    if (!ok) graph_run_cancel(run, "the run was cancelled");
+    else if (run->error.code) ok = FAIL(job->error, ECANCELED, "%s", run->error.message);
+    run_release(run);
+    return ok;
+}

@@ -1,0 +1,16 @@
+// How `firnfs sql` talks to the daemon: it opens MOUNTPOINT/.client, sends SQL with an ioctl, and reads the results.
+// The session ends with the descriptor, and an ioctl works on a read-only mount too.
+#pragma once
+
+#include <stdint.h>
+#include <sys/ioctl.h>
+
+typedef struct {
+    uint32_t size, format, last; // to the daemon
+    uint32_t failed, midway;     // from it
+    int32_t column;
+    int64_t line;
+    char text[8000]; // SQL to the daemon, and an error's message from it
+} ChannelMessage;
+
+#define CHANNEL_SEND _IOWR('F', 0x51, ChannelMessage)

@@ -1,0 +1,109 @@
+// `firnfs sql`.
+#include "channel.h"
+#include "commands.h"
+
+#include <editline/readline.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+typedef struct {
+    int channel;
+    Format format;
+    bool midway;
+    Buffer sent; // to quote from in an error
+} Client;
+
+static void point_at(Client *client, int64_t line, int column) {
+    const char *at = buffer_string(&client->sent);
+    while (--line > 0 && (at = strchr(at, '\n'))) at++;
+    if (!at || line < 0 || column < 1 || column > 500) return;
+    size_t size = strcspn(at, "\r\n");
+    fprintf(stderr, "  %.*s\n  ", (int)MIN(size, 600), at);
+    for (size_t i = 0; i < size && column > 1; i++)
+        if ((at[i] & 0xc0) != 0x80) column--, fputc(at[i] == '\t' ? '\t' : ' ', stderr);
+    fputs("^\n", stderr);
+}
+
+static bool send_sql(Client *client, const char *text, size_t size, bool last) {
+    ChannelMessage message;
+    do {
+        size_t piece = MIN(size, sizeof message.text);
+        message = (ChannelMessage){.size = (uint32_t)piece, .format = client->format, .last = last && piece == size};
+        memcpy(message.text, text, piece);
+        buffer_add(&client->sent, text, piece);
+        text += piece;
+        size -= piece;
+        if (ioctl(client->channel, CHANNEL_SEND, &message) != 0) return !complain("the mount does not answer: %s", strerror(errno));
+        TRY(copy_to_stdout(client->channel));
+        client->midway = message.midway;
+    } while (size && !message.failed);
+    if (!message.failed) return true;
+    complain("%s", message.text);
+    point_at(client, message.line, message.column);
+    return false;
+}
+
+static bool run_input(Client *client) {
+    char bytes[1 << 16];
+    for (ssize_t size; (size = read(STDIN_FILENO, bytes, sizeof bytes));)
+        TRY(size < 0 ? !complain("cannot read the input: %s", strerror(errno)) : send_sql(client, bytes, (size_t)size, false));
+    return send_sql(client, "", 0, true);
+}
+
+static void survive(int number) { (void)number; }
+
+// Ctrl-C cancels the running statement, through the daemon, and leaves the prompt.
+static bool run_prompt(Client *client) {
+    SCOPED_ARENA(arena);
+    const char *home = getenv("HOME"), *history = arena_printf(&arena, "%s/.firnfs_history", home ? home : ".");
+    setlocale(LC_CTYPE, "");
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = survive, .sa_flags = SA_RESTART}, NULL);
+    using_history();
+    stifle_history(1000);
+    read_history(history);
+    puts("End each statement with ;  Ctrl-D or !quit leaves.");
+    SCOPED_BUFFER(statement);
+    for (char *line; (line = readline(client->midway ? "   ...> " : "firnfs> "));) {
+        const char *text = arena_printf(&arena, "%s\n", line);
+        buffer_printf(&statement, "%s%s", statement.size ? " " : "", line);
+        free(line);
+        if (!client->midway && (strcmp(text, "!quit\n") == 0 || strcmp(text, "!exit\n") == 0)) break;
+        send_sql(client, text, strlen(text), false);
+        if (client->midway || !statement.size) continue;
+        add_history(buffer_string(&statement));
+        write_history(history);
+        statement.size = 0;
+    }
+    putchar('\n');
+    return client->midway || send_sql(client, "", 0, true); // half a statement is dropped, never run
+}
+
+static bool read_format(const char *name, Format *out) {
+    static const char *const names[] = {[FORMAT_CSV] = "csv", [FORMAT_TSV] = "tsv", [FORMAT_JSONL] = "jsonl", [FORMAT_TABLE] = "table"};
+    for (*out = FORMAT_CSV; *out <= FORMAT_TABLE; ++*out)
+        if (name && strcmp(name, names[*out]) == 0) return true;
+    return false;
+}
+
+int command_sql(int count, char **arguments) {
+    Client client = {.format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV};
+    const char *words[2] = {NULL, NULL};
+    for (int i = 0, found = 0; i < count; i++) {
+        const char *word = arguments[i];
+        if (strcmp(word, "--format") == 0 || strncmp(word, "--format=", 9) == 0) {
+            if (!read_format(word[8] ? word + 9 : arguments[++i], &client.format)) return misuse("the format is csv, tsv, jsonl or table");
+        } else if (found == 2 || (word[0] == '-' && !strpbrk(word, " \n"))) {
+            return misuse("unexpected argument '%s'", word);
+        } else {
+            words[found++] = word;
+        }
+    }
+    if (!words[0]) return misuse("sql takes a mount point");
+    if ((client.channel = open_in_mount(words[0], ".client")) < 0) return EXIT_FAILURE;
+    bool ok = words[1] ? send_sql(&client, words[1], strlen(words[1]), true) : isatty(STDIN_FILENO) ? run_prompt(&client) : run_input(&client);
+    buffer_free(&client.sent);
+    close(client.channel);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

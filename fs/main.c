@@ -1,0 +1,81 @@
+#include "commands.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const char USAGE[] =
+    "Usage: firnfs [-f] [-o OPTION,...] STORE MOUNTPOINT\n"
+    "       firnfs unmount MOUNTPOINT\n"
+    "       firnfs sql [--format csv|tsv|jsonl|table] MOUNTPOINT [SQL]\n"
+    "       firnfs status MOUNTPOINT\n\n"
+    "Snowflake's streams and tasks as a file system. STORE is a directory, created if needed.\n\n"
+    "  -f                  stay in the foreground\n"
+    "  -o clock=manual     time moves only when MOUNTPOINT/ctl is told to move it\n"
+    "  -o sync=normal      commits survive a crash of firnfs, but not a loss of power\n"
+    "  -o ro, allow_other, auto_unmount and the other options of FUSE\n"
+    "  -h, --help          show this text\n"
+    "  -V, --version       show the version\n\n"
+    "Once mounted, MOUNTPOINT/README describes the files.\n";
+
+static void say(const char *format, va_list args) PRINTF(1, 0);
+static void say(const char *format, va_list args) {
+    fputs("firnfs: ", stderr);
+    vfprintf(stderr, format, args);
+    fputc('\n', stderr);
+}
+
+int complain(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    say(format, args);
+    va_end(args);
+    return EXIT_FAILURE;
+}
+
+int misuse(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    say(format, args);
+    va_end(args);
+    fputs("Try 'firnfs --help'.\n", stderr);
+    return EXIT_USAGE;
+}
+
+int open_in_mount(const char *mountpoint, const char *name) {
+    SCOPED_ARENA(arena);
+    int descriptor = access(arena_printf(&arena, "%s/.client", mountpoint), F_OK) == 0 ? open(arena_printf(&arena, "%s/%s", mountpoint, name), O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0) complain("%s: %s", mountpoint, errno == ENOENT ? "not a firnfs mount" : strerror(errno));
+    return descriptor;
+}
+
+bool copy_to_stdout(int descriptor) {
+    char bytes[1 << 16];
+    for (ssize_t size; (size = read(descriptor, bytes, sizeof bytes));)
+        if (size < 0 || fwrite(bytes, 1, (size_t)size, stdout) != (size_t)size) return !complain("%s", strerror(errno));
+    return fflush(stdout) == 0 || !complain("%s", strerror(errno));
+}
+
+int command_status(int count, char **arguments) {
+    if (count != 1) return misuse("status takes a mount point");
+    int descriptor = open_in_mount(arguments[0], "status");
+    return descriptor >= 0 && copy_to_stdout(descriptor) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static bool is_either(const char *argument, const char *one, const char *other) { return strcmp(argument, one) == 0 || strcmp(argument, other) == 0; }
+
+int main(int count, char **arguments) {
+    static const struct {
+        const char *name;
+        int (*run)(int, char **);
+    } commands[] = {{"unmount", command_unmount}, {"sql", command_sql}, {"status", command_status}, {"check", NULL}, {"backup", NULL}, {"export", NULL}};
+    if (count < 2) return fputs(USAGE, stderr), EXIT_USAGE;
+    for (int i = 1; i < MIN(count, 3); i++) {
+        if (is_either(arguments[i], "-h", "--help")) return fputs(USAGE, stdout) < 0;
+        if (is_either(arguments[i], "-V", "--version")) return puts("firnfs " FIRNFS_VERSION) < 0;
+    }
+    for (int i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(arguments[1], commands[i].name) == 0)
+            return commands[i].run ? commands[i].run(count - 2, arguments + 2) : misuse("the command '%s' is not supported; for a store of that name, write ./%s", arguments[1], arguments[1]);
+    return command_mount(count - 1, arguments + 1);
+}

@@ -1,0 +1,50 @@
+// The FUSE session: its threads, the requests in flight, and the operations.
+#pragma once
+
+#include "tree.h"
+
+#define FUSE_USE_VERSION 35
+#include <fuse_lowlevel.h>
+#include <signal.h>
+
+typedef struct Server Server;
+typedef struct Handle Handle;
+
+// One request while it is served. Its waiter is cancelled when its process is interrupted, and at shutdown.
+typedef struct Serving {
+    Server *server;
+    fuse_req_t request;
+    int pid;
+    atomic_bool interrupted;
+    Waiter waiter;
+    Error error;
+    FirnCall call;
+    struct Serving *next;
+} Serving;
+
+struct Server {
+    Tree tree;
+    struct fuse_session *session;
+    int stop_event;
+    pthread_mutex_t reading; // held by the one thread that waits for the kernel
+
+    pthread_mutex_t mutex; // guards what follows
+    pthread_cond_t changed;
+    int threads, idle, releasing, open_files;
+    int64_t releasing_until;
+    bool stopping;
+    Serving *serving;
+    Handle *handles;
+    Waiter watcher;
+};
+
+extern const struct fuse_lowlevel_ops OPERATIONS;
+
+// Serves until the mount is gone or a signal says to stop. The signals of server_signals() must be blocked.
+bool server_run(Server *server);
+void server_signals(sigset_t *signals);
+
+void serving_begin(Serving *serving, fuse_req_t request);
+fuse_req_t serving_end(Serving *serving); // call it before replying
+
+void handles_close_all(Server *server);

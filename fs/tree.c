@@ -1,0 +1,246 @@
+#include "tree.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const char README[] =
+    "This is a firnfs mount: Snowflake's streams and tasks as files. X.* is X.csv, X.tsv or X.jsonl.\n\n"
+    "sql                  write SQL here; result.* has the last statement's rows\n"
+    "error                why the last write failed; empty after a success\n"
+    "ctl                  settle | advance DURATION | set-clock TIMESTAMP | vacuum\n"
+    "clock  version       the engine's time; the newest committed version\n"
+    "schema.sql  log  metrics  status  outbox.*  functions.md\n"
+    "tables/NAME/         rows.* (>> appends, > replaces)  upsert.*  count  versions.csv  at/VERSION/rows.*\n"
+    "                     cp FILE.csv tables/ makes a table\n"
+    "streams/NAME/        changes.* (reading consumes nothing)  consume (write DML that reads the stream)\n"
+    "                     has_data  offset  head  until/VERSION.*  follow.*  ctl (advance [VERSION] | wait)\n"
+    "tasks/NAME/          ctl (resume | suspend | execute | retry | cancel)  state  history.*  graph\n"
+    "views/NAME/          rows.*\n"
+    "sessions/NAME/       mkdir opens a session with this whole tree inside its transaction; rmdir ends it\n\n"
+    "Reading changes nothing. One redirection is one transaction. rm -rf drops nothing: use DROP.\n"
+    "Row files report a size of 0, so tar and rsync see them as empty: back up the store, not the mount.\n"
+    "More: man firnfs\n";
+
+#define ABOUT(in) {in, "schema.sql", .text = firn_schema}, {in, "error", .text = firn_error}
+#define CTL(in) {in, "ctl", .text = firn_usage_of_ctl, .write = firn_write_ctl}
+
+static const Entry ENTRIES[] = {
+    {IN_NONE, "", .directory = IN_TOP},
+    {IN_TOP, "README", .usage = README},
+    {IN_TOP, "sql", .write = firn_write_sql, .usage = "Write SQL here. Each statement runs when its ; arrives. Its rows are in result.csv, a failure in error.\n"},
+    {IN_TOP, "result", FORMATS, .read = firn_read_result},
+    CTL(IN_TOP), ABOUT(IN_TOP),
+    {IN_TOP, "clock", .text = firn_clock},
+    {IN_TOP, "version", .text = firn_version},
+    {IN_TOP, "log", .text = firn_log},
+    {IN_TOP, "metrics", .text = firn_metrics},
+    {IN_TOP, "status", UNLISTED, .text = firn_overview},
+    {IN_TOP, "functions.md", UNLISTED, .text = firn_functions},
+    {IN_TOP, "outbox", FORMATS, .read = firn_read_outbox},
+    {IN_TOP, ".client", UNLISTED | ROOT_ONLY | CHANNEL},
+    {IN_TOP, "tables", .directory = IN_LIST, .kind = FIRN_TABLE},
+    {IN_TOP, "streams", .directory = IN_LIST, .kind = FIRN_STREAM},
+    {IN_TOP, "tasks", .directory = IN_LIST, .kind = FIRN_TASK},
+    {IN_TOP, "views", .directory = IN_LIST, .kind = FIRN_VIEW},
+    {IN_TOP, "sessions", ROOT_ONLY, IN_SESSIONS},
+    {IN_SESSIONS, NULL, .directory = IN_TOP},
+
+    {IN_LIST, NULL, .directory = IN_TABLE, .kind = FIRN_TABLE},
+    {IN_LIST, NULL, FORMATS, .kind = FIRN_TABLE, .write = firn_write_table},
+    {IN_TABLE, "rows", FORMATS, .read = firn_read_rows, .write = firn_write_append, .replace = firn_write_replace},
+    {IN_TABLE, "upsert", FORMATS, .write = firn_write_upsert, .usage = "Write rows here. Each updates the row with its primary key, or is inserted.\n"},
+    {IN_TABLE, "count", .text = firn_count},
+    {IN_TABLE, "versions.csv", .read = firn_read_versions},
+    ABOUT(IN_TABLE),
+    {IN_TABLE, "at", .directory = IN_AT},
+    {IN_AT, NULL, .directory = IN_PAST},
+    {IN_PAST, "rows", FORMATS, .read = firn_read_rows},
+
+    {IN_LIST, NULL, .directory = IN_STREAM, .kind = FIRN_STREAM},
+    {IN_STREAM, "changes", FORMATS, .read = firn_read_changes},
+    {IN_STREAM, "consume", .write = firn_write_consume, .usage = "Write DML that reads this stream here. It commits together with the stream's offset, or not at all.\n"},
+    {IN_STREAM, "has_data", .text = firn_has_data},
+    {IN_STREAM, "offset", .text = firn_offset},
+    {IN_STREAM, "head", .text = firn_head},
+    {IN_STREAM, "follow", FORMATS | UNLISTED, .read = firn_read_follow},
+    {IN_STREAM, "status", .text = firn_status},
+    CTL(IN_STREAM), ABOUT(IN_STREAM),
+    {IN_STREAM, "until", .directory = IN_UNTIL},
+    {IN_UNTIL, NULL, FORMATS, .read = firn_read_changes},
+
+    {IN_LIST, NULL, .directory = IN_TASK, .kind = FIRN_TASK},
+    {IN_TASK, "state", .text = firn_state},
+    {IN_TASK, "history", FORMATS, .read = firn_read_history},
+    {IN_TASK, "graph", .text = firn_graph},
+    {IN_TASK, "graph.dot", .text = firn_graph_dot},
+    {IN_TASK, "status", .text = firn_status},
+    CTL(IN_TASK), ABOUT(IN_TASK),
+
+    {IN_LIST, NULL, .directory = IN_VIEW, .kind = FIRN_VIEW},
+    {IN_VIEW, "rows", FORMATS, .read = firn_read_rows},
+    {IN_VIEW, "schema.sql", .text = firn_schema},
+};
+
+static const char *const EXTENSIONS[] = {[FORMAT_CSV] = ".csv", [FORMAT_TSV] = ".tsv", [FORMAT_JSONL] = ".jsonl"};
+
+static int compare_paths(const void *a, const void *b) { return strcmp(((const Node *)a)->path, ((const Node *)b)->path); }
+
+static int compare_addresses(const void *a, const void *b) { return ORDER_OF((uintptr_t)a, (uintptr_t)b); }
+
+static void node_free(void *pointer) {
+    Node *node = pointer;
+    free(node->path);
+    free(node->session);
+    free(node->object);
+    free(node->argument);
+    free(node);
+}
+
+static void keep(void *node) { (void)node; }
+
+void tree_init(Tree *tree, Firn *firn) {
+    static char empty[] = "";
+    *tree = (Tree){.firn = firn, .root = {.entry = ENTRIES, .path = empty, .number = 1}, .mounted = time_wall()};
+    pthread_mutex_init(&tree->mutex, NULL);
+}
+
+void tree_free(Tree *tree) {
+    tdestroy(tree->shared, keep);
+    tdestroy(tree->all, node_free);
+}
+
+FirnCall node_call(const Node *node, FirnCall call) {
+    call.session = node->session;
+    call.kind = node->kind;
+    call.object = node->object;
+    call.argument = node->argument;
+    call.format = node->format;
+    return call;
+}
+
+// FNV-1a, carried on from the parent's number.
+static uint64_t number_of(uint64_t parent, const char *name) {
+    uint64_t number = parent ^ 0xcbf29ce484222325U;
+    for (const char *at = name; *at; at++) number = (number ^ (unsigned char)*at) * 0x100000001b3U;
+    return number >> 1 | 2;
+}
+
+static bool belongs(const Entry *entry, const Node *parent) {
+    return entry->parent == parent->entry->directory && !((entry->flags & ROOT_ONLY) && parent->session) && (entry->parent != IN_LIST || entry->kind == parent->kind);
+}
+
+// How much of the name is not its extension; 0 if it is not this entry's.
+static size_t match(const Entry *entry, const char *name, Format *format) {
+    size_t size = strlen(name);
+    const char *dot = strrchr(name, '.');
+    for (*format = FORMAT_CSV; (entry->flags & FORMATS) && (!dot || (entry->name ? strcmp : strcasecmp)(dot, EXTENSIONS[*format]) != 0);)
+        if (++*format > FORMAT_JSONL) return 0;
+    if (entry->flags & FORMATS) size = (size_t)(dot - name);
+    return !entry->name || (strlen(entry->name) == size && strncmp(entry->name, name, size) == 0) ? size : 0;
+}
+
+static char *copy_of(const char *text) { return text ? memory_text(text) : NULL; }
+
+// Gives a name that the table does not spell out its meaning.
+static bool resolve(Node *node, const Node *parent, const char *stem, const char **listed, FirnEntry *found, FirnCall call) {
+    Directory in = node->entry->parent;
+    char **field = in == IN_SESSIONS ? &node->session : in == IN_LIST ? &node->object : &node->argument;
+    *field = memory_text(stem);
+    call = node_call(node, call);
+    if (in == IN_SESSIONS) return firn_find_session(&call);
+    if (in == IN_UNTIL) return strspn(stem, "0123456789") == strlen(stem) || FAIL(call.error, ENOENT, "not a version");
+    if (!node->entry->directory) {
+        // A file's name becomes the table's: sales-2026.csv is SALES_2026.
+        for (char *at = node->object; *stem != '"' && (at = strpbrk(at, " -"));) *at = '_';
+        return true;
+    }
+    TRY(firn_find_object(&call, found));
+    if (!parent->object) free(node->object), *listed = node->object = memory_text(found->name);
+    return true;
+}
+
+// The kernel locks an inode for the length of a write, so each lookup of a file gets a node of its own: a write that
+// blocks then holds up no other. Directories keep theirs, since a process may be working in one.
+static Node *adopt(Tree *tree, Node *node) {
+    LOCKED(&tree->mutex);
+    node->shared = node->entry->directory != IN_NONE;
+    Node *known = node->shared ? *(Node **)tsearch(node, &tree->shared, compare_paths) : node;
+    if (known != node) node_free(node);
+    else tsearch(node, &tree->all, compare_addresses);
+    known->lookups++;
+    return known;
+}
+
+Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creating, FirnCall call) {
+    SCOPED_ARENA(arena);
+    for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++) {
+        Format format;
+        size_t stem = belongs(entry, parent) && creating == (entry->write == firn_write_table) ? match(entry, name, &format) : 0;
+        if (!stem) continue;
+        Node *node = memory_alloc(sizeof *node);
+        *node = (Node){.entry = entry, .path = memory_text(arena_printf(&arena, "%s/%s", parent->path, name)), .session = copy_of(parent->session), .object = copy_of(parent->object),
+                       .argument = copy_of(parent->argument), .kind = entry->kind ? entry->kind : parent->kind, .format = format};
+        FirnEntry found;
+        const char *listed = name;
+        if (!entry->name && !resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call)) return node_free(node), NULL;
+        node->number = number_of(parent->number, listed);
+        return adopt(tree, node);
+    }
+    return FAIL_NULL(call.error, creating ? EPERM : ENOENT, NOWHERE, "there is no such file");
+}
+
+void tree_forget(Tree *tree, Node *node, uint64_t lookups) {
+    LOCKED(&tree->mutex);
+    if (node == &tree->root || (node->lookups -= lookups)) return;
+    if (node->shared) tdelete(node, &tree->shared, compare_paths);
+    tdelete(node, &tree->all, compare_addresses);
+    node_free(node);
+}
+
+bool node_text(const Node *node, const FirnCall *call, Buffer *out) {
+    if (node->entry->usage) buffer_text(out, node->entry->usage);
+    return !node->entry->text || node->entry->text(call, out);
+}
+
+// Who may do what is the engine's to decide, by role.
+bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out) {
+    const Entry *entry = node->entry;
+    SCOPED_BUFFER(text);
+    FirnEntry found = {.modified = node->object || entry->directory || entry->usage ? tree->mounted : time_wall()};
+    call = node_call(node, call);
+    if (node->object && entry->write != firn_write_table && call.exact) TRY(firn_find_object(&call, &found));
+    if (call.exact && !node_text(node, &call, &text)) text.size = 0;
+    mode_t mode = entry->directory ? S_IFDIR | (entry->directory == IN_SESSIONS || entry == ENTRIES || (entry->directory == IN_LIST && entry->kind == FIRN_TABLE) ? 0755 : 0555) : S_IFREG | (entry->write ? 0644 : 0444);
+    struct timespec time = {found.modified / SECOND, found.modified % SECOND};
+    *out = (struct stat){.st_ino = node->number, .st_mode = mode, .st_nlink = 1, .st_uid = call.uid, .st_gid = getgid(), .st_size = (off_t)text.size,
+                         .st_blocks = ((off_t)text.size + 511) / 512, .st_blksize = 1 << 17, .st_atim = time, .st_mtim = time, .st_ctim = time};
+    return true;
+}
+
+typedef struct {
+    const Node *node;
+    TreeVisit *visit;
+    void *context;
+} Listing;
+
+static void list_directory(void *context, const char *name) {
+    Listing *listing = context;
+    listing->visit(listing->context, name, true, number_of(listing->node->number, name));
+}
+
+bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context) {
+    Listing listing = {node, visit, context};
+    call = node_call(node, call);
+    visit(context, ".", true, node->number);
+    visit(context, "..", true, 1);
+    if (node->entry->directory == IN_SESSIONS) return firn_list_sessions(&call, list_directory, &listing);
+    if (node->entry->directory == IN_LIST) return firn_list_objects(&call, list_directory, &listing);
+    for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++)
+        for (int i = 0; belongs(entry, node) && entry->name && !(entry->flags & UNLISTED) && i < (entry->flags & FORMATS ? COUNT_OF(EXTENSIONS) : 1); i++) {
+            char name[64];
+            snprintf(name, sizeof name, "%s%s", entry->name, entry->flags & FORMATS ? EXTENSIONS[i] : "");
+            visit(context, name, entry->directory != IN_NONE, number_of(node->number, name));
+        }
+    return true;
+}

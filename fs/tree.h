@@ -1,0 +1,63 @@
+// The tree as one table, which lookup, readdir, getattr and open all read, and the nodes that the kernel holds.
+#pragma once
+
+#include "engine/engine.h"
+
+#include <sys/stat.h>
+
+// The kinds of directory. IN_TOP is the root, and also each directory in sessions/.
+typedef enum { IN_NONE, IN_TOP, IN_SESSIONS, IN_LIST, IN_TABLE, IN_STREAM, IN_TASK, IN_VIEW, IN_AT, IN_PAST, IN_UNTIL } Directory;
+
+enum {
+    FORMATS = 1,   // the name stands for NAME.csv, NAME.tsv and NAME.jsonl
+    UNLISTED = 2,
+    ROOT_ONLY = 4, // not in a session
+    CHANNEL = 8,   // takes the ioctls of fs/channel.h
+};
+
+typedef struct {
+    Directory parent;
+    const char *name; // NULL where any name may do
+    unsigned flags;
+    Directory directory; // that it is
+    FirnKind kind;       // of the objects in it
+    const char *usage;
+    FirnText *text;
+    FirnOpenReader *read;
+    FirnOpenWriter *write, *replace; // `replace` is for >, where it differs from >>
+} Entry;
+
+// Nodes name objects rather than hold them, so a working directory outlives CREATE OR REPLACE.
+typedef struct Node {
+    const Entry *entry;
+    char *path;         // as it was looked up
+    uint64_t number;    // st_ino: the same for every spelling of a name
+    char *session, *object, *argument;
+    FirnKind kind;
+    Format format;
+    uint64_t lookups;
+    bool shared;
+} Node;
+
+typedef struct {
+    Firn *firn;
+    pthread_mutex_t mutex;
+    void *shared, *all; // trees of tsearch(3)
+    Node root;
+    int64_t mounted;
+} Tree;
+
+void tree_init(Tree *tree, Firn *firn);
+void tree_free(Tree *tree);
+
+// Fills in what a node's path says; `call` comes with its caller, waiter and error.
+FirnCall node_call(const Node *node, FirnCall call);
+
+// The kernel gets one lookup of the node. `creating` is for a file copied into tables/.
+Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creating, FirnCall call);
+void tree_forget(Tree *tree, Node *node, uint64_t lookups);
+bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out);
+
+typedef void TreeVisit(void *context, const char *name, bool directory, uint64_t number);
+bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context);
+bool node_text(const Node *node, const FirnCall *call, Buffer *out); // of a small file
