@@ -15,20 +15,25 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static const FunctionFamily *const FAMILIES[] = {&LOGIC_FUNCTIONS, &NUMBER_FUNCTIONS, &STRING_FUNCTIONS, &PATTERN_FUNCTIONS, &DATE_FUNCTIONS, &CONVERSION_FUNCTIONS,
-    &JSON_FUNCTIONS, &ARRAY_FUNCTIONS, &HASH_FUNCTIONS, &AGGREGATE_FUNCTIONS, &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS, &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,
-    &CATALOG_FUNCTIONS, &TABLE_FUNCTIONS, &TASK_HISTORY_FUNCTIONS};
+static const FunctionFamily *const FAMILIES[] = {
+    &LOGIC_FUNCTIONS,      &NUMBER_FUNCTIONS,      &STRING_FUNCTIONS,  &PATTERN_FUNCTIONS, &DATE_FUNCTIONS,
+    &CONVERSION_FUNCTIONS, &JSON_FUNCTIONS,        &ARRAY_FUNCTIONS,   &HASH_FUNCTIONS,    &AGGREGATE_FUNCTIONS,
+    &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS,      &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,    &CATALOG_FUNCTIONS,
+    &TABLE_FUNCTIONS,      &TASK_HISTORY_FUNCTIONS};
 
 bool firn_functions(const FirnCall *call, Buffer *out) {
     (void)call;
-    buffer_text(out, "# Functions\n\nThis list is made from the table of functions; a mount has it as `functions.md`. Any other is refused by name.");
+    buffer_text(out, "# Functions\n\nThis list is made from the table of functions; a mount has it as `functions.md`. "
+                     "Any other is refused by name.");
     SCOPED_MAP(listed);
     for (int i = 0; i < COUNT_OF(FAMILIES); i++) {
         SCOPED_ARENA(arena);
-        if (!i || !same(FAMILIES[i]->title, FAMILIES[i - 1]->title)) buffer_printf(out, "\n\n## %s\n", FAMILIES[i]->title);
+        if (!i || !same(FAMILIES[i]->title, FAMILIES[i - 1]->title))
+            buffer_printf(out, "\n\n## %s\n", FAMILIES[i]->title);
         size_t line = out->size;
         buffer_char(out, '\n');
-        for (const Function *function = FAMILIES[i]->functions; function < FAMILIES[i]->functions + FAMILIES[i]->count; function++) {
+        for (const Function *function = FAMILIES[i]->functions; function < FAMILIES[i]->functions + FAMILIES[i]->count;
+             function++) {
             Texts names = text_split(&arena, text_of(function->names), text_of(","), false);
             FOR_EACH (name, names) {
                 if ((function->flags & INTERNAL) || !map_add(&listed, *name)) continue;
@@ -73,19 +78,25 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->sequences = sequences_new();
     firn->tasks = tasks_new(firn);
     desks_start(firn);
-    StoreOptions store = {options->directory, options->read_only, options->relaxed_sync, options->manual_clock, committed, firn};
-    bool ok = (firn->store = store_open(&store, &firn->clock, error)) &&
-              (((firn->scheduler = scheduler_start(&firn->clock, firn)) && (firn->housekeeper = housekeeper_start(firn))) || FAIL(error, EAGAIN, "cannot start a thread")) &&
-              upkeep_run(firn, prepare, NULL, error);
-    if (ok) housekeeper_drop_temporaries(firn->housekeeper, 0);
-    else firn_close(firn);
+    StoreOptions store = {options->directory,    options->read_only, options->relaxed_sync,
+                          options->manual_clock, committed,          firn};
+    bool ok =
+        (firn->store = store_open(&store, &firn->clock, error)) &&
+        (((firn->scheduler = scheduler_start(&firn->clock, firn)) && (firn->housekeeper = housekeeper_start(firn))) ||
+         FAIL(error, EAGAIN, "cannot start a thread")) &&
+        upkeep_run(firn, prepare, NULL, error);
+    if (ok)
+        housekeeper_drop_temporaries(firn->housekeeper, 0);
+    else
+        firn_close(firn);
     return ok ? firn : NULL;
 }
 
 void firn_start(Firn *firn) {
     Error error;
     if (firn->read_only) return;
-    if (!upkeep_run(firn, tasks_start, NULL, &error)) journal_failure(&firn->journal, clock_now(&firn->clock), "starting tasks", &error);
+    if (!upkeep_run(firn, tasks_start, NULL, &error))
+        journal_failure(&firn->journal, clock_now(&firn->clock), "starting tasks", &error);
     upkeep_plan(firn);
 }
 

@@ -33,8 +33,8 @@ typedef struct {
     const char *object;
     const char *argument; // of at/ and until/
     Format format;
-bool exact; // for the caller's own use: whether a file's size and time are wanted
-Waiter *waiter;
+    bool exact; // for the caller's own use: whether a file's size and time are wanted
+    Waiter *waiter;
     Error *error;
 } FirnCall;
 
@@ -56,20 +56,24 @@ void firn_log_failure(const FirnCall *call, const char *path); // of an open or 
 
 // Small files.
 typedef bool FirnText(const FirnCall *call, Buffer *out);
-FirnText firn_error, firn_clock, firn_version, firn_schema, firn_log, firn_metrics, firn_overview, firn_functions, firn_count, firn_status,
-    firn_has_data, firn_offset, firn_head, firn_state, firn_graph, firn_graph_dot, firn_usage_of_ctl;
+FirnText firn_error, firn_clock, firn_version, firn_schema, firn_log, firn_metrics, firn_overview, firn_functions,
+    firn_count, firn_status, firn_has_data, firn_offset, firn_head, firn_state, firn_graph, firn_graph_dot,
+    firn_usage_of_ctl;
 
 // Row files. Each holds one snapshot, from when it was opened.
 typedef FirnReader *FirnOpenReader(const FirnCall *call);
-FirnOpenReader firn_read_rows, firn_read_changes, firn_read_follow, firn_read_result, firn_read_history, firn_read_versions, firn_read_outbox;
+FirnOpenReader firn_read_rows, firn_read_changes, firn_read_follow, firn_read_result, firn_read_history,
+    firn_read_versions, firn_read_outbox;
 
 FirnReader *firn_reader_of(const Buffer *text);
-bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Waiter *waiter, Error *error); // nothing at the end
+bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Waiter *waiter,
+               Error *error); // nothing at the end
 void firn_reader_close(FirnReader *reader);
 
 // Files that are written. A failure is also kept for `error` and `log`, and fails all later writes.
 typedef FirnWriter *FirnOpenWriter(const FirnCall *call);
-FirnOpenWriter firn_write_sql, firn_write_consume, firn_write_ctl, firn_write_append, firn_write_replace, firn_write_upsert, firn_write_table;
+FirnOpenWriter firn_write_sql, firn_write_consume, firn_write_ctl, firn_write_append, firn_write_replace,
+    firn_write_upsert, firn_write_table;
 
 bool firn_write(FirnWriter *writer, const char *bytes, size_t size, Waiter *waiter, Error *error);
 bool firn_writer_pending(const FirnWriter *writer); // whether finishing has anything to do or to report
@@ -85,6 +89,7 @@ void firn_writer_close(FirnWriter *writer); // discards what was not finished
 
 // For `firnfs sql`: SQL in a session of its own, in which a failure is not final and each result is kept.
 FirnOpenWriter firn_write_client;
-bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool last, Format format, Waiter *waiter, Error *error);
+bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool last, Format format, Waiter *waiter,
+                      Error *error);
 bool firn_client_is_midway(const FirnWriter *client);
 bool firn_client_receive(FirnWriter *client, size_t size, Buffer *out, Error *error);

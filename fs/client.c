@@ -35,7 +35,8 @@ static bool send_sql(Client *client, const char *text, size_t size, bool last) {
         buffer_add(&client->sent, text, piece);
         text += piece;
         size -= piece;
-        if (ioctl(client->channel, CHANNEL_SEND, &message) != 0) return !complain("the mount does not answer: %s", strerror(errno));
+        if (ioctl(client->channel, CHANNEL_SEND, &message) != 0)
+            return !complain("the mount does not answer: %s", strerror(errno));
         TRY(copy_to_stdout(client->channel));
         client->midway = message.midway;
     } while (size && !message.failed);
@@ -48,11 +49,14 @@ static bool send_sql(Client *client, const char *text, size_t size, bool last) {
 static bool run_input(Client *client) {
     char bytes[1 << 16];
     for (ssize_t size; (size = read(STDIN_FILENO, bytes, sizeof bytes));)
-        TRY(size < 0 ? !complain("cannot read the input: %s", strerror(errno)) : send_sql(client, bytes, (size_t)size, false));
+        TRY(size < 0 ? !complain("cannot read the input: %s", strerror(errno))
+                     : send_sql(client, bytes, (size_t)size, false));
     return send_sql(client, "", 0, true);
 }
 
-static void survive(int number) { (void)number; }
+static void survive(int number) {
+    (void)number;
+}
 
 // Ctrl-C cancels the running statement, through the daemon, and leaves the prompt.
 static bool run_prompt(Client *client) {
@@ -81,7 +85,8 @@ static bool run_prompt(Client *client) {
 }
 
 static bool read_format(const char *name, Format *out) {
-    static const char *const names[] = {[FORMAT_CSV] = "csv", [FORMAT_TSV] = "tsv", [FORMAT_JSONL] = "jsonl", [FORMAT_TABLE] = "table"};
+    static const char *const names[] = {
+        [FORMAT_CSV] = "csv", [FORMAT_TSV] = "tsv", [FORMAT_JSONL] = "jsonl", [FORMAT_TABLE] = "table"};
     for (*out = FORMAT_CSV; *out <= FORMAT_TABLE; ++*out)
         if (name && strcmp(name, names[*out]) == 0) return true;
     return false;
@@ -93,7 +98,8 @@ int command_sql(int count, char **arguments) {
     for (int i = 0, found = 0; i < count; i++) {
         const char *word = arguments[i];
         if (strcmp(word, "--format") == 0 || strncmp(word, "--format=", 9) == 0) {
-            if (!read_format(word[8] ? word + 9 : arguments[++i], &client.format)) return misuse("the format is csv, tsv, jsonl or table");
+            if (!read_format(word[8] ? word + 9 : arguments[++i], &client.format))
+                return misuse("the format is csv, tsv, jsonl or table");
         } else if (found == 2 || (word[0] == '-' && !strpbrk(word, " \n"))) {
             return misuse("unexpected argument '%s'", word);
         } else {
@@ -102,7 +108,9 @@ int command_sql(int count, char **arguments) {
     }
     if (!words[0]) return misuse("sql takes a mount point");
     if ((client.channel = open_in_mount(words[0], ".client")) < 0) return EXIT_FAILURE;
-    bool ok = words[1] ? send_sql(&client, words[1], strlen(words[1]), true) : isatty(STDIN_FILENO) ? run_prompt(&client) : run_input(&client);
+    bool ok = words[1]               ? send_sql(&client, words[1], strlen(words[1]), true)
+              : isatty(STDIN_FILENO) ? run_prompt(&client)
+                                     : run_input(&client);
     buffer_free(&client.sent);
     close(client.channel);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

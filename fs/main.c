@@ -44,7 +44,9 @@ int misuse(const char *format, ...) {
 
 int open_in_mount(const char *mountpoint, const char *name) {
     SCOPED_ARENA(arena);
-    int descriptor = access(arena_printf(&arena, "%s/.client", mountpoint), F_OK) == 0 ? open(arena_printf(&arena, "%s/%s", mountpoint, name), O_RDONLY | O_CLOEXEC) : -1;
+    int descriptor = access(arena_printf(&arena, "%s/.client", mountpoint), F_OK) == 0
+                         ? open(arena_printf(&arena, "%s/%s", mountpoint, name), O_RDONLY | O_CLOEXEC)
+                         : -1;
     if (descriptor < 0) complain("%s: %s", mountpoint, errno == ENOENT ? "not a firnfs mount" : strerror(errno));
     return descriptor;
 }
@@ -62,13 +64,20 @@ int command_status(int count, char **arguments) {
     return descriptor >= 0 && copy_to_stdout(descriptor) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static bool is_either(const char *argument, const char *one, const char *other) { return strcmp(argument, one) == 0 || strcmp(argument, other) == 0; }
+static bool is_either(const char *argument, const char *one, const char *other) {
+    return strcmp(argument, one) == 0 || strcmp(argument, other) == 0;
+}
 
 int main(int count, char **arguments) {
     static const struct {
         const char *name;
         int (*run)(int, char **);
-    } commands[] = {{"unmount", command_unmount}, {"sql", command_sql}, {"status", command_status}, {"check", NULL}, {"backup", NULL}, {"export", NULL}};
+    } commands[] = {{"unmount", command_unmount},
+                    {"sql", command_sql},
+                    {"status", command_status},
+                    {"check", NULL},
+                    {"backup", NULL},
+                    {"export", NULL}};
     if (count < 2) return fputs(USAGE, stderr), EXIT_USAGE;
     for (int i = 1; i < MIN(count, 3); i++) {
         if (is_either(arguments[i], "-h", "--help")) return fputs(USAGE, stdout) < 0;
@@ -76,6 +85,8 @@ int main(int count, char **arguments) {
     }
     for (int i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(arguments[1], commands[i].name) == 0)
-            return commands[i].run ? commands[i].run(count - 2, arguments + 2) : misuse("the command '%s' is not supported; for a store of that name, write ./%s", arguments[1], arguments[1]);
+            return commands[i].run ? commands[i].run(count - 2, arguments + 2)
+                                   : misuse("the command '%s' is not supported; for a store of that name, write ./%s",
+                                            arguments[1], arguments[1]);
     return command_mount(count - 1, arguments + 1);
 }

@@ -21,13 +21,19 @@ typedef struct {
 static bool read_options(Mount *mount, char *list) {
     for (const char *option; (option = strsep(&list, ","));) {
         bool clock = strncmp(option, "clock=", 6) == 0, sync = strncmp(option, "sync=", 5) == 0;
-        if (clock && !(mount->engine.manual_clock = strcmp(option, "clock=manual") == 0) && strcmp(option, "clock=real") != 0) return !misuse("%s: the clock is 'real' or 'manual'", option);
-        if (sync && !(mount->engine.relaxed_sync = strcmp(option, "sync=normal") == 0) && strcmp(option, "sync=full") != 0) return !misuse("%s: sync is 'full' or 'normal'", option);
+        if (clock && !(mount->engine.manual_clock = strcmp(option, "clock=manual") == 0) &&
+            strcmp(option, "clock=real") != 0)
+            return !misuse("%s: the clock is 'real' or 'manual'", option);
+        if (sync && !(mount->engine.relaxed_sync = strcmp(option, "sync=normal") == 0) &&
+            strcmp(option, "sync=full") != 0)
+            return !misuse("%s: sync is 'full' or 'normal'", option);
         if (strcmp(option, "ro") == 0) mount->engine.read_only = true;
         // These come from fstab, and are mount(8)'s own.
         char padded[32];
         snprintf(padded, sizeof padded, " %s ", option);
-        if (!clock && !sync && *option && !strstr(" defaults auto noauto user users nouser nofail _netdev ", padded) && strncmp(option, "x-", 2) != 0) buffer_printf(&mount->fuse, ",%s", option);
+        if (!clock && !sync && *option && !strstr(" defaults auto noauto user users nouser nofail _netdev ", padded) &&
+            strncmp(option, "x-", 2) != 0)
+            buffer_printf(&mount->fuse, ",%s", option);
     }
     return true;
 }
@@ -48,7 +54,8 @@ static const char *mounted_store(Arena *arena, const char *mountpoint) {
     FILE *table = setmntent("/proc/self/mounts", "re");
     const char *store = NULL;
     for (struct mntent *entry; table && (entry = getmntent(table));)
-        if (strcmp(entry->mnt_dir, mountpoint) == 0) store = strcmp(entry->mnt_type, "fuse.firnfs") == 0 ? arena_text(arena, entry->mnt_fsname) : NULL;
+        if (strcmp(entry->mnt_dir, mountpoint) == 0)
+            store = strcmp(entry->mnt_type, "fuse.firnfs") == 0 ? arena_text(arena, entry->mnt_fsname) : NULL;
     if (table) endmntent(table);
     return store;
 }
@@ -62,10 +69,14 @@ static bool check_places(Arena *arena, const FirnOptions *options) {
     struct stat status;
     int holder = firn_holder(options->directory);
     if (holder) return !complain("%s: the store is already mounted, by process %d", options->directory, holder);
-    if (stat(options->mountpoint, &status) != 0) return !complain("%s: %s", options->mountpoint, errno == ENOTCONN ? "a dead mount is there; clear it with 'firnfs unmount'" : strerror(errno));
+    if (stat(options->mountpoint, &status) != 0)
+        return !complain("%s: %s", options->mountpoint,
+                         errno == ENOTCONN ? "a dead mount is there; clear it with 'firnfs unmount'" : strerror(errno));
     if (!S_ISDIR(status.st_mode)) return !complain("%s: not a directory", options->mountpoint);
-    if (mounted_store(arena, options->mountpoint)) return !complain("%s: a store is already mounted there", options->mountpoint);
-    return !is_within(options->directory, options->mountpoint) || !complain("the store cannot be inside its mount point");
+    if (mounted_store(arena, options->mountpoint))
+        return !complain("%s: a store is already mounted there", options->mountpoint);
+    return !is_within(options->directory, options->mountpoint) ||
+           !complain("the store cannot be inside its mount point");
 }
 
 static void explain_fuse(void) {
@@ -90,7 +101,8 @@ static int serve(Mount *mount, int ready) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     char name[] = "firnfs", flag[] = "-o", *words[] = {name, flag, mount->fuse.data};
     struct fuse_args args = FUSE_ARGS_INIT(3, words);
     server.session = fuse_session_new(&args, &OPERATIONS, sizeof OPERATIONS, &server);
@@ -98,8 +110,10 @@ static int serve(Mount *mount, int ready) {
     if (!server.session) return misuse("the mount options are not valid");
     Firn *firn = chdir("/") == 0 ? firn_open(&mount->engine, &error) : NULL;
     bool ok = firn && fuse_session_mount(server.session, mount->engine.mountpoint) == 0;
-    if (!firn) complain("%s: %s", mount->engine.directory, error.message);
-    else if (!ok) explain_fuse();
+    if (!firn)
+        complain("%s: %s", mount->engine.directory, error.message);
+    else if (!ok)
+        explain_fuse();
     if (ok) {
         if (ready >= 0) detach_from_terminal(ready);
         tree_init(&server.tree, firn);
@@ -125,7 +139,10 @@ static int serve_in_background(Mount *mount) {
         return serve(mount, kept);
     }
     close(ready[1]);
-    if (read(ready[0], &(char){0}, 1) == 1) return stat(mount->engine.mountpoint, &(struct stat){0}) == 0 ? EXIT_SUCCESS : complain("the mount does not answer: %s", strerror(errno));
+    if (read(ready[0], &(char){0}, 1) == 1)
+        return stat(mount->engine.mountpoint, &(struct stat){0}) == 0
+                   ? EXIT_SUCCESS
+                   : complain("the mount does not answer: %s", strerror(errno));
     waitpid(child, &status, 0);
     return WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
 }
@@ -136,17 +153,23 @@ static int parse_and_mount(Mount *mount, Arena *arena, int count, char **argumen
     buffer_text(&mount->fuse, "subtype=firnfs");
     for (int i = 0; i < count; i++) {
         char *word = arguments[i];
-        if (strcmp(word, "-f") == 0) mount->foreground = true;
-        else if (strncmp(word, "-o", 2) == 0 && (word[2] || i + 1 < count)) { if (!read_options(mount, word[2] ? word + 2 : arguments[++i])) return EXIT_USAGE; }
-        else if (strcmp(word, "-n") == 0 || strcmp(word, "-s") == 0 || strcmp(word, "-v") == 0) continue; // mount(8) passes these to its helpers
-        else if (word[0] == '-' || found == 2) return misuse("unexpected argument '%s'", word);
-        else places[found++] = absolute(arena, word);
+        if (strcmp(word, "-f") == 0)
+            mount->foreground = true;
+        else if (strncmp(word, "-o", 2) == 0 && (word[2] || i + 1 < count)) {
+            if (!read_options(mount, word[2] ? word + 2 : arguments[++i])) return EXIT_USAGE;
+        } else if (strcmp(word, "-n") == 0 || strcmp(word, "-s") == 0 || strcmp(word, "-v") == 0)
+            continue; // mount(8) passes these to its helpers
+        else if (word[0] == '-' || found == 2)
+            return misuse("unexpected argument '%s'", word);
+        else
+            places[found++] = absolute(arena, word);
     }
     if (found < 2) return misuse("a store and a mount point are needed");
     mount->engine.directory = places[0];
     mount->engine.mountpoint = places[1];
     buffer_text(&mount->fuse, ",fsname=");
-    for (const char *at = places[0]; *at; at++) buffer_printf(&mount->fuse, *at == ',' || *at == '\\' ? "\\%c" : "%c", *at);
+    for (const char *at = places[0]; *at; at++)
+        buffer_printf(&mount->fuse, *at == ',' || *at == '\\' ? "\\%c" : "%c", *at);
     buffer_string(&mount->fuse);
     if (!check_places(arena, &mount->engine)) return EXIT_FAILURE;
     return mount->foreground ? serve(mount, -1) : serve_in_background(mount);
@@ -162,11 +185,16 @@ int command_mount(int count, char **arguments) {
 
 static bool detach(char *mountpoint, bool lazily) {
     if (umount2(mountpoint, UMOUNT_NOFOLLOW | (lazily ? MNT_DETACH : 0)) == 0) return true;
-    if (errno != EPERM) return !complain("cannot unmount %s: %s", mountpoint, errno == EBUSY ? "it is busy: a process has a file open or its working directory there" : strerror(errno));
-    char program[] = "fusermount3", plain[] = "-u", lazy[] = "-uz", end[] = "--", *words[] = {program, lazily ? lazy : plain, end, mountpoint, NULL};
+    if (errno != EPERM)
+        return !complain("cannot unmount %s: %s", mountpoint,
+                         errno == EBUSY ? "it is busy: a process has a file open or its working directory there"
+                                        : strerror(errno));
+    char program[] = "fusermount3", plain[] = "-u", lazy[] = "-uz", end[] = "--",
+         *words[] = {program, lazily ? lazy : plain, end, mountpoint, NULL};
     pid_t helper;
     int status;
-    if ((errno = posix_spawnp(&helper, program, NULL, NULL, words, environ))) return !complain("cannot run fusermount3: %s", strerror(errno));
+    if ((errno = posix_spawnp(&helper, program, NULL, NULL, words, environ)))
+        return !complain("cannot run fusermount3: %s", strerror(errno));
     return waitpid(helper, &status, 0) == helper && status == 0;
 }
 

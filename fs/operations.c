@@ -19,17 +19,26 @@ struct Handle {
     Handle *next, **link;
 };
 
-#define SERVING(request) Serving serving; serving_begin(&serving, request)
+#define SERVING(request)                                                                                               \
+    Serving serving;                                                                                                   \
+    serving_begin(&serving, request)
 
 // NOLINTBEGIN(performance-no-int-to-ptr): FUSE carries our pointers as integers
-static Node *node_of(fuse_req_t request, fuse_ino_t id) { return id == FUSE_ROOT_ID ? &((Server *)fuse_req_userdata(request))->tree.root : (Node *)(uintptr_t)id; }
+static Node *node_of(fuse_req_t request, fuse_ino_t id) {
+    return id == FUSE_ROOT_ID ? &((Server *)fuse_req_userdata(request))->tree.root : (Node *)(uintptr_t)id;
+}
 
-static Handle *handle_of(const struct fuse_file_info *info) { return (Handle *)(uintptr_t)info->fh; }
+static Handle *handle_of(const struct fuse_file_info *info) {
+    return (Handle *)(uintptr_t)info->fh;
+}
 // NOLINTEND(performance-no-int-to-ptr)
 
-static void reply_status(Serving *serving, bool ok) { fuse_reply_err(serving_end(serving), ok ? 0 : serving->error.code); }
+static void reply_status(Serving *serving, bool ok) {
+    fuse_reply_err(serving_end(serving), ok ? 0 : serving->error.code);
+}
 
-static bool look_up(Serving *serving, fuse_ino_t parent, const char *name, bool creating, struct fuse_entry_param *out) {
+static bool look_up(Serving *serving, fuse_ino_t parent, const char *name, bool creating,
+                    struct fuse_entry_param *out) {
     Tree *tree = &serving->server->tree;
     Node *node = tree_lookup(tree, node_of(serving->request, parent), name, creating, serving->call);
     *out = (struct fuse_entry_param){.ino = (uintptr_t)node};
@@ -37,8 +46,10 @@ static bool look_up(Serving *serving, fuse_ino_t parent, const char *name, bool 
 }
 
 static void reply_entry(Serving *serving, bool ok, const struct fuse_entry_param *entry) {
-    if (!ok) reply_status(serving, false);
-    else fuse_reply_entry(serving_end(serving), entry);
+    if (!ok)
+        reply_status(serving, false);
+    else
+        fuse_reply_entry(serving_end(serving), entry);
 }
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name) {
@@ -67,8 +78,10 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 
 // What `cp -p`, `touch` and `>` set is accepted on a file that can be written, and changes nothing.
 static void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, int which, struct fuse_file_info *info) {
-    if (!node_of(request, id)->entry->write || ((which & FUSE_SET_ATTR_SIZE) && wanted->st_size)) fuse_reply_err(request, EPERM);
-    else on_getattr(request, id, info);
+    if (!node_of(request, id)->entry->write || ((which & FUSE_SET_ATTR_SIZE) && wanted->st_size))
+        fuse_reply_err(request, EPERM);
+    else
+        on_getattr(request, id, info);
 }
 
 static void on_access(fuse_req_t request, fuse_ino_t id, int mask) {
@@ -82,14 +95,18 @@ static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mo
     struct fuse_entry_param entry;
     FirnCall call = serving.call;
     call.session = name;
-    bool allowed = node_of(request, parent)->entry->directory == IN_SESSIONS || FAIL(&serving.error, EPERM, "objects are created by SQL");
-    reply_entry(&serving, allowed && firn_open_session(&call) && look_up(&serving, parent, name, false, &entry), &entry);
+    bool allowed = node_of(request, parent)->entry->directory == IN_SESSIONS ||
+                   FAIL(&serving.error, EPERM, "objects are created by SQL");
+    reply_entry(&serving, allowed && firn_open_session(&call) && look_up(&serving, parent, name, false, &entry),
+                &entry);
 }
 
 static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name) {
     SERVING(request);
     serving.call.session = name;
-    reply_status(&serving, node_of(request, parent)->entry->directory == IN_SESSIONS ? firn_end_session(&serving.call) : FAIL(&serving.error, EPERM, "objects are dropped by SQL"));
+    reply_status(&serving, node_of(request, parent)->entry->directory == IN_SESSIONS
+                               ? firn_end_session(&serving.call)
+                               : FAIL(&serving.error, EPERM, "objects are dropped by SQL"));
 }
 
 static void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name) {
@@ -97,7 +114,8 @@ static void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name) {
     fuse_reply_err(request, EPERM);
 }
 
-static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, fuse_ino_t new_parent, const char *new_name, unsigned flags) {
+static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
+                      const char *new_name, unsigned flags) {
     (void)new_parent, (void)new_name, (void)flags;
     on_unlink(request, parent, name);
 }
@@ -132,15 +150,18 @@ void handles_close_all(Server *server) {
 
 static bool open_ends(Serving *serving, const Node *node, int flags, Handle *handle) {
     const Entry *entry = node->entry;
-    FirnCall call = node_call(node, serving->call);
+    FirnCall call = node_request(node, serving->call);
     SCOPED_BUFFER(text);
     if ((handle->channel = entry->flags & CHANNEL)) return (handle->writer = firn_write_client(&call)) != NULL;
     if ((flags & O_ACCMODE) != O_RDONLY) {
         if (!entry->write) return FAIL(call.error, EPERM, "the file cannot be written");
-        TRY(handle->writer = (entry->replace && (flags & O_TRUNC) && !(flags & O_APPEND) ? entry->replace : entry->write)(&call));
+        TRY(handle->writer =
+                (entry->replace && (flags & O_TRUNC) && !(flags & O_APPEND) ? entry->replace : entry->write)(&call));
     }
     if ((flags & O_ACCMODE) == O_WRONLY) return true;
-    return (handle->reader = entry->read ? entry->read(&call) : node_text(node, &call, &text) ? firn_reader_of(&text) : NULL) != NULL;
+    return (handle->reader = entry->read                     ? entry->read(&call)
+                             : node_text(node, &call, &text) ? firn_reader_of(&text)
+                                                             : NULL) != NULL;
 }
 
 static bool open_file(Serving *serving, const Node *node, struct fuse_file_info *info) {
@@ -149,25 +170,31 @@ static bool open_file(Serving *serving, const Node *node, struct fuse_file_info 
     info->noflush = (info->flags & O_ACCMODE) == O_RDONLY;
     if (handle && open_ends(serving, node, info->flags, handle)) return true;
     if (handle) handle_free(serving->server, handle);
-    FirnCall call = node_call(node, serving->call);
+    FirnCall call = node_request(node, serving->call);
     firn_log_failure(&call, node->path + 1);
     return false;
 }
 
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) {
     SERVING(request);
-    if (!open_file(&serving, node_of(request, id), info)) reply_status(&serving, false);
-    else if (fuse_reply_open(serving_end(&serving), info) != 0) handle_free(serving.server, handle_of(info));
+    if (!open_file(&serving, node_of(request, id), info))
+        reply_status(&serving, false);
+    else if (fuse_reply_open(serving_end(&serving), info) != 0)
+        handle_free(serving.server, handle_of(info));
 }
 
-static void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode, struct fuse_file_info *info) {
+static void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
+                      struct fuse_file_info *info) {
     (void)mode;
     SERVING(request);
     struct fuse_entry_param entry;
     bool ok = look_up(&serving, parent, name, true, &entry);
-    if (ok && !(ok = open_file(&serving, node_of(request, entry.ino), info))) tree_forget(&serving.server->tree, node_of(request, entry.ino), 1);
-    if (!ok) reply_status(&serving, false);
-    else if (fuse_reply_create(serving_end(&serving), &entry, info) != 0) handle_free(serving.server, handle_of(info));
+    if (ok && !(ok = open_file(&serving, node_of(request, entry.ino), info)))
+        tree_forget(&serving.server->tree, node_of(request, entry.ino), 1);
+    if (!ok)
+        reply_status(&serving, false);
+    else if (fuse_reply_create(serving_end(&serving), &entry, info) != 0)
+        handle_free(serving.server, handle_of(info));
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *info) {
@@ -175,26 +202,34 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset
     SCOPED_BUFFER(bytes);
     Handle *handle = handle_of(info);
     LOCKED(&handle->mutex);
-    if (handle->channel ? firn_client_receive(handle->writer, size, &bytes, &serving.error) : firn_read(handle->reader, (size_t)offset, size, &bytes, &serving.waiter, &serving.error)) {
+    if (handle->channel ? firn_client_receive(handle->writer, size, &bytes, &serving.error)
+                        : firn_read(handle->reader, (size_t)offset, size, &bytes, &serving.waiter, &serving.error)) {
         fuse_reply_buf(serving_end(&serving), bytes.data, bytes.size);
         return;
     }
-    if (serving.interrupted) serving.error.code = EINTR;
-    else firn_log_failure(&serving.call, node_of(request, id)->path + 1);
+    if (serving.interrupted)
+        serving.error.code = EINTR;
+    else
+        firn_log_failure(&serving.call, node_of(request, id)->path + 1);
     reply_status(&serving, false);
 }
 
 static bool write_locked(Serving *serving, Handle *handle, const char *bytes, size_t size) {
     LOCKED(&handle->mutex);
-    if (serving->pid != handle->last_thread) handle->writers[handle->writer_count++ % WRITERS_KNOWN] = process_of_thread(handle->last_thread = serving->pid);
-    return handle->channel ? FAIL(&serving->error, EPERM, "the file cannot be written") : firn_write(handle->writer, bytes, size, &serving->waiter, &serving->error);
+    if (serving->pid != handle->last_thread)
+        handle->writers[handle->writer_count++ % WRITERS_KNOWN] = process_of_thread(handle->last_thread = serving->pid);
+    return handle->channel ? FAIL(&serving->error, EPERM, "the file cannot be written")
+                           : firn_write(handle->writer, bytes, size, &serving->waiter, &serving->error);
 }
 
-static void on_write(fuse_req_t request, fuse_ino_t id, const char *bytes, size_t size, off_t offset, struct fuse_file_info *info) {
+static void on_write(fuse_req_t request, fuse_ino_t id, const char *bytes, size_t size, off_t offset,
+                     struct fuse_file_info *info) {
     (void)id, (void)offset;
     SERVING(request);
-    if (write_locked(&serving, handle_of(info), bytes, size)) fuse_reply_write(serving_end(&serving), size);
-    else reply_status(&serving, false);
+    if (write_locked(&serving, handle_of(info), bytes, size))
+        fuse_reply_write(serving_end(&serving), size);
+    else
+        reply_status(&serving, false);
 }
 
 static bool has_written(const Handle *handle, int thread) {
@@ -211,12 +246,14 @@ static bool flush_locked(Serving *serving, const Node *node, Handle *handle) {
     if (!handle->writer || !firn_writer_pending(handle->writer)) return true;
     const char *name = strrchr(node->path, '/');
     Holding holding = process_holds(serving->pid, name, node->number);
-    if (holding != HOLDS && process_was_killed(serving->pid) && has_written(handle, serving->pid)) return firn_writer_end(handle->writer, FIRN_DISCARD, &serving->waiter, &serving->error);
+    if (holding != HOLDS && process_was_killed(serving->pid) && has_written(handle, serving->pid))
+        return firn_writer_end(handle->writer, FIRN_DISCARD, &serving->waiter, &serving->error);
     if (holding != HOLDS && handle->opener != serving->pid) {
         Holding opener = process_holds(handle->opener, name, node->number);
         if (opener != HOLDS_NOT) holding = opener;
     }
-    return holding == HOLDS || firn_writer_end(handle->writer, holding == HOLDS_NOT ? FIRN_FINISH : FIRN_MAYBE, &serving->waiter, &serving->error);
+    return holding == HOLDS || firn_writer_end(handle->writer, holding == HOLDS_NOT ? FIRN_FINISH : FIRN_MAYBE,
+                                               &serving->waiter, &serving->error);
 }
 
 static void on_flush(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) {
@@ -235,7 +272,8 @@ static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     reply_status(&serving, true);
 }
 
-static void on_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *argument, struct fuse_file_info *info, unsigned flags, const void *in, size_t in_size, size_t out_size) {
+static void on_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *argument, struct fuse_file_info *info,
+                     unsigned flags, const void *in, size_t in_size, size_t out_size) {
     (void)id, (void)argument, (void)out_size;
     Handle *handle = handle_of(info);
     ChannelMessage message;
@@ -246,7 +284,9 @@ static void on_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *
     SERVING(request);
     LOCKED(&handle->mutex);
     memcpy(&message, in, sizeof message);
-    message.failed = !firn_client_send(handle->writer, message.text, MIN(message.size, sizeof message.text), message.last, (Format)MIN(message.format, FORMAT_TABLE), &serving.waiter, &serving.error);
+    message.failed =
+        !firn_client_send(handle->writer, message.text, MIN(message.size, sizeof message.text), message.last,
+                          (Format)MIN(message.format, FORMAT_TABLE), &serving.waiter, &serving.error);
     message.midway = firn_client_is_midway(handle->writer);
     if (message.failed) {
         SCOPED_BUFFER(text);
@@ -267,7 +307,8 @@ static void add_entry(void *context, const char *name, bool directory, uint64_t 
     Lister *lister = context;
     size_t size = fuse_add_direntry(lister->request, NULL, 0, name, NULL, 0);
     struct stat status = {.st_ino = number, .st_mode = directory ? S_IFDIR : S_IFREG};
-    fuse_add_direntry(lister->request, buffer_reserve(lister->listing, size), size, name, &status, (off_t)(lister->listing->size + size));
+    fuse_add_direntry(lister->request, buffer_reserve(lister->listing, size), size, name, &status,
+                      (off_t)(lister->listing->size + size));
     lister->listing->size += size;
 }
 
@@ -293,7 +334,24 @@ static void on_init(void *server, struct fuse_conn_info *connection) {
 }
 
 const struct fuse_lowlevel_ops OPERATIONS = {
-    .init = on_init, .lookup = on_lookup, .forget = on_forget, .getattr = on_getattr, .setattr = on_setattr, .access = on_access, .mkdir = on_mkdir,
-    .rmdir = on_rmdir, .unlink = on_unlink, .rename = on_rename, .open = on_open, .create = on_create, .read = on_read, .write = on_write,
-    .flush = on_flush, .release = on_release, .ioctl = on_ioctl, .opendir = on_opendir, .readdir = on_readdir, .releasedir = on_release,
+    .init = on_init,
+    .lookup = on_lookup,
+    .forget = on_forget,
+    .getattr = on_getattr,
+    .setattr = on_setattr,
+    .access = on_access,
+    .mkdir = on_mkdir,
+    .rmdir = on_rmdir,
+    .unlink = on_unlink,
+    .rename = on_rename,
+    .open = on_open,
+    .create = on_create,
+    .read = on_read,
+    .write = on_write,
+    .flush = on_flush,
+    .release = on_release,
+    .ioctl = on_ioctl,
+    .opendir = on_opendir,
+    .readdir = on_readdir,
+    .releasedir = on_release,
 };

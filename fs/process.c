@@ -35,11 +35,14 @@ Holding process_holds(int pid, const char *name, uint64_t number) {
     if (!descriptors) return pid > 0 && errno == ENOENT ? HOLDS_NOT : HOLDS_UNKNOWN;
     Holding holding = HOLDS_NOT;
     for (struct dirent *entry; holding == HOLDS_NOT && (entry = readdir(descriptors));) {
-        ssize_t size = entry->d_name[0] == '.' ? 0 : readlinkat(dirfd(descriptors), entry->d_name, text, sizeof text - 1);
+        ssize_t size =
+            entry->d_name[0] == '.' ? 0 : readlinkat(dirfd(descriptors), entry->d_name, text, sizeof text - 1);
         if (size < 0 && errno != ENOENT) holding = HOLDS_UNKNOWN;
         if (size <= 0 || !memmem(text, (size_t)size, name, strlen(name))) continue;
         snprintf(path, sizeof path, "fdinfo/%s", entry->d_name);
-        if (read_proc(pid, path, text) && field(text, "\nino:", 10, number) == number && (field(text, "flags:", 8, 0) & O_ACCMODE) != O_RDONLY) holding = HOLDS;
+        if (read_proc(pid, path, text) && field(text, "\nino:", 10, number) == number &&
+            (field(text, "flags:", 8, 0) & O_ACCMODE) != O_RDONLY)
+            holding = HOLDS;
     }
     closedir(descriptors);
     return holding;
@@ -50,7 +53,8 @@ int process_of_thread(int thread) {
     return read_proc(thread, "status", text) ? (int)field(text, "\nTgid:", 10, (uint64_t)thread) : thread;
 }
 
-// An exiting process has its wait status as the last field. The flag PF_SIGNALED alone misleads: Go's normal exit sets it.
+// An exiting process has its wait status as the last field. The flag PF_SIGNALED alone misleads: Go's normal exit sets
+// it.
 bool process_was_killed(int pid) {
     char text[PAGE];
     const char *at = read_proc(pid, "stat", text) ? strrchr(text, ')') : NULL;
@@ -59,10 +63,12 @@ bool process_was_killed(int pid) {
 }
 
 bool process_wants_out(int pid) {
-    static const int harmless[] = {SIGCHLD, SIGWINCH, SIGURG, SIGCONT, SIGPROF, SIGVTALRM, SIGIO, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU};
+    static const int harmless[] = {SIGCHLD, SIGWINCH, SIGURG,  SIGCONT, SIGPROF, SIGVTALRM,
+                                   SIGIO,   SIGSTOP,  SIGTSTP, SIGTTIN, SIGTTOU};
     char text[PAGE];
     if (!read_proc(pid, "status", text)) return true;
-    uint64_t pending = (field(text, "\nSigPnd:", 16, 0) | field(text, "\nShdPnd:", 16, 0)) & ~field(text, "\nSigBlk:", 16, 0);
+    uint64_t pending =
+        (field(text, "\nSigPnd:", 16, 0) | field(text, "\nShdPnd:", 16, 0)) & ~field(text, "\nSigBlk:", 16, 0);
     for (size_t i = 0; i < sizeof harmless / sizeof *harmless; i++) pending &= ~(UINT64_C(1) << (harmless[i] - 1));
     return pending != 0;
 }

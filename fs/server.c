@@ -31,7 +31,8 @@ void serving_begin(Serving *serving, fuse_req_t request) {
     serving->interrupted = false;
     serving->error.code = EIO;
     serving->error.at = NOWHERE;
-    serving->call = (FirnCall){.firn = server->tree.firn, .uid = caller->uid, .waiter = &serving->waiter, .error = &serving->error};
+    serving->call =
+        (FirnCall){.firn = server->tree.firn, .uid = caller->uid, .waiter = &serving->waiter, .error = &serving->error};
     waiter_init(&serving->waiter);
     fuse_req_interrupt_func(request, on_interrupt, serving);
     LOCKED(&server->mutex);
@@ -65,14 +66,17 @@ static bool cancel_interrupted(Server *server) {
 
 static void *watch_interrupts(void *context) {
     Server *server = context;
-    while (waiter_sleep(&server->watcher, cancel_interrupted(server) ? time_steady() + SIGNAL_CHECK : NEVER, &(Error){0})) continue;
+    while (
+        waiter_sleep(&server->watcher, cancel_interrupted(server) ? time_steady() + SIGNAL_CHECK : NEVER, &(Error){0}))
+        continue;
     return NULL;
 }
 
 static bool receive(Server *server, struct fuse_buf *buffer) {
     struct pollfd watched[] = {{fuse_session_fd(server->session), POLLIN, 0}, {server->stop_event, POLLIN, 0}};
     for (int size = -EAGAIN; size <= 0; size = fuse_session_receive_buf(server->session, buffer))
-        if ((size != -EAGAIN && size != -EINTR) || (poll(watched, 2, -1) > 0 && watched[1].revents)) return eventfd_write(server->stop_event, 1), false;
+        if ((size != -EAGAIN && size != -EINTR) || (poll(watched, 2, -1) > 0 && watched[1].revents))
+            return eventfd_write(server->stop_event, 1), false;
     return true;
 }
 
@@ -98,7 +102,8 @@ static void take_up(Server *server, bool release) {
 static void await_releases(Server *server) {
     LOCKED(&server->mutex);
     while (server->releasing && time_wall() < server->releasing_until)
-        pthread_cond_timedwait(&server->changed, &server->mutex, &(struct timespec){server->releasing_until / SECOND, server->releasing_until % SECOND});
+        pthread_cond_timedwait(&server->changed, &server->mutex,
+                               &(struct timespec){server->releasing_until / SECOND, server->releasing_until % SECOND});
 }
 
 static bool put_down(Server *server, bool release) {
@@ -138,7 +143,8 @@ void server_signals(sigset_t *signals) {
 static void cancel_all(Server *server) {
     LOCKED(&server->mutex);
     server->stopping = true;
-    for (Serving *serving = server->serving; serving; serving = serving->next) waiter_cancel(&serving->waiter, "the store is being unmounted");
+    for (Serving *serving = server->serving; serving; serving = serving->next)
+        waiter_cancel(&serving->waiter, "the store is being unmounted");
 }
 
 bool server_run(Server *server) {
@@ -150,7 +156,8 @@ bool server_run(Server *server) {
     pthread_mutex_init(&server->mutex, NULL);
     pthread_cond_init(&server->changed, NULL);
     fcntl(fuse_session_fd(server->session), F_SETFL, O_NONBLOCK);
-    struct pollfd watched[] = {{server->stop_event = eventfd(0, EFD_CLOEXEC), POLLIN, 0}, {signalfd(-1, &signals, SFD_CLOEXEC), POLLIN, 0}};
+    struct pollfd watched[] = {{server->stop_event = eventfd(0, EFD_CLOEXEC), POLLIN, 0},
+                               {signalfd(-1, &signals, SFD_CLOEXEC), POLLIN, 0}};
     TRY(watched[0].fd >= 0 && watched[1].fd >= 0 && thread_start(&watcher, watch_interrupts, server));
     pthread_mutex_lock(&server->mutex);
     add_thread(server);

@@ -22,15 +22,22 @@ static const char README[] =
     "Row files report a size of 0, so tar and rsync see them as empty: back up the store, not the mount.\n"
     "More: man firnfs\n";
 
-#define ABOUT(in) {in, "schema.sql", .text = firn_schema}, {in, "error", .text = firn_error}
-#define CTL(in) {in, "ctl", .text = firn_usage_of_ctl, .write = firn_write_ctl}
+#define ABOUT(in)                                                                                                      \
+    {in, "schema.sql", .text = firn_schema}, {                                                                         \
+        in, "error", .text = firn_error                                                                                \
+    }
+#define CTL(in)                                                                                                        \
+    { in, "ctl", .text = firn_usage_of_ctl, .write = firn_write_ctl }
 
 static const Entry ENTRIES[] = {
     {IN_NONE, "", .directory = IN_TOP},
     {IN_TOP, "README", .usage = README},
-    {IN_TOP, "sql", .write = firn_write_sql, .usage = "Write SQL here. Each statement runs when its ; arrives. Its rows are in result.csv, a failure in error.\n"},
+    {IN_TOP, "sql", .write = firn_write_sql,
+     .usage =
+         "Write SQL here. Each statement runs when its ; arrives. Its rows are in result.csv, a failure in error.\n"},
     {IN_TOP, "result", FORMATS, .read = firn_read_result},
-    CTL(IN_TOP), ABOUT(IN_TOP),
+    CTL(IN_TOP),
+    ABOUT(IN_TOP),
     {IN_TOP, "clock", .text = firn_clock},
     {IN_TOP, "version", .text = firn_version},
     {IN_TOP, "log", .text = firn_log},
@@ -49,7 +56,8 @@ static const Entry ENTRIES[] = {
     {IN_LIST, NULL, .directory = IN_TABLE, .kind = FIRN_TABLE},
     {IN_LIST, NULL, FORMATS, .kind = FIRN_TABLE, .write = firn_write_table},
     {IN_TABLE, "rows", FORMATS, .read = firn_read_rows, .write = firn_write_append, .replace = firn_write_replace},
-    {IN_TABLE, "upsert", FORMATS, .write = firn_write_upsert, .usage = "Write rows here. Each updates the row with its primary key, or is inserted.\n"},
+    {IN_TABLE, "upsert", FORMATS, .write = firn_write_upsert,
+     .usage = "Write rows here. Each updates the row with its primary key, or is inserted.\n"},
     {IN_TABLE, "count", .text = firn_count},
     {IN_TABLE, "versions.csv", .read = firn_read_versions},
     ABOUT(IN_TABLE),
@@ -59,13 +67,15 @@ static const Entry ENTRIES[] = {
 
     {IN_LIST, NULL, .directory = IN_STREAM, .kind = FIRN_STREAM},
     {IN_STREAM, "changes", FORMATS, .read = firn_read_changes},
-    {IN_STREAM, "consume", .write = firn_write_consume, .usage = "Write DML that reads this stream here. It commits together with the stream's offset, or not at all.\n"},
+    {IN_STREAM, "consume", .write = firn_write_consume,
+     .usage = "Write DML that reads this stream here. It commits together with the stream's offset, or not at all.\n"},
     {IN_STREAM, "has_data", .text = firn_has_data},
     {IN_STREAM, "offset", .text = firn_offset},
     {IN_STREAM, "head", .text = firn_head},
     {IN_STREAM, "follow", FORMATS | UNLISTED, .read = firn_read_follow},
     {IN_STREAM, "status", .text = firn_status},
-    CTL(IN_STREAM), ABOUT(IN_STREAM),
+    CTL(IN_STREAM),
+    ABOUT(IN_STREAM),
     {IN_STREAM, "until", .directory = IN_UNTIL},
     {IN_UNTIL, NULL, FORMATS, .read = firn_read_changes},
 
@@ -75,7 +85,8 @@ static const Entry ENTRIES[] = {
     {IN_TASK, "graph", .text = firn_graph},
     {IN_TASK, "graph.dot", .text = firn_graph_dot},
     {IN_TASK, "status", .text = firn_status},
-    CTL(IN_TASK), ABOUT(IN_TASK),
+    CTL(IN_TASK),
+    ABOUT(IN_TASK),
 
     {IN_LIST, NULL, .directory = IN_VIEW, .kind = FIRN_VIEW},
     {IN_VIEW, "rows", FORMATS, .read = firn_read_rows},
@@ -84,9 +95,13 @@ static const Entry ENTRIES[] = {
 
 static const char *const EXTENSIONS[] = {[FORMAT_CSV] = ".csv", [FORMAT_TSV] = ".tsv", [FORMAT_JSONL] = ".jsonl"};
 
-static int compare_paths(const void *a, const void *b) { return strcmp(((const Node *)a)->path, ((const Node *)b)->path); }
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(((const Node *)a)->path, ((const Node *)b)->path);
+}
 
-static int compare_addresses(const void *a, const void *b) { return ORDER_OF((uintptr_t)a, (uintptr_t)b); }
+static int compare_addresses(const void *a, const void *b) {
+    return ORDER_OF((uintptr_t)a, (uintptr_t)b);
+}
 
 static void node_free(void *pointer) {
     Node *node = pointer;
@@ -97,7 +112,9 @@ static void node_free(void *pointer) {
     free(node);
 }
 
-static void keep(void *node) { (void)node; }
+static void keep(void *node) {
+    (void)node;
+}
 
 void tree_init(Tree *tree, Firn *firn) {
     static char empty[] = "";
@@ -110,7 +127,7 @@ void tree_free(Tree *tree) {
     tdestroy(tree->all, node_free);
 }
 
-FirnCall node_call(const Node *node, FirnCall call) {
+FirnCall node_request(const Node *node, FirnCall call) {
     call.session = node->session;
     call.kind = node->kind;
     call.object = node->object;
@@ -127,27 +144,32 @@ static uint64_t number_of(uint64_t parent, const char *name) {
 }
 
 static bool belongs(const Entry *entry, const Node *parent) {
-    return entry->parent == parent->entry->directory && !((entry->flags & ROOT_ONLY) && parent->session) && (entry->parent != IN_LIST || entry->kind == parent->kind);
+    return entry->parent == parent->entry->directory && !((entry->flags & ROOT_ONLY) && parent->session) &&
+           (entry->parent != IN_LIST || entry->kind == parent->kind);
 }
 
 // How much of the name is not its extension; 0 if it is not this entry's.
 static size_t match(const Entry *entry, const char *name, Format *format) {
     size_t size = strlen(name);
     const char *dot = strrchr(name, '.');
-    for (*format = FORMAT_CSV; (entry->flags & FORMATS) && (!dot || (entry->name ? strcmp : strcasecmp)(dot, EXTENSIONS[*format]) != 0);)
+    for (*format = FORMAT_CSV;
+         (entry->flags & FORMATS) && (!dot || (entry->name ? strcmp : strcasecmp)(dot, EXTENSIONS[*format]) != 0);)
         if (++*format > FORMAT_JSONL) return 0;
     if (entry->flags & FORMATS) size = (size_t)(dot - name);
     return !entry->name || (strlen(entry->name) == size && strncmp(entry->name, name, size) == 0) ? size : 0;
 }
 
-static char *copy_of(const char *text) { return text ? memory_text(text) : NULL; }
+static char *copy_of(const char *text) {
+    return text ? memory_text(text) : NULL;
+}
 
 // Gives a name that the table does not spell out its meaning.
-static bool resolve(Node *node, const Node *parent, const char *stem, const char **listed, FirnEntry *found, FirnCall call) {
+static bool resolve(Node *node, const Node *parent, const char *stem, const char **listed, FirnEntry *found,
+                    FirnCall call) {
     Directory in = node->entry->parent;
     char **field = in == IN_SESSIONS ? &node->session : in == IN_LIST ? &node->object : &node->argument;
     *field = memory_text(stem);
-    call = node_call(node, call);
+    call = node_request(node, call);
     if (in == IN_SESSIONS) return firn_find_session(&call);
     if (in == IN_UNTIL) return strspn(stem, "0123456789") == strlen(stem) || FAIL(call.error, ENOENT, "not a version");
     if (!node->entry->directory) {
@@ -166,8 +188,10 @@ static Node *adopt(Tree *tree, Node *node) {
     LOCKED(&tree->mutex);
     node->shared = node->entry->directory != IN_NONE;
     Node *known = node->shared ? *(Node **)tsearch(node, &tree->shared, compare_paths) : node;
-    if (known != node) node_free(node);
-    else tsearch(node, &tree->all, compare_addresses);
+    if (known != node)
+        node_free(node);
+    else
+        tsearch(node, &tree->all, compare_addresses);
     known->lookups++;
     return known;
 }
@@ -176,14 +200,21 @@ Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creatin
     SCOPED_ARENA(arena);
     for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++) {
         Format format;
-        size_t stem = belongs(entry, parent) && creating == (entry->write == firn_write_table) ? match(entry, name, &format) : 0;
+        size_t stem =
+            belongs(entry, parent) && creating == (entry->write == firn_write_table) ? match(entry, name, &format) : 0;
         if (!stem) continue;
         Node *node = memory_alloc(sizeof *node);
-        *node = (Node){.entry = entry, .path = memory_text(arena_printf(&arena, "%s/%s", parent->path, name)), .session = copy_of(parent->session), .object = copy_of(parent->object),
-                       .argument = copy_of(parent->argument), .kind = entry->kind ? entry->kind : parent->kind, .format = format};
+        *node = (Node){.entry = entry,
+                       .path = memory_text(arena_printf(&arena, "%s/%s", parent->path, name)),
+                       .session = copy_of(parent->session),
+                       .object = copy_of(parent->object),
+                       .argument = copy_of(parent->argument),
+                       .kind = entry->kind ? entry->kind : parent->kind,
+                       .format = format};
         FirnEntry found;
         const char *listed = name;
-        if (!entry->name && !resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call)) return node_free(node), NULL;
+        if (!entry->name && !resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call))
+            return node_free(node), NULL;
         node->number = number_of(parent->number, listed);
         return adopt(tree, node);
     }
@@ -208,13 +239,26 @@ bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out) {
     const Entry *entry = node->entry;
     SCOPED_BUFFER(text);
     FirnEntry found = {.modified = node->object || entry->directory || entry->usage ? tree->mounted : time_wall()};
-    call = node_call(node, call);
+    call = node_request(node, call);
     if (node->object && entry->write != firn_write_table && call.exact) TRY(firn_find_object(&call, &found));
     if (call.exact && !node_text(node, &call, &text)) text.size = 0;
-    mode_t mode = entry->directory ? S_IFDIR | (entry->directory == IN_SESSIONS || entry == ENTRIES || (entry->directory == IN_LIST && entry->kind == FIRN_TABLE) ? 0755 : 0555) : S_IFREG | (entry->write ? 0644 : 0444);
+    mode_t mode = entry->directory ? S_IFDIR | (entry->directory == IN_SESSIONS || entry == ENTRIES ||
+                                                        (entry->directory == IN_LIST && entry->kind == FIRN_TABLE)
+                                                    ? 0755
+                                                    : 0555)
+                                   : S_IFREG | (entry->write ? 0644 : 0444);
     struct timespec time = {found.modified / SECOND, found.modified % SECOND};
-    *out = (struct stat){.st_ino = node->number, .st_mode = mode, .st_nlink = 1, .st_uid = call.uid, .st_gid = getgid(), .st_size = (off_t)text.size,
-                         .st_blocks = ((off_t)text.size + 511) / 512, .st_blksize = 1 << 17, .st_atim = time, .st_mtim = time, .st_ctim = time};
+    *out = (struct stat){.st_ino = node->number,
+                         .st_mode = mode,
+                         .st_nlink = 1,
+                         .st_uid = call.uid,
+                         .st_gid = getgid(),
+                         .st_size = (off_t)text.size,
+                         .st_blocks = ((off_t)text.size + 511) / 512,
+                         .st_blksize = 1 << 17,
+                         .st_atim = time,
+                         .st_mtim = time,
+                         .st_ctim = time};
     return true;
 }
 
@@ -231,13 +275,15 @@ static void list_directory(void *context, const char *name) {
 
 bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context) {
     Listing listing = {node, visit, context};
-    call = node_call(node, call);
+    call = node_request(node, call);
     visit(context, ".", true, node->number);
     visit(context, "..", true, 1);
     if (node->entry->directory == IN_SESSIONS) return firn_list_sessions(&call, list_directory, &listing);
     if (node->entry->directory == IN_LIST) return firn_list_objects(&call, list_directory, &listing);
     for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++)
-        for (int i = 0; belongs(entry, node) && entry->name && !(entry->flags & UNLISTED) && i < (entry->flags & FORMATS ? COUNT_OF(EXTENSIONS) : 1); i++) {
+        for (int i = 0; belongs(entry, node) && entry->name && !(entry->flags & UNLISTED) &&
+                        i < (entry->flags & FORMATS ? COUNT_OF(EXTENSIONS) : 1);
+             i++) {
             char name[64];
             snprintf(name, sizeof name, "%s%s", entry->name, entry->flags & FORMATS ? EXTENSIONS[i] : "");
             visit(context, name, entry->directory != IN_NONE, number_of(node->number, name));

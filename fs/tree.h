@@ -6,10 +6,22 @@
 #include <sys/stat.h>
 
 // The kinds of directory. IN_TOP is the root, and also each directory in sessions/.
-typedef enum { IN_NONE, IN_TOP, IN_SESSIONS, IN_LIST, IN_TABLE, IN_STREAM, IN_TASK, IN_VIEW, IN_AT, IN_PAST, IN_UNTIL } Directory;
+typedef enum {
+    IN_NONE,
+    IN_TOP,
+    IN_SESSIONS,
+    IN_LIST,
+    IN_TABLE,
+    IN_STREAM,
+    IN_TASK,
+    IN_VIEW,
+    IN_AT,
+    IN_PAST,
+    IN_UNTIL
+} Directory;
 
 enum {
-    FORMATS = 1,   // the name stands for NAME.csv, NAME.tsv and NAME.jsonl
+    FORMATS = 1, // the name stands for NAME.csv, NAME.tsv and NAME.jsonl
     UNLISTED = 2,
     ROOT_ONLY = 4, // not in a session
     CHANNEL = 8,   // takes the ioctls of fs/channel.h
@@ -30,8 +42,8 @@ typedef struct {
 // Nodes name objects rather than hold them, so a working directory outlives CREATE OR REPLACE.
 typedef struct Node {
     const Entry *entry;
-    char *path;         // as it was looked up
-    uint64_t number;    // st_ino: the same for every spelling of a name
+    char *path;      // as it was looked up
+    uint64_t number; // st_ino: the same for every spelling of a name
     char *session, *object, *argument;
     FirnKind kind;
     Format format;
@@ -51,7 +63,7 @@ void tree_init(Tree *tree, Firn *firn);
 void tree_free(Tree *tree);
 
 // Fills in what a node's path says; `call` comes with its caller, waiter and error.
-FirnCall node_call(const Node *node, FirnCall call);
+FirnCall node_request(const Node *node, FirnCall call);
 
 // The kernel gets one lookup of the node. `creating` is for a file copied into tables/.
 Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creating, FirnCall call);

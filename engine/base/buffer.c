@@ -7,7 +7,9 @@ void buffer_grow(Buffer *buffer, size_t extra) {
     buffer->data = memory_resize(buffer->data, buffer->capacity);
 }
 
-void buffer_text(Buffer *buffer, const char *text) { buffer_add(buffer, text, strlen(text)); }
+void buffer_text(Buffer *buffer, const char *text) {
+    buffer_add(buffer, text, strlen(text));
+}
 
 void buffer_vprintf(Buffer *buffer, const char *format, va_list args) {
     va_list again;

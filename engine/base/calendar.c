@@ -1,6 +1,7 @@
 #include "base/calendar.h"
 
-const char *const MONTH_NAMES[12] = {"January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"};
+const char *const MONTH_NAMES[12] = {"January", "February", "March",     "April",   "May",      "June",
+                                     "July",    "August",   "September", "October", "November", "December"};
 const char *const WEEKDAY_NAMES[7] = {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
 
 // The conversions count in eras of 400 years whose years begin in March, which puts the leap day last.
@@ -25,7 +26,8 @@ Civil civil_from_days(int64_t days) {
     int year = (in_era - in_era / 1460 + in_era / 36524 - in_era / 146096) / 365;
     int in_year = in_era - (365 * year + year / 4 - year / 100);
     int from_march = (5 * in_year + 2) / 153, month = from_march < 10 ? from_march + 3 : from_march - 9;
-    return (Civil){.year = year + (int)era * 400 + (month <= 2), .month = month, .day = in_year - (153 * from_march + 2) / 5 + 1};
+    return (Civil){
+        .year = year + (int)era * 400 + (month <= 2), .month = month, .day = in_year - (153 * from_march + 2) / 5 + 1};
 }
 
 Civil civil_from_time(Int128 nanoseconds) {
@@ -45,10 +47,13 @@ Int128 civil_to_time(Civil civil) {
 
 bool civil_is_valid(Civil civil) {
     return civil.year >= 1 && civil.year <= 9999 && civil.month >= 1 && civil.month <= 12 && civil.day >= 1 &&
-           civil.day <= days_in_month(civil.year, civil.month) && civil.hour < 24 && civil.minute < 60 && civil.second < 60;
+           civil.day <= days_in_month(civil.year, civil.month) && civil.hour < 24 && civil.minute < 60 &&
+           civil.second < 60;
 }
 
-int weekday_of(int64_t days) { return (int)floor_modulo(days + 4, 7); }
+int weekday_of(int64_t days) {
+    return (int)floor_modulo(days + 4, 7);
+}
 
 int iso_week_of(int64_t days, int *iso_year) {
     int64_t thursday = days - (weekday_of(days) + 6) % 7 + 3;

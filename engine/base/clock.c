@@ -6,7 +6,9 @@
 #include <sys/random.h>
 
 // Timestamps are shown in milliseconds unless they hold more, so the clock keeps to those.
-static int64_t machine_time(void) { return time_wall() / MILLISECOND * MILLISECOND; }
+static int64_t machine_time(void) {
+    return time_wall() / MILLISECOND * MILLISECOND;
+}
 
 void clock_start(Clock *clock, bool manual, int64_t not_before) {
     int64_t now = machine_time();
@@ -23,16 +25,20 @@ int64_t clock_now(Clock *clock) {
     return MAX(now, latest);
 }
 
-void clock_set(Clock *clock, int64_t time) { clock->latest = time; }
+void clock_set(Clock *clock, int64_t time) {
+    clock->latest = time;
+}
 
 bool duration_parse(Text text, int64_t *out) {
     static const struct {
         const char *names;
         int64_t length;
-    } units[] = {{"s second seconds", SECOND}, {"m minute minutes", MINUTE}, {"h hour hours", HOUR}, {"d day days", DAY}};
+    } units[] = {
+        {"s second seconds", SECOND}, {"m minute minutes", MINUTE}, {"h hour hours", HOUR}, {"d day days", DAY}};
     text = text_trim(text);
     Text number = {text.data, 0};
-    while (number.size < text.size && (is_digit(text.data[number.size]) || text.data[number.size] == '.')) number.size++;
+    while (number.size < text.size && (is_digit(text.data[number.size]) || text.data[number.size] == '.'))
+        number.size++;
     Int128 billionths;
     if (decimal_parse(number, 9, &billionths) != DECIMAL_OK || billionths > (Int128)CLOCK_LIMIT) return false;
     for (int i = 0; i < COUNT_OF(units); i++) {

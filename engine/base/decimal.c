@@ -3,17 +3,25 @@
 #include <math.h>
 #include <stdio.h>
 
-#define TEN_POWERS(base) (base), (base) * 10, (base) * 100, (base) * 1000, (base) * 10000, (base) * 100000
+#define TEN_POWERS(base) (base), (base)*10, (base)*100, (base)*1000, (base)*10000, (base)*100000
 #define MILLION ((Int128)1000000)
 #define TRILLION (MILLION * MILLION)
 
 const Int128 POWERS_OF_TEN[DECIMAL_DIGITS + 1] = {
-    TEN_POWERS((Int128)1), TEN_POWERS(MILLION), TEN_POWERS(TRILLION), TEN_POWERS(TRILLION * MILLION),
-    TEN_POWERS(TRILLION * TRILLION), TEN_POWERS(TRILLION * TRILLION * MILLION),
-    (TRILLION * TRILLION * TRILLION), (TRILLION * TRILLION * TRILLION * 10), (TRILLION * TRILLION * TRILLION * 100),
+    TEN_POWERS((Int128)1),
+    TEN_POWERS(MILLION),
+    TEN_POWERS(TRILLION),
+    TEN_POWERS(TRILLION *MILLION),
+    TEN_POWERS(TRILLION *TRILLION),
+    TEN_POWERS(TRILLION *TRILLION *MILLION),
+    (TRILLION * TRILLION * TRILLION),
+    (TRILLION * TRILLION * TRILLION * 10),
+    (TRILLION * TRILLION * TRILLION * 100),
 };
 
-static Uint128 magnitude(Int128 n) { return n < 0 ? -(Uint128)n : (Uint128)n; }
+static Uint128 magnitude(Int128 n) {
+    return n < 0 ? -(Uint128)n : (Uint128)n;
+}
 
 static bool with_sign(Uint128 size, bool negative, Int128 *out) {
     if (size >= (Uint128)POWERS_OF_TEN[DECIMAL_DIGITS]) return false;
@@ -42,13 +50,16 @@ bool decimal_rescale(Int128 n, int from, int to, Rounding rounding, Int128 *out)
     *out = n;
     if (to == from || !n) return true;
     if (to > from)
-        return to - from <= DECIMAL_DIGITS && !__builtin_mul_overflow(n, POWERS_OF_TEN[to - from], out) && decimal_fits(*out, DECIMAL_DIGITS);
+        return to - from <= DECIMAL_DIGITS && !__builtin_mul_overflow(n, POWERS_OF_TEN[to - from], out) &&
+               decimal_fits(*out, DECIMAL_DIGITS);
     Uint128 divisor = from - to <= DECIMAL_DIGITS ? (Uint128)POWERS_OF_TEN[from - to] : ~(Uint128)0;
     Uint128 quotient = magnitude(n) / divisor;
     return with_sign(quotient + rounds_away(rounding, n < 0, quotient, magnitude(n) % divisor, divisor), n < 0, out);
 }
 
-bool decimal_add(Int128 a, Int128 b, Int128 *out) { return !__builtin_add_overflow(a, b, out) && decimal_fits(*out, DECIMAL_DIGITS); }
+bool decimal_add(Int128 a, Int128 b, Int128 *out) {
+    return !__builtin_add_overflow(a, b, out) && decimal_fits(*out, DECIMAL_DIGITS);
+}
 
 // a * b / divisor and its remainder, through 256 bits where 128 are too few. The divisor is below 2^127.
 static bool multiply_divide(Uint128 a, Uint128 b, Uint128 divisor, Uint128 *quotient, Uint128 *rest) {
@@ -87,8 +98,8 @@ bool decimal_divide(Int128 a, Int128 b, int add_digits, Int128 *out) {
     if (!multiply_divide(magnitude(a), (Uint128)POWERS_OF_TEN[first], divisor, &quotient, &rest)) return false;
     if (add_digits > first) {
         Uint128 factor = (Uint128)POWERS_OF_TEN[add_digits - first], more;
-        if (__builtin_mul_overflow(quotient, factor, &quotient) || !multiply_divide(rest, factor, divisor, &more, &rest) ||
-            __builtin_add_overflow(quotient, more, &quotient))
+        if (__builtin_mul_overflow(quotient, factor, &quotient) ||
+            !multiply_divide(rest, factor, divisor, &more, &rest) || __builtin_add_overflow(quotient, more, &quotient))
             return false;
     }
     return with_sign(quotient + (rest >= divisor - rest), (a < 0) != (b < 0), out);
@@ -112,8 +123,10 @@ double decimal_to_double(Int128 n, int scale) {
 
 bool decimal_from_double(double value, int scale, Int128 *out) {
     SCOPED_BUFFER(text);
-    if (fabs(value) >= 1e15) buffer_printf(&text, "%.3f", value);
-    else double_print(&text, value);
+    if (fabs(value) >= 1e15)
+        buffer_printf(&text, "%.3f", value);
+    else
+        double_print(&text, value);
     return decimal_parse(text_in(&text), scale, out) == DECIMAL_OK;
 }
 
@@ -130,9 +143,12 @@ static bool numeral_read(Text text, Numeral *out) {
     bool point = false;
     size_t i = 0;
     for (; i < text.size; i++) {
-        if (text.data[i] == '.' && !point) point = true;
-        else if (is_digit(text.data[i])) out->count++, out->decimals += point;
-        else break;
+        if (text.data[i] == '.' && !point)
+            point = true;
+        else if (is_digit(text.data[i]))
+            out->count++, out->decimals += point;
+        else
+            break;
     }
     out->digits = (Text){text.data, i};
     text = text_from(text, i);
@@ -151,12 +167,16 @@ static DecimalStatus numeral_scale(const Numeral *numeral, int64_t scale, Int128
     for (size_t i = 0; i < numeral->digits.size && keep >= 0; i++) {
         char c = numeral->digits.data[i];
         if (c == '.') continue;
-        if (keep-- == 0) n += c >= '5';
-        else if (n >= POWERS_OF_TEN[DECIMAL_DIGITS - 1]) return DECIMAL_TOO_LARGE;
-        else n = n * 10 + (c - '0');
+        if (keep-- == 0)
+            n += c >= '5';
+        else if (n >= POWERS_OF_TEN[DECIMAL_DIGITS - 1])
+            return DECIMAL_TOO_LARGE;
+        else
+            n = n * 10 + (c - '0');
     }
     int pad = (int)MIN(MAX(scale - numeral->decimals, 0), DECIMAL_DIGITS + 1);
-    bool fits = decimal_rescale(numeral->negative ? -n : n, 0, pad, ROUND_DOWN, out) && decimal_fits(*out, DECIMAL_DIGITS);
+    bool fits =
+        decimal_rescale(numeral->negative ? -n : n, 0, pad, ROUND_DOWN, out) && decimal_fits(*out, DECIMAL_DIGITS);
     return fits ? DECIMAL_OK : DECIMAL_TOO_LARGE;
 }
 
@@ -186,7 +206,8 @@ DecimalStatus decimal_parse_exact(Text text, Int128 *out, int *scale) {
     if (!numeral_read(text, &numeral)) return DECIMAL_MALFORMED;
     int64_t decimals = numeral.decimals;
     size_t i = numeral.digits.size;
-    for (; i && (numeral.digits.data[i - 1] == '0' || numeral.digits.data[i - 1] == '.'); i--) decimals -= numeral.digits.data[i - 1] == '0';
+    for (; i && (numeral.digits.data[i - 1] == '0' || numeral.digits.data[i - 1] == '.'); i--)
+        decimals -= numeral.digits.data[i - 1] == '0';
     decimals = i ? MAX(decimals, 0) : 0;
     if (decimals >= DECIMAL_DIGITS) return DECIMAL_TOO_LARGE;
     *scale = (int)decimals;
@@ -217,7 +238,8 @@ bool double_parse(Text text, double *out) {
         return word_index("nan inf infinity", text) >= 0;
     }
     Int128 n;
-    if (numeral.count <= 15 && numeral.decimals >= 0 && numeral.decimals <= 18 && parse_short(text, (int)numeral.decimals, &n)) {
+    if (numeral.count <= 15 && numeral.decimals >= 0 && numeral.decimals <= 18 &&
+        parse_short(text, (int)numeral.decimals, &n)) {
         *out = decimal_to_double(n, (int)numeral.decimals);
         return true;
     }

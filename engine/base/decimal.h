@@ -14,13 +14,19 @@ typedef enum { DECIMAL_OK, DECIMAL_MALFORMED, DECIMAL_TOO_LARGE } DecimalStatus;
 
 extern const Int128 POWERS_OF_TEN[DECIMAL_DIGITS + 1];
 
-static inline bool decimal_fits(Int128 n, int digits) { return n < POWERS_OF_TEN[digits] && n > -POWERS_OF_TEN[digits]; }
-static inline bool fits_int64(Int128 n) { return n == (int64_t)n; }
+static inline bool decimal_fits(Int128 n, int digits) {
+    return n < POWERS_OF_TEN[digits] && n > -POWERS_OF_TEN[digits];
+}
+static inline bool fits_int64(Int128 n) {
+    return n == (int64_t)n;
+}
 static inline Int128 floor_divide(Int128 n, int64_t by) {
     if (fits_int64(n)) return (int64_t)n / by - ((int64_t)n % by < 0);
     return n / by - (n % by < 0);
 }
-static inline int64_t floor_modulo(Int128 n, int64_t by) { return (int64_t)(n - floor_divide(n, by) * by); }
+static inline int64_t floor_modulo(Int128 n, int64_t by) {
+    return (int64_t)(n - floor_divide(n, by) * by);
+}
 
 int decimal_digits(Int128 n);
 bool decimal_rescale(Int128 n, int from, int to, Rounding rounding, Int128 *out);

@@ -49,8 +49,10 @@ void error_append(Error *error, const char *format, ...) {
 }
 
 void error_nest(Error *error, const char *kind, const char *name) {
-    if (error->at.line) error_prefix(error, "in %s %s, line %" PRId64 ": ", kind, name, error->at.line);
-    else error_prefix(error, "in %s %s: ", kind, name);
+    if (error->at.line)
+        error_prefix(error, "in %s %s, line %" PRId64 ": ", kind, name, error->at.line);
+    else
+        error_prefix(error, "in %s %s: ", kind, name);
     error->at = NOWHERE;
 }
 
@@ -61,7 +63,9 @@ void error_from_errno(Error *error, const char *doing) {
 }
 
 void error_print(const Error *error, Buffer *out) {
-    if (error->at.column) buffer_printf(out, "line %" PRId64 ", column %d: ", error->at.line, error->at.column);
-    else if (error->at.line) buffer_printf(out, "line %" PRId64 ": ", error->at.line);
+    if (error->at.column)
+        buffer_printf(out, "line %" PRId64 ", column %d: ", error->at.line, error->at.column);
+    else if (error->at.line)
+        buffer_printf(out, "line %" PRId64 ": ", error->at.line);
     text_print_line(out, text_of(error->message));
 }

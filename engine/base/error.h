@@ -21,7 +21,10 @@ typedef struct {
 #define NOWHERE ((Position){0, 0})
 
 // Leaves a function that returns bool or a pointer as soon as a step fails.
-#define TRY(step) do { if (!(step)) return 0; } while (0)
+#define TRY(step)                                                                                                      \
+    do {                                                                                                               \
+        if (!(step)) return 0;                                                                                         \
+    } while (0)
 
 // Expressions that fill the error and give false, or NULL.
 #define FAIL(error, code, ...) FAIL_AT(error, code, NOWHERE, __VA_ARGS__)

@@ -9,11 +9,14 @@ struct MapEntry {
     char key[];
 };
 
-static uint32_t hash_of(Text key) { return (uint32_t)XXH3_64bits(key.data, key.size); }
+static uint32_t hash_of(Text key) {
+    return (uint32_t)XXH3_64bits(key.data, key.size);
+}
 
 static struct MapEntry **find(const Map *map, Text key, uint32_t hash) {
     struct MapEntry **link = &map->buckets[hash & (map->bucket_count - 1)];
-    while (*link && ((*link)->hash != hash || !text_equal((Text){(*link)->key, (*link)->size}, key))) link = &(*link)->next;
+    while (*link && ((*link)->hash != hash || !text_equal((Text){(*link)->key, (*link)->size}, key)))
+        link = &(*link)->next;
     return link;
 }
 
@@ -73,12 +76,15 @@ void map_each(const Map *map, void (*visit)(void *value, void *context), void *c
         for (struct MapEntry *entry = map->buckets[i]; entry; entry = entry->next) visit(entry->value, context);
 }
 
-static int compare_keys(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
+static int compare_keys(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
 
 TextList map_keys(const Map *map, Arena *arena) {
     TextList keys = {0};
     for (size_t i = 0; i < map->bucket_count; i++)
-        for (struct MapEntry *entry = map->buckets[i]; entry; entry = entry->next) PUSH(arena, keys, arena_bytes(arena, entry->key, entry->size));
+        for (struct MapEntry *entry = map->buckets[i]; entry; entry = entry->next)
+            PUSH(arena, keys, arena_bytes(arena, entry->key, entry->size));
     if (keys.count) qsort(keys.items, (size_t)keys.count, sizeof(const char *), compare_keys);
     return keys;
 }
@@ -94,4 +100,6 @@ void map_free_with(Map *map, void (*free_value)(void *)) {
     *map = (Map){0};
 }
 
-void map_free(Map *map) { map_free_with(map, NULL); }
+void map_free(Map *map) {
+    map_free_with(map, NULL);
+}

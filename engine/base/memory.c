@@ -18,11 +18,17 @@ static void *checked(void *memory) {
     abort();
 }
 
-void *memory_alloc(size_t size) { return checked(calloc(1, size ? size : 1)); }
+void *memory_alloc(size_t size) {
+    return checked(calloc(1, size ? size : 1));
+}
 
-void *memory_resize(void *memory, size_t size) { return checked(realloc(memory, size ? size : 1)); }
+void *memory_resize(void *memory, size_t size) {
+    return checked(realloc(memory, size ? size : 1));
+}
 
-char *memory_text(const char *text) { return checked(strdup(text)); }
+char *memory_text(const char *text) {
+    return checked(strdup(text));
+}
 
 static void *arena_take(Arena *arena, size_t size) {
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
@@ -38,7 +44,9 @@ static void *arena_take(Arena *arena, size_t size) {
     return memory;
 }
 
-void *arena_alloc(Arena *arena, size_t size) { return memset(arena_take(arena, size), 0, size); }
+void *arena_alloc(Arena *arena, size_t size) {
+    return memset(arena_take(arena, size), 0, size);
+}
 
 char *arena_bytes(Arena *arena, const void *bytes, size_t size) {
     char *copy = arena_take(arena, size + 1);
@@ -47,7 +55,9 @@ char *arena_bytes(Arena *arena, const void *bytes, size_t size) {
     return copy;
 }
 
-char *arena_text(Arena *arena, const char *text) { return text ? arena_bytes(arena, text, strlen(text)) : NULL; }
+char *arena_text(Arena *arena, const char *text) {
+    return text ? arena_bytes(arena, text, strlen(text)) : NULL;
+}
 
 char *arena_printf(Arena *arena, const char *format, ...) {
     va_list args;

@@ -31,28 +31,34 @@ typedef struct {
 #define NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
 #define NEW_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (size_t)(count)))
 
-void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull)); // zeroed
+void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));                    // zeroed
 char *arena_bytes(Arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull)); // adds a NUL
-char *arena_text(Arena *arena, const char *text);                                                // NULL stays NULL
+char *arena_text(Arena *arena, const char *text);                                                 // NULL stays NULL
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF(2, 3) __attribute__((returns_nonnull));
 void arena_reset(Arena *arena); // keeps one block for the next round
 void arena_free(Arena *arena);
 
 // A list in an arena. A zeroed list is empty.
-#define LIST(type) struct { type *items; int count, capacity; }
+#define LIST(type)                                                                                                     \
+    struct {                                                                                                           \
+        type *items;                                                                                                   \
+        int count, capacity;                                                                                           \
+    }
 
-#define PUSH(arena, list, ...) \
-    do { \
-        __typeof__(*(list).items) pushed_ = (__VA_ARGS__); \
-        if ((list).count >= (list).capacity) \
-            (list).items = arena_grow(arena, (list).items, sizeof(__typeof__(pushed_)), (list).count, &(list).capacity); \
-        (list).items[(list).count++] = pushed_; \
+#define PUSH(arena, list, ...)                                                                                         \
+    do {                                                                                                               \
+        __typeof__(*(list).items) pushed_ = (__VA_ARGS__);                                                             \
+        if ((list).count >= (list).capacity)                                                                           \
+            (list).items =                                                                                             \
+                arena_grow(arena, (list).items, sizeof(__typeof__(pushed_)), (list).count, &(list).capacity);          \
+        (list).items[(list).count++] = pushed_;                                                                        \
     } while (0)
 
-#define FOR_EACH(item, list) \
+#define FOR_EACH(item, list)                                                                                           \
     for (__auto_type item = (list).items; (item) && (item) < (list).items + (list).count; (item)++)
 
-void *arena_grow(Arena *arena, const void *items, size_t item_size, int count, int *capacity) __attribute__((returns_nonnull));
+void *arena_grow(Arena *arena, const void *items, size_t item_size, int count, int *capacity)
+    __attribute__((returns_nonnull));
 
 typedef LIST(const char *) TextList;
 typedef LIST(int64_t) IdList;

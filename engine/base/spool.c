@@ -5,7 +5,9 @@
 
 enum { MEMORY_LIMIT = 1 << 20 };
 
-void spool_init(Spool *spool, const char *directory) { *spool = (Spool){.directory = directory, .descriptor = -1}; }
+void spool_init(Spool *spool, const char *directory) {
+    *spool = (Spool){.directory = directory, .descriptor = -1};
+}
 
 void spool_free(Spool *spool) {
     if (spool->descriptor >= 0) close(spool->descriptor);
@@ -52,6 +54,7 @@ bool spool_read(const Spool *spool, size_t offset, size_t size, Buffer *out, Err
         offset += (size_t)got;
         size -= (size_t)got;
     }
-    if (size && offset < spool_size(spool)) buffer_add(out, spool->tail.data + (offset - spool->in_file), MIN(size, spool_size(spool) - offset));
+    if (size && offset < spool_size(spool))
+        buffer_add(out, spool->tail.data + (offset - spool->in_file), MIN(size, spool_size(spool) - offset));
     return true;
 }

@@ -15,7 +15,9 @@ void spool_init(Spool *spool, const char *directory);
 void spool_free(Spool *spool);
 bool spool_settle(Spool *spool, Error *error);
 
-static inline size_t spool_size(const Spool *spool) { return spool->in_file + spool->tail.size; }
+static inline size_t spool_size(const Spool *spool) {
+    return spool->in_file + spool->tail.size;
+}
 
 // Appends up to `size` bytes from `offset` to `out`.
 bool spool_read(const Spool *spool, size_t offset, size_t size, Buffer *out, Error *error);

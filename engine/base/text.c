@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
-Text text_copy(Arena *arena, Text text) { return (Text){arena_bytes(arena, text.data, text.size), text.size}; }
+Text text_copy(Arena *arena, Text text) {
+    return (Text){arena_bytes(arena, text.data, text.size), text.size};
+}
 
 Text text_trim(Text text) {
     while (text.size && is_space(text.data[0])) text = text_from(text, 1);
@@ -16,7 +18,9 @@ int text_compare(Text a, Text b) {
     return order ? order : ORDER_OF(a.size, b.size);
 }
 
-bool text_equal(Text a, Text b) { return a.size == b.size && text_compare(a, b) == 0; }
+bool text_equal(Text a, Text b) {
+    return a.size == b.size && text_compare(a, b) == 0;
+}
 
 static bool same_letters(const char *a, const char *b, size_t size) {
     for (size_t i = 0; i < size; i++)
@@ -24,7 +28,9 @@ static bool same_letters(const char *a, const char *b, size_t size) {
     return true;
 }
 
-bool text_is(Text text, const char *word) { return text.size == strlen(word) && same_letters(text.data, word, text.size); }
+bool text_is(Text text, const char *word) {
+    return text.size == strlen(word) && same_letters(text.data, word, text.size);
+}
 
 bool text_take(Text *text, const char *prefix) {
     size_t size = strlen(prefix);
@@ -92,11 +98,16 @@ void text_print_line(Buffer *out, Text text) {
         unsigned char c = (unsigned char)text.data[i];
         bool stray = i == valid;
         if (stray) valid = i + 1 + utf8_valid_prefix(text_from(text, i + 1));
-        if (c == '\n') buffer_text(out, "\\n");
-        else if (c == '\r') buffer_text(out, "\\r");
-        else if (c == '\t') buffer_text(out, "\\t");
-        else if (c < 0x20 || c == 0x7f || stray) buffer_printf(out, "\\x%02x", c);
-        else buffer_char(out, (char)c);
+        if (c == '\n')
+            buffer_text(out, "\\n");
+        else if (c == '\r')
+            buffer_text(out, "\\r");
+        else if (c == '\t')
+            buffer_text(out, "\\t");
+        else if (c < 0x20 || c == 0x7f || stray)
+            buffer_printf(out, "\\x%02x", c);
+        else
+            buffer_char(out, (char)c);
     }
 }
 
@@ -131,7 +142,8 @@ static size_t edit_distance(Text a, Text b) {
                 best = cost[i - 1][j - 1] + !same_letters(a.data + i - 1, b.data + j - 1, 1);
                 best = MIN(best, MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
             }
-            if (i > 1 && j > 1 && same_letters(a.data + i - 1, b.data + j - 2, 1) && same_letters(a.data + i - 2, b.data + j - 1, 1))
+            if (i > 1 && j > 1 && same_letters(a.data + i - 1, b.data + j - 2, 1) &&
+                same_letters(a.data + i - 2, b.data + j - 1, 1))
                 best = MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = (uint8_t)best;
         }
@@ -184,14 +196,19 @@ size_t utf8_valid_prefix(Text text) {
             }
         }
         int32_t code_point;
-        utf8proc_ssize_t size = !(text.data[i] & 0x80) ? 1 : utf8proc_iterate((const uint8_t *)text.data + i, (utf8proc_ssize_t)(text.size - i), &code_point);
+        utf8proc_ssize_t size =
+            !(text.data[i] & 0x80)
+                ? 1
+                : utf8proc_iterate((const uint8_t *)text.data + i, (utf8proc_ssize_t)(text.size - i), &code_point);
         if (size < 1) break;
         i += (size_t)size;
     }
     return i;
 }
 
-static bool is_continuation(char c) { return (c & 0xc0) == 0x80; }
+static bool is_continuation(char c) {
+    return (c & 0xc0) == 0x80;
+}
 
 size_t utf8_length(Text text) {
     size_t length = 0;
@@ -219,7 +236,9 @@ size_t utf8_floor(const char *data, size_t size, size_t limit) {
 
 int32_t utf8_take(Text *text) {
     int32_t code_point = (unsigned char)text->data[0];
-    utf8proc_ssize_t size = code_point < 0x80 ? 1 : utf8proc_iterate((const uint8_t *)text->data, (utf8proc_ssize_t)text->size, &code_point);
+    utf8proc_ssize_t size =
+        code_point < 0x80 ? 1
+                          : utf8proc_iterate((const uint8_t *)text->data, (utf8proc_ssize_t)text->size, &code_point);
     *text = text_from(*text, size < 1 ? 1 : (size_t)size);
     return size < 1 ? 0xfffd : code_point;
 }
@@ -234,9 +253,12 @@ Text utf8_change_case(Arena *arena, Text text, bool upper) {
     SCOPED_BUFFER(out);
     while (text.size) {
         int32_t c = utf8_take(&text);
-        if (c < 0x80) buffer_char(&out, (char)(upper ? ascii_upper((char)c) : ascii_lower((char)c)));
-        else if (upper && c == SHARP_S) buffer_text(&out, "SS");
-        else utf8_print(&out, upper ? utf8proc_toupper(c) : utf8proc_tolower(c));
+        if (c < 0x80)
+            buffer_char(&out, (char)(upper ? ascii_upper((char)c) : ascii_lower((char)c)));
+        else if (upper && c == SHARP_S)
+            buffer_text(&out, "SS");
+        else
+            utf8_print(&out, upper ? utf8proc_toupper(c) : utf8proc_tolower(c));
     }
     return text_copy(arena, text_in(&out));
 }

@@ -10,15 +10,33 @@ typedef struct {
 } Text;
 typedef LIST(Text) Texts;
 
-static inline Text text_of(const char *string) { return (Text){string, strlen(string)}; }
-static inline Text text_in(const Buffer *buffer) { return (Text){buffer->data ? buffer->data : "", buffer->size}; }
-static inline Text text_from(Text text, size_t start) { return (Text){text.data + start, text.size - start}; }
-static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-static inline bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-static inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-static inline char ascii_upper(char c) { return (char)(c >= 'a' && c <= 'z' ? c - 32 : c); }
-static inline char ascii_lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c + 32 : c); }
-static inline bool same(const char *a, const char *b) { return a && b && strcmp(a, b) == 0; }
+static inline Text text_of(const char *string) {
+    return (Text){string, strlen(string)};
+}
+static inline Text text_in(const Buffer *buffer) {
+    return (Text){buffer->data ? buffer->data : "", buffer->size};
+}
+static inline Text text_from(Text text, size_t start) {
+    return (Text){text.data + start, text.size - start};
+}
+static inline bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+static inline bool is_letter(char c) {
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+static inline bool is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+static inline char ascii_upper(char c) {
+    return (char)(c >= 'a' && c <= 'z' ? c - 32 : c);
+}
+static inline char ascii_lower(char c) {
+    return (char)(c >= 'A' && c <= 'Z' ? c + 32 : c);
+}
+static inline bool same(const char *a, const char *b) {
+    return a && b && strcmp(a, b) == 0;
+}
 
 Text text_copy(Arena *arena, Text text); // the copy is NUL-terminated
 Text text_trim(Text text);
@@ -35,7 +53,9 @@ char *text_lower_ascii(Arena *arena, Text text);
 
 // The position of `word` among the space-separated `words`, ignoring ASCII case, or -1.
 int word_index(const char *words, Text word);
-static inline bool word_in(const char *words, const char *word) { return word && word_index(words, text_of(word)) >= 0; }
+static inline bool word_in(const char *words, const char *word) {
+    return word && word_index(words, text_of(word)) >= 0;
+}
 
 // Writes text so that it stays on one line: control characters and bytes that are not UTF-8 become escapes.
 void text_print_line(Buffer *out, Text text);

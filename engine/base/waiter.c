@@ -8,9 +8,13 @@ static int64_t read_clock(clockid_t id) {
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
-int64_t time_steady(void) { return read_clock(CLOCK_MONOTONIC); }
+int64_t time_steady(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
 
-int64_t time_wall(void) { return read_clock(CLOCK_REALTIME); }
+int64_t time_wall(void) {
+    return read_clock(CLOCK_REALTIME);
+}
 
 void waiter_init(Waiter *waiter) {
     *waiter = (Waiter){.deadline = NEVER};
@@ -46,7 +50,8 @@ bool waiter_stopped(Waiter *waiter) {
 bool waiter_check(Waiter *waiter, Error *error) {
     if (!waiter_stopped(waiter)) return true;
     const char *reason = waiter->cancelled;
-    return reason ? FAIL(error, ECANCELED, "%s", reason) : FAIL(error, ETIMEDOUT, "the statement reached its timeout and was cancelled");
+    return reason ? FAIL(error, ECANCELED, "%s", reason)
+                  : FAIL(error, ETIMEDOUT, "the statement reached its timeout and was cancelled");
 }
 
 bool waiter_sleep(Waiter *waiter, int64_t until, Error *error) {
@@ -54,8 +59,10 @@ bool waiter_sleep(Waiter *waiter, int64_t until, Error *error) {
     struct timespec limit = {until / SECOND, until % SECOND};
     LOCKED(&waiter->mutex);
     while (!waiter->woken && !waiter->cancelled && time_steady() < until) {
-        if (until == NEVER) pthread_cond_wait(&waiter->changed, &waiter->mutex);
-        else pthread_cond_timedwait(&waiter->changed, &waiter->mutex, &limit);
+        if (until == NEVER)
+            pthread_cond_wait(&waiter->changed, &waiter->mutex);
+        else
+            pthread_cond_timedwait(&waiter->changed, &waiter->mutex, &limit);
     }
     waiter->woken = false;
     return waiter_check(waiter, error);
@@ -102,10 +109,13 @@ bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error 
     queue_join(&turnstile->queue, waiter);
     bool ok = true;
     while (ok && (turnstile->held || turnstile->queue.first != waiter))
-        ok = time_steady() < until ? sleep_unlocked(&turnstile->mutex, waiter, until, error) : FAIL(error, EBUSY, "timed out waiting for a lock");
+        ok = time_steady() < until ? sleep_unlocked(&turnstile->mutex, waiter, until, error)
+                                   : FAIL(error, EBUSY, "timed out waiting for a lock");
     queue_leave(&turnstile->queue, waiter);
-    if (ok) turnstile->held = true;
-    else if (!turnstile->held && turnstile->queue.first) waiter_wake(turnstile->queue.first);
+    if (ok)
+        turnstile->held = true;
+    else if (!turnstile->held && turnstile->queue.first)
+        waiter_wake(turnstile->queue.first);
     return ok;
 }
 

@@ -14,7 +14,9 @@
 #define DAY (24 * HOUR)
 #define NEVER INT64_MAX
 
-static inline void mutex_release(pthread_mutex_t **mutex) { pthread_mutex_unlock(*mutex); }
+static inline void mutex_release(pthread_mutex_t **mutex) {
+    pthread_mutex_unlock(*mutex);
+}
 static inline pthread_mutex_t *mutex_hold(pthread_mutex_t *mutex) {
     pthread_mutex_lock(mutex);
     return mutex;

@@ -79,7 +79,8 @@ static bool read_tzif(Zone *zone, Text file) {
         size_t counts[6];
         for (size_t i = 0; i < 6; i++) counts[i] = (uint32_t)read_signed(at + 20 + 4 * i, 4);
         size_t times = counts[3], types = counts[4];
-        size_t size = HEADER + times * (size_t)(time_size + 1) + types * TYPE_SIZE + counts[5] + counts[2] * (size_t)(time_size + 4) + counts[1] + counts[0];
+        size_t size = HEADER + times * (size_t)(time_size + 1) + types * TYPE_SIZE + counts[5] +
+                      counts[2] * (size_t)(time_size + 4) + counts[1] + counts[0];
         if (size >= file.size || !types) return false;
         file = text_from(file, size);
         if (time_size == 4) continue;
@@ -145,7 +146,9 @@ void zones_init(Zones *zones) {
     pthread_mutex_init(&zones->mutex, NULL);
 }
 
-void zones_free(Zones *zones) { map_free_with(&zones->loaded, zone_free); }
+void zones_free(Zones *zones) {
+    map_free_with(&zones->loaded, zone_free);
+}
 
 bool zones_find(Zones *zones, Text name, const Zone **out, Error *error) {
     *out = NULL;
@@ -154,7 +157,9 @@ bool zones_find(Zones *zones, Text name, const Zone **out, Error *error) {
     Zone *zone = map_get(&zones->loaded, name);
     if (!zone && (zone = zone_load(name))) *map_slot(&zones->loaded, name) = zone;
     *out = zone;
-    return zone || FAIL(error, EINVAL, "unknown time zone '%s' (names are those of the tzdata package, such as Europe/Paris)", EXCERPT(name));
+    return zone ||
+           FAIL(error, EINVAL, "unknown time zone '%s' (names are those of the tzdata package, such as Europe/Paris)",
+                EXCERPT(name));
 }
 
 static int64_t rule_instant(Rule rule, int year, int offset) {
@@ -170,12 +175,15 @@ int zone_offset(const Zone *zone, Int128 instant) {
     int low = 0, high = zone->count;
     while (low < high) {
         int middle = (low + high) / 2;
-        if (zone->starts[middle] <= second) low = middle + 1;
-        else high = middle;
+        if (zone->starts[middle] <= second)
+            low = middle + 1;
+        else
+            high = middle;
     }
     if (low < zone->count || !zone->has_rules) return low ? zone->offsets[low - 1] : zone->first_offset;
     int year = civil_from_days((int64_t)floor_divide(second + zone->standard, SECONDS_PER_DAY)).year;
-    int64_t begins = rule_instant(zone->begins, year, zone->standard), ends = rule_instant(zone->ends, year, zone->daylight);
+    int64_t begins = rule_instant(zone->begins, year, zone->standard),
+            ends = rule_instant(zone->ends, year, zone->daylight);
     bool daylight = begins < ends ? second >= begins && second < ends : second >= begins || second < ends;
     return daylight ? zone->daylight : zone->standard;
 }

@@ -10,18 +10,30 @@
 
 const char *show_columns(ObjectKind kind) {
     static const char *const columns[KIND_COUNT] = {
-        [KIND_DATABASE] = "created_on:t name is_default is_current origin owner comment options retention_time kind owner_role_type",
-        [KIND_SCHEMA] = "created_on:t name is_default is_current database_name owner comment options retention_time owner_role_type",
-        [KIND_TABLE] = "created_on:t name database_name schema_name kind comment cluster_by rows:i bytes:i owner retention_time automatic_clustering change_tracking is_external owner_role_type",
-        [KIND_STREAM] = "created_on:t name database_name schema_name owner comment table_name source_type base_tables type stale mode stale_after:t invalid_reason owner_role_type",
-        [KIND_TASK] = "created_on:t name id database_name schema_name owner comment warehouse schedule predecessors:a state definition condition allow_overlapping_execution "
-                      "error_integration last_committed_on:t last_suspended_on:t owner_role_type config task_relations last_suspended_reason success_integration scheduling_mode "
+        [KIND_DATABASE] =
+            "created_on:t name is_default is_current origin owner comment options retention_time kind owner_role_type",
+        [KIND_SCHEMA] = "created_on:t name is_default is_current database_name owner comment options retention_time "
+                        "owner_role_type",
+        [KIND_TABLE] = "created_on:t name database_name schema_name kind comment cluster_by rows:i bytes:i owner "
+                       "retention_time automatic_clustering change_tracking is_external owner_role_type",
+        [KIND_STREAM] = "created_on:t name database_name schema_name owner comment table_name source_type base_tables "
+                        "type stale mode stale_after:t invalid_reason owner_role_type",
+        [KIND_TASK] = "created_on:t name id database_name schema_name owner comment warehouse schedule predecessors:a "
+                      "state definition condition allow_overlapping_execution "
+                      "error_integration last_committed_on:t last_suspended_on:t owner_role_type config task_relations "
+                      "last_suspended_reason success_integration scheduling_mode "
                       "target_completion_interval overlap_policy",
-        [KIND_VIEW] = "created_on:t name reserved database_name schema_name owner comment text is_secure is_materialized owner_role_type change_tracking",
-        [KIND_SEQUENCE] = "name database_name schema_name next_value:i interval:i created_on:t owner comment owner_role_type ordered",
-        [KIND_FUNCTION] = "created_on:t name schema_name is_builtin min_num_arguments:i max_num_arguments:i arguments description catalog_name is_table_function language",
-        [KIND_PROCEDURE] = "created_on:t name schema_name is_builtin min_num_arguments:i max_num_arguments:i arguments description catalog_name is_table_function language",
-        [KIND_WAREHOUSE] = "name state type size min_cluster_count:i max_cluster_count:i running:i is_default is_current auto_suspend:i auto_resume created_on:t owner comment resource_monitor scaling_policy",
+        [KIND_VIEW] = "created_on:t name reserved database_name schema_name owner comment text is_secure "
+                      "is_materialized owner_role_type change_tracking",
+        [KIND_SEQUENCE] =
+            "name database_name schema_name next_value:i interval:i created_on:t owner comment owner_role_type ordered",
+        [KIND_FUNCTION] = "created_on:t name schema_name is_builtin min_num_arguments:i max_num_arguments:i arguments "
+                          "description catalog_name is_table_function language",
+        [KIND_PROCEDURE] = "created_on:t name schema_name is_builtin min_num_arguments:i max_num_arguments:i arguments "
+                           "description catalog_name is_table_function language",
+        [KIND_WAREHOUSE] =
+            "name state type size min_cluster_count:i max_cluster_count:i running:i is_default is_current "
+            "auto_suspend:i auto_resume created_on:t owner comment resource_monitor scaling_policy",
         [KIND_ROLE] = "created_on:t name is_default is_current owner comment",
         [KIND_INTEGRATION] = "name type category enabled comment created_on:t",
         [KIND_USER] = "name created_on:t login_name default_role owner comment",
@@ -29,13 +41,17 @@ const char *show_columns(ObjectKind kind) {
     return columns[kind];
 }
 
-static Value flag(bool on) { return value_string(on ? "true" : "false"); }
+static Value flag(bool on) {
+    return value_string(on ? "true" : "false");
+}
 
 static Value stream_attribute(Job *job, const Object *object, const char *column) {
     const Catalog *catalog = &job->catalog;
     const Stream *stream = stream_load(catalog, object);
     const Object *source = object_get(catalog, stream->source);
-    if (word_in("table_name base_tables tableOn", column)) return value_string(object_is_alive(catalog, source) ? object_full_name(catalog, source) : "No privilege or table dropped");
+    if (word_in("table_name base_tables tableOn", column))
+        return value_string(object_is_alive(catalog, source) ? object_full_name(catalog, source)
+                                                             : "No privilege or table dropped");
     if (word_in("type kind", column)) return value_string("DELTA");
     if (same(column, "source_type")) return value_string("Table");
     if (same(column, "stale")) return flag(stream_why_stale(catalog, stream, job->now));
@@ -46,17 +62,23 @@ static Value stream_attribute(Job *job, const Object *object, const char *column
 
 static const char *task_relations(Job *job, const Object *task) {
     const Catalog *catalog = &job->catalog;
-    IdList finalized = link_targets(catalog, task->id, LINK_FINALIZES), finalizers = link_sources(catalog, task->id, LINK_FINALIZES);
-    const Object *other = finalized.count ? object_get(catalog, finalized.items[0]) : finalizers.count ? object_get(catalog, finalizers.items[0]) : NULL;
+    IdList finalized = link_targets(catalog, task->id, LINK_FINALIZES),
+           finalizers = link_sources(catalog, task->id, LINK_FINALIZES);
+    const Object *other = finalized.count    ? object_get(catalog, finalized.items[0])
+                          : finalizers.count ? object_get(catalog, finalizers.items[0])
+                                             : NULL;
     SCOPED_BUFFER(json);
     buffer_printf(&json, "{\"Predecessors\":%s", task_predecessors_json(job, task->id));
-    if (other) buffer_printf(&json, ",\"%s\":", finalized.count ? "FinalizedRootTask" : "FinalizerTask"), json_print_string(&json, text_of(object_full_name(catalog, other)));
+    if (other)
+        buffer_printf(&json, ",\"%s\":", finalized.count ? "FinalizedRootTask" : "FinalizerTask"),
+            json_print_string(&json, text_of(object_full_name(catalog, other)));
     return arena_printf(job->arena, "%s}", buffer_string(&json));
 }
 
 static Value task_attribute(Job *job, const Object *task, const char *column) {
     const Catalog *catalog = &job->catalog;
-    bool root = task_is_root(catalog, task->id), old_overlap = same(property_get(catalog, task->id, "ALLOW_OVERLAPPING_EXECUTION"), "TRUE");
+    bool root = task_is_root(catalog, task->id),
+         old_overlap = same(property_get(catalog, task->id, "ALLOW_OVERLAPPING_EXECUTION"), "TRUE");
     const char *policy = old_overlap ? "ALLOW_CHILD_OVERLAP" : option_of(catalog, task, "OVERLAP_POLICY");
     if (same(column, "id")) return value_string(task_uuid(job->arena, task));
     if (same(column, "predecessors")) return value_string(task_predecessors_json(job, task->id));
@@ -67,7 +89,8 @@ static Value task_attribute(Job *job, const Object *task, const char *column) {
     if (same(column, "next_run")) return value_time(task_next_run(job->firn->tasks, task->id));
     if (same(column, "overlap_policy") && root) return value_string(policy);
     if (same(column, "allow_overlapping_execution") && root) return flag(!same(policy, "NO_OVERLAP"));
-    if (same(column, "scheduling_mode") && !property_get(catalog, task->id, "WAREHOUSE") && property_get(catalog, task->id, "SCHEDULE"))
+    if (same(column, "scheduling_mode") && !property_get(catalog, task->id, "WAREHOUSE") &&
+        property_get(catalog, task->id, "SCHEDULE"))
         return value_string(property_get(catalog, task->id, "TARGET_COMPLETION_INTERVAL") ? "FLEXIBLE" : "FIXED");
     return NULL_VALUE;
 }
@@ -76,7 +99,8 @@ static Value routine_attribute(Job *job, const Object *routine, const char *colu
     const Catalog *catalog = &job->catalog;
     Columns parameters = table_load(catalog, routine)->columns;
     const char *table = property_get(catalog, routine->id, "table"), *types = strstr(routine->name, SIGNATURE_MARK) + 1;
-    const char *returns = table ? arena_printf(job->arena, "TABLE %s", table) : type_kind_name(type_unpack(property_int(catalog, routine->id, "returns", 0)).kind);
+    const char *returns = table ? arena_printf(job->arena, "TABLE %s", table)
+                                : type_kind_name(type_unpack(property_int(catalog, routine->id, "returns", 0)).kind);
     int required = 0;
     FOR_EACH (parameter, parameters) required += !parameter->fallback;
     if (same(column, "min_num_arguments")) return value_int(required);
@@ -84,7 +108,9 @@ static Value routine_attribute(Job *job, const Object *routine, const char *colu
     if (same(column, "is_table_function")) return value_string(table ? "Y" : "N");
     if (same(column, "signature")) return value_string(types);
     if (same(column, "returns")) return value_string(returns);
-    return same(column, "arguments") ? value_string(arena_printf(job->arena, "%s%s RETURN %s", object_bare_name(job->arena, routine), types, returns)) : NULL_VALUE;
+    return same(column, "arguments") ? value_string(arena_printf(job->arena, "%s%s RETURN %s",
+                                                                 object_bare_name(job->arena, routine), types, returns))
+                                     : NULL_VALUE;
 }
 
 static Value table_attribute(Job *job, const Object *table, const char *column) {
@@ -95,17 +121,21 @@ static Value table_attribute(Job *job, const Object *table, const char *column) 
     if (same(column, "last_altered")) return value_int(mark_at(catalog, table->id, LATEST).time);
     if (same(column, "kind")) return value_string(table->session ? "TEMPORARY" : transient ? "TRANSIENT" : "TABLE");
     if (same(column, "table_type")) return value_string(table->session ? "TEMPORARY TABLE" : "BASE TABLE");
-    return same(column, "cluster_by") ? value_string(cluster ? arena_printf(job->arena, "LINEAR(%s)", cluster) : "") : NULL_VALUE;
+    return same(column, "cluster_by") ? value_string(cluster ? arena_printf(job->arena, "LINEAR(%s)", cluster) : "")
+                                      : NULL_VALUE;
 }
 
 static Value warehouse_attribute(Job *job, const Object *warehouse, const char *column) {
-    static const char *const sizes[SIZE_COUNT] = {"X-Small", "Small", "Medium", "Large", "X-Large", "2X-Large", "3X-Large", "4X-Large", "5X-Large", "6X-Large"};
+    static const char *const sizes[SIZE_COUNT] = {"X-Small",  "Small",    "Medium",   "Large",    "X-Large",
+                                                  "2X-Large", "3X-Large", "4X-Large", "5X-Large", "6X-Large"};
     const char *state = property_get(&job->catalog, warehouse->id, "state");
     int running = compute_running(tasks_compute(job->firn->tasks), warehouse->name);
-    if (same(column, "size")) return value_string(sizes[MAX(size_index(option_of(&job->catalog, warehouse, "WAREHOUSE_SIZE")), 0)]);
+    if (same(column, "size"))
+        return value_string(sizes[MAX(size_index(option_of(&job->catalog, warehouse, "WAREHOUSE_SIZE")), 0)]);
     if (same(column, "type")) return value_string(option_of(&job->catalog, warehouse, "WAREHOUSE_TYPE"));
     if (same(column, "running")) return value_int(running);
-    if (!state) state = same(option_of(&job->catalog, warehouse, "INITIALLY_SUSPENDED"), "TRUE") ? "SUSPENDED" : "STARTED";
+    if (!state)
+        state = same(option_of(&job->catalog, warehouse, "INITIALLY_SUSPENDED"), "TRUE") ? "SUSPENDED" : "STARTED";
     return same(column, "state") ? value_string(running ? "STARTED" : state) : NULL_VALUE;
 }
 
@@ -130,22 +160,37 @@ static Value own_attribute(Job *job, const Object *object, const char *column) {
 
 // A column that shows an option has that option's name, or one listed here.
 static Value option_attribute(Job *job, const Object *object, const char *column) {
-    static const char *const renamed[][2] = {{"retention_time", "DATA_RETENTION_TIME_IN_DAYS"}, {"interval", "INCREMENT"}, {"start_value", "START"}, {"description", "COMMENT"},
-        {"definition", "body"}, {"condition", "condition"}, {"language", "language"}, {"last_suspended_reason", "reason"}};
+    static const char *const renamed[][2] = {{"retention_time", "DATA_RETENTION_TIME_IN_DAYS"},
+                                             {"interval", "INCREMENT"},
+                                             {"start_value", "START"},
+                                             {"description", "COMMENT"},
+                                             {"definition", "body"},
+                                             {"condition", "condition"},
+                                             {"language", "language"},
+                                             {"last_suspended_reason", "reason"}};
     const char *name = text_upper_ascii(job->arena, text_of(column));
     for (int i = 0; i < COUNT_OF(renamed); i++)
         if (same(column, renamed[i][0])) name = renamed[i][1];
     const OptionSpec *spec = option_spec(name);
-    if (spec && (!option_is_for(spec, (int)object->kind) || word_in("OVERLAP_POLICY ALLOW_OVERLAPPING_EXECUTION", name))) return NULL_VALUE;
-    const char *value = spec && spec->fallback ? option_of(&job->catalog, object, name) : property_get(&job->catalog, object->id, name);
-    if (same(column, "change_tracking")) return value_string(same(value, "TRUE") || link_sources(&job->catalog, object->id, LINK_FOLLOWS).count ? "ON" : "OFF");
-    if (value && spec && spec->takes == TAKES_INTEGER && !same(column, "retention_time")) return value_int(strtoll(value, NULL, 10));
-    return value && spec && spec->takes == TAKES_BOOLEAN ? flag(same(value, "TRUE")) : value_string(value || !same(column, "comment") ? value : "");
+    if (spec &&
+        (!option_is_for(spec, (int)object->kind) || word_in("OVERLAP_POLICY ALLOW_OVERLAPPING_EXECUTION", name)))
+        return NULL_VALUE;
+    const char *value =
+        spec && spec->fallback ? option_of(&job->catalog, object, name) : property_get(&job->catalog, object->id, name);
+    if (same(column, "change_tracking"))
+        return value_string(same(value, "TRUE") || link_sources(&job->catalog, object->id, LINK_FOLLOWS).count ? "ON"
+                                                                                                               : "OFF");
+    if (value && spec && spec->takes == TAKES_INTEGER && !same(column, "retention_time"))
+        return value_int(strtoll(value, NULL, 10));
+    return value && spec && spec->takes == TAKES_BOOLEAN ? flag(same(value, "TRUE"))
+                                                         : value_string(value || !same(column, "comment") ? value : "");
 }
 
 Value object_attribute(Job *job, const Object *object, const char *column) {
-    static const char *const fixed[][2] = {{"owner_role_type", "ROLE"}, {"is_default", "N"}, {"is_builtin", "N"}, {"is_external", "N"}, {"automatic_clustering", "OFF"},
-        {"is_secure", "false"}, {"is_materialized", "false"}, {"ordered", "Y"}, {"category", "NOTIFICATION"}};
+    static const char *const fixed[][2] = {
+        {"owner_role_type", "ROLE"},     {"is_default", "N"},    {"is_builtin", "N"},          {"is_external", "N"},
+        {"automatic_clustering", "OFF"}, {"is_secure", "false"}, {"is_materialized", "false"}, {"ordered", "Y"},
+        {"category", "NOTIFICATION"}};
     const Catalog *catalog = &job->catalog;
     const Standing *standing = &job->session->standing;
     for (int i = 0; i < COUNT_OF(fixed); i++)
@@ -153,13 +198,17 @@ Value object_attribute(Job *job, const Object *object, const char *column) {
     if (word_in("name login_name", column)) return value_string(object_bare_name(job->arena, object));
     if (same(column, "created_on")) return value_int(object->created);
     if (same(column, "dropped_on")) return value_time(object->dropped);
-    if (word_in("database_name catalog_name", column)) return value_string(object_ancestor_name(catalog, object, KIND_DATABASE));
+    if (word_in("database_name catalog_name", column))
+        return value_string(object_ancestor_name(catalog, object, KIND_DATABASE));
     if (same(column, "schema_name")) return value_string(object_ancestor_name(catalog, object, KIND_SCHEMA));
     if (same(column, "owner")) return value_string(object_name_of(catalog, object->owner));
     if (same(column, "options")) return value_string(property_get(catalog, object->id, "transient") ? "TRANSIENT" : "");
     if (same(column, "is_current"))
-        return value_string(object->id == standing->role || object->id == standing->database || object->id == standing->schema ||
-                            (object->kind == KIND_WAREHOUSE && same(object->name, job->session->warehouse)) ? "Y" : "N");
+        return value_string(object->id == standing->role || object->id == standing->database ||
+                                    object->id == standing->schema ||
+                                    (object->kind == KIND_WAREHOUSE && same(object->name, job->session->warehouse))
+                                ? "Y"
+                                : "N");
     Value value = own_attribute(job, object, column);
     return value.null ? option_attribute(job, object, column) : value;
 }
@@ -172,6 +221,7 @@ Objects visible_objects(Job *job, int64_t scope, ObjectKind kind) {
 }
 
 const Table *object_columns(Job *job, const Object *object) {
-    const Object *source = object->kind == KIND_STREAM ? object_get(&job->catalog, stream_load(&job->catalog, object)->source) : NULL;
+    const Object *source =
+        object->kind == KIND_STREAM ? object_get(&job->catalog, stream_load(&job->catalog, object)->source) : NULL;
     return table_load(&job->catalog, source ? source : object);
 }

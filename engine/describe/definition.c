@@ -10,7 +10,9 @@ static void print_column(const Column *column, bool typed, Buffer *out) {
     name_print(out, column->name);
     if (typed) buffer_printf(out, " %s%s", TYPE_NAME(column->type), column->not_null ? " NOT NULL" : "");
     if (column->fallback) buffer_printf(out, " DEFAULT %s", column->fallback);
-    if (column->step) buffer_printf(out, " AUTOINCREMENT START %lld INCREMENT %lld", (long long)column->start, (long long)column->step);
+    if (column->step)
+        buffer_printf(out, " AUTOINCREMENT START %lld INCREMENT %lld", (long long)column->start,
+                      (long long)column->step);
     if (column->comment) buffer_text(out, " COMMENT "), string_print(out, text_of(column->comment));
 }
 
@@ -18,7 +20,8 @@ static void print_key(const Table *table, const Key *key, Buffer *out) {
     static const char *const kinds[] = {"PRIMARY KEY", "UNIQUE", "FOREIGN KEY"};
     if (key->name) buffer_text(out, "CONSTRAINT "), name_print(out, key->name), buffer_char(out, ' ');
     buffer_text(out, kinds[key->kind]);
-    FOR_EACH (index, key->columns) buffer_text(out, index == key->columns.items ? " (" : ", "), name_print(out, table->columns.items[*index].name);
+    FOR_EACH (index, key->columns)
+        buffer_text(out, index == key->columns.items ? " (" : ", "), name_print(out, table->columns.items[*index].name);
     buffer_printf(out, ")%s%s", key->target ? " REFERENCES " : "", key->target ? key->target : "");
 }
 
@@ -39,7 +42,8 @@ static void print_links(Job *job, const Object *task, LinkKind kind, const char 
     IdList targets = link_targets(&job->catalog, task->id, kind);
     FOR_EACH (id, targets) {
         const Object *target = object_get(&job->catalog, *id);
-        if (target) buffer_printf(out, "%s%s", id == targets.items ? before : ", ", object_full_name(&job->catalog, target));
+        if (target)
+            buffer_printf(out, "%s%s", id == targets.items ? before : ", ", object_full_name(&job->catalog, target));
     }
 }
 
@@ -47,21 +51,31 @@ static void print_routine(Job *job, const Object *routine, Buffer *out) {
     const Catalog *catalog = &job->catalog;
     const char *table = property_get(catalog, routine->id, "table"), *body = property_get(catalog, routine->id, "body");
     print_columns(job, routine, out);
-    buffer_printf(out, "\n    RETURNS %s%s\n    LANGUAGE %s%s", table ? "TABLE " : "", table ? table : TYPE_NAME(type_unpack(property_int(catalog, routine->id, "returns", 0))),
-                  property_get(catalog, routine->id, "language"), property_int(catalog, routine->id, "strict", 0) ? " STRICT" : "");
+    buffer_printf(out, "\n    RETURNS %s%s\n    LANGUAGE %s%s", table ? "TABLE " : "",
+                  table ? table : TYPE_NAME(type_unpack(property_int(catalog, routine->id, "returns", 0))),
+                  property_get(catalog, routine->id, "language"),
+                  property_int(catalog, routine->id, "strict", 0) ? " STRICT" : "");
     options_print(catalog, routine, "\n    ", out);
     buffer_printf(out, "%s\nAS ", property_int(catalog, routine->id, "as_caller", 0) ? "\n    EXECUTE AS CALLER" : "");
-    if (!body || strstr(body, "$$") || text_take_end(&(Text){body, strlen(body)}, "$")) string_print(out, text_of(body ? body : ""));
-    else buffer_printf(out, "$$%s$$", body);
+    if (!body || strstr(body, "$$") || text_take_end(&(Text){body, strlen(body)}, "$"))
+        string_print(out, text_of(body ? body : ""));
+    else
+        buffer_printf(out, "$$%s$$", body);
 }
 
 void definition_print(Job *job, const Object *object, bool qualified, Buffer *out) {
     const Catalog *catalog = &job->catalog;
-    const char *name = qualified ? object_full_name(catalog, object) : name_text(job->arena, object_bare_name(job->arena, object));
-    const char *body = property_get(catalog, object->id, "body"), *condition = property_get(catalog, object->id, "condition");
+    const char *name =
+        qualified ? object_full_name(catalog, object) : name_text(job->arena, object_bare_name(job->arena, object));
+    const char *body = property_get(catalog, object->id, "body"),
+               *condition = property_get(catalog, object->id, "condition");
     bool holder = object->kind <= KIND_SCHEMA || object->parent == ACCOUNT_ID;
-    buffer_printf(out, "CREATE %s%s%s %s%s", object->session ? "TEMPORARY " : property_get(catalog, object->id, "transient") ? "TRANSIENT " : "",
-                  object->kind == KIND_INTEGRATION ? "NOTIFICATION " : "", KINDS[object->kind].keyword, holder ? "IF NOT EXISTS " : "", name);
+    buffer_printf(out, "CREATE %s%s%s %s%s",
+                  object->session                                  ? "TEMPORARY "
+                  : property_get(catalog, object->id, "transient") ? "TRANSIENT "
+                                                                   : "",
+                  object->kind == KIND_INTEGRATION ? "NOTIFICATION " : "", KINDS[object->kind].keyword,
+                  holder ? "IF NOT EXISTS " : "", name);
     if (object->kind == KIND_FUNCTION || object->kind == KIND_PROCEDURE) {
         print_routine(job, object, out);
     } else {
@@ -90,8 +104,10 @@ static void print_named_in(Script *script, const char *text) {
     SCOPED_ARENA(arena);
     Lexer lexer = {.arena = &arena, .rest = text_of(text ? text : "")};
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
-        const Objects *named = token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED ? map_get(&script->known, token.text) : NULL;
-        if (named) FOR_EACH (object, *named) print_once(script, *object);
+        const Objects *named =
+            token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED ? map_get(&script->known, token.text) : NULL;
+        if (named)
+            FOR_EACH (object, *named) print_once(script, *object);
     }
 }
 
@@ -99,23 +115,28 @@ static void print_once(Script *script, const Object *object) {
     Job *job = script->job;
     const Catalog *catalog = &job->catalog;
     if (!object || !map_add(&script->done, KEY_OF(object->id))) return;
-    if (object->kind == KIND_STREAM && !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source))) {
+    if (object->kind == KIND_STREAM &&
+        !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source))) {
         buffer_text(script->out, "-- A stream whose table was dropped is left out.\n");
         return;
     }
     for (LinkKind kind = LINK_AFTER; kind <= LINK_FOLLOWS; kind++) {
         IdList targets = link_targets(catalog, object->id, kind);
         FOR_EACH (target, targets)
-            if (*target != OUTBOX_ID && access_can_see(job, object_get(catalog, *target))) print_once(script, object_get(catalog, *target));
+            if (*target != OUTBOX_ID && access_can_see(job, object_get(catalog, *target)))
+                print_once(script, object_get(catalog, *target));
     }
     Keys keys = object->kind == KIND_TABLE ? table_keys(catalog, table_load(catalog, object)) : (Keys){0};
     FOR_EACH (key, keys) print_named_in(script, key->target);
-    if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION) print_named_in(script, property_get(catalog, object->id, "body"));
+    if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION)
+        print_named_in(script, property_get(catalog, object->id, "body"));
     definition_print(job, object, true, script->out);
 }
 
 void definition_print_all(Job *job, const Object *scope, Buffer *out) {
-    static const ObjectKind order[] = {KIND_ROLE, KIND_WAREHOUSE, KIND_INTEGRATION, KIND_DATABASE, KIND_SCHEMA, KIND_SEQUENCE, KIND_TABLE, KIND_STREAM, KIND_VIEW, KIND_FUNCTION, KIND_PROCEDURE, KIND_TASK};
+    static const ObjectKind order[] = {KIND_ROLE,   KIND_WAREHOUSE, KIND_INTEGRATION, KIND_DATABASE,
+                                       KIND_SCHEMA, KIND_SEQUENCE,  KIND_TABLE,       KIND_STREAM,
+                                       KIND_VIEW,   KIND_FUNCTION,  KIND_PROCEDURE,   KIND_TASK};
     Script script = {.job = job, .out = out};
     Objects all = {0};
     if (scope->kind != KIND_ACCOUNT) definition_print(job, scope, true, out);

@@ -12,7 +12,8 @@ static const char *state_of(Job *job, const Task *task) {
 static void print_branch(Job *job, const Graph *graph, int index, const char *indent, bool *shown, Buffer *out) {
     const Task *task = &graph->tasks.items[index];
     text_print_line(out, text_of(task->object->name));
-    buffer_printf(out, shown[index] ? " (above)\n" : " [%s]%s\n", state_of(job, task), index == graph->finalizer ? " finalizer" : "");
+    buffer_printf(out, shown[index] ? " (above)\n" : " [%s]%s\n", state_of(job, task),
+                  index == graph->finalizer ? " finalizer" : "");
     if (shown[index]) return;
     shown[index] = true;
     FOR_EACH (child, task->children) {
@@ -33,7 +34,8 @@ static void print_node(const Object *object, const char *detail, const char *sha
     SCOPED_BUFFER(name);
     text_print_line(&name, text_of(object->name));
     buffer_printf(out, "    n%lld [shape=%s, label=\"", (long long)object->id, shape);
-    for (size_t i = 0; i < name.size; i++) buffer_printf(out, strchr("\"\\", name.data[i]) ? "\\%c" : "%c", name.data[i]);
+    for (size_t i = 0; i < name.size; i++)
+        buffer_printf(out, strchr("\"\\", name.data[i]) ? "\\%c" : "%c", name.data[i]);
     buffer_printf(out, "\\n%s\"];\n", detail);
 }
 
@@ -46,8 +48,10 @@ typedef struct {
 
 static void print_edge(Lineage *lineage, const Object *object, bool written) {
     int64_t edge[2] = {written ? lineage->task->id : object->id, written ? object->id : lineage->task->id};
-    if (map_add(&lineage->drawn, KEY_OF(object->id))) print_node(object, KINDS[object->kind].noun, object->kind == KIND_STREAM ? "cds" : "cylinder", lineage->out);
-    if (map_add(&lineage->drawn, KEY_OF(edge))) buffer_printf(lineage->out, "    n%lld -> n%lld [style=dashed];\n", (long long)edge[0], (long long)edge[1]);
+    if (map_add(&lineage->drawn, KEY_OF(object->id)))
+        print_node(object, KINDS[object->kind].noun, object->kind == KIND_STREAM ? "cds" : "cylinder", lineage->out);
+    if (map_add(&lineage->drawn, KEY_OF(edge)))
+        buffer_printf(lineage->out, "    n%lld -> n%lld [style=dashed];\n", (long long)edge[0], (long long)edge[1]);
 }
 
 static Token take_name(Lexer *lexer, Token token, TextList *parts) {
@@ -59,7 +63,8 @@ static Token take_name(Lexer *lexer, Token token, TextList *parts) {
     return token;
 }
 
-// Read from the tokens, so that it covers scripts and the procedures that they call, which cannot be bound before they run.
+// Read from the tokens, so that it covers scripts and the procedures that they call, which cannot be bound before they
+// run.
 static void print_uses(Lineage *lineage, const Object *owner, const char *text, int depth) {
     static const ObjectKind levels[] = {KIND_TABLE, KIND_SCHEMA, KIND_DATABASE};
     const Catalog *catalog = &lineage->job->catalog;
@@ -69,13 +74,22 @@ static void print_uses(Lineage *lineage, const Object *owner, const char *text, 
         TextList parts = {0};
         if (token.kind == TOKEN_STRING) print_uses(lineage, owner, token.text.data, depth + 1);
         Token next = take_name(&lexer, token, &parts);
-        const Object *scope = parts.count && parts.count <= 3 ? object_ancestor(catalog, owner, KINDS[levels[parts.count - 1]].parent) : NULL;
-        for (int i = 0; scope && i < parts.count - 1; i++) scope = object_find(catalog, scope->id, levels[parts.count - 1 - i], parts.items[i], 0);
-        bool written = word_in("INTO UPDATE TABLE TRUNCATE", before) || (same(before, "FROM") && same(earlier, "DELETE"));
-        const Object *object = scope && (written || word_in("FROM JOIN USING ,", before)) ? object_find(catalog, scope->id, KIND_TABLE, parts.items[parts.count - 1], 0) : NULL;
+        const Object *scope = parts.count && parts.count <= 3
+                                  ? object_ancestor(catalog, owner, KINDS[levels[parts.count - 1]].parent)
+                                  : NULL;
+        for (int i = 0; scope && i < parts.count - 1; i++)
+            scope = object_find(catalog, scope->id, levels[parts.count - 1 - i], parts.items[i], 0);
+        bool written =
+            word_in("INTO UPDATE TABLE TRUNCATE", before) || (same(before, "FROM") && same(earlier, "DELETE"));
+        const Object *object = scope && (written || word_in("FROM JOIN USING ,", before))
+                                   ? object_find(catalog, scope->id, KIND_TABLE, parts.items[parts.count - 1], 0)
+                                   : NULL;
         if (object) print_edge(lineage, object, written);
-        Objects called = scope && same(before, "CALL") ? object_overloads(catalog, scope->id, KIND_PROCEDURE, parts.items[parts.count - 1], 0) : (Objects){0};
-        FOR_EACH (procedure, called) print_uses(lineage, *procedure, property_get(catalog, (*procedure)->id, "body"), depth + 1);
+        Objects called = scope && same(before, "CALL")
+                             ? object_overloads(catalog, scope->id, KIND_PROCEDURE, parts.items[parts.count - 1], 0)
+                             : (Objects){0};
+        FOR_EACH (procedure, called)
+            print_uses(lineage, *procedure, property_get(catalog, (*procedure)->id, "body"), depth + 1);
         earlier = before;
         before = token.text.data;
         token = parts.count ? next : lexer_next(&lexer);
@@ -89,8 +103,11 @@ void graph_print_dot(Job *job, const Object *task, Buffer *out) {
     FOR_EACH (member, graph.tasks) {
         long long id = (lineage.task = member->object)->id;
         print_node(member->object, state_of(job, member), "box", out);
-        FOR_EACH (parent, member->parents) buffer_printf(out, "    n%lld -> n%lld;\n", (long long)graph.tasks.items[*parent].object->id, id);
-        if (member - graph.tasks.items == graph.finalizer) buffer_printf(out, "    n%lld -> n%lld [style=dotted, label=finalize];\n", (long long)graph.tasks.items[0].object->id, id);
+        FOR_EACH (parent, member->parents)
+            buffer_printf(out, "    n%lld -> n%lld;\n", (long long)graph.tasks.items[*parent].object->id, id);
+        if (member - graph.tasks.items == graph.finalizer)
+            buffer_printf(out, "    n%lld -> n%lld [style=dotted, label=finalize];\n",
+                          (long long)graph.tasks.items[0].object->id, id);
         Objects streams = task_streams(&job->catalog, member->object, member->condition);
         FOR_EACH (stream, streams) print_edge(&lineage, *stream, false);
         print_uses(&lineage, member->object, member->body, 0);

@@ -1,17 +1,20 @@
 // SHOW and DESCRIBE.
 #include "describe/show.h"
 
+#include "session/object.h"
 #include "session/option.h"
 #include "session/resolve.h"
-#include "session/object.h"
 #include "stream/retention.h"
 #include "task/graph.h"
 
-static Rows *start_rows(Execution *execution, const char *columns) { return execution->result = job_rows(execution->job, fields_parse(execution->job->arena, columns)); }
+static Rows *start_rows(Execution *execution, const char *columns) {
+    return execution->result = job_rows(execution->job, fields_parse(execution->job->arena, columns));
+}
 
 static bool is_wanted(const Statement *s, const Rows *rows, const char *name) {
     return rows->count < s->limit && (!s->pattern || text_like(text_of(name), text_of(s->pattern), '\\', true)) &&
-           (!s->prefix || strncmp(name, s->prefix, strlen(s->prefix)) == 0) && (!s->after || strcmp(name, s->after) > 0);
+           (!s->prefix || strncmp(name, s->prefix, strlen(s->prefix)) == 0) &&
+           (!s->after || strcmp(name, s->after) > 0);
 }
 
 static bool add_object(Job *job, Rows *rows, const Object *object) {
@@ -27,7 +30,9 @@ static const Object *find_scope(Job *job, const Statement *s, ObjectKind holder)
         const Object *named = kind == KIND_TABLE ? resolve_any(job, kind, s->other) : resolve(job, kind, s->other);
         return named || s->other_kind != KIND_COUNT ? named : resolve(job, KIND_DATABASE, s->other);
     }
-    const Object *current = object_get(&job->catalog, kind == KIND_DATABASE ? job->standing.database : kind == KIND_ACCOUNT ? ACCOUNT_ID : job->standing.schema);
+    const Object *current = object_get(&job->catalog, kind == KIND_DATABASE  ? job->standing.database
+                                                      : kind == KIND_ACCOUNT ? ACCOUNT_ID
+                                                                             : job->standing.schema);
     return object_is_alive(&job->catalog, current) ? current : object_get(&job->catalog, ACCOUNT_ID);
 }
 
@@ -36,13 +41,18 @@ static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
     const Statement *s = execution->statement;
     const Object *scope = find_scope(job, s, KINDS[kind].parent);
     TRY(scope);
-    Objects objects = visible_objects(job, scope->id, kind), dropped = s->history ? object_list_dropped(&job->catalog) : (Objects){0};
+    Objects objects = visible_objects(job, scope->id, kind),
+            dropped = s->history ? object_list_dropped(&job->catalog) : (Objects){0};
     FOR_EACH (object, dropped) {
         const Object *above = object_ancestor(&job->catalog, *object, scope->kind);
-        if ((*object)->kind == kind && above && above->id == scope->id && retention_keeps_dropped(job, *object) && access_can_see(job, *object)) PUSH(job->arena, objects, *object);
+        if ((*object)->kind == kind && above && above->id == scope->id && retention_keeps_dropped(job, *object) &&
+            access_can_see(job, *object))
+            PUSH(job->arena, objects, *object);
     }
     FOR_EACH (object, objects)
-        if (is_wanted(s, rows, object_bare_name(job->arena, *object)) && (!s->root_only || task_is_root(&job->catalog, (*object)->id))) TRY(add_object(job, rows, *object));
+        if (is_wanted(s, rows, object_bare_name(job->arena, *object)) &&
+            (!s->root_only || task_is_root(&job->catalog, (*object)->id)))
+            TRY(add_object(job, rows, *object));
     return true;
 }
 
@@ -51,14 +61,22 @@ static bool show_parameters(Execution *execution) {
     const Statement *s = execution->statement;
     Rows *rows = start_rows(execution, "key value default level");
     const Object *object = s->other_kind == KIND_COUNT ? NULL : find_scope(job, s, s->other_kind);
-    TRY(s->other_kind == KIND_COUNT || (object && (object->kind == KIND_ACCOUNT || access_require(job, object, ANY_PRIVILEGE, s->at))));
+    TRY(s->other_kind == KIND_COUNT ||
+        (object && (object->kind == KIND_ACCOUNT || access_require(job, object, ANY_PRIVILEGE, s->at))));
     const OptionSpec *spec;
     for (int i = 0; (spec = option_spec_at(i)); i++) {
-        if (!spec->fallback || !option_is_for(spec, object ? (int)object->kind : KIND_SESSION) || !is_wanted(s, rows, spec->name)) continue;
-        bool own = object ? property_get(&job->catalog, object->id, spec->name) != NULL : map_get(&job->session->parameters, text_of(spec->name)) != NULL;
-        const char *value = object ? option_of(&job->catalog, object, spec->name) : session_parameter(job->session, job->arena, spec->name);
+        if (!spec->fallback || !option_is_for(spec, object ? (int)object->kind : KIND_SESSION) ||
+            !is_wanted(s, rows, spec->name))
+            continue;
+        bool own = object ? property_get(&job->catalog, object->id, spec->name) != NULL
+                          : map_get(&job->session->parameters, text_of(spec->name)) != NULL;
+        const char *value = object ? option_of(&job->catalog, object, spec->name)
+                                   : session_parameter(job->session, job->arena, spec->name);
         const char *level = !own ? "" : object ? KINDS[object->kind].keyword : "SESSION";
-        TRY(rows_add(rows, (Value[]){value_string(spec->name), value_string(value), value_string(spec->fallback), value_string(level)}, job->error));
+        TRY(rows_add(
+            rows,
+            (Value[]){value_string(spec->name), value_string(value), value_string(spec->fallback), value_string(level)},
+            job->error));
     }
     return true;
 }
@@ -69,8 +87,12 @@ static bool show_variables(Execution *execution) {
     TextList names = map_keys(&job->session->variables, job->arena);
     FOR_EACH (name, names) {
         const Variable *variable = map_get(&job->session->variables, text_of(*name));
-        Value text = variable->value.null ? NULL_VALUE : value_text(value_to_text(job->arena, variable->type, &variable->value, job->zone));
-        if (is_wanted(execution->statement, rows, *name)) TRY(rows_add(rows, (Value[]){value_string(*name), text, value_string(type_kind_name(variable->type.kind))}, job->error));
+        Value text = variable->value.null
+                         ? NULL_VALUE
+                         : value_text(value_to_text(job->arena, variable->type, &variable->value, job->zone));
+        if (is_wanted(execution->statement, rows, *name))
+            TRY(rows_add(rows, (Value[]){value_string(*name), text, value_string(type_kind_name(variable->type.kind))},
+                         job->error));
     }
     return true;
 }
@@ -79,30 +101,44 @@ static bool add_table_details(Execution *execution, const Object *object, Rows *
     Job *job = execution->job;
     const Statement *s = execution->statement;
     const Table *table = object_columns(job, object);
-    Value database = object_attribute(job, object, "database_name"), schema = object_attribute(job, object, "schema_name"), name = value_string(object->name);
+    Value database = object_attribute(job, object, "database_name"),
+          schema = object_attribute(job, object, "schema_name"), name = value_string(object->name);
     if (same(s->subject, "COLUMNS")) {
         FOR_EACH (column, table->columns)
             if (is_wanted(s, rows, column->name))
-                TRY(rows_add(rows, (Value[]){name, schema, value_string(column->name), value_string(TYPE_NAME(column->type)), value_string(column->not_null ? "NOT_NULL" : "true"),
-                                             value_string(column->fallback), value_string("COLUMN"), value_string(column->comment), database}, job->error));
+                TRY(rows_add(rows,
+                             (Value[]){name, schema, value_string(column->name), value_string(TYPE_NAME(column->type)),
+                                       value_string(column->not_null ? "NOT_NULL" : "true"),
+                                       value_string(column->fallback), value_string("COLUMN"),
+                                       value_string(column->comment), database},
+                             job->error));
         return true;
     }
     Keys keys = table_keys(&job->catalog, table);
     FOR_EACH (key, keys)
-        for (int i = 0; i < key->columns.count && key->kind == (same(s->subject, "PRIMARY KEYS") ? KEY_PRIMARY : KEY_UNIQUE); i++)
-            TRY(rows_add(rows, (Value[]){value_int(object->created), database, schema, name, value_string(table->columns.items[key->columns.items[i]].name), value_int(i + 1), value_string(key->name)}, job->error));
+        for (int i = 0;
+             i < key->columns.count && key->kind == (same(s->subject, "PRIMARY KEYS") ? KEY_PRIMARY : KEY_UNIQUE); i++)
+            TRY(rows_add(rows,
+                         (Value[]){value_int(object->created), database, schema, name,
+                                   value_string(table->columns.items[key->columns.items[i]].name), value_int(i + 1),
+                                   value_string(key->name)},
+                         job->error));
     return true;
 }
 
 static bool show_table_details(Execution *execution) {
     Job *job = execution->job;
     Statement s = *execution->statement;
-    Rows *rows = start_rows(execution, same(s.subject, "COLUMNS") ? "table_name schema_name column_name data_type null? default kind comment database_name"
-                                                                 : "created_on:t database_name schema_name table_name column_name key_sequence:i constraint_name");
+    Rows *rows = start_rows(
+        execution,
+        same(s.subject, "COLUMNS")
+            ? "table_name schema_name column_name data_type null? default kind comment database_name"
+            : "created_on:t database_name schema_name table_name column_name key_sequence:i constraint_name");
     if (s.other_kind == KIND_VIEW || (s.other_kind == KIND_COUNT && s.other.parts.count)) s.other_kind = KIND_TABLE;
     const Object *scope = find_scope(job, &s, KIND_SCHEMA);
     TRY(scope);
-    if (scope->kind > KIND_SCHEMA) return access_require(job, scope, ANY_PRIVILEGE, s.at) && add_table_details(execution, scope, rows);
+    if (scope->kind > KIND_SCHEMA)
+        return access_require(job, scope, ANY_PRIVILEGE, s.at) && add_table_details(execution, scope, rows);
     Objects tables = visible_objects(job, scope->id, KIND_TABLE);
     FOR_EACH (table, tables) TRY(add_table_details(execution, *table, rows));
     return true;
@@ -112,19 +148,32 @@ static bool show_grants(Execution *execution) {
     Job *job = execution->job;
     const Catalog *catalog = &job->catalog;
     const Statement *s = execution->statement;
-    Rows *rows = start_rows(execution, "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by");
+    Rows *rows =
+        start_rows(execution, "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by");
     const Object *subject = s->alias ? find_scope(job, s, s->other_kind) : object_get(catalog, job->standing.role);
     TRY(subject);
     bool held = !s->alias || same(s->alias, "TO");
-    SCOPED_QUERY(query, catalog->db, "SELECT created, privilege, object, grantee, grantable, grantor, future FROM grants WHERE iif(?1, grantee, object) = ?2 AND (future > 0) = ?3"
-                 " UNION ALL SELECT created, 'OWNERSHIP', id, owner, 1, owner, 0 FROM objects WHERE iif(?1, owner, id) = ?2 AND NOT (?3 OR ?4 OR dropped OR session) ORDER BY 3, 2",
+    SCOPED_QUERY(query, catalog->db,
+                 "SELECT created, privilege, object, grantee, grantable, grantor, future FROM grants WHERE iif(?1, "
+                 "grantee, object) = ?2 AND (future > 0) = ?3"
+                 " UNION ALL SELECT created, 'OWNERSHIP', id, owner, 1, owner, 0 FROM objects WHERE iif(?1, owner, id) "
+                 "= ?2 AND NOT (?3 OR ?4 OR dropped OR session) ORDER BY 3, 2",
                  INT(held), INT(subject->id), INT(same(s->subject, "FUTURE GRANTS")), INT(same(s->alias, "OF")));
     while (db_next(&query)) {
-        const Object *object = object_get(catalog, db_int(&query, 2)), *grantee = object_get(catalog, db_int(&query, 3));
-        if (!object || !grantee || !object_is_alive(catalog, object) || (object->kind != KIND_ACCOUNT && !access_can_see(job, object) && !access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS"))) continue;
-        TRY(rows_add(rows, (Value[]){value_int(db_int(&query, 0)), value_string(db_text(&query, 1, job->arena)), value_string(KINDS[db_int(&query, 6) ? db_int(&query, 6) : object->kind].keyword),
-            value_string(object_full_name(catalog, object)), value_string(KINDS[grantee->kind].keyword), value_string(grantee->name), value_string(db_int(&query, 4) ? "true" : "false"),
-            value_string(object_name_of(catalog, db_int(&query, 5)))}, job->error));
+        const Object *object = object_get(catalog, db_int(&query, 2)),
+                     *grantee = object_get(catalog, db_int(&query, 3));
+        if (!object || !grantee || !object_is_alive(catalog, object) ||
+            (object->kind != KIND_ACCOUNT && !access_can_see(job, object) &&
+             !access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS")))
+            continue;
+        TRY(rows_add(rows,
+                     (Value[]){value_int(db_int(&query, 0)), value_string(db_text(&query, 1, job->arena)),
+                               value_string(KINDS[db_int(&query, 6) ? db_int(&query, 6) : object->kind].keyword),
+                               value_string(object_full_name(catalog, object)),
+                               value_string(KINDS[grantee->kind].keyword), value_string(grantee->name),
+                               value_string(db_int(&query, 4) ? "true" : "false"),
+                               value_string(object_name_of(catalog, db_int(&query, 5)))},
+                     job->error));
     }
     return true;
 }
@@ -136,11 +185,19 @@ bool run_show(Execution *execution) {
     TRY(job_read(job));
     if (same(s->subject, "PARAMETERS")) return show_parameters(execution);
     if (same(s->subject, "VARIABLES")) return show_variables(execution);
-    if (same(s->subject, "OBJECTS")) return show_objects(execution, KIND_TABLE, start_rows(execution, terse)) && show_objects(execution, KIND_VIEW, execution->result);
+    if (same(s->subject, "OBJECTS"))
+        return show_objects(execution, KIND_TABLE, start_rows(execution, terse)) &&
+               show_objects(execution, KIND_VIEW, execution->result);
     if (s->subject) return (strstr(s->subject, "GRANTS") ? show_grants : show_table_details)(execution);
     if (!show_columns(s->object)) return JOB_FAIL(job, s->at, "SHOW %s is not supported", KINDS[s->object].plural);
-    const char *more = s->history ? " dropped_on:t" : !s->terse ? "" : s->object == KIND_STREAM ? " tableOn" : s->object == KIND_TASK ? " schedule" : "";
-    return show_objects(execution, s->object, start_rows(execution, arena_printf(job->arena, "%s%s", s->terse ? terse : show_columns(s->object), more)));
+    const char *more = s->history                 ? " dropped_on:t"
+                       : !s->terse                ? ""
+                       : s->object == KIND_STREAM ? " tableOn"
+                       : s->object == KIND_TASK   ? " schedule"
+                                                  : "";
+    return show_objects(
+        execution, s->object,
+        start_rows(execution, arena_printf(job->arena, "%s%s", s->terse ? terse : show_columns(s->object), more)));
 }
 
 static bool describe_columns(Execution *execution, const Object *object) {
@@ -153,9 +210,15 @@ static bool describe_columns(Execution *execution, const Object *object) {
         FOR_EACH (key, keys)
             FOR_EACH (member, key->columns)
                 if (*member == column - table->columns.items) in_key[key->kind] = "Y";
-        const char *fallback = column->step ? arena_printf(job->arena, "IDENTITY START %lld INCREMENT %lld ORDER", (long long)column->start, (long long)column->step) : column->fallback;
-        TRY(rows_add(rows, (Value[]){value_string(column->name), value_string(TYPE_NAME(column->type)), value_string("COLUMN"), value_string(column->not_null ? "N" : "Y"), value_string(fallback),
-                                     value_string(in_key[KEY_PRIMARY]), value_string(in_key[KEY_UNIQUE]), NULL_VALUE, NULL_VALUE, value_string(column->comment)}, job->error));
+        const char *fallback = column->step ? arena_printf(job->arena, "IDENTITY START %lld INCREMENT %lld ORDER",
+                                                           (long long)column->start, (long long)column->step)
+                                            : column->fallback;
+        TRY(rows_add(rows,
+                     (Value[]){value_string(column->name), value_string(TYPE_NAME(column->type)),
+                               value_string("COLUMN"), value_string(column->not_null ? "N" : "Y"),
+                               value_string(fallback), value_string(in_key[KEY_PRIMARY]),
+                               value_string(in_key[KEY_UNIQUE]), NULL_VALUE, NULL_VALUE, value_string(column->comment)},
+                     job->error));
     }
     return true;
 }
@@ -168,5 +231,6 @@ bool run_describe(Execution *execution) {
     if (!show_columns(s->object)) return JOB_FAIL(job, s->at, "DESCRIBE %s is not supported", KINDS[s->object].keyword);
     const Object *object = columns ? resolve_any(job, KIND_TABLE, s->name) : statement_object(job, s, &ok);
     TRY(object && access_require(job, object, ANY_PRIVILEGE, s->name.at));
-    return columns ? describe_columns(execution, object) : add_object(job, start_rows(execution, show_columns(s->object)), object);
+    return columns ? describe_columns(execution, object)
+                   : add_object(job, start_rows(execution, show_columns(s->object)), object);
 }

@@ -15,7 +15,9 @@ enum { LONGEST_LINE = 4096 };
 typedef bool RunVerb(const FirnCall *call, Job *job, const Object *object, Text argument);
 
 static bool read_duration(const FirnCall *call, Text text, int64_t *out) {
-    return duration_parse(text, out) || FAIL(call->error, EINVAL, "'%s' is not a duration: a number, and seconds, minutes, hours or days", EXCERPT(text));
+    return duration_parse(text, out) ||
+           FAIL(call->error, EINVAL, "'%s' is not a duration: a number, and seconds, minutes, hours or days",
+                EXCERPT(text));
 }
 
 static bool require_administrator(const FirnCall *call) {
@@ -23,29 +25,41 @@ static bool require_administrator(const FirnCall *call) {
     return visit_begin(&visit, call) && visit_end(&visit, access_require_on_account(&visit.job, "OWNERSHIP", NOWHERE));
 }
 
-#define VERB(name) static bool name(__attribute__((unused)) const FirnCall *call, __attribute__((unused)) Job *job, __attribute__((unused)) const Object *object, __attribute__((unused)) Text argument)
+#define VERB(name)                                                                                                     \
+    static bool name(__attribute__((unused)) const FirnCall *call, __attribute__((unused)) Job *job,                   \
+                     __attribute__((unused)) const Object *object, __attribute__((unused)) Text argument)
 
-VERB(settle) { return scheduler_settle(call->firn->scheduler, call->waiter, call->error); }
+VERB(settle) {
+    return scheduler_settle(call->firn->scheduler, call->waiter, call->error);
+}
 
 VERB(advance_clock) {
     int64_t duration;
-    return read_duration(call, argument, &duration) && require_administrator(call) && upkeep_advance(call->firn, duration, call->waiter, call->error);
+    return read_duration(call, argument, &duration) && require_administrator(call) &&
+           upkeep_advance(call->firn, duration, call->waiter, call->error);
 }
 
 VERB(set_clock) {
     Moment moment;
     Value time;
-    if (moment_parse(argument, DATES_UNKNOWN, &moment) != MOMENT_OK || !moment_to_value(&moment, type_of(TYPE_TIMESTAMP_LTZ), NULL, &time))
+    if (moment_parse(argument, DATES_UNKNOWN, &moment) != MOMENT_OK ||
+        !moment_to_value(&moment, type_of(TYPE_TIMESTAMP_LTZ), NULL, &time))
         return FAIL(call->error, EINVAL, "'%s' is not a timestamp such as 2030-01-01T00:00:00Z", EXCERPT(argument));
-    return require_administrator(call) && upkeep_set_clock(call->firn, (int64_t)MAX(MIN(time.n, NEVER), 0), call->waiter, call->error);
+    return require_administrator(call) &&
+           upkeep_set_clock(call->firn, (int64_t)MAX(MIN(time.n, NEVER), 0), call->waiter, call->error);
 }
 
-VERB(vacuum) { return require_administrator(call) && upkeep_vacuum(call->firn, call->waiter, call->error); }
+VERB(vacuum) {
+    return require_administrator(call) && upkeep_vacuum(call->firn, call->waiter, call->error);
+}
 
 VERB(advance_stream) {
     int64_t version = LATEST;
-    if (argument.size && (!text_to_int(argument, &version) || version == LATEST)) return JOB_FAIL(job, NOWHERE, "'%s' is not a version", EXCERPT(argument));
-    return access_require(job, object, "SELECT", NOWHERE) && stream_table(job, stream_load(&job->catalog, object), NOWHERE) && job_write(job) && stream_consume(job, object->id, version);
+    if (argument.size && (!text_to_int(argument, &version) || version == LATEST))
+        return JOB_FAIL(job, NOWHERE, "'%s' is not a version", EXCERPT(argument));
+    return access_require(job, object, "SELECT", NOWHERE) &&
+           stream_table(job, stream_load(&job->catalog, object), NOWHERE) && job_write(job) &&
+           stream_consume(job, object->id, version);
 }
 
 VERB(wait_for_data) {
@@ -57,10 +71,12 @@ VERB(wait_for_data) {
     for (Visit visit; visit_begin(&visit, &committed);) {
         const Stream *stream = stream_load(&visit.job.catalog, visit.object);
         int64_t serial = visit.job.state.serial;
-        bool fresh = stream_require_fresh(&visit.job, stream, NOWHERE), found = fresh && stream_has_data(&visit.job, stream);
+        bool fresh = stream_require_fresh(&visit.job, stream, NOWHERE),
+             found = fresh && stream_has_data(&visit.job, stream);
         TRY(visit_end(&visit, fresh));
         if (found) return true;
-        if (time_steady() >= until) return FAIL(call->error, ETIMEDOUT, "timed out: the stream had no data within %s", EXCERPT(argument));
+        if (time_steady() >= until)
+            return FAIL(call->error, ETIMEDOUT, "timed out: the stream had no data within %s", EXCERPT(argument));
         TRY(store_await(call->firn->store, serial, call->waiter, until, call->error));
     }
     return false;
@@ -68,10 +84,14 @@ VERB(wait_for_data) {
 
 // Like the ALTER TASK that they are, these commit an open transaction first.
 static bool begin_ddl(Job *job) {
-    return job_require_alive(job) && job_settle(job, true) && (job->session->transaction.mode != EXPLICIT || transaction_commit(job->session, job->error)) && job_write(job);
+    return job_require_alive(job) && job_settle(job, true) &&
+           (job->session->transaction.mode != EXPLICIT || transaction_commit(job->session, job->error)) &&
+           job_write(job);
 }
 
-VERB(resume) { return begin_ddl(job) && (argument.size ? task_resume_all : task_resume)(job, object); }
+VERB(resume) {
+    return begin_ddl(job) && (argument.size ? task_resume_all : task_resume)(job, object);
+}
 
 VERB(suspend) {
     TRY(access_require(job, object, "OPERATE", NOWHERE) && begin_ddl(job));
@@ -79,11 +99,19 @@ VERB(suspend) {
     return true;
 }
 
-VERB(execute) { return access_require(job, object, "OPERATE", NOWHERE) && task_execute(job, object, (RunOptions){.wait = !argument.size}); }
+VERB(execute) {
+    return access_require(job, object, "OPERATE", NOWHERE) &&
+           task_execute(job, object, (RunOptions){.wait = !argument.size});
+}
 
-VERB(retry) { return access_require(job, object, "OPERATE", NOWHERE) && task_execute(job, task_root(&job->catalog, object), (RunOptions){.retry = true, .wait = true}); }
+VERB(retry) {
+    return access_require(job, object, "OPERATE", NOWHERE) &&
+           task_execute(job, task_root(&job->catalog, object), (RunOptions){.retry = true, .wait = true});
+}
 
-VERB(cancel) { return access_require(job, object, "OPERATE", NOWHERE) && (task_cancel(job, object), true); }
+VERB(cancel) {
+    return access_require(job, object, "OPERATE", NOWHERE) && (task_cancel(job, object), true);
+}
 
 // An argument in capitals is any text, and one in brackets may be left out.
 static const struct {
@@ -108,13 +136,16 @@ static const struct {
 bool firn_usage_of_ctl(const FirnCall *call, Buffer *out) {
     buffer_text(out, "Write one verb on each line:\n");
     for (int i = 0; i < COUNT_OF(VERBS); i++)
-        if (VERBS[i].kind == call->kind) buffer_printf(out, "  %s %-*s %s\n", VERBS[i].name, 20 - (int)strlen(VERBS[i].name), VERBS[i].argument, VERBS[i].help);
+        if (VERBS[i].kind == call->kind)
+            buffer_printf(out, "  %s %-*s %s\n", VERBS[i].name, 20 - (int)strlen(VERBS[i].name), VERBS[i].argument,
+                          VERBS[i].help);
     return true;
 }
 
 static bool suits(const char *pattern, Text argument) {
     if (!argument.size) return !pattern[0] || pattern[0] == '[';
-    return pattern[0] && (pattern[1] == ascii_upper(pattern[1]) || text_equal(argument, (Text){pattern + 1, strlen(pattern) - 2}));
+    return pattern[0] &&
+           (pattern[1] == ascii_upper(pattern[1]) || text_equal(argument, (Text){pattern + 1, strlen(pattern) - 2}));
 }
 
 static bool run_line(const FirnCall *call, Text line) {
@@ -123,10 +154,13 @@ static bool run_line(const FirnCall *call, Text line) {
     if (!verb.size) return true;
     for (int i = 0; i < COUNT_OF(VERBS); i++) {
         if (VERBS[i].kind != call->kind) continue;
-        buffer_printf(&known, "%s%s%s%s", known.size ? " | " : "", VERBS[i].name, VERBS[i].argument[0] ? " " : "", VERBS[i].argument);
+        buffer_printf(&known, "%s%s%s%s", known.size ? " | " : "", VERBS[i].name, VERBS[i].argument[0] ? " " : "",
+                      VERBS[i].argument);
         if (!text_is(verb, VERBS[i].name) || !suits(VERBS[i].argument, line)) continue;
         Visit visit;
-        return VERBS[i].has_job ? visit_begin(&visit, call) && visit_end(&visit, VERBS[i].run(call, &visit.job, visit.object, line)) : VERBS[i].run(call, NULL, NULL, line);
+        return VERBS[i].has_job
+                   ? visit_begin(&visit, call) && visit_end(&visit, VERBS[i].run(call, &visit.job, visit.object, line))
+                   : VERBS[i].run(call, NULL, NULL, line);
     }
     return FAIL(call->error, EINVAL, "unknown verb '%s'; this file takes: %s", EXCERPT(whole), buffer_string(&known));
 }
@@ -137,10 +171,12 @@ static bool add_lines(FirnWriter *writer, Text bytes, bool last) {
     if (last) buffer_char(text, '\n');
     for (const char *end; (end = memchr(text_in(text).data, '\n', text->size)); writer->at.line++) {
         size_t size = (size_t)(end - text->data);
-        if (!run_line(&writer->call, (Text){text->data, size})) return error_locate(writer->call.error, (Position){writer->at.line, 0});
+        if (!run_line(&writer->call, (Text){text->data, size}))
+            return error_locate(writer->call.error, (Position){writer->at.line, 0});
         buffer_drop(text, size + 1);
     }
-    return text->size <= LONGEST_LINE || FAIL(writer->call.error, EFBIG, "the line is longer than the limit of %d bytes", LONGEST_LINE);
+    return text->size <= LONGEST_LINE ||
+           FAIL(writer->call.error, EFBIG, "the line is longer than the limit of %d bytes", LONGEST_LINE);
 }
 
 FirnWriter *firn_write_ctl(const FirnCall *call) {

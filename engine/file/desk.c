@@ -1,6 +1,5 @@
 #include "file/desk.h"
 
-
 #include "session/access.h"
 
 #include <pwd.h>
@@ -13,7 +12,9 @@ struct Desks {
     Map by_key;            // "UID/NAME"; the name is empty for the root
 };
 
-static const char *key_of(Arena *arena, unsigned uid, const char *name) { return arena_printf(arena, "%u/%s", uid, name ? name : ""); }
+static const char *key_of(Arena *arena, unsigned uid, const char *name) {
+    return arena_printf(arena, "%u/%s", uid, name ? name : "");
+}
 
 static Desk *desk_new(Firn *firn, unsigned uid) {
     SCOPED_ARENA(arena);
@@ -21,7 +22,10 @@ static Desk *desk_new(Firn *firn, unsigned uid) {
     char space[4096];
     getpwuid_r(uid, &entry, space, sizeof space, &found);
     Desk *desk = memory_alloc(sizeof *desk);
-    *desk = (Desk){.firn = firn, .user = memory_text(found ? found->pw_name : arena_printf(&arena, "%u", uid)), .is_owner = uid == firn->owner_uid, .holders = 1};
+    *desk = (Desk){.firn = firn,
+                   .user = memory_text(found ? found->pw_name : arena_printf(&arena, "%u", uid)),
+                   .is_owner = uid == firn->owner_uid,
+                   .holders = 1};
     pthread_mutex_init(&desk->mutex, NULL);
     return desk;
 }
@@ -67,7 +71,9 @@ static Session *sign_in(Desk *desk, Waiter *waiter, Error *error) {
     return NULL;
 }
 
-Session *desk_session(Desk *desk, Waiter *waiter, Error *error) { return desk->session ? desk->session : sign_in(desk, waiter, error); }
+Session *desk_session(Desk *desk, Waiter *waiter, Error *error) {
+    return desk->session ? desk->session : sign_in(desk, waiter, error);
+}
 
 void desk_drop_session(Desk *desk, Session *session) {
     if (session != desk->session) session_free(session);
@@ -91,7 +97,8 @@ static bool add_desk(Desk *desk, unsigned uid, const char *name, Error *error) {
     SCOPED_ARENA(arena);
     Desks *desks = desk->firn->desks;
     LOCKED(&desks->mutex);
-    if (desks->by_key.count > SESSION_LIMIT) return FAIL(error, EFBIG, "there are more than the limit of %d sessions", SESSION_LIMIT);
+    if (desks->by_key.count > SESSION_LIMIT)
+        return FAIL(error, EFBIG, "there are more than the limit of %d sessions", SESSION_LIMIT);
     void **slot = map_slot(&desks->by_key, text_of(key_of(&arena, uid, name)));
     return *slot ? FAIL(error, EEXIST, "the session exists") : (*slot = desk) != NULL;
 }
@@ -104,7 +111,9 @@ static Desk *remove_desk(Firn *firn, unsigned uid, const char *name) {
 
 bool firn_open_session(const FirnCall *call) {
     Desk *desk = desk_new(call->firn, call->uid);
-    if ((desk->session = sign_in(desk, call->waiter, call->error)) && add_desk(desk, call->uid, call->session, call->error)) return true;
+    if ((desk->session = sign_in(desk, call->waiter, call->error)) &&
+        add_desk(desk, call->uid, call->session, call->error))
+        return true;
     desk_free(desk);
     return false;
 }
@@ -112,7 +121,8 @@ bool firn_open_session(const FirnCall *call) {
 bool firn_end_session(const FirnCall *call) {
     Desk *desk = desk_hold(call);
     TRY(desk);
-    bool ok = desk->borrowed ? FAIL(call->error, EBUSY, "the session belongs to a running procedure") : desk_enter(desk, desk->session, call->waiter, call->error);
+    bool ok = desk->borrowed ? FAIL(call->error, EBUSY, "the session belongs to a running procedure")
+                             : desk_enter(desk, desk->session, call->waiter, call->error);
     if (ok) {
         desk->ended = true;
         transaction_rollback(desk->session);
@@ -134,7 +144,7 @@ static bool lend(Session *session, const char *name, Error *error) {
 static void take_back(Session *session, const char *name) {
     Desk *desk = remove_desk(session->firn, session->firn->owner_uid, name);
     if (!desk) return;
-desk->ended = true;
+    desk->ended = true;
     while (desk->users) usleep(1000);
     desk_release(desk);
 }
@@ -213,16 +223,20 @@ static Object *find_object(Job *job, const FirnCall *call) {
     Name name;
     TRY(path_name_parse(job->arena, call->object, &name, job->error));
     Object *object = &(Object){.id = ACCOUNT_ID};
-    for (int i = 0; object && i < 3; i++) object = object_find(&job->catalog, object->id, i < 2 ? levels[i] : path_kind(call->kind), name.parts.items[i], job->session->id);
+    for (int i = 0; object && i < 3; i++)
+        object = object_find(&job->catalog, object->id, i < 2 ? levels[i] : path_kind(call->kind), name.parts.items[i],
+                             job->session->id);
     if (object && object->kind == path_kind(call->kind) && access_can_see(job, object)) return object;
-    return FAIL_NULL(job->error, ENOENT, NOWHERE, "%s %s does not exist", KINDS[path_kind(call->kind)].noun, call->object);
+    return FAIL_NULL(job->error, ENOENT, NOWHERE, "%s %s does not exist", KINDS[path_kind(call->kind)].noun,
+                     call->object);
 }
 
 bool visit_begin(Visit *visit, const FirnCall *call) {
     Desk *desk = visit->desk = desk_hold(call);
     TRY(desk);
     Session *session = desk->session ? desk->session : session_new(call->firn, desk->user, desk->is_owner);
-    if (!desk_enter(desk, session, call->waiter, call->error)) return desk_drop_session(desk, session), desk_release(desk), false;
+    if (!desk_enter(desk, session, call->waiter, call->error))
+        return desk_drop_session(desk, session), desk_release(desk), false;
     job_start(&visit->job, session, call->waiter, call->error);
     bool ok = job_read(&visit->job);
     if (ok && !desk->session) job_sign_in(&visit->job);

@@ -16,7 +16,7 @@ typedef struct {
     pthread_mutex_t mutex; // guards what follows
     Session *session;      // NULL at the root
     atomic_bool ended;
-atomic_int users; // calls that have the session, or wait for it
+    atomic_int users; // calls that have the session, or wait for it
     Rows *result;
     Map errors; // by directory
 } Desk;

@@ -40,19 +40,26 @@ bool path_name_parse(Arena *arena, const char *text, Name *out, Error *error) {
 
 static void print_part(Buffer *out, const char *name) {
     bool plain = true;
-    for (const char *at = name; *at; at++) plain &= *at >= ' ' && *at < 0x7f && *at == ascii_upper(*at) && !strchr("./%\"", *at);
+    for (const char *at = name; *at; at++)
+        plain &= *at >= ' ' && *at < 0x7f && *at == ascii_upper(*at) && !strchr("./%\"", *at);
     if (!plain) buffer_char(out, '"');
     for (const char *at = name; *at; at++) {
-        if ((unsigned char)*at < ' ' || strchr("/%\"\x7f", *at)) buffer_printf(out, "%%%02X", *at);
-        else buffer_char(out, (char)(plain ? ascii_lower(*at) : *at));
+        if ((unsigned char)*at < ' ' || strchr("/%\"\x7f", *at))
+            buffer_printf(out, "%%%02X", *at);
+        else
+            buffer_char(out, (char)(plain ? ascii_lower(*at) : *at));
     }
     if (!plain) buffer_char(out, '"');
 }
 
 const char *path_name_of(Job *job, const Object *object) {
-    const char *parts[] = {object_ancestor_name(&job->catalog, object, KIND_DATABASE), object_ancestor_name(&job->catalog, object, KIND_SCHEMA), object->name};
+    const char *parts[] = {object_ancestor_name(&job->catalog, object, KIND_DATABASE),
+                           object_ancestor_name(&job->catalog, object, KIND_SCHEMA), object->name};
     SCOPED_BUFFER(out);
-    for (int i = parts[0] && !same(parts[0], DEFAULT_DATABASE) ? 0 : parts[1] && !same(parts[1], DEFAULT_SCHEMA) ? 1 : 2; i < 3; i++) {
+    for (int i = parts[0] && !same(parts[0], DEFAULT_DATABASE) ? 0
+                 : parts[1] && !same(parts[1], DEFAULT_SCHEMA) ? 1
+                                                               : 2;
+         i < 3; i++) {
         if (out.size) buffer_char(&out, '.');
         print_part(&out, parts[i] ? parts[i] : "");
     }
@@ -63,7 +70,8 @@ bool path_version(Job *job, const Object *table, const char *text, int64_t *vers
     Moment moment;
     Value time;
     if (text_to_int(text_of(text), version)) return retention_require_version(job, table, *version, NOWHERE);
-    if (moment_parse(text_of(text), DATES_UNKNOWN, &moment) != MOMENT_OK || !moment_to_value(&moment, type_of(TYPE_TIMESTAMP_LTZ), job->zone, &time))
+    if (moment_parse(text_of(text), DATES_UNKNOWN, &moment) != MOMENT_OK ||
+        !moment_to_value(&moment, type_of(TYPE_TIMESTAMP_LTZ), job->zone, &time))
         return FAIL(job->error, ENOENT, "'%s' is neither a version nor an ISO 8601 time", EXCERPT(text_of(text)));
     return retention_version_at(job, table, time.n, NOWHERE, version);
 }
@@ -79,7 +87,8 @@ bool firn_find_object(const FirnCall *call, FirnEntry *out) {
     Mark mark = mark_at(&job->catalog, followed.count ? followed.items[0] : visit.object->id, LATEST);
     out->modified = mark.version ? MAX(mark.time, mark.wall) : visit.object->created;
     // The kernel would answer ESTALE by looking again, so a version past retention is refused when it is opened.
-    bool ok = !call->argument || call->kind != FIRN_TABLE || path_version(job, visit.object, call->argument, &version) || job->error->code == ESTALE;
+    bool ok = !call->argument || call->kind != FIRN_TABLE ||
+              path_version(job, visit.object, call->argument, &version) || job->error->code == ESTALE;
     return visit_end(&visit, ok);
 }
 

@@ -112,7 +112,9 @@ void firn_reader_close(FirnReader *reader) {
     free(reader);
 }
 
-static FirnReader *unless_failed(FirnReader *reader, bool ok) { return ok ? reader : (firn_reader_close(reader), NULL); }
+static FirnReader *unless_failed(FirnReader *reader, bool ok) {
+    return ok ? reader : (firn_reader_close(reader), NULL);
+}
 
 typedef bool BindFile(Binder *b, const Object *object, const char *argument, Relation *out);
 
@@ -152,18 +154,26 @@ static bool bind_stream_file(Binder *b, const Object *object, const char *argume
     Span span = stream_span(job, stream);
     if (argument) {
         int64_t head = MAX(span.to, job->session->transaction.pin.version);
-        if (!text_to_int(text_of(argument), &span.to) || span.to > head) return FAIL(job->error, ENOENT, "version %s is past the head, %" PRId64, argument, head);
-        if (span.to < span.from) return FAIL(job->error, ESTALE, "version %s is behind the offset, %" PRId64, argument, span.from);
+        if (!text_to_int(text_of(argument), &span.to) || span.to > head)
+            return FAIL(job->error, ENOENT, "version %s is past the head, %" PRId64, argument, head);
+        if (span.to < span.from)
+            return FAIL(job->error, ESTALE, "version %s is behind the offset, %" PRId64, argument, span.from);
     }
     *out = bind_changes(b, table, span);
     return true;
 }
 
-FirnReader *firn_read_rows(const FirnCall *call) { return open_query(call, bind_rows); }
+FirnReader *firn_read_rows(const FirnCall *call) {
+    return open_query(call, bind_rows);
+}
 
-FirnReader *firn_read_outbox(const FirnCall *call) { return open_query(call, bind_rows); }
+FirnReader *firn_read_outbox(const FirnCall *call) {
+    return open_query(call, bind_rows);
+}
 
-FirnReader *firn_read_changes(const FirnCall *call) { return open_query(call, bind_stream_file); }
+FirnReader *firn_read_changes(const FirnCall *call) {
+    return open_query(call, bind_stream_file);
+}
 
 static FirnReader *open_rows(const FirnCall *call, Rows *rows) {
     FirnReader *reader = reader_new(call);
@@ -181,9 +191,14 @@ FirnReader *firn_read_result(const FirnCall *call) {
 }
 
 static Rows *list_versions(Job *job, const Object *table) {
-    Rows *rows = job_rows(job, fields_parse(job->arena, "VERSION:i COMMITTED_ON:t INSERTED:i UPDATED:i DELETED:i ROW_COUNT:i"));
-    for (Mark mark = mark_at(&job->catalog, table->id, retention_horizon(job, table)); mark.version; mark = mark_after(&job->catalog, table->id, mark.version))
-        if (!rows_add(rows, (Value[]){value_int(mark.version), value_int(mark.time), value_int(mark.inserted), value_int(mark.updated), value_int(mark.deleted), value_int(mark.row_count)}, job->error))
+    Rows *rows =
+        job_rows(job, fields_parse(job->arena, "VERSION:i COMMITTED_ON:t INSERTED:i UPDATED:i DELETED:i ROW_COUNT:i"));
+    for (Mark mark = mark_at(&job->catalog, table->id, retention_horizon(job, table)); mark.version;
+         mark = mark_after(&job->catalog, table->id, mark.version))
+        if (!rows_add(rows,
+                      (Value[]){value_int(mark.version), value_int(mark.time), value_int(mark.inserted),
+                                value_int(mark.updated), value_int(mark.deleted), value_int(mark.row_count)},
+                      job->error))
             return rows_release(rows), NULL;
     return rows;
 }
@@ -195,22 +210,30 @@ static FirnReader *open_listing(const FirnCall *call, Rows *(*list)(Job *, const
     return visit_end(&visit, rows) ? open_rows(call, rows) : (rows_release(rows), NULL);
 }
 
-FirnReader *firn_read_history(const FirnCall *call) { return open_listing(call, task_history); }
+FirnReader *firn_read_history(const FirnCall *call) {
+    return open_listing(call, task_history);
+}
 
-FirnReader *firn_read_versions(const FirnCall *call) { return open_listing(call, list_versions); }
+FirnReader *firn_read_versions(const FirnCall *call) {
+    return open_listing(call, list_versions);
+}
 
 static bool bind_next_commit(FirnReader *reader, bool first, bool *more) {
     Job *job = &reader->visit.job;
     const Stream *stream = stream_load(&job->catalog, reader->visit.object);
-    const Table *table = access_require(job, stream->object, "SELECT", NOWHERE) ? stream_table(job, stream, NOWHERE) : NULL;
+    const Table *table =
+        access_require(job, stream->object, "SELECT", NOWHERE) ? stream_table(job, stream, NOWHERE) : NULL;
     TRY(table);
     Span span = stream_peek(job, stream);
     if (first) {
         reader->stream = stream->object->id;
         reader->columns = table->columns.count;
     } else {
-        if (reader->stream != stream->object->id || reader->columns != table->columns.count || !mark_at(&job->catalog, table->id, reader->position).version)
-            return FAIL(job->error, ESTALE, "the stream was replaced, its columns changed, or its history expired while it was being followed");
+        if (reader->stream != stream->object->id || reader->columns != table->columns.count ||
+            !mark_at(&job->catalog, table->id, reader->position).version)
+            return FAIL(
+                job->error, ESTALE,
+                "the stream was replaced, its columns changed, or its history expired while it was being followed");
         Mark next = mark_after(&job->catalog, table->id, reader->position);
         span = (Span){reader->position, MAX(next.version, reader->position), false, stream->append_only};
     }
@@ -249,7 +272,8 @@ FirnReader *firn_read_follow(const FirnCall *call) {
 static bool advance_window(FirnReader *reader, size_t offset, size_t size) {
     if (offset < reader->base) return spill(reader);
     for (;;) {
-        size_t unwanted = offset - reader->base > LOOK_BACK ? MIN(offset - reader->base - LOOK_BACK, reader->text.tail.size) : 0;
+        size_t unwanted =
+            offset - reader->base > LOOK_BACK ? MIN(offset - reader->base - LOOK_BACK, reader->text.tail.size) : 0;
         if (unwanted < LOOK_BACK) unwanted = 0;
         buffer_drop(&reader->text.tail, unwanted);
         reader->base += unwanted;
@@ -264,7 +288,8 @@ bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Wait
     lend_waiter(reader, waiter, &reader->failure);
     if (reader->live && !reader->failure.code && advance_window(reader, offset, size)) reader->failure.code = 0;
     if (reader->failure.code) return *error = reader->failure, false;
-    while (reader->follows && offset >= reader->base + spool_size(&reader->text)) TRY(follow(reader, false, waiter, error));
+    while (reader->follows && offset >= reader->base + spool_size(&reader->text))
+        TRY(follow(reader, false, waiter, error));
     if (offset < reader->base) return FAIL(error, ESPIPE, "follow cannot seek back that far");
     TRY(spool_read(&reader->text, offset - reader->base, size, out, error));
     if (reader->firn) reader->firn->journal.counters[COUNT_BYTES_READ] += (int64_t)out->size;

@@ -12,7 +12,8 @@ enum { ALWAYS_PARSED = 1 << 14 };
 static bool worth_parsing(FirnWriter *writer) {
     Lexer lexer = {.rest = text_from(text_in(&writer->text), writer->scanned), .open = true};
     bool semicolon = false;
-    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) semicolon |= token.kind == TOKEN_SYMBOL && token.source.data[0] == ';';
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
+        semicolon |= token.kind == TOKEN_SYMBOL && token.source.data[0] == ';';
     writer->scanned = writer->text.size - lexer.rest.size;
     return semicolon || writer->text.size < ALWAYS_PARSED;
 }
@@ -33,7 +34,8 @@ static bool run_statements(FirnWriter *writer, Request *request, bool last, Deli
     return status != PARSE_FAILED;
 }
 
-static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *request, Deliver *deliver, bool (*finish)(FirnWriter *)) {
+static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *request, Deliver *deliver,
+                         bool (*finish)(FirnWriter *)) {
     const FirnCall *call = &writer->call;
     buffer_add(&writer->text, bytes.data, bytes.size);
     if (!writer->session) TRY(writer->session = desk_session(writer->desk, call->waiter, call->error));
@@ -48,25 +50,33 @@ static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *req
         desk_leave(writer->desk, writer->session);
         TRY(ok);
     }
-    return writer->text.size <= STATEMENT_LIMIT || FAIL_AT(call->error, EFBIG, writer->at, "the statement is longer than the limit of %d MiB", STATEMENT_LIMIT >> 20);
+    return writer->text.size <= STATEMENT_LIMIT ||
+           FAIL_AT(call->error, EFBIG, writer->at, "the statement is longer than the limit of %d MiB",
+                   STATEMENT_LIMIT >> 20);
 }
 
-static bool keep_result(FirnWriter *writer, Rows *result) { return desk_set_result(writer->desk, result), true; }
+static bool keep_result(FirnWriter *writer, Rows *result) {
+    return desk_set_result(writer->desk, result), true;
+}
 
 static bool require_no_transaction(FirnWriter *writer) {
     return writer->desk->session || writer->session->transaction.mode == AUTOCOMMIT ||
-           FAIL(writer->call.error, EINVAL, "the transaction was still open at the end, and was rolled back; COMMIT it, or use a directory in sessions/");
+           FAIL(writer->call.error, EINVAL,
+                "the transaction was still open at the end, and was rolled back; COMMIT it, or use a directory in "
+                "sessions/");
 }
 
 // No earlier statement's rows must pass for those of one that failed.
 static bool add_sql(FirnWriter *writer, Text bytes, bool last) {
-    return add_sql_with(writer, bytes, last, &(Request){0}, keep_result, require_no_transaction) || (desk_set_result(writer->desk, NULL), false);
+    return add_sql_with(writer, bytes, last, &(Request){0}, keep_result, require_no_transaction) ||
+           (desk_set_result(writer->desk, NULL), false);
 }
 
 static void reset_sql(FirnWriter *writer, bool failed) {
     Waiter waiter;
     waiter_init(&waiter);
-    if (failed && writer->enclosed && writer->desk->session && desk_enter(writer->desk, writer->session, &waiter, &(Error){0})) {
+    if (failed && writer->enclosed && writer->desk->session &&
+        desk_enter(writer->desk, writer->session, &waiter, &(Error){0})) {
         transaction_rollback(writer->session);
         desk_leave(writer->desk, writer->session);
     }
@@ -84,14 +94,20 @@ FirnWriter *firn_write_sql(const FirnCall *call) {
 
 static bool admit_to_consume(Request *request, const Statement *s) {
     FirnWriter *writer = request->context;
-    bool dml = (s->kind >= STATEMENT_INSERT && s->kind <= STATEMENT_TRUNCATE) || s->kind == STATEMENT_CALL || s->kind == STATEMENT_BLOCK ||
-               s->kind == STATEMENT_EXECUTE_IMMEDIATE || (s->kind == STATEMENT_CREATE && s->object == KIND_TABLE);
-    bool harmless = (s->kind >= STATEMENT_BEGIN && s->kind <= STATEMENT_ROLLBACK) || s->kind == STATEMENT_USE || s->kind == STATEMENT_SET || (s->kind == STATEMENT_QUERY && writer->statements);
+    bool dml = (s->kind >= STATEMENT_INSERT && s->kind <= STATEMENT_TRUNCATE) || s->kind == STATEMENT_CALL ||
+               s->kind == STATEMENT_BLOCK || s->kind == STATEMENT_EXECUTE_IMMEDIATE ||
+               (s->kind == STATEMENT_CREATE && s->object == KIND_TABLE);
+    bool harmless = (s->kind >= STATEMENT_BEGIN && s->kind <= STATEMENT_ROLLBACK) || s->kind == STATEMENT_USE ||
+                    s->kind == STATEMENT_SET || (s->kind == STATEMENT_QUERY && writer->statements);
     if (!dml && !harmless)
-        return FAIL_AT(request->error, EINVAL, s->at, "consume takes DML that reads the stream%s", s->kind == STATEMENT_QUERY ? ": a SELECT consumes nothing (read changes.csv to look)" : "; write other statements to sql");
+        return FAIL_AT(request->error, EINVAL, s->at, "consume takes DML that reads the stream%s",
+                       s->kind == STATEMENT_QUERY ? ": a SELECT consumes nothing (read changes.csv to look)"
+                                                  : "; write other statements to sql");
     // Inside a session's own transaction, DDL or COMMIT here would end it behind the user's back.
-    if (!writer->enclosed && request->session->transaction.mode != AUTOCOMMIT && (s->kind == STATEMENT_CREATE || s->kind == STATEMENT_COMMIT))
-        return FAIL_AT(request->error, EINVAL, s->at, "inside a session's transaction, consume cannot take CREATE or COMMIT");
+    if (!writer->enclosed && request->session->transaction.mode != AUTOCOMMIT &&
+        (s->kind == STATEMENT_CREATE || s->kind == STATEMENT_COMMIT))
+        return FAIL_AT(request->error, EINVAL, s->at,
+                       "inside a session's transaction, consume cannot take CREATE or COMMIT");
     writer->statements += dml;
     writer->enclosed |= request->session->transaction.mode == AUTOCOMMIT;
     return transaction_begin(request->session, ENCLOSED, request->error);
@@ -100,7 +116,8 @@ static bool admit_to_consume(Request *request, const Statement *s) {
 static bool commit_consume(FirnWriter *writer) {
     Session *session = writer->session;
     if (!session->transaction.doomed && !stream_was_consumed(session, writer->stream))
-        return FAIL(writer->call.error, EINVAL, "nothing was committed, because no DML here consumed the stream %s", writer->call.object);
+        return FAIL(writer->call.error, EINVAL, "nothing was committed, because no DML here consumed the stream %s",
+                    writer->call.object);
     return !writer->enclosed || transaction_commit(session, writer->call.error);
 }
 
@@ -119,26 +136,32 @@ FirnWriter *firn_write_consume(const FirnCall *call) {
     return writer_new(call, &kind);
 }
 
-static bool queue_result(FirnWriter *writer, Rows *result) { return format_rows(&writer->spool, writer->call.format, result, writer->call.error); }
+static bool queue_result(FirnWriter *writer, Rows *result) {
+    return format_rows(&writer->spool, writer->call.format, result, writer->call.error);
+}
 
 FirnWriter *firn_write_client(const FirnCall *call) {
     static const WriterKind kind = {"firnfs sql", NULL, NULL, reset_sql, false};
     return writer_new(call, &kind);
 }
 
-bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool last, Format format, Waiter *waiter, Error *error) {
+bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool last, Format format, Waiter *waiter,
+                      Error *error) {
     client->call.format = format;
     client->call.waiter = waiter;
     client->call.error = error;
     client->sent = position_after(client->sent.line ? client->sent : client->at, (Text){bytes, size});
-    if (add_sql_with(client, (Text){bytes, size}, last, &(Request){0}, queue_result, require_no_transaction)) return true;
+    if (add_sql_with(client, (Text){bytes, size}, last, &(Request){0}, queue_result, require_no_transaction))
+        return true;
     journal_failure(&client->call.firn->journal, clock_now(&client->call.firn->clock), client->kind->file, error);
     client->text.size = client->scanned = 0;
     client->at = client->sent;
     return false;
 }
 
-bool firn_client_is_midway(const FirnWriter *client) { return lexer_next(&(Lexer){.rest = text_in(&client->text)}).kind != TOKEN_END; }
+bool firn_client_is_midway(const FirnWriter *client) {
+    return lexer_next(&(Lexer){.rest = text_in(&client->text)}).kind != TOKEN_END;
+}
 
 bool firn_client_receive(FirnWriter *client, size_t size, Buffer *out, Error *error) {
     TRY(spool_read(&client->spool, client->received, size, out, error));

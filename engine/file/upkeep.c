@@ -20,7 +20,8 @@ bool upkeep_run(Firn *firn, bool (*work)(Job *job), Waiter *waiter, Error *error
 
 static bool sweep(Job *job) {
     bool deleted;
-    return retention_sweep(job, &deleted) && record_forget_old(job) && job_settle(job, true) && (!deleted || store_compact(job->firn->store, job->waiter, job->error));
+    return retention_sweep(job, &deleted) && record_forget_old(job) && job_settle(job, true) &&
+           (!deleted || store_compact(job->firn->store, job->waiter, job->error));
 }
 
 // A sweep that nobody asked for gives way to a transaction that is writing; the next one catches up.
@@ -32,15 +33,19 @@ static bool sweep_if_free(Job *job) {
 static void sweep_on_time(void *firn, int64_t id, int64_t due) {
     (void)id;
     Error error;
-    if (!upkeep_run(firn, sweep_if_free, NULL, &error)) journal_failure(&((Firn *)firn)->journal, due, "deleting expired history", &error);
+    if (!upkeep_run(firn, sweep_if_free, NULL, &error))
+        journal_failure(&((Firn *)firn)->journal, due, "deleting expired history", &error);
     scheduler_set(((Firn *)firn)->scheduler, (TimerKey){sweep_on_time, 0}, clock_now(&((Firn *)firn)->clock) + HOUR);
 }
 
 void upkeep_plan(Firn *firn) {
-    if (!firn->clock.manual) scheduler_set(firn->scheduler, (TimerKey){sweep_on_time, 0}, clock_now(&firn->clock) + MINUTE);
+    if (!firn->clock.manual)
+        scheduler_set(firn->scheduler, (TimerKey){sweep_on_time, 0}, clock_now(&firn->clock) + MINUTE);
 }
 
-bool upkeep_vacuum(Firn *firn, Waiter *waiter, Error *error) { return upkeep_run(firn, sweep, waiter, error) && store_compact(firn->store, waiter, error); }
+bool upkeep_vacuum(Firn *firn, Waiter *waiter, Error *error) {
+    return upkeep_run(firn, sweep, waiter, error) && store_compact(firn->store, waiter, error);
+}
 
 // Every commit records the time, so an empty one does. If another transaction is writing, its commit will.
 static bool commit_time(Job *job) {
@@ -48,11 +53,14 @@ static bool commit_time(Job *job) {
     return job->firn->read_only || !job->firn->clock.manual || job_write(job) || job->error->code == EBUSY;
 }
 
-bool upkeep_save_clock(Firn *firn, Error *error) { return upkeep_run(firn, commit_time, NULL, error); }
+bool upkeep_save_clock(Firn *firn, Error *error) {
+    return upkeep_run(firn, commit_time, NULL, error);
+}
 
 static bool after_moving(Firn *firn, Waiter *waiter, Error *error) {
     sessions_expire(firn);
-    return firn->read_only || (upkeep_save_clock(firn, error) && store_sync(firn->store, error) && upkeep_run(firn, sweep_if_free, waiter, error));
+    return firn->read_only || (upkeep_save_clock(firn, error) && store_sync(firn->store, error) &&
+                               upkeep_run(firn, sweep_if_free, waiter, error));
 }
 
 static bool require_manual(Firn *firn, Int128 time, Error *error) {
@@ -65,14 +73,17 @@ bool upkeep_advance(Firn *firn, int64_t duration, Waiter *waiter, Error *error) 
     int64_t target = clock_now(&firn->clock) + duration;
     bool ok;
     firn->hurried++;
-    while ((ok = waiter_check(waiter, error) && scheduler_settle(firn->scheduler, waiter, error)) && scheduler_step(firn->scheduler, target)) sessions_expire(firn);
+    while ((ok = waiter_check(waiter, error) && scheduler_settle(firn->scheduler, waiter, error)) &&
+           scheduler_step(firn->scheduler, target))
+        sessions_expire(firn);
     firn->hurried--;
     return after_moving(firn, waiter, ok ? error : &(Error){0}) && ok;
 }
 
 static bool require_empty_store(Job *job) {
     TRY(job_write(job));
-    if (job->state.version > 1 || DB_RUN(job->catalog.db, "SELECT seq FROM sqlite_sequence WHERE name = 'objects'") > OUTBOX_ID)
+    if (job->state.version > 1 ||
+        DB_RUN(job->catalog.db, "SELECT seq FROM sqlite_sequence WHERE name = 'objects'") > OUTBOX_ID)
         return JOB_FAIL(job, NOWHERE, "the clock can go backward only in a store that is still empty");
     return true;
 }

@@ -18,7 +18,8 @@ static void doom(FirnWriter *writer, const char *directory) {
     Waiter waiter;
     waiter_init(&waiter);
     if (session && writer->kind->dooms && desk_enter(writer->desk, session, &waiter, &(Error){0})) {
-        transaction_doom(session, arena_printf(&arena, "a write to %s/%s failed (%s)", directory, writer->kind->file, writer->failure.message));
+        transaction_doom(session, arena_printf(&arena, "a write to %s/%s failed (%s)", directory, writer->kind->file,
+                                               writer->failure.message));
         desk_leave(writer->desk, session);
     }
     waiter_destroy(&waiter);
@@ -39,7 +40,9 @@ static bool report(FirnWriter *writer, bool ok) {
     desk_report(writer->desk, directory, ok ? NULL : writer->call.error);
     if (ok) return true;
     writer->failure = *writer->call.error;
-    journal_failure(&firn->journal, clock_now(&firn->clock), arena_printf(&arena, "%s%s%s", directory, *directory ? "/" : "", writer->kind->file), &writer->failure);
+    journal_failure(&firn->journal, clock_now(&firn->clock),
+                    arena_printf(&arena, "%s%s%s", directory, *directory ? "/" : "", writer->kind->file),
+                    &writer->failure);
     reset(writer, true);
     doom(writer, directory);
     return false;
@@ -58,12 +61,16 @@ bool firn_write(FirnWriter *writer, const char *bytes, size_t size, Waiter *wait
     return !size || report(writer, writer->kind->add(writer, (Text){bytes, size}, false));
 }
 
-bool firn_writer_pending(const FirnWriter *writer) { return writer->pending || writer->failure.code; }
+bool firn_writer_pending(const FirnWriter *writer) {
+    return writer->pending || writer->failure.code;
+}
 
 bool firn_writer_end(FirnWriter *writer, FirnEnding ending, Waiter *waiter, Error *error) {
     TRY(start_call(writer, waiter, error));
     if (!writer->pending) return true;
-    if (ending == FIRN_DISCARD) return report(writer, FAIL(error, ECANCELED, "the writing process was killed, so what it had not committed was discarded"));
+    if (ending == FIRN_DISCARD)
+        return report(writer, FAIL(error, ECANCELED,
+                                   "the writing process was killed, so what it had not committed was discarded"));
     if (ending == FIRN_MAYBE) return !writer->kind->commit_part || report(writer, writer->kind->commit_part(writer));
     // What has run has been reported, and by now another writer's error may stand in its place.
     bool quiet = !writer->kind->dooms && !text_trim(text_in(&writer->text)).size;
@@ -84,13 +91,19 @@ static bool commit_rows(FirnWriter *writer) {
     Visit visit;
     FirnCall call = writer->call;
     call.object = NULL; // the loader knows its table
-    return !writer->loader || (visit_begin(&visit, &call) && visit_end(&visit, job_require_alive(&visit.job) && loader_commit(writer->loader, &visit.job)));
+    return !writer->loader ||
+           (visit_begin(&visit, &call) &&
+            visit_end(&visit, job_require_alive(&visit.job) && loader_commit(writer->loader, &visit.job)));
 }
 
-static bool commit_appended(FirnWriter *writer) { return writer->mode != LOAD_APPEND || commit_rows(writer); }
+static bool commit_appended(FirnWriter *writer) {
+    return writer->mode != LOAD_APPEND || commit_rows(writer);
+}
 
 static void show_progress(FirnWriter *writer, Text bytes, int64_t rows) {
-    if (!writer->activity.bytes) activity_start(&writer->call.firn->journal, &writer->activity, text_of(arena_printf(&writer->arena, "loading tables/%s", writer->call.object)));
+    if (!writer->activity.bytes)
+        activity_start(&writer->call.firn->journal, &writer->activity,
+                       text_of(arena_printf(&writer->arena, "loading tables/%s", writer->call.object)));
     writer->activity.bytes += (int64_t)bytes.size;
     writer->activity.rows = rows;
 }
@@ -99,7 +112,9 @@ static bool add_rows(FirnWriter *writer, Text bytes, bool last) {
     Visit visit;
     if (!writer->loader) {
         TRY(visit_begin(&visit, &writer->call));
-        TRY(visit_end(&visit, job_require_alive(&visit.job) && (writer->loader = loader_new(&visit.job, visit.object, writer->mode, writer->call.format))));
+        TRY(visit_end(&visit,
+                      job_require_alive(&visit.job) &&
+                          (writer->loader = loader_new(&visit.job, visit.object, writer->mode, writer->call.format))));
     }
     TRY(loader_add(writer->loader, bytes, last, writer->call.error));
     show_progress(writer, bytes, writer->loader->rows->count);
@@ -116,30 +131,40 @@ static void reset_rows(FirnWriter *writer, bool failed) {
 }
 
 static FirnWriter *open_rows(const FirnCall *call, LoadMode mode) {
-    static const WriterKind rows = {"rows", add_rows, commit_appended, reset_rows, true}, upsert = {"upsert", add_rows, NULL, reset_rows, true};
+    static const WriterKind rows = {"rows", add_rows, commit_appended, reset_rows, true},
+                            upsert = {"upsert", add_rows, NULL, reset_rows, true};
     FirnWriter *writer = writer_new(call, mode == LOAD_UPSERT ? &upsert : &rows);
     if (writer) writer->mode = mode;
     return writer;
 }
 
-FirnWriter *firn_write_append(const FirnCall *call) { return open_rows(call, LOAD_APPEND); }
+FirnWriter *firn_write_append(const FirnCall *call) {
+    return open_rows(call, LOAD_APPEND);
+}
 
-FirnWriter *firn_write_replace(const FirnCall *call) { return open_rows(call, LOAD_REPLACE); }
+FirnWriter *firn_write_replace(const FirnCall *call) {
+    return open_rows(call, LOAD_REPLACE);
+}
 
-FirnWriter *firn_write_upsert(const FirnCall *call) { return open_rows(call, LOAD_UPSERT); }
+FirnWriter *firn_write_upsert(const FirnCall *call) {
+    return open_rows(call, LOAD_UPSERT);
+}
 
 static bool add_new_table(FirnWriter *writer, Text bytes, bool last) {
     FirnCall call = writer->call;
     Visit visit;
     Name name;
     if (!spool_size(&writer->spool) && visit_begin(&visit, &call))
-        return visit_end(&visit, FAIL(call.error, EEXIST, "table %s already exists; to replace its rows, copy the file to tables/%s/rows.*", call.object, call.object));
+        return visit_end(&visit, FAIL(call.error, EEXIST,
+                                      "table %s already exists; to replace its rows, copy the file to tables/%s/rows.*",
+                                      call.object, call.object));
     buffer_add(&writer->spool.tail, bytes.data, bytes.size);
     show_progress(writer, bytes, 0);
     if (!last) return spool_settle(&writer->spool, call.error);
     call.object = NULL;
     return visit_begin(&visit, &call) &&
-           visit_end(&visit, path_name_parse(visit.job.arena, writer->call.object, &name, call.error) && load_new_table(&visit.job, name, call.format, &writer->spool));
+           visit_end(&visit, path_name_parse(visit.job.arena, writer->call.object, &name, call.error) &&
+                                 load_new_table(&visit.job, name, call.format, &writer->spool));
 }
 
 FirnWriter *firn_write_table(const FirnCall *call) {

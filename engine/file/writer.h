@@ -9,7 +9,7 @@ typedef struct {
     bool (*add)(FirnWriter *writer, Text bytes, bool last); // with `last`, it also commits
     bool (*commit_part)(FirnWriter *writer);                // may be NULL
     void (*reset)(FirnWriter *writer, bool failed);         // drops what is not committed
-    bool dooms;                                             // a failure leaves the session's transaction unable to commit
+    bool dooms; // a failure leaves the session's transaction unable to commit
 } WriterKind;
 
 struct FirnWriter {
@@ -21,7 +21,7 @@ struct FirnWriter {
     Error failure;
     Activity activity;
 
-    Buffer text; // not yet a whole line or statement
+    Buffer text;       // not yet a whole line or statement
     Position at, sent; // of the start of `text`; of the end of what a client has sent
 
     Session *session; // SQL

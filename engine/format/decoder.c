@@ -19,7 +19,11 @@ static bool start(Decoder *decoder, bool last, Error *error) {
     static const struct {
         Text bytes;
         const char *encoding;
-    } marks[] = {{{"\xef\xbb\xbf", 3}, NULL}, {{"\xff\xfe\0\0", 4}, "UTF-32LE"}, {{"\0\0\xfe\xff", 4}, "UTF-32BE"}, {{"\xff\xfe", 2}, "UTF-16LE"}, {{"\xfe\xff", 2}, "UTF-16BE"}};
+    } marks[] = {{{"\xef\xbb\xbf", 3}, NULL},
+                 {{"\xff\xfe\0\0", 4}, "UTF-32LE"},
+                 {{"\0\0\xfe\xff", 4}, "UTF-32BE"},
+                 {{"\xff\xfe", 2}, "UTF-16LE"},
+                 {{"\xfe\xff", 2}, "UTF-16BE"}};
     Text held = text_in(&decoder->held);
     const char *encoding = decoder->encoding;
     for (int i = 0; i < COUNT_OF(marks); i++) {
@@ -30,10 +34,14 @@ static bool start(Decoder *decoder, bool last, Error *error) {
         buffer_drop(&decoder->held, marks[i].bytes.size);
         break;
     }
-    if (!encoding && held.size > 3 && decoder->held.size == held.size && (!held.data[0] || !held.data[1]) && (!held.data[2] || !held.data[3]))
-        return FAIL(error, EINVAL, "the text has NUL bytes, like UTF-16 without a byte-order mark; set the table's ENCODING, as in STAGE_FILE_FORMAT = (ENCODING = 'UTF-16LE')");
+    if (!encoding && held.size > 3 && decoder->held.size == held.size && (!held.data[0] || !held.data[1]) &&
+        (!held.data[2] || !held.data[3]))
+        return FAIL(error, EINVAL,
+                    "the text has NUL bytes, like UTF-16 without a byte-order mark; set the table's ENCODING, as in "
+                    "STAGE_FILE_FORMAT = (ENCODING = 'UTF-16LE')");
     decoder->started = true;
-    if (encoding && !word_in("UTF8 UTF-8", encoding)) TRY(decoder->converting = open_converter(encoding, &decoder->converter, error));
+    if (encoding && !word_in("UTF8 UTF-8", encoding))
+        TRY(decoder->converting = open_converter(encoding, &decoder->converter, error));
     return true;
 }
 

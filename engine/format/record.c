@@ -38,20 +38,25 @@ static void unescape(Arena *arena, Cell *cell) {
     for (size_t i = 0; i < text.size; i++) {
         char next = (char)(text.data[i] == '\\' && i + 1 < text.size ? text.data[i + 1] : 0);
         const char *known = next ? strchr(letters, next) : NULL;
-        if (next == 'e' && i == 0 && !text_trim(text_from(text, 2)).size) cell->quoted = true, i++;
-        else if (known) out[size++] = meanings[known - letters], i++;
-        else out[size++] = text.data[i];
+        if (next == 'e' && i == 0 && !text_trim(text_from(text, 2)).size)
+            cell->quoted = true, i++;
+        else if (known)
+            out[size++] = meanings[known - letters], i++;
+        else
+            out[size++] = text.data[i];
     }
     cell->text = (Text){out, size};
 }
 
 // `*at` is on the opening quote, and ends after the closing one and any spaces.
-static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at, const char *end, bool last, Cell *cell, Error *error) {
+static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at, const char *end, bool last, Cell *cell,
+                        Error *error) {
     const char *start = *at + 1, *close = start;
     bool doubled = false;
     for (;; close += 2, doubled = true) {
         close = memchr(close, dialect->quote, (size_t)(end - close));
-        if (!close && last) return FAIL(error, EINVAL, "field %d opens a quote that never closes", record->cells.count + 1);
+        if (!close && last)
+            return FAIL(error, EINVAL, "field %d opens a quote that never closes", record->cells.count + 1);
         if (!close || (close + 1 == end && !last)) return SCAN_NEEDS_MORE;
         if (close + 1 == end || close[1] != dialect->quote) break;
     }
@@ -60,7 +65,8 @@ static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at,
     if (doubled) cell->text = undouble(&record->arena, cell->text, dialect->quote);
     for (*at = close + 1; *at < end && **at == ' ' && dialect->delimiter != ' ';) ++*at;
     if (*at == end || **at == dialect->delimiter || **at == '\n' || **at == '\r') return SCAN_RECORD;
-    return FAIL(error, EINVAL, "field %d has text after its closing quote; a quote inside quotes is written twice", record->cells.count + 1);
+    return FAIL(error, EINVAL, "field %d has text after its closing quote; a quote inside quotes is written twice",
+                record->cells.count + 1);
 }
 
 static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
@@ -79,10 +85,13 @@ static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bo
             while (at < end && *at != delimiter && *at != '\n' && *at != '\r') at++;
             cell = (Cell){.text = {start, (size_t)(at - start)}};
             cell.null = cell.text.size == 2 && start[0] == '\\' && start[1] == 'N';
-            if (dialect->format == FORMAT_TSV && tsv_looks_quoted(cell.text)) cell.text = undouble(&record->arena, (Text){start + 1, cell.text.size - 2}, '"');
-            else if (dialect->format == FORMAT_TSV && !cell.null && memchr(start, '\\', cell.text.size)) unescape(&record->arena, &cell);
+            if (dialect->format == FORMAT_TSV && tsv_looks_quoted(cell.text))
+                cell.text = undouble(&record->arena, (Text){start + 1, cell.text.size - 2}, '"');
+            else if (dialect->format == FORMAT_TSV && !cell.null && memchr(start, '\\', cell.text.size))
+                unescape(&record->arena, &cell);
         }
-        if (record->cells.count == MOST_FIELDS) return FAIL(error, EFBIG, "the record has more than the limit of %d fields", MOST_FIELDS);
+        if (record->cells.count == MOST_FIELDS)
+            return FAIL(error, EFBIG, "the record has more than the limit of %d fields", MOST_FIELDS);
         PUSH(&record->list_arena, record->cells, cell);
         if (at == end || *at != delimiter) break;
     }
@@ -97,7 +106,8 @@ static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bo
 static Scan scan_tsv(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
     Scan scan = scan_delimited(record, dialect, text, last, error);
     bool opens = false;
-    FOR_EACH (cell, record->cells) opens |= cell->text.size && cell->text.data[0] == '"' && !memchr(cell->text.data + 1, '"', cell->text.size - 1);
+    FOR_EACH (cell, record->cells)
+        opens |= cell->text.size && cell->text.data[0] == '"' && !memchr(cell->text.data + 1, '"', cell->text.size - 1);
     if (scan != SCAN_RECORD || !opens || dialect->quote) return scan;
     Error unused;
     bool fits = record->cells.count == dialect->columns;
@@ -105,7 +115,9 @@ static Scan scan_tsv(Record *record, const Dialect *dialect, Text text, bool las
         fits = record->cells.count == dialect->columns || record_is_blank(record);
     Dialect quoting = *dialect;
     quoting.quote = '"';
-    if (!fits && scan_delimited(record, &quoting, text, last, &unused) == SCAN_RECORD && record->cells.count == dialect->columns) return SCAN_RECORD;
+    if (!fits && scan_delimited(record, &quoting, text, last, &unused) == SCAN_RECORD &&
+        record->cells.count == dialect->columns)
+        return SCAN_RECORD;
     return scan_delimited(record, dialect, text, last, error);
 }
 
@@ -115,7 +127,8 @@ static bool add_members(Record *record, Text object, Error *error) {
     while (!text_take(&rest, "}")) {
         Cell cell = {.quoted = true};
         part.size = 0;
-        if (!rest.size || !strchr("\"'", rest.data[0])) return FAIL(error, EINVAL, "invalid JSON: expected a key in quotes at '%s'", EXCERPT(rest));
+        if (!rest.size || !strchr("\"'", rest.data[0]))
+            return FAIL(error, EINVAL, "invalid JSON: expected a key in quotes at '%s'", EXCERPT(rest));
         TRY(json_parse_string(&rest, &part, error));
         cell.key = text_copy(&record->arena, text_in(&part));
         rest = text_trim(rest);
@@ -125,10 +138,12 @@ static bool add_members(Record *record, Text object, Error *error) {
         cell.text = text_copy(&record->arena, text_in(&part));
         PUSH(&record->list_arena, record->cells, cell);
         rest = text_trim(rest);
-        if (!text_take(&rest, ",") && (!rest.size || rest.data[0] != '}')) return FAIL(error, EINVAL, "invalid JSON: expected ',' or '}' at '%s'", EXCERPT(rest));
+        if (!text_take(&rest, ",") && (!rest.size || rest.data[0] != '}'))
+            return FAIL(error, EINVAL, "invalid JSON: expected ',' or '}' at '%s'", EXCERPT(rest));
         rest = text_trim(rest);
     }
-    if (!record->cells.count) PUSH(&record->list_arena, record->cells, (Cell){.quoted = true}); // {} is a row, not a blank
+    if (!record->cells.count)
+        PUSH(&record->list_arena, record->cells, (Cell){.quoted = true}); // {} is a row, not a blank
     return true;
 }
 
@@ -139,16 +154,22 @@ static Scan scan_json(Record *record, Text text, bool last, Error *error) {
     if (text_take(&(Text){text.data, text.size}, "\xef\xbb\xbf")) i = 3;
     while (i < text.size && text.data[i] && strchr(" \t\r\n,[]", text.data[i])) i++;
     bool object = !i && text.size;
-    if (object && text.data[0] != '{') return FAIL(error, EINVAL, "invalid JSON: expected an object at '%s'", EXCERPT(((Text){text.data, strcspn(text.data, "\r\n")})));
+    if (object && text.data[0] != '{')
+        return FAIL(error, EINVAL, "invalid JSON: expected an object at '%s'",
+                    EXCERPT(((Text){text.data, strcspn(text.data, "\r\n")})));
     char quote = 0, previous = 0;
     for (int depth = 0; object && (!i || depth); i++) {
         if (i >= text.size) return last ? FAIL(error, EINVAL, "invalid JSON: the object never ends") : SCAN_NEEDS_MORE;
         char c = text.data[i];
-        if (c == '\n' && (quote || (i + 1 == text.size && memchr(text.data, '\n', i) == NULL && previous != '{' && previous != ',')))
+        if (c == '\n' &&
+            (quote || (i + 1 == text.size && memchr(text.data, '\n', i) == NULL && previous != '{' && previous != ',')))
             return FAIL(error, EINVAL, "invalid JSON: the line ends inside %s", quote ? "a string" : "an object");
-        if (quote && c == '\\') i++;
-        else if (quote ? c == quote : c == '"' || c == '\'') quote = (char)(quote ? 0 : c);
-        else if (!quote) depth += (c == '{' || c == '[') - (c == '}' || c == ']');
+        if (quote && c == '\\')
+            i++;
+        else if (quote ? c == quote : c == '"' || c == '\'')
+            quote = (char)(quote ? 0 : c);
+        else if (!quote)
+            depth += (c == '{' || c == '[') - (c == '}' || c == ']');
         if (!is_space(c)) previous = c;
     }
     record->size = i;
@@ -158,8 +179,10 @@ static Scan scan_json(Record *record, Text text, bool last, Error *error) {
 
 Scan record_scan(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
     if (record->arena.used) arena_reset(&record->arena);
-    Scan scan = dialect->format == FORMAT_JSONL ? scan_json(record, text, last, error)
-        : (dialect->format == FORMAT_TSV ? scan_tsv : scan_delimited)(record, dialect, text, last, error);
+    Scan scan = dialect->format == FORMAT_JSONL
+                    ? scan_json(record, text, last, error)
+                    : (dialect->format == FORMAT_TSV ? scan_tsv : scan_delimited)(record, dialect, text, last, error);
     if ((scan == SCAN_NEEDS_MORE ? text.size : scan ? record->size : 0) <= RECORD_LIMIT) return scan;
-    return FAIL(error, EFBIG, "the record is longer than the limit of %d MiB; is a quote left open?", RECORD_LIMIT >> 20);
+    return FAIL(error, EFBIG, "the record is longer than the limit of %d MiB; is a quote left open?",
+                RECORD_LIMIT >> 20);
 }

@@ -6,13 +6,17 @@
 
 static void add_csv(Buffer *out, Text text) {
     bool quote = !text_trim(text).size || text_equal(text, text_of("\\N"));
-    for (size_t i = 0; i < text.size; i++) quote |= text.data[i] == ',' || text.data[i] == '"' || text.data[i] == '\n' || text.data[i] == '\r';
-    if (quote) text_print_quoted(out, text, '"');
-    else buffer_add(out, text.data, text.size);
+    for (size_t i = 0; i < text.size; i++)
+        quote |= text.data[i] == ',' || text.data[i] == '"' || text.data[i] == '\n' || text.data[i] == '\r';
+    if (quote)
+        text_print_quoted(out, text, '"');
+    else
+        buffer_add(out, text.data, text.size);
 }
 
 bool tsv_looks_quoted(Text field) {
-    return field.size > 3 && field.data[0] == '"' && field.data[field.size - 1] == '"' && memmem(field.data + 1, field.size - 2, "\"\"", 2);
+    return field.size > 3 && field.data[0] == '"' && field.data[field.size - 1] == '"' &&
+           memmem(field.data + 1, field.size - 2, "\"\"", 2);
 }
 
 static void add_tsv(Buffer *out, Text text) {
@@ -20,12 +24,16 @@ static void add_tsv(Buffer *out, Text text) {
     for (size_t i = 0; i < text.size; i++) {
         char c = text.data[i];
         const char *escape = c == '\t' ? "\\t" : c == '\n' ? "\\n" : c == '\r' ? "\\r" : c == '\\' ? "\\\\" : NULL;
-        if (escape) buffer_add(out, escape, 2);
-        else buffer_char(out, c);
+        if (escape)
+            buffer_add(out, escape, 2);
+        else
+            buffer_char(out, c);
     }
 }
 
-static void add_field(Buffer *out, Format format, Text text) { (format == FORMAT_CSV ? add_csv : add_tsv)(out, text); }
+static void add_field(Buffer *out, Format format, Text text) {
+    (format == FORMAT_CSV ? add_csv : add_tsv)(out, text);
+}
 
 void format_header(Buffer *out, Format format, Fields fields) {
     if (format == FORMAT_JSONL || !fields.count) return;
@@ -37,7 +45,8 @@ void format_header(Buffer *out, Format format, Fields fields) {
 }
 
 static void add_json_value(Buffer *out, Type type, const Value *value, const Zone *zone) {
-    bool quoted = type.kind == TYPE_BINARY || type_is_temporal(type) || (type.kind == TYPE_FLOAT && !isfinite(value->real));
+    bool quoted =
+        type.kind == TYPE_BINARY || type_is_temporal(type) || (type.kind == TYPE_FLOAT && !isfinite(value->real));
     if (value->null) {
         buffer_text(out, "null");
     } else if (type.kind == TYPE_VARCHAR) {
@@ -102,7 +111,8 @@ void format_row(Buffer *out, Format format, Fields fields, const Value *row, con
 static Text cell_text(Arena *arena, const Rows *rows, const Value *row, int index) {
     if (row && row[index].null) return text_of("NULL");
     SCOPED_BUFFER(line);
-    text_print_line(&line, row ? value_to_text(arena, rows->fields.items[index].type, &row[index], rows->zone) : text_of(rows->fields.items[index].name));
+    text_print_line(&line, row ? value_to_text(arena, rows->fields.items[index].type, &row[index], rows->zone)
+                               : text_of(rows->fields.items[index].name));
     return text_copy(arena, text_in(&line));
 }
 
@@ -136,8 +146,10 @@ static bool each_row(Spool *out, Format format, const Rows *rows, size_t *widths
     Value *row = NEW_ARRAY(&arena, Value, rows->fields.count);
     Step step;
     while ((step = row_cursor_next(&cursor, row, error)) == STEP_ROW) {
-        if (format == FORMAT_TABLE) add_aligned(out ? &out->tail : NULL, rows, row, widths);
-        else if (out) format_row(&out->tail, format, rows->fields, row, rows->zone);
+        if (format == FORMAT_TABLE)
+            add_aligned(out ? &out->tail : NULL, rows, row, widths);
+        else if (out)
+            format_row(&out->tail, format, rows->fields, row, rows->zone);
         if (out) TRY(spool_settle(out, error));
     }
     return step == STEP_END;

@@ -33,10 +33,13 @@ static bool insert_row(Commit *commit) {
             commit->row[i] = editor_next_identity(&commit->editor, i);
             TRY(value_cast(&with, type_of(TYPE_NUMBER), columns.items[i].type, &commit->row[i]));
         } else if (commit->loader->computed[i]) {
-            if (!commit->defaults[i]) TRY(commit->defaults[i] = bind_default(&commit->binder, commit->table, &columns.items[i]));
+            if (!commit->defaults[i])
+                TRY(commit->defaults[i] = bind_default(&commit->binder, commit->table, &columns.items[i]));
             TRY(expr_eval(&(Eval){commit->job, &commit->scratch, NULL}, commit->defaults[i], &commit->row[i]));
         }
-        if (commit->row[i].null && columns.items[i].not_null) return JOB_FAIL(commit->job, NOWHERE, "column %s: a new row needs a value for this NOT NULL column", columns.items[i].name);
+        if (commit->row[i].null && columns.items[i].not_null)
+            return JOB_FAIL(commit->job, NOWHERE, "column %s: a new row needs a value for this NOT NULL column",
+                            columns.items[i].name);
     }
     editor_insert(&commit->editor, commit->row);
     return true;
@@ -51,7 +54,8 @@ static DbQuery select_rows(Commit *commit, const char *condition) {
 }
 
 static void read_old(Commit *commit, const DbQuery *query) {
-    for (int i = 0; i < commit->table->columns.count; i++) cell_read(sqlite3_column_value(query->statement, i + 1), commit->table->columns.items[i].type, &commit->old[i]);
+    for (int i = 0; i < commit->table->columns.count; i++)
+        cell_read(sqlite3_column_value(query->statement, i + 1), commit->table->columns.items[i].type, &commit->old[i]);
 }
 
 // Updates the rows that the lookup finds, keeping the columns that `kept` names among those left out.
@@ -65,13 +69,16 @@ static bool update_found(Commit *commit, const bool *kept) {
         Value *values = NEW_ARRAY(&commit->scratch, Value, fields.count + 1);
         read_old(commit, &commit->lookup);
         for (int i = 0; i < fields.count; i++)
-            values[i] = is_omitted(commit, i) && (!kept || kept[i]) ? value_copy(&commit->scratch, fields.items[i].type, commit->old[i]) : commit->row[i];
+            values[i] = is_omitted(commit, i) && (!kept || kept[i])
+                            ? value_copy(&commit->scratch, fields.items[i].type, commit->old[i])
+                            : commit->row[i];
         values[fields.count].n = db_int(&commit->lookup, 0);
         row_encode(&before, fields, commit->old);
         row_encode(&after, fields, values);
         if (!text_equal(text_in(&before), text_in(&after))) PUSH(&commit->scratch, updates, values);
     }
-    FOR_EACH (values, updates) editor_update(&commit->editor, &commit->update, (int64_t)(*values)[fields.count].n, *values);
+    FOR_EACH (values, updates)
+        editor_update(&commit->editor, &commit->update, (int64_t)(*values)[fields.count].n, *values);
     return found;
 }
 
@@ -80,10 +87,12 @@ static bool upsert_row(Commit *commit) {
     const Column *columns = commit->table->columns.items;
     if (!commit->lookup.db) {
         const char *condition = "WHERE 1";
-        FOR_EACH (index, key) condition = arena_printf(commit->job->arena, "%s AND c%d IS ?", condition, columns[*index].id);
+        FOR_EACH (index, key)
+            condition = arena_printf(commit->job->arena, "%s AND c%d IS ?", condition, columns[*index].id);
         commit->lookup = select_rows(commit, condition);
     }
-    for (int i = 0; i < key.count && commit->lookup.statement; i++) cell_bind(commit->lookup.statement, i + 1, columns[key.items[i]].type, &commit->row[key.items[i]]);
+    for (int i = 0; i < key.count && commit->lookup.statement; i++)
+        cell_bind(commit->lookup.statement, i + 1, columns[key.items[i]].type, &commit->row[key.items[i]]);
     return update_found(commit, NULL) || insert_row(commit);
 }
 
@@ -96,7 +105,8 @@ static bool delete_unmatched(Commit *commit) {
         if (!matcher_pair(&commit->loader->matcher, commit->old, rid)) buffer_add(&gone, &rid, sizeof rid);
         if (seen % 4096 == 0) TRY(job_check(commit->job));
     }
-    for (size_t i = 0; i < gone.size / sizeof(int64_t); i++) editor_delete(&commit->editor, ((int64_t *)(void *)gone.data)[i]);
+    for (size_t i = 0; i < gone.size / sizeof(int64_t); i++)
+        editor_delete(&commit->editor, ((int64_t *)(void *)gone.data)[i]);
     commit->lookup = select_rows(commit, "WHERE rid = ?");
     return true;
 }
@@ -128,7 +138,9 @@ static bool apply_rows(Commit *commit) {
 
 static bool same_columns(Columns a, Columns b) {
     TRY(a.count == b.count);
-    for (int i = 0; i < a.count; i++) TRY(a.items[i].id == b.items[i].id && type_equal(a.items[i].type, b.items[i].type) && a.items[i].not_null == b.items[i].not_null);
+    for (int i = 0; i < a.count; i++)
+        TRY(a.items[i].id == b.items[i].id && type_equal(a.items[i].type, b.items[i].type) &&
+            a.items[i].not_null == b.items[i].not_null);
     return true;
 }
 
@@ -138,10 +150,16 @@ bool loader_commit(Loader *loader, Job *job) {
     TRY(job_write(job));
     const Object *object = object_get(&job->catalog, loader->table.id);
     Table *table = object_is_alive(&job->catalog, object) ? table_load(&job->catalog, object) : NULL;
-    if (!table || !same_columns(table->columns, loader->table.columns)) return FAIL(job->error, ESTALE, "the table was dropped, replaced or altered while the rows were being written");
+    if (!table || !same_columns(table->columns, loader->table.columns))
+        return FAIL(job->error, ESTALE, "the table was dropped, replaced or altered while the rows were being written");
     int count = table->columns.count;
-    Commit commit = {.loader = loader, .job = job, .table = table, .defaults = NEW_ARRAY(job->arena, Expr *, count), .update.columns = table_all_columns(job->arena, table),
-                     .row = NEW_ARRAY(job->arena, Value, count + 1), .old = NEW_ARRAY(job->arena, Value, count)};
+    Commit commit = {.loader = loader,
+                     .job = job,
+                     .table = table,
+                     .defaults = NEW_ARRAY(job->arena, Expr *, count),
+                     .update.columns = table_all_columns(job->arena, table),
+                     .row = NEW_ARRAY(job->arena, Value, count + 1),
+                     .old = NEW_ARRAY(job->arena, Value, count)};
     binder_start(&commit.binder, job);
     editor_open(&commit.editor, &job->catalog, table, job->now);
     bool ok = apply_rows(&commit);

@@ -3,7 +3,9 @@
 #include "value/json.h"
 
 static bool ambiguous(FieldReader *reader, Text text, const char *readings, const char *setting) {
-    return FAIL(reader->with.error, EINVAL, "'%s' is ambiguous: %s; settle it with ALTER TABLE ... SET STAGE_FILE_FORMAT = (%s)", EXCERPT(text), readings, setting);
+    return FAIL(reader->with.error, EINVAL,
+                "'%s' is ambiguous: %s; settle it with ALTER TABLE ... SET STAGE_FILE_FORMAT = (%s)", EXCERPT(text),
+                readings, setting);
 }
 
 static bool ambiguous_number(FieldReader *reader, Text text) {
@@ -22,8 +24,11 @@ static bool strip_sign(Text *text) {
     bool negative = text->size > 2 && text->data[0] == '(' && text->data[text->size - 1] == ')';
     if (negative) *text = (Text){text->data + 1, text->size - 2};
     bool currency = take_any(text, currencies, COUNT_OF(currencies), false);
-    negative = negative || take_any(text, minuses, 2, false) || (!text_take(text, "+") && take_any(text, minuses, 2, true));
-    if (!currency && !take_any(text, currencies, COUNT_OF(currencies), false) && take_any(text, currencies, COUNT_OF(currencies), true)) text_take_end(text, "\xc2\xa0");
+    negative =
+        negative || take_any(text, minuses, 2, false) || (!text_take(text, "+") && take_any(text, minuses, 2, true));
+    if (!currency && !take_any(text, currencies, COUNT_OF(currencies), false) &&
+        take_any(text, currencies, COUNT_OF(currencies), true))
+        text_take_end(text, "\xc2\xa0");
     return negative;
 }
 
@@ -43,7 +48,8 @@ static bool spell_plainly(Text text, char decimal, Buffer *out) {
         TRY(groups++ ? digits == 3 : digits >= 1 && digits <= 3 && !zero_first);
         digits = 0;
     }
-    for (size_t i = 0; i < text.size; i++) buffer_char(out, (char)(!i && text.data[0] == decimal ? '.' : text.data[i] == '.' ? '?' : text.data[i]));
+    for (size_t i = 0; i < text.size; i++)
+        buffer_char(out, (char)(!i && text.data[0] == decimal ? '.' : text.data[i] == '.' ? '?' : text.data[i]));
     return (!groups || digits == 3) && double_parse(text_in(out), &(double){0});
 }
 
@@ -57,17 +63,24 @@ static bool read_number(FieldReader *reader, Text text, Type type, Value *out) {
     char decimal = (char)(by_point ? '.' : ',');
     if (by_point && by_comma && differ) {
         // 1.234 is plain, unless the file is of a kind that has decimal commas and the column has no third decimal.
-        bool plain = memchr(body.data, '.', body.size) && (reader->dialect.delimiter != ';' || type.kind == TYPE_FLOAT || type.scale >= 3);
-        decimal = (char)(reader->options->decimal ? reader->options->decimal : reader->decimal ? reader->decimal : plain ? '.' : 0);
+        bool plain = memchr(body.data, '.', body.size) &&
+                     (reader->dialect.delimiter != ';' || type.kind == TYPE_FLOAT || type.scale >= 3);
+        decimal = (char)(reader->options->decimal ? reader->options->decimal
+                         : reader->decimal        ? reader->decimal
+                         : plain                  ? '.'
+                                                  : 0);
         if (!decimal) return ambiguous_number(reader, text);
     }
     if ((by_point || by_comma) && differ && !reader->options->decimal) {
         if (reader->decimal && reader->decimal != decimal)
-            return ambiguous(reader, text, "the file has both decimal points and decimal commas", "DECIMAL_SEPARATOR = '.' or ','");
+            return ambiguous(reader, text, "the file has both decimal points and decimal commas",
+                             "DECIMAL_SEPARATOR = '.' or ','");
         reader->decimal = decimal;
     }
     Text plain = text_in(decimal == '.' ? &point : &comma);
-    *out = value_text(by_point || by_comma ? text_of(arena_printf(reader->with.arena, "%s%.*s", negative ? "-" : "", (int)plain.size, plain.data)) : text);
+    *out = value_text(by_point || by_comma ? text_of(arena_printf(reader->with.arena, "%s%.*s", negative ? "-" : "",
+                                                                  (int)plain.size, plain.data))
+                                           : text);
     return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
 }
 
@@ -76,31 +89,54 @@ static bool read_plain_number(FieldReader *reader, Text text, Type type, Value *
     *out = (Value){0};
     const char *point = memchr(text.data, '.', text.size);
     TRY(!point || (reader->decimal == '.' && !reader->options->decimal));
-    return type.kind == TYPE_FLOAT ? double_parse(text, &out->real) : decimal_parse(text, type.scale, &out->n) == DECIMAL_OK && decimal_fits(out->n, type.precision);
+    return type.kind == TYPE_FLOAT
+               ? double_parse(text, &out->real)
+               : decimal_parse(text, type.scale, &out->n) == DECIMAL_OK && decimal_fits(out->n, type.precision);
 }
 
 static bool read_digits_as_moment(Text text, Type type, Moment *moment) {
     if (text.size == 8 || text.size == 14 || text.size == 15 || text.size == 16)
-        if (moment_parse_format(text, text_of(text.size == 8 ? "YYYYMMDD" : text.size == 14 ? "YYYYMMDDHH24MISS" : "YYYYMMDD\"T\"HH24MISS"), moment)) return true;
+        if (moment_parse_format(text,
+                                text_of(text.size == 8    ? "YYYYMMDD"
+                                        : text.size == 14 ? "YYYYMMDDHH24MISS"
+                                                          : "YYYYMMDD\"T\"HH24MISS"),
+                                moment))
+            return true;
     // A short number is more likely a spreadsheet's day count than seconds since 1970.
     return text.size >= 9 && type_is_timestamp(type) && moment_parse_epoch(text, moment);
 }
 
 static bool read_moment(FieldReader *reader, Text text, Type type, Value *out) {
     const FileOptions *options = reader->options;
-    const char *format = type.kind == TYPE_DATE ? options->date_format : type.kind == TYPE_TIME ? options->time_format : options->timestamp_format;
-    const char *setting = type.kind == TYPE_DATE ? "DATE_FORMAT" : type.kind == TYPE_TIME ? "TIME_FORMAT" : "TIMESTAMP_FORMAT";
+    const char *format = type.kind == TYPE_DATE   ? options->date_format
+                         : type.kind == TYPE_TIME ? options->time_format
+                                                  : options->timestamp_format;
+    const char *setting = type.kind == TYPE_DATE   ? "DATE_FORMAT"
+                          : type.kind == TYPE_TIME ? "TIME_FORMAT"
+                                                   : "TIMESTAMP_FORMAT";
     Moment moment;
-    if (format && moment_parse_format(text, text_of(format), &moment)) return moment_to_value(&moment, type, reader->with.zone, out);
+    if (format && moment_parse_format(text, text_of(format), &moment))
+        return moment_to_value(&moment, type, reader->with.zone, out);
     const char *known = format ? format : options->date_format;
-    DateOrder set = !known ? DATES_UNKNOWN : ascii_upper(known[0]) == 'D' ? DATES_DAY_FIRST : ascii_upper(known[0]) == 'M' ? DATES_MONTH_FIRST : DATES_UNKNOWN;
+    DateOrder set = !known                         ? DATES_UNKNOWN
+                    : ascii_upper(known[0]) == 'D' ? DATES_DAY_FIRST
+                    : ascii_upper(known[0]) == 'M' ? DATES_MONTH_FIRST
+                                                   : DATES_UNKNOWN;
     DateOrder shown = moment_order_shown(text);
-    if (shown && !set && reader->order && shown != reader->order) return ambiguous(reader, text, "the file has the day first and the month first", "DATE_FORMAT = 'DD/MM/YYYY' or 'MM/DD/YYYY'");
+    if (shown && !set && reader->order && shown != reader->order)
+        return ambiguous(reader, text, "the file has the day first and the month first",
+                         "DATE_FORMAT = 'DD/MM/YYYY' or 'MM/DD/YYYY'");
     if (shown) reader->order = shown;
     MomentStatus status = moment_parse(text, set ? set : reader->order, &moment);
-    if (status == MOMENT_AMBIGUOUS) return ambiguous(reader, text, "the day or the month may come first", "DATE_FORMAT = 'DD/MM/YYYY' or 'MM/DD/YYYY'");
-    if ((status == MOMENT_OK || read_digits_as_moment(text, type, &moment)) && moment_to_value(&moment, type, reader->with.zone, out)) return true;
-    return FAIL(reader->with.error, EINVAL, "'%s' is not a valid %s (another spelling needs %s in the table's STAGE_FILE_FORMAT)", EXCERPT(text), type_kind_name(type.kind), setting);
+    if (status == MOMENT_AMBIGUOUS)
+        return ambiguous(reader, text, "the day or the month may come first",
+                         "DATE_FORMAT = 'DD/MM/YYYY' or 'MM/DD/YYYY'");
+    if ((status == MOMENT_OK || read_digits_as_moment(text, type, &moment)) &&
+        moment_to_value(&moment, type, reader->with.zone, out))
+        return true;
+    return FAIL(reader->with.error, EINVAL,
+                "'%s' is not a valid %s (another spelling needs %s in the table's STAGE_FILE_FORMAT)", EXCERPT(text),
+                type_kind_name(type.kind), setting);
 }
 
 static bool read_text(FieldReader *reader, Text text, Type type, Value *out) {
@@ -108,16 +144,19 @@ static bool read_text(FieldReader *reader, Text text, Type type, Value *out) {
     *out = value_text(text);
     if (type.kind == TYPE_VARCHAR && text.size <= type.length) return true;
     if (!text.size && type.kind != TYPE_BINARY) return *out = NULL_VALUE, true;
-    if (type_is_numeric(type)) return read_plain_number(reader, text, type, out) || read_number(reader, text, type, out);
+    if (type_is_numeric(type))
+        return read_plain_number(reader, text, type, out) || read_number(reader, text, type, out);
     if (type_is_temporal(type)) return read_moment(reader, text, type, out);
     if (!type_is_json(type)) return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
-    return json_parse(reader->with.arena, text, &out->text, reader->with.error) && value_cast(&reader->with, type_of(TYPE_VARIANT), type, out);
+    return json_parse(reader->with.arena, text, &out->text, reader->with.error) &&
+           value_cast(&reader->with, type_of(TYPE_VARIANT), type, out);
 }
 
 static bool read_json(FieldReader *reader, Text json, Type type, Value *out) {
     JsonKind kind = json_kind(json);
     *out = kind == JSON_UNDEFINED ? NULL_VALUE : value_text(json);
-    if (kind == JSON_STRING && !type_is_json(type)) return read_text(reader, json_string(reader->with.arena, json), type, out);
+    if (kind == JSON_STRING && !type_is_json(type))
+        return read_text(reader, json_string(reader->with.arena, json), type, out);
     if (kind == JSON_NUMBER && type_is_temporal(type)) return read_moment(reader, json, type, out);
     return value_cast(&reader->with, type_of(TYPE_VARIANT), type, out);
 }
@@ -129,6 +168,7 @@ bool field_read(FieldReader *reader, const Cell *cell, Type type, Value *out) {
     FOR_EACH (word, reader->options->null_if) null |= text_equal(text, text_of(*word));
     *out = NULL_VALUE;
     if (null || read_text(reader, text, type, out)) return true;
-    if (word_index("NULL NA N/A #N/A NONE NAN -", text_trim(text)) >= 0) error_append(reader->with.error, "; to read it as NULL, set NULL_IF in the table's STAGE_FILE_FORMAT");
+    if (word_index("NULL NA N/A #N/A NONE NAN -", text_trim(text)) >= 0)
+        error_append(reader->with.error, "; to read it as NULL, set NULL_IF in the table's STAGE_FILE_FORMAT");
     return false;
 }

@@ -20,8 +20,6 @@ int header_find_column(Arena *arena, Columns columns, Text name) {
     return -1;
 }
 
-
-
 static bool looks_like_name(Text text) {
     text = text_trim(text);
     return text.size && text.size < 256 && (is_letter(text.data[0]) || text.data[0] == '_' || (text.data[0] & 0x80));
@@ -42,7 +40,8 @@ static Match match_header(Arena *arena, const Record *record, Columns columns, I
         plausible &= column >= 0 || i >= count || looks_like_name(record->cells.items[i].text);
     }
     // One name followed by empty fields is as likely a row.
-    if (named == count && named && (named > 1 || record->cells.count == 1 || record->cells.count > columns.count)) return HEADER;
+    if (named == count && named && (named > 1 || record->cells.count == 1 || record->cells.count > columns.count))
+        return HEADER;
     return named && named < count && named * 2 >= count && plausible ? NEARLY_HEADER : NO_HEADER;
 }
 
@@ -52,9 +51,11 @@ static bool check_header(const Record *record, Columns columns, Indexes found, E
         Text name = text_trim(record->cells.items[i].text);
         if (found.items[i] < 0 && name.size) buffer_printf(&unknown, "%s'%s'", unknown.size ? ", " : "", EXCERPT(name));
         for (int j = 0; j < i; j++)
-            if (found.items[i] >= 0 && found.items[i] == found.items[j]) return FAIL(error, EINVAL, "the header names the column %s twice", columns.items[found.items[i]].name);
+            if (found.items[i] >= 0 && found.items[i] == found.items[j])
+                return FAIL(error, EINVAL, "the header names the column %s twice", columns.items[found.items[i]].name);
     }
-    return !unknown.size || FAIL(error, EINVAL, "the header names columns that the table lacks: %s", buffer_string(&unknown));
+    return !unknown.size ||
+           FAIL(error, EINVAL, "the header names columns that the table lacks: %s", buffer_string(&unknown));
 }
 
 // A record that would load as a row is never dropped as a title.
@@ -72,7 +73,8 @@ static bool could_be_row(FieldReader reader, const Record *record, Columns colum
 }
 
 // Looks for a header under the reader's dialect, past blank lines and a title.
-static Match find_header(Arena *arena, const FieldReader *reader, Columns columns, Text text, bool last, Record *record, Layout *out) {
+static Match find_header(Arena *arena, const FieldReader *reader, Columns columns, Text text, bool last, Record *record,
+                         Layout *out) {
     Error unused;
     *out = (Layout){0};
     for (int seen = 0; seen < TITLE_RECORDS && out->skip < text.size;) {
@@ -113,10 +115,13 @@ Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, 
         if (find_header(arena, reader, columns, text, last, &record, out)) {
             out->has_header = true;
             dialect->columns = out->columns.count;
-            return check_header(&record, columns, out->columns, error) ? SCAN_RECORD : (error->at.line = out->lines, SCAN_FAILED);
+            return check_header(&record, columns, out->columns, error) ? SCAN_RECORD
+                                                                       : (error->at.line = out->lines, SCAN_FAILED);
         }
         dialect->quote = usual.quote;
-        if (!usual_fits && usual.format == FORMAT_CSV && first_record(&record, dialect, text, last) == SCAN_RECORD && record.cells.count == columns.count) by_count = *dialect, usual_fits = true;
+        if (!usual_fits && usual.format == FORMAT_CSV && first_record(&record, dialect, text, last) == SCAN_RECORD &&
+            record.cells.count == columns.count)
+            by_count = *dialect, usual_fits = true;
     }
     *dialect = by_count;
     *out = (Layout){0};

@@ -17,8 +17,6 @@ int header_find_column(Arena *arena, Columns columns, Text name);
 // A name as a table made from a file spells it: upper case, with underscores for spaces and hyphens.
 const char *header_column_name(Arena *arena, Text name);
 
-
-
 // Looks at the whole records in `text`, and sets the reader's dialect.
 Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, bool last, Layout *out, Error *error);
 

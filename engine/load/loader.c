@@ -12,12 +12,17 @@ static bool read_defaults(Loader *loader, Job *job, const Table *table) {
     for (int i = 0; i < table->columns.count; i++) {
         Column column = table->columns.items[i];
         const Node *node = column.fallback ? parse_only_expression(job->arena, column.fallback, job->error) : NULL;
-        while (node && (node->kind == NODE_CAST || (same(node->word, "-") && node->args.count == 1))) node = node->args.items[0];
+        while (node && (node->kind == NODE_CAST || (same(node->word, "-") && node->args.count == 1)))
+            node = node->args.items[0];
         loader->computed[i] = column.step || (node && node->kind != NODE_LITERAL);
         loader->defaults[i] = NULL_VALUE;
         if (!loader->computed[i]) TRY(expr_value(&binder, bind_default(&binder, table, &column), &loader->defaults[i]));
         loader->defaults[i] = value_copy(&loader->arena, column.type, loader->defaults[i]);
-        PUSH(&loader->arena, loader->table.columns, (Column){.id = column.id, .name = arena_text(&loader->arena, column.name), .type = column.type, .not_null = column.not_null});
+        PUSH(&loader->arena, loader->table.columns,
+             (Column){.id = column.id,
+                      .name = arena_text(&loader->arena, column.name),
+                      .type = column.type,
+                      .not_null = column.not_null});
     }
     return true;
 }
@@ -26,20 +31,24 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
     Arena *arena = &loader->arena;
     const Table *table = table_load(&job->catalog, object);
     int count = table->columns.count;
-    TRY(access_require(job, object, "INSERT", NOWHERE) && (loader->mode == LOAD_APPEND || access_require(job, object, "UPDATE", NOWHERE)));
+    TRY(access_require(job, object, "INSERT", NOWHERE) &&
+        (loader->mode == LOAD_APPEND || access_require(job, object, "UPDATE", NOWHERE)));
     TRY(loader->mode != LOAD_REPLACE || access_require(job, object, "DELETE", NOWHERE));
     loader->table.id = table->id;
     loader->defaults = NEW_ARRAY(arena, Value, count);
     loader->computed = NEW_ARRAY(arena, bool, count);
     loader->row = NEW_ARRAY(arena, Value, count + 1);
     loader->omitted = arena_alloc(arena, (size_t)count);
-    TRY(read_defaults(loader, job, table) && file_options_read(job, arena, property_get(&job->catalog, table->id, "STAGE_FILE_FORMAT"), &loader->options));
+    TRY(read_defaults(loader, job, table) &&
+        file_options_read(job, arena, property_get(&job->catalog, table->id, "STAGE_FILE_FORMAT"), &loader->options));
     Indexes key = table_primary_key(&job->catalog, table);
     FOR_EACH (column, key) PUSH(arena, loader->key, *column);
-    if (loader->mode == LOAD_UPSERT && !key.count) return JOB_FAIL(job, NOWHERE, "upsert needs a PRIMARY KEY, and table %s has none", object->name);
+    if (loader->mode == LOAD_UPSERT && !key.count)
+        return JOB_FAIL(job, NOWHERE, "upsert needs a PRIMARY KEY, and table %s has none", object->name);
 
     const FileOptions *options = &loader->options;
-    Dialect dialect = {format, format == FORMAT_TSV ? '\t' : ',', format == FORMAT_CSV && !options->no_quote ? '"' : 0, count};
+    Dialect dialect = {format, format == FORMAT_TSV ? '\t' : ',', format == FORMAT_CSV && !options->no_quote ? '"' : 0,
+                       count};
     if (options->delimiter && format == FORMAT_CSV) dialect.delimiter = options->delimiter;
     if (options->quote) dialect.quote = options->quote;
     loader->reader = (FieldReader){.options = options, .with = {&loader->scratch, job->zone, NULL}, .dialect = dialect};
@@ -78,18 +87,23 @@ static const Column *column_of_key(Loader *loader, Text key, Error *error) {
     void **known = map_slot(&loader->keys, key);
     int index = *known ? -1 : header_find_column(&loader->scratch, columns, key);
     if (index >= 0) *known = &columns.items[index];
-    return *known ? *known : FAIL_NULL(error, EINVAL, NOWHERE, "the key '%s' names no column of the table", EXCERPT(key));
+    return *known ? *known
+                  : FAIL_NULL(error, EINVAL, NOWHERE, "the key '%s' names no column of the table", EXCERPT(key));
 }
 
 static bool check_field_count(const Loader *loader, Error *error) {
     const Record *record = &loader->record;
     int wanted = loader->layout.columns.count, count = record->cells.count;
     // Spreadsheets leave empty fields after a header's last name.
-    while (count > 0 && count <= wanted && loader->layout.columns.items[count - 1] < 0 && !record->cells.items[count - 1].text.size) count--;
+    while (count > 0 && count <= wanted && loader->layout.columns.items[count - 1] < 0 &&
+           !record->cells.items[count - 1].text.size)
+        count--;
     while (wanted > count && loader->layout.columns.items[wanted - 1] < 0) wanted--;
     if (count == wanted && (!count || loader->layout.columns.items[count - 1] >= 0)) return true;
-    return FAIL(error, EINVAL, "the row has %d field(s), and the %s has %d column(s)%s", record->cells.count, loader->layout.has_header ? "header" : "table",
-                wanted - (count == wanted), record->cells.count == 1 ? "; another FIELD_DELIMITER can be set in the table's STAGE_FILE_FORMAT" : "");
+    return FAIL(error, EINVAL, "the row has %d field(s), and the %s has %d column(s)%s", record->cells.count,
+                loader->layout.has_header ? "header" : "table", wanted - (count == wanted),
+                record->cells.count == 1 ? "; another FIELD_DELIMITER can be set in the table's STAGE_FILE_FORMAT"
+                                         : "");
 }
 
 static bool read_cells(Loader *loader, Error *error) {
@@ -99,11 +113,14 @@ static bool read_cells(Loader *loader, Error *error) {
     for (int i = 0; i < loader->record.cells.count; i++) {
         const Cell *cell = &loader->record.cells.items[i];
         if (json ? !cell->key.data : loader->layout.columns.items[i] < 0) continue;
-        const Column *column = json ? column_of_key(loader, cell->key, error) : &columns[loader->layout.columns.items[i]];
+        const Column *column =
+            json ? column_of_key(loader, cell->key, error) : &columns[loader->layout.columns.items[i]];
         TRY(column);
-        if (!loader->omitted[column - columns]) return FAIL(error, EINVAL, "the column %s is given twice", column->name);
+        if (!loader->omitted[column - columns])
+            return FAIL(error, EINVAL, "the column %s is given twice", column->name);
         loader->omitted[column - columns] = false;
-        if (!field_read(&loader->reader, cell, column->type, &loader->row[column - columns])) return error_prefix(error, "column %s: ", column->name), false;
+        if (!field_read(&loader->reader, cell, column->type, &loader->row[column - columns]))
+            return error_prefix(error, "column %s: ", column->name), false;
     }
     return true;
 }
@@ -118,14 +135,17 @@ static bool add_record(Loader *loader, Error *error) {
         if (omitted) loader->row[i] = loader->defaults[i];
         any_omitted |= omitted;
         // An upsert that leaves a column out may find a row that has it.
-        if (loader->row[i].null && columns.items[i].not_null && !(omitted && (loader->computed[i] || loader->mode == LOAD_UPSERT)))
+        if (loader->row[i].null && columns.items[i].not_null &&
+            !(omitted && (loader->computed[i] || loader->mode == LOAD_UPSERT)))
             return FAIL(error, EINVAL, "column %s: NULL is not allowed in a NOT NULL column", columns.items[i].name);
     }
     loader->row[columns.count] = value_text((Text){loader->omitted, any_omitted ? (size_t)columns.count : 0});
     if (loader->mode != LOAD_APPEND) {
-        if (!loader->rows->count) matcher_start(&loader->matcher, &loader->table, loader->key, loader->omitted, loader->computed);
+        if (!loader->rows->count)
+            matcher_start(&loader->matcher, &loader->table, loader->key, loader->omitted, loader->computed);
         FOR_EACH (column, loader->key)
-            if (loader->omitted[*column] && (loader->mode == LOAD_UPSERT || loader->matcher.keyed)) return FAIL(error, EINVAL, "the key column %s is missing", columns.items[*column].name);
+            if (loader->omitted[*column] && (loader->mode == LOAD_UPSERT || loader->matcher.keyed))
+                return FAIL(error, EINVAL, "the key column %s is missing", columns.items[*column].name);
         TRY(matcher_add(&loader->matcher, loader->row, loader->line, error));
     }
     return rows_add(loader->rows, loader->row, error);
@@ -148,11 +168,13 @@ static bool skip_preamble(Loader *loader, Text *text, bool last) {
 static bool lay_out(Loader *loader, Text *text, bool last, Error *error) {
     if (!skip_preamble(loader, text, last)) return true;
     error->at = NOWHERE;
-    Scan scan = header_read(&loader->arena, &loader->reader, loader->table.columns, *text, last || text->size > RECORD_LIMIT, &loader->layout, error);
+    Scan scan = header_read(&loader->arena, &loader->reader, loader->table.columns, *text,
+                            last || text->size > RECORD_LIMIT, &loader->layout, error);
     if (scan == SCAN_FAILED) return error->at.line += loader->line - 1, false;
     if (scan == SCAN_NEEDS_MORE || (last && !text_trim(*text).size)) return true;
     if (loader->mode == LOAD_REPLACE && !loader->layout.has_header && !loader->options.skip_lines)
-        return FAIL_AT(error, EINVAL, ((Position){loader->line, 0}), "replacing a table with > needs a header line that names its columns; to add rows, use >>");
+        return FAIL_AT(error, EINVAL, ((Position){loader->line, 0}),
+                       "replacing a table with > needs a header line that names its columns; to add rows, use >>");
     loader->laid_out = true;
     loader->line += loader->layout.lines;
     *text = text_from(*text, loader->layout.skip);
@@ -168,7 +190,10 @@ static bool add_records(Loader *loader, Text *text, bool last, Error *error) {
         loader->after_return = scan == SCAN_RECORD && text->data[record->size - 1] == '\r';
         if (scan != SCAN_RECORD) return scan == SCAN_NEEDS_MORE;
         if ((size_t)(text->data - start) + record->size > valid)
-            return FAIL(error, EINVAL, "the text is not UTF-8 (byte 0x%02x); name its encoding with ALTER TABLE ... SET STAGE_FILE_FORMAT = (ENCODING = 'WINDOWS1252'), for example", (unsigned char)start[valid]);
+            return FAIL(error, EINVAL,
+                        "the text is not UTF-8 (byte 0x%02x); name its encoding with ALTER TABLE ... SET "
+                        "STAGE_FILE_FORMAT = (ENCODING = 'WINDOWS1252'), for example",
+                        (unsigned char)start[valid]);
         if (!record_is_blank(record)) TRY(add_record(loader, error));
         if (loader->scratch.used) arena_reset(&loader->scratch);
         loader->line += record->lines;
@@ -180,7 +205,8 @@ bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
     loader->reader.with.error = error;
     bool ok = decoder_add(&loader->decoder, bytes, last, &loader->text, error);
     Text text = {buffer_string(&loader->text), loader->text.size};
-    ok = ok && (loader->laid_out || lay_out(loader, &text, last, error)) && (!loader->laid_out || add_records(loader, &text, last, error));
+    ok = ok && (loader->laid_out || lay_out(loader, &text, last, error)) &&
+         (!loader->laid_out || add_records(loader, &text, last, error));
     buffer_drop(&loader->text, loader->text.size - text.size);
     return ok || error_locate(error, (Position){loader->line, 0});
 }

@@ -12,8 +12,11 @@ void matcher_start(Matcher *matcher, const Table *table, Indexes key, const char
     for (int i = 0; i < table->columns.count; i++)
         if (!omitted[i] || !computed[i]) PUSH(arena, matcher->row_columns, i);
     matcher->key_columns = matcher->keyed ? key : matcher->row_columns;
-    FOR_EACH (column, matcher->row_columns) PUSH(arena, matcher->row_fields, (Field){"", table->columns.items[*column].type});
-    FOR_EACH (column, matcher->key_columns) PUSH(arena, matcher->key_fields, (Field){table->columns.items[*column].name, table->columns.items[*column].type});
+    FOR_EACH (column, matcher->row_columns)
+        PUSH(arena, matcher->row_fields, (Field){"", table->columns.items[*column].type});
+    FOR_EACH (column, matcher->key_columns)
+        PUSH(arena, matcher->key_fields,
+             (Field){table->columns.items[*column].name, table->columns.items[*column].type});
     matcher->values = NEW_ARRAY(arena, Value, table->columns.count);
 }
 
@@ -27,7 +30,9 @@ void matcher_free(Matcher *matcher) {
     *matcher = (Matcher){0};
 }
 
-static MatchEntry *entry_at(const Matcher *matcher, size_t index) { return (MatchEntry *)(void *)matcher->entries.data + index; }
+static MatchEntry *entry_at(const Matcher *matcher, size_t index) {
+    return (MatchEntry *)(void *)matcher->entries.data + index;
+}
 
 static void hash_columns(Matcher *matcher, const Value *row, Indexes columns, Fields fields, uint64_t out[2]) {
     for (int i = 0; i < columns.count; i++) matcher->values[i] = row[columns.items[i]];
@@ -60,7 +65,8 @@ static bool repeated_key(const Matcher *matcher, const Value *row, int64_t first
         buffer_printf(&key, "%s%s = %s", i ? ", " : "", matcher->key_fields.items[i].name, value->null ? "NULL" : "");
         if (!value->null) value_print(&key, matcher->key_fields.items[i].type, value, NULL);
     }
-    return FAIL(error, EINVAL, "duplicate key (%s): it is on line %" PRId64 " and on line %" PRId64, EXCERPT(text_in(&key)), first, line);
+    return FAIL(error, EINVAL, "duplicate key (%s): it is on line %" PRId64 " and on line %" PRId64,
+                EXCERPT(text_in(&key)), first, line);
 }
 
 bool matcher_add(Matcher *matcher, const Value *row, int64_t line, Error *error) {

@@ -34,7 +34,9 @@ struct Scheduler {
     WaitQueue settling;
 };
 
-static void place(Scheduler *s, Timer *timer, size_t at) { (s->heap[at] = timer)->place = at; }
+static void place(Scheduler *s, Timer *timer, size_t at) {
+    (s->heap[at] = timer)->place = at;
+}
 
 static void sift(Scheduler *s, Timer *timer, size_t at) {
     for (; at && s->heap[(at - 1) / 2]->due > timer->due; at = (at - 1) / 2) place(s, s->heap[(at - 1) / 2], at);
@@ -52,7 +54,9 @@ static void remove_timer(Scheduler *s, TimerKey key) {
     free(timer);
 }
 
-static int64_t next_due(const Scheduler *s) { return s->timers.count ? s->heap[0]->due : NEVER; }
+static int64_t next_due(const Scheduler *s) {
+    return s->timers.count ? s->heap[0]->due : NEVER;
+}
 
 static void *work_loop(void *context) {
     Scheduler *s = context;
@@ -68,8 +72,10 @@ static void *work_loop(void *context) {
         if (!(s->first = work->next)) s->last = &s->first;
         s->waiting--;
         pthread_mutex_unlock(&s->mutex);
-        if (work->run) work->run(work->argument);
-        else work->timer.key.fire(s->context, work->timer.key.id, work->timer.due);
+        if (work->run)
+            work->run(work->argument);
+        else
+            work->timer.key.fire(s->context, work->timer.key.id, work->timer.due);
         free(work);
         pthread_mutex_lock(&s->mutex);
         if (!--s->busy) wait_queue_wake(&s->settling);
@@ -147,7 +153,8 @@ void scheduler_set(Scheduler *s, TimerKey key, int64_t due) {
     int64_t before = next_due(s);
     remove_timer(s, key);
     if (due == NEVER || s->stopping) return;
-    if (s->timers.count == s->heap_capacity) s->heap = memory_resize(s->heap, (s->heap_capacity = s->heap_capacity * 2 + 16) * sizeof(Timer *));
+    if (s->timers.count == s->heap_capacity)
+        s->heap = memory_resize(s->heap, (s->heap_capacity = s->heap_capacity * 2 + 16) * sizeof(Timer *));
     Timer *timer = *map_slot(&s->timers, KEY_OF(key)) = memory_alloc(sizeof *timer);
     *timer = (Timer){key, due, 0};
     sift(s, timer, s->timers.count - 1);

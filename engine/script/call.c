@@ -15,7 +15,9 @@ static bool find_listed(const Binds *binds, const Name *name, Type *type, Value 
     return true;
 }
 
-ListedBinds binds_of(Fields fields, const Value *values) { return (ListedBinds){{find_listed}, fields, values}; }
+ListedBinds binds_of(Fields fields, const Value *values) {
+    return (ListedBinds){{find_listed}, fields, values};
+}
 
 bool give_returned(Execution *execution, const char *name, Returned returned) {
     Field field = {name, returned.type.kind ? returned.type : type_of(TYPE_VARCHAR)};
@@ -25,7 +27,8 @@ bool give_returned(Execution *execution, const char *name, Returned returned) {
 
 // What is called has jobs of its own, so this one gives up its connection.
 static bool descend(Job *job) {
-    if (job->session->call_depth == CALL_DEPTH_LIMIT) return JOB_FAIL(job, NOWHERE, "calls are nested deeper than the limit of %d", CALL_DEPTH_LIMIT);
+    if (job->session->call_depth == CALL_DEPTH_LIMIT)
+        return JOB_FAIL(job, NOWHERE, "calls are nested deeper than the limit of %d", CALL_DEPTH_LIMIT);
     TRY(job_settle(job, true));
     job->session->call_depth++;
     return true;
@@ -93,11 +96,15 @@ static bool invoke(Job *job, const Procedure *procedure, Returned *returned) {
         ok = ok && JOB_FAIL(job, NOWHERE, "it left a transaction open, which was rolled back");
     }
     if (ok && !returned->rows && procedure->returns.kind) {
-        ok = type_can_cast(returned->type, procedure->returns) ? value_cast(&(Conversion){job->arena, job->zone, job->error}, returned->type, procedure->returns, &returned->value)
-            : JOB_FAIL(job, NOWHERE, "it returns a %s where %s is declared", type_kind_name(returned->type.kind), type_kind_name(procedure->returns.kind));
+        ok = type_can_cast(returned->type, procedure->returns)
+                 ? value_cast(&(Conversion){job->arena, job->zone, job->error}, returned->type, procedure->returns,
+                              &returned->value)
+                 : JOB_FAIL(job, NOWHERE, "it returns a %s where %s is declared", type_kind_name(returned->type.kind),
+                            type_kind_name(procedure->returns.kind));
         returned->type = procedure->returns;
     }
-    if (!ok && strncmp(job->error->message, "in procedure ", 13) != 0) error_nest(job->error, "procedure", procedure->name);
+    if (!ok && strncmp(job->error->message, "in procedure ", 13) != 0)
+        error_nest(job->error, "procedure", procedure->name);
     if (!ok) job->error->at = NOWHERE, rows_release(returned->rows);
     return ok;
 }
@@ -105,7 +112,8 @@ static bool invoke(Job *job, const Procedure *procedure, Returned *returned) {
 bool run_call(Execution *execution) {
     Job *job = execution->job;
     const Node *call = execution->statement->values.items[0];
-    if (strncmp(call->word, "SYSTEM$", 7) == 0 && functions_find(job, call->word)) return call_system_function(execution, call);
+    if (strncmp(call->word, "SYSTEM$", 7) == 0 && functions_find(job, call->word))
+        return call_system_function(execution, call);
     Binder binder;
     Exprs args;
     Returned returned = {.value = NULL_VALUE};
@@ -122,11 +130,18 @@ bool run_call(Execution *execution) {
     }
     TRY(skipped || invoke(job, &procedure, &returned));
     // A declared table gives its names to the columns.
-    const Statement *declared = returned.rows && procedure.table && procedure.table[1] != ')' ? parse_only_statement(job->arena, source_of(arena_printf(job->arena, "CREATE TABLE r %s", procedure.table)), NULL, job->error) : NULL;
+    const Statement *declared =
+        returned.rows && procedure.table && procedure.table[1] != ')'
+            ? parse_only_statement(job->arena,
+                                   source_of(arena_printf(job->arena, "CREATE TABLE r %s", procedure.table)), NULL,
+                                   job->error)
+            : NULL;
     if (declared) {
         SCOPED_ROWS(rows, returned.rows);
         Fields fields = fields_copy(job->arena, rows->fields);
-        if (declared->columns.count != fields.count) return JOB_FAIL(job, NOWHERE, "procedure %s declares %d column(s) and returns %d", procedure.name, declared->columns.count, fields.count);
+        if (declared->columns.count != fields.count)
+            return JOB_FAIL(job, NOWHERE, "procedure %s declares %d column(s) and returns %d", procedure.name,
+                            declared->columns.count, fields.count);
         for (int i = 0; i < fields.count; i++) fields.items[i].name = declared->columns.items[i].name;
         return rows_append(execution->result = job_rows(job, fields), rows, job->error);
     }

@@ -20,7 +20,8 @@ static bool is_installed(Arena *arena, const char *program) {
 // A shell enters the directory and sets the limit. Done between fork and exec, entering the mount could deadlock it.
 static TextList command_line(Arena *arena, const Launch *launch) {
     const char *limit = launch->memory ? arena_printf(arena, "ulimit -d %lld; ", (long long)launch->memory >> 10) : "";
-    const char *const start[] = {"sh", "-c", arena_printf(arena, "%scd \"$0\" && exec \"$@\"", limit), launch->directory};
+    const char *const start[] = {"sh", "-c", arena_printf(arena, "%scd \"$0\" && exec \"$@\"", limit),
+                                 launch->directory};
     TextList argv = {0};
     for (int i = 0; i < COUNT_OF(start); i++) PUSH(arena, argv, start[i]);
     FOR_EACH (argument, launch->argv) PUSH(arena, argv, *argument);
@@ -51,7 +52,8 @@ static int spawn(Arena *arena, const Launch *launch, int channel, int output, in
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    int status = posix_spawn(pid, "/bin/sh", &actions, &attributes, (char *const *)command_line(arena, launch).items, (char *const *)environment.items);
+    int status = posix_spawn(pid, "/bin/sh", &actions, &attributes, (char *const *)command_line(arena, launch).items,
+                             (char *const *)environment.items);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return status;
@@ -60,9 +62,12 @@ static int spawn(Arena *arena, const Launch *launch, int channel, int output, in
 bool child_start(Job *job, const Launch *launch, Child *child) {
     int channel[2] = {-1, -1}, output[2] = {-1, -1};
     *child = (Child){.channel = -1, .output = -1};
-    if (!is_installed(job->arena, launch->argv.items[0])) return FAIL(job->error, ENOENT, "its runtime, %s, is not installed: install the package %s", launch->argv.items[0], launch->package);
-    bool ok = (launch->stdout_to_channel ? pipe2(channel, O_CLOEXEC) : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel)) == 0 && pipe2(output, O_CLOEXEC) == 0 &&
-              !(errno = spawn(job->arena, launch, channel[1], output[1], &child->pid));
+    if (!is_installed(job->arena, launch->argv.items[0]))
+        return FAIL(job->error, ENOENT, "its runtime, %s, is not installed: install the package %s",
+                    launch->argv.items[0], launch->package);
+    bool ok = (launch->stdout_to_channel ? pipe2(channel, O_CLOEXEC)
+                                         : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel)) == 0 &&
+              pipe2(output, O_CLOEXEC) == 0 && !(errno = spawn(job->arena, launch, channel[1], output[1], &child->pid));
     if (!ok) error_from_errno(job->error, "start its process");
     child->channel = channel[0];
     child->output = output[0];
@@ -89,7 +94,8 @@ static bool listen_to(Child *child, int milliseconds) {
     struct pollfd watched[] = {{child->channel, POLLIN, 0}, {child->output, POLLIN, 0}};
     TRY(poll(watched, 2, milliseconds) > 0);
     if (watched[0].revents) read_into(&child->channel, &child->received);
-    if (watched[1].revents && read_into(&child->output, &child->said) && child->said.size > SAID_KEPT) buffer_drop(&child->said, child->said.size - SAID_KEPT);
+    if (watched[1].revents && read_into(&child->output, &child->said) && child->said.size > SAID_KEPT)
+        buffer_drop(&child->said, child->said.size - SAID_KEPT);
     return true;
 }
 
@@ -98,7 +104,9 @@ Step child_receive(Job *job, Child *child) {
         TRY(waiter_check(job->waiter, job->error));
         if (child->channel < 0 || (!listen_to(child, CHECK_MILLISECONDS) && has_exited(child))) return STEP_END;
     }
-    return child->received.size <= LONGEST_VALUE ? STEP_ROW : FAIL(job->error, EFBIG, "its process wrote more than the limit of %d bytes", LONGEST_VALUE);
+    return child->received.size <= LONGEST_VALUE
+               ? STEP_ROW
+               : FAIL(job->error, EFBIG, "its process wrote more than the limit of %d bytes", LONGEST_VALUE);
 }
 
 int child_finish(Job *job, Child *child, bool patient) {
@@ -119,6 +127,9 @@ void child_free(Child *child) {
 
 bool child_fail(Job *job, Child *child, int status) {
     Text said = text_trim(text_in(&child->said));
-    return waiter_check(job->waiter, job->error) && JOB_FAIL(job, NOWHERE, "its process %s %d%s%.*s", WIFSIGNALED(status) ? "was killed by signal" : "exited with status",
-                                                             WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status), said.size ? ": " : "", (int)said.size, said.data);
+    return waiter_check(job->waiter, job->error) &&
+           JOB_FAIL(job, NOWHERE, "its process %s %d%s%.*s",
+                    WIFSIGNALED(status) ? "was killed by signal" : "exited with status",
+                    WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status), said.size ? ": " : "", (int)said.size,
+                    said.data);
 }

@@ -3,8 +3,6 @@
 
 #include "script/procedure.h"
 
-
-
 typedef struct {
     int pid, channel, output; // the channel is a socket, and the output its stderr
     Buffer received, said;

@@ -13,8 +13,9 @@
 #include <sys/socket.h>
 
 // The runtimes are part of the program, so an installed firnfs needs no other file.
-#define EMBED(name, file) \
-    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ": .incbin \"" RUNTIME_DIRECTORY "/" file "\"\n.byte 0\n.popsection"); \
+#define EMBED(name, file)                                                                                              \
+    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ": .incbin \"" RUNTIME_DIRECTORY      \
+            "/" file "\"\n.byte 0\n.popsection");                                                                      \
     extern const char name[] /* NOLINT(bugprone-macro-parentheses) */
 
 EMBED(RUNTIME_JAVASCRIPT, "guest.js");
@@ -30,10 +31,14 @@ static void add_text(Buffer *out, const char *key, const char *text) {
 
 static void add_value(Job *job, Buffer *out, Type type, const Value *value) {
     SCOPED_BUFFER(json);
-    if (value->null) buffer_text(out, "null");
-    else if (type.kind == TYPE_NUMBER) value_print(out, type, value, NULL);
-    else if (type_is_json(type) || type.kind == TYPE_FLOAT) value_print(&json, type, value, NULL), json_print_string(out, text_in(&json));
-    else json_add_value(&json, type, value, job->zone), json_print(out, text_in(&json));
+    if (value->null)
+        buffer_text(out, "null");
+    else if (type.kind == TYPE_NUMBER)
+        value_print(out, type, value, NULL);
+    else if (type_is_json(type) || type.kind == TYPE_FLOAT)
+        value_print(&json, type, value, NULL), json_print_string(out, text_in(&json));
+    else
+        json_add_value(&json, type, value, job->zone), json_print(out, text_in(&json));
 }
 
 static void add_fields(Job *job, Buffer *out, const char *key, Fields fields, const Value *values) {
@@ -60,9 +65,12 @@ static bool add_result(Job *job, Buffer *out, const Request *request) {
     Step step;
     for (bool first = true; (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW; first = false) {
         buffer_text(out, first ? "[" : ",[");
-        for (int i = 0; i < fields.count; i++) buffer_text(out, i ? "," : ""), add_value(job, out, fields.items[i].type, &row[i]);
+        for (int i = 0; i < fields.count; i++)
+            buffer_text(out, i ? "," : ""), add_value(job, out, fields.items[i].type, &row[i]);
         buffer_char(out, ']');
-        if (out->size > LONGEST_VALUE) return FAIL(job->error, EFBIG, "the result is larger than the limit of %d bytes for a procedure", LONGEST_VALUE);
+        if (out->size > LONGEST_VALUE)
+            return FAIL(job->error, EFBIG, "the result is larger than the limit of %d bytes for a procedure",
+                        LONGEST_VALUE);
     }
     buffer_char(out, ']');
     return step == STEP_END;
@@ -73,8 +81,10 @@ static void send_line(Job *job, const Child *child, Buffer *line) {
     buffer_text(line, "}\n");
     for (size_t sent = 0; sent < line->size;) {
         ssize_t size = send(child->channel, line->data + sent, line->size - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
-        if (size > 0) sent += (size_t)size;
-        else if (errno != EAGAIN || !waiter_sleep(job->waiter, time_steady() + MILLISECOND, job->error)) return;
+        if (size > 0)
+            sent += (size_t)size;
+        else if (errno != EAGAIN || !waiter_sleep(job->waiter, time_steady() + MILLISECOND, job->error))
+            return;
     }
 }
 
@@ -82,7 +92,8 @@ static void serve_statement(Job *job, const Child *child, Arena *arena, Text mes
     Fields fields = {0};
     LIST(Value) values = {0};
     Text list;
-    for (JsonCursor at = json_member(message, text_of("binds"), &list) ? json_open(list) : (JsonCursor){0}; json_next(&at);) {
+    for (JsonCursor at = json_member(message, text_of("binds"), &list) ? json_open(list) : (JsonCursor){0};
+         json_next(&at);) {
         Type type;
         PUSH(arena, values, json_to_value(arena, at.value, &type));
         PUSH(arena, fields, (Field){"", type});
@@ -92,7 +103,8 @@ static void serve_statement(Job *job, const Child *child, Arena *arena, Text mes
     SCOPED_BUFFER(reply);
     request.binds = &binds.binds;
     buffer_char(&reply, '{');
-    if (!request_run(&request, (Source){json_string(arena, sql), {1, 1}, false}) || !add_result(job, &reply, &request)) {
+    if (!request_run(&request, (Source){json_string(arena, sql), {1, 1}, false}) ||
+        !add_result(job, &reply, &request)) {
         reply.size = 1;
         add_text(&reply, "error", job->error->message);
         buffer_printf(&reply, "\"code\":%d", job->error->sql_code ? job->error->sql_code : job->error->code);
@@ -102,8 +114,13 @@ static void serve_statement(Job *job, const Child *child, Arena *arena, Text mes
 
 static bool take_outcome(Job *job, const Procedure *procedure, Text message, Returned *out) {
     Text part = text_of("null");
-    if (json_member(message, text_of("error"), &part)) return JOB_FAIL(job, NOWHERE, "%s", text_copy(job->arena, json_kind(part) == JSON_STRING ? json_string(job->arena, part) : part).data);
-    if (json_member(message, text_of("table"), &part)) return (out->rows = rows_hold(job->session->result_count ? session_result(job->session, -1)->rows : NULL)) || JOB_FAIL(job, NOWHERE, "it returns no table");
+    if (json_member(message, text_of("error"), &part))
+        return JOB_FAIL(
+            job, NOWHERE, "%s",
+            text_copy(job->arena, json_kind(part) == JSON_STRING ? json_string(job->arena, part) : part).data);
+    if (json_member(message, text_of("table"), &part))
+        return (out->rows = rows_hold(job->session->result_count ? session_result(job->session, -1)->rows : NULL)) ||
+               JOB_FAIL(job, NOWHERE, "it returns no table");
     if (!json_member(message, text_of("value"), &part) || json_kind(part) >= JSON_NULL) return true;
     *out = (Returned){type_of(TYPE_VARIANT), value_text(text_copy(job->arena, part)), NULL};
     return !procedure->table || JOB_FAIL(job, NOWHERE, "it is declared to return a table");
@@ -126,9 +143,12 @@ static Step converse(Job *job, const Procedure *procedure, Child *child, Returne
             if (step != STEP_ROW) return step;
         }
         Text line = {child->received.data, (size_t)(end - child->received.data)}, message, sql;
-        TRY((utf8_valid_prefix(line) == line.size || JOB_FAIL(job, NOWHERE, "its process sent text that is not UTF-8")) && json_parse(&arena, line, &message, job->error));
+        TRY((utf8_valid_prefix(line) == line.size ||
+             JOB_FAIL(job, NOWHERE, "its process sent text that is not UTF-8")) &&
+            json_parse(&arena, line, &message, job->error));
         buffer_drop(&child->received, line.size + 1);
-        if (!json_member(message, text_of("sql"), &sql) || json_kind(sql) != JSON_STRING) return take_outcome(job, procedure, message, out);
+        if (!json_member(message, text_of("sql"), &sql) || json_kind(sql) != JSON_STRING)
+            return take_outcome(job, procedure, message, out);
         serve_statement(job, child, &arena, message, sql);
     }
 }
@@ -139,7 +159,10 @@ static Launch launch_of(Job *job, const Procedure *procedure) {
     Launch launch = {.directory = "/"};
     const char *argv[8] = {0};
     if (same(procedure->language, "JAVASCRIPT")) {
-        memcpy(argv, (const char *[]){"node", arena_printf(arena, "--max-old-space-size=%lld", megabytes), "-e", RUNTIME_JAVASCRIPT}, 4 * sizeof *argv);
+        memcpy(argv,
+               (const char *[]){"node", arena_printf(arena, "--max-old-space-size=%lld", megabytes), "-e",
+                                RUNTIME_JAVASCRIPT},
+               4 * sizeof *argv);
         launch.package = "nodejs";
     } else if (same(procedure->language, "PYTHON")) {
         memcpy(argv, (const char *[]){"python3", "-c", RUNTIME_PYTHON}, 3 * sizeof *argv);
@@ -147,7 +170,10 @@ static Launch launch_of(Job *job, const Procedure *procedure) {
         launch.memory = procedure->memory;
     } else {
         const char *cache = arena_printf(arena, "%s/classes", store_scratch(job->firn->store));
-        memcpy(argv, (const char *[]){"sh", "-c", RUNTIME_JVM, procedure->language, cache, arena_printf(arena, "%lld", megabytes), RUNTIME_JAVA, procedure->body}, sizeof argv);
+        memcpy(argv,
+               (const char *[]){"sh", "-c", RUNTIME_JVM, procedure->language, cache,
+                                arena_printf(arena, "%lld", megabytes), RUNTIME_JAVA, procedure->body},
+               sizeof argv);
         launch.package = "dash";
     }
     for (int i = 0; i < COUNT_OF(argv) && argv[i]; i++) PUSH(arena, launch.argv, argv[i]);

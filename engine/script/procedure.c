@@ -7,26 +7,43 @@ Procedure procedure_load(Job *job, const Object *object) {
     const Catalog *catalog = &job->catalog;
     int64_t id = object->id;
     Fields parameters = table_fields(job->arena, table_load(catalog, object));
-    return (Procedure){object_bare_name(job->arena, object), property_get(catalog, id, "language"), property_get(catalog, id, "body"), property_get(catalog, id, "HANDLER"),
-        property_get(catalog, id, "table"), type_unpack(property_int(catalog, id, "returns", 0)), property_int(catalog, id, "strict", 0), property_int(catalog, id, "as_caller", 0),
-        standing_of(catalog, object), parameters, NEW_ARRAY(job->arena, Value, parameters.count), compute_memory(job)};
+    return (Procedure){object_bare_name(job->arena, object),
+                       property_get(catalog, id, "language"),
+                       property_get(catalog, id, "body"),
+                       property_get(catalog, id, "HANDLER"),
+                       property_get(catalog, id, "table"),
+                       type_unpack(property_int(catalog, id, "returns", 0)),
+                       property_int(catalog, id, "strict", 0),
+                       property_int(catalog, id, "as_caller", 0),
+                       standing_of(catalog, object),
+                       parameters,
+                       NEW_ARRAY(job->arena, Value, parameters.count),
+                       compute_memory(job)};
 }
 
 static const Block *parse_body(Job *job, const Procedure *procedure) {
     const Statement *body = parse_only_statement(job->arena, source_of(procedure->body), NULL, job->error);
     if (!body || body->block) return body ? body->block : NULL;
-    body = parse_only_statement(job->arena, source_of(arena_printf(job->arena, "BEGIN %.*s; END", (int)body->source.size, body->source.data)), NULL, job->error);
+    body = parse_only_statement(
+        job->arena, source_of(arena_printf(job->arena, "BEGIN %.*s; END", (int)body->source.size, body->source.data)),
+        NULL, job->error);
     return !body ? NULL : body->block ? body->block : JOB_NULL(job, NOWHERE, "its body is empty");
 }
 
 bool procedure_check(Job *job, const Object *object) {
     Procedure procedure = procedure_load(job, object);
     TRY(job_check(job));
-    if (same(procedure.language, "SQL")) return parse_body(job, &procedure) || (error_nest(job->error, "procedure", procedure.name), false);
-    if (!word_in("JAVASCRIPT PYTHON JAVA SCALA SHELL", procedure.language)) return JOB_FAIL(job, NOWHERE, "the LANGUAGE %s is not supported", procedure.language);
-    if (word_in("PYTHON JAVA SCALA", procedure.language) && !procedure.handler) return JOB_FAIL(job, NOWHERE, "a %s procedure needs a HANDLER", procedure.language);
+    if (same(procedure.language, "SQL"))
+        return parse_body(job, &procedure) || (error_nest(job->error, "procedure", procedure.name), false);
+    if (!word_in("JAVASCRIPT PYTHON JAVA SCALA SHELL", procedure.language))
+        return JOB_FAIL(job, NOWHERE, "the LANGUAGE %s is not supported", procedure.language);
+    if (word_in("PYTHON JAVA SCALA", procedure.language) && !procedure.handler)
+        return JOB_FAIL(job, NOWHERE, "a %s procedure needs a HANDLER", procedure.language);
     // The process has the mounting user's files and rights. A task's body can be another user's, so it cannot either.
-    return job->session->is_owner || FAIL(job->error, EACCES, "only the user who mounted the store can create a procedure that runs a process, as one in %s does", procedure.language);
+    return job->session->is_owner ||
+           FAIL(job->error, EACCES,
+                "only the user who mounted the store can create a procedure that runs a process, as one in %s does",
+                procedure.language);
 }
 
 bool procedure_run(Job *job, const Procedure *procedure, Returned *out) {

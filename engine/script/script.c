@@ -42,8 +42,15 @@ static bool find_built_in(const Script *script, const char *name, Type *type, Va
     const Error *error = &script->handled;
     int index = word_index("SQLROWCOUNT SQLCODE SQLFOUND SQLNOTFOUND SQLERRM SQLSTATE SQLID", text_of(name));
     const PastResult *last = session_result(script->job->session, -1);
-    const Value values[] = {script->row_count, value_int(error->sql_code ? error->sql_code : error->code), {.n = script->row_count.n > 0, .null = script->row_count.null},
-        {.n = script->row_count.n == 0, .null = script->row_count.null}, value_string(error->message), value_string(!error->code ? "00000" : script->handled_raised ? "P0001" : "22000"), value_string(last ? last->id : NULL)};
+    const Value values[] = {script->row_count,
+                            value_int(error->sql_code ? error->sql_code : error->code),
+                            {.n = script->row_count.n > 0, .null = script->row_count.null},
+                            {.n = script->row_count.n == 0, .null = script->row_count.null},
+                            value_string(error->message),
+                            value_string(!error->code             ? "00000"
+                                         : script->handled_raised ? "P0001"
+                                                                  : "22000"),
+                            value_string(last ? last->id : NULL)};
     TRY(index >= 0);
     *type = type_of(index < 2 ? TYPE_NUMBER : index < 4 ? TYPE_BOOLEAN : TYPE_VARCHAR);
     *value = values[index];
@@ -53,11 +60,14 @@ static bool find_built_in(const Script *script, const char *name, Type *type, Va
 static bool find_bind(const Binds *binds, const Name *name, Type *type, Value *value) {
     const Script *script = (const Script *)binds;
     const Slot *slot = find_slot(script, name->parts.items[0]);
-    if (slot && slot->kind == SLOT_VALUE && name->parts.count == 1) return *type = slot->type, *value = slot->value, true;
+    if (slot && slot->kind == SLOT_VALUE && name->parts.count == 1)
+        return *type = slot->type, *value = slot->value, true;
     for (int i = 0; slot && slot->kind == SLOT_ROW && name->parts.count == 2 && i < slot->rows->fields.count; i++)
-        if (same(slot->rows->fields.items[i].name, name_last(*name))) return *type = slot->rows->fields.items[i].type, *value = slot->row[i], true;
+        if (same(slot->rows->fields.items[i].name, name_last(*name)))
+            return *type = slot->rows->fields.items[i].type, *value = slot->row[i], true;
     const Binds *outer = script->job->binds;
-    return (name->parts.count == 1 && find_built_in(script, name_last(*name), type, value)) || (outer && outer->find(outer, name, type, value));
+    return (name->parts.count == 1 && find_built_in(script, name_last(*name), type, value)) ||
+           (outer && outer->find(outer, name, type, value));
 }
 
 static Slot *declare(Script *script, const char *name, int kind) {
@@ -88,16 +98,21 @@ static void leave_scope(Script *script, const Slot *outer) {
 static Slot *require_slot(Script *script, const char *name, int kind, int other_kind) {
     static const char *const nouns[] = {"variable", "RESULTSET", "cursor", "exception"};
     Slot *slot = find_slot(script, name);
-    return slot && ((int)slot->kind == kind || (int)slot->kind == other_kind) ? slot : JOB_NULL(script->job, NOWHERE, "the %s %s is not declared", nouns[kind], name);
+    return slot && ((int)slot->kind == kind || (int)slot->kind == other_kind)
+               ? slot
+               : JOB_NULL(script->job, NOWHERE, "the %s %s is not declared", nouns[kind], name);
 }
 
 // A variable declared with no type takes that of its first value, at its full width.
 static bool assign(Script *script, Slot *slot, Type type, Value value) {
     Job *job = script->job;
     Arena arena = {0};
-    if (!slot->type.kind) slot->type = type.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, type.scale) : type_of(type.kind);
-    bool ok = type_can_cast(type, slot->type) ? value_cast(&(Conversion){&arena, job->zone, job->error}, type, slot->type, &value)
-                                               : JOB_FAIL(job, NOWHERE, "cannot assign a %s to the %s variable %s", type_kind_name(type.kind), type_kind_name(slot->type.kind), slot->name);
+    if (!slot->type.kind)
+        slot->type = type.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, type.scale) : type_of(type.kind);
+    bool ok = type_can_cast(type, slot->type)
+                  ? value_cast(&(Conversion){&arena, job->zone, job->error}, type, slot->type, &value)
+                  : JOB_FAIL(job, NOWHERE, "cannot assign a %s to the %s variable %s", type_kind_name(type.kind),
+                             type_kind_name(slot->type.kind), slot->name);
     if (ok) slot->value = value_copy(&arena, slot->type, value);
     arena_free(ok ? &slot->arena : &arena);
     if (ok) slot->arena = arena;
@@ -127,7 +142,9 @@ static bool test(Script *script, const Node *condition, bool *holds) {
 }
 
 static bool assign_row(Script *script, TextList targets, Fields fields, const Value *row) {
-    if (targets.count != fields.count) return JOB_FAIL(script->job, NOWHERE, "INTO names %d variable(s) for %d column(s)", targets.count, fields.count);
+    if (targets.count != fields.count)
+        return JOB_FAIL(script->job, NOWHERE, "INTO names %d variable(s) for %d column(s)", targets.count,
+                        fields.count);
     for (int i = 0; i < targets.count; i++) {
         Slot *slot = require_slot(script, targets.items[i], SLOT_VALUE, SLOT_VALUE);
         TRY(slot && assign(script, slot, fields.items[i].type, row ? row[i] : NULL_VALUE));
@@ -139,8 +156,11 @@ static bool assign_only_row(Script *script, TextList targets, const Rows *rows) 
     SCOPED_ARENA(arena);
     SCOPED_CURSOR(cursor, rows);
     Value *row = NEW_ARRAY(&arena, Value, rows->fields.count);
-    if (rows->count > 1) return JOB_FAIL(script->job, NOWHERE, "a single row is expected, and the query gives %lld", (long long)rows->count);
-    return row_cursor_next(&cursor, row, script->job->error) && assign_row(script, targets, rows->fields, rows->count ? row : NULL);
+    if (rows->count > 1)
+        return JOB_FAIL(script->job, NOWHERE, "a single row is expected, and the query gives %lld",
+                        (long long)rows->count);
+    return row_cursor_next(&cursor, row, script->job->error) &&
+           assign_row(script, targets, rows->fields, rows->count ? row : NULL);
 }
 
 typedef struct {
@@ -150,8 +170,10 @@ typedef struct {
 
 static bool note_targets(Request *request, const Statement *statement) {
     Into *into = request->context;
-    if (statement->kind == STATEMENT_CALL && statement->alias) PUSH(&into->arena, into->targets, arena_text(&into->arena, statement->alias));
-    if (statement->kind == STATEMENT_QUERY) FOR_EACH (name, statement->query->into) PUSH(&into->arena, into->targets, arena_text(&into->arena, *name));
+    if (statement->kind == STATEMENT_CALL && statement->alias)
+        PUSH(&into->arena, into->targets, arena_text(&into->arena, statement->alias));
+    if (statement->kind == STATEMENT_QUERY)
+        FOR_EACH (name, statement->query->into) PUSH(&into->arena, into->targets, arena_text(&into->arena, *name));
     return true;
 }
 
@@ -161,7 +183,8 @@ static Rows *run_sql(Script *script, Source sql, const Binds *binds) {
     request.binds = binds;
     request.admit = note_targets;
     request.context = &into;
-    bool ok = request_run(&request, sql) && (!into.targets.count || assign_only_row(script, into.targets, request.result));
+    bool ok =
+        request_run(&request, sql) && (!into.targets.count || assign_only_row(script, into.targets, request.result));
     arena_free(&into.arena);
     TRY(ok);
     script->row_count = request.affected < 0 ? NULL_VALUE : value_int(request.affected);
@@ -172,8 +195,10 @@ static bool store_into(Script *script, Slot *slot, const Command *command) {
     SCOPED_ARENA(arena);
     Type type = type_of(TYPE_NULL);
     Value value;
-    if (slot->kind == SLOT_VALUE && command->value) return evaluate(script, command->value, &arena, &type, &value) && assign(script, slot, type, value);
-    if (!command->sql.text.size) return !command->value || JOB_FAIL(script->job, NOWHERE, "a RESULTSET takes a statement in parentheses");
+    if (slot->kind == SLOT_VALUE && command->value)
+        return evaluate(script, command->value, &arena, &type, &value) && assign(script, slot, type, value);
+    if (!command->sql.text.size)
+        return !command->value || JOB_FAIL(script->job, NOWHERE, "a RESULTSET takes a statement in parentheses");
     SCOPED_ROWS(rows, run_sql(script, command->sql, &script->binds));
     TRY(rows);
     if (slot->kind == SLOT_VALUE) return assign_only_row(script, (TextList){&slot->name, 1, 1}, rows);
@@ -183,8 +208,12 @@ static bool store_into(Script *script, Slot *slot, const Command *command) {
 static bool open_cursor(Script *script, Slot *slot, Nodes arguments) {
     SCOPED_ARENA(arena);
     const Command *declaration = slot->declaration;
-    const Slot *results = declaration->other ? require_slot(script, declaration->other, SLOT_RESULTSET, SLOT_RESULTSET) : NULL;
-    if (declaration->other) return results && (set_rows(slot, results->rows), results->rows || JOB_FAIL(script->job, NOWHERE, "the RESULTSET %s is empty of a query", results->name));
+    const Slot *results =
+        declaration->other ? require_slot(script, declaration->other, SLOT_RESULTSET, SLOT_RESULTSET) : NULL;
+    if (declaration->other)
+        return results &&
+               (set_rows(slot, results->rows),
+                results->rows || JOB_FAIL(script->job, NOWHERE, "the RESULTSET %s is empty of a query", results->name));
     Fields fields = {0};
     Value *values = NEW_ARRAY(&arena, Value, arguments.count);
     for (int i = 0; i < arguments.count; i++) {
@@ -233,7 +262,8 @@ static Rows *rows_of(Script *script, const Command *command) {
     Slot *slot = require_slot(script, command->other, SLOT_RESULTSET, SLOT_CURSOR);
     bool opened = slot && slot->kind == SLOT_CURSOR && !slot->rows;
     TRY(slot && (!opened || open_cursor(script, slot, (Nodes){0})));
-    Rows *rows = slot->rows ? rows_hold(slot->rows) : JOB_NULL(script->job, NOWHERE, "the RESULTSET %s has no query", slot->name);
+    Rows *rows = slot->rows ? rows_hold(slot->rows)
+                            : JOB_NULL(script->job, NOWHERE, "the RESULTSET %s has no query", slot->name);
     if (opened) set_rows(slot, NULL);
     return rows;
 }
@@ -254,7 +284,8 @@ static Flow run_rows(Script *script, const Command *loop) {
 static Flow run_raise(Script *script, const Command *command) {
     Error *error = script->job->error;
     if (!command->name) {
-        if (!script->handled.code) return JOB_FAIL(script->job, NOWHERE, "RAISE with no name can only be used in an exception handler");
+        if (!script->handled.code)
+            return JOB_FAIL(script->job, NOWHERE, "RAISE with no name can only be used in an exception handler");
         script->raised = script->handled_raised;
         return *error = script->handled, FLOW_FAILED;
     }
@@ -267,7 +298,10 @@ static Flow run_raise(Script *script, const Command *command) {
 }
 
 static bool run_declaration(Script *script, const Command *command) {
-    static const int kinds[] = {[COMMAND_DECLARE] = SLOT_VALUE, [COMMAND_DECLARE_CURSOR] = SLOT_CURSOR, [COMMAND_DECLARE_RESULTSET] = SLOT_RESULTSET, [COMMAND_DECLARE_EXCEPTION] = SLOT_EXCEPTION};
+    static const int kinds[] = {[COMMAND_DECLARE] = SLOT_VALUE,
+                                [COMMAND_DECLARE_CURSOR] = SLOT_CURSOR,
+                                [COMMAND_DECLARE_RESULTSET] = SLOT_RESULTSET,
+                                [COMMAND_DECLARE_EXCEPTION] = SLOT_EXCEPTION};
     // It gets its name only after its value, which may read an outer variable of that name.
     Slot *slot = declare(script, command->value ? NULL : command->name, kinds[command->kind]);
     slot->declaration = command;
@@ -298,7 +332,9 @@ static Flow run_command(Script *script, const Command *command) {
     switch (command->kind) {
     case COMMAND_SQL: return (rows = run_sql(script, command->sql, &script->binds)) ? FLOW_NEXT : FLOW_FAILED;
     case COMMAND_BLOCK: return run_block_of(script, command->block);
-    case COMMAND_ASSIGN: return (slot = require_slot(script, command->name, SLOT_VALUE, SLOT_RESULTSET)) && store_into(script, slot, command);
+    case COMMAND_ASSIGN:
+        return (slot = require_slot(script, command->name, SLOT_VALUE, SLOT_RESULTSET)) &&
+               store_into(script, slot, command);
     case COMMAND_IF:
         FOR_EACH (branch, command->branches) {
             TRY(test(script, branch->condition, &holds));
@@ -310,16 +346,25 @@ static Flow run_command(Script *script, const Command *command) {
     case COMMAND_FOR_RANGE: return run_range(script, command);
     case COMMAND_FOR_ROWS: return run_rows(script, command);
     case COMMAND_BREAK:
-    case COMMAND_CONTINUE: script->label = command->label; return command->kind == COMMAND_BREAK ? FLOW_BREAK : FLOW_CONTINUE;
+    case COMMAND_CONTINUE:
+        script->label = command->label;
+        return command->kind == COMMAND_BREAK ? FLOW_BREAK : FLOW_CONTINUE;
     case COMMAND_RETURN:
         if (command->other || command->sql.text.size) TRY(returned->rows = rows_of(script, command));
-        return !command->value || evaluate(script, command->value, script->job->arena, &returned->type, &returned->value) ? FLOW_RETURN : FLOW_FAILED;
+        return !command->value ||
+                       evaluate(script, command->value, script->job->arena, &returned->type, &returned->value)
+                   ? FLOW_RETURN
+                   : FLOW_FAILED;
     case COMMAND_RAISE: return run_raise(script, command);
     case COMMAND_OPEN:
     case COMMAND_FETCH:
     case COMMAND_CLOSE: return run_cursor_command(script, command);
     case COMMAND_EVALUATE:
-        return (rows = run_sql(script, (Source){text_of(arena_printf(&arena, "CALL %.*s", (int)command->value->source.size, command->value->source.data)), command->at, false}, &script->binds)) != NULL;
+        return (rows = run_sql(script,
+                               (Source){text_of(arena_printf(&arena, "CALL %.*s", (int)command->value->source.size,
+                                                             command->value->source.data)),
+                                        command->at, false},
+                               &script->binds)) != NULL;
     case COMMAND_NULL: return FLOW_NEXT;
     default: return run_declaration(script, command);
     }
@@ -328,7 +373,10 @@ static Flow run_command(Script *script, const Command *command) {
 // Cancelling a statement, or its timeout, cannot be caught.
 static const Branch *find_handler(const Script *script, const Block *block, const Command *failed) {
     if (!block || waiter_stopped(script->job->waiter)) return NULL;
-    const char *kind = failed->kind == COMMAND_ASSIGN || failed->kind == COMMAND_DECLARE || failed->kind == COMMAND_RETURN ? "EXPRESSION_ERROR" : "STATEMENT_ERROR";
+    const char *kind =
+        failed->kind == COMMAND_ASSIGN || failed->kind == COMMAND_DECLARE || failed->kind == COMMAND_RETURN
+            ? "EXPRESSION_ERROR"
+            : "STATEMENT_ERROR";
     FOR_EACH (handler, block->handlers)
         FOR_EACH (name, handler->names)
             if (same(*name, "OTHER") || same(*name, script->raised ? script->raised->name : kind)) return handler;
@@ -354,7 +402,8 @@ static Flow run_commands(Script *script, Commands commands, const Block *guard) 
     for (int i = 0; i < commands.count && flow == FLOW_NEXT; i++) {
         const Slot *before = script->slots;
         flow = run_command(script, commands.items[i]);
-        if (commands.items[i]->kind == COMMAND_FOR_RANGE || commands.items[i]->kind == COMMAND_FOR_ROWS) leave_scope(script, before);
+        if (commands.items[i]->kind == COMMAND_FOR_RANGE || commands.items[i]->kind == COMMAND_FOR_ROWS)
+            leave_scope(script, before);
         if (flow != FLOW_FAILED) continue;
         error_locate(script->job->error, commands.items[i]->at);
         const Branch *handler = find_handler(script, guard, commands.items[i]);
@@ -369,7 +418,8 @@ static Flow run_block_of(Script *script, const Block *block) {
     const Slot *outer = script->slots;
     Flow flow = FLOW_NEXT;
     for (int i = 0; i < block->declarations.count && flow == FLOW_NEXT; i++)
-        if (!run_declaration(script, block->declarations.items[i])) flow = error_locate(script->job->error, block->declarations.items[i]->at);
+        if (!run_declaration(script, block->declarations.items[i]))
+            flow = error_locate(script->job->error, block->declarations.items[i]->at);
     if (flow == FLOW_NEXT) flow = run_commands(script, block->body, block);
     leave_scope(script, outer);
     return flow;
@@ -385,6 +435,8 @@ bool script_run(Job *job, const Block *block, Fields parameters, const Value *ar
     Flow flow = run_block_of(&script, block);
     leave_scope(&script, NULL);
     *out = script.returned;
-    if (flow == FLOW_FAILED && script.raised) error_prefix(job->error, "uncaught exception of type '%s': ", script.raised->name);
-    return flow == FLOW_BREAK || flow == FLOW_CONTINUE ? JOB_FAIL(job, NOWHERE, "BREAK or CONTINUE is outside its loop") : flow != FLOW_FAILED;
+    if (flow == FLOW_FAILED && script.raised)
+        error_prefix(job->error, "uncaught exception of type '%s': ", script.raised->name);
+    return flow == FLOW_BREAK || flow == FLOW_CONTINUE ? JOB_FAIL(job, NOWHERE, "BREAK or CONTINUE is outside its loop")
+                                                       : flow != FLOW_FAILED;
 }

@@ -6,14 +6,19 @@
 static bool run_in(Job *job, const Procedure *procedure, const char *name, Child *child) {
     Arena *arena = job->arena;
     Session *session = job->session;
-    Launch launch = {.directory = arena_printf(arena, "%s/sessions/%s", job->firn->mountpoint, name), .package = "bash", .memory = procedure->memory, .stdout_to_channel = true};
+    Launch launch = {.directory = arena_printf(arena, "%s/sessions/%s", job->firn->mountpoint, name),
+                     .package = "bash",
+                     .memory = procedure->memory,
+                     .stdout_to_channel = true};
     const char *const argv[] = {"bash", "-c", procedure->body, procedure->name};
     for (int i = 0; i < COUNT_OF(argv); i++) PUSH(arena, launch.argv, argv[i]);
     for (int i = 0; i < procedure->parameters.count; i++) {
         Field parameter = procedure->parameters.items[i];
-        const char *text = procedure->args[i].null ? "" : value_to_text(arena, parameter.type, &procedure->args[i], job->zone).data;
+        const char *text =
+            procedure->args[i].null ? "" : value_to_text(arena, parameter.type, &procedure->args[i], job->zone).data;
         PUSH(arena, launch.environment, arena_printf(arena, "%s=%s", parameter.name, text));
-        PUSH(arena, launch.environment, arena_printf(arena, "%s=%s", text_lower_ascii(arena, text_of(parameter.name)), text));
+        PUSH(arena, launch.environment,
+             arena_printf(arena, "%s=%s", text_lower_ascii(arena, text_of(parameter.name)), text));
     }
     TRY(child_start(job, &launch, child));
     session_leave(session);
@@ -41,12 +46,19 @@ bool procedure_run_shell(Job *job, const Procedure *procedure, Returned *out) {
     while (text_take_end(&output, "\n")) continue;
     *out = (Returned){type_of(TYPE_VARCHAR), value_text(text_copy(job->arena, output)), NULL};
     child_free(&child);
-    ok = ok && (utf8_valid_prefix(out->value.text) == out->value.text.size || JOB_FAIL(job, NOWHERE, "its output is not UTF-8"));
+    ok = ok && (utf8_valid_prefix(out->value.text) == out->value.text.size ||
+                JOB_FAIL(job, NOWHERE, "its output is not UTF-8"));
     if (!out->value.text.size && procedure->returns.kind != TYPE_VARCHAR) out->value = NULL_VALUE;
-    if (ok && !out->value.null) ok = type_is_json(procedure->returns) ? (out->type = type_of(TYPE_VARIANT), json_parse(job->arena, out->value.text, &out->value.text, job->error))
-        : !procedure->returns.kind || value_cast(&(Conversion){job->arena, job->zone, job->error}, out->type, procedure->returns, &(Value){.text = out->value.text});
+    if (ok && !out->value.null)
+        ok = type_is_json(procedure->returns)
+                 ? (out->type = type_of(TYPE_VARIANT),
+                    json_parse(job->arena, out->value.text, &out->value.text, job->error))
+                 : !procedure->returns.kind || value_cast(&(Conversion){job->arena, job->zone, job->error}, out->type,
+                                                          procedure->returns, &(Value){.text = out->value.text});
     if (ok && own_transaction) return transaction_commit(session, job->error);
-    if (own_transaction) transaction_rollback(session);
-    else if (!ok) transaction_doom(session, "a SHELL procedure failed in it");
+    if (own_transaction)
+        transaction_rollback(session);
+    else if (!ok)
+        transaction_doom(session, "a SHELL procedure failed in it");
     return ok;
 }

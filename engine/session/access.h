@@ -5,7 +5,14 @@
 #include "session/job.h"
 
 // The objects that every store has. The ids are part of the store's format.
-enum { ROLE_ACCOUNTADMIN = ACCOUNT_ID + 1, ROLE_SECURITYADMIN, ROLE_USERADMIN, ROLE_SYSADMIN, ROLE_PUBLIC, OUTBOX_ID = ROLE_PUBLIC + 3 };
+enum {
+    ROLE_ACCOUNTADMIN = ACCOUNT_ID + 1,
+    ROLE_SECURITYADMIN,
+    ROLE_USERADMIN,
+    ROLE_SYSADMIN,
+    ROLE_PUBLIC,
+    OUTBOX_ID = ROLE_PUBLIC + 3
+};
 
 #define DEFAULT_DATABASE "MAIN"
 #define DEFAULT_SCHEMA "PUBLIC"

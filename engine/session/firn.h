@@ -19,15 +19,15 @@ typedef struct Firn {
     atomic_int hurried; // while the manual clock is walked forward, commits are synced once, at the end
 
     bool (*run)(struct Request *request, Source source); // session/request.h
-// Show a session in sessions/NAME, for a SHELL procedure, and remove it again once no call is using it.
-bool (*lend_session)(Session *session, const char *name, Error *error);
-void (*take_back_session)(Session *session, const char *name);
+    // Show a session in sessions/NAME, for a SHELL procedure, and remove it again once no call is using it.
+    bool (*lend_session)(Session *session, const char *name, Error *error);
+    void (*take_back_session)(Session *session, const char *name);
 
-Map functions;                 // sql/function.h; fixed once the engine is open
-    struct Scheduler *scheduler;   // schedule/scheduler.h
-    struct Tasks *tasks;           // task/runner.h
-    struct Desks *desks;           // file/desk.h
-    struct Sequences *sequences;   // session/sequence.h
+    Map functions;                   // sql/function.h; fixed once the engine is open
+    struct Scheduler *scheduler;     // schedule/scheduler.h
+    struct Tasks *tasks;             // task/runner.h
+    struct Desks *desks;             // file/desk.h
+    struct Sequences *sequences;     // session/sequence.h
     struct Housekeeper *housekeeper; // session/housekeeper.h
 
     pthread_mutex_t mutex; // guards what follows

@@ -4,7 +4,12 @@
 
 void job_start(Job *job, Session *session, Waiter *waiter, Error *error) {
     Firn *firn = session->firn;
-    *job = (Job){.firn = firn, .session = session, .waiter = waiter, .error = error, .standing = session->standing, .now = clock_now(&firn->clock)};
+    *job = (Job){.firn = firn,
+                 .session = session,
+                 .waiter = waiter,
+                 .error = error,
+                 .standing = session->standing,
+                 .now = clock_now(&firn->clock)};
     job->arena = job->catalog.arena = &job->own_arena;
     job->streams_before = session->transaction.streams.count;
     job->pinned_before = session->transaction.pinned;
@@ -33,18 +38,24 @@ static bool detach(Job *job) {
     Db *db = job->catalog.db;
     Write *write = job->session->transaction.write;
     bool ok = !db || db_check(db, job->error);
-    if (db && (!write || write->db != db)) store_read_end(job->firn->store, db);
-    else if (db && !job->catalog.write) db->failure.code = 0;
+    if (db && (!write || write->db != db))
+        store_read_end(job->firn->store, db);
+    else if (db && !job->catalog.write)
+        db->failure.code = 0;
     job->catalog.db = NULL;
     return ok;
 }
 
 bool job_require_alive(Job *job) {
     const char *doomed = job->session->transaction.doomed;
-    return !doomed || JOB_FAIL(job, NOWHERE, "the transaction was rolled back because %s; end it with ROLLBACK", doomed);
+    return !doomed ||
+           JOB_FAIL(job, NOWHERE, "the transaction was rolled back because %s; end it with ROLLBACK", doomed);
 }
 
-bool job_require_writing(Job *job) { return job->catalog.write || JOB_FAIL(job, NOWHERE, "a function that changes the store cannot be used here; use CALL"); }
+bool job_require_writing(Job *job) {
+    return job->catalog.write ||
+           JOB_FAIL(job, NOWHERE, "a function that changes the store cannot be used here; use CALL");
+}
 
 bool job_write(Job *job) {
     if (job->catalog.write) return true;
@@ -52,7 +63,8 @@ bool job_write(Job *job) {
     Transaction *transaction = &session->transaction;
     TRY(job_require_alive(job) && detach(job));
     if (!transaction->write) {
-        int64_t until = time_steady() + (job->impatient ? 50 * MILLISECOND : session_parameter_int(session, "LOCK_TIMEOUT") * SECOND);
+        int64_t until = time_steady() +
+                        (job->impatient ? 50 * MILLISECOND : session_parameter_int(session, "LOCK_TIMEOUT") * SECOND);
         bool durable = !job->bookkeeping && !(session->run && job->firn->hurried);
         TRY(transaction->write = store_write(job->firn->store, job->waiter, until, durable, job->error));
     }
@@ -73,8 +85,10 @@ bool job_settle(Job *job, bool ok) {
         if (ok) return transaction_commit(session, job->error);
         transaction_rollback(session);
     } else if (write && write == session->transaction.write && job->saved) {
-        if (ok) write_keep(write);
-        else if (session->transaction.conflicted || !write_undo(write, job->savepoint)) transaction_doom(session, job->error->message);
+        if (ok)
+            write_keep(write);
+        else if (session->transaction.conflicted || !write_undo(write, job->savepoint))
+            transaction_doom(session, job->error->message);
     }
     job->streams_before = session->transaction.streams.count;
     job->pinned_before = session->transaction.pinned;
@@ -84,13 +98,17 @@ bool job_settle(Job *job, bool ok) {
 bool job_finish(Job *job, bool ok) {
     ok = job_settle(job, ok);
     FOR_EACH (item, job->deferred) item->release(item->thing);
-arena_free(&job->own_arena);
+    arena_free(&job->own_arena);
     return ok;
 }
 
-void job_defer(Job *job, void (*release)(void *), void *thing) { PUSH(job->arena, job->deferred, (Deferred){release, thing}); }
+void job_defer(Job *job, void (*release)(void *), void *thing) {
+    PUSH(job->arena, job->deferred, (Deferred){release, thing});
+}
 
-static void release_rows(void *rows) { rows_release(rows); }
+static void release_rows(void *rows) {
+    rows_release(rows);
+}
 
 Rows *job_keep_rows(Job *job, Rows *rows) {
     job_defer(job, release_rows, rows);
@@ -103,7 +121,9 @@ void job_forget_streams(Job *job) {
     transaction->pinned &= job->pinned_before;
 }
 
-bool job_check(Job *job) { return waiter_check(job->waiter, job->error) && (!job->catalog.db || db_check(job->catalog.db, job->error)); }
+bool job_check(Job *job) {
+    return waiter_check(job->waiter, job->error) && (!job->catalog.db || db_check(job->catalog.db, job->error));
+}
 
 // From the high bits down: 48 of version, 16 of salt, 32 of nonce, and 32 that check the rest.
 const char *query_id_make(Arena *arena, int64_t version, int64_t nonce, uint16_t salt) {
@@ -124,7 +144,8 @@ bool job_find_variable(Job *job, const Node *node, Type *type, Value *value) {
     if (node->kind == NODE_BIND) {
         const char *word = node->word;
         Name name = {.parts = {&word, 1, 1}};
-        return (job->binds && job->binds->find(job->binds, &name, type, value)) || JOB_FAIL(job, node->at, "the bind variable :%s is not set", word);
+        return (job->binds && job->binds->find(job->binds, &name, type, value)) ||
+               JOB_FAIL(job, node->at, "the bind variable :%s is not set", word);
     }
     const Variable *variable = map_get(&job->session->variables, text_of(node->word));
     if (!variable) return JOB_FAIL(job, node->at, "the session variable $%s does not exist", node->word);
@@ -142,7 +163,9 @@ static const char *variable_text(void *context, Arena *arena, const Node *node, 
     return value_to_text(arena, type, &value, job->zone).data;
 }
 
-Variables job_variables(Job *job) { return (Variables){variable_text, job}; }
+Variables job_variables(Job *job) {
+    return (Variables){variable_text, job};
+}
 
 Rows *job_rows(Job *job, Fields fields) {
     Rows *rows = rows_new(store_scratch(job->firn->store), fields);

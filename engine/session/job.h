@@ -32,13 +32,13 @@ typedef struct {
     Activity *activity;
 
     bool bookkeeping; // what it writes need not be synced
-    bool impatient; // it would rather fail than wait for the write lock
-StoreState state; // the last commit that it sees
+    bool impatient;   // it would rather fail than wait for the write lock
+    StoreState state; // the last commit that it sees
     int64_t nonce;    // of the transaction that it wrote in
     IdList renewals;  // streams that it found empty
 
     Arena own_arena;
-LIST(Deferred) deferred;
+    LIST(Deferred) deferred;
     bool saved;
     Savepoint savepoint;
     int streams_before;
@@ -56,9 +56,9 @@ bool job_finish(Job *job, bool ok);
 // Forgets the streams that the job was first to look at, so that it can start again under the write lock.
 void job_forget_streams(Job *job);
 
-bool job_check(Job *job);         // fails once the job is cancelled or its connection has failed
+bool job_check(Job *job);           // fails once the job is cancelled or its connection has failed
 bool job_require_writing(Job *job); // for functions that write, wherever a statement did not foresee it
-bool job_require_alive(Job *job); // fails in a doomed transaction
+bool job_require_alive(Job *job);   // fails in a doomed transaction
 
 // The id of a finished statement. It holds the version that the statement saw and its transaction's nonce, which is
 // all that AT(STATEMENT => …) needs, so no table of statements is kept.

@@ -2,7 +2,9 @@
 
 #include "value/value.h"
 
-void journal_init(Journal *journal) { pthread_mutex_init(&journal->mutex, NULL); }
+void journal_init(Journal *journal) {
+    pthread_mutex_init(&journal->mutex, NULL);
+}
 
 void journal_free(Journal *journal) {
     for (int i = 0; i < JOURNAL_LINES; i++) free(journal->lines[i]);
@@ -40,7 +42,8 @@ void journal_print(Journal *journal, Buffer *out) {
 void activity_start(Journal *journal, Activity *activity, Text label) {
     *activity = (Activity){.started = time_steady()};
     size_t size = utf8_floor(label.data, label.size, sizeof activity->label - 1);
-    for (size_t i = 0; i < size; i++) activity->label[i] = (char)((unsigned char)label.data[i] < ' ' ? ' ' : label.data[i]);
+    for (size_t i = 0; i < size; i++)
+        activity->label[i] = (char)((unsigned char)label.data[i] < ' ' ? ' ' : label.data[i]);
     LOCKED(&journal->mutex);
     activity->next = journal->activities;
     journal->activities = activity;

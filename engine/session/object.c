@@ -4,33 +4,44 @@
 
 bool object_require_owner(Job *job, const Object *object, Position at) {
     if ((object->id <= ROLE_PUBLIC && object->kind == KIND_ROLE) || object->id == OUTBOX_ID)
-        return FAIL_AT(job->error, EPERM, at, "the system %s %s cannot be changed", KINDS[object->kind].noun, object->name);
+        return FAIL_AT(job->error, EPERM, at, "the system %s %s cannot be changed", KINDS[object->kind].noun,
+                       object->name);
     return access_require(job, object, "OWNERSHIP", at);
 }
 
 static bool already_exists(Job *job, const Object *object, Position at) {
     enum { SQL_EXISTS = 2002 };
-    error_set(job->error, EEXIST, at, "%s %s already exists", KINDS[object->kind].noun, name_text(job->arena, object_bare_name(job->arena, object)));
+    error_set(job->error, EEXIST, at, "%s %s already exists", KINDS[object->kind].noun,
+              name_text(job->arena, object_bare_name(job->arena, object)));
     job->error->sql_code = SQL_EXISTS;
     return false;
 }
 
 static const Object *parent_for(Job *job, ObjectKind kind, Name name, bool temporary) {
     const Object *parent = resolve_parent(job, kind, name);
-    if (kind == KIND_SCHEMA && same(name_last(name), "INFORMATION_SCHEMA")) return FAIL_NULL(job->error, EEXIST, name.at, "schema INFORMATION_SCHEMA already exists");
-    return parent && (temporary || access_require(job, parent, arena_printf(job->arena, "CREATE %s", KINDS[kind].keyword), name.at)) ? parent : NULL;
+    if (kind == KIND_SCHEMA && same(name_last(name), "INFORMATION_SCHEMA"))
+        return FAIL_NULL(job->error, EEXIST, name.at, "schema INFORMATION_SCHEMA already exists");
+    return parent && (temporary ||
+                      access_require(job, parent, arena_printf(job->arena, "CREATE %s", KINDS[kind].keyword), name.at))
+               ? parent
+               : NULL;
 }
 
 void object_drop(Job *job, Object *object) {
-    if (object->kind == KIND_ROLE) DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE owner = ?", INT(job->standing.role == object->id ? ROLE_ACCOUNTADMIN : job->standing.role), INT(object->id));
+    if (object->kind == KIND_ROLE)
+        DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE owner = ?",
+               INT(job->standing.role == object->id ? ROLE_ACCOUNTADMIN : job->standing.role), INT(object->id));
     object->dropped = job->now;
-    if (object->kind <= KIND_TABLE && !object->session) object_update(&job->catalog, object);
-    else object_purge(&job->catalog, object);
+    if (object->kind <= KIND_TABLE && !object->session)
+        object_update(&job->catalog, object);
+    else
+        object_purge(&job->catalog, object);
 }
 
 bool object_create(Job *job, const Statement *s, const char *stored_name, Creation *out) {
     const Catalog *catalog = &job->catalog;
-    if (s->temporary && s->object != KIND_TABLE && s->object != KIND_VIEW && s->object != KIND_FUNCTION && s->object != KIND_PROCEDURE)
+    if (s->temporary && s->object != KIND_TABLE && s->object != KIND_VIEW && s->object != KIND_FUNCTION &&
+        s->object != KIND_PROCEDURE)
         return JOB_FAIL(job, s->at, "a TEMPORARY %s is not supported", KINDS[s->object].noun);
     const Object *parent = parent_for(job, s->object, s->name, s->temporary);
     TRY(parent);
@@ -38,16 +49,26 @@ bool object_create(Job *job, const Statement *s, const char *stored_name, Creati
     Object *old = object_find(catalog, parent->id, s->object, stored_name, session);
     if (old && old->session != session) old = NULL; // a temporary object hides a lasting one
     *out = (Creation){old, old && (s->if_exists || s->or_alter)};
-    if (old && (old->kind != s->object || !(out->existed || s->or_replace))) return already_exists(job, old, s->name.at);
+    if (old && (old->kind != s->object || !(out->existed || s->or_replace)))
+        return already_exists(job, old, s->name.at);
     if (old && !s->if_exists) TRY(object_require_owner(job, old, s->name.at));
     if (out->existed) return true;
-    out->object = object_insert(catalog, (Object){.parent = parent->id, .kind = s->object, .name = stored_name, .owner = job->standing.role, .created = job->now, .session = session});
+    out->object = object_insert(catalog, (Object){.parent = parent->id,
+                                                  .kind = s->object,
+                                                  .name = stored_name,
+                                                  .owner = job->standing.role,
+                                                  .created = job->now,
+                                                  .session = session});
     if (old && option_find(s->options, "COPY GRANTS"))
-        DB_RUN(catalog->db, "INSERT INTO grants SELECT grantee, ?, future, privilege, grantor, grantable, created FROM grants WHERE object = ?", INT(out->object->id), INT(old->id));
-    else access_apply_future_grants(job, out->object);
+        DB_RUN(catalog->db,
+               "INSERT INTO grants SELECT grantee, ?, future, privilege, grantor, grantable, created FROM grants WHERE "
+               "object = ?",
+               INT(out->object->id), INT(old->id));
+    else
+        access_apply_future_grants(job, out->object);
     if (s->transient) property_set(catalog, out->object->id, "transient", "1");
     if (old) object_drop(job, old);
-    
+
     job->session->has_temporaries |= s->temporary;
     return true;
 }
@@ -55,7 +76,8 @@ bool object_create(Job *job, const Statement *s, const char *stored_name, Creati
 bool object_move(Job *job, Object *object, Name name) {
     const Object *parent = parent_for(job, object->kind, name, object->session);
     TRY(parent);
-    const char *signature = strstr(object->name, SIGNATURE_MARK), *stored = arena_printf(job->arena, "%s%s", name_last(name), signature ? signature : "");
+    const char *signature = strstr(object->name, SIGNATURE_MARK),
+               *stored = arena_printf(job->arena, "%s%s", name_last(name), signature ? signature : "");
     const Object *other = object_find(&job->catalog, parent->id, object->kind, stored, object->session);
     if (other && other->session == object->session) return already_exists(job, other, name.at);
     object->parent = parent->id;
@@ -66,7 +88,8 @@ bool object_move(Job *job, Object *object, Name name) {
 
 const char *routine_stored_name(Arena *arena, const Statement *s) {
     const char *types = "";
-    FOR_EACH (parameter, s->columns) types = arena_printf(arena, "%s%s%s", types, *types ? ", " : "", type_kind_name(parameter->type.kind));
+    FOR_EACH (parameter, s->columns)
+        types = arena_printf(arena, "%s%s%s", types, *types ? ", " : "", type_kind_name(parameter->type.kind));
     return arena_printf(arena, "%s" SIGNATURE_MARK "(%s)", name_last(s->name), types);
 }
 
@@ -74,14 +97,17 @@ static Object *find_routine(Job *job, const Statement *s) {
     const Object *schema = resolve_parent(job, s->object, s->name);
     TRY(schema);
     Objects all = object_overloads(&job->catalog, schema->id, s->object, name_last(s->name), job->session->id);
-    if (!s->has_signature && all.count > 1) return JOB_NULL(job, s->name.at, "%s is overloaded: give the types of its parameters", name_last(s->name));
+    if (!s->has_signature && all.count > 1)
+        return JOB_NULL(job, s->name.at, "%s is overloaded: give the types of its parameters", name_last(s->name));
     FOR_EACH (routine, all)
         if (!s->has_signature || same((*routine)->name, routine_stored_name(job->arena, s))) return *routine;
-    return FAIL_NULL(job->error, ENOENT, s->name.at, "%s %s with those parameters does not exist", KINDS[s->object].noun, name_last(s->name));
+    return FAIL_NULL(job->error, ENOENT, s->name.at, "%s %s with those parameters does not exist",
+                     KINDS[s->object].noun, name_last(s->name));
 }
 
 Object *statement_object(Job *job, const Statement *s, bool *ok) {
-    Object *object = s->object == KIND_FUNCTION || s->object == KIND_PROCEDURE ? find_routine(job, s) : resolve(job, s->object, s->name);
+    Object *object = s->object == KIND_FUNCTION || s->object == KIND_PROCEDURE ? find_routine(job, s)
+                                                                               : resolve(job, s->object, s->name);
     *ok = object || (s->if_exists && job->error->code == ENOENT);
     return object;
 }

@@ -5,8 +5,8 @@
 
 typedef struct {
     Object *object;
-    bool existed;         // IF NOT EXISTS or OR ALTER found it, and nothing was created
-    
+    bool existed; // IF NOT EXISTS or OR ALTER found it, and nothing was created
+
 } Creation;
 
 // `stored_name` is the last part of the statement's name, or a routine's name with its signature.
@@ -19,5 +19,6 @@ bool object_require_owner(Job *job, const Object *object, Position at);
 
 const char *routine_stored_name(Arena *arena, const Statement *statement);
 
-// The object that a statement names. NULL with `ok` still true if it is missing under IF EXISTS. The job may be reading.
+// The object that a statement names. NULL with `ok` still true if it is missing under IF EXISTS. The job may be
+// reading.
 Object *statement_object(Job *job, const Statement *statement, bool *ok);

@@ -106,7 +106,9 @@ static const OptionSpec OPTIONS[] = {
     {"USE_CACHED_RESULT", SESSIONS, TAKES_BOOLEAN, "TRUE"},
 };
 
-const OptionSpec *option_spec_at(int index) { return index < COUNT_OF(OPTIONS) ? &OPTIONS[index] : NULL; }
+const OptionSpec *option_spec_at(int index) {
+    return index < COUNT_OF(OPTIONS) ? &OPTIONS[index] : NULL;
+}
 
 const OptionSpec *option_spec(const char *name) {
     for (int i = COUNT_OF(OPTIONS); i--;)
@@ -127,7 +129,8 @@ int size_index(const char *name) {
 }
 
 const char *size_name(int index) {
-    static const char *const names[SIZE_COUNT] = {"XSMALL", "SMALL", "MEDIUM", "LARGE", "XLARGE", "XXLARGE", "XXXLARGE", "X4LARGE", "X5LARGE", "X6LARGE"};
+    static const char *const names[SIZE_COUNT] = {"XSMALL",  "SMALL",    "MEDIUM",  "LARGE",   "XLARGE",
+                                                  "XXLARGE", "XXXLARGE", "X4LARGE", "X5LARGE", "X6LARGE"};
     return names[index];
 }
 
@@ -135,7 +138,9 @@ static bool unknown_option(Job *job, int holder, const Option *option) {
     Suggestion suggestion = {.wanted = option->name};
     for (int i = 0; i < COUNT_OF(OPTIONS); i++)
         if (option_is_for(&OPTIONS[i], holder)) suggestion_offer(&suggestion, OPTIONS[i].name);
-    const char *noun = holder == KIND_SESSION ? "session" : holder == KIND_FILE_FORMAT ? "file format" : KINDS[holder].noun;
+    const char *noun = holder == KIND_SESSION       ? "session"
+                       : holder == KIND_FILE_FORMAT ? "file format"
+                                                    : KINDS[holder].noun;
     error_set(job->error, EINVAL, option->at, "the %s option %s is not supported", noun, option->name);
     if (suggestion.best) error_append(job->error, " (did you mean %s?)", suggestion.best);
     return false;
@@ -172,7 +177,8 @@ static const char *normalize(Job *job, const OptionSpec *spec, const Option *opt
 }
 
 bool option_check(Job *job, int holder, const Option *option, const char **value) {
-    if (!option->name) return JOB_FAIL(job, option->at, "expected NAME = value but found '%s'", EXCERPT(text_of(option->text)));
+    if (!option->name)
+        return JOB_FAIL(job, option->at, "expected NAME = value but found '%s'", EXCERPT(text_of(option->text)));
     const OptionSpec *spec = option_spec(option->name);
     const Zone *zone;
     const char *wanted;
@@ -181,7 +187,8 @@ bool option_check(Job *job, int holder, const Option *option, const char **value
     if (!option->text || (option->form == OPTION_WORD && same(option->text, "NULL"))) return true;
     if (!(*value = normalize(job, spec, option, &wanted)))
         return JOB_FAIL(job, option->at, "%s takes %s, not '%s'", option->name, wanted, EXCERPT(text_of(option->text)));
-    return spec->takes != TAKES_ZONE || zones_find(&job->firn->zones, text_of(*value), &zone, job->error) || error_locate(job->error, option->at);
+    return spec->takes != TAKES_ZONE || zones_find(&job->firn->zones, text_of(*value), &zone, job->error) ||
+           error_locate(job->error, option->at);
 }
 
 bool options_store(Job *job, const Object *object, Options options) {
@@ -199,7 +206,9 @@ void options_clear(Job *job, const Object *object) {
 }
 
 void options_copy(Job *job, int64_t from, int64_t to) {
-    DB_RUN(job->catalog.db, "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND key < 'a'", INT(to), INT(from));
+    DB_RUN(job->catalog.db,
+           "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND key < 'a'",
+           INT(to), INT(from));
 }
 
 const char *option_of(const Catalog *catalog, const Object *object, const char *name) {
@@ -218,9 +227,13 @@ void options_print(const Catalog *catalog, const Object *object, const char *sep
         const OptionSpec *spec = option_spec(property->key);
         if (!spec) continue;
         buffer_printf(out, spec->takes == TAKES_CLAUSE ? "%s%s (" : "%s%s = ", separator, spec->name);
-        if (spec->takes == TAKES_NAME) name_print(out, property->value);
-        else if (spec->takes == TAKES_CLAUSE) buffer_printf(out, "%s)", property->value);
-        else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST) buffer_text(out, property->value);
-        else string_print(out, text_of(property->value));
+        if (spec->takes == TAKES_NAME)
+            name_print(out, property->value);
+        else if (spec->takes == TAKES_CLAUSE)
+            buffer_printf(out, "%s)", property->value);
+        else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST)
+            buffer_text(out, property->value);
+        else
+            string_print(out, text_of(property->value));
     }
 }

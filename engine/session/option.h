@@ -5,7 +5,17 @@
 
 enum { KIND_SESSION = KIND_COUNT, KIND_FILE_FORMAT }; // two more holders of options
 
-typedef enum { TAKES_TEXT, TAKES_BOOLEAN, TAKES_INTEGER, TAKES_CHOICE, TAKES_NAME, TAKES_SIZE, TAKES_ZONE, TAKES_LIST, TAKES_CLAUSE } OptionValue;
+typedef enum {
+    TAKES_TEXT,
+    TAKES_BOOLEAN,
+    TAKES_INTEGER,
+    TAKES_CHOICE,
+    TAKES_NAME,
+    TAKES_SIZE,
+    TAKES_ZONE,
+    TAKES_LIST,
+    TAKES_CLAUSE
+} OptionValue;
 
 typedef struct {
     const char *name;
@@ -20,7 +30,9 @@ const OptionSpec *option_spec(const char *name);
 const OptionSpec *option_spec_at(int index); // NULL past the last
 const char *option_default(const char *name);
 
-static inline bool option_is_for(const OptionSpec *spec, int holder) { return spec->holders >> holder & 1; }
+static inline bool option_is_for(const OptionSpec *spec, int holder) {
+    return spec->holders >> holder & 1;
+}
 
 // Checks an option and gives its value as it is stored, which is NULL after UNSET.
 bool option_check(Job *job, int holder, const Option *option, const char **value);

@@ -23,10 +23,13 @@ static inline void request_clear(Request *request) {
     request->result = NULL;
 }
 
-#define SCOPED_REQUEST(name, job) CLEANUP(request_clear) Request name = {.session = (job)->session, .waiter = (job)->waiter, .error = (job)->error}
+#define SCOPED_REQUEST(name, job)                                                                                      \
+    CLEANUP(request_clear) Request name = {.session = (job)->session, .waiter = (job)->waiter, .error = (job)->error}
 
 // Runs a text that must be exactly one statement.
-static inline bool request_run(Request *request, Source source) { return request->session->firn->run(request, source); }
+static inline bool request_run(Request *request, Source source) {
+    return request->session->firn->run(request, source);
+}
 
 // A statement being run: its job, and what it gives back.
 typedef struct {

@@ -5,9 +5,11 @@
 enum { SQL_NO_OBJECT = 2003 };
 
 static const Object *current_container(Job *job, ObjectKind kind, Position at) {
-    const Object *object = object_get(&job->catalog, kind == KIND_SCHEMA ? job->standing.schema : job->standing.database);
+    const Object *object =
+        object_get(&job->catalog, kind == KIND_SCHEMA ? job->standing.schema : job->standing.database);
     if (!object_is_alive(&job->catalog, object))
-        return FAIL_NULL(job->error, ENOENT, at, "the session has no current %s: run USE %s, or give the full name", KINDS[kind].noun, KINDS[kind].keyword);
+        return FAIL_NULL(job->error, ENOENT, at, "the session has no current %s: run USE %s, or give the full name",
+                         KINDS[kind].noun, KINDS[kind].keyword);
     if (kind == KIND_SCHEMA) TRY(current_container(job, KIND_DATABASE, at));
     return object;
 }
@@ -19,9 +21,11 @@ const Object *resolve_parent(Job *job, ObjectKind kind, Name name) {
         return object_get(&job->catalog, ACCOUNT_ID);
     }
     name.parts.count--;
-    const Object *parent = name.parts.count ? resolve(job, parent_kind, name) : current_container(job, parent_kind, name.at);
+    const Object *parent =
+        name.parts.count ? resolve(job, parent_kind, name) : current_container(job, parent_kind, name.at);
     TRY(parent && access_require(job, parent, "USAGE", name.at));
-    const Object *database = parent_kind == KIND_SCHEMA && !name.parts.count ? object_get(&job->catalog, parent->parent) : NULL;
+    const Object *database =
+        parent_kind == KIND_SCHEMA && !name.parts.count ? object_get(&job->catalog, parent->parent) : NULL;
     return !database || access_require(job, database, "USAGE", name.at) ? parent : NULL;
 }
 
@@ -38,7 +42,8 @@ static void report_missing(Job *job, const Object *parent, ObjectKind kind, Name
     FOR_EACH (item, siblings) {
         const Object *sibling = *item;
         bool visible = !sibling->dropped && (!sibling->session || sibling->session == job->session->id);
-        if (visible && KINDS[sibling->kind].names == KINDS[kind].names && access_has(job, sibling, ANY_PRIVILEGE)) suggestion_offer(&suggestion, sibling->name);
+        if (visible && KINDS[sibling->kind].names == KINDS[kind].names && access_has(job, sibling, ANY_PRIVILEGE))
+            suggestion_offer(&suggestion, sibling->name);
     }
     if (suggestion.best) error_append(job->error, " (did you mean %s?)", name_text(job->arena, suggestion.best));
 }
@@ -48,15 +53,17 @@ Object *resolve_any(Job *job, ObjectKind kind, Name name) {
     const Object *parent = resolve_parent(job, kind, name);
     TRY(parent);
     Object *object = object_find(&job->catalog, parent->id, kind, name_last(name), job->session->id);
-    if (!object && kind == KIND_TABLE && name.parts.count == 1 && same(name_last(name), "OUTBOX")) object = object_get(&job->catalog, OUTBOX_ID);
-if (!object) report_missing(job, parent, kind, name);
+    if (!object && kind == KIND_TABLE && name.parts.count == 1 && same(name_last(name), "OUTBOX"))
+        object = object_get(&job->catalog, OUTBOX_ID);
+    if (!object) report_missing(job, parent, kind, name);
     return object;
 }
 
 Object *resolve(Job *job, ObjectKind kind, Name name) {
     Object *object = resolve_any(job, kind, name);
     if (!object || object->kind == kind) return object;
-    return JOB_NULL(job, name.at, "%s is a %s, not a %s", name_text(job->arena, object->name), KINDS[object->kind].noun, KINDS[kind].noun);
+    return JOB_NULL(job, name.at, "%s is a %s, not a %s", name_text(job->arena, object->name), KINDS[object->kind].noun,
+                    KINDS[kind].noun);
 }
 
 Object *resolve_text(Job *job, ObjectKind kind, Text text) {
@@ -66,5 +73,6 @@ Object *resolve_text(Job *job, ObjectKind kind, Text text) {
 
 Standing standing_of(const Catalog *catalog, const Object *object) {
     const Object *schema = object_get(catalog, object->parent);
-    return (Standing){.role = object->owner, .database = schema ? schema->parent : 0, .schema = object->parent, .borrowed = true};
+    return (Standing){
+        .role = object->owner, .database = schema ? schema->parent : 0, .schema = object->parent, .borrowed = true};
 }

@@ -39,14 +39,17 @@ bool sequence_next(Job *job, int64_t sequence, int64_t *value) {
         **counter = (SequenceState){sequence, stored_next(job, sequence)};
     }
     *value = (*counter)->next;
-    if (__builtin_add_overflow(*value, step, &after)) return JOB_FAIL(job, NOWHERE, "the sequence has run out of 64-bit values");
+    if (__builtin_add_overflow(*value, step, &after))
+        return JOB_FAIL(job, NOWHERE, "the sequence has run out of 64-bit values");
     (*counter)->next = after;
     return true;
 }
 
 static void record(void *value, void *context) {
     const SequenceState *counter = value;
-    DB_RUN(context, "INSERT INTO properties SELECT id, 'next', ?2 FROM objects WHERE id = ?1 ON CONFLICT DO UPDATE SET value = ?2 WHERE value <> ?2",
+    DB_RUN(context,
+           "INSERT INTO properties SELECT id, 'next', ?2 FROM objects WHERE id = ?1 ON CONFLICT DO UPDATE SET value = "
+           "?2 WHERE value <> ?2",
            INT(counter->id), INT(counter->next));
 }
 

@@ -89,8 +89,10 @@ bool transaction_begin(Session *session, TransactionMode mode, Error *error) {
 bool transaction_commit(Session *session, Error *error) {
     Transaction *transaction = &session->transaction;
     if (transaction->write) sequences_record(session->firn->sequences, transaction->write);
-bool ok = transaction->doomed ? FAIL(error, EINVAL, "nothing was committed: the transaction was rolled back because %s", transaction->doomed)
-                                  : !transaction->write || write_commit(transaction->write, error);
+    bool ok = transaction->doomed
+                  ? FAIL(error, EINVAL, "nothing was committed: the transaction was rolled back because %s",
+                         transaction->doomed)
+                  : !transaction->write || write_commit(transaction->write, error);
     transaction_reset(transaction);
     return ok;
 }

@@ -23,8 +23,8 @@ typedef struct {
     TransactionMode mode;
     Arena arena;
     const char *doomed; // why it can only roll back
-    bool conflicted; // the running job lost a stream to another consumer, which dooms the transaction when it ends
-bool pinned;
+    bool conflicted;    // the running job lost a stream to another consumer, which dooms the transaction when it ends
+    bool pinned;
     StoreState pin; // where its change sets end
     Write *write;   // from its first write on
     LIST(StreamUse) streams;
@@ -46,8 +46,8 @@ enum { RESULTS_KEPT = 16 };
 // What a procedure with its owner's rights replaces while it runs.
 typedef struct {
     int64_t role, database, schema; // 0 if there is none
-bool chosen; // the role was named by USE ROLE
-bool borrowed; // the role is that of an object's owner, and need not be the user's
+    bool chosen;                    // the role was named by USE ROLE
+    bool borrowed;                  // the role is that of an object's owner, and need not be the user's
 } Standing;
 
 struct Session {

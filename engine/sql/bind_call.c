@@ -6,10 +6,12 @@ static Expr *bind_interval(Binder *b, Expr *expr, const Node *interval, int sign
     for (char *rest = arena_text(b->arena, interval->value.text.data); rest && expr;) {
         Text part = text_trim(text_of(strsep(&rest, ",")));
         Text number = {part.data, 0};
-        while (number.size < part.size && (is_digit(part.data[number.size]) || (!number.size && part.data[0] == '-'))) number.size++;
+        while (number.size < part.size && (is_digit(part.data[number.size]) || (!number.size && part.data[0] == '-')))
+            number.size++;
         Text unit = text_trim(text_from(part, number.size));
         int64_t count;
-        if (!text_to_int(number, &count)) return BIND_NULL(b, interval->at, "the INTERVAL '%s' is not a whole number and a unit", EXCERPT(part));
+        if (!text_to_int(number, &count))
+            return BIND_NULL(b, interval->at, "the INTERVAL '%s' is not a whole number and a unit", EXCERPT(part));
         Expr *name = expr_constant(b->arena, type_of(TYPE_VARCHAR), value_text(unit.size ? unit : text_of("second")));
         name->at = interval->at;
         expr = CALL_OF(b, "DATEADD", interval->at, name, expr_int(b->arena, sign * count), expr);
@@ -25,7 +27,9 @@ static bool takes_date_part(const Overload *overload, int index) {
 
 static bool add_starred(Binder *b, const Node *call, const Node *star, Exprs *args) {
     bool object = strncmp(call->word, "OBJECT_CONSTRUCT", 16) == 0;
-    if (same(call->word, "COUNT") && !star->name.parts.count && !call->modifiers->distinct && !star->modifiers->excluded.count && !star->modifiers->ilike) return true;
+    if (same(call->word, "COUNT") && !star->name.parts.count && !call->modifiers->distinct &&
+        !star->modifiers->excluded.count && !star->modifiers->ilike)
+        return true;
     Visibles columns = {0};
     TRY(bind_star(b, star, &columns));
     FOR_EACH (column, columns) {
@@ -43,16 +47,19 @@ static bool bind_arguments(Binder *b, const Node *call, const Overload *overload
             TRY(add_starred(b, call, node, args));
             continue;
         }
-        if (node->kind == NODE_NAME && node->name.parts.count == 1 && takes_date_part(overloads, args->count) && date_part_find(text_of(name_last(node->name))) != PART_COUNT)
+        if (node->kind == NODE_NAME && node->name.parts.count == 1 && takes_date_part(overloads, args->count) &&
+            date_part_find(text_of(name_last(node->name))) != PART_COUNT)
             expr = expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string(name_last(node->name)));
-        else TRY(expr = bind_expr(b, node));
+        else
+            TRY(expr = bind_expr(b, node));
         PUSH(b->arena, *args, expr);
     }
     return true;
 }
 
 static void offer_function(void *overload, void *suggestion) {
-    if (!(((Overload *)overload)->function->flags & INTERNAL)) suggestion_offer(suggestion, ((Overload *)overload)->name);
+    if (!(((Overload *)overload)->function->flags & INTERNAL))
+        suggestion_offer(suggestion, ((Overload *)overload)->name);
 }
 
 static Expr *unknown_function(Binder *b, const Node *call) {
@@ -67,14 +74,17 @@ Expr *bind_call(Binder *b, const Node *call) {
     const Modifiers *modifiers = call->modifiers;
     if (call->args.count == 2 && word_in("+ -", call->word)) {
         const Node *left = call->args.items[0], *right = call->args.items[1];
-        if (right->kind == NODE_INTERVAL) return bind_interval(b, bind_expr(b, left), right, same(call->word, "+") ? 1 : -1);
+        if (right->kind == NODE_INTERVAL)
+            return bind_interval(b, bind_expr(b, left), right, same(call->word, "+") ? 1 : -1);
         if (left->kind == NODE_INTERVAL && same(call->word, "+")) return bind_interval(b, bind_expr(b, right), left, 1);
     }
     const Overload *overloads = call->name.parts.count > 1 ? NULL : functions_find(b->job, call->word);
     if (overloads && call->name.parts.count && (overloads->function->flags & INTERNAL)) overloads = NULL;
-    if (!overloads) return user_function_exists(b, KIND_FUNCTION, call) ? bind_user_function(b, call) : unknown_function(b, call);
+    if (!overloads)
+        return user_function_exists(b, KIND_FUNCTION, call) ? bind_user_function(b, call) : unknown_function(b, call);
     const Function *function = overloads->function;
-    if (function->columns) return BIND_NULL(b, call->at, "%s is a table function: use it in FROM TABLE(...)", call->word);
+    if (function->columns)
+        return BIND_NULL(b, call->at, "%s is a table function: use it in FROM TABLE(...)", call->word);
     if (modifiers->labels.count) return BIND_NULL(b, call->at, "%s does not take named arguments", call->word);
     Exprs args = {0};
     TRY(bind_arguments(b, call, overloads, &args));

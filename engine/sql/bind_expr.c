@@ -3,7 +3,9 @@
 #include "sql/binder.h"
 #include "sql/cursor.h"
 
-void binder_start(Binder *b, Job *job) { *b = (Binder){.plan.job = job, .job = job, .arena = job->arena}; }
+void binder_start(Binder *b, Job *job) {
+    *b = (Binder){.plan.job = job, .job = job, .arena = job->arena};
+}
 
 bool bind_subquery(Binder *b, const Query *query, Exprs *captured, Relation *out) {
     Scope *boundary = NEW(b->arena, Scope);
@@ -14,8 +16,8 @@ bool bind_subquery(Binder *b, const Query *query, Exprs *captured, Relation *out
     return ok;
 }
 
-static bool one_value(Binder *b, Rel *rel, const char *aggregate, Expr *value, Expr *subquery) {
-    Exprs exprs = EXPRS(b->arena, expr_aggregate(b, aggregate, value));
+static bool one_value(Binder *b, Rel *rel, Expr *aggregated, Expr *subquery) {
+    Exprs exprs = EXPRS(b->arena, aggregated);
     TRY(exprs.items[0] && bind_grouping(b, &rel, (Exprs){0}, &(Indexes){0}, 1, exprs));
     subquery->kind = EXPR_SUBQUERY;
     subquery->query = rel_project(&b->plan, rel, exprs);
@@ -24,7 +26,8 @@ static bool one_value(Binder *b, Rel *rel, const char *aggregate, Expr *value, E
 
 static bool bind_quantified(Binder *b, const Node *node, const Relation *inner, Expr *expr) {
     if (node->args.count != inner->columns.count)
-        return BIND_FAIL(b, node->at, "the subquery has %d column(s) where %d are compared", inner->columns.count, node->args.count);
+        return BIND_FAIL(b, node->at, "the subquery has %d column(s) where %d are compared", inner->columns.count,
+                         node->args.count);
     Exprs left = {0}, right = {0};
     for (int i = 0; i < node->args.count; i++) {
         Exprs pair = EXPRS(b->arena, bind_expr(b, node->args.items[i]), inner->columns.items[i].expr);
@@ -42,7 +45,9 @@ static bool bind_quantified(Binder *b, const Node *node, const Relation *inner, 
     if (left.count != 1 || (left.items[0]->has & (HAS_AGGREGATE | HAS_WINDOW)))
         return BIND_FAIL(b, node->at, "ANY and ALL with %s on a row or an aggregate are not supported", node->word);
     expr_collect_columns(b->arena, left.items[0], &expr->outer);
-    return one_value(b, inner->rel, "ANY IS TRUE", CALL_OF(b, node->word, node->at, left.items[0], right.items[0]), expr);
+    Expr *any = expr_aggregate(b, "ANY IS TRUE", CALL_OF(b, node->word, node->at, left.items[0], right.items[0]));
+    return one_value(b, inner->rel,
+                     expr_cast(b, CALL_OF(b, "NULLIF", node->at, any, expr_int(b->arena, 2)), expr->type), expr);
 }
 
 static Expr *bind_query_expr(Binder *b, const Node *node) {
@@ -52,17 +57,20 @@ static Expr *bind_query_expr(Binder *b, const Node *node) {
     expr->query = inner.rel;
     if (node->kind == NODE_QUANTIFIED) TRY(bind_quantified(b, node, &inner, expr));
     if (node->kind != NODE_SUBQUERY) return expr;
-    if (inner.columns.count != 1) return BIND_NULL(b, node->at, "a subquery used as a value must have one column, not %d", inner.columns.count);
+    if (inner.columns.count != 1)
+        return BIND_NULL(b, node->at, "a subquery used as a value must have one column, not %d", inner.columns.count);
     expr->type = inner.columns.items[0].expr->type;
     inner.columns.items[0].expr->at = node->at;
-    return one_value(b, inner.rel, "ONLY VALUE", inner.columns.items[0].expr, expr) ? expr : NULL;
+    return one_value(b, inner.rel, expr_aggregate(b, "ONLY VALUE", inner.columns.items[0].expr), expr) ? expr : NULL;
 }
 
 static Expr *bind_position(Binder *b, const Node *node) {
     Int128 left = node->value.n;
     if (b->scope)
         FOR_EACH (column, b->scope->columns)
-            if (!column->hidden && (!node->name.parts.count || same(column->table, name_last(node->name))) && --left == 0) return column->expr;
+            if (!column->hidden && (!node->name.parts.count || same(column->table, name_last(node->name))) &&
+                --left == 0)
+                return column->expr;
     return BIND_NULL(b, node->at, "invalid identifier: there is no column $%s", node->word);
 }
 
@@ -88,7 +96,8 @@ Expr *bind_expr(Binder *b, const Node *node) {
     case NODE_EXISTS:
     case NODE_QUANTIFIED: return bind_query_expr(b, node);
     case NODE_STAR: return BIND_NULL(b, node->at, "* cannot be used here");
-    case NODE_INTERVAL: return BIND_NULL(b, node->at, "an INTERVAL can only be added to or subtracted from a date or time");
+    case NODE_INTERVAL:
+        return BIND_NULL(b, node->at, "an INTERVAL can only be added to or subtracted from a date or time");
     case NODE_TUPLE: return BIND_NULL(b, node->at, "a list of values cannot be used here");
     case NODE_DEFAULT: break;
     }
@@ -98,10 +107,13 @@ Expr *bind_expr(Binder *b, const Node *node) {
 Expr *bind_scalar(Binder *b, const Node *node, const char *clause) {
     Expr *expr = bind_expr(b, node);
     if (!expr || !(expr->has & (HAS_AGGREGATE | HAS_WINDOW))) return expr;
-    return BIND_NULL(b, node->at, "%s cannot be used in %s", expr->has & HAS_WINDOW ? "a window function" : "an aggregate", clause);
+    return BIND_NULL(b, node->at, "%s cannot be used in %s",
+                     expr->has & HAS_WINDOW ? "a window function" : "an aggregate", clause);
 }
 
-Expr *bind_condition(Binder *b, const Node *node, const char *clause) { return expr_cast(b, bind_scalar(b, node, clause), type_of(TYPE_BOOLEAN)); }
+Expr *bind_condition(Binder *b, const Node *node, const char *clause) {
+    return expr_cast(b, bind_scalar(b, node, clause), type_of(TYPE_BOOLEAN));
+}
 
 bool require_constant(Binder *b, const Expr *expr, const char *what) {
     return expr->kind == EXPR_CONSTANT || BIND_FAIL(b, expr->at, "%s must be a constant", what);
@@ -109,7 +121,8 @@ bool require_constant(Binder *b, const Expr *expr, const char *what) {
 
 bool expr_value(Binder *b, Expr *expr, Value *value) {
     TRY(expr);
-    if (expr->has & ~(unsigned)(HAS_QUERY | HAS_VOLATILE)) return BIND_FAIL(b, expr->at, "this value cannot depend on a column");
+    if (expr->has & ~(unsigned)(HAS_QUERY | HAS_VOLATILE))
+        return BIND_FAIL(b, expr->at, "this value cannot depend on a column");
     if (!(expr->has & HAS_QUERY)) return expr_eval(&(Eval){b->job, b->arena, NULL}, expr, value);
     Rel *rel = rel_project(&b->plan, rel_new(&b->plan, REL_ONE_ROW, NULL), EXPRS(b->arena, expr));
     SCOPED_PLAN_CURSOR(cursor, &b->plan, rel);
@@ -133,7 +146,7 @@ Expr *bind_default(Binder *b, const Table *table, const Column *column) {
     if (!column->fallback) return expr_constant(b->arena, column->type, NULL_VALUE);
     Job *job = b->job;
     Context saved = binder_enter(b, table->object);
-const Node *node = parse_only_expression(b->arena, column->fallback, job->error);
+    const Node *node = parse_only_expression(b->arena, column->fallback, job->error);
     Expr *expr = expr_cast(b, node ? bind_scalar(b, node, "a DEFAULT") : NULL, column->type);
     if (expr && (expr->has & HAS_QUERY)) expr = BIND_NULL(b, NOWHERE, "a subquery is not allowed");
     binder_leave(b, saved);

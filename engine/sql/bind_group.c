@@ -31,11 +31,14 @@ static Expr *lift_aggregate(Expr *part, void *context) {
     Binder *b = grouping->binder;
     int index = part->has ? key_index(grouping, part) : -1;
     if (index >= 0) return expr_cast(b, reference(grouping, index), part->type);
-    if (part->kind == EXPR_COLUMN && rel_has_column(grouping->input, part->column)) return not_grouped(grouping, part, part->at);
+    if (part->kind == EXPR_COLUMN && rel_has_column(grouping->input, part->column))
+        return not_grouped(grouping, part, part->at);
     FOR_EACH (column, part->outer)
-        if (rel_has_column(grouping->input, (*column)->column) && key_index(grouping, *column) < 0) return not_grouped(grouping, *column, part->at);
+        if (rel_has_column(grouping->input, (*column)->column) && key_index(grouping, *column) < 0)
+            return not_grouped(grouping, *column, part->at);
     if (part->kind != EXPR_AGGREGATE) return part;
-    for (index = 0; index < grouping->aggregates.count && !expr_equal(grouping->aggregates.items[index], part);) index++;
+    for (index = 0; index < grouping->aggregates.count && !expr_equal(grouping->aggregates.items[index], part);)
+        index++;
     if (index == grouping->aggregates.count) {
         PUSH(b->arena, grouping->aggregates, part);
         PUSH(b->arena, grouping->outputs, (Output){b->plan.column_count++, part->type, NULL});
@@ -66,12 +69,15 @@ static Rel *aggregate_set(Grouping *grouping, Rel *prepared, Exprs keys, Exprs a
     Exprs results = {0};
     for (int i = 0; i < keys.count; i++) {
         Expr *key = keys.items[i];
-        PUSH(b->arena, results, in_set(set, i) ? rel_add(&b->plan, rel, key->type, key) : expr_constant(b->arena, key->type, NULL_VALUE));
+        PUSH(b->arena, results,
+             in_set(set, i) ? rel_add(&b->plan, rel, key->type, key) : expr_constant(b->arena, key->type, NULL_VALUE));
     }
     rel->key_count = rel->outputs.count;
     for (int i = 0; i < aggregates.count; i++) {
         Expr *call = aggregates.items[i];
-        Expr *result = call->function->step || call->function->native ? rel_add(&b->plan, rel, call->type, call) : grouping_bits(grouping, grouping->aggregates.items[i], set);
+        Expr *result = call->function->step || call->function->native
+                           ? rel_add(&b->plan, rel, call->type, call)
+                           : grouping_bits(grouping, grouping->aggregates.items[i], set);
         TRY(result);
         PUSH(b->arena, results, result);
     }
@@ -93,7 +99,9 @@ bool bind_grouping(Binder *b, Rel **rel, Exprs keys, const Indexes *sets, int se
     FOR_EACH (call, grouping.aggregates) {
         Exprs args = {0};
         FOR_EACH (argument, (*call)->args)
-            PUSH(b->arena, args, (*argument)->kind == EXPR_CONSTANT ? *argument : rel_add(&b->plan, prepared, (*argument)->type, *argument));
+            PUSH(b->arena, args,
+                 (*argument)->kind == EXPR_CONSTANT ? *argument
+                                                    : rel_add(&b->plan, prepared, (*argument)->type, *argument));
         PUSH(b->arena, aggregates, expr_copy(b->arena, *call, args));
     }
     Rels arms = {0};

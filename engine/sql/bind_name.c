@@ -13,13 +13,16 @@ static bool qualifier_matches(Binder *b, const Visible *column, const char *cons
 
 static const char *written(Binder *b, const Name *name) {
     const char *text = NULL;
-    FOR_EACH (part, name->parts) text = arena_printf(b->arena, "%s%s%s", text ? text : "", text ? "." : "", name_text(b->arena, *part));
+    FOR_EACH (part, name->parts)
+        text = arena_printf(b->arena, "%s%s%s", text ? text : "", text ? "." : "", name_text(b->arena, *part));
     return text ? text : "";
 }
 
 static bool find_in(Binder *b, Visibles columns, const Name *name, Visible **found) {
     FOR_EACH (column, columns) {
-        if (!same(column->name, name_last(*name)) || !qualifier_matches(b, column, name->parts.items, name->parts.count - 1)) continue;
+        if (!same(column->name, name_last(*name)) ||
+            !qualifier_matches(b, column, name->parts.items, name->parts.count - 1))
+            continue;
         bool one = *found && (*found)->origin == column->origin && same((*found)->table, column->table);
         if (*found && !one) return BIND_FAIL(b, name->at, "the column name %s is ambiguous", written(b, name));
         *found = column;
@@ -64,7 +67,9 @@ static Expr *unknown_name(Binder *b, const Name *name) {
     error_set(b->job->error, EINVAL, name->at, "invalid identifier: column %s does not exist", written(b, name));
     b->job->error->sql_code = SQL_INVALID_IDENTIFIER;
     bool qualify = best && best->table && name->parts.count > 1;
-    if (best) error_append(b->job->error, " (did you mean %s%s%s?)", qualify ? name_text(b->arena, best->table) : "", qualify ? "." : "", name_text(b->arena, best->name));
+    if (best)
+        error_append(b->job->error, " (did you mean %s%s%s?)", qualify ? name_text(b->arena, best->table) : "",
+                     qualify ? "." : "", name_text(b->arena, best->name));
     return NULL;
 }
 
@@ -84,8 +89,10 @@ Expr *bind_name(Binder *b, const Name *name) {
     Type type;
     Value value;
     const Binds *binds = b->job->binds;
-    if (b->bare_binds && binds && binds->find(binds, name, &type, &value)) return expr_constant(b->arena, type, value_copy(b->arena, type, value));
-    return name->parts.count > 1 && same(name_last(*name), "NEXTVAL") ? bind_next_value(b, *name) : unknown_name(b, name);
+    if (b->bare_binds && binds && binds->find(binds, name, &type, &value))
+        return expr_constant(b->arena, type, value_copy(b->arena, type, value));
+    return name->parts.count > 1 && same(name_last(*name), "NEXTVAL") ? bind_next_value(b, *name)
+                                                                      : unknown_name(b, name);
 }
 
 static Visible *find_starred(Binder *b, Visibles *columns, const char *name, Position at) {
@@ -95,7 +102,8 @@ static Visible *find_starred(Binder *b, Visibles *columns, const char *name, Pos
         if (found) return BIND_NULL(b, at, "the column name %s is ambiguous", name_text(b->arena, name));
         found = column;
     }
-    return found ? found : BIND_NULL(b, at, "invalid identifier: column %s is not among those of *", name_text(b->arena, name));
+    return found ? found
+                 : BIND_NULL(b, at, "invalid identifier: column %s is not among those of *", name_text(b->arena, name));
 }
 
 static bool modify_star(Binder *b, const Node *star, Visibles *columns) {
@@ -106,7 +114,8 @@ static bool modify_star(Binder *b, const Node *star, Visibles *columns) {
         column->hidden = true;
     }
     FOR_EACH (item, modifiers->replaced) {
-        TRY((column = find_starred(b, columns, item->alias, item->node->at)) && (column->expr = bind_expr(b, item->node)));
+        TRY((column = find_starred(b, columns, item->alias, item->node->at)) &&
+            (column->expr = bind_expr(b, item->node)));
         column->origin = b->plan.column_count++;
     }
     FOR_EACH (item, modifiers->renamed) {
@@ -129,10 +138,13 @@ bool bind_star(Binder *b, const Node *star, Visibles *out) {
             copy->expr->name = column->name;
             copy->expr->at = star->at;
         }
-    if (!columns.count) return table->count ? BIND_FAIL(b, star->at, "%s is not a table of this query", written(b, &star->name)) : BIND_FAIL(b, star->at, "* has no columns to stand for");
+    if (!columns.count)
+        return table->count ? BIND_FAIL(b, star->at, "%s is not a table of this query", written(b, &star->name))
+                            : BIND_FAIL(b, star->at, "* has no columns to stand for");
     TRY(modify_star(b, star, &columns));
     int before = out->count;
     FOR_EACH (column, columns)
-        if (!column->hidden && (!pattern || text_like(text_of(column->name), text_of(pattern), -1, true))) PUSH(b->arena, *out, *column);
+        if (!column->hidden && (!pattern || text_like(text_of(column->name), text_of(pattern), -1, true)))
+            PUSH(b->arena, *out, *column);
     return out->count > before || BIND_FAIL(b, star->at, "no column of * is left");
 }

@@ -37,9 +37,11 @@ Expr *expr_convert(Binder *b, Expr *expr, Type type, const char *function) {
     TRY(expr);
     if (type_equal(expr->type, type)) return expr;
     if (!type_can_cast(expr->type, type))
-        return BIND_NULL(b, expr->at, "cannot convert %s to %s", type_kind_name(expr->type.kind), type_kind_name(type.kind));
+        return BIND_NULL(b, expr->at, "cannot convert %s to %s", type_kind_name(expr->type.kind),
+                         type_kind_name(type.kind));
     // The same bytes under a wider type: a column stays a column, and keeps its index.
-    if ((expr->kind <= EXPR_COLUMN && only_widens(expr->type, type)) || (expr->kind == EXPR_CONSTANT && expr->value.null)) {
+    if ((expr->kind <= EXPR_COLUMN && only_widens(expr->type, type)) ||
+        (expr->kind == EXPR_CONSTANT && expr->value.null)) {
         Expr *copy = expr_copy(b->arena, expr, expr->args);
         copy->type = type;
         return copy;
@@ -50,7 +52,9 @@ Expr *expr_convert(Binder *b, Expr *expr, Type type, const char *function) {
     return fold(b, cast);
 }
 
-Expr *expr_cast(Binder *b, Expr *expr, Type type) { return expr_convert(b, expr, type, "CAST"); }
+Expr *expr_cast(Binder *b, Expr *expr, Type type) {
+    return expr_convert(b, expr, type, "CAST");
+}
 
 static bool unify_pair(Type a, Type b, bool comparing, Type *out) {
     enum { VARIANT_DECIMALS = 9 };
@@ -69,7 +73,8 @@ bool exprs_unify(Binder *b, Exprs exprs, bool comparing, Type *out) {
         if (numbers) *expr = as_number_literal(b, *expr);
         Type so_far = *out;
         if (!unify_pair(so_far, (*expr)->type, comparing, out))
-            return BIND_FAIL(b, (*expr)->at, "%s cannot be %s %s", type_kind_name((*expr)->type.kind), comparing ? "compared with" : "mixed with", type_kind_name(so_far.kind));
+            return BIND_FAIL(b, (*expr)->at, "%s cannot be %s %s", type_kind_name((*expr)->type.kind),
+                             comparing ? "compared with" : "mixed with", type_kind_name(so_far.kind));
     }
     FOR_EACH (expr, exprs)
         if (!comparing || !only_widens((*expr)->type, *out)) TRY(*expr = expr_cast(b, *expr, *out));
@@ -99,7 +104,7 @@ static int cost_of(Binder *b, char code, Expr *expr) {
     case 's': return kind == TYPE_BINARY ? NO_MATCH : 3;
     case 'x': return NO_MATCH;
     case 'd': return loose ? 4 : NO_MATCH;
-default: return type_can_cast(expr->type, wanted) && (kind != TYPE_NUMBER || code == 'b') ? 3 : NO_MATCH;
+    default: return type_can_cast(expr->type, wanted) && (kind != TYPE_NUMBER || code == 'b') ? 3 : NO_MATCH;
     }
 }
 
@@ -131,16 +136,22 @@ static int overload_cost(Binder *b, const Function *function, Exprs args) {
 static Expr *coerce(Binder *b, char code, Expr *expr) {
     TypeKind kind = expr->type.kind;
     if (code == 'p') {
-        DatePart part = expr->kind == EXPR_CONSTANT && !expr->value.null ? date_part_find(expr->value.text) : PART_COUNT;
+        DatePart part =
+            expr->kind == EXPR_CONSTANT && !expr->value.null ? date_part_find(expr->value.text) : PART_COUNT;
         if (part != PART_COUNT) return expr_int(b->arena, part);
-        return BIND_NULL(b, expr->at, "'%s' is not a date or time part", expr->kind == EXPR_CONSTANT ? EXCERPT(expr->value.text) : "a column");
+        return BIND_NULL(b, expr->at, "'%s' is not a date or time part",
+                         expr->kind == EXPR_CONSTANT ? EXCERPT(expr->value.text) : "a column");
     }
     if (code == 'n') {
         expr = as_number_literal(b, expr);
-        return expr->type.kind == TYPE_NUMBER ? expr : expr_cast(b, expr, kind == TYPE_NULL ? type_number(1, 0) : type_number(DECIMAL_DIGITS, 5));
+        return expr->type.kind == TYPE_NUMBER
+                   ? expr
+                   : expr_cast(b, expr, kind == TYPE_NULL ? type_number(1, 0) : type_number(DECIMAL_DIGITS, 5));
     }
     Type wanted = type_of_code(code);
-    bool fits = code == 't' ? type_is_temporal(expr->type) : code == 'v' ? type_is_json(expr->type) : kind == wanted.kind && (code != 'i' || !expr->type.scale);
+    bool fits = code == 't'   ? type_is_temporal(expr->type)
+                : code == 'v' ? type_is_json(expr->type)
+                              : kind == wanted.kind && (code != 'i' || !expr->type.scale);
     return fits || strchr("?ck", code) ? expr : expr_cast(b, expr, wanted);
 }
 
@@ -159,7 +170,8 @@ static bool unify_coded(Binder *b, const char *signature, char wanted, Exprs arg
 
 static Expr *no_overload(Binder *b, const char *name, Position at, Exprs args) {
     SCOPED_BUFFER(types);
-    FOR_EACH (argument, args) buffer_printf(&types, "%s%s", types.size ? ", " : "", type_kind_name((*argument)->type.kind));
+    FOR_EACH (argument, args)
+        buffer_printf(&types, "%s%s", types.size ? ", " : "", type_kind_name((*argument)->type.kind));
     return BIND_NULL(b, at, "invalid arguments: %s does not take (%s)", name, buffer_string(&types));
 }
 
@@ -177,7 +189,11 @@ Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args) {
     FOR_EACH (argument, args) TRY(*argument = coerce(b, next_code(&rest), *argument));
     TRY(unify_coded(b, best->signature, 'k', args, &common) && unify_coded(b, best->signature, 'c', args, &common));
     char result = strchr(best->signature, '>')[1];
-    Expr *expr = expr_new(b->arena, EXPR_CALL, result == 'c' ? common : is_digit(result) ? args.items[result - '1']->type : type_of_code(result), at);
+    Expr *expr = expr_new(b->arena, EXPR_CALL,
+                          result == 'c'      ? common
+                          : is_digit(result) ? args.items[result - '1']->type
+                                             : type_of_code(result),
+                          at);
     expr->function = best;
     expr->args = args;
     if (best->resolve && !best->resolve(b, expr)) return error_locate(b->job->error, at), NULL;

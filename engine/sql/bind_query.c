@@ -20,7 +20,10 @@ Fields relation_fields(Arena *arena, const Relation *relation) {
 Relation relation_of(Binder *b, Rel *rel, Fields fields) {
     Relation relation = {.rel = rel};
     for (int i = 0; i < fields.count; i++)
-        PUSH(b->arena, relation.columns, (Visible){.name = fields.items[i].name, .expr = rel_column(&b->plan, rel, i), .origin = rel->outputs.items[i].id});
+        PUSH(b->arena, relation.columns,
+             (Visible){.name = fields.items[i].name,
+                       .expr = rel_column(&b->plan, rel, i),
+                       .origin = rel->outputs.items[i].id});
     return relation;
 }
 
@@ -28,13 +31,15 @@ Relation relation_project(Binder *b, Rel *input, Visibles columns) {
     Relation relation = {.rel = rel_new(&b->plan, REL_PROJECT, input)};
     FOR_EACH (column, columns) {
         PUSH(b->arena, relation.columns, *column);
-        relation.columns.items[relation.columns.count - 1].expr = rel_add(&b->plan, relation.rel, column->expr->type, column->expr);
+        relation.columns.items[relation.columns.count - 1].expr =
+            rel_add(&b->plan, relation.rel, column->expr->type, column->expr);
     }
     return relation;
 }
 
 bool relation_rename(Binder *b, Relation *relation, TextList names, Position at) {
-    if (names.count > relation->columns.count) return BIND_FAIL(b, at, "%d column names are given for %d columns", names.count, relation->columns.count);
+    if (names.count > relation->columns.count)
+        return BIND_FAIL(b, at, "%d column names are given for %d columns", names.count, relation->columns.count);
     for (int i = 0; i < names.count; i++) relation->columns.items[i].name = names.items[i];
     return true;
 }
@@ -46,12 +51,14 @@ static Relation relation_of_rows(Binder *b, Rows *rows) {
 bool bind_values(Binder *b, const Exprs *rows, int count, Relation *out) {
     Fields fields = {0};
     unsigned has = 0;
-    FOR_EACH (expr, rows[0]) PUSH(b->arena, fields, (Field){arena_printf(b->arena, "COLUMN%d", fields.count + 1), (*expr)->type});
+    FOR_EACH (expr, rows[0])
+        PUSH(b->arena, fields, (Field){arena_printf(b->arena, "COLUMN%d", fields.count + 1), (*expr)->type});
     for (int row = 0; row < count; row++)
         FOR_EACH (expr, rows[row]) has |= (*expr)->has;
     if (has & (HAS_COLUMN | HAS_QUERY) || b->describing) {
         Rels arms = {0};
-        for (int row = 0; row < count; row++) PUSH(b->arena, arms, rel_project(&b->plan, rel_new(&b->plan, REL_ONE_ROW, NULL), rows[row]));
+        for (int row = 0; row < count; row++)
+            PUSH(b->arena, arms, rel_project(&b->plan, rel_new(&b->plan, REL_ONE_ROW, NULL), rows[row]));
         *out = relation_of(b, rel_combine(&b->plan, REL_UNION_ALL, arms), fields);
         return true;
     }
@@ -82,7 +89,8 @@ static bool bind_value_rows(Binder *b, const Query *query, Relation *out) {
     for (int i = 0; i < query->rows.count; i++) {
         Nodes nodes = query->rows.items[i];
         if (nodes.count != query->rows.items[0].count)
-            return BIND_FAIL(b, nodes.items[0]->at, "this row has %d values, and the first has %d", nodes.count, query->rows.items[0].count);
+            return BIND_FAIL(b, nodes.items[0]->at, "this row has %d values, and the first has %d", nodes.count,
+                             query->rows.items[0].count);
         FOR_EACH (node, nodes) {
             PUSH(b->arena, rows[i], bind_scalar(b, *node, "VALUES"));
             TRY(rows[i].items[rows[i].count - 1]);
@@ -101,7 +109,9 @@ static void align_by_name(Binder *b, Relation *arms, int count) {
     Visibles all = {0};
     for (int i = 0; i < count; i++)
         FOR_EACH (column, arms[i].columns)
-            if (!find_named(all, column->name)) PUSH(b->arena, all, (Visible){.name = column->name, .expr = expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE)});
+            if (!find_named(all, column->name))
+                PUSH(b->arena, all,
+                     (Visible){.name = column->name, .expr = expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE)});
     for (int i = 0; i < count; i++) {
         Visibles aligned = {0};
         FOR_EACH (column, all) {
@@ -115,7 +125,8 @@ static void align_by_name(Binder *b, Relation *arms, int count) {
 static bool bind_set_operation(Binder *b, const Query *query, Relation *out) {
     int count = query->arms.count;
     if (query->kind != QUERY_UNION && (!query->distinct || query->by_name))
-        return BIND_FAIL(b, query->at, "%s %s is not supported", query->kind == QUERY_EXCEPT ? "EXCEPT" : "INTERSECT", query->by_name ? "BY NAME" : "ALL");
+        return BIND_FAIL(b, query->at, "%s %s is not supported", query->kind == QUERY_EXCEPT ? "EXCEPT" : "INTERSECT",
+                         query->by_name ? "BY NAME" : "ALL");
     if (count == 1) return bind_query(b, query->arms.items[0], out);
     Relation *arms = NEW_ARRAY(b->arena, Relation, count);
     Exprs *rows = NEW_ARRAY(b->arena, Exprs, count);
@@ -124,13 +135,19 @@ static bool bind_set_operation(Binder *b, const Query *query, Relation *out) {
     for (int i = 0; i < count; i++) {
         rows[i] = relation_exprs(b->arena, &arms[i]);
         if (rows[i].count != rows[0].count)
-            return BIND_FAIL(b, query->arms.items[i]->at, "this query has %d column(s), and the first of the set operation has %d", rows[i].count, rows[0].count);
+            return BIND_FAIL(b, query->arms.items[i]->at,
+                             "this query has %d column(s), and the first of the set operation has %d", rows[i].count,
+                             rows[0].count);
         FOR_EACH (expr, rows[i]) (*expr)->at = query->arms.items[i]->at;
     }
     TRY(unify_columns(b, rows, count));
     Rels rels = {0};
     for (int i = 0; i < count; i++) PUSH(b->arena, rels, rel_project(&b->plan, arms[i].rel, rows[i]));
-    Rel *rel = rel_combine(&b->plan, query->kind == QUERY_UNION ? REL_UNION_ALL : query->kind == QUERY_EXCEPT ? REL_EXCEPT : REL_INTERSECT, rels);
+    Rel *rel = rel_combine(&b->plan,
+                           query->kind == QUERY_UNION    ? REL_UNION_ALL
+                           : query->kind == QUERY_EXCEPT ? REL_EXCEPT
+                                                         : REL_INTERSECT,
+                           rels);
     if (query->kind == QUERY_UNION && query->distinct) rel = rel_passing(&b->plan, REL_DISTINCT, rel);
     *out = relation_of(b, rel, relation_fields(b->arena, &arms[0]));
     return true;
@@ -145,12 +162,15 @@ static bool bind_compound(Binder *b, const Query *query, Relation *out) {
     bool ok = bind_order_keys(b, query->order, out->columns, &keys);
     b->scope = scope->outer;
     FOR_EACH (key, keys)
-        if ((*key)->has & (HAS_AGGREGATE | HAS_WINDOW)) return BIND_FAIL(b, (*key)->at, "the ORDER BY of a set operation can only use its columns");
+        if ((*key)->has & (HAS_AGGREGATE | HAS_WINDOW))
+            return BIND_FAIL(b, (*key)->at, "the ORDER BY of a set operation can only use its columns");
     return ok && bind_order_and_limit(b, query, keys, &out->rel);
 }
 
 bool bind_query(Binder *b, const Query *query, Relation *out) {
-    if (b->depth > QUERY_DEPTH_LIMIT) return BIND_FAIL(b, query->at, "queries, views and functions are nested deeper than the limit of %d levels", QUERY_DEPTH_LIMIT);
+    if (b->depth > QUERY_DEPTH_LIMIT)
+        return BIND_FAIL(b, query->at, "queries, views and functions are nested deeper than the limit of %d levels",
+                         QUERY_DEPTH_LIMIT);
     if (query->into.count && b->depth) return BIND_FAIL(b, query->at, "SELECT INTO cannot be used in a subquery");
     TRY(job_check(b->job));
     NamedQuery *outer = b->ctes;
@@ -167,7 +187,9 @@ bool bind_query(Binder *b, const Query *query, Relation *out) {
 }
 
 static Rel *cast_to_fields(Binder *b, const Relation *relation, Fields fields, Position at) {
-    if (relation->columns.count != fields.count) return BIND_NULL(b, at, "this query has %d column(s), and the first of the UNION ALL has %d", relation->columns.count, fields.count);
+    if (relation->columns.count != fields.count)
+        return BIND_NULL(b, at, "this query has %d column(s), and the first of the UNION ALL has %d",
+                         relation->columns.count, fields.count);
     Exprs exprs = relation_exprs(b->arena, relation);
     for (int i = 0; i < exprs.count; i++) TRY(exprs.items[i] = expr_cast(b, exprs.items[i], fields.items[i].type));
     return rel_project(&b->plan, relation->rel, exprs);
@@ -175,7 +197,9 @@ static Rel *cast_to_fields(Binder *b, const Relation *relation, Fields fields, P
 
 static bool iterate(Binder *b, const Cte *cte, Rel *anchor, Rel *step, RowSource *previous, Rows *all) {
     for (int round = 0; round == 0 || previous->rows->count; round++) {
-        if (round > ITERATION_LIMIT) return BIND_FAIL(b, cte->query->at, "the recursion of %s passed the limit of %d iterations", name_text(b->arena, cte->name), ITERATION_LIMIT);
+        if (round > ITERATION_LIMIT)
+            return BIND_FAIL(b, cte->query->at, "the recursion of %s passed the limit of %d iterations",
+                             name_text(b->arena, cte->name), ITERATION_LIMIT);
         SCOPED_ROWS(next, job_rows(b->job, all->fields));
         TRY(plan_run(&b->plan, round ? step : anchor, next));
         rows_clear(previous->rows);
@@ -192,12 +216,15 @@ static bool bind_recursion(Binder *b, NamedQuery *named) {
     first.arms.count--;
     TRY(bind_query(b, &first, &anchor) && relation_rename(b, &anchor, named->cte->columns, query->at));
     Fields fields = relation_fields(b->arena, &anchor);
-    FOR_EACH (field, fields) field->type = field->type.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, field->type.scale) : type_of(field->type.kind ? field->type.kind : TYPE_VARCHAR);
+    FOR_EACH (field, fields)
+        field->type = field->type.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, field->type.scale)
+                                                      : type_of(field->type.kind ? field->type.kind : TYPE_VARCHAR);
     named->relation = relation_of_rows(b, job_keep_rows(b->job, job_rows(b->job, fields)));
     RowSource *previous = named->relation.rel->source;
     b->ctes = named;
     TRY(bind_query(b, query->arms.items[first.arms.count], &step));
-    Rel *anchor_rel = cast_to_fields(b, &anchor, fields, query->at), *step_rel = cast_to_fields(b, &step, fields, query->at);
+    Rel *anchor_rel = cast_to_fields(b, &anchor, fields, query->at),
+        *step_rel = cast_to_fields(b, &step, fields, query->at);
     Rows *all = job_keep_rows(b->job, job_rows(b->job, fields));
     TRY(anchor_rel && step_rel && (b->describing || iterate(b, named->cte, anchor_rel, step_rel, previous, all)));
     named->relation = relation_of_rows(b, all);
@@ -207,19 +234,24 @@ static bool bind_recursion(Binder *b, NamedQuery *named) {
 static bool mentions(const From *from, const char *name) {
     if (!from) return false;
     if (from->kind == FROM_TABLE) return from->name.parts.count == 1 && same(name_last(from->name), name);
-    return mentions(from->left, name) || mentions(from->right, name) || (from->kind == FROM_QUERY && mentions(from->query->from, name));
+    return mentions(from->left, name) || mentions(from->right, name) ||
+           (from->kind == FROM_QUERY && mentions(from->query->from, name));
 }
 
 static bool is_recursive(const Cte *cte) {
     const Query *query = cte->query;
-    return query->kind == QUERY_UNION && query->arms.count > 1 && mentions(query->arms.items[query->arms.count - 1]->from, cte->name);
+    return query->kind == QUERY_UNION && query->arms.count > 1 &&
+           mentions(query->arms.items[query->arms.count - 1]->from, cte->name);
 }
 
 static bool define_cte(Binder *b, NamedQuery *named) {
     const Query *query = named->cte->query;
-    if (!is_recursive(named->cte)) return bind_query(b, query, &named->relation) && relation_rename(b, &named->relation, named->cte->columns, query->at);
+    if (!is_recursive(named->cte))
+        return bind_query(b, query, &named->relation) &&
+               relation_rename(b, &named->relation, named->cte->columns, query->at);
     if (query->distinct || query->order.count || query->limit || query->with.count)
-        return BIND_FAIL(b, query->at, "a recursive CTE must be a UNION ALL, with no ORDER BY, LIMIT or WITH of its own");
+        return BIND_FAIL(b, query->at,
+                         "a recursive CTE must be a UNION ALL, with no ORDER BY, LIMIT or WITH of its own");
     b->scope = NULL;
     return bind_recursion(b, named);
 }

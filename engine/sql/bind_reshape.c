@@ -3,7 +3,9 @@
 #include "sql/cursor.h"
 #include "syntax/lexer.h"
 
-static Expr *bind_column(Binder *b, const char *name, Position at) { return bind_name(b, &(Name){{&name, 1, 1}, at}); }
+static Expr *bind_column(Binder *b, const char *name, Position at) {
+    return bind_name(b, &(Name){{&name, 1, 1}, at});
+}
 
 static bool among(Exprs columns, const Expr *expr) {
     FOR_EACH (column, columns)
@@ -24,19 +26,25 @@ static bool find_pivot_values(Binder *b, const From *from, Relation input, Expr 
         if (input.columns.count != 1) return BIND_FAIL(b, from->at, "the subquery of PIVOT must have one column");
         key = input.columns.items[0].expr;
     }
-    if (from->order.count > 1 || (from->order.count && !same(name_last(from->order.items[0].node->name), from->key_column)))
+    if (from->order.count > 1 ||
+        (from->order.count && !same(name_last(from->order.items[0].node->name), from->key_column)))
         return BIND_FAIL(b, from->at, "ANY ORDER BY other than by the pivoted column is not supported");
     Rel *rel = rel_passing(&b->plan, REL_DISTINCT, rel_project(&b->plan, input.rel, EXPRS(b->arena, key)));
     if (!from->query) {
         rel = rel_passing(&b->plan, REL_SORT, rel);
-        PUSH(b->arena, rel->order, (SortKey){rel_column(&b->plan, rel, 0), from->order.count ? direction_of(from->order.items[0]) : (Direction){0}});
+        PUSH(b->arena, rel->order,
+             (SortKey){rel_column(&b->plan, rel, 0),
+                       from->order.count ? direction_of(from->order.items[0]) : (Direction){0}});
     }
     SCOPED_PLAN_CURSOR(cursor, &b->plan, rel);
     Value value;
     Step step;
     while ((step = cursor_next(cursor, &value)) == STEP_ROW) {
-        if (values->count == COLUMN_LIMIT) return BIND_FAIL(b, from->at, "PIVOT has more than the limit of %d columns", COLUMN_LIMIT);
-        PUSH(b->arena, *values, (Visible){.name = pivot_name(b, key->type, &value), .expr = expr_constant(b->arena, key->type, value_copy(b->arena, key->type, value))});
+        if (values->count == COLUMN_LIMIT)
+            return BIND_FAIL(b, from->at, "PIVOT has more than the limit of %d columns", COLUMN_LIMIT);
+        PUSH(b->arena, *values,
+             (Visible){.name = pivot_name(b, key->type, &value),
+                       .expr = expr_constant(b->arena, key->type, value_copy(b->arena, key->type, value))});
     }
     return step == STEP_END;
 }
@@ -44,15 +52,18 @@ static bool find_pivot_values(Binder *b, const From *from, Relation input, Expr 
 static bool bind_pivot(Binder *b, const From *from, Relation input, Relation *out) {
     Expr *key = bind_column(b, from->key_column, from->at);
     Expr *argument = key && from->call->args.count == 1 ? bind_scalar(b, from->call->args.items[0], "PIVOT") : NULL;
-    if (key && from->call->args.count != 1) return BIND_FAIL(b, from->call->at, "the aggregate of PIVOT takes one column");
+    if (key && from->call->args.count != 1)
+        return BIND_FAIL(b, from->call->at, "the aggregate of PIVOT takes one column");
     TRY(argument);
     const Overload *aggregate = functions_find(b->job, from->call->word);
-    if (!aggregate || !aggregate->function->step) return BIND_FAIL(b, from->call->at, "%s is not an aggregate", from->call->word);
+    if (!aggregate || !aggregate->function->step)
+        return BIND_FAIL(b, from->call->at, "%s is not an aggregate", from->call->word);
     Visibles values = {0}, columns = {0};
     FOR_EACH (item, from->items) {
         Expr *value = bind_scalar(b, item->node, "PIVOT");
         TRY(value && require_constant(b, value, "a value of PIVOT"));
-        PUSH(b->arena, values, (Visible){.name = item->alias ? item->alias : pivot_name(b, value->type, &value->value), .expr = value});
+        PUSH(b->arena, values,
+             (Visible){.name = item->alias ? item->alias : pivot_name(b, value->type, &value->value), .expr = value});
     }
     if (!from->items.count) TRY(find_pivot_values(b, from, input, key, &values));
     Exprs used = EXPRS(b->arena, key), keys = {0};
@@ -65,7 +76,8 @@ static bool bind_pivot(Binder *b, const From *from, Relation input, Relation *ou
         PUSH(b->arena, columns, *column);
     }
     FOR_EACH (value, values) {
-        Expr *matches = CALL_OF(b, "EQUAL_NULL", from->at, key, value->expr), *null = expr_constant(b->arena, argument->type, NULL_VALUE);
+        Expr *matches = CALL_OF(b, "EQUAL_NULL", from->at, key, value->expr),
+             *null = expr_constant(b->arena, argument->type, NULL_VALUE);
         Expr *cell = expr_aggregate(b, from->call->word, CALL_OF(b, "IFF", from->at, matches, argument, null));
         if (from->fallback) cell = CALL_OF(b, "COALESCE", from->at, cell, bind_scalar(b, from->fallback, "PIVOT"));
         TRY(cell);
@@ -100,10 +112,12 @@ static bool bind_unpivot(Binder *b, const From *from, Relation input, Relation *
     Visibles columns = {0};
     FOR_EACH (column, input.columns)
         if (!among(sources, column->expr)) PUSH(b->arena, columns, *column);
-    PUSH(b->arena, columns, (Visible){.name = from->key_column, .expr = list.columns.items[0].expr, .origin = b->plan.column_count++});
+    PUSH(b->arena, columns,
+         (Visible){.name = from->key_column, .expr = list.columns.items[0].expr, .origin = b->plan.column_count++});
     PUSH(b->arena, columns, (Visible){.name = from->value_column, .expr = value, .origin = b->plan.column_count++});
     Expr *present = from->include_nulls ? NULL : CALL_OF(b, "NOT", from->at, CALL_OF(b, "IS NULL", from->at, value));
-    *out = relation_project(b, rel_filter(&b->plan, rel_join(&b->plan, JOIN_LEFT, input.rel, list.rel, NULL), present), columns);
+    *out = relation_project(b, rel_filter(&b->plan, rel_join(&b->plan, JOIN_LEFT, input.rel, list.rel, NULL), present),
+                            columns);
     return true;
 }
 
@@ -113,12 +127,15 @@ static bool bind_sample(Binder *b, const From *from, Relation input, Relation *o
     TRY(bind_value(b, from->call, &type, &size));
     if (size.null || !(size.real >= 0 && size.real <= (from->by_rows ? 1e6 : 100)))
         return BIND_FAIL(b, from->at, "SAMPLE takes a percentage from 0 to 100, or up to 1000000 ROWS");
-    Expr *random = from->fallback ? CALL_OF(b, "RANDOM", from->at, bind_scalar(b, from->fallback, "SEED")) : expr_call(b, "RANDOM", from->at, (Exprs){0});
-    Expr *draw = CALL_OF(b, "UNIFORM", from->at, expr_constant(b->arena, type, value_real(0)), expr_constant(b->arena, type, value_real(100)), random);
+    Expr *random = from->fallback ? CALL_OF(b, "RANDOM", from->at, bind_scalar(b, from->fallback, "SEED"))
+                                  : expr_call(b, "RANDOM", from->at, (Exprs){0});
+    Expr *draw = CALL_OF(b, "UNIFORM", from->at, expr_constant(b->arena, type, value_real(0)),
+                         expr_constant(b->arena, type, value_real(100)), random);
     TRY(draw);
     *out = input;
     if (!from->by_rows) {
-        out->rel = rel_filter(&b->plan, input.rel, CALL_OF(b, "<", from->at, draw, expr_constant(b->arena, type, size)));
+        out->rel =
+            rel_filter(&b->plan, input.rel, CALL_OF(b, "<", from->at, draw, expr_constant(b->arena, type, size)));
         return true;
     }
     out->rel = rel_passing(&b->plan, REL_SORT, input.rel);
@@ -134,7 +151,9 @@ bool bind_reshape(Binder *b, const From *from, Relation *out) {
     Scope *scope = NEW(b->arena, Scope);
     *scope = (Scope){.outer = b->scope, .columns = input.columns};
     b->scope = scope;
-    bool ok = (from->kind == FROM_PIVOT ? bind_pivot : from->kind == FROM_UNPIVOT ? bind_unpivot : bind_sample)(b, from, input, out);
+    bool ok = (from->kind == FROM_PIVOT     ? bind_pivot
+               : from->kind == FROM_UNPIVOT ? bind_unpivot
+                                            : bind_sample)(b, from, input, out);
     b->scope = scope->outer;
     return ok;
 }

@@ -17,7 +17,8 @@ static const char *default_name(Binder *b, const Node *node) {
 
 static int origin_of(Binder *b, const Select *select, const Expr *expr) {
     FOR_EACH (column, select->scope.columns)
-        if (expr->kind == EXPR_COLUMN && column->expr->kind == EXPR_COLUMN && column->expr->column == expr->column) return column->origin;
+        if (expr->kind == EXPR_COLUMN && column->expr->kind == EXPR_COLUMN && column->expr->column == expr->column)
+            return column->origin;
     return b->plan.column_count++;
 }
 
@@ -29,14 +30,19 @@ static bool bind_items(Binder *b, Select *select) {
         }
         Expr *expr = bind_expr(b, item->node);
         TRY(expr);
-        Visible column = {.name = item->alias ? item->alias : default_name(b, item->node), .expr = expr, .origin = origin_of(b, select, expr)};
+        Visible column = {.name = item->alias ? item->alias : default_name(b, item->node),
+                          .expr = expr,
+                          .origin = origin_of(b, select, expr)};
         PUSH(b->arena, select->items, column);
         if (item->alias) PUSH(b->arena, select->scope.aliases, column);
     }
-    if (select->items.count > COLUMN_LIMIT) return BIND_FAIL(b, select->query->at, "the query has more than the limit of %d columns", COLUMN_LIMIT);
+    if (select->items.count > COLUMN_LIMIT)
+        return BIND_FAIL(b, select->query->at, "the query has more than the limit of %d columns", COLUMN_LIMIT);
     // Later clauses may use any output's name, and a star's too.
     select->scope.aliases = (Visibles){0};
-    FOR_EACH (item, select->items) PUSH(b->arena, select->scope.aliases, (Visible){.name = item->name, .expr = item->expr, .origin = item->origin});
+    FOR_EACH (item, select->items)
+        PUSH(b->arena, select->scope.aliases,
+             (Visible){.name = item->name, .expr = item->expr, .origin = item->origin});
     return true;
 }
 
@@ -60,7 +66,8 @@ static bool bind_groups(Binder *b, Select *select) {
         FOR_EACH (node, *group) {
             Expr *key = bind_key(b, *node, select->items, "GROUP BY");
             TRY(key);
-            if (key->has & (HAS_AGGREGATE | HAS_WINDOW)) return BIND_FAIL(b, (*node)->at, "an aggregate or window function cannot be used in GROUP BY");
+            if (key->has & (HAS_AGGREGATE | HAS_WINDOW))
+                return BIND_FAIL(b, (*node)->at, "an aggregate or window function cannot be used in GROUP BY");
             add_key(b, select, &set, key);
         }
         PUSH(b->arena, select->sets, set);
@@ -68,7 +75,8 @@ static bool bind_groups(Binder *b, Select *select) {
     if (select->query->group_all) {
         Indexes set = {0};
         FOR_EACH (item, select->items)
-            if (item->expr->has && !(item->expr->has & (HAS_AGGREGATE | HAS_WINDOW))) add_key(b, select, &set, item->expr);
+            if (item->expr->has && !(item->expr->has & (HAS_AGGREGATE | HAS_WINDOW)))
+                add_key(b, select, &set, item->expr);
         PUSH(b->arena, select->sets, set);
     }
     return true;
@@ -100,7 +108,8 @@ static bool bind_count(Binder *b, const Node *node, const char *clause, int64_t 
     if (!node) return true;
     TRY(bind_value(b, node, &type, &value));
     if (value.null || (type.kind == TYPE_VARCHAR && !value.text.size)) return true;
-    if (type.kind != TYPE_NUMBER || type.scale || value.n < 0) return BIND_FAIL(b, node->at, "%s takes a whole number that is not negative", clause);
+    if (type.kind != TYPE_NUMBER || type.scale || value.n < 0)
+        return BIND_FAIL(b, node->at, "%s takes a whole number that is not negative", clause);
     *count = (int64_t)MIN(value.n, INT64_MAX / 2);
     return true;
 }
@@ -112,12 +121,15 @@ bool bind_order_and_limit(Binder *b, const Query *query, Exprs keys, Rel **rel) 
     Rel *sort = *rel = rel_passing(&b->plan, REL_SORT, *rel);
     sort->limit = limit;
     sort->offset = offset;
-    for (int i = 0; i < keys.count; i++) PUSH(b->arena, sort->order, (SortKey){keys.items[i], direction_of(query->order.items[MIN(i, query->order.count - 1)])});
+    for (int i = 0; i < keys.count; i++)
+        PUSH(b->arena, sort->order,
+             (SortKey){keys.items[i], direction_of(query->order.items[MIN(i, query->order.count - 1)])});
     return true;
 }
 
 static Expr *bind_filter(Binder *b, const Node *node) {
-    return node ? expr_cast(b, bind_expr(b, node), type_of(TYPE_BOOLEAN)) : expr_constant(b->arena, type_of(TYPE_BOOLEAN), value_int(true));
+    return node ? expr_cast(b, bind_expr(b, node), type_of(TYPE_BOOLEAN))
+                : expr_constant(b->arena, type_of(TYPE_BOOLEAN), value_int(true));
 }
 
 typedef struct {
@@ -130,7 +142,9 @@ static Expr *as_selected(Expr *part, void *context) {
     Selected *selected = context;
     for (int i = 0; i < selected->items.count; i++)
         if (expr_equal(selected->items.items[i], part)) return selected->results.items[i];
-    return part->kind == EXPR_COLUMN ? BIND_NULL(selected->binder, part->at, "with DISTINCT, ORDER BY can only use what is selected") : part;
+    return part->kind == EXPR_COLUMN
+               ? BIND_NULL(selected->binder, part->at, "with DISTINCT, ORDER BY can only use what is selected")
+               : part;
 }
 
 // `exprs` are the items, then the sort keys.
@@ -144,14 +158,19 @@ static bool finish_select(Binder *b, Select *select, Exprs exprs, Relation *out)
     for (Expr **key = exprs.items + count; key < exprs.items + exprs.count; key++) {
         int same_item = 0;
         while (same_item < count && !expr_equal(exprs.items[same_item], *key)) same_item++;
-        Expr *stored = select->query->distinct || same_item < count ? expr_rewrite(b->arena, *key, as_selected, &selected) : rel_add(&b->plan, projected, (*key)->type, *key);
+        Expr *stored = select->query->distinct || same_item < count
+                           ? expr_rewrite(b->arena, *key, as_selected, &selected)
+                           : rel_add(&b->plan, projected, (*key)->type, *key);
         TRY(stored);
         PUSH(b->arena, keys, stored);
     }
     TRY(bind_order_and_limit(b, select->query, keys, &rel));
     rel->outputs.count = count;
     *out = (Relation){rel, select->items};
-    for (int i = 0; i < count; i++) out->columns.items[i] = (Visible){.name = select->items.items[i].name, .expr = selected.results.items[i], .origin = select->items.items[i].origin};
+    for (int i = 0; i < count; i++)
+        out->columns.items[i] = (Visible){.name = select->items.items[i].name,
+                                          .expr = selected.results.items[i],
+                                          .origin = select->items.items[i].origin};
     return true;
 }
 
@@ -161,7 +180,8 @@ static bool bind_clauses(Binder *b, Select *select, Relation *out) {
     Exprs exprs = {0}, order = {0};
     TRY(bind_items(b, select));
     if (query->where) TRY(where = bind_condition(b, query->where, "WHERE"));
-    TRY(bind_groups(b, select) && (having = bind_filter(b, query->having)) && (qualify = bind_filter(b, query->qualify)));
+    TRY(bind_groups(b, select) && (having = bind_filter(b, query->having)) &&
+        (qualify = bind_filter(b, query->qualify)));
     if (having->has & HAS_WINDOW) return BIND_FAIL(b, query->having->at, "a window function cannot be used in HAVING");
     TRY(bind_order_keys(b, query->order, select->items, &order));
     select->rel = rel_filter(&b->plan, select->rel, where);
@@ -172,9 +192,11 @@ static bool bind_clauses(Binder *b, Select *select, Relation *out) {
     PUSH(b->arena, exprs, having);
     unsigned has = 0;
     FOR_EACH (expr, exprs) has |= (*expr)->has;
-    if (query->qualify && !(has & HAS_WINDOW)) return BIND_FAIL(b, query->qualify->at, "QUALIFY needs a window function");
+    if (query->qualify && !(has & HAS_WINDOW))
+        return BIND_FAIL(b, query->qualify->at, "QUALIFY needs a window function");
     if (!select->sets.count && (has & HAS_AGGREGATE)) PUSH(b->arena, select->sets, (Indexes){0});
-    if (select->sets.count) TRY(bind_grouping(b, &select->rel, select->keys, select->sets.items, select->sets.count, exprs));
+    if (select->sets.count)
+        TRY(bind_grouping(b, &select->rel, select->keys, select->sets.items, select->sets.count, exprs));
     exprs.count--;
     if (query->having) select->rel = rel_filter(&b->plan, select->rel, exprs.items[exprs.count]);
     bind_windows(b, &select->rel, exprs);
@@ -185,10 +207,13 @@ static bool bind_clauses(Binder *b, Select *select, Relation *out) {
 
 bool bind_select(Binder *b, const Query *query, Relation *out) {
     Relation from = {0};
-    if (query->from) TRY(bind_from(b, query->from, &from));
-    else from.rel = rel_new(&b->plan, REL_ONE_ROW, NULL);
+    if (query->from)
+        TRY(bind_from(b, query->from, &from));
+    else
+        from.rel = rel_new(&b->plan, REL_ONE_ROW, NULL);
     Select *select = NEW(b->arena, Select);
-    *select = (Select){.query = query, .scope = {.outer = b->scope, .columns = from.columns, .input = &select->rel}, .rel = from.rel};
+    *select = (Select){
+        .query = query, .scope = {.outer = b->scope, .columns = from.columns, .input = &select->rel}, .rel = from.rel};
     b->scope = &select->scope;
     bool ok = bind_clauses(b, select, out);
     b->scope = select->scope.outer;

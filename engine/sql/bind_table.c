@@ -21,10 +21,14 @@ Relation bind_scan(Binder *b, const Table *table, Expr **rid) {
 Relation bind_past(Binder *b, const Table *table, int64_t version) {
     Expr *rid;
     const Catalog *catalog = &b->job->catalog;
-    return scan(b, REL_SCAN, table, (ChangeRange){.to = mark_at(catalog, table->id, version), .latest = mark_at(catalog, table->id, LATEST)}, &rid);
+    return scan(
+        b, REL_SCAN, table,
+        (ChangeRange){.to = mark_at(catalog, table->id, version), .latest = mark_at(catalog, table->id, LATEST)}, &rid);
 }
 
-static Expr *text_constant(Binder *b, const char *text) { return expr_constant(b->arena, type_varchar(strlen(text)), value_string(text)); }
+static Expr *text_constant(Binder *b, const char *text) {
+    return expr_constant(b->arena, type_varchar(strlen(text)), value_string(text));
+}
 
 Relation bind_changes(Binder *b, const Table *table, Span span) {
     Expr *rid;
@@ -32,9 +36,11 @@ Relation bind_changes(Binder *b, const Table *table, Span span) {
     Expr *inserted = rel_add(&b->plan, changes.rel, type_of(TYPE_BOOLEAN), NULL);
     Expr *updated = rel_add(&b->plan, changes.rel, type_of(TYPE_BOOLEAN), NULL);
     const Visible metadata[] = {
-        {.name = "METADATA$ACTION", .expr = CALL_OF(b, "IFF", NOWHERE, inserted, text_constant(b, "INSERT"), text_constant(b, "DELETE"))},
+        {.name = "METADATA$ACTION",
+         .expr = CALL_OF(b, "IFF", NOWHERE, inserted, text_constant(b, "INSERT"), text_constant(b, "DELETE"))},
         {.name = "METADATA$ISUPDATE", .expr = updated},
-        {.name = "METADATA$ROW_ID", .expr = CALL_OF(b, "ROW ID", NOWHERE, expr_int(b->arena, table_lineage(&b->job->catalog, table)), rid)},
+        {.name = "METADATA$ROW_ID",
+         .expr = CALL_OF(b, "ROW ID", NOWHERE, expr_int(b->arena, table_lineage(&b->job->catalog, table)), rid)},
     };
     for (int i = 0; i < COUNT_OF(metadata); i++) {
         PUSH(b->arena, changes.columns, metadata[i]);
@@ -45,9 +51,11 @@ Relation bind_changes(Binder *b, const Table *table, Span span) {
 
 static bool statement_version(Job *job, const Point *point, const Object *table, Text id, int64_t *version) {
     int64_t nonce;
-    if (!query_id_parse(job->arena, id, version, &nonce)) return FAIL_AT(job->error, ENOENT, point->at, "statement '%s' does not exist", EXCERPT(id));
+    if (!query_id_parse(job->arena, id, version, &nonce))
+        return FAIL_AT(job->error, ENOENT, point->at, "statement '%s' does not exist", EXCERPT(id));
     Mark next = mark_after(&job->catalog, table->id, *version);
-    if (!point->before && next.version == *version + 1 && next.nonce == nonce && next.version <= job->state.version) ++*version;
+    if (!point->before && next.version == *version + 1 && next.nonce == nonce && next.version <= job->state.version)
+        ++*version;
     return retention_require_version(job, table, *version, point->at);
 }
 
@@ -64,12 +72,14 @@ static bool stream_version(Job *job, const Point *point, const Object *table, Te
 bool bind_point(Binder *b, const Point *point, const Object *table, int64_t *version) {
     Job *job = b->job;
     int kind = word_index("TIMESTAMP OFFSET VERSION STATEMENT STREAM", text_of(point->kind));
-    const Type types[] = {type_of(TYPE_TIMESTAMP_LTZ), type_number(27, 9), type_number(18, 0), type_of(TYPE_VARCHAR), type_of(TYPE_VARCHAR)};
+    const Type types[] = {type_of(TYPE_TIMESTAMP_LTZ), type_number(27, 9), type_number(18, 0), type_of(TYPE_VARCHAR),
+                          type_of(TYPE_VARCHAR)};
     Type type = types[kind];
     Value value;
     TRY(bind_value(b, point->value, &type, &value));
     if (value.null) return BIND_FAIL(b, point->at, "the %s of AT or BEFORE cannot be NULL", point->kind);
-    if (kind < 2) return retention_version_at(job, table, value.n + (kind ? job->now : 0) - point->before, point->at, version);
+    if (kind < 2)
+        return retention_version_at(job, table, value.n + (kind ? job->now : 0) - point->before, point->at, version);
     if (kind > 2) return (kind == 3 ? statement_version : stream_version)(job, point, table, value.text, version);
     *version = (int64_t)value.n - point->before;
     return retention_require_version(job, table, *version, point->at);
@@ -86,7 +96,8 @@ static bool bind_stored(Binder *b, const From *from, const Object *object, Relat
     }
     if (!from->point) return BIND_FAIL(b, from->at, "CHANGES needs AT or BEFORE");
     if (from->end) TRY(bind_point(b, from->end, object, &span.to));
-    if (mark_at(&b->job->catalog, table->id, span.from).version > span.to) return BIND_FAIL(b, from->at, "the END of CHANGES is before its start");
+    if (mark_at(&b->job->catalog, table->id, span.from).version > span.to)
+        return BIND_FAIL(b, from->at, "the END of CHANGES is before its start");
     *out = bind_changes(b, table, span);
     return true;
 }
@@ -132,8 +143,10 @@ bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
     binder_leave(b, saved);
     Columns declared = table_load(&job->catalog, view)->columns;
     if (ok && declared.count != out->columns.count)
-        ok = BIND_FAIL(b, NOWHERE, "it was declared with %d column(s), and its query now has %d", declared.count, out->columns.count);
-    if (!ok && strncmp(job->error->message, "in view ", 8) != 0) error_nest(job->error, "view", name_text(b->arena, view->name));
+        ok = BIND_FAIL(b, NOWHERE, "it was declared with %d column(s), and its query now has %d", declared.count,
+                       out->columns.count);
+    if (!ok && strncmp(job->error->message, "in view ", 8) != 0)
+        error_nest(job->error, "view", name_text(b->arena, view->name));
     TRY(ok);
     for (int i = 0; i < declared.count; i++) out->columns.items[i].name = declared.items[i].name;
     return true;
@@ -142,8 +155,11 @@ bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
 static bool bind_object(Binder *b, const From *from, const Object *object, Relation *out) {
     TRY(access_require(b->job, object, "SELECT", from->name.at));
     if (object->kind == KIND_TABLE) return bind_stored(b, from, object, out);
-    if (from->point || from->changes) return BIND_FAIL(b, from->at, "AT, BEFORE and CHANGES on a %s are not supported", KINDS[object->kind].noun);
-    return (object->kind == KIND_STREAM ? bind_stream(b, object, from->name.at, out) : bind_stored_query(b, object, out)) || error_locate(b->job->error, from->at);
+    if (from->point || from->changes)
+        return BIND_FAIL(b, from->at, "AT, BEFORE and CHANGES on a %s are not supported", KINDS[object->kind].noun);
+    return (object->kind == KIND_STREAM ? bind_stream(b, object, from->name.at, out)
+                                        : bind_stored_query(b, object, out)) ||
+           error_locate(b->job->error, from->at);
 }
 
 bool bind_table(Binder *b, const From *from, Relation *out) {

@@ -26,7 +26,8 @@ static bool add_ordering(Binder *b, Expr *expr, Ordering order, bool reversed) {
         TRY(key);
         Direction direction = direction_of(*item);
         PUSH(b->arena, expr->args, key);
-        PUSH(b->arena, expr->details->directions, (Direction){direction.descending != reversed, direction.nulls_first != reversed});
+        PUSH(b->arena, expr->details->directions,
+             (Direction){direction.descending != reversed, direction.nulls_first != reversed});
     }
     return true;
 }
@@ -34,8 +35,10 @@ static bool add_ordering(Binder *b, Expr *expr, Ordering order, bool reversed) {
 // A RANGE distance in the units in which its key is held.
 static bool range_distance(Binder *b, const Node *node, Type key, int64_t *out) {
     if (node->kind == NODE_INTERVAL) {
-        if (!type_is_temporal(key) || key.kind == TYPE_TIMESTAMP_TZ || !duration_parse(node->value.text, out) || (key.kind == TYPE_DATE && *out % DAY))
-            return BIND_FAIL(b, node->at, "RANGE with the INTERVAL '%s' on %s is not supported", EXCERPT(node->value.text), type_kind_name(key.kind));
+        if (!type_is_temporal(key) || key.kind == TYPE_TIMESTAMP_TZ || !duration_parse(node->value.text, out) ||
+            (key.kind == TYPE_DATE && *out % DAY))
+            return BIND_FAIL(b, node->at, "RANGE with the INTERVAL '%s' on %s is not supported",
+                             EXCERPT(node->value.text), type_kind_name(key.kind));
         if (key.kind == TYPE_DATE) *out /= DAY;
         return true;
     }
@@ -45,7 +48,8 @@ static bool range_distance(Binder *b, const Node *node, Type key, int64_t *out) 
     TRY(bind_value(b, node, &type, &value));
     if (type.kind != TYPE_NUMBER || value.null || value.n < 0 || type.scale > key.scale ||
         !decimal_rescale(value.n, type.scale, key.scale, ROUND_DOWN, &value.n) || !fits_int64(value.n))
-        return BIND_FAIL(b, node->at, "the distance of a frame must be a number, not negative, with no more decimals than its key");
+        return BIND_FAIL(b, node->at,
+                         "the distance of a frame must be a number, not negative, with no more decimals than its key");
     *out = (int64_t)value.n;
     return true;
 }
@@ -72,7 +76,8 @@ static Expr *as_pick(Binder *b, const Node *call, Exprs args) {
     TRY(plain);
     args = plain->args;
     Expr *n = args.count > 1 ? args.items[1] : expr_int(b->arena, 1);
-    if (n->kind != EXPR_CONSTANT || n->value.null || n->value.n < 1) return BIND_NULL(b, call->at, "the offset of %s must be a constant of at least 1 here", call->word);
+    if (n->kind != EXPR_CONSTANT || n->value.null || n->value.n < 1)
+        return BIND_NULL(b, call->at, "the offset of %s must be a constant of at least 1 here", call->word);
     if (which == 1 || which > 2 || call->modifiers->from_last) n = CALL_OF(b, "-", call->at, n);
     Expr *skip = expr_constant(b->arena, type_of(TYPE_BOOLEAN), value_int(call->modifiers->ignore_nulls));
     Expr *pick = start_call(b, "PICK", call->at, EXPRS(b->arena, args.items[0], n, skip), EXPR_WINDOW);
@@ -88,8 +93,10 @@ static bool add_window(Binder *b, const Node *call, Expr *expr) {
     CallDetails *details = expr->details;
     bool picks = same(expr->function->names, "PICK"), ranks = (expr->function->flags & WINDOW_ONLY) != 0;
     if (ranks && !over->order.count) return BIND_FAIL(b, call->at, "%s needs an ORDER BY in its window", call->word);
-    if (details->distinct && over->order.count) return BIND_FAIL(b, call->at, "DISTINCT cannot be used in a window with an ORDER BY");
-    if (over->has_frame && word_in("LAG LEAD", call->word)) return BIND_FAIL(b, call->at, "%s does not take a window frame", call->word);
+    if (details->distinct && over->order.count)
+        return BIND_FAIL(b, call->at, "DISTINCT cannot be used in a window with an ORDER BY");
+    if (over->has_frame && word_in("LAG LEAD", call->word))
+        return BIND_FAIL(b, call->at, "%s does not take a window frame", call->word);
     FOR_EACH (node, over->partition) {
         Expr *key = bind_expr(b, *node);
         TRY(key);
@@ -115,14 +122,18 @@ Expr *bind_aggregate(Binder *b, const Node *call, Exprs args) {
         return CALL_OF(b, "/", call->at, args.items[0], bind_aggregate(b, &total, EXPRS(b->arena, args.items[0])));
     }
     if (word_in("PERCENTILE_CONT PERCENTILE_DISC", call->word)) {
-        if (modifiers->within_group.count != 1) return BIND_NULL(b, call->at, "%s needs WITHIN GROUP (ORDER BY one key)", call->word);
+        if (modifiers->within_group.count != 1)
+            return BIND_NULL(b, call->at, "%s needs WITHIN GROUP (ORDER BY one key)", call->word);
         PUSH(b->arena, args, bind_expr(b, modifiers->within_group.items[0].node));
     }
     bool picks = modifiers->ignore_nulls || modifiers->from_last;
-    Expr *expr = picks ? as_pick(b, call, args) : start_call(b, call->word, call->at, args, modifiers->over ? EXPR_WINDOW : EXPR_AGGREGATE);
+    Expr *expr = picks ? as_pick(b, call, args)
+                       : start_call(b, call->word, call->at, args, modifiers->over ? EXPR_WINDOW : EXPR_AGGREGATE);
     TRY(expr);
-    if (!modifiers->over && (expr->function->flags & WINDOW_ONLY)) return BIND_NULL(b, call->at, "%s needs an OVER clause", call->word);
-    if (modifiers->within_group.count && !(expr->function->flags & ORDERED)) return BIND_NULL(b, call->at, "%s does not take WITHIN GROUP", call->word);
+    if (!modifiers->over && (expr->function->flags & WINDOW_ONLY))
+        return BIND_NULL(b, call->at, "%s needs an OVER clause", call->word);
+    if (modifiers->within_group.count && !(expr->function->flags & ORDERED))
+        return BIND_NULL(b, call->at, "%s does not take WITHIN GROUP", call->word);
     expr->details->distinct = modifiers->distinct;
     expr->details->within = modifiers->within_group.count;
     TRY(add_ordering(b, expr, modifiers->within_group, false) && (!modifiers->over || add_window(b, call, expr)));
@@ -143,7 +154,8 @@ static Expr *stored(WindowLift *lift, Expr *argument) {
     if (argument->kind == EXPR_COLUMN || argument->kind == EXPR_CONSTANT) return argument;
     Outputs outputs = lift->before->outputs;
     for (int i = 0; i < outputs.count; i++)
-        if (outputs.items[i].expr && expr_equal(outputs.items[i].expr, argument)) return rel_column(&lift->binder->plan, lift->before, i);
+        if (outputs.items[i].expr && expr_equal(outputs.items[i].expr, argument))
+            return rel_column(&lift->binder->plan, lift->before, i);
     return rel_add(&lift->binder->plan, lift->before, argument->type, argument);
 }
 

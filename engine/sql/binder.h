@@ -34,7 +34,7 @@ typedef struct NamedQuery {
     const Cte *cte;
     Relation relation; // rel is NULL until it is first read
     Scope *scope;
-    
+
     struct NamedQuery *outer;
 } NamedQuery;
 

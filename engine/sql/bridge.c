@@ -22,7 +22,8 @@ static void read_slots(Site *site, int first, int count, sqlite3_value **cells) 
 
 static void evaluate(sqlite3_context *context, Site *site) {
     Value result;
-    finish_call(context, site, expr_eval(&(Eval){site->job, &site->scratch, site->slots}, site->expr, &result), &result);
+    finish_call(context, site, expr_eval(&(Eval){site->job, &site->scratch, site->slots}, site->expr, &result),
+                &result);
 }
 
 // eval(site, leaves…)
@@ -38,7 +39,8 @@ static void load_function(sqlite3_context *context, int count, sqlite3_value **c
     int first = sqlite3_value_int(cells[1]);
     if (!first) arena_reset(&site->loaded);
     read_slots(site, first, count - 2, cells + 2);
-    for (int i = first; i < first + count - 2; i++) site->slots[i] = value_copy(&site->loaded, site->leaves.items[i]->type, site->slots[i]);
+    for (int i = first; i < first + count - 2; i++)
+        site->slots[i] = value_copy(&site->loaded, site->leaves.items[i]->type, site->slots[i]);
     sqlite3_result_int(context, 0);
 }
 
@@ -72,7 +74,8 @@ static bool feed(Site *site, Accumulator *state, Value *row) {
     int own = site->expr->details->own;
     for (int i = 0; i < own && !(function->flags & TAKES_NULL); i++)
         if (row[i].null) return true;
-    Call call = {.job = site->job, .arena = &site->scratch, .expr = site->expr, .args = row, .count = own, .tag = function->tag};
+    Call call = {
+        .job = site->job, .arena = &site->scratch, .expr = site->expr, .args = row, .count = own, .tag = function->tag};
     return function->step(&call, state) || error_locate(site->job->error, site->expr->at);
 }
 
@@ -96,7 +99,8 @@ static void aggregate_step(sqlite3_context *context, int count, sqlite3_value **
     group->settled = false;
     if (details->distinct || details->within || details->start != BOUND_START) {
         Value *row = NEW_ARRAY(&group->arena, Value, count - 1);
-        for (int i = 0; i < count - 1; i++) row[i] = value_copy(&group->arena, site->leaves.items[i]->type, site->slots[i]);
+        for (int i = 0; i < count - 1; i++)
+            row[i] = value_copy(&group->arena, site->leaves.items[i]->type, site->slots[i]);
         PUSH(&group->arena, group->rows, row);
         group->stale = true;
     } else if (!feed(site, &group->state, site->slots)) {
@@ -142,7 +146,8 @@ static bool replay(Group *group) {
     accumulator_clear(&group->state);
     for (size_t row = 0; row < count; row++) {
         key.size = 0;
-        for (int i = 0; i < details->own && details->distinct; i++) value_key(&key, site->leaves.items[i]->type, &rows[row][i]);
+        for (int i = 0; i < details->own && details->distinct; i++)
+            value_key(&key, site->leaves.items[i]->type, &rows[row][i]);
         if (!details->distinct || map_add(&seen, text_in(&key))) TRY(feed(site, &group->state, rows[row]));
     }
     group->stale = false;
@@ -157,8 +162,13 @@ static void aggregate_value(sqlite3_context *context) {
     bool ok = !site->db->failure.code;
     if (ok && !group->settled) {
         arena_reset(&group->result_arena);
-        Call call = {.job = site->job, .arena = &group->result_arena, .expr = site->expr, .tag = site->expr->function->tag, .result = &group->result};
-        ok = (!group->stale || replay(group)) && (site->expr->function->finish(&call, &group->state) || error_locate(site->job->error, site->expr->at));
+        Call call = {.job = site->job,
+                     .arena = &group->result_arena,
+                     .expr = site->expr,
+                     .tag = site->expr->function->tag,
+                     .result = &group->result};
+        ok = (!group->stale || replay(group)) &&
+             (site->expr->function->finish(&call, &group->state) || error_locate(site->job->error, site->expr->at));
         group->settled = ok;
     }
     finish_call(context, site, ok, &group->result);
@@ -188,7 +198,9 @@ void bridge_register(Db *db) {
     if (db->has_functions) return;
     db->has_functions = true;
     for (int i = 0; i < COUNT_OF(functions); i++)
-        sqlite3_create_function(db->handle, functions[i].name, -1, SQLITE_UTF8 | functions[i].flags, NULL, functions[i].function, NULL, NULL);
-    sqlite3_create_window_function(db->handle, "aggregate", -1, SQLITE_UTF8, NULL, aggregate_step, aggregate_final, aggregate_value, aggregate_inverse, NULL);
+        sqlite3_create_function(db->handle, functions[i].name, -1, SQLITE_UTF8 | functions[i].flags, NULL,
+                                functions[i].function, NULL, NULL);
+    sqlite3_create_window_function(db->handle, "aggregate", -1, SQLITE_UTF8, NULL, aggregate_step, aggregate_final,
+                                   aggregate_value, aggregate_inverse, NULL);
     bridge_register_sources(db->handle);
 }

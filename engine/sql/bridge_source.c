@@ -17,7 +17,8 @@ typedef struct {
     bool ended;
 } SourceCursor;
 
-static int source_connect(sqlite3 *handle, void *unused, int count, const char *const *words, sqlite3_vtab **out, char **message) {
+static int source_connect(sqlite3 *handle, void *unused, int count, const char *const *words, sqlite3_vtab **out,
+                          char **message) {
     (void)unused, (void)count, (void)message;
     SourceTable *table = memory_alloc(sizeof *table);
     table->width = same(words[0], "source") ? NARROW_SOURCE : COLUMN_LIMIT;
@@ -79,9 +80,12 @@ static bool produce(SourceCursor *cursor) {
     Site *site = cursor->site;
     SCOPED_ARENA(arena);
     Value *args = NEW_ARRAY(&arena, Value, site->args.count);
-    for (int i = 0; i < site->args.count; i++) TRY(expr_eval(&(Eval){site->job, &arena, site->slots}, site->args.items[i], &args[i]));
-    if (cursor->produced) rows_clear(cursor->produced);
-    else cursor->produced = job_rows(site->job, site->source->fields);
+    for (int i = 0; i < site->args.count; i++)
+        TRY(expr_eval(&(Eval){site->job, &arena, site->slots}, site->args.items[i], &args[i]));
+    if (cursor->produced)
+        rows_clear(cursor->produced);
+    else
+        cursor->produced = job_rows(site->job, site->source->fields);
     site->source->calls++;
     return site->source->produce(site->job, site->source, args, cursor->produced);
 }
@@ -92,12 +96,15 @@ static int source_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_t
     Site *site = cursor->site = site_of(cells[0]);
     if (!cursor->row) cursor->row = memory_alloc(sizeof(Value) * (size_t)site->source->fields.count);
     if (site->source->produce && !produce(cursor)) return failed(site);
-    cursor->rows = (RowCursor){.rows = site->source->produce ? cursor->produced : site->source->rows, .window = cursor->rows.window};
+    cursor->rows = (RowCursor){.rows = site->source->produce ? cursor->produced : site->source->rows,
+                               .window = cursor->rows.window};
     cursor->rows.window.size = 0;
     return source_next(base);
 }
 
-static int source_eof(sqlite3_vtab_cursor *base) { return ((SourceCursor *)base)->ended; }
+static int source_eof(sqlite3_vtab_cursor *base) {
+    return ((SourceCursor *)base)->ended;
+}
 
 static int source_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
     const SourceCursor *cursor = (SourceCursor *)base;
@@ -114,8 +121,16 @@ static int source_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
 
 void bridge_register_sources(sqlite3 *handle) {
     static const sqlite3_module module = {
-        .xConnect = source_connect, .xBestIndex = source_best_index, .xDisconnect = source_disconnect, .xOpen = source_open, .xClose = source_close,
-        .xFilter = source_filter, .xNext = source_next, .xEof = source_eof, .xColumn = source_column, .xRowid = source_rowid,
+        .xConnect = source_connect,
+        .xBestIndex = source_best_index,
+        .xDisconnect = source_disconnect,
+        .xOpen = source_open,
+        .xClose = source_close,
+        .xFilter = source_filter,
+        .xNext = source_next,
+        .xEof = source_eof,
+        .xColumn = source_column,
+        .xRowid = source_rowid,
     };
     sqlite3_create_module(handle, "source", &module, NULL);
     sqlite3_create_module(handle, "wide_source", &module, NULL);

@@ -3,8 +3,6 @@
 #include "sql/emit.h"
 #include "store/cell.h"
 
-
-
 struct Cursor {
     Job *job;
     const Rel *rel;
@@ -27,7 +25,9 @@ static Cursor *open_with(const Plan *plan, const Rel *rel, Exprs outer, const Va
     return cursor;
 }
 
-Cursor *cursor_open(const Plan *plan, const Rel *rel) { return open_with(plan, rel, (Exprs){0}, NULL); }
+Cursor *cursor_open(const Plan *plan, const Rel *rel) {
+    return open_with(plan, rel, (Exprs){0}, NULL);
+}
 
 Step cursor_next(Cursor *cursor, Value *row) {
     Job *job = cursor->job;
@@ -41,7 +41,8 @@ Step cursor_next(Cursor *cursor, Value *row) {
         return db_check(db, job->error) ? STEP_END : STEP_FAILED;
     }
     const Outputs *outputs = &cursor->rel->outputs;
-    for (int i = 0; i < outputs->count; i++) cell_read(sqlite3_column_value(cursor->query.statement, i), outputs->items[i].type, &row[i]);
+    for (int i = 0; i < outputs->count; i++)
+        cell_read(sqlite3_column_value(cursor->query.statement, i), outputs->items[i].type, &row[i]);
     return STEP_ROW;
 }
 
@@ -69,4 +70,6 @@ bool plan_run_with(const Plan *plan, const Rel *rel, Exprs outer, const Value *v
     return step == STEP_END;
 }
 
-bool plan_run(const Plan *plan, const Rel *rel, Rows *out) { return plan_run_with(plan, rel, (Exprs){0}, NULL, out); }
+bool plan_run(const Plan *plan, const Rel *rel, Rows *out) {
+    return plan_run_with(plan, rel, (Exprs){0}, NULL, out);
+}

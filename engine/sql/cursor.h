@@ -9,7 +9,9 @@ Cursor *cursor_open(const Plan *plan, const Rel *rel) __attribute__((returns_non
 Step cursor_next(Cursor *cursor, Value *row); // text lasts until the next step
 void cursor_close(Cursor *cursor);            // NULL is allowed
 
-static inline void cursor_close_at(Cursor **cursor) { cursor_close(*cursor); }
+static inline void cursor_close_at(Cursor **cursor) {
+    cursor_close(*cursor);
+}
 #define SCOPED_PLAN_CURSOR(name, plan, rel) CLEANUP(cursor_close_at) Cursor *name = cursor_open(plan, rel)
 
 // Adds all the rows to `out`. The second form gives values to columns from outside the relation.

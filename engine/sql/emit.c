@@ -25,7 +25,8 @@ static void use_expr(Emitter *e, Expr *expr) {
 static bool is_lateral(const Rel *join) {
     const RowSource *source = join->kind == REL_JOIN ? join->inputs.items[1]->source : NULL;
     unsigned has = 0;
-    if (source) FOR_EACH (argument, source->args) has |= (*argument)->has;
+    if (source)
+        FOR_EACH (argument, source->args) has |= (*argument)->has;
     return has & HAS_COLUMN;
 }
 
@@ -44,15 +45,18 @@ static void find_uses(Emitter *e, const Rel *rel) {
     FOR_EACH (key, rel->order) use_expr(e, key->expr);
     FOR_EACH (input, rel->inputs) e->needed[(*input)->number] = true;
     const RowSource *source = is_lateral(rel) ? rel->inputs.items[1]->source : rel->source;
-    if (source) FOR_EACH (argument, source->args) use_expr(e, *argument);
+    if (source)
+        FOR_EACH (argument, source->args) use_expr(e, *argument);
     if (is_lateral(rel)) e->needed[rel->inputs.items[1]->number] = false;
 }
 
 static void emit_stored_column(Emitter *e, const Rel *rel, int index) {
     static const char *const extras[] = {"rid", "inserted", "updated"};
     Columns columns = rel->table->columns;
-    if (index < columns.count) sql_add(&e->sql, "t.c%d", columns.items[index].id);
-    else sql_add(&e->sql, "t.%s", extras[index - columns.count]);
+    if (index < columns.count)
+        sql_add(&e->sql, "t.c%d", columns.items[index].id);
+    else
+        sql_add(&e->sql, "t.%s", extras[index - columns.count]);
 }
 
 // `from` is the relation whose columns are read: one arm of a set operation, or else `rel` itself.
@@ -64,10 +68,14 @@ static void emit_outputs(Emitter *e, const Rel *rel, const Rel *from) {
         if (!e->used[output->id]) continue;
         if (any) sql_add(&e->sql, ", ");
         any = true;
-        if (output->expr) emit_expr(e, output->expr);
-        else if (rel->table) emit_stored_column(e, rel, i);
-        else if (rel->source) sql_add(&e->sql, "f%d", i);
-        else emit_column(e, from->outputs.items[i].id);
+        if (output->expr)
+            emit_expr(e, output->expr);
+        else if (rel->table)
+            emit_stored_column(e, rel, i);
+        else if (rel->source)
+            sql_add(&e->sql, "f%d", i);
+        else
+            emit_column(e, from->outputs.items[i].id);
         sql_add(&e->sql, "%s AS c%d", compared ? cell_collation(output->type) : "", output->id);
     }
     if (!any) sql_add(&e->sql, rel->kind == REL_AGGREGATE ? "count(*)" : "1");
@@ -79,8 +87,10 @@ static void emit_scan(Emitter *e, const Rel *rel) {
         return;
     }
     sql_add(&e->sql, " FROM (");
-    if (rel->kind == REL_SCAN) history_add_rows(&e->sql, rel->table, rel->range.to, rel->range.latest);
-    else history_add_changes(&e->sql, rel->table, &rel->range, true);
+    if (rel->kind == REL_SCAN)
+        history_add_rows(&e->sql, rel->table, rel->range.to, rel->range.latest);
+    else
+        history_add_changes(&e->sql, rel->table, &rel->range, true);
     sql_add(&e->sql, ") t");
 }
 
@@ -94,7 +104,8 @@ static void emit_source(Emitter *e, const Rel *rel) {
 
 static void name_source_columns(Emitter *e, const Rel *source, bool inline_names) {
     for (int i = 0; i < source->outputs.count; i++)
-        e->names[source->outputs.items[i].id] = inline_names ? arena_printf(e->sql.arena, "v%d.f%d", source->number, i) : NULL;
+        e->names[source->outputs.items[i].id] =
+            inline_names ? arena_printf(e->sql.arena, "v%d.f%d", source->number, i) : NULL;
 }
 
 static void emit_join(Emitter *e, const Rel *rel) {
@@ -102,9 +113,14 @@ static void emit_join(Emitter *e, const Rel *rel) {
     bool lateral = is_lateral(rel);
     if (lateral) name_source_columns(e, right, true);
     emit_outputs(e, rel, rel);
-    sql_add(&e->sql, " FROM r%d %sJOIN ", rel->inputs.items[0]->number, rel->join == JOIN_LEFT ? "LEFT " : lateral ? "CROSS " : "");
-    if (lateral) emit_source(e, right);
-    else sql_add(&e->sql, "r%d", right->number);
+    sql_add(&e->sql, " FROM r%d %sJOIN ", rel->inputs.items[0]->number,
+            rel->join == JOIN_LEFT ? "LEFT "
+            : lateral              ? "CROSS "
+                                   : "");
+    if (lateral)
+        emit_source(e, right);
+    else
+        sql_add(&e->sql, "r%d", right->number);
     if (rel->condition) {
         sql_add(&e->sql, " ON ");
         emit_expr(e, rel->condition);
@@ -114,7 +130,10 @@ static void emit_join(Emitter *e, const Rel *rel) {
 
 static void emit_arms(Emitter *e, const Rel *rel) {
     FOR_EACH (arm, rel->inputs) {
-        if (arm > rel->inputs.items) sql_add(&e->sql, rel->kind == REL_EXCEPT ? " EXCEPT " : rel->kind == REL_INTERSECT ? " INTERSECT " : " UNION ALL ");
+        if (arm > rel->inputs.items)
+            sql_add(&e->sql, rel->kind == REL_EXCEPT      ? " EXCEPT "
+                             : rel->kind == REL_INTERSECT ? " INTERSECT "
+                                                          : " UNION ALL ");
         emit_outputs(e, rel, *arm);
         sql_add(&e->sql, " FROM r%d", (*arm)->number);
     }
@@ -158,14 +177,16 @@ void emit_query(Emitter *e, const Rel *rel, Exprs outer, const Value *values) {
     e->used = NEW_ARRAY(arena, bool, e->plan->column_count);
     e->names = NEW_ARRAY(arena, const char *, e->plan->column_count);
     for (int i = 0; i < outer.count; i++)
-        e->names[outer.items[i]->column] = arena_printf(arena, "?%d", sql_parameter(&e->sql, (Parameter){outer.items[i]->type, values[i], NULL}));
+        e->names[outer.items[i]->column] =
+            arena_printf(arena, "?%d", sql_parameter(&e->sql, (Parameter){outer.items[i]->type, values[i]}));
     e->needed[rel->number] = true;
     use_outputs(e, rel);
     for (int i = rel->number; i >= 0; i--)
         if (e->needed[i]) find_uses(e, e->plan->rels.items[i]);
     for (int i = 0; i < rel->number; i++) {
         if (!e->needed[i]) continue;
-        sql_add(&e->sql, "%sr%d AS %s(", e->sql.text.size ? ",\n" : "WITH ", i, e->plan->rels.items[i]->fenced ? "MATERIALIZED " : "");
+        sql_add(&e->sql, "%sr%d AS %s(", e->sql.text.size ? ",\n" : "WITH ", i,
+                e->plan->rels.items[i]->fenced ? "MATERIALIZED " : "");
         emit_rel(e, e->plan->rels.items[i]);
         sql_add(&e->sql, ")");
     }

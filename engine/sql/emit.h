@@ -9,9 +9,9 @@ typedef struct {
     Db *db;
     SqlText sql;
     Site *sites;
-    bool *needed;        // by relation
-    bool *used;          // by column
-    const char **names;  // by column, where it is not cN
+    bool *needed;       // by relation
+    bool *used;         // by column
+    const char **names; // by column, where it is not cN
 } Emitter;
 
 // `outer` are columns from outside the query, which take the given values.

@@ -9,8 +9,10 @@ enum { MOST_ARGUMENTS = 100, MOST_TERMS = 64, MOST_DEPTH = 6 };
 static void emit_at(Emitter *e, Expr *expr, int depth);
 
 void emit_column(Emitter *e, int column) {
-    if (e->names[column]) buffer_text(&e->sql.text, e->names[column]);
-    else sql_add(&e->sql, "c%d", column);
+    if (e->names[column])
+        buffer_text(&e->sql.text, e->names[column]);
+    else
+        sql_add(&e->sql, "c%d", column);
 }
 
 static Site *site_new(Emitter *e) {
@@ -36,7 +38,7 @@ static Expr *to_slot(Expr *part, void *context) {
 
 static int site_parameter(Emitter *e, Site *site) {
     site->slots = NEW_ARRAY(e->sql.arena, Value, site->leaves.count);
-    return sql_parameter(&e->sql, (Parameter){.pointer = site});
+    return sql_int(&e->sql, (intptr_t)site);
 }
 
 static void emit_leaves(Emitter *e, Exprs leaves, int first, int end) {
@@ -61,14 +63,17 @@ static void emit_eval(Emitter *e, Expr *expr) {
     int parameter = site_parameter(e, site);
     bool many = site->leaves.count > MOST_ARGUMENTS;
     sql_add(&e->sql, "eval%s(?%d", many ? "_loaded" : expr->has & HAS_VOLATILE ? "_volatile" : "", parameter);
-    if (many) emit_loads(e, site, parameter, ", ");
-    else emit_leaves(e, site->leaves, 0, site->leaves.count);
+    if (many)
+        emit_loads(e, site, parameter, ", ");
+    else
+        emit_leaves(e, site->leaves, 0, site->leaves.count);
 }
 
 void emit_source_call(Emitter *e, RowSource *source) {
     Site *site = site_new(e);
     site->source = source;
-    FOR_EACH (argument, source->args) PUSH(e->sql.arena, site->args, expr_rewrite(e->sql.arena, *argument, to_slot, &(Slotting){e->sql.arena, site}));
+    FOR_EACH (argument, source->args)
+        PUSH(e->sql.arena, site->args, expr_rewrite(e->sql.arena, *argument, to_slot, &(Slotting){e->sql.arena, site}));
     int parameter = site_parameter(e, site);
     sql_add(&e->sql, "%ssource(?%d", source->fields.count > NARROW_SOURCE ? "wide_" : "", parameter);
     emit_loads(e, site, parameter, " + ");
@@ -83,15 +88,19 @@ static void emit_list(Emitter *e, Expr *const *items, int count, const char *sep
 }
 
 static bool may_be_wide(const Expr *expr) {
-    return expr->kind == EXPR_CONSTANT ? cell_may_be_wide(expr->type) && !expr->value.null && expr->value.n < INT64_MIN : cell_may_be_wide(expr->type);
+    return expr->kind == EXPR_CONSTANT ? cell_may_be_wide(expr->type) && !expr->value.null && expr->value.n < INT64_MIN
+                                       : cell_may_be_wide(expr->type);
 }
 
 // Only a very negative value sorts out of place, as a BLOB. Against a side that cannot be one, a second test of the
 // column puts that right and leaves the comparison to SQLite and its indexes.
 static bool emit_ordering(Emitter *e, Expr *expr, const char *operator, int depth) {
-    Expr *left = expr->args.items[0], *right = expr->args.items[1], *wide = may_be_wide(left) ? left : may_be_wide(right) ? right : NULL;
-    if (wide && (wide->kind != EXPR_COLUMN || (wide == left && may_be_wide(right)) || (wide == left ? right : left)->kind != EXPR_CONSTANT ||
-                 (wide == left ? right : left)->value.null))
+    Expr *left = expr->args.items[0], *right = expr->args.items[1],
+         *wide = may_be_wide(left)    ? left
+                 : may_be_wide(right) ? right
+                                      : NULL;
+    if (wide && (wide->kind != EXPR_COLUMN || (wide == left && may_be_wide(right)) ||
+                 (wide == left ? right : left)->kind != EXPR_CONSTANT || (wide == left ? right : left)->value.null))
         return false;
     sql_add(&e->sql, "(");
     emit_list(e, expr->args.items, 2, operator, depth, true);
@@ -106,8 +115,10 @@ static bool emit_ordering(Emitter *e, Expr *expr, const char *operator, int dept
 }
 
 static bool emit_native(Emitter *e, Expr *expr, int depth) {
-    static const char *const operators[] = {[NATIVE_AND] = " AND ", [NATIVE_OR] = " OR ", [NATIVE_SAME] = " IS ", [NATIVE_EQUAL] = " = ",
-        [NATIVE_UNEQUAL] = " <> ", [NATIVE_LESS] = " < ", [NATIVE_AT_MOST] = " <= ", [NATIVE_GREATER] = " > ", [NATIVE_AT_LEAST] = " >= "};
+    static const char *const operators[] = {
+        [NATIVE_AND] = " AND ",    [NATIVE_OR] = " OR ",      [NATIVE_SAME] = " IS ",
+        [NATIVE_EQUAL] = " = ",    [NATIVE_UNEQUAL] = " <> ", [NATIVE_LESS] = " < ",
+        [NATIVE_AT_MOST] = " <= ", [NATIVE_GREATER] = " > ",  [NATIVE_AT_LEAST] = " >= "};
     Native native = expr->function->native;
     Exprs args = expr->args;
     if (!native || depth++ >= MOST_DEPTH || (native != NATIVE_IN && args.count > MOST_TERMS)) return false;
@@ -135,7 +146,8 @@ void emit_sort_key(Emitter *e, Expr *key, Direction direction, bool alone) {
 }
 
 static void emit_bound(Emitter *e, BoundKind kind, int64_t distance) {
-    static const char *const words[] = {"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING", "UNBOUNDED FOLLOWING"};
+    static const char *const words[] = {"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING",
+                                        "UNBOUNDED FOLLOWING"};
     if (kind == BOUND_PRECEDING || kind == BOUND_FOLLOWING) sql_add(&e->sql, "%" PRId64, distance);
     sql_add(&e->sql, "%s", words[kind]);
 }
@@ -168,19 +180,23 @@ static void emit_aggregate(Emitter *e, Expr *expr) {
     const CallDetails *details = expr->details;
     Value empty = NULL_VALUE;
     if (is_native_aggregate(expr)) {
-        sql_add(&e->sql, "(%s(%s", function_name(e->sql.arena, expr->function), details->distinct && expr->function->native == NATIVE_COUNT ? "DISTINCT " : "");
+        sql_add(&e->sql, "(%s(%s", function_name(e->sql.arena, expr->function),
+                details->distinct && expr->function->native == NATIVE_COUNT ? "DISTINCT " : "");
         emit_list(e, expr->args.items, details->own, ", ", 0, true);
         sql_add(&e->sql, ")");
     } else {
         Site *site = site_new(e);
         site->expr = expr;
         site->leaves = (Exprs){expr->args.items, details->own + details->within, 0};
-        expr->function->finish(&(Call){.job = site->job, .arena = e->sql.arena, .expr = expr, .tag = expr->function->tag, .result = &empty}, &(Accumulator){0});
+        expr->function->finish(
+            &(Call){
+                .job = site->job, .arena = e->sql.arena, .expr = expr, .tag = expr->function->tag, .result = &empty},
+            &(Accumulator){0});
         sql_add(&e->sql, "%s(aggregate(?%d", empty.null ? "" : "ifnull", site_parameter(e, site));
         emit_leaves(e, site->leaves, 0, site->leaves.count);
     }
     if (expr->kind == EXPR_WINDOW) emit_window(e, expr);
-    if (!empty.null) sql_add(&e->sql, ", ?%d", sql_parameter(&e->sql, (Parameter){expr->type, empty, NULL}));
+    if (!empty.null) sql_add(&e->sql, ", ?%d", sql_parameter(&e->sql, (Parameter){expr->type, empty}));
     sql_add(&e->sql, ")");
 }
 
@@ -191,13 +207,14 @@ static void emit_subquery(Emitter *e, Expr *expr, int depth) {
         sql_add(&e->sql, ") IN ");
     }
     sql_add(&e->sql, expr->kind == EXPR_EXISTS ? "EXISTS (SELECT 1" : "(SELECT ");
-    for (int i = 0; expr->kind != EXPR_EXISTS && i < expr->query->outputs.count; i++) sql_add(&e->sql, "%sc%d", i ? ", " : "", expr->query->outputs.items[i].id);
+    for (int i = 0; expr->kind != EXPR_EXISTS && i < expr->query->outputs.count; i++)
+        sql_add(&e->sql, "%sc%d", i ? ", " : "", expr->query->outputs.items[i].id);
     sql_add(&e->sql, " FROM r%d)%s", expr->query->number, expr->kind == EXPR_IN ? ")" : "");
 }
 
 static void emit_at(Emitter *e, Expr *expr, int depth) {
     switch (expr->kind) {
-    case EXPR_CONSTANT: sql_add(&e->sql, "?%d", sql_parameter(&e->sql, (Parameter){expr->type, expr->value, NULL})); break;
+    case EXPR_CONSTANT: sql_add(&e->sql, "?%d", sql_parameter(&e->sql, (Parameter){expr->type, expr->value})); break;
     case EXPR_COLUMN: emit_column(e, expr->column); break;
     case EXPR_AGGREGATE:
     case EXPR_WINDOW: emit_aggregate(e, expr); break;
@@ -208,4 +225,6 @@ static void emit_at(Emitter *e, Expr *expr, int depth) {
     }
 }
 
-void emit_expr(Emitter *e, Expr *expr) { emit_at(e, expr, 0); }
+void emit_expr(Emitter *e, Expr *expr) {
+    emit_at(e, expr, 0);
+}

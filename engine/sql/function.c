@@ -20,15 +20,22 @@ static void overloads_free(void *first) {
     }
 }
 
-void functions_free(Map *registry) { map_free_with(registry, overloads_free); }
-
-const char *function_name(Arena *arena, const Function *function) { return arena_bytes(arena, function->names, strcspn(function->names, ",")); }
-
-bool call_check_size(Call *call, Int128 size) {
-    return size <= LONGEST_VALUE || FAIL(call->job->error, EFBIG, "the result is longer than the limit of %d bytes", LONGEST_VALUE);
+void functions_free(Map *registry) {
+    map_free_with(registry, overloads_free);
 }
 
-bool give_buffer(Call *call, const Buffer *buffer) { return call_check_size(call, buffer->size) && give_text(call, text_copy(call->arena, text_in(buffer))); }
+const char *function_name(Arena *arena, const Function *function) {
+    return arena_bytes(arena, function->names, strcspn(function->names, ","));
+}
+
+bool call_check_size(Call *call, Int128 size) {
+    return size <= LONGEST_VALUE ||
+           FAIL(call->job->error, EFBIG, "the result is longer than the limit of %d bytes", LONGEST_VALUE);
+}
+
+bool give_buffer(Call *call, const Buffer *buffer) {
+    return call_check_size(call, buffer->size) && give_text(call, text_copy(call->arena, text_in(buffer)));
+}
 
 static bool eval_call(const Eval *eval, Expr *expr, Value *out) {
     const Function *function = expr->function;

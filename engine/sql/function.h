@@ -40,20 +40,34 @@ typedef struct {
 } Accumulator;
 
 enum {
-    TAKES_NULL = 1,  // otherwise a NULL argument gives NULL, and an aggregate skips the row
-    LAZY = 2,        // evaluates its own arguments
-    VOLATILE = 4,    // may differ from call to call
-    WRITES = 8,      // needs the write lock
-    INTERNAL = 16,   // made by the binder or the parser, and not listed
+    TAKES_NULL = 1, // otherwise a NULL argument gives NULL, and an aggregate skips the row
+    LAZY = 2,       // evaluates its own arguments
+    VOLATILE = 4,   // may differ from call to call
+    WRITES = 8,     // needs the write lock
+    INTERNAL = 16,  // made by the binder or the parser, and not listed
     WINDOW_ONLY = 32,
-    ORDERED = 64,    // takes WITHIN GROUP
-    IS_VIEW = 128,   // a table function that is named like a table
+    ORDERED = 64,  // takes WITHIN GROUP
+    IS_VIEW = 128, // a table function that is named like a table
 };
 
 typedef enum {
-    NATIVE_NONE, NATIVE_AND, NATIVE_OR, NATIVE_NOT, NATIVE_IS_NULL, NATIVE_IN, NATIVE_SAME,
-    NATIVE_EQUAL, NATIVE_UNEQUAL, NATIVE_LESS, NATIVE_AT_MOST, NATIVE_GREATER, NATIVE_AT_LEAST,
-    NATIVE_COUNT, NATIVE_MIN, NATIVE_MAX, NATIVE_WINDOW,
+    NATIVE_NONE,
+    NATIVE_AND,
+    NATIVE_OR,
+    NATIVE_NOT,
+    NATIVE_IS_NULL,
+    NATIVE_IN,
+    NATIVE_SAME,
+    NATIVE_EQUAL,
+    NATIVE_UNEQUAL,
+    NATIVE_LESS,
+    NATIVE_AT_MOST,
+    NATIVE_GREATER,
+    NATIVE_AT_LEAST,
+    NATIVE_COUNT,
+    NATIVE_MIN,
+    NATIVE_MAX,
+    NATIVE_WINDOW,
 } Native;
 
 // A signature is the arguments, '>', and the result. '[' starts the optional arguments and '*' repeats the last.
@@ -89,8 +103,9 @@ typedef struct {
 
 #define FUNCTION_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows)}
 
-extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS, PATTERN_FUNCTIONS, DATE_FUNCTIONS, CONVERSION_FUNCTIONS,
-    JSON_FUNCTIONS, ARRAY_FUNCTIONS, HASH_FUNCTIONS, CONTEXT_FUNCTIONS, AGGREGATE_FUNCTIONS, COLLECTING_FUNCTIONS, WINDOW_FUNCTIONS, TABLE_FUNCTIONS;
+extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS, PATTERN_FUNCTIONS, DATE_FUNCTIONS,
+    CONVERSION_FUNCTIONS, JSON_FUNCTIONS, ARRAY_FUNCTIONS, HASH_FUNCTIONS, CONTEXT_FUNCTIONS, AGGREGATE_FUNCTIONS,
+    COLLECTING_FUNCTIONS, WINDOW_FUNCTIONS, TABLE_FUNCTIONS;
 
 typedef struct Overload {
     const char *name;
@@ -100,41 +115,82 @@ typedef struct Overload {
 
 void functions_register(Map *registry, const FunctionFamily *family);
 void functions_free(Map *registry);
-static inline const Overload *functions_find(const Job *job, const char *name) { return map_get(&job->firn->functions, text_of(name)); }
+static inline const Overload *functions_find(const Job *job, const char *name) {
+    return map_get(&job->firn->functions, text_of(name));
+}
 const char *function_name(Arena *arena, const Function *function);
 bool function_takes_part(const Function *function, int index); // whether that argument is a date part
 
-static inline bool expr_is(const Expr *expr, Native native) { return expr->kind == EXPR_CALL && expr->function->native == native; }
+static inline bool expr_is(const Expr *expr, Native native) {
+    return expr->kind == EXPR_CALL && expr->function->native == native;
+}
 
 // For the bodies of functions.
-static inline Type call_type(const Call *call, int index) { return call->expr->args.items[index]->type; }
-static inline Conversion call_conversion(const Call *call) { return (Conversion){call->arena, call->job->zone, call->job->error}; }
-static inline bool call_argument(const Call *call, int index, Value *out) { return expr_eval(call->eval, call->expr->args.items[index], out); }
+static inline Type call_type(const Call *call, int index) {
+    return call->expr->args.items[index]->type;
+}
+static inline Conversion call_conversion(const Call *call) {
+    return (Conversion){call->arena, call->job->zone, call->job->error};
+}
+static inline bool call_argument(const Call *call, int index, Value *out) {
+    return expr_eval(call->eval, call->expr->args.items[index], out);
+}
 
 // An `i` argument held within 62 bits, or `fallback` if it was left out.
 static inline int64_t call_int(const Call *call, int index, int64_t fallback) {
     const int64_t limit = INT64_MAX / 2;
     return index < call->count ? (int64_t)MAX(MIN(call->args[index].n, limit), -limit) : fallback;
 }
-static inline Text call_text(const Call *call, int index, const char *fallback) { return index < call->count ? call->args[index].text : text_of(fallback); }
+static inline Text call_text(const Call *call, int index, const char *fallback) {
+    return index < call->count ? call->args[index].text : text_of(fallback);
+}
 
 static inline bool give(Call *call, Value value) {
     *call->result = value;
     return true;
 }
-static inline bool give_int(Call *call, Int128 n) { return give(call, value_int(n)); }
-static inline bool give_real(Call *call, double real) { return give(call, value_real(real)); }
-static inline bool give_text(Call *call, Text text) { return give(call, value_text(text)); }
-static inline bool give_null(Call *call) { return give(call, NULL_VALUE); }
+static inline bool give_int(Call *call, Int128 n) {
+    return give(call, value_int(n));
+}
+static inline bool give_real(Call *call, double real) {
+    return give(call, value_real(real));
+}
+static inline bool give_text(Call *call, Text text) {
+    return give(call, value_text(text));
+}
+static inline bool give_null(Call *call) {
+    return give(call, NULL_VALUE);
+}
 bool give_buffer(Call *call, const Buffer *buffer); // copies it
 bool call_check_size(Call *call, Int128 size);
 
 #define CALL_FAIL(call, ...) FAIL((call)->job->error, EINVAL, __VA_ARGS__)
 
 typedef enum {
-    PART_YEAR, PART_QUARTER, PART_MONTH, PART_WEEK, PART_DAY, PART_HOUR, PART_MINUTE, PART_SECOND, PART_MILLISECOND, PART_MICROSECOND,
-    PART_NANOSECOND, PART_DAY_OF_WEEK, PART_DAY_OF_WEEK_ISO, PART_DAY_OF_YEAR, PART_WEEK_ISO, PART_YEAR_OF_WEEK, PART_YEAR_OF_WEEK_ISO,
-    PART_EPOCH_SECOND, PART_EPOCH_MILLISECOND, PART_EPOCH_MICROSECOND, PART_EPOCH_NANOSECOND, PART_ZONE_HOUR, PART_ZONE_MINUTE, PART_COUNT,
+    PART_YEAR,
+    PART_QUARTER,
+    PART_MONTH,
+    PART_WEEK,
+    PART_DAY,
+    PART_HOUR,
+    PART_MINUTE,
+    PART_SECOND,
+    PART_MILLISECOND,
+    PART_MICROSECOND,
+    PART_NANOSECOND,
+    PART_DAY_OF_WEEK,
+    PART_DAY_OF_WEEK_ISO,
+    PART_DAY_OF_YEAR,
+    PART_WEEK_ISO,
+    PART_YEAR_OF_WEEK,
+    PART_YEAR_OF_WEEK_ISO,
+    PART_EPOCH_SECOND,
+    PART_EPOCH_MILLISECOND,
+    PART_EPOCH_MICROSECOND,
+    PART_EPOCH_NANOSECOND,
+    PART_ZONE_HOUR,
+    PART_ZONE_MINUTE,
+    PART_COUNT,
 } DatePart;
 
 DatePart date_part_find(Text name); // PART_COUNT if it is none

@@ -3,8 +3,10 @@
 #include "sql/function.h"
 
 Expr *expr_new(Arena *arena, ExprKind kind, Type type, Position at) {
-    static const unsigned has[] = {[EXPR_COLUMN] = HAS_COLUMN, [EXPR_AGGREGATE] = HAS_AGGREGATE, [EXPR_WINDOW] = HAS_WINDOW,
-        [EXPR_SUBQUERY] = HAS_QUERY, [EXPR_EXISTS] = HAS_QUERY, [EXPR_IN] = HAS_QUERY, [EXPR_SLOT] = HAS_COLUMN};
+    static const unsigned has[] = {
+        [EXPR_COLUMN] = HAS_COLUMN,  [EXPR_AGGREGATE] = HAS_AGGREGATE, [EXPR_WINDOW] = HAS_WINDOW,
+        [EXPR_SUBQUERY] = HAS_QUERY, [EXPR_EXISTS] = HAS_QUERY,        [EXPR_IN] = HAS_QUERY,
+        [EXPR_SLOT] = HAS_COLUMN};
     Expr *expr = NEW(arena, Expr);
     expr->kind = kind;
     expr->type = type;
@@ -19,7 +21,9 @@ Expr *expr_constant(Arena *arena, Type type, Value value) {
     return expr;
 }
 
-Expr *expr_int(Arena *arena, int64_t n) { return expr_constant(arena, type_number(decimal_digits(n), 0), value_int(n)); }
+Expr *expr_int(Arena *arena, int64_t n) {
+    return expr_constant(arena, type_number(decimal_digits(n), 0), value_int(n));
+}
 
 Exprs exprs_of(Arena *arena, Expr *const *items, int count) {
     Exprs exprs = {NEW_ARRAY(arena, Expr *, count), count, count};
@@ -44,8 +48,9 @@ Expr *expr_copy(Arena *arena, const Expr *expr, Exprs args) {
 
 static bool details_equal(const CallDetails *a, const CallDetails *b) {
     if (!a || !b) return a == b;
-    if (a->own != b->own || a->within != b->within || a->partition != b->partition || a->distinct != b->distinct || a->range != b->range ||
-        a->start != b->start || a->end != b->end || a->start_distance != b->start_distance || a->end_distance != b->end_distance)
+    if (a->own != b->own || a->within != b->within || a->partition != b->partition || a->distinct != b->distinct ||
+        a->range != b->range || a->start != b->start || a->end != b->end || a->start_distance != b->start_distance ||
+        a->end_distance != b->end_distance)
         return false;
     for (int i = 0; i < a->directions.count; i++) {
         Direction x = a->directions.items[i], y = b->directions.items[i];
@@ -58,11 +63,12 @@ bool expr_equal(const Expr *a, const Expr *b) {
     if (a == b) return true;
     if (a->kind != b->kind || a->column != b->column) return false;
     if (a->kind == EXPR_COLUMN) return true;
-    if (a->function != b->function || a->query != b->query || a->args.count != b->args.count || !type_equal(a->type, b->type) ||
-        (a->has & HAS_VOLATILE) || !details_equal(a->details, b->details))
+    if (a->function != b->function || a->query != b->query || a->args.count != b->args.count ||
+        !type_equal(a->type, b->type) || (a->has & HAS_VOLATILE) || !details_equal(a->details, b->details))
         return false;
     if (a->kind == EXPR_CONSTANT)
-        return a->value.null == b->value.null && (a->value.null || (!value_compare(a->type, &a->value, &b->value) && a->value.offset == b->value.offset));
+        return a->value.null == b->value.null &&
+               (a->value.null || (!value_compare(a->type, &a->value, &b->value) && a->value.offset == b->value.offset));
     for (int i = 0; i < a->args.count; i++) TRY(expr_equal(a->args.items[i], b->args.items[i]));
     return true;
 }
@@ -95,7 +101,9 @@ static Expr *collect_column(Expr *part, void *context) {
     return part;
 }
 
-void expr_collect_columns(Arena *arena, Expr *expr, Exprs *columns) { expr_rewrite(arena, expr, collect_column, &(Collector){arena, columns}); }
+void expr_collect_columns(Arena *arena, Expr *expr, Exprs *columns) {
+    expr_rewrite(arena, expr, collect_column, &(Collector){arena, columns});
+}
 
 bool rel_has_column(const Rel *rel, int column) {
     FOR_EACH (output, rel->outputs)
@@ -173,7 +181,8 @@ static Expr *store_join_key(JoinKeys *keys, Expr *condition) {
     }
     for (int side = 0; side < 2 && (expr_is(condition, NATIVE_EQUAL) || expr_is(condition, NATIVE_SAME)); side++) {
         Expr *key = condition->args.items[side], *probe = condition->args.items[!side];
-        if (key->kind == EXPR_COLUMN || (keys->either_side && probe->kind == EXPR_COLUMN) || (key->has & HAS_QUERY)) continue;
+        if (key->kind == EXPR_COLUMN || (keys->either_side && probe->kind == EXPR_COLUMN) || (key->has & HAS_QUERY))
+            continue;
         if (!reads_only(keys->plan, key, keys->right) || !reads_only(keys->plan, probe, keys->left)) continue;
         if (!keys->keyed) keys->keyed = rel_passing(keys->plan, REL_PROJECT, keys->right);
         keys->keyed->fenced = true;
@@ -197,7 +206,8 @@ Rel *rel_join(Plan *plan, JoinKind join, Rel *left, Rel *right, Expr *condition)
 Rel *rel_combine(Plan *plan, RelKind kind, Rels arms) {
     enum { MOST_ARMS = 100 }; // SQLite limits a compound's terms
     if (arms.count > MOST_ARMS) {
-        Rels halves = {0}, first = {arms.items, arms.count / 2, 0}, rest = {arms.items + first.count, arms.count - first.count, 0};
+        Rels halves = {0}, first = {arms.items, arms.count / 2, 0},
+             rest = {arms.items + first.count, arms.count - first.count, 0};
         PUSH(plan->job->arena, halves, rel_combine(plan, kind, first));
         PUSH(plan->job->arena, halves, rel_combine(plan, kind == REL_EXCEPT ? REL_UNION_ALL : kind, rest));
         halves.items[0]->fenced = halves.items[1]->fenced = true;

@@ -79,7 +79,7 @@ struct RowSource {
     Exprs args;
     bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
     const void *data;
-int64_t calls; // of `produce` so far
+    int64_t calls;      // of `produce` so far
     const bool *wanted; // for each field, whether the query reads it
 };
 
@@ -124,8 +124,8 @@ typedef struct {
     bool writes;            // it calls a function that needs the write lock
 } Plan;
 
-Rel *rel_new(Plan *plan, RelKind kind, Rel *input); // of one input, or none
-Rel *rel_passing(Plan *plan, RelKind kind, Rel *input); // with the input's columns
+Rel *rel_new(Plan *plan, RelKind kind, Rel *input);         // of one input, or none
+Rel *rel_passing(Plan *plan, RelKind kind, Rel *input);     // with the input's columns
 Expr *rel_add(Plan *plan, Rel *rel, Type type, Expr *expr); // adds a column, and returns a reference to it
 Expr *rel_column(Plan *plan, const Rel *rel, int index);
 Rel *rel_project(Plan *plan, Rel *input, Exprs exprs);

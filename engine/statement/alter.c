@@ -13,9 +13,12 @@ void account_parameters_load(Job *job) {
 }
 
 static bool swap(Job *job, Object *one, Name name) {
-    Object *other = one->kind <= KIND_TABLE ? resolve(job, one->kind, name) : JOB_NULL(job, name.at, "a %s cannot be swapped", KINDS[one->kind].noun), before = *one;
+    Object *other = one->kind <= KIND_TABLE ? resolve(job, one->kind, name)
+                                            : JOB_NULL(job, name.at, "a %s cannot be swapped", KINDS[one->kind].noun),
+           before = *one;
     TRY(other && object_require_owner(job, other, name.at));
-    if (one->session != other->session) return JOB_FAIL(job, name.at, "a temporary table cannot be swapped with a lasting one");
+    if (one->session != other->session)
+        return JOB_FAIL(job, name.at, "a temporary table cannot be swapped with a lasting one");
     one->name = other->name;
     one->parent = other->parent;
     other->name = before.name;
@@ -27,7 +30,9 @@ static bool swap(Job *job, Object *one, Name name) {
 
 static bool set_options(Job *job, const Statement *s, const Object *object) {
     FOR_EACH (option, s->options)
-        if (word_in("APPEND_ONLY INSERT_ONLY SHOW_INITIAL_ROWS START", option->name)) return JOB_FAIL(job, option->at, "%s cannot be changed once the %s exists", option->name, KINDS[object->kind].noun);
+        if (word_in("APPEND_ONLY INSERT_ONLY SHOW_INITIAL_ROWS START", option->name))
+            return JOB_FAIL(job, option->at, "%s cannot be changed once the %s exists", option->name,
+                            KINDS[object->kind].noun);
     TRY(options_store(job, object, s->options) && check_file_format(job, object));
     if (object->kind != KIND_ACCOUNT) return true;
     TRY(job_settle(job, true) && job_read(job));
@@ -46,7 +51,8 @@ bool run_alter(Execution *execution) {
         property_set(&job->catalog, object->id, "state", s->alter == ALTER_RESUME ? "STARTED" : "SUSPENDED");
         return access_require(job, object, "OPERATE", s->at);
     }
-    if (object->kind == KIND_WAREHOUSE && s->alter == ALTER_SET) return access_require(job, object, "MODIFY", s->at) && set_options(job, s, object);
+    if (object->kind == KIND_WAREHOUSE && s->alter == ALTER_SET)
+        return access_require(job, object, "MODIFY", s->at) && set_options(job, s, object);
     TRY(object_require_owner(job, object, s->name.at));
     if (s->alter == ALTER_SET) return set_options(job, s, object);
     if (s->alter == ALTER_RENAME && object->kind != KIND_ACCOUNT) return object_move(job, object, s->other);
@@ -62,8 +68,11 @@ bool run_drop(Execution *execution) {
     bool ok;
     if (s->object == KIND_ACCOUNT) return JOB_FAIL(job, s->at, "DROP ACCOUNT is not supported");
     Object *object = statement_object(job, s, &ok);
-    if (!object) return ok && give_status(execution, "Drop statement executed successfully (%s already dropped).", name_last(s->name));
-    TRY(object_require_owner(job, object, s->name.at) && (object->kind != KIND_TASK || task_prepare_drop(job, object, s->at)));
+    if (!object)
+        return ok &&
+               give_status(execution, "Drop statement executed successfully (%s already dropped).", name_last(s->name));
+    TRY(object_require_owner(job, object, s->name.at) &&
+        (object->kind != KIND_TASK || task_prepare_drop(job, object, s->at)));
     object_drop(job, object);
     return give_status(execution, "%s successfully dropped.", name_last(s->name));
 }
@@ -72,12 +81,17 @@ bool run_undrop(Execution *execution) {
     Job *job = execution->job;
     const Statement *s = execution->statement;
     const char *noun = KINDS[s->object].noun;
-    if (s->object == KIND_ACCOUNT || s->object > KIND_TABLE) return JOB_FAIL(job, s->at, "a %s cannot be undropped", noun);
+    if (s->object == KIND_ACCOUNT || s->object > KIND_TABLE)
+        return JOB_FAIL(job, s->at, "a %s cannot be undropped", noun);
     const Object *parent = resolve_parent(job, s->object, s->name);
     TRY(parent);
-    if (object_find(&job->catalog, parent->id, s->object, name_last(s->name), 0)) return FAIL_AT(job->error, EEXIST, s->name.at, "%s %s already exists: rename it first", noun, name_last(s->name));
+    if (object_find(&job->catalog, parent->id, s->object, name_last(s->name), 0))
+        return FAIL_AT(job->error, EEXIST, s->name.at, "%s %s already exists: rename it first", noun,
+                       name_last(s->name));
     Object *object = object_find_dropped(&job->catalog, parent->id, s->object, name_last(s->name));
-    if (!object || !retention_keeps_dropped(job, object)) return FAIL_AT(job->error, ENOENT, s->name.at, "%s %s did not exist, or is past its retention time", noun, name_last(s->name));
+    if (!object || !retention_keeps_dropped(job, object))
+        return FAIL_AT(job->error, ENOENT, s->name.at, "%s %s did not exist, or is past its retention time", noun,
+                       name_last(s->name));
     TRY(object_require_owner(job, object, s->name.at));
     object->dropped = 0;
     object_update(&job->catalog, object);

@@ -9,7 +9,9 @@
 
 static Column *find_column(Job *job, const Table *table, const char *name, Position at) {
     int index = table_column_index(table, name);
-    return index >= 0 ? &table->columns.items[index] : JOB_NULL(job, at, "table %s has no column %s", name_text(job->arena, table->object->name), name_text(job->arena, name));
+    return index >= 0 ? &table->columns.items[index]
+                      : JOB_NULL(job, at, "table %s has no column %s", name_text(job->arena, table->object->name),
+                                 name_text(job->arena, name));
 }
 
 static bool add_column(Job *job, Table *table, const ColumnSpec *spec) {
@@ -21,8 +23,10 @@ static bool add_column(Job *job, Table *table, const ColumnSpec *spec) {
     TRY(check_new_column(job, &trial, table->columns.count, spec->at));
     Expr *fill = bind_default(&binder, table, &column);
     bool has_rows = mark_at(&job->catalog, table->id, LATEST).row_count > 0;
-    if (has_rows && (column.step || fill->kind != EXPR_CONSTANT)) return JOB_FAIL(job, spec->at, "a column added to a table with rows can only have a constant DEFAULT");
-    if (has_rows && column.not_null && fill->value.null) return JOB_FAIL(job, spec->at, "a NOT NULL column added to a table with rows needs a DEFAULT");
+    if (has_rows && (column.step || fill->kind != EXPR_CONSTANT))
+        return JOB_FAIL(job, spec->at, "a column added to a table with rows can only have a constant DEFAULT");
+    if (has_rows && column.not_null && fill->value.null)
+        return JOB_FAIL(job, spec->at, "a NOT NULL column added to a table with rows needs a DEFAULT");
     table_add_column(&job->catalog, table, column, fill->kind == EXPR_CONSTANT ? &fill->value : &NULL_VALUE);
     return true;
 }
@@ -35,7 +39,8 @@ static bool drop_column(Job *job, Table *table, const char *name, Position at) {
 }
 
 static bool has_row(Job *job, const Table *table, const char *condition) {
-    return DB_RUN(job->catalog.db, arena_printf(job->arena, "SELECT 1 FROM t%" PRId64 " WHERE %s LIMIT 1", table->id, condition));
+    return DB_RUN(job->catalog.db,
+                  arena_printf(job->arena, "SELECT 1 FROM t%" PRId64 " WHERE %s LIMIT 1", table->id, condition));
 }
 
 static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {
@@ -46,11 +51,15 @@ static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {
     switch (edit->kind) {
     case EDIT_TYPE:
         if (from.kind != to.kind || from.scale != to.scale || from.precision > to.precision || from.length > to.length)
-            return JOB_FAIL(job, spec->at, "cannot change column %s from %s to %s: a column can only grow longer or gain precision", column->name, TYPE_NAME(from), TYPE_NAME(to));
+            return JOB_FAIL(job, spec->at,
+                            "cannot change column %s from %s to %s: a column can only grow longer or gain precision",
+                            column->name, TYPE_NAME(from), TYPE_NAME(to));
         column->type = to;
         break;
     case EDIT_NULLABLE:
-        if (spec->not_null && !column->not_null && has_row(job, table, arena_printf(job->arena, "c%d IS NULL", column->id))) return JOB_FAIL(job, spec->at, "column %s holds a NULL", column->name);
+        if (spec->not_null && !column->not_null &&
+            has_row(job, table, arena_printf(job->arena, "c%d IS NULL", column->id)))
+            return JOB_FAIL(job, spec->at, "column %s holds a NULL", column->name);
         column->not_null = spec->not_null;
         break;
     case EDIT_DEFAULT:
@@ -67,8 +76,11 @@ static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {
 static bool drop_key(Job *job, const Table *table, const KeySpec *spec) {
     Keys keys = table_keys(&job->catalog, table);
     FOR_EACH (key, keys) {
-        bool matches = spec->name ? same(spec->name, key->name) : key->kind == spec->kind && (key->kind == KEY_PRIMARY || key->columns.count == spec->columns.count);
-        for (int i = 0; matches && i < spec->columns.count; i++) matches = key->columns.items[i] == table_column_index(table, spec->columns.items[i]);
+        bool matches = spec->name ? same(spec->name, key->name)
+                                  : key->kind == spec->kind &&
+                                        (key->kind == KEY_PRIMARY || key->columns.count == spec->columns.count);
+        for (int i = 0; matches && i < spec->columns.count; i++)
+            matches = key->columns.items[i] == table_column_index(table, spec->columns.items[i]);
         if (matches) return table_drop_key(&job->catalog, table, key), true;
     }
     return JOB_FAIL(job, spec->at, "the table has no such constraint");
@@ -86,14 +98,18 @@ bool alter_table(Execution *execution, const Object *object) {
     Column *column;
     switch (s->alter) {
     case ALTER_ADD_COLUMNS:
-        FOR_EACH (spec, s->columns) TRY((s->column_guard && table_column_index(table, spec->name) >= 0) || add_column(job, table, spec));
+        FOR_EACH (spec, s->columns)
+            TRY((s->column_guard && table_column_index(table, spec->name) >= 0) || add_column(job, table, spec));
         return add_keys(job, table, s->keys);
     case ALTER_DROP_COLUMNS:
-        FOR_EACH (name, s->names) TRY((s->column_guard && table_column_index(table, name_last(*name)) < 0) || drop_column(job, table, name_last(*name), name->at));
+        FOR_EACH (name, s->names)
+            TRY((s->column_guard && table_column_index(table, name_last(*name)) < 0) ||
+                drop_column(job, table, name_last(*name), name->at));
         return true;
     case ALTER_RENAME_COLUMN:
         TRY(column = find_column(job, table, name_last(s->names.items[0]), s->names.items[0].at));
-        if (table_column_index(table, name_last(s->names.items[1])) >= 0) return JOB_FAIL(job, s->names.items[1].at, "duplicate column name %s", name_last(s->names.items[1]));
+        if (table_column_index(table, name_last(s->names.items[1])) >= 0)
+            return JOB_FAIL(job, s->names.items[1].at, "duplicate column name %s", name_last(s->names.items[1]));
         column->name = name_last(s->names.items[1]);
         table_save_column(&job->catalog, table, column);
         return true;
@@ -109,8 +125,11 @@ bool alter_table(Execution *execution, const Object *object) {
 bool reshape_table(Job *job, const Statement *s, const Object *object) {
     Table *table = load_for_change(job, object);
     FOR_EACH (spec, s->columns) {
-        if (table_column_index(table, spec->name) < 0) TRY(add_column(job, table, spec));
-        else for (int kind = EDIT_TYPE; kind <= EDIT_COMMENT; kind++) TRY((kind == EDIT_DEFAULT && spec->identity) || edit_column(job, table, &(ColumnEdit){kind, *spec}));
+        if (table_column_index(table, spec->name) < 0)
+            TRY(add_column(job, table, spec));
+        else
+            for (int kind = EDIT_TYPE; kind <= EDIT_COMMENT; kind++)
+                TRY((kind == EDIT_DEFAULT && spec->identity) || edit_column(job, table, &(ColumnEdit){kind, *spec}));
     }
     for (int i = table->columns.count; i--;) {
         bool wanted = false;
@@ -118,7 +137,9 @@ bool reshape_table(Job *job, const Statement *s, const Object *object) {
         if (!wanted) TRY(drop_column(job, table, table->columns.items[i].name, s->at));
     }
     for (int i = 0; i < s->columns.count; i++)
-        if (table_column_index(table, s->columns.items[i].name) != i) return JOB_FAIL(job, s->columns.items[i].at, "CREATE OR ALTER cannot reorder columns, and adds them only at the end");
+        if (table_column_index(table, s->columns.items[i].name) != i)
+            return JOB_FAIL(job, s->columns.items[i].at,
+                            "CREATE OR ALTER cannot reorder columns, and adds them only at the end");
     Keys keys = table_keys(&job->catalog, table);
     FOR_EACH (key, keys) table_drop_key(&job->catalog, table, key);
     options_clear(job, object);

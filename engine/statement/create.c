@@ -10,7 +10,9 @@
 bool give_created(Execution *execution, const Creation *made) {
     const char *noun = KINDS[made->object->kind].noun, *name = object_bare_name(execution->job->arena, made->object);
     if (execution->result || (made->existed && execution->statement->or_alter)) return true;
-    return made->existed ? give_status(execution, "%s already exists, statement succeeded.", name) : give_status(execution, "%c%s %s successfully created.", ascii_upper(noun[0]), noun + 1, name);
+    return made->existed
+               ? give_status(execution, "%s already exists, statement succeeded.", name)
+               : give_status(execution, "%c%s %s successfully created.", ascii_upper(noun[0]), noun + 1, name);
 }
 
 static bool read_flag(Job *job, const Statement *s, const char *name, bool *out) {
@@ -25,12 +27,17 @@ static Stream *new_stream(Job *job, const Statement *s) {
     Stream *stream = NEW(job->arena, Stream);
     Binder binder;
     bool insert_only;
-    if (s->other_kind != KIND_TABLE) return JOB_NULL(job, s->other.at, "a stream ON %s is not supported", KINDS[s->other_kind].keyword);
+    if (s->other_kind != KIND_TABLE)
+        return JOB_NULL(job, s->other.at, "a stream ON %s is not supported", KINDS[s->other_kind].keyword);
     const Object *table = resolve(job, KIND_TABLE, s->other);
     TRY(table && access_require(job, table, "SELECT", s->other.at));
-    *stream = (Stream){.source = table->id, .offset = MAX(job->state.version, mark_at(&job->catalog, table->id, LATEST).version), .renewed = job->now};
-    TRY(read_flag(job, s, "APPEND_ONLY", &stream->append_only) && read_flag(job, s, "SHOW_INITIAL_ROWS", &stream->initial) && read_flag(job, s, "INSERT_ONLY", &insert_only));
-    if (insert_only) return JOB_NULL(job, s->at, "INSERT_ONLY is for external tables; a stream on a table takes APPEND_ONLY");
+    *stream = (Stream){.source = table->id,
+                       .offset = MAX(job->state.version, mark_at(&job->catalog, table->id, LATEST).version),
+                       .renewed = job->now};
+    TRY(read_flag(job, s, "APPEND_ONLY", &stream->append_only) &&
+        read_flag(job, s, "SHOW_INITIAL_ROWS", &stream->initial) && read_flag(job, s, "INSERT_ONLY", &insert_only));
+    if (insert_only)
+        return JOB_NULL(job, s->at, "INSERT_ONLY is for external tables; a stream on a table takes APPEND_ONLY");
     binder_start(&binder, job);
     return !s->point || bind_point(&binder, s->point, table, &stream->offset) ? stream : NULL;
 }
@@ -63,11 +70,15 @@ static bool define_view(Job *job, const Statement *s, const Object *view) {
     bool ok = s->query ? bind_query(&binder, s->query, &relation) : JOB_FAIL(job, s->at, "a view needs AS and a query");
     binder_leave(&binder, saved);
     TRY(ok);
-    if (s->columns.count && s->columns.count != relation.columns.count) return JOB_FAIL(job, s->at, "%d column(s) are declared, and the query has %d", s->columns.count, relation.columns.count);
+    if (s->columns.count && s->columns.count != relation.columns.count)
+        return JOB_FAIL(job, s->at, "%d column(s) are declared, and the query has %d", s->columns.count,
+                        relation.columns.count);
     for (int i = 0; i < relation.columns.count; i++) {
-        Column column = s->columns.count ? column_from_spec(&s->columns.items[i]) : (Column){.name = relation.columns.items[i].name};
+        Column column = s->columns.count ? column_from_spec(&s->columns.items[i])
+                                         : (Column){.name = relation.columns.items[i].name};
         column.type = relation.columns.items[i].expr->type;
-        if (table_column_index(&(Table){.columns = columns}, column.name) >= 0) return JOB_FAIL(job, s->at, "duplicate column name %s", name_text(job->arena, column.name));
+        if (table_column_index(&(Table){.columns = columns}, column.name) >= 0)
+            return JOB_FAIL(job, s->at, "duplicate column name %s", name_text(job->arena, column.name));
         PUSH(job->arena, columns, column);
     }
     table_declare(&job->catalog, view, columns);
@@ -79,7 +90,10 @@ static bool check_function(Job *job, const Statement *s, const Table *signature)
     Exprs args = {0};
     Expr *scalar;
     Relation table;
-    if (!same(s->routine.language, "SQL")) return JOB_FAIL(job, s->at, "functions in %s are not supported: only SQL functions are, and procedures in other languages", s->routine.language);
+    if (!same(s->routine.language, "SQL"))
+        return JOB_FAIL(job, s->at,
+                        "functions in %s are not supported: only SQL functions are, and procedures in other languages",
+                        s->routine.language);
     binder_start(&binder, job);
     binder.describing = true;
     Rel *row = rel_new(&binder.plan, REL_ONE_ROW, NULL);
@@ -93,12 +107,15 @@ static bool define_routine(Job *job, const Statement *s, const Object *object) {
     Columns parameters = {0};
     const char *result = "";
     FOR_EACH (spec, s->columns) PUSH(job->arena, parameters, column_from_spec(spec));
-    FOR_EACH (spec, routine->result_columns) result = arena_printf(job->arena, "%s%s%s %s", result, *result ? ", " : "", name_text(job->arena, spec->name), TYPE_NAME(spec->type));
+    FOR_EACH (spec, routine->result_columns)
+        result = arena_printf(job->arena, "%s%s%s %s", result, *result ? ", " : "", name_text(job->arena, spec->name),
+                              TYPE_NAME(spec->type));
     const Table *signature = table_declare(catalog, object, parameters);
     for (int i = 0; i < parameters.count; i++) TRY(check_new_column(job, signature, i, s->columns.items[i].at));
     property_set(catalog, object->id, "body", s->body);
     property_set(catalog, object->id, "language", routine->language);
-    property_set(catalog, object->id, "table", routine->returns_table ? arena_printf(job->arena, "(%s)", result) : NULL);
+    property_set(catalog, object->id, "table",
+                 routine->returns_table ? arena_printf(job->arena, "(%s)", result) : NULL);
     property_set_int(catalog, object->id, "returns", type_pack(routine->returns));
     property_set_int(catalog, object->id, "strict", routine->strict);
     property_set_int(catalog, object->id, "as_caller", routine->as_caller);
@@ -116,7 +133,12 @@ static bool define_container(Execution *execution, const Object *source, const C
         return true;
     }
     const Object *public = object_find(&job->catalog, object->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
-    if (!public && !source && !made->existed) public = object_insert(&job->catalog, (Object){.parent = object->id, .kind = KIND_SCHEMA, .name = DEFAULT_SCHEMA, .owner = object->owner, .created = job->now});
+    if (!public && !source && !made->existed)
+    public = object_insert(&job->catalog, (Object){.parent = object->id,
+                                                   .kind = KIND_SCHEMA,
+                                                   .name = DEFAULT_SCHEMA,
+                                                   .owner = object->owner,
+                                                   .created = job->now});
     standing->database = object->id;
     standing->schema = public ? public->id : 0;
     return true;
@@ -134,7 +156,9 @@ static bool define(Execution *execution, const Object *source, const Creation *m
     case KIND_VIEW: return define_view(job, s, made->object);
     case KIND_FUNCTION:
     case KIND_PROCEDURE: return define_routine(job, s, made->object);
-    case KIND_SEQUENCE: return property_int(&job->catalog, made->object->id, "INCREMENT", 1) || JOB_FAIL(job, s->at, "the INCREMENT of a sequence cannot be 0");
+    case KIND_SEQUENCE:
+        return property_int(&job->catalog, made->object->id, "INCREMENT", 1) ||
+               JOB_FAIL(job, s->at, "the INCREMENT of a sequence cannot be 0");
     case KIND_WAREHOUSE: session_use_warehouse(job->session, made->object->name); return true;
     default: return true;
     }
@@ -149,11 +173,13 @@ bool run_create(Execution *execution) {
     if (s->object == KIND_DYNAMIC_TABLE) return JOB_FAIL(job, s->at, "CREATE DYNAMIC TABLE is not supported");
     if (s->object == KIND_STREAM) return create_stream(execution, &made) && give_created(execution, &made);
     if (s->clone && s->object != KIND_TASK) {
-        if (s->object > KIND_SCHEMA) return JOB_FAIL(job, s->at, "cloning a %s is not supported", KINDS[s->object].noun);
+        if (s->object > KIND_SCHEMA)
+            return JOB_FAIL(job, s->at, "cloning a %s is not supported", KINDS[s->object].noun);
         TRY((source = resolve(job, s->object, s->other)) && access_require(job, source, "USAGE", s->other.at));
     }
     const Object *replaced = s->object == KIND_TASK && s->or_replace ? resolve(job, KIND_TASK, s->name) : NULL;
     bool routine = s->object == KIND_FUNCTION || s->object == KIND_PROCEDURE;
-    TRY((!replaced || task_prepare_drop(job, replaced, s->at)) && object_create(job, s, routine ? routine_stored_name(job->arena, s) : name_last(s->name), &made));
+    TRY((!replaced || task_prepare_drop(job, replaced, s->at)) &&
+        object_create(job, s, routine ? routine_stored_name(job->arena, s) : name_last(s->name), &made));
     return ((made.existed && s->if_exists) || define(execution, source, &made)) && give_created(execution, &made);
 }

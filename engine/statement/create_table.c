@@ -8,11 +8,13 @@
 #include "syntax/lexer.h"
 
 Column column_from_spec(const ColumnSpec *spec) {
-    return (Column){0, spec->name, spec->type, spec->not_null, spec->fallback, spec->start, spec->step, spec->start, spec->comment};
+    return (Column){0,           spec->name, spec->type,  spec->not_null, spec->fallback,
+                    spec->start, spec->step, spec->start, spec->comment};
 }
 
 bool check_file_format(Job *job, const Object *table) {
-    return file_options_read(job, job->arena, property_get(&job->catalog, table->id, "STAGE_FILE_FORMAT"), &(FileOptions){0});
+    return file_options_read(job, job->arena, property_get(&job->catalog, table->id, "STAGE_FILE_FORMAT"),
+                             &(FileOptions){0});
 }
 
 bool check_new_column(Job *job, const Table *table, int index, Position at) {
@@ -20,9 +22,12 @@ bool check_new_column(Job *job, const Table *table, int index, Position at) {
     Binder binder;
     binder_start(&binder, job);
     if (index >= COLUMN_LIMIT) return JOB_FAIL(job, at, "a table can have at most %d columns", COLUMN_LIMIT);
-    if (table_column_index(table, column->name) < index) return JOB_FAIL(job, at, "duplicate column name %s", name_text(job->arena, column->name));
-    if (!column->type.kind) return JOB_FAIL(job, at, "the column %s needs a data type", name_text(job->arena, column->name));
-    if (column->step && (!type_is_numeric(column->type) || column->fallback)) return JOB_FAIL(job, at, "the identity column %s must be a number with no DEFAULT", column->name);
+    if (table_column_index(table, column->name) < index)
+        return JOB_FAIL(job, at, "duplicate column name %s", name_text(job->arena, column->name));
+    if (!column->type.kind)
+        return JOB_FAIL(job, at, "the column %s needs a data type", name_text(job->arena, column->name));
+    if (column->step && (!type_is_numeric(column->type) || column->fallback))
+        return JOB_FAIL(job, at, "the identity column %s must be a number with no DEFAULT", column->name);
     return bind_default(&binder, table, column) || error_locate(job->error, at);
 }
 
@@ -32,8 +37,10 @@ static const char *reference_text(Job *job, const Table *table, const KeySpec *s
     const Table *other = target->id == table->id ? table : table_load(&job->catalog, target);
     const char *text = object_full_name(&job->catalog, target);
     FOR_EACH (name, spec->referenced) {
-        if (table_column_index(other, *name) < 0) return JOB_NULL(job, spec->at, "table %s has no column %s", target->name, name_text(job->arena, *name));
-        text = arena_printf(job->arena, "%s%s%s", text, name == spec->referenced.items ? " (" : ", ", name_text(job->arena, *name));
+        if (table_column_index(other, *name) < 0)
+            return JOB_NULL(job, spec->at, "table %s has no column %s", target->name, name_text(job->arena, *name));
+        text = arena_printf(job->arena, "%s%s%s", text, name == spec->referenced.items ? " (" : ", ",
+                            name_text(job->arena, *name));
     }
     return arena_printf(job->arena, "%s%s", text, spec->referenced.count ? ")" : "");
 }
@@ -41,11 +48,14 @@ static const char *reference_text(Job *job, const Table *table, const KeySpec *s
 bool add_keys(Job *job, Table *table, KeySpecs keys) {
     FOR_EACH (spec, keys) {
         Key key = {.kind = spec->kind, .name = spec->name};
-        if (key.kind == KEY_PRIMARY && table_primary_key(&job->catalog, table).count) return JOB_FAIL(job, spec->at, "the table already has a primary key");
+        if (key.kind == KEY_PRIMARY && table_primary_key(&job->catalog, table).count)
+            return JOB_FAIL(job, spec->at, "the table already has a primary key");
         if (key.kind == KEY_FOREIGN) TRY(key.target = reference_text(job, table, spec));
         FOR_EACH (name, spec->columns) {
             int index = table_column_index(table, *name);
-            if (index < 0) return JOB_FAIL(job, spec->at, "the key names the column %s, which does not exist", name_text(job->arena, *name));
+            if (index < 0)
+                return JOB_FAIL(job, spec->at, "the key names the column %s, which does not exist",
+                                name_text(job->arena, *name));
             PUSH(job->arena, key.columns, index);
         }
         table_add_key(&job->catalog, table, key);
@@ -72,12 +82,16 @@ static void copy_table(Job *job, const Object *source, const Object *copy, int64
 }
 
 static bool columns_of_query(Job *job, const Statement *s, Fields fields, Columns *columns) {
-    if (s->columns.count && s->columns.count != fields.count) return JOB_FAIL(job, s->at, "%d column(s) are declared, and the query has %d", s->columns.count, fields.count);
+    if (s->columns.count && s->columns.count != fields.count)
+        return JOB_FAIL(job, s->at, "%d column(s) are declared, and the query has %d", s->columns.count, fields.count);
     for (int i = 0; i < fields.count; i++) {
-        Column column = s->columns.count ? column_from_spec(&s->columns.items[i]) : (Column){.name = fields.items[i].name};
+        Column column =
+            s->columns.count ? column_from_spec(&s->columns.items[i]) : (Column){.name = fields.items[i].name};
         Type type = fields.items[i].type;
         if (!column.type.kind) column.type = type.kind ? type : type_of(TYPE_VARCHAR);
-        if (!type_can_cast(type, column.type)) return JOB_FAIL(job, s->at, "column %s: cannot convert %s to %s", column.name, type_kind_name(type.kind), type_kind_name(column.type.kind));
+        if (!type_can_cast(type, column.type))
+            return JOB_FAIL(job, s->at, "column %s: cannot convert %s to %s", column.name, type_kind_name(type.kind),
+                            type_kind_name(column.type.kind));
         PUSH(job->arena, *columns, column);
     }
     return true;
@@ -91,8 +105,11 @@ static bool insert_all(Job *job, Editor *editor, const Rows *rows) {
     while ((step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW) {
         for (int i = 0; i < rows->fields.count; i++) {
             const Column *column = &editor->table->columns.items[i];
-            bool ok = row[i].null ? !column->not_null || JOB_FAIL(job, NOWHERE, "NULL is not allowed in a NOT NULL column")
-                : type_equal(rows->fields.items[i].type, column->type) || value_cast(&(Conversion){&scratch, job->zone, job->error}, rows->fields.items[i].type, column->type, &row[i]);
+            bool ok = row[i].null
+                          ? !column->not_null || JOB_FAIL(job, NOWHERE, "NULL is not allowed in a NOT NULL column")
+                          : type_equal(rows->fields.items[i].type, column->type) ||
+                                value_cast(&(Conversion){&scratch, job->zone, job->error}, rows->fields.items[i].type,
+                                           column->type, &row[i]);
             if (!ok) return error_prefix(job->error, "column %s: ", column->name), false;
         }
         editor_insert(editor, row);
@@ -105,7 +122,8 @@ static bool insert_all(Job *job, Editor *editor, const Rows *rows) {
 static bool define_table(Job *job, const Statement *s, const Object *object, Columns columns, const Rows *rows) {
     Table *table = NEW(job->arena, Table);
     *table = (Table){object, object->id, columns};
-    for (int i = 0; i < columns.count; i++) TRY(check_new_column(job, table, i, i < s->columns.count ? s->columns.items[i].at : s->at));
+    for (int i = 0; i < columns.count; i++)
+        TRY(check_new_column(job, table, i, i < s->columns.count ? s->columns.items[i].at : s->at));
     if (!columns.count) return JOB_FAIL(job, s->at, "a table needs a column");
     table = table_create(&job->catalog, object, columns);
     Editor editor;
@@ -129,17 +147,22 @@ bool create_table(Execution *execution) {
     Dml dml = {0};
     Creation made;
     int64_t version = s->clone ? LATEST : 0;
-    if (s->or_alter && (s->query || s->like || s->clone)) return JOB_FAIL(job, s->at, "CREATE OR ALTER TABLE takes columns, not AS, LIKE or CLONE");
+    if (s->or_alter && (s->query || s->like || s->clone))
+        return JOB_FAIL(job, s->at, "CREATE OR ALTER TABLE takes columns, not AS, LIKE or CLONE");
     if (s->query && !exists_already(job, s)) {
-        TRY((rows = dml_prepare(job, &dml, s)) && columns_of_query(job, s, relation_fields(job->arena, &dml.created), &columns) && dml_consume_streams(job, &dml));
+        TRY((rows = dml_prepare(job, &dml, s)) &&
+            columns_of_query(job, s, relation_fields(job->arena, &dml.created), &columns) &&
+            dml_consume_streams(job, &dml));
     } else if (s->like || s->clone) {
         binder_start(&dml.binder, job);
-        TRY((source = resolve(job, KIND_TABLE, s->other)) && access_require(job, source, "SELECT", s->other.at) && (!s->point || bind_point(&dml.binder, s->point, source, &version)));
+        TRY((source = resolve(job, KIND_TABLE, s->other)) && access_require(job, source, "SELECT", s->other.at) &&
+            (!s->point || bind_point(&dml.binder, s->point, source, &version)));
     } else {
         FOR_EACH (spec, s->columns) PUSH(job->arena, columns, column_from_spec(spec));
     }
     // The source is copied before OR REPLACE drops it, so a temporary one must not be purged yet.
-    if (source && source->session && s->or_replace && same(name_last(s->name), source->name)) return JOB_FAIL(job, s->at, "a temporary table cannot replace itself");
+    if (source && source->session && s->or_replace && same(name_last(s->name), source->name))
+        return JOB_FAIL(job, s->at, "a temporary table cannot replace itself");
     TRY(job_write(job) && object_create(job, s, name_last(s->name), &made));
     if (made.existed) return s->or_alter ? reshape_table(job, s, made.object) : give_created(execution, &made);
     TRY(options_store(job, made.object, s->options) && check_file_format(job, made.object));
@@ -148,7 +171,10 @@ bool create_table(Execution *execution) {
 }
 
 static void copy_definition(Job *job, const Object *source, const Object *copy) {
-    DB_RUN(job->catalog.db, "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND key <> 'resumed'", INT(copy->id), INT(source->id));
+    DB_RUN(
+        job->catalog.db,
+        "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND key <> 'resumed'",
+        INT(copy->id), INT(source->id));
     table_declare(&job->catalog, copy, table_load(&job->catalog, source)->columns);
 }
 
@@ -156,14 +182,18 @@ static void copy_children(Job *job, const Object *source, const Object *copy, Ma
     Objects children = object_children(&job->catalog, source->id);
     FOR_EACH (item, children) {
         Object child = **item;
-        if (child.dropped || child.session || child.id == copy->id || !access_has(job, &child, child.kind == KIND_TABLE ? "SELECT" : ANY_PRIVILEGE)) continue;
+        if (child.dropped || child.session || child.id == copy->id ||
+            !access_has(job, &child, child.kind == KIND_TABLE ? "SELECT" : ANY_PRIVILEGE))
+            continue;
         child.parent = copy->id;
         child.owner = copy->owner;
         child.created = job->now;
         Object *made = *map_slot(copies, KEY_OF((*item)->id)) = object_insert(&job->catalog, child);
         PUSH(job->arena, *originals, *item);
-        if (child.kind == KIND_TABLE) copy_table(job, *item, made, LATEST);
-        else copy_definition(job, *item, made);
+        if (child.kind == KIND_TABLE)
+            copy_table(job, *item, made, LATEST);
+        else
+            copy_definition(job, *item, made);
         copy_children(job, *item, made, copies, originals);
     }
 }
@@ -174,7 +204,9 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
     const Catalog *catalog = &job->catalog;
     SCOPED_MAP(copies);
     Objects originals = {0};
-    if (execution->statement->point) return JOB_FAIL(job, execution->statement->point->at, "cloning a %s AT or BEFORE a point is not supported", KINDS[source->kind].noun);
+    if (execution->statement->point)
+        return JOB_FAIL(job, execution->statement->point->at, "cloning a %s AT or BEFORE a point is not supported",
+                        KINDS[source->kind].noun);
     options_copy(job, source->id, copy->id);
     copy_children(job, source, copy, &copies, &originals);
     FOR_EACH (original, originals) {
@@ -189,7 +221,11 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
         if (made->kind != KIND_STREAM) continue;
         Stream *stream = stream_load(catalog, *original);
         const Object *twin = map_get(&copies, KEY_OF(stream->source));
-        if (twin) *stream = (Stream){.source = twin->id, .append_only = stream->append_only, .offset = catalog->write->version, .renewed = job->now};
+        if (twin)
+            *stream = (Stream){.source = twin->id,
+                               .append_only = stream->append_only,
+                               .offset = catalog->write->version,
+                               .renewed = job->now};
         stream->object = made;
         stream_save(catalog, stream);
     }

@@ -14,7 +14,9 @@ static bool bind_afresh(Job *job, Dml *dml, const Statement *s) {
 static Rows *run_plan(Job *job, Dml *dml) {
     Fields fields = {0};
     FOR_EACH (output, dml->rel->outputs) PUSH(job->arena, fields, (Field){"", output->type});
-    if (fields.count > 2 * COLUMN_LIMIT - 1) return FAIL_NULL(job->error, EFBIG, NOWHERE, "the statement stores more than the limit of %d values for each row", 2 * COLUMN_LIMIT - 1);
+    if (fields.count > 2 * COLUMN_LIMIT - 1)
+        return FAIL_NULL(job->error, EFBIG, NOWHERE,
+                         "the statement stores more than the limit of %d values for each row", 2 * COLUMN_LIMIT - 1);
     Rows *rows = job_keep_rows(job, job_rows(job, fields));
     return plan_run(&dml->binder.plan, dml->rel, rows) ? rows : NULL;
 }
@@ -25,8 +27,10 @@ static bool still_valid(Job *job, const Dml *dml, StoreState seen) {
     FOR_EACH (stream, dml->binder.plan.streams) TRY(stream_is_unmoved(job, *stream));
     FOR_EACH (action, dml->actions) {
         const Object *object = object_get(&job->catalog, action->table->id), *before = action->table->object;
-        TRY(object_is_alive(&job->catalog, object) && same(object->name, before->name) && property_int(&job->catalog, object->id, "altered", 0) <= seen.serial);
-        TRY(!ids_contain(dml->binder.plan.tables, object->id) || mark_at(&job->catalog, object->id, LATEST).version <= seen.version);
+        TRY(object_is_alive(&job->catalog, object) && same(object->name, before->name) &&
+            property_int(&job->catalog, object->id, "altered", 0) <= seen.serial);
+        TRY(!ids_contain(dml->binder.plan.tables, object->id) ||
+            mark_at(&job->catalog, object->id, LATEST).version <= seen.version);
     }
     return true;
 }
@@ -67,7 +71,9 @@ static bool first_match(Applier *a, Action *action, int64_t rid, bool *ok) {
     if (!*earlier) return (*earlier = action), true;
     if ((*earlier)->kind == CHANGE_DELETE && action->kind == CHANGE_DELETE) return false;
     a->repeated++;
-    *ok = !a->strict || JOB_FAIL(a->job, action->at, "duplicate row detected during DML action: several source rows match one row of %s", action->table->object->name);
+    *ok = !a->strict || JOB_FAIL(a->job, action->at,
+                                 "duplicate row detected during DML action: several source rows match one row of %s",
+                                 action->table->object->name);
     return false;
 }
 
@@ -76,18 +82,24 @@ static bool apply_action(Applier *a, int index, const Value *rid, Value *part) {
     Editor *editor = a->editors[index];
     Value *values = part + 1;
     bool ok = true;
-    if (part->n == ACTION_SKIPPED || (action->kind != CHANGE_INSERT && !first_match(a, action, (int64_t)rid->n, &ok))) return ok;
+    if (part->n == ACTION_SKIPPED || (action->kind != CHANGE_INSERT && !first_match(a, action, (int64_t)rid->n, &ok)))
+        return ok;
     for (int i = 0; i < action->columns.count; i++) {
         const Column *column = &editor->table->columns.items[action->columns.items[i]];
         if (column->step && part->n == ACTION_TAKEN_WITH_IDENTITY) {
             values[i] = editor_next_identity(editor, i);
-            TRY(value_cast(&(Conversion){a->job->arena, NULL, a->job->error}, type_of(TYPE_NUMBER), column->type, &values[i]));
+            TRY(value_cast(&(Conversion){a->job->arena, NULL, a->job->error}, type_of(TYPE_NUMBER), column->type,
+                           &values[i]));
         }
-        if (values[i].null && column->not_null) return JOB_FAIL(a->job, action->at, "column %s: NULL is not allowed in a NOT NULL column", column->name);
+        if (values[i].null && column->not_null)
+            return JOB_FAIL(a->job, action->at, "column %s: NULL is not allowed in a NOT NULL column", column->name);
     }
-    if (action->kind == CHANGE_INSERT) editor_insert(editor, values);
-    else if (action->kind == CHANGE_UPDATE) editor_update(editor, &a->updates[index], (int64_t)rid->n, values);
-    else editor_delete(editor, (int64_t)rid->n);
+    if (action->kind == CHANGE_INSERT)
+        editor_insert(editor, values);
+    else if (action->kind == CHANGE_UPDATE)
+        editor_update(editor, &a->updates[index], (int64_t)rid->n, values);
+    else
+        editor_delete(editor, (int64_t)rid->n);
     action->count++;
     return true;
 }
@@ -101,7 +113,8 @@ static bool apply_rows(Applier *a, const Rows *rows) {
             if (actions[j].table->id == actions[i].table->id) a->editors[i] = a->editors[j];
         if (a->editors[i]) continue;
         if (a->statement->overwrite) TRY(access_require(job, actions[i].table->object, "DELETE", actions[i].at));
-        editor_open(a->editors[i] = NEW(job->arena, Editor), &job->catalog, table_load(&job->catalog, actions[i].table->object), job->now);
+        editor_open(a->editors[i] = NEW(job->arena, Editor), &job->catalog,
+                    table_load(&job->catalog, actions[i].table->object), job->now);
         if (a->statement->overwrite) editor_truncate(a->editors[i]);
     }
     SCOPED_CURSOR(cursor, rows);
@@ -124,7 +137,9 @@ static bool give_counts(Execution *execution, const Applier *a) {
     for (ChangeKind change = CHANGE_INSERT; change <= CHANGE_DELETE; change++)
         FOR_EACH (action, a->dml->actions) {
             if (action->kind != change) continue;
-            const char *name = arena_printf(arena, "number of rows %s%s%s", verbs[change], kind == STATEMENT_MULTI_INSERT ? " into " : "", kind == STATEMENT_MULTI_INSERT ? action->table->object->name : "");
+            const char *name = arena_printf(arena, "number of rows %s%s%s", verbs[change],
+                                            kind == STATEMENT_MULTI_INSERT ? " into " : "",
+                                            kind == STATEMENT_MULTI_INSERT ? action->table->object->name : "");
             int i = 0;
             while (i < fields.count && !same(fields.items[i].name, name)) i++;
             if (i == fields.count) {
@@ -147,8 +162,15 @@ bool run_dml(Execution *execution) {
     Dml dml;
     const Rows *rows = dml_prepare(job, &dml, s);
     TRY(rows);
-    Applier a = {job, s, &dml, NEW_ARRAY(job->arena, Editor *, dml.actions.count), NEW_ARRAY(job->arena, RowUpdate, dml.actions.count), {0}, 0,
-                 session_parameter_on(job->session, s->kind == STATEMENT_MERGE ? "ERROR_ON_NONDETERMINISTIC_MERGE" : "ERROR_ON_NONDETERMINISTIC_UPDATE")};
+    Applier a = {job,
+                 s,
+                 &dml,
+                 NEW_ARRAY(job->arena, Editor *, dml.actions.count),
+                 NEW_ARRAY(job->arena, RowUpdate, dml.actions.count),
+                 {0},
+                 0,
+                 session_parameter_on(job->session, s->kind == STATEMENT_MERGE ? "ERROR_ON_NONDETERMINISTIC_MERGE"
+                                                                               : "ERROR_ON_NONDETERMINISTIC_UPDATE")};
     bool ok = apply_rows(&a, rows);
     for (int i = 0; i < dml.actions.count && a.editors[i]; i++) {
         db_query_close(&a.updates[i].query);

@@ -4,7 +4,9 @@
 
 Table *dml_target(Job *job, Name name, const char *privilege) {
     const Object *object = resolve_any(job, KIND_TABLE, name);
-    if (object && object->kind != KIND_TABLE) return JOB_NULL(job, name.at, "%s is a %s, which DML cannot change", name_text(job->arena, object->name), KINDS[object->kind].noun);
+    if (object && object->kind != KIND_TABLE)
+        return JOB_NULL(job, name.at, "%s is a %s, which DML cannot change", name_text(job->arena, object->name),
+                        KINDS[object->kind].noun);
     return object && access_require(job, object, privilege, name.at) ? table_load(&job->catalog, object) : NULL;
 }
 
@@ -13,15 +15,20 @@ static bool find_columns(Binder *b, const Table *table, const char *alias, Names
     FOR_EACH (name, names) {
         int index = table_column_index(table, name_last(*name));
         const char *qualifier = name->parts.count > 1 ? name->parts.items[name->parts.count - 2] : NULL;
-        if (qualifier && !same(qualifier, alias) && !same(qualifier, table->object->name)) return BIND_FAIL(b, name->at, "%s is not the table being changed", name_text(b->arena, qualifier));
+        if (qualifier && !same(qualifier, alias) && !same(qualifier, table->object->name))
+            return BIND_FAIL(b, name->at, "%s is not the table being changed", name_text(b->arena, qualifier));
         if (index < 0) {
             Suggestion suggestion = {.wanted = name_last(*name)};
             FOR_EACH (column, table->columns) suggestion_offer(&suggestion, column->name);
-            return BIND_FAIL(b, name->at, "invalid identifier: table %s has no column %s%s", name_text(b->arena, table->object->name), name_text(b->arena, name_last(*name)),
-                             suggestion.best ? arena_printf(b->arena, " (did you mean %s?)", name_text(b->arena, suggestion.best)) : "");
+            return BIND_FAIL(b, name->at, "invalid identifier: table %s has no column %s%s",
+                             name_text(b->arena, table->object->name), name_text(b->arena, name_last(*name)),
+                             suggestion.best
+                                 ? arena_printf(b->arena, " (did you mean %s?)", name_text(b->arena, suggestion.best))
+                                 : "");
         }
         FOR_EACH (earlier, *out)
-            if (*earlier == index) return BIND_FAIL(b, name->at, "the column %s is named twice", name_text(b->arena, name_last(*name)));
+            if (*earlier == index)
+                return BIND_FAIL(b, name->at, "the column %s is named twice", name_text(b->arena, name_last(*name)));
         PUSH(b->arena, *out, index);
     }
     return true;
@@ -41,19 +48,26 @@ static Expr *stored_value(Binder *b, const Table *table, int index, Expr *value)
     const Column *column = &table->columns.items[index];
     if (!value) return bind_default(b, table, column);
     // Storing text as it is in a VARIANT is nearly always a forgotten PARSE_JSON, and Snowflake refuses it too.
-    if (type_is_json(column->type) && value->type.kind == TYPE_VARCHAR && !(value->kind == EXPR_CONSTANT && value->value.null))
-        return BIND_NULL(b, value->at, "column %s: expected %s but got VARCHAR; use PARSE_JSON or TO_VARIANT", column->name, type_kind_name(column->type.kind));
+    if (type_is_json(column->type) && value->type.kind == TYPE_VARCHAR &&
+        !(value->kind == EXPR_CONSTANT && value->value.null))
+        return BIND_NULL(b, value->at, "column %s: expected %s but got VARCHAR; use PARSE_JSON or TO_VARIANT",
+                         column->name, type_kind_name(column->type.kind));
     Expr *cast = expr_cast(b, value, column->type);
-    if (!cast) error_prefix(b->job->error, "column %s: ", column->name);
-    else if (cast->kind == EXPR_CALL && cast != value) cast->name = column->name;
+    if (!cast)
+        error_prefix(b->job->error, "column %s: ", column->name);
+    else if (cast->kind == EXPR_CALL && cast != value)
+        cast->name = column->name;
     return cast;
 }
 
 // Adds an action's part to a row of the query. `taken` is NULL if the action always is.
 static bool add_part(Binder *b, Action *action, Indexes given, Exprs values, Expr *taken, Exprs *row) {
     const Table *table = action->table;
-    if (given.count != values.count) return BIND_FAIL(b, action->at, "%d value(s) are given for %d column(s) of %s", values.count, given.count, name_text(b->arena, table->object->name));
-    if (!action->columns.count) action->columns = action->kind == CHANGE_INSERT ? table_all_columns(b->arena, table) : given;
+    if (given.count != values.count)
+        return BIND_FAIL(b, action->at, "%d value(s) are given for %d column(s) of %s", values.count, given.count,
+                         name_text(b->arena, table->object->name));
+    if (!action->columns.count)
+        action->columns = action->kind == CHANGE_INSERT ? table_all_columns(b->arena, table) : given;
     action->first = row->count;
     PUSH(b->arena, *row, NULL);
     int identities = 0, generated = 0;
@@ -64,12 +78,15 @@ static bool add_part(Binder *b, Action *action, Indexes given, Exprs values, Exp
         identities += table->columns.items[*index].step != 0;
         generated += table->columns.items[*index].step && !value;
         TRY(value = stored_value(b, table, *index, value));
-        if (taken && value->kind > EXPR_COLUMN) TRY(value = CALL_OF(b, "IFF", value->at, taken, value, expr_constant(b->arena, value->type, NULL_VALUE)));
+        if (taken && value->kind > EXPR_COLUMN)
+            TRY(value = CALL_OF(b, "IFF", value->at, taken, value, expr_constant(b->arena, value->type, NULL_VALUE)));
         PUSH(b->arena, *row, value);
     }
-    if (generated && (generated < identities || action->kind != CHANGE_INSERT)) return BIND_FAIL(b, action->at, "DEFAULT for this identity column is not supported here");
+    if (generated && (generated < identities || action->kind != CHANGE_INSERT))
+        return BIND_FAIL(b, action->at, "DEFAULT for this identity column is not supported here");
     Expr *flag = expr_int(b->arena, generated ? ACTION_TAKEN_WITH_IDENTITY : ACTION_TAKEN);
-    return (row->items[action->first] = taken ? CALL_OF(b, "IFF", NOWHERE, taken, flag, expr_int(b->arena, ACTION_SKIPPED)) : flag) != NULL;
+    return (row->items[action->first] =
+                taken ? CALL_OF(b, "IFF", NOWHERE, taken, flag, expr_int(b->arena, ACTION_SKIPPED)) : flag) != NULL;
 }
 
 static Action *add_action(Dml *dml, const Change *change, Table *table) {
@@ -99,19 +116,24 @@ static bool bind_insert_values(Dml *dml, const Statement *s, Table *table) {
     return true;
 }
 
-static Expr *truth(Binder *b, bool value) { return expr_constant(b->arena, type_of(TYPE_BOOLEAN), value_int(value)); }
+static Expr *truth(Binder *b, bool value) {
+    return expr_constant(b->arena, type_of(TYPE_BOOLEAN), value_int(value));
+}
 
 static Expr *holds(Binder *b, const Node *condition) {
-    return condition ? CALL_OF(b, "COALESCE", NOWHERE, bind_condition(b, condition, "WHEN"), truth(b, false)) : truth(b, true);
+    return condition ? CALL_OF(b, "COALESCE", NOWHERE, bind_condition(b, condition, "WHEN"), truth(b, false))
+                     : truth(b, true);
 }
 
 // Whether an INTO of INSERT ALL or FIRST takes the row.
 static bool bind_branch(Binder *b, const Statement *s, const Change *change, Expr **taken) {
     Exprs earlier = EXPRS(b->arena, truth(b, false));
     FOR_EACH (other, s->changes)
-        if (other->condition && (change->branch < 0 || (s->first_only && other->branch < change->branch))) PUSH(b->arena, earlier, holds(b, other->condition));
+        if (other->condition && (change->branch < 0 || (s->first_only && other->branch < change->branch)))
+            PUSH(b->arena, earlier, holds(b, other->condition));
     if (!change->condition && earlier.count == 1) return true;
-    return (*taken = CALL_OF(b, "AND", NOWHERE, holds(b, change->condition), CALL_OF(b, "NOT", NOWHERE, expr_call(b, "OR", NOWHERE, earlier)))) != NULL;
+    return (*taken = CALL_OF(b, "AND", NOWHERE, holds(b, change->condition),
+                             CALL_OF(b, "NOT", NOWHERE, expr_call(b, "OR", NOWHERE, earlier)))) != NULL;
 }
 
 static bool bind_insert(Dml *dml, const Statement *s) {
@@ -128,29 +150,37 @@ static bool bind_insert(Dml *dml, const Statement *s) {
         Exprs values = change->values.count ? (Exprs){0} : relation_exprs(b->arena, &source);
         Indexes given;
         Expr *taken = NULL;
-        TRY((table = dml_target(b->job, change->table, "INSERT")) && find_columns(b, table, NULL, change->columns, &given) && bind_nodes(b, change->values, &values));
-        TRY(bind_branch(b, s, change, &taken) && add_part(b, add_action(dml, change, table), given, values, taken, &row));
+        TRY((table = dml_target(b->job, change->table, "INSERT")) &&
+            find_columns(b, table, NULL, change->columns, &given) && bind_nodes(b, change->values, &values));
+        TRY(bind_branch(b, s, change, &taken) &&
+            add_part(b, add_action(dml, change, table), given, values, taken, &row));
     }
     dml->rel = rel_project(&b->plan, source.rel, row);
     return true;
 }
 
-static bool match_by_name(Binder *b, const Change *change, const Table *table, Visibles source, Indexes *given, Exprs *values) {
+static bool match_by_name(Binder *b, const Change *change, const Table *table, Visibles source, Indexes *given,
+                          Exprs *values) {
     *given = table_all_columns(b->arena, table);
     FOR_EACH (column, table->columns)
         FOR_EACH (candidate, source)
-            if (same(candidate->name, column->name) && values->count == column - table->columns.items) PUSH(b->arena, *values, candidate->expr);
-    return (values->count == given->count && source.count == given->count) || BIND_FAIL(b, change->at, "ALL BY NAME needs a source with exactly the target's columns");
+            if (same(candidate->name, column->name) && values->count == column - table->columns.items)
+                PUSH(b->arena, *values, candidate->expr);
+    return (values->count == given->count && source.count == given->count) ||
+           BIND_FAIL(b, change->at, "ALL BY NAME needs a source with exactly the target's columns");
 }
 
-static bool bind_change(Dml *dml, const Statement *s, const Change *change, Table *table, Visibles source, Expr *taken, Exprs *row) {
+static bool bind_change(Dml *dml, const Statement *s, const Change *change, Table *table, Visibles source, Expr *taken,
+                        Exprs *row) {
     static const char *const privileges[] = {"INSERT", "UPDATE", "DELETE"};
     Binder *b = &dml->binder;
     Indexes given = {0};
     Exprs values = {0};
     TRY(access_require(b->job, table->object, privileges[change->kind], change->at));
-    if (change->by_name) TRY(match_by_name(b, change, table, source, &given, &values));
-    else if (change->kind != CHANGE_DELETE) TRY(find_columns(b, table, s->alias, change->columns, &given) && bind_nodes(b, change->values, &values));
+    if (change->by_name)
+        TRY(match_by_name(b, change, table, source, &given, &values));
+    else if (change->kind != CHANGE_DELETE)
+        TRY(find_columns(b, table, s->alias, change->columns, &given) && bind_nodes(b, change->values, &values));
     return add_part(b, add_action(dml, change, table), given, values, taken, row);
 }
 
@@ -161,7 +191,9 @@ static Expr *bind_choice(Binder *b, const Statement *s, Expr *rid, Scope *both, 
     FOR_EACH (change, s->changes) {
         bool inserts = change->kind == CHANGE_INSERT;
         b->scope = inserts ? source : both;
-        PUSH(b->arena, choice, CALL_OF(b, "AND", NOWHERE, inserts ? unmatched : CALL_OF(b, "NOT", NOWHERE, unmatched), holds(b, change->condition)));
+        PUSH(b->arena, choice,
+             CALL_OF(b, "AND", NOWHERE, inserts ? unmatched : CALL_OF(b, "NOT", NOWHERE, unmatched),
+                     holds(b, change->condition)));
         PUSH(b->arena, choice, expr_int(b->arena, change - s->changes.items));
     }
     return expr_call(b, "CASE", NOWHERE, choice);
@@ -183,7 +215,9 @@ static bool bind_modification(Dml *dml, const Statement *s) {
     }
     FOR_EACH (column, source.columns) PUSH(b->arena, both->columns, *column);
     if (s->where) TRY(condition = bind_condition(b, s->where, "WHERE"));
-    Rel *rel = s->from ? rel_join(&b->plan, s->kind == STATEMENT_MERGE ? JOIN_LEFT : JOIN_INNER, source.rel, target.rel, condition) : rel_filter(&b->plan, target.rel, condition);
+    Rel *rel = s->from ? rel_join(&b->plan, s->kind == STATEMENT_MERGE ? JOIN_LEFT : JOIN_INNER, source.rel, target.rel,
+                                  condition)
+                       : rel_filter(&b->plan, target.rel, condition);
     if (s->kind == STATEMENT_MERGE) {
         TRY(choice = bind_choice(b, s, rid, both, source_only));
         rel = rel_passing(&b->plan, REL_PROJECT, rel);
@@ -192,7 +226,8 @@ static bool bind_modification(Dml *dml, const Statement *s) {
     Exprs row = EXPRS(b->arena, rid);
     FOR_EACH (change, s->changes) {
         b->scope = change->kind == CHANGE_INSERT ? source_only : both;
-        Expr *taken = choice ? CALL_OF(b, "EQUAL_NULL", NOWHERE, choice, expr_int(b->arena, change - s->changes.items)) : NULL;
+        Expr *taken =
+            choice ? CALL_OF(b, "EQUAL_NULL", NOWHERE, choice, expr_int(b->arena, change - s->changes.items)) : NULL;
         TRY(bind_change(dml, s, change, table, source.columns, taken, &row));
     }
     dml->rel = rel_project(&b->plan, rel, row);

@@ -4,27 +4,43 @@
 #include "task/graph.h"
 
 static const char *const PRIVILEGES[KIND_COUNT] = {
-    [KIND_ACCOUNT] = "CREATE DATABASE,CREATE WAREHOUSE,CREATE ROLE,CREATE USER,CREATE INTEGRATION,MANAGE GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,MONITOR EXECUTION",
+    [KIND_ACCOUNT] = "CREATE DATABASE,CREATE WAREHOUSE,CREATE ROLE,CREATE USER,CREATE INTEGRATION,MANAGE "
+                     "GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,MONITOR EXECUTION",
     [KIND_DATABASE] = "USAGE,MONITOR,MODIFY,CREATE SCHEMA",
-    [KIND_SCHEMA] = "USAGE,MONITOR,MODIFY,CREATE TABLE,CREATE STREAM,CREATE TASK,CREATE VIEW,CREATE SEQUENCE,CREATE FUNCTION,CREATE PROCEDURE",
+    [KIND_SCHEMA] = "USAGE,MONITOR,MODIFY,CREATE TABLE,CREATE STREAM,CREATE TASK,CREATE VIEW,CREATE SEQUENCE,CREATE "
+                    "FUNCTION,CREATE PROCEDURE",
     [KIND_TABLE] = "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES",
-    [KIND_STREAM] = "SELECT", [KIND_VIEW] = "SELECT,REFERENCES", [KIND_TASK] = "MONITOR,OPERATE", [KIND_SEQUENCE] = "USAGE", [KIND_FUNCTION] = "USAGE",
-    [KIND_PROCEDURE] = "USAGE", [KIND_WAREHOUSE] = "USAGE,OPERATE,MONITOR,MODIFY", [KIND_INTEGRATION] = "USAGE",
+    [KIND_STREAM] = "SELECT",
+    [KIND_VIEW] = "SELECT,REFERENCES",
+    [KIND_TASK] = "MONITOR,OPERATE",
+    [KIND_SEQUENCE] = "USAGE",
+    [KIND_FUNCTION] = "USAGE",
+    [KIND_PROCEDURE] = "USAGE",
+    [KIND_WAREHOUSE] = "USAGE,OPERATE,MONITOR,MODIFY",
+    [KIND_INTEGRATION] = "USAGE",
 };
 
 static bool may_grant(Job *job, const Object *object, const char *privilege, Position at) {
     if (access_has(job, object, "OWNERSHIP")) return true;
     IdList roles = access_roles(job, job->standing.role);
     FOR_EACH (role, roles)
-        if (DB_RUN(job->catalog.db, "SELECT grantable FROM grants WHERE object = ? AND future = 0 AND privilege = ? AND grantee = ?", INT(object->id), STR(privilege), INT(*role))) return true;
+        if (DB_RUN(job->catalog.db,
+                   "SELECT grantable FROM grants WHERE object = ? AND future = 0 AND privilege = ? AND grantee = ?",
+                   INT(object->id), STR(privilege), INT(*role)))
+            return true;
     return access_require_on_account(job, "MANAGE GRANTS", at);
 }
 
 static bool transfer(Job *job, const Statement *s, Object *object, const Object *grantee) {
-    if (s->kind == STATEMENT_REVOKE || s->grant.future || object->id <= ROLE_PUBLIC) return JOB_FAIL(job, s->at, "OWNERSHIP can only be granted, and only on an object that users made");
-    
-    if (!access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS") && !ids_contain(access_roles(job, job->standing.role), grantee->id) && object->kind >= KIND_TASK && object->kind <= KIND_PROCEDURE)
-        return FAIL_AT(job->error, EACCES, s->at, "a %s runs with its owner's privileges, so it can only be given to a role that yours holds", KINDS[object->kind].noun);
+    if (s->kind == STATEMENT_REVOKE || s->grant.future || object->id <= ROLE_PUBLIC)
+        return JOB_FAIL(job, s->at, "OWNERSHIP can only be granted, and only on an object that users made");
+
+    if (!access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS") &&
+        !ids_contain(access_roles(job, job->standing.role), grantee->id) && object->kind >= KIND_TASK &&
+        object->kind <= KIND_PROCEDURE)
+        return FAIL_AT(job->error, EACCES, s->at,
+                       "a %s runs with its owner's privileges, so it can only be given to a role that yours holds",
+                       KINDS[object->kind].noun);
     if (s->overwrite) DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ?", INT(object->id));
     if (object->kind == KIND_TASK) task_suspend(&job->catalog, object->id, job->now, "GRANT_OWNERSHIP");
     object->owner = grantee->id;
@@ -36,8 +52,11 @@ static bool change(Job *job, const Statement *s, Object *object, const char *pri
     ObjectKind future = s->grant.future ? s->object : KIND_ACCOUNT;
     TRY(may_grant(job, object, privilege, s->at));
     if (same(privilege, "OWNERSHIP")) return transfer(job, s, object, grantee);
-    if (s->kind == STATEMENT_GRANT) access_grant(job, object->id, future, privilege, grantee->id, s->grant.grantable);
-    else DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ? AND future = ? AND privilege = ? AND grantee = ?", INT(object->id), INT(future), STR(privilege), INT(grantee->id));
+    if (s->kind == STATEMENT_GRANT)
+        access_grant(job, object->id, future, privilege, grantee->id, s->grant.grantable);
+    else
+        DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ? AND future = ? AND privilege = ? AND grantee = ?",
+               INT(object->id), INT(future), STR(privilege), INT(grantee->id));
     return true;
 }
 
@@ -45,7 +64,11 @@ static bool change(Job *job, const Statement *s, Object *object, const char *pri
 static const Object *find_grantee(Job *job, const Grant *grant) {
     const Object *grantee = resolve(job, grant->grantee_kind, grant->grantee);
     if (grantee || grant->grantee_kind != KIND_USER || job->error->code != ENOENT) return grantee;
-    return object_insert(&job->catalog, (Object){.parent = ACCOUNT_ID, .kind = KIND_USER, .name = name_last(grant->grantee), .owner = ROLE_USERADMIN, .created = job->now});
+    return object_insert(&job->catalog, (Object){.parent = ACCOUNT_ID,
+                                                 .kind = KIND_USER,
+                                                 .name = name_last(grant->grantee),
+                                                 .owner = ROLE_USERADMIN,
+                                                 .created = job->now});
 }
 
 static bool expand(Job *job, const Statement *s, TextList *privileges) {
@@ -55,8 +78,11 @@ static bool expand(Job *job, const Statement *s, TextList *privileges) {
         int before = privileges->count;
         if (same(*asked, "OWNERSHIP")) PUSH(job->arena, *privileges, *asked);
         FOR_EACH (privilege, all)
-            if (same(*asked, "ALL") || text_is(*privilege, *asked)) PUSH(job->arena, *privileges, text_copy(job->arena, *privilege).data);
-        if (privileges->count == before) return JOB_FAIL(job, s->at, "the privilege %s on a %s is not supported; there are: %s", *asked, KINDS[s->object].noun, known);
+            if (same(*asked, "ALL") || text_is(*privilege, *asked))
+                PUSH(job->arena, *privileges, text_copy(job->arena, *privilege).data);
+        if (privileges->count == before)
+            return JOB_FAIL(job, s->at, "the privilege %s on a %s is not supported; there are: %s", *asked,
+                            KINDS[s->object].noun, known);
     }
     return true;
 }
@@ -70,7 +96,9 @@ bool run_grant(Execution *execution) {
     FOR_EACH (name, grant->roles) {
         Object *role = resolve(job, KIND_ROLE, *name);
         TRY(role);
-        if (s->kind == STATEMENT_GRANT && grantee->id != ROLE_PUBLIC && ids_contain(access_roles(job, role->id), grantee->id)) return JOB_FAIL(job, name->at, "granting role %s to %s would make a cycle", role->name, grantee->name);
+        if (s->kind == STATEMENT_GRANT && grantee->id != ROLE_PUBLIC &&
+            ids_contain(access_roles(job, role->id), grantee->id))
+            return JOB_FAIL(job, name->at, "granting role %s to %s would make a cycle", role->name, grantee->name);
         TRY(change(job, s, role, "USAGE", grantee));
     }
     if (grant->roles.count) return true;
@@ -79,8 +107,10 @@ bool run_grant(Execution *execution) {
     bool ok;
     Object *named = grant->all || grant->future ? resolve(job, s->other_kind, s->other) : statement_object(job, s, &ok);
     TRY(named && expand(job, s, &privileges));
-    if (grant->all) objects = object_list(&job->catalog, named->id, s->object, 0);
-    else PUSH(job->arena, objects, named);
+    if (grant->all)
+        objects = object_list(&job->catalog, named->id, s->object, 0);
+    else
+        PUSH(job->arena, objects, named);
     FOR_EACH (object, objects)
         FOR_EACH (privilege, privileges) TRY(change(job, s, *object, *privilege, grantee));
     return true;

@@ -18,14 +18,19 @@ bool run_use(Execution *execution) {
     }
     TRY(object);
     if (s->object == KIND_ROLE) {
-        if (standing->borrowed) return FAIL_AT(job->error, EACCES, s->at, "USE ROLE is not allowed in a task, or in a procedure with its owner's rights");
-        if (!access_user_has_role(job, object->id)) return FAIL_AT(job->error, EACCES, s->name.at, "role %s is not granted to user %s", object->name, job->session->user);
+        if (standing->borrowed)
+            return FAIL_AT(job->error, EACCES, s->at,
+                           "USE ROLE is not allowed in a task, or in a procedure with its owner's rights");
+        if (!access_user_has_role(job, object->id))
+            return FAIL_AT(job->error, EACCES, s->name.at, "role %s is not granted to user %s", object->name,
+                           job->session->user);
         standing->role = object->id;
         standing->chosen = true;
         return true;
     }
     TRY(access_require(job, object, "USAGE", s->name.at));
-    const Object *schema = s->object == KIND_SCHEMA ? object : object_find(&job->catalog, object->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
+    const Object *schema =
+        s->object == KIND_SCHEMA ? object : object_find(&job->catalog, object->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
     standing->database = s->object == KIND_SCHEMA ? object->parent : object->id;
     standing->schema = schema ? schema->id : 0;
     return true;
@@ -42,22 +47,28 @@ bool run_set(Execution *execution) {
     TRY(job_read(job));
     if (count > 1 && s->values.count == 1 && s->values.items[0]->kind == NODE_SUBQUERY) {
         SCOPED_REQUEST(request, job);
-        TRY(job_settle(job, true) && request_run(&request, (Source){s->values.items[0]->source, s->values.items[0]->at, false}));
+        TRY(job_settle(job, true) &&
+            request_run(&request, (Source){s->values.items[0]->source, s->values.items[0]->at, false}));
         SCOPED_CURSOR(cursor, request.result);
-        if (request.result->count != 1 || request.result->fields.count != count) return JOB_FAIL(job, s->at, "the subquery must give one row of %d values", count);
+        if (request.result->count != 1 || request.result->fields.count != count)
+            return JOB_FAIL(job, s->at, "the subquery must give one row of %d values", count);
         TRY(row_cursor_next(&cursor, values, job->error));
-        for (int i = 0; i < count; i++) values[i] = value_copy(job->arena, types[i] = request.result->fields.items[i].type, values[i]);
+        for (int i = 0; i < count; i++)
+            values[i] = value_copy(job->arena, types[i] = request.result->fields.items[i].type, values[i]);
     } else {
-        if (s->values.count != count) return JOB_FAIL(job, s->at, "%d variable(s) are given %d value(s)", count, s->values.count);
+        if (s->values.count != count)
+            return JOB_FAIL(job, s->at, "%d variable(s) are given %d value(s)", count, s->values.count);
         for (int i = 0; i < count; i++) TRY(bind_value(&binder, s->values.items[i], &types[i], &values[i]));
     }
-    for (int i = 0; i < count; i++) session_set_variable(job->session, name_last(s->names.items[i]), types[i], values[i]);
+    for (int i = 0; i < count; i++)
+        session_set_variable(job->session, name_last(s->names.items[i]), types[i], values[i]);
     return true;
 }
 
 bool run_unset(Execution *execution) {
     FOR_EACH (name, execution->statement->names)
-        if (!session_unset_variable(execution->job->session, name_last(*name))) return JOB_FAIL(execution->job, name->at, "the session variable $%s does not exist", name_last(*name));
+        if (!session_unset_variable(execution->job->session, name_last(*name)))
+            return JOB_FAIL(execution->job, name->at, "the session variable $%s does not exist", name_last(*name));
     return true;
 }
 

@@ -25,7 +25,8 @@ bool run_query(Execution *execution) {
     const Query *query = execution->statement->query;
     Binder binder;
     Relation relation;
-    if (query->into.count && !job->binds) return JOB_FAIL(job, query->at, "SELECT INTO can only be used in a Snowflake Scripting block");
+    if (query->into.count && !job->binds)
+        return JOB_FAIL(job, query->at, "SELECT INTO can only be used in a Snowflake Scripting block");
     binder_start(&binder, job);
     TRY(job_read(job) && bind_again_if_it_writes(&binder, query, &relation));
     execution->result = job_rows(job, relation_fields(job->arena, &relation));
@@ -40,7 +41,8 @@ static bool run_transaction(Execution *execution) {
     if (kind == STATEMENT_BEGIN) return transaction_begin(session, EXPLICIT, job->error);
     if (session->transaction.mode == ENCLOSED) {
         if (kind == STATEMENT_ROLLBACK) transaction_doom(session, "ROLLBACK was run in it");
-        return kind == STATEMENT_COMMIT || JOB_FAIL(job, NOWHERE, "ROLLBACK undid the whole write: nothing was committed");
+        return kind == STATEMENT_COMMIT ||
+               JOB_FAIL(job, NOWHERE, "ROLLBACK undid the whole write: nothing was committed");
     }
     if (kind == STATEMENT_ROLLBACK) transaction_rollback(session);
     return kind == STATEMENT_ROLLBACK || transaction_commit(session, job->error);
@@ -51,8 +53,10 @@ static bool run_execute_task(Execution *execution) {
     const Statement *s = execution->statement;
     const Object *task = job_read(job) ? resolve(job, KIND_TASK, s->name) : NULL;
     TRY(task && access_require(job, task, "OPERATE", s->at));
-    if (!task_is_root(&job->catalog, task->id)) return JOB_FAIL(job, s->at, "EXECUTE TASK cannot run %s, which is not a root task", task->name);
-    return task_execute(job, task, (RunOptions){.retry = s->retry, .config = s->body}) && give_status(execution, "Task %s is scheduled to run immediately.", task->name);
+    if (!task_is_root(&job->catalog, task->id))
+        return JOB_FAIL(job, s->at, "EXECUTE TASK cannot run %s, which is not a root task", task->name);
+    return task_execute(job, task, (RunOptions){.retry = s->retry, .config = s->body}) &&
+           give_status(execution, "Task %s is scheduled to run immediately.", task->name);
 }
 
 typedef enum { PLAIN, DML, DDL, ENDS_TRANSACTION } Class;
@@ -61,14 +65,32 @@ static const struct {
     bool (*run)(Execution *execution);
     Class class;
 } HANDLERS[STATEMENT_KIND_COUNT] = {
-    [STATEMENT_QUERY] = {run_query}, [STATEMENT_INSERT] = {run_dml, DML}, [STATEMENT_MULTI_INSERT] = {run_dml, DML}, [STATEMENT_UPDATE] = {run_dml, DML},
-    [STATEMENT_DELETE] = {run_dml, DML}, [STATEMENT_MERGE] = {run_dml, DML}, [STATEMENT_TRUNCATE] = {run_truncate, DML},
-    [STATEMENT_BEGIN] = {run_transaction}, [STATEMENT_COMMIT] = {run_transaction, ENDS_TRANSACTION}, [STATEMENT_ROLLBACK] = {run_transaction, ENDS_TRANSACTION},
-    [STATEMENT_CREATE] = {run_create, DDL}, [STATEMENT_ALTER] = {run_alter, DDL}, [STATEMENT_DROP] = {run_drop, DDL}, [STATEMENT_UNDROP] = {run_undrop, DDL},
-    [STATEMENT_GRANT] = {run_grant, DDL}, [STATEMENT_REVOKE] = {run_grant, DDL},
-    [STATEMENT_USE] = {run_use}, [STATEMENT_SHOW] = {run_show}, [STATEMENT_DESCRIBE] = {run_describe}, [STATEMENT_ALTER_SESSION] = {run_alter_session},
-    [STATEMENT_SET] = {run_set}, [STATEMENT_UNSET] = {run_unset}, [STATEMENT_EXECUTE_TASK] = {run_execute_task},
-    [STATEMENT_EXECUTE_IMMEDIATE] = {run_execute_immediate}, [STATEMENT_CALL] = {run_call}, [STATEMENT_BLOCK] = {run_block},
+    [STATEMENT_QUERY] = {run_query},
+    [STATEMENT_INSERT] = {run_dml, DML},
+    [STATEMENT_MULTI_INSERT] = {run_dml, DML},
+    [STATEMENT_UPDATE] = {run_dml, DML},
+    [STATEMENT_DELETE] = {run_dml, DML},
+    [STATEMENT_MERGE] = {run_dml, DML},
+    [STATEMENT_TRUNCATE] = {run_truncate, DML},
+    [STATEMENT_BEGIN] = {run_transaction},
+    [STATEMENT_COMMIT] = {run_transaction, ENDS_TRANSACTION},
+    [STATEMENT_ROLLBACK] = {run_transaction, ENDS_TRANSACTION},
+    [STATEMENT_CREATE] = {run_create, DDL},
+    [STATEMENT_ALTER] = {run_alter, DDL},
+    [STATEMENT_DROP] = {run_drop, DDL},
+    [STATEMENT_UNDROP] = {run_undrop, DDL},
+    [STATEMENT_GRANT] = {run_grant, DDL},
+    [STATEMENT_REVOKE] = {run_grant, DDL},
+    [STATEMENT_USE] = {run_use},
+    [STATEMENT_SHOW] = {run_show},
+    [STATEMENT_DESCRIBE] = {run_describe},
+    [STATEMENT_ALTER_SESSION] = {run_alter_session},
+    [STATEMENT_SET] = {run_set},
+    [STATEMENT_UNSET] = {run_unset},
+    [STATEMENT_EXECUTE_TASK] = {run_execute_task},
+    [STATEMENT_EXECUTE_IMMEDIATE] = {run_execute_immediate},
+    [STATEMENT_CALL] = {run_call},
+    [STATEMENT_BLOCK] = {run_block},
 };
 
 static bool dispatch(Execution *execution) {
@@ -78,10 +100,12 @@ static bool dispatch(Execution *execution) {
     Class class = HANDLERS[s->kind].class;
     TRY(class == ENDS_TRANSACTION || job_require_alive(job));
     if (class == DDL && session->transaction.mode == EXPLICIT) TRY(transaction_commit(session, job->error));
-    if (class == DML && !session_parameter_on(session, "AUTOCOMMIT")) TRY(transaction_begin(session, EXPLICIT, job->error));
+    if (class == DML && !session_parameter_on(session, "AUTOCOMMIT"))
+        TRY(transaction_begin(session, EXPLICIT, job->error));
     // CREATE TABLE AS takes the write lock itself, once its query has run.
     if (class == DDL && !(s->kind == STATEMENT_CREATE && s->object == KIND_TABLE && s->query)) TRY(job_write(job));
-    return HANDLERS[s->kind].run(execution) && (execution->result || give_status(execution, "Statement executed successfully."));
+    return HANDLERS[s->kind].run(execution) &&
+           (execution->result || give_status(execution, "Statement executed successfully."));
 }
 
 static bool execute(Request *request, Job *job, const Statement *s) {
@@ -101,7 +125,9 @@ static bool execute(Request *request, Job *job, const Statement *s) {
     request->result = execution.result;
     if (!ok) return request_clear(request), error_locate(job->error, s->at);
     request->affected = execution.affected;
-    snprintf(request->query_id, sizeof request->query_id, "%s", query_id_make(job->arena, job->state.version, job->nonce, (uint16_t)(session->id * 997 + session->result_count)));
+    snprintf(request->query_id, sizeof request->query_id, "%s",
+             query_id_make(job->arena, job->state.version, job->nonce,
+                           (uint16_t)(session->id * 997 + session->result_count)));
     session_remember(session, request->query_id, request->result);
     streams_renew(job);
     return true;
@@ -128,7 +154,8 @@ bool statement_run_only(Request *request, Source source) {
     start(request, &job);
     Variables variables = job_variables(&job);
     const Statement *s = parse_only_statement(job.arena, source, &variables, job.error);
-    bool ok = s && (s->kind != STATEMENT_NONE || JOB_FAIL(&job, NOWHERE, "the statement is empty")) && execute(request, &job, s);
+    bool ok = s && (s->kind != STATEMENT_NONE || JOB_FAIL(&job, NOWHERE, "the statement is empty")) &&
+              execute(request, &job, s);
     job_finish(&job, true);
     return ok;
 }

@@ -12,8 +12,14 @@ static Objects read_objects(const Catalog *catalog, const char *sql, const DbArg
     CLEANUP(db_query_close) DbQuery query = db_query(catalog->db, sql, arguments);
     while (db_next(&query)) {
         Object *object = NEW(catalog->arena, Object);
-        *object = (Object){db_int(&query, 0), db_int(&query, 1), (ObjectKind)db_int(&query, 2), db_text(&query, 3, catalog->arena),
-                           db_int(&query, 4), db_int(&query, 5), db_int(&query, 6), db_int(&query, 7)};
+        *object = (Object){db_int(&query, 0),
+                           db_int(&query, 1),
+                           (ObjectKind)db_int(&query, 2),
+                           db_text(&query, 3, catalog->arena),
+                           db_int(&query, 4),
+                           db_int(&query, 5),
+                           db_int(&query, 6),
+                           db_int(&query, 7)};
         PUSH(catalog->arena, objects, object);
     }
     return objects;
@@ -21,31 +27,41 @@ static Objects read_objects(const Catalog *catalog, const char *sql, const DbArg
 
 #define READ_OBJECTS(catalog, rest, ...) read_objects(catalog, SELECT_OBJECTS rest, DB_ARGUMENTS(__VA_ARGS__))
 
-static Object *first_of(Objects objects) { return objects.count ? objects.items[0] : NULL; }
+static Object *first_of(Objects objects) {
+    return objects.count ? objects.items[0] : NULL;
+}
 
-Object *object_get(const Catalog *catalog, int64_t id) { return first_of(READ_OBJECTS(catalog, "WHERE id = ?", INT(id))); }
+Object *object_get(const Catalog *catalog, int64_t id) {
+    return first_of(READ_OBJECTS(catalog, "WHERE id = ?", INT(id)));
+}
 
 Object *object_find(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name, int64_t session) {
     Object *found = NULL;
-    Objects objects = READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND name = ?4", INT(session), INT(parent), INT(KINDS[kind].names), STR(name));
+    Objects objects = READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND name = ?4",
+                                   INT(session), INT(parent), INT(KINDS[kind].names), STR(name));
     FOR_EACH (object, objects)
         if (!found || (*object)->session) found = *object;
     return found;
 }
 
 Object *object_find_dropped(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name) {
-    return first_of(READ_OBJECTS(catalog, "WHERE parent = ? AND names = ? AND name = ? AND kind = ? AND dropped ORDER BY dropped DESC, id DESC LIMIT 1",
-                                 INT(parent), INT(KINDS[kind].names), STR(name), INT(kind)));
+    return first_of(READ_OBJECTS(
+        catalog,
+        "WHERE parent = ? AND names = ? AND name = ? AND kind = ? AND dropped ORDER BY dropped DESC, id DESC LIMIT 1",
+        INT(parent), INT(KINDS[kind].names), STR(name), INT(kind)));
 }
 
 static void list_into(const Catalog *catalog, const Object *scope, ObjectKind kind, int64_t session, Objects *out) {
     ObjectKind level = kind;
     while (level != KIND_ACCOUNT && KINDS[level].parent != scope->kind) level = KINDS[level].parent;
-    Objects children = READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND kind = ?4 ORDER BY name",
-                                    INT(session), INT(scope->id), INT(KINDS[level].names), INT(level));
+    Objects children =
+        READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND kind = ?4 ORDER BY name",
+                     INT(session), INT(scope->id), INT(KINDS[level].names), INT(level));
     FOR_EACH (child, children) {
-        if (level == kind) PUSH(catalog->arena, *out, *child);
-        else list_into(catalog, *child, kind, session, out);
+        if (level == kind)
+            PUSH(catalog->arena, *out, *child);
+        else
+            list_into(catalog, *child, kind, session, out);
     }
 }
 
@@ -56,9 +72,13 @@ Objects object_list(const Catalog *catalog, int64_t scope, ObjectKind kind, int6
     return objects;
 }
 
-Objects object_children(const Catalog *catalog, int64_t parent) { return READ_OBJECTS(catalog, "WHERE parent = ? ORDER BY id", INT(parent)); }
+Objects object_children(const Catalog *catalog, int64_t parent) {
+    return READ_OBJECTS(catalog, "WHERE parent = ? ORDER BY id", INT(parent));
+}
 
-Objects object_list_dropped(const Catalog *catalog) { return READ_OBJECTS(catalog, "WHERE dropped"); }
+Objects object_list_dropped(const Catalog *catalog) {
+    return READ_OBJECTS(catalog, "WHERE dropped");
+}
 
 Objects object_list_stored(const Catalog *catalog) {
     return READ_OBJECTS(catalog, "WHERE kind IN (?, ?)", INT(KIND_TABLE), INT(KIND_DYNAMIC_TABLE));
@@ -69,9 +89,11 @@ Objects object_list_temporary(const Catalog *catalog, int64_t session) {
 }
 
 Objects object_overloads(const Catalog *catalog, int64_t schema, ObjectKind kind, const char *name, int64_t session) {
-    return READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND name > ?4 AND name < ?5 ORDER BY session DESC, name",
-                        INT(session), INT(schema), INT(kind), STR(arena_printf(catalog->arena, "%s" SIGNATURE_MARK, name)),
-                        STR(arena_printf(catalog->arena, "%s" SIGNATURE_MARK ")", name)));
+    return READ_OBJECTS(
+        catalog,
+        "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND name > ?4 AND name < ?5 ORDER BY session DESC, name",
+        INT(session), INT(schema), INT(kind), STR(arena_printf(catalog->arena, "%s" SIGNATURE_MARK, name)),
+        STR(arena_printf(catalog->arena, "%s" SIGNATURE_MARK ")", name)));
 }
 
 const char *object_bare_name(Arena *arena, const Object *object) {
@@ -105,37 +127,47 @@ const char *object_full_name(const Catalog *catalog, const Object *object) {
 }
 
 Object *object_insert(const Catalog *catalog, Object object) {
-    DB_RUN(catalog->db, "INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)", INT(object.parent), INT(object.kind),
-           INT(KINDS[object.kind].names), STR(object.name), INT(object.owner), INT(object.created), INT(object.session));
+    DB_RUN(catalog->db, "INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)", INT(object.parent),
+           INT(object.kind), INT(KINDS[object.kind].names), STR(object.name), INT(object.owner), INT(object.created),
+           INT(object.session));
     object.id = sqlite3_last_insert_rowid(catalog->db->handle);
     object_touch(catalog, object.id);
     return memcpy(NEW(catalog->arena, Object), &object, sizeof object);
 }
 
 void object_update(const Catalog *catalog, const Object *object) {
-    DB_RUN(catalog->db, "UPDATE objects SET parent = ?, name = ?, owner = ?, dropped = ? WHERE id = ?", INT(object->parent),
-           STR(object->name), INT(object->owner), INT(object->dropped), INT(object->id));
+    DB_RUN(catalog->db, "UPDATE objects SET parent = ?, name = ?, owner = ?, dropped = ? WHERE id = ?",
+           INT(object->parent), STR(object->name), INT(object->owner), INT(object->dropped), INT(object->id));
     object_touch(catalog, object->id);
 }
 
-void object_touch(const Catalog *catalog, int64_t id) { ids_add(&catalog->write->arena, &catalog->write->objects, id); }
+void object_touch(const Catalog *catalog, int64_t id) {
+    ids_add(&catalog->write->arena, &catalog->write->objects, id);
+}
 
 void object_purge(const Catalog *catalog, const Object *object) {
     static const char *const deletions[] = {
-        "DELETE FROM properties WHERE object = ?1", "DELETE FROM columns WHERE object = ?1", "DELETE FROM keys WHERE object = ?1",
-        "DELETE FROM marks WHERE object = ?1", "DELETE FROM streams WHERE object = ?1", "DELETE FROM links WHERE object = ?1 OR target = ?1",
-        "DELETE FROM grants WHERE object = ?1 OR grantee = ?1", "DELETE FROM objects WHERE id = ?1",
+        "DELETE FROM properties WHERE object = ?1",
+        "DELETE FROM columns WHERE object = ?1",
+        "DELETE FROM keys WHERE object = ?1",
+        "DELETE FROM marks WHERE object = ?1",
+        "DELETE FROM streams WHERE object = ?1",
+        "DELETE FROM links WHERE object = ?1 OR target = ?1",
+        "DELETE FROM grants WHERE object = ?1 OR grantee = ?1",
+        "DELETE FROM objects WHERE id = ?1",
     };
     Objects children = object_children(catalog, object->id);
     FOR_EACH (child, children) object_purge(catalog, *child);
     if (object->kind == KIND_TABLE || object->kind == KIND_DYNAMIC_TABLE)
-        db_script(catalog->db, arena_printf(catalog->arena, "DROP TABLE t%" PRId64 "; DROP TABLE u%" PRId64, object->id, object->id));
+        db_script(catalog->db, arena_printf(catalog->arena, "DROP TABLE t%" PRId64 "; DROP TABLE u%" PRId64, object->id,
+                                            object->id));
     for (int i = 0; i < COUNT_OF(deletions); i++) DB_RUN(catalog->db, deletions[i], INT(object->id));
     object_touch(catalog, object->id);
 }
 
 const char *property_get(const Catalog *catalog, int64_t object, const char *key) {
-    SCOPED_QUERY(query, catalog->db, "SELECT value FROM properties WHERE object = ? AND key = ?", INT(object), STR(key));
+    SCOPED_QUERY(query, catalog->db, "SELECT value FROM properties WHERE object = ? AND key = ?", INT(object),
+                 STR(key));
     return db_next(&query) ? db_text(&query, 0, catalog->arena) : NULL;
 }
 
@@ -155,13 +187,17 @@ const char *property_inherited(const Catalog *catalog, const Object *object, con
 Properties property_list(const Catalog *catalog, int64_t object) {
     Properties properties = {0};
     SCOPED_QUERY(query, catalog->db, "SELECT key, value FROM properties WHERE object = ? ORDER BY key", INT(object));
-    while (db_next(&query)) PUSH(catalog->arena, properties, (Property){db_text(&query, 0, catalog->arena), db_text(&query, 1, catalog->arena)});
+    while (db_next(&query))
+        PUSH(catalog->arena, properties,
+             (Property){db_text(&query, 0, catalog->arena), db_text(&query, 1, catalog->arena)});
     return properties;
 }
 
 void property_set(const Catalog *catalog, int64_t object, const char *key, const char *value) {
-    if (value) DB_RUN(catalog->db, "REPLACE INTO properties VALUES (?, ?, ?)", INT(object), STR(key), STR(value));
-    else DB_RUN(catalog->db, "DELETE FROM properties WHERE object = ? AND key = ?", INT(object), STR(key));
+    if (value)
+        DB_RUN(catalog->db, "REPLACE INTO properties VALUES (?, ?, ?)", INT(object), STR(key), STR(value));
+    else
+        DB_RUN(catalog->db, "DELETE FROM properties WHERE object = ? AND key = ?", INT(object), STR(key));
 }
 
 void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value) {
@@ -188,7 +224,8 @@ void link_add(const Catalog *catalog, int64_t object, LinkKind kind, int64_t tar
 }
 
 void link_remove(const Catalog *catalog, int64_t object, LinkKind kind, int64_t target) {
-    DB_RUN(catalog->db, "DELETE FROM links WHERE object = ? AND kind = ? AND target = ?", INT(object), INT(kind), INT(target));
+    DB_RUN(catalog->db, "DELETE FROM links WHERE object = ? AND kind = ? AND target = ?", INT(object), INT(kind),
+           INT(target));
 }
 
 void link_clear(const Catalog *catalog, int64_t object, LinkKind kind) {

@@ -47,7 +47,8 @@ static inline void encode(Type type, const Value *value, Cell *cell) {
         } else if (value->n > 0) {
             put_hex(cell->space, (Uint128)value->n, WIDE_DIGITS);
         } else {
-            for (int i = 0; i < WIDE_BYTES; i++) cell->space[i] = (char)((Uint128)value->n >> (8 * (WIDE_BYTES - 1 - i)));
+            for (int i = 0; i < WIDE_BYTES; i++)
+                cell->space[i] = (char)((Uint128)value->n >> (8 * (WIDE_BYTES - 1 - i)));
             cell->storage = SQLITE_BLOB;
             cell->bytes.size = WIDE_BYTES;
         }

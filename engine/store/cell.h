@@ -29,13 +29,16 @@ void cell_read_other(sqlite3_value *cell, int storage, Type type, Value *out);
 // Text is borrowed from the cell.
 static inline void cell_read(sqlite3_value *cell, Type type, Value *out) {
     int storage = sqlite3_value_type(cell);
-    if (storage == SQLITE_INTEGER && type.kind != TYPE_FLOAT) *out = value_int(sqlite3_value_int64(cell));
-    else cell_read_other(cell, storage, type, out);
+    if (storage == SQLITE_INTEGER && type.kind != TYPE_FLOAT)
+        *out = value_int(sqlite3_value_int64(cell));
+    else
+        cell_read_other(cell, storage, type, out);
 }
 
 // Whether values of the type may be BLOBs that sort out of place.
 static inline bool cell_may_be_wide(Type type) {
-    return type.kind == TYPE_NUMBER ? type.precision > 18 : type.kind == TYPE_TIMESTAMP_NTZ || type.kind == TYPE_TIMESTAMP_LTZ;
+    return type.kind == TYPE_NUMBER ? type.precision > 18
+                                    : type.kind == TYPE_TIMESTAMP_NTZ || type.kind == TYPE_TIMESTAMP_LTZ;
 }
 
 // "", or the COLLATE clause that values of the type are compared with.

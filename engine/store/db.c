@@ -22,11 +22,13 @@ Db *db_open(const char *path, int flags, Error *error) {
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CHECKS, should_interrupt, db);
-cell_register(db->handle);
+    cell_register(db->handle);
     return db;
 }
 
-static void finalize(void *statement) { sqlite3_finalize(statement); }
+static void finalize(void *statement) {
+    sqlite3_finalize(statement);
+}
 
 void db_close(Db *db) {
     if (!db) return;
@@ -47,15 +49,23 @@ static void describe(Db *db, int status, Error *error) {
     if (status == SQLITE_FULL || (status == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT)))
         error_set(error, ENOSPC, NOWHERE, "the disk is full: no space is left for the store or its scratch files");
     else if (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
-        error_set(error, EIO, NOWHERE, "cannot read or write the store: %s", strerror_r(cause ? cause : EIO, reason, sizeof reason));
-    else if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) error_set(error, EIO, NOWHERE, "the store is damaged, or is not a firnfs store");
-    else if (status == SQLITE_READONLY) error_set(error, EROFS, NOWHERE, "the store is read-only");
-    else if (status == SQLITE_BUSY || status == SQLITE_LOCKED) error_set(error, EBUSY, NOWHERE, "another program has the store's database locked");
-    else if (status == SQLITE_INTERRUPT) error_set(error, ECANCELED, NOWHERE, "cancelled");
-    else if (status == SQLITE_TOOBIG || status == SQLITE_NOMEM) error_set(error, EFBIG, NOWHERE, "a value or row is too large");
-    else if (strstr(said, "too many") || strstr(said, "too large") || strstr(said, "overflow") || strstr(said, "at most"))
+        error_set(error, EIO, NOWHERE, "cannot read or write the store: %s",
+                  strerror_r(cause ? cause : EIO, reason, sizeof reason));
+    else if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
+        error_set(error, EIO, NOWHERE, "the store is damaged, or is not a firnfs store");
+    else if (status == SQLITE_READONLY)
+        error_set(error, EROFS, NOWHERE, "the store is read-only");
+    else if (status == SQLITE_BUSY || status == SQLITE_LOCKED)
+        error_set(error, EBUSY, NOWHERE, "another program has the store's database locked");
+    else if (status == SQLITE_INTERRUPT)
+        error_set(error, ECANCELED, NOWHERE, "cancelled");
+    else if (status == SQLITE_TOOBIG || status == SQLITE_NOMEM)
+        error_set(error, EFBIG, NOWHERE, "a value or row is too large");
+    else if (strstr(said, "too many") || strstr(said, "too large") || strstr(said, "overflow") ||
+             strstr(said, "at most"))
         error_set(error, EFBIG, NOWHERE, "the query is past a limit on its columns, joins, values or nesting");
-    else error_set(error, EIO, NOWHERE, "internal error, please report it: %s", said);
+    else
+        error_set(error, EIO, NOWHERE, "internal error, please report it: %s", said);
 }
 
 void db_fail(Db *db, int status) {
@@ -65,7 +75,8 @@ void db_fail(Db *db, int status) {
 static sqlite3_stmt *prepare(Db *db, const char *sql) {
     if (db->failure.code) return NULL;
     sqlite3_stmt *statement = map_remove(&db->statements, text_of(sql));
-    int status = statement ? SQLITE_OK : sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL);
+    int status =
+        statement ? SQLITE_OK : sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL);
     if (status != SQLITE_OK) db_fail(db, status);
     return statement;
 }
@@ -73,8 +84,10 @@ static sqlite3_stmt *prepare(Db *db, const char *sql) {
 DbQuery db_query(Db *db, const char *sql, const DbArgument *arguments) {
     DbQuery query = {db, prepare(db, sql)};
     for (int i = 0; query.statement && arguments && arguments[i].kind; i++) {
-        if (arguments[i].kind == ARGUMENT_INT) sqlite3_bind_int64(query.statement, i + 1, arguments[i].n);
-        else sqlite3_bind_text(query.statement, i + 1, arguments[i].text, -1, SQLITE_STATIC);
+        if (arguments[i].kind == ARGUMENT_INT)
+            sqlite3_bind_int64(query.statement, i + 1, arguments[i].n);
+        else
+            sqlite3_bind_text(query.statement, i + 1, arguments[i].text, -1, SQLITE_STATIC);
     }
     return query;
 }
@@ -97,11 +110,15 @@ void db_query_close(DbQuery *query) {
     Map *cache = &query->db->statements;
     Text sql = text_of(sqlite3_sql(statement));
     if (cache->count >= CACHE_LIMIT) map_free_with(cache, finalize);
-    if (sql.size > LONGEST_CACHED || map_get(cache, sql)) sqlite3_finalize(statement);
-    else *map_slot(cache, sql) = statement;
+    if (sql.size > LONGEST_CACHED || map_get(cache, sql))
+        sqlite3_finalize(statement);
+    else
+        *map_slot(cache, sql) = statement;
 }
 
-int64_t db_int(const DbQuery *query, int column) { return sqlite3_column_int64(query->statement, column); }
+int64_t db_int(const DbQuery *query, int column) {
+    return sqlite3_column_int64(query->statement, column);
+}
 
 const char *db_text(const DbQuery *query, int column, Arena *arena) {
     return arena_text(arena, (const char *)sqlite3_column_text(query->statement, column));
@@ -132,14 +149,15 @@ int sql_parameter(SqlText *sql, Parameter parameter) {
     return sql->parameters.count;
 }
 
-int sql_int(SqlText *sql, int64_t n) { return sql_parameter(sql, (Parameter){.type = type_of(TYPE_NUMBER), .value.n = n}); }
+int sql_int(SqlText *sql, int64_t n) {
+    return sql_parameter(sql, (Parameter){.type = type_of(TYPE_NUMBER), .value.n = n});
+}
 
 DbQuery db_query_sql(Db *db, SqlText *sql) {
     DbQuery query = db_query(db, buffer_string(&sql->text), NULL);
     for (int i = 0; query.statement && i < sql->parameters.count; i++) {
         const Parameter *parameter = &sql->parameters.items[i];
-        if (parameter->pointer) sqlite3_bind_pointer(query.statement, i + 1, parameter->pointer, DB_POINTER, NULL);
-        else cell_bind(query.statement, i + 1, parameter->type, &parameter->value);
+        cell_bind(query.statement, i + 1, parameter->type, &parameter->value);
     }
     return query;
 }

@@ -14,7 +14,7 @@ typedef struct Db {
     Map statements; // prepared, by their text
     Error failure;
     Waiter *watched; // while a user's query steps: cancelling it interrupts the query
-bool has_functions;
+    bool has_functions;
     struct Db *next; // in the pool
 } Db;
 
@@ -48,7 +48,8 @@ const char *db_text(const DbQuery *query, int column, Arena *arena);
 void db_script(Db *db, const char *sql); // not cached
 int64_t db_run(Db *db, const char *sql, const DbArgument *arguments);
 
-#define SCOPED_QUERY(name, db, sql, ...) CLEANUP(db_query_close) DbQuery name = db_query(db, sql, DB_ARGUMENTS(__VA_ARGS__))
+#define SCOPED_QUERY(name, db, sql, ...)                                                                               \
+    CLEANUP(db_query_close) DbQuery name = db_query(db, sql, DB_ARGUMENTS(__VA_ARGS__))
 
 // Runs a statement to its end, and gives the first column of its first row, or 0.
 #define DB_RUN(db, sql, ...) db_run(db, sql, DB_ARGUMENTS(__VA_ARGS__))
@@ -57,7 +58,7 @@ int64_t db_run(Db *db, const char *sql, const DbArgument *arguments);
 typedef struct {
     Type type;
     Value value;
-    void *pointer; // bound instead of the value, if there is one
+
 } Parameter;
 
 typedef struct {
@@ -66,9 +67,9 @@ typedef struct {
     LIST(Parameter) parameters;
 } SqlText;
 
-#define DB_POINTER "firn" // the type under which pointers are bound
-
-static inline void sql_text_free(SqlText *sql) { buffer_free(&sql->text); }
+static inline void sql_text_free(SqlText *sql) {
+    buffer_free(&sql->text);
+}
 #define SCOPED_SQL(name, in) CLEANUP(sql_text_free) SqlText name = {.arena = (in)}
 
 void sql_add(SqlText *sql, const char *format, ...) PRINTF(2, 3);

@@ -8,7 +8,8 @@ enum { BATCH_ROWS = 64, BATCH_VALUES = 4000, BATCH_TEXT = 1024 };
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now) {
     *editor = (Editor){.catalog = catalog, .table = table, .mark = mark_at(catalog, table->id, LATEST)};
-    if (editor->mark.version != catalog->write->version) editor->mark.inserted = editor->mark.updated = editor->mark.deleted = 0;
+    if (editor->mark.version != catalog->write->version)
+        editor->mark.inserted = editor->mark.updated = editor->mark.deleted = 0;
     editor->mark.time = now;
     editor->batch_rows = MIN(BATCH_ROWS, BATCH_VALUES / MAX(table->columns.count, 1));
 }
@@ -31,8 +32,11 @@ static void insert_rows(Editor *editor, const Value *values, int rows) {
 }
 
 static void flush(Editor *editor) {
-    if (editor->batched == editor->batch_rows) insert_rows(editor, editor->batch, editor->batched);
-    else for (int row = 0; row < editor->batched; row++) insert_rows(editor, editor->batch + (ptrdiff_t)row * editor->table->columns.count, 1);
+    if (editor->batched == editor->batch_rows)
+        insert_rows(editor, editor->batch, editor->batched);
+    else
+        for (int row = 0; row < editor->batched; row++)
+            insert_rows(editor, editor->batch + (ptrdiff_t)row * editor->table->columns.count, 1);
     editor->batched = 0;
     arena_reset(&editor->batch_arena);
 }
@@ -60,8 +64,10 @@ static void run_on_row(DbQuery *query, int64_t rid) {
 static DbQuery prepare(const Editor *editor, const char *format) {
     SCOPED_SQL(sql, editor->catalog->arena);
     for (; *format; format++) {
-        if (*format == '#') sql_add(&sql, "%" PRId64, editor->table->id);
-        else buffer_char(&sql.text, *format);
+        if (*format == '#')
+            sql_add(&sql, "%" PRId64, editor->table->id);
+        else
+            buffer_char(&sql.text, *format);
     }
     return db_query_sql(editor->catalog->db, &sql);
 }
@@ -77,7 +83,8 @@ void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *
     if (!update->query.db) {
         SCOPED_SQL(sql, editor->catalog->arena);
         sql_add(&sql, "UPDATE OR FAIL t# SET");
-        for (int i = 0; i < update->columns.count; i++) sql_add(&sql, "%s c%d = ?%d", i ? "," : "", columns[update->columns.items[i]].id, i + 2);
+        for (int i = 0; i < update->columns.count; i++)
+            sql_add(&sql, "%s c%d = ?%d", i ? "," : "", columns[update->columns.items[i]].id, i + 2);
         sql_add(&sql, " WHERE rid = ?1");
         update->query = prepare(editor, buffer_string(&sql.text));
     }
@@ -121,7 +128,8 @@ Value editor_next_identity(Editor *editor, int index) {
     Column *column = &editor->table->columns.items[index];
     int64_t next = column->next;
     if (__builtin_add_overflow(next, column->step, &column->next) && !editor->catalog->db->failure.code)
-        error_set(&editor->catalog->db->failure, EINVAL, NOWHERE, "the identity column %s has run out of 64-bit values", column->name);
+        error_set(&editor->catalog->db->failure, EINVAL, NOWHERE, "the identity column %s has run out of 64-bit values",
+                  column->name);
     return value_int(next);
 }
 

@@ -13,11 +13,13 @@ static const char SCHEMA[] =
     "CREATE TABLE state(version, serial, time);"
     "INSERT INTO state VALUES (0, 0, 0);"
     // `dropped` is 0 while the object lives. `session` is 0 unless it is temporary. `names` is KindInfo.names.
-    "CREATE TABLE objects(id INTEGER PRIMARY KEY AUTOINCREMENT, parent, kind, names, name, owner, created, dropped, session);"
+    "CREATE TABLE objects(id INTEGER PRIMARY KEY AUTOINCREMENT, parent, kind, names, name, owner, created, dropped, "
+    "session);"
     "CREATE INDEX objects_by_name ON objects(parent, names, name, dropped);"
     // Options have keys in upper case, and the engine's own notes in lower case.
     "CREATE TABLE properties(object, key, value, PRIMARY KEY (object, key)) WITHOUT ROWID;"
-    "CREATE TABLE columns(object, id, name, type, not_null, fallback, start, step, next, comment, PRIMARY KEY (object, id)) WITHOUT ROWID;"
+    "CREATE TABLE columns(object, id, name, type, not_null, fallback, start, step, next, comment, PRIMARY KEY (object, "
+    "id)) WITHOUT ROWID;"
     "CREATE TABLE keys(object, id, kind, name, columns, target, PRIMARY KEY (object, id)) WITHOUT ROWID;"
     "CREATE TABLE marks(object, version, time, wall, last_row, last_undo, row_count, inserted, updated, deleted, nonce,"
     " PRIMARY KEY (object, version)) WITHOUT ROWID;"
@@ -26,25 +28,32 @@ static const char SCHEMA[] =
     "CREATE TABLE links(object, kind, target, PRIMARY KEY (object, kind, target)) WITHOUT ROWID;"
     "CREATE INDEX links_by_target ON links(target, kind);"
     // `future` is the kind of object that a grant ON FUTURE is for, else 0.
-    "CREATE TABLE grants(grantee, object, future, privilege, grantor, grantable, created, PRIMARY KEY (object, future, privilege, grantee)) WITHOUT ROWID;"
+    "CREATE TABLE grants(grantee, object, future, privilege, grantor, grantable, created, PRIMARY KEY (object, future, "
+    "privilege, grantee)) WITHOUT ROWID;"
     "CREATE INDEX grants_by_grantee ON grants(grantee);"
-    "CREATE TABLE graph_runs(id INTEGER PRIMARY KEY AUTOINCREMENT, root, name, database_name, schema_name, owner, group_id, attempt,"
+    "CREATE TABLE graph_runs(id INTEGER PRIMARY KEY AUTOINCREMENT, root, name, database_name, schema_name, owner, "
+    "group_id, attempt,"
     " origin, graph_version, config, state, first_scheduled, scheduled, next_scheduled, completed);"
     "CREATE INDEX graph_runs_by_root ON graph_runs(root);"
     "CREATE INDEX graph_runs_succeeded ON graph_runs(root) WHERE state = 'SUCCEEDED';"
-"CREATE INDEX graph_runs_open ON graph_runs(id) WHERE completed = 0;"
-    "CREATE TABLE task_runs(id INTEGER PRIMARY KEY, graph_run, task, name, body, condition, state, query_id, error_code,"
+    "CREATE INDEX graph_runs_open ON graph_runs(id) WHERE completed = 0;"
+    "CREATE TABLE task_runs(id INTEGER PRIMARY KEY, graph_run, task, name, body, condition, state, query_id, "
+    "error_code,"
     " error_message, return_value, size, elapsed, scheduled, started, completed);"
     "CREATE INDEX task_runs_by_task ON task_runs(task);"
     "CREATE INDEX task_runs_by_graph ON task_runs(graph_run);";
 
 static bool check_numbers(int64_t application, int64_t format, Error *error) {
-    if (application != APPLICATION_ID) return FAIL(error, EINVAL, "%s is not a firnfs store, or is damaged", STORE_DATABASE);
+    if (application != APPLICATION_ID)
+        return FAIL(error, EINVAL, "%s is not a firnfs store, or is damaged", STORE_DATABASE);
     if (format <= STORE_FORMAT) return true;
-    return FAIL(error, EINVAL, "the store has format %lld, which is newer than this firnfs reads (%d)", (long long)format, STORE_FORMAT);
+    return FAIL(error, EINVAL, "the store has format %lld, which is newer than this firnfs reads (%d)",
+                (long long)format, STORE_FORMAT);
 }
 
-static int64_t big_endian(const unsigned char *at) { return (int64_t)at[0] << 24 | at[1] << 16 | at[2] << 8 | at[3]; }
+static int64_t big_endian(const unsigned char *at) {
+    return (int64_t)at[0] << 24 | at[1] << 16 | at[2] << 8 | at[3];
+}
 
 // SQLite would recover a foreign database's log on opening it, so the header is read by hand first.
 static bool check_header(int descriptor, bool *fresh, Error *error) {
@@ -54,7 +63,8 @@ static bool check_header(int descriptor, bool *fresh, Error *error) {
     if (size < 0) return FAIL_ERRNO(error, "read " STORE_DATABASE);
     *fresh = size == 0;
     bool sqlite = size == HEADER && memcmp(header, "SQLite format 3", 16) == 0;
-    return *fresh || check_numbers(sqlite ? big_endian(header + APPLICATION_AT) : 0, big_endian(header + FORMAT_AT), error);
+    return *fresh ||
+           check_numbers(sqlite ? big_endian(header + APPLICATION_AT) : 0, big_endian(header + FORMAT_AT), error);
 }
 
 bool format_check_directory(const char *directory, bool *fresh, Error *error) {
@@ -71,7 +81,8 @@ bool format_check_directory(const char *directory, bool *fresh, Error *error) {
     }
     for (struct dirent *entry; ok && database < 0 && (entry = readdir(listing));)
         if (!word_in(". .. lost+found " STORE_LOCK, entry->d_name))
-            ok = FAIL(error, EINVAL, "the directory is not a firnfs store, and is not empty (it holds '%s')", entry->d_name);
+            ok = FAIL(error, EINVAL, "the directory is not a firnfs store, and is not empty (it holds '%s')",
+                      entry->d_name);
     closedir(listing);
     return ok;
 }
@@ -84,7 +95,8 @@ bool format_check_database(Db *db, bool *fresh, Error *error) {
 
 void format_create(Db *db) {
     SCOPED_ARENA(arena);
-    db_script(db, arena_printf(&arena, "PRAGMA application_id = %d; PRAGMA user_version = %d;", APPLICATION_ID, STORE_FORMAT));
+    db_script(db, arena_printf(&arena, "PRAGMA application_id = %d; PRAGMA user_version = %d;", APPLICATION_ID,
+                               STORE_FORMAT));
     db_script(db, SCHEMA);
 }
 

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
-#define SELECT_MARK "SELECT version, time, wall, last_row, last_undo, row_count, inserted, updated, deleted, nonce FROM marks WHERE object = ? AND "
+#define SELECT_MARK                                                                                                    \
+    "SELECT version, time, wall, last_row, last_undo, row_count, inserted, updated, deleted, nonce FROM marks WHERE "  \
+    "object = ? AND "
 
 static Mark read_mark(const Catalog *catalog, const char *sql, int64_t table, int64_t bound) {
     SCOPED_QUERY(q, catalog->db, sql, INT(table), INT(bound));
@@ -25,22 +27,27 @@ Mark mark_after(const Catalog *catalog, int64_t table, int64_t version) {
 
 void mark_save(const Catalog *catalog, int64_t table, Mark mark) {
     Write *write = catalog->write;
-    DB_RUN(catalog->db, "REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table), INT(write->version), INT(mark.time), INT(time_wall()),
-           INT(mark.last_row), INT(mark.last_undo), INT(mark.row_count), INT(mark.inserted), INT(mark.updated), INT(mark.deleted), INT(write->nonce));
+    DB_RUN(catalog->db, "REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table), INT(write->version),
+           INT(mark.time), INT(time_wall()), INT(mark.last_row), INT(mark.last_undo), INT(mark.row_count),
+           INT(mark.inserted), INT(mark.updated), INT(mark.deleted), INT(write->nonce));
     ids_add(&write->arena, &write->tables, table);
 }
 
 // The rows with ids in (low, high] as they were at the undo entry `seq`.
-static void add_images(SqlText *sql, const Table *table, int64_t low, int64_t high, int64_t seq, Mark latest, const char *extra) {
+static void add_images(SqlText *sql, const Table *table, int64_t low, int64_t high, int64_t seq, Mark latest,
+                       const char *extra) {
     int from = sql_int(sql, low), to = sql_int(sql, high);
     sql_add(sql, "SELECT rid%s", extra);
     table_add_columns(sql, table, "");
     sql_add(sql, " FROM t%" PRId64 " NOT INDEXED WHERE rid > ?%d AND rid <= ?%d", table->id, from, to);
     if (seq == latest.last_undo) return;
     int after = sql_int(sql, seq);
-    sql_add(sql, " AND rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d) UNION ALL SELECT rid%s", table->id, after, extra);
+    sql_add(sql, " AND rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d) UNION ALL SELECT rid%s", table->id,
+            after, extra);
     table_add_columns(sql, table, "");
-    sql_add(sql, " FROM u%" PRId64 " WHERE seq IN (SELECT min(seq) FROM u%" PRId64 " WHERE seq > ?%d AND rid > ?%d AND rid <= ?%d GROUP BY rid)",
+    sql_add(sql,
+            " FROM u%" PRId64 " WHERE seq IN (SELECT min(seq) FROM u%" PRId64
+            " WHERE seq > ?%d AND rid > ?%d AND rid <= ?%d GROUP BY rid)",
             table->id, table->id, after, from, to);
 }
 
@@ -59,17 +66,26 @@ static void add_touched(SqlText *sql, const Table *table, const ChangeRange *ran
     sql_add(sql, "SELECT f.rid AS rid, side AS inserted, %s AS updated", survives);
     for (int i = 0; i < table->columns.count; i++) {
         int c = table->columns.items[i].id;
-        after[i] = past ? arena_printf(sql->arena, "iif(n.rid, n.c%d, c.c%d)", c, c) : arena_printf(sql->arena, "c.c%d", c);
+        after[i] =
+            past ? arena_printf(sql->arena, "iif(n.rid, n.c%d, c.c%d)", c, c) : arena_printf(sql->arena, "c.c%d", c);
         sql_add(sql, ", iif(side, %s, o.c%d) AS c%d", after[i], c, c);
     }
-    int from = sql_int(sql, range->from.last_undo), to = sql_int(sql, range->to.last_undo), existed = sql_int(sql, range->from.last_row);
-    sql_add(sql, " FROM (SELECT rid, min(seq) AS seq FROM u%" PRId64 " WHERE seq > ?%d AND seq <= ?%d AND rid <= ?%d GROUP BY rid) f"
-                 " CROSS JOIN u%" PRId64 " o ON o.seq = f.seq LEFT JOIN t%" PRId64 " c ON c.rid = f.rid", id, from, to, existed, id, id);
+    int from = sql_int(sql, range->from.last_undo), to = sql_int(sql, range->to.last_undo),
+        existed = sql_int(sql, range->from.last_row);
+    sql_add(sql,
+            " FROM (SELECT rid, min(seq) AS seq FROM u%" PRId64
+            " WHERE seq > ?%d AND seq <= ?%d AND rid <= ?%d GROUP BY rid) f"
+            " CROSS JOIN u%" PRId64 " o ON o.seq = f.seq LEFT JOIN t%" PRId64 " c ON c.rid = f.rid",
+            id, from, to, existed, id, id);
     if (past)
-        sql_add(sql, " LEFT JOIN (SELECT rid, min(seq) AS seq FROM u%" PRId64 " WHERE seq > ?%d GROUP BY rid) l ON l.rid = f.rid"
-                     " LEFT JOIN u%" PRId64 " n ON n.seq = l.seq", id, to, id);
+        sql_add(sql,
+                " LEFT JOIN (SELECT rid, min(seq) AS seq FROM u%" PRId64
+                " WHERE seq > ?%d GROUP BY rid) l ON l.rid = f.rid"
+                " LEFT JOIN u%" PRId64 " n ON n.seq = l.seq",
+                id, to, id);
     sql_add(sql, " CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) WHERE CASE WHEN NOT %s THEN NOT side", survives);
-    for (int i = 0; i < table->columns.count; i++) sql_add(sql, " WHEN o.c%d IS NOT %s THEN 1", table->columns.items[i].id, after[i]);
+    for (int i = 0; i < table->columns.count; i++)
+        sql_add(sql, " WHEN o.c%d IS NOT %s THEN 1", table->columns.items[i].id, after[i]);
     sql_add(sql, " END UNION ALL ");
 }
 
@@ -78,7 +94,8 @@ void history_add_changes(SqlText *sql, const Table *table, const ChangeRange *ra
     if (touched) add_touched(sql, table, range);
     // A row's first undo entry has it as it was inserted, which is what an append-only stream shows.
     int64_t seq = range->append_only ? range->from.last_undo : range->to.last_undo;
-    add_images(sql, table, range->from.last_row, range->to.last_row, seq, range->latest, ", 1 AS inserted, 0 AS updated");
+    add_images(sql, table, range->from.last_row, range->to.last_row, seq, range->latest,
+               ", 1 AS inserted, 0 AS updated");
     if (ordered) sql_add(sql, touched ? " ORDER BY 1, 2" : " ORDER BY 1");
 }
 
@@ -97,6 +114,7 @@ bool history_reaches_before(const Catalog *catalog, int64_t table, int64_t versi
 
 void history_forget(const Catalog *catalog, int64_t table, int64_t version) {
     Mark oldest = mark_at(catalog, table, version);
-    DB_RUN(catalog->db, arena_printf(catalog->arena, "DELETE FROM u%" PRId64 " WHERE seq <= ?", table), INT(oldest.last_undo));
+    DB_RUN(catalog->db, arena_printf(catalog->arena, "DELETE FROM u%" PRId64 " WHERE seq <= ?", table),
+           INT(oldest.last_undo));
     DB_RUN(catalog->db, "DELETE FROM marks WHERE object = ? AND version < ?", INT(table), INT(oldest.version));
 }

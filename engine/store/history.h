@@ -15,7 +15,6 @@ typedef struct {
     int64_t nonce;
 } Mark;
 
-
 #define LATEST INT64_MAX
 
 Mark mark_at(const Catalog *catalog, int64_t table, int64_t version); // the last one up to that version

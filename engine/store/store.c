@@ -36,14 +36,16 @@ static int note_log_size(void *context, sqlite3 *handle, const char *name, int p
 
 static bool sync_path(const char *path, Error *error) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    bool ok = (descriptor < 0 ? errno == ENOENT : fsync(descriptor) == 0) || FAIL_ERRNO(error, "bring the store to the disk");
+    bool ok =
+        (descriptor < 0 ? errno == ENOENT : fsync(descriptor) == 0) || FAIL_ERRNO(error, "bring the store to the disk");
     if (descriptor >= 0) close(descriptor);
     return ok;
 }
 
 static bool open_writer(Store *store, Error *error) {
     bool fresh, read_only = store->options.read_only;
-    Db *db = store->writer = db_open(store->path, read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
+    Db *db = store->writer =
+        db_open(store->path, read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
     TRY(db && format_check_database(db, &fresh, error));
     if (fresh && read_only) return FAIL(error, ENOENT, "there is no store to mount read-only");
     if (fresh) {
@@ -96,7 +98,9 @@ void store_close(Store *store) {
     free(store);
 }
 
-const char *store_scratch(const Store *store) { return store->scratch; }
+const char *store_scratch(const Store *store) {
+    return store->scratch;
+}
 
 int64_t store_size(const Store *store, bool log) {
     struct stat status;
@@ -169,7 +173,11 @@ Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Er
     if (!db->failure.code) store->syncing = durable;
     DB_RUN(db, "BEGIN IMMEDIATE");
     StoreState state = store_state(db);
-    store->write = (Write){.store = store, .db = db, .version = state.version + 1, .serial = state.serial + 1, .nonce = (int64_t)(random_bits() >> 32)};
+    store->write = (Write){.store = store,
+                           .db = db,
+                           .version = state.version + 1,
+                           .serial = state.serial + 1,
+                           .nonce = (int64_t)(random_bits() >> 32)};
     if (db_check(db, error)) return &store->write;
     leave_turn(store);
     return NULL;
@@ -193,8 +201,10 @@ bool write_commit(Write *write, Error *error) {
     Store *store = write->store;
     int64_t now = clock_now(store->clock), wall = time_wall();
     FOR_EACH (table, write->tables)
-        DB_RUN(write->db, "UPDATE marks SET time = ?, wall = ? WHERE object = ? AND version = ?", INT(now), INT(wall), INT(*table), INT(write->version));
-    DB_RUN(write->db, "UPDATE state SET version = ?, serial = ?, time = ?", INT(write->version - !write->tables.count), INT(write->serial), INT(now));
+        DB_RUN(write->db, "UPDATE marks SET time = ?, wall = ? WHERE object = ? AND version = ?", INT(now), INT(wall),
+               INT(*table), INT(write->version));
+    DB_RUN(write->db, "UPDATE state SET version = ?, serial = ?, time = ?", INT(write->version - !write->tables.count),
+           INT(write->serial), INT(now));
     DB_RUN(write->db, "COMMIT");
     bool ok = db_check(write->db, error);
     if (ok) {
@@ -205,14 +215,18 @@ bool write_commit(Write *write, Error *error) {
     return ok;
 }
 
-void write_rollback(Write *write) { leave_turn(write->store); }
+void write_rollback(Write *write) {
+    leave_turn(write->store);
+}
 
 Savepoint write_save(Write *write) {
     DB_RUN(write->db, "SAVEPOINT step");
     return (Savepoint){write->tables.count};
 }
 
-void write_keep(Write *write) { DB_RUN(write->db, "RELEASE step"); }
+void write_keep(Write *write) {
+    DB_RUN(write->db, "RELEASE step");
+}
 
 bool write_undo(Write *write, Savepoint savepoint) {
     write->db->failure.code = 0;
@@ -222,7 +236,9 @@ bool write_undo(Write *write, Savepoint savepoint) {
     return !write->db->failure.code;
 }
 
-bool store_sync(Store *store, Error *error) { return store->options.relaxed_sync || sync_path(store->log_path, error); }
+bool store_sync(Store *store, Error *error) {
+    return store->options.relaxed_sync || sync_path(store->log_path, error);
+}
 
 bool store_compact(Store *store, Waiter *waiter, Error *error) {
     enum { PATIENCE_MILLISECONDS = 50, BUSY_MILLISECONDS = 10000 };
@@ -239,6 +255,7 @@ bool store_compact(Store *store, Waiter *waiter, Error *error) {
 
 bool store_await(Store *store, int64_t serial, Waiter *waiter, int64_t until, Error *error) {
     LOCKED(&store->mutex);
-    while (store->serial <= serial && time_steady() < until) TRY(wait_queue_sleep(&store->awaiting, &store->mutex, waiter, until, error));
+    while (store->serial <= serial && time_steady() < until)
+        TRY(wait_queue_sleep(&store->awaiting, &store->mutex, waiter, until, error));
     return true;
 }

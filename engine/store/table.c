@@ -8,10 +8,14 @@ Table *table_load(const Catalog *catalog, const Object *object) {
     Arena *arena = catalog->arena;
     Table *table = NEW(arena, Table);
     *table = (Table){.object = object, .id = object->id};
-    SCOPED_QUERY(q, catalog->db, "SELECT id, name, type, not_null, fallback, start, step, next, comment FROM columns WHERE object = ? ORDER BY id", INT(object->id));
+    SCOPED_QUERY(q, catalog->db,
+                 "SELECT id, name, type, not_null, fallback, start, step, next, comment FROM columns WHERE object = ? "
+                 "ORDER BY id",
+                 INT(object->id));
     while (db_next(&q))
-        PUSH(arena, table->columns, (Column){(int)db_int(&q, 0), db_text(&q, 1, arena), type_unpack(db_int(&q, 2)), db_int(&q, 3),
-                                             db_text(&q, 4, arena), db_int(&q, 5), db_int(&q, 6), db_int(&q, 7), db_text(&q, 8, arena)});
+        PUSH(arena, table->columns,
+             (Column){(int)db_int(&q, 0), db_text(&q, 1, arena), type_unpack(db_int(&q, 2)), db_int(&q, 3),
+                      db_text(&q, 4, arena), db_int(&q, 5), db_int(&q, 6), db_int(&q, 7), db_text(&q, 8, arena)});
     return table;
 }
 
@@ -53,9 +57,12 @@ static Indexes list_parse(Arena *arena, const Table *table, const char *text) {
 Keys table_keys(const Catalog *catalog, const Table *table) {
     Arena *arena = catalog->arena;
     Keys keys = {0};
-    SCOPED_QUERY(q, catalog->db, "SELECT id, kind, name, columns, target FROM keys WHERE object = ? ORDER BY id", INT(table->id));
+    SCOPED_QUERY(q, catalog->db, "SELECT id, kind, name, columns, target FROM keys WHERE object = ? ORDER BY id",
+                 INT(table->id));
     while (db_next(&q))
-        PUSH(arena, keys, (Key){(int)db_int(&q, 0), (KeyKind)db_int(&q, 1), db_text(&q, 2, arena), list_parse(arena, table, db_text(&q, 3, arena)), db_text(&q, 4, arena)});
+        PUSH(arena, keys,
+             (Key){(int)db_int(&q, 0), (KeyKind)db_int(&q, 1), db_text(&q, 2, arena),
+                   list_parse(arena, table, db_text(&q, 3, arena)), db_text(&q, 4, arena)});
     return keys;
 }
 
@@ -70,11 +77,14 @@ void table_add_columns(SqlText *sql, const Table *table, const char *prefix) {
     FOR_EACH (column, table->columns) sql_add(sql, ", %sc%d", prefix, column->id);
 }
 
-int64_t table_lineage(const Catalog *catalog, const Table *table) { return property_int(catalog, table->id, "lineage", table->id); }
+int64_t table_lineage(const Catalog *catalog, const Table *table) {
+    return property_int(catalog, table->id, "lineage", table->id);
+}
 
 void table_save_column(const Catalog *catalog, const Table *table, const Column *column) {
-    DB_RUN(catalog->db, "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table->id), INT(column->id), STR(column->name),
-           INT(type_pack(column->type)), INT(column->not_null), STR(column->fallback), INT(column->start), INT(column->step), INT(column->next), STR(column->comment));
+    DB_RUN(catalog->db, "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table->id), INT(column->id),
+           STR(column->name), INT(type_pack(column->type)), INT(column->not_null), STR(column->fallback),
+           INT(column->start), INT(column->step), INT(column->next), STR(column->comment));
 }
 
 static const Column *append_column(const Catalog *catalog, Table *table, Column column) {
@@ -102,17 +112,19 @@ Table *table_create(const Catalog *catalog, const Object *object, Columns column
     sql_add(&sql, ")");
     db_script(catalog->db, buffer_string(&sql.text));
     mark_save(catalog, table->id, (Mark){.time = object->created});
-property_set_int(catalog, table->id, "born", catalog->write->version);
+    property_set_int(catalog, table->id, "born", catalog->write->version);
     return table;
 }
 
 void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill) {
     int id = append_column(catalog, table, column)->id;
     for (const char *part = "tu"; *part; part++) {
-        db_script(catalog->db, arena_printf(catalog->arena, "ALTER TABLE %c%" PRId64 " ADD COLUMN c%d", *part, table->id, id));
+        db_script(catalog->db,
+                  arena_printf(catalog->arena, "ALTER TABLE %c%" PRId64 " ADD COLUMN c%d", *part, table->id, id));
         if (fill->null) continue;
         SCOPED_SQL(sql, catalog->arena);
-        sql_add(&sql, "UPDATE %c%" PRId64 " SET c%d = ?%d", *part, table->id, id, sql_parameter(&sql, (Parameter){column.type, *fill, NULL}));
+        sql_add(&sql, "UPDATE %c%" PRId64 " SET c%d = ?%d", *part, table->id, id,
+                sql_parameter(&sql, (Parameter){column.type, *fill}));
         CLEANUP(db_query_close) DbQuery update = db_query_sql(catalog->db, &sql);
         db_next(&update);
     }
@@ -130,8 +142,10 @@ void table_drop_column(const Catalog *catalog, Table *table, int index) {
     const char *mention = arena_printf(arena, "_%d_", id), *kept = "";
     for (Text lists = index_lists(catalog, table); lists.size;) {
         const char *list = text_copy(arena, text_take_word(&lists)).data;
-        if (strstr(list, mention)) db_script(catalog->db, arena_printf(arena, "DROP INDEX i%" PRId64 "%s", table->id, list));
-        else kept = arena_printf(arena, "%s%s%s", kept, *kept ? " " : "", list);
+        if (strstr(list, mention))
+            db_script(catalog->db, arena_printf(arena, "DROP INDEX i%" PRId64 "%s", table->id, list));
+        else
+            kept = arena_printf(arena, "%s%s%s", kept, *kept ? " " : "", list);
     }
     property_set(catalog, table->id, "indexes", kept);
     for (const char *part = "tu"; *part; part++)
@@ -142,8 +156,10 @@ void table_drop_column(const Catalog *catalog, Table *table, int index) {
 }
 
 void table_add_key(const Catalog *catalog, const Table *table, Key key) {
-    DB_RUN(catalog->db, "INSERT INTO keys SELECT ?1, ifnull(max(id), 0) + 1, ?2, ?3, ?4, ?5 FROM keys WHERE object = ?1", INT(table->id),
-           INT(key.kind), STR(key.name), STR(list_text(catalog->arena, table, key.columns)), STR(key.target));
+    DB_RUN(catalog->db,
+           "INSERT INTO keys SELECT ?1, ifnull(max(id), 0) + 1, ?2, ?3, ?4, ?5 FROM keys WHERE object = ?1",
+           INT(table->id), INT(key.kind), STR(key.name), STR(list_text(catalog->arena, table, key.columns)),
+           STR(key.target));
     table_add_index(catalog, table, key.columns);
 }
 
@@ -165,7 +181,8 @@ void table_add_index(const Catalog *catalog, const Table *table, Indexes columns
     if (word_in(lists, list)) return;
     SCOPED_SQL(sql, catalog->arena);
     sql_add(&sql, "CREATE INDEX i%" PRId64 "%s ON t%" PRId64, table->id, list, table->id);
-    FOR_EACH (index, columns) sql_add(&sql, "%sc%d", index == columns.items ? "(" : ", ", table->columns.items[*index].id);
+    FOR_EACH (index, columns)
+        sql_add(&sql, "%sc%d", index == columns.items ? "(" : ", ", table->columns.items[*index].id);
     sql_add(&sql, ")");
     db_script(catalog->db, buffer_string(&sql.text));
     property_set(catalog, table->id, "indexes", arena_printf(catalog->arena, "%s%s%s", lists, *lists ? " " : "", list));

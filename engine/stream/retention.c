@@ -6,7 +6,9 @@
 
 #include <inttypes.h>
 
-static int64_t retention_days(Job *job, const Object *object) { return option_int_of(&job->catalog, object, "DATA_RETENTION_TIME_IN_DAYS"); }
+static int64_t retention_days(Job *job, const Object *object) {
+    return option_int_of(&job->catalog, object, "DATA_RETENTION_TIME_IN_DAYS");
+}
 
 int64_t retention_horizon(Job *job, const Object *table) {
     int64_t oldest = mark_after(&job->catalog, table->id, 0).version;
@@ -15,14 +17,21 @@ int64_t retention_horizon(Job *job, const Object *table) {
 }
 
 static bool unavailable(Job *job, const Object *table, const char *what, bool before_creation, Position at) {
-    const char *why = before_creation ? "the table did not exist yet" : arena_printf(job->arena, "that is beyond its retention time of %" PRId64 " day(s)", retention_days(job, table));
-    return FAIL_AT(job->error, ESTALE, at, "time travel data is not available for %s at %s: %s", name_text(job->arena, table->name), what, why);
+    const char *why = before_creation
+                          ? "the table did not exist yet"
+                          : arena_printf(job->arena, "that is beyond its retention time of %" PRId64 " day(s)",
+                                         retention_days(job, table));
+    return FAIL_AT(job->error, ESTALE, at, "time travel data is not available for %s at %s: %s",
+                   name_text(job->arena, table->name), what, why);
 }
 
 bool retention_require_version(Job *job, const Object *table, int64_t version, Position at) {
-    if (version > job->state.version) return FAIL_AT(job->error, ENOENT, at, "version %" PRId64 " is in the future: the newest is %" PRId64, version, job->state.version);
+    if (version > job->state.version)
+        return FAIL_AT(job->error, ENOENT, at, "version %" PRId64 " is in the future: the newest is %" PRId64, version,
+                       job->state.version);
     if (version >= retention_horizon(job, table)) return true;
-    return unavailable(job, table, arena_printf(job->arena, "version %" PRId64, version), version < property_int(&job->catalog, table->id, "born", 0), at);
+    return unavailable(job, table, arena_printf(job->arena, "version %" PRId64, version),
+                       version < property_int(&job->catalog, table->id, "born", 0), at);
 }
 
 bool retention_version_at(Job *job, const Object *table, Int128 time, Position at, int64_t *version) {
@@ -34,7 +43,9 @@ bool retention_version_at(Job *job, const Object *table, Int128 time, Position a
     return *version || unavailable(job, table, text, covered || time < table->created, at);
 }
 
-bool retention_keeps_dropped(Job *job, const Object *object) { return job->now < object->dropped + retention_days(job, object) * DAY; }
+bool retention_keeps_dropped(Job *job, const Object *object) {
+    return job->now < object->dropped + retention_days(job, object) * DAY;
+}
 
 static int64_t oldest_needed(Job *job, const Object *table) {
     int64_t oldest = retention_horizon(job, table);

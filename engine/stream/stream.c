@@ -7,15 +7,20 @@
 
 Stream *stream_load(const Catalog *catalog, const Object *object) {
     Stream *stream = NEW(catalog->arena, Stream);
-    SCOPED_QUERY(q, catalog->db, "SELECT source, append_only, initial, offset, renewed, moved FROM streams WHERE object = ?", INT(object->id));
-    if (db_next(&q)) *stream = (Stream){NULL, db_int(&q, 0), db_int(&q, 1), db_int(&q, 2), db_int(&q, 3), db_int(&q, 4), db_int(&q, 5)};
+    SCOPED_QUERY(q, catalog->db,
+                 "SELECT source, append_only, initial, offset, renewed, moved FROM streams WHERE object = ?",
+                 INT(object->id));
+    if (db_next(&q))
+        *stream =
+            (Stream){NULL, db_int(&q, 0), db_int(&q, 1), db_int(&q, 2), db_int(&q, 3), db_int(&q, 4), db_int(&q, 5)};
     stream->object = object;
     return stream;
 }
 
 void stream_save(const Catalog *catalog, const Stream *stream) {
-    DB_RUN(catalog->db, "REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?)", INT(stream->object->id), INT(stream->source), INT(stream->append_only),
-           INT(stream->initial), INT(stream->offset), INT(stream->renewed), INT(stream->moved));
+    DB_RUN(catalog->db, "REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?)", INT(stream->object->id),
+           INT(stream->source), INT(stream->append_only), INT(stream->initial), INT(stream->offset),
+           INT(stream->renewed), INT(stream->moved));
 }
 
 int64_t stream_stale_after(const Catalog *catalog, const Stream *stream) {
@@ -44,7 +49,8 @@ const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64
 
 bool stream_require_fresh(Job *job, const Stream *stream, Position at) {
     const char *why = stream_why_stale(&job->catalog, stream, job->now);
-    return !why || FAIL_AT(job->error, ESTALE, at, "stream %s is stale: %s; recreate it with CREATE OR REPLACE STREAM", name_text(job->arena, stream->object->name), why);
+    return !why || FAIL_AT(job->error, ESTALE, at, "stream %s is stale: %s; recreate it with CREATE OR REPLACE STREAM",
+                           name_text(job->arena, stream->object->name), why);
 }
 
 static StreamUse *find_use(const Session *session, int64_t stream) {
@@ -56,7 +62,8 @@ static StreamUse *find_use(const Session *session, int64_t stream) {
 Span stream_peek(Job *job, const Stream *stream) {
     const Transaction *transaction = &job->session->transaction;
     const StreamUse *use = find_use(job->session, stream->object->id);
-    int64_t from = use ? use->offset : stream->offset, end = transaction->pinned ? transaction->pin.version : job->state.version;
+    int64_t from = use ? use->offset : stream->offset,
+            end = transaction->pinned ? transaction->pin.version : job->state.version;
     bool initial = use ? use->initial : stream->initial;
     return (Span){from, initial ? from : MAX(from, end), initial, stream->append_only};
 }
@@ -66,12 +73,14 @@ Span stream_span(Job *job, const Stream *stream) {
     if (!transaction->pinned) transaction->pin = job->state;
     transaction->pinned = true;
     if (!find_use(job->session, stream->object->id))
-        PUSH(&transaction->arena, transaction->streams, (StreamUse){.stream = stream->object->id, .offset = stream->offset, .initial = stream->initial});
+        PUSH(&transaction->arena, transaction->streams,
+             (StreamUse){.stream = stream->object->id, .offset = stream->offset, .initial = stream->initial});
     return stream_peek(job, stream);
 }
 
 ChangeRange span_range(const Catalog *catalog, Span span, int64_t table) {
-    ChangeRange range = {mark_at(catalog, table, span.from), mark_at(catalog, table, span.to), mark_at(catalog, table, LATEST), span.append_only};
+    ChangeRange range = {mark_at(catalog, table, span.from), mark_at(catalog, table, span.to),
+                         mark_at(catalog, table, LATEST), span.append_only};
     if (span.initial) range.from.last_row = 0;
     return range;
 }
@@ -100,14 +109,16 @@ bool stream_consume(Job *job, int64_t id, int64_t version) {
     TRY(stream_require_fresh(job, stream, NOWHERE));
     bool unseen_move = !find_use(job->session, id) && transaction->pinned && stream->moved > transaction->pin.serial;
     if (unseen_move || !stream_is_unmoved(job, id)) {
-        error_set(job->error, EBUSY, NOWHERE, "conflict: another consumer moved the offset of stream %s first", name_text(job->arena, stream->object->name));
+        error_set(job->error, EBUSY, NOWHERE, "conflict: another consumer moved the offset of stream %s first",
+                  name_text(job->arena, stream->object->name));
         transaction->conflicted = true;
         return false;
     }
     Span span = stream_span(job, stream);
     int64_t head = MAX(span.to, transaction->pin.version);
     if (version == LATEST) version = MAX(span.to, stream->offset);
-    if (version < stream->offset) return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is behind the offset, %" PRId64, version, stream->offset);
+    if (version < stream->offset)
+        return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is behind the offset, %" PRId64, version, stream->offset);
     if (version > head) return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is past the head, %" PRId64, version, head);
     if (version != stream->offset || stream->initial) stream->moved = job->catalog.write->serial;
     stream->offset = version;
@@ -136,7 +147,8 @@ static bool holds_old_history(Job *job, const Stream *stream) {
 void streams_renew(Job *job) {
     // Inside a transaction, a renewal is not worth taking the write lock for.
     const Transaction *transaction = &job->session->transaction;
-    if (!job->renewals.count || job->firn->read_only || (transaction->mode != AUTOCOMMIT && !transaction->write)) return;
+    if (!job->renewals.count || job->firn->read_only || (transaction->mode != AUTOCOMMIT && !transaction->write))
+        return;
     StoreState seen = transaction->pinned ? transaction->pin : job->state;
     Error unused, *error = job->error;
     job->error = &unused;
@@ -145,7 +157,8 @@ void streams_renew(Job *job) {
     FOR_EACH (id, job->renewals) {
         Stream *stream = ok ? load_by_id(job, *id) : NULL;
         if (!stream || stream->moved > seen.serial) continue;
-        if (!stream->initial && !find_use(job->session, *id) && holds_old_history(job, stream)) stream->offset = MAX(stream->offset, seen.version);
+        if (!stream->initial && !find_use(job->session, *id) && holds_old_history(job, stream))
+            stream->offset = MAX(stream->offset, seen.version);
         stream->renewed = job->now;
         stream_save(&job->catalog, stream);
     }

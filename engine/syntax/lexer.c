@@ -2,18 +2,28 @@
 
 #define UNFINISHED SIZE_MAX
 
-static bool starts_word(char c) { return is_letter(c) || c == '_'; }
+static bool starts_word(char c) {
+    return is_letter(c) || c == '_';
+}
 
-static bool continues_word(char c) { return starts_word(c) || is_digit(c) || c == '$'; }
+static bool continues_word(char c) {
+    return starts_word(c) || is_digit(c) || c == '$';
+}
 
-static char char_at(Text text, size_t index) { return (char)(index < text.size ? text.data[index] : 0); }
+static char char_at(Text text, size_t index) {
+    return (char)(index < text.size ? text.data[index] : 0);
+}
 
-static bool starts_with(Text text, const char *prefix) { return text_take(&text, prefix); }
+static bool starts_with(Text text, const char *prefix) {
+    return text_take(&text, prefix);
+}
 
 Position position_after(Position at, Text text) {
     for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] == '\n') at = (Position){at.line + 1, 1};
-        else at.column += (text.data[i] & 0xc0) != 0x80;
+        if (text.data[i] == '\n')
+            at = (Position){at.line + 1, 1};
+        else
+            at.column += (text.data[i] & 0xc0) != 0x80;
     }
     return at;
 }
@@ -42,8 +52,10 @@ static size_t gap_size(Text text, bool open) {
 static size_t quoted_size(Text text, size_t start) {
     char quote = text.data[start];
     for (size_t i = start + 1; i < text.size; i++) {
-        if (text.data[i] == '\\' && quote == '\'') i++;
-        else if (text.data[i] == quote && char_at(text, ++i) != quote) return i;
+        if (text.data[i] == '\\' && quote == '\'')
+            i++;
+        else if (text.data[i] == quote && char_at(text, ++i) != quote)
+            return i;
     }
     return UNFINISHED;
 }
@@ -93,8 +105,11 @@ static int32_t take_code(Text *text, size_t skip, size_t count, int base) {
 static void add_escape(Buffer *out, Text *text) {
     static const char letters[] = "bfnrt0", meanings[] = "\b\f\n\r\t\0";
     char c = text->data[0];
-    int32_t code = c == 'x' ? take_code(text, 1, 2, 16) : c == 'u' ? take_code(text, 1, 4, 16) : take_code(text, 0, 3, 8);
-    if (code >= 0xd800 && code < 0xdc00 && starts_with(*text, "\\ud")) code = 0x10000 + ((code - 0xd800) << 10) + (take_code(text, 2, 4, 16) & 0x3ff);
+    int32_t code = c == 'x'   ? take_code(text, 1, 2, 16)
+                   : c == 'u' ? take_code(text, 1, 4, 16)
+                              : take_code(text, 0, 3, 8);
+    if (code >= 0xd800 && code < 0xdc00 && starts_with(*text, "\\ud"))
+        code = 0x10000 + ((code - 0xd800) << 10) + (take_code(text, 2, 4, 16) & 0x3ff);
     if (code >= 0) {
         utf8_print(out, code);
         return;
@@ -111,8 +126,10 @@ static Text unquote(Arena *arena, Text source) {
     for (Text rest = {source.data + 1, source.size - 2}; rest.size;) {
         char c = rest.data[0];
         rest = text_from(rest, c == quote ? 2 : 1);
-        if (c == '\\' && quote == '\'') add_escape(&out, &rest);
-        else buffer_char(&out, c);
+        if (c == '\\' && quote == '\'')
+            add_escape(&out, &rest);
+        else
+            buffer_char(&out, c);
     }
     return text_copy(arena, text_in(&out));
 }
@@ -136,8 +153,10 @@ static Token decode(Arena *arena, Token token) {
     }
     if (utf8_valid_prefix(token.text) < token.text.size) return invalid(token, "the text is not valid UTF-8");
     if (token.kind == TOKEN_STRING || token.kind == TOKEN_BINARY) return token;
-    if (!token.text.size || memchr(token.text.data, 0, token.text.size)) return invalid(token, "a name cannot be empty or hold a NUL");
-    return utf8_length(token.text) > NAME_LIMIT ? invalid(token, "the name is longer than the limit of 255 characters") : token;
+    if (!token.text.size || memchr(token.text.data, 0, token.text.size))
+        return invalid(token, "a name cannot be empty or hold a NUL");
+    return utf8_length(token.text) > NAME_LIMIT ? invalid(token, "the name is longer than the limit of 255 characters")
+                                                : token;
 }
 
 Token lexer_next(Lexer *lexer) {
@@ -150,7 +169,9 @@ Token lexer_next(Lexer *lexer) {
     if (lexer->open && size >= lexer->rest.size && lexer->rest.data[0] != ';') return token;
     if (size == UNFINISHED) {
         advance(lexer, lexer->rest.size);
-        return invalid(token, kind == TOKEN_END ? "this comment never ends" : kind == TOKEN_QUOTED ? "this quoted name never ends" : "this string never ends");
+        return invalid(token, kind == TOKEN_END      ? "this comment never ends"
+                              : kind == TOKEN_QUOTED ? "this quoted name never ends"
+                                                     : "this string never ends");
     }
     token.kind = kind;
     token.source.size = size;
@@ -162,7 +183,8 @@ bool word_is_reserved(const char *word) {
     return word_in("ALL ALTER AND ANY AS BETWEEN BY CHECK COLUMN CONNECT CREATE CURRENT DELETE DISTINCT DROP ELSE "
                    "EXISTS FOLLOWING FOR FROM GRANT GROUP HAVING ILIKE IN INSERT INTERSECT INTO IS LIKE MINUS NOT NULL "
                    "OF ON OR ORDER QUALIFY REGEXP REVOKE RLIKE ROW ROWS SAMPLE SELECT SET SOME START TABLE TABLESAMPLE "
-                   "THEN TO TRIGGER UNION UNIQUE UPDATE VALUES WHENEVER WHERE WITH CASE WHEN TRUE FALSE", word);
+                   "THEN TO TRIGGER UNION UNIQUE UPDATE VALUES WHENEVER WHERE WITH CASE WHEN TRUE FALSE",
+                   word);
 }
 
 bool name_is_plain(const char *name) {
@@ -172,8 +194,10 @@ bool name_is_plain(const char *name) {
 }
 
 void name_print(Buffer *out, const char *name) {
-    if (name_is_plain(name) && !word_is_reserved(name)) buffer_text(out, name);
-    else text_print_quoted(out, text_of(name), '"');
+    if (name_is_plain(name) && !word_is_reserved(name))
+        buffer_text(out, name);
+    else
+        text_print_quoted(out, text_of(name), '"');
 }
 
 void string_print(Buffer *out, Text text) {
@@ -181,8 +205,10 @@ void string_print(Buffer *out, Text text) {
     for (size_t i = 0; i < text.size; i++) {
         char c = text.data[i];
         if (c == '\'' || c == '\\') buffer_char(out, c);
-        if ((unsigned char)c < 0x20) buffer_printf(out, "\\x%02x", c);
-        else buffer_char(out, c);
+        if ((unsigned char)c < 0x20)
+            buffer_printf(out, "\\x%02x", c);
+        else
+            buffer_char(out, c);
     }
     buffer_char(out, '\'');
 }

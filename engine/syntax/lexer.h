@@ -6,9 +6,9 @@
 
 typedef enum {
     TOKEN_END,
-    TOKEN_WORD,     // text is in upper case
-    TOKEN_QUOTED,   // a name in double quotes
-    TOKEN_STRING,   // text has its escapes resolved
+    TOKEN_WORD,   // text is in upper case
+    TOKEN_QUOTED, // a name in double quotes
+    TOKEN_STRING, // text has its escapes resolved
     TOKEN_NUMBER,
     TOKEN_BINARY,   // X'AB'; text is the hex digits
     TOKEN_VARIABLE, // $name or $1; text lacks the dollar sign

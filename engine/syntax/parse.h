@@ -20,7 +20,9 @@ typedef enum { PARSE_FAILED, PARSE_DONE, PARSE_NEEDS_MORE } ParseStatus;
 
 enum { STATEMENT_LIMIT = 16 << 20, NESTING_LIMIT = 200, HEIGHT_LIMIT = 2000 };
 
-static inline Source source_of(const char *text) { return (Source){text_of(text), {1, 1}, false}; }
+static inline Source source_of(const char *text) {
+    return (Source){text_of(text), {1, 1}, false};
+}
 
 // Reads one statement and its semicolon, and moves `source` past them.
 ParseStatus parse_statement(Arena *arena, Source *source, const Variables *variables, Statement **out, Error *error);

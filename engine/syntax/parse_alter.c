@@ -129,8 +129,11 @@ void parse_alter(Parser *p, Statement *s) {
     } else if (looking_at_any(p, "SET UNSET")) {
         parse_set_or_unset(p, &s->options);
     } else if (!(s->object == KIND_TASK ? parse_task_action(p, s) : parse_table_action(p, s)) && !p->failed) {
-        if (peek(p)->kind != TOKEN_WORD) parser_expected(p, "an action");
-        else parser_fail(p, peek(p)->at, "ALTER %s ... %s is not supported", KINDS[s->object].keyword, peek(p)->text.data);
+        if (peek(p)->kind != TOKEN_WORD)
+            parser_expected(p, "an action");
+        else
+            parser_fail(p, peek(p)->at, "ALTER %s ... %s is not supported", KINDS[s->object].keyword,
+                        peek(p)->text.data);
     }
 }
 
@@ -141,8 +144,10 @@ void parse_comment(Parser *p, Statement *s) {
         s->object = KIND_TABLE;
         s->name = parse_name(p);
         ColumnEdit edit = {EDIT_COMMENT, {.name = name_last(s->name), .at = s->name.at}};
-        if (s->name.parts.count < 2) parser_fail(p, s->name.at, "name the column as table.column");
-        else s->name.parts.count--;
+        if (s->name.parts.count < 2)
+            parser_fail(p, s->name.at, "name the column as table.column");
+        else
+            s->name.parts.count--;
         expect(p, "IS");
         edit.column.comment = parse_string(p);
         s->alter = ALTER_COLUMNS;
@@ -150,7 +155,8 @@ void parse_comment(Parser *p, Statement *s) {
     } else {
         parse_object(p, s);
         expect(p, "IS");
-        PUSH(p->arena, s->options, (Option){.name = "COMMENT", .at = s->at, .form = OPTION_STRING, .text = parse_string(p)});
+        PUSH(p->arena, s->options,
+             (Option){.name = "COMMENT", .at = s->at, .form = OPTION_STRING, .text = parse_string(p)});
     }
     s->if_exists = if_exists;
 }

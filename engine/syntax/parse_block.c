@@ -46,7 +46,8 @@ static void parse_assigned(Parser *p, Command *command) {
         return;
     }
     command->value = parse_expression(p);
-    if (command->value->kind == NODE_SUBQUERY) command->sql = (Source){command->value->source, command->value->at, false};
+    if (command->value->kind == NODE_SUBQUERY)
+        command->sql = (Source){command->value->source, command->value->at, false};
 }
 
 static void parse_exception(Parser *p, Command *command) {
@@ -55,7 +56,8 @@ static void parse_exception(Parser *p, Command *command) {
     command->other = "";
     if (!accept_words(p, "(")) return;
     int64_t code = parse_integer(p);
-    if (code < -20999 || code > USER_EXCEPTION) parser_fail(p, command->at, "an exception's number must be from -20999 to -20000");
+    if (code < -20999 || code > USER_EXCEPTION)
+        parser_fail(p, command->at, "an exception's number must be from -20999 to -20000");
     command->code = (int)code;
     expect(p, ",");
     command->other = parse_string(p);
@@ -67,8 +69,10 @@ static Command *parse_declaration(Parser *p) {
     command->name = parse_identifier(p);
     if (accept_words(p, "CURSOR FOR")) {
         command->kind = COMMAND_DECLARE_CURSOR;
-        if (token_is_name(peek(p)) && token_is(peek_at(p, 1), ";")) command->other = parse_identifier(p);
-        else command->sql = parse_embedded(p);
+        if (token_is_name(peek(p)) && token_is(peek_at(p, 1), ";"))
+            command->other = parse_identifier(p);
+        else
+            command->sql = parse_embedded(p);
     } else if (accept_words(p, "RESULTSET")) {
         command->kind = COMMAND_DECLARE_RESULTSET;
         if (accept_any(p, "DEFAULT :=")) command->sql = parse_enclosed(p);
@@ -180,8 +184,10 @@ static void parse_for(Parser *p, Command *command) {
         command->last = parse_expression(p);
     } else {
         command->kind = COMMAND_FOR_ROWS;
-        if (command->value && command->value->kind == NODE_NAME) command->other = name_last(command->value->name);
-        else if (!command->sql.text.size) parser_expected(p, "TO");
+        if (command->value && command->value->kind == NODE_NAME)
+            command->other = name_last(command->value->name);
+        else if (!command->sql.text.size)
+            parser_expected(p, "TO");
     }
     parse_do(p, command);
 }
@@ -189,8 +195,10 @@ static void parse_for(Parser *p, Command *command) {
 static void parse_return(Parser *p, Command *command) {
     if (accept_words(p, "TABLE (")) {
         bool from_cursor = accept_words(p, "RESULTSET_FROM_CURSOR (");
-        if (looking_at_query(p)) command->sql = parse_embedded(p);
-        else command->other = parse_identifier(p);
+        if (looking_at_query(p))
+            command->sql = parse_embedded(p);
+        else
+            command->other = parse_identifier(p);
         expect(p, from_cursor ? ") )" : ")");
     } else if (!looking_at(p, ";")) {
         command->value = parse_expression(p);

@@ -3,8 +3,9 @@
 
 // Keys are never enforced, so these properties change nothing.
 static void skip_key_properties(Parser *p) {
-    while (accept_words(p, "NOT ENFORCED") || accept_words(p, "NOT DEFERRABLE") || accept_words(p, "INITIALLY DEFERRED") ||
-           accept_words(p, "INITIALLY IMMEDIATE") || accept_any(p, "RELY NORELY ENABLE DISABLE VALIDATE NOVALIDATE DEFERRABLE"))
+    while (accept_words(p, "NOT ENFORCED") || accept_words(p, "NOT DEFERRABLE") ||
+           accept_words(p, "INITIALLY DEFERRED") || accept_words(p, "INITIALLY IMMEDIATE") ||
+           accept_any(p, "RELY NORELY ENABLE DISABLE VALIDATE NOVALIDATE DEFERRABLE"))
         continue;
     parser_refuse(p, "ENFORCED");
     parser_refuse(p, "ON DELETE");
@@ -16,13 +17,20 @@ static bool parse_key(Parser *p, Statement *s, const char *column) {
     KeySpec key = {.at = peek(p)->at};
     if (accept_words(p, "CONSTRAINT")) key.name = parse_identifier(p);
     parser_refuse(p, "CHECK");
-    if (accept_words(p, "PRIMARY KEY")) key.kind = KEY_PRIMARY;
-    else if (accept_words(p, "UNIQUE")) key.kind = KEY_UNIQUE;
-    else if (accept_words(p, "FOREIGN KEY") || (column && looking_at(p, "REFERENCES"))) key.kind = KEY_FOREIGN;
-    else if (key.name) parser_expected(p, "PRIMARY KEY, UNIQUE or FOREIGN KEY");
-    else return false;
-    if (column) PUSH(p->arena, key.columns, column);
-    else key.columns = parse_identifier_list(p);
+    if (accept_words(p, "PRIMARY KEY"))
+        key.kind = KEY_PRIMARY;
+    else if (accept_words(p, "UNIQUE"))
+        key.kind = KEY_UNIQUE;
+    else if (accept_words(p, "FOREIGN KEY") || (column && looking_at(p, "REFERENCES")))
+        key.kind = KEY_FOREIGN;
+    else if (key.name)
+        parser_expected(p, "PRIMARY KEY, UNIQUE or FOREIGN KEY");
+    else
+        return false;
+    if (column)
+        PUSH(p->arena, key.columns, column);
+    else
+        key.columns = parse_identifier_list(p);
     if (key.kind == KEY_FOREIGN) {
         expect(p, "REFERENCES");
         key.references = parse_name(p);
@@ -33,7 +41,9 @@ static bool parse_key(Parser *p, Statement *s, const char *column) {
     return true;
 }
 
-bool parse_table_key(Parser *p, Statement *s) { return parse_key(p, s, NULL); }
+bool parse_table_key(Parser *p, Statement *s) {
+    return parse_key(p, s, NULL);
+}
 
 static void parse_identity(Parser *p, ColumnSpec *column) {
     column->identity = true;
@@ -59,14 +69,20 @@ void parse_column(Parser *p, Statement *s) {
     column.name = parse_identifier(p);
     if (!looking_at_any(p, ", ) COMMENT")) column.type = parse_type(p);
     for (;;) {
-        if (accept_words(p, "NOT NULL")) column.not_null = true;
-        else if (accept_words(p, "DEFAULT")) column.fallback = parse_expression_text(p);
-        else if (accept_any(p, "AUTOINCREMENT IDENTITY")) parse_identity(p, &column);
-        else if (accept_words(p, "COMMENT")) column.comment = parse_string(p);
-        else if (!accept_words(p, "NULL") && !parse_key(p, s, column.name)) break;
+        if (accept_words(p, "NOT NULL"))
+            column.not_null = true;
+        else if (accept_words(p, "DEFAULT"))
+            column.fallback = parse_expression_text(p);
+        else if (accept_any(p, "AUTOINCREMENT IDENTITY"))
+            parse_identity(p, &column);
+        else if (accept_words(p, "COMMENT"))
+            column.comment = parse_string(p);
+        else if (!accept_words(p, "NULL") && !parse_key(p, s, column.name))
+            break;
     }
     parser_refuse(p, "COLLATE");
-    if (looking_at_any(p, "WITH MASKING TAG")) parser_fail(p, peek(p)->at, "a MASKING POLICY or TAG on a column is not supported");
+    if (looking_at_any(p, "WITH MASKING TAG"))
+        parser_fail(p, peek(p)->at, "a MASKING POLICY or TAG on a column is not supported");
     if (looking_at(p, "AS")) parser_fail(p, peek(p)->at, "computed columns are not supported");
     PUSH(p->arena, s->columns, column);
 }

@@ -63,9 +63,12 @@ const char *parse_task_body(Parser *p) {
 static void parse_task(Parser *p, Statement *s) {
     for (;;) {
         parse_options(p, &s->options);
-        if (!s->names.count && accept_words(p, "AFTER")) s->names = parse_names(p);
-        else if (!s->condition && accept_words(p, "WHEN")) s->condition = parse_expression_text(p);
-        else break;
+        if (!s->names.count && accept_words(p, "AFTER"))
+            s->names = parse_names(p);
+        else if (!s->condition && accept_words(p, "WHEN"))
+            s->condition = parse_expression_text(p);
+        else
+            break;
     }
     expect(p, "AS");
     s->body = parse_task_body(p);
@@ -105,12 +108,17 @@ static ColumnSpecs parse_parameters(Parser *p) {
 
 static bool parse_routine_trait(Parser *p, Statement *s) {
     Routine *routine = &s->routine;
-    if (accept_words(p, "LANGUAGE")) routine->language = parse_identifier(p);
-    else if (accept_words(p, "EXECUTE AS CALLER")) routine->as_caller = true;
-    else if (accept_words(p, "NOT NULL")) routine->not_null = true;
-    else if (accept_words(p, "RETURNS NULL ON NULL INPUT") || accept_words(p, "STRICT")) routine->strict = true;
-    else return accept_words(p, "EXECUTE AS OWNER") || accept_words(p, "CALLED ON NULL INPUT") ||
-                accept_any(p, "NULL VOLATILE IMMUTABLE MEMOIZABLE") || parse_option(p, &s->options);
+    if (accept_words(p, "LANGUAGE"))
+        routine->language = parse_identifier(p);
+    else if (accept_words(p, "EXECUTE AS CALLER"))
+        routine->as_caller = true;
+    else if (accept_words(p, "NOT NULL"))
+        routine->not_null = true;
+    else if (accept_words(p, "RETURNS NULL ON NULL INPUT") || accept_words(p, "STRICT"))
+        routine->strict = true;
+    else
+        return accept_words(p, "EXECUTE AS OWNER") || accept_words(p, "CALLED ON NULL INPUT") ||
+               accept_any(p, "NULL VOLATILE IMMUTABLE MEMOIZABLE") || parse_option(p, &s->options);
     return true;
 }
 
@@ -120,8 +128,10 @@ static void parse_routine(Parser *p, Statement *s) {
     parse_options(p, &s->options);
     expect(p, "RETURNS");
     s->routine.returns_table = accept_words(p, "TABLE");
-    if (s->routine.returns_table) s->routine.result_columns = parse_parameters(p);
-    else s->routine.returns = parse_type(p);
+    if (s->routine.returns_table)
+        s->routine.result_columns = parse_parameters(p);
+    else
+        s->routine.returns = parse_type(p);
     while (parse_routine_trait(p, s)) continue;
     expect(p, "AS");
     s->body = looking_at_any(p, "BEGIN DECLARE") ? parse_task_body(p) : parse_string(p);
@@ -139,14 +149,17 @@ void parse_create(Parser *p, Statement *s) {
         Position at = peek(p)->at;
         const char *word = peek(p)->kind == TOKEN_WORD ? take(p).text.data : NULL;
         bool two = looking_at_any(p, "TABLE VIEW FORMAT POLICY INTEGRATION MONITOR VOLUME FUNCTION");
-        if (word) parser_fail(p, at, "CREATE %s%s%s is not supported", word, two ? " " : "", two ? peek(p)->text.data : "");
-        else parser_expected(p, "a kind of object");
+        if (word)
+            parser_fail(p, at, "CREATE %s%s%s is not supported", word, two ? " " : "", two ? peek(p)->text.data : "");
+        else
+            parser_expected(p, "a kind of object");
         return;
     }
     s->if_exists = accept_words(p, "IF NOT EXISTS");
     s->name = parse_name(p);
     s->if_exists |= accept_words(p, "IF NOT EXISTS");
-    if (s->if_exists && (s->or_replace || s->or_alter)) parser_fail(p, s->at, "OR %s and IF NOT EXISTS cannot be used together", s->or_alter ? "ALTER" : "REPLACE");
+    if (s->if_exists && (s->or_replace || s->or_alter))
+        parser_fail(p, s->at, "OR %s and IF NOT EXISTS cannot be used together", s->or_alter ? "ALTER" : "REPLACE");
     if (parse_clone(p, s)) return;
     switch (s->object) {
     case KIND_TABLE:

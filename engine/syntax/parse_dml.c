@@ -73,7 +73,8 @@ static void parse_assignments(Parser *p, Change *change) {
     do {
         PUSH(p->arena, change->columns, parse_name(p));
         expect(p, "=");
-        PUSH(p->arena, change->values, looking_at(p, "DEFAULT") ? node_new(p, NODE_DEFAULT, take(p).at) : parse_expression(p));
+        PUSH(p->arena, change->values,
+             looking_at(p, "DEFAULT") ? node_new(p, NODE_DEFAULT, take(p).at) : parse_expression(p));
     } while (accept_words(p, ","));
 }
 

@@ -15,7 +15,8 @@ static Point *parse_point_body(Parser *p) {
     point->before = looking_at(p, "BEFORE");
     point->at = take(p).at;
     expect(p, "(");
-    if (!looking_at_any(p, "TIMESTAMP OFFSET STATEMENT STREAM VERSION")) parser_expected(p, "TIMESTAMP, OFFSET, STATEMENT, STREAM or VERSION");
+    if (!looking_at_any(p, "TIMESTAMP OFFSET STATEMENT STREAM VERSION"))
+        parser_expected(p, "TIMESTAMP, OFFSET, STATEMENT, STREAM or VERSION");
     point->kind = take(p).text.data;
     expect(p, "=>");
     point->value = parse_expression(p);
@@ -23,7 +24,9 @@ static Point *parse_point_body(Parser *p) {
     return point;
 }
 
-Point *parse_point(Parser *p) { return looking_at(p, "AT (") || looking_at(p, "BEFORE (") ? parse_point_body(p) : NULL; }
+Point *parse_point(Parser *p) {
+    return looking_at(p, "AT (") || looking_at(p, "BEFORE (") ? parse_point_body(p) : NULL;
+}
 
 static void parse_history(Parser *p, From *from) {
     if (!from->changes && accept_words(p, "CHANGES (")) {
@@ -61,7 +64,8 @@ static From *parse_in_parentheses(Parser *p) {
         from->query = parse_query(p);
     } else {
         from = parse_from(p);
-        if (from->kind == FROM_QUERY && !from->alias && looking_at_query_rest(p)) from->query = parse_query_rest(p, from->query);
+        if (from->kind == FROM_QUERY && !from->alias && looking_at_query_rest(p))
+            from->query = parse_query_rest(p, from->query);
     }
     expect(p, ")");
     return from;
@@ -72,12 +76,14 @@ static From *parse_table_call(Parser *p) {
     From *from = from_new(p, FROM_FUNCTION);
     if (peek(p)->kind == TOKEN_WORD || peek(p)->kind == TOKEN_QUOTED) {
         from->call = parse_primary(p);
-        if (from->call->kind != NODE_CALL) parser_fail(p, from->at, "syntax error: TABLE() takes a call of a table function");
+        if (from->call->kind != NODE_CALL)
+            parser_fail(p, from->at, "syntax error: TABLE() takes a call of a table function");
         return from;
     }
     Error error;
     from->kind = FROM_TABLE;
-    if (!parse_only_name(p->arena, text_of(parse_string(p)), &from->name, &error)) parser_fail(p, from->at, "%s", error.message);
+    if (!parse_only_name(p->arena, text_of(parse_string(p)), &from->name, &error))
+        parser_fail(p, from->at, "%s", error.message);
     from->name.at = from->at;
     return from;
 }
@@ -119,9 +125,12 @@ static void parse_pivot(Parser *p, From *from) {
     expect(p, "FOR");
     from->key_column = parse_identifier(p);
     expect(p, "IN (");
-    if (looking_at_query(p)) from->query = parse_query(p);
-    else if (!accept_words(p, "ANY")) parse_pivot_items(p, from);
-    else if (accept_words(p, "ORDER BY")) from->order = parse_ordering(p);
+    if (looking_at_query(p))
+        from->query = parse_query(p);
+    else if (!accept_words(p, "ANY"))
+        parse_pivot_items(p, from);
+    else if (accept_words(p, "ORDER BY"))
+        from->order = parse_ordering(p);
     expect(p, ")");
     if (accept_words(p, "DEFAULT ON NULL")) from->fallback = parse_primary(p);
     expect(p, ")");
@@ -153,10 +162,14 @@ From *parse_table_reference(Parser *p) {
     parse_from_alias(p, from);
     if (from->kind == FROM_TABLE) parse_history(p, from);
     while (looking_at_any(p, "PIVOT UNPIVOT SAMPLE TABLESAMPLE") && parser_descend(p)) {
-        From *outer = from_new(p, looking_at(p, "PIVOT") ? FROM_PIVOT : looking_at(p, "UNPIVOT") ? FROM_UNPIVOT : FROM_SAMPLE);
+        From *outer = from_new(p, looking_at(p, "PIVOT")     ? FROM_PIVOT
+                                  : looking_at(p, "UNPIVOT") ? FROM_UNPIVOT
+                                                             : FROM_SAMPLE);
         take(p);
         outer->left = from;
-        (outer->kind == FROM_PIVOT ? parse_pivot : outer->kind == FROM_UNPIVOT ? parse_unpivot : parse_sample)(p, outer);
+        (outer->kind == FROM_PIVOT     ? parse_pivot
+         : outer->kind == FROM_UNPIVOT ? parse_unpivot
+                                       : parse_sample)(p, outer);
         parse_from_alias(p, outer);
         from = outer;
     }
@@ -167,15 +180,20 @@ From *parse_table_reference(Parser *p) {
 
 static void parse_join(Parser *p, From *join) {
     join->natural = accept_words(p, "NATURAL");
-    if (accept_words(p, "LEFT")) join->join = JOIN_LEFT;
-    else if (accept_words(p, "RIGHT")) join->join = JOIN_RIGHT;
-    else if (accept_words(p, "FULL")) join->join = JOIN_FULL;
+    if (accept_words(p, "LEFT"))
+        join->join = JOIN_LEFT;
+    else if (accept_words(p, "RIGHT"))
+        join->join = JOIN_RIGHT;
+    else if (accept_words(p, "FULL"))
+        join->join = JOIN_FULL;
     accept_any(p, join->join == JOIN_INNER ? "INNER CROSS" : "OUTER");
     expect(p, "JOIN");
     join->right = parse_table_reference(p);
     if (join->natural) return;
-    if (accept_words(p, "ON")) join->on = parse_expression(p);
-    else if (accept_words(p, "USING")) join->using = parse_identifier_list(p);
+    if (accept_words(p, "ON"))
+        join->on = parse_expression(p);
+    else if (accept_words(p, "USING"))
+        join->using = parse_identifier_list(p);
 }
 
 // Commas and JOINs bind alike, from the left.
@@ -187,8 +205,10 @@ From *parse_from(Parser *p) {
         From *join = from_new(p, FROM_JOIN);
         if (joins > JOIN_LIMIT) parser_fail(p, join->at, "the query has more than the limit of %d joins", JOIN_LIMIT);
         join->left = from;
-        if (accept_words(p, ",")) join->right = parse_table_reference(p);
-        else parse_join(p, join);
+        if (accept_words(p, ","))
+            join->right = parse_table_reference(p);
+        else
+            parse_join(p, join);
         from = join;
     }
 }

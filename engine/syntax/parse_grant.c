@@ -5,7 +5,8 @@ static const char *parse_privilege(Parser *p) {
     if (accept_words(p, "ALL PRIVILEGES")) return "ALL";
     if (peek(p)->kind != TOKEN_WORD) parser_expected(p, "a privilege");
     const char *words = take(p).text.data;
-    while (peek(p)->kind == TOKEN_WORD && !looking_at(p, "ON")) words = arena_printf(p->arena, "%s %s", words, take(p).text.data);
+    while (peek(p)->kind == TOKEN_WORD && !looking_at(p, "ON"))
+        words = arena_printf(p->arena, "%s %s", words, take(p).text.data);
     return words;
 }
 

@@ -14,7 +14,8 @@ Node *node_new(Parser *p, NodeKind kind, Position at) {
 void node_add(Parser *p, Node *node, Node *argument) {
     PUSH(p->arena, node->args, argument);
     node->height = MAX(node->height, argument->height + 1);
-    if (node->height > HEIGHT_LIMIT) parser_fail(p, node->at, "the expression is nested deeper than the limit of %d operators", HEIGHT_LIMIT);
+    if (node->height > HEIGHT_LIMIT)
+        parser_fail(p, node->at, "the expression is nested deeper than the limit of %d operators", HEIGHT_LIMIT);
 }
 
 Node *node_call(Parser *p, const char *function, Position at, Node *first, Node *second) {
@@ -53,7 +54,8 @@ static Node *parse_path_key(Parser *p) {
     const Token *next = peek(p);
     if (next->kind != TOKEN_WORD && next->kind != TOKEN_QUOTED) parser_expected(p, "a key");
     Token token = take(p);
-    return node_literal(p, token.at, type_of(TYPE_VARCHAR), value_text(token.kind == TOKEN_WORD ? token.source : token.text));
+    return node_literal(p, token.at, type_of(TYPE_VARCHAR),
+                        value_text(token.kind == TOKEN_WORD ? token.source : token.text));
 }
 
 static Node *parse_postfix(Parser *p) {
@@ -105,7 +107,7 @@ static Node *parse_sum(Parser *p) {
 }
 
 // One node for a whole run of an associative operator, so that long runs stay shallow.
-static Node *parse_run(Parser *p, const char *operator, Node *(*parse_item)(Parser *)) {
+static Node *parse_run(Parser *p, const char *operator, Node * (*parse_item)(Parser *)) {
     Node *first = parse_item(p);
     if (!looking_at(p, operator)) return first;
     Node *node = node_call(p, operator, peek(p)->at, first, NULL);
@@ -113,25 +115,33 @@ static Node *parse_run(Parser *p, const char *operator, Node *(*parse_item)(Pars
     return node;
 }
 
-Node *parse_operand(Parser *p) { return parse_run(p, "||", parse_sum); }
+Node *parse_operand(Parser *p) {
+    return parse_run(p, "||", parse_sum);
+}
 
-static Node *negate_if(Parser *p, bool negated, Node *node) { return negated ? node_call(p, "NOT", node->at, node, NULL) : node; }
+static Node *negate_if(Parser *p, bool negated, Node *node) {
+    return negated ? node_call(p, "NOT", node->at, node, NULL) : node;
+}
 
 static Node *quantified(Parser *p, const char *comparison, Position at, Node *left, Query *query) {
     Node *node = node_call(p, comparison, at, NULL, NULL);
     node->kind = NODE_QUANTIFIED;
     node->query = query;
-    if (left->kind != NODE_TUPLE) node_add(p, node, left);
-    else FOR_EACH (item, left->args) node_add(p, node, *item);
+    if (left->kind != NODE_TUPLE)
+        node_add(p, node, left);
+    else
+        FOR_EACH (item, left->args) node_add(p, node, *item);
     return node;
 }
 
 // Comparing tuples is comparing their members.
 static Node *equality(Parser *p, Position at, Node *left, Node *right) {
     if (left->kind != NODE_TUPLE || right->kind != NODE_TUPLE) return node_call(p, "=", at, left, right);
-    if (left->args.count != right->args.count) parser_fail(p, at, "the rows compared have %d and %d values", left->args.count, right->args.count);
+    if (left->args.count != right->args.count)
+        parser_fail(p, at, "the rows compared have %d and %d values", left->args.count, right->args.count);
     Node *all = node_call(p, "AND", at, NULL, NULL);
-    for (int i = 0; i < MIN(left->args.count, right->args.count); i++) node_add(p, all, equality(p, at, left->args.items[i], right->args.items[i]));
+    for (int i = 0; i < MIN(left->args.count, right->args.count); i++)
+        node_add(p, all, equality(p, at, left->args.items[i], right->args.items[i]));
     return all;
 }
 
@@ -155,7 +165,7 @@ static Node *parse_in(Parser *p, Position at, Node *left) {
 }
 
 static Node *parse_like(Parser *p, Node *left) {
-    Token operator = take(p);
+    Token operator= take(p);
     Node *all = NULL;
     Nodes patterns = {0};
     if (looking_at_any(p, "ANY ALL")) {
@@ -178,8 +188,10 @@ static Node *parse_like(Parser *p, Node *left) {
 
 static Node *parse_is(Parser *p, Position at, Node *left) {
     bool negated = accept_words(p, "NOT");
-    if (accept_words(p, "DISTINCT FROM")) return negate_if(p, !negated, node_call(p, "EQUAL_NULL", at, left, parse_operand(p)));
-    if (looking_at_any(p, "TRUE FALSE")) return negate_if(p, negated, node_call(p, "EQUAL_NULL", at, left, parse_primary(p)));
+    if (accept_words(p, "DISTINCT FROM"))
+        return negate_if(p, !negated, node_call(p, "EQUAL_NULL", at, left, parse_operand(p)));
+    if (looking_at_any(p, "TRUE FALSE"))
+        return negate_if(p, negated, node_call(p, "EQUAL_NULL", at, left, parse_primary(p)));
     expect(p, "NULL");
     return negate_if(p, negated, node_call(p, "IS NULL", at, left, NULL));
 }
@@ -207,7 +219,8 @@ static Node *parse_predicate(Parser *p) {
     for (;;) {
         Position at = peek(p)->at;
         if (looking_at_any(p, ", )")) return node;
-        bool negated = looking_at(p, "NOT") && peek_at(p, 1)->kind == TOKEN_WORD && word_index(negatable, peek_at(p, 1)->text) >= 0;
+        bool negated = looking_at(p, "NOT") && peek_at(p, 1)->kind == TOKEN_WORD &&
+                       word_index(negatable, peek_at(p, 1)->text) >= 0;
         if (negated) take(p);
         if (looking_at_any(p, "= <> != < <= > >=")) {
             node = parse_comparison(p, node);
@@ -238,7 +251,9 @@ static Node *parse_negation(Parser *p) {
     return node_call(p, "NOT", at, operand, NULL);
 }
 
-static Node *parse_conjunction(Parser *p) { return parse_run(p, "AND", parse_negation); }
+static Node *parse_conjunction(Parser *p) {
+    return parse_run(p, "AND", parse_negation);
+}
 
 Node *parse_expression(Parser *p) {
     const char *start = peek(p)->source.data;
@@ -248,7 +263,9 @@ Node *parse_expression(Parser *p) {
     return node;
 }
 
-const char *parse_expression_text(Parser *p) { return text_copy(p->arena, parse_expression(p)->source).data; }
+const char *parse_expression_text(Parser *p) {
+    return text_copy(p->arena, parse_expression(p)->source).data;
+}
 
 Nodes parse_expressions(Parser *p) {
     Nodes nodes = {0};
@@ -262,8 +279,10 @@ Ordering parse_ordering(Parser *p) {
     do {
         OrderItem item = {.node = accept_words(p, "ALL") ? node_new(p, NODE_STAR, peek(p)->at) : parse_expression(p)};
         item.descending = !accept_words(p, "ASC") && accept_words(p, "DESC");
-        if (accept_words(p, "NULLS FIRST")) item.nulls = NULLS_FIRST;
-        else if (accept_words(p, "NULLS LAST")) item.nulls = NULLS_LAST;
+        if (accept_words(p, "NULLS FIRST"))
+            item.nulls = NULLS_FIRST;
+        else if (accept_words(p, "NULLS LAST"))
+            item.nulls = NULLS_LAST;
         PUSH(p->arena, order, item);
     } while (accept_words(p, ","));
     return order;

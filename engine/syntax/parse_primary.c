@@ -1,9 +1,13 @@
 // Literals, names, calls, and the expressions that have a syntax of their own.
 #include "syntax/parser.h"
 
-static Node *string_literal(Parser *p, Position at, Text text) { return node_literal(p, at, type_varchar(utf8_length(text)), value_text(text)); }
+static Node *string_literal(Parser *p, Position at, Text text) {
+    return node_literal(p, at, type_varchar(utf8_length(text)), value_text(text));
+}
 
-static Node *null_literal(Parser *p, Position at) { return node_literal(p, at, type_of(TYPE_NULL), NULL_VALUE); }
+static Node *null_literal(Parser *p, Position at) {
+    return node_literal(p, at, type_of(TYPE_NULL), NULL_VALUE);
+}
 
 static Node *parse_number(Parser *p) {
     Token token = take(p);
@@ -12,14 +16,16 @@ static Node *parse_number(Parser *p) {
     if (decimal_parse_exact(token.text, &value.n, &scale) == DECIMAL_OK)
         return node_literal(p, token.at, type_number(MAX(decimal_digits(value.n), scale + 1), scale), value);
     if (!strpbrk(token.text.data, ".eE") || !double_parse(token.text, &value.real))
-        parser_fail(p, token.at, "the number %s is out of range: exact numbers have at most 38 digits", EXCERPT(token.text));
+        parser_fail(p, token.at, "the number %s is out of range: exact numbers have at most 38 digits",
+                    EXCERPT(token.text));
     return node_literal(p, token.at, type_of(TYPE_FLOAT), value);
 }
 
 static Node *parse_binary(Parser *p) {
     Token token = take(p);
     Value value = {0};
-    if (!hex_parse(p->arena, token.text, &value.text)) parser_fail(p, token.at, "%s is not a hex-encoded binary value", EXCERPT(token.source));
+    if (!hex_parse(p->arena, token.text, &value.text))
+        parser_fail(p, token.at, "%s is not a hex-encoded binary value", EXCERPT(token.source));
     return node_literal(p, token.at, type_of(TYPE_BINARY), value);
 }
 
@@ -27,7 +33,8 @@ static Node *parse_variable(Parser *p, Name table) {
     Token token = take(p);
     int64_t position = 0;
     Node *node = node_new(p, text_to_int(token.text, &position) ? NODE_POSITION : NODE_VARIABLE, token.at);
-    if (node->kind == NODE_VARIABLE && table.parts.count) parser_fail(p, token.at, "syntax error: a variable cannot have a qualifier");
+    if (node->kind == NODE_VARIABLE && table.parts.count)
+        parser_fail(p, token.at, "syntax error: a variable cannot have a qualifier");
     node->word = token.text.data;
     node->value.n = position;
     node->name = table;
@@ -37,8 +44,10 @@ static Node *parse_variable(Parser *p, Name table) {
 static Node *parse_bind(Parser *p) {
     Token token = take(p);
     Node *node = node_new(p, NODE_BIND, token.at);
-    if (token_is(&token, "?")) node->word = arena_printf(p->arena, "%d", ++p->binds);
-    else node->word = peek(p)->kind == TOKEN_NUMBER ? take(p).text.data : parse_identifier(p);
+    if (token_is(&token, "?"))
+        node->word = arena_printf(p->arena, "%d", ++p->binds);
+    else
+        node->word = peek(p)->kind == TOKEN_NUMBER ? take(p).text.data : parse_identifier(p);
     return node;
 }
 
@@ -54,7 +63,8 @@ static Node *parse_parenthesized(Parser *p) {
     if (looking_at_query(p)) return subquery(p, NODE_SUBQUERY, at, parse_query(p));
     if (looking_at(p, "+ )")) parser_fail(p, at, "the outer join operator (+) is not supported; use LEFT JOIN");
     Node *first = parse_expression(p);
-    if (first->kind == NODE_SUBQUERY && looking_at_query_rest(p)) return subquery(p, NODE_SUBQUERY, at, parse_query_rest(p, first->query));
+    if (first->kind == NODE_SUBQUERY && looking_at_query_rest(p))
+        return subquery(p, NODE_SUBQUERY, at, parse_query_rest(p, first->query));
     if (looking_at(p, ",")) {
         first = node_call(p, NULL, at, first, NULL);
         first->kind = NODE_TUPLE;
@@ -66,7 +76,8 @@ static Node *parse_parenthesized(Parser *p) {
 
 static Node *parse_array(Parser *p) {
     Node *node = node_call(p, "ARRAY_CONSTRUCT", take(p).at, NULL, NULL);
-    if (!looking_at(p, "]")) do node_add(p, node, parse_expression(p));
+    if (!looking_at(p, "]")) do
+            node_add(p, node, parse_expression(p));
         while (accept_words(p, ","));
     expect(p, "]");
     return node;
@@ -148,8 +159,10 @@ Node *parse_star(Parser *p, Name table) {
     node->modifiers = modifiers;
     if (accept_words(p, "ILIKE")) modifiers->ilike = parse_string(p);
     if (accept_words(p, "EXCLUDE")) {
-        if (looking_at(p, "(")) modifiers->excluded = parse_identifier_list(p);
-        else PUSH(p->arena, modifiers->excluded, parse_identifier(p));
+        if (looking_at(p, "("))
+            modifiers->excluded = parse_identifier_list(p);
+        else
+            PUSH(p->arena, modifiers->excluded, parse_identifier(p));
     }
     if (accept_words(p, "REPLACE")) parse_star_list(p, &modifiers->replaced, false);
     if (accept_words(p, "RENAME")) parse_star_list(p, &modifiers->renamed, true);
@@ -191,8 +204,10 @@ static WindowSpec *parse_window(Parser *p) {
 }
 
 static void parse_null_treatment(Parser *p, Modifiers *modifiers) {
-    if (accept_words(p, "IGNORE NULLS")) modifiers->ignore_nulls = true;
-    else accept_words(p, "RESPECT NULLS");
+    if (accept_words(p, "IGNORE NULLS"))
+        modifiers->ignore_nulls = true;
+    else
+        accept_words(p, "RESPECT NULLS");
 }
 
 static Node *parse_argument(Parser *p) {
@@ -209,7 +224,10 @@ static Node *parse_argument(Parser *p) {
 
 // EXTRACT(part FROM x), POSITION(a IN b) and SUBSTRING(s FROM i FOR n) have keywords where other calls have commas.
 static void parse_arguments(Parser *p, Node *call, Modifiers *modifiers) {
-    const char *separators = same(call->word, "EXTRACT") ? ", FROM" : same(call->word, "POSITION") ? ", IN" : same(call->word, "SUBSTRING") ? ", FROM FOR" : ",";
+    const char *separators = same(call->word, "EXTRACT")     ? ", FROM"
+                             : same(call->word, "POSITION")  ? ", IN"
+                             : same(call->word, "SUBSTRING") ? ", FROM FOR"
+                                                             : ",";
     do {
         if (peek(p)->kind == TOKEN_WORD && token_is(peek_at(p, 1), "=>")) {
             while (modifiers->labels.count < call->args.count) PUSH(p->arena, modifiers->labels, NULL);
@@ -240,7 +258,8 @@ static Node *parse_call(Parser *p, Name name) {
         modifiers->within_group = parse_ordering(p);
         expect(p, ")");
     }
-    if (same(call->word, "NTH_VALUE") && !accept_words(p, "FROM FIRST")) modifiers->from_last = accept_words(p, "FROM LAST");
+    if (same(call->word, "NTH_VALUE") && !accept_words(p, "FROM FIRST"))
+        modifiers->from_last = accept_words(p, "FROM LAST");
     parse_null_treatment(p, modifiers);
     if (looking_at(p, "FILTER (")) parser_fail(p, peek(p)->at, "FILTER is not supported; use COUNT_IF or IFF");
     if (accept_words(p, "OVER")) modifiers->over = parse_window(p);
@@ -250,9 +269,12 @@ static Node *parse_call(Parser *p, Name name) {
 static Node *parse_named(Parser *p) {
     Name name = {.at = peek(p)->at};
     // Some functions are named by reserved words.
-    if (looking_at_any(p, "INSERT LIKE ILIKE RLIKE") && token_is(peek_at(p, 1), "(")) PUSH(p->arena, name.parts, take(p).text.data);
-    else if (token_is_name(peek(p))) name = parse_name(p);
-    else parser_expected(p, "an expression");
+    if (looking_at_any(p, "INSERT LIKE ILIKE RLIKE") && token_is(peek_at(p, 1), "("))
+        PUSH(p->arena, name.parts, take(p).text.data);
+    else if (token_is_name(peek(p)))
+        name = parse_name(p);
+    else
+        parser_expected(p, "an expression");
     if (looking_at(p, "(") && !looking_at(p, "( + )")) return parse_call(p, name);
     if (looking_at(p, "(")) parse_parenthesized(p);
     if (accept_words(p, ".")) return looking_at(p, "*") ? parse_star(p, name) : parse_variable(p, name);
@@ -264,16 +286,19 @@ static Node *parse_named(Parser *p) {
 static Node *parse_word(Parser *p) {
     Position at = peek(p)->at;
     if (accept_words(p, "NULL")) return null_literal(p, at);
-    if (looking_at_any(p, "TRUE FALSE")) return node_literal(p, at, type_of(TYPE_BOOLEAN), value_int(take(p).text.data[0] == 'T'));
+    if (looking_at_any(p, "TRUE FALSE"))
+        return node_literal(p, at, type_of(TYPE_BOOLEAN), value_int(take(p).text.data[0] == 'T'));
     if (accept_words(p, "CASE")) return parse_case(p, at);
     if (looking_at(p, "CAST (") || looking_at(p, "TRY_CAST (")) return parse_cast(p);
     if (accept_words(p, "EXISTS (")) return subquery(p, NODE_EXISTS, at, parse_query(p));
     if (looking_at(p, "INTERVAL") && peek_at(p, 1)->kind == TOKEN_STRING) return parse_interval(p);
-    if (looking_at_any(p, "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ") && peek_at(p, 1)->kind == TOKEN_STRING) {
+    if (looking_at_any(p, "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ") &&
+        peek_at(p, 1)->kind == TOKEN_STRING) {
         Type type = parse_type(p);
         return cast_node(p, "CAST", at, parse_primary(p), type);
     }
-    if (looking_at_any(p, "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP") && !token_is(peek_at(p, 1), "("))
+    if (looking_at_any(p, "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP") &&
+        !token_is(peek_at(p, 1), "("))
         return node_call(p, take(p).text.data, at, NULL, NULL);
     return parse_named(p);
 }

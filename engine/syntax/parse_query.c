@@ -10,14 +10,19 @@ static Query *query_new(Parser *p, QueryKind kind, Position at) {
     return query;
 }
 
-bool looking_at_query(Parser *p) { return looking_at_any(p, "SELECT WITH"); }
+bool looking_at_query(Parser *p) {
+    return looking_at_any(p, "SELECT WITH");
+}
 
-bool looking_at_query_rest(Parser *p) { return looking_at_any(p, "UNION EXCEPT MINUS INTERSECT ORDER LIMIT"); }
+bool looking_at_query_rest(Parser *p) {
+    return looking_at_any(p, "UNION EXCEPT MINUS INTERSECT ORDER LIMIT");
+}
 
 const char *parse_alias(Parser *p) {
     // Words that are not reserved, but start a clause where a bare alias could stand.
-    static const char clauses[] = "LIMIT OFFSET FETCH EXCEPT JOIN INNER LEFT RIGHT FULL CROSS NATURAL USING LATERAL ASOF "
-                                  "PIVOT UNPIVOT MATCH_RECOGNIZE MATCH_CONDITION WINDOW RETURNING";
+    static const char clauses[] =
+        "LIMIT OFFSET FETCH EXCEPT JOIN INNER LEFT RIGHT FULL CROSS NATURAL USING LATERAL ASOF "
+        "PIVOT UNPIVOT MATCH_RECOGNIZE MATCH_CONDITION WINDOW RETURNING";
     if (accept_words(p, "AS")) return parse_identifier(p);
     return token_is_name(peek(p)) && !looking_at_any(p, clauses) ? take(p).text.data : NULL;
 }
@@ -53,8 +58,10 @@ static Nodes parse_group_unit(Parser *p) {
 }
 
 static void add_set(Parser *p, NodeRows *sets, Nodes set) {
-    if (sets->count < GROUPING_SET_LIMIT) PUSH(p->arena, *sets, set);
-    else parser_fail(p, peek(p)->at, "GROUP BY has more than the limit of %d grouping sets", GROUPING_SET_LIMIT);
+    if (sets->count < GROUPING_SET_LIMIT)
+        PUSH(p->arena, *sets, set);
+    else
+        parser_fail(p, peek(p)->at, "GROUP BY has more than the limit of %d grouping sets", GROUPING_SET_LIMIT);
 }
 
 // The grouping sets that one item of GROUP BY stands for.
@@ -65,7 +72,8 @@ static NodeRows parse_group_item(Parser *p) {
         add_set(p, &sets, (Nodes){0});
         do {
             Nodes unit = parse_group_unit(p);
-            for (int count = sets.count, i = rollup ? count - 1 : 0; i < count; i++) add_set(p, &sets, concatenate(p, sets.items[i], unit));
+            for (int count = sets.count, i = rollup ? count - 1 : 0; i < count; i++)
+                add_set(p, &sets, concatenate(p, sets.items[i], unit));
         } while (accept_words(p, ","));
         expect(p, ")");
     } else if (accept_words(p, "GROUPING SETS (") && parser_descend(p)) {
@@ -118,8 +126,10 @@ static Query *parse_select(Parser *p) {
     if (accept_words(p, "WHERE")) query->where = parse_expression(p);
     parser_refuse(p, "START WITH");
     parser_refuse(p, "CONNECT BY");
-    if (accept_words(p, "GROUP BY ALL")) query->group_all = true;
-    else if (accept_words(p, "GROUP BY")) query->groups = parse_groups(p);
+    if (accept_words(p, "GROUP BY ALL"))
+        query->group_all = true;
+    else if (accept_words(p, "GROUP BY"))
+        query->groups = parse_groups(p);
     if (accept_words(p, "HAVING")) query->having = parse_expression(p);
     parser_refuse(p, "WINDOW");
     if (accept_words(p, "QUALIFY")) query->qualify = parse_expression(p);
@@ -162,7 +172,8 @@ static Query *parse_intersections(Parser *p, Query *query) {
 }
 
 static void parse_limit(Parser *p, Query *query) {
-    if (query->limit && looking_at_any(p, "LIMIT FETCH")) parser_fail(p, peek(p)->at, "a query cannot have both TOP and a limit");
+    if (query->limit && looking_at_any(p, "LIMIT FETCH"))
+        parser_fail(p, peek(p)->at, "a query cannot have both TOP and a limit");
     if (accept_words(p, "LIMIT")) query->limit = parse_operand(p);
     if (accept_words(p, "OFFSET")) {
         query->offset = parse_operand(p);
@@ -190,7 +201,9 @@ static Query *parse_after_term(Parser *p, Query *first) {
     return query;
 }
 
-Query *parse_query_rest(Parser *p, Query *first) { return parse_after_term(p, enclose(p, first)); }
+Query *parse_query_rest(Parser *p, Query *first) {
+    return parse_after_term(p, enclose(p, first));
+}
 
 Query *parse_query(Parser *p) {
     Query head = {0}, *query = query_new(p, QUERY_SELECT, NOWHERE);

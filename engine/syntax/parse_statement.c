@@ -20,8 +20,10 @@ void parse_object(Parser *p, Statement *s) {
     s->object = parse_kind(p, false);
     if (s->object == KIND_COUNT) {
         s->object = KIND_TABLE;
-        if (peek(p)->kind == TOKEN_WORD) parser_fail(p, peek(p)->at, "objects of the kind %s are not supported", peek(p)->text.data);
-        else parser_expected(p, "a kind of object");
+        if (peek(p)->kind == TOKEN_WORD)
+            parser_fail(p, peek(p)->at, "objects of the kind %s are not supported", peek(p)->text.data);
+        else
+            parser_expected(p, "a kind of object");
     }
     if (s->object == KIND_ACCOUNT) return;
     s->if_exists = accept_words(p, "IF EXISTS");
@@ -50,8 +52,10 @@ static void parse_use(Parser *p, Statement *s) {
     parser_refuse(p, "SECONDARY ROLES");
     s->object = looking_at_any(p, "DATABASE SCHEMA WAREHOUSE ROLE") ? parse_kind(p, false) : KIND_DATABASE;
     Error error;
-    if (peek(p)->kind != TOKEN_STRING) s->name = parse_name(p);
-    else if (!parse_only_name(p->arena, take(p).text, &s->name, &error)) parser_fail(p, s->at, "%s", error.message);
+    if (peek(p)->kind != TOKEN_STRING)
+        s->name = parse_name(p);
+    else if (!parse_only_name(p->arena, take(p).text, &s->name, &error))
+        parser_fail(p, s->at, "%s", error.message);
     if (s->object == KIND_DATABASE && s->name.parts.count == 2) s->object = KIND_SCHEMA;
 }
 
@@ -62,15 +66,18 @@ static void parse_show_scope(Parser *p, Statement *s) {
 }
 
 static void parse_show(Parser *p, Statement *s) {
-    static const char *const subjects[] = {"COLUMNS", "PARAMETERS", "VARIABLES", "OBJECTS", "PRIMARY KEYS", "UNIQUE KEYS", "GRANTS", "FUTURE GRANTS"};
+    static const char *const subjects[] = {"COLUMNS",      "PARAMETERS",  "VARIABLES", "OBJECTS",
+                                           "PRIMARY KEYS", "UNIQUE KEYS", "GRANTS",    "FUTURE GRANTS"};
     s->terse = accept_words(p, "TERSE");
     if (looking_at(p, "USER PROCEDURES")) take(p);
     s->object = parse_kind(p, true);
     for (int i = 0; i < COUNT_OF(subjects) && s->object == KIND_COUNT && !s->subject; i++)
         if (accept_words(p, subjects[i])) s->subject = subjects[i];
     if (s->object == KIND_COUNT && !s->subject) {
-        if (peek(p)->kind == TOKEN_WORD) parser_fail(p, peek(p)->at, "SHOW %s is not supported", peek(p)->text.data);
-        else parser_expected(p, "what to show");
+        if (peek(p)->kind == TOKEN_WORD)
+            parser_fail(p, peek(p)->at, "SHOW %s is not supported", peek(p)->text.data);
+        else
+            parser_expected(p, "what to show");
     }
     s->history = accept_words(p, "HISTORY");
     if (accept_words(p, "LIKE")) s->pattern = parse_string(p);
@@ -91,8 +98,10 @@ static void parse_describe(Parser *p, Statement *s) {
 
 static void parse_variable_names(Parser *p, Statement *s) {
     bool many = accept_words(p, "(");
-    if (many) s->names = parse_names(p);
-    else PUSH(p->arena, s->names, parse_name(p));
+    if (many)
+        s->names = parse_names(p);
+    else
+        PUSH(p->arena, s->names, parse_name(p));
     if (many) expect(p, ")");
 }
 
@@ -100,8 +109,10 @@ static void parse_set(Parser *p, Statement *s) {
     parse_variable_names(p, s);
     expect(p, "=");
     Node *value = parse_expression(p);
-    if (value->kind == NODE_TUPLE) s->values = value->args;
-    else PUSH(p->arena, s->values, value);
+    if (value->kind == NODE_TUPLE)
+        s->values = value->args;
+    else
+        PUSH(p->arena, s->values, value);
 }
 
 static void parse_execute_task(Parser *p, Statement *s) {
@@ -170,7 +181,8 @@ static void parse_by_keyword(Parser *p, Statement *s) {
         STATEMENTS[i].parse(p, s);
         return;
     }
-    if (looking_at_any(p, "COPY PUT GET LIST LS REMOVE RM EXPLAIN SAVEPOINT EXECUTE")) parser_refuse(p, suggestion.wanted);
+    if (looking_at_any(p, "COPY PUT GET LIST LS REMOVE RM EXPLAIN SAVEPOINT EXECUTE"))
+        parser_refuse(p, suggestion.wanted);
     if (p->failed) return;
     suggestion_offer(&suggestion, "SELECT");
     for (int i = 0; i < COUNT_OF(STATEMENTS); i++) suggestion_offer(&suggestion, STATEMENTS[i].words);
@@ -202,7 +214,8 @@ ParseStatus parse_statement(Arena *arena, Source *source, const Variables *varia
     Parser p;
     parser_start(&p, arena, *source, variables, error);
     *out = parse_one(&p);
-    if (looking_at(&p, "-> >")) parser_fail(&p, peek(&p)->at, "the pipe operator ->> is not supported; use RESULT_SCAN");
+    if (looking_at(&p, "-> >"))
+        parser_fail(&p, peek(&p)->at, "the pipe operator ->> is not supported; use RESULT_SCAN");
     bool terminated = accept_words(&p, ";");
     if (!terminated && !at_statement_end(&p)) parser_expected(&p, "';'");
     if (source->open && p.saw_end && !terminated) return PARSE_NEEDS_MORE;
@@ -218,7 +231,8 @@ Statement *parse_only_statement(Arena *arena, Source source, const Variables *va
     TRY(parse_statement(arena, &source, variables, &first, error));
     while (source.text.size) {
         TRY(parse_statement(arena, &source, NULL, &next, error));
-        if (next->kind != STATEMENT_NONE) return FAIL_NULL(error, EINVAL, next->at, "one statement is expected here, and this is a second");
+        if (next->kind != STATEMENT_NONE)
+            return FAIL_NULL(error, EINVAL, next->at, "one statement is expected here, and this is a second");
     }
     return first;
 }

@@ -2,7 +2,11 @@
 #include "syntax/parser.h"
 
 void parser_start(Parser *p, Arena *arena, Source source, const Variables *variables, Error *error) {
-    *p = (Parser){.arena = arena, .lexer = {arena, source.text, source.at, source.open}, .consumed = source.text.data, .variables = variables, .error = error};
+    *p = (Parser){.arena = arena,
+                  .lexer = {arena, source.text, source.at, source.open},
+                  .consumed = source.text.data,
+                  .variables = variables,
+                  .error = error};
     p->end = (Token){.text = text_of(""), .source = {source.text.data, 0}};
 }
 
@@ -25,10 +29,13 @@ Token take(Parser *p) {
 }
 
 static bool token_matches(const Token *token, Text word) {
-    return (token->kind == TOKEN_WORD || token->kind == TOKEN_SYMBOL) && token->text.data[0] == word.data[0] && text_equal(token->text, word);
+    return (token->kind == TOKEN_WORD || token->kind == TOKEN_SYMBOL) && token->text.data[0] == word.data[0] &&
+           text_equal(token->text, word);
 }
 
-bool token_is(const Token *token, const char *word) { return token_matches(token, text_of(word)); }
+bool token_is(const Token *token, const char *word) {
+    return token_matches(token, text_of(word));
+}
 
 // How many tokens `words` covers, or 0 if they do not come next.
 static int match(Parser *p, const char *words) {
@@ -39,7 +46,9 @@ static int match(Parser *p, const char *words) {
     return count;
 }
 
-bool looking_at(Parser *p, const char *words) { return match(p, words) > 0; }
+bool looking_at(Parser *p, const char *words) {
+    return match(p, words) > 0;
+}
 
 bool looking_at_any(Parser *p, const char *choices) {
     const Token *token = peek(p);
@@ -59,10 +68,13 @@ bool accept_any(Parser *p, const char *choices) {
 }
 
 void expect(Parser *p, const char *words) {
-    if (!accept_words(p, words)) parser_expected(p, is_letter(words[0]) ? words : arena_printf(p->arena, "'%s'", words));
+    if (!accept_words(p, words))
+        parser_expected(p, is_letter(words[0]) ? words : arena_printf(p->arena, "'%s'", words));
 }
 
-bool at_statement_end(Parser *p) { return peek(p)->kind == TOKEN_END || looking_at(p, ";"); }
+bool at_statement_end(Parser *p) {
+    return peek(p)->kind == TOKEN_END || looking_at(p, ";");
+}
 
 void parser_fail(Parser *p, Position at, const char *format, ...) {
     if (p->failed) return;
@@ -75,9 +87,12 @@ void parser_fail(Parser *p, Position at, const char *format, ...) {
 
 void parser_expected(Parser *p, const char *what) {
     const Token *token = peek(p);
-    if (token->kind == TOKEN_INVALID) parser_fail(p, token->at, "syntax error: %s", token->text.data);
-    else if (token->kind == TOKEN_END) parser_fail(p, token->at, "syntax error: the statement ends where %s is expected", what);
-    else parser_fail(p, token->at, "syntax error: expected %s but found '%s'", what, EXCERPT(token->source));
+    if (token->kind == TOKEN_INVALID)
+        parser_fail(p, token->at, "syntax error: %s", token->text.data);
+    else if (token->kind == TOKEN_END)
+        parser_fail(p, token->at, "syntax error: the statement ends where %s is expected", what);
+    else
+        parser_fail(p, token->at, "syntax error: expected %s but found '%s'", what, EXCERPT(token->source));
 }
 
 void parser_refuse(Parser *p, const char *words) {
@@ -95,7 +110,9 @@ Text parser_since(const Parser *p, const char *start) {
     return (Text){start, !p->failed && p->consumed > start ? (size_t)(p->consumed - start) : 0};
 }
 
-const char *parser_copy_since(const Parser *p, const char *start) { return text_copy(p->arena, parser_since(p, start)).data; }
+const char *parser_copy_since(const Parser *p, const char *start) {
+    return text_copy(p->arena, parser_since(p, start)).data;
+}
 
 bool token_is_name(const Token *token) {
     return token->kind == TOKEN_QUOTED || (token->kind == TOKEN_WORD && !word_is_reserved(token->text.data));
@@ -152,8 +169,10 @@ Name parse_name(Parser *p) {
     PUSH(p->arena, name.parts, parse_identifier(p));
     while (looking_at(p, ".") && !token_is(peek_at(p, 1), "*") && peek_at(p, 1)->kind != TOKEN_VARIABLE) {
         take(p);
-        if (looking_at(p, ".")) PUSH(p->arena, name.parts, "PUBLIC");
-        else PUSH(p->arena, name.parts, peek(p)->kind == TOKEN_WORD ? take(p).text.data : parse_identifier(p));
+        if (looking_at(p, "."))
+            PUSH(p->arena, name.parts, "PUBLIC");
+        else
+            PUSH(p->arena, name.parts, peek(p)->kind == TOKEN_WORD ? take(p).text.data : parse_identifier(p));
     }
     return name;
 }
@@ -185,8 +204,10 @@ bool parse_only_name(Arena *arena, Text text, Name *out, Error *error) {
 int64_t parse_integer(Parser *p) {
     bool negative = accept_words(p, "-");
     int64_t n = 0;
-    if (peek(p)->kind == TOKEN_NUMBER && text_to_int(peek(p)->text, &n)) take(p);
-    else parser_expected(p, "a whole number");
+    if (peek(p)->kind == TOKEN_NUMBER && text_to_int(peek(p)->text, &n))
+        take(p);
+    else
+        parser_expected(p, "a whole number");
     return negative ? -n : n;
 }
 
@@ -197,16 +218,50 @@ typedef struct {
 
 // A name of several words comes before the shorter names that it starts with.
 static const TypeName TYPE_NAMES[] = {
-    {"NUMBER", TYPE_NUMBER}, {"DECIMAL", TYPE_NUMBER}, {"DEC", TYPE_NUMBER}, {"NUMERIC", TYPE_NUMBER}, {"INT", TYPE_NUMBER},
-    {"INTEGER", TYPE_NUMBER}, {"BIGINT", TYPE_NUMBER}, {"SMALLINT", TYPE_NUMBER}, {"TINYINT", TYPE_NUMBER}, {"BYTEINT", TYPE_NUMBER},
-    {"FLOAT", TYPE_FLOAT}, {"FLOAT4", TYPE_FLOAT}, {"FLOAT8", TYPE_FLOAT}, {"DOUBLE PRECISION", TYPE_FLOAT}, {"DOUBLE", TYPE_FLOAT}, {"REAL", TYPE_FLOAT},
-    {"VARCHAR", TYPE_VARCHAR}, {"STRING", TYPE_VARCHAR}, {"TEXT", TYPE_VARCHAR}, {"VARCHAR2", TYPE_VARCHAR}, {"NVARCHAR", TYPE_VARCHAR},
-    {"NVARCHAR2", TYPE_VARCHAR}, {"CHAR VARYING", TYPE_VARCHAR}, {"CHARACTER VARYING", TYPE_VARCHAR}, {"NCHAR VARYING", TYPE_VARCHAR},
-    {"CHAR", TYPE_VARCHAR}, {"CHARACTER", TYPE_VARCHAR}, {"NCHAR", TYPE_VARCHAR},
-    {"BINARY", TYPE_BINARY}, {"VARBINARY", TYPE_BINARY}, {"BOOLEAN", TYPE_BOOLEAN}, {"DATE", TYPE_DATE}, {"TIME", TYPE_TIME},
-    {"TIMESTAMP", TYPE_TIMESTAMP_NTZ}, {"DATETIME", TYPE_TIMESTAMP_NTZ}, {"TIMESTAMP_NTZ", TYPE_TIMESTAMP_NTZ}, {"TIMESTAMPNTZ", TYPE_TIMESTAMP_NTZ},
-    {"TIMESTAMP_LTZ", TYPE_TIMESTAMP_LTZ}, {"TIMESTAMPLTZ", TYPE_TIMESTAMP_LTZ}, {"TIMESTAMP_TZ", TYPE_TIMESTAMP_TZ}, {"TIMESTAMPTZ", TYPE_TIMESTAMP_TZ},
-    {"VARIANT", TYPE_VARIANT}, {"OBJECT", TYPE_OBJECT}, {"ARRAY", TYPE_ARRAY},
+    {"NUMBER", TYPE_NUMBER},
+    {"DECIMAL", TYPE_NUMBER},
+    {"DEC", TYPE_NUMBER},
+    {"NUMERIC", TYPE_NUMBER},
+    {"INT", TYPE_NUMBER},
+    {"INTEGER", TYPE_NUMBER},
+    {"BIGINT", TYPE_NUMBER},
+    {"SMALLINT", TYPE_NUMBER},
+    {"TINYINT", TYPE_NUMBER},
+    {"BYTEINT", TYPE_NUMBER},
+    {"FLOAT", TYPE_FLOAT},
+    {"FLOAT4", TYPE_FLOAT},
+    {"FLOAT8", TYPE_FLOAT},
+    {"DOUBLE PRECISION", TYPE_FLOAT},
+    {"DOUBLE", TYPE_FLOAT},
+    {"REAL", TYPE_FLOAT},
+    {"VARCHAR", TYPE_VARCHAR},
+    {"STRING", TYPE_VARCHAR},
+    {"TEXT", TYPE_VARCHAR},
+    {"VARCHAR2", TYPE_VARCHAR},
+    {"NVARCHAR", TYPE_VARCHAR},
+    {"NVARCHAR2", TYPE_VARCHAR},
+    {"CHAR VARYING", TYPE_VARCHAR},
+    {"CHARACTER VARYING", TYPE_VARCHAR},
+    {"NCHAR VARYING", TYPE_VARCHAR},
+    {"CHAR", TYPE_VARCHAR},
+    {"CHARACTER", TYPE_VARCHAR},
+    {"NCHAR", TYPE_VARCHAR},
+    {"BINARY", TYPE_BINARY},
+    {"VARBINARY", TYPE_BINARY},
+    {"BOOLEAN", TYPE_BOOLEAN},
+    {"DATE", TYPE_DATE},
+    {"TIME", TYPE_TIME},
+    {"TIMESTAMP", TYPE_TIMESTAMP_NTZ},
+    {"DATETIME", TYPE_TIMESTAMP_NTZ},
+    {"TIMESTAMP_NTZ", TYPE_TIMESTAMP_NTZ},
+    {"TIMESTAMPNTZ", TYPE_TIMESTAMP_NTZ},
+    {"TIMESTAMP_LTZ", TYPE_TIMESTAMP_LTZ},
+    {"TIMESTAMPLTZ", TYPE_TIMESTAMP_LTZ},
+    {"TIMESTAMP_TZ", TYPE_TIMESTAMP_TZ},
+    {"TIMESTAMPTZ", TYPE_TIMESTAMP_TZ},
+    {"VARIANT", TYPE_VARIANT},
+    {"OBJECT", TYPE_OBJECT},
+    {"ARRAY", TYPE_ARRAY},
 };
 
 static const TypeName *find_type(Parser *p) {
@@ -215,7 +270,9 @@ static const TypeName *find_type(Parser *p) {
     return NULL;
 }
 
-bool looking_at_type(Parser *p) { return find_type(p) != NULL; }
+bool looking_at_type(Parser *p) {
+    return find_type(p) != NULL;
+}
 
 static int parse_bounded(Parser *p, const char *what, int least, int most) {
     Position at = peek(p)->at;
@@ -227,7 +284,8 @@ static int parse_bounded(Parser *p, const char *what, int least, int most) {
 static void parse_type_parameters(Parser *p, Type *type) {
     if (type->kind == TYPE_NUMBER) {
         type->precision = (uint8_t)parse_bounded(p, "precision", 1, DECIMAL_DIGITS);
-        if (accept_words(p, ",")) type->scale = (uint8_t)parse_bounded(p, "scale", 0, MIN(type->precision, DECIMAL_DIGITS - 1));
+        if (accept_words(p, ","))
+            type->scale = (uint8_t)parse_bounded(p, "scale", 0, MIN(type->precision, DECIMAL_DIGITS - 1));
     } else if (type->length) {
         type->length = (uint32_t)parse_bounded(p, "length", 1, LONGEST_VALUE);
     } else if (type->scale) {
@@ -243,8 +301,10 @@ static void parse_type_parameters(Parser *p, Type *type) {
 Type parse_type(Parser *p) {
     const TypeName *found = find_type(p);
     if (!found) {
-        if (peek(p)->kind == TOKEN_WORD) parser_fail(p, peek(p)->at, "the data type %s is not supported", peek(p)->text.data);
-        else parser_expected(p, "a data type");
+        if (peek(p)->kind == TOKEN_WORD)
+            parser_fail(p, peek(p)->at, "the data type %s is not supported", peek(p)->text.data);
+        else
+            parser_expected(p, "a data type");
         return type_of(TYPE_NULL);
     }
     accept_words(p, found->name);
@@ -252,8 +312,10 @@ Type parse_type(Parser *p) {
     if (word_in("CHAR CHARACTER NCHAR", found->name)) type.length = 1;
     if (accept_words(p, "(")) parse_type_parameters(p, &type);
     if (same(found->name, "TIMESTAMP") && !accept_words(p, "WITHOUT TIME ZONE")) {
-        if (accept_words(p, "WITH LOCAL TIME ZONE")) type.kind = TYPE_TIMESTAMP_LTZ;
-        else if (accept_words(p, "WITH TIME ZONE")) type.kind = TYPE_TIMESTAMP_TZ;
+        if (accept_words(p, "WITH LOCAL TIME ZONE"))
+            type.kind = TYPE_TIMESTAMP_LTZ;
+        else if (accept_words(p, "WITH TIME ZONE"))
+            type.kind = TYPE_TIMESTAMP_TZ;
     }
     return type;
 }

@@ -24,7 +24,9 @@ typedef struct {
 
 void parser_start(Parser *p, Arena *arena, Source source, const Variables *variables, Error *error);
 const Token *peek_at(Parser *p, int distance);
-static inline const Token *peek(Parser *p) { return peek_at(p, 0); }
+static inline const Token *peek(Parser *p) {
+    return peek_at(p, 0);
+}
 Token take(Parser *p);
 
 // `words` are keywords and symbols with spaces between, such as "ORDER BY".

@@ -40,8 +40,6 @@ typedef struct {
 } KeySpec;
 typedef LIST(KeySpec) KeySpecs;
 
-
-
 typedef enum { CHANGE_INSERT, CHANGE_UPDATE, CHANGE_DELETE } ChangeKind;
 
 // A WHEN of MERGE, an INTO of INSERT ALL, or the one thing that UPDATE or DELETE does.
@@ -147,20 +145,20 @@ typedef struct {
     Options options;
 
     Query *query;
-    From *from; // USING, or the FROM of UPDATE
+    From *from;  // USING, or the FROM of UPDATE
     Node *where; // also the ON of MERGE
     Changes changes;
     bool overwrite, first_only;
 
     ColumnSpecs columns;
     KeySpecs keys;
-    Name other;             // LIKE, CLONE, ON TABLE, RENAME TO, SWAP WITH; the IN of SHOW and GRANT
-    ObjectKind other_kind;  // KIND_COUNT if `other` was not given one
+    Name other;            // LIKE, CLONE, ON TABLE, RENAME TO, SWAP WITH; the IN of SHOW and GRANT
+    ObjectKind other_kind; // KIND_COUNT if `other` was not given one
     bool like, clone;
     Point *point;
-    Names names;            // AFTER; columns to drop or rename; variables
-    const char *body;       // of a task, view or routine
-    const char *condition;  // WHEN
+    Names names;           // AFTER; columns to drop or rename; variables
+    const char *body;      // of a task, view or routine
+    const char *condition; // WHEN
     Routine routine;
     Grant grant;
     Nodes values; // SET, CALL, EXECUTE IMMEDIATE

@@ -17,7 +17,9 @@ typedef struct {
 } Name;
 typedef LIST(Name) Names;
 
-static inline const char *name_last(Name name) { return name.parts.count ? name.parts.items[name.parts.count - 1] : ""; }
+static inline const char *name_last(Name name) {
+    return name.parts.count ? name.parts.items[name.parts.count - 1] : "";
+}
 
 typedef enum {
     NODE_LITERAL,    // type, value

@@ -58,10 +58,14 @@ static int warehouse_size(Job *job, const char *name) {
 
 int compute_concurrency(Job *job, const char *name) {
     const Object *warehouse = object_find(&job->catalog, ACCOUNT_ID, KIND_WAREHOUSE, name, 0);
-    return (int)property_int(&job->catalog, warehouse ? warehouse->id : 0, "MAX_CONCURRENCY_LEVEL", XSMALL_RUNS << warehouse_size(job, name));
+    return (int)property_int(&job->catalog, warehouse ? warehouse->id : 0, "MAX_CONCURRENCY_LEVEL",
+                             XSMALL_RUNS << warehouse_size(job, name));
 }
 
-int64_t compute_memory(Job *job) { return (int64_t)XSMALL_MEMORY << (job->session->run ? job->session->run->size : warehouse_size(job, job->session->warehouse)); }
+int64_t compute_memory(Job *job) {
+    return (int64_t)XSMALL_MEMORY << (job->session->run ? job->session->run->size
+                                                        : warehouse_size(job, job->session->warehouse));
+}
 
 static int64_t target_of(Job *job, const Object *task) {
     const char *text = property_get(&job->catalog, task->id, "TARGET_COMPLETION_INTERVAL");
@@ -74,15 +78,20 @@ static int64_t target_of(Job *job, const Object *task) {
 int compute_size(Job *job, const Object *task) {
     const Catalog *catalog = &job->catalog;
     if (job->session->warehouse) return warehouse_size(job, job->session->warehouse);
-    int size = size_index(option_of(catalog, task, "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE")), last = size, seen = 0, quick = 0;
+    int size = size_index(option_of(catalog, task, "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE")), last = size, seen = 0,
+        quick = 0;
     int64_t target = target_of(job, task);
-    SCOPED_QUERY(runs, catalog->db, "SELECT size, elapsed FROM (SELECT * FROM task_runs WHERE task = ? ORDER BY id DESC LIMIT 100) WHERE size NOT NULL AND completed LIMIT ?", INT(task->id), INT(RUNS_JUDGED));
+    SCOPED_QUERY(runs, catalog->db,
+                 "SELECT size, elapsed FROM (SELECT * FROM task_runs WHERE task = ? ORDER BY id DESC LIMIT 100) WHERE "
+                 "size NOT NULL AND completed LIMIT ?",
+                 INT(task->id), INT(RUNS_JUDGED));
     for (; db_next(&runs); seen++) {
         int used = size_index(db_text(&runs, 0, job->arena));
         if (!seen) size = (last = used) + (db_int(&runs, 1) > target / 5 * 4);
         quick += used == last && db_int(&runs, 1) < target / 5;
     }
     size -= quick == RUNS_JUDGED;
-    int least = size_index(option_of(catalog, task, "SERVERLESS_TASK_MIN_STATEMENT_SIZE")), most = size_index(option_of(catalog, task, "SERVERLESS_TASK_MAX_STATEMENT_SIZE"));
+    int least = size_index(option_of(catalog, task, "SERVERLESS_TASK_MIN_STATEMENT_SIZE")),
+        most = size_index(option_of(catalog, task, "SERVERLESS_TASK_MAX_STATEMENT_SIZE"));
     return MIN(MAX(size, least), most);
 }

@@ -9,29 +9,42 @@
 
 static bool require_suspended(Job *job, const Object *task, Position at) {
     const Object *root = task_root(&job->catalog, task);
-    return !task_is_started(&job->catalog, root->id) || JOB_FAIL(job, at, "the root task %s is started: suspend it before changing its graph", name_text(job->arena, root->name));
+    return !task_is_started(&job->catalog, root->id) ||
+           JOB_FAIL(job, at, "the root task %s is started: suspend it before changing its graph",
+                    name_text(job->arena, root->name));
 }
 
 // The version counts the definitions that have run, so changes between two runs count once.
 static void bump_version(Job *job, const Object *task) {
     int64_t root = task_root(&job->catalog, task)->id;
-    int64_t last = DB_RUN(job->catalog.db, "SELECT graph_version FROM graph_runs WHERE root = ? ORDER BY id DESC LIMIT 1", INT(root));
+    int64_t last = DB_RUN(job->catalog.db,
+                          "SELECT graph_version FROM graph_runs WHERE root = ? ORDER BY id DESC LIMIT 1", INT(root));
     property_set_int(&job->catalog, root, "graph_version", last + 1);
 }
 
 static bool check_condition_part(const Node *node, void *job) {
-    static const char functions[] = "SYSTEM$STREAM_HAS_DATA SYSTEM$GET_PREDECESSOR_RETURN_VALUE SYSTEM$PREDECESSORS_STATE SYSTEM$TASK_COMPLETION_STATE";
-    if (node->kind == NODE_LITERAL || node->kind == NODE_CAST || (node->kind == NODE_CALL && (!node->name.parts.count || word_in(functions, node->word)))) return true;
-    return JOB_FAIL((Job *)job, NOWHERE, "a task's WHEN takes only AND, OR, NOT, casts and comparisons over %s", functions);
+    static const char functions[] = "SYSTEM$STREAM_HAS_DATA SYSTEM$GET_PREDECESSOR_RETURN_VALUE "
+                                    "SYSTEM$PREDECESSORS_STATE SYSTEM$TASK_COMPLETION_STATE";
+    if (node->kind == NODE_LITERAL || node->kind == NODE_CAST ||
+        (node->kind == NODE_CALL && (!node->name.parts.count || word_in(functions, node->word))))
+        return true;
+    return JOB_FAIL((Job *)job, NOWHERE, "a task's WHEN takes only AND, OR, NOT, casts and comparisons over %s",
+                    functions);
 }
 
 static bool check_sizes(Job *job, const Object *task, Position at) {
     const Catalog *catalog = &job->catalog;
     const char *initial = property_get(catalog, task->id, "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE");
-    int least = size_index(option_of(catalog, task, "SERVERLESS_TASK_MIN_STATEMENT_SIZE")), most = size_index(option_of(catalog, task, "SERVERLESS_TASK_MAX_STATEMENT_SIZE"));
-    if (property_get(catalog, task->id, "WAREHOUSE") && initial) return JOB_FAIL(job, at, "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE is for serverless tasks, and cannot be set with a WAREHOUSE");
+    int least = size_index(option_of(catalog, task, "SERVERLESS_TASK_MIN_STATEMENT_SIZE")),
+        most = size_index(option_of(catalog, task, "SERVERLESS_TASK_MAX_STATEMENT_SIZE"));
+    if (property_get(catalog, task->id, "WAREHOUSE") && initial)
+        return JOB_FAIL(
+            job, at,
+            "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE is for serverless tasks, and cannot be set with a WAREHOUSE");
     return (least <= most && (!initial || (size_index(initial) >= least && size_index(initial) <= most))) ||
-           JOB_FAIL(job, at, "the sizes must be in order: SERVERLESS_TASK_MIN_STATEMENT_SIZE (minimum), the initial size, SERVERLESS_TASK_MAX_STATEMENT_SIZE (maximum)");
+           JOB_FAIL(job, at,
+                    "the sizes must be in order: SERVERLESS_TASK_MIN_STATEMENT_SIZE (minimum), the initial size, "
+                    "SERVERLESS_TASK_MAX_STATEMENT_SIZE (maximum)");
 }
 
 static bool check_options(Job *job, const Object *task, const Statement *s) {
@@ -42,33 +55,47 @@ static bool check_options(Job *job, const Object *task, const Statement *s) {
     int64_t target;
     Text json;
     for (int i = 0; i < COUNT_OF(root_only) && !task_is_root(catalog, task->id); i++)
-        if (property_get(catalog, task->id, root_only[i])) return JOB_FAIL(job, s->at, "only a root task can have a %s, not one with AFTER or a finalizer", root_only[i]);
+        if (property_get(catalog, task->id, root_only[i]))
+            return JOB_FAIL(job, s->at, "only a root task can have a %s, not one with AFTER or a finalizer",
+                            root_only[i]);
     const Option *written = option_find(s->options, "SCHEDULE");
-    if ((text = property_get(catalog, task->id, "SCHEDULE")) && !schedule_parse(&job->firn->zones, text, &schedule, job->error)) return error_locate(job->error, written ? written->at : s->at);
-    if ((text = property_get(catalog, task->id, "TARGET_COMPLETION_INTERVAL")) && (!duration_parse(text_of(text), &target) || target < SECOND || target > DAY))
-        return JOB_FAIL(job, s->at, "TARGET_COMPLETION_INTERVAL must be 'N SECONDS, MINUTES or HOURS', up to 24 hours, not '%s'", EXCERPT(text_of(text)));
-    if ((text = property_get(catalog, task->id, "CONFIG")) && (!json_parse(job->arena, text_of(text), &json, job->error) || json_kind(json) != JSON_OBJECT))
+    if ((text = property_get(catalog, task->id, "SCHEDULE")) &&
+        !schedule_parse(&job->firn->zones, text, &schedule, job->error))
+        return error_locate(job->error, written ? written->at : s->at);
+    if ((text = property_get(catalog, task->id, "TARGET_COMPLETION_INTERVAL")) &&
+        (!duration_parse(text_of(text), &target) || target < SECOND || target > DAY))
+        return JOB_FAIL(job, s->at,
+                        "TARGET_COMPLETION_INTERVAL must be 'N SECONDS, MINUTES or HOURS', up to 24 hours, not '%s'",
+                        EXCERPT(text_of(text)));
+    if ((text = property_get(catalog, task->id, "CONFIG")) &&
+        (!json_parse(job->arena, text_of(text), &json, job->error) || json_kind(json) != JSON_OBJECT))
         return JOB_FAIL(job, s->at, "CONFIG must be a JSON object");
     for (int i = 0; i < 2; i++) {
         if (!(text = property_get(catalog, task->id, i ? "SUCCESS_INTEGRATION" : "ERROR_INTEGRATION"))) continue;
         const Object *integration = resolve(job, KIND_INTEGRATION, (Name){{&text, 1, 1}, s->at});
         TRY(integration && access_require(job, integration, "USAGE", s->at));
     }
-    const Node *condition = (text = property_get(catalog, task->id, "condition")) ? parse_only_expression(job->arena, text, job->error) : NULL;
-    return (!condition || node_walk(condition, check_condition_part, job) || error_locate(job->error, s->at)) && check_sizes(job, task, s->at);
+    const Node *condition = (text = property_get(catalog, task->id, "condition"))
+                                ? parse_only_expression(job->arena, text, job->error)
+                                : NULL;
+    return (!condition || node_walk(condition, check_condition_part, job) || error_locate(job->error, s->at)) &&
+           check_sizes(job, task, s->at);
 }
 
 static bool check_graph(Job *job, const Object *task, Position at) {
     const Catalog *catalog = &job->catalog;
-    if (link_targets(catalog, task->id, LINK_FINALIZES).count && (link_targets(catalog, task->id, LINK_AFTER).count || link_sources(catalog, task->id, LINK_AFTER).count))
+    if (link_targets(catalog, task->id, LINK_FINALIZES).count &&
+        (link_targets(catalog, task->id, LINK_AFTER).count || link_sources(catalog, task->id, LINK_AFTER).count))
         return JOB_FAIL(job, at, "a finalizer cannot have predecessors or children");
     Graph graph = graph_load(catalog, task, false);
     if (graph.cyclic) return JOB_FAIL(job, at, "that would make a cycle in the task graph");
-    if (graph.tasks.count > GRAPH_LIMIT) return JOB_FAIL(job, at, "a task graph can have at most %d tasks", GRAPH_LIMIT);
+    if (graph.tasks.count > GRAPH_LIMIT)
+        return JOB_FAIL(job, at, "a task graph can have at most %d tasks", GRAPH_LIMIT);
     int scheduled = 0;
     FOR_EACH (member, graph.tasks) {
         if (MAX(member->parents.count, member->children.count) > RELATIVES_LIMIT)
-            return JOB_FAIL(job, at, "task %s would have more than the limit of %d %s", member->object->name, RELATIVES_LIMIT, member->parents.count > RELATIVES_LIMIT ? "predecessors" : "children");
+            return JOB_FAIL(job, at, "task %s would have more than the limit of %d %s", member->object->name,
+                            RELATIVES_LIMIT, member->parents.count > RELATIVES_LIMIT ? "predecessors" : "children");
         scheduled += !member->parents.count && property_get(catalog, member->object->id, "SCHEDULE");
     }
     // A graph that is still being linked up has several loose ends for a while, but never two schedules.
@@ -83,16 +110,20 @@ static const Object *find_relative(Job *job, const Object *task, Name name) {
     const Object *relative = resolve(job, KIND_TASK, name);
     job->standing = standing;
     TRY(relative && require_suspended(job, relative, name.at));
-    if (relative->parent != task->parent) return JOB_NULL(job, name.at, "all the tasks of a graph must be in one schema");
-    return relative->owner == task->owner ? relative : JOB_NULL(job, name.at, "all the tasks of a graph must have one owner");
+    if (relative->parent != task->parent)
+        return JOB_NULL(job, name.at, "all the tasks of a graph must be in one schema");
+    return relative->owner == task->owner ? relative
+                                          : JOB_NULL(job, name.at, "all the tasks of a graph must have one owner");
 }
 
 static bool add_predecessors(Job *job, const Object *task, Names names) {
     FOR_EACH (name, names) {
         const Object *parent = find_relative(job, task, *name);
         TRY(parent);
-        if (link_targets(&job->catalog, parent->id, LINK_FINALIZES).count) return JOB_FAIL(job, name->at, "%s is a finalizer, which cannot have children", parent->name);
-        if (link_sources(&job->catalog, task->id, LINK_FINALIZES).count) return JOB_FAIL(job, name->at, "%s has a finalizer, and so must stay a root", task->name);
+        if (link_targets(&job->catalog, parent->id, LINK_FINALIZES).count)
+            return JOB_FAIL(job, name->at, "%s is a finalizer, which cannot have children", parent->name);
+        if (link_sources(&job->catalog, task->id, LINK_FINALIZES).count)
+            return JOB_FAIL(job, name->at, "%s has a finalizer, and so must stay a root", task->name);
         link_add(&job->catalog, task->id, LINK_AFTER, parent->id);
     }
     return true;
@@ -110,15 +141,18 @@ static bool set_finalized(Job *job, const Object *task, const Option *option) {
     name.at = option->at;
     const Object *root = find_relative(job, task, name);
     TRY(root);
-    if (root->id == task->id || !task_is_root(catalog, root->id)) return JOB_FAIL(job, name.at, "a finalizer must name another task that is a root");
-    if (link_sources(catalog, root->id, LINK_FINALIZES).count) return JOB_FAIL(job, name.at, "the root task %s already has a finalizer", root->name);
+    if (root->id == task->id || !task_is_root(catalog, root->id))
+        return JOB_FAIL(job, name.at, "a finalizer must name another task that is a root");
+    if (link_sources(catalog, root->id, LINK_FINALIZES).count)
+        return JOB_FAIL(job, name.at, "the root task %s already has a finalizer", root->name);
     link_add(catalog, task->id, LINK_FINALIZES, root->id);
     return true;
 }
 
 static bool finish_change(Job *job, const Object *task, const Statement *s, bool relinked) {
     const Option *finalize = option_find(s->options, "FINALIZE");
-    TRY(set_finalized(job, task, finalize) && (!(relinked || finalize) || check_graph(job, task, s->at)) && check_options(job, task, s));
+    TRY(set_finalized(job, task, finalize) && (!(relinked || finalize) || check_graph(job, task, s->at)) &&
+        check_options(job, task, s));
     bump_version(job, task);
     object_touch(&job->catalog, task->id);
     return true;
@@ -139,20 +173,28 @@ bool task_create(Execution *execution, const Object *task, bool existed) {
     TRY(options_store(job, task, s->options) && add_predecessors(job, task, s->names));
     if (source) options_copy(job, source->id, task->id);
     property_set(catalog, task->id, "body", source ? property_get(catalog, source->id, "body") : s->body);
-    property_set(catalog, task->id, "condition", source ? property_get(catalog, source->id, "condition") : s->condition);
+    property_set(catalog, task->id, "condition",
+                 source ? property_get(catalog, source->id, "condition") : s->condition);
     TRY(finish_change(job, task, s, s->names.count));
-    bool lacks_target = s->condition && task_is_root(catalog, task->id) && !option_find(s->options, "SCHEDULE") && !option_find(s->options, "WAREHOUSE") && !option_find(s->options, "TARGET_COMPLETION_INTERVAL");
-    return !lacks_target || give_status(execution, "Task %s successfully created. Warning: Snowflake refuses a serverless triggered task without TARGET_COMPLETION_INTERVAL.", task->name);
+    bool lacks_target = s->condition && task_is_root(catalog, task->id) && !option_find(s->options, "SCHEDULE") &&
+                        !option_find(s->options, "WAREHOUSE") && !option_find(s->options, "TARGET_COMPLETION_INTERVAL");
+    return !lacks_target || give_status(execution,
+                                        "Task %s successfully created. Warning: Snowflake refuses a serverless "
+                                        "triggered task without TARGET_COMPLETION_INTERVAL.",
+                                        task->name);
 }
 
 static void unlink_from(Job *job, int64_t task, LinkKind kind, int64_t target) {
     link_remove(&job->catalog, task, kind, target);
-    if (task_is_root(&job->catalog, task)) task_suspend(&job->catalog, task, job->now, kind == LINK_AFTER ? "CHILD_BECAME_ROOT" : "FINALIZER_BECAME_ROOT");
+    if (task_is_root(&job->catalog, task))
+        task_suspend(&job->catalog, task, job->now, kind == LINK_AFTER ? "CHILD_BECAME_ROOT" : "FINALIZER_BECAME_ROOT");
 }
 
 bool task_prepare_drop(Job *job, const Object *task, Position at) {
-    IdList children = link_sources(&job->catalog, task->id, LINK_AFTER), finalizers = link_sources(&job->catalog, task->id, LINK_FINALIZES);
-    if (children.count || finalizers.count || !task_is_root(&job->catalog, task->id)) TRY(require_suspended(job, task, at));
+    IdList children = link_sources(&job->catalog, task->id, LINK_AFTER),
+           finalizers = link_sources(&job->catalog, task->id, LINK_FINALIZES);
+    if (children.count || finalizers.count || !task_is_root(&job->catalog, task->id))
+        TRY(require_suspended(job, task, at));
     bump_version(job, task);
     FOR_EACH (child, children) unlink_from(job, *child, LINK_AFTER, task->id);
     FOR_EACH (finalizer, finalizers) unlink_from(job, *finalizer, LINK_FINALIZES, task->id);
@@ -167,7 +209,10 @@ static void mark_resumed(Job *job, int64_t task) {
     object_touch(&job->catalog, task);
 }
 
-static bool check_one_root(Job *job, const Graph *graph) { return graph->roots == 1 || JOB_FAIL(job, NOWHERE, "the task graph has %d roots, and can have only one", graph->roots); }
+static bool check_one_root(Job *job, const Graph *graph) {
+    return graph->roots == 1 ||
+           JOB_FAIL(job, NOWHERE, "the task graph has %d roots, and can have only one", graph->roots);
+}
 
 bool task_resume(Job *job, const Object *task) {
     TRY(access_require(job, task, "OPERATE", NOWHERE));
@@ -200,7 +245,9 @@ bool task_alter(Execution *execution, Object *task) {
     const Statement *s = execution->statement;
     const Catalog *catalog = &job->catalog;
     if (s->alter == ALTER_RESUME) return task_resume(job, task);
-    if (s->alter == ALTER_SUSPEND) return access_require(job, task, "OPERATE", s->at) && (task_suspend(catalog, task->id, job->now, "USER_SUSPENDED"), true);
+    if (s->alter == ALTER_SUSPEND)
+        return access_require(job, task, "OPERATE", s->at) &&
+               (task_suspend(catalog, task->id, job->now, "USER_SUSPENDED"), true);
     bool comment_only = s->alter == ALTER_SET && s->options.count == 1 && option_find(s->options, "COMMENT");
     TRY(object_require_owner(job, task, s->at) && (comment_only || require_suspended(job, task, s->at)));
     switch (s->alter) {
@@ -213,7 +260,8 @@ bool task_alter(Execution *execution, Object *task) {
         FOR_EACH (name, s->names) {
             const Object *parent = find_relative(job, task, *name);
             TRY(parent);
-            if (!ids_contain(link_targets(catalog, task->id, LINK_AFTER), parent->id)) return JOB_FAIL(job, name->at, "%s is not a predecessor of %s", parent->name, task->name);
+            if (!ids_contain(link_targets(catalog, task->id, LINK_AFTER), parent->id))
+                return JOB_FAIL(job, name->at, "%s is not a predecessor of %s", parent->name, task->name);
             unlink_from(job, task->id, LINK_AFTER, parent->id);
         }
         break;

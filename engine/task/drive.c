@@ -23,9 +23,13 @@ static Text merge_config(Arena *arena, Text base, Text over) {
     JsonMembers members = {0};
     Text other;
     for (JsonCursor at = json_open(base); json_next(&at);)
-        PUSH(arena, members, (JsonMember){at.key, json_member(over, json_string(arena, at.key), &other) ? merge_config(arena, at.value, other) : at.value});
+        PUSH(arena, members,
+             (JsonMember){at.key, json_member(over, json_string(arena, at.key), &other)
+                                      ? merge_config(arena, at.value, other)
+                                      : at.value});
     for (JsonCursor at = json_open(over); json_next(&at);)
-        if (!json_member(base, json_string(arena, at.key), &other)) PUSH(arena, members, (JsonMember){at.key, at.value});
+        if (!json_member(base, json_string(arena, at.key), &other))
+            PUSH(arena, members, (JsonMember){at.key, at.value});
     SCOPED_BUFFER(out);
     json_add_object(&out, members, &(Error){0});
     return text_copy(arena, text_in(&out));
@@ -40,7 +44,8 @@ static bool prepare(Job *job, GraphRun *run) {
     if (graph.roots != 1) return JOB_FAIL(job, NOWHERE, "the graph of task %s has more than one root", root->name);
     const char *config = property_get(&catalog, root->id, "CONFIG");
     Text base, over;
-    if (config && run->config && json_parse(&run->arena, text_of(config), &base, job->error) && json_parse(&run->arena, text_of(run->config), &over, job->error))
+    if (config && run->config && json_parse(&run->arena, text_of(config), &base, job->error) &&
+        json_parse(&run->arena, text_of(run->config), &over, job->error))
         run->config = merge_config(&run->arena, base, over).data;
     if (!run->config) run->config = config;
     run->database = object_ancestor_name(&catalog, root, KIND_DATABASE);
@@ -53,7 +58,8 @@ static bool prepare(Job *job, GraphRun *run) {
     for (int i = 0; i < graph.tasks.count; i++) {
         const char *condition = graph.tasks.items[i].condition;
         runs[i] = (TaskRun){.graph = run, .task = &graph.tasks.items[i]};
-        run->branching |= condition && (strcasestr(condition, "SYSTEM$PREDECESSORS_STATE") || strcasestr(condition, "SYSTEM$TASK_COMPLETION_STATE"));
+        run->branching |= condition && (strcasestr(condition, "SYSTEM$PREDECESSORS_STATE") ||
+                                        strcasestr(condition, "SYSTEM$TASK_COMPLETION_STATE"));
     }
     pthread_mutex_lock(&run->mutex);
     run->graph = graph;
@@ -73,10 +79,13 @@ static RunState judge(const GraphRun *run, int index) {
         resumed++;
         succeeded += run->runs[*parent].state == RUN_SUCCEEDED;
     }
-    if (index && (!task->started || !resumed || run->cancelled || run->runs[0].state == RUN_UNREACHED)) return RUN_UNREACHED;
+    if (index && (!task->started || !resumed || run->cancelled || run->runs[0].state == RUN_UNREACHED))
+        return RUN_UNREACHED;
     bool asks = task->condition && strcasestr(task->condition, "SYSTEM$PREDECESSORS_STATE");
     if (succeeded < resumed && !run->branching) return RUN_UNREACHED;
-    if (succeeded < resumed && !asks && !(task->condition && strcasestr(task->condition, "SYSTEM$TASK_COMPLETION_STATE"))) return RUN_SKIPPED;
+    if (succeeded < resumed && !asks &&
+        !(task->condition && strcasestr(task->condition, "SYSTEM$TASK_COMPLETION_STATE")))
+        return RUN_SKIPPED;
     return run->overlapped ? RUN_SKIPPED : run->recovering ? RUN_FAILED : RUN_NONE;
 }
 
@@ -90,7 +99,9 @@ static void run_one(TaskRun *task_run, RunState verdict) {
     pthread_cond_signal(&run->changed);
 }
 
-static void run_on_worker(void *task_run) { run_one(task_run, RUN_NONE); }
+static void run_on_worker(void *task_run) {
+    run_one(task_run, RUN_NONE);
+}
 
 // Called with the mutex held. A task that has no sibling to overlap with runs on this thread.
 static void start(GraphRun *run, int index, RunState verdict, bool here) {
@@ -117,15 +128,20 @@ static void run_tasks(GraphRun *run) {
         while (first < count && run->runs[first].state > RUN_EXECUTING) first++;
         for (int i = first; i < count && run->running < MOST_AT_ONCE; i++) {
             RunState verdict = i == finalizer || run->runs[i].state ? RUN_EXECUTING : judge(run, i);
-            if (verdict == RUN_UNREACHED) run->runs[i].state = verdict;
-            else if (verdict != RUN_EXECUTING) start(run, i, verdict, !i || verdict);
+            if (verdict == RUN_UNREACHED)
+                run->runs[i].state = verdict;
+            else if (verdict != RUN_EXECUTING)
+                start(run, i, verdict, !i || verdict);
             progressed |= verdict != RUN_EXECUTING;
         }
         if (!progressed && !run->running) break;
         if (!progressed) pthread_cond_wait(&run->changed, &run->mutex);
     }
-    bool root_ran = run->runs[0].state < RUN_SKIPPED, unmounting = run->cancelled && strstr(run->cancelled, "unmounted");
-    if (finalizer >= 0 && root_ran && !unmounting && run->graph.tasks.items[finalizer].started && !run->runs[finalizer].state) start(run, finalizer, RUN_NONE, true);
+    bool root_ran = run->runs[0].state < RUN_SKIPPED,
+         unmounting = run->cancelled && strstr(run->cancelled, "unmounted");
+    if (finalizer >= 0 && root_ran && !unmounting && run->graph.tasks.items[finalizer].started &&
+        !run->runs[finalizer].state)
+        start(run, finalizer, RUN_NONE, true);
 }
 
 static void sum_up(GraphRun *run) {
@@ -134,7 +150,8 @@ static void sum_up(GraphRun *run) {
     for (TaskRun *one = run->runs; one < run->runs + run->graph.tasks.count && !run->error.code; one++) {
         if (one->state != RUN_FAILED && one->state != RUN_CANCELLED) continue;
         run->outcome = one->state;
-        error_set(&run->error, ECANCELED, NOWHERE, "task %s %s: %s", one->task->object->name, one->state == RUN_FAILED ? "failed" : "stopped", one->error.message);
+        error_set(&run->error, ECANCELED, NOWHERE, "task %s %s: %s", one->task->object->name,
+                  one->state == RUN_FAILED ? "failed" : "stopped", one->error.message);
     }
     run->ran |= run->outcome < RUN_SKIPPED;
 }
@@ -143,7 +160,8 @@ static void sum_up(GraphRun *run) {
 static void prepare_retry(GraphRun *run) {
     LOCKED(&run->mutex);
     for (int i = 0; i < run->graph.tasks.count; i++)
-        if (run->runs[i].state != RUN_SUCCEEDED || i == run->graph.finalizer) run->runs[i].state = RUN_NONE, run->runs[i].row = 0;
+        if (run->runs[i].state != RUN_SUCCEEDED || i == run->graph.finalizer)
+            run->runs[i].state = RUN_NONE, run->runs[i].row = 0;
     run->attempt++;
     run->row = 0;
     run->scheduled = clock_now(&run->firn->clock);
@@ -152,7 +170,9 @@ static void prepare_retry(GraphRun *run) {
 // The streams of a triggered root that have data, each followed by the serial of its last move.
 static IdList pending_streams(Job *job, const GraphRun *run) {
     IdList pending = {0};
-    Objects streams = run->triggered && job_read(job) ? task_streams(&job->catalog, run->graph.tasks.items[0].object, run->graph.tasks.items[0].condition) : (Objects){0};
+    Objects streams = run->triggered && job_read(job) ? task_streams(&job->catalog, run->graph.tasks.items[0].object,
+                                                                     run->graph.tasks.items[0].condition)
+                                                      : (Objects){0};
     FOR_EACH (object, streams) {
         const Stream *stream = stream_load(&job->catalog, *object);
         if (stream_why_stale(&job->catalog, stream, job->now) || !stream_has_data(job, stream)) continue;
@@ -165,13 +185,16 @@ static IdList pending_streams(Job *job, const GraphRun *run) {
 static bool left_unconsumed(Job *job, const GraphRun *run, IdList pending) {
     if (!run->triggered || !run->ran) return false;
     bool left = !pending.count || run->outcome != RUN_SUCCEEDED || !job_read(job);
-    for (int i = 0; i < pending.count && !left; i += 2) left = stream_load(&job->catalog, &(Object){.id = pending.items[i]})->moved == pending.items[i + 1];
+    for (int i = 0; i < pending.count && !left; i += 2)
+        left = stream_load(&job->catalog, &(Object){.id = pending.items[i]})->moved == pending.items[i + 1];
     return left;
 }
 
 static bool drive(Job *job, GraphRun *run) {
     TRY(prepare(job, run));
-    int64_t retries = run->recovering ? 0 : option_int_of(&job->catalog, run->graph.tasks.items[0].object, "TASK_AUTO_RETRY_ATTEMPTS");
+    int64_t retries = run->recovering
+                          ? 0
+                          : option_int_of(&job->catalog, run->graph.tasks.items[0].object, "TASK_AUTO_RETRY_ATTEMPTS");
     IdList pending = pending_streams(job, run);
     TRY(job_settle(job, true));
     if (run->retry) prepare_retry(run);
@@ -197,7 +220,9 @@ void graph_run_drive(GraphRun *run) {
     job_start(&job, session, &waiter, &error);
     job.bookkeeping = true;
     bool ok = job_settle(&job, drive(&job, run));
-    if (!ok && run->recovering && job_write(&job)) DB_RUN(job.catalog.db, "UPDATE graph_runs SET state = 'FAILED', completed = ? WHERE id = ?", INT(job.now), INT(run->recovering));
+    if (!ok && run->recovering && job_write(&job))
+        DB_RUN(job.catalog.db, "UPDATE graph_runs SET state = 'FAILED', completed = ? WHERE id = ?", INT(job.now),
+               INT(run->recovering));
     job_finish(&job, true);
     if (!ok) {
         journal_failure(&run->firn->journal, clock_now(&run->firn->clock), "a task run", &error);

@@ -13,7 +13,8 @@ static Session *task_session(Job *job, const Object *task) {
     job->standing = session->standing = standing_of(&job->catalog, task);
     FOR_EACH (property, properties) {
         const OptionSpec *spec = option_spec(property->key);
-        if (spec && option_is_for(spec, KIND_SESSION)) parameters_set(&session->parameters, property->key, property->value);
+        if (spec && option_is_for(spec, KIND_SESSION))
+            parameters_set(&session->parameters, property->key, property->value);
         if (same(property->key, "WAREHOUSE")) session->warehouse = memory_text(property->value);
     }
     return session;
@@ -41,7 +42,8 @@ static bool evaluate_condition(Job *job, const char *condition, bool *holds) {
 // A body of one statement commits together with the record of its success: that is what makes a task exactly-once.
 // Scripts and procedures commit as they go.
 static bool enclose(Request *request, const Statement *statement) {
-    bool single = (statement->kind >= STATEMENT_INSERT && statement->kind <= STATEMENT_TRUNCATE) || statement->kind == STATEMENT_CREATE;
+    bool single = (statement->kind >= STATEMENT_INSERT && statement->kind <= STATEMENT_TRUNCATE) ||
+                  statement->kind == STATEMENT_CREATE;
     request->admit = NULL;
     return !single || transaction_begin(request->session, ENCLOSED, request->error);
 }
@@ -51,7 +53,8 @@ static bool run_body(Job *job, TaskRun *run) {
     request.admit = enclose;
     TRY(request_run(&request, source_of(run->task->body)));
     snprintf(run->query_id, sizeof run->query_id, "%s", request.query_id);
-    return job->session->transaction.mode != EXPLICIT || JOB_FAIL(job, NOWHERE, "the task left a transaction open, which was rolled back");
+    return job->session->transaction.mode != EXPLICIT ||
+           JOB_FAIL(job, NOWHERE, "the task left a transaction open, which was rolled back");
 }
 
 // The record is written under a waiter of its own, so that it gets there even if the run was cancelled.
@@ -76,25 +79,36 @@ static RunState attempt(Job *job, TaskRun *run) {
     const char *warehouse = arena_text(job->arena, task_session(job, task)->warehouse);
     int concurrency = warehouse ? compute_concurrency(job, warehouse) : 0;
     int64_t timeout = option_int_of(&job->catalog, task, "USER_TASK_TIMEOUT_MS");
-    if (!property_get(&job->catalog, task->id, "USER_TASK_TIMEOUT_MS")) timeout = option_int_of(&job->catalog, run->graph->runs[0].task->object, "USER_TASK_TIMEOUT_MS");
+    if (!property_get(&job->catalog, task->id, "USER_TASK_TIMEOUT_MS"))
+        timeout = option_int_of(&job->catalog, run->graph->runs[0].task->object, "USER_TASK_TIMEOUT_MS");
     run->size = compute_size(job, task);
-    snprintf(run->query_id, sizeof run->query_id, "%s", query_id_make(job->arena, job->state.version, 0, (uint16_t)random_bits()));
-    if (!job_settle(job, (!run->task->condition || evaluate_condition(job, run->task->condition, &holds)) && (!holds || may_run(job)))) return RUN_FAILED;
+    snprintf(run->query_id, sizeof run->query_id, "%s",
+             query_id_make(job->arena, job->state.version, 0, (uint16_t)random_bits()));
+    if (!job_settle(job, (!run->task->condition || evaluate_condition(job, run->task->condition, &holds)) &&
+                             (!holds || may_run(job))))
+        return RUN_FAILED;
     streams_renew(job);
-    if (!holds) return run == run->graph->runs && run->graph->triggered && run->graph->attempt == 1 ? RUN_UNREACHED : RUN_SKIPPED;
+    if (!holds)
+        return run == run->graph->runs && run->graph->triggered && run->graph->attempt == 1 ? RUN_UNREACHED
+                                                                                            : RUN_SKIPPED;
     if (timeout) run->waiter.deadline = time_steady() + timeout * MILLISECOND;
     if (warehouse && !compute_acquire(compute, warehouse, concurrency, &run->waiter, job->error)) return RUN_FAILED;
     run->started = time_steady();
     bool ok = record(job, run, RUN_EXECUTING) && run_body(job, run) && record(job, run, RUN_SUCCEEDED);
     if (warehouse) compute_release(compute, warehouse);
-    if (!ok && job->error->code == ETIMEDOUT) error_set(job->error, ETIMEDOUT, NOWHERE, "the run reached its timeout and was stopped (USER_TASK_TIMEOUT_MS is %lld)", (long long)timeout);
+    if (!ok && job->error->code == ETIMEDOUT)
+        error_set(job->error, ETIMEDOUT, NOWHERE,
+                  "the run reached its timeout and was stopped (USER_TASK_TIMEOUT_MS is %lld)", (long long)timeout);
     return ok ? RUN_SUCCEEDED : RUN_FAILED;
 }
 
 static void log_run(const TaskRun *run, RunState state) {
     Firn *firn = run->graph->firn;
-    firn->journal.counters[state == RUN_SUCCEEDED ? COUNT_RUNS_SUCCEEDED : state == RUN_SKIPPED ? COUNT_RUNS_SKIPPED : COUNT_RUNS_FAILED]++;
-    journal_add(&firn->journal, clock_now(&firn->clock), "task %s %s%s%s", run->task->object->name, RUN_STATES[state], run->error.code ? ": " : "", run->error.message);
+    firn->journal.counters[state == RUN_SUCCEEDED ? COUNT_RUNS_SUCCEEDED
+                           : state == RUN_SKIPPED ? COUNT_RUNS_SKIPPED
+                                                  : COUNT_RUNS_FAILED]++;
+    journal_add(&firn->journal, clock_now(&firn->clock), "task %s %s%s%s", run->task->object->name, RUN_STATES[state],
+                run->error.code ? ": " : "", run->error.message);
 }
 
 RunState task_run_execute(TaskRun *run, RunState verdict) {
@@ -102,14 +116,16 @@ RunState task_run_execute(TaskRun *run, RunState verdict) {
     Job job;
     Session *session = session_new(run->graph->firn, "SYSTEM", false);
     session_enter(session, &run->waiter, &error); // nobody else has it yet
-session->run = run;
+    session->run = run;
     run->error = (Error){0};
     run->started = 0;
     job_start(&job, session, &run->waiter, &error);
     job.bookkeeping = true;
     RunState state = verdict ? verdict : attempt(&job, run);
-    if (verdict == RUN_FAILED) error_set(&error, EIO, NOWHERE, "the run was interrupted: firnfs stopped before it finished");
-    if (verdict == RUN_SKIPPED && run->graph->overlapped) error_set(&run->error, EBUSY, NOWHERE, "the previous run was still going");
+    if (verdict == RUN_FAILED)
+        error_set(&error, EIO, NOWHERE, "the run was interrupted: firnfs stopped before it finished");
+    if (verdict == RUN_SKIPPED && run->graph->overlapped)
+        error_set(&run->error, EBUSY, NOWHERE, "the previous run was still going");
     if (state == RUN_FAILED) {
         SCOPED_BUFFER(message);
         error_print(&error, &message);
@@ -119,10 +135,11 @@ session->run = run;
     }
     job_settle(&job, false);
     transaction_rollback(session);
-    if (state != RUN_SUCCEEDED && state != RUN_UNREACHED && !record(&job, run, state)) journal_failure(&job.firn->journal, job.now, "recording a task run", &error);
+    if (state != RUN_SUCCEEDED && state != RUN_UNREACHED && !record(&job, run, state))
+        journal_failure(&job.firn->journal, job.now, "recording a task run", &error);
     if (state != RUN_UNREACHED) log_run(run, state);
     job_finish(&job, true);
     session_leave(session);
-session_free(session);
+    session_free(session);
     return state;
 }

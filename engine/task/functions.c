@@ -8,10 +8,14 @@
 
 static TaskRun *current_run(Call *c) {
     TaskRun *run = c->job->session->run;
-    return run ? run : JOB_NULL(c->job, NOWHERE, "%s can only be called from a task", function_name(c->arena, c->expr->function));
+    return run ? run
+               : JOB_NULL(c->job, NOWHERE, "%s can only be called from a task",
+                          function_name(c->arena, c->expr->function));
 }
 
-static bool give_string(Call *c, const char *text) { return give(c, value_string(arena_text(c->arena, text))); }
+static bool give_string(Call *c, const char *text) {
+    return give(c, value_string(arena_text(c->arena, text)));
+}
 
 static bool run_set_return_value(Call *c) {
     enum { LONGEST = 10240 };
@@ -26,7 +30,8 @@ static bool run_set_return_value(Call *c) {
 static bool is_named(Call *c, const TaskRun *run) {
     Name name;
     const char *own = run->task->object->name;
-    return text_equal(c->args[0].text, text_of(own)) || (parse_only_name(c->arena, c->args[0].text, &name, &(Error){0}) && same(name_last(name), own));
+    return text_equal(c->args[0].text, text_of(own)) ||
+           (parse_only_name(c->arena, c->args[0].text, &name, &(Error){0}) && same(name_last(name), own));
 }
 
 static bool run_predecessor_value(Call *c) {
@@ -49,8 +54,17 @@ static bool run_predecessors_state(Call *c) {
     LOCKED(&run->graph->mutex);
     FOR_EACH (index, run->task->parents) counts[MIN(run->graph->runs[*index].state, RUN_SKIPPED)]++;
     int succeeded = counts[RUN_SUCCEEDED], failed = counts[RUN_FAILED], skipped = counts[RUN_SKIPPED];
-    const bool answers[] = {succeeded == all, failed == all, true, skipped == all, failed, succeeded, succeeded + skipped == all, !failed && succeeded, succeeded + failed == all};
-    static const char names[] = "ALL_SUCCEEDED ALL_FAILED ALL_DONE ALL_SKIPPED AT_LEAST_ONE_FAILED AT_LEAST_ONE_SUCCEEDED NONE_FAILED NONE_FAILED_MIN_ONE_SUCCEEDED NONE_SKIPPED";
+    const bool answers[] = {succeeded == all,
+                            failed == all,
+                            true,
+                            skipped == all,
+                            failed,
+                            succeeded,
+                            succeeded + skipped == all,
+                            !failed && succeeded,
+                            succeeded + failed == all};
+    static const char names[] = "ALL_SUCCEEDED ALL_FAILED ALL_DONE ALL_SKIPPED AT_LEAST_ONE_FAILED "
+                                "AT_LEAST_ONE_SUCCEEDED NONE_FAILED NONE_FAILED_MIN_ONE_SUCCEEDED NONE_SKIPPED";
     int index = word_index(names, c->args[0].text);
     return index >= 0 ? give_int(c, answers[index]) : CALL_FAIL(c, "the condition must be one of: %s", names);
 }
@@ -70,31 +84,41 @@ static bool run_config(Call *c) {
     Text json;
     TRY(run);
     if (!run->graph->config) return give_null(c);
-    return json_parse(c->arena, text_of(run->graph->config), &json, c->job->error) && json_follow(&json, call_text(c, 0, ""), c->job->error) && give_json(c, json) &&
+    return json_parse(c->arena, text_of(run->graph->config), &json, c->job->error) &&
+           json_follow(&json, call_text(c, 0, ""), c->job->error) && give_json(c, json) &&
            value_cast(&with, type_of(TYPE_VARIANT), c->expr->type, c->result);
 }
 
 static bool run_runtime_info(Call *c) {
-    static const char names[] = "CURRENT_TASK_NAME CURRENT_ROOT_TASK_NAME CURRENT_ROOT_TASK_UUID CURRENT_TASK_GRAPH_RUN_GROUP_ID CURRENT_TASK_GRAPH_ORIGINAL_SCHEDULED_TIMESTAMP "
-                                "LAST_SUCCESSFUL_TASK_GRAPH_RUN_GROUP_ID LAST_SUCCESSFUL_TASK_GRAPH_ORIGINAL_SCHEDULED_TIMESTAMP";
+    static const char names[] =
+        "CURRENT_TASK_NAME CURRENT_ROOT_TASK_NAME CURRENT_ROOT_TASK_UUID CURRENT_TASK_GRAPH_RUN_GROUP_ID "
+        "CURRENT_TASK_GRAPH_ORIGINAL_SCHEDULED_TIMESTAMP "
+        "LAST_SUCCESSFUL_TASK_GRAPH_RUN_GROUP_ID LAST_SUCCESSFUL_TASK_GRAPH_ORIGINAL_SCHEDULED_TIMESTAMP";
     const TaskRun *run = current_run(c);
     TRY(run);
     const GraphRun *graph = run->graph;
     const Object *root = graph->runs[0].task->object;
-    const char *answers[] = {object_full_name(&c->job->catalog, run->task->object), object_full_name(&c->job->catalog, root), task_uuid(c->arena, root), graph->group,
-                             time_text(c->arena, graph->first_scheduled), graph->last_group, graph->last_group ? time_text(c->arena, graph->last_scheduled) : NULL};
+    const char *answers[] = {object_full_name(&c->job->catalog, run->task->object),
+                             object_full_name(&c->job->catalog, root),
+                             task_uuid(c->arena, root),
+                             graph->group,
+                             time_text(c->arena, graph->first_scheduled),
+                             graph->last_group,
+                             graph->last_group ? time_text(c->arena, graph->last_scheduled) : NULL};
     int index = c->count ? word_index(names, c->args[0].text) : 0;
     return index >= 0 ? give_string(c, answers[index]) : CALL_FAIL(c, "the argument must be one of: %s", names);
 }
 
 static bool run_dependents_enable(Call *c) {
     const Object *task = resolve_text(c->job, KIND_TASK, c->args[0].text);
-    return task && job_require_writing(c->job) && task_resume_all(c->job, task) && give_string(c, arena_printf(c->arena, "Task %s and its dependents were resumed.", task->name));
+    return task && job_require_writing(c->job) && task_resume_all(c->job, task) &&
+           give_string(c, arena_printf(c->arena, "Task %s and its dependents were resumed.", task->name));
 }
 
 static bool run_cancel(Call *c) {
     const Object *task = resolve_text(c->job, KIND_TASK, c->args[0].text);
-    return task && access_require(c->job, task, "OPERATE", NOWHERE) && give_string(c, arena_printf(c->arena, "Marked %d task run(s) for cancellation.", task_cancel(c->job, task)));
+    return task && access_require(c->job, task, "OPERATE", NOWHERE) &&
+           give_string(c, arena_printf(c->arena, "Marked %d task run(s) for cancellation.", task_cancel(c->job, task)));
 }
 
 static bool check_recipients(Call *c, const Object *integration) {
@@ -105,16 +129,21 @@ static bool check_recipients(Call *c, const Object *integration) {
     FOR_EACH (recipient, recipients) {
         bool found = !allowed.count;
         FOR_EACH (address, allowed) found |= text_is(*recipient, address->text);
-        if (!found) return CALL_FAIL(c, "'%s' is not among the ALLOWED_RECIPIENTS of integration %s", EXCERPT(*recipient), integration->name);
+        if (!found)
+            return CALL_FAIL(c, "'%s' is not among the ALLOWED_RECIPIENTS of integration %s", EXCERPT(*recipient),
+                             integration->name);
     }
     return recipients.count || CALL_FAIL(c, "an email needs a recipient");
 }
 
 static bool run_send_email(Call *c) {
     const Object *integration = resolve_text(c->job, KIND_INTEGRATION, c->args[0].text);
-    TRY(integration && access_require(c->job, integration, "USAGE", NOWHERE) && check_recipients(c, integration) && job_require_writing(c->job));
-    if (!same(option_of(&c->job->catalog, integration, "ENABLED"), "TRUE")) return CALL_FAIL(c, "integration %s is not enabled", integration->name);
-    outbox_add(c->job, (Notice){"EMAIL", integration->name, text_copy(c->arena, c->args[1].text).data, text_copy(c->arena, c->args[2].text).data, text_copy(c->arena, c->args[3].text).data});
+    TRY(integration && access_require(c->job, integration, "USAGE", NOWHERE) && check_recipients(c, integration) &&
+        job_require_writing(c->job));
+    if (!same(option_of(&c->job->catalog, integration, "ENABLED"), "TRUE"))
+        return CALL_FAIL(c, "integration %s is not enabled", integration->name);
+    outbox_add(c->job, (Notice){"EMAIL", integration->name, text_copy(c->arena, c->args[1].text).data,
+                                text_copy(c->arena, c->args[2].text).data, text_copy(c->arena, c->args[3].text).data});
     return give_int(c, true);
 }
 

@@ -3,9 +3,13 @@
 #include "base/clock.h"
 #include "syntax/parse.h"
 
-bool task_is_root(const Catalog *catalog, int64_t task) { return !link_targets(catalog, task, LINK_AFTER).count && !link_targets(catalog, task, LINK_FINALIZES).count; }
+bool task_is_root(const Catalog *catalog, int64_t task) {
+    return !link_targets(catalog, task, LINK_AFTER).count && !link_targets(catalog, task, LINK_FINALIZES).count;
+}
 
-bool task_is_started(const Catalog *catalog, int64_t task) { return property_int(catalog, task, "resumed", 0) != 0; }
+bool task_is_started(const Catalog *catalog, int64_t task) {
+    return property_int(catalog, task, "resumed", 0) != 0;
+}
 
 const Object *task_root(const Catalog *catalog, const Object *task) {
     for (int steps = 0; steps <= GRAPH_LIMIT; steps++) {
@@ -50,7 +54,12 @@ static void meet(Arena *arena, Map *known, Members *members, IdList ids) {
 }
 
 static void place_member(const Catalog *catalog, const Map *known, Graph *graph, Member *member) {
-    Task task = {object_get(catalog, member->id), property_get(catalog, member->id, "body"), property_get(catalog, member->id, "condition"), task_is_started(catalog, member->id), {0}, {0}};
+    Task task = {object_get(catalog, member->id),
+                 property_get(catalog, member->id, "body"),
+                 property_get(catalog, member->id, "condition"),
+                 task_is_started(catalog, member->id),
+                 {0},
+                 {0}};
     member->place = graph->tasks.count;
     FOR_EACH (id, member->parents) {
         int parent = ((Member *)map_get(known, KEY_OF(*id)))->place;
@@ -75,7 +84,8 @@ Graph graph_load(const Catalog *catalog, const Object *task, bool alone) {
             meet(arena, &known, &members, member->parents = link_targets(catalog, member->id, LINK_AFTER));
             meet(arena, &known, &members, member->children = link_sources(catalog, member->id, LINK_AFTER));
             meet(arena, &known, &members, finalized);
-            if (!member->parents.count) meet(arena, &known, &members, link_sources(catalog, member->id, LINK_FINALIZES));
+            if (!member->parents.count)
+                meet(arena, &known, &members, link_sources(catalog, member->id, LINK_FINALIZES));
         }
         member->waiting = member->parents.count;
         if (!member->waiting && !member->finalizes) PUSH(arena, ready, member);
@@ -109,11 +119,13 @@ static bool find_stream(const Node *node, void *context) {
     const Catalog *catalog = search->catalog;
     Name name;
     Error unused;
-    if (node->kind != NODE_CALL || !same(node->word, "SYSTEM$STREAM_HAS_DATA") || node->args.count != 1 || node->args.items[0]->type.kind != TYPE_VARCHAR ||
+    if (node->kind != NODE_CALL || !same(node->word, "SYSTEM$STREAM_HAS_DATA") || node->args.count != 1 ||
+        node->args.items[0]->type.kind != TYPE_VARCHAR ||
         !parse_only_name(catalog->arena, node->args.items[0]->value.text, &name, &unused) || name.parts.count > 3)
         return true;
     const Object *found = object_ancestor(catalog, search->task, KINDS[levels[name.parts.count - 1]].parent);
-    for (int i = 0; found && i < name.parts.count; i++) found = object_find(catalog, found->id, levels[name.parts.count - 1 - i], name.parts.items[i], 0);
+    for (int i = 0; found && i < name.parts.count; i++)
+        found = object_find(catalog, found->id, levels[name.parts.count - 1 - i], name.parts.items[i], 0);
     if (found && found->kind == KIND_STREAM) PUSH(catalog->arena, search->streams, object_get(catalog, found->id));
     return true;
 }

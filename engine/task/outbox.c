@@ -7,7 +7,8 @@ void outbox_create(Job *job) {
     Fields fields = fields_parse(job->arena, "SENT_ON:t KIND INTEGRATION RECIPIENTS SUBJECT BODY");
     Columns columns = {0};
     FOR_EACH (field, fields) PUSH(job->arena, columns, (Column){.name = field->name, .type = field->type});
-    Object outbox = {.parent = ACCOUNT_ID, .kind = KIND_TABLE, .name = "OUTBOX", .owner = ROLE_ACCOUNTADMIN, .created = job->now};
+    Object outbox = {
+        .parent = ACCOUNT_ID, .kind = KIND_TABLE, .name = "OUTBOX", .owner = ROLE_ACCOUNTADMIN, .created = job->now};
     table_create(&job->catalog, object_insert(&job->catalog, outbox), columns);
 }
 
@@ -16,7 +17,8 @@ void outbox_add(Job *job, Notice notice) {
     Editor editor;
     if (!outbox) return;
     editor_open(&editor, &job->catalog, table_load(&job->catalog, outbox), job->now);
-    editor_insert(&editor, (Value[]){value_int(job->now), value_string(notice.kind), value_string(notice.integration), value_string(notice.recipients),
-                                     value_string(notice.subject), value_string(notice.body)});
+    editor_insert(&editor,
+                  (Value[]){value_int(job->now), value_string(notice.kind), value_string(notice.integration),
+                            value_string(notice.recipients), value_string(notice.subject), value_string(notice.body)});
     editor_close(&editor);
 }

@@ -8,10 +8,14 @@
 
 static void record_graph(Job *job, GraphRun *run) {
     const Object *root = run->runs[0].task->object;
-    if (run->row && DB_RUN(job->catalog.db, "SELECT count(*) FROM graph_runs WHERE id = ? AND group_id = ?", INT(run->row), STR(run->group))) return;
-    DB_RUN(job->catalog.db, "INSERT INTO graph_runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'EXECUTING', ?, ?, ?, 0)", INT(run->root), STR(root->name),
-           STR(run->database), STR(run->schema), INT(root->owner), STR(run->group), INT(run->attempt), STR(run->origin), INT(run->version), STR(run->config),
-           INT(run->first_scheduled), INT(run->scheduled), INT(run->next_scheduled));
+    if (run->row && DB_RUN(job->catalog.db, "SELECT count(*) FROM graph_runs WHERE id = ? AND group_id = ?",
+                           INT(run->row), STR(run->group)))
+        return;
+    DB_RUN(job->catalog.db,
+           "INSERT INTO graph_runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'EXECUTING', ?, ?, ?, 0)",
+           INT(run->root), STR(root->name), STR(run->database), STR(run->schema), INT(root->owner), STR(run->group),
+           INT(run->attempt), STR(run->origin), INT(run->version), STR(run->config), INT(run->first_scheduled),
+           INT(run->scheduled), INT(run->next_scheduled));
     run->row = sqlite3_last_insert_rowid(job->catalog.db->handle);
 }
 
@@ -20,32 +24,47 @@ void record_task(Job *job, TaskRun *run, RunState state) {
     Db *db = job->catalog.db;
     const Task *task = run->task;
     record_graph(job, run->graph);
-    if (!run->row || !DB_RUN(db, "SELECT count(*) FROM task_runs WHERE id = ? AND graph_run = ? AND task = ?", INT(run->row), INT(run->graph->row), INT(task->object->id))) {
-        DB_RUN(db, "INSERT INTO task_runs(graph_run, task, name, body, condition, size, scheduled, started) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", INT(run->graph->row),
-               INT(task->object->id), STR(task->object->name), STR(task->body), STR(task->condition), STR(state == RUN_EXECUTING ? size_name(run->size) : NULL),
-               INT(run->scheduled), INT(state == RUN_EXECUTING ? job->now : 0));
+    if (!run->row || !DB_RUN(db, "SELECT count(*) FROM task_runs WHERE id = ? AND graph_run = ? AND task = ?",
+                             INT(run->row), INT(run->graph->row), INT(task->object->id))) {
+        DB_RUN(db,
+               "INSERT INTO task_runs(graph_run, task, name, body, condition, size, scheduled, started) VALUES (?, ?, "
+               "?, ?, ?, ?, ?, ?)",
+               INT(run->graph->row), INT(task->object->id), STR(task->object->name), STR(task->body),
+               STR(task->condition), STR(state == RUN_EXECUTING ? size_name(run->size) : NULL), INT(run->scheduled),
+               INT(state == RUN_EXECUTING ? job->now : 0));
         run->row = sqlite3_last_insert_rowid(db->handle);
     }
-    DB_RUN(db, "UPDATE task_runs SET state = ?, query_id = ifnull(?, query_id), error_code = ?, error_message = ?, return_value = ?, elapsed = ?, completed = ? WHERE id = ?",
-           STR(RUN_STATES[state]), STR(run->started ? run->query_id : NULL), INT(run->error.sql_code ? run->error.sql_code : run->error.code),
-           STR(run->error.code ? run->error.message : NULL), STR(run->return_value), INT(run->started ? time_steady() - run->started : 0),
-           INT(state == RUN_EXECUTING ? 0 : job->now), INT(run->row));
+    DB_RUN(db,
+           "UPDATE task_runs SET state = ?, query_id = ifnull(?, query_id), error_code = ?, error_message = ?, "
+           "return_value = ?, elapsed = ?, completed = ? WHERE id = ?",
+           STR(RUN_STATES[state]), STR(run->started ? run->query_id : NULL),
+           INT(run->error.sql_code ? run->error.sql_code : run->error.code),
+           STR(run->error.code ? run->error.message : NULL), STR(run->return_value),
+           INT(run->started ? time_steady() - run->started : 0), INT(state == RUN_EXECUTING ? 0 : job->now),
+           INT(run->row));
 }
 
 static void notify(Job *job, const GraphRun *run, const char *option, const char *kind) {
     const Object *root = run->runs[0].task->object;
     const char *integration = property_get(&job->catalog, root->id, option);
-    const Object *object = integration ? object_find(&job->catalog, ACCOUNT_ID, KIND_INTEGRATION, integration, 0) : NULL;
+    const Object *object =
+        integration ? object_find(&job->catalog, ACCOUNT_ID, KIND_INTEGRATION, integration, 0) : NULL;
     if (!object || !same(option_of(&job->catalog, object, "ENABLED"), "TRUE")) return;
     const char *name = object_full_name(&job->catalog, root);
-    const char *members[][2] = {{"messageType", kind}, {"rootTaskName", name}, {"graphRunGroupId", run->group}, {"state", RUN_STATES[run->outcome]}, {"errorMessage", run->error.message}};
+    const char *members[][2] = {{"messageType", kind},
+                                {"rootTaskName", name},
+                                {"graphRunGroupId", run->group},
+                                {"state", RUN_STATES[run->outcome]},
+                                {"errorMessage", run->error.message}};
     SCOPED_BUFFER(body);
     for (int i = 0; i < COUNT_OF(members) - !run->error.code; i++) {
         buffer_printf(&body, "%c\"%s\":", i ? ',' : '{', members[i][0]);
         json_print_string(&body, text_of(members[i][1]));
     }
     buffer_char(&body, '}');
-    outbox_add(job, (Notice){kind, integration, NULL, arena_printf(job->arena, "Task %s %s", name, RUN_STATES[run->outcome]), buffer_string(&body)});
+    outbox_add(job,
+               (Notice){kind, integration, NULL, arena_printf(job->arena, "Task %s %s", name, RUN_STATES[run->outcome]),
+                        buffer_string(&body)});
 }
 
 static void count_failure(Job *job, const GraphRun *run) {
@@ -55,12 +74,15 @@ static void count_failure(Job *job, const GraphRun *run) {
     property_set_int(catalog, run->root, "failures", failures);
     if (!limit || failures < limit) return;
     task_suspend(catalog, run->root, job->now, "SUSPENDED_DUE_TO_ERRORS");
-    DB_RUN(catalog->db, "UPDATE task_runs SET state = 'FAILED_AND_AUTO_SUSPENDED' WHERE graph_run = ? AND state = 'FAILED'", INT(run->row));
+    DB_RUN(catalog->db,
+           "UPDATE task_runs SET state = 'FAILED_AND_AUTO_SUSPENDED' WHERE graph_run = ? AND state = 'FAILED'",
+           INT(run->row));
 }
 
 bool record_graph_end(Job *job, GraphRun *run, bool will_retry) {
     const Catalog *catalog = &job->catalog;
-    DB_RUN(catalog->db, "UPDATE graph_runs SET state = ?, completed = ? WHERE id = ?", STR(RUN_STATES[run->outcome]), INT(job->now), INT(run->row));
+    DB_RUN(catalog->db, "UPDATE graph_runs SET state = ?, completed = ? WHERE id = ?", STR(RUN_STATES[run->outcome]),
+           INT(job->now), INT(run->row));
     if (run->outcome == RUN_SUCCEEDED) {
         property_set(catalog, run->root, "failures", NULL);
         notify(job, run, "SUCCESS_INTEGRATION", "GRAPH_SUCCEEDED");
@@ -73,24 +95,38 @@ bool record_graph_end(Job *job, GraphRun *run, bool will_retry) {
 }
 
 static int64_t last_run(Job *job, int64_t root) {
-    return DB_RUN(job->catalog.db, "SELECT id FROM graph_runs WHERE root = ? AND state NOT IN ('SKIPPED', 'EXECUTING') ORDER BY id DESC LIMIT 1", INT(root));
+    return DB_RUN(
+        job->catalog.db,
+        "SELECT id FROM graph_runs WHERE root = ? AND state NOT IN ('SKIPPED', 'EXECUTING') ORDER BY id DESC LIMIT 1",
+        INT(root));
 }
 
 bool record_can_retry(Job *job, const Object *root) {
-    SCOPED_QUERY(query, job->catalog.db, "SELECT state <> 'SUCCEEDED', graph_version, first_scheduled FROM graph_runs WHERE id = ?", INT(last_run(job, root->id)));
-    if (!db_next(&query) || !db_int(&query, 0)) return JOB_FAIL(job, NOWHERE, "there is nothing to retry: the last run of task %s did not fail", root->name);
-    if (db_int(&query, 1) != property_int(&job->catalog, root->id, "graph_version", 1)) return JOB_FAIL(job, NOWHERE, "the graph of task %s was changed after its last run, which therefore cannot be retried", root->name);
-    return job->now - db_int(&query, 2) <= 14 * DAY || JOB_FAIL(job, NOWHERE, "the last run of task %s is more than 14 days old, and cannot be retried", root->name);
+    SCOPED_QUERY(query, job->catalog.db,
+                 "SELECT state <> 'SUCCEEDED', graph_version, first_scheduled FROM graph_runs WHERE id = ?",
+                 INT(last_run(job, root->id)));
+    if (!db_next(&query) || !db_int(&query, 0))
+        return JOB_FAIL(job, NOWHERE, "there is nothing to retry: the last run of task %s did not fail", root->name);
+    if (db_int(&query, 1) != property_int(&job->catalog, root->id, "graph_version", 1))
+        return JOB_FAIL(job, NOWHERE,
+                        "the graph of task %s was changed after its last run, which therefore cannot be retried",
+                        root->name);
+    return job->now - db_int(&query, 2) <= 14 * DAY ||
+           JOB_FAIL(job, NOWHERE, "the last run of task %s is more than 14 days old, and cannot be retried",
+                    root->name);
 }
 
 static void recall_task(GraphRun *run, TaskRun *task_run, const DbQuery *query) {
-    const char *state = db_text(query, 2, &run->arena), *value = db_text(query, 3, &run->arena), *message = db_text(query, 4, &run->arena);
+    const char *state = db_text(query, 2, &run->arena), *value = db_text(query, 3, &run->arena),
+               *message = db_text(query, 4, &run->arena);
     bool this_attempt = db_int(query, 5) == run->row;
     free(task_run->return_value);
     task_run->return_value = value ? memory_text(value) : NULL;
     task_run->row = this_attempt ? db_int(query, 0) : 0;
     int index = word_index("SCHEDULED EXECUTING SUCCEEDED FAILED CANCELLED SKIPPED", text_of(state));
-    task_run->state = index == RUN_EXECUTING || (!this_attempt && index != RUN_SUCCEEDED) ? RUN_NONE : index < 0 ? RUN_FAILED : (RunState)index;
+    task_run->state = index == RUN_EXECUTING || (!this_attempt && index != RUN_SUCCEEDED) ? RUN_NONE
+                      : index < 0                                                         ? RUN_FAILED
+                                                                                          : (RunState)index;
     if (message) error_set(&task_run->error, EIO, NOWHERE, "%s", message);
 }
 
@@ -98,24 +134,34 @@ bool record_recall(Job *job, GraphRun *run) {
     Arena *arena = &run->arena;
     TRY(run->recovering || record_can_retry(job, run->runs[0].task->object));
     run->row = run->recovering ? run->recovering : last_run(job, run->root);
-    SCOPED_QUERY(graph, job->catalog.db, "SELECT group_id, attempt, config, first_scheduled, origin FROM graph_runs WHERE id = ?", INT(run->row));
+    SCOPED_QUERY(graph, job->catalog.db,
+                 "SELECT group_id, attempt, config, first_scheduled, origin FROM graph_runs WHERE id = ?",
+                 INT(run->row));
     if (!db_next(&graph)) return db_check(job->catalog.db, job->error);
     run->group = db_text(&graph, 0, arena);
     run->attempt = db_int(&graph, 1);
     run->config = db_text(&graph, 2, arena);
     run->first_scheduled = db_int(&graph, 3);
     if (run->recovering) run->origin = db_text(&graph, 4, arena);
-    SCOPED_QUERY(tasks, job->catalog.db, "SELECT t.id, task, t.state, return_value, error_message, graph_run FROM graph_runs g CROSS JOIN task_runs t ON graph_run = g.id"
-                 " WHERE root = ? AND group_id = ? ORDER BY t.id", INT(run->root), STR(run->group));
+    SCOPED_QUERY(tasks, job->catalog.db,
+                 "SELECT t.id, task, t.state, return_value, error_message, graph_run FROM graph_runs g CROSS JOIN "
+                 "task_runs t ON graph_run = g.id"
+                 " WHERE root = ? AND group_id = ? ORDER BY t.id",
+                 INT(run->root), STR(run->group));
     LOCKED(&run->mutex);
     while (db_next(&tasks))
         for (int i = 0; i < run->graph.tasks.count; i++)
-            if (run->runs[i].task->object->id == db_int(&tasks, 1) && (i != run->graph.finalizer || db_int(&tasks, 5) == run->row)) recall_task(run, &run->runs[i], &tasks);
+            if (run->runs[i].task->object->id == db_int(&tasks, 1) &&
+                (i != run->graph.finalizer || db_int(&tasks, 5) == run->row))
+                recall_task(run, &run->runs[i], &tasks);
     return true;
 }
 
 void record_recall_success(Job *job, GraphRun *run) {
-    SCOPED_QUERY(query, job->catalog.db, "SELECT group_id, first_scheduled FROM graph_runs INDEXED BY graph_runs_succeeded WHERE root = ? AND state = 'SUCCEEDED' ORDER BY id DESC LIMIT 1", INT(run->root));
+    SCOPED_QUERY(query, job->catalog.db,
+                 "SELECT group_id, first_scheduled FROM graph_runs INDEXED BY graph_runs_succeeded WHERE root = ? AND "
+                 "state = 'SUCCEEDED' ORDER BY id DESC LIMIT 1",
+                 INT(run->root));
     if (!db_next(&query)) return;
     run->last_group = db_text(&query, 0, &run->arena);
     run->last_scheduled = db_int(&query, 1);
@@ -136,7 +182,8 @@ bool record_forget_old(Job *job) {
     int64_t oldest = DB_RUN(job->catalog.db, "SELECT scheduled FROM graph_runs ORDER BY id LIMIT 1");
     if (!oldest || oldest >= job->now - HISTORY_KEPT) return true;
     TRY(job_write(job));
-    DB_RUN(job->catalog.db, "DELETE FROM task_runs WHERE graph_run IN (SELECT id FROM graph_runs WHERE scheduled < ?)", INT(job->now - HISTORY_KEPT));
+    DB_RUN(job->catalog.db, "DELETE FROM task_runs WHERE graph_run IN (SELECT id FROM graph_runs WHERE scheduled < ?)",
+           INT(job->now - HISTORY_KEPT));
     DB_RUN(job->catalog.db, "DELETE FROM graph_runs WHERE scheduled < ?", INT(job->now - HISTORY_KEPT));
     return job_settle(job, true);
 }

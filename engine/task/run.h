@@ -61,8 +61,6 @@ void tasks_root_finished(GraphRun *run);
 // Evaluates WHEN, runs the body and records the outcome. `verdict` is RUN_NONE, or an outcome to record instead.
 RunState task_run_execute(TaskRun *run, RunState verdict);
 
-
-
 // The history. The job must be writing.
 void record_task(Job *job, TaskRun *run, RunState state);
 bool record_graph_end(Job *job, GraphRun *run, bool will_retry);

@@ -15,7 +15,7 @@ typedef struct {
     Schedule schedule;
     Overlap overlap;
     Arena arena;
-    IdList tables; // whose commits trigger it
+    IdList tables;  // whose commits trigger it
     GraphRun *runs; // in order of arrival
 } Root;
 
@@ -38,7 +38,9 @@ Tasks *tasks_new(Firn *firn) {
     return tasks;
 }
 
-Compute *tasks_compute(Tasks *tasks) { return tasks->compute; }
+Compute *tasks_compute(Tasks *tasks) {
+    return tasks->compute;
+}
 
 static void root_free(void *root) {
     arena_free(&((Root *)root)->arena);
@@ -71,7 +73,9 @@ static void run_release(GraphRun *run) {
 
 static bool is_blocked(const Root *root, const GraphRun *run) {
     for (const GraphRun *earlier = root->runs; earlier != run; earlier = earlier->next)
-        if (!earlier->overlapped && (root->overlap == NO_OVERLAP || (root->overlap == CHILD_OVERLAP && !earlier->root_done))) return true;
+        if (!earlier->overlapped &&
+            (root->overlap == NO_OVERLAP || (root->overlap == CHILD_OVERLAP && !earlier->root_done)))
+            return true;
     return false;
 }
 
@@ -87,7 +91,12 @@ static void launch_ready(Tasks *tasks, Root *root) {
 
 static GraphRun *add_run(Tasks *tasks, Root *root, const char *origin, int64_t scheduled) {
     GraphRun *run = memory_alloc(sizeof *run), **link = &root->runs;
-    *run = (GraphRun){.firn = tasks->firn, .root = root->id, .origin = origin, .scheduled = scheduled, .next_scheduled = root->next, .holders = 1};
+    *run = (GraphRun){.firn = tasks->firn,
+                      .root = root->id,
+                      .origin = origin,
+                      .scheduled = scheduled,
+                      .next_scheduled = root->next,
+                      .holders = 1};
     pthread_mutex_init(&run->mutex, NULL);
     pthread_cond_init(&run->changed, NULL);
     if (tasks->stopping) run->cancelled = "the store is being unmounted";
@@ -103,7 +112,8 @@ static void check_trigger(void *value, void *context) {
     int64_t now = clock_now(&tasks->firn->clock);
     root->check_wanted = root->runs != NULL;
     if (root->runs) return;
-    scheduler_set(tasks->firn->scheduler, (TimerKey){on_check, root->id}, now < root->not_before ? root->not_before : now + HEALTH_CHECK);
+    scheduler_set(tasks->firn->scheduler, (TimerKey){on_check, root->id},
+                  now < root->not_before ? root->not_before : now + HEALTH_CHECK);
     if (now < root->not_before) return;
     add_run(tasks, root, "TRIGGER", now)->triggered = true;
     launch_ready(tasks, root);
@@ -119,7 +129,9 @@ static void drive(void *argument) {
     while (*link != run) link = &(*link)->next;
     *link = run->next;
     if (run->ran) root->not_before = run->scheduled + root->trigger_interval;
-    if (run->left_unconsumed) root->not_before = MAX(root->not_before, clock_now(&run->firn->clock) + (root->trigger_interval ? 0 : REPEAT_DELAY));
+    if (run->left_unconsumed)
+        root->not_before =
+            MAX(root->not_before, clock_now(&run->firn->clock) + (root->trigger_interval ? 0 : REPEAT_DELAY));
     if (run->ran || root->check_wanted) check_trigger(root, tasks);
     launch_ready(tasks, root);
     run->finished = true;
@@ -180,17 +192,23 @@ static void reload(Tasks *tasks, Db *db, int64_t id) {
     SCOPED_ARENA(arena);
     const Catalog *catalog = &(Catalog){db, &arena, NULL};
     const Object *task = object_get(catalog, id);
-    int64_t resumed = object_is_alive(catalog, task) && task_is_root(catalog, id) ? property_int(catalog, id, "resumed", 0) : 0;
+    int64_t resumed =
+        object_is_alive(catalog, task) && task_is_root(catalog, id) ? property_int(catalog, id, "resumed", 0) : 0;
     Root *root = root_of(tasks, id);
-    const char *schedule = property_get(catalog, id, "SCHEDULE"), *condition = property_get(catalog, id, "condition"), *policy = property_get(catalog, id, "OVERLAP_POLICY");
+    const char *schedule = property_get(catalog, id, "SCHEDULE"), *condition = property_get(catalog, id, "condition"),
+               *policy = property_get(catalog, id, "OVERLAP_POLICY");
     Error unused;
     bool changed = root->resumed != resumed;
     root->resumed = resumed;
     root->scheduled = resumed && schedule && schedule_parse(&tasks->firn->zones, schedule, &root->schedule, &unused);
     root->triggered = resumed && !schedule && condition;
     root->overlap = same(policy, "ALLOW_ALL_OVERLAP") ? ALL_OVERLAP
-        : (policy ? same(policy, "ALLOW_CHILD_OVERLAP") : same(property_get(catalog, id, "ALLOW_OVERLAPPING_EXECUTION"), "TRUE")) ? CHILD_OVERLAP : NO_OVERLAP;
-    root->trigger_interval = task ? option_int_of(catalog, task, "USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS") * SECOND : 0;
+                    : (policy ? same(policy, "ALLOW_CHILD_OVERLAP")
+                              : same(property_get(catalog, id, "ALLOW_OVERLAPPING_EXECUTION"), "TRUE"))
+                        ? CHILD_OVERLAP
+                        : NO_OVERLAP;
+    root->trigger_interval =
+        task ? option_int_of(catalog, task, "USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS") * SECOND : 0;
     watch_streams(tasks, catalog, root, root->triggered ? task_streams(catalog, task, condition) : (Objects){0});
     if (changed) root->not_before = 0;
     if (changed) plan_next(root, tasks);
@@ -226,8 +244,10 @@ void tasks_committed(Tasks *tasks, const Write *write) {
     LOCKED(&tasks->mutex);
     FOR_EACH (id, write->objects) {
         const Object *object = object_get(&(Catalog){write->db, &arena, NULL}, *id);
-        if (object ? object->kind == KIND_TASK : map_get(&tasks->roots, KEY_OF(*id)) != NULL) reload(tasks, write->db, *id);
-        else if (object && (object->kind <= KIND_SCHEMA || object->kind == KIND_STREAM)) reload_many(tasks, write->db, object->kind == KIND_STREAM);
+        if (object ? object->kind == KIND_TASK : map_get(&tasks->roots, KEY_OF(*id)) != NULL)
+            reload(tasks, write->db, *id);
+        else if (object && (object->kind <= KIND_SCHEMA || object->kind == KIND_STREAM))
+            reload_many(tasks, write->db, object->kind == KIND_STREAM);
     }
     FOR_EACH (table, write->tables) {
         const Map *watchers = map_get(&tasks->watchers, KEY_OF(*table));
@@ -237,7 +257,9 @@ void tasks_committed(Tasks *tasks, const Write *write) {
 
 static void replan(void *root, void *tasks) {
     plan_next(root, tasks);
-    if (((Root *)root)->triggered) scheduler_set(((Tasks *)tasks)->firn->scheduler, (TimerKey){on_check, ((Root *)root)->id}, clock_now(&((Tasks *)tasks)->firn->clock) + REPEAT_DELAY);
+    if (((Root *)root)->triggered)
+        scheduler_set(((Tasks *)tasks)->firn->scheduler, (TimerKey){on_check, ((Root *)root)->id},
+                      clock_now(&((Tasks *)tasks)->firn->clock) + REPEAT_DELAY);
 }
 
 void tasks_clock_jumped(Tasks *tasks) {
@@ -294,7 +316,8 @@ int64_t task_next_run(Tasks *tasks, int64_t task) {
 bool task_execute(Job *job, const Object *task, RunOptions options) {
     Tasks *tasks = job->firn->tasks;
     if (job->firn->read_only) return FAIL(job->error, EROFS, "a read-only mount runs no tasks");
-    if (options.wait && job->session->transaction.write) return FAIL(job->error, EBUSY, "a task cannot be waited for inside a transaction that has written");
+    if (options.wait && job->session->transaction.write)
+        return FAIL(job->error, EBUSY, "a task cannot be waited for inside a transaction that has written");
     TRY((!options.retry || record_can_retry(job, task)) && job_settle(job, true));
     LOCKED(&tasks->mutex);
     Root *root = root_of(tasks, task->id);
@@ -306,8 +329,10 @@ bool task_execute(Job *job, const Object *task, RunOptions options) {
     if (!options.wait) return true;
     bool ok = true;
     while (ok && !run->finished) ok = wait_queue_sleep(&run->watchers, &tasks->mutex, job->waiter, NEVER, job->error);
-    if (!ok) graph_run_cancel(run, "the run was cancelled");
-    else if (run->error.code) ok = FAIL(job->error, ECANCELED, "%s", run->error.message);
+    if (!ok)
+        graph_run_cancel(run, "the run was cancelled");
+    else if (run->error.code)
+        ok = FAIL(job->error, ECANCELED, "%s", run->error.message);
     run_release(run);
     return ok;
 }

@@ -20,5 +20,5 @@ typedef struct {
 
 // Queues a run. With `wait` it settles the job first, and fails if the run fails.
 bool task_execute(Job *job, const Object *task, RunOptions options);
-int task_cancel(Job *job, const Object *task);       // how many runs it cancelled
+int task_cancel(Job *job, const Object *task);     // how many runs it cancelled
 int64_t task_next_run(Tasks *tasks, int64_t task); // or 0

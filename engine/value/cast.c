@@ -27,13 +27,16 @@ Value value_from_local(Type type, Int128 local, int offset, const Zone *zone) {
 }
 
 static bool out_of_range(const Conversion *with, Type from, Type to, const Value *value) {
-    error_set(with->error, EINVAL, NOWHERE, "numeric value '%s' is out of range for %s", EXCERPT(value_to_text(with->arena, from, value, with->zone)), TYPE_NAME(to));
+    error_set(with->error, EINVAL, NOWHERE, "numeric value '%s' is out of range for %s",
+              EXCERPT(value_to_text(with->arena, from, value, with->zone)), TYPE_NAME(to));
     with->error->sql_code = SQL_OUT_OF_RANGE;
     return false;
 }
 
 static bool not_recognized(const Conversion *with, Type to, Text text) {
-    const char *kind = type_is_numeric(to) ? "numeric" : type_is_timestamp(to) ? "timestamp" : text_lower_ascii(with->arena, text_of(type_kind_name(to.kind)));
+    const char *kind = type_is_numeric(to)     ? "numeric"
+                       : type_is_timestamp(to) ? "timestamp"
+                                               : text_lower_ascii(with->arena, text_of(type_kind_name(to.kind)));
     error_set(with->error, EINVAL, NOWHERE, "%s value '%s' is not recognized", kind, EXCERPT(text));
     if (type_is_numeric(to)) with->error->sql_code = SQL_NOT_A_NUMBER;
     return false;
@@ -59,7 +62,8 @@ static bool to_number(const Conversion *with, Type from, Type to, Value *value) 
 static bool to_float(const Conversion *with, Type from, Type to, Value *value) {
     double real = value->real;
     if (from.kind <= TYPE_NUMBER) real = decimal_to_double(value->n, from.scale);
-    if (from.kind == TYPE_VARCHAR && !double_parse(text_trim(value->text), &real)) return not_recognized(with, to, value->text);
+    if (from.kind == TYPE_VARCHAR && !double_parse(text_trim(value->text), &real))
+        return not_recognized(with, to, value->text);
     *value = value_real(real);
     return true;
 }
@@ -80,7 +84,8 @@ static bool to_varchar(const Conversion *with, Type from, Type to, Value *value)
 static bool to_binary(const Conversion *with, Type from, Type to, Value *value) {
     if (from.kind == TYPE_VARCHAR && !hex_parse(with->arena, value->text, &value->text))
         return FAIL(with->error, EINVAL, "'%s' is not a hex-encoded binary value", EXCERPT(value->text));
-    return value->text.size <= to.length || FAIL(with->error, EINVAL, "a binary value of %zu bytes is too long for %s", value->text.size, TYPE_NAME(to));
+    return value->text.size <= to.length ||
+           FAIL(with->error, EINVAL, "a binary value of %zu bytes is too long for %s", value->text.size, TYPE_NAME(to));
 }
 
 static bool text_to_temporal(const Conversion *with, Type to, Value *value) {
@@ -101,9 +106,12 @@ static bool to_temporal(const Conversion *with, Type from, Type to, Value *value
         *value = value_from_local(to, value_local_time(from, value, with->zone), 0, NULL);
     } else {
         Type instant = type_of(TYPE_TIMESTAMP_LTZ);
-        if (from.kind < TYPE_TIMESTAMP_LTZ) *value = value_from_local(instant, value_local_time(from, value, NULL), 0, with->zone);
-        if (to.kind == TYPE_TIMESTAMP_LTZ) value->offset = 0;
-        else if (from.kind != TYPE_TIMESTAMP_TZ) value->offset = value_offset(instant, value, with->zone);
+        if (from.kind < TYPE_TIMESTAMP_LTZ)
+            *value = value_from_local(instant, value_local_time(from, value, NULL), 0, with->zone);
+        if (to.kind == TYPE_TIMESTAMP_LTZ)
+            value->offset = 0;
+        else if (from.kind != TYPE_TIMESTAMP_TZ)
+            value->offset = value_offset(instant, value, with->zone);
     }
     if (to.kind != TYPE_DATE && to.scale < 9) value->n -= floor_modulo(value->n, (int64_t)POWERS_OF_TEN[9 - to.scale]);
     return true;
@@ -125,7 +133,8 @@ static bool from_variant(const Conversion *with, Type to, Value *value) {
     *value = json_to_value(with->arena, json, &held);
     if (value->null || type_can_cast(held, to)) return value_cast(with, held, to, value);
     return FAIL(with->error, EINVAL, "cannot cast the variant value %s to %s",
-                EXCERPT(value_to_text(with->arena, type_of(TYPE_VARIANT), &(Value){.text = json}, NULL)), type_kind_name(to.kind));
+                EXCERPT(value_to_text(with->arena, type_of(TYPE_VARIANT), &(Value){.text = json}, NULL)),
+                type_kind_name(to.kind));
 }
 
 bool value_cast(const Conversion *with, Type from, Type to, Value *value) {

@@ -6,7 +6,9 @@
 
 #define TYPED_MARK '\xff'
 
-static bool is_typed(Text json) { return json.size > 3 && json.data[0] == '"' && json.data[1] == TYPED_MARK; }
+static bool is_typed(Text json) {
+    return json.size > 3 && json.data[0] == '"' && json.data[1] == TYPED_MARK;
+}
 
 JsonKind json_kind(Text json) {
     switch (json.data[0]) {
@@ -39,8 +41,10 @@ void json_print_string(Buffer *out, Text text) {
             continue;
         }
         const char *known = c ? strchr(plain, c) : NULL;
-        if (known) buffer_printf(out, "\\%c", escaped[known - plain]);
-        else buffer_printf(out, "\\u%04X", c);
+        if (known)
+            buffer_printf(out, "\\%c", escaped[known - plain]);
+        else
+            buffer_printf(out, "\\u%04X", c);
     }
     buffer_char(out, '"');
 }
@@ -94,7 +98,8 @@ static Value string_to_value(Arena *arena, Text json, Type *type) {
     *type = type_of(is_typed(json) ? (TypeKind)(json.data[2] - 'A') : TYPE_VARCHAR);
     Value value = value_text(json_string(arena, json));
     Moment moment;
-    if (type->kind == TYPE_BINARY) hex_parse(arena, value.text, &value.text);
+    if (type->kind == TYPE_BINARY)
+        hex_parse(arena, value.text, &value.text);
     else if (type->kind != TYPE_VARCHAR && moment_parse(value.text, DATES_MONTH_FIRST, &moment) == MOMENT_OK)
         moment_to_value(&moment, *type, NULL, &value);
     return value;
@@ -131,7 +136,8 @@ static size_t value_size(Text text) {
     int depth = 0;
     for (size_t i = 0; i < text.size; i++) {
         char c = text.data[i];
-        if (c == '"') { i = string_end(text, i);
+        if (c == '"') {
+            i = string_end(text, i);
         } else if (c == '[' || c == '{') {
             depth++;
         } else if (depth) {
@@ -189,7 +195,8 @@ static int compare_scalars(Text a, Text b) {
     SCOPED_ARENA(arena);
     Type a_type, b_type;
     Value x = json_to_value(&arena, a, &a_type), y = json_to_value(&arena, b, &b_type);
-    if (a_type.kind == TYPE_NUMBER && b_type.kind == TYPE_NUMBER) return decimal_compare(x.n, a_type.scale, y.n, b_type.scale);
+    if (a_type.kind == TYPE_NUMBER && b_type.kind == TYPE_NUMBER)
+        return decimal_compare(x.n, a_type.scale, y.n, b_type.scale);
     if (type_is_numeric(a_type)) {
         if (a_type.kind == TYPE_NUMBER) x.real = decimal_to_double(x.n, a_type.scale);
         if (b_type.kind == TYPE_NUMBER) y.real = decimal_to_double(y.n, b_type.scale);
@@ -222,7 +229,8 @@ bool json_add_object(Buffer *out, JsonMembers members, Error *error) {
     buffer_char(out, '{');
     FOR_EACH (member, members) {
         if (member > members.items) {
-            if (text_equal(member[-1].key, member->key)) return FAIL(error, EINVAL, "duplicate key %s in an object", EXCERPT(member->key));
+            if (text_equal(member[-1].key, member->key))
+                return FAIL(error, EINVAL, "duplicate key %s in an object", EXCERPT(member->key));
             buffer_char(out, ',');
         }
         buffer_add(out, member->key.data, member->key.size);
@@ -248,7 +256,8 @@ bool json_check_depth(Text json, Error *error) {
         char c = json.data[i];
         if (c == '"') i = string_end(json, i);
         depth += (c == '[' || c == '{') - (c == ']' || c == '}');
-        if (depth > JSON_DEPTH_LIMIT) return FAIL(error, EFBIG, "JSON is nested deeper than the limit of %d levels", JSON_DEPTH_LIMIT);
+        if (depth > JSON_DEPTH_LIMIT)
+            return FAIL(error, EFBIG, "JSON is nested deeper than the limit of %d levels", JSON_DEPTH_LIMIT);
     }
     return true;
 }

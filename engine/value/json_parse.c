@@ -65,11 +65,15 @@ bool json_parse_string(Text *text, Buffer *out, Error *error) {
     }
 }
 
-static bool at_quote(Text text) { return text.size && (text.data[0] == '"' || text.data[0] == '\''); }
+static bool at_quote(Text text) {
+    return text.size && (text.data[0] == '"' || text.data[0] == '\'');
+}
 
 static Text take_word(Text *text) {
     Text word = {text->data, 0};
-    for (char c; word.size < text->size && (c = text->data[word.size]) && (is_letter(c) || is_digit(c) || strchr("_+-.$", c));) word.size++;
+    for (char c;
+         word.size < text->size && (c = text->data[word.size]) && (is_letter(c) || is_digit(c) || strchr("_+-.$", c));)
+        word.size++;
     *text = text_from(*text, word.size);
     return word;
 }
@@ -90,9 +94,12 @@ static bool parse_word(Text *text, Buffer *out, Error *error) {
     Value value = {0};
     int scale;
     bool exponent = memchr(word.data, 'e', word.size) || memchr(word.data, 'E', word.size);
-    if (!exponent && decimal_parse_exact(word, &value.n, &scale) == DECIMAL_OK) decimal_print(out, value.n, scale);
-    else if (double_parse(word, &value.real)) json_add_value(out, type_of(TYPE_FLOAT), &value, NULL);
-    else return unexpected(start, "a value", error);
+    if (!exponent && decimal_parse_exact(word, &value.n, &scale) == DECIMAL_OK)
+        decimal_print(out, value.n, scale);
+    else if (double_parse(word, &value.real))
+        json_add_value(out, type_of(TYPE_FLOAT), &value, NULL);
+    else
+        return unexpected(start, "a value", error);
     return true;
 }
 
@@ -102,8 +109,10 @@ static bool parse_array(Text *text, Buffer *out, int depth, Error *error) {
         if (!first && !take(text, ',')) return unexpected(*text, "',' or ']'", error);
         if (!first) buffer_char(out, ',');
         skip_space(text);
-        if (text->size && (text->data[0] == ',' || text->data[0] == ']')) buffer_text(out, "undefined");
-        else TRY(parse_value(text, out, depth, error));
+        if (text->size && (text->data[0] == ',' || text->data[0] == ']'))
+            buffer_text(out, "undefined");
+        else
+            TRY(parse_value(text, out, depth, error));
     }
     buffer_char(out, ']');
     return true;
@@ -123,9 +132,12 @@ static bool parse_object(Text *text, Buffer *out, int depth, Error *error) {
     while (!take(text, '}')) {
         if (members.count && !take(text, ',')) return unexpected(*text, "',' or '}'", error);
         if (take(text, '}')) break;
-        if (at_quote(*text)) TRY(copy_string(text, out, error));
-        else if (text->size && (is_letter(text->data[0]) || text->data[0] == '_')) json_print_string(out, take_word(text));
-        else return unexpected(*text, "a key", error);
+        if (at_quote(*text))
+            TRY(copy_string(text, out, error));
+        else if (text->size && (is_letter(text->data[0]) || text->data[0] == '_'))
+            json_print_string(out, take_word(text));
+        else
+            return unexpected(*text, "a key", error);
         Text key = cut_off(&arena, out, start);
         if (!take(text, ':')) return unexpected(*text, "':'", error);
         TRY(parse_value(text, out, depth, error));
@@ -135,13 +147,16 @@ static bool parse_object(Text *text, Buffer *out, int depth, Error *error) {
 }
 
 static bool parse_value(Text *text, Buffer *out, int depth, Error *error) {
-    if (depth > JSON_DEPTH_LIMIT) return FAIL(error, EFBIG, "JSON is nested deeper than the limit of %d levels", JSON_DEPTH_LIMIT);
+    if (depth > JSON_DEPTH_LIMIT)
+        return FAIL(error, EFBIG, "JSON is nested deeper than the limit of %d levels", JSON_DEPTH_LIMIT);
     if (take(text, '[')) return parse_array(text, out, depth + 1, error);
     if (take(text, '{')) return parse_object(text, out, depth + 1, error);
     return at_quote(*text) ? copy_string(text, out, error) : parse_word(text, out, error);
 }
 
-bool json_parse_next(Text *text, Buffer *out, Error *error) { return parse_value(text, out, 0, error); }
+bool json_parse_next(Text *text, Buffer *out, Error *error) {
+    return parse_value(text, out, 0, error);
+}
 
 bool json_parse(Arena *arena, Text text, Text *out, Error *error) {
     SCOPED_BUFFER(json);

@@ -12,7 +12,8 @@ static bool take_char(Text *text, char c) {
 
 bool moment_take_number(Text *text, int fewest_digits, int most_digits, int *out) {
     int count = 0, n = 0;
-    while (count < most_digits && (size_t)count < text->size && is_digit(text->data[count])) n = n * 10 + (text->data[count++] - '0');
+    while (count < most_digits && (size_t)count < text->size && is_digit(text->data[count]))
+        n = n * 10 + (text->data[count++] - '0');
     if (count < fewest_digits) return false;
     *text = text_from(*text, (size_t)count);
     *out = n;
@@ -50,7 +51,8 @@ bool moment_take_offset(Text *text, Moment *moment) {
     int sign = take_char(text, '-') ? -1 : take_char(text, '+'), hours = 0, minutes = 0;
     if (sign) {
         TRY(moment_take_number(text, 1, 2, &hours));
-        if (take_char(text, ':') || (text->size && is_digit(text->data[0]))) TRY(moment_take_number(text, 2, 2, &minutes));
+        if (take_char(text, ':') || (text->size && is_digit(text->data[0])))
+            TRY(moment_take_number(text, 2, 2, &minutes));
     }
     moment->offset = sign * (hours * 3600 + minutes * 60);
     moment->has_offset = (named || sign) && hours < 24 && minutes < 60;
@@ -135,7 +137,8 @@ MomentStatus moment_parse(Text text, DateOrder order, Moment *out) {
         out->has_date = true;
         status = take_date(&text, order, &out->civil);
         if (status == MOMENT_MALFORMED) return status;
-        if (text.size && !take_char(&text, 'T') && !take_char(&text, ',') && text.data[0] != ' ') return MOMENT_MALFORMED;
+        if (text.size && !take_char(&text, 'T') && !take_char(&text, ',') && text.data[0] != ' ')
+            return MOMENT_MALFORMED;
         skip_spaces(&text);
     }
     return (!text.size || take_time(&text, out)) && civil_is_valid(out->civil) ? status : MOMENT_MALFORMED;
@@ -153,7 +156,8 @@ bool moment_parse_epoch(Text text, Moment *out) {
     int64_t count, unit = SECOND;
     TRY(text_to_int(text_trim(text), &count));
     for (Int128 limit = 31536000000; unit > 1 && (count >= limit || count <= -limit); limit *= 1000) unit /= 1000;
-    *out = (Moment){.civil = civil_from_time((Int128)count * unit), .has_date = true, .has_time = true, .has_offset = true};
+    *out = (Moment){
+        .civil = civil_from_time((Int128)count * unit), .has_date = true, .has_time = true, .has_offset = true};
     return civil_is_valid(out->civil);
 }
 

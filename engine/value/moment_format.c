@@ -2,8 +2,23 @@
 #include "value/moment.h"
 
 typedef enum {
-    LITERAL, YEAR, SHORT_YEAR, MONTH_NAME, SHORT_MONTH_NAME, MONTH, MONTH_DAY, WEEKDAY, HOUR_24, HOUR_12, MERIDIEM,
-    MINUTES, SECONDS, FRACTION, OFFSET_COLON, OFFSET_PLAIN, OFFSET_HOURS,
+    LITERAL,
+    YEAR,
+    SHORT_YEAR,
+    MONTH_NAME,
+    SHORT_MONTH_NAME,
+    MONTH,
+    MONTH_DAY,
+    WEEKDAY,
+    HOUR_24,
+    HOUR_12,
+    MERIDIEM,
+    MINUTES,
+    SECONDS,
+    FRACTION,
+    OFFSET_COLON,
+    OFFSET_PLAIN,
+    OFFSET_HOURS,
 } ElementKind;
 
 typedef struct {
@@ -17,10 +32,25 @@ static Element take_element(Text *format) {
         const char *name;
         ElementKind kind;
     } elements[] = {
-        {"YYYY", YEAR}, {"UUUU", YEAR}, {"YY", SHORT_YEAR}, {"MMMM", MONTH_NAME}, {"MON", SHORT_MONTH_NAME}, {"MM", MONTH},
-        {"DD", MONTH_DAY}, {"DY", WEEKDAY}, {"HH24", HOUR_24}, {"HH12", HOUR_12}, {"HH", HOUR_24}, {"AM", MERIDIEM},
-        {"PM", MERIDIEM}, {"MI", MINUTES}, {"SS", SECONDS}, {"FF", FRACTION}, {"TZH:TZM", OFFSET_COLON},
-        {"TZHTZM", OFFSET_PLAIN}, {"TZH", OFFSET_HOURS},
+        {"YYYY", YEAR},
+        {"UUUU", YEAR},
+        {"YY", SHORT_YEAR},
+        {"MMMM", MONTH_NAME},
+        {"MON", SHORT_MONTH_NAME},
+        {"MM", MONTH},
+        {"DD", MONTH_DAY},
+        {"DY", WEEKDAY},
+        {"HH24", HOUR_24},
+        {"HH12", HOUR_12},
+        {"HH", HOUR_24},
+        {"AM", MERIDIEM},
+        {"PM", MERIDIEM},
+        {"MI", MINUTES},
+        {"SS", SECONDS},
+        {"FF", FRACTION},
+        {"TZH:TZM", OFFSET_COLON},
+        {"TZHTZM", OFFSET_PLAIN},
+        {"TZH", OFFSET_HOURS},
     };
     for (int i = 0; i < COUNT_OF(elements); i++) {
         if (!text_take(format, elements[i].name)) continue;
@@ -37,8 +67,10 @@ static Element take_element(Text *format) {
 static bool read_literal(Text *text, Text literal) {
     for (size_t i = 0; i < literal.size; i++) {
         char wanted[2] = {literal.data[i], 0};
-        if (is_space(wanted[0])) *text = text_trim(*text);
-        else TRY(text_take(text, wanted));
+        if (is_space(wanted[0]))
+            *text = text_trim(*text);
+        else
+            TRY(text_take(text, wanted));
     }
     return true;
 }
@@ -102,7 +134,9 @@ void moment_format(Buffer *out, Text format, Type type, const Value *value, cons
         case SHORT_MONTH_NAME: buffer_add(out, MONTH_NAMES[civil.month - 1], 3); break;
         case MONTH: buffer_printf(out, "%02d", civil.month); break;
         case MONTH_DAY: buffer_printf(out, "%02d", civil.day); break;
-        case WEEKDAY: buffer_add(out, WEEKDAY_NAMES[weekday_of(days_from_civil(civil.year, civil.month, civil.day))], 3); break;
+        case WEEKDAY:
+            buffer_add(out, WEEKDAY_NAMES[weekday_of(days_from_civil(civil.year, civil.month, civil.day))], 3);
+            break;
         case HOUR_24: buffer_printf(out, "%02d", civil.hour); break;
         case HOUR_12: buffer_printf(out, "%02d", (civil.hour + 11) % 12 + 1); break;
         case MERIDIEM: buffer_text(out, civil.hour < 12 ? "AM" : "PM"); break;

@@ -85,8 +85,10 @@ void row_decode(Text bytes, Fields fields, Value *values) {
         } else if (tag == TAG_REAL) {
             at = get(at, &value->real, 8);
         } else if (tag != TAG_NULL) {
-            if (tag == TAG_TEXT) at = get(at, &small, 4);
-            else small = (unsigned char)*at++;
+            if (tag == TAG_TEXT)
+                at = get(at, &small, 4);
+            else
+                small = (unsigned char)*at++;
             value->text = (Text){at, (size_t)small};
             at += small;
         }
@@ -107,7 +109,8 @@ bool rows_add(Rows *rows, const Value *values, Error *error) {
 
 bool rows_append(Rows *rows, const Rows *more, Error *error) {
     for (size_t offset = 0; offset < spool_size(&more->spool); offset += WINDOW_SIZE)
-        TRY(spool_read(&more->spool, offset, WINDOW_SIZE, &rows->spool.tail, error) && spool_settle(&rows->spool, error));
+        TRY(spool_read(&more->spool, offset, WINDOW_SIZE, &rows->spool.tail, error) &&
+            spool_settle(&rows->spool, error));
     rows->count += more->count;
     return true;
 }
@@ -117,7 +120,8 @@ static bool make_available(RowCursor *cursor, size_t size, Error *error) {
     buffer_drop(&cursor->window, cursor->used);
     cursor->offset += cursor->used;
     cursor->used = 0;
-    return spool_read(&cursor->rows->spool, cursor->offset + cursor->window.size, MAX(size, WINDOW_SIZE), &cursor->window, error);
+    return spool_read(&cursor->rows->spool, cursor->offset + cursor->window.size, MAX(size, WINDOW_SIZE),
+                      &cursor->window, error);
 }
 
 Step row_cursor_next_bytes(RowCursor *cursor, Text *bytes, Error *error) {
@@ -138,4 +142,6 @@ Step row_cursor_next(RowCursor *cursor, Value *values, Error *error) {
     return step;
 }
 
-void row_cursor_close(RowCursor *cursor) { buffer_free(&cursor->window); }
+void row_cursor_close(RowCursor *cursor) {
+    buffer_free(&cursor->window);
+}

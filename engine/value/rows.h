@@ -21,7 +21,9 @@ bool rows_add(Rows *rows, const Value *values, Error *error);
 bool rows_append(Rows *rows, const Rows *more, Error *error); // of the same types
 void rows_clear(Rows *rows);
 
-static inline void rows_release_at(Rows **rows) { rows_release(*rows); }
+static inline void rows_release_at(Rows **rows) {
+    rows_release(*rows);
+}
 #define SCOPED_ROWS(name, ...) CLEANUP(rows_release_at) Rows *name = (__VA_ARGS__)
 
 typedef struct {

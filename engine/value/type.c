@@ -17,22 +17,31 @@ Type type_number(int precision, int scale) {
     return (Type){.kind = TYPE_NUMBER, .precision = (uint8_t)MIN(precision, DECIMAL_DIGITS), .scale = (uint8_t)scale};
 }
 
-Type type_varchar(size_t length) { return (Type){.kind = TYPE_VARCHAR, .length = (uint32_t)MIN(MAX(length, 1), LONGEST_VALUE)}; }
+Type type_varchar(size_t length) {
+    return (Type){.kind = TYPE_VARCHAR, .length = (uint32_t)MIN(MAX(length, 1), LONGEST_VALUE)};
+}
 
-bool type_equal(Type a, Type b) { return type_pack(a) == type_pack(b); }
+bool type_equal(Type a, Type b) {
+    return type_pack(a) == type_pack(b);
+}
 
 const char *type_kind_name(TypeKind kind) {
-    static const char *const names[] = {"NULL", "BOOLEAN", "NUMBER", "FLOAT", "VARCHAR", "BINARY", "DATE", "TIME",
-        "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ", "VARIANT", "OBJECT", "ARRAY"};
+    static const char *const names[] = {"NULL",         "BOOLEAN", "NUMBER", "FLOAT",         "VARCHAR",
+                                        "BINARY",       "DATE",    "TIME",   "TIMESTAMP_NTZ", "TIMESTAMP_LTZ",
+                                        "TIMESTAMP_TZ", "VARIANT", "OBJECT", "ARRAY"};
     return names[kind];
 }
 
 const char *type_name(char *space, Type type) {
     const char *name = type_kind_name(type.kind);
-    if (type.kind == TYPE_NUMBER) snprintf(space, TYPE_NAME_SIZE, "%s(%d,%d)", name, type.precision, type.scale);
-    else if (type.length) snprintf(space, TYPE_NAME_SIZE, "%s(%u)", name, type.length);
-    else if (type.kind == TYPE_TIME || type_is_timestamp(type)) snprintf(space, TYPE_NAME_SIZE, "%s(%d)", name, type.scale);
-    else return name;
+    if (type.kind == TYPE_NUMBER)
+        snprintf(space, TYPE_NAME_SIZE, "%s(%d,%d)", name, type.precision, type.scale);
+    else if (type.length)
+        snprintf(space, TYPE_NAME_SIZE, "%s(%u)", name, type.length);
+    else if (type.kind == TYPE_TIME || type_is_timestamp(type))
+        snprintf(space, TYPE_NAME_SIZE, "%s(%d)", name, type.scale);
+    else
+        return name;
     return space;
 }
 
@@ -43,7 +52,8 @@ static bool unify_ordered(Type low, Type high, Type *out) {
         int scale = MAX(low.scale, high.scale);
         out->scale = (uint8_t)scale;
         out->length = MAX(low.length, high.length);
-        if (low.kind == TYPE_NUMBER) *out = type_number(MAX(low.precision - low.scale, high.precision - high.scale) + scale, scale);
+        if (low.kind == TYPE_NUMBER)
+            *out = type_number(MAX(low.precision - low.scale, high.precision - high.scale) + scale, scale);
         return true;
     }
     if (high.kind == TYPE_VARIANT) {
@@ -68,7 +78,9 @@ static bool unify_ordered(Type low, Type high, Type *out) {
     return high.kind == TYPE_FLOAT || (type_is_timestamp(high) && (low.kind == TYPE_DATE || type_is_timestamp(low)));
 }
 
-bool type_unify(Type a, Type b, Type *out) { return a.kind <= b.kind ? unify_ordered(a, b, out) : unify_ordered(b, a, out); }
+bool type_unify(Type a, Type b, Type *out) {
+    return a.kind <= b.kind ? unify_ordered(a, b, out) : unify_ordered(b, a, out);
+}
 
 bool type_can_cast(Type from, Type to) {
     if (from.kind == to.kind || from.kind == TYPE_NULL || from.kind == TYPE_VARIANT) return true;
@@ -79,7 +91,9 @@ bool type_can_cast(Type from, Type to) {
     return type_is_timestamp(from) && type_is_temporal(to);
 }
 
-int64_t type_pack(Type type) { return (int64_t)type.length << 24 | type.scale << 16 | type.precision << 8 | (int)type.kind; }
+int64_t type_pack(Type type) {
+    return (int64_t)type.length << 24 | type.scale << 16 | type.precision << 8 | (int)type.kind;
+}
 
 Type type_unpack(int64_t packed) {
     return (Type){(TypeKind)(packed & 0xff), (uint8_t)(packed >> 8), (uint8_t)(packed >> 16), (uint32_t)(packed >> 24)};

@@ -35,11 +35,21 @@ Type type_number(int precision, int scale); // held within 38 digits
 Type type_varchar(size_t length);
 bool type_equal(Type a, Type b);
 
-static inline bool type_is_numeric(Type type) { return type.kind == TYPE_NUMBER || type.kind == TYPE_FLOAT; }
-static inline bool type_is_timestamp(Type type) { return type.kind >= TYPE_TIMESTAMP_NTZ && type.kind <= TYPE_TIMESTAMP_TZ; }
-static inline bool type_is_temporal(Type type) { return type.kind >= TYPE_DATE && type.kind <= TYPE_TIMESTAMP_TZ; }
-static inline bool type_is_json(Type type) { return type.kind >= TYPE_VARIANT; }
-static inline bool type_holds_text(Type type) { return type.kind == TYPE_VARCHAR || type.kind == TYPE_BINARY || type_is_json(type); }
+static inline bool type_is_numeric(Type type) {
+    return type.kind == TYPE_NUMBER || type.kind == TYPE_FLOAT;
+}
+static inline bool type_is_timestamp(Type type) {
+    return type.kind >= TYPE_TIMESTAMP_NTZ && type.kind <= TYPE_TIMESTAMP_TZ;
+}
+static inline bool type_is_temporal(Type type) {
+    return type.kind >= TYPE_DATE && type.kind <= TYPE_TIMESTAMP_TZ;
+}
+static inline bool type_is_json(Type type) {
+    return type.kind >= TYPE_VARIANT;
+}
+static inline bool type_holds_text(Type type) {
+    return type.kind == TYPE_VARCHAR || type.kind == TYPE_BINARY || type_is_json(type);
+}
 
 const char *type_kind_name(TypeKind kind);
 
@@ -64,7 +74,7 @@ typedef struct {
 } Field;
 typedef LIST(Field) Fields;
 
-// Reads "name:code name:code". The codes are b, i (NUMBER(38,0)), f, s, t (TIMESTAMP_LTZ), v, o and a; s is the default.
-// A tilde in a name stands for a space.
+// Reads "name:code name:code". The codes are b, i (NUMBER(38,0)), f, s, t (TIMESTAMP_LTZ), v, o and a; s is the
+// default. A tilde in a name stands for a space.
 Fields fields_parse(Arena *arena, const char *description);
 Fields fields_copy(Arena *arena, Fields fields);

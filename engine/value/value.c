@@ -50,7 +50,8 @@ static void print_digits(Buffer *out, char before, int n, int width) {
 }
 
 static void print_temporal(Buffer *out, Type type, const Value *value, const Zone *zone) {
-    Civil civil = type.kind == TYPE_DATE ? civil_from_days((int64_t)value->n) : civil_from_time(value_local_time(type, value, zone));
+    Civil civil = type.kind == TYPE_DATE ? civil_from_days((int64_t)value->n)
+                                         : civil_from_time(value_local_time(type, value, zone));
     if (type.kind != TYPE_TIME) {
         print_digits(out, 0, civil.year, civil.year > 9999 ? 5 : 4);
         print_digits(out, '-', civil.month, 2);
@@ -78,8 +79,10 @@ void value_print(Buffer *out, Type type, const Value *value, const Zone *zone) {
     case TYPE_VARCHAR: buffer_add(out, value->text.data, value->text.size); break;
     case TYPE_BINARY: hex_print(out, value->text, true); break;
     default:
-        if (type_is_json(type)) json_print(out, value->text);
-        else print_temporal(out, type, value, zone);
+        if (type_is_json(type))
+            json_print(out, value->text);
+        else
+            print_temporal(out, type, value, zone);
     }
 }
 
@@ -89,7 +92,9 @@ Text value_to_text(Arena *arena, Type type, const Value *value, const Zone *zone
     return text_copy(arena, text_in(&out));
 }
 
-void time_print(Buffer *out, int64_t time) { value_print(out, type_of(TYPE_TIMESTAMP_LTZ), &(Value){.n = time}, NULL); }
+void time_print(Buffer *out, int64_t time) {
+    value_print(out, type_of(TYPE_TIMESTAMP_LTZ), &(Value){.n = time}, NULL);
+}
 
 const char *time_text(Arena *arena, int64_t time) {
     return value_to_text(arena, type_of(TYPE_TIMESTAMP_LTZ), &(Value){.n = time}, NULL).data;

@@ -18,11 +18,21 @@ typedef struct {
 
 #define NULL_VALUE ((Value){.null = true})
 
-static inline Value value_int(Int128 n) { return (Value){.n = n}; }
-static inline Value value_real(double real) { return (Value){.real = real}; }
-static inline Value value_text(Text text) { return (Value){.text = text}; }
-static inline Value value_string(const char *string) { return string ? value_text(text_of(string)) : NULL_VALUE; }
-static inline Value value_time(int64_t time) { return time ? value_int(time) : NULL_VALUE; } // 0 is "not yet"
+static inline Value value_int(Int128 n) {
+    return (Value){.n = n};
+}
+static inline Value value_real(double real) {
+    return (Value){.real = real};
+}
+static inline Value value_text(Text text) {
+    return (Value){.text = text};
+}
+static inline Value value_string(const char *string) {
+    return string ? value_text(text_of(string)) : NULL_VALUE;
+}
+static inline Value value_time(int64_t time) {
+    return time ? value_int(time) : NULL_VALUE;
+} // 0 is "not yet"
 
 Value value_copy(Arena *arena, Type type, Value value);
 

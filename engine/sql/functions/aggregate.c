@@ -8,9 +8,13 @@ static bool step_count(Call *c, Accumulator *state) {
     return true;
 }
 
-static bool finish_count(Call *c, Accumulator *state) { return give_int(c, state->count); }
+static bool finish_count(Call *c, Accumulator *state) {
+    return give_int(c, state->count);
+}
 
-static bool finish_first(Call *c, Accumulator *state) { return state->count ? give(c, state->first) : give_null(c); }
+static bool finish_first(Call *c, Accumulator *state) {
+    return state->count ? give(c, state->first) : give_null(c);
+}
 
 static bool resolve_sum(Binder *b, Expr *call) {
     (void)b;
@@ -22,7 +26,8 @@ static bool resolve_sum(Binder *b, Expr *call) {
 
 static bool step_sum(Call *c, Accumulator *state) {
     state->count++;
-    if (c->expr->type.kind == TYPE_NUMBER) return decimal_add(state->first.n, c->args[0].n, &state->first.n) || number_overflow(c);
+    if (c->expr->type.kind == TYPE_NUMBER)
+        return decimal_add(state->first.n, c->args[0].n, &state->first.n) || number_overflow(c);
     state->first.real += c->args[0].real;
     return true;
 }
@@ -32,7 +37,8 @@ static bool finish_sum(Call *c, Accumulator *state) {
     if (!state->count) return true;
     Type type = c->expr->type;
     if (type.kind == TYPE_FLOAT) return !c->tag || give_real(c, state->first.real / (double)state->count);
-    bool fits = !c->tag || decimal_divide(state->first.n, state->count, type.scale - call_type(c, 0).scale, &c->result->n);
+    bool fits =
+        !c->tag || decimal_divide(state->first.n, state->count, type.scale - call_type(c, 0).scale, &c->result->n);
     return (fits && decimal_fits(c->result->n, type.precision)) || number_overflow(c);
 }
 
@@ -46,7 +52,10 @@ static Value keep(Buffer *storage, Type type, Value value) {
 // MIN, MAX, and with two arguments MIN_BY and MAX_BY. With a tag of 0 the first row stays.
 static bool step_extreme(Call *c, Accumulator *state) {
     int by = c->count - 1;
-    if (c->args[by].null || (state->count && value_compare(call_type(c, by), &c->args[by], by ? &state->second : &state->first) * c->tag <= 0)) return true;
+    if (c->args[by].null ||
+        (state->count &&
+         value_compare(call_type(c, by), &c->args[by], by ? &state->second : &state->first) * c->tag <= 0))
+        return true;
     state->count++;
     state->first = keep(&state->buffer, call_type(c, 0), c->args[0]);
     if (by) state->second = keep(&state->other, call_type(c, by), c->args[by]);
@@ -60,11 +69,17 @@ static bool step_only(Call *c, Accumulator *state) {
 
 static bool step_bits(Call *c, Accumulator *state) {
     Int128 n = c->args[0].n, so_far = state->first.n;
-    state->first.n = !state->count++ ? n : c->tag == '&' ? so_far & n : c->tag == '|' ? so_far | n : c->tag == '^' ? so_far ^ n : so_far + n;
+    state->first.n = !state->count++ ? n
+                     : c->tag == '&' ? so_far & n
+                     : c->tag == '|' ? so_far | n
+                     : c->tag == '^' ? so_far ^ n
+                                     : so_far + n;
     return true;
 }
 
-static bool finish_exactly_one(Call *c, Accumulator *state) { return state->count ? give_int(c, state->first.n == 1) : give_null(c); }
+static bool finish_exactly_one(Call *c, Accumulator *state) {
+    return state->count ? give_int(c, state->first.n == 1) : give_null(c);
+}
 
 static bool step_any(Call *c, Accumulator *state) {
     state->first.null |= c->args[0].null;
@@ -72,14 +87,19 @@ static bool step_any(Call *c, Accumulator *state) {
     return true;
 }
 
-static bool finish_any(Call *c, Accumulator *state) { return !state->count && state->first.null ? give_null(c) : give_int(c, state->count > 0); }
+// Unknown is 2, since an aggregate that has a value for no rows cannot give NULL.
+static bool finish_any(Call *c, Accumulator *state) {
+    return give_int(c, state->count ? 1 : state->first.null ? 2 : 0);
+}
 
 static bool step_hash(Call *c, Accumulator *state) {
     state->first.n = (int64_t)((uint64_t)state->first.n + (uint64_t)values_hash(c));
     return true;
 }
 
-static bool finish_hash(Call *c, Accumulator *state) { return give_int(c, state->first.n); }
+static bool finish_hash(Call *c, Accumulator *state) {
+    return give_int(c, state->first.n);
+}
 
 enum { MEAN_X, MEAN_Y, MOMENT_XX, MOMENT_YY, MOMENT_XY };
 enum { SAMPLE = 1, ROOT = 2, CORRELATION = 4, SLOPE = 8, INTERCEPT = 16 };
@@ -98,13 +118,18 @@ static bool step_moments(Call *c, Accumulator *state) {
 
 static bool finish_moments(Call *c, Accumulator *state) {
     const double *sums = state->sums;
-    double divisor = c->tag & CORRELATION ? sqrt(sums[MOMENT_XX] * sums[MOMENT_YY]) : c->tag & SLOPE ? sums[MOMENT_XX] : (double)(state->count - (c->tag & SAMPLE));
+    double divisor = c->tag & CORRELATION ? sqrt(sums[MOMENT_XX] * sums[MOMENT_YY])
+                     : c->tag & SLOPE     ? sums[MOMENT_XX]
+                                          : (double)(state->count - (c->tag & SAMPLE));
     if (divisor <= 0) return give_null(c);
     double result = sums[MOMENT_XY] / divisor;
-    return give_real(c, c->tag & ROOT ? sqrt(result) : c->tag & INTERCEPT ? sums[MEAN_Y] - result * sums[MEAN_X] : result);
+    return give_real(c, c->tag & ROOT        ? sqrt(result)
+                        : c->tag & INTERCEPT ? sums[MEAN_Y] - result * sums[MEAN_X]
+                                             : result);
 }
 
-#define AGGREGATE(names, signature, flags_, tag_, step_, finish_) {names, signature, NULL, flags_, tag_, .step = (step_), .finish = (finish_)}
+#define AGGREGATE(names, signature, flags_, tag_, step_, finish_)                                                      \
+    { names, signature, NULL, flags_, tag_, .step = (step_), .finish = (finish_) }
 #define MOMENTS(names, signature, tag) AGGREGATE(names, signature, 0, tag, step_moments, finish_moments)
 
 static const Function AGGREGATES[] = {
@@ -126,20 +151,26 @@ static const Function AGGREGATES[] = {
     AGGREGATE("BITOR_AGG", "i>i", 0, '|', step_bits, finish_first),
     AGGREGATE("BITXOR_AGG", "i>i", 0, '^', step_bits, finish_first),
     AGGREGATE("HASH_AGG", "?*>i", TAKES_NULL, 0, step_hash, finish_hash),
-    MOMENTS("VAR_SAMP,VARIANCE,VARIANCE_SAMP", "f>f", SAMPLE), MOMENTS("VAR_POP,VARIANCE_POP", "f>f", 0),
-    MOMENTS("STDDEV,STDDEV_SAMP", "f>f", SAMPLE | ROOT), MOMENTS("STDDEV_POP", "f>f", ROOT),
-    MOMENTS("COVAR_SAMP", "ff>f", SAMPLE), MOMENTS("COVAR_POP", "ff>f", 0), MOMENTS("CORR", "ff>f", CORRELATION),
-    MOMENTS("REGR_SLOPE", "ff>f", SLOPE), MOMENTS("REGR_INTERCEPT", "ff>f", SLOPE | INTERCEPT),
+    MOMENTS("VAR_SAMP,VARIANCE,VARIANCE_SAMP", "f>f", SAMPLE),
+    MOMENTS("VAR_POP,VARIANCE_POP", "f>f", 0),
+    MOMENTS("STDDEV,STDDEV_SAMP", "f>f", SAMPLE | ROOT),
+    MOMENTS("STDDEV_POP", "f>f", ROOT),
+    MOMENTS("COVAR_SAMP", "ff>f", SAMPLE),
+    MOMENTS("COVAR_POP", "ff>f", 0),
+    MOMENTS("CORR", "ff>f", CORRELATION),
+    MOMENTS("REGR_SLOPE", "ff>f", SLOPE),
+    MOMENTS("REGR_INTERCEPT", "ff>f", SLOPE | INTERCEPT),
     {"GROUPING,GROUPING_ID", "?*>I"},
     AGGREGATE("ONLY VALUE", "?>1", TAKES_NULL | INTERNAL, 0, step_only, finish_first),
-    AGGREGATE("ANY IS TRUE", "b>b", TAKES_NULL | INTERNAL, 0, step_any, finish_any),
+    AGGREGATE("ANY IS TRUE", "b>I", TAKES_NULL | INTERNAL, 0, step_any, finish_any),
 };
 
 FUNCTION_FAMILY(AGGREGATE_FUNCTIONS, "Aggregates", AGGREGATES);
 
 static bool step_pick(Call *c, Accumulator *state) {
     state->first = c->args[1];
-    if (!c->args[0].null || !c->args[2].n) PUSH(&state->arena, state->values, value_copy(&state->arena, call_type(c, 0), c->args[0]));
+    if (!c->args[0].null || !c->args[2].n)
+        PUSH(&state->arena, state->values, value_copy(&state->arena, call_type(c, 0), c->args[0]));
     return true;
 }
 
@@ -157,15 +188,26 @@ static bool resolve_positive(Binder *b, Expr *call) {
 static bool resolve_neighbour(Binder *b, Expr *call) {
     const Expr *n = call->args.count > 1 ? call->args.items[1] : NULL;
     return !n || (n->kind == EXPR_CONSTANT && !n->value.null && n->value.n >= 0 && n->value.n <= INT32_MAX) ||
-           BIND_FAIL(b, call->at, "an offset of %s that is negative or not constant is not supported", call->function->names);
+           BIND_FAIL(b, call->at, "an offset of %s that is negative or not constant is not supported",
+                     call->function->names);
 }
 
-#define WINDOW(names, signature, resolve) {names, signature, NULL, WINDOW_ONLY, 0, resolve, NATIVE_WINDOW}
+#define WINDOW(names, signature, resolve)                                                                              \
+    { names, signature, NULL, WINDOW_ONLY, 0, resolve, NATIVE_WINDOW }
 
 static const Function WINDOWS[] = {
-    WINDOW("ROW_NUMBER", ">I", NULL), WINDOW("RANK", ">I", NULL), WINDOW("DENSE_RANK", ">I", NULL), WINDOW("PERCENT_RANK", ">f", NULL),
-    WINDOW("CUME_DIST", ">f", NULL), WINDOW("NTILE", "i>I", resolve_positive), WINDOW("LAG", "c[ic>c", resolve_neighbour), WINDOW("LEAD", "c[ic>c", resolve_neighbour),
-    WINDOW("FIRST_VALUE", "?>1", NULL), WINDOW("LAST_VALUE", "?>1", NULL), WINDOW("NTH_VALUE", "?i>1", resolve_positive), WINDOW("RATIO_TO_REPORT", "?>f", NULL),
+    WINDOW("ROW_NUMBER", ">I", NULL),
+    WINDOW("RANK", ">I", NULL),
+    WINDOW("DENSE_RANK", ">I", NULL),
+    WINDOW("PERCENT_RANK", ">f", NULL),
+    WINDOW("CUME_DIST", ">f", NULL),
+    WINDOW("NTILE", "i>I", resolve_positive),
+    WINDOW("LAG", "c[ic>c", resolve_neighbour),
+    WINDOW("LEAD", "c[ic>c", resolve_neighbour),
+    WINDOW("FIRST_VALUE", "?>1", NULL),
+    WINDOW("LAST_VALUE", "?>1", NULL),
+    WINDOW("NTH_VALUE", "?i>1", resolve_positive),
+    WINDOW("RATIO_TO_REPORT", "?>f", NULL),
     AGGREGATE("PICK", "?ib>1", TAKES_NULL | INTERNAL | WINDOW_ONLY, 0, step_pick, finish_pick),
 };
 

@@ -31,7 +31,9 @@ static bool run_construct(Call *c) {
     return give_array(c, elements);
 }
 
-static bool run_size(Call *c) { return json_kind(c->args[0].text) == JSON_ARRAY ? give_int(c, json_count(c->args[0].text)) : give_null(c); }
+static bool run_size(Call *c) {
+    return json_kind(c->args[0].text) == JSON_ARRAY ? give_int(c, json_count(c->args[0].text)) : give_null(c);
+}
 
 enum { APPEND, PREPEND, INSERT };
 
@@ -73,7 +75,9 @@ static bool run_position(Call *c) {
 
 enum { COMPACT, DISTINCT, REMOVE, REMOVE_AT, SLICE, INTERSECTION, EXCEPT };
 
-static int64_t from_either_end(const Call *c, int index, int count) { return call_int(c, index, 0) + (c->args[index].n < 0 ? count : 0); }
+static int64_t from_either_end(const Call *c, int index, int count) {
+    return call_int(c, index, 0) + (c->args[index].n < 0 ? count : 0);
+}
 
 static bool run_filter(Call *c) {
     Texts all = elements_of(c, 0), kept = {0}, others = c->tag >= INTERSECTION ? elements_of(c, 1) : (Texts){0};
@@ -127,7 +131,9 @@ static bool run_reverse(Call *c) {
 static bool run_extreme(Call *c) {
     give_null(c);
     for (JsonCursor at = json_open(c->args[0].text); json_next(&at);)
-        if (json_kind(at.value) != JSON_UNDEFINED && (c->result->null || json_compare(at.value, c->result->text) * c->tag > 0)) give_text(c, at.value);
+        if (json_kind(at.value) != JSON_UNDEFINED &&
+            (c->result->null || json_compare(at.value, c->result->text) * c->tag > 0))
+            give_text(c, at.value);
     return true;
 }
 
@@ -158,20 +164,28 @@ static bool run_range(Call *c) {
 }
 
 static const Function FUNCTIONS[] = {
-    {"ARRAY_CONSTRUCT", "[?*>a", run_construct, TAKES_NULL}, {"ARRAY_CONSTRUCT_COMPACT", "[?*>a", run_construct, TAKES_NULL, true},
+    {"ARRAY_CONSTRUCT", "[?*>a", run_construct, TAKES_NULL},
+    {"ARRAY_CONSTRUCT_COMPACT", "[?*>a", run_construct, TAKES_NULL, true},
     {"ARRAY_SIZE", "v>I", run_size},
-    {"ARRAY_APPEND", "a?>a", run_insert, TAKES_NULL, APPEND}, {"ARRAY_PREPEND", "a?>a", run_insert, TAKES_NULL, PREPEND}, {"ARRAY_INSERT", "ai?>a", run_insert, TAKES_NULL, INSERT},
+    {"ARRAY_APPEND", "a?>a", run_insert, TAKES_NULL, APPEND},
+    {"ARRAY_PREPEND", "a?>a", run_insert, TAKES_NULL, PREPEND},
+    {"ARRAY_INSERT", "ai?>a", run_insert, TAKES_NULL, INSERT},
     {"ARRAY_CAT", "aa>a", run_concatenate},
     {"ARRAY_FLATTEN", "a>a", run_flatten},
-    {"ARRAY_CONTAINS", "?a>b", run_position, TAKES_NULL, true}, {"ARRAY_POSITION", "?a>I", run_position, TAKES_NULL},
-    {"ARRAY_COMPACT", "a>a", run_filter, 0, COMPACT}, {"ARRAY_DISTINCT", "a>a", run_filter, 0, DISTINCT},
-    {"ARRAY_REMOVE", "av>a", run_filter, 0, REMOVE}, {"ARRAY_REMOVE_AT", "ai>a", run_filter, 0, REMOVE_AT},
+    {"ARRAY_CONTAINS", "?a>b", run_position, TAKES_NULL, true},
+    {"ARRAY_POSITION", "?a>I", run_position, TAKES_NULL},
+    {"ARRAY_COMPACT", "a>a", run_filter, 0, COMPACT},
+    {"ARRAY_DISTINCT", "a>a", run_filter, 0, DISTINCT},
+    {"ARRAY_REMOVE", "av>a", run_filter, 0, REMOVE},
+    {"ARRAY_REMOVE_AT", "ai>a", run_filter, 0, REMOVE_AT},
     {"ARRAY_SLICE", "aii>a", run_filter, 0, SLICE},
-    {"ARRAY_INTERSECTION", "aa>a", run_filter, 0, INTERSECTION}, {"ARRAY_EXCEPT", "aa>a", run_filter, 0, EXCEPT},
+    {"ARRAY_INTERSECTION", "aa>a", run_filter, 0, INTERSECTION},
+    {"ARRAY_EXCEPT", "aa>a", run_filter, 0, EXCEPT},
     {"ARRAYS_OVERLAP", "aa>b", run_overlap},
     {"ARRAY_SORT", "a[bb>a", run_sort},
     {"ARRAY_REVERSE", "a>a", run_reverse},
-    {"ARRAY_MIN", "a>v", run_extreme, 0, -1}, {"ARRAY_MAX", "a>v", run_extreme, 0, 1},
+    {"ARRAY_MIN", "a>v", run_extreme, 0, -1},
+    {"ARRAY_MAX", "a>v", run_extreme, 0, 1},
     {"ARRAY_TO_STRING", "as>s", run_join},
     {"ARRAY_GENERATE_RANGE", "ii[i>a", run_range},
 };

@@ -11,7 +11,9 @@ static bool step_list(Call *c, Accumulator *state) {
     return call_check_size(c, state->buffer.size);
 }
 
-static bool finish_list(Call *c, Accumulator *state) { return give_buffer(c, &state->buffer); }
+static bool finish_list(Call *c, Accumulator *state) {
+    return give_buffer(c, &state->buffer);
+}
 
 static bool step_array(Call *c, Accumulator *state) {
     if (state->count++) buffer_char(&state->buffer, ',');
@@ -25,7 +27,8 @@ static bool finish_array(Call *c, Accumulator *state) {
 }
 
 static bool step_keep(Call *c, Accumulator *state) {
-    for (int i = 0; i < c->count; i++) PUSH(&state->arena, state->values, value_copy(&state->arena, call_type(c, i), c->args[i]));
+    for (int i = 0; i < c->count; i++)
+        PUSH(&state->arena, state->values, value_copy(&state->arena, call_type(c, i), c->args[i]));
     return true;
 }
 
@@ -36,14 +39,18 @@ static bool finish_object(Call *c, Accumulator *state) {
         c->args = &state->values.items[i];
         PUSH(c->arena, members, (JsonMember){call_json(c, 0), call_json(c, 1)});
     }
-    return json_add_object(&out, members, c->job->error) && json_check_depth(text_in(&out), c->job->error) && give_buffer(c, &out);
+    return json_add_object(&out, members, c->job->error) && json_check_depth(text_in(&out), c->job->error) &&
+           give_buffer(c, &out);
 }
 
-static int compare_values(const void *a, const void *b, void *type) { return value_compare(*(Type *)type, a, b); }
+static int compare_values(const void *a, const void *b, void *type) {
+    return value_compare(*(Type *)type, a, b);
+}
 
 static void sort_values(const Call *c, Accumulator *state) {
     Type type = call_type(c, 0);
-    if (state->values.count) qsort_r(state->values.items, (size_t)state->values.count, sizeof(Value), compare_values, &type);
+    if (state->values.count)
+        qsort_r(state->values.items, (size_t)state->values.count, sizeof(Value), compare_values, &type);
 }
 
 enum { MODE, COUNT_DISTINCT, UNIQUE };
@@ -55,7 +62,8 @@ static bool finish_runs(Call *c, Accumulator *state) {
     give_null(c);
     for (int start = 0, end = 0, longest = 0; start < state->values.count; start = end, runs++) {
         c->args = &state->values.items[start];
-        while (end < state->values.count && value_compare(call_type(c, 0), c->args, &state->values.items[end]) == 0) end++;
+        while (end < state->values.count && value_compare(call_type(c, 0), c->args, &state->values.items[end]) == 0)
+            end++;
         if (c->tag == UNIQUE) PUSH(c->arena, unique, call_json(c, 0));
         if (end - start > longest) longest = end - start, give(c, *c->args);
     }
@@ -80,10 +88,12 @@ static bool interpolate(Call *c, const Accumulator *state, Type type, double fra
     if (!state->values.count) return give_null(c);
     double position = fraction * (state->values.count - 1), rest = position - floor(position);
     const Value *low = &state->values.items[(int)position], *high = low + (rest > 0);
-    if (type.kind == TYPE_FLOAT) return give_real(c, rest > 0 ? low->real + (high->real - low->real) * rest : low->real);
+    if (type.kind == TYPE_FLOAT)
+        return give_real(c, rest > 0 ? low->real + (high->real - low->real) * rest : low->real);
     Int128 start, gap, share;
     int extra = c->expr->type.scale - type.scale;
-    bool fits = decimal_rescale(low->n, 0, extra, ROUND_DOWN, &start) && decimal_add(high->n, -low->n, &gap) && decimal_from_double(rest, FRACTION_DIGITS, &share) &&
+    bool fits = decimal_rescale(low->n, 0, extra, ROUND_DOWN, &start) && decimal_add(high->n, -low->n, &gap) &&
+                decimal_from_double(rest, FRACTION_DIGITS, &share) &&
                 decimal_multiply(gap, share, FRACTION_DIGITS - extra, &gap) && decimal_add(start, gap, &start);
     return fits ? give_int(c, start) : number_overflow(c);
 }
@@ -93,7 +103,9 @@ static bool finish_median(Call *c, Accumulator *state) {
     return interpolate(c, state, call_type(c, 0), 0.5);
 }
 
-static bool finish_continuous(Call *c, Accumulator *state) { return interpolate(c, state, call_type(c, 1), state->first.real); }
+static bool finish_continuous(Call *c, Accumulator *state) {
+    return interpolate(c, state, call_type(c, 1), state->first.real);
+}
 
 static bool finish_discrete(Call *c, Accumulator *state) {
     int index = (int)ceil(state->first.real * state->values.count - 1e-9) - 1;
@@ -109,7 +121,8 @@ static const Function FUNCTIONS[] = {
     {"APPROX_COUNT_DISTINCT,HLL", "?>I", .tag = COUNT_DISTINCT, .step = step_keep, .finish = finish_runs},
     {"MEDIAN", "n>1", .resolve = resolve_interpolated, .step = step_keep, .finish = finish_median},
     {"MEDIAN", "f>f", .step = step_keep, .finish = finish_median},
-    {"PERCENTILE_CONT", "fn>2", NULL, ORDERED, 0, resolve_interpolated, .step = step_percentile, .finish = finish_continuous},
+    {"PERCENTILE_CONT", "fn>2", NULL, ORDERED, 0, resolve_interpolated, .step = step_percentile,
+     .finish = finish_continuous},
     {"PERCENTILE_CONT", "ff>f", NULL, ORDERED, .step = step_percentile, .finish = finish_continuous},
     {"PERCENTILE_DISC", "fn>2", NULL, ORDERED, .step = step_percentile, .finish = finish_discrete},
     {"PERCENTILE_DISC", "ff>f", NULL, ORDERED, .step = step_percentile, .finish = finish_discrete},

@@ -22,7 +22,8 @@ static bool run_current(Call *c) {
 }
 
 static bool run_role_in_session(Call *c) {
-    const Object *role = object_find(&c->job->catalog, ACCOUNT_ID, KIND_ROLE, text_copy(c->arena, c->args[0].text).data, 0);
+    const Object *role =
+        object_find(&c->job->catalog, ACCOUNT_ID, KIND_ROLE, text_copy(c->arena, c->args[0].text).data, 0);
     return give_int(c, role && ids_contain(access_roles(c->job, c->job->session->standing.role), role->id));
 }
 
@@ -33,10 +34,14 @@ static bool run_last_query_id(Call *c) {
 
 static bool run_get_variable(Call *c) {
     const Variable *variable = map_get(&c->job->session->variables, c->args[0].text);
-    return variable && !variable->value.null ? give_text(c, value_to_text(c->arena, variable->type, &variable->value, c->job->zone)) : give_null(c);
+    return variable && !variable->value.null
+               ? give_text(c, value_to_text(c->arena, variable->type, &variable->value, c->job->zone))
+               : give_null(c);
 }
 
-static bool run_typeof(Call *c) { return give(c, value_string(arena_text(c->arena, TYPE_NAME(call_type(c, 0))))); }
+static bool run_typeof(Call *c) {
+    return give(c, value_string(arena_text(c->arena, TYPE_NAME(call_type(c, 0)))));
+}
 
 static bool run_next_value(Call *c) {
     int64_t value;
@@ -58,18 +63,24 @@ static bool run_wait(Call *c) {
     static const int64_t units[] = {DAY, HOUR, MINUTE, SECOND, MILLISECOND, 1000, 1};
     Text unit = call_text(c, 1, "SECONDS");
     int index = word_index("DAYS HOURS MINUTES SECONDS MILLISECONDS MICROSECONDS NANOSECONDS", unit);
-    if (index < 0 || c->args[0].n < 0) return CALL_FAIL(c, "SYSTEM$WAIT takes an amount that is not negative, and a unit from DAYS to NANOSECONDS");
+    if (index < 0 || c->args[0].n < 0)
+        return CALL_FAIL(c, "SYSTEM$WAIT takes an amount that is not negative, and a unit from DAYS to NANOSECONDS");
     Int128 length = (Int128)call_int(c, 0, 0) * units[index];
     int64_t until = time_steady() + (int64_t)MIN(length, CLOCK_LIMIT / 2);
     while (time_steady() < until) TRY(waiter_sleep(c->job->waiter, until, c->job->error));
-    return give(c, value_string(arena_printf(c->arena, "waited %lld %s", (long long)call_int(c, 0, 0), text_lower_ascii(c->arena, unit))));
+    return give(c, value_string(arena_printf(c->arena, "waited %lld %s", (long long)call_int(c, 0, 0),
+                                             text_lower_ascii(c->arena, unit))));
 }
 
 static const Function FUNCTIONS[] = {
-    {"CURRENT_DATABASE", ">s", run_current, 0, DATABASE}, {"CURRENT_SCHEMA", ">s", run_current, 0, SCHEMA},
-    {"CURRENT_ROLE", ">s", run_current, 0, ROLE}, {"CURRENT_WAREHOUSE", ">s", run_current, 0, WAREHOUSE},
-    {"CURRENT_USER", ">s", run_current, 0, USER}, {"CURRENT_ACCOUNT,CURRENT_ACCOUNT_NAME", ">s", run_current, 0, ACCOUNT},
-    {"CURRENT_SESSION", ">s", run_current, 0, SESSION}, {"CURRENT_VERSION", ">s", run_current, 0, VERSION},
+    {"CURRENT_DATABASE", ">s", run_current, 0, DATABASE},
+    {"CURRENT_SCHEMA", ">s", run_current, 0, SCHEMA},
+    {"CURRENT_ROLE", ">s", run_current, 0, ROLE},
+    {"CURRENT_WAREHOUSE", ">s", run_current, 0, WAREHOUSE},
+    {"CURRENT_USER", ">s", run_current, 0, USER},
+    {"CURRENT_ACCOUNT,CURRENT_ACCOUNT_NAME", ">s", run_current, 0, ACCOUNT},
+    {"CURRENT_SESSION", ">s", run_current, 0, SESSION},
+    {"CURRENT_VERSION", ">s", run_current, 0, VERSION},
     {"IS_ROLE_IN_SESSION", "s>b", run_role_in_session},
     {"LAST_QUERY_ID", "[i>s", run_last_query_id},
     {"GETVARIABLE", "s>s", run_get_variable},

@@ -6,7 +6,9 @@
 enum { LENIENT = 0x100 }; // in a tag, beside the TypeKind: a value that does not convert gives NULL
 
 static const char *format_parameter(Type type) {
-    return type.kind == TYPE_DATE ? "DATE_INPUT_FORMAT" : type.kind == TYPE_TIME ? "TIME_INPUT_FORMAT" : "TIMESTAMP_INPUT_FORMAT";
+    return type.kind == TYPE_DATE   ? "DATE_INPUT_FORMAT"
+           : type.kind == TYPE_TIME ? "TIME_INPUT_FORMAT"
+                                    : "TIMESTAMP_INPUT_FORMAT";
 }
 
 static bool read_formatted(Call *c, Text format, Type *from) {
@@ -16,7 +18,8 @@ static bool read_formatted(Call *c, Text format, Type *from) {
     if (type_is_temporal(to)) {
         *from = to;
         return (moment_parse_format(text, format, &moment) && moment_to_value(&moment, to, c->job->zone, c->result)) ||
-               CALL_FAIL(c, "cannot read '%s' as a %s with the format '%s'", EXCERPT(text), type_kind_name(to.kind), EXCERPT(format));
+               CALL_FAIL(c, "cannot read '%s' as a %s with the format '%s'", EXCERPT(text), type_kind_name(to.kind),
+                         EXCERPT(format));
     }
     if (to.kind == TYPE_BINARY) {
         *from = to;
@@ -30,12 +33,15 @@ static bool convert(Call *c) {
     Conversion with = call_conversion(c);
     Type from = call_type(c, 0), to = c->expr->type;
     give(c, c->args[0]);
-    if (from.kind == TYPE_VARIANT && !type_is_json(to) && (c->count > 1 || type_is_temporal(to)) && json_kind(c->result->text) == JSON_STRING)
+    if (from.kind == TYPE_VARIANT && !type_is_json(to) && (c->count > 1 || type_is_temporal(to)) &&
+        json_kind(c->result->text) == JSON_STRING)
         give(c, json_to_value(c->arena, c->result->text, &from));
     if (from.kind == TYPE_VARCHAR) {
         Text format = c->count > 1 && call_type(c, 1).kind == TYPE_VARCHAR ? c->args[1].text : text_of("AUTO");
         if (c->count == 1 && type_is_temporal(to)) {
-            if (!c->expr->cache) c->expr->cache = arena_text(c->job->arena, session_parameter(c->job->session, c->arena, format_parameter(to)));
+            if (!c->expr->cache)
+                c->expr->cache =
+                    arena_text(c->job->arena, session_parameter(c->job->session, c->arena, format_parameter(to)));
             format = text_of(c->expr->cache);
         }
         if (!text_is(format, "AUTO")) TRY(read_formatted(c, format, &from));
@@ -66,20 +72,24 @@ static bool resolve_convert(Binder *b, Expr *call) {
             TRY(require_constant(b, args->items[i], "the precision and scale"));
             parameters[MIN(i - first, 1)] = args->items[i]->value.n;
         }
-        if (args->count > first + 2 || parameters[0] < 1 || parameters[0] > DECIMAL_DIGITS || parameters[1] < 0 || parameters[1] > parameters[0])
+        if (args->count > first + 2 || parameters[0] < 1 || parameters[0] > DECIMAL_DIGITS || parameters[1] < 0 ||
+            parameters[1] > parameters[0])
             return BIND_FAIL(b, call->at, "the precision must be from 1 to 38, and the scale from 0 to the precision");
         call->type = type_number((int)parameters[0], (int)parameters[1]);
         args->count = first;
     }
     // A number with a format is read as its digits: TO_DATE(20260131, 'YYYYMMDD').
-    if (from.kind == TYPE_NUMBER && args->count > 1 && args->items[1]->type.kind == TYPE_VARCHAR) TRY(args->items[0] = expr_cast(b, args->items[0], from = type_of(TYPE_VARCHAR)));
-    return type_can_cast(from, call->type) || BIND_FAIL(b, call->at, "cannot convert %s to %s", type_kind_name(from.kind), type_kind_name(call->type.kind));
+    if (from.kind == TYPE_NUMBER && args->count > 1 && args->items[1]->type.kind == TYPE_VARCHAR)
+        TRY(args->items[0] = expr_cast(b, args->items[0], from = type_of(TYPE_VARCHAR)));
+    return type_can_cast(from, call->type) || BIND_FAIL(b, call->at, "cannot convert %s to %s",
+                                                        type_kind_name(from.kind), type_kind_name(call->type.kind));
 }
 
 static bool run_to_char(Call *c) {
     Type type = call_type(c, 0);
     Value value = c->args[0];
-    if (c->count == 1 || text_is(c->args[1].text, "AUTO")) return convert(&(Call){c->eval, c->job, c->arena, c->expr, c->args, 1, 0, c->result});
+    if (c->count == 1 || text_is(c->args[1].text, "AUTO"))
+        return convert(&(Call){c->eval, c->job, c->arena, c->expr, c->args, 1, 0, c->result});
     Text format = c->args[1].text;
     SCOPED_BUFFER(out);
     if (type.kind == TYPE_VARIANT) value = json_to_value(c->arena, value.text, &type);
@@ -87,18 +97,27 @@ static bool run_to_char(Call *c) {
     if (type.kind == TYPE_FLOAT) {
         double_print(&out, value.real);
         int scale = 12;
-        if (decimal_parse_exact(text_in(&out), &value.n, &scale) != DECIMAL_OK && decimal_parse(text_in(&out), scale, &value.n) != DECIMAL_OK) return give_buffer(c, &out);
+        if (decimal_parse_exact(text_in(&out), &value.n, &scale) != DECIMAL_OK &&
+            decimal_parse(text_in(&out), scale, &value.n) != DECIMAL_OK)
+            return give_buffer(c, &out);
         type = type_number(DECIMAL_DIGITS, scale);
         out.size = 0;
     }
-    if (type_is_temporal(type)) moment_format(&out, format, type, &value, c->job->zone);
-    else if (type.kind == TYPE_NUMBER) TRY(number_format(&out, format, value.n, type.scale, c->job->error));
-    else if (type.kind == TYPE_BINARY) TRY(binary_encode(c, format, value.text, &out));
-    else return CALL_FAIL(c, "a %s cannot be given a format", type_kind_name(type.kind));
+    if (type_is_temporal(type))
+        moment_format(&out, format, type, &value, c->job->zone);
+    else if (type.kind == TYPE_NUMBER)
+        TRY(number_format(&out, format, value.n, type.scale, c->job->error));
+    else if (type.kind == TYPE_BINARY)
+        TRY(binary_encode(c, format, value.text, &out));
+    else
+        return CALL_FAIL(c, "a %s cannot be given a format", type_kind_name(type.kind));
     return give_buffer(c, &out);
 }
 
-#define CONVERSION(names, tries, more, kind) {names, "?" more ">?", run_convert, 0, kind, resolve_convert}, {tries, "?" more ">?", run_convert, 0, (kind) | LENIENT, resolve_convert}
+#define CONVERSION(names, tries, more, kind)                                                                           \
+    {names, "?" more ">?", run_convert, 0, kind, resolve_convert}, {                                                   \
+        tries, "?" more ">?", run_convert, 0, (kind) | LENIENT, resolve_convert                                        \
+    }
 
 static const Function FUNCTIONS[] = {
     {"CAST", "?>1", run_convert},

@@ -2,14 +2,29 @@
 #include "sql/binder.h"
 
 DatePart date_part_find(Text name) {
-    static const char *const names[PART_COUNT] = {
-        "year y yy yyy yyyy yr years yrs", "quarter q qtr qtrs quarters", "month mm mon mons months", "week w wk weekofyear woy wy weeks",
-        "day d dd days dayofmonth", "hour h hh hr hours hrs", "minute m mi min minutes mins", "second s sec seconds secs",
-        "millisecond ms msec milliseconds", "microsecond us usec microseconds", "nanosecond ns nsec nanosec nsecond nanoseconds nanosecs nseconds",
-        "dayofweek weekday dow dw", "dayofweekiso dayofweek_iso weekday_iso dow_iso dw_iso", "dayofyear yearday doy dy",
-        "weekiso week_iso weekofyeariso weekofyear_iso", "yearofweek", "yearofweekiso", "epoch_second epoch epoch_seconds",
-        "epoch_millisecond epoch_milliseconds", "epoch_microsecond epoch_microseconds", "epoch_nanosecond epoch_nanoseconds",
-        "timezone_hour tzh", "timezone_minute tzm"};
+    static const char *const names[PART_COUNT] = {"year y yy yyy yyyy yr years yrs",
+                                                  "quarter q qtr qtrs quarters",
+                                                  "month mm mon mons months",
+                                                  "week w wk weekofyear woy wy weeks",
+                                                  "day d dd days dayofmonth",
+                                                  "hour h hh hr hours hrs",
+                                                  "minute m mi min minutes mins",
+                                                  "second s sec seconds secs",
+                                                  "millisecond ms msec milliseconds",
+                                                  "microsecond us usec microseconds",
+                                                  "nanosecond ns nsec nanosec nsecond nanoseconds nanosecs nseconds",
+                                                  "dayofweek weekday dow dw",
+                                                  "dayofweekiso dayofweek_iso weekday_iso dow_iso dw_iso",
+                                                  "dayofyear yearday doy dy",
+                                                  "weekiso week_iso weekofyeariso weekofyear_iso",
+                                                  "yearofweek",
+                                                  "yearofweekiso",
+                                                  "epoch_second epoch epoch_seconds",
+                                                  "epoch_millisecond epoch_milliseconds",
+                                                  "epoch_microsecond epoch_microseconds",
+                                                  "epoch_nanosecond epoch_nanoseconds",
+                                                  "timezone_hour tzh",
+                                                  "timezone_minute tzm"};
     DatePart part = 0;
     while (part < PART_COUNT && word_index(names[part], name) < 0) part++;
     return part;
@@ -21,9 +36,13 @@ static int64_t part_length(DatePart part) {
     return lengths[part];
 }
 
-static Int128 local_of(const Call *c, int index) { return value_local_time(call_type(c, index), &c->args[index], c->job->zone); }
+static Int128 local_of(const Call *c, int index) {
+    return value_local_time(call_type(c, index), &c->args[index], c->job->zone);
+}
 
-static int64_t day_of(const Call *c, int index) { return (int64_t)floor_divide(local_of(c, index), DAY); }
+static int64_t day_of(const Call *c, int index) {
+    return (int64_t)floor_divide(local_of(c, index), DAY);
+}
 
 // In the result's type, with the offset of argument `index`.
 static bool give_local(Call *c, Int128 local, int index) {
@@ -33,7 +52,9 @@ static bool give_local(Call *c, Int128 local, int index) {
 }
 
 // Days since the week began. WEEK_START is read when the call is bound.
-static int days_into_week(const Call *c, int64_t day) { return (weekday_of(day) + 7 - MAX(*(int *)c->expr->cache, 1)) % 7; }
+static int days_into_week(const Call *c, int64_t day) {
+    return (weekday_of(day) + 7 - MAX(*(int *)c->expr->cache, 1)) % 7;
+}
 
 // Checks the part against the type of the last argument. `tag` is the part where no argument gives it, else -1.
 static bool resolve_part(Binder *b, Expr *call, DatePart most, DatePart *part) {
@@ -47,12 +68,17 @@ static bool resolve_part(Binder *b, Expr *call, DatePart most, DatePart *part) {
     *(int *)call->cache = (int)session_parameter_int(b->job->session, "WEEK_START");
     bool of_time = *part >= PART_HOUR && *part <= PART_NANOSECOND;
     if (*part <= most && (type.kind != TYPE_TIME || of_time)) return true;
-    return BIND_FAIL(b, call->at, "that date or time part does not suit %s of a %s", function_name(b->arena, call->function), type_kind_name(type.kind));
+    return BIND_FAIL(b, call->at, "that date or time part does not suit %s of a %s",
+                     function_name(b->arena, call->function), type_kind_name(type.kind));
 }
 
-static bool resolve_any_part(Binder *b, Expr *call) { return resolve_part(b, call, PART_COUNT, &(DatePart){0}); }
+static bool resolve_any_part(Binder *b, Expr *call) {
+    return resolve_part(b, call, PART_COUNT, &(DatePart){0});
+}
 
-static bool resolve_unit(Binder *b, Expr *call) { return resolve_part(b, call, PART_NANOSECOND, &(DatePart){0}); }
+static bool resolve_unit(Binder *b, Expr *call) {
+    return resolve_part(b, call, PART_NANOSECOND, &(DatePart){0});
+}
 
 static int week_of(const Call *c, int64_t day, bool iso, int *year) {
     // The fourth day of a week decides its year, which makes it ISO's when weeks start on Monday.
@@ -89,11 +115,15 @@ static bool run_part(Call *c) {
     case PART_DAY_OF_YEAR: return give_int(c, day - days_from_civil(civil.year, 1, 1) + 1);
     case PART_ZONE_HOUR: return give_int(c, offset / 3600);
     case PART_ZONE_MINUTE: return give_int(c, offset / 60 % 60);
-    default: return give_int(c, floor_divide(local_of(c, index) - (Int128)offset * SECOND, part_length(part - PART_EPOCH_SECOND + PART_SECOND)));
+    default:
+        return give_int(c, floor_divide(local_of(c, index) - (Int128)offset * SECOND,
+                                        part_length(part - PART_EPOCH_SECOND + PART_SECOND)));
     }
 }
 
-static int64_t months_of(Civil civil) { return (int64_t)civil.year * 12 + civil.month - 1; }
+static int64_t months_of(Civil civil) {
+    return (int64_t)civil.year * 12 + civil.month - 1;
+}
 
 static Int128 add_months(Int128 local, Int128 months, bool keep_month_end) {
     enum { BEYOND_ANY_DATE = 200000 };
@@ -124,7 +154,9 @@ static bool run_add(Call *c) {
     return give_int(c, c->args[2].n + amount) && value_check_year(c->expr->type, c->result, c->job->error);
 }
 
-static bool run_add_months(Call *c) { return give_local(c, add_months(local_of(c, 0), c->args[1].n, true), 0); }
+static bool run_add_months(Call *c) {
+    return give_local(c, add_months(local_of(c, 0), c->args[1].n, true), 0);
+}
 
 // date + days, days + date and date - days; `tag` is the sign.
 static bool run_add_days(Call *c) {
@@ -132,9 +164,9 @@ static bool run_add_days(Call *c) {
     return give_local(c, local_of(c, date) + (Int128)call_int(c, !date, 0) * c->tag * DAY, date);
 }
 
-
-
-static bool run_days_between(Call *c) { return give_int(c, c->args[0].n - c->args[1].n); }
+static bool run_days_between(Call *c) {
+    return give_int(c, c->args[0].n - c->args[1].n);
+}
 
 // How many whole units lie before the moment.
 static Int128 units_before(const Call *c, DatePart part, Int128 local) {
@@ -144,7 +176,10 @@ static Int128 units_before(const Call *c, DatePart part, Int128 local) {
 }
 
 static Int128 start_of(const Call *c, DatePart part, Int128 units) {
-    if (part <= PART_MONTH) return (Int128)days_from_civil((int)(units * part_length(part) / 12), (int)(units * part_length(part) % 12) + 1, 1) * DAY;
+    if (part <= PART_MONTH)
+        return (Int128)days_from_civil((int)(units * part_length(part) / 12), (int)(units * part_length(part) % 12) + 1,
+                                       1) *
+               DAY;
     if (part != PART_WEEK) return units * part_length(part);
     return (units * 7 + (7 - days_into_week(c, (int64_t)units * 7)) % 7) * DAY;
 }
@@ -157,14 +192,16 @@ static bool resolve_difference(Binder *b, Expr *call) {
 static bool run_difference(Call *c) {
     DatePart part = (DatePart)c->args[0].n;
     bool elapsed = part > PART_DAY && call_type(c, 1).kind != TYPE_DATE;
-    return give_int(c, units_before(c, part, elapsed ? c->args[2].n : local_of(c, 2)) - units_before(c, part, elapsed ? c->args[1].n : local_of(c, 1)));
+    return give_int(c, units_before(c, part, elapsed ? c->args[2].n : local_of(c, 2)) -
+                           units_before(c, part, elapsed ? c->args[1].n : local_of(c, 1)));
 }
 
 static bool run_truncate(Call *c) {
     int index = type_is_temporal(call_type(c, 1));
     DatePart part = (DatePart)c->args[!index].n;
     Int128 local = local_of(c, index), start = start_of(c, part, units_before(c, part, local));
-    if (part > PART_DAY && c->expr->type.kind == TYPE_TIMESTAMP_LTZ) return give_int(c, c->args[index].n - (local - start));
+    if (part > PART_DAY && c->expr->type.kind == TYPE_TIMESTAMP_LTZ)
+        return give_int(c, c->args[index].n - (local - start));
     return give_local(c, start, index);
 }
 
@@ -172,8 +209,10 @@ static bool run_time_slice(Call *c) {
     DatePart part = (DatePart)c->args[2].n;
     int64_t size = call_int(c, 1, 0);
     int end = word_index("START END", call_text(c, 3, "START"));
-    if (size < 1 || size > INT32_MAX || end < 0) return CALL_FAIL(c, "TIME_SLICE takes a length of at least 1, and 'START' or 'END'");
-    Int128 origin = units_before(c, part, 0), slice = floor_divide(units_before(c, part, local_of(c, 0)) - origin, size);
+    if (size < 1 || size > INT32_MAX || end < 0)
+        return CALL_FAIL(c, "TIME_SLICE takes a length of at least 1, and 'START' or 'END'");
+    Int128 origin = units_before(c, part, 0),
+           slice = floor_divide(units_before(c, part, local_of(c, 0)) - origin, size);
     return give_local(c, start_of(c, part, origin + (slice + end) * size), 0);
 }
 
@@ -195,7 +234,9 @@ static bool run_nearest_day(Call *c) {
 static bool run_months_between(Call *c) {
     Civil a = civil_from_time(local_of(c, 0)), b = civil_from_time(local_of(c, 1));
     bool whole = a.day == b.day || (a.day == days_in_month(a.year, a.month) && b.day == days_in_month(b.year, b.month));
-    Int128 rest = whole ? 0 : (a.day - b.day) * DAY + floor_modulo(local_of(c, 0), DAY) - floor_modulo(local_of(c, 1), DAY), result;
+    Int128 rest = whole ? 0
+                        : (a.day - b.day) * DAY + floor_modulo(local_of(c, 0), DAY) - floor_modulo(local_of(c, 1), DAY),
+           result;
     decimal_divide((Int128)(months_of(a) - months_of(b)) * 31 * DAY + rest, (Int128)31 * DAY, 6, &result);
     return give_int(c, result);
 }
@@ -207,23 +248,33 @@ static bool resolve_months_between(Binder *b, Expr *call) {
 }
 
 static bool run_name(Call *c) {
-    return give_text(c, (Text){c->tag ? MONTH_NAMES[civil_from_time(local_of(c, 0)).month - 1] : WEEKDAY_NAMES[weekday_of(day_of(c, 0))], 3});
+    return give_text(c, (Text){c->tag ? MONTH_NAMES[civil_from_time(local_of(c, 0)).month - 1]
+                                      : WEEKDAY_NAMES[weekday_of(day_of(c, 0))],
+                               3});
 }
 
-static bool find_zone(Call *c, int index, const Zone **zone) { return zones_find(&c->job->firn->zones, c->args[index].text, zone, c->job->error); }
+static bool find_zone(Call *c, int index, const Zone **zone) {
+    return zones_find(&c->job->firn->zones, c->args[index].text, zone, c->job->error);
+}
 
 // Parts out of their range carry over, as in Snowflake. `tag` is how many of the date's parts there are.
 static bool run_from_parts(Call *c) {
     static const int64_t units[] = {HOUR, MINUTE, SECOND, 1};
-    Int128 local = c->tag ? add_months(0, ((Int128)call_int(c, 0, 0) - 1970) * 12 + call_int(c, 1, 1) - 1, false) + (Int128)(call_int(c, 2, 1) - 1) * DAY : 0;
+    Int128 local = c->tag ? add_months(0, ((Int128)call_int(c, 0, 0) - 1970) * 12 + call_int(c, 1, 1) - 1, false) +
+                                (Int128)(call_int(c, 2, 1) - 1) * DAY
+                          : 0;
     for (int i = 0; i < COUNT_OF(units); i++) local += (Int128)call_int(c, c->tag + i, 0) * units[i];
     const Zone *zone = c->job->zone;
     if (c->count == 8) TRY(find_zone(c, 7, &zone));
-    c->args[0].offset = c->expr->type.kind == TYPE_TIMESTAMP_TZ && decimal_fits(local, 22) ? (int)((local - zone_instant(zone, local)) / MINUTE) * 60 : 0;
+    c->args[0].offset = c->expr->type.kind == TYPE_TIMESTAMP_TZ && decimal_fits(local, 22)
+                            ? (int)((local - zone_instant(zone, local)) / MINUTE) * 60
+                            : 0;
     return give_local(c, local, 0);
 }
 
-static bool run_date_and_time(Call *c) { return give_local(c, local_of(c, 0) + c->args[1].n, 0); }
+static bool run_date_and_time(Call *c) {
+    return give_local(c, local_of(c, 0) + c->args[1].n, 0);
+}
 
 static bool run_convert_zone(Call *c) {
     const Zone *from, *to;
@@ -242,7 +293,8 @@ static bool run_now(Call *c) {
     return c->tag || value_cast(&with, type_of(TYPE_TIMESTAMP_LTZ), c->expr->type, c->result);
 }
 
-#define PART(names, part) {names, "t>I", run_part, 0, part, resolve_any_part}
+#define PART(names, part)                                                                                              \
+    { names, "t>I", run_part, 0, part, resolve_any_part }
 
 static const Function FUNCTIONS[] = {
     {"CURRENT_TIMESTAMP,LOCALTIMESTAMP,GETDATE,SYSTIMESTAMP", "[i>l", run_now},
@@ -250,27 +302,44 @@ static const Function FUNCTIONS[] = {
     {"CURRENT_TIME,LOCALTIME", "[i>T", run_now},
     {"SYSDATE", ">t", run_now, 0, true},
     {"DATE_PART,EXTRACT", "pt>i", run_part, 0, -1, resolve_any_part},
-    PART("YEAR", PART_YEAR), PART("QUARTER", PART_QUARTER), PART("MONTH", PART_MONTH), PART("WEEK,WEEKOFYEAR", PART_WEEK), PART("WEEKISO", PART_WEEK_ISO),
-    PART("DAY,DAYOFMONTH", PART_DAY), PART("DAYOFWEEK", PART_DAY_OF_WEEK), PART("DAYOFWEEKISO", PART_DAY_OF_WEEK_ISO), PART("DAYOFYEAR", PART_DAY_OF_YEAR),
-    PART("YEAROFWEEK", PART_YEAR_OF_WEEK), PART("YEAROFWEEKISO", PART_YEAR_OF_WEEK_ISO), PART("HOUR", PART_HOUR), PART("MINUTE", PART_MINUTE), PART("SECOND", PART_SECOND),
-    {"DAYNAME", "t>s", run_name}, {"MONTHNAME", "t>s", run_name, 0, true},
+    PART("YEAR", PART_YEAR),
+    PART("QUARTER", PART_QUARTER),
+    PART("MONTH", PART_MONTH),
+    PART("WEEK,WEEKOFYEAR", PART_WEEK),
+    PART("WEEKISO", PART_WEEK_ISO),
+    PART("DAY,DAYOFMONTH", PART_DAY),
+    PART("DAYOFWEEK", PART_DAY_OF_WEEK),
+    PART("DAYOFWEEKISO", PART_DAY_OF_WEEK_ISO),
+    PART("DAYOFYEAR", PART_DAY_OF_YEAR),
+    PART("YEAROFWEEK", PART_YEAR_OF_WEEK),
+    PART("YEAROFWEEKISO", PART_YEAR_OF_WEEK_ISO),
+    PART("HOUR", PART_HOUR),
+    PART("MINUTE", PART_MINUTE),
+    PART("SECOND", PART_SECOND),
+    {"DAYNAME", "t>s", run_name},
+    {"MONTHNAME", "t>s", run_name, 0, true},
     {"DATEADD,TIMEADD,TIMESTAMPADD", "pit>3", run_add, 0, -1, resolve_add},
     {"ADD_MONTHS", "ti>1", run_add_months},
-    {"+", "di>d", run_add_days, 0, 1}, {"+", "id>d", run_add_days, 0, 1},
-    {"-", "di>d", run_add_days, 0, -1}, {"-", "dd>I", run_days_between},
+    {"+", "di>d", run_add_days, 0, 1},
+    {"+", "id>d", run_add_days, 0, 1},
+    {"-", "di>d", run_add_days, 0, -1},
+    {"-", "dd>I", run_days_between},
     {"DATEDIFF,TIMEDIFF,TIMESTAMPDIFF", "ptt>i", run_difference, 0, -1, resolve_difference},
     {"MONTHS_BETWEEN", "tt>i", run_months_between, 0, 0, resolve_months_between},
-    {"DATE_TRUNC", "pt>2", run_truncate, 0, -1, resolve_unit}, {"TRUNC", "tp>1", run_truncate, 0, -1, resolve_unit},
+    {"DATE_TRUNC", "pt>2", run_truncate, 0, -1, resolve_unit},
+    {"TRUNC", "tp>1", run_truncate, 0, -1, resolve_unit},
     {"TIME_SLICE", "tip[s>1", run_time_slice, 0, -1, resolve_unit},
     {"LAST_DAY", "t[p>d", run_last_day, 0, PART_MONTH, resolve_unit},
-    {"NEXT_DAY", "ts>d", run_nearest_day, 0, 1}, {"PREVIOUS_DAY", "ts>d", run_nearest_day, 0, -1},
+    {"NEXT_DAY", "ts>d", run_nearest_day, 0, 1},
+    {"PREVIOUS_DAY", "ts>d", run_nearest_day, 0, -1},
     {"DATE_FROM_PARTS,DATEFROMPARTS", "iii>d", run_from_parts, 0, 3},
     {"TIME_FROM_PARTS,TIMEFROMPARTS", "iii[i>T", run_from_parts},
     {"TIMESTAMP_FROM_PARTS,TIMESTAMP_NTZ_FROM_PARTS,TIMESTAMPFROMPARTS", "iiiiii[i>t", run_from_parts, 0, 3},
     {"TIMESTAMP_FROM_PARTS,TIMESTAMP_NTZ_FROM_PARTS", "dT>t", run_date_and_time},
     {"TIMESTAMP_LTZ_FROM_PARTS", "iiiiii[i>l", run_from_parts, 0, 3},
     {"TIMESTAMP_TZ_FROM_PARTS", "iiiiii[is>z", run_from_parts, 0, 3},
-    {"CONVERT_TIMEZONE", "sz>z", run_convert_zone}, {"CONVERT_TIMEZONE", "sst>t", run_convert_zone},
+    {"CONVERT_TIMEZONE", "sz>z", run_convert_zone},
+    {"CONVERT_TIMEZONE", "sst>t", run_convert_zone},
 };
 
 FUNCTION_FAMILY(DATE_FUNCTIONS, "Dates and times", FUNCTIONS);

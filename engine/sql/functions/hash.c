@@ -19,8 +19,13 @@ enum { MD5, SHA1, SHA2 };
 
 static bool run_digest(Call *c) {
     int64_t bits = call_int(c, 1, 256);
-    const struct nettle_hash *hash = c->tag == MD5 ? &nettle_md5 : c->tag == SHA1 ? &nettle_sha1 : bits == 224 ? &nettle_sha224
-        : bits == 256 ? &nettle_sha256 : bits == 384 ? &nettle_sha384 : bits == 512 ? &nettle_sha512 : NULL;
+    const struct nettle_hash *hash = c->tag == MD5    ? &nettle_md5
+                                     : c->tag == SHA1 ? &nettle_sha1
+                                     : bits == 224    ? &nettle_sha224
+                                     : bits == 256    ? &nettle_sha256
+                                     : bits == 384    ? &nettle_sha384
+                                     : bits == 512    ? &nettle_sha512
+                                                      : NULL;
     if (!hash) return CALL_FAIL(c, "the size of SHA2 must be 224, 256, 384 or 512");
     Text bytes = digest(c, hash, c->args[0].text);
     if (c->expr->type.kind == TYPE_BINARY) return give_text(c, bytes);
@@ -49,16 +54,21 @@ int64_t values_hash(const Call *c) {
     return (int64_t)XXH3_64bits(key.data, key.size);
 }
 
-static bool run_hash(Call *c) { return give_int(c, values_hash(c)); }
+static bool run_hash(Call *c) {
+    return give_int(c, values_hash(c));
+}
 
 enum { HEX, BASE64, UTF8 };
 
 static bool find_encoding(Call *c, Text name, int *encoding) {
     *encoding = MIN(word_index("HEX BASE64 UTF-8 UTF8", name), UTF8);
-    return *encoding >= 0 || CALL_FAIL(c, "the format of a binary value must be HEX, BASE64 or UTF-8, not '%s'", EXCERPT(name));
+    return *encoding >= 0 ||
+           CALL_FAIL(c, "the format of a binary value must be HEX, BASE64 or UTF-8, not '%s'", EXCERPT(name));
 }
 
-static bool check_utf8(Call *c, Text text) { return utf8_valid_prefix(text) == text.size || CALL_FAIL(c, "the bytes are not valid UTF-8"); }
+static bool check_utf8(Call *c, Text text) {
+    return utf8_valid_prefix(text) == text.size || CALL_FAIL(c, "the bytes are not valid UTF-8");
+}
 
 bool binary_encode(Call *c, Text format, Text bytes, Buffer *out) {
     int encoding;
@@ -66,7 +76,8 @@ bool binary_encode(Call *c, Text format, Text bytes, Buffer *out) {
     if (encoding == HEX) hex_print(out, bytes, true);
     if (encoding == UTF8) buffer_add(out, bytes.data, bytes.size);
     if (encoding == BASE64) {
-        base64_encode_raw(buffer_reserve(out, BASE64_ENCODE_RAW_LENGTH(bytes.size)), bytes.size, (const uint8_t *)bytes.data);
+        base64_encode_raw(buffer_reserve(out, BASE64_ENCODE_RAW_LENGTH(bytes.size)), bytes.size,
+                          (const uint8_t *)bytes.data);
         out->size += BASE64_ENCODE_RAW_LENGTH(bytes.size);
     }
     return encoding != UTF8 || check_utf8(c, bytes);
@@ -77,7 +88,8 @@ bool binary_decode(Call *c, Text format, Text text, Text *out) {
     TRY(find_encoding(c, format, &encoding));
     *out = text;
     if (encoding == UTF8) return true;
-    if (encoding == HEX) return hex_parse(c->arena, text, out) || CALL_FAIL(c, "'%s' is not a hex-encoded value", EXCERPT(text));
+    if (encoding == HEX)
+        return hex_parse(c->arena, text, out) || CALL_FAIL(c, "'%s' is not a hex-encoded value", EXCERPT(text));
     struct base64_decode_ctx decoder;
     uint8_t *bytes = arena_alloc(c->arena, BASE64_DECODE_LENGTH(text.size) + 1);
     base64_decode_init(&decoder);
@@ -88,31 +100,40 @@ bool binary_decode(Call *c, Text format, Text text, Text *out) {
 
 static bool run_encode(Call *c) {
     SCOPED_BUFFER(out);
-    if (c->tag == HEX) hex_print(&out, c->args[0].text, call_int(c, 1, 1));
-    else TRY(binary_encode(c, text_of("BASE64"), c->args[0].text, &out));
+    if (c->tag == HEX)
+        hex_print(&out, c->args[0].text, call_int(c, 1, 1));
+    else
+        TRY(binary_encode(c, text_of("BASE64"), c->args[0].text, &out));
     return give_buffer(c, &out);
 }
 
 static bool run_decode(Call *c) {
     Text bytes;
-    bool ok = binary_decode(c, text_of(c->tag == HEX ? "HEX" : "BASE64"), c->args[0].text, &bytes) && (c->expr->type.kind == TYPE_BINARY || check_utf8(c, bytes));
+    bool ok = binary_decode(c, text_of(c->tag == HEX ? "HEX" : "BASE64"), c->args[0].text, &bytes) &&
+              (c->expr->type.kind == TYPE_BINARY || check_utf8(c, bytes));
     return ok && give_text(c, bytes);
 }
 
-static bool run_try_decode(Call *c) { return run_decode(c) || give_null(c); }
-
-static bool give_uuid(Call *c, uint64_t high, uint64_t low, uint64_t version) {
-    return give(c, value_string(uuid_text(c->arena, (high & ~UINT64_C(0xf000)) | version << 12, (low & UINT64_MAX >> 2) | UINT64_C(2) << 62)));
+static bool run_try_decode(Call *c) {
+    return run_decode(c) || give_null(c);
 }
 
-static bool run_random_uuid(Call *c) { return give_uuid(c, random_bits(), random_bits(), 4); }
+static bool give_uuid(Call *c, uint64_t high, uint64_t low, uint64_t version) {
+    return give(c, value_string(uuid_text(c->arena, (high & ~UINT64_C(0xf000)) | version << 12,
+                                          (low & UINT64_MAX >> 2) | UINT64_C(2) << 62)));
+}
+
+static bool run_random_uuid(Call *c) {
+    return give_uuid(c, random_bits(), random_bits(), 4);
+}
 
 static bool run_named_uuid(Call *c) {
     SCOPED_BUFFER(input);
     Text space = c->args[0].text, bytes;
     for (size_t i = 0; i < space.size; i++)
         if (space.data[i] != '-') buffer_char(&input, space.data[i]);
-    if (input.size != 32 || !hex_parse(c->arena, text_in(&input), &bytes)) return CALL_FAIL(c, "'%s' is not a UUID", EXCERPT(space));
+    if (input.size != 32 || !hex_parse(c->arena, text_in(&input), &bytes))
+        return CALL_FAIL(c, "'%s' is not a UUID", EXCERPT(space));
     input.size = 0;
     buffer_add(&input, bytes.data, bytes.size);
     buffer_add(&input, c->args[1].text.data, c->args[1].text.size);
@@ -131,19 +152,32 @@ static bool run_row_id(Call *c) {
     return give_text(c, (Text){text, DIGITS});
 }
 
-#define DIGEST(names, binary, more, tag) {names, "s" more ">s", run_digest, 0, tag}, {names, "x" more ">s", run_digest, 0, tag}, \
-    {binary, "s" more ">x", run_digest, 0, tag}, {binary, "x" more ">x", run_digest, 0, tag}
-#define DECODER(name, tag) {name "_DECODE_STRING", "s>s", run_decode, 0, tag}, {name "_DECODE_BINARY", "s>x", run_decode, 0, tag}, \
-    {"TRY_" name "_DECODE_STRING", "s>s", run_try_decode, 0, tag}, {"TRY_" name "_DECODE_BINARY", "s>x", run_try_decode, 0, tag}
+#define DIGEST(names, binary, more, tag)                                                                               \
+    {names, "s" more ">s", run_digest, 0, tag}, {names, "x" more ">s", run_digest, 0, tag},                            \
+        {binary, "s" more ">x", run_digest, 0, tag}, {                                                                 \
+        binary, "x" more ">x", run_digest, 0, tag                                                                      \
+    }
+#define DECODER(name, tag)                                                                                             \
+    {name "_DECODE_STRING", "s>s", run_decode, 0, tag}, {name "_DECODE_BINARY", "s>x", run_decode, 0, tag},            \
+        {"TRY_" name "_DECODE_STRING", "s>s", run_try_decode, 0, tag}, {                                               \
+        "TRY_" name "_DECODE_BINARY", "s>x", run_try_decode, 0, tag                                                    \
+    }
 
 static const Function FUNCTIONS[] = {
-    DIGEST("MD5,MD5_HEX", "MD5_BINARY", "", MD5), DIGEST("SHA1,SHA1_HEX", "SHA1_BINARY", "", SHA1), DIGEST("SHA2,SHA2_HEX", "SHA2_BINARY", "[i", SHA2),
-    {"MD5_NUMBER_UPPER64", "s>i", run_md5_half}, {"MD5_NUMBER_LOWER64", "s>i", run_md5_half, 0, 8},
+    DIGEST("MD5,MD5_HEX", "MD5_BINARY", "", MD5),
+    DIGEST("SHA1,SHA1_HEX", "SHA1_BINARY", "", SHA1),
+    DIGEST("SHA2,SHA2_HEX", "SHA2_BINARY", "[i", SHA2),
+    {"MD5_NUMBER_UPPER64", "s>i", run_md5_half},
+    {"MD5_NUMBER_LOWER64", "s>i", run_md5_half, 0, 8},
     {"HASH", "?*>i", run_hash, TAKES_NULL},
-    {"HEX_ENCODE", "s[i>s", run_encode, 0, HEX}, {"HEX_ENCODE", "x[i>s", run_encode, 0, HEX},
-    {"BASE64_ENCODE", "s>s", run_encode, 0, BASE64}, {"BASE64_ENCODE", "x>s", run_encode, 0, BASE64},
-    DECODER("HEX", HEX), DECODER("BASE64", BASE64),
-    {"UUID_STRING", ">s", run_random_uuid, VOLATILE}, {"UUID_STRING", "ss>s", run_named_uuid},
+    {"HEX_ENCODE", "s[i>s", run_encode, 0, HEX},
+    {"HEX_ENCODE", "x[i>s", run_encode, 0, HEX},
+    {"BASE64_ENCODE", "s>s", run_encode, 0, BASE64},
+    {"BASE64_ENCODE", "x>s", run_encode, 0, BASE64},
+    DECODER("HEX", HEX),
+    DECODER("BASE64", BASE64),
+    {"UUID_STRING", ">s", run_random_uuid, VOLATILE},
+    {"UUID_STRING", "ss>s", run_named_uuid},
     {"ROW ID", "ii>s", run_row_id, INTERNAL},
 };
 

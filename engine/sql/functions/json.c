@@ -1,8 +1,10 @@
 // Variants, paths and objects.
-#include "sql/binder.h"
 #include "value/json.h"
+#include "sql/binder.h"
 
-bool give_json(Call *c, Text json) { return json_kind(json) == JSON_UNDEFINED ? give_null(c) : give_text(c, json); }
+bool give_json(Call *c, Text json) {
+    return json_kind(json) == JSON_UNDEFINED ? give_null(c) : give_text(c, json);
+}
 
 Text call_json(const Call *c, int index) {
     SCOPED_BUFFER(json);
@@ -23,11 +25,15 @@ static bool run_parse(Call *c) {
     return false;
 }
 
-static bool run_to_json(Call *c) { return give_text(c, value_to_text(c->arena, call_type(c, 0), &c->args[0], NULL)); }
+static bool run_to_json(Call *c) {
+    return give_text(c, value_to_text(c->arena, call_type(c, 0), &c->args[0], NULL));
+}
 
 static bool resolve_get(Binder *b, Expr *call) {
     Type type = call->args.items[0]->type;
-    return type_is_json(type) || type.kind == TYPE_NULL || BIND_FAIL(b, call->at, "a path needs a VARIANT, OBJECT or ARRAY, not a %s (use PARSE_JSON on text)", type_kind_name(type.kind));
+    return type_is_json(type) || type.kind == TYPE_NULL ||
+           BIND_FAIL(b, call->at, "a path needs a VARIANT, OBJECT or ARRAY, not a %s (use PARSE_JSON on text)",
+                     type_kind_name(type.kind));
 }
 
 static bool run_get(Call *c) {
@@ -35,8 +41,10 @@ static bool run_get(Call *c) {
     Value key = type.kind == TYPE_VARIANT ? json_to_value(c->arena, c->args[1].text, &type) : c->args[1];
     Text found;
     if (type.kind == TYPE_NUMBER && key.n < 0) return CALL_FAIL(c, "an array index cannot be negative");
-    bool exists = type.kind == TYPE_VARCHAR ? json_member(c->args[0].text, key.text, &found)
-        : type.kind == TYPE_NUMBER && decimal_rescale(key.n, type.scale, 0, ROUND_HALF_AWAY, &key.n) && json_element(c->args[0].text, (int64_t)MIN(key.n, INT32_MAX), &found);
+    bool exists = type.kind == TYPE_VARCHAR
+                      ? json_member(c->args[0].text, key.text, &found)
+                      : type.kind == TYPE_NUMBER && decimal_rescale(key.n, type.scale, 0, ROUND_HALF_AWAY, &key.n) &&
+                            json_element(c->args[0].text, (int64_t)MIN(key.n, INT32_MAX), &found);
     return exists ? give_json(c, found) : give_null(c);
 }
 
@@ -44,7 +52,8 @@ static bool run_get_ignore_case(Call *c) {
     Text found, wanted = utf8_change_case(c->arena, c->args[1].text, false);
     if (json_member(c->args[0].text, c->args[1].text, &found)) return give_json(c, found);
     for (JsonCursor at = json_open(c->args[0].text); at.object && json_next(&at);)
-        if (text_equal(utf8_change_case(c->arena, json_string(c->arena, at.key), false), wanted)) return give_json(c, at.value);
+        if (text_equal(utf8_change_case(c->arena, json_string(c->arena, at.key), false), wanted))
+            return give_json(c, at.value);
     return give_null(c);
 }
 
@@ -53,7 +62,8 @@ static bool take_path_step(Text *path, Text *key, int64_t *index) {
     char quote = (char)(path->size && strchr("\"'", path->data[0]) ? path->data[0] : 0);
     *path = text_from(*path, quote != 0);
     *key = (Text){path->data, 0};
-    while (key->size < path->size && (quote ? path->data[key->size] != quote : !strchr(".:[]", path->data[key->size]))) key->size++;
+    while (key->size < path->size && (quote ? path->data[key->size] != quote : !strchr(".:[]", path->data[key->size])))
+        key->size++;
     TRY(quote ? key->size < path->size : key->size > 0);
     *path = text_from(*path, key->size + (quote != 0));
     *index = -1;
@@ -66,7 +76,8 @@ bool json_follow(Text *json, Text path, Error *error) {
     for (Text rest = path, key; rest.size;) {
         int64_t index;
         if (!take_path_step(&rest, &key, &index)) return FAIL(error, EINVAL, "'%s' is not a valid path", EXCERPT(path));
-        if (!(index >= 0 ? json_element(*json, index, json) : json_member(*json, key, json))) *json = text_of("undefined");
+        if (!(index >= 0 ? json_element(*json, index, json) : json_member(*json, key, json)))
+            *json = text_of("undefined");
     }
     return true;
 }
@@ -79,14 +90,19 @@ static bool run_get_path(Call *c) {
 static bool run_extract_path_text(Call *c) {
     Conversion with = call_conversion(c);
     Text json;
-    return json_parse(c->arena, c->args[0].text, &json, c->job->error) && json_follow(&json, c->args[1].text, c->job->error) && give_json(c, json) &&
+    return json_parse(c->arena, c->args[0].text, &json, c->job->error) &&
+           json_follow(&json, c->args[1].text, c->job->error) && give_json(c, json) &&
            value_cast(&with, type_of(TYPE_VARIANT), c->expr->type, c->result);
 }
 
 static bool run_typeof(Call *c) {
     Type type;
     json_to_value(c->arena, c->args[0].text, &type);
-    const char *name = type.kind == TYPE_NULL ? "NULL_VALUE" : type.kind == TYPE_FLOAT ? "DOUBLE" : type.kind != TYPE_NUMBER ? type_kind_name(type.kind) : type.scale ? "DECIMAL" : "INTEGER";
+    const char *name = type.kind == TYPE_NULL     ? "NULL_VALUE"
+                       : type.kind == TYPE_FLOAT  ? "DOUBLE"
+                       : type.kind != TYPE_NUMBER ? type_kind_name(type.kind)
+                       : type.scale               ? "DECIMAL"
+                                                  : "INTEGER";
     return give(c, value_string(name));
 }
 
@@ -98,29 +114,38 @@ static bool holds(const Call *c, Type *type) {
     return (int)type->kind == c->tag;
 }
 
-static bool run_is(Call *c) { return give_int(c, holds(c, &(Type){0})); }
+static bool run_is(Call *c) {
+    return give_int(c, holds(c, &(Type){0}));
+}
 
 static bool run_as(Call *c) {
     Conversion with = call_conversion(c);
-    return holds(c, &(Type){0}) ? give(c, c->args[0]) && value_cast(&with, type_of(TYPE_VARIANT), c->expr->type, c->result) : give_null(c);
+    return holds(c, &(Type){0})
+               ? give(c, c->args[0]) && value_cast(&with, type_of(TYPE_VARIANT), c->expr->type, c->result)
+               : give_null(c);
 }
 
 static bool resolve_as_number(Binder *b, Expr *call) {
     for (int i = 1; i < call->args.count; i++) TRY(require_constant(b, call->args.items[i], "the precision and scale"));
-    call->type = type_number(call->args.count > 1 ? (uint8_t)call->args.items[1]->value.n : DECIMAL_DIGITS, call->args.count > 2 ? (uint8_t)call->args.items[2]->value.n : 0);
+    call->type = type_number(call->args.count > 1 ? (uint8_t)call->args.items[1]->value.n : DECIMAL_DIGITS,
+                             call->args.count > 2 ? (uint8_t)call->args.items[2]->value.n : 0);
     return true;
 }
 
-static bool run_strip_null(Call *c) { return json_kind(c->args[0].text) == JSON_NULL ? give_null(c) : give(c, c->args[0]); }
+static bool run_strip_null(Call *c) {
+    return json_kind(c->args[0].text) == JSON_NULL ? give_null(c) : give(c, c->args[0]);
+}
 
 static bool give_object(Call *c, JsonMembers members) {
     SCOPED_BUFFER(out);
-    return json_add_object(&out, members, c->job->error) && json_check_depth(text_in(&out), c->job->error) && give_buffer(c, &out);
+    return json_add_object(&out, members, c->job->error) && json_check_depth(text_in(&out), c->job->error) &&
+           give_buffer(c, &out);
 }
 
 static bool resolve_object(Binder *b, Expr *call) {
     if (call->args.count % 2) return BIND_FAIL(b, call->at, "OBJECT_CONSTRUCT takes keys and values in pairs");
-    for (int i = 0; i < call->args.count; i += 2) TRY(call->args.items[i] = expr_cast(b, call->args.items[i], type_of(TYPE_VARCHAR)));
+    for (int i = 0; i < call->args.count; i += 2)
+        TRY(call->args.items[i] = expr_cast(b, call->args.items[i], type_of(TYPE_VARCHAR)));
     return true;
 }
 
@@ -128,7 +153,8 @@ static bool run_object(Call *c) {
     JsonMembers members = {0};
     for (int i = 0; i < c->count; i += 2)
         if (!c->args[i].null && (c->tag || !c->args[i + 1].null))
-            PUSH(c->arena, members, (JsonMember){call_json(c, i), c->args[i + 1].null ? text_of("null") : call_json(c, i + 1)});
+            PUSH(c->arena, members,
+                 (JsonMember){call_json(c, i), c->args[i + 1].null ? text_of("null") : call_json(c, i + 1)});
     return give_object(c, members);
 }
 
@@ -167,19 +193,27 @@ static bool run_object_keys(Call *c) {
 
 static bool run_arrays_to_object(Call *c) {
     JsonMembers members = {0};
-    if (json_count(c->args[0].text) != json_count(c->args[1].text)) return CALL_FAIL(c, "the arrays of keys and values differ in size");
-    for (JsonCursor key = json_open(c->args[0].text), value = json_open(c->args[1].text); json_next(&key) && json_next(&value);) {
+    if (json_count(c->args[0].text) != json_count(c->args[1].text))
+        return CALL_FAIL(c, "the arrays of keys and values differ in size");
+    for (JsonCursor key = json_open(c->args[0].text), value = json_open(c->args[1].text);
+         json_next(&key) && json_next(&value);) {
         if (json_kind(key.value) >= JSON_NULL) continue;
         if (json_kind(key.value) != JSON_STRING) return CALL_FAIL(c, "the key %s is not a string", EXCERPT(key.value));
-        PUSH(c->arena, members, (JsonMember){key.value, json_kind(value.value) == JSON_UNDEFINED ? text_of("null") : value.value});
+        PUSH(c->arena, members,
+             (JsonMember){key.value, json_kind(value.value) == JSON_UNDEFINED ? text_of("null") : value.value});
     }
     return give_object(c, members);
 }
 
-#define KIND(is, as, result, kind) {is, "v>b", run_is, 0, kind}, {as, "v>" result, run_as, 0, kind}
+#define KIND(is, as, result, kind)                                                                                     \
+    {is, "v>b", run_is, 0, kind}, {                                                                                    \
+        as, "v>" result, run_as, 0, kind                                                                               \
+    }
 
 static const Function FUNCTIONS[] = {
-    {"PARSE_JSON", "s>v", run_parse, 0, STRICT}, {"TRY_PARSE_JSON", "s>v", run_parse, 0, LENIENT}, {"CHECK_JSON", "s>s", run_parse, 0, CHECK},
+    {"PARSE_JSON", "s>v", run_parse, 0, STRICT},
+    {"TRY_PARSE_JSON", "s>v", run_parse, 0, LENIENT},
+    {"CHECK_JSON", "s>s", run_parse, 0, CHECK},
     {"TO_JSON", "v>s", run_to_json},
     {"GET", "?\?>v", run_get, .resolve = resolve_get},
     {"GET_IGNORE_CASE", "vs>v", run_get_ignore_case},
@@ -188,16 +222,25 @@ static const Function FUNCTIONS[] = {
     {"TYPEOF", "v>s", run_typeof},
     {"IS_NULL_VALUE", "v>b", run_is, 0, TYPE_NULL},
     {"STRIP_NULL_VALUE", "v>v", run_strip_null},
-    KIND("IS_BOOLEAN", "AS_BOOLEAN", "b", TYPE_BOOLEAN), KIND("IS_INTEGER", "AS_INTEGER", "i", WHOLE_NUMBER), KIND("IS_DOUBLE,IS_REAL", "AS_DOUBLE,AS_REAL", "f", TYPE_FLOAT),
-    KIND("IS_VARCHAR,IS_CHAR", "AS_VARCHAR,AS_CHAR", "s", TYPE_VARCHAR), KIND("IS_BINARY", "AS_BINARY", "x", TYPE_BINARY),
-    KIND("IS_DATE,IS_DATE_VALUE", "AS_DATE", "d", TYPE_DATE), KIND("IS_TIME", "AS_TIME", "T", TYPE_TIME),
-    KIND("IS_TIMESTAMP_NTZ", "AS_TIMESTAMP_NTZ", "t", TYPE_TIMESTAMP_NTZ), KIND("IS_TIMESTAMP_LTZ", "AS_TIMESTAMP_LTZ", "l", TYPE_TIMESTAMP_LTZ),
-    KIND("IS_TIMESTAMP_TZ", "AS_TIMESTAMP_TZ", "z", TYPE_TIMESTAMP_TZ), KIND("IS_OBJECT", "AS_OBJECT", "o", TYPE_OBJECT), KIND("IS_ARRAY", "AS_ARRAY", "a", TYPE_ARRAY),
-    {"IS_DECIMAL", "v>b", run_is, 0, TYPE_NUMBER}, {"AS_DECIMAL,AS_NUMBER", "v[ii>i", run_as, 0, TYPE_NUMBER, resolve_as_number},
+    KIND("IS_BOOLEAN", "AS_BOOLEAN", "b", TYPE_BOOLEAN),
+    KIND("IS_INTEGER", "AS_INTEGER", "i", WHOLE_NUMBER),
+    KIND("IS_DOUBLE,IS_REAL", "AS_DOUBLE,AS_REAL", "f", TYPE_FLOAT),
+    KIND("IS_VARCHAR,IS_CHAR", "AS_VARCHAR,AS_CHAR", "s", TYPE_VARCHAR),
+    KIND("IS_BINARY", "AS_BINARY", "x", TYPE_BINARY),
+    KIND("IS_DATE,IS_DATE_VALUE", "AS_DATE", "d", TYPE_DATE),
+    KIND("IS_TIME", "AS_TIME", "T", TYPE_TIME),
+    KIND("IS_TIMESTAMP_NTZ", "AS_TIMESTAMP_NTZ", "t", TYPE_TIMESTAMP_NTZ),
+    KIND("IS_TIMESTAMP_LTZ", "AS_TIMESTAMP_LTZ", "l", TYPE_TIMESTAMP_LTZ),
+    KIND("IS_TIMESTAMP_TZ", "AS_TIMESTAMP_TZ", "z", TYPE_TIMESTAMP_TZ),
+    KIND("IS_OBJECT", "AS_OBJECT", "o", TYPE_OBJECT),
+    KIND("IS_ARRAY", "AS_ARRAY", "a", TYPE_ARRAY),
+    {"IS_DECIMAL", "v>b", run_is, 0, TYPE_NUMBER},
+    {"AS_DECIMAL,AS_NUMBER", "v[ii>i", run_as, 0, TYPE_NUMBER, resolve_as_number},
     {"OBJECT_CONSTRUCT", "[?*>o", run_object, TAKES_NULL, false, resolve_object},
     {"OBJECT_CONSTRUCT_KEEP_NULL", "[?*>o", run_object, TAKES_NULL, true, resolve_object},
     {"OBJECT_INSERT", "os?[b>o", run_object_insert, TAKES_NULL},
-    {"OBJECT_DELETE", "o?*>o", run_object_filter, 0, false}, {"OBJECT_PICK", "o?*>o", run_object_filter, 0, true},
+    {"OBJECT_DELETE", "o?*>o", run_object_filter, 0, false},
+    {"OBJECT_PICK", "o?*>o", run_object_filter, 0, true},
     {"OBJECT_KEYS", "o>a", run_object_keys},
     {"ARRAYS_TO_OBJECT", "aa>o", run_arrays_to_object},
 };

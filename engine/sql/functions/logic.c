@@ -12,11 +12,17 @@ static bool run_connective(Call *c) {
     return unknown ? give_null(c) : give_int(c, !c->tag);
 }
 
-static bool run_not(Call *c) { return give_int(c, !c->args[0].n); }
+static bool run_not(Call *c) {
+    return give_int(c, !c->args[0].n);
+}
 
-static bool run_xor(Call *c) { return give_int(c, !c->args[0].n != !c->args[1].n); }
+static bool run_xor(Call *c) {
+    return give_int(c, !c->args[0].n != !c->args[1].n);
+}
 
-static bool run_is_null(Call *c) { return give_int(c, c->args[0].null); }
+static bool run_is_null(Call *c) {
+    return give_int(c, c->args[0].null);
+}
 
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
@@ -29,7 +35,9 @@ static bool are_equal(Type type, const Value *a, const Value *b, bool nulls_matc
     return a->null || b->null ? nulls_match && a->null == b->null : value_compare(type, a, b) == 0;
 }
 
-static bool run_equal_null(Call *c) { return give_int(c, are_equal(call_type(c, 0), &c->args[0], &c->args[1], true)); }
+static bool run_equal_null(Call *c) {
+    return give_int(c, are_equal(call_type(c, 0), &c->args[0], &c->args[1], true));
+}
 
 static bool run_in(Call *c) {
     Value wanted, item;
@@ -48,13 +56,17 @@ enum { SEARCHED, SIMPLE, DECODE };
 // The arguments are a subject unless it is SEARCHED, then pairs of a test and a result, then the fallback.
 static bool resolve_case(Binder *b, Expr *call) {
     int first = call->function->tag != SEARCHED;
-    if ((call->args.count - first) % 2 == 0) PUSH(b->arena, call->args, expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE));
+    if ((call->args.count - first) % 2 == 0)
+        PUSH(b->arena, call->args, expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE));
     Exprs args = call->args, groups[2] = {{0}, {0}};
     int taken[2] = {0, 0};
-    for (int i = 0; i < args.count; i++) PUSH(b->arena, groups[i >= first && ((i - first) % 2 || i == args.count - 1)], args.items[i]);
+    for (int i = 0; i < args.count; i++)
+        PUSH(b->arena, groups[i >= first && ((i - first) % 2 || i == args.count - 1)], args.items[i]);
     Type tested;
-    if (first) TRY(exprs_unify(b, groups[0], true, &tested));
-    else FOR_EACH (test, groups[0]) TRY(*test = expr_cast(b, *test, type_of(TYPE_BOOLEAN)));
+    if (first)
+        TRY(exprs_unify(b, groups[0], true, &tested));
+    else
+        FOR_EACH (test, groups[0]) TRY(*test = expr_cast(b, *test, type_of(TYPE_BOOLEAN)));
     TRY(exprs_unify(b, groups[1], false, &call->type));
     for (int i = 0; i < args.count; i++) {
         int group = i >= first && ((i - first) % 2 || i == args.count - 1);
@@ -82,7 +94,9 @@ static bool run_coalesce(Call *c) {
     return true;
 }
 
-static bool run_nvl2(Call *c) { return call_argument(c, 0, c->result) && call_argument(c, c->result->null ? 2 : 1, c->result); }
+static bool run_nvl2(Call *c) {
+    return call_argument(c, 0, c->result) && call_argument(c, c->result->null ? 2 : 1, c->result);
+}
 
 // The result keeps the first argument's type, so that is passed again beside the pair that is compared.
 static bool resolve_nullif(Binder *b, Expr *call) {
@@ -96,19 +110,24 @@ static bool resolve_nullif(Binder *b, Expr *call) {
 }
 
 static bool run_nullif(Call *c) {
-    return are_equal(call_type(c, 0), &c->args[0], &c->args[1], false) ? give_null(c) : give(c, c->args[c->count == 3 ? 2 : 0]);
+    return are_equal(call_type(c, 0), &c->args[0], &c->args[1], false) ? give_null(c)
+                                                                       : give(c, c->args[c->count == 3 ? 2 : 0]);
 }
 
-static bool run_zero_if_null(Call *c) { return give(c, c->args[0].null ? value_int(0) : c->args[0]); }
+static bool run_zero_if_null(Call *c) {
+    return give(c, c->args[0].null ? value_int(0) : c->args[0]);
+}
 
 static bool run_null_if_zero(Call *c) {
-    return (c->expr->type.kind == TYPE_FLOAT ? c->args[0].real == 0 : c->args[0].n == 0) ? give_null(c) : give(c, c->args[0]);
+    return (c->expr->type.kind == TYPE_FLOAT ? c->args[0].real == 0 : c->args[0].n == 0) ? give_null(c)
+                                                                                         : give(c, c->args[0]);
 }
 
 static bool run_extreme(Call *c) {
     give_null(c);
     for (const Value *value = c->args; value < c->args + c->count; value++)
-        if (!value->null && (c->result->null || value_compare(c->expr->type, value, c->result) * c->tag > 0)) give(c, *value);
+        if (!value->null && (c->result->null || value_compare(c->expr->type, value, c->result) * c->tag > 0))
+            give(c, *value);
     return true;
 }
 

@@ -22,7 +22,8 @@ static bool divided_by_zero(Call *c) {
 static bool resolve_arithmetic(Binder *b, Expr *call) {
     (void)b;
     Type x = call->args.items[0]->type, y = call->args.items[1]->type;
-    int x_lead = x.precision - x.scale, y_lead = y.precision - y.scale, scale = MAX(x.scale, y.scale), lead = MAX(x_lead, y_lead);
+    int x_lead = x.precision - x.scale, y_lead = y.precision - y.scale, scale = MAX(x.scale, y.scale),
+        lead = MAX(x_lead, y_lead);
     int operation = call->function->tag;
     if (operation == MULTIPLY) {
         lead = x_lead + y_lead;
@@ -50,9 +51,12 @@ static bool run_exact(Call *c) {
     } else if (c->tag == DIVIDE || c->tag == DIVIDE_OR_ZERO) {
         fits = decimal_divide(x, y, scale - x_scale + y_scale, &result);
     } else {
-        fits = x_scale == y_scale || (decimal_rescale(x, x_scale, scale, ROUND_DOWN, &x) && decimal_rescale(y, y_scale, scale, ROUND_DOWN, &y));
-        if (c->tag != MODULO) fits = fits && decimal_add(x, c->tag == ADD ? y : -y, &result);
-        else result = !fits ? 0 : fits_int64(x) && fits_int64(y) && y > 0 ? (int64_t)x % (int64_t)y : x % y;
+        fits = x_scale == y_scale || (decimal_rescale(x, x_scale, scale, ROUND_DOWN, &x) &&
+                                      decimal_rescale(y, y_scale, scale, ROUND_DOWN, &y));
+        if (c->tag != MODULO)
+            fits = fits && decimal_add(x, c->tag == ADD ? y : -y, &result);
+        else
+            result = !fits ? 0 : fits_int64(x) && fits_int64(y) && y > 0 ? (int64_t)x % (int64_t)y : x % y;
     }
     return fits ? give_int(c, result) : number_overflow(c);
 }
@@ -101,7 +105,9 @@ static bool round_to(Call *c, Int128 n, int scale, int result_scale, Int128 *out
         if (mode < 0) return CALL_FAIL(c, "the rounding mode must be HALF_AWAY_FROM_ZERO or HALF_TO_EVEN");
         rounding = mode ? ROUND_HALF_EVEN : ROUND_HALF_AWAY;
     }
-    return (decimal_rescale(n, scale, digits, rounding, &n) && decimal_rescale(n, digits, result_scale, rounding, out)) || number_overflow(c);
+    return (decimal_rescale(n, scale, digits, rounding, &n) &&
+            decimal_rescale(n, digits, result_scale, rounding, out)) ||
+           number_overflow(c);
 }
 
 static bool run_round(Call *c) {
@@ -124,35 +130,59 @@ static bool run_round_real(Call *c) {
     return round_to(c, n, scale, scale, &n) && give_real(c, decimal_to_double(n, scale));
 }
 
-static double cotangent(double x) { return 1 / tan(x); }
-static double degrees(double x) { return x * 180 / M_PI; }
-static double radians(double x) { return x * M_PI / 180; }
-static double square(double x) { return x * x; }
+static double cotangent(double x) {
+    return 1 / tan(x);
+}
+static double degrees(double x) {
+    return x * 180 / M_PI;
+}
+static double radians(double x) {
+    return x * M_PI / 180;
+}
+static double square(double x) {
+    return x * x;
+}
 
 static const struct {
     const char *name;
     double (*apply)(double);
-} MATHEMATICS[] = {{"SQRT", sqrt}, {"CBRT", cbrt}, {"EXP", exp}, {"LN", log}, {"SIN", sin}, {"COS", cos}, {"TAN", tan}, {"COT", cotangent},
-    {"ASIN", asin}, {"ACOS", acos}, {"ATAN", atan}, {"SINH", sinh}, {"COSH", cosh}, {"TANH", tanh}, {"DEGREES", degrees}, {"RADIANS", radians}, {"SQUARE", square}};
+} MATHEMATICS[] = {{"SQRT", sqrt},       {"CBRT", cbrt},    {"EXP", exp},       {"LN", log},    {"SIN", sin},
+                   {"COS", cos},         {"TAN", tan},      {"COT", cotangent}, {"ASIN", asin}, {"ACOS", acos},
+                   {"ATAN", atan},       {"SINH", sinh},    {"COSH", cosh},     {"TANH", tanh}, {"DEGREES", degrees},
+                   {"RADIANS", radians}, {"SQUARE", square}};
 
 static bool give_defined(Call *c, double result, bool defined) {
     bool nan_given = isnan(c->args[0].real) || isnan(c->args[c->count - 1].real);
     if (nan_given || (defined && !isnan(result))) return give_real(c, result);
-    return CALL_FAIL(c, "invalid floating point operation: %s is not defined for %g", function_name(c->arena, c->expr->function), c->args[c->count - 1].real);
+    return CALL_FAIL(c, "invalid floating point operation: %s is not defined for %g",
+                     function_name(c->arena, c->expr->function), c->args[c->count - 1].real);
 }
 
-static bool run_mathematics(Call *c) { return give_defined(c, MATHEMATICS[c->tag].apply(c->args[0].real), MATHEMATICS[c->tag].apply != log || c->args[0].real > 0); }
+static bool run_mathematics(Call *c) {
+    return give_defined(c, MATHEMATICS[c->tag].apply(c->args[0].real),
+                        MATHEMATICS[c->tag].apply != log || c->args[0].real > 0);
+}
 
-static bool run_power(Call *c) { return give_defined(c, pow(c->args[0].real, c->args[1].real), true); }
+static bool run_power(Call *c) {
+    return give_defined(c, pow(c->args[0].real, c->args[1].real), true);
+}
 
 static bool run_log(Call *c) {
     double base = c->args[0].real, x = c->args[1].real;
-    return give_defined(c, base == 10 ? log10(x) : base == 2 ? log2(x) : log(x) / log(base), base > 0 && base != 1 && x > 0);
+    return give_defined(c,
+                        base == 10  ? log10(x)
+                        : base == 2 ? log2(x)
+                                    : log(x) / log(base),
+                        base > 0 && base != 1 && x > 0);
 }
 
-static bool run_atan2(Call *c) { return give_real(c, atan2(c->args[0].real, c->args[1].real)); }
+static bool run_atan2(Call *c) {
+    return give_real(c, atan2(c->args[0].real, c->args[1].real));
+}
 
-static bool run_pi(Call *c) { return give_real(c, M_PI); }
+static bool run_pi(Call *c) {
+    return give_real(c, M_PI);
+}
 
 static bool run_factorial(Call *c) {
     Int128 product = 1;
@@ -177,7 +207,8 @@ static bool run_bits(Call *c) {
 
 static bool run_width_bucket(Call *c) {
     double x = c->args[0].real, low = c->args[1].real, high = c->args[2].real, buckets = (double)call_int(c, 3, 0);
-    if (!(buckets > 0 && low < high)) return CALL_FAIL(c, "WIDTH_BUCKET needs a minimum below its maximum, and at least one bucket");
+    if (!(buckets > 0 && low < high))
+        return CALL_FAIL(c, "WIDTH_BUCKET needs a minimum below its maximum, and at least one bucket");
     return give_int(c, (int64_t)(x < low ? 0 : x < high ? floor((x - low) * buckets / (high - low)) + 1 : buckets + 1));
 }
 
@@ -209,44 +240,87 @@ static bool resolve_uniform(Binder *b, Expr *call) {
 static bool run_uniform(Call *c) {
     uint64_t state = (uint64_t)c->args[2].n, draw = random_next(&state);
     Value low = c->args[0], high = c->args[1];
-    if (value_compare(c->expr->type, &low, &high) > 0) return CALL_FAIL(c, "the minimum of UNIFORM is above its maximum");
-    if (c->expr->type.kind == TYPE_FLOAT) return give_real(c, low.real + (high.real - low.real) * ldexp((double)(draw >> 11), -53));
+    if (value_compare(c->expr->type, &low, &high) > 0)
+        return CALL_FAIL(c, "the minimum of UNIFORM is above its maximum");
+    if (c->expr->type.kind == TYPE_FLOAT)
+        return give_real(c, low.real + (high.real - low.real) * ldexp((double)(draw >> 11), -53));
     Uint128 wide = (Uint128)draw << 64 | random_next(&state);
     return give_int(c, (Int128)((Uint128)low.n + wide % ((Uint128)high.n - (Uint128)low.n + 1)));
 }
 
 static bool run_normal(Call *c) {
     uint64_t state = (uint64_t)c->args[2].n;
-    double u = ldexp((double)((random_next(&state) >> 11) + 1), -53), v = ldexp((double)(random_next(&state) >> 11), -53);
+    double u = ldexp((double)((random_next(&state) >> 11) + 1), -53),
+           v = ldexp((double)(random_next(&state) >> 11), -53);
     return give_real(c, c->args[0].real + c->args[1].real * sqrt(-2 * log(u)) * cos(2 * M_PI * v));
 }
 
-#define ARITHMETIC(names, operation) {names, "nn>i", run_exact, 0, operation, resolve_arithmetic}, {names, "ff>f", run_approximate, 0, operation}
-#define ROUNDING(names, more, rounding) {names, "n[i" more ">1", run_round, 0, rounding, resolve_round}, {names, "f[i" more ">f", run_round_real, 0, rounding}
-#define MATH(name, index) {name, "f>f", run_mathematics, 0, index}
+#define ARITHMETIC(names, operation)                                                                                   \
+    {names, "nn>i", run_exact, 0, operation, resolve_arithmetic}, {                                                    \
+        names, "ff>f", run_approximate, 0, operation                                                                   \
+    }
+#define ROUNDING(names, more, rounding)                                                                                \
+    {names, "n[i" more ">1", run_round, 0, rounding, resolve_round}, {                                                 \
+        names, "f[i" more ">f", run_round_real, 0, rounding                                                            \
+    }
+#define MATH(name, index)                                                                                              \
+    { name, "f>f", run_mathematics, 0, index }
 
 static const Function FUNCTIONS[] = {
-    ARITHMETIC("+", ADD), ARITHMETIC("-", SUBTRACT), ARITHMETIC("*", MULTIPLY), ARITHMETIC("/", DIVIDE), ARITHMETIC("%,MOD", MODULO), ARITHMETIC("DIV0", DIVIDE_OR_ZERO),
+    ARITHMETIC("+", ADD),
+    ARITHMETIC("-", SUBTRACT),
+    ARITHMETIC("*", MULTIPLY),
+    ARITHMETIC("/", DIVIDE),
+    ARITHMETIC("%,MOD", MODULO),
+    ARITHMETIC("DIV0", DIVIDE_OR_ZERO),
     {"DIV0NULL", "nn>i", run_div0null, TAKES_NULL, DIVIDE_OR_ZERO, resolve_arithmetic},
     {"DIV0NULL", "ff>f", run_div0null, TAKES_NULL, DIVIDE_OR_ZERO},
-    {"+", "n>1", run_sign, 0, KEEP}, {"+", "f>f", run_sign, 0, KEEP},
-    {"-", "n>1", run_sign, 0, NEGATE}, {"-", "f>f", run_sign, 0, NEGATE},
-    {"ABS", "n>1", run_sign, 0, ABSOLUTE}, {"ABS", "f>f", run_sign, 0, ABSOLUTE},
-    {"SIGN", "n>I", run_sign, 0, SIGN}, {"SIGN", "f>f", run_sign, 0, SIGN},
-    ROUNDING("ROUND", "s", ROUND_HALF_AWAY), ROUNDING("FLOOR", "", ROUND_FLOOR), ROUNDING("CEIL", "", ROUND_CEILING), ROUNDING("TRUNC,TRUNCATE", "", ROUND_DOWN),
-    MATH("SQRT", 0), MATH("CBRT", 1), MATH("EXP", 2), MATH("LN", 3), MATH("SIN", 4), MATH("COS", 5), MATH("TAN", 6), MATH("COT", 7), MATH("ASIN", 8),
-    MATH("ACOS", 9), MATH("ATAN", 10), MATH("SINH", 11), MATH("COSH", 12), MATH("TANH", 13), MATH("DEGREES", 14), MATH("RADIANS", 15), MATH("SQUARE", 16),
+    {"+", "n>1", run_sign, 0, KEEP},
+    {"+", "f>f", run_sign, 0, KEEP},
+    {"-", "n>1", run_sign, 0, NEGATE},
+    {"-", "f>f", run_sign, 0, NEGATE},
+    {"ABS", "n>1", run_sign, 0, ABSOLUTE},
+    {"ABS", "f>f", run_sign, 0, ABSOLUTE},
+    {"SIGN", "n>I", run_sign, 0, SIGN},
+    {"SIGN", "f>f", run_sign, 0, SIGN},
+    ROUNDING("ROUND", "s", ROUND_HALF_AWAY),
+    ROUNDING("FLOOR", "", ROUND_FLOOR),
+    ROUNDING("CEIL", "", ROUND_CEILING),
+    ROUNDING("TRUNC,TRUNCATE", "", ROUND_DOWN),
+    MATH("SQRT", 0),
+    MATH("CBRT", 1),
+    MATH("EXP", 2),
+    MATH("LN", 3),
+    MATH("SIN", 4),
+    MATH("COS", 5),
+    MATH("TAN", 6),
+    MATH("COT", 7),
+    MATH("ASIN", 8),
+    MATH("ACOS", 9),
+    MATH("ATAN", 10),
+    MATH("SINH", 11),
+    MATH("COSH", 12),
+    MATH("TANH", 13),
+    MATH("DEGREES", 14),
+    MATH("RADIANS", 15),
+    MATH("SQUARE", 16),
     {"POWER,POW", "ff>f", run_power},
     {"LOG", "ff>f", run_log},
     {"ATAN2", "ff>f", run_atan2},
     {"PI", ">f", run_pi},
     {"FACTORIAL", "i>i", run_factorial},
-    {"BITAND", "ii>i", run_bits, 0, '&'}, {"BITOR", "ii>i", run_bits, 0, '|'}, {"BITXOR", "ii>i", run_bits, 0, '^'}, {"BITNOT", "i>i", run_bits, 0, '~'},
-    {"BITSHIFTLEFT", "ii>i", run_bits, 0, '<'}, {"BITSHIFTRIGHT", "ii>i", run_bits, 0, '>'},
+    {"BITAND", "ii>i", run_bits, 0, '&'},
+    {"BITOR", "ii>i", run_bits, 0, '|'},
+    {"BITXOR", "ii>i", run_bits, 0, '^'},
+    {"BITNOT", "i>i", run_bits, 0, '~'},
+    {"BITSHIFTLEFT", "ii>i", run_bits, 0, '<'},
+    {"BITSHIFTRIGHT", "ii>i", run_bits, 0, '>'},
     {"WIDTH_BUCKET", "fffi>i", run_width_bucket},
     {"RANDOM", "[i>i", run_random, VOLATILE, 0, resolve_generator},
-    {"SEQ1", "[i>I", run_sequence, VOLATILE, 1, resolve_generator}, {"SEQ2", "[i>I", run_sequence, VOLATILE, 2, resolve_generator},
-    {"SEQ4", "[i>I", run_sequence, VOLATILE, 4, resolve_generator}, {"SEQ8", "[i>I", run_sequence, VOLATILE, 8, resolve_generator},
+    {"SEQ1", "[i>I", run_sequence, VOLATILE, 1, resolve_generator},
+    {"SEQ2", "[i>I", run_sequence, VOLATILE, 2, resolve_generator},
+    {"SEQ4", "[i>I", run_sequence, VOLATILE, 4, resolve_generator},
+    {"SEQ8", "[i>I", run_sequence, VOLATILE, 8, resolve_generator},
     {"UNIFORM", "cci>c", run_uniform, 0, 0, resolve_uniform},
     {"NORMAL", "ffi>f", run_normal},
 };

@@ -71,7 +71,9 @@ static bool search_start(Search *search, Call *c, int position, int parameters, 
         case 'm': options |= PCRE2_MULTILINE; break;
         case 's': options |= PCRE2_DOTALL; break;
         case 'e': search->extract = true; break;
-        default: return CALL_FAIL(c, "the parameters of a regular expression are c, i, m, e and s, not '%s'", EXCERPT(letters));
+        default:
+            return CALL_FAIL(c, "the parameters of a regular expression are c, i, m, e and s, not '%s'",
+                             EXCERPT(letters));
         }
     int64_t start = position ? call_int(c, position, 1) : 1;
     if (start < 1) return CALL_FAIL(c, "the position must be at least 1");
@@ -82,8 +84,10 @@ static bool search_start(Search *search, Call *c, int position, int parameters, 
 static bool search_next(Search *search) {
     if (search->next > search->subject.size) return false;
     Regex *regex = search->regex;
-    int status = pcre2_match(regex->code, (PCRE2_SPTR)search->subject.data, search->subject.size, search->next, PCRE2_NO_UTF_CHECK, regex->match, NULL);
-    if (status < PCRE2_ERROR_NOMATCH) search->failed = !CALL_FAIL(search->call, "the regular expression is too costly to match");
+    int status = pcre2_match(regex->code, (PCRE2_SPTR)search->subject.data, search->subject.size, search->next,
+                             PCRE2_NO_UTF_CHECK, regex->match, NULL);
+    if (status < PCRE2_ERROR_NOMATCH)
+        search->failed = !CALL_FAIL(search->call, "the regular expression is too costly to match");
     if (status <= 0) return false;
     search->groups = pcre2_get_ovector_pointer(regex->match);
     search->group_count = (int)pcre2_get_ovector_count(regex->match);
@@ -93,14 +97,18 @@ static bool search_next(Search *search) {
 }
 
 static bool group_of(const Search *search, int64_t number, Text *out) {
-    if (number < 0 || number >= search->group_count || search->groups[2 * number] > search->groups[2 * number + 1] || search->groups[2 * number] == PCRE2_UNSET) return false;
-    *out = (Text){search->subject.data + search->groups[2 * number], search->groups[2 * number + 1] - search->groups[2 * number]};
+    if (number < 0 || number >= search->group_count || search->groups[2 * number] > search->groups[2 * number + 1] ||
+        search->groups[2 * number] == PCRE2_UNSET)
+        return false;
+    *out = (Text){search->subject.data + search->groups[2 * number],
+                  search->groups[2 * number + 1] - search->groups[2 * number]};
     return true;
 }
 
 // The next match, or the group of it that argument `index` or the parameter e asks for.
 static bool next_piece(Search *search, int index, Text *out) {
-    return search_next(search) && group_of(search, call_int(search->call, index, search->extract && search->group_count > 1), out);
+    return search_next(search) &&
+           group_of(search, call_int(search->call, index, search->extract && search->group_count > 1), out);
 }
 
 static bool skip_to_occurrence(Search *search, int index) {
@@ -112,7 +120,8 @@ static bool skip_to_occurrence(Search *search, int index) {
 
 static bool run_matches(Call *c) {
     Search search;
-    return search_start(&search, c, 0, 2, PCRE2_ANCHORED | PCRE2_ENDANCHORED) && give_int(c, search_next(&search)) && !search.failed;
+    return search_start(&search, c, 0, 2, PCRE2_ANCHORED | PCRE2_ENDANCHORED) && give_int(c, search_next(&search)) &&
+           !search.failed;
 }
 
 static bool run_count(Call *c) {
@@ -127,7 +136,8 @@ static bool run_substring(Call *c) {
     Search search;
     Text piece;
     TRY(search_start(&search, c, 2, 4, 0));
-    return (skip_to_occurrence(&search, 3) && next_piece(&search, 5, &piece) ? give_text(c, piece) : give_null(c)) && !search.failed;
+    return (skip_to_occurrence(&search, 3) && next_piece(&search, 5, &piece) ? give_text(c, piece) : give_null(c)) &&
+           !search.failed;
 }
 
 static bool run_substrings(Call *c) {
@@ -149,14 +159,17 @@ static bool run_instr(Call *c) {
     Text piece;
     TRY(search_start(&search, c, 2, 5, 0));
     if (!skip_to_occurrence(&search, 3) || !next_piece(&search, 6, &piece)) return give_int(c, 0) && !search.failed;
-    return give_int(c, utf8_length((Text){search.subject.data, (size_t)(piece.data - search.subject.data) + (call_int(c, 4, 0) ? piece.size : 0)}) + 1);
+    return give_int(c, utf8_length((Text){search.subject.data, (size_t)(piece.data - search.subject.data) +
+                                                                   (call_int(c, 4, 0) ? piece.size : 0)}) +
+                           1);
 }
 
 static void add_replacement(Buffer *out, const Search *search, Text replacement) {
     for (size_t i = 0; i < replacement.size; i++) {
         bool escaped = replacement.data[i] == '\\' && i + 1 < replacement.size;
         Text piece = {replacement.data + (i += escaped), 1};
-        if (!escaped || !is_digit(piece.data[0]) || group_of(search, piece.data[0] - '0', &piece)) buffer_add(out, piece.data, piece.size);
+        if (!escaped || !is_digit(piece.data[0]) || group_of(search, piece.data[0] - '0', &piece))
+            buffer_add(out, piece.data, piece.size);
     }
 }
 

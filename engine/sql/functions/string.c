@@ -2,9 +2,13 @@
 #include "sql/binder.h"
 #include "value/json.h"
 
-static bool is_binary(const Call *c) { return call_type(c, 0).kind == TYPE_BINARY; }
+static bool is_binary(const Call *c) {
+    return call_type(c, 0).kind == TYPE_BINARY;
+}
 
-static int64_t length_of(const Call *c, Text text) { return (int64_t)(is_binary(c) ? text.size : utf8_length(text)); }
+static int64_t length_of(const Call *c, Text text) {
+    return (int64_t)(is_binary(c) ? text.size : utf8_length(text));
+}
 
 static size_t offset_of(const Call *c, Text text, int64_t count) {
     return count <= 0 ? 0 : is_binary(c) ? MIN((size_t)count, text.size) : utf8_offset(text, (size_t)count);
@@ -15,9 +19,13 @@ static Text slice(const Call *c, Text text, int64_t skip, int64_t count) {
     return (Text){text.data, offset_of(c, text, count)};
 }
 
-static const char *find(Text text, Text wanted) { return wanted.size ? memmem(text.data, text.size, wanted.data, wanted.size) : text.data; }
+static const char *find(Text text, Text wanted) {
+    return wanted.size ? memmem(text.data, text.size, wanted.data, wanted.size) : text.data;
+}
 
-static void add(Buffer *out, Text text) { buffer_add(out, text.data, text.size); }
+static void add(Buffer *out, Text text) {
+    buffer_add(out, text.data, text.size);
+}
 
 static bool run_concat(Call *c) {
     SCOPED_BUFFER(out);
@@ -29,11 +37,17 @@ static bool run_concat(Call *c) {
     return give_buffer(c, &out);
 }
 
-static bool run_length(Call *c) { return give_int(c, c->tag ? (int64_t)c->args[0].text.size * c->tag : length_of(c, c->args[0].text)); }
+static bool run_length(Call *c) {
+    return give_int(c, c->tag ? (int64_t)c->args[0].text.size * c->tag : length_of(c, c->args[0].text));
+}
 
-static bool run_case(Call *c) { return give_text(c, utf8_change_case(c->arena, c->args[0].text, c->tag)); }
+static bool run_case(Call *c) {
+    return give_text(c, utf8_change_case(c->arena, c->args[0].text, c->tag));
+}
 
-static bool has_character(Text set, Text character) { return character.size && find(set, character); }
+static bool has_character(Text set, Text character) {
+    return character.size && find(set, character);
+}
 
 static Text take_character(Text *text) {
     Text before = *text;
@@ -113,7 +127,8 @@ static bool run_reverse(Call *c) {
 static bool run_replace(Call *c) {
     Text rest = c->args[0].text, old = c->args[1].text;
     SCOPED_BUFFER(out);
-    for (const char *at; old.size && (at = find(rest, old)); rest = text_from(rest, (size_t)(at - rest.data) + old.size)) {
+    for (const char *at; old.size && (at = find(rest, old));
+         rest = text_from(rest, (size_t)(at - rest.data) + old.size)) {
         add(&out, (Text){rest.data, (size_t)(at - rest.data)});
         add(&out, call_text(c, 2, ""));
         TRY(call_check_size(c, out.size));
@@ -124,7 +139,8 @@ static bool run_replace(Call *c) {
 
 static bool run_translate(Call *c) {
     Text from = c->args[1].text, to = c->args[2].text;
-    if (utf8_length(to) > utf8_length(from)) return CALL_FAIL(c, "the target alphabet of TRANSLATE is longer than its source alphabet");
+    if (utf8_length(to) > utf8_length(from))
+        return CALL_FAIL(c, "the target alphabet of TRANSLATE is longer than its source alphabet");
     SCOPED_BUFFER(out);
     for (Text rest = c->args[0].text; rest.size;) {
         Text character = take_character(&rest);
@@ -147,21 +163,25 @@ static bool run_insert(Call *c) {
 static bool run_position(Call *c) {
     Text text = c->args[1].text;
     int64_t skip = MAX(call_int(c, 2, 1) - 1, 0);
-    const char *at = skip > length_of(c, text) ? NULL : find(text_from(text, offset_of(c, text, skip)), c->args[0].text);
+    const char *at =
+        skip > length_of(c, text) ? NULL : find(text_from(text, offset_of(c, text, skip)), c->args[0].text);
     return give_int(c, at ? length_of(c, (Text){text.data, (size_t)(at - text.data)}) + 1 : 0);
 }
 
 static bool run_contains(Call *c) {
     Text text = c->args[0].text, wanted = c->args[1].text;
     if (!c->tag || text.size < wanted.size) return give_int(c, find(text, wanted) != NULL);
-    return give_int(c, text_equal((Text){text.data + (c->tag == LEFT ? 0 : text.size - wanted.size), wanted.size}, wanted));
+    return give_int(
+        c, text_equal((Text){text.data + (c->tag == LEFT ? 0 : text.size - wanted.size), wanted.size}, wanted));
 }
 
 Texts text_split(Arena *arena, Text text, Text separator, bool tokens) {
     Texts parts = {0};
     for (Text part = {text.data, 0};;) {
         Text rest = text_from(text, (size_t)(part.data - text.data) + part.size), after = rest;
-        bool splits = rest.size && separator.size && (tokens ? has_character(separator, take_character(&after)) : text_equal((Text){rest.data, MIN(rest.size, separator.size)}, separator));
+        bool splits = rest.size && separator.size &&
+                      (tokens ? has_character(separator, take_character(&after))
+                              : text_equal((Text){rest.data, MIN(rest.size, separator.size)}, separator));
         if (rest.size && !splits) {
             part.size += tokens ? MAX(rest.size - after.size, 1) : 1;
             continue;
@@ -177,7 +197,9 @@ static bool run_split_part(Call *c) {
     int64_t n = call_int(c, 2, 1);
     if (c->tag && n < 1) return CALL_FAIL(c, "the part number of STRTOK must be at least 1");
     int64_t index = n < 0 ? parts.count + n : MAX(n - 1, 0);
-    return index >= 0 && index < parts.count ? give_text(c, parts.items[index]) : c->tag ? give_null(c) : give_text(c, text_of(""));
+    return index >= 0 && index < parts.count ? give_text(c, parts.items[index])
+           : c->tag                          ? give_null(c)
+                                             : give_text(c, text_of(""));
 }
 
 static bool run_split(Call *c) {
@@ -199,7 +221,8 @@ static bool run_code(Call *c) {
 
 static bool run_character(Call *c) {
     int64_t code = call_int(c, 0, 0);
-    if (code < 0 || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return CALL_FAIL(c, "%lld is not a Unicode code point", (long long)code);
+    if (code < 0 || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+        return CALL_FAIL(c, "%lld is not a Unicode code point", (long long)code);
     SCOPED_BUFFER(out);
     utf8_print(&out, (int32_t)code);
     return give_buffer(c, &out);
@@ -231,37 +254,57 @@ static bool run_soundex(Call *c) {
     for (size_t i = 0, size = 0; i < text.size && size < 4; i++) {
         if (!is_letter(text.data[i])) continue;
         char digit = digits[ascii_upper(text.data[i]) - 'A'];
-        if (!size) code[size++] = text.data[i];
-        else if (digit > '0' && digit != previous) code[size++] = digit;
+        if (!size)
+            code[size++] = text.data[i];
+        else if (digit > '0' && digit != previous)
+            code[size++] = digit;
         if (digit != '-') previous = digit;
     }
     return give_text(c, text_copy(c->arena, text_of(code)));
 }
 
 static const Function FUNCTIONS[] = {
-    {"CONCAT,||", "s*>s", run_concat}, {"CONCAT,||", "x*>x", run_concat},
+    {"CONCAT,||", "s*>s", run_concat},
+    {"CONCAT,||", "x*>x", run_concat},
     {"CONCAT_WS", "ss*>s", run_concat, 0, 1},
-    {"LENGTH,LEN,CHAR_LENGTH,CHARACTER_LENGTH", "s>I", run_length}, {"LENGTH,LEN", "x>I", run_length},
-    {"OCTET_LENGTH", "s>I", run_length, 0, 1}, {"OCTET_LENGTH", "x>I", run_length, 0, 1},
-    {"BIT_LENGTH", "s>I", run_length, 0, 8}, {"BIT_LENGTH", "x>I", run_length, 0, 8},
+    {"LENGTH,LEN,CHAR_LENGTH,CHARACTER_LENGTH", "s>I", run_length},
+    {"LENGTH,LEN", "x>I", run_length},
+    {"OCTET_LENGTH", "s>I", run_length, 0, 1},
+    {"OCTET_LENGTH", "x>I", run_length, 0, 1},
+    {"BIT_LENGTH", "s>I", run_length, 0, 8},
+    {"BIT_LENGTH", "x>I", run_length, 0, 8},
     {"UPPER", "s>s", run_case, 0, true},
     {"LOWER", "s>1", run_case, 0, false},
     {"INITCAP", "s[s>s", run_initcap},
-    {"TRIM", "s[s>1", run_trim, 0, LEFT | RIGHT}, {"LTRIM", "s[s>1", run_trim, 0, LEFT}, {"RTRIM", "s[s>1", run_trim, 0, RIGHT},
-    {"SUBSTR,SUBSTRING", "si[i>1", run_substring}, {"SUBSTR,SUBSTRING", "xi[i>1", run_substring},
-    {"LEFT", "si>1", run_end, 0, LEFT}, {"LEFT", "xi>1", run_end, 0, LEFT},
-    {"RIGHT", "si>1", run_end, 0, RIGHT}, {"RIGHT", "xi>1", run_end, 0, RIGHT},
-    {"LPAD", "si[s>s", run_pad, 0, LEFT}, {"RPAD", "si[s>s", run_pad, 0, RIGHT},
-    {"REPEAT", "si>s", run_repeat}, {"SPACE", "i>s", run_repeat},
-    {"REVERSE", "s>1", run_reverse}, {"REVERSE", "x>1", run_reverse},
+    {"TRIM", "s[s>1", run_trim, 0, LEFT | RIGHT},
+    {"LTRIM", "s[s>1", run_trim, 0, LEFT},
+    {"RTRIM", "s[s>1", run_trim, 0, RIGHT},
+    {"SUBSTR,SUBSTRING", "si[i>1", run_substring},
+    {"SUBSTR,SUBSTRING", "xi[i>1", run_substring},
+    {"LEFT", "si>1", run_end, 0, LEFT},
+    {"LEFT", "xi>1", run_end, 0, LEFT},
+    {"RIGHT", "si>1", run_end, 0, RIGHT},
+    {"RIGHT", "xi>1", run_end, 0, RIGHT},
+    {"LPAD", "si[s>s", run_pad, 0, LEFT},
+    {"RPAD", "si[s>s", run_pad, 0, RIGHT},
+    {"REPEAT", "si>s", run_repeat},
+    {"SPACE", "i>s", run_repeat},
+    {"REVERSE", "s>1", run_reverse},
+    {"REVERSE", "x>1", run_reverse},
     {"REPLACE", "ss[s>s", run_replace},
     {"TRANSLATE", "sss>1", run_translate},
     {"INSERT", "siis>s", run_insert},
-    {"POSITION,CHARINDEX", "ss[i>I", run_position}, {"POSITION,CHARINDEX", "xx[i>I", run_position},
-    {"CONTAINS", "ss>b", run_contains}, {"STARTSWITH", "ss>b", run_contains, 0, LEFT}, {"ENDSWITH", "ss>b", run_contains, 0, RIGHT},
-    {"SPLIT_PART", "ssi>1", run_split_part}, {"STRTOK", "s[si>1", run_split_part, 0, true},
-    {"SPLIT", "ss>a", run_split}, {"STRTOK_TO_ARRAY", "s[s>a", run_split, 0, true},
-    {"ASCII", "s>I", run_code}, {"UNICODE", "s>I", run_code, 0, true},
+    {"POSITION,CHARINDEX", "ss[i>I", run_position},
+    {"POSITION,CHARINDEX", "xx[i>I", run_position},
+    {"CONTAINS", "ss>b", run_contains},
+    {"STARTSWITH", "ss>b", run_contains, 0, LEFT},
+    {"ENDSWITH", "ss>b", run_contains, 0, RIGHT},
+    {"SPLIT_PART", "ssi>1", run_split_part},
+    {"STRTOK", "s[si>1", run_split_part, 0, true},
+    {"SPLIT", "ss>a", run_split},
+    {"STRTOK_TO_ARRAY", "s[s>a", run_split, 0, true},
+    {"ASCII", "s>I", run_code},
+    {"UNICODE", "s>I", run_code, 0, true},
     {"CHR,CHAR", "i>s", run_character},
     {"EDITDISTANCE", "ss[i>I", run_edit_distance},
     {"SOUNDEX", "s>s", run_soundex},

@@ -13,14 +13,16 @@ typedef struct {
 } Flatten;
 
 static bool add_flattened(Flatten *f, Value key, Value index, Value value, Value container) {
-    Value row[FLATTEN_COLUMNS] = {value_int(f->source->calls), key, value_text(text_in(&f->path)), index, value, container};
+    Value row[FLATTEN_COLUMNS] = {
+        value_int(f->source->calls), key, value_text(text_in(&f->path)), index, value, container};
     for (int i = 0; i < FLATTEN_COLUMNS; i++) row[i].null |= !f->source->wanted[i];
     return rows_add(f->out, row, f->job->error);
 }
 
 static void add_key_to_path(Buffer *path, Text key) {
     bool plain = key.size && !is_digit(key.data[0]);
-    for (size_t i = 0; i < key.size; i++) plain &= is_letter(key.data[i]) || is_digit(key.data[i]) || key.data[i] == '_';
+    for (size_t i = 0; i < key.size; i++)
+        plain &= is_letter(key.data[i]) || is_digit(key.data[i]) || key.data[i] == '_';
     buffer_text(path, !plain ? "['" : path->size ? "." : "");
     buffer_add(path, key.data, key.size);
     if (!plain) buffer_text(path, "']");
@@ -33,8 +35,10 @@ static bool flatten(Flatten *f, Text json) {
     for (int64_t index = 0; (at.object ? f->objects : f->arrays) && json_next(&at); index++) {
         if (json_kind(at.value) == JSON_UNDEFINED) continue;
         Value key = at.object ? value_text(json_string(&arena, at.key)) : NULL_VALUE;
-        if (at.object) add_key_to_path(&f->path, key.text);
-        else buffer_printf(&f->path, "[%lld]", (long long)index);
+        if (at.object)
+            add_key_to_path(&f->path, key.text);
+        else
+            buffer_printf(&f->path, "[%lld]", (long long)index);
         TRY(add_flattened(f, key, at.object ? NULL_VALUE : value_int(index), value_text(at.value), value_text(json)));
         if (f->recursive) TRY(flatten(f, at.value));
         f->path.size = base;
@@ -51,7 +55,8 @@ static bool produce_flatten(Job *job, const RowSource *source, const Value *args
     buffer_add(&f.path, path.data, path.size);
     bool ok = flatten(&f, json);
     if (ok && !out->count && !args[2].null && args[2].n)
-        ok = add_flattened(&f, NULL_VALUE, NULL_VALUE, NULL_VALUE, json_kind(json) == JSON_UNDEFINED ? NULL_VALUE : value_text(json));
+        ok = add_flattened(&f, NULL_VALUE, NULL_VALUE, NULL_VALUE,
+                           json_kind(json) == JSON_UNDEFINED ? NULL_VALUE : value_text(json));
     buffer_free(&f.path);
     return ok;
 }
@@ -60,23 +65,31 @@ static bool split_into(Job *job, const RowSource *source, const Value *args, Row
     SCOPED_ARENA(arena);
     if (args[0].null || (args[1].null && !tokens)) return true;
     Texts parts = text_split(&arena, args[0].text, args[1].null ? text_of(" ") : args[1].text, tokens);
-    for (int i = 0; i < parts.count; i++) TRY(rows_add(out, (Value[]){value_int(source->calls), value_int(i + 1), value_text(parts.items[i])}, job->error));
+    for (int i = 0; i < parts.count; i++)
+        TRY(rows_add(out, (Value[]){value_int(source->calls), value_int(i + 1), value_text(parts.items[i])},
+                     job->error));
     return true;
 }
 
-static bool produce_split(Job *job, const RowSource *source, const Value *args, Rows *out) { return split_into(job, source, args, out, false); }
+static bool produce_split(Job *job, const RowSource *source, const Value *args, Rows *out) {
+    return split_into(job, source, args, out, false);
+}
 
-static bool produce_tokens(Job *job, const RowSource *source, const Value *args, Rows *out) { return split_into(job, source, args, out, true); }
+static bool produce_tokens(Job *job, const RowSource *source, const Value *args, Rows *out) {
+    return split_into(job, source, args, out, true);
+}
 
 static bool produce_generator(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
     if (!args[1].null) return JOB_FAIL(job, NOWHERE, "the TIMELIMIT of GENERATOR is not supported");
-    for (int64_t i = 0; !args[0].null && i < args[0].n; i++) TRY(rows_add(out, NULL, job->error) && (i % 4096 || job_check(job)));
+    for (int64_t i = 0; !args[0].null && i < args[0].n; i++)
+        TRY(rows_add(out, NULL, job->error) && (i % 4096 || job_check(job)));
     return true;
 }
 
 static const Function FUNCTIONS[] = {
-    {"FLATTEN", "INPUT:v PATH OUTER:b RECURSIVE:b MODE", .columns = "SEQ:i KEY PATH INDEX:i VALUE:v THIS:v", .produce = produce_flatten},
+    {"FLATTEN", "INPUT:v PATH OUTER:b RECURSIVE:b MODE", .columns = "SEQ:i KEY PATH INDEX:i VALUE:v THIS:v",
+     .produce = produce_flatten},
     {"SPLIT_TO_TABLE", "STRING DELIMITER", .columns = "SEQ:i INDEX:i VALUE", .produce = produce_split},
     {"STRTOK_SPLIT_TO_TABLE", "STRING DELIMITER", .columns = "SEQ:i INDEX:i VALUE", .produce = produce_tokens},
     {"GENERATOR", "ROWCOUNT:i TIMELIMIT:i", .columns = "", .produce = produce_generator},

@@ -1,0 +1,17 @@
+# Bash completion for firnfs.
+_firnfs() {
+  local word=${COMP_WORDS[COMP_CWORD]} choices=(-d)
+  case ${COMP_WORDS[COMP_CWORD - 1]} in
+    --format) choices=(-W 'csv tsv jsonl table') ;;
+    -o) choices=(-W 'clock=manual sync=normal ro allow_other auto_unmount') ;;
+    *)
+      if [[ $word == -* ]]; then
+        choices=(-W '-f -o --format --help --version')
+      elif ((COMP_CWORD == 1)); then
+        choices=(-d -W 'unmount sql status')
+      fi
+      ;;
+  esac
+  mapfile -t COMPREPLY < <(compgen "${choices[@]}" -- "$word")
+}
+complete -o filenames -F _firnfs firnfs

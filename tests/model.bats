@@ -1,0 +1,9 @@
+load helper
+
+@test "streams, time travel and CHANGES agree with a reference that copies every version" {
+  python3 "$ROOT/tests/model/streams.py" "$MNT" 1 "${SEEDS:-12}"
+}
+
+@test "random queries give the rows that DuckDB gives" {
+  "$ROOT/build/tools/bin/python" "$ROOT/tests/model/differential.py" "$MNT" 1 "${SEEDS:-12}"
+}

@@ -1,0 +1,35 @@
+# Runs the files in sql/. A file is statements, in one session, with what is expected of the last one so far:
+#   > ROW      one line for each row of its result, as CSV; a lone > for no rows
+#   ! PATTERN  it fails, and the message matches
+load helper
+
+check_block() {
+  local session=sessions/case got
+  if cat <<<"$statements" >$session/sql 2>/dev/null; then got=$(tail -n +2 $session/result.csv); else got="! $(cat $session/error)"; fi
+  if [[ $expected == '! '* ]]; then [[ $got == '! '* && $got =~ ${expected#! } ]]; else [[ $got == "$expected" ]]; fi && return
+  printf '%s\ngot:  %s\nwant: %s\n\n' "$statements" "$got" "$expected" >&2
+  failures=$((failures + 1))
+}
+
+cases() {
+  local line statements='' expected='' pending='' failures=0
+  mkdir sessions/case
+  while IFS= read -r line; do
+    case $line in
+      '>'* | '! '*) expected+=${pending:+$'\n'}${line#> } expected=${expected%>} pending=1 ;;
+      *)
+        if [[ $pending ]]; then check_block; statements='' expected='' pending=''; fi
+        statements+=$line$'\n'
+        ;;
+    esac
+  done < <(cat "$ROOT/tests/sql/$1.sql" && echo)
+  is "$failures" 0
+}
+
+@test "numbers, text and conversions" { cases scalars; }
+@test "dates, times and zones" { cases dates; }
+@test "semi-structured data" { cases json; }
+@test "queries" { cases queries; }
+@test "DML and transactions" { cases dml; }
+@test "DDL, SHOW and the information schema" { cases ddl; }
+@test "Snowflake Scripting" { cases scripting; }

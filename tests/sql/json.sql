@@ -1,0 +1,30 @@
+CREATE TABLE docs AS SELECT PARSE_JSON($${"b": [1, 2.50, null, {"c": "é\n"}], "a": 12345678901234567890123456789.5, "K": true, 'e': 1e2}$$) v;
+SELECT TO_JSON(v) = '{"K":true,"a":12345678901234567890123456789.5,"b":[1,2.5,null,{"c":"é\\n"}],"e":1.000000000000000e+02}' FROM docs;
+> true
+SELECT v:a::NUMBER(38,1), v:k, v:K, v['b'][1], v:b[2], v:b[2] IS NULL, v:b[2]::STRING IS NULL, v:b[9] IS NULL, TYPEOF(v:e), LENGTH(v:b[3].c), GET_PATH(v, 'b[0]') + 1, v:b[0] = 1 FROM docs;
+> 12345678901234567890123456789.5,,true,2.5,null,false,true,true,DOUBLE,2,2,true
+SELECT f.path, f.index, f.key, TYPEOF(f.value) FROM docs, LATERAL FLATTEN(input => v, path => 'b', recursive => TRUE) f;
+> b[0],0,,INTEGER
+> b[1],1,,DECIMAL
+> b[2],2,,NULL_VALUE
+> b[3],3,,OBJECT
+> b[3].c,,c,VARCHAR
+SELECT t.n, f.value FROM (SELECT 1 n, [] a UNION ALL SELECT 2, [7, 8]) t, LATERAL FLATTEN(t.a, outer => TRUE) f ORDER BY 1, 2;
+> 1,
+> 2,7
+> 2,8
+SELECT o.index, i.value FROM TABLE(FLATTEN([[1], [2, 3]])) o, TABLE(FLATTEN(o.value)) i WHERE i.value > 1;
+> 1,2
+> 1,3
+SELECT OBJECT_CONSTRUCT('a', 1, 'b', NULL), OBJECT_KEYS(OBJECT_INSERT({'x': 1}, 'y', 2))[1]::STRING, OBJECT_DELETE({'x': 1}, 'x'), TYPEOF('2026-01-01'::DATE::VARIANT), TRY_PARSE_JSON('{');
+> "{""a"":1}",y,{},DATE,
+SELECT ARRAY_SIZE([1, NULL]), ARRAY_TO_STRING(ARRAY_SORT(ARRAY_DISTINCT([3, 1, 3, 2])), '|'), ARRAY_CONTAINS(2::VARIANT, [1, 2]), ARRAY_SLICE([1, 2, 3], 1, -1), ARRAY_TO_STRING(ARRAY_CAT(SPLIT('a b', ' '), ['c']), ''), ARRAY_EXCEPT([1, 1], [1]);
+> 2,1|2|3,true,[2],abc,[1]
+SELECT ARRAY_TO_STRING(ARRAY_AGG(DISTINCT x) WITHIN GROUP (ORDER BY x DESC), ''), OBJECT_AGG(k, x):b, (SELECT ARRAY_AGG(1) WHERE FALSE) FROM VALUES ('a', 1), ('b', 2), ('c', 2) t(k, x);
+> 21,2,[]
+SELECT OBJECT_CONSTRUCT(*):N FROM (SELECT 4 AS n);
+> 4
+SELECT PARSE_JSON('{"a": 1, "a": 2}');
+! duplicate key
+INSERT INTO docs VALUES ('{}');
+! use PARSE_JSON

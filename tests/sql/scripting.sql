@@ -1,0 +1,36 @@
+CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2), (3);
+DECLARE total INT DEFAULT 0; c CURSOR FOR SELECT n FROM t; BEGIN
+  FOR r IN c DO total := total + r.n; END FOR;
+  FOR i IN REVERSE 1 TO 3 DO IF (i = 2) THEN CONTINUE; END IF; total := total * 10 + i; END FOR;
+  WHILE (TRUE) DO LOOP BREAK outer_loop; END LOOP; END WHILE outer_loop;
+  REPEAT total := total + 1; UNTIL (total > 632) END REPEAT;
+  CASE total WHEN 633 THEN RETURN 'got ' || total; ELSE RETURN 'other'; END CASE;
+END;
+> got 633
+BEGIN LET a INT; LET b := 'x'; SELECT MAX(n), :b || 'y' INTO :a, :b FROM t; UPDATE t SET n = n WHERE n < :a; RETURN b || SQLROWCOUNT; END;
+> xy2
+DECLARE c CURSOR FOR SELECT n FROM t WHERE n > ? ORDER BY n; x INT; BEGIN OPEN c USING (1); FETCH c INTO x; CLOSE c; RETURN x; END;
+> 2
+CREATE PROCEDURE above(least INT) RETURNS TABLE (big INT) AS
+DECLARE rs RESULTSET; BEGIN rs := (EXECUTE IMMEDIATE 'SELECT n FROM t WHERE n > ?' USING (least)); RETURN TABLE(rs); END;
+CALL above(2);
+> 3
+CREATE PROCEDURE guarded(n INT) RETURNS VARCHAR LANGUAGE SQL AS $$
+DECLARE too_big EXCEPTION (-20001, 'too big');
+BEGIN
+  BEGIN TRANSACTION; INSERT INTO t VALUES (10 / :n);
+  IF (n > 5) THEN RAISE too_big; END IF;
+  COMMIT; RETURN 'kept';
+EXCEPTION
+  WHEN too_big THEN ROLLBACK; RETURN SQLCODE || ' ' || SQLERRM;
+  WHEN OTHER THEN ROLLBACK; RETURN SQLERRM;
+END $$;
+BEGIN LET a STRING; CALL guarded(9) INTO :a; LET b := (CALL guarded(0)); RETURN a || '; ' || b || '; ' || (SELECT COUNT(*) FROM t); END;
+> -20001 too big; Division by zero; 3
+EXECUTE IMMEDIATE $$
+BEGIN
+  SELECT nope FROM t;
+END $$;
+! line 3, column 10: invalid identifier
+CREATE PROCEDURE forever() RETURNS INT AS BEGIN CALL forever(); END; CALL forever();
+! nested deeper than the limit
