@@ -1,0 +1,70 @@
+load helper
+
+begin() { mkdir "sessions/$1" && echo "${2:-}BEGIN;" >"sessions/$1/sql"; }
+
+@test "a session's tree is inside its transaction, which rmdir and unmount roll back" {
+  source_and_copy
+  begin a 'CREATE TEMPORARY TABLE mine (n INT);'
+  echo 1,a >>sessions/a/tables/src/rows.csv
+  is "$(cat sessions/a/tables/src/count tables/src/count sessions/a/tables/mine/count)" $'1\n0\n0'
+  [ ! -e tables/mine ]
+  rmdir sessions/a
+  begin b
+  echo 2,b >>sessions/b/tables/src/rows.csv
+  remount
+  rows src ''
+  is "$(ls sessions)" ''
+}
+
+@test "the loser of a race for a stream can only roll back" {
+  source_and_copy
+  echo 1,a >>tables/src/rows.csv
+  begin a
+  cat sessions/a/streams/s/changes.csv >/dev/null
+  echo advance >streams/s/ctl
+  echo 1,a >>sessions/a/tables/copy/rows.csv
+  fails tee sessions/a/streams/s/ctl <<<advance
+  error_has 'another consumer' sessions/a
+  fails tee -a sessions/a/tables/copy/rows.csv <<<2,b
+  fails tee sessions/a/sql <<<'COMMIT;'
+  rows copy ''
+}
+
+@test "a writer waits for the lock, up to LOCK_TIMEOUT, and an idle transaction gives it up" {
+  source_and_copy
+  begin a 'ALTER SESSION SET TRANSACTION_IDLE_TIMEOUT_IN_SECONDS = 600;'
+  echo 1,a >>sessions/a/tables/src/rows.csv
+  rejected sql "ALTER SESSION SET LOCK_TIMEOUT = 0; INSERT INTO src VALUES (2, 'b');" 'timed out waiting for a lock'
+  echo 'advance 10 minutes' >ctl
+  echo 3,c >>tables/src/rows.csv
+  fails tee sessions/a/sql <<<'COMMIT;'
+  error_has idle sessions/a
+  rows src 3,c
+}
+
+# consumer NAME: one round of an exactly-once step. It is killed after a seeded number of milliseconds.
+consumer() {
+  timeout -s KILL "0.$(printf %03d $((RANDOM % 150 + 5)))" bash -c '
+    mkdir "$0" && cd "$0" && echo "BEGIN;" >sql &&
+      awk -F, "NR > 1 { print \$1 \",\" toupper(\$2) }" streams/s/changes.csv >>tables/copy/rows.csv &&
+      echo advance >streams/s/ctl && echo "COMMIT;" >sql' "sessions/$1" || true
+  rmdir "sessions/$1" || true
+}
+
+@test "eight competing shell consumers, killed at random, deliver every row exactly once" {
+  source_and_copy
+  workers=()
+  for worker in 1 2 3 4 5 6 7 8; do
+    (
+      RANDOM=$worker
+      for round in $(seq 25); do
+        echo "$((worker * 100 + round)),x" >>tables/src/rows.csv
+        consumer "$worker-$round"
+      done
+    ) 2>/dev/null 3>&- &
+    workers+=($!)
+  done
+  wait "${workers[@]}"
+  echo 'INSERT INTO copy SELECT id, v FROM s;' >streams/s/consume
+  query "SELECT COUNT(*), COUNT(DISTINCT id), COUNT_IF(v = 'X') > 0 FROM copy;" 200,200,true
+}
