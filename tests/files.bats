@@ -15,6 +15,7 @@ reads() {
 @test "files as people save them give the rows of a clean file" {
   reads csv '1,1234.5,2026-01-31,true,é\n2,-2,2026-02-01,false,\n'
   reads csv '\xef\xbb\xbfReport,,,,\r\n\r\n Id ,PRICE,"Day",ok,note,\r\n1,"$1,234.50",31 Jan 2026,Yes,é,\r\n,,,,,\r\n2,(2.00),"Feb 1, 2026",N,,'
+  reads csv 'id, price, day, ok, note\n1, 1234.5, 2026-01-31, true, é\n2, "-2", 2026-02-01, false, \n'
   reads csv 'sep=;\nid;price;day;ok;note\r1;1.234,5;31.01.2026;1;é\r2;-2,00;01.02.2026;0;\r'
   reads csv '1\t1 234.50\t31/01/2026\tTRUE\té\n2\t−2\t01/02/2026\tFALSE\t\n'
   reads tsv 'note\tid\tprice\tday\tok\né\t1\t1234.5\t20260131\tt\n\\N\t2\t-2\t2026/02/01\tf\n'

@@ -124,7 +124,7 @@ CREATE TASK child AFTER root AS CALL p(); CREATE TASK fin FINALIZE = root AS SEL
 CREATE PROCEDURE p() RETURNS INT AS $$ BEGIN RETURN 1; END $$;
 SQL
   cp schema.sql "$TMP/schema.sql"
-  STORE=$TMP/second
+  export STORE=$TMP/second
   remount
   sql <"$TMP/schema.sql"
   diff schema.sql "$TMP/schema.sql"

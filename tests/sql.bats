@@ -1,6 +1,6 @@
 # Runs the files in sql/. A file is statements, in one session, with what is expected of the last one so far:
-#   > ROW      one line for each row of its result, as CSV; a lone > for no rows
-#   ! PATTERN  it fails, and the message matches
+#   "> ROW"      one line for each row of its result, as CSV; a lone > for no rows
+#   "! PATTERN"  it fails, and the message matches
 load helper
 
 check_block() {

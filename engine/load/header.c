@@ -25,6 +25,12 @@ static bool looks_like_name(Text text) {
     return text.size && text.size < 256 && (is_letter(text.data[0]) || text.data[0] == '_' || (text.data[0] & 0x80));
 }
 
+bool record_is_spaced(const Record *record) {
+    for (const Cell *cell = record->cells.items + 1; cell < record->cells.items + record->cells.count; cell++)
+        TRY(cell->quoted || (cell->text.size && cell->text.data[0] == ' '));
+    return true;
+}
+
 typedef enum { NO_HEADER, NEARLY_HEADER, HEADER } Match;
 
 // Empty fields at the end, which spreadsheets leave, do not count.
@@ -114,6 +120,7 @@ Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, 
         if (!usual.quote && !reader->options->no_quote && text.size && text.data[0] == '"') dialect->quote = '"';
         if (find_header(arena, reader, columns, text, last, &record, out)) {
             out->has_header = true;
+            out->spaced = record.cells.count > 1 && !record.cells.items[1].quoted && record_is_spaced(&record);
             dialect->columns = out->columns.count;
             return check_header(&record, columns, out->columns, error) ? SCAN_RECORD
                                                                        : (error->at.line = out->lines, SCAN_FAILED);

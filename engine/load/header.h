@@ -8,6 +8,7 @@ typedef struct {
     size_t skip; // the bytes and lines before the data
     int64_t lines;
     bool has_header;
+    bool spaced;     // the header has a space after each delimiter
     Indexes columns; // for each field, its column; -1 where the field is to be left out
 } Layout;
 
@@ -16,6 +17,9 @@ int header_find_column(Arena *arena, Columns columns, Text name);
 
 // A name as a table made from a file spells it: upper case, with underscores for spaces and hyphens.
 const char *header_column_name(Arena *arena, Text name);
+
+// Whether every field but the first starts with a space, as in "1, a, b".
+bool record_is_spaced(const Record *record);
 
 // Looks at the whole records in `text`, and sets the reader's dialect.
 Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, bool last, Layout *out, Error *error);

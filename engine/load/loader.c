@@ -110,8 +110,10 @@ static bool read_cells(Loader *loader, Error *error) {
     const Column *columns = loader->table.columns.items;
     bool json = loader->reader.dialect.format == FORMAT_JSONL;
     TRY(json || check_field_count(loader, error));
+    bool spaced = loader->layout.spaced && record_is_spaced(&loader->record);
     for (int i = 0; i < loader->record.cells.count; i++) {
-        const Cell *cell = &loader->record.cells.items[i];
+        Cell *cell = &loader->record.cells.items[i];
+        if (spaced && i && !cell->quoted) cell->text = text_from(cell->text, 1);
         if (json ? !cell->key.data : loader->layout.columns.items[i] < 0) continue;
         const Column *column =
             json ? column_of_key(loader, cell->key, error) : &columns[loader->layout.columns.items[i]];

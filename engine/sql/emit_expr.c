@@ -114,6 +114,32 @@ static bool emit_ordering(Emitter *e, Expr *expr, const char *operator, int dept
     return true;
 }
 
+// Exact arithmetic whose result has at most 18 digits cannot overflow, so SQLite's integers can do it.
+static bool emit_arithmetic(Emitter *e, Expr *expr, int depth) {
+    Native native = expr->function->native;
+    int scale = expr->type.scale, sum = 0;
+    TRY(expr->type.kind == TYPE_NUMBER && !cell_may_be_wide(expr->type));
+    FOR_EACH (argument, expr->args) {
+        Type type = (*argument)->type;
+        TRY(type.kind == TYPE_NUMBER && type.scale <= scale &&
+            type.precision - type.scale <= expr->type.precision - scale);
+        sum += type.scale;
+    }
+    TRY(native != NATIVE_MULTIPLY || sum == scale);
+    FOR_EACH (argument, expr->args) {
+        int missing = native == NATIVE_MULTIPLY ? 0 : scale - (*argument)->type.scale;
+        sql_add(&e->sql, "%s",
+                argument == expr->args.items ? "("
+                : native == NATIVE_ADD       ? " + "
+                : native == NATIVE_SUBTRACT  ? " - "
+                                             : " * ");
+        emit_at(e, *argument, depth);
+        if (missing) sql_add(&e->sql, " * %" PRId64, (int64_t)POWERS_OF_TEN[missing]);
+    }
+    sql_add(&e->sql, ")");
+    return true;
+}
+
 static bool emit_native(Emitter *e, Expr *expr, int depth) {
     static const char *const operators[] = {
         [NATIVE_AND] = " AND ",    [NATIVE_OR] = " OR ",      [NATIVE_SAME] = " IS ",
@@ -122,6 +148,7 @@ static bool emit_native(Emitter *e, Expr *expr, int depth) {
     Native native = expr->function->native;
     Exprs args = expr->args;
     if (!native || depth++ >= MOST_DEPTH || (native != NATIVE_IN && args.count > MOST_TERMS)) return false;
+    if (native >= NATIVE_ADD) return emit_arithmetic(e, expr, depth);
     if (native >= NATIVE_LESS) return emit_ordering(e, expr, operators[native], depth);
     sql_add(&e->sql, native == NATIVE_NOT ? "(NOT " : "(");
     emit_list(e, args.items, native == NATIVE_IN ? 1 : args.count, operators[native], depth, native >= NATIVE_IN);
@@ -173,6 +200,8 @@ static bool is_native_aggregate(const Expr *expr) {
     const CallDetails *details = expr->details;
     Native native = expr->function->native;
     if (native == NATIVE_COUNT) return details->own <= 1 && !(details->distinct && expr->kind == EXPR_WINDOW);
+    // Sums of ten digits reach 64 bits only after 900 million rows, and SQLite then fails rather than rounds.
+    if (native == NATIVE_SUM) return expr->args.items[0]->type.precision <= 10 && !details->distinct;
     return native == NATIVE_WINDOW || (native && !cell_may_be_wide(expr->type));
 }
 

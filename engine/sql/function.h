@@ -1,8 +1,8 @@
 // SQL functions and operators. Each is a row in a table; rows with the same name are overloads.
 //
 // SQLite does the relational work, and firnfs the scalar work: a whole tree of calls reaches SQLite as one call of
-// the evaluator. Only the logic and the comparisons that its planner needs are written as SQL, and only where they
-// mean the same in both.
+// the evaluator. Only logic, comparisons and short arithmetic are written as SQL, and only where they mean the same
+// in both.
 #pragma once
 
 #include "sql/plan.h"
@@ -64,6 +64,11 @@ typedef enum {
     NATIVE_AT_MOST,
     NATIVE_GREATER,
     NATIVE_AT_LEAST,
+    NATIVE_ADD,
+    NATIVE_SUBTRACT,
+    NATIVE_MULTIPLY,
+    NATIVE_CAST,
+    NATIVE_SUM,
     NATIVE_COUNT,
     NATIVE_MIN,
     NATIVE_MAX,

@@ -119,7 +119,10 @@ static Db *take_idle(Store *store) {
 
 Db *store_read(Store *store, Error *error) {
     Db *db = take_idle(store);
-    if (!db) TRY(db = db_open(store->path, SQLITE_OPEN_READONLY, error));
+    if (!db) {
+        TRY(db = db_open(store->path, SQLITE_OPEN_READONLY, error));
+        db_script(db, "PRAGMA cache_size = -10000");
+    }
     DB_RUN(db, "BEGIN");
     store_state(db); // the snapshot starts at the first read
     if (db_check(db, error)) return db;
@@ -135,6 +138,8 @@ static void end_transaction(Db *db) {
 static bool keep_idle(Store *store, Db *db) {
     LOCKED(&store->mutex);
     if (db->failure.code || store->idle_count == IDLE_READERS) return false;
+    // The pool is a stack, so only its top is likely to need its pages again.
+    if (store->idle && store->idle->next) sqlite3_db_release_memory(store->idle->next->handle);
     db->next = store->idle;
     store->idle = db;
     store->idle_count++;

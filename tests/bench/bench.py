@@ -63,7 +63,8 @@ def write_orders(name, changed_every=0):
         for i in range(ROWS):
             status = "changed" if changed_every and i % changed_every == 0 else ("new", "paid", "shipped")[i % 3]
             file.write(
-                f"{i},{i * 7919 % 50000},{i % 9973}.{i % 100:02},{status},2026-{i % 12 + 1:02}-{i % 28 + 1:02},true,note {i % 1000}\n"
+                f"{i},{i * 7919 % 50000},{i % 9973}.{i % 100:02},{status},"
+                f"2026-{i % 12 + 1:02}-{i % 28 + 1:02},true,note {i % 1000}\n"
             )
 
 
@@ -152,7 +153,8 @@ def tasks():
     with mounted() as place:
         place.sql("CREATE TABLE t (sent TIMESTAMP_LTZ); CREATE TABLE delays (ns INT); CREATE STREAM s ON TABLE t")
         place.sql(
-            "CREATE TASK k WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('s') AS INSERT INTO delays SELECT DATEDIFF(ns, sent, CURRENT_TIMESTAMP) FROM s; ALTER TASK k RESUME"
+            "CREATE TASK k WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('s') "
+            "AS INSERT INTO delays SELECT DATEDIFF(ns, sent, CURRENT_TIMESTAMP) FROM s; ALTER TASK k RESUME"
         )
         for _ in range(500):
             place.write("sql", "INSERT INTO t VALUES (CURRENT_TIMESTAMP);")
@@ -189,7 +191,7 @@ def queries():
     cases = {
         "filter": "SELECT COUNT(*) FROM orders WHERE amount * 2 > 9000 AND status = 'paid'",
         "join": "SELECT COUNT(*), SUM(amount) FROM orders o JOIN customers c ON c.id = o.customer WHERE region < 100",
-        "GROUP BY": "SELECT customer, COUNT(*), SUM(amount) FROM orders GROUP BY customer ORDER BY 1 LIMIT 1",
+        "GROUP BY": "SELECT customer, COUNT(*), SUM(amount) FROM orders GROUP BY customer",
     }
     import_into_sqlite()
     customers = "CREATE TABLE customers AS SELECT DISTINCT customer AS id, customer % 5000 AS region FROM orders"
@@ -200,8 +202,9 @@ def queries():
         for name, query in cases.items():
             baseline = timed(f'sqlite3 -csv peer.db "{query}" > answer.csv', 5)
             compare(f"{name} over 1M rows", timed(lambda query=query: place.sql(query), 5), baseline, "sqlite3", 1.2)
-            answers = zip(place.rows("result.csv")[0], pathlib.Path("answer.csv").read_text().split(","), strict=True)
-            assert all(abs(float(ours) - float(theirs)) < 0.01 for ours, theirs in answers)
+            ours, theirs = place.rows("result.csv"), Place(".").read("answer.csv").split()
+            for row, other in zip(ours, theirs, strict=True):
+                assert all(abs(float(a) - float(b)) < 0.01 for a, b in zip(row, other.split(","), strict=True))
 
 
 BENCHMARKS = {one.__name__: one for one in (load, changes, snapshot, latency, tasks, queries)}

@@ -73,7 +73,8 @@ class Queries:
             f"SELECT #T.s AS g, COUNT(*), SUM(#N), MIN(#N), MAX(#S), COUNT(DISTINCT #N) {source} GROUP BY 1",
             f"SELECT x.k, x.s, SUM(#N) {source} GROUP BY CUBE (x.k, x.s) HAVING COUNT(*) > 1",
             f"SELECT x.id, SUM(#N) {window} ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING), LAG(#S) {window}) {source}",
-            f"SELECT x.id, DENSE_RANK() OVER (ORDER BY #T.d DESC NULLS FIRST) {source} QUALIFY ROW_NUMBER() {window}) = 1",
+            f"SELECT x.id, DENSE_RANK() OVER (ORDER BY #T.d DESC NULLS FIRST) {source} "
+            f"QUALIFY ROW_NUMBER() {window}) = 1",
             f"SELECT #N {source} {self.rng.choice(['UNION', 'UNION ALL', 'EXCEPT', 'INTERSECT'])} SELECT d FROM b",
             f"SELECT #N AS v {source} ORDER BY v DESC NULLS LAST LIMIT 5",
         ]

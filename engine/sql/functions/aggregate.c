@@ -135,7 +135,7 @@ static bool finish_moments(Call *c, Accumulator *state) {
 static const Function AGGREGATES[] = {
     {"COUNT", "[?*>I", .native = NATIVE_COUNT, .step = step_count, .finish = finish_count},
     AGGREGATE("COUNT_IF", "b>I", 0, true, step_count, finish_count),
-    {"SUM", "n>1", .resolve = resolve_sum, .step = step_sum, .finish = finish_sum},
+    {"SUM", "n>1", .resolve = resolve_sum, .native = NATIVE_SUM, .step = step_sum, .finish = finish_sum},
     {"AVG", "n>1", .tag = true, .resolve = resolve_sum, .step = step_sum, .finish = finish_sum},
     AGGREGATE("SUM", "f>f", 0, false, step_sum, finish_sum),
     AGGREGATE("AVG", "f>f", 0, true, step_sum, finish_sum),

@@ -120,7 +120,7 @@ static bool run_to_char(Call *c) {
     }
 
 static const Function FUNCTIONS[] = {
-    {"CAST", "?>1", run_convert},
+    {"CAST", "?>1", run_convert, .native = NATIVE_CAST},
     {"TRY_CAST", "?>1", run_convert, 0, LENIENT},
     {"TO_CHAR,TO_VARCHAR", "?[s>s", run_to_char},
     CONVERSION("TO_NUMBER,TO_DECIMAL,TO_NUMERIC", "TRY_TO_NUMBER,TRY_TO_DECIMAL,TRY_TO_NUMERIC", "[?*", TYPE_NUMBER),

@@ -255,8 +255,8 @@ static bool run_normal(Call *c) {
     return give_real(c, c->args[0].real + c->args[1].real * sqrt(-2 * log(u)) * cos(2 * M_PI * v));
 }
 
-#define ARITHMETIC(names, operation)                                                                                   \
-    {names, "nn>i", run_exact, 0, operation, resolve_arithmetic}, {                                                    \
+#define ARITHMETIC(names, operation, native)                                                                           \
+    {names, "nn>i", run_exact, 0, operation, resolve_arithmetic, native}, {                                            \
         names, "ff>f", run_approximate, 0, operation                                                                   \
     }
 #define ROUNDING(names, more, rounding)                                                                                \
@@ -267,12 +267,12 @@ static bool run_normal(Call *c) {
     { name, "f>f", run_mathematics, 0, index }
 
 static const Function FUNCTIONS[] = {
-    ARITHMETIC("+", ADD),
-    ARITHMETIC("-", SUBTRACT),
-    ARITHMETIC("*", MULTIPLY),
-    ARITHMETIC("/", DIVIDE),
-    ARITHMETIC("%,MOD", MODULO),
-    ARITHMETIC("DIV0", DIVIDE_OR_ZERO),
+    ARITHMETIC("+", ADD, NATIVE_ADD),
+    ARITHMETIC("-", SUBTRACT, NATIVE_SUBTRACT),
+    ARITHMETIC("*", MULTIPLY, NATIVE_MULTIPLY),
+    ARITHMETIC("/", DIVIDE, NATIVE_NONE),
+    ARITHMETIC("%,MOD", MODULO, NATIVE_NONE),
+    ARITHMETIC("DIV0", DIVIDE_OR_ZERO, NATIVE_NONE),
     {"DIV0NULL", "nn>i", run_div0null, TAKES_NULL, DIVIDE_OR_ZERO, resolve_arithmetic},
     {"DIV0NULL", "ff>f", run_div0null, TAKES_NULL, DIVIDE_OR_ZERO},
     {"+", "n>1", run_sign, 0, KEEP},
