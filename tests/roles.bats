@@ -4,6 +4,7 @@ usable() { sql "CREATE ROLE $1; GRANT USAGE ON DATABASE main TO ROLE $1; GRANT U
 
 @test "a role has only what it is granted, directly or through other roles" {
   source_and_copy
+  sql 'GRANT USAGE ON WAREHOUSE never_created TO ROLE public;'
   usable reader
   rejected sql 'USE ROLE reader; SELECT * FROM src;' 'role READER needs SELECT on table MAIN.PUBLIC.SRC'
   sql 'CREATE ROLE base; GRANT SELECT ON ALL TABLES IN SCHEMA public TO base; GRANT ROLE base TO ROLE reader;

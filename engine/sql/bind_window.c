@@ -112,6 +112,11 @@ static bool add_window(Binder *b, const Node *call, Expr *expr) {
     return true;
 }
 
+static bool is_negative(const Expr *expr) {
+    return expr && expr->kind == EXPR_CONSTANT && expr->type.kind == TYPE_NUMBER && !expr->value.null &&
+           expr->value.n < 0;
+}
+
 Expr *bind_aggregate(Binder *b, const Node *call, Exprs args) {
     const Modifiers *modifiers = call->modifiers;
     if (same(call->word, "RATIO_TO_REPORT") && modifiers->over && args.count == 1) {
@@ -120,6 +125,12 @@ Expr *bind_aggregate(Binder *b, const Node *call, Exprs args) {
         total.word = "SUM";
         total.modifiers = &(Modifiers){.over = &whole};
         return CALL_OF(b, "/", call->at, args.items[0], bind_aggregate(b, &total, EXPRS(b->arena, args.items[0])));
+    }
+    if (word_in("LAG LEAD", call->word) && args.count > 1 && is_negative(args.items[1])) {
+        Node opposite = *call;
+        opposite.word = same(call->word, "LAG") ? "LEAD" : "LAG";
+        args.items[1] = CALL_OF(b, "-", call->at, args.items[1]);
+        return args.items[1] ? bind_aggregate(b, &opposite, args) : NULL;
     }
     if (word_in("PERCENTILE_CONT PERCENTILE_DISC", call->word)) {
         if (modifiers->within_group.count != 1)

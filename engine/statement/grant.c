@@ -106,6 +106,8 @@ bool run_grant(Execution *execution) {
     Objects objects = {0};
     bool ok;
     Object *named = grant->all || grant->future ? resolve(job, s->other_kind, s->other) : statement_object(job, s, &ok);
+    if (!named && s->object == KIND_WAREHOUSE && s->kind == STATEMENT_GRANT && job->error->code == ENOENT)
+        return expand(job, s, &privileges); // one that was never created is open to every role already
     TRY(named && expand(job, s, &privileges));
     if (grant->all)
         objects = object_list(&job->catalog, named->id, s->object, 0);

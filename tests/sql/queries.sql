@@ -35,6 +35,11 @@ SELECT id, RANK() OVER (ORDER BY pay DESC), SUM(pay) OVER (ORDER BY id ROWS BETW
 > 2,3,50.00,,3,4,2,5
 > 3,3,40.00,1,4,4,2,5
 > 4,1,20.00,1,0,4,2,4
+SELECT id, LAG(id, -1) OVER (ORDER BY id), LEAD(id, -2, 0) OVER (ORDER BY id) FROM e ORDER BY id;
+> 1,2,0
+> 2,3,0
+> 3,4,1
+> 4,,2
 SELECT dept, SUM(SUM(pay)) OVER (ORDER BY dept) FROM e GROUP BY dept QUALIFY ROW_NUMBER() OVER (ORDER BY dept) = 2;
 > b,70.00
 WITH RECURSIVE up(id, path) AS (SELECT id, id::STRING FROM e WHERE boss IS NULL UNION ALL SELECT e.id, path || '>' || e.id FROM e JOIN up ON e.boss = up.id) SELECT path FROM up WHERE id = 4;

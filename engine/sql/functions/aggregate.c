@@ -188,7 +188,7 @@ static bool resolve_positive(Binder *b, Expr *call) {
 static bool resolve_neighbour(Binder *b, Expr *call) {
     const Expr *n = call->args.count > 1 ? call->args.items[1] : NULL;
     return !n || (n->kind == EXPR_CONSTANT && !n->value.null && n->value.n >= 0 && n->value.n <= INT32_MAX) ||
-           BIND_FAIL(b, call->at, "an offset of %s that is negative or not constant is not supported",
+           BIND_FAIL(b, call->at, "an offset of %s that is NULL or not constant is not supported",
                      call->function->names);
 }
 
