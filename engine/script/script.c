@@ -323,14 +323,18 @@ static bool run_cursor_command(Script *script, const Command *command) {
 
 static Flow run_block_of(Script *script, const Block *block);
 
+static Flow run_for_effect(Script *script, Source sql) {
+    SCOPED_ROWS(rows, run_sql(script, sql, &script->binds));
+    return rows ? FLOW_NEXT : FLOW_FAILED;
+}
+
 static Flow run_command(Script *script, const Command *command) {
     Returned *returned = &script->returned;
     SCOPED_ARENA(arena);
-    SCOPED_ROWS(rows, NULL);
     Slot *slot;
     bool holds;
     switch (command->kind) {
-    case COMMAND_SQL: return (rows = run_sql(script, command->sql, &script->binds)) ? FLOW_NEXT : FLOW_FAILED;
+    case COMMAND_SQL: return run_for_effect(script, command->sql);
     case COMMAND_BLOCK: return run_block_of(script, command->block);
     case COMMAND_ASSIGN:
         return (slot = require_slot(script, command->name, SLOT_VALUE, SLOT_RESULTSET)) &&
@@ -359,12 +363,11 @@ static Flow run_command(Script *script, const Command *command) {
     case COMMAND_OPEN:
     case COMMAND_FETCH:
     case COMMAND_CLOSE: return run_cursor_command(script, command);
-    case COMMAND_EVALUATE:
-        return (rows = run_sql(script,
-                               (Source){text_of(arena_printf(&arena, "CALL %.*s", (int)command->value->source.size,
-                                                             command->value->source.data)),
-                                        command->at, false},
-                               &script->binds)) != NULL;
+    case COMMAND_EVALUATE: {
+        const char *call =
+            arena_printf(&arena, "CALL %.*s", (int)command->value->source.size, command->value->source.data);
+        return run_for_effect(script, (Source){text_of(call), command->at, false});
+    }
     case COMMAND_NULL: return FLOW_NEXT;
     default: return run_declaration(script, command);
     }

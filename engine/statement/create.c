@@ -132,15 +132,15 @@ static bool define_container(Execution *execution, const Object *source, const C
         standing->schema = object->id;
         return true;
     }
-    const Object *public = object_find(&job->catalog, object->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
-    if (!public && !source && !made->existed)
-    public = object_insert(&job->catalog, (Object){.parent = object->id,
-                                                   .kind = KIND_SCHEMA,
-                                                   .name = DEFAULT_SCHEMA,
-                                                   .owner = object->owner,
-                                                   .created = job->now});
+    const Object *schema = object_find(&job->catalog, object->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
+    if (!schema && !source && !made->existed)
+        schema = object_insert(&job->catalog, (Object){.parent = object->id,
+                                                       .kind = KIND_SCHEMA,
+                                                       .name = DEFAULT_SCHEMA,
+                                                       .owner = object->owner,
+                                                       .created = job->now});
     standing->database = object->id;
-    standing->schema = public ? public->id : 0;
+    standing->schema = schema ? schema->id : 0;
     return true;
 }
 
