@@ -113,6 +113,17 @@ static bool run_repeat(Call *c) {
     return give_buffer(c, &out);
 }
 
+static bool run_random_string(Call *c) {
+    static const char ALPHABET[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    int64_t length = call_int(c, 0, 0);
+    uint64_t state = (uint64_t)c->args[1].n;
+    if (length < 0) return CALL_FAIL(c, "the length of RANDSTR is negative");
+    TRY(call_check_size(c, length));
+    SCOPED_BUFFER(out);
+    while (length--) add(&out, (Text){&ALPHABET[random_next(&state) % (sizeof ALPHABET - 1)], 1});
+    return give_buffer(c, &out);
+}
+
 static bool run_reverse(Call *c) {
     Text text = c->args[0].text;
     char *out = arena_alloc(c->arena, text.size + 1);
@@ -289,6 +300,7 @@ static const Function FUNCTIONS[] = {
     {"RPAD", "si[s>s", run_pad, 0, RIGHT},
     {"REPEAT", "si>s", run_repeat},
     {"SPACE", "i>s", run_repeat},
+    {"RANDSTR", "ii>s", run_random_string},
     {"REVERSE", "s>1", run_reverse},
     {"REVERSE", "x>1", run_reverse},
     {"REPLACE", "ss[s>s", run_replace},
