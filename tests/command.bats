@@ -67,7 +67,8 @@ PY
   firnfs_unmount
   "$FIRNFS" -f "$STORE" "$MNT" 3>&- &
   daemon=$!
-  eventually sql 'CREATE TABLE t (n INT);'
+  eventually test -e "$MNT/README"
+  sql 'CREATE TABLE t (n INT);'
   kill "$daemon"
   wait "$daemon"
   [ ! -e "$MNT/README" ] && [ ! -e "$STORE/firn.db-wal" ]

@@ -42,6 +42,20 @@ begin() { mkdir "sessions/$1" && echo "${2:-}BEGIN;" >"sessions/$1/sql"; }
   rows src 3,c
 }
 
+@test "rmdir cancels a session's write that waits for another session" {
+  source_and_copy
+  begin holder
+  echo 1,a >>sessions/holder/tables/src/rows.csv
+  mkdir sessions/queued
+  tee -a sessions/queued/tables/src/rows.csv <<<2,b >/dev/null 2>&1 3>&- &
+  writer=$!
+  eventually in_progress 'loading tables/src'
+  timeout 20 rmdir sessions/queued
+  fails wait "$writer"
+  echo 'COMMIT;' >sessions/holder/sql
+  rows src 1,a
+}
+
 # consumer NAME: one round of an exactly-once step. It is killed after a seeded number of milliseconds.
 consumer() {
   timeout -s KILL "0.$(printf %03d $((RANDOM % 150 + 5)))" bash -c '

@@ -79,16 +79,25 @@ void desk_drop_session(Desk *desk, Session *session) {
     if (session != desk->session) session_free(session);
 }
 
+static void set_occupant(Desk *desk, Session *session, Waiter *waiter) {
+    LOCKED(&desk->mutex);
+    if (session == desk->session) desk->occupant = waiter;
+}
+
 bool desk_enter(Desk *desk, Session *session, Waiter *waiter, Error *error) {
     desk->users++;
     bool entered = !desk->ended && session_enter(session, waiter, error);
+    if (entered) set_occupant(desk, session, waiter);
     if (entered && !desk->ended) return true;
-    if (entered) session_leave(session);
-    desk->users--;
+    if (entered)
+        desk_leave(desk, session);
+    else
+        desk->users--;
     return desk->ended && FAIL(error, ENOENT, "the session has ended");
 }
 
 void desk_leave(Desk *desk, Session *session) {
+    set_occupant(desk, session, NULL);
     session_leave(session);
     desk->users--;
 }
@@ -118,15 +127,23 @@ bool firn_open_session(const FirnCall *call) {
     return false;
 }
 
+// Ending a session must not wait for its work: the kernel locks sessions/ during rmdir, and that work may be queued
+// behind a session that only another rmdir can end.
+static void turn_out(Desk *desk) {
+    LOCKED(&desk->mutex);
+    desk->ended = true;
+    if (desk->occupant) waiter_cancel(desk->occupant, "cancelled: the session was removed");
+}
+
 bool firn_end_session(const FirnCall *call) {
     Desk *desk = desk_hold(call);
     TRY(desk);
+    if (!desk->borrowed) turn_out(desk);
     bool ok = desk->borrowed ? FAIL(call->error, EBUSY, "the session belongs to a running procedure")
-                             : desk_enter(desk, desk->session, call->waiter, call->error);
+                             : session_enter(desk->session, call->waiter, call->error);
     if (ok) {
-        desk->ended = true;
         transaction_rollback(desk->session);
-        desk_leave(desk, desk->session);
+        session_leave(desk->session);
         desk_release(remove_desk(call->firn, call->uid, call->session));
     }
     desk_release(desk);
@@ -144,7 +161,7 @@ static bool lend(Session *session, const char *name, Error *error) {
 static void take_back(Session *session, const char *name) {
     Desk *desk = remove_desk(session->firn, session->firn->owner_uid, name);
     if (!desk) return;
-    desk->ended = true;
+    turn_out(desk);
     while (desk->users) usleep(1000);
     desk_release(desk);
 }

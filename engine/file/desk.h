@@ -15,6 +15,7 @@ typedef struct {
 
     pthread_mutex_t mutex; // guards what follows
     Session *session;      // NULL at the root
+    Waiter *occupant;      // of the call that has the session
     atomic_bool ended;
     atomic_int users; // calls that have the session, or wait for it
     Rows *result;
