@@ -91,3 +91,12 @@ load helper
   exec 7<&-
   is "$(cat streams/s/offset)" "$(($(cat version) - 4))"
 }
+
+@test "SYSTEM\$STREAM_GET_TABLE_TIMESTAMP is the time of the last version consumed" {
+  source_and_copy
+  echo 'set-clock 2100-01-01T00:00:00Z' >ctl
+  sql "CREATE OR REPLACE STREAM s ON TABLE src; INSERT INTO src VALUES (1, 'a');"
+  echo 'advance 1 hour' >ctl
+  sql "INSERT INTO copy SELECT id, v FROM s; INSERT INTO src VALUES (2, 'b');"
+  query "SELECT SYSTEM\$STREAM_GET_TABLE_TIMESTAMP('s');" 4102444800000000000
+}

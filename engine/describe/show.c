@@ -97,6 +97,33 @@ static bool show_variables(Execution *execution) {
     return true;
 }
 
+static const char *type_as_json(Arena *arena, const Column *column) {
+    Type type = column->type;
+    bool text = type.kind == TYPE_VARCHAR, sized = text || type.kind == TYPE_BINARY;
+    SCOPED_BUFFER(out);
+    buffer_printf(&out, "{\"type\":\"%s\"",
+                  text                       ? "TEXT"
+                  : type.kind == TYPE_NUMBER ? "FIXED"
+                  : type.kind == TYPE_FLOAT  ? "REAL"
+                                             : type_kind_name(type.kind));
+    if (type.kind == TYPE_NUMBER || (type_is_temporal(type) && type.kind != TYPE_DATE))
+        buffer_printf(&out, ",\"precision\":%d,\"scale\":%d", type.kind == TYPE_NUMBER ? type.precision : 0,
+                      type.scale);
+    if (sized)
+        buffer_printf(&out, ",\"length\":%u,\"byteLength\":%u", type.length,
+                      text ? MAX(type.length, MIN(4 * type.length, (unsigned)VARCHAR_LENGTH)) : type.length);
+    buffer_printf(&out, ",\"nullable\":%s", column->not_null ? "false" : "true");
+    if (sized) buffer_printf(&out, ",\"fixed\":%s", text ? "false" : "true");
+    buffer_char(&out, '}');
+    return text_copy(arena, text_in(&out)).data;
+}
+
+static const char *identity_of(Arena *arena, const Column *column) {
+    TRY(column->step);
+    return arena_printf(arena, "IDENTITY START %lld INCREMENT %lld ORDER", (long long)column->start,
+                        (long long)column->step);
+}
+
 static bool add_table_details(Execution *execution, const Object *object, Rows *rows) {
     Job *job = execution->job;
     const Statement *s = execution->statement;
@@ -106,12 +133,13 @@ static bool add_table_details(Execution *execution, const Object *object, Rows *
     if (same(s->subject, "COLUMNS")) {
         FOR_EACH (column, table->columns)
             if (is_wanted(s, rows, column->name))
-                TRY(rows_add(rows,
-                             (Value[]){name, schema, value_string(column->name), value_string(TYPE_NAME(column->type)),
-                                       value_string(column->not_null ? "NOT_NULL" : "true"),
-                                       value_string(column->fallback), value_string("COLUMN"),
-                                       value_string(column->comment), database},
-                             job->error));
+                TRY(rows_add(
+                    rows,
+                    (Value[]){name, schema, value_string(column->name), value_string(type_as_json(job->arena, column)),
+                              value_string(column->not_null ? "NOT_NULL" : "true"), value_string(column->fallback),
+                              value_string("COLUMN"), NULL_VALUE, value_string(column->comment), database,
+                              value_string(identity_of(job->arena, column)), NULL_VALUE},
+                    job->error));
         return true;
     }
     Keys keys = table_keys(&job->catalog, table);
@@ -132,7 +160,8 @@ static bool show_table_details(Execution *execution) {
     Rows *rows = start_rows(
         execution,
         same(s.subject, "COLUMNS")
-            ? "table_name schema_name column_name data_type null? default kind comment database_name"
+            ? "table_name schema_name column_name data_type null? default kind expression comment database_name "
+              "autoincrement schema_evolution_record"
             : "created_on:t database_name schema_name table_name column_name key_sequence:i constraint_name");
     if (s.other_kind == KIND_VIEW || (s.other_kind == KIND_COUNT && s.other.parts.count)) s.other_kind = KIND_TABLE;
     const Object *scope = find_scope(job, &s, KIND_SCHEMA);
@@ -140,7 +169,9 @@ static bool show_table_details(Execution *execution) {
     if (scope->kind > KIND_SCHEMA)
         return access_require(job, scope, ANY_PRIVILEGE, s.at) && add_table_details(execution, scope, rows);
     Objects tables = visible_objects(job, scope->id, KIND_TABLE);
+    Objects views = same(s.subject, "COLUMNS") ? visible_objects(job, scope->id, KIND_VIEW) : (Objects){0};
     FOR_EACH (table, tables) TRY(add_table_details(execution, *table, rows));
+    FOR_EACH (view, views) TRY(add_table_details(execution, *view, rows));
     return true;
 }
 
@@ -210,9 +241,7 @@ static bool describe_columns(Execution *execution, const Object *object) {
         FOR_EACH (key, keys)
             FOR_EACH (member, key->columns)
                 if (*member == column - table->columns.items) in_key[key->kind] = "Y";
-        const char *fallback = column->step ? arena_printf(job->arena, "IDENTITY START %lld INCREMENT %lld ORDER",
-                                                           (long long)column->start, (long long)column->step)
-                                            : column->fallback;
+        const char *fallback = column->step ? identity_of(job->arena, column) : column->fallback;
         TRY(rows_add(rows,
                      (Value[]){value_string(column->name), value_string(TYPE_NAME(column->type)),
                                value_string("COLUMN"), value_string(column->not_null ? "N" : "Y"),

@@ -43,3 +43,14 @@ CREATE VIEW loop AS SELECT * FROM loop;
 ! in view LOOP
 CREATE STAGE inbox;
 ! CREATE STAGE is not supported
+CREATE TABLE shown (n INT IDENTITY (1, 10), c CHAR, t TIME(3), v VARIANT);
+SHOW COLUMNS IN TABLE shown;
+SELECT REPLACE(TRANSLATE("data_type", ',', ' '), '"'), "autoincrement" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
+> {type:FIXED precision:38 scale:0 nullable:true},IDENTITY START 1 INCREMENT 10 ORDER
+> {type:TEXT length:1 byteLength:4 nullable:true fixed:false},
+> {type:TIME precision:0 scale:3 nullable:true},
+> {type:VARIANT nullable:true},
+CREATE VIEW shown_view AS SELECT c AS only_in_view FROM shown;
+SHOW COLUMNS LIKE 'only_in_view';
+SELECT "table_name" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
+> SHOWN_VIEW

@@ -48,14 +48,25 @@ static bool run_next_value(Call *c) {
     return sequence_next(c->job, (int64_t)c->args[0].n, &value) && give_int(c, value);
 }
 
+static const Stream *named_stream(Call *c) {
+    const Object *object = resolve_text(c->job, KIND_STREAM, c->args[0].text);
+    TRY(object && access_require(c->job, object, "SELECT", NOWHERE));
+    return stream_load(&c->job->catalog, object);
+}
+
+static bool run_stream_timestamp(Call *c) {
+    const Stream *stream = named_stream(c);
+    TRY(stream && stream_require_fresh(c->job, stream, NOWHERE));
+    return give_int(c, mark_at(&c->job->catalog, stream->source, stream->offset).time);
+}
+
 static bool run_stream_has_data(Call *c) {
     Job *job = c->job;
-    const Object *object = resolve_text(job, KIND_STREAM, c->args[0].text);
-    TRY(object && access_require(job, object, "SELECT", NOWHERE));
-    const Stream *stream = stream_load(&job->catalog, object);
+    const Stream *stream = named_stream(c);
+    TRY(stream);
     if (stream_why_stale(&job->catalog, stream, job->now)) return give_int(c, false);
     bool has_data = stream_has_data(job, stream);
-    if (!has_data && stream->renewed != job->now) ids_add(job->arena, &job->renewals, object->id);
+    if (!has_data && stream->renewed != job->now) ids_add(job->arena, &job->renewals, stream->object->id);
     return give_int(c, has_data);
 }
 
@@ -86,6 +97,7 @@ static const Function FUNCTIONS[] = {
     {"GETVARIABLE", "s>s", run_get_variable},
     {"SYSTEM$TYPEOF", "?>s", run_typeof, TAKES_NULL},
     {"SYSTEM$STREAM_HAS_DATA", "s>b", run_stream_has_data},
+    {"SYSTEM$STREAM_GET_TABLE_TIMESTAMP", "s>i", run_stream_timestamp},
     {"SYSTEM$WAIT", "i[s>s", run_wait, VOLATILE},
     {"NEXT VALUE", "i>i", run_next_value, VOLATILE | INTERNAL},
 };
