@@ -152,7 +152,7 @@ static Value own_attribute(Job *job, const Object *object, const char *column) {
     case KIND_DATABASE: return value_string(same(column, "kind") ? "STANDARD" : NULL);
     case KIND_VIEW:
         if (!same(column, "text")) return value_string(word_in("kind table_type", column) ? "VIEW" : NULL);
-        definition_print(job, object, false, &text);
+        definition_print(job, object, 0, &text);
         return value_text(text_copy(job->arena, text_trim(text_in(&text))));
     default: return NULL_VALUE;
     }

@@ -63,14 +63,14 @@ static void print_routine(Job *job, const Object *routine, Buffer *out) {
         buffer_printf(out, "$$%s$$", body);
 }
 
-void definition_print(Job *job, const Object *object, bool qualified, Buffer *out) {
+void definition_print(Job *job, const Object *object, unsigned style, Buffer *out) {
     const Catalog *catalog = &job->catalog;
-    const char *name =
-        qualified ? object_full_name(catalog, object) : name_text(job->arena, object_bare_name(job->arena, object));
+    const char *name = style & DDL_QUALIFIED ? object_full_name(catalog, object)
+                                             : name_text(job->arena, object_bare_name(job->arena, object));
     const char *body = property_get(catalog, object->id, "body"),
                *condition = property_get(catalog, object->id, "condition");
     bool holder = object->kind <= KIND_SCHEMA || object->parent == ACCOUNT_ID;
-    buffer_printf(out, "CREATE %s%s%s %s%s",
+    buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",
                   object->session                                  ? "TEMPORARY "
                   : property_get(catalog, object->id, "transient") ? "TRANSIENT "
                                                                    : "",
@@ -130,7 +130,7 @@ static void print_once(Script *script, const Object *object) {
     FOR_EACH (key, keys) print_named_in(script, key->target);
     if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION)
         print_named_in(script, property_get(catalog, object->id, "body"));
-    definition_print(job, object, true, script->out);
+    definition_print(job, object, DDL_QUALIFIED, script->out);
 }
 
 void definition_print_all(Job *job, const Object *scope, Buffer *out) {
@@ -139,7 +139,7 @@ void definition_print_all(Job *job, const Object *scope, Buffer *out) {
                                        KIND_VIEW,   KIND_FUNCTION,  KIND_PROCEDURE,   KIND_TASK};
     Script script = {.job = job, .out = out};
     Objects all = {0};
-    if (scope->kind != KIND_ACCOUNT) definition_print(job, scope, true, out);
+    if (scope->kind != KIND_ACCOUNT) definition_print(job, scope, DDL_QUALIFIED, out);
     for (int i = 0; i < COUNT_OF(order); i++) {
         Objects objects = visible_objects(job, scope->id, order[i]);
         FOR_EACH (object, objects) {

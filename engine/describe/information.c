@@ -96,7 +96,7 @@ static bool run_get_ddl(Call *c) {
     if (object->kind <= KIND_SCHEMA)
         definition_print_all(job, object, &out);
     else
-        definition_print(job, object, call_int(c, 2, false), &out);
+        definition_print(job, object, DDL_REPLACING | (call_int(c, 2, false) ? DDL_QUALIFIED : 0), &out);
     out.size -= out.size > 0;
     return give_buffer(c, &out);
 }

@@ -46,7 +46,7 @@ TEXT_FILE(version) {
 
 TEXT_FILE(schema) {
     if (object)
-        definition_print(job, object, true, out);
+        definition_print(job, object, DDL_QUALIFIED, out);
     else
         definition_print_all(job, object_get(&job->catalog, ACCOUNT_ID), out);
     return true;

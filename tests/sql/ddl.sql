@@ -29,7 +29,7 @@ SELECT table_name, table_type, row_count FROM shop.information_schema.tables WHE
 > T,BASE TABLE,1
 > V,VIEW,
 SELECT REPLACE(GET_DDL('view', 'v'), '\n', ' ');
-> CREATE VIEW V (ONLY) AS SELECT n FROM t;
+> create or replace VIEW V (ONLY) AS SELECT n FROM t;
 CREATE SEQUENCE q START = 5 INCREMENT = 2; SELECT q.NEXTVAL FROM TABLE(GENERATOR(ROWCOUNT => 2));
 > 5
 > 7
