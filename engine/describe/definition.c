@@ -16,10 +16,14 @@ static void print_column(const Column *column, bool typed, Buffer *out) {
     if (column->comment) buffer_text(out, " COMMENT "), string_print(out, text_of(column->comment));
 }
 
+const char *key_kind_name(KeyKind kind) {
+    static const char *const names[] = {"PRIMARY KEY", "UNIQUE", "FOREIGN KEY"};
+    return names[kind];
+}
+
 static void print_key(const Table *table, const Key *key, Buffer *out) {
-    static const char *const kinds[] = {"PRIMARY KEY", "UNIQUE", "FOREIGN KEY"};
     if (key->name) buffer_text(out, "CONSTRAINT "), name_print(out, key->name), buffer_char(out, ' ');
-    buffer_text(out, kinds[key->kind]);
+    buffer_text(out, key_kind_name(key->kind));
     FOR_EACH (index, key->columns)
         buffer_text(out, index == key->columns.items ? " (" : ", "), name_print(out, table->columns.items[*index].name);
     buffer_printf(out, ")%s%s", key->target ? " REFERENCES " : "", key->target ? key->target : "");

@@ -81,6 +81,27 @@ static bool produce_columns(Job *job, const RowSource *source, const Value *args
     return true;
 }
 
+static bool produce_constraints(Job *job, const RowSource *source, const Value *args, Rows *out) {
+    (void)args;
+    Objects tables = visible_objects(job, scope_of(source), KIND_TABLE);
+    FOR_EACH (table, tables) {
+        Value database = object_attribute(job, *table, "database_name"),
+              schema = object_attribute(job, *table, "schema_name");
+        Keys keys = table_keys(&job->catalog, table_load(&job->catalog, *table));
+        FOR_EACH (key, keys) {
+            Value row[] = {database,
+                           schema,
+                           value_string(key->name),
+                           database,
+                           schema,
+                           value_string((*table)->name),
+                           value_string(key_kind_name(key->kind))};
+            TRY(rows_add(out, row, job->error));
+        }
+    }
+    return true;
+}
+
 static bool run_get_ddl(Call *c) {
     Job *job = c->job;
     SCOPED_BUFFER(out);
@@ -120,6 +141,9 @@ static const Function FUNCTIONS[] = {
          "CHARACTER_MAXIMUM_LENGTH:i "
          "NUMERIC_PRECISION:i NUMERIC_SCALE:i DATETIME_PRECISION:i IS_IDENTITY COMMENT",
          produce_columns),
+    VIEW("TABLE_CONSTRAINTS",
+         "CONSTRAINT_CATALOG CONSTRAINT_SCHEMA CONSTRAINT_NAME TABLE_CATALOG TABLE_SCHEMA TABLE_NAME CONSTRAINT_TYPE",
+         produce_constraints),
     VIEW("VIEWS", "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_OWNER VIEW_DEFINITION CREATED:t COMMENT", produce_views),
     VIEW("SEQUENCES",
          "SEQUENCE_CATALOG SEQUENCE_SCHEMA SEQUENCE_NAME SEQUENCE_OWNER START_VALUE:i NEXT_VALUE:i INCREMENT:i "

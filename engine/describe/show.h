@@ -19,6 +19,8 @@ Objects visible_objects(Job *job, int64_t scope, ObjectKind kind);
 // A table's or view's columns; for a stream, its table's.
 const Table *object_columns(Job *job, const Object *object);
 
+const char *key_kind_name(KeyKind kind);
+
 enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2 };
 void definition_print(Job *job, const Object *object, unsigned style, Buffer *out);
 void definition_print_all(Job *job, const Object *scope, Buffer *out); // in an order that runs

@@ -54,3 +54,7 @@ CREATE VIEW shown_view AS SELECT c AS only_in_view FROM shown;
 SHOW COLUMNS LIKE 'only_in_view';
 SELECT "table_name" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
 > SHOWN_VIEW
+CREATE TABLE keyed (a INT, b INT, CONSTRAINT k1 PRIMARY KEY (a), CONSTRAINT k2 UNIQUE (b));
+SELECT constraint_name, constraint_type FROM information_schema.table_constraints WHERE table_name = 'KEYED' ORDER BY 1;
+> K1,PRIMARY KEY
+> K2,UNIQUE
