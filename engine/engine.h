@@ -63,7 +63,7 @@ FirnText firn_error, firn_clock, firn_version, firn_schema, firn_log, firn_metri
 // Row files. Each holds one snapshot, from when it was opened.
 typedef FirnReader *FirnOpenReader(const FirnCall *call);
 FirnOpenReader firn_read_rows, firn_read_changes, firn_read_follow, firn_read_result, firn_read_history,
-    firn_read_versions, firn_read_outbox;
+    firn_read_versions;
 
 FirnReader *firn_reader_of(const Buffer *text);
 bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Waiter *waiter,

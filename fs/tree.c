@@ -44,7 +44,7 @@ static const Entry ENTRIES[] = {
     {IN_TOP, "metrics", .text = firn_metrics},
     {IN_TOP, "status", UNLISTED, .text = firn_overview},
     {IN_TOP, "functions.md", UNLISTED, .text = firn_functions},
-    {IN_TOP, "outbox", FORMATS, .read = firn_read_outbox},
+    {IN_TOP, "outbox", FORMATS, .read = firn_read_rows},
     {IN_TOP, ".client", UNLISTED | ROOT_ONLY | CHANNEL},
     {IN_TOP, "tables", .directory = IN_LIST, .kind = FIRN_TABLE},
     {IN_TOP, "streams", .directory = IN_LIST, .kind = FIRN_STREAM},

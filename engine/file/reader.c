@@ -131,6 +131,7 @@ static FirnReader *open_query(const FirnCall *call, BindFile *bind) {
     return reader;
 }
 
+// With no object named, the rows are the outbox's.
 static bool bind_rows(Binder *b, const Object *object, const char *argument, Relation *out) {
     int64_t version = LATEST;
     if (!object) object = object_get(&b->job->catalog, OUTBOX_ID);
@@ -164,10 +165,6 @@ static bool bind_stream_file(Binder *b, const Object *object, const char *argume
 }
 
 FirnReader *firn_read_rows(const FirnCall *call) {
-    return open_query(call, bind_rows);
-}
-
-FirnReader *firn_read_outbox(const FirnCall *call) {
     return open_query(call, bind_rows);
 }
 

@@ -167,15 +167,6 @@ void table_drop_key(const Catalog *catalog, const Table *table, const Key *key) 
     DB_RUN(catalog->db, "DELETE FROM keys WHERE object = ? AND id = ?", INT(table->id), INT(key->id));
 }
 
-bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns) {
-    for (Text lists = index_lists(catalog, table); lists.size;) {
-        Indexes indexed = list_parse(catalog->arena, table, text_copy(catalog->arena, text_take_word(&lists)).data);
-        FOR_EACH (column, columns)
-            if (indexed.count && indexed.items[0] == *column) return true;
-    }
-    return false;
-}
-
 void table_add_index(const Catalog *catalog, const Table *table, Indexes columns) {
     const char *lists = index_lists(catalog, table).data, *list = list_text(catalog->arena, table, columns);
     if (word_in(lists, list)) return;

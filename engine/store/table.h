@@ -58,6 +58,5 @@ void table_drop_column(const Catalog *catalog, Table *table, int index);
 void table_add_key(const Catalog *catalog, const Table *table, Key key);
 void table_drop_key(const Catalog *catalog, const Table *table, const Key *key);
 
-// Whether an index starts with one of these columns. Indexes are the engine's own affair, and never unique.
-bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns);
+// Indexes are the engine's own affair, and never unique.
 void table_add_index(const Catalog *catalog, const Table *table, Indexes columns);

@@ -270,10 +270,6 @@ static const TypeName *find_type(Parser *p) {
     return NULL;
 }
 
-bool looking_at_type(Parser *p) {
-    return find_type(p) != NULL;
-}
-
 static int parse_bounded(Parser *p, const char *what, int least, int most) {
     Position at = peek(p)->at;
     int64_t n = parse_integer(p);

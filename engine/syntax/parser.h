@@ -55,7 +55,6 @@ Names parse_names(Parser *p);
 const char *parse_string(Parser *p); // or a variable that holds one
 int64_t parse_integer(Parser *p);
 Type parse_type(Parser *p);
-bool looking_at_type(Parser *p);
 
 Node *node_new(Parser *p, NodeKind kind, Position at);
 void node_add(Parser *p, Node *node, Node *argument);
