@@ -2,6 +2,8 @@
 #include "engine.h"
 
 #include "describe/show.h"
+#include "dynamic/dynamic.h"
+#include "session/chore.h"
 #include "file/desk.h"
 #include "file/upkeep.h"
 #include "schedule/scheduler.h"
@@ -19,7 +21,7 @@ static const FunctionFamily *const FAMILIES[] = {
     &LOGIC_FUNCTIONS,      &NUMBER_FUNCTIONS,      &STRING_FUNCTIONS,  &PATTERN_FUNCTIONS, &DATE_FUNCTIONS,
     &CONVERSION_FUNCTIONS, &JSON_FUNCTIONS,        &ARRAY_FUNCTIONS,   &HASH_FUNCTIONS,    &AGGREGATE_FUNCTIONS,
     &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS,      &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,    &CATALOG_FUNCTIONS,
-    &TABLE_FUNCTIONS,      &TASK_HISTORY_FUNCTIONS};
+    &TABLE_FUNCTIONS,      &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS};
 
 bool firn_functions(const FirnCall *call, Buffer *out) {
     (void)call;
@@ -51,9 +53,11 @@ static void committed(void *context, const Write *write, bool crowded) {
     firn->journal.counters[COUNT_COMMITS]++;
     if (crowded) housekeeper_note_crowding(firn->housekeeper);
     tasks_committed(firn->tasks, write);
+    dynamics_committed(firn, write);
 }
 
-static bool prepare(Job *job) {
+static bool prepare(Job *job, int64_t unused) {
+    (void)unused;
     TRY(job_read(job));
     if (!object_get(&job->catalog, ACCOUNT_ID)) {
         TRY(job_write(job));
@@ -84,7 +88,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
         (firn->store = store_open(&store, &firn->clock, error)) &&
         (((firn->scheduler = scheduler_start(&firn->clock, firn)) && (firn->housekeeper = housekeeper_start(firn))) ||
          FAIL(error, EAGAIN, "cannot start a thread")) &&
-        upkeep_run(firn, prepare, NULL, error);
+        chore_run(firn, prepare, 0, NULL, error);
     if (ok)
         housekeeper_drop_temporaries(firn->housekeeper, 0);
     else
@@ -92,17 +96,20 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     return ok ? firn : NULL;
 }
 
+static bool start_timers(Job *job, int64_t unused) {
+    (void)unused;
+    return tasks_start(job) && dynamics_start(job, false);
+}
+
 void firn_start(Firn *firn) {
-    Error error;
     if (firn->read_only) return;
-    if (!upkeep_run(firn, tasks_start, NULL, &error))
-        journal_failure(&firn->journal, clock_now(&firn->clock), "starting tasks", &error);
+    chore_run_logged(firn, start_timers, 0, "starting tasks and refreshes");
     upkeep_plan(firn);
 }
 
 void firn_stop(Firn *firn) {
     if (firn->stopped || !firn->scheduler) return;
-    firn->stopped = true;
+    chores_stop(firn);
     tasks_stop(firn->tasks);
     sessions_abandon(firn);
     scheduler_stop(firn->scheduler);
@@ -120,6 +127,7 @@ void firn_close(Firn *firn) {
     functions_free(&firn->functions);
     map_free_with(&firn->parameters, free);
     map_free(&firn->sessions);
+    map_free(&firn->chores);
     journal_free(&firn->journal);
     zones_free(&firn->zones);
     free(firn);

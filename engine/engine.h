@@ -22,7 +22,7 @@ void firn_close(Firn *firn); // once all readers and writers are closed
 // The process that has a store open, or 0.
 int firn_holder(const char *directory);
 
-typedef enum { FIRN_NOTHING, FIRN_TABLE, FIRN_STREAM, FIRN_TASK, FIRN_VIEW } FirnKind;
+typedef enum { FIRN_NOTHING, FIRN_TABLE, FIRN_STREAM, FIRN_TASK, FIRN_VIEW, FIRN_DYNAMIC_TABLE } FirnKind;
 
 // Who asks, and about what. Names are spelt as in the mount.
 typedef struct {

@@ -16,6 +16,7 @@ static const char README[] =
     "streams/NAME/        changes.* (reading consumes nothing)  consume (write DML that reads the stream)\n"
     "                     has_data  offset  head  until/VERSION.*  follow.*  ctl (advance [VERSION] | wait)\n"
     "tasks/NAME/          ctl (resume | suspend | execute | retry | cancel)  state  history.*  graph\n"
+    "dynamic_tables/NAME/ rows.*  count  history.*  status  graph  ctl (refresh | suspend | resume)\n"
     "views/NAME/          rows.*\n"
     "sessions/NAME/       mkdir opens a session with this whole tree inside its transaction; rmdir ends it\n\n"
     "Reading changes nothing. One redirection is one transaction. rm -rf drops nothing: use DROP.\n"
@@ -49,6 +50,7 @@ static const Entry ENTRIES[] = {
     {IN_TOP, "tables", .directory = IN_LIST, .kind = FIRN_TABLE},
     {IN_TOP, "streams", .directory = IN_LIST, .kind = FIRN_STREAM},
     {IN_TOP, "tasks", .directory = IN_LIST, .kind = FIRN_TASK},
+    {IN_TOP, "dynamic_tables", .directory = IN_LIST, .kind = FIRN_DYNAMIC_TABLE},
     {IN_TOP, "views", .directory = IN_LIST, .kind = FIRN_VIEW},
     {IN_TOP, "sessions", ROOT_ONLY, IN_SESSIONS},
     {IN_SESSIONS, NULL, .directory = IN_TOP},
@@ -87,6 +89,16 @@ static const Entry ENTRIES[] = {
     {IN_TASK, "status", .text = firn_status},
     CTL(IN_TASK),
     ABOUT(IN_TASK),
+
+    {IN_LIST, NULL, .directory = IN_DYNAMIC_TABLE, .kind = FIRN_DYNAMIC_TABLE},
+    {IN_DYNAMIC_TABLE, "rows", FORMATS, .read = firn_read_rows},
+    {IN_DYNAMIC_TABLE, "count", .text = firn_count},
+    {IN_DYNAMIC_TABLE, "history", FORMATS, .read = firn_read_history},
+    {IN_DYNAMIC_TABLE, "graph", .text = firn_graph},
+    {IN_DYNAMIC_TABLE, "graph.dot", .text = firn_graph_dot},
+    {IN_DYNAMIC_TABLE, "status", .text = firn_status},
+    CTL(IN_DYNAMIC_TABLE),
+    ABOUT(IN_DYNAMIC_TABLE),
 
     {IN_LIST, NULL, .directory = IN_VIEW, .kind = FIRN_VIEW},
     {IN_VIEW, "rows", FORMATS, .read = firn_read_rows},

@@ -15,6 +15,7 @@ typedef enum {
     IN_STREAM,
     IN_TASK,
     IN_VIEW,
+    IN_DYNAMIC_TABLE,
     IN_AT,
     IN_PAST,
     IN_UNTIL

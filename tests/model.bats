@@ -7,3 +7,7 @@ load helper
 @test "random queries give the rows that DuckDB gives" {
   "$ROOT/build/tools/bin/python" "$ROOT/tests/model/differential.py" "$MNT" 1 "${SEEDS:-12}"
 }
+
+@test "dynamic tables and streams on views agree with their queries" {
+  python3 "$ROOT/tests/model/dynamic.py" "$MNT" 1 "$((${SEEDS:-12} * 8))"
+}

@@ -1,5 +1,6 @@
 // The one place that answers what an object's owner, state or size is, under SHOW's names for those.
 #include "describe/show.h"
+#include "dynamic/dynamic.h"
 #include "session/access.h"
 #include "session/option.h"
 #include "session/sequence.h"
@@ -36,6 +37,9 @@ const char *show_columns(ObjectKind kind) {
             "auto_suspend:i auto_resume created_on:t owner comment resource_monitor scaling_policy",
         [KIND_ROLE] = "created_on:t name is_default is_current owner comment",
         [KIND_INTEGRATION] = "name type category enabled comment created_on:t",
+        [KIND_DYNAMIC_TABLE] = "created_on:t name database_name schema_name cluster_by rows:i bytes:i owner target_lag scheduler "
+                               "refresh_mode refresh_mode_reason warehouse comment text automatic_clustering scheduling_state "
+                               "last_suspended_on:t is_clone is_replica is_iceberg data_timestamp:t owner_role_type",
         [KIND_USER] = "name created_on:t login_name default_role owner comment",
     };
     return columns[kind];
@@ -45,15 +49,26 @@ static Value flag(bool on) {
     return value_string(on ? "true" : "false");
 }
 
+static const char *base_tables(Job *job, const Object *stream) {
+    IdList tables = link_targets(&job->catalog, stream->id, LINK_FOLLOWS);
+    const char *text = "";
+    FOR_EACH (id, tables) {
+        const Object *table = object_get(&job->catalog, *id);
+        if (table) text = arena_printf(job->arena, "%s%s%s", text, *text ? ", " : "", object_full_name(&job->catalog, table));
+    }
+    return text;
+}
+
 static Value stream_attribute(Job *job, const Object *object, const char *column) {
     const Catalog *catalog = &job->catalog;
     const Stream *stream = stream_load(catalog, object);
     const Object *source = object_get(catalog, stream->source);
+    if (same(column, "base_tables") && source && source->kind == KIND_VIEW) return value_string(base_tables(job, object));
     if (word_in("table_name base_tables tableOn", column))
         return value_string(object_is_alive(catalog, source) ? object_full_name(catalog, source)
                                                              : "No privilege or table dropped");
     if (word_in("type kind", column)) return value_string("DELTA");
-    if (same(column, "source_type")) return value_string("Table");
+    if (same(column, "source_type")) return value_string(!source ? "Table" : source->kind == KIND_VIEW ? "View" : source->kind == KIND_DYNAMIC_TABLE ? "Dynamic Table" : "Table");
     if (same(column, "stale")) return flag(stream_why_stale(catalog, stream, job->now));
     if (same(column, "mode")) return value_string(stream->append_only ? "APPEND_ONLY" : "DEFAULT");
     if (same(column, "stale_after")) return value_int(stream_stale_after(catalog, stream));
@@ -125,6 +140,26 @@ static Value table_attribute(Job *job, const Object *table, const char *column) 
                                       : NULL_VALUE;
 }
 
+static Value definition_text(Job *job, const Object *object) {
+    SCOPED_BUFFER(text);
+    definition_print(job, object, 0, &text);
+    return value_text(text_copy(job->arena, text_trim(text_in(&text))));
+}
+
+static Value dynamic_attribute(Job *job, const Object *table, const char *column) {
+    const Catalog *catalog = &job->catalog;
+    int64_t data_time = property_int(catalog, table->id, "data_time", 0);
+    if (word_in("refresh_mode refresh_mode_reason", column)) return value_string(property_get(catalog, table->id, column + 8));
+    if (same(column, "last_error")) return value_string(property_get(catalog, table->id, column));
+    if (same(column, "scheduling_state")) return value_string(dynamic_suspender(catalog, table) ? "SUSPENDED" : "RUNNING");
+    if (same(column, "last_suspended_on")) return value_time(property_int(catalog, table->id, "last_suspended", 0));
+    if (same(column, "data_timestamp")) return value_time(data_time);
+    if (same(column, "lag_seconds") && data_time) return value_int((job->now - data_time) / SECOND);
+    if (same(column, "is_clone")) return flag(property_get(catalog, table->id, "cloned"));
+    if (word_in("is_replica is_iceberg", column)) return flag(false);
+    return same(column, "text") ? definition_text(job, table) : table_attribute(job, table, column);
+}
+
 static Value warehouse_attribute(Job *job, const Object *warehouse, const char *column) {
     static const char *const sizes[SIZE_COUNT] = {"X-Small",  "Small",    "Medium",   "Large",    "X-Large",
                                                   "2X-Large", "3X-Large", "4X-Large", "5X-Large", "6X-Large"};
@@ -140,8 +175,8 @@ static Value warehouse_attribute(Job *job, const Object *warehouse, const char *
 }
 
 static Value own_attribute(Job *job, const Object *object, const char *column) {
-    SCOPED_BUFFER(text);
     switch (object->kind) {
+    case KIND_DYNAMIC_TABLE: return dynamic_attribute(job, object, column);
     case KIND_TABLE: return table_attribute(job, object, column);
     case KIND_STREAM: return stream_attribute(job, object, column);
     case KIND_TASK: return task_attribute(job, object, column);
@@ -151,9 +186,7 @@ static Value own_attribute(Job *job, const Object *object, const char *column) {
     case KIND_SEQUENCE: return same(column, "next_value") ? value_int(sequence_peek(job, object->id)) : NULL_VALUE;
     case KIND_DATABASE: return value_string(same(column, "kind") ? "STANDARD" : NULL);
     case KIND_VIEW:
-        if (!same(column, "text")) return value_string(word_in("kind table_type", column) ? "VIEW" : NULL);
-        definition_print(job, object, 0, &text);
-        return value_text(text_copy(job->arena, text_trim(text_in(&text))));
+        return same(column, "text") ? definition_text(job, object) : value_string(word_in("kind table_type", column) ? "VIEW" : NULL);
     default: return NULL_VALUE;
     }
 }
@@ -211,6 +244,14 @@ Value object_attribute(Job *job, const Object *object, const char *column) {
                                 : "N");
     Value value = own_attribute(job, object, column);
     return value.null ? option_attribute(job, object, column) : value;
+}
+
+Objects visible_tables(Job *job, int64_t scope, bool views) {
+    Objects all = visible_objects(job, scope, KIND_TABLE), dynamic = visible_objects(job, scope, KIND_DYNAMIC_TABLE),
+            others = views ? visible_objects(job, scope, KIND_VIEW) : (Objects){0};
+    FOR_EACH (table, dynamic) PUSH(job->arena, all, *table);
+    FOR_EACH (view, others) PUSH(job->arena, all, *view);
+    return all;
 }
 
 Objects visible_objects(Job *job, int64_t scope, ObjectKind kind) {

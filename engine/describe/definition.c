@@ -33,10 +33,12 @@ static void print_columns(Job *job, const Object *object, Buffer *out) {
     const Table *table = table_load(&job->catalog, object);
     Keys keys = table_keys(&job->catalog, table);
     bool lines = object->kind == KIND_TABLE;
+    const char *declared = property_get(&job->catalog, object->id, "declared");
+    if (object->kind == KIND_DYNAMIC_TABLE && !declared) return;
     buffer_text(out, lines ? " (\n    " : " (");
     FOR_EACH (column, table->columns) {
         if (column > table->columns.items) buffer_text(out, lines ? ",\n    " : ", ");
-        print_column(column, object->kind != KIND_VIEW, out);
+        print_column(column, declared ? declared[column - table->columns.items] == 't' : object->kind != KIND_VIEW, out);
     }
     FOR_EACH (key, keys) buffer_text(out, ",\n    "), print_key(table, key, out);
     buffer_text(out, lines ? "\n)" : ")");
@@ -49,6 +51,11 @@ static void print_links(Job *job, const Object *task, LinkKind kind, const char 
         if (target)
             buffer_printf(out, "%s%s", id == targets.items ? before : ", ", object_full_name(&job->catalog, target));
     }
+}
+
+static void print_source(Job *job, const Object *stream, Buffer *out) {
+    const Object *source = object_get(&job->catalog, stream_load(&job->catalog, stream)->source);
+    if (source) buffer_printf(out, " ON %s %s", KINDS[source->kind].keyword, object_full_name(&job->catalog, source));
 }
 
 static void print_routine(Job *job, const Object *routine, Buffer *out) {
@@ -83,13 +90,15 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
     if (object->kind == KIND_FUNCTION || object->kind == KIND_PROCEDURE) {
         print_routine(job, object, out);
     } else {
-        if (object->kind == KIND_TABLE || object->kind == KIND_VIEW) print_columns(job, object, out);
-        print_links(job, object, LINK_FOLLOWS, " ON TABLE ", out);
+        const char *dml = property_get(catalog, object->id, "dml");
+        if (kind_has_rows(object->kind) || object->kind == KIND_VIEW) print_columns(job, object, out);
+        if (object->kind == KIND_STREAM) print_source(job, object, out);
         options_print(catalog, object, object->kind == KIND_TASK ? "\n    " : " ", out);
         print_links(job, object, LINK_FINALIZES, "\n    FINALIZE = ", out);
         print_links(job, object, LINK_AFTER, "\n    AFTER ", out);
         if (condition) buffer_printf(out, "\n    WHEN %s", condition);
         if (body) buffer_printf(out, "\nAS %s", body);
+        if (dml) buffer_printf(out, "\nREFRESH USING (%s)", dml);
     }
     buffer_text(out, ";\n");
 }
@@ -124,7 +133,7 @@ static void print_once(Script *script, const Object *object) {
         buffer_text(script->out, "-- A stream whose table was dropped is left out.\n");
         return;
     }
-    for (LinkKind kind = LINK_AFTER; kind <= LINK_FOLLOWS; kind++) {
+    for (LinkKind kind = LINK_AFTER; kind <= LINK_FINALIZES; kind++) {
         IdList targets = link_targets(catalog, object->id, kind);
         FOR_EACH (target, targets)
             if (*target != OUTBOX_ID && access_can_see(job, object_get(catalog, *target)))
@@ -132,7 +141,12 @@ static void print_once(Script *script, const Object *object) {
     }
     Keys keys = object->kind == KIND_TABLE ? table_keys(catalog, table_load(catalog, object)) : (Keys){0};
     FOR_EACH (key, keys) print_named_in(script, key->target);
-    if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION)
+    if (object->kind == KIND_STREAM && stream_load(catalog, object)->source != OUTBOX_ID) {
+        const Object *source = object_get(catalog, stream_load(catalog, object)->source);
+        if (access_can_see(job, source)) print_once(script, source);
+    }
+    print_named_in(script, property_get(catalog, object->id, "dml"));
+    if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION || object->kind == KIND_DYNAMIC_TABLE)
         print_named_in(script, property_get(catalog, object->id, "body"));
     definition_print(job, object, DDL_QUALIFIED, script->out);
 }
@@ -140,7 +154,7 @@ static void print_once(Script *script, const Object *object) {
 void definition_print_all(Job *job, const Object *scope, Buffer *out) {
     static const ObjectKind order[] = {KIND_ROLE,   KIND_WAREHOUSE, KIND_INTEGRATION, KIND_DATABASE,
                                        KIND_SCHEMA, KIND_SEQUENCE,  KIND_TABLE,       KIND_STREAM,
-                                       KIND_VIEW,   KIND_FUNCTION,  KIND_PROCEDURE,   KIND_TASK};
+                                       KIND_VIEW,   KIND_FUNCTION,  KIND_DYNAMIC_TABLE, KIND_PROCEDURE, KIND_TASK};
     Script script = {.job = job, .out = out};
     Objects all = {0};
     if (scope->kind != KIND_ACCOUNT) definition_print(job, scope, DDL_QUALIFIED, out);

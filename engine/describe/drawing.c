@@ -9,6 +9,11 @@ static const char *state_of(Job *job, const Task *task) {
     return arena_printf(job->arena, "%s, %s", task->started ? "started" : "suspended", last ? last : "never run");
 }
 
+const char *drawing_branch(Arena *arena, const char *indent, bool last, Buffer *out) {
+    buffer_printf(out, "%s%s", indent, last ? "└─ " : "├─ ");
+    return arena_printf(arena, "%s%s", indent, last ? "   " : "│  ");
+}
+
 static void print_branch(Job *job, const Graph *graph, int index, const char *indent, bool *shown, Buffer *out) {
     const Task *task = &graph->tasks.items[index];
     text_print_line(out, text_of(task->object->name));
@@ -18,8 +23,7 @@ static void print_branch(Job *job, const Graph *graph, int index, const char *in
     shown[index] = true;
     FOR_EACH (child, task->children) {
         bool last = child == task->children.items + task->children.count - 1;
-        buffer_printf(out, "%s%s", indent, last ? "└─ " : "├─ ");
-        print_branch(job, graph, *child, arena_printf(job->arena, "%s%s", indent, last ? "   " : "│  "), shown, out);
+        print_branch(job, graph, *child, drawing_branch(job->arena, indent, last, out), shown, out);
     }
 }
 
@@ -30,7 +34,7 @@ void graph_print_text(Job *job, const Object *task, Buffer *out) {
         if (!shown[i]) print_branch(job, &graph, i, "", shown, out);
 }
 
-static void print_node(const Object *object, const char *detail, const char *shape, Buffer *out) {
+void drawing_node(const Object *object, const char *detail, const char *shape, Buffer *out) {
     SCOPED_BUFFER(name);
     text_print_line(&name, text_of(object->name));
     buffer_printf(out, "    n%lld [shape=%s, label=\"", (long long)object->id, shape);
@@ -49,7 +53,7 @@ typedef struct {
 static void print_edge(Lineage *lineage, const Object *object, bool written) {
     int64_t edge[2] = {written ? lineage->task->id : object->id, written ? object->id : lineage->task->id};
     if (map_add(&lineage->drawn, KEY_OF(object->id)))
-        print_node(object, KINDS[object->kind].noun, object->kind == KIND_STREAM ? "cds" : "cylinder", lineage->out);
+        drawing_node(object, KINDS[object->kind].noun, object->kind == KIND_STREAM ? "cds" : "cylinder", lineage->out);
     if (map_add(&lineage->drawn, KEY_OF(edge)))
         buffer_printf(lineage->out, "    n%lld -> n%lld [style=dashed];\n", (long long)edge[0], (long long)edge[1]);
 }
@@ -102,7 +106,7 @@ void graph_print_dot(Job *job, const Object *task, Buffer *out) {
     buffer_text(out, "digraph tasks {\n    rankdir=LR;\n");
     FOR_EACH (member, graph.tasks) {
         long long id = (lineage.task = member->object)->id;
-        print_node(member->object, state_of(job, member), "box", out);
+        drawing_node(member->object, state_of(job, member), "box", out);
         FOR_EACH (parent, member->parents)
             buffer_printf(out, "    n%lld -> n%lld;\n", (long long)graph.tasks.items[*parent].object->id, id);
         if (member - graph.tasks.items == graph.finalizer)

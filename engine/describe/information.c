@@ -44,7 +44,7 @@ static bool produce_tables(Job *job, const RowSource *source, const Value *args,
     static const char attributes[] = "database_name schema_name name owner table_type cluster_by rows bytes "
                                      "retention_time created_on last_altered comment";
     (void)args;
-    return add_objects(job, scope_of(source), KIND_TABLE, attributes, out) &&
+    return add_objects(job, scope_of(source), KIND_TABLE, attributes, out) && add_objects(job, scope_of(source), KIND_DYNAMIC_TABLE, attributes, out) &&
            add_objects(job, scope_of(source), KIND_VIEW, attributes, out);
 }
 
@@ -74,10 +74,8 @@ static bool add_columns(Job *job, const Object *object, Rows *out) {
 
 static bool produce_columns(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)args;
-    for (int views = 0; views < 2; views++) {
-        Objects objects = visible_objects(job, scope_of(source), views ? KIND_VIEW : KIND_TABLE);
-        FOR_EACH (object, objects) TRY(add_columns(job, *object, out));
-    }
+    Objects objects = visible_tables(job, scope_of(source), true);
+    FOR_EACH (object, objects) TRY(add_columns(job, *object, out));
     return true;
 }
 
@@ -105,7 +103,9 @@ static bool produce_constraints(Job *job, const RowSource *source, const Value *
 static bool run_get_ddl(Call *c) {
     Job *job = c->job;
     SCOPED_BUFFER(out);
-    const char *text = arena_printf(c->arena, "DESCRIBE %s %s", text_copy(c->arena, c->args[0].text).data,
+    char *kind = text_upper_ascii(c->arena, c->args[0].text);
+    for (char *at = kind; (at = strchr(at, '_'));) *at = ' ';
+    const char *text = arena_printf(c->arena, "DESCRIBE %s %s", kind,
                                     text_copy(c->arena, c->args[1].text).data);
     const Statement *s = parse_only_statement(c->arena, source_of(text), NULL, job->error);
     bool ok;
@@ -153,4 +153,4 @@ static const Function FUNCTIONS[] = {
     VIEW("PROCEDURES", ROUTINE_COLUMNS("PROCEDURE"), produce_procedures),
 };
 
-FUNCTION_FAMILY(CATALOG_FUNCTIONS, "Catalog", FUNCTIONS);
+IMPURE_FAMILY(CATALOG_FUNCTIONS, "Catalog", FUNCTIONS);

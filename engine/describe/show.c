@@ -168,10 +168,8 @@ static bool show_table_details(Execution *execution) {
     TRY(scope);
     if (scope->kind > KIND_SCHEMA)
         return access_require(job, scope, ANY_PRIVILEGE, s.at) && add_table_details(execution, scope, rows);
-    Objects tables = visible_objects(job, scope->id, KIND_TABLE);
-    Objects views = same(s.subject, "COLUMNS") ? visible_objects(job, scope->id, KIND_VIEW) : (Objects){0};
+    Objects tables = visible_tables(job, scope->id, same(s.subject, "COLUMNS"));
     FOR_EACH (table, tables) TRY(add_table_details(execution, *table, rows));
-    FOR_EACH (view, views) TRY(add_table_details(execution, *view, rows));
     return true;
 }
 
@@ -217,7 +215,7 @@ bool run_show(Execution *execution) {
     if (same(s->subject, "PARAMETERS")) return show_parameters(execution);
     if (same(s->subject, "VARIABLES")) return show_variables(execution);
     if (same(s->subject, "OBJECTS"))
-        return show_objects(execution, KIND_TABLE, start_rows(execution, terse)) &&
+        return show_objects(execution, KIND_TABLE, start_rows(execution, terse)) && show_objects(execution, KIND_DYNAMIC_TABLE, execution->result) &&
                show_objects(execution, KIND_VIEW, execution->result);
     if (s->subject) return (strstr(s->subject, "GRANTS") ? show_grants : show_table_details)(execution);
     if (!show_columns(s->object)) return JOB_FAIL(job, s->at, "SHOW %s is not supported", KINDS[s->object].plural);
@@ -255,7 +253,7 @@ static bool describe_columns(Execution *execution, const Object *object) {
 bool run_describe(Execution *execution) {
     Job *job = execution->job;
     const Statement *s = execution->statement;
-    bool ok, columns = s->object == KIND_TABLE || s->object == KIND_VIEW;
+    bool ok, columns = kind_has_rows(s->object) || s->object == KIND_VIEW;
     TRY(job_read(job));
     if (!show_columns(s->object)) return JOB_FAIL(job, s->at, "DESCRIBE %s is not supported", KINDS[s->object].keyword);
     const Object *object = columns ? resolve_any(job, KIND_TABLE, s->name) : statement_object(job, s, &ok);

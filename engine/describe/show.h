@@ -15,6 +15,7 @@ Value object_attribute(Job *job, const Object *object, const char *column);
 
 // The objects of a kind beneath `scope` that the job's role may see.
 Objects visible_objects(Job *job, int64_t scope, ObjectKind kind);
+Objects visible_tables(Job *job, int64_t scope, bool views); // with the dynamic ones
 
 // A table's or view's columns; for a stream, its table's.
 const Table *object_columns(Job *job, const Object *object);
@@ -27,5 +28,10 @@ void definition_print_all(Job *job, const Object *scope, Buffer *out); // in an 
 
 void graph_print_text(Job *job, const Object *task, Buffer *out);
 void graph_print_dot(Job *job, const Object *task, Buffer *out);
+void lineage_print_text(Job *job, const Object *table, Buffer *out);
+void lineage_print_dot(Job *job, const Object *table, Buffer *out);
+
+const char *drawing_branch(Arena *arena, const char *indent, bool last, Buffer *out); // gives the next indent
+void drawing_node(const Object *object, const char *detail, const char *shape, Buffer *out);
 
 extern const FunctionFamily CATALOG_FUNCTIONS;

@@ -1,4 +1,5 @@
 // The verbs of the `ctl` files.
+#include "dynamic/dynamic.h"
 #include "file/upkeep.h"
 #include "file/writer.h"
 #include "schedule/scheduler.h"
@@ -58,7 +59,7 @@ VERB(advance_stream) {
     if (argument.size && (!text_to_int(argument, &version) || version == LATEST))
         return JOB_FAIL(job, NOWHERE, "'%s' is not a version", EXCERPT(argument));
     return access_require(job, object, "SELECT", NOWHERE) &&
-           stream_table(job, stream_load(&job->catalog, object), NOWHERE) && job_write(job) &&
+           stream_source(job, stream_load(&job->catalog, object), NOWHERE) && job_write(job) &&
            stream_consume(job, object->id, version);
 }
 
@@ -113,6 +114,21 @@ VERB(cancel) {
     return access_require(job, object, "OPERATE", NOWHERE) && (task_cancel(job, object), true);
 }
 
+VERB(refresh) {
+    Execution execution = {.job = job};
+    bool ok = begin_ddl(job) && dynamic_refresh(&execution, object);
+    rows_release(execution.result);
+    return ok;
+}
+
+VERB(suspend_refreshes) {
+    return begin_ddl(job) && dynamic_suspend(job, object);
+}
+
+VERB(resume_refreshes) {
+    return begin_ddl(job) && dynamic_resume(job, object);
+}
+
 // An argument in capitals is any text, and one in brackets may be left out.
 static const struct {
     FirnKind kind;
@@ -120,7 +136,7 @@ static const struct {
     RunVerb *run;
     bool has_job;
 } VERBS[] = {
-    {FIRN_NOTHING, "settle", "", "wait until no task is running or due", settle},
+    {FIRN_NOTHING, "settle", "", "wait until no task, refresh or load is running or due", settle},
     {FIRN_NOTHING, "advance", "DURATION", "walk the manual clock forward, running what falls due", advance_clock},
     {FIRN_NOTHING, "set-clock", "TIMESTAMP", "jump the manual clock, running nothing", set_clock},
     {FIRN_NOTHING, "vacuum", "", "delete expired history now, and shrink the store", vacuum},
@@ -131,6 +147,9 @@ static const struct {
     {FIRN_TASK, "execute", "[nowait]", "run it now, and wait for the outcome", execute, true},
     {FIRN_TASK, "retry", "", "run again what failed in the last run", retry, true},
     {FIRN_TASK, "cancel", "", "stop the runs in progress", cancel, true},
+    {FIRN_DYNAMIC_TABLE, "refresh", "", "refresh it now, after those that it reads", refresh, true},
+    {FIRN_DYNAMIC_TABLE, "suspend", "", "stop refreshing it on schedule", suspend_refreshes, true},
+    {FIRN_DYNAMIC_TABLE, "resume", "", "refresh it on schedule again", resume_refreshes, true},
 };
 
 bool firn_usage_of_ctl(const FirnCall *call, Buffer *out) {

@@ -208,7 +208,8 @@ Rows *desk_result(Desk *desk) {
 }
 
 const char *desk_directory(Arena *arena, const FirnCall *call) {
-    return call->object ? arena_printf(arena, "%ss/%s", KINDS[path_kind(call->kind)].noun, call->object) : "";
+    const char *noun = call->kind == FIRN_DYNAMIC_TABLE ? "dynamic_table" : KINDS[path_kind(call->kind)].noun;
+    return call->object ? arena_printf(arena, "%ss/%s", noun, call->object) : "";
 }
 
 void desk_report(Desk *desk, const char *directory, const Error *error) {

@@ -2,14 +2,14 @@
 #include "describe/show.h"
 #include "file/desk.h"
 #include "session/access.h"
-#include "store/history.h"
+#include "stream/stream.h"
 #include "stream/retention.h"
 #include "value/moment.h"
 
 #include <stdio.h>
 
 ObjectKind path_kind(FirnKind kind) {
-    static const ObjectKind kinds[] = {KIND_ACCOUNT, KIND_TABLE, KIND_STREAM, KIND_TASK, KIND_VIEW};
+    static const ObjectKind kinds[] = {KIND_ACCOUNT, KIND_TABLE, KIND_STREAM, KIND_TASK, KIND_VIEW, KIND_DYNAMIC_TABLE};
     return kinds[kind];
 }
 
@@ -83,8 +83,7 @@ bool firn_find_object(const FirnCall *call, FirnEntry *out) {
     Job *job = &visit.job;
     snprintf(out->name, sizeof out->name, "%s", path_name_of(job, visit.object));
     // make compares with the machine's time, while a manual clock that was moved on must show too.
-    IdList followed = link_targets(&job->catalog, visit.object->id, LINK_FOLLOWS);
-    Mark mark = mark_at(&job->catalog, followed.count ? followed.items[0] : visit.object->id, LATEST);
+    Mark mark = (call->kind == FIRN_STREAM ? stream_mark_at : mark_at)(&job->catalog, visit.object->id, LATEST);
     out->modified = mark.version ? MAX(mark.time, mark.wall) : visit.object->created;
     // The kernel would answer ESTALE by looking again, so a version past retention is refused when it is opened.
     bool ok = !call->argument || call->kind != FIRN_TABLE ||

@@ -3,6 +3,7 @@
 // At the root a query is read lazily from its snapshot, with a window kept for the short seeks back that shells make.
 // A longer seek back, or a stalled reader that keeps the store's log from shrinking, sends the whole text to a spool
 // and gives the snapshot up. In a session, whose connection others need, it goes there at once.
+#include "dynamic/dynamic.h"
 #include "file/desk.h"
 #include "format/writer.h"
 #include "session/access.h"
@@ -150,8 +151,7 @@ static bool bind_rows(Binder *b, const Object *object, const char *argument, Rel
 static bool bind_stream_file(Binder *b, const Object *object, const char *argument, Relation *out) {
     Job *job = b->job;
     const Stream *stream = stream_load(&job->catalog, object);
-    const Table *table = access_require(job, object, "SELECT", NOWHERE) ? stream_table(job, stream, NOWHERE) : NULL;
-    TRY(table);
+    TRY(access_require(job, object, "SELECT", NOWHERE) && stream_source(job, stream, NOWHERE));
     Span span = stream_span(job, stream);
     if (argument) {
         int64_t head = MAX(span.to, job->session->transaction.pin.version);
@@ -160,8 +160,7 @@ static bool bind_stream_file(Binder *b, const Object *object, const char *argume
         if (span.to < span.from)
             return FAIL(job->error, ESTALE, "version %s is behind the offset, %" PRId64, argument, span.from);
     }
-    *out = bind_changes(b, table, span);
-    return true;
+    return bind_stream_span(b, stream, span, NOWHERE, out);
 }
 
 FirnReader *firn_read_rows(const FirnCall *call) {
@@ -208,7 +207,7 @@ static FirnReader *open_listing(const FirnCall *call, Rows *(*list)(Job *, const
 }
 
 FirnReader *firn_read_history(const FirnCall *call) {
-    return open_listing(call, task_history);
+    return open_listing(call, call->kind == FIRN_TASK ? task_history : dynamic_history);
 }
 
 FirnReader *firn_read_versions(const FirnCall *call) {
@@ -218,27 +217,24 @@ FirnReader *firn_read_versions(const FirnCall *call) {
 static bool bind_next_commit(FirnReader *reader, bool first, bool *more) {
     Job *job = &reader->visit.job;
     const Stream *stream = stream_load(&job->catalog, reader->visit.object);
-    const Table *table =
-        access_require(job, stream->object, "SELECT", NOWHERE) ? stream_table(job, stream, NOWHERE) : NULL;
-    TRY(table);
+    TRY(access_require(job, stream->object, "SELECT", NOWHERE));
     Span span = stream_peek(job, stream);
-    if (first) {
-        reader->stream = stream->object->id;
-        reader->columns = table->columns.count;
-    } else {
-        if (reader->stream != stream->object->id || reader->columns != table->columns.count ||
-            !mark_at(&job->catalog, table->id, reader->position).version)
-            return FAIL(
-                job->error, ESTALE,
-                "the stream was replaced, its columns changed, or its history expired while it was being followed");
-        Mark next = mark_after(&job->catalog, table->id, reader->position);
+    bool lost = !first && reader->stream != stream->object->id;
+    if (!first) {
+        IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
+        FOR_EACH (table, tables) lost |= !mark_at(&job->catalog, *table, reader->position).version;
+        Mark next = stream_mark_after(&job->catalog, stream->object->id, reader->position);
         span = (Span){reader->position, MAX(next.version, reader->position), false, stream->append_only};
     }
     *more = first || span.to > span.from;
+    reader->stream = stream->object->id;
     reader->position = span.to;
     binder_start(&reader->binder, job);
-    reader->relation = bind_changes(&reader->binder, table, span);
-    return true;
+    TRY(lost || bind_stream_span(&reader->binder, stream, span, NOWHERE, &reader->relation));
+    if (first) reader->columns = reader->relation.columns.count;
+    return (!lost && reader->columns == reader->relation.columns.count) ||
+           FAIL(job->error, ESTALE,
+                "the stream was replaced, its columns changed, or its history expired while it was being followed");
 }
 
 // Fills the text with the next commit's changes, which may be none, or else waits for a commit.

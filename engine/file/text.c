@@ -2,7 +2,7 @@
 #include "describe/show.h"
 #include "file/desk.h"
 #include "session/access.h"
-#include "stream/stream.h"
+#include "dynamic/dynamic.h"
 #include "task/define.h"
 #include "task/graph.h"
 
@@ -83,11 +83,11 @@ TEXT_FILE(state) {
 }
 
 TEXT_FILE(graph) {
-    return graph_print_text(job, object, out), true;
+    return (object->kind == KIND_TASK ? graph_print_text : lineage_print_text)(job, object, out), true;
 }
 
 TEXT_FILE(graph_dot) {
-    return graph_print_dot(job, object, out), true;
+    return (object->kind == KIND_TASK ? graph_print_dot : lineage_print_dot)(job, object, out), true;
 }
 
 static const char *attribute_text(Job *job, const Object *object, Field field) {
@@ -99,7 +99,7 @@ static const char *attribute_text(Job *job, const Object *object, Field field) {
 
 TEXT_FILE(status) {
     Fields fields = fields_parse(job->arena, arena_printf(job->arena, "%s%s", show_columns(object->kind),
-                                                          object->kind == KIND_TASK ? " next_run:t" : ""));
+                                                          object->kind == KIND_TASK ? " next_run:t" : object->kind == KIND_DYNAMIC_TABLE ? " lag_seconds:i last_error" : ""));
     FOR_EACH (field, fields) {
         const char *text = attribute_text(job, object, *field);
         buffer_printf(out, "%s:%s%s\n", field->name, *text ? " " : "", text);
@@ -109,7 +109,7 @@ TEXT_FILE(status) {
 
 // How long the oldest change that a stream has not consumed has been waiting.
 static int64_t lag_of(Job *job, const Stream *stream) {
-    Mark oldest = has_data(job, stream) ? mark_after(&job->catalog, stream->source, stream->offset) : (Mark){0};
+    Mark oldest = has_data(job, stream) ? stream_mark_after(&job->catalog, stream->object->id, stream->offset) : (Mark){0};
     return oldest.version ? (job->now - oldest.time) / SECOND : 0;
 }
 
@@ -144,6 +144,16 @@ TEXT_FILE(overview) {
                       task_is_started(&job->catalog, (*task)->id) ? "started" : "suspended", last ? last : "-",
                       *next ? next : "-");
     }
+    Objects tables = visible_objects(job, ACCOUNT_ID, KIND_DYNAMIC_TABLE);
+    if (tables.count)
+        buffer_printf(out, "\n%-24s %-10s %-16s %9s  %s\n", "DYNAMIC TABLE", "STATE", "LAST REFRESH", "LAG", "TARGET LAG");
+    FOR_EACH (table, tables) {
+        const char *last = dynamic_last_state(job, (*table)->id), *target = property_get(&job->catalog, (*table)->id, "TARGET_LAG"),
+                   *lag = attribute_text(job, *table, (Field){"lag_seconds", type_of(TYPE_NUMBER)});
+        buffer_printf(out, "%-24s %-10s %-16s %8s%s  %s\n", path_name_of(job, *table),
+                      dynamic_suspender(&job->catalog, *table) ? "suspended" : "running", last ? last : "-", lag, *lag ? "s" : "-",
+                      target ? target : "-");
+    }
     SCOPED_BUFFER(running);
     if (may_monitor(job)) activity_each(&job->firn->journal, print_activity, &running);
     if (running.size) buffer_printf(out, "\nIN PROGRESS\n%s", buffer_string(&running));
@@ -169,7 +179,9 @@ TEXT_FILE(metrics) {
         {"read_bytes_total", "Bytes read from tables and streams."},
         {"task_runs_succeeded_total", "Task runs that succeeded."},
         {"task_runs_failed_total", "Task runs that failed or were cancelled."},
-        {"task_runs_skipped_total", "Task runs that were skipped."}};
+        {"task_runs_skipped_total", "Task runs that were skipped."},
+        {"refreshes_succeeded_total", "Refreshes of dynamic tables that succeeded."},
+        {"refreshes_failed_total", "Refreshes of dynamic tables that failed."}};
     for (int i = 0; i < COUNTER_COUNT; i++)
         print_metric(out, counters[i][0], "counter", counters[i][1], job->firn->journal.counters[i]);
     print_metric(out, "version", "gauge", "The newest committed version.", job->state.version);

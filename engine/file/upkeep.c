@@ -1,40 +1,29 @@
 #include "file/upkeep.h"
 
+#include "dynamic/dynamic.h"
+#include "session/chore.h"
 #include "schedule/scheduler.h"
 #include "session/access.h"
 #include "stream/retention.h"
 #include "task/run.h"
 
-bool upkeep_run(Firn *firn, bool (*work)(Job *job), Waiter *waiter, Error *error) {
-    Waiter own;
-    Job job;
-    waiter_init(&own);
-    Session *session = session_new(firn, "SYSTEM", true);
-    session->standing.role = ROLE_ACCOUNTADMIN;
-    job_start(&job, session, waiter ? waiter : &own, error);
-    bool ok = job_finish(&job, work(&job));
-    session_free(session);
-    waiter_destroy(&own);
-    return ok;
-}
+#define CHORE(name) static bool name(Job *job, __attribute__((unused)) int64_t id)
 
-static bool sweep(Job *job) {
+CHORE(sweep) {
     bool deleted;
-    return retention_sweep(job, &deleted) && record_forget_old(job) && job_settle(job, true) &&
+    return retention_sweep(job, &deleted) && record_forget_old(job) && dynamics_forget_old(job) && job_settle(job, true) &&
            (!deleted || store_compact(job->firn->store, job->waiter, job->error));
 }
 
 // A sweep that nobody asked for gives way to a transaction that is writing; the next one catches up.
-static bool sweep_if_free(Job *job) {
+CHORE(sweep_if_free) {
     job->impatient = true;
-    return sweep(job) || job->error->code == EBUSY;
+    return sweep(job, 0) || job->error->code == EBUSY;
 }
 
 static void sweep_on_time(void *firn, int64_t id, int64_t due) {
-    (void)id;
-    Error error;
-    if (!upkeep_run(firn, sweep_if_free, NULL, &error))
-        journal_failure(&((Firn *)firn)->journal, due, "deleting expired history", &error);
+    (void)id, (void)due;
+    chore_run_logged(firn, sweep_if_free, 0, "deleting expired history");
     scheduler_set(((Firn *)firn)->scheduler, (TimerKey){sweep_on_time, 0}, clock_now(&((Firn *)firn)->clock) + HOUR);
 }
 
@@ -44,23 +33,23 @@ void upkeep_plan(Firn *firn) {
 }
 
 bool upkeep_vacuum(Firn *firn, Waiter *waiter, Error *error) {
-    return upkeep_run(firn, sweep, waiter, error) && store_compact(firn->store, waiter, error);
+    return chore_run(firn, sweep, 0, waiter, error) && store_compact(firn->store, waiter, error);
 }
 
 // Every commit records the time, so an empty one does. If another transaction is writing, its commit will.
-static bool commit_time(Job *job) {
+CHORE(commit_time) {
     job->impatient = true;
     return job->firn->read_only || !job->firn->clock.manual || job_write(job) || job->error->code == EBUSY;
 }
 
 bool upkeep_save_clock(Firn *firn, Error *error) {
-    return upkeep_run(firn, commit_time, NULL, error);
+    return chore_run(firn, commit_time, 0, NULL, error);
 }
 
 static bool after_moving(Firn *firn, Waiter *waiter, Error *error) {
     sessions_expire(firn);
     return firn->read_only || (upkeep_save_clock(firn, error) && store_sync(firn->store, error) &&
-                               upkeep_run(firn, sweep_if_free, waiter, error));
+                               chore_run(firn, sweep_if_free, 0, waiter, error));
 }
 
 static bool require_manual(Firn *firn, Int128 time, Error *error) {
@@ -80,7 +69,7 @@ bool upkeep_advance(Firn *firn, int64_t duration, Waiter *waiter, Error *error) 
     return after_moving(firn, waiter, ok ? error : &(Error){0}) && ok;
 }
 
-static bool require_empty_store(Job *job) {
+CHORE(require_empty_store) {
     TRY(job_write(job));
     if (job->state.version > 1 ||
         DB_RUN(job->catalog.db, "SELECT seq FROM sqlite_sequence WHERE name = 'objects'") > OUTBOX_ID)
@@ -88,7 +77,7 @@ static bool require_empty_store(Job *job) {
     return true;
 }
 
-static bool redate_built_ins(Job *job) {
+CHORE(redate_built_ins) {
     TRY(job_write(job));
     DB_RUN(job->catalog.db, "UPDATE objects SET created = ?", INT(job->now));
     DB_RUN(job->catalog.db, "UPDATE grants SET created = ?", INT(job->now));
@@ -96,10 +85,15 @@ static bool redate_built_ins(Job *job) {
     return true;
 }
 
+CHORE(replan_refreshes) {
+    return job->firn->read_only || dynamics_start(job, true);
+}
+
 bool upkeep_set_clock(Firn *firn, int64_t time, Waiter *waiter, Error *error) {
     bool backward = time < clock_now(&firn->clock);
-    TRY(require_manual(firn, time, error) && (!backward || upkeep_run(firn, require_empty_store, waiter, error)));
+    TRY(require_manual(firn, time, error) && (!backward || chore_run(firn, require_empty_store, 0, waiter, error)));
     clock_set(&firn->clock, time);
     tasks_clock_jumped(firn->tasks);
-    return (!backward || upkeep_run(firn, redate_built_ins, waiter, error)) && after_moving(firn, waiter, error);
+    TRY(chore_run(firn, replan_refreshes, 0, waiter, error));
+    return (!backward || chore_run(firn, redate_built_ins, 0, waiter, error)) && after_moving(firn, waiter, error);
 }

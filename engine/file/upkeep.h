@@ -3,8 +3,7 @@
 
 #include "session/job.h"
 
-// Runs a job as ACCOUNTADMIN. `waiter` may be NULL.
-bool upkeep_run(Firn *firn, bool (*work)(Job *job), Waiter *waiter, Error *error);
+
 
 void upkeep_plan(Firn *firn); // sweeps each hour of the real clock; the manual one sweeps whenever it moves
 bool upkeep_vacuum(Firn *firn, Waiter *waiter, Error *error);

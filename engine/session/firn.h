@@ -13,7 +13,7 @@ typedef struct Firn {
     Clock clock;
     Zones zones;
     Journal journal;
-    bool read_only, stopped;
+    bool read_only;
     const char *mountpoint;
     unsigned owner_uid;
     atomic_int hurried; // while the manual clock is walked forward, commits are synced once, at the end
@@ -34,4 +34,6 @@ typedef struct Firn {
     Map parameters;        // the account's
     Map sessions;          // by id
     int64_t last_session;
+    Map chores; // the waiters of those that are running
+    bool stopped;
 } Firn;

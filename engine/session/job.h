@@ -30,7 +30,9 @@ typedef struct {
     const Zone *zone;
     const Binds *binds;
     Activity *activity;
+    const struct Refreshing *refreshing; // sql/binder.h
 
+    int view_depth; // of views being bound at other moments
     bool bookkeeping; // what it writes need not be synced
     bool impatient;   // it would rather fail than wait for the write lock
     StoreState state; // the last commit that it sees

@@ -32,7 +32,7 @@ void object_drop(Job *job, Object *object) {
         DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE owner = ?",
                INT(job->standing.role == object->id ? ROLE_ACCOUNTADMIN : job->standing.role), INT(object->id));
     object->dropped = job->now;
-    if (object->kind <= KIND_TABLE && !object->session)
+    if (kind_is_retained(object->kind) && !object->session)
         object_update(&job->catalog, object);
     else
         object_purge(&job->catalog, object);

@@ -45,6 +45,11 @@ static const OptionSpec OPTIONS[] = {
     {"INCREMENT", OF(SEQUENCE), TAKES_INTEGER, "1", NULL, -INT32_MAX, INT32_MAX},
 
     {"WAREHOUSE", OF(TASK) | OF(DYNAMIC_TABLE), TAKES_NAME},
+    {"INITIALIZATION_WAREHOUSE", OF(DYNAMIC_TABLE), TAKES_NAME},
+    {"TARGET_LAG", OF(DYNAMIC_TABLE), TAKES_TEXT},
+    {"SCHEDULER", OF(DYNAMIC_TABLE), TAKES_WORD, NULL, "ENABLE DISABLE"},
+    {"REFRESH_MODE", OF(DYNAMIC_TABLE), TAKES_WORD, "AUTO", "AUTO FULL INCREMENTAL ADAPTIVE CUSTOM_INCREMENTAL"},
+    {"INITIALIZE", OF(DYNAMIC_TABLE), TAKES_WORD, "ON_CREATE", "ON_CREATE ON_SCHEDULE"},
     {"SCHEDULE", OF(TASK), TAKES_TEXT},
     {"CONFIG", OF(TASK), TAKES_TEXT},
     {"FINALIZE", OF(TASK), TAKES_TEXT},
@@ -162,6 +167,7 @@ static const char *normalize(Job *job, const OptionSpec *spec, const Option *opt
     case TAKES_INTEGER:
         *wanted = arena_printf(arena, "a whole number from %" PRId64 " to %" PRId64, spec->least, spec->most);
         return text_to_int(text, &n) && n >= spec->least && n <= spec->most ? arena_printf(arena, "%" PRId64, n) : NULL;
+    case TAKES_WORD:
     case TAKES_CHOICE:
         *wanted = arena_printf(arena, "one of: %s", spec->choices);
         return word_index(spec->choices, text) >= 0 ? text_upper_ascii(arena, text) : NULL;
@@ -231,7 +237,7 @@ void options_print(const Catalog *catalog, const Object *object, const char *sep
             name_print(out, property->value);
         else if (spec->takes == TAKES_CLAUSE)
             buffer_printf(out, "%s)", property->value);
-        else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST)
+        else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST || spec->takes == TAKES_WORD)
             buffer_text(out, property->value);
         else
             string_print(out, text_of(property->value));

@@ -10,6 +10,7 @@ typedef enum {
     TAKES_BOOLEAN,
     TAKES_INTEGER,
     TAKES_CHOICE,
+    TAKES_WORD, // a choice that DDL has without quotes
     TAKES_NAME,
     TAKES_SIZE,
     TAKES_ZONE,

@@ -16,6 +16,7 @@ static bool run_lateral(Job *job, const RowSource *source, const Value *args, Ro
 
 Relation relation_lateral(Binder *b, Relation inner, Exprs captured) {
     if (!captured.count) return inner;
+    plan_obstruct(&b->plan, "a lateral subquery", false);
     Lateral *lateral = NEW(b->arena, Lateral);
     *lateral = (Lateral){&b->plan, inner.rel};
     Fields fields = relation_fields(b->arena, &inner);

@@ -175,15 +175,25 @@ static Expr *no_overload(Binder *b, const char *name, Position at, Exprs args) {
     return BIND_NULL(b, at, "invalid arguments: %s does not take (%s)", name, buffer_string(&types));
 }
 
+// A filter on the time can be maintained by rebuilding when the time has moved; a column that holds it cannot.
+static void note_dependence(Binder *b, const Overload *overload) {
+    b->plan.writes |= (overload->function->flags & WRITES) != 0;
+    if (overload->impure) plan_obstruct(&b->plan, overload->name, true);
+    if (!(overload->function->flags & CLOCKED)) return;
+    if (!b->filtering) plan_obstruct(&b->plan, overload->name, false);
+    if (!b->plan.clock || same(b->plan.clock, "CURRENT_DATE")) b->plan.clock = overload->name;
+}
+
 Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args) {
     FOR_EACH (argument, args) TRY(*argument);
-    const Function *best = NULL;
+    const Overload *chosen = NULL;
     int least = INT32_MAX;
     for (const Overload *overload = functions_find(b->job, name); overload; overload = overload->next) {
         int cost = overload_cost(b, overload->function, args);
-        if (cost < least) best = overload->function, least = cost;
+        if (cost < least) chosen = overload, least = cost;
     }
-    if (!best) return no_overload(b, name, at, args);
+    if (!chosen) return no_overload(b, name, at, args);
+    const Function *best = chosen->function;
     const char *rest = best->signature;
     Type common = {0};
     FOR_EACH (argument, args) TRY(*argument = coerce(b, next_code(&rest), *argument));
@@ -198,7 +208,7 @@ Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args) {
     expr->args = args;
     if (best->resolve && !best->resolve(b, expr)) return error_locate(b->job->error, at), NULL;
     expr_set_args(expr, expr->args);
-    b->plan.writes |= (best->flags & WRITES) != 0;
+    note_dependence(b, chosen);
     return expr;
 }
 

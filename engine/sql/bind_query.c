@@ -252,6 +252,7 @@ static bool define_cte(Binder *b, NamedQuery *named) {
     if (query->distinct || query->order.count || query->limit || query->with.count)
         return BIND_FAIL(b, query->at,
                          "a recursive CTE must be a UNION ALL, with no ORDER BY, LIMIT or WITH of its own");
+    plan_obstruct(&b->plan, "a recursive CTE", false);
     b->scope = NULL;
     return bind_recursion(b, named);
 }

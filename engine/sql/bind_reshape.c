@@ -21,6 +21,7 @@ static const char *pivot_name(Binder *b, Type type, const Value *value) {
 }
 
 static bool find_pivot_values(Binder *b, const From *from, Relation input, Expr *key, Visibles *values) {
+    plan_obstruct(&b->plan, "a PIVOT whose values are not listed", false);
     if (from->query) {
         TRY(bind_query(b, from->query, &input));
         if (input.columns.count != 1) return BIND_FAIL(b, from->at, "the subquery of PIVOT must have one column");
@@ -127,6 +128,7 @@ static bool bind_sample(Binder *b, const From *from, Relation input, Relation *o
     TRY(bind_value(b, from->call, &type, &size));
     if (size.null || !(size.real >= 0 && size.real <= (from->by_rows ? 1e6 : 100)))
         return BIND_FAIL(b, from->at, "SAMPLE takes a percentage from 0 to 100, or up to 1000000 ROWS");
+    plan_obstruct(&b->plan, "SAMPLE", false);
     Expr *random = from->fallback ? CALL_OF(b, "RANDOM", from->at, bind_scalar(b, from->fallback, "SEED"))
                                   : expr_call(b, "RANDOM", from->at, (Exprs){0});
     Expr *draw = CALL_OF(b, "UNIFORM", from->at, expr_constant(b->arena, type, value_real(0)),

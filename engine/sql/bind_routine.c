@@ -43,7 +43,9 @@ static bool system_scope(Binder *b, const Name *name, const Function *function, 
     return (*scope = resolve_parent(job, KIND_SCHEMA, schema)) != NULL;
 }
 
-static bool bind_source(Binder *b, const Function *function, const Name *name, Exprs args, Relation *out) {
+static bool bind_source(Binder *b, const Overload *overload, const Name *name, Exprs args, Relation *out) {
+    const Function *function = overload->function;
+    if (overload->impure) plan_obstruct(&b->plan, overload->name, true);
     const Object *scope;
     TRY(system_scope(b, name, function, &scope));
     RowSource source = {
@@ -61,7 +63,7 @@ bool bind_system_view(Binder *b, const Name *name, Relation *out, bool *found) {
     if (!*found) return true;
     const char *full = arena_printf(b->arena, "%s%s.%s", usage ? "SNOWFLAKE." : "", schema, name_last(*name));
     const Overload *view = functions_find(b->job, full);
-    return view ? bind_source(b, view->function, name, (Exprs){0}, out)
+    return view ? bind_source(b, view, name, (Exprs){0}, out)
                 : BIND_FAIL(b, name->at, "the view %s is not supported", full);
 }
 
@@ -78,6 +80,7 @@ static bool bind_result_scan(Binder *b, const Node *call, Relation *out) {
     if (!found || !found->rows)
         return FAIL_AT(b->job->error, ENOENT, call->at, "RESULT_SCAN finds no such result: a session keeps its last %d",
                        RESULTS_KEPT);
+    plan_obstruct(&b->plan, "RESULT_SCAN", true);
     Rows *rows = job_keep_rows(b->job, rows_hold(found->rows));
     *out = relation_of(b, rel_source(&b->plan, (RowSource){.fields = rows->fields, .rows = rows}), rows->fields);
     return true;
@@ -102,7 +105,7 @@ bool bind_table_function(Binder *b, const Node *call, Relation *out) {
         if (args.items[i]->has & (HAS_AGGREGATE | HAS_WINDOW))
             return BIND_FAIL(b, call->at, "an aggregate cannot be an argument of %s", call->word);
     }
-    return bind_source(b, overload->function, &call->name, args, out);
+    return bind_source(b, overload, &call->name, args, out);
 }
 
 static Objects overloads_of(Binder *b, ObjectKind kind, const Node *call) {

@@ -179,9 +179,11 @@ static bool bind_clauses(Binder *b, Select *select, Relation *out) {
     Expr *where = NULL, *having, *qualify;
     Exprs exprs = {0}, order = {0};
     TRY(bind_items(b, select));
-    if (query->where) TRY(where = bind_condition(b, query->where, "WHERE"));
-    TRY(bind_groups(b, select) && (having = bind_filter(b, query->having)) &&
-        (qualify = bind_filter(b, query->qualify)));
+    b->filtering++;
+    bool ok = (!query->where || (where = bind_condition(b, query->where, "WHERE"))) &&
+              (having = bind_filter(b, query->having)) && (qualify = bind_filter(b, query->qualify));
+    b->filtering--;
+    TRY(ok && bind_groups(b, select));
     if (having->has & HAS_WINDOW) return BIND_FAIL(b, query->having->at, "a window function cannot be used in HAVING");
     TRY(bind_order_keys(b, query->order, select->items, &order));
     select->rel = rel_filter(&b->plan, select->rel, where);

@@ -4,7 +4,7 @@
 #include "stream/retention.h"
 #include "syntax/lexer.h"
 
-static Relation scan(Binder *b, RelKind kind, const Table *table, ChangeRange range, Expr **rid) {
+Relation bind_storage(Binder *b, RelKind kind, const Table *table, ChangeRange range, Expr **rid) {
     Rel *rel = rel_new(&b->plan, kind, NULL);
     rel->table = table;
     rel->range = range;
@@ -15,38 +15,15 @@ static Relation scan(Binder *b, RelKind kind, const Table *table, ChangeRange ra
 
 Relation bind_scan(Binder *b, const Table *table, Expr **rid) {
     ids_add(b->arena, &b->plan.tables, table->id);
-    return scan(b, REL_SCAN, table, (ChangeRange){0}, rid);
+    return bind_storage(b, REL_SCAN, table, (ChangeRange){0}, rid);
 }
 
 Relation bind_past(Binder *b, const Table *table, int64_t version) {
     Expr *rid;
     const Catalog *catalog = &b->job->catalog;
-    return scan(
+    return bind_storage(
         b, REL_SCAN, table,
         (ChangeRange){.to = mark_at(catalog, table->id, version), .latest = mark_at(catalog, table->id, LATEST)}, &rid);
-}
-
-static Expr *text_constant(Binder *b, const char *text) {
-    return expr_constant(b->arena, type_varchar(strlen(text)), value_string(text));
-}
-
-Relation bind_changes(Binder *b, const Table *table, Span span) {
-    Expr *rid;
-    Relation changes = scan(b, REL_CHANGES, table, span_range(&b->job->catalog, span, table->id), &rid);
-    Expr *inserted = rel_add(&b->plan, changes.rel, type_of(TYPE_BOOLEAN), NULL);
-    Expr *updated = rel_add(&b->plan, changes.rel, type_of(TYPE_BOOLEAN), NULL);
-    const Visible metadata[] = {
-        {.name = "METADATA$ACTION",
-         .expr = CALL_OF(b, "IFF", NOWHERE, inserted, text_constant(b, "INSERT"), text_constant(b, "DELETE"))},
-        {.name = "METADATA$ISUPDATE", .expr = updated},
-        {.name = "METADATA$ROW_ID",
-         .expr = CALL_OF(b, "ROW ID", NOWHERE, expr_int(b->arena, table_lineage(&b->job->catalog, table)), rid)},
-    };
-    for (int i = 0; i < COUNT_OF(metadata); i++) {
-        PUSH(b->arena, changes.columns, metadata[i]);
-        changes.columns.items[changes.columns.count - 1].origin = b->plan.column_count++;
-    }
-    return relation_project(b, changes.rel, changes.columns);
 }
 
 static bool statement_version(Job *job, const Point *point, const Object *table, Text id, int64_t *version) {
@@ -65,11 +42,11 @@ static bool stream_version(Job *job, const Point *point, const Object *table, Te
     const Stream *stream = stream_load(&job->catalog, object);
     *version = stream_peek(job, stream).from;
     // A stream keeps its own table's history past the retention time.
-    bool kept = stream->source == table->id && !stream_why_stale(&job->catalog, stream, job->now);
+    bool kept = ids_contain(link_targets(&job->catalog, object->id, LINK_FOLLOWS), table->id) && !stream_why_stale(&job->catalog, stream, job->now);
     return kept || retention_require_version(job, table, *version, point->at);
 }
 
-bool bind_point(Binder *b, const Point *point, const Object *table, int64_t *version) {
+static bool table_point(Binder *b, const Point *point, const Object *table, int64_t *version) {
     Job *job = b->job;
     int kind = word_index("TIMESTAMP OFFSET VERSION STATEMENT STREAM", text_of(point->kind));
     const Type types[] = {type_of(TYPE_TIMESTAMP_LTZ), type_number(27, 9), type_number(18, 0), type_of(TYPE_VARCHAR),
@@ -85,39 +62,63 @@ bool bind_point(Binder *b, const Point *point, const Object *table, int64_t *ver
     return retention_require_version(job, table, *version, point->at);
 }
 
-static bool bind_stored(Binder *b, const From *from, const Object *object, Relation *out) {
-    const Table *table = table_load(&b->job->catalog, object);
-    Span span = {.to = b->job->state.version, .append_only = from->append_only};
-    Expr *rid;
-    if (from->point) TRY(bind_point(b, from->point, object, &span.from));
-    if (!from->changes) {
-        *out = from->point ? bind_past(b, table, span.from) : bind_scan(b, table, &rid);
-        return true;
+bool bind_point(Binder *b, const Point *point, IdList tables, int64_t *version) {
+    *version = tables.count ? 0 : b->job->state.version;
+    FOR_EACH (id, tables) {
+        const Object *table = object_get(&b->job->catalog, *id);
+        int64_t own;
+        TRY(table && table_point(b, point, table, &own));
+        *version = MAX(*version, own);
     }
-    if (!from->point) return BIND_FAIL(b, from->at, "CHANGES needs AT or BEFORE");
-    if (from->end) TRY(bind_point(b, from->end, object, &span.to));
-    if (mark_at(&b->job->catalog, table->id, span.from).version > span.to)
-        return BIND_FAIL(b, from->at, "the END of CHANGES is before its start");
-    *out = bind_changes(b, table, span);
     return true;
 }
 
-const Table *stream_table(Job *job, const Stream *stream, Position at) {
-    TRY(stream_require_fresh(job, stream, at));
-    const Object *source = object_get(&job->catalog, stream->source);
-    return source && access_require(job, source, "SELECT", at) ? table_load(&job->catalog, source) : NULL;
+static bool bind_span(Binder *b, const From *from, IdList tables, Span *span) {
+    const struct Refreshing *refreshing = b->job->refreshing;
+    bool custom = refreshing && refreshing->custom && from->changes;
+    *span = custom ? refreshing->span : (Span){.to = b->job->state.version};
+    span->append_only = from->append_only;
+    if (custom) {
+        FOR_EACH (table, tables) {
+            if (*table == refreshing->table->id) return BIND_FAIL(b, from->at, "CHANGES cannot be used on SELF");
+            ids_add(b->arena, &b->plan.followed, *table);
+        }
+        return !from->point || BIND_FAIL(b, from->at, "in REFRESH USING, CHANGES takes no AT or BEFORE");
+    }
+    if (!from->point) return BIND_FAIL(b, from->at, "CHANGES needs AT or BEFORE");
+    plan_obstruct(&b->plan, from->changes ? "CHANGES" : "AT or BEFORE", true);
+    TRY(bind_point(b, from->point, tables, &span->from) && (!from->end || bind_point(b, from->end, tables, &span->to)));
+    FOR_EACH (table, tables)
+        if (from->changes && mark_at(&b->job->catalog, *table, span->from).version > span->to)
+            return BIND_FAIL(b, from->at, "the END of CHANGES is before its start");
+    return true;
+}
+
+static bool bind_history(Binder *b, const From *from, const Object *object, Relation *out) {
+    ViewHistory *view = NULL;
+    IdList tables = {0};
+    Span span;
+    if (object->kind == KIND_STREAM) return BIND_FAIL(b, from->at, "AT, BEFORE and CHANGES on a stream are not supported");
+    if (object->kind == KIND_VIEW) TRY(view = view_history(b->job, object));
+    PUSH(b->arena, tables, object->id);
+    TRY(bind_span(b, from, view ? view->binder.plan.tables : tables, &span));
+    if (!from->changes && view) return bind_view_past(b, view, span.from, out);
+    if (!from->changes) return *out = bind_past(b, table_load(&b->job->catalog, object), span.from), true;
+    TRY(view ? bind_view_changes(b, view, span, out) : bind_changes(b, object, span, out));
+    out->columns.items[out->columns.count - 1].hidden = span.places != NULL; // a refresh's * has no METADATA$ROW_ID
+    return true;
 }
 
 static bool bind_stream(Binder *b, const Object *object, Position at, Relation *out) {
     const Stream *stream = stream_load(&b->job->catalog, object);
-    const Table *table = stream_table(b->job, stream, at);
-    TRY(table);
+    TRY(stream_source(b->job, stream, at));
     ids_add(b->arena, &b->plan.streams, object->id);
-    *out = bind_changes(b, table, (b->describing ? stream_peek : stream_span)(b->job, stream));
-    return true;
+    plan_obstruct(&b->plan, "a stream", true);
+    return bind_stream_span(b, stream, (b->describing ? stream_peek : stream_span)(b->job, stream), at, out);
 }
 
 Context binder_enter(Binder *b, const Object *object) {
+    if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION) ids_add(b->arena, &b->plan.definitions, object->id);
     Context saved = {b->job->standing, b->scope, b->ctes, b->job->binds};
     b->job->standing = standing_of(&b->job->catalog, object);
     b->job->binds = NULL;
@@ -152,14 +153,31 @@ bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
     return true;
 }
 
+static bool check_dynamic(Binder *b, const From *from, const Object *table) {
+    const char *name = name_text(b->arena, table->name), *path = name;
+    for (const struct Refreshing *link = b->job->refreshing; link; link = link->outer) {
+        path = arena_printf(b->arena, "%s -> %s", name_text(b->arena, link->table->name), path);
+        if (link->table->id == table->id)
+            return FAIL_AT(b->job->error, ELOOP, from->at, "dynamic tables cannot form a cycle: %s%s", path,
+                             link->custom ? "; in REFRESH USING, a table calls itself SELF" : "");
+    }
+    return b->describing || property_get(&b->job->catalog, table->id, "data_time") ||
+           BIND_FAIL(b, from->at, "dynamic table %s is not initialized: refresh it, or wait for its schedule", name);
+}
+
 static bool bind_object(Binder *b, const From *from, const Object *object, Relation *out) {
+    Expr *rid;
     TRY(access_require(b->job, object, "SELECT", from->name.at));
-    if (object->kind == KIND_TABLE) return bind_stored(b, from, object, out);
-    if (from->point || from->changes)
-        return BIND_FAIL(b, from->at, "AT, BEFORE and CHANGES on a %s are not supported", KINDS[object->kind].noun);
+    TRY(object->kind != KIND_DYNAMIC_TABLE || name_is_self(b->job, from->name) || check_dynamic(b, from, object));
+    if (from->point || from->changes) return bind_history(b, from, object, out) || error_locate(b->job->error, from->at);
+    if (kind_has_rows(object->kind)) return *out = bind_scan(b, table_load(&b->job->catalog, object), &rid), true;
     return (object->kind == KIND_STREAM ? bind_stream(b, object, from->name.at, out)
                                         : bind_stored_query(b, object, out)) ||
            error_locate(b->job->error, from->at);
+}
+
+bool name_is_self(const Job *job, Name name) {
+    return job->refreshing && job->refreshing->custom && name.parts.count == 1 && same(name_last(name), "SELF");
 }
 
 bool bind_table(Binder *b, const From *from, Relation *out) {
@@ -170,7 +188,8 @@ bool bind_table(Binder *b, const From *from, Relation *out) {
     bool found = named != NULL;
     TRY(named ? bind_cte(b, named, out) : bind_system_view(b, &from->name, out, &found));
     if (found && (from->point || from->changes)) return BIND_FAIL(b, from->at, "AT, BEFORE and CHANGES need a table");
-    if (!found && !(object = resolve_any(b->job, KIND_TABLE, from->name))) {
+    if (!found) object = name_is_self(b->job, from->name) ? b->job->refreshing->table : resolve_any(b->job, KIND_TABLE, from->name);
+    if (!found && !object) {
         TRY(from->name.parts.count == 1 && same(name, "DUAL"));
         *out = relation_project(b, rel_new(&b->plan, REL_ONE_ROW, NULL), (Visibles){0});
     }

@@ -46,6 +46,7 @@ struct Binder {
     NamedQuery *ctes;
     int depth;
     bool describing; // only the columns are wanted
+    int filtering;   // it is inside this many of WHERE, HAVING and QUALIFY
     bool bare_binds; // in a script's expressions, a variable needs no colon
 };
 
@@ -117,10 +118,36 @@ Relation relation_lateral(Binder *b, Relation inner, Exprs captured);
 // A table as it is now. `rid` is its row id.
 Relation bind_scan(Binder *b, const Table *table, Expr **rid);
 Relation bind_past(Binder *b, const Table *table, int64_t version);
-const Table *stream_table(Job *job, const Stream *stream, Position at); // fails if the stream cannot be read
+Relation bind_storage(Binder *b, RelKind kind, const Table *table, ChangeRange range, Expr **rid);
 bool bind_stored_query(Binder *b, const Object *view, Relation *out);
-Relation bind_changes(Binder *b, const Table *table, Span span);
-bool bind_point(Binder *b, const Point *point, const Object *table, int64_t *version);
+bool bind_point(Binder *b, const Point *point, IdList tables, int64_t *version); // one that all the tables reach
+
+// The dynamic tables whose definitions are being bound, innermost first.
+struct Refreshing {
+    const Object *table;
+    const struct Refreshing *outer;
+    bool custom; // SELF is the table, and CHANGES() covers the span
+    Span span;
+};
+
+bool name_is_self(const Job *job, Name name);
+
+// A view with a plan of its own, which is run at other moments than now.
+typedef struct {
+    const Object *view;
+    Binder binder;
+    Relation relation;
+} ViewHistory;
+
+ViewHistory *view_history(Job *job, const Object *view);
+bool view_prepare(ViewHistory *history); // checks that it can be followed, and makes the indexes for that
+bool bind_view_past(Binder *b, ViewHistory *history, int64_t version, Relation *out);
+bool bind_view_changes(Binder *b, ViewHistory *history, Span span, Relation *out);
+bool bind_changes(Binder *b, const Object *source, Span span, Relation *out);
+
+const Object *stream_source(Job *job, const Stream *stream, Position at); // fails if the stream cannot be read
+bool bind_stream_span(Binder *b, const Stream *stream, Span span, Position at, Relation *out);
+bool stream_has_data(Job *job, const Stream *stream); // of one that is not stale
 
 // Groups `*rel` by `sets` of `keys`, and rewrites `exprs` to read the result.
 bool bind_grouping(Binder *b, Rel **rel, Exprs keys, const Indexes *sets, int set_count, Exprs exprs);

@@ -5,13 +5,18 @@
 
 #include <inttypes.h>
 
+static void use_column(Emitter *e, int column) {
+    e->grew |= !e->used[column];
+    e->used[column] = true;
+}
+
 static void use_outputs(Emitter *e, const Rel *rel) {
-    FOR_EACH (output, rel->outputs) e->used[output->id] = true;
+    FOR_EACH (output, rel->outputs) use_column(e, output->id);
 }
 
 static Expr *note_use(Expr *part, void *context) {
     Emitter *e = context;
-    if (part->kind == EXPR_COLUMN) e->used[part->column] = true;
+    if (part->kind == EXPR_COLUMN) use_column(e, part->column);
     if (part->query) e->needed[part->query->number] = true;
     if (part->query && part->kind != EXPR_EXISTS) use_outputs(e, part->query);
     return part;
@@ -22,32 +27,43 @@ static void use_expr(Emitter *e, Expr *expr) {
 }
 
 // A source that reads the left side of its join is written inside that join.
-static bool is_lateral(const Rel *join) {
-    const RowSource *source = join->kind == REL_JOIN ? join->inputs.items[1]->source : NULL;
-    unsigned has = 0;
-    if (source)
-        FOR_EACH (argument, source->args) has |= (*argument)->has;
-    return has & HAS_COLUMN;
-}
-
-// Readers come after what they read, so one pass from the last relation finds all that is needed.
 static void find_uses(Emitter *e, const Rel *rel) {
     if (rel->kind == REL_DISTINCT || rel->kind == REL_EXCEPT || rel->kind == REL_INTERSECT) use_outputs(e, rel);
     for (int i = 0; i < rel->outputs.count; i++) {
         const Output *output = &rel->outputs.items[i];
-        e->used[output->id] |= i < rel->key_count;
+        if (i < rel->key_count) use_column(e, output->id);
         if (!e->used[output->id]) continue;
         use_expr(e, output->expr);
         if (rel->kind >= REL_UNION_ALL && rel->kind <= REL_INTERSECT)
-            FOR_EACH (arm, rel->inputs) e->used[(*arm)->outputs.items[i].id] = true;
+            FOR_EACH (arm, rel->inputs) use_column(e, (*arm)->outputs.items[i].id);
     }
     use_expr(e, rel->condition);
     FOR_EACH (key, rel->order) use_expr(e, key->expr);
-    FOR_EACH (input, rel->inputs) e->needed[(*input)->number] = true;
-    const RowSource *source = is_lateral(rel) ? rel->inputs.items[1]->source : rel->source;
+    bool lateral = rel_is_lateral(rel);
+    for (int i = 0; i < rel->inputs.count - lateral; i++) e->needed[rel->inputs.items[i]->number] = true;
+    const RowSource *source = lateral ? rel->inputs.items[1]->source : rel->source;
     if (source)
         FOR_EACH (argument, source->args) use_expr(e, *argument);
-    if (is_lateral(rel)) e->needed[rel->inputs.items[1]->number] = false;
+}
+
+// Readers come after what they read, so one pass from the last relation finds nearly all. Copies of a relation share
+// their columns, though, and what one copy is asked for the others compute too.
+static void find_all_uses(Emitter *e, const Rel *rel) {
+    e->needed = NEW_ARRAY(e->sql.arena, bool, e->plan->rels.count);
+    e->used = NEW_ARRAY(e->sql.arena, bool, e->plan->column_count);
+    e->needed[rel->number] = true;
+    use_outputs(e, rel);
+    do {
+        e->grew = false;
+        for (int i = rel->number; i >= 0; i--)
+            if (e->needed[i]) find_uses(e, e->plan->rels.items[i]);
+    } while (e->grew);
+}
+
+bool *plan_used_columns(const Plan *plan, const Rel *rel) {
+    Emitter emitter = {.plan = plan, .sql.arena = plan->job->arena};
+    find_all_uses(&emitter, rel);
+    return emitter.used;
 }
 
 static void emit_stored_column(Emitter *e, const Rel *rel, int index) {
@@ -81,13 +97,23 @@ static void emit_outputs(Emitter *e, const Rel *rel, const Rel *from) {
     if (!any) sql_add(&e->sql, rel->kind == REL_AGGREGATE ? "count(*)" : "1");
 }
 
+static void emit_lookup(Emitter *e, const Rel *rel) {
+    const Rel *keys = rel->inputs.items[0];
+    Lookup lookup = *rel->lookup;
+    lookup.source = arena_printf(e->sql.arena, "r%d", keys->number);
+    FOR_EACH (key, keys->outputs) PUSH(e->sql.arena, lookup.keys, arena_printf(e->sql.arena, "c%d", key->id));
+    history_add_matches(&e->sql, rel->table, rel->range.to, rel->range.latest, &lookup);
+}
+
 static void emit_scan(Emitter *e, const Rel *rel) {
-    if (rel->kind == REL_SCAN && rel->range.to.version == rel->range.latest.version) {
+    if (rel->kind == REL_SCAN && !rel->lookup && marks_agree(rel->range.to, rel->range.latest)) {
         sql_add(&e->sql, " FROM t%" PRId64 " t", rel->table->id);
         return;
     }
     sql_add(&e->sql, " FROM (");
-    if (rel->kind == REL_SCAN)
+    if (rel->lookup)
+        emit_lookup(e, rel);
+    else if (rel->kind == REL_SCAN)
         history_add_rows(&e->sql, rel->table, rel->range.to, rel->range.latest);
     else
         history_add_changes(&e->sql, rel->table, &rel->range, true);
@@ -110,7 +136,7 @@ static void name_source_columns(Emitter *e, const Rel *source, bool inline_names
 
 static void emit_join(Emitter *e, const Rel *rel) {
     const Rel *right = rel->inputs.items[1];
-    bool lateral = is_lateral(rel);
+    bool lateral = rel_is_lateral(rel);
     if (lateral) name_source_columns(e, right, true);
     emit_outputs(e, rel, rel);
     sql_add(&e->sql, " FROM r%d %sJOIN ", rel->inputs.items[0]->number,
@@ -167,22 +193,17 @@ static void emit_rel(Emitter *e, const Rel *rel) {
         emit_outputs(e, rel, rel);
         if (rel->table) emit_scan(e, rel);
         if (rel->source) sql_add(&e->sql, " FROM "), emit_source(e, rel);
-        if (rel->inputs.count) emit_clauses(e, rel);
+        if (rel->inputs.count && !rel->table) emit_clauses(e, rel);
     }
 }
 
 void emit_query(Emitter *e, const Rel *rel, Exprs outer, const Value *values) {
     Arena *arena = e->sql.arena;
-    e->needed = NEW_ARRAY(arena, bool, e->plan->rels.count);
-    e->used = NEW_ARRAY(arena, bool, e->plan->column_count);
+    find_all_uses(e, rel);
     e->names = NEW_ARRAY(arena, const char *, e->plan->column_count);
     for (int i = 0; i < outer.count; i++)
         e->names[outer.items[i]->column] =
             arena_printf(arena, "?%d", sql_parameter(&e->sql, (Parameter){outer.items[i]->type, values[i]}));
-    e->needed[rel->number] = true;
-    use_outputs(e, rel);
-    for (int i = rel->number; i >= 0; i--)
-        if (e->needed[i]) find_uses(e, e->plan->rels.items[i]);
     for (int i = 0; i < rel->number; i++) {
         if (!e->needed[i]) continue;
         sql_add(&e->sql, "%sr%d AS %s(", e->sql.text.size ? ",\n" : "WITH ", i,

@@ -11,11 +11,15 @@ typedef struct {
     Site *sites;
     bool *needed;       // by relation
     bool *used;         // by column
+    bool grew;          // `used` has, in this pass
     const char **names; // by column, where it is not cN
 } Emitter;
 
 // `outer` are columns from outside the query, which take the given values.
 void emit_query(Emitter *e, const Rel *rel, Exprs outer, const Value *values);
+
+// By column, whether the relation needs it.
+bool *plan_used_columns(const Plan *plan, const Rel *rel);
 
 void emit_expr(Emitter *e, Expr *expr);
 void emit_column(Emitter *e, int column);

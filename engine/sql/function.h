@@ -48,6 +48,7 @@ enum {
     WINDOW_ONLY = 32,
     ORDERED = 64,  // takes WITHIN GROUP
     IS_VIEW = 128, // a table function that is named like a table
+    CLOCKED = 256, // gives the time
 };
 
 typedef enum {
@@ -104,9 +105,11 @@ typedef struct {
     const char *title;
     const Function *functions;
     int count;
+    bool impure; // its functions read the session or the catalog
 } FunctionFamily;
 
-#define FUNCTION_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows)}
+#define FUNCTION_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows), false}
+#define IMPURE_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows), true}
 
 extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS, PATTERN_FUNCTIONS, DATE_FUNCTIONS,
     CONVERSION_FUNCTIONS, JSON_FUNCTIONS, ARRAY_FUNCTIONS, HASH_FUNCTIONS, CONTEXT_FUNCTIONS, AGGREGATE_FUNCTIONS,
@@ -115,6 +118,7 @@ extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS,
 typedef struct Overload {
     const char *name;
     const Function *function;
+    bool impure;
     struct Overload *next;
 } Overload;
 

@@ -157,9 +157,22 @@ Rel *rel_filter(Plan *plan, Rel *input, Expr *condition) {
     return rel;
 }
 
-static bool reads_only(Plan *plan, Expr *expr, const Rel *rel) {
+void plan_obstruct(Plan *plan, const char *obstacle, bool impure) {
+    if (!plan->obstacle) plan->obstacle = obstacle;
+    plan->impure |= impure;
+}
+
+bool rel_is_lateral(const Rel *join) {
+    const RowSource *source = join->kind == REL_JOIN ? join->inputs.items[1]->source : NULL;
+    unsigned has = 0;
+    if (source)
+        FOR_EACH (argument, source->args) has |= (*argument)->has;
+    return has & HAS_COLUMN;
+}
+
+bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel) {
     Exprs columns = {0};
-    expr_collect_columns(plan->job->arena, expr, &columns);
+    expr_collect_columns(arena, expr, &columns);
     FOR_EACH (column, columns) TRY(rel_has_column(rel, (*column)->column));
     return columns.count > 0;
 }
@@ -183,7 +196,7 @@ static Expr *store_join_key(JoinKeys *keys, Expr *condition) {
         Expr *key = condition->args.items[side], *probe = condition->args.items[!side];
         if (key->kind == EXPR_COLUMN || (keys->either_side && probe->kind == EXPR_COLUMN) || (key->has & HAS_QUERY))
             continue;
-        if (!reads_only(keys->plan, key, keys->right) || !reads_only(keys->plan, probe, keys->left)) continue;
+        if (!expr_reads_only(arena, key, keys->right) || !expr_reads_only(arena, probe, keys->left)) continue;
         if (!keys->keyed) keys->keyed = rel_passing(keys->plan, REL_PROJECT, keys->right);
         keys->keyed->fenced = true;
         return expr_copy(arena, condition, EXPRS(arena, probe, rel_add(keys->plan, keys->keyed, key->type, key)));

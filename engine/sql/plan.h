@@ -108,7 +108,8 @@ struct Rel {
 
     const Table *table;
     ChangeRange range; // of REL_SCAN, `to` and `latest` only
-    RowSource *source;
+    const Lookup *lookup; // of a REL_SCAN whose input is the keys to look for
+RowSource *source;
     Expr *condition;
     JoinKind join;
     int key_count; // REL_AGGREGATE's first outputs are its keys
@@ -122,6 +123,12 @@ typedef struct {
     int column_count;
     IdList tables, streams; // that it reads
     bool writes;            // it calls a function that needs the write lock
+
+    IdList followed;      // the tables whose CHANGES it reads
+    IdList definitions;   // the views and functions that it is made of
+    const char *obstacle; // the first thing in it whose changes cannot be worked out
+    bool impure;          // its result depends on more than its tables and the clock
+    const char *clock;    // the function by which it reads the clock; CURRENT_DATE only if there is no other
 } Plan;
 
 Rel *rel_new(Plan *plan, RelKind kind, Rel *input);         // of one input, or none
@@ -148,6 +155,11 @@ Expr *expr_rewrite(Arena *arena, Expr *expr, Expr *(*replace)(Expr *part, void *
 // Adds the columns that an expression reads, through subqueries too, unless they are in the list.
 void expr_collect_columns(Arena *arena, Expr *expr, Exprs *columns);
 bool rel_has_column(const Rel *rel, int column);
+bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel); // some columns, and all of them the relation's
+bool rel_is_lateral(const Rel *join);                           // its right side is a source that reads the left
+
+// Notes something that keeps the plan from being maintained.
+void plan_obstruct(Plan *plan, const char *obstacle, bool impure);
 
 #define EXPRS(arena, ...) exprs_of(arena, (Expr *[]){__VA_ARGS__}, COUNT_OF(((Expr *[]){__VA_ARGS__})))
 Exprs exprs_of(Arena *arena, Expr *const *items, int count);

@@ -1,4 +1,5 @@
 // ALTER, DROP and UNDROP.
+#include "dynamic/dynamic.h"
 #include "session/object.h"
 #include "session/option.h"
 #include "statement/statement.h"
@@ -13,7 +14,7 @@ void account_parameters_load(Job *job) {
 }
 
 static bool swap(Job *job, Object *one, Name name) {
-    Object *other = one->kind <= KIND_TABLE ? resolve(job, one->kind, name)
+    Object *other = kind_is_retained(one->kind) ? resolve(job, one->kind, name)
                                             : JOB_NULL(job, name.at, "a %s cannot be swapped", KINDS[one->kind].noun),
            before = *one;
     TRY(other && object_require_owner(job, other, name.at));
@@ -47,6 +48,8 @@ bool run_alter(Execution *execution) {
     Object *object = statement_object(job, s, &ok);
     if (!object) return ok;
     if (object->kind == KIND_TASK) return task_alter(execution, object);
+    if (object->kind == KIND_DYNAMIC_TABLE && (s->alter == ALTER_SET || (s->alter >= ALTER_RESUME && s->alter <= ALTER_REFRESH)))
+        return dynamic_alter(execution, object);
     if (object->kind == KIND_WAREHOUSE && (s->alter == ALTER_RESUME || s->alter == ALTER_SUSPEND)) {
         property_set(&job->catalog, object->id, "state", s->alter == ALTER_RESUME ? "STARTED" : "SUSPENDED");
         return access_require(job, object, "OPERATE", s->at);
@@ -58,7 +61,7 @@ bool run_alter(Execution *execution) {
     if (s->alter == ALTER_RENAME && object->kind != KIND_ACCOUNT) return object_move(job, object, s->other);
     if (s->alter == ALTER_SWAP) return swap(job, object, s->other);
     bool comments = s->alter == ALTER_COLUMNS && s->edits.count == 1 && s->edits.items[0].kind == EDIT_COMMENT;
-    if (object->kind == KIND_TABLE || (object->kind == KIND_VIEW && comments)) return alter_table(execution, object);
+    if (object->kind == KIND_TABLE || ((object->kind == KIND_VIEW || object->kind == KIND_DYNAMIC_TABLE) && comments)) return alter_table(execution, object);
     return JOB_FAIL(job, s->at, "that form of ALTER %s is not supported", KINDS[object->kind].keyword);
 }
 
@@ -81,7 +84,7 @@ bool run_undrop(Execution *execution) {
     Job *job = execution->job;
     const Statement *s = execution->statement;
     const char *noun = KINDS[s->object].noun;
-    if (s->object == KIND_ACCOUNT || s->object > KIND_TABLE)
+    if (!kind_is_retained(s->object))
         return JOB_FAIL(job, s->at, "a %s cannot be undropped", noun);
     const Object *parent = resolve_parent(job, s->object, s->name);
     TRY(parent);

@@ -1,4 +1,5 @@
 // CREATE, for everything but tables.
+#include "dynamic/dynamic.h"
 #include "script/procedure.h"
 #include "session/object.h"
 #include "session/option.h"
@@ -13,50 +14,6 @@ bool give_created(Execution *execution, const Creation *made) {
     return made->existed
                ? give_status(execution, "%s already exists, statement succeeded.", name)
                : give_status(execution, "%c%s %s successfully created.", ascii_upper(noun[0]), noun + 1, name);
-}
-
-static bool read_flag(Job *job, const Statement *s, const char *name, bool *out) {
-    const Option *option = option_find(s->options, name);
-    const char *value = NULL;
-    TRY(!option || option_check(job, KIND_STREAM, option, &value));
-    *out = same(value, "TRUE");
-    return true;
-}
-
-static Stream *new_stream(Job *job, const Statement *s) {
-    Stream *stream = NEW(job->arena, Stream);
-    Binder binder;
-    bool insert_only;
-    if (s->other_kind != KIND_TABLE)
-        return JOB_NULL(job, s->other.at, "a stream ON %s is not supported", KINDS[s->other_kind].keyword);
-    const Object *table = resolve(job, KIND_TABLE, s->other);
-    TRY(table && access_require(job, table, "SELECT", s->other.at));
-    *stream = (Stream){.source = table->id,
-                       .offset = MAX(job->state.version, mark_at(&job->catalog, table->id, LATEST).version),
-                       .renewed = job->now};
-    TRY(read_flag(job, s, "APPEND_ONLY", &stream->append_only) &&
-        read_flag(job, s, "SHOW_INITIAL_ROWS", &stream->initial) && read_flag(job, s, "INSERT_ONLY", &insert_only));
-    if (insert_only)
-        return JOB_NULL(job, s->at, "INSERT_ONLY is for external tables; a stream on a table takes APPEND_ONLY");
-    binder_start(&binder, job);
-    return !s->point || bind_point(&binder, s->point, table, &stream->offset) ? stream : NULL;
-}
-
-// The offset is read first, since OR REPLACE may drop the stream that it comes from.
-static bool create_stream(Execution *execution, Creation *made) {
-    Job *job = execution->job;
-    const Statement *s = execution->statement;
-    const Object *source = s->clone ? resolve(job, KIND_STREAM, s->other) : NULL;
-    TRY(!s->clone || (source && access_require(job, source, "SELECT", s->other.at)));
-    Stream *stream = source ? stream_load(&job->catalog, source) : new_stream(job, s);
-    TRY(stream && object_create(job, s, name_last(s->name), made));
-    if (made->existed) return true;
-    stream->object = made->object;
-    stream_save(&job->catalog, stream);
-    link_add(&job->catalog, made->object->id, LINK_FOLLOWS, stream->source);
-    TRY(options_store(job, made->object, s->options));
-    if (source) options_copy(job, source->id, made->object->id);
-    return true;
 }
 
 static bool define_view(Job *job, const Statement *s, const Object *view) {
@@ -153,6 +110,7 @@ static bool define(Execution *execution, const Object *source, const Creation *m
     switch (s->object) {
     case KIND_DATABASE:
     case KIND_SCHEMA: return define_container(execution, source, made);
+    case KIND_DYNAMIC_TABLE: return dynamic_create(execution, made->object, made->existed);
     case KIND_VIEW: return define_view(job, s, made->object);
     case KIND_FUNCTION:
     case KIND_PROCEDURE: return define_routine(job, s, made->object);
@@ -169,9 +127,8 @@ bool run_create(Execution *execution) {
     const Statement *s = execution->statement;
     const Object *source = NULL;
     Creation made;
-    if (s->object == KIND_TABLE) return create_table(execution);
-    if (s->object == KIND_DYNAMIC_TABLE) return JOB_FAIL(job, s->at, "CREATE DYNAMIC TABLE is not supported");
-    if (s->object == KIND_STREAM) return create_stream(execution, &made) && give_created(execution, &made);
+    if (s->object == KIND_TABLE || (s->object == KIND_DYNAMIC_TABLE && s->clone)) return create_table(execution);
+    if (s->object == KIND_STREAM) return create_stream(execution);
     if (s->clone && s->object != KIND_TASK) {
         if (s->object > KIND_SCHEMA)
             return JOB_FAIL(job, s->at, "cloning a %s is not supported", KINDS[s->object].noun);

@@ -1,8 +1,9 @@
 // CREATE TABLE in its four forms, and the cloning of schemas and databases.
+#include "dynamic/dynamic.h"
 #include "load/options.h"
 #include "session/object.h"
 #include "session/option.h"
-#include "statement/dml.h"
+#include "dml/dml.h"
 #include "statement/statement.h"
 #include "store/editor.h"
 #include "syntax/lexer.h"
@@ -69,7 +70,8 @@ static void copy_table(Job *job, const Object *source, const Object *copy, int64
     Table *old = table_load(catalog, source);
     FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
     Table *table = table_create(catalog, copy, old->columns);
-    options_copy(job, source->id, copy->id);
+    if (source->kind == copy->kind) options_copy(job, source->id, copy->id);
+    if (copy->kind == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, copy);
     if (version) {
         Editor editor;
         property_set_int(catalog, copy->id, "lineage", table_lineage(catalog, old));
@@ -155,8 +157,13 @@ bool create_table(Execution *execution) {
             dml_consume_streams(job, &dml));
     } else if (s->like || s->clone) {
         binder_start(&dml.binder, job);
-        TRY((source = resolve(job, KIND_TABLE, s->other)) && access_require(job, source, "SELECT", s->other.at) &&
-            (!s->point || bind_point(&dml.binder, s->point, source, &version)));
+        source = resolve_any(job, KIND_TABLE, s->other);
+        if (source && source->kind != KIND_DYNAMIC_TABLE) source = resolve(job, s->object, s->other);
+        TRY(source && access_require(job, source, "SELECT", s->other.at));
+        int64_t id = source->id;
+        if (s->point && s->object == KIND_DYNAMIC_TABLE)
+            return JOB_FAIL(job, s->point->at, "cloning a dynamic table AT or BEFORE a point is not supported");
+        TRY(!s->point || bind_point(&dml.binder, s->point, (IdList){&id, 1, 1}, &version));
     } else {
         FOR_EACH (spec, s->columns) PUSH(job->arena, columns, column_from_spec(spec));
     }
@@ -167,6 +174,8 @@ bool create_table(Execution *execution) {
     if (made.existed) return s->or_alter ? reshape_table(job, s, made.object) : give_created(execution, &made);
     TRY(options_store(job, made.object, s->options) && check_file_format(job, made.object));
     if (source) copy_table(job, source, made.object, version);
+    IdList read = source && s->object == KIND_DYNAMIC_TABLE ? link_targets(&job->catalog, source->id, LINK_READS) : (IdList){0};
+    FOR_EACH (table, read) link_add(&job->catalog, made.object->id, LINK_READS, *table);
     return (source || define_table(job, s, made.object, columns, rows)) && give_created(execution, &made);
 }
 
@@ -183,14 +192,14 @@ static void copy_children(Job *job, const Object *source, const Object *copy, Ma
     FOR_EACH (item, children) {
         Object child = **item;
         if (child.dropped || child.session || child.id == copy->id ||
-            !access_has(job, &child, child.kind == KIND_TABLE ? "SELECT" : ANY_PRIVILEGE))
+            !access_has(job, &child, kind_has_rows(child.kind) ? "SELECT" : ANY_PRIVILEGE))
             continue;
         child.parent = copy->id;
         child.owner = copy->owner;
         child.created = job->now;
         Object *made = *map_slot(copies, KEY_OF((*item)->id)) = object_insert(&job->catalog, child);
         PUSH(job->arena, *originals, *item);
-        if (child.kind == KIND_TABLE)
+        if (kind_has_rows(child.kind))
             copy_table(job, *item, made, LATEST);
         else
             copy_definition(job, *item, made);
@@ -211,7 +220,7 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
     copy_children(job, source, copy, &copies, &originals);
     FOR_EACH (original, originals) {
         const Object *made = map_get(&copies, KEY_OF((*original)->id));
-        for (LinkKind kind = LINK_AFTER; kind <= LINK_FOLLOWS; kind++) {
+        for (LinkKind kind = LINK_AFTER; kind <= LINK_READS; kind++) {
             IdList targets = link_targets(catalog, (*original)->id, kind);
             FOR_EACH (target, targets) {
                 const Object *twin = map_get(&copies, KEY_OF(*target));
@@ -226,6 +235,7 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
                                .append_only = stream->append_only,
                                .offset = catalog->write->version,
                                .renewed = job->now};
+        if (twin) property_set(catalog, made->id, "definitions", NULL);
         stream->object = made;
         stream_save(catalog, stream);
     }

@@ -8,7 +8,8 @@ static const char *const PRIVILEGES[KIND_COUNT] = {
                      "GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,MONITOR EXECUTION",
     [KIND_DATABASE] = "USAGE,MONITOR,MODIFY,CREATE SCHEMA",
     [KIND_SCHEMA] = "USAGE,MONITOR,MODIFY,CREATE TABLE,CREATE STREAM,CREATE TASK,CREATE VIEW,CREATE SEQUENCE,CREATE "
-                    "FUNCTION,CREATE PROCEDURE",
+                    "FUNCTION,CREATE PROCEDURE,CREATE DYNAMIC TABLE",
+    [KIND_DYNAMIC_TABLE] = "SELECT,OPERATE,MONITOR",
     [KIND_TABLE] = "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES",
     [KIND_STREAM] = "SELECT",
     [KIND_VIEW] = "SELECT,REFERENCES",
@@ -36,8 +37,7 @@ static bool transfer(Job *job, const Statement *s, Object *object, const Object 
         return JOB_FAIL(job, s->at, "OWNERSHIP can only be granted, and only on an object that users made");
 
     if (!access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS") &&
-        !ids_contain(access_roles(job, job->standing.role), grantee->id) && object->kind >= KIND_TASK &&
-        object->kind <= KIND_PROCEDURE)
+        !ids_contain(access_roles(job, job->standing.role), grantee->id) && ((object->kind >= KIND_TASK && object->kind <= KIND_PROCEDURE) || object->kind >= KIND_DYNAMIC_TABLE))
         return FAIL_AT(job->error, EACCES, s->at,
                        "a %s runs with its owner's privileges, so it can only be given to a role that yours holds",
                        KINDS[object->kind].noun);

@@ -1,6 +1,7 @@
 #include "statement/statement.h"
 
 #include "describe/show.h"
+#include "dml/dml.h"
 #include "script/script.h"
 #include "session/resolve.h"
 #include "sql/binder.h"

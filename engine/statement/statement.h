@@ -11,8 +11,6 @@ bool statement_run_only(Request *request, Source source); // Firn.run
 
 // One for each kind of statement. Those for DDL are called with the job writing.
 bool run_query(Execution *execution);
-bool run_dml(Execution *execution);
-bool run_truncate(Execution *execution);
 bool run_create(Execution *execution);
 bool run_alter(Execution *execution);
 bool run_drop(Execution *execution);
@@ -24,6 +22,7 @@ bool run_alter_session(Execution *execution);
 bool run_grant(Execution *execution);
 
 bool create_table(Execution *execution);
+bool create_stream(Execution *execution);
 bool give_created(Execution *execution, const Creation *made);
 bool reshape_table(Job *job, const Statement *statement, const Object *table); // CREATE OR ALTER
 bool check_new_column(Job *job, const Table *table, int index, Position at);

@@ -69,7 +69,7 @@ void property_set(const Catalog *catalog, int64_t object, const char *key, const
 void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value);
 
 // The numbers are part of the store's format.
-typedef enum { LINK_AFTER, LINK_FINALIZES, LINK_FOLLOWS } LinkKind;
+typedef enum { LINK_AFTER, LINK_FINALIZES, LINK_FOLLOWS, LINK_READS } LinkKind;
 
 IdList link_targets(const Catalog *catalog, int64_t object, LinkKind kind);
 IdList link_sources(const Catalog *catalog, int64_t target, LinkKind kind);

@@ -8,7 +8,7 @@ enum { APPLICATION_ID = 0x4649524e }; // "FIRN"
 
 // Times are nanoseconds since 1970 on the engine's clock. Besides these tables, each user table N has tN and uN,
 // which store/table.h describes.
-static const char SCHEMA[] =
+static const char FORMAT_1[] =
     // One row. `serial` counts all commits, and `version` those that changed a table.
     "CREATE TABLE state(version, serial, time);"
     "INSERT INTO state VALUES (0, 0, 0);"
@@ -42,6 +42,19 @@ static const char SCHEMA[] =
     " error_message, return_value, size, elapsed, scheduled, started, completed);"
     "CREATE INDEX task_runs_by_task ON task_runs(task);"
     "CREATE INDEX task_runs_by_graph ON task_runs(graph_run);";
+
+// Each later format adds to the one before. `#` stands where TEMP may go.
+static const char FORMAT_2[] =
+    "CREATE #TABLE memos(object, part, key, value, PRIMARY KEY (object, part, key)) WITHOUT ROWID;"
+    // A dynamic table's refreshes, and what it was from one time to another.
+    "CREATE #TABLE refreshes(id INTEGER PRIMARY KEY, object, state, code, message, query_id, data_time, ended, target,"
+    " statistics, action, reason, origin, lag);"
+    "CREATE INDEX refreshes_by_object ON refreshes(object);"
+    "CREATE #TABLE descriptions(object, inputs, lag_type, lag, query, valid_from, valid_to, state, origin);"
+    "CREATE INDEX descriptions_by_object ON descriptions(object);"
+    "";
+
+static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2};
 
 static bool check_numbers(int64_t application, int64_t format, Error *error) {
     if (application != APPLICATION_ID)
@@ -93,11 +106,23 @@ bool format_check_database(Db *db, bool *fresh, Error *error) {
     return db_check(db, error) && (*fresh || check_numbers(application, format, error));
 }
 
-void format_create(Db *db) {
+static void add_missing(Db *db, const char *modifier) {
+    for (int64_t format = DB_RUN(db, "PRAGMA user_version"); format < STORE_FORMAT; format++) {
+        SCOPED_BUFFER(sql);
+        for (const char *at = FORMATS[MAX(format, 0)]; *at; at++)
+            buffer_add(&sql, *at == '#' ? modifier : at, *at == '#' ? strlen(modifier) : 1);
+        db_script(db, buffer_string(&sql));
+    }
+}
+
+void format_upgrade(Db *db) {
     SCOPED_ARENA(arena);
-    db_script(db, arena_printf(&arena, "PRAGMA application_id = %d; PRAGMA user_version = %d;", APPLICATION_ID,
-                               STORE_FORMAT));
-    db_script(db, SCHEMA);
+    add_missing(db, "");
+    db_script(db, arena_printf(&arena, "PRAGMA application_id = %d; PRAGMA user_version = %d;", APPLICATION_ID, STORE_FORMAT));
+}
+
+void format_pretend(Db *db) {
+    add_missing(db, "TEMP ");
 }
 
 int format_lock(const char *directory, Error *error) {

@@ -6,7 +6,7 @@
 #define STORE_DATABASE "firn.db"
 #define STORE_LOCK "lock"
 
-enum { STORE_FORMAT = 1, ACCOUNT_ID = 1 };
+enum { STORE_FORMAT = 2, ACCOUNT_ID = 1 };
 
 // Fails, having changed nothing, unless the directory is empty or holds a store that this program can read.
 bool format_check_directory(const char *directory, bool *fresh, Error *error);
@@ -14,7 +14,11 @@ bool format_check_directory(const char *directory, bool *fresh, Error *error);
 // Likewise for the opened database, whose log may be newer than its header. It is `fresh` if it has no tables yet.
 bool format_check_database(Db *db, bool *fresh, Error *error);
 
-void format_create(Db *db); // inside a transaction
+// Brings an empty database, or one of an earlier format, to this one. Inside a transaction.
+void format_upgrade(Db *db);
+
+// For a connection that cannot write: gives it empty temporary tables for those that its format lacks.
+void format_pretend(Db *db);
 
 // Takes the lock that allows one mount for each store, and returns its descriptor, or -1.
 int format_lock(const char *directory, Error *error);

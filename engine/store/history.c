@@ -1,5 +1,7 @@
 #include "store/history.h"
 
+#include "store/cell.h"
+
 #include <inttypes.h>
 
 #define SELECT_MARK                                                                                                    \
@@ -33,6 +35,15 @@ void mark_save(const Catalog *catalog, int64_t table, Mark mark) {
     ids_add(&write->arena, &write->tables, table);
 }
 
+static void add_undone(SqlText *sql, const Table *table, int from, int to, int after, const char *extra) {
+    sql_add(sql, " UNION ALL SELECT rid%s", extra);
+    table_add_columns(sql, table, "");
+    sql_add(sql,
+            " FROM u%" PRId64 " WHERE seq IN (SELECT min(seq) FROM u%" PRId64
+            " WHERE seq > ?%d AND rid > ?%d AND rid <= ?%d GROUP BY rid)",
+            table->id, table->id, after, from, to);
+}
+
 // The rows with ids in (low, high] as they were at the undo entry `seq`.
 static void add_images(SqlText *sql, const Table *table, int64_t low, int64_t high, int64_t seq, Mark latest,
                        const char *extra) {
@@ -42,13 +53,40 @@ static void add_images(SqlText *sql, const Table *table, int64_t low, int64_t hi
     sql_add(sql, " FROM t%" PRId64 " NOT INDEXED WHERE rid > ?%d AND rid <= ?%d", table->id, from, to);
     if (seq == latest.last_undo) return;
     int after = sql_int(sql, seq);
-    sql_add(sql, " AND rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d) UNION ALL SELECT rid%s", table->id,
-            after, extra);
-    table_add_columns(sql, table, "");
-    sql_add(sql,
-            " FROM u%" PRId64 " WHERE seq IN (SELECT min(seq) FROM u%" PRId64
-            " WHERE seq > ?%d AND rid > ?%d AND rid <= ?%d GROUP BY rid)",
-            table->id, table->id, after, from, to);
+    sql_add(sql, " AND rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d)", table->id, after);
+    add_undone(sql, table, from, to, after, extra);
+}
+
+// The unary plus keeps SQLite from preferring a range of row ids to the index.
+static const char *matching(SqlText *sql, const Table *table, const Lookup *lookup, char alias, int last, int after) {
+    const char *text = arena_printf(sql->arena, "+%c.rid <= ?%d", alias, last);
+    if (after)
+        text = arena_printf(sql->arena, "%s AND +%c.rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d)", text, alias,
+                            table->id, after);
+    for (int i = 0; i < lookup->columns.count; i++)
+        text = arena_printf(sql->arena, "%s AND %c.c%d IS k.%s", text, alias,
+                            table->columns.items[lookup->columns.items[i]].id, lookup->keys.items[i]);
+    return text;
+}
+
+void history_add_matches(SqlText *sql, const Table *table, Mark at, Mark latest, const Lookup *lookup) {
+    int last = sql_int(sql, at.last_row), after = at.last_undo == latest.last_undo ? 0 : sql_int(sql, at.last_undo);
+    const Column *best = &table->columns.items[lookup->best];
+    bool wide = cell_may_be_wide(best->type);
+    // Those that can come first are the extreme of the values that sort in place, the NULLs, and those that do not.
+    for (int arm = 0; arm < (lookup->ranked ? 2 + wide : 1); arm++) {
+        sql_add(sql, "%sSELECT t.rid AS rid", arm ? " UNION ALL " : "");
+        FOR_EACH (column, table->columns) sql_add(sql, ", t.c%d AS c%d", column->id, column->id);
+        sql_add(sql, " FROM %s k CROSS JOIN t%" PRId64 " t WHERE %s", lookup->source, table->id,
+                matching(sql, table, lookup, 't', last, after));
+        if (arm)
+            sql_add(sql, " AND t.c%d %s", best->id, arm == 1 ? "IS NULL" : ">= x''");
+        else if (lookup->ranked)
+            sql_add(sql, " AND t.c%d = (SELECT b.c%d FROM t%" PRId64 " b WHERE %s AND b.c%d %s ORDER BY 1%s LIMIT 1)",
+                    best->id, best->id, table->id, matching(sql, table, lookup, 'b', last, after), best->id,
+                    wide ? "< x''" : "IS NOT NULL", lookup->descending ? " DESC" : "");
+    }
+    if (after) add_undone(sql, table, sql_int(sql, 0), last, after, "");
 }
 
 void history_add_rows(SqlText *sql, const Table *table, Mark at, Mark latest) {

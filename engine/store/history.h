@@ -22,6 +22,23 @@ Mark mark_at_time(const Catalog *catalog, int64_t table, int64_t time);
 Mark mark_after(const Catalog *catalog, int64_t table, int64_t version);
 void mark_save(const Catalog *catalog, int64_t table, Mark mark); // as the open transaction's
 
+// Whether the table is the same at both.
+static inline bool marks_agree(Mark a, Mark b) {
+    return a.last_row == b.last_row && a.last_undo == b.last_undo;
+}
+
+// The rows whose `columns` are not distinct from the `keys` of a row of `source`, which has each key once.
+typedef struct {
+    const char *source;
+    TextList keys;
+    Indexes columns;
+    bool ranked, descending; // of each key, only the rows that can come first by the column `best` are wanted
+    int best;
+} Lookup;
+
+// Appends a SELECT of rid and the columns cN for those rows and for all that changed after `at`, in no order.
+void history_add_matches(SqlText *sql, const Table *table, Mark at, Mark latest, const Lookup *lookup);
+
 // Each appends a SELECT of rid and the table's columns cN, in order of rid.
 void history_add_rows(SqlText *sql, const Table *table, Mark at, Mark latest);
 

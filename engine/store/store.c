@@ -51,13 +51,18 @@ static bool open_writer(Store *store, Error *error) {
     if (fresh) {
         // The header gets its numbers before the log is turned on, so that it names the format without the log.
         db_script(db, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; BEGIN");
-        format_create(db);
+        format_upgrade(db);
         db_script(db, "COMMIT");
         TRY(sync_path(arena_printf(&store->arena, "%s/..", store->options.directory), error));
     }
     if (!read_only)
         db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
                       "PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 16777216;");
+    if (!read_only && DB_RUN(db, "PRAGMA user_version") < STORE_FORMAT) {
+        db_script(db, "BEGIN IMMEDIATE");
+        format_upgrade(db);
+        db_script(db, "COMMIT; PRAGMA wal_checkpoint");
+    }
     sqlite3_wal_hook(db->handle, note_log_size, store);
     store->serial = store_state(db).serial;
     clock_start(store->clock, store->options.manual_clock, DB_RUN(db, "SELECT time FROM state"));
@@ -122,6 +127,7 @@ Db *store_read(Store *store, Error *error) {
     if (!db) {
         TRY(db = db_open(store->path, SQLITE_OPEN_READONLY, error));
         db_script(db, "PRAGMA cache_size = -10000");
+        if (store->options.read_only) format_pretend(db);
     }
     DB_RUN(db, "BEGIN");
     store_state(db); // the snapshot starts at the first read

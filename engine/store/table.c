@@ -155,6 +155,24 @@ void table_drop_column(const Catalog *catalog, Table *table, int index) {
     *table = *table_load(catalog, table->object);
 }
 
+void table_reshape(const Catalog *catalog, Table *table, Columns wanted) {
+    bool altered = table->columns.count != wanted.count;
+    int kept = 0;
+    for (; kept < MIN(table->columns.count, wanted.count); kept++) {
+        Column *column = &table->columns.items[kept], *other = &wanted.items[kept];
+        if (!same(column->name, other->name) || column->type.kind != other->type.kind || column->type.scale != other->type.scale)
+            break;
+        if (type_equal(column->type, other->type) && !other->comment) continue;
+        altered |= !type_equal(column->type, other->type);
+        column->type = other->type;
+        if (other->comment) column->comment = other->comment;
+        table_save_column(catalog, table, column);
+    }
+    if (altered || kept < wanted.count) property_set_int(catalog, table->id, "altered", catalog->write->serial);
+    for (int i = table->columns.count; i-- > kept && i < table->columns.count;) table_drop_column(catalog, table, i);
+    for (int i = kept; i < wanted.count; i++) table_add_column(catalog, table, wanted.items[i], &NULL_VALUE);
+}
+
 void table_add_key(const Catalog *catalog, const Table *table, Key key) {
     DB_RUN(catalog->db,
            "INSERT INTO keys SELECT ?1, ifnull(max(id), 0) + 1, ?2, ?3, ?4, ?5 FROM keys WHERE object = ?1",
@@ -167,9 +185,19 @@ void table_drop_key(const Catalog *catalog, const Table *table, const Key *key) 
     DB_RUN(catalog->db, "DELETE FROM keys WHERE object = ? AND id = ?", INT(table->id), INT(key->id));
 }
 
+// One on more columns serves too, if these are its first.
+bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns) {
+    const char *list = list_text(catalog->arena, table, columns);
+    for (Text lists = index_lists(catalog, table); lists.size;) {
+        Text known = text_take_word(&lists);
+        if (text_take(&known, list)) return true;
+    }
+    return false;
+}
+
 void table_add_index(const Catalog *catalog, const Table *table, Indexes columns) {
     const char *lists = index_lists(catalog, table).data, *list = list_text(catalog->arena, table, columns);
-    if (word_in(lists, list)) return;
+    if (table_has_index(catalog, table, columns)) return;
     SCOPED_SQL(sql, catalog->arena);
     sql_add(&sql, "CREATE INDEX i%" PRId64 "%s ON t%" PRId64, table->id, list, table->id);
     FOR_EACH (index, columns)

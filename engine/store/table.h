@@ -55,8 +55,10 @@ Table *table_create(const Catalog *catalog, const Object *object, Columns column
 void table_save_column(const Catalog *catalog, const Table *table, const Column *column);
 void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill);
 void table_drop_column(const Catalog *catalog, Table *table, int index);
+void table_reshape(const Catalog *catalog, Table *table, Columns wanted); // keeps those at the front that still fit
 void table_add_key(const Catalog *catalog, const Table *table, Key key);
 void table_drop_key(const Catalog *catalog, const Table *table, const Key *key);
 
 // Indexes are the engine's own affair, and never unique.
 void table_add_index(const Catalog *catalog, const Table *table, Indexes columns);
+bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns);

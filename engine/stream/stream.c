@@ -4,6 +4,8 @@
 #include "syntax/lexer.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <xxhash.h>
 
 Stream *stream_load(const Catalog *catalog, const Object *object) {
     Stream *stream = NEW(catalog->arena, Stream);
@@ -35,6 +37,21 @@ int64_t stream_stale_after(const Catalog *catalog, const Stream *stream) {
     return stream->renewed + days * DAY;
 }
 
+const char *definitions_of(const Catalog *catalog, IdList objects) {
+    SCOPED_BUFFER(text);
+    FOR_EACH (id, objects) {
+        const char *body = object_is_alive(catalog, object_get(catalog, *id)) ? property_get(catalog, *id, "body") : NULL;
+        buffer_printf(&text, "%" PRId64 ":%016" PRIx64 " ", *id, body ? (uint64_t)XXH3_64bits(body, strlen(body)) : 0);
+    }
+    return text_copy(catalog->arena, text_in(&text)).data;
+}
+
+static bool definitions_hold(const Catalog *catalog, const char *definitions) {
+    IdList objects = {0};
+    for (Text rest = text_of(definitions); rest.size;) PUSH(catalog->arena, objects, strtoll(text_take_word(&rest).data, NULL, 10));
+    return same(definitions, definitions_of(catalog, objects));
+}
+
 const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64_t now) {
     if (!object_is_alive(catalog, object_get(catalog, stream->source))) return "its source was dropped or replaced";
     bool expired = false;
@@ -43,7 +60,9 @@ const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64
         if (!object_is_alive(catalog, object_get(catalog, *table))) return "a table beneath it was dropped or replaced";
         expired |= !mark_at(catalog, *table, stream->offset).version;
     }
-    if (now > stream_stale_after(catalog, stream)) return "it was not consumed within the retention time";
+    const char *definitions = property_get(catalog, stream->object->id, "definitions");
+    if (definitions && !definitions_hold(catalog, definitions)) return "a view or function beneath it was changed";
+    if (tables.count && now > stream_stale_after(catalog, stream)) return "it was not consumed within the retention time";
     return expired ? "the history that it needs has expired" : NULL;
 }
 
@@ -78,17 +97,61 @@ Span stream_span(Job *job, const Stream *stream) {
     return stream_peek(job, stream);
 }
 
+static const char *place_in(const char *places, int64_t table) {
+    char key[24];
+    snprintf(key, sizeof key, " %" PRId64 ":", table);
+    return strstr(places, key);
+}
+
+bool places_have(const char *places, int64_t table) {
+    return place_in(places, table);
+}
+
+const char *places_of(const Catalog *catalog, IdList tables, int64_t version) {
+    SCOPED_BUFFER(text);
+    FOR_EACH (table, tables) {
+        Mark mark = mark_at(catalog, *table, version);
+        buffer_printf(&text, " %" PRId64 ":%" PRId64 ":%" PRId64, *table, mark.last_row, mark.last_undo);
+    }
+    return text_copy(catalog->arena, text_in(&text)).data;
+}
+
 ChangeRange span_range(const Catalog *catalog, Span span, int64_t table) {
     ChangeRange range = {mark_at(catalog, table, span.from), mark_at(catalog, table, span.to),
                          mark_at(catalog, table, LATEST), span.append_only};
     if (span.initial) range.from.last_row = 0;
+    if (!span.places) return range;
+    const char *place = place_in(span.places, table);
+    char *undo;
+    range.from = (Mark){.last_undo = range.to.last_undo};
+    if (place) range.from.last_row = strtoll(strchr(place, ':') + 1, &undo, 10), range.from.last_undo = strtoll(undo + 1, NULL, 10);
     return range;
 }
 
-bool stream_has_data(Job *job, const Stream *stream) {
-    const Object *source = object_get(&job->catalog, stream->source);
-    ChangeRange range = span_range(&job->catalog, stream_peek(job, stream), stream->source);
-    return source && history_has_changes(&job->catalog, table_load(&job->catalog, source), &range);
+bool span_has_changes(const Catalog *catalog, Span span, int64_t table) {
+    ChangeRange range = span_range(catalog, span, table);
+    const Object *object = marks_agree(range.from, range.to) ? NULL : object_get(catalog, table);
+    return object && history_has_changes(catalog, table_load(catalog, object), &range);
+}
+
+Mark stream_mark_after(const Catalog *catalog, int64_t stream, int64_t version) {
+    Mark first = {0};
+    IdList tables = link_targets(catalog, stream, LINK_FOLLOWS);
+    FOR_EACH (table, tables) {
+        Mark next = mark_after(catalog, *table, version);
+        if (next.version && (!first.version || next.version < first.version)) first = next;
+    }
+    return first;
+}
+
+Mark stream_mark_at(const Catalog *catalog, int64_t stream, int64_t version) {
+    Mark last = {0};
+    IdList tables = link_targets(catalog, stream, LINK_FOLLOWS);
+    FOR_EACH (table, tables) {
+        Mark mark = mark_at(catalog, *table, version);
+        if (mark.version > last.version) last = mark;
+    }
+    return last;
 }
 
 static Stream *load_by_id(Job *job, int64_t id) {
@@ -136,12 +199,8 @@ bool stream_was_consumed(const Session *session, int64_t stream) {
 
 // Changes that cancelled out would be kept for ever by a stream that is only ever found empty.
 static bool holds_old_history(Job *job, const Stream *stream) {
-    IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
-    FOR_EACH (table, tables) {
-        Mark next = mark_after(&job->catalog, *table, stream->offset);
-        if (next.version && next.time < job->now - DAY) return true;
-    }
-    return false;
+    Mark next = stream_mark_after(&job->catalog, stream->object->id, stream->offset);
+    return next.version && next.time < job->now - DAY;
 }
 
 void streams_renew(Job *job) {

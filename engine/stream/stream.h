@@ -18,7 +18,15 @@ typedef struct {
 typedef struct {
     int64_t from, to;
     bool initial, append_only;
+    const char *places; // if set, in place of `from`: from places_of(). A table that it lacks was empty.
 } Span;
+
+// Where the tables stand at a version, as text. Unlike a version, it can lie inside a transaction.
+const char *places_of(const Catalog *catalog, IdList tables, int64_t version);
+bool places_have(const char *places, int64_t table);
+
+// What views and functions are now, as text, so that a change of one is noticed.
+const char *definitions_of(const Catalog *catalog, IdList objects);
 
 Stream *stream_load(const Catalog *catalog, const Object *object);
 void stream_save(const Catalog *catalog, const Stream *stream);
@@ -33,8 +41,12 @@ Span stream_span(Job *job, const Stream *stream);
 // What a read would see now, without fixing it for the transaction.
 Span stream_peek(Job *job, const Stream *stream);
 
-bool stream_has_data(Job *job, const Stream *stream); // of one that is not stale
+bool span_has_changes(const Catalog *catalog, Span span, int64_t table);
 ChangeRange span_range(const Catalog *catalog, Span span, int64_t table);
+
+// The first commit after `version` that changed a table that the stream follows, and the last up to it.
+Mark stream_mark_after(const Catalog *catalog, int64_t stream, int64_t version);
+Mark stream_mark_at(const Catalog *catalog, int64_t stream, int64_t version);
 
 // Whether the offset is still where the transaction first saw it.
 bool stream_is_unmoved(Job *job, int64_t stream);

@@ -31,3 +31,12 @@ typedef struct {
 } KindInfo;
 
 extern const KindInfo KINDS[KIND_COUNT];
+
+static inline bool kind_has_rows(ObjectKind kind) {
+    return kind == KIND_TABLE || kind == KIND_DYNAMIC_TABLE;
+}
+
+// Whether a dropped one is kept for UNDROP.
+static inline bool kind_is_retained(ObjectKind kind) {
+    return kind == KIND_DATABASE || kind == KIND_SCHEMA || kind_has_rows(kind);
+}

@@ -126,6 +126,7 @@ void parse_alter(Parser *p, Statement *s) {
         s->alter = ALTER_SUSPEND;
     } else if (accept_words(p, "REFRESH")) {
         s->alter = ALTER_REFRESH;
+        parser_refuse(p, "COPY SESSION");
     } else if (looking_at_any(p, "SET UNSET")) {
         parse_set_or_unset(p, &s->options);
     } else if (!(s->object == KIND_TASK ? parse_task_action(p, s) : parse_table_action(p, s)) && !p->failed) {

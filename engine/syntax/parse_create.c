@@ -16,9 +16,23 @@ static void parse_query_body(Parser *p, Statement *s) {
     s->body = parser_copy_since(p, start);
 }
 
+static void parse_dynamic_clauses(Parser *p, Statement *s) {
+    for (;; parse_options(p, &s->options)) {
+        parser_refuse(p, "FROZEN WHERE");
+        parser_refuse(p, "IMMUTABLE WHERE");
+        parser_refuse(p, "REQUIRE USER");
+        if (accept_words(p, "BACKFILL FROM"))
+            s->other = parse_name(p);
+        else if (!accept_words(p, "START"))
+            return;
+        else if (!(s->point = parse_point(p)))
+            parser_expected(p, "AT (");
+    }
+}
+
 static void parse_table(Parser *p, Statement *s) {
     parse_options(p, &s->options);
-    if (accept_words(p, "LIKE")) {
+    if (s->object == KIND_TABLE && accept_words(p, "LIKE")) {
         s->like = true;
         s->other = parse_name(p);
     } else if (looking_at(p, "(")) {
@@ -26,6 +40,7 @@ static void parse_table(Parser *p, Statement *s) {
     }
     parse_options(p, &s->options);
     if (s->like) return;
+    if (s->object == KIND_DYNAMIC_TABLE) parse_dynamic_clauses(p, s);
     if (s->object == KIND_DYNAMIC_TABLE && accept_words(p, "REFRESH USING (")) {
         s->condition = parse_task_body(p);
         expect(p, ")");
@@ -148,7 +163,7 @@ void parse_create(Parser *p, Statement *s) {
     if (s->object == KIND_COUNT || s->object == KIND_ACCOUNT) {
         Position at = peek(p)->at;
         const char *word = peek(p)->kind == TOKEN_WORD ? take(p).text.data : NULL;
-        bool two = looking_at_any(p, "TABLE VIEW FORMAT POLICY INTEGRATION MONITOR VOLUME FUNCTION");
+        bool two = looking_at_any(p, "ICEBERG TABLE VIEW FORMAT POLICY INTEGRATION MONITOR VOLUME FUNCTION");
         if (word)
             parser_fail(p, at, "CREATE %s%s%s is not supported", word, two ? " " : "", two ? peek(p)->text.data : "");
         else

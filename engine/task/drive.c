@@ -2,7 +2,7 @@
 #include "schedule/scheduler.h"
 #include "session/access.h"
 #include "session/option.h"
-#include "stream/stream.h"
+#include "sql/binder.h"
 #include "task/run.h"
 #include "value/json.h"
 

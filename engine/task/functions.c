@@ -160,4 +160,4 @@ static const Function FUNCTIONS[] = {
     {"SYSTEM$SEND_EMAIL", "ssss[s>b", run_send_email, VOLATILE | WRITES},
 };
 
-FUNCTION_FAMILY(TASK_FUNCTIONS, "Tasks", FUNCTIONS);
+IMPURE_FAMILY(TASK_FUNCTIONS, "Tasks", FUNCTIONS);

@@ -256,4 +256,4 @@ static const Function FUNCTIONS[] = {
      .produce = produce_usage},
 };
 
-FUNCTION_FAMILY(TASK_HISTORY_FUNCTIONS, "Table functions", FUNCTIONS);
+IMPURE_FAMILY(TASK_HISTORY_FUNCTIONS, "Table functions", FUNCTIONS);

@@ -57,7 +57,7 @@ static const Stream *named_stream(Call *c) {
 static bool run_stream_timestamp(Call *c) {
     const Stream *stream = named_stream(c);
     TRY(stream && stream_require_fresh(c->job, stream, NOWHERE));
-    return give_int(c, mark_at(&c->job->catalog, stream->source, stream->offset).time);
+    return give_int(c, stream_mark_at(&c->job->catalog, stream->object->id, stream->offset).time);
 }
 
 static bool run_stream_has_data(Call *c) {
@@ -102,4 +102,4 @@ static const Function FUNCTIONS[] = {
     {"NEXT VALUE", "i>i", run_next_value, VOLATILE | INTERNAL},
 };
 
-FUNCTION_FAMILY(CONTEXT_FUNCTIONS, "Context and system", FUNCTIONS);
+IMPURE_FAMILY(CONTEXT_FUNCTIONS, "Context and system", FUNCTIONS);

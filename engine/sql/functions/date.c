@@ -297,10 +297,10 @@ static bool run_now(Call *c) {
     { names, "t>I", run_part, 0, part, resolve_any_part }
 
 static const Function FUNCTIONS[] = {
-    {"CURRENT_TIMESTAMP,LOCALTIMESTAMP,GETDATE,SYSTIMESTAMP", "[i>l", run_now},
-    {"CURRENT_DATE", ">d", run_now},
-    {"CURRENT_TIME,LOCALTIME", "[i>T", run_now},
-    {"SYSDATE", ">t", run_now, 0, true},
+    {"CURRENT_TIMESTAMP,LOCALTIMESTAMP,GETDATE,SYSTIMESTAMP", "[i>l", run_now, CLOCKED},
+    {"CURRENT_DATE", ">d", run_now, CLOCKED},
+    {"CURRENT_TIME,LOCALTIME", "[i>T", run_now, CLOCKED},
+    {"SYSDATE", ">t", run_now, CLOCKED, true},
     {"DATE_PART,EXTRACT", "pt>i", run_part, 0, -1, resolve_any_part},
     PART("YEAR", PART_YEAR),
     PART("QUARTER", PART_QUARTER),

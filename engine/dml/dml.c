@@ -1,8 +1,7 @@
-#include "statement/dml.h"
+#include "dml/dml.h"
 
 #include "session/access.h"
 #include "sql/cursor.h"
-#include "statement/statement.h"
 #include "store/editor.h"
 
 static bool bind_afresh(Job *job, Dml *dml, const Statement *s) {

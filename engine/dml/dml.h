@@ -4,6 +4,7 @@
 // is run again only if what it depends on has changed meanwhile.
 #pragma once
 
+#include "session/request.h"
 #include "sql/binder.h"
 
 // What a row of the query holds for each action: one of these, then a value for each of the action's columns.
@@ -24,6 +25,9 @@ typedef struct {
     LIST(Action) actions;
     Relation created; // of CREATE TABLE AS, which has no actions
 } Dml;
+
+bool run_dml(Execution *execution);
+bool run_truncate(Execution *execution);
 
 bool dml_bind(Dml *dml, const Statement *statement);
 

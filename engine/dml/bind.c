@@ -1,8 +1,9 @@
 #include "session/resolve.h"
-#include "statement/dml.h"
+#include "dml/dml.h"
 #include "syntax/lexer.h"
 
 Table *dml_target(Job *job, Name name, const char *privilege) {
+    if (name_is_self(job, name)) return table_load(&job->catalog, job->refreshing->table);
     const Object *object = resolve_any(job, KIND_TABLE, name);
     if (object && object->kind != KIND_TABLE)
         return JOB_NULL(job, name.at, "%s is a %s, which DML cannot change", name_text(job->arena, object->name),

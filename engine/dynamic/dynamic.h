@@ -1,0 +1,40 @@
+// Dynamic tables.
+//
+// A refresh brings a table and those above it up to date in one transaction, so they all stand at one moment, and a
+// crash leaves them all as they were. Besides its options, a table has these properties:
+//
+//   body or dml         its query, or its REFRESH USING
+//   declared            if it has a column list, 't' for each column with a type and 'n' for each without
+//   mode, mode_reason   what REFRESH_MODE came to
+//   signature, moment   what the query was made of, and the time that it read, when it was last rebuilt
+//   places, version     how far its tables have been read, and a version that is not past that
+//   data_time           of the last refresh that succeeded; absent until it is initialized
+//   attempted, elapsed  of the last refresh; with last_error and failures if that failed
+//   suspended, reason   while it is
+#pragma once
+
+#include "session/request.h"
+#include "sql/binder.h"
+
+// The job must be writing.
+bool dynamic_create(Execution *execution, const Object *table, bool existed);
+bool dynamic_alter(Execution *execution, const Object *table); // SET, UNSET, SUSPEND, RESUME and REFRESH
+void dynamic_cloned(Job *job, const Object *source, const Object *copy);
+bool dynamic_suspend(Job *job, const Object *table);
+bool dynamic_resume(Job *job, const Object *table);
+
+// Refreshes on request. A failure is recorded and committed before it is reported, with ECANCELED.
+bool dynamic_refresh(Execution *execution, const Object *table);
+
+// The timers. Any thread may call.
+bool dynamics_start(Job *job, bool jumped); // after a jump of the clock, nothing is overdue
+void dynamics_committed(Firn *firn, const Write *write);
+
+// The job must be reading.
+int64_t dynamic_lag(const Catalog *catalog, int64_t table);                   // 0 for DOWNSTREAM, or for none
+const Object *dynamic_suspender(const Catalog *catalog, const Object *table); // it, or one above it, or NULL
+Rows *dynamic_history(Job *job, const Object *table);
+const char *dynamic_last_state(Job *job, int64_t table);
+bool dynamics_forget_old(Job *job);
+
+extern const FunctionFamily DYNAMIC_FUNCTIONS;

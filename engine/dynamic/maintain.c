@@ -1,0 +1,134 @@
+// One table's refresh: nothing, its changes, all of it, or its own DML.
+#include "dynamic/refresh.h"
+#include "store/memo.h"
+
+#include <inttypes.h>
+
+static const char *signature_of(Definition *d) {
+    Job *job = &d->job;
+    SCOPED_BUFFER(text);
+    buffer_printf(&text, "%d %s %s %s", DELTA_REVISION, session_parameter(job->session, job->arena, "TIMEZONE"),
+                  session_parameter(job->session, job->arena, "WEEK_START"),
+                  definitions_of(&job->catalog, d->binder->plan.definitions));
+    FOR_EACH (source, d->sources)
+        buffer_printf(&text, " %" PRId64 "@%" PRId64, *source, property_int(&job->catalog, *source, "altered", 0));
+    return text_copy(job->arena, text_in(&text)).data;
+}
+
+static int64_t moment_of(Definition *d) {
+    const char *clock = d->binder->plan.clock;
+    if (!same(clock, "CURRENT_DATE")) return clock ? d->job.now : 0;
+    return (int64_t)floor_divide(value_local_time(type_of(TYPE_TIMESTAMP_LTZ), &(Value){.n = d->job.now}, d->job.zone), DAY);
+}
+
+typedef struct {
+    bool changed, expired, replaced;
+    int64_t touched, rows;
+} Survey;
+
+static Survey survey(Definition *d, IdList tables) {
+    const Catalog *catalog = &d->job.catalog;
+    Survey found = {0};
+    FOR_EACH (table, tables) {
+        ChangeRange range = span_range(catalog, d->link.span, *table);
+        found.rows += range.to.row_count;
+        found.replaced |= !places_have(d->link.span.places, *table);
+        if (marks_agree(range.from, range.to)) continue;
+        bool expired = mark_after(catalog, *table, 0).last_undo > range.from.last_undo;
+        found.expired |= expired;
+        found.changed = found.changed || expired || d->link.custom || span_has_changes(catalog, d->link.span, *table);
+        found.touched += range.to.last_row - range.from.last_row + range.to.last_undo - range.from.last_undo;
+    }
+    return found;
+}
+
+static bool run_custom(Definition *d, bool first, Outcome *outcome) {
+    Job *job = &d->job;
+    IdList followed = d->binder->plan.followed;
+    Survey found = survey(d, followed.count ? followed : d->sources);
+    if (followed.count && (found.expired || (found.replaced && property_get(&job->catalog, d->table->id, "signature"))))
+        return FAIL(job->error, ESTALE, "the changes since the last refresh are lost, because %s; use CREATE OR REPLACE",
+                    found.expired ? "they are past retention" : "a source was replaced");
+    if (!first && !found.changed && !found.replaced) return true;
+    outcome->action = "CUSTOM_INCREMENTAL";
+    Mark before = mark_at(&job->catalog, d->table->id, LATEST);
+    TRY(definition_run_dml(d, NULL));
+    Mark after = mark_at(&job->catalog, d->table->id, LATEST);
+    outcome->deleted = after.last_undo - before.last_undo;
+    outcome->inserted = after.row_count - before.row_count + outcome->deleted;
+    return true;
+}
+
+static Rel *stored_rows(Definition *d, const Table *table) {
+    Exprs values = relation_exprs(d->job.arena, &d->relation);
+    for (int i = 0; i < values.count; i++) {
+        Expr *cast = expr_cast(d->binder, values.items[i], table->columns.items[i].type);
+        TRY(cast);
+        if (cast->kind == EXPR_CALL) cast->name = table->columns.items[i].name;
+        values.items[i] = cast;
+    }
+    return rel_project(&d->binder->plan, d->relation.rel, values);
+}
+
+static bool rebuild(Definition *d, Outcome *outcome) {
+    Job *job = &d->job;
+    TRY(definition_bind(d, false) && definition_choose_mode(d) && definition_shape_table(d));
+    int64_t keeper = same(property_get(&job->catalog, d->table->id, "mode"), "FULL") ? 0 : d->table->id;
+    Table *table = table_load(&job->catalog, d->table);
+    Rel *rel = stored_rows(d, table);
+    TRY(rel);
+    memos_clear(job->catalog.db, table->id, 1);
+    const Rows *rows = delta_whole(delta_new(d->binder, rel, (Span){.to = LATEST}, keeper));
+    return rows && reconcile(job, table, NULL, rows, outcome) &&
+           (!keeper || delta_add_indexes(delta_new(d->binder, rel, (Span){0}, keeper)));
+}
+
+static bool apply_changes(Definition *d, Outcome *outcome) {
+    Table *table = table_load(&d->job.catalog, d->table);
+    Rows *sides[2];
+    Rel *rel = definition_bind(d, false) ? stored_rows(d, table) : NULL;
+    return rel && delta_sides(delta_new(d->binder, rel, d->link.span, table->id), sides) &&
+           reconcile(&d->job, table, sides[OLD], sides[NEW], outcome);
+}
+
+static const char *why_rebuild(Definition *d, Survey found, const char *mode) {
+    enum { FEW_ROWS = 1000, SHARE = 3 }; // a changed row costs about as much as three that are simply read
+    const Catalog *catalog = &d->job.catalog;
+    const char *signature = property_get(catalog, d->table->id, "signature");
+    if (!signature) return "the table was redefined or cloned";
+    if (found.replaced) return "a source was replaced";
+    if (!same(signature, signature_of(d))) return "a source, view, function or parameter was altered";
+    if (property_int(catalog, d->table->id, "moment", 0) != moment_of(d)) return "the query filters on the time";
+    if (found.expired) return "the changes since the last refresh are past retention";
+    if (same(mode, "ADAPTIVE") && found.changed && found.touched >= FEW_ROWS && found.touched * SHARE > found.rows)
+        return "so many rows changed that rebuilding is cheaper";
+    return NULL;
+}
+
+static bool run_query(Definition *d, bool first, Outcome *outcome) {
+    const char *mode = property_get(&d->job.catalog, d->table->id, "mode");
+    Survey found = survey(d, d->sources);
+    const char *reason = why_rebuild(d, found, mode);
+    bool full = same(mode, "FULL");
+    if (!reason && !found.changed && !d->binder->plan.impure) return true;
+    outcome->action = full ? "FULL" : reason && !first ? "REINITIALIZE" : "INCREMENTAL";
+    if (!full && !first) outcome->reason = reason;
+    return (reason || full ? rebuild : apply_changes)(d, outcome);
+}
+
+bool maintain(Definition *d, Outcome *outcome) {
+    Job *job = &d->job;
+    const Catalog *catalog = &job->catalog;
+    int64_t id = d->table->id;
+    outcome->action = "NO_DATA";
+    TRY((d->link.custom ? run_custom : run_query)(d, !property_get(catalog, id, "data_time"), outcome));
+    const char *signature = signature_of(d);
+    if (!same(signature, property_get(catalog, id, "signature"))) {
+        property_set(catalog, id, "signature", signature);
+        definition_link(d);
+    }
+    property_set_int(catalog, id, "moment", moment_of(d));
+    property_set(catalog, id, "places", places_of(catalog, d->sources, LATEST));
+    property_set_int(catalog, id, "version", job->state.version);
+    return true;
+}

@@ -1,0 +1,124 @@
+// Refreshes a table after those that it reads, and records how each went.
+#include "dynamic/refresh.h"
+
+#include "session/access.h"
+#include "session/chore.h"
+#include "syntax/lexer.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Job *job;
+    const char *trigger;
+    Map outcomes; // by table
+    int refreshed;
+} Round;
+
+typedef struct {
+    Definition definition;
+    Outcome *outcome;
+} Attempt;
+
+static bool describe(void *attempt) {
+    return definition_bind(&((Attempt *)attempt)->definition, true);
+}
+
+static bool update(void *context) {
+    Attempt *attempt = context;
+    return maintain(&attempt->definition, attempt->outcome);
+}
+
+static void record(Round *round, const Object *table, Outcome *outcome) {
+    Job *job = round->job;
+    const Catalog *catalog = &job->catalog;
+    bool failed = outcome->error.code;
+    bool counted = same(outcome->state, "FAILED") && same(round->trigger, "SCHEDULED");
+    int64_t failures = failed ? property_int(catalog, table->id, "failures", 0) + counted : 0;
+    history_add_refresh(job, table, round->trigger, outcome);
+    property_set_int(catalog, table->id, "attempted", job->now);
+    property_set_int(catalog, table->id, "elapsed", outcome->elapsed);
+    property_set_int(catalog, table->id, "failures", failures);
+    property_set(catalog, table->id, "last_error", failed ? outcome->error.message : NULL);
+    if (!failed) property_set_int(catalog, table->id, "data_time", job->now);
+    if (counted && failures >= FAILURE_LIMIT) suspend_because(job, table, "SUSPENDED_DUE_TO_ERRORS");
+    round->refreshed += !failed;
+    job->firn->journal.counters[failed ? COUNT_REFRESHES_FAILED : COUNT_REFRESHES]++;
+    if (failed)
+        journal_add(&job->firn->journal, job->now, "dynamic table %s %s: %s", table->name, outcome->state,
+                    outcome->error.message);
+}
+
+static const Outcome *refresh(Round *round, const Object *table, const struct Refreshing *reader);
+
+static bool refresh_sources(Round *round, Definition *definition, bool *ok) {
+    Job *job = round->job;
+    if (scheduler_is_off(&job->catalog, definition->table->id)) return true;
+    FOR_EACH (id, definition->sources) {
+        const Object *source = object_get(&job->catalog, *id);
+        if (!source || source->kind != KIND_DYNAMIC_TABLE || scheduler_is_off(&job->catalog, *id)) continue;
+        const Outcome *outcome = refresh(round, source, &definition->link);
+        TRY(outcome);
+        if (!outcome->error.code) continue;
+        *ok = FAIL(job->error, ECANCELED, "%s, which it reads, failed to refresh: %s", name_text(job->arena, source->name),
+                   outcome->error.message);
+        return true;
+    }
+    return true;
+}
+
+static bool attempt_all(Round *round, Attempt *attempt) {
+    Definition *definition = &attempt->definition;
+    Outcome *outcome = attempt->outcome;
+    bool ok;
+    TRY(job_attempt(&definition->job, describe, attempt, &ok));
+    bool described = ok;
+    if (ok) TRY(refresh_sources(round, definition, &ok));
+    outcome->state = described && !ok ? "UPSTREAM_FAILED" : "FAILED";
+    int64_t started = time_steady();
+    if (ok) TRY(job_attempt(&definition->job, update, attempt, &ok));
+    outcome->elapsed = time_steady() - started;
+    if (ok) return outcome->state = "SUCCEEDED", true;
+    if (round->job->error->at.line) error_nest(round->job->error, "the definition of", definition->table->name);
+    outcome->error = *round->job->error;
+    return true;
+}
+
+static const Outcome *refresh(Round *round, const Object *table, const struct Refreshing *reader) {
+    Attempt attempt = {.outcome = map_get(&round->outcomes, KEY_OF(table->id))};
+    if (attempt.outcome) return attempt.outcome;
+    attempt.outcome = NEW(round->job->arena, Outcome);
+    definition_start(&attempt.definition, round->job, table, reader);
+    bool ok = attempt_all(round, &attempt);
+    definition_finish(&attempt.definition);
+    TRY(ok);
+    record(round, table, attempt.outcome);
+    return *map_slot(&round->outcomes, KEY_OF(table->id)) = attempt.outcome;
+}
+
+bool refresh_pipeline(Job *job, const Object *table, const char *trigger, Outcome *outcome) {
+    Round round = {.job = job, .trigger = trigger};
+    job->now = clock_now(&job->firn->clock); // the write lock may have been long in coming
+    const Outcome *found = refresh(&round, table, NULL);
+    map_free(&round.outcomes);
+    TRY(found);
+    *outcome = *found;
+    outcome->refreshed = round.refreshed;
+    return true;
+}
+
+bool dynamic_refresh(Execution *execution, const Object *table) {
+    Job *job = execution->job;
+    Outcome outcome;
+    TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_pipeline(job, table, "MANUAL", &outcome));
+    if (outcome.error.code)
+        return job_settle(job, true) && FAIL(job->error, ECANCELED, "the refresh of %s failed: %s",
+                                             name_text(job->arena, table->name), outcome.error.message);
+    const char *statistics =
+        same(outcome.action, "NO_DATA")
+            ? "No new data"
+            : arena_printf(job->arena, "{\"insertedRows\":%" PRId64 ",\"copiedRows\":0,\"deletedRows\":%" PRId64 "}",
+                           outcome.inserted, outcome.deleted);
+    return give_row(execution, fields_parse(job->arena, "dt_name statistics refreshed_dt_count:i data_timestamp:t"),
+                    (Value[]){value_string(object_full_name(&job->catalog, table)), value_string(statistics),
+                              value_int(outcome.refreshed), value_int(job->now)});
+}

@@ -1,0 +1,51 @@
+// What the files of dynamic/ share. The job must be writing.
+#pragma once
+
+#include "dynamic/dynamic.h"
+#include "sql/delta/delta.h"
+
+enum { FAILURE_LIMIT = 5 };
+
+// A table's query or DML, bound in a job of its own.
+typedef struct {
+    Job job;
+    const Object *table;
+    struct Refreshing link;
+    const Statement *statement;
+    Binder *binder;
+    Relation relation; // of a query
+    IdList sources;
+} Definition;
+
+void definition_start(Definition *definition, Job *outer, const Object *table, const struct Refreshing *reader);
+void definition_finish(Definition *definition);
+bool definition_bind(Definition *definition, bool describing);
+bool definition_choose_mode(Definition *definition);
+bool definition_shape_table(Definition *definition); // gives the table its query's columns
+bool definition_run_dml(Definition *definition, const char *text);
+void definition_link(Definition *definition);
+
+typedef struct {
+    const char *state, *action, *reason;
+    Error error;
+    int64_t inserted, deleted; // an update is one of each
+    int64_t elapsed;
+    int refreshed; // tables, with those above it
+} Outcome;
+
+// One table's own refresh, once those above it are done. The definition has been bound for describing.
+bool maintain(Definition *definition, Outcome *outcome);
+
+// False only if the transaction cannot go on. A refresh that failed has its error in the outcome.
+bool refresh_pipeline(Job *job, const Object *table, const char *trigger, Outcome *outcome);
+
+// Makes the table hold `added` in place of `removed`, or of all its rows if that is NULL, changing as few as it can.
+// Both end with the rows' identities.
+bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, Outcome *outcome);
+
+bool scheduler_is_off(const Catalog *catalog, int64_t table);
+IdList dynamic_sources(const Catalog *catalog, int64_t table); // the dynamic tables that it reads
+void suspend_because(Job *job, const Object *table, const char *reason);
+
+void history_add_refresh(Job *job, const Object *table, const char *trigger, const Outcome *outcome);
+void history_add_description(Job *job, const Object *table, const char *trigger);

@@ -1,0 +1,121 @@
+// When tables are refreshed by themselves, and when they are not.
+#include "dynamic/refresh.h"
+#include "schedule/scheduler.h"
+#include "session/access.h"
+#include "session/chore.h"
+#include "syntax/lexer.h"
+
+int64_t dynamic_lag(const Catalog *catalog, int64_t table) {
+    const char *text = property_get(catalog, table, "TARGET_LAG");
+    int64_t lag;
+    return text && duration_parse(text_of(text), &lag) ? lag : 0;
+}
+
+bool scheduler_is_off(const Catalog *catalog, int64_t table) {
+    return same(property_get(catalog, table, "SCHEDULER"), "DISABLE");
+}
+
+IdList dynamic_sources(const Catalog *catalog, int64_t table) {
+    IdList all = link_targets(catalog, table, LINK_READS), dynamic = {0};
+    FOR_EACH (id, all) {
+        const Object *source = object_get(catalog, *id);
+        if (object_is_alive(catalog, source) && source->kind == KIND_DYNAMIC_TABLE) PUSH(catalog->arena, dynamic, *id);
+    }
+    return dynamic;
+}
+
+const Object *dynamic_suspender(const Catalog *catalog, const Object *table) {
+    IdList reached = {0};
+    PUSH(catalog->arena, reached, table->id);
+    for (int i = 0; i < reached.count; i++) {
+        if (i && scheduler_is_off(catalog, reached.items[i])) continue;
+        if (property_get(catalog, reached.items[i], "suspended")) return object_get(catalog, reached.items[i]);
+        IdList sources = dynamic_sources(catalog, reached.items[i]);
+        FOR_EACH (source, sources) ids_add(catalog->arena, &reached, *source);
+    }
+    return NULL;
+}
+
+void suspend_because(Job *job, const Object *table, const char *reason) {
+    if (property_get(&job->catalog, table->id, "suspended")) return;
+    property_set_int(&job->catalog, table->id, "suspended", job->now);
+    property_set_int(&job->catalog, table->id, "last_suspended", job->now);
+    property_set(&job->catalog, table->id, "reason", reason);
+    history_add_description(job, table, "SUSPEND");
+}
+
+bool dynamic_suspend(Job *job, const Object *table) {
+    return access_require(job, table, "OPERATE", NOWHERE) && (suspend_because(job, table, "USER_SUSPENDED"), true);
+}
+
+bool dynamic_resume(Job *job, const Object *table) {
+    const Catalog *catalog = &job->catalog;
+    TRY(access_require(job, table, "OPERATE", NOWHERE));
+    bool suspended = property_get(catalog, table->id, "suspended");
+    property_set(catalog, table->id, "suspended", NULL);
+    const Object *above = dynamic_suspender(catalog, table);
+    if (above)
+        return JOB_FAIL(job, NOWHERE, "%s reads %s, which is suspended: resume that first", name_text(job->arena, table->name),
+                        name_text(job->arena, above->name));
+    if (!suspended) return true;
+    property_set(catalog, table->id, "reason", NULL);
+    property_set_int(catalog, table->id, "failures", 0);
+    property_set_int(catalog, table->id, "resumed_on", job->now);
+    history_add_description(job, table, "RESUME");
+    object_touch(catalog, table->id);
+    return true;
+}
+
+// On the real clock a refresh starts early enough to end within the lag.
+static int64_t next_refresh(Firn *firn, const Catalog *catalog, const Object *table, int64_t not_before) {
+    int64_t lag = object_is_alive(catalog, table) ? dynamic_lag(catalog, table->id) : 0;
+    if (!lag || property_get(catalog, table->id, "suspended")) return NEVER;
+    int64_t margin = MIN(lag / 2, MAX(lag / 10, 2 * property_int(catalog, table->id, "elapsed", 0)));
+    int64_t last = property_int(catalog, table->id, "attempted", table->created);
+    return MAX(last, not_before) + lag - (firn->clock.manual ? 0 : margin);
+}
+
+static void on_due(void *firn, int64_t id, int64_t due);
+
+static void plan(Firn *firn, const Catalog *catalog, const Object *table, int64_t not_before) {
+    if (table) scheduler_set(firn->scheduler, (TimerKey){on_due, table->id}, next_refresh(firn, catalog, table, not_before));
+}
+
+// A refresh for a table below may have made this one unnecessary.
+static bool refresh_if_due(Job *job, int64_t id) {
+    const Catalog *catalog = &job->catalog;
+    Outcome outcome;
+    job->bookkeeping = true;
+    TRY(job_write(job));
+    const Object *table = object_get(catalog, id);
+    bool due = next_refresh(job->firn, catalog, table, 0) <= job->now;
+    if (due && !dynamic_suspender(catalog, table)) TRY(refresh_pipeline(job, table, "SCHEDULED", &outcome));
+    plan(job->firn, catalog, table, due ? job->now : 0);
+    return chore_commit(job);
+}
+
+static void on_due(void *context, int64_t id, int64_t due) {
+    (void)due;
+    Firn *firn = context;
+    if (!chore_run_logged(firn, refresh_if_due, id, "refreshing a dynamic table"))
+        scheduler_set(firn->scheduler, (TimerKey){on_due, id}, clock_now(&firn->clock) + RETRY_DELAY);
+}
+
+static void plan_all(Firn *firn, const Catalog *catalog, int64_t scope, int64_t not_before) {
+    Objects tables = object_list(catalog, scope, KIND_DYNAMIC_TABLE, 0);
+    FOR_EACH (table, tables) plan(firn, catalog, *table, not_before);
+}
+
+bool dynamics_start(Job *job, bool jumped) {
+    return job_read(job) && (plan_all(job->firn, &job->catalog, ACCOUNT_ID, jumped ? job->now : 0), true);
+}
+
+void dynamics_committed(Firn *firn, const Write *write) {
+    SCOPED_ARENA(arena);
+    const Catalog *catalog = &(Catalog){write->db, &arena, NULL};
+    FOR_EACH (id, write->objects) {
+        const Object *object = object_get(catalog, *id);
+        if (object && object->kind == KIND_DYNAMIC_TABLE) plan(firn, catalog, object, 0);
+        if (object && (object->kind == KIND_DATABASE || object->kind == KIND_SCHEMA)) plan_all(firn, catalog, *id, 0);
+    }
+}

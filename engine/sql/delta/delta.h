@@ -1,0 +1,31 @@
+// The change of a query's result, given the changes of its tables. Streams on views and dynamic tables both use it.
+//
+// Every row of a result has an identity: a table row's id, the identities that a join paired, a group's keys. The
+// change between two moments is a set of old rows to remove and a set of new rows to add. Both hold only rows that
+// the query really gave at those moments, so no expression is evaluated on values that never met.
+//
+// The job must be reading, and writing wherever there is a `keeper`: the object under which the totals of groups are
+// kept from one call to the next. With a keeper of 0, each group that changed is computed again.
+#pragma once
+
+#include "sql/binder.h"
+
+typedef struct Delta Delta;
+typedef enum { OLD, NEW } Side;
+
+enum { DELTA_REVISION = 1 }; // of identities and kept totals; a dynamic table made with another is rebuilt
+
+Delta *delta_new(Binder *b, Rel *query, Span span, int64_t keeper);
+
+// What keeps the query from being maintained, such as "RANDOM" or "LIMIT", or NULL.
+const char *delta_obstacle(const Delta *delta);
+
+// Rows hold the query's columns and then their identity, as BINARY. They belong to the job.
+Rows *delta_whole(Delta *delta); // at the span's end; this starts the keeper's totals, which must be empty
+bool delta_sides(Delta *delta, Rows *sides[2]);
+
+// As a stream shows them: in order of identity, and followed by the BOOLEANs `inserted` and `updated`.
+Rows *delta_changes(Delta *delta);
+
+// Makes the indexes that finding changes needs. The job must be writing.
+bool delta_add_indexes(Delta *delta);

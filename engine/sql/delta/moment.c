@@ -1,0 +1,207 @@
+// A shape's rows at one moment. A probe is carried down to the tables, where indexes answer it.
+#include "sql/delta/shape.h"
+#include "store/cell.h"
+
+// The column of an input that `column` of the shape is, or NULL if it is computed.
+static Expr *origin_of(Delta *d, const Shape *shape, int input, Expr *column) {
+    const Rel *rel = shape->rel;
+    for (int i = 0; column->kind == EXPR_COLUMN && i < rel->outputs.count; i++) {
+        if (rel->outputs.items[i].id != column->column) continue;
+        if (shape->kind == SHAPE_UNION) return rel_column(d->plan, rel->inputs.items[input], i);
+        Expr *origin = rel->outputs.items[i].expr ? rel->outputs.items[i].expr : column;
+        TRY(origin->kind == EXPR_COLUMN && rel_has_column(rel->inputs.items[input], origin->column));
+        if (shape->kind != SHAPE_GROUP && shape->kind != SHAPE_WINDOW) return origin;
+        FOR_EACH (key, shape->keys)
+            if ((*key)->column == origin->column) return origin;
+    }
+    return NULL;
+}
+
+static bool reaches_table(Delta *d, const Shape *shape, Expr *column) {
+    if (shape->kind == SHAPE_SCAN) return column->kind == EXPR_COLUMN && !*cell_collation(column->type);
+    for (int i = 0; i < shape->inputs.count; i++) {
+        Expr *origin = origin_of(d, shape, i, column);
+        if (origin && reaches_table(d, shape->inputs.items[i], origin)) return true;
+    }
+    return false;
+}
+
+// The part of a probe that an input can answer from a table; it has no columns if there is none.
+static Probe probe_for(Delta *d, const Shape *shape, int input, const Probe *probe) {
+    Probe part = {0};
+    for (int i = 0; probe && i < probe->columns.count; i++) {
+        Expr *origin = origin_of(d, shape, input, probe->columns.items[i]);
+        if (!origin || !reaches_table(d, shape->inputs.items[input], origin)) continue;
+        part.keys = probe->keys;
+        PUSH(d->arena, part.columns, origin);
+        PUSH(d->arena, part.values, probe->values.items[i]);
+    }
+    bool keeps_rows = shape->kind == SHAPE_UNION || (shape->kind == SHAPE_MAP && shape->rel->kind == REL_PROJECT);
+    if (probe && probe->best && keeps_rows && part.columns.count == probe->columns.count) {
+        part.best = origin_of(d, shape, input, probe->best);
+        part.descending = probe->descending;
+    }
+    return part;
+}
+
+static Rel *distinct_keys(Delta *d, Rel *keys, Exprs values) {
+    Rel *rel = rel_passing(d->plan, REL_DISTINCT, rel_project(d->plan, keys, values));
+    rel->fenced = true;
+    return rel;
+}
+
+static int position_in(const Rel *rel, const Expr *column) {
+    int index = 0;
+    while (rel->outputs.items[index].id != column->column) index++;
+    return index;
+}
+
+static Rel *scan_at(Delta *d, const Shape *shape, Side side, const Probe *probe) {
+    const Catalog *catalog = &d->job->catalog;
+    const Table *table = shape->rel->table;
+    Lookup *lookup = NEW(d->arena, Lookup);
+    Exprs values = {0};
+    for (int i = 0; probe && i < probe->columns.count; i++) {
+        if (!reaches_table(d, shape, probe->columns.items[i])) continue;
+        PUSH(d->arena, lookup->columns, position_in(shape->rel, probe->columns.items[i]));
+        PUSH(d->arena, values, probe->values.items[i]);
+    }
+    Rel *keys = values.count ? distinct_keys(d, probe->keys, values) : NULL, *rel = rel_copy(d, shape->rel);
+    rel->range = span_range(catalog, d->span, table->id);
+    if (side == OLD) rel->range.to = rel->range.from;
+    if (side == NEW && d->span.append_only) rel->range.to.last_undo = rel->range.from.last_undo;
+    if (!keys) return rel;
+    Indexes indexed = {lookup->columns.items, lookup->columns.count, 0};
+    bool ranked = probe->best && values.count == probe->values.count && reaches_table(d, shape, probe->best);
+    if (ranked) PUSH(d->arena, indexed, lookup->best = position_in(shape->rel, probe->best));
+    if (d->rehearsing) table_add_index(catalog, table, indexed);
+    lookup->ranked = ranked && table_has_index(catalog, table, indexed);
+    lookup->descending = probe->descending;
+    PUSH(d->arena, rel->inputs, keys);
+    rel->lookup = lookup;
+    rel->fenced = true;
+    return rel;
+}
+
+Rel *rows_matching(Delta *d, Shape *shape, Side side, const Probe *probe) {
+    Rel *rows = rows_at(d, shape, side, probe);
+    if (!rows || !probe || !probe->columns.count) return rows;
+    Rel *keys = distinct_keys(d, probe->keys, probe->values);
+    Exprs conjuncts = {0};
+    for (int i = 0; i < probe->columns.count; i++)
+        PUSH(d->arena, conjuncts,
+             CALL_OF(d->binder, "EQUAL_NULL", NOWHERE, probe->columns.items[i], rel_column(d->plan, keys, i)));
+    return project_outputs(d, rel_join(d->plan, JOIN_INNER, rows, keys, expr_call(d->binder, "AND", NOWHERE, conjuncts)),
+                           shape->outputs);
+}
+
+static Rel *leaf_at(Delta *d, const Shape *shape, const Leaf *leaf, Side side, Rows *input) {
+    Probe probe = input ? probe_of(d, shape->inputs.items[0], (Rows *[2]){input}, leaf->pairs, false) : (Probe){0};
+    bool everything = false;
+    if (input && leaf->membership) {
+        TRY(probe_has_null(d, &probe, &everything)); // NULL IN (…) asks whether there is any row at all
+        probe_add_null(d, &probe);
+    }
+    Rel *rows = rows_at(d, leaf->shape, side, everything ? NULL : &probe);
+    TRY(rows);
+    rows = project_outputs(d, rows, leaf->rel->outputs);
+    rows->fenced = true;
+    return rows;
+}
+
+static Rel *map_at(Delta *d, Shape *shape, Side side, Rel *input, Rows *rows) {
+    Rel **replacements = NEW_ARRAY(d->arena, Rel *, shape->leaves.count);
+    TRY(input);
+    for (int i = 0; i < shape->leaves.count; i++) TRY(replacements[i] = leaf_at(d, shape, &shape->leaves.items[i], side, rows));
+    Rel *rel = shape_apply(d, shape, input, NULL);
+    if (!shape->leaves.count) return rel;
+    leaves_replace(d, shape, rel, replacements);
+    return rel_copy(d, rel);
+}
+
+Rel *map_rows(Delta *d, Shape *shape, Side side, Rows *input) {
+    return input ? map_at(d, shape, side, stream_of(d, shape->inputs.items[0], input), input) : NULL;
+}
+
+Rel *join_rows(Delta *d, Shape *shape, Side side, int from, Rows *rows, Rows *except) {
+    Shape *own = shape->inputs.items[from], *other = shape->inputs.items[!from];
+    TRY(rows);
+    Probe probe = probe_of(d, own, (Rows *[2]){rows}, shape->pairs, from);
+    Rel *partners = rel_without(d, other, rows_at(d, other, side, &probe), except), *given = source_of_rows(d, own, rows);
+    TRY(partners);
+    Rel *rel = from ? shape_apply(d, shape, partners, given) : shape_apply(d, shape, given, partners);
+    if (from) rel->join = JOIN_INNER;
+    return rel;
+}
+
+static Rel *join_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
+    Probe parts[] = {probe_for(d, shape, 0, probe), probe_for(d, shape, 1, probe)};
+    bool outer = shape->rel->join == JOIN_LEFT, unmatched = false;
+    int from = parts[1].columns.count > (outer && parts[0].columns.count ? INT32_MAX : parts[0].columns.count);
+    // Keys of the right side lead to no row that lacks a partner.
+    if (from && outer) TRY(probe_has_null(d, &parts[1], &unmatched));
+    if (parts[from].columns.count && !unmatched) {
+        Shape *driver = shape->inputs.items[from];
+        return join_rows(d, shape, side, from, collect(d, driver, rows_at(d, driver, side, &parts[from])), NULL);
+    }
+    Rel *left = rows_at(d, shape->inputs.items[0], side, NULL),
+        *right = left ? rows_at(d, shape->inputs.items[1], side, NULL) : NULL;
+    return right ? shape_apply(d, shape, left, right) : NULL;
+}
+
+// The probe is on the input's keys, so that each group is there whole or not at all.
+Rel *group_rows(Delta *d, Shape *shape, Side side, const Probe *probe) {
+    Probe narrowed = *probe;
+    if (shape->top && probe->columns.count == shape->top->details->partition) {
+        narrowed.best = shape->top->args.items[shape->top->details->partition];
+        narrowed.descending = shape->top->details->directions.items[0].descending;
+    }
+    Rel *input = rows_matching(d, shape->inputs.items[0], side, &narrowed);
+    return input ? shape_apply(d, shape, input, NULL) : NULL;
+}
+
+static Rel *fixed_rows(Delta *d, Shape *shape) {
+    if (!shape->whole) {
+        Rel *rel = project_outputs(d, rel_copy(d, shape->rel), shape->outputs);
+        rel->outputs.items[rel->outputs.count - 1].expr = shape->identity;
+        rel->fenced = true;
+        TRY(shape->whole = collect(d, shape, rel));
+    }
+    return source_of_rows(d, shape, shape->whole);
+}
+
+static Rel *seeded_rows(Delta *d, Shape *shape) {
+    if (!shape->whole) {
+        Rows *sides[2];
+        Rel *input = rows_at(d, shape->inputs.items[0], NEW, NULL);
+        TRY(input && totals_update(d, shape, (Rel *[2]){NULL, input}, sides));
+        shape->whole = sides[NEW];
+    }
+    return source_of_rows(d, shape, shape->whole);
+}
+
+static Rel *union_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
+    Rels arms = {0};
+    for (int i = 0; i < shape->inputs.count; i++) {
+        Probe part = probe_for(d, shape, i, probe);
+        Rel *arm = rows_at(d, shape->inputs.items[i], side, &part);
+        TRY(arm);
+        PUSH(d->arena, arms, shape_apply_arm(d, shape, i, arm));
+    }
+    return shape_combine(d, shape, arms);
+}
+
+Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
+    TRY(job_check(d->job));
+    if (shape->kind == SHAPE_FIXED) return fixed_rows(d, shape);
+    if (shape->kind == SHAPE_SCAN) return scan_at(d, shape, side, probe);
+    if (shape->kind == SHAPE_JOIN) return join_at(d, shape, side, probe);
+    if (shape->kind == SHAPE_UNION) return union_at(d, shape, side, probe);
+    if (shape->additive && d->seeding) return seeded_rows(d, shape);
+    Probe part = probe_for(d, shape, 0, probe);
+    if (shape->kind != SHAPE_MAP) return group_rows(d, shape, side, &part);
+    Shape *beneath = shape->inputs.items[0];
+    Rel *input = rows_at(d, beneath, side, &part);
+    return shape->leaves.count && part.columns.count ? map_rows(d, shape, side, collect(d, beneath, input))
+                                                     : map_at(d, shape, side, input, NULL);
+}

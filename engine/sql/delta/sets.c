@@ -1,0 +1,103 @@
+// Sets of a shape's rows, and of keys.
+//
+// Each step of the engine is a small query whose result is set aside. So SQLite's planner has little to get wrong,
+// and a step that finds nothing spares all that would follow it.
+#include "sql/cursor.h"
+#include "sql/delta/shape.h"
+
+bool has_rows(const Delta *d, const Rows *rows) {
+    return rows && (rows->count || d->rehearsing);
+}
+
+Rows *rows_for(Delta *d, Outputs outputs) {
+    Fields fields = {0};
+    FOR_EACH (output, outputs) PUSH(d->arena, fields, (Field){"", output->type});
+    return job_keep_rows(d->job, job_rows(d->job, fields));
+}
+
+Rel *project_outputs(Delta *d, Rel *input, Outputs outputs) {
+    Rel *rel = rel_new(d->plan, REL_PROJECT, input);
+    FOR_EACH (output, outputs) PUSH(d->arena, rel->outputs, (Output){output->id, output->type, NULL});
+    return rel;
+}
+
+Rows *collect(Delta *d, const Shape *shape, Rel *rel) {
+    TRY(rel);
+    Rows *rows = rows_for(d, shape->outputs);
+    return d->rehearsing || plan_run(d->plan, project_outputs(d, rel, shape->outputs), rows) ? rows : NULL;
+}
+
+Rel *source_of_rows(Delta *d, const Shape *shape, Rows *rows) {
+    Rel *rel = rel_source(d->plan, (RowSource){.fields = rows->fields, .rows = rows});
+    rel->outputs = (Outputs){shape->outputs.items, shape->outputs.count, 0};
+    return rel;
+}
+
+Rel *stream_of(Delta *d, const Shape *shape, Rows *rows) {
+    Rel *rel = source_of_rows(d, shape, rows);
+    rel->fenced = false;
+    return rel;
+}
+
+Rel *rel_without(Delta *d, const Shape *shape, Rel *rel, Rows *rows) {
+    if (!rel || !has_rows(d, rows)) return rel;
+    Expr *listed = expr_new(d->arena, EXPR_IN, type_of(TYPE_BOOLEAN), NOWHERE);
+    expr_set_args(listed, EXPRS(d->arena, shape_identity(d, shape)));
+    listed->query = rel_project(d->plan, stream_of(d, shape, rows), listed->args);
+    return rel_filter(d->plan, rel, CALL_OF(d->binder, "NOT", NOWHERE, listed));
+}
+
+Rel *rel_sided(Delta *d, Outputs outputs, Rel *const sides[2]) {
+    Rels arms = {0};
+    for (Side side = OLD; side <= NEW; side++) {
+        if (!sides[side]) continue;
+        PUSH(d->arena, arms, project_outputs(d, sides[side], outputs));
+        rel_add(d->plan, arms.items[arms.count - 1], type_number(1, 0), expr_int(d->arena, side));
+    }
+    Rel *rel = rel_passing(d->plan, REL_SORT, rel_combine(d->plan, REL_UNION_ALL, arms));
+    for (int i = outputs.count - 1; i <= outputs.count; i++)
+        PUSH(d->arena, rel->order, (SortKey){rel_column(d->plan, rel, i), {.nulls_first = true}});
+    return rel;
+}
+
+Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, bool far) {
+    Binder *b = d->binder;
+    Probe probe = {0};
+    Exprs keys = {0};
+    Rels arms = {0};
+    if (!pairs.count) return probe;
+    FOR_EACH (pair, pairs) {
+        PUSH(d->arena, keys, far ? pair->far : pair->near);
+        PUSH(d->arena, probe.columns, far ? pair->near : pair->far);
+    }
+    for (Side side = OLD; side <= NEW; side++)
+        if (rows[side]) PUSH(d->arena, arms, rel_project(d->plan, stream_of(d, shape, rows[side]), keys));
+    probe.keys = arms.count > 1 ? rel_combine(d->plan, REL_UNION_ALL, arms) : arms.items[0];
+    for (int i = 0; i < pairs.count; i++) {
+        PUSH(d->arena, probe.values, rel_column(d->plan, probe.keys, i));
+        if (!pairs.items[i].null_safe)
+            probe.keys = rel_filter(d->plan, probe.keys,
+                                    CALL_OF(b, "NOT", NOWHERE, CALL_OF(b, "IS NULL", NOWHERE, probe.values.items[i])));
+    }
+    return probe;
+}
+
+bool probe_has_null(Delta *d, const Probe *probe, bool *found) {
+    Rel *rel = probe->keys;
+    *found = false;
+    if (d->rehearsing) return true;
+    FOR_EACH (value, probe->values) rel = rel_filter(d->plan, rel, CALL_OF(d->binder, "IS NULL", NOWHERE, *value));
+    SCOPED_PLAN_CURSOR(cursor, d->plan, rel_project(d->plan, rel, (Exprs){0}));
+    Step step = cursor_next(cursor, NULL);
+    *found = step == STEP_ROW;
+    return step != STEP_FAILED;
+}
+
+void probe_add_null(Delta *d, Probe *probe) {
+    Expr *null = expr_constant(d->arena, probe->values.items[0]->type, NULL_VALUE);
+    Rels arms = {0};
+    PUSH(d->arena, arms, rel_project(d->plan, probe->keys, probe->values));
+    PUSH(d->arena, arms, rel_project(d->plan, rel_new(d->plan, REL_ONE_ROW, NULL), EXPRS(d->arena, null)));
+    probe->keys = rel_combine(d->plan, REL_UNION_ALL, arms);
+    probe->values = EXPRS(d->arena, rel_column(d->plan, probe->keys, 0));
+}

@@ -1,0 +1,127 @@
+// What the files of the delta engine share.
+#pragma once
+
+#include "sql/delta/delta.h"
+
+typedef struct Shape Shape;
+
+// Two expressions that are equal where rows belong together: `near` reads one relation and `far` the other.
+typedef struct {
+    Expr *near, *far;
+    bool null_safe;
+} Pair;
+typedef LIST(Pair) Pairs;
+
+// A part of a subquery that reads no column from outside. Its pairs' `far` sides read it.
+typedef struct {
+    const Rel *rel;
+    Shape *shape;
+    Pairs pairs;
+    bool membership; // it is the whole right side of IN, where a NULL bears on every row
+} Leaf;
+
+typedef enum {
+    SHAPE_FIXED, // rows that never change
+    SHAPE_SCAN,
+    SHAPE_MAP, // each input row is dealt with alone: projection, filter, sort, FLATTEN
+    SHAPE_JOIN,
+    SHAPE_UNION,
+    SHAPE_GROUP,
+    SHAPE_WINDOW,
+} ShapeKind;
+
+// A NULL side has no rows. The relations can be read in one pass, and the rows in any way.
+typedef struct {
+    bool known, settled;
+    Rel *rels[2];
+    Rows *rows[2];
+} Difference;
+
+// A relation of the plan, and what is known of how it changes.
+struct Shape {
+    ShapeKind kind;
+    const Rel *rel;
+    LIST(Shape *) inputs;
+    Outputs outputs; // those that are read, then the identity
+    Expr *identity;  // from the inputs' columns
+    Pairs pairs;     // of a join; `near` reads the left
+    LIST(Leaf) leaves;
+    Exprs keys;      // the input's columns that GROUP BY or every PARTITION BY has
+    bool additive;   // a group's results follow from totals
+    int part;        // of the keeper's memos, where those are
+    bool ordered;    // the order of the input's rows can show in the result
+    bool noisy;      // its two sides may share many rows
+    const Expr *top; // a window whose only reader keeps the first rank
+
+    Difference difference;
+    Rows *whole; // of SHAPE_FIXED, and of a group whose totals were just started
+};
+
+struct Delta {
+    Binder *binder;
+    Plan *plan;
+    Job *job;
+    Arena *arena;
+    Span span;
+    int64_t keeper;
+    const char *obstacle;
+    bool rehearsing; // nothing is run, and everything is taken to have changed, to see which indexes are wanted
+    bool seeding;
+
+    bool *used; // by column, up to `known_columns`; later ones are the engine's own
+    int known_columns, parts;
+    Map shapes; // by relation
+    Shape *root;
+};
+
+// The rows that are wanted: those whose `columns` are not distinct from the `values` of a row of `keys`.
+typedef struct {
+    Rel *keys;
+    Exprs columns, values;
+    Expr *best; // if set, only the rows of each key that come first by this column are wanted
+    bool descending;
+} Probe;
+
+// shape.c
+Shape *shape_of(Delta *d, const Rel *rel);
+Expr *shape_identity(Delta *d, const Shape *shape); // as a column
+Rel *shape_apply(Delta *d, const Shape *shape, Rel *input, Rel *right);
+Rel *shape_apply_arm(Delta *d, const Shape *shape, int arm, Rel *input);
+Rel *shape_combine(Delta *d, const Shape *shape, Rels arms); // NULL if there are none
+bool delta_uses(const Delta *d, int column);
+void delta_refuse(Delta *d, const char *obstacle);
+void conjuncts_of(Arena *arena, Expr *condition, Exprs *out);
+bool pair_from(Delta *d, Expr *conjunct, const Rel *near, const Rel *far, Pair *out);
+
+// rewrite.c: the same relation in terms of those that have shapes, or itself.
+const Rel *rel_simplified(Delta *d, const Rel *rel);
+Rel *rel_copy(Delta *d, const Rel *rel);
+
+// subquery.c
+void leaves_find(Delta *d, Shape *shape);
+void leaves_replace(Delta *d, const Shape *shape, Rel *rel, Rel *const *replacements);
+
+// moment.c: a shape's rows at one side of the span. Without a probe they are all of them; with one, any true rows
+// that include those wanted. These return NULL after an error.
+Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe);
+Rel *rows_matching(Delta *d, Shape *shape, Side side, const Probe *probe); // just those wanted; `columns` may be any
+Rel *map_rows(Delta *d, Shape *shape, Side side, Rows *input);
+Rel *join_rows(Delta *d, Shape *shape, Side side, int from, Rows *rows, Rows *except);
+Rel *group_rows(Delta *d, Shape *shape, Side side, const Probe *probe);
+
+// sets.c
+Rows *rows_for(Delta *d, Outputs outputs);
+Rows *collect(Delta *d, const Shape *shape, Rel *rel);
+Rel *stream_of(Delta *d, const Shape *shape, Rows *rows); // to be read once, from start to end
+Rel *source_of_rows(Delta *d, const Shape *shape, Rows *rows);
+Rel *project_outputs(Delta *d, Rel *input, Outputs outputs);
+Rel *rel_without(Delta *d, const Shape *shape, Rel *rel, Rows *rows);
+Rel *rel_sided(Delta *d, Outputs outputs, Rel *const sides[2]); // with the side last, in order of identity and side
+bool has_rows(const Delta *d, const Rows *rows);
+Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, bool far); // `far`: the rows' side
+bool probe_has_null(Delta *d, const Probe *probe, bool *found);                           // a key of nothing but NULLs
+void probe_add_null(Delta *d, Probe *probe);
+
+// totals.c
+bool aggregate_is_additive(const Expr *call);
+bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]);

@@ -1,0 +1,75 @@
+// CREATE STREAM.
+#include "session/option.h"
+#include "sql/binder.h"
+#include "statement/statement.h"
+
+typedef struct {
+    Stream stream;
+    IdList tables;
+    const char *definitions;
+} Draft;
+
+static bool read_flag(Job *job, const Statement *s, const char *name, bool *out) {
+    const Option *option = option_find(s->options, name);
+    const char *value = NULL;
+    TRY(!option || option_check(job, KIND_STREAM, option, &value));
+    *out = same(value, "TRUE");
+    return true;
+}
+
+static bool follow_view(Job *job, const Object *view, Draft *draft) {
+    ViewHistory *history = view_history(job, view);
+    TRY(history && view_prepare(history));
+    draft->tables = history->binder.plan.tables;
+    draft->definitions = definitions_of(&job->catalog, history->binder.plan.definitions);
+    return true;
+}
+
+static bool read_mode(Job *job, const Statement *s, const Object *source, Stream *stream) {
+    bool insert_only;
+    TRY(read_flag(job, s, "APPEND_ONLY", &stream->append_only) && read_flag(job, s, "SHOW_INITIAL_ROWS", &stream->initial) &&
+        read_flag(job, s, "INSERT_ONLY", &insert_only));
+    if (insert_only) return JOB_FAIL(job, s->at, "INSERT_ONLY is for external tables; a stream on a table takes APPEND_ONLY");
+    if (stream->append_only && source->kind == KIND_DYNAMIC_TABLE)
+        return JOB_FAIL(job, s->at, "a stream on a dynamic table cannot be APPEND_ONLY");
+    return true;
+}
+
+static bool draft_new(Job *job, const Statement *s, Draft *draft) {
+    Stream *stream = &draft->stream;
+    Binder binder;
+    if (!kind_has_rows(s->other_kind) && s->other_kind != KIND_VIEW)
+        return JOB_FAIL(job, s->other.at, "a stream ON %s is not supported", KINDS[s->other_kind].keyword);
+    const Object *source = resolve_any(job, KIND_TABLE, s->other);
+    if (source && !(s->other_kind == KIND_TABLE && kind_has_rows(source->kind))) source = resolve(job, s->other_kind, s->other);
+    TRY(source && access_require(job, source, "SELECT", s->other.at));
+    *stream = (Stream){.source = source->id, .offset = job->state.version, .renewed = job->now};
+    if (source->kind != KIND_VIEW) PUSH(job->arena, draft->tables, source->id);
+    TRY(read_mode(job, s, source, stream) && (source->kind != KIND_VIEW || follow_view(job, source, draft)));
+    FOR_EACH (table, draft->tables) stream->offset = MAX(stream->offset, mark_at(&job->catalog, *table, LATEST).version);
+    binder_start(&binder, job);
+    return !s->point || bind_point(&binder, s->point, draft->tables, &stream->offset);
+}
+
+// The offset is read first, since OR REPLACE may drop the stream that it comes from.
+bool create_stream(Execution *execution) {
+    Job *job = execution->job;
+    const Catalog *catalog = &job->catalog;
+    const Statement *s = execution->statement;
+    const Object *original = s->clone ? resolve(job, KIND_STREAM, s->other) : NULL;
+    Draft draft = {0};
+    Creation made;
+    TRY(s->clone ? original && access_require(job, original, "SELECT", s->other.at) : draft_new(job, s, &draft));
+    if (original)
+        draft = (Draft){*stream_load(catalog, original), link_targets(catalog, original->id, LINK_FOLLOWS),
+                        property_get(catalog, original->id, "definitions")};
+    TRY(object_create(job, s, name_last(s->name), &made));
+    if (made.existed) return give_created(execution, &made);
+    draft.stream.object = made.object;
+    stream_save(catalog, &draft.stream);
+    FOR_EACH (table, draft.tables) link_add(catalog, made.object->id, LINK_FOLLOWS, *table);
+    property_set(catalog, made.object->id, "definitions", draft.definitions);
+    TRY(options_store(job, made.object, s->options));
+    if (original) options_copy(job, original->id, made.object->id);
+    return give_created(execution, &made);
+}

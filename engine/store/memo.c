@@ -1,0 +1,76 @@
+#include "store/memo.h"
+
+#define AT_KEY " WHERE object = ? AND part = ? AND key = ?"
+
+Memo memo_open(Db *db, int64_t object, int part) {
+    return (Memo){.db = db, .object = object, .part = part};
+}
+
+void memo_close(Memo *memo) {
+    db_query_close(&memo->get);
+    db_query_close(&memo->put);
+    db_query_close(&memo->remove);
+}
+
+static void bind_bytes(sqlite3_stmt *statement, int index, Text bytes) {
+    sqlite3_bind_blob(statement, index, bytes.size ? bytes.data : "", (int)bytes.size, SQLITE_STATIC);
+}
+
+static sqlite3_stmt *at_key(Memo *memo, DbQuery *query, const char *sql, Text key) {
+    if (!query->db) *query = db_query(memo->db, sql, DB_ARGUMENTS(INT(memo->object), INT(memo->part)));
+    if (query->statement) bind_bytes(query->statement, 3, key);
+    return query->statement;
+}
+
+static bool find(Memo *memo, Text key) {
+    return at_key(memo, &memo->get, "SELECT value FROM memos" AT_KEY, key) && db_next(&memo->get);
+}
+
+bool memo_get(Memo *memo, Text key, Arena *arena, Text *value) {
+    TRY(find(memo, key));
+    const char *bytes = sqlite3_column_blob(memo->get.statement, 0);
+    *value = text_copy(arena, (Text){bytes, (size_t)sqlite3_column_bytes(memo->get.statement, 0)});
+    sqlite3_reset(memo->get.statement);
+    return true;
+}
+
+int64_t memo_get_int(Memo *memo, Text key) {
+    TRY(find(memo, key));
+    int64_t value = db_int(&memo->get, 0);
+    sqlite3_reset(memo->get.statement);
+    return value;
+}
+
+static sqlite3_stmt *start_put(Memo *memo, Text key) {
+    return at_key(memo, &memo->put, "REPLACE INTO memos VALUES (?, ?, ?, ?)", key);
+}
+
+void memo_put(Memo *memo, Text key, Text value) {
+    if (start_put(memo, key)) bind_bytes(memo->put.statement, 4, value);
+    db_next(&memo->put);
+}
+
+void memo_put_int(Memo *memo, Text key, int64_t value) {
+    if (start_put(memo, key)) sqlite3_bind_int64(memo->put.statement, 4, value);
+    db_next(&memo->put);
+}
+
+void memo_remove(Memo *memo, Text key) {
+    at_key(memo, &memo->remove, "DELETE FROM memos" AT_KEY, key);
+    db_next(&memo->remove);
+}
+
+// SQLite allows a scan to delete the row that it stands on.
+void memo_prune(Memo *memo, bool (*is_unwanted)(int64_t, void *), void *context) {
+    SCOPED_QUERY(scan, memo->db, "SELECT value, key FROM memos WHERE object = ? AND part = ?", INT(memo->object),
+                 INT(memo->part));
+    while (db_next(&scan)) {
+        if (!is_unwanted(db_int(&scan, 0), context)) continue;
+        const char *key = sqlite3_column_blob(scan.statement, 1);
+        memo_remove(memo, (Text){key, (size_t)sqlite3_column_bytes(scan.statement, 1)});
+    }
+}
+
+void memos_clear(Db *db, int64_t object, int first_part) {
+    DB_RUN(db, "DELETE FROM memos WHERE object = ? AND part >= ?", INT(object), INT(first_part));
+}

@@ -1,0 +1,25 @@
+// What the engine remembers for an object besides its rows: values under keys, in numbered parts. Memos have no
+// history, and go when their object does. Failures stick to the connection.
+#pragma once
+
+#include "store/db.h"
+
+typedef struct {
+    Db *db;
+    int64_t object;
+    int part;
+    DbQuery get, put, remove;
+} Memo;
+
+Memo memo_open(Db *db, int64_t object, int part);
+void memo_close(Memo *memo);
+
+bool memo_get(Memo *memo, Text key, Arena *arena, Text *value);
+void memo_put(Memo *memo, Text key, Text value);
+void memo_remove(Memo *memo, Text key);
+int64_t memo_get_int(Memo *memo, Text key); // 0 if there is none
+void memo_put_int(Memo *memo, Text key, int64_t value);
+
+// Removes the entries whose number `is_unwanted`.
+void memo_prune(Memo *memo, bool (*is_unwanted)(int64_t value, void *context), void *context);
+void memos_clear(Db *db, int64_t object, int first_part);

@@ -1,0 +1,156 @@
+"""Random queries over random histories. Usage: dynamic.py MOUNTPOINT FIRST_SEED COUNT
+
+After each refresh a dynamic table must equal its query, and so must a copy that is kept from its stream, and another
+that is kept from a stream on a view of the query.
+"""
+
+import collections
+import random
+import sys
+
+from mount import Place
+
+TABLES = ("a", "b", "c")
+
+# Each gives the columns k, v and s. {x} and {y} are such relations.
+FORMS = [
+    "SELECT k, v + 1 v, s FROM {x}",
+    "SELECT k % 2 k, v, UPPER(s) s FROM {x} WHERE v > 1 OR s IS NULL",
+    "SELECT v k, k v, s FROM {x}",
+    "SELECT k, v, s FROM {x} ORDER BY v",
+    "SELECT * FROM {x} UNION ALL SELECT * FROM {y}",
+    "SELECT * FROM {x} UNION SELECT * FROM {y}",
+    "SELECT k, 0 v, s FROM {x} EXCEPT SELECT k, 0, s FROM {y}",
+    "SELECT k, 1 v, 'i' s FROM {x} INTERSECT SELECT v, 1, 'i' FROM {y}",
+    "SELECT DISTINCT k, v % 2 v, s FROM {x}",
+    "SELECT l.k, r.v, l.s FROM {x} l {join} JOIN {y} r ON l.k = r.k",
+    "SELECT r.k, l.v, r.s FROM {x} l {join} JOIN {y} r ON l.k = r.v AND l.v <= r.k + 1",
+    "SELECT k, l.v + r.v v, r.s FROM {x} l {join} JOIN {y} r USING (k)",
+    "SELECT l.k, r.v, r.s FROM {x} l {join} JOIN {y} r ON l.k + 1 = r.k * 1 AND EQUAL_NULL(l.s, r.s)",
+    "SELECT r.k, l.v, l.s FROM {x} l {join} JOIN {y} r ON l.v > r.v + 2",
+    "SELECT l.k, r.v, m.s FROM {x} l, {y} r, c m WHERE l.k = r.k AND m.v = r.v",
+    "SELECT l.k, r.v, r.s FROM {x} l JOIN {y} r ON l.k = r.k AND r.v IN (SELECT k FROM c)",
+    "SELECT l.k, r.v, l.s FROM {x} l JOIN (VALUES (1, 2), (1, 2), (2, NULL)) r (k, v) ON l.k = r.k",
+    "WITH w AS (SELECT * FROM {x}) SELECT l.k, r.v, r.s FROM w l {join} JOIN w r ON l.v = r.k",
+    "SELECT k, SUM(v) v, COUNT(*)::VARCHAR s FROM {x} GROUP BY k",
+    "SELECT COUNT(v) k, ROUND(AVG(v) * 10) v, s FROM {x} GROUP BY s HAVING COUNT_IF(k > 0) > 0",
+    "SELECT k, MAX(v) v, MIN(s) s FROM {x} GROUP BY k",
+    "SELECT k % 2 k, COUNT(DISTINCT v) v, LISTAGG(s) WITHIN GROUP (ORDER BY s) s FROM {x} GROUP BY 1",
+    "SELECT k, SUM(v) v, s FROM {x} GROUP BY ROLLUP (k, s)",
+    "SELECT COUNT(*) k, SUM(v) v, 'all' s FROM {x}",
+    "SELECT MIN(k) k, MEDIAN(v)::INT v, MAX(s) s FROM {x}",
+    "SELECT k, SUM(v) OVER (PARTITION BY k) v, s FROM {x}",
+    "SELECT k, RANK() OVER (PARTITION BY k, s ORDER BY v) v, MAX(s) OVER (PARTITION BY k) s FROM {x}",
+    "SELECT k, DENSE_RANK() OVER (ORDER BY v) v, s FROM {x}",
+    "SELECT * FROM {x} QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY v {order}, s) = 1",
+    "SELECT * FROM {x} QUALIFY RANK() OVER (PARTITION BY k, s ORDER BY v {order}) = 1",
+    "SELECT k, v, s FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY v ORDER BY s {order}, k) n FROM {x}) WHERE n <= 1",
+    "SELECT * FROM {x} QUALIFY ROW_NUMBER() OVER (PARTITION BY s ORDER BY v, k) <= 2",
+    "SELECT k, f.value::INT v, s FROM {x}, LATERAL FLATTEN(ARRAY_CONSTRUCT_COMPACT(k, v), OUTER => TRUE) f",
+    "SELECT * FROM {x} WHERE k {negate} IN (SELECT v FROM {y})",
+    "SELECT k, (k IN (SELECT k FROM {y} WHERE v > 2))::INT v, s FROM {x}",
+    "SELECT * FROM {x} WHERE (k, v) {negate} IN (SELECT v, k FROM {y})",
+    "SELECT * FROM {x} l WHERE {negate} EXISTS (SELECT 1 FROM {y} r WHERE r.k = l.k AND r.v >= l.v)",
+    "SELECT * FROM {x} l WHERE EXISTS (SELECT 1 FROM {y} r WHERE r.v > l.v + 2)",
+    "SELECT * FROM {x} l WHERE v IN (SELECT v FROM {y} r WHERE r.k = l.k AND EXISTS (SELECT 1 FROM c WHERE c.k = r.v))",
+    "SELECT k, (SELECT SUM(r.v) FROM {y} r WHERE r.k = l.k) v, s FROM {x} l",
+    "SELECT * FROM {x} WHERE v >= (SELECT AVG(v) FROM {y})",
+    "SELECT * FROM {x} WHERE v > ALL (SELECT k FROM {y} WHERE k < 2)",
+    "SELECT k, COUNT(*) v, 'h' s FROM {x} l GROUP BY k HAVING COUNT(*) > (SELECT COUNT(*) FROM {y} r WHERE r.k = l.k)",
+]
+
+
+class Trial:
+    def __init__(self, place, seed):
+        self.place, self.random, self.views = place, random.Random(seed), 0
+
+    def query(self, depth):
+        pick = self.random.choice
+        return pick(FORMS).format(
+            x=self.relation(depth - 1),
+            y=self.relation(depth - 2),
+            join=pick(("INNER", "INNER", "LEFT", "RIGHT", "FULL")),
+            order=pick(("", "DESC", "NULLS FIRST", "DESC NULLS LAST")),
+            negate=pick(("", "NOT")),
+        )
+
+    def relation(self, depth):
+        if depth <= 0:
+            return self.random.choice(TABLES)
+        query = self.query(depth)
+        if self.random.random() < 0.7:
+            return f"({query})"
+        self.views += 1
+        self.place.sql(f"CREATE VIEW v{self.views} AS {query}")
+        return f"v{self.views}"
+
+    def number(self):
+        return self.random.choice(("NULL", 0, 1, 1, 2, 2, 3, 4) * 4 + (-(10**20),))
+
+    def change(self, table):
+        pick = self.random.choice
+        rows = ", ".join(
+            f"({self.number()}, {self.number()}, {pick(('NULL', repr('x'), repr('y')))})" for _ in range(pick((1, 2, 5)))
+        )
+        return pick(
+            [f"INSERT INTO {table} VALUES {rows}"] * 4
+            + [f"UPDATE {table} SET {pick('kv')} = {self.number()} WHERE {pick('kv')} = {self.number()}"] * 2
+            + [f"UPDATE {table} SET s = 'y' WHERE k IS NULL", f"INSERT OVERWRITE INTO {table} VALUES {rows}"]
+            + [f"DELETE FROM {table} WHERE EQUAL_NULL({pick('kv')}, {self.number()})"] * 2
+            + [f"DELETE FROM {table} WHERE v > 0 OR k IS NULL"]
+        )
+
+    def follow(self, stream, copy):
+        """Applies a stream to a copy by row id. Returns the values that left and those that came."""
+        changes = self.place.rows(f"streams/{stream}/changes.csv")
+        assert self.place.read(f"streams/{stream}/has_data") == str(bool(changes)).lower()
+        counts = collections.Counter(row[-1] for row in changes)
+        moved = {"DELETE": set(), "INSERT": set()}
+        for *values, action, updated, row_id in changes:
+            assert updated == str(counts[row_id] == 2).lower(), changes
+            moved[action].add(tuple(values))
+            if action == "DELETE":
+                assert copy.pop(row_id) == tuple(values), changes
+            else:
+                assert row_id not in copy, changes
+                copy[row_id] = tuple(values)
+        self.place.write(f"streams/{stream}/ctl", "advance\n")
+        return moved.values()
+
+    def run(self):
+        sql = self.place.sql
+        sql(";".join(f"CREATE TABLE {t} (k INT, v INT, s VARCHAR); {self.change(t)}; {self.change(t)}" for t in TABLES))
+        self.text = query = self.query(self.random.choice((1, 2, 2, 3)))
+        mode = self.random.choice(("INCREMENTAL",) * 5 + ("FULL",))
+        sql(f"""CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = {mode} AS {query};
+                CREATE VIEW v AS {query}; CREATE STREAM on_view ON VIEW v SHOW_INITIAL_ROWS = TRUE;
+                CREATE STREAM on_table ON DYNAMIC TABLE d SHOW_INITIAL_ROWS = TRUE""")
+        from_table, from_view = {}, {}
+        for step in range(12):
+            expected = sorted(sql(query))
+            assert sorted(self.place.rows("dynamic_tables/d/rows.csv")) == expected
+            left, came = self.follow("on_table", from_table)
+            assert not left & came, "the stream shows a row that did not change"
+            assert sorted(from_table.values()) == expected
+            if not step or self.random.random() < 0.7:  # at times the view's stream falls behind
+                self.follow("on_view", from_view)
+                assert sorted(from_view.values()) == expected
+            sql(";".join(self.change(self.random.choice(TABLES)) for _ in range(self.random.choice((1, 1, 2, 5)))))
+            sql("ALTER DYNAMIC TABLE d REFRESH")
+        actions = {row[13] for row in self.place.rows("dynamic_tables/d/history.csv")}
+        assert actions <= {mode, "NO_DATA"}, actions
+
+
+def main(mountpoint, first, count):
+    place = Place(mountpoint).session("model")
+    for seed in range(first, first + count):
+        place.sql("CREATE OR REPLACE SCHEMA main.public")
+        trial = Trial(place, seed)
+        try:
+            trial.run()
+        except (AssertionError, KeyError, OSError):
+            print(f"seed {seed}: {getattr(trial, 'text', '')}", file=sys.stderr)
+            raise
+
+
+main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
