@@ -80,6 +80,7 @@ sources = files(
   'sql/bridge_source.c',
   'sql/cursor.c',
   'sql/delta/delta.c',
+  'sql/delta/leaders.c',
   'sql/delta/moment.c',
   'sql/delta/rewrite.c',
   'sql/delta/sets.c',

@@ -33,3 +33,4 @@ cases() {
 @test "DML and transactions" { cases dml; }
 @test "DDL, SHOW and the information schema" { cases ddl; }
 @test "Snowflake Scripting" { cases scripting; }
+@test "dynamic tables and the history of views" { cases dynamic; }

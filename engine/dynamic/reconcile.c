@@ -29,6 +29,7 @@ typedef struct {
     unsigned char *flags; // two bits for each row id
     int64_t first_new;
     Rows *pending; // new rows that differ from the old row with their identity, followed by its id
+    Map released;  // of the rows to remove, each identity's place among the leftovers, from 1
     Buffer leftovers, matches, bytes, other;
     Value *row, *old;
 } Reconciler;
@@ -104,11 +105,24 @@ static void add_leftover(Reconciler *r, int64_t rid, Text bytes) {
 }
 
 static bool release_row(Reconciler *r, int64_t index) {
+    add_leftover(r, memo_get_int(&r->memo, identity(r)), encode(r, &r->bytes, r->row));
+    *map_slot(&r->released, identity(r)) = (void *)(intptr_t)(index + 1); // NOLINT(performance-no-int-to-ptr)
+    return true;
+}
+
+static bool claim_released(Reconciler *r, int64_t index) {
     (void)index;
-    int64_t rid = memo_get_int(&r->memo, identity(r));
-    if (!rid || has_flag(r, rid, TAKEN)) return true;
-    add_leftover(r, rid, fetch(r, rid));
-    if (!has_flag(r, rid, CLAIMED)) memo_remove(&r->memo, identity(r));
+    intptr_t place = (intptr_t)map_remove(&r->released, identity(r));
+    const Leftover *old = place ? (Leftover *)(void *)r->leftovers.data + place - 1 : NULL;
+    Text bytes = encode(r, &r->bytes, r->row);
+    if (old && XXH128_isEqual(old->hash, XXH3_128bits(bytes.data, bytes.size))) return set_flag(r, old->rid, TAKEN), true;
+    r->row[r->fields.count + 1] = value_int(old ? old->rid : 0);
+    return rows_add(r->pending, r->row, r->job->error);
+}
+
+static bool forget_unclaimed(Reconciler *r, int64_t index) {
+    (void)index;
+    if (map_get(&r->released, identity(r))) memo_remove(&r->memo, identity(r));
     return true;
 }
 
@@ -165,9 +179,13 @@ static bool place_row(Reconciler *r, int64_t index) {
 
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
     if (!r->editor.mark.row_count) return each_row(r, added, insert_row);
-    TRY(each_row(r, added, claim_row) && (removed ? each_row(r, removed, release_row) : release_all(r)));
+    TRY(removed ? each_row(r, removed, release_row) && each_row(r, added, claim_released) && each_row(r, removed, forget_unclaimed)
+                : each_row(r, added, claim_row) && release_all(r));
     Leftover *leftovers = (Leftover *)(void *)r->leftovers.data;
-    size_t count = r->leftovers.size / sizeof *leftovers;
+    size_t count = 0;
+    for (size_t i = 0; i < r->leftovers.size / sizeof *leftovers; i++)
+        if (!has_flag(r, leftovers[i].rid, TAKEN)) leftovers[count++] = leftovers[i];
+    r->leftovers.size = count * sizeof *leftovers;
     if (count) qsort(leftovers, count, sizeof *leftovers, compare_leftovers);
     TRY((!count || each_row(r, r->pending, match_values)) && each_row(r, r->pending, place_row));
     for (size_t i = 0; i < count; i++)
@@ -198,6 +216,7 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, O
     memo_close(&r.memo);
     editor_close(&r.editor);
     free(r.flags);
+    map_free(&r.released);
     Buffer *buffers[] = {&r.leftovers, &r.matches, &r.bytes, &r.other};
     for (int i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
     return ok;

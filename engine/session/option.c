@@ -237,7 +237,7 @@ void options_print(const Catalog *catalog, const Object *object, const char *sep
             name_print(out, property->value);
         else if (spec->takes == TAKES_CLAUSE)
             buffer_printf(out, "%s)", property->value);
-        else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST || spec->takes == TAKES_WORD)
+        else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST || spec->takes == TAKES_WORD || (same(spec->name, "TARGET_LAG") && same(property->value, "DOWNSTREAM")))
             buffer_text(out, property->value);
         else
             string_print(out, text_of(property->value));

@@ -141,7 +141,7 @@ static void emit_join(Emitter *e, const Rel *rel) {
     emit_outputs(e, rel, rel);
     sql_add(&e->sql, " FROM r%d %sJOIN ", rel->inputs.items[0]->number,
             rel->join == JOIN_LEFT ? "LEFT "
-            : lateral              ? "CROSS "
+            : lateral || rel->left_first ? "CROSS "
                                    : "");
     if (lateral)
         emit_source(e, right);

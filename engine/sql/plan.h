@@ -112,6 +112,7 @@ struct Rel {
 RowSource *source;
     Expr *condition;
     JoinKind join;
+    bool left_first; // SQLite is not to choose the order
     int key_count; // REL_AGGREGATE's first outputs are its keys
     LIST(SortKey) order;
     int64_t limit, offset; // limit is -1 for none

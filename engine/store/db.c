@@ -1,5 +1,4 @@
 #include "store/db.h"
-#include <stdio.h> //DEBUG
 
 #include "store/cell.h"
 
@@ -78,7 +77,6 @@ static sqlite3_stmt *prepare(Db *db, const char *sql) {
     sqlite3_stmt *statement = map_remove(&db->statements, text_of(sql));
     int status =
         statement ? SQLITE_OK : sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL);
-    if (status != SQLITE_OK || (getenv("TRACE") && sql[0] == 'W')) { FILE *f = fopen("/tmp/t/sql", "a"); fputs(sql, f); fputs(";\n\n", f); fclose(f); } //DEBUG
     if (status != SQLITE_OK) db_fail(db, status);
     return statement;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "store/table.h"
+#include "value/rows.h"
 
 typedef struct {
     int64_t version; // 0 if there is no such mark
@@ -50,6 +51,11 @@ typedef struct {
 
 void history_add_changes(SqlText *sql, const Table *table, const ChangeRange *range, bool ordered);
 bool history_has_changes(const Catalog *catalog, const Table *table, const ChangeRange *range);
+
+// The same changes in no order, as rows that went and rows that came, of some columns and then rid. A row that changed
+// only in other columns may be left out.
+bool history_differ(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns, Rows *sides[2],
+                    Error *error);
 
 // Whether history_forget() would find anything, and the deletion of all that only versions before `version` need.
 bool history_reaches_before(const Catalog *catalog, int64_t table, int64_t version);

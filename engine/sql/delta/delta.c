@@ -102,16 +102,13 @@ static bool settle(Delta *d, Shape *shape) {
 }
 
 static bool differ_scan(Delta *d, Shape *shape) {
-    ChangeRange range = span_range(&d->job->catalog, d->span, shape->rel->table->id);
-    Rows *sides[2];
-    if (!d->rehearsing && marks_agree(range.from, range.to)) return true;
-    Rel *changes = rel_copy(d, shape->rel);
-    changes->kind = REL_CHANGES;
-    changes->range = range;
-    Expr *inserted = rel_add(d->plan, changes, type_of(TYPE_BOOLEAN), NULL);
-    Rel *sided = project_outputs(d, changes, shape->outputs);
-    rel_add(d->plan, sided, inserted->type, inserted);
-    TRY(pair_up(d, shape, sided, sides, NULL));
+    const Rel *scan = shape->rel;
+    ChangeRange range = span_range(&d->job->catalog, d->span, scan->table->id);
+    Rows *sides[] = {rows_for(d, shape->outputs), rows_for(d, shape->outputs)};
+    Indexes columns = {0};
+    for (int i = 0; i < scan->table->columns.count; i++)
+        if (delta_uses(d, scan->outputs.items[i].id)) PUSH(d->arena, columns, i);
+    TRY(d->rehearsing || history_differ(&d->job->catalog, scan->table, &range, columns, sides, d->job->error));
     take_rows(d, shape, sides);
     return true;
 }
@@ -192,13 +189,14 @@ static bool differ_union(Delta *d, Shape *shape) {
 
 static bool differ_groups(Delta *d, Shape *shape) {
     Shape *input = shape->inputs.items[0];
-    Rows *sides[2];
-    TRY(shape->additive ? differ(d, input) : settle(d, input));
+    TRY(shape->kept ? differ(d, input) : settle(d, input));
     if (!is_changed(input)) return true;
-    if (shape->additive) return totals_update(d, shape, input->difference.rels, sides) && (take_rows(d, shape, sides), true);
-    Pairs pairs = {0};
-    FOR_EACH (key, shape->keys) PUSH(d->arena, pairs, (Pair){*key, *key, true});
-    Probe probe = probe_of(d, input, input->difference.rows, pairs, false);
+    if (shape->kept && shape->kind == SHAPE_WINDOW) return leaders_update(d, shape, input->difference.rels, shape->difference.rels);
+    if (shape->kept) {
+        Rows *sides[] = {rows_for(d, shape->outputs), rows_for(d, shape->outputs)};
+        return totals_update(d, shape, input->difference.rels, sides) && (take_rows(d, shape, sides), true);
+    }
+    Probe probe = probe_of_groups(d, shape, input->difference.rows);
     for (Side side = OLD; side <= NEW; side++) TRY(shape->difference.rels[side] = group_rows(d, shape, side, &probe));
     return true;
 }

@@ -123,14 +123,33 @@ Rel *map_rows(Delta *d, Shape *shape, Side side, Rows *input) {
     return input ? map_at(d, shape, side, stream_of(d, shape->inputs.items[0], input), input) : NULL;
 }
 
+// Whether the shape is a table as it is now, but for filters and projections, with an index for the probe. SQLite can
+// then look each row's partners up as it goes.
+static bool is_indexed(Delta *d, const Shape *shape, Side side, Probe probe) {
+    for (; shape->kind == SHAPE_MAP && probe.columns.count; shape = shape->inputs.items[0]) {
+        TRY(!shape->leaves.count && !shape->rel->fenced && (shape->rel->kind == REL_PROJECT || shape->rel->kind == REL_FILTER));
+        probe = probe_for(d, shape, 0, &probe);
+    }
+    TRY(shape->kind == SHAPE_SCAN && probe.columns.count && !d->rehearsing);
+    Indexes columns = {0};
+    FOR_EACH (column, probe.columns) {
+        TRY(reaches_table(d, shape, *column));
+        PUSH(d->arena, columns, position_in(shape->rel, *column));
+    }
+    ChangeRange range = scan_at(d, shape, side, NULL)->range;
+    return marks_agree(range.to, range.latest) && table_has_index(&d->job->catalog, shape->rel->table, columns);
+}
+
 Rel *join_rows(Delta *d, Shape *shape, Side side, int from, Rows *rows, Rows *except) {
     Shape *own = shape->inputs.items[from], *other = shape->inputs.items[!from];
     TRY(rows);
     Probe probe = probe_of(d, own, (Rows *[2]){rows}, shape->pairs, from);
-    Rel *partners = rel_without(d, other, rows_at(d, other, side, &probe), except), *given = source_of_rows(d, own, rows);
+    bool indexed = is_indexed(d, other, side, probe);
+    Rel *partners = rel_without(d, other, rows_at(d, other, side, indexed ? NULL : &probe), except);
     TRY(partners);
-    Rel *rel = from ? shape_apply(d, shape, partners, given) : shape_apply(d, shape, given, partners);
+    Rel *rel = shape_apply(d, shape, (indexed ? stream_of : source_of_rows)(d, own, rows), partners);
     if (from) rel->join = JOIN_INNER;
+    rel->left_first = indexed;
     return rel;
 }
 
@@ -146,6 +165,7 @@ static Rel *join_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
     }
     Rel *left = rows_at(d, shape->inputs.items[0], side, NULL),
         *right = left ? rows_at(d, shape->inputs.items[1], side, NULL) : NULL;
+    if (right) right->fenced |= shape->inputs.items[1]->rel->fenced;
     return right ? shape_apply(d, shape, left, right) : NULL;
 }
 
@@ -172,10 +192,9 @@ static Rel *fixed_rows(Delta *d, Shape *shape) {
 
 static Rel *seeded_rows(Delta *d, Shape *shape) {
     if (!shape->whole) {
-        Rows *sides[2];
-        Rel *input = rows_at(d, shape->inputs.items[0], NEW, NULL);
-        TRY(input && totals_update(d, shape, (Rel *[2]){NULL, input}, sides));
-        shape->whole = sides[NEW];
+        bool group = shape->kind == SHAPE_GROUP;
+        Rel *input = group ? rows_at(d, shape->inputs.items[0], NEW, NULL) : NULL;
+        TRY(shape->whole = !group ? leaders_start(d, shape) : input ? totals_start(d, shape, input) : NULL);
     }
     return source_of_rows(d, shape, shape->whole);
 }
@@ -197,7 +216,7 @@ Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
     if (shape->kind == SHAPE_SCAN) return scan_at(d, shape, side, probe);
     if (shape->kind == SHAPE_JOIN) return join_at(d, shape, side, probe);
     if (shape->kind == SHAPE_UNION) return union_at(d, shape, side, probe);
-    if (shape->additive && d->seeding) return seeded_rows(d, shape);
+    if (shape->kept && d->seeding) return seeded_rows(d, shape);
     Probe part = probe_for(d, shape, 0, probe);
     if (shape->kind != SHAPE_MAP) return group_rows(d, shape, side, &part);
     Shape *beneath = shape->inputs.items[0];

@@ -82,6 +82,12 @@ Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, b
     return probe;
 }
 
+Probe probe_of_groups(Delta *d, const Shape *shape, Rows *const inputs[2]) {
+    Pairs pairs = {0};
+    FOR_EACH (key, shape->keys) PUSH(d->arena, pairs, (Pair){*key, *key, true});
+    return probe_of(d, shape->inputs.items[0], inputs, pairs, false);
+}
+
 bool probe_has_null(Delta *d, const Probe *probe, bool *found) {
     Rel *rel = probe->keys;
     *found = false;

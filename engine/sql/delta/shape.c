@@ -92,16 +92,16 @@ static void shape_group(Delta *d, Shape *shape) {
     const Rel *rel = shape->rel;
     add_input(d, shape, shape_of(d, rel->inputs.items[0]));
     shape->kind = SHAPE_GROUP;
-    shape->additive = d->keeper != 0;
+    shape->kept = d->keeper != 0;
     for (int i = 0; i < rel->outputs.count; i++) {
         const Output *output = &rel->outputs.items[i];
         if (i < rel->key_count) PUSH(d->arena, shape->keys, output->expr);
         if (!delta_uses(d, output->id)) continue;
         bool exact = !has_spellings(output->type) && (i < rel->key_count || aggregate_is_additive(output->expr));
-        shape->additive &= exact;
+        shape->kept &= exact;
         shape->ordered |= !exact && (has_spellings(output->type) || !output->expr->function->native);
     }
-    shape->noisy = !shape->additive;
+    shape->noisy = !shape->kept;
     shape->part = ++d->parts;
     shape->identity = identity_of(d, shape->keys);
 }
@@ -135,7 +135,11 @@ static void shape_windows(Delta *d, Shape *shape, int first_only) {
     }
     if (windows.count > 1) shape->top = NULL;
     // The row that stands for a key is one row, whichever it came from, so a newer one shows as an update.
-    if (shape->top && same(shape->top->function->names, "ROW_NUMBER")) shape->identity = identity_of(d, shape->keys);
+    if (!shape->top || !same(shape->top->function->names, "ROW_NUMBER")) return;
+    shape->identity = identity_of(d, shape->keys);
+    shape->kept = d->keeper != 0;
+    shape->noisy = !shape->kept;
+    shape->part = ++d->parts;
 }
 
 // The column that a filter requires to be 1, or -1.
@@ -239,7 +243,7 @@ Rel *shape_apply(Delta *d, const Shape *shape, Rel *input, Rel *right) {
     Rel *rel = rel_copy(d, shape->rel);
     rel->inputs.items[0] = input;
     if (right) rel->inputs.items[1] = right;
-    if (right && shape->inputs.items[1]->rel->fenced) right->fenced = true;
+    
     Output identity = shape->outputs.items[shape->outputs.count - 1];
     identity.expr = shape->identity;
     PUSH(d->arena, rel->outputs, identity);

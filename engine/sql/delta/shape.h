@@ -47,14 +47,14 @@ struct Shape {
     Pairs pairs;     // of a join; `near` reads the left
     LIST(Leaf) leaves;
     Exprs keys;      // the input's columns that GROUP BY or every PARTITION BY has
-    bool additive;   // a group's results follow from totals
+    bool kept;       // it has memos: a group's totals, or a partition's first row
     int part;        // of the keeper's memos, where those are
     bool ordered;    // the order of the input's rows can show in the result
     bool noisy;      // its two sides may share many rows
     const Expr *top; // a window whose only reader keeps the first rank
 
     Difference difference;
-    Rows *whole; // of SHAPE_FIXED, and of a group whose totals were just started
+    Rows *whole; // of SHAPE_FIXED, and of a shape whose memos were just started
 };
 
 struct Delta {
@@ -119,9 +119,15 @@ Rel *rel_without(Delta *d, const Shape *shape, Rel *rel, Rows *rows);
 Rel *rel_sided(Delta *d, Outputs outputs, Rel *const sides[2]); // with the side last, in order of identity and side
 bool has_rows(const Delta *d, const Rows *rows);
 Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, bool far); // `far`: the rows' side
+Probe probe_of_groups(Delta *d, const Shape *shape, Rows *const inputs[2]);
 bool probe_has_null(Delta *d, const Probe *probe, bool *found);                           // a key of nothing but NULLs
 void probe_add_null(Delta *d, Probe *probe);
 
 // totals.c
 bool aggregate_is_additive(const Expr *call);
-bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]);
+Rows *totals_start(Delta *d, Shape *shape, Rel *input);
+bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]); // adds to `out`
+
+// leaders.c
+Rows *leaders_start(Delta *d, Shape *shape);
+bool leaders_update(Delta *d, Shape *shape, Rel *const inputs[2], Rel *out[2]);
