@@ -5,6 +5,12 @@
 #include "dynamic/dynamic.h"
 #include "session/chore.h"
 #include "file/desk.h"
+#include "event/event.h"
+#include "file/upload.h"
+#include "source/source.h"
+#include "stage/delivery.h"
+#include "stage/stage.h"
+#include "stage/watch.h"
 #include "file/upkeep.h"
 #include "schedule/scheduler.h"
 #include "session/housekeeper.h"
@@ -21,7 +27,7 @@ static const FunctionFamily *const FAMILIES[] = {
     &LOGIC_FUNCTIONS,      &NUMBER_FUNCTIONS,      &STRING_FUNCTIONS,  &PATTERN_FUNCTIONS, &DATE_FUNCTIONS,
     &CONVERSION_FUNCTIONS, &JSON_FUNCTIONS,        &ARRAY_FUNCTIONS,   &HASH_FUNCTIONS,    &AGGREGATE_FUNCTIONS,
     &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS,      &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,    &CATALOG_FUNCTIONS,
-    &TABLE_FUNCTIONS,      &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS};
+    &PIPE_FUNCTIONS, &EVENT_FUNCTIONS, &ICEBERG_FUNCTIONS, &TABLE_FUNCTIONS, &LOAD_FUNCTIONS, &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS};
 
 bool firn_functions(const FirnCall *call, Buffer *out) {
     (void)call;
@@ -54,6 +60,8 @@ static void committed(void *context, const Write *write, bool crowded) {
     if (crowded) housekeeper_note_crowding(firn->housekeeper);
     tasks_committed(firn->tasks, write);
     dynamics_committed(firn, write);
+    deliveries_committed(firn, write);
+    sources_committed(firn, write);
 }
 
 static bool prepare(Job *job, int64_t unused) {
@@ -65,7 +73,7 @@ static bool prepare(Job *job, int64_t unused) {
         outbox_create(job);
     }
     account_parameters_load(job);
-    return true;
+    return job->firn->read_only || stages_tidy(job, true);
 }
 
 Firn *firn_open(const FirnOptions *options, Error *error) {
@@ -74,6 +82,12 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->read_only = options->read_only;
     firn->mountpoint = options->mountpoint;
     firn->owner_uid = getuid();
+    firn->directory = options->directory;
+    firn->mappings = options->mappings;
+    firn->bind_staged = bind_staged;
+    firn->watches = watches_new(firn);
+    firn->events = events_new();
+    firn->uploads = uploads_new();
     firn->run = statement_run_only;
     pthread_mutex_init(&firn->mutex, NULL);
     zones_init(&firn->zones);
@@ -98,19 +112,20 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
 
 static bool start_timers(Job *job, int64_t unused) {
     (void)unused;
-    return tasks_start(job) && dynamics_start(job, false);
+    return tasks_start(job) && dynamics_start(job, false) && sources_start(job);
 }
 
 void firn_start(Firn *firn) {
     if (firn->read_only) return;
-    chore_run_logged(firn, start_timers, 0, "starting tasks and refreshes");
+    chore_run_logged(firn, start_timers, 0, "starting tasks, refreshes and pipes");
     upkeep_plan(firn);
 }
 
 void firn_stop(Firn *firn) {
     if (firn->stopped || !firn->scheduler) return;
     chores_stop(firn);
-    tasks_stop(firn->tasks);
+    watches_stop(firn->watches);
+tasks_stop(firn->tasks);
     sessions_abandon(firn);
     scheduler_stop(firn->scheduler);
 }
@@ -118,11 +133,14 @@ void firn_stop(Firn *firn) {
 void firn_close(Firn *firn) {
     firn_stop(firn);
     desks_free(firn->desks);
-    if (firn->housekeeper) upkeep_save_clock(firn, &(Error){0});
+    if (firn->housekeeper) events_store(firn, NULL), upkeep_save_clock(firn, &(Error){0});
     housekeeper_stop(firn->housekeeper);
     scheduler_free(firn->scheduler);
     if (firn->store) store_close(firn->store);
     tasks_free(firn->tasks);
+    watches_free(firn->watches);
+    events_free(firn->events);
+    uploads_free(firn->uploads);
     sequences_free(firn->sequences);
     functions_free(&firn->functions);
     map_free_with(&firn->parameters, free);

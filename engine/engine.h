@@ -5,13 +5,16 @@
 #include "base/waiter.h"
 #include "format/format.h"
 
+#include <sys/stat.h>
+
 typedef struct Firn Firn;
 typedef struct FirnReader FirnReader;
 typedef struct FirnWriter FirnWriter;
 
 typedef struct {
     const char *directory, *mountpoint;
-    bool read_only, manual_clock, relaxed_sync;
+    bool read_only, manual_clock, relaxed_sync, safe_csv;
+    const char *const *mappings; // a cloud URL and its folder, again and again, and then NULL
 } FirnOptions;
 
 Firn *firn_open(const FirnOptions *options, Error *error);
@@ -22,16 +25,17 @@ void firn_close(Firn *firn); // once all readers and writers are closed
 // The process that has a store open, or 0.
 int firn_holder(const char *directory);
 
-typedef enum { FIRN_NOTHING, FIRN_TABLE, FIRN_STREAM, FIRN_TASK, FIRN_VIEW, FIRN_DYNAMIC_TABLE } FirnKind;
+typedef enum { FIRN_NOTHING, FIRN_TABLE, FIRN_STREAM, FIRN_TASK, FIRN_VIEW, FIRN_DYNAMIC_TABLE, FIRN_STAGE, FIRN_PIPE } FirnKind;
 
 // Who asks, and about what. Names are spelt as in the mount.
 typedef struct {
     Firn *firn;
     unsigned uid;
+    int pid;
     const char *session; // NULL at the root
     FirnKind kind;
     const char *object;
-    const char *argument; // of at/ and until/
+    const char *argument; // of at/, until/ and a stage
     Format format;
     bool exact; // for the caller's own use: whether a file's size and time are wanted
     Waiter *waiter;
@@ -93,3 +97,26 @@ bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool l
                       Error *error);
 bool firn_client_is_midway(const FirnWriter *client);
 bool firn_client_receive(FirnWriter *client, size_t size, Buffer *out, Error *error);
+
+// The files in stages/, which are ordinary ones. The call's argument is the path within the stage.
+typedef struct FirnFile FirnFile;
+
+typedef struct {
+    int64_t size, mode;       // -1 leaves it
+    struct timespec modified; // as futimens() takes it
+} FirnChange;
+
+bool firn_stat_staged(const FirnCall *call, struct stat *out);
+bool firn_list_staged(const FirnCall *call, void (*visit)(void *context, const char *name, bool folder), void *context);
+bool firn_make_folder(const FirnCall *call);
+bool firn_remove_staged(const FirnCall *call, bool folder);
+bool firn_move_staged(const FirnCall *call, const FirnCall *target, unsigned flags); // renameat2()'s
+bool firn_change_staged(const FirnCall *call, const FirnChange *change);
+
+// What is written takes the file's place when it is finished.
+FirnFile *firn_open_staged(const FirnCall *call, int flags);
+int firn_file_descriptor(const FirnFile *file); // to read; it lasts until the next write
+bool firn_file_write(FirnFile *file, const char *bytes, size_t size, int64_t offset, Error *error);
+bool firn_file_pending(const FirnFile *file);
+bool firn_file_end(FirnFile *file, FirnEnding ending, Error *error);
+void firn_file_close(FirnFile *file); // discards what was not finished

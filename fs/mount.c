@@ -16,11 +16,31 @@ typedef struct {
     FirnOptions engine;
     bool foreground;
     Buffer fuse; // the options that are FUSE's
+    Arena *arena;
+    TextList mappings;
 } Mount;
+
+static char *absolute(Arena *arena, const char *path);
+
+static bool add_mapping(Mount *mount, const char *option) {
+    const char *url = option + strlen("map="), *scheme = strstr(url, "://"), *folder = scheme ? strchr(scheme, '=') : NULL;
+    if (!folder || !folder[1]) return !misuse("%s: write map=URL=FOLDER, as in map=s3://bucket=/data", option);
+    PUSH(mount->arena, mount->mappings, arena_bytes(mount->arena, url, (size_t)(folder - url) - (folder[-1] == '/')));
+    PUSH(mount->arena, mount->mappings, absolute(mount->arena, folder + 1));
+    return true;
+}
 
 static bool read_options(Mount *mount, char *list) {
     for (const char *option; (option = strsep(&list, ","));) {
-        bool clock = strncmp(option, "clock=", 6) == 0, sync = strncmp(option, "sync=", 5) == 0;
+        if (strncmp(option, "map=", 4) == 0) {
+            TRY(add_mapping(mount, option));
+            continue;
+        }
+        if (strcmp(option, "safe_csv") == 0) {
+            mount->engine.safe_csv = true;
+            continue;
+        }
+bool clock = strncmp(option, "clock=", 6) == 0, sync = strncmp(option, "sync=", 5) == 0;
         if (clock && !(mount->engine.manual_clock = strcmp(option, "clock=manual") == 0) &&
             strcmp(option, "clock=real") != 0)
             return !misuse("%s: the clock is 'real' or 'manual'", option);
@@ -100,6 +120,7 @@ static int serve(Mount *mount, int ready) {
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGIO, SIG_IGN); // from the leases that tell whether a staged file is being written
     signal(SIGCHLD, SIG_DFL);
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
@@ -167,6 +188,8 @@ static int parse_and_mount(Mount *mount, Arena *arena, int count, char **argumen
     if (found < 2) return misuse("a store and a mount point are needed");
     mount->engine.directory = places[0];
     mount->engine.mountpoint = places[1];
+    PUSH(arena, mount->mappings, NULL);
+    mount->engine.mappings = mount->mappings.items;
     buffer_text(&mount->fuse, ",fsname=");
     for (const char *at = places[0]; *at; at++)
         buffer_printf(&mount->fuse, *at == ',' || *at == '\\' ? "\\%c" : "%c", *at);
@@ -177,7 +200,7 @@ static int parse_and_mount(Mount *mount, Arena *arena, int count, char **argumen
 
 int command_mount(int count, char **arguments) {
     SCOPED_ARENA(arena);
-    Mount mount = {0};
+    Mount mount = {.arena = &arena};
     int status = parse_and_mount(&mount, &arena, count, arguments);
     buffer_free(&mount.fuse);
     return status;

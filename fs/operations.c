@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { WRITERS_KNOWN = 32, OPEN_LIMIT = 10000 };
 
@@ -12,7 +13,8 @@ struct Handle {
     pthread_mutex_t mutex; // for the writer
     FirnReader *reader;
     FirnWriter *writer;
-    Buffer listing;
+    FirnFile *file;
+Buffer listing;
     bool channel;
     int opener, last_thread, writers[WRITERS_KNOWN];
     unsigned writer_count;
@@ -65,9 +67,16 @@ static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t lookups) {
 
 // A lookup's attributes expire at once, so only this works out sizes and times.
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) {
-    (void)info;
     SERVING(request);
     struct stat status;
+    Handle *handle = info ? handle_of(info) : NULL;
+    if (handle && handle->file) {
+        LOCKED(&handle->mutex);
+        fstat(firn_file_descriptor(handle->file), &status);
+        node_dress(node_of(request, id), serving.call.uid, &status);
+        fuse_reply_attr(serving_end(&serving), &status, 0);
+        return;
+    }
     serving.call.exact = true;
     bool ok = tree_stat(&serving.server->tree, node_of(request, id), serving.call, &status);
     // A file that is open outlives its table.
@@ -76,9 +85,19 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     fuse_reply_attr(serving_end(&serving), &status, 0);
 }
 
+static bool change_staged(fuse_req_t request, const Node *node, const struct stat *wanted, int which) {
+    SERVING(request);
+    FirnCall call = node_request(node, serving.call);
+    FirnChange change = {which & FUSE_SET_ATTR_SIZE ? wanted->st_size : -1, which & FUSE_SET_ATTR_MODE ? (int64_t)wanted->st_mode : -1, wanted->st_mtim};
+    if (!(which & FUSE_SET_ATTR_MTIME) || (which & FUSE_SET_ATTR_MTIME_NOW)) change.modified.tv_nsec = which & FUSE_SET_ATTR_MTIME_NOW ? UTIME_NOW : UTIME_OMIT;
+    return firn_change_staged(&call, &change) ? serving_end(&serving) != NULL : (reply_status(&serving, false), false);
+}
+
 // What `cp -p`, `touch` and `>` set is accepted on a file that can be written, and changes nothing.
 static void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, int which, struct fuse_file_info *info) {
-    if (!node_of(request, id)->entry->write || ((which & FUSE_SET_ATTR_SIZE) && wanted->st_size))
+    if (node_is_staged(node_of(request, id))) {
+        if (change_staged(request, node_of(request, id), wanted, which)) on_getattr(request, id, info);
+    } else if (!node_of(request, id)->entry->write || ((which & FUSE_SET_ATTR_SIZE) && wanted->st_size))
         fuse_reply_err(request, EPERM);
     else
         on_getattr(request, id, info);
@@ -86,38 +105,55 @@ static void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, i
 
 static void on_access(fuse_req_t request, fuse_ino_t id, int mask) {
     const Entry *entry = node_of(request, id)->entry;
-    fuse_reply_err(request, !entry->directory && ((mask & X_OK) || ((mask & W_OK) && !entry->write)) ? EACCES : 0);
+    fuse_reply_err(request, !entry->directory && ((mask & X_OK) || ((mask & W_OK) && !entry->write && entry->parent != IN_STAGE)) ? EACCES : 0);
+}
+
+static FirnCall call_within(const Serving *serving, Arena *arena, const Node *folder, const char *name) {
+    FirnCall call = node_request(folder, serving->call);
+    if (node_is_staged(folder))
+        call.argument = node_staged_path(arena, folder, name);
+    else
+        call.session = name;
+    return call;
 }
 
 static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode) {
     (void)mode;
     SERVING(request);
+    SCOPED_ARENA(arena);
     struct fuse_entry_param entry;
-    FirnCall call = serving.call;
-    call.session = name;
-    bool allowed = node_of(request, parent)->entry->directory == IN_SESSIONS ||
-                   FAIL(&serving.error, EPERM, "objects are created by SQL");
-    reply_entry(&serving, allowed && firn_open_session(&call) && look_up(&serving, parent, name, false, &entry),
-                &entry);
+    const Node *folder = node_of(request, parent);
+    FirnCall call = call_within(&serving, &arena, folder, name);
+    bool made = node_is_staged(folder) ? firn_make_folder(&call)
+                : folder->entry->directory == IN_SESSIONS ? firn_open_session(&call) : FAIL(&serving.error, EPERM, "objects are created by SQL");
+    reply_entry(&serving, made && look_up(&serving, parent, name, false, &entry), &entry);
+}
+
+static void remove_entry(fuse_req_t request, fuse_ino_t parent, const char *name, bool directory) {
+    SERVING(request);
+    SCOPED_ARENA(arena);
+    const Node *folder = node_of(request, parent);
+    FirnCall call = call_within(&serving, &arena, folder, name);
+    reply_status(&serving, node_is_staged(folder) ? firn_remove_staged(&call, directory)
+                           : folder->entry->directory == IN_SESSIONS ? firn_end_session(&call) : FAIL(&serving.error, EPERM, "objects are dropped by SQL"));
 }
 
 static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name) {
-    SERVING(request);
-    serving.call.session = name;
-    reply_status(&serving, node_of(request, parent)->entry->directory == IN_SESSIONS
-                               ? firn_end_session(&serving.call)
-                               : FAIL(&serving.error, EPERM, "objects are dropped by SQL"));
+    remove_entry(request, parent, name, true);
 }
 
 static void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name) {
-    (void)parent, (void)name;
-    fuse_reply_err(request, EPERM);
+    remove_entry(request, parent, name, false);
 }
 
 static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
                       const char *new_name, unsigned flags) {
-    (void)new_parent, (void)new_name, (void)flags;
-    on_unlink(request, parent, name);
+    SERVING(request);
+    SCOPED_ARENA(arena);
+    const Node *from = node_of(request, parent), *to = node_of(request, new_parent);
+    FirnCall call = call_within(&serving, &arena, from, name), target = call_within(&serving, &arena, to, new_name);
+    reply_status(&serving, node_is_staged(from) && node_is_staged(to) ? firn_move_staged(&call, &target, flags)
+                                                                      : FAIL(&serving.error, node_is_staged(from) ? EXDEV : EPERM, "objects are renamed by SQL"));
 }
 
 static Handle *handle_new(Serving *serving, struct fuse_file_info *info) {
@@ -137,7 +173,8 @@ static Handle *handle_new(Serving *serving, struct fuse_file_info *info) {
 static void handle_free(Server *server, Handle *handle) {
     if (handle->reader) firn_reader_close(handle->reader);
     if (handle->writer) firn_writer_close(handle->writer);
-    buffer_free(&handle->listing);
+    if (handle->file) firn_file_close(handle->file);
+buffer_free(&handle->listing);
     LOCKED(&server->mutex);
     if ((*handle->link = handle->next)) handle->next->link = handle->link;
     server->open_files--;
@@ -152,7 +189,8 @@ static bool open_ends(Serving *serving, const Node *node, int flags, Handle *han
     const Entry *entry = node->entry;
     FirnCall call = node_request(node, serving->call);
     SCOPED_BUFFER(text);
-    if ((handle->channel = entry->flags & CHANNEL)) return (handle->writer = firn_write_client(&call)) != NULL;
+    if (node_is_staged(node)) return (handle->file = firn_open_staged(&call, flags)) != NULL;
+if ((handle->channel = entry->flags & CHANNEL)) return (handle->writer = firn_write_client(&call)) != NULL;
     if ((flags & O_ACCMODE) != O_RDONLY) {
         if (!entry->write) return FAIL(call.error, EPERM, "the file cannot be written");
         TRY(handle->writer =
@@ -167,7 +205,7 @@ static bool open_ends(Serving *serving, const Node *node, int flags, Handle *han
 static bool open_file(Serving *serving, const Node *node, struct fuse_file_info *info) {
     Handle *handle = handle_new(serving, info);
     info->direct_io = true;
-    info->noflush = (info->flags & O_ACCMODE) == O_RDONLY;
+    info->noflush = (info->flags & O_ACCMODE) == O_RDONLY && !(info->flags & O_CREAT);
     if (handle && open_ends(serving, node, info->flags, handle)) return true;
     if (handle) handle_free(serving->server, handle);
     FirnCall call = node_request(node, serving->call);
@@ -197,12 +235,18 @@ static void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, m
         handle_free(serving.server, handle_of(info));
 }
 
+static bool read_staged(FirnFile *file, off_t offset, size_t size, Buffer *out, Error *error) {
+    ssize_t got = pread(firn_file_descriptor(file), buffer_reserve(out, size), size, offset);
+    out->size = (size_t)MAX(got, 0);
+    return got >= 0 || FAIL_ERRNO(error, "read the file");
+}
+
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *info) {
     SERVING(request);
     SCOPED_BUFFER(bytes);
     Handle *handle = handle_of(info);
     LOCKED(&handle->mutex);
-    if (handle->channel ? firn_client_receive(handle->writer, size, &bytes, &serving.error)
+    if (handle->file ? read_staged(handle->file, offset, size, &bytes, &serving.error) : handle->channel ? firn_client_receive(handle->writer, size, &bytes, &serving.error)
                         : firn_read(handle->reader, (size_t)offset, size, &bytes, &serving.waiter, &serving.error)) {
         fuse_reply_buf(serving_end(&serving), bytes.data, bytes.size);
         return;
@@ -214,19 +258,20 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset
     reply_status(&serving, false);
 }
 
-static bool write_locked(Serving *serving, Handle *handle, const char *bytes, size_t size) {
+static bool write_locked(Serving *serving, Handle *handle, const char *bytes, size_t size, off_t offset) {
     LOCKED(&handle->mutex);
     if (serving->pid != handle->last_thread)
         handle->writers[handle->writer_count++ % WRITERS_KNOWN] = process_of_thread(handle->last_thread = serving->pid);
-    return handle->channel ? FAIL(&serving->error, EPERM, "the file cannot be written")
+    if (handle->file) return firn_file_write(handle->file, bytes, size, offset, &serving->error);
+return handle->channel ? FAIL(&serving->error, EPERM, "the file cannot be written")
                            : firn_write(handle->writer, bytes, size, &serving->waiter, &serving->error);
 }
 
 static void on_write(fuse_req_t request, fuse_ino_t id, const char *bytes, size_t size, off_t offset,
                      struct fuse_file_info *info) {
-    (void)id, (void)offset;
+    (void)id;
     SERVING(request);
-    if (write_locked(&serving, handle_of(info), bytes, size))
+    if (write_locked(&serving, handle_of(info), bytes, size, offset))
         fuse_reply_write(serving_end(&serving), size);
     else
         reply_status(&serving, false);
@@ -239,21 +284,25 @@ static bool has_written(const Handle *handle, int thread) {
     return false;
 }
 
+static bool end_writing(Serving *serving, Handle *handle, FirnEnding ending) {
+    return handle->file ? firn_file_end(handle->file, ending, &serving->error)
+                        : !handle->writer || firn_writer_end(handle->writer, ending, &serving->waiter, &serving->error);
+}
+
 // Every close of a copy of the descriptor sends a FLUSH, and only RELEASE is surely the last; but nobody hears its
 // answer. So a FLUSH counts as the last close if neither the closing process nor the opener still has the file.
 static bool flush_locked(Serving *serving, const Node *node, Handle *handle) {
     LOCKED(&handle->mutex);
-    if (!handle->writer || !firn_writer_pending(handle->writer)) return true;
-    const char *name = strrchr(node->path, '/');
+    if (handle->file ? !firn_file_pending(handle->file) : !handle->writer || !firn_writer_pending(handle->writer)) return true;
+    const char *name = handle->file ? "/stages/" : strrchr(node->path, '/');
     Holding holding = process_holds(serving->pid, name, node->number);
-    if (holding != HOLDS && process_was_killed(serving->pid) && has_written(handle, serving->pid))
-        return firn_writer_end(handle->writer, FIRN_DISCARD, &serving->waiter, &serving->error);
+    if (holding != HOLDS && process_was_killed(serving->pid) && (has_written(handle, serving->pid) || (handle->file && handle->opener == serving->pid)))
+        return end_writing(serving, handle, FIRN_DISCARD);
     if (holding != HOLDS && handle->opener != serving->pid) {
         Holding opener = process_holds(handle->opener, name, node->number);
         if (opener != HOLDS_NOT) holding = opener;
     }
-    return holding == HOLDS || firn_writer_end(handle->writer, holding == HOLDS_NOT ? FIRN_FINISH : FIRN_MAYBE,
-                                               &serving->waiter, &serving->error);
+    return holding == HOLDS || end_writing(serving, handle, holding == HOLDS_NOT ? FIRN_FINISH : FIRN_MAYBE);
 }
 
 static void on_flush(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) {
@@ -267,7 +316,7 @@ static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     Handle *handle = handle_of(info);
     pthread_mutex_lock(&handle->mutex); // a thread that has replied may not have let go yet
     pthread_mutex_unlock(&handle->mutex);
-    if (handle->writer) firn_writer_end(handle->writer, FIRN_FINISH, &serving.waiter, &serving.error);
+    end_writing(&serving, handle, FIRN_FINISH);
     handle_free(serving.server, handle);
     reply_status(&serving, true);
 }

@@ -32,7 +32,7 @@ void serving_begin(Serving *serving, fuse_req_t request) {
     serving->error.code = EIO;
     serving->error.at = NOWHERE;
     serving->call =
-        (FirnCall){.firn = server->tree.firn, .uid = caller->uid, .waiter = &serving->waiter, .error = &serving->error};
+        (FirnCall){.firn = server->tree.firn, .uid = caller->uid, .pid = caller->pid, .waiter = &serving->waiter, .error = &serving->error};
     waiter_init(&serving->waiter);
     fuse_req_interrupt_func(request, on_interrupt, serving);
     LOCKED(&server->mutex);

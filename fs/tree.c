@@ -18,9 +18,11 @@ static const char README[] =
     "tasks/NAME/          ctl (resume | suspend | execute | retry | cancel)  state  history.*  graph\n"
     "dynamic_tables/NAME/ rows.*  count  history.*  status  graph  ctl (refresh | suspend | resume)\n"
     "views/NAME/          rows.*\n"
+    "stages/NAME/         ordinary files and folders; a file counts once it is closed\n"
+    "pipes/NAME/          history.*  status  ctl (pause | resume | refresh)\n"
     "sessions/NAME/       mkdir opens a session with this whole tree inside its transaction; rmdir ends it\n\n"
     "Reading changes nothing. One redirection is one transaction. rm -rf drops nothing: use DROP.\n"
-    "Row files report a size of 0, so tar and rsync see them as empty: back up the store, not the mount.\n"
+    "Row files report a size of 0, so tar and rsync see them as empty: use firnfs backup.\n"
     "More: man firnfs\n";
 
 #define ABOUT(in)                                                                                                      \
@@ -52,7 +54,9 @@ static const Entry ENTRIES[] = {
     {IN_TOP, "tasks", .directory = IN_LIST, .kind = FIRN_TASK},
     {IN_TOP, "dynamic_tables", .directory = IN_LIST, .kind = FIRN_DYNAMIC_TABLE},
     {IN_TOP, "views", .directory = IN_LIST, .kind = FIRN_VIEW},
-    {IN_TOP, "sessions", ROOT_ONLY, IN_SESSIONS},
+    {IN_TOP, "stages", .directory = IN_LIST, .kind = FIRN_STAGE},
+    {IN_TOP, "pipes", .directory = IN_LIST, .kind = FIRN_PIPE},
+{IN_TOP, "sessions", ROOT_ONLY, IN_SESSIONS},
     {IN_SESSIONS, NULL, .directory = IN_TOP},
 
     {IN_LIST, NULL, .directory = IN_TABLE, .kind = FIRN_TABLE},
@@ -103,7 +107,18 @@ static const Entry ENTRIES[] = {
     {IN_LIST, NULL, .directory = IN_VIEW, .kind = FIRN_VIEW},
     {IN_VIEW, "rows", FORMATS, .read = firn_read_rows},
     {IN_VIEW, "schema.sql", .text = firn_schema},
+
+    {IN_LIST, NULL, .directory = IN_PIPE, .kind = FIRN_PIPE},
+    {IN_PIPE, "history", FORMATS, .read = firn_read_history},
+    {IN_PIPE, "status", .text = firn_status},
+    CTL(IN_PIPE),
+    ABOUT(IN_PIPE),
+
+    {IN_LIST, NULL, .directory = IN_STAGE, .kind = FIRN_STAGE},
+    {IN_STAGE, NULL},
 };
+
+static const Entry STAGED_FOLDER = {IN_STAGE, NULL, .directory = IN_STAGE};
 
 static const char *const EXTENSIONS[] = {[FORMAT_CSV] = ".csv", [FORMAT_TSV] = ".tsv", [FORMAT_JSONL] = ".jsonl"};
 
@@ -175,6 +190,23 @@ static char *copy_of(const char *text) {
     return text ? memory_text(text) : NULL;
 }
 
+char *node_staged_path(Arena *arena, const Node *folder, const char *name) {
+    return folder->argument ? arena_printf(arena, "%s/%s", folder->argument, name) : arena_text(arena, name);
+}
+
+static bool resolve_staged(Node *node, const Node *parent, const char *name, bool creating, FirnCall call) {
+    SCOPED_ARENA(arena);
+    struct stat status;
+    free(node->argument);
+    node->argument = parent->object ? memory_text(node_staged_path(&arena, parent, name)) : NULL;
+    if (!parent->object) node->object = memory_text(name);
+    call = node_request(node, call);
+    if (creating) return true;
+    TRY(firn_stat_staged(&call, &status));
+    if (S_ISDIR(status.st_mode)) node->entry = &STAGED_FOLDER;
+    return true;
+}
+
 // Gives a name that the table does not spell out its meaning.
 static bool resolve(Node *node, const Node *parent, const char *stem, const char **listed, FirnEntry *found,
                     FirnCall call) {
@@ -213,7 +245,7 @@ Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creatin
     for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++) {
         Format format;
         size_t stem =
-            belongs(entry, parent) && creating == (entry->write == firn_write_table) ? match(entry, name, &format) : 0;
+            belongs(entry, parent) && (entry->parent == IN_STAGE || creating == (entry->write == firn_write_table)) ? match(entry, name, &format) : 0;
         if (!stem) continue;
         Node *node = memory_alloc(sizeof *node);
         *node = (Node){.entry = entry,
@@ -225,7 +257,7 @@ Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creatin
                        .format = format};
         FirnEntry found;
         const char *listed = name;
-        if (!entry->name && !resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call))
+        if (!entry->name && !(node->kind == FIRN_STAGE ? resolve_staged(node, parent, name, creating, call) : resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call)))
             return node_free(node), NULL;
         node->number = number_of(parent->number, listed);
         return adopt(tree, node);
@@ -246,13 +278,30 @@ bool node_text(const Node *node, const FirnCall *call, Buffer *out) {
     return !node->entry->text || node->entry->text(call, out);
 }
 
+void node_dress(const Node *node, unsigned uid, struct stat *status) {
+    status->st_ino = node->number;
+    status->st_nlink = 1;
+    status->st_uid = uid;
+    status->st_gid = getgid();
+    status->st_blksize = 1 << 17;
+}
+
+// The kernel gives up an inode whose type changes, so a node keeps the type that it was looked up with.
+static bool stat_staged(const Node *node, const FirnCall *call, struct stat *out) {
+    bool folder = node->entry->directory, ok = !call->exact || (firn_stat_staged(call, out) && S_ISDIR(out->st_mode) == folder);
+    if (!call->exact || !ok) *out = (struct stat){.st_mode = folder ? S_IFDIR | 0755 : S_IFREG | 0644};
+    node_dress(node, call->uid, out);
+    return ok;
+}
+
 // Who may do what is the engine's to decide, by role.
 bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out) {
     const Entry *entry = node->entry;
     SCOPED_BUFFER(text);
     FirnEntry found = {.modified = node->object || entry->directory || entry->usage ? tree->mounted : time_wall()};
     call = node_request(node, call);
-    if (node->object && entry->write != firn_write_table && call.exact) TRY(firn_find_object(&call, &found));
+    if (node_is_staged(node)) return stat_staged(node, &call, out);
+if (node->object && entry->write != firn_write_table && call.exact) TRY(firn_find_object(&call, &found));
     if (call.exact && !node_text(node, &call, &text)) text.size = 0;
     mode_t mode = entry->directory ? S_IFDIR | (entry->directory == IN_SESSIONS || entry == ENTRIES ||
                                                         (entry->directory == IN_LIST && entry->kind == FIRN_TABLE)
@@ -260,17 +309,13 @@ bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out) {
                                                     : 0555)
                                    : S_IFREG | (entry->write ? 0644 : 0444);
     struct timespec time = {found.modified / SECOND, found.modified % SECOND};
-    *out = (struct stat){.st_ino = node->number,
-                         .st_mode = mode,
-                         .st_nlink = 1,
-                         .st_uid = call.uid,
-                         .st_gid = getgid(),
-                         .st_size = (off_t)text.size,
+    *out = (struct stat){.st_mode = mode, .st_size = (off_t)text.size,
                          .st_blocks = ((off_t)text.size + 511) / 512,
-                         .st_blksize = 1 << 17,
+                         
                          .st_atim = time,
                          .st_mtim = time,
                          .st_ctim = time};
+    node_dress(node, call.uid, out);
     return true;
 }
 
@@ -280,9 +325,13 @@ typedef struct {
     void *context;
 } Listing;
 
-static void list_directory(void *context, const char *name) {
+static void list_entry(void *context, const char *name, bool directory) {
     Listing *listing = context;
-    listing->visit(listing->context, name, true, number_of(listing->node->number, name));
+    listing->visit(listing->context, name, directory, number_of(listing->node->number, name));
+}
+
+static void list_directory(void *context, const char *name) {
+    list_entry(context, name, true);
 }
 
 bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context) {
@@ -291,7 +340,8 @@ bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context)
     visit(context, ".", true, node->number);
     visit(context, "..", true, 1);
     if (node->entry->directory == IN_SESSIONS) return firn_list_sessions(&call, list_directory, &listing);
-    if (node->entry->directory == IN_LIST) return firn_list_objects(&call, list_directory, &listing);
+    if (node->entry->directory == IN_STAGE) return firn_list_staged(&call, list_entry, &listing) || (firn_log_failure(&call, node->path + 1), false);
+if (node->entry->directory == IN_LIST) return firn_list_objects(&call, list_directory, &listing);
     for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++)
         for (int i = 0; belongs(entry, node) && entry->name && !(entry->flags & UNLISTED) &&
                         i < (entry->flags & FORMATS ? COUNT_OF(EXTENSIONS) : 1);

@@ -16,7 +16,9 @@ typedef enum {
     IN_TASK,
     IN_VIEW,
     IN_DYNAMIC_TABLE,
-    IN_AT,
+    IN_STAGE,
+    IN_PIPE,
+IN_AT,
     IN_PAST,
     IN_UNTIL
 } Directory;
@@ -60,16 +62,23 @@ typedef struct {
     int64_t mounted;
 } Tree;
 
+static inline bool node_is_staged(const Node *node) {
+    return node->kind == FIRN_STAGE && node->object;
+}
+
 void tree_init(Tree *tree, Firn *firn);
 void tree_free(Tree *tree);
 
 // Fills in what a node's path says; `call` comes with its caller, waiter and error.
 FirnCall node_request(const Node *node, FirnCall call);
 
-// The kernel gets one lookup of the node. `creating` is for a file copied into tables/.
+// The kernel gets one lookup of the node. `creating` is for a new file in tables/ or in a stage.
 Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creating, FirnCall call);
 void tree_forget(Tree *tree, Node *node, uint64_t lookups);
 bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out);
+
+void node_dress(const Node *node, unsigned uid, struct stat *status); // with what is the same for all files
+char *node_staged_path(Arena *arena, const Node *folder, const char *name);
 
 typedef void TreeVisit(void *context, const char *name, bool directory, uint64_t number);
 bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context);

@@ -34,6 +34,19 @@ static int open_unnamed(const char *directory) {
     return descriptor;
 }
 
+int scratch_open(const char *directory, Error *error) {
+    int descriptor = open_unnamed(directory);
+    if (descriptor < 0) error_from_errno(error, "make a scratch file");
+    return descriptor;
+}
+
+bool spool_truncate(Spool *spool, size_t size, Error *error) {
+    if (size < spool->in_file && lseek(spool->descriptor, (off_t)size, SEEK_SET) < 0) return FAIL_ERRNO(error, "rewind a scratch file");
+    spool->in_file = MIN(spool->in_file, size);
+    spool->tail.size = size - spool->in_file;
+    return true;
+}
+
 bool spool_settle(Spool *spool, Error *error) {
     if (spool->tail.size < MEMORY_LIMIT) return true;
     if (spool->descriptor < 0) spool->descriptor = open_unnamed(spool->directory);

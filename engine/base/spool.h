@@ -22,4 +22,7 @@ static inline size_t spool_size(const Spool *spool) {
 // Appends up to `size` bytes from `offset` to `out`.
 bool spool_read(const Spool *spool, size_t offset, size_t size, Buffer *out, Error *error);
 
+bool spool_truncate(Spool *spool, size_t size, Error *error);
+
+int scratch_open(const char *directory, Error *error); // an unnamed file, or -1
 bool write_all(int descriptor, const void *data, size_t size);

@@ -18,6 +18,12 @@ int text_compare(Text a, Text b) {
     return order ? order : ORDER_OF(a.size, b.size);
 }
 
+int text_count_lines(Text text) {
+    int lines = 0;
+    for (const char *at = text.data, *end = at + text.size; (at = memchr(at, '\n', (size_t)(end - at))); at++) lines++;
+    return lines;
+}
+
 bool text_equal(Text a, Text b) {
     return a.size == b.size && text_compare(a, b) == 0;
 }

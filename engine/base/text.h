@@ -40,6 +40,7 @@ static inline bool same(const char *a, const char *b) {
 
 Text text_copy(Arena *arena, Text text); // the copy is NUL-terminated
 Text text_trim(Text text);
+int text_count_lines(Text text); // its line feeds
 int text_compare(Text a, Text b);
 bool text_equal(Text a, Text b);
 bool text_is(Text text, const char *word);          // ignores ASCII case

@@ -3,6 +3,7 @@
 #include "dynamic/dynamic.h"
 #include "session/access.h"
 #include "session/option.h"
+#include "source/source.h"
 #include "session/sequence.h"
 #include "stream/stream.h"
 #include "task/define.h"
@@ -40,7 +41,11 @@ const char *show_columns(ObjectKind kind) {
         [KIND_DYNAMIC_TABLE] = "created_on:t name database_name schema_name cluster_by rows:i bytes:i owner target_lag scheduler "
                                "refresh_mode refresh_mode_reason warehouse comment text automatic_clustering scheduling_state "
                                "last_suspended_on:t is_clone is_replica is_iceberg data_timestamp:t owner_role_type",
-        [KIND_USER] = "name created_on:t login_name default_role owner comment",
+        [KIND_STAGE] = "created_on:t name database_name schema_name url has_credentials has_encryption_key owner comment region type cloud notification_channel storage_integration endpoint owner_role_type directory_enabled",
+        [KIND_FILE_FORMAT] = "created_on:t name database_name schema_name type owner comment format_options owner_role_type",
+        [KIND_PIPE] = "created_on:t name database_name schema_name definition owner notification_channel comment integration pattern error_integration owner_role_type invalid_reason",
+        [KIND_VOLUME] = "name allow_writes comment",
+[KIND_USER] = "name created_on:t login_name default_role owner comment",
     };
     return columns[kind];
 }
@@ -63,14 +68,17 @@ static Value stream_attribute(Job *job, const Object *object, const char *column
     const Catalog *catalog = &job->catalog;
     const Stream *stream = stream_load(catalog, object);
     const Object *source = object_get(catalog, stream->source);
-    if (same(column, "base_tables") && source && source->kind == KIND_VIEW) return value_string(base_tables(job, object));
+    const char *flavor = source ? object_flavor(catalog, source) : NULL;
+    if (same(flavor, "DIRECTORY")) source = object_get(catalog, source->parent);
+    if (same(column, "source_type") && word_in("DIRECTORY EXTERNAL", flavor)) return value_string(same(flavor, "EXTERNAL") ? "External Table" : "Stage");
+if (same(column, "base_tables") && source && source->kind == KIND_VIEW) return value_string(base_tables(job, object));
     if (word_in("table_name base_tables tableOn", column))
         return value_string(object_is_alive(catalog, source) ? object_full_name(catalog, source)
                                                              : "No privilege or table dropped");
     if (word_in("type kind", column)) return value_string("DELTA");
     if (same(column, "source_type")) return value_string(!source ? "Table" : source->kind == KIND_VIEW ? "View" : source->kind == KIND_DYNAMIC_TABLE ? "Dynamic Table" : "Table");
     if (same(column, "stale")) return flag(stream_why_stale(catalog, stream, job->now));
-    if (same(column, "mode")) return value_string(stream->append_only ? "APPEND_ONLY" : "DEFAULT");
+    if (same(column, "mode")) return value_string(stream->insert_only ? "INSERT_ONLY" : stream->append_only ? "APPEND_ONLY" : "DEFAULT");
     if (same(column, "stale_after")) return value_int(stream_stale_after(catalog, stream));
     return value_string(same(column, "invalid_reason") ? "N/A" : NULL);
 }
@@ -135,7 +143,11 @@ static Value table_attribute(Job *job, const Object *table, const char *column) 
     if (same(column, "rows")) return value_int(mark_at(catalog, table->id, LATEST).row_count);
     if (same(column, "last_altered")) return value_int(mark_at(catalog, table->id, LATEST).time);
     if (same(column, "kind")) return value_string(table->session ? "TEMPORARY" : transient ? "TRANSIENT" : "TABLE");
-    if (same(column, "table_type")) return value_string(table->session ? "TEMPORARY TABLE" : "BASE TABLE");
+    const char *flavor = object_flavor(catalog, table);
+    if (same(column, "flavor")) return value_string(flavor);
+if (same(column, "is_external")) return value_string(same(flavor, "EXTERNAL") ? "Y" : "N");
+    if (same(column, "table_type"))
+        return value_string(word_in("EXTERNAL EVENT", flavor) ? arena_printf(job->arena, "%s TABLE", flavor) : table->session ? "TEMPORARY TABLE" : "BASE TABLE");
     return same(column, "cluster_by") ? value_string(cluster ? arena_printf(job->arena, "LINEAR(%s)", cluster) : "")
                                       : NULL_VALUE;
 }
@@ -174,8 +186,41 @@ static Value warehouse_attribute(Job *job, const Object *warehouse, const char *
     return same(column, "state") ? value_string(running ? "STARTED" : state) : NULL_VALUE;
 }
 
+static Value stage_attribute(Job *job, const Object *stage, const char *column) {
+    const char *url = property_get(&job->catalog, stage->id, "URL");
+    if (same(column, "url")) return value_string(url ? url : "");
+    if (word_in("has_credentials has_encryption_key", column)) return value_string("N");
+    if (same(column, "type")) return value_string(arena_printf(job->arena, "%s%s", url ? "EXTERNAL" : "INTERNAL", stage->session ? " TEMPORARY" : ""));
+    return value_string(!same(column, "directory_enabled") ? NULL : object_find(&job->catalog, stage->id, KIND_TABLE, DIRECTORY_NAME, 0) ? "Y" : "N");
+}
+
+static Value format_attribute(Job *job, const Object *format, const char *column) {
+    const char *type = property_get(&job->catalog, format->id, "TYPE");
+    if (same(column, "type")) return value_string(type ? type : "CSV");
+    if (!same(column, "format_options")) return NULL_VALUE;
+    SCOPED_BUFFER(json);
+    Options options = options_of(job, format);
+    FOR_EACH (option, options) buffer_printf(&json, "%s\"%s\":", json.size ? "," : "", option->name), json_print_string(&json, text_of(option->text));
+    return value_string(arena_printf(job->arena, "{%s}", buffer_string(&json)));
+}
+
+static Value pipe_attribute(Job *job, const Object *pipe, const char *column) {
+    int64_t pending;
+    const char *problem;
+    if (!word_in("state pending_files invalid_reason", column)) return NULL_VALUE;
+    const char *state = pipe_state(job, pipe, &pending, &problem);
+    return same(column, "pending_files") ? value_int(pending) : value_string(same(column, "state") ? state : problem);
+}
+
 static Value own_attribute(Job *job, const Object *object, const char *column) {
     switch (object->kind) {
+    case KIND_STAGE: return stage_attribute(job, object, column);
+    case KIND_FILE_FORMAT: return format_attribute(job, object, column);
+    case KIND_PIPE: return pipe_attribute(job, object, column);
+    case KIND_INTEGRATION: {
+        const char *flavor = property_get(&job->catalog, object->id, "flavor");
+        return value_string(!same(column, "category") ? NULL : flavor ? flavor : "NOTIFICATION");
+    }
     case KIND_DYNAMIC_TABLE: return dynamic_attribute(job, object, column);
     case KIND_TABLE: return table_attribute(job, object, column);
     case KIND_STREAM: return stream_attribute(job, object, column);
@@ -204,9 +249,8 @@ static Value option_attribute(Job *job, const Object *object, const char *column
     const char *name = text_upper_ascii(job->arena, text_of(column));
     for (int i = 0; i < COUNT_OF(renamed); i++)
         if (same(column, renamed[i][0])) name = renamed[i][1];
-    const OptionSpec *spec = option_spec(name);
-    if (spec &&
-        (!option_is_for(spec, (int)object->kind) || word_in("OVERLAP_POLICY ALLOW_OVERLAPPING_EXECUTION", name)))
+    const OptionSpec *spec = option_spec_for((int)object->kind, name);
+    if (option_spec(name) && (!spec || word_in("OVERLAP_POLICY ALLOW_OVERLAPPING_EXECUTION", name)))
         return NULL_VALUE;
     const char *value =
         spec && spec->fallback ? option_of(&job->catalog, object, name) : property_get(&job->catalog, object->id, name);
@@ -221,9 +265,8 @@ static Value option_attribute(Job *job, const Object *object, const char *column
 
 Value object_attribute(Job *job, const Object *object, const char *column) {
     static const char *const fixed[][2] = {
-        {"owner_role_type", "ROLE"},     {"is_default", "N"},    {"is_builtin", "N"},          {"is_external", "N"},
-        {"automatic_clustering", "OFF"}, {"is_secure", "false"}, {"is_materialized", "false"}, {"ordered", "Y"},
-        {"category", "NOTIFICATION"}};
+        {"owner_role_type", "ROLE"},     {"is_default", "N"},    {"is_builtin", "N"},          
+        {"automatic_clustering", "OFF"}, {"is_secure", "false"}, {"is_materialized", "false"}, {"ordered", "Y"}};
     const Catalog *catalog = &job->catalog;
     const Standing *standing = &job->session->standing;
     for (int i = 0; i < COUNT_OF(fixed); i++)
@@ -264,5 +307,7 @@ Objects visible_objects(Job *job, int64_t scope, ObjectKind kind) {
 const Table *object_columns(Job *job, const Object *object) {
     const Object *source =
         object->kind == KIND_STREAM ? object_get(&job->catalog, stream_load(&job->catalog, object)->source) : NULL;
-    return table_load(&job->catalog, source ? source : object);
+    Table *table = table_load(&job->catalog, source ? source : object);
+    while (table->columns.count && table->columns.items[table->columns.count - 1].hidden) table->columns.count--;
+    return table;
 }

@@ -29,12 +29,25 @@ static void print_key(const Table *table, const Key *key, Buffer *out) {
     buffer_printf(out, ")%s%s", key->target ? " REFERENCES " : "", key->target ? key->target : "");
 }
 
+static void print_computed(const Table *table, Buffer *out) {
+    const char *before = " (\n    ";
+    FOR_EACH (column, table->columns) {
+        if (!column->fallback) continue;
+        buffer_text(out, before), name_print(out, column->name);
+        buffer_printf(out, " %s AS (%s)", TYPE_NAME(column->type), column->fallback);
+        before = ",\n    ";
+    }
+    if (*before == ',') buffer_text(out, "\n)");
+}
+
 static void print_columns(Job *job, const Object *object, Buffer *out) {
     const Table *table = table_load(&job->catalog, object);
     Keys keys = table_keys(&job->catalog, table);
     bool lines = object->kind == KIND_TABLE;
     const char *declared = property_get(&job->catalog, object->id, "declared");
-    if (object->kind == KIND_DYNAMIC_TABLE && !declared) return;
+    const char *flavor = object_flavor(&job->catalog, object);
+    if (same(flavor, "EXTERNAL")) print_computed(table, out);
+    if ((object->kind == KIND_DYNAMIC_TABLE && !declared) || same(flavor, "EVENT") || object_is_mirror(&job->catalog, object)) return;
     buffer_text(out, lines ? " (\n    " : " (");
     FOR_EACH (column, table->columns) {
         if (column > table->columns.items) buffer_text(out, lines ? ",\n    " : ", ");
@@ -55,7 +68,9 @@ static void print_links(Job *job, const Object *task, LinkKind kind, const char 
 
 static void print_source(Job *job, const Object *stream, Buffer *out) {
     const Object *source = object_get(&job->catalog, stream_load(&job->catalog, stream)->source);
-    if (source) buffer_printf(out, " ON %s %s", KINDS[source->kind].keyword, object_full_name(&job->catalog, source));
+    const char *flavor = source ? object_flavor(&job->catalog, source) : NULL;
+    if (same(flavor, "DIRECTORY")) source = object_get(&job->catalog, source->parent);
+    if (source) buffer_printf(out, " ON %s%s %s", same(flavor, "EXTERNAL") ? "EXTERNAL " : same(flavor, "EVENT") ? "EVENT " : "", KINDS[source->kind].keyword, object_full_name(&job->catalog, source));
 }
 
 static void print_routine(Job *job, const Object *routine, Buffer *out) {
@@ -66,7 +81,7 @@ static void print_routine(Job *job, const Object *routine, Buffer *out) {
                   table ? table : TYPE_NAME(type_unpack(property_int(catalog, routine->id, "returns", 0))),
                   property_get(catalog, routine->id, "language"),
                   property_int(catalog, routine->id, "strict", 0) ? " STRICT" : "");
-    options_print(catalog, routine, "\n    ", out);
+    options_print(catalog, routine, "\n    ", "", out);
     buffer_printf(out, "%s\nAS ", property_int(catalog, routine->id, "as_caller", 0) ? "\n    EXECUTE AS CALLER" : "");
     if (!body || strstr(body, "$$") || text_take_end(&(Text){body, strlen(body)}, "$"))
         string_print(out, text_of(body ? body : ""));
@@ -81,11 +96,13 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
     const char *body = property_get(catalog, object->id, "body"),
                *condition = property_get(catalog, object->id, "condition");
     bool holder = object->kind <= KIND_SCHEMA || object->parent == ACCOUNT_ID;
-    buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",
+    const char *flavor = property_get(catalog, object->id, "flavor");
+    if (!flavor && object->kind == KIND_INTEGRATION) flavor = "NOTIFICATION";
+buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",
                   object->session                                  ? "TEMPORARY "
                   : property_get(catalog, object->id, "transient") ? "TRANSIENT "
                                                                    : "",
-                  object->kind == KIND_INTEGRATION ? "NOTIFICATION " : "", KINDS[object->kind].keyword,
+                  flavor ? arena_printf(job->arena, "%s ", flavor) : "", KINDS[object->kind].keyword,
                   holder ? "IF NOT EXISTS " : "", name);
     if (object->kind == KIND_FUNCTION || object->kind == KIND_PROCEDURE) {
         print_routine(job, object, out);
@@ -93,7 +110,7 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
         const char *dml = property_get(catalog, object->id, "dml");
         if (kind_has_rows(object->kind) || object->kind == KIND_VIEW) print_columns(job, object, out);
         if (object->kind == KIND_STREAM) print_source(job, object, out);
-        options_print(catalog, object, object->kind == KIND_TASK ? "\n    " : " ", out);
+        options_print(catalog, object, object->kind == KIND_TASK ? "\n    " : " ", "", out);
         print_links(job, object, LINK_FINALIZES, "\n    FINALIZE = ", out);
         print_links(job, object, LINK_AFTER, "\n    AFTER ", out);
         if (condition) buffer_printf(out, "\n    WHEN %s", condition);
@@ -143,7 +160,8 @@ static void print_once(Script *script, const Object *object) {
     FOR_EACH (key, keys) print_named_in(script, key->target);
     if (object->kind == KIND_STREAM && stream_load(catalog, object)->source != OUTBOX_ID) {
         const Object *source = object_get(catalog, stream_load(catalog, object)->source);
-        if (access_can_see(job, source)) print_once(script, source);
+        if (same(object_flavor(catalog, source), "DIRECTORY")) source = object_get(catalog, source->parent);
+if (access_can_see(job, source)) print_once(script, source);
     }
     print_named_in(script, property_get(catalog, object->id, "dml"));
     if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION || object->kind == KIND_DYNAMIC_TABLE)
@@ -152,9 +170,8 @@ static void print_once(Script *script, const Object *object) {
 }
 
 void definition_print_all(Job *job, const Object *scope, Buffer *out) {
-    static const ObjectKind order[] = {KIND_ROLE,   KIND_WAREHOUSE, KIND_INTEGRATION, KIND_DATABASE,
-                                       KIND_SCHEMA, KIND_SEQUENCE,  KIND_TABLE,       KIND_STREAM,
-                                       KIND_VIEW,   KIND_FUNCTION,  KIND_DYNAMIC_TABLE, KIND_PROCEDURE, KIND_TASK};
+    static const ObjectKind order[] = {KIND_ROLE,   KIND_WAREHOUSE, KIND_INTEGRATION, KIND_VOLUME, KIND_DATABASE, KIND_SCHEMA, KIND_FILE_FORMAT, KIND_STAGE, KIND_SEQUENCE,  KIND_TABLE,       KIND_STREAM,
+                                       KIND_VIEW,   KIND_FUNCTION,  KIND_DYNAMIC_TABLE, KIND_PROCEDURE, KIND_PIPE, KIND_TASK};
     Script script = {.job = job, .out = out};
     Objects all = {0};
     if (scope->kind != KIND_ACCOUNT) definition_print(job, scope, DDL_QUALIFIED, out);
@@ -165,7 +182,7 @@ void definition_print_all(Job *job, const Object *scope, Buffer *out) {
             PUSH(job->arena, all, *object);
             Objects **named = (Objects **)map_slot(&script.known, text_of(object_bare_name(job->arena, *object)));
             if (!*named) *named = NEW(job->arena, Objects);
-            if (order[i] >= KIND_TABLE && order[i] != KIND_TASK) PUSH(job->arena, **named, *object);
+            if (order[i] >= KIND_TABLE && order[i] != KIND_TASK && order[i] != KIND_PIPE) PUSH(job->arena, **named, *object);
         }
     }
     FOR_EACH (object, all) print_once(&script, *object);

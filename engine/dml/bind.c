@@ -2,16 +2,21 @@
 #include "dml/dml.h"
 #include "syntax/lexer.h"
 
+static bool dml_may_change(Job *job, const Object *table, bool deleting, Position at) {
+    return table_require_writable(&job->catalog, table, deleting, job->error) || error_locate(job->error, at);
+}
+
 Table *dml_target(Job *job, Name name, const char *privilege) {
     if (name_is_self(job, name)) return table_load(&job->catalog, job->refreshing->table);
     const Object *object = resolve_any(job, KIND_TABLE, name);
     if (object && object->kind != KIND_TABLE)
         return JOB_NULL(job, name.at, "%s is a %s, which DML cannot change", name_text(job->arena, object->name),
                         KINDS[object->kind].noun);
+    if (object && !dml_may_change(job, object, same(privilege, "TRUNCATE") || !privilege, name.at)) return NULL;
     return object && access_require(job, object, privilege, name.at) ? table_load(&job->catalog, object) : NULL;
 }
 
-static bool find_columns(Binder *b, const Table *table, const char *alias, Names names, Indexes *out) {
+bool dml_find_columns(Binder *b, const Table *table, const char *alias, Names names, Indexes *out) {
     *out = names.count ? (Indexes){0} : table_all_columns(b->arena, table);
     FOR_EACH (name, names) {
         int index = table_column_index(table, name_last(*name));
@@ -103,7 +108,7 @@ static bool bind_insert_values(Dml *dml, const Statement *s, Table *table) {
     Exprs *rows = NEW_ARRAY(b->arena, Exprs, nodes.count);
     Indexes given;
     Relation relation;
-    TRY(find_columns(b, table, NULL, s->changes.items[0].columns, &given));
+    TRY(dml_find_columns(b, table, NULL, s->changes.items[0].columns, &given));
     Expr *no_row = expr_int(b->arena, 0);
     for (int i = 0; i < nodes.count; i++) {
         Exprs values = {0};
@@ -152,7 +157,7 @@ static bool bind_insert(Dml *dml, const Statement *s) {
         Indexes given;
         Expr *taken = NULL;
         TRY((table = dml_target(b->job, change->table, "INSERT")) &&
-            find_columns(b, table, NULL, change->columns, &given) && bind_nodes(b, change->values, &values));
+            dml_find_columns(b, table, NULL, change->columns, &given) && bind_nodes(b, change->values, &values));
         TRY(bind_branch(b, s, change, &taken) &&
             add_part(b, add_action(dml, change, table), given, values, taken, &row));
     }
@@ -178,10 +183,11 @@ static bool bind_change(Dml *dml, const Statement *s, const Change *change, Tabl
     Indexes given = {0};
     Exprs values = {0};
     TRY(access_require(b->job, table->object, privileges[change->kind], change->at));
+    TRY(dml_may_change(b->job, table->object, change->kind == CHANGE_DELETE, change->at));
     if (change->by_name)
         TRY(match_by_name(b, change, table, source, &given, &values));
     else if (change->kind != CHANGE_DELETE)
-        TRY(find_columns(b, table, s->alias, change->columns, &given) && bind_nodes(b, change->values, &values));
+        TRY(dml_find_columns(b, table, s->alias, change->columns, &given) && bind_nodes(b, change->values, &values));
     return add_part(b, add_action(dml, change, table), given, values, taken, row);
 }
 
@@ -235,9 +241,23 @@ static bool bind_modification(Dml *dml, const Statement *s) {
     return true;
 }
 
+// The rows come in order of their partition, which is their last column.
+static bool add_partition(Dml *dml, const Node *node) {
+    Binder *b = &dml->binder;
+    b->scope = NEW(b->arena, Scope);
+    b->scope->columns = dml->created.columns;
+    Expr *key = expr_cast(b, bind_scalar(b, node, "PARTITION BY"), type_of(TYPE_VARCHAR));
+    TRY(key);
+    Rel *keyed = rel_passing(&b->plan, REL_PROJECT, dml->rel);
+    key = rel_add(&b->plan, keyed, key->type, key);
+    dml->rel = rel_passing(&b->plan, REL_SORT, keyed);
+    PUSH(b->arena, dml->rel->order, (SortKey){.expr = key});
+    return true;
+}
+
 bool dml_bind(Dml *dml, const Statement *s) {
-    if (s->kind != STATEMENT_CREATE) return s->query ? bind_insert(dml, s) : bind_modification(dml, s);
+    if (s->kind != STATEMENT_CREATE && s->kind != STATEMENT_UNLOAD) return s->query ? bind_insert(dml, s) : bind_modification(dml, s);
     TRY(bind_query(&dml->binder, s->query, &dml->created));
     dml->rel = dml->created.rel;
-    return true;
+    return !s->where || add_partition(dml, s->where);
 }

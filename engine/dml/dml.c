@@ -3,6 +3,7 @@
 #include "session/access.h"
 #include "sql/cursor.h"
 #include "store/editor.h"
+#include "store/memo.h"
 
 static bool bind_afresh(Job *job, Dml *dml, const Statement *s) {
     *dml = (Dml){0};
@@ -187,6 +188,7 @@ bool run_truncate(Execution *execution) {
     Editor editor;
     editor_open(&editor, &job->catalog, table, job->now);
     editor_truncate(&editor);
+    memos_clear(job->catalog.db, table->id, 0); // so its files can be loaded again, as in Snowflake
     editor_close(&editor);
     return true;
 }

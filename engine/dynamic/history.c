@@ -127,9 +127,7 @@ static bool add_rows(Job *job, DbQuery *query, const Value *prefix, int64_t limi
     "SELECT object, state, code, message, query_id, data_time, data_time, ended, target, statistics, action, reason, "  \
     "origin, lag FROM refreshes "
 
-static int64_t time_or(const Value *time, int64_t fallback) {
-    return time->null ? fallback : (int64_t)MAX(MIN(time->n, CLOCK_LIMIT), 0);
-}
+
 
 static bool read_name(Job *job, const Value *name, int64_t *id) {
     const Object *table = name->null ? NULL : resolve_text(job, KIND_DYNAMIC_TABLE, name->text);

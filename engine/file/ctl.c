@@ -5,6 +5,8 @@
 #include "schedule/scheduler.h"
 #include "session/access.h"
 #include "sql/binder.h"
+#include "source/source.h"
+#include "stage/watch.h"
 #include "task/define.h"
 #include "task/graph.h"
 #include "task/runner.h"
@@ -31,7 +33,8 @@ static bool require_administrator(const FirnCall *call) {
                      __attribute__((unused)) const Object *object, __attribute__((unused)) Text argument)
 
 VERB(settle) {
-    return scheduler_settle(call->firn->scheduler, call->waiter, call->error);
+    watches_catch_up(call->firn->watches);
+return scheduler_settle(call->firn->scheduler, call->waiter, call->error);
 }
 
 VERB(advance_clock) {
@@ -129,6 +132,19 @@ VERB(resume_refreshes) {
     return begin_ddl(job) && dynamic_resume(job, object);
 }
 
+VERB(pause_pipe) {
+    return begin_ddl(job) && pipe_pause(job, object, true);
+}
+
+VERB(resume_pipe) {
+    return begin_ddl(job) && pipe_pause(job, object, false);
+}
+
+VERB(refresh_pipe) {
+    SCOPED_ROWS(report, NULL);
+    return begin_ddl(job) && pipe_refresh(job, object, (Options){0}, &report);
+}
+
 // An argument in capitals is any text, and one in brackets may be left out.
 static const struct {
     FirnKind kind;
@@ -150,6 +166,9 @@ static const struct {
     {FIRN_DYNAMIC_TABLE, "refresh", "", "refresh it now, after those that it reads", refresh, true},
     {FIRN_DYNAMIC_TABLE, "suspend", "", "stop refreshing it on schedule", suspend_refreshes, true},
     {FIRN_DYNAMIC_TABLE, "resume", "", "refresh it on schedule again", resume_refreshes, true},
+    {FIRN_PIPE, "pause", "", "leave files that arrive for later", pause_pipe, true},
+    {FIRN_PIPE, "resume", "", "load them, and those that come", resume_pipe, true},
+    {FIRN_PIPE, "refresh", "", "load the files that it has not, however long they have been there", refresh_pipe, true},
 };
 
 bool firn_usage_of_ctl(const FirnCall *call, Buffer *out) {

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 ObjectKind path_kind(FirnKind kind) {
-    static const ObjectKind kinds[] = {KIND_ACCOUNT, KIND_TABLE, KIND_STREAM, KIND_TASK, KIND_VIEW, KIND_DYNAMIC_TABLE};
+    static const ObjectKind kinds[] = {KIND_ACCOUNT, KIND_TABLE, KIND_STREAM, KIND_TASK, KIND_VIEW, KIND_DYNAMIC_TABLE, KIND_STAGE, KIND_PIPE};
     return kinds[kind];
 }
 

@@ -10,6 +10,7 @@
 #include "session/housekeeper.h"
 #include "sql/binder.h"
 #include "sql/cursor.h"
+#include "stage/stage.h"
 #include "stream/retention.h"
 #include "task/define.h"
 
@@ -32,6 +33,7 @@ struct FirnReader {
     Relation relation;
     Fields fields;
     Value *row;
+    int first_hidden, hidden; // the columns that * leaves out, which are together
     Cursor *cursor;
 
     bool follows; // follow.*: the text is one commit's changes at a time
@@ -62,12 +64,22 @@ static bool end_query(FirnReader *reader, bool ok) {
     return visit_end(&reader->visit, ok);
 }
 
+static void close_gap(const FirnReader *reader, void *items, size_t size) {
+    char *gap = (char *)items + reader->first_hidden * size;
+    if (reader->hidden) memmove(gap, gap + reader->hidden * size, (reader->relation.columns.count - reader->first_hidden - reader->hidden) * size);
+}
+
 static void start_query(FirnReader *reader, bool header) {
     Job *job = &reader->visit.job;
     cursor_close(reader->cursor);
     spool_free(&reader->text);
     reader->fields = relation_fields(job->arena, &reader->relation);
     reader->row = NEW_ARRAY(job->arena, Value, reader->fields.count);
+    reader->hidden = reader->first_hidden = 0;
+    for (int i = reader->fields.count; i--;)
+        if (reader->relation.columns.items[i].hidden) reader->hidden++, reader->first_hidden = i;
+    close_gap(reader, reader->fields.items, sizeof(Field));
+    reader->fields.count -= reader->hidden;
     reader->cursor = cursor_open(&reader->binder.plan, reader->relation.rel);
     reader->ended = false;
     if (header) format_header(&reader->text.tail, reader->format, reader->fields);
@@ -79,7 +91,8 @@ static bool produce(FirnReader *reader, size_t size) {
     while (!reader->ended && spool_size(&reader->text) < size) {
         Step step = cursor_next(reader->cursor, reader->row);
         reader->ended = step == STEP_END;
-        if (step == STEP_ROW) format_row(&reader->text.tail, reader->format, reader->fields, reader->row, job->zone);
+        close_gap(reader, reader->row, sizeof(Value));
+if (step == STEP_ROW) format_row(&reader->text.tail, reader->format, reader->fields, reader->row, job->zone);
         TRY(step && (size != SIZE_MAX || spool_settle(&reader->text, job->error)));
     }
     return true;
@@ -207,7 +220,7 @@ static FirnReader *open_listing(const FirnCall *call, Rows *(*list)(Job *, const
 }
 
 FirnReader *firn_read_history(const FirnCall *call) {
-    return open_listing(call, call->kind == FIRN_TASK ? task_history : dynamic_history);
+    return open_listing(call, call->kind == FIRN_TASK ? task_history : call->kind == FIRN_PIPE ? pipe_history : dynamic_history);
 }
 
 FirnReader *firn_read_versions(const FirnCall *call) {
@@ -224,7 +237,7 @@ static bool bind_next_commit(FirnReader *reader, bool first, bool *more) {
         IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
         FOR_EACH (table, tables) lost |= !mark_at(&job->catalog, *table, reader->position).version;
         Mark next = stream_mark_after(&job->catalog, stream->object->id, reader->position);
-        span = (Span){reader->position, MAX(next.version, reader->position), false, stream->append_only};
+        span = (Span){reader->position, MAX(next.version, reader->position), false, stream->append_only, stream->insert_only};
     }
     *more = first || span.to > span.from;
     reader->stream = stream->object->id;

@@ -5,6 +5,9 @@
 #include "stream/stream.h"
 #include "syntax/lexer.h"
 
+#include <limits.h>
+#include <unistd.h>
+
 enum { ALWAYS_PARSED = 1 << 14 };
 
 // A short text is parsed at every write, so that a syntax error fails that write. A long one only when a semicolon
@@ -39,7 +42,8 @@ static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *req
     const FirnCall *call = &writer->call;
     buffer_add(&writer->text, bytes.data, bytes.size);
     if (!writer->session) TRY(writer->session = desk_session(writer->desk, call->waiter, call->error));
-    if (last || worth_parsing(writer)) {
+    if (writer->directory && !writer->session->directory) writer->session->directory = memory_text(writer->directory);
+if (last || worth_parsing(writer)) {
         TRY(desk_enter(writer->desk, writer->session, call->waiter, call->error));
         request->session = writer->session;
         request->waiter = call->waiter;
@@ -142,7 +146,11 @@ static bool queue_result(FirnWriter *writer, Rows *result) {
 
 FirnWriter *firn_write_client(const FirnCall *call) {
     static const WriterKind kind = {"firnfs sql", NULL, NULL, reset_sql, false};
-    return writer_new(call, &kind);
+    FirnWriter *client = writer_new(call, &kind);
+    char directory[PATH_MAX];
+    ssize_t size = client ? readlink(arena_printf(&client->arena, "/proc/%d/cwd", call->pid), directory, sizeof directory) : 0;
+    if (size > 0) client->directory = arena_bytes(&client->arena, directory, (size_t)size);
+    return client;
 }
 
 bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool last, Format format, Waiter *waiter,

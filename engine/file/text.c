@@ -99,7 +99,7 @@ static const char *attribute_text(Job *job, const Object *object, Field field) {
 
 TEXT_FILE(status) {
     Fields fields = fields_parse(job->arena, arena_printf(job->arena, "%s%s", show_columns(object->kind),
-                                                          object->kind == KIND_TASK ? " next_run:t" : object->kind == KIND_DYNAMIC_TABLE ? " lag_seconds:i last_error" : ""));
+                                                          object->kind == KIND_TASK ? " next_run:t" : object->kind == KIND_DYNAMIC_TABLE ? " lag_seconds:i last_error" : object->kind == KIND_PIPE ? " state pending_files:i" : ""));
     FOR_EACH (field, fields) {
         const char *text = attribute_text(job, object, *field);
         buffer_printf(out, "%s:%s%s\n", field->name, *text ? " " : "", text);

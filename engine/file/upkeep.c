@@ -5,13 +5,14 @@
 #include "schedule/scheduler.h"
 #include "session/access.h"
 #include "stream/retention.h"
+#include "stage/stage.h"
 #include "task/run.h"
 
 #define CHORE(name) static bool name(Job *job, __attribute__((unused)) int64_t id)
 
 CHORE(sweep) {
     bool deleted;
-    return retention_sweep(job, &deleted) && record_forget_old(job) && dynamics_forget_old(job) && job_settle(job, true) &&
+    return retention_sweep(job, &deleted) && record_forget_old(job) && dynamics_forget_old(job) && loads_forget_old(job) && job_settle(job, true) &&
            (!deleted || store_compact(job->firn->store, job->waiter, job->error));
 }
 

@@ -30,6 +30,7 @@ struct FirnWriter {
     bool enclosed;
     Spool spool; // a new table's file, or a client's results
     size_t received;
+    const char *directory; // a client's working one
 
     LoadMode mode; // rows
     Loader *loader;

@@ -14,11 +14,7 @@ bool record_is_blank(const Record *record) {
     return true;
 }
 
-static int count_lines(Text text) {
-    int lines = 0;
-    for (const char *at = text.data, *end = at + text.size; (at = memchr(at, '\n', (size_t)(end - at))); at++) lines++;
-    return lines;
-}
+
 
 static Text undouble(Arena *arena, Text text, char quote) {
     char *out = arena_alloc(arena, text.size + 1);
@@ -61,7 +57,7 @@ static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at,
         if (close + 1 == end || close[1] != dialect->quote) break;
     }
     *cell = (Cell){.text = {start, (size_t)(close - start)}, .quoted = true};
-    record->lines += count_lines(cell->text);
+    record->lines += text_count_lines(cell->text);
     if (doubled) cell->text = undouble(&record->arena, cell->text, dialect->quote);
     for (*at = close + 1; *at < end && **at == ' ' && dialect->delimiter != ' ';) ++*at;
     if (*at == end || **at == dialect->delimiter || **at == '\n' || **at == '\r') return SCAN_RECORD;
@@ -70,7 +66,7 @@ static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at,
 }
 
 static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
-    enum { MOST_FIELDS = 100000 };
+    
     const char *at = text.data, *end = at + text.size, delimiter = dialect->delimiter;
     record->cells.count = 0;
     record->lines = 1;
@@ -90,8 +86,8 @@ static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bo
             else if (dialect->format == FORMAT_TSV && !cell.null && memchr(start, '\\', cell.text.size))
                 unescape(&record->arena, &cell);
         }
-        if (record->cells.count == MOST_FIELDS)
-            return FAIL(error, EFBIG, "the record has more than the limit of %d fields", MOST_FIELDS);
+        if (record->cells.count == FIELD_LIMIT)
+            return FAIL(error, EFBIG, "the record has more than the limit of %d fields", FIELD_LIMIT);
         PUSH(&record->list_arena, record->cells, cell);
         if (at == end || *at != delimiter) break;
     }
@@ -173,7 +169,7 @@ static Scan scan_json(Record *record, Text text, bool last, Error *error) {
         if (!is_space(c)) previous = c;
     }
     record->size = i;
-    record->lines = count_lines((Text){text.data, i});
+    record->lines = text_count_lines((Text){text.data, i});
     return !object || add_members(record, (Text){text.data, i}, error) ? SCAN_RECORD : SCAN_FAILED;
 }
 

@@ -5,12 +5,12 @@
 #include "base/text.h"
 #include "format/format.h"
 
-enum { RECORD_LIMIT = 32 << 20 };
+enum { RECORD_LIMIT = 32 << 20, FIELD_LIMIT = 100000 };
 
 typedef struct {
     Text text; // of JSON Lines, canonical JSON
     Text key;  // of JSON Lines
-    bool quoted, null;
+    bool quoted, null, escaped;
 } Cell;
 
 typedef struct {

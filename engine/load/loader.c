@@ -31,6 +31,7 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
     Arena *arena = &loader->arena;
     const Table *table = table_load(&job->catalog, object);
     int count = table->columns.count;
+    TRY(table_require_writable(&job->catalog, object, false, job->error));
     TRY(access_require(job, object, "INSERT", NOWHERE) &&
         (loader->mode == LOAD_APPEND || access_require(job, object, "UPDATE", NOWHERE)));
     TRY(loader->mode != LOAD_REPLACE || access_require(job, object, "DELETE", NOWHERE));

@@ -32,6 +32,7 @@ bool file_options_read(Job *job, Arena *arena, const char *text, FileOptions *ou
     FOR_EACH (option, options) {
         const char *value;
         option->at = NOWHERE;
+        if (!option->name) continue; // the name of a format, which is for the table's stage
         TRY(option_check(job, KIND_FILE_FORMAT, option, &value) &&
             (!value || apply(job, arena, option, arena_text(arena, value), out)));
     }

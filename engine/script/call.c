@@ -82,13 +82,16 @@ static bool call_system_function(Execution *execution, const Node *call) {
     return bind_value(&binder, call, &returned.type, &returned.value) && give_returned(execution, call->word, returned);
 }
 
-static bool invoke(Job *job, const Procedure *procedure, Returned *returned) {
+static bool invoke(Job *job, int64_t id, const Procedure *procedure, Returned *returned) {
     Session *session = job->session;
     Standing standing = session->standing;
     TransactionMode mode = session->transaction.mode;
     TRY(descend(job));
     if (!procedure->as_caller) session->standing = procedure->standing;
+    int64_t caller = session->routine;
+    session->routine = id;
     bool ok = procedure_run(job, procedure, returned);
+    session->routine = caller;
     session->call_depth--;
     if (!procedure->as_caller) session->standing = standing;
     if (mode == AUTOCOMMIT && session->transaction.mode != AUTOCOMMIT) {
@@ -128,7 +131,7 @@ bool run_call(Execution *execution) {
         TRY(expr_value(&binder, args.items[i], &procedure.args[i]));
         skipped |= procedure.args[i].null && procedure.strict;
     }
-    TRY(skipped || invoke(job, &procedure, &returned));
+    TRY(skipped || invoke(job, object->id, &procedure, &returned));
     // A declared table gives its names to the columns.
     const Statement *declared =
         returned.rows && procedure.table && procedure.table[1] != ')'

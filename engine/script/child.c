@@ -1,5 +1,7 @@
 #include "script/child.h"
 
+#include "value/json.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -12,6 +14,7 @@ enum { PIECE = 1 << 16, SAID_KEPT = 600, CHECK_MILLISECONDS = 20 };
 
 static bool is_installed(Arena *arena, const char *program) {
     const char *path = getenv("PATH");
+    if (strchr(program, '/')) return access(program, X_OK) == 0;
     for (char *rest = arena_text(arena, path ? path : "/usr/bin:/bin"); rest;)
         if (access(arena_printf(arena, "%s/%s", strsep(&rest, ":"), program), X_OK) == 0) return true;
     return false;
@@ -107,6 +110,30 @@ Step child_receive(Job *job, Child *child) {
     return child->received.size <= LONGEST_VALUE
                ? STEP_ROW
                : FAIL(job->error, EFBIG, "its process wrote more than the limit of %d bytes", LONGEST_VALUE);
+}
+
+void child_send(Job *job, const Child *child, Text line) {
+    while (line.size) {
+        ssize_t size = send(child->channel, line.data, line.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (size > 0)
+            line = text_from(line, (size_t)size);
+        else if (errno != EAGAIN || !waiter_sleep(job->waiter, time_steady() + MILLISECOND, job->error))
+            return;
+    }
+}
+
+Step child_receive_json(Job *job, Child *child, Arena *arena, Text *out) {
+    const char *end;
+    while (!(end = memchr(text_in(&child->received).data, '\n', child->received.size))) {
+        Step step = child_receive(job, child);
+        if (step != STEP_ROW) return step;
+    }
+    Text line = {child->received.data, (size_t)(end - child->received.data)};
+    TRY((utf8_valid_prefix(line) == line.size || JOB_FAIL(job, NOWHERE, "its process sent text that is not UTF-8")) &&
+        json_parse(arena, line, out, job->error));
+    *out = text_copy(arena, *out);
+    buffer_drop(&child->received, line.size + 1);
+    return STEP_ROW;
 }
 
 int child_finish(Job *job, Child *child, bool patient) {

@@ -3,7 +3,7 @@
 
 #include "script/procedure.h"
 
-typedef struct {
+typedef struct Child {
     int pid, channel, output; // the channel is a socket, and the output its stderr
     Buffer received, said;
 } Child;
@@ -20,6 +20,10 @@ bool child_start(Job *job, const Launch *launch, Child *child);
 
 // Waits for more to come on the channel. STEP_END once the child has closed it.
 Step child_receive(Job *job, Child *child);
+
+// For a child that speaks JSON, a value for each line. One that is gone shows when its next does not come.
+void child_send(Job *job, const Child *child, Text line);
+Step child_receive_json(Job *job, Child *child, Arena *arena, Text *out);
 
 // Ends the group, unless `patient` first lets the child exit. Gives a wait status.
 int child_finish(Job *job, Child *child, bool patient);

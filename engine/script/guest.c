@@ -5,18 +5,12 @@
 //   daemon   {"name", "body", "handler", "args": [{"name", "type", "value"}]}       once, first
 //   child    {"sql", "binds": [value]}                                              any number of times
 //   daemon   {"columns": [{"name", "type", "scale"}], "rows": [[value]], "id", "affected"}   or {"error", "code"}
+//   child    {"log": level, "text", "scope"}                                        likewise, with no reply
 //   child    {"value"}, {"table": id} for the result of a statement, or {"error"}   last
-#include "runtimes.h"
+#include "event/event.h"
 #include "script/child.h"
+#include "script/embed.h"
 #include "value/json.h"
-
-#include <sys/socket.h>
-
-// The runtimes are part of the program, so an installed firnfs needs no other file.
-#define EMBED(name, file)                                                                                              \
-    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ": .incbin \"" RUNTIME_DIRECTORY      \
-            "/" file "\"\n.byte 0\n.popsection");                                                                      \
-    extern const char name[] /* NOLINT(bugprone-macro-parentheses) */
 
 EMBED(RUNTIME_JAVASCRIPT, "guest.js");
 EMBED(RUNTIME_PYTHON, "guest.py");
@@ -76,16 +70,19 @@ static bool add_result(Job *job, Buffer *out, const Request *request) {
     return step == STEP_END;
 }
 
-// A child that is gone shows when its next message does not come.
 static void send_line(Job *job, const Child *child, Buffer *line) {
     buffer_text(line, "}\n");
-    for (size_t sent = 0; sent < line->size;) {
-        ssize_t size = send(child->channel, line->data + sent, line->size - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
-        if (size > 0)
-            sent += (size_t)size;
-        else if (errno != EAGAIN || !waiter_sleep(job->waiter, time_steady() + MILLISECOND, job->error))
-            return;
-    }
+    child_send(job, child, text_in(line));
+}
+
+static Text string_in(Arena *arena, Text message, const char *key) {
+    Text part;
+    return json_member(message, text_of(key), &part) && json_kind(part) == JSON_STRING ? json_string(arena, part) : text_of("");
+}
+
+static bool serve_log(Job *job, Arena *arena, Text message) {
+    return job_settle(job, job_read(job) && event_log(job, string_in(arena, message, "log"), string_in(arena, message, "text"),
+                                                      string_in(arena, message, "scope")));
 }
 
 static void serve_statement(Job *job, const Child *child, Arena *arena, Text message, Text sql) {
@@ -137,16 +134,13 @@ static Step converse(Job *job, const Procedure *procedure, Child *child, Returne
     send_line(job, child, &first);
     for (;;) {
         SCOPED_ARENA(arena);
-        const char *end;
-        while (!(end = memchr(text_in(&child->received).data, '\n', child->received.size))) {
-            Step step = child_receive(job, child);
-            if (step != STEP_ROW) return step;
+        Text message, sql;
+        Step step = child_receive_json(job, child, &arena, &message);
+        if (step != STEP_ROW) return step;
+        if (string_in(&arena, message, "log").size) {
+            TRY(serve_log(job, &arena, message));
+            continue;
         }
-        Text line = {child->received.data, (size_t)(end - child->received.data)}, message, sql;
-        TRY((utf8_valid_prefix(line) == line.size ||
-             JOB_FAIL(job, NOWHERE, "its process sent text that is not UTF-8")) &&
-            json_parse(&arena, line, &message, job->error));
-        buffer_drop(&child->received, line.size + 1);
         if (!json_member(message, text_of("sql"), &sql) || json_kind(sql) != JSON_STRING)
             return take_outcome(job, procedure, message, out);
         serve_statement(job, child, &arena, message, sql);

@@ -39,6 +39,7 @@ typedef struct {
     int64_t nonce;    // of the transaction that it wrote in
     IdList renewals;  // streams that it found empty
 
+    struct Child *helper; // stage/arrow.h
     Arena own_arena;
     LIST(Deferred) deferred;
     bool saved;

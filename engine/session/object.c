@@ -17,12 +17,12 @@ static bool already_exists(Job *job, const Object *object, Position at) {
     return false;
 }
 
-static const Object *parent_for(Job *job, ObjectKind kind, Name name, bool temporary) {
+static const Object *parent_for(Job *job, ObjectKind kind, const char *flavor, Name name, bool temporary) {
     const Object *parent = resolve_parent(job, kind, name);
     if (kind == KIND_SCHEMA && same(name_last(name), "INFORMATION_SCHEMA"))
         return FAIL_NULL(job->error, EEXIST, name.at, "schema INFORMATION_SCHEMA already exists");
     return parent && (temporary ||
-                      access_require(job, parent, arena_printf(job->arena, "CREATE %s", KINDS[kind].keyword), name.at))
+                      access_require(job, parent, arena_printf(job->arena, "CREATE %s%s%s", flavor ? flavor : "", flavor ? " " : "", KINDS[kind].keyword), name.at))
                ? parent
                : NULL;
 }
@@ -41,9 +41,9 @@ void object_drop(Job *job, Object *object) {
 bool object_create(Job *job, const Statement *s, const char *stored_name, Creation *out) {
     const Catalog *catalog = &job->catalog;
     if (s->temporary && s->object != KIND_TABLE && s->object != KIND_VIEW && s->object != KIND_FUNCTION &&
-        s->object != KIND_PROCEDURE)
+        s->object != KIND_PROCEDURE && s->object != KIND_STAGE && s->object != KIND_FILE_FORMAT)
         return JOB_FAIL(job, s->at, "a TEMPORARY %s is not supported", KINDS[s->object].noun);
-    const Object *parent = parent_for(job, s->object, s->name, s->temporary);
+    const Object *parent = parent_for(job, s->object, s->object == KIND_TABLE ? s->flavor : NULL, s->name, s->temporary);
     TRY(parent);
     int64_t session = s->temporary ? job->session->id : 0;
     Object *old = object_find(catalog, parent->id, s->object, stored_name, session);
@@ -66,6 +66,7 @@ bool object_create(Job *job, const Statement *s, const char *stored_name, Creati
                INT(out->object->id), INT(old->id));
     else
         access_apply_future_grants(job, out->object);
+    if (s->flavor) property_set(catalog, out->object->id, "flavor", s->flavor);
     if (s->transient) property_set(catalog, out->object->id, "transient", "1");
     if (old) object_drop(job, old);
 
@@ -74,7 +75,7 @@ bool object_create(Job *job, const Statement *s, const char *stored_name, Creati
 }
 
 bool object_move(Job *job, Object *object, Name name) {
-    const Object *parent = parent_for(job, object->kind, name, object->session);
+    const Object *parent = parent_for(job, object->kind, object_flavor(&job->catalog, object), name, object->session);
     TRY(parent);
     const char *signature = strstr(object->name, SIGNATURE_MARK),
                *stored = arena_printf(job->arena, "%s%s", name_last(name), signature ? signature : "");
@@ -108,6 +109,8 @@ static Object *find_routine(Job *job, const Statement *s) {
 Object *statement_object(Job *job, const Statement *s, bool *ok) {
     Object *object = s->object == KIND_FUNCTION || s->object == KIND_PROCEDURE ? find_routine(job, s)
                                                                                : resolve(job, s->object, s->name);
+    if (object && object->kind == KIND_TABLE && s->flavor && !same(s->flavor, object_flavor(&job->catalog, object)))
+        object = JOB_NULL(job, s->name.at, "%s is not an %s table", name_text(job->arena, object->name), text_lower_ascii(job->arena, text_of(s->flavor)));
     *ok = object || (s->if_exists && job->error->code == ENOENT);
     return object;
 }

@@ -5,122 +5,6 @@
 
 #include <inttypes.h>
 
-#define OF(kind) (1U << KIND_##kind)
-#define CONTAINERS (OF(ACCOUNT) | OF(DATABASE) | OF(SCHEMA))
-#define TABLES (OF(TABLE) | OF(DYNAMIC_TABLE))
-#define ROUTINES (OF(FUNCTION) | OF(PROCEDURE))
-#define OBJECTS (((1U << KIND_COUNT) - 1) & ~OF(ACCOUNT))
-#define SESSIONS (OF(SESSION) | OF(ACCOUNT) | OF(TASK))
-#define TASKS (OF(TASK) | CONTAINERS)
-#define WEEK_SECONDS 604800
-
-static const OptionSpec OPTIONS[] = {
-    {"COMMENT", OBJECTS, TAKES_TEXT},
-    {"TAG", OBJECTS, TAKES_CLAUSE},
-    {"COPY GRANTS", TABLES | ROUTINES | OF(VIEW) | OF(STREAM), TAKES_CLAUSE},
-
-    {"DATA_RETENTION_TIME_IN_DAYS", CONTAINERS | TABLES, TAKES_INTEGER, "1", .most = 90},
-    {"MAX_DATA_EXTENSION_TIME_IN_DAYS", CONTAINERS | TABLES, TAKES_INTEGER, "14", .most = 90},
-    {"CLUSTER BY", TABLES, TAKES_CLAUSE},
-    {"CHANGE_TRACKING", TABLES | OF(VIEW), TAKES_BOOLEAN, "FALSE"},
-    {"STAGE_FILE_FORMAT", OF(TABLE), TAKES_LIST},
-
-    {"TYPE", OF(FILE_FORMAT) | OF(INTEGRATION), TAKES_CHOICE, NULL, "CSV JSON EMAIL QUEUE WEBHOOK"},
-    {"FIELD_DELIMITER", OF(FILE_FORMAT), TAKES_TEXT},
-    {"FIELD_OPTIONALLY_ENCLOSED_BY", OF(FILE_FORMAT), TAKES_TEXT},
-    {"SKIP_HEADER", OF(FILE_FORMAT), TAKES_INTEGER, "0", .most = 1000000},
-    {"ENCODING", OF(FILE_FORMAT), TAKES_TEXT},
-    {"DATE_FORMAT", OF(FILE_FORMAT), TAKES_TEXT},
-    {"TIME_FORMAT", OF(FILE_FORMAT), TAKES_TEXT},
-    {"TIMESTAMP_FORMAT", OF(FILE_FORMAT), TAKES_TEXT},
-    {"DECIMAL_SEPARATOR", OF(FILE_FORMAT), TAKES_CHOICE, NULL, ". ,"},
-    {"TRIM_SPACE", OF(FILE_FORMAT), TAKES_BOOLEAN, "FALSE"},
-    {"NULL_IF", OF(FILE_FORMAT), TAKES_LIST},
-
-    {"APPEND_ONLY", OF(STREAM), TAKES_BOOLEAN, "FALSE"},
-    {"INSERT_ONLY", OF(STREAM), TAKES_BOOLEAN, "FALSE"},
-    {"SHOW_INITIAL_ROWS", OF(STREAM), TAKES_BOOLEAN, "FALSE"},
-
-    {"START", OF(SEQUENCE), TAKES_INTEGER, "1", NULL, -INT64_MAX, INT64_MAX},
-    {"INCREMENT", OF(SEQUENCE), TAKES_INTEGER, "1", NULL, -INT32_MAX, INT32_MAX},
-
-    {"WAREHOUSE", OF(TASK) | OF(DYNAMIC_TABLE), TAKES_NAME},
-    {"INITIALIZATION_WAREHOUSE", OF(DYNAMIC_TABLE), TAKES_NAME},
-    {"TARGET_LAG", OF(DYNAMIC_TABLE), TAKES_TEXT},
-    {"SCHEDULER", OF(DYNAMIC_TABLE), TAKES_WORD, NULL, "ENABLE DISABLE"},
-    {"REFRESH_MODE", OF(DYNAMIC_TABLE), TAKES_WORD, "AUTO", "AUTO FULL INCREMENTAL ADAPTIVE CUSTOM_INCREMENTAL"},
-    {"INITIALIZE", OF(DYNAMIC_TABLE), TAKES_WORD, "ON_CREATE", "ON_CREATE ON_SCHEDULE"},
-    {"SCHEDULE", OF(TASK), TAKES_TEXT},
-    {"CONFIG", OF(TASK), TAKES_TEXT},
-    {"FINALIZE", OF(TASK), TAKES_TEXT},
-    {"OVERLAP_POLICY", OF(TASK), TAKES_CHOICE, "NO_OVERLAP", "NO_OVERLAP ALLOW_CHILD_OVERLAP ALLOW_ALL_OVERLAP"},
-    {"ALLOW_OVERLAPPING_EXECUTION", OF(TASK), TAKES_BOOLEAN, "FALSE"},
-    {"ERROR_INTEGRATION", OF(TASK), TAKES_NAME},
-    {"SUCCESS_INTEGRATION", OF(TASK), TAKES_NAME},
-    {"TARGET_COMPLETION_INTERVAL", OF(TASK), TAKES_TEXT},
-    {"USER_TASK_TIMEOUT_MS", TASKS, TAKES_INTEGER, "3600000", .most = WEEK_SECONDS * INT64_C(1000)},
-    {"SUSPEND_TASK_AFTER_NUM_FAILURES", TASKS, TAKES_INTEGER, "10", .most = INT32_MAX},
-    {"TASK_AUTO_RETRY_ATTEMPTS", TASKS, TAKES_INTEGER, "0", .most = 30},
-    {"USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS", TASKS, TAKES_INTEGER, "0", .most = WEEK_SECONDS},
-    {"USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE", TASKS, TAKES_SIZE, "MEDIUM", .most = SIZE_XXLARGE},
-    {"SERVERLESS_TASK_MIN_STATEMENT_SIZE", TASKS, TAKES_SIZE, "XSMALL", .most = SIZE_XXLARGE},
-    {"SERVERLESS_TASK_MAX_STATEMENT_SIZE", TASKS, TAKES_SIZE, "XXLARGE", .most = SIZE_XXLARGE},
-
-    {"WAREHOUSE_SIZE", OF(WAREHOUSE), TAKES_SIZE, "XSMALL", .most = SIZE_COUNT - 1},
-    {"MAX_CONCURRENCY_LEVEL", OF(WAREHOUSE), TAKES_INTEGER, NULL, NULL, 1, 1024},
-    {"WAREHOUSE_TYPE", OF(WAREHOUSE), TAKES_CHOICE, "STANDARD", "STANDARD SNOWPARK-OPTIMIZED"},
-    {"AUTO_SUSPEND", OF(WAREHOUSE), TAKES_INTEGER, "600", .most = INT32_MAX},
-    {"AUTO_RESUME", OF(WAREHOUSE), TAKES_BOOLEAN, "TRUE"},
-    {"INITIALLY_SUSPENDED", OF(WAREHOUSE), TAKES_BOOLEAN, "FALSE"},
-    {"MIN_CLUSTER_COUNT", OF(WAREHOUSE), TAKES_INTEGER, "1", NULL, 1, 300},
-    {"MAX_CLUSTER_COUNT", OF(WAREHOUSE), TAKES_INTEGER, "1", NULL, 1, 300},
-    {"SCALING_POLICY", OF(WAREHOUSE), TAKES_CHOICE, "STANDARD", "STANDARD ECONOMY"},
-    {"RESOURCE_MONITOR", OF(WAREHOUSE), TAKES_NAME},
-    {"ENABLE_QUERY_ACCELERATION", OF(WAREHOUSE), TAKES_BOOLEAN, "FALSE"},
-
-    {"ENABLED", OF(INTEGRATION), TAKES_BOOLEAN, "TRUE"},
-    {"ALLOWED_RECIPIENTS", OF(INTEGRATION), TAKES_LIST},
-    {"DIRECTION", OF(INTEGRATION), TAKES_CHOICE, "OUTBOUND", "OUTBOUND"},
-    {"NOTIFICATION_PROVIDER", OF(INTEGRATION), TAKES_CHOICE, NULL, "AWS_SNS AZURE_EVENT_GRID GCP_PUBSUB"},
-    {"AWS_SNS_TOPIC_ARN", OF(INTEGRATION), TAKES_TEXT},
-    {"AWS_SNS_ROLE_ARN", OF(INTEGRATION), TAKES_TEXT},
-    {"AZURE_EVENT_GRID_TOPIC_ENDPOINT", OF(INTEGRATION), TAKES_TEXT},
-    {"AZURE_TENANT_ID", OF(INTEGRATION), TAKES_TEXT},
-    {"GCP_PUBSUB_TOPIC_NAME", OF(INTEGRATION), TAKES_TEXT},
-    {"WEBHOOK_URL", OF(INTEGRATION), TAKES_TEXT},
-
-    {"DEFAULT_ROLE", OF(USER), TAKES_NAME},
-
-    {"HANDLER", ROUTINES, TAKES_TEXT},
-    {"RUNTIME_VERSION", ROUTINES, TAKES_TEXT},
-    {"PACKAGES", ROUTINES, TAKES_LIST},
-
-    {"TIMEZONE", SESSIONS, TAKES_ZONE, "UTC"},
-    {"AUTOCOMMIT", OF(SESSION), TAKES_BOOLEAN, "TRUE"},
-    {"LOCK_TIMEOUT", SESSIONS, TAKES_INTEGER, "600", .most = WEEK_SECONDS},
-    {"TRANSACTION_IDLE_TIMEOUT_IN_SECONDS", SESSIONS, TAKES_INTEGER, "300", .most = WEEK_SECONDS},
-    {"STATEMENT_TIMEOUT_IN_SECONDS", SESSIONS, TAKES_INTEGER, "0", .most = WEEK_SECONDS},
-    {"ERROR_ON_NONDETERMINISTIC_MERGE", SESSIONS, TAKES_BOOLEAN, "TRUE"},
-    {"ERROR_ON_NONDETERMINISTIC_UPDATE", SESSIONS, TAKES_BOOLEAN, "FALSE"},
-    {"WEEK_START", SESSIONS, TAKES_INTEGER, "0", .most = 7},
-    {"DATE_INPUT_FORMAT", SESSIONS, TAKES_TEXT, "AUTO"},
-    {"TIME_INPUT_FORMAT", SESSIONS, TAKES_TEXT, "AUTO"},
-    {"TIMESTAMP_INPUT_FORMAT", SESSIONS, TAKES_TEXT, "AUTO"},
-    {"TIMESTAMP_TYPE_MAPPING", SESSIONS, TAKES_CHOICE, "TIMESTAMP_NTZ", "TIMESTAMP_NTZ"},
-    {"QUERY_TAG", SESSIONS, TAKES_TEXT, ""},
-    {"USE_CACHED_RESULT", SESSIONS, TAKES_BOOLEAN, "TRUE"},
-};
-
-const OptionSpec *option_spec_at(int index) {
-    return index < COUNT_OF(OPTIONS) ? &OPTIONS[index] : NULL;
-}
-
-const OptionSpec *option_spec(const char *name) {
-    for (int i = COUNT_OF(OPTIONS); i--;)
-        if (same(OPTIONS[i].name, name)) return &OPTIONS[i];
-    return NULL;
-}
-
 const char *option_default(const char *name) {
     const OptionSpec *spec = option_spec(name);
     return spec ? spec->fallback : NULL;
@@ -141,11 +25,11 @@ const char *size_name(int index) {
 
 static bool unknown_option(Job *job, int holder, const Option *option) {
     Suggestion suggestion = {.wanted = option->name};
-    for (int i = 0; i < COUNT_OF(OPTIONS); i++)
-        if (option_is_for(&OPTIONS[i], holder)) suggestion_offer(&suggestion, OPTIONS[i].name);
-    const char *noun = holder == KIND_SESSION       ? "session"
-                       : holder == KIND_FILE_FORMAT ? "file format"
-                                                    : KINDS[holder].noun;
+    static const char *const others[] = {"session", "COPY", "COPY", "file transfer", "DIRECTORY"};
+    const OptionSpec *spec;
+    for (int i = 0; (spec = option_spec_at(i)); i++)
+        if (option_is_for(spec, holder)) suggestion_offer(&suggestion, spec->name);
+    const char *noun = holder >= KIND_COUNT ? others[holder - KIND_COUNT] : KINDS[holder].noun;
     error_set(job->error, EINVAL, option->at, "the %s option %s is not supported", noun, option->name);
     if (suggestion.best) error_append(job->error, " (did you mean %s?)", suggestion.best);
     return false;
@@ -158,8 +42,10 @@ static const char *normalize(Job *job, const OptionSpec *spec, const Option *opt
     int64_t n;
     bool truth;
     Name name;
-    *wanted = spec->takes == TAKES_LIST ? "a list in parentheses" : "one value";
-    if ((spec->takes == TAKES_LIST) != (option->form == OPTION_LIST)) return NULL;
+    bool list = spec->takes == TAKES_LIST || spec->takes == TAKES_SECRET;
+    if (spec->takes == TAKES_FORMAT) return option->form == OPTION_LIST ? option->text : option_naming_format(arena, option->text);
+    *wanted = list ? "a list in parentheses" : "one value";
+    if (list != (option->form == OPTION_LIST)) return NULL;
     switch (spec->takes) {
     case TAKES_BOOLEAN:
         *wanted = "TRUE or FALSE";
@@ -185,14 +71,15 @@ static const char *normalize(Job *job, const OptionSpec *spec, const Option *opt
 bool option_check(Job *job, int holder, const Option *option, const char **value) {
     if (!option->name)
         return JOB_FAIL(job, option->at, "expected NAME = value but found '%s'", EXCERPT(text_of(option->text)));
-    const OptionSpec *spec = option_spec(option->name);
+    const OptionSpec *spec = option_spec_for(holder, option->name);
     const Zone *zone;
     const char *wanted;
     *value = NULL;
-    if (!spec || !option_is_for(spec, holder)) return unknown_option(job, holder, option);
+    if (!spec) return unknown_option(job, holder, option);
     if (!option->text || (option->form == OPTION_WORD && same(option->text, "NULL"))) return true;
     if (!(*value = normalize(job, spec, option, &wanted)))
         return JOB_FAIL(job, option->at, "%s takes %s, not '%s'", option->name, wanted, EXCERPT(text_of(option->text)));
+    if (spec->takes == TAKES_SECRET) *value = NULL;
     return spec->takes != TAKES_ZONE || zones_find(&job->firn->zones, text_of(*value), &zone, job->error) ||
            error_locate(job->error, option->at);
 }
@@ -205,6 +92,43 @@ bool options_store(Job *job, const Object *object, Options options) {
     }
     object_touch(&job->catalog, object->id);
     return true;
+}
+
+bool options_check(Job *job, int holder, Options options, Options *out) {
+    FOR_EACH (option, options) {
+        Option checked = *option;
+        TRY(option_check(job, holder, option, &checked.text));
+        if (checked.text) PUSH(job->arena, *out, checked);
+    }
+    return true;
+}
+
+Options options_of(Job *job, const Object *object) {
+    Properties properties = property_list(&job->catalog, object->id);
+    Options options = {0};
+    FOR_EACH (property, properties) {
+        Option option = {.name = property->key, .text = property->value};
+        const OptionSpec *spec = option_spec_for((int)object->kind, property->key);
+        if (spec && spec->takes == TAKES_LIST) parse_only_options(job->arena, option.text, &option.items, &(Error){0});
+        if (spec) PUSH(job->arena, options, option);
+    }
+    return options;
+}
+
+const char *option_text(Options options, const char *name) {
+    const Option *option = option_find(options, name);
+    return option ? option->text : NULL;
+}
+
+bool option_on(Options options, const char *name, bool fallback) {
+    const char *text = option_text(options, name);
+    return text ? same(text, "TRUE") : fallback;
+}
+
+const char *option_naming_format(Arena *arena, const char *name) {
+    SCOPED_BUFFER(text);
+    string_print(&text, text_of(name));
+    return arena_printf(arena, "(FORMAT_NAME = %s)", buffer_string(&text));
 }
 
 void options_clear(Job *job, const Object *object) {
@@ -227,17 +151,17 @@ int64_t option_int_of(const Catalog *catalog, const Object *object, const char *
     return value ? strtoll(value, NULL, 10) : 0;
 }
 
-void options_print(const Catalog *catalog, const Object *object, const char *separator, Buffer *out) {
+void options_print(const Catalog *catalog, const Object *object, const char *separator, const char *omitted, Buffer *out) {
     Properties properties = property_list(catalog, object->id);
     FOR_EACH (property, properties) {
-        const OptionSpec *spec = option_spec(property->key);
-        if (!spec) continue;
+        const OptionSpec *spec = option_spec_for((int)object->kind, property->key);
+        if (!spec || word_in(omitted, spec->name)) continue;
         buffer_printf(out, spec->takes == TAKES_CLAUSE ? "%s%s (" : "%s%s = ", separator, spec->name);
         if (spec->takes == TAKES_NAME)
             name_print(out, property->value);
         else if (spec->takes == TAKES_CLAUSE)
             buffer_printf(out, "%s)", property->value);
-        else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST || spec->takes == TAKES_WORD || (same(spec->name, "TARGET_LAG") && same(property->value, "DOWNSTREAM")))
+        else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST || spec->takes == TAKES_WORD || spec->takes == TAKES_FORMAT || (spec->takes == TAKES_LOCATION && !strpbrk(property->value, " \t\n;,()'")) || (same(spec->name, "TARGET_LAG") && same(property->value, "DOWNSTREAM")))
             buffer_text(out, property->value);
         else
             string_print(out, text_of(property->value));

@@ -5,6 +5,7 @@
 #include "session/sequence.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 Session *session_new(Firn *firn, const char *user, bool is_owner) {
     Session *session = memory_alloc(sizeof *session);
@@ -45,6 +46,7 @@ void session_free(Session *session) {
     map_free_with(&session->variables, variable_free);
     free(session->warehouse);
     free(session->user);
+    free(session->directory);
     free(session);
 }
 
@@ -70,6 +72,13 @@ void session_leave(Session *session) {
 static void transaction_reset(Transaction *transaction) {
     arena_free(&transaction->arena);
     *transaction = (Transaction){0};
+}
+
+static void undo(Transaction *transaction) {
+    if (transaction->write) write_rollback(transaction->write);
+    transaction->write = NULL;
+    FOR_EACH (file, transaction->litter) unlink(*file);
+    transaction->litter.count = 0;
 }
 
 bool transaction_begin(Session *session, TransactionMode mode, Error *error) {
@@ -98,7 +107,7 @@ bool transaction_commit(Session *session, Error *error) {
 }
 
 void transaction_rollback(Session *session) {
-    if (session->transaction.write) write_rollback(session->transaction.write);
+    undo(&session->transaction);
     transaction_reset(&session->transaction);
 }
 
@@ -106,8 +115,7 @@ void transaction_doom(Session *session, const char *reason) {
     Transaction *transaction = &session->transaction;
     if (transaction->mode == AUTOCOMMIT || transaction->doomed) return;
     transaction->doomed = arena_text(&transaction->arena, reason);
-    if (transaction->write) write_rollback(transaction->write);
-    transaction->write = NULL;
+    undo(transaction);
 }
 
 typedef struct {

@@ -28,6 +28,7 @@ typedef struct {
     StoreState pin; // where its change sets end
     Write *write;   // from its first write on
     LIST(StreamUse) streams;
+    TextList litter; // files to delete if it rolls back
 } Transaction;
 
 typedef struct {
@@ -59,6 +60,7 @@ struct Session {
 
     Standing standing;
     char *warehouse;
+    char *directory; // the user's working directory, for PUT and GET; NULL if it is not known
     Map parameters, variables;
     Transaction transaction;
     bool has_temporaries;
@@ -67,6 +69,8 @@ struct Session {
 
     struct TaskRun *run; // that this session executes
     int call_depth;
+    int64_t routine; // the procedure that is running, or 0
+    bool has_events; // that it has logged, and that are not stored yet
 
     _Atomic int64_t idle_until, idle_until_steady; // NEVER unless a transaction is open and the session is not held
 };

@@ -66,6 +66,11 @@ static Expr *bind_query_expr(Binder *b, const Node *node) {
 
 static Expr *bind_position(Binder *b, const Node *node) {
     Int128 left = node->value.n;
+    const char *own = arena_printf(b->arena, "$%s", node->word); // a staged file's fields are named so
+    if (b->scope)
+        FOR_EACH (column, b->scope->columns)
+            if (column->hidden && same(column->name, own) && (!node->name.parts.count || same(column->table, name_last(node->name))))
+                return column->expr;
     if (b->scope)
         FOR_EACH (column, b->scope->columns)
             if (!column->hidden && (!node->name.parts.count || same(column->table, name_last(node->name))) &&

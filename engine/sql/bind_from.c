@@ -137,6 +137,8 @@ static bool bind_derived(Binder *b, const From *from, Relation *out) {
 bool bind_from(Binder *b, const From *from, Relation *out) {
     switch (from->kind) {
     case FROM_TABLE: TRY(bind_table(b, from, out)); break;
+    case FROM_STAGE: TRY(b->job->firn->bind_staged(b, from, out)); break;
+    case FROM_DIRECTORY: TRY(bind_directory(b, from, out)); break;
     case FROM_QUERY: TRY(bind_derived(b, from, out)); break;
     case FROM_FUNCTION: TRY(bind_table_function(b, from->call, out)); break;
     case FROM_JOIN: TRY(bind_join(b, from, out)); break;

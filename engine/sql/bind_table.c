@@ -10,7 +10,9 @@ Relation bind_storage(Binder *b, RelKind kind, const Table *table, ChangeRange r
     rel->range = range;
     FOR_EACH (column, table->columns) rel_add(&b->plan, rel, column->type, NULL);
     *rid = rel_add(&b->plan, rel, type_number(18, 0), NULL);
-    return relation_of(b, rel, table_fields(b->arena, table));
+    Relation relation = relation_of(b, rel, table_fields(b->arena, table));
+    for (int i = 0; i < table->columns.count; i++) relation.columns.items[i].hidden = table->columns.items[i].hidden;
+    return relation;
 }
 
 Relation bind_scan(Binder *b, const Table *table, Expr **rid) {
@@ -174,6 +176,17 @@ static bool bind_object(Binder *b, const From *from, const Object *object, Relat
     return (object->kind == KIND_STREAM ? bind_stream(b, object, from->name.at, out)
                                         : bind_stored_query(b, object, out)) ||
            error_locate(b->job->error, from->at);
+}
+
+const Object *stage_directory(Job *job, const Object *stage) {
+    const Object *table = object_find(&job->catalog, stage->id, KIND_TABLE, DIRECTORY_NAME, 0);
+    return table ? table : JOB_NULL(job, NOWHERE, "stage %s has no directory table: set DIRECTORY = (ENABLE = TRUE)", name_text(job->arena, stage->name));
+}
+
+bool bind_directory(Binder *b, const From *from, Relation *out) {
+    const char *text = from->location.text;
+    const Object *stage = resolve_text(b->job, KIND_STAGE, text_of(text + (text[0] == '@'))), *table = stage ? stage_directory(b->job, stage) : NULL;
+    return (table && bind_object(b, from, table, out)) || error_locate(b->job->error, from->at);
 }
 
 bool name_is_self(const Job *job, Name name) {

@@ -16,7 +16,7 @@ typedef struct {
 typedef LIST(Visible) Visibles;
 
 // A relation with the names of its columns.
-typedef struct {
+typedef struct Relation {
     Rel *rel;
     Visibles columns;
 } Relation;
@@ -100,6 +100,8 @@ bool bind_subquery(Binder *b, const Query *query, Exprs *captured, Relation *out
 bool bind_values(Binder *b, const Exprs *rows, int count, Relation *out); // of one type in each column
 bool bind_from(Binder *b, const From *from, Relation *out);
 bool bind_table(Binder *b, const From *from, Relation *out);
+bool bind_directory(Binder *b, const From *from, Relation *out);
+const Object *stage_directory(Job *job, const Object *stage); // its directory table; fails if it has none
 bool bind_cte(Binder *b, NamedQuery *named, Relation *out);
 bool bind_reshape(Binder *b, const From *from, Relation *out); // PIVOT, UNPIVOT and SAMPLE
 bool bind_table_function(Binder *b, const Node *call, Relation *out);

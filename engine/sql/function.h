@@ -134,6 +134,11 @@ static inline bool expr_is(const Expr *expr, Native native) {
     return expr->kind == EXPR_CALL && expr->function->native == native;
 }
 
+// A table function's argument as an engine time.
+static inline int64_t time_or(const Value *time, int64_t fallback) {
+    return time->null ? fallback : (int64_t)MAX(MIN(time->n, CLOCK_LIMIT), 0);
+}
+
 // For the bodies of functions.
 static inline Type call_type(const Call *call, int index) {
     return call->expr->args.items[index]->type;

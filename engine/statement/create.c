@@ -4,6 +4,7 @@
 #include "session/object.h"
 #include "session/option.h"
 #include "sql/binder.h"
+#include "source/source.h"
 #include "statement/statement.h"
 #include "syntax/lexer.h"
 #include "task/define.h"
@@ -106,12 +107,13 @@ static bool define(Execution *execution, const Object *source, const Creation *m
     const Statement *s = execution->statement;
     if (s->object == KIND_TASK) return task_create(execution, made->object, made->existed);
     if (made->existed) options_clear(job, made->object);
-    TRY(options_store(job, made->object, s->options));
+    TRY(options_store(job, made->object, s->options) && check_options(job, made->object, s->options));
     switch (s->object) {
     case KIND_DATABASE:
     case KIND_SCHEMA: return define_container(execution, source, made);
     case KIND_DYNAMIC_TABLE: return dynamic_create(execution, made->object, made->existed);
-    case KIND_VIEW: return define_view(job, s, made->object);
+    case KIND_PIPE: return pipe_define(job, s, made->object);
+case KIND_VIEW: return define_view(job, s, made->object);
     case KIND_FUNCTION:
     case KIND_PROCEDURE: return define_routine(job, s, made->object);
     case KIND_SEQUENCE:

@@ -1,6 +1,8 @@
 // CREATE TABLE in its four forms, and the cloning of schemas and databases.
 #include "dynamic/dynamic.h"
 #include "load/options.h"
+#include "event/event.h"
+#include "source/source.h"
 #include "session/object.h"
 #include "session/option.h"
 #include "dml/dml.h"
@@ -68,9 +70,13 @@ bool add_keys(Job *job, Table *table, KeySpecs keys) {
 static void copy_table(Job *job, const Object *source, const Object *copy, int64_t version) {
     const Catalog *catalog = &job->catalog;
     Table *old = table_load(catalog, source);
-    FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
+    if (object_is_mirror(catalog, source))
+        FOR_EACH (column, old->columns) column->fallback = NULL;
+FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
     Table *table = table_create(catalog, copy, old->columns);
-    if (source->kind == copy->kind) options_copy(job, source->id, copy->id);
+    const char *flavor = object_flavor(catalog, source);
+    if (source->kind == copy->kind && (!flavor || same(flavor, object_flavor(catalog, copy)))) options_copy(job, source->id, copy->id);
+    if (same(property_get(catalog, source->id, "BASE_LOCATION"), property_get(catalog, copy->id, "BASE_LOCATION"))) property_set(catalog, copy->id, "BASE_LOCATION", NULL);
     if (copy->kind == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, copy);
     if (version) {
         Editor editor;
@@ -167,16 +173,30 @@ bool create_table(Execution *execution) {
     } else {
         FOR_EACH (spec, s->columns) PUSH(job->arena, columns, column_from_spec(spec));
     }
+    bool event = same(s->flavor, "EVENT");
+    if (event && (s->columns.count || s->query || s->like)) return JOB_FAIL(job, s->at, "an event table has its own columns, and takes none");
+    if (event && !source) columns = event_columns(job->arena);
+    if (s->clone && source && (object_is_mirror(&job->catalog, source) || ((s->flavor || object_flavor(&job->catalog, source)) && !same(s->flavor, object_flavor(&job->catalog, source)))))
+        return JOB_FAIL(job, s->other.at, "a clone is the same kind of table as its source, and one that follows files cannot be cloned");
+    if (s->flavor && s->or_alter) return JOB_FAIL(job, s->at, "CREATE OR ALTER %s TABLE is not supported", s->flavor);
+    FOR_EACH (spec, s->columns)
+        if (spec->computed && !same(s->flavor, "EXTERNAL")) return JOB_FAIL(job, spec->at, "a column with AS is not supported, except in an external table");
     // The source is copied before OR REPLACE drops it, so a temporary one must not be purged yet.
     if (source && source->session && s->or_replace && same(name_last(s->name), source->name))
         return JOB_FAIL(job, s->at, "a temporary table cannot replace itself");
     TRY(job_write(job) && object_create(job, s, name_last(s->name), &made));
-    if (made.existed) return s->or_alter ? reshape_table(job, s, made.object) : give_created(execution, &made);
+    if (made.existed && s->or_alter && object_flavor(&job->catalog, made.object))
+        return JOB_FAIL(job, s->at, "CREATE OR ALTER is not supported for an %s TABLE", object_flavor(&job->catalog, made.object));
+    if (!made.existed || s->or_alter) TRY(flavor_check_options(job, made.object, s->options, false));
+if (made.existed) return s->or_alter ? reshape_table(job, s, made.object) : give_created(execution, &made);
     TRY(options_store(job, made.object, s->options) && check_file_format(job, made.object));
-    if (source) copy_table(job, source, made.object, version);
+    bool iceberg = same(s->flavor, "ICEBERG");
+    if (same(s->flavor, "EXTERNAL")) return external_define(job, s, made.object) && give_created(execution, &made);
+    if (iceberg && iceberg_is_foreign(job, made.object)) return iceberg_register(job, s, made.object) && give_created(execution, &made);
+if (source) copy_table(job, source, made.object, version);
     IdList read = source && s->object == KIND_DYNAMIC_TABLE ? link_targets(&job->catalog, source->id, LINK_READS) : (IdList){0};
     FOR_EACH (table, read) link_add(&job->catalog, made.object->id, LINK_READS, *table);
-    return (source || define_table(job, s, made.object, columns, rows)) && give_created(execution, &made);
+    return (source || define_table(job, s, made.object, columns, rows)) && (!iceberg || iceberg_define(job, made.object)) && give_created(execution, &made);
 }
 
 static void copy_definition(Job *job, const Object *source, const Object *copy) {
@@ -187,11 +207,16 @@ static void copy_definition(Job *job, const Object *source, const Object *copy) 
     table_declare(&job->catalog, copy, table_load(&job->catalog, source)->columns);
 }
 
+// As in Snowflake, files are not cloned, nor what follows them.
+static bool stays_behind(const Catalog *catalog, const Object *object) {
+    return object->kind == KIND_PIPE || object_is_mirror(catalog, object) || (object->kind == KIND_STAGE && !property_get(catalog, object->id, "URL"));
+}
+
 static void copy_children(Job *job, const Object *source, const Object *copy, Map *copies, Objects *originals) {
     Objects children = object_children(&job->catalog, source->id);
     FOR_EACH (item, children) {
         Object child = **item;
-        if (child.dropped || child.session || child.id == copy->id ||
+        if (child.dropped || child.session || child.id == copy->id || stays_behind(&job->catalog, &child) ||
             !access_has(job, &child, kind_has_rows(child.kind) ? "SELECT" : ANY_PRIVILEGE))
             continue;
         child.parent = copy->id;
@@ -199,6 +224,7 @@ static void copy_children(Job *job, const Object *source, const Object *copy, Ma
         child.created = job->now;
         Object *made = *map_slot(copies, KEY_OF((*item)->id)) = object_insert(&job->catalog, child);
         PUSH(job->arena, *originals, *item);
+        property_set(&job->catalog, made->id, "flavor", object_flavor(&job->catalog, *item));
         if (kind_has_rows(child.kind))
             copy_table(job, *item, made, LATEST);
         else
@@ -227,7 +253,9 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
                 link_add(catalog, made->id, kind, twin ? twin->id : *target);
             }
         }
-        if (made->kind != KIND_STREAM) continue;
+        if (made->kind == KIND_STAGE) TRY(stage_define(job, made));
+        if (same(object_flavor(catalog, made), "ICEBERG")) TRY(iceberg_define(job, made));
+if (made->kind != KIND_STREAM) continue;
         Stream *stream = stream_load(catalog, *original);
         const Object *twin = map_get(&copies, KEY_OF(stream->source));
         if (twin)

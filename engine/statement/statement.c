@@ -2,6 +2,8 @@
 
 #include "describe/show.h"
 #include "dml/dml.h"
+#include "event/event.h"
+#include "stage/stage.h"
 #include "script/script.h"
 #include "session/resolve.h"
 #include "sql/binder.h"
@@ -72,7 +74,13 @@ static const struct {
     [STATEMENT_UPDATE] = {run_dml, DML},
     [STATEMENT_DELETE] = {run_dml, DML},
     [STATEMENT_MERGE] = {run_dml, DML},
-    [STATEMENT_TRUNCATE] = {run_truncate, DML},
+    [STATEMENT_COPY] = {run_copy, DML},
+    [STATEMENT_UNLOAD] = {run_unload, DML},
+    [STATEMENT_LIST] = {run_list},
+    [STATEMENT_REMOVE] = {run_remove},
+    [STATEMENT_PUT] = {run_put},
+    [STATEMENT_GET] = {run_get},
+[STATEMENT_TRUNCATE] = {run_truncate, DML},
     [STATEMENT_BEGIN] = {run_transaction},
     [STATEMENT_COMMIT] = {run_transaction, ENDS_TRANSACTION},
     [STATEMENT_ROLLBACK] = {run_transaction, ENDS_TRANSACTION},
@@ -121,6 +129,8 @@ static bool execute(Request *request, Job *job, const Statement *s) {
     activity_end(&job->firn->journal, &activity);
     job->activity = NULL;
     job->waiter->deadline = deadline;
+    if (session->has_events && !session->transaction.write && !session->call_depth)
+        events_store(job->firn, job->waiter), session->has_events = false;
     job->firn->journal.counters[COUNT_STATEMENTS]++;
     request_clear(request);
     request->result = execution.result;

@@ -29,6 +29,7 @@ bool check_new_column(Job *job, const Table *table, int index, Position at);
 bool alter_table(Execution *execution, const Object *object);
 bool clone_container(Execution *execution, const Object *source, const Object *copy);
 
+bool check_options(Job *job, const Object *object, Options given); // once they are stored
 bool check_file_format(Job *job, const Object *table);
 Column column_from_spec(const ColumnSpec *spec);
 bool add_keys(Job *job, Table *table, KeySpecs keys);

@@ -153,6 +153,7 @@ void object_purge(const Catalog *catalog, const Object *object) {
         "DELETE FROM marks WHERE object = ?1",
         "DELETE FROM streams WHERE object = ?1",
         "DELETE FROM memos WHERE object = ?1",
+        "DELETE FROM loads WHERE target = ?1",
         "DELETE FROM refreshes WHERE object = ?1",
         "DELETE FROM descriptions WHERE object = ?1",
         "DELETE FROM links WHERE object = ?1 OR target = ?1",

@@ -68,6 +68,17 @@ Properties property_list(const Catalog *catalog, int64_t object);
 void property_set(const Catalog *catalog, int64_t object, const char *key, const char *value); // NULL removes it
 void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value);
 
+// A table's property "flavor" is EXTERNAL, EVENT, ICEBERG or DIRECTORY, or absent. The last is a child of its stage.
+#define DIRECTORY_NAME "DIRECTORY"
+static inline const char *object_flavor(const Catalog *catalog, const Object *object) {
+    return object->kind == KIND_TABLE ? property_get(catalog, object->id, "flavor") : NULL;
+}
+
+// Whether a table's rows follow files: an external or directory table, or an Iceberg table that another engine writes.
+static inline bool object_is_mirror(const Catalog *catalog, const Object *object) {
+    return object->kind == KIND_TABLE && property_get(catalog, object->id, "mirror");
+}
+
 // The numbers are part of the store's format.
 typedef enum { LINK_AFTER, LINK_FINALIZES, LINK_FOLLOWS, LINK_READS } LinkKind;
 

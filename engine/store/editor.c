@@ -56,6 +56,17 @@ void editor_insert(Editor *editor, const Value *row) {
     if (editor->batched == editor->batch_rows || text > (size_t)BATCH_TEXT * BATCH_ROWS) flush(editor);
 }
 
+bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error) {
+    SCOPED_CURSOR(cursor, rows);
+    Value *row = NEW_ARRAY(editor->catalog->arena, Value, rows->fields.count);
+    Step step;
+    while ((step = row_cursor_next(&cursor, row, error)) == STEP_ROW) {
+        editor_insert(editor, row);
+        if (editor->inserted % 4096 == 0) TRY(waiter_check(waiter, error) && db_check(editor->catalog->db, error));
+    }
+    return step == STEP_END;
+}
+
 static void run_on_row(DbQuery *query, int64_t rid) {
     if (query->statement) sqlite3_bind_int64(query->statement, 1, rid);
     db_next(query);

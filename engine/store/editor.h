@@ -24,6 +24,7 @@ typedef struct {
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now);
 void editor_insert(Editor *editor, const Value *row);
+bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error); // their first columns
 void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values); // the caller closes the query
 void editor_delete(Editor *editor, int64_t rid);
 void editor_truncate(Editor *editor);
@@ -35,3 +36,6 @@ void editor_copy(Editor *editor, const Table *source, Mark at);
 Value editor_next_identity(Editor *editor, int index);
 
 void editor_close(Editor *editor);
+static inline int64_t editor_next_rid(const Editor *editor) {
+    return editor->mark.last_row + editor->batched + 1;
+}

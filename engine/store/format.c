@@ -23,6 +23,7 @@ static const char FORMAT_1[] =
     "CREATE TABLE keys(object, id, kind, name, columns, target, PRIMARY KEY (object, id)) WITHOUT ROWID;"
     "CREATE TABLE marks(object, version, time, wall, last_row, last_undo, row_count, inserted, updated, deleted, nonce,"
     " PRIMARY KEY (object, version)) WITHOUT ROWID;"
+    // `append_only` is 2 for INSERT_ONLY.
     "CREATE TABLE streams(object INTEGER PRIMARY KEY, source, append_only, initial, offset, renewed, moved);"
     // What an object stands on: a task's predecessors, or the tables that a stream follows.
     "CREATE TABLE links(object, kind, target, PRIMARY KEY (object, kind, target)) WITHOUT ROWID;"
@@ -52,7 +53,13 @@ static const char FORMAT_2[] =
     "CREATE INDEX refreshes_by_object ON refreshes(object);"
     "CREATE #TABLE descriptions(object, inputs, lag_type, lag, query, valid_from, valid_to, state, origin);"
     "CREATE INDEX descriptions_by_object ON descriptions(object);"
-    "";
+    // Each file that COPY or a pipe has tried. `pipe` is 0 for COPY.
+    "CREATE #TABLE loads(id INTEGER PRIMARY KEY, target, pipe, path, location, time, loaded, parsed, size, message, line,"
+    " column, errors, error_limit, status);"
+    "CREATE INDEX loads_by_target ON loads(target);"
+    // stage/delivery.h. A removal has no temporary file.
+    "CREATE #TABLE deliveries(root, path, temporary, stamp, inode);"
+    "CREATE INDEX deliveries_by_path ON deliveries(path);";
 
 static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2};
 

@@ -74,3 +74,10 @@ void memo_prune(Memo *memo, bool (*is_unwanted)(int64_t, void *), void *context)
 void memos_clear(Db *db, int64_t object, int first_part) {
     DB_RUN(db, "DELETE FROM memos WHERE object = ? AND part >= ?", INT(object), INT(first_part));
 }
+
+TextList memo_keys(const Memo *memo, Arena *arena) {
+    TextList keys = {0};
+    SCOPED_QUERY(query, memo->db, "SELECT key FROM memos WHERE object = ? AND part = ?", INT(memo->object), INT(memo->part));
+    while (db_next(&query)) PUSH(arena, keys, db_text(&query, 0, arena));
+    return keys;
+}

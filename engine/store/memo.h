@@ -20,6 +20,8 @@ void memo_remove(Memo *memo, Text key);
 int64_t memo_get_int(Memo *memo, Text key); // 0 if there is none
 void memo_put_int(Memo *memo, Text key, int64_t value);
 
+TextList memo_keys(const Memo *memo, Arena *arena);
+
 // Removes the entries whose number `is_unwanted`.
 void memo_prune(Memo *memo, bool (*is_unwanted)(int64_t value, void *context), void *context);
 void memos_clear(Db *db, int64_t object, int first_part);

@@ -15,6 +15,7 @@ typedef struct {
     int64_t nonce;           // tells it from a transaction that was rolled back with the same version
     IdList tables;           // whose rows it changed
     IdList objects;          // whose definition or state it changed
+    bool delivers;           // it has changes to stages to carry out
 } Write;
 
 typedef struct {

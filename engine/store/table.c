@@ -16,6 +16,8 @@ Table *table_load(const Catalog *catalog, const Object *object) {
         PUSH(arena, table->columns,
              (Column){(int)db_int(&q, 0), db_text(&q, 1, arena), type_unpack(db_int(&q, 2)), db_int(&q, 3),
                       db_text(&q, 4, arena), db_int(&q, 5), db_int(&q, 6), db_int(&q, 7), db_text(&q, 8, arena)});
+    FOR_EACH (column, table->columns)
+        column->hidden = !strncmp(column->name, "METADATA$", 9) && same(object_flavor(catalog, object), "EXTERNAL");
     return table;
 }
 
@@ -75,6 +77,14 @@ Indexes table_primary_key(const Catalog *catalog, const Table *table) {
 
 void table_add_columns(SqlText *sql, const Table *table, const char *prefix) {
     FOR_EACH (column, table->columns) sql_add(sql, ", %sc%d", prefix, column->id);
+}
+
+bool table_require_writable(const Catalog *catalog, const Object *table, bool deleting, Error *error) {
+    const char *flavor = object_flavor(catalog, table);
+    if (flavor && object_is_mirror(catalog, table))
+        return FAIL(error, EINVAL, "%s is an %s, whose rows follow its files and are read-only", table->name,
+                    same(flavor, "ICEBERG") ? "Iceberg table of another catalog" : "external table");
+    return deleting || !same(flavor, "EVENT") || FAIL(error, EINVAL, "%s is an event table, whose rows can only be deleted", table->name);
 }
 
 int64_t table_lineage(const Catalog *catalog, const Table *table) {

@@ -18,6 +18,7 @@ typedef struct {
     const char *fallback;      // the text of DEFAULT
     int64_t start, step, next; // of an identity; step is 0 for other columns
     const char *comment;
+    bool hidden; // from *, as an external table's METADATA$ columns are
 } Column;
 typedef LIST(Column) Columns;
 typedef LIST(int) Indexes; // positions in a list of columns
@@ -46,6 +47,9 @@ Indexes table_primary_key(const Catalog *catalog, const Table *table); // empty 
 
 // Appends ", PREFIXc1, PREFIXc2, …".
 void table_add_columns(SqlText *sql, const Table *table, const char *prefix);
+
+// Fails for a table whose rows are not its users' to change. An event table's can be deleted.
+bool table_require_writable(const Catalog *catalog, const Object *table, bool deleting, Error *error);
 
 // The first part of the table's METADATA$ROW_ID, which a clone shares with its source.
 int64_t table_lineage(const Catalog *catalog, const Table *table);

@@ -14,14 +14,14 @@ Stream *stream_load(const Catalog *catalog, const Object *object) {
                  INT(object->id));
     if (db_next(&q))
         *stream =
-            (Stream){NULL, db_int(&q, 0), db_int(&q, 1), db_int(&q, 2), db_int(&q, 3), db_int(&q, 4), db_int(&q, 5)};
+            (Stream){NULL, db_int(&q, 0), db_int(&q, 1) == 1, db_int(&q, 2), db_int(&q, 3), db_int(&q, 4), db_int(&q, 5), db_int(&q, 1) == 2};
     stream->object = object;
     return stream;
 }
 
 void stream_save(const Catalog *catalog, const Stream *stream) {
     DB_RUN(catalog->db, "REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?)", INT(stream->object->id),
-           INT(stream->source), INT(stream->append_only), INT(stream->initial), INT(stream->offset),
+           INT(stream->source), INT(stream->insert_only ? 2 : stream->append_only), INT(stream->initial), INT(stream->offset),
            INT(stream->renewed), INT(stream->moved));
 }
 
@@ -84,7 +84,7 @@ Span stream_peek(Job *job, const Stream *stream) {
     int64_t from = use ? use->offset : stream->offset,
             end = transaction->pinned ? transaction->pin.version : job->state.version;
     bool initial = use ? use->initial : stream->initial;
-    return (Span){from, initial ? from : MAX(from, end), initial, stream->append_only};
+    return (Span){from, initial ? from : MAX(from, end), initial, stream->append_only, stream->insert_only};
 }
 
 Span stream_span(Job *job, const Stream *stream) {
@@ -120,6 +120,7 @@ ChangeRange span_range(const Catalog *catalog, Span span, int64_t table) {
     ChangeRange range = {mark_at(catalog, table, span.from), mark_at(catalog, table, span.to),
                          mark_at(catalog, table, LATEST), span.append_only};
     if (span.initial) range.from.last_row = 0;
+    if (span.insert_only) range.from.last_undo = range.to.last_undo;
     if (!span.places) return range;
     const char *place = place_in(span.places, table);
     char *undo;

@@ -12,12 +12,14 @@ typedef struct {
     int64_t offset;  // the version consumed up to
     int64_t renewed; // when it was last consumed, or found empty
     int64_t moved;   // the serial of the commit that last moved it
+    bool insert_only;
 } Stream;
 
 // The versions between which a stream's changes lie. With `initial`, the rows at `from` count as inserted.
 typedef struct {
     int64_t from, to;
     bool initial, append_only;
+    bool insert_only;   // of the rows that came, those that are still there
     const char *places; // if set, in place of `from`: from places_of(). A table that it lacks was empty.
 } Span;
 

@@ -20,6 +20,10 @@ typedef enum {
     KIND_INTEGRATION,
     KIND_USER,
     KIND_DYNAMIC_TABLE,
+    KIND_STAGE,
+    KIND_FILE_FORMAT,
+    KIND_PIPE,
+    KIND_VOLUME,
     KIND_COUNT,
 } ObjectKind;
 

@@ -73,17 +73,29 @@ static size_t number_size(Text text) {
     return is_digit(char_at(text, digits)) || digits == text.size ? run_size(text, digits, is_digit) : size;
 }
 
+static size_t location_size(Text text) {
+    size_t size = 0;
+    while (size < text.size && !is_space(text.data[size]) && !strchr(";,()", text.data[size])) {
+        size = text.data[size] == '"' ? quoted_size(text, size) : size + 1;
+        if (size == UNFINISHED) break;
+    }
+    return size;
+}
+
 static size_t measure(Text text, TokenKind *kind) {
     static const char *const pairs[] = {"::", ":=", "||", "<=", ">=", "<>", "!=", "=>", "->"};
     char c = text.data[0], next = char_at(text, 1);
     if (ascii_upper(c) == 'X' && next == '\'') return *kind = TOKEN_BINARY, quoted_size(text, 1);
+    // While "file:/" is all that has come, the next byte decides.
+    if (c == '@' || starts_with(text, "file://") || (text.size > 4 && text_is(text, text.size == 5 ? "file:" : "file:/")))
+        return *kind = TOKEN_LOCATION, location_size(text);
     if (starts_word(c)) return *kind = TOKEN_WORD, run_size(text, 0, continues_word);
     if (is_digit(c) || (c == '.' && is_digit(next))) return *kind = TOKEN_NUMBER, number_size(text);
     if (c == '\'') return *kind = TOKEN_STRING, quoted_size(text, 0);
     if (c == '"') return *kind = TOKEN_QUOTED, quoted_size(text, 0);
     if (c == '$' && next == '$') return *kind = TOKEN_STRING, size_through(text, 2, "$$");
     if (c == '$' && continues_word(next)) return *kind = TOKEN_VARIABLE, run_size(text, 1, continues_word);
-    *kind = c && strchr("()[]{},;.:+-*/%<>=|?@", c) ? TOKEN_SYMBOL : TOKEN_INVALID;
+    *kind = c && strchr("()[]{},;.:+-*/%<>=|?", c) ? TOKEN_SYMBOL : TOKEN_INVALID;
     for (int i = 0; i < COUNT_OF(pairs); i++)
         if (c == pairs[i][0] && next == pairs[i][1]) return *kind = TOKEN_SYMBOL, 2;
     return c & 0x80 ? MAX(utf8_offset(text, 1), 1) : 1;
@@ -149,10 +161,11 @@ static Token decode(Arena *arena, Token token) {
     case TOKEN_BINARY: token.text = unquote(arena, text_from(source, 1)); break;
     case TOKEN_STRING:
     case TOKEN_QUOTED: token.text = unquote(arena, source); break;
+    case TOKEN_LOCATION: token.text = text_copy(arena, source); break;
     default: token.text = text_copy(arena, source); return token;
     }
     if (utf8_valid_prefix(token.text) < token.text.size) return invalid(token, "the text is not valid UTF-8");
-    if (token.kind == TOKEN_STRING || token.kind == TOKEN_BINARY) return token;
+    if (token.kind == TOKEN_STRING || token.kind == TOKEN_BINARY || token.kind == TOKEN_LOCATION) return token;
     if (!token.text.size || memchr(token.text.data, 0, token.text.size))
         return invalid(token, "a name cannot be empty or hold a NUL");
     return utf8_length(token.text) > NAME_LIMIT ? invalid(token, "the name is longer than the limit of 255 characters")
@@ -170,7 +183,7 @@ Token lexer_next(Lexer *lexer) {
     if (size == UNFINISHED) {
         advance(lexer, lexer->rest.size);
         return invalid(token, kind == TOKEN_END      ? "this comment never ends"
-                              : kind == TOKEN_QUOTED ? "this quoted name never ends"
+                              : kind == TOKEN_QUOTED || kind == TOKEN_LOCATION ? "this quoted name never ends"
                                                      : "this string never ends");
     }
     token.kind = kind;

@@ -12,6 +12,7 @@ typedef enum {
     TOKEN_NUMBER,
     TOKEN_BINARY,   // X'AB'; text is the hex digits
     TOKEN_VARIABLE, // $name or $1; text lacks the dollar sign
+    TOKEN_LOCATION, // @stage/path or file://path, without quotes
     TOKEN_SYMBOL,
     TOKEN_INVALID, // text says why
 } TokenKind;

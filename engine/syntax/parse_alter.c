@@ -31,6 +31,7 @@ static ColumnEdit parse_column_edit(Parser *p) {
 
 static void parse_add(Parser *p, Statement *s) {
     parser_refuse(p, "SEARCH OPTIMIZATION");
+    if (s->flavor) parser_refuse(p, "FILES"), parser_refuse(p, "PARTITION");
     parser_refuse(p, "ROW ACCESS POLICY");
     s->alter = ALTER_ADD_KEY;
     if (parse_table_key(p, s)) return;
@@ -115,6 +116,7 @@ void parse_alter(Parser *p, Statement *s) {
         return;
     }
     parse_object(p, s);
+    p->iceberg = same(s->flavor, "ICEBERG");
     if (looking_at(p, "RENAME TO") || looking_at(p, "SWAP WITH")) {
         s->alter = same(take(p).text.data, "RENAME") ? ALTER_RENAME : ALTER_SWAP;
         take(p);
@@ -127,6 +129,8 @@ void parse_alter(Parser *p, Statement *s) {
     } else if (accept_words(p, "REFRESH")) {
         s->alter = ALTER_REFRESH;
         parser_refuse(p, "COPY SESSION");
+        if (peek(p)->kind == TOKEN_STRING) s->prefix = parse_string(p);
+        parse_options(p, &s->options);
     } else if (looking_at_any(p, "SET UNSET")) {
         parse_set_or_unset(p, &s->options);
     } else if (!(s->object == KIND_TASK ? parse_task_action(p, s) : parse_table_action(p, s)) && !p->failed) {

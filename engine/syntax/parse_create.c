@@ -36,7 +36,9 @@ static void parse_table(Parser *p, Statement *s) {
         s->like = true;
         s->other = parse_name(p);
     } else if (looking_at(p, "(")) {
+        p->iceberg = same(s->flavor, "ICEBERG");
         parse_table_columns(p, s);
+        p->iceberg = false;
     }
     parse_options(p, &s->options);
     if (s->like) return;
@@ -46,7 +48,7 @@ static void parse_table(Parser *p, Statement *s) {
         expect(p, ")");
     } else if (accept_words(p, "AS")) {
         parse_query_body(p, s);
-    } else if (s->object != KIND_TABLE || !s->columns.count) {
+    } else if (s->object != KIND_TABLE || (!s->columns.count && !s->flavor)) {
         parser_expected(p, s->object == KIND_TABLE ? "columns, LIKE, CLONE or AS" : "AS");
     }
 }
@@ -54,11 +56,10 @@ static void parse_table(Parser *p, Statement *s) {
 static void parse_stream(Parser *p, Statement *s) {
     parse_options(p, &s->options);
     expect(p, "ON");
-    parser_refuse(p, "EXTERNAL TABLE");
-    parser_refuse(p, "EVENT TABLE");
-    parser_refuse(p, "STAGE");
+    
     s->other_kind = parse_kind(p, false);
     if (s->other_kind == KIND_COUNT) parser_expected(p, "TABLE");
+    s->subject = p->flavor;
     s->other = parse_name(p);
     parse_options(p, &s->options);
     s->point = parse_point(p);
@@ -160,6 +161,7 @@ void parse_create(Parser *p, Statement *s) {
     s->temporary = accept_any(p, "TEMPORARY TEMP VOLATILE");
     s->transient = accept_words(p, "TRANSIENT");
     s->object = parse_kind(p, false);
+    s->flavor = p->flavor;
     if (s->object == KIND_COUNT || s->object == KIND_ACCOUNT) {
         Position at = peek(p)->at;
         const char *word = peek(p)->kind == TOKEN_WORD ? take(p).text.data : NULL;
@@ -181,6 +183,13 @@ void parse_create(Parser *p, Statement *s) {
     case KIND_VIEW:
     case KIND_DYNAMIC_TABLE: parse_table(p, s); break;
     case KIND_STREAM: parse_stream(p, s); break;
+    case KIND_PIPE:
+        parse_options(p, &s->options);
+        expect(p, "AS");
+        bool enclosed = accept_words(p, "(");
+        s->body = parse_task_body(p);
+        if (enclosed) expect(p, ")");
+        break;
     case KIND_TASK: parse_task(p, s); break;
     case KIND_SEQUENCE: parse_sequence(p, s); break;
     case KIND_FUNCTION:

@@ -88,11 +88,32 @@ static From *parse_table_call(Parser *p) {
     return from;
 }
 
+static From *parse_staged(Parser *p) {
+    From *from = from_new(p, FROM_STAGE);
+    
+    from->location = parse_location(p);
+    from->positions = p->positions;
+    if (!accept_words(p, "(")) return from;
+    do {
+        bool pattern = accept_words(p, "PATTERN =>");
+        if (!pattern) expect(p, "FILE_FORMAT =>");
+        *(pattern ? &from->pattern : &from->format) = token_is_name(peek(p)) ? name_as_sql(p, parse_name(p)) : parse_string(p);
+    } while (accept_words(p, ","));
+    expect(p, ")");
+    return from;
+}
+
 static From *parse_source(Parser *p) {
     bool lateral = accept_words(p, "LATERAL");
     From *from;
-    if (looking_at(p, "@")) parser_fail(p, peek(p)->at, "stages are not supported");
-    if (looking_at(p, "(")) {
+    if (looking_at_location(p)) {
+        from = parse_staged(p);
+    } else if (looking_at(p, "DIRECTORY (") && peek_at(p, 2)->kind != TOKEN_WORD) {
+        from = from_new(p, FROM_DIRECTORY);
+        expect(p, "DIRECTORY (");
+        from->location = parse_location(p);
+        expect(p, ")");
+    } else if (looking_at(p, "(")) {
         from = parse_in_parentheses(p);
     } else if (looking_at(p, "VALUES")) {
         from = parse_values(p);

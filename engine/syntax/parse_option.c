@@ -7,7 +7,7 @@ const Option *option_find(Options options, const char *name) {
     return NULL;
 }
 
-static const char *name_as_sql(Parser *p, Name name) {
+const char *name_as_sql(Parser *p, Name name) {
     SCOPED_BUFFER(out);
     FOR_EACH (part, name.parts) {
         if (out.size) buffer_char(&out, '.');
@@ -37,7 +37,7 @@ static void parse_option_value(Parser *p, Option *option) {
         option->text = parser_copy_since(p, start);
     } else if (token_is_name(peek(p))) {
         option->text = name_as_sql(p, parse_name(p));
-    } else if (peek(p)->kind == TOKEN_WORD) {
+    } else if (peek(p)->kind == TOKEN_WORD || peek(p)->kind == TOKEN_LOCATION) {
         option->text = take(p).text.data;
     } else {
         option->form = OPTION_STRING;
@@ -62,12 +62,13 @@ static const char *parse_tags(Parser *p) {
 
 static bool parse_clause(Parser *p, Option *option) {
     option->form = OPTION_CLAUSE;
-    if (accept_words(p, "CLUSTER BY")) {
+    if (looking_at(p, "CLUSTER BY") || looking_at(p, "PARTITION BY (")) {
+        option->name = same(take(p).text.data, "CLUSTER") ? "CLUSTER BY" : "PARTITION BY";
+        take(p);
         accept_words(p, "LINEAR");
         expect(p, "(");
         const char *start = peek(p)->source.data;
         parse_expressions(p);
-        option->name = "CLUSTER BY";
         option->text = parser_copy_since(p, start);
         expect(p, ")");
     } else if (accept_words(p, "TAG (") || accept_words(p, "WITH TAG (")) {

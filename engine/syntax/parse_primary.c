@@ -37,6 +37,7 @@ static Node *parse_variable(Parser *p, Name table) {
         parser_fail(p, token.at, "syntax error: a variable cannot have a qualifier");
     node->word = token.text.data;
     node->value.n = position;
+    *p->positions = (int)MAX(*p->positions, MIN(position, INT16_MAX));
     node->name = table;
     return node;
 }

@@ -2,7 +2,10 @@
 #include "syntax/parser.h"
 
 ObjectKind parse_kind(Parser *p, bool plural) {
-    if (looking_at(p, plural ? "NOTIFICATION INTEGRATIONS" : "NOTIFICATION INTEGRATION")) take(p);
+    p->flavor = NULL;
+    if ((looking_at_any(p, "NOTIFICATION STORAGE CATALOG") && token_is(peek_at(p, 1), plural ? "INTEGRATIONS" : "INTEGRATION")) ||
+        (looking_at_any(p, "EXTERNAL EVENT ICEBERG") && token_is(peek_at(p, 1), plural ? "TABLES" : "TABLE")))
+        p->flavor = take(p).text.data;
     for (ObjectKind kind = KIND_COUNT; kind--;)
         if (accept_words(p, plural ? KINDS[kind].plural : KINDS[kind].keyword)) return kind;
     return KIND_COUNT;
@@ -18,6 +21,7 @@ static void parse_signature(Parser *p, Statement *s) {
 
 void parse_object(Parser *p, Statement *s) {
     s->object = parse_kind(p, false);
+    s->flavor = p->flavor;
     if (s->object == KIND_COUNT) {
         s->object = KIND_TABLE;
         if (peek(p)->kind == TOKEN_WORD)
@@ -71,6 +75,7 @@ static void parse_show(Parser *p, Statement *s) {
     s->terse = accept_words(p, "TERSE");
     if (looking_at(p, "USER PROCEDURES")) take(p);
     s->object = parse_kind(p, true);
+    s->flavor = p->flavor;
     for (int i = 0; i < COUNT_OF(subjects) && s->object == KIND_COUNT && !s->subject; i++)
         if (accept_words(p, subjects[i])) s->subject = subjects[i];
     if (s->object == KIND_COUNT && !s->subject) {
@@ -151,6 +156,13 @@ static const struct {
     {"DELETE", STATEMENT_DELETE, parse_delete},
     {"MERGE", STATEMENT_MERGE, parse_merge},
     {"TRUNCATE", STATEMENT_TRUNCATE, parse_truncate},
+    {"COPY", STATEMENT_COPY, parse_copy},
+    {"LIST", STATEMENT_LIST, parse_listing},
+    {"LS", STATEMENT_LIST, parse_listing},
+    {"REMOVE", STATEMENT_REMOVE, parse_listing},
+    {"RM", STATEMENT_REMOVE, parse_listing},
+    {"PUT", STATEMENT_PUT, parse_transfer},
+    {"GET", STATEMENT_GET, parse_transfer},
     {"BEGIN", STATEMENT_BEGIN, parse_transaction},
     {"START TRANSACTION", STATEMENT_BEGIN, parse_transaction},
     {"COMMIT", STATEMENT_COMMIT, parse_transaction},
@@ -181,7 +193,7 @@ static void parse_by_keyword(Parser *p, Statement *s) {
         STATEMENTS[i].parse(p, s);
         return;
     }
-    if (looking_at_any(p, "COPY PUT GET LIST LS REMOVE RM EXPLAIN SAVEPOINT EXECUTE"))
+    if (looking_at_any(p, "EXPLAIN SAVEPOINT EXECUTE"))
         parser_refuse(p, suggestion.wanted);
     if (p->failed) return;
     suggestion_offer(&suggestion, "SELECT");

@@ -5,6 +5,7 @@ void parser_start(Parser *p, Arena *arena, Source source, const Variables *varia
     *p = (Parser){.arena = arena,
                   .lexer = {arena, source.text, source.at, source.open},
                   .consumed = source.text.data,
+                  .positions = NEW(arena, int),
                   .variables = variables,
                   .error = error};
     p->end = (Token){.text = text_of(""), .source = {source.text.data, 0}};
@@ -294,7 +295,15 @@ static void parse_type_parameters(Parser *p, Type *type) {
     expect(p, ")");
 }
 
+static Type parse_iceberg_type(Parser *p) {
+    if (accept_any(p, "INT INTEGER")) return type_number(10, 0);
+    if (accept_any(p, "LONG BIGINT")) return type_number(19, 0);
+    return type_of(accept_words(p, "TIMESTAMPTZ") ? TYPE_TIMESTAMP_LTZ : TYPE_NULL);
+}
+
 Type parse_type(Parser *p) {
+    Type special = p->iceberg ? parse_iceberg_type(p) : type_of(TYPE_NULL);
+    if (special.kind) return special;
     const TypeName *found = find_type(p);
     if (!found) {
         if (peek(p)->kind == TOKEN_WORD)

@@ -18,6 +18,9 @@ typedef struct {
     bool saw_end;         // a decision may have rested on there being no more text
     bool failed;
     int depth, binds;
+    int *positions;     // the highest $n so far
+    const char *flavor; // of the last kind of object that was read
+    bool iceberg;       // types are named as Iceberg names them
     const Variables *variables;
     Error *error;
 } Parser;
@@ -52,6 +55,7 @@ const char *parse_identifier(Parser *p);
 TextList parse_identifier_list(Parser *p); // in parentheses
 Name parse_name(Parser *p);
 Names parse_names(Parser *p);
+const char *name_as_sql(Parser *p, Name name);
 const char *parse_string(Parser *p); // or a variable that holds one
 int64_t parse_integer(Parser *p);
 Type parse_type(Parser *p);
@@ -94,6 +98,11 @@ void parse_insert(Parser *p, Statement *s);
 void parse_update(Parser *p, Statement *s);
 void parse_delete(Parser *p, Statement *s);
 void parse_merge(Parser *p, Statement *s);
+bool looking_at_location(Parser *p);
+Location parse_location(Parser *p);
+void parse_copy(Parser *p, Statement *s);
+void parse_listing(Parser *p, Statement *s);  // LIST and REMOVE
+void parse_transfer(Parser *p, Statement *s); // PUT and GET
 void parse_create(Parser *p, Statement *s);
 void parse_alter(Parser *p, Statement *s);
 void parse_comment(Parser *p, Statement *s);

@@ -24,6 +24,7 @@ typedef struct {
     bool not_null, identity;
     int64_t start, step;
     const char *fallback; // the text of DEFAULT
+    const char *computed; // the text of AS
     const char *comment;
 } ColumnSpec;
 typedef LIST(ColumnSpec) ColumnSpecs;
@@ -80,7 +81,13 @@ typedef enum {
     STATEMENT_UPDATE,
     STATEMENT_DELETE,
     STATEMENT_MERGE,
+    STATEMENT_COPY,
+    STATEMENT_UNLOAD,
     STATEMENT_TRUNCATE,
+    STATEMENT_LIST,
+    STATEMENT_REMOVE,
+    STATEMENT_PUT,
+    STATEMENT_GET,
     STATEMENT_BEGIN,
     STATEMENT_COMMIT,
     STATEMENT_ROLLBACK,
@@ -139,6 +146,8 @@ typedef struct {
     ObjectKind object;
     Name name;
     const char *alias;
+    const char *flavor;       // the word before TABLE or INTEGRATION, as in EXTERNAL TABLE
+    Location location, local; // a stage; the user's files
     bool or_replace, or_alter, if_exists; // if_exists is also IF NOT EXISTS
     bool temporary, transient, restrict_;
     bool has_signature; // DROP PROCEDURE p(INT): the types are in `columns`
@@ -146,7 +155,7 @@ typedef struct {
 
     Query *query;
     From *from;  // USING, or the FROM of UPDATE
-    Node *where; // also the ON of MERGE
+    Node *where; // also the ON of MERGE, and the PARTITION BY of COPY
     Changes changes;
     bool overwrite, first_only;
 
@@ -169,7 +178,7 @@ typedef struct {
     bool column_guard; // ADD COLUMN IF NOT EXISTS, DROP COLUMN IF EXISTS
     bool retry;        // EXECUTE TASK … RETRY LAST
 
-    const char *subject; // SHOW: a plural that is no kind of object, such as COLUMNS
+    const char *subject; // SHOW: a plural that is no kind of object, such as COLUMNS; CREATE STREAM: its table's flavor
     const char *pattern, *prefix, *after;
     bool terse, history, root_only;
     int64_t limit;

@@ -100,7 +100,13 @@ typedef struct {
     Position at;
 } Point;
 
-typedef enum { FROM_TABLE, FROM_QUERY, FROM_FUNCTION, FROM_JOIN, FROM_PIVOT, FROM_UNPIVOT, FROM_SAMPLE } FromKind;
+// @stage/path, or a URL.
+typedef struct {
+    const char *text;
+    Position at;
+} Location;
+
+typedef enum { FROM_TABLE, FROM_STAGE, FROM_DIRECTORY, FROM_QUERY, FROM_FUNCTION, FROM_JOIN, FROM_PIVOT, FROM_UNPIVOT, FROM_SAMPLE } FromKind;
 typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL } JoinKind;
 
 struct From {
@@ -112,6 +118,10 @@ struct From {
     Name name; // FROM_TABLE
     Point *point, *end;
     bool changes, append_only;
+
+    Location location;            // FROM_STAGE and FROM_DIRECTORY
+    const char *format, *pattern; // FROM_STAGE
+    const int *positions;         // the highest $n in the statement
 
     Query *query; // FROM_QUERY
     bool lateral;

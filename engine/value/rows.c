@@ -28,6 +28,15 @@ void rows_clear(Rows *rows) {
     rows->count = 0;
 }
 
+RowsMark rows_mark(const Rows *rows) {
+    return (RowsMark){spool_size(&rows->spool), rows->count};
+}
+
+bool rows_truncate(Rows *rows, RowsMark mark, Error *error) {
+    rows->count = mark.count;
+    return spool_truncate(&rows->spool, mark.size, error);
+}
+
 static inline char *put(char *at, int tag, const void *bytes, size_t size) {
     *at = (char)tag;
     memcpy(at + 1, bytes, size);

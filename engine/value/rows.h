@@ -21,6 +21,14 @@ bool rows_add(Rows *rows, const Value *values, Error *error);
 bool rows_append(Rows *rows, const Rows *more, Error *error); // of the same types
 void rows_clear(Rows *rows);
 
+// A place to go back to, dropping the rows that were added since.
+typedef struct {
+    size_t size;
+    int64_t count;
+} RowsMark;
+RowsMark rows_mark(const Rows *rows);
+bool rows_truncate(Rows *rows, RowsMark mark, Error *error);
+
 static inline void rows_release_at(Rows **rows) {
     rows_release(*rows);
 }

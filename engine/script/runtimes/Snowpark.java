@@ -93,13 +93,18 @@ final class Session {
     return (Map<?, ?>) parser.parse();
   }
 
-  private static void send(String key, Object value) {
-    StringBuilder out = new StringBuilder("{\"" + key + "\":");
-    if (value == null || value instanceof Number || value instanceof Boolean) {
-      out.append(value);
-    } else {
+  // Keys and values by turns.
+  public static void send(Object... parts) {
+    StringBuilder out = new StringBuilder();
+    for (int i = 0; i < parts.length; i++) {
+      Object part = parts[i];
+      out.append(i == 0 ? '{' : i % 2 == 0 ? ',' : ':');
+      if (part == null || part instanceof Number || part instanceof Boolean) {
+        out.append(part);
+        continue;
+      }
       out.append('"');
-      for (char c : value.toString().toCharArray())
+      for (char c : part.toString().toCharArray())
         out.append(c < ' ' || c > '~' || c == '"' || c == '\\' ? String.format("\\u%04x", (int) c) : c);
       out.append('"');
     }
@@ -155,4 +160,29 @@ final class Session {
       send("error", line + error);
     }
   }
+}
+
+// These two go to the package org.slf4j.
+final class Logger {
+  private final String name;
+
+  Logger(String name) { this.name = name; }
+
+  public void trace(String format, Object... values) { log("TRACE", format, values); }
+  public void debug(String format, Object... values) { log("DEBUG", format, values); }
+  public void info(String format, Object... values) { log("INFO", format, values); }
+  public void warn(String format, Object... values) { log("WARN", format, values); }
+  public void error(String format, Object... values) { log("ERROR", format, values); }
+
+  private void log(String level, String format, Object[] values) {
+    String[] parts = String.valueOf(format).split("\\{\\}", values.length + 1);
+    StringBuilder text = new StringBuilder(parts[0]);
+    for (int i = 0; i < values.length; i++) text.append(i + 1 < parts.length ? values[i] + parts[i + 1] : " " + values[i]);
+    com.snowflake.snowpark.Session.send("log", level, "text", text, "scope", name);
+  }
+}
+
+final class LoggerFactory {
+  public static Logger getLogger(String name) { return new Logger(name); }
+  public static Logger getLogger(Class<?> owner) { return new Logger(owner.getName()); }
 }

@@ -83,7 +83,12 @@ function createStatement({ sqlText, binds = [] }) {
 }
 
 const call = receive();
-const snowflake = { createStatement, execute: (command) => createStatement(command).execute(), log: (level, text) => console.error(level, text) };
+function log(level, text) {
+  console.error(level, text);
+  if (/^(trace|debug|info|warn|error|fatal)$/i.test(level)) send({ log: level, text: String(text) });
+}
+
+const snowflake = { createStatement, execute: (command) => createStatement(command).execute(), log };
 try {
   const names = ['snowflake', ...call.args.map(({ name }) => name)];
   const body = vm.compileFunction(call.body, names, { filename: 'procedure' });

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import decimal
 import json
+import logging
 import socket
 import sys
 import traceback
@@ -317,8 +318,17 @@ def run(call: Any) -> dict[str, Any]:
     return {"table": result.run()["id"]} if isinstance(result, DataFrame) else {"value": result}
 
 
+class EventHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        level = ("TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL")[min(record.levelno // 10, 5)]
+        send({"log": level, "text": self.format(record), "scope": record.name})
+        if logging.lastResort and record.levelno >= logging.WARNING:
+            logging.lastResort.handle(record)
+
+
 def main() -> None:
     install_modules()
+    logging.basicConfig(handlers=[EventHandler()], level=logging.DEBUG, format="%(message)s")
     try:
         send(run(receive()))
     except Exception as error:

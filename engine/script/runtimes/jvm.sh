@@ -18,16 +18,23 @@ compile_once() {
   mv -T "$work" "$classes" 2>/dev/null || rm -rf "$work"
 }
 
+# extract PACKAGE CLASS...
+extract() {
+  package=$1
+  shift
+  mkdir "$package"
+  for class; do
+    printf '%s\n' "$library" |
+      awk -v name="$class" -v package="$package" '/^package / { print "package " package ";" } /^import / { print }
+        /^final class / { on = $3 == name; if (on) $0 = "public " $0 } on' >"$package/$class.java"
+  done
+}
+
 # Java and Scala name the same classes in two packages.
 compile_library() {
-  for package in snowpark_java snowpark; do
-    for class in Session DataFrame Row; do
-      mkdir -p "$package"
-      printf '%s\n' "$library" |
-        awk -v name="$class" '/^(package|import) / { print } /^final class / { on = $3 == name; if (on) $0 = "public " $0 } on' |
-        sed "s/snowpark_java/$package/" >"$package/$class.java"
-    done
-  done
+  extract com.snowflake.snowpark_java Session DataFrame Row
+  extract com.snowflake.snowpark Session DataFrame Row
+  extract org.slf4j Logger LoggerFactory
   javac -encoding UTF-8 --release 8 -d . ./*/*.java
 }
 

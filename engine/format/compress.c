@@ -1,0 +1,127 @@
+#include "format/compress.h"
+
+#include "base/spool.h"
+
+#define ZLIB_CONST
+#include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
+
+enum { PIECE = 1 << 16 };
+
+struct Codec {
+    int descriptor;
+    Compression compression;
+    bool writing, midway; // a frame has been started and not ended
+    z_stream zlib;
+    ZSTD_CStream *packer;
+    ZSTD_DStream *unpacker;
+    Text input;
+    char piece[PIECE];
+};
+
+const char *compression_extension(Compression compression) {
+    static const char *const extensions[] = {"", ".gz", ".zst", ".deflate", ".raw_deflate", ""};
+    return extensions[compression];
+}
+
+bool compression_detect(int descriptor, Compression *out, Error *error) {
+    char magic[10] = {0};
+    if (pread(descriptor, magic, sizeof magic, 0) < 0) return FAIL_ERRNO(error, "read the file");
+    const char *other = !memcmp(magic, "BZh", 3) && !memcmp(magic + 4, "1AY&SY", 6) ? "BZ2"
+                        : !memcmp(magic, "\xfd" "7zXZ", 5)                          ? "XZ"
+                        : !memcmp(magic, "PK\3\4", 4)                               ? "ZIP"
+                                                                                    : NULL;
+    *out = !memcmp(magic, "\x1f\x8b", 2)                                                                   ? COMPRESSION_GZIP
+           : !memcmp(magic, "\x28\xb5\x2f\xfd", 4)                                                         ? COMPRESSION_ZSTD
+           : magic[0] == 'x' && (magic[1] == '\x9c' || magic[1] == '\x01') ? COMPRESSION_DEFLATE
+                                                                                                           : COMPRESSION_NONE;
+    return !other || FAIL(error, EINVAL, "%s compression is not supported; use gzip or zstd", other);
+}
+
+static bool is_zlib(const Codec *codec) {
+    return codec->compression != COMPRESSION_NONE && codec->compression != COMPRESSION_ZSTD;
+}
+
+static Codec *codec_new(int descriptor, Compression compression, bool writing) {
+    enum { WINDOW = 15, GZIP_WRAPPER = 16, MEMORY_LEVEL = 8 };
+    Codec *codec = memory_alloc(sizeof *codec);
+    codec->descriptor = descriptor;
+    codec->compression = compression;
+    codec->writing = writing;
+    int window = compression == COMPRESSION_RAW_DEFLATE ? -WINDOW : compression == COMPRESSION_GZIP ? WINDOW + GZIP_WRAPPER : WINDOW;
+    bool ok = !compression || (is_zlib(codec) ? (writing ? deflateInit2(&codec->zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window, MEMORY_LEVEL, Z_DEFAULT_STRATEGY)
+                                                         : inflateInit2(&codec->zlib, window)) == Z_OK
+                               : writing      ? (codec->packer = ZSTD_createCStream()) != NULL
+                                              : (codec->unpacker = ZSTD_createDStream()) != NULL);
+    if (!ok) abort(); // out of memory
+    return codec;
+}
+
+Codec *codec_reading(int descriptor, Compression compression) {
+    return codec_new(descriptor, compression, false);
+}
+
+Codec *codec_writing(int descriptor, Compression compression) {
+    return codec_new(descriptor, compression, true);
+}
+
+void codec_free(Codec *codec) {
+    if (!codec) return;
+    if (is_zlib(codec)) (codec->writing ? deflateEnd : inflateEnd)(&codec->zlib);
+    ZSTD_freeCStream(codec->packer);
+    ZSTD_freeDStream(codec->unpacker);
+    free(codec);
+}
+
+// Moves bytes from the input to `out`, and notes whether a frame is still open.
+static bool transform(Codec *codec, ZSTD_outBuffer *out, bool last) {
+    ZSTD_inBuffer in = {codec->input.data, codec->input.size, 0};
+    bool ok, ended;
+    if (is_zlib(codec)) {
+        z_stream *zlib = &codec->zlib;
+        zlib->next_in = in.src, zlib->avail_in = (uInt)in.size;
+        zlib->next_out = out->dst, zlib->avail_out = (uInt)out->size;
+        int status = codec->writing ? deflate(zlib, last ? Z_FINISH : Z_NO_FLUSH) : inflate(zlib, Z_NO_FLUSH);
+        in.pos = in.size - zlib->avail_in;
+        out->pos = out->size - zlib->avail_out;
+        ended = status == Z_STREAM_END;
+        ok = ended ? codec->writing || inflateReset(zlib) == Z_OK : status == Z_OK || status == Z_BUF_ERROR;
+    } else {
+        size_t rest = codec->writing ? ZSTD_compressStream2(codec->packer, out, &in, last ? ZSTD_e_end : ZSTD_e_continue)
+                                     : ZSTD_decompressStream(codec->unpacker, out, &in);
+        ok = !ZSTD_isError(rest);
+        ended = !rest;
+    }
+    if (ended || in.pos || codec->writing) codec->midway = !ended;
+    codec->input = text_from(codec->input, in.pos);
+    return ok;
+}
+
+bool codec_read(Codec *codec, size_t size, Buffer *out, Error *error) {
+    ZSTD_outBuffer room = {buffer_reserve(out, size), size, 0};
+    for (bool ended = false; !room.pos;) {
+        if (ended) return !codec->midway || FAIL(error, EINVAL, "the compressed file is cut short");
+        if (!codec->input.size) {
+            ssize_t got = codec->compression ? read(codec->descriptor, codec->piece, PIECE) : read(codec->descriptor, room.dst, size);
+            if (got < 0) return FAIL_ERRNO(error, "read the file");
+            if (!codec->compression) return out->size += (size_t)got, true;
+            codec->input = (Text){codec->piece, (size_t)got};
+            ended = !got;
+        }
+        if (!transform(codec, &room, false)) return FAIL(error, EINVAL, "the file is damaged, or is not compressed as its format says");
+    }
+    out->size += room.pos;
+    return true;
+}
+
+bool codec_write(Codec *codec, Text bytes, bool last, Error *error) {
+    if (!codec->compression) return write_all(codec->descriptor, bytes.data, bytes.size) || FAIL_ERRNO(error, "write the file");
+    codec->input = bytes;
+    do {
+        ZSTD_outBuffer room = {codec->piece, PIECE, 0};
+        if (!transform(codec, &room, last)) return FAIL(error, EIO, "cannot compress the file");
+        if (!write_all(codec->descriptor, codec->piece, room.pos)) return FAIL_ERRNO(error, "write the file");
+    } while (codec->input.size || (last && codec->midway));
+    return true;
+}

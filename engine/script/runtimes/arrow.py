@@ -1,0 +1,274 @@
+"""Parquet and Iceberg for the daemon, which sends a JSON object for each line on stdin and gets one back.
+
+"do" names a function below. A reply is what that returns, {"error"}, or {"missing"} if a library is.
+Rows come from the daemon in the file "rows", an array for each line, with "columns" to describe them.
+They go to it in the file "output", an object for each line.
+"""
+
+from __future__ import annotations
+
+import datetime
+import decimal
+import importlib.util
+import itertools
+import json
+import math
+import os
+import socket
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+BATCH_ROWS = 65536
+APPEND_BATCHES = 16
+EXACT = decimal.Context(prec=38)
+
+
+def as_json(value: Any, binary_as_text: bool) -> str:
+    if isinstance(value, float) and math.isfinite(value):
+        return repr(value) + ("" if "e" in repr(value) else "e0")  # an exponent marks a double
+    if isinstance(value, decimal.Decimal):
+        return format(value, "f")
+    if isinstance(value, dict):
+        members = (f"{json.dumps(str(key))}:{as_json(item, binary_as_text)}" for key, item in value.items() if item is not None)
+        return "{" + ",".join(members) + "}"
+    if isinstance(value, list):
+        if value and isinstance(value[0], tuple):  # a map
+            return as_json(dict(value), binary_as_text)
+        return "[" + ",".join(as_json(item, binary_as_text) for item in value) + "]"
+    if isinstance(value, bytes):
+        value = value.decode() if binary_as_text else value.hex().upper()
+    if isinstance(value, datetime.date | datetime.time):
+        value = value.isoformat()
+    return json.dumps(value, default=str)
+
+
+def write_lines(batches: Iterable[Any], path: str, binary_as_text: bool = False) -> None:
+    import pyarrow as pa
+
+    def values(column: Any) -> Any:
+        # Python's own times stop at microseconds.
+        if pa.types.is_timestamp(column.type) and column.type.tz:
+            column = column.cast(pa.timestamp(column.type.unit))
+            return [text and text + " +0000" for text in column.cast(pa.string()).to_pylist()]
+        return (column.cast(pa.string()) if pa.types.is_timestamp(column.type) or pa.types.is_time(column.type) else column).to_pylist()
+
+    with open(path, "w") as output:
+        for batch in batches:
+            for row in zip(*map(values, batch.columns), strict=True):
+                output.write(as_json(dict(zip(batch.schema.names, row, strict=True)), binary_as_text) + "\n")
+
+
+def arrow_type(column: Any, iceberg: bool) -> Any:
+    import pyarrow as pa
+
+    kind, unit = column["type"], "ns" if column["nanoseconds"] and not iceberg else "us"
+    if kind == "NUMBER":
+        # A Parquet file's types can follow its values, while a table's must hold any that may come.
+        whole = column["precision"] <= 19 if iceberg else not column["wide"]
+        return pa.int64() if whole and not column["scale"] else pa.decimal128(column["precision"], column["scale"])
+    if kind.startswith("TIMESTAMP"):
+        return pa.timestamp(unit, None if kind.endswith("NTZ") else "UTC")
+    others = {"BOOLEAN": pa.bool_(), "FLOAT": pa.float64(), "BINARY": pa.binary(), "DATE": pa.date32(), "TIME": pa.time64(unit)}
+    return others.get(kind, pa.string())
+
+
+def arrow_schema(request: Any, iceberg: bool) -> Any:
+    import pyarrow as pa
+
+    return pa.schema((column["name"], arrow_type(column, iceberg)) for column in request["columns"])
+
+
+def read_rows(request: Any, schema: Any) -> Iterator[Any]:
+    import pyarrow as pa
+
+    def convert(value: Any, to: Any) -> Any:
+        if pa.types.is_decimal(to):
+            return decimal.Decimal(value).scaleb(-to.scale, EXACT)
+        if getattr(to, "unit", "") == "us":
+            return value // 1000
+        return {pa.bool_(): bool, pa.float64(): float, pa.binary(): bytes.fromhex}[to](value)
+
+    def array(values: Any, to: Any) -> Any:
+        plain = to in (pa.int64(), pa.string(), pa.date32()) or getattr(to, "unit", "") == "ns"
+        return pa.array(values if plain else [None if value is None else convert(value, to) for value in values], to)
+
+    with open(request["rows"], encoding="utf-8", newline="\n") as lines:
+        while rows := [json.loads(line) for line in itertools.islice(lines, BATCH_ROWS)]:
+            yield pa.record_batch(list(map(array, zip(*rows, strict=True), schema.types)), schema=schema)
+
+
+def read_parquet(request: Any) -> dict[str, Any]:
+    import pyarrow.parquet as pq
+
+    write_lines(pq.ParquetFile(request["file"]).iter_batches(), request["output"], request["binary_as_text"])
+    return {}
+
+
+def write_parquet(request: Any) -> dict[str, Any]:
+    import pyarrow.parquet as pq
+
+    schema = arrow_schema(request, False)
+    with pq.ParquetWriter(request["file"], schema, compression=request["compression"]) as writer:
+        for batch in read_rows(request, schema):
+            writer.write_batch(batch)
+    return {}
+
+
+def open_table(location: str, metadata: str | None, schema: Any) -> Any:
+    """The daemon is the catalog: it keeps the path of the current metadata file."""
+    from pyiceberg.catalog.noop import NoopCatalog
+    from pyiceberg.io.pyarrow import PyArrowFileIO
+    from pyiceberg.partitioning import UNPARTITIONED_PARTITION_SPEC
+    from pyiceberg.serializers import FromInputFile
+    from pyiceberg.table import CommitTableResponse, Table
+    from pyiceberg.table.metadata import new_table_metadata
+    from pyiceberg.table.sorting import UNSORTED_SORT_ORDER
+    from pyiceberg.table.update import update_table_metadata
+
+    class Catalog(NoopCatalog):  # type: ignore[misc]
+        def commit_table(self, table: Any, requirements: Any, updates: Any) -> Any:
+            updated = update_table_metadata(table.metadata, updates)
+            return CommitTableResponse(metadata=updated, metadata_location=table.metadata_location)
+
+    catalog, files = Catalog("firnfs"), PyArrowFileIO()
+    if metadata:
+        state = FromInputFile.table_metadata(files.new_input(metadata))
+    else:
+        fresh = catalog._convert_schema_if_needed(schema)
+        state = new_table_metadata(fresh, UNPARTITIONED_PARTITION_SPEC, UNSORTED_SORT_ORDER, "file://" + location)
+    return Table(("firnfs", "table"), state, metadata or "", files, catalog)
+
+
+def evolve(table: Any, schema: Any) -> None:
+    from pyiceberg.io.pyarrow import schema_to_pyarrow
+
+    def spelling(field: Any) -> tuple[str, str]:
+        return field.name, str(field.type).replace("large_", "")
+
+    wanted = set(map(spelling, schema))
+    with table.update_schema() as update:
+        for field in schema_to_pyarrow(table.schema()):
+            if spelling(field) not in wanted:
+                update.delete_column((field.name,))
+    with table.update_schema() as update:
+        update.union_by_name(schema)
+
+
+def replace_file(path: str, text: str) -> None:
+    with open(path + ".new", "w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    os.rename(path + ".new", path)
+
+
+def sync_newer(location: str, since: float) -> None:
+    for folder, _, names in os.walk(location):
+        for path in [folder] + [os.path.join(folder, name) for name in names]:
+            if os.stat(path).st_mtime >= since:
+                descriptor = os.open(path, os.O_RDONLY)
+                os.fsync(descriptor)
+                os.close(descriptor)
+
+
+def publish_iceberg(request: Any) -> dict[str, Any]:
+    """Writes metadata file "number", over any that an attempt before a crash has left."""
+    import pyarrow as pa
+
+    location, schema = request["location"], arrow_schema(request, True)
+    os.makedirs(location + "/metadata", exist_ok=True)
+    started = datetime.datetime.now().timestamp() - 1
+    table = open_table(location, request["metadata"], schema)
+    if not request["append"] and table.current_snapshot():
+        table.delete()
+    evolve(table, schema)
+    batches = read_rows(request, schema)
+    while part := list(itertools.islice(batches, APPEND_BATCHES)):
+        table.append(pa.Table.from_batches(part))
+    sync_newer(location, started)
+    path = f"{location}/metadata/v{request['number']}.metadata.json"
+    replace_file(path, table.metadata.model_dump_json())
+    replace_file(location + "/metadata/version-hint.text", str(request["number"]))
+    sync_newer(location + "/metadata", started)
+    return {"metadata": path}
+
+
+def sql_type(kind: Any) -> str:
+    name = str(kind)
+    names = {
+        "int": "NUMBER(10,0)", "long": "NUMBER(19,0)", "double": "FLOAT", "uuid": "VARCHAR", "struct": "OBJECT", "map": "OBJECT", "list": "ARRAY",
+        "fixed": "BINARY", "time": "TIME(6)", "timestamp": "TIMESTAMP_NTZ(6)", "timestamptz": "TIMESTAMP_LTZ(6)",
+    }  # fmt: skip
+    return names.get(name.split("<")[0].split("[")[0], name)
+
+
+def data_files(request: Any) -> tuple[Any, dict[str, Any]]:
+    """Only files within "root" are read."""
+    table = open_table("", request["metadata"], None)
+
+    def check(url: str) -> None:
+        path = os.path.realpath(url.removeprefix("file:"))
+        if not url.startswith(("file:", "/")) or os.path.commonpath([path, request["root"]]) != request["root"]:
+            raise ValueError(f"{url} is outside the external volume")
+
+    if snapshot := table.current_snapshot():
+        check(snapshot.manifest_list)
+        for manifest in snapshot.manifests(table.io):
+            check(manifest.manifest_path)
+    tasks = {task.file.file_path: task for task in table.scan().plan_files()}
+    for task in tasks.values():
+        for file in (task.file, *task.delete_files):
+            check(file.file_path)
+    return table, tasks
+
+
+def describe_iceberg(request: Any) -> dict[str, Any]:
+    table, tasks = data_files(request)
+    return {
+        "columns": [[field.name, sql_type(field.field_type)] for field in table.schema().fields],
+        "files": [[path, " ".join(sorted(file.file_path for file in task.delete_files))] for path, task in sorted(tasks.items())],
+    }
+
+
+def read_iceberg(request: Any, known: dict[str, Any] = {}) -> dict[str, Any]:  # noqa: B006
+    from pyiceberg.expressions import AlwaysTrue
+    from pyiceberg.io.pyarrow import ArrowScan
+
+    if request["metadata"] not in known:
+        known[request["metadata"]] = data_files(request)
+    table, tasks = known[request["metadata"]]
+    scan = ArrowScan(table.metadata, table.io, table.schema(), AlwaysTrue())
+    write_lines(scan.to_record_batches([tasks[request["file"]]]), request["output"])
+    return {}
+
+
+def find_libraries(request: Any) -> dict[str, Any]:
+    for name in ("pyarrow", "pyiceberg"):
+        if not importlib.util.find_spec(name):
+            raise ImportError(name=name)
+    return {}
+
+
+def answer(request: Any) -> dict[str, Any]:
+    actions = (find_libraries,read_parquet, write_parquet, publish_iceberg, describe_iceberg, read_iceberg)
+    try:
+        return {action.__name__: action for action in actions}[request["do"]](request)
+    except ImportError as error:
+        return {
+            "missing": f"Parquet and Iceberg need the Python packages pyarrow and pyiceberg, and {sys.executable} lacks {error.name}: "
+            "install them with pip or from conda-forge, or mount with FIRNFS_PYTHON naming a Python that has them"
+        }
+    except Exception as error:
+        return {"error": f"{'Iceberg' if 'iceberg' in request['do'] else 'Parquet'}: {error}"}
+
+
+def main() -> None:
+    with socket.socket(fileno=0).makefile("rwb") as channel:
+        for line in channel:
+            channel.write(json.dumps(answer(json.loads(line))).encode() + b"\n")
+            channel.flush()
+
+
+if __name__ == "__main__":
+    main()

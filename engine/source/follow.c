@@ -1,0 +1,87 @@
+// Keeps the watches in step with the catalog.
+#include "source/follow.h"
+
+#include "schedule/scheduler.h"
+#include "session/chore.h"
+#include "session/resolve.h"
+#include "stage/delivery.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+const Object *follow_as_owner(Job *job, int64_t id) {
+    const Object *object = object_get(&job->catalog, id);
+    TRY(object_is_alive(&job->catalog, object));
+    job->standing = job->session->standing = standing_of(&job->catalog, object);
+    return object;
+}
+
+static bool is_published(const Catalog *catalog, int64_t table) {
+    return property_get(catalog, table, "base");
+}
+
+static void plan(Job *job, int64_t id) {
+    Watches *watches = job->firn->watches;
+    const Object *object = follow_as_owner(job, id);
+    const char *flavor = object ? object_flavor(&job->catalog, object) : NULL;
+    Place place;
+    if (object && object->kind == KIND_PIPE && pipe_watches(job, object, &place))
+        watch_set(watches, id, place.root, place.prefix, pipe_follow);
+    else if (same(flavor, "EXTERNAL") && external_watches(job, object, &place))
+        watch_set(watches, id, place.root, place.prefix, external_follow);
+    else if (same(flavor, "DIRECTORY") && directory_watches(job, object, &place))
+        watch_set(watches, id, place.root, "", directory_follow);
+    else if (flavor && is_published(&job->catalog, id))
+        watch_poke(watches, id, iceberg_publish);
+    else
+        watch_set(watches, id, NULL, NULL, NULL);
+}
+
+// Two plans must not cross, or the one with the older snapshot might be the last to speak.
+static bool replan(Job *job, int64_t id) {
+    static pthread_mutex_t planning = PTHREAD_MUTEX_INITIALIZER;
+    LOCKED(&planning);
+    TRY(job_read(job));
+    IdList ids = id ? (IdList){&id, 1, 1} : watches_list(job->firn->watches, job->arena);
+    SCOPED_QUERY(all, job->catalog.db, "SELECT id FROM objects WHERE kind = ? UNION ALL SELECT object FROM properties WHERE key = 'flavor'", INT(KIND_PIPE));
+    while (!id && db_next(&all)) PUSH(job->arena, ids, db_int(&all, 0));
+    FOR_EACH (each, ids) plan(job, *each);
+    return job_settle(job, true);
+}
+
+static void on_changed(void *firn, int64_t id, int64_t due) {
+    (void)due;
+    chore_run_logged(firn, replan, id, "watching stages");
+}
+
+static bool tidy(Job *job, int64_t unused) {
+    (void)unused;
+    return stages_tidy(job, false);
+}
+
+static void on_dropped(void *firn, int64_t id, int64_t due) {
+    (void)id, (void)due;
+    chore_run_logged(firn, tidy, 0, "deleting a dropped stage's files");
+}
+
+bool sources_start(Job *job) {
+    return job_settle(job, true) && replan(job, 0);
+}
+
+void sources_committed(Firn *firn, const Write *write) {
+    SCOPED_ARENA(arena);
+    const Catalog *catalog = &(Catalog){write->db, &arena, NULL};
+    FOR_EACH (table, write->tables)
+        if (is_published(catalog, *table)) watch_poke(firn->watches, *table, iceberg_publish);
+    if (write->objects.count) watches_retry(firn->watches);
+    FOR_EACH (id, write->objects) {
+        const Object *object = object_get(catalog, *id);
+        if (!object) watch_set(firn->watches, *id, NULL, NULL, NULL);
+        if (!object && access(arena_printf(&arena, "%s/" STAGES_FOLDER "/%" PRId64, firn->directory, *id), F_OK) == 0)
+            scheduler_set(firn->scheduler, (TimerKey){on_dropped, 0}, 0);
+        if (object && (object->kind == KIND_PIPE || object_flavor(catalog, object)))
+            scheduler_set(firn->scheduler, (TimerKey){on_changed, *id}, 0);
+        else if (object && (object->kind == KIND_STAGE || object->kind == KIND_DATABASE || object->kind == KIND_SCHEMA))
+            scheduler_set(firn->scheduler, (TimerKey){on_changed, 0}, 0);
+    }
+}

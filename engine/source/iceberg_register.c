@@ -1,0 +1,108 @@
+// Iceberg tables that another engine writes, as mirrors of their data files.
+#include "session/object.h"
+#include "source/follow.h"
+#include "source/mirror.h"
+#include "stage/arrow.h"
+#include "stage/mapping.h"
+#include "syntax/lexer.h"
+#include "value/json.h"
+
+bool iceberg_is_foreign(Job *job, const Object *table) {
+    const char *catalog = option_of(&job->catalog, table, "CATALOG");
+    return catalog && !word_in("SNOWFLAKE", catalog);
+}
+
+static const char *string_at(Arena *arena, Text array, int index) {
+    Text element;
+    return json_element(array, index, &element) ? text_copy(arena, json_string(arena, element)).data : "";
+}
+
+// A name that needs no quotes but for its case is put in upper case.
+static bool read_columns(Job *job, Text list, Columns *out) {
+    SCOPED_BUFFER(sql);
+    for (JsonCursor at = json_open(list); json_next(&at);) {
+        const char *name = string_at(job->arena, at.value, 0), *upper = text_upper_ascii(job->arena, text_of(name));
+        buffer_printf(&sql, "%s%s %s", sql.size ? ", " : "CREATE TABLE t (", name_text(job->arena, name_is_plain(upper) ? upper : name), string_at(job->arena, at.value, 1));
+    }
+    const Statement *s = parse_only_statement(job->arena, source_of(arena_printf(job->arena, "%s)", buffer_string(&sql))), NULL, job->error);
+    if (!s) return job->error->at = NOWHERE, error_prefix(job->error, "the Iceberg table's columns: "), false;
+    FOR_EACH (spec, s->columns) PUSH(job->arena, *out, (Column){.name = spec->name, .type = spec->type});
+    return (out->count && out->count <= COLUMN_LIMIT) || JOB_FAIL(job, NOWHERE, "a table can have from 1 to %d columns", COLUMN_LIMIT);
+}
+
+// Columns that were only added leave the old files' rows as they are. After any other change all are read again.
+static void adopt_columns(Job *job, Table *table, Columns wanted) {
+    const Catalog *catalog = &job->catalog;
+    bool kept = wanted.count >= table->columns.count;
+    for (int i = 0; kept && i < table->columns.count; i++)
+        kept = same(wanted.items[i].name, table->columns.items[i].name) && type_equal(wanted.items[i].type, table->columns.items[i].type);
+    if (kept && wanted.count == table->columns.count) return;
+    if (!kept) property_set_int(catalog, table->id, "generation", catalog->write->serial);
+    property_set_int(catalog, table->id, "altered", catalog->write->serial);
+    table_reshape(catalog, table, wanted);
+}
+
+static const char *request_for(Job *job, const Object *table, const char *action) {
+    const char *root = volume_root(job, table, false), *base = property_get(&job->catalog, table->id, "BASE_LOCATION"),
+               *given = property_get(&job->catalog, table->id, "METADATA_FILE_PATH");
+    const char *path = root ? volume_path(job, root, arena_printf(job->arena, "%s/%s", base ? base : "", given)) : NULL;
+    TRY(path);
+    property_set(&job->catalog, table->id, "metadata", path);
+    return arena_printf(job->arena, "\"do\":\"%s\",\"root\":%s,\"metadata\":%s", action, arrow_string(job->arena, root), arrow_string(job->arena, path));
+}
+
+static bool describe(Job *job, const Object *table, Columns *columns, Text *files) {
+    const char *request = request_for(job, table, "describe_iceberg");
+    Text reply, list;
+    return request && arrow_ask(job, request, &reply) && json_member(reply, text_of("columns"), &list) &&
+           json_member(reply, text_of("files"), files) && read_columns(job, list, columns);
+}
+
+static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
+    Job *job = m->job;
+    const char *request = request_for(job, m->table->object, "read_iceberg");
+    SCOPED_READER(reader);
+    int lines = request ? arrow_read(job, arena_printf(job->arena, "%s,\"file\":%s", request, arrow_string(job->arena, file->key))) : -1;
+    TRY(lines >= 0);
+    reader_open_json(&reader, job, lines);
+    Mapping *mapping = mapping_new(job, reader.format, m->table, 0, NULL);
+    mapping_feed_names(mapping, false);
+    TRY(mapping_finish(mapping));
+    for (Reading reading; (reading = reader_next(&reader));)
+        TRY(reading == READ_RECORD && mapping_apply(mapping, &reader) && rows_add(out, mapping->row, job->error));
+    return true;
+}
+
+static bool follow_files(Job *job, Table *table, Text files) {
+    Mirror mirror = {.job = job, .table = table, .read = read_file, .strict = true};
+    const char *generation = property_get(&job->catalog, table->id, "generation");
+    mirror_add_known(&mirror, "");
+    for (JsonCursor at = json_open(files); json_next(&at);)
+        PUSH(job->arena, mirror.files, (MirroredFile){string_at(job->arena, at.value, 0), arena_printf(job->arena, "%s %s", generation ? generation : "0", string_at(job->arena, at.value, 1)), NULL});
+    return mirror_sync(&mirror);
+}
+
+bool iceberg_register(Job *job, const Statement *s, const Object *table) {
+    const Catalog *catalog = &job->catalog;
+    const Object *integration = resolve_text(job, KIND_INTEGRATION, text_of(option_of(catalog, table, "CATALOG")));
+    Columns columns = {0};
+    Text files;
+    TRY(integration && access_require(job, integration, "USAGE", s->at));
+    if (!same(property_get(catalog, integration->id, "flavor"), "CATALOG")) return JOB_FAIL(job, s->at, "%s is not a catalog integration", integration->name);
+    if (s->columns.count || s->query || s->like || s->clone || !property_get(catalog, table->id, "METADATA_FILE_PATH"))
+        return JOB_FAIL(job, s->at, "an Iceberg table of another catalog takes a METADATA_FILE_PATH, and gets its columns from there");
+    property_set(catalog, table->id, "mirror", "1");
+    return describe(job, table, &columns, &files) && follow_files(job, table_create(catalog, table, columns), files);
+}
+
+bool iceberg_refresh(Execution *execution, const Object *object) {
+    Job *job = execution->job;
+    const Statement *s = execution->statement;
+    Columns columns = {0};
+    Text files;
+    if (!s->prefix) return JOB_FAIL(job, s->at, "REFRESH needs the path of the new metadata file, as in REFRESH 'metadata/v2.metadata.json'");
+    property_set(&job->catalog, object->id, "METADATA_FILE_PATH", s->prefix);
+    TRY(describe(job, object, &columns, &files));
+    adopt_columns(job, table_load(&job->catalog, object), columns);
+    return follow_files(job, table_load(&job->catalog, object), files);
+}

@@ -1,0 +1,152 @@
+// Pipes. The files that are there when one is made are noted as passed over, so that whatever else it finds, after a
+// pause or a remount too, is known to have arrived since.
+#include "session/chore.h"
+#include "session/resolve.h"
+#include "source/follow.h"
+#include "stage/stage.h"
+#include "session/option.h"
+#include "store/memo.h"
+#include "value/json.h"
+#include "value/moment.h"
+
+#include <inttypes.h>
+
+static bool is_on(Job *job, const Object *pipe, const char *option) {
+    return same(property_get(&job->catalog, pipe->id, option), "TRUE");
+}
+
+static bool read_request(Job *job, const Object *pipe, PipeCopy *out) {
+    const char *body = property_get(&job->catalog, pipe->id, "body");
+    const Statement *s = parse_only_statement(job->arena, source_of(body ? body : ""), NULL, job->error);
+    *out = (PipeCopy){.pipe = pipe, .statement = s};
+    return s && ((s->kind == STATEMENT_COPY && (!s->location.text || s->location.text[0] == '@')) ||
+                 JOB_FAIL(job, NOWHERE, "a pipe takes COPY INTO a table FROM a stage"));
+}
+
+static bool blame(Job *job, const Object *pipe) {
+    error_nest(job->error, "pipe", pipe->name);
+    job->error->at = NOWHERE;
+    return false;
+}
+
+static bool pass_over(Job *job, const Object *pipe) {
+    PipeCopy request;
+    Place place;
+    StagedFiles files;
+    TRY(read_request(job, pipe, &request) && copy_check(job, &request, &place, &files));
+    CLEANUP(memo_close) Memo memo = memo_open(job->catalog.db, pipe->id, MEMO_PASSED_OVER);
+    FOR_EACH (file, files) memo_put(&memo, text_of(arena_printf(job->arena, "%s%s", place.key, file->path)), text_of(file_stamp(job->arena, file)));
+    return true;
+}
+
+bool pipe_define(Job *job, const Statement *s, const Object *pipe) {
+    Job inner;
+    property_set(&job->catalog, pipe->id, "body", s->body);
+    job_start_within(&inner, job, pipe);
+    bool ok = pass_over(&inner, pipe);
+    job_finish_within(&inner);
+    return ok || blame(job, pipe);
+}
+
+bool pipe_watches(Job *job, const Object *pipe, Place *out) {
+    PipeCopy request;
+    TRY(is_on(job, pipe, "AUTO_INGEST") && !is_on(job, pipe, "PIPE_EXECUTION_PAUSED") && read_request(job, pipe, &request));
+    if (request.statement->location.text) return place_find(job, request.statement->location, false, out);
+    const Object *table = resolve(job, KIND_TABLE, request.statement->name);
+    return table && place_of(job, table, false, out);
+}
+
+bool pipe_follow(Job *job, int64_t id, const TextList *paths) {
+    PipeCopy request;
+    TRY(job_read(job));
+    const Object *pipe = follow_as_owner(job, id);
+    if (!pipe || is_on(job, pipe, "PIPE_EXECUTION_PAUSED")) return true;
+    TRY(read_request(job, pipe, &request));
+    request.paths = paths;
+    request.arrived = paths != NULL;
+    return copy_for_pipe(job, &request) || blame(job, pipe);
+}
+
+bool pipe_pause(Job *job, const Object *pipe, bool paused) {
+    TRY(access_require(job, pipe, "OPERATE", NOWHERE));
+    property_set(&job->catalog, pipe->id, "PIPE_EXECUTION_PAUSED", paused ? "TRUE" : NULL);
+    object_touch(&job->catalog, pipe->id);
+    return true;
+}
+
+static bool load_unloaded(Job *job, const Object *pipe, const char *prefix, int64_t after, Rows *report) {
+    PipeCopy request;
+    Place place;
+    StagedFiles files;
+    TextList paths = {0};
+    TRY(read_request(job, pipe, &request));
+    request.arrived = true;
+    TRY(copy_check(job, &request, &place, &files));
+    const char *start = path_clean(job->arena, arena_printf(job->arena, "%s%s%s", place.prefix, prefix ? "/" : "", prefix ? prefix : ""), job->error);
+    TRY(start);
+    FOR_EACH (file, files) {
+        if (strncmp(file->path, start, strlen(start)) != 0 || file->modified < after) continue;
+        PUSH(job->arena, paths, file->path);
+        TRY(rows_add(report, (Value[]){value_string(file->path), value_string("SENT")}, job->error));
+    }
+    request.paths = &paths;
+    return copy_for_pipe(job, &request);
+}
+
+bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report) {
+    Value after = value_string(option_text(options, "MODIFIED_AFTER"));
+    Job inner;
+    FOR_EACH (option, options)
+        if (!word_in("PREFIX MODIFIED_AFTER", option->name)) return JOB_FAIL(job, option->at, "REFRESH takes only PREFIX and MODIFIED_AFTER");
+    TRY(access_require(job, pipe, "OPERATE", NOWHERE) &&
+        (after.null || value_cast(&(Conversion){job->arena, job->zone, job->error}, type_of(TYPE_VARCHAR), type_of(TYPE_TIMESTAMP_LTZ), &after)));
+    if (is_on(job, pipe, "PIPE_EXECUTION_PAUSED")) return JOB_FAIL(job, NOWHERE, "pipe %s is paused: resume it before a REFRESH", pipe->name);
+    *report = job_rows(job, fields_parse(job->arena, "File Status"));
+    job_start_within(&inner, job, pipe);
+    bool ok = load_unloaded(&inner, pipe, option_text(options, "PREFIX"), time_or(&after, INT64_MIN), *report);
+    job_finish_within(&inner);
+    return ok || blame(job, pipe);
+}
+
+const char *pipe_state(Job *job, const Object *pipe, int64_t *pending, const char **problem) {
+    Job inner;
+    Error error;
+    PipeCopy request;
+    Place place;
+    StagedFiles files = {0};
+    job_start_within(&inner, job, pipe);
+    inner.error = &error;
+    bool parsed = read_request(&inner, pipe, &request), ok = parsed && copy_check(&inner, &request, &place, &files);
+    *problem = ok ? NULL : arena_text(job->arena, error.message);
+    *pending = is_on(job, pipe, "AUTO_INGEST") ? files.count : 0;
+    const char *state = is_on(job, pipe, "PIPE_EXECUTION_PAUSED") ? "PAUSED"
+                        : ok ? "RUNNING"
+                        : parsed && !resolve(&inner, KIND_TABLE, request.statement->name) ? "STOPPED_MISSING_TABLE"
+                        : parsed && request.statement->location.text && !place_find(&inner, request.statement->location, false, &place) && error.code == ENOENT ? "STOPPED_STAGE_DROPPED"
+                        : "STALLED_COMPILATION_ERROR";
+    job_finish_within(&inner);
+    return state;
+}
+
+static bool run_pipe_status(Call *c) {
+    Job *job = c->job;
+    const Object *pipe = resolve_text(job, KIND_PIPE, c->args[0].text);
+    int64_t pending;
+    const char *problem;
+    SCOPED_BUFFER(out);
+    TRY(pipe && access_require(job, pipe, ANY_PRIVILEGE, NOWHERE));
+    const char *state = pipe_state(job, pipe, &pending, &problem);
+    buffer_printf(&out, "{\"executionState\":\"%s\",\"pendingFileCount\":%" PRId64, state, pending);
+    SCOPED_QUERY(last, job->catalog.db, "SELECT time, path FROM loads WHERE pipe = ? AND loaded ORDER BY id DESC LIMIT 1", INT(pipe->id));
+    if (db_next(&last)) {
+        buffer_printf(&out, ",\"lastIngestedTimestamp\":\"%s\",\"lastIngestedFilePath\":", time_text(c->arena, db_int(&last, 0)));
+        json_print_string(&out, text_of(db_text(&last, 1, c->arena)));
+    }
+    if (problem) buffer_text(&out, ",\"error\":"), json_print_string(&out, text_of(problem));
+    buffer_char(&out, '}');
+    return give_buffer(c, &out);
+}
+
+static const Function FUNCTIONS[] = {{"SYSTEM$PIPE_STATUS", "s>s", run_pipe_status, VOLATILE}};
+
+IMPURE_FAMILY(PIPE_FUNCTIONS, "Pipes, events and Iceberg", FUNCTIONS);

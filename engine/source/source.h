@@ -1,0 +1,32 @@
+// Objects that follow files or write them: stages' directory tables, pipes, external tables and Iceberg tables.
+// Those that define or alter are called with the job writing, once the object's options are stored.
+#pragma once
+
+#include "session/request.h"
+#include "sql/function.h"
+
+bool stage_define(Job *job, const Object *stage);
+bool stage_refresh(Execution *execution, const Object *stage);
+bool volume_define(Job *job, const Object *volume);
+
+bool pipe_define(Job *job, const Statement *statement, const Object *pipe);
+bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report);
+bool pipe_pause(Job *job, const Object *pipe, bool paused);
+const char *pipe_state(Job *job, const Object *pipe, int64_t *pending, const char **problem); // the job may be reading
+
+// Refuses the options that belong to another flavor of table, and once it exists those that cannot change.
+bool flavor_check_options(Job *job, const Object *table, Options options, bool altering);
+
+// For the flavors whose columns are not simply declared.
+bool external_define(Job *job, const Statement *statement, const Object *table);
+bool iceberg_register(Job *job, const Statement *statement, const Object *table);
+bool external_refresh(Execution *execution, const Object *table);
+bool iceberg_refresh(Execution *execution, const Object *table);
+
+bool iceberg_is_foreign(Job *job, const Object *table); // another catalog's
+bool iceberg_define(Job *job, const Object *table);     // one of ours, once it has its columns
+
+bool sources_start(Job *job);
+void sources_committed(Firn *firn, const Write *write);
+
+extern const FunctionFamily PIPE_FUNCTIONS, ICEBERG_FUNCTIONS;

@@ -1,0 +1,18 @@
+// Parquet and Iceberg, by Apache's own libraries in a child process that lasts as long as the job.
+//
+// A request is the members of a JSON object, which script/runtimes/arrow.py describes. A request that the libraries
+// refuse fails with EINVAL; one that they are missing for, with ENOENT and what to install.
+#pragma once
+
+#include "session/job.h"
+
+bool arrow_ask(Job *job, const char *request, Text *reply);
+
+// For a request that writes JSON Lines. Gives a descriptor to read them from, or -1.
+int arrow_read(Job *job, const char *request);
+
+// For a request that reads rows.
+bool arrow_write(Job *job, const char *request, const Rows *rows, Text *reply);
+
+const char *arrow_path(Arena *arena, int descriptor); // by which the child can open a file of ours
+const char *arrow_string(Arena *arena, const char *text); // as JSON; NULL is null

@@ -1,0 +1,58 @@
+// The folders that stages keep their files in. Any thread may call.
+//
+// A root is an absolute path without symbolic links, and a path is relative to it. No link beneath a root is followed,
+// so no path leaves it, and none enters the mount or another part of the store. A file is written in the root's
+// WORK_FOLDER and renamed into place, so that it is whole once it is there. SQL sees no name that starts with a dot.
+#pragma once
+
+#include "session/firn.h"
+
+#include <sys/stat.h>
+
+#define WORK_FOLDER ".firnfs"
+#define STAGES_FOLDER "stages" // in the store
+
+typedef struct {
+    const char *path;
+    int64_t size, modified, inode;
+    bool busy; // another program has it open for writing
+} StagedFile;
+typedef LIST(StagedFile) StagedFiles;
+
+void close_at(const int *descriptor);
+#define SCOPED_FILE(name, ...) CLEANUP(close_at) int name = (__VA_ARGS__)
+
+bool path_is_within(const char *path, const char *directory);
+bool path_is_hidden(const char *path);
+
+// Drops empty and "." parts, and refuses "..". A slash at the end is kept.
+const char *path_clean(Arena *arena, const char *path, Error *error);
+
+// A folder outside the store as a root. It need not exist yet.
+const char *folder_root(const Firn *firn, Arena *arena, const char *directory, Error *error);
+bool folder_is_inside(const Firn *firn, const char *root); // the store
+
+// These give a descriptor, or -1. The first opens the folder that holds `path`, and points `name` at its last part.
+int folder_open_parent(const Firn *firn, const char *root, const char *path, bool create, const char **name, Error *error);
+int folder_open(const Firn *firn, const char *root, const char *path, int flags, Error *error);
+int folder_start_file(const Firn *firn, Arena *arena, const char *root, const char **temporary, Error *error);
+
+// The descriptor's file must be on the disk by now.
+bool folder_publish(Firn *firn, const char *root, const char *temporary, const char *path, Error *error);
+bool folder_remove(Firn *firn, const char *root, const char *path, Error *error);
+void folder_discard(const Firn *firn, const char *root, const char *temporary); // with NULL, all that this store has left there
+
+bool folder_stat(const Firn *firn, const char *root, const char *path, StagedFile *out, Error *error);
+
+// The files whose paths start with `prefix`, in order.
+bool folder_list(const Firn *firn, Arena *arena, const char *root, const char *prefix, StagedFiles *out, Error *error);
+
+// Changes whenever the file does.
+const char *file_stamp(Arena *arena, const StagedFile *file);
+bool file_digest(Arena *arena, int descriptor, bool md5, const char **out, Error *error); // in hex
+bool file_copy(int from, int to, Error *error);
+// Brings a file to the disk. `touch` gives it the exact time, since the kernel's is too coarse to tell two versions apart.
+bool file_finish(int descriptor, bool touch, Error *error);
+
+bool tree_make(const char *directory, Error *error); // as mkdir -p does
+void tree_remove(const char *directory);

@@ -1,0 +1,29 @@
+// File formats, from their options. The job must be reading.
+#pragma once
+
+#include "format/compress.h"
+#include "format/staged.h"
+#include "session/option.h"
+
+typedef enum { FILE_CSV, FILE_JSON, FILE_PARQUET } FileType;
+
+typedef struct {
+    FileType type;
+    Options options; // checked; the flags are read from here
+    Compression compression;
+    Delimiting delimiting;
+    int64_t skip_header;
+    bool parse_header, empty_is_null, skip_blank_lines, replace_invalid, strip_nulls;
+    Texts null_if;
+    const char *date_format, *time_format, *timestamp_format; // NULL for AUTO
+    const char *binary_format;
+} FileFormat;
+
+// `text` is the value of a FILE_FORMAT option, or NULL for the default.
+bool file_format_read(Job *job, const char *text, FileFormat *out);
+bool file_format_of(Job *job, const Object *named, FileFormat *out);
+
+// Checks an object's own format, and gives one that is named its full name, so that it means the same from anywhere.
+bool file_format_settle(Job *job, const Object *holder, const char *option);
+
+const char *file_format_for(const FileFormat *format, Type type); // of a date, time or timestamp

@@ -1,0 +1,186 @@
+#include "stage/mapping.h"
+
+#include "value/json.h"
+#include "value/moment.h"
+
+static void free_scratch(void *mapping) {
+    arena_free(&((Mapping *)mapping)->scratch);
+}
+
+static void add_slot(Mapping *m, Field field, const char *alias, bool hidden) {
+    Expr *slot = expr_new(m->job->arena, EXPR_SLOT, field.type, NOWHERE);
+    slot->column = m->slots.count;
+    PUSH(m->job->arena, m->slots, field);
+    PUSH(m->job->arena, m->binder.scope->columns, (Visible){alias, field.name, NULL, slot, slot->column, hidden, false});
+}
+
+Mapping *mapping_new(Job *job, const FileFormat *format, const Table *table, int positions, const char *alias) {
+    Mapping *m = NEW(job->arena, Mapping);
+    *m = (Mapping){job, format, table, .feeds = NEW_ARRAY(job->arena, Feed, table->columns.count),
+                   .row = NEW_ARRAY(job->arena, Value, table->columns.count)};
+    job_defer(job, free_scratch, m);
+    binder_start(&m->binder, job);
+    m->binder.scope = NEW(job->arena, Scope);
+    Fields fields = record_fields(job->arena, format, positions);
+    for (int i = 0; i < fields.count; i++) add_slot(m, fields.items[i], alias, i < METADATA_COLUMNS || format->type == FILE_CSV);
+    return m;
+}
+
+void mapping_add_value(Mapping *m) {
+    m->value_slot = m->slots.count;
+    add_slot(m, (Field){"VALUE", type_of(TYPE_VARIANT)}, NULL, true);
+}
+
+bool mapping_feed_expr(Mapping *m, int index, Expr *expr) {
+    const Column *column = &m->table->columns.items[index];
+    TRY(expr);
+    if (expr->has & (HAS_QUERY | HAS_AGGREGATE | HAS_WINDOW))
+        return JOB_FAIL(m->job, expr->at, "column %s: a subquery, aggregate or window function is not supported here", column->name);
+    if (!type_can_cast(expr->type, column->type))
+        return JOB_FAIL(m->job, expr->at, "column %s: cannot convert %s to %s", column->name, type_kind_name(expr->type.kind),
+                        type_kind_name(column->type.kind));
+    m->feeds[index] = (Feed){FEED_EXPR, 0, expr};
+    return true;
+}
+
+void mapping_feed_fields(Mapping *m, Indexes columns) {
+    for (int i = 0; i < columns.count; i++) m->feeds[columns.items[i]] = (Feed){FEED_FIELD, i, NULL};
+    if (m->format->type == FILE_CSV && option_on(m->format->options, "ERROR_ON_COLUMN_COUNT_MISMATCH", true)) m->fields = columns.count;
+}
+
+void mapping_feed_names(Mapping *m, bool exact) {
+    m->by_name = true;
+    m->exact_names = exact;
+    for (int i = 0; i < m->table->columns.count; i++)
+        if (!m->feeds[i].kind) m->feeds[i].kind = FEED_NAME;
+}
+
+static Expr *note_slot(Expr *part, void *context) {
+    Mapping *m = context;
+    if (part->kind != EXPR_SLOT) return part;
+    if (!m->values) m->values = NEW_ARRAY(m->job->arena, Value, m->slots.count);
+    m->wanted[part->column] = true;
+    return part;
+}
+
+bool mapping_finish(Mapping *m) {
+    m->wanted = NEW_ARRAY(m->job->arena, bool, m->slots.count);
+    for (int i = 0; i < m->table->columns.count; i++) {
+        Feed *feed = &m->feeds[i];
+        if (!feed->kind) TRY(feed->expr = bind_default(&m->binder, m->table, &m->table->columns.items[i]));
+        if (feed->expr) expr_rewrite(m->job->arena, feed->expr, note_slot, m);
+    }
+    return !m->binder.plan.writes || JOB_FAIL(m->job, NOWHERE, "a function that changes the store cannot be used here");
+}
+
+static bool convert_text(Mapping *m, Type to, bool whole_field, Value *value) {
+    Job *job = m->job;
+    Conversion with = {&m->scratch, job->zone, job->error};
+    Text text = value->text;
+    Moment moment;
+    const char *format = file_format_for(m->format, to);
+    if (to.kind == TYPE_VARCHAR && m->truncate) value->text.size = utf8_offset(text, to.length);
+    if (to.kind == TYPE_VARCHAR && value->text.size <= to.length) return true;
+    if (format)
+        return (moment_parse_format(text, text_of(format), &moment) && moment_to_value(&moment, to, job->zone, value)) ||
+               JOB_FAIL(job, NOWHERE, "'%s' is not a %s of the format '%s'", EXCERPT(text), type_kind_name(to.kind), format);
+    if (to.kind == TYPE_BINARY)
+        return binary_decode(&(Call){.job = job, .arena = &m->scratch}, text_of(m->format->binary_format), text, &value->text) &&
+               value_cast(&with, type_of(TYPE_BINARY), to, value);
+    if (type_is_json(to) && whole_field)
+        return json_parse(&m->scratch, text, &value->text, job->error) && value_cast(&with, type_of(TYPE_VARIANT), to, value);
+    return value_cast(&with, type_of(TYPE_VARCHAR), to, value);
+}
+
+static bool convert(Mapping *m, const Feed *feed, Type from, Type to, Value *value) {
+    if (value->null) return true;
+    if (from.kind == TYPE_VARCHAR) return convert_text(m, to, feed->kind != FEED_EXPR, value);
+    if (from.kind != TYPE_VARIANT || type_is_json(to) || json_kind(value->text) != JSON_STRING || value->text.data[1] == '\xff')
+        return type_equal(from, to) || value_cast(&(Conversion){&m->scratch, m->job->zone, m->job->error}, from, to, value);
+    value->text = json_string(&m->scratch, value->text);
+    if (feed->kind == FEED_NAME && m->format->delimiting.trim) value->text = text_trim(value->text);
+    if (feed->kind == FEED_NAME)
+        FOR_EACH (word, m->format->null_if) value->null |= text_equal(*word, value->text);
+    return value->null || convert_text(m, to, false, value);
+}
+
+static int column_named(const Mapping *m, Text name) {
+    int found = -1;
+    for (int i = 0; i < m->table->columns.count; i++) {
+        const char *own = m->table->columns.items[i].name;
+        if (m->feeds[i].kind != FEED_NAME) continue;
+        if (text_equal(name, text_of(own))) return i;
+        if (!m->exact_names && text_is(name, own)) found = i;
+    }
+    return found;
+}
+
+static bool named_twice(Mapping *m, int index) {
+    return JOB_FAIL(m->job, NOWHERE, "the file names the column %s twice", m->table->columns.items[index].name);
+}
+
+// Leaves in the row, as they are in the file, the values that are found by name.
+static bool match_names(Mapping *m, const FileReader *reader) {
+    const Record *record = &reader->record;
+    for (int i = 0; i < m->table->columns.count; i++) m->row[i] = NULL_VALUE, m->feeds[i].field = -1;
+    if (m->format->type == FILE_CSV) {
+        if (record->cells.count != reader->header.count && option_on(m->format->options, "ERROR_ON_COLUMN_COUNT_MISMATCH", true))
+            return JOB_FAIL(m->job, NOWHERE, "the record has %d column(s), and the header has %d", record->cells.count, reader->header.count);
+        for (int i = 0; i < reader->header.count; i++) {
+            int index = column_named(m, text_of(reader->header.items[i]));
+            if (index >= 0 && m->feeds[index].field >= 0) return named_twice(m, index);
+            if (index >= 0) m->row[index] = record_field(reader, m->feeds[index].field = i);
+        }
+        return true;
+    }
+    Text json = record->cells.items[0].text;
+    if (json_kind(json) != JSON_OBJECT) return JOB_FAIL(m->job, NOWHERE, "MATCH_BY_COLUMN_NAME needs an object, not %s", EXCERPT(json));
+    for (JsonCursor at = json_open(json); json_next(&at);) {
+        int index = column_named(m, json_string(&m->scratch, at.key));
+        if (index >= 0 && m->feeds[index].field++ >= 0) return named_twice(m, index);
+        if (index >= 0 && json_kind(at.value) < JSON_NULL) m->row[index] = value_text(at.value);
+    }
+    return true;
+}
+
+// A CSV record is an object with the keys c1, c2 and on.
+static bool whole_record(Mapping *m, const FileReader *reader, Value *out) {
+    JsonMembers members = {0};
+    SCOPED_BUFFER(text);
+    *out = record_field(reader, 0);
+    if (m->format->type != FILE_CSV) return true;
+    for (int i = 0; i < reader->record.cells.count; i++) {
+        Value field = record_field(reader, i);
+        if (field.null) continue;
+        text.size = 0;
+        json_add_value(&text, type_of(TYPE_VARCHAR), &field, NULL);
+        PUSH(&m->scratch, members, (JsonMember){text_of(arena_printf(&m->scratch, "\"c%d\"", i + 1)), text_copy(&m->scratch, text_in(&text))});
+    }
+    text.size = 0;
+    TRY(json_add_object(&text, members, m->job->error));
+    *out = value_text(text_copy(&m->scratch, text_in(&text)));
+    return true;
+}
+
+bool mapping_apply(Mapping *m, FileReader *reader) {
+    Job *job = m->job;
+    Type field = {.kind = m->format->type == FILE_CSV ? TYPE_VARCHAR : TYPE_VARIANT};
+    if (m->scratch.used) arena_reset(&m->scratch);
+    m->column = NULL;
+    if (m->fields && m->fields != reader->record.cells.count)
+        return JOB_FAIL(job, NOWHERE, "the number of columns in the file (%d) does not match that of the table (%d); see ERROR_ON_COLUMN_COUNT_MISMATCH",
+                        reader->record.cells.count, m->fields);
+    if (m->values) record_values(reader, m->wanted, m->value_slot ? m->value_slot : m->slots.count, m->values);
+    TRY((!m->value_slot || !m->values || whole_record(m, reader, &m->values[m->value_slot])) && (!m->by_name || match_names(m, reader)));
+    for (int i = 0; i < m->table->columns.count; i++) {
+        const Feed *feed = &m->feeds[i];
+        const Column *column = &m->table->columns.items[i];
+        Value *value = &m->row[i];
+        if (feed->kind == FEED_FIELD) *value = record_field(reader, feed->field);
+        bool ok = (!feed->expr || expr_eval(&(Eval){job, &m->scratch, m->values}, feed->expr, value)) &&
+                  convert(m, feed, feed->expr ? feed->expr->type : field, column->type, value) &&
+                  (!value->null || !column->not_null || column->step || JOB_FAIL(job, NOWHERE, "NULL is not allowed in a NOT NULL column"));
+        if (!ok) return error_prefix(job->error, "column %s: ", m->column = column->name), false;
+    }
+    return true;
+}

@@ -1,0 +1,29 @@
+// Locations such as @stage/path, as folders. The job must be reading.
+#pragma once
+
+#include "session/job.h"
+#include "stage/folder.h"
+
+typedef struct {
+    const Object *holder; // the stage, or the table whose stage it is; NULL for a user's stage or a URL
+    const char *root, *prefix;
+    const char *label;  // what comes before a path in LIST and in COPY's result
+    const char *key;    // and in the record of what has been loaded
+    const char *within; // and in METADATA$FILENAME
+    const char *format, *copy_options; // the holder's, as text
+} Place;
+
+bool place_find(Job *job, Location location, bool writing, Place *out);
+
+// `holder` is a stage, a table, or NULL for the user.
+bool place_of(Job *job, const Object *holder, bool writing, Place *out);
+
+// The folder of a file: URL, or of a cloud's that a mount option maps.
+const char *url_root(Job *job, const char *url);
+bool url_check(Job *job, const char *url, Position at); // that the session may name it; it need not be mapped
+
+// A file or folder of the user's own, for a statement that reads or writes it with the daemon's rights.
+const char *local_path(Job *job, const char *path, const char *statement);
+
+// The files at the place, or those of `names` that exist, if they match the regular expression.
+bool place_list(Job *job, const Place *place, const TextList *names, const char *pattern, StagedFiles *out);

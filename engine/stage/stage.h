@@ -1,0 +1,45 @@
+// Stages and the statements that use them.
+#pragma once
+
+#include "session/request.h"
+#include "sql/binder.h"
+#include "stage/place.h"
+
+bool run_copy(Execution *execution);
+bool run_unload(Execution *execution);
+bool run_list(Execution *execution);
+bool run_remove(Execution *execution);
+bool run_put(Execution *execution);
+bool run_get(Execution *execution);
+
+// Firn.bind_staged: FROM @stage.
+bool bind_staged(Binder *b, const From *from, Relation *out);
+
+// A pipe's COPY. The job has its owner's standing, and must be reading.
+typedef struct {
+    const Object *pipe;
+    const Statement *statement;
+    const TextList *paths; // NULL for all
+    bool arrived;          // they have just come, so they are wanted even if they were there before the pipe
+} PipeCopy;
+
+bool copy_for_pipe(Job *job, const PipeCopy *request);
+bool copy_check(Job *job, const PipeCopy *request, Place *place, StagedFiles *unloaded); // loads nothing
+
+// The parts of a table's or a pipe's memos. A key is a place's key and a path.
+enum { MEMO_LOADED = 1, MEMO_PASSED_OVER, MEMO_MIRRORED };
+
+// How the load of one file went.
+typedef struct {
+    StagedFile file;
+    const char *status;
+    int64_t parsed, loaded, errors, limit;
+    const char *message, *column; // of the first error
+    int64_t line;
+} FileLoad;
+
+void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place, const FileLoad *load); // the job must be writing
+Rows *pipe_history(Job *job, const Object *pipe);
+bool loads_forget_old(Job *job);
+
+extern const FunctionFamily LOAD_FUNCTIONS;

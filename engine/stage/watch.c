@@ -1,0 +1,243 @@
+#include "stage/watch.h"
+
+#include "schedule/scheduler.h"
+#include "session/chore.h"
+#include "stage/folder.h"
+
+#include <dirent.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+enum { PENDING_LIMIT = 100000, EVENTS = IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ONLYDIR | IN_DONT_FOLLOW };
+
+typedef struct {
+    int64_t id;
+    char *root, *prefix; // NULL once it has ended
+    Follow *follow;
+    Map pending;
+    bool everything, missed, running; // `missed`: the last chore failed
+} Watch;
+
+struct Watches {
+    Firn *firn;
+    pthread_mutex_t mutex; // guards what follows
+    Map by_id;
+    Map folders; // inotify's numbers to absolute paths
+    int inotify, stop;
+    pthread_t thread;
+};
+
+Watches *watches_new(Firn *firn) {
+    Watches *watches = memory_alloc(sizeof *watches);
+    *watches = (Watches){.firn = firn, .inotify = -1, .stop = -1};
+    pthread_mutex_init(&watches->mutex, NULL);
+    return watches;
+}
+
+static void watch_clear(Watch *watch) {
+    free(watch->root);
+    free(watch->prefix);
+    map_free(&watch->pending);
+    watch->root = watch->prefix = NULL;
+}
+
+static void watch_free(void *watch) {
+    watch_clear(watch);
+    free(watch);
+}
+
+void watches_stop(Watches *watches) {
+    if (watches->stop >= 0 && eventfd_write(watches->stop, 1) == 0) pthread_join(watches->thread, NULL);
+}
+
+void watches_free(Watches *watches) {
+    map_free_with(&watches->by_id, watch_free);
+    map_free_with(&watches->folders, free);
+    close_at(&watches->inotify);
+    close_at(&watches->stop);
+    free(watches);
+}
+
+static Follow *take_pending(Watches *watches, int64_t id, Arena *arena, TextList *paths, bool *everything) {
+    LOCKED(&watches->mutex);
+    Watch *watch = map_get(&watches->by_id, KEY_OF(id));
+    *paths = map_keys(&watch->pending, arena);
+    *everything = watch->everything || watch->missed;
+    map_free(&watch->pending);
+    watch->everything = watch->missed = false;
+    return watch->root ? watch->follow : NULL;
+}
+
+static bool follow_pending(Job *job, int64_t id) {
+    TextList paths;
+    bool everything;
+    Follow *follow = take_pending(job->firn->watches, id, job->arena, &paths, &everything);
+    return !follow || follow(job, id, everything ? NULL : &paths);
+}
+
+static bool has_work(const Watch *watch) {
+    return watch->root && (watch->everything || watch->pending.count);
+}
+
+static void on_due(void *context, int64_t id, int64_t due);
+
+static void start_chore(Watches *watches, Watch *watch) {
+    if (watch->running || !has_work(watch)) return;
+    watch->running = true;
+    scheduler_set(watches->firn->scheduler, (TimerKey){on_due, watch->id}, 0);
+}
+
+static void on_retry(void *context, int64_t id, int64_t due) {
+    (void)due;
+    Watches *watches = ((Firn *)context)->watches;
+    LOCKED(&watches->mutex);
+    Watch *watch = map_get(&watches->by_id, KEY_OF(id));
+    if (watch) watch->everything |= watch->missed, start_chore(watches, watch);
+}
+
+static void on_due(void *context, int64_t id, int64_t due) {
+    (void)due;
+    Firn *firn = context;
+    bool ok = chore_run_logged(firn, follow_pending, id, "following a stage's files");
+    LOCKED(&firn->watches->mutex);
+    Watch *watch = map_get(&firn->watches->by_id, KEY_OF(id));
+    watch->running = false;
+    watch->missed = !ok;
+    if (!ok) scheduler_set(firn->scheduler, (TimerKey){on_retry, id}, clock_now(&firn->clock) + MINUTE);
+    start_chore(firn->watches, watch);
+    if (!watch->root) watch_free(map_remove(&firn->watches->by_id, KEY_OF(id)));
+}
+
+typedef struct {
+    Watches *watches;
+    const char *path; // absolute; empty for everywhere
+    bool folder;
+} Notice;
+
+static void notice(void *value, void *context) {
+    Watch *watch = value;
+    const Notice *n = context;
+    if (!watch->root || !(path_is_within(n->path, watch->root) || (n->folder && path_is_within(watch->root, n->path)))) return;
+    const char *path = n->folder ? NULL : n->path + strlen(watch->root) + 1;
+    if (!path || watch->pending.count == PENDING_LIMIT)
+        watch->everything = true;
+    else if (!path_is_hidden(path) && !strncmp(path, watch->prefix, strlen(watch->prefix)) && utf8_valid_prefix(text_of(path)) == strlen(path))
+        map_add(&watch->pending, text_of(path));
+    start_chore(n->watches, watch);
+}
+
+void watches_notify(Watches *watches, const char *root, const char *path) {
+    SCOPED_ARENA(arena);
+    LOCKED(&watches->mutex);
+    map_each(&watches->by_id, notice, &(Notice){watches, path ? arena_printf(&arena, "%s/%s", root, path) : root, !path});
+}
+
+static void observe(Watches *watches, const char *folder) {
+    SCOPED_ARENA(arena);
+    Firn *firn = watches->firn;
+    if (path_is_within(folder, firn->mountpoint) || folder_is_inside(firn, folder)) return;
+    int number = inotify_add_watch(watches->inotify, folder, EVENTS);
+    if (number < 0 && errno != ENOTDIR) {
+        Error error;
+        error_from_errno(&error, "watch it for new files");
+        journal_failure(&firn->journal, clock_now(&firn->clock), folder, &error);
+    }
+    DIR *listing = number < 0 ? NULL : opendir(folder);
+    if (!listing) return;
+    free(map_remove(&watches->folders, KEY_OF(number)));
+    *map_slot(&watches->folders, KEY_OF(number)) = memory_text(folder);
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (entry->d_name[0] != '.' && (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN))
+            observe(watches, arena_printf(&arena, "%s/%s", folder, entry->d_name));
+    closedir(listing);
+}
+
+static void take_event(Watches *watches, const struct inotify_event *event) {
+    SCOPED_ARENA(arena);
+    const char *folder = map_get(&watches->folders, KEY_OF(event->wd));
+    if (event->mask & IN_Q_OVERFLOW) map_each(&watches->by_id, notice, &(Notice){watches, "", true});
+    if (event->mask & IN_IGNORED) free(map_remove(&watches->folders, KEY_OF(event->wd)));
+    if (!folder || !event->len || event->name[0] == '.' || event->mask == IN_CREATE) return;
+    Notice found = {watches, arena_printf(&arena, "%s/%s", folder, event->name), event->mask & IN_ISDIR};
+    if (found.folder && (event->mask & (IN_CREATE | IN_MOVED_TO))) observe(watches, found.path);
+    map_each(&watches->by_id, notice, &found);
+}
+
+void watches_catch_up(Watches *watches) {
+    _Alignas(struct inotify_event) char events[1 << 14];
+    LOCKED(&watches->mutex);
+    for (ssize_t size; watches->inotify >= 0 && (size = read(watches->inotify, events, sizeof events)) > 0;)
+        for (const char *at = events; at < events + size;) {
+            const struct inotify_event *event = (const void *)at;
+            take_event(watches, event);
+            at += sizeof *event + event->len;
+        }
+}
+
+static void *listen_for_events(void *context) {
+    Watches *watches = context;
+    struct pollfd watched[] = {{watches->inotify, POLLIN, 0}, {watches->stop, POLLIN, 0}};
+    while (poll(watched, 2, -1) <= 0 || !watched[1].revents) watches_catch_up(watches);
+    return NULL;
+}
+
+static void start_listening(Watches *watches) {
+    if (watches->inotify >= 0 || (watches->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) < 0) return;
+    watches->stop = eventfd(0, EFD_CLOEXEC);
+    if (watches->stop >= 0 && !thread_start(&watches->thread, listen_for_events, watches)) close(watches->stop), watches->stop = -1;
+}
+
+void watch_set(Watches *watches, int64_t id, const char *root, const char *prefix, Follow *follow) {
+    LOCKED(&watches->mutex);
+    Watch *watch = map_get(&watches->by_id, KEY_OF(id));
+    if (!root) {
+        if (watch) watch_clear(watch);
+        if (watch && !watch->running) free(map_remove(&watches->by_id, KEY_OF(id)));
+        return;
+    }
+    if (!watch) watch = *map_slot(&watches->by_id, KEY_OF(id)) = memory_alloc(sizeof *watch);
+    if (same(watch->root, root) && same(watch->prefix, prefix) && !watch->missed) return;
+    watch_clear(watch);
+    *watch = (Watch){id, memory_text(root), memory_text(prefix), follow, .everything = true, .running = watch->running};
+    if (!folder_is_inside(watches->firn, root)) start_listening(watches), observe(watches, root);
+    start_chore(watches, watch);
+}
+
+typedef struct {
+    Arena *arena;
+    IdList ids;
+} Listing;
+
+static void list_watch(void *watch, void *context) {
+    Listing *listing = context;
+    PUSH(listing->arena, listing->ids, ((Watch *)watch)->id);
+}
+
+IdList watches_list(Watches *watches, Arena *arena) {
+    Listing listing = {.arena = arena};
+    LOCKED(&watches->mutex);
+    map_each(&watches->by_id, list_watch, &listing);
+    return listing.ids;
+}
+
+void watch_poke(Watches *watches, int64_t id, Follow *follow) {
+    LOCKED(&watches->mutex);
+    Watch **watch = (Watch **)map_slot(&watches->by_id, KEY_OF(id));
+    if (!*watch) *watch = memory_alloc(sizeof **watch);
+    watch_clear(*watch);
+    **watch = (Watch){id, memory_text("nowhere"), memory_text(""), follow, .everything = true, .running = (*watch)->running};
+    start_chore(watches, *watch);
+}
+
+static void retry(void *value, void *watches) {
+    Watch *watch = value;
+    watch->everything |= watch->missed;
+    start_chore(watches, watch);
+}
+
+void watches_retry(Watches *watches) {
+    LOCKED(&watches->mutex);
+    map_each(&watches->by_id, retry, watches);
+}
