@@ -19,6 +19,7 @@
 #include "task/define.h"
 #include "task/outbox.h"
 #include "task/runner.h"
+#include "transfer/transfer.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -27,7 +28,7 @@ static const FunctionFamily *const FAMILIES[] = {
     &LOGIC_FUNCTIONS,      &NUMBER_FUNCTIONS,      &STRING_FUNCTIONS,  &PATTERN_FUNCTIONS, &DATE_FUNCTIONS,
     &CONVERSION_FUNCTIONS, &JSON_FUNCTIONS,        &ARRAY_FUNCTIONS,   &HASH_FUNCTIONS,    &AGGREGATE_FUNCTIONS,
     &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS,      &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,    &CATALOG_FUNCTIONS,
-    &PIPE_FUNCTIONS, &EVENT_FUNCTIONS, &ICEBERG_FUNCTIONS, &TABLE_FUNCTIONS, &LOAD_FUNCTIONS, &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS};
+    &PIPE_FUNCTIONS, &EVENT_FUNCTIONS, &ICEBERG_FUNCTIONS, &TRANSFER_FUNCTIONS, &TABLE_FUNCTIONS, &LOAD_FUNCTIONS, &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS};
 
 bool firn_functions(const FirnCall *call, Buffer *out) {
     (void)call;
@@ -83,6 +84,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->mountpoint = options->mountpoint;
     firn->owner_uid = getuid();
     firn->directory = options->directory;
+    firn->safe_csv = options->safe_csv;
     firn->mappings = options->mappings;
     firn->bind_staged = bind_staged;
     firn->watches = watches_new(firn);

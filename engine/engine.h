@@ -49,6 +49,9 @@ typedef struct {
 
 typedef void (*FirnVisit)(void *context, const char *name);
 
+// Tells of each fault in a store, which need not be open. It fails if it cannot look.
+bool firn_check(const char *directory, FirnVisit report, void *context, Error *error);
+
 bool firn_find_object(const FirnCall *call, FirnEntry *out); // with an argument, checks that too
 bool firn_list_objects(const FirnCall *call, FirnVisit visit, void *context);
 bool firn_find_session(const FirnCall *call);

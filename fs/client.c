@@ -3,6 +3,7 @@
 #include "commands.h"
 
 #include <editline/readline.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@
 typedef struct {
     int channel;
     Format format;
-    bool midway;
+    bool midway, quiet; // a quiet one shows no results, nor its SQL
     Buffer sent; // to quote from in an error
 } Client;
 
@@ -37,11 +38,13 @@ static bool send_sql(Client *client, const char *text, size_t size, bool last) {
         size -= piece;
         if (ioctl(client->channel, CHANNEL_SEND, &message) != 0)
             return !complain("the mount does not answer: %s", strerror(errno));
-        TRY(copy_to_stdout(client->channel));
+        TRY(client->quiet || copy_to_stdout(client->channel));
         client->midway = message.midway;
     } while (size && !message.failed);
     if (!message.failed) return true;
-    complain("%s", message.text);
+    const char *after_place = strstr(message.text, ": ");
+    if (client->quiet) return !complain("%s", message.line && after_place ? after_place + 2 : message.text);
+complain("%s", message.text);
     point_at(client, message.line, message.column);
     return false;
 }
@@ -82,6 +85,33 @@ static bool run_prompt(Client *client) {
     }
     putchar('\n');
     return client->midway || send_sql(client, "", 0, true); // half a statement is dropped, never run
+}
+
+// It is the daemon that writes the folder.
+static int transfer(const char *function, const char *mountpoint, const char *folder) {
+    SCOPED_BUFFER(sql);
+    
+    Client client = {.channel = open_in_mount(mountpoint, ".client"), .format = FORMAT_JSONL, .quiet = true};
+    if (client.channel < 0) return EXIT_FAILURE;
+    buffer_printf(&sql, "SELECT %s('", function);
+    for (const char *at = folder; *at; at++) buffer_printf(&sql, strchr("'\\", *at) ? "\\%c" : "%c", *at);
+    buffer_text(&sql, "');");
+    bool ok = send_sql(&client, sql.data, sql.size, true);
+    buffer_free(&client.sent);
+    close(client.channel);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int command_backup(int count, char **arguments) {
+    return count == 2 ? transfer("FIRNFS$BACKUP", arguments[0], arguments[1]) : misuse("backup takes a mount point and a new folder");
+}
+
+int command_export(int count, char **arguments) {
+    if (count != 2) return misuse("export takes a mount point and a new folder");
+    int status = transfer("FIRNFS$EXPORT", arguments[0], arguments[1]);
+    SCOPED_ARENA(arena);
+    int notes = status ? -1 : open(arena_printf(&arena, "%s/README.txt", arguments[1]), O_RDONLY | O_CLOEXEC);
+    return notes < 0 || copy_to_stdout(notes) ? status : EXIT_FAILURE;
 }
 
 static bool read_format(const char *name, Format *out) {

@@ -9,6 +9,9 @@ int command_mount(int count, char **arguments);
 int command_unmount(int count, char **arguments);
 int command_sql(int count, char **arguments);
 int command_status(int count, char **arguments);
+int command_check(int count, char **arguments);
+int command_backup(int count, char **arguments);
+int command_export(int count, char **arguments);
 
 int complain(const char *format, ...) PRINTF(1, 2); // returns EXIT_FAILURE
 int misuse(const char *format, ...) PRINTF(1, 2);   // returns EXIT_USAGE

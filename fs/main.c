@@ -8,12 +8,17 @@ static const char USAGE[] =
     "Usage: firnfs [-f] [-o OPTION,...] STORE MOUNTPOINT\n"
     "       firnfs unmount MOUNTPOINT\n"
     "       firnfs sql [--format csv|tsv|jsonl|table] MOUNTPOINT [SQL]\n"
-    "       firnfs status MOUNTPOINT\n\n"
+    "       firnfs status MOUNTPOINT\n"
+    "       firnfs backup MOUNTPOINT DEST     copy the live store\n"
+    "       firnfs export MOUNTPOINT DEST     write the move to Snowflake\n"
+    "       firnfs check STORE\n\n"
     "Snowflake's streams and tasks as a file system. STORE is a directory, created if needed.\n\n"
     "  -f                  stay in the foreground\n"
     "  -o clock=manual     time moves only when MOUNTPOINT/ctl is told to move it\n"
     "  -o sync=normal      commits survive a crash of firnfs, but not a loss of power\n"
-    "  -o ro, allow_other, auto_unmount and the other options of FUSE\n"
+    "  -o map=URL=FOLDER   a cloud URL in SQL stands for a local folder\n"
+    "  -o safe_csv         cells that a spreadsheet would run as formulas get an apostrophe\n"
+"  -o ro, allow_other, auto_unmount and the other options of FUSE\n"
     "  -h, --help          show this text\n"
     "  -V, --version       show the version\n\n"
     "Once mounted, MOUNTPOINT/README describes the files.\n";
@@ -64,6 +69,19 @@ int command_status(int count, char **arguments) {
     return descriptor >= 0 && copy_to_stdout(descriptor) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static void print_fault(void *count, const char *fault) {
+    ++*(int *)count;
+    complain("%s", fault);
+}
+
+int command_check(int count, char **arguments) {
+    Error error;
+    int faults = 0;
+    if (count != 1) return misuse("check takes a store");
+    if (!firn_check(arguments[0], print_fault, &faults, &error)) return complain("%s: %s", arguments[0], error.message);
+    return faults ? complain("%s: the store is damaged: %d fault(s)", arguments[0], faults) : puts("ok") < 0;
+}
+
 static bool is_either(const char *argument, const char *one, const char *other) {
     return strcmp(argument, one) == 0 || strcmp(argument, other) == 0;
 }
@@ -75,9 +93,7 @@ int main(int count, char **arguments) {
     } commands[] = {{"unmount", command_unmount},
                     {"sql", command_sql},
                     {"status", command_status},
-                    {"check", NULL},
-                    {"backup", NULL},
-                    {"export", NULL}};
+                    {"check", command_check}, {"backup", command_backup}, {"export", command_export}};
     if (count < 2) return fputs(USAGE, stderr), EXIT_USAGE;
     for (int i = 1; i < MIN(count, 3); i++) {
         if (is_either(arguments[i], "-h", "--help")) return fputs(USAGE, stdout) < 0;
@@ -85,8 +101,6 @@ int main(int count, char **arguments) {
     }
     for (int i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(arguments[1], commands[i].name) == 0)
-            return commands[i].run ? commands[i].run(count - 2, arguments + 2)
-                                   : misuse("the command '%s' is not supported; for a store of that name, write ./%s",
-                                            arguments[1], arguments[1]);
+            return commands[i].run(count - 2, arguments + 2);
     return command_mount(count - 1, arguments + 1);
 }

@@ -2,7 +2,7 @@
 #include "describe/show.h"
 #include "session/access.h"
 #include "session/option.h"
-#include "stream/stream.h"
+#include "session/sequence.h"
 #include "syntax/lexer.h"
 #include "task/graph.h"
 
@@ -40,7 +40,7 @@ static void print_computed(const Table *table, Buffer *out) {
     if (*before == ',') buffer_text(out, "\n)");
 }
 
-static void print_columns(Job *job, const Object *object, Buffer *out) {
+static void print_columns(Job *job, const Object *object, bool resuming, Buffer *out) {
     const Table *table = table_load(&job->catalog, object);
     Keys keys = table_keys(&job->catalog, table);
     bool lines = object->kind == KIND_TABLE;
@@ -51,7 +51,8 @@ static void print_columns(Job *job, const Object *object, Buffer *out) {
     buffer_text(out, lines ? " (\n    " : " (");
     FOR_EACH (column, table->columns) {
         if (column > table->columns.items) buffer_text(out, lines ? ",\n    " : ", ");
-        print_column(column, declared ? declared[column - table->columns.items] == 't' : object->kind != KIND_VIEW, out);
+        if (resuming) column->start = column->next;
+print_column(column, declared ? declared[column - table->columns.items] == 't' : object->kind != KIND_VIEW, out);
     }
     FOR_EACH (key, keys) buffer_text(out, ",\n    "), print_key(table, key, out);
     buffer_text(out, lines ? "\n)" : ")");
@@ -76,7 +77,7 @@ static void print_source(Job *job, const Object *stream, Buffer *out) {
 static void print_routine(Job *job, const Object *routine, Buffer *out) {
     const Catalog *catalog = &job->catalog;
     const char *table = property_get(catalog, routine->id, "table"), *body = property_get(catalog, routine->id, "body");
-    print_columns(job, routine, out);
+    print_columns(job, routine, false, out);
     buffer_printf(out, "\n    RETURNS %s%s\n    LANGUAGE %s%s", table ? "TABLE " : "",
                   table ? table : TYPE_NAME(type_unpack(property_int(catalog, routine->id, "returns", 0))),
                   property_get(catalog, routine->id, "language"),
@@ -108,9 +109,11 @@ buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "creat
         print_routine(job, object, out);
     } else {
         const char *dml = property_get(catalog, object->id, "dml");
-        if (kind_has_rows(object->kind) || object->kind == KIND_VIEW) print_columns(job, object, out);
+        if (kind_has_rows(object->kind) || object->kind == KIND_VIEW) print_columns(job, object, style & DDL_RESUMING, out);
         if (object->kind == KIND_STREAM) print_source(job, object, out);
-        options_print(catalog, object, object->kind == KIND_TASK ? "\n    " : " ", "", out);
+        bool resumed = object->kind == KIND_SEQUENCE && (style & DDL_RESUMING);
+        if (resumed) buffer_printf(out, " START = %lld", (long long)sequence_peek(job, object->id));
+        options_print(catalog, object, object->kind == KIND_TASK ? "\n    " : " ", resumed ? "START" : "", out);
         print_links(job, object, LINK_FINALIZES, "\n    FINALIZE = ", out);
         print_links(job, object, LINK_AFTER, "\n    AFTER ", out);
         if (condition) buffer_printf(out, "\n    WHEN %s", condition);
@@ -120,61 +123,68 @@ buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "creat
     buffer_text(out, ";\n");
 }
 
+void definition_print_stream(Job *job, const Stream *stream, const char *point, Buffer *out) {
+    buffer_printf(out, "create or replace STREAM %s", object_full_name(&job->catalog, stream->object));
+    print_source(job, stream->object, out);
+    buffer_text(out, point);
+    options_print(&job->catalog, stream->object, " ", stream->initial ? "" : "SHOW_INITIAL_ROWS", out);
+    buffer_text(out, ";\n");
+}
+
+static bool is_orphan(const Catalog *catalog, const Object *object) {
+    return object->kind == KIND_STREAM && !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source));
+}
+
 typedef struct {
     Job *job;
-    Buffer *out;
+    Objects out;
     Map known; // a name, to the objects that have it
     Map done;
 } Script;
 
-static void print_once(Script *script, const Object *object);
+static void place_once(Script *script, const Object *object);
 
 // An object comes after those that its text names.
-static void print_named_in(Script *script, const char *text) {
+static void place_named_in(Script *script, const char *text) {
     SCOPED_ARENA(arena);
     Lexer lexer = {.arena = &arena, .rest = text_of(text ? text : "")};
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
         const Objects *named =
             token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED ? map_get(&script->known, token.text) : NULL;
         if (named)
-            FOR_EACH (object, *named) print_once(script, *object);
+            FOR_EACH (object, *named) place_once(script, *object);
     }
 }
 
-static void print_once(Script *script, const Object *object) {
+static void place_once(Script *script, const Object *object) {
     Job *job = script->job;
     const Catalog *catalog = &job->catalog;
     if (!object || !map_add(&script->done, KEY_OF(object->id))) return;
-    if (object->kind == KIND_STREAM &&
-        !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source))) {
-        buffer_text(script->out, "-- A stream whose table was dropped is left out.\n");
-        return;
-    }
+    
     for (LinkKind kind = LINK_AFTER; kind <= LINK_FINALIZES; kind++) {
         IdList targets = link_targets(catalog, object->id, kind);
         FOR_EACH (target, targets)
             if (*target != OUTBOX_ID && access_can_see(job, object_get(catalog, *target)))
-                print_once(script, object_get(catalog, *target));
+                place_once(script, object_get(catalog, *target));
     }
     Keys keys = object->kind == KIND_TABLE ? table_keys(catalog, table_load(catalog, object)) : (Keys){0};
-    FOR_EACH (key, keys) print_named_in(script, key->target);
-    if (object->kind == KIND_STREAM && stream_load(catalog, object)->source != OUTBOX_ID) {
+    FOR_EACH (key, keys) place_named_in(script, key->target);
+    if (object->kind == KIND_STREAM && !is_orphan(catalog, object) && stream_load(catalog, object)->source != OUTBOX_ID) {
         const Object *source = object_get(catalog, stream_load(catalog, object)->source);
         if (same(object_flavor(catalog, source), "DIRECTORY")) source = object_get(catalog, source->parent);
-if (access_can_see(job, source)) print_once(script, source);
+if (access_can_see(job, source)) place_once(script, source);
     }
-    print_named_in(script, property_get(catalog, object->id, "dml"));
+    place_named_in(script, property_get(catalog, object->id, "dml"));
     if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION || object->kind == KIND_DYNAMIC_TABLE)
-        print_named_in(script, property_get(catalog, object->id, "body"));
-    definition_print(job, object, DDL_QUALIFIED, script->out);
+        place_named_in(script, property_get(catalog, object->id, "body"));
+    PUSH(job->arena, script->out, (Object *)object);
 }
 
-void definition_print_all(Job *job, const Object *scope, Buffer *out) {
+Objects definition_order(Job *job, const Object *scope) {
     static const ObjectKind order[] = {KIND_ROLE,   KIND_WAREHOUSE, KIND_INTEGRATION, KIND_VOLUME, KIND_DATABASE, KIND_SCHEMA, KIND_FILE_FORMAT, KIND_STAGE, KIND_SEQUENCE,  KIND_TABLE,       KIND_STREAM,
                                        KIND_VIEW,   KIND_FUNCTION,  KIND_DYNAMIC_TABLE, KIND_PROCEDURE, KIND_PIPE, KIND_TASK};
-    Script script = {.job = job, .out = out};
+    Script script = {.job = job};
     Objects all = {0};
-    if (scope->kind != KIND_ACCOUNT) definition_print(job, scope, DDL_QUALIFIED, out);
     for (int i = 0; i < COUNT_OF(order); i++) {
         Objects objects = visible_objects(job, scope->id, order[i]);
         FOR_EACH (object, objects) {
@@ -185,7 +195,19 @@ void definition_print_all(Job *job, const Object *scope, Buffer *out) {
             if (order[i] >= KIND_TABLE && order[i] != KIND_TASK && order[i] != KIND_PIPE) PUSH(job->arena, **named, *object);
         }
     }
-    FOR_EACH (object, all) print_once(&script, *object);
+    FOR_EACH (object, all) place_once(&script, *object);
     map_free(&script.known);
     map_free(&script.done);
+    return script.out;
+}
+
+void definition_print_all(Job *job, const Object *scope, Buffer *out) {
+    Objects all = definition_order(job, scope);
+    if (scope->kind != KIND_ACCOUNT) definition_print(job, scope, DDL_QUALIFIED, out);
+    FOR_EACH (object, all) {
+        if (is_orphan(&job->catalog, *object))
+            buffer_text(out, "-- A stream whose table was dropped is left out.\n");
+        else
+            definition_print(job, *object, DDL_QUALIFIED, out);
+    }
 }

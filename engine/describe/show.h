@@ -3,6 +3,7 @@
 
 #include "session/request.h"
 #include "sql/function.h"
+#include "stream/stream.h"
 
 bool run_show(Execution *execution);
 bool run_describe(Execution *execution);
@@ -22,9 +23,12 @@ const Table *object_columns(Job *job, const Object *object);
 
 const char *key_kind_name(KeyKind kind);
 
-enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2 };
+// With DDL_RESUMING, sequences and identities start where they have got to.
+enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2, DDL_RESUMING = 4 };
 void definition_print(Job *job, const Object *object, unsigned style, Buffer *out);
-void definition_print_all(Job *job, const Object *scope, Buffer *out); // in an order that runs
+void definition_print_stream(Job *job, const Stream *stream, const char *point, Buffer *out); // as it now stands
+Objects definition_order(Job *job, const Object *scope); // what is in it, each after what it needs
+void definition_print_all(Job *job, const Object *scope, Buffer *out);
 
 void graph_print_text(Job *job, const Object *task, Buffer *out);
 void graph_print_dot(Job *job, const Object *task, Buffer *out);

@@ -82,7 +82,7 @@ static void start_query(FirnReader *reader, bool header) {
     reader->fields.count -= reader->hidden;
     reader->cursor = cursor_open(&reader->binder.plan, reader->relation.rel);
     reader->ended = false;
-    if (header) format_header(&reader->text.tail, reader->format, reader->fields);
+    if (header) format_header(&reader->text.tail, reader->format, reader->fields, reader->firn->safe_csv);
 }
 
 // Adds rows until the text has `size` bytes. With SIZE_MAX it takes them all, and lets them go to the spool's file.
@@ -92,7 +92,7 @@ static bool produce(FirnReader *reader, size_t size) {
         Step step = cursor_next(reader->cursor, reader->row);
         reader->ended = step == STEP_END;
         close_gap(reader, reader->row, sizeof(Value));
-if (step == STEP_ROW) format_row(&reader->text.tail, reader->format, reader->fields, reader->row, job->zone);
+if (step == STEP_ROW) format_row(&reader->text.tail, reader->format, reader->fields, reader->row, job->zone, reader->firn->safe_csv);
         TRY(step && (size != SIZE_MAX || spool_settle(&reader->text, job->error)));
     }
     return true;
@@ -186,7 +186,7 @@ FirnReader *firn_read_changes(const FirnCall *call) {
 
 static FirnReader *open_rows(const FirnCall *call, Rows *rows) {
     FirnReader *reader = reader_new(call);
-    bool ok = !rows || format_rows(&reader->text, call->format, rows, call->error);
+    bool ok = !rows || format_rows(&reader->text, call->format, rows, call->firn->safe_csv, call->error);
     rows_release(rows);
     return unless_failed(reader, ok);
 }

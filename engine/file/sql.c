@@ -141,7 +141,7 @@ FirnWriter *firn_write_consume(const FirnCall *call) {
 }
 
 static bool queue_result(FirnWriter *writer, Rows *result) {
-    return format_rows(&writer->spool, writer->call.format, result, writer->call.error);
+    return format_rows(&writer->spool, writer->call.format, result, writer->call.firn->safe_csv, writer->call.error);
 }
 
 FirnWriter *firn_write_client(const FirnCall *call) {

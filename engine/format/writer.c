@@ -31,15 +31,27 @@ static void add_tsv(Buffer *out, Text text) {
     }
 }
 
-static void add_field(Buffer *out, Format format, Text text) {
+static bool is_formula(Text text) {
+    Text rest = text_trim(text);
+    return text.size && (text.data[0] == '\t' || text.data[0] == '\r' || (rest.size && rest.data[0] && strchr("=+-@", rest.data[0]))) &&
+           !(rest.size && is_digit(rest.data[rest.size - 1]) && double_parse(text, &(double){0}) && rest.size == text.size);
+}
+
+static void add_field(Buffer *out, Format format, Text text, bool safe) {
+    SCOPED_BUFFER(guarded);
+    if (safe && is_formula(text)) {
+        buffer_char(&guarded, '\'');
+        buffer_add(&guarded, text.data, text.size);
+        text = text_in(&guarded);
+    }
     (format == FORMAT_CSV ? add_csv : add_tsv)(out, text);
 }
 
-void format_header(Buffer *out, Format format, Fields fields) {
+void format_header(Buffer *out, Format format, Fields fields, bool safe) {
     if (format == FORMAT_JSONL || !fields.count) return;
     FOR_EACH (field, fields) {
         if (field > fields.items) buffer_char(out, format == FORMAT_CSV ? ',' : '\t');
-        add_field(out, format, text_of(field->name));
+        add_field(out, format, text_of(field->name), safe);
     }
     buffer_char(out, '\n');
 }
@@ -83,7 +95,7 @@ static void mark_if_blank(Buffer *out, size_t start, Format format) {
     out->size += 2;
 }
 
-void format_row(Buffer *out, Format format, Fields fields, const Value *row, const Zone *zone) {
+void format_row(Buffer *out, Format format, Fields fields, const Value *row, const Zone *zone, bool safe) {
     if (format == FORMAT_JSONL) {
         add_json_row(out, fields, row, zone);
         return;
@@ -95,11 +107,11 @@ void format_row(Buffer *out, Format format, Fields fields, const Value *row, con
         if (row[i].null) {
             if (format == FORMAT_TSV) buffer_text(out, "\\N");
         } else if (type.kind == TYPE_VARCHAR || (type.kind == TYPE_BINARY && !row[i].text.size)) {
-            add_field(out, format, row[i].text);
+            add_field(out, format, row[i].text, safe);
         } else if (type_is_json(type)) {
             SCOPED_BUFFER(json);
             json_print(&json, row[i].text);
-            add_field(out, format, text_in(&json));
+            add_field(out, format, text_in(&json), safe);
         } else {
             value_print(out, type, &row[i], zone);
         }
@@ -140,7 +152,7 @@ static void add_rule(Buffer *out, const size_t *widths, int count) {
     buffer_text(out, "+\n");
 }
 
-static bool each_row(Spool *out, Format format, const Rows *rows, size_t *widths, Error *error) {
+static bool each_row(Spool *out, Format format, const Rows *rows, size_t *widths, bool safe, Error *error) {
     SCOPED_ARENA(arena);
     SCOPED_CURSOR(cursor, rows);
     Value *row = NEW_ARRAY(&arena, Value, rows->fields.count);
@@ -149,26 +161,26 @@ static bool each_row(Spool *out, Format format, const Rows *rows, size_t *widths
         if (format == FORMAT_TABLE)
             add_aligned(out ? &out->tail : NULL, rows, row, widths);
         else if (out)
-            format_row(&out->tail, format, rows->fields, row, rows->zone);
+            format_row(&out->tail, format, rows->fields, row, rows->zone, safe);
         if (out) TRY(spool_settle(out, error));
     }
     return step == STEP_END;
 }
 
-bool format_rows(Spool *out, Format format, const Rows *rows, Error *error) {
+bool format_rows(Spool *out, Format format, const Rows *rows, bool safe, Error *error) {
     SCOPED_ARENA(arena);
     int count = rows->fields.count;
     size_t *widths = NEW_ARRAY(&arena, size_t, count);
     if (format != FORMAT_TABLE) {
-        format_header(&out->tail, format, rows->fields);
-        return each_row(out, format, rows, widths, error);
+        format_header(&out->tail, format, rows->fields, safe);
+        return each_row(out, format, rows, widths, safe, error);
     }
     add_aligned(NULL, rows, NULL, widths);
-    TRY(each_row(NULL, format, rows, widths, error));
+    TRY(each_row(NULL, format, rows, widths, safe, error));
     add_rule(&out->tail, widths, count);
     add_aligned(&out->tail, rows, NULL, widths);
     add_rule(&out->tail, widths, count);
-    TRY(each_row(out, format, rows, widths, error));
+    TRY(each_row(out, format, rows, widths, safe, error));
     if (rows->count) add_rule(&out->tail, widths, count);
     return true;
 }

@@ -4,11 +4,12 @@
 #include "format/format.h"
 #include "value/rows.h"
 
-void format_header(Buffer *out, Format format, Fields fields);
-void format_row(Buffer *out, Format format, Fields fields, const Value *row, const Zone *zone);
+// `safe` puts an apostrophe before a CSV or TSV cell that a spreadsheet would take for a formula.
+void format_header(Buffer *out, Format format, Fields fields, bool safe);
+void format_row(Buffer *out, Format format, Fields fields, const Value *row, const Zone *zone, bool safe);
 
 // All the rows, with their header, in any format.
-bool format_rows(Spool *out, Format format, const Rows *rows, Error *error);
+bool format_rows(Spool *out, Format format, const Rows *rows, bool safe, Error *error);
 
 // A TSV field that a spreadsheet has put in quotes because it holds one.
 bool tsv_looks_quoted(Text field);

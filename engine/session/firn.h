@@ -15,7 +15,7 @@ typedef struct Firn {
     Clock clock;
     Zones zones;
     Journal journal;
-    bool read_only;
+    bool read_only, safe_csv;
     const char *directory, *mountpoint;
     const char *const *mappings; // a cloud URL and its folder, again and again, and then NULL
     unsigned owner_uid;

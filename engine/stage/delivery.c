@@ -50,7 +50,13 @@ bool delivery_is_pending(Job *job, const char *root, const char *path) {
                   STR(stored_root(job->firn, root)), STR(path));
 }
 
+pthread_mutex_t *deliveries_lock(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    return &lock;
+}
+
 static bool carry_out(Firn *firn, Db *db) {
+    LOCKED(deliveries_lock());
     bool all = true;
     SCOPED_QUERY(query, db, SELECT_DELIVERIES "ORDER BY rowid");
     while (db_next(&query)) {
@@ -82,7 +88,8 @@ bool stages_tidy(Job *job, bool starting) {
     bool discarding = starting && carry_out(firn, job->catalog.db);
     const char *stages = arena_printf(job->arena, "%s/" STAGES_FOLDER, firn->directory);
     int64_t newest = DB_RUN(job->catalog.db, "SELECT seq FROM sqlite_sequence WHERE name = 'objects'");
-    DIR *listing = opendir(stages);
+    if (starting) tree_remove(arena_printf(job->arena, "%s/" LINKS_FOLDER, firn->directory));
+DIR *listing = opendir(stages);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const char *root = arena_printf(job->arena, "%s/%s", stages, entry->d_name);
         int64_t id;

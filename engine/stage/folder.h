@@ -11,6 +11,7 @@
 
 #define WORK_FOLDER ".firnfs"
 #define STAGES_FOLDER "stages" // in the store
+#define LINKS_FOLDER "backups" // likewise: links to staged files, while they are being copied
 
 typedef struct {
     const char *path;

@@ -6,10 +6,13 @@ import sys
 import tempfile
 
 import harness
+import peers
 import pipelines
 import refreshes
+import scale
+import stages
 
-BENCHMARKS = {one.__name__: one for module in (pipelines, refreshes) for one in module.BENCHMARKS}
+BENCHMARKS = {one.__name__: one for module in (peers, pipelines, refreshes, stages, scale) for one in module.BENCHMARKS}
 
 if unknown := set(sys.argv[2:]) - set(BENCHMARKS):
     sys.exit(f"no benchmark is named {', '.join(unknown)}; there are: {' '.join(BENCHMARKS)}")

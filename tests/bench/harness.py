@@ -48,6 +48,15 @@ def report(name, figure, unit, limit, beside=""):
     )
 
 
+def medians(*works, rounds=3):
+    """Each gives its own time. They take turns, so that a slow spell of the machine falls on all."""
+    return [statistics.median(times) for times in zip(*([work() for work in works] for _ in range(rounds)), strict=True)]
+
+
+def beside(ours, theirs, peer):
+    print(f"{'  against ' + peer:<46}{ours / theirs:9.2f} x   {theirs * 1000:.1f} ms", flush=True)
+
+
 def compare(name, ours, baseline, peer, limit):
     report(name, ours / baseline, "x", limit, f"{ours * 1000:.1f} ms; {peer} {baseline * 1000:.1f} ms")
 
@@ -56,10 +65,10 @@ def peak_megabytes(place):
     return int(pathlib.Path(f"/proc/{place.daemon.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
-def write_orders(name, changed_every=0):
+def write_orders(name, changed_every=0, rows=ROWS):
     with open(name, "w") as file:
         file.write("id,customer,amount,status,day,paid,note\n")
-        for i in range(ROWS):
+        for i in range(rows):
             status = "changed" if changed_every and i % changed_every == 0 else ("new", "paid", "shipped")[i % 3]
             file.write(
                 f"{i},{i * 7919 % 50000},{i % 9973}.{i % 100:02},{status},"

@@ -9,13 +9,6 @@ import time
 from harness import Place, compare, import_into_sqlite, load_orders, mounted, peak_megabytes, report, timed, write_orders
 
 
-def load():
-    with mounted() as place:
-        pairs = [(load_orders(place), import_into_sqlite()) for _ in range(3)]
-        compare("load 1M rows, stream on", *map(statistics.median, zip(*pairs, strict=True)), "sqlite3 .import", 1)
-        report("  daemon's peak memory", peak_megabytes(place), "MB", 100)
-
-
 def changes():
     times = []
     for size in (100_000, 10_000_000):
@@ -135,4 +128,4 @@ def queries():
                 assert all(abs(float(a) - float(b)) < 0.01 for a, b in zip(row, other.split(","), strict=True))
 
 
-BENCHMARKS = (load, changes, snapshot, latency, tasks, queries)
+BENCHMARKS = (changes, snapshot, latency, tasks, queries)

@@ -1,0 +1,163 @@
+// `firnfs export`: the objects, and the list of what cannot go with them.
+#include "transfer/export.h"
+
+#include "session/access.h"
+#include "sql/binder.h"
+#include "syntax/lexer.h"
+#include "task/graph.h"
+#include "transfer/transfer.h"
+
+static const char README[] =
+    "A firnfs store, for Snowflake.\n\n"
+    "schema.sql        the objects' DDL alone\n"
+    "load.sql          the DDL, the data, the streams with their changes pending, and the grants\n"
+    "firnfs-only.sql   what only firnfs can run\n"
+    "data/             the files that load.sql PUTs, by their absolute paths\n\n"
+    "Run load.sql in one session, with a client that has PUT. It replaces objects of the same names.\n"
+    "Tasks are left suspended. Time travel and the histories of tasks, refreshes and loads stay behind.\n\n"
+    "firnfs-only, or not carried over:\n";
+
+void export_note(Export *e, const Object *object, const char *note) {
+    buffer_printf(&e->notes, "- %s ", KINDS[object->kind].noun);
+    text_print_line(&e->notes, text_of(object_full_name(&e->job->catalog, object)));
+    buffer_printf(&e->notes, ": %s\n", note);
+}
+
+static bool holds_own_rows(const Catalog *catalog, const Object *table) {
+    return table && table->kind == KIND_TABLE && table->id != OUTBOX_ID && !table->session && !object_is_mirror(catalog, table) &&
+           !same(object_flavor(catalog, table), "EVENT");
+}
+
+static bool can_replay(Job *job, const Stream *stream) {
+    IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
+    FOR_EACH (id, tables) TRY(holds_own_rows(&job->catalog, object_get(&job->catalog, *id)) && object_is_alive(&job->catalog, object_get(&job->catalog, *id)));
+    return !stream_why_stale(&job->catalog, stream, job->now);
+}
+
+static bool has_word(const char *text, const char *words) {
+    SCOPED_ARENA(arena);
+    Lexer lexer = {.arena = &arena, .rest = text_of(text ? text : "")};
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
+        if (token.kind == TOKEN_WORD && word_in(words, token.text.data)) return true;
+    return false;
+}
+
+static bool is_beyond_snowflake(Job *job, const Object *view) {
+    ViewHistory *history = view->kind == KIND_VIEW ? view_history(job, view) : NULL;
+    IdList ids = history ? history->binder.plan.definitions : (IdList){0};
+    if (history) PUSH(job->arena, ids, view->id);
+    FOR_EACH (id, ids)
+        if (has_word(property_get(&job->catalog, *id, "body"), "GROUP DISTINCT QUALIFY OVER OUTER LEFT RIGHT FULL HAVING EXISTS COUNT SUM AVG MIN MAX")) return true;
+    return false;
+}
+
+static void add_stream(Export *e, const Object *object, Buffer *only) {
+    Job *job = e->job;
+    const Stream *stream = stream_load(&job->catalog, object);
+    const Object *source = object_get(&job->catalog, stream->source);
+    const char *point = "";
+    bool replayed = can_replay(job, stream);
+    for (int i = 0; replayed && i < e->points.count; i++)
+        if (e->points.items[i] == stream->offset) point = arena_printf(job->arena, " AT (STATEMENT => $FIRNFS_POINT_%d)", i);
+    if (stream_why_stale(&job->catalog, stream, job->now))
+        export_note(e, object, "it is stale, and starts afresh");
+    else if (!replayed && stream_has_data(job, stream))
+        export_note(e, object, "its pending changes are NOT carried over, since only Snowflake fills its source: consume them first");
+    if (source->id == OUTBOX_ID) export_note(e, object, "the outbox is firnfs-only");
+    if (is_beyond_snowflake(job, source)) export_note(e, object, "Snowflake refuses a stream on a view that groups, ranks or has an outer join");
+    definition_print_stream(job, stream, point, source->id == OUTBOX_ID ? only : &e->load);
+}
+
+static void add_notes(Export *e, const Object *object) {
+    const Catalog *catalog = &e->job->catalog;
+    const char *url = property_get(catalog, object->id, object->kind == KIND_STAGE ? "URL" : "STORAGE_LOCATIONS");
+    if (url && strcasestr(url, "file://")) export_note(e, object, "a file:// URL is firnfs-only: put a cloud's in its place");
+    else if (url) export_note(e, object, "credentials are not kept: add them");
+    if (same(object_flavor(catalog, object), "EVENT")) export_note(e, object, "its rows are not carried over, since an event table takes no INSERT");
+    if (has_word(property_get(catalog, object->id, "STAGE_FILE_FORMAT"), "DECIMAL_SEPARATOR")) export_note(e, object, "DECIMAL_SEPARATOR is firnfs-only: take it out");
+    if (object->kind == KIND_TASK && task_is_started(catalog, object->id)) export_note(e, object, "it is started here: resume it once the load is checked");
+}
+
+static void add_grants(Export *e) {
+    const Catalog *catalog = &e->job->catalog;
+    SCOPED_QUERY(query, catalog->db, "SELECT object, grantee, privilege, future, grantable FROM grants WHERE max(object, grantee) > ?1"
+                 " UNION ALL SELECT id, owner, 'OWNERSHIP', 0, 0 FROM objects WHERE id > ?1 AND owner <> ?2", INT(OUTBOX_ID), INT(ROLE_ACCOUNTADMIN));
+    while (db_next(&query)) {
+        const Object *object = object_get(catalog, db_int(&query, 0)), *grantee = object_get(catalog, db_int(&query, 1));
+        const char *privilege = db_text(&query, 2, catalog->arena);
+        if (!object_is_alive(catalog, object) || !grantee || object->session || object->kind == KIND_USER || same(object_flavor(catalog, object), "DIRECTORY") ||
+            same(property_get(catalog, object->id, "language"), "SHELL") ||
+            (object->kind == KIND_STREAM && !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source))))
+            continue;
+        if (grantee->kind == KIND_USER) {
+            export_note(e, grantee, arena_printf(catalog->arena, "it is a login on this machine: grant role %s to its user", name_text(catalog->arena, object->name)));
+            continue;
+        }
+        const char *signature = strstr(object->name, SIGNATURE_MARK), *name = object->kind == KIND_ACCOUNT ? "" : object_full_name(catalog, object);
+        buffer_text(&e->load, "GRANT ");
+        if (object->kind != KIND_ROLE || !same(privilege, "USAGE")) buffer_printf(&e->load, "%s ON ", privilege);
+        if (db_int(&query, 3)) buffer_printf(&e->load, "FUTURE %s IN ", db_int(&query, 3) == KIND_FUNCTION ? "FUNCTIONS" : KINDS[db_int(&query, 3)].plural);
+        buffer_printf(&e->load, "%s %s%s TO ROLE %s%s;\n", KINDS[object->kind].keyword, name, signature ? signature + 1 : "", name_text(catalog->arena, grantee->name),
+                      db_int(&query, 4) ? " WITH GRANT OPTION" : same(privilege, "OWNERSHIP") ? " COPY CURRENT GRANTS" : "");
+    }
+}
+
+static int compare_versions(const void *a, const void *b) {
+    return ORDER_OF(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static bool comes_before_rows(const Catalog *catalog, const Object *object) {
+    return object->kind == KIND_TABLE ? !object_is_mirror(catalog, object)
+                                      : KINDS[object->kind].parent != KIND_SCHEMA || object->kind == KIND_SEQUENCE || object->kind == KIND_STAGE || object->kind == KIND_FILE_FORMAT;
+}
+
+static bool write_script(Export *e, Objects all, Buffer *only) {
+    Job *job = e->job;
+    const Catalog *catalog = &job->catalog;
+    Objects tables = {0};
+    FOR_EACH (item, all) {
+        const Object *object = *item;
+        add_notes(e, object);
+        if (comes_before_rows(catalog, object)) definition_print(job, object, DDL_QUALIFIED | DDL_REPLACING | DDL_RESUMING, &e->load);
+        if (holds_own_rows(catalog, object)) PUSH(job->arena, tables, *item);
+        if (holds_own_rows(catalog, object) || (object->kind == KIND_STAGE && !property_get(catalog, object->id, "URL"))) TRY(export_files(e, object));
+        if (object->kind == KIND_STREAM && can_replay(job, stream_load(catalog, object))) ids_add(job->arena, &e->points, stream_load(catalog, object)->offset);
+    }
+    ids_add(job->arena, &e->points, job->state.version);
+    qsort(e->points.items, (size_t)e->points.count, sizeof *e->points.items, compare_versions);
+    TRY(export_rows(e, tables));
+    FOR_EACH (item, all) {
+        bool shell = same(property_get(catalog, (*item)->id, "language"), "SHELL");
+        if (shell) export_note(e, *item, "LANGUAGE SHELL is firnfs-only; it is in firnfs-only.sql");
+        if ((*item)->kind == KIND_STREAM)
+            add_stream(e, *item, only);
+        else if (!comes_before_rows(catalog, *item))
+            definition_print(job, *item, DDL_QUALIFIED | DDL_REPLACING, shell ? only : &e->load);
+    }
+    add_grants(e);
+    return true;
+}
+
+bool export_store(Job *job, const char *folder, const char *final) {
+    static const char start[] = "CREATE DATABASE IF NOT EXISTS " DEFAULT_DATABASE ";\n";
+    Export e = {.job = job, .folder = folder, .final = final};
+    SCOPED_BUFFER(schema);
+    SCOPED_BUFFER(only);
+    Objects ordered = definition_order(job, object_get(&job->catalog, ACCOUNT_ID)), all = {0};
+    buffer_text(&schema, start), buffer_text(&e.load, start), buffer_text(&e.notes, README);
+    FOR_EACH (object, ordered) {
+        if ((*object)->kind == KIND_STREAM && !object_is_alive(&job->catalog, object_get(&job->catalog, stream_load(&job->catalog, *object)->source)))
+            export_note(&e, *object, "its table was dropped, so it is left out");
+        else if (!(*object)->session)
+            PUSH(job->arena, all, *object);
+    }
+    FOR_EACH (object, all)
+        if (!same(property_get(&job->catalog, (*object)->id, "language"), "SHELL")) definition_print(job, *object, DDL_QUALIFIED | DDL_RESUMING, &schema);
+    bool ok = write_script(&e, all, &only);
+    if (e.notes.size == strlen(README)) buffer_text(&e.notes, "- nothing\n");
+    ok = ok && export_write(&e, "schema.sql", text_in(&schema)) && export_write(&e, "load.sql", text_in(&e.load)) &&
+         export_write(&e, "firnfs-only.sql", text_in(&only)) && export_write(&e, "README.txt", text_in(&e.notes));
+    buffer_free(&e.load);
+    buffer_free(&e.notes);
+    return ok;
+}
