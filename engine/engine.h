@@ -38,7 +38,8 @@ typedef struct {
     const char *argument; // of at/, until/ and a stage
     Format format;
     bool exact; // for the caller's own use: whether a file's size and time are wanted
-    Waiter *waiter;
+    bool glancing; // for the engine's own use
+Waiter *waiter;
     Error *error;
 } FirnCall;
 

@@ -1,4 +1,4 @@
-// The FUSE operations. Nothing is cached in the kernel, so nothing ever has to be invalidated.
+// The FUSE operations. The kernel caches only the names of the root's own directories, so nothing ever has to be invalidated.
 #include "channel.h"
 #include "process.h"
 #include "server.h"
@@ -44,6 +44,7 @@ static bool look_up(Serving *serving, fuse_ino_t parent, const char *name, bool 
     Tree *tree = &serving->server->tree;
     Node *node = tree_lookup(tree, node_of(serving->request, parent), name, creating, serving->call);
     *out = (struct fuse_entry_param){.ino = (uintptr_t)node};
+    if (node && parent == FUSE_ROOT_ID && node->entry->directory) out->entry_timeout = (double)DAY / SECOND;
     return node && tree_stat(tree, node, serving->call, &out->attr);
 }
 
@@ -179,6 +180,14 @@ buffer_free(&handle->listing);
     if ((*handle->link = handle->next)) handle->next->link = handle->link;
     server->open_files--;
     free(handle);
+}
+
+bool handle_is_finished(uint64_t number) {
+    Handle *handle = handle_of(&(struct fuse_file_info){.fh = number});
+    TRY(pthread_mutex_trylock(&handle->mutex) == 0);
+    bool finished = handle->file ? !firn_file_pending(handle->file) : !handle->reader && !handle->channel && !firn_writer_pending(handle->writer);
+    pthread_mutex_unlock(&handle->mutex);
+    return finished;
 }
 
 void handles_close_all(Server *server) {

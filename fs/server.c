@@ -11,7 +11,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-enum { IDLE_THREADS = 4 };
+enum { IDLE_THREADS = 24 };
 #define RELEASE_PATIENCE (2 * SECOND)
 #define SIGNAL_CHECK (20 * MILLISECOND)
 
@@ -118,13 +118,15 @@ static void *serve(void *context) {
     for (bool going = true; going;) {
         pthread_mutex_lock(&server->reading);
         going = receive(server, &buffer);
-        uint32_t operation = going ? ((const struct fuse_in_header *)buffer.mem)->opcode : 0;
-        if (going) take_up(server, operation == FUSE_RELEASE);
+        const struct fuse_in_header *header = buffer.mem;
+        uint32_t operation = going ? header->opcode : 0;
+        bool release = operation == FUSE_RELEASE && !handle_is_finished(((const struct fuse_release_in *)(header + 1))->fh);
+        if (going) take_up(server, release);
         pthread_mutex_unlock(&server->reading);
         if (!going) break;
         if (operation != FUSE_RELEASE && operation != FUSE_INTERRUPT) await_releases(server);
         fuse_session_process_buf(server->session, &buffer);
-        going = put_down(server, operation == FUSE_RELEASE);
+        going = put_down(server, release);
     }
     free(buffer.mem);
     LOCKED(&server->mutex);

@@ -47,4 +47,5 @@ void server_signals(sigset_t *signals);
 void serving_begin(Serving *serving, fuse_req_t request);
 fuse_req_t serving_end(Serving *serving); // call it before replying
 
+bool handle_is_finished(uint64_t handle); // its RELEASE will change nothing that a later request could see
 void handles_close_all(Server *server);

@@ -140,3 +140,8 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     pthread_attr_destroy(&attributes);
     return ok;
 }
+
+bool turnstile_is_wanted(Turnstile *turnstile) {
+    LOCKED(&turnstile->mutex);
+    return turnstile->queue.first;
+}

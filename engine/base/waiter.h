@@ -66,6 +66,7 @@ typedef struct {
 void turnstile_init(Turnstile *turnstile);
 bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error *error); // EBUSY at `until`
 bool turnstile_try(Turnstile *turnstile);
+bool turnstile_is_wanted(Turnstile *turnstile); // someone is waiting for it
 void turnstile_leave(Turnstile *turnstile);
 
 // Starts a thread with the stack that the deepest allowed SQL needs.

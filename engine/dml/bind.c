@@ -1,5 +1,6 @@
 #include "session/resolve.h"
 #include "dml/dml.h"
+#include "store/cell.h"
 #include "syntax/lexer.h"
 
 static bool dml_may_change(Job *job, const Object *table, bool deleting, Position at) {
@@ -206,6 +207,25 @@ static Expr *bind_choice(Binder *b, const Statement *s, Expr *rid, Scope *both, 
     return expr_call(b, "CASE", NOWHERE, choice);
 }
 
+static int target_column(const Relation *target, const Expr *expr) {
+    for (int i = 0; expr->kind == EXPR_COLUMN && i < target->columns.count; i++)
+        if (target->columns.items[i].expr->column == expr->column) return i;
+    return -1;
+}
+
+static void find_keys(Dml *dml, const Relation *target, const Expr *condition) {
+    if (expr_is(condition, NATIVE_AND))
+        FOR_EACH (part, condition->args) find_keys(dml, target, *part);
+    if (!expr_is(condition, NATIVE_EQUAL) && !expr_is(condition, NATIVE_SAME)) return;
+    for (int side = 0; side < 2; side++) {
+        const Expr *own = condition->args.items[side], *other = condition->args.items[!side];
+        int index = target_column(target, own);
+        bool wanted = index >= 0 && (other->has & HAS_COLUMN) && target_column(target, other) < 0 && !*cell_collation(own->type);
+        FOR_EACH (known, dml->keys) wanted &= *known != index;
+        if (wanted) PUSH(dml->binder.arena, dml->keys, index);
+    }
+}
+
 static bool bind_modification(Dml *dml, const Statement *s) {
     Binder *b = &dml->binder;
     Table *table = dml_target(b->job, s->name, ANY_PRIVILEGE);
@@ -222,7 +242,8 @@ static bool bind_modification(Dml *dml, const Statement *s) {
     }
     FOR_EACH (column, source.columns) PUSH(b->arena, both->columns, *column);
     if (s->where) TRY(condition = bind_condition(b, s->where, "WHERE"));
-    Rel *rel = s->from ? rel_join(&b->plan, s->kind == STATEMENT_MERGE ? JOIN_LEFT : JOIN_INNER, source.rel, target.rel,
+    if (s->from && condition) find_keys(dml, &target, condition);
+Rel *rel = s->from ? rel_join(&b->plan, s->kind == STATEMENT_MERGE ? JOIN_LEFT : JOIN_INNER, source.rel, target.rel,
                                   condition)
                        : rel_filter(&b->plan, target.rel, condition);
     if (s->kind == STATEMENT_MERGE) {

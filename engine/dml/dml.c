@@ -35,10 +35,22 @@ static bool still_valid(Job *job, const Dml *dml, StoreState seen) {
     return true;
 }
 
+// A table that is joined to a source gets an index on its side of the join, once that costs less than scanning it.
+static bool lacks_index(Job *job, const Dml *dml) {
+    enum { SMALL_TABLE = 5000 };
+    const Table *table = dml->keys.count ? dml->actions.items[0].table : NULL;
+    return table && mark_at(&job->catalog, table->id, LATEST).row_count > SMALL_TABLE && !table_has_index(&job->catalog, table, dml->keys);
+}
+
 Rows *dml_prepare(Job *job, Dml *dml, const Statement *s) {
     if (job->session->transaction.write || (s->query && s->query->kind == QUERY_VALUES)) TRY(job_write(job));
     TRY(job_read(job) && bind_afresh(job, dml, s));
-    if (job->catalog.write) return run_plan(job, dml);
+    if (!job->catalog.write && lacks_index(job, dml)) {
+        job_forget_streams(job);
+        TRY(job_write(job) && bind_afresh(job, dml, s));
+    }
+    if (job->catalog.write && lacks_index(job, dml)) table_add_index(&job->catalog, dml->actions.items[0].table, dml->keys);
+if (job->catalog.write) return run_plan(job, dml);
     StoreState seen = job->state;
     Rows *rows = NULL;
     if (!dml->binder.plan.writes) TRY(rows = run_plan(job, dml));
@@ -97,7 +109,7 @@ static bool apply_action(Applier *a, int index, const Value *rid, Value *part) {
     if (action->kind == CHANGE_INSERT)
         editor_insert(editor, values);
     else if (action->kind == CHANGE_UPDATE)
-        editor_update(editor, &a->updates[index], (int64_t)rid->n, values);
+        editor_update_later(editor, &a->updates[index], (int64_t)rid->n, values);
     else
         editor_delete(editor, (int64_t)rid->n);
     action->count++;
@@ -172,10 +184,8 @@ bool run_dml(Execution *execution) {
                  session_parameter_on(job->session, s->kind == STATEMENT_MERGE ? "ERROR_ON_NONDETERMINISTIC_MERGE"
                                                                                : "ERROR_ON_NONDETERMINISTIC_UPDATE")};
     bool ok = apply_rows(&a, rows);
-    for (int i = 0; i < dml.actions.count && a.editors[i]; i++) {
-        db_query_close(&a.updates[i].query);
-        editor_close(a.editors[i]);
-    }
+    for (int i = 0; i < dml.actions.count && a.editors[i]; i++) editor_end_updates(a.editors[i], &a.updates[i]);
+    for (int i = 0; i < dml.actions.count && a.editors[i]; i++) editor_close(a.editors[i]);
     map_free(&a.touched);
     return ok && job_check(job) && give_counts(execution, &a) && dml_consume_streams(job, &dml);
 }

@@ -23,7 +23,8 @@ typedef struct {
     Binder binder;
     Rel *rel; // its first column is the row id of the row to update or delete
     LIST(Action) actions;
-    Relation created; // of CREATE TABLE AS and COPY INTO a stage, which have no actions
+    Indexes keys;     // the target's columns that are equated with something of the source's
+Relation created; // of CREATE TABLE AS and COPY INTO a stage, which have no actions
 } Dml;
 
 bool run_dml(Execution *execution);

@@ -64,7 +64,8 @@ static Session *sign_in(Desk *desk, Waiter *waiter, Error *error) {
     Session *session = session_new(desk->firn, desk->user, desk->is_owner);
     Job job;
     job_start(&job, session, waiter, error);
-    bool ok = job_read(&job);
+    job.glancing = true;
+bool ok = job_read(&job);
     if (ok) job_sign_in(&job);
     if (job_finish(&job, ok)) return session;
     session_free(session);
@@ -256,7 +257,8 @@ bool visit_begin(Visit *visit, const FirnCall *call) {
     if (!desk_enter(desk, session, call->waiter, call->error))
         return desk_drop_session(desk, session), desk_release(desk), false;
     job_start(&visit->job, session, call->waiter, call->error);
-    bool ok = job_read(&visit->job);
+    visit->job.glancing = call->glancing;
+bool ok = job_read(&visit->job);
     if (ok && !desk->session) job_sign_in(&visit->job);
     visit->object = ok && call->object ? find_object(&visit->job, call) : NULL;
     return (ok && (visit->object || !call->object)) || visit_end(visit, false);

@@ -79,7 +79,9 @@ bool path_version(Job *job, const Object *table, const char *text, int64_t *vers
 bool firn_find_object(const FirnCall *call, FirnEntry *out) {
     Visit visit;
     int64_t version;
-    TRY(visit_begin(&visit, call));
+    FirnCall glance = *call;
+    glance.glancing = true;
+    TRY(visit_begin(&visit, &glance));
     Job *job = &visit.job;
     snprintf(out->name, sizeof out->name, "%s", path_name_of(job, visit.object));
     // make compares with the machine's time, while a manual clock that was moved on must show too.

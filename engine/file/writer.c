@@ -115,6 +115,7 @@ static bool add_rows(FirnWriter *writer, Text bytes, bool last) {
         TRY(visit_end(&visit,
                       job_require_alive(&visit.job) &&
                           (writer->loader = loader_new(&visit.job, visit.object, writer->mode, writer->call.format))));
+        if (!writer->call.session) loader_run_ahead(writer->loader, writer->call.firn->store);
     }
     TRY(loader_add(writer->loader, bytes, last, writer->call.error));
     show_progress(writer, bytes, writer->loader->rows->count);
@@ -134,7 +135,7 @@ static FirnWriter *open_rows(const FirnCall *call, LoadMode mode) {
     static const WriterKind rows = {"rows", add_rows, commit_appended, reset_rows, true},
                             upsert = {"upsert", add_rows, NULL, reset_rows, true};
     FirnWriter *writer = writer_new(call, mode == LOAD_UPSERT ? &upsert : &rows);
-    if (writer) writer->mode = mode;
+    if (writer) writer->mode = mode, writer->call.glancing = true;
     return writer;
 }
 

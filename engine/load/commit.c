@@ -136,21 +136,15 @@ static bool apply_rows(Commit *commit) {
     return step == STEP_END;
 }
 
-static bool same_columns(Columns a, Columns b) {
-    TRY(a.count == b.count);
-    for (int i = 0; i < a.count; i++)
-        TRY(a.items[i].id == b.items[i].id && type_equal(a.items[i].type, b.items[i].type) &&
-            a.items[i].not_null == b.items[i].not_null);
-    return true;
-}
-
 bool loader_commit(Loader *loader, Job *job) {
     // A header alone empties a table, while JSON Lines with no record is like no bytes at all.
     if (!loader->rows->count && (loader->mode != LOAD_REPLACE || !loader->layout.has_header)) return true;
-    TRY(job_write(job));
+    Write *done = ahead_finish(loader->ahead, -1, job->waiter);
+    if (done) job->session->transaction.write = done;
+TRY(job_write(job));
     const Object *object = object_get(&job->catalog, loader->table.id);
     Table *table = object_is_alive(&job->catalog, object) ? table_load(&job->catalog, object) : NULL;
-    if (!table || !same_columns(table->columns, loader->table.columns))
+    if (!table || !columns_agree(table->columns, loader->table.columns))
         return FAIL(job->error, ESTALE, "the table was dropped, replaced or altered while the rows were being written");
     int count = table->columns.count;
     Commit commit = {.loader = loader,
@@ -162,7 +156,7 @@ bool loader_commit(Loader *loader, Job *job) {
                      .old = NEW_ARRAY(job->arena, Value, count)};
     binder_start(&commit.binder, job);
     editor_open(&commit.editor, &job->catalog, table, job->now);
-    bool ok = apply_rows(&commit);
+    bool ok = done || apply_rows(&commit);
     db_query_close(&commit.lookup);
     db_query_close(&commit.update.query);
     editor_close(&commit.editor);

@@ -70,8 +70,15 @@ Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format) 
     return NULL;
 }
 
+void loader_run_ahead(Loader *loader, Store *store) {
+    for (int i = 0; i < loader->table.columns.count; i++)
+        if (loader->computed[i]) return;
+    if (loader->mode == LOAD_APPEND) loader->ahead = ahead_new(store, &loader->table, loader->rows);
+}
+
 void loader_free(Loader *loader) {
     if (!loader) return;
+    ahead_free(loader->ahead);
     rows_release(loader->rows);
     matcher_free(&loader->matcher);
     map_free(&loader->keys);
@@ -211,5 +218,6 @@ bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
     ok = ok && (loader->laid_out || lay_out(loader, &text, last, error)) &&
          (!loader->laid_out || add_records(loader, &text, last, error));
     buffer_drop(&loader->text, loader->text.size - text.size);
-    return ok || error_locate(error, (Position){loader->line, 0});
+    ahead_feed(loader->ahead);
+return ok || error_locate(error, (Position){loader->line, 0});
 }

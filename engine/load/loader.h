@@ -5,6 +5,7 @@
 #include "format/decoder.h"
 #include "load/header.h"
 #include "load/matcher.h"
+#include "store/ahead.h"
 
 typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT } LoadMode;
 
@@ -30,12 +31,14 @@ typedef struct {
     char *omitted;
     Rows *rows;
     Matcher matcher;
+    Ahead *ahead;
 } Loader;
 
 // The job must be reading.
 Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format);
 void loader_free(Loader *loader);
 
+void loader_run_ahead(Loader *loader, Store *store); // allowed if its commit will be a transaction of its own
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error);
 bool loader_commit(Loader *loader, Job *job); // may be called again for the rows that follow
 

@@ -30,6 +30,7 @@ bool job_read(Job *job) {
     }
     TRY(job->catalog.db = store_read(job->firn->store, job->error));
     job->state = store_state(job->catalog.db);
+    if (!job->glancing) store_await_durable(job->firn->store, job->state.serial);
     return true;
 }
 

@@ -32,7 +32,8 @@ static bool read_records(Copy *c, FileLoad *load, FileReader *reader, bool *brok
             TRY((c->validation && !c->wanted_rows) || rows_add(c->rows, c->mapping->row, job->error));
         else
             TRY(note_error(c, load, reader, reading == READ_RECORD ? c->mapping->column : NULL));
-        if (job->activity) atomic_store_explicit(&job->activity->rows, c->rows->count, memory_order_relaxed);
+        ahead_feed(c->ahead);
+if (job->activity) atomic_store_explicit(&job->activity->rows, c->rows->count, memory_order_relaxed);
     }
     return true;
 }
@@ -53,10 +54,17 @@ static bool read_file(Copy *c, Candidate *candidate) {
     TRY(read_records(c, load, &reader, &broken));
     load->limit = c->on_error == ON_ERROR_CONTINUE ? load->parsed : c->percent ? MAX((load->parsed * c->error_limit + 99) / 100, 1) : c->error_limit;
     bool failed = broken || (load->errors && (load->errors >= load->limit || load->errors == load->parsed));
-    if (failed) TRY(rows_truncate(c->rows, start, c->job->error));
+    if (failed) ahead_give_up(c->ahead);
+if (failed) TRY(rows_truncate(c->rows, start, c->job->error));
     load->loaded = c->rows->count - start.count;
     load->status = failed ? "LOAD_FAILED" : load->errors ? "PARTIALLY_LOADED" : "LOADED";
     return true;
+}
+
+static bool has_identity(const Table *table) {
+    FOR_EACH (column, table->columns)
+        if (column->step) return true;
+    return false;
 }
 
 static bool read_files(Copy *c, Job *job, const PipeCopy *request) {
@@ -64,7 +72,9 @@ static bool read_files(Copy *c, Job *job, const PipeCopy *request) {
     TRY(copy_plan(c));
     c->rows = job_keep_rows(job, job_rows(job, table_fields(job->arena, c->table)));
     c->errors = job_keep_rows(job, job_rows(job, fields_parse(job->arena, ERROR_COLUMNS)));
-    const char *limit = option_text(c->options, "SIZE_LIMIT");
+    if (!job->catalog.write && job->session->transaction.mode == AUTOCOMMIT && !c->validation && !has_identity(c->table))
+        c->ahead = ahead_new(job->firn->store, c->table, c->rows);
+const char *limit = option_text(c->options, "SIZE_LIMIT");
     int64_t room = limit ? strtoll(limit, NULL, 10) : INT64_MAX;
     for (int i = 0; i < c->files.count; i++) {
         TRY(read_file(c, &c->files.items[i]) && job_check(job));
@@ -89,8 +99,7 @@ static bool insert_rows(Copy *c) {
     Job *job = c->job;
     Editor editor;
     editor_open(&editor, &job->catalog, table_load(&job->catalog, c->table->object), job->now);
-    bool identities = false, ok = true;
-    FOR_EACH (column, c->table->columns) identities |= column->step != 0;
+    bool identities = has_identity(c->table), ok = true;
     if (!identities) ok = editor_insert_all(&editor, c->rows, job->waiter, job->error);
     SCOPED_CURSOR(cursor, c->rows);
     Value *row = c->mapping->row;
@@ -105,7 +114,7 @@ static bool insert_rows(Copy *c) {
         if (ok) editor_insert(&editor, row);
     }
     editor_close(&editor);
-    job->firn->journal.counters[COUNT_ROWS_LOADED] += editor.inserted;
+    
     return ok && step;
 }
 
@@ -127,12 +136,17 @@ static void record_files(Copy *c) {
 }
 
 static bool load(Copy *c, Job *job, const PipeCopy *request) {
-    TRY((job->session->transaction.write ? job_write(job) : job_read(job)) && read_files(c, job, request));
-    if (c->validation || !c->files.count) return true;
+    TRY(job->session->transaction.write ? job_write(job) : job_read(job));
+    bool ok = read_files(c, job, request);
     StoreState seen = job->state;
+    Write *done = ok ? ahead_finish(c->ahead, seen.serial, job->waiter) : NULL;
+    ahead_free(c->ahead);
+    if (done) job->session->transaction.write = done;
+    if (!ok || c->validation || !c->files.count) return ok;
     TRY(job_write(job));
     if (request->pipe && !object_is_alive(&job->catalog, object_get(&job->catalog, request->pipe->id))) return true;
-    TRY((still_valid(c, seen) || read_files(c, job, request)) && insert_rows(c));
+    TRY(done || ((still_valid(c, seen) || read_files(c, job, request)) && insert_rows(c)));
+    job->firn->journal.counters[COUNT_ROWS_LOADED] += c->rows->count;
     record_files(c);
     return true;
 }

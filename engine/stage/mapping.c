@@ -84,7 +84,8 @@ static bool convert_text(Mapping *m, Type to, bool whole_field, Value *value) {
     if (format)
         return (moment_parse_format(text, text_of(format), &moment) && moment_to_value(&moment, to, job->zone, value)) ||
                JOB_FAIL(job, NOWHERE, "'%s' is not a %s of the format '%s'", EXCERPT(text), type_kind_name(to.kind), format);
-    if (to.kind == TYPE_BINARY)
+    if (to.kind == TYPE_DATE && date_parse_iso(text, value)) return true;
+if (to.kind == TYPE_BINARY)
         return binary_decode(&(Call){.job = job, .arena = &m->scratch}, text_of(m->format->binary_format), text, &value->text) &&
                value_cast(&with, type_of(TYPE_BINARY), to, value);
     if (type_is_json(to) && whole_field)

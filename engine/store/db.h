@@ -14,7 +14,7 @@ typedef struct Db {
     Map statements; // prepared, by their text
     Error failure;
     Waiter *watched; // while a user's query steps: cancelling it interrupts the query
-    bool has_functions;
+    bool has_functions, has_run_value;
     struct Db *next; // in the pool
 } Db;
 

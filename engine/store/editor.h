@@ -20,12 +20,20 @@ typedef struct {
 typedef struct {
     Indexes columns;
     DbQuery query;
+
+    Arena arena; // rows with consecutive ids wait here, to go many to a statement
+    Value *run;
+    int64_t first;
+    int count;
 } RowUpdate;
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now);
 void editor_insert(Editor *editor, const Value *row);
 bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error); // their first columns
 void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values); // the caller closes the query
+// For many rows, none twice, that nothing reads meanwhile. The second finishes them, and closes the query.
+void editor_update_later(Editor *editor, RowUpdate *update, int64_t rid, const Value *values);
+void editor_end_updates(Editor *editor, RowUpdate *update);
 void editor_delete(Editor *editor, int64_t rid);
 void editor_truncate(Editor *editor);
 

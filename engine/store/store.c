@@ -1,12 +1,13 @@
 #include "store/store.h"
 
 #include "store/format.h"
+#include "store/log.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHECKPOINT_PAGES = 1000, CROWDED_PAGES = 4000, IDLE_READERS = 8 };
+enum { CHECKPOINT_PAGES = 1000, CROWDED_PAGES = 4000, IDLE_READERS = 16 };
 
 struct Store {
     StoreOptions options;
@@ -18,8 +19,12 @@ struct Store {
     Turnstile turn; // guards what follows
     Db *writer;
     Write write;
-    bool syncing;
+    bool syncing, sharing; // the transaction syncs by itself; or it leaves that to `log`
     int log_pages;
+    bool crowded, checkpointing;
+    pthread_t checkpointer;
+
+    Log log;
 
     pthread_mutex_t mutex; // guards what follows
     Db *idle;
@@ -32,14 +37,6 @@ static int note_log_size(void *context, sqlite3 *handle, const char *name, int p
     (void)handle, (void)name;
     ((Store *)context)->log_pages = pages;
     return SQLITE_OK;
-}
-
-static bool sync_path(const char *path, Error *error) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    bool ok =
-        (descriptor < 0 ? errno == ENOENT : fsync(descriptor) == 0) || FAIL_ERRNO(error, "bring the store to the disk");
-    if (descriptor >= 0) close(descriptor);
-    return ok;
 }
 
 static bool open_writer(Store *store, Error *error) {
@@ -84,6 +81,7 @@ Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
     store->log_path = arena_printf(&store->arena, "%s-wal", store->path);
     store->scratch = options->read_only ? "/var/tmp" : store->options.directory;
     store->clock = clock;
+    log_init(&store->log, store->log_path);
     turnstile_init(&store->turn);
     pthread_mutex_init(&store->mutex, NULL);
     store->lock = format_lock(options->directory, error);
@@ -93,6 +91,7 @@ Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
 }
 
 void store_close(Store *store) {
+    if (store->checkpointing) pthread_join(store->checkpointer, NULL);
     for (Db *db = store->idle, *next; db; db = next) {
         next = db->next;
         db_close(db);
@@ -164,7 +163,12 @@ StoreState store_state(Db *db) {
 
 static bool take_turn(Store *store, Waiter *waiter, int64_t until, Error *error) {
     if (store->options.read_only) return FAIL(error, EROFS, "the store is mounted read-only");
-    if (turnstile_enter(&store->turn, waiter, until, error)) return true;
+    if (turnstile_enter(&store->turn, waiter, until, error)) {
+        LOCKED(&store->mutex);
+if (store->checkpointing) pthread_join(store->checkpointer, NULL);
+        store->checkpointing = false;
+        return true;
+    }
     if (error->code == EBUSY) error_append(error, ": another transaction is writing (see LOCK_TIMEOUT)");
     return false;
 }
@@ -176,10 +180,27 @@ static void leave_turn(Store *store) {
     turnstile_leave(&store->turn);
 }
 
+bool store_is_wanted(Store *store) {
+    return turnstile_is_wanted(&store->turn);
+}
+
+// After a failed sync the kernel may hold pages of the log that it will never write. A checkpoint writes them anew.
+static void clear_doubt(Store *store) {
+    if (!store->log.doubtful) return;
+    int status = sqlite3_wal_checkpoint_v2(store->writer->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    if (status == SQLITE_OK)
+        store->log.doubtful = false;
+    else
+        db_fail(store->writer, status);
+}
+
 Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error) {
     TRY(take_turn(store, waiter, until, error));
     Db *db = store->writer;
+    clear_doubt(store);
     durable &= !store->options.relaxed_sync;
+    store->sharing = durable && (store_is_wanted(store) || log_is_behind(&store->log));
+    durable &= !store->sharing;
     if (durable != store->syncing) db_script(db, durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
     if (!db->failure.code) store->syncing = durable;
     DB_RUN(db, "BEGIN IMMEDIATE");
@@ -200,12 +221,25 @@ static void announce(Store *store, int64_t serial) {
     wait_queue_wake(&store->awaiting);
 }
 
-// Returns how many pages readers kept in the log. A checkpoint that fails loses nothing, and is tried again.
-static int checkpoint(Store *store) {
+// Readers may keep pages in the log. A checkpoint that fails loses nothing, and is tried again.
+static void *checkpoint_and_leave(void *context) {
+    Store *store = context;
     int pages = 0, copied = 0;
-    if (store->log_pages < CHECKPOINT_PAGES) return 0;
     sqlite3_wal_checkpoint_v2(store->writer->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, &pages, &copied);
-    return pages - copied;
+    store->crowded = pages - copied >= CROWDED_PAGES;
+    leave_turn(store);
+    return NULL;
+}
+
+// The next writer waits for a checkpoint, but the one that filled the log need not.
+static void leave_after_commit(Store *store) {
+    if (store->log_pages < CHECKPOINT_PAGES) {
+        store->crowded = false;
+        leave_turn(store);
+        return;
+    }
+    LOCKED(&store->mutex); // until the thread's id is there to be joined
+    if (!(store->checkpointing = thread_start(&store->checkpointer, checkpoint_and_leave, store))) checkpoint_and_leave(store);
 }
 
 bool write_commit(Write *write, Error *error) {
@@ -216,14 +250,20 @@ bool write_commit(Write *write, Error *error) {
                INT(*table), INT(write->version));
     DB_RUN(write->db, "UPDATE state SET version = ?, serial = ?, time = ?", INT(write->version - !write->tables.count),
            INT(write->serial), INT(now));
+    int64_t serial = write->serial;
+    bool sharing = store->sharing;
+    if (sharing) log_promise(&store->log, serial);
     DB_RUN(write->db, "COMMIT");
-    bool ok = db_check(write->db, error);
-    if (ok) {
-        announce(store, write->serial);
-        store->options.committed(store->options.context, write, checkpoint(store) >= CROWDED_PAGES);
-    }
-    leave_turn(store);
-    return ok;
+    if (!db_check(write->db, error)) return leave_turn(store), false;
+    announce(store, serial);
+    store->options.committed(store->options.context, write, store->crowded);
+    leave_after_commit(store);
+    if (!sharing || log_await(&store->log, serial, error)) return true;
+    return error_append(error, "; the transaction is committed, but a loss of power may undo it"), false;
+}
+
+void store_await_durable(Store *store, int64_t serial) {
+    log_await(&store->log, serial, &(Error){0});
 }
 
 void write_rollback(Write *write) {
@@ -247,8 +287,16 @@ bool write_undo(Write *write, Savepoint savepoint) {
     return !write->db->failure.code;
 }
 
+static int64_t newest_serial(Store *store) {
+    LOCKED(&store->mutex);
+    return store->serial;
+}
+
 bool store_sync(Store *store, Error *error) {
-    return store->options.relaxed_sync || sync_path(store->log_path, error);
+    if (store->options.relaxed_sync) return true;
+    int64_t serial = newest_serial(store);
+    log_promise(&store->log, serial);
+    return log_await(&store->log, serial, error);
 }
 
 bool store_compact(Store *store, Waiter *waiter, Error *error) {

@@ -47,6 +47,11 @@ StoreState store_state(Db *db);
 Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error);
 bool write_commit(Write *write, Error *error); // ends the transaction either way
 void write_rollback(Write *write);
+bool store_is_wanted(Store *store); // by another writer
+
+// When writers queue, each lets the next begin before its commit is on the disk, and one sync serves them all. So
+// whoever shows what a snapshot holds calls this first, lest a loss of power take back what was shown.
+void store_await_durable(Store *store, int64_t serial);
 
 // One level of partial rollback. Undoing fails if SQLite has had to give up the whole transaction.
 typedef struct {

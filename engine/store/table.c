@@ -216,3 +216,10 @@ void table_add_index(const Catalog *catalog, const Table *table, Indexes columns
     db_script(catalog->db, buffer_string(&sql.text));
     property_set(catalog, table->id, "indexes", arena_printf(catalog->arena, "%s%s%s", lists, *lists ? " " : "", list));
 }
+
+bool columns_agree(Columns a, Columns b) {
+    TRY(a.count == b.count);
+    for (int i = 0; i < a.count; i++)
+        TRY(a.items[i].id == b.items[i].id && type_equal(a.items[i].type, b.items[i].type) && a.items[i].not_null == b.items[i].not_null);
+    return true;
+}
