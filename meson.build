@@ -10,3 +10,4 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DFIRNFS_VERSI
 subdir('engine')
 subdir('fs')
 subdir('docs')
+subdir('tests')

@@ -3,18 +3,18 @@
 
 #include "describe/show.h"
 #include "dynamic/dynamic.h"
-#include "session/chore.h"
-#include "file/desk.h"
 #include "event/event.h"
+#include "file/desk.h"
+#include "file/upkeep.h"
 #include "file/upload.h"
+#include "schedule/scheduler.h"
+#include "session/chore.h"
+#include "session/housekeeper.h"
+#include "session/sequence.h"
 #include "source/source.h"
 #include "stage/delivery.h"
 #include "stage/stage.h"
 #include "stage/watch.h"
-#include "file/upkeep.h"
-#include "schedule/scheduler.h"
-#include "session/housekeeper.h"
-#include "session/sequence.h"
 #include "statement/statement.h"
 #include "task/define.h"
 #include "task/outbox.h"
@@ -25,10 +25,11 @@
 #include <unistd.h>
 
 static const FunctionFamily *const FAMILIES[] = {
-    &LOGIC_FUNCTIONS,      &NUMBER_FUNCTIONS,      &STRING_FUNCTIONS,  &PATTERN_FUNCTIONS, &DATE_FUNCTIONS,
-    &CONVERSION_FUNCTIONS, &JSON_FUNCTIONS,        &ARRAY_FUNCTIONS,   &HASH_FUNCTIONS,    &AGGREGATE_FUNCTIONS,
-    &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS,      &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,    &CATALOG_FUNCTIONS,
-    &PIPE_FUNCTIONS, &EVENT_FUNCTIONS, &ICEBERG_FUNCTIONS, &TRANSFER_FUNCTIONS, &TABLE_FUNCTIONS, &LOAD_FUNCTIONS, &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS};
+    &LOGIC_FUNCTIONS,      &NUMBER_FUNCTIONS,       &STRING_FUNCTIONS,  &PATTERN_FUNCTIONS,  &DATE_FUNCTIONS,
+    &CONVERSION_FUNCTIONS, &JSON_FUNCTIONS,         &ARRAY_FUNCTIONS,   &HASH_FUNCTIONS,     &AGGREGATE_FUNCTIONS,
+    &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS,       &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,     &CATALOG_FUNCTIONS,
+    &PIPE_FUNCTIONS,       &EVENT_FUNCTIONS,        &ICEBERG_FUNCTIONS, &TRANSFER_FUNCTIONS, &TABLE_FUNCTIONS,
+    &LOAD_FUNCTIONS,       &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS};
 
 bool firn_functions(const FirnCall *call, Buffer *out) {
     (void)call;
@@ -127,7 +128,7 @@ void firn_stop(Firn *firn) {
     if (firn->stopped || !firn->scheduler) return;
     chores_stop(firn);
     watches_stop(firn->watches);
-tasks_stop(firn->tasks);
+    tasks_stop(firn->tasks);
     sessions_abandon(firn);
     scheduler_stop(firn->scheduler);
 }

@@ -18,14 +18,23 @@ typedef struct {
 } FirnOptions;
 
 Firn *firn_open(const FirnOptions *options, Error *error);
-void firn_start(Firn *firn); // lets tasks run; call it once the mount answers
+void firn_start(Firn *firn); // lets tasks run; call it once the mount is there
 void firn_stop(Firn *firn);  // cancels them and waits; other calls still work
 void firn_close(Firn *firn); // once all readers and writers are closed
 
 // The process that has a store open, or 0.
 int firn_holder(const char *directory);
 
-typedef enum { FIRN_NOTHING, FIRN_TABLE, FIRN_STREAM, FIRN_TASK, FIRN_VIEW, FIRN_DYNAMIC_TABLE, FIRN_STAGE, FIRN_PIPE } FirnKind;
+typedef enum {
+    FIRN_NOTHING,
+    FIRN_TABLE,
+    FIRN_STREAM,
+    FIRN_TASK,
+    FIRN_VIEW,
+    FIRN_DYNAMIC_TABLE,
+    FIRN_STAGE,
+    FIRN_PIPE
+} FirnKind;
 
 // Who asks, and about what. Names are spelt as in the mount.
 typedef struct {
@@ -37,9 +46,9 @@ typedef struct {
     const char *object;
     const char *argument; // of at/, until/ and a stage
     Format format;
-    bool exact; // for the caller's own use: whether a file's size and time are wanted
+    bool exact;    // for the caller's own use: whether a file's size and time are wanted
     bool glancing; // for the engine's own use
-Waiter *waiter;
+    Waiter *waiter;
     Error *error;
 } FirnCall;
 

@@ -13,7 +13,7 @@ typedef struct {
     int channel;
     Format format;
     bool midway, quiet; // a quiet one shows no results, nor its SQL
-    Buffer sent; // to quote from in an error
+    Buffer sent;        // to quote from in an error
 } Client;
 
 static void point_at(Client *client, int64_t line, int column) {
@@ -44,7 +44,7 @@ static bool send_sql(Client *client, const char *text, size_t size, bool last) {
     if (!message.failed) return true;
     const char *after_place = strstr(message.text, ": ");
     if (client->quiet) return !complain("%s", message.line && after_place ? after_place + 2 : message.text);
-complain("%s", message.text);
+    complain("%s", message.text);
     point_at(client, message.line, message.column);
     return false;
 }
@@ -90,7 +90,7 @@ static bool run_prompt(Client *client) {
 // It is the daemon that writes the folder.
 static int transfer(const char *function, const char *mountpoint, const char *folder) {
     SCOPED_BUFFER(sql);
-    
+
     Client client = {.channel = open_in_mount(mountpoint, ".client"), .format = FORMAT_JSONL, .quiet = true};
     if (client.channel < 0) return EXIT_FAILURE;
     buffer_printf(&sql, "SELECT %s('", function);
@@ -103,7 +103,8 @@ static int transfer(const char *function, const char *mountpoint, const char *fo
 }
 
 int command_backup(int count, char **arguments) {
-    return count == 2 ? transfer("FIRNFS$BACKUP", arguments[0], arguments[1]) : misuse("backup takes a mount point and a new folder");
+    return count == 2 ? transfer("FIRNFS$BACKUP", arguments[0], arguments[1])
+                      : misuse("backup takes a mount point and a new folder");
 }
 
 int command_export(int count, char **arguments) {

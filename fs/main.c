@@ -18,7 +18,7 @@ static const char USAGE[] =
     "  -o sync=normal      commits survive a crash of firnfs, but not a loss of power\n"
     "  -o map=URL=FOLDER   a cloud URL in SQL stands for a local folder\n"
     "  -o safe_csv         cells that a spreadsheet would run as formulas get an apostrophe\n"
-"  -o ro, allow_other, auto_unmount and the other options of FUSE\n"
+    "  -o ro, allow_other, auto_unmount and the other options of FUSE\n"
     "  -h, --help          show this text\n"
     "  -V, --version       show the version\n\n"
     "Once mounted, MOUNTPOINT/README describes the files.\n";
@@ -90,17 +90,14 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         int (*run)(int, char **);
-    } commands[] = {{"unmount", command_unmount},
-                    {"sql", command_sql},
-                    {"status", command_status},
-                    {"check", command_check}, {"backup", command_backup}, {"export", command_export}};
+    } commands[] = {{"unmount", command_unmount}, {"sql", command_sql},       {"status", command_status},
+                    {"check", command_check},     {"backup", command_backup}, {"export", command_export}};
     if (count < 2) return fputs(USAGE, stderr), EXIT_USAGE;
     for (int i = 1; i < MIN(count, 3); i++) {
         if (is_either(arguments[i], "-h", "--help")) return fputs(USAGE, stdout) < 0;
         if (is_either(arguments[i], "-V", "--version")) return puts("firnfs " FIRNFS_VERSION) < 0;
     }
     for (int i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(arguments[1], commands[i].name) == 0)
-            return commands[i].run(count - 2, arguments + 2);
+        if (strcmp(arguments[1], commands[i].name) == 0) return commands[i].run(count - 2, arguments + 2);
     return command_mount(count - 1, arguments + 1);
 }

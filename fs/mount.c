@@ -23,7 +23,8 @@ typedef struct {
 static char *absolute(Arena *arena, const char *path);
 
 static bool add_mapping(Mount *mount, const char *option) {
-    const char *url = option + strlen("map="), *scheme = strstr(url, "://"), *folder = scheme ? strchr(scheme, '=') : NULL;
+    const char *url = option + strlen("map="), *scheme = strstr(url, "://"),
+               *folder = scheme ? strchr(scheme, '=') : NULL;
     if (!folder || !folder[1]) return !misuse("%s: write map=URL=FOLDER, as in map=s3://bucket=/data", option);
     PUSH(mount->arena, mount->mappings, arena_bytes(mount->arena, url, (size_t)(folder - url) - (folder[-1] == '/')));
     PUSH(mount->arena, mount->mappings, absolute(mount->arena, folder + 1));
@@ -40,7 +41,7 @@ static bool read_options(Mount *mount, char *list) {
             mount->engine.safe_csv = true;
             continue;
         }
-bool clock = strncmp(option, "clock=", 6) == 0, sync = strncmp(option, "sync=", 5) == 0;
+        bool clock = strncmp(option, "clock=", 6) == 0, sync = strncmp(option, "sync=", 5) == 0;
         if (clock && !(mount->engine.manual_clock = strcmp(option, "clock=manual") == 0) &&
             strcmp(option, "clock=real") != 0)
             return !misuse("%s: the clock is 'real' or 'manual'", option);

@@ -1,4 +1,5 @@
-// The FUSE operations. The kernel caches only the names of the root's own directories, so nothing ever has to be invalidated.
+// The FUSE operations. The kernel caches only the names of the root's own directories, so nothing ever has to be
+// invalidated.
 #include "channel.h"
 #include "process.h"
 #include "server.h"
@@ -14,8 +15,9 @@ struct Handle {
     FirnReader *reader;
     FirnWriter *writer;
     FirnFile *file;
-Buffer listing;
+    Buffer listing;
     bool channel;
+    uint64_t writes_to; // a node's number
     int opener, last_thread, writers[WRITERS_KNOWN];
     unsigned writer_count;
     Handle *next, **link;
@@ -39,13 +41,20 @@ static void reply_status(Serving *serving, bool ok) {
     fuse_reply_err(serving_end(serving), ok ? 0 : serving->error.code);
 }
 
+// The inode number is all that /proc has to tell one open file from another, and a process may have the same file
+// open twice. So a node keeps a number of its own, but for stat() of one that no other writer shares.
+static void show_number(Node *node, bool stating, struct stat *status) {
+    if (!node->entry->directory && (!stating || node->rival)) status->st_ino = (uintptr_t)node;
+    node->shown = status->st_ino;
+}
+
 static bool look_up(Serving *serving, fuse_ino_t parent, const char *name, bool creating,
                     struct fuse_entry_param *out) {
     Tree *tree = &serving->server->tree;
     Node *node = tree_lookup(tree, node_of(serving->request, parent), name, creating, serving->call);
     *out = (struct fuse_entry_param){.ino = (uintptr_t)node};
     if (node && parent == FUSE_ROOT_ID && node->entry->directory) out->entry_timeout = (double)DAY / SECOND;
-    return node && tree_stat(tree, node, serving->call, &out->attr);
+    return node && tree_stat(tree, node, serving->call, &out->attr) && (show_number(node, false, &out->attr), true);
 }
 
 static void reply_entry(Serving *serving, bool ok, const struct fuse_entry_param *entry) {
@@ -71,26 +80,27 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     SERVING(request);
     struct stat status;
     Handle *handle = info ? handle_of(info) : NULL;
+    Node *node = node_of(request, id);
+    serving.call.exact = true;
     if (handle && handle->file) {
         LOCKED(&handle->mutex);
         fstat(firn_file_descriptor(handle->file), &status);
-        node_dress(node_of(request, id), serving.call.uid, &status);
-        fuse_reply_attr(serving_end(&serving), &status, 0);
-        return;
+        node_dress(node, serving.call.uid, &status);
+    } else if (!tree_stat(&serving.server->tree, node, serving.call, &status)) {
+        serving.call.exact = false; // a file that is open outlives its table
+        tree_stat(&serving.server->tree, node, serving.call, &status);
     }
-    serving.call.exact = true;
-    bool ok = tree_stat(&serving.server->tree, node_of(request, id), serving.call, &status);
-    // A file that is open outlives its table.
-    serving.call.exact = false;
-    if (!ok) tree_stat(&serving.server->tree, node_of(request, id), serving.call, &status);
+    show_number(node, true, &status);
     fuse_reply_attr(serving_end(&serving), &status, 0);
 }
 
 static bool change_staged(fuse_req_t request, const Node *node, const struct stat *wanted, int which) {
     SERVING(request);
     FirnCall call = node_request(node, serving.call);
-    FirnChange change = {which & FUSE_SET_ATTR_SIZE ? wanted->st_size : -1, which & FUSE_SET_ATTR_MODE ? (int64_t)wanted->st_mode : -1, wanted->st_mtim};
-    if (!(which & FUSE_SET_ATTR_MTIME) || (which & FUSE_SET_ATTR_MTIME_NOW)) change.modified.tv_nsec = which & FUSE_SET_ATTR_MTIME_NOW ? UTIME_NOW : UTIME_OMIT;
+    FirnChange change = {which & FUSE_SET_ATTR_SIZE ? wanted->st_size : -1,
+                         which & FUSE_SET_ATTR_MODE ? (int64_t)wanted->st_mode : -1, wanted->st_mtim};
+    if (!(which & FUSE_SET_ATTR_MTIME) || (which & FUSE_SET_ATTR_MTIME_NOW))
+        change.modified.tv_nsec = which & FUSE_SET_ATTR_MTIME_NOW ? UTIME_NOW : UTIME_OMIT;
     return firn_change_staged(&call, &change) ? serving_end(&serving) != NULL : (reply_status(&serving, false), false);
 }
 
@@ -106,7 +116,10 @@ static void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, i
 
 static void on_access(fuse_req_t request, fuse_ino_t id, int mask) {
     const Entry *entry = node_of(request, id)->entry;
-    fuse_reply_err(request, !entry->directory && ((mask & X_OK) || ((mask & W_OK) && !entry->write && entry->parent != IN_STAGE)) ? EACCES : 0);
+    fuse_reply_err(request,
+                   !entry->directory && ((mask & X_OK) || ((mask & W_OK) && !entry->write && entry->parent != IN_STAGE))
+                       ? EACCES
+                       : 0);
 }
 
 static FirnCall call_within(const Serving *serving, Arena *arena, const Node *folder, const char *name) {
@@ -125,8 +138,9 @@ static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mo
     struct fuse_entry_param entry;
     const Node *folder = node_of(request, parent);
     FirnCall call = call_within(&serving, &arena, folder, name);
-    bool made = node_is_staged(folder) ? firn_make_folder(&call)
-                : folder->entry->directory == IN_SESSIONS ? firn_open_session(&call) : FAIL(&serving.error, EPERM, "objects are created by SQL");
+    bool made = node_is_staged(folder)                    ? firn_make_folder(&call)
+                : folder->entry->directory == IN_SESSIONS ? firn_open_session(&call)
+                                                          : FAIL(&serving.error, EPERM, "objects are created by SQL");
     reply_entry(&serving, made && look_up(&serving, parent, name, false, &entry), &entry);
 }
 
@@ -136,7 +150,9 @@ static void remove_entry(fuse_req_t request, fuse_ino_t parent, const char *name
     const Node *folder = node_of(request, parent);
     FirnCall call = call_within(&serving, &arena, folder, name);
     reply_status(&serving, node_is_staged(folder) ? firn_remove_staged(&call, directory)
-                           : folder->entry->directory == IN_SESSIONS ? firn_end_session(&call) : FAIL(&serving.error, EPERM, "objects are dropped by SQL"));
+                           : folder->entry->directory == IN_SESSIONS
+                               ? firn_end_session(&call)
+                               : FAIL(&serving.error, EPERM, "objects are dropped by SQL"));
 }
 
 static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name) {
@@ -153,8 +169,10 @@ static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, f
     SCOPED_ARENA(arena);
     const Node *from = node_of(request, parent), *to = node_of(request, new_parent);
     FirnCall call = call_within(&serving, &arena, from, name), target = call_within(&serving, &arena, to, new_name);
-    reply_status(&serving, node_is_staged(from) && node_is_staged(to) ? firn_move_staged(&call, &target, flags)
-                                                                      : FAIL(&serving.error, node_is_staged(from) ? EXDEV : EPERM, "objects are renamed by SQL"));
+    reply_status(&serving,
+                 node_is_staged(from) && node_is_staged(to)
+                     ? firn_move_staged(&call, &target, flags)
+                     : FAIL(&serving.error, node_is_staged(from) ? EXDEV : EPERM, "objects are renamed by SQL"));
 }
 
 static Handle *handle_new(Serving *serving, struct fuse_file_info *info) {
@@ -175,7 +193,7 @@ static void handle_free(Server *server, Handle *handle) {
     if (handle->reader) firn_reader_close(handle->reader);
     if (handle->writer) firn_writer_close(handle->writer);
     if (handle->file) firn_file_close(handle->file);
-buffer_free(&handle->listing);
+    buffer_free(&handle->listing);
     LOCKED(&server->mutex);
     if ((*handle->link = handle->next)) handle->next->link = handle->link;
     server->open_files--;
@@ -185,7 +203,8 @@ buffer_free(&handle->listing);
 bool handle_is_finished(uint64_t number) {
     Handle *handle = handle_of(&(struct fuse_file_info){.fh = number});
     TRY(pthread_mutex_trylock(&handle->mutex) == 0);
-    bool finished = handle->file ? !firn_file_pending(handle->file) : !handle->reader && !handle->channel && !firn_writer_pending(handle->writer);
+    bool finished = handle->file ? !firn_file_pending(handle->file)
+                                 : !handle->reader && !handle->channel && !firn_writer_pending(handle->writer);
     pthread_mutex_unlock(&handle->mutex);
     return finished;
 }
@@ -199,7 +218,7 @@ static bool open_ends(Serving *serving, const Node *node, int flags, Handle *han
     FirnCall call = node_request(node, serving->call);
     SCOPED_BUFFER(text);
     if (node_is_staged(node)) return (handle->file = firn_open_staged(&call, flags)) != NULL;
-if ((handle->channel = entry->flags & CHANNEL)) return (handle->writer = firn_write_client(&call)) != NULL;
+    if ((handle->channel = entry->flags & CHANNEL)) return (handle->writer = firn_write_client(&call)) != NULL;
     if ((flags & O_ACCMODE) != O_RDONLY) {
         if (!entry->write) return FAIL(call.error, EPERM, "the file cannot be written");
         TRY(handle->writer =
@@ -211,8 +230,16 @@ if ((handle->channel = entry->flags & CHANNEL)) return (handle->writer = firn_wr
                                                              : NULL) != NULL;
 }
 
-static bool open_file(Serving *serving, const Node *node, struct fuse_file_info *info) {
+static void note_writer(Server *server, Node *node, Handle *handle) {
+    LOCKED(&server->mutex);
+    for (const Handle *other = server->handles; other && !node->rival; other = other->next)
+        node->rival = other->writes_to == node->number;
+    handle->writes_to = node->number;
+}
+
+static bool open_file(Serving *serving, Node *node, struct fuse_file_info *info) {
     Handle *handle = handle_new(serving, info);
+    if (handle && (info->flags & O_ACCMODE) != O_RDONLY) note_writer(serving->server, node, handle);
     info->direct_io = true;
     info->noflush = (info->flags & O_ACCMODE) == O_RDONLY && !(info->flags & O_CREAT);
     if (handle && open_ends(serving, node, info->flags, handle)) return true;
@@ -255,8 +282,9 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset
     SCOPED_BUFFER(bytes);
     Handle *handle = handle_of(info);
     LOCKED(&handle->mutex);
-    if (handle->file ? read_staged(handle->file, offset, size, &bytes, &serving.error) : handle->channel ? firn_client_receive(handle->writer, size, &bytes, &serving.error)
-                        : firn_read(handle->reader, (size_t)offset, size, &bytes, &serving.waiter, &serving.error)) {
+    if (handle->file      ? read_staged(handle->file, offset, size, &bytes, &serving.error)
+        : handle->channel ? firn_client_receive(handle->writer, size, &bytes, &serving.error)
+                          : firn_read(handle->reader, (size_t)offset, size, &bytes, &serving.waiter, &serving.error)) {
         fuse_reply_buf(serving_end(&serving), bytes.data, bytes.size);
         return;
     }
@@ -272,7 +300,7 @@ static bool write_locked(Serving *serving, Handle *handle, const char *bytes, si
     if (serving->pid != handle->last_thread)
         handle->writers[handle->writer_count++ % WRITERS_KNOWN] = process_of_thread(handle->last_thread = serving->pid);
     if (handle->file) return firn_file_write(handle->file, bytes, size, offset, &serving->error);
-return handle->channel ? FAIL(&serving->error, EPERM, "the file cannot be written")
+    return handle->channel ? FAIL(&serving->error, EPERM, "the file cannot be written")
                            : firn_write(handle->writer, bytes, size, &serving->waiter, &serving->error);
 }
 
@@ -302,13 +330,15 @@ static bool end_writing(Serving *serving, Handle *handle, FirnEnding ending) {
 // answer. So a FLUSH counts as the last close if neither the closing process nor the opener still has the file.
 static bool flush_locked(Serving *serving, const Node *node, Handle *handle) {
     LOCKED(&handle->mutex);
-    if (handle->file ? !firn_file_pending(handle->file) : !handle->writer || !firn_writer_pending(handle->writer)) return true;
+    if (handle->file ? !firn_file_pending(handle->file) : !handle->writer || !firn_writer_pending(handle->writer))
+        return true;
     const char *name = handle->file ? "/stages/" : strrchr(node->path, '/');
-    Holding holding = process_holds(serving->pid, name, node->number);
-    if (holding != HOLDS && process_was_killed(serving->pid) && (has_written(handle, serving->pid) || (handle->file && handle->opener == serving->pid)))
+    Holding holding = process_holds(serving->pid, name, node->shown);
+    if (holding != HOLDS && process_was_killed(serving->pid) &&
+        (has_written(handle, serving->pid) || (handle->file && handle->opener == serving->pid)))
         return end_writing(serving, handle, FIRN_DISCARD);
     if (holding != HOLDS && handle->opener != serving->pid) {
-        Holding opener = process_holds(handle->opener, name, node->number);
+        Holding opener = process_holds(handle->opener, name, node->shown);
         if (opener != HOLDS_NOT) holding = opener;
     }
     return holding == HOLDS || end_writing(serving, handle, holding == HOLDS_NOT ? FIRN_FINISH : FIRN_MAYBE);

@@ -31,8 +31,11 @@ void serving_begin(Serving *serving, fuse_req_t request) {
     serving->interrupted = false;
     serving->error.code = EIO;
     serving->error.at = NOWHERE;
-    serving->call =
-        (FirnCall){.firn = server->tree.firn, .uid = caller->uid, .pid = caller->pid, .waiter = &serving->waiter, .error = &serving->error};
+    serving->call = (FirnCall){.firn = server->tree.firn,
+                               .uid = caller->uid,
+                               .pid = caller->pid,
+                               .waiter = &serving->waiter,
+                               .error = &serving->error};
     waiter_init(&serving->waiter);
     fuse_req_interrupt_func(request, on_interrupt, serving);
     LOCKED(&server->mutex);
@@ -120,7 +123,8 @@ static void *serve(void *context) {
         going = receive(server, &buffer);
         const struct fuse_in_header *header = buffer.mem;
         uint32_t operation = going ? header->opcode : 0;
-        bool release = operation == FUSE_RELEASE && !handle_is_finished(((const struct fuse_release_in *)(header + 1))->fh);
+        bool release =
+            operation == FUSE_RELEASE && !handle_is_finished(((const struct fuse_release_in *)(header + 1))->fh);
         if (going) take_up(server, release);
         pthread_mutex_unlock(&server->reading);
         if (!going) break;
@@ -161,10 +165,11 @@ bool server_run(Server *server) {
     struct pollfd watched[] = {{server->stop_event = eventfd(0, EFD_CLOEXEC), POLLIN, 0},
                                {signalfd(-1, &signals, SFD_CLOEXEC), POLLIN, 0}};
     TRY(watched[0].fd >= 0 && watched[1].fd >= 0 && thread_start(&watcher, watch_interrupts, server));
+    firn_start(server->tree.firn); // first, so that `settle` knows of what is due
     pthread_mutex_lock(&server->mutex);
     add_thread(server);
     pthread_mutex_unlock(&server->mutex);
-    firn_start(server->tree.firn);
+
     while (poll(watched, 2, -1) <= 0) continue;
 
     // Requests are still answered while tasks stop, since a procedure's process closes its files as it dies.

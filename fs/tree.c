@@ -56,7 +56,7 @@ static const Entry ENTRIES[] = {
     {IN_TOP, "views", .directory = IN_LIST, .kind = FIRN_VIEW},
     {IN_TOP, "stages", .directory = IN_LIST, .kind = FIRN_STAGE},
     {IN_TOP, "pipes", .directory = IN_LIST, .kind = FIRN_PIPE},
-{IN_TOP, "sessions", ROOT_ONLY, IN_SESSIONS},
+    {IN_TOP, "sessions", ROOT_ONLY, IN_SESSIONS},
     {IN_SESSIONS, NULL, .directory = IN_TOP},
 
     {IN_LIST, NULL, .directory = IN_TABLE, .kind = FIRN_TABLE},
@@ -245,7 +245,9 @@ Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creatin
     for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++) {
         Format format;
         size_t stem =
-            belongs(entry, parent) && (entry->parent == IN_STAGE || creating == (entry->write == firn_write_table)) ? match(entry, name, &format) : 0;
+            belongs(entry, parent) && (entry->parent == IN_STAGE || creating == (entry->write == firn_write_table))
+                ? match(entry, name, &format)
+                : 0;
         if (!stem) continue;
         Node *node = memory_alloc(sizeof *node);
         *node = (Node){.entry = entry,
@@ -257,7 +259,9 @@ Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creatin
                        .format = format};
         FirnEntry found;
         const char *listed = name;
-        if (!entry->name && !(node->kind == FIRN_STAGE ? resolve_staged(node, parent, name, creating, call) : resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call)))
+        if (!entry->name &&
+            !(node->kind == FIRN_STAGE ? resolve_staged(node, parent, name, creating, call)
+                                       : resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call)))
             return node_free(node), NULL;
         node->number = number_of(parent->number, listed);
         return adopt(tree, node);
@@ -288,7 +292,8 @@ void node_dress(const Node *node, unsigned uid, struct stat *status) {
 
 // The kernel gives up an inode whose type changes, so a node keeps the type that it was looked up with.
 static bool stat_staged(const Node *node, const FirnCall *call, struct stat *out) {
-    bool folder = node->entry->directory, ok = !call->exact || (firn_stat_staged(call, out) && S_ISDIR(out->st_mode) == folder);
+    bool folder = node->entry->directory,
+         ok = !call->exact || (firn_stat_staged(call, out) && S_ISDIR(out->st_mode) == folder);
     if (!call->exact || !ok) *out = (struct stat){.st_mode = folder ? S_IFDIR | 0755 : S_IFREG | 0644};
     node_dress(node, call->uid, out);
     return ok;
@@ -301,7 +306,7 @@ bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out) {
     FirnEntry found = {.modified = node->object || entry->directory || entry->usage ? tree->mounted : time_wall()};
     call = node_request(node, call);
     if (node_is_staged(node)) return stat_staged(node, &call, out);
-if (node->object && entry->write != firn_write_table && call.exact) TRY(firn_find_object(&call, &found));
+    if (node->object && entry->write != firn_write_table && call.exact) TRY(firn_find_object(&call, &found));
     if (call.exact && !node_text(node, &call, &text)) text.size = 0;
     mode_t mode = entry->directory ? S_IFDIR | (entry->directory == IN_SESSIONS || entry == ENTRIES ||
                                                         (entry->directory == IN_LIST && entry->kind == FIRN_TABLE)
@@ -309,9 +314,10 @@ if (node->object && entry->write != firn_write_table && call.exact) TRY(firn_fin
                                                     : 0555)
                                    : S_IFREG | (entry->write ? 0644 : 0444);
     struct timespec time = {found.modified / SECOND, found.modified % SECOND};
-    *out = (struct stat){.st_mode = mode, .st_size = (off_t)text.size,
+    *out = (struct stat){.st_mode = mode,
+                         .st_size = (off_t)text.size,
                          .st_blocks = ((off_t)text.size + 511) / 512,
-                         
+
                          .st_atim = time,
                          .st_mtim = time,
                          .st_ctim = time};
@@ -340,8 +346,9 @@ bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context)
     visit(context, ".", true, node->number);
     visit(context, "..", true, 1);
     if (node->entry->directory == IN_SESSIONS) return firn_list_sessions(&call, list_directory, &listing);
-    if (node->entry->directory == IN_STAGE) return firn_list_staged(&call, list_entry, &listing) || (firn_log_failure(&call, node->path + 1), false);
-if (node->entry->directory == IN_LIST) return firn_list_objects(&call, list_directory, &listing);
+    if (node->entry->directory == IN_STAGE)
+        return firn_list_staged(&call, list_entry, &listing) || (firn_log_failure(&call, node->path + 1), false);
+    if (node->entry->directory == IN_LIST) return firn_list_objects(&call, list_directory, &listing);
     for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++)
         for (int i = 0; belongs(entry, node) && entry->name && !(entry->flags & UNLISTED) &&
                         i < (entry->flags & FORMATS ? COUNT_OF(EXTENSIONS) : 1);

@@ -18,7 +18,7 @@ typedef enum {
     IN_DYNAMIC_TABLE,
     IN_STAGE,
     IN_PIPE,
-IN_AT,
+    IN_AT,
     IN_PAST,
     IN_UNTIL
 } Directory;
@@ -50,6 +50,8 @@ typedef struct Node {
     char *session, *object, *argument;
     FirnKind kind;
     Format format;
+    _Atomic uint64_t shown; // the st_ino that the kernel has now; see show_number() in operations.c
+    atomic_bool rival;      // it was opened for writing while the same file was
     uint64_t lookups;
     bool shared;
 } Node;

@@ -7,7 +7,8 @@ source "$ROOT/docs/examples/firnfs.bash"
 setup() {
   TMP=$BATS_TEST_TMPDIR
   export ASAN_OPTIONS=log_path=$TMP/sanitizer UBSAN_OPTIONS=log_path=$TMP/sanitizer:print_stacktrace=1
-  firnfs_mount
+  export TSAN_OPTIONS=log_path=$TMP/sanitizer
+firnfs_mount
 }
 
 # The daemon has no stderr, so a sanitizer's report is a file.

@@ -1,11 +1,16 @@
 load helper
 
+restore() {
+  firnfs_unmount
+  rm -r "$STORE" && mkdir "$STORE"
+  if [[ $1 == *.tar.gz ]]; then tar xzf "$1" -C "$STORE"; else gunzip -c "$1" >"$STORE/firn.db"; fi
+  "$FIRNFS" check "$STORE"
+  firnfs_mount "clock=manual,map=s3://lake=$TMP/lake${2:-}"
+}
+
 @test "a store of every released format opens whole, and its pipeline carries on" {
-  for released in "$ROOT"/tests/stores/format-*.db.gz; do
-    firnfs_unmount
-    rm -r "$STORE" && mkdir "$STORE"
-    gunzip -c "$released" >"$STORE/firn.db"
-    firnfs_mount
+  for released in "$ROOT"/tests/stores/format-*.gz; do
+    restore "$released"
     rows src '1,123456789012345678901234567890.12,0.5,é,true,2026-01-31,10:00:00,2026-01-31 10:00:00.000 +0530,CAFE,"{""a"":[1,null]}" 2,,,changed,,,,,,'
     changes s '2,,,,,,,,,,DELETE,true 2,,,changed,,,,,,,INSERT,true'
     query 'SELECT id FROM src AT(VERSION => 4);' 1
@@ -15,5 +20,28 @@ load helper
     query 'SELECT COUNT(DISTINCT n), SUM(id) FROM copy;' 3,5
     changes s ''
     query 'SHOW GRANTS TO ROLE reader; SELECT "privilege", "name" FROM TABLE(RESULT_SCAN(-1));' SELECT,MAIN.PUBLIC.SRC
+    "$FIRNFS" check "$STORE"
   done
+}
+
+@test "an older format mounts read-only without being upgraded" {
+  restore "$ROOT/tests/stores/format-1.db.gz" ,ro
+  is "$(cat tables/src/count)" 2
+  is "$(ls -A dynamic_tables)" ''
+  firnfs_unmount
+  gunzip -c "$ROOT/tests/stores/format-1.db.gz" | cmp - "$STORE/firn.db"
+}
+
+@test "the objects that format 2 added carry on" {
+  restore "$ROOT/tests/stores/format-2.tar.gz"
+  echo 9 >stages/inbox/b.csv
+  sql 'INSERT INTO src (id) VALUES (3); ALTER STAGE inbox REFRESH;'
+  echo 'advance 1 minute' >ctl
+  changes on_total '2,3,DELETE,true 3,6,INSERT,true'
+  changes on_view 3,INSERT,false
+  rows loaded '7 9'
+  rows ice 8
+  query 'SELECT n FROM on_outside;' 9
+  query 'SELECT relative_path FROM on_stage;' 'a_0_0_0.csv b.csv'
+  query 'SELECT value::STRING, twice(counter.NEXTVAL) FROM events;' kept,10
 }

@@ -41,7 +41,8 @@ int scratch_open(const char *directory, Error *error) {
 }
 
 bool spool_truncate(Spool *spool, size_t size, Error *error) {
-    if (size < spool->in_file && lseek(spool->descriptor, (off_t)size, SEEK_SET) < 0) return FAIL_ERRNO(error, "rewind a scratch file");
+    if (size < spool->in_file && lseek(spool->descriptor, (off_t)size, SEEK_SET) < 0)
+        return FAIL_ERRNO(error, "rewind a scratch file");
     spool->in_file = MIN(spool->in_file, size);
     spool->tail.size = size - spool->in_file;
     return true;

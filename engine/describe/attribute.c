@@ -3,8 +3,8 @@
 #include "dynamic/dynamic.h"
 #include "session/access.h"
 #include "session/option.h"
-#include "source/source.h"
 #include "session/sequence.h"
+#include "source/source.h"
 #include "stream/stream.h"
 #include "task/define.h"
 #include "task/run.h"
@@ -38,14 +38,19 @@ const char *show_columns(ObjectKind kind) {
             "auto_suspend:i auto_resume created_on:t owner comment resource_monitor scaling_policy",
         [KIND_ROLE] = "created_on:t name is_default is_current owner comment",
         [KIND_INTEGRATION] = "name type category enabled comment created_on:t",
-        [KIND_DYNAMIC_TABLE] = "created_on:t name database_name schema_name cluster_by rows:i bytes:i owner target_lag scheduler "
-                               "refresh_mode refresh_mode_reason warehouse comment text automatic_clustering scheduling_state "
-                               "last_suspended_on:t is_clone is_replica is_iceberg data_timestamp:t owner_role_type",
-        [KIND_STAGE] = "created_on:t name database_name schema_name url has_credentials has_encryption_key owner comment region type cloud notification_channel storage_integration endpoint owner_role_type directory_enabled",
-        [KIND_FILE_FORMAT] = "created_on:t name database_name schema_name type owner comment format_options owner_role_type",
-        [KIND_PIPE] = "created_on:t name database_name schema_name definition owner notification_channel comment integration pattern error_integration owner_role_type invalid_reason",
+        [KIND_DYNAMIC_TABLE] =
+            "created_on:t name database_name schema_name cluster_by rows:i bytes:i owner target_lag scheduler "
+            "refresh_mode refresh_mode_reason warehouse comment text automatic_clustering scheduling_state "
+            "last_suspended_on:t is_clone is_replica is_iceberg data_timestamp:t owner_role_type",
+        [KIND_STAGE] =
+            "created_on:t name database_name schema_name url has_credentials has_encryption_key owner comment region "
+            "type cloud notification_channel storage_integration endpoint owner_role_type directory_enabled",
+        [KIND_FILE_FORMAT] =
+            "created_on:t name database_name schema_name type owner comment format_options owner_role_type",
+        [KIND_PIPE] = "created_on:t name database_name schema_name definition owner notification_channel comment "
+                      "integration pattern error_integration owner_role_type invalid_reason",
         [KIND_VOLUME] = "name allow_writes comment",
-[KIND_USER] = "name created_on:t login_name default_role owner comment",
+        [KIND_USER] = "name created_on:t login_name default_role owner comment",
     };
     return columns[kind];
 }
@@ -59,7 +64,8 @@ static const char *base_tables(Job *job, const Object *stream) {
     const char *text = "";
     FOR_EACH (id, tables) {
         const Object *table = object_get(&job->catalog, *id);
-        if (table) text = arena_printf(job->arena, "%s%s%s", text, *text ? ", " : "", object_full_name(&job->catalog, table));
+        if (table)
+            text = arena_printf(job->arena, "%s%s%s", text, *text ? ", " : "", object_full_name(&job->catalog, table));
     }
     return text;
 }
@@ -70,15 +76,22 @@ static Value stream_attribute(Job *job, const Object *object, const char *column
     const Object *source = object_get(catalog, stream->source);
     const char *flavor = source ? object_flavor(catalog, source) : NULL;
     if (same(flavor, "DIRECTORY")) source = object_get(catalog, source->parent);
-    if (same(column, "source_type") && word_in("DIRECTORY EXTERNAL", flavor)) return value_string(same(flavor, "EXTERNAL") ? "External Table" : "Stage");
-if (same(column, "base_tables") && source && source->kind == KIND_VIEW) return value_string(base_tables(job, object));
+    if (same(column, "source_type") && word_in("DIRECTORY EXTERNAL", flavor))
+        return value_string(same(flavor, "EXTERNAL") ? "External Table" : "Stage");
+    if (same(column, "base_tables") && source && source->kind == KIND_VIEW)
+        return value_string(base_tables(job, object));
     if (word_in("table_name base_tables tableOn", column))
         return value_string(object_is_alive(catalog, source) ? object_full_name(catalog, source)
                                                              : "No privilege or table dropped");
     if (word_in("type kind", column)) return value_string("DELTA");
-    if (same(column, "source_type")) return value_string(!source ? "Table" : source->kind == KIND_VIEW ? "View" : source->kind == KIND_DYNAMIC_TABLE ? "Dynamic Table" : "Table");
+    if (same(column, "source_type"))
+        return value_string(!source                              ? "Table"
+                            : source->kind == KIND_VIEW          ? "View"
+                            : source->kind == KIND_DYNAMIC_TABLE ? "Dynamic Table"
+                                                                 : "Table");
     if (same(column, "stale")) return flag(stream_why_stale(catalog, stream, job->now));
-    if (same(column, "mode")) return value_string(stream->insert_only ? "INSERT_ONLY" : stream->append_only ? "APPEND_ONLY" : "DEFAULT");
+    if (same(column, "mode"))
+        return value_string(stream->insert_only ? "INSERT_ONLY" : stream->append_only ? "APPEND_ONLY" : "DEFAULT");
     if (same(column, "stale_after")) return value_int(stream_stale_after(catalog, stream));
     return value_string(same(column, "invalid_reason") ? "N/A" : NULL);
 }
@@ -145,9 +158,11 @@ static Value table_attribute(Job *job, const Object *table, const char *column) 
     if (same(column, "kind")) return value_string(table->session ? "TEMPORARY" : transient ? "TRANSIENT" : "TABLE");
     const char *flavor = object_flavor(catalog, table);
     if (same(column, "flavor")) return value_string(flavor);
-if (same(column, "is_external")) return value_string(same(flavor, "EXTERNAL") ? "Y" : "N");
+    if (same(column, "is_external")) return value_string(same(flavor, "EXTERNAL") ? "Y" : "N");
     if (same(column, "table_type"))
-        return value_string(word_in("EXTERNAL EVENT", flavor) ? arena_printf(job->arena, "%s TABLE", flavor) : table->session ? "TEMPORARY TABLE" : "BASE TABLE");
+        return value_string(word_in("EXTERNAL EVENT", flavor) ? arena_printf(job->arena, "%s TABLE", flavor)
+                            : table->session                  ? "TEMPORARY TABLE"
+                                                              : "BASE TABLE");
     return same(column, "cluster_by") ? value_string(cluster ? arena_printf(job->arena, "LINEAR(%s)", cluster) : "")
                                       : NULL_VALUE;
 }
@@ -161,9 +176,11 @@ static Value definition_text(Job *job, const Object *object) {
 static Value dynamic_attribute(Job *job, const Object *table, const char *column) {
     const Catalog *catalog = &job->catalog;
     int64_t data_time = property_int(catalog, table->id, "data_time", 0);
-    if (word_in("refresh_mode refresh_mode_reason", column)) return value_string(property_get(catalog, table->id, column + 8));
+    if (word_in("refresh_mode refresh_mode_reason", column))
+        return value_string(property_get(catalog, table->id, column + 8));
     if (same(column, "last_error")) return value_string(property_get(catalog, table->id, column));
-    if (same(column, "scheduling_state")) return value_string(dynamic_suspender(catalog, table) ? "SUSPENDED" : "RUNNING");
+    if (same(column, "scheduling_state"))
+        return value_string(dynamic_suspender(catalog, table) ? "SUSPENDED" : "RUNNING");
     if (same(column, "last_suspended_on")) return value_time(property_int(catalog, table->id, "last_suspended", 0));
     if (same(column, "data_timestamp")) return value_time(data_time);
     if (same(column, "lag_seconds") && data_time) return value_int((job->now - data_time) / SECOND);
@@ -190,8 +207,12 @@ static Value stage_attribute(Job *job, const Object *stage, const char *column) 
     const char *url = property_get(&job->catalog, stage->id, "URL");
     if (same(column, "url")) return value_string(url ? url : "");
     if (word_in("has_credentials has_encryption_key", column)) return value_string("N");
-    if (same(column, "type")) return value_string(arena_printf(job->arena, "%s%s", url ? "EXTERNAL" : "INTERNAL", stage->session ? " TEMPORARY" : ""));
-    return value_string(!same(column, "directory_enabled") ? NULL : object_find(&job->catalog, stage->id, KIND_TABLE, DIRECTORY_NAME, 0) ? "Y" : "N");
+    if (same(column, "type"))
+        return value_string(
+            arena_printf(job->arena, "%s%s", url ? "EXTERNAL" : "INTERNAL", stage->session ? " TEMPORARY" : ""));
+    return value_string(!same(column, "directory_enabled")                                     ? NULL
+                        : object_find(&job->catalog, stage->id, KIND_TABLE, DIRECTORY_NAME, 0) ? "Y"
+                                                                                               : "N");
 }
 
 static Value format_attribute(Job *job, const Object *format, const char *column) {
@@ -200,7 +221,9 @@ static Value format_attribute(Job *job, const Object *format, const char *column
     if (!same(column, "format_options")) return NULL_VALUE;
     SCOPED_BUFFER(json);
     Options options = options_of(job, format);
-    FOR_EACH (option, options) buffer_printf(&json, "%s\"%s\":", json.size ? "," : "", option->name), json_print_string(&json, text_of(option->text));
+    FOR_EACH (option, options)
+        buffer_printf(&json, "%s\"%s\":", json.size ? "," : "", option->name),
+            json_print_string(&json, text_of(option->text));
     return value_string(arena_printf(job->arena, "{%s}", buffer_string(&json)));
 }
 
@@ -231,7 +254,8 @@ static Value own_attribute(Job *job, const Object *object, const char *column) {
     case KIND_SEQUENCE: return same(column, "next_value") ? value_int(sequence_peek(job, object->id)) : NULL_VALUE;
     case KIND_DATABASE: return value_string(same(column, "kind") ? "STANDARD" : NULL);
     case KIND_VIEW:
-        return same(column, "text") ? definition_text(job, object) : value_string(word_in("kind table_type", column) ? "VIEW" : NULL);
+        return same(column, "text") ? definition_text(job, object)
+                                    : value_string(word_in("kind table_type", column) ? "VIEW" : NULL);
     default: return NULL_VALUE;
     }
 }
@@ -250,8 +274,7 @@ static Value option_attribute(Job *job, const Object *object, const char *column
     for (int i = 0; i < COUNT_OF(renamed); i++)
         if (same(column, renamed[i][0])) name = renamed[i][1];
     const OptionSpec *spec = option_spec_for((int)object->kind, name);
-    if (option_spec(name) && (!spec || word_in("OVERLAP_POLICY ALLOW_OVERLAPPING_EXECUTION", name)))
-        return NULL_VALUE;
+    if (option_spec(name) && (!spec || word_in("OVERLAP_POLICY ALLOW_OVERLAPPING_EXECUTION", name))) return NULL_VALUE;
     const char *value =
         spec && spec->fallback ? option_of(&job->catalog, object, name) : property_get(&job->catalog, object->id, name);
     if (same(column, "change_tracking"))
@@ -265,8 +288,8 @@ static Value option_attribute(Job *job, const Object *object, const char *column
 
 Value object_attribute(Job *job, const Object *object, const char *column) {
     static const char *const fixed[][2] = {
-        {"owner_role_type", "ROLE"},     {"is_default", "N"},    {"is_builtin", "N"},          
-        {"automatic_clustering", "OFF"}, {"is_secure", "false"}, {"is_materialized", "false"}, {"ordered", "Y"}};
+        {"owner_role_type", "ROLE"}, {"is_default", "N"},          {"is_builtin", "N"}, {"automatic_clustering", "OFF"},
+        {"is_secure", "false"},      {"is_materialized", "false"}, {"ordered", "Y"}};
     const Catalog *catalog = &job->catalog;
     const Standing *standing = &job->session->standing;
     for (int i = 0; i < COUNT_OF(fixed); i++)

@@ -47,12 +47,15 @@ static void print_columns(Job *job, const Object *object, bool resuming, Buffer 
     const char *declared = property_get(&job->catalog, object->id, "declared");
     const char *flavor = object_flavor(&job->catalog, object);
     if (same(flavor, "EXTERNAL")) print_computed(table, out);
-    if ((object->kind == KIND_DYNAMIC_TABLE && !declared) || same(flavor, "EVENT") || object_is_mirror(&job->catalog, object)) return;
+    if ((object->kind == KIND_DYNAMIC_TABLE && !declared) || same(flavor, "EVENT") ||
+        object_is_mirror(&job->catalog, object))
+        return;
     buffer_text(out, lines ? " (\n    " : " (");
     FOR_EACH (column, table->columns) {
         if (column > table->columns.items) buffer_text(out, lines ? ",\n    " : ", ");
         if (resuming) column->start = column->next;
-print_column(column, declared ? declared[column - table->columns.items] == 't' : object->kind != KIND_VIEW, out);
+        print_column(column, declared ? declared[column - table->columns.items] == 't' : object->kind != KIND_VIEW,
+                     out);
     }
     FOR_EACH (key, keys) buffer_text(out, ",\n    "), print_key(table, key, out);
     buffer_text(out, lines ? "\n)" : ")");
@@ -71,7 +74,12 @@ static void print_source(Job *job, const Object *stream, Buffer *out) {
     const Object *source = object_get(&job->catalog, stream_load(&job->catalog, stream)->source);
     const char *flavor = source ? object_flavor(&job->catalog, source) : NULL;
     if (same(flavor, "DIRECTORY")) source = object_get(&job->catalog, source->parent);
-    if (source) buffer_printf(out, " ON %s%s %s", same(flavor, "EXTERNAL") ? "EXTERNAL " : same(flavor, "EVENT") ? "EVENT " : "", KINDS[source->kind].keyword, object_full_name(&job->catalog, source));
+    if (source)
+        buffer_printf(out, " ON %s%s %s",
+                      same(flavor, "EXTERNAL") ? "EXTERNAL "
+                      : same(flavor, "EVENT")  ? "EVENT "
+                                               : "",
+                      KINDS[source->kind].keyword, object_full_name(&job->catalog, source));
 }
 
 static void print_routine(Job *job, const Object *routine, Buffer *out) {
@@ -99,7 +107,7 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
     bool holder = object->kind <= KIND_SCHEMA || object->parent == ACCOUNT_ID;
     const char *flavor = property_get(catalog, object->id, "flavor");
     if (!flavor && object->kind == KIND_INTEGRATION) flavor = "NOTIFICATION";
-buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",
+    buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",
                   object->session                                  ? "TEMPORARY "
                   : property_get(catalog, object->id, "transient") ? "TRANSIENT "
                                                                    : "",
@@ -109,7 +117,8 @@ buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "creat
         print_routine(job, object, out);
     } else {
         const char *dml = property_get(catalog, object->id, "dml");
-        if (kind_has_rows(object->kind) || object->kind == KIND_VIEW) print_columns(job, object, style & DDL_RESUMING, out);
+        if (kind_has_rows(object->kind) || object->kind == KIND_VIEW)
+            print_columns(job, object, style & DDL_RESUMING, out);
         if (object->kind == KIND_STREAM) print_source(job, object, out);
         bool resumed = object->kind == KIND_SEQUENCE && (style & DDL_RESUMING);
         if (resumed) buffer_printf(out, " START = %lld", (long long)sequence_peek(job, object->id));
@@ -132,7 +141,8 @@ void definition_print_stream(Job *job, const Stream *stream, const char *point, 
 }
 
 static bool is_orphan(const Catalog *catalog, const Object *object) {
-    return object->kind == KIND_STREAM && !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source));
+    return object->kind == KIND_STREAM &&
+           !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source));
 }
 
 typedef struct {
@@ -160,7 +170,7 @@ static void place_once(Script *script, const Object *object) {
     Job *job = script->job;
     const Catalog *catalog = &job->catalog;
     if (!object || !map_add(&script->done, KEY_OF(object->id))) return;
-    
+
     for (LinkKind kind = LINK_AFTER; kind <= LINK_FINALIZES; kind++) {
         IdList targets = link_targets(catalog, object->id, kind);
         FOR_EACH (target, targets)
@@ -169,10 +179,11 @@ static void place_once(Script *script, const Object *object) {
     }
     Keys keys = object->kind == KIND_TABLE ? table_keys(catalog, table_load(catalog, object)) : (Keys){0};
     FOR_EACH (key, keys) place_named_in(script, key->target);
-    if (object->kind == KIND_STREAM && !is_orphan(catalog, object) && stream_load(catalog, object)->source != OUTBOX_ID) {
+    if (object->kind == KIND_STREAM && !is_orphan(catalog, object) &&
+        stream_load(catalog, object)->source != OUTBOX_ID) {
         const Object *source = object_get(catalog, stream_load(catalog, object)->source);
         if (same(object_flavor(catalog, source), "DIRECTORY")) source = object_get(catalog, source->parent);
-if (access_can_see(job, source)) place_once(script, source);
+        if (access_can_see(job, source)) place_once(script, source);
     }
     place_named_in(script, property_get(catalog, object->id, "dml"));
     if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION || object->kind == KIND_DYNAMIC_TABLE)
@@ -181,8 +192,10 @@ if (access_can_see(job, source)) place_once(script, source);
 }
 
 Objects definition_order(Job *job, const Object *scope) {
-    static const ObjectKind order[] = {KIND_ROLE,   KIND_WAREHOUSE, KIND_INTEGRATION, KIND_VOLUME, KIND_DATABASE, KIND_SCHEMA, KIND_FILE_FORMAT, KIND_STAGE, KIND_SEQUENCE,  KIND_TABLE,       KIND_STREAM,
-                                       KIND_VIEW,   KIND_FUNCTION,  KIND_DYNAMIC_TABLE, KIND_PROCEDURE, KIND_PIPE, KIND_TASK};
+    static const ObjectKind order[] = {
+        KIND_ROLE,        KIND_WAREHOUSE,     KIND_INTEGRATION, KIND_VOLUME, KIND_DATABASE, KIND_SCHEMA,
+        KIND_FILE_FORMAT, KIND_STAGE,         KIND_SEQUENCE,    KIND_TABLE,  KIND_STREAM,   KIND_VIEW,
+        KIND_FUNCTION,    KIND_DYNAMIC_TABLE, KIND_PROCEDURE,   KIND_PIPE,   KIND_TASK};
     Script script = {.job = job};
     Objects all = {0};
     for (int i = 0; i < COUNT_OF(order); i++) {
@@ -192,7 +205,8 @@ Objects definition_order(Job *job, const Object *scope) {
             PUSH(job->arena, all, *object);
             Objects **named = (Objects **)map_slot(&script.known, text_of(object_bare_name(job->arena, *object)));
             if (!*named) *named = NEW(job->arena, Objects);
-            if (order[i] >= KIND_TABLE && order[i] != KIND_TASK && order[i] != KIND_PIPE) PUSH(job->arena, **named, *object);
+            if (order[i] >= KIND_TABLE && order[i] != KIND_TASK && order[i] != KIND_PIPE)
+                PUSH(job->arena, **named, *object);
         }
     }
     FOR_EACH (object, all) place_once(&script, *object);

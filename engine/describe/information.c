@@ -44,7 +44,8 @@ static bool produce_tables(Job *job, const RowSource *source, const Value *args,
     static const char attributes[] = "database_name schema_name name owner table_type cluster_by rows bytes "
                                      "retention_time created_on last_altered comment";
     (void)args;
-    return add_objects(job, scope_of(source), KIND_TABLE, attributes, out) && add_objects(job, scope_of(source), KIND_DYNAMIC_TABLE, attributes, out) &&
+    return add_objects(job, scope_of(source), KIND_TABLE, attributes, out) &&
+           add_objects(job, scope_of(source), KIND_DYNAMIC_TABLE, attributes, out) &&
            add_objects(job, scope_of(source), KIND_VIEW, attributes, out);
 }
 
@@ -105,8 +106,7 @@ static bool run_get_ddl(Call *c) {
     SCOPED_BUFFER(out);
     char *kind = text_upper_ascii(c->arena, c->args[0].text);
     for (char *at = kind; (at = strchr(at, '_'));) *at = ' ';
-    const char *text = arena_printf(c->arena, "DESCRIBE %s %s", kind,
-                                    text_copy(c->arena, c->args[1].text).data);
+    const char *text = arena_printf(c->arena, "DESCRIBE %s %s", kind, text_copy(c->arena, c->args[1].text).data);
     const Statement *s = parse_only_statement(c->arena, source_of(text), NULL, job->error);
     bool ok;
     const Object *object = !s                                                  ? NULL

@@ -29,9 +29,11 @@ static Objects relatives(Job *job, const Object *table, Map *members) {
 
 static const char *summary_of(Job *job, const Object *object) {
     if (object->kind != KIND_DYNAMIC_TABLE) return KINDS[object->kind].noun;
-    const char *lag = property_get(&job->catalog, object->id, "TARGET_LAG"), *last = dynamic_last_state(job, object->id);
-    return arena_printf(job->arena, "%s, %s, %s%s", property_get(&job->catalog, object->id, "mode"), lag ? lag : "no scheduler",
-                        dynamic_suspender(&job->catalog, object) ? "suspended, " : "", last ? last : "never refreshed");
+    const char *lag = property_get(&job->catalog, object->id, "TARGET_LAG"),
+               *last = dynamic_last_state(job, object->id);
+    return arena_printf(job->arena, "%s, %s, %s%s", property_get(&job->catalog, object->id, "mode"),
+                        lag ? lag : "no scheduler", dynamic_suspender(&job->catalog, object) ? "suspended, " : "",
+                        last ? last : "never refreshed");
 }
 
 static void print_branch(Job *job, const Object *object, const char *indent, Map *members, Map *shown, Buffer *out) {
@@ -42,7 +44,8 @@ static void print_branch(Job *job, const Object *object, const char *indent, Map
     FOR_EACH (reader, readers)
         if (map_get(members, KEY_OF((*reader)->id))) PUSH(job->arena, kept, *reader);
     FOR_EACH (reader, kept)
-        print_branch(job, *reader, drawing_branch(job->arena, indent, reader == kept.items + kept.count - 1, out), members, shown, out);
+        print_branch(job, *reader, drawing_branch(job->arena, indent, reader == kept.items + kept.count - 1, out),
+                     members, shown, out);
 }
 
 void lineage_print_text(Job *job, const Object *table, Buffer *out) {

@@ -50,7 +50,9 @@ static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
             PUSH(job->arena, objects, *object);
     }
     FOR_EACH (object, objects)
-        if (is_wanted(s, rows, object_bare_name(job->arena, *object)) && (!s->flavor || same(s->flavor, object_attribute(job, *object, kind == KIND_TABLE ? "flavor" : "category").text.data)) &&
+        if (is_wanted(s, rows, object_bare_name(job->arena, *object)) &&
+            (!s->flavor ||
+             same(s->flavor, object_attribute(job, *object, kind == KIND_TABLE ? "flavor" : "category").text.data)) &&
             (!s->root_only || task_is_root(&job->catalog, (*object)->id)))
             TRY(add_object(job, rows, *object));
     return true;
@@ -215,7 +217,8 @@ bool run_show(Execution *execution) {
     if (same(s->subject, "PARAMETERS")) return show_parameters(execution);
     if (same(s->subject, "VARIABLES")) return show_variables(execution);
     if (same(s->subject, "OBJECTS"))
-        return show_objects(execution, KIND_TABLE, start_rows(execution, terse)) && show_objects(execution, KIND_DYNAMIC_TABLE, execution->result) &&
+        return show_objects(execution, KIND_TABLE, start_rows(execution, terse)) &&
+               show_objects(execution, KIND_DYNAMIC_TABLE, execution->result) &&
                show_objects(execution, KIND_VIEW, execution->result);
     if (s->subject) return (strstr(s->subject, "GRANTS") ? show_grants : show_table_details)(execution);
     if (!show_columns(s->object)) return JOB_FAIL(job, s->at, "SHOW %s is not supported", KINDS[s->object].plural);
@@ -226,7 +229,7 @@ bool run_show(Execution *execution) {
                                                   : "";
     if (same(s->flavor, "EXTERNAL")) more = arena_printf(job->arena, "%s location", more);
     if (same(s->flavor, "ICEBERG")) more = arena_printf(job->arena, "%s external_volume catalog base_location", more);
-return show_objects(
+    return show_objects(
         execution, s->object,
         start_rows(execution, arena_printf(job->arena, "%s%s", s->terse ? terse : show_columns(s->object), more)));
 }
@@ -242,12 +245,15 @@ static bool describe_columns(Execution *execution, const Object *object) {
             FOR_EACH (member, key->columns)
                 if (*member == column - table->columns.items) in_key[key->kind] = "Y";
         const char *computed = object_is_mirror(&job->catalog, table->object) ? column->fallback : NULL,
-                   *fallback = column->step ? identity_of(job->arena, column) : computed ? NULL : column->fallback;
+                   *fallback = column->step ? identity_of(job->arena, column)
+                               : computed   ? NULL
+                                            : column->fallback;
         TRY(rows_add(rows,
                      (Value[]){value_string(column->name), value_string(TYPE_NAME(column->type)),
-                               value_string(computed ? "VIRTUAL" : "COLUMN"), value_string(column->not_null ? "N" : "Y"),
-                               value_string(fallback), value_string(in_key[KEY_PRIMARY]),
-                               value_string(in_key[KEY_UNIQUE]), NULL_VALUE, value_string(computed), value_string(column->comment)},
+                               value_string(computed ? "VIRTUAL" : "COLUMN"),
+                               value_string(column->not_null ? "N" : "Y"), value_string(fallback),
+                               value_string(in_key[KEY_PRIMARY]), value_string(in_key[KEY_UNIQUE]), NULL_VALUE,
+                               value_string(computed), value_string(column->comment)},
                      job->error));
     }
     return true;

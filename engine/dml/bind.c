@@ -1,5 +1,5 @@
-#include "session/resolve.h"
 #include "dml/dml.h"
+#include "session/resolve.h"
 #include "store/cell.h"
 #include "syntax/lexer.h"
 
@@ -220,7 +220,8 @@ static void find_keys(Dml *dml, const Relation *target, const Expr *condition) {
     for (int side = 0; side < 2; side++) {
         const Expr *own = condition->args.items[side], *other = condition->args.items[!side];
         int index = target_column(target, own);
-        bool wanted = index >= 0 && (other->has & HAS_COLUMN) && target_column(target, other) < 0 && !*cell_collation(own->type);
+        bool wanted =
+            index >= 0 && (other->has & HAS_COLUMN) && target_column(target, other) < 0 && !*cell_collation(own->type);
         FOR_EACH (known, dml->keys) wanted &= *known != index;
         if (wanted) PUSH(dml->binder.arena, dml->keys, index);
     }
@@ -243,7 +244,7 @@ static bool bind_modification(Dml *dml, const Statement *s) {
     FOR_EACH (column, source.columns) PUSH(b->arena, both->columns, *column);
     if (s->where) TRY(condition = bind_condition(b, s->where, "WHERE"));
     if (s->from && condition) find_keys(dml, &target, condition);
-Rel *rel = s->from ? rel_join(&b->plan, s->kind == STATEMENT_MERGE ? JOIN_LEFT : JOIN_INNER, source.rel, target.rel,
+    Rel *rel = s->from ? rel_join(&b->plan, s->kind == STATEMENT_MERGE ? JOIN_LEFT : JOIN_INNER, source.rel, target.rel,
                                   condition)
                        : rel_filter(&b->plan, target.rel, condition);
     if (s->kind == STATEMENT_MERGE) {
@@ -277,7 +278,8 @@ static bool add_partition(Dml *dml, const Node *node) {
 }
 
 bool dml_bind(Dml *dml, const Statement *s) {
-    if (s->kind != STATEMENT_CREATE && s->kind != STATEMENT_UNLOAD) return s->query ? bind_insert(dml, s) : bind_modification(dml, s);
+    if (s->kind != STATEMENT_CREATE && s->kind != STATEMENT_UNLOAD)
+        return s->query ? bind_insert(dml, s) : bind_modification(dml, s);
     TRY(bind_query(&dml->binder, s->query, &dml->created));
     dml->rel = dml->created.rel;
     return !s->where || add_partition(dml, s->where);

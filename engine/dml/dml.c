@@ -39,7 +39,8 @@ static bool still_valid(Job *job, const Dml *dml, StoreState seen) {
 static bool lacks_index(Job *job, const Dml *dml) {
     enum { SMALL_TABLE = 5000 };
     const Table *table = dml->keys.count ? dml->actions.items[0].table : NULL;
-    return table && mark_at(&job->catalog, table->id, LATEST).row_count > SMALL_TABLE && !table_has_index(&job->catalog, table, dml->keys);
+    return table && mark_at(&job->catalog, table->id, LATEST).row_count > SMALL_TABLE &&
+           !table_has_index(&job->catalog, table, dml->keys);
 }
 
 Rows *dml_prepare(Job *job, Dml *dml, const Statement *s) {
@@ -49,8 +50,9 @@ Rows *dml_prepare(Job *job, Dml *dml, const Statement *s) {
         job_forget_streams(job);
         TRY(job_write(job) && bind_afresh(job, dml, s));
     }
-    if (job->catalog.write && lacks_index(job, dml)) table_add_index(&job->catalog, dml->actions.items[0].table, dml->keys);
-if (job->catalog.write) return run_plan(job, dml);
+    if (job->catalog.write && lacks_index(job, dml))
+        table_add_index(&job->catalog, dml->actions.items[0].table, dml->keys);
+    if (job->catalog.write) return run_plan(job, dml);
     StoreState seen = job->state;
     Rows *rows = NULL;
     if (!dml->binder.plan.writes) TRY(rows = run_plan(job, dml));

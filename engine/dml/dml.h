@@ -24,7 +24,7 @@ typedef struct {
     Rel *rel; // its first column is the row id of the row to update or delete
     LIST(Action) actions;
     Indexes keys;     // the target's columns that are equated with something of the source's
-Relation created; // of CREATE TABLE AS and COPY INTO a stage, which have no actions
+    Relation created; // of CREATE TABLE AS and COPY INTO a stage, which have no actions
 } Dml;
 
 bool run_dml(Execution *execution);
@@ -35,5 +35,6 @@ bool dml_bind(Dml *dml, const Statement *statement);
 // Binds and runs the query, and leaves the job writing.
 Rows *dml_prepare(Job *job, Dml *dml, const Statement *statement);
 bool dml_consume_streams(Job *job, const Dml *dml);
-bool dml_find_columns(Binder *b, const Table *table, const char *alias, Names names, Indexes *out); // all, if none is named
+bool dml_find_columns(Binder *b, const Table *table, const char *alias, Names names,
+                      Indexes *out); // all, if none is named
 Table *dml_target(Job *job, Name name, const char *privilege);

@@ -6,10 +6,12 @@
 
 static bool check_options(Job *job, const Object *table, Position at) {
     const Catalog *catalog = &job->catalog;
-    const char *lag = property_get(catalog, table->id, "TARGET_LAG"), *name = property_get(catalog, table->id, "WAREHOUSE");
+    const char *lag = property_get(catalog, table->id, "TARGET_LAG"),
+               *name = property_get(catalog, table->id, "WAREHOUSE");
     if (scheduler_is_off(catalog, table->id) == (lag != NULL))
-        return JOB_FAIL(job, at, lag ? "with SCHEDULER = DISABLE there can be no TARGET_LAG"
-                                     : "a dynamic table needs a TARGET_LAG, or SCHEDULER = DISABLE");
+        return JOB_FAIL(job, at,
+                        lag ? "with SCHEDULER = DISABLE there can be no TARGET_LAG"
+                            : "a dynamic table needs a TARGET_LAG, or SCHEDULER = DISABLE");
     if (word_in("DOWNSTREAM", lag))
         property_set(catalog, table->id, "TARGET_LAG", "DOWNSTREAM");
     else if (lag && (dynamic_lag(catalog, table->id) < SECOND || dynamic_lag(catalog, table->id) > 3650 * DAY))
@@ -72,7 +74,9 @@ static bool backfill(Execution *execution, Definition *definition) {
     SCOPED_BUFFER(insert);
     binder_start(&binder, job);
     TRY(source && (!s->point || bind_point(&binder, s->point, definition->binder->plan.followed, &version)));
-    FOR_EACH (column, s->columns) buffer_printf(&insert, "%s %s", insert.size ? "," : "INSERT INTO SELF SELECT", name_text(job->arena, column->name));
+    FOR_EACH (column, s->columns)
+        buffer_printf(&insert, "%s %s", insert.size ? "," : "INSERT INTO SELF SELECT",
+                      name_text(job->arena, column->name));
     buffer_printf(&insert, " FROM %s", object_full_name(catalog, source));
     if (!definition_run_dml(definition, buffer_string(&insert))) {
         job->error->at = s->other.at;
@@ -89,8 +93,8 @@ static bool check_definition(Execution *execution, const Object *table, bool bac
     Definition definition;
     SCOPED_MAP(seen);
     definition_start(&definition, job, table, NULL);
-    bool ok = definition_bind(&definition, true) && check_cycles(&definition, &seen) && definition_choose_mode(&definition) &&
-              (definition.link.custom || definition_shape_table(&definition)) &&
+    bool ok = definition_bind(&definition, true) && check_cycles(&definition, &seen) &&
+              definition_choose_mode(&definition) && (definition.link.custom || definition_shape_table(&definition)) &&
               (!backfilling || backfill(execution, &definition));
     if (ok) definition_link(&definition);
     definition_finish(&definition);
@@ -107,10 +111,14 @@ static bool declare_columns(Job *job, const Statement *s, Table *table) {
             return JOB_FAIL(job, spec->at, "DEFAULT, IDENTITY and NOT NULL are not supported in a dynamic table");
         if (table_column_index(&(Table){.columns = columns}, spec->name) >= 0)
             return JOB_FAIL(job, spec->at, "duplicate column name %s", name_text(job->arena, spec->name));
-        if (s->condition && !spec->type.kind) return JOB_FAIL(job, spec->at, "the column %s needs a data type", spec->name);
+        if (s->condition && !spec->type.kind)
+            return JOB_FAIL(job, spec->at, "the column %s needs a data type", spec->name);
         declared[index] = spec->type.kind ? 't' : 'n';
-        Type type = spec->type.kind ? spec->type : index < table->columns.count ? table->columns.items[index].type : type_of(TYPE_VARCHAR);
-        PUSH(job->arena, columns, (Column){.name = spec->name, .type = type, .not_null = spec->not_null, .comment = spec->comment});
+        Type type = spec->type.kind                ? spec->type
+                    : index < table->columns.count ? table->columns.items[index].type
+                                                   : type_of(TYPE_VARCHAR);
+        PUSH(job->arena, columns,
+             (Column){.name = spec->name, .type = type, .not_null = spec->not_null, .comment = spec->comment});
     }
     if (s->condition && !columns.count) return JOB_FAIL(job, s->at, "REFRESH USING needs a list of columns");
     // Rows that the user's DML made cannot be made again, so no column of theirs is given up.
@@ -151,7 +159,8 @@ bool dynamic_create(Execution *execution, const Object *table, bool existed) {
     if (backfilling ? !s->condition : s->point != NULL)
         return JOB_FAIL(job, s->at, "BACKFILL FROM needs REFRESH USING, and START AT needs both");
     if (existed && !s->condition != !property_get(catalog, table->id, "dml"))
-        return JOB_FAIL(job, s->at, "CREATE OR ALTER cannot change between AS and REFRESH USING; use CREATE OR REPLACE");
+        return JOB_FAIL(job, s->at,
+                        "CREATE OR ALTER cannot change between AS and REFRESH USING; use CREATE OR REPLACE");
     Table *stored = existed ? table_load(catalog, table) : table_create(catalog, table, (Columns){0});
     property_set(catalog, table->id, "body", s->body);
     property_set(catalog, table->id, "dml", s->condition);
@@ -170,14 +179,17 @@ bool dynamic_alter(Execution *execution, const Object *table) {
     if (s->alter == ALTER_REFRESH) return dynamic_refresh(execution, table);
     if (s->alter != ALTER_SET) return (s->alter == ALTER_RESUME ? dynamic_resume : dynamic_suspend)(job, table);
     FOR_EACH (option, s->options) {
-        if (same(option->name, "INITIALIZE")) return JOB_FAIL(job, option->at, "INITIALIZE cannot be changed once the table exists");
-        TRY(access_require(job, table, word_in("TARGET_LAG WAREHOUSE SCHEDULER", option->name) ? "OPERATE" : "OWNERSHIP", s->at));
+        if (same(option->name, "INITIALIZE"))
+            return JOB_FAIL(job, option->at, "INITIALIZE cannot be changed once the table exists");
+        TRY(access_require(job, table,
+                           word_in("TARGET_LAG WAREHOUSE SCHEDULER", option->name) ? "OPERATE" : "OWNERSHIP", s->at));
     }
     const char *before = essence_of(job, table);
     bool lag = option_find(s->options, "TARGET_LAG"), scheduler = option_find(s->options, "SCHEDULER");
     TRY(options_store(job, table, s->options));
     // Each of the two gives way to the other; a scheduler that comes back starts as DOWNSTREAM.
-    if (lag && !scheduler && scheduler_is_off(catalog, table->id)) property_set(catalog, table->id, "SCHEDULER", "ENABLE");
+    if (lag && !scheduler && scheduler_is_off(catalog, table->id))
+        property_set(catalog, table->id, "SCHEDULER", "ENABLE");
     if (scheduler && !lag && (scheduler_is_off(catalog, table->id) || !property_get(catalog, table->id, "TARGET_LAG")))
         property_set(catalog, table->id, "TARGET_LAG", scheduler_is_off(catalog, table->id) ? NULL : "DOWNSTREAM");
     TRY(check_options(job, table, s->at) && check_lags(job, table, s->at) &&
@@ -189,9 +201,11 @@ bool dynamic_alter(Execution *execution, const Object *table) {
 }
 
 void dynamic_cloned(Job *job, const Object *source, const Object *copy) {
-    static const char *const kept[] = {"body", "dml", "declared", "mode", "mode_reason", "places", "version", "data_time"};
+    static const char *const kept[] = {"body",        "dml",    "declared", "mode",
+                                       "mode_reason", "places", "version",  "data_time"};
     const Catalog *catalog = &job->catalog;
-    for (int i = 0; i < COUNT_OF(kept); i++) property_set(catalog, copy->id, kept[i], property_get(catalog, source->id, kept[i]));
+    for (int i = 0; i < COUNT_OF(kept); i++)
+        property_set(catalog, copy->id, kept[i], property_get(catalog, source->id, kept[i]));
     property_set(catalog, copy->id, "cloned", "1");
     // A clone that reads clones of its sources has no place in their history, and must not replay them.
     if (property_get(catalog, copy->id, "dml")) property_set(catalog, copy->id, "signature", "");

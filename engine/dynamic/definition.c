@@ -26,7 +26,8 @@ static const Statement *parse_body(Job *job, const char *text) {
 static bool bind_dml(Definition *d, Dml *dml) {
     const Statement *s = d->statement;
     bool merge = s->kind == STATEMENT_MERGE;
-    if ((!merge && (s->kind != STATEMENT_INSERT || s->overwrite)) || !name_is_self(&d->job, merge ? s->name : s->changes.items[0].table))
+    if ((!merge && (s->kind != STATEMENT_INSERT || s->overwrite)) ||
+        !name_is_self(&d->job, merge ? s->name : s->changes.items[0].table))
         return JOB_FAIL(&d->job, s->at, "REFRESH USING takes INSERT INTO SELF or MERGE INTO SELF");
     return dml_bind(dml, s);
 }
@@ -55,15 +56,18 @@ bool definition_choose_mode(Definition *d) {
     const char *asked = option_of(&job->catalog, d->table, "REFRESH_MODE"), *mode = asked, *reason = NULL;
     if (!same(asked, "AUTO") && same(asked, "CUSTOM_INCREMENTAL") != d->link.custom)
         return JOB_FAIL(job, NOWHERE, "REFRESH USING and REFRESH_MODE = CUSTOM_INCREMENTAL go together");
-    const char *obstacle =
-        d->link.custom || same(asked, "FULL") ? NULL : delta_obstacle(delta_new(d->binder, d->relation.rel, (Span){0}, 0));
+    const char *obstacle = d->link.custom || same(asked, "FULL")
+                               ? NULL
+                               : delta_obstacle(delta_new(d->binder, d->relation.rel, (Span){0}, 0));
     if (obstacle && !same(asked, "AUTO"))
-        return JOB_FAIL(job, NOWHERE, "REFRESH_MODE = %s cannot maintain a query that uses %s; use FULL or AUTO", asked, obstacle);
+        return JOB_FAIL(job, NOWHERE, "REFRESH_MODE = %s cannot maintain a query that uses %s; use FULL or AUTO", asked,
+                        obstacle);
     if (same(asked, "AUTO")) {
         mode = d->link.custom ? "CUSTOM_INCREMENTAL" : obstacle ? "FULL" : "ADAPTIVE";
         reason = d->link.custom ? "it has REFRESH USING"
-                 : obstacle     ? arena_printf(job->arena, "the query uses %s, which cannot be maintained incrementally", obstacle)
-                                : "the query can be maintained incrementally";
+                 : obstacle
+                     ? arena_printf(job->arena, "the query uses %s, which cannot be maintained incrementally", obstacle)
+                     : "the query can be maintained incrementally";
     }
     property_set(&job->catalog, d->table->id, "mode", mode);
     property_set(&job->catalog, d->table->id, "mode_reason", reason);
@@ -75,7 +79,8 @@ static bool wanted_columns(Definition *d, const Table *table, Columns *out) {
     const char *declared = property_get(&job->catalog, table->id, "declared");
     Visibles given = d->relation.columns;
     if (declared && table->columns.count != given.count)
-        return JOB_FAIL(job, NOWHERE, "%d column(s) are declared, and the query has %d", table->columns.count, given.count);
+        return JOB_FAIL(job, NOWHERE, "%d column(s) are declared, and the query has %d", table->columns.count,
+                        given.count);
     for (int i = 0; i < given.count; i++) {
         Column column = declared ? table->columns.items[i] : (Column){.name = given.items[i].name};
         Type type = given.items[i].expr->type;

@@ -8,8 +8,9 @@
 #define KEPT_FOR (7 * DAY)
 #define NAMES "NAME SCHEMA_NAME DATABASE_NAME "
 #define REFRESH_COLUMNS                                                                                                \
-    NAMES "STATE STATE_CODE STATE_MESSAGE QUERY_ID DATA_TIMESTAMP:t REFRESH_START_TIME:t REFRESH_END_TIME:t "           \
-          "COMPLETION_TARGET:t QUALIFIED_NAME STATISTICS:o REFRESH_ACTION REINIT_REASON REFRESH_TRIGGER TARGET_LAG_SEC:i"
+    NAMES "STATE STATE_CODE STATE_MESSAGE QUERY_ID DATA_TIMESTAMP:t REFRESH_START_TIME:t REFRESH_END_TIME:t "          \
+          "COMPLETION_TARGET:t QUALIFIED_NAME STATISTICS:o REFRESH_ACTION REINIT_REASON REFRESH_TRIGGER "              \
+          "TARGET_LAG_SEC:i"
 
 enum { USUAL_LIMIT = 100, HIGHEST_LIMIT = 10000 };
 
@@ -17,15 +18,19 @@ void history_add_refresh(Job *job, const Object *table, const char *trigger, con
     const Catalog *catalog = &job->catalog;
     bool failed = outcome->error.code;
     int64_t lag = dynamic_lag(catalog, table->id), previous = property_int(catalog, table->id, "data_time", 0);
-    const char *counts = arena_printf(job->arena, ",\"numCopiedRows\":0,\"numDeletedRows\":%" PRId64 ",\"numInsertedRows\":%" PRId64,
-                                      outcome->deleted, outcome->inserted);
+    const char *counts =
+        arena_printf(job->arena, ",\"numCopiedRows\":0,\"numDeletedRows\":%" PRId64 ",\"numInsertedRows\":%" PRId64,
+                     outcome->deleted, outcome->inserted);
     DB_RUN(catalog->db, "INSERT INTO refreshes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table->id),
            STR(outcome->state),
-           STR(failed ? arena_printf(job->arena, "%d", outcome->error.sql_code ? outcome->error.sql_code : outcome->error.code) : "SUCCESS"),
+           STR(failed ? arena_printf(job->arena, "%d",
+                                     outcome->error.sql_code ? outcome->error.sql_code : outcome->error.code)
+                      : "SUCCESS"),
            STR(failed ? outcome->error.message : NULL),
-           STR(query_id_make(job->arena, job->state.version, catalog->write->nonce, (uint16_t)table->id)), INT(job->now),
-           INT(clock_now(&job->firn->clock)), INT(lag && previous ? previous + lag : 0),
-           STR(arena_printf(job->arena, "{\"executionTimeMs\":%" PRId64 "%s}", outcome->elapsed / MILLISECOND, failed ? "" : counts)),
+           STR(query_id_make(job->arena, job->state.version, catalog->write->nonce, (uint16_t)table->id)),
+           INT(job->now), INT(clock_now(&job->firn->clock)), INT(lag && previous ? previous + lag : 0),
+           STR(arena_printf(job->arena, "{\"executionTimeMs\":%" PRId64 "%s}", outcome->elapsed / MILLISECOND,
+                            failed ? "" : counts)),
            STR(outcome->action), STR(outcome->reason), STR(trigger), INT(lag / SECOND));
 }
 
@@ -54,8 +59,10 @@ static const char *inputs_of(Job *job, const Object *table) {
     FOR_EACH (id, sources) {
         const Object *source = object_get(&job->catalog, *id);
         if (!source) continue;
-        buffer_printf(&out, "%s{\"kind\":\"%s\",\"name\":", out.size ? "," : "", source->kind == KIND_TABLE ? "TABLE" : "DYNAMIC_TABLE");
-        json_add_value(&out, type_of(TYPE_VARCHAR), &(Value){.text = text_of(object_full_name(&job->catalog, source))}, NULL);
+        buffer_printf(&out, "%s{\"kind\":\"%s\",\"name\":", out.size ? "," : "",
+                      source->kind == KIND_TABLE ? "TABLE" : "DYNAMIC_TABLE");
+        json_add_value(&out, type_of(TYPE_VARCHAR), &(Value){.text = text_of(object_full_name(&job->catalog, source))},
+                       NULL);
         buffer_char(&out, '}');
     }
     return arena_printf(job->arena, "[%s]", buffer_string(&out));
@@ -68,9 +75,10 @@ static const char *lag_type(const Catalog *catalog, int64_t table) {
 void history_add_description(Job *job, const Object *table, const char *trigger) {
     const Catalog *catalog = &job->catalog;
     const char *body = property_get(catalog, table->id, "body");
-    DB_RUN(catalog->db, "UPDATE descriptions SET valid_to = ? WHERE object = ? AND NOT valid_to", INT(job->now), INT(table->id));
-    DB_RUN(catalog->db, "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?)", INT(table->id), STR(inputs_of(job, table)),
-           STR(lag_type(catalog, table->id)), INT(dynamic_lag(catalog, table->id) / SECOND),
+    DB_RUN(catalog->db, "UPDATE descriptions SET valid_to = ? WHERE object = ? AND NOT valid_to", INT(job->now),
+           INT(table->id));
+    DB_RUN(catalog->db, "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?)", INT(table->id),
+           STR(inputs_of(job, table)), STR(lag_type(catalog, table->id)), INT(dynamic_lag(catalog, table->id) / SECOND),
            STR(body ? body : property_get(catalog, table->id, "dml")), INT(job->now), STR(scheduling_state(job, table)),
            STR(arena_printf(job->arena, "[\"%s\"]", trigger)));
 }
@@ -79,8 +87,10 @@ bool dynamics_forget_old(Job *job) {
     int64_t limit = job->now - KEPT_FOR;
     TRY(job_read(job));
     if (!DB_RUN(job->catalog.db,
-                "SELECT (SELECT data_time FROM refreshes ORDER BY id LIMIT 1) < ?1 OR EXISTS (SELECT 1 FROM descriptions WHERE "
-                "valid_to BETWEEN 1 AND ?1)", INT(limit)))
+                "SELECT (SELECT data_time FROM refreshes ORDER BY id LIMIT 1) < ?1 OR EXISTS (SELECT 1 FROM "
+                "descriptions WHERE "
+                "valid_to BETWEEN 1 AND ?1)",
+                INT(limit)))
         return true;
     TRY(job_write(job));
     DB_RUN(job->catalog.db, "DELETE FROM refreshes WHERE data_time < ?", INT(limit));
@@ -102,7 +112,7 @@ static bool add_row(Job *job, const DbQuery *query, const Object *table, Rows *o
     Value *row = NEW_ARRAY(&arena, Value, out->fields.count);
     for (int i = 0, next = 1; i < out->fields.count; i++) {
         int name = word_index(NAMES "QUALIFIED_NAME", text_of(out->fields.items[i].name));
-        row[i] = name >= 0                                  ? value_string(names[name])
+        row[i] = name >= 0                                    ? value_string(names[name])
                  : type_holds_text(out->fields.items[i].type) ? value_string(db_text(query, next++, &arena))
                                                               : value_time(db_int(query, next++));
     }
@@ -116,7 +126,8 @@ static bool add_rows(Job *job, DbQuery *query, const Value *prefix, int64_t limi
         int64_t id = db_int(query, 0);
         Object *table = map_add(&known, KEY_OF(id)) ? object_get(&job->catalog, id) : NULL;
         if (table && may_monitor(job, table) &&
-            (prefix->null || !strncasecmp(object_full_name(&job->catalog, table), prefix->text.data, prefix->text.size)))
+            (prefix->null ||
+             !strncasecmp(object_full_name(&job->catalog, table), prefix->text.data, prefix->text.size)))
             *map_slot(&shown, KEY_OF(id)) = table;
         if ((table = map_get(&shown, KEY_OF(id)))) TRY(add_row(job, query, table, out));
     }
@@ -124,10 +135,8 @@ static bool add_rows(Job *job, DbQuery *query, const Value *prefix, int64_t limi
 }
 
 #define SELECT_REFRESHES                                                                                               \
-    "SELECT object, state, code, message, query_id, data_time, data_time, ended, target, statistics, action, reason, "  \
+    "SELECT object, state, code, message, query_id, data_time, data_time, ended, target, statistics, action, reason, " \
     "origin, lag FROM refreshes "
-
-
 
 static bool read_name(Job *job, const Value *name, int64_t *id) {
     const Object *table = name->null ? NULL : resolve_text(job, KIND_DYNAMIC_TABLE, name->text);
@@ -141,9 +150,11 @@ static bool produce_refreshes(Job *job, const RowSource *source, const Value *ar
     if (!args[2].null && (args[2].n < 1 || args[2].n > HIGHEST_LIMIT))
         return JOB_FAIL(job, NOWHERE, "RESULT_LIMIT must be from 1 to %d", HIGHEST_LIMIT);
     TRY(read_name(job, &args[3], &id));
-    SCOPED_QUERY(query, job->catalog.db,
-                 SELECT_REFRESHES "WHERE ? IN (0, object) AND data_time BETWEEN ? AND ? AND (NOT ? OR state <> 'SUCCEEDED') ORDER BY id DESC",
-                 INT(id), INT(time_or(&args[0], end - DAY)), INT(end), INT(!args[5].null && args[5].n));
+    SCOPED_QUERY(
+        query, job->catalog.db,
+        SELECT_REFRESHES
+        "WHERE ? IN (0, object) AND data_time BETWEEN ? AND ? AND (NOT ? OR state <> 'SUCCEEDED') ORDER BY id DESC",
+        INT(id), INT(time_or(&args[0], end - DAY)), INT(end), INT(!args[5].null && args[5].n));
     return add_rows(job, &query, &args[4], args[2].null ? USUAL_LIMIT : (int64_t)args[2].n, out);
 }
 
@@ -160,25 +171,29 @@ Rows *dynamic_history(Job *job, const Object *table) {
 }
 
 const char *dynamic_last_state(Job *job, int64_t table) {
-    SCOPED_QUERY(query, job->catalog.db, "SELECT state FROM refreshes WHERE object = ? ORDER BY id DESC LIMIT 1", INT(table));
+    SCOPED_QUERY(query, job->catalog.db, "SELECT state FROM refreshes WHERE object = ? ORDER BY id DESC LIMIT 1",
+                 INT(table));
     return db_next(&query) ? db_text(&query, 0, job->arena) : NULL;
 }
 
 static bool produce_graph(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
-    if (!args[0].null && !args[1].null) return JOB_FAIL(job, NOWHERE, "AS_OF and HISTORY_START cannot be used together");
+    if (!args[0].null && !args[1].null)
+        return JOB_FAIL(job, NOWHERE, "AS_OF and HISTORY_START cannot be used together");
     int64_t start = time_or(&args[1], time_or(&args[0], NEVER)), end = time_or(&args[args[1].null ? 0 : 2], NEVER);
-    SCOPED_QUERY(query, job->catalog.db,
-                 "SELECT object, inputs, lag_type, lag, query, valid_from, valid_to, state, origin FROM descriptions WHERE "
-                 "valid_from <= ? AND (NOT valid_to OR valid_to > ?) ORDER BY object, rowid",
-                 INT(end), INT(start - !args[1].null));
+    SCOPED_QUERY(
+        query, job->catalog.db,
+        "SELECT object, inputs, lag_type, lag, query, valid_from, valid_to, state, origin FROM descriptions WHERE "
+        "valid_from <= ? AND (NOT valid_to OR valid_to > ?) ORDER BY object, rowid",
+        INT(end), INT(start - !args[1].null));
     if (!args[0].null || !args[1].null) return add_rows(job, &query, &NULL_VALUE, INT64_MAX, out);
     // What is true now can have changed through another table: a replaced source, or a suspended one.
     while (db_next(&query)) {
         const Object *table = object_get(&job->catalog, db_int(&query, 0));
         if (!may_monitor(job, table)) continue;
         SCOPED_QUERY(current, job->catalog.db,
-                     "SELECT object, ?, lag_type, lag, query, valid_from, 0, ?, origin FROM descriptions WHERE object = ? AND NOT valid_to",
+                     "SELECT object, ?, lag_type, lag, query, valid_from, 0, ?, origin FROM descriptions WHERE object "
+                     "= ? AND NOT valid_to",
                      STR(inputs_of(job, table)), STR(scheduling_state(job, table)), INT(table->id));
         TRY(!db_next(&current) || add_row(job, &current, table, out));
     }
@@ -195,7 +210,8 @@ static bool produce_tables(Job *job, const RowSource *source, const Value *args,
         const Object *table = *item;
         if ((id && id != table->id) || !may_monitor(job, table) || (!args[1].null && out->count >= args[1].n)) continue;
         SCOPED_QUERY(query, catalog->db,
-                     "SELECT ?1, ?2, ?3, ?4, ?5, state, code, message FROM (SELECT 1) LEFT JOIN refreshes ON id = (SELECT max(id) "
+                     "SELECT ?1, ?2, ?3, ?4, ?5, state, code, message FROM (SELECT 1) LEFT JOIN refreshes ON id = "
+                     "(SELECT max(id) "
                      "FROM refreshes WHERE object = ?1)",
                      INT(table->id), INT(dynamic_lag(catalog, table->id) / SECOND), STR(lag_type(catalog, table->id)),
                      STR(scheduling_state(job, table)), INT(property_int(catalog, table->id, "data_time", 0)));
@@ -205,14 +221,16 @@ static bool produce_tables(Job *job, const RowSource *source, const Value *args,
 }
 
 static const Function FUNCTIONS[] = {
-    {"DYNAMIC_TABLE_REFRESH_HISTORY", "DATA_TIMESTAMP_START:t DATA_TIMESTAMP_END:t RESULT_LIMIT:i NAME NAME_PREFIX ERROR_ONLY:b",
+    {"DYNAMIC_TABLE_REFRESH_HISTORY",
+     "DATA_TIMESTAMP_START:t DATA_TIMESTAMP_END:t RESULT_LIMIT:i NAME NAME_PREFIX ERROR_ONLY:b",
      .columns = REFRESH_COLUMNS, .produce = produce_refreshes},
     {"DYNAMIC_TABLE_GRAPH_HISTORY", "AS_OF:t HISTORY_START:t HISTORY_END:t", .produce = produce_graph,
      .columns = NAMES "QUALIFIED_NAME INPUTS:a TARGET_LAG_TYPE TARGET_LAG_SEC:i QUERY_TEXT VALID_FROM:t VALID_TO:t "
                       "SCHEDULING_STATE:o ALTER_TRIGGER:a"},
     {"DYNAMIC_TABLES", "NAME RESULT_LIMIT:i", .produce = produce_tables,
-     .columns = NAMES "QUALIFIED_NAME TARGET_LAG_SEC:i TARGET_LAG_TYPE SCHEDULING_STATE:o LATEST_DATA_TIMESTAMP:t "
-                      "LAST_COMPLETED_REFRESH_STATE LAST_COMPLETED_REFRESH_STATE_CODE LAST_COMPLETED_REFRESH_STATE_MESSAGE"},
+     .columns =
+         NAMES "QUALIFIED_NAME TARGET_LAG_SEC:i TARGET_LAG_TYPE SCHEDULING_STATE:o LATEST_DATA_TIMESTAMP:t "
+               "LAST_COMPLETED_REFRESH_STATE LAST_COMPLETED_REFRESH_STATE_CODE LAST_COMPLETED_REFRESH_STATE_MESSAGE"},
     {"SNOWFLAKE.ACCOUNT_USAGE.DYNAMIC_TABLE_REFRESH_HISTORY", "", .flags = IS_VIEW, .columns = REFRESH_COLUMNS,
      .produce = produce_usage},
 };

@@ -18,7 +18,8 @@ static const char *signature_of(Definition *d) {
 static int64_t moment_of(Definition *d) {
     const char *clock = d->binder->plan.clock;
     if (!same(clock, "CURRENT_DATE")) return clock ? d->job.now : 0;
-    return (int64_t)floor_divide(value_local_time(type_of(TYPE_TIMESTAMP_LTZ), &(Value){.n = d->job.now}, d->job.zone), DAY);
+    return (int64_t)floor_divide(value_local_time(type_of(TYPE_TIMESTAMP_LTZ), &(Value){.n = d->job.now}, d->job.zone),
+                                 DAY);
 }
 
 typedef struct {
@@ -47,7 +48,8 @@ static bool run_custom(Definition *d, bool first, Outcome *outcome) {
     IdList followed = d->binder->plan.followed;
     Survey found = survey(d, followed.count ? followed : d->sources);
     if (followed.count && (found.expired || (found.replaced && property_get(&job->catalog, d->table->id, "signature"))))
-        return FAIL(job->error, ESTALE, "the changes since the last refresh are lost, because %s; use CREATE OR REPLACE",
+        return FAIL(job->error, ESTALE,
+                    "the changes since the last refresh are lost, because %s; use CREATE OR REPLACE",
                     found.expired ? "they are past retention" : "a source was replaced");
     if (!first && !found.changed && !found.replaced) return true;
     outcome->action = "CUSTOM_INCREMENTAL";

@@ -115,7 +115,8 @@ static bool claim_released(Reconciler *r, int64_t index) {
     intptr_t place = (intptr_t)map_remove(&r->released, identity(r));
     const Leftover *old = place ? (Leftover *)(void *)r->leftovers.data + place - 1 : NULL;
     Text bytes = encode(r, &r->bytes, r->row);
-    if (old && XXH128_isEqual(old->hash, XXH3_128bits(bytes.data, bytes.size))) return set_flag(r, old->rid, TAKEN), true;
+    if (old && XXH128_isEqual(old->hash, XXH3_128bits(bytes.data, bytes.size)))
+        return set_flag(r, old->rid, TAKEN), true;
     r->row[r->fields.count + 1] = value_int(old ? old->rid : 0);
     return rows_add(r->pending, r->row, r->job->error);
 }
@@ -179,7 +180,8 @@ static bool place_row(Reconciler *r, int64_t index) {
 
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
     if (!r->editor.mark.row_count) return each_row(r, added, insert_row);
-    TRY(removed ? each_row(r, removed, release_row) && each_row(r, added, claim_released) && each_row(r, removed, forget_unclaimed)
+    TRY(removed ? each_row(r, removed, release_row) && each_row(r, added, claim_released) &&
+                      each_row(r, removed, forget_unclaimed)
                 : each_row(r, added, claim_row) && release_all(r));
     Leftover *leftovers = (Leftover *)(void *)r->leftovers.data;
     size_t count = 0;

@@ -59,8 +59,8 @@ static bool refresh_sources(Round *round, Definition *definition, bool *ok) {
         const Outcome *outcome = refresh(round, source, &definition->link);
         TRY(outcome);
         if (!outcome->error.code) continue;
-        *ok = FAIL(job->error, ECANCELED, "%s, which it reads, failed to refresh: %s", name_text(job->arena, source->name),
-                   outcome->error.message);
+        *ok = FAIL(job->error, ECANCELED, "%s, which it reads, failed to refresh: %s",
+                   name_text(job->arena, source->name), outcome->error.message);
         return true;
     }
     return true;

@@ -55,8 +55,8 @@ bool dynamic_resume(Job *job, const Object *table) {
     property_set(catalog, table->id, "suspended", NULL);
     const Object *above = dynamic_suspender(catalog, table);
     if (above)
-        return JOB_FAIL(job, NOWHERE, "%s reads %s, which is suspended: resume that first", name_text(job->arena, table->name),
-                        name_text(job->arena, above->name));
+        return JOB_FAIL(job, NOWHERE, "%s reads %s, which is suspended: resume that first",
+                        name_text(job->arena, table->name), name_text(job->arena, above->name));
     if (!suspended) return true;
     property_set(catalog, table->id, "reason", NULL);
     property_set_int(catalog, table->id, "failures", 0);
@@ -78,7 +78,8 @@ static int64_t next_refresh(Firn *firn, const Catalog *catalog, const Object *ta
 static void on_due(void *firn, int64_t id, int64_t due);
 
 static void plan(Firn *firn, const Catalog *catalog, const Object *table, int64_t not_before) {
-    if (table) scheduler_set(firn->scheduler, (TimerKey){on_due, table->id}, next_refresh(firn, catalog, table, not_before));
+    if (table)
+        scheduler_set(firn->scheduler, (TimerKey){on_due, table->id}, next_refresh(firn, catalog, table, not_before));
 }
 
 // A refresh for a table below may have made this one unnecessary.

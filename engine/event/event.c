@@ -37,12 +37,22 @@ Columns event_columns(Arena *arena) {
     static const struct {
         const char *name;
         TypeKind type;
-    } all[] = {{"TIMESTAMP", TYPE_TIMESTAMP_NTZ}, {"START_TIMESTAMP", TYPE_TIMESTAMP_NTZ}, {"OBSERVED_TIMESTAMP", TYPE_TIMESTAMP_NTZ},
-               {"TRACE", TYPE_OBJECT}, {"RESOURCE", TYPE_OBJECT}, {"RESOURCE_ATTRIBUTES", TYPE_OBJECT}, {"SCOPE", TYPE_OBJECT},
-               {"SCOPE_ATTRIBUTES", TYPE_OBJECT}, {"RECORD_TYPE", TYPE_VARCHAR}, {"RECORD", TYPE_OBJECT}, {"RECORD_ATTRIBUTES", TYPE_OBJECT},
-               {"VALUE", TYPE_VARIANT}, {"EXEMPLARS", TYPE_ARRAY}};
+    } all[] = {{"TIMESTAMP", TYPE_TIMESTAMP_NTZ},
+               {"START_TIMESTAMP", TYPE_TIMESTAMP_NTZ},
+               {"OBSERVED_TIMESTAMP", TYPE_TIMESTAMP_NTZ},
+               {"TRACE", TYPE_OBJECT},
+               {"RESOURCE", TYPE_OBJECT},
+               {"RESOURCE_ATTRIBUTES", TYPE_OBJECT},
+               {"SCOPE", TYPE_OBJECT},
+               {"SCOPE_ATTRIBUTES", TYPE_OBJECT},
+               {"RECORD_TYPE", TYPE_VARCHAR},
+               {"RECORD", TYPE_OBJECT},
+               {"RECORD_ATTRIBUTES", TYPE_OBJECT},
+               {"VALUE", TYPE_VARIANT},
+               {"EXEMPLARS", TYPE_ARRAY}};
     Columns columns = {0};
-    for (int i = 0; i < COUNT_OF(all); i++) PUSH(arena, columns, (Column){.name = all[i].name, .type = type_of(all[i].type)});
+    for (int i = 0; i < COUNT_OF(all); i++)
+        PUSH(arena, columns, (Column){.name = all[i].name, .type = type_of(all[i].type)});
     return columns;
 }
 
@@ -52,7 +62,8 @@ bool event_table_settle(Job *job, const Object *holder) {
     const Object *table = resolve_text(job, KIND_TABLE, text_of(name));
     TRY(table && access_require(job, table, "OWNERSHIP", NOWHERE));
     property_set(&job->catalog, holder->id, "EVENT_TABLE", object_full_name(&job->catalog, table));
-    return same(object_flavor(&job->catalog, table), "EVENT") || JOB_FAIL(job, NOWHERE, "%s is not an event table", table->name);
+    return same(object_flavor(&job->catalog, table), "EVENT") ||
+           JOB_FAIL(job, NOWHERE, "%s is not an event table", table->name);
 }
 
 static const Object *find_table(Job *job, const Object *source) {
@@ -61,15 +72,18 @@ static const Object *find_table(Job *job, const Object *source) {
     const Object *object = &(Object){.id = ACCOUNT_ID};
     Name name;
     TRY(text && parse_only_name(job->arena, text_of(text), &name, &(Error){0}) && name.parts.count == COUNT_OF(levels));
-    for (int i = 0; i < COUNT_OF(levels); i++) TRY(object = object_find(&job->catalog, object->id, levels[i], name.parts.items[i], 0));
+    for (int i = 0; i < COUNT_OF(levels); i++)
+        TRY(object = object_find(&job->catalog, object->id, levels[i], name.parts.items[i], 0));
     return same(object_flavor(&job->catalog, object), "EVENT") ? object : NULL;
 }
 
 // Where the session and the procedure each have a level, the one that keeps more counts.
 static bool is_kept(Job *job, const Object *source, int level) {
-    const char *own = map_get(&job->session->parameters, text_of("LOG_LEVEL")), *inherited = property_inherited(&job->catalog, source, "LOG_LEVEL");
+    const char *own = map_get(&job->session->parameters, text_of("LOG_LEVEL")),
+               *inherited = property_inherited(&job->catalog, source, "LOG_LEVEL");
     if (own && source->kind == KIND_ACCOUNT) inherited = NULL;
-    return (own && level >= word_index(LOG_LEVELS, text_of(own))) || (inherited && level >= word_index(LOG_LEVELS, text_of(inherited)));
+    return (own && level >= word_index(LOG_LEVELS, text_of(own))) ||
+           (inherited && level >= word_index(LOG_LEVELS, text_of(inherited)));
 }
 
 // Names and values by turns, the names in order.
@@ -92,7 +106,8 @@ static bool enqueue(Job *job, const Object *table, const Value *row) {
     Batch **batch = (Batch **)map_slot(&events->waiting, KEY_OF(table->id));
     if (!*batch) {
         *batch = memory_alloc(sizeof **batch);
-        **batch = (Batch){table->id, job_rows(job, table_fields(job->arena, &(Table){.columns = event_columns(job->arena)}))};
+        **batch =
+            (Batch){table->id, job_rows(job, table_fields(job->arena, &(Table){.columns = event_columns(job->arena)}))};
         scheduler_set(job->firn->scheduler, (TimerKey){on_due, 0}, 0);
     }
     job->session->has_events = true;
@@ -103,18 +118,26 @@ static bool log_json(Job *job, Text level, Text json, Text scope) {
     const Catalog *catalog = &job->catalog;
     Arena *arena = job->arena;
     int index = word_index("TRACE DEBUG INFO WARN ERROR FATAL", level);
-    if (index < 0) return JOB_FAIL(job, NOWHERE, "the log level '%s' is not one of TRACE, DEBUG, INFO, WARN, ERROR and FATAL", EXCERPT(level));
-    const Object *routine = object_get(catalog, job->session->routine), *source = routine ? routine : object_get(catalog, ACCOUNT_ID);
-    const Object *table = source && is_kept(job, source, index) && !job->firn->read_only ? find_table(job, source) : NULL;
+    if (index < 0)
+        return JOB_FAIL(job, NOWHERE, "the log level '%s' is not one of TRACE, DEBUG, INFO, WARN, ERROR and FATAL",
+                        EXCERPT(level));
+    const Object *routine = object_get(catalog, job->session->routine),
+                 *source = routine ? routine : object_get(catalog, ACCOUNT_ID);
+    const Object *table =
+        source && is_kept(job, source, index) && !job->firn->read_only ? find_table(job, source) : NULL;
     if (!table) return true;
     const char *name = routine ? object_bare_name(arena, routine) : NULL;
-    Value attributes = OBJECT_OF(arena, "db.user", job->session->user, "snow.database.name", object_ancestor_name(catalog, routine, KIND_DATABASE),
-                                 "snow.executable.name", name, "snow.executable.type", routine ? "PROCEDURE" : "QUERY",
-                                 "snow.schema.name", object_ancestor_name(catalog, routine, KIND_SCHEMA),
-                                 "snow.session.role.primary.name", object_name_of(catalog, job->standing.role));
-    return enqueue(job, table, (Value[]){value_int(clock_now(&job->firn->clock)), NULL_VALUE, value_int(clock_now(&job->firn->clock)), NULL_VALUE, NULL_VALUE, attributes,
-                                         OBJECT_OF(arena, "name", scope.size ? text_copy(arena, scope).data : name), NULL_VALUE, value_string("LOG"),
-                                         OBJECT_OF(arena, "severity_text", text_upper_ascii(arena, level)), NULL_VALUE, value_text(json), NULL_VALUE});
+    Value attributes = OBJECT_OF(arena, "db.user", job->session->user, "snow.database.name",
+                                 object_ancestor_name(catalog, routine, KIND_DATABASE), "snow.executable.name", name,
+                                 "snow.executable.type", routine ? "PROCEDURE" : "QUERY", "snow.schema.name",
+                                 object_ancestor_name(catalog, routine, KIND_SCHEMA), "snow.session.role.primary.name",
+                                 object_name_of(catalog, job->standing.role));
+    return enqueue(job, table,
+                   (Value[]){value_int(clock_now(&job->firn->clock)), NULL_VALUE,
+                             value_int(clock_now(&job->firn->clock)), NULL_VALUE, NULL_VALUE, attributes,
+                             OBJECT_OF(arena, "name", scope.size ? text_copy(arena, scope).data : name), NULL_VALUE,
+                             value_string("LOG"), OBJECT_OF(arena, "severity_text", text_upper_ascii(arena, level)),
+                             NULL_VALUE, value_text(json), NULL_VALUE});
 }
 
 bool event_log(Job *job, Text level, Text message, Text scope) {
@@ -169,14 +192,16 @@ static bool run_log(Call *c) {
         buffer_text(&json, "null");
     else
         json_add_value(&json, call_type(c, c->count - 1), message, c->job->zone);
-    return log_json(c->job, c->tag ? text_of(levels[c->tag]) : c->args[0].text, text_in(&json), text_of("")) && give_null(c);
+    return log_json(c->job, c->tag ? text_of(levels[c->tag]) : c->args[0].text, text_in(&json), text_of("")) &&
+           give_null(c);
 }
 
 enum { LOGS = VOLATILE | TAKES_NULL };
 
 static const Function FUNCTIONS[] = {
-    {"SYSTEM$LOG", "s?>s", run_log, LOGS},        {"SYSTEM$LOG_TRACE", "?>s", run_log, LOGS, 1}, {"SYSTEM$LOG_DEBUG", "?>s", run_log, LOGS, 2},
-    {"SYSTEM$LOG_INFO", "?>s", run_log, LOGS, 3}, {"SYSTEM$LOG_WARN", "?>s", run_log, LOGS, 4},  {"SYSTEM$LOG_ERROR", "?>s", run_log, LOGS, 5},
+    {"SYSTEM$LOG", "s?>s", run_log, LOGS},         {"SYSTEM$LOG_TRACE", "?>s", run_log, LOGS, 1},
+    {"SYSTEM$LOG_DEBUG", "?>s", run_log, LOGS, 2}, {"SYSTEM$LOG_INFO", "?>s", run_log, LOGS, 3},
+    {"SYSTEM$LOG_WARN", "?>s", run_log, LOGS, 4},  {"SYSTEM$LOG_ERROR", "?>s", run_log, LOGS, 5},
     {"SYSTEM$LOG_FATAL", "?>s", run_log, LOGS, 6},
 };
 

@@ -4,8 +4,8 @@
 #include "file/writer.h"
 #include "schedule/scheduler.h"
 #include "session/access.h"
-#include "sql/binder.h"
 #include "source/source.h"
+#include "sql/binder.h"
 #include "stage/watch.h"
 #include "task/define.h"
 #include "task/graph.h"
@@ -34,7 +34,7 @@ static bool require_administrator(const FirnCall *call) {
 
 VERB(settle) {
     watches_catch_up(call->firn->watches);
-return scheduler_settle(call->firn->scheduler, call->waiter, call->error);
+    return scheduler_settle(call->firn->scheduler, call->waiter, call->error);
 }
 
 VERB(advance_clock) {

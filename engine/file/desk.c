@@ -65,7 +65,7 @@ static Session *sign_in(Desk *desk, Waiter *waiter, Error *error) {
     Job job;
     job_start(&job, session, waiter, error);
     job.glancing = true;
-bool ok = job_read(&job);
+    bool ok = job_read(&job);
     if (ok) job_sign_in(&job);
     if (job_finish(&job, ok)) return session;
     session_free(session);
@@ -258,7 +258,7 @@ bool visit_begin(Visit *visit, const FirnCall *call) {
         return desk_drop_session(desk, session), desk_release(desk), false;
     job_start(&visit->job, session, call->waiter, call->error);
     visit->job.glancing = call->glancing;
-bool ok = job_read(&visit->job);
+    bool ok = job_read(&visit->job);
     if (ok && !desk->session) job_sign_in(&visit->job);
     visit->object = ok && call->object ? find_object(&visit->job, call) : NULL;
     return (ok && (visit->object || !call->object)) || visit_end(visit, false);

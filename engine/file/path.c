@@ -2,14 +2,15 @@
 #include "describe/show.h"
 #include "file/desk.h"
 #include "session/access.h"
-#include "stream/stream.h"
 #include "stream/retention.h"
+#include "stream/stream.h"
 #include "value/moment.h"
 
 #include <stdio.h>
 
 ObjectKind path_kind(FirnKind kind) {
-    static const ObjectKind kinds[] = {KIND_ACCOUNT, KIND_TABLE, KIND_STREAM, KIND_TASK, KIND_VIEW, KIND_DYNAMIC_TABLE, KIND_STAGE, KIND_PIPE};
+    static const ObjectKind kinds[] = {KIND_ACCOUNT, KIND_TABLE,         KIND_STREAM, KIND_TASK,
+                                       KIND_VIEW,    KIND_DYNAMIC_TABLE, KIND_STAGE,  KIND_PIPE};
     return kinds[kind];
 }
 

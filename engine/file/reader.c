@@ -66,7 +66,9 @@ static bool end_query(FirnReader *reader, bool ok) {
 
 static void close_gap(const FirnReader *reader, void *items, size_t size) {
     char *gap = (char *)items + reader->first_hidden * size;
-    if (reader->hidden) memmove(gap, gap + reader->hidden * size, (reader->relation.columns.count - reader->first_hidden - reader->hidden) * size);
+    if (reader->hidden)
+        memmove(gap, gap + reader->hidden * size,
+                (reader->relation.columns.count - reader->first_hidden - reader->hidden) * size);
 }
 
 static void start_query(FirnReader *reader, bool header) {
@@ -92,7 +94,9 @@ static bool produce(FirnReader *reader, size_t size) {
         Step step = cursor_next(reader->cursor, reader->row);
         reader->ended = step == STEP_END;
         close_gap(reader, reader->row, sizeof(Value));
-if (step == STEP_ROW) format_row(&reader->text.tail, reader->format, reader->fields, reader->row, job->zone, reader->firn->safe_csv);
+        if (step == STEP_ROW)
+            format_row(&reader->text.tail, reader->format, reader->fields, reader->row, job->zone,
+                       reader->firn->safe_csv);
         TRY(step && (size != SIZE_MAX || spool_settle(&reader->text, job->error)));
     }
     return true;
@@ -220,7 +224,9 @@ static FirnReader *open_listing(const FirnCall *call, Rows *(*list)(Job *, const
 }
 
 FirnReader *firn_read_history(const FirnCall *call) {
-    return open_listing(call, call->kind == FIRN_TASK ? task_history : call->kind == FIRN_PIPE ? pipe_history : dynamic_history);
+    return open_listing(call, call->kind == FIRN_TASK   ? task_history
+                              : call->kind == FIRN_PIPE ? pipe_history
+                                                        : dynamic_history);
 }
 
 FirnReader *firn_read_versions(const FirnCall *call) {
@@ -237,7 +243,8 @@ static bool bind_next_commit(FirnReader *reader, bool first, bool *more) {
         IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
         FOR_EACH (table, tables) lost |= !mark_at(&job->catalog, *table, reader->position).version;
         Mark next = stream_mark_after(&job->catalog, stream->object->id, reader->position);
-        span = (Span){reader->position, MAX(next.version, reader->position), false, stream->append_only, stream->insert_only};
+        span = (Span){reader->position, MAX(next.version, reader->position), false, stream->append_only,
+                      stream->insert_only};
     }
     *more = first || span.to > span.from;
     reader->stream = stream->object->id;

@@ -43,7 +43,7 @@ static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *req
     buffer_add(&writer->text, bytes.data, bytes.size);
     if (!writer->session) TRY(writer->session = desk_session(writer->desk, call->waiter, call->error));
     if (writer->directory && !writer->session->directory) writer->session->directory = memory_text(writer->directory);
-if (last || worth_parsing(writer)) {
+    if (last || worth_parsing(writer)) {
         TRY(desk_enter(writer->desk, writer->session, call->waiter, call->error));
         request->session = writer->session;
         request->waiter = call->waiter;
@@ -148,7 +148,8 @@ FirnWriter *firn_write_client(const FirnCall *call) {
     static const WriterKind kind = {"firnfs sql", NULL, NULL, reset_sql, false};
     FirnWriter *client = writer_new(call, &kind);
     char directory[PATH_MAX];
-    ssize_t size = client ? readlink(arena_printf(&client->arena, "/proc/%d/cwd", call->pid), directory, sizeof directory) : 0;
+    ssize_t size =
+        client ? readlink(arena_printf(&client->arena, "/proc/%d/cwd", call->pid), directory, sizeof directory) : 0;
     if (size > 0) client->directory = arena_bytes(&client->arena, directory, (size_t)size);
     return client;
 }

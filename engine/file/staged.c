@@ -31,7 +31,8 @@ static bool visit_stage(Visit *visit, const FirnCall *call) {
 static bool find_spot(const FirnCall *call, bool writing, Spot *out) {
     Visit visit;
     Place place;
-    TRY((out->path = path_clean(&out->arena, call->argument ? call->argument : "", call->error)) && visit_stage(&visit, call));
+    TRY((out->path = path_clean(&out->arena, call->argument ? call->argument : "", call->error)) &&
+        visit_stage(&visit, call));
     bool ok = place_of(&visit.job, visit.object, writing, &place);
     if (ok) out->root = arena_text(&out->arena, place.root);
     return visit_end(&visit, ok);
@@ -58,14 +59,16 @@ bool firn_stat_staged(const FirnCall *call, struct stat *out) {
     if (upload >= 0) return system_ok(call, fstat(upload, out) == 0);
     SCOPED_FILE(parent, open_parent(call, &spot, &name));
     return parent >= 0 && system_ok(call, fstatat(parent, name, out, AT_SYMLINK_NOFOLLOW) == 0) &&
-           (S_ISREG(out->st_mode) || S_ISDIR(out->st_mode) || FAIL(call->error, ENOENT, "links and devices are not part of a stage"));
+           (S_ISREG(out->st_mode) || S_ISDIR(out->st_mode) ||
+            FAIL(call->error, ENOENT, "links and devices are not part of a stage"));
 }
 
 bool firn_list_staged(const FirnCall *call, void (*visit)(void *, const char *, bool), void *context) {
     SCOPED_SPOT(spot);
     SCOPED_MAP(listed);
     TRY(find_spot(call, false, &spot));
-    TextList coming = uploads_in(call->firn, &spot.arena, spot.root, *spot.path ? arena_printf(&spot.arena, "%s/", spot.path) : "");
+    TextList coming =
+        uploads_in(call->firn, &spot.arena, spot.root, *spot.path ? arena_printf(&spot.arena, "%s/", spot.path) : "");
     FOR_EACH (name, coming) map_add(&listed, text_of(*name)), visit(context, *name, false);
     int folder = folder_open(call->firn, spot.root, spot.path, O_RDONLY | O_DIRECTORY, call->error);
     DIR *listing = folder < 0 ? NULL : fdopendir(folder);
@@ -73,7 +76,8 @@ bool firn_list_staged(const FirnCall *call, void (*visit)(void *, const char *, 
     for (const struct dirent *entry; (entry = readdir(listing));) {
         struct stat status = {.st_mode = DTTOIF(entry->d_type)};
         if (entry->d_type == DT_UNKNOWN) fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW);
-        if ((S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) && !word_in(". .. " WORK_FOLDER, entry->d_name) && !map_get(&listed, text_of(entry->d_name)))
+        if ((S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) && !word_in(". .. " WORK_FOLDER, entry->d_name) &&
+            !map_get(&listed, text_of(entry->d_name)))
             visit(context, entry->d_name, S_ISDIR(status.st_mode));
     }
     closedir(listing);
@@ -107,9 +111,11 @@ bool firn_move_staged(const FirnCall *call, const FirnCall *target, unsigned fla
     if (same(from.root, to.root) && upload_move(call->firn, from.root, from.path, to.path))
         return folder_remove(call->firn, from.root, from.path, call->error) || call->error->code == ENOENT;
     SCOPED_FILE(parent, open_parent(call, &from, &name));
-    SCOPED_FILE(new_parent, parent < 0 ? -1 : folder_open_parent(call->firn, to.root, to.path, true, &new_name, call->error));
-    TRY(new_parent >= 0 && system_ok(call, fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-                                               renameat2(parent, name, new_parent, new_name, flags) == 0 && fsync(new_parent) == 0));
+    SCOPED_FILE(new_parent,
+                parent < 0 ? -1 : folder_open_parent(call->firn, to.root, to.path, true, &new_name, call->error));
+    TRY(new_parent >= 0 &&
+        system_ok(call, fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                            renameat2(parent, name, new_parent, new_name, flags) == 0 && fsync(new_parent) == 0));
     upload_move(call->firn, to.root, to.path, NULL);
     watches_notify(call->firn->watches, from.root, S_ISDIR(status.st_mode) ? NULL : from.path);
     watches_notify(call->firn->watches, to.root, S_ISDIR(status.st_mode) ? NULL : to.path);
@@ -131,10 +137,13 @@ bool firn_change_staged(const FirnCall *call, const FirnChange *change) {
     if (!call->argument || (!dating && change->mode < 0)) return true;
     TRY(firn_stat_staged(call, &status));
     SCOPED_FILE(file, upload_open(call->firn, spot.root, spot.path, dating));
-    if (file < 0) TRY((file = folder_open(call->firn, spot.root, spot.path, O_RDONLY | (S_ISDIR(status.st_mode) ? O_DIRECTORY : 0), call->error)) >= 0);
+    if (file < 0)
+        TRY((file = folder_open(call->firn, spot.root, spot.path,
+                                O_RDONLY | (S_ISDIR(status.st_mode) ? O_DIRECTORY : 0), call->error)) >= 0);
     // The daemon must still be able to use what it owns.
     mode_t mode = ((mode_t)change->mode & ACCESSPERMS) | (S_ISDIR(status.st_mode) ? S_IRWXU : S_IRUSR);
-    return system_ok(call, (change->mode < 0 || fchmod(file, mode) == 0) && futimens(file, (struct timespec[]){{0, UTIME_OMIT}, change->modified}) == 0);
+    return system_ok(call, (change->mode < 0 || fchmod(file, mode) == 0) &&
+                               futimens(file, (struct timespec[]){{0, UTIME_OMIT}, change->modified}) == 0);
 }
 
 struct FirnFile {
@@ -152,7 +161,8 @@ static bool report(FirnFile *file, bool ok, Error *error) {
     if (desk) desk_report(desk, "", ok ? NULL : error);
     desk_release(desk);
     if (ok) return true;
-    journal_failure(&firn->journal, clock_now(&firn->clock), arena_printf(&file->spot.arena, "stages/%s/%s", file->call.object, file->spot.path), error);
+    journal_failure(&firn->journal, clock_now(&firn->clock),
+                    arena_printf(&file->spot.arena, "stages/%s/%s", file->call.object, file->spot.path), error);
     if (file->upload) upload_leave(firn, file->upload, false, error);
     file->upload = NULL;
     file->failure = *error;
@@ -162,7 +172,8 @@ static bool report(FirnFile *file, bool ok, Error *error) {
 static bool join(FirnFile *file, bool empty, Error *error) {
     TRY(file->upload = upload_join(file->call.firn, file->spot.root, file->spot.path, empty, error));
     close_at(&file->descriptor);
-    return (file->descriptor = fcntl(upload_descriptor(file->upload), F_DUPFD_CLOEXEC, 0)) >= 0 || FAIL_ERRNO(error, "open the file");
+    return (file->descriptor = fcntl(upload_descriptor(file->upload), F_DUPFD_CLOEXEC, 0)) >= 0 ||
+           FAIL_ERRNO(error, "open the file");
 }
 
 FirnFile *firn_open_staged(const FirnCall *call, int flags) {
@@ -187,14 +198,16 @@ int firn_file_descriptor(const FirnFile *file) {
 
 static bool write_at(FirnFile *file, const char *bytes, size_t size, int64_t offset, Error *error) {
     for (ssize_t written; size; bytes += written, offset += written, size -= (size_t)written)
-        if ((written = pwritev2(file->descriptor, &(struct iovec){(void *)bytes, size}, 1, offset, file->appending ? RWF_APPEND : 0)) < 0)
+        if ((written = pwritev2(file->descriptor, &(struct iovec){(void *)bytes, size}, 1, offset,
+                                file->appending ? RWF_APPEND : 0)) < 0)
             return FAIL_ERRNO(error, "write the file");
     return true;
 }
 
 bool firn_file_write(FirnFile *file, const char *bytes, size_t size, int64_t offset, Error *error) {
     if (file->failure.code) return *error = file->failure, false;
-    return ((file->upload || join(file, false, error)) && write_at(file, bytes, size, offset, error)) || report(file, false, error);
+    return ((file->upload || join(file, false, error)) && write_at(file, bytes, size, offset, error)) ||
+           report(file, false, error);
 }
 
 bool firn_file_pending(const FirnFile *file) {
@@ -205,7 +218,8 @@ bool firn_file_end(FirnFile *file, FirnEnding ending, Error *error) {
     Upload *upload = file->upload;
     if (file->failure.code) return *error = file->failure, false;
     if (!upload || ending == FIRN_MAYBE) return true;
-    if (ending == FIRN_DISCARD) return report(file, FAIL(error, ECANCELED, "the writing process was killed, so its file was discarded"), error);
+    if (ending == FIRN_DISCARD)
+        return report(file, FAIL(error, ECANCELED, "the writing process was killed, so its file was discarded"), error);
     file->upload = NULL;
     return report(file, upload_leave(file->call.firn, upload, true, error), error);
 }

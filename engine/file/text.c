@@ -1,8 +1,8 @@
 // The small files.
 #include "describe/show.h"
+#include "dynamic/dynamic.h"
 #include "file/desk.h"
 #include "session/access.h"
-#include "dynamic/dynamic.h"
 #include "task/define.h"
 #include "task/graph.h"
 
@@ -98,8 +98,12 @@ static const char *attribute_text(Job *job, const Object *object, Field field) {
 }
 
 TEXT_FILE(status) {
-    Fields fields = fields_parse(job->arena, arena_printf(job->arena, "%s%s", show_columns(object->kind),
-                                                          object->kind == KIND_TASK ? " next_run:t" : object->kind == KIND_DYNAMIC_TABLE ? " lag_seconds:i last_error" : object->kind == KIND_PIPE ? " state pending_files:i" : ""));
+    Fields fields =
+        fields_parse(job->arena, arena_printf(job->arena, "%s%s", show_columns(object->kind),
+                                              object->kind == KIND_TASK            ? " next_run:t"
+                                              : object->kind == KIND_DYNAMIC_TABLE ? " lag_seconds:i last_error"
+                                              : object->kind == KIND_PIPE          ? " state pending_files:i"
+                                                                                   : ""));
     FOR_EACH (field, fields) {
         const char *text = attribute_text(job, object, *field);
         buffer_printf(out, "%s:%s%s\n", field->name, *text ? " " : "", text);
@@ -109,7 +113,8 @@ TEXT_FILE(status) {
 
 // How long the oldest change that a stream has not consumed has been waiting.
 static int64_t lag_of(Job *job, const Stream *stream) {
-    Mark oldest = has_data(job, stream) ? stream_mark_after(&job->catalog, stream->object->id, stream->offset) : (Mark){0};
+    Mark oldest =
+        has_data(job, stream) ? stream_mark_after(&job->catalog, stream->object->id, stream->offset) : (Mark){0};
     return oldest.version ? (job->now - oldest.time) / SECOND : 0;
 }
 
@@ -146,13 +151,15 @@ TEXT_FILE(overview) {
     }
     Objects tables = visible_objects(job, ACCOUNT_ID, KIND_DYNAMIC_TABLE);
     if (tables.count)
-        buffer_printf(out, "\n%-24s %-10s %-16s %9s  %s\n", "DYNAMIC TABLE", "STATE", "LAST REFRESH", "LAG", "TARGET LAG");
+        buffer_printf(out, "\n%-24s %-10s %-16s %9s  %s\n", "DYNAMIC TABLE", "STATE", "LAST REFRESH", "LAG",
+                      "TARGET LAG");
     FOR_EACH (table, tables) {
-        const char *last = dynamic_last_state(job, (*table)->id), *target = property_get(&job->catalog, (*table)->id, "TARGET_LAG"),
+        const char *last = dynamic_last_state(job, (*table)->id),
+                   *target = property_get(&job->catalog, (*table)->id, "TARGET_LAG"),
                    *lag = attribute_text(job, *table, (Field){"lag_seconds", type_of(TYPE_NUMBER)});
         buffer_printf(out, "%-24s %-10s %-16s %8s%s  %s\n", path_name_of(job, *table),
-                      dynamic_suspender(&job->catalog, *table) ? "suspended" : "running", last ? last : "-", lag, *lag ? "s" : "-",
-                      target ? target : "-");
+                      dynamic_suspender(&job->catalog, *table) ? "suspended" : "running", last ? last : "-", lag,
+                      *lag ? "s" : "-", target ? target : "-");
     }
     SCOPED_BUFFER(running);
     if (may_monitor(job)) activity_each(&job->firn->journal, print_activity, &running);

@@ -1,18 +1,19 @@
 #include "file/upkeep.h"
 
 #include "dynamic/dynamic.h"
-#include "session/chore.h"
 #include "schedule/scheduler.h"
 #include "session/access.h"
-#include "stream/retention.h"
+#include "session/chore.h"
 #include "stage/stage.h"
+#include "stream/retention.h"
 #include "task/run.h"
 
 #define CHORE(name) static bool name(Job *job, __attribute__((unused)) int64_t id)
 
 CHORE(sweep) {
     bool deleted;
-    return retention_sweep(job, &deleted) && record_forget_old(job) && dynamics_forget_old(job) && loads_forget_old(job) && job_settle(job, true) &&
+    return retention_sweep(job, &deleted) && record_forget_old(job) && dynamics_forget_old(job) &&
+           loads_forget_old(job) && job_settle(job, true) &&
            (!deleted || store_compact(job->firn->store, job->waiter, job->error));
 }
 

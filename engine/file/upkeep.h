@@ -3,8 +3,6 @@
 
 #include "session/job.h"
 
-
-
 void upkeep_plan(Firn *firn); // sweeps each hour of the real clock; the manual one sweeps whenever it moves
 bool upkeep_vacuum(Firn *firn, Waiter *waiter, Error *error);
 bool upkeep_save_clock(Firn *firn, Error *error);

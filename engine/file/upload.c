@@ -50,7 +50,8 @@ Upload *upload_join(Firn *firn, const char *root, const char *path, bool empty, 
     SCOPED_ARENA(arena);
     LOCKED(&firn->uploads->mutex);
     Upload *upload = map_get(&firn->uploads->by_path, key_of(&arena, root, path));
-    if (upload && empty && ftruncate(upload->descriptor, 0) != 0) return error_from_errno(error, "empty the file"), NULL;
+    if (upload && empty && ftruncate(upload->descriptor, 0) != 0)
+        return error_from_errno(error, "empty the file"), NULL;
     if (upload) return upload->writers++, upload;
     upload = memory_alloc(sizeof *upload);
     upload->root = arena_text(&upload->arena, root);
@@ -68,7 +69,8 @@ bool upload_leave(Firn *firn, Upload *upload, bool keep, Error *error) {
     SCOPED_ARENA(arena);
     bool ok = !keep || file_finish(upload->descriptor, !upload->dated, error);
     LOCKED(&firn->uploads->mutex);
-    if (ok && keep && upload->spoilt) ok = FAIL(error, ECANCELED, "another writer of the file failed, so it was discarded");
+    if (ok && keep && upload->spoilt)
+        ok = FAIL(error, ECANCELED, "another writer of the file failed, so it was discarded");
     upload->spoilt |= !ok || !keep;
     if (--upload->writers) return ok;
     if (upload->path) map_remove(&firn->uploads->by_path, key_of(&arena, upload->root, upload->path));
@@ -104,7 +106,8 @@ TextList uploads_in(Firn *firn, Arena *arena, const char *root, const char *fold
     const char *prefix = key_of(arena, root, folder).data;
     FOR_EACH (key, keys) {
         Text name = text_of(*key);
-        if (!strncmp(*key, prefix, strlen(prefix)) && !strchr(text_from(name, strlen(prefix)).data, '/')) PUSH(arena, names, *key + strlen(prefix));
+        if (!strncmp(*key, prefix, strlen(prefix)) && !strchr(text_from(name, strlen(prefix)).data, '/'))
+            PUSH(arena, names, *key + strlen(prefix));
     }
     return names;
 }

@@ -29,13 +29,17 @@ bool compression_detect(int descriptor, Compression *out, Error *error) {
     char magic[10] = {0};
     if (pread(descriptor, magic, sizeof magic, 0) < 0) return FAIL_ERRNO(error, "read the file");
     const char *other = !memcmp(magic, "BZh", 3) && !memcmp(magic + 4, "1AY&SY", 6) ? "BZ2"
-                        : !memcmp(magic, "\xfd" "7zXZ", 5)                          ? "XZ"
-                        : !memcmp(magic, "PK\3\4", 4)                               ? "ZIP"
-                                                                                    : NULL;
-    *out = !memcmp(magic, "\x1f\x8b", 2)                                                                   ? COMPRESSION_GZIP
-           : !memcmp(magic, "\x28\xb5\x2f\xfd", 4)                                                         ? COMPRESSION_ZSTD
+                        : !memcmp(magic,
+                                  "\xfd"
+                                  "7zXZ",
+                                  5)
+                            ? "XZ"
+                        : !memcmp(magic, "PK\3\4", 4) ? "ZIP"
+                                                      : NULL;
+    *out = !memcmp(magic, "\x1f\x8b", 2)                                   ? COMPRESSION_GZIP
+           : !memcmp(magic, "\x28\xb5\x2f\xfd", 4)                         ? COMPRESSION_ZSTD
            : magic[0] == 'x' && (magic[1] == '\x9c' || magic[1] == '\x01') ? COMPRESSION_DEFLATE
-                                                                                                           : COMPRESSION_NONE;
+                                                                           : COMPRESSION_NONE;
     return !other || FAIL(error, EINVAL, "%s compression is not supported; use gzip or zstd", other);
 }
 
@@ -49,8 +53,11 @@ static Codec *codec_new(int descriptor, Compression compression, bool writing) {
     codec->descriptor = descriptor;
     codec->compression = compression;
     codec->writing = writing;
-    int window = compression == COMPRESSION_RAW_DEFLATE ? -WINDOW : compression == COMPRESSION_GZIP ? WINDOW + GZIP_WRAPPER : WINDOW;
-    bool ok = !compression || (is_zlib(codec) ? (writing ? deflateInit2(&codec->zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window, MEMORY_LEVEL, Z_DEFAULT_STRATEGY)
+    int window = compression == COMPRESSION_RAW_DEFLATE ? -WINDOW
+                 : compression == COMPRESSION_GZIP      ? WINDOW + GZIP_WRAPPER
+                                                        : WINDOW;
+    bool ok = !compression || (is_zlib(codec) ? (writing ? deflateInit2(&codec->zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+                                                                        window, MEMORY_LEVEL, Z_DEFAULT_STRATEGY)
                                                          : inflateInit2(&codec->zlib, window)) == Z_OK
                                : writing      ? (codec->packer = ZSTD_createCStream()) != NULL
                                               : (codec->unpacker = ZSTD_createDStream()) != NULL);
@@ -88,8 +95,9 @@ static bool transform(Codec *codec, ZSTD_outBuffer *out, bool last) {
         ended = status == Z_STREAM_END;
         ok = ended ? codec->writing || inflateReset(zlib) == Z_OK : status == Z_OK || status == Z_BUF_ERROR;
     } else {
-        size_t rest = codec->writing ? ZSTD_compressStream2(codec->packer, out, &in, last ? ZSTD_e_end : ZSTD_e_continue)
-                                     : ZSTD_decompressStream(codec->unpacker, out, &in);
+        size_t rest = codec->writing
+                          ? ZSTD_compressStream2(codec->packer, out, &in, last ? ZSTD_e_end : ZSTD_e_continue)
+                          : ZSTD_decompressStream(codec->unpacker, out, &in);
         ok = !ZSTD_isError(rest);
         ended = !rest;
     }
@@ -103,20 +111,23 @@ bool codec_read(Codec *codec, size_t size, Buffer *out, Error *error) {
     for (bool ended = false; !room.pos;) {
         if (ended) return !codec->midway || FAIL(error, EINVAL, "the compressed file is cut short");
         if (!codec->input.size) {
-            ssize_t got = codec->compression ? read(codec->descriptor, codec->piece, PIECE) : read(codec->descriptor, room.dst, size);
+            ssize_t got = codec->compression ? read(codec->descriptor, codec->piece, PIECE)
+                                             : read(codec->descriptor, room.dst, size);
             if (got < 0) return FAIL_ERRNO(error, "read the file");
             if (!codec->compression) return out->size += (size_t)got, true;
             codec->input = (Text){codec->piece, (size_t)got};
             ended = !got;
         }
-        if (!transform(codec, &room, false)) return FAIL(error, EINVAL, "the file is damaged, or is not compressed as its format says");
+        if (!transform(codec, &room, false))
+            return FAIL(error, EINVAL, "the file is damaged, or is not compressed as its format says");
     }
     out->size += room.pos;
     return true;
 }
 
 bool codec_write(Codec *codec, Text bytes, bool last, Error *error) {
-    if (!codec->compression) return write_all(codec->descriptor, bytes.data, bytes.size) || FAIL_ERRNO(error, "write the file");
+    if (!codec->compression)
+        return write_all(codec->descriptor, bytes.data, bytes.size) || FAIL_ERRNO(error, "write the file");
     codec->input = bytes;
     do {
         ZSTD_outBuffer room = {codec->piece, PIECE, 0};

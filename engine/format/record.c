@@ -14,8 +14,6 @@ bool record_is_blank(const Record *record) {
     return true;
 }
 
-
-
 static Text undouble(Arena *arena, Text text, char quote) {
     char *out = arena_alloc(arena, text.size + 1);
     size_t size = 0;
@@ -66,7 +64,7 @@ static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at,
 }
 
 static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
-    
+
     const char *at = text.data, *end = at + text.size, delimiter = dialect->delimiter;
     record->cells.count = 0;
     record->lines = 1;

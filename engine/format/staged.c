@@ -23,7 +23,10 @@ typedef struct {
 } Scanner;
 
 static size_t size_if_at(const char *at, const char *end, Text word) {
-    return word.size && *at == *word.data && (size_t)(end - at) >= word.size && (word.size == 1 || !memcmp(at, word.data, word.size)) ? word.size : 0;
+    return word.size && *at == *word.data && (size_t)(end - at) >= word.size &&
+                   (word.size == 1 || !memcmp(at, word.data, word.size))
+               ? word.size
+               : 0;
 }
 
 static bool at_delimiter(Scanner *s) {
@@ -41,8 +44,9 @@ static Text without_escapes(Scanner *s, Text text, char escape, char quote) {
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++) {
         char c = text.data[i];
-        if (i + 1 < text.size && c && (quote ? c == quote || (c == escape && (text.data[i + 1] == quote || text.data[i + 1] == c))
-                                             : c == escape && s->delimiting->stops[(unsigned char)text.data[i + 1]]))
+        if (i + 1 < text.size && c &&
+            (quote ? c == quote || (c == escape && (text.data[i + 1] == quote || text.data[i + 1] == c))
+                   : c == escape && s->delimiting->stops[(unsigned char)text.data[i + 1]]))
             i++;
         out[size++] = text.data[i];
     }
@@ -58,7 +62,8 @@ static void scan_bare(Scanner *s, Cell *cell) {
         while (at < s->end && !d->stops[(unsigned char)*at]) at++;
         s->at = at;
         if (at == s->end || at_delimiter(s)) break;
-        if (d->bare_escape && *at == d->bare_escape && at + 1 < s->end && d->stops[(unsigned char)at[1]]) s->at++, cell->escaped = true;
+        if (d->bare_escape && *at == d->bare_escape && at + 1 < s->end && d->stops[(unsigned char)at[1]])
+            s->at++, cell->escaped = true;
         s->record->lines += *s->at == '\n';
     }
     cell->text = (Text){start, (size_t)(s->at - start)};
@@ -77,7 +82,8 @@ static const char *scan_enclosed(Scanner *s, Cell *cell) {
     bool escaped = false, broken = false;
     for (; s->at < s->end; s->at++) {
         char next = (char)(s->at + 1 < s->end ? s->at[1] : 0);
-        if (*s->at == d->quote ? next == d->quote : d->escape && *s->at == d->escape && (next == d->quote || next == d->escape))
+        if (*s->at == d->quote ? next == d->quote
+                               : d->escape && *s->at == d->escape && (next == d->quote || next == d->escape))
             s->at++, escaped = true;
         else if (*s->at == d->quote)
             break;
@@ -90,7 +96,8 @@ static const char *scan_enclosed(Scanner *s, Cell *cell) {
     if (escaped) cell->text = without_escapes(s, cell->text, d->escape, d->quote);
     s->at++;
     skip_blanks(s);
-    if (s->at == s->end || at_delimiter(s)) return broken && d->single_line ? "it spans lines, and MULTI_LINE is FALSE" : NULL;
+    if (s->at == s->end || at_delimiter(s))
+        return broken && d->single_line ? "it spans lines, and MULTI_LINE is FALSE" : NULL;
     scan_bare(s, &(Cell){0});
     return "it has text after its closing character, where a delimiter is expected";
 }
@@ -105,7 +112,8 @@ Scan delimited_scan(Record *record, const Delimiting *d, Text text, bool last, E
         Cell cell;
         s.at += s.field;
         skip_blanks(&s);
-        const char *problem = d->quote && s.at < s.end && *s.at == d->quote ? scan_enclosed(&s, &cell) : (scan_bare(&s, &cell), NULL);
+        const char *problem =
+            d->quote && s.at < s.end && *s.at == d->quote ? scan_enclosed(&s, &cell) : (scan_bare(&s, &cell), NULL);
         if (!problem && record->cells.count == FIELD_LIMIT) problem = "the record has too many fields";
         if (problem && !failed) failed = !FAIL(error, EINVAL, "field %d: %s", record->cells.count + 1, problem);
         if (!failed) PUSH(&record->list_arena, record->cells, cell);
@@ -123,7 +131,9 @@ static size_t value_size(Text text) {
     for (size_t i = 0; i < text.size; i++) {
         char c = text.data[i];
         bool opens = c == '{' || c == '[', closes = c == '}' || c == ']';
-        if (quote ? c == '\n' : i && ((!depth && (is_space(c) || c == ',' || opens || closes)) || (c == '{' && text.data[i - 1] == '\n' && !strchr(",[:", previous))))
+        if (quote ? c == '\n'
+                  : i && ((!depth && (is_space(c) || c == ',' || opens || closes)) ||
+                          (c == '{' && text.data[i - 1] == '\n' && !strchr(",[:", previous))))
             return i;
         if (quote && c == '\\')
             i++;
@@ -162,7 +172,8 @@ bool delimited_print(Buffer *out, const Delimiting *d, Text text, bool enclose, 
     if (d->quote && enclose) {
         buffer_char(out, d->quote);
         for (const char *at = text.data; at < text.data + text.size; buffer_char(out, *at++))
-            if (*at == d->quote || (d->escape && *at == d->escape)) buffer_char(out, (char)(d->escape ? d->escape : d->quote));
+            if (*at == d->quote || (d->escape && *at == d->escape))
+                buffer_char(out, (char)(d->escape ? d->escape : d->quote));
         return buffer_char(out, d->quote), true;
     }
     for (Scanner s = {d, NULL, text.data, text.data + text.size, 0, 0}; s.at < s.end; buffer_char(out, *s.at++)) {
@@ -170,8 +181,11 @@ bool delimited_print(Buffer *out, const Delimiting *d, Text text, bool enclose, 
         if (d->bare_escape)
             buffer_char(out, d->bare_escape);
         else if (at_delimiter(&s))
-            return d->quote ? (out->size -= (size_t)(s.at - text.data), delimited_print(out, d, text, true, error))
-                            : FAIL(error, EINVAL, "'%s' holds a delimiter: set FIELD_OPTIONALLY_ENCLOSED_BY or ESCAPE_UNENCLOSED_FIELD", EXCERPT(text));
+            return d->quote
+                       ? (out->size -= (size_t)(s.at - text.data), delimited_print(out, d, text, true, error))
+                       : FAIL(error, EINVAL,
+                              "'%s' holds a delimiter: set FIELD_OPTIONALLY_ENCLOSED_BY or ESCAPE_UNENCLOSED_FIELD",
+                              EXCERPT(text));
     }
     return true;
 }

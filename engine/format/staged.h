@@ -12,7 +12,8 @@ typedef struct {
 
 void delimiting_prepare(Delimiting *delimiting);
 
-// These set the record's size even when it fails, so that the next can be read. No cell is `null`: that is for the reader to say.
+// These set the record's size even when it fails, so that the next can be read. No cell is `null`: that is for the
+// reader to say.
 Scan delimited_scan(Record *record, const Delimiting *delimiting, Text text, bool last, Error *error);
 
 // Where a reader of JSON values stands. With `strip`, the elements of an outer array are the records.

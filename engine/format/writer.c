@@ -33,8 +33,11 @@ static void add_tsv(Buffer *out, Text text) {
 
 static bool is_formula(Text text) {
     Text rest = text_trim(text);
-    return text.size && (text.data[0] == '\t' || text.data[0] == '\r' || (rest.size && rest.data[0] && strchr("=+-@", rest.data[0]))) &&
-           !(rest.size && is_digit(rest.data[rest.size - 1]) && double_parse(text, &(double){0}) && rest.size == text.size);
+    return text.size &&
+           (text.data[0] == '\t' || text.data[0] == '\r' ||
+            (rest.size && rest.data[0] && strchr("=+-@", rest.data[0]))) &&
+           !(rest.size && is_digit(rest.data[rest.size - 1]) && double_parse(text, &(double){0}) &&
+             rest.size == text.size);
 }
 
 static void add_field(Buffer *out, Format format, Text text, bool safe) {

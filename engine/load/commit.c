@@ -141,7 +141,7 @@ bool loader_commit(Loader *loader, Job *job) {
     if (!loader->rows->count && (loader->mode != LOAD_REPLACE || !loader->layout.has_header)) return true;
     Write *done = ahead_finish(loader->ahead, -1, job->waiter);
     if (done) job->session->transaction.write = done;
-TRY(job_write(job));
+    TRY(job_write(job));
     const Object *object = object_get(&job->catalog, loader->table.id);
     Table *table = object_is_alive(&job->catalog, object) ? table_load(&job->catalog, object) : NULL;
     if (!table || !columns_agree(table->columns, loader->table.columns))

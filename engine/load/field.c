@@ -148,8 +148,9 @@ static bool read_text(FieldReader *reader, Text text, Type type, Value *out) {
     if (type_is_numeric(type))
         return read_plain_number(reader, text, type, out) || read_number(reader, text, type, out);
     if (type_is_temporal(type)) return read_moment(reader, text, type, out);
-    if (type.kind == TYPE_BOOLEAN && (text_equal(text, text_of("true")) || text_equal(text, text_of("false")))) return *out = value_int(text.data[0] == 't'), true;
-if (!type_is_json(type)) return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
+    if (type.kind == TYPE_BOOLEAN && (text_equal(text, text_of("true")) || text_equal(text, text_of("false"))))
+        return *out = value_int(text.data[0] == 't'), true;
+    if (!type_is_json(type)) return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
     return json_parse(reader->with.arena, text, &out->text, reader->with.error) &&
            value_cast(&reader->with, type_of(TYPE_VARIANT), type, out);
 }

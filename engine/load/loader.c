@@ -219,5 +219,5 @@ bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
          (!loader->laid_out || add_records(loader, &text, last, error));
     buffer_drop(&loader->text, loader->text.size - text.size);
     ahead_feed(loader->ahead);
-return ok || error_locate(error, (Position){loader->line, 0});
+    return ok || error_locate(error, (Position){loader->line, 0});
 }

@@ -77,12 +77,14 @@ static void send_line(Job *job, const Child *child, Buffer *line) {
 
 static Text string_in(Arena *arena, Text message, const char *key) {
     Text part;
-    return json_member(message, text_of(key), &part) && json_kind(part) == JSON_STRING ? json_string(arena, part) : text_of("");
+    return json_member(message, text_of(key), &part) && json_kind(part) == JSON_STRING ? json_string(arena, part)
+                                                                                       : text_of("");
 }
 
 static bool serve_log(Job *job, Arena *arena, Text message) {
-    return job_settle(job, job_read(job) && event_log(job, string_in(arena, message, "log"), string_in(arena, message, "text"),
-                                                      string_in(arena, message, "scope")));
+    return job_settle(job, job_read(job) &&
+                               event_log(job, string_in(arena, message, "log"), string_in(arena, message, "text"),
+                                         string_in(arena, message, "scope")));
 }
 
 static void serve_statement(Job *job, const Child *child, Arena *arena, Text message, Text sql) {

@@ -103,7 +103,8 @@ bool access_has(Job *job, const Object *object, const char *privilege) {
     if (job->standing.role == ROLE_ACCOUNTADMIN && job->session->is_owner) return true;
     if (object->session) return true;
     // A directory table is as open as its stage.
-    if (object->kind == KIND_TABLE && same(object->name, DIRECTORY_NAME) && same(object_flavor(&job->catalog, object), "DIRECTORY"))
+    if (object->kind == KIND_TABLE && same(object->name, DIRECTORY_NAME) &&
+        same(object_flavor(&job->catalog, object), "DIRECTORY"))
         return (object = object_get(&job->catalog, object->parent)) && access_has(job, object, ANY_PRIVILEGE);
     IdList roles = active_roles(job);
     if (ids_contain(roles, ROLE_ACCOUNTADMIN) || ids_contain(roles, object->owner)) return true;

@@ -21,7 +21,7 @@ typedef struct Firn {
     unsigned owner_uid;
     atomic_int hurried; // while the manual clock is walked forward, commits are synced once, at the end
 
-    bool (*run)(struct Request *request, Source source); // session/request.h
+    bool (*run)(struct Request *request, Source source);                                // session/request.h
     bool (*bind_staged)(struct Binder *binder, const From *from, struct Relation *out); // stage/stage.h
     // Show a session in sessions/NAME, for a SHELL procedure, and remove it again once no call is using it.
     bool (*lend_session)(Session *session, const char *name, Error *error);
@@ -30,9 +30,9 @@ typedef struct Firn {
     Map functions;                   // sql/function.h; fixed once the engine is open
     struct Scheduler *scheduler;     // schedule/scheduler.h
     struct Tasks *tasks;             // task/runner.h
-    struct Watches *watches; // stage/watch.h
-    struct Events *events; // event/event.h
-    struct Uploads *uploads; // file/upload.h
+    struct Watches *watches;         // stage/watch.h
+    struct Events *events;           // event/event.h
+    struct Uploads *uploads;         // file/upload.h
     struct Desks *desks;             // file/desk.h
     struct Sequences *sequences;     // session/sequence.h
     struct Housekeeper *housekeeper; // session/housekeeper.h

@@ -32,10 +32,10 @@ typedef struct {
     Activity *activity;
     const struct Refreshing *refreshing; // sql/binder.h
 
-    int view_depth; // of views being bound at other moments
+    int view_depth;   // of views being bound at other moments
     bool bookkeeping; // what it writes need not be synced
-    bool glancing; // it shows nobody the rows that it sees, so they need not be on the disk yet
-bool impatient;   // it would rather fail than wait for the write lock
+    bool glancing;    // it shows nobody the rows that it sees, so they need not be on the disk yet
+    bool impatient;   // it would rather fail than wait for the write lock
     StoreState state; // the last commit that it sees
     int64_t nonce;    // of the transaction that it wrote in
     IdList renewals;  // streams that it found empty

@@ -21,8 +21,10 @@ static const Object *parent_for(Job *job, ObjectKind kind, const char *flavor, N
     const Object *parent = resolve_parent(job, kind, name);
     if (kind == KIND_SCHEMA && same(name_last(name), "INFORMATION_SCHEMA"))
         return FAIL_NULL(job->error, EEXIST, name.at, "schema INFORMATION_SCHEMA already exists");
-    return parent && (temporary ||
-                      access_require(job, parent, arena_printf(job->arena, "CREATE %s%s%s", flavor ? flavor : "", flavor ? " " : "", KINDS[kind].keyword), name.at))
+    return parent && (temporary || access_require(job, parent,
+                                                  arena_printf(job->arena, "CREATE %s%s%s", flavor ? flavor : "",
+                                                               flavor ? " " : "", KINDS[kind].keyword),
+                                                  name.at))
                ? parent
                : NULL;
 }
@@ -43,7 +45,8 @@ bool object_create(Job *job, const Statement *s, const char *stored_name, Creati
     if (s->temporary && s->object != KIND_TABLE && s->object != KIND_VIEW && s->object != KIND_FUNCTION &&
         s->object != KIND_PROCEDURE && s->object != KIND_STAGE && s->object != KIND_FILE_FORMAT)
         return JOB_FAIL(job, s->at, "a TEMPORARY %s is not supported", KINDS[s->object].noun);
-    const Object *parent = parent_for(job, s->object, s->object == KIND_TABLE ? s->flavor : NULL, s->name, s->temporary);
+    const Object *parent =
+        parent_for(job, s->object, s->object == KIND_TABLE ? s->flavor : NULL, s->name, s->temporary);
     TRY(parent);
     int64_t session = s->temporary ? job->session->id : 0;
     Object *old = object_find(catalog, parent->id, s->object, stored_name, session);
@@ -110,7 +113,8 @@ Object *statement_object(Job *job, const Statement *s, bool *ok) {
     Object *object = s->object == KIND_FUNCTION || s->object == KIND_PROCEDURE ? find_routine(job, s)
                                                                                : resolve(job, s->object, s->name);
     if (object && object->kind == KIND_TABLE && s->flavor && !same(s->flavor, object_flavor(&job->catalog, object)))
-        object = JOB_NULL(job, s->name.at, "%s is not an %s table", name_text(job->arena, object->name), text_lower_ascii(job->arena, text_of(s->flavor)));
+        object = JOB_NULL(job, s->name.at, "%s is not an %s table", name_text(job->arena, object->name),
+                          text_lower_ascii(job->arena, text_of(s->flavor)));
     *ok = object || (s->if_exists && job->error->code == ENOENT);
     return object;
 }

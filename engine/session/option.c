@@ -43,7 +43,8 @@ static const char *normalize(Job *job, const OptionSpec *spec, const Option *opt
     bool truth;
     Name name;
     bool list = spec->takes == TAKES_LIST || spec->takes == TAKES_SECRET;
-    if (spec->takes == TAKES_FORMAT) return option->form == OPTION_LIST ? option->text : option_naming_format(arena, option->text);
+    if (spec->takes == TAKES_FORMAT)
+        return option->form == OPTION_LIST ? option->text : option_naming_format(arena, option->text);
     *wanted = list ? "a list in parentheses" : "one value";
     if (list != (option->form == OPTION_LIST)) return NULL;
     switch (spec->takes) {
@@ -151,7 +152,8 @@ int64_t option_int_of(const Catalog *catalog, const Object *object, const char *
     return value ? strtoll(value, NULL, 10) : 0;
 }
 
-void options_print(const Catalog *catalog, const Object *object, const char *separator, const char *omitted, Buffer *out) {
+void options_print(const Catalog *catalog, const Object *object, const char *separator, const char *omitted,
+                   Buffer *out) {
     Properties properties = property_list(catalog, object->id);
     FOR_EACH (property, properties) {
         const OptionSpec *spec = option_spec_for((int)object->kind, property->key);
@@ -161,7 +163,10 @@ void options_print(const Catalog *catalog, const Object *object, const char *sep
             name_print(out, property->value);
         else if (spec->takes == TAKES_CLAUSE)
             buffer_printf(out, "%s)", property->value);
-        else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST || spec->takes == TAKES_WORD || spec->takes == TAKES_FORMAT || (spec->takes == TAKES_LOCATION && !strpbrk(property->value, " \t\n;,()'")) || (same(spec->name, "TARGET_LAG") && same(property->value, "DOWNSTREAM")))
+        else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST ||
+                 spec->takes == TAKES_WORD || spec->takes == TAKES_FORMAT ||
+                 (spec->takes == TAKES_LOCATION && !strpbrk(property->value, " \t\n;,()'")) ||
+                 (same(spec->name, "TARGET_LAG") && same(property->value, "DOWNSTREAM")))
             buffer_text(out, property->value);
         else
             string_print(out, text_of(property->value));

@@ -33,7 +33,7 @@ typedef struct {
 
 const OptionSpec *option_spec(const char *name);
 const OptionSpec *option_spec_for(int holder, const char *name); // NULL unless it is the holder's
-const OptionSpec *option_spec_at(int index); // NULL past the last
+const OptionSpec *option_spec_at(int index);                     // NULL past the last
 const char *option_default(const char *name);
 
 static inline bool option_is_for(const OptionSpec *spec, int holder) {
@@ -58,7 +58,8 @@ const char *option_of(const Catalog *catalog, const Object *object, const char *
 int64_t option_int_of(const Catalog *catalog, const Object *object, const char *name);
 
 // Writes the object's options as DDL has them, each after `separator`, but for the names in `omitted`.
-void options_print(const Catalog *catalog, const Object *object, const char *separator, const char *omitted, Buffer *out);
+void options_print(const Catalog *catalog, const Object *object, const char *separator, const char *omitted,
+                   Buffer *out);
 
 #define LOG_LEVELS "TRACE DEBUG INFO WARN ERROR FATAL OFF"
 

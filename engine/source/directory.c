@@ -19,11 +19,16 @@ static bool directory_options(Job *job, const Object *stage, Options *out) {
 static bool read_entry(const Mirror *m, const MirroredFile *file, Rows *out) {
     Job *job = m->job;
     const Place *place = m->context;
-    const char *md5;
+    const char *md5,
+        *url = strstr(place->label, "://")
+                   ? arena_printf(job->arena, "%s%s", place->label, file->key)
+                   : arena_printf(job->arena, "@%s/%s", object_full_name(&job->catalog, place->holder), file->key);
     SCOPED_FILE(descriptor, folder_open(job->firn, place->root, file->key, O_RDONLY, job->error));
     return descriptor >= 0 && file_digest(job->arena, descriptor, true, &md5, job->error) &&
-           rows_add(out, (Value[]){value_string(file->key), value_int(file->staged->size), value_int(file->staged->modified), value_string(md5),
-                                   value_string(md5), value_string(arena_printf(job->arena, "file://%s/%s", place->root, file->key))}, job->error);
+           rows_add(out,
+                    (Value[]){value_string(file->key), value_int(file->staged->size), value_int(file->staged->modified),
+                              value_string(md5), value_string(md5), value_string(url)},
+                    job->error);
 }
 
 static bool prepare(Mirror *m, const char *prefix, const TextList *paths) {
@@ -37,7 +42,8 @@ static bool prepare(Mirror *m, const char *prefix, const TextList *paths) {
 bool directory_watches(Job *job, const Object *table, Place *out) {
     const Object *stage = object_get(&job->catalog, table->parent);
     Options options;
-    return directory_options(job, stage, &options) && option_on(options, "AUTO_REFRESH", false) && place_of(job, stage, false, out);
+    return directory_options(job, stage, &options) && option_on(options, "AUTO_REFRESH", false) &&
+           place_of(job, stage, false, out);
 }
 
 bool directory_follow(Job *job, int64_t id, const TextList *paths) {
@@ -49,7 +55,11 @@ static const Object *create_directory(Job *job, const Object *stage) {
     Fields fields = fields_parse(job->arena, "RELATIVE_PATH SIZE:i LAST_MODIFIED:t MD5 ETAG FILE_URL");
     Columns columns = {0};
     FOR_EACH (field, fields) PUSH(job->arena, columns, (Column){.name = field->name, .type = field->type});
-    const Object *table = object_insert(catalog, (Object){.parent = stage->id, .kind = KIND_TABLE, .name = DIRECTORY_NAME, .owner = stage->owner, .created = job->now});
+    const Object *table = object_insert(catalog, (Object){.parent = stage->id,
+                                                          .kind = KIND_TABLE,
+                                                          .name = DIRECTORY_NAME,
+                                                          .owner = stage->owner,
+                                                          .created = job->now});
     property_set(catalog, table->id, "flavor", "DIRECTORY");
     property_set(catalog, table->id, "mirror", "1");
     table_create(catalog, table, columns);
@@ -69,7 +79,8 @@ bool stage_define(Job *job, const Object *stage) {
     if (table && !enabled) object_purge(&job->catalog, table);
     if (table || !enabled) return true;
     table = create_directory(job, stage);
-    return !url || !option_on(options, "REFRESH_ON_CREATE", true) || !url_root(job, url) || mirror_refresh(job, table, NULL, prepare, NULL);
+    return !url || !option_on(options, "REFRESH_ON_CREATE", true) || !url_root(job, url) ||
+           mirror_refresh(job, table, NULL, prepare, NULL);
 }
 
 bool stage_refresh(Execution *execution, const Object *stage) {

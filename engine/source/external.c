@@ -16,12 +16,14 @@ static bool find_place(Job *job, const Object *table, Place *out) {
 
 static bool bind_columns(Job *job, const Table *table, External *e) {
     const char *format = property_get(&job->catalog, table->id, "FILE_FORMAT");
-    TRY(find_place(job, table->object, &e->place) && file_format_read(job, format ? format : e->place.format, &e->format));
+    TRY(find_place(job, table->object, &e->place) &&
+        file_format_read(job, format ? format : e->place.format, &e->format));
     Mapping *m = e->mapping = mapping_new(job, &e->format, table, 0, NULL);
     mapping_add_value(m);
     for (int i = 0; i < table->columns.count; i++) {
         const Column *column = &table->columns.items[i];
-        const Node *node = parse_only_expression(job->arena, column->fallback ? column->fallback : column->name, job->error);
+        const Node *node =
+            parse_only_expression(job->arena, column->fallback ? column->fallback : column->name, job->error);
         if (!node || !mapping_feed_expr(m, i, bind_expr(&m->binder, node)))
             return job->error->at = NOWHERE, error_prefix(job->error, "the expression of %s: ", column->name), false;
     }
@@ -45,7 +47,9 @@ static bool prepare(Mirror *m, const char *prefix, const TextList *paths) {
     External *e = m->context = NEW(job->arena, External);
     m->read = read_file;
     TRY(bind_columns(job, m->table, e));
-    if (*prefix) TRY(e->place.prefix = path_clean(job->arena, arena_printf(job->arena, "%s/%s", e->place.prefix, prefix), job->error));
+    if (*prefix)
+        TRY(e->place.prefix =
+                path_clean(job->arena, arena_printf(job->arena, "%s/%s", e->place.prefix, prefix), job->error));
     return mirror_list(m, &e->place, paths, property_get(&job->catalog, m->table->id, "PATTERN"));
 }
 
@@ -61,14 +65,23 @@ static bool declare_columns(Job *job, const Statement *s, Table *table) {
     PUSH(job->arena, table->columns, (Column){.name = "VALUE", .type = type_of(TYPE_VARIANT)});
     FOR_EACH (spec, s->columns) {
         if (!spec->computed || !spec->type.kind)
-            return JOB_FAIL(job, spec->at, "a column of an external table needs a type and an expression, as in %s INT AS (value:c1::INT)", name_text(job->arena, spec->name));
+            return JOB_FAIL(
+                job, spec->at,
+                "a column of an external table needs a type and an expression, as in %s INT AS (value:c1::INT)",
+                name_text(job->arena, spec->name));
         if (table_column_index(table, spec->name) >= 0 || !strncmp(spec->name, "METADATA$", 9))
             return JOB_FAIL(job, spec->at, "duplicate column name %s", name_text(job->arena, spec->name));
-        PUSH(job->arena, table->columns, (Column){.name = spec->name, .type = spec->type, .not_null = spec->not_null, .fallback = spec->computed, .comment = spec->comment});
+        PUSH(job->arena, table->columns,
+             (Column){.name = spec->name,
+                      .type = spec->type,
+                      .not_null = spec->not_null,
+                      .fallback = spec->computed,
+                      .comment = spec->comment});
     }
     PUSH(job->arena, table->columns, (Column){.name = "METADATA$FILENAME", .type = type_of(TYPE_VARCHAR)});
     PUSH(job->arena, table->columns, (Column){.name = "METADATA$FILE_ROW_NUMBER", .type = type_of(TYPE_NUMBER)});
-    return table->columns.count <= COLUMN_LIMIT || JOB_FAIL(job, s->at, "a table can have at most %d columns", COLUMN_LIMIT);
+    return table->columns.count <= COLUMN_LIMIT ||
+           JOB_FAIL(job, s->at, "a table can have at most %d columns", COLUMN_LIMIT);
 }
 
 static bool check_partitions(Job *job, const Statement *s, const Table *table) {
@@ -85,15 +98,20 @@ bool external_define(Job *job, const Statement *s, const Object *object) {
     const Option *location = option_find(s->options, "LOCATION");
     Table table = {.object = object, .id = object->id};
     Place place;
-    if (s->query || s->like || s->clone) return JOB_FAIL(job, s->at, "an external table takes columns, not AS, LIKE or CLONE");
+    if (s->query || s->like || s->clone)
+        return JOB_FAIL(job, s->at, "an external table takes columns, not AS, LIKE or CLONE");
     if (!location || location->text[0] != '@') return JOB_FAIL(job, s->at, "an external table needs LOCATION = @stage");
     TRY(place_find(job, (Location){.text = location->text, .at = location->at}, false, &place));
-    if (!place.holder || place.holder->kind != KIND_STAGE) return JOB_FAIL(job, location->at, "an external table needs a named stage");
-    property_set(catalog, object->id, "LOCATION", arena_printf(job->arena, "@%s/%s", object_full_name(catalog, place.holder), place.prefix));
+    if (!place.holder || place.holder->kind != KIND_STAGE)
+        return JOB_FAIL(job, location->at, "an external table needs a named stage");
+    property_set(catalog, object->id, "LOCATION",
+                 arena_printf(job->arena, "@%s/%s", object_full_name(catalog, place.holder), place.prefix));
     property_set(catalog, object->id, "mirror", "1");
-    TRY(file_format_settle(job, object, "FILE_FORMAT") && declare_columns(job, s, &table) && check_partitions(job, s, &table) &&
+    TRY(file_format_settle(job, object, "FILE_FORMAT") && declare_columns(job, s, &table) &&
+        check_partitions(job, s, &table) &&
         bind_columns(job, table_create(catalog, object, table.columns), NEW(job->arena, External)));
-    return same(property_get(catalog, object->id, "REFRESH_ON_CREATE"), "FALSE") || mirror_refresh(job, object, NULL, prepare, NULL);
+    return same(property_get(catalog, object->id, "REFRESH_ON_CREATE"), "FALSE") ||
+           mirror_refresh(job, object, NULL, prepare, NULL);
 }
 
 bool external_refresh(Execution *execution, const Object *table) {

@@ -13,7 +13,8 @@ bool flavor_check_options(Job *job, const Object *table, Options options, bool a
     FOR_EACH (option, options)
         for (int i = 0; i < COUNT_OF(OWN) && table->kind == KIND_TABLE && option->name; i++) {
             if (word_index(OWN[i].options, (Text){option->name, strcspn(option->name, " ")}) < 0) continue;
-            if (!same(flavor, OWN[i].flavor)) return JOB_FAIL(job, option->at, "%s is only for an %s TABLE", option->name, OWN[i].flavor);
+            if (!same(flavor, OWN[i].flavor))
+                return JOB_FAIL(job, option->at, "%s is only for an %s TABLE", option->name, OWN[i].flavor);
             if (altering && !same(option->name, "AUTO_REFRESH"))
                 return JOB_FAIL(job, option->at, "%s cannot be changed once the table exists", option->name);
         }

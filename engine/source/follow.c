@@ -43,7 +43,9 @@ static bool replan(Job *job, int64_t id) {
     LOCKED(&planning);
     TRY(job_read(job));
     IdList ids = id ? (IdList){&id, 1, 1} : watches_list(job->firn->watches, job->arena);
-    SCOPED_QUERY(all, job->catalog.db, "SELECT id FROM objects WHERE kind = ? UNION ALL SELECT object FROM properties WHERE key = 'flavor'", INT(KIND_PIPE));
+    SCOPED_QUERY(all, job->catalog.db,
+                 "SELECT id FROM objects WHERE kind = ? UNION ALL SELECT object FROM properties WHERE key = 'flavor'",
+                 INT(KIND_PIPE));
     while (!id && db_next(&all)) PUSH(job->arena, ids, db_int(&all, 0));
     FOR_EACH (each, ids) plan(job, *each);
     return job_settle(job, true);

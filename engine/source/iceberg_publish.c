@@ -17,7 +17,8 @@ static const char *location_of(Job *job, const Object *table) {
 }
 
 static bool require_unshared(Job *job, const Object *table, const char *location) {
-    SCOPED_QUERY(others, job->catalog.db, "SELECT object FROM properties WHERE key = 'base' AND object <> ?", INT(table->id));
+    SCOPED_QUERY(others, job->catalog.db, "SELECT object FROM properties WHERE key = 'base' AND object <> ?",
+                 INT(table->id));
     while (db_next(&others)) {
         const Object *other = object_get(&job->catalog, db_int(&others, 0));
         if (object_is_alive(&job->catalog, other) && same(location_of(job, other), location))
@@ -30,23 +31,28 @@ bool iceberg_define(Job *job, const Object *table) {
     const Catalog *catalog = &job->catalog;
     const char *base = property_get(catalog, table->id, "BASE_LOCATION");
     Text reply;
-    if (property_get(catalog, table->id, "METADATA_FILE_PATH")) return JOB_FAIL(job, NOWHERE, "METADATA_FILE_PATH needs a catalog integration as the CATALOG");
+    if (property_get(catalog, table->id, "METADATA_FILE_PATH"))
+        return JOB_FAIL(job, NOWHERE, "METADATA_FILE_PATH needs a catalog integration as the CATALOG");
     if (table->session) return JOB_FAIL(job, NOWHERE, "a TEMPORARY Iceberg table is not supported");
-    if (!base) base = arena_printf(job->arena, "%s/%s/%s.%" PRId64, object_ancestor_name(catalog, table, KIND_DATABASE), object_ancestor_name(catalog, table, KIND_SCHEMA), table->name, table->id);
+    if (!base)
+        base = arena_printf(job->arena, "%s/%s/%s.%" PRId64, object_ancestor_name(catalog, table, KIND_DATABASE),
+                            object_ancestor_name(catalog, table, KIND_SCHEMA), table->name, table->id);
     property_set(catalog, table->id, "base", base);
     property_set(catalog, table->id, "EXTERNAL_VOLUME", option_of(catalog, table, "EXTERNAL_VOLUME"));
     const char *location = location_of(job, table);
     TRY(location && require_unshared(job, table, location) && arrow_ask(job, "\"do\":\"find_libraries\"", &reply));
     // The metadata of a table that was there before is left as it is.
     int64_t number = 0;
-    while (access(arena_printf(job->arena, "%s/metadata/v%" PRId64 ".metadata.json", location, number + 1), F_OK) == 0) number++;
+    while (access(arena_printf(job->arena, "%s/metadata/v%" PRId64 ".metadata.json", location, number + 1), F_OK) == 0)
+        number++;
     property_set_int(catalog, table->id, "number", number);
     return true;
 }
 
 // All that must be the same for new rows to be all that has changed.
 static const char *shape_of(const Catalog *catalog, int64_t table, Mark mark) {
-    return arena_printf(catalog->arena, "%" PRId64 " %" PRId64, mark.last_undo, property_int(catalog, table, "altered", 0));
+    return arena_printf(catalog->arena, "%" PRId64 " %" PRId64, mark.last_undo,
+                        property_int(catalog, table, "altered", 0));
 }
 
 static bool is_current(const Catalog *catalog, int64_t table) {
@@ -63,7 +69,8 @@ static bool read_rows_after(Job *job, const Table *table, int64_t rid, Rows *out
     sql_add(&sql, " FROM t%" PRId64 " WHERE rid > ?", table->id);
     SCOPED_QUERY(query, job->catalog.db, buffer_string(&sql.text), INT(rid));
     while (db_next(&query)) {
-        for (int i = 0; i < table->columns.count; i++) cell_read(sqlite3_column_value(query.statement, i + 1), table->columns.items[i].type, &row[i]);
+        for (int i = 0; i < table->columns.count; i++)
+            cell_read(sqlite3_column_value(query.statement, i + 1), table->columns.items[i].type, &row[i]);
         TRY(rows_add(out, row, job->error));
     }
     return job_check(job);
@@ -81,11 +88,14 @@ bool iceberg_publish(Job *job, int64_t id, const TextList *paths) {
     const char *shape = shape_of(catalog, id, mark), *location = location_of(job, object);
     bool append = same(shape, property_get(catalog, id, "published_shape"));
     int64_t number = property_int(catalog, id, "number", 0) + 1;
-    const char *request = arena_printf(job->arena, "\"do\":\"publish_iceberg\",\"location\":%s,\"metadata\":%s,\"append\":%d,\"number\":%" PRId64,
-                                       arrow_string(job->arena, location), arrow_string(job->arena, property_get(catalog, id, "metadata")), append, number);
+    const char *request = arena_printf(
+        job->arena, "\"do\":\"publish_iceberg\",\"location\":%s,\"metadata\":%s,\"append\":%d,\"number\":%" PRId64,
+        arrow_string(job->arena, location), arrow_string(job->arena, property_get(catalog, id, "metadata")), append,
+        number);
     SCOPED_ROWS(rows, job_rows(job, table_fields(job->arena, table)));
-    if (!location || !read_rows_after(job, table, append ? property_int(catalog, id, "published_row", 0) : 0, rows) || !job_settle(job, true) ||
-        !store_sync(job->firn->store, job->error) || !arrow_write(job, request, rows, &reply) || !json_member(reply, text_of("metadata"), &path))
+    if (!location || !read_rows_after(job, table, append ? property_int(catalog, id, "published_row", 0) : 0, rows) ||
+        !job_settle(job, true) || !store_sync(job->firn->store, job->error) ||
+        !arrow_write(job, request, rows, &reply) || !json_member(reply, text_of("metadata"), &path))
         return error_prefix(job->error, "publishing %s: ", object->name), false;
     TRY(job_write(job));
     if (!object_get(catalog, id)) return true;
@@ -102,7 +112,8 @@ static bool run_information(Call *c) {
     Store *store = job->firn->store;
     const Object *table = resolve_text(job, KIND_TABLE, c->args[0].text);
     TRY(table && access_require(job, table, "SELECT", NOWHERE));
-    if (!same(object_flavor(&job->catalog, table), "ICEBERG")) return CALL_FAIL(c, "%s is not an Iceberg table", table->name);
+    if (!same(object_flavor(&job->catalog, table), "ICEBERG"))
+        return CALL_FAIL(c, "%s is not an Iceberg table", table->name);
     const char *path = property_get(&job->catalog, table->id, "metadata");
     bool done = job->session->transaction.write || job->firn->read_only || object_is_mirror(&job->catalog, table);
     for (int64_t until = time_steady() + MINUTE; !done && time_steady() < until;) {
@@ -114,8 +125,10 @@ static bool run_information(Call *c) {
         store_read_end(store, newest.db);
         TRY(done || store_await(store, serial, job->waiter, until, job->error));
     }
-    if (!path || !done) return CALL_FAIL(c, "%s has not been published yet; the mount's log says if that has failed", table->name);
-    return give(c, value_string(arena_printf(c->arena, "{\"metadataLocation\":%s,\"status\":\"success\"}", arrow_string(c->arena, arena_printf(c->arena, "file://%s", path)))));
+    if (!path || !done)
+        return CALL_FAIL(c, "%s has not been published yet; the mount's log says if that has failed", table->name);
+    return give(c, value_string(arena_printf(c->arena, "{\"metadataLocation\":%s,\"status\":\"success\"}",
+                                             arrow_string(c->arena, arena_printf(c->arena, "file://%s", path)))));
 }
 
 static const Function FUNCTIONS[] = {{"SYSTEM$GET_ICEBERG_TABLE_INFORMATION", "s>s", run_information, VOLATILE}};

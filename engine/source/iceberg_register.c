@@ -22,12 +22,15 @@ static bool read_columns(Job *job, Text list, Columns *out) {
     SCOPED_BUFFER(sql);
     for (JsonCursor at = json_open(list); json_next(&at);) {
         const char *name = string_at(job->arena, at.value, 0), *upper = text_upper_ascii(job->arena, text_of(name));
-        buffer_printf(&sql, "%s%s %s", sql.size ? ", " : "CREATE TABLE t (", name_text(job->arena, name_is_plain(upper) ? upper : name), string_at(job->arena, at.value, 1));
+        buffer_printf(&sql, "%s%s %s", sql.size ? ", " : "CREATE TABLE t (",
+                      name_text(job->arena, name_is_plain(upper) ? upper : name), string_at(job->arena, at.value, 1));
     }
-    const Statement *s = parse_only_statement(job->arena, source_of(arena_printf(job->arena, "%s)", buffer_string(&sql))), NULL, job->error);
+    const Statement *s = parse_only_statement(
+        job->arena, source_of(arena_printf(job->arena, "%s)", buffer_string(&sql))), NULL, job->error);
     if (!s) return job->error->at = NOWHERE, error_prefix(job->error, "the Iceberg table's columns: "), false;
     FOR_EACH (spec, s->columns) PUSH(job->arena, *out, (Column){.name = spec->name, .type = spec->type});
-    return (out->count && out->count <= COLUMN_LIMIT) || JOB_FAIL(job, NOWHERE, "a table can have from 1 to %d columns", COLUMN_LIMIT);
+    return (out->count && out->count <= COLUMN_LIMIT) ||
+           JOB_FAIL(job, NOWHERE, "a table can have from 1 to %d columns", COLUMN_LIMIT);
 }
 
 // Columns that were only added leave the old files' rows as they are. After any other change all are read again.
@@ -35,7 +38,8 @@ static void adopt_columns(Job *job, Table *table, Columns wanted) {
     const Catalog *catalog = &job->catalog;
     bool kept = wanted.count >= table->columns.count;
     for (int i = 0; kept && i < table->columns.count; i++)
-        kept = same(wanted.items[i].name, table->columns.items[i].name) && type_equal(wanted.items[i].type, table->columns.items[i].type);
+        kept = same(wanted.items[i].name, table->columns.items[i].name) &&
+               type_equal(wanted.items[i].type, table->columns.items[i].type);
     if (kept && wanted.count == table->columns.count) return;
     if (!kept) property_set_int(catalog, table->id, "generation", catalog->write->serial);
     property_set_int(catalog, table->id, "altered", catalog->write->serial);
@@ -48,7 +52,8 @@ static const char *request_for(Job *job, const Object *table, const char *action
     const char *path = root ? volume_path(job, root, arena_printf(job->arena, "%s/%s", base ? base : "", given)) : NULL;
     TRY(path);
     property_set(&job->catalog, table->id, "metadata", path);
-    return arena_printf(job->arena, "\"do\":\"%s\",\"root\":%s,\"metadata\":%s", action, arrow_string(job->arena, root), arrow_string(job->arena, path));
+    return arena_printf(job->arena, "\"do\":\"%s\",\"root\":%s,\"metadata\":%s", action, arrow_string(job->arena, root),
+                        arrow_string(job->arena, path));
 }
 
 static bool describe(Job *job, const Object *table, Columns *columns, Text *files) {
@@ -62,7 +67,10 @@ static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
     Job *job = m->job;
     const char *request = request_for(job, m->table->object, "read_iceberg");
     SCOPED_READER(reader);
-    int lines = request ? arrow_read(job, arena_printf(job->arena, "%s,\"file\":%s", request, arrow_string(job->arena, file->key))) : -1;
+    int lines =
+        request
+            ? arrow_read(job, arena_printf(job->arena, "%s,\"file\":%s", request, arrow_string(job->arena, file->key)))
+            : -1;
     TRY(lines >= 0);
     reader_open_json(&reader, job, lines);
     Mapping *mapping = mapping_new(job, reader.format, m->table, 0, NULL);
@@ -78,7 +86,11 @@ static bool follow_files(Job *job, Table *table, Text files) {
     const char *generation = property_get(&job->catalog, table->id, "generation");
     mirror_add_known(&mirror, "");
     for (JsonCursor at = json_open(files); json_next(&at);)
-        PUSH(job->arena, mirror.files, (MirroredFile){string_at(job->arena, at.value, 0), arena_printf(job->arena, "%s %s", generation ? generation : "0", string_at(job->arena, at.value, 1)), NULL});
+        PUSH(job->arena, mirror.files,
+             (MirroredFile){
+                 string_at(job->arena, at.value, 0),
+                 arena_printf(job->arena, "%s %s", generation ? generation : "0", string_at(job->arena, at.value, 1)),
+                 NULL});
     return mirror_sync(&mirror);
 }
 
@@ -88,9 +100,12 @@ bool iceberg_register(Job *job, const Statement *s, const Object *table) {
     Columns columns = {0};
     Text files;
     TRY(integration && access_require(job, integration, "USAGE", s->at));
-    if (!same(property_get(catalog, integration->id, "flavor"), "CATALOG")) return JOB_FAIL(job, s->at, "%s is not a catalog integration", integration->name);
+    if (!same(property_get(catalog, integration->id, "flavor"), "CATALOG"))
+        return JOB_FAIL(job, s->at, "%s is not a catalog integration", integration->name);
     if (s->columns.count || s->query || s->like || s->clone || !property_get(catalog, table->id, "METADATA_FILE_PATH"))
-        return JOB_FAIL(job, s->at, "an Iceberg table of another catalog takes a METADATA_FILE_PATH, and gets its columns from there");
+        return JOB_FAIL(
+            job, s->at,
+            "an Iceberg table of another catalog takes a METADATA_FILE_PATH, and gets its columns from there");
     property_set(catalog, table->id, "mirror", "1");
     return describe(job, table, &columns, &files) && follow_files(job, table_create(catalog, table, columns), files);
 }
@@ -100,7 +115,9 @@ bool iceberg_refresh(Execution *execution, const Object *object) {
     const Statement *s = execution->statement;
     Columns columns = {0};
     Text files;
-    if (!s->prefix) return JOB_FAIL(job, s->at, "REFRESH needs the path of the new metadata file, as in REFRESH 'metadata/v2.metadata.json'");
+    if (!s->prefix)
+        return JOB_FAIL(job, s->at,
+                        "REFRESH needs the path of the new metadata file, as in REFRESH 'metadata/v2.metadata.json'");
     property_set(&job->catalog, object->id, "METADATA_FILE_PATH", s->prefix);
     TRY(describe(job, object, &columns, &files));
     adopt_columns(job, table_load(&job->catalog, object), columns);

@@ -42,7 +42,10 @@ bool mirror_list(Mirror *m, const Place *place, const TextList *paths, const cha
     if (!paths) mirror_add_known(m, place->prefix);
     if (paths) m->keys = *paths;
     FOR_EACH (file, files)
-        PUSH(arena, m->files, (MirroredFile){file->path, file->busy ? NULL : arena_printf(arena, "%s%s", place->key, file_stamp(arena, file)), file});
+        PUSH(arena, m->files,
+             (MirroredFile){file->path,
+                            file->busy ? NULL : arena_printf(arena, "%s%s", place->key, file_stamp(arena, file)),
+                            file});
     return true;
 }
 
@@ -51,7 +54,8 @@ static TextList list_gone(const Mirror *m, Memo *memo) {
     TextList gone = {0};
     FOR_EACH (file, m->files) map_add(&present, text_of(file->key));
     FOR_EACH (key, m->keys)
-        if (map_add(&present, text_of(*key)) && recall(memo, m->job->arena, *key).stamp) PUSH(m->job->arena, gone, *key);
+        if (map_add(&present, text_of(*key)) && recall(memo, m->job->arena, *key).stamp)
+            PUSH(m->job->arena, gone, *key);
     return gone;
 }
 
@@ -62,7 +66,9 @@ bool mirror_is_current(const Mirror *m) {
 }
 
 static bool report(const Mirror *m, const char *key, const char *status, const char *description) {
-    return !m->report || rows_add(m->report, (Value[]){value_string(key), value_string(status), value_string(description)}, m->job->error);
+    return !m->report ||
+           rows_add(m->report, (Value[]){value_string(key), value_string(status), value_string(description)},
+                    m->job->error);
 }
 
 static void delete_rows(Editor *editor, Known known) {
@@ -76,14 +82,17 @@ static bool sync_file(const Mirror *m, Memo *memo, Editor *editor, const Mirrore
     SCOPED_ROWS(rows, job_rows(job, table_fields(job->arena, m->table)));
     delete_rows(editor, known);
     if (!m->read(m, file, rows)) {
-        TRY(!m->strict && job->error->code != ECANCELED && job->error->code != ETIMEDOUT && job->error->code != ENOSPC && job_check(job));
+        TRY(!m->strict && job->error->code != ECANCELED && job->error->code != ETIMEDOUT &&
+            job->error->code != ENOSPC && job_check(job));
         const char *why = arena_text(job->arena, job->error->message);
         journal_add(&job->firn->journal, job->now, "table %s leaves out a file: %s", m->table->object->name, why);
         memo_remove(memo, text_of(file->key));
         return report(m, file->key, "REGISTER_FAILED", why);
     }
     int64_t first = editor_next_rid(editor);
-    memo_put(memo, text_of(file->key), text_of(arena_printf(job->arena, "%" PRId64 " %" PRId64 " %s", first, first + rows->count - 1, file->stamp)));
+    memo_put(
+        memo, text_of(file->key),
+        text_of(arena_printf(job->arena, "%" PRId64 " %" PRId64 " %s", first, first + rows->count - 1, file->stamp)));
     return editor_insert_all(editor, rows, job->waiter, job->error) &&
            report(m, file->key, known.stamp ? "REGISTERED_UPDATE" : "REGISTERED_NEW", "File registered successfully.");
 }

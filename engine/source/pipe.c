@@ -1,10 +1,10 @@
 // Pipes. The files that are there when one is made are noted as passed over, so that whatever else it finds, after a
 // pause or a remount too, is known to have arrived since.
 #include "session/chore.h"
+#include "session/option.h"
 #include "session/resolve.h"
 #include "source/follow.h"
 #include "stage/stage.h"
-#include "session/option.h"
 #include "store/memo.h"
 #include "value/json.h"
 #include "value/moment.h"
@@ -35,7 +35,9 @@ static bool pass_over(Job *job, const Object *pipe) {
     StagedFiles files;
     TRY(read_request(job, pipe, &request) && copy_check(job, &request, &place, &files));
     CLEANUP(memo_close) Memo memo = memo_open(job->catalog.db, pipe->id, MEMO_PASSED_OVER);
-    FOR_EACH (file, files) memo_put(&memo, text_of(arena_printf(job->arena, "%s%s", place.key, file->path)), text_of(file_stamp(job->arena, file)));
+    FOR_EACH (file, files)
+        memo_put(&memo, text_of(arena_printf(job->arena, "%s%s", place.key, file->path)),
+                 text_of(file_stamp(job->arena, file)));
     return true;
 }
 
@@ -50,7 +52,8 @@ bool pipe_define(Job *job, const Statement *s, const Object *pipe) {
 
 bool pipe_watches(Job *job, const Object *pipe, Place *out) {
     PipeCopy request;
-    TRY(is_on(job, pipe, "AUTO_INGEST") && !is_on(job, pipe, "PIPE_EXECUTION_PAUSED") && read_request(job, pipe, &request));
+    TRY(is_on(job, pipe, "AUTO_INGEST") && !is_on(job, pipe, "PIPE_EXECUTION_PAUSED") &&
+        read_request(job, pipe, &request));
     if (request.statement->location.text) return place_find(job, request.statement->location, false, out);
     const Object *table = resolve(job, KIND_TABLE, request.statement->name);
     return table && place_of(job, table, false, out);
@@ -82,7 +85,9 @@ static bool load_unloaded(Job *job, const Object *pipe, const char *prefix, int6
     TRY(read_request(job, pipe, &request));
     request.arrived = true;
     TRY(copy_check(job, &request, &place, &files));
-    const char *start = path_clean(job->arena, arena_printf(job->arena, "%s%s%s", place.prefix, prefix ? "/" : "", prefix ? prefix : ""), job->error);
+    const char *start = path_clean(
+        job->arena, arena_printf(job->arena, "%s%s%s", place.prefix, prefix ? "/" : "", prefix ? prefix : ""),
+        job->error);
     TRY(start);
     FOR_EACH (file, files) {
         if (strncmp(file->path, start, strlen(start)) != 0 || file->modified < after) continue;
@@ -97,10 +102,13 @@ bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report) 
     Value after = value_string(option_text(options, "MODIFIED_AFTER"));
     Job inner;
     FOR_EACH (option, options)
-        if (!word_in("PREFIX MODIFIED_AFTER", option->name)) return JOB_FAIL(job, option->at, "REFRESH takes only PREFIX and MODIFIED_AFTER");
+        if (!word_in("PREFIX MODIFIED_AFTER", option->name))
+            return JOB_FAIL(job, option->at, "REFRESH takes only PREFIX and MODIFIED_AFTER");
     TRY(access_require(job, pipe, "OPERATE", NOWHERE) &&
-        (after.null || value_cast(&(Conversion){job->arena, job->zone, job->error}, type_of(TYPE_VARCHAR), type_of(TYPE_TIMESTAMP_LTZ), &after)));
-    if (is_on(job, pipe, "PIPE_EXECUTION_PAUSED")) return JOB_FAIL(job, NOWHERE, "pipe %s is paused: resume it before a REFRESH", pipe->name);
+        (after.null || value_cast(&(Conversion){job->arena, job->zone, job->error}, type_of(TYPE_VARCHAR),
+                                  type_of(TYPE_TIMESTAMP_LTZ), &after)));
+    if (is_on(job, pipe, "PIPE_EXECUTION_PAUSED"))
+        return JOB_FAIL(job, NOWHERE, "pipe %s is paused: resume it before a REFRESH", pipe->name);
     *report = job_rows(job, fields_parse(job->arena, "File Status"));
     job_start_within(&inner, job, pipe);
     bool ok = load_unloaded(&inner, pipe, option_text(options, "PREFIX"), time_or(&after, INT64_MIN), *report);
@@ -119,11 +127,13 @@ const char *pipe_state(Job *job, const Object *pipe, int64_t *pending, const cha
     bool parsed = read_request(&inner, pipe, &request), ok = parsed && copy_check(&inner, &request, &place, &files);
     *problem = ok ? NULL : arena_text(job->arena, error.message);
     *pending = is_on(job, pipe, "AUTO_INGEST") ? files.count : 0;
-    const char *state = is_on(job, pipe, "PIPE_EXECUTION_PAUSED") ? "PAUSED"
-                        : ok ? "RUNNING"
+    const char *state = is_on(job, pipe, "PIPE_EXECUTION_PAUSED")                         ? "PAUSED"
+                        : ok                                                              ? "RUNNING"
                         : parsed && !resolve(&inner, KIND_TABLE, request.statement->name) ? "STOPPED_MISSING_TABLE"
-                        : parsed && request.statement->location.text && !place_find(&inner, request.statement->location, false, &place) && error.code == ENOENT ? "STOPPED_STAGE_DROPPED"
-                        : "STALLED_COMPILATION_ERROR";
+                        : parsed && request.statement->location.text &&
+                                !place_find(&inner, request.statement->location, false, &place) && error.code == ENOENT
+                            ? "STOPPED_STAGE_DROPPED"
+                            : "STALLED_COMPILATION_ERROR";
     job_finish_within(&inner);
     return state;
 }
@@ -137,9 +147,11 @@ static bool run_pipe_status(Call *c) {
     TRY(pipe && access_require(job, pipe, ANY_PRIVILEGE, NOWHERE));
     const char *state = pipe_state(job, pipe, &pending, &problem);
     buffer_printf(&out, "{\"executionState\":\"%s\",\"pendingFileCount\":%" PRId64, state, pending);
-    SCOPED_QUERY(last, job->catalog.db, "SELECT time, path FROM loads WHERE pipe = ? AND loaded ORDER BY id DESC LIMIT 1", INT(pipe->id));
+    SCOPED_QUERY(last, job->catalog.db,
+                 "SELECT time, path FROM loads WHERE pipe = ? AND loaded ORDER BY id DESC LIMIT 1", INT(pipe->id));
     if (db_next(&last)) {
-        buffer_printf(&out, ",\"lastIngestedTimestamp\":\"%s\",\"lastIngestedFilePath\":", time_text(c->arena, db_int(&last, 0)));
+        buffer_printf(
+            &out, ",\"lastIngestedTimestamp\":\"%s\",\"lastIngestedFilePath\":", time_text(c->arena, db_int(&last, 0)));
         json_print_string(&out, text_of(db_text(&last, 1, c->arena)));
     }
     if (problem) buffer_text(&out, ",\"error\":"), json_print_string(&out, text_of(problem));

@@ -7,8 +7,11 @@
 static const char *base_url(Job *job, const Object *volume) {
     Options options = options_of(job, volume);
     const Option *locations = option_find(options, "STORAGE_LOCATIONS");
-    const char *url = locations && locations->items.count ? option_text(locations->items.items[0].items, "STORAGE_BASE_URL") : NULL;
-    return url ? url : JOB_NULL(job, NOWHERE, "an external volume needs STORAGE_LOCATIONS = ((NAME = '…' STORAGE_BASE_URL = '…'))");
+    const char *url =
+        locations && locations->items.count ? option_text(locations->items.items[0].items, "STORAGE_BASE_URL") : NULL;
+    return url ? url
+               : JOB_NULL(job, NOWHERE,
+                          "an external volume needs STORAGE_LOCATIONS = ((NAME = '…' STORAGE_BASE_URL = '…'))");
 }
 
 bool volume_define(Job *job, const Object *volume) {
@@ -29,6 +32,10 @@ const char *volume_root(Job *job, const Object *table, bool writing) {
 
 const char *volume_path(Job *job, const char *root, const char *path) {
     const char *clean = path_clean(job->arena, path, job->error),
-               *real = clean ? folder_root(job->firn, job->arena, arena_printf(job->arena, "%s/%s", root, clean), job->error) : NULL;
-    return !real || path_is_within(real, root) ? real : JOB_NULL(job, NOWHERE, "the path '%s' leads outside the external volume", path);
+               *real = clean ? folder_root(job->firn, job->arena, arena_printf(job->arena, "%s/%s", root, clean),
+                                           job->error)
+                             : NULL;
+    return !real || path_is_within(real, root)
+               ? real
+               : JOB_NULL(job, NOWHERE, "the path '%s' leads outside the external volume", path);
 }

@@ -69,7 +69,8 @@ static Expr *bind_position(Binder *b, const Node *node) {
     const char *own = arena_printf(b->arena, "$%s", node->word); // a staged file's fields are named so
     if (b->scope)
         FOR_EACH (column, b->scope->columns)
-            if (column->hidden && same(column->name, own) && (!node->name.parts.count || same(column->table, name_last(node->name))))
+            if (column->hidden && same(column->name, own) &&
+                (!node->name.parts.count || same(column->table, name_last(node->name))))
                 return column->expr;
     if (b->scope)
         FOR_EACH (column, b->scope->columns)

@@ -102,16 +102,18 @@ static bool bind_followed_view(Binder *b, const Stream *stream, const Object *vi
     IdList followed = link_targets(&b->job->catalog, stream->object->id, LINK_FOLLOWS);
     FOR_EACH (table, history->binder.plan.tables)
         if (!ids_contain(followed, *table))
-            return FAIL(b->job->error, ESTALE,
-                        "stream %s is stale: its view now reads another table; recreate it with CREATE OR REPLACE STREAM",
-                        name_text(b->arena, stream->object->name));
+            return FAIL(
+                b->job->error, ESTALE,
+                "stream %s is stale: its view now reads another table; recreate it with CREATE OR REPLACE STREAM",
+                name_text(b->arena, stream->object->name));
     return bind_view_changes(b, history, span, out);
 }
 
 bool bind_stream_span(Binder *b, const Stream *stream, Span span, Position at, Relation *out) {
     const Object *source = stream_source(b->job, stream, at);
     TRY(source);
-    return source->kind == KIND_VIEW ? bind_followed_view(b, stream, source, span, out) : bind_changes(b, source, span, out);
+    return source->kind == KIND_VIEW ? bind_followed_view(b, stream, source, span, out)
+                                     : bind_changes(b, source, span, out);
 }
 
 // A view that fails has data: whoever reads it then learns why.

@@ -44,7 +44,8 @@ static bool stream_version(Job *job, const Point *point, const Object *table, Te
     const Stream *stream = stream_load(&job->catalog, object);
     *version = stream_peek(job, stream).from;
     // A stream keeps its own table's history past the retention time.
-    bool kept = ids_contain(link_targets(&job->catalog, object->id, LINK_FOLLOWS), table->id) && !stream_why_stale(&job->catalog, stream, job->now);
+    bool kept = ids_contain(link_targets(&job->catalog, object->id, LINK_FOLLOWS), table->id) &&
+                !stream_why_stale(&job->catalog, stream, job->now);
     return kept || retention_require_version(job, table, *version, point->at);
 }
 
@@ -100,7 +101,8 @@ static bool bind_history(Binder *b, const From *from, const Object *object, Rela
     ViewHistory *view = NULL;
     IdList tables = {0};
     Span span;
-    if (object->kind == KIND_STREAM) return BIND_FAIL(b, from->at, "AT, BEFORE and CHANGES on a stream are not supported");
+    if (object->kind == KIND_STREAM)
+        return BIND_FAIL(b, from->at, "AT, BEFORE and CHANGES on a stream are not supported");
     if (object->kind == KIND_VIEW) TRY(view = view_history(b->job, object));
     PUSH(b->arena, tables, object->id);
     TRY(bind_span(b, from, view ? view->binder.plan.tables : tables, &span));
@@ -161,7 +163,7 @@ static bool check_dynamic(Binder *b, const From *from, const Object *table) {
         path = arena_printf(b->arena, "%s -> %s", name_text(b->arena, link->table->name), path);
         if (link->table->id == table->id)
             return FAIL_AT(b->job->error, ELOOP, from->at, "dynamic tables cannot form a cycle: %s%s", path,
-                             link->custom ? "; in REFRESH USING, a table calls itself SELF" : "");
+                           link->custom ? "; in REFRESH USING, a table calls itself SELF" : "");
     }
     return b->describing || property_get(&b->job->catalog, table->id, "data_time") ||
            BIND_FAIL(b, from->at, "dynamic table %s is not initialized: refresh it, or wait for its schedule", name);
@@ -171,7 +173,8 @@ static bool bind_object(Binder *b, const From *from, const Object *object, Relat
     Expr *rid;
     TRY(access_require(b->job, object, "SELECT", from->name.at));
     TRY(object->kind != KIND_DYNAMIC_TABLE || name_is_self(b->job, from->name) || check_dynamic(b, from, object));
-    if (from->point || from->changes) return bind_history(b, from, object, out) || error_locate(b->job->error, from->at);
+    if (from->point || from->changes)
+        return bind_history(b, from, object, out) || error_locate(b->job->error, from->at);
     if (kind_has_rows(object->kind)) return *out = bind_scan(b, table_load(&b->job->catalog, object), &rid), true;
     return (object->kind == KIND_STREAM ? bind_stream(b, object, from->name.at, out)
                                         : bind_stored_query(b, object, out)) ||
@@ -180,12 +183,15 @@ static bool bind_object(Binder *b, const From *from, const Object *object, Relat
 
 const Object *stage_directory(Job *job, const Object *stage) {
     const Object *table = object_find(&job->catalog, stage->id, KIND_TABLE, DIRECTORY_NAME, 0);
-    return table ? table : JOB_NULL(job, NOWHERE, "stage %s has no directory table: set DIRECTORY = (ENABLE = TRUE)", name_text(job->arena, stage->name));
+    return table ? table
+                 : JOB_NULL(job, NOWHERE, "stage %s has no directory table: set DIRECTORY = (ENABLE = TRUE)",
+                            name_text(job->arena, stage->name));
 }
 
 bool bind_directory(Binder *b, const From *from, Relation *out) {
     const char *text = from->location.text;
-    const Object *stage = resolve_text(b->job, KIND_STAGE, text_of(text + (text[0] == '@'))), *table = stage ? stage_directory(b->job, stage) : NULL;
+    const Object *stage = resolve_text(b->job, KIND_STAGE, text_of(text + (text[0] == '@'))),
+                 *table = stage ? stage_directory(b->job, stage) : NULL;
     return (table && bind_object(b, from, table, out)) || error_locate(b->job->error, from->at);
 }
 
@@ -201,7 +207,9 @@ bool bind_table(Binder *b, const From *from, Relation *out) {
     bool found = named != NULL;
     TRY(named ? bind_cte(b, named, out) : bind_system_view(b, &from->name, out, &found));
     if (found && (from->point || from->changes)) return BIND_FAIL(b, from->at, "AT, BEFORE and CHANGES need a table");
-    if (!found) object = name_is_self(b->job, from->name) ? b->job->refreshing->table : resolve_any(b->job, KIND_TABLE, from->name);
+    if (!found)
+        object =
+            name_is_self(b->job, from->name) ? b->job->refreshing->table : resolve_any(b->job, KIND_TABLE, from->name);
     if (!found && !object) {
         TRY(from->name.parts.count == 1 && same(name, "DUAL"));
         *out = relation_project(b, rel_new(&b->plan, REL_ONE_ROW, NULL), (Visibles){0});

@@ -140,9 +140,9 @@ static void emit_join(Emitter *e, const Rel *rel) {
     if (lateral) name_source_columns(e, right, true);
     emit_outputs(e, rel, rel);
     sql_add(&e->sql, " FROM r%d %sJOIN ", rel->inputs.items[0]->number,
-            rel->join == JOIN_LEFT ? "LEFT "
+            rel->join == JOIN_LEFT       ? "LEFT "
             : lateral || rel->left_first ? "CROSS "
-                                   : "");
+                                         : "");
     if (lateral)
         emit_source(e, right);
     else

@@ -107,13 +107,13 @@ struct Rel {
     bool fenced; // computed once, not merged into what reads it
 
     const Table *table;
-    ChangeRange range; // of REL_SCAN, `to` and `latest` only
+    ChangeRange range;    // of REL_SCAN, `to` and `latest` only
     const Lookup *lookup; // of a REL_SCAN whose input is the keys to look for
-RowSource *source;
+    RowSource *source;
     Expr *condition;
     JoinKind join;
     bool left_first; // SQLite is not to choose the order
-    int key_count; // REL_AGGREGATE's first outputs are its keys
+    int key_count;   // REL_AGGREGATE's first outputs are its keys
     LIST(SortKey) order;
     int64_t limit, offset; // limit is -1 for none
 };

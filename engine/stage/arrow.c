@@ -13,7 +13,8 @@ EMBED(RUNTIME_ARROW, "arrow.py");
 // FIRNFS_PYTHON, else the one that ./run installs beside the program, else the system's.
 static const char *find_python(Arena *arena) {
     char program[PATH_MAX] = "";
-    const char *chosen = getenv("FIRNFS_PYTHON"), *slash = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
+    const char *chosen = getenv("FIRNFS_PYTHON"),
+               *slash = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
     if (chosen && *chosen) return chosen;
     const char *beside = slash ? arena_printf(arena, "%.*s/tools/bin/python", (int)(slash - program), program) : "";
     return access(beside, X_OK) == 0 ? beside : "python3";
@@ -30,7 +31,8 @@ static bool start(Job *job) {
     const char *const argv[] = {find_python(job->arena), "-c", RUNTIME_ARROW};
     Child *child = NEW(job->arena, Child);
     for (int i = 0; i < COUNT_OF(argv); i++) PUSH(job->arena, launch.argv, argv[i]);
-    if (!child_start(job, &launch, child)) return child_free(child), error_prefix(job->error, "Parquet and Iceberg: "), false;
+    if (!child_start(job, &launch, child))
+        return child_free(child), error_prefix(job->error, "Parquet and Iceberg: "), false;
     job->helper = child;
     job_defer(job, stop, job);
     return true;
@@ -45,12 +47,14 @@ bool arrow_ask(Job *job, const char *request, Text *reply) {
     Step step = child_receive_json(job, job->helper, job->arena, reply);
     if (step == STEP_END) {
         Text said = text_trim(text_in(&job->helper->said));
-        return FAIL(job->error, ECANCELED, "the process for Parquet and Iceberg ended: %.*s", (int)said.size, said.data);
+        return FAIL(job->error, ECANCELED, "the process for Parquet and Iceberg ended: %.*s", (int)said.size,
+                    said.data);
     }
     TRY(step);
     bool missing = json_member(*reply, text_of("missing"), &problem);
     if (!missing && !json_member(*reply, text_of("error"), &problem)) return true;
-    return FAIL(job->error, missing ? ENOENT : EINVAL, "%s", text_copy(job->arena, json_string(job->arena, problem)).data);
+    return FAIL(job->error, missing ? ENOENT : EINVAL, "%s",
+                text_copy(job->arena, json_string(job->arena, problem)).data);
 }
 
 const char *arrow_path(Arena *arena, int descriptor) {
@@ -66,7 +70,9 @@ const char *arrow_string(Arena *arena, const char *text) {
 int arrow_read(Job *job, const char *request) {
     Text reply;
     int output = scratch_open(store_scratch(job->firn->store), job->error);
-    if (output >= 0 && arrow_ask(job, arena_printf(job->arena, "%s,\"output\":\"%s\"", request, arrow_path(job->arena, output)), &reply))
+    if (output >= 0 &&
+        arrow_ask(job, arena_printf(job->arena, "%s,\"output\":\"%s\"", request, arrow_path(job->arena, output)),
+                  &reply))
         return output;
     close_at(&output);
     return -1;
@@ -117,8 +123,10 @@ bool arrow_write(Job *job, const char *request, const Rows *rows, Text *reply) {
     buffer_printf(&text, "%s,\"rows\":\"%s\",\"columns\":[", request, arrow_path(job->arena, input));
     for (int i = 0; i < count; i++) {
         Type type = rows->fields.items[i].type;
-        buffer_printf(&text, "%s{\"name\":%s,\"type\":\"%s\",\"precision\":%d,\"scale\":%d,\"wide\":%d,\"nanoseconds\":%d}", i ? "," : "",
-                      arrow_string(job->arena, rows->fields.items[i].name), type_kind_name(type.kind), type.precision, type.scale, wide[i], fine[i]);
+        buffer_printf(&text,
+                      "%s{\"name\":%s,\"type\":\"%s\",\"precision\":%d,\"scale\":%d,\"wide\":%d,\"nanoseconds\":%d}",
+                      i ? "," : "", arrow_string(job->arena, rows->fields.items[i].name), type_kind_name(type.kind),
+                      type.precision, type.scale, wide[i], fine[i]);
     }
     buffer_char(&text, ']');
     return arrow_ask(job, buffer_string(&text), reply);

@@ -14,5 +14,5 @@ int arrow_read(Job *job, const char *request);
 // For a request that reads rows.
 bool arrow_write(Job *job, const char *request, const Rows *rows, Text *reply);
 
-const char *arrow_path(Arena *arena, int descriptor); // by which the child can open a file of ours
+const char *arrow_path(Arena *arena, int descriptor);     // by which the child can open a file of ours
 const char *arrow_string(Arena *arena, const char *text); // as JSON; NULL is null

@@ -6,25 +6,37 @@
 #include "stage/delivery.h"
 #include "store/editor.h"
 
-#define ERROR_COLUMNS "ERROR FILE LINE:i CHARACTER:i BYTE_OFFSET:i CATEGORY CODE:i SQL_STATE COLUMN_NAME ROW_NUMBER:i ROW_START_LINE:i REJECTED_RECORD"
+#define ERROR_COLUMNS                                                                                                  \
+    "ERROR FILE LINE:i CHARACTER:i BYTE_OFFSET:i CATEGORY CODE:i SQL_STATE COLUMN_NAME ROW_NUMBER:i ROW_START_LINE:i " \
+    "REJECTED_RECORD"
 
 static bool note_error(Copy *c, FileLoad *load, const FileReader *reader, const char *column) {
     Job *job = c->job;
     if (job->error->code == ECANCELED || job->error->code == ETIMEDOUT) return false;
     if (c->wanted_rows || (c->on_error == ON_ERROR_ABORT && !c->validation)) return reader_fail(reader, c->place.label);
-    if (!load->errors++) load->message = arena_text(job->arena, job->error->message), load->column = column, load->line = reader->line;
+    if (!load->errors++)
+        load->message = arena_text(job->arena, job->error->message), load->column = column, load->line = reader->line;
     if (!c->validation) return true;
     SCOPED_ARENA(arena);
-    Value row[] = {value_string(arena_text(&arena, job->error->message)), value_string(arena_printf(&arena, "%s%s", c->place.label, load->file.path)),
-                   value_time(reader->line), NULL_VALUE, value_int(reader->offset), value_string(column ? "conversion" : "parsing"),
-                   value_time(job->error->sql_code), NULL_VALUE, value_string(column), value_time(reader->number), value_time(reader->line),
+    Value row[] = {value_string(arena_text(&arena, job->error->message)),
+                   value_string(arena_printf(&arena, "%s%s", c->place.label, load->file.path)),
+                   value_time(reader->line),
+                   NULL_VALUE,
+                   value_int(reader->offset),
+                   value_string(column ? "conversion" : "parsing"),
+                   value_time(job->error->sql_code),
+                   NULL_VALUE,
+                   value_string(column),
+                   value_time(reader->number),
+                   value_time(reader->line),
                    value_text((Text){reader->raw.data, utf8_valid_prefix(reader->raw)})};
     return rows_add(c->errors, row, job->error);
 }
 
 static bool read_records(Copy *c, FileLoad *load, FileReader *reader, bool *broken) {
     Job *job = c->job;
-    for (Reading reading; !*broken && (!c->wanted_rows || c->rows->count < c->wanted_rows) && (reading = reader_next(reader));) {
+    for (Reading reading;
+         !*broken && (!c->wanted_rows || c->rows->count < c->wanted_rows) && (reading = reader_next(reader));) {
         TRY(reading != READ_FAILED);
         *broken = reading == READ_BROKEN;
         load->parsed += !*broken;
@@ -33,7 +45,7 @@ static bool read_records(Copy *c, FileLoad *load, FileReader *reader, bool *brok
         else
             TRY(note_error(c, load, reader, reading == READ_RECORD ? c->mapping->column : NULL));
         ahead_feed(c->ahead);
-if (job->activity) atomic_store_explicit(&job->activity->rows, c->rows->count, memory_order_relaxed);
+        if (job->activity) atomic_store_explicit(&job->activity->rows, c->rows->count, memory_order_relaxed);
     }
     return true;
 }
@@ -46,16 +58,18 @@ static bool read_file(Copy *c, Candidate *candidate) {
     reader_open(&reader, c->job, &c->format, &c->place, &load->file);
     candidate->digest = arena_text(c->job->arena, reader_digest(&reader));
     if (!candidate->digest && c->request->pipe && c->job->error->code == ENOENT) return true;
-    if (known && known[0] != 'F' && candidate->digest && strstr(known, candidate->digest) && !option_on(c->options, "FORCE", false) &&
-        !word_in("RETURN_ALL_ERRORS", c->validation))
+    if (known && known[0] != 'F' && candidate->digest && strstr(known, candidate->digest) &&
+        !option_on(c->options, "FORCE", false) && !word_in("RETURN_ALL_ERRORS", c->validation))
         return true;
     RowsMark start = rows_mark(c->rows);
     bool broken = false;
     TRY(read_records(c, load, &reader, &broken));
-    load->limit = c->on_error == ON_ERROR_CONTINUE ? load->parsed : c->percent ? MAX((load->parsed * c->error_limit + 99) / 100, 1) : c->error_limit;
+    load->limit = c->on_error == ON_ERROR_CONTINUE ? load->parsed
+                  : c->percent                     ? MAX((load->parsed * c->error_limit + 99) / 100, 1)
+                                                   : c->error_limit;
     bool failed = broken || (load->errors && (load->errors >= load->limit || load->errors == load->parsed));
     if (failed) ahead_give_up(c->ahead);
-if (failed) TRY(rows_truncate(c->rows, start, c->job->error));
+    if (failed) TRY(rows_truncate(c->rows, start, c->job->error));
     load->loaded = c->rows->count - start.count;
     load->status = failed ? "LOAD_FAILED" : load->errors ? "PARTIALLY_LOADED" : "LOADED";
     return true;
@@ -72,9 +86,10 @@ static bool read_files(Copy *c, Job *job, const PipeCopy *request) {
     TRY(copy_plan(c));
     c->rows = job_keep_rows(job, job_rows(job, table_fields(job->arena, c->table)));
     c->errors = job_keep_rows(job, job_rows(job, fields_parse(job->arena, ERROR_COLUMNS)));
-    if (!job->catalog.write && job->session->transaction.mode == AUTOCOMMIT && !c->validation && !has_identity(c->table))
+    if (!job->catalog.write && job->session->transaction.mode == AUTOCOMMIT && !c->validation &&
+        !has_identity(c->table))
         c->ahead = ahead_new(job->firn->store, c->table, c->rows);
-const char *limit = option_text(c->options, "SIZE_LIMIT");
+    const char *limit = option_text(c->options, "SIZE_LIMIT");
     int64_t room = limit ? strtoll(limit, NULL, 10) : INT64_MAX;
     for (int i = 0; i < c->files.count; i++) {
         TRY(read_file(c, &c->files.items[i]) && job_check(job));
@@ -87,7 +102,8 @@ static bool still_valid(const Copy *c, StoreState seen) {
     const Catalog *catalog = &c->job->catalog;
     if (c->job->state.serial == seen.serial) return true;
     const Object *table = object_get(catalog, c->table->id);
-    TRY(object_is_alive(catalog, table) && same(table->name, c->table->object->name) && property_int(catalog, table->id, "altered", 0) <= seen.serial);
+    TRY(object_is_alive(catalog, table) && same(table->name, c->table->object->name) &&
+        property_int(catalog, table->id, "altered", 0) <= seen.serial);
     FOR_EACH (candidate, c->files) {
         const char *known = copy_recall(c, MEMO_LOADED, candidate->key);
         TRY(known ? same(known, candidate->known) : !candidate->known);
@@ -114,7 +130,7 @@ static bool insert_rows(Copy *c) {
         if (ok) editor_insert(&editor, row);
     }
     editor_close(&editor);
-    
+
     return ok && step;
 }
 
@@ -125,13 +141,19 @@ static void record_files(Copy *c) {
     FOR_EACH (candidate, c->files) {
         const FileLoad *load = &candidate->load;
         if (!load->status && !candidate->digest) continue;
-        char state = (char)(!load->status ? candidate->known[0] : same(load->status, "LOAD_FAILED") ? 'F' : load->status[0]);
+        char state = (char)(!load->status                       ? candidate->known[0]
+                            : same(load->status, "LOAD_FAILED") ? 'F'
+                                                                : load->status[0]);
         memo_put(&memo, text_of(candidate->key),
-                 text_of(arena_printf(job->arena, "%c %s %s", state, candidate->digest ? candidate->digest : "-", file_stamp(job->arena, &load->file))));
+                 text_of(arena_printf(job->arena, "%c %s %s", state, candidate->digest ? candidate->digest : "-",
+                                      file_stamp(job->arena, &load->file))));
         if (!load->status) continue;
         loads_add(job, c->table->id, pipe ? pipe->id : 0, &c->place, load);
-        if (state != 'F' && option_on(c->options, "PURGE", false)) delivery_add_removal(job, c->place.root, &load->file);
-        if (pipe && load->errors) journal_add(&job->firn->journal, job->now, "pipe %s, file '%s': %s", pipe->name, load->file.path, load->message);
+        if (state != 'F' && option_on(c->options, "PURGE", false))
+            delivery_add_removal(job, c->place.root, &load->file);
+        if (pipe && load->errors)
+            journal_add(&job->firn->journal, job->now, "pipe %s, file '%s': %s", pipe->name, load->file.path,
+                        load->message);
     }
 }
 
@@ -161,17 +183,22 @@ bool run_copy(Execution *execution) {
     PipeCopy request = {.statement = execution->statement};
     TRY(load(&c, job, &request));
     if (c.validation) return execution->result = rows_hold(c.wanted_rows ? c.rows : c.errors), true;
-    Rows *rows = execution->result = job_rows(job, fields_parse(job->arena, "file status rows_parsed:i rows_loaded:i error_limit:i errors_seen:i "
-                                                                            "first_error first_error_line:i first_error_character:i first_error_column_name"));
+    Rows *rows = execution->result =
+        job_rows(job, fields_parse(job->arena,
+                                   "file status rows_parsed:i rows_loaded:i error_limit:i errors_seen:i "
+                                   "first_error first_error_line:i first_error_character:i first_error_column_name"));
     bool any = false;
     execution->affected = c.rows->count;
     FOR_EACH (candidate, c.files) {
         const FileLoad *l = &candidate->load;
         any |= l->status != NULL;
         if (!l->status || (!l->errors && option_on(c.options, "RETURN_FAILED_ONLY", false))) continue;
-        TRY(rows_add(rows, (Value[]){value_string(arena_printf(job->arena, "%s%s", c.place.label, l->file.path)), value_string(l->status), value_int(l->parsed),
-                                     value_int(l->loaded), value_int(l->limit), value_int(l->errors), value_string(l->message), value_time(l->line), NULL_VALUE,
-                                     value_string(l->column)}, job->error));
+        TRY(rows_add(rows,
+                     (Value[]){value_string(arena_printf(job->arena, "%s%s", c.place.label, l->file.path)),
+                               value_string(l->status), value_int(l->parsed), value_int(l->loaded), value_int(l->limit),
+                               value_int(l->errors), value_string(l->message), value_time(l->line), NULL_VALUE,
+                               value_string(l->column)},
+                     job->error));
     }
     return any || give_status(execution, "Copy executed with 0 files processed.");
 }

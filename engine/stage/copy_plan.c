@@ -22,10 +22,13 @@ static bool read_on_error(Copy *c) {
     int index = word_index("ABORT_STATEMENT CONTINUE SKIP_FILE", text);
     c->on_error = index < 0 ? ON_ERROR_SKIP_FILE : (OnError)index;
     c->error_limit = 1;
-    if (c->on_error == ON_ERROR_ABORT && c->request->pipe) return JOB_FAIL(c->job, NOWHERE, "a pipe cannot have ON_ERROR = ABORT_STATEMENT");
+    if (c->on_error == ON_ERROR_ABORT && c->request->pipe)
+        return JOB_FAIL(c->job, NOWHERE, "a pipe cannot have ON_ERROR = ABORT_STATEMENT");
     c->percent = text_take_end(&text, "%");
     return index >= 0 || (text_take(&text, "SKIP_FILE_") && text_to_int(text, &c->error_limit) && c->error_limit > 0) ||
-           JOB_FAIL(c->job, NOWHERE, "ON_ERROR takes ABORT_STATEMENT, CONTINUE, SKIP_FILE, SKIP_FILE_n or 'SKIP_FILE_n%%', not '%s'", EXCERPT(text_of(given)));
+           JOB_FAIL(c->job, NOWHERE,
+                    "ON_ERROR takes ABORT_STATEMENT, CONTINUE, SKIP_FILE, SKIP_FILE_n or 'SKIP_FILE_n%%', not '%s'",
+                    EXCERPT(text_of(given)));
 }
 
 static bool read_validation(Copy *c) {
@@ -33,8 +36,11 @@ static bool read_validation(Copy *c) {
     Text text = text_of(c->validation);
     if (c->request->statement->query) return JOB_FAIL(c->job, NOWHERE, "VALIDATION_MODE cannot be used with a SELECT");
     return word_in("RETURN_ERRORS RETURN_ALL_ERRORS", c->validation) ||
-           (text_take(&text, "RETURN_") && text_take_end(&text, "_ROWS") && text_to_int(text, &c->wanted_rows) && c->wanted_rows > 0) ||
-           JOB_FAIL(c->job, NOWHERE, "VALIDATION_MODE takes RETURN_n_ROWS, RETURN_ERRORS or RETURN_ALL_ERRORS, not '%s'", EXCERPT(text_of(c->validation)));
+           (text_take(&text, "RETURN_") && text_take_end(&text, "_ROWS") && text_to_int(text, &c->wanted_rows) &&
+            c->wanted_rows > 0) ||
+           JOB_FAIL(c->job, NOWHERE,
+                    "VALIDATION_MODE takes RETURN_n_ROWS, RETURN_ERRORS or RETURN_ALL_ERRORS, not '%s'",
+                    EXCERPT(text_of(c->validation)));
 }
 
 static bool read_options(Copy *c) {
@@ -42,10 +48,12 @@ static bool read_options(Copy *c) {
     const Statement *s = c->request->statement;
     Options defaults = {0};
     FOR_EACH (option, s->options)
-        if (c->request->pipe && word_in("FILES FORCE PURGE SIZE_LIMIT VALIDATION_MODE RETURN_FAILED_ONLY", option->name))
+        if (c->request->pipe &&
+            word_in("FILES FORCE PURGE SIZE_LIMIT VALIDATION_MODE RETURN_FAILED_ONLY", option->name))
             return JOB_FAIL(job, option->at, "a pipe's COPY cannot have %s", option->name);
     TRY(options_check(job, KIND_COPY, s->options, &c->options) &&
-        (!c->place.copy_options || c->request->pipe || parse_only_options(job->arena, c->place.copy_options, &defaults, job->error)) &&
+        (!c->place.copy_options || c->request->pipe ||
+         parse_only_options(job->arena, c->place.copy_options, &defaults, job->error)) &&
         options_check(job, KIND_COPY, defaults, &c->options));
     const char *format = option_text(c->options, "FILE_FORMAT"), *named = s->query ? s->query->from->format : NULL;
     if (!format) format = named ? option_naming_format(job->arena, named) : c->place.format;
@@ -59,9 +67,12 @@ static bool feed_selected(Copy *c, Indexes columns) {
     Visibles items = {0};
     FOR_EACH (item, query->items) {
         if (item->node->kind != NODE_STAR) PUSH(b->arena, items, (Visible){.expr = bind_expr(b, item->node)});
-        TRY(item->node->kind == NODE_STAR ? bind_star(b, item->node, &items) : items.items[items.count - 1].expr != NULL);
+        TRY(item->node->kind == NODE_STAR ? bind_star(b, item->node, &items)
+                                          : items.items[items.count - 1].expr != NULL);
     }
-    if (items.count != columns.count) return BIND_FAIL(b, query->at, "%d value(s) are given for %d column(s) of %s", items.count, columns.count, c->table->object->name);
+    if (items.count != columns.count)
+        return BIND_FAIL(b, query->at, "%d value(s) are given for %d column(s) of %s", items.count, columns.count,
+                         c->table->object->name);
     for (int i = 0; i < items.count; i++) TRY(mapping_feed_expr(c->mapping, columns.items[i], items.items[i].expr));
     return true;
 }
@@ -70,13 +81,16 @@ static bool feed_by_name(Copy *c, bool exact) {
     Job *job = c->job;
     const Statement *s = c->request->statement;
     const Option *metadata = option_find(c->options, "INCLUDE_METADATA");
-    if (s->query || s->names.count) return JOB_FAIL(job, s->at, "MATCH_BY_COLUMN_NAME cannot be used with a SELECT or a list of columns");
-    if (c->format.type == FILE_CSV && !c->format.parse_header) return JOB_FAIL(job, s->at, "MATCH_BY_COLUMN_NAME needs PARSE_HEADER = TRUE for CSV");
+    if (s->query || s->names.count)
+        return JOB_FAIL(job, s->at, "MATCH_BY_COLUMN_NAME cannot be used with a SELECT or a list of columns");
+    if (c->format.type == FILE_CSV && !c->format.parse_header)
+        return JOB_FAIL(job, s->at, "MATCH_BY_COLUMN_NAME needs PARSE_HEADER = TRUE for CSV");
     for (int i = 0; metadata && i < metadata->items.count; i++) {
         const Option *item = &metadata->items.items[i];
         const char *source = item->text;
         int index = item->name ? table_column_index(c->table, item->name) : -1;
-        if (index < 0) return JOB_FAIL(job, item->at, "INCLUDE_METADATA takes COLUMN = METADATA$NAME, with a column of the table");
+        if (index < 0)
+            return JOB_FAIL(job, item->at, "INCLUDE_METADATA takes COLUMN = METADATA$NAME, with a column of the table");
         TRY(mapping_feed_expr(c->mapping, index, bind_name(&c->mapping->binder, &(Name){{&source, 1, 1}, item->at})));
     }
     mapping_feed_names(c->mapping, exact);
@@ -88,25 +102,31 @@ static bool plan_mapping(Copy *c) {
     const Statement *s = c->request->statement;
     const From *from = s->query ? s->query->from : NULL;
     const char *match = option_text(c->options, "MATCH_BY_COLUMN_NAME");
-    Mapping *m = c->mapping = mapping_new(job, &c->format, c->table, from ? *from->positions : 0, from ? from->alias : NULL);
+    Mapping *m = c->mapping =
+        mapping_new(job, &c->format, c->table, from ? *from->positions : 0, from ? from->alias : NULL);
     Indexes columns;
     m->truncate = option_on(c->options, "TRUNCATECOLUMNS", false) || !option_on(c->options, "ENFORCE_LENGTH", true);
     TRY(dml_find_columns(&m->binder, c->table, NULL, s->names, &columns));
     if (match && !same(match, "NONE")) return feed_by_name(c, same(match, "CASE_SENSITIVE")) && mapping_finish(m);
     if (option_find(c->options, "INCLUDE_METADATA") || c->format.parse_header)
         return JOB_FAIL(job, s->at, "INCLUDE_METADATA and PARSE_HEADER need MATCH_BY_COLUMN_NAME");
-    if (!from && c->format.type != FILE_CSV && (columns.count != 1 || !type_is_json(c->table->columns.items[columns.items[0]].type)))
-        return JOB_FAIL(job, s->at, "JSON and Parquet load into one VARIANT column; for several, use MATCH_BY_COLUMN_NAME or a SELECT");
+    if (!from && c->format.type != FILE_CSV &&
+        (columns.count != 1 || !type_is_json(c->table->columns.items[columns.items[0]].type)))
+        return JOB_FAIL(
+            job, s->at,
+            "JSON and Parquet load into one VARIANT column; for several, use MATCH_BY_COLUMN_NAME or a SELECT");
     if (!from) mapping_feed_fields(m, columns);
     return (!from || feed_selected(c, columns)) && mapping_finish(m);
 }
 
 static bool list_named(Copy *c, const Option *files, StagedFiles *out) {
     Job *job = c->job;
-    if (files->items.count > FILES_LIMIT) return JOB_FAIL(job, files->at, "FILES has more than the limit of %d names", FILES_LIMIT);
+    if (files->items.count > FILES_LIMIT)
+        return JOB_FAIL(job, files->at, "FILES has more than the limit of %d names", FILES_LIMIT);
     SCOPED_MAP(named);
     FOR_EACH (item, files->items) {
-        const char *path = path_clean(job->arena, arena_printf(job->arena, "%s/%s", c->place.prefix, item->text), job->error);
+        const char *path =
+            path_clean(job->arena, arena_printf(job->arena, "%s/%s", c->place.prefix, item->text), job->error);
         StagedFile file = {.path = path};
         if (!path) return error_locate(job->error, item->at);
         if (!folder_stat(job->firn, c->place.root, path, &file, job->error) && c->on_error == ON_ERROR_ABORT)
@@ -121,11 +141,16 @@ static bool list_named(Copy *c, const Option *files, StagedFiles *out) {
 // it has changed.
 static bool is_wanted(Copy *c, const Candidate *candidate) {
     const char *known = candidate->known, *stamp = file_stamp(c->job->arena, &candidate->load.file);
-    if (c->request->pipe && !known) return c->request->arrived || !same(copy_recall(c, MEMO_PASSED_OVER, candidate->key), stamp);
-    if (!known || option_on(c->options, "FORCE", false) || (known[0] == 'P' && word_in("RETURN_ALL_ERRORS", c->validation))) return true;
+    if (c->request->pipe && !known)
+        return c->request->arrived || !same(copy_recall(c, MEMO_PASSED_OVER, candidate->key), stamp);
+    if (!known || option_on(c->options, "FORCE", false) ||
+        (known[0] == 'P' && word_in("RETURN_ALL_ERRORS", c->validation)))
+        return true;
     bool changed = !same(strrchr(known, ' ') + 1, stamp);
     if (c->request->pipe && known[0] != 'F' && changed && c->request->arrived)
-        journal_add(&c->job->firn->journal, c->job->now, "pipe %s has loaded '%s' before, and does not load a name twice", c->request->pipe->name, candidate->load.file.path);
+        journal_add(&c->job->firn->journal, c->job->now,
+                    "pipe %s has loaded '%s' before, and does not load a name twice", c->request->pipe->name,
+                    candidate->load.file.path);
     return c->request->pipe ? known[0] == 'F' && changed : known[0] == 'F' || changed;
 }
 
@@ -134,11 +159,16 @@ bool copy_plan(Copy *c) {
     const Statement *s = c->request->statement;
     StagedFiles files = {0};
     TRY(c->table = dml_target(job, s->name, "INSERT"));
-    TRY((s->location.text ? place_find(job, s->location, false, &c->place) : place_of(job, c->table->object, false, &c->place)) && read_options(c) && plan_mapping(c));
-    if (option_on(c->options, "PURGE", false)) TRY(!c->place.holder || place_of(job, c->place.holder, true, &(Place){0}));
+    TRY((s->location.text ? place_find(job, s->location, false, &c->place)
+                          : place_of(job, c->table->object, false, &c->place)) &&
+        read_options(c) && plan_mapping(c));
+    if (option_on(c->options, "PURGE", false))
+        TRY(!c->place.holder || place_of(job, c->place.holder, true, &(Place){0}));
     const Option *named = option_find(c->options, "FILES");
     const char *pattern = option_text(c->options, "PATTERN");
-    TRY(named ? list_named(c, named, &files) : place_list(job, &c->place, c->request->paths, pattern || !s->query ? pattern : s->query->from->pattern, &files));
+    TRY(named ? list_named(c, named, &files)
+              : place_list(job, &c->place, c->request->paths, pattern || !s->query ? pattern : s->query->from->pattern,
+                           &files));
     FOR_EACH (file, files) {
         Candidate candidate = {.load.file = *file, .key = arena_printf(job->arena, "%s%s", c->place.key, file->path)};
         candidate.known = copy_recall(c, MEMO_LOADED, candidate.key);

@@ -16,8 +16,8 @@ static bool is_done(const Firn *firn, Arena *arena, const DbQuery *delivery) {
     StagedFile file;
     const char *root = real_root(firn, arena, db_text(delivery, 0, arena)), *temporary = db_text(delivery, 2, arena);
     if (temporary) return access(arena_printf(arena, "%s/%s", root, temporary), F_OK) != 0;
-    return !folder_stat(firn, root, db_text(delivery, 1, arena), &file, &(Error){0}) || file.inode != db_int(delivery, 4) ||
-           !same(file_stamp(arena, &file), db_text(delivery, 3, arena));
+    return !folder_stat(firn, root, db_text(delivery, 1, arena), &file, &(Error){0}) ||
+           file.inode != db_int(delivery, 4) || !same(file_stamp(arena, &file), db_text(delivery, 3, arena));
 }
 
 #define SELECT_DELIVERIES "SELECT root, path, temporary, stamp, inode, rowid FROM deliveries "
@@ -28,20 +28,22 @@ static void forget_done(Job *job) {
     job->catalog.write->delivers = true;
     SCOPED_QUERY(query, job->catalog.db, SELECT_DELIVERIES);
     while (db_next(&query))
-        if (is_done(job->firn, job->arena, &query)) DB_RUN(job->catalog.db, "DELETE FROM deliveries WHERE rowid = ?", INT(db_int(&query, 5)));
+        if (is_done(job->firn, job->arena, &query))
+            DB_RUN(job->catalog.db, "DELETE FROM deliveries WHERE rowid = ?", INT(db_int(&query, 5)));
 }
 
 void delivery_add(Job *job, const char *root, const char *temporary, const char *path) {
     Transaction *transaction = &job->session->transaction;
     forget_done(job);
     PUSH(&transaction->arena, transaction->litter, arena_printf(&transaction->arena, "%s/%s", root, temporary));
-    DB_RUN(job->catalog.db, "INSERT INTO deliveries VALUES (?, ?, ?, NULL, 0)", STR(stored_root(job->firn, root)), STR(path), STR(temporary));
+    DB_RUN(job->catalog.db, "INSERT INTO deliveries VALUES (?, ?, ?, NULL, 0)", STR(stored_root(job->firn, root)),
+           STR(path), STR(temporary));
 }
 
 void delivery_add_removal(Job *job, const char *root, const StagedFile *file) {
     forget_done(job);
-    DB_RUN(job->catalog.db, "INSERT INTO deliveries VALUES (?, ?, NULL, ?, ?)", STR(stored_root(job->firn, root)), STR(file->path),
-           STR(file_stamp(job->arena, file)), INT(file->inode));
+    DB_RUN(job->catalog.db, "INSERT INTO deliveries VALUES (?, ?, NULL, ?, ?)", STR(stored_root(job->firn, root)),
+           STR(file->path), STR(file_stamp(job->arena, file)), INT(file->inode));
 }
 
 bool delivery_is_pending(Job *job, const char *root, const char *path) {
@@ -64,9 +66,11 @@ static bool carry_out(Firn *firn, Db *db) {
         Error error;
         const char *root = real_root(firn, &arena, db_text(&query, 0, &arena)), *path = db_text(&query, 1, &arena),
                    *temporary = db_text(&query, 2, &arena);
-        if (is_done(firn, &arena, &query) || (temporary ? folder_publish(firn, root, temporary, path, &error) : folder_remove(firn, root, path, &error)))
+        if (is_done(firn, &arena, &query) ||
+            (temporary ? folder_publish(firn, root, temporary, path, &error) : folder_remove(firn, root, path, &error)))
             continue;
-        journal_failure(&firn->journal, clock_now(&firn->clock), temporary ? "delivering a file" : "purging a file", &error);
+        journal_failure(&firn->journal, clock_now(&firn->clock), temporary ? "delivering a file" : "purging a file",
+                        &error);
         all &= !temporary;
     }
     return all && !db->failure.code;
@@ -89,11 +93,12 @@ bool stages_tidy(Job *job, bool starting) {
     const char *stages = arena_printf(job->arena, "%s/" STAGES_FOLDER, firn->directory);
     int64_t newest = DB_RUN(job->catalog.db, "SELECT seq FROM sqlite_sequence WHERE name = 'objects'");
     if (starting) tree_remove(arena_printf(job->arena, "%s/" LINKS_FOLDER, firn->directory));
-DIR *listing = opendir(stages);
+    DIR *listing = opendir(stages);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const char *root = arena_printf(job->arena, "%s/%s", stages, entry->d_name);
         int64_t id;
-        bool gone = text_to_int(text_of(entry->d_name), &id) && (starting || id <= newest) && !object_get(&job->catalog, id);
+        bool gone =
+            text_to_int(text_of(entry->d_name), &id) && (starting || id <= newest) && !object_get(&job->catalog, id);
         if (gone && !job->catalog.db->failure.code) tree_remove(root);
         if (discarding && entry->d_name[0] != '.') folder_discard(firn, root, NULL);
     }

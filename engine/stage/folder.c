@@ -34,7 +34,8 @@ const char *path_clean(Arena *arena, const char *path, Error *error) {
     for (char *rest = arena_text(arena, path); rest;) {
         const char *part = strsep(&rest, "/");
         if (same(part, "..") || same(part, WORK_FOLDER))
-            return FAIL_NULL(error, EINVAL, NOWHERE, "the path '%s' is not allowed: '%s' would lead outside its folder", EXCERPT(text_of(path)), part);
+            return FAIL_NULL(error, EINVAL, NOWHERE, "the path '%s' is not allowed: '%s' would lead outside its folder",
+                             EXCERPT(text_of(path)), part);
         if (*part && !same(part, ".")) buffer_printf(&out, "%s%s", part, rest ? "/" : "");
     }
     return text_copy(arena, text_in(&out)).data;
@@ -62,7 +63,8 @@ const char *folder_root(const Firn *firn, Arena *arena, const char *directory, E
         if (!*part || same(part, ".") || same(part, "..")) continue;
         TRY(require_outside(firn, next, error));
         ssize_t size = readlink(next, target, sizeof target);
-        if (size > 0 && ++links > LINK_LIMIT) return FAIL_NULL(error, EINVAL, NOWHERE, "the links in '%s' form a loop", directory);
+        if (size > 0 && ++links > LINK_LIMIT)
+            return FAIL_NULL(error, EINVAL, NOWHERE, "the links in '%s' form a loop", directory);
         if (size > 0) rest = arena_printf(arena, "%.*s/%s", (int)size, target, rest ? rest : "");
         root = size <= 0 ? next : target[0] == '/' ? "" : root;
     }
@@ -95,7 +97,8 @@ static bool may_enter(const Firn *firn, const char *root, const char *path, Erro
     return folder_is_inside(firn, root) || require_outside(firn, arena_printf(&arena, "%s/%s", root, path), error);
 }
 
-int folder_open_parent(const Firn *firn, const char *root, const char *path, bool create, const char **name, Error *error) {
+int folder_open_parent(const Firn *firn, const char *root, const char *path, bool create, const char **name,
+                       Error *error) {
     SCOPED_ARENA(arena);
     if (!may_enter(firn, root, path, error) || (create && !tree_make(root, error))) return -1;
     int folder = open(root, OPEN_FOLDER);
@@ -173,13 +176,15 @@ void folder_discard(const Firn *firn, const char *root, const char *temporary) {
     DIR *work = temporary ? NULL : opendir(arena_printf(&arena, "%s/" WORK_FOLDER, root));
     if (temporary) unlink(arena_printf(&arena, "%s/%s", root, temporary));
     for (const struct dirent *entry; work && (entry = readdir(work));)
-        if (!strncmp(entry->d_name, prefix, strlen(prefix)) || folder_is_inside(firn, root)) unlinkat(dirfd(work), entry->d_name, 0);
+        if (!strncmp(entry->d_name, prefix, strlen(prefix)) || folder_is_inside(firn, root))
+            unlinkat(dirfd(work), entry->d_name, 0);
     if (work) closedir(work);
     tidy(firn, root);
 }
 
 static StagedFile file_of(const char *path, const struct stat *status) {
-    return (StagedFile){path, status->st_size, status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec, (int64_t)status->st_ino, false};
+    return (StagedFile){path, status->st_size, status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec,
+                        (int64_t)status->st_ino, false};
 }
 
 bool folder_stat(const Firn *firn, const char *root, const char *path, StagedFile *out, Error *error) {
@@ -206,7 +211,8 @@ typedef struct {
 
 // `above` is empty or ends with a slash.
 static bool walk(const Walk *w, const char *above, const char *prefix, int depth) {
-    if (depth > DEPTH_LIMIT) return FAIL(w->error, EFBIG, "folders are nested deeper than the limit of %d in %s", DEPTH_LIMIT, w->root);
+    if (depth > DEPTH_LIMIT)
+        return FAIL(w->error, EFBIG, "folders are nested deeper than the limit of %d in %s", DEPTH_LIMIT, w->root);
     int folder = folder_open(w->firn, w->root, above, O_RDONLY | O_DIRECTORY, w->error);
     DIR *listing = folder < 0 ? NULL : fdopendir(folder);
     if (!listing) return w->error->code == ENOENT || w->error->code == ENOTDIR;
@@ -215,7 +221,9 @@ static bool walk(const Walk *w, const char *above, const char *prefix, int depth
         struct stat status;
         if (entry->d_name[0] == '.' || strncmp(entry->d_name, prefix, strlen(prefix)) != 0) continue;
         const char *path = arena_printf(w->arena, "%s%s", above, entry->d_name);
-        if (!may_enter(w->firn, w->root, path, w->error) || fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) continue;
+        if (!may_enter(w->firn, w->root, path, w->error) ||
+            fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
         if (S_ISDIR(status.st_mode)) ok = walk(w, arena_printf(w->arena, "%s/", path), "", depth + 1);
         if (!S_ISREG(status.st_mode) || utf8_valid_prefix(text_of(path)) < strlen(path)) continue;
         PUSH(w->arena, *w->files, file_of(path, &status));
@@ -253,7 +261,8 @@ bool file_digest(Arena *arena, int descriptor, bool md5, const char **out, Error
     XXH3_128bits_reset(&fast);
     for (off_t offset = 0; (size = pread(descriptor, piece, sizeof piece, offset)) > 0; offset += size)
         md5 ? md5_update(&slow, (size_t)size, piece) : (void)XXH3_128bits_update(&fast, piece, (size_t)size);
-    md5 ? md5_digest(&slow, sizeof digest, digest.digest) : XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(&fast));
+    md5 ? md5_digest(&slow, sizeof digest, digest.digest)
+        : XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(&fast));
     SCOPED_BUFFER(hex);
     hex_print(&hex, (Text){(const char *)digest.digest, sizeof digest}, false);
     *out = text_copy(arena, text_in(&hex)).data;

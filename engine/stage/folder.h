@@ -34,14 +34,16 @@ const char *folder_root(const Firn *firn, Arena *arena, const char *directory, E
 bool folder_is_inside(const Firn *firn, const char *root); // the store
 
 // These give a descriptor, or -1. The first opens the folder that holds `path`, and points `name` at its last part.
-int folder_open_parent(const Firn *firn, const char *root, const char *path, bool create, const char **name, Error *error);
+int folder_open_parent(const Firn *firn, const char *root, const char *path, bool create, const char **name,
+                       Error *error);
 int folder_open(const Firn *firn, const char *root, const char *path, int flags, Error *error);
 int folder_start_file(const Firn *firn, Arena *arena, const char *root, const char **temporary, Error *error);
 
 // The descriptor's file must be on the disk by now.
 bool folder_publish(Firn *firn, const char *root, const char *temporary, const char *path, Error *error);
 bool folder_remove(Firn *firn, const char *root, const char *path, Error *error);
-void folder_discard(const Firn *firn, const char *root, const char *temporary); // with NULL, all that this store has left there
+void folder_discard(const Firn *firn, const char *root,
+                    const char *temporary); // with NULL, all that this store has left there
 
 bool folder_stat(const Firn *firn, const char *root, const char *path, StagedFile *out, Error *error);
 
@@ -52,7 +54,8 @@ bool folder_list(const Firn *firn, Arena *arena, const char *root, const char *p
 const char *file_stamp(Arena *arena, const StagedFile *file);
 bool file_digest(Arena *arena, int descriptor, bool md5, const char **out, Error *error); // in hex
 bool file_copy(int from, int to, Error *error);
-// Brings a file to the disk. `touch` gives it the exact time, since the kernel's is too coarse to tell two versions apart.
+// Brings a file to the disk. `touch` gives it the exact time, since the kernel's is too coarse to tell two versions
+// apart.
 bool file_finish(int descriptor, bool touch, Error *error);
 
 bool tree_make(const char *directory, Error *error); // as mkdir -p does

@@ -10,11 +10,16 @@ enum { LONGEST_DELIMITER = 80 };
 static Text read_bytes(Arena *arena, const char *text) {
     Text rest = text_of(text), bytes;
     if (text_is(rest, "NONE")) return text_of("");
-    if ((text_take(&rest, "0x") || text_take(&rest, "\\x")) && rest.size && hex_parse(arena, rest, &bytes)) return bytes;
+    if ((text_take(&rest, "0x") || text_take(&rest, "\\x")) && rest.size && hex_parse(arena, rest, &bytes))
+        return bytes;
     char *end, *one = arena_alloc(arena, 2);
     long octal = text[0] == '\\' && is_digit(text[1]) ? strtol(text + 1, &end, 8) : 0;
     if (octal > 0 && octal < 0x80 && !*end) return *one = (char)octal, text_of(one);
-    return text_of(same(text, "\\t") ? "\t" : same(text, "\\n") ? "\n" : same(text, "\\r") ? "\r" : same(text, "\\r\\n") ? "\r\n" : text);
+    return text_of(same(text, "\\t")      ? "\t"
+                   : same(text, "\\n")    ? "\n"
+                   : same(text, "\\r")    ? "\r"
+                   : same(text, "\\r\\n") ? "\r\n"
+                                          : text);
 }
 
 static Text bytes_of(Job *job, Options options, const char *name, const char *fallback) {
@@ -33,12 +38,15 @@ static bool read_delimiting(Job *job, Options options, Delimiting *d) {
     d->record = bytes_of(job, options, "RECORD_DELIMITER", "\n");
     d->trim = option_on(options, "TRIM_SPACE", false);
     d->single_line = !option_on(options, "MULTI_LINE", true);
-    TRY(read_character(job, options, "FIELD_OPTIONALLY_ENCLOSED_BY", "NONE", &d->quote) && read_character(job, options, "ESCAPE", "NONE", &d->escape) &&
+    TRY(read_character(job, options, "FIELD_OPTIONALLY_ENCLOSED_BY", "NONE", &d->quote) &&
+        read_character(job, options, "ESCAPE", "NONE", &d->escape) &&
         read_character(job, options, "ESCAPE_UNENCLOSED_FIELD", "\\", &d->bare_escape));
     if (d->escape == d->quote) d->escape = 0;
-    if (MAX(d->field.size, d->record.size) > LONGEST_DELIMITER) return JOB_FAIL(job, NOWHERE, "a delimiter is too long");
+    if (MAX(d->field.size, d->record.size) > LONGEST_DELIMITER)
+        return JOB_FAIL(job, NOWHERE, "a delimiter is too long");
     if (d->field.size && d->record.size &&
-        (memmem(d->field.data, d->field.size, d->record.data, d->record.size) || memmem(d->record.data, d->record.size, d->field.data, d->field.size)))
+        (memmem(d->field.data, d->field.size, d->record.data, d->record.size) ||
+         memmem(d->record.data, d->record.size, d->field.data, d->field.size)))
         return JOB_FAIL(job, NOWHERE, "FIELD_DELIMITER and RECORD_DELIMITER cannot be part of one another");
     delimiting_prepare(d);
     return true;
@@ -50,7 +58,8 @@ static const char *unless_auto(const char *format) {
 
 static bool check_suits_type(Job *job, FileType type, Options options) {
     static const char *const only[] = {
-        [FILE_CSV] = "FIELD_DELIMITER RECORD_DELIMITER FIELD_OPTIONALLY_ENCLOSED_BY ESCAPE ESCAPE_UNENCLOSED_FIELD SKIP_HEADER PARSE_HEADER "
+        [FILE_CSV] = "FIELD_DELIMITER RECORD_DELIMITER FIELD_OPTIONALLY_ENCLOSED_BY ESCAPE ESCAPE_UNENCLOSED_FIELD "
+                     "SKIP_HEADER PARSE_HEADER "
                      "SKIP_BLANK_LINES ERROR_ON_COLUMN_COUNT_MISMATCH EMPTY_FIELD_AS_NULL ENCODING",
         [FILE_JSON] = "STRIP_OUTER_ARRAY STRIP_NULL_VALUES",
         [FILE_PARQUET] = "BINARY_AS_TEXT USE_LOGICAL_TYPE USE_VECTORIZED_SCANNER SNAPPY_COMPRESSION"};
@@ -59,7 +68,8 @@ static bool check_suits_type(Job *job, FileType type, Options options) {
             if (other != type && word_in(only[other], option->name))
                 return JOB_FAIL(job, NOWHERE, "the option %s is not for this TYPE of file format", option->name);
         if (same(option->name, "DECIMAL_SEPARATOR") && same(option->text, ","))
-            return JOB_FAIL(job, NOWHERE, "DECIMAL_SEPARATOR is for a table's row files, and is not supported for staged files");
+            return JOB_FAIL(job, NOWHERE,
+                            "DECIMAL_SEPARATOR is for a table's row files, and is not supported for staged files");
     }
     return true;
 }
@@ -75,17 +85,20 @@ static bool from_options(Job *job, Options options, FileFormat *out) {
                         .parse_header = option_on(options, "PARSE_HEADER", false),
                         .empty_is_null = option_on(options, "EMPTY_FIELD_AS_NULL", true),
                         .skip_blank_lines = option_on(options, "SKIP_BLANK_LINES", false),
-                        .replace_invalid = option_on(options, "REPLACE_INVALID_CHARACTERS", false) || option_on(options, "IGNORE_UTF8_ERRORS", false),
+                        .replace_invalid = option_on(options, "REPLACE_INVALID_CHARACTERS", false) ||
+                                           option_on(options, "IGNORE_UTF8_ERRORS", false),
                         .strip_nulls = option_on(options, "STRIP_NULL_VALUES", false),
                         .date_format = unless_auto(option_text(options, "DATE_FORMAT")),
                         .time_format = unless_auto(option_text(options, "TIME_FORMAT")),
                         .timestamp_format = unless_auto(option_text(options, "TIMESTAMP_FORMAT")),
                         .binary_format = binary ? binary : "HEX"};
     if (compression && out->type != FILE_PARQUET) {
-        if (!word_in(COMPRESSION_NAMES, compression)) return JOB_FAIL(job, NOWHERE, "COMPRESSION = %s is only for Parquet", compression);
+        if (!word_in(COMPRESSION_NAMES, compression))
+            return JOB_FAIL(job, NOWHERE, "COMPRESSION = %s is only for Parquet", compression);
         out->compression = (Compression)word_index(COMPRESSION_NAMES, text_of(compression));
     }
-    if (out->parse_header && out->skip_header) return JOB_FAIL(job, NOWHERE, "SKIP_HEADER cannot be used with PARSE_HEADER");
+    if (out->parse_header && out->skip_header)
+        return JOB_FAIL(job, NOWHERE, "SKIP_HEADER cannot be used with PARSE_HEADER");
     const Option *null_if = option_find(options, "NULL_IF");
     if (!null_if && out->type == FILE_CSV) PUSH(job->arena, out->null_if, text_of("\\N"));
     if (null_if)
@@ -127,13 +140,18 @@ bool file_format_settle(Job *job, const Object *holder, const char *option) {
     bool ok = read_given(job, text, &given, &named);
     // A format is looked for beside its holder too.
     job->standing = standing_of(&job->catalog, holder);
-    ok = (ok || (given.count = 0, read_given(job, text, &given, &named))) && (named || from_options(job, given, &(FileFormat){0}));
+    ok = (ok || (given.count = 0, read_given(job, text, &given, &named))) &&
+         (named || from_options(job, given, &(FileFormat){0}));
     job->standing = standing;
     if (!ok || !named || given.count > 1) return ok;
-    property_set(&job->catalog, holder->id, option, option_naming_format(job->arena, object_full_name(&job->catalog, named)));
+    property_set(&job->catalog, holder->id, option,
+                 option_naming_format(job->arena, object_full_name(&job->catalog, named)));
     return true;
 }
 
 const char *file_format_for(const FileFormat *format, Type type) {
-    return type.kind == TYPE_DATE ? format->date_format : type.kind == TYPE_TIME ? format->time_format : type_is_timestamp(type) ? format->timestamp_format : NULL;
+    return type.kind == TYPE_DATE    ? format->date_format
+           : type.kind == TYPE_TIME  ? format->time_format
+           : type_is_timestamp(type) ? format->timestamp_format
+                                     : NULL;
 }

@@ -11,7 +11,8 @@ static void add_slot(Mapping *m, Field field, const char *alias, bool hidden) {
     Expr *slot = expr_new(m->job->arena, EXPR_SLOT, field.type, NOWHERE);
     slot->column = m->slots.count;
     PUSH(m->job->arena, m->slots, field);
-    PUSH(m->job->arena, m->binder.scope->columns, (Visible){alias, field.name, NULL, slot, slot->column, hidden, false});
+    PUSH(m->job->arena, m->binder.scope->columns,
+         (Visible){alias, field.name, NULL, slot, slot->column, hidden, false});
 }
 
 Mapping *mapping_new(Job *job, const FileFormat *format, const Table *table, int positions, const char *alias) {
@@ -22,7 +23,8 @@ Mapping *mapping_new(Job *job, const FileFormat *format, const Table *table, int
     binder_start(&m->binder, job);
     m->binder.scope = NEW(job->arena, Scope);
     Fields fields = record_fields(job->arena, format, positions);
-    for (int i = 0; i < fields.count; i++) add_slot(m, fields.items[i], alias, i < METADATA_COLUMNS || format->type == FILE_CSV);
+    for (int i = 0; i < fields.count; i++)
+        add_slot(m, fields.items[i], alias, i < METADATA_COLUMNS || format->type == FILE_CSV);
     return m;
 }
 
@@ -35,17 +37,19 @@ bool mapping_feed_expr(Mapping *m, int index, Expr *expr) {
     const Column *column = &m->table->columns.items[index];
     TRY(expr);
     if (expr->has & (HAS_QUERY | HAS_AGGREGATE | HAS_WINDOW))
-        return JOB_FAIL(m->job, expr->at, "column %s: a subquery, aggregate or window function is not supported here", column->name);
+        return JOB_FAIL(m->job, expr->at, "column %s: a subquery, aggregate or window function is not supported here",
+                        column->name);
     if (!type_can_cast(expr->type, column->type))
-        return JOB_FAIL(m->job, expr->at, "column %s: cannot convert %s to %s", column->name, type_kind_name(expr->type.kind),
-                        type_kind_name(column->type.kind));
+        return JOB_FAIL(m->job, expr->at, "column %s: cannot convert %s to %s", column->name,
+                        type_kind_name(expr->type.kind), type_kind_name(column->type.kind));
     m->feeds[index] = (Feed){FEED_EXPR, 0, expr};
     return true;
 }
 
 void mapping_feed_fields(Mapping *m, Indexes columns) {
     for (int i = 0; i < columns.count; i++) m->feeds[columns.items[i]] = (Feed){FEED_FIELD, i, NULL};
-    if (m->format->type == FILE_CSV && option_on(m->format->options, "ERROR_ON_COLUMN_COUNT_MISMATCH", true)) m->fields = columns.count;
+    if (m->format->type == FILE_CSV && option_on(m->format->options, "ERROR_ON_COLUMN_COUNT_MISMATCH", true))
+        m->fields = columns.count;
 }
 
 void mapping_feed_names(Mapping *m, bool exact) {
@@ -82,22 +86,28 @@ static bool convert_text(Mapping *m, Type to, bool whole_field, Value *value) {
     if (to.kind == TYPE_VARCHAR && m->truncate) value->text.size = utf8_offset(text, to.length);
     if (to.kind == TYPE_VARCHAR && value->text.size <= to.length) return true;
     if (format)
-        return (moment_parse_format(text, text_of(format), &moment) && moment_to_value(&moment, to, job->zone, value)) ||
-               JOB_FAIL(job, NOWHERE, "'%s' is not a %s of the format '%s'", EXCERPT(text), type_kind_name(to.kind), format);
+        return (moment_parse_format(text, text_of(format), &moment) &&
+                moment_to_value(&moment, to, job->zone, value)) ||
+               JOB_FAIL(job, NOWHERE, "'%s' is not a %s of the format '%s'", EXCERPT(text), type_kind_name(to.kind),
+                        format);
     if (to.kind == TYPE_DATE && date_parse_iso(text, value)) return true;
-if (to.kind == TYPE_BINARY)
-        return binary_decode(&(Call){.job = job, .arena = &m->scratch}, text_of(m->format->binary_format), text, &value->text) &&
+    if (to.kind == TYPE_BINARY)
+        return binary_decode(&(Call){.job = job, .arena = &m->scratch}, text_of(m->format->binary_format), text,
+                             &value->text) &&
                value_cast(&with, type_of(TYPE_BINARY), to, value);
     if (type_is_json(to) && whole_field)
-        return json_parse(&m->scratch, text, &value->text, job->error) && value_cast(&with, type_of(TYPE_VARIANT), to, value);
+        return json_parse(&m->scratch, text, &value->text, job->error) &&
+               value_cast(&with, type_of(TYPE_VARIANT), to, value);
     return value_cast(&with, type_of(TYPE_VARCHAR), to, value);
 }
 
 static bool convert(Mapping *m, const Feed *feed, Type from, Type to, Value *value) {
     if (value->null) return true;
     if (from.kind == TYPE_VARCHAR) return convert_text(m, to, feed->kind != FEED_EXPR, value);
-    if (from.kind != TYPE_VARIANT || type_is_json(to) || json_kind(value->text) != JSON_STRING || value->text.data[1] == '\xff')
-        return type_equal(from, to) || value_cast(&(Conversion){&m->scratch, m->job->zone, m->job->error}, from, to, value);
+    if (from.kind != TYPE_VARIANT || type_is_json(to) || json_kind(value->text) != JSON_STRING ||
+        value->text.data[1] == '\xff')
+        return type_equal(from, to) ||
+               value_cast(&(Conversion){&m->scratch, m->job->zone, m->job->error}, from, to, value);
     value->text = json_string(&m->scratch, value->text);
     if (feed->kind == FEED_NAME && m->format->delimiting.trim) value->text = text_trim(value->text);
     if (feed->kind == FEED_NAME)
@@ -125,8 +135,10 @@ static bool match_names(Mapping *m, const FileReader *reader) {
     const Record *record = &reader->record;
     for (int i = 0; i < m->table->columns.count; i++) m->row[i] = NULL_VALUE, m->feeds[i].field = -1;
     if (m->format->type == FILE_CSV) {
-        if (record->cells.count != reader->header.count && option_on(m->format->options, "ERROR_ON_COLUMN_COUNT_MISMATCH", true))
-            return JOB_FAIL(m->job, NOWHERE, "the record has %d column(s), and the header has %d", record->cells.count, reader->header.count);
+        if (record->cells.count != reader->header.count &&
+            option_on(m->format->options, "ERROR_ON_COLUMN_COUNT_MISMATCH", true))
+            return JOB_FAIL(m->job, NOWHERE, "the record has %d column(s), and the header has %d", record->cells.count,
+                            reader->header.count);
         for (int i = 0; i < reader->header.count; i++) {
             int index = column_named(m, text_of(reader->header.items[i]));
             if (index >= 0 && m->feeds[index].field >= 0) return named_twice(m, index);
@@ -135,7 +147,8 @@ static bool match_names(Mapping *m, const FileReader *reader) {
         return true;
     }
     Text json = record->cells.items[0].text;
-    if (json_kind(json) != JSON_OBJECT) return JOB_FAIL(m->job, NOWHERE, "MATCH_BY_COLUMN_NAME needs an object, not %s", EXCERPT(json));
+    if (json_kind(json) != JSON_OBJECT)
+        return JOB_FAIL(m->job, NOWHERE, "MATCH_BY_COLUMN_NAME needs an object, not %s", EXCERPT(json));
     for (JsonCursor at = json_open(json); json_next(&at);) {
         int index = column_named(m, json_string(&m->scratch, at.key));
         if (index >= 0 && m->feeds[index].field++ >= 0) return named_twice(m, index);
@@ -155,7 +168,9 @@ static bool whole_record(Mapping *m, const FileReader *reader, Value *out) {
         if (field.null) continue;
         text.size = 0;
         json_add_value(&text, type_of(TYPE_VARCHAR), &field, NULL);
-        PUSH(&m->scratch, members, (JsonMember){text_of(arena_printf(&m->scratch, "\"c%d\"", i + 1)), text_copy(&m->scratch, text_in(&text))});
+        PUSH(
+            &m->scratch, members,
+            (JsonMember){text_of(arena_printf(&m->scratch, "\"c%d\"", i + 1)), text_copy(&m->scratch, text_in(&text))});
     }
     text.size = 0;
     TRY(json_add_object(&text, members, m->job->error));
@@ -169,10 +184,13 @@ bool mapping_apply(Mapping *m, FileReader *reader) {
     if (m->scratch.used) arena_reset(&m->scratch);
     m->column = NULL;
     if (m->fields && m->fields != reader->record.cells.count)
-        return JOB_FAIL(job, NOWHERE, "the number of columns in the file (%d) does not match that of the table (%d); see ERROR_ON_COLUMN_COUNT_MISMATCH",
+        return JOB_FAIL(job, NOWHERE,
+                        "the number of columns in the file (%d) does not match that of the table (%d); see "
+                        "ERROR_ON_COLUMN_COUNT_MISMATCH",
                         reader->record.cells.count, m->fields);
     if (m->values) record_values(reader, m->wanted, m->value_slot ? m->value_slot : m->slots.count, m->values);
-    TRY((!m->value_slot || !m->values || whole_record(m, reader, &m->values[m->value_slot])) && (!m->by_name || match_names(m, reader)));
+    TRY((!m->value_slot || !m->values || whole_record(m, reader, &m->values[m->value_slot])) &&
+        (!m->by_name || match_names(m, reader)));
     for (int i = 0; i < m->table->columns.count; i++) {
         const Feed *feed = &m->feeds[i];
         const Column *column = &m->table->columns.items[i];
@@ -180,7 +198,8 @@ bool mapping_apply(Mapping *m, FileReader *reader) {
         if (feed->kind == FEED_FIELD) *value = record_field(reader, feed->field);
         bool ok = (!feed->expr || expr_eval(&(Eval){job, &m->scratch, m->values}, feed->expr, value)) &&
                   convert(m, feed, feed->expr ? feed->expr->type : field, column->type, value) &&
-                  (!value->null || !column->not_null || column->step || JOB_FAIL(job, NOWHERE, "NULL is not allowed in a NOT NULL column"));
+                  (!value->null || !column->not_null || column->step ||
+                   JOB_FAIL(job, NOWHERE, "NULL is not allowed in a NOT NULL column"));
         if (!ok) return error_prefix(job->error, "column %s: ", m->column = column->name), false;
     }
     return true;

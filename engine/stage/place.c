@@ -14,7 +14,9 @@ static bool is_mounting_user(const Job *job) {
 // What follows the scheme, or NULL if that is not one of a stage's.
 static const char *url_path(const char *url) {
     const char *rest = strstr(url, "://");
-    return rest && word_index("file s3 s3gov s3china s3compat gcs azure", (Text){url, (size_t)(rest - url)}) >= 0 ? rest + 3 : NULL;
+    return rest && word_index("file s3 s3gov s3china s3compat gcs azure", (Text){url, (size_t)(rest - url)}) >= 0
+               ? rest + 3
+               : NULL;
 }
 
 static bool is_file_url(const char *url) {
@@ -32,29 +34,40 @@ const char *url_root(Job *job, const char *url) {
         if (size >= longest && path_is_within(url, pair[0])) longest = size, folder = pair[1], rest = url + size;
     }
     if (!folder)
-        return FAIL_NULL(job->error, EINVAL, NOWHERE,
-                         "the URL '%s' is not mapped to a local folder, and firnfs uses no network: mount with -o map=URL=FOLDER", url);
-    const char *base = folder_root(job->firn, job->arena, folder, job->error), *path = base ? path_clean(job->arena, rest, job->error) : NULL;
-    const char *root = path ? folder_root(job->firn, job->arena, arena_printf(job->arena, "%s/%s", base, path), job->error) : NULL;
-    return !root || path_is_within(root, base) ? root : JOB_NULL(job, NOWHERE, "the URL '%s' leads outside its mapped folder", url);
+        return FAIL_NULL(
+            job->error, EINVAL, NOWHERE,
+            "the URL '%s' is not mapped to a local folder, and firnfs uses no network: mount with -o map=URL=FOLDER",
+            url);
+    const char *base = folder_root(job->firn, job->arena, folder, job->error),
+               *path = base ? path_clean(job->arena, rest, job->error) : NULL;
+    const char *root =
+        path ? folder_root(job->firn, job->arena, arena_printf(job->arena, "%s/%s", base, path), job->error) : NULL;
+    return !root || path_is_within(root, base)
+               ? root
+               : JOB_NULL(job, NOWHERE, "the URL '%s' leads outside its mapped folder", url);
 }
 
 bool url_check(Job *job, const char *url, Position at) {
     const char *rest = url_path(url);
-    if (!rest) return JOB_FAIL(job, at, "'%s' is neither a stage, such as @name/path, nor a file, s3, gcs or azure URL", EXCERPT(text_of(url)));
+    if (!rest)
+        return JOB_FAIL(job, at, "'%s' is neither a stage, such as @name/path, nor a file, s3, gcs or azure URL",
+                        EXCERPT(text_of(url)));
     if (is_file_url(url) && !is_mounting_user(job))
         return FAIL_AT(job->error, EACCES, at, "only the user who mounted the store may name a file:// URL");
-    return (is_file_url(url) ? url_root(job, url) : path_clean(job->arena, rest, job->error)) || error_locate(job->error, at);
+    return (is_file_url(url) ? url_root(job, url) : path_clean(job->arena, rest, job->error)) ||
+           error_locate(job->error, at);
 }
 
 const char *local_path(Job *job, const char *path, const char *statement) {
     const char *directory = job->session->directory, *home = getenv("HOME");
     if (!is_mounting_user(job) || job->session->run)
-        return FAIL_NULL(job->error, EACCES, NOWHERE, "%s is only for the user who mounted the store, and not for tasks", statement);
+        return FAIL_NULL(job->error, EACCES, NOWHERE,
+                         "%s is only for the user who mounted the store, and not for tasks", statement);
     if (is_file_url(path)) path += 7;
     if (home && path[0] == '~' && (!path[1] || path[1] == '/')) return arena_printf(job->arena, "%s%s", home, path + 1);
     if (path[0] == '/') return path;
-    return directory ? arena_printf(job->arena, "%s/%s", directory, path) : JOB_NULL(job, NOWHERE, "%s needs an absolute path here", statement);
+    return directory ? arena_printf(job->arena, "%s/%s", directory, path)
+                     : JOB_NULL(job, NOWHERE, "%s needs an absolute path here", statement);
 }
 
 static bool place_at_url(Job *job, const char *url, Place *out) {
@@ -79,10 +92,14 @@ bool place_of(Job *job, const Object *holder, bool writing, Place *out) {
     if (url) return place_at_url(job, url, out);
     SCOPED_BUFFER(user);
     hex_print(&user, text_of(job->session->user), false);
-    const char *name = holder ? arena_printf(job->arena, "%" PRId64, holder->id) : arena_printf(job->arena, "user-%s", buffer_string(&user));
+    const char *name = holder ? arena_printf(job->arena, "%" PRId64, holder->id)
+                              : arena_printf(job->arena, "user-%s", buffer_string(&user));
     out->root = arena_printf(job->arena, "%s/" STAGES_FOLDER "/%s", job->firn->directory, name);
     out->key = arena_printf(job->arena, "%s/", name);
-    if (stage) out->label = arena_printf(job->arena, "%s/", name_is_plain(holder->name) ? text_lower_ascii(job->arena, text_of(holder->name)) : holder->name);
+    if (stage)
+        out->label = arena_printf(job->arena, "%s/",
+                                  name_is_plain(holder->name) ? text_lower_ascii(job->arena, text_of(holder->name))
+                                                              : holder->name);
     return true;
 }
 
@@ -111,35 +128,41 @@ static bool find_stage(Job *job, Location location, bool writing, Place *out) {
     }
     bool user = same(buffer_string(&written), "~");
     const Object *holder = user ? NULL : resolve_text(job, table ? KIND_TABLE : KIND_STAGE, text_in(&written));
-    return (user || holder) && place_of(job, holder, writing, out) && (out->prefix = path_clean(job->arena, at, job->error));
+    return (user || holder) && place_of(job, holder, writing, out) &&
+           (out->prefix = path_clean(job->arena, at, job->error));
 }
 
 bool place_find(Job *job, Location location, bool writing, Place *out) {
-    return (location.text[0] == '@' ? find_stage : find_url)(job, location, writing, out) || error_locate(job->error, location.at);
+    return (location.text[0] == '@' ? find_stage : find_url)(job, location, writing, out) ||
+           error_locate(job->error, location.at);
 }
 
 static bool keep_matching(Job *job, const Place *place, const char *pattern, StagedFiles *files) {
     int problem, kept = 0, outcome = 0;
     PCRE2_SIZE offset;
     PCRE2_UCHAR reason[200];
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_UTF | PCRE2_ANCHORED | PCRE2_ENDANCHORED, &problem, &offset, NULL);
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                                     PCRE2_UTF | PCRE2_ANCHORED | PCRE2_ENDANCHORED, &problem, &offset, NULL);
     if (!code) {
         pcre2_get_error_message(problem, reason, sizeof reason);
-        return JOB_FAIL(job, NOWHERE, "the PATTERN '%s' is not a regular expression: %s", EXCERPT(text_of(pattern)), (const char *)reason);
+        return JOB_FAIL(job, NOWHERE, "the PATTERN '%s' is not a regular expression: %s", EXCERPT(text_of(pattern)),
+                        (const char *)reason);
     }
     pcre2_match_data *match = pcre2_match_data_create(1, NULL);
     // Snowflake's versions differ in what comes before the path, so it may match with or without that.
     FOR_EACH (file, *files) {
         const char *whole = arena_printf(job->arena, "%s%s", place->label, file->path);
         outcome = pcre2_match(code, (PCRE2_SPTR)file->path, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL);
-        if (outcome == PCRE2_ERROR_NOMATCH) outcome = pcre2_match(code, (PCRE2_SPTR)whole, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL);
+        if (outcome == PCRE2_ERROR_NOMATCH)
+            outcome = pcre2_match(code, (PCRE2_SPTR)whole, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL);
         if (outcome < PCRE2_ERROR_NOMATCH) break;
         if (outcome >= 0) files->items[kept++] = *file;
     }
     files->count = kept;
     pcre2_match_data_free(match);
     pcre2_code_free(code);
-    return outcome >= PCRE2_ERROR_NOMATCH || JOB_FAIL(job, NOWHERE, "the PATTERN '%s' is too costly to match", EXCERPT(text_of(pattern)));
+    return outcome >= PCRE2_ERROR_NOMATCH ||
+           JOB_FAIL(job, NOWHERE, "the PATTERN '%s' is too costly to match", EXCERPT(text_of(pattern)));
 }
 
 bool place_list(Job *job, const Place *place, const TextList *names, const char *pattern, StagedFiles *out) {

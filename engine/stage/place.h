@@ -7,9 +7,9 @@
 typedef struct {
     const Object *holder; // the stage, or the table whose stage it is; NULL for a user's stage or a URL
     const char *root, *prefix;
-    const char *label;  // what comes before a path in LIST and in COPY's result
-    const char *key;    // and in the record of what has been loaded
-    const char *within; // and in METADATA$FILENAME
+    const char *label;                 // what comes before a path in LIST and in COPY's result
+    const char *key;                   // and in the record of what has been loaded
+    const char *within;                // and in METADATA$FILENAME
     const char *format, *copy_options; // the holder's, as text
 } Place;
 

@@ -33,12 +33,16 @@ bool bind_staged(Binder *b, const From *from, Relation *out) {
     Staged *staged = NEW(b->arena, Staged);
     staged->pattern = from->pattern;
     TRY(place_find(job, from->location, false, &staged->place));
-    if (!file_format_read(job, from->format ? option_naming_format(b->arena, from->format) : staged->place.format, &staged->format))
+    if (!file_format_read(job, from->format ? option_naming_format(b->arena, from->format) : staged->place.format,
+                          &staged->format))
         return error_locate(job->error, from->at);
-    RowSource source = {.fields = record_fields(b->arena, &staged->format, *from->positions), .produce = produce_records, .data = staged};
+    RowSource source = {.fields = record_fields(b->arena, &staged->format, *from->positions),
+                        .produce = produce_records,
+                        .data = staged};
     plan_obstruct(&b->plan, "staged files", true);
     *out = relation_of(b, rel_source(&b->plan, source), source.fields);
     // How many fields a CSV record has is not known, so * stands for none of them.
-    for (int i = 0; i < out->columns.count; i++) out->columns.items[i].hidden = i < METADATA_COLUMNS || staged->format.type == FILE_CSV;
+    for (int i = 0; i < out->columns.count; i++)
+        out->columns.items[i].hidden = i < METADATA_COLUMNS || staged->format.type == FILE_CSV;
     return true;
 }

@@ -20,7 +20,8 @@ void reader_open(FileReader *r, Job *job, const FileFormat *format, const Place 
 
 void reader_open_json(FileReader *r, Job *job, int descriptor) {
     static const FileFormat lines = {.type = FILE_JSON, .binary_format = "HEX"};
-    *r = (FileReader){.job = job, .format = &lines, .name = "", .descriptor = descriptor, .converted = -1, .next_line = 1};
+    *r = (FileReader){
+        .job = job, .format = &lines, .name = "", .descriptor = descriptor, .converted = -1, .next_line = 1};
 }
 
 void reader_close(FileReader *r) {
@@ -35,7 +36,8 @@ void reader_close(FileReader *r) {
 }
 
 const char *reader_digest(FileReader *r) {
-    if (!r->digest && (r->descriptor < 0 || !file_digest(&r->arena, r->descriptor, false, &r->digest, r->job->error))) r->digest = NULL;
+    if (!r->digest && (r->descriptor < 0 || !file_digest(&r->arena, r->descriptor, false, &r->digest, r->job->error)))
+        r->digest = NULL;
     return r->digest;
 }
 
@@ -43,12 +45,15 @@ static Reading start(FileReader *r) {
     Job *job = r->job;
     Compression compression = r->format->compression;
     if (r->format->type == FILE_PARQUET) {
-        const char *request = arena_printf(&r->arena, "\"do\":\"read_parquet\",\"file\":\"%s\",\"binary_as_text\":%s", arrow_path(&r->arena, r->descriptor),
+        const char *request = arena_printf(&r->arena, "\"do\":\"read_parquet\",\"file\":\"%s\",\"binary_as_text\":%s",
+                                           arrow_path(&r->arena, r->descriptor),
                                            option_on(r->format->options, "BINARY_AS_TEXT", false) ? "true" : "false");
-        if ((r->converted = arrow_read(job, request)) < 0) return job->error->code == EINVAL ? READ_BROKEN : READ_FAILED;
+        if ((r->converted = arrow_read(job, request)) < 0)
+            return job->error->code == EINVAL ? READ_BROKEN : READ_FAILED;
         compression = COMPRESSION_NONE;
     }
-    if (compression == COMPRESSION_AUTO && !compression_detect(r->descriptor, &compression, job->error)) return READ_BROKEN;
+    if (compression == COMPRESSION_AUTO && !compression_detect(r->descriptor, &compression, job->error))
+        return READ_BROKEN;
     r->codec = codec_reading(r->converted >= 0 ? r->converted : r->descriptor, compression);
     return READ_RECORD;
 }
@@ -60,8 +65,10 @@ static bool read_more(FileReader *r) {
     r->valid -= MIN(r->used, r->valid);
     r->used = 0;
     if (r->text.size > RECORD_LIMIT)
-        return FAIL(error, EFBIG, "the record is longer than the limit of %d MiB; is a quote left open?", RECORD_LIMIT >> 20);
-    for (size_t wanted = r->text.size + MAX(r->text.size, 1); !r->ended && r->text.size < MIN(wanted, RECORD_LIMIT + 1);) {
+        return FAIL(error, EFBIG, "the record is longer than the limit of %d MiB; is a quote left open?",
+                    RECORD_LIMIT >> 20);
+    for (size_t wanted = r->text.size + MAX(r->text.size, 1);
+         !r->ended && r->text.size < MIN(wanted, RECORD_LIMIT + 1);) {
         bool plain = r->decoder.started && !r->decoder.converting;
         Buffer *into = plain ? &r->text : &r->piece;
         size_t before = into->size;
@@ -93,7 +100,8 @@ static void mend(FileReader *r) {
 static Scan scan(FileReader *r, Text text) {
     Record *record = &r->record;
     if (r->format->type != FILE_CSV) return document_scan(record, &r->json, text, r->ended, r->job->error);
-    if (r->next_line > r->format->skip_header) return delimited_scan(record, &r->format->delimiting, text, r->ended, r->job->error);
+    if (r->next_line > r->format->skip_header)
+        return delimited_scan(record, &r->format->delimiting, text, r->ended, r->job->error);
     const char *end = memchr(text.data, '\n', text.size);
     record->cells.count = 0;
     record->lines = 1;
@@ -109,7 +117,9 @@ static Reading next_part(FileReader *r) {
     r->raw.size = 0;
     for (;;) {
         Text text = text_from(text_in(&r->text), r->used);
-        if (!text.size && r->ended) return r->json.inside && !FAIL(error, EINVAL, "invalid JSON: the outer array never ends") ? READ_BROKEN : READ_END;
+        if (!text.size && r->ended)
+            return r->json.inside && !FAIL(error, EINVAL, "invalid JSON: the outer array never ends") ? READ_BROKEN
+                                                                                                      : READ_END;
         Scan found = text.size ? scan(r, text) : SCAN_NEEDS_MORE;
         if (found == SCAN_NEEDS_MORE) {
             if (!read_more(r)) return READ_BROKEN;
@@ -123,7 +133,9 @@ static Reading next_part(FileReader *r) {
             continue;
         }
         if (invalid)
-            error_set(error, EINVAL, NOWHERE, "the text is not UTF-8 (byte 0x%02x); set ENCODING or REPLACE_INVALID_CHARACTERS", (unsigned char)text.data[good]);
+            error_set(error, EINVAL, NOWHERE,
+                      "the text is not UTF-8 (byte 0x%02x); set ENCODING or REPLACE_INVALID_CHARACTERS",
+                      (unsigned char)text.data[good]);
         r->used += r->raw.size;
         r->valid = MAX(r->valid, r->used);
         r->next_line += r->record.lines;
@@ -157,7 +169,9 @@ Reading reader_next(FileReader *r) {
     Reading reading = r->codec ? READ_RECORD : start(r);
     while (reading == READ_RECORD && (reading = next_part(r)) == READ_RECORD) {
         Cell *first = record->cells.items;
-        if (!record->cells.count || (format->skip_blank_lines && record->cells.count == 1 && !first->quoted && !first->text.size)) continue;
+        if (!record->cells.count ||
+            (format->skip_blank_lines && record->cells.count == 1 && !first->quoted && !first->text.size))
+            continue;
         if (!format->parse_header || r->header.count) break;
         FOR_EACH (cell, record->cells) PUSH(&r->arena, r->header, text_copy(&r->arena, cell->text).data);
     }
@@ -186,7 +200,8 @@ Fields record_fields(Arena *arena, const FileFormat *format, int positions) {
                                         "METADATA$FILE_LAST_MODIFIED:t METADATA$START_SCAN_TIME:t");
     fields.items[3].type = type_of(TYPE_TIMESTAMP_NTZ);
     for (int i = 1; i <= (format->type == FILE_CSV ? MIN(positions, COLUMN_LIMIT - METADATA_COLUMNS) : 1); i++)
-        PUSH(arena, fields, (Field){arena_printf(arena, "$%d", i), type_of(format->type == FILE_CSV ? TYPE_VARCHAR : TYPE_VARIANT)});
+        PUSH(arena, fields,
+             (Field){arena_printf(arena, "$%d", i), type_of(format->type == FILE_CSV ? TYPE_VARCHAR : TYPE_VARIANT)});
     return fields;
 }
 

@@ -43,7 +43,7 @@ void reader_open_json(FileReader *reader, Job *job, int descriptor); // JSON Lin
 void reader_close(FileReader *reader);
 #define SCOPED_READER(name) CLEANUP(reader_close) FileReader name = {.descriptor = -1, .converted = -1}
 
-Reading reader_next(FileReader *reader); // the job's error says what was wrong
+Reading reader_next(FileReader *reader);       // the job's error says what was wrong
 const char *reader_digest(FileReader *reader); // NULL if the file cannot be read
 
 // Fails the job with the reader's trouble, naming the file and the line.

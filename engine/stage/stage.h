@@ -38,7 +38,8 @@ typedef struct {
     int64_t line;
 } FileLoad;
 
-void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place, const FileLoad *load); // the job must be writing
+void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place,
+               const FileLoad *load); // the job must be writing
 Rows *pipe_history(Job *job, const Object *pipe);
 bool loads_forget_old(Job *job);
 

@@ -1,6 +1,6 @@
 // LIST, REMOVE, PUT and GET.
-#include "session/option.h"
 #include "format/compress.h"
+#include "session/option.h"
 #include "stage/stage.h"
 #include "value/moment.h"
 
@@ -13,14 +13,19 @@ static bool start(Execution *execution, bool writing, const char *columns, Place
     const Statement *s = execution->statement;
     execution->result = job_rows(job, fields_parse(job->arena, columns));
     FOR_EACH (option, s->options)
-        if (!word_in(s->kind == STATEMENT_PUT ? "AUTO_COMPRESS OVERWRITE PARALLEL SOURCE_COMPRESSION" : s->kind == STATEMENT_GET ? "PATTERN PARALLEL" : "PATTERN", option->name))
+        if (!word_in(s->kind == STATEMENT_PUT   ? "AUTO_COMPRESS OVERWRITE PARALLEL SOURCE_COMPRESSION"
+                     : s->kind == STATEMENT_GET ? "PATTERN PARALLEL"
+                                                : "PATTERN",
+                     option->name))
             return JOB_FAIL(job, option->at, "the option %s is not supported here", option->name);
-    return job_read(job) && options_check(job, KIND_TRANSFER, s->options, options) && place_find(job, s->location, writing, place);
+    return job_read(job) && options_check(job, KIND_TRANSFER, s->options, options) &&
+           place_find(job, s->location, writing, place);
 }
 
 static bool start_on_files(Execution *execution, bool writing, const char *columns, Place *place, StagedFiles *files) {
     Options options = {0};
-    return start(execution, writing, columns, place, &options) && place_list(execution->job, place, NULL, option_text(options, "PATTERN"), files);
+    return start(execution, writing, columns, place, &options) &&
+           place_list(execution->job, place, NULL, option_text(options, "PATTERN"), files);
 }
 
 static Value name_of(Job *job, const Place *place, const StagedFile *file) {
@@ -37,9 +42,13 @@ bool run_list(Execution *execution) {
         SCOPED_BUFFER(time);
         const char *md5;
         if (file->busy || (descriptor < 0 && job->error->code == ENOENT)) continue;
-        moment_format(&time, text_of("DY, DD MON YYYY HH24:MI:SS \"GMT\""), type_of(TYPE_TIMESTAMP_NTZ), &(Value){.n = file->modified}, NULL);
+        moment_format(&time, text_of("DY, DD MON YYYY HH24:MI:SS \"GMT\""), type_of(TYPE_TIMESTAMP_NTZ),
+                      &(Value){.n = file->modified}, NULL);
         TRY(descriptor >= 0 && file_digest(job->arena, descriptor, true, &md5, job->error) && job_check(job) &&
-            rows_add(execution->result, (Value[]){name_of(job, &place, file), value_int(file->size), value_string(md5), value_text(text_in(&time))}, job->error));
+            rows_add(execution->result,
+                     (Value[]){name_of(job, &place, file), value_int(file->size), value_string(md5),
+                               value_text(text_in(&time))},
+                     job->error));
     }
     return true;
 }
@@ -50,8 +59,9 @@ bool run_remove(Execution *execution) {
     StagedFiles files;
     TRY(start_on_files(execution, true, "name result", &place, &files));
     FOR_EACH (file, files)
-        TRY(file->busy || (folder_remove(job->firn, place.root, file->path, job->error) &&
-                           rows_add(execution->result, (Value[]){name_of(job, &place, file), value_string("removed")}, job->error)));
+        TRY(file->busy ||
+            (folder_remove(job->firn, place.root, file->path, job->error) &&
+             rows_add(execution->result, (Value[]){name_of(job, &place, file), value_string("removed")}, job->error)));
     return true;
 }
 
@@ -67,7 +77,8 @@ static bool compress_into(Job *job, int from, int to, Compression compression) {
     bool ok;
     do {
         piece.size = 0;
-        ok = codec_read(reading, PIECE, &piece, job->error) && codec_write(writing, text_in(&piece), !piece.size, job->error) && job_check(job);
+        ok = codec_read(reading, PIECE, &piece, job->error) &&
+             codec_write(writing, text_in(&piece), !piece.size, job->error) && job_check(job);
     } while (ok && piece.size);
     codec_free(reading);
     codec_free(writing);
@@ -79,7 +90,8 @@ static bool send_file(Job *job, int from, Compression compression, const char *r
     const char *temporary;
     SCOPED_FILE(to, folder_start_file(job->firn, job->arena, root, &temporary, job->error));
     TRY(to >= 0);
-    bool ok = compress_into(job, from, to, compression) && file_finish(to, true, job->error) && folder_publish(job->firn, root, temporary, path, job->error);
+    bool ok = compress_into(job, from, to, compression) && file_finish(to, true, job->error) &&
+              folder_publish(job->firn, root, temporary, path, job->error);
     if (!ok) folder_discard(job->firn, root, temporary);
     *size = lseek(to, 0, SEEK_END);
     return ok;
@@ -97,28 +109,35 @@ static bool put_file(Execution *execution, const Place *place, Options options, 
     StagedFile old;
     TRY(folder_root(job->firn, job->arena, source, job->error));
     SCOPED_FILE(from, open(source, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-    if (from < 0 || fstat(from, &status) != 0) return FAIL_ERRNO(job->error, arena_printf(job->arena, "read %s", source));
+    if (from < 0 || fstat(from, &status) != 0)
+        return FAIL_ERRNO(job->error, arena_printf(job->arena, "read %s", source));
     if (!S_ISREG(status.st_mode)) return true;
     bool parquet = pread(from, magic, sizeof magic, 0) > 0 && !memcmp(magic, "PAR1", sizeof magic);
     bool packed = !compression_detect(from, &found, job->error) || found || parquet;
-    Compression compression = !packed && option_on(options, "AUTO_COMPRESS", true) ? COMPRESSION_GZIP : COMPRESSION_NONE;
+    Compression compression =
+        !packed && option_on(options, "AUTO_COMPRESS", true) ? COMPRESSION_GZIP : COMPRESSION_NONE;
     const char *target = arena_printf(job->arena, "%s%s", last_part(source), compression_extension(compression)),
                *path = path_clean(job->arena, arena_printf(job->arena, "%s/%s", place->prefix, target), job->error),
                *before = parquet ? "PARQUET" : compression_name(job->arena, found);
     int64_t size = 0;
     TRY(path);
-    bool skipped = !option_on(options, "OVERWRITE", false) && folder_stat(job->firn, place->root, path, &old, job->error);
+    bool skipped =
+        !option_on(options, "OVERWRITE", false) && folder_stat(job->firn, place->root, path, &old, job->error);
     TRY(skipped || send_file(job, from, compression, place->root, path, &size));
-    return rows_add(execution->result, (Value[]){value_string(last_part(source)), value_string(target), value_int(status.st_size), value_int(size), value_string(before),
-                                                 value_string(compression ? "GZIP" : before), value_string(skipped ? "SKIPPED" : "UPLOADED"),
-                                                 value_string(skipped ? "a file of that name is there; use OVERWRITE = TRUE" : "")}, job->error);
+    return rows_add(execution->result,
+                    (Value[]){value_string(last_part(source)), value_string(target), value_int(status.st_size),
+                              value_int(size), value_string(before), value_string(compression ? "GZIP" : before),
+                              value_string(skipped ? "SKIPPED" : "UPLOADED"),
+                              value_string(skipped ? "a file of that name is there; use OVERWRITE = TRUE" : "")},
+                    job->error);
 }
 
 static const char *local_side(Execution *execution, const char *statement) {
     Location local = execution->statement->local;
     Job *job = execution->job;
-    const char *path = strncasecmp(local.text, "file://", 7) == 0 ? local_path(job, local.text, statement)
-                                                                   : JOB_NULL(job, NOWHERE, "a local path starts with file://");
+    const char *path = strncasecmp(local.text, "file://", 7) == 0
+                           ? local_path(job, local.text, statement)
+                           : JOB_NULL(job, NOWHERE, "a local path starts with file://");
     if (!path) error_locate(job->error, local.at);
     return path;
 }
@@ -129,11 +148,17 @@ bool run_put(Execution *execution) {
     Options options = {0};
     glob_t found;
     const char *pattern = local_side(execution, "PUT");
-    TRY(pattern && start(execution, true, "source target source_size:i target_size:i source_compression target_compression status message", &place, &options) &&
+    TRY(pattern &&
+        start(execution, true,
+              "source target source_size:i target_size:i source_compression target_compression status message", &place,
+              &options) &&
         folder_root(job->firn, job->arena, pattern, job->error));
     // A name that is there as it stands is no pattern.
-    if (access(pattern, F_OK) == 0) return put_file(execution, &place, options, pattern) && (execution->result->count || JOB_FAIL(job, NOWHERE, "%s is not a file", pattern));
-    if (glob(pattern, 0, NULL, &found) != 0) return FAIL_AT(job->error, ENOENT, execution->statement->local.at, "no file matches %s", pattern);
+    if (access(pattern, F_OK) == 0)
+        return put_file(execution, &place, options, pattern) &&
+               (execution->result->count || JOB_FAIL(job, NOWHERE, "%s is not a file", pattern));
+    if (glob(pattern, 0, NULL, &found) != 0)
+        return FAIL_AT(job->error, ENOENT, execution->statement->local.at, "no file matches %s", pattern);
     bool ok = true;
     for (size_t i = 0; ok && i < found.gl_pathc; i++) ok = put_file(execution, &place, options, found.gl_pathv[i]);
     globfree(&found);
@@ -145,16 +170,21 @@ bool run_get(Execution *execution) {
     Place place;
     StagedFiles files;
     SCOPED_MAP(names);
-    const char *folder = local_side(execution, "GET"), *root = folder ? folder_root(job->firn, job->arena, folder, job->error) : NULL;
+    const char *folder = local_side(execution, "GET"),
+               *root = folder ? folder_root(job->firn, job->arena, folder, job->error) : NULL;
     TRY(root && start_on_files(execution, false, "file size:i status message", &place, &files));
     FOR_EACH (file, files)
         if (!map_add(&names, text_of(last_part(file->path))))
-            return JOB_FAIL(job, NOWHERE, "two files are named '%s', and GET keeps no folders; get them one at a time", last_part(file->path));
+            return JOB_FAIL(job, NOWHERE, "two files are named '%s', and GET keeps no folders; get them one at a time",
+                            last_part(file->path));
     FOR_EACH (file, files) {
         SCOPED_FILE(from, folder_open(job->firn, place.root, file->path, O_RDONLY, job->error));
         int64_t size;
         TRY(from >= 0 && send_file(job, from, COMPRESSION_NONE, root, last_part(file->path), &size) &&
-            rows_add(execution->result, (Value[]){value_string(last_part(file->path)), value_int(size), value_string("DOWNLOADED"), value_string("")}, job->error));
+            rows_add(execution->result,
+                     (Value[]){value_string(last_part(file->path)), value_int(size), value_string("DOWNLOADED"),
+                               value_string("")},
+                     job->error));
     }
     return true;
 }

@@ -37,25 +37,31 @@ typedef struct {
 
 static const char *parquet_compression(const Unload *u) {
     const char *name = option_text(u->format.options, "COMPRESSION");
-    return name && !same(name, "AUTO") ? text_lower_ascii(u->job->arena, text_of(name))
+    return name && !same(name, "AUTO")                                ? text_lower_ascii(u->job->arena, text_of(name))
            : option_on(u->format.options, "SNAPPY_COMPRESSION", true) ? "snappy"
                                                                       : "none";
 }
 
 static const char *next_path(Unload *u) {
     Arena *arena = u->job->arena;
-    const char *prefix = u->place.prefix, *own = option_text(u->format.options, "FILE_EXTENSION"), *packing = parquet_compression(u);
+    const char *prefix = u->place.prefix, *own = option_text(u->format.options, "FILE_EXTENSION"),
+               *packing = parquet_compression(u);
     bool folder = !*prefix || prefix[strlen(prefix) - 1] == '/';
-    const char *stem = u->partition ? arena_printf(arena, "%s/%s/data", prefix, u->partition) : arena_printf(arena, "%s%s", prefix, folder ? "data" : "");
+    const char *stem = u->partition ? arena_printf(arena, "%s/%s/data", prefix, u->partition)
+                                    : arena_printf(arena, "%s%s", prefix, folder ? "data" : "");
     const char *extension = own && *own && !word_in("NONE", own) ? arena_printf(arena, ".%s", own + (*own == '.'))
                             : u->format.type != FILE_PARQUET     ? (u->format.type == FILE_CSV ? ".csv" : ".json")
                             : same(packing, "none")              ? ".parquet"
                                                                  : arena_printf(arena, ".%s.parquet", packing);
     const char *path = u->single ? stem
-                                 : arena_printf(arena, "%s%s%s_0_0_%d%s%s", stem, u->query_id ? "_" : "", u->query_id ? u->query_id : "", u->number++,
-                                                extension, compression_extension(u->format.compression));
+                                 : arena_printf(arena, "%s%s%s_0_0_%d%s%s", stem, u->query_id ? "_" : "",
+                                                u->query_id ? u->query_id : "", u->number++, extension,
+                                                compression_extension(u->format.compression));
     path = path_clean(arena, path, u->job->error);
-    return path && path_is_hidden(path) ? JOB_NULL(u->job, NOWHERE, "the path '%s' has a name that starts with a dot, which a stage does not show", path) : path;
+    return path && path_is_hidden(path)
+               ? JOB_NULL(u->job, NOWHERE,
+                          "the path '%s' has a name that starts with a dot, which a stage does not show", path)
+               : path;
 }
 
 static bool add_field(Unload *u, Type type, const Value *value) {
@@ -63,17 +69,24 @@ static bool add_field(Unload *u, Type type, const Value *value) {
     const FileFormat *format = &u->format;
     const char *model = file_format_for(format, type);
     SCOPED_BUFFER(text);
-    if (value->null) return buffer_add(&u->text, format->null_if.count ? format->null_if.items[0].data : "", format->null_if.count ? format->null_if.items[0].size : 0), true;
+    if (value->null)
+        return buffer_add(&u->text, format->null_if.count ? format->null_if.items[0].data : "",
+                          format->null_if.count ? format->null_if.items[0].size : 0),
+               true;
     if (model)
         moment_format(&text, text_of(model), type, value, job->zone);
     else if (type.kind == TYPE_BINARY)
-        TRY(binary_encode(&(Call){.job = job, .arena = &u->scratch}, text_of(format->binary_format), value->text, &text));
+        TRY(binary_encode(&(Call){.job = job, .arena = &u->scratch}, text_of(format->binary_format), value->text,
+                          &text));
     else if (type.kind != TYPE_VARCHAR)
         value_print(&text, type, value, job->zone);
     Text field = type.kind == TYPE_VARCHAR ? value->text : text_in(&text);
     if (!field.size && !format->delimiting.quote && format->empty_is_null)
-        return JOB_FAIL(job, NOWHERE, "an empty string would read back as NULL: set FIELD_OPTIONALLY_ENCLOSED_BY, or EMPTY_FIELD_AS_NULL = FALSE");
-    return delimited_print(&u->text, &format->delimiting, field, type_holds_text(type) || type_is_temporal(type), job->error);
+        return JOB_FAIL(job, NOWHERE,
+                        "an empty string would read back as NULL: set FIELD_OPTIONALLY_ENCLOSED_BY, or "
+                        "EMPTY_FIELD_AS_NULL = FALSE");
+    return delimited_print(&u->text, &format->delimiting, field, type_holds_text(type) || type_is_temporal(type),
+                           job->error);
 }
 
 // The header is the row NULL.
@@ -82,7 +95,8 @@ static bool add_csv(Unload *u, const Value *row) {
     for (int i = 0; i < u->fields.count; i++) {
         const Field *field = &u->fields.items[i];
         if (i) buffer_add(&u->text, d->field.data, d->field.size);
-        if (!(row ? add_field(u, field->type, &row[i]) : add_field(u, type_of(TYPE_VARCHAR), &(Value){.text = text_of(field->name)})))
+        if (!(row ? add_field(u, field->type, &row[i])
+                  : add_field(u, type_of(TYPE_VARCHAR), &(Value){.text = text_of(field->name)})))
             return error_prefix(u->job->error, "column %s: ", field->name), false;
     }
     buffer_add(&u->text, d->record.data, d->record.size);
@@ -119,19 +133,23 @@ static bool check_free(Unload *u, const char *path) {
     SCOPED_FILE(parent, folder_open_parent(job->firn, u->place.root, path, true, &name, job->error));
     TRY(parent >= 0);
     bool exists = fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
-    if ((!exists && errno != ENOENT) || faccessat(parent, ".", W_OK, 0) != 0) return FAIL_ERRNO(job->error, "write the file");
+    if ((!exists && errno != ENOENT) || faccessat(parent, ".", W_OK, 0) != 0)
+        return FAIL_ERRNO(job->error, "write the file");
     if (exists && S_ISDIR(status.st_mode)) return FAIL(job->error, EEXIST, "'%s%s' is a folder", u->place.label, path);
     return option_on(u->options, "OVERWRITE", false) || (!exists && !delivery_is_pending(job, u->place.root, path)) ||
-           FAIL(job->error, EEXIST, "the file '%s%s' already exists; use OVERWRITE = TRUE or INCLUDE_QUERY_ID = TRUE", u->place.label, path);
+           FAIL(job->error, EEXIST, "the file '%s%s' already exists; use OVERWRITE = TRUE or INCLUDE_QUERY_ID = TRUE",
+                u->place.label, path);
 }
 
 static bool finish_file(Unload *u) {
     Job *job = u->job;
     Text reply;
     if (!u->rows) return true;
-    const char *path = next_path(u), *request = arena_printf(job->arena, "\"do\":\"write_parquet\",\"file\":\"%s\",\"compression\":\"%s\"",
-                                                             arrow_path(job->arena, u->descriptor), parquet_compression(u));
-    TRY(path && check_free(u, path) && (u->format.type == FILE_PARQUET ? arrow_write(job, request, u->held, &reply) : flush(u, true)) &&
+    const char *path = next_path(u),
+               *request = arena_printf(job->arena, "\"do\":\"write_parquet\",\"file\":\"%s\",\"compression\":\"%s\"",
+                                       arrow_path(job->arena, u->descriptor), parquet_compression(u));
+    TRY(path && check_free(u, path) &&
+        (u->format.type == FILE_PARQUET ? arrow_write(job, request, u->held, &reply) : flush(u, true)) &&
         file_finish(u->descriptor, true, job->error));
     int64_t size = lseek(u->descriptor, 0, SEEK_END);
     delivery_add(job, u->place.root, u->temporary, path);
@@ -150,30 +168,37 @@ static bool add_row(Unload *u, const Value *row, bool partitioned) {
     if (moved || (!u->single && u->bytes + (int64_t)u->text.size >= u->file_size)) TRY(finish_file(u));
     if (moved) u->partition = text_copy(job->arena, partition).data;
     TRY(u->rows++ || start_file(u));
-    if (u->format.type == FILE_PARQUET) return rows_add(u->held, row, job->error) && (u->bytes = (int64_t)spool_size(&u->held->spool), true);
-    if (u->format.type == FILE_JSON) json_print(&u->text, row->null ? text_of("null") : row->text), buffer_char(&u->text, '\n');
+    if (u->format.type == FILE_PARQUET)
+        return rows_add(u->held, row, job->error) && (u->bytes = (int64_t)spool_size(&u->held->spool), true);
+    if (u->format.type == FILE_JSON)
+        json_print(&u->text, row->null ? text_of("null") : row->text), buffer_char(&u->text, '\n');
     if (u->scratch.used) arena_reset(&u->scratch);
-    return (u->format.type == FILE_JSON || add_csv(u, row)) && (u->text.size < PIECE || (flush(u, false) && job_check(job)));
+    return (u->format.type == FILE_JSON || add_csv(u, row)) &&
+           (u->text.size < PIECE || (flush(u, false) && job_check(job)));
 }
 
 static bool write_files(Unload *u, const Rows *rows) {
     SCOPED_CURSOR(cursor, rows);
     Value *row = NEW_ARRAY(u->job->arena, Value, rows->fields.count + 1);
     Step step;
-    while ((step = row_cursor_next(&cursor, row, u->job->error)) == STEP_ROW) TRY(add_row(u, row, rows->fields.count > u->fields.count));
+    while ((step = row_cursor_next(&cursor, row, u->job->error)) == STEP_ROW)
+        TRY(add_row(u, row, rows->fields.count > u->fields.count));
     return step == STEP_END && finish_file(u);
 }
 
 static bool read_options(Unload *u, const Statement *s) {
     Job *job = u->job;
-    TRY(job_read(job) && place_find(job, s->location, true, &u->place) && options_check(job, KIND_UNLOAD, s->options, &u->options));
+    TRY(job_read(job) && place_find(job, s->location, true, &u->place) &&
+        options_check(job, KIND_UNLOAD, s->options, &u->options));
     const char *format = option_text(u->options, "FILE_FORMAT"), *size = option_text(u->options, "MAX_FILE_SIZE");
     TRY(file_format_read(job, format ? format : u->place.format, &u->format));
-    if (u->format.compression == COMPRESSION_AUTO) u->format.compression = u->format.type == FILE_PARQUET ? COMPRESSION_NONE : COMPRESSION_GZIP;
+    if (u->format.compression == COMPRESSION_AUTO)
+        u->format.compression = u->format.type == FILE_PARQUET ? COMPRESSION_NONE : COMPRESSION_GZIP;
     u->single = option_on(u->options, "SINGLE", false);
     u->header = option_on(u->options, "HEADER", false);
     u->file_size = size ? strtoll(size, NULL, 10) : USUAL_FILE_SIZE;
-    if (s->where || option_on(u->options, "INCLUDE_QUERY_ID", false)) u->query_id = uuid_text(job->arena, random_bits(), random_bits());
+    if (s->where || option_on(u->options, "INCLUDE_QUERY_ID", false))
+        u->query_id = uuid_text(job->arena, random_bits(), random_bits());
     return !u->query_id || (!u->single && !option_on(u->options, "OVERWRITE", false)) ||
            JOB_FAIL(job, s->at, "PARTITION BY and INCLUDE_QUERY_ID cannot be used with SINGLE or OVERWRITE");
 }
@@ -189,8 +214,10 @@ bool run_unload(Execution *execution) {
     u.fields = relation_fields(job->arena, &dml.created);
     if (u.format.type == FILE_JSON && (u.fields.count != 1 || !type_is_json(u.fields.items[0].type)))
         return JOB_FAIL(job, s->query->at, "JSON is unloaded from one VARIANT column; use OBJECT_CONSTRUCT(*)");
-    if (option_find(u.options, "VALIDATION_MODE")) return rows_append(execution->result = job_rows(job, u.fields), rows, job->error);
-    for (int i = 0; u.format.type == FILE_PARQUET && !u.header && i < u.fields.count; i++) u.fields.items[i].name = arena_printf(job->arena, "_COL_%d", i);
+    if (option_find(u.options, "VALIDATION_MODE"))
+        return rows_append(execution->result = job_rows(job, u.fields), rows, job->error);
+    for (int i = 0; u.format.type == FILE_PARQUET && !u.header && i < u.fields.count; i++)
+        u.fields.items[i].name = arena_printf(job->arena, "_COL_%d", i);
     u.held = job_keep_rows(job, job_rows(job, u.fields));
     u.files = job_keep_rows(job, job_rows(job, fields_parse(job->arena, "FILE_NAME FILE_SIZE:i ROW_COUNT:i")));
     bool ok = dml_consume_streams(job, &dml) && write_files(&u, rows);

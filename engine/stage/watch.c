@@ -10,7 +10,10 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-enum { PENDING_LIMIT = 100000, EVENTS = IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ONLYDIR | IN_DONT_FOLLOW };
+enum {
+    PENDING_LIMIT = 100000,
+    EVENTS = IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ONLYDIR | IN_DONT_FOLLOW
+};
 
 typedef struct {
     int64_t id;
@@ -119,11 +122,13 @@ typedef struct {
 static void notice(void *value, void *context) {
     Watch *watch = value;
     const Notice *n = context;
-    if (!watch->root || !(path_is_within(n->path, watch->root) || (n->folder && path_is_within(watch->root, n->path)))) return;
+    if (!watch->root || !(path_is_within(n->path, watch->root) || (n->folder && path_is_within(watch->root, n->path))))
+        return;
     const char *path = n->folder ? NULL : n->path + strlen(watch->root) + 1;
     if (!path || watch->pending.count == PENDING_LIMIT)
         watch->everything = true;
-    else if (!path_is_hidden(path) && !strncmp(path, watch->prefix, strlen(watch->prefix)) && utf8_valid_prefix(text_of(path)) == strlen(path))
+    else if (!path_is_hidden(path) && !strncmp(path, watch->prefix, strlen(watch->prefix)) &&
+             utf8_valid_prefix(text_of(path)) == strlen(path))
         map_add(&watch->pending, text_of(path));
     start_chore(n->watches, watch);
 }
@@ -131,7 +136,8 @@ static void notice(void *value, void *context) {
 void watches_notify(Watches *watches, const char *root, const char *path) {
     SCOPED_ARENA(arena);
     LOCKED(&watches->mutex);
-    map_each(&watches->by_id, notice, &(Notice){watches, path ? arena_printf(&arena, "%s/%s", root, path) : root, !path});
+    map_each(&watches->by_id, notice,
+             &(Notice){watches, path ? arena_printf(&arena, "%s/%s", root, path) : root, !path});
 }
 
 static void observe(Watches *watches, const char *folder) {
@@ -186,7 +192,8 @@ static void *listen_for_events(void *context) {
 static void start_listening(Watches *watches) {
     if (watches->inotify >= 0 || (watches->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) < 0) return;
     watches->stop = eventfd(0, EFD_CLOEXEC);
-    if (watches->stop >= 0 && !thread_start(&watches->thread, listen_for_events, watches)) close(watches->stop), watches->stop = -1;
+    if (watches->stop >= 0 && !thread_start(&watches->thread, listen_for_events, watches))
+        close(watches->stop), watches->stop = -1;
 }
 
 void watch_set(Watches *watches, int64_t id, const char *root, const char *prefix, Follow *follow) {
@@ -227,7 +234,8 @@ void watch_poke(Watches *watches, int64_t id, Follow *follow) {
     Watch **watch = (Watch **)map_slot(&watches->by_id, KEY_OF(id));
     if (!*watch) *watch = memory_alloc(sizeof **watch);
     watch_clear(*watch);
-    **watch = (Watch){id, memory_text("nowhere"), memory_text(""), follow, .everything = true, .running = (*watch)->running};
+    **watch =
+        (Watch){id, memory_text("nowhere"), memory_text(""), follow, .everything = true, .running = (*watch)->running};
     start_chore(watches, *watch);
 }
 

@@ -1,11 +1,11 @@
 // ALTER, DROP and UNDROP.
 #include "dynamic/dynamic.h"
 #include "event/event.h"
+#include "session/object.h"
+#include "session/option.h"
 #include "source/source.h"
 #include "stage/format.h"
 #include "stage/place.h"
-#include "session/object.h"
-#include "session/option.h"
 #include "statement/statement.h"
 #include "stream/retention.h"
 #include "task/define.h"
@@ -18,8 +18,9 @@ void account_parameters_load(Job *job) {
 }
 
 static bool swap(Job *job, Object *one, Name name) {
-    Object *other = kind_is_retained(one->kind) ? resolve(job, one->kind, name)
-                                            : JOB_NULL(job, name.at, "a %s cannot be swapped", KINDS[one->kind].noun),
+    Object *other = kind_is_retained(one->kind)
+                        ? resolve(job, one->kind, name)
+                        : JOB_NULL(job, name.at, "a %s cannot be swapped", KINDS[one->kind].noun),
            before = *one;
     TRY(other && object_require_owner(job, other, name.at));
     if (one->session != other->session)
@@ -36,14 +37,21 @@ static bool swap(Job *job, Object *one, Name name) {
 bool check_options(Job *job, const Object *object, Options given) {
     const Option *url = option_find(given, "URL");
     FOR_EACH (option, given)
-        if (word_in("STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS", option->name) && !same(property_get(&job->catalog, object->id, "flavor"), "STORAGE"))
+        if (word_in("STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS", option->name) &&
+            !same(property_get(&job->catalog, object->id, "flavor"), "STORAGE"))
             return JOB_FAIL(job, option->at, "%s is only for a STORAGE INTEGRATION", option->name);
     switch (object->kind) {
     case KIND_STAGE: return (!url || !url->text || url_check(job, url->text, url->at)) && stage_define(job, object);
     case KIND_FILE_FORMAT:
-        return !option_find(given, "FORMAT_NAME") ? file_format_of(job, object, &(FileFormat){0}) : JOB_FAIL(job, NOWHERE, "a file format cannot have FORMAT_NAME");
-    case KIND_VOLUME: return !option_find(given, "STORAGE_LOCATIONS") && property_get(&job->catalog, object->id, "STORAGE_LOCATIONS") ? true : volume_define(job, object);
-    default: return (!option_find(given, "EVENT_TABLE") || event_table_settle(job, object)) && check_file_format(job, object);
+        return !option_find(given, "FORMAT_NAME") ? file_format_of(job, object, &(FileFormat){0})
+                                                  : JOB_FAIL(job, NOWHERE, "a file format cannot have FORMAT_NAME");
+    case KIND_VOLUME:
+        return !option_find(given, "STORAGE_LOCATIONS") && property_get(&job->catalog, object->id, "STORAGE_LOCATIONS")
+                   ? true
+                   : volume_define(job, object);
+    default:
+        return (!option_find(given, "EVENT_TABLE") || event_table_settle(job, object)) &&
+               check_file_format(job, object);
     }
 }
 
@@ -55,7 +63,8 @@ static bool refresh(Execution *execution, const Object *object) {
     if (!object_is_mirror(&job->catalog, object) || s->options.count)
         return JOB_FAIL(job, s->at, "that form of ALTER %s is not supported", KINDS[object->kind].keyword);
     return object_require_owner(job, object, s->name.at) &&
-           (same(object_flavor(&job->catalog, object), "EXTERNAL") ? external_refresh : iceberg_refresh)(execution, object);
+           (same(object_flavor(&job->catalog, object), "EXTERNAL") ? external_refresh : iceberg_refresh)(execution,
+                                                                                                         object);
 }
 
 static bool set_options(Job *job, const Statement *s, const Object *object) {
@@ -65,7 +74,8 @@ static bool set_options(Job *job, const Statement *s, const Object *object) {
                             KINDS[object->kind].noun);
     if (object->kind == KIND_STAGE && option_find(s->options, "URL") && !property_get(&job->catalog, object->id, "URL"))
         return JOB_FAIL(job, s->at, "an internal stage cannot be given a URL");
-    TRY(options_store(job, object, s->options) && flavor_check_options(job, object, s->options, true) && check_options(job, object, s->options));
+    TRY(options_store(job, object, s->options) && flavor_check_options(job, object, s->options, true) &&
+        check_options(job, object, s->options));
     if (object->kind != KIND_ACCOUNT) return true;
     TRY(job_settle(job, true) && job_read(job));
     account_parameters_load(job);
@@ -79,7 +89,8 @@ bool run_alter(Execution *execution) {
     Object *object = statement_object(job, s, &ok);
     if (!object) return ok;
     if (object->kind == KIND_TASK) return task_alter(execution, object);
-    if (object->kind == KIND_DYNAMIC_TABLE && (s->alter == ALTER_SET || (s->alter >= ALTER_RESUME && s->alter <= ALTER_REFRESH)))
+    if (object->kind == KIND_DYNAMIC_TABLE &&
+        (s->alter == ALTER_SET || (s->alter >= ALTER_RESUME && s->alter <= ALTER_REFRESH)))
         return dynamic_alter(execution, object);
     if (object->kind == KIND_WAREHOUSE && (s->alter == ALTER_RESUME || s->alter == ALTER_SUSPEND)) {
         property_set(&job->catalog, object->id, "state", s->alter == ALTER_RESUME ? "STARTED" : "SUSPENDED");
@@ -88,16 +99,19 @@ bool run_alter(Execution *execution) {
     if (object->kind == KIND_WAREHOUSE && s->alter == ALTER_SET)
         return access_require(job, object, "MODIFY", s->at) && set_options(job, s, object);
     if (s->alter == ALTER_REFRESH) return refresh(execution, object);
-    if (object->kind == KIND_PIPE && s->alter == ALTER_SET && s->options.count == 1 && option_find(s->options, "PIPE_EXECUTION_PAUSED"))
+    if (object->kind == KIND_PIPE && s->alter == ALTER_SET && s->options.count == 1 &&
+        option_find(s->options, "PIPE_EXECUTION_PAUSED"))
         return access_require(job, object, "OPERATE", s->at) && set_options(job, s, object);
-TRY(object_require_owner(job, object, s->name.at));
+    TRY(object_require_owner(job, object, s->name.at));
     if (s->alter == ALTER_SET) return set_options(job, s, object);
     if (s->alter == ALTER_RENAME && object->kind != KIND_ACCOUNT) return object_move(job, object, s->other);
     if (s->alter == ALTER_SWAP) return swap(job, object, s->other);
     bool comments = s->alter == ALTER_COLUMNS && s->edits.count == 1 && s->edits.items[0].kind == EDIT_COMMENT;
     if (!comments && (object_is_mirror(&job->catalog, object) || same(object_flavor(&job->catalog, object), "EVENT")))
-        return JOB_FAIL(job, s->at, "changing the columns of an %s TABLE is not supported", object_flavor(&job->catalog, object));
-if (object->kind == KIND_TABLE || ((object->kind == KIND_VIEW || object->kind == KIND_DYNAMIC_TABLE) && comments)) return alter_table(execution, object);
+        return JOB_FAIL(job, s->at, "changing the columns of an %s TABLE is not supported",
+                        object_flavor(&job->catalog, object));
+    if (object->kind == KIND_TABLE || ((object->kind == KIND_VIEW || object->kind == KIND_DYNAMIC_TABLE) && comments))
+        return alter_table(execution, object);
     return JOB_FAIL(job, s->at, "that form of ALTER %s is not supported", KINDS[object->kind].keyword);
 }
 
@@ -120,8 +134,7 @@ bool run_undrop(Execution *execution) {
     Job *job = execution->job;
     const Statement *s = execution->statement;
     const char *noun = KINDS[s->object].noun;
-    if (!kind_is_retained(s->object))
-        return JOB_FAIL(job, s->at, "a %s cannot be undropped", noun);
+    if (!kind_is_retained(s->object)) return JOB_FAIL(job, s->at, "a %s cannot be undropped", noun);
     const Object *parent = resolve_parent(job, s->object, s->name);
     TRY(parent);
     if (object_find(&job->catalog, parent->id, s->object, name_last(s->name), 0))

@@ -3,8 +3,8 @@
 #include "script/procedure.h"
 #include "session/object.h"
 #include "session/option.h"
-#include "sql/binder.h"
 #include "source/source.h"
+#include "sql/binder.h"
 #include "statement/statement.h"
 #include "syntax/lexer.h"
 #include "task/define.h"
@@ -113,7 +113,7 @@ static bool define(Execution *execution, const Object *source, const Creation *m
     case KIND_SCHEMA: return define_container(execution, source, made);
     case KIND_DYNAMIC_TABLE: return dynamic_create(execution, made->object, made->existed);
     case KIND_PIPE: return pipe_define(job, s, made->object);
-case KIND_VIEW: return define_view(job, s, made->object);
+    case KIND_VIEW: return define_view(job, s, made->object);
     case KIND_FUNCTION:
     case KIND_PROCEDURE: return define_routine(job, s, made->object);
     case KIND_SEQUENCE:

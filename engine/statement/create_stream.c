@@ -28,12 +28,15 @@ static bool follow_view(Job *job, const Object *view, Draft *draft) {
 static bool read_mode(Job *job, const Statement *s, const Object *source, Stream *stream) {
     const char *flavor = object_flavor(&job->catalog, source);
     bool directory = same(flavor, "DIRECTORY"), follows_files = !directory && object_is_mirror(&job->catalog, source);
-    TRY(read_flag(job, s, "APPEND_ONLY", &stream->append_only) && read_flag(job, s, "SHOW_INITIAL_ROWS", &stream->initial) &&
+    TRY(read_flag(job, s, "APPEND_ONLY", &stream->append_only) &&
+        read_flag(job, s, "SHOW_INITIAL_ROWS", &stream->initial) &&
         read_flag(job, s, "INSERT_ONLY", &stream->insert_only));
     if (stream->insert_only && !follows_files)
         return JOB_FAIL(job, s->at, "INSERT_ONLY is for external tables; a stream on a table takes APPEND_ONLY");
     if (follows_files && (!stream->insert_only || stream->append_only))
-        return JOB_FAIL(job, s->at, "a stream on an external table, or on an Iceberg table of another catalog, needs INSERT_ONLY = TRUE");
+        return JOB_FAIL(
+            job, s->at,
+            "a stream on an external table, or on an Iceberg table of another catalog, needs INSERT_ONLY = TRUE");
     if (directory && stream->append_only) return JOB_FAIL(job, s->at, "a stream on a stage cannot be APPEND_ONLY");
     if (stream->append_only && source->kind == KIND_DYNAMIC_TABLE)
         return JOB_FAIL(job, s->at, "a stream on a dynamic table cannot be APPEND_ONLY");
@@ -50,7 +53,9 @@ static const Object *find_source(Job *job, const Statement *s) {
     const Object *source = resolve_any(job, KIND_TABLE, s->other);
     if (source && s->subject && !same(s->subject, object_flavor(&job->catalog, source)))
         return JOB_NULL(job, s->other.at, "%s is not an %s TABLE", source->name, s->subject);
-    return source && !(s->other_kind == KIND_TABLE && kind_has_rows(source->kind)) ? resolve(job, s->other_kind, s->other) : source;
+    return source && !(s->other_kind == KIND_TABLE && kind_has_rows(source->kind))
+               ? resolve(job, s->other_kind, s->other)
+               : source;
 }
 
 static bool draft_new(Job *job, const Statement *s, Draft *draft) {
@@ -61,7 +66,8 @@ static bool draft_new(Job *job, const Statement *s, Draft *draft) {
     *stream = (Stream){.source = source->id, .offset = job->state.version, .renewed = job->now};
     if (source->kind != KIND_VIEW) PUSH(job->arena, draft->tables, source->id);
     TRY(read_mode(job, s, source, stream) && (source->kind != KIND_VIEW || follow_view(job, source, draft)));
-    FOR_EACH (table, draft->tables) stream->offset = MAX(stream->offset, mark_at(&job->catalog, *table, LATEST).version);
+    FOR_EACH (table, draft->tables)
+        stream->offset = MAX(stream->offset, mark_at(&job->catalog, *table, LATEST).version);
     binder_start(&binder, job);
     return !s->point || bind_point(&binder, s->point, draft->tables, &stream->offset);
 }

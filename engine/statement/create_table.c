@@ -1,11 +1,11 @@
 // CREATE TABLE in its four forms, and the cloning of schemas and databases.
+#include "dml/dml.h"
 #include "dynamic/dynamic.h"
-#include "load/options.h"
 #include "event/event.h"
-#include "source/source.h"
+#include "load/options.h"
 #include "session/object.h"
 #include "session/option.h"
-#include "dml/dml.h"
+#include "source/source.h"
 #include "statement/statement.h"
 #include "store/editor.h"
 #include "syntax/lexer.h"
@@ -72,11 +72,13 @@ static void copy_table(Job *job, const Object *source, const Object *copy, int64
     Table *old = table_load(catalog, source);
     if (object_is_mirror(catalog, source))
         FOR_EACH (column, old->columns) column->fallback = NULL;
-FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
+    FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
     Table *table = table_create(catalog, copy, old->columns);
     const char *flavor = object_flavor(catalog, source);
-    if (source->kind == copy->kind && (!flavor || same(flavor, object_flavor(catalog, copy)))) options_copy(job, source->id, copy->id);
-    if (same(property_get(catalog, source->id, "BASE_LOCATION"), property_get(catalog, copy->id, "BASE_LOCATION"))) property_set(catalog, copy->id, "BASE_LOCATION", NULL);
+    if (source->kind == copy->kind && (!flavor || same(flavor, object_flavor(catalog, copy))))
+        options_copy(job, source->id, copy->id);
+    if (same(property_get(catalog, source->id, "BASE_LOCATION"), property_get(catalog, copy->id, "BASE_LOCATION")))
+        property_set(catalog, copy->id, "BASE_LOCATION", NULL);
     if (copy->kind == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, copy);
     if (version) {
         Editor editor;
@@ -174,29 +176,38 @@ bool create_table(Execution *execution) {
         FOR_EACH (spec, s->columns) PUSH(job->arena, columns, column_from_spec(spec));
     }
     bool event = same(s->flavor, "EVENT");
-    if (event && (s->columns.count || s->query || s->like)) return JOB_FAIL(job, s->at, "an event table has its own columns, and takes none");
+    if (event && (s->columns.count || s->query || s->like))
+        return JOB_FAIL(job, s->at, "an event table has its own columns, and takes none");
     if (event && !source) columns = event_columns(job->arena);
-    if (s->clone && source && (object_is_mirror(&job->catalog, source) || ((s->flavor || object_flavor(&job->catalog, source)) && !same(s->flavor, object_flavor(&job->catalog, source)))))
-        return JOB_FAIL(job, s->other.at, "a clone is the same kind of table as its source, and one that follows files cannot be cloned");
+    if (s->clone && source &&
+        (object_is_mirror(&job->catalog, source) || ((s->flavor || object_flavor(&job->catalog, source)) &&
+                                                     !same(s->flavor, object_flavor(&job->catalog, source)))))
+        return JOB_FAIL(job, s->other.at,
+                        "a clone is the same kind of table as its source, and one that follows files cannot be cloned");
     if (s->flavor && s->or_alter) return JOB_FAIL(job, s->at, "CREATE OR ALTER %s TABLE is not supported", s->flavor);
     FOR_EACH (spec, s->columns)
-        if (spec->computed && !same(s->flavor, "EXTERNAL")) return JOB_FAIL(job, spec->at, "a column with AS is not supported, except in an external table");
+        if (spec->computed && !same(s->flavor, "EXTERNAL"))
+            return JOB_FAIL(job, spec->at, "a column with AS is not supported, except in an external table");
     // The source is copied before OR REPLACE drops it, so a temporary one must not be purged yet.
     if (source && source->session && s->or_replace && same(name_last(s->name), source->name))
         return JOB_FAIL(job, s->at, "a temporary table cannot replace itself");
     TRY(job_write(job) && object_create(job, s, name_last(s->name), &made));
     if (made.existed && s->or_alter && object_flavor(&job->catalog, made.object))
-        return JOB_FAIL(job, s->at, "CREATE OR ALTER is not supported for an %s TABLE", object_flavor(&job->catalog, made.object));
+        return JOB_FAIL(job, s->at, "CREATE OR ALTER is not supported for an %s TABLE",
+                        object_flavor(&job->catalog, made.object));
     if (!made.existed || s->or_alter) TRY(flavor_check_options(job, made.object, s->options, false));
-if (made.existed) return s->or_alter ? reshape_table(job, s, made.object) : give_created(execution, &made);
+    if (made.existed) return s->or_alter ? reshape_table(job, s, made.object) : give_created(execution, &made);
     TRY(options_store(job, made.object, s->options) && check_file_format(job, made.object));
     bool iceberg = same(s->flavor, "ICEBERG");
     if (same(s->flavor, "EXTERNAL")) return external_define(job, s, made.object) && give_created(execution, &made);
-    if (iceberg && iceberg_is_foreign(job, made.object)) return iceberg_register(job, s, made.object) && give_created(execution, &made);
-if (source) copy_table(job, source, made.object, version);
-    IdList read = source && s->object == KIND_DYNAMIC_TABLE ? link_targets(&job->catalog, source->id, LINK_READS) : (IdList){0};
+    if (iceberg && iceberg_is_foreign(job, made.object))
+        return iceberg_register(job, s, made.object) && give_created(execution, &made);
+    if (source) copy_table(job, source, made.object, version);
+    IdList read =
+        source && s->object == KIND_DYNAMIC_TABLE ? link_targets(&job->catalog, source->id, LINK_READS) : (IdList){0};
     FOR_EACH (table, read) link_add(&job->catalog, made.object->id, LINK_READS, *table);
-    return (source || define_table(job, s, made.object, columns, rows)) && (!iceberg || iceberg_define(job, made.object)) && give_created(execution, &made);
+    return (source || define_table(job, s, made.object, columns, rows)) &&
+           (!iceberg || iceberg_define(job, made.object)) && give_created(execution, &made);
 }
 
 static void copy_definition(Job *job, const Object *source, const Object *copy) {
@@ -209,7 +220,8 @@ static void copy_definition(Job *job, const Object *source, const Object *copy) 
 
 // As in Snowflake, files are not cloned, nor what follows them.
 static bool stays_behind(const Catalog *catalog, const Object *object) {
-    return object->kind == KIND_PIPE || object_is_mirror(catalog, object) || (object->kind == KIND_STAGE && !property_get(catalog, object->id, "URL"));
+    return object->kind == KIND_PIPE || object_is_mirror(catalog, object) ||
+           (object->kind == KIND_STAGE && !property_get(catalog, object->id, "URL"));
 }
 
 static void copy_children(Job *job, const Object *source, const Object *copy, Map *copies, Objects *originals) {
@@ -255,7 +267,7 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
         }
         if (made->kind == KIND_STAGE) TRY(stage_define(job, made));
         if (same(object_flavor(catalog, made), "ICEBERG")) TRY(iceberg_define(job, made));
-if (made->kind != KIND_STREAM) continue;
+        if (made->kind != KIND_STREAM) continue;
         Stream *stream = stream_load(catalog, *original);
         const Object *twin = map_get(&copies, KEY_OF(stream->source));
         if (twin)

@@ -8,7 +8,8 @@ static const char *const PRIVILEGES[KIND_COUNT] = {
                      "GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,MONITOR EXECUTION,CREATE EXTERNAL VOLUME",
     [KIND_DATABASE] = "USAGE,MONITOR,MODIFY,CREATE SCHEMA",
     [KIND_SCHEMA] = "USAGE,MONITOR,MODIFY,CREATE TABLE,CREATE STREAM,CREATE TASK,CREATE VIEW,CREATE SEQUENCE,CREATE "
-                    "FUNCTION,CREATE PROCEDURE,CREATE DYNAMIC TABLE,CREATE STAGE,CREATE FILE FORMAT,CREATE PIPE,CREATE EXTERNAL TABLE,CREATE EVENT TABLE,CREATE ICEBERG TABLE",
+                    "FUNCTION,CREATE PROCEDURE,CREATE DYNAMIC TABLE,CREATE STAGE,CREATE FILE FORMAT,CREATE PIPE,CREATE "
+                    "EXTERNAL TABLE,CREATE EVENT TABLE,CREATE ICEBERG TABLE",
     [KIND_STAGE] = "USAGE,READ,WRITE",
     [KIND_FILE_FORMAT] = "USAGE",
     [KIND_PIPE] = "MONITOR,OPERATE",
@@ -41,14 +42,17 @@ static bool transfer(Job *job, const Statement *s, Object *object, const Object 
         return JOB_FAIL(job, s->at, "OWNERSHIP can only be granted, and only on an object that users made");
 
     if (!access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS") &&
-        !ids_contain(access_roles(job, job->standing.role), grantee->id) && ((object->kind >= KIND_TASK && object->kind <= KIND_PROCEDURE) || object->kind == KIND_DYNAMIC_TABLE || object->kind == KIND_PIPE || object_flavor(&job->catalog, object)))
+        !ids_contain(access_roles(job, job->standing.role), grantee->id) &&
+        ((object->kind >= KIND_TASK && object->kind <= KIND_PROCEDURE) || object->kind == KIND_DYNAMIC_TABLE ||
+         object->kind == KIND_PIPE || object_flavor(&job->catalog, object)))
         return FAIL_AT(job->error, EACCES, s->at,
                        "a %s runs with its owner's privileges, so it can only be given to a role that yours holds",
                        KINDS[object->kind].noun);
     if (s->overwrite) DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ?", INT(object->id));
     if (object->kind == KIND_TASK) task_suspend(&job->catalog, object->id, job->now, "GRANT_OWNERSHIP");
-    DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE parent = ? AND ?", INT(grantee->id), INT(object->id), INT(object->kind == KIND_STAGE));
-object->owner = grantee->id;
+    DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE parent = ? AND ?", INT(grantee->id), INT(object->id),
+           INT(object->kind == KIND_STAGE));
+    object->owner = grantee->id;
     object_update(&job->catalog, object);
     return true;
 }

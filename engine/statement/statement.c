@@ -3,11 +3,11 @@
 #include "describe/show.h"
 #include "dml/dml.h"
 #include "event/event.h"
-#include "stage/stage.h"
 #include "script/script.h"
 #include "session/resolve.h"
 #include "sql/binder.h"
 #include "sql/cursor.h"
+#include "stage/stage.h"
 #include "task/define.h"
 #include "task/graph.h"
 #include "task/runner.h"
@@ -80,7 +80,7 @@ static const struct {
     [STATEMENT_REMOVE] = {run_remove},
     [STATEMENT_PUT] = {run_put},
     [STATEMENT_GET] = {run_get},
-[STATEMENT_TRUNCATE] = {run_truncate, DML},
+    [STATEMENT_TRUNCATE] = {run_truncate, DML},
     [STATEMENT_BEGIN] = {run_transaction},
     [STATEMENT_COMMIT] = {run_transaction, ENDS_TRANSACTION},
     [STATEMENT_ROLLBACK] = {run_transaction, ENDS_TRANSACTION},

@@ -12,7 +12,7 @@ struct Ahead {
     const Rows *rows;
     enum { IDLE, RUNNING, OVER } state;
     pthread_t thread;
-    Waiter waiter;          // cancelled to stop the thread
+    Waiter waiter;         // cancelled to stop the thread
     atomic_size_t settled; // how much of the rows is in their spool's file, which never changes
 
     // The thread's own while it runs.
@@ -54,7 +54,8 @@ static bool begin(Ahead *ahead) {
 
 static Step insert_some(Ahead *ahead) {
     Step step = STEP_ROW;
-    for (int i = 0; i < ROWS_BETWEEN_LOOKS && (step = row_cursor_next(&ahead->cursor, ahead->row, &(Error){0})) == STEP_ROW; i++)
+    for (int i = 0;
+         i < ROWS_BETWEEN_LOOKS && (step = row_cursor_next(&ahead->cursor, ahead->row, &(Error){0})) == STEP_ROW; i++)
         editor_insert(&ahead->editor, ahead->row);
     return ahead->catalog.db->failure.code ? STEP_FAILED : step;
 }

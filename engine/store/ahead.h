@@ -13,7 +13,7 @@ typedef struct Ahead Ahead;
 Ahead *ahead_new(Store *store, const Table *table, const Rows *rows);
 void ahead_free(Ahead *ahead); // rolls back; NULL is allowed
 
-void ahead_feed(Ahead *ahead); // after rows were added; NULL is allowed
+void ahead_feed(Ahead *ahead);    // after rows were added; NULL is allowed
 void ahead_give_up(Ahead *ahead); // before any are taken away; likewise
 
 // Inserts the rest, and gives the caller the open transaction. NULL if there is none, or if a commit came between

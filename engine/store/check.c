@@ -11,20 +11,34 @@ typedef struct {
     void *context;
 } Check;
 
-#define ORPHANS(table, column) "SELECT 'the catalog has " table " of object ' || " column " || ', which does not exist' FROM " table " WHERE " column " NOT IN (SELECT id FROM objects) GROUP BY " column
+#define ORPHANS(table, column)                                                                                         \
+    "SELECT 'the catalog has " table " of object ' || " column " || ', which does not exist' FROM " table              \
+    " WHERE " column " NOT IN (SELECT id FROM objects) GROUP BY " column
 
 // Each gives a line for each fault.
 static const char *const CATALOG_RULES[] = {
     "SELECT 'SQLite: ' || integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'",
     "SELECT 'the state has ' || count(*) || ' rows' FROM state HAVING count(*) <> 1",
     "SELECT 'object ' || id || ' has no parent' FROM objects WHERE parent AND parent NOT IN (SELECT id FROM objects)",
-    "SELECT 'two objects are named ' || quote(name) FROM objects WHERE NOT dropped GROUP BY parent, names, name, session HAVING count(*) > 1",
-    ORPHANS("properties", "object"), ORPHANS("columns", "object"), ORPHANS("keys", "object"), ORPHANS("marks", "object"),
-    ORPHANS("streams", "object"), ORPHANS("links", "object"), ORPHANS("links", "target"), ORPHANS("grants", "object"), ORPHANS("memos", "object"),
-    "SELECT 'the rows in ' || name || ' belong to no table' FROM sqlite_schema WHERE type = 'table' AND name GLOB '[tu][0-9]*' AND CAST(substr(name, 2) AS INT) NOT IN (SELECT id FROM objects)",
-    "SELECT 'table ' || object || ' has version ' || marks.version || ', which was never committed' FROM marks, state WHERE marks.version > state.version",
-    "SELECT 'the history of table ' || object || ' runs backward at version ' || version FROM (SELECT *, lag(last_row) OVER w AS r, lag(last_undo) OVER w AS u,"
-    " lag(row_count) OVER w AS n FROM marks WINDOW w AS (PARTITION BY object ORDER BY version)) WHERE last_row < r OR last_undo < u OR row_count <> n + inserted - deleted",
+    "SELECT 'two objects are named ' || quote(name) FROM objects WHERE NOT dropped GROUP BY parent, names, name, "
+    "session HAVING count(*) > 1",
+    ORPHANS("properties", "object"),
+    ORPHANS("columns", "object"),
+    ORPHANS("keys", "object"),
+    ORPHANS("marks", "object"),
+    ORPHANS("streams", "object"),
+    ORPHANS("links", "object"),
+    ORPHANS("links", "target"),
+    ORPHANS("grants", "object"),
+    ORPHANS("memos", "object"),
+    "SELECT 'the rows in ' || name || ' belong to no table' FROM sqlite_schema WHERE type = 'table' AND name GLOB "
+    "'[tu][0-9]*' AND CAST(substr(name, 2) AS INT) NOT IN (SELECT id FROM objects)",
+    "SELECT 'table ' || object || ' has version ' || marks.version || ', which was never committed' FROM marks, state "
+    "WHERE marks.version > state.version",
+    "SELECT 'the history of table ' || object || ' runs backward at version ' || version FROM (SELECT *, lag(last_row) "
+    "OVER w AS r, lag(last_undo) OVER w AS u,"
+    " lag(row_count) OVER w AS n FROM marks WINDOW w AS (PARTITION BY object ORDER BY version)) WHERE last_row < r OR "
+    "last_undo < u OR row_count <> n + inserted - deleted",
     "SELECT 'stream ' || object || ' has an offset past the newest version' FROM streams, state WHERE offset > version",
     "SELECT 'stream ' || id || ' has no offset' FROM objects WHERE kind = 4 AND id NOT IN (SELECT object FROM streams)",
 };
@@ -33,7 +47,8 @@ _Static_assert(KIND_STREAM == 4, "the rules name it by number");
 static void apply(const Check *check, const char *rule, const char *subject) {
     SCOPED_ARENA(arena);
     SCOPED_QUERY(faults, check->db, rule);
-    while (db_next(&faults)) check->report(check->context, arena_printf(&arena, "%s%s", subject, db_text(&faults, 0, &arena)));
+    while (db_next(&faults))
+        check->report(check->context, arena_printf(&arena, "%s%s", subject, db_text(&faults, 0, &arena)));
 }
 
 static void check_table(const Check *check, const Object *object) {
@@ -42,23 +57,40 @@ static void check_table(const Check *check, const Object *object) {
     const Table *table = table_load(catalog, object);
     const char *subject = arena_printf(&arena, "table %s ", object_full_name(catalog, object));
     Mark mark = mark_at(catalog, table->id, LATEST);
-    if (DB_RUN(check->db, "SELECT (SELECT count(*) FROM pragma_table_info('t' || ?1)) <> ?2 + 1 OR (SELECT count(*) FROM pragma_table_info('u' || ?1)) <> ?2 + 2",
+    if (DB_RUN(check->db,
+               "SELECT (SELECT count(*) FROM pragma_table_info('t' || ?1)) <> ?2 + 1 OR (SELECT count(*) FROM "
+               "pragma_table_info('u' || ?1)) <> ?2 + 2",
                INT(table->id), INT(table->columns.count))) {
         check->report(check->context, arena_printf(&arena, "%slacks its storage, or has other columns there", subject));
         return;
     }
-    apply(check, arena_printf(&arena, "SELECT 'has ' || count(*) || ' rows, and its history says %" PRId64 "' FROM t%" PRId64 " HAVING count(*) <> %" PRId64, mark.row_count, table->id, mark.row_count), subject);
-    apply(check, arena_printf(&arena, "SELECT 'has rows or changes that no version made' WHERE (SELECT max(rid) FROM t%" PRId64 ") > %" PRId64 " OR EXISTS (SELECT 1 FROM u%" PRId64 " WHERE seq > %" PRId64 " OR rid > %" PRId64 ")",
-                              table->id, mark.last_row, table->id, mark.last_undo, mark.last_row), subject);
+    apply(check,
+          arena_printf(&arena,
+                       "SELECT 'has ' || count(*) || ' rows, and its history says %" PRId64 "' FROM t%" PRId64
+                       " HAVING count(*) <> %" PRId64,
+                       mark.row_count, table->id, mark.row_count),
+          subject);
+    apply(check,
+          arena_printf(&arena,
+                       "SELECT 'has rows or changes that no version made' WHERE (SELECT max(rid) FROM t%" PRId64
+                       ") > %" PRId64 " OR EXISTS (SELECT 1 FROM u%" PRId64 " WHERE seq > %" PRId64 " OR rid > %" PRId64
+                       ")",
+                       table->id, mark.last_row, table->id, mark.last_undo, mark.last_row),
+          subject);
     FOR_EACH (column, table->columns)
         if (column->not_null)
-            apply(check, arena_printf(&arena, "SELECT 'has NULL in a NOT NULL column' FROM t%" PRId64 " WHERE c%d IS NULL LIMIT 1", table->id, column->id), subject);
+            apply(check,
+                  arena_printf(&arena,
+                               "SELECT 'has NULL in a NOT NULL column' FROM t%" PRId64 " WHERE c%d IS NULL LIMIT 1",
+                               table->id, column->id),
+                  subject);
 }
 
 // Without a log there is no mount, and SQLite is told to make no files.
 static const char *uri_of(Arena *arena, const char *directory) {
     SCOPED_BUFFER(uri);
-    for (const char *at = directory; *at; at++) buffer_printf(&uri, strchr("%?#", *at) || (*at == '/' && at[1] == '/') ? "%%%02X" : "%c", *at);
+    for (const char *at = directory; *at; at++)
+        buffer_printf(&uri, strchr("%?#", *at) || (*at == '/' && at[1] == '/') ? "%%%02X" : "%c", *at);
     bool quiet = access(arena_printf(arena, "%s/" STORE_DATABASE "-wal", directory), F_OK) != 0;
     return arena_printf(arena, "file:%s/" STORE_DATABASE "%s", buffer_string(&uri), quiet ? "?immutable=1" : "");
 }

@@ -43,8 +43,10 @@ bool db_check(const Db *db, Error *error) {
 }
 
 static void describe(Db *db, int status, Error *error) {
+    // SQLite does not record the cause of a commit's failure.
+    int cause =
+        errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO ? errno : sqlite3_system_errno(db->handle);
     const char *said = sqlite3_errmsg(db->handle);
-    int cause = sqlite3_system_errno(db->handle);
     char reason[128];
     if (status == SQLITE_FULL || (status == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT)))
         error_set(error, ENOSPC, NOWHERE, "the disk is full: no space is left for the store or its scratch files");

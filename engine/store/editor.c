@@ -118,19 +118,24 @@ static void run_value(sqlite3_context *context, int count, sqlite3_value **args)
     const Run *run = sqlite3_value_pointer(args[0], RUN_POINTER);
     const RowUpdate *update = run->update;
     int index = sqlite3_value_int(args[2]);
-    cell_result(context, run->columns[update->columns.items[index]].type, &update->run[(sqlite3_value_int64(args[1]) - update->first) * update->columns.count + index]);
+    cell_result(context, run->columns[update->columns.items[index]].type,
+                &update->run[(sqlite3_value_int64(args[1]) - update->first) * update->columns.count + index]);
 }
 
 static void update_run(Editor *editor, RowUpdate *update) {
     Run run = {update, editor->table->columns.items};
     Db *db = editor->catalog->db;
-    if (!db->has_run_value) sqlite3_create_function(db->handle, "run_value", 3, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, run_value, NULL, NULL);
+    if (!db->has_run_value)
+        sqlite3_create_function(db->handle, "run_value", 3, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, run_value, NULL,
+                                NULL);
     db->has_run_value = true;
     SCOPED_SQL(sql, editor->catalog->arena);
     sql_add(&sql, "UPDATE OR FAIL t# SET");
-    for (int i = 0; i < update->columns.count; i++) sql_add(&sql, "%s c%d = run_value(?3, rid, %d)", i ? "," : "", run.columns[update->columns.items[i]].id, i);
+    for (int i = 0; i < update->columns.count; i++)
+        sql_add(&sql, "%s c%d = run_value(?3, rid, %d)", i ? "," : "", run.columns[update->columns.items[i]].id, i);
     sql_add(&sql, " WHERE rid BETWEEN ?1 AND ?2");
-    CLEANUP(db_query_close) DbQuery save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?3 + rid, * FROM t# WHERE rid BETWEEN ?1 AND ?2");
+    CLEANUP(db_query_close)
+    DbQuery save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?3 + rid, * FROM t# WHERE rid BETWEEN ?1 AND ?2");
     CLEANUP(db_query_close) DbQuery change = prepare(editor, buffer_string(&sql.text));
     if (!save.statement || !change.statement) return;
     sqlite3_bind_int64(save.statement, 2, update->first + update->count - 1);
@@ -147,7 +152,8 @@ static void flush_updates(Editor *editor, RowUpdate *update) {
     if (update->count >= SHORTEST_RUN)
         update_run(editor, update);
     else
-        for (int i = 0; i < update->count; i++) editor_update(editor, update, update->first + i, update->run + (ptrdiff_t)i * update->columns.count);
+        for (int i = 0; i < update->count; i++)
+            editor_update(editor, update, update->first + i, update->run + (ptrdiff_t)i * update->columns.count);
     update->count = 0;
     arena_reset(&update->arena);
 }

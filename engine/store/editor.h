@@ -29,7 +29,7 @@ typedef struct {
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now);
 void editor_insert(Editor *editor, const Value *row);
-bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error); // their first columns
+bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error);  // their first columns
 void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values); // the caller closes the query
 // For many rows, none twice, that nothing reads meanwhile. The second finishes them, and closes the query.
 void editor_update_later(Editor *editor, RowUpdate *update, int64_t rid, const Value *values);

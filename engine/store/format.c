@@ -54,7 +54,8 @@ static const char FORMAT_2[] =
     "CREATE #TABLE descriptions(object, inputs, lag_type, lag, query, valid_from, valid_to, state, origin);"
     "CREATE INDEX descriptions_by_object ON descriptions(object);"
     // Each file that COPY or a pipe has tried. `pipe` is 0 for COPY.
-    "CREATE #TABLE loads(id INTEGER PRIMARY KEY, target, pipe, path, location, time, loaded, parsed, size, message, line,"
+    "CREATE #TABLE loads(id INTEGER PRIMARY KEY, target, pipe, path, location, time, loaded, parsed, size, message, "
+    "line,"
     " column, errors, error_limit, status);"
     "CREATE INDEX loads_by_target ON loads(target);"
     // stage/delivery.h. A removal has no temporary file.
@@ -125,7 +126,8 @@ static void add_missing(Db *db, const char *modifier) {
 void format_upgrade(Db *db) {
     SCOPED_ARENA(arena);
     add_missing(db, "");
-    db_script(db, arena_printf(&arena, "PRAGMA application_id = %d; PRAGMA user_version = %d;", APPLICATION_ID, STORE_FORMAT));
+    db_script(db, arena_printf(&arena, "PRAGMA application_id = %d; PRAGMA user_version = %d;", APPLICATION_ID,
+                               STORE_FORMAT));
 }
 
 void format_pretend(Db *db) {

@@ -61,8 +61,8 @@ static void add_images(SqlText *sql, const Table *table, int64_t low, int64_t hi
 static const char *matching(SqlText *sql, const Table *table, const Lookup *lookup, char alias, int last, int after) {
     const char *text = arena_printf(sql->arena, "+%c.rid <= ?%d", alias, last);
     if (after)
-        text = arena_printf(sql->arena, "%s AND +%c.rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d)", text, alias,
-                            table->id, after);
+        text = arena_printf(sql->arena, "%s AND +%c.rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d)", text,
+                            alias, table->id, after);
     for (int i = 0; i < lookup->columns.count; i++)
         text = arena_printf(sql->arena, "%s AND %c.c%d IS k.%s", text, alias,
                             table->columns.items[lookup->columns.items[i]].id, lookup->keys.items[i]);
@@ -139,14 +139,16 @@ void history_add_changes(SqlText *sql, const Table *table, const ChangeRange *ra
 
 // Reads the columns that start at `first`, and then rid. Returns whether there is such a row.
 static bool read_image(const DbQuery *query, int first, Fields fields, Value *row) {
-    for (int i = 0; i < fields.count; i++) cell_read(sqlite3_column_value(query->statement, first + i), fields.items[i].type, &row[i]);
+    for (int i = 0; i < fields.count; i++)
+        cell_read(sqlite3_column_value(query->statement, first + i), fields.items[i].type, &row[i]);
     return !row[fields.count - 1].null;
 }
 
 static bool same_image(Fields fields, const Value *a, const Value *b) {
     for (int i = 0; i < fields.count; i++)
         TRY(a[i].null == b[i].null &&
-            (a[i].null || (type_holds_text(fields.items[i].type) ? text_equal(a[i].text, b[i].text) : a[i].n == b[i].n && a[i].offset == b[i].offset)));
+            (a[i].null || (type_holds_text(fields.items[i].type) ? text_equal(a[i].text, b[i].text)
+                                                                 : a[i].n == b[i].n && a[i].offset == b[i].offset)));
     return true;
 }
 
@@ -156,15 +158,17 @@ static void add_chosen(SqlText *sql, const Table *table, Indexes columns, const 
 }
 
 // Up to now, each undo entry is simply read beside the row as it is, and all but a row's first are passed over.
-static bool differ_touched(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns, Rows *sides[2],
-                           Error *error) {
+static bool differ_touched(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns,
+                           Rows *sides[2], Error *error) {
     SCOPED_SQL(sql, catalog->arena);
     sql_add(&sql, "SELECT ");
     add_chosen(&sql, table, columns, "o");
     sql_add(&sql, ", ");
     add_chosen(&sql, table, columns, "c");
     int after = sql_int(&sql, range->from.last_undo), existed = sql_int(&sql, range->from.last_row);
-    sql_add(&sql, " FROM u%" PRId64 " o LEFT JOIN t%" PRId64 " c ON c.rid = o.rid WHERE o.seq > ?%d AND +o.rid <= ?%d ORDER BY o.seq",
+    sql_add(&sql,
+            " FROM u%" PRId64 " o LEFT JOIN t%" PRId64
+            " c ON c.rid = o.rid WHERE o.seq > ?%d AND +o.rid <= ?%d ORDER BY o.seq",
             table->id, table->id, after, existed);
     CLEANUP(db_query_close) DbQuery query = db_query_sql(catalog->db, &sql);
     Fields fields = sides[0]->fields;
@@ -176,14 +180,15 @@ static bool differ_touched(const Catalog *catalog, const Table *table, const Cha
         if (seen[rid / 8] & 1 << rid % 8) continue;
         seen[rid / 8] |= (unsigned char)(1 << rid % 8);
         bool survives = read_image(&query, 0, fields, old) && read_image(&query, fields.count, fields, new);
-        if (!survives || !same_image(fields, old, new)) ok = rows_add(sides[0], old, error) && (!survives || rows_add(sides[1], new, error));
+        if (!survives || !same_image(fields, old, new))
+            ok = rows_add(sides[0], old, error) && (!survives || rows_add(sides[1], new, error));
     }
     free(seen);
     return ok;
 }
 
-bool history_differ(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns, Rows *sides[2],
-                    Error *error) {
+bool history_differ(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns,
+                    Rows *sides[2], Error *error) {
     ChangeRange rest = *range;
     if (marks_agree(range->from, range->to)) return true;
     if (!range->append_only && range->to.last_undo == range->latest.last_undo) {
@@ -198,7 +203,8 @@ bool history_differ(const Catalog *catalog, const Table *table, const ChangeRang
     sql_add(&sql, ") t");
     CLEANUP(db_query_close) DbQuery query = db_query_sql(catalog->db, &sql);
     Value *row = NEW_ARRAY(catalog->arena, Value, columns.count + 1);
-    while (db_next(&query)) TRY(read_image(&query, 1, sides[0]->fields, row) && rows_add(sides[db_int(&query, 0)], row, error));
+    while (db_next(&query))
+        TRY(read_image(&query, 1, sides[0]->fields, row) && rows_add(sides[db_int(&query, 0)], row, error));
     return db_check(catalog->db, error);
 }
 

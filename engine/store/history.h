@@ -54,8 +54,8 @@ bool history_has_changes(const Catalog *catalog, const Table *table, const Chang
 
 // The same changes in no order, as rows that went and rows that came, of some columns and then rid. A row that changed
 // only in other columns may be left out.
-bool history_differ(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns, Rows *sides[2],
-                    Error *error);
+bool history_differ(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns,
+                    Rows *sides[2], Error *error);
 
 // Whether history_forget() would find anything, and the deletion of all that only versions before `version` need.
 bool history_reaches_before(const Catalog *catalog, int64_t table, int64_t version);

@@ -5,7 +5,8 @@
 
 bool sync_path(const char *path, Error *error) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    bool ok = (descriptor < 0 ? errno == ENOENT : fdatasync(descriptor) == 0) || FAIL_ERRNO(error, "bring the store to the disk");
+    bool ok = (descriptor < 0 ? errno == ENOENT : fdatasync(descriptor) == 0) ||
+              FAIL_ERRNO(error, "bring the store to the disk");
     if (descriptor >= 0) close(descriptor);
     return ok;
 }
@@ -30,7 +31,7 @@ bool log_await(Log *log, int64_t serial, Error *error) {
     LOCKED(&log->mutex);
     log->written = MAX(log->written, serial);
     int64_t wanted = MIN(serial, log->promised);
-    
+
     while (log->settled < wanted) {
         if (log->syncing) {
             pthread_cond_wait(&log->changed, &log->mutex);
@@ -47,6 +48,6 @@ bool log_await(Log *log, int64_t serial, Error *error) {
         log->settled = covered;
         pthread_cond_broadcast(&log->changed);
     }
-    
+
     return !log->doubtful || (*error = log->failure, false);
 }

@@ -19,7 +19,8 @@ void log_init(Log *log, const char *path);
 // Before a commit that will not sync by itself is made.
 void log_promise(Log *log, int64_t serial);
 
-// Returns once every promised commit up to `serial`, which has been made, is on the disk. One caller syncs for all who wait.
+// Returns once every promised commit up to `serial`, which has been made, is on the disk. One caller syncs for all who
+// wait.
 bool log_await(Log *log, int64_t serial, Error *error);
 bool log_is_behind(Log *log);
 

@@ -77,7 +77,8 @@ void memos_clear(Db *db, int64_t object, int first_part) {
 
 TextList memo_keys(const Memo *memo, Arena *arena) {
     TextList keys = {0};
-    SCOPED_QUERY(query, memo->db, "SELECT key FROM memos WHERE object = ? AND part = ?", INT(memo->object), INT(memo->part));
+    SCOPED_QUERY(query, memo->db, "SELECT key FROM memos WHERE object = ? AND part = ?", INT(memo->object),
+                 INT(memo->part));
     while (db_next(&query)) PUSH(arena, keys, db_text(&query, 0, arena));
     return keys;
 }

@@ -165,7 +165,7 @@ static bool take_turn(Store *store, Waiter *waiter, int64_t until, Error *error)
     if (store->options.read_only) return FAIL(error, EROFS, "the store is mounted read-only");
     if (turnstile_enter(&store->turn, waiter, until, error)) {
         LOCKED(&store->mutex);
-if (store->checkpointing) pthread_join(store->checkpointer, NULL);
+        if (store->checkpointing) pthread_join(store->checkpointer, NULL);
         store->checkpointing = false;
         return true;
     }
@@ -239,7 +239,8 @@ static void leave_after_commit(Store *store) {
         return;
     }
     LOCKED(&store->mutex); // until the thread's id is there to be joined
-    if (!(store->checkpointing = thread_start(&store->checkpointer, checkpoint_and_leave, store))) checkpoint_and_leave(store);
+    if (!(store->checkpointing = thread_start(&store->checkpointer, checkpoint_and_leave, store)))
+        checkpoint_and_leave(store);
 }
 
 bool write_commit(Write *write, Error *error) {

@@ -84,7 +84,8 @@ bool table_require_writable(const Catalog *catalog, const Object *table, bool de
     if (flavor && object_is_mirror(catalog, table))
         return FAIL(error, EINVAL, "%s is an %s, whose rows follow its files and are read-only", table->name,
                     same(flavor, "ICEBERG") ? "Iceberg table of another catalog" : "external table");
-    return deleting || !same(flavor, "EVENT") || FAIL(error, EINVAL, "%s is an event table, whose rows can only be deleted", table->name);
+    return deleting || !same(flavor, "EVENT") ||
+           FAIL(error, EINVAL, "%s is an event table, whose rows can only be deleted", table->name);
 }
 
 int64_t table_lineage(const Catalog *catalog, const Table *table) {
@@ -170,7 +171,8 @@ void table_reshape(const Catalog *catalog, Table *table, Columns wanted) {
     int kept = 0;
     for (; kept < MIN(table->columns.count, wanted.count); kept++) {
         Column *column = &table->columns.items[kept], *other = &wanted.items[kept];
-        if (!same(column->name, other->name) || column->type.kind != other->type.kind || column->type.scale != other->type.scale)
+        if (!same(column->name, other->name) || column->type.kind != other->type.kind ||
+            column->type.scale != other->type.scale)
             break;
         if (type_equal(column->type, other->type) && !other->comment) continue;
         altered |= !type_equal(column->type, other->type);
@@ -220,6 +222,7 @@ void table_add_index(const Catalog *catalog, const Table *table, Indexes columns
 bool columns_agree(Columns a, Columns b) {
     TRY(a.count == b.count);
     for (int i = 0; i < a.count; i++)
-        TRY(a.items[i].id == b.items[i].id && type_equal(a.items[i].type, b.items[i].type) && a.items[i].not_null == b.items[i].not_null);
+        TRY(a.items[i].id == b.items[i].id && type_equal(a.items[i].type, b.items[i].type) &&
+            a.items[i].not_null == b.items[i].not_null);
     return true;
 }

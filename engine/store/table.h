@@ -40,7 +40,7 @@ typedef struct {
 
 Table *table_load(const Catalog *catalog, const Object *object);
 int table_column_index(const Table *table, const char *name); // or -1
-bool columns_agree(Columns a, Columns b); // rows that suit the one suit the other
+bool columns_agree(Columns a, Columns b);                     // rows that suit the one suit the other
 Fields table_fields(Arena *arena, const Table *table);
 Indexes table_all_columns(Arena *arena, const Table *table);
 Keys table_keys(const Catalog *catalog, const Table *table);

@@ -57,7 +57,8 @@ static int64_t oldest_needed(Job *job, const Object *table) {
     }
     // A dynamic table that has waited longer than a stream could is rebuilt instead.
     IdList readers = link_sources(&job->catalog, table->id, LINK_READS);
-    int64_t days = MAX(retention_days(job, table), option_int_of(&job->catalog, table, "MAX_DATA_EXTENSION_TIME_IN_DAYS"));
+    int64_t days =
+        MAX(retention_days(job, table), option_int_of(&job->catalog, table, "MAX_DATA_EXTENSION_TIME_IN_DAYS"));
     FOR_EACH (id, readers)
         if (job->now <= property_int(&job->catalog, *id, "data_time", 0) + days * DAY)
             oldest = MIN(oldest, property_int(&job->catalog, *id, "version", LATEST));

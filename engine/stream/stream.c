@@ -13,16 +13,16 @@ Stream *stream_load(const Catalog *catalog, const Object *object) {
                  "SELECT source, append_only, initial, offset, renewed, moved FROM streams WHERE object = ?",
                  INT(object->id));
     if (db_next(&q))
-        *stream =
-            (Stream){NULL, db_int(&q, 0), db_int(&q, 1) == 1, db_int(&q, 2), db_int(&q, 3), db_int(&q, 4), db_int(&q, 5), db_int(&q, 1) == 2};
+        *stream = (Stream){NULL,          db_int(&q, 0), db_int(&q, 1) == 1, db_int(&q, 2),
+                           db_int(&q, 3), db_int(&q, 4), db_int(&q, 5),      db_int(&q, 1) == 2};
     stream->object = object;
     return stream;
 }
 
 void stream_save(const Catalog *catalog, const Stream *stream) {
     DB_RUN(catalog->db, "REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?)", INT(stream->object->id),
-           INT(stream->source), INT(stream->insert_only ? 2 : stream->append_only), INT(stream->initial), INT(stream->offset),
-           INT(stream->renewed), INT(stream->moved));
+           INT(stream->source), INT(stream->insert_only ? 2 : stream->append_only), INT(stream->initial),
+           INT(stream->offset), INT(stream->renewed), INT(stream->moved));
 }
 
 int64_t stream_stale_after(const Catalog *catalog, const Stream *stream) {
@@ -40,7 +40,8 @@ int64_t stream_stale_after(const Catalog *catalog, const Stream *stream) {
 const char *definitions_of(const Catalog *catalog, IdList objects) {
     SCOPED_BUFFER(text);
     FOR_EACH (id, objects) {
-        const char *body = object_is_alive(catalog, object_get(catalog, *id)) ? property_get(catalog, *id, "body") : NULL;
+        const char *body =
+            object_is_alive(catalog, object_get(catalog, *id)) ? property_get(catalog, *id, "body") : NULL;
         buffer_printf(&text, "%" PRId64 ":%016" PRIx64 " ", *id, body ? (uint64_t)XXH3_64bits(body, strlen(body)) : 0);
     }
     return text_copy(catalog->arena, text_in(&text)).data;
@@ -48,7 +49,8 @@ const char *definitions_of(const Catalog *catalog, IdList objects) {
 
 static bool definitions_hold(const Catalog *catalog, const char *definitions) {
     IdList objects = {0};
-    for (Text rest = text_of(definitions); rest.size;) PUSH(catalog->arena, objects, strtoll(text_take_word(&rest).data, NULL, 10));
+    for (Text rest = text_of(definitions); rest.size;)
+        PUSH(catalog->arena, objects, strtoll(text_take_word(&rest).data, NULL, 10));
     return same(definitions, definitions_of(catalog, objects));
 }
 
@@ -62,7 +64,8 @@ const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64
     }
     const char *definitions = property_get(catalog, stream->object->id, "definitions");
     if (definitions && !definitions_hold(catalog, definitions)) return "a view or function beneath it was changed";
-    if (tables.count && now > stream_stale_after(catalog, stream)) return "it was not consumed within the retention time";
+    if (tables.count && now > stream_stale_after(catalog, stream))
+        return "it was not consumed within the retention time";
     return expired ? "the history that it needs has expired" : NULL;
 }
 
@@ -125,7 +128,9 @@ ChangeRange span_range(const Catalog *catalog, Span span, int64_t table) {
     const char *place = place_in(span.places, table);
     char *undo;
     range.from = (Mark){.last_undo = range.to.last_undo};
-    if (place) range.from.last_row = strtoll(strchr(place, ':') + 1, &undo, 10), range.from.last_undo = strtoll(undo + 1, NULL, 10);
+    if (place)
+        range.from.last_row = strtoll(strchr(place, ':') + 1, &undo, 10),
+        range.from.last_undo = strtoll(undo + 1, NULL, 10);
     return range;
 }
 

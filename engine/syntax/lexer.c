@@ -87,7 +87,8 @@ static size_t measure(Text text, TokenKind *kind) {
     char c = text.data[0], next = char_at(text, 1);
     if (ascii_upper(c) == 'X' && next == '\'') return *kind = TOKEN_BINARY, quoted_size(text, 1);
     // While "file:/" is all that has come, the next byte decides.
-    if (c == '@' || starts_with(text, "file://") || (text.size > 4 && text_is(text, text.size == 5 ? "file:" : "file:/")))
+    if (c == '@' || starts_with(text, "file://") ||
+        (text.size > 4 && text_is(text, text.size == 5 ? "file:" : "file:/")))
         return *kind = TOKEN_LOCATION, location_size(text);
     if (starts_word(c)) return *kind = TOKEN_WORD, run_size(text, 0, continues_word);
     if (is_digit(c) || (c == '.' && is_digit(next))) return *kind = TOKEN_NUMBER, number_size(text);
@@ -182,9 +183,9 @@ Token lexer_next(Lexer *lexer) {
     if (lexer->open && size >= lexer->rest.size && lexer->rest.data[0] != ';') return token;
     if (size == UNFINISHED) {
         advance(lexer, lexer->rest.size);
-        return invalid(token, kind == TOKEN_END      ? "this comment never ends"
+        return invalid(token, kind == TOKEN_END                                ? "this comment never ends"
                               : kind == TOKEN_QUOTED || kind == TOKEN_LOCATION ? "this quoted name never ends"
-                                                     : "this string never ends");
+                                                                               : "this string never ends");
     }
     token.kind = kind;
     token.source.size = size;

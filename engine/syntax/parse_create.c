@@ -56,7 +56,7 @@ static void parse_table(Parser *p, Statement *s) {
 static void parse_stream(Parser *p, Statement *s) {
     parse_options(p, &s->options);
     expect(p, "ON");
-    
+
     s->other_kind = parse_kind(p, false);
     if (s->other_kind == KIND_COUNT) parser_expected(p, "TABLE");
     s->subject = p->flavor;

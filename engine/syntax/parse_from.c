@@ -90,14 +90,15 @@ static From *parse_table_call(Parser *p) {
 
 static From *parse_staged(Parser *p) {
     From *from = from_new(p, FROM_STAGE);
-    
+
     from->location = parse_location(p);
     from->positions = p->positions;
     if (!accept_words(p, "(")) return from;
     do {
         bool pattern = accept_words(p, "PATTERN =>");
         if (!pattern) expect(p, "FILE_FORMAT =>");
-        *(pattern ? &from->pattern : &from->format) = token_is_name(peek(p)) ? name_as_sql(p, parse_name(p)) : parse_string(p);
+        *(pattern ? &from->pattern : &from->format) =
+            token_is_name(peek(p)) ? name_as_sql(p, parse_name(p)) : parse_string(p);
     } while (accept_words(p, ","));
     expect(p, ")");
     return from;

@@ -61,10 +61,12 @@ void parse_copy(Parser *p, Statement *s) {
     if (accept_words(p, "FROM (")) {
         const Query *query = s->query = parse_query(p);
         expect(p, ")");
-        if (query->kind != QUERY_SELECT || !query->from || query->from->kind != FROM_STAGE || query->where || query->groups.count ||
-            query->group_all || query->having || query->qualify || query->distinct || query->order.count || query->limit ||
-            query->with.count)
-            parser_fail(p, query->at, "COPY takes only a select list FROM a stage: no WHERE, JOIN, GROUP BY, DISTINCT, ORDER BY or LIMIT");
+        if (query->kind != QUERY_SELECT || !query->from || query->from->kind != FROM_STAGE || query->where ||
+            query->groups.count || query->group_all || query->having || query->qualify || query->distinct ||
+            query->order.count || query->limit || query->with.count)
+            parser_fail(
+                p, query->at,
+                "COPY takes only a select list FROM a stage: no WHERE, JOIN, GROUP BY, DISTINCT, ORDER BY or LIMIT");
         else
             s->location = query->from->location;
     } else if (accept_words(p, "FROM")) {

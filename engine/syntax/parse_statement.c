@@ -3,7 +3,8 @@
 
 ObjectKind parse_kind(Parser *p, bool plural) {
     p->flavor = NULL;
-    if ((looking_at_any(p, "NOTIFICATION STORAGE CATALOG") && token_is(peek_at(p, 1), plural ? "INTEGRATIONS" : "INTEGRATION")) ||
+    if ((looking_at_any(p, "NOTIFICATION STORAGE CATALOG") &&
+         token_is(peek_at(p, 1), plural ? "INTEGRATIONS" : "INTEGRATION")) ||
         (looking_at_any(p, "EXTERNAL EVENT ICEBERG") && token_is(peek_at(p, 1), plural ? "TABLES" : "TABLE")))
         p->flavor = take(p).text.data;
     for (ObjectKind kind = KIND_COUNT; kind--;)
@@ -193,8 +194,7 @@ static void parse_by_keyword(Parser *p, Statement *s) {
         STATEMENTS[i].parse(p, s);
         return;
     }
-    if (looking_at_any(p, "EXPLAIN SAVEPOINT EXECUTE"))
-        parser_refuse(p, suggestion.wanted);
+    if (looking_at_any(p, "EXPLAIN SAVEPOINT EXECUTE")) parser_refuse(p, suggestion.wanted);
     if (p->failed) return;
     suggestion_offer(&suggestion, "SELECT");
     for (int i = 0; i < COUNT_OF(STATEMENTS); i++) suggestion_offer(&suggestion, STATEMENTS[i].words);

@@ -146,8 +146,8 @@ typedef struct {
     ObjectKind object;
     Name name;
     const char *alias;
-    const char *flavor;       // the word before TABLE or INTEGRATION, as in EXTERNAL TABLE
-    Location location, local; // a stage; the user's files
+    const char *flavor;                   // the word before TABLE or INTEGRATION, as in EXTERNAL TABLE
+    Location location, local;             // a stage; the user's files
     bool or_replace, or_alter, if_exists; // if_exists is also IF NOT EXISTS
     bool temporary, transient, restrict_;
     bool has_signature; // DROP PROCEDURE p(INT): the types are in `columns`

@@ -106,7 +106,17 @@ typedef struct {
     Position at;
 } Location;
 
-typedef enum { FROM_TABLE, FROM_STAGE, FROM_DIRECTORY, FROM_QUERY, FROM_FUNCTION, FROM_JOIN, FROM_PIVOT, FROM_UNPIVOT, FROM_SAMPLE } FromKind;
+typedef enum {
+    FROM_TABLE,
+    FROM_STAGE,
+    FROM_DIRECTORY,
+    FROM_QUERY,
+    FROM_FUNCTION,
+    FROM_JOIN,
+    FROM_PIVOT,
+    FROM_UNPIVOT,
+    FROM_SAMPLE
+} FromKind;
 typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL } JoinKind;
 
 struct From {

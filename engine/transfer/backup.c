@@ -30,10 +30,12 @@ static bool copy_database(Job *job, Db *from, const char *path) {
 }
 
 bool backup_store(Job *job, const char *folder, const char *final) {
-    (void)final;
+    (void) final;
     Firn *firn = job->firn;
     const char *stages = arena_printf(job->arena, "%s/" STAGES_FOLDER, firn->directory),
-               *links = firn->read_only ? stages : arena_printf(job->arena, "%s/" LINKS_FOLDER "/%" PRIx64, firn->directory, random_bits());
+               *links = firn->read_only
+                            ? stages
+                            : arena_printf(job->arena, "%s/" LINKS_FOLDER "/%" PRIx64, firn->directory, random_bits());
     Db *db = take_snapshots(job, stages, links);
     bool ok = db && copy_database(job, db, arena_printf(job->arena, "%s/" STORE_DATABASE, folder));
     if (db) store_read_end(firn->store, db);

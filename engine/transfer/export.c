@@ -24,13 +24,15 @@ void export_note(Export *e, const Object *object, const char *note) {
 }
 
 static bool holds_own_rows(const Catalog *catalog, const Object *table) {
-    return table && table->kind == KIND_TABLE && table->id != OUTBOX_ID && !table->session && !object_is_mirror(catalog, table) &&
-           !same(object_flavor(catalog, table), "EVENT");
+    return table && table->kind == KIND_TABLE && table->id != OUTBOX_ID && !table->session &&
+           !object_is_mirror(catalog, table) && !same(object_flavor(catalog, table), "EVENT");
 }
 
 static bool can_replay(Job *job, const Stream *stream) {
     IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
-    FOR_EACH (id, tables) TRY(holds_own_rows(&job->catalog, object_get(&job->catalog, *id)) && object_is_alive(&job->catalog, object_get(&job->catalog, *id)));
+    FOR_EACH (id, tables)
+        TRY(holds_own_rows(&job->catalog, object_get(&job->catalog, *id)) &&
+            object_is_alive(&job->catalog, object_get(&job->catalog, *id)));
     return !stream_why_stale(&job->catalog, stream, job->now);
 }
 
@@ -47,7 +49,9 @@ static bool is_beyond_snowflake(Job *job, const Object *view) {
     IdList ids = history ? history->binder.plan.definitions : (IdList){0};
     if (history) PUSH(job->arena, ids, view->id);
     FOR_EACH (id, ids)
-        if (has_word(property_get(&job->catalog, *id, "body"), "GROUP DISTINCT QUALIFY OVER OUTER LEFT RIGHT FULL HAVING EXISTS COUNT SUM AVG MIN MAX")) return true;
+        if (has_word(property_get(&job->catalog, *id, "body"),
+                     "GROUP DISTINCT QUALIFY OVER OUTER LEFT RIGHT FULL HAVING EXISTS COUNT SUM AVG MIN MAX"))
+            return true;
     return false;
 }
 
@@ -58,47 +62,69 @@ static void add_stream(Export *e, const Object *object, Buffer *only) {
     const char *point = "";
     bool replayed = can_replay(job, stream);
     for (int i = 0; replayed && i < e->points.count; i++)
-        if (e->points.items[i] == stream->offset) point = arena_printf(job->arena, " AT (STATEMENT => $FIRNFS_POINT_%d)", i);
+        if (e->points.items[i] == stream->offset)
+            point = arena_printf(job->arena, " AT (STATEMENT => $FIRNFS_POINT_%d)", i);
     if (stream_why_stale(&job->catalog, stream, job->now))
         export_note(e, object, "it is stale, and starts afresh");
     else if (!replayed && stream_has_data(job, stream))
-        export_note(e, object, "its pending changes are NOT carried over, since only Snowflake fills its source: consume them first");
+        export_note(
+            e, object,
+            "its pending changes are NOT carried over, since only Snowflake fills its source: consume them first");
     if (source->id == OUTBOX_ID) export_note(e, object, "the outbox is firnfs-only");
-    if (is_beyond_snowflake(job, source)) export_note(e, object, "Snowflake refuses a stream on a view that groups, ranks or has an outer join");
+    if (is_beyond_snowflake(job, source))
+        export_note(e, object, "Snowflake refuses a stream on a view that groups, ranks or has an outer join");
     definition_print_stream(job, stream, point, source->id == OUTBOX_ID ? only : &e->load);
 }
 
 static void add_notes(Export *e, const Object *object) {
     const Catalog *catalog = &e->job->catalog;
     const char *url = property_get(catalog, object->id, object->kind == KIND_STAGE ? "URL" : "STORAGE_LOCATIONS");
-    if (url && strcasestr(url, "file://")) export_note(e, object, "a file:// URL is firnfs-only: put a cloud's in its place");
-    else if (url) export_note(e, object, "credentials are not kept: add them");
-    if (same(object_flavor(catalog, object), "EVENT")) export_note(e, object, "its rows are not carried over, since an event table takes no INSERT");
-    if (has_word(property_get(catalog, object->id, "STAGE_FILE_FORMAT"), "DECIMAL_SEPARATOR")) export_note(e, object, "DECIMAL_SEPARATOR is firnfs-only: take it out");
-    if (object->kind == KIND_TASK && task_is_started(catalog, object->id)) export_note(e, object, "it is started here: resume it once the load is checked");
+    if (url && strcasestr(url, "file://"))
+        export_note(e, object, "a file:// URL is firnfs-only: put a cloud's in its place");
+    else if (url)
+        export_note(e, object, "credentials are not kept: add them");
+    if (same(object_flavor(catalog, object), "EVENT"))
+        export_note(e, object, "its rows are not carried over, since an event table takes no INSERT");
+    if (has_word(property_get(catalog, object->id, "STAGE_FILE_FORMAT"), "DECIMAL_SEPARATOR"))
+        export_note(e, object, "DECIMAL_SEPARATOR is firnfs-only: take it out");
+    if (object->kind == KIND_TASK && task_is_started(catalog, object->id))
+        export_note(e, object, "it is started here: resume it once the load is checked");
 }
 
 static void add_grants(Export *e) {
     const Catalog *catalog = &e->job->catalog;
-    SCOPED_QUERY(query, catalog->db, "SELECT object, grantee, privilege, future, grantable FROM grants WHERE max(object, grantee) > ?1"
-                 " UNION ALL SELECT id, owner, 'OWNERSHIP', 0, 0 FROM objects WHERE id > ?1 AND owner <> ?2", INT(OUTBOX_ID), INT(ROLE_ACCOUNTADMIN));
+    SCOPED_QUERY(query, catalog->db,
+                 "SELECT object, grantee, privilege, future, grantable FROM grants WHERE max(object, grantee) > ?1"
+                 " UNION ALL SELECT id, owner, 'OWNERSHIP', 0, 0 FROM objects WHERE id > ?1 AND owner <> ?2",
+                 INT(OUTBOX_ID), INT(ROLE_ACCOUNTADMIN));
     while (db_next(&query)) {
-        const Object *object = object_get(catalog, db_int(&query, 0)), *grantee = object_get(catalog, db_int(&query, 1));
+        const Object *object = object_get(catalog, db_int(&query, 0)),
+                     *grantee = object_get(catalog, db_int(&query, 1));
         const char *privilege = db_text(&query, 2, catalog->arena);
-        if (!object_is_alive(catalog, object) || !grantee || object->session || object->kind == KIND_USER || same(object_flavor(catalog, object), "DIRECTORY") ||
+        if (!object_is_alive(catalog, object) || !grantee || object->session || object->kind == KIND_USER ||
+            same(object_flavor(catalog, object), "DIRECTORY") ||
             same(property_get(catalog, object->id, "language"), "SHELL") ||
-            (object->kind == KIND_STREAM && !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source))))
+            (object->kind == KIND_STREAM &&
+             !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source))))
             continue;
         if (grantee->kind == KIND_USER) {
-            export_note(e, grantee, arena_printf(catalog->arena, "it is a login on this machine: grant role %s to its user", name_text(catalog->arena, object->name)));
+            export_note(e, grantee,
+                        arena_printf(catalog->arena, "it is a login on this machine: grant role %s to its user",
+                                     name_text(catalog->arena, object->name)));
             continue;
         }
-        const char *signature = strstr(object->name, SIGNATURE_MARK), *name = object->kind == KIND_ACCOUNT ? "" : object_full_name(catalog, object);
+        const char *signature = strstr(object->name, SIGNATURE_MARK),
+                   *name = object->kind == KIND_ACCOUNT ? "" : object_full_name(catalog, object);
         buffer_text(&e->load, "GRANT ");
         if (object->kind != KIND_ROLE || !same(privilege, "USAGE")) buffer_printf(&e->load, "%s ON ", privilege);
-        if (db_int(&query, 3)) buffer_printf(&e->load, "FUTURE %s IN ", db_int(&query, 3) == KIND_FUNCTION ? "FUNCTIONS" : KINDS[db_int(&query, 3)].plural);
-        buffer_printf(&e->load, "%s %s%s TO ROLE %s%s;\n", KINDS[object->kind].keyword, name, signature ? signature + 1 : "", name_text(catalog->arena, grantee->name),
-                      db_int(&query, 4) ? " WITH GRANT OPTION" : same(privilege, "OWNERSHIP") ? " COPY CURRENT GRANTS" : "");
+        if (db_int(&query, 3))
+            buffer_printf(&e->load, "FUTURE %s IN ",
+                          db_int(&query, 3) == KIND_FUNCTION ? "FUNCTIONS" : KINDS[db_int(&query, 3)].plural);
+        buffer_printf(&e->load, "%s %s%s TO ROLE %s%s;\n", KINDS[object->kind].keyword, name,
+                      signature ? signature + 1 : "", name_text(catalog->arena, grantee->name),
+                      db_int(&query, 4)              ? " WITH GRANT OPTION"
+                      : same(privilege, "OWNERSHIP") ? " COPY CURRENT GRANTS"
+                                                     : "");
     }
 }
 
@@ -108,7 +134,8 @@ static int compare_versions(const void *a, const void *b) {
 
 static bool comes_before_rows(const Catalog *catalog, const Object *object) {
     return object->kind == KIND_TABLE ? !object_is_mirror(catalog, object)
-                                      : KINDS[object->kind].parent != KIND_SCHEMA || object->kind == KIND_SEQUENCE || object->kind == KIND_STAGE || object->kind == KIND_FILE_FORMAT;
+                                      : KINDS[object->kind].parent != KIND_SCHEMA || object->kind == KIND_SEQUENCE ||
+                                            object->kind == KIND_STAGE || object->kind == KIND_FILE_FORMAT;
 }
 
 static bool write_script(Export *e, Objects all, Buffer *only) {
@@ -118,10 +145,14 @@ static bool write_script(Export *e, Objects all, Buffer *only) {
     FOR_EACH (item, all) {
         const Object *object = *item;
         add_notes(e, object);
-        if (comes_before_rows(catalog, object)) definition_print(job, object, DDL_QUALIFIED | DDL_REPLACING | DDL_RESUMING, &e->load);
+        if (comes_before_rows(catalog, object))
+            definition_print(job, object, DDL_QUALIFIED | DDL_REPLACING | DDL_RESUMING, &e->load);
         if (holds_own_rows(catalog, object)) PUSH(job->arena, tables, *item);
-        if (holds_own_rows(catalog, object) || (object->kind == KIND_STAGE && !property_get(catalog, object->id, "URL"))) TRY(export_files(e, object));
-        if (object->kind == KIND_STREAM && can_replay(job, stream_load(catalog, object))) ids_add(job->arena, &e->points, stream_load(catalog, object)->offset);
+        if (holds_own_rows(catalog, object) ||
+            (object->kind == KIND_STAGE && !property_get(catalog, object->id, "URL")))
+            TRY(export_files(e, object));
+        if (object->kind == KIND_STREAM && can_replay(job, stream_load(catalog, object)))
+            ids_add(job->arena, &e->points, stream_load(catalog, object)->offset);
     }
     ids_add(job->arena, &e->points, job->state.version);
     qsort(e->points.items, (size_t)e->points.count, sizeof *e->points.items, compare_versions);
@@ -146,13 +177,15 @@ bool export_store(Job *job, const char *folder, const char *final) {
     Objects ordered = definition_order(job, object_get(&job->catalog, ACCOUNT_ID)), all = {0};
     buffer_text(&schema, start), buffer_text(&e.load, start), buffer_text(&e.notes, README);
     FOR_EACH (object, ordered) {
-        if ((*object)->kind == KIND_STREAM && !object_is_alive(&job->catalog, object_get(&job->catalog, stream_load(&job->catalog, *object)->source)))
+        if ((*object)->kind == KIND_STREAM &&
+            !object_is_alive(&job->catalog, object_get(&job->catalog, stream_load(&job->catalog, *object)->source)))
             export_note(&e, *object, "its table was dropped, so it is left out");
         else if (!(*object)->session)
             PUSH(job->arena, all, *object);
     }
     FOR_EACH (object, all)
-        if (!same(property_get(&job->catalog, (*object)->id, "language"), "SHELL")) definition_print(job, *object, DDL_QUALIFIED | DDL_RESUMING, &schema);
+        if (!same(property_get(&job->catalog, (*object)->id, "language"), "SHELL"))
+            definition_print(job, *object, DDL_QUALIFIED | DDL_RESUMING, &schema);
     bool ok = write_script(&e, all, &only);
     if (e.notes.size == strlen(README)) buffer_text(&e.notes, "- nothing\n");
     ok = ok && export_write(&e, "schema.sql", text_in(&schema)) && export_write(&e, "load.sql", text_in(&e.load)) &&

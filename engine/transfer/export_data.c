@@ -35,7 +35,8 @@ bool export_write(Export *e, const char *name, Text text) {
 static void add_put(Export *e, const char *source, const char *stage) {
     SCOPED_BUFFER(url);
     buffer_text(&url, "file://");
-    for (const char *at = arena_printf(e->job->arena, "%s/%s", e->final, source); *at; at++) buffer_printf(&url, strchr("*?[", *at) ? "[%c]" : "%c", *at);
+    for (const char *at = arena_printf(e->job->arena, "%s/%s", e->final, source); *at; at++)
+        buffer_printf(&url, strchr("*?[", *at) ? "[%c]" : "%c", *at);
     if (url.data[url.size - 1] == '/') buffer_char(&url, '*');
     buffer_text(&e->load, "PUT "), string_print(&e->load, text_in(&url));
     buffer_char(&e->load, ' '), string_print(&e->load, text_of(stage));
@@ -46,7 +47,12 @@ static void add_put(Export *e, const char *source, const char *stage) {
 static void add_record(Buffer *out, Arena *arena, Fields fields, const Value *row) {
     for (int i = 0; i < fields.count; i++) {
         if (i) buffer_char(out, ',');
-        if (!row[i].null) text_print_quoted(out, fields.items[i].type.kind == TYPE_VARCHAR ? row[i].text : value_to_text(arena, fields.items[i].type, &row[i], NULL), '"');
+        if (!row[i].null)
+            text_print_quoted(out,
+                              fields.items[i].type.kind == TYPE_VARCHAR
+                                  ? row[i].text
+                                  : value_to_text(arena, fields.items[i].type, &row[i], NULL),
+                              '"');
     }
     buffer_char(out, '\n');
 }
@@ -61,7 +67,8 @@ static bool write_rows(Export *e, DbQuery *query, Fields fields, int columns, co
     format_header(&out, FORMAT_CSV, fields, false);
     for (size_t i = 0; i + 1 < out.size; i++) out.data[i] = (char)(strchr("\r\n", out.data[i]) ? ' ' : out.data[i]);
     do {
-        for (int i = 0; i < fields.count; i++) cell_read(sqlite3_column_value(query->statement, i < columns ? i + 1 : 0), fields.items[i].type, &row[i]);
+        for (int i = 0; i < fields.count; i++)
+            cell_read(sqlite3_column_value(query->statement, i < columns ? i + 1 : 0), fields.items[i].type, &row[i]);
         add_record(&out, &scratch, fields, row);
         if (out.size < PIECE) continue;
         TRY(write_text(e, file, text_in(&out)) && job_check(e->job));
@@ -79,18 +86,22 @@ typedef struct {
 } Replay;
 
 // Adds `before`, a COPY of the query's rows into `target`, and `after`; or nothing, if there are no rows.
-static bool copy_rows(const Replay *r, SqlText *sql, bool columns, const char *before, const char *target, const char *after) {
+static bool copy_rows(const Replay *r, SqlText *sql, bool columns, const char *before, const char *target,
+                      const char *after) {
     Export *e = r->export;
     Arena *arena = e->job->arena;
     CLEANUP(db_query_close) DbQuery query = db_query_sql(e->job->catalog.db, sql);
     if (!db_next(&query)) return job_check(e->job);
     Fields fields = columns ? table_fields(arena, r->table) : (Fields){0};
     char *stem = text_lower_ascii(arena, text_of(r->table->object->name));
-    for (char *at = stem; *at; at++) *at = (char)(at - stem == 40 ? 0 : (*at >= 'a' && *at <= 'z') || is_digit(*at) ? *at : '_');
-    const char *file = arena_printf(arena, "%04d-%s.csv", ++e->files, stem), *path = arena_printf(arena, "data/%s", file);
+    for (char *at = stem; *at; at++)
+        *at = (char)(at - stem == 40 ? 0 : (*at >= 'a' && *at <= 'z') || is_digit(*at) ? *at : '_');
+    const char *file = arena_printf(arena, "%04d-%s.csv", ++e->files, stem),
+               *path = arena_printf(arena, "data/%s", file);
     if (r->numbered) PUSH(arena, fields, (Field){ROW, type_of(TYPE_NUMBER)});
     add_put(e, path, "@" WORK_SCHEMA ".FILES");
-    buffer_printf(&e->load, "%sCOPY INTO %s FROM @" WORK_SCHEMA ".FILES FILES = ('%s');\n%s", before, target, file, after);
+    buffer_printf(&e->load, "%sCOPY INTO %s FROM @" WORK_SCHEMA ".FILES FILES = ('%s');\n%s", before, target, file,
+                  after);
     return write_rows(e, &query, fields, fields.count - r->numbered, path);
 }
 
@@ -100,19 +111,32 @@ static bool replay_changes(const Replay *r, Mark from, Mark to, Mark latest) {
     SCOPED_SQL(changed, arena);
     SCOPED_SQL(gone, arena);
     SCOPED_BUFFER(update);
-    const char *touched = arena_printf(arena, "SELECT rid FROM u%" PRId64 " WHERE seq > %" PRId64 " AND seq <= %" PRId64, r->table->id, from.last_undo, to.last_undo);
+    const char *touched =
+        arena_printf(arena, "SELECT rid FROM u%" PRId64 " WHERE seq > %" PRId64 " AND seq <= %" PRId64, r->table->id,
+                     from.last_undo, to.last_undo);
     sql_add(&added, "SELECT rid"), table_add_columns(&added, r->table, ""), sql_add(&added, " FROM (");
     history_add_changes(&added, r->table, &(ChangeRange){from, to, latest, true}, true), sql_add(&added, ")");
     TRY(copy_rows(r, &added, true, "", r->name, ""));
     if (from.last_undo == to.last_undo) return true;
-    sql_add(&changed, "SELECT * FROM ("), history_add_rows(&changed, r->table, to, latest), sql_add(&changed, ") WHERE rid IN (%s)", touched);
-    sql_add(&gone, "%s EXCEPT SELECT rid FROM (", touched), history_add_rows(&gone, r->table, to, latest), sql_add(&gone, ")");
+    sql_add(&changed, "SELECT * FROM ("), history_add_rows(&changed, r->table, to, latest),
+        sql_add(&changed, ") WHERE rid IN (%s)", touched);
+    sql_add(&gone, "%s EXCEPT SELECT rid FROM (", touched), history_add_rows(&gone, r->table, to, latest),
+        sql_add(&gone, ")");
     FOR_EACH (column, r->table->columns)
-        buffer_printf(&update, "%s%s = c.%s", update.size ? ", " : "", name_text(arena, column->name), name_text(arena, column->name));
-    return copy_rows(r, &changed, true, arena_printf(arena, "CREATE OR REPLACE TABLE " WORK_SCHEMA ".CHANGED AS SELECT * FROM %s LIMIT 0;\n", r->name), WORK_SCHEMA ".CHANGED",
-                     arena_printf(arena, "UPDATE %s AS t SET %s FROM " WORK_SCHEMA ".CHANGED AS c WHERE t." ROW " = c." ROW ";\n", r->name, buffer_string(&update))) &&
-           copy_rows(r, &gone, false, "CREATE OR REPLACE TABLE " WORK_SCHEMA ".GONE (" ROW " NUMBER);\n", WORK_SCHEMA ".GONE",
-                     arena_printf(arena, "DELETE FROM %s WHERE " ROW " IN (SELECT " ROW " FROM " WORK_SCHEMA ".GONE);\n", r->name));
+        buffer_printf(&update, "%s%s = c.%s", update.size ? ", " : "", name_text(arena, column->name),
+                      name_text(arena, column->name));
+    return copy_rows(
+               r, &changed, true,
+               arena_printf(arena, "CREATE OR REPLACE TABLE " WORK_SCHEMA ".CHANGED AS SELECT * FROM %s LIMIT 0;\n",
+                            r->name),
+               WORK_SCHEMA ".CHANGED",
+               arena_printf(arena,
+                            "UPDATE %s AS t SET %s FROM " WORK_SCHEMA ".CHANGED AS c WHERE t." ROW " = c." ROW ";\n",
+                            r->name, buffer_string(&update))) &&
+           copy_rows(
+               r, &gone, false, "CREATE OR REPLACE TABLE " WORK_SCHEMA ".GONE (" ROW " NUMBER);\n", WORK_SCHEMA ".GONE",
+               arena_printf(arena, "DELETE FROM %s WHERE " ROW " IN (SELECT " ROW " FROM " WORK_SCHEMA ".GONE);\n",
+                            r->name));
 }
 
 // The oldest point that a stream on the table stands at.
@@ -123,7 +147,8 @@ static int64_t first_point(const Export *e, const Table *table) {
     FOR_EACH (id, streams) {
         const Object *object = object_get(catalog, *id);
         const Stream *stream = object_is_alive(catalog, object) ? stream_load(catalog, object) : NULL;
-        if (stream && ids_contain(e->points, stream->offset) && !stream_why_stale(catalog, stream, e->job->now)) first = MIN(first, stream->offset);
+        if (stream && ids_contain(e->points, stream->offset) && !stream_why_stale(catalog, stream, e->job->now))
+            first = MIN(first, stream->offset);
     }
     return first;
 }
@@ -136,19 +161,23 @@ static bool replay_step(Export *e, const Object *object, int step) {
     r.numbered = start.last_undo != latest.last_undo;
     if (point == first) {
         SCOPED_SQL(sql, catalog->arena);
-        if (link_sources(catalog, object->id, LINK_FOLLOWS).count) buffer_printf(&e->load, "ALTER TABLE %s SET CHANGE_TRACKING = TRUE;\n", r.name);
+        if (link_sources(catalog, object->id, LINK_FOLLOWS).count)
+            buffer_printf(&e->load, "ALTER TABLE %s SET CHANGE_TRACKING = TRUE;\n", r.name);
         if (r.numbered) buffer_printf(&e->load, "ALTER TABLE %s ADD COLUMN " ROW " NUMBER;\n", r.name);
         history_add_rows(&sql, r.table, start, latest);
         TRY(copy_rows(&r, &sql, true, "", r.name, ""));
     } else if (point > first) {
-        TRY(replay_changes(&r, mark_at(catalog, object->id, e->points.items[step - 1]), mark_at(catalog, object->id, point), latest));
+        TRY(replay_changes(&r, mark_at(catalog, object->id, e->points.items[step - 1]),
+                           mark_at(catalog, object->id, point), latest));
     }
-    if (r.numbered && step == e->points.count - 1) buffer_printf(&e->load, "ALTER TABLE %s DROP COLUMN " ROW ";\n", r.name);
+    if (r.numbered && step == e->points.count - 1)
+        buffer_printf(&e->load, "ALTER TABLE %s DROP COLUMN " ROW ";\n", r.name);
     return true;
 }
 
 bool export_rows(Export *e, Objects tables) {
-    buffer_text(&e->load, "\nCREATE OR REPLACE SCHEMA " WORK_SCHEMA ";\nCREATE STAGE " WORK_SCHEMA ".FILES FILE_FORMAT = (TYPE = CSV SKIP_HEADER = 1 COMPRESSION = NONE "
+    buffer_text(&e->load, "\nCREATE OR REPLACE SCHEMA " WORK_SCHEMA ";\nCREATE STAGE " WORK_SCHEMA
+                          ".FILES FILE_FORMAT = (TYPE = CSV SKIP_HEADER = 1 COMPRESSION = NONE "
                           "FIELD_OPTIONALLY_ENCLOSED_BY = '\"' NULL_IF = () ESCAPE_UNENCLOSED_FIELD = NONE);\n");
     TRY(tree_make(arena_printf(e->job->arena, "%s/data", e->folder), e->job->error));
     for (int step = 0; step < e->points.count; step++) {
@@ -167,13 +196,17 @@ bool export_files(Export *e, const Object *holder) {
     TRY(place_of(job, holder, false, &place) && place_list(job, &place, NULL, NULL, &files));
     if (!files.count) return true;
     const char *folder = arena_printf(job->arena, "data/%04d-files", ++e->files);
-    if (holder->kind == KIND_TABLE) name = arena_printf(job->arena, "%.*s%%%s", (int)(strlen(name) - strlen(last)), name, last);
-    export_note(e, holder, "its staged files are carried over, but not the record of which were loaded: COPY would load them again");
+    if (holder->kind == KIND_TABLE)
+        name = arena_printf(job->arena, "%.*s%%%s", (int)(strlen(name) - strlen(last)), name, last);
+    export_note(
+        e, holder,
+        "its staged files are carried over, but not the record of which were loaded: COPY would load them again");
     SCOPED_MAP(sent);
     FOR_EACH (file, files) {
         const char *slash = strrchr(file->path, '/');
         const char *done = arena_bytes(job->arena, file->path, slash ? (size_t)(slash + 1 - file->path) : 0);
-        if (map_add(&sent, text_of(done))) add_put(e, arena_printf(job->arena, "%s/%s", folder, done), arena_printf(job->arena, "@%s/%s", name, done));
+        if (map_add(&sent, text_of(done)))
+            add_put(e, arena_printf(job->arena, "%s/%s", folder, done), arena_printf(job->arena, "@%s/%s", name, done));
     }
     return tree_copy(job, place.root, arena_printf(job->arena, "%s/%s", e->folder, folder), false);
 }

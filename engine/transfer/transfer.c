@@ -14,7 +14,8 @@ static bool copy_file(Job *job, const char *from, const char *to, const struct s
     if (source < 0) return errno == ENOENT || FAIL_ERRNO(job->error, "read a staged file");
     SCOPED_FILE(copy, open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status->st_mode & ACCESSPERMS));
     return (copy >= 0 || FAIL_ERRNO(job->error, "copy a staged file")) && file_copy(source, copy, job->error) &&
-           (futimens(copy, (struct timespec[]){status->st_atim, status->st_mtim}) == 0 || FAIL_ERRNO(job->error, "date a staged file"));
+           (futimens(copy, (struct timespec[]){status->st_atim, status->st_mtim}) == 0 ||
+            FAIL_ERRNO(job->error, "date a staged file"));
 }
 
 bool tree_copy(Job *job, const char *from, const char *to, bool linking) {
@@ -24,10 +25,12 @@ bool tree_copy(Job *job, const char *from, const char *to, bool linking) {
     for (const struct dirent *entry; ok && (entry = readdir(listing));) {
         SCOPED_ARENA(arena);
         struct stat status;
-        const char *source = arena_printf(&arena, "%s/%s", from, entry->d_name), *copy = arena_printf(&arena, "%s/%s", to, entry->d_name);
+        const char *source = arena_printf(&arena, "%s/%s", from, entry->d_name),
+                   *copy = arena_printf(&arena, "%s/%s", to, entry->d_name);
         if (word_in(". ..", entry->d_name) || lstat(source, &status) != 0) continue;
         if (S_ISDIR(status.st_mode)) ok = tree_copy(job, source, copy, linking);
-        if (S_ISREG(status.st_mode)) ok = ((linking && link(source, copy) == 0) || copy_file(job, source, copy, &status)) && job_check(job);
+        if (S_ISREG(status.st_mode))
+            ok = ((linking && link(source, copy) == 0) || copy_file(job, source, copy, &status)) && job_check(job);
     }
     closedir(listing);
     return ok;
@@ -36,14 +39,16 @@ bool tree_copy(Job *job, const char *from, const char *to, bool linking) {
 static bool is_vacant(const char *path) {
     DIR *listing = opendir(path);
     bool vacant = listing || errno == ENOENT;
-    for (const struct dirent *entry; listing && vacant && (entry = readdir(listing));) vacant = word_in(". ..", entry->d_name);
+    for (const struct dirent *entry; listing && vacant && (entry = readdir(listing));)
+        vacant = word_in(". ..", entry->d_name);
     if (listing) closedir(listing);
     return vacant;
 }
 
 static bool settle_folder(const char *partial, const char *final, Error *error) {
     SCOPED_FILE(folder, open(partial, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    return (folder >= 0 && syncfs(folder) == 0 && rename(partial, final) == 0 && syncfs(folder) == 0) || FAIL_ERRNO(error, "finish the folder");
+    return (folder >= 0 && syncfs(folder) == 0 && rename(partial, final) == 0 && syncfs(folder) == 0) ||
+           FAIL_ERRNO(error, "finish the folder");
 }
 
 // The folder has another name until it is whole.
@@ -54,12 +59,15 @@ static bool run_transfer(Call *c) {
     TRY(final && access_require_on_account(job, "OWNERSHIP", NOWHERE));
     if (!is_vacant(final)) return FAIL(job->error, EEXIST, "%s exists, and is not an empty folder", final);
     const char *partial = arena_printf(c->arena, "%s.partial-%08" PRIx32, final, (uint32_t)random_bits());
-    bool ok = tree_make(partial, job->error) && (chmod(partial, S_IRWXU) == 0 || FAIL_ERRNO(job->error, "make the folder private")) &&
-              (c->tag ? backup_store : export_store)(job, partial, final) && job_check(job) && settle_folder(partial, final, job->error);
+    bool ok = tree_make(partial, job->error) &&
+              (chmod(partial, S_IRWXU) == 0 || FAIL_ERRNO(job->error, "make the folder private")) &&
+              (c->tag ? backup_store : export_store)(job, partial, final) && job_check(job) &&
+              settle_folder(partial, final, job->error);
     if (!ok) tree_remove(partial);
     return ok && give(c, value_string(final));
 }
 
-static const Function FUNCTIONS[] = {{"FIRNFS$EXPORT", "s>s", run_transfer, VOLATILE}, {"FIRNFS$BACKUP", "s>s", run_transfer, VOLATILE, 1}};
+static const Function FUNCTIONS[] = {{"FIRNFS$EXPORT", "s>s", run_transfer, VOLATILE},
+                                     {"FIRNFS$BACKUP", "s>s", run_transfer, VOLATILE, 1}};
 
 IMPURE_FAMILY(TRANSFER_FUNCTIONS, "The whole store", FUNCTIONS);

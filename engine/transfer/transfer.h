@@ -7,7 +7,8 @@
 bool export_store(Job *job, const char *folder, const char *final);
 bool backup_store(Job *job, const char *folder, const char *final);
 
-// Copies the files beneath a root, hidden ones too, with their modes and times. With `linking` they are not copied but shared.
+// Copies the files beneath a root, hidden ones too, with their modes and times. With `linking` they are not copied but
+// shared.
 bool tree_copy(Job *job, const char *from, const char *to, bool linking);
 
 extern const FunctionFamily TRANSFER_FUNCTIONS;

@@ -148,7 +148,10 @@ bool date_parse_iso(Text text, Value *out) {
     int d[10];
     TRY(text.size == 10 && text.data[4] == '-' && text.data[7] == '-');
     for (int i = 0; i < 10; i++) TRY((unsigned)(d[i] = text.data[i] - '0') < 10 || i == 4 || i == 7);
-    Moment moment = {.civil = {.year = d[0] * 1000 + d[1] * 100 + d[2] * 10 + d[3], .month = d[5] * 10 + d[6], .day = d[8] * 10 + d[9]}, .has_date = true};
+    Moment moment = {.civil = {.year = d[0] * 1000 + d[1] * 100 + d[2] * 10 + d[3],
+                               .month = d[5] * 10 + d[6],
+                               .day = d[8] * 10 + d[9]},
+                     .has_date = true};
     return civil_is_valid(moment.civil) && moment_to_value(&moment, type_of(TYPE_DATE), NULL, out);
 }
 

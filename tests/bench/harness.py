@@ -50,7 +50,9 @@ def report(name, figure, unit, limit, beside=""):
 
 def medians(*works, rounds=3):
     """Each gives its own time. They take turns, so that a slow spell of the machine falls on all."""
-    return [statistics.median(times) for times in zip(*([work() for work in works] for _ in range(rounds)), strict=True)]
+    return [
+        statistics.median(times) for times in zip(*([work() for work in works] for _ in range(rounds)), strict=True)
+    ]
 
 
 def beside(ours, theirs, peer):

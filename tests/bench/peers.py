@@ -8,10 +8,22 @@ import shutil
 import sqlite3
 import subprocess
 import tempfile
-import threading
+
 
 import duckdb
-from harness import COLUMNS, ROWS, beside, compare, import_into_sqlite, load_orders, medians, mounted, peak_megabytes, report, timed
+from harness import (
+    COLUMNS,
+    ROWS,
+    beside,
+    compare,
+    import_into_sqlite,
+    load_orders,
+    medians,
+    mounted,
+    peak_megabytes,
+    report,
+    timed,
+)
 
 DURABLE = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
 STANDARD_COLUMNS = COLUMNS.replace("NUMBER", "DECIMAL")
@@ -46,15 +58,23 @@ def load():
     with mounted() as place, postgresql() as psql, duckdb.connect("load.duckdb") as duck:
 
         def into_postgresql():
-            output(f"{psql} -c 'SET client_min_messages = error; DROP TABLE IF EXISTS orders; CREATE TABLE orders ({STANDARD_COLUMNS})'")
+            output(
+                f"{psql} -c 'SET client_min_messages = error; DROP TABLE IF EXISTS orders; CREATE TABLE orders ({STANDARD_COLUMNS})'"
+            )
             return timed(f"{psql} -c 'COPY orders FROM STDIN (FORMAT csv, HEADER)' < orders.csv")
 
         def into_duckdb():
             duck.sql(f"CREATE OR REPLACE TABLE orders ({STANDARD_COLUMNS})")
             return timed(lambda: duck.sql("COPY orders FROM 'orders.csv' (HEADER)"))
 
-        ours, lite, postgres, ducks = medians(lambda: load_orders(place), import_into_sqlite, into_postgresql, into_duckdb, rounds=5)
-        answers = [",".join(place.sql(TOTALS)[0]), output(f"sqlite3 -csv peer.db '{TOTALS}'").replace('"', ""), output(f"{psql} -c '{TOTALS}'")]
+        ours, lite, postgres, ducks = medians(
+            lambda: load_orders(place), import_into_sqlite, into_postgresql, into_duckdb, rounds=5
+        )
+        answers = [
+            ",".join(place.sql(TOTALS)[0]),
+            output(f"sqlite3 -csv peer.db '{TOTALS}'").replace('"', ""),
+            output(f"{psql} -c '{TOTALS}'"),
+        ]
         assert set(answers) == {",".join(map(str, duck.sql(TOTALS).fetchone()))}, answers
         compare("load 1M rows, stream on", ours, lite, "sqlite3 .import", 0.4)
         beside(ours, postgres, "PostgreSQL COPY")
@@ -66,8 +86,11 @@ def cat():
     import_into_sqlite()
     with mounted() as place:
         load_orders(place)
-        times = medians(lambda: timed(f"cat {place.path}/tables/orders/rows.csv > ours.csv"),
-                        lambda: timed("sqlite3 -csv -header peer.db 'SELECT * FROM orders' > theirs.csv"), rounds=5)
+        times = medians(
+            lambda: timed(f"cat {place.path}/tables/orders/rows.csv > ours.csv"),
+            lambda: timed("sqlite3 -csv -header peer.db 'SELECT * FROM orders' > theirs.csv"),
+            rounds=5,
+        )
         output("tail -n +2 ours.csv > ours && tail -n +2 orders.csv > given")
         assert filecmp.cmp("ours", "given", shallow=False) and output("wc -l < theirs.csv") == str(ROWS + 1)
         compare("cat 1M rows", *times, "sqlite3 -csv", 0.5)
@@ -82,7 +105,10 @@ def echo():
         place.sql("CREATE TABLE t (n INT); CREATE STREAM s ON TABLE t")
         output(f"{psql} -c 'CREATE TABLE t (n INT)'")
         ours = loop(f"echo $i >> {place.path}/tables/t/rows.csv")
-        lite, postgres = loop('sqlite3 echo.db "INSERT INTO t VALUES ($i)"'), loop(f'{psql} -c "INSERT INTO t VALUES ($i)"')
+        lite, postgres = (
+            loop('sqlite3 echo.db "INSERT INTO t VALUES ($i)"'),
+            loop(f'{psql} -c "INSERT INTO t VALUES ($i)"'),
+        )
         total = "SELECT SUM(n) FROM t"
         assert place.sql(total)[0][0] == output(f"sqlite3 echo.db '{total}'") == output(f"{psql} -c '{total}'")
         compare("echo one row, 2,000 times", ours, lite, "sqlite3", 0.25)
@@ -108,11 +134,20 @@ def merge_times(size):
             ids = [i * (size // 900 - 1) + turn for i in range(900)] + [size + turn * 100 + i for i in range(100)]
             for run in (place.sql, peer.executescript):
                 run("DELETE FROM changes; INSERT INTO changes VALUES " + ",".join(f"({i}, {turn}, 'new')" for i in ids))
-            return timed(lambda: place.write("sql", """MERGE INTO t USING changes c ON t.id = c.id WHEN MATCHED THEN UPDATE SET v = c.v, note = c.note
-                WHEN NOT MATCHED THEN INSERT VALUES (c.id, c.v, c.note);"""))
+            return timed(
+                lambda: place.write(
+                    "sql",
+                    """MERGE INTO t USING changes c ON t.id = c.id WHEN MATCHED THEN UPDATE SET v = c.v, note = c.note
+                WHEN NOT MATCHED THEN INSERT VALUES (c.id, c.v, c.note);""",
+                )
+            )
 
         def theirs():
-            return timed(lambda: peer.execute("INSERT INTO t SELECT * FROM changes WHERE true ON CONFLICT (id) DO UPDATE SET v = excluded.v, note = excluded.note"))
+            return timed(
+                lambda: peer.execute(
+                    "INSERT INTO t SELECT * FROM changes WHERE true ON CONFLICT (id) DO UPDATE SET v = excluded.v, note = excluded.note"
+                )
+            )
 
         first, _ = ours(), theirs()
         times = medians(ours, theirs, rounds=21)
@@ -133,21 +168,18 @@ def update():
     import_into_sqlite()
     with mounted() as place:
         load_orders(place)
-        times = medians(lambda: timed(lambda: place.sql(statement)), lambda: timed(f"sqlite3 peer.db '{DURABLE} {statement}' > /dev/null"))
+        times = medians(
+            lambda: timed(lambda: place.sql(statement)),
+            lambda: timed(f"sqlite3 peer.db '{DURABLE} {statement}' > /dev/null"),
+        )
         assert ",".join(place.sql(TOTALS)[0]) == output(f"sqlite3 -csv peer.db '{TOTALS}'").replace('"', "")
         compare("UPDATE all of 1M rows", *times, "untracked sqlite3", 2.5)
 
 
 def writers():
     def append(count, each):
-        def work():
-            for i in range(each):
-                descriptor = os.open(place.path / "tables/t/rows.csv", os.O_WRONLY | os.O_APPEND)
-                os.write(descriptor, b"%d\n" % i)
-                os.close(descriptor)
-
-        threads = [threading.Thread(target=work) for _ in range(count)]
-        return timed(lambda: [[thread.start() for thread in threads], [thread.join() for thread in threads]])
+        loop = f"for ((i = 0; i < {each}; i++)); do echo $i >> {place.path}/tables/t/rows.csv; done"
+        return timed(f"bash -c 'for ((w = 0; w < {count}; w++)); do {loop} & done; wait'")
 
     with mounted() as place:
         place.sql("CREATE TABLE t (n INT); CREATE STREAM s ON TABLE t")

@@ -6,7 +6,17 @@ import statistics
 import threading
 import time
 
-from harness import Place, compare, import_into_sqlite, load_orders, mounted, peak_megabytes, report, timed, write_orders
+from harness import (
+    Place,
+    compare,
+    import_into_sqlite,
+    load_orders,
+    mounted,
+    peak_megabytes,
+    report,
+    timed,
+    write_orders,
+)
 
 
 def changes():

@@ -32,7 +32,9 @@ def measure(size, query, with_full):
         place.sql(f"CREATE TABLE customers AS {CUSTOMERS.format(numbers=numbers(50000))}")
         place.sql(f"CREATE TABLE orders AS {ORDERS.format(numbers=numbers(size))}")
         for mode in ("INCREMENTAL", "FULL")[: 1 + with_full]:
-            place.sql(f"CREATE DYNAMIC TABLE {mode}_ TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = {mode} AS {query}")
+            place.sql(
+                f"CREATE DYNAMIC TABLE {mode}_ TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = {mode} AS {query}"
+            )
         incremental, full = [], []
         for turn in range(ROUNDS):
             assert place.sql(change(size, turn))[0][0] == "1000"
@@ -57,7 +59,13 @@ def recompute_in_duckdb(query, expected):
 def refreshes():
     for name, query in QUERIES.items():
         incremental, full, rows = measure(ROWS, query, True)
-        report(f"{name}: refresh, as a share of FULL", 100 * incremental / full, "%", 1, f"{incremental * 1000:.1f} ms; FULL {full * 1000:.0f} ms")
+        report(
+            f"{name}: refresh, as a share of FULL",
+            100 * incremental / full,
+            "%",
+            1,
+            f"{incremental * 1000:.1f} ms; FULL {full * 1000:.0f} ms",
+        )
         compare("  at 10M rows", measure(10 * ROWS, query, False)[0], incremental, "at 1M", 2)
         if "GROUP" in name:
             compare("  against recomputing", incremental, recompute_in_duckdb(query, rows), "DuckDB", 1)

@@ -12,7 +12,9 @@ def rows():
         with mounted() as place:
             place.sql(f"CREATE TABLE orders ({COLUMNS}); CREATE STREAM s ON TABLE orders")
             table = place.path / "tables/orders/rows.csv"
-            times.append([timed(f"cat many.csv >> {table}"), timed(f"test $(wc -c < many.csv) = $(cat {table} | wc -c)")])
+            times.append(
+                [timed(f"cat many.csv >> {table}"), timed(f"test $(wc -c < many.csv) = $(cat {table} | wc -c)")]
+            )
             memory = peak_megabytes(place)
     os.unlink("many.csv")
     for name, small, large in zip(("load", "cat"), *times, strict=True):
@@ -22,9 +24,15 @@ def rows():
 
 def objects():
     def create(numbers):
-        return timed(lambda: place.sql("".join(
-            f"CREATE TABLE t{i} (n INT); CREATE STREAM s{i} ON TABLE t{i}; CREATE TASK k{i} WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('s{i}') "
-            f"AS INSERT INTO sink SELECT n FROM s{i}; ALTER TASK k{i} RESUME;" for i in numbers)))
+        return timed(
+            lambda: place.sql(
+                "".join(
+                    f"CREATE TABLE t{i} (n INT); CREATE STREAM s{i} ON TABLE t{i}; CREATE TASK k{i} WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('s{i}') "
+                    f"AS INSERT INTO sink SELECT n FROM s{i}; ALTER TASK k{i} RESUME;"
+                    for i in numbers
+                )
+            )
+        )
 
     def deliver():
         place.write("ctl", "settle\n")

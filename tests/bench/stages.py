@@ -24,7 +24,9 @@ def copy():
 
 def pipe():
     with mounted() as place:
-        place.sql("CREATE TABLE t (n INT); CREATE STREAM s ON TABLE t; CREATE STAGE inbox; CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @inbox")
+        place.sql(
+            "CREATE TABLE t (n INT); CREATE STREAM s ON TABLE t; CREATE STAGE inbox; CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @inbox"
+        )
         times = []
         with open(place.path / "streams/s/follow.jsonl") as follow:
             for i in range(10000):
@@ -33,7 +35,13 @@ def pipe():
                 assert follow.readline().startswith(f'{{"N":{i},')
                 times.append(time.perf_counter() - start)
         report("a file's arrival to its row, 99th percentile", statistics.quantiles(times, n=100)[98] * 1000, "ms", 50)
-        compare("the last 500 of 10,000 files", statistics.median(times[-500:]), statistics.median(times[:500]), "the first 500", 1.2)
+        compare(
+            "the last 500 of 10,000 files",
+            statistics.median(times[-500:]),
+            statistics.median(times[:500]),
+            "the first 500",
+            1.2,
+        )
 
 
 BENCHMARKS = (copy, pipe)

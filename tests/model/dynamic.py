@@ -90,7 +90,8 @@ class Trial:
     def change(self, table):
         pick = self.random.choice
         rows = ", ".join(
-            f"({self.number()}, {self.number()}, {pick(('NULL', repr('x'), repr('y')))})" for _ in range(pick((1, 2, 5)))
+            f"({self.number()}, {self.number()}, {pick(('NULL', repr('x'), repr('y')))})"
+            for _ in range(pick((1, 2, 5)))
         )
         return pick(
             [f"INSERT INTO {table} VALUES {rows}"] * 4

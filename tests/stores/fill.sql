@@ -1,5 +1,5 @@
 -- What each store in this folder holds. A new format adds a store and changes none: mount an empty one on the manual
--- clock, `set-clock 2100-01-01T00:00:00Z`, write this file to `sql`, unmount, and gzip firn.db as format-N.db.gz.
+-- clock, `set-clock 2100-01-01T00:00:00Z`, write this file and each later fill-N.sql to `sql`, and unmount.
 CREATE TABLE src (id INT PRIMARY KEY, amount NUMBER(38, 2), f FLOAT, s VARCHAR, b BOOLEAN, d DATE, t TIME,
                   z TIMESTAMP_TZ, x BINARY, v VARIANT);
 CREATE TABLE copy (n INT AUTOINCREMENT, id INT);

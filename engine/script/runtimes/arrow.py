@@ -30,7 +30,9 @@ def as_json(value: Any, binary_as_text: bool) -> str:
     if isinstance(value, decimal.Decimal):
         return format(value, "f")
     if isinstance(value, dict):
-        members = (f"{json.dumps(str(key))}:{as_json(item, binary_as_text)}" for key, item in value.items() if item is not None)
+        members = (
+            f"{json.dumps(str(key))}:{as_json(item, binary_as_text)}" for key, item in value.items() if item is not None
+        )
         return "{" + ",".join(members) + "}"
     if isinstance(value, list):
         if value and isinstance(value[0], tuple):  # a map
@@ -51,7 +53,9 @@ def write_lines(batches: Iterable[Any], path: str, binary_as_text: bool = False)
         if pa.types.is_timestamp(column.type) and column.type.tz:
             column = column.cast(pa.timestamp(column.type.unit))
             return [text and text + " +0000" for text in column.cast(pa.string()).to_pylist()]
-        return (column.cast(pa.string()) if pa.types.is_timestamp(column.type) or pa.types.is_time(column.type) else column).to_pylist()
+        return (
+            column.cast(pa.string()) if pa.types.is_timestamp(column.type) or pa.types.is_time(column.type) else column
+        ).to_pylist()
 
     with open(path, "w") as output:
         for batch in batches:
@@ -69,7 +73,13 @@ def arrow_type(column: Any, iceberg: bool) -> Any:
         return pa.int64() if whole and not column["scale"] else pa.decimal128(column["precision"], column["scale"])
     if kind.startswith("TIMESTAMP"):
         return pa.timestamp(unit, None if kind.endswith("NTZ") else "UTC")
-    others = {"BOOLEAN": pa.bool_(), "FLOAT": pa.float64(), "BINARY": pa.binary(), "DATE": pa.date32(), "TIME": pa.time64(unit)}
+    others = {
+        "BOOLEAN": pa.bool_(),
+        "FLOAT": pa.float64(),
+        "BINARY": pa.binary(),
+        "DATE": pa.date32(),
+        "TIME": pa.time64(unit),
+    }
     return others.get(kind, pa.string())
 
 
@@ -227,7 +237,10 @@ def describe_iceberg(request: Any) -> dict[str, Any]:
     table, tasks = data_files(request)
     return {
         "columns": [[field.name, sql_type(field.field_type)] for field in table.schema().fields],
-        "files": [[path, " ".join(sorted(file.file_path for file in task.delete_files))] for path, task in sorted(tasks.items())],
+        "files": [
+            [path, " ".join(sorted(file.file_path for file in task.delete_files))]
+            for path, task in sorted(tasks.items())
+        ],
     }
 
 
@@ -251,7 +264,7 @@ def find_libraries(request: Any) -> dict[str, Any]:
 
 
 def answer(request: Any) -> dict[str, Any]:
-    actions = (find_libraries,read_parquet, write_parquet, publish_iceberg, describe_iceberg, read_iceberg)
+    actions = (find_libraries, read_parquet, write_parquet, publish_iceberg, describe_iceberg, read_iceberg)
     try:
         return {action.__name__: action for action in actions}[request["do"]](request)
     except ImportError as error:

@@ -125,7 +125,8 @@ static bool revisit_start(Delta *d, Shape *input, Revisit *out) {
     TRY(settle(d, input));
     *out = (Revisit){input, {rows_for(d, input->outputs), rows_for(d, input->outputs)}, false};
     for (Side side = OLD; side <= NEW; side++)
-        TRY(!input->difference.rows[side] || rows_append(out->sides[side], input->difference.rows[side], d->job->error));
+        TRY(!input->difference.rows[side] ||
+            rows_append(out->sides[side], input->difference.rows[side], d->job->error));
     return true;
 }
 
@@ -139,7 +140,8 @@ static bool revisit_add(Delta *d, Revisit *revisit, Shape *other, Pairs pairs, b
     if (membership) probe_add_null(d, &probe);
     Shape *input = revisit->input;
     Rows *more = collect(d, input, rel_without(d, input, rows_matching(d, input, NEW, &probe), revisit->sides[NEW]));
-    return more && rows_append(revisit->sides[OLD], more, d->job->error) && rows_append(revisit->sides[NEW], more, d->job->error);
+    return more && rows_append(revisit->sides[OLD], more, d->job->error) &&
+           rows_append(revisit->sides[NEW], more, d->job->error);
 }
 
 static bool differ_revisiting(Delta *d, Shape *shape) {
@@ -153,8 +155,8 @@ static bool differ_revisiting(Delta *d, Shape *shape) {
     for (Side side = OLD; side <= NEW; side++)
         if (revisit.everything || has_rows(d, revisit.sides[side]))
             TRY(shape->difference.rels[side] = revisit.everything ? rows_at(d, shape, side, NULL)
-                                               : join             ? join_rows(d, shape, side, 0, revisit.sides[side], NULL)
-                                                                  : map_rows(d, shape, side, revisit.sides[side]));
+                                               : join ? join_rows(d, shape, side, 0, revisit.sides[side], NULL)
+                                                      : map_rows(d, shape, side, revisit.sides[side]));
     return true;
 }
 
@@ -191,7 +193,8 @@ static bool differ_groups(Delta *d, Shape *shape) {
     Shape *input = shape->inputs.items[0];
     TRY(shape->kept ? differ(d, input) : settle(d, input));
     if (!is_changed(input)) return true;
-    if (shape->kept && shape->kind == SHAPE_WINDOW) return leaders_update(d, shape, input->difference.rels, shape->difference.rels);
+    if (shape->kept && shape->kind == SHAPE_WINDOW)
+        return leaders_update(d, shape, input->difference.rels, shape->difference.rels);
     if (shape->kept) {
         Rows *sides[] = {rows_for(d, shape->outputs), rows_for(d, shape->outputs)};
         return totals_update(d, shape, input->difference.rels, sides) && (take_rows(d, shape, sides), true);
@@ -217,7 +220,8 @@ static bool differ(Delta *d, Shape *shape) {
     Shape *input = shape->inputs.items[0];
     TRY(differ(d, input));
     for (Side side = OLD; side <= NEW; side++)
-        if (input->difference.rels[side]) shape->difference.rels[side] = shape_apply(d, shape, input->difference.rels[side], NULL);
+        if (input->difference.rels[side])
+            shape->difference.rels[side] = shape_apply(d, shape, input->difference.rels[side], NULL);
     return true;
 }
 

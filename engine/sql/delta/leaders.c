@@ -32,7 +32,10 @@ static void leaders_free(Leaders *l) {
 
 static Leaders leaders_of(Delta *d, Shape *shape) {
     Shape *input = shape->inputs.items[0];
-    Leaders l = {d, shape, input, .memo = memo_open(d->job->catalog.db, d->keeper, shape->part),
+    Leaders l = {d,
+                 shape,
+                 input,
+                 .memo = memo_open(d->job->catalog.db, d->keeper, shape->part),
                  .row = NEW_ARRAY(d->arena, Value, input->outputs.count + 1),
                  .other = NEW_ARRAY(d->arena, Value, input->outputs.count),
                  .out = {rows_for(d, input->outputs), rows_for(d, input->outputs)}};
@@ -132,7 +135,7 @@ static bool take_row(Leaders *l, Text identity, Text bytes) {
 
 static bool offer_row(Leaders *l, Text identity, Text bytes) {
     const Partition *partition = find_partition(l, identity);
-    return (partition->new.size && comes_later(l, partition->new)) || take_row(l, identity, bytes);
+    return (partition->new.size &&comes_later(l, partition->new)) || take_row(l, identity, bytes);
 }
 
 static bool add_encoded(Leaders *l, Text bytes, Rows *out) {
@@ -155,8 +158,8 @@ static bool replace_lost(Leaders *l) {
 
 bool leaders_update(Delta *d, Shape *shape, Rel *const inputs[2], Rel *out[2]) {
     CLEANUP(leaders_free) Leaders l = leaders_of(d, shape);
-    TRY((!inputs[OLD] || each_row(&l, inputs[OLD], remove_row)) && (!inputs[NEW] || each_row(&l, inputs[NEW], offer_row)) &&
-        replace_lost(&l));
+    TRY((!inputs[OLD] || each_row(&l, inputs[OLD], remove_row)) &&
+        (!inputs[NEW] || each_row(&l, inputs[NEW], offer_row)) && replace_lost(&l));
     FOR_EACH (item, l.partitions) {
         const Partition *partition = *item;
         if (text_equal(partition->old, partition->new)) continue;

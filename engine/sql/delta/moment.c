@@ -91,8 +91,8 @@ Rel *rows_matching(Delta *d, Shape *shape, Side side, const Probe *probe) {
     for (int i = 0; i < probe->columns.count; i++)
         PUSH(d->arena, conjuncts,
              CALL_OF(d->binder, "EQUAL_NULL", NOWHERE, probe->columns.items[i], rel_column(d->plan, keys, i)));
-    return project_outputs(d, rel_join(d->plan, JOIN_INNER, rows, keys, expr_call(d->binder, "AND", NOWHERE, conjuncts)),
-                           shape->outputs);
+    return project_outputs(
+        d, rel_join(d->plan, JOIN_INNER, rows, keys, expr_call(d->binder, "AND", NOWHERE, conjuncts)), shape->outputs);
 }
 
 static Rel *leaf_at(Delta *d, const Shape *shape, const Leaf *leaf, Side side, Rows *input) {
@@ -112,7 +112,8 @@ static Rel *leaf_at(Delta *d, const Shape *shape, const Leaf *leaf, Side side, R
 static Rel *map_at(Delta *d, Shape *shape, Side side, Rel *input, Rows *rows) {
     Rel **replacements = NEW_ARRAY(d->arena, Rel *, shape->leaves.count);
     TRY(input);
-    for (int i = 0; i < shape->leaves.count; i++) TRY(replacements[i] = leaf_at(d, shape, &shape->leaves.items[i], side, rows));
+    for (int i = 0; i < shape->leaves.count; i++)
+        TRY(replacements[i] = leaf_at(d, shape, &shape->leaves.items[i], side, rows));
     Rel *rel = shape_apply(d, shape, input, NULL);
     if (!shape->leaves.count) return rel;
     leaves_replace(d, shape, rel, replacements);
@@ -127,7 +128,8 @@ Rel *map_rows(Delta *d, Shape *shape, Side side, Rows *input) {
 // then look each row's partners up as it goes.
 static bool is_indexed(Delta *d, const Shape *shape, Side side, Probe probe) {
     for (; shape->kind == SHAPE_MAP && probe.columns.count; shape = shape->inputs.items[0]) {
-        TRY(!shape->leaves.count && !shape->rel->fenced && (shape->rel->kind == REL_PROJECT || shape->rel->kind == REL_FILTER));
+        TRY(!shape->leaves.count && !shape->rel->fenced &&
+            (shape->rel->kind == REL_PROJECT || shape->rel->kind == REL_FILTER));
         probe = probe_for(d, shape, 0, &probe);
     }
     TRY(shape->kind == SHAPE_SCAN && probe.columns.count && !d->rehearsing);

@@ -24,7 +24,8 @@ static Expr *all_of(Delta *d, Exprs conjuncts) {
 static Rel *group_as(Delta *d, Rel *input, Outputs outputs) {
     Rel *group = rel_new(d->plan, REL_AGGREGATE, input);
     for (int i = 0; i < outputs.count; i++)
-        PUSH(d->arena, group->outputs, (Output){outputs.items[i].id, outputs.items[i].type, rel_column(d->plan, input, i)});
+        PUSH(d->arena, group->outputs,
+             (Output){outputs.items[i].id, outputs.items[i].type, rel_column(d->plan, input, i)});
     group->key_count = outputs.count;
     return group;
 }
@@ -41,7 +42,8 @@ static Rel *count_arms(Delta *d, const Rel *rel) {
     Exprs conjuncts = {0};
     for (int i = 0; i < arms.count; i++) {
         Expr *count = expr_aggregate(
-            b, "COUNT_IF", CALL_OF(b, "=", NOWHERE, rel_column(d->plan, all, rel->outputs.count), expr_int(d->arena, i)));
+            b, "COUNT_IF",
+            CALL_OF(b, "=", NOWHERE, rel_column(d->plan, all, rel->outputs.count), expr_int(d->arena, i)));
         PUSH(d->arena, conjuncts,
              CALL_OF(b, i && rel->kind == REL_EXCEPT ? "=" : ">", NOWHERE, rel_add(d->plan, group, count->type, count),
                      expr_int(d->arena, 0)));

@@ -71,7 +71,8 @@ static void shape_join(Delta *d, Shape *shape) {
     const Rel *rel = shape->rel;
     Exprs identities = {0}, conjuncts = {0};
     shape->kind = SHAPE_JOIN;
-    FOR_EACH (input, rel->inputs) PUSH(d->arena, identities, shape_identity(d, add_input(d, shape, shape_of(d, *input))));
+    FOR_EACH (input, rel->inputs)
+        PUSH(d->arena, identities, shape_identity(d, add_input(d, shape, shape_of(d, *input))));
     shape->identity = identity_of(d, identities);
     shape->noisy |= rel->join == JOIN_LEFT;
     conjuncts_of(d->arena, rel->condition, &conjuncts);
@@ -243,7 +244,7 @@ Rel *shape_apply(Delta *d, const Shape *shape, Rel *input, Rel *right) {
     Rel *rel = rel_copy(d, shape->rel);
     rel->inputs.items[0] = input;
     if (right) rel->inputs.items[1] = right;
-    
+
     Output identity = shape->outputs.items[shape->outputs.count - 1];
     identity.expr = shape->identity;
     PUSH(d->arena, rel->outputs, identity);
@@ -258,7 +259,8 @@ Rel *shape_apply_arm(Delta *d, const Shape *shape, int arm, Rel *input) {
         if (delta_uses(d, output.id)) PUSH(d->arena, rel->outputs, output);
     }
     Output identity = shape->outputs.items[shape->outputs.count - 1];
-    identity.expr = identity_of(d, EXPRS(d->arena, expr_int(d->arena, arm), shape_identity(d, shape->inputs.items[arm])));
+    identity.expr =
+        identity_of(d, EXPRS(d->arena, expr_int(d->arena, arm), shape_identity(d, shape->inputs.items[arm])));
     PUSH(d->arena, rel->outputs, identity);
     return rel;
 }

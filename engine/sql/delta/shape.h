@@ -120,7 +120,7 @@ Rel *rel_sided(Delta *d, Outputs outputs, Rel *const sides[2]); // with the side
 bool has_rows(const Delta *d, const Rows *rows);
 Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, bool far); // `far`: the rows' side
 Probe probe_of_groups(Delta *d, const Shape *shape, Rows *const inputs[2]);
-bool probe_has_null(Delta *d, const Probe *probe, bool *found);                           // a key of nothing but NULLs
+bool probe_has_null(Delta *d, const Probe *probe, bool *found); // a key of nothing but NULLs
 void probe_add_null(Delta *d, Probe *probe);
 
 // totals.c

@@ -7,7 +7,8 @@ typedef Expr *Replace(Expr *part, void *context);
 // Rewrites every expression of a relation that is evaluated.
 static void rel_rewrite(Delta *d, Rel *rel, Replace *replace, void *context) {
     FOR_EACH (output, rel->outputs)
-        if (output->expr && delta_uses(d, output->id)) output->expr = expr_rewrite(d->arena, output->expr, replace, context);
+        if (output->expr && delta_uses(d, output->id))
+            output->expr = expr_rewrite(d->arena, output->expr, replace, context);
     if (rel->condition) rel->condition = expr_rewrite(d->arena, rel->condition, replace, context);
     __typeof__(rel->order) order = {0};
     FOR_EACH (key, rel->order)
@@ -92,7 +93,8 @@ static Expr *search_expr(Expr *part, void *context) {
 
 void leaves_find(Delta *d, Shape *shape) {
     rel_rewrite(d, rel_copy(d, shape->rel), search_expr, &(Search){.delta = d, .shape = shape});
-    if (shape->leaves.count && shape->rel->kind == REL_JOIN) delta_refuse(d, "a subquery in the condition of an outer join");
+    if (shape->leaves.count && shape->rel->kind == REL_JOIN)
+        delta_refuse(d, "a subquery in the condition of an outer join");
     shape->noisy |= shape->leaves.count > 0;
 }
 

@@ -113,7 +113,8 @@ static Group *find_group(Totals *t, const Value *row, Rows *old) {
     Group *group = *slot = NEW(&t->arena, Group);
     *group = (Group){NEW_ARRAY(&t->arena, Value, shape->outputs.count), NEW_ARRAY(&t->arena, Value, t->fields.count)};
     PUSH(&t->arena, t->groups, group);
-    for (int i = 0; i < shape->keys.count; i++) group->row[i] = value_copy(&t->arena, shape->keys.items[i]->type, row[i]);
+    for (int i = 0; i < shape->keys.count; i++)
+        group->row[i] = value_copy(&t->arena, shape->keys.items[i]->type, row[i]);
     group->row[shape->outputs.count - 1] = value_text(text_copy(&t->arena, identity));
     if (!memo_get(&t->memo, identity, &t->arena, &kept)) return group;
     row_decode(kept, t->fields, group->totals);
@@ -123,7 +124,8 @@ static Group *find_group(Totals *t, const Value *row, Rows *old) {
 static bool count_in(Totals *t, Group *group, const Value *args, int sign) {
     Value *totals = group->totals;
     totals++->n += sign;
-    for (Expr **call = t->calls.items; call < t->calls.items + t->calls.count; args += (*call++)->args.count, totals += 2) {
+    for (Expr **call = t->calls.items; call < t->calls.items + t->calls.count;
+         args += (*call++)->args.count, totals += 2) {
         bool sums = !is_count(*call), counted = sums || !(*call)->function->tag || args[0].n;
         for (int i = 0; i < (*call)->args.count; i++) counted &= !args[i].null;
         if (counted) totals[0].n += sign;

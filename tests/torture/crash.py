@@ -1,0 +1,127 @@
+"""Kills a busy pipeline at random moments. Usage: crash.py FIRNFS kill|power ROUNDS SEED
+
+With `power`, the database and its log each then lose, or keep, all that was written since their last sync."""
+
+import collections
+import gzip
+import itertools
+import random
+import shutil
+import sys
+import tempfile
+import threading
+import time
+
+from daemon import Daemon
+
+POWER, ROUNDS, chance = sys.argv[2] == "power", int(sys.argv[3]), random.Random(int(sys.argv[4]))
+ROUNDS_PER_STORE = 25
+TOTALS = "SELECT id % 7 g, COUNT(*) n, SUM(id) total FROM t GROUP BY 1"
+PIPELINE = f"""CREATE TABLE t (id INT, batch INT); CREATE TABLE by_task LIKE t; CREATE TABLE by_hand LIKE t;
+    CREATE STREAM a ON TABLE t; CREATE STREAM b ON TABLE t; CREATE STREAM c ON TABLE t; CREATE STAGE inbox; CREATE STAGE outbox;
+    CREATE TASK k WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('a') AS INSERT INTO by_task SELECT id, batch FROM a; ALTER TASK k RESUME;
+    CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS {TOTALS};
+    CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @inbox"""
+numbers = itertools.count()
+
+
+def add_batch(daemon, way, acknowledged):
+    batch = next(numbers)
+    lines = [f"{batch * 3 + i},{batch}" for i in range(3)]
+    if way == "sql":
+        daemon.write("sql", "BEGIN;" + "".join(f"INSERT INTO t VALUES ({line});" for line in lines) + "COMMIT;")
+    else:
+        daemon.write("tables/t/rows.csv" if way == "rows" else f"stages/inbox/{batch}.csv", "\n".join(lines) + "\n")
+    acknowledged.add(str(batch))
+
+
+def consume(daemon):
+    daemon.write("streams/b/consume", "INSERT INTO by_hand SELECT id, batch FROM b;")
+
+
+def unload(daemon):
+    daemon.write("streams/c/consume", f"COPY INTO @outbox/{next(numbers)} FROM (SELECT id, batch FROM c);")
+
+
+def refresh(daemon):
+    daemon.write("dynamic_tables/d/ctl", "refresh\n")
+
+
+def watch(daemon, acknowledged):
+    """What a reader has been shown counts as acknowledged too."""
+    acknowledged.update(row[1] for row in daemon.rows("streams/b/changes.csv") if len(row) == 5)
+
+
+def run_until_killed(daemon, acknowledged):
+    killed, failures = threading.Event(), []
+
+    def repeat(work, *arguments):
+        try:
+            while True:
+                work(daemon, *arguments)
+        except OSError as error:
+            if not killed.is_set():
+                failures.append(error)
+
+    works = [(add_batch, way, acknowledged) for way in ("rows", "rows", "rows", "sql", "stage")]
+    threads = [
+        threading.Thread(target=repeat, args=work)
+        for work in [*works, (consume,), (unload,), (refresh,), (watch, acknowledged)]
+    ]
+    for thread in threads:
+        thread.start()
+    time.sleep(chance.uniform(0, 0.2))
+    killed.set()
+    daemon.kill()
+    for thread in threads:
+        thread.join()
+    daemon.unmount()
+    assert not failures, failures
+
+
+def lose_power(daemon):
+    (daemon.store / "firn.db-shm").unlink()
+    for name in ("firn.db", "firn.db-wal"):
+        if chance.random() < 0.75:
+            shutil.copy(daemon.work / "durable" / name, daemon.store / name)
+        shutil.copy(daemon.store / name, daemon.work / "durable" / name)
+
+
+def verify(daemon, acknowledged):
+    daemon.write("ctl", "settle\n")
+    for work in (consume, unload, refresh):
+        work(daemon)
+    rows = sorted(daemon.rows("tables/t/rows.csv"))
+    sizes = collections.Counter(batch for _, batch in rows)
+    unloaded = [
+        tuple(line.split(","))
+        for file in (daemon.path / "stages/outbox").iterdir()
+        for line in gzip.decompress(file.read_bytes()).decode().split()
+    ]
+    assert acknowledged <= set(sizes), f"lost: {acknowledged - set(sizes)}\n{daemon.read('log')}"
+    assert set(sizes.values()) <= {3} and len(set(rows)) == len(rows), "a batch is there in part, or twice"
+    assert rows == sorted(daemon.rows("tables/by_task/rows.csv")), "the task's copy differs"
+    assert rows == sorted(daemon.rows("tables/by_hand/rows.csv")), "the consumer's copy differs"
+    assert rows == sorted(unloaded), "the unloaded files differ"
+    assert sorted(daemon.rows("dynamic_tables/d/rows.csv")) == sorted(daemon.sql(TOTALS)), "the dynamic table differs"
+
+
+total = 0
+for first in range(0, ROUNDS, ROUNDS_PER_STORE):
+    with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
+        acknowledged = set()
+        if POWER:
+            (daemon.work / "durable").mkdir()
+            daemon.preload(DISK_DURABLE=f"{daemon.work}/durable")
+        daemon.start()
+        daemon.sql(PIPELINE)
+        for _ in range(min(ROUNDS_PER_STORE, ROUNDS - first)):
+            run_until_killed(daemon, acknowledged)
+            if POWER:
+                lose_power(daemon)
+            daemon.check()
+            daemon.start()
+        verify(daemon, acknowledged)
+        total += len(acknowledged)
+assert total, "nothing was acknowledged"
+print(f"{ROUNDS} crashes ({sys.argv[2]}): all {total} acknowledged batches arrived once")
