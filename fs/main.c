@@ -4,24 +4,24 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const char USAGE[] =
-    "Usage: firnfs [-f] [-o OPTION,...] STORE MOUNTPOINT\n"
-    "       firnfs unmount MOUNTPOINT\n"
-    "       firnfs sql [--format csv|tsv|jsonl|table] MOUNTPOINT [SQL]\n"
-    "       firnfs status MOUNTPOINT\n"
-    "       firnfs backup MOUNTPOINT DEST     copy the live store\n"
-    "       firnfs export MOUNTPOINT DEST     write the move to Snowflake\n"
-    "       firnfs check STORE\n\n"
-    "Snowflake's streams and tasks as a file system. STORE is a directory, created if needed.\n\n"
-    "  -f                  stay in the foreground\n"
-    "  -o clock=manual     time moves only when MOUNTPOINT/ctl is told to move it\n"
-    "  -o sync=normal      commits survive a crash of firnfs, but not a loss of power\n"
-    "  -o map=URL=FOLDER   a cloud URL in SQL stands for a local folder\n"
-    "  -o safe_csv         cells that a spreadsheet would run as formulas get an apostrophe\n"
-    "  -o ro, allow_other, auto_unmount and the other options of FUSE\n"
-    "  -h, --help          show this text\n"
-    "  -V, --version       show the version\n\n"
-    "Once mounted, MOUNTPOINT/README describes the files.\n";
+static const char USAGE[] = "Usage: firnfs [-f] [-o OPTION,...] STORE MOUNTPOINT\n"
+                            "       firnfs unmount MOUNTPOINT\n"
+                            "       firnfs sql [--format csv|tsv|jsonl|table] MOUNTPOINT [SQL]\n"
+                            "       firnfs status MOUNTPOINT\n"
+                            "       firnfs backup MOUNTPOINT DEST     copy the live store\n"
+                            "       firnfs export MOUNTPOINT DEST     write the move to Snowflake\n"
+                            "       firnfs check STORE\n\n"
+                            "Snowflake's streams, tasks and dynamic tables as a file system.\n"
+                            "STORE is a directory, created if needed.\n\n"
+                            "  -f                  stay in the foreground\n"
+                            "  -o clock=manual     time moves only when MOUNTPOINT/ctl is told to move it\n"
+                            "  -o sync=normal      commits survive a crash of firnfs, but not a loss of power\n"
+                            "  -o map=URL=FOLDER   a cloud URL in SQL stands for a local folder\n"
+                            "  -o safe_csv         cells that a spreadsheet would run as formulas get an apostrophe\n"
+                            "  -o ro, allow_other, auto_unmount and the other options of FUSE\n"
+                            "  -h, --help          show this text\n"
+                            "  -V, --version       show the version\n\n"
+                            "Once mounted, MOUNTPOINT/README describes the files.\n";
 
 static void say(const char *format, va_list args) PRINTF(1, 0);
 static void say(const char *format, va_list args) {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 static const char README[] =
-    "This is a firnfs mount: Snowflake's streams and tasks as files. X.* is X.csv, X.tsv or X.jsonl.\n\n"
+    "This is a firnfs mount: Snowflake's pipelines as files. X.* is X.csv, X.tsv or X.jsonl.\n\n"
     "sql                  write SQL here; result.* has the last statement's rows\n"
     "error                why the last write failed; empty after a success\n"
     "ctl                  settle | advance DURATION | set-clock TIMESTAMP | vacuum\n"

@@ -70,6 +70,7 @@ bool add_keys(Job *job, Table *table, KeySpecs keys) {
 static void copy_table(Job *job, const Object *source, const Object *copy, int64_t version) {
     const Catalog *catalog = &job->catalog;
     Table *old = table_load(catalog, source);
+    while (old->columns.items[old->columns.count - 1].hidden) old->columns.count--;
     if (object_is_mirror(catalog, source))
         FOR_EACH (column, old->columns) column->fallback = NULL;
     FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;

@@ -41,8 +41,8 @@ UNDROP SCHEMA raw; SET (which, k) = ('raw.u', 1); SELECT n + $k FROM IDENTIFIER(
 > 6
 CREATE VIEW loop AS SELECT * FROM loop;
 ! in view LOOP
-CREATE STAGE inbox;
-! CREATE STAGE is not supported
+CREATE ALERT watch;
+! CREATE ALERT is not supported
 CREATE TABLE shown (n INT IDENTITY (1, 10), c CHAR, t TIME(3), v VARIANT);
 SHOW COLUMNS IN TABLE shown;
 SELECT REPLACE(TRANSLATE("data_type", ',', ' '), '"'), "autoincrement" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));

@@ -52,8 +52,7 @@ static void fuzz_sql(Text text) {
     Request request = {.session = session, .waiter = &waiter, .error = &error, .admit = admit_queries};
     session->standing.role = ROLE_PUBLIC;
     waiter.deadline = time_steady() + 200 * MILLISECOND;
-    if (statement_next(&request, &(Source){text, {1, 1}, false}) == PARSE_FAILED)
-        REQUIRE(!strstr(error.message, "internal error"));
+    if (statement_next(&request, &(Source){text, {1, 1}, false}) == PARSE_FAILED) REQUIRE(error.code != EIO);
     request_clear(&request);
     session_free(session);
 }
