@@ -1,4 +1,4 @@
-executable('firnfs', 'client.c', 'main.c', 'mount.c', 'operations.c', 'process.c', 'server.c', 'tree.c',
+executable('firnfs', 'client.c', 'handle.c', 'main.c', 'mount.c', 'operations.c', 'process.c', 'server.c', 'tree.c',
   include_directories: '..',
   dependencies: [firn, dependency('fuse3', version: '>= 3.12'), dependency('libedit')],
   install: true)

@@ -1,3 +1,4 @@
-if cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
-  executable('fuzzer', 'torture/fuzzer.c', dependencies: firn, include_directories: '../engine', link_args: '-fsanitize=fuzzer')
-endif
+# Both are declared in every build, so that lint knows how they are compiled.
+executable('fuzzer', 'torture/fuzzer.c', dependencies: firn, include_directories: '../engine', link_args: '-fsanitize=fuzzer',
+  build_by_default: get_option('c_args').contains('-fsanitize=fuzzer-no-link'))
+shared_module('disk', 'torture/disk.c', build_by_default: false)

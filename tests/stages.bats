@@ -43,6 +43,17 @@ settled() { echo settle >ctl && rows "$@"; }
   run bash -c 'exec >stages/inbox/killed.csv; echo 3,c; kill -9 $$'
   settled t '1,a 2,b'
   is "$(ls -A stages/inbox)" slow.csv
+  touch stages/inbox/later.csv
+  settled t '1,a 2,b'
+  python3 - <<'PYTHON'
+import os, subprocess
+with open("stages/inbox/later.csv", "w") as file:
+    child = subprocess.Popen(["sh", "-c", "echo 3,c; echo >&2; read more; echo 4,d"], stdout=file, stdin=-1, stderr=-1)
+    child.stderr.readline()
+os.system("echo settle >ctl")
+child.communicate(b"\n")
+PYTHON
+  settled t '1,a 2,b 3,c 4,d'
 }
 
 @test "table and user stages, PUT and GET" {

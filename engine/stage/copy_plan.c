@@ -141,6 +141,7 @@ static bool list_named(Copy *c, const Option *files, StagedFiles *out) {
 // it has changed.
 static bool is_wanted(Copy *c, const Candidate *candidate) {
     const char *known = candidate->known, *stamp = file_stamp(c->job->arena, &candidate->load.file);
+    if (c->request->pipe && !candidate->load.file.size) return false; // it may be a place kept for what is to come
     if (c->request->pipe && !known)
         return c->request->arrived || !same(copy_recall(c, MEMO_PASSED_OVER, candidate->key), stamp);
     if (!known || option_on(c->options, "FORCE", false) ||

@@ -9,7 +9,6 @@ import sqlite3
 import subprocess
 import tempfile
 
-
 import duckdb
 from harness import (
     COLUMNS,
@@ -58,9 +57,8 @@ def load():
     with mounted() as place, postgresql() as psql, duckdb.connect("load.duckdb") as duck:
 
         def into_postgresql():
-            output(
-                f"{psql} -c 'SET client_min_messages = error; DROP TABLE IF EXISTS orders; CREATE TABLE orders ({STANDARD_COLUMNS})'"
-            )
+            output(f"{psql} -c 'SET client_min_messages = error; DROP TABLE IF EXISTS orders'")
+            output(f"{psql} -c 'CREATE TABLE orders ({STANDARD_COLUMNS})'")
             return timed(f"{psql} -c 'COPY orders FROM STDIN (FORMAT csv, HEADER)' < orders.csv")
 
         def into_duckdb():
@@ -120,12 +118,15 @@ def merge_times(size):
     numbers = f"WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < {size - 1})"
     output("rm -f merge.db*")
     with mounted() as place, contextlib.closing(sqlite3.connect("merge.db", isolation_level=None)) as peer:
-        peer.executescript(f"""{DURABLE} CREATE TABLE t (id INT, v INT, note TEXT); CREATE TABLE changes (id INT, v INT, note TEXT);
+        peer.executescript(f"""{DURABLE} CREATE TABLE t (id INT, v INT, note TEXT);
+            CREATE TABLE changes (id INT, v INT, note TEXT);
             {numbers} INSERT INTO t SELECT i, 0, 'note' FROM n; CREATE UNIQUE INDEX by_id ON t (id);
             CREATE TABLE log (action, row, id, v, note);
             CREATE TRIGGER i AFTER INSERT ON t BEGIN INSERT INTO log VALUES ('I', new.rowid, NULL, NULL, NULL); END;
-            CREATE TRIGGER u AFTER UPDATE ON t BEGIN INSERT INTO log VALUES ('U', old.rowid, old.id, old.v, old.note); END;""")
-        place.sql(f"""CREATE TABLE t (id INT, v INT, note VARCHAR) AS SELECT SEQ8(), 0, 'note' FROM TABLE(GENERATOR(ROWCOUNT => {size}));
+            CREATE TRIGGER u AFTER UPDATE ON t
+                BEGIN INSERT INTO log VALUES ('U', old.rowid, old.id, old.v, old.note); END;""")
+        place.sql(f"""CREATE TABLE t (id INT, v INT, note VARCHAR)
+                AS SELECT SEQ8(), 0, 'note' FROM TABLE(GENERATOR(ROWCOUNT => {size}));
             CREATE TABLE changes LIKE t; CREATE STREAM s ON TABLE t""")
         turns = iter(range(1, 100))
 
@@ -145,7 +146,8 @@ def merge_times(size):
         def theirs():
             return timed(
                 lambda: peer.execute(
-                    "INSERT INTO t SELECT * FROM changes WHERE true ON CONFLICT (id) DO UPDATE SET v = excluded.v, note = excluded.note"
+                    "INSERT INTO t SELECT * FROM changes WHERE true "
+                    "ON CONFLICT (id) DO UPDATE SET v = excluded.v, note = excluded.note"
                 )
             )
 

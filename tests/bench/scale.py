@@ -27,7 +27,8 @@ def objects():
         return timed(
             lambda: place.sql(
                 "".join(
-                    f"CREATE TABLE t{i} (n INT); CREATE STREAM s{i} ON TABLE t{i}; CREATE TASK k{i} WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('s{i}') "
+                    f"CREATE TABLE t{i} (n INT); CREATE STREAM s{i} ON TABLE t{i}; "
+                    f"CREATE TASK k{i} WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('s{i}') "
                     f"AS INSERT INTO sink SELECT n FROM s{i}; ALTER TASK k{i} RESUME;"
                     for i in numbers
                 )

@@ -25,7 +25,8 @@ def copy():
 def pipe():
     with mounted() as place:
         place.sql(
-            "CREATE TABLE t (n INT); CREATE STREAM s ON TABLE t; CREATE STAGE inbox; CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @inbox"
+            "CREATE TABLE t (n INT); CREATE STREAM s ON TABLE t; CREATE STAGE inbox; "
+            "CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @inbox"
         )
         times = []
         with open(place.path / "streams/s/follow.jsonl") as follow:

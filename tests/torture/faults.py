@@ -91,8 +91,10 @@ with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon, open(f"{work
     control, faults = mmap.mmap(file.fileno(), 12), 0
     daemon.preload(DISK_FAULTS=file.name)
     daemon.start()
-    daemon.sql("""CREATE TABLE t (id INT, v VARCHAR); CREATE TABLE dst LIKE t; CREATE TABLE sums AS SELECT 0::INT n; CREATE STAGE inbox; CREATE STAGE outbox;
-        CREATE STREAM s ON TABLE t; CREATE STREAM u ON TABLE t; CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT COUNT(*) n FROM t""")
+    daemon.sql("""CREATE TABLE t (id INT, v VARCHAR); CREATE TABLE dst LIKE t;
+        CREATE TABLE sums AS SELECT 0::INT n; CREATE STAGE inbox; CREATE STAGE outbox;
+        CREATE STREAM s ON TABLE t; CREATE STREAM u ON TABLE t;
+        CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT COUNT(*) n FROM t""")
     for name, operation in OPERATIONS.items():
         for code, lasting in itertools.product((errno.ENOSPC, errno.EIO), (1, FOREVER)):
             for place in itertools.count(0, STRIDE * (STRIDE if name == "load" else 1)):

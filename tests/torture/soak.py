@@ -16,7 +16,8 @@ with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
     daemon.start()
     daemon.sql("""CREATE TABLE big AS SELECT SEQ8() n, UUID_STRING() u FROM TABLE(GENERATOR(ROWCOUNT => 200000));
         CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR); CREATE TABLE dst LIKE t; CREATE STREAM s ON TABLE t;
-        CREATE TASK k WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('s') AS MERGE INTO dst USING (SELECT * FROM s WHERE METADATA$ACTION = 'INSERT') c
+        CREATE TASK k WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('s')
+            AS MERGE INTO dst USING (SELECT * FROM s WHERE METADATA$ACTION = 'INSERT') c
             ON dst.id = c.id WHEN MATCHED THEN UPDATE SET v = c.v WHEN NOT MATCHED THEN INSERT VALUES (c.id, c.v);
         ALTER TASK k RESUME;
         CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' WAREHOUSE = w AS SELECT id % 10 g, MAX(v) m FROM dst GROUP BY 1""")
@@ -41,7 +42,5 @@ with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
 third = len(samples) // 3
 for name, values in zip(("memory", "log", "store"), zip(*samples, strict=True), strict=True):
     middle, last = max(values[third : 2 * third]), max(values[2 * third :])
-    print(
-        f"{name}: at most {middle / 1e6:.1f} MB in the middle third of {len(samples)} beats, and {last / 1e6:.1f} MB in the last"
-    )
+    print(f"{name}: at most {middle / 1e6:.1f} MB in the middle third of the time, and {last / 1e6:.1f} MB in the last")
     assert last <= max(middle * 1.1 + 2e6, LOG_LIMIT * (name == "log")), f"the {name} grows"

@@ -97,7 +97,9 @@ def read_rows(request: Any, schema: Any) -> Iterator[Any]:
             return decimal.Decimal(value).scaleb(-to.scale, EXACT)
         if getattr(to, "unit", "") == "us":
             return value // 1000
-        return {pa.bool_(): bool, pa.float64(): float, pa.binary(): bytes.fromhex}[to](value)
+        if to == pa.binary():
+            return bytes.fromhex(value)
+        return bool(value) if to == pa.bool_() else float(value)
 
     def array(values: Any, to: Any) -> Any:
         plain = to in (pa.int64(), pa.string(), pa.date32()) or getattr(to, "unit", "") == "ns"
@@ -207,8 +209,9 @@ def publish_iceberg(request: Any) -> dict[str, Any]:
 def sql_type(kind: Any) -> str:
     name = str(kind)
     names = {
-        "int": "NUMBER(10,0)", "long": "NUMBER(19,0)", "double": "FLOAT", "uuid": "VARCHAR", "struct": "OBJECT", "map": "OBJECT", "list": "ARRAY",
-        "fixed": "BINARY", "time": "TIME(6)", "timestamp": "TIMESTAMP_NTZ(6)", "timestamptz": "TIMESTAMP_LTZ(6)",
+        "int": "NUMBER(10,0)", "long": "NUMBER(19,0)", "double": "FLOAT", "uuid": "VARCHAR",
+        "struct": "OBJECT", "map": "OBJECT", "list": "ARRAY", "fixed": "BINARY",
+        "time": "TIME(6)", "timestamp": "TIMESTAMP_NTZ(6)", "timestamptz": "TIMESTAMP_LTZ(6)",
     }  # fmt: skip
     return names.get(name.split("<")[0].split("[")[0], name)
 
@@ -269,8 +272,9 @@ def answer(request: Any) -> dict[str, Any]:
         return {action.__name__: action for action in actions}[request["do"]](request)
     except ImportError as error:
         return {
-            "missing": f"Parquet and Iceberg need the Python packages pyarrow and pyiceberg, and {sys.executable} lacks {error.name}: "
-            "install them with pip or from conda-forge, or mount with FIRNFS_PYTHON naming a Python that has them"
+            "missing": f"Parquet and Iceberg need the Python packages pyarrow and pyiceberg, "
+            f"and {sys.executable} lacks {error.name}: install them with pip or from conda-forge, "
+            "or mount with FIRNFS_PYTHON naming a Python that has them"
         }
     except Exception as error:
         return {"error": f"{'Iceberg' if 'iceberg' in request['do'] else 'Parquet'}: {error}"}
