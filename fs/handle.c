@@ -275,6 +275,7 @@ void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) 
 
 void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *info) {
     (void)id;
+    LOCKED(&handle_of(info)->mutex);
     const Buffer *listing = &handle_of(info)->listing;
     size_t start = MIN((size_t)offset, listing->size);
     fuse_reply_buf(request, listing->data + start, MIN(size, listing->size - start));

@@ -112,6 +112,17 @@ PYTHON
   rejected sql 'COPY INTO t FROM @inbox/e FILE_FORMAT = (TYPE = PARQUET) MATCH_BY_COLUMN_NAME = CASE_SENSITIVE;' 'e.parquet.*Parquet'
 }
 
+@test "COPY refuses a file that it would misread" {
+  inbox 'FILE_FORMAT = (PARSE_HEADER = TRUE)'
+  printf 'id, v\n1,a\n' >stages/inbox/spaced
+  printf 'id,v\r2,b\r' >stages/inbox/returns
+  printf 'Report,\nid,v\n3,c\n' >stages/inbox/titled
+  sql 'COPY INTO t FROM @inbox/spaced MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE;'
+  rejected sql 'COPY INTO t FROM @inbox/returns MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE;' RECORD_DELIMITER
+  rejected sql 'COPY INTO t FROM @inbox/titled MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE;' "'Report', names no column"
+  rows t 1,a
+}
+
 @test "every type comes back from each format" {
   sql "CREATE STAGE o; CREATE TABLE a AS SELECT 12345678901234567890.12 n, 1.5::FLOAT f, 'a,\"b\"\\n\\\\N é' s, '' e, NULL::INT z, TRUE b,
        '2020-02-29'::DATE d, '01:02:03.5'::TIME t, '2020-01-01 01:02:03.123456789'::TIMESTAMP_NTZ ts, TO_BINARY('00ff') x;"

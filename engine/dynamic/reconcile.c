@@ -54,14 +54,6 @@ static Text encode_stored(Reconciler *r, const DbQuery *query) {
     return encode(r, &r->other, r->old);
 }
 
-static DbQuery select_rows(Reconciler *r, const char *rest) {
-    SCOPED_SQL(sql, r->job->arena);
-    sql_add(&sql, "SELECT rid");
-    table_add_columns(&sql, r->table, "");
-    sql_add(&sql, " FROM t%" PRId64 " %s", r->table->id, rest);
-    return db_query_sql(r->job->catalog.db, &sql);
-}
-
 // Empty if there is no such row.
 static Text fetch(Reconciler *r, int64_t rid) {
     if (!rid || !r->fetch.statement) return text_of("");
@@ -132,7 +124,7 @@ static bool is_unclaimed(int64_t rid, void *reconciler) {
 }
 
 static bool release_all(Reconciler *r) {
-    CLEANUP(db_query_close) DbQuery scan = select_rows(r, "NOT INDEXED");
+    CLEANUP(db_query_close) DbQuery scan = table_select(&r->job->catalog, r->table, "NOT INDEXED");
     bool unclaimed = false;
     while (db_next(&scan)) {
         int64_t rid = db_int(&scan, 0);
@@ -207,7 +199,7 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, O
                     .row = NEW_ARRAY(job->arena, Value, pending.count),
                     .old = NEW_ARRAY(job->arena, Value, pending.count)};
     editor_open(&r.editor, &job->catalog, table, job->now);
-    r.fetch = select_rows(&r, "WHERE rid = ?");
+    r.fetch = table_select(&r.job->catalog, r.table, "WHERE rid = ?");
     r.first_new = r.editor.mark.last_row + 1;
     r.flags = memory_alloc((size_t)r.first_new / 4 + 1);
     bool ok = run(&r, removed, added);

@@ -45,19 +45,6 @@ static bool insert_row(Commit *commit) {
     return true;
 }
 
-static DbQuery select_rows(Commit *commit, const char *condition) {
-    SCOPED_SQL(sql, commit->job->arena);
-    sql_add(&sql, "SELECT rid");
-    table_add_columns(&sql, commit->table, "");
-    sql_add(&sql, " FROM t%" PRId64 " %s", commit->table->id, condition);
-    return db_query_sql(commit->job->catalog.db, &sql);
-}
-
-static void read_old(Commit *commit, const DbQuery *query) {
-    for (int i = 0; i < commit->table->columns.count; i++)
-        cell_read(sqlite3_column_value(query->statement, i + 1), commit->table->columns.items[i].type, &commit->old[i]);
-}
-
 // Updates the rows that the lookup finds, keeping the columns that `kept` names among those left out.
 static bool update_found(Commit *commit, const bool *kept) {
     Fields fields = commit->loader->rows->fields;
@@ -67,7 +54,7 @@ static bool update_found(Commit *commit, const bool *kept) {
         SCOPED_BUFFER(before);
         SCOPED_BUFFER(after);
         Value *values = NEW_ARRAY(&commit->scratch, Value, fields.count + 1);
-        read_old(commit, &commit->lookup);
+        table_read_row(commit->table, &commit->lookup, commit->old);
         for (int i = 0; i < fields.count; i++)
             values[i] = is_omitted(commit, i) && (!kept || kept[i])
                             ? value_copy(&commit->scratch, fields.items[i].type, commit->old[i])
@@ -89,7 +76,7 @@ static bool upsert_row(Commit *commit) {
         const char *condition = "WHERE 1";
         FOR_EACH (index, key)
             condition = arena_printf(commit->job->arena, "%s AND c%d IS ?", condition, columns[*index].id);
-        commit->lookup = select_rows(commit, condition);
+        commit->lookup = table_select(&commit->job->catalog, commit->table, condition);
     }
     for (int i = 0; i < key.count && commit->lookup.statement; i++)
         cell_bind(commit->lookup.statement, i + 1, columns[key.items[i]].type, &commit->row[key.items[i]]);
@@ -98,16 +85,16 @@ static bool upsert_row(Commit *commit) {
 
 static bool delete_unmatched(Commit *commit) {
     SCOPED_BUFFER(gone);
-    CLEANUP(db_query_close) DbQuery scan = select_rows(commit, "NOT INDEXED");
+    CLEANUP(db_query_close) DbQuery scan = table_select(&commit->job->catalog, commit->table, "NOT INDEXED");
     for (int64_t seen = 1; db_next(&scan); seen++) {
         int64_t rid = db_int(&scan, 0);
-        read_old(commit, &scan);
+        table_read_row(commit->table, &scan, commit->old);
         if (!matcher_pair(&commit->loader->matcher, commit->old, rid)) buffer_add(&gone, &rid, sizeof rid);
         if (seen % 4096 == 0) TRY(job_check(commit->job));
     }
     for (size_t i = 0; i < gone.size / sizeof(int64_t); i++)
         editor_delete(&commit->editor, ((int64_t *)(void *)gone.data)[i]);
-    commit->lookup = select_rows(commit, "WHERE rid = ?");
+    commit->lookup = table_select(&commit->job->catalog, commit->table, "WHERE rid = ?");
     return true;
 }
 

@@ -37,16 +37,21 @@ static void plan(Job *job, int64_t id) {
         watch_set(watches, id, NULL, NULL, NULL);
 }
 
+static IdList list_sources(Job *job) {
+    IdList ids = watches_list(job->firn->watches, job->arena);
+    SCOPED_QUERY(all, job->catalog.db,
+                 "SELECT id FROM objects WHERE kind = ? UNION ALL SELECT object FROM properties WHERE key = 'flavor'",
+                 INT(KIND_PIPE));
+    while (db_next(&all)) PUSH(job->arena, ids, db_int(&all, 0));
+    return ids;
+}
+
 // Two plans must not cross, or the one with the older snapshot might be the last to speak.
 static bool replan(Job *job, int64_t id) {
     static pthread_mutex_t planning = PTHREAD_MUTEX_INITIALIZER;
     LOCKED(&planning);
     TRY(job_read(job));
-    IdList ids = id ? (IdList){&id, 1, 1} : watches_list(job->firn->watches, job->arena);
-    SCOPED_QUERY(all, job->catalog.db,
-                 "SELECT id FROM objects WHERE kind = ? UNION ALL SELECT object FROM properties WHERE key = 'flavor'",
-                 INT(KIND_PIPE));
-    while (!id && db_next(&all)) PUSH(job->arena, ids, db_int(&all, 0));
+    IdList ids = id ? (IdList){&id, 1, 1} : list_sources(job);
     FOR_EACH (each, ids) plan(job, *each);
     return job_settle(job, true);
 }

@@ -4,7 +4,7 @@
 #include "session/resolve.h"
 #include "source/follow.h"
 #include "stage/arrow.h"
-#include "store/cell.h"
+
 #include "store/history.h"
 #include "value/json.h"
 
@@ -62,15 +62,11 @@ static bool is_current(const Catalog *catalog, int64_t table) {
 }
 
 static bool read_rows_after(Job *job, const Table *table, int64_t rid, Rows *out) {
-    SCOPED_SQL(sql, job->arena);
     Value *row = NEW_ARRAY(job->arena, Value, table->columns.count);
-    sql_add(&sql, "SELECT rid");
-    table_add_columns(&sql, table, "");
-    sql_add(&sql, " FROM t%" PRId64 " WHERE rid > ?", table->id);
-    SCOPED_QUERY(query, job->catalog.db, buffer_string(&sql.text), INT(rid));
+    CLEANUP(db_query_close)
+    DbQuery query = table_select(&job->catalog, table, arena_printf(job->arena, "WHERE rid > %" PRId64, rid));
     while (db_next(&query)) {
-        for (int i = 0; i < table->columns.count; i++)
-            cell_read(sqlite3_column_value(query.statement, i + 1), table->columns.items[i].type, &row[i]);
+        table_read_row(table, &query, row);
         TRY(rows_add(out, row, job->error));
     }
     return job_check(job);

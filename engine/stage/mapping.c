@@ -139,12 +139,16 @@ static bool match_names(Mapping *m, const FileReader *reader) {
             option_on(m->format->options, "ERROR_ON_COLUMN_COUNT_MISMATCH", true))
             return JOB_FAIL(m->job, NOWHERE, "the record has %d column(s), and the header has %d", record->cells.count,
                             reader->header.count);
+        bool any = false;
         for (int i = 0; i < reader->header.count; i++) {
             int index = column_named(m, text_of(reader->header.items[i]));
+            if (index < 0) index = column_named(m, text_trim(text_of(reader->header.items[i])));
+            any |= index >= 0;
             if (index >= 0 && m->feeds[index].field >= 0) return named_twice(m, index);
             if (index >= 0) m->row[index] = record_field(reader, m->feeds[index].field = i);
         }
-        return true;
+        return any || JOB_FAIL(m->job, NOWHERE, "the header, which starts with '%s', names no column of the table",
+                               EXCERPT(text_of(reader->header.items[0])));
     }
     Text json = record->cells.items[0].text;
     if (json_kind(json) != JSON_OBJECT)

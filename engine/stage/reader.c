@@ -109,6 +109,12 @@ static Scan scan(FileReader *r, Text text) {
     return end || r->ended ? SCAN_RECORD : SCAN_NEEDS_MORE;
 }
 
+// Such a file would pass for one record, or for a header alone.
+static bool ends_lines_with_return(const FileReader *r) {
+    return r->line == 1 && r->format->type == FILE_CSV && text_equal(r->format->delimiting.record, text_of("\n")) &&
+           r->raw.size && !memchr(r->raw.data, '\n', r->raw.size) && memchr(r->raw.data, '\r', r->raw.size - 1);
+}
+
 // The record may have no cells: it is then a part of the file that holds no data.
 static Reading next_part(FileReader *r) {
     Error *error = r->job->error;
@@ -126,6 +132,11 @@ static Reading next_part(FileReader *r) {
             continue;
         }
         r->raw = (Text){text.data, r->record.size};
+        if (ends_lines_with_return(r)) {
+            error_set(error, EINVAL, NOWHERE,
+                      "the lines end with a carriage return alone; set RECORD_DELIMITER = '\\r'");
+            return READ_BROKEN;
+        }
         size_t good = r->used + r->raw.size > r->valid ? utf8_valid_prefix(r->raw) : r->raw.size;
         bool invalid = good < r->raw.size && r->next_line > r->format->skip_header;
         if (invalid && r->format->replace_invalid) {

@@ -85,6 +85,7 @@ static sqlite3_stmt *prepare(Db *db, const char *sql) {
 
 DbQuery db_query(Db *db, const char *sql, const DbArgument *arguments) {
     DbQuery query = {db, prepare(db, sql)};
+    db->open_queries += query.statement != NULL;
     for (int i = 0; query.statement && arguments && arguments[i].kind; i++) {
         if (arguments[i].kind == ARGUMENT_INT)
             sqlite3_bind_int64(query.statement, i + 1, arguments[i].n);
@@ -107,6 +108,7 @@ void db_query_close(DbQuery *query) {
     sqlite3_stmt *statement = query->statement;
     if (!statement) return;
     query->statement = NULL;
+    query->db->open_queries--;
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);
     Map *cache = &query->db->statements;

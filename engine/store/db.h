@@ -12,6 +12,7 @@
 typedef struct Db {
     sqlite3 *handle;
     Map statements; // prepared, by their text
+    int open_queries;
     Error failure;
     Waiter *watched; // while a user's query steps: cancelling it interrupts the query
     bool has_functions, has_run_value;

@@ -3,6 +3,7 @@
 #include "store/format.h"
 #include "store/log.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -136,6 +137,7 @@ Db *store_read(Store *store, Error *error) {
 }
 
 static void end_transaction(Db *db) {
+    assert(!db->open_queries); // another thread is about to have the connection
     db->failure.code = 0;
     if (!sqlite3_get_autocommit(db->handle)) DB_RUN(db, "ROLLBACK");
 }

@@ -1,5 +1,7 @@
 #include "store/table.h"
 
+#include "store/cell.h"
+
 #include "store/history.h"
 
 #include <inttypes.h>
@@ -225,4 +227,17 @@ bool columns_agree(Columns a, Columns b) {
         TRY(a.items[i].id == b.items[i].id && type_equal(a.items[i].type, b.items[i].type) &&
             a.items[i].not_null == b.items[i].not_null);
     return true;
+}
+
+DbQuery table_select(const Catalog *catalog, const Table *table, const char *rest) {
+    SCOPED_SQL(sql, catalog->arena);
+    sql_add(&sql, "SELECT rid");
+    table_add_columns(&sql, table, "");
+    sql_add(&sql, " FROM t%" PRId64 " %s", table->id, rest);
+    return db_query_sql(catalog->db, &sql);
+}
+
+void table_read_row(const Table *table, const DbQuery *query, Value *out) {
+    for (int i = 0; i < table->columns.count; i++)
+        cell_read(sqlite3_column_value(query->statement, i + 1), table->columns.items[i].type, &out[i]);
 }

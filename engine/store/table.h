@@ -49,6 +49,10 @@ Indexes table_primary_key(const Catalog *catalog, const Table *table); // empty 
 // Appends ", PREFIXc1, PREFIXc2, …".
 void table_add_columns(SqlText *sql, const Table *table, const char *prefix);
 
+// A query of rid and all the columns, with `rest` after its FROM; and the columns of its current row.
+DbQuery table_select(const Catalog *catalog, const Table *table, const char *rest);
+void table_read_row(const Table *table, const DbQuery *query, Value *out);
+
 // Fails for a table whose rows are not its users' to change. An event table's can be deleted.
 bool table_require_writable(const Catalog *catalog, const Object *table, bool deleting, Error *error);
 
