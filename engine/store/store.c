@@ -26,6 +26,7 @@ struct Store {
     pthread_t checkpointer;
 
     Log log;
+    pthread_mutex_t starting; // a snapshot
 
     pthread_mutex_t mutex; // guards what follows
     Db *idle;
@@ -85,6 +86,7 @@ Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
     log_init(&store->log, store->log_path);
     turnstile_init(&store->turn);
     pthread_mutex_init(&store->mutex, NULL);
+    pthread_mutex_init(&store->starting, NULL);
     store->lock = format_lock(options->directory, error);
     if (store->lock >= 0 && open_writer(store, error)) return store;
     store_close(store);
@@ -122,7 +124,10 @@ static Db *take_idle(Store *store) {
     return db;
 }
 
+// One starts at a time. With many tables, reading the schema takes long, and all who came meanwhile would each open a
+// connection and read it too.
 Db *store_read(Store *store, Error *error) {
+    LOCKED(&store->starting);
     Db *db = take_idle(store);
     if (!db) {
         TRY(db = db_open(store->path, SQLITE_OPEN_READONLY, error));

@@ -1,7 +1,6 @@
 #include "store/table.h"
 
 #include "store/cell.h"
-
 #include "store/history.h"
 
 #include <inttypes.h>

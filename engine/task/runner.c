@@ -1,6 +1,8 @@
 #include "schedule/schedule.h"
 #include "schedule/scheduler.h"
 #include "session/option.h"
+#include "stream/stream.h"
+#include "syntax/lexer.h"
 #include "task/run.h"
 
 #define HEALTH_CHECK (12 * HOUR)
@@ -15,7 +17,9 @@ typedef struct {
     Schedule schedule;
     Overlap overlap;
     Arena arena;
-    IdList tables;  // whose commits trigger it
+    IdList tables; // whose commits trigger it
+    IdList streams;
+    const char *condition;
     GraphRun *runs; // in order of arrival
 } Root;
 
@@ -172,11 +176,13 @@ static void on_check(void *context, int64_t id, int64_t due) {
     check_trigger(root_of(tasks, id), tasks);
 }
 
-static void watch_streams(Tasks *tasks, const Catalog *catalog, Root *root, Objects streams) {
+static void watch_streams(Tasks *tasks, const Catalog *catalog, Root *root, const char *condition, Objects streams) {
     FOR_EACH (table, root->tables) map_remove(map_get(&tasks->watchers, KEY_OF(*table)), KEY_OF(root->id));
     arena_free(&root->arena);
-    root->tables = (IdList){0};
+    root->tables = root->streams = (IdList){0};
+    root->condition = arena_text(&root->arena, condition);
     FOR_EACH (stream, streams) {
+        PUSH(&root->arena, root->streams, (*stream)->id);
         IdList tables = link_targets(catalog, (*stream)->id, LINK_FOLLOWS);
         FOR_EACH (table, tables) {
             void **watchers = map_slot(&tasks->watchers, KEY_OF(*table));
@@ -185,6 +191,15 @@ static void watch_streams(Tasks *tasks, const Catalog *catalog, Root *root, Obje
             ids_add(&root->arena, &root->tables, *table);
         }
     }
+}
+
+// Whether a check would plainly find nothing to run and nothing to renew.
+static bool is_quiet(const Catalog *catalog, const char *condition, Objects streams, int64_t now) {
+    const Node *node = streams.count == 1 ? parse_only_expression(catalog->arena, condition, &(Error){0}) : NULL;
+    TRY(node && node->kind == NODE_CALL && same(node->word, "SYSTEM$STREAM_HAS_DATA"));
+    const Stream *stream = stream_load(catalog, streams.items[0]);
+    return now - stream->renewed < MINUTE && !stream->initial && !stream_why_stale(catalog, stream, now) &&
+           !stream_mark_after(catalog, streams.items[0]->id, stream->offset).version;
 }
 
 // Brings a root into line with the catalog.
@@ -209,30 +224,40 @@ static void reload(Tasks *tasks, Db *db, int64_t id) {
                         : NO_OVERLAP;
     root->trigger_interval =
         task ? option_int_of(catalog, task, "USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS") * SECOND : 0;
-    watch_streams(tasks, catalog, root, root->triggered ? task_streams(catalog, task, condition) : (Objects){0});
+    Objects streams = root->triggered ? task_streams(catalog, task, condition) : (Objects){0};
+    int64_t now = clock_now(&tasks->firn->clock);
+    watch_streams(tasks, catalog, root, condition, streams);
     if (changed) root->not_before = 0;
     if (changed) plan_next(root, tasks);
     if (!root->triggered) scheduler_set(tasks->firn->scheduler, (TimerKey){on_check, id}, NEVER);
-    check_trigger(root, tasks);
+    if (is_quiet(catalog, condition, streams, now))
+        scheduler_set(tasks->firn->scheduler, (TimerKey){on_check, id}, now + HEALTH_CHECK);
+    else
+        check_trigger(root, tasks);
     if (!resumed && !root->runs) root_free(map_remove(&tasks->roots, KEY_OF(id)));
 }
 
 typedef struct {
     Arena *arena;
     IdList ids;
-    bool triggered_only;
+    const Object *stream; // only those that may name it are wanted
 } RootList;
+
+static bool may_name(const Root *root, const Object *stream) {
+    return root->triggered && (ids_contain(root->streams, stream->id) || !name_is_plain(stream->name) ||
+                               strcasestr(root->condition, stream->name));
+}
 
 static void list_root(void *value, void *context) {
     RootList *list = context;
-    if (((Root *)value)->triggered || !list->triggered_only) PUSH(list->arena, list->ids, ((Root *)value)->id);
+    if (!list->stream || may_name(value, list->stream)) PUSH(list->arena, list->ids, ((Root *)value)->id);
 }
 
-static void reload_many(Tasks *tasks, Db *db, bool triggered_only) {
+static void reload_many(Tasks *tasks, Db *db, const Object *stream) {
     SCOPED_ARENA(arena);
-    RootList list = {&arena, {0}, triggered_only};
+    RootList list = {&arena, {0}, stream};
     map_each(&tasks->roots, list_root, &list);
-    if (!triggered_only) {
+    if (!stream) {
         SCOPED_QUERY(query, db, "SELECT object FROM properties WHERE key = 'resumed'");
         while (db_next(&query)) PUSH(&arena, list.ids, db_int(&query, 0));
     }
@@ -247,7 +272,7 @@ void tasks_committed(Tasks *tasks, const Write *write) {
         if (object ? object->kind == KIND_TASK : map_get(&tasks->roots, KEY_OF(*id)) != NULL)
             reload(tasks, write->db, *id);
         else if (object && (object->kind <= KIND_SCHEMA || object->kind == KIND_STREAM))
-            reload_many(tasks, write->db, object->kind == KIND_STREAM);
+            reload_many(tasks, write->db, object->kind == KIND_STREAM ? object : NULL);
     }
     FOR_EACH (table, write->tables) {
         const Map *watchers = map_get(&tasks->watchers, KEY_OF(*table));
@@ -278,7 +303,7 @@ bool tasks_start(Job *job) {
         add_run(tasks, root, NULL, job->now)->recovering = rows.items[i];
         launch_ready(tasks, root);
     }
-    reload_many(tasks, job->catalog.db, false);
+    reload_many(tasks, job->catalog.db, NULL);
     return true;
 }
 
