@@ -84,7 +84,8 @@ FirnOpenReader firn_read_rows, firn_read_changes, firn_read_follow, firn_read_re
 
 FirnReader *firn_reader_of(const Buffer *text);
 bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Waiter *waiter,
-               Error *error); // nothing at the end
+               Error *error);                                         // nothing at the end
+void firn_read_ahead(FirnReader *reader, size_t offset, size_t size); // readies what is likely to be read next
 void firn_reader_close(FirnReader *reader);
 
 // Files that are written. A failure is also kept for `error` and `log`, and fails all later writes.

@@ -143,6 +143,7 @@ void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struc
         : handle->channel ? firn_client_receive(handle->writer, size, &bytes, &serving.error)
                           : firn_read(handle->reader, (size_t)offset, size, &bytes, &serving.waiter, &serving.error)) {
         fuse_reply_buf(serving_end(&serving), bytes.data, bytes.size);
+        if (handle->reader) firn_read_ahead(handle->reader, (size_t)offset + size, size);
         return;
     }
     if (serving.interrupted)

@@ -37,12 +37,13 @@ PYTHON
   seq -f '%.0f,some text to take up room' 100000 >"$TMP/rows"
   exec 5>>tables/t/rows.csv
   cat "$TMP/rows" >&5
-  sql 'ALTER SESSION SET LOCK_TIMEOUT = 20; INSERT INTO other VALUES (1);'
+  sql 'ALTER SESSION SET LOCK_TIMEOUT = 0; INSERT INTO other VALUES (1);'
   is "$(cat tables/t/count)" 0
   cat "$TMP/rows" >&5
   exec 5>&-
   cat "$TMP/rows" >>tables/t/rows.csv
-  echo bad,row >>"$TMP/rows"
+  sql 'ALTER SESSION SET LOCK_TIMEOUT = 0; UPDATE t SET v = v; INSERT INTO other VALUES (2);'
+echo bad,row >>"$TMP/rows"
   fails tee -a tables/t/rows.csv <"$TMP/rows"
   sql 'CREATE STAGE inbox;'
   cp "$TMP/rows" stages/inbox/b

@@ -11,10 +11,10 @@ setup() {
 firnfs_mount
 }
 
-# The daemon has no stderr, so a sanitizer's report is a file.
+# Whatever a test did, its store must be sound. The daemon has no stderr, so a sanitizer's report is a file.
 teardown() {
   firnfs_unmount 2>/dev/null || fusermount3 -uz "$MNT" 2>/dev/null || true
-  ! cat "$TMP"/sanitizer.* 2>/dev/null
+  "$FIRNFS" check "$STORE" >/dev/null && ! cat "$TMP"/sanitizer.* 2>/dev/null
 }
 
 remount() { firnfs_unmount && firnfs_mount "$@"; }

@@ -21,7 +21,7 @@ int64_t days_from_civil(int year, int month, int day) {
 
 Civil civil_from_days(int64_t days) {
     days += ERA_TO_EPOCH;
-    int64_t era = (int64_t)floor_divide(days, DAYS_PER_ERA);
+    int64_t era = days / DAYS_PER_ERA - (days % DAYS_PER_ERA < 0);
     int in_era = (int)(days - era * DAYS_PER_ERA);
     int year = (in_era - in_era / 1460 + in_era / 36524 - in_era / 146096) / 365;
     int in_year = in_era - (365 * year + year / 4 - year / 100);

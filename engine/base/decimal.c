@@ -215,17 +215,24 @@ DecimalStatus decimal_parse_exact(Text text, Int128 *out, int *scale) {
 }
 
 void decimal_print(Buffer *out, Int128 n, int scale) {
-    char digits[48], *end = digits + sizeof digits, *at = end;
+    enum { ROOM = 48 };
+    char digits[2 * ROOM], *end = digits + ROOM, *at = end;
     Uint128 size = magnitude(n);
     for (; size > UINT64_MAX; size /= 10) *--at = (char)('0' + (int)(size % 10));
-    for (uint64_t small = (uint64_t)size; small; small /= 10) *--at = (char)('0' + small % 10);
-    while (end - at <= scale) *--at = '0';
-    char *to = buffer_reserve(out, sizeof digits + 2);
-    if (n < 0) *to++ = '-';
-    while (at < end) {
-        if (end - at == scale) *to++ = '.';
-        *to++ = *at++;
+    uint64_t small = (uint64_t)size;
+    for (; small >= 10; small /= 100) {
+        unsigned pair = (unsigned)(small % 100);
+        *--at = (char)('0' + pair % 10);
+        *--at = (char)('0' + pair / 10);
     }
+    if (small) *--at = (char)('0' + small);
+    while (end - at <= scale) *--at = '0';
+    // Copies of a fixed size are quicker than exact ones.
+    char *to = buffer_reserve(out, sizeof digits);
+    if (n < 0) *to++ = '-';
+    memcpy(to, at, ROOM);
+    to += end - at - scale;
+    if (scale) *to++ = '.', memcpy(to, end - scale, ROOM), to += scale;
     out->size = (size_t)(to - out->data);
 }
 

@@ -27,7 +27,7 @@ struct FirnReader {
     Spool text;
     size_t base; // the offset in the file at which the text starts
 
-    bool live, held, ended;
+    bool live, held, ended, steady;
     Visit visit;
     Binder binder;
     Relation relation;
@@ -181,7 +181,9 @@ static bool bind_stream_file(Binder *b, const Object *object, const char *argume
 }
 
 FirnReader *firn_read_rows(const FirnCall *call) {
-    return open_query(call, bind_rows);
+    FirnReader *reader = open_query(call, bind_rows);
+    if (reader) reader->steady = call->kind != FIRN_VIEW && !call->argument;
+    return reader;
 }
 
 FirnReader *firn_read_changes(const FirnCall *call) {
@@ -307,4 +309,15 @@ bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Wait
     TRY(spool_read(&reader->text, offset - reader->base, size, out, error));
     if (reader->firn) reader->firn->journal.counters[COUNT_BYTES_READ] += (int64_t)out->size;
     return true;
+}
+
+// Only a table's present rows are sure to come so quickly that there is nothing to cancel.
+void firn_read_ahead(FirnReader *reader, size_t offset, size_t size) {
+    Waiter waiter;
+    LOCKED(&reader->mutex);
+    if (!reader->live || !reader->steady || reader->failure.code || offset < reader->base) return;
+    waiter_init(&waiter);
+    lend_waiter(reader, &waiter, &reader->failure);
+    if (advance_window(reader, offset, size)) reader->failure.code = 0;
+    waiter_destroy(&waiter);
 }

@@ -5,9 +5,10 @@
 #include <math.h>
 
 static void add_csv(Buffer *out, Text text) {
-    bool quote = !text_trim(text).size || text_equal(text, text_of("\\N"));
-    for (size_t i = 0; i < text.size; i++)
-        quote |= text.data[i] == ',' || text.data[i] == '"' || text.data[i] == '\n' || text.data[i] == '\r';
+    static const bool special[256] = {[','] = true, ['"'] = true, ['\n'] = true, ['\r'] = true};
+    bool quote = !text.size || (text.data[0] == '\\' ? text_equal(text, text_of("\\N"))
+                                                     : (signed char)text.data[0] <= ' ' && !text_trim(text).size);
+    for (size_t i = 0; i < text.size; i++) quote |= special[(unsigned char)text.data[i]];
     if (quote)
         text_print_quoted(out, text, '"');
     else
@@ -41,13 +42,15 @@ static bool is_formula(Text text) {
 }
 
 static void add_field(Buffer *out, Format format, Text text, bool safe) {
-    SCOPED_BUFFER(guarded);
-    if (safe && is_formula(text)) {
-        buffer_char(&guarded, '\'');
-        buffer_add(&guarded, text.data, text.size);
-        text = text_in(&guarded);
+    void (*add)(Buffer *, Text) = format == FORMAT_CSV ? add_csv : add_tsv;
+    if (!safe || !is_formula(text)) {
+        add(out, text);
+        return;
     }
-    (format == FORMAT_CSV ? add_csv : add_tsv)(out, text);
+    SCOPED_BUFFER(guarded);
+    buffer_char(&guarded, '\'');
+    buffer_add(&guarded, text.data, text.size);
+    add(out, text_in(&guarded));
 }
 
 void format_header(Buffer *out, Format format, Fields fields, bool safe) {

@@ -55,7 +55,12 @@ static void grow(Matcher *matcher) {
     free(matcher->slots);
     matcher->slot_count = MAX(matcher->slot_count * 4, 64);
     matcher->slots = memory_alloc(matcher->slot_count * sizeof *matcher->slots);
-    for (size_t i = 0; i < matcher->count; i++) *find_slot(matcher, entry_at(matcher, i)->key) = (uint32_t)i + 1;
+    for (size_t i = 0, mask = matcher->slot_count - 1; i < matcher->count; i++) {
+        size_t at = entry_at(matcher, i)->key[0] & mask;
+        __builtin_prefetch(&matcher->slots[entry_at(matcher, MIN(i + 16, matcher->count - 1))->key[0] & mask]);
+        while (matcher->slots[at]) at = (at + 1) & mask;
+        matcher->slots[at] = (uint32_t)i + 1;
+    }
 }
 
 static bool repeated_key(const Matcher *matcher, const Value *row, int64_t first, int64_t line, Error *error) {
@@ -73,10 +78,11 @@ bool matcher_add(Matcher *matcher, const Value *row, int64_t line, Error *error)
     if (matcher->count * 2 >= matcher->slot_count) grow(matcher);
     MatchEntry entry = {.number = matcher->keyed ? line : 0};
     hash_columns(matcher, row, matcher->key_columns, matcher->key_fields, entry.key);
+    __builtin_prefetch(&matcher->slots[entry.key[0] & (matcher->slot_count - 1)]);
+    if (matcher->keyed) hash_columns(matcher, row, matcher->row_columns, matcher->row_fields, entry.row);
     uint32_t *slot = find_slot(matcher, entry.key);
     if (*slot && matcher->keyed) return repeated_key(matcher, row, entry_at(matcher, *slot - 1)->number, line, error);
     if (!*slot) {
-        if (matcher->keyed) hash_columns(matcher, row, matcher->row_columns, matcher->row_fields, entry.row);
         buffer_add(&matcher->entries, &entry, sizeof entry);
         buffer_char(&matcher->states, MATCH_INSERT);
         *slot = (uint32_t)++matcher->count;

@@ -43,6 +43,7 @@ static void roll_back(Ahead *ahead) {
 static bool begin(Ahead *ahead) {
     Write *write = store_write(ahead->store, &ahead->waiter, time_steady() + PATIENCE, true, &(Error){0});
     TRY(write);
+    write_set_yielding(write, true);
     ahead->catalog = (Catalog){write->db, &ahead->arena, write};
     const Object *object = object_get(&ahead->catalog, ahead->table->id);
     Table *table = object_is_alive(&ahead->catalog, object) ? table_load(&ahead->catalog, object) : NULL;
@@ -101,6 +102,7 @@ Write *ahead_finish(Ahead *ahead, int64_t serial, Waiter *waiter) {
     Write *write = ahead->catalog.write;
     Step step = write && (serial < 0 || write->serial == serial + 1) ? STEP_ROW : STEP_FAILED;
     ahead->cursor.rows = ahead->rows;
+    if (write) write_set_yielding(write, false);
     while (step == STEP_ROW && !waiter_stopped(waiter)) step = insert_some(ahead);
     if (step != STEP_END) return roll_back(ahead), NULL;
     editor_close(&ahead->editor);

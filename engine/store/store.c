@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHECKPOINT_PAGES = 1000, CROWDED_PAGES = 4000, IDLE_READERS = 16 };
+enum { CHECKPOINT_PAGES = 1000, BULK_PAGES = 4000, CROWDED_PAGES = 4000, IDLE_READERS = 16 };
+
+#define LOOK_AGAIN (20 * MILLISECOND)
 
 struct Store {
     StoreOptions options;
@@ -25,6 +27,7 @@ struct Store {
     bool crowded, checkpointing;
     pthread_t checkpointer;
 
+    atomic_bool yielding; // whoever has the turn will soon give it up unasked
     Log log;
     pthread_mutex_t starting; // a snapshot
 
@@ -168,13 +171,23 @@ StoreState store_state(Db *db) {
     return db_next(&query) ? (StoreState){db_int(&query, 0), db_int(&query, 1)} : (StoreState){0};
 }
 
+static void join_checkpointer(Store *store) {
+    LOCKED(&store->mutex);
+    if (store->checkpointing) pthread_join(store->checkpointer, NULL);
+    store->checkpointing = false;
+}
+
+void write_set_yielding(Write *write, bool yielding) {
+    write->store->yielding = yielding;
+}
+
+// No wait times out on work that is not another transaction.
 static bool take_turn(Store *store, Waiter *waiter, int64_t until, Error *error) {
     if (store->options.read_only) return FAIL(error, EROFS, "the store is mounted read-only");
-    if (turnstile_enter(&store->turn, waiter, until, error)) {
-        LOCKED(&store->mutex);
-        if (store->checkpointing) pthread_join(store->checkpointer, NULL);
-        store->checkpointing = false;
-        return true;
+    for (bool again = true; again; until = time_steady() + LOOK_AGAIN) {
+        again = store->yielding;
+        if (turnstile_enter(&store->turn, waiter, until, error)) return join_checkpointer(store), true;
+        again = (again || store->yielding) && error->code == EBUSY;
     }
     if (error->code == EBUSY) error_append(error, ": another transaction is writing (see LOCK_TIMEOUT)");
     return false;
@@ -184,6 +197,7 @@ static void leave_turn(Store *store) {
     end_transaction(store->writer);
     store->writer->failure.code = 0;
     arena_free(&store->write.arena);
+    store->yielding = false;
     turnstile_leave(&store->turn);
 }
 
@@ -238,16 +252,20 @@ static void *checkpoint_and_leave(void *context) {
     return NULL;
 }
 
-// The next writer waits for a checkpoint, but the one that filled the log need not.
+static bool start_checkpointer(Store *store) {
+    LOCKED(&store->mutex); // until the thread's id is there to be joined
+    return store->checkpointing = thread_start(&store->checkpointer, checkpoint_and_leave, store);
+}
+
+// A bulk write is acknowledged before its long checkpoint. Any other does its own, so as not to delay the next.
 static void leave_after_commit(Store *store) {
     if (store->log_pages < CHECKPOINT_PAGES) {
         store->crowded = false;
         leave_turn(store);
         return;
     }
-    LOCKED(&store->mutex); // until the thread's id is there to be joined
-    if (!(store->checkpointing = thread_start(&store->checkpointer, checkpoint_and_leave, store)))
-        checkpoint_and_leave(store);
+    store->yielding = true;
+    if (store->log_pages < BULK_PAGES || !start_checkpointer(store)) checkpoint_and_leave(store);
 }
 
 bool write_commit(Write *write, Error *error) {

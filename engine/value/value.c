@@ -42,10 +42,10 @@ Int128 value_local_time(Type type, const Value *value, const Zone *zone) {
     return type.kind == TYPE_DATE ? value->n * DAY : value->n + (Int128)value_offset(type, value, zone) * SECOND;
 }
 
-static void print_digits(Buffer *out, char before, int n, int width) {
+static inline __attribute__((always_inline)) void print_digits(Buffer *out, char before, int n, int width) {
     if (before) buffer_char(out, before);
     char *at = buffer_reserve(out, (size_t)width);
-    for (int i = width; i--; n /= 10) at[i] = (char)('0' + n % 10);
+    for (unsigned i = width, rest = n; i--; rest /= 10) at[i] = (char)('0' + rest % 10);
     out->size += (size_t)width;
 }
 

@@ -11,6 +11,7 @@ from harness import (
     compare,
     import_into_sqlite,
     load_orders,
+    medians,
     mounted,
     peak_megabytes,
     report,
@@ -131,8 +132,12 @@ def queries():
         load_orders(place)
         place.sql(customers)
         for name, query in cases.items():
-            baseline = timed(f'sqlite3 -csv peer.db "{query}" > answer.csv', 5)
-            compare(f"{name} over 1M rows", timed(lambda query=query: place.sql(query), 5), baseline, "sqlite3", 1.2)
+            times = medians(
+                lambda query=query: timed(lambda: place.sql(query)),
+                lambda query=query: timed(f'sqlite3 -csv peer.db "{query}" > answer.csv'),
+                rounds=5,
+            )
+            compare(f"{name} over 1M rows", *times, "sqlite3", 1.2)
             ours, theirs = place.rows("result.csv"), Place(".").read("answer.csv").split()
             for row, other in zip(ours, theirs, strict=True):
                 assert all(abs(float(a) - float(b)) < 0.01 for a, b in zip(row, other.split(","), strict=True))

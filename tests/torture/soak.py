@@ -10,7 +10,7 @@ import time
 from daemon import Daemon
 
 SECONDS, BEAT = float(sys.argv[2]), 0.25
-LOG_LIMIT = 40e6  # where stalled readers are made to let go
+LOG_LIMIT = 50e6  # where stalled readers are made to let go
 
 with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
     daemon.start()
