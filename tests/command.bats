@@ -61,6 +61,7 @@ PY
   before=$(cksum "$STORE"/*)
   refused "$STORE" 'format 99, which is newer'
   is "$(cksum "$STORE"/*)" "$before"
+  rm -r "$STORE" && firnfs_mount # a sound one, for the teardown to check
 }
 
 @test "SIGTERM unmounts and closes the store" {
