@@ -70,7 +70,7 @@ load helper
   (ulimit -d 600000 && firnfs_mount)
   cd "$MNT"
   sql 'CREATE TABLE t (v VARCHAR);'
-  endless() { { printf %s "$1" && tr '\0' x </dev/zero; } | fails tee -a "$2" && error_has "$3"; }
+  endless() { { printf %s "$1" && tr '\0' x </dev/zero; } | fails dd of="$2" bs=1M oflag=append conv=notrunc && error_has "$3"; }
   endless "SELECT '" sql 'statement is longer than the limit'
   endless '"' tables/t/rows.csv 'longer than the limit'
   endless '{"v": "' tables/t/rows.jsonl 'longer than the limit'
