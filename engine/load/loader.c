@@ -212,8 +212,14 @@ static bool add_records(Loader *loader, Text *text, bool last, Error *error) {
 }
 
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
+    enum { LONG_RECORD = 1 << 20 };
+    size_t waiting = loader->text.size;
     loader->reader.with.error = error;
     bool ok = decoder_add(&loader->decoder, bytes, last, &loader->text, error);
+    // A long record is not scanned again for bytes that cannot end its line.
+    if (ok && !last && waiting > LONG_RECORD && loader->text.size <= RECORD_LIMIT &&
+        !memchr(bytes.data, '\n', bytes.size) && !memchr(bytes.data, '\r', bytes.size))
+        return true;
     Text text = {buffer_string(&loader->text), loader->text.size};
     ok = ok && (loader->laid_out || lay_out(loader, &text, last, error)) &&
          (!loader->laid_out || add_records(loader, &text, last, error));
