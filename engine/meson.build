@@ -143,6 +143,7 @@ sources = files(
   'statement/settings.c',
   'statement/statement.c',
   'store/ahead.c',
+  'store/batch.c',
   'store/catalog.c',
   'store/cell.c',
   'store/check.c',

@@ -1,5 +1,6 @@
 #include "dml/dml.h"
 
+#include "base/bits.h"
 #include "session/access.h"
 #include "sql/cursor.h"
 #include "store/editor.h"
@@ -73,7 +74,7 @@ typedef struct {
     Dml *dml;
     Editor **editors; // by action; those on one table share one
     RowUpdate *updates;
-    Map touched; // with a source, row ids to the action that took each
+    Bits taken, deleted; // with a source, by row id
     int64_t repeated;
     bool strict;
 } Applier;
@@ -81,9 +82,9 @@ typedef struct {
 // With a source, one row may be matched several times. Returns false to leave this match out, or on an error.
 static bool first_match(Applier *a, Action *action, int64_t rid, bool *ok) {
     if (!a->statement->from) return true;
-    Action **earlier = (Action **)map_slot(&a->touched, KEY_OF(rid));
-    if (!*earlier) return (*earlier = action), true;
-    if ((*earlier)->kind == CHANGE_DELETE && action->kind == CHANGE_DELETE) return false;
+    bool deletes = action->kind == CHANGE_DELETE;
+    if (bits_add(a->taken, rid)) return !deletes || bits_add(a->deleted, rid);
+    if (deletes && bits_have(a->deleted, rid)) return false;
     a->repeated++;
     *ok = !a->strict || JOB_FAIL(a->job, action->at,
                                  "duplicate row detected during DML action: several source rows match one row of %s",
@@ -111,7 +112,7 @@ static bool apply_action(Applier *a, int index, const Value *rid, Value *part) {
     if (action->kind == CHANGE_INSERT)
         editor_insert(editor, values);
     else if (action->kind == CHANGE_UPDATE)
-        editor_update_later(editor, &a->updates[index], (int64_t)rid->n, values);
+        editor_update(editor, &a->updates[index], (int64_t)rid->n, values);
     else
         editor_delete(editor, (int64_t)rid->n);
     action->count++;
@@ -130,6 +131,10 @@ static bool apply_rows(Applier *a, const Rows *rows) {
         editor_open(a->editors[i] = NEW(job->arena, Editor), &job->catalog,
                     table_load(&job->catalog, actions[i].table->object), job->now);
         if (a->statement->overwrite) editor_truncate(a->editors[i]);
+    }
+    if (a->statement->from) {
+        a->taken = bits_new(a->editors[0]->mark.last_row);
+        a->deleted = bits_new(a->editors[0]->mark.last_row);
     }
     SCOPED_CURSOR(cursor, rows);
     Value *row = NEW_ARRAY(job->arena, Value, rows->fields.count);
@@ -176,19 +181,18 @@ bool run_dml(Execution *execution) {
     Dml dml;
     const Rows *rows = dml_prepare(job, &dml, s);
     TRY(rows);
-    Applier a = {job,
-                 s,
-                 &dml,
-                 NEW_ARRAY(job->arena, Editor *, dml.actions.count),
-                 NEW_ARRAY(job->arena, RowUpdate, dml.actions.count),
-                 {0},
-                 0,
-                 session_parameter_on(job->session, s->kind == STATEMENT_MERGE ? "ERROR_ON_NONDETERMINISTIC_MERGE"
-                                                                               : "ERROR_ON_NONDETERMINISTIC_UPDATE")};
+    const char *strictness = s->kind == STATEMENT_MERGE ? "ERROR_ON_NONDETERMINISTIC_MERGE" : "ERROR_ON_NONDETERMINISTIC_UPDATE";
+    Applier a = {.job = job,
+                 .statement = s,
+                 .dml = &dml,
+                 .editors = NEW_ARRAY(job->arena, Editor *, dml.actions.count),
+                 .updates = NEW_ARRAY(job->arena, RowUpdate, dml.actions.count),
+                 .strict = session_parameter_on(job->session, strictness)};
     bool ok = apply_rows(&a, rows);
     for (int i = 0; i < dml.actions.count && a.editors[i]; i++) editor_end_updates(a.editors[i], &a.updates[i]);
     for (int i = 0; i < dml.actions.count && a.editors[i]; i++) editor_close(a.editors[i]);
-    map_free(&a.touched);
+    bits_free(&a.taken);
+    bits_free(&a.deleted);
     return ok && job_check(job) && give_counts(execution, &a) && dml_consume_streams(job, &dml);
 }
 

@@ -2,12 +2,11 @@
 //
 // A new row first takes an old one with the same values, which is then no change at all; failing that the one with
 // its identity, which is an update; failing that it is inserted. The old rows that are left are deleted.
+#include "base/bits.h"
 #include "dynamic/refresh.h"
-#include "store/cell.h"
 #include "store/editor.h"
 #include "store/memo.h"
 
-#include <inttypes.h>
 #include <xxhash.h>
 
 typedef struct {
@@ -15,8 +14,6 @@ typedef struct {
     int64_t rid;
     int64_t taken; // in the first of those with one hash, how many of them are
 } Leftover;
-
-enum { CLAIMED = 1, TAKEN = 2 }; // an old row's identity is among the new ones; the row is accounted for
 
 typedef struct {
     Job *job;
@@ -26,21 +23,13 @@ typedef struct {
     RowUpdate update;
     Memo memo;
     DbQuery fetch;
-    unsigned char *flags; // two bits for each row id
-    int64_t first_new;
+    Bits claimed, taken; // by row id: its identity is among the new ones; it is accounted for
+    Batch unplaced;      // the identities of the last leftovers, whose row ids are yet to be looked up
     Rows *pending; // new rows that differ from the old row with their identity, followed by its id
     Map released;  // of the rows to remove, each identity's place among the leftovers, from 1
     Buffer leftovers, matches, bytes, other;
     Value *row, *old;
 } Reconciler;
-
-static bool has_flag(const Reconciler *r, int64_t rid, int flag) {
-    return r->flags[rid / 4] >> rid % 4 * 2 & flag;
-}
-
-static void set_flag(Reconciler *r, int64_t rid, int flag) {
-    r->flags[rid / 4] |= (unsigned char)(flag << rid % 4 * 2);
-}
 
 static Text encode(Reconciler *r, Buffer *out, const Value *row) {
     out->size = 0;
@@ -49,8 +38,7 @@ static Text encode(Reconciler *r, Buffer *out, const Value *row) {
 }
 
 static Text encode_stored(Reconciler *r, const DbQuery *query) {
-    for (int i = 0; i < r->fields.count; i++)
-        cell_read(sqlite3_column_value(query->statement, i + 1), r->fields.items[i].type, &r->old[i]);
+    table_read_row(r->table, query, r->old);
     return encode(r, &r->other, r->old);
 }
 
@@ -77,7 +65,7 @@ static Text identity(const Reconciler *r) {
 
 static bool insert_row(Reconciler *r, int64_t index) {
     (void)index;
-    memo_put_int(&r->memo, identity(r), r->first_new + r->editor.inserted);
+    memo_put_int(&r->memo, identity(r), editor_next_rid(&r->editor));
     editor_insert(&r->editor, r->row);
     return true;
 }
@@ -86,8 +74,8 @@ static bool claim_row(Reconciler *r, int64_t index) {
     (void)index;
     int64_t rid = memo_get_int(&r->memo, identity(r));
     Text old = fetch(r, rid);
-    if (old.size) set_flag(r, rid, CLAIMED);
-    if (text_equal(old, encode(r, &r->bytes, r->row))) return set_flag(r, rid, TAKEN), true;
+    if (old.size) bits_add(r->claimed, rid);
+    if (text_equal(old, encode(r, &r->bytes, r->row))) return bits_add(r->taken, rid), true;
     r->row[r->fields.count + 1] = value_int(old.size ? rid : 0);
     return rows_add(r->pending, r->row, r->job->error);
 }
@@ -96,19 +84,36 @@ static void add_leftover(Reconciler *r, int64_t rid, Text bytes) {
     buffer_add(&r->leftovers, &(Leftover){XXH3_128bits(bytes.data, bytes.size), rid, 0}, sizeof(Leftover));
 }
 
+static Leftover *leftover_at(const Reconciler *r, int64_t index) {
+    return (Leftover *)(void *)r->leftovers.data + index;
+}
+
+static int64_t leftover_count(const Reconciler *r) {
+    return (int64_t)(r->leftovers.size / sizeof(Leftover));
+}
+
+static bool place_leftovers(Reconciler *r) {
+    int64_t first = leftover_count(r) - r->unplaced.count;
+    CLEANUP(db_query_close) DbQuery found = memo_get_all(&r->memo, &r->unplaced);
+    while (db_next(&found)) leftover_at(r, first + db_int(&found, 1))->rid = db_int(&found, 0);
+    batch_clear(&r->unplaced);
+    return job_check(r->job);
+}
+
 static bool release_row(Reconciler *r, int64_t index) {
-    add_leftover(r, memo_get_int(&r->memo, identity(r)), encode(r, &r->bytes, r->row));
+    add_leftover(r, 0, encode(r, &r->bytes, r->row));
     *map_slot(&r->released, identity(r)) = (void *)(intptr_t)(index + 1); // NOLINT(performance-no-int-to-ptr)
-    return true;
+    *batch_next(&r->unplaced) = value_text(identity(r));
+    return !batch_keep(&r->unplaced) || place_leftovers(r);
 }
 
 static bool claim_released(Reconciler *r, int64_t index) {
     (void)index;
     intptr_t place = (intptr_t)map_remove(&r->released, identity(r));
-    const Leftover *old = place ? (Leftover *)(void *)r->leftovers.data + place - 1 : NULL;
+    const Leftover *old = place ? leftover_at(r, place - 1) : NULL;
     Text bytes = encode(r, &r->bytes, r->row);
     if (old && XXH128_isEqual(old->hash, XXH3_128bits(bytes.data, bytes.size)))
-        return set_flag(r, old->rid, TAKEN), true;
+        return bits_add(r->taken, old->rid), true;
     r->row[r->fields.count + 1] = value_int(old ? old->rid : 0);
     return rows_add(r->pending, r->row, r->job->error);
 }
@@ -120,7 +125,7 @@ static bool forget_unclaimed(Reconciler *r, int64_t index) {
 }
 
 static bool is_unclaimed(int64_t rid, void *reconciler) {
-    return !has_flag(reconciler, rid, CLAIMED);
+    return !bits_have(((Reconciler *)reconciler)->claimed, rid);
 }
 
 static bool release_all(Reconciler *r) {
@@ -128,8 +133,8 @@ static bool release_all(Reconciler *r) {
     bool unclaimed = false;
     while (db_next(&scan)) {
         int64_t rid = db_int(&scan, 0);
-        if (!has_flag(r, rid, TAKEN)) add_leftover(r, rid, encode_stored(r, &scan));
-        unclaimed |= !has_flag(r, rid, CLAIMED);
+        if (!bits_have(r->taken, rid)) add_leftover(r, rid, encode_stored(r, &scan));
+        unclaimed |= !bits_have(r->claimed, rid);
     }
     if (unclaimed) memo_prune(&r->memo, is_unclaimed, r);
     return job_check(r->job);
@@ -155,7 +160,7 @@ static bool match_values(Reconciler *r, int64_t index) {
     }
     size_t next = first < count ? first + (size_t)all[first].taken : count;
     int64_t rid = next < count && XXH128_isEqual(all[next].hash, wanted.hash) ? all[next].rid : 0;
-    if (rid) all[first].taken++, set_flag(r, rid, TAKEN);
+    if (rid) all[first].taken++, bits_add(r->taken, rid);
     buffer_add(&r->matches, &rid, sizeof rid);
     return true;
 }
@@ -164,26 +169,26 @@ static bool place_row(Reconciler *r, int64_t index) {
     int64_t own = (int64_t)r->row[r->fields.count + 1].n,
             equal = r->matches.size ? ((int64_t *)(void *)r->matches.data)[index] : 0;
     if (equal) return memo_put_int(&r->memo, identity(r), equal), true;
-    if (!own || has_flag(r, own, TAKEN)) return insert_row(r, index);
-    set_flag(r, own, TAKEN);
+    if (!own || bits_have(r->taken, own)) return insert_row(r, index);
+    bits_add(r->taken, own);
     editor_update(&r->editor, &r->update, own, r->row);
     return true;
 }
 
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
     if (!r->editor.mark.row_count) return each_row(r, added, insert_row);
-    TRY(removed ? each_row(r, removed, release_row) && each_row(r, added, claim_released) &&
-                      each_row(r, removed, forget_unclaimed)
+    TRY(removed ? each_row(r, removed, release_row) && place_leftovers(r) && each_row(r, added, claim_released) &&
+  (!r->released.count || each_row(r, removed, forget_unclaimed))
                 : each_row(r, added, claim_row) && release_all(r));
     Leftover *leftovers = (Leftover *)(void *)r->leftovers.data;
     size_t count = 0;
     for (size_t i = 0; i < r->leftovers.size / sizeof *leftovers; i++)
-        if (!has_flag(r, leftovers[i].rid, TAKEN)) leftovers[count++] = leftovers[i];
+        if (!bits_have(r->taken, leftovers[i].rid)) leftovers[count++] = leftovers[i];
     r->leftovers.size = count * sizeof *leftovers;
     if (count) qsort(leftovers, count, sizeof *leftovers, compare_leftovers);
     TRY((!count || each_row(r, r->pending, match_values)) && each_row(r, r->pending, place_row));
     for (size_t i = 0; i < count; i++)
-        if (!has_flag(r, leftovers[i].rid, TAKEN)) editor_delete(&r->editor, leftovers[i].rid);
+        if (!bits_have(r->taken, leftovers[i].rid)) editor_delete(&r->editor, leftovers[i].rid);
     return true;
 }
 
@@ -194,22 +199,24 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, O
                     .table = table,
                     .fields = table_fields(job->arena, table),
                     .update.columns = table_all_columns(job->arena, table),
-                    .memo = memo_open(job->catalog.db, table->id, 0),
+                    .memo = memo_open(job->catalog.db, table->id, 0), .unplaced = memo_batch(1),
                     .pending = job_keep_rows(job, job_rows(job, pending)),
                     .row = NEW_ARRAY(job->arena, Value, pending.count),
                     .old = NEW_ARRAY(job->arena, Value, pending.count)};
     editor_open(&r.editor, &job->catalog, table, job->now);
     r.fetch = table_select(&r.job->catalog, r.table, "WHERE rid = ?");
-    r.first_new = r.editor.mark.last_row + 1;
-    r.flags = memory_alloc((size_t)r.first_new / 4 + 1);
+    r.claimed = bits_new(r.editor.mark.last_row);
+    r.taken = bits_new(r.editor.mark.last_row);
     bool ok = run(&r, removed, added);
     outcome->inserted = r.editor.inserted + r.editor.updated;
     outcome->deleted = r.editor.deleted + r.editor.updated;
     db_query_close(&r.fetch);
-    db_query_close(&r.update.query);
+    editor_end_updates(&r.editor, &r.update);
     memo_close(&r.memo);
     editor_close(&r.editor);
-    free(r.flags);
+    bits_free(&r.claimed);
+    bits_free(&r.taken);
+    batch_free(&r.unplaced);
     map_free(&r.released);
     Buffer *buffers[] = {&r.leftovers, &r.matches, &r.bytes, &r.other};
     for (int i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);

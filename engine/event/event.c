@@ -9,13 +9,13 @@
 
 struct Events {
     pthread_mutex_t mutex;
-    Map waiting; // an event table's id, to a Batch
+    Map waiting; // an event table's id, to a Pending
 };
 
 typedef struct {
     int64_t table;
     Rows *rows;
-} Batch;
+} Pending;
 
 Events *events_new(void) {
     Events *events = memory_alloc(sizeof *events);
@@ -23,13 +23,13 @@ Events *events_new(void) {
     return events;
 }
 
-static void batch_free(void *batch) {
-    rows_release(((Batch *)batch)->rows);
+static void pending_free(void *batch) {
+    rows_release(((Pending *)batch)->rows);
     free(batch);
 }
 
 void events_free(Events *events) {
-    map_free_with(&events->waiting, batch_free);
+    map_free_with(&events->waiting, pending_free);
     free(events);
 }
 
@@ -103,11 +103,11 @@ static void on_due(void *firn, int64_t id, int64_t due);
 static bool enqueue(Job *job, const Object *table, const Value *row) {
     Events *events = job->firn->events;
     LOCKED(&events->mutex);
-    Batch **batch = (Batch **)map_slot(&events->waiting, KEY_OF(table->id));
+    Pending **batch = (Pending **)map_slot(&events->waiting, KEY_OF(table->id));
     if (!*batch) {
         *batch = memory_alloc(sizeof **batch);
         **batch =
-            (Batch){table->id, job_rows(job, table_fields(job->arena, &(Table){.columns = event_columns(job->arena)}))};
+            (Pending){table->id, job_rows(job, table_fields(job->arena, &(Table){.columns = event_columns(job->arena)}))};
         scheduler_set(job->firn->scheduler, (TimerKey){on_due, 0}, 0);
     }
     job->session->has_events = true;
@@ -147,7 +147,7 @@ bool event_log(Job *job, Text level, Text message, Text scope) {
 }
 
 static void insert_batch(void *value, void *context) {
-    const Batch *batch = value;
+    const Pending *batch = value;
     Job *job = context;
     const Object *table = object_get(&job->catalog, batch->table);
     if (!table) return;
@@ -166,7 +166,7 @@ static bool store_waiting(Job *job, int64_t unused) {
     events->waiting = (Map){0};
     pthread_mutex_unlock(&events->mutex);
     map_each(&taken, insert_batch, job);
-    map_free_with(&taken, batch_free);
+    map_free_with(&taken, pending_free);
     return true;
 }
 

@@ -261,7 +261,7 @@ static bool bind_next_commit(FirnReader *reader, bool first, bool *more) {
 
 // Fills the text with the next commit's changes, which may be none, or else waits for a commit.
 static bool follow(FirnReader *reader, bool first, Waiter *waiter, Error *error) {
-    bool more;
+    bool more = false;
     reader->call.waiter = waiter;
     reader->call.error = error;
     TRY(visit_begin(&reader->visit, &reader->call));

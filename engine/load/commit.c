@@ -145,7 +145,7 @@ bool loader_commit(Loader *loader, Job *job) {
     editor_open(&commit.editor, &job->catalog, table, job->now);
     bool ok = done || apply_rows(&commit);
     db_query_close(&commit.lookup);
-    db_query_close(&commit.update.query);
+    editor_end_updates(&commit.editor, &commit.update);
     editor_close(&commit.editor);
     arena_free(&commit.scratch);
     if (ok) job->firn->journal.counters[COUNT_ROWS_LOADED] += loader->rows->count;

@@ -74,7 +74,7 @@ bool option_check(Job *job, int holder, const Option *option, const char **value
         return JOB_FAIL(job, option->at, "expected NAME = value but found '%s'", EXCERPT(text_of(option->text)));
     const OptionSpec *spec = option_spec_for(holder, option->name);
     const Zone *zone;
-    const char *wanted;
+    const char *wanted = NULL;
     *value = NULL;
     if (!spec) return unknown_option(job, holder, option);
     if (!option->text || (option->form == OPTION_WORD && same(option->text, "NULL"))) return true;

@@ -15,7 +15,7 @@ typedef struct Db {
     int open_queries;
     Error failure;
     Waiter *watched; // while a user's query steps: cancelling it interrupts the query
-    bool has_functions, has_run_value;
+    bool has_functions;
     struct Db *next; // in the pool
 } Db;
 
@@ -59,7 +59,6 @@ int64_t db_run(Db *db, const char *sql, const DbArgument *arguments);
 typedef struct {
     Type type;
     Value value;
-
 } Parameter;
 
 typedef struct {

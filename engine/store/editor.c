@@ -4,8 +4,7 @@
 
 #include <inttypes.h>
 
-enum { BATCH_ROWS = 64, BATCH_VALUES = 4000, BATCH_TEXT = 1024, SHORTEST_RUN = 8, LONGEST_RUN = 1024 };
-#define RUN_POINTER "firnfs run"
+enum { BATCH_ROWS = 64, BATCH_VALUES = 4000, BATCH_TEXT = 1024};
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now) {
     *editor = (Editor){.catalog = catalog, .table = table, .mark = mark_at(catalog, table->id, LATEST)};
@@ -84,104 +83,61 @@ static DbQuery prepare(const Editor *editor, const char *format) {
     return db_query_sql(editor->catalog->db, &sql);
 }
 
-static void save_row(Editor *editor, int64_t rid) {
-    if (!editor->save.db) editor->save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?2, * FROM t# WHERE rid = ?1");
-    if (editor->save.statement) sqlite3_bind_int64(editor->save.statement, 2, ++editor->mark.last_undo);
-    run_on_row(&editor->save, rid);
-}
-
-void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values) {
+// An upsert finds each row once and takes its values straight from the batch, which an UPDATE cannot.
+static void start_updates(Editor *editor, RowUpdate *update) {
+    Arena *arena = editor->catalog->arena;
     const Column *columns = editor->table->columns.items;
-    if (!update->query.db) {
-        SCOPED_SQL(sql, editor->catalog->arena);
-        sql_add(&sql, "UPDATE OR FAIL t# SET");
-        for (int i = 0; i < update->columns.count; i++)
-            sql_add(&sql, "%s c%d = ?%d", i ? "," : "", columns[update->columns.items[i]].id, i + 2);
-        sql_add(&sql, " WHERE rid = ?1");
-        update->query = prepare(editor, buffer_string(&sql.text));
+    PUSH(arena, update->batch.fields, (Field){"", type_number(18, 0)});
+    SCOPED_SQL(sql, arena);
+    sql_add(&sql, "INSERT OR FAIL INTO t#(rid");
+    FOR_EACH (index, update->columns) {
+        PUSH(arena, update->batch.fields, (Field){"", columns[*index].type});
+        sql_add(&sql, ", c%d", columns[*index].id);
     }
-    save_row(editor, rid);
-    for (int i = 0; i < update->columns.count && update->query.statement; i++)
-        cell_bind(update->query.statement, i + 2, columns[update->columns.items[i]].type, &values[i]);
-    run_on_row(&update->query, rid);
-    editor->updated++;
-}
-
-typedef struct {
-    const RowUpdate *update;
-    const Column *columns;
-} Run;
-
-// run_value(run, rid, n): the new value of the nth column that is set.
-static void run_value(sqlite3_context *context, int count, sqlite3_value **args) {
-    (void)count;
-    const Run *run = sqlite3_value_pointer(args[0], RUN_POINTER);
-    const RowUpdate *update = run->update;
-    int index = sqlite3_value_int(args[2]);
-    cell_result(context, run->columns[update->columns.items[index]].type,
-                &update->run[(sqlite3_value_int64(args[1]) - update->first) * update->columns.count + index]);
-}
-
-static void update_run(Editor *editor, RowUpdate *update) {
-    Run run = {update, editor->table->columns.items};
-    Db *db = editor->catalog->db;
-    if (!db->has_run_value)
-        sqlite3_create_function(db->handle, "run_value", 3, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, run_value, NULL,
-                                NULL);
-    db->has_run_value = true;
-    SCOPED_SQL(sql, editor->catalog->arena);
-    sql_add(&sql, "UPDATE OR FAIL t# SET");
-    for (int i = 0; i < update->columns.count; i++)
-        sql_add(&sql, "%s c%d = run_value(?3, rid, %d)", i ? "," : "", run.columns[update->columns.items[i]].id, i);
-    sql_add(&sql, " WHERE rid BETWEEN ?1 AND ?2");
-    CLEANUP(db_query_close)
-    DbQuery save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?3 + rid, * FROM t# WHERE rid BETWEEN ?1 AND ?2");
-    CLEANUP(db_query_close) DbQuery change = prepare(editor, buffer_string(&sql.text));
-    if (!save.statement || !change.statement) return;
-    sqlite3_bind_int64(save.statement, 2, update->first + update->count - 1);
-    sqlite3_bind_int64(change.statement, 2, update->first + update->count - 1);
-    sqlite3_bind_int64(save.statement, 3, editor->mark.last_undo + 1 - update->first);
-    sqlite3_bind_pointer(change.statement, 3, &run, RUN_POINTER, NULL);
-    run_on_row(&save, update->first);
-    run_on_row(&change, update->first);
-    editor->mark.last_undo += update->count;
-    editor->updated += update->count;
+    sql_add(&sql, ") SELECT b0");
+    for (int i = 1; i <= update->columns.count; i++) sql_add(&sql, ", b%d", i);
+    sql_add(&sql, " FROM batch(?1) WHERE true ON CONFLICT DO UPDATE SET");
+    FOR_EACH (index, update->columns)
+        sql_add(&sql, "%s c%d = excluded.c%d", index == update->columns.items ? "" : ",", columns[*index].id,
+                columns[*index].id);
+    update->change = prepare(editor, buffer_string(&sql.text));
+    update->save =
+        prepare(editor, "INSERT OR FAIL INTO u# SELECT ?2 + b.rowid, t.* FROM batch(?1) b CROSS JOIN t# t ON rid = b0");
+    batch_bind(&update->batch, &update->save);
+    batch_bind(&update->batch, &update->change);
 }
 
 static void flush_updates(Editor *editor, RowUpdate *update) {
-    if (update->count >= SHORTEST_RUN)
-        update_run(editor, update);
-    else
-        for (int i = 0; i < update->count; i++)
-            editor_update(editor, update, update->first + i, update->run + (ptrdiff_t)i * update->columns.count);
-    update->count = 0;
-    arena_reset(&update->arena);
+    if (update->save.statement) sqlite3_bind_int64(update->save.statement, 2, editor->mark.last_undo + 1);
+    db_next(&update->save);
+    db_next(&update->change);
+    editor->mark.last_undo += update->batch.count;
+    batch_clear(&update->batch);
 }
 
-void editor_update_later(Editor *editor, RowUpdate *update, int64_t rid, const Value *values) {
-    int width = update->columns.count, room = MIN(LONGEST_RUN, BATCH_VALUES / width);
-    size_t text = 0;
-    if (!update->run) update->run = NEW_ARRAY(editor->catalog->arena, Value, room * width);
-    if (update->count && rid != update->first + update->count) flush_updates(editor, update);
-    if (!update->count) update->first = rid;
-    Value *slot = update->run + (ptrdiff_t)update->count++ * width;
-    for (int i = 0; i < width; i++) {
-        Type type = editor->table->columns.items[update->columns.items[i]].type;
-        slot[i] = value_copy(&update->arena, type, values[i]);
-        if (!values[i].null && type_holds_text(type)) text += values[i].text.size;
-    }
-    if (update->count == room || text > (size_t)BATCH_TEXT * 8) flush_updates(editor, update);
+void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values) {
+    if (!update->batch.fields.count) start_updates(editor, update);
+    Value *row = batch_next(&update->batch);
+    row[0] = value_int(rid);
+    memcpy(row + 1, values, sizeof(Value) * (size_t)update->columns.count);
+    editor->updated++;
+    if (batch_keep(&update->batch)) flush_updates(editor, update);
 }
 
 void editor_end_updates(Editor *editor, RowUpdate *update) {
-    flush_updates(editor, update);
-    arena_free(&update->arena);
-    db_query_close(&update->query);
+    if (update->batch.count) flush_updates(editor, update);
+    db_query_close(&update->save);
+    db_query_close(&update->change);
+    batch_free(&update->batch);
 }
 
 void editor_delete(Editor *editor, int64_t rid) {
-    if (!editor->remove.db) editor->remove = prepare(editor, "DELETE FROM t# WHERE rid = ?1");
-    save_row(editor, rid);
+    if (!editor->remove.db) {
+        editor->save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?2, * FROM t# WHERE rid = ?1");
+        editor->remove = prepare(editor, "DELETE FROM t# WHERE rid = ?1");
+    }
+    if (editor->save.statement) sqlite3_bind_int64(editor->save.statement, 2, ++editor->mark.last_undo);
+    run_on_row(&editor->save, rid);
     run_on_row(&editor->remove, rid);
     editor->deleted++;
 }

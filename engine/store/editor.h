@@ -2,6 +2,7 @@
 // types. Failures stick to the connection.
 #pragma once
 
+#include "store/batch.h"
 #include "store/history.h"
 
 typedef struct {
@@ -16,23 +17,18 @@ typedef struct {
     DbQuery save, remove;
 } Editor;
 
-// Some columns of one row at a time.
+// New values for the same columns of many rows.
 typedef struct {
     Indexes columns;
-    DbQuery query;
-
-    Arena arena; // rows with consecutive ids wait here, to go many to a statement
-    Value *run;
-    int64_t first;
-    int count;
+    Batch batch; // each row's id, then the values
+    DbQuery save, change;
 } RowUpdate;
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now);
 void editor_insert(Editor *editor, const Value *row);
 bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error);  // their first columns
-void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values); // the caller closes the query
-// For many rows, none twice, that nothing reads meanwhile. The second finishes them, and closes the query.
-void editor_update_later(Editor *editor, RowUpdate *update, int64_t rid, const Value *values);
+// The row may keep its old values until the updates are ended, so none may be updated twice, or also deleted.
+void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values);
 void editor_end_updates(Editor *editor, RowUpdate *update);
 void editor_delete(Editor *editor, int64_t rid);
 void editor_truncate(Editor *editor);

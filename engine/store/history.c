@@ -1,5 +1,6 @@
 #include "store/history.h"
 
+#include "base/bits.h"
 #include "store/cell.h"
 
 #include <inttypes.h>
@@ -173,18 +174,14 @@ static bool differ_touched(const Catalog *catalog, const Table *table, const Cha
     CLEANUP(db_query_close) DbQuery query = db_query_sql(catalog->db, &sql);
     Fields fields = sides[0]->fields;
     Value *old = NEW_ARRAY(catalog->arena, Value, 2 * fields.count), *new = old + fields.count;
-    unsigned char *seen = memory_alloc((size_t)range->from.last_row / 8 + 1);
-    bool ok = true;
-    while (ok && db_next(&query)) {
-        int64_t rid = db_int(&query, columns.count);
-        if (seen[rid / 8] & 1 << rid % 8) continue;
-        seen[rid / 8] |= (unsigned char)(1 << rid % 8);
+    CLEANUP(bits_free) Bits seen = bits_new(range->from.last_row);
+    while (db_next(&query)) {
+        if (!bits_add(seen, db_int(&query, columns.count))) continue;
         bool survives = read_image(&query, 0, fields, old) && read_image(&query, fields.count, fields, new);
         if (!survives || !same_image(fields, old, new))
-            ok = rows_add(sides[0], old, error) && (!survives || rows_add(sides[1], new, error));
+            TRY(rows_add(sides[0], old, error) && (!survives || rows_add(sides[1], new, error)));
     }
-    free(seen);
-    return ok;
+    return true;
 }
 
 bool history_differ(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns,

@@ -1,6 +1,7 @@
 #include "store/memo.h"
 
 #define AT_KEY " WHERE object = ? AND part = ? AND key = ?"
+#define OR_OVERWRITE " ON CONFLICT DO UPDATE SET value = excluded.value" // in place, unlike REPLACE
 
 Memo memo_open(Db *db, int64_t object, int part) {
     return (Memo){.db = db, .object = object, .part = part};
@@ -42,7 +43,7 @@ int64_t memo_get_int(Memo *memo, Text key) {
 }
 
 static sqlite3_stmt *start_put(Memo *memo, Text key) {
-    return at_key(memo, &memo->put, "REPLACE INTO memos VALUES (?, ?, ?, ?)", key);
+    return at_key(memo, &memo->put, "INSERT INTO memos VALUES (?, ?, ?, ?)" OR_OVERWRITE, key);
 }
 
 void memo_put(Memo *memo, Text key, Text value) {
@@ -58,6 +59,31 @@ void memo_put_int(Memo *memo, Text key, int64_t value) {
 void memo_remove(Memo *memo, Text key) {
     at_key(memo, &memo->remove, "DELETE FROM memos" AT_KEY, key);
     db_next(&memo->remove);
+}
+
+Batch memo_batch(int columns) {
+    static const Field BYTES[] = {{"key", {TYPE_BINARY}}, {"value", {TYPE_BINARY}}};
+    return (Batch){.fields = {(Field *)BYTES, columns}};
+}
+
+static DbQuery over_batch(const Memo *memo, const Batch *batch, const char *sql) {
+    DbQuery query = db_query(memo->db, sql, DB_ARGUMENTS(INT(0), INT(memo->object), INT(memo->part)));
+    batch_bind(batch, &query);
+    return query;
+}
+
+DbQuery memo_get_all(const Memo *memo, const Batch *keys) {
+    return over_batch(
+        memo, keys,
+        "SELECT value, b.rowid FROM batch(?1) b CROSS JOIN memos ON object = ?2 AND part = ?3 AND key = b0");
+}
+
+void memo_put_all(const Memo *memo, Batch *entries) {
+    CLEANUP(db_query_close)
+    DbQuery put = over_batch(memo, entries,
+                             "INSERT OR FAIL INTO memos SELECT ?2, ?3, b0, b1 FROM batch(?1) WHERE true" OR_OVERWRITE);
+    db_next(&put);
+    batch_clear(entries);
 }
 
 // SQLite allows a scan to delete the row that it stands on.

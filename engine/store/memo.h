@@ -2,7 +2,7 @@
 // history, and go when their object does. Failures stick to the connection.
 #pragma once
 
-#include "store/db.h"
+#include "store/batch.h"
 
 typedef struct {
     Db *db;
@@ -19,6 +19,11 @@ void memo_put(Memo *memo, Text key, Text value);
 void memo_remove(Memo *memo, Text key);
 int64_t memo_get_int(Memo *memo, Text key); // 0 if there is none
 void memo_put_int(Memo *memo, Text key, int64_t value);
+
+// Many at once; in order of key they go fastest. A batch has keys, or with two columns keys and values.
+Batch memo_batch(int columns);
+DbQuery memo_get_all(const Memo *memo, const Batch *keys); // gives each value that there is, and its place in `keys`
+void memo_put_all(const Memo *memo, Batch *entries);       // and clears them
 
 TextList memo_keys(const Memo *memo, Arena *arena);
 

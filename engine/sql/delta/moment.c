@@ -56,6 +56,25 @@ static int position_in(const Rel *rel, const Expr *column) {
     return index;
 }
 
+// An index on a table that is small beside the query's others also holds the few narrow columns that are read, which
+// halves the seeks of a join.
+static Indexes covering(Delta *d, const Shape *shape, Indexes key) {
+    enum { MOST_COLUMNS = 4, SMALLER = 4 };
+    const Catalog *catalog = &d->job->catalog;
+    const Table *table = shape->rel->table;
+    int64_t largest = 0;
+    FOR_EACH (id, d->plan->tables) largest = MAX(largest, mark_at(catalog, *id, LATEST).row_count);
+    if (mark_at(catalog, table->id, LATEST).row_count * SMALLER >= largest) return key;
+    Indexes wider = {key.items, key.count, 0};
+    for (int i = 0; i < table->columns.count; i++) {
+        bool wanted = delta_uses(d, shape->rel->outputs.items[i].id);
+        FOR_EACH (index, key) wanted &= *index != i;
+        if (wanted && type_holds_text(table->columns.items[i].type)) return key;
+        if (wanted) PUSH(d->arena, wider, i);
+    }
+    return wider.count <= MOST_COLUMNS ? wider : key;
+}
+
 static Rel *scan_at(Delta *d, const Shape *shape, Side side, const Probe *probe) {
     const Catalog *catalog = &d->job->catalog;
     const Table *table = shape->rel->table;
@@ -74,7 +93,7 @@ static Rel *scan_at(Delta *d, const Shape *shape, Side side, const Probe *probe)
     Indexes indexed = {lookup->columns.items, lookup->columns.count, 0};
     bool ranked = probe->best && values.count == probe->values.count && reaches_table(d, shape, probe->best);
     if (ranked) PUSH(d->arena, indexed, lookup->best = position_in(shape->rel, probe->best));
-    if (d->rehearsing) table_add_index(catalog, table, indexed);
+    if (d->rehearsing) table_add_index(catalog, table, covering(d, shape, indexed));
     lookup->ranked = ranked && table_has_index(catalog, table, indexed);
     lookup->descending = probe->descending;
     PUSH(d->arena, rel->inputs, keys);

@@ -1,0 +1,131 @@
+#include "store/batch.h"
+
+#include "store/cell.h"
+#include "store/table.h"
+
+enum { MOST_ROWS = 1024, MOST_BYTES = 1 << 18 };
+#define BATCH_POINTER "firnfs batch"
+
+static Value *row_at(const Batch *batch, int index) {
+    return (Value *)(void *)batch->values.data + (ptrdiff_t)index * batch->fields.count;
+}
+
+Value *batch_next(Batch *batch) {
+    buffer_reserve(&batch->values, sizeof(Value) * (size_t)batch->fields.count);
+    return row_at(batch, batch->count);
+}
+
+bool batch_keep(Batch *batch) {
+    Value *value = row_at(batch, batch->count++);
+    for (const Field *field = batch->fields.items; field < batch->fields.items + batch->fields.count;
+         field++, value++) {
+        if (value->null || !type_holds_text(field->type)) continue;
+        value->text = text_copy(&batch->arena, value->text);
+        batch->text += value->text.size;
+    }
+    batch->values.size += sizeof(Value) * (size_t)batch->fields.count;
+    return batch->count == MOST_ROWS || batch->values.size + batch->text > MOST_BYTES;
+}
+
+void batch_bind(const Batch *batch, DbQuery *query) {
+    if (query->statement) sqlite3_bind_pointer(query->statement, 1, (void *)batch, BATCH_POINTER, NULL);
+}
+
+void batch_clear(Batch *batch) {
+    batch->count = 0;
+    batch->values.size = batch->text = 0;
+    arena_reset(&batch->arena);
+}
+
+void batch_free(Batch *batch) {
+    buffer_free(&batch->values);
+    arena_free(&batch->arena);
+    *batch = (Batch){.fields = batch->fields};
+}
+
+typedef struct {
+    sqlite3_vtab_cursor base;
+    const Batch *batch;
+    int index;
+} BatchCursor;
+
+static int on_connect(sqlite3 *handle, void *unused, int count, const char *const *words, sqlite3_vtab **out,
+                      char **message) {
+    (void)unused, (void)count, (void)words, (void)message;
+    SCOPED_BUFFER(sql);
+    buffer_text(&sql, "CREATE TABLE x(batch HIDDEN");
+    for (int i = 0; i <= COLUMN_LIMIT; i++) buffer_printf(&sql, ", b%d", i);
+    buffer_char(&sql, ')');
+    *out = memory_alloc(sizeof **out);
+    return sqlite3_declare_vtab(handle, buffer_string(&sql));
+}
+
+static int on_disconnect(sqlite3_vtab *table) {
+    free(table);
+    return SQLITE_OK;
+}
+
+static int on_best_index(sqlite3_vtab *table, sqlite3_index_info *info) {
+    (void)table;
+    for (int i = 0; i < info->nConstraint; i++)
+        if (info->aConstraint[i].iColumn == 0)
+            info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){1, true};
+    return SQLITE_OK;
+}
+
+static int on_open(sqlite3_vtab *table, sqlite3_vtab_cursor **out) {
+    (void)table;
+    *out = memory_alloc(sizeof(BatchCursor));
+    return SQLITE_OK;
+}
+
+static int on_close(sqlite3_vtab_cursor *cursor) {
+    free(cursor);
+    return SQLITE_OK;
+}
+
+static int on_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_text, int count, sqlite3_value **args) {
+    (void)plan, (void)plan_text, (void)count;
+    BatchCursor *cursor = (BatchCursor *)base;
+    cursor->batch = sqlite3_value_pointer(args[0], BATCH_POINTER);
+    cursor->index = 0;
+    return SQLITE_OK;
+}
+
+static int on_next(sqlite3_vtab_cursor *base) {
+    ((BatchCursor *)base)->index++;
+    return SQLITE_OK;
+}
+
+static int on_eof(sqlite3_vtab_cursor *base) {
+    const BatchCursor *cursor = (BatchCursor *)base;
+    return cursor->index >= cursor->batch->count;
+}
+
+static int on_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
+    const BatchCursor *cursor = (BatchCursor *)base;
+    if (column--)
+        cell_result(context, cursor->batch->fields.items[column].type, &row_at(cursor->batch, cursor->index)[column]);
+    return SQLITE_OK;
+}
+
+static int on_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
+    *out = ((BatchCursor *)base)->index;
+    return SQLITE_OK;
+}
+
+void batch_register(sqlite3 *handle) {
+    static const sqlite3_module module = {
+        .xConnect = on_connect,
+        .xBestIndex = on_best_index,
+        .xDisconnect = on_disconnect,
+        .xOpen = on_open,
+        .xClose = on_close,
+        .xFilter = on_filter,
+        .xNext = on_next,
+        .xEof = on_eof,
+        .xColumn = on_column,
+        .xRowid = on_rowid,
+    };
+    sqlite3_create_module(handle, "batch", &module, NULL);
+}

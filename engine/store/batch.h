@@ -1,0 +1,25 @@
+// Rows in memory for one statement to go through, which costs far less than a statement for each.
+//
+// The statement reads them `FROM batch(?1)`, whose columns are b0, b1, … and whose rowid counts from 0.
+#pragma once
+
+#include "store/db.h"
+
+typedef struct {
+    Fields fields; // at most one more than a table may have
+    int count;
+    Buffer values;
+    Arena arena;
+    size_t text;
+} Batch;
+
+void batch_register(sqlite3 *handle);
+
+// Room for one more row. batch_keep() then copies its text, and tells whether the batch is full.
+Value *batch_next(Batch *batch);
+bool batch_keep(Batch *batch);
+
+// The batch must not change until the statement has run.
+void batch_bind(const Batch *batch, DbQuery *query);
+void batch_clear(Batch *batch);
+void batch_free(Batch *batch);
