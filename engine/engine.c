@@ -80,7 +80,6 @@ static bool prepare(Job *job, int64_t unused) {
 
 Firn *firn_open(const FirnOptions *options, Error *error) {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); // its mutex would be taken for every allocation
-    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 1 << 20); // a savepoint's pages need no file until they are many
     Firn *firn = memory_alloc(sizeof *firn);
     firn->read_only = options->read_only;
     firn->mountpoint = options->mountpoint;

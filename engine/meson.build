@@ -153,6 +153,7 @@ sources = files(
   'store/history.c',
   'store/log.c',
   'store/memo.c',
+  'store/pack.c',
   'store/store.c',
   'store/table.c',
   'stream/retention.c',

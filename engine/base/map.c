@@ -44,7 +44,8 @@ void **map_slot(Map *map, Text key) {
     uint32_t hash = hash_of(key);
     struct MapEntry **link = find(map, key, hash);
     if (!*link) {
-        *link = memory_alloc(sizeof **link + key.size);
+        size_t size = sizeof **link + key.size;
+        *link = map->arena ? arena_alloc(map->arena, size) : memory_alloc(size);
         (*link)->hash = hash;
         (*link)->size = (uint32_t)key.size;
         if (key.size) memcpy((*link)->key, key.data, key.size);
@@ -66,7 +67,7 @@ void *map_remove(Map *map, Text key) {
     if (!entry) return NULL;
     void *value = entry->value;
     *link = entry->next;
-    free(entry);
+    if (!map->arena) free(entry);
     map->count--;
     return value;
 }
@@ -94,10 +95,10 @@ void map_free_with(Map *map, void (*free_value)(void *)) {
         for (struct MapEntry *entry = map->buckets[i], *next; entry; entry = next) {
             next = entry->next;
             if (free_value) free_value(entry->value);
-            free(entry);
+            if (!map->arena) free(entry);
         }
     free(map->buckets);
-    *map = (Map){0};
+    *map = (Map){.arena = map->arena};
 }
 
 void map_free(Map *map) {

@@ -7,6 +7,7 @@
 typedef struct {
     struct MapEntry **buckets;
     size_t bucket_count, count;
+    Arena *arena; // if set, the entries are kept there, which is quicker for a short life
 } Map;
 
 #define SCOPED_MAP(name) CLEANUP(map_free) Map name = {0}

@@ -181,7 +181,8 @@ bool run_dml(Execution *execution) {
     Dml dml;
     const Rows *rows = dml_prepare(job, &dml, s);
     TRY(rows);
-    const char *strictness = s->kind == STATEMENT_MERGE ? "ERROR_ON_NONDETERMINISTIC_MERGE" : "ERROR_ON_NONDETERMINISTIC_UPDATE";
+    const char *strictness =
+        s->kind == STATEMENT_MERGE ? "ERROR_ON_NONDETERMINISTIC_MERGE" : "ERROR_ON_NONDETERMINISTIC_UPDATE";
     Applier a = {.job = job,
                  .statement = s,
                  .dml = &dml,

@@ -99,6 +99,7 @@ static const char *why_rebuild(Definition *d, Survey found, const char *mode) {
     const char *signature = property_get(catalog, d->table->id, "signature");
     if (!signature) return "the table was redefined or cloned";
     if (found.replaced) return "a source was replaced";
+    if (strtol(signature, NULL, 10) != DELTA_REVISION) return "firnfs was upgraded";
     if (!same(signature, signature_of(d))) return "a source, view, function or parameter was altered";
     if (property_int(catalog, d->table->id, "moment", 0) != moment_of(d)) return "the query filters on the time";
     if (found.expired) return "the changes since the last refresh are past retention";

@@ -25,8 +25,8 @@ typedef struct {
     DbQuery fetch;
     Bits claimed, taken; // by row id: its identity is among the new ones; it is accounted for
     Batch unplaced;      // the identities of the last leftovers, whose row ids are yet to be looked up
-    Rows *pending; // new rows that differ from the old row with their identity, followed by its id
-    Map released;  // of the rows to remove, each identity's place among the leftovers, from 1
+    Rows *pending;       // new rows that differ from the old row with their identity, followed by its id
+    Map released;        // of the rows to remove, each identity's place among the leftovers, from 1
     Buffer leftovers, matches, bytes, other;
     Value *row, *old;
 } Reconciler;
@@ -94,8 +94,9 @@ static int64_t leftover_count(const Reconciler *r) {
 
 static bool place_leftovers(Reconciler *r) {
     int64_t first = leftover_count(r) - r->unplaced.count;
-    CLEANUP(db_query_close) DbQuery found = memo_get_all(&r->memo, &r->unplaced);
-    while (db_next(&found)) leftover_at(r, first + db_int(&found, 1))->rid = db_int(&found, 0);
+    SCOPED_ARENA(arena);
+    const int64_t *rids = memo_get_ints(&r->memo, &r->unplaced, &arena);
+    for (int i = 0; i < r->unplaced.count; i++) leftover_at(r, first + i)->rid = rids[i];
     batch_clear(&r->unplaced);
     return job_check(r->job);
 }
@@ -103,8 +104,7 @@ static bool place_leftovers(Reconciler *r) {
 static bool release_row(Reconciler *r, int64_t index) {
     add_leftover(r, 0, encode(r, &r->bytes, r->row));
     *map_slot(&r->released, identity(r)) = (void *)(intptr_t)(index + 1); // NOLINT(performance-no-int-to-ptr)
-    *batch_next(&r->unplaced) = value_text(identity(r));
-    return !batch_keep(&r->unplaced) || place_leftovers(r);
+    return !batch_add(&r->unplaced, &r->row[r->fields.count]) || place_leftovers(r);
 }
 
 static bool claim_released(Reconciler *r, int64_t index) {
@@ -178,7 +178,7 @@ static bool place_row(Reconciler *r, int64_t index) {
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
     if (!r->editor.mark.row_count) return each_row(r, added, insert_row);
     TRY(removed ? each_row(r, removed, release_row) && place_leftovers(r) && each_row(r, added, claim_released) &&
-  (!r->released.count || each_row(r, removed, forget_unclaimed))
+                      (!r->released.count || each_row(r, removed, forget_unclaimed))
                 : each_row(r, added, claim_row) && release_all(r));
     Leftover *leftovers = (Leftover *)(void *)r->leftovers.data;
     size_t count = 0;
@@ -199,7 +199,9 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, O
                     .table = table,
                     .fields = table_fields(job->arena, table),
                     .update.columns = table_all_columns(job->arena, table),
-                    .memo = memo_open(job->catalog.db, table->id, 0), .unplaced = memo_batch(1),
+                    .memo = memo_open(job->catalog.db, table->id, 0),
+                    .unplaced = memo_batch(1),
+                    .released.arena = job->arena,
                     .pending = job_keep_rows(job, job_rows(job, pending)),
                     .row = NEW_ARRAY(job->arena, Value, pending.count),
                     .old = NEW_ARRAY(job->arena, Value, pending.count)};

@@ -106,8 +106,8 @@ static bool enqueue(Job *job, const Object *table, const Value *row) {
     Pending **batch = (Pending **)map_slot(&events->waiting, KEY_OF(table->id));
     if (!*batch) {
         *batch = memory_alloc(sizeof **batch);
-        **batch =
-            (Pending){table->id, job_rows(job, table_fields(job->arena, &(Table){.columns = event_columns(job->arena)}))};
+        **batch = (Pending){table->id,
+                            job_rows(job, table_fields(job->arena, &(Table){.columns = event_columns(job->arena)}))};
         scheduler_set(job->firn->scheduler, (TimerKey){on_due, 0}, 0);
     }
     job->session->has_events = true;

@@ -87,7 +87,7 @@ bool job_settle(Job *job, bool ok) {
         transaction_rollback(session);
     } else if (write && write == session->transaction.write && job->saved) {
         if (ok)
-            write_keep(write);
+            write_keep(write, job->savepoint);
         else if (session->transaction.conflicted || !write_undo(write, job->savepoint))
             transaction_doom(session, job->error->message);
     }

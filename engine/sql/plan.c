@@ -105,10 +105,14 @@ void expr_collect_columns(Arena *arena, Expr *expr, Exprs *columns) {
     expr_rewrite(arena, expr, collect_column, &(Collector){arena, columns});
 }
 
+int rel_column_index(const Rel *rel, int column) {
+    for (int i = 0; i < rel->outputs.count; i++)
+        if (rel->outputs.items[i].id == column) return i;
+    return -1;
+}
+
 bool rel_has_column(const Rel *rel, int column) {
-    FOR_EACH (output, rel->outputs)
-        if (output->id == column) return true;
-    return false;
+    return rel_column_index(rel, column) >= 0;
 }
 
 Rel *rel_new(Plan *plan, RelKind kind, Rel *input) {

@@ -155,6 +155,7 @@ Expr *expr_rewrite(Arena *arena, Expr *expr, Expr *(*replace)(Expr *part, void *
 
 // Adds the columns that an expression reads, through subqueries too, unless they are in the list.
 void expr_collect_columns(Arena *arena, Expr *expr, Exprs *columns);
+int rel_column_index(const Rel *rel, int column); // -1 if it has no such column
 bool rel_has_column(const Rel *rel, int column);
 bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel); // some columns, and all of them the relation's
 bool rel_is_lateral(const Rel *join);                           // its right side is a source that reads the left

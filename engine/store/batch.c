@@ -6,25 +6,20 @@
 enum { MOST_ROWS = 1024, MOST_BYTES = 1 << 18 };
 #define BATCH_POINTER "firnfs batch"
 
-static Value *row_at(const Batch *batch, int index) {
+const Value *batch_row(const Batch *batch, int index) {
     return (Value *)(void *)batch->values.data + (ptrdiff_t)index * batch->fields.count;
 }
 
-Value *batch_next(Batch *batch) {
-    buffer_reserve(&batch->values, sizeof(Value) * (size_t)batch->fields.count);
-    return row_at(batch, batch->count);
-}
-
-bool batch_keep(Batch *batch) {
-    Value *value = row_at(batch, batch->count++);
-    for (const Field *field = batch->fields.items; field < batch->fields.items + batch->fields.count;
-         field++, value++) {
-        if (value->null || !type_holds_text(field->type)) continue;
-        value->text = text_copy(&batch->arena, value->text);
-        batch->text += value->text.size;
+bool batch_add(Batch *batch, const Value *row) {
+    size_t size = sizeof(Value) * (size_t)batch->fields.count;
+    Value *copy = memcpy(buffer_reserve(&batch->values, size), row, size);
+    for (int i = 0; i < batch->fields.count; i++) {
+        if (row[i].null || !type_holds_text(batch->fields.items[i].type)) continue;
+        copy[i].text = text_copy(&batch->arena, row[i].text);
+        batch->text += row[i].text.size;
     }
-    batch->values.size += sizeof(Value) * (size_t)batch->fields.count;
-    return batch->count == MOST_ROWS || batch->values.size + batch->text > MOST_BYTES;
+    batch->values.size += size;
+    return ++batch->count == MOST_ROWS || batch->values.size + batch->text > MOST_BYTES;
 }
 
 void batch_bind(const Batch *batch, DbQuery *query) {
@@ -105,7 +100,8 @@ static int on_eof(sqlite3_vtab_cursor *base) {
 static int on_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
     const BatchCursor *cursor = (BatchCursor *)base;
     if (column--)
-        cell_result(context, cursor->batch->fields.items[column].type, &row_at(cursor->batch, cursor->index)[column]);
+        cell_result(context, cursor->batch->fields.items[column].type,
+                    &batch_row(cursor->batch, cursor->index)[column]);
     return SQLITE_OK;
 }
 

@@ -15,9 +15,8 @@ typedef struct {
 
 void batch_register(sqlite3 *handle);
 
-// Room for one more row. batch_keep() then copies its text, and tells whether the batch is full.
-Value *batch_next(Batch *batch);
-bool batch_keep(Batch *batch);
+bool batch_add(Batch *batch, const Value *row); // copies it, and tells whether the batch is now full
+const Value *batch_row(const Batch *batch, int index);
 
 // The batch must not change until the statement has run.
 void batch_bind(const Batch *batch, DbQuery *query);

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { BATCH_ROWS = 64, BATCH_VALUES = 4000, BATCH_TEXT = 1024};
+enum { BATCH_ROWS = 64, BATCH_VALUES = 4000, BATCH_TEXT = 1024 };
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now) {
     *editor = (Editor){.catalog = catalog, .table = table, .mark = mark_at(catalog, table->id, LATEST)};
@@ -103,6 +103,7 @@ static void start_updates(Editor *editor, RowUpdate *update) {
     update->change = prepare(editor, buffer_string(&sql.text));
     update->save =
         prepare(editor, "INSERT OR FAIL INTO u# SELECT ?2 + b.rowid, t.* FROM batch(?1) b CROSS JOIN t# t ON rid = b0");
+    update->row = NEW_ARRAY(arena, Value, update->batch.fields.count);
     batch_bind(&update->batch, &update->save);
     batch_bind(&update->batch, &update->change);
 }
@@ -116,12 +117,11 @@ static void flush_updates(Editor *editor, RowUpdate *update) {
 }
 
 void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values) {
-    if (!update->batch.fields.count) start_updates(editor, update);
-    Value *row = batch_next(&update->batch);
-    row[0] = value_int(rid);
-    memcpy(row + 1, values, sizeof(Value) * (size_t)update->columns.count);
+    if (!update->row) start_updates(editor, update);
+    update->row[0] = value_int(rid);
+    memcpy(update->row + 1, values, sizeof(Value) * (size_t)update->columns.count);
     editor->updated++;
-    if (batch_keep(&update->batch)) flush_updates(editor, update);
+    if (batch_add(&update->batch, update->row)) flush_updates(editor, update);
 }
 
 void editor_end_updates(Editor *editor, RowUpdate *update) {

@@ -21,12 +21,13 @@ typedef struct {
 typedef struct {
     Indexes columns;
     Batch batch; // each row's id, then the values
+    Value *row;  // room for one such
     DbQuery save, change;
 } RowUpdate;
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now);
 void editor_insert(Editor *editor, const Value *row);
-bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error);  // their first columns
+bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error); // their first columns
 // The row may keep its old values until the updates are ended, so none may be updated twice, or also deleted.
 void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values);
 void editor_end_updates(Editor *editor, RowUpdate *update);

@@ -95,9 +95,10 @@ void history_add_rows(SqlText *sql, const Table *table, Mark at, Mark latest) {
     sql_add(sql, " ORDER BY 1");
 }
 
-// The rows that existed at `from` and were touched since: `o` is each as it was then. At `to` it is `n`, a later
-// undo entry, or else `c`, the current row, or else it is gone. Joining the two sides gives DELETE, then INSERT.
-static void add_touched(SqlText *sql, const Table *table, const ChangeRange *range) {
+// The rows that existed at `from` and were touched since, up to the undo entry `last`: `o` is each as it was then. At
+// `to` it is `n`, a later undo entry, or else `c`, the current row, or else it is gone. Joining the two sides gives
+// DELETE, then INSERT.
+static void add_touched(SqlText *sql, const Table *table, const ChangeRange *range, int64_t last) {
     bool past = range->to.last_undo != range->latest.last_undo;
     int64_t id = table->id;
     const char *survives = past ? "(ifnull(n.rid, c.rid) IS NOT NULL)" : "(c.rid IS NOT NULL)";
@@ -109,7 +110,7 @@ static void add_touched(SqlText *sql, const Table *table, const ChangeRange *ran
             past ? arena_printf(sql->arena, "iif(n.rid, n.c%d, c.c%d)", c, c) : arena_printf(sql->arena, "c.c%d", c);
         sql_add(sql, ", iif(side, %s, o.c%d) AS c%d", after[i], c, c);
     }
-    int from = sql_int(sql, range->from.last_undo), to = sql_int(sql, range->to.last_undo),
+    int from = sql_int(sql, range->from.last_undo), to = sql_int(sql, last),
         existed = sql_int(sql, range->from.last_row);
     sql_add(sql,
             " FROM (SELECT rid, min(seq) AS seq FROM u%" PRId64
@@ -121,16 +122,23 @@ static void add_touched(SqlText *sql, const Table *table, const ChangeRange *ran
                 " LEFT JOIN (SELECT rid, min(seq) AS seq FROM u%" PRId64
                 " WHERE seq > ?%d GROUP BY rid) l ON l.rid = f.rid"
                 " LEFT JOIN u%" PRId64 " n ON n.seq = l.seq",
-                id, to, id);
+                id, sql_int(sql, range->to.last_undo), id);
     sql_add(sql, " CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) WHERE CASE WHEN NOT %s THEN NOT side", survives);
     for (int i = 0; i < table->columns.count; i++)
         sql_add(sql, " WHEN o.c%d IS NOT %s THEN 1", table->columns.items[i].id, after[i]);
-    sql_add(sql, " END UNION ALL ");
+    sql_add(sql, " END");
+}
+
+static bool has_touched(const ChangeRange *range) {
+    return !range->append_only && range->from.last_row && range->from.last_undo != range->to.last_undo;
 }
 
 void history_add_changes(SqlText *sql, const Table *table, const ChangeRange *range, bool ordered) {
-    bool touched = !range->append_only && range->from.last_row && range->from.last_undo != range->to.last_undo;
-    if (touched) add_touched(sql, table, range);
+    bool touched = has_touched(range);
+    if (touched) {
+        add_touched(sql, table, range, range->to.last_undo);
+        sql_add(sql, " UNION ALL ");
+    }
     // A row's first undo entry has it as it was inserted, which is what an append-only stream shows.
     int64_t seq = range->append_only ? range->from.last_undo : range->to.last_undo;
     add_images(sql, table, range->from.last_row, range->to.last_row, seq, range->latest,
@@ -205,13 +213,20 @@ bool history_differ(const Catalog *catalog, const Table *table, const ChangeRang
     return db_check(catalog->db, error);
 }
 
-bool history_has_changes(const Catalog *catalog, const Table *table, const ChangeRange *range) {
-    bool grew = range->to.last_row > range->from.last_row;
-    if (!grew && (range->append_only || range->from.last_undo == range->to.last_undo)) return false;
-    SCOPED_SQL(sql, catalog->arena);
-    history_add_changes(&sql, table, range, false);
-    CLEANUP(db_query_close) DbQuery query = db_query_sql(catalog->db, &sql);
+static bool gives_row(const Catalog *catalog, SqlText *sql) {
+    CLEANUP(db_query_close) DbQuery query = db_query_sql(catalog->db, sql);
     return db_next(&query);
+}
+
+// The first row that was touched mostly settles it, and spares a sort of them all.
+bool history_has_changes(const Catalog *catalog, const Table *table, const ChangeRange *range) {
+    if (range->to.last_row == range->from.last_row && !has_touched(range)) return false;
+    SCOPED_SQL(first, catalog->arena);
+    if (has_touched(range)) add_touched(&first, table, range, range->from.last_undo + 1);
+    if (first.text.size && gives_row(catalog, &first)) return true;
+    SCOPED_SQL(all, catalog->arena);
+    history_add_changes(&all, table, range, false);
+    return gives_row(catalog, &all);
 }
 
 bool history_reaches_before(const Catalog *catalog, int64_t table, int64_t version) {

@@ -1,6 +1,7 @@
 #include "store/memo.h"
 
 #define AT_KEY " WHERE object = ? AND part = ? AND key = ?"
+#define FIND_ALL "SELECT value, b.rowid FROM batch(?1) b CROSS JOIN memos ON object = ?2 AND part = ?3 AND key = b0"
 #define OR_OVERWRITE " ON CONFLICT DO UPDATE SET value = excluded.value" // in place, unlike REPLACE
 
 Memo memo_open(Db *db, int64_t object, int part) {
@@ -17,6 +18,11 @@ static void bind_bytes(sqlite3_stmt *statement, int index, Text bytes) {
     sqlite3_bind_blob(statement, index, bytes.size ? bytes.data : "", (int)bytes.size, SQLITE_STATIC);
 }
 
+static Text column_bytes(const DbQuery *query, int column) {
+    const char *bytes = sqlite3_column_blob(query->statement, column);
+    return (Text){bytes, (size_t)sqlite3_column_bytes(query->statement, column)};
+}
+
 static sqlite3_stmt *at_key(Memo *memo, DbQuery *query, const char *sql, Text key) {
     if (!query->db) *query = db_query(memo->db, sql, DB_ARGUMENTS(INT(memo->object), INT(memo->part)));
     if (query->statement) bind_bytes(query->statement, 3, key);
@@ -29,8 +35,7 @@ static bool find(Memo *memo, Text key) {
 
 bool memo_get(Memo *memo, Text key, Arena *arena, Text *value) {
     TRY(find(memo, key));
-    const char *bytes = sqlite3_column_blob(memo->get.statement, 0);
-    *value = text_copy(arena, (Text){bytes, (size_t)sqlite3_column_bytes(memo->get.statement, 0)});
+    *value = text_copy(arena, column_bytes(&memo->get, 0));
     sqlite3_reset(memo->get.statement);
     return true;
 }
@@ -72,10 +77,18 @@ static DbQuery over_batch(const Memo *memo, const Batch *batch, const char *sql)
     return query;
 }
 
-DbQuery memo_get_all(const Memo *memo, const Batch *keys) {
-    return over_batch(
-        memo, keys,
-        "SELECT value, b.rowid FROM batch(?1) b CROSS JOIN memos ON object = ?2 AND part = ?3 AND key = b0");
+const Text *memo_get_all(const Memo *memo, const Batch *keys, Arena *arena) {
+    Text *values = NEW_ARRAY(arena, Text, keys->count);
+    CLEANUP(db_query_close) DbQuery found = over_batch(memo, keys, FIND_ALL);
+    while (db_next(&found)) values[db_int(&found, 1)] = text_copy(arena, column_bytes(&found, 0));
+    return values;
+}
+
+const int64_t *memo_get_ints(const Memo *memo, const Batch *keys, Arena *arena) {
+    int64_t *values = NEW_ARRAY(arena, int64_t, keys->count);
+    CLEANUP(db_query_close) DbQuery found = over_batch(memo, keys, FIND_ALL);
+    while (db_next(&found)) values[db_int(&found, 1)] = db_int(&found, 0);
+    return values;
 }
 
 void memo_put_all(const Memo *memo, Batch *entries) {
@@ -90,11 +103,8 @@ void memo_put_all(const Memo *memo, Batch *entries) {
 void memo_prune(Memo *memo, bool (*is_unwanted)(int64_t, void *), void *context) {
     SCOPED_QUERY(scan, memo->db, "SELECT value, key FROM memos WHERE object = ? AND part = ?", INT(memo->object),
                  INT(memo->part));
-    while (db_next(&scan)) {
-        if (!is_unwanted(db_int(&scan, 0), context)) continue;
-        const char *key = sqlite3_column_blob(scan.statement, 1);
-        memo_remove(memo, (Text){key, (size_t)sqlite3_column_bytes(scan.statement, 1)});
-    }
+    while (db_next(&scan))
+        if (is_unwanted(db_int(&scan, 0), context)) memo_remove(memo, column_bytes(&scan, 1));
 }
 
 void memos_clear(Db *db, int64_t object, int first_part) {

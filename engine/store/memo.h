@@ -22,8 +22,9 @@ void memo_put_int(Memo *memo, Text key, int64_t value);
 
 // Many at once; in order of key they go fastest. A batch has keys, or with two columns keys and values.
 Batch memo_batch(int columns);
-DbQuery memo_get_all(const Memo *memo, const Batch *keys); // gives each value that there is, and its place in `keys`
-void memo_put_all(const Memo *memo, Batch *entries);       // and clears them
+const Text *memo_get_all(const Memo *memo, const Batch *keys, Arena *arena); // empty for a key that has no value
+const int64_t *memo_get_ints(const Memo *memo, const Batch *keys, Arena *arena);
+void memo_put_all(const Memo *memo, Batch *entries); // and clears them
 
 TextList memo_keys(const Memo *memo, Arena *arena);
 

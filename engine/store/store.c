@@ -230,7 +230,8 @@ Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Er
                            .db = db,
                            .version = state.version + 1,
                            .serial = state.serial + 1,
-                           .nonce = (int64_t)(random_bits() >> 32)};
+                           .nonce = (int64_t)(random_bits() >> 32),
+                           .changes_before = sqlite3_total_changes64(db->handle)};
     if (db_check(db, error)) return &store->write;
     leave_turn(store);
     return NULL;
@@ -297,19 +298,20 @@ void write_rollback(Write *write) {
 }
 
 Savepoint write_save(Write *write) {
-    DB_RUN(write->db, "SAVEPOINT step");
-    return (Savepoint){write->tables.count};
+    Savepoint savepoint = {write->tables.count, sqlite3_total_changes64(write->db->handle) == write->changes_before};
+    if (!savepoint.at_start) DB_RUN(write->db, "SAVEPOINT step");
+    return savepoint;
 }
 
-void write_keep(Write *write) {
-    DB_RUN(write->db, "RELEASE step");
+void write_keep(Write *write, Savepoint savepoint) {
+    if (!savepoint.at_start) DB_RUN(write->db, "RELEASE step");
 }
 
 bool write_undo(Write *write, Savepoint savepoint) {
+    if (sqlite3_get_autocommit(write->db->handle)) return false; // SQLite has undone it all, and the failure says why
     write->db->failure.code = 0;
     write->tables.count = savepoint.tables;
-    DB_RUN(write->db, "ROLLBACK TO step");
-    write_keep(write);
+    db_script(write->db, savepoint.at_start ? "ROLLBACK; BEGIN IMMEDIATE" : "ROLLBACK TO step; RELEASE step");
     return !write->db->failure.code;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     Arena arena;
     int64_t version, serial; // that it will have
     int64_t nonce;           // tells it from a transaction that was rolled back with the same version
+    int64_t changes_before;  // SQLite's count of rows written, when it began
     IdList tables;           // whose rows it changed
     IdList objects;          // whose definition or state it changed
     bool delivers;           // it has changes to stages to carry out
@@ -57,9 +58,10 @@ void store_await_durable(Store *store, int64_t serial);
 // One level of partial rollback. Undoing fails if SQLite has had to give up the whole transaction.
 typedef struct {
     int tables;
+    bool at_start; // nothing had been written, so SQLite is spared a copy of each page that changes
 } Savepoint;
 Savepoint write_save(Write *write);
-void write_keep(Write *write);
+void write_keep(Write *write, Savepoint savepoint);
 bool write_undo(Write *write, Savepoint savepoint);
 
 // Brings every commit so far to the disk.

@@ -50,12 +50,6 @@ static Rel *distinct_keys(Delta *d, Rel *keys, Exprs values) {
     return rel;
 }
 
-static int position_in(const Rel *rel, const Expr *column) {
-    int index = 0;
-    while (rel->outputs.items[index].id != column->column) index++;
-    return index;
-}
-
 // An index on a table that is small beside the query's others also holds the few narrow columns that are read, which
 // halves the seeks of a join.
 static Indexes covering(Delta *d, const Shape *shape, Indexes key) {
@@ -82,7 +76,7 @@ static Rel *scan_at(Delta *d, const Shape *shape, Side side, const Probe *probe)
     Exprs values = {0};
     for (int i = 0; probe && i < probe->columns.count; i++) {
         if (!reaches_table(d, shape, probe->columns.items[i])) continue;
-        PUSH(d->arena, lookup->columns, position_in(shape->rel, probe->columns.items[i]));
+        PUSH(d->arena, lookup->columns, rel_column_index(shape->rel, probe->columns.items[i]->column));
         PUSH(d->arena, values, probe->values.items[i]);
     }
     Rel *keys = values.count ? distinct_keys(d, probe->keys, values) : NULL, *rel = rel_copy(d, shape->rel);
@@ -92,7 +86,7 @@ static Rel *scan_at(Delta *d, const Shape *shape, Side side, const Probe *probe)
     if (!keys) return rel;
     Indexes indexed = {lookup->columns.items, lookup->columns.count, 0};
     bool ranked = probe->best && values.count == probe->values.count && reaches_table(d, shape, probe->best);
-    if (ranked) PUSH(d->arena, indexed, lookup->best = position_in(shape->rel, probe->best));
+    if (ranked) PUSH(d->arena, indexed, lookup->best = rel_column_index(shape->rel, probe->best->column));
     if (d->rehearsing) table_add_index(catalog, table, covering(d, shape, indexed));
     lookup->ranked = ranked && table_has_index(catalog, table, indexed);
     lookup->descending = probe->descending;
@@ -155,7 +149,7 @@ static bool is_indexed(Delta *d, const Shape *shape, Side side, Probe probe) {
     Indexes columns = {0};
     FOR_EACH (column, probe.columns) {
         TRY(reaches_table(d, shape, *column));
-        PUSH(d->arena, columns, position_in(shape->rel, *column));
+        PUSH(d->arena, columns, rel_column_index(shape->rel, (*column)->column));
     }
     ChangeRange range = scan_at(d, shape, side, NULL)->range;
     return marks_agree(range.to, range.latest) && table_has_index(&d->job->catalog, shape->rel->table, columns);

@@ -21,10 +21,41 @@ Rel *project_outputs(Delta *d, Rel *input, Outputs outputs) {
     return rel;
 }
 
+// If `rel` only picks columns from rows that are at hand, gives those rows and the place of each column in them.
+static const Rows *picked_from(const Rel *rel, Fields fields, int *places) {
+    for (int i = 0; i < fields.count; i++) places[i] = i;
+    for (; rel->kind == REL_PROJECT; rel = rel->inputs.items[0])
+        for (int i = 0; i < fields.count; i++) {
+            const Output *output = &rel->outputs.items[places[i]];
+            TRY(!output->expr || output->expr->kind == EXPR_COLUMN);
+            places[i] = rel_column_index(rel->inputs.items[0], output->expr ? output->expr->column : output->id);
+            TRY(places[i] >= 0);
+        }
+    const Rows *rows = rel->source ? rel->source->rows : NULL;
+    for (int i = 0; rows && i < fields.count; i++)
+        TRY(type_equal(rows->fields.items[places[i]].type, fields.items[i].type));
+    return rows;
+}
+
+static bool pick(Delta *d, const Rows *rows, const int *places, Rows *out) {
+    SCOPED_CURSOR(cursor, rows);
+    Value *row = NEW_ARRAY(d->arena, Value, rows->fields.count + out->fields.count), *picked = row + rows->fields.count;
+    Step step;
+    while ((step = row_cursor_next(&cursor, row, d->job->error)) == STEP_ROW) {
+        for (int i = 0; i < out->fields.count; i++) picked[i] = row[places[i]];
+        TRY(rows_add(out, picked, d->job->error));
+    }
+    return step == STEP_END;
+}
+
 Rows *collect(Delta *d, const Shape *shape, Rel *rel) {
     TRY(rel);
     Rows *rows = rows_for(d, shape->outputs);
-    return d->rehearsing || plan_run(d->plan, project_outputs(d, rel, shape->outputs), rows) ? rows : NULL;
+    if (d->rehearsing) return rows;
+    rel = project_outputs(d, rel, shape->outputs);
+    int *places = NEW_ARRAY(d->arena, int, rel->outputs.count);
+    const Rows *at_hand = picked_from(rel, rows->fields, places);
+    return (at_hand ? pick(d, at_hand, places, rows) : plan_run(d->plan, rel, rows)) ? rows : NULL;
 }
 
 Rel *source_of_rows(Delta *d, const Shape *shape, Rows *rows) {

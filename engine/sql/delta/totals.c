@@ -1,9 +1,8 @@
-// COUNT, exact SUM and AVG from the changes alone. Each group's totals are kept as a memo: its number of rows, then
+// COUNT, exact SUM and AVG from the changes alone. Each group's totals are kept in a pack: its number of rows, then
 // a count and a sum for each aggregate.
 #include "sql/cursor.h"
 #include "sql/delta/shape.h"
-#include "store/cell.h"
-#include "store/memo.h"
+#include "store/pack.h"
 
 static bool is_count(const Expr *call) {
     return word_in("COUNT COUNT_IF", call->function->names);
@@ -24,37 +23,34 @@ typedef struct {
     Delta *delta;
     const Shape *shape;
     Exprs calls;
-    bool *sums; // by call: it is no mere count
+    bool *sums;    // by call: it is no mere count
     Fields fields; // of the totals
     Memo memo;
     Arena arena;
     Map touched;
-    LIST(Group *) groups;
-    Buffer bytes;
-    Batch entries; // memos that wait to be put
-    Value *row;    // as the shape gives it
+    LIST(PackEntry) groups;
+    Value *totals, *row; // room for one group's, and for its row as the shape gives it
+    Rows *out[2];
 } Totals;
 
 static void totals_free(Totals *t) {
     memo_close(&t->memo);
     map_free(&t->touched);
     arena_free(&t->arena);
-    buffer_free(&t->bytes);
-    batch_free(&t->entries);
 }
 
-static Totals totals_of(Delta *d, const Shape *shape) {
-    Totals t = {.delta = d,
-                .shape = shape,
-                .memo = memo_open(d->job->catalog.db, d->keeper, shape->part),
-                .entries = memo_batch(2),
-                .row = NEW_ARRAY(d->arena, Value, shape->outputs.count)};
+static void totals_open(Totals *t, Delta *d, const Shape *shape) {
+    *t = (Totals){.delta = d,
+                  .shape = shape,
+                  .memo = memo_open(d->job->catalog.db, d->keeper, shape->part),
+                  .touched.arena = &t->arena,
+                  .row = NEW_ARRAY(d->arena, Value, shape->outputs.count)};
     for (int i = shape->keys.count; i < shape->rel->outputs.count; i++)
-        if (delta_uses(d, shape->rel->outputs.items[i].id)) PUSH(d->arena, t.calls, shape->rel->outputs.items[i].expr);
-    t.sums = NEW_ARRAY(d->arena, bool, t.calls.count);
-    for (int i = 0; i < t.calls.count; i++) t.sums[i] = !is_count(t.calls.items[i]);
-    while (t.fields.count <= 2 * t.calls.count) PUSH(d->arena, t.fields, (Field){"", type_of(TYPE_NUMBER)});
-    return t;
+        if (delta_uses(d, shape->rel->outputs.items[i].id)) PUSH(d->arena, t->calls, shape->rel->outputs.items[i].expr);
+    t->sums = NEW_ARRAY(d->arena, bool, t->calls.count);
+    for (int i = 0; i < t->calls.count; i++) t->sums[i] = !is_count(t->calls.items[i]);
+    while (t->fields.count <= 2 * t->calls.count) PUSH(d->arena, t->fields, (Field){"", type_of(TYPE_NUMBER)});
+    t->totals = NEW_ARRAY(d->arena, Value, t->fields.count);
 }
 
 // A query with no keys has its one row even when there is nothing to count.
@@ -77,17 +73,6 @@ static bool add_result(Totals *t, const Group *group, const Value *totals, Rows 
     return rows_add(out, t->row, job->error);
 }
 
-static bool keep_group(Totals *t, const Group *group, const Value *totals, Rows *out) {
-    if (!exists(t, totals)) return memo_remove(&t->memo, group->identity), true;
-    t->bytes.size = 0;
-    row_encode(&t->bytes, t->fields, totals);
-    Value *entry = batch_next(&t->entries);
-    entry[0] = value_text(group->identity);
-    entry[1] = value_text(text_in(&t->bytes));
-    if (batch_keep(&t->entries)) memo_put_all(&t->memo, &t->entries);
-    return add_result(t, group, totals, out);
-}
-
 // The keys, the identity, and the totals.
 static Rel *first_totals(Totals *t, Rel *input) {
     Delta *d = t->delta;
@@ -105,25 +90,10 @@ static Rel *first_totals(Totals *t, Rel *input) {
     return rel;
 }
 
-Rows *totals_start(Delta *d, Shape *shape, Rel *input) {
-    CLEANUP(totals_free) Totals t = totals_of(d, shape);
-    Rel *rel = first_totals(&t, input);
-    Rows *out = rows_for(d, shape->outputs);
-    int keys = shape->keys.count;
-    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count), *totals = row + keys + 1;
-    SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
-    Step step;
-    while ((step = cursor_next(cursor, row)) == STEP_ROW) {
-        for (int i = 0; i < t.fields.count; i++) totals[i].null = false; // the sum of nothing
-        TRY(keep_group(&t, &(Group){row[keys].text, row}, totals, out));
-    }
-    memo_put_all(&t.memo, &t.entries);
-    return step == STEP_END ? out : NULL;
-}
-
 // `row` starts with the keys and the identity.
 static Group *find_group(Totals *t, const Value *row) {
     Exprs keys = t->shape->keys;
+
     Group **slot = (Group **)map_slot(&t->touched, row[keys.count].text);
     if (*slot) return *slot;
     Group *group = *slot = NEW(&t->arena, Group);
@@ -131,7 +101,7 @@ static Group *find_group(Totals *t, const Value *row) {
                      NEW_ARRAY(&t->arena, Value, keys.count),
                      {NEW_ARRAY(&t->arena, Value, t->fields.count), NEW_ARRAY(&t->arena, Value, t->fields.count)}};
     for (int i = 0; i < keys.count; i++) group->keys[i] = value_copy(&t->arena, keys.items[i]->type, row[i]);
-    PUSH(&t->arena, t->groups, group);
+    PUSH(&t->arena, t->groups, (PackEntry){group->identity, group});
     return group;
 }
 
@@ -166,7 +136,12 @@ static bool count_side(Totals *t, Rel *input, Side side) {
     return step == STEP_END;
 }
 
-static bool change_group(Totals *t, const Group *group, Value *totals, Rows *out) {
+static bool change_group(void *context, void *item, Text old, Buffer *out) {
+    Totals *t = context;
+    const Group *group = item;
+    Value *totals = memset(t->totals, 0, sizeof(Value) * (size_t)t->fields.count);
+    if (old.size) row_decode(old, t->fields, totals);
+    TRY(!old.size || add_result(t, group, totals, t->out[OLD]));
     for (Side side = OLD; side <= NEW; side++) {
         int sign = side == NEW ? 1 : -1;
         const Value *change = group->sides[side];
@@ -176,41 +151,45 @@ static bool change_group(Totals *t, const Group *group, Value *totals, Rows *out
             TRY(add_to_sum(t, i, &totals[2 + 2 * i], sign * change[2 + 2 * i].n));
         }
     }
-    return keep_group(t, group, totals, out);
+    if (exists(t, totals)) row_encode(out, t->fields, totals);
+    return !t->out[NEW] || add_result(t, group, totals, t->out[NEW]);
 }
 
-// `keys` has the identities of `groups`.
-static bool change_groups(Totals *t, Group *const *groups, const Batch *keys, Rows *out[2]) {
-    SCOPED_ARENA(arena);
-    ptrdiff_t width = t->fields.count;
-    Value *totals = NEW_ARRAY(&arena, Value, keys->count * width), kept;
-    CLEANUP(db_query_close) DbQuery found = memo_get_all(&t->memo, keys);
-    while (db_next(&found)) {
-        int64_t index = db_int(&found, 1);
-        cell_read(sqlite3_column_value(found.statement, 0), type_of(TYPE_BINARY), &kept);
-        row_decode(kept.text, t->fields, totals + index * width);
-        TRY(add_result(t, groups[index], totals + index * width, out[OLD]));
+static bool change_groups(Totals *t) {
+    TRY(packs_change(&t->memo, t->groups.items, t->groups.count, change_group, t));
+    memset(&t->groups, 0, sizeof t->groups);
+    map_free(&t->touched);
+    arena_reset(&t->arena);
+    return job_check(t->delta->job);
+}
+
+Rows *totals_start(Delta *d, Shape *shape, Rel *input) {
+    enum { AT_ONCE = 4096 };
+    CLEANUP(totals_free) Totals t;
+    totals_open(&t, d, shape);
+    Rel *rel = first_totals(&t, input);
+    Rows *out = rows_for(d, shape->outputs);
+    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count);
+    SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
+    Step step;
+    while ((step = cursor_next(cursor, row)) == STEP_ROW) {
+        const Group *group = find_group(&t, row);
+        for (int i = 0; i < t.fields.count; i++) {
+            const Value *total = &row[shape->keys.count + 1 + i];
+            group->sides[NEW][i].n = total->null ? 0 : total->n; // the sum of nothing is NULL
+        }
+        TRY(add_result(&t, group, group->sides[NEW], out) && (t.groups.count < AT_ONCE || change_groups(&t)));
     }
-    for (int i = 0; i < keys->count; i++) TRY(change_group(t, groups[i], totals + i * width, out[NEW]));
-    return true;
-}
-
-static int compare_groups(const void *a, const void *b) {
-    return text_compare((*(Group *const *)a)->identity, (*(Group *const *)b)->identity);
+    return step == STEP_END && change_groups(&t) ? out : NULL;
 }
 
 bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]) {
     if (d->rehearsing) return true;
-    CLEANUP(totals_free) Totals t = totals_of(d, shape);
-    for (Side side = OLD; side <= NEW; side++) TRY(!inputs[side] || count_side(&t, inputs[side], side));
-    if (t.groups.count) qsort(t.groups.items, (size_t)t.groups.count, sizeof(Group *), compare_groups);
-    CLEANUP(batch_free) Batch keys = memo_batch(1);
-    for (int i = 0; i < t.groups.count; i++) {
-        *batch_next(&keys) = value_text(t.groups.items[i]->identity);
-        if (!batch_keep(&keys) && i + 1 < t.groups.count) continue;
-        TRY(change_groups(&t, t.groups.items + i + 1 - keys.count, &keys, out));
-        batch_clear(&keys);
+    CLEANUP(totals_free) Totals t;
+    totals_open(&t, d, shape);
+    for (Side side = OLD; side <= NEW; side++) {
+        t.out[side] = out[side];
+        TRY(!inputs[side] || count_side(&t, inputs[side], side));
     }
-    memo_put_all(&t.memo, &t.entries);
-    return true;
+    return change_groups(&t);
 }
