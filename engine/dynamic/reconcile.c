@@ -1,13 +1,16 @@
-// Brings a table's rows into line with a result. Memo part 0 gives the row id of each identity.
+// Brings a table's rows into line with a result. Packs give the row id of each identity.
 //
 // A new row first takes an old one with the same values, which is then no change at all; failing that the one with
 // its identity, which is an update; failing that it is inserted. The old rows that are left are deleted.
 #include "base/bits.h"
 #include "dynamic/refresh.h"
 #include "store/editor.h"
-#include "store/memo.h"
+#include "store/pack.h"
 
 #include <xxhash.h>
+
+// The parts of a table's memos that have its row ids. The second is that of DELTA_REVISION 1, which had no packs.
+enum { PACKED_IDS = -1, PLAIN_IDS = 0 };
 
 typedef struct {
     XXH128_hash_t hash;
@@ -21,12 +24,12 @@ typedef struct {
     Fields fields;
     Editor editor;
     RowUpdate update;
-    Memo memo;
+    Packs ids;
     DbQuery fetch;
     Bits claimed, taken; // by row id: its identity is among the new ones; it is accounted for
-    Batch unplaced;      // the identities of the last leftovers, whose row ids are yet to be looked up
-    Rows *pending;       // new rows that differ from the old row with their identity, followed by its id
-    Map released;        // of the rows to remove, each identity's place among the leftovers, from 1
+
+    Rows *pending; // new rows that differ from the old row with their identity, followed by its id
+    Map released;  // of the rows to remove, each identity's place among the leftovers, from 1
     Buffer leftovers, matches, bytes, other;
     Value *row, *old;
 } Reconciler;
@@ -65,14 +68,14 @@ static Text identity(const Reconciler *r) {
 
 static bool insert_row(Reconciler *r, int64_t index) {
     (void)index;
-    memo_put_int(&r->memo, identity(r), editor_next_rid(&r->editor));
+    packs_put_int(&r->ids, identity(r), editor_next_rid(&r->editor));
     editor_insert(&r->editor, r->row);
     return true;
 }
 
 static bool claim_row(Reconciler *r, int64_t index) {
     (void)index;
-    int64_t rid = memo_get_int(&r->memo, identity(r));
+    int64_t rid = packs_get_int(&r->ids, identity(r));
     Text old = fetch(r, rid);
     if (old.size) bits_add(r->claimed, rid);
     if (text_equal(old, encode(r, &r->bytes, r->row))) return bits_add(r->taken, rid), true;
@@ -84,33 +87,16 @@ static void add_leftover(Reconciler *r, int64_t rid, Text bytes) {
     buffer_add(&r->leftovers, &(Leftover){XXH3_128bits(bytes.data, bytes.size), rid, 0}, sizeof(Leftover));
 }
 
-static Leftover *leftover_at(const Reconciler *r, int64_t index) {
-    return (Leftover *)(void *)r->leftovers.data + index;
-}
-
-static int64_t leftover_count(const Reconciler *r) {
-    return (int64_t)(r->leftovers.size / sizeof(Leftover));
-}
-
-static bool place_leftovers(Reconciler *r) {
-    int64_t first = leftover_count(r) - r->unplaced.count;
-    SCOPED_ARENA(arena);
-    const int64_t *rids = memo_get_ints(&r->memo, &r->unplaced, &arena);
-    for (int i = 0; i < r->unplaced.count; i++) leftover_at(r, first + i)->rid = rids[i];
-    batch_clear(&r->unplaced);
-    return job_check(r->job);
-}
-
 static bool release_row(Reconciler *r, int64_t index) {
-    add_leftover(r, 0, encode(r, &r->bytes, r->row));
+    add_leftover(r, packs_get_int(&r->ids, identity(r)), encode(r, &r->bytes, r->row));
     *map_slot(&r->released, identity(r)) = (void *)(intptr_t)(index + 1); // NOLINT(performance-no-int-to-ptr)
-    return !batch_add(&r->unplaced, &r->row[r->fields.count]) || place_leftovers(r);
+    return true;
 }
 
 static bool claim_released(Reconciler *r, int64_t index) {
     (void)index;
     intptr_t place = (intptr_t)map_remove(&r->released, identity(r));
-    const Leftover *old = place ? leftover_at(r, place - 1) : NULL;
+    const Leftover *old = place ? (Leftover *)(void *)r->leftovers.data + place - 1 : NULL;
     Text bytes = encode(r, &r->bytes, r->row);
     if (old && XXH128_isEqual(old->hash, XXH3_128bits(bytes.data, bytes.size)))
         return bits_add(r->taken, old->rid), true;
@@ -120,7 +106,7 @@ static bool claim_released(Reconciler *r, int64_t index) {
 
 static bool forget_unclaimed(Reconciler *r, int64_t index) {
     (void)index;
-    if (map_get(&r->released, identity(r))) memo_remove(&r->memo, identity(r));
+    if (map_get(&r->released, identity(r))) packs_put_int(&r->ids, identity(r), 0);
     return true;
 }
 
@@ -136,7 +122,7 @@ static bool release_all(Reconciler *r) {
         if (!bits_have(r->taken, rid)) add_leftover(r, rid, encode_stored(r, &scan));
         unclaimed |= !bits_have(r->claimed, rid);
     }
-    if (unclaimed) memo_prune(&r->memo, is_unclaimed, r);
+    if (unclaimed) packs_prune(&r->ids, is_unclaimed, r);
     return job_check(r->job);
 }
 
@@ -168,7 +154,7 @@ static bool match_values(Reconciler *r, int64_t index) {
 static bool place_row(Reconciler *r, int64_t index) {
     int64_t own = (int64_t)r->row[r->fields.count + 1].n,
             equal = r->matches.size ? ((int64_t *)(void *)r->matches.data)[index] : 0;
-    if (equal) return memo_put_int(&r->memo, identity(r), equal), true;
+    if (equal) return packs_put_int(&r->ids, identity(r), equal), true;
     if (!own || bits_have(r->taken, own)) return insert_row(r, index);
     bits_add(r->taken, own);
     editor_update(&r->editor, &r->update, own, r->row);
@@ -176,8 +162,9 @@ static bool place_row(Reconciler *r, int64_t index) {
 }
 
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
+    if (!removed) packs_adopt(&r->ids, PLAIN_IDS);
     if (!r->editor.mark.row_count) return each_row(r, added, insert_row);
-    TRY(removed ? each_row(r, removed, release_row) && place_leftovers(r) && each_row(r, added, claim_released) &&
+    TRY(removed ? each_row(r, removed, release_row) && each_row(r, added, claim_released) &&
                       (!r->released.count || each_row(r, removed, forget_unclaimed))
                 : each_row(r, added, claim_row) && release_all(r));
     Leftover *leftovers = (Leftover *)(void *)r->leftovers.data;
@@ -199,8 +186,7 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, O
                     .table = table,
                     .fields = table_fields(job->arena, table),
                     .update.columns = table_all_columns(job->arena, table),
-                    .memo = memo_open(job->catalog.db, table->id, 0),
-                    .unplaced = memo_batch(1),
+                    .ids = packs_open(job->catalog.db, table->id, PACKED_IDS),
                     .released.arena = job->arena,
                     .pending = job_keep_rows(job, job_rows(job, pending)),
                     .row = NEW_ARRAY(job->arena, Value, pending.count),
@@ -214,11 +200,11 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, O
     outcome->deleted = r.editor.deleted + r.editor.updated;
     db_query_close(&r.fetch);
     editor_end_updates(&r.editor, &r.update);
-    memo_close(&r.memo);
+    packs_close(&r.ids);
     editor_close(&r.editor);
     bits_free(&r.claimed);
     bits_free(&r.taken);
-    batch_free(&r.unplaced);
+
     map_free(&r.released);
     Buffer *buffers[] = {&r.leftovers, &r.matches, &r.bytes, &r.other};
     for (int i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);

@@ -130,6 +130,11 @@ const char *db_text(const DbQuery *query, int column, Arena *arena) {
     return arena_text(arena, (const char *)sqlite3_column_text(query->statement, column));
 }
 
+Text db_bytes(const DbQuery *query, int column) {
+    const char *bytes = sqlite3_column_blob(query->statement, column);
+    return bytes ? (Text){bytes, (size_t)sqlite3_column_bytes(query->statement, column)} : text_of("");
+}
+
 void db_script(Db *db, const char *sql) {
     int status = db->failure.code ? SQLITE_OK : sqlite3_exec(db->handle, sql, NULL, NULL, NULL);
     if (status != SQLITE_OK) db_fail(db, status);

@@ -45,6 +45,7 @@ bool db_next(DbQuery *query); // false at the end, where it rewinds the statemen
 void db_query_close(DbQuery *query);
 int64_t db_int(const DbQuery *query, int column);
 const char *db_text(const DbQuery *query, int column, Arena *arena);
+Text db_bytes(const DbQuery *query, int column); // until the next step
 
 void db_script(Db *db, const char *sql); // not cached
 int64_t db_run(Db *db, const char *sql, const DbArgument *arguments);

@@ -1,92 +1,127 @@
 #include "store/pack.h"
 
-enum { SLOTS = 32, HEAD = 1 + sizeof(uint32_t) };
+#include <assert.h>
 
-typedef struct {
-    Memo *memo;
-    PackChange *change;
-    void *context;
-    Batch keys, changed;
-    Buffer bytes;
-} Packs;
+enum { SLOTS = 32, HEAD = 3 };
 
-static int slot_of(Text key) {
-    return key.size ? (unsigned char)key.data[key.size - 1] % SLOTS : 0;
+Packs packs_open(Db *db, int64_t object, int part) {
+    return (Packs){.memo = memo_open(db, object, part)};
 }
 
-static bool share_pack(Text a, Text b) {
-    return a.size == b.size && a.size && !memcmp(a.data, b.data, a.size - 1) &&
-           (unsigned char)(a.data[a.size - 1] ^ b.data[a.size - 1]) < SLOTS;
+static void put_back(Packs *packs) {
+    if (packs->changed && packs->members.size) memo_put(&packs->memo, text_in(&packs->key), text_in(&packs->members));
+    if (packs->changed && !packs->members.size) memo_remove(&packs->memo, text_in(&packs->key));
+    packs->held = packs->changed = false;
 }
 
-static int compare_entries(const void *one, const void *other) {
-    Text a = ((const PackEntry *)one)->key, b = ((const PackEntry *)other)->key;
-    return a.size == b.size ? text_compare(a, b) : ORDER_OF(a.size, b.size);
+void packs_close(Packs *packs) {
+    put_back(packs);
+    memo_close(&packs->memo);
+    buffer_free(&packs->key);
+    buffer_free(&packs->members);
 }
 
-static Value pack_key(Buffer *space, Text key) {
-    space->size = 0;
-    buffer_add(space, key.data, key.size);
-    if (key.size) space->data[key.size - 1] = (char)(key.data[key.size - 1] - slot_of(key));
-    return value_text(text_in(space));
+// Makes the key's pack the one held, and gives the key's slot in it.
+static int hold(Packs *packs, Text key) {
+    size_t last = key.size - 1;
+    int slot = key.size ? (unsigned char)key.data[last] % SLOTS : 0;
+    if (packs->held && packs->key.size == key.size &&
+        (!key.size || (packs->key.data[last] + slot == key.data[last] && !memcmp(packs->key.data, key.data, last))))
+        return slot;
+    put_back(packs);
+    packs->key.size = packs->members.size = 0;
+    buffer_add(&packs->key, key.data, key.size);
+    if (key.size) packs->key.data[last] = (char)(key.data[last] - slot);
+    memo_read(&packs->memo, text_in(&packs->key), &packs->members);
+    packs->held = true;
+    return slot;
 }
 
-// Takes a pack's first member, head and all, if its slot is below `limit`.
-static Text take_member(Text *pack, int limit) {
-    uint32_t size;
-    if (pack->size < HEAD || pack->data[0] >= limit) return text_of("");
-    memcpy(&size, pack->data + 1, sizeof size);
-    Text member = {pack->data, MIN(HEAD + (size_t)size, pack->size)};
-    *pack = text_from(*pack, member.size);
-    return member;
+// The value of the member that starts at `at`.
+static Text value_at(const Buffer *members, size_t at) {
+    const unsigned char *head = (const unsigned char *)members->data + at;
+    return (Text){members->data + at + HEAD, MIN((size_t)(head[1] | head[2] << 8), members->size - at - HEAD)};
 }
 
-static bool change_member(Packs *p, const PackEntry *entry, Text *pack) {
-    int slot = slot_of(entry->key);
-    for (Text before; (before = take_member(pack, slot)).size;) buffer_add(&p->bytes, before.data, before.size);
-    Text old = take_member(pack, slot + 1);
-    size_t start = p->bytes.size;
-    buffer_repeat(&p->bytes, (char)slot, HEAD);
-    TRY(p->change(p->context, entry->item, old.size ? text_from(old, HEAD) : old, &p->bytes));
-    uint32_t size = (uint32_t)(p->bytes.size - start - HEAD);
-    memcpy(p->bytes.data + start + 1, &size, sizeof size);
-    if (!size) p->bytes.size = start;
-    return true;
+// Where the slot's member starts, or the end.
+static size_t find(const Buffer *members, int slot) {
+    for (size_t at = 0; at + HEAD <= members->size; at += HEAD + value_at(members, at).size)
+        if (members->data[at] == slot) return at;
+    return members->size;
 }
 
-// The entries from `entry` to `end` are those of the packs in `p->keys`.
-static bool change_packs(Packs *p, const PackEntry *entry, const PackEntry *end) {
-    SCOPED_ARENA(arena);
-    const Text *packs = memo_get_all(p->memo, &p->keys, &arena);
-    for (int i = 0; entry < end; i++) {
-        Text rest = packs[i], key = batch_row(&p->keys, i)->text;
-        p->bytes.size = 0;
-        do TRY(change_member(p, entry++, &rest));
-        while (entry < end && share_pack(entry[-1].key, entry->key));
-        buffer_add(&p->bytes, rest.data, rest.size);
-        if (!p->bytes.size)
-            memo_remove(p->memo, key);
-        else if (batch_add(&p->changed, (Value[]){value_text(key), value_text(text_in(&p->bytes))}))
-            memo_put_all(p->memo, &p->changed);
+static void cut(Packs *packs, size_t at) {
+    Buffer *members = &packs->members;
+    size_t size = HEAD + value_at(members, at).size;
+    memmove(members->data + at, members->data + at + size, members->size - at - size);
+    members->size -= size;
+    packs->changed = true;
+}
+
+Text packs_get(Packs *packs, Text key) {
+    size_t at = find(&packs->members, hold(packs, key));
+    return at < packs->members.size ? value_at(&packs->members, at) : text_of("");
+}
+
+void packs_put(Packs *packs, Text key, Text value) {
+    assert(value.size <= UINT16_MAX);
+    int slot = hold(packs, key);
+    size_t at = find(&packs->members, slot);
+    if (at < packs->members.size) cut(packs, at);
+    if (!value.size) return;
+    buffer_add(&packs->members, (char[HEAD]){(char)slot, (char)value.size, (char)(value.size >> 8)}, HEAD);
+    buffer_add(&packs->members, value.data, value.size);
+    packs->changed = true;
+}
+
+static int64_t number_in(Text bytes) {
+    uint64_t n = 0;
+    for (size_t i = bytes.size; i--;) n = n << 8 | (unsigned char)bytes.data[i];
+    return (int64_t)n;
+}
+
+int64_t packs_get_int(Packs *packs, Text key) {
+    return number_in(packs_get(packs, key));
+}
+
+void packs_put_int(Packs *packs, Text key, int64_t value) {
+    char bytes[sizeof value];
+    size_t size = 0;
+    for (uint64_t rest = (uint64_t)value; rest; rest >>= 8) bytes[size++] = (char)rest;
+    packs_put(packs, key, size ? (Text){bytes, size} : text_of(""));
+}
+
+// SQLite allows a scan to change or delete the row that it stands on.
+void packs_prune(Packs *packs, bool (*is_unwanted)(int64_t, void *), void *context) {
+    put_back(packs);
+    CLEANUP(db_query_close) DbQuery scan = memo_scan(&packs->memo);
+    while (db_next(&scan)) {
+        Text key = db_bytes(&scan, 0), members = db_bytes(&scan, 1);
+        packs->key.size = packs->members.size = 0;
+        buffer_add(&packs->key, key.data, key.size);
+        buffer_add(&packs->members, members.data, members.size);
+        for (size_t at = 0; at + HEAD <= packs->members.size;) {
+            Text value = value_at(&packs->members, at);
+            if (is_unwanted(number_in(value), context))
+                cut(packs, at);
+            else
+                at += HEAD + value.size;
+        }
+        put_back(packs);
     }
-    memo_put_all(p->memo, &p->changed);
-    batch_clear(&p->keys);
-    return true;
 }
 
-bool packs_change(Memo *memo, PackEntry *entries, int count, PackChange *change, void *context) {
-    Packs p = {memo, change, context, memo_batch(1), memo_batch(2)};
-    bool ok = true;
-    if (count) qsort(entries, (size_t)count, sizeof *entries, compare_entries);
-    for (int first = 0, next = 1; ok && next <= count; next++) {
-        if (next < count && share_pack(entries[next - 1].key, entries[next].key)) continue;
-        Value key = pack_key(&p.bytes, entries[next - 1].key);
-        if (!batch_add(&p.keys, &key) && next < count) continue;
-        ok = change_packs(&p, entries + first, entries + next);
-        first = next;
+void packs_adopt(Packs *packs, int part) {
+    CLEANUP(memo_close) Memo plain = memo_open(packs->memo.db, packs->memo.object, part);
+    CLEANUP(db_query_close) DbQuery scan = memo_scan(&plain);
+    SCOPED_BUFFER(key);
+    for (bool first = true; db_next(&scan); first = false) {
+        int64_t value = db_int(&scan, 1);
+        Text found = db_bytes(&scan, 0);
+        key.size = 0;
+        buffer_add(&key, found.data, found.size);
+        if (first) memo_clear(&packs->memo);
+        packs_put_int(packs, text_in(&key), value);
+        memo_remove(&plain, text_in(&key));
     }
-    batch_free(&p.keys);
-    batch_free(&p.changed);
-    buffer_free(&p.bytes);
-    return ok;
 }

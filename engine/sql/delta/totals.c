@@ -25,16 +25,17 @@ typedef struct {
     Exprs calls;
     bool *sums;    // by call: it is no mere count
     Fields fields; // of the totals
-    Memo memo;
+    Packs kept;
     Arena arena;
     Map touched;
-    LIST(PackEntry) groups;
+    LIST(Group *) groups;
     Value *totals, *row; // room for one group's, and for its row as the shape gives it
-    Rows *out[2];
+    Buffer bytes;
 } Totals;
 
 static void totals_free(Totals *t) {
-    memo_close(&t->memo);
+    packs_close(&t->kept);
+    buffer_free(&t->bytes);
     map_free(&t->touched);
     arena_free(&t->arena);
 }
@@ -42,7 +43,7 @@ static void totals_free(Totals *t) {
 static void totals_open(Totals *t, Delta *d, const Shape *shape) {
     *t = (Totals){.delta = d,
                   .shape = shape,
-                  .memo = memo_open(d->job->catalog.db, d->keeper, shape->part),
+                  .kept = packs_open(d->job->catalog.db, d->keeper, shape->part),
                   .touched.arena = &t->arena,
                   .row = NEW_ARRAY(d->arena, Value, shape->outputs.count)};
     for (int i = shape->keys.count; i < shape->rel->outputs.count; i++)
@@ -73,6 +74,13 @@ static bool add_result(Totals *t, const Group *group, const Value *totals, Rows 
     return rows_add(out, t->row, job->error);
 }
 
+static bool keep_group(Totals *t, const Group *group, const Value *totals, Rows *out) {
+    t->bytes.size = 0;
+    if (exists(t, totals)) row_encode(&t->bytes, t->fields, totals);
+    packs_put(&t->kept, group->identity, text_in(&t->bytes));
+    return add_result(t, group, totals, out);
+}
+
 // The keys, the identity, and the totals.
 static Rel *first_totals(Totals *t, Rel *input) {
     Delta *d = t->delta;
@@ -90,6 +98,22 @@ static Rel *first_totals(Totals *t, Rel *input) {
     return rel;
 }
 
+Rows *totals_start(Delta *d, Shape *shape, Rel *input) {
+    CLEANUP(totals_free) Totals t;
+    totals_open(&t, d, shape);
+    Rel *rel = first_totals(&t, input);
+    Rows *out = rows_for(d, shape->outputs);
+    int keys = shape->keys.count;
+    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count), *totals = row + keys + 1;
+    SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
+    Step step;
+    while ((step = cursor_next(cursor, row)) == STEP_ROW) {
+        for (int i = 0; i < t.fields.count; i++) totals[i].null = false; // the sum of nothing
+        TRY(keep_group(&t, &(Group){row[keys].text, row}, totals, out));
+    }
+    return step == STEP_END ? out : NULL;
+}
+
 // `row` starts with the keys and the identity.
 static Group *find_group(Totals *t, const Value *row) {
     Exprs keys = t->shape->keys;
@@ -101,7 +125,7 @@ static Group *find_group(Totals *t, const Value *row) {
                      NEW_ARRAY(&t->arena, Value, keys.count),
                      {NEW_ARRAY(&t->arena, Value, t->fields.count), NEW_ARRAY(&t->arena, Value, t->fields.count)}};
     for (int i = 0; i < keys.count; i++) group->keys[i] = value_copy(&t->arena, keys.items[i]->type, row[i]);
-    PUSH(&t->arena, t->groups, (PackEntry){group->identity, group});
+    PUSH(&t->arena, t->groups, group);
     return group;
 }
 
@@ -136,12 +160,11 @@ static bool count_side(Totals *t, Rel *input, Side side) {
     return step == STEP_END;
 }
 
-static bool change_group(void *context, void *item, Text old, Buffer *out) {
-    Totals *t = context;
-    const Group *group = item;
+static bool change_group(Totals *t, const Group *group, Rows *out[2]) {
+    Text old = packs_get(&t->kept, group->identity);
     Value *totals = memset(t->totals, 0, sizeof(Value) * (size_t)t->fields.count);
     if (old.size) row_decode(old, t->fields, totals);
-    TRY(!old.size || add_result(t, group, totals, t->out[OLD]));
+    TRY(!old.size || add_result(t, group, totals, out[OLD]));
     for (Side side = OLD; side <= NEW; side++) {
         int sign = side == NEW ? 1 : -1;
         const Value *change = group->sides[side];
@@ -151,45 +174,19 @@ static bool change_group(void *context, void *item, Text old, Buffer *out) {
             TRY(add_to_sum(t, i, &totals[2 + 2 * i], sign * change[2 + 2 * i].n));
         }
     }
-    if (exists(t, totals)) row_encode(out, t->fields, totals);
-    return !t->out[NEW] || add_result(t, group, totals, t->out[NEW]);
+    return keep_group(t, group, totals, out[NEW]);
 }
 
-static bool change_groups(Totals *t) {
-    TRY(packs_change(&t->memo, t->groups.items, t->groups.count, change_group, t));
-    memset(&t->groups, 0, sizeof t->groups);
-    map_free(&t->touched);
-    arena_reset(&t->arena);
-    return job_check(t->delta->job);
-}
-
-Rows *totals_start(Delta *d, Shape *shape, Rel *input) {
-    enum { AT_ONCE = 4096 };
-    CLEANUP(totals_free) Totals t;
-    totals_open(&t, d, shape);
-    Rel *rel = first_totals(&t, input);
-    Rows *out = rows_for(d, shape->outputs);
-    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count);
-    SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
-    Step step;
-    while ((step = cursor_next(cursor, row)) == STEP_ROW) {
-        const Group *group = find_group(&t, row);
-        for (int i = 0; i < t.fields.count; i++) {
-            const Value *total = &row[shape->keys.count + 1 + i];
-            group->sides[NEW][i].n = total->null ? 0 : total->n; // the sum of nothing is NULL
-        }
-        TRY(add_result(&t, group, group->sides[NEW], out) && (t.groups.count < AT_ONCE || change_groups(&t)));
-    }
-    return step == STEP_END && change_groups(&t) ? out : NULL;
+static int compare_groups(const void *a, const void *b) {
+    return text_compare((*(Group *const *)a)->identity, (*(Group *const *)b)->identity);
 }
 
 bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]) {
     if (d->rehearsing) return true;
     CLEANUP(totals_free) Totals t;
     totals_open(&t, d, shape);
-    for (Side side = OLD; side <= NEW; side++) {
-        t.out[side] = out[side];
-        TRY(!inputs[side] || count_side(&t, inputs[side], side));
-    }
-    return change_groups(&t);
+    for (Side side = OLD; side <= NEW; side++) TRY(!inputs[side] || count_side(&t, inputs[side], side));
+    if (t.groups.count) qsort(t.groups.items, (size_t)t.groups.count, sizeof(Group *), compare_groups);
+    FOR_EACH (group, t.groups) TRY(change_group(&t, *group, out));
+    return true;
 }
