@@ -81,6 +81,30 @@ SQL
   rows src ''
 }
 
+@test "a snapshot too large for memory records only the difference, and finds a late repeated key" {
+  sql "CREATE TABLE keyed (id INT PRIMARY KEY, v INT) AS SELECT SEQ4(), SEQ4() % 7 FROM TABLE(GENERATOR(ROWCOUNT => 150000));
+       CREATE TABLE bag AS SELECT id % 1000 id, v FROM keyed; CREATE STREAM k ON TABLE keyed; CREATE STREAM b ON TABLE bag;"
+  for table in keyed bag; do
+    awk -F, 'NR == 1 { print; next } NR == 70001 { $2 = 9 } NR != 12 { row[NR] = $1 "," $2 }
+             END { for (i = NR; i > 1; i--) if (i in row) print row[i]; print "-1,0" }' "tables/$table/rows.csv" >"$TMP/$table.csv"
+    cp "$TMP/$table.csv" "tables/$table/rows.csv"
+  done
+  changes k '10,3,DELETE,false 69999,6,DELETE,true 69999,9,INSERT,true -1,0,INSERT,false'
+  query 'SELECT id, v, METADATA$ACTION FROM b ORDER BY 1, 2;' '-1,0,INSERT 10,3,DELETE 999,6,DELETE 999,9,INSERT'
+  printf '5,1\n149999,1\n' >>"$TMP/keyed.csv"
+  for file in rows upsert; do
+    fails cp "$TMP/keyed.csv" "tables/keyed/$file.csv"
+    error_has 'duplicate key \(ID = 5\): it is on line 149995 and on line 150002'
+  done
+}
+
+@test "a large snapshot replaces what was committed while it was being written" {
+  sql 'CREATE TABLE t AS SELECT SEQ4() n FROM TABLE(GENERATOR(ROWCOUNT => 200000)); CREATE STREAM s ON TABLE t;'
+  cp tables/t/rows.csv "$TMP/same.csv"
+  { cat "$TMP/same.csv" && sql 'UPDATE t SET n = -1 WHERE n = 3;'; } >tables/t/rows.csv
+  changes s '3,DELETE,false 3,INSERT,false'
+}
+
 @test "upsert keeps the columns that it is not given" {
   sql "CREATE TABLE t (id INT PRIMARY KEY, a INT DEFAULT 0, b INT); INSERT INTO t VALUES (1, 5, 5); CREATE TABLE keyless (n INT);"
   printf 'id,b\n1,6\n2,7\n' >tables/t/upsert.csv

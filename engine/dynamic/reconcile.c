@@ -3,6 +3,7 @@
 // A new row first takes an old one with the same values, which is then no change at all; failing that the one with
 // its identity, which is an update; failing that it is inserted. The old rows that are left are deleted.
 #include "base/bits.h"
+#include "base/sorter.h"
 #include "dynamic/refresh.h"
 #include "store/editor.h"
 #include "store/pack.h"
@@ -12,6 +13,7 @@
 // The parts of a table's memos that have its row ids. The second is that of DELTA_REVISION 1, which had no packs.
 enum { PACKED_IDS = -1, PLAIN_IDS = 0 };
 
+// They are sorted as words.
 typedef struct {
     XXH128_hash_t hash;
     int64_t rid;
@@ -126,26 +128,21 @@ static bool release_all(Reconciler *r) {
     return job_check(r->job);
 }
 
-static int compare_leftovers(const void *one, const void *other) {
-    const Leftover *a = one, *b = other;
-    int order = XXH128_cmp(&a->hash, &b->hash);
-    return order ? order : ORDER_OF(a->rid, b->rid);
-}
-
 static bool match_values(Reconciler *r, int64_t index) {
     (void)index;
     Text bytes = encode(r, &r->bytes, r->row);
-    Leftover *all = (Leftover *)(void *)r->leftovers.data, wanted = {XXH3_128bits(bytes.data, bytes.size), 0, 0};
+    Leftover *all = (Leftover *)(void *)r->leftovers.data;
+    XXH128_hash_t wanted = XXH3_128bits(bytes.data, bytes.size);
     size_t count = r->leftovers.size / sizeof *all, first = 0;
     for (size_t end = count; first < end;) {
         size_t middle = (first + end) / 2;
-        if (compare_leftovers(&all[middle], &wanted) < 0)
+        if (words_compare(&all[middle].hash.low64, &wanted.low64, 2) < 0)
             first = middle + 1;
         else
             end = middle;
     }
     size_t next = first < count ? first + (size_t)all[first].taken : count;
-    int64_t rid = next < count && XXH128_isEqual(all[next].hash, wanted.hash) ? all[next].rid : 0;
+    int64_t rid = next < count && XXH128_isEqual(all[next].hash, wanted) ? all[next].rid : 0;
     if (rid) all[first].taken++, bits_add(r->taken, rid);
     buffer_add(&r->matches, &rid, sizeof rid);
     return true;
@@ -172,7 +169,7 @@ static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
     for (size_t i = 0; i < r->leftovers.size / sizeof *leftovers; i++)
         if (!bits_have(r->taken, leftovers[i].rid)) leftovers[count++] = leftovers[i];
     r->leftovers.size = count * sizeof *leftovers;
-    if (count) qsort(leftovers, count, sizeof *leftovers, compare_leftovers);
+    words_sort(leftovers, count, sizeof *leftovers / sizeof(uint64_t));
     TRY((!count || each_row(r, r->pending, match_values)) && each_row(r, r->pending, place_row));
     for (size_t i = 0; i < count; i++)
         if (!bits_have(r->taken, leftovers[i].rid)) editor_delete(&r->editor, leftovers[i].rid);

@@ -15,6 +15,7 @@ typedef struct {
     Expr **defaults;
     RowUpdate update;
     DbQuery lookup;
+    bool matched; // only the rows that the matcher wants are applied
     Value *row, *old;
     Arena scratch;
 } Commit;
@@ -84,27 +85,29 @@ static bool upsert_row(Commit *commit) {
 }
 
 static bool delete_unmatched(Commit *commit) {
-    SCOPED_BUFFER(gone);
-    CLEANUP(db_query_close) DbQuery scan = table_select(&commit->job->catalog, commit->table, "NOT INDEXED");
-    for (int64_t seen = 1; db_next(&scan); seen++) {
-        int64_t rid = db_int(&scan, 0);
-        table_read_row(commit->table, &scan, commit->old);
-        if (!matcher_pair(&commit->loader->matcher, commit->old, rid)) buffer_add(&gone, &rid, sizeof rid);
-        if (seen % 4096 == 0) TRY(job_check(commit->job));
+    Job *job = commit->job;
+    Matcher *matcher = &commit->loader->matcher;
+    TRY(census_finish(commit->loader->census, &job->catalog, commit->table, matcher, job->waiter, job->error) &&
+        matcher_merge(matcher, job->waiter, job->error));
+    while (matcher->gone.head) {
+        editor_delete(&commit->editor, (int64_t)*matcher->gone.head);
+        TRY(sorter_advance(&matcher->gone, job->error) && (commit->editor.deleted % 4096 || job_check(job)));
     }
-    for (size_t i = 0; i < gone.size / sizeof(int64_t); i++)
-        editor_delete(&commit->editor, ((int64_t *)(void *)gone.data)[i]);
-    commit->lookup = table_select(&commit->job->catalog, commit->table, "WHERE rid = ?");
+    commit->lookup = table_select(&job->catalog, commit->table, "WHERE rid = ?");
     return true;
 }
 
-static bool apply_row(Commit *commit, int64_t index, Text bytes) {
+static bool apply_row(Commit *commit, int64_t place, Text bytes) {
     Loader *loader = commit->loader;
     int64_t rid = 0;
-    MatchState state = loader->mode == LOAD_REPLACE ? matcher_verdict(&loader->matcher, index, &rid) : MATCH_INSERT;
-    if (state == MATCH_SAME) return true;
+    if (commit->matched) {
+        Sorter *wanted = &loader->matcher.wanted;
+        if (!wanted->head || wanted->head[0] != (uint64_t)place) return true;
+        rid = (int64_t)wanted->head[1];
+        TRY(sorter_advance(wanted, commit->job->error));
+    }
     row_decode(bytes, loader->rows->fields, commit->row);
-    if (state == MATCH_INSERT) return loader->mode == LOAD_UPSERT ? upsert_row(commit) : insert_row(commit);
+    if (!rid) return loader->mode == LOAD_UPSERT ? upsert_row(commit) : insert_row(commit);
     if (commit->lookup.statement) sqlite3_bind_int64(commit->lookup.statement, 1, rid);
     update_found(commit, loader->computed);
     return true;
@@ -112,12 +115,14 @@ static bool apply_row(Commit *commit, int64_t index, Text bytes) {
 
 static bool apply_rows(Commit *commit) {
     Job *job = commit->job;
-    if (commit->loader->mode == LOAD_REPLACE) TRY(delete_unmatched(commit));
+    if (!commit->loader->rows->count) return editor_truncate(&commit->editor), true;
+    commit->matched = commit->loader->mode == LOAD_REPLACE && commit->editor.mark.row_count;
+    TRY(!commit->matched || delete_unmatched(commit));
     SCOPED_CURSOR(cursor, commit->loader->rows);
     Text bytes;
     Step step;
-    for (int64_t index = 0; (step = row_cursor_next_bytes(&cursor, &bytes, job->error)) == STEP_ROW; index++) {
-        TRY(apply_row(commit, index, bytes) && (index % 4096 || job_check(job)));
+    for (int64_t place = 0; (step = row_cursor_next_bytes(&cursor, &bytes, job->error)) == STEP_ROW; place++) {
+        TRY(apply_row(commit, place, bytes) && (place % 4096 || job_check(job)));
         if (commit->scratch.used) arena_reset(&commit->scratch);
     }
     return step == STEP_END;
@@ -126,6 +131,7 @@ static bool apply_rows(Commit *commit) {
 bool loader_commit(Loader *loader, Job *job) {
     // A header alone empties a table, while JSON Lines with no record is like no bytes at all.
     if (!loader->rows->count && (loader->mode != LOAD_REPLACE || !loader->layout.has_header)) return true;
+    TRY(matcher_check(&loader->matcher, loader->rows, job->waiter, job->error));
     Write *done = ahead_finish(loader->ahead, -1, job->waiter);
     if (done) job->session->transaction.write = done;
     TRY(job_write(job));
@@ -150,6 +156,8 @@ bool loader_commit(Loader *loader, Job *job) {
     arena_free(&commit.scratch);
     if (ok) job->firn->journal.counters[COUNT_ROWS_LOADED] += loader->rows->count;
     rows_clear(loader->rows);
+    census_free(loader->census);
+    loader->census = NULL;
     matcher_free(&loader->matcher);
     return ok;
 }

@@ -71,6 +71,7 @@ Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format) 
 }
 
 void loader_run_ahead(Loader *loader, Store *store) {
+    loader->store = store;
     for (int i = 0; i < loader->table.columns.count; i++)
         if (loader->computed[i]) return;
     if (loader->mode == LOAD_APPEND) loader->ahead = ahead_new(store, &loader->table, loader->rows);
@@ -80,6 +81,7 @@ void loader_free(Loader *loader) {
     if (!loader) return;
     ahead_free(loader->ahead);
     rows_release(loader->rows);
+    census_free(loader->census);
     matcher_free(&loader->matcher);
     map_free(&loader->keys);
     record_free(&loader->record);
@@ -152,11 +154,12 @@ static bool add_record(Loader *loader, Error *error) {
     loader->row[columns.count] = value_text((Text){loader->omitted, any_omitted ? (size_t)columns.count : 0});
     if (loader->mode != LOAD_APPEND) {
         if (!loader->rows->count)
-            matcher_start(&loader->matcher, &loader->table, loader->key, loader->omitted, loader->computed);
+            matcher_start(&loader->matcher, &loader->table, loader->key, loader->omitted, loader->computed,
+                          loader->rows->spool.directory);
         FOR_EACH (column, loader->key)
             if (loader->omitted[*column] && (loader->mode == LOAD_UPSERT || loader->matcher.keyed))
                 return FAIL(error, EINVAL, "the key column %s is missing", columns.items[*column].name);
-        TRY(matcher_add(&loader->matcher, loader->row, loader->line, error));
+        TRY(matcher_add(&loader->matcher, loader->row, loader->rows->count, loader->line, error));
     }
     return rows_add(loader->rows, loader->row, error);
 }
@@ -225,5 +228,7 @@ bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
          (!loader->laid_out || add_records(loader, &text, last, error));
     buffer_drop(&loader->text, loader->text.size - text.size);
     ahead_feed(loader->ahead);
+    if (ok && loader->mode == LOAD_REPLACE && loader->store && !loader->census && loader->rows->spool.in_file)
+        loader->census = census_start(loader->store, &loader->table, &loader->matcher);
     return ok || error_locate(error, (Position){loader->line, 0});
 }

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "format/decoder.h"
+#include "load/census.h"
 #include "load/header.h"
-#include "load/matcher.h"
+
 #include "store/ahead.h"
 
 typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT } LoadMode;
@@ -31,6 +32,8 @@ typedef struct {
     char *omitted;
     Rows *rows;
     Matcher matcher;
+    Store *store; // if another core may help
+    Census *census;
     Ahead *ahead;
 } Loader;
 

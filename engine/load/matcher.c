@@ -1,122 +1,128 @@
 #include "load/matcher.h"
 
-#include "value/rows.h"
-
 #include <inttypes.h>
 #include <xxhash.h>
 
-void matcher_start(Matcher *matcher, const Table *table, Indexes key, const char *omitted, const bool *computed) {
+// The words of a record. NUMBER is a place in the file or a row id. With no key, KEY is the whole row's hash, and the
+// record ends after NUMBER.
+enum { KEY, NUMBER = 2, ROW, LINE = ROW + 2, WORDS };
+
+enum { FIRST_KEYS = 1 << 14, RECORDS_BETWEEN_CHECKS = 1 << 16 };
+
+static Hashed hashed_of(Arena *arena, const Table *table, Indexes columns) {
+    Hashed hashed = {columns};
+    FOR_EACH (index, columns)
+        PUSH(arena, hashed.fields, (Field){table->columns.items[*index].name, table->columns.items[*index].type});
+    return hashed;
+}
+
+void matcher_start(Matcher *matcher, const Table *table, Indexes key, const char *omitted, const bool *computed,
+                   const char *scratch_directory) {
     Arena *arena = &matcher->arena;
+    Indexes compared = {0};
     matcher->keyed = key.count > 0;
     FOR_EACH (column, key) matcher->keyed &= !omitted[*column];
     for (int i = 0; i < table->columns.count; i++)
-        if (!omitted[i] || !computed[i]) PUSH(arena, matcher->row_columns, i);
-    matcher->key_columns = matcher->keyed ? key : matcher->row_columns;
-    FOR_EACH (column, matcher->row_columns)
-        PUSH(arena, matcher->row_fields, (Field){"", table->columns.items[*column].type});
-    FOR_EACH (column, matcher->key_columns)
-        PUSH(arena, matcher->key_fields,
-             (Field){table->columns.items[*column].name, table->columns.items[*column].type});
-    matcher->values = NEW_ARRAY(arena, Value, table->columns.count);
+        if (!omitted[i] || !computed[i]) PUSH(arena, compared, i);
+    matcher->row = hashed_of(arena, table, compared);
+    matcher->key = matcher->keyed ? hashed_of(arena, table, key) : matcher->row;
+    matcher->given.values = NEW_ARRAY(arena, Value, table->columns.count + 1);
+    matcher->stored.values = NEW_ARRAY(arena, Value, table->columns.count);
+    matcher->first_lines.arena = arena;
+    matcher->given.sorter = sorter_new(scratch_directory, matcher->keyed ? WORDS : ROW);
+    matcher->stored.sorter = sorter_new(scratch_directory, matcher->keyed ? LINE : ROW);
+    matcher->wanted = sorter_new(scratch_directory, 2);
+    matcher->gone = sorter_new(scratch_directory, 1);
 }
 
 void matcher_free(Matcher *matcher) {
-    buffer_free(&matcher->bytes);
-    buffer_free(&matcher->entries);
-    buffer_free(&matcher->entry_of_row);
-    buffer_free(&matcher->states);
+    Sorter *sorters[] = {&matcher->given.sorter, &matcher->stored.sorter, &matcher->wanted, &matcher->gone};
+    for (int i = 0; i < COUNT_OF(sorters); i++) sorter_free(sorters[i]);
+    map_free(&matcher->first_lines);
+    buffer_free(&matcher->given.bytes);
+    buffer_free(&matcher->stored.bytes);
     arena_free(&matcher->arena);
-    free(matcher->slots);
     *matcher = (Matcher){0};
 }
 
-static MatchEntry *entry_at(const Matcher *matcher, size_t index) {
-    return (MatchEntry *)(void *)matcher->entries.data + index;
-}
-
-static void hash_columns(Matcher *matcher, const Value *row, Indexes columns, Fields fields, uint64_t out[2]) {
-    for (int i = 0; i < columns.count; i++) matcher->values[i] = row[columns.items[i]];
-    matcher->bytes.size = 0;
-    row_encode(&matcher->bytes, fields, matcher->values);
-    XXH128_hash_t hash = XXH3_128bits(matcher->bytes.data, matcher->bytes.size);
+static void hash_columns(MatchSide *side, const Hashed *hashed, const Value *row, uint64_t out[2]) {
+    for (int i = 0; i < hashed->columns.count; i++) side->values[i] = row[hashed->columns.items[i]];
+    side->bytes.size = 0;
+    row_encode(&side->bytes, hashed->fields, side->values);
+    XXH128_hash_t hash = XXH3_128bits(side->bytes.data, side->bytes.size);
     out[0] = hash.low64;
     out[1] = hash.high64;
 }
 
-// A slot holds an entry's index plus one.
-static uint32_t *find_slot(const Matcher *matcher, const uint64_t key[2]) {
-    for (size_t at = key[0];; at++) {
-        uint32_t *slot = &matcher->slots[at & (matcher->slot_count - 1)];
-        if (!*slot || memcmp(entry_at(matcher, *slot - 1)->key, key, 2 * sizeof *key) == 0) return slot;
-    }
+static void describe(const Matcher *matcher, MatchSide *side, const Value *row, int64_t number,
+                     uint64_t record[WORDS]) {
+    hash_columns(side, &matcher->key, row, record + KEY);
+    if (matcher->keyed) hash_columns(side, &matcher->row, row, record + ROW);
+    record[NUMBER] = (uint64_t)number;
 }
 
-static void grow(Matcher *matcher) {
-    free(matcher->slots);
-    matcher->slot_count = MAX(matcher->slot_count * 4, 64);
-    matcher->slots = memory_alloc(matcher->slot_count * sizeof *matcher->slots);
-    for (size_t i = 0, mask = matcher->slot_count - 1; i < matcher->count; i++) {
-        size_t at = entry_at(matcher, i)->key[0] & mask;
-        __builtin_prefetch(&matcher->slots[entry_at(matcher, MIN(i + 16, matcher->count - 1))->key[0] & mask]);
-        while (matcher->slots[at]) at = (at + 1) & mask;
-        matcher->slots[at] = (uint32_t)i + 1;
-    }
-}
-
-static bool repeated_key(const Matcher *matcher, const Value *row, int64_t first, int64_t line, Error *error) {
+static bool repeated_key(const Matcher *matcher, const Value *row, uint64_t first, uint64_t line, Error *error) {
     SCOPED_BUFFER(key);
-    for (int i = 0; i < matcher->key_columns.count; i++) {
-        const Value *value = &row[matcher->key_columns.items[i]];
-        buffer_printf(&key, "%s%s = %s", i ? ", " : "", matcher->key_fields.items[i].name, value->null ? "NULL" : "");
-        if (!value->null) value_print(&key, matcher->key_fields.items[i].type, value, NULL);
+    for (int i = 0; i < matcher->key.columns.count; i++) {
+        const Value *value = &row[matcher->key.columns.items[i]];
+        const Field *field = &matcher->key.fields.items[i];
+        buffer_printf(&key, "%s%s = %s", i ? ", " : "", field->name, value->null ? "NULL" : "");
+        if (!value->null) value_print(&key, field->type, value, NULL);
     }
-    return FAIL(error, EINVAL, "duplicate key (%s): it is on line %" PRId64 " and on line %" PRId64,
-                EXCERPT(text_in(&key)), first, line);
+    return FAIL_AT(error, EINVAL, ((Position){(int64_t)line, 0}),
+                   "duplicate key (%s): it is on line %" PRIu64 " and on line %" PRIu64, EXCERPT(text_in(&key)), first,
+                   line);
 }
 
-bool matcher_add(Matcher *matcher, const Value *row, int64_t line, Error *error) {
-    if (matcher->count * 2 >= matcher->slot_count) grow(matcher);
-    MatchEntry entry = {.number = matcher->keyed ? line : 0};
-    hash_columns(matcher, row, matcher->key_columns, matcher->key_fields, entry.key);
-    __builtin_prefetch(&matcher->slots[entry.key[0] & (matcher->slot_count - 1)]);
-    if (matcher->keyed) hash_columns(matcher, row, matcher->row_columns, matcher->row_fields, entry.row);
-    uint32_t *slot = find_slot(matcher, entry.key);
-    if (*slot && matcher->keyed) return repeated_key(matcher, row, entry_at(matcher, *slot - 1)->number, line, error);
-    if (!*slot) {
-        buffer_add(&matcher->entries, &entry, sizeof entry);
-        buffer_char(&matcher->states, MATCH_INSERT);
-        *slot = (uint32_t)++matcher->count;
+bool matcher_add(Matcher *matcher, const Value *row, int64_t place, int64_t line, Error *error) {
+    uint64_t record[WORDS] = {[LINE] = (uint64_t)line};
+    describe(matcher, &matcher->given, row, place, record);
+    if (matcher->keyed && place < FIRST_KEYS) {
+        uint64_t **first = (uint64_t **)map_slot(&matcher->first_lines, (Text){(char *)record, 2 * sizeof *record});
+        if (*first) return repeated_key(matcher, row, **first, record[LINE], error);
+        *(*first = NEW(&matcher->arena, uint64_t)) = record[LINE];
     }
-    if (!matcher->keyed) entry_at(matcher, *slot - 1)->number++;
-    buffer_add(&matcher->entry_of_row, slot, sizeof *slot);
-    return true;
+    return sorter_add(&matcher->given.sorter, record, error);
 }
 
-bool matcher_pair(Matcher *matcher, const Value *row, int64_t rid) {
-    uint64_t hash[2];
-    TRY(matcher->count);
-    hash_columns(matcher, row, matcher->key_columns, matcher->key_fields, hash);
-    // Snapshots mostly keep their order, so the entry after the last one found is tried before the table of slots.
-    size_t index = matcher->next;
-    if (index >= matcher->count || memcmp(entry_at(matcher, index)->key, hash, sizeof hash) != 0) {
-        TRY(index = *find_slot(matcher, hash));
-        index--;
+bool matcher_check(Matcher *matcher, const Rows *rows, Waiter *waiter, Error *error) {
+    if (!matcher->keyed || rows->count <= FIRST_KEYS) return true;
+    Sorter *given = &matcher->given.sorter;
+    Value *row = matcher->given.values;
+    uint64_t last[WORDS] = {0}, place = UINT64_MAX, lines[2] = {0}; // of the repeat that comes first in the file
+    TRY(sorter_rewind(given, error));
+    for (int64_t done = 0; given->head; done++) {
+        if (done && given->head[NUMBER] < place && !words_compare(last, given->head, NUMBER))
+            place = given->head[NUMBER], lines[0] = last[LINE], lines[1] = given->head[LINE];
+        memcpy(last, given->head, sizeof last);
+        TRY(sorter_advance(given, error) && (done % RECORDS_BETWEEN_CHECKS || waiter_check(waiter, error)));
     }
-    matcher->next = index + 1;
-    MatchEntry *entry = entry_at(matcher, index);
-    if (!matcher->keyed) return entry->number > 0 && entry->number--;
-    TRY(matcher->states.data[index] == MATCH_INSERT);
-    hash_columns(matcher, row, matcher->row_columns, matcher->row_fields, hash);
-    matcher->states.data[index] = memcmp(entry->row, hash, sizeof hash) == 0 ? MATCH_SAME : MATCH_UPDATE;
-    entry->number = rid;
-    return true;
+    if (place == UINT64_MAX) return true;
+    SCOPED_CURSOR(cursor, rows);
+    for (uint64_t i = 0; i <= place; i++) TRY(row_cursor_next(&cursor, row, error) == STEP_ROW);
+    return repeated_key(matcher, row, lines[0], lines[1], error);
 }
 
-MatchState matcher_verdict(Matcher *matcher, int64_t index, int64_t *rid) {
-    uint32_t slot;
-    memcpy(&slot, matcher->entry_of_row.data + (size_t)index * sizeof slot, sizeof slot);
-    MatchEntry *entry = entry_at(matcher, slot - 1);
-    *rid = entry->number;
-    if (matcher->keyed) return (MatchState)matcher->states.data[slot - 1];
-    return entry->number-- > 0 ? MATCH_INSERT : MATCH_SAME;
+bool matcher_offer(Matcher *matcher, const Value *row, int64_t rid, Error *error) {
+    uint64_t record[WORDS];
+    describe(matcher, &matcher->stored, row, rid, record);
+    return sorter_add(&matcher->stored.sorter, record, error);
+}
+
+bool matcher_merge(Matcher *matcher, Waiter *waiter, Error *error) {
+    Sorter *given = &matcher->given.sorter, *stored = &matcher->stored.sorter;
+    TRY(sorter_rewind(given, error) && sorter_rewind(stored, error));
+    for (int64_t done = 0; given->head || stored->head; done++) {
+        const uint64_t *new = given->head, *old = stored->head;
+        int order = !old ? -1 : !new ? 1 : words_compare(new, old, NUMBER);
+        if (order > 0)
+            TRY(sorter_add(&matcher->gone, old + NUMBER, error));
+        else if (order < 0 || (matcher->keyed && words_compare(new + ROW, old + ROW, 2)))
+            TRY(sorter_add(&matcher->wanted, (uint64_t[]){new[NUMBER], order ? 0 : old[NUMBER]}, error));
+        TRY((order > 0 || sorter_advance(given, error)) && (order < 0 || sorter_advance(stored, error)));
+        TRY(done % RECORDS_BETWEEN_CHECKS || waiter_check(waiter, error));
+    }
+    sorter_free(given);
+    sorter_free(stored);
+    return sorter_rewind(&matcher->wanted, error) && sorter_rewind(&matcher->gone, error);
 }

@@ -1,32 +1,46 @@
-// Pairs a file's rows with a table's, by key or by whole row. It keeps 128-bit hashes, about 50 bytes for each row.
+// Pairs a file's rows with a table's, by key or by whole row. Each side's 128-bit hashes are sorted, and the two are
+// merged, so memory does not grow with either.
 #pragma once
 
+#include "base/sorter.h"
+#include "base/waiter.h"
 #include "store/table.h"
+#include "value/rows.h"
 
 typedef struct {
-    uint64_t key[2], row[2];
-    int64_t number; // with a key: the line, and after pairing the row id to update. Without: how many are unpaired.
-} MatchEntry;
+    Indexes columns;
+    Fields fields;
+} Hashed;
 
+// The file's rows or the table's. Each may have a thread of its own.
 typedef struct {
-    Fields key_fields, row_fields;
-    Indexes key_columns, row_columns;
-    bool keyed;
-    Arena arena;
+    Sorter sorter;
     Value *values;
-    Buffer bytes, entries, entry_of_row, states;
-    uint32_t *slots;
-    size_t slot_count, count, next;
+    Buffer bytes;
+    char apart[64]; // so that the two share no cache line
+} MatchSide;
+
+typedef struct {
+    Arena arena;
+    Hashed key, row;
+    bool keyed;
+    Map first_lines; // of the first keys, so that a small file's repeat is refused as it is written
+    MatchSide given, stored;
+
+    // What matcher_merge() finds.
+    Sorter wanted; // two words: the place of a file's row that the table lacks, and the row id it replaces or 0
+    Sorter gone;   // row ids
 } Matcher;
 
 // Columns that the file leaves out and that are `computed` are not compared.
-void matcher_start(Matcher *matcher, const Table *table, Indexes key, const char *omitted, const bool *computed);
+void matcher_start(Matcher *matcher, const Table *table, Indexes key, const char *omitted, const bool *computed,
+                   const char *scratch_directory);
 void matcher_free(Matcher *matcher);
-bool matcher_add(Matcher *matcher, const Value *row, int64_t line, Error *error); // refuses a repeated key
 
-// Offers a row of the table. False if the file does not have it.
-bool matcher_pair(Matcher *matcher, const Value *row, int64_t rid);
+// The file's rows, each at its place in `rows`. One of the two refuses a repeated key.
+bool matcher_add(Matcher *matcher, const Value *row, int64_t place, int64_t line, Error *error);
+bool matcher_check(Matcher *matcher, const Rows *rows, Waiter *waiter, Error *error);
 
-// What the file's nth row calls for, once all have been offered. Call it once for each, in order.
-typedef enum { MATCH_INSERT, MATCH_UPDATE, MATCH_SAME } MatchState;
-MatchState matcher_verdict(Matcher *matcher, int64_t index, int64_t *rid);
+// The table's.
+bool matcher_offer(Matcher *matcher, const Value *row, int64_t rid, Error *error);
+bool matcher_merge(Matcher *matcher, Waiter *waiter, Error *error);

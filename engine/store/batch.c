@@ -22,8 +22,8 @@ bool batch_add(Batch *batch, const Value *row) {
     return ++batch->count == MOST_ROWS || batch->values.size + batch->text > MOST_BYTES;
 }
 
-void batch_bind(const Batch *batch, DbQuery *query) {
-    if (query->statement) sqlite3_bind_pointer(query->statement, 1, (void *)batch, BATCH_POINTER, NULL);
+void batch_bind(const Batch *batch, sqlite3_stmt *statement) {
+    sqlite3_bind_pointer(statement, 1, (void *)batch, BATCH_POINTER, NULL);
 }
 
 void batch_clear(Batch *batch) {
@@ -36,6 +36,16 @@ void batch_free(Batch *batch) {
     buffer_free(&batch->values);
     arena_free(&batch->arena);
     *batch = (Batch){.fields = batch->fields};
+}
+
+static void give_value(sqlite3_context *context, const Batch *batch, int row, int column) {
+    cell_result(context, batch->fields.items[column].type, &batch_row(batch, row)[column]);
+}
+
+static void batch_value(sqlite3_context *context, int count, sqlite3_value **args) {
+    (void)count;
+    give_value(context, sqlite3_value_pointer(args[0], BATCH_POINTER), sqlite3_value_int(args[1]),
+               sqlite3_value_int(args[2]));
 }
 
 typedef struct {
@@ -99,9 +109,7 @@ static int on_eof(sqlite3_vtab_cursor *base) {
 
 static int on_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
     const BatchCursor *cursor = (BatchCursor *)base;
-    if (column--)
-        cell_result(context, cursor->batch->fields.items[column].type,
-                    &batch_row(cursor->batch, cursor->index)[column]);
+    if (column) give_value(context, cursor->batch, cursor->index, column - 1);
     return SQLITE_OK;
 }
 
@@ -124,4 +132,5 @@ void batch_register(sqlite3 *handle) {
         .xRowid = on_rowid,
     };
     sqlite3_create_module(handle, "batch", &module, NULL);
+    sqlite3_create_function(handle, "batch_value", 3, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, batch_value, NULL, NULL);
 }

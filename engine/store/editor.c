@@ -83,37 +83,67 @@ static DbQuery prepare(const Editor *editor, const char *format) {
     return db_query_sql(editor->catalog->db, &sql);
 }
 
+// Runs a statement with the batch as ?1, and as many of the numbers as it has parameters for.
+static void run_over(const Editor *editor, const Batch *batch, const char *sql, const int64_t *numbers) {
+    CLEANUP(db_query_close) DbQuery query = prepare(editor, sql);
+    if (!query.statement) return;
+    batch_bind(batch, query.statement);
+    for (int i = 2; i <= sqlite3_bind_parameter_count(query.statement); i++)
+        sqlite3_bind_int64(query.statement, i, *numbers++);
+    db_next(&query);
+}
+
 // An upsert finds each row once and takes its values straight from the batch, which an UPDATE cannot.
-static void start_updates(Editor *editor, RowUpdate *update) {
-    Arena *arena = editor->catalog->arena;
+static void update_scattered(const Editor *editor, const RowUpdate *update) {
     const Column *columns = editor->table->columns.items;
-    PUSH(arena, update->batch.fields, (Field){"", type_number(18, 0)});
-    SCOPED_SQL(sql, arena);
-    sql_add(&sql, "INSERT OR FAIL INTO t#(rid");
-    FOR_EACH (index, update->columns) {
-        PUSH(arena, update->batch.fields, (Field){"", columns[*index].type});
-        sql_add(&sql, ", c%d", columns[*index].id);
-    }
-    sql_add(&sql, ") SELECT b0");
-    for (int i = 1; i <= update->columns.count; i++) sql_add(&sql, ", b%d", i);
-    sql_add(&sql, " FROM batch(?1) WHERE true ON CONFLICT DO UPDATE SET");
+    SCOPED_BUFFER(sql);
+    buffer_text(&sql, "INSERT OR FAIL INTO t#(rid");
+    FOR_EACH (index, update->columns) buffer_printf(&sql, ", c%d", columns[*index].id);
+    buffer_text(&sql, ") SELECT b0");
+    for (int i = 1; i <= update->columns.count; i++) buffer_printf(&sql, ", b%d", i);
+    buffer_text(&sql, " FROM batch(?1) WHERE true ON CONFLICT DO UPDATE SET");
     FOR_EACH (index, update->columns)
-        sql_add(&sql, "%s c%d = excluded.c%d", index == update->columns.items ? "" : ",", columns[*index].id,
-                columns[*index].id);
-    update->change = prepare(editor, buffer_string(&sql.text));
-    update->save =
-        prepare(editor, "INSERT OR FAIL INTO u# SELECT ?2 + b.rowid, t.* FROM batch(?1) b CROSS JOIN t# t ON rid = b0");
-    update->row = NEW_ARRAY(arena, Value, update->batch.fields.count);
-    batch_bind(&update->batch, &update->save);
-    batch_bind(&update->batch, &update->change);
+        buffer_printf(&sql, " c%d = excluded.c%d,", columns[*index].id, columns[*index].id);
+    sql.size--;
+    run_over(editor, &update->batch,
+             "INSERT OR FAIL INTO u# SELECT ?2 + b.rowid, t.* FROM batch(?1) b CROSS JOIN t# t ON rid = b0",
+             &(int64_t){editor->mark.last_undo + 1});
+    run_over(editor, &update->batch, buffer_string(&sql), &(int64_t){0});
+}
+
+// Rows with consecutive ids need no seeks.
+static void update_run(const Editor *editor, const RowUpdate *update, int64_t first) {
+    SCOPED_BUFFER(sql);
+    buffer_text(&sql, "UPDATE OR FAIL t# SET");
+    for (int i = 0; i < update->columns.count; i++)
+        buffer_printf(&sql, "%s c%d = batch_value(?1, rid - ?2, %d)", i ? "," : "",
+                      editor->table->columns.items[update->columns.items[i]].id, i + 1);
+    buffer_text(&sql, " WHERE rid BETWEEN ?2 AND ?3");
+    int64_t numbers[] = {first, first + update->batch.count - 1, editor->mark.last_undo + 1 - first};
+    run_over(editor, &update->batch, "INSERT OR FAIL INTO u# SELECT ?4 + rid, * FROM t# WHERE rid BETWEEN ?2 AND ?3",
+             numbers);
+    run_over(editor, &update->batch, buffer_string(&sql), numbers);
 }
 
 static void flush_updates(Editor *editor, RowUpdate *update) {
-    if (update->save.statement) sqlite3_bind_int64(update->save.statement, 2, editor->mark.last_undo + 1);
-    db_next(&update->save);
-    db_next(&update->change);
-    editor->mark.last_undo += update->batch.count;
-    batch_clear(&update->batch);
+    Batch *batch = &update->batch;
+    int64_t first = (int64_t)batch_row(batch, 0)->n;
+    int run = 1;
+    while (run < batch->count && batch_row(batch, run)->n == first + run) run++;
+    if (run == batch->count)
+        update_run(editor, update, first);
+    else
+        update_scattered(editor, update);
+    editor->mark.last_undo += batch->count;
+    batch_clear(batch);
+}
+
+static void start_updates(const Editor *editor, RowUpdate *update) {
+    Arena *arena = editor->catalog->arena;
+    PUSH(arena, update->batch.fields, (Field){"", type_number(18, 0)});
+    FOR_EACH (index, update->columns)
+        PUSH(arena, update->batch.fields, (Field){"", editor->table->columns.items[*index].type});
+    update->row = NEW_ARRAY(arena, Value, update->batch.fields.count);
 }
 
 void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values) {
@@ -126,8 +156,7 @@ void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *
 
 void editor_end_updates(Editor *editor, RowUpdate *update) {
     if (update->batch.count) flush_updates(editor, update);
-    db_query_close(&update->save);
-    db_query_close(&update->change);
+
     batch_free(&update->batch);
 }
 

@@ -123,11 +123,16 @@ static void add_missing(Db *db, const char *modifier) {
     }
 }
 
+void format_stamp(Db *db) {
+    SCOPED_ARENA(arena);
+    db_script(db, arena_printf(&arena, "PRAGMA user_version = %d", STORE_FORMAT));
+}
+
 void format_upgrade(Db *db) {
     SCOPED_ARENA(arena);
     add_missing(db, "");
-    db_script(db, arena_printf(&arena, "PRAGMA application_id = %d; PRAGMA user_version = %d;", APPLICATION_ID,
-                               STORE_FORMAT));
+    db_script(db, arena_printf(&arena, "PRAGMA application_id = %d", APPLICATION_ID));
+    format_stamp(db);
 }
 
 void format_pretend(Db *db) {

@@ -16,8 +16,10 @@ bool format_check_database(Db *db, bool *fresh, Error *error);
 
 // Brings an empty database, or one of an earlier format, to this one. Inside a transaction.
 void format_upgrade(Db *db);
+void format_stamp(Db *db); // writes the format's number, even where it stands already
 
 // For a connection that cannot write: gives it empty temporary tables for those that its format lacks.
+
 void format_pretend(Db *db);
 
 // Takes the lock that allows one mount for each store, and returns its descriptor, or -1.

@@ -215,15 +215,19 @@ static void clear_doubt(Store *store) {
         db_fail(store->writer, status);
 }
 
+static void set_syncing(Store *store, bool syncing) {
+    if (syncing == store->syncing) return;
+    db_script(store->writer, syncing ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    if (!store->writer->failure.code) store->syncing = syncing;
+}
+
 Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error) {
     TRY(take_turn(store, waiter, until, error));
     Db *db = store->writer;
     clear_doubt(store);
     durable &= !store->options.relaxed_sync;
     store->sharing = durable && (store_is_wanted(store) || log_is_behind(&store->log));
-    durable &= !store->sharing;
-    if (durable != store->syncing) db_script(db, durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
-    if (!db->failure.code) store->syncing = durable;
+    set_syncing(store, durable && !store->sharing);
     DB_RUN(db, "BEGIN IMMEDIATE");
     StoreState state = store_state(db);
     store->write = (Write){.store = store,
@@ -243,30 +247,48 @@ static void announce(Store *store, int64_t serial) {
     wait_queue_wake(&store->awaiting);
 }
 
-// Readers may keep pages in the log. A checkpoint that fails loses nothing, and is tried again.
-static void *checkpoint_and_leave(void *context) {
-    Store *store = context;
+// Whether it has emptied the log; readers may keep pages there. A checkpoint that fails loses nothing, and is tried
+// again.
+static bool checkpoint(Store *store) {
     int pages = 0, copied = 0;
-    sqlite3_wal_checkpoint_v2(store->writer->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, &pages, &copied);
+    int status = sqlite3_wal_checkpoint_v2(store->writer->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, &pages, &copied);
     store->crowded = pages - copied >= CROWDED_PAGES;
+    return status == SQLITE_OK && pages == copied;
+}
+
+// The first commit to an emptied log has its header to sync as well. If nobody is waiting, one that changes nothing
+// goes first.
+static void *restart_log_and_leave(void *context) {
+    Store *store = context;
+    if (!store_is_wanted(store)) {
+        set_syncing(store, false);
+        format_stamp(store->writer);
+    }
     leave_turn(store);
     return NULL;
 }
 
-static bool start_checkpointer(Store *store) {
-    LOCKED(&store->mutex); // until the thread's id is there to be joined
-    return store->checkpointing = thread_start(&store->checkpointer, checkpoint_and_leave, store);
+static void *checkpoint_and_leave(void *store) {
+    return checkpoint(store) ? restart_log_and_leave(store) : (leave_turn(store), NULL);
+}
+
+static void in_background(Store *store, void *(*work)(void *)) {
+    pthread_mutex_lock(&store->mutex); // until the thread's id is there to be joined
+    bool started = store->checkpointing = thread_start(&store->checkpointer, work, store);
+    pthread_mutex_unlock(&store->mutex);
+    if (!started) work(store);
 }
 
 // A bulk write is acknowledged before its long checkpoint. Any other does its own, so as not to delay the next.
 static void leave_after_commit(Store *store) {
-    if (store->log_pages < CHECKPOINT_PAGES) {
-        store->crowded = false;
+    store->yielding = store->log_pages >= CHECKPOINT_PAGES;
+    store->crowded = false;
+    if (store->log_pages >= BULK_PAGES)
+        in_background(store, checkpoint_and_leave);
+    else if (store->yielding && checkpoint(store))
+        in_background(store, restart_log_and_leave);
+    else
         leave_turn(store);
-        return;
-    }
-    store->yielding = true;
-    if (store->log_pages < BULK_PAGES || !start_checkpointer(store)) checkpoint_and_leave(store);
 }
 
 bool write_commit(Write *write, Error *error) {

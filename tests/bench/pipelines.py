@@ -44,7 +44,7 @@ def snapshot():
             )
             loading, replacing = map(statistics.median, zip(*pairs, strict=True))
             compare(f"replace 1M rows, 1% changed, by {'key' if key else 'row'}", replacing, loading, "one load", 2)
-            report("  daemon's peak memory", peak_megabytes(place), "MB", 200)
+            report("  daemon's peak memory", peak_megabytes(place), "MB", 100)
 
 
 def percentile(values):

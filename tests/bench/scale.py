@@ -1,25 +1,33 @@
 """Ten times the rows, and ten times the objects."""
 
 import os
+import statistics
 
 from harness import COLUMNS, ROWS, compare, mounted, peak_megabytes, report, timed, write_orders
 
 
+def row_times(size):
+    with mounted() as place:
+        place.sql(f"CREATE TABLE orders ({COLUMNS}); CREATE STREAM s ON TABLE orders")
+        table, file = place.path / "tables/orders/rows.csv", f"{size}.csv"
+        return (
+            timed(f"cat {file} >> {table}"),
+            timed(f"test $(cat {table} | wc -c) = {os.path.getsize(file)}", 3),
+            timed(f"cp {file} {table}"),
+            peak_megabytes(place),
+        )
+
+
 def rows():
-    times = []
-    for size in (ROWS, 10 * ROWS):
-        write_orders("many.csv", rows=size)
-        with mounted() as place:
-            place.sql(f"CREATE TABLE orders ({COLUMNS}); CREATE STREAM s ON TABLE orders")
-            table = place.path / "tables/orders/rows.csv"
-            times.append(
-                [timed(f"cat many.csv >> {table}"), timed(f"test $(wc -c < many.csv) = $(cat {table} | wc -c)")]
-            )
-            memory = peak_megabytes(place)
-    os.unlink("many.csv")
-    for name, small, large in zip(("load", "cat"), *times, strict=True):
-        compare(f"{name} 10M rows", large, small, "1M", 12)
-    report("  daemon's peak memory", memory, "MB", 100)
+    sizes = (ROWS, 10 * ROWS)
+    for size in sizes:
+        write_orders(f"{size}.csv", rows=size)
+    small, large = zip(*([row_times(size) for size in sizes] for _ in range(3)), strict=True)
+    for i, name in enumerate(("load", "cat", "replace")):
+        compare(f"{name} 10M rows", *(statistics.median(run[i] for run in runs) for runs in (large, small)), "1M", 12)
+    report("  daemon's peak memory", max(run[-1] for run in large), "MB", 100)
+    for size in sizes:
+        os.unlink(f"{size}.csv")
 
 
 def objects():

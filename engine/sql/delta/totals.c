@@ -1,7 +1,9 @@
 // COUNT, exact SUM and AVG from the changes alone. Each group's totals are kept in a pack: its number of rows, then
 // a count and a sum for each aggregate.
+#include "base/sorter.h"
 #include "sql/cursor.h"
 #include "sql/delta/shape.h"
+#include "sql/identity.h"
 #include "store/pack.h"
 
 static bool is_count(const Expr *call) {
@@ -30,11 +32,12 @@ typedef struct {
     Map touched;
     LIST(Group *) groups;
     Value *totals, *row; // room for one group's, and for its row as the shape gives it
-    Buffer bytes;
+    Buffer identity, bytes;
 } Totals;
 
 static void totals_free(Totals *t) {
     packs_close(&t->kept);
+    buffer_free(&t->identity);
     buffer_free(&t->bytes);
     map_free(&t->touched);
     arena_free(&t->arena);
@@ -81,14 +84,14 @@ static bool keep_group(Totals *t, const Group *group, const Value *totals, Rows 
     return add_result(t, group, totals, out);
 }
 
-// The keys, the identity, and the totals.
+// The keys, and the totals.
 static Rel *first_totals(Totals *t, Rel *input) {
     Delta *d = t->delta;
     Binder *b = d->binder;
     Rel *rel = rel_new(d->plan, REL_AGGREGATE, input);
     FOR_EACH (key, t->shape->keys) rel_add(d->plan, rel, (*key)->type, *key);
     rel->key_count = rel->outputs.count;
-    Exprs rest = EXPRS(d->arena, t->shape->identity, expr_aggregate(b, "COUNT", expr_int(d->arena, 1)));
+    Exprs rest = EXPRS(d->arena, expr_aggregate(b, "COUNT", expr_int(d->arena, 1)));
     FOR_EACH (call, t->calls) {
         bool counts = is_count(*call);
         PUSH(d->arena, rest, counts ? *call : expr_aggregate(b, "COUNT", (*call)->args.items[0]));
@@ -103,25 +106,25 @@ Rows *totals_start(Delta *d, Shape *shape, Rel *input) {
     totals_open(&t, d, shape);
     Rel *rel = first_totals(&t, input);
     Rows *out = rows_for(d, shape->outputs);
-    int keys = shape->keys.count;
-    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count), *totals = row + keys + 1;
+    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count), *totals = row + shape->keys.count;
     SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
     Step step;
     while ((step = cursor_next(cursor, row)) == STEP_ROW) {
         for (int i = 0; i < t.fields.count; i++) totals[i].null = false; // the sum of nothing
-        TRY(keep_group(&t, &(Group){row[keys].text, row}, totals, out));
+        TRY(keep_group(&t, &(Group){identity_encode(&t.identity, shape->keys, row), row}, totals, out));
     }
     return step == STEP_END ? out : NULL;
 }
 
-// `row` starts with the keys and the identity.
+// `row` starts with the keys.
 static Group *find_group(Totals *t, const Value *row) {
     Exprs keys = t->shape->keys;
 
-    Group **slot = (Group **)map_slot(&t->touched, row[keys.count].text);
+    Text identity = identity_encode(&t->identity, keys, row);
+    Group **slot = (Group **)map_slot(&t->touched, identity);
     if (*slot) return *slot;
     Group *group = *slot = NEW(&t->arena, Group);
-    *group = (Group){text_copy(&t->arena, row[keys.count].text),
+    *group = (Group){text_copy(&t->arena, identity),
                      NEW_ARRAY(&t->arena, Value, keys.count),
                      {NEW_ARRAY(&t->arena, Value, t->fields.count), NEW_ARRAY(&t->arena, Value, t->fields.count)}};
     for (int i = 0; i < keys.count; i++) group->keys[i] = value_copy(&t->arena, keys.items[i]->type, row[i]);
@@ -149,14 +152,14 @@ static bool count_in(Totals *t, Value *totals, const Value *args) {
 static bool count_side(Totals *t, Rel *input, Side side) {
     Delta *d = t->delta;
     Exprs exprs = exprs_of(d->arena, t->shape->keys.items, t->shape->keys.count);
-    PUSH(d->arena, exprs, t->shape->identity);
+
     FOR_EACH (call, t->calls)
         FOR_EACH (argument, (*call)->args) PUSH(d->arena, exprs, *argument);
     Value *row = NEW_ARRAY(d->arena, Value, exprs.count);
     SCOPED_PLAN_CURSOR(cursor, d->plan, rel_project(d->plan, input, exprs));
     Step step;
     while ((step = cursor_next(cursor, row)) == STEP_ROW)
-        TRY(count_in(t, find_group(t, row)->sides[side], row + t->shape->keys.count + 1));
+        TRY(count_in(t, find_group(t, row)->sides[side], row + t->shape->keys.count));
     return step == STEP_END;
 }
 
@@ -177,8 +180,17 @@ static bool change_group(Totals *t, const Group *group, Rows *out[2]) {
     return keep_group(t, group, totals, out[NEW]);
 }
 
-static int compare_groups(const void *a, const void *b) {
-    return text_compare((*(Group *const *)a)->identity, (*(Group *const *)b)->identity);
+// Pairs of words: the start of each group's identity and its place, in the order of the packs.
+static const uint64_t *in_order(Totals *t) {
+    uint64_t *pairs = NEW_ARRAY(&t->arena, uint64_t, 2 * t->groups.count), *pair = pairs;
+    for (int i = 0; i < t->groups.count; i++, pair += 2) {
+        Text identity = t->groups.items[i]->identity;
+        for (size_t at = 0; at < sizeof *pair; at++)
+            pair[0] = pair[0] << 8 | (at < identity.size ? (unsigned char)identity.data[at] : 0);
+        pair[1] = (uint64_t)i;
+    }
+    words_sort(pairs, (size_t)t->groups.count, 2);
+    return pairs;
 }
 
 bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]) {
@@ -186,7 +198,7 @@ bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]) {
     CLEANUP(totals_free) Totals t;
     totals_open(&t, d, shape);
     for (Side side = OLD; side <= NEW; side++) TRY(!inputs[side] || count_side(&t, inputs[side], side));
-    if (t.groups.count) qsort(t.groups.items, (size_t)t.groups.count, sizeof(Group *), compare_groups);
-    FOR_EACH (group, t.groups) TRY(change_group(&t, *group, out));
+    const uint64_t *pair = in_order(&t);
+    for (int i = 0; i < t.groups.count; i++, pair += 2) TRY(change_group(&t, t.groups.items[pair[1]], out));
     return true;
 }
