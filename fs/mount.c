@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <malloc.h>
 #include <mntent.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -81,11 +82,6 @@ static const char *mounted_store(Arena *arena, const char *mountpoint) {
     return store;
 }
 
-static bool is_within(const char *path, const char *directory) {
-    size_t size = strlen(directory);
-    return strncmp(path, directory, size) == 0 && (!path[size] || path[size] == '/');
-}
-
 static bool check_places(Arena *arena, const FirnOptions *options) {
     struct stat status;
     int holder = firn_holder(options->directory);
@@ -96,7 +92,7 @@ static bool check_places(Arena *arena, const FirnOptions *options) {
     if (!S_ISDIR(status.st_mode)) return !complain("%s: not a directory", options->mountpoint);
     if (mounted_store(arena, options->mountpoint))
         return !complain("%s: a store is already mounted there", options->mountpoint);
-    return !is_within(options->directory, options->mountpoint) ||
+    return !path_is_within(options->directory, options->mountpoint) ||
            !complain("the store cannot be inside its mount point");
 }
 
@@ -123,6 +119,11 @@ static int serve(Mount *mount, int ready) {
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGIO, SIG_IGN); // from the leases that tell whether a staged file is being written
     signal(SIGCHLD, SIG_DFL);
+#ifdef M_MMAP_THRESHOLD
+    // Left alone, glibc raises these, and each thread's heap then keeps the largest buffers that it has ever had.
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+#endif
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     char name[] = "firnfs", flag[] = "-o", *words[] = {name, flag, mount->fuse.data};

@@ -268,3 +268,8 @@ Text utf8_change_case(Arena *arena, Text text, bool upper) {
     }
     return text_copy(arena, text_in(&out));
 }
+
+bool path_is_within(const char *path, const char *directory) {
+    size_t size = strlen(directory);
+    return strncmp(path, directory, size) == 0 && (!path[size] || path[size] == '/');
+}

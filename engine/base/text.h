@@ -1,7 +1,7 @@
 // Slices of UTF-8 text, and the operations on them that do not depend on the locale.
 #pragma once
 
-#include "base/buffer.h"
+#include "buffer.h"
 
 // Borrowed bytes; not NUL-terminated.
 typedef struct {
@@ -87,3 +87,5 @@ size_t utf8_floor(const char *data, size_t size, size_t limit); // the longest w
 int32_t utf8_take(Text *text);                                  // text must not be empty
 void utf8_print(Buffer *out, int32_t code_point);
 Text utf8_change_case(Arena *arena, Text text, bool upper);
+
+bool path_is_within(const char *path, const char *directory); // or is it

@@ -52,9 +52,7 @@ bool directory_follow(Job *job, int64_t id, const TextList *paths) {
 
 static const Object *create_directory(Job *job, const Object *stage) {
     const Catalog *catalog = &job->catalog;
-    Fields fields = fields_parse(job->arena, "RELATIVE_PATH SIZE:i LAST_MODIFIED:t MD5 ETAG FILE_URL");
-    Columns columns = {0};
-    FOR_EACH (field, fields) PUSH(job->arena, columns, (Column){.name = field->name, .type = field->type});
+    Columns columns = columns_parse(job->arena, "RELATIVE_PATH SIZE:i LAST_MODIFIED:t MD5 ETAG FILE_URL");
     const Object *table = object_insert(catalog, (Object){.parent = stage->id,
                                                           .kind = KIND_TABLE,
                                                           .name = DIRECTORY_NAME,
@@ -88,7 +86,7 @@ bool stage_refresh(Execution *execution, const Object *stage) {
     const Statement *s = execution->statement;
     FOR_EACH (option, s->options)
         if (!same(option->name, "SUBPATH")) return JOB_FAIL(job, option->at, "REFRESH takes only SUBPATH");
-    TRY(place_of(job, stage, true, &(Place){0}) && stage_define(job, stage));
+    TRY(place_of(job, stage, true, &(Place){0}));
     const Object *table = stage_directory(job, stage);
     execution->result = job_rows(job, fields_parse(job->arena, MIRROR_REPORT));
     return table && mirror_refresh(job, table, option_text(s->options, "SUBPATH"), prepare, execution->result);

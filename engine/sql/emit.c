@@ -135,14 +135,12 @@ static void name_source_columns(Emitter *e, const Rel *source, bool inline_names
 }
 
 static void emit_join(Emitter *e, const Rel *rel) {
-    const Rel *right = rel->inputs.items[1];
+    int driver = rel_join_driver(e->plan, rel);
+    const Rel *left = rel->inputs.items[driver == 1], *right = rel->inputs.items[driver != 1];
     bool lateral = rel_is_lateral(rel);
     if (lateral) name_source_columns(e, right, true);
     emit_outputs(e, rel, rel);
-    sql_add(&e->sql, " FROM r%d %sJOIN ", rel->inputs.items[0]->number,
-            rel->join == JOIN_LEFT       ? "LEFT "
-            : lateral || rel->left_first ? "CROSS "
-                                         : "");
+    sql_add(&e->sql, " FROM r%d %sJOIN ", left->number, rel->join == JOIN_LEFT ? "LEFT " : driver >= 0 ? "CROSS " : "");
     if (lateral)
         emit_source(e, right);
     else

@@ -181,45 +181,6 @@ bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel) {
     return columns.count > 0;
 }
 
-typedef struct {
-    Plan *plan;
-    Rel *left, *right, *keyed;
-    bool either_side; // an inner join can be driven from either side
-} JoinKeys;
-
-// SQLite can index a join only on a real column, and would compare every pair of rows otherwise. So a key that is
-// an expression is computed once, as a column of the right side.
-static Expr *store_join_key(JoinKeys *keys, Expr *condition) {
-    Arena *arena = keys->plan->job->arena;
-    if (expr_is(condition, NATIVE_AND)) {
-        Exprs parts = {0};
-        FOR_EACH (part, condition->args) PUSH(arena, parts, store_join_key(keys, *part));
-        return expr_copy(arena, condition, parts);
-    }
-    for (int side = 0; side < 2 && (expr_is(condition, NATIVE_EQUAL) || expr_is(condition, NATIVE_SAME)); side++) {
-        Expr *key = condition->args.items[side], *probe = condition->args.items[!side];
-        if (key->kind == EXPR_COLUMN || (keys->either_side && probe->kind == EXPR_COLUMN) || (key->has & HAS_QUERY))
-            continue;
-        if (!expr_reads_only(arena, key, keys->right) || !expr_reads_only(arena, probe, keys->left)) continue;
-        if (!keys->keyed) keys->keyed = rel_passing(keys->plan, REL_PROJECT, keys->right);
-        keys->keyed->fenced = true;
-        return expr_copy(arena, condition, EXPRS(arena, probe, rel_add(keys->plan, keys->keyed, key->type, key)));
-    }
-    return condition;
-}
-
-Rel *rel_join(Plan *plan, JoinKind join, Rel *left, Rel *right, Expr *condition) {
-    if (join == JOIN_RIGHT) return rel_join(plan, JOIN_LEFT, right, left, condition);
-    JoinKeys keys = {plan, left, right, NULL, join == JOIN_INNER};
-    if (condition && right->kind != REL_SOURCE) condition = store_join_key(&keys, condition);
-    Rel *rel = rel_passing(plan, REL_JOIN, left);
-    PUSH(plan->job->arena, rel->inputs, keys.keyed ? keys.keyed : right);
-    pass_on(plan, rel, right);
-    rel->join = join;
-    rel->condition = condition;
-    return rel;
-}
-
 Rel *rel_combine(Plan *plan, RelKind kind, Rels arms) {
     enum { MOST_ARMS = 100 }; // SQLite limits a compound's terms
     if (arms.count > MOST_ARMS) {

@@ -160,6 +160,9 @@ bool rel_has_column(const Rel *rel, int column);
 bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel); // some columns, and all of them the relation's
 bool rel_is_lateral(const Rel *join);                           // its right side is a source that reads the left
 
+// The input that is to be the outer loop of a join, or -1 if SQLite may choose.
+int rel_join_driver(const Plan *plan, const Rel *join);
+
 // Notes something that keeps the plan from being maintained.
 void plan_obstruct(Plan *plan, const char *obstacle, bool impure);
 

@@ -20,11 +20,6 @@ void close_at(const int *descriptor) {
     if (*descriptor >= 0) close(*descriptor);
 }
 
-bool path_is_within(const char *path, const char *directory) {
-    size_t size = strlen(directory);
-    return strncmp(path, directory, size) == 0 && (!path[size] || path[size] == '/');
-}
-
 bool path_is_hidden(const char *path) {
     return path[0] == '.' || strstr(path, "/.");
 }

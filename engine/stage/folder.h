@@ -23,7 +23,6 @@ typedef LIST(StagedFile) StagedFiles;
 void close_at(const int *descriptor);
 #define SCOPED_FILE(name, ...) CLEANUP(close_at) int name = (__VA_ARGS__)
 
-bool path_is_within(const char *path, const char *directory);
 bool path_is_hidden(const char *path);
 
 // Drops empty and "." parts, and refuses "..". A slash at the end is kept.

@@ -134,7 +134,7 @@ Db *store_read(Store *store, Error *error) {
     Db *db = take_idle(store);
     if (!db) {
         TRY(db = db_open(store->path, SQLITE_OPEN_READONLY, error));
-        db_script(db, "PRAGMA cache_size = -10000");
+        db_script(db, "PRAGMA cache_size = -4000; PRAGMA threads = 1"); // a sort's runs are as large, and sorted aside
         if (store->options.read_only) format_pretend(db);
     }
     DB_RUN(db, "BEGIN");

@@ -28,6 +28,13 @@ int table_column_index(const Table *table, const char *name) {
     return -1;
 }
 
+Columns columns_parse(Arena *arena, const char *text) {
+    Fields fields = fields_parse(arena, text);
+    Columns columns = {0};
+    FOR_EACH (field, fields) PUSH(arena, columns, (Column){.name = field->name, .type = field->type});
+    return columns;
+}
+
 Fields table_fields(Arena *arena, const Table *table) {
     Fields fields = {0};
     FOR_EACH (column, table->columns) PUSH(arena, fields, (Field){column->name, column->type});
@@ -196,6 +203,10 @@ void table_add_key(const Catalog *catalog, const Table *table, Key key) {
 
 void table_drop_key(const Catalog *catalog, const Table *table, const Key *key) {
     DB_RUN(catalog->db, "DELETE FROM keys WHERE object = ? AND id = ?", INT(table->id), INT(key->id));
+}
+
+bool table_has_indexes(const Catalog *catalog, const Table *table) {
+    return index_lists(catalog, table).size;
 }
 
 // One on more columns serves too, if these are its first.

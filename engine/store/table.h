@@ -41,6 +41,7 @@ typedef struct {
 Table *table_load(const Catalog *catalog, const Object *object);
 int table_column_index(const Table *table, const char *name); // or -1
 bool columns_agree(Columns a, Columns b);                     // rows that suit the one suit the other
+Columns columns_parse(Arena *arena, const char *text);        // as fields_parse() reads it
 Fields table_fields(Arena *arena, const Table *table);
 Indexes table_all_columns(Arena *arena, const Table *table);
 Keys table_keys(const Catalog *catalog, const Table *table);
@@ -70,4 +71,5 @@ void table_drop_key(const Catalog *catalog, const Table *table, const Key *key);
 
 // Indexes are the engine's own affair, and never unique.
 void table_add_index(const Catalog *catalog, const Table *table, Indexes columns);
+bool table_has_indexes(const Catalog *catalog, const Table *table);
 bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns);

@@ -4,9 +4,7 @@
 #include "store/editor.h"
 
 void outbox_create(Job *job) {
-    Fields fields = fields_parse(job->arena, "SENT_ON:t KIND INTEGRATION RECIPIENTS SUBJECT BODY");
-    Columns columns = {0};
-    FOR_EACH (field, fields) PUSH(job->arena, columns, (Column){.name = field->name, .type = field->type});
+    Columns columns = columns_parse(job->arena, "SENT_ON:t KIND INTEGRATION RECIPIENTS SUBJECT BODY");
     Object outbox = {
         .parent = ACCOUNT_ID, .kind = KIND_TABLE, .name = "OUTBOX", .owner = ROLE_ACCOUNTADMIN, .created = job->now};
     table_create(&job->catalog, object_insert(&job->catalog, outbox), columns);

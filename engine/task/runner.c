@@ -17,10 +17,8 @@ typedef struct {
     Schedule schedule;
     Overlap overlap;
     Arena arena;
-    IdList tables; // whose commits trigger it
-    IdList streams;
-    const char *condition;
-    GraphRun *runs; // in order of arrival
+    LIST(Text) topics; // its keys in `watchers`
+    GraphRun *runs;    // in order of arrival
 } Root;
 
 struct Tasks {
@@ -28,7 +26,9 @@ struct Tasks {
     Compute *compute;
     pthread_mutex_t mutex; // guards what follows, and the runner's part of each GraphRun
     Map roots;
-    Map watchers; // a table's id to a Map of the roots that it triggers
+    // A topic to a Map of the triggered roots that it concerns. A topic is the id of a stream that their WHEN names, or
+    // of a table beneath it, or any word of that WHEN, which may come to be a stream's name.
+    Map watchers;
     bool stopping;
 };
 
@@ -176,20 +176,46 @@ static void on_check(void *context, int64_t id, int64_t due) {
     check_trigger(root_of(tasks, id), tasks);
 }
 
-static void watch_streams(Tasks *tasks, const Catalog *catalog, Root *root, const char *condition, Objects streams) {
-    FOR_EACH (table, root->tables) map_remove(map_get(&tasks->watchers, KEY_OF(*table)), KEY_OF(root->id));
+static void watch(Tasks *tasks, Root *root, Text topic) {
+    void **watchers = map_slot(&tasks->watchers, topic);
+    if (!*watchers) *watchers = memory_alloc(sizeof(Map));
+    void **slot = map_slot(*watchers, KEY_OF(root->id));
+    if (!*slot) PUSH(&root->arena, root->topics, text_copy(&root->arena, topic));
+    *slot = root;
+}
+
+static void unwatch_all(Tasks *tasks, Root *root) {
+    FOR_EACH (topic, root->topics) {
+        Map *watchers = map_get(&tasks->watchers, *topic);
+        map_remove(watchers, KEY_OF(root->id));
+        if (!watchers->count) watchers_free(map_remove(&tasks->watchers, *topic));
+    }
+    memset(&root->topics, 0, sizeof root->topics);
     arena_free(&root->arena);
-    root->tables = root->streams = (IdList){0};
-    root->condition = arena_text(&root->arena, condition);
+}
+
+// The next run of letters, digits and underscores, in upper case; empty at the end. No id has a word's bytes.
+static Text take_word(Arena *arena, const char **text) {
+    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+    *text += strcspn(*text, letters);
+    size_t size = strspn(*text, letters);
+    char *word = arena_bytes(arena, *text, size);
+    for (size_t i = 0; i < size; i++) word[i] = ascii_upper(word[i]);
+    *text += size;
+    return (Text){word, size};
+}
+
+static void watch_streams(Tasks *tasks, const Catalog *catalog, Root *root, const char *condition, Objects streams) {
+    unwatch_all(tasks, root);
+    for (bool more = root->triggered; more;) {
+        Text word = take_word(catalog->arena, &condition);
+        watch(tasks, root, word); // even the empty one, which stands for a name with no words
+        more = word.size;
+    }
     FOR_EACH (stream, streams) {
-        PUSH(&root->arena, root->streams, (*stream)->id);
+        watch(tasks, root, KEY_OF((*stream)->id));
         IdList tables = link_targets(catalog, (*stream)->id, LINK_FOLLOWS);
-        FOR_EACH (table, tables) {
-            void **watchers = map_slot(&tasks->watchers, KEY_OF(*table));
-            if (!*watchers) *watchers = memory_alloc(sizeof(Map));
-            *map_slot(*watchers, KEY_OF(root->id)) = root;
-            ids_add(&root->arena, &root->tables, *table);
-        }
+        FOR_EACH (table, tables) watch(tasks, root, KEY_OF(*table));
     }
 }
 
@@ -240,27 +266,32 @@ static void reload(Tasks *tasks, Db *db, int64_t id) {
 typedef struct {
     Arena *arena;
     IdList ids;
-    const Object *stream; // only those that may name it are wanted
 } RootList;
 
-static bool may_name(const Root *root, const Object *stream) {
-    return root->triggered && (ids_contain(root->streams, stream->id) || !name_is_plain(stream->name) ||
-                               strcasestr(root->condition, stream->name));
-}
-
-static void list_root(void *value, void *context) {
+static void list_root(void *root, void *context) {
     RootList *list = context;
-    if (!list->stream || may_name(value, list->stream)) PUSH(list->arena, list->ids, ((Root *)value)->id);
+    PUSH(list->arena, list->ids, ((Root *)root)->id);
 }
 
-static void reload_many(Tasks *tasks, Db *db, const Object *stream) {
+static void reload_all(Tasks *tasks, Db *db) {
     SCOPED_ARENA(arena);
-    RootList list = {&arena, {0}, stream};
+    RootList list = {&arena};
     map_each(&tasks->roots, list_root, &list);
-    if (!stream) {
-        SCOPED_QUERY(query, db, "SELECT object FROM properties WHERE key = 'resumed'");
-        while (db_next(&query)) PUSH(&arena, list.ids, db_int(&query, 0));
-    }
+    SCOPED_QUERY(query, db, "SELECT object FROM properties WHERE key = 'resumed'");
+    while (db_next(&query)) PUSH(&arena, list.ids, db_int(&query, 0));
+    FOR_EACH (id, list.ids) reload(tasks, db, *id);
+}
+
+static void each_watcher(Tasks *tasks, Text topic, void (*visit)(void *root, void *context), void *context) {
+    const Map *watchers = map_get(&tasks->watchers, topic);
+    if (watchers) map_each(watchers, visit, context);
+}
+
+static void reload_for_stream(Tasks *tasks, Db *db, const Object *stream) {
+    SCOPED_ARENA(arena);
+    RootList list = {&arena};
+    each_watcher(tasks, KEY_OF(stream->id), list_root, &list);
+    each_watcher(tasks, take_word(&arena, &(const char *){stream->name}), list_root, &list);
     FOR_EACH (id, list.ids) reload(tasks, db, *id);
 }
 
@@ -271,13 +302,12 @@ void tasks_committed(Tasks *tasks, const Write *write) {
         const Object *object = object_get(&(Catalog){write->db, &arena, NULL}, *id);
         if (object ? object->kind == KIND_TASK : map_get(&tasks->roots, KEY_OF(*id)) != NULL)
             reload(tasks, write->db, *id);
-        else if (object && (object->kind <= KIND_SCHEMA || object->kind == KIND_STREAM))
-            reload_many(tasks, write->db, object->kind == KIND_STREAM ? object : NULL);
+        else if (object && object->kind <= KIND_SCHEMA)
+            reload_all(tasks, write->db);
+        else if (object && object->kind == KIND_STREAM)
+            reload_for_stream(tasks, write->db, object);
     }
-    FOR_EACH (table, write->tables) {
-        const Map *watchers = map_get(&tasks->watchers, KEY_OF(*table));
-        if (watchers) map_each(watchers, check_trigger, tasks);
-    }
+    FOR_EACH (table, write->tables) each_watcher(tasks, KEY_OF(*table), check_trigger, tasks);
 }
 
 static void replan(void *root, void *tasks) {
@@ -303,7 +333,7 @@ bool tasks_start(Job *job) {
         add_run(tasks, root, NULL, job->now)->recovering = rows.items[i];
         launch_ready(tasks, root);
     }
-    reload_many(tasks, job->catalog.db, NULL);
+    reload_all(tasks, job->catalog.db);
     return true;
 }
 

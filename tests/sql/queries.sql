@@ -79,3 +79,10 @@ SELECT * FROM emp;
 ! line 1, column 15: table EMP does not exist
 SELECT COUNT(DISTINCT s), COUNT_IF(s RLIKE '[0-9a-zA-Z]{12}'), COUNT(DISTINCT RANDSTR(12, 1)) FROM (SELECT RANDSTR(12, RANDOM(7)) s FROM TABLE(GENERATOR(ROWCOUNT => 50)));
 > 50,50,1
+CREATE TABLE facts AS SELECT SEQ4() id, NULLIF(SEQ4() % 5, 0) kind FROM TABLE(GENERATOR(ROWCOUNT => 20000));
+CREATE TABLE kinds AS SELECT * FROM VALUES (1, 'a'), (1, 'b'), (2, 'c'), (NULL, 'd'), (7, 'e') k(kind, name);
+SELECT name, COUNT(*), MIN(id) FROM kinds k JOIN facts f ON f.kind = k.kind AND id > 1 WHERE name <> 'b' GROUP BY 1 ORDER BY 1;
+> a,3999,6
+> c,4000,2
+SELECT COUNT(*) FROM facts JOIN kinds a USING (kind) JOIN kinds b ON b.name = a.name;
+> 12000
