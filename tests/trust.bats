@@ -8,6 +8,10 @@ load helper
   python3 "$ROOT/tests/torture/faults.py" "$FIRNFS" 4
 }
 
+@test "a shared sync that fails tells each writer whether it committed" {
+  python3 "$ROOT/tests/torture/shared_sync.py" "$FIRNFS"
+}
+
 @test "check finds damage, and leaves the store as it was" {
   source_and_copy
   sql "INSERT INTO src SELECT SEQ8(), UUID_STRING() FROM TABLE(GENERATOR(ROWCOUNT => 5000)); DELETE FROM src WHERE id = 1;"

@@ -140,6 +140,11 @@ int folder_start_file(const Firn *firn, Arena *arena, const char *root, const ch
     return -1;
 }
 
+bool folder_keep_started(const Firn *firn, const char *root, Error *error) {
+    SCOPED_FILE(work, folder_open(firn, root, WORK_FOLDER, O_RDONLY | O_DIRECTORY, error));
+    return work >= 0 && (fsync(work) == 0 || fail_on(root, WORK_FOLDER, error));
+}
+
 static void tidy(const Firn *firn, const char *root) {
     SCOPED_ARENA(arena);
     if (!folder_is_inside(firn, root)) rmdir(arena_printf(&arena, "%s/" WORK_FOLDER, root));

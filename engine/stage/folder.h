@@ -37,6 +37,7 @@ int folder_open_parent(const Firn *firn, const char *root, const char *path, boo
                        Error *error);
 int folder_open(const Firn *firn, const char *root, const char *path, int flags, Error *error);
 int folder_start_file(const Firn *firn, Arena *arena, const char *root, const char **temporary, Error *error);
+bool folder_keep_started(const Firn *firn, const char *root, Error *error); // brings their names to the disk
 
 // The descriptor's file must be on the disk by now.
 bool folder_publish(Firn *firn, const char *root, const char *temporary, const char *path, Error *error);

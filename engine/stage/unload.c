@@ -150,7 +150,7 @@ static bool finish_file(Unload *u) {
                                        arrow_path(job->arena, u->descriptor), parquet_compression(u));
     TRY(path && check_free(u, path) &&
         (u->format.type == FILE_PARQUET ? arrow_write(job, request, u->held, &reply) : flush(u, true)) &&
-        file_finish(u->descriptor, true, job->error));
+        file_finish(u->descriptor, true, job->error) && folder_keep_started(job->firn, u->place.root, job->error));
     int64_t size = lseek(u->descriptor, 0, SEEK_END);
     delivery_add(job, u->place.root, u->temporary, path);
     u->temporary = NULL;

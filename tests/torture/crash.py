@@ -1,12 +1,11 @@
 """Kills a busy pipeline at random moments. Usage: crash.py FIRNFS kill|power ROUNDS SEED
 
-With `power`, the database and its log each then lose, or keep, all that was written since their last sync."""
+With `power`, the database, its log and each staged file then lose, or keep, all that was written since their last sync."""
 
 import collections
 import gzip
 import itertools
 import random
-import shutil
 import sys
 import tempfile
 import threading
@@ -81,14 +80,6 @@ def run_until_killed(daemon, acknowledged):
     assert not failures, failures
 
 
-def lose_power(daemon):
-    (daemon.store / "firn.db-shm").unlink()
-    for name in ("firn.db", "firn.db-wal"):
-        if chance.random() < 0.75:
-            shutil.copy(daemon.work / "durable" / name, daemon.store / name)
-        shutil.copy(daemon.store / name, daemon.work / "durable" / name)
-
-
 def verify(daemon, acknowledged):
     daemon.write("ctl", "settle\n")
     for work in (consume, unload, refresh):
@@ -113,14 +104,13 @@ for first in range(0, ROUNDS, ROUNDS_PER_STORE):
     with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
         acknowledged = set()
         if POWER:
-            (daemon.work / "durable").mkdir()
-            daemon.preload(DISK_DURABLE=f"{daemon.work}/durable")
+            daemon.preload(durable=True)
         daemon.start()
         daemon.sql(PIPELINE)
         for _ in range(min(ROUNDS_PER_STORE, ROUNDS - first)):
             run_until_killed(daemon, acknowledged)
             if POWER:
-                lose_power(daemon)
+                daemon.lose_power(lambda: chance.random() < 0.75)
             daemon.check()
             daemon.start()
         verify(daemon, acknowledged)

@@ -1,7 +1,10 @@
 """A daemon to mistreat. The scripts here take the program as their first argument."""
 
+import mmap
 import os
 import pathlib
+import shutil
+import struct
 import subprocess
 import sys
 import time
@@ -19,8 +22,15 @@ class Daemon(Place):
         self.path.mkdir()
         self.store, self.options, self.environment, self.process = self.work / "store", options, dict(os.environ), None
 
-    def preload(self, **settings):
-        """Puts disk.c between the daemon and its store."""
+    def preload(self, durable=False):
+        """Puts disk.c between the daemon and its store. A `durable` one can lose power."""
+        with open(self.work / "faults", "w+b") as file:
+            file.truncate(16)
+            self.faults = mmap.mmap(file.fileno(), 16)
+        settings = {"DISK_FAULTS": file.name}
+        if durable:
+            (self.work / "durable").mkdir()
+            settings["DISK_DURABLE"] = str(self.work / "durable")
         library = self.work / "disk.so"
         subprocess.run(
             ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, pathlib.Path(__file__).with_name("disk.c")],
@@ -28,6 +38,32 @@ class Daemon(Place):
         )
         self.environment |= {"LD_PRELOAD": str(library), "DISK_STORE": str(self.store), **settings}
         self.environment["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+
+    def plan_faults(self, code=0, succeed=0, fail=0, only_syncs=False):
+        """Gives how many of the failures last planned were not reached."""
+        left = struct.unpack("iiii", self.faults)[2]
+        self.faults[:] = struct.pack("iiii", code, succeed, fail, only_syncs)
+        return left
+
+    def lose_power(self, loses):
+        """After a kill. `loses` is asked, for each file, whether what was not synced is gone."""
+        durable = self.work / "durable"
+        (self.store / "firn.db-shm").unlink()
+        for name in ("firn.db", "firn.db-wal"):
+            if loses():
+                shutil.copy(durable / name, self.store / name)
+            shutil.copy(self.store / name, durable / name)
+        with open(durable / "synced", "a+") as notes:
+            notes.seek(0)
+            synced = {tuple(line.split(" ", 2)[:2]): line.split(" ", 2)[2][:-1] for line in notes if line[-1] == "\n"}
+            notes.truncate(0)
+            for file in [file for file in self.store.glob("stages/**/*") if file.is_file()]:
+                inode = str(file.stat().st_ino)
+                if loses():
+                    os.truncate(file, min(int(synced.get(("size", inode), 0)), file.stat().st_size))
+                    file = file.rename(synced["name", inode]) if ("name", inode) in synced else file.unlink()
+                if file:
+                    notes.write(f"name {inode} {file}\nsize {inode} {file.stat().st_size}\n")
 
     def start(self):
         self.process = subprocess.Popen([FIRNFS, "-f", "-o", self.options, self.store, self.path], env=self.environment)

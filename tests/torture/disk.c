@@ -1,8 +1,10 @@
 // A disk that fails, for LD_PRELOAD. It stands before the files in DISK_STORE.
 //
-// DISK_FAULTS names a file of three ints, which the test changes as it goes: the errno to give, how many writes and
-// syncs still succeed, and how many then fail. With DISK_DURABLE, the database and its log are copied to that folder at
-// each sync, so that the copies are what a loss of power would leave.
+// DISK_FAULTS names a file of four ints, which the test changes as it goes: the errno to give, how many writes and
+// syncs still succeed, how many then fail, and whether only syncs count. With DISK_DURABLE, the database and its log
+// are copied to that folder at each sync, so that the copies are what a loss of power would leave. The syncs of stages
+// are listed there in `synced`: "size INODE BYTES" for a file, and "name INODE PATH" for each entry of a folder.
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -14,13 +16,14 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static const char *store, *durable;
-static volatile struct { int code, succeed, fail; } * faults;
+static volatile struct { int code, succeed, fail, only_syncs; } * faults;
 
 __attribute__((constructor)) static void start(void) {
     const char *path = getenv("DISK_FAULTS");
@@ -39,9 +42,9 @@ static const char *name_of(int descriptor, char path[PATH_MAX]) {
     return store && strncmp(path, store, strlen(store)) == 0 ? path + strlen(store) : NULL;
 }
 
-static bool fails(int descriptor) {
+static bool fails(int descriptor, bool syncing) {
     char path[PATH_MAX];
-    if (!faults || !name_of(descriptor, path)) return false;
+    if (!faults || (faults->only_syncs && !syncing) || !name_of(descriptor, path)) return false;
     pthread_mutex_lock(&mutex);
     bool failing = !faults->succeed && faults->fail;
     if (faults->succeed) faults->succeed--;
@@ -50,11 +53,29 @@ static bool fails(int descriptor) {
     return failing;
 }
 
+static void note_sync(int descriptor, const char *path) {
+    char list[PATH_MAX];
+    struct stat status;
+    snprintf(list, sizeof list, "%s/synced", durable);
+    pthread_mutex_lock(&mutex);
+    int out = open(list, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        dprintf(out, "name %llu %s/%s\n", (unsigned long long)entry->d_ino, path, entry->d_name);
+    if (folder)
+        closedir(folder);
+    else if (fstat(descriptor, &status) == 0)
+        dprintf(out, "size %llu %lld\n", (unsigned long long)status.st_ino, (long long)status.st_size);
+    close(out);
+    pthread_mutex_unlock(&mutex);
+}
+
 // The descriptor itself is read, since closing another on the database would drop SQLite's locks.
 static int sync_file(int descriptor) {
     char path[PATH_MAX], partial[PATH_MAX], copy[PATH_MAX];
     const char *name = name_of(descriptor, path);
-    if (fails(descriptor)) return -1;
+    if (fails(descriptor, true)) return -1;
+    if (durable && name && strncmp(name, "/stages/", 8) == 0) note_sync(descriptor, path);
     if (!durable || !name || strncmp(name, "/firn.db", 8) != 0) return 0;
     pthread_mutex_lock(&mutex);
     snprintf(partial, sizeof partial, "%s/partial", durable);
@@ -77,10 +98,10 @@ int fdatasync(int descriptor) {
 }
 
 ssize_t write(int descriptor, const void *bytes, size_t size) {
-    return fails(descriptor) ? -1 : REAL(write)(descriptor, bytes, size);
+    return fails(descriptor, false) ? -1 : REAL(write)(descriptor, bytes, size);
 }
 
 ssize_t pwrite64(int descriptor, const void *bytes, size_t size, off64_t offset) {
-    return fails(descriptor) ? -1 : REAL(pwrite64)(descriptor, bytes, size, offset);
+    return fails(descriptor, false) ? -1 : REAL(pwrite64)(descriptor, bytes, size, offset);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -4,9 +4,7 @@ With a stride of 1 none is skipped. A fault comes once, or lasts until the opera
 
 import errno
 import itertools
-import mmap
 import re
-import struct
 import sys
 import tempfile
 
@@ -59,20 +57,19 @@ OPERATIONS = {
 }
 
 
-def attempt(daemon, control, operation, fault):
+def attempt(daemon, operation, fault):
     """Whether the fault was reached."""
     prepare, file, text, observe = operation
     prepare(daemon)
     before = observe(daemon)
-    control[:] = struct.pack("iii", *fault)
+    daemon.plan_faults(*fault)
     try:
         daemon.write(file, text)
         message = None
     except OSError:
         message = daemon.read("error")
-    reached = struct.unpack("iii", control)[2] < fault[2]
     after = observe(daemon)  # reads go on
-    control[:] = bytes(12)
+    reached = daemon.plan_faults() < fault[2]
     if message is not None:
         assert reached and re.search("space|full" if fault[0] == errno.ENOSPC else "Input/output error", message), (
             fault,
@@ -86,10 +83,9 @@ def attempt(daemon, control, operation, fault):
     return reached
 
 
-with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon, open(f"{work}/faults", "w+b") as file:
-    file.truncate(12)
-    control, faults = mmap.mmap(file.fileno(), 12), 0
-    daemon.preload(DISK_FAULTS=file.name)
+with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
+    faults = 0
+    daemon.preload()
     daemon.start()
     daemon.sql("""CREATE TABLE t (id INT, v VARCHAR); CREATE TABLE dst LIKE t;
         CREATE TABLE sums AS SELECT 0::INT n; CREATE STAGE inbox; CREATE STAGE outbox;
@@ -98,7 +94,7 @@ with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon, open(f"{work
     for name, operation in OPERATIONS.items():
         for code, lasting in itertools.product((errno.ENOSPC, errno.EIO), (1, FOREVER)):
             for place in itertools.count(0, STRIDE * (STRIDE if name == "load" else 1)):
-                if not attempt(daemon, control, operation, (code, place, lasting)):
+                if not attempt(daemon, operation, (code, place, lasting)):
                     break
                 faults += 1
     for name in ("consume", "unload"):
