@@ -38,10 +38,14 @@ restore() {
   sql 'INSERT INTO src (id) VALUES (3); ALTER STAGE inbox REFRESH;'
   echo 'advance 1 minute' >ctl
   changes on_total '2,3,DELETE,true 3,6,INSERT,true'
+  query "SELECT refresh_action, reinit_reason FROM TABLE(INFORMATION_SCHEMA.DYNAMIC_TABLE_REFRESH_HISTORY(RESULT_LIMIT => 1));" \
+    'REINITIALIZE,firnfs was upgraded'
   changes on_view 3,INSERT,false
   rows loaded '7 9'
   rows ice 8
   query 'SELECT n FROM on_outside;' 9
   query 'SELECT relative_path FROM on_stage;' 'a_0_0_0.csv b.csv'
   query 'SELECT value::STRING, twice(counter.NEXTVAL) FROM events;' kept,10
+  sql 'INSERT INTO src (id) VALUES (4); ALTER DYNAMIC TABLE total REFRESH;'
+  changes on_total '2,3,DELETE,true 4,10,INSERT,true'
 }

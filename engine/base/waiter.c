@@ -126,6 +126,11 @@ bool turnstile_try(Turnstile *turnstile) {
     return true;
 }
 
+bool turnstile_is_wanted(Turnstile *turnstile) {
+    LOCKED(&turnstile->mutex);
+    return turnstile->queue.first;
+}
+
 void turnstile_leave(Turnstile *turnstile) {
     LOCKED(&turnstile->mutex);
     turnstile->held = false;
@@ -139,9 +144,4 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     bool ok = pthread_create(thread, &attributes, run, argument) == 0;
     pthread_attr_destroy(&attributes);
     return ok;
-}
-
-bool turnstile_is_wanted(Turnstile *turnstile) {
-    LOCKED(&turnstile->mutex);
-    return turnstile->queue.first;
 }

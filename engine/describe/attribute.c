@@ -73,11 +73,10 @@ static const char *base_tables(Job *job, const Object *stream) {
 static Value stream_attribute(Job *job, const Object *object, const char *column) {
     const Catalog *catalog = &job->catalog;
     const Stream *stream = stream_load(catalog, object);
-    const Object *source = object_get(catalog, stream->source);
-    const char *flavor = source ? object_flavor(catalog, source) : NULL;
-    if (same(flavor, "DIRECTORY")) source = object_get(catalog, source->parent);
-    if (same(column, "source_type") && word_in("DIRECTORY EXTERNAL", flavor))
-        return value_string(same(flavor, "EXTERNAL") ? "External Table" : "Stage");
+    const Object *source = stream_named_source(catalog, object);
+    if (same(column, "source_type") && source && source->kind == KIND_STAGE) return value_string("Stage");
+    if (same(column, "source_type") && source && same(object_flavor(catalog, source), "EXTERNAL"))
+        return value_string("External Table");
     if (same(column, "base_tables") && source && source->kind == KIND_VIEW)
         return value_string(base_tables(job, object));
     if (word_in("table_name base_tables tableOn", column))

@@ -71,9 +71,8 @@ static void print_links(Job *job, const Object *task, LinkKind kind, const char 
 }
 
 static void print_source(Job *job, const Object *stream, Buffer *out) {
-    const Object *source = object_get(&job->catalog, stream_load(&job->catalog, stream)->source);
+    const Object *source = stream_named_source(&job->catalog, stream);
     const char *flavor = source ? object_flavor(&job->catalog, source) : NULL;
-    if (same(flavor, "DIRECTORY")) source = object_get(&job->catalog, source->parent);
     if (source)
         buffer_printf(out, " ON %s%s %s",
                       same(flavor, "EXTERNAL") ? "EXTERNAL "
@@ -140,11 +139,6 @@ void definition_print_stream(Job *job, const Stream *stream, const char *point, 
     buffer_text(out, ";\n");
 }
 
-static bool is_orphan(const Catalog *catalog, const Object *object) {
-    return object->kind == KIND_STREAM &&
-           !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source));
-}
-
 typedef struct {
     Job *job;
     Objects out;
@@ -179,11 +173,9 @@ static void place_once(Script *script, const Object *object) {
     }
     Keys keys = object->kind == KIND_TABLE ? table_keys(catalog, table_load(catalog, object)) : (Keys){0};
     FOR_EACH (key, keys) place_named_in(script, key->target);
-    if (object->kind == KIND_STREAM && !is_orphan(catalog, object) &&
-        stream_load(catalog, object)->source != OUTBOX_ID) {
-        const Object *source = object_get(catalog, stream_load(catalog, object)->source);
-        if (same(object_flavor(catalog, source), "DIRECTORY")) source = object_get(catalog, source->parent);
-        if (access_can_see(job, source)) place_once(script, source);
+    if (object->kind == KIND_STREAM && !stream_is_orphan(catalog, object)) {
+        const Object *source = stream_named_source(catalog, object);
+        if (source->id != OUTBOX_ID && access_can_see(job, source)) place_once(script, source);
     }
     place_named_in(script, property_get(catalog, object->id, "dml"));
     if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION || object->kind == KIND_DYNAMIC_TABLE)
@@ -219,7 +211,7 @@ void definition_print_all(Job *job, const Object *scope, Buffer *out) {
     Objects all = definition_order(job, scope);
     if (scope->kind != KIND_ACCOUNT) definition_print(job, scope, DDL_QUALIFIED, out);
     FOR_EACH (object, all) {
-        if (is_orphan(&job->catalog, *object))
+        if (stream_is_orphan(&job->catalog, *object))
             buffer_text(out, "-- A stream whose table was dropped is left out.\n");
         else
             definition_print(job, *object, DDL_QUALIFIED, out);

@@ -101,11 +101,8 @@ static bool apply_action(Applier *a, int index, const Value *rid, Value *part) {
         return ok;
     for (int i = 0; i < action->columns.count; i++) {
         const Column *column = &editor->table->columns.items[action->columns.items[i]];
-        if (column->step && part->n == ACTION_TAKEN_WITH_IDENTITY) {
-            values[i] = editor_next_identity(editor, i);
-            TRY(value_cast(&(Conversion){a->job->arena, NULL, a->job->error}, type_of(TYPE_NUMBER), column->type,
-                           &values[i]));
-        }
+        if (column->step && part->n == ACTION_TAKEN_WITH_IDENTITY)
+            TRY(editor_next_identity(editor, i, &values[i], a->job->error));
         if (values[i].null && column->not_null)
             return JOB_FAIL(a->job, action->at, "column %s: NULL is not allowed in a NOT NULL column", column->name);
     }

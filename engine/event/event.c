@@ -9,7 +9,7 @@
 
 struct Events {
     pthread_mutex_t mutex;
-    Map waiting; // an event table's id, to a Pending
+    Map waiting; // by the id of an event table
 };
 
 typedef struct {
@@ -23,9 +23,9 @@ Events *events_new(void) {
     return events;
 }
 
-static void pending_free(void *batch) {
-    rows_release(((Pending *)batch)->rows);
-    free(batch);
+static void pending_free(void *pending) {
+    rows_release(((Pending *)pending)->rows);
+    free(pending);
 }
 
 void events_free(Events *events) {
@@ -103,15 +103,15 @@ static void on_due(void *firn, int64_t id, int64_t due);
 static bool enqueue(Job *job, const Object *table, const Value *row) {
     Events *events = job->firn->events;
     LOCKED(&events->mutex);
-    Pending **batch = (Pending **)map_slot(&events->waiting, KEY_OF(table->id));
-    if (!*batch) {
-        *batch = memory_alloc(sizeof **batch);
-        **batch = (Pending){table->id,
-                            job_rows(job, table_fields(job->arena, &(Table){.columns = event_columns(job->arena)}))};
+    Pending **pending = (Pending **)map_slot(&events->waiting, KEY_OF(table->id));
+    if (!*pending) {
+        *pending = memory_alloc(sizeof **pending);
+        **pending = (Pending){table->id,
+                              job_rows(job, table_fields(job->arena, &(Table){.columns = event_columns(job->arena)}))};
         scheduler_set(job->firn->scheduler, (TimerKey){on_due, 0}, 0);
     }
     job->session->has_events = true;
-    return rows_add((*batch)->rows, row, job->error);
+    return rows_add((*pending)->rows, row, job->error);
 }
 
 static bool log_json(Job *job, Text level, Text json, Text scope) {
@@ -146,14 +146,14 @@ bool event_log(Job *job, Text level, Text message, Text scope) {
     return log_json(job, level, text_in(&json), scope);
 }
 
-static void insert_batch(void *value, void *context) {
-    const Pending *batch = value;
+static void insert_pending(void *value, void *context) {
+    const Pending *pending = value;
     Job *job = context;
-    const Object *table = object_get(&job->catalog, batch->table);
+    const Object *table = object_get(&job->catalog, pending->table);
     if (!table) return;
     CLEANUP(editor_close) Editor editor;
     editor_open(&editor, &job->catalog, table_load(&job->catalog, table), job->now);
-    if (!editor_insert_all(&editor, batch->rows, job->waiter, job->error)) job->catalog.db->failure = *job->error;
+    if (!editor_insert_all(&editor, pending->rows, job->waiter, job->error)) job->catalog.db->failure = *job->error;
 }
 
 // The queue is taken under the write lock, so whoever gets the lock next finds its events either queued or stored.
@@ -165,7 +165,7 @@ static bool store_waiting(Job *job, int64_t unused) {
     Map taken = events->waiting;
     events->waiting = (Map){0};
     pthread_mutex_unlock(&events->mutex);
-    map_each(&taken, insert_batch, job);
+    map_each(&taken, insert_pending, job);
     map_free_with(&taken, pending_free);
     return true;
 }

@@ -30,9 +30,7 @@ static bool insert_row(Commit *commit) {
     for (int i = 0; commit->row[columns.count].text.size && i < columns.count; i++) {
         if (!is_omitted(commit, i)) continue;
         if (columns.items[i].step) {
-            Conversion with = {&commit->scratch, NULL, commit->job->error};
-            commit->row[i] = editor_next_identity(&commit->editor, i);
-            TRY(value_cast(&with, type_of(TYPE_NUMBER), columns.items[i].type, &commit->row[i]));
+            TRY(editor_next_identity(&commit->editor, i, &commit->row[i], commit->job->error));
         } else if (commit->loader->computed[i]) {
             if (!commit->defaults[i])
                 TRY(commit->defaults[i] = bind_default(&commit->binder, commit->table, &columns.items[i]));

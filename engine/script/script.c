@@ -213,7 +213,7 @@ static bool open_cursor(Script *script, Slot *slot, Nodes arguments) {
     if (declaration->other)
         return results &&
                (set_rows(slot, results->rows),
-                results->rows || JOB_FAIL(script->job, NOWHERE, "the RESULTSET %s is empty of a query", results->name));
+                results->rows || JOB_FAIL(script->job, NOWHERE, "the RESULTSET %s has no query", results->name));
     Fields fields = {0};
     Value *values = NEW_ARRAY(&arena, Value, arguments.count);
     for (int i = 0; i < arguments.count; i++) {

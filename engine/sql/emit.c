@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { SORTING_KILOBYTES = 4000 };
+
 static void use_column(Emitter *e, int column) {
     e->grew |= !e->used[column];
     e->used[column] = true;
@@ -169,6 +171,8 @@ static void emit_clauses(Emitter *e, const Rel *rel) {
         sql_add(&e->sql, " WHERE ");
         emit_expr(e, rel->condition);
     }
+    // SQLite sorts runs as large as its cache, and takes half as long again over those that outgrow the processor's.
+    if (rel->key_count && e->db->cache_kilobytes) db_size_cache(e->db, SORTING_KILOBYTES);
     for (int i = 0; i < rel->key_count; i++) {
         sql_add(&e->sql, i ? ", " : " GROUP BY ");
         emit_expr(e, rel->outputs.items[i].expr);

@@ -34,7 +34,7 @@ Rel *rel_join(Plan *plan, JoinKind join, Rel *left, Rel *right, Expr *condition)
     if (condition && right->kind != REL_SOURCE) condition = store_join_key(&keys, condition);
     Rel *rel = rel_passing(plan, REL_JOIN, left);
     PUSH(plan->job->arena, rel->inputs, keys.keyed ? keys.keyed : right);
-    FOR_EACH (output, right->outputs) PUSH(plan->job->arena, rel->outputs, (Output){output->id, output->type, NULL});
+    rel_pass_on(plan, rel, right);
     rel->join = join;
     rel->condition = condition;
     return rel;

@@ -124,13 +124,13 @@ Rel *rel_new(Plan *plan, RelKind kind, Rel *input) {
     return rel;
 }
 
-static void pass_on(Plan *plan, Rel *rel, const Rel *input) {
+void rel_pass_on(Plan *plan, Rel *rel, const Rel *input) {
     FOR_EACH (output, input->outputs) PUSH(plan->job->arena, rel->outputs, (Output){output->id, output->type, NULL});
 }
 
 Rel *rel_passing(Plan *plan, RelKind kind, Rel *input) {
     Rel *rel = rel_new(plan, kind, input);
-    pass_on(plan, rel, input);
+    rel_pass_on(plan, rel, input);
     return rel;
 }
 

@@ -121,12 +121,9 @@ static bool insert_rows(Copy *c) {
     Value *row = c->mapping->row;
     Step step = STEP_END;
     while (identities && ok && (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW) {
-        for (int i = 0; i < c->table->columns.count && ok; i++) {
-            const Column *column = &c->table->columns.items[i];
-            if (!column->step || !row[i].null) continue;
-            row[i] = editor_next_identity(&editor, i);
-            ok = value_cast(&(Conversion){job->arena, NULL, job->error}, type_of(TYPE_NUMBER), column->type, &row[i]);
-        }
+        for (int i = 0; i < c->table->columns.count && ok; i++)
+            if (c->table->columns.items[i].step && row[i].null)
+                ok = editor_next_identity(&editor, i, &row[i], job->error);
         if (ok) editor_insert(&editor, row);
     }
     editor_close(&editor);

@@ -34,7 +34,7 @@ static bool swap(Job *job, Object *one, Name name) {
     return true;
 }
 
-bool check_options(Job *job, const Object *object, Options given) {
+bool object_check_options(Job *job, const Object *object, Options given) {
     const Option *url = option_find(given, "URL");
     FOR_EACH (option, given)
         if (word_in("STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS", option->name) &&
@@ -75,7 +75,7 @@ static bool set_options(Job *job, const Statement *s, const Object *object) {
     if (object->kind == KIND_STAGE && option_find(s->options, "URL") && !property_get(&job->catalog, object->id, "URL"))
         return JOB_FAIL(job, s->at, "an internal stage cannot be given a URL");
     TRY(options_store(job, object, s->options) && flavor_check_options(job, object, s->options, true) &&
-        check_options(job, object, s->options));
+        object_check_options(job, object, s->options));
     if (object->kind != KIND_ACCOUNT) return true;
     TRY(job_settle(job, true) && job_read(job));
     account_parameters_load(job);

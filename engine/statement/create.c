@@ -107,7 +107,7 @@ static bool define(Execution *execution, const Object *source, const Creation *m
     const Statement *s = execution->statement;
     if (s->object == KIND_TASK) return task_create(execution, made->object, made->existed);
     if (made->existed) options_clear(job, made->object);
-    TRY(options_store(job, made->object, s->options) && check_options(job, made->object, s->options));
+    TRY(options_store(job, made->object, s->options) && object_check_options(job, made->object, s->options));
     switch (s->object) {
     case KIND_DATABASE:
     case KIND_SCHEMA: return define_container(execution, source, made);

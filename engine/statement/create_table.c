@@ -1,6 +1,5 @@
-// CREATE TABLE in its four forms, and the cloning of schemas and databases.
+// CREATE TABLE in its four forms.
 #include "dml/dml.h"
-#include "dynamic/dynamic.h"
 #include "event/event.h"
 #include "load/options.h"
 #include "session/object.h"
@@ -64,32 +63,6 @@ bool add_keys(Job *job, Table *table, KeySpecs keys) {
         table_add_key(&job->catalog, table, key);
     }
     return true;
-}
-
-// With a version it is a clone, whose rows keep their ids; with 0, LIKE.
-static void copy_table(Job *job, const Object *source, const Object *copy, int64_t version) {
-    const Catalog *catalog = &job->catalog;
-    Table *old = table_load(catalog, source);
-    while (old->columns.items[old->columns.count - 1].hidden) old->columns.count--;
-    if (object_is_mirror(catalog, source))
-        FOR_EACH (column, old->columns) column->fallback = NULL;
-    FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
-    Table *table = table_create(catalog, copy, old->columns);
-    const char *flavor = object_flavor(catalog, source);
-    if (source->kind == copy->kind && (!flavor || same(flavor, object_flavor(catalog, copy))))
-        options_copy(job, source->id, copy->id);
-    if (same(property_get(catalog, source->id, "BASE_LOCATION"), property_get(catalog, copy->id, "BASE_LOCATION")))
-        property_set(catalog, copy->id, "BASE_LOCATION", NULL);
-    if (copy->kind == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, copy);
-    if (version) {
-        Editor editor;
-        property_set_int(catalog, copy->id, "lineage", table_lineage(catalog, old));
-        editor_open(&editor, catalog, table, job->now);
-        editor_copy(&editor, old, mark_at(catalog, source->id, version));
-        editor_close(&editor);
-    }
-    Keys keys = table_keys(catalog, old);
-    FOR_EACH (key, keys) table_add_key(catalog, table, *key);
 }
 
 static bool columns_of_query(Job *job, const Statement *s, Fields fields, Columns *columns) {
@@ -203,82 +176,10 @@ bool create_table(Execution *execution) {
     if (same(s->flavor, "EXTERNAL")) return external_define(job, s, made.object) && give_created(execution, &made);
     if (iceberg && iceberg_is_foreign(job, made.object))
         return iceberg_register(job, s, made.object) && give_created(execution, &made);
-    if (source) copy_table(job, source, made.object, version);
+    if (source) clone_table(job, source, made.object, version);
     IdList read =
         source && s->object == KIND_DYNAMIC_TABLE ? link_targets(&job->catalog, source->id, LINK_READS) : (IdList){0};
     FOR_EACH (table, read) link_add(&job->catalog, made.object->id, LINK_READS, *table);
     return (source || define_table(job, s, made.object, columns, rows)) &&
            (!iceberg || iceberg_define(job, made.object)) && give_created(execution, &made);
-}
-
-static void copy_definition(Job *job, const Object *source, const Object *copy) {
-    DB_RUN(
-        job->catalog.db,
-        "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND key <> 'resumed'",
-        INT(copy->id), INT(source->id));
-    table_declare(&job->catalog, copy, table_load(&job->catalog, source)->columns);
-}
-
-// As in Snowflake, files are not cloned, nor what follows them.
-static bool stays_behind(const Catalog *catalog, const Object *object) {
-    return object->kind == KIND_PIPE || object_is_mirror(catalog, object) ||
-           (object->kind == KIND_STAGE && !property_get(catalog, object->id, "URL"));
-}
-
-static void copy_children(Job *job, const Object *source, const Object *copy, Map *copies, Objects *originals) {
-    Objects children = object_children(&job->catalog, source->id);
-    FOR_EACH (item, children) {
-        Object child = **item;
-        if (child.dropped || child.session || child.id == copy->id || stays_behind(&job->catalog, &child) ||
-            !access_has(job, &child, kind_has_rows(child.kind) ? "SELECT" : ANY_PRIVILEGE))
-            continue;
-        child.parent = copy->id;
-        child.owner = copy->owner;
-        child.created = job->now;
-        Object *made = *map_slot(copies, KEY_OF((*item)->id)) = object_insert(&job->catalog, child);
-        PUSH(job->arena, *originals, *item);
-        property_set(&job->catalog, made->id, "flavor", object_flavor(&job->catalog, *item));
-        if (kind_has_rows(child.kind))
-            copy_table(job, *item, made, LATEST);
-        else
-            copy_definition(job, *item, made);
-        copy_children(job, *item, made, copies, originals);
-    }
-}
-
-// Cloned tasks are suspended, and cloned streams start afresh on the cloned tables, as in Snowflake.
-bool clone_container(Execution *execution, const Object *source, const Object *copy) {
-    Job *job = execution->job;
-    const Catalog *catalog = &job->catalog;
-    SCOPED_MAP(copies);
-    Objects originals = {0};
-    if (execution->statement->point)
-        return JOB_FAIL(job, execution->statement->point->at, "cloning a %s AT or BEFORE a point is not supported",
-                        KINDS[source->kind].noun);
-    options_copy(job, source->id, copy->id);
-    copy_children(job, source, copy, &copies, &originals);
-    FOR_EACH (original, originals) {
-        const Object *made = map_get(&copies, KEY_OF((*original)->id));
-        for (LinkKind kind = LINK_AFTER; kind <= LINK_READS; kind++) {
-            IdList targets = link_targets(catalog, (*original)->id, kind);
-            FOR_EACH (target, targets) {
-                const Object *twin = map_get(&copies, KEY_OF(*target));
-                link_add(catalog, made->id, kind, twin ? twin->id : *target);
-            }
-        }
-        if (made->kind == KIND_STAGE) TRY(stage_define(job, made));
-        if (same(object_flavor(catalog, made), "ICEBERG")) TRY(iceberg_define(job, made));
-        if (made->kind != KIND_STREAM) continue;
-        Stream *stream = stream_load(catalog, *original);
-        const Object *twin = map_get(&copies, KEY_OF(stream->source));
-        if (twin)
-            *stream = (Stream){.source = twin->id,
-                               .append_only = stream->append_only,
-                               .offset = catalog->write->version,
-                               .renewed = job->now};
-        if (twin) property_set(catalog, made->id, "definitions", NULL);
-        stream->object = made;
-        stream_save(catalog, stream);
-    }
-    return true;
 }

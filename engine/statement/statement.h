@@ -27,9 +27,11 @@ bool give_created(Execution *execution, const Creation *made);
 bool reshape_table(Job *job, const Statement *statement, const Object *table); // CREATE OR ALTER
 bool check_new_column(Job *job, const Table *table, int index, Position at);
 bool alter_table(Execution *execution, const Object *object);
+// With a version the rows are copied, and keep their ids; with 0 it is LIKE.
+void clone_table(Job *job, const Object *source, const Object *copy, int64_t version);
 bool clone_container(Execution *execution, const Object *source, const Object *copy);
 
-bool check_options(Job *job, const Object *object, Options given); // once they are stored
+bool object_check_options(Job *job, const Object *object, Options given); // once they are stored
 bool check_file_format(Job *job, const Object *table);
 Column column_from_spec(const ColumnSpec *spec);
 bool add_keys(Job *job, Table *table, KeySpecs keys);

@@ -39,6 +39,12 @@ void db_close(Db *db) {
     free(db);
 }
 
+void db_size_cache(Db *db, int kilobytes) {
+    if (db->cache_kilobytes == kilobytes) return;
+    SCOPED_ARENA(arena);
+    db_script(db, arena_printf(&arena, "PRAGMA cache_size = -%d", db->cache_kilobytes = kilobytes));
+}
+
 bool db_check(const Db *db, Error *error) {
     if (db->failure.code) *error = db->failure;
     return !db->failure.code;

@@ -16,11 +16,13 @@ typedef struct Db {
     Error failure;
     Waiter *watched; // while a user's query steps: cancelling it interrupts the query
     bool has_functions;
-    struct Db *next; // in the pool
+    int cache_kilobytes; // 0 on the write connection, whose cache is never changed
+    struct Db *next;     // in the pool
 } Db;
 
 Db *db_open(const char *path, int flags, Error *error);
 void db_close(Db *db);
+void db_size_cache(Db *db, int kilobytes);
 bool db_check(const Db *db, Error *error);
 void db_fail(Db *db, int status); // records SQLite's last error in a user's words
 

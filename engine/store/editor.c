@@ -1,6 +1,7 @@
 #include "store/editor.h"
 
 #include "store/cell.h"
+#include "value/cast.h"
 
 #include <inttypes.h>
 
@@ -93,6 +94,8 @@ static void run_over(const Editor *editor, const Batch *batch, const char *sql, 
     db_next(&query);
 }
 
+// As in insert_rows(), SQLite counts on from the first undo entry, which spares it a seek for each.
+//
 // An upsert finds each row once and takes its values straight from the batch, which an UPDATE cannot.
 static void update_scattered(const Editor *editor, const RowUpdate *update) {
     const Column *columns = editor->table->columns.items;
@@ -106,7 +109,7 @@ static void update_scattered(const Editor *editor, const RowUpdate *update) {
         buffer_printf(&sql, " c%d = excluded.c%d,", columns[*index].id, columns[*index].id);
     sql.size--;
     run_over(editor, &update->batch,
-             "INSERT OR FAIL INTO u# SELECT ?2 + b.rowid, t.* FROM batch(?1) b CROSS JOIN t# t ON rid = b0",
+             "INSERT OR FAIL INTO u# SELECT iif(b.rowid, NULL, ?2), t.* FROM batch(?1) b CROSS JOIN t# t ON rid = b0",
              &(int64_t){editor->mark.last_undo + 1});
     run_over(editor, &update->batch, buffer_string(&sql), &(int64_t){0});
 }
@@ -119,8 +122,9 @@ static void update_run(const Editor *editor, const RowUpdate *update, int64_t fi
         buffer_printf(&sql, "%s c%d = batch_value(?1, rid - ?2, %d)", i ? "," : "",
                       editor->table->columns.items[update->columns.items[i]].id, i + 1);
     buffer_text(&sql, " WHERE rid BETWEEN ?2 AND ?3");
-    int64_t numbers[] = {first, first + update->batch.count - 1, editor->mark.last_undo + 1 - first};
-    run_over(editor, &update->batch, "INSERT OR FAIL INTO u# SELECT ?4 + rid, * FROM t# WHERE rid BETWEEN ?2 AND ?3",
+    int64_t numbers[] = {first, first + update->batch.count - 1, editor->mark.last_undo + 1};
+    run_over(editor, &update->batch,
+             "INSERT OR FAIL INTO u# SELECT iif(rid = ?2, ?4, NULL), * FROM t# NOT INDEXED WHERE rid BETWEEN ?2 AND ?3",
              numbers);
     run_over(editor, &update->batch, buffer_string(&sql), numbers);
 }
@@ -193,13 +197,12 @@ void editor_copy(Editor *editor, const Table *source, Mark at) {
     editor->inserted += at.row_count;
 }
 
-Value editor_next_identity(Editor *editor, int index) {
+bool editor_next_identity(Editor *editor, int index, Value *out, Error *error) {
     Column *column = &editor->table->columns.items[index];
-    int64_t next = column->next;
-    if (__builtin_add_overflow(next, column->step, &column->next) && !editor->catalog->db->failure.code)
-        error_set(&editor->catalog->db->failure, EINVAL, NOWHERE, "the identity column %s has run out of 64-bit values",
-                  column->name);
-    return value_int(next);
+    *out = value_int(column->next);
+    if (__builtin_add_overflow(column->next, column->step, &column->next))
+        return FAIL(error, EINVAL, "the identity column %s has run out of 64-bit values", column->name);
+    return value_cast(&(Conversion){editor->catalog->arena, NULL, error}, type_of(TYPE_NUMBER), column->type, out);
 }
 
 void editor_close(Editor *editor) {

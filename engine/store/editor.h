@@ -37,8 +37,8 @@ void editor_truncate(Editor *editor);
 // Fills an empty table with another's rows as they were at a mark, under the same row ids.
 void editor_copy(Editor *editor, const Table *source, Mark at);
 
-// The next value of an identity column.
-Value editor_next_identity(Editor *editor, int index);
+// The next value of an identity column, in that column's type.
+bool editor_next_identity(Editor *editor, int index, Value *out, Error *error);
 
 void editor_close(Editor *editor);
 static inline int64_t editor_next_rid(const Editor *editor) {

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHECKPOINT_PAGES = 1000, BULK_PAGES = 4000, CROWDED_PAGES = 4000, IDLE_READERS = 16 };
+enum { CHECKPOINT_PAGES = 1000, BULK_PAGES = 4000, CROWDED_PAGES = 4000, IDLE_READERS = 16, READING_KILOBYTES = 10000 };
 
 #define LOOK_AGAIN (20 * MILLISECOND)
 
@@ -134,9 +134,10 @@ Db *store_read(Store *store, Error *error) {
     Db *db = take_idle(store);
     if (!db) {
         TRY(db = db_open(store->path, SQLITE_OPEN_READONLY, error));
-        db_script(db, "PRAGMA cache_size = -4000; PRAGMA threads = 1"); // a sort's runs are as large, and sorted aside
+        db_script(db, "PRAGMA threads = 1"); // for sorting
         if (store->options.read_only) format_pretend(db);
     }
+    db_size_cache(db, READING_KILOBYTES);
     DB_RUN(db, "BEGIN");
     store_state(db); // the snapshot starts at the first read
     if (db_check(db, error)) return db;

@@ -25,6 +25,16 @@ void stream_save(const Catalog *catalog, const Stream *stream) {
            INT(stream->offset), INT(stream->renewed), INT(stream->moved));
 }
 
+const Object *stream_named_source(const Catalog *catalog, const Object *stream) {
+    const Object *source = object_get(catalog, stream_load(catalog, stream)->source);
+    return source && same(object_flavor(catalog, source), "DIRECTORY") ? object_get(catalog, source->parent) : source;
+}
+
+bool stream_is_orphan(const Catalog *catalog, const Object *object) {
+    return object->kind == KIND_STREAM &&
+           !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source));
+}
+
 int64_t stream_stale_after(const Catalog *catalog, const Stream *stream) {
     IdList tables = link_targets(catalog, stream->object->id, LINK_FOLLOWS);
     int64_t days = tables.count ? INT32_MAX : 0;

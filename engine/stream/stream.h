@@ -33,6 +33,10 @@ const char *definitions_of(const Catalog *catalog, IdList objects);
 Stream *stream_load(const Catalog *catalog, const Object *object);
 void stream_save(const Catalog *catalog, const Stream *stream);
 
+// What the stream is ON: for a directory table, its stage. NULL once that is gone for good.
+const Object *stream_named_source(const Catalog *catalog, const Object *stream);
+bool stream_is_orphan(const Catalog *catalog, const Object *object); // it is a stream, and its source was dropped
+
 int64_t stream_stale_after(const Catalog *catalog, const Stream *stream);
 const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64_t now); // NULL while it is not
 bool stream_require_fresh(Job *job, const Stream *stream, Position at);

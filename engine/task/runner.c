@@ -198,11 +198,9 @@ static void unwatch_all(Tasks *tasks, Root *root) {
 static Text take_word(Arena *arena, const char **text) {
     static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
     *text += strcspn(*text, letters);
-    size_t size = strspn(*text, letters);
-    char *word = arena_bytes(arena, *text, size);
-    for (size_t i = 0; i < size; i++) word[i] = ascii_upper(word[i]);
-    *text += size;
-    return (Text){word, size};
+    Text word = {*text, strspn(*text, letters)};
+    *text += word.size;
+    return text_of(text_upper_ascii(arena, word));
 }
 
 static void watch_streams(Tasks *tasks, const Catalog *catalog, Root *root, const char *condition, Objects streams) {

@@ -103,9 +103,7 @@ static void add_grants(Export *e) {
         const char *privilege = db_text(&query, 2, catalog->arena);
         if (!object_is_alive(catalog, object) || !grantee || object->session || object->kind == KIND_USER ||
             same(object_flavor(catalog, object), "DIRECTORY") ||
-            same(property_get(catalog, object->id, "language"), "SHELL") ||
-            (object->kind == KIND_STREAM &&
-             !object_is_alive(catalog, object_get(catalog, stream_load(catalog, object)->source))))
+            same(property_get(catalog, object->id, "language"), "SHELL") || stream_is_orphan(catalog, object))
             continue;
         if (grantee->kind == KIND_USER) {
             export_note(e, grantee,
@@ -177,8 +175,7 @@ bool export_store(Job *job, const char *folder, const char *final) {
     Objects ordered = definition_order(job, object_get(&job->catalog, ACCOUNT_ID)), all = {0};
     buffer_text(&schema, start), buffer_text(&e.load, start), buffer_text(&e.notes, README);
     FOR_EACH (object, ordered) {
-        if ((*object)->kind == KIND_STREAM &&
-            !object_is_alive(&job->catalog, object_get(&job->catalog, stream_load(&job->catalog, *object)->source)))
+        if (stream_is_orphan(&job->catalog, *object))
             export_note(&e, *object, "its table was dropped, so it is left out");
         else if (!(*object)->session)
             PUSH(job->arena, all, *object);

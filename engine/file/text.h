@@ -1,0 +1,23 @@
+// What the small files share.
+#pragma once
+
+#include "file/desk.h"
+#include "stream/stream.h"
+
+typedef bool Printer(Job *job, const Object *object, Buffer *out);
+
+static inline bool print_with(const FirnCall *call, Printer *print, Buffer *out) {
+    Visit visit;
+    return visit_begin(&visit, call) && visit_end(&visit, print(&visit.job, visit.object, out));
+}
+
+// Defines a file's function, whose body follows as that of a Printer.
+#define TEXT_FILE(name)                                                                                                \
+    static Printer print_##name;                                                                                       \
+    bool firn_##name(const FirnCall *call, Buffer *out) {                                                              \
+        return print_with(call, print_##name, out);                                                                    \
+    }                                                                                                                  \
+    static bool print_##name(Job *job, __attribute__((unused)) const Object *object, Buffer *out)
+
+bool stream_is_pending(Job *job, const Stream *stream);                  // it has data, and is not stale
+const char *attribute_text(Job *job, const Object *object, Field field); // on one line; empty for NULL

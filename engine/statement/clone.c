@@ -1,0 +1,105 @@
+// Clones of tables, schemas and databases.
+#include "dynamic/dynamic.h"
+#include "session/access.h"
+#include "session/option.h"
+#include "source/source.h"
+#include "statement/statement.h"
+#include "store/editor.h"
+#include "stream/stream.h"
+
+void clone_table(Job *job, const Object *source, const Object *copy, int64_t version) {
+    const Catalog *catalog = &job->catalog;
+    Table *old = table_load(catalog, source);
+    while (old->columns.items[old->columns.count - 1].hidden) old->columns.count--;
+    if (object_is_mirror(catalog, source))
+        FOR_EACH (column, old->columns) column->fallback = NULL;
+    FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
+    Table *table = table_create(catalog, copy, old->columns);
+    const char *flavor = object_flavor(catalog, source);
+    if (source->kind == copy->kind && (!flavor || same(flavor, object_flavor(catalog, copy))))
+        options_copy(job, source->id, copy->id);
+    if (same(property_get(catalog, source->id, "BASE_LOCATION"), property_get(catalog, copy->id, "BASE_LOCATION")))
+        property_set(catalog, copy->id, "BASE_LOCATION", NULL);
+    if (copy->kind == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, copy);
+    if (version) {
+        Editor editor;
+        property_set_int(catalog, copy->id, "lineage", table_lineage(catalog, old));
+        editor_open(&editor, catalog, table, job->now);
+        editor_copy(&editor, old, mark_at(catalog, source->id, version));
+        editor_close(&editor);
+    }
+    Keys keys = table_keys(catalog, old);
+    FOR_EACH (key, keys) table_add_key(catalog, table, *key);
+}
+
+static void copy_definition(Job *job, const Object *source, const Object *copy) {
+    DB_RUN(
+        job->catalog.db,
+        "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND key <> 'resumed'",
+        INT(copy->id), INT(source->id));
+    table_declare(&job->catalog, copy, table_load(&job->catalog, source)->columns);
+}
+
+// As in Snowflake, files are not cloned, nor what follows them.
+static bool stays_behind(const Catalog *catalog, const Object *object) {
+    return object->kind == KIND_PIPE || object_is_mirror(catalog, object) ||
+           (object->kind == KIND_STAGE && !property_get(catalog, object->id, "URL"));
+}
+
+static void copy_children(Job *job, const Object *source, const Object *copy, Map *copies, Objects *originals) {
+    Objects children = object_children(&job->catalog, source->id);
+    FOR_EACH (item, children) {
+        Object child = **item;
+        if (child.dropped || child.session || child.id == copy->id || stays_behind(&job->catalog, &child) ||
+            !access_has(job, &child, kind_has_rows(child.kind) ? "SELECT" : ANY_PRIVILEGE))
+            continue;
+        child.parent = copy->id;
+        child.owner = copy->owner;
+        child.created = job->now;
+        Object *made = *map_slot(copies, KEY_OF((*item)->id)) = object_insert(&job->catalog, child);
+        PUSH(job->arena, *originals, *item);
+        property_set(&job->catalog, made->id, "flavor", object_flavor(&job->catalog, *item));
+        if (kind_has_rows(child.kind))
+            clone_table(job, *item, made, LATEST);
+        else
+            copy_definition(job, *item, made);
+        copy_children(job, *item, made, copies, originals);
+    }
+}
+
+// Cloned tasks are suspended, and cloned streams start afresh on the cloned tables, as in Snowflake.
+bool clone_container(Execution *execution, const Object *source, const Object *copy) {
+    Job *job = execution->job;
+    const Catalog *catalog = &job->catalog;
+    SCOPED_MAP(copies);
+    Objects originals = {0};
+    if (execution->statement->point)
+        return JOB_FAIL(job, execution->statement->point->at, "cloning a %s AT or BEFORE a point is not supported",
+                        KINDS[source->kind].noun);
+    options_copy(job, source->id, copy->id);
+    copy_children(job, source, copy, &copies, &originals);
+    FOR_EACH (original, originals) {
+        const Object *made = map_get(&copies, KEY_OF((*original)->id));
+        for (LinkKind kind = LINK_AFTER; kind <= LINK_READS; kind++) {
+            IdList targets = link_targets(catalog, (*original)->id, kind);
+            FOR_EACH (target, targets) {
+                const Object *twin = map_get(&copies, KEY_OF(*target));
+                link_add(catalog, made->id, kind, twin ? twin->id : *target);
+            }
+        }
+        if (made->kind == KIND_STAGE) TRY(stage_define(job, made));
+        if (same(object_flavor(catalog, made), "ICEBERG")) TRY(iceberg_define(job, made));
+        if (made->kind != KIND_STREAM) continue;
+        Stream *stream = stream_load(catalog, *original);
+        const Object *twin = map_get(&copies, KEY_OF(stream->source));
+        if (twin)
+            *stream = (Stream){.source = twin->id,
+                               .append_only = stream->append_only,
+                               .offset = catalog->write->version,
+                               .renewed = job->now};
+        if (twin) property_set(catalog, made->id, "definitions", NULL);
+        stream->object = made;
+        stream_save(catalog, stream);
+    }
+    return true;
+}
