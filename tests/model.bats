@@ -11,3 +11,7 @@ load helper
 @test "dynamic tables and streams on views agree with their queries" {
   python3 "$ROOT/tests/model/dynamic.py" "$MNT" 1 "$((${SEEDS:-12} * 8))"
 }
+
+@test "functions take extreme arguments, or refuse them, alike from constants and from columns" {
+  python3 "$ROOT/tests/model/extremes.py" "$MNT" 1 "$((${SEEDS:-12} * 2))"
+}

@@ -7,12 +7,6 @@ static Expr *bind_column(Binder *b, const char *name, Position at) {
     return bind_name(b, &(Name){{&name, 1, 1}, at});
 }
 
-static bool among(Exprs columns, const Expr *expr) {
-    FOR_EACH (column, columns)
-        if (expr_equal(*column, expr)) return true;
-    return false;
-}
-
 // A pivoted column is named like its value as a literal.
 static const char *pivot_name(Binder *b, Type type, const Value *value) {
     if (value->null) return "NULL";
@@ -71,7 +65,7 @@ static bool bind_pivot(Binder *b, const From *from, Relation input, Relation *ou
     Indexes set = {0};
     expr_collect_columns(b->arena, argument, &used);
     FOR_EACH (column, input.columns) {
-        if (column->qualified_only || among(used, column->expr)) continue;
+        if (column->qualified_only || exprs_contain(used, column->expr)) continue;
         PUSH(b->arena, set, keys.count);
         PUSH(b->arena, keys, column->expr);
         PUSH(b->arena, columns, *column);
@@ -112,7 +106,7 @@ static bool bind_unpivot(Binder *b, const From *from, Relation input, Relation *
     TRY(value);
     Visibles columns = {0};
     FOR_EACH (column, input.columns)
-        if (!among(sources, column->expr)) PUSH(b->arena, columns, *column);
+        if (!exprs_contain(sources, column->expr)) PUSH(b->arena, columns, *column);
     PUSH(b->arena, columns,
          (Visible){.name = from->key_column, .expr = list.columns.items[0].expr, .origin = b->plan.column_count++});
     PUSH(b->arena, columns, (Visible){.name = from->value_column, .expr = value, .origin = b->plan.column_count++});

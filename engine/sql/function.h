@@ -215,6 +215,7 @@ bool number_unformat(Buffer *out, Text format, Text text, Error *error); // leav
 
 // Shared between the families.
 bool number_overflow(Call *call);
+bool resolve_precision(Binder *b, Expr *call, int first); // a NUMBER's, and its scale, from argument `first` on
 int64_t values_hash(const Call *call);
 bool binary_encode(Call *call, Text format, Text bytes, Buffer *out);
 bool binary_decode(Call *call, Text format, Text text, Text *out);

@@ -73,6 +73,12 @@ bool expr_equal(const Expr *a, const Expr *b) {
     return true;
 }
 
+bool exprs_contain(Exprs exprs, const Expr *wanted) {
+    FOR_EACH (expr, exprs)
+        if (expr_equal(*expr, wanted)) return true;
+    return false;
+}
+
 Expr *expr_rewrite(Arena *arena, Expr *expr, Expr *(*replace)(Expr *, void *), void *context) {
     Expr *replaced = replace(expr, context);
     if (replaced != expr) return replaced;

@@ -149,6 +149,7 @@ Expr *expr_int(Arena *arena, int64_t n);
 Expr *expr_copy(Arena *arena, const Expr *expr, Exprs args); // with other arguments
 void expr_set_args(Expr *expr, Exprs args);                  // and what it has through them
 bool expr_equal(const Expr *a, const Expr *b);
+bool exprs_contain(Exprs exprs, const Expr *wanted);
 
 // The one walker. Rebuilds `expr` with each part replaced by what `replace` returns for it. Where that is the part
 // itself, its arguments are tried in turn. A NULL from `replace` fails the whole.

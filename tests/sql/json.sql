@@ -28,3 +28,11 @@ SELECT PARSE_JSON('{"a": 1, "a": 2}');
 ! duplicate key
 INSERT INTO docs VALUES ('{}');
 ! use PARSE_JSON
+SELECT AS_NUMBER(PARSE_JSON('2.345'), 5, 2), AS_DECIMAL(PARSE_JSON('2.5')), AS_NUMBER(PARSE_JSON('"2"'), 5, 2);
+> 2.35,3,
+SELECT AS_NUMBER(PARSE_JSON('2.5'), 261, 257);
+! the precision must be from 1 to 38
+SELECT TO_NUMBER('0.5', 38, 38);
+! the scale from 0 to the precision, below 38
+SELECT TO_NUMBER('12.5', 1.5);
+! the precision must be

@@ -1,6 +1,6 @@
 """Kills a busy pipeline at random moments. Usage: crash.py FIRNFS kill|power ROUNDS SEED
 
-With `power`, the database, its log and each staged file then lose, or keep, all that was written since their last sync."""
+With `power`, the database, its log and each staged file then lose, or keep, all written since their last sync."""
 
 import collections
 import gzip

@@ -112,12 +112,6 @@ static Exprs partition_of(const Expr *window) {
     return (Exprs){window->args.items + details->own + details->within, details->partition, 0};
 }
 
-static bool among(Exprs exprs, const Expr *wanted) {
-    FOR_EACH (expr, exprs)
-        if (expr_equal(*expr, wanted)) return true;
-    return false;
-}
-
 static void shape_windows(Delta *d, Shape *shape, int first_only) {
     Exprs windows = {0};
     FOR_EACH (output, shape->rel->outputs) {
@@ -131,7 +125,7 @@ static void shape_windows(Delta *d, Shape *shape, int first_only) {
     shape->ordered = shape->noisy = true;
     FOR_EACH (key, partition_of(windows.items[0])) {
         bool shared = (*key)->kind == EXPR_COLUMN;
-        FOR_EACH (window, windows) shared &= among(partition_of(*window), *key);
+        FOR_EACH (window, windows) shared &= exprs_contain(partition_of(*window), *key);
         if (shared) PUSH(d->arena, shape->keys, *key);
     }
     if (windows.count > 1) shape->top = NULL;

@@ -61,22 +61,32 @@ static bool run_convert(Call *c) {
     return ok || give_null(c);
 }
 
+bool resolve_precision(Binder *b, Expr *call, int first) {
+    Exprs *args = &call->args;
+    for (int i = first; i < args->count; i++) TRY(require_constant(b, args->items[i], "the precision and scale"));
+    Int128 precision = args->count > first ? args->items[first]->value.n : DECIMAL_DIGITS;
+    Int128 scale = args->count > first + 1 ? args->items[first + 1]->value.n : 0;
+    bool whole = args->count <= first + 2;
+    for (int i = first; i < args->count; i++) {
+        const Expr *parameter = args->items[i];
+        whole &= parameter->type.kind == TYPE_NUMBER && !parameter->type.scale && !parameter->value.null;
+    }
+    if (!whole || precision < 1 || precision > DECIMAL_DIGITS || scale < 0 ||
+        scale > MIN(precision, DECIMAL_DIGITS - 1))
+        return BIND_FAIL(b, call->at,
+                         "the precision must be from 1 to 38, and the scale from 0 to the precision, below 38");
+    call->type = type_number((int)precision, (int)scale);
+    args->count = first;
+    return true;
+}
+
 static bool resolve_convert(Binder *b, Expr *call) {
     Exprs *args = &call->args;
     Type from = args->items[0]->type;
     call->type = type_of((TypeKind)(call->function->tag & ~LENIENT));
     if (call->type.kind == TYPE_NUMBER) {
         int first = 1 + (args->count > 1 && args->items[1]->type.kind == TYPE_VARCHAR);
-        Int128 parameters[2] = {DECIMAL_DIGITS, 0};
-        for (int i = first; i < args->count; i++) {
-            TRY(require_constant(b, args->items[i], "the precision and scale"));
-            parameters[MIN(i - first, 1)] = args->items[i]->value.n;
-        }
-        if (args->count > first + 2 || parameters[0] < 1 || parameters[0] > DECIMAL_DIGITS || parameters[1] < 0 ||
-            parameters[1] > parameters[0])
-            return BIND_FAIL(b, call->at, "the precision must be from 1 to 38, and the scale from 0 to the precision");
-        call->type = type_number((int)parameters[0], (int)parameters[1]);
-        args->count = first;
+        TRY(resolve_precision(b, call, first));
     }
     // A number with a format is read as its digits: TO_DATE(20260131, 'YYYYMMDD').
     if (from.kind == TYPE_NUMBER && args->count > 1 && args->items[1]->type.kind == TYPE_VARCHAR)

@@ -126,10 +126,7 @@ static bool run_as(Call *c) {
 }
 
 static bool resolve_as_number(Binder *b, Expr *call) {
-    for (int i = 1; i < call->args.count; i++) TRY(require_constant(b, call->args.items[i], "the precision and scale"));
-    call->type = type_number(call->args.count > 1 ? (uint8_t)call->args.items[1]->value.n : DECIMAL_DIGITS,
-                             call->args.count > 2 ? (uint8_t)call->args.items[2]->value.n : 0);
-    return true;
+    return resolve_precision(b, call, 1);
 }
 
 static bool run_strip_null(Call *c) {
