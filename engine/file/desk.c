@@ -67,7 +67,7 @@ static Session *sign_in(Desk *desk, Waiter *waiter, Error *error) {
     job.glancing = true;
     bool ok = job_read(&job);
     if (ok) job_sign_in(&job);
-    if (job_finish(&job, ok)) return session;
+    if (job_finish(&job, ok)) return session_leave(session), session;
     session_free(session);
     return NULL;
 }
@@ -254,6 +254,7 @@ bool visit_begin(Visit *visit, const FirnCall *call) {
     Desk *desk = visit->desk = desk_hold(call);
     TRY(desk);
     Session *session = desk->session ? desk->session : session_new(call->firn, desk->user, desk->is_owner);
+    if (!desk->session) session_leave(session);
     if (!desk_enter(desk, session, call->waiter, call->error))
         return desk_drop_session(desk, session), desk_release(desk), false;
     job_start(&visit->job, session, call->waiter, call->error);

@@ -14,6 +14,7 @@ Session *session_new(Firn *firn, const char *user, bool is_owner) {
     session->is_owner = is_owner;
     session->idle_until = session->idle_until_steady = NEVER;
     turnstile_init(&session->turn);
+    turnstile_try(&session->turn);
     LOCKED(&firn->mutex);
     session->id = ++firn->last_session;
     *map_slot(&firn->sessions, KEY_OF(session->id)) = session;
@@ -33,12 +34,7 @@ static void forget(Session *session) {
 
 void session_free(Session *session) {
     if (!session) return;
-    forget(session);
-    Waiter waiter;
-    Error unused;
-    waiter_init(&waiter);
-    turnstile_enter(&session->turn, &waiter, NEVER, &unused); // the housekeeper may have it
-    waiter_destroy(&waiter);
+    forget(session); // the housekeeper takes sessions only under the engine's mutex, so it cannot have this one now
     transaction_rollback(session);
     if (session->has_temporaries) housekeeper_drop_temporaries(session->firn->housekeeper, session->id);
     for (int i = 0; i < RESULTS_KEPT; i++) rows_release(session->results[i].rows);

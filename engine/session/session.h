@@ -75,9 +75,9 @@ struct Session {
     _Atomic int64_t idle_until, idle_until_steady; // NEVER unless a transaction is open and the session is not held
 };
 
-// The session starts with no role, database or schema; job_sign_in() gives it a user's.
+// The session starts held by its maker, with no role, database or schema; job_sign_in() gives it a user's.
 Session *session_new(Firn *firn, const char *user, bool is_owner);
-void session_free(Session *session); // rolls back, and drops its temporary objects
+void session_free(Session *session); // held or not; rolls back, and drops its temporary objects
 
 bool session_enter(Session *session, Waiter *waiter, Error *error);
 void session_leave(Session *session);

@@ -115,7 +115,6 @@ RunState task_run_execute(TaskRun *run, RunState verdict) {
     Error error = {0};
     Job job;
     Session *session = session_new(run->graph->firn, "SYSTEM", false);
-    session_enter(session, &run->waiter, &error); // nobody else has it yet
     session->run = run;
     run->error = (Error){0};
     run->started = 0;
@@ -139,7 +138,6 @@ RunState task_run_execute(TaskRun *run, RunState verdict) {
         journal_failure(&job.firn->journal, job.now, "recording a task run", &error);
     if (state != RUN_UNREACHED) log_run(run, state);
     job_finish(&job, true);
-    session_leave(session);
     session_free(session);
     return state;
 }
