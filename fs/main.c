@@ -63,7 +63,7 @@ bool copy_to_stdout(int descriptor) {
     return fflush(stdout) == 0 || !complain("%s", strerror(errno));
 }
 
-int command_status(int count, char **arguments) {
+static int command_status(int count, char **arguments) {
     if (count != 1) return misuse("status takes a mount point");
     int descriptor = open_in_mount(arguments[0], "status");
     return descriptor >= 0 && copy_to_stdout(descriptor) ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -74,7 +74,7 @@ static void print_fault(void *count, const char *fault) {
     complain("%s", fault);
 }
 
-int command_check(int count, char **arguments) {
+static int command_check(int count, char **arguments) {
     Error error;
     int faults = 0;
     if (count != 1) return misuse("check takes a store");

@@ -188,7 +188,8 @@ int zone_offset(const Zone *zone, Int128 instant) {
     return daylight ? zone->daylight : zone->standard;
 }
 
-int zone_instants(const Zone *zone, Int128 local, Int128 instants[2]) {
+// The instants at which the zone's clocks show `local`, earliest first: none in a gap, two in a repeated hour.
+static int zone_instants(const Zone *zone, Int128 local, Int128 instants[2]) {
     int candidates[2] = {zone_offset(zone, local - DAY), zone_offset(zone, local + DAY)}, count = 0;
     for (int i = 0; i < 1 + (candidates[0] != candidates[1]); i++) {
         Int128 instant = local - (Int128)candidates[i] * SECOND;

@@ -20,8 +20,5 @@ bool zones_find(Zones *zones, Text name, const Zone **out, Error *error);
 // Seconds east of UTC at an instant.
 int zone_offset(const Zone *zone, Int128 instant);
 
-// The instants at which the zone's clocks show `local`, earliest first: none in a gap, two in a repeated hour.
-int zone_instants(const Zone *zone, Int128 local, Int128 instants[2]);
-
 // One instant for any local time: the first of two, and past a gap by the gap's length.
 Int128 zone_instant(const Zone *zone, Int128 local);

@@ -19,7 +19,7 @@ ListedBinds binds_of(Fields fields, const Value *values) {
     return (ListedBinds){{find_listed}, fields, values};
 }
 
-bool give_returned(Execution *execution, const char *name, Returned returned) {
+static bool give_returned(Execution *execution, const char *name, Returned returned) {
     Field field = {name, returned.type.kind ? returned.type : type_of(TYPE_VARCHAR)};
     execution->result = returned.rows;
     return returned.rows || give_row(execution, (Fields){&field, 1, 1}, &returned.value);

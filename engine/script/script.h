@@ -17,7 +17,6 @@ typedef struct {
 
 // The job must have no connection.
 bool script_run(Job *job, const Block *block, Fields parameters, const Value *args, Returned *out);
-bool give_returned(Execution *execution, const char *name, Returned returned);
 
 // Values for ? and :1, or under their names.
 typedef struct {

@@ -1,7 +1,7 @@
 // A session: who is asking, their settings, and their transaction.
 //
-// Whoever uses a session holds it, between session_enter() and session_leave(). The housekeeper takes it the same
-// way to roll back a transaction that has been left idle.
+// Whoever uses a session holds it, from session_new() or session_enter() to session_leave(). The housekeeper, and
+// unmounting, roll back the transaction of one that nobody holds.
 #pragma once
 
 #include "session/firn.h"

@@ -59,7 +59,7 @@ static TextList list_gone(const Mirror *m, Memo *memo) {
     return gone;
 }
 
-bool mirror_is_current(const Mirror *m) {
+static bool mirror_is_current(const Mirror *m) {
     CLEANUP(memo_close) Memo memo = open_memo(m);
     FOR_EACH (file, m->files) TRY(!file->stamp || same(file->stamp, recall(&memo, m->job->arena, file->key).stamp));
     return !list_gone(m, &memo).count;

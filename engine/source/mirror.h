@@ -30,7 +30,6 @@ void mirror_add_known(Mirror *mirror, const char *prefix); // to `keys`: all tha
 // Fills `files` and `keys` from those paths of a place, or from all beneath its prefix.
 bool mirror_list(Mirror *mirror, const Place *place, const TextList *paths, const char *pattern);
 
-bool mirror_is_current(const Mirror *mirror); // the job may be reading
 bool mirror_sync(const Mirror *mirror);
 
 // A chore that takes the write lock only if something has changed. `prepare` fills a Mirror for the table.

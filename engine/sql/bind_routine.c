@@ -86,6 +86,8 @@ static bool bind_result_scan(Binder *b, const Node *call, Relation *out) {
     return true;
 }
 
+static bool bind_user_table_function(Binder *b, const Node *call, Relation *out);
+
 bool bind_table_function(Binder *b, const Node *call, Relation *out) {
     int parts = call->name.parts.count;
     bool system = parts == 1 || (parts > 1 && same(call->name.parts.items[parts - 2], "INFORMATION_SCHEMA"));
@@ -233,7 +235,7 @@ Expr *bind_user_function(Binder *b, const Node *call) {
     return result;
 }
 
-bool bind_user_table_function(Binder *b, const Node *call, Relation *out) {
+static bool bind_user_table_function(Binder *b, const Node *call, Relation *out) {
     Exprs args;
     const Object *function = bind_routine(b, KIND_FUNCTION, call, &args);
     return (function && bind_function_body(b, function, args, NULL, out)) || error_locate(b->job->error, call->at);

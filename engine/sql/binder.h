@@ -158,7 +158,6 @@ void bind_windows(Binder *b, Rel **rel, Exprs exprs);
 // User-defined functions and procedures: the overload that takes these arguments, which are put in order and cast.
 const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *args);
 Expr *bind_user_function(Binder *b, const Node *call);
-bool bind_user_table_function(Binder *b, const Node *call, Relation *out);
 bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **scalar, Relation *table);
 bool user_function_exists(Binder *b, ObjectKind kind, const Node *call);
 

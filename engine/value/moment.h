@@ -22,8 +22,9 @@ DateOrder moment_order_shown(Text text);
 // Reads text by one of Snowflake's format models, such as DD/MM/YYYY.
 bool moment_parse_format(Text text, Text format, Moment *out);
 
-// Reads a count of seconds, milli-, micro- or nanoseconds since 1970, told apart by size as in Snowflake.
 bool date_parse_iso(Text text, Value *out); // only YYYY-MM-DD, and quickly
+
+// Reads a count of seconds, milli-, micro- or nanoseconds since 1970, told apart by size as in Snowflake.
 bool moment_parse_epoch(Text text, Moment *out);
 
 // Fails if the moment lacks a part that the type needs.
