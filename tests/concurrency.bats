@@ -43,7 +43,7 @@ PYTHON
   exec 5>&-
   cat "$TMP/rows" >>tables/t/rows.csv
   sql 'ALTER SESSION SET LOCK_TIMEOUT = 0; UPDATE t SET v = v; INSERT INTO other VALUES (2);'
-echo bad,row >>"$TMP/rows"
+  echo bad,row >>"$TMP/rows"
   fails tee -a tables/t/rows.csv <"$TMP/rows"
   sql 'CREATE STAGE inbox;'
   cp "$TMP/rows" stages/inbox/b

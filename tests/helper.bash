@@ -8,7 +8,7 @@ setup() {
   TMP=$BATS_TEST_TMPDIR
   export ASAN_OPTIONS=log_path=$TMP/sanitizer UBSAN_OPTIONS=log_path=$TMP/sanitizer:print_stacktrace=1
   export TSAN_OPTIONS=log_path=$TMP/sanitizer
-firnfs_mount
+  firnfs_mount
 }
 
 # Whatever a test did, its store must be sound. The daemon has no stderr, so a sanitizer's report is a file.
