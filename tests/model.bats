@@ -1,5 +1,8 @@
 load helper
 
+# A longer run has no time limit.
+[[ -z ${SEEDS:-} ]] || unset BATS_TEST_TIMEOUT
+
 @test "streams, time travel and CHANGES agree with a reference that copies every version" {
   python3 "$ROOT/tests/model/streams.py" "$MNT" 1 "${SEEDS:-12}"
 }
