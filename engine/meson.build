@@ -153,7 +153,6 @@ sources = files(
   'store/batch.c',
   'store/catalog.c',
   'store/cell.c',
-  
   'store/db.c',
   'store/editor.c',
   'store/format.c',

@@ -29,7 +29,7 @@ static bool still_valid(Job *job, const Dml *dml, StoreState seen) {
     FOR_EACH (action, dml->actions) {
         const Object *object = object_get(&job->catalog, action->table->id), *before = action->table->object;
         TRY(object_is_alive(&job->catalog, object) && same(object->name, before->name) &&
-            property_int(&job->catalog, object->id, "altered", 0) <= seen.serial);
+            !table_altered_since(&job->catalog, object->id, seen.serial));
         TRY(!ids_contain(dml->binder.plan.tables, object->id) ||
             mark_at(&job->catalog, object->id, LATEST).version <= seen.version);
     }

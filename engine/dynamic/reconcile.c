@@ -29,9 +29,8 @@ typedef struct {
     Packs ids;
     DbQuery fetch;
     Bits claimed, taken; // by row id: its identity is among the new ones; it is accounted for
-
-    Rows *pending; // new rows that differ from the old row with their identity, followed by its id
-    Map released;  // of the rows to remove, each identity's place among the leftovers, from 1
+    Rows *pending;       // new rows that differ from the old row with their identity, followed by its id
+    Map released;        // of the rows to remove, each identity's place among the leftovers, from 1
     Buffer leftovers, matches, bytes, other;
     Value *row, *old;
 } Reconciler;
@@ -201,7 +200,6 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, O
     editor_close(&r.editor);
     bits_free(&r.claimed);
     bits_free(&r.taken);
-
     map_free(&r.released);
     Buffer *buffers[] = {&r.leftovers, &r.matches, &r.bytes, &r.other};
     for (int i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);

@@ -2,7 +2,6 @@
 #include "file/text.h"
 #include "describe/show.h"
 #include "session/access.h"
-#include "sql/binder.h"
 #include "task/define.h"
 #include "task/graph.h"
 
@@ -40,10 +39,6 @@ TEXT_FILE(offset) {
 
 TEXT_FILE(head) {
     return line_of(out, stream_peek(job, stream_load(&job->catalog, object)).to);
-}
-
-bool stream_is_pending(Job *job, const Stream *stream) {
-    return !stream_why_stale(&job->catalog, stream, job->now) && stream_has_data(job, stream);
 }
 
 TEXT_FILE(has_data) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "file/desk.h"
-#include "stream/stream.h"
+#include "sql/binder.h"
 
 typedef bool Printer(Job *job, const Object *object, Buffer *out);
 
@@ -19,5 +19,4 @@ static inline bool print_with(const FirnCall *call, Printer *print, Buffer *out)
     }                                                                                                                  \
     static bool print_##name(Job *job, __attribute__((unused)) const Object *object, Buffer *out)
 
-bool stream_is_pending(Job *job, const Stream *stream);                  // it has data, and is not stale
 const char *attribute_text(Job *job, const Object *object, Field field); // on one line; empty for NULL

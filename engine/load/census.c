@@ -69,7 +69,7 @@ static bool holds_true(Census *census, const Catalog *catalog, Waiter *waiter) {
     }
     Mark mark = mark_at(catalog, census->table->id, LATEST);
     return census->complete && mark.version == census->mark.version &&
-           property_int(catalog, census->table->id, "altered", 0) <= census->serial;
+           !table_altered_since(catalog, census->table->id, census->serial);
 }
 
 bool census_finish(Census *census, const Catalog *catalog, const Table *table, Matcher *matcher, Waiter *waiter,

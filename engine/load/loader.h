@@ -5,7 +5,6 @@
 #include "format/decoder.h"
 #include "load/census.h"
 #include "load/header.h"
-
 #include "store/ahead.h"
 
 typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT } LoadMode;

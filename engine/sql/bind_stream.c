@@ -135,3 +135,7 @@ bool stream_has_data(Job *job, const Stream *stream) {
     job->error = error;
     return !rows || rows->count;
 }
+
+bool stream_is_pending(Job *job, const Stream *stream) {
+    return !stream_why_stale(&job->catalog, stream, job->now) && stream_has_data(job, stream);
+}

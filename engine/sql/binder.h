@@ -149,7 +149,8 @@ bool bind_changes(Binder *b, const Object *source, Span span, Relation *out);
 
 const Object *stream_source(Job *job, const Stream *stream, Position at); // fails if the stream cannot be read
 bool bind_stream_span(Binder *b, const Stream *stream, Span span, Position at, Relation *out);
-bool stream_has_data(Job *job, const Stream *stream); // of one that is not stale
+bool stream_has_data(Job *job, const Stream *stream);   // of one that is not stale
+bool stream_is_pending(Job *job, const Stream *stream); // it is not stale, and has data
 
 // Groups `*rel` by `sets` of `keys`, and rewrites `exprs` to read the result.
 bool bind_grouping(Binder *b, Rel **rel, Exprs keys, const Indexes *sets, int set_count, Exprs exprs);

@@ -103,7 +103,7 @@ static bool still_valid(const Copy *c, StoreState seen) {
     if (c->job->state.serial == seen.serial) return true;
     const Object *table = object_get(catalog, c->table->id);
     TRY(object_is_alive(catalog, table) && same(table->name, c->table->object->name) &&
-        property_int(catalog, table->id, "altered", 0) <= seen.serial);
+        !table_altered_since(catalog, table->id, seen.serial));
     FOR_EACH (candidate, c->files) {
         const char *known = copy_recall(c, MEMO_LOADED, candidate->key);
         TRY(known ? same(known, candidate->known) : !candidate->known);

@@ -160,7 +160,6 @@ void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *
 
 void editor_end_updates(Editor *editor, RowUpdate *update) {
     if (update->batch.count) flush_updates(editor, update);
-
     batch_free(&update->batch);
 }
 

@@ -22,7 +22,6 @@ typedef struct {
     Indexes columns;
     Batch batch; // each row's id, then the values
     Value *row;  // room for one such
-
 } RowUpdate;
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now);

@@ -19,7 +19,6 @@ void format_upgrade(Db *db);
 void format_stamp(Db *db); // writes the format's number, even where it stands already
 
 // For a connection that cannot write: gives it empty temporary tables for those that its format lacks.
-
 void format_pretend(Db *db);
 
 // Takes the lock that allows one mount for each store, and returns its descriptor, or -1.

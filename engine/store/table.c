@@ -35,6 +35,10 @@ Columns columns_parse(Arena *arena, const char *text) {
     return columns;
 }
 
+bool table_altered_since(const Catalog *catalog, int64_t table, int64_t serial) {
+    return property_int(catalog, table, "altered", 0) > serial;
+}
+
 Fields table_fields(Arena *arena, const Table *table) {
     Fields fields = {0};
     FOR_EACH (column, table->columns) PUSH(arena, fields, (Field){column->name, column->type});

@@ -42,6 +42,7 @@ Table *table_load(const Catalog *catalog, const Object *object);
 int table_column_index(const Table *table, const char *name); // or -1
 bool columns_agree(Columns a, Columns b);                     // rows that suit the one suit the other
 Columns columns_parse(Arena *arena, const char *text);        // as fields_parse() reads it
+bool table_altered_since(const Catalog *catalog, int64_t table, int64_t serial);
 Fields table_fields(Arena *arena, const Table *table);
 Indexes table_all_columns(Arena *arena, const Table *table);
 Keys table_keys(const Catalog *catalog, const Table *table);

@@ -175,7 +175,7 @@ static IdList pending_streams(Job *job, const GraphRun *run) {
                                                       : (Objects){0};
     FOR_EACH (object, streams) {
         const Stream *stream = stream_load(&job->catalog, *object);
-        if (stream_why_stale(&job->catalog, stream, job->now) || !stream_has_data(job, stream)) continue;
+        if (!stream_is_pending(job, stream)) continue;
         PUSH(job->arena, pending, (*object)->id);
         PUSH(job->arena, pending, stream->moved);
     }

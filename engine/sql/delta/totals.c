@@ -119,7 +119,6 @@ Rows *totals_start(Delta *d, Shape *shape, Rel *input) {
 // `row` starts with the keys.
 static Group *find_group(Totals *t, const Value *row) {
     Exprs keys = t->shape->keys;
-
     Text identity = identity_encode(&t->identity, keys, row);
     Group **slot = (Group **)map_slot(&t->touched, identity);
     if (*slot) return *slot;
@@ -152,7 +151,6 @@ static bool count_in(Totals *t, Value *totals, const Value *args) {
 static bool count_side(Totals *t, Rel *input, Side side) {
     Delta *d = t->delta;
     Exprs exprs = exprs_of(d->arena, t->shape->keys.items, t->shape->keys.count);
-
     FOR_EACH (call, t->calls)
         FOR_EACH (argument, (*call)->args) PUSH(d->arena, exprs, *argument);
     Value *row = NEW_ARRAY(d->arena, Value, exprs.count);

@@ -63,14 +63,14 @@ static bool run_convert(Call *c) {
 
 bool resolve_precision(Binder *b, Expr *call, int first) {
     Exprs *args = &call->args;
-    for (int i = first; i < args->count; i++) TRY(require_constant(b, args->items[i], "the precision and scale"));
-    Int128 precision = args->count > first ? args->items[first]->value.n : DECIMAL_DIGITS;
-    Int128 scale = args->count > first + 1 ? args->items[first + 1]->value.n : 0;
     bool whole = args->count <= first + 2;
     for (int i = first; i < args->count; i++) {
         const Expr *parameter = args->items[i];
+        TRY(require_constant(b, parameter, "the precision and scale"));
         whole &= parameter->type.kind == TYPE_NUMBER && !parameter->type.scale && !parameter->value.null;
     }
+    Int128 precision = args->count > first ? args->items[first]->value.n : DECIMAL_DIGITS;
+    Int128 scale = args->count > first + 1 ? args->items[first + 1]->value.n : 0;
     if (!whole || precision < 1 || precision > DECIMAL_DIGITS || scale < 0 ||
         scale > MIN(precision, DECIMAL_DIGITS - 1))
         return BIND_FAIL(b, call->at,
