@@ -5,6 +5,8 @@
 #include "dynamic/dynamic.h"
 #include "event/event.h"
 #include "file/desk.h"
+#include "file/shared_text.h"
+#include "file/size.h"
 #include "file/upkeep.h"
 #include "file/upload.h"
 #include "schedule/scheduler.h"
@@ -91,6 +93,8 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->watches = watches_new(firn);
     firn->events = events_new();
     firn->uploads = uploads_new();
+    firn->sizes = sizes_new();
+    firn->texts = shared_texts_new();
     firn->run = statement_run_only;
     pthread_mutex_init(&firn->mutex, NULL);
     zones_init(&firn->zones);
@@ -144,6 +148,8 @@ void firn_close(Firn *firn) {
     watches_free(firn->watches);
     events_free(firn->events);
     uploads_free(firn->uploads);
+    sizes_free(firn->sizes);
+    shared_texts_free(firn->texts);
     sequences_free(firn->sequences);
     functions_free(&firn->functions);
     map_free_with(&firn->parameters, free);

@@ -47,8 +47,10 @@ typedef struct {
     const char *object;
     const char *argument; // of at/, until/ and a stage
     Format format;
-    bool exact;    // for the caller's own use: whether a file's size and time are wanted
-    bool glancing; // for the engine's own use
+    bool exact;        // for the caller's own use: whether a file's size and time are wanted
+    bool glancing;     // for the engine's own use
+    bool measuring;    // a reader is opened only for firn_reader_size()
+    int64_t lock_wait; // how long to wait for the write lock, if not for LOCK_TIMEOUT
     Waiter *waiter;
     Error *error;
 } FirnCall;
@@ -72,6 +74,8 @@ bool firn_end_session(const FirnCall *call);
 
 void firn_log_failure(const FirnCall *call, const char *path); // of an open or a read, which `error` does not cover
 
+void firn_report_refusal(const FirnCall *call, const char *path); // keeps the call's error for `error` and `log`
+
 // Small files.
 typedef bool FirnText(const FirnCall *call, Buffer *out);
 FirnText firn_error, firn_clock, firn_version, firn_schema, firn_log, firn_metrics, firn_overview, firn_functions,
@@ -87,6 +91,8 @@ FirnReader *firn_reader_of(const Buffer *text);
 bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Waiter *waiter,
                Error *error);                                         // nothing at the end
 void firn_read_ahead(FirnReader *reader, size_t offset, size_t size); // readies what is likely to be read next
+// How many bytes the reader gives in all; 0 for follow.*. Another thread may be reading meanwhile.
+bool firn_reader_size(FirnReader *reader, int64_t *size, Waiter *waiter, Error *error);
 void firn_reader_close(FirnReader *reader);
 
 // Files that are written. A failure is also kept for `error` and `log`, and fails all later writes.
@@ -101,10 +107,15 @@ typedef enum {
     FIRN_FINISH,  // the last close: run what lacks its terminator, and commit. Later writes start afresh.
     FIRN_MAYBE,   // a close that may be the last: commit the whole records of an append
     FIRN_DISCARD, // the writer was killed
+    FIRN_SYNC,    // fsync(): commit what has been written, or fail. Later writes carry on from there.
+    FIRN_UNSURE,  // the writer may have been killed: commit the whole records of an append, and nothing else
 } FirnEnding;
 
 bool firn_writer_end(FirnWriter *writer, FirnEnding ending, Waiter *waiter, Error *error);
 void firn_writer_close(FirnWriter *writer); // discards what was not finished
+// Makes a writer of rows.* start again, as a replacement. With `truncated`, no bytes at all empty the table.
+void firn_writer_replace(FirnWriter *writer, bool truncated);
+bool firn_writer_fail(FirnWriter *writer, Error *error); // for a reason of the caller's; returns false
 
 // For `firnfs sql`: SQL in a session of its own, in which a failure is not final and each result is kept.
 FirnOpenWriter firn_write_client;
@@ -113,7 +124,8 @@ bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool l
 bool firn_client_is_midway(const FirnWriter *client);
 bool firn_client_receive(FirnWriter *client, size_t size, Buffer *out, Error *error);
 
-// The files in stages/, which are ordinary ones. The call's argument is the path within the stage.
+// The files in stages/, which are ordinary ones. The call's argument is the path within the stage. Where the call
+// names a table, they are its drafts: the files that programs write beside rows.* and then rename over it.
 typedef struct FirnFile FirnFile;
 
 typedef struct {
@@ -135,3 +147,6 @@ bool firn_file_write(FirnFile *file, const char *bytes, size_t size, int64_t off
 bool firn_file_pending(const FirnFile *file);
 bool firn_file_end(FirnFile *file, FirnEnding ending, Error *error);
 void firn_file_close(FirnFile *file); // discards what was not finished
+// Replaces a table's rows with an ordinary file, and removes that.
+bool firn_move_to_rows(const FirnCall *file, const FirnCall *rows);
+bool firn_copy_from_rows(const FirnCall *rows, const FirnCall *file);

@@ -1,37 +1,24 @@
-// The operations on open files and directories.
+// Opening, reading and freeing files and directories.
+#include "handle.h"
 #include "channel.h"
-#include "operations.h"
-#include "process.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
-enum { WRITERS_KNOWN = 32, OPEN_LIMIT = 10000 };
+enum { OPEN_LIMIT = 10000 };
 
-struct Handle {
-    pthread_mutex_t mutex; // for the writer
-    FirnReader *reader;
-    FirnWriter *writer;
-    FirnFile *file;
-    Buffer listing;
-    bool channel;
-    uint64_t writes_to; // a node's number
-    int opener, last_thread, writers[WRITERS_KNOWN];
-    unsigned writer_count;
-    Handle *next, **link;
-};
-
-static Handle *handle_of(const struct fuse_file_info *info) {
-    return (Handle *)(uintptr_t)info->fh; // NOLINT(performance-no-int-to-ptr): FUSE carries our pointers as integers
-}
-
-static Handle *handle_new(Serving *serving, struct fuse_file_info *info) {
+static Handle *handle_new(Serving *serving, Node *node, struct fuse_file_info *info) {
     Server *server = serving->server;
     LOCKED(&server->mutex);
     if (server->open_files == OPEN_LIMIT) return FAIL_NULL(&serving->error, ENFILE, NOWHERE, "too many open files");
     Handle *handle = memory_alloc(sizeof *handle);
-    *handle = (Handle){.opener = serving->pid, .next = server->handles, .link = &server->handles};
+    *handle = (Handle){.node = node,
+                       .opener = serving->pid,
+                       .size = -1,
+                       .holders = 1,
+                       .next = server->handles,
+                       .link = &server->handles};
     pthread_mutex_init(&handle->mutex, NULL);
     if (handle->next) handle->next->link = &handle->next;
     server->handles = handle;
@@ -40,22 +27,68 @@ static Handle *handle_new(Serving *serving, struct fuse_file_info *info) {
     return handle;
 }
 
-static void handle_free(Server *server, Handle *handle) {
+static void handle_free(Handle *handle) {
     if (handle->reader) firn_reader_close(handle->reader);
     if (handle->writer) firn_writer_close(handle->writer);
     if (handle->file) firn_file_close(handle->file);
     buffer_free(&handle->listing);
-    LOCKED(&server->mutex);
-    if ((*handle->link = handle->next)) handle->next->link = handle->link;
-    server->open_files--;
     free(handle);
 }
 
-bool handle_stat(const struct fuse_file_info *info, struct stat *out) {
-    Handle *handle = handle_of(info);
-    TRY(handle->file);
-    LOCKED(&handle->mutex);
-    return fstat(firn_file_descriptor(handle->file), out) == 0;
+static bool let_go(Server *server, Handle *handle) {
+    LOCKED(&server->mutex);
+    if (--handle->holders) return false;
+    if ((*handle->link = handle->next)) handle->next->link = handle->link;
+    if (handle->node->opened == handle) handle->node->opened = NULL;
+    server->open_files--;
+    return true;
+}
+
+void handle_release(Server *server, Handle *handle) {
+    if (let_go(server, handle)) handle_free(handle);
+}
+
+// The kernel does not say which open file an fstat() is about. But each open has a node of its own.
+static Handle *hold_opened(Server *server, const Node *node, const struct fuse_file_info *info) {
+    LOCKED(&server->mutex);
+    Handle *handle = info && !node->entry->directory ? handle_of(info) : node->opened;
+    if (handle) handle->holders++;
+    return handle;
+}
+
+bool handle_size(Serving *serving, Handle *handle, int64_t *size) {
+    if ((*size = handle->size) >= 0) return true;
+    TRY(handle->reader ? firn_reader_size(handle->reader, size, &serving->waiter, &serving->error)
+                       : node_size(handle->node, serving->call, size));
+    handle->size = *size;
+    return true;
+}
+
+static bool stat_opened(Serving *serving, Handle *handle, struct stat *status) {
+    if (handle->file) {
+        LOCKED(&handle->mutex);
+        bool ok =
+            fstat(firn_file_descriptor(handle->file), status) == 0 || FAIL_ERRNO(&serving->error, "stat the file");
+        return node_dress(handle->node, serving->call.uid, status), ok;
+    }
+    // What is only written, from a place that is settled, needs no look at the table.
+    OffsetRule rule = handle->rule;
+    int64_t size = 0;
+    TRY((rule == OFFSET_IN_ORDER || (rule == OFFSET_IGNORED && !handle->reader)) ||
+        handle_size(serving, handle, &size));
+    status->st_size = MAX(size, rule == OFFSET_IGNORED && handle->reader ? 0 : handle->position);
+    return true;
+}
+
+bool stat_size(Serving *serving, const Node *node, const struct fuse_file_info *info, struct stat *status) {
+    Handle *handle = hold_opened(serving->server, node, info);
+    bool ok = handle ? stat_opened(serving, handle, status)
+                     : node_is_ordinary(node) || node_size(node, serving->call, &status->st_size);
+    if (handle) handle_release(serving->server, handle);
+    // tar and rsync do not open what is empty. A file that cannot be read must make them try, and so learn why.
+    if (!ok) status->st_size = 1;
+    status->st_blocks = (status->st_size + 511) / 512;
+    return ok || !serving->waiter.cancelled;
 }
 
 bool handle_is_finished(uint64_t number) {
@@ -68,19 +101,22 @@ bool handle_is_finished(uint64_t number) {
 }
 
 void handles_close_all(Server *server) {
-    while (server->handles) handle_free(server, server->handles);
+    while (server->handles) handle_release(server, server->handles);
 }
 
 static bool open_ends(Serving *serving, const Node *node, int flags, Handle *handle) {
     const Entry *entry = node->entry;
     FirnCall call = node_request(node, serving->call);
     SCOPED_BUFFER(text);
-    if (node_is_staged(node)) return (handle->file = firn_open_staged(&call, flags)) != NULL;
+    if (node_is_ordinary(node)) return (handle->file = firn_open_staged(&call, flags)) != NULL;
     if ((handle->channel = entry->flags & CHANNEL)) return (handle->writer = firn_write_client(&call)) != NULL;
     if ((flags & O_ACCMODE) != O_RDONLY) {
         if (!entry->write) return FAIL(call.error, EPERM, "the file cannot be written");
-        TRY(handle->writer =
-                (entry->replace && (flags & O_TRUNC) && !(flags & O_APPEND) ? entry->replace : entry->write)(&call));
+        handle->replacing = entry->replace && (flags & O_TRUNC) && !(flags & O_APPEND);
+        handle->rule = !(entry->flags & FORMATS) || (flags & O_APPEND) ? OFFSET_IGNORED
+                       : flags & O_TRUNC                               ? OFFSET_IN_ORDER
+                                                                       : OFFSET_UNDECIDED;
+        TRY(handle->writer = (handle->replacing ? entry->replace : entry->write)(&call));
     }
     if ((flags & O_ACCMODE) == O_WRONLY) return true;
     return (handle->reader = entry->read                     ? entry->read(&call)
@@ -96,14 +132,20 @@ static void note_writer(Server *server, Node *node, Handle *handle) {
 }
 
 static bool open_file(Serving *serving, Node *node, struct fuse_file_info *info) {
-    Handle *handle = handle_new(serving, info);
-    if (handle && (info->flags & O_ACCMODE) != O_RDONLY) note_writer(serving->server, node, handle);
+    Handle *handle = handle_new(serving, node, info);
+    bool writing = (info->flags & O_ACCMODE) != O_RDONLY;
+    if (handle && writing) note_writer(serving->server, node, handle);
     info->direct_io = true;
-    info->noflush = (info->flags & O_ACCMODE) == O_RDONLY && !(info->flags & O_CREAT);
-    if (handle && open_ends(serving, node, info->flags, handle)) return true;
-    if (handle) handle_free(serving->server, handle);
+    info->noflush = !writing && !(info->flags & O_CREAT);
+    if (handle && open_ends(serving, node, info->flags, handle)) {
+        handle->synchronous = info->flags & O_DSYNC;
+        LOCKED(&serving->server->mutex);
+        node->opened = handle;
+        return true;
+    }
+    if (handle) handle_release(serving->server, handle);
     FirnCall call = node_request(node, serving->call);
-    firn_log_failure(&call, node->path + 1);
+    (writing ? firn_report_refusal : firn_log_failure)(&call, node->path + 1);
     return false;
 }
 
@@ -112,20 +154,23 @@ void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) {
     if (!open_file(&serving, node_of(request, id), info))
         reply_status(&serving, false);
     else if (fuse_reply_open(serving_end(&serving), info) != 0)
-        handle_free(serving.server, handle_of(info));
+        handle_release(serving.server, handle_of(info));
 }
 
 void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode, struct fuse_file_info *info) {
     (void)mode;
     SERVING(request);
     struct fuse_entry_param entry;
-    bool ok = look_up(&serving, parent, name, true, &entry);
+    const Node *folder = node_of(request, parent);
+    bool ok = (tree_may_create(folder, name, info->flags & O_APPEND, &serving.error) &&
+               look_up(&serving, parent, name, true, &entry)) ||
+              refuse(&serving, folder, name);
     if (ok && !(ok = open_file(&serving, node_of(request, entry.ino), info)))
         tree_forget(&serving.server->tree, node_of(request, entry.ino), 1);
     if (!ok)
         reply_status(&serving, false);
     else if (fuse_reply_create(serving_end(&serving), &entry, info) != 0)
-        handle_free(serving.server, handle_of(info));
+        handle_release(serving.server, handle_of(info));
 }
 
 static bool read_staged(FirnFile *file, off_t offset, size_t size, Buffer *out, Error *error) {
@@ -151,79 +196,6 @@ void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struc
     else
         firn_log_failure(&serving.call, node_of(request, id)->path + 1);
     reply_status(&serving, false);
-}
-
-static bool write_locked(Serving *serving, Handle *handle, const char *bytes, size_t size, off_t offset) {
-    LOCKED(&handle->mutex);
-    if (serving->pid != handle->last_thread)
-        handle->writers[handle->writer_count++ % WRITERS_KNOWN] = process_of_thread(handle->last_thread = serving->pid);
-    if (handle->file) return firn_file_write(handle->file, bytes, size, offset, &serving->error);
-    return handle->channel ? FAIL(&serving->error, EPERM, "the file cannot be written")
-                           : firn_write(handle->writer, bytes, size, &serving->waiter, &serving->error);
-}
-
-void on_write(fuse_req_t request, fuse_ino_t id, const char *bytes, size_t size, off_t offset,
-              struct fuse_file_info *info) {
-    (void)id;
-    SERVING(request);
-    if (write_locked(&serving, handle_of(info), bytes, size, offset))
-        fuse_reply_write(serving_end(&serving), size);
-    else
-        reply_status(&serving, false);
-}
-
-static bool has_written(const Handle *handle, int thread) {
-    int pid = process_of_thread(thread);
-    for (unsigned i = 0; i < MIN(handle->writer_count, WRITERS_KNOWN); i++)
-        if (handle->writers[i] == pid) return true;
-    return false;
-}
-
-static bool end_writing(Serving *serving, Handle *handle, FirnEnding ending) {
-    return handle->file ? firn_file_end(handle->file, ending, &serving->error)
-                        : !handle->writer || firn_writer_end(handle->writer, ending, &serving->waiter, &serving->error);
-}
-
-// A staged file must not count too soon, as when a parent closes what it has opened for a child to write.
-static bool may_grow(const Handle *handle, const char *name, uint64_t number) {
-    for (unsigned i = 0; i < MIN(handle->writer_count, WRITERS_KNOWN); i++)
-        if (process_holds(handle->writers[i], name, number) == HOLDS) return true;
-    return !handle->writer_count;
-}
-
-// Every close of a copy of the descriptor sends a FLUSH, and only RELEASE is surely the last; but nobody hears its
-// answer. So a FLUSH counts as the last close if neither the closing process nor the opener still has the file.
-static bool flush_locked(Serving *serving, const Node *node, Handle *handle) {
-    LOCKED(&handle->mutex);
-    if (handle->file ? !firn_file_pending(handle->file) : !handle->writer || !firn_writer_pending(handle->writer))
-        return true;
-    const char *name = handle->file ? "/stages/" : strrchr(node->path, '/');
-    Holding holding = process_holds(serving->pid, name, node->shown);
-    if (holding != HOLDS && process_was_killed(serving->pid) &&
-        (has_written(handle, serving->pid) || (handle->file && handle->opener == serving->pid)))
-        return end_writing(serving, handle, FIRN_DISCARD);
-    if (holding != HOLDS && handle->opener != serving->pid) {
-        Holding opener = process_holds(handle->opener, name, node->shown);
-        if (opener != HOLDS_NOT) holding = opener;
-    }
-    if (handle->file && may_grow(handle, name, node->shown)) return true;
-    return holding == HOLDS || end_writing(serving, handle, holding == HOLDS_NOT ? FIRN_FINISH : FIRN_MAYBE);
-}
-
-void on_flush(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) {
-    SERVING(request);
-    reply_status(&serving, flush_locked(&serving, node_of(request, id), handle_of(info)));
-}
-
-void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) {
-    (void)id;
-    SERVING(request);
-    Handle *handle = handle_of(info);
-    pthread_mutex_lock(&handle->mutex); // a thread that has replied may not have let go yet
-    pthread_mutex_unlock(&handle->mutex);
-    end_writing(&serving, handle, FIRN_FINISH);
-    handle_free(serving.server, handle);
-    reply_status(&serving, true);
 }
 
 void on_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *argument, struct fuse_file_info *info,
@@ -266,18 +238,30 @@ static void add_entry(void *context, const char *name, bool directory, uint64_t 
     lister->listing->size += size;
 }
 
+static bool list(Serving *serving, Handle *handle) {
+    handle->listing.size = 0;
+    return tree_list(handle->node, serving->call, add_entry, &(Lister){serving->request, &handle->listing});
+}
+
 void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) {
     SERVING(request);
-    Handle *handle = handle_new(&serving, info);
-    bool ok = handle && tree_list(node_of(request, id), serving.call, add_entry, &(Lister){request, &handle->listing});
+    Handle *handle = handle_new(&serving, node_of(request, id), info);
+    bool ok = handle && list(&serving, handle);
     if (!ok) reply_status(&serving, false);
-    if (handle && (!ok || fuse_reply_open(serving_end(&serving), info) != 0)) handle_free(serving.server, handle);
+    if (handle && (!ok || fuse_reply_open(serving_end(&serving), info) != 0)) handle_release(serving.server, handle);
 }
 
 void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *info) {
     (void)id;
-    LOCKED(&handle_of(info)->mutex);
-    const Buffer *listing = &handle_of(info)->listing;
-    size_t start = MIN((size_t)offset, listing->size);
-    fuse_reply_buf(request, listing->data + start, MIN(size, listing->size - start));
+    SERVING(request);
+    Handle *handle = handle_of(info);
+    LOCKED(&handle->mutex);
+    bool rewound = !offset && handle->position;
+    if (rewound && !list(&serving, handle)) {
+        reply_status(&serving, false);
+        return;
+    }
+    size_t start = MIN((size_t)offset, handle->listing.size), count = MIN(size, handle->listing.size - start);
+    handle->position = (int64_t)(start + count);
+    fuse_reply_buf(serving_end(&serving), handle->listing.data + start, count);
 }

@@ -15,7 +15,7 @@
 
 typedef struct {
     FirnOptions engine;
-    bool foreground;
+    bool foreground, fake;
     Buffer fuse; // the options that are FUSE's
     Arena *arena;
     TextList mappings;
@@ -50,11 +50,13 @@ static bool read_options(Mount *mount, char *list) {
             strcmp(option, "sync=full") != 0)
             return !misuse("%s: sync is 'full' or 'normal'", option);
         if (strcmp(option, "ro") == 0) mount->engine.read_only = true;
-        // These come from fstab, and are mount(8)'s own.
-        char padded[32];
-        snprintf(padded, sizeof padded, " %s ", option);
-        if (!clock && !sync && *option && !strstr(" defaults auto noauto user users nouser nofail _netdev ", padded) &&
-            strncmp(option, "x-", 2) != 0)
+        // These come from fstab, and are mount(8)'s own. The mount has no access times, and is always synchronous.
+        static const char ignored[] =
+            "defaults auto noauto user users nouser owner group nofail _netdev atime noatime relatime "
+            "norelatime strictatime nostrictatime diratime nodiratime lazytime nolazytime iversion noiversion nomand "
+            "silent loud";
+        if (!clock && !sync && *option && !word_in(ignored, option) && strncmp(option, "x-", 2) != 0 &&
+            strncmp(option, "X-", 2) != 0 && strncmp(option, "comment=", 8) != 0)
             buffer_printf(&mount->fuse, ",%s", option);
     }
     return true;
@@ -176,12 +178,14 @@ static int parse_and_mount(Mount *mount, Arena *arena, int count, char **argumen
     buffer_text(&mount->fuse, "subtype=firnfs");
     for (int i = 0; i < count; i++) {
         char *word = arguments[i];
-        if (strcmp(word, "-f") == 0)
-            mount->foreground = true;
-        else if (strncmp(word, "-o", 2) == 0 && (word[2] || i + 1 < count)) {
+        if (word[0] == '-' && word[1] && !word[1 + strspn(word + 1, "fnsv")]) {
+            // mount(8) passes these to its helpers. For it, -f means to do all but the mounting.
+            bool helper = strncmp(program_invocation_short_name, "mount.", 6) == 0;
+            if (strchr(word, 'f')) *(helper ? &mount->fake : &mount->foreground) = true;
+        } else if (strncmp(word, "-o", 2) == 0 && (word[2] || i + 1 < count)) {
             if (!read_options(mount, word[2] ? word + 2 : arguments[++i])) return EXIT_USAGE;
-        } else if (strcmp(word, "-n") == 0 || strcmp(word, "-s") == 0 || strcmp(word, "-v") == 0)
-            continue; // mount(8) passes these to its helpers
+        } else if (strcmp(word, "-t") == 0 && i + 1 < count)
+            i++; // and the type
         else if (word[0] == '-' || found == 2)
             return misuse("unexpected argument '%s'", word);
         else
@@ -197,6 +201,7 @@ static int parse_and_mount(Mount *mount, Arena *arena, int count, char **argumen
         buffer_printf(&mount->fuse, *at == ',' || *at == '\\' ? "\\%c" : "%c", *at);
     buffer_string(&mount->fuse);
     if (!check_places(arena, &mount->engine)) return EXIT_FAILURE;
+    if (mount->fake) return EXIT_SUCCESS;
     return mount->foreground ? serve(mount, -1) : serve_in_background(mount);
 }
 

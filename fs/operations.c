@@ -2,6 +2,7 @@
 // invalidated.
 #include "operations.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 // The inode number is all that /proc has to tell one open file from another, and a process may have the same file
@@ -26,6 +27,14 @@ static void reply_entry(Serving *serving, bool ok, const struct fuse_entry_param
         fuse_reply_entry(serving_end(serving), entry);
 }
 
+bool refuse(Serving *serving, const Node *node, const char *name) {
+    SCOPED_ARENA(arena);
+    FirnCall call = node_request(node, serving->call);
+    const char *path = name ? arena_printf(&arena, "%s/%s", node->path, name) : node->path;
+    firn_report_refusal(&call, path + (*path == '/'));
+    return false;
+}
+
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name) {
     SERVING(request);
     struct fuse_entry_param entry;
@@ -37,57 +46,76 @@ static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t lookups) {
     fuse_reply_none(request);
 }
 
-// A lookup's attributes expire at once, so only this works out sizes and times.
-static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) {
-    SERVING(request);
+// The kernel keeps no attributes, so only stat() needs a true size.
+static void reply_attributes(Serving *serving, Node *node, const struct fuse_file_info *info, bool sized) {
     struct stat status;
-    Node *node = node_of(request, id);
-    serving.call.exact = true;
-    if (info && handle_stat(info, &status)) {
-        node_dress(node, serving.call.uid, &status);
-    } else if (!tree_stat(&serving.server->tree, node, serving.call, &status)) {
-        serving.call.exact = false; // a file that is open outlives its table
-        tree_stat(&serving.server->tree, node, serving.call, &status);
+    serving->call.exact = true;
+    if (!tree_stat(&serving->server->tree, node, serving->call, &status)) {
+        serving->call.exact = false; // a file that is open outlives its table
+        tree_stat(&serving->server->tree, node, serving->call, &status);
+    }
+    if (sized && !stat_size(serving, node, info, &status)) {
+        fuse_reply_err(serving_end(serving), EINTR);
+        return;
     }
     show_number(node, true, &status);
-    fuse_reply_attr(serving_end(&serving), &status, 0);
+    fuse_reply_attr(serving_end(serving), &status, 0);
 }
 
-static bool change_staged(fuse_req_t request, const Node *node, const struct stat *wanted, int which) {
+static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info) {
     SERVING(request);
-    FirnCall call = node_request(node, serving.call);
+    reply_attributes(&serving, node_of(request, id), info, true);
+}
+
+static bool change_ordinary(Serving *serving, const Node *node, const struct stat *wanted, int which) {
+    FirnCall call = node_request(node, serving->call);
     FirnChange change = {which & FUSE_SET_ATTR_SIZE ? wanted->st_size : -1,
                          which & FUSE_SET_ATTR_MODE ? (int64_t)wanted->st_mode : -1, wanted->st_mtim};
     if (!(which & FUSE_SET_ATTR_MTIME) || (which & FUSE_SET_ATTR_MTIME_NOW))
         change.modified.tv_nsec = which & FUSE_SET_ATTR_MTIME_NOW ? UTIME_NOW : UTIME_OMIT;
-    return firn_change_staged(&call, &change) ? serving_end(&serving) != NULL : (reply_status(&serving, false), false);
+    return firn_change_staged(&call, &change) || refuse(serving, node, NULL);
 }
 
-// What `cp -p`, `touch` and `>` set is accepted on a file that can be written, and changes nothing.
+// The mode, owner and times that `cp -p` and `touch` set are accepted on what can be written, and change nothing.
 static void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, int which, struct fuse_file_info *info) {
-    if (node_is_staged(node_of(request, id))) {
-        if (change_staged(request, node_of(request, id), wanted, which)) on_getattr(request, id, info);
-    } else if (!node_of(request, id)->entry->write || ((which & FUSE_SET_ATTR_SIZE) && wanted->st_size))
-        fuse_reply_err(request, EPERM);
+    SERVING(request);
+    Node *node = node_of(request, id);
+    bool writable = node->entry->write || node->entry->directory == IN_TABLE;
+    bool ok = node_is_ordinary(node) ? change_ordinary(&serving, node, wanted, which)
+              : !writable ? FAIL(&serving.error, EPERM, "the file cannot be changed") || refuse(&serving, node, NULL)
+                          : !(which & FUSE_SET_ATTR_SIZE) || truncate_file(&serving, node, info, wanted->st_size);
+    if (ok)
+        reply_attributes(&serving, node, info, node_is_ordinary(node));
     else
-        on_getattr(request, id, info);
+        reply_status(&serving, false);
 }
 
 static void on_access(fuse_req_t request, fuse_ino_t id, int mask) {
     const Entry *entry = node_of(request, id)->entry;
-    fuse_reply_err(request,
-                   !entry->directory && ((mask & X_OK) || ((mask & W_OK) && !entry->write && entry->parent != IN_STAGE))
-                       ? EACCES
-                       : 0);
+    fuse_reply_err(request, !entry->directory &&
+                                    ((mask & X_OK) || ((mask & W_OK) && !entry->write && !(entry->flags & ORDINARY)))
+                                ? EACCES
+                                : 0);
 }
 
 static FirnCall call_within(const Serving *serving, Arena *arena, const Node *folder, const char *name) {
     FirnCall call = node_request(folder, serving->call);
-    if (node_is_staged(folder))
+    if (folder->entry->directory == IN_SESSIONS)
+        call.session = name;
+    else if (tree_is_ordinary(folder, name))
         call.argument = node_staged_path(arena, folder, name);
     else
-        call.session = name;
+        tree_is_rows(folder, name, &call.format);
     return call;
+}
+
+// The folder of a kind of object names the statement that does what was asked.
+static bool needs_sql(Serving *serving, const Node *folder, const char *done, const char *statement) {
+    if (folder->entry->directory != IN_LIST)
+        return FAIL(&serving->error, EPERM, "the mount's own files and folders cannot be %s%s", done,
+                    folder->entry->directory == IN_TABLE ? "; to replace a table's rows, cp a file over rows.*" : "");
+    return FAIL(&serving->error, EPERM, "objects are %s by SQL: write %s %s to the file sql", done, statement,
+                folder->entry->keyword);
 }
 
 static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode) {
@@ -97,10 +125,32 @@ static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mo
     struct fuse_entry_param entry;
     const Node *folder = node_of(request, parent);
     FirnCall call = call_within(&serving, &arena, folder, name);
-    bool made = node_is_staged(folder)                    ? firn_make_folder(&call)
+    bool made = node_is_ordinary(folder)                  ? firn_make_folder(&call)
                 : folder->entry->directory == IN_SESSIONS ? firn_open_session(&call)
-                                                          : FAIL(&serving.error, EPERM, "objects are created by SQL");
-    reply_entry(&serving, made && look_up(&serving, parent, name, false, &entry), &entry);
+                                                          : needs_sql(&serving, folder, "created", "CREATE");
+    reply_entry(&serving, (made || refuse(&serving, folder, name)) && look_up(&serving, parent, name, false, &entry),
+                &entry);
+}
+
+static void refuse_special(fuse_req_t request, fuse_ino_t parent, const char *name) {
+    SERVING(request);
+    error_set(&serving.error, EPERM, NOWHERE, "the mount cannot hold links, pipes or devices");
+    reply_status(&serving, refuse(&serving, node_of(request, parent), name));
+}
+
+static void on_mknod(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode, dev_t device) {
+    (void)mode, (void)device;
+    refuse_special(request, parent, name);
+}
+
+static void on_symlink(fuse_req_t request, const char *target, fuse_ino_t parent, const char *name) {
+    (void)target;
+    refuse_special(request, parent, name);
+}
+
+static void on_link(fuse_req_t request, fuse_ino_t id, fuse_ino_t parent, const char *name) {
+    (void)id;
+    refuse_special(request, parent, name);
 }
 
 static void remove_entry(fuse_req_t request, fuse_ino_t parent, const char *name, bool directory) {
@@ -108,10 +158,10 @@ static void remove_entry(fuse_req_t request, fuse_ino_t parent, const char *name
     SCOPED_ARENA(arena);
     const Node *folder = node_of(request, parent);
     FirnCall call = call_within(&serving, &arena, folder, name);
-    reply_status(&serving, node_is_staged(folder) ? firn_remove_staged(&call, directory)
-                           : folder->entry->directory == IN_SESSIONS
-                               ? firn_end_session(&call)
-                               : FAIL(&serving.error, EPERM, "objects are dropped by SQL"));
+    bool ok = tree_is_ordinary(folder, name)            ? firn_remove_staged(&call, directory)
+              : folder->entry->directory == IN_SESSIONS ? firn_end_session(&call)
+                                                        : needs_sql(&serving, folder, "removed", "DROP");
+    reply_status(&serving, ok || refuse(&serving, folder, name));
 }
 
 static void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name) {
@@ -122,16 +172,32 @@ static void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name) {
     remove_entry(request, parent, name, false);
 }
 
+// The kernel keeps the folder locked during a rename, so that must not wait long for another transaction.
+#define RENAME_LOCK_WAIT (10 * SECOND)
+
+static bool rename_entry(Serving *serving, const Node *from, const char *name, const Node *to, const char *new_name,
+                         unsigned flags) {
+    SCOPED_ARENA(arena);
+    FirnCall source = call_within(serving, &arena, from, name), target = call_within(serving, &arena, to, new_name);
+    bool ordinary = tree_is_ordinary(from, name), to_ordinary = tree_is_ordinary(to, new_name);
+    Format format;
+    target.lock_wait = RENAME_LOCK_WAIT;
+    if (ordinary && to_ordinary)
+        return tree_may_create(to, new_name, false, &serving->error) && firn_move_staged(&source, &target, flags);
+    if (flags & RENAME_EXCHANGE) return FAIL(&serving->error, EINVAL, "only ordinary files can be exchanged");
+    if (ordinary && tree_is_rows(to, new_name, &format)) return firn_move_to_rows(&source, &target);
+    // An editor moves the old file aside as its backup. The rows stay, since only SQL drops a table.
+    if (to_ordinary && from == to && tree_is_rows(from, name, &format)) return firn_copy_from_rows(&source, &target);
+    // With EXDEV, mv goes on to copy the file.
+    return ordinary ? FAIL(&serving->error, EXDEV, "the file can only be copied there")
+                    : needs_sql(serving, from, "renamed", "ALTER");
+}
+
 static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
                       const char *new_name, unsigned flags) {
     SERVING(request);
-    SCOPED_ARENA(arena);
     const Node *from = node_of(request, parent), *to = node_of(request, new_parent);
-    FirnCall call = call_within(&serving, &arena, from, name), target = call_within(&serving, &arena, to, new_name);
-    reply_status(&serving,
-                 node_is_staged(from) && node_is_staged(to)
-                     ? firn_move_staged(&call, &target, flags)
-                     : FAIL(&serving.error, node_is_staged(from) ? EXDEV : EPERM, "objects are renamed by SQL"));
+    reply_status(&serving, rename_entry(&serving, from, name, to, new_name, flags) || refuse(&serving, to, new_name));
 }
 
 static void on_init(void *server, struct fuse_conn_info *connection) {
@@ -147,6 +213,9 @@ const struct fuse_lowlevel_ops OPERATIONS = {
     .getattr = on_getattr,
     .setattr = on_setattr,
     .access = on_access,
+    .mknod = on_mknod,
+    .symlink = on_symlink,
+    .link = on_link,
     .mkdir = on_mkdir,
     .rmdir = on_rmdir,
     .unlink = on_unlink,
@@ -156,6 +225,7 @@ const struct fuse_lowlevel_ops OPERATIONS = {
     .read = on_read,
     .write = on_write,
     .flush = on_flush,
+    .fsync = on_fsync,
     .release = on_release,
     .ioctl = on_ioctl,
     .opendir = on_opendir,

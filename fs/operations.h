@@ -1,4 +1,4 @@
-// What operations.c and handle.c share.
+// What the operations on names and those on open files share.
 #pragma once
 
 #include "server.h"
@@ -17,7 +17,11 @@ static inline void reply_status(Serving *serving, bool ok) {
 }
 
 bool look_up(Serving *serving, fuse_ino_t parent, const char *name, bool creating, struct fuse_entry_param *out);
-bool handle_stat(const struct fuse_file_info *info, struct stat *out); // false unless it is a staged file
+// Keeps the request's error as the reason why `name` in the folder, or with NULL the node itself, was left as it is.
+bool refuse(Serving *serving, const Node *node, const char *name);
+// Fills in the size: of what the node's open file reads, if it has one. It fails only if it is cancelled.
+bool stat_size(Serving *serving, const Node *node, const struct fuse_file_info *info, struct stat *status);
+bool truncate_file(Serving *serving, const Node *node, const struct fuse_file_info *info, int64_t length);
 
 void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info);
 void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode, struct fuse_file_info *info);
@@ -25,6 +29,7 @@ void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struc
 void on_write(fuse_req_t request, fuse_ino_t id, const char *bytes, size_t size, off_t offset,
               struct fuse_file_info *info);
 void on_flush(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info);
+void on_fsync(fuse_req_t request, fuse_ino_t id, int data_only, struct fuse_file_info *info);
 void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info);
 void on_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *argument, struct fuse_file_info *info,
               unsigned flags, const void *in, size_t in_size, size_t out_size);

@@ -1,4 +1,5 @@
-// What /proc says about the processes that use the mount.
+// What can be learnt of the processes that use the mount. /proc may be hidden, or closed to the daemon, and the id of a
+// process in another namespace is 0. So every answer may be "unknown".
 #pragma once
 
 #include <stdbool.h>
@@ -8,9 +9,19 @@ typedef enum { HOLDS_NOT, HOLDS, HOLDS_UNKNOWN } Holding;
 
 // Whether the process still has a file of that name and inode number open for writing.
 Holding process_holds(int pid, const char *name, uint64_t number);
+int process_of_thread(int thread); // 0 if it is not known
 
-int process_of_thread(int thread);
-bool process_was_killed(int pid);
+typedef enum {
+    FATE_RUNNING,
+    FATE_EXITED,
+    FATE_KILLED,
+    FATE_UNKNOWN, // it is ending, one way or the other
+} Fate;
+
+Fate process_fate(int thread);
+// For an unknown fate. The first gives a descriptor or -1; the second waits a little for the end, and closes it.
+int process_watch(int thread);
+Fate process_await_fate(int watch);
 
 // Whether a signal is waiting that should end a blocked call. SIGCHLD and its like should not.
 bool process_wants_out(int pid);

@@ -22,7 +22,7 @@ static const char README[] =
     "pipes/NAME/          history.*  status  ctl (pause | resume | refresh)\n"
     "sessions/NAME/       mkdir opens a session with this whole tree inside its transaction; rmdir ends it\n\n"
     "Reading changes nothing. One redirection is one transaction. rm -rf drops nothing: use DROP.\n"
-    "Row files report a size of 0, so tar and rsync see them as empty: use firnfs backup.\n"
+
     "More: man firnfs\n";
 
 #define ABOUT(in)                                                                                                      \
@@ -49,13 +49,13 @@ static const Entry ENTRIES[] = {
     {IN_TOP, "functions.md", UNLISTED, .text = firn_functions},
     {IN_TOP, "outbox", FORMATS, .read = firn_read_rows},
     {IN_TOP, ".client", UNLISTED | ROOT_ONLY | CHANNEL},
-    {IN_TOP, "tables", .directory = IN_LIST, .kind = FIRN_TABLE},
-    {IN_TOP, "streams", .directory = IN_LIST, .kind = FIRN_STREAM},
-    {IN_TOP, "tasks", .directory = IN_LIST, .kind = FIRN_TASK},
-    {IN_TOP, "dynamic_tables", .directory = IN_LIST, .kind = FIRN_DYNAMIC_TABLE},
-    {IN_TOP, "views", .directory = IN_LIST, .kind = FIRN_VIEW},
-    {IN_TOP, "stages", .directory = IN_LIST, .kind = FIRN_STAGE},
-    {IN_TOP, "pipes", .directory = IN_LIST, .kind = FIRN_PIPE},
+    {IN_TOP, "tables", .directory = IN_LIST, .kind = FIRN_TABLE, .keyword = "TABLE"},
+    {IN_TOP, "streams", .directory = IN_LIST, .kind = FIRN_STREAM, .keyword = "STREAM"},
+    {IN_TOP, "tasks", .directory = IN_LIST, .kind = FIRN_TASK, .keyword = "TASK"},
+    {IN_TOP, "dynamic_tables", .directory = IN_LIST, .kind = FIRN_DYNAMIC_TABLE, .keyword = "DYNAMIC TABLE"},
+    {IN_TOP, "views", .directory = IN_LIST, .kind = FIRN_VIEW, .keyword = "VIEW"},
+    {IN_TOP, "stages", .directory = IN_LIST, .kind = FIRN_STAGE, .keyword = "STAGE"},
+    {IN_TOP, "pipes", .directory = IN_LIST, .kind = FIRN_PIPE, .keyword = "PIPE"},
     {IN_TOP, "sessions", ROOT_ONLY, IN_SESSIONS},
     {IN_SESSIONS, NULL, .directory = IN_TOP},
 
@@ -68,6 +68,7 @@ static const Entry ENTRIES[] = {
     {IN_TABLE, "versions.csv", .read = firn_read_versions},
     ABOUT(IN_TABLE),
     {IN_TABLE, "at", .directory = IN_AT},
+    {IN_TABLE, NULL, ORDINARY},
     {IN_AT, NULL, .directory = IN_PAST},
     {IN_PAST, "rows", FORMATS, .read = firn_read_rows},
 
@@ -115,7 +116,7 @@ static const Entry ENTRIES[] = {
     ABOUT(IN_PIPE),
 
     {IN_LIST, NULL, .directory = IN_STAGE, .kind = FIRN_STAGE},
-    {IN_STAGE, NULL},
+    {IN_STAGE, NULL, ORDINARY},
 };
 
 static const Entry STAGED_FOLDER = {IN_STAGE, NULL, .directory = IN_STAGE};
@@ -175,15 +176,64 @@ static bool belongs(const Entry *entry, const Node *parent) {
            (entry->parent != IN_LIST || entry->kind == parent->kind);
 }
 
+// A new table's file may have its extension in any case, and may be .json.
+static bool format_of(const char *extension, bool loosely, Format *format) {
+    for (*format = FORMAT_CSV; *format <= FORMAT_JSONL; ++*format)
+        if ((loosely ? strcasecmp : strcmp)(extension, EXTENSIONS[*format]) == 0) return true;
+    *format = FORMAT_JSONL;
+    return loosely && word_in(".json .ndjson", extension);
+}
+
 // How much of the name is not its extension; 0 if it is not this entry's.
 static size_t match(const Entry *entry, const char *name, Format *format) {
     size_t size = strlen(name);
     const char *dot = strrchr(name, '.');
-    for (*format = FORMAT_CSV;
-         (entry->flags & FORMATS) && (!dot || (entry->name ? strcmp : strcasecmp)(dot, EXTENSIONS[*format]) != 0);)
-        if (++*format > FORMAT_JSONL) return 0;
-    if (entry->flags & FORMATS) size = (size_t)(dot - name);
+    *format = FORMAT_CSV;
+    if (entry->flags & FORMATS) {
+        TRY(dot && format_of(dot, entry->write == firn_write_table, format));
+        size = (size_t)(dot - name);
+    }
     return !entry->name || (strlen(entry->name) == size && strncmp(entry->name, name, size) == 0) ? size : 0;
+}
+
+// The first entry that takes the name.
+static const Entry *find_entry(const Node *folder, const char *name, bool creating, Format *format, size_t *stem) {
+    for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++)
+        if (belongs(entry, folder) && ((entry->flags & ORDINARY) || creating == (entry->write == firn_write_table)) &&
+            (*stem = match(entry, name, format)))
+            return entry;
+    return NULL;
+}
+
+bool tree_is_ordinary(const Node *folder, const char *name) {
+    const Entry *entry = find_entry(folder, name, false, &(Format){0}, &(size_t){0});
+    return entry && (entry->flags & ORDINARY);
+}
+
+bool tree_is_rows(const Node *folder, const char *name, Format *format) {
+    const Entry *entry = find_entry(folder, name, false, format, &(size_t){0});
+    return entry && entry->replace;
+}
+
+// Rows that are written to row.csv by a slip must not pass for loaded.
+static bool looks_like_draft(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return !dot || name[0] == '.' || !format_of(dot, true, &(Format){0}) || strcasestr(name, "tmp") ||
+           strcasestr(name, "temp") || strcasestr(name, "new");
+}
+
+bool tree_may_create(const Node *folder, const char *name, bool appending, Error *error) {
+    if (folder->entry->directory == IN_TABLE && (appending || !looks_like_draft(name)))
+        return FAIL(
+            error, EPERM,
+            "'%s' would not be loaded: a table's rows go to rows.csv, rows.tsv or rows.jsonl. To write a file and "
+            "then rename it to one of those, give it a name such as rows.tmp",
+            EXCERPT(text_of(name)));
+    if (find_entry(folder, name, true, &(Format){0}, &(size_t){0})) return true;
+    if (folder->entry->directory == IN_LIST && folder->kind == FIRN_TABLE)
+        return FAIL(error, EPERM, "'%s' cannot become a table: its name must end in .csv, .tsv, .jsonl or .json",
+                    EXCERPT(text_of(name)));
+    return FAIL(error, EPERM, "'%s' cannot be created here: files go in tables/ or in a stage", EXCERPT(text_of(name)));
 }
 
 static char *copy_of(const char *text) {
@@ -242,31 +292,26 @@ static Node *adopt(Tree *tree, Node *node) {
 
 Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creating, FirnCall call) {
     SCOPED_ARENA(arena);
-    for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++) {
-        Format format;
-        size_t stem =
-            belongs(entry, parent) && (entry->parent == IN_STAGE || creating == (entry->write == firn_write_table))
-                ? match(entry, name, &format)
-                : 0;
-        if (!stem) continue;
-        Node *node = memory_alloc(sizeof *node);
-        *node = (Node){.entry = entry,
-                       .path = memory_text(arena_printf(&arena, "%s/%s", parent->path, name)),
-                       .session = copy_of(parent->session),
-                       .object = copy_of(parent->object),
-                       .argument = copy_of(parent->argument),
-                       .kind = entry->kind ? entry->kind : parent->kind,
-                       .format = format};
-        FirnEntry found;
-        const char *listed = name;
-        if (!entry->name &&
-            !(node->kind == FIRN_STAGE ? resolve_staged(node, parent, name, creating, call)
-                                       : resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call)))
-            return node_free(node), NULL;
-        node->number = number_of(parent->number, listed);
-        return adopt(tree, node);
-    }
-    return FAIL_NULL(call.error, creating ? EPERM : ENOENT, NOWHERE, "there is no such file");
+    Format format;
+    size_t stem;
+    const Entry *entry = find_entry(parent, name, creating, &format, &stem);
+    if (!entry) return FAIL_NULL(call.error, ENOENT, NOWHERE, "there is no such file");
+    Node *node = memory_alloc(sizeof *node);
+    *node = (Node){.entry = entry,
+                   .path = memory_text(arena_printf(&arena, "%s/%s", parent->path, name)),
+                   .session = copy_of(parent->session),
+                   .object = copy_of(parent->object),
+                   .argument = copy_of(parent->argument),
+                   .kind = entry->kind ? entry->kind : parent->kind,
+                   .format = format};
+    FirnEntry found;
+    const char *listed = name;
+    if (!entry->name && !(node->kind == FIRN_STAGE || (entry->flags & ORDINARY)
+                              ? resolve_staged(node, parent, name, creating, call)
+                              : resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call)))
+        return node_free(node), NULL;
+    node->number = number_of(parent->number, listed);
+    return adopt(tree, node);
 }
 
 void tree_forget(Tree *tree, Node *node, uint64_t lookups) {
@@ -280,6 +325,20 @@ void tree_forget(Tree *tree, Node *node, uint64_t lookups) {
 bool node_text(const Node *node, const FirnCall *call, Buffer *out) {
     if (node->entry->usage) buffer_text(out, node->entry->usage);
     return !node->entry->text || node->entry->text(call, out);
+}
+
+bool node_size(const Node *node, FirnCall call, int64_t *size) {
+    SCOPED_BUFFER(text);
+    call = node_request(node, call);
+    call.measuring = true;
+    if (!node->entry->read || node->entry->read == firn_read_follow) {
+        TRY(node_text(node, &call, &text));
+        return *size = (int64_t)text.size, true;
+    }
+    FirnReader *reader = node->entry->read(&call);
+    bool ok = reader && firn_reader_size(reader, size, call.waiter, call.error);
+    if (reader) firn_reader_close(reader);
+    return ok;
 }
 
 void node_dress(const Node *node, unsigned uid, struct stat *status) {
@@ -302,21 +361,19 @@ static bool stat_staged(const Node *node, const FirnCall *call, struct stat *out
 // Who may do what is the engine's to decide, by role.
 bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out) {
     const Entry *entry = node->entry;
-    SCOPED_BUFFER(text);
     FirnEntry found = {.modified = node->object || entry->directory || entry->usage ? tree->mounted : time_wall()};
     call = node_request(node, call);
-    if (node_is_staged(node)) return stat_staged(node, &call, out);
+    if (node_is_ordinary(node)) return stat_staged(node, &call, out);
     if (node->object && entry->write != firn_write_table && call.exact) TRY(firn_find_object(&call, &found));
-    if (call.exact && !node_text(node, &call, &text)) text.size = 0;
-    mode_t mode = entry->directory ? S_IFDIR | (entry->directory == IN_SESSIONS || entry == ENTRIES ||
+
+    mode_t mode = entry->directory ? S_IFDIR | (entry->directory == IN_SESSIONS || entry->directory == IN_TABLE ||
+                                                        entry == ENTRIES ||
                                                         (entry->directory == IN_LIST && entry->kind == FIRN_TABLE)
                                                     ? 0755
                                                     : 0555)
                                    : S_IFREG | (entry->write ? 0644 : 0444);
     struct timespec time = {found.modified / SECOND, found.modified % SECOND};
     *out = (struct stat){.st_mode = mode,
-                         .st_size = (off_t)text.size,
-                         .st_blocks = ((off_t)text.size + 511) / 512,
 
                          .st_atim = time,
                          .st_mtim = time,
@@ -357,5 +414,6 @@ bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context)
             snprintf(name, sizeof name, "%s%s", entry->name, entry->flags & FORMATS ? EXTENSIONS[i] : "");
             visit(context, name, entry->directory != IN_NONE, number_of(node->number, name));
         }
+    if (node->entry->directory == IN_TABLE) firn_list_staged(&call, list_entry, &listing); // its drafts
     return true;
 }

@@ -28,6 +28,7 @@ enum {
     UNLISTED = 2,
     ROOT_ONLY = 4, // not in a session
     CHANNEL = 8,   // takes the ioctls of fs/channel.h
+    ORDINARY = 16, // a file of the user's own, in a stage or as a draft beside a table's rows
 };
 
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
     unsigned flags;
     Directory directory; // that it is
     FirnKind kind;       // of the objects in it
+    const char *keyword; // of that kind, in SQL
     const char *usage;
     FirnText *text;
     FirnOpenReader *read;
@@ -52,6 +54,7 @@ typedef struct Node {
     Format format;
     _Atomic uint64_t shown; // the st_ino that the kernel has now; see show_number() in operations.c
     atomic_bool rival;      // it was opened for writing while the same file was
+    struct Handle *opened;  // under the server's mutex
     uint64_t lookups;
     bool shared;
 } Node;
@@ -64,8 +67,9 @@ typedef struct {
     int64_t mounted;
 } Tree;
 
-static inline bool node_is_staged(const Node *node) {
-    return node->kind == FIRN_STAGE && node->object;
+// A stage, anything in one, or a draft.
+static inline bool node_is_ordinary(const Node *node) {
+    return (node->kind == FIRN_STAGE && node->object) || (node->entry->flags & ORDINARY);
 }
 
 void tree_init(Tree *tree, Firn *firn);
@@ -74,10 +78,16 @@ void tree_free(Tree *tree);
 // Fills in what a node's path says; `call` comes with its caller, waiter and error.
 FirnCall node_request(const Node *node, FirnCall call);
 
-// The kernel gets one lookup of the node. `creating` is for a new file in tables/ or in a stage.
+// The kernel gets one lookup of the node. `creating` is for a new table's file, or an ordinary one.
 Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creating, FirnCall call);
 void tree_forget(Tree *tree, Node *node, uint64_t lookups);
-bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out);
+// What a name in a folder is, or would be.
+bool tree_is_ordinary(const Node *folder, const char *name);
+bool tree_is_rows(const Node *folder, const char *name, Format *format); // a table's rows.*
+bool tree_may_create(const Node *folder, const char *name, bool appending, Error *error);
+
+bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out); // with the size only if it is ordinary
+bool node_size(const Node *node, FirnCall call, int64_t *size);                // of what an open would read now
 
 void node_dress(const Node *node, unsigned uid, struct stat *status); // with what is the same for all files
 char *node_staged_path(Arena *arena, const Node *folder, const char *name);

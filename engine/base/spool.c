@@ -1,9 +1,10 @@
 #include "base/spool.h"
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { MEMORY_LIMIT = 1 << 20 };
+enum { MEMORY_LIMIT = 1 << 20, SMALL = 1 << 13 };
 
 void spool_init(Spool *spool, const char *directory) {
     *spool = (Spool){.directory = directory, .descriptor = -1};
@@ -48,13 +49,28 @@ bool spool_truncate(Spool *spool, size_t size, Error *error) {
     return true;
 }
 
-bool spool_settle(Spool *spool, Error *error) {
-    if (spool->tail.size < MEMORY_LIMIT) return true;
+int64_t disk_room(const char *directory) {
+    struct statvfs disk;
+    if (statvfs(directory, &disk) != 0 || !disk.f_blocks) return INT64_MAX; // some file systems do not say
+    return (int64_t)((geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize);
+}
+
+static bool write_out(Spool *spool, Error *error) {
     if (spool->descriptor < 0) spool->descriptor = open_unnamed(spool->directory);
     if (spool->descriptor < 0 || !write_all(spool->descriptor, spool->tail.data, spool->tail.size))
         return FAIL_ERRNO(error, "write a scratch file");
     spool->in_file += spool->tail.size;
     spool->tail.size = 0;
+    return true;
+}
+
+bool spool_settle(Spool *spool, Error *error) {
+    return spool->tail.size < MEMORY_LIMIT || write_out(spool, error);
+}
+
+bool spool_shrink(Spool *spool, Error *error) {
+    TRY(spool->tail.size <= SMALL || write_out(spool, error));
+    if (!spool->tail.size) buffer_free(&spool->tail);
     return true;
 }
 

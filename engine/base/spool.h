@@ -14,6 +14,7 @@ typedef struct {
 void spool_init(Spool *spool, const char *directory);
 void spool_free(Spool *spool);
 bool spool_settle(Spool *spool, Error *error);
+bool spool_shrink(Spool *spool, Error *error); // once it is complete: keeps no more than a few kilobytes in memory
 
 static inline size_t spool_size(const Spool *spool) {
     return spool->in_file + spool->tail.size;
@@ -25,4 +26,5 @@ bool spool_read(const Spool *spool, size_t offset, size_t size, Buffer *out, Err
 bool spool_truncate(Spool *spool, size_t size, Error *error);
 
 int scratch_open(const char *directory, Error *error); // an unnamed file, or -1
+int64_t disk_room(const char *directory);              // the bytes that can still be written there
 bool write_all(int descriptor, const void *data, size_t size);

@@ -259,6 +259,7 @@ bool visit_begin(Visit *visit, const FirnCall *call) {
         return desk_drop_session(desk, session), desk_release(desk), false;
     job_start(&visit->job, session, call->waiter, call->error);
     visit->job.glancing = call->glancing;
+    visit->job.lock_wait = call->lock_wait;
     bool ok = job_read(&visit->job);
     if (ok && !desk->session) job_sign_in(&visit->job);
     visit->object = ok && call->object ? find_object(&visit->job, call) : NULL;

@@ -2,9 +2,12 @@
 //
 // At the root a query is read lazily from its snapshot, with a window kept for the short seeks back that shells make.
 // A longer seek back, or a stalled reader that keeps the store's log from shrinking, sends the whole text to a spool
-// and gives the snapshot up. In a session, whose connection others need, it goes there at once.
+// and gives the snapshot up. In a session, whose connection others need, it goes there at once. It does so too
+// while many files are open, since each snapshot costs a connection; opens of the same file then share one text.
 #include "dynamic/dynamic.h"
 #include "file/desk.h"
+#include "file/shared_text.h"
+#include "file/size.h"
 #include "format/writer.h"
 #include "session/access.h"
 #include "session/housekeeper.h"
@@ -16,7 +19,7 @@
 
 #include <inttypes.h>
 
-enum { LOOK_BACK = 1 << 18 };
+enum { LOOK_BACK = 1 << 18, FEW_FILES = 32 };
 
 struct FirnReader {
     Holder holder; // first, so that a Holder is its reader
@@ -27,7 +30,14 @@ struct FirnReader {
     Spool text;
     size_t base; // the offset in the file at which the text starts
 
+    int64_t size;        // of the whole file, or -1 while that is not known
+    const Spool *shared; // in the place of `text`
+    Text key;            // of `shared`
+    bool crowded;        // many files were open when this one was
+
     bool live, held, ended, steady;
+    bool measuring;
+    TableText stored; // if the rows are a table's
     Visit visit;
     Binder binder;
     Relation relation;
@@ -47,13 +57,19 @@ static FirnReader *reader_new(const FirnCall *call) {
     FirnReader *reader = memory_alloc(sizeof *reader);
     pthread_mutex_init(&reader->mutex, NULL);
     spool_init(&reader->text, call ? store_scratch(call->firn->store) : NULL);
-    if (call) reader->firn = call->firn, reader->format = call->format;
+    reader->size = -1;
+    if (!call) return reader;
+    reader->firn = call->firn;
+    reader->format = call->format;
+    reader->measuring = call->measuring;
+    reader->crowded = shared_texts_count_open(call->firn->texts, 1) > FEW_FILES;
     return reader;
 }
 
 FirnReader *firn_reader_of(const Buffer *text) {
     FirnReader *reader = reader_new(NULL);
     buffer_add(&reader->text.tail, text->data, text->size);
+    reader->size = (int64_t)text->size;
     return reader;
 }
 
@@ -88,18 +104,38 @@ static void start_query(FirnReader *reader, bool header) {
 }
 
 // Adds rows until the text has `size` bytes. With SIZE_MAX it takes them all, and lets them go to the spool's file.
+static Step print_next(FirnReader *reader, Cursor *cursor, Buffer *out) {
+    Step step = cursor_next(cursor, reader->row);
+    close_gap(reader, reader->row, sizeof(Value));
+    if (step == STEP_ROW)
+        format_row(out, reader->format, reader->fields, reader->row, reader->visit.job.zone, reader->firn->safe_csv);
+    return step;
+}
+
+static void note_size(FirnReader *reader, size_t size) {
+    reader->size = (int64_t)size;
+    if (reader->stored.table) size_remember(&reader->visit.job, &reader->stored, reader->size);
+}
+
+// Adds rows until the text has `size` bytes. With SIZE_MAX it takes them all, and lets them go to the spool's file.
 static bool produce(FirnReader *reader, size_t size) {
-    Job *job = &reader->visit.job;
     while (!reader->ended && spool_size(&reader->text) < size) {
-        Step step = cursor_next(reader->cursor, reader->row);
-        reader->ended = step == STEP_END;
-        close_gap(reader, reader->row, sizeof(Value));
-        if (step == STEP_ROW)
-            format_row(&reader->text.tail, reader->format, reader->fields, reader->row, job->zone,
-                       reader->firn->safe_csv);
-        TRY(step && (size != SIZE_MAX || spool_settle(&reader->text, job->error)));
+        Step step = print_next(reader, reader->cursor, &reader->text.tail);
+        TRY(step && (size != SIZE_MAX || spool_settle(&reader->text, reader->visit.job.error)));
+        if ((reader->ended = step == STEP_END)) note_size(reader, reader->base + spool_size(&reader->text));
     }
     return true;
+}
+
+// Runs the query once more, and keeps only the size of its text.
+static bool count_bytes(FirnReader *reader) {
+    SCOPED_PLAN_CURSOR(cursor, &reader->binder.plan, reader->relation.rel);
+    SCOPED_BUFFER(line);
+    format_header(&line, reader->format, reader->fields, reader->firn->safe_csv);
+    size_t size = 0;
+    for (Step step = STEP_ROW; step == STEP_ROW; size += line.size, line.size = 0)
+        TRY(step = print_next(reader, cursor, &line));
+    return note_size(reader, size), true;
 }
 
 static void lend_waiter(FirnReader *reader, Waiter *waiter, Error *error) {
@@ -125,6 +161,8 @@ void firn_reader_close(FirnReader *reader) {
     if (reader->held) housekeeper_remove_holder(reader->firn->housekeeper, &reader->holder);
     lend_waiter(reader, NULL, &unused);
     if (reader->live) end_query(reader, true);
+    if (reader->shared) shared_text_release(reader->firn->texts, reader->key);
+    if (reader->firn) shared_texts_count_open(reader->firn->texts, -1);
     spool_free(&reader->text);
     arena_free(&reader->arena);
     free(reader);
@@ -134,14 +172,33 @@ static FirnReader *unless_failed(FirnReader *reader, bool ok) {
     return ok ? reader : (firn_reader_close(reader), NULL);
 }
 
-typedef bool BindFile(Binder *b, const Object *object, const char *argument, Relation *out);
+// A text is the same for all who read the same object from the same commit, unless it depends on more than that.
+static bool spill_shared(FirnReader *reader, const FirnCall *call) {
+    const Visit *visit = &reader->visit;
+    SharedTexts *texts = reader->firn->texts;
+    bool sharable = !call->session && !reader->binder.plan.impure && !reader->binder.plan.clock;
+    reader->key = text_of(arena_printf(&reader->arena, "%u %" PRId64 " %" PRId64 " %d %s", call->uid,
+                                       visit->job.state.serial, visit->object ? visit->object->id : 0, call->format,
+                                       call->argument ? call->argument : ""));
+    if (sharable && (reader->shared = shared_text_find(texts, reader->key))) {
+        reader->size = (int64_t)spool_size(reader->shared);
+        return end_query(reader, true);
+    }
+    TRY(spill(reader) && spool_shrink(&reader->text, call->error));
+    if (sharable) reader->shared = shared_text_add(texts, reader->key, &reader->text);
+    return true;
+}
+
+typedef bool BindFile(FirnReader *reader, const char *argument);
 
 static FirnReader *open_query(const FirnCall *call, BindFile *bind) {
     FirnReader *reader = reader_new(call);
     TRY(unless_failed(reader, reader->live = visit_begin(&reader->visit, call)));
     binder_start(&reader->binder, &reader->visit.job);
-    TRY(unless_failed(reader, bind(&reader->binder, reader->visit.object, call->argument, &reader->relation)));
+    TRY(unless_failed(reader, bind(reader, call->argument)));
     start_query(reader, true);
+    if (reader->measuring) return reader;
+    if (reader->crowded) return unless_failed(reader, spill_shared(reader, call));
     if (call->session) return unless_failed(reader, spill(reader));
     TRY(unless_failed(reader, produce(reader, LOOK_BACK) && (!reader->ended || end_query(reader, true))));
     reader->holder.release = release_snapshot;
@@ -150,14 +207,19 @@ static FirnReader *open_query(const FirnCall *call, BindFile *bind) {
 }
 
 // With no object named, the rows are the outbox's.
-static bool bind_rows(Binder *b, const Object *object, const char *argument, Relation *out) {
+static bool bind_rows(FirnReader *reader, const char *argument) {
+    Binder *b = &reader->binder;
+    Relation *out = &reader->relation;
+    const Object *object = reader->visit.object;
     int64_t version = LATEST;
     if (!object) object = object_get(&b->job->catalog, OUTBOX_ID);
     TRY(object);
     bool allowed = access_require(b->job, object, "SELECT", NOWHERE);
     TRY((allowed || object->id == OUTBOX_ID) && (!argument || path_version(b->job, object, argument, &version)));
     if (object->kind == KIND_VIEW) return bind_stored_query(b, object, out);
-    *out = bind_past(b, table_load(&b->job->catalog, object), allowed ? version : 0);
+    const Table *table = table_load(&b->job->catalog, object);
+    if (allowed) reader->stored = (TableText){table, mark_at(&b->job->catalog, table->id, version), reader->format};
+    *out = bind_past(b, table, allowed ? version : 0);
     Expr *rid = rel_column(&b->plan, out->rel, out->columns.count);
     out->rel = rel_passing(&b->plan, REL_SORT, out->rel);
     out->rel->outputs.count--;
@@ -165,11 +227,12 @@ static bool bind_rows(Binder *b, const Object *object, const char *argument, Rel
     return true;
 }
 
-static bool bind_stream_file(Binder *b, const Object *object, const char *argument, Relation *out) {
-    Job *job = b->job;
+static bool bind_stream_file(FirnReader *reader, const char *argument) {
+    Job *job = &reader->visit.job;
+    const Object *object = reader->visit.object;
     const Stream *stream = stream_load(&job->catalog, object);
     TRY(access_require(job, object, "SELECT", NOWHERE) && stream_source(job, stream, NOWHERE));
-    Span span = stream_span(job, stream);
+    Span span = (reader->measuring ? stream_peek : stream_span)(job, stream); // stat() fixes no change set
     if (argument) {
         int64_t head = MAX(span.to, job->session->transaction.pin.version);
         if (!text_to_int(text_of(argument), &span.to) || span.to > head)
@@ -177,7 +240,7 @@ static bool bind_stream_file(Binder *b, const Object *object, const char *argume
         if (span.to < span.from)
             return FAIL(job->error, ESTALE, "version %s is behind the offset, %" PRId64, argument, span.from);
     }
-    return bind_stream_span(b, stream, span, NOWHERE, out);
+    return bind_stream_span(&reader->binder, stream, span, NOWHERE, &reader->relation);
 }
 
 FirnReader *firn_read_rows(const FirnCall *call) {
@@ -194,7 +257,8 @@ static FirnReader *open_rows(const FirnCall *call, Rows *rows) {
     FirnReader *reader = reader_new(call);
     bool ok = !rows || format_rows(&reader->text, call->format, rows, call->firn->safe_csv, call->error);
     rows_release(rows);
-    return unless_failed(reader, ok);
+    reader->size = (int64_t)spool_size(&reader->text);
+    return unless_failed(reader, ok && (!reader->crowded || spool_shrink(&reader->text, call->error)));
 }
 
 FirnReader *firn_read_result(const FirnCall *call) {
@@ -306,9 +370,30 @@ bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Wait
     while (reader->follows && offset >= reader->base + spool_size(&reader->text))
         TRY(follow(reader, false, waiter, error));
     if (offset < reader->base) return FAIL(error, ESPIPE, "follow cannot seek back that far");
-    TRY(spool_read(&reader->text, offset - reader->base, size, out, error));
+    TRY(spool_read(reader->shared ? reader->shared : &reader->text, offset - reader->base, size, out, error));
     if (reader->firn) reader->firn->journal.counters[COUNT_BYTES_READ] += (int64_t)out->size;
     return true;
+}
+
+// A file that is open is about to be read, so its text is kept, unless the disk may lack the room. A query that gives
+// other rows each time leaves no choice.
+static bool measure(FirnReader *reader) {
+    enum { TEXT_PER_STORED_BYTE = 8 };
+    Store *store = reader->firn->store;
+    if (reader->stored.table && (reader->size = size_recall(&reader->visit.job, &reader->stored)) >= 0) return true;
+    int64_t stored = store_size(store, false) + store_size(store, true);
+    bool keep = reader->binder.plan.impure || disk_room(store_scratch(store)) / TEXT_PER_STORED_BYTE > stored;
+    return keep && !reader->measuring ? spill(reader) : count_bytes(reader);
+}
+
+bool firn_reader_size(FirnReader *reader, int64_t *size, Waiter *waiter, Error *error) {
+    *size = 0;
+    if (reader->follows) return true;
+    LOCKED(&reader->mutex);
+    lend_waiter(reader, waiter, &reader->failure);
+    if (reader->size < 0 && !reader->failure.code && measure(reader)) reader->failure.code = 0;
+    *size = reader->size;
+    return *size >= 0 || (*error = reader->failure, false);
 }
 
 // Only a table's present rows are sure to come so quickly that there is nothing to cancel.

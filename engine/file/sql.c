@@ -117,12 +117,28 @@ static bool admit_to_consume(Request *request, const Statement *s) {
     return transaction_begin(request->session, ENCLOSED, request->error);
 }
 
-static bool commit_consume(FirnWriter *writer) {
+static bool require_consumed(FirnWriter *writer) {
     Session *session = writer->session;
-    if (!session->transaction.doomed && !stream_was_consumed(session, writer->stream))
-        return FAIL(writer->call.error, EINVAL, "nothing was committed, because no DML here consumed the stream %s",
-                    writer->call.object);
-    return !writer->enclosed || transaction_commit(session, writer->call.error);
+    return session->transaction.doomed || stream_was_consumed(session, writer->stream) ||
+           FAIL(writer->call.error, EINVAL, "nothing was committed, because no DML here consumed the stream %s",
+                writer->call.object);
+}
+
+static bool commit_consume(FirnWriter *writer) {
+    return require_consumed(writer) && (!writer->enclosed || transaction_commit(writer->session, writer->call.error));
+}
+
+// Statements that follow an fsync() still see the changes that those before it saw, so none of them misses any.
+static bool sync_consume(FirnWriter *writer) {
+    Error *error = writer->call.error;
+    if (firn_client_is_midway(writer))
+        return FAIL_AT(error, EINVAL, writer->at,
+                       "nothing was committed, because fsync came before this statement's ;");
+    TRY(desk_enter(writer->desk, writer->session, writer->call.waiter, error));
+    bool ok = require_consumed(writer) && (!writer->enclosed || transaction_commit_and_chain(writer->session, error));
+    desk_leave(writer->desk, writer->session);
+    writer->pending = !ok;
+    return ok;
 }
 
 static bool add_consume(FirnWriter *writer, Text bytes, bool last) {
@@ -136,7 +152,7 @@ static bool add_consume(FirnWriter *writer, Text bytes, bool last) {
 }
 
 FirnWriter *firn_write_consume(const FirnCall *call) {
-    static const WriterKind kind = {"consume", add_consume, NULL, reset_sql, true};
+    static const WriterKind kind = {"consume", add_consume, sync_consume, reset_sql, true};
     return writer_new(call, &kind);
 }
 

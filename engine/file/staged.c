@@ -1,11 +1,13 @@
-// The files and folders in stages/. Their errors are the system's own.
+// The files and folders in stages/, and the drafts of tables. Their errors are the system's own.
 #include "file/desk.h"
 #include "file/upload.h"
+#include "session/access.h"
 #include "stage/place.h"
 #include "stage/watch.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -23,9 +25,19 @@ static void spot_free(Spot *spot) {
 // stages/~ is the user's stage, and stages/%NAME a table's.
 static bool visit_stage(Visit *visit, const FirnCall *call) {
     FirnCall holder = *call;
+    if (call->kind == FIRN_TABLE) return visit_begin(visit, call);
     if (same(call->object, "~")) holder.object = NULL;
     if (call->object[0] == '%') holder.kind = FIRN_TABLE, holder.object++;
     return visit_begin(visit, &holder);
+}
+
+// Drafts lie where the table's stage shows nothing, so they last as long as the table. Each user has their own.
+static bool place_of_drafts(Visit *visit, unsigned uid, bool writing, Place *out) {
+    Job *job = &visit->job;
+    if (writing && job->firn->read_only) return FAIL(job->error, EROFS, "the store is mounted read-only");
+    out->root = arena_printf(job->arena, "%s/" STAGES_FOLDER "/%" PRId64 "/" WORK_FOLDER "/" DRAFTS_FOLDER "%u",
+                             job->firn->directory, visit->object->id, uid);
+    return !writing || access_require(job, visit->object, "INSERT", NOWHERE);
 }
 
 static bool find_spot(const FirnCall *call, bool writing, Spot *out) {
@@ -33,7 +45,8 @@ static bool find_spot(const FirnCall *call, bool writing, Spot *out) {
     Place place;
     TRY((out->path = path_clean(&out->arena, call->argument ? call->argument : "", call->error)) &&
         visit_stage(&visit, call));
-    bool ok = place_of(&visit.job, visit.object, writing, &place);
+    bool ok = call->kind == FIRN_TABLE ? place_of_drafts(&visit, call->uid, writing, &place)
+                                       : place_of(&visit.job, visit.object, writing, &place);
     if (ok) out->root = arena_text(&out->arena, place.root);
     return visit_end(&visit, ok);
 }
@@ -162,7 +175,9 @@ static bool report(FirnFile *file, bool ok, Error *error) {
     desk_release(desk);
     if (ok) return true;
     journal_failure(&firn->journal, clock_now(&firn->clock),
-                    arena_printf(&file->spot.arena, "stages/%s/%s", file->call.object, file->spot.path), error);
+                    arena_printf(&file->spot.arena, "%s/%s/%s", file->call.kind == FIRN_TABLE ? "tables" : "stages",
+                                 file->call.object, file->spot.path),
+                    error);
     if (file->upload) upload_leave(firn, file->upload, false, error);
     file->upload = NULL;
     file->failure = *error;
@@ -218,8 +233,12 @@ bool firn_file_end(FirnFile *file, FirnEnding ending, Error *error) {
     Upload *upload = file->upload;
     if (file->failure.code) return *error = file->failure, false;
     if (!upload || ending == FIRN_MAYBE) return true;
-    if (ending == FIRN_DISCARD)
-        return report(file, FAIL(error, ECANCELED, "the writing process was killed, so its file was discarded"), error);
+    if (ending == FIRN_SYNC) return upload_sync(file->call.firn, upload, error) || report(file, false, error);
+    if (ending != FIRN_FINISH && !upload_was_synced(upload))
+        return report(file,
+                      FAIL(error, ECANCELED, "the writing process %s killed, so its file was discarded",
+                           ending == FIRN_DISCARD ? "was" : "may have been"),
+                      error);
     file->upload = NULL;
     return report(file, upload_leave(file->call.firn, upload, true, error), error);
 }

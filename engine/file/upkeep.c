@@ -19,7 +19,7 @@ CHORE(sweep) {
 
 // A sweep that nobody asked for gives way to a transaction that is writing; the next one catches up.
 CHORE(sweep_if_free) {
-    job->impatient = true;
+    job->lock_wait = BRIEF_WAIT;
     return sweep(job, 0) || job->error->code == EBUSY;
 }
 
@@ -40,7 +40,7 @@ bool upkeep_vacuum(Firn *firn, Waiter *waiter, Error *error) {
 
 // Every commit records the time, so an empty one does. If another transaction is writing, its commit will.
 CHORE(commit_time) {
-    job->impatient = true;
+    job->lock_wait = BRIEF_WAIT;
     return job->firn->read_only || !job->firn->clock.manual || job_write(job) || job->error->code == EBUSY;
 }
 

@@ -8,6 +8,7 @@ struct Upload {
     const char *root, *path, *temporary; // `path` is NULL once it has been removed
     int descriptor, writers;
     bool spoilt, dated;
+    atomic_bool synced;
 };
 
 struct Uploads {
@@ -31,6 +32,7 @@ static Text key_of(Arena *arena, const char *root, const char *path) {
 }
 
 static void upload_free(Firn *firn, Upload *upload, bool published) {
+    if (upload->synced) folder_pledge(firn, upload->root, upload->temporary, NULL, &(Error){0});
     if (!published && upload->descriptor >= 0) folder_discard(firn, upload->root, upload->temporary);
     close_at(&upload->descriptor);
     arena_free(&upload->arena);
@@ -65,6 +67,17 @@ int upload_descriptor(const Upload *upload) {
     return upload->descriptor;
 }
 
+bool upload_sync(Firn *firn, Upload *upload, Error *error) {
+    TRY(file_finish(upload->descriptor, false, error));
+    LOCKED(&firn->uploads->mutex);
+    upload->synced = true;
+    return folder_pledge(firn, upload->root, upload->temporary, upload->path, error);
+}
+
+bool upload_was_synced(const Upload *upload) {
+    return upload->synced;
+}
+
 bool upload_leave(Firn *firn, Upload *upload, bool keep, Error *error) {
     SCOPED_ARENA(arena);
     bool ok = !keep || file_finish(upload->descriptor, !upload->dated, error);
@@ -74,7 +87,7 @@ bool upload_leave(Firn *firn, Upload *upload, bool keep, Error *error) {
     upload->spoilt |= !ok || !keep;
     if (--upload->writers) return ok;
     if (upload->path) map_remove(&firn->uploads->by_path, key_of(&arena, upload->root, upload->path));
-    bool wanted = upload->path && !upload->spoilt;
+    bool wanted = upload->path && (!upload->spoilt || upload->synced);
     ok = ok && (!wanted || folder_publish(firn, upload->root, upload->temporary, upload->path, error));
     upload_free(firn, upload, wanted && ok);
     return ok;

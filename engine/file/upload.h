@@ -13,6 +13,9 @@ void uploads_free(Uploads *uploads);
 // It starts as a copy of the file that is there, unless `empty`.
 Upload *upload_join(Firn *firn, const char *root, const char *path, bool empty, Error *error);
 int upload_descriptor(const Upload *upload);
+// Brings it to the disk, so that it is published even if its writer is killed or firnfs crashes.
+bool upload_sync(Firn *firn, Upload *upload, Error *error);
+bool upload_was_synced(const Upload *upload);
 
 // The last to leave publishes the file, unless any has left without `keep`.
 bool upload_leave(Firn *firn, Upload *upload, bool keep, Error *error);

@@ -1,4 +1,4 @@
-// The life of a written file, and the ones that take rows.
+// The life of a written file: its writes, its end, and the report of its failure.
 #include "file/writer.h"
 
 FirnWriter *writer_new(const FirnCall *call, const WriterKind *kind) {
@@ -25,7 +25,7 @@ static void doom(FirnWriter *writer, const char *directory) {
     waiter_destroy(&waiter);
 }
 
-static void reset(FirnWriter *writer, bool failed) {
+void writer_reset(FirnWriter *writer, bool failed) {
     if (writer->kind->reset) writer->kind->reset(writer, failed);
     activity_end(&writer->call.firn->journal, &writer->activity);
     buffer_free(&writer->text);
@@ -43,7 +43,7 @@ static bool report(FirnWriter *writer, bool ok) {
     journal_failure(&firn->journal, clock_now(&firn->clock),
                     arena_printf(&arena, "%s%s%s", directory, *directory ? "/" : "", writer->kind->file),
                     &writer->failure);
-    reset(writer, true);
+    writer_reset(writer, true);
     doom(writer, directory);
     return false;
 }
@@ -71,104 +71,42 @@ bool firn_writer_end(FirnWriter *writer, FirnEnding ending, Waiter *waiter, Erro
     if (ending == FIRN_DISCARD)
         return report(writer, FAIL(error, ECANCELED,
                                    "the writing process was killed, so what it had not committed was discarded"));
-    if (ending == FIRN_MAYBE) return !writer->kind->commit_part || report(writer, writer->kind->commit_part(writer));
+    bool appending = writer->loader && writer->mode == LOAD_APPEND;
+    if (ending == FIRN_SYNC || ending == FIRN_MAYBE)
+        return !writer->kind->sync || (ending == FIRN_MAYBE && !appending) ||
+               report(writer, writer->kind->sync(writer));
+    if (ending == FIRN_UNSURE && (!appending || writer->loader->text.size))
+        return report(
+            writer,
+            (!appending || writer->kind->sync(writer)) &&
+                FAIL(error, ECANCELED,
+                     "the writing process ended with the file open and may have been killed, so %s was discarded",
+                     appending ? "its unfinished last line" : "what it had not committed"));
     // What has run has been reported, and by now another writer's error may stand in its place.
     bool quiet = !writer->kind->dooms && !text_trim(text_in(&writer->text)).size;
     bool ok = writer->kind->add(writer, text_of(""), true);
-    if (ok) reset(writer, false);
+    if (ok) writer_reset(writer, false);
     return (ok && quiet) || report(writer, ok);
 }
 
 void firn_writer_close(FirnWriter *writer) {
-    reset(writer, true);
+    writer_reset(writer, true);
     spool_free(&writer->spool);
     desk_release(writer->desk);
     arena_free(&writer->arena);
     free(writer);
 }
 
-static bool commit_rows(FirnWriter *writer) {
-    Visit visit;
-    FirnCall call = writer->call;
-    call.object = NULL; // the loader knows its table
-    return !writer->loader ||
-           (visit_begin(&visit, &call) &&
-            visit_end(&visit, job_require_alive(&visit.job) && loader_commit(writer->loader, &visit.job)));
+bool firn_writer_fail(FirnWriter *writer, Error *error) {
+    return start_call(writer, NULL, error) && report(writer, false);
 }
 
-static bool commit_appended(FirnWriter *writer) {
-    return writer->mode != LOAD_APPEND || commit_rows(writer);
-}
-
-static void show_progress(FirnWriter *writer, Text bytes, int64_t rows) {
-    if (!writer->activity.bytes)
-        activity_start(&writer->call.firn->journal, &writer->activity,
-                       text_of(arena_printf(&writer->arena, "loading tables/%s", writer->call.object)));
-    writer->activity.bytes += (int64_t)bytes.size;
-    writer->activity.rows = rows;
-}
-
-static bool add_rows(FirnWriter *writer, Text bytes, bool last) {
-    Visit visit;
-    if (!writer->loader) {
-        TRY(visit_begin(&visit, &writer->call));
-        TRY(visit_end(&visit,
-                      job_require_alive(&visit.job) &&
-                          (writer->loader = loader_new(&visit.job, visit.object, writer->mode, writer->call.format))));
-        if (!writer->call.session) loader_run_ahead(writer->loader, writer->call.firn->store);
-    }
-    TRY(loader_add(writer->loader, bytes, last, writer->call.error));
-    show_progress(writer, bytes, writer->loader->rows->count);
-    return !last || commit_rows(writer);
-}
-
-static void reset_rows(FirnWriter *writer, bool failed) {
-    (void)failed;
-    loader_free(writer->loader);
-    spool_free(&writer->spool);
-    writer->loader = NULL;
-    writer->activity.bytes = 0;
-    if (writer->mode == LOAD_REPLACE) writer->mode = LOAD_APPEND; // what a background job writes later adds to it
-}
-
-static FirnWriter *open_rows(const FirnCall *call, LoadMode mode) {
-    static const WriterKind rows = {"rows", add_rows, commit_appended, reset_rows, true},
-                            upsert = {"upsert", add_rows, NULL, reset_rows, true};
-    FirnWriter *writer = writer_new(call, mode == LOAD_UPSERT ? &upsert : &rows);
-    if (writer) writer->mode = mode, writer->call.glancing = true;
-    return writer;
-}
-
-FirnWriter *firn_write_append(const FirnCall *call) {
-    return open_rows(call, LOAD_APPEND);
-}
-
-FirnWriter *firn_write_replace(const FirnCall *call) {
-    return open_rows(call, LOAD_REPLACE);
-}
-
-FirnWriter *firn_write_upsert(const FirnCall *call) {
-    return open_rows(call, LOAD_UPSERT);
-}
-
-static bool add_new_table(FirnWriter *writer, Text bytes, bool last) {
-    FirnCall call = writer->call;
-    Visit visit;
-    Name name;
-    if (!spool_size(&writer->spool) && visit_begin(&visit, &call))
-        return visit_end(&visit, FAIL(call.error, EEXIST,
-                                      "table %s already exists; to replace its rows, copy the file to tables/%s/rows.*",
-                                      call.object, call.object));
-    buffer_add(&writer->spool.tail, bytes.data, bytes.size);
-    show_progress(writer, bytes, 0);
-    if (!last) return spool_settle(&writer->spool, call.error);
-    call.object = NULL;
-    return visit_begin(&visit, &call) &&
-           visit_end(&visit, path_name_parse(visit.job.arena, writer->call.object, &name, call.error) &&
-                                 load_new_table(&visit.job, name, call.format, &writer->spool));
-}
-
-FirnWriter *firn_write_table(const FirnCall *call) {
-    static const WriterKind kind = {"(new)", add_new_table, NULL, reset_rows, true};
-    return writer_new(call, &kind);
+void firn_report_refusal(const FirnCall *call, const char *path) {
+    SCOPED_ARENA(arena);
+    FirnCall lookup = *call;
+    lookup.error = &(Error){0};
+    Desk *desk = desk_hold(&lookup);
+    if (desk) desk_report(desk, desk_directory(&arena, call), call->error);
+    desk_release(desk);
+    firn_log_failure(call, path);
 }

@@ -7,9 +7,9 @@
 typedef struct {
     const char *file;                                       // for the log
     bool (*add)(FirnWriter *writer, Text bytes, bool last); // with `last`, it also commits
-    bool (*commit_part)(FirnWriter *writer);                // may be NULL
-    void (*reset)(FirnWriter *writer, bool failed);         // drops what is not committed
-    bool dooms; // a failure leaves the session's transaction unable to commit
+    bool (*sync)(FirnWriter *writer); // commits what has come so far; NULL where that is committed already
+    void (*reset)(FirnWriter *writer, bool failed); // drops what is not committed
+    bool dooms;                                     // a failure leaves the session's transaction unable to commit
 } WriterKind;
 
 struct FirnWriter {
@@ -34,6 +34,10 @@ struct FirnWriter {
 
     LoadMode mode; // rows
     Loader *loader;
+    bool truncated; // so that no bytes are an empty table
+    bool created;   // the new table exists, as far as its file has come
 };
 
 FirnWriter *writer_new(const FirnCall *call, const WriterKind *kind) __attribute__((warn_unused_result));
+
+void writer_reset(FirnWriter *writer, bool failed); // drops what is not committed

@@ -126,17 +126,8 @@ static bool apply_rows(Commit *commit) {
     return step == STEP_END;
 }
 
-bool loader_commit(Loader *loader, Job *job) {
-    // A header alone empties a table, while JSON Lines with no record is like no bytes at all.
-    if (!loader->rows->count && (loader->mode != LOAD_REPLACE || !loader->layout.has_header)) return true;
-    TRY(matcher_check(&loader->matcher, loader->rows, job->waiter, job->error));
-    Write *done = ahead_finish(loader->ahead, -1, job->waiter);
-    if (done) job->session->transaction.write = done;
-    TRY(job_write(job));
-    const Object *object = object_get(&job->catalog, loader->table.id);
-    Table *table = object_is_alive(&job->catalog, object) ? table_load(&job->catalog, object) : NULL;
-    if (!table || !columns_agree(table->columns, loader->table.columns))
-        return FAIL(job->error, ESTALE, "the table was dropped, replaced or altered while the rows were being written");
+// With `inserted`, the rows are in the table already.
+static bool apply(Loader *loader, Job *job, Table *table, bool inserted) {
     int count = table->columns.count;
     Commit commit = {.loader = loader,
                      .job = job,
@@ -147,15 +138,46 @@ bool loader_commit(Loader *loader, Job *job) {
                      .old = NEW_ARRAY(job->arena, Value, count)};
     binder_start(&commit.binder, job);
     editor_open(&commit.editor, &job->catalog, table, job->now);
-    bool ok = done || apply_rows(&commit);
+    bool ok = inserted || apply_rows(&commit);
     db_query_close(&commit.lookup);
     editor_end_updates(&commit.editor, &commit.update);
     editor_close(&commit.editor);
     arena_free(&commit.scratch);
     if (ok) job->firn->journal.counters[COUNT_ROWS_LOADED] += loader->rows->count;
-    rows_clear(loader->rows);
+    return ok;
+}
+
+static bool commit_rows(Loader *loader, Job *job) {
+    // A header alone empties a table, while JSON Lines with no record is like no bytes at all.
+    bool empties = loader->mode == LOAD_REPLACE && (loader->layout.has_header || loader->may_empty);
+    if (!loader->rows->count && !empties) return true;
+    TRY(matcher_check(&loader->matcher, loader->rows, job->waiter, job->error));
+    Write *done = ahead_finish(loader->ahead, -1, job->waiter);
+    if (done) job->session->transaction.write = done;
+    TRY(job_write(job));
+    const Object *object = object_get(&job->catalog, loader->table.id);
+    if (!object_is_alive(&job->catalog, object))
+        return FAIL(job->error, ESTALE, "the table was dropped or replaced while the rows were being written");
+    Table *table = table_load(&job->catalog, object);
+    Loader *fitting = columns_agree(table->columns, loader->table.columns) ? loader : loader_adapt(loader, job, object);
+    bool ok = fitting && apply(fitting, job, table, done);
+    if (fitting != loader) loader_free(fitting);
     census_free(loader->census);
     loader->census = NULL;
-    matcher_free(&loader->matcher);
     return ok;
+}
+
+bool loader_commit(Loader *loader, Job *job) {
+    TRY(commit_rows(loader, job));
+    rows_clear(loader->rows);
+    matcher_free(&loader->matcher);
+    return true;
+}
+
+bool loader_commit_so_far(Loader *loader, Job *job) {
+    if (loader->mode != LOAD_REPLACE) return loader_commit(loader, job);
+    if (!loader->laid_out) return true; // not even the header has come
+    RowsMark whole = rows_mark(loader->rows);
+    return loader_add_unfinished(loader, job->error) && commit_rows(loader, job) &&
+           rows_truncate(loader->rows, whole, job->error) && matcher_resume(&loader->matcher, whole.count, job->error);
 }

@@ -161,15 +161,14 @@ static bool infer_columns(Inference *inference, const Spool *file) {
     return inference->columns.count || FAIL(error, EINVAL, "the file has no columns");
 }
 
-bool load_new_table(Job *job, Name name, Format format, const Spool *file) {
+bool load_new_table(Job *job, const Statement *create, Format format, const Spool *file) {
     Inference inference = {.job = job,
                            .dialect = {format, format == FORMAT_TSV ? '\t' : ',', format == FORMAT_CSV ? '"' : 0, 0},
                            .line = 1};
     bool ok = infer_columns(&inference, file);
     record_free(&inference.record);
     Creation creation;
-    TRY(ok && job_write(job) &&
-        object_create(job, &(Statement){.object = KIND_TABLE, .name = name}, name_last(name), &creation));
+    TRY(ok && job_write(job) && object_create(job, create, name_last(create->name), &creation));
     table_create(&job->catalog, creation.object, inference.columns);
     Loader *loader = loader_new(job, creation.object, LOAD_APPEND, format);
     TRY(loader);

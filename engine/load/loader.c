@@ -137,10 +137,9 @@ static bool read_cells(Loader *loader, Error *error) {
     return true;
 }
 
-static bool add_record(Loader *loader, Error *error) {
+// Completes the row whose values and omissions are in the loader, and sets it aside.
+static bool add_row(Loader *loader, Error *error) {
     Columns columns = loader->table.columns;
-    memset(loader->omitted, true, (size_t)columns.count);
-    TRY(read_cells(loader, error));
     bool any_omitted = false;
     for (int i = 0; i < columns.count; i++) {
         bool omitted = loader->omitted[i];
@@ -162,6 +161,40 @@ static bool add_record(Loader *loader, Error *error) {
         TRY(matcher_add(&loader->matcher, loader->row, loader->rows->count, loader->line, error));
     }
     return rows_add(loader->rows, loader->row, error);
+}
+
+static bool add_record(Loader *loader, Error *error) {
+    memset(loader->omitted, true, (size_t)loader->table.columns.count);
+    return read_cells(loader, error) && add_row(loader, error);
+}
+
+// Columns are paired by id. One that was added is left out, and one that was dropped takes its values with it, just as
+// if the rows had been committed before the change.
+static bool take_rows(Loader *loader, const Loader *from, Job *job) {
+    Columns now = loader->table.columns, before = from->table.columns;
+    int *sources = NEW_ARRAY(job->arena, int, now.count);
+    for (int i = 0; i < now.count; i++)
+        while (sources[i] < before.count && before.items[sources[i]].id != now.items[i].id) sources[i]++;
+    SCOPED_CURSOR(cursor, from->rows);
+    Value *row = NEW_ARRAY(job->arena, Value, before.count + 1);
+    Step step;
+    for (; (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW; loader->line++) {
+        Text omitted = row[before.count].text;
+        for (int i = 0; i < now.count; i++) {
+            loader->omitted[i] = (char)(sources[i] == before.count || (omitted.size && omitted.data[sources[i]]));
+            loader->row[i] = row[sources[i]]; // a column can only be widened, which leaves its values as they are
+        }
+        TRY(add_row(loader, job->error));
+    }
+    return step == STEP_END && matcher_check(&loader->matcher, loader->rows, job->waiter, job->error);
+}
+
+Loader *loader_adapt(const Loader *loader, Job *job, const Object *table) {
+    Loader *adapted = loader_new(job, table, loader->mode, loader->reader.dialect.format);
+    if (adapted && take_rows(adapted, loader, job)) return adapted;
+    error_prefix(job->error, "the table was altered while the rows were being written: ");
+    loader_free(adapted);
+    return NULL;
 }
 
 // Takes off what SKIP_HEADER names, and the line "sep=;" that some programs write for Excel.
@@ -231,4 +264,15 @@ bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
     if (ok && loader->mode == LOAD_REPLACE && loader->store && !loader->census && loader->rows->spool.in_file)
         loader->census = census_start(loader->store, &loader->table, &loader->matcher);
     return ok || error_locate(error, (Position){loader->line, 0});
+}
+
+bool loader_add_unfinished(Loader *loader, Error *error) {
+    Text text = {buffer_string(&loader->text), loader->text.size};
+    int64_t line = loader->line;
+    bool after_return = loader->after_return;
+    loader->reader.with.error = error;
+    bool ok = add_records(loader, &text, true, error) || error_locate(error, (Position){line, 0});
+    loader->line = line;
+    loader->after_return = after_return;
+    return ok;
 }

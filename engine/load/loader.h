@@ -12,7 +12,8 @@ typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT } LoadMode;
 typedef struct {
     Arena arena, scratch;
     LoadMode mode;
-    Table table; // as it was at the start
+    bool may_empty; // a replacement with no header and no rows empties the table, rather than doing nothing
+    Table table;    // as it was at the start
     Indexes key;
     Value *defaults; // of the columns whose default is a constant
     bool *computed;  // identities, and defaults such as CURRENT_TIMESTAMP, which are worked out at the commit
@@ -44,5 +45,13 @@ void loader_run_ahead(Loader *loader, Store *store); // allowed if its commit wi
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error);
 bool loader_commit(Loader *loader, Job *job); // may be called again for the rows that follow
 
+// For fsync(). A replacement makes the table equal to its file so far, and goes on as the same file.
+bool loader_commit_so_far(Loader *loader, Job *job);
+
+// For commit.c. The first reads the line that has not ended yet as a record, and leaves its text to be read again.
+bool loader_add_unfinished(Loader *loader, Error *error);
+// A loader with the same rows, for the table as it is after a change to its columns.
+Loader *loader_adapt(const Loader *loader, Job *job, const Object *table);
+
 // Creates a table for the text in `file`, with the types that lose nothing of it, and loads it.
-bool load_new_table(Job *job, Name name, Format format, const Spool *file);
+bool load_new_table(Job *job, const Statement *create, Format format, const Spool *file);

@@ -45,6 +45,21 @@ void matcher_free(Matcher *matcher) {
     *matcher = (Matcher){0};
 }
 
+bool matcher_resume(Matcher *matcher, int64_t count, Error *error) {
+    if (!count) return matcher_free(matcher), true;
+    CLEANUP(sorter_free) Sorter old = matcher->given.sorter;
+    matcher->given.sorter = sorter_new(old.spool.directory, old.width);
+    sorter_free(&matcher->wanted);
+    sorter_free(&matcher->gone);
+    map_free(&matcher->first_lines);
+    matcher->resumed = true;
+    TRY(sorter_rewind(&old, error));
+    while (old.head)
+        TRY((old.head[NUMBER] >= (uint64_t)count || sorter_add(&matcher->given.sorter, old.head, error)) &&
+            sorter_advance(&old, error));
+    return true;
+}
+
 static void hash_columns(MatchSide *side, const Hashed *hashed, const Value *row, uint64_t out[2]) {
     for (int i = 0; i < hashed->columns.count; i++) side->values[i] = row[hashed->columns.items[i]];
     side->bytes.size = 0;
@@ -77,7 +92,7 @@ static bool repeated_key(const Matcher *matcher, const Value *row, uint64_t firs
 bool matcher_add(Matcher *matcher, const Value *row, int64_t place, int64_t line, Error *error) {
     uint64_t record[WORDS] = {[LINE] = (uint64_t)line};
     describe(matcher, &matcher->given, row, place, record);
-    if (matcher->keyed && place < FIRST_KEYS) {
+    if (matcher->keyed && place < FIRST_KEYS && !matcher->resumed) {
         uint64_t **first = (uint64_t **)map_slot(&matcher->first_lines, (Text){(char *)record, 2 * sizeof *record});
         if (*first) return repeated_key(matcher, row, **first, record[LINE], error);
         *(*first = NEW(&matcher->arena, uint64_t)) = record[LINE];
@@ -86,7 +101,7 @@ bool matcher_add(Matcher *matcher, const Value *row, int64_t place, int64_t line
 }
 
 bool matcher_check(Matcher *matcher, const Rows *rows, Waiter *waiter, Error *error) {
-    if (!matcher->keyed || rows->count <= FIRST_KEYS) return true;
+    if (!matcher->keyed || (rows->count <= FIRST_KEYS && !matcher->resumed)) return true;
     Sorter *given = &matcher->given.sorter;
     Value *row = matcher->given.values;
     uint64_t last[WORDS] = {0}, place = UINT64_MAX, lines[2] = {0}; // of the repeat that comes first in the file
@@ -122,7 +137,6 @@ bool matcher_merge(Matcher *matcher, Waiter *waiter, Error *error) {
         TRY((order > 0 || sorter_advance(given, error)) && (order < 0 || sorter_advance(stored, error)));
         TRY(done % RECORDS_BETWEEN_CHECKS || waiter_check(waiter, error));
     }
-    sorter_free(given);
     sorter_free(stored);
     return sorter_rewind(&matcher->wanted, error) && sorter_rewind(&matcher->gone, error);
 }

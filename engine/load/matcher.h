@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     Arena arena;
     Hashed key, row;
-    bool keyed;
+    bool keyed, resumed;
     Map first_lines; // of the first keys, so that a small file's repeat is refused as it is written
     MatchSide given, stored;
 
@@ -36,6 +36,8 @@ typedef struct {
 void matcher_start(Matcher *matcher, const Table *table, Indexes key, const char *omitted, const bool *computed,
                    const char *scratch_directory);
 void matcher_free(Matcher *matcher);
+// After a merge: forgets the table's rows and all but the first `count` of the file's, so that more can be added.
+bool matcher_resume(Matcher *matcher, int64_t count, Error *error);
 
 // The file's rows, each at its place in `rows`. One of the two refuses a repeated key.
 bool matcher_add(Matcher *matcher, const Value *row, int64_t place, int64_t line, Error *error);

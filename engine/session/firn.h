@@ -34,6 +34,8 @@ typedef struct Firn {
     struct Events *events;           // event/event.h
     struct Uploads *uploads;         // file/upload.h
     struct Desks *desks;             // file/desk.h
+    struct Sizes *sizes;             // file/size.h
+    struct SharedTexts *texts;       // file/shared_text.h
     struct Sequences *sequences;     // session/sequence.h
     struct Housekeeper *housekeeper; // session/housekeeper.h
 

@@ -64,8 +64,8 @@ bool job_write(Job *job) {
     Transaction *transaction = &session->transaction;
     TRY(job_require_alive(job) && detach(job));
     if (!transaction->write) {
-        int64_t until = time_steady() +
-                        (job->impatient ? 50 * MILLISECOND : session_parameter_int(session, "LOCK_TIMEOUT") * SECOND);
+        int64_t until =
+            time_steady() + (job->lock_wait ? job->lock_wait : session_parameter_int(session, "LOCK_TIMEOUT") * SECOND);
         bool durable = !job->bookkeeping && !(session->run && job->firn->hurried);
         TRY(transaction->write = store_write(job->firn->store, job->waiter, until, durable, job->error));
     }

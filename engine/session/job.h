@@ -32,13 +32,13 @@ typedef struct {
     Activity *activity;
     const struct Refreshing *refreshing; // sql/binder.h
 
-    int view_depth;   // of views being bound at other moments
-    bool bookkeeping; // what it writes need not be synced
-    bool glancing;    // it shows nobody the rows that it sees, so they need not be on the disk yet
-    bool impatient;   // it would rather fail than wait for the write lock
-    StoreState state; // the last commit that it sees
-    int64_t nonce;    // of the transaction that it wrote in
-    IdList renewals;  // streams that it found empty
+    int view_depth;    // of views being bound at other moments
+    bool bookkeeping;  // what it writes need not be synced
+    bool glancing;     // it shows nobody the rows that it sees, so they need not be on the disk yet
+    int64_t lock_wait; // how long it waits for the write lock, if not for LOCK_TIMEOUT
+    StoreState state;  // the last commit that it sees
+    int64_t nonce;     // of the transaction that it wrote in
+    IdList renewals;   // streams that it found empty
 
     struct Child *helper; // stage/arrow.h
     Arena own_arena;
@@ -48,6 +48,8 @@ typedef struct {
     int streams_before;
     bool pinned_before;
 } Job;
+
+#define BRIEF_WAIT (50 * MILLISECOND) // the `lock_wait` of work that can as well be done later
 
 void job_start(Job *job, Session *session, Waiter *waiter, Error *error);
 bool job_read(Job *job);

@@ -102,6 +102,18 @@ bool transaction_commit(Session *session, Error *error) {
     return ok;
 }
 
+bool transaction_commit_and_chain(Session *session, Error *error) {
+    const Transaction *old = &session->transaction;
+    Transaction next = {.mode = old->mode, .pinned = old->pinned, .pin = old->pin};
+    FOR_EACH (use, old->streams) PUSH(&next.arena, next.streams, *use);
+    bool ok = transaction_commit(session, error);
+    if (ok)
+        session->transaction = next;
+    else
+        transaction_reset(&next);
+    return ok;
+}
+
 void transaction_rollback(Session *session) {
     undo(&session->transaction);
     transaction_reset(&session->transaction);

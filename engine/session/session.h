@@ -85,6 +85,8 @@ void session_leave(Session *session);
 bool transaction_begin(Session *session, TransactionMode mode, Error *error); // does nothing inside one
 bool transaction_commit(Session *session, Error *error);                      // a doomed one rolls back and fails
 void transaction_rollback(Session *session);
+// Commits, and starts another transaction of the same mode that sees the same change sets.
+bool transaction_commit_and_chain(Session *session, Error *error);
 
 // Undoes an open transaction's work. It stays open, refusing all but ROLLBACK, so that what follows does not commit
 // by itself.

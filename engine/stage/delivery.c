@@ -100,13 +100,13 @@ bool stages_tidy(Job *job, bool starting) {
         bool gone =
             text_to_int(text_of(entry->d_name), &id) && (starting || id <= newest) && !object_get(&job->catalog, id);
         if (gone && !job->catalog.db->failure.code) tree_remove(root);
-        if (discarding && entry->d_name[0] != '.') folder_discard(firn, root, NULL);
+        if (discarding && entry->d_name[0] != '.') folder_recover(firn, root);
     }
     if (listing) closedir(listing);
     Objects all = discarding ? object_list(&job->catalog, ACCOUNT_ID, KIND_STAGE, 0) : (Objects){0};
     FOR_EACH (stage, all) {
         const char *url = property_get(&job->catalog, (*stage)->id, "URL"), *root = url ? url_root(job, url) : NULL;
-        if (root) folder_discard(firn, root, NULL);
+        if (root) folder_recover(firn, root);
     }
     return true;
 }

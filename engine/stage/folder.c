@@ -172,13 +172,46 @@ bool folder_remove(Firn *firn, const char *root, const char *path, Error *error)
 
 void folder_discard(const Firn *firn, const char *root, const char *temporary) {
     SCOPED_ARENA(arena);
+    unlink(arena_printf(&arena, "%s/%s", root, temporary));
+    tidy(firn, root);
+}
+
+// A pledge is a symbolic link beside the started file. Its text is the path.
+#define PLEDGE ".pledge"
+
+bool folder_pledge(const Firn *firn, const char *root, const char *temporary, const char *path, Error *error) {
+    SCOPED_ARENA(arena);
+    const char *pledge = arena_printf(&arena, "%s" PLEDGE, temporary);
+    if (!path) return folder_discard(firn, root, pledge), true;
+    if (symlink(path, arena_printf(&arena, "%s/%s", root, pledge)) != 0)
+        return errno == EEXIST || fail_on(root, path, error);
+    return folder_keep_started(firn, root, error);
+}
+
+static void keep_pledge(Firn *firn, const char *root, const char *temporary) {
+    SCOPED_ARENA(arena);
+    char path[PATH_MAX] = "";
+    Error unused;
+    if (readlink(arena_printf(&arena, "%s/%s" PLEDGE, root, temporary), path, sizeof path - 1) > 0 &&
+        same(path, path_clean(&arena, path, &unused)))
+        folder_publish(firn, root, temporary, path, &unused);
+}
+
+void folder_recover(Firn *firn, const char *root) {
+    SCOPED_ARENA(arena);
+    TextList left = {0};
     const char *prefix = own_prefix(firn, &arena);
-    DIR *work = temporary ? NULL : opendir(arena_printf(&arena, "%s/" WORK_FOLDER, root));
-    if (temporary) unlink(arena_printf(&arena, "%s/%s", root, temporary));
+    DIR *work = opendir(arena_printf(&arena, "%s/" WORK_FOLDER, root));
     for (const struct dirent *entry; work && (entry = readdir(work));)
-        if (!strncmp(entry->d_name, prefix, strlen(prefix)) || folder_is_inside(firn, root))
-            unlinkat(dirfd(work), entry->d_name, 0);
+        if (entry->d_name[0] != '.' &&
+            (!strncmp(entry->d_name, prefix, strlen(prefix)) || folder_is_inside(firn, root)))
+            PUSH(&arena, left, arena_printf(&arena, WORK_FOLDER "/%s", entry->d_name));
     if (work) closedir(work);
+    FOR_EACH (name, left) {
+        keep_pledge(firn, root, *name);
+        if (strstr(*name, "/" DRAFTS_FOLDER)) folder_recover(firn, arena_printf(&arena, "%s/%s", root, *name));
+    }
+    FOR_EACH (name, left) folder_discard(firn, root, *name);
     tidy(firn, root);
 }
 

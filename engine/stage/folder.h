@@ -10,8 +10,9 @@
 #include <sys/stat.h>
 
 #define WORK_FOLDER ".firnfs"
-#define STAGES_FOLDER "stages" // in the store
-#define LINKS_FOLDER "backups" // likewise: links to staged files, while they are being copied
+#define DRAFTS_FOLDER "drafts-" // and a user's id: a root inside the WORK_FOLDER of a table's stage
+#define STAGES_FOLDER "stages"  // in the store
+#define LINKS_FOLDER "backups"  // likewise: links to staged files, while they are being copied
 
 typedef struct {
     const char *path;
@@ -41,9 +42,11 @@ bool folder_keep_started(const Firn *firn, const char *root, Error *error); // b
 
 // The descriptor's file must be on the disk by now.
 bool folder_publish(Firn *firn, const char *root, const char *temporary, const char *path, Error *error);
+// Notes on the disk that a started file is to be published at `path` after a crash. NULL takes the note back.
+bool folder_pledge(const Firn *firn, const char *root, const char *temporary, const char *path, Error *error);
+void folder_recover(Firn *firn, const char *root); // publishes the files that were pledged, and discards the rest
 bool folder_remove(Firn *firn, const char *root, const char *path, Error *error);
-void folder_discard(const Firn *firn, const char *root,
-                    const char *temporary); // with NULL, all that this store has left there
+void folder_discard(const Firn *firn, const char *root, const char *temporary);
 
 bool folder_stat(const Firn *firn, const char *root, const char *path, StagedFile *out, Error *error);
 

@@ -110,8 +110,10 @@ void table_save_column(const Catalog *catalog, const Table *table, const Column 
            INT(column->start), INT(column->step), INT(column->next), STR(column->comment));
 }
 
+// It gets an id above the table's last column's, and above its own.
 static const Column *append_column(const Catalog *catalog, Table *table, Column column) {
-    column.id = table->columns.count ? table->columns.items[table->columns.count - 1].id + 1 : 1;
+    int last = table->columns.count ? table->columns.items[table->columns.count - 1].id : 0;
+    column.id = MAX(last, column.id) + 1;
     PUSH(catalog->arena, table->columns, column);
     table_save_column(catalog, table, &column);
     return &table->columns.items[table->columns.count - 1];
@@ -121,7 +123,11 @@ Table *table_declare(const Catalog *catalog, const Object *object, Columns colum
     Table *table = NEW(catalog->arena, Table);
     *table = (Table){.object = object, .id = object->id};
     DB_RUN(catalog->db, "DELETE FROM columns WHERE object = ?", INT(object->id));
-    FOR_EACH (column, columns) append_column(catalog, table, *column);
+    FOR_EACH (given, columns) {
+        Column column = *given;
+        column.id = 0;
+        append_column(catalog, table, column);
+    }
     return table;
 }
 
@@ -140,6 +146,8 @@ Table *table_create(const Catalog *catalog, const Object *object, Columns column
 }
 
 void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill) {
+    // An id is never given twice: a load that is in progress knows its columns by them.
+    column.id = (int)property_int(catalog, table->id, "last_dropped_column", 0);
     int id = append_column(catalog, table, column)->id;
     for (const char *part = "tu"; *part; part++) {
         db_script(catalog->db,
@@ -171,6 +179,8 @@ void table_drop_column(const Catalog *catalog, Table *table, int index) {
             kept = arena_printf(arena, "%s%s%s", kept, *kept ? " " : "", list);
     }
     property_set(catalog, table->id, "indexes", kept);
+    property_set_int(catalog, table->id, "last_dropped_column",
+                     MAX(id, property_int(catalog, table->id, "last_dropped_column", 0)));
     for (const char *part = "tu"; *part; part++)
         db_script(catalog->db, arena_printf(arena, "ALTER TABLE %c%" PRId64 " DROP COLUMN c%d", *part, table->id, id));
     DB_RUN(catalog->db, "DELETE FROM keys WHERE object = ? AND instr(columns, ?)", INT(table->id), STR(mention));

@@ -80,7 +80,9 @@ const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64
 }
 
 bool stream_require_fresh(Job *job, const Stream *stream, Position at) {
-    const char *why = stream_why_stale(&job->catalog, stream, job->now);
+    Stream seen = *stream; // the transaction may still be reading from an earlier offset
+    seen.offset = MIN(seen.offset, stream_peek(job, stream).from);
+    const char *why = stream_why_stale(&job->catalog, &seen, job->now);
     return !why || FAIL_AT(job->error, ESTALE, at, "stream %s is stale: %s; recreate it with CREATE OR REPLACE STREAM",
                            name_text(job->arena, stream->object->name), why);
 }
@@ -227,7 +229,8 @@ void streams_renew(Job *job) {
     StoreState seen = transaction->pinned ? transaction->pin : job->state;
     Error unused, *error = job->error;
     job->error = &unused;
-    job->bookkeeping = job->impatient = true;
+    job->bookkeeping = true;
+    job->lock_wait = BRIEF_WAIT;
     bool ok = job_write(job);
     FOR_EACH (id, job->renewals) {
         Stream *stream = ok ? load_by_id(job, *id) : NULL;
@@ -238,7 +241,7 @@ void streams_renew(Job *job) {
         stream_save(&job->catalog, stream);
     }
     job_settle(job, ok);
-    job->impatient = false;
+    job->lock_wait = 0;
     job->renewals.count = 0;
     job->error = error;
 }

@@ -1,0 +1,46 @@
+// Renames between a table's rows.* and an ordinary file, which is how editors, sed -i and rsync save.
+#include "engine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { PIECE = 1 << 17 };
+
+static bool feed(FirnWriter *writer, const FirnFile *file, const FirnCall *call) {
+    SCOPED_BUFFER(piece);
+    char *bytes = buffer_reserve(&piece, PIECE);
+    ssize_t size;
+    for (off_t offset = 0; (size = pread(firn_file_descriptor(file), bytes, PIECE, offset)) > 0; offset += size)
+        TRY(firn_write(writer, bytes, (size_t)size, call->waiter, call->error));
+    if (size < 0) return error_from_errno(call->error, "read the file"), firn_writer_fail(writer, call->error);
+    return firn_writer_end(writer, FIRN_FINISH, call->waiter, call->error);
+}
+
+bool firn_move_to_rows(const FirnCall *file, const FirnCall *rows) {
+    FirnFile *source = firn_open_staged(file, O_RDONLY);
+    FirnWriter *writer = source ? firn_write_replace(rows) : NULL;
+    if (writer) firn_writer_replace(writer, true);
+    bool ok = writer && feed(writer, source, rows);
+    if (writer) firn_writer_close(writer);
+    if (source) firn_file_close(source);
+    return ok && firn_remove_staged(file, false);
+}
+
+static bool drain(FirnReader *reader, FirnFile *file, const FirnCall *call) {
+    SCOPED_BUFFER(piece);
+    for (size_t offset = 0;; offset += piece.size, piece.size = 0) {
+        TRY(firn_read(reader, offset, PIECE, &piece, call->waiter, call->error));
+        if (!piece.size) return firn_file_end(file, FIRN_FINISH, call->error);
+        TRY(firn_file_write(file, piece.data, piece.size, (int64_t)offset, call->error));
+    }
+}
+
+bool firn_copy_from_rows(const FirnCall *rows, const FirnCall *file) {
+    FirnReader *reader = firn_read_rows(rows);
+    FirnFile *copy = reader ? firn_open_staged(file, O_WRONLY | O_CREAT | O_TRUNC) : NULL;
+    bool ok = copy && drain(reader, copy, rows);
+    if (copy) firn_file_close(copy);
+    if (reader) firn_reader_close(reader);
+    return ok;
+}

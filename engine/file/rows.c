@@ -1,0 +1,109 @@
+// The files that take rows: rows.*, upsert.*, and a new table's file in tables/.
+#include "file/writer.h"
+
+static bool commit_with(FirnWriter *writer, bool (*commit)(Loader *, Job *)) {
+    Visit visit;
+    FirnCall call = writer->call;
+    call.object = NULL; // the loader knows its table
+    return visit_begin(&visit, &call) &&
+           visit_end(&visit, job_require_alive(&visit.job) && commit(writer->loader, &visit.job));
+}
+
+static void show_progress(FirnWriter *writer, Text bytes, int64_t rows) {
+    if (!writer->activity.bytes && bytes.size)
+        activity_start(&writer->call.firn->journal, &writer->activity,
+                       text_of(arena_printf(&writer->arena, "loading tables/%s", writer->call.object)));
+    writer->activity.bytes += (int64_t)bytes.size;
+    writer->activity.rows = rows;
+}
+
+static bool start_loader(FirnWriter *writer) {
+    Visit visit;
+    TRY(visit_begin(&visit, &writer->call));
+    TRY(visit_end(&visit,
+                  job_require_alive(&visit.job) &&
+                      (writer->loader = loader_new(&visit.job, visit.object, writer->mode, writer->call.format))));
+    writer->loader->may_empty = writer->truncated;
+    if (!writer->call.session) loader_run_ahead(writer->loader, writer->call.firn->store);
+    return true;
+}
+
+static bool add_rows(FirnWriter *writer, Text bytes, bool last) {
+    TRY((writer->loader || start_loader(writer)) && loader_add(writer->loader, bytes, last, writer->call.error));
+    show_progress(writer, bytes, writer->loader->rows->count);
+    return !last || commit_with(writer, loader_commit);
+}
+
+static bool sync_rows(FirnWriter *writer) {
+    TRY((writer->loader || start_loader(writer)) && commit_with(writer, loader_commit_so_far));
+    // A snapshot is committed with its last line, finished or not, so only another write leaves more to do.
+    if (writer->mode == LOAD_REPLACE && writer->loader->laid_out) writer->pending = false;
+    return true;
+}
+
+static void reset_rows(FirnWriter *writer, bool failed) {
+    (void)failed;
+    loader_free(writer->loader);
+    spool_free(&writer->spool);
+    writer->loader = NULL;
+    writer->activity.bytes = 0;
+    writer->truncated = writer->created = false;
+    if (writer->mode == LOAD_REPLACE) writer->mode = LOAD_APPEND; // what a background job writes later adds to it
+}
+
+static FirnWriter *open_rows(const FirnCall *call, LoadMode mode) {
+    static const WriterKind rows = {"rows", add_rows, sync_rows, reset_rows, true},
+                            upsert = {"upsert", add_rows, sync_rows, reset_rows, true};
+    FirnWriter *writer = writer_new(call, mode == LOAD_UPSERT ? &upsert : &rows);
+    if (writer) writer->mode = mode, writer->call.glancing = true;
+    return writer;
+}
+
+FirnWriter *firn_write_append(const FirnCall *call) {
+    return open_rows(call, LOAD_APPEND);
+}
+
+FirnWriter *firn_write_replace(const FirnCall *call) {
+    return open_rows(call, LOAD_REPLACE);
+}
+
+FirnWriter *firn_write_upsert(const FirnCall *call) {
+    return open_rows(call, LOAD_UPSERT);
+}
+
+void firn_writer_replace(FirnWriter *writer, bool truncated) {
+    writer_reset(writer, true);
+    writer->mode = LOAD_REPLACE;
+    writer->pending = writer->truncated = truncated;
+}
+
+// The types depend on the whole file, so a table that an fsync() made from the start of it is made again.
+static bool create_table(FirnWriter *writer) {
+    FirnCall call = writer->call;
+    Visit visit;
+    Statement create = {.object = KIND_TABLE, .or_replace = writer->created};
+    call.object = NULL;
+    TRY(visit_begin(&visit, &call) &&
+        visit_end(&visit, path_name_parse(visit.job.arena, writer->call.object, &create.name, call.error) &&
+                              load_new_table(&visit.job, &create, call.format, &writer->spool)));
+    writer->created = true;
+    writer->pending = false;
+    return true;
+}
+
+static bool add_new_table(FirnWriter *writer, Text bytes, bool last) {
+    const FirnCall *call = &writer->call;
+    Visit visit;
+    if (!spool_size(&writer->spool) && visit_begin(&visit, call))
+        return visit_end(&visit, FAIL(call->error, EEXIST,
+                                      "table %s already exists; to replace its rows, copy the file to tables/%s/rows.*",
+                                      call->object, call->object));
+    buffer_add(&writer->spool.tail, bytes.data, bytes.size);
+    show_progress(writer, bytes, 0);
+    return last ? create_table(writer) : spool_settle(&writer->spool, call->error);
+}
+
+FirnWriter *firn_write_table(const FirnCall *call) {
+    static const WriterKind kind = {"(new)", add_new_table, create_table, reset_rows, true};
+    return writer_new(call, &kind);
+}
