@@ -58,10 +58,20 @@ bool firn_functions(const FirnCall *call, Buffer *out) {
     return true;
 }
 
+static void load_account_parameters(Firn *firn, Db *db) {
+    SCOPED_ARENA(arena);
+    Properties properties = property_list(&(Catalog){db, &arena, NULL}, ACCOUNT_ID);
+    LOCKED(&firn->mutex);
+    map_free_with(&firn->parameters, free);
+    FOR_EACH (property, properties) parameters_set(&firn->parameters, property->key, property->value);
+}
+
 static void committed(void *context, const Write *write, bool crowded) {
     Firn *firn = context;
     firn->journal.counters[COUNT_COMMITS]++;
     if (crowded) housekeeper_note_crowding(firn->housekeeper);
+    if (ids_contain(write->objects, ACCOUNT_ID)) load_account_parameters(firn, write->db);
+    sequences_committed(firn->sequences, write);
     tasks_committed(firn->tasks, write);
     dynamics_committed(firn, write);
     deliveries_committed(firn, write);
@@ -76,7 +86,7 @@ static bool prepare(Job *job, int64_t unused) {
         access_create_account(job);
         outbox_create(job);
     }
-    account_parameters_load(job);
+    load_account_parameters(job->firn, job->catalog.db);
     return job->firn->read_only || stages_tidy(job, true);
 }
 

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 // Timestamps are shown in milliseconds unless they hold more, so the clock keeps to those.
 static int64_t machine_time(void) {
@@ -23,6 +24,31 @@ int64_t clock_now(Clock *clock) {
     int64_t now = machine_time() + clock->lead;
     while (now > latest && !atomic_compare_exchange_weak(&clock->latest, &latest, now)) continue;
     return MAX(now, latest);
+}
+
+enum { NAP_MICROSECONDS = 100 };
+
+// Each side first says what it is about to do and then looks at the other, so at least one sees the other.
+void clock_show(Clock *clock, int64_t time) {
+    if (clock->manual) return;
+    for (int64_t shown = clock->shown; shown < time && !atomic_compare_exchange_weak(&clock->shown, &shown, time);)
+        continue;
+    for (int64_t committing; (committing = clock->committing) && committing <= time;) usleep(NAP_MICROSECONDS);
+}
+
+int64_t clock_begin_commit(Clock *clock) {
+    for (int64_t since = time_steady();; usleep(NAP_MICROSECONDS)) {
+        // The machine's clock may have been set back, and then this one would stand still for long.
+        int64_t stuck = clock->shown;
+        if (time_steady() - since > MILLISECOND)
+            atomic_compare_exchange_strong(&clock->latest, &stuck, stuck + MILLISECOND);
+        int64_t now = clock->committing = clock_now(clock);
+        if (now > clock->shown) return now;
+    }
+}
+
+void clock_end_commit(Clock *clock) {
+    clock->committing = 0;
 }
 
 void clock_set(Clock *clock, int64_t time) {

@@ -6,8 +6,10 @@
 
 typedef struct {
     bool manual;
-    _Atomic int64_t latest; // the manual clock's time; the real one's last reading
-    int64_t lead;           // how far the real clock runs ahead of the machine's, to stay after the store's past
+    _Atomic int64_t latest;     // the manual clock's time; the real one's last reading
+    int64_t lead;               // how far the real clock runs ahead of the machine's, to stay after the store's past
+    _Atomic int64_t shown;      // the latest time that a user has been told
+    _Atomic int64_t committing; // the time of the commit that is being made, or 0
 } Clock;
 
 // The clock cannot pass the start of the year 2250, which leaves room to add a schedule or a retention time.
@@ -15,6 +17,12 @@ typedef struct {
 
 void clock_start(Clock *clock, bool manual, int64_t not_before);
 int64_t clock_now(Clock *clock);
+// A time that a user has been told splits the commits cleanly: those with that time or an earlier one can be seen by
+// then, and all others get a later one. So CHANGES between two such times misses nothing. Either side may wait a
+// moment for that. The manual clock stands still, and cannot give this promise.
+void clock_show(Clock *clock, int64_t time);
+int64_t clock_begin_commit(Clock *clock); // gives the commit's time
+void clock_end_commit(Clock *clock);
 void clock_set(Clock *clock, int64_t time); // manual clocks only
 
 // Reads "15 days", "1 MINUTE" or "10 S".

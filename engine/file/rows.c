@@ -37,7 +37,7 @@ static bool add_rows(FirnWriter *writer, Text bytes, bool last) {
 static bool sync_rows(FirnWriter *writer) {
     TRY((writer->loader || start_loader(writer)) && commit_with(writer, loader_commit_so_far));
     // A snapshot is committed with its last line, finished or not, so only another write leaves more to do.
-    if (writer->mode == LOAD_REPLACE && writer->loader->laid_out) writer->pending = false;
+    if (writer->mode == LOAD_REPLACE && writer->loader->scanner.laid_out) writer->pending = false;
     return true;
 }
 

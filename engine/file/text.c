@@ -12,7 +12,9 @@ static bool line_of(Buffer *out, int64_t n) {
 }
 
 bool firn_clock(const FirnCall *call, Buffer *out) {
-    time_print(out, clock_now(&call->firn->clock));
+    int64_t now = clock_now(&call->firn->clock);
+    clock_show(&call->firn->clock, now);
+    time_print(out, now);
     return buffer_char(out, '\n'), true;
 }
 

@@ -14,7 +14,7 @@ CHORE(sweep) {
     bool deleted;
     return retention_sweep(job, &deleted) && record_forget_old(job) && dynamics_forget_old(job) &&
            loads_forget_old(job) && job_settle(job, true) &&
-           (!deleted || store_compact(job->firn->store, job->waiter, job->error));
+           (!deleted || store_compact(job->firn->store, job->waiter, job->lock_wait, job->error));
 }
 
 // A sweep that nobody asked for gives way to a transaction that is writing; the next one catches up.
@@ -35,7 +35,7 @@ void upkeep_plan(Firn *firn) {
 }
 
 bool upkeep_vacuum(Firn *firn, Waiter *waiter, Error *error) {
-    return chore_run(firn, sweep, 0, waiter, error) && store_compact(firn->store, waiter, error);
+    return chore_run(firn, sweep, 0, waiter, error) && store_compact(firn->store, waiter, 0, error);
 }
 
 // Every commit records the time, so an empty one does. If another transaction is writing, its commit will.

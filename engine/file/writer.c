@@ -75,7 +75,7 @@ bool firn_writer_end(FirnWriter *writer, FirnEnding ending, Waiter *waiter, Erro
     if (ending == FIRN_SYNC || ending == FIRN_MAYBE)
         return !writer->kind->sync || (ending == FIRN_MAYBE && !appending) ||
                report(writer, writer->kind->sync(writer));
-    if (ending == FIRN_UNSURE && (!appending || writer->loader->text.size))
+    if (ending == FIRN_UNSURE && (!appending || writer->loader->scanner.text.size))
         return report(
             writer,
             (!appending || writer->kind->sync(writer)) &&

@@ -3,6 +3,7 @@
 #include "base/spool.h"
 
 #define ZLIB_CONST
+#include <stdint.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -25,9 +26,32 @@ const char *compression_extension(Compression compression) {
     return extensions[compression];
 }
 
+// Text can start as zlib's header does, as "x^" would. So unless the header is no text, the start must inflate too.
+static bool is_deflated(Text start, bool whole) {
+    const unsigned char *bytes = (const unsigned char *)start.data;
+    TRY(start.size >= 2 && (bytes[0] & 0x8f) == Z_DEFLATED && (bytes[0] << 8 | bytes[1]) % 31 == 0);
+    if (bytes[0] == 'x' && (bytes[1] == 0x01 || bytes[1] == 0x9c)) return true;
+    unsigned char out[PIECE];
+    z_stream trial = {.next_in = bytes, .avail_in = (uInt)start.size};
+    int status = inflateInit(&trial);
+    while (status == Z_OK && (trial.avail_in || !trial.avail_out)) {
+        trial.next_out = out, trial.avail_out = sizeof out;
+        status = inflate(&trial, Z_NO_FLUSH);
+    }
+    inflateEnd(&trial);
+    return status == Z_STREAM_END || (!whole && (status == Z_OK || status == Z_BUF_ERROR));
+}
+
+// pzstd starts with a skippable frame.
+static bool is_zstd(const char *magic) {
+    return !memcmp(magic, "\x28\xb5\x2f\xfd", 4) ||
+           ((magic[0] & 0xf0) == 0x50 && !memcmp(magic + 1, "\x2a\x4d\x18", 3));
+}
+
 bool compression_detect(int descriptor, Compression *out, Error *error) {
-    char magic[10] = {0};
-    if (pread(descriptor, magic, sizeof magic, 0) < 0) return FAIL_ERRNO(error, "read the file");
+    char magic[4096] = {0};
+    ssize_t size = pread(descriptor, magic, sizeof magic, 0);
+    if (size < 0) return FAIL_ERRNO(error, "read the file");
     const char *other = !memcmp(magic, "BZh", 3) && !memcmp(magic + 4, "1AY&SY", 6) ? "BZ2"
                         : !memcmp(magic,
                                   "\xfd"
@@ -36,10 +60,10 @@ bool compression_detect(int descriptor, Compression *out, Error *error) {
                             ? "XZ"
                         : !memcmp(magic, "PK\3\4", 4) ? "ZIP"
                                                       : NULL;
-    *out = !memcmp(magic, "\x1f\x8b", 2)                                   ? COMPRESSION_GZIP
-           : !memcmp(magic, "\x28\xb5\x2f\xfd", 4)                         ? COMPRESSION_ZSTD
-           : magic[0] == 'x' && (magic[1] == '\x9c' || magic[1] == '\x01') ? COMPRESSION_DEFLATE
-                                                                           : COMPRESSION_NONE;
+    *out = !memcmp(magic, "\x1f\x8b", 2)                                            ? COMPRESSION_GZIP
+           : is_zstd(magic)                                                         ? COMPRESSION_ZSTD
+           : is_deflated((Text){magic, (size_t)size}, size < (ssize_t)sizeof magic) ? COMPRESSION_DEFLATE
+                                                                                    : COMPRESSION_NONE;
     return !other || FAIL(error, EINVAL, "%s compression is not supported; use gzip or zstd", other);
 }
 
@@ -62,6 +86,10 @@ static Codec *codec_new(int descriptor, Compression compression, bool writing) {
                                : writing      ? (codec->packer = ZSTD_createCStream()) != NULL
                                               : (codec->unpacker = ZSTD_createDStream()) != NULL);
     if (!ok) abort(); // out of memory
+    // zstd --long asks for more than the library allows by default.
+    if (codec->unpacker)
+        ZSTD_DCtx_setParameter(codec->unpacker, ZSTD_d_windowLogMax,
+                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     return codec;
 }
 
@@ -118,6 +146,9 @@ bool codec_read(Codec *codec, size_t size, Buffer *out, Error *error) {
             codec->input = (Text){codec->piece, (size_t)got};
             ended = !got;
         }
+        // Tapes and some archivers pad a gzip file with zeros.
+        while (codec->compression == COMPRESSION_GZIP && !codec->midway && codec->input.size && !codec->input.data[0])
+            codec->input = text_from(codec->input, 1);
         if (!transform(codec, &room, false))
             return FAIL(error, EINVAL, "the file is damaged, or is not compressed as its format says");
     }

@@ -1,6 +1,6 @@
 #include "format/record.h"
 
-#include "format/writer.h"
+#include "format/tsv.h"
 #include "value/json.h"
 
 void record_free(Record *record) {
@@ -14,7 +14,7 @@ bool record_is_blank(const Record *record) {
     return true;
 }
 
-static Text undouble(Arena *arena, Text text, char quote) {
+Text text_undouble(Arena *arena, Text text, char quote) {
     char *out = arena_alloc(arena, text.size + 1);
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++) {
@@ -22,24 +22,6 @@ static Text undouble(Arena *arena, Text text, char quote) {
         i += text.data[i] == quote;
     }
     return (Text){out, size};
-}
-
-static void unescape(Arena *arena, Cell *cell) {
-    static const char letters[] = "tnr\\\"", meanings[] = "\t\n\r\\\"";
-    Text text = cell->text;
-    char *out = arena_alloc(arena, text.size + 1);
-    size_t size = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        char next = (char)(text.data[i] == '\\' && i + 1 < text.size ? text.data[i + 1] : 0);
-        const char *known = next ? strchr(letters, next) : NULL;
-        if (next == 'e' && i == 0 && !text_trim(text_from(text, 2)).size)
-            cell->quoted = true, i++;
-        else if (known)
-            out[size++] = meanings[known - letters], i++;
-        else
-            out[size++] = text.data[i];
-    }
-    cell->text = (Text){out, size};
 }
 
 // `*at` is on the opening quote, and ends after the closing one and any spaces.
@@ -56,7 +38,7 @@ static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at,
     }
     *cell = (Cell){.text = {start, (size_t)(close - start)}, .quoted = true};
     record->lines += text_count_lines(cell->text);
-    if (doubled) cell->text = undouble(&record->arena, cell->text, dialect->quote);
+    if (doubled) cell->text = text_undouble(&record->arena, cell->text, dialect->quote);
     for (*at = close + 1; *at < end && **at == ' ' && dialect->delimiter != ' ';) ++*at;
     if (*at == end || **at == dialect->delimiter || **at == '\n' || **at == '\r') return SCAN_RECORD;
     return FAIL(error, EINVAL, "field %d has text after its closing quote; a quote inside quotes is written twice",
@@ -79,10 +61,7 @@ static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bo
             while (at < end && *at != delimiter && *at != '\n' && *at != '\r') at++;
             cell = (Cell){.text = {start, (size_t)(at - start)}};
             cell.null = cell.text.size == 2 && start[0] == '\\' && start[1] == 'N';
-            if (dialect->format == FORMAT_TSV && tsv_looks_quoted(cell.text))
-                cell.text = undouble(&record->arena, (Text){start + 1, cell.text.size - 2}, '"');
-            else if (dialect->format == FORMAT_TSV && !cell.null && memchr(start, '\\', cell.text.size))
-                unescape(&record->arena, &cell);
+            if (dialect->format == FORMAT_TSV && !cell.null) tsv_read(&record->arena, &cell);
         }
         if (record->cells.count == FIELD_LIMIT)
             return FAIL(error, EFBIG, "the record has more than the limit of %d fields", FIELD_LIMIT);
@@ -95,23 +74,29 @@ static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bo
     return SCAN_RECORD;
 }
 
-// TSV has no quotes, but a spreadsheet quotes a field that holds a tab or a line break. The quotes count only where
-// reading them as text would give the wrong number of fields.
+// Whether the field starts with a quote that it does not close.
+static bool opens_quote(const Cell *cell) {
+    size_t quotes = 0;
+    for (size_t i = 0; i < cell->raw.size && cell->raw.data[0] == '"'; i++) quotes += cell->raw.data[i] == '"';
+    return quotes % 2;
+}
+
+// A spreadsheet also quotes a field that holds a tab or a line break. Such quotes count only where reading them as text
+// would give the wrong number of fields, in this record or the next.
 static Scan scan_tsv(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
     Scan scan = scan_delimited(record, dialect, text, last, error);
     bool opens = false;
-    FOR_EACH (cell, record->cells)
-        opens |= cell->text.size && cell->text.data[0] == '"' && !memchr(cell->text.data + 1, '"', cell->text.size - 1);
+    FOR_EACH (cell, record->cells) opens |= opens_quote(cell);
     if (scan != SCAN_RECORD || !opens || dialect->quote) return scan;
     Error unused;
     bool fits = record->cells.count == dialect->columns;
-    if (fits && scan_delimited(record, dialect, text_from(text, record->size), last, &unused) == SCAN_RECORD)
+    if (fits && (scan = scan_delimited(record, dialect, text_from(text, record->size), last, &unused)) == SCAN_RECORD)
         fits = record->cells.count == dialect->columns || record_is_blank(record);
     Dialect quoting = *dialect;
     quoting.quote = '"';
-    if (!fits && scan_delimited(record, &quoting, text, last, &unused) == SCAN_RECORD &&
-        record->cells.count == dialect->columns)
-        return SCAN_RECORD;
+    if (!fits) scan = scan_delimited(record, &quoting, text, last, &unused);
+    if (scan == SCAN_NEEDS_MORE || (!fits && scan == SCAN_RECORD && record->cells.count == dialect->columns))
+        return scan;
     return scan_delimited(record, dialect, text, last, error);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     Record *record;
     const char *at, *end;
     size_t field, ending; // the size of the delimiter that `at` stands on
-} Scanner;
+} Splitter;
 
 static size_t size_if_at(const char *at, const char *end, Text word) {
     return word.size && *at == *word.data && (size_t)(end - at) >= word.size &&
@@ -29,7 +29,7 @@ static size_t size_if_at(const char *at, const char *end, Text word) {
                : 0;
 }
 
-static bool at_delimiter(Scanner *s) {
+static bool at_delimiter(Splitter *s) {
     const Delimiting *d = s->delimiting;
     s->ending = 0;
     if ((s->field = size_if_at(s->at, s->end, d->field))) return true;
@@ -39,7 +39,7 @@ static bool at_delimiter(Scanner *s) {
 }
 
 // A backslash before anything but a delimiter or itself is kept, so that no text is lost and \N can be seen.
-static Text without_escapes(Scanner *s, Text text, char escape, char quote) {
+static Text without_escapes(Splitter *s, Text text, char escape, char quote) {
     char *out = arena_alloc(&s->record->arena, text.size + 1);
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++) {
@@ -53,7 +53,7 @@ static Text without_escapes(Scanner *s, Text text, char escape, char quote) {
     return (Text){out, size};
 }
 
-static void scan_bare(Scanner *s, Cell *cell) {
+static void scan_bare(Splitter *s, Cell *cell) {
     const Delimiting *d = s->delimiting;
     const char *start = s->at;
     *cell = (Cell){0};
@@ -71,12 +71,12 @@ static void scan_bare(Scanner *s, Cell *cell) {
     if (d->trim) cell->text = text_trim(cell->text);
 }
 
-static void skip_blanks(Scanner *s) {
+static void skip_blanks(Splitter *s) {
     while (s->delimiting->trim && s->at < s->end && (*s->at == ' ' || *s->at == '\t') && !at_delimiter(s)) s->at++;
 }
 
 // Gives what is wrong, or NULL. At the end of the text it may only be that more is needed.
-static const char *scan_enclosed(Scanner *s, Cell *cell) {
+static const char *scan_enclosed(Splitter *s, Cell *cell) {
     const Delimiting *d = s->delimiting;
     const char *start = ++s->at;
     bool escaped = false, broken = false;
@@ -103,7 +103,7 @@ static const char *scan_enclosed(Scanner *s, Cell *cell) {
 }
 
 Scan delimited_scan(Record *record, const Delimiting *d, Text text, bool last, Error *error) {
-    Scanner s = {d, record, text.data, text.data + text.size, 0, 0};
+    Splitter s = {d, record, text.data, text.data + text.size, 0, 0};
     bool failed = false;
     if (record->arena.used) arena_reset(&record->arena);
     record->cells.count = 0;
@@ -176,7 +176,7 @@ bool delimited_print(Buffer *out, const Delimiting *d, Text text, bool enclose, 
                 buffer_char(out, (char)(d->escape ? d->escape : d->quote));
         return buffer_char(out, d->quote), true;
     }
-    for (Scanner s = {d, NULL, text.data, text.data + text.size, 0, 0}; s.at < s.end; buffer_char(out, *s.at++)) {
+    for (Splitter s = {d, NULL, text.data, text.data + text.size, 0, 0}; s.at < s.end; buffer_char(out, *s.at++)) {
         if (!d->stops[(unsigned char)*s.at]) continue;
         if (d->bare_escape)
             buffer_char(out, d->bare_escape);

@@ -1,5 +1,6 @@
 #include "format/writer.h"
 
+#include "format/tsv.h"
 #include "value/json.h"
 
 #include <math.h>
@@ -15,21 +16,8 @@ static void add_csv(Buffer *out, Text text) {
         buffer_add(out, text.data, text.size);
 }
 
-bool tsv_looks_quoted(Text field) {
-    return field.size > 3 && field.data[0] == '"' && field.data[field.size - 1] == '"' &&
-           memmem(field.data + 1, field.size - 2, "\"\"", 2);
-}
-
 static void add_tsv(Buffer *out, Text text) {
-    if (tsv_looks_quoted(text)) buffer_char(out, '\\');
-    for (size_t i = 0; i < text.size; i++) {
-        char c = text.data[i];
-        const char *escape = c == '\t' ? "\\t" : c == '\n' ? "\\n" : c == '\r' ? "\\r" : c == '\\' ? "\\\\" : NULL;
-        if (escape)
-            buffer_add(out, escape, 2);
-        else
-            buffer_char(out, c);
-    }
+    tsv_print(out, text, false);
 }
 
 static bool is_formula(Text text) {
@@ -117,7 +105,10 @@ void format_row(Buffer *out, Format format, Fields fields, const Value *row, con
         } else if (type_is_json(type)) {
             SCOPED_BUFFER(json);
             json_print(&json, row[i].text);
-            add_field(out, format, text_in(&json), safe);
+            if (format == FORMAT_TSV && json.data[0] == '"')
+                tsv_print(out, text_in(&json), true);
+            else
+                add_field(out, format, text_in(&json), safe);
         } else {
             value_print(out, type, &row[i], zone);
         }

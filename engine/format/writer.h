@@ -10,6 +10,3 @@ void format_row(Buffer *out, Format format, Fields fields, const Value *row, con
 
 // All the rows, with their header, in any format.
 bool format_rows(Spool *out, Format format, const Rows *rows, bool safe, Error *error);
-
-// A TSV field that a spreadsheet has put in quotes because it holds one.
-bool tsv_looks_quoted(Text field);

@@ -149,7 +149,7 @@ static bool apply(Loader *loader, Job *job, Table *table, bool inserted) {
 
 static bool commit_rows(Loader *loader, Job *job) {
     // A header alone empties a table, while JSON Lines with no record is like no bytes at all.
-    bool empties = loader->mode == LOAD_REPLACE && (loader->layout.has_header || loader->may_empty);
+    bool empties = loader->mode == LOAD_REPLACE && (loader->scanner.layout.has_header || loader->may_empty);
     if (!loader->rows->count && !empties) return true;
     TRY(matcher_check(&loader->matcher, loader->rows, job->waiter, job->error));
     Write *done = ahead_finish(loader->ahead, -1, job->waiter);
@@ -176,8 +176,8 @@ bool loader_commit(Loader *loader, Job *job) {
 
 bool loader_commit_so_far(Loader *loader, Job *job) {
     if (loader->mode != LOAD_REPLACE) return loader_commit(loader, job);
-    if (!loader->laid_out) return true; // not even the header has come
+    if (!loader->scanner.laid_out) return true; // not even the header has come
     RowsMark whole = rows_mark(loader->rows);
-    return loader_add_unfinished(loader, job->error) && commit_rows(loader, job) &&
+    return scanner_peek_unfinished(&loader->scanner, job->error) && commit_rows(loader, job) &&
            rows_truncate(loader->rows, whole, job->error) && matcher_resume(&loader->matcher, whole.count, job->error);
 }

@@ -20,6 +20,10 @@ int header_find_column(Arena *arena, Columns columns, Text name) {
     return -1;
 }
 
+const char *header_unnamed(Arena *arena, int index) {
+    return arena_printf(arena, "COLUMN%d", index + 1);
+}
+
 static bool looks_like_name(Text text) {
     text = text_trim(text);
     return text.size && text.size < 256 && (is_letter(text.data[0]) || text.data[0] == '_' || (text.data[0] & 0x80));
@@ -27,7 +31,7 @@ static bool looks_like_name(Text text) {
 
 bool record_is_spaced(const Record *record) {
     for (const Cell *cell = record->cells.items + 1; cell < record->cells.items + record->cells.count; cell++)
-        TRY(cell->quoted || (cell->text.size && cell->text.data[0] == ' '));
+        TRY(cell->quoted || !cell->text.size || cell->text.data[0] == ' ');
     return true;
 }
 
@@ -35,12 +39,16 @@ typedef enum { NO_HEADER, NEARLY_HEADER, HEADER } Match;
 
 // Empty fields at the end, which spreadsheets leave, do not count.
 static Match match_header(Arena *arena, const Record *record, Columns columns, Indexes *found) {
-    int count = record->cells.count, named = 0;
+    int count = record->cells.count, named = 0, blanks = 0;
     bool plausible = true;
     while (count && !text_trim(record->cells.items[count - 1].text).size) count--;
     *found = (Indexes){0};
     for (int i = 0; i < MIN(record->cells.count, COLUMN_LIMIT * 2); i++) {
-        int column = i < count ? header_find_column(arena, columns, record->cells.items[i].text) : -1;
+        Text name = record->cells.items[i].text;
+        bool unnamed = i < count && !text_trim(name).size;
+        int column =
+            i < count ? header_find_column(arena, columns, unnamed ? text_of(header_unnamed(arena, i)) : name) : -1;
+        blanks += unnamed && column < 0;
         PUSH(arena, *found, column);
         named += column >= 0;
         plausible &= column >= 0 || i >= count || looks_like_name(record->cells.items[i].text);
@@ -48,6 +56,7 @@ static Match match_header(Arena *arena, const Record *record, Columns columns, I
     // One name followed by empty fields is as likely a row.
     if (named == count && named && (named > 1 || record->cells.count == 1 || record->cells.count > columns.count))
         return HEADER;
+    if (named > 1 && named + blanks == count) return NEARLY_HEADER;
     return named && named < count && named * 2 >= count && plausible ? NEARLY_HEADER : NO_HEADER;
 }
 
@@ -55,6 +64,9 @@ static bool check_header(const Record *record, Columns columns, Indexes found, E
     SCOPED_BUFFER(unknown);
     for (int i = 0; i < found.count; i++) {
         Text name = text_trim(record->cells.items[i].text);
+        if (found.items[i] < 0 && !name.size && i + 1 < found.count && found.items[i + 1] >= 0)
+            return FAIL(error, EINVAL,
+                        "field %d of the header has no name; if it is an index, save the file without it", i + 1);
         if (found.items[i] < 0 && name.size) buffer_printf(&unknown, "%s'%s'", unknown.size ? ", " : "", EXCERPT(name));
         for (int j = 0; j < i; j++)
             if (found.items[i] >= 0 && found.items[i] == found.items[j])
@@ -120,7 +132,8 @@ Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, 
         if (!usual.quote && !reader->options->no_quote && text.size && text.data[0] == '"') dialect->quote = '"';
         if (find_header(arena, reader, columns, text, last, &record, out)) {
             out->has_header = true;
-            out->spaced = record.cells.count > 1 && !record.cells.items[1].quoted && record_is_spaced(&record);
+            out->spaced = record.cells.count > 1 && !record.cells.items[1].quoted && record.cells.items[1].text.size &&
+                          record_is_spaced(&record);
             dialect->columns = out->columns.count;
             return check_header(&record, columns, out->columns, error) ? SCAN_RECORD
                                                                        : (error->at.line = out->lines, SCAN_FAILED);

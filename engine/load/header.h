@@ -18,7 +18,9 @@ int header_find_column(Arena *arena, Columns columns, Text name);
 // A name as a table made from a file spells it: upper case, with underscores for spaces and hyphens.
 const char *header_column_name(Arena *arena, Text name);
 
-// Whether every field but the first starts with a space, as in "1, a, b".
+// The name that a new table gives a column that its file leaves unnamed, as pandas does its index.
+const char *header_unnamed(Arena *arena, int index);
+// Whether every field but the first that has any text starts with a space, as in "1, a, b".
 bool record_is_spaced(const Record *record);
 
 // Looks at the whole records in `text`, and sets the reader's dialect.

@@ -1,6 +1,7 @@
-// From bytes to checked rows.
+// From records to checked rows.
 #include "load/loader.h"
 
+#include "format/tsv.h"
 #include "session/access.h"
 #include "sql/binder.h"
 
@@ -27,6 +28,9 @@ static bool read_defaults(Loader *loader, Job *job, const Table *table) {
     return true;
 }
 
+static Scan lay_out(Scanner *scanner, Text text, bool last, Error *error);
+static bool add_record(Scanner *scanner, Error *error);
+
 static bool prepare(Loader *loader, Job *job, const Object *object, Format format) {
     Arena *arena = &loader->arena;
     const Table *table = table_load(&job->catalog, object);
@@ -41,20 +45,17 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
     loader->row = NEW_ARRAY(arena, Value, count + 1);
     loader->omitted = arena_alloc(arena, (size_t)count);
     TRY(read_defaults(loader, job, table) &&
-        file_options_read(job, arena, property_get(&job->catalog, table->id, "STAGE_FILE_FORMAT"), &loader->options));
+        file_options_read(job, arena, property_get(&job->catalog, table->id, "STAGE_FILE_FORMAT"), &loader->scanner.options));
     Indexes key = table_primary_key(&job->catalog, table);
     FOR_EACH (column, key) PUSH(arena, loader->key, *column);
     if (loader->mode == LOAD_UPSERT && !key.count)
         return JOB_FAIL(job, NOWHERE, "upsert needs a PRIMARY KEY, and table %s has none", object->name);
 
-    const FileOptions *options = &loader->options;
-    Dialect dialect = {format, format == FORMAT_TSV ? '\t' : ',', format == FORMAT_CSV && !options->no_quote ? '"' : 0,
-                       count};
-    if (options->delimiter && format == FORMAT_CSV) dialect.delimiter = options->delimiter;
-    if (options->quote) dialect.quote = options->quote;
-    loader->reader = (FieldReader){.options = options, .with = {&loader->scratch, job->zone, NULL}, .dialect = dialect};
-    loader->decoder.encoding = options->encoding;
-    loader->laid_out = format == FORMAT_JSONL;
+    static const ScannerOwner owner = {lay_out, add_record};
+    scanner_start(&loader->scanner, &owner, format, count);
+    loader->reader = (FieldReader){.options = &loader->scanner.options,
+                                   .with = {&loader->scratch, job->zone, NULL},
+                                   .dialect = loader->scanner.dialect};
     Fields fields = table_fields(job->arena, table);
     PUSH(job->arena, fields, (Field){"", type_of(TYPE_BINARY)});
     loader->rows = job_rows(job, fields);
@@ -64,7 +65,7 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
 Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format) {
     Loader *loader = memory_alloc(sizeof *loader);
     loader->mode = mode;
-    loader->line = 1;
+
     if (prepare(loader, job, table, format)) return loader;
     loader_free(loader);
     return NULL;
@@ -84,9 +85,7 @@ void loader_free(Loader *loader) {
     census_free(loader->census);
     matcher_free(&loader->matcher);
     map_free(&loader->keys);
-    record_free(&loader->record);
-    buffer_free(&loader->text);
-    decoder_free(&loader->decoder);
+    scanner_free(&loader->scanner);
     arena_free(&loader->scratch);
     arena_free(&loader->arena);
     free(loader);
@@ -102,16 +101,16 @@ static const Column *column_of_key(Loader *loader, Text key, Error *error) {
 }
 
 static bool check_field_count(const Loader *loader, Error *error) {
-    const Record *record = &loader->record;
-    int wanted = loader->layout.columns.count, count = record->cells.count;
+    const Record *record = &loader->scanner.record;
+    int wanted = loader->scanner.layout.columns.count, count = record->cells.count;
     // Spreadsheets leave empty fields after a header's last name.
-    while (count > 0 && count <= wanted && loader->layout.columns.items[count - 1] < 0 &&
+    while (count > 0 && count <= wanted && loader->scanner.layout.columns.items[count - 1] < 0 &&
            !record->cells.items[count - 1].text.size)
         count--;
-    while (wanted > count && loader->layout.columns.items[wanted - 1] < 0) wanted--;
-    if (count == wanted && (!count || loader->layout.columns.items[count - 1] >= 0)) return true;
+    while (wanted > count && loader->scanner.layout.columns.items[wanted - 1] < 0) wanted--;
+    if (count == wanted && (!count || loader->scanner.layout.columns.items[count - 1] >= 0)) return true;
     return FAIL(error, EINVAL, "the row has %d field(s), and the %s has %d column(s)%s", record->cells.count,
-                loader->layout.has_header ? "header" : "table", wanted - (count == wanted),
+                loader->scanner.layout.has_header ? "header" : "table", wanted - (count == wanted),
                 record->cells.count == 1 ? "; another FIELD_DELIMITER can be set in the table's STAGE_FILE_FORMAT"
                                          : "");
 }
@@ -120,17 +119,18 @@ static bool read_cells(Loader *loader, Error *error) {
     const Column *columns = loader->table.columns.items;
     bool json = loader->reader.dialect.format == FORMAT_JSONL;
     TRY(json || check_field_count(loader, error));
-    bool spaced = loader->layout.spaced && record_is_spaced(&loader->record);
-    for (int i = 0; i < loader->record.cells.count; i++) {
-        Cell *cell = &loader->record.cells.items[i];
-        if (spaced && i && !cell->quoted) cell->text = text_from(cell->text, 1);
-        if (json ? !cell->key.data : loader->layout.columns.items[i] < 0) continue;
+
+    for (int i = 0; i < loader->scanner.record.cells.count; i++) {
+        Cell *cell = &loader->scanner.record.cells.items[i];
+
+        if (json ? !cell->key.data : loader->scanner.layout.columns.items[i] < 0) continue;
         const Column *column =
-            json ? column_of_key(loader, cell->key, error) : &columns[loader->layout.columns.items[i]];
+            json ? column_of_key(loader, cell->key, error) : &columns[loader->scanner.layout.columns.items[i]];
         TRY(column);
         if (!loader->omitted[column - columns])
             return FAIL(error, EINVAL, "the column %s is given twice", column->name);
         loader->omitted[column - columns] = false;
+        if (cell->raw.data && column->type.kind == TYPE_VARIANT) tsv_read_json(&loader->scratch, cell);
         if (!field_read(&loader->reader, cell, column->type, &loader->row[column - columns]))
             return error_prefix(error, "column %s: ", column->name), false;
     }
@@ -158,12 +158,15 @@ static bool add_row(Loader *loader, Error *error) {
         FOR_EACH (column, loader->key)
             if (loader->omitted[*column] && (loader->mode == LOAD_UPSERT || loader->matcher.keyed))
                 return FAIL(error, EINVAL, "the key column %s is missing", columns.items[*column].name);
-        TRY(matcher_add(&loader->matcher, loader->row, loader->rows->count, loader->line, error));
+        TRY(matcher_add(&loader->matcher, loader->row, loader->rows->count, loader->scanner.line, error));
     }
     return rows_add(loader->rows, loader->row, error);
 }
 
-static bool add_record(Loader *loader, Error *error) {
+static bool add_record(Scanner *scanner, Error *error) {
+    Loader *loader = (Loader *)scanner;
+    loader->reader.with.error = error;
+    if (loader->scratch.used) arena_reset(&loader->scratch);
     memset(loader->omitted, true, (size_t)loader->table.columns.count);
     return read_cells(loader, error) && add_row(loader, error);
 }
@@ -178,7 +181,7 @@ static bool take_rows(Loader *loader, const Loader *from, Job *job) {
     SCOPED_CURSOR(cursor, from->rows);
     Value *row = NEW_ARRAY(job->arena, Value, before.count + 1);
     Step step;
-    for (; (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW; loader->line++) {
+    for (; (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW; loader->scanner.line++) {
         Text omitted = row[before.count].text;
         for (int i = 0; i < now.count; i++) {
             loader->omitted[i] = (char)(sources[i] == before.count || (omitted.size && omitted.data[sources[i]]));
@@ -197,82 +200,29 @@ Loader *loader_adapt(const Loader *loader, Job *job, const Object *table) {
     return NULL;
 }
 
-// Takes off what SKIP_HEADER names, and the line "sep=;" that some programs write for Excel.
-static bool skip_preamble(Loader *loader, Text *text, bool last) {
-    for (;;) {
-        Text rest = *text;
-        bool hint = loader->line == 1 && text_take(&rest, "sep=") && rest.size > 1 && strchr("\r\n", rest.data[1]);
-        if (!hint && loader->line > loader->options.skip_lines) return true;
-        const char *end = memchr(text->data, '\n', text->size);
-        if (!end) return last && (text->size = 0, true);
-        if (hint) loader->options.delimiter = loader->reader.dialect.delimiter = rest.data[0];
-        *text = text_from(*text, (size_t)(end - text->data) + 1);
-        loader->line++;
-    }
+void loader_lay_out_as(Loader *loader, const Scanner *other) {
+    loader->model = other;
 }
 
-static bool lay_out(Loader *loader, Text *text, bool last, Error *error) {
-    if (!skip_preamble(loader, text, last)) return true;
-    error->at = NOWHERE;
-    Scan scan = header_read(&loader->arena, &loader->reader, loader->table.columns, *text,
-                            last || text->size > RECORD_LIMIT, &loader->layout, error);
-    if (scan == SCAN_FAILED) return error->at.line += loader->line - 1, false;
-    if (scan == SCAN_NEEDS_MORE || (last && !text_trim(*text).size)) return true;
-    if (loader->mode == LOAD_REPLACE && !loader->layout.has_header && !loader->options.skip_lines)
-        return FAIL_AT(error, EINVAL, ((Position){loader->line, 0}),
-                       "replacing a table with > needs a header line that names its columns; to add rows, use >>");
-    loader->laid_out = true;
-    loader->line += loader->layout.lines;
-    *text = text_from(*text, loader->layout.skip);
-    return true;
-}
-
-static bool add_records(Loader *loader, Text *text, bool last, Error *error) {
-    Record *record = &loader->record;
-    if (loader->after_return && text->size) text_take(text, "\n");
-    size_t valid = utf8_valid_prefix(*text);
-    for (const char *start = text->data; text->size; *text = text_from(*text, record->size)) {
-        Scan scan = record_scan(record, &loader->reader.dialect, *text, last, error);
-        loader->after_return = scan == SCAN_RECORD && text->data[record->size - 1] == '\r';
-        if (scan != SCAN_RECORD) return scan == SCAN_NEEDS_MORE;
-        if ((size_t)(text->data - start) + record->size > valid)
-            return FAIL(error, EINVAL,
-                        "the text is not UTF-8 (byte 0x%02x); name its encoding with ALTER TABLE ... SET "
-                        "STAGE_FILE_FORMAT = (ENCODING = 'WINDOWS1252'), for example",
-                        (unsigned char)start[valid]);
-        if (!record_is_blank(record)) TRY(add_record(loader, error));
-        if (loader->scratch.used) arena_reset(&loader->scratch);
-        loader->line += record->lines;
-    }
-    return true;
+static Scan lay_out(Scanner *scanner, Text text, bool last, Error *error) {
+    Loader *loader = (Loader *)scanner;
+    loader->reader.with.error = error;
+    loader->reader.dialect = loader->model ? loader->model->dialect : scanner->dialect;
+    Scan scan = loader->model ? (text.size >= loader->model->layout.skip ? SCAN_RECORD : SCAN_NEEDS_MORE)
+                              : header_read(&loader->arena, &loader->reader, loader->table.columns, text, last,
+                                            &scanner->layout, error);
+    if (scan != SCAN_RECORD) return scan;
+    if (loader->model) scanner->layout = loader->model->layout;
+    scanner->dialect = loader->reader.dialect;
+    if (loader->mode != LOAD_REPLACE || scanner->layout.has_header || scanner->options.skip_lines) return SCAN_RECORD;
+    return FAIL(error, EINVAL,
+                "replacing a table with > needs a header line that names its columns; to add rows, use >>");
 }
 
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
-    enum { LONG_RECORD = 1 << 20 };
-    size_t waiting = loader->text.size;
-    loader->reader.with.error = error;
-    bool ok = decoder_add(&loader->decoder, bytes, last, &loader->text, error);
-    // A long record is not scanned again for bytes that cannot end its line.
-    if (ok && !last && waiting > LONG_RECORD && loader->text.size <= RECORD_LIMIT &&
-        !memchr(bytes.data, '\n', bytes.size) && !memchr(bytes.data, '\r', bytes.size))
-        return true;
-    Text text = {buffer_string(&loader->text), loader->text.size};
-    ok = ok && (loader->laid_out || lay_out(loader, &text, last, error)) &&
-         (!loader->laid_out || add_records(loader, &text, last, error));
-    buffer_drop(&loader->text, loader->text.size - text.size);
+    TRY(scanner_add(&loader->scanner, bytes, last, error));
     ahead_feed(loader->ahead);
-    if (ok && loader->mode == LOAD_REPLACE && loader->store && !loader->census && loader->rows->spool.in_file)
+    if (loader->mode == LOAD_REPLACE && loader->store && !loader->census && loader->rows->spool.in_file)
         loader->census = census_start(loader->store, &loader->table, &loader->matcher);
-    return ok || error_locate(error, (Position){loader->line, 0});
-}
-
-bool loader_add_unfinished(Loader *loader, Error *error) {
-    Text text = {buffer_string(&loader->text), loader->text.size};
-    int64_t line = loader->line;
-    bool after_return = loader->after_return;
-    loader->reader.with.error = error;
-    bool ok = add_records(loader, &text, true, error) || error_locate(error, (Position){line, 0});
-    loader->line = line;
-    loader->after_return = after_return;
-    return ok;
+    return true;
 }

@@ -2,14 +2,15 @@
 // loader_commit() applies them all. One thread at a time.
 #pragma once
 
-#include "format/decoder.h"
 #include "load/census.h"
 #include "load/header.h"
+#include "load/scanner.h"
 #include "store/ahead.h"
 
 typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT } LoadMode;
 
 typedef struct {
+    Scanner scanner; // first, so that a Scanner is its loader
     Arena arena, scratch;
     LoadMode mode;
     bool may_empty; // a replacement with no header and no rows empties the table, rather than doing nothing
@@ -17,15 +18,9 @@ typedef struct {
     Indexes key;
     Value *defaults; // of the columns whose default is a constant
     bool *computed;  // identities, and defaults such as CURRENT_TIMESTAMP, which are worked out at the commit
-    FileOptions options;
 
-    Decoder decoder;
-    Buffer text; // decoded, and not yet a whole record
-    int64_t line;
-    bool laid_out, after_return;
-    Layout layout;
-    Record record;
-    Map keys; // of JSON Lines, to their columns
+    Map keys;             // of JSON Lines, to their columns
+    const Scanner *model; // of loader_lay_out_as()
     FieldReader reader;
 
     Value *row; // the columns, then a byte for each that says whether it was left out; no bytes if none was
@@ -39,6 +34,8 @@ typedef struct {
 
 // The job must be reading.
 Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format);
+// For a file whose start another scanner has laid out already.
+void loader_lay_out_as(Loader *loader, const Scanner *other);
 void loader_free(Loader *loader);
 
 void loader_run_ahead(Loader *loader, Store *store); // allowed if its commit will be a transaction of its own
@@ -48,8 +45,6 @@ bool loader_commit(Loader *loader, Job *job); // may be called again for the row
 // For fsync(). A replacement makes the table equal to its file so far, and goes on as the same file.
 bool loader_commit_so_far(Loader *loader, Job *job);
 
-// For commit.c. The first reads the line that has not ended yet as a record, and leaves its text to be read again.
-bool loader_add_unfinished(Loader *loader, Error *error);
 // A loader with the same rows, for the table as it is after a change to its columns.
 Loader *loader_adapt(const Loader *loader, Job *job, const Object *table);
 

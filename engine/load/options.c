@@ -15,6 +15,7 @@ static bool apply(Job *job, Arena *arena, const Option *option, const char *valu
     if (same(name, "FIELD_OPTIONALLY_ENCLOSED_BY"))
         return (out->no_quote = word_in("NONE", value)) || one_character(job, name, value, &out->quote);
     if (same(name, "ENCODING")) return encoding_check(out->encoding = value, job->error);
+    if (same(name, "ESCAPE_UNENCLOSED_FIELD")) out->no_escapes = word_in("NONE", value);
     if (same(name, "DECIMAL_SEPARATOR")) out->decimal = value[0];
     if (same(name, "SKIP_HEADER")) out->skip_lines = strtoll(value, NULL, 10);
     if (same(name, "TRIM_SPACE")) out->trim = same(value, "TRUE");

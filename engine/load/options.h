@@ -5,7 +5,7 @@
 
 typedef struct {
     char delimiter, quote, decimal; // 0 where it is not set
-    bool no_quote, trim;
+    bool no_quote, no_escapes, trim;
     int64_t skip_lines;
     const char *encoding, *date_format, *time_format, *timestamp_format;
     TextList null_if;

@@ -38,7 +38,7 @@ bool procedure_run_shell(Job *job, const Procedure *procedure, Returned *out) {
     const char *name = arena_printf(job->arena, "call-%016llx", (unsigned long long)random_bits());
     bool own_transaction = session->transaction.mode == AUTOCOMMIT;
     Child child = {.channel = -1, .output = -1};
-    TRY(transaction_begin(session, EXPLICIT, job->error));
+    TRY(transaction_begin_fairly(session, job->waiter, job->error));
     if (own_transaction) session->transaction.mode = ENCLOSED;
     bool ok = job->firn->lend_session(session, name, job->error) && run_in(job, procedure, name, &child);
     job->firn->take_back_session(session, name);

@@ -10,6 +10,12 @@ struct Request;
 struct Binder;
 struct Relation;
 
+// The transactions in a row that have lost a stream to another consumer, and how long the longest of them took.
+typedef struct {
+    int count;
+    int64_t longest, last; // on time_steady()
+} Losses;
+
 typedef struct Firn {
     Store *store;
     Clock clock;
@@ -45,4 +51,5 @@ typedef struct Firn {
     int64_t last_session;
     Map chores; // the waiters of those that are running
     bool stopped;
+    Losses losses; // of a session that has ended, for the one that tries again
 } Firn;

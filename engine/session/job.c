@@ -69,6 +69,7 @@ bool job_write(Job *job) {
         bool durable = !job->bookkeeping && !(session->run && job->firn->hurried);
         TRY(transaction->write = store_write(job->firn->store, job->waiter, until, durable, job->error));
     }
+    session->reserved_until = NEVER;
     job->catalog.write = transaction->write;
     job->nonce = transaction->write->nonce;
     use_writer(job, transaction->write);

@@ -2,11 +2,14 @@
 
 typedef struct {
     int64_t id, next;
+    int64_t recorded; // `next` as the last transaction to record it had it
 } SequenceState;
 
 struct Sequences {
     pthread_mutex_t mutex;
     Map used;
+    Map moved;        // those of `used` whose `next` the store may lack
+    int64_t recorder; // the nonce of the transaction that recorded them last
 };
 
 Sequences *sequences_new(void) {
@@ -17,6 +20,7 @@ Sequences *sequences_new(void) {
 
 void sequences_free(Sequences *sequences) {
     map_free_with(&sequences->used, free);
+    map_free(&sequences->moved);
     free(sequences);
 }
 
@@ -36,17 +40,20 @@ bool sequence_next(Job *job, int64_t sequence, int64_t *value) {
     SequenceState **counter = (SequenceState **)map_slot(&job->firn->sequences->used, KEY_OF(sequence));
     if (!*counter) {
         *counter = memory_alloc(sizeof **counter);
-        **counter = (SequenceState){sequence, stored_next(job, sequence)};
+        int64_t stored = stored_next(job, sequence);
+        **counter = (SequenceState){sequence, stored, stored};
     }
     *value = (*counter)->next;
     if (__builtin_add_overflow(*value, step, &after))
         return JOB_FAIL(job, NOWHERE, "the sequence has run out of 64-bit values");
     (*counter)->next = after;
+    *map_slot(&job->firn->sequences->moved, KEY_OF(sequence)) = *counter;
     return true;
 }
 
 static void record(void *value, void *context) {
-    const SequenceState *counter = value;
+    SequenceState *counter = value;
+    counter->recorded = counter->next;
     DB_RUN(context,
            "INSERT INTO properties SELECT id, 'next', ?2 FROM objects WHERE id = ?1 ON CONFLICT DO UPDATE SET value = "
            "?2 WHERE value <> ?2",
@@ -55,5 +62,19 @@ static void record(void *value, void *context) {
 
 void sequences_record(Sequences *sequences, Write *write) {
     LOCKED(&sequences->mutex);
-    map_each(&sequences->used, record, write->db);
+    sequences->recorder = write->nonce;
+    map_each(&sequences->moved, record, write->db);
+}
+
+static void keep_if_moved(void *value, void *moved) {
+    SequenceState *counter = value;
+    if (counter->recorded != counter->next) *map_slot(moved, KEY_OF(counter->id)) = counter;
+}
+
+void sequences_committed(Sequences *sequences, const Write *write) {
+    LOCKED(&sequences->mutex);
+    if (sequences->recorder != write->nonce) return;
+    CLEANUP(map_free) Map recorded = sequences->moved;
+    sequences->moved = (Map){0};
+    map_each(&recorded, keep_if_moved, &sequences->moved);
 }

@@ -13,5 +13,6 @@ void sequences_free(Sequences *sequences);
 bool sequence_next(Job *job, int64_t sequence, int64_t *value);
 int64_t sequence_peek(Job *job, int64_t sequence);
 
-// Writes the positions of all sequences that have moved.
+// Writes the positions of the sequences that have moved since they were last committed; and notes that commit.
 void sequences_record(Sequences *sequences, Write *write);
+void sequences_committed(Sequences *sequences, const Write *write);

@@ -12,7 +12,7 @@ Session *session_new(Firn *firn, const char *user, bool is_owner) {
     session->firn = firn;
     session->user = memory_text(user);
     session->is_owner = is_owner;
-    session->idle_until = session->idle_until_steady = NEVER;
+    session->idle_until = session->idle_until_steady = session->reserved_until = NEVER;
     turnstile_init(&session->turn);
     turnstile_try(&session->turn);
     LOCKED(&firn->mutex);
@@ -30,6 +30,8 @@ static void variable_free(void *pointer) {
 static void forget(Session *session) {
     LOCKED(&session->firn->mutex);
     map_remove(&session->firn->sessions, KEY_OF(session->id));
+    if (session->losses.count >= session->firn->losses.count && session->losses.count)
+        session->firn->losses = session->losses;
 }
 
 void session_free(Session *session) {
@@ -60,9 +62,9 @@ void session_leave(Session *session) {
         session->idle_until = clock_now(&firn->clock) + limit;
         session->idle_until_steady = time_steady() + limit;
     }
-    int64_t due = session->idle_until_steady;
+    int64_t due = MIN(session->idle_until_steady, session->reserved_until);
     turnstile_leave(&session->turn);
-    if (limit) housekeeper_call_at(firn->housekeeper, due);
+    if (due != NEVER) housekeeper_call_at(firn->housekeeper, due);
 }
 
 static void transaction_reset(Transaction *transaction) {
@@ -88,7 +90,34 @@ bool transaction_begin(Session *session, TransactionMode mode, Error *error) {
         store_read_end(session->firn->store, db);
     }
     transaction->mode = mode;
+    transaction->began = time_steady();
     return true;
+}
+
+static void inherit_losses(Session *session) {
+    LOCKED(&session->firn->mutex);
+    if (session->losses.last) return;
+    session->losses = session->firn->losses;
+    session->firn->losses = (Losses){0};
+}
+
+bool transaction_begin_fairly(Session *session, Waiter *waiter, Error *error) {
+    enum { LOSSES_BORNE = 3 };
+    Transaction *transaction = &session->transaction;
+    if (transaction->mode != AUTOCOMMIT) return true;
+    inherit_losses(session);
+    if (time_steady() - session->losses.last > MINUTE) session->losses = (Losses){.last = time_steady()};
+    int64_t span = SECOND + 2 * session->losses.longest;
+    if (session->losses.count >= LOSSES_BORNE && !transaction->write)
+        transaction->write = store_write(session->firn->store, waiter, time_steady() + span, true, &(Error){0});
+    if (transaction->write) session->reserved_until = time_steady() + span;
+    return transaction_begin(session, EXPLICIT, error);
+}
+
+static void note_loss(Session *session) {
+    Losses *losses = &session->losses;
+    int64_t now = time_steady();
+    *losses = (Losses){losses->count + 1, MAX(losses->longest, now - session->transaction.began), now};
 }
 
 bool transaction_commit(Session *session, Error *error) {
@@ -98,6 +127,8 @@ bool transaction_commit(Session *session, Error *error) {
                   ? FAIL(error, EINVAL, "nothing was committed: the transaction was rolled back because %s",
                          transaction->doomed)
                   : !transaction->write || write_commit(transaction->write, error);
+    if (ok && transaction->mode == EXPLICIT) session->losses.count = 0;
+    session->reserved_until = NEVER;
     transaction_reset(transaction);
     return ok;
 }
@@ -117,12 +148,15 @@ bool transaction_commit_and_chain(Session *session, Error *error) {
 void transaction_rollback(Session *session) {
     undo(&session->transaction);
     transaction_reset(&session->transaction);
+    session->reserved_until = NEVER;
 }
 
 void transaction_doom(Session *session, const char *reason) {
     Transaction *transaction = &session->transaction;
     if (transaction->mode == AUTOCOMMIT || transaction->doomed) return;
     transaction->doomed = arena_text(&transaction->arena, reason);
+    if (transaction->conflicted && transaction->mode == EXPLICIT) note_loss(session);
+    session->reserved_until = NEVER;
     undo(transaction);
 }
 
@@ -130,18 +164,23 @@ typedef struct {
     int64_t now, steady, next;
 } Expiry;
 
+static int64_t next_due(const Session *session) {
+    return MIN(session->idle_until_steady, session->reserved_until);
+}
+
 static void expire(void *value, void *context) {
     Session *session = value;
     Expiry *expiry = context;
-    if (session->idle_until > expiry->now && session->idle_until_steady > expiry->steady) {
-        expiry->next = MIN(expiry->next, session->idle_until_steady);
+    if (session->idle_until > expiry->now && next_due(session) > expiry->steady) {
+        expiry->next = MIN(expiry->next, next_due(session));
     } else if (turnstile_try(&session->turn)) {
+        if (session->reserved_until <= expiry->steady) undo(&session->transaction), session->reserved_until = NEVER;
         if (session->idle_until <= expiry->now || session->idle_until_steady <= expiry->steady) {
             transaction_doom(session, "it was left idle past its timeout, TRANSACTION_IDLE_TIMEOUT_IN_SECONDS");
             journal_add(&session->firn->journal, expiry->now, "an idle transaction was rolled back");
             session->idle_until = session->idle_until_steady = NEVER;
         }
-        expiry->next = MIN(expiry->next, session->idle_until_steady);
+        expiry->next = MIN(expiry->next, next_due(session));
         turnstile_leave(&session->turn);
     } else {
         expiry->next = MIN(expiry->next, expiry->steady + 10 * MILLISECOND);

@@ -28,6 +28,7 @@ typedef struct {
     StoreState pin; // where its change sets end
     Write *write;   // from its first write on
     LIST(StreamUse) streams;
+    int64_t began;   // on time_steady()
     TextList litter; // files to delete if it rolls back
 } Transaction;
 
@@ -72,6 +73,8 @@ struct Session {
     int64_t routine; // the procedure that is running, or 0
     bool has_events; // that it has logged, and that are not stored yet
 
+    Losses losses;
+    _Atomic int64_t reserved_until; // it has the write lock and has not written, and loses the lock then; else NEVER
     _Atomic int64_t idle_until, idle_until_steady; // NEVER unless a transaction is open and the session is not held
 };
 
@@ -83,7 +86,10 @@ bool session_enter(Session *session, Waiter *waiter, Error *error);
 void session_leave(Session *session);
 
 bool transaction_begin(Session *session, TransactionMode mode, Error *error); // does nothing inside one
-bool transaction_commit(Session *session, Error *error);                      // a doomed one rolls back and fails
+// BEGIN. A consumer that reads first and writes later would always lose to busy ones that do both at once. So after a
+// few losses in a row it takes the write lock from the start, for about twice as long as it has needed.
+bool transaction_begin_fairly(Session *session, Waiter *waiter, Error *error);
+bool transaction_commit(Session *session, Error *error); // a doomed one rolls back and fails
 void transaction_rollback(Session *session);
 // Commits, and starts another transaction of the same mode that sees the same change sets.
 bool transaction_commit_and_chain(Session *session, Error *error);

@@ -180,6 +180,7 @@ static void note_dependence(Binder *b, const Overload *overload) {
     b->plan.writes |= (overload->function->flags & WRITES) != 0;
     if (overload->impure) plan_obstruct(&b->plan, overload->name, true);
     if (!(overload->function->flags & CLOCKED)) return;
+    clock_show(&b->job->firn->clock, b->job->now);
     if (!b->filtering) plan_obstruct(&b->plan, overload->name, false);
     if (!b->plan.clock || same(b->plan.clock, "CURRENT_DATE")) b->plan.clock = overload->name;
 }

@@ -6,6 +6,8 @@
 #include "stage/delivery.h"
 #include "store/editor.h"
 
+#include <inttypes.h>
+
 #define ERROR_COLUMNS                                                                                                  \
     "ERROR FILE LINE:i CHARACTER:i BYTE_OFFSET:i CATEGORY CODE:i SQL_STATE COLUMN_NAME ROW_NUMBER:i ROW_START_LINE:i " \
     "REJECTED_RECORD"
@@ -50,6 +52,19 @@ static bool read_records(Copy *c, FileLoad *load, FileReader *reader, bool *brok
     return true;
 }
 
+// What a file keeps when it is renamed, and a copy of it does not have.
+static const char *identity_of(Arena *arena, const StagedFile *file, const char *digest) {
+    return arena_printf(arena, "%" PRId64 " %s %s", file->inode, file_stamp(arena, file), digest);
+}
+
+static bool was_renamed(const Copy *c, const Candidate *candidate) {
+    Job *job = c->job;
+    const StagedFile *file = &candidate->load.file;
+    const char *first = copy_recall(c, MEMO_FIRST_NAMES, identity_of(job->arena, file, candidate->digest));
+    StagedFile there;
+    return first && !(folder_stat(job->firn, c->place.root, first, &there, &(Error){0}) && there.inode == file->inode);
+}
+
 // A file that has only been touched keeps no status.
 static bool read_file(Copy *c, Candidate *candidate) {
     FileLoad *load = &candidate->load;
@@ -60,6 +75,8 @@ static bool read_file(Copy *c, Candidate *candidate) {
     if (!candidate->digest && c->request->pipe && c->job->error->code == ENOENT) return true;
     if (known && known[0] != 'F' && candidate->digest && strstr(known, candidate->digest) &&
         !option_on(c->options, "FORCE", false) && !word_in("RETURN_ALL_ERRORS", c->validation))
+        return true;
+    if (c->request->pipe && !known && candidate->digest && (candidate->renamed = was_renamed(c, candidate)))
         return true;
     RowsMark start = rows_mark(c->rows);
     bool broken = false;
@@ -135,16 +152,21 @@ static void record_files(Copy *c) {
     Job *job = c->job;
     const Object *pipe = c->request->pipe;
     CLEANUP(memo_close) Memo memo = copy_memo(c, MEMO_LOADED);
+    CLEANUP(memo_close) Memo first_names = copy_memo(c, MEMO_FIRST_NAMES);
     FOR_EACH (candidate, c->files) {
         const FileLoad *load = &candidate->load;
         if (!load->status && !candidate->digest) continue;
-        char state = (char)(!load->status                       ? candidate->known[0]
+        char state = (char)(candidate->renamed                  ? 'L'
+                            : !load->status                     ? candidate->known[0]
                             : same(load->status, "LOAD_FAILED") ? 'F'
                                                                 : load->status[0]);
         memo_put(&memo, text_of(candidate->key),
                  text_of(arena_printf(job->arena, "%c %s %s", state, candidate->digest ? candidate->digest : "-",
                                       file_stamp(job->arena, &load->file))));
         if (!load->status) continue;
+        if (pipe && state != 'F')
+            memo_put(&first_names, text_of(identity_of(job->arena, &load->file, candidate->digest)),
+                     text_of(load->file.path));
         loads_add(job, c->table->id, pipe ? pipe->id : 0, &c->place, load);
         if (state != 'F' && option_on(c->options, "PURGE", false))
             delivery_add_removal(job, c->place.root, &load->file);

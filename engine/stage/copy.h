@@ -11,6 +11,7 @@ typedef enum { ON_ERROR_ABORT, ON_ERROR_CONTINUE, ON_ERROR_SKIP_FILE } OnError;
 typedef struct {
     FileLoad load;
     const char *key, *known, *digest; // `known` is what the record of loads had for it
+    bool renamed;                     // a pipe has loaded it under another name
 } Candidate;
 
 typedef struct {

@@ -136,12 +136,18 @@ static bool list_named(Copy *c, const Option *files, StagedFiles *out) {
     return true;
 }
 
+// Browsers and download tools write to such a name, close the file at each pause, and rename it at the end.
+static bool is_unfinished_download(const char *path) {
+    return word_in(".part .partial .crdownload .download .filepart .opdownload .!qB", strrchr(path, '.'));
+}
+
 // The record of a file is its state, its digest, and its stamp. A pipe loads a name once, whatever it holds later; a
 // plain COPY loads it again if it holds something else. A file that failed is tried again by COPY, and by a pipe once
 // it has changed.
 static bool is_wanted(Copy *c, const Candidate *candidate) {
     const char *known = candidate->known, *stamp = file_stamp(c->job->arena, &candidate->load.file);
     if (c->request->pipe && !candidate->load.file.size) return false; // it may be a place kept for what is to come
+    if (c->request->pipe && is_unfinished_download(candidate->load.file.path)) return false;
     if (c->request->pipe && !known)
         return c->request->arrived || !same(copy_recall(c, MEMO_PASSED_OVER, candidate->key), stamp);
     if (!known || option_on(c->options, "FORCE", false) ||

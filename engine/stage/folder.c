@@ -234,6 +234,13 @@ static bool is_being_written(int folder, const char *name) {
     return file >= 0 && fcntl(file, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
 }
 
+bool file_arrived_whole(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size) return false;
+    SCOPED_FILE(file, open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    return file >= 0 && (fcntl(file, F_SETLEASE, F_RDLCK) == 0 || (errno != EAGAIN && status.st_nlink > 1));
+}
+
 typedef struct {
     const Firn *firn;
     Arena *arena;

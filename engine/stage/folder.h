@@ -53,6 +53,9 @@ bool folder_stat(const Firn *firn, const char *root, const char *path, StagedFil
 // The files whose paths start with `prefix`, in order.
 bool folder_list(const Firn *firn, Arena *arena, const char *root, const char *prefix, StagedFiles *out, Error *error);
 
+// Whether a file that has just appeared is whole, as a new link to one is. Otherwise its writer's close tells.
+bool file_arrived_whole(const char *path);
+
 // Changes whenever the file does.
 const char *file_stamp(Arena *arena, const StagedFile *file);
 bool file_digest(Arena *arena, int descriptor, bool md5, const char **out, Error *error); // in hex

@@ -27,7 +27,7 @@ bool copy_for_pipe(Job *job, const PipeCopy *request);
 bool copy_check(Job *job, const PipeCopy *request, Place *place, StagedFiles *unloaded); // loads nothing
 
 // The parts of a table's or a pipe's memos. A key is a place's key and a path.
-enum { MEMO_LOADED = 1, MEMO_PASSED_OVER, MEMO_MIRRORED };
+enum { MEMO_LOADED = 1, MEMO_PASSED_OVER, MEMO_MIRRORED, MEMO_FIRST_NAMES };
 
 // How the load of one file went.
 typedef struct {

@@ -12,7 +12,9 @@
 
 enum {
     PENDING_LIMIT = 100000,
-    EVENTS = IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ONLYDIR | IN_DONT_FOLLOW
+    FOLDER_GONE = IN_DELETE_SELF | IN_MOVE_SELF | IN_UNMOUNT,
+    ARRIVALS = IN_CREATE | IN_MOVED_TO,
+    EVENTS = IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE,
 };
 
 typedef struct {
@@ -140,35 +142,93 @@ void watches_notify(Watches *watches, const char *root, const char *path) {
              &(Notice){watches, path ? arena_printf(&arena, "%s/%s", root, path) : root, !path});
 }
 
-static void observe(Watches *watches, const char *folder) {
-    SCOPED_ARENA(arena);
+static bool add_folder(Watches *watches, const char *folder, uint32_t events) {
     Firn *firn = watches->firn;
-    if (path_is_within(folder, firn->mountpoint) || folder_is_inside(firn, folder)) return;
-    int number = inotify_add_watch(watches->inotify, folder, EVENTS);
-    if (number < 0 && errno != ENOTDIR) {
+    if (path_is_within(folder, firn->mountpoint) || folder_is_inside(firn, folder)) return false;
+    int number =
+        inotify_add_watch(watches->inotify, *folder ? folder : "/", events | IN_MASK_ADD | IN_ONLYDIR | IN_DONT_FOLLOW);
+    if (number < 0 && errno != ENOTDIR && errno != ENOENT && events == EVENTS) {
         Error error;
         error_from_errno(&error, "watch it for new files");
         journal_failure(&firn->journal, clock_now(&firn->clock), folder, &error);
     }
-    DIR *listing = number < 0 ? NULL : opendir(folder);
-    if (!listing) return;
+    TRY(number >= 0);
     free(map_remove(&watches->folders, KEY_OF(number)));
     *map_slot(&watches->folders, KEY_OF(number)) = memory_text(folder);
+    return true;
+}
+
+static void observe(Watches *watches, const char *folder) {
+    SCOPED_ARENA(arena);
+    DIR *listing = add_folder(watches, folder, EVENTS) ? opendir(folder) : NULL;
+    if (!listing) return;
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (entry->d_name[0] != '.' && (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN))
             observe(watches, arena_printf(&arena, "%s/%s", folder, entry->d_name));
     closedir(listing);
 }
 
+// A root may be removed or moved away, by itself or with a folder above it, and made again. So each folder above it is
+// watched for its own end, and the last that exists for the next to arrive.
+static void observe_root(Watches *watches, const char *root) {
+    SCOPED_ARENA(arena);
+    for (const char *slash = root, *next; slash; slash = next) {
+        next = strchr(slash + 1, '/');
+        const char *above = arena_bytes(&arena, root, (size_t)(slash - root));
+        add_folder(watches, above, FOLDER_GONE);
+        if (!next || access(arena_bytes(&arena, root, (size_t)(next - root)), F_OK) != 0)
+            add_folder(watches, above, ARRIVALS);
+    }
+    observe(watches, root);
+}
+
+// A folder has come or gone, or events were lost: watches what is there now, and then looks at all the files.
+static void start_over(void *value, void *context) {
+    Watch *watch = value;
+    const Notice *n = context;
+    if (!watch->root || watch->root[0] != '/' || folder_is_inside(n->watches->firn, watch->root)) return;
+    if (path_is_within(watch->root, n->path))
+        observe_root(n->watches, watch->root);
+    else if (path_is_within(n->path, watch->root) && !path_is_hidden(n->path + strlen(watch->root)))
+        observe(n->watches, n->path);
+    else
+        return;
+    if (access(watch->root, F_OK) == 0) notice(watch, context);
+}
+
+typedef struct {
+    const char *path;
+    bool found;
+} Search;
+
+static void find_follower(void *value, void *context) {
+    const Watch *watch = value;
+    Search *search = context;
+    search->found |= watch->root && path_is_within(search->path, watch->root);
+}
+
+// The folders above a root report other files too, and those are none of our business.
+static bool is_followed(Watches *watches, const char *path) {
+    Search search = {path, false};
+    map_each(&watches->by_id, find_follower, &search);
+    return search.found;
+}
+
 static void take_event(Watches *watches, const struct inotify_event *event) {
     SCOPED_ARENA(arena);
-    const char *folder = map_get(&watches->folders, KEY_OF(event->wd));
-    if (event->mask & IN_Q_OVERFLOW) map_each(&watches->by_id, notice, &(Notice){watches, "", true});
+    const char *folder = arena_text(&arena, map_get(&watches->folders, KEY_OF(event->wd)));
     if (event->mask & IN_IGNORED) free(map_remove(&watches->folders, KEY_OF(event->wd)));
-    if (!folder || !event->len || event->name[0] == '.' || event->mask == IN_CREATE) return;
-    Notice found = {watches, arena_printf(&arena, "%s/%s", folder, event->name), event->mask & IN_ISDIR};
-    if (found.folder && (event->mask & (IN_CREATE | IN_MOVED_TO))) observe(watches, found.path);
-    map_each(&watches->by_id, notice, &found);
+    if (event->mask & IN_Q_OVERFLOW) folder = "";
+    if (!folder) return;
+    // A file that was made with O_TMPFILE, and linked while it was open, is closed under the name #INODE.
+    bool nameless = event->len && event->name[0] == '#' && (event->mask & IN_CLOSE_WRITE);
+    bool whole = !event->len || nameless;
+    Notice found = {watches, whole ? folder : arena_printf(&arena, "%s/%s", folder, event->name),
+                    whole || (event->mask & IN_ISDIR)};
+    if (found.folder)
+        map_each(&watches->by_id, start_over, &found);
+    else if (event->mask != IN_CREATE || (is_followed(watches, found.path) && file_arrived_whole(found.path)))
+        map_each(&watches->by_id, notice, &found);
 }
 
 void watches_catch_up(Watches *watches) {
@@ -208,7 +268,7 @@ void watch_set(Watches *watches, int64_t id, const char *root, const char *prefi
     if (same(watch->root, root) && same(watch->prefix, prefix) && !watch->missed) return;
     watch_clear(watch);
     *watch = (Watch){id, memory_text(root), memory_text(prefix), follow, .everything = true, .running = watch->running};
-    if (!folder_is_inside(watches->firn, root)) start_listening(watches), observe(watches, root);
+    if (!folder_is_inside(watches->firn, root)) start_listening(watches), observe_root(watches, root);
     start_chore(watches, watch);
 }
 

@@ -10,13 +10,6 @@
 #include "stream/retention.h"
 #include "task/define.h"
 
-void account_parameters_load(Job *job) {
-    Properties properties = property_list(&job->catalog, ACCOUNT_ID);
-    LOCKED(&job->firn->mutex);
-    map_free_with(&job->firn->parameters, free);
-    FOR_EACH (property, properties) parameters_set(&job->firn->parameters, property->key, property->value);
-}
-
 static bool swap(Job *job, Object *one, Name name) {
     Object *other = kind_is_retained(one->kind)
                         ? resolve(job, one->kind, name)
@@ -74,12 +67,8 @@ static bool set_options(Job *job, const Statement *s, const Object *object) {
                             KINDS[object->kind].noun);
     if (object->kind == KIND_STAGE && option_find(s->options, "URL") && !property_get(&job->catalog, object->id, "URL"))
         return JOB_FAIL(job, s->at, "an internal stage cannot be given a URL");
-    TRY(options_store(job, object, s->options) && flavor_check_options(job, object, s->options, true) &&
-        object_check_options(job, object, s->options));
-    if (object->kind != KIND_ACCOUNT) return true;
-    TRY(job_settle(job, true) && job_read(job));
-    account_parameters_load(job);
-    return true;
+    return options_store(job, object, s->options) && flavor_check_options(job, object, s->options, true) &&
+           object_check_options(job, object, s->options);
 }
 
 bool run_alter(Execution *execution) {

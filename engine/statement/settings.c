@@ -77,6 +77,11 @@ bool run_alter_session(Execution *execution) {
     Options options = execution->statement->options;
     const char **values = NEW_ARRAY(job->arena, const char *, options.count);
     for (int i = 0; i < options.count; i++) TRY(option_check(job, KIND_SESSION, &options.items[i], &values[i]));
+    // As in Snowflake, setting AUTOCOMMIT commits the open transaction, even where the value stays the same.
+    if (option_find(options, "AUTOCOMMIT") && job->session->call_depth)
+        return JOB_FAIL(job, execution->statement->at, "AUTOCOMMIT cannot be changed inside a stored procedure");
+    if (option_find(options, "AUTOCOMMIT") && job->session->transaction.mode == EXPLICIT)
+        TRY(transaction_commit(job->session, job->error));
     for (int i = 0; i < options.count; i++) parameters_set(&job->session->parameters, options.items[i].name, values[i]);
     return true;
 }

@@ -41,7 +41,7 @@ static bool run_transaction(Execution *execution) {
     Job *job = execution->job;
     Session *session = job->session;
     StatementKind kind = execution->statement->kind;
-    if (kind == STATEMENT_BEGIN) return transaction_begin(session, EXPLICIT, job->error);
+    if (kind == STATEMENT_BEGIN) return transaction_begin_fairly(session, job->waiter, job->error);
     if (session->transaction.mode == ENCLOSED) {
         if (kind == STATEMENT_ROLLBACK) transaction_doom(session, "ROLLBACK was run in it");
         return kind == STATEMENT_COMMIT ||
@@ -110,7 +110,7 @@ static bool dispatch(Execution *execution) {
     TRY(class == ENDS_TRANSACTION || job_require_alive(job));
     if (class == DDL && session->transaction.mode == EXPLICIT) TRY(transaction_commit(session, job->error));
     if (class == DML && !session_parameter_on(session, "AUTOCOMMIT"))
-        TRY(transaction_begin(session, EXPLICIT, job->error));
+        TRY(transaction_begin_fairly(session, job->waiter, job->error));
     // CREATE TABLE AS takes the write lock itself, once its query has run.
     if (class == DDL && !(s->kind == STATEMENT_CREATE && s->object == KIND_TABLE && s->query)) TRY(job_write(job));
     return HANDLERS[s->kind].run(execution) &&

@@ -36,5 +36,3 @@ bool check_file_format(Job *job, const Object *table);
 Column column_from_spec(const ColumnSpec *spec);
 bool add_keys(Job *job, Table *table, KeySpecs keys);
 
-// Reloads the account's parameters. The job must be reading.
-void account_parameters_load(Job *job);

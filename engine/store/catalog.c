@@ -162,6 +162,7 @@ void object_purge(const Catalog *catalog, const Object *object) {
     };
     Objects children = object_children(catalog, object->id);
     FOR_EACH (child, children) object_purge(catalog, *child);
+    if (object->kind == KIND_TABLE || object->kind == KIND_DYNAMIC_TABLE) write_start_deleting(catalog->write);
     if (object->kind == KIND_TABLE || object->kind == KIND_DYNAMIC_TABLE)
         db_script(catalog->db, arena_printf(catalog->arena, "DROP TABLE t%" PRId64 "; DROP TABLE u%" PRId64, object->id,
                                             object->id));

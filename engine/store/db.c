@@ -3,7 +3,7 @@
 #include "store/batch.h"
 #include "store/cell.h"
 
-enum { CACHE_LIMIT = 256, LONGEST_CACHED = 1 << 16, BUSY_MILLISECONDS = 10000, STEPS_BETWEEN_CHECKS = 20000 };
+enum { CACHE_LIMIT = 256, LONGEST_CACHED = 1 << 16, STEPS_BETWEEN_CHECKS = 20000 };
 
 static int should_interrupt(void *context) {
     Db *db = context;
@@ -57,7 +57,7 @@ static void describe(Db *db, int status, Error *error) {
     const char *said = sqlite3_errmsg(db->handle);
     char reason[128];
     if (status == SQLITE_FULL || (status == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT)))
-        error_set(error, ENOSPC, NOWHERE, "the disk is full: no space is left for the store or its scratch files");
+        error_set(error, ENOSPC, NOWHERE, DISK_FULL);
     else if (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
         error_set(error, EIO, NOWHERE, "cannot read or write the store: %s",
                   strerror_r(cause ? cause : EIO, reason, sizeof reason));

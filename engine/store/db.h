@@ -20,6 +20,9 @@ typedef struct Db {
     struct Db *next;     // in the pool
 } Db;
 
+enum { BUSY_MILLISECONDS = 10000 }; // of waiting for another program that has the database locked
+#define DISK_FULL "the disk is full: no space is left for the store or its scratch files"
+
 Db *db_open(const char *path, int flags, Error *error);
 void db_close(Db *db);
 void db_size_cache(Db *db, int kilobytes);

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { APPLICATION_ID = 0x4649524e }; // "FIRN"
@@ -101,7 +102,7 @@ bool format_check_directory(const char *directory, bool *fresh, Error *error) {
         ok = FAIL_ERRNO(error, "open " STORE_DATABASE);
     }
     for (struct dirent *entry; ok && database < 0 && (entry = readdir(listing));)
-        if (!word_in(". .. lost+found " STORE_LOCK, entry->d_name))
+        if (!word_in(". .. lost+found " STORE_RESERVE " " STORE_LOCK, entry->d_name))
             ok = FAIL(error, EINVAL, "the directory is not a firnfs store, and is not empty (it holds '%s')",
                       entry->d_name);
     closedir(listing);
@@ -139,14 +140,33 @@ void format_pretend(Db *db) {
     add_missing(db, "TEMP ");
 }
 
-int format_lock(const char *directory, Error *error) {
+// With no log, SQLite can be told that the file never changes. With one and no writer, it can keep the log's index in
+// memory, as it does for a connection that is alone; the store's own lock stands in for SQLite's.
+Db *format_open_untouched(const char *directory, bool beside_mount, Error *error) {
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(uri);
+    buffer_text(&uri, "file:");
+    for (const char *at = directory; *at; at++)
+        buffer_printf(&uri, strchr("%?#", *at) || (*at == '/' && at[1] == '/') ? "%%%02X" : "%c", *at);
+    bool logged = access(arena_printf(&arena, "%s/" STORE_DATABASE "-wal", directory), F_OK) == 0;
+    buffer_printf(&uri, "/" STORE_DATABASE "%s", !logged ? "?immutable=1" : beside_mount ? "" : "?vfs=unix-none");
+    Db *db = db_open(buffer_string(&uri), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, error);
+    TRY(db);
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (logged && !beside_mount) db_script(db, "PRAGMA locking_mode = EXCLUSIVE");
+    return db;
+}
+
+int format_lock(const char *directory, bool read_only, Error *error) {
     SCOPED_ARENA(arena);
     const char *path = arena_printf(&arena, "%s/" STORE_LOCK, directory);
     struct flock lock = {.l_type = F_WRLCK};
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (descriptor < 0 && errno == EROFS) {
+    if (descriptor < 0 && read_only) {
         lock.l_type = F_RDLCK;
         descriptor = open(path, O_RDONLY | O_CLOEXEC);
+        // A copy of a store may have no lock file, and where none can be made, nobody can be writing.
+        if (descriptor < 0 && errno == ENOENT) descriptor = open(directory, O_RDONLY | O_CLOEXEC);
     }
     if (descriptor < 0) {
         error_from_errno(error, "open the store's lock file");

@@ -5,6 +5,7 @@
 
 #define STORE_DATABASE "firn.db"
 #define STORE_LOCK "lock"
+#define STORE_RESERVE "reserve" // store/space.h
 
 enum { STORE_FORMAT = 2, ACCOUNT_ID = 1 };
 
@@ -21,5 +22,8 @@ void format_stamp(Db *db); // writes the format's number, even where it stands a
 // For a connection that cannot write: gives it empty temporary tables for those that its format lacks.
 void format_pretend(Db *db);
 
+// Opens the database so that no file is made or changed, as on read-only media. `beside_mount` allows for a writer.
+Db *format_open_untouched(const char *directory, bool beside_mount, Error *error);
+
 // Takes the lock that allows one mount for each store, and returns its descriptor, or -1.
-int format_lock(const char *directory, Error *error);
+int format_lock(const char *directory, bool read_only, Error *error);

@@ -20,8 +20,13 @@ Mark mark_at(const Catalog *catalog, int64_t table, int64_t version) {
     return read_mark(catalog, SELECT_MARK "version <= ? ORDER BY version DESC LIMIT 1", table, version);
 }
 
+// A commit's time is in whole milliseconds. Within one, the machine's finer time tells before from after.
 Mark mark_at_time(const Catalog *catalog, int64_t table, int64_t time) {
-    return read_mark(catalog, SELECT_MARK "time <= ? ORDER BY version DESC LIMIT 1", table, time);
+    return read_mark(
+        catalog,
+        SELECT_MARK
+        "time <= ?2 AND NOT (?2 > time AND ?2 < wall AND wall < time + 2000000) ORDER BY version DESC LIMIT 1",
+        table, time);
 }
 
 Mark mark_after(const Catalog *catalog, int64_t table, int64_t version) {
@@ -229,13 +234,33 @@ bool history_has_changes(const Catalog *catalog, const Table *table, const Chang
     return gives_row(catalog, &all);
 }
 
+// The property "forgetting" stands while undo entries remain whose marks have gone.
 bool history_reaches_before(const Catalog *catalog, int64_t table, int64_t version) {
-    return mark_after(catalog, table, 0).version < mark_at(catalog, table, version).version;
+    return mark_after(catalog, table, 0).version < mark_at(catalog, table, version).version ||
+           property_get(catalog, table, "forgetting");
 }
 
-void history_forget(const Catalog *catalog, int64_t table, int64_t version) {
-    Mark oldest = mark_at(catalog, table, version);
-    DB_RUN(catalog->db, arena_printf(catalog->arena, "DELETE FROM u%" PRId64 " WHERE seq <= ?", table),
-           INT(oldest.last_undo));
-    DB_RUN(catalog->db, "DELETE FROM marks WHERE object = ? AND version < ?", INT(table), INT(oldest.version));
+static bool delete_some(Db *db, const char *sql, int64_t bound, int64_t enough) {
+    while (DB_RUN(db, "PRAGMA freelist_count") < enough) {
+        DB_RUN(db, sql, INT(bound));
+        if (db->failure.code || !sqlite3_changes(db->handle)) return true;
+    }
+    return false;
+}
+
+// The marks go first, and the oldest first, so that each that remains has all the undo entries that it needs.
+bool history_forget(const Catalog *catalog, int64_t table, int64_t version, int64_t enough) {
+    const char *marks = arena_printf(catalog->arena,
+                                     "DELETE FROM marks WHERE object = %" PRId64
+                                     " AND version IN (SELECT version FROM marks WHERE object = %" PRId64
+                                     " AND version < ? ORDER BY version LIMIT 256)",
+                                     table, table);
+    const char *entries = arena_printf(catalog->arena,
+                                       "DELETE FROM u%" PRId64 " WHERE seq IN (SELECT seq FROM u%" PRId64
+                                       " WHERE seq <= ? ORDER BY seq LIMIT 32)",
+                                       table, table);
+    bool done = delete_some(catalog->db, marks, mark_at(catalog, table, version).version, enough) &&
+                delete_some(catalog->db, entries, mark_after(catalog, table, 0).last_undo, enough);
+    property_set(catalog, table, "forgetting", done ? NULL : "1");
+    return done;
 }

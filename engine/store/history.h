@@ -57,6 +57,7 @@ bool history_has_changes(const Catalog *catalog, const Table *table, const Chang
 bool history_differ(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns,
                     Rows *sides[2], Error *error);
 
-// Whether history_forget() would find anything, and the deletion of all that only versions before `version` need.
+// Whether history_forget() would find anything.
 bool history_reaches_before(const Catalog *catalog, int64_t table, int64_t version);
-void history_forget(const Catalog *catalog, int64_t table, int64_t version);
+// Deletes what only versions before `version` need, until the database has `enough` free pages. True if that was all.
+bool history_forget(const Catalog *catalog, int64_t table, int64_t version, int64_t enough);

@@ -27,6 +27,12 @@ bool log_is_behind(Log *log) {
     return log->settled < log->promised;
 }
 
+void log_doubt(Log *log, const Error *failure) {
+    LOCKED(&log->mutex);
+    log->failure = *failure;
+    log->doubtful = true;
+}
+
 bool log_await(Log *log, int64_t serial, Error *error) {
     LOCKED(&log->mutex);
     log->written = MAX(log->written, serial);

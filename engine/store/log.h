@@ -23,5 +23,6 @@ void log_promise(Log *log, int64_t serial);
 // wait.
 bool log_await(Log *log, int64_t serial, Error *error);
 bool log_is_behind(Log *log);
+void log_doubt(Log *log, const Error *failure); // a sync that SQLite made has failed
 
 bool sync_path(const char *path, Error *error); // a file or folder that need not exist

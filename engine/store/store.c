@@ -1,14 +1,24 @@
 #include "store/store.h"
 
+#include "base/spool.h"
 #include "store/format.h"
 #include "store/log.h"
+#include "store/space.h"
 
 #include <assert.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHECKPOINT_PAGES = 1000, BULK_PAGES = 4000, CROWDED_PAGES = 4000, IDLE_READERS = 16, READING_KILOBYTES = 10000 };
+enum {
+    PAGE_SIZE = 8192,
+    CHECKPOINT_PAGES = 1000,
+    BULK_PAGES = 4000,
+    CROWDED_PAGES = 4000,
+    IDLE_READERS = 16,
+    READING_KILOBYTES = 10000
+};
 
 #define LOOK_AGAIN (20 * MILLISECOND)
 
@@ -22,6 +32,7 @@ struct Store {
     Turnstile turn; // guards what follows
     Db *writer;
     Write write;
+    Space space;
     bool syncing, sharing; // the transaction syncs by itself; or it leaves that to `log`
     int log_pages;
     bool crowded, checkpointing;
@@ -44,10 +55,16 @@ static int note_log_size(void *context, sqlite3 *handle, const char *name, int p
     return SQLITE_OK;
 }
 
+static Db *open_reader(Store *store, Error *error) {
+    return store->options.read_only ? format_open_untouched(store->options.directory, false, error)
+                                    : db_open(store->path, SQLITE_OPEN_READONLY, error);
+}
+
 static bool open_writer(Store *store, Error *error) {
     bool fresh, read_only = store->options.read_only;
+    if (!read_only) space_open(&store->space, store->options.directory), space_lend_reserve(&store->space);
     Db *db = store->writer =
-        db_open(store->path, read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
+        read_only ? open_reader(store, error) : db_open(store->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
     TRY(db && format_check_database(db, &fresh, error));
     if (fresh && read_only) return FAIL(error, ENOENT, "there is no store to mount read-only");
     if (fresh) {
@@ -66,6 +83,7 @@ static bool open_writer(Store *store, Error *error) {
         db_script(db, "COMMIT; PRAGMA wal_checkpoint");
     }
     sqlite3_wal_hook(db->handle, note_log_size, store);
+    space_restore_reserve(&store->space);
     store->serial = store_state(db).serial;
     clock_start(store->clock, store->options.manual_clock, DB_RUN(db, "SELECT time FROM state"));
     return db_check(db, error);
@@ -86,11 +104,12 @@ Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
     store->log_path = arena_printf(&store->arena, "%s-wal", store->path);
     store->scratch = options->read_only ? "/var/tmp" : store->options.directory;
     store->clock = clock;
+    store->space.database = store->space.reserve = -1;
     log_init(&store->log, store->log_path);
     turnstile_init(&store->turn);
     pthread_mutex_init(&store->mutex, NULL);
     pthread_mutex_init(&store->starting, NULL);
-    store->lock = format_lock(options->directory, error);
+    store->lock = format_lock(options->directory, options->read_only, error);
     if (store->lock >= 0 && open_writer(store, error)) return store;
     store_close(store);
     return NULL;
@@ -103,6 +122,7 @@ void store_close(Store *store) {
         db_close(db);
     }
     db_close(store->writer); // last, so that it is the one to checkpoint
+    space_close(&store->space);
     if (store->lock >= 0) close(store->lock);
     arena_free(&store->arena);
     free(store);
@@ -133,7 +153,7 @@ Db *store_read(Store *store, Error *error) {
     LOCKED(&store->starting);
     Db *db = take_idle(store);
     if (!db) {
-        TRY(db = db_open(store->path, SQLITE_OPEN_READONLY, error));
+        TRY(db = open_reader(store, error));
         db_script(db, "PRAGMA threads = 1"); // for sorting
         if (store->options.read_only) format_pretend(db);
     }
@@ -172,6 +192,11 @@ StoreState store_state(Db *db) {
     return db_next(&query) ? (StoreState){db_int(&query, 0), db_int(&query, 1)} : (StoreState){0};
 }
 
+static int64_t newest_serial(Store *store) {
+    LOCKED(&store->mutex);
+    return store->serial;
+}
+
 static void join_checkpointer(Store *store) {
     LOCKED(&store->mutex);
     if (store->checkpointing) pthread_join(store->checkpointer, NULL);
@@ -194,11 +219,38 @@ static bool take_turn(Store *store, Waiter *waiter, int64_t until, Error *error)
     return false;
 }
 
+// A checkpoint syncs the log first, and the kernel reports a failed sync only once. So those who are owed a sync get
+// theirs beforehand, and a failure here puts the log in doubt. Otherwise it loses nothing, and is tried again.
+static int run_checkpoint(Store *store, int mode, int *pages_left) {
+    enum { PATIENCE_MILLISECONDS = 50 };
+    Db *db = store->writer;
+    int pages = 0, copied = 0;
+    log_await(&store->log, newest_serial(store), &(Error){0});
+    sqlite3_busy_timeout(db->handle, PATIENCE_MILLISECONDS);
+    int status = sqlite3_wal_checkpoint_v2(db->handle, NULL, mode, &pages, &copied);
+    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
+    if ((status & 0xff) == SQLITE_IOERR && sqlite3_extended_errcode(db->handle) == SQLITE_IOERR_FSYNC) {
+        db_fail(db, status);
+        log_doubt(&store->log, &db->failure);
+        db->failure.code = 0;
+    }
+    *pages_left = pages - copied;
+    return status;
+}
+
+static bool truncate_log(Store *store) {
+    return run_checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE, &(int){0}) == SQLITE_OK;
+}
+
 static void leave_turn(Store *store) {
-    end_transaction(store->writer);
-    store->writer->failure.code = 0;
+    Db *db = store->writer;
+    bool full = db->failure.code == ENOSPC || space_is_short(&store->space);
+    end_transaction(db);
+    if (store->write.deleting) db_script(db, "PRAGMA secure_delete = ON");
+    db->failure.code = 0;
+    if (full) truncate_log(store), space_restore_reserve(&store->space);
     arena_free(&store->write.arena);
-    store->yielding = false;
+    store->write.deleting = store->yielding = false;
     turnstile_leave(&store->turn);
 }
 
@@ -225,6 +277,7 @@ static void set_syncing(Store *store, bool syncing) {
 Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error) {
     TRY(take_turn(store, waiter, until, error));
     Db *db = store->writer;
+    space_lend_reserve(&store->space);
     clear_doubt(store);
     durable &= !store->options.relaxed_sync;
     store->sharing = durable && (store_is_wanted(store) || log_is_behind(&store->log));
@@ -248,13 +301,12 @@ static void announce(Store *store, int64_t serial) {
     wait_queue_wake(&store->awaiting);
 }
 
-// Whether it has emptied the log; readers may keep pages there. A checkpoint that fails loses nothing, and is tried
-// again.
+// Whether it has emptied the log; readers may keep pages there.
 static bool checkpoint(Store *store) {
-    int pages = 0, copied = 0;
-    int status = sqlite3_wal_checkpoint_v2(store->writer->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, &pages, &copied);
-    store->crowded = pages - copied >= CROWDED_PAGES;
-    return status == SQLITE_OK && pages == copied;
+    int left;
+    int status = run_checkpoint(store, SQLITE_CHECKPOINT_PASSIVE, &left);
+    store->crowded = left >= CROWDED_PAGES;
+    return status == SQLITE_OK && !left;
 }
 
 // The first commit to an emptied log has its header to sync as well. If nobody is waiting, one that changes nothing
@@ -294,7 +346,9 @@ static void leave_after_commit(Store *store) {
 
 bool write_commit(Write *write, Error *error) {
     Store *store = write->store;
-    int64_t now = clock_now(store->clock), wall = time_wall();
+    int64_t size = DB_RUN(write->db, "PRAGMA page_count") * PAGE_SIZE;
+    if (!write->db->failure.code) space_claim(&store->space, size, write->tables.count, &write->db->failure);
+    int64_t now = clock_begin_commit(store->clock), wall = time_wall();
     FOR_EACH (table, write->tables)
         DB_RUN(write->db, "UPDATE marks SET time = ?, wall = ? WHERE object = ? AND version = ?", INT(now), INT(wall),
                INT(*table), INT(write->version));
@@ -304,6 +358,7 @@ bool write_commit(Write *write, Error *error) {
     bool sharing = store->sharing;
     if (sharing) log_promise(&store->log, serial);
     DB_RUN(write->db, "COMMIT");
+    clock_end_commit(store->clock);
     if (!db_check(write->db, error)) return leave_turn(store), false;
     announce(store, serial);
     store->options.committed(store->options.context, write, store->crowded);
@@ -338,11 +393,6 @@ bool write_undo(Write *write, Savepoint savepoint) {
     return !write->db->failure.code;
 }
 
-static int64_t newest_serial(Store *store) {
-    LOCKED(&store->mutex);
-    return store->serial;
-}
-
 bool store_sync(Store *store, Error *error) {
     if (store->options.relaxed_sync) return true;
     int64_t serial = newest_serial(store);
@@ -350,17 +400,43 @@ bool store_sync(Store *store, Error *error) {
     return log_await(&store->log, serial, error);
 }
 
-bool store_compact(Store *store, Waiter *waiter, Error *error) {
-    enum { PATIENCE_MILLISECONDS = 50, BUSY_MILLISECONDS = 10000 };
-    TRY(take_turn(store, waiter, NEVER, error));
+int64_t write_start_deleting(Write *write) {
+    if (!write->deleting) db_script(write->db, "PRAGMA secure_delete = FAST");
+    write->deleting = true;
+    return DB_RUN(write->db, "PRAGMA freelist_count") + space_for_step(&write->store->space) / PAGE_SIZE;
+}
+
+bool store_is_sparse(Db *db) {
+    return DB_RUN(db, "PRAGMA freelist_count") > DB_RUN(db, "PRAGMA page_count") / 2 + CHECKPOINT_PAGES;
+}
+
+// Moving a page also changes the page that points at it, and the map of those pointers.
+static bool compact_step(Store *store, bool *more, Error *error) {
+    enum { WRITES_PER_MOVE = 3 };
+    SCOPED_ARENA(arena);
     Db *db = store->writer;
-    db_script(db, "PRAGMA incremental_vacuum");
-    sqlite3_busy_timeout(db->handle, PATIENCE_MILLISECONDS);
-    sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
-    bool ok = db_check(db, error);
-    leave_turn(store);
-    return ok;
+    space_lend_reserve(&store->space);
+    bool emptied = truncate_log(store);
+    int64_t pages = space_for_step(&store->space) / PAGE_SIZE / WRITES_PER_MOVE,
+            before = DB_RUN(db, "PRAGMA freelist_count");
+    // While a reader keeps the log, it grows with every step.
+    *more = before && (emptied || disk_room(store->scratch) > 2 * store_size(store, true));
+    set_syncing(store, false);
+    if (*more) db_script(db, arena_printf(&arena, "PRAGMA incremental_vacuum(%" PRId64 ")", pages));
+    *more &= DB_RUN(db, "PRAGMA freelist_count") < before;
+    return db_check(db, error);
+}
+
+bool store_compact(Store *store, Waiter *waiter, int64_t lock_wait, Error *error) {
+    for (bool more = true; more;) {
+        TRY(waiter_check(waiter, error) &&
+            take_turn(store, waiter, lock_wait ? time_steady() + lock_wait : NEVER, error));
+        store->yielding = true;
+        bool ok = compact_step(store, &more, error);
+        leave_turn(store);
+        TRY(ok);
+    }
+    return true;
 }
 
 bool store_await(Store *store, int64_t serial, Waiter *waiter, int64_t until, Error *error) {

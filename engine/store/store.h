@@ -17,6 +17,7 @@ typedef struct {
     IdList tables;           // whose rows it changed
     IdList objects;          // whose definition or state it changed
     bool delivers;           // it has changes to stages to carry out
+    bool deleting;           // see write_start_deleting()
 } Write;
 
 typedef struct {
@@ -67,8 +68,14 @@ bool write_undo(Write *write, Savepoint savepoint);
 // Brings every commit so far to the disk.
 bool store_sync(Store *store, Error *error);
 
-// Gives free pages back to the file system and empties the log, as far as readers allow.
-bool store_compact(Store *store, Waiter *waiter, Error *error);
+// Gives free pages back to the file system and empties the log, as far as readers allow. It goes in small steps, which
+// need little room and let other writers in; each waits for `lock_wait` at most, if that is not 0.
+bool store_compact(Store *store, Waiter *waiter, int64_t lock_wait, Error *error);
+bool store_is_sparse(Db *db); // much of the database is free pages
+
+// For deleting much. Freed pages are not overwritten, which would copy them all to the log; store_compact() does away
+// with them. It gives the count of free pages at which the transaction has done enough for one step.
+int64_t write_start_deleting(Write *write);
 
 // Sleeps until a commit after `serial`, or until `until`.
 bool store_await(Store *store, int64_t serial, Waiter *waiter, int64_t until, Error *error);

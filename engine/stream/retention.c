@@ -65,31 +65,34 @@ static int64_t oldest_needed(Job *job, const Object *table) {
     return oldest;
 }
 
-// Looks only, unless the job is writing.
+// Deletes as much as suits one transaction, or only looks if the job is not writing. True if there is more to delete.
 static bool sweep(Job *job) {
     const Catalog *catalog = &job->catalog;
-    bool found = false;
+    int64_t enough = catalog->write ? write_start_deleting(catalog->write) : 0;
     Objects dropped = object_list_dropped(catalog);
     FOR_EACH (object, dropped) {
         if (retention_keeps_dropped(job, *object) || !object_get(catalog, (*object)->id)) continue;
-        found = true;
-        if (catalog->write) object_purge(catalog, *object);
+        if (!catalog->write || DB_RUN(catalog->db, "PRAGMA freelist_count") >= enough) return true;
+        object_purge(catalog, *object);
     }
     Objects tables = object_list_stored(catalog);
     FOR_EACH (table, tables) {
         if (!history_reaches_before(catalog, (*table)->id, LATEST)) continue;
         int64_t oldest = oldest_needed(job, *table);
         if (!history_reaches_before(catalog, (*table)->id, oldest)) continue;
-        found = true;
-        if (catalog->write) history_forget(catalog, (*table)->id, oldest);
+        if (!catalog->write || !history_forget(catalog, (*table)->id, oldest, enough)) return true;
     }
-    return found;
+    return false;
 }
 
-bool retention_sweep(Job *job, bool *deleted) {
+bool retention_sweep(Job *job, bool *freed) {
     TRY(job_read(job));
-    *deleted = sweep(job);
-    if (*deleted) TRY(job_write(job));
-    if (*deleted) sweep(job);
+    bool more = sweep(job);
+    *freed = more || store_is_sparse(job->catalog.db);
+    while (more) {
+        TRY(job_check(job) && job_write(job));
+        more = sweep(job);
+        TRY(job_settle(job, true));
+    }
     return job_settle(job, true);
 }

@@ -13,4 +13,5 @@ int64_t retention_horizon(Job *job, const Object *table);
 bool retention_keeps_dropped(Job *job, const Object *object);
 
 // Deletes the history that neither time travel nor a stream needs, and dropped objects past their retention.
-bool retention_sweep(Job *job, bool *deleted);
+// It goes in small transactions, so it needs little room. `freed` says whether there is space to give back.
+bool retention_sweep(Job *job, bool *freed);

@@ -86,21 +86,12 @@ static void check_table(const Check *check, const Object *object) {
                   subject);
 }
 
-// Without a log there is no mount, and SQLite is told to make no files.
-static const char *uri_of(Arena *arena, const char *directory) {
-    SCOPED_BUFFER(uri);
-    for (const char *at = directory; *at; at++)
-        buffer_printf(&uri, strchr("%?#", *at) || (*at == '/' && at[1] == '/') ? "%%%02X" : "%c", *at);
-    bool quiet = access(arena_printf(arena, "%s/" STORE_DATABASE "-wal", directory), F_OK) != 0;
-    return arena_printf(arena, "file:%s/" STORE_DATABASE "%s", buffer_string(&uri), quiet ? "?immutable=1" : "");
-}
-
 bool firn_check(const char *directory, FirnVisit report, void *context, Error *error) {
     SCOPED_ARENA(arena);
     bool fresh;
     TRY(format_check_directory(directory, &fresh, error));
     if (fresh) return FAIL(error, ENOENT, "there is no store there");
-    Check check = {db_open(uri_of(&arena, directory), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, error), report, context};
+    Check check = {format_open_untouched(directory, firn_holder(directory), error), report, context};
     TRY(check.db);
     bool ok = format_check_database(check.db, &fresh, error);
     if (ok) {

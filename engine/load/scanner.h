@@ -1,0 +1,36 @@
+// The one reader of row files: bytes, cut anywhere, to records. It decodes the text, takes off what comes before the
+// data, and undoes the file's spacing and escapes. What the records mean is its owner's affair. One thread at a time.
+#pragma once
+
+#include "format/decoder.h"
+#include "load/header.h"
+
+typedef struct Scanner Scanner;
+
+typedef struct {
+    // Looks at the start of the text, and sets the scanner's layout and dialect.
+    Scan (*lay_out)(Scanner *scanner, Text text, bool last, Error *error);
+    bool (*take)(Scanner *scanner, Error *error); // the scanner's record, which is not blank
+} ScannerOwner;
+
+struct Scanner {
+    const ScannerOwner *owner;
+    FileOptions options;
+    Dialect dialect;
+    Layout layout;
+    bool laid_out;
+    Record record;
+    int64_t line;
+
+    Decoder decoder;
+    Buffer text;                       // decoded, and not yet a whole record
+    bool after_return;                 // the last record ended with CR, so an LF that follows is part of it
+    int64_t escape_line, literal_line; // where a backslash was first an escape, and first could not be one
+};
+
+// Its options must be set by now. `columns` is how many fields to expect, or 0.
+void scanner_start(Scanner *scanner, const ScannerOwner *owner, Format format, int columns);
+void scanner_free(Scanner *scanner);
+bool scanner_add(Scanner *scanner, Text bytes, bool last, Error *error);
+// Gives the owner the line that has not ended yet as a record, and keeps its text to be read again.
+bool scanner_peek_unfinished(Scanner *scanner, Error *error);
