@@ -122,11 +122,14 @@ double decimal_to_double(Int128 n, int scale) {
 }
 
 bool decimal_from_double(double value, int scale, Int128 *out) {
+    enum { ENOUGH_TO_BREAK_A_TIE = 60 };
     SCOPED_BUFFER(text);
-    if (fabs(value) >= 1e15)
-        buffer_printf(&text, "%.3f", value);
-    else
-        double_print(&text, value);
+    int shortest;
+    double_print(&text, value);
+    if (fabs(value) >= 1e15 || decimal_parse_exact(text_in(&text), out, &shortest) != DECIMAL_OK || shortest > scale) {
+        text.size = 0;
+        buffer_printf(&text, "%.*f", scale + ENOUGH_TO_BREAK_A_TIE, value);
+    }
     return decimal_parse(text_in(&text), scale, out) == DECIMAL_OK;
 }
 

@@ -35,6 +35,8 @@ bool decimal_multiply(Int128 a, Int128 b, int drop_digits, Int128 *out); // a * 
 bool decimal_divide(Int128 a, Int128 b, int add_digits, Int128 *out);    // a * 10^add_digits / b, rounded; b != 0
 int decimal_compare(Int128 a, int a_scale, Int128 b, int b_scale);
 double decimal_to_double(Int128 n, int scale);
+// Where digits are lost, it is the double's exact value that is rounded: 1.005 is held as a little less, and
+// gives 1.00.
 bool decimal_from_double(double value, int scale, Int128 *out);
 
 // Reads [+-]digits[.digits][e[+-]digits], rounding half away from zero to `scale`.

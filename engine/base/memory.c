@@ -8,7 +8,7 @@ enum { FIRST_BLOCK = 2048, LARGEST_BLOCK = 1 << 20, ALIGNMENT = 16 };
 
 struct ArenaBlock {
     struct ArenaBlock *previous;
-    size_t size;
+    size_t size, total; // its own bytes, and those of all blocks up to it
     alignas(ALIGNMENT) char bytes[];
 };
 
@@ -30,13 +30,17 @@ char *memory_text(const char *text) {
     return checked(strdup(text));
 }
 
+size_t arena_size(const Arena *arena) {
+    return arena->block ? arena->block->total : 0;
+}
+
 static void *arena_take(Arena *arena, size_t size) {
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (!arena->block || arena->block->size - arena->used < size) {
         size_t wanted = arena->block ? MIN(arena->block->size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
         wanted = MAX(wanted, size);
         struct ArenaBlock *block = checked(malloc(sizeof *block + wanted));
-        *block = (struct ArenaBlock){arena->block, wanted};
+        *block = (struct ArenaBlock){arena->block, wanted, arena_size(arena) + wanted};
         *arena = (Arena){block, 0};
     }
     void *memory = arena->block->bytes + arena->used;
@@ -83,6 +87,7 @@ void arena_reset(Arena *arena) {
     if (!arena->block) return;
     free_blocks(arena->block->previous);
     arena->block->previous = NULL;
+    arena->block->total = arena->block->size;
     arena->used = 0;
 }
 

@@ -35,7 +35,8 @@ void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));  
 char *arena_bytes(Arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull)); // adds a NUL
 char *arena_text(Arena *arena, const char *text);                                                 // NULL stays NULL
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF(2, 3) __attribute__((returns_nonnull));
-void arena_reset(Arena *arena); // keeps one block for the next round
+size_t arena_size(const Arena *arena); // the bytes that it holds
+void arena_reset(Arena *arena);        // keeps one block for the next round
 void arena_free(Arena *arena);
 
 // A list in an arena. A zeroed list is empty.

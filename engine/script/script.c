@@ -108,7 +108,8 @@ static bool assign(Script *script, Slot *slot, Type type, Value value) {
     Job *job = script->job;
     Arena arena = {0};
     if (!slot->type.kind)
-        slot->type = type.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, type.scale) : type_of(type.kind);
+        slot->type =
+            type_of(type.kind == TYPE_NUMBER && type.scale ? TYPE_FLOAT : type.kind); // the roomiest, as in Snowflake
     bool ok = type_can_cast(type, slot->type)
                   ? value_cast(&(Conversion){&arena, job->zone, job->error}, type, slot->type, &value)
                   : JOB_FAIL(job, NOWHERE, "cannot assign a %s to the %s variable %s", type_kind_name(type.kind),

@@ -32,13 +32,14 @@ typedef struct {
     Activity *activity;
     const struct Refreshing *refreshing; // sql/binder.h
 
-    int view_depth;    // of views being bound at other moments
-    bool bookkeeping;  // what it writes need not be synced
-    bool glancing;     // it shows nobody the rows that it sees, so they need not be on the disk yet
-    int64_t lock_wait; // how long it waits for the write lock, if not for LOCK_TIMEOUT
-    StoreState state;  // the last commit that it sees
-    int64_t nonce;     // of the transaction that it wrote in
-    IdList renewals;   // streams that it found empty
+    int64_t evaluations; // of expressions, so far
+    int view_depth;      // of views being bound at other moments
+    bool bookkeeping;    // what it writes need not be synced
+    bool glancing;       // it shows nobody the rows that it sees, so they need not be on the disk yet
+    int64_t lock_wait;   // how long it waits for the write lock, if not for LOCK_TIMEOUT
+    StoreState state;    // the last commit that it sees
+    int64_t nonce;       // of the transaction that it wrote in
+    IdList renewals;     // streams that it found empty
 
     struct Child *helper; // stage/arrow.h
     Arena own_arena;

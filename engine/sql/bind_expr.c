@@ -4,7 +4,7 @@
 #include "sql/cursor.h"
 
 void binder_start(Binder *b, Job *job) {
-    *b = (Binder){.plan.job = job, .job = job, .arena = job->arena};
+    *b = (Binder){.plan = {.job = job, .memory_before = arena_size(job->arena)}, .job = job, .arena = job->arena};
 }
 
 bool bind_subquery(Binder *b, const Query *query, Exprs *captured, Relation *out) {
@@ -85,7 +85,7 @@ static Expr *located(Expr *expr, Position at) {
     return expr;
 }
 
-Expr *bind_expr(Binder *b, const Node *node) {
+static Expr *bind_node(Binder *b, const Node *node) {
     Type type;
     Value value;
     switch (node->kind) {
@@ -108,6 +108,16 @@ Expr *bind_expr(Binder *b, const Node *node) {
     case NODE_DEFAULT: break;
     }
     return BIND_NULL(b, node->at, "DEFAULT cannot be used here");
+}
+
+Expr *bind_expr(Binder *b, const Node *node) {
+    int known = b->repeated.count;
+    for (int i = node->repeated ? known : 0; i--;)
+        if (b->repeated.items[i].node == node) return expr_share(b->repeated.items[i].expr);
+    Expr *expr = bind_node(b, node);
+    if (node->repeats) b->repeated.count = known;
+    if (expr && node->repeated) PUSH(b->arena, b->repeated, (BoundNode){node, expr_share(expr)});
+    return expr;
 }
 
 Expr *bind_scalar(Binder *b, const Node *node, const char *clause) {

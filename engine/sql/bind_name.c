@@ -30,11 +30,11 @@ static bool find_in(Binder *b, Visibles columns, const Name *name, Visible **fou
     return true;
 }
 
-// An alias such as RANDOM() AS r must have one value however often it is used.
-static void settle_volatile_alias(Binder *b, Scope *scope, Expr *expr) {
-    if (!scope->input || (expr->has & (HAS_VOLATILE | HAS_AGGREGATE | HAS_WINDOW)) != HAS_VOLATILE) return;
+bool settle_volatile(Binder *b, Scope *scope, Expr *expr) {
+    TRY(scope && scope->input && (expr->has & (HAS_VOLATILE | HAS_AGGREGATE | HAS_WINDOW)) == HAS_VOLATILE);
     *scope->input = rel_passing(&b->plan, REL_PROJECT, *scope->input);
     *expr = *rel_add(&b->plan, *scope->input, expr->type, expr_copy(b->arena, expr, expr->args));
+    return true;
 }
 
 static bool find_visible(Binder *b, Scope *scope, const Name *name, Visible **found) {
@@ -44,7 +44,7 @@ static bool find_visible(Binder *b, Scope *scope, const Name *name, Visible **fo
     TRY(find_in(b, scope->columns, name, found));
     if (*found || !aliases) return true;
     TRY(find_in(b, scope->aliases, name, found));
-    if (*found) settle_volatile_alias(b, scope, (*found)->expr);
+    if (*found) settle_volatile(b, scope, (*found)->expr); // RANDOM() AS r has one value, however often it is used
     return true;
 }
 
@@ -80,7 +80,7 @@ Expr *bind_name(Binder *b, const Name *name) {
         if (!found) continue;
         for (Scope *crossed = b->scope; crossed != scope; crossed = crossed->outer)
             if (crossed->captured) expr_collect_columns(b->arena, found->expr, crossed->captured);
-        if (found->expr->kind != EXPR_COLUMN) return found->expr;
+        if (found->expr->kind != EXPR_COLUMN) return expr_share(found->expr);
         Expr *column = expr_copy(b->arena, found->expr, (Exprs){0});
         column->at = name->at;
         column->name = found->name;

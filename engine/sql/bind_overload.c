@@ -23,7 +23,7 @@ static Expr *fold(Binder *b, Expr *expr) {
     b->job->error = &ignored;
     bool ok = expr_eval(&(Eval){b->job, b->arena, NULL}, expr, &value);
     b->job->error = error;
-    if (ok) *expr = (Expr){.kind = EXPR_CONSTANT, .type = expr->type, .at = expr->at, .value = value};
+    if (ok) *expr = (Expr){.kind = EXPR_CONSTANT, .type = expr->type, .at = expr->at, .value = value, .weight = 1};
     return expr;
 }
 

@@ -172,7 +172,7 @@ bool bind_query(Binder *b, const Query *query, Relation *out) {
         return BIND_FAIL(b, query->at, "queries, views and functions are nested deeper than the limit of %d levels",
                          QUERY_DEPTH_LIMIT);
     if (query->into.count && b->depth) return BIND_FAIL(b, query->at, "SELECT INTO cannot be used in a subquery");
-    TRY(job_check(b->job));
+    TRY(plan_check(&b->plan));
     NamedQuery *outer = b->ctes;
     FOR_EACH (cte, query->with) {
         NamedQuery *named = NEW(b->arena, NamedQuery);

@@ -206,11 +206,13 @@ bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **sc
                          name);
     if (b->depth > QUERY_DEPTH_LIMIT)
         return BIND_FAIL(b, NOWHERE, "functions are nested too deep: does %s call itself?", name);
+    TRY(plan_check(&b->plan));
     Columns parameters = table_load(&job->catalog, function)->columns;
     Context saved = binder_enter(b, function);
     b->scope = NEW(b->arena, Scope);
     for (int i = 0; i < args.count; i++)
-        PUSH(b->arena, b->scope->columns, (Visible){.name = parameters.items[i].name, .expr = args.items[i]});
+        PUSH(b->arena, b->scope->columns,
+             (Visible){.name = parameters.items[i].name, .expr = expr_share(args.items[i])});
     const Node *body = parse_only_expression(
         b->arena, arena_printf(b->arena, "(%s\n)", property_get(&job->catalog, function->id, "body")), job->error);
     b->depth += CALL_DEPTH;
@@ -222,11 +224,33 @@ bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **sc
     return ok;
 }
 
+// A query may use a parameter in many places and for many rows, so an argument such as RANDOM() is computed beforehand:
+// as a column of the calling query, or at once where there is none.
+static bool fix_arguments(Binder *b, const Node *call, Exprs args, bool scalar, bool *changed) {
+    FOR_EACH (argument, args) {
+        Value value = NULL_VALUE;
+        if (!((*argument)->has & HAS_VOLATILE)) continue;
+        *changed = true;
+        if (scalar && settle_volatile(b, b->scope, *argument)) continue;
+        if ((scalar && b->scope) || ((*argument)->has & ~(unsigned)(HAS_VOLATILE | HAS_QUERY)))
+            return BIND_FAIL(b, call->at,
+                             "a function that runs a query cannot take an argument here that differs from call to "
+                             "call; compute it in a subquery first");
+        plan_obstruct(&b->plan, "a function's argument that is not deterministic", true);
+        TRY(b->describing || expr_value(b, *argument, &value));
+        *argument = expr_constant(b->arena, (*argument)->type, value);
+    }
+    return true;
+}
+
 Expr *bind_user_function(Binder *b, const Node *call) {
     Exprs args;
     Expr *result;
     const Object *function = bind_routine(b, KIND_FUNCTION, call, &args);
-    if (!function || !bind_function_body(b, function, args, &result, NULL))
+    bool changed = false;
+    if (!function || !bind_function_body(b, function, args, &result, NULL) ||
+        ((result->has & HAS_QUERY) && !fix_arguments(b, call, args, true, &changed)) ||
+        (changed && !bind_function_body(b, function, args, &result, NULL)))
         return error_locate(b->job->error, call->at), NULL;
     FOR_EACH (argument, args)
         if ((result->has & HAS_QUERY) && ((*argument)->has & (HAS_AGGREGATE | HAS_WINDOW)))
@@ -238,5 +262,7 @@ Expr *bind_user_function(Binder *b, const Node *call) {
 static bool bind_user_table_function(Binder *b, const Node *call, Relation *out) {
     Exprs args;
     const Object *function = bind_routine(b, KIND_FUNCTION, call, &args);
-    return (function && bind_function_body(b, function, args, NULL, out)) || error_locate(b->job->error, call->at);
+    return (function && fix_arguments(b, call, args, false, &(bool){0}) &&
+            bind_function_body(b, function, args, NULL, out)) ||
+           error_locate(b->job->error, call->at);
 }

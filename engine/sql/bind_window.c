@@ -1,5 +1,6 @@
 // Calls of aggregates and window functions, and the relation that computes windows.
 #include "sql/binder.h"
+#include "store/cell.h"
 
 Direction direction_of(OrderItem item) {
     return (Direction){item.descending, item.nulls == NULLS_DEFAULT ? item.descending : item.nulls == NULLS_FIRST};
@@ -112,6 +113,24 @@ static bool add_window(Binder *b, const Node *call, Expr *expr) {
     return true;
 }
 
+// SQLite measures a RANGE in 64 bits, and a key may have more. So the window is ordered by a stand-in for the key, in
+// which each gap that is wider than the frame is narrowed to just that. The same rows are then in range of each other.
+static void narrow_range_key(Binder *b, Expr *window) {
+    const CallDetails *details = window->details;
+    Expr **key = &window->args.items[window->args.count - 1];
+    if (!frame_is_measured(details) || !cell_may_be_wide((*key)->type)) return;
+    Expr *reach = expr_int(b->arena, MAX(details->start_distance, details->end_distance));
+    Expr *position = start_call(b, "RANGE POSITION", window->at, EXPRS(b->arena, expr_share(*key), reach), EXPR_WINDOW);
+    for (Expr **partition = key - details->partition; partition < key; partition++)
+        PUSH(b->arena, position->args, expr_share(*partition));
+    PUSH(b->arena, position->args, *key);
+    PUSH(b->arena, position->details->directions, (Direction){0});
+    position->details->partition = details->partition;
+    position->details->order = 1;
+    position->details->end = BOUND_CURRENT;
+    *key = expr_copy(b->arena, position, position->args);
+}
+
 static bool is_negative(const Expr *expr) {
     return expr && expr->kind == EXPR_CONSTANT && expr->type.kind == TYPE_NUMBER && !expr->value.null &&
            expr->value.n < 0;
@@ -119,12 +138,22 @@ static bool is_negative(const Expr *expr) {
 
 Expr *bind_aggregate(Binder *b, const Node *call, Exprs args) {
     const Modifiers *modifiers = call->modifiers;
+    if (word_in("APPROX_COUNT_DISTINCT HLL", call->word) && !modifiers->over && args.count == 1 &&
+        !type_is_json(args.items[0]->type)) {
+        Node exact = *call;
+        Modifiers distinct = *modifiers;
+        exact.word = "COUNT";
+        exact.modifiers = &distinct;
+        distinct.distinct = true;
+        return bind_aggregate(b, &exact, args);
+    }
     if (same(call->word, "RATIO_TO_REPORT") && modifiers->over && args.count == 1) {
         Node total = *call;
         WindowSpec whole = {.partition = modifiers->over->partition};
         total.word = "SUM";
         total.modifiers = &(Modifiers){.over = &whole};
-        return CALL_OF(b, "/", call->at, args.items[0], bind_aggregate(b, &total, EXPRS(b->arena, args.items[0])));
+        return CALL_OF(b, "/", call->at, expr_share(args.items[0]),
+                       bind_aggregate(b, &total, EXPRS(b->arena, args.items[0])));
     }
     if (word_in("LAG LEAD", call->word) && args.count > 1 && is_negative(args.items[1])) {
         Node opposite = *call;
@@ -151,6 +180,7 @@ Expr *bind_aggregate(Binder *b, const Node *call, Exprs args) {
     FOR_EACH (argument, expr->args)
         if ((*argument)->has & (modifiers->over ? HAS_WINDOW : HAS_WINDOW | HAS_AGGREGATE))
             return BIND_NULL(b, call->at, "%s cannot have an aggregate or window function inside it", call->word);
+    if (modifiers->over) narrow_range_key(b, expr);
     expr = expr_copy(b->arena, expr, expr->args);
     return picks && args.count == 3 ? CALL_OF(b, "COALESCE", call->at, expr, args.items[2]) : expr;
 }
@@ -174,6 +204,8 @@ static Expr *lift_window(Expr *part, void *context) {
     WindowLift *lift = context;
     Arena *arena = lift->binder->arena;
     if (part->kind != EXPR_WINDOW) return part;
+    FOR_EACH (argument, part->args)
+        if ((*argument)->has & HAS_WINDOW) return part; // it waits for the next round
     for (int i = 0; i < lift->calls.count; i++)
         if (expr_equal(lift->calls.items[i], part)) return lift->results.items[i];
     Exprs args = {0};
@@ -190,4 +222,8 @@ void bind_windows(Binder *b, Rel **rel, Exprs exprs) {
     WindowLift lift = {.binder = b, .before = rel_passing(&b->plan, REL_PROJECT, *rel)};
     *rel = lift.windows = rel_passing(&b->plan, REL_PROJECT, lift.before);
     FOR_EACH (expr, exprs) *expr = expr_rewrite(b->arena, *expr, lift_window, &lift);
+    // The keys that were computed for the windows are passed on too: a dynamic table keeps first rows by them.
+    FOR_EACH (output, lift.before->outputs)
+        if (output->expr) PUSH(b->arena, lift.windows->outputs, (Output){output->id, output->type, NULL});
+    bind_windows(b, rel, exprs);
 }

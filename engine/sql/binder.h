@@ -38,8 +38,15 @@ typedef struct NamedQuery {
     struct NamedQuery *outer;
 } NamedQuery;
 
+// A node that the parser repeated, and what it was bound to.
+typedef struct {
+    const Node *node;
+    Expr *expr;
+} BoundNode;
+
 struct Binder {
     Plan plan;
+    LIST(BoundNode) repeated;
     Job *job;
     Arena *arena;
     Scope *scope;
@@ -73,6 +80,8 @@ Expr *bind_condition(Binder *b, const Node *node, const char *clause);
 Expr *bind_call(Binder *b, const Node *call);
 Expr *bind_name(Binder *b, const Name *name);
 bool bind_star(Binder *b, const Node *star, Visibles *out);
+// Makes an expression such as RANDOM() a column of the scope's input, so that it has one value for each row.
+bool settle_volatile(Binder *b, Scope *scope, Expr *expr);
 
 Expr *expr_cast(Binder *b, Expr *expr, Type type);
 Expr *expr_convert(Binder *b, Expr *expr, Type type, const char *function); // CAST or TRY_CAST, as a user wrote it

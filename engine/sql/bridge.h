@@ -4,15 +4,22 @@
 
 #include "sql/function.h"
 
-enum { NARROW_SOURCE = 32 }; // the columns of the table `source`; `wide_source` has COLUMN_LIMIT
+// The columns of the tables `source` and `wide_source`. SQLite allows a table 2,000.
+enum { NARROW_SOURCE = 32, WIDE_SOURCE = 1998 };
 
 typedef struct Site {
     Job *job;
     Expr *expr;   // with EXPR_SLOT for each leaf; an aggregate's call
     Exprs leaves; // what SQLite passes
     Value *slots;
-    Arena scratch; // for one call
-    Arena loaded;  // the slots that `load` copied
+    Fields fields;     // of an aggregate's leaves, where they are packed
+    bool deduplicated; // SQLite applies the aggregate's DISTINCT
+    Arena scratch;     // for one call
+    Arena loaded;      // the slots that `load` copied
+    // Where subqueries are run only if the evaluation reaches them: by leaf, whether it has not been loaded.
+    bool *missing;
+
+    int64_t evaluation;
     Db *db;
 
     RowSource *source;
@@ -22,6 +29,11 @@ typedef struct Site {
 
 void bridge_register(Db *db);
 void bridge_register_sources(sqlite3 *handle);
+void bridge_register_aggregates(sqlite3 *handle);
+
+// For the functions that SQLite calls.
+void site_read_slots(Site *site, int first, int count, sqlite3_value **cells);
+void site_finish_call(sqlite3_context *context, Site *site, bool ok, const Value *result);
 
 // Makes the job's error the connection's, which ends the query.
 void site_fail(Site *site);

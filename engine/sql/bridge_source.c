@@ -21,7 +21,7 @@ static int source_connect(sqlite3 *handle, void *unused, int count, const char *
                           char **message) {
     (void)unused, (void)count, (void)message;
     SourceTable *table = memory_alloc(sizeof *table);
-    table->width = same(words[0], "source") ? NARROW_SOURCE : COLUMN_LIMIT;
+    table->width = same(words[0], "source") ? NARROW_SOURCE : WIDE_SOURCE;
     SCOPED_BUFFER(sql);
     buffer_text(&sql, "CREATE TABLE x(site HIDDEN, loads HIDDEN");
     for (int i = 0; i < table->width; i++) buffer_printf(&sql, ", f%d", i);

@@ -50,7 +50,7 @@ static void find_uses(Emitter *e, const Rel *rel) {
 
 // Readers come after what they read, so one pass from the last relation finds nearly all. Copies of a relation share
 // their columns, though, and what one copy is asked for the others compute too.
-static void find_all_uses(Emitter *e, const Rel *rel) {
+void emit_find_uses(Emitter *e, const Rel *rel) {
     e->needed = NEW_ARRAY(e->sql.arena, bool, e->plan->rels.count);
     e->used = NEW_ARRAY(e->sql.arena, bool, e->plan->column_count);
     e->needed[rel->number] = true;
@@ -58,13 +58,13 @@ static void find_all_uses(Emitter *e, const Rel *rel) {
     do {
         e->grew = false;
         for (int i = rel->number; i >= 0; i--)
-            if (e->needed[i]) find_uses(e, e->plan->rels.items[i]);
+            if (e->needed[i]) find_uses(e, i == rel->number ? rel : e->rels[i]);
     } while (e->grew);
 }
 
 bool *plan_used_columns(const Plan *plan, const Rel *rel) {
-    Emitter emitter = {.plan = plan, .sql.arena = plan->job->arena};
-    find_all_uses(&emitter, rel);
+    Emitter emitter = {.plan = plan, .sql.arena = plan->job->arena, .rels = plan->rels.items};
+    emit_find_uses(&emitter, rel);
     return emitter.used;
 }
 
@@ -201,16 +201,14 @@ static void emit_rel(Emitter *e, const Rel *rel) {
 
 void emit_query(Emitter *e, const Rel *rel, Exprs outer, const Value *values) {
     Arena *arena = e->sql.arena;
-    find_all_uses(e, rel);
     e->names = NEW_ARRAY(arena, const char *, e->plan->column_count);
     for (int i = 0; i < outer.count; i++)
         e->names[outer.items[i]->column] =
             arena_printf(arena, "?%d", sql_parameter(&e->sql, (Parameter){outer.items[i]->type, values[i]}));
     for (int i = 0; i < rel->number; i++) {
         if (!e->needed[i]) continue;
-        sql_add(&e->sql, "%sr%d AS %s(", e->sql.text.size ? ",\n" : "WITH ", i,
-                e->plan->rels.items[i]->fenced ? "MATERIALIZED " : "");
-        emit_rel(e, e->plan->rels.items[i]);
+        sql_add(&e->sql, "%sr%d AS %s(", e->sql.text.size ? ",\n" : "WITH ", i, e->fenced[i] ? "MATERIALIZED " : "");
+        emit_rel(e, e->rels[i]);
         sql_add(&e->sql, ")");
     }
     sql_add(&e->sql, "\n");

@@ -9,13 +9,16 @@ typedef struct {
     Db *db;
     SqlText sql;
     Site *sites;
-    bool *needed;       // by relation
-    bool *used;         // by column
-    bool grew;          // `used` has, in this pass
-    const char **names; // by column, where it is not cN
+    Rel **rels;            // by number: the plan's, but for those that were run beforehand and are now rows
+    bool *needed, *fenced; // by relation
+    bool *used;            // by column
+    bool grew;             // `used` has, in this pass
+    const char **names;    // by column, where it is not cN
 } Emitter;
 
-// `outer` are columns from outside the query, which take the given values.
+// Fills `needed` and `used`.
+void emit_find_uses(Emitter *e, const Rel *rel);
+// After that and split_plan(). `outer` are columns from outside the query, which take the given values.
 void emit_query(Emitter *e, const Rel *rel, Exprs outer, const Value *values);
 
 // By column, whether the relation needs it.

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 // SQLite limits a function's arguments, an expression's height and its parser's stack.
-enum { MOST_ARGUMENTS = 100, MOST_TERMS = 64, MOST_DEPTH = 6 };
+enum { MOST_ARGUMENTS = 100, MOST_TERMS = 64, MOST_DEPTH = 6, MOST_LISTED = 1000 };
 
 static void emit_at(Emitter *e, Expr *expr, int depth);
 
@@ -24,11 +24,17 @@ static Site *site_new(Emitter *e) {
 typedef struct {
     Arena *arena;
     Site *site;
+    bool guarded; // a subquery lies in a call that may not need it
+
 } Slotting;
 
 static Expr *to_slot(Expr *part, void *context) {
     Slotting *slotting = context;
     Exprs *leaves = &slotting->site->leaves;
+    slotting->guarded |= part->kind == EXPR_CALL && (part->function->flags & LAZY) && (part->has & HAS_QUERY);
+    // A subquery in a shared part has as many places as that has.
+    if (part->shared && (part->has & HAS_QUERY))
+        FOR_EACH (argument, part->args) (*argument)->shared |= ((*argument)->has & HAS_QUERY) != 0;
     if (part->kind == EXPR_CALL || part->kind == EXPR_CONSTANT) return part;
     Expr *slot = expr_new(slotting->arena, EXPR_SLOT, part->type, part->at);
     while (slot->column < leaves->count && !expr_equal(leaves->items[slot->column], part)) slot->column++;
@@ -57,10 +63,33 @@ static void emit_loads(Emitter *e, const Site *site, int parameter, const char *
     sql_add(&e->sql, ")");
 }
 
+// A subquery that a CASE guards must not run unless its branch is taken. This CASE takes no branch but its last: its
+// tests load the leaves in turn, and each subquery only if the evaluation has come to it.
+static void emit_guarded(Emitter *e, Site *site, int parameter) {
+    site->missing = NEW_ARRAY(e->sql.arena, bool, site->leaves.count);
+
+    sql_add(&e->sql, "CASE WHEN begin_eval(?%d) THEN 0", parameter);
+    for (int queries = 0; queries < 2; queries++)
+        for (int i = 0; i < site->leaves.count; i++) {
+            if ((site->leaves.items[i]->query != NULL) != queries) continue;
+            sql_add(&e->sql, " WHEN ");
+            if (queries) sql_add(&e->sql, "CASE WHEN wants(?%d, %d) THEN ", parameter, i);
+            sql_add(&e->sql, "load(?%d, %d", parameter, i);
+            emit_leaves(e, site->leaves, i, i + 1);
+            sql_add(&e->sql, "%s THEN 0", queries ? " END" : "");
+        }
+    sql_add(&e->sql, " ELSE eval_loaded(?%d) END", parameter);
+}
+
 static void emit_eval(Emitter *e, Expr *expr) {
     Site *site = site_new(e);
-    site->expr = expr_rewrite(e->sql.arena, expr, to_slot, &(Slotting){e->sql.arena, site});
+    Slotting slotting = {e->sql.arena, site};
+    site->expr = expr_rewrite(e->sql.arena, expr, to_slot, &slotting);
     int parameter = site_parameter(e, site);
+    if (slotting.guarded) {
+        emit_guarded(e, site, parameter);
+        return;
+    }
     bool many = site->leaves.count > MOST_ARGUMENTS;
     sql_add(&e->sql, "eval%s(?%d", many ? "_loaded" : expr->has & HAS_VOLATILE ? "_volatile" : "", parameter);
     if (many)
@@ -147,7 +176,10 @@ static bool emit_native(Emitter *e, Expr *expr, int depth) {
         [NATIVE_AT_MOST] = " <= ", [NATIVE_GREATER] = " > ",  [NATIVE_AT_LEAST] = " >= "};
     Native native = expr->function->native;
     Exprs args = expr->args;
-    if (!native || depth++ >= MOST_DEPTH || (native != NATIVE_IN && args.count > MOST_TERMS)) return false;
+    // SQL has no shared parts: each place would get its own copy.
+    bool whole = expr->indivisible || (expr->weight == HEAVY && (depth || native != NATIVE_AND));
+    if (!native || whole || depth++ >= MOST_DEPTH || args.count > (native == NATIVE_IN ? MOST_LISTED : MOST_TERMS))
+        return false;
     if (native >= NATIVE_ADD) return emit_arithmetic(e, expr, depth);
     if (native >= NATIVE_LESS) return emit_ordering(e, expr, operators[native], depth);
     sql_add(&e->sql, native == NATIVE_NOT ? "(NOT " : "(");
@@ -182,7 +214,7 @@ static void emit_bound(Emitter *e, BoundKind kind, int64_t distance) {
 static void emit_window(Emitter *e, const Expr *expr) {
     const CallDetails *details = expr->details;
     Expr **keys = expr->args.items + details->own + details->within;
-    bool measured = details->range && (details->start % 2 || details->end % 2);
+    bool measured = frame_is_measured(details);
     sql_add(&e->sql, " OVER (%s", details->partition ? "PARTITION BY " : "");
     emit_list(e, keys, details->partition, ", ", 0, true);
     for (int i = 0; i < details->order; i++) {
@@ -205,6 +237,24 @@ static bool is_native_aggregate(const Expr *expr) {
     return native == NATIVE_WINDOW || (native && !cell_may_be_wide(expr->type));
 }
 
+static void emit_callback(Emitter *e, Site *site) {
+    const Expr *expr = site->expr;
+    int parameter = site_parameter(e, site);
+    site->deduplicated = expr->details->distinct && expr->kind == EXPR_AGGREGATE;
+    FOR_EACH (leaf, site->leaves) {
+        PUSH(e->sql.arena, site->fields, (Field){"", (*leaf)->type});
+        site->deduplicated &= !*cell_collation((*leaf)->type); // else equal values may differ in their bytes
+    }
+    if (site->deduplicated || site->leaves.count > MOST_ARGUMENTS) {
+        sql_add(&e->sql, "aggregate_packed(%spack(?%d", site->deduplicated ? "DISTINCT " : "", parameter);
+        emit_loads(e, site, parameter, ", ");
+        sql_add(&e->sql, ")");
+    } else {
+        sql_add(&e->sql, "aggregate(?%d", parameter);
+        emit_leaves(e, site->leaves, 0, site->leaves.count);
+    }
+}
+
 static void emit_aggregate(Emitter *e, Expr *expr) {
     const CallDetails *details = expr->details;
     Value empty = NULL_VALUE;
@@ -221,8 +271,8 @@ static void emit_aggregate(Emitter *e, Expr *expr) {
             &(Call){
                 .job = site->job, .arena = e->sql.arena, .expr = expr, .tag = expr->function->tag, .result = &empty},
             &(Accumulator){0});
-        sql_add(&e->sql, "%s(aggregate(?%d", empty.null ? "" : "ifnull", site_parameter(e, site));
-        emit_leaves(e, site->leaves, 0, site->leaves.count);
+        sql_add(&e->sql, "%s(", empty.null ? "" : "ifnull");
+        emit_callback(e, site);
     }
     if (expr->kind == EXPR_WINDOW) emit_window(e, expr);
     if (!empty.null) sql_add(&e->sql, ", ?%d", sql_parameter(&e->sql, (Parameter){expr->type, empty}));

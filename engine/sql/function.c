@@ -53,8 +53,27 @@ static bool eval_call(const Eval *eval, Expr *expr, Value *out) {
     return error_locate(eval->job->error, expr->at);
 }
 
+// A call's result is kept if it may be asked for again: by another user, or by the same evaluation taken up again.
+static bool eval_once(const Eval *eval, Expr *expr, Value *out) {
+    if (expr->evaluation != eval->number) {
+        TRY(eval_call(eval, expr, out));
+        expr->value = *out;
+        expr->evaluation = eval->number;
+    }
+    return *out = expr->value, true;
+}
+
+static bool eval_numbered(const Eval *eval, Expr *expr, Value *out) {
+    Eval numbered = *eval;
+    numbered.number = ++eval->job->evaluations;
+    return eval_call(&numbered, expr, out);
+}
+
 bool expr_eval(const Eval *eval, Expr *expr, Value *out) {
-    if (expr->kind == EXPR_CALL) return eval_call(eval, expr, out);
+    if (expr->kind == EXPR_CALL)
+        return (!eval->number ? eval_numbered : expr->shared || eval->missing ? eval_once : eval_call)(eval, expr, out);
+    if (eval->missing && expr->kind == EXPR_SLOT && eval->missing[expr->column])
+        return *eval->stopped_at = expr->column, false;
     *out = expr->kind == EXPR_SLOT ? eval->slots[expr->column] : expr->value;
     return true;
 }

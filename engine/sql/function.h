@@ -14,6 +14,10 @@ typedef struct {
     Job *job;
     Arena *arena; // for the text of results
     const Value *slots;
+    int64_t number; // results are kept under it; 0 gets a new one
+    // For an evaluation that stops at the first slot that is not there yet, and is then taken up again.
+    const bool *missing;
+    int *stopped_at;
 } Eval;
 
 bool expr_eval(const Eval *eval, Expr *expr, Value *out);
@@ -29,11 +33,23 @@ typedef struct {
     Value *result;
 } Call;
 
+// The part of an aggregate's state that has a fixed size.
+#define SUMMARY_MEMBERS                                                                                                \
+    int64_t count;                                                                                                     \
+    Value first, second;                                                                                               \
+    double sums[5]
+typedef struct {
+    SUMMARY_MEMBERS;
+} Summary;
+
 // An aggregate's state; it starts zeroed.
 typedef struct {
-    int64_t count;
-    Value first, second;
-    double sums[5];
+    union {
+        struct {
+            SUMMARY_MEMBERS;
+        };
+        Summary summary;
+    };
     Buffer buffer, other;
     Arena arena;
     LIST(Value) values;
@@ -97,6 +113,10 @@ struct Function {
     bool (*step)(Call *call, Accumulator *state); // an aggregate's; `finish` may be called after each
     bool (*finish)(Call *call, Accumulator *state);
 
+    // Either of these lets a frame slide in constant time. The first adds the summary of later rows, where neither is
+    // empty. The second takes back the first row that was stepped.
+    bool (*merge)(Call *call, Summary *summary, const Summary *later);
+    void (*retract)(Call *call, Accumulator *state);
     const char *columns;
     bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
 };

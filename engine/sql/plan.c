@@ -12,6 +12,7 @@ Expr *expr_new(Arena *arena, ExprKind kind, Type type, Position at) {
     expr->type = type;
     expr->at = at;
     expr->has = has[kind];
+    expr->weight = 1;
     return expr;
 }
 
@@ -34,7 +35,18 @@ Exprs exprs_of(Arena *arena, Expr *const *items, int count) {
 void expr_set_args(Expr *expr, Exprs args) {
     expr->args = args;
     if (expr->function && (expr->function->flags & VOLATILE)) expr->has |= HAS_VOLATILE;
-    FOR_EACH (argument, args) expr->has |= (*argument)->has;
+    expr->weight = 1;
+    FOR_EACH (argument, args) {
+        expr->has |= (*argument)->has;
+        expr->indivisible |= (*argument)->indivisible;
+        expr->weight = MIN(expr->weight + (*argument)->weight, HEAVY);
+    }
+}
+
+Expr *expr_share(Expr *expr) {
+    expr->shared = expr->kind != EXPR_CONSTANT && expr->kind != EXPR_COLUMN;
+    expr->indivisible |= (expr->has & HAS_VOLATILE) != 0;
+    return expr;
 }
 
 Expr *expr_copy(Arena *arena, const Expr *expr, Exprs args) {
@@ -42,6 +54,8 @@ Expr *expr_copy(Arena *arena, const Expr *expr, Exprs args) {
     unsigned own = copy->has;
     *copy = *expr;
     copy->has = own;
+    copy->evaluation = 0;
+    copy->equal = NULL;
     expr_set_args(copy, args);
     return copy;
 }
@@ -60,7 +74,7 @@ static bool details_equal(const CallDetails *a, const CallDetails *b) {
 }
 
 bool expr_equal(const Expr *a, const Expr *b) {
-    if (a == b) return true;
+    if (a == b || a->equal == b) return true;
     if (a->kind != b->kind || a->column != b->column) return false;
     if (a->kind == EXPR_COLUMN) return true;
     if (a->function != b->function || a->query != b->query || a->args.count != b->args.count ||
@@ -70,6 +84,7 @@ bool expr_equal(const Expr *a, const Expr *b) {
         return a->value.null == b->value.null &&
                (a->value.null || (!value_compare(a->type, &a->value, &b->value) && a->value.offset == b->value.offset));
     for (int i = 0; i < a->args.count; i++) TRY(expr_equal(a->args.items[i], b->args.items[i]));
+    if (a->shared) ((Expr *)a)->equal = b;
     return true;
 }
 
@@ -79,17 +94,42 @@ bool exprs_contain(Exprs exprs, const Expr *wanted) {
     return false;
 }
 
-Expr *expr_rewrite(Arena *arena, Expr *expr, Expr *(*replace)(Expr *, void *), void *context) {
-    Expr *replaced = replace(expr, context);
+typedef struct {
+    Arena *arena;
+    Expr *(*replace)(Expr *, void *);
+    void *context;
+    Map done; // shared parts, to what they became
+} Rewrite;
+
+static Expr *rewrite_part(Rewrite *rewrite, Expr *expr);
+
+static Expr *rewrite_once(Rewrite *rewrite, Expr *expr) {
+    Expr *replaced = rewrite->replace(expr, rewrite->context);
     if (replaced != expr) return replaced;
     Exprs args = expr->args;
     for (int i = 0; i < args.count; i++) {
-        Expr *argument = expr_rewrite(arena, args.items[i], replace, context);
+        Expr *argument = rewrite_part(rewrite, args.items[i]);
         TRY(argument);
-        if (argument != args.items[i] && args.items == expr->args.items) args = exprs_of(arena, args.items, args.count);
+        if (argument != args.items[i] && args.items == expr->args.items)
+            args = exprs_of(rewrite->arena, args.items, args.count);
         args.items[i] = argument;
     }
-    return args.items == expr->args.items ? expr : expr_copy(arena, expr, args);
+    return args.items == expr->args.items ? expr : expr_copy(rewrite->arena, expr, args);
+}
+
+static Expr *rewrite_part(Rewrite *rewrite, Expr *expr) {
+    if (!expr->shared) return rewrite_once(rewrite, expr);
+    uintptr_t address = (uintptr_t)expr;
+    Expr *result = map_get(&rewrite->done, KEY_OF(address));
+    if (!result && (result = rewrite_once(rewrite, expr))) *map_slot(&rewrite->done, KEY_OF(address)) = result;
+    return result;
+}
+
+Expr *expr_rewrite(Arena *arena, Expr *expr, Expr *(*replace)(Expr *, void *), void *context) {
+    Rewrite rewrite = {arena, replace, context};
+    Expr *result = rewrite_part(&rewrite, expr);
+    map_free(&rewrite.done);
+    return result;
 }
 
 typedef struct {
@@ -165,6 +205,16 @@ Rel *rel_filter(Plan *plan, Rel *input, Expr *condition) {
     rel->condition = condition;
     rel->fenced = condition->has & HAS_VOLATILE;
     return rel;
+}
+
+bool plan_check(const Plan *plan) {
+    enum { PLAN_LIMIT = 512 << 20 };
+    Job *job = plan->job;
+    return job_check(job) &&
+           (arena_size(job->arena) - plan->memory_before <= PLAN_LIMIT ||
+            FAIL(job->error, EFBIG,
+                 "with its views and functions written out, the query is larger than the limit of %d MiB",
+                 PLAN_LIMIT >> 20));
 }
 
 void plan_obstruct(Plan *plan, const char *obstacle, bool impure) {

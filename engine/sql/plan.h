@@ -28,6 +28,8 @@ typedef enum {
 // What an expression has anywhere within it.
 enum { HAS_COLUMN = 1, HAS_AGGREGATE = 2, HAS_WINDOW = 4, HAS_QUERY = 8, HAS_VOLATILE = 16 };
 
+enum { HEAVY = 1 << 12 };
+
 typedef struct {
     bool descending, nulls_first;
 } Direction;
@@ -41,6 +43,12 @@ typedef struct {
     BoundKind start, end;
     int64_t start_distance, end_distance;
 } CallDetails;
+
+// Whether the frame is a RANGE with a distance.
+static inline bool frame_is_measured(const CallDetails *frame) {
+    return frame->range && (frame->start == BOUND_PRECEDING || frame->start == BOUND_FOLLOWING ||
+                            frame->end == BOUND_PRECEDING || frame->end == BOUND_FOLLOWING);
+}
 
 struct Expr {
     Value value;
@@ -56,6 +64,13 @@ struct Expr {
     Rel *query;
     Exprs outer; // the columns from outside that `query` reads
     void *cache; // the function's own, such as a compiled pattern
+
+    // An expression may be part of several others, as an alias's or an argument's is. See expr_share().
+    bool shared;
+    bool indivisible;   // it has a shared part that must not be computed twice
+    int weight;         // how many parts it would have if none were shared, up to HEAVY
+    int64_t evaluation; // a call's `value` is its result in this one
+    const Expr *equal;  // the last that it was found equal to
 };
 
 // A column of a relation. `expr` is NULL where it is read from storage or passed on.
@@ -124,6 +139,7 @@ typedef struct {
     int column_count;
     IdList tables, streams; // that it reads
     bool writes;            // it calls a function that needs the write lock
+    size_t memory_before;   // what the job's arena held when the plan was begun
 
     IdList followed;      // the tables whose CHANGES it reads
     IdList definitions;   // the views and functions that it is made of
@@ -148,6 +164,9 @@ Expr *expr_constant(Arena *arena, Type type, Value value);
 Expr *expr_int(Arena *arena, int64_t n);
 Expr *expr_copy(Arena *arena, const Expr *expr, Exprs args); // with other arguments
 void expr_set_args(Expr *expr, Exprs args);                  // and what it has through them
+// Marks an expression that is about to be used more than once. It is then walked and computed only once, so its
+// users cost no more than their text.
+Expr *expr_share(Expr *expr);
 bool expr_equal(const Expr *a, const Expr *b);
 bool exprs_contain(Exprs exprs, const Expr *wanted);
 
@@ -165,6 +184,8 @@ bool rel_is_lateral(const Rel *join);                           // its right sid
 // The input that is to be the outer loop of a join, or -1 if SQLite may choose.
 int rel_join_driver(const Plan *plan, const Rel *join);
 
+// Fails once the job is cancelled, or the plan has outgrown its limit: views and functions can multiply a short text.
+bool plan_check(const Plan *plan);
 // Notes something that keeps the plan from being maintained.
 void plan_obstruct(Plan *plan, const char *obstacle, bool impure);
 

@@ -1,11 +1,10 @@
 #include "stage/place.h"
 
+#include "base/regex.h"
 #include "session/resolve.h"
 #include "syntax/lexer.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
 #include <inttypes.h>
-#include <pcre2.h>
 
 static bool is_mounting_user(const Job *job) {
     return job->session->is_owner && (!job->standing.borrowed || job->standing.role == ROLE_ACCOUNTADMIN);
@@ -138,31 +137,22 @@ bool place_find(Job *job, Location location, bool writing, Place *out) {
 }
 
 static bool keep_matching(Job *job, const Place *place, const char *pattern, StagedFiles *files) {
-    int problem, kept = 0, outcome = 0;
-    PCRE2_SIZE offset;
-    PCRE2_UCHAR reason[200];
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
-                                     PCRE2_UTF | PCRE2_ANCHORED | PCRE2_ENDANCHORED, &problem, &offset, NULL);
-    if (!code) {
-        pcre2_get_error_message(problem, reason, sizeof reason);
-        return JOB_FAIL(job, NOWHERE, "the PATTERN '%s' is not a regular expression: %s", EXCERPT(text_of(pattern)),
-                        (const char *)reason);
-    }
-    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+    enum { WHOLE = PCRE2_ANCHORED | PCRE2_ENDANCHORED };
+    CLEANUP(regex_free) Regex regex = {0};
+    int kept = 0;
+    if (!regex_start(&regex, text_of(pattern), WHOLE, 0, job->waiter, job->error))
+        return error_prefix(job->error, "the PATTERN: "), false;
     // Snowflake's versions differ in what comes before the path, so it may match with or without that.
     FOR_EACH (file, *files) {
-        const char *whole = arena_printf(job->arena, "%s%s", place->label, file->path);
-        outcome = pcre2_match(code, (PCRE2_SPTR)file->path, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL);
-        if (outcome == PCRE2_ERROR_NOMATCH)
-            outcome = pcre2_match(code, (PCRE2_SPTR)whole, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL);
-        if (outcome < PCRE2_ERROR_NOMATCH) break;
-        if (outcome >= 0) files->items[kept++] = *file;
+        Text whole = text_of(arena_printf(job->arena, "%s%s", place->label, file->path));
+        if (utf8_valid_prefix(whole) < whole.size) continue;
+        TRY(regex_start(&regex, text_of(pattern), WHOLE, whole.size, job->waiter, job->error));
+        MatchOutcome outcome = regex_match(&regex, text_of(file->path), 0, job->error);
+        TRY(outcome && (outcome == MATCH_FOUND || (outcome = regex_match(&regex, whole, 0, job->error))));
+        if (outcome == MATCH_FOUND) files->items[kept++] = *file;
     }
     files->count = kept;
-    pcre2_match_data_free(match);
-    pcre2_code_free(code);
-    return outcome >= PCRE2_ERROR_NOMATCH ||
-           JOB_FAIL(job, NOWHERE, "the PATTERN '%s' is too costly to match", EXCERPT(text_of(pattern)));
+    return true;
 }
 
 bool place_list(Job *job, const Place *place, const TextList *names, const char *pattern, StagedFiles *out) {

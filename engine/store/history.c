@@ -201,7 +201,8 @@ bool history_differ(const Catalog *catalog, const Table *table, const ChangeRang
                     Rows *sides[2], Error *error) {
     ChangeRange rest = *range;
     if (marks_agree(range->from, range->to)) return true;
-    if (!range->append_only && range->to.last_undo == range->latest.last_undo) {
+    // Side by side, two rows of a very wide table have more columns than SQLite allows.
+    if (!range->append_only && range->to.last_undo == range->latest.last_undo && columns.count < COLUMN_LIMIT - 1) {
         TRY(differ_touched(catalog, table, range, columns, sides, error));
         rest.from.last_undo = range->to.last_undo;
     }

@@ -145,6 +145,14 @@ static Node *equality(Parser *p, Position at, Node *left, Node *right) {
     return all;
 }
 
+// For a form that is spelt out with its left side in several places, which must still be computed once.
+static Node *repeating(Node *whole, Node *left) {
+    whole->repeats = left->repeated = true;
+    if (left->kind == NODE_TUPLE)
+        FOR_EACH (part, left->args) repeating(whole, *part);
+    return whole;
+}
+
 static Node *parse_in(Parser *p, Position at, Node *left) {
     expect(p, "(");
     Node *node;
@@ -158,6 +166,7 @@ static Node *parse_in(Parser *p, Position at, Node *left) {
             bool tuples = left->kind == NODE_TUPLE;
             node = node_call(p, tuples ? "OR" : "IN", at, tuples ? NULL : left, NULL);
             FOR_EACH (item, items) node_add(p, node, tuples ? equality(p, at, left, *item) : *item);
+            if (tuples) repeating(node, left);
         }
     }
     expect(p, ")");
@@ -169,7 +178,7 @@ static Node *parse_like(Parser *p, Node *left) {
     Node *all = NULL;
     Nodes patterns = {0};
     if (looking_at_any(p, "ANY ALL")) {
-        all = node_call(p, same(take(p).text.data, "ANY") ? "OR" : "AND", operator.at, NULL, NULL);
+        all = repeating(node_call(p, same(take(p).text.data, "ANY") ? "OR" : "AND", operator.at, NULL, NULL), left);
         expect(p, "(");
         patterns = parse_expressions(p);
         expect(p, ")");
@@ -231,7 +240,7 @@ static Node *parse_predicate(Parser *p) {
         } else if (accept_words(p, "BETWEEN")) {
             Node *low = node_call(p, ">=", at, node, parse_operand(p));
             expect(p, "AND");
-            node = node_call(p, "AND", at, low, node_call(p, "<=", at, node, parse_operand(p)));
+            node = repeating(node_call(p, "AND", at, low, node_call(p, "<=", at, node, parse_operand(p))), node);
         } else if (looking_at_any(p, "LIKE ILIKE")) {
             node = parse_like(p, node);
         } else if (accept_any(p, "RLIKE REGEXP")) {

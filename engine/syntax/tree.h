@@ -81,6 +81,8 @@ typedef struct {
 struct Node {
     NodeKind kind;
     int height;
+    bool repeated; // it stands more than once beneath a node that `repeats`, as x does in x BETWEEN a AND b
+    bool repeats;
     Position at;
     Text source;
     const char *word;

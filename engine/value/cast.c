@@ -3,6 +3,8 @@
 #include "value/json.h"
 #include "value/moment.h"
 
+#include <math.h>
+
 enum { SQL_NOT_A_NUMBER = 100038, SQL_OUT_OF_RANGE = 100046 };
 
 bool boolean_parse(Text text, bool *out) {
@@ -70,6 +72,8 @@ static bool to_float(const Conversion *with, Type from, Type to, Value *value) {
 
 static bool to_boolean(const Conversion *with, Type from, Type to, Value *value) {
     bool truth = from.kind == TYPE_FLOAT ? value->real != 0 : value->n != 0;
+    if (from.kind == TYPE_FLOAT && !isfinite(value->real))
+        return not_recognized(with, to, value_to_text(with->arena, from, value, NULL));
     if (from.kind == TYPE_VARCHAR && !boolean_parse(value->text, &truth)) return not_recognized(with, to, value->text);
     *value = value_int(truth);
     return true;

@@ -13,6 +13,7 @@ typedef enum {
     HOUR_24,
     HOUR_12,
     MERIDIEM,
+    SHORT_MERIDIEM,
     MINUTES,
     SECONDS,
     FRACTION,
@@ -24,37 +25,27 @@ typedef enum {
 typedef struct {
     ElementKind kind;
     Text text;  // of a LITERAL
-    int digits; // of a FRACTION
+    int digits; // of a FRACTION; of other numbers, the fewest that are written
 } Element;
 
 static Element take_element(Text *format) {
     static const struct {
         const char *name;
         ElementKind kind;
-    } elements[] = {
-        {"YYYY", YEAR},
-        {"UUUU", YEAR},
-        {"YY", SHORT_YEAR},
-        {"MMMM", MONTH_NAME},
-        {"MON", SHORT_MONTH_NAME},
-        {"MM", MONTH},
-        {"DD", MONTH_DAY},
-        {"DY", WEEKDAY},
-        {"HH24", HOUR_24},
-        {"HH12", HOUR_12},
-        {"HH", HOUR_24},
-        {"AM", MERIDIEM},
-        {"PM", MERIDIEM},
-        {"MI", MINUTES},
-        {"SS", SECONDS},
-        {"FF", FRACTION},
-        {"TZH:TZM", OFFSET_COLON},
-        {"TZHTZM", OFFSET_PLAIN},
-        {"TZH", OFFSET_HOURS},
-    };
+        int digits;
+    } elements[] = {{"YYYY", YEAR, 4},    {"UUUU", YEAR, 4},         {"YY", SHORT_YEAR, 2},
+                    {"Y", SHORT_YEAR, 1}, {"MMMM", MONTH_NAME},      {"MON", SHORT_MONTH_NAME},
+                    {"MM", MONTH, 2},     {"MO", MONTH, 1},          {"DD", MONTH_DAY, 2},
+                    {"DY", WEEKDAY},      {"D", MONTH_DAY, 1},       {"HH24", HOUR_24, 2},
+                    {"HH12", HOUR_12, 2}, {"HH", HOUR_24, 2},        {"H24", HOUR_24, 1},
+                    {"H12", HOUR_12, 1},  {"H", HOUR_24, 1},         {"AM", MERIDIEM},
+                    {"PM", MERIDIEM},     {"P", SHORT_MERIDIEM},     {"MI", MINUTES, 2},
+                    {"ME", MINUTES, 1},   {"SS", SECONDS, 2},        {"S", SECONDS, 1},
+                    {"FF", FRACTION, 9},  {"TZH:TZM", OFFSET_COLON}, {"TZHTZM", OFFSET_PLAIN},
+                    {"TZH", OFFSET_HOURS}}; // the first that fits counts
     for (int i = 0; i < COUNT_OF(elements); i++) {
         if (!text_take(format, elements[i].name)) continue;
-        Element element = {.kind = elements[i].kind, .digits = 9};
+        Element element = {.kind = elements[i].kind, .digits = elements[i].digits};
         if (element.kind == FRACTION) moment_take_number(format, 1, 1, &element.digits);
         return element;
     }
@@ -82,7 +73,7 @@ static bool read_element(Text *text, Element element, Moment *out) {
     case LITERAL: return read_literal(text, element.text);
     case YEAR: return moment_take_number(text, 4, 4, &civil->year);
     case SHORT_YEAR:
-        TRY(moment_take_number(text, 2, 2, &civil->year));
+        TRY(moment_take_number(text, element.digits, 2, &civil->year));
         civil->year += civil->year < 70 ? 2000 : 1900;
         return true;
     case MONTH_NAME:
@@ -96,6 +87,12 @@ static bool read_element(Text *text, Element element, Moment *out) {
     case HOUR_24:
     case HOUR_12: return moment_take_number(text, 1, 2, &civil->hour);
     case MERIDIEM: return moment_take_meridiem(text, civil);
+    case SHORT_MERIDIEM:
+        return moment_take_meridiem(&(Text){text_take(text, "A")   ? "AM"
+                                            : text_take(text, "P") ? "PM"
+                                                                   : "??",
+                                            2},
+                                    civil);
     case MINUTES: return moment_take_number(text, 1, 2, &civil->minute);
     case SECONDS: return moment_take_number(text, 1, 2, &civil->second);
     case FRACTION: return !text->size || moment_take_fraction(text, &civil->nanosecond);
@@ -129,19 +126,20 @@ void moment_format(Buffer *out, Text format, Type type, const Value *value, cons
         switch (element.kind) {
         case LITERAL: buffer_add(out, element.text.data, element.text.size); break;
         case YEAR: buffer_printf(out, "%04d", civil.year); break;
-        case SHORT_YEAR: buffer_printf(out, "%02d", civil.year % 100); break;
+        case SHORT_YEAR: buffer_printf(out, "%0*d", element.digits, civil.year % 100); break;
         case MONTH_NAME: buffer_text(out, MONTH_NAMES[civil.month - 1]); break;
         case SHORT_MONTH_NAME: buffer_add(out, MONTH_NAMES[civil.month - 1], 3); break;
-        case MONTH: buffer_printf(out, "%02d", civil.month); break;
-        case MONTH_DAY: buffer_printf(out, "%02d", civil.day); break;
+        case MONTH: buffer_printf(out, "%0*d", element.digits, civil.month); break;
+        case MONTH_DAY: buffer_printf(out, "%0*d", element.digits, civil.day); break;
         case WEEKDAY:
             buffer_add(out, WEEKDAY_NAMES[weekday_of(days_from_civil(civil.year, civil.month, civil.day))], 3);
             break;
-        case HOUR_24: buffer_printf(out, "%02d", civil.hour); break;
-        case HOUR_12: buffer_printf(out, "%02d", (civil.hour + 11) % 12 + 1); break;
+        case HOUR_24: buffer_printf(out, "%0*d", element.digits, civil.hour); break;
+        case HOUR_12: buffer_printf(out, "%0*d", element.digits, (civil.hour + 11) % 12 + 1); break;
         case MERIDIEM: buffer_text(out, civil.hour < 12 ? "AM" : "PM"); break;
-        case MINUTES: buffer_printf(out, "%02d", civil.minute); break;
-        case SECONDS: buffer_printf(out, "%02d", civil.second); break;
+        case SHORT_MERIDIEM: buffer_char(out, civil.hour < 12 ? 'A' : 'P'); break;
+        case MINUTES: buffer_printf(out, "%0*d", element.digits, civil.minute); break;
+        case SECONDS: buffer_printf(out, "%0*d", element.digits, civil.second); break;
         case FRACTION:
             buffer_printf(out, "%09d", civil.nanosecond);
             out->size -= (size_t)(9 - element.digits);

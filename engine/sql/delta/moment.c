@@ -226,7 +226,7 @@ static Rel *union_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
 }
 
 Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
-    TRY(job_check(d->job));
+    TRY(plan_check(d->plan));
     if (shape->kind == SHAPE_FIXED) return fixed_rows(d, shape);
     if (shape->kind == SHAPE_SCAN) return scan_at(d, shape, side, probe);
     if (shape->kind == SHAPE_JOIN) return join_at(d, shape, side, probe);

@@ -8,6 +8,20 @@ static bool step_count(Call *c, Accumulator *state) {
     return true;
 }
 
+// COUNT passes over JSON's null, as it does over SQL's.
+static bool resolve_count(Binder *b, Expr *call) {
+    FOR_EACH (argument, call->args)
+        if ((*argument)->type.kind == TYPE_VARIANT)
+            TRY(*argument = CALL_OF(b, "STRIP_NULL_VALUE", call->at, *argument));
+    return true;
+}
+
+static bool merge_count(Call *c, Summary *summary, const Summary *later) {
+    (void)c;
+    summary->count += later->count;
+    return true;
+}
+
 static bool finish_count(Call *c, Accumulator *state) {
     return give_int(c, state->count);
 }
@@ -21,6 +35,14 @@ static bool resolve_sum(Binder *b, Expr *call) {
     Type type = call->args.items[0]->type;
     int scale = call->function->tag ? MAX(type.scale, MIN(type.scale + 6, 12)) : type.scale;
     call->type = type_number(type.precision - type.scale + 12 + scale, scale);
+    return true;
+}
+
+static bool merge_sum(Call *c, Summary *summary, const Summary *later) {
+    summary->count += later->count;
+    if (c->expr->type.kind == TYPE_NUMBER)
+        return decimal_add(summary->first.n, later->first.n, &summary->first.n) || number_overflow(c);
+    summary->first.real += later->first.real;
     return true;
 }
 
@@ -62,19 +84,32 @@ static bool step_extreme(Call *c, Accumulator *state) {
     return true;
 }
 
+static bool merge_extreme(Call *c, Summary *summary, const Summary *later) {
+    int by = c->count - 1;
+    if (value_compare(call_type(c, by), by ? &later->second : &later->first, by ? &summary->second : &summary->first) *
+            c->tag >
+        0)
+        *summary = *later;
+    return true;
+}
+
 static bool step_only(Call *c, Accumulator *state) {
     state->first = keep(&state->buffer, call_type(c, 0), c->args[0]);
     return !state->count++ || CALL_FAIL(c, "a single-row subquery returns more than one row");
 }
 
-static bool step_bits(Call *c, Accumulator *state) {
-    Int128 n = c->args[0].n, so_far = state->first.n;
-    state->first.n = !state->count++ ? n
-                     : c->tag == '&' ? so_far & n
-                     : c->tag == '|' ? so_far | n
-                     : c->tag == '^' ? so_far ^ n
-                                     : so_far + n;
+static bool merge_bits(Call *c, Summary *summary, const Summary *later) {
+    Int128 n = later->first.n, so_far = summary->first.n;
+    summary->first.n = !summary->count++ ? n
+                       : c->tag == '&'   ? so_far & n
+                       : c->tag == '|'   ? so_far | n
+                       : c->tag == '^'   ? so_far ^ n
+                                         : so_far + n;
     return true;
+}
+
+static bool step_bits(Call *c, Accumulator *state) {
+    return merge_bits(c, &state->summary, &(Summary){.first = c->args[0]});
 }
 
 static bool finish_exactly_one(Call *c, Accumulator *state) {
@@ -92,9 +127,15 @@ static bool finish_any(Call *c, Accumulator *state) {
     return give_int(c, state->count ? 1 : state->first.null ? 2 : 0);
 }
 
-static bool step_hash(Call *c, Accumulator *state) {
-    state->first.n = (int64_t)((uint64_t)state->first.n + (uint64_t)values_hash(c));
+static bool merge_hash(Call *c, Summary *summary, const Summary *later) {
+    (void)c;
+    summary->count = 1;
+    summary->first.n = (int64_t)((uint64_t)summary->first.n + (uint64_t)later->first.n);
     return true;
+}
+
+static bool step_hash(Call *c, Accumulator *state) {
+    return merge_hash(c, &state->summary, &(Summary){.first.n = values_hash(c)});
 }
 
 static bool finish_hash(Call *c, Accumulator *state) {
@@ -116,6 +157,21 @@ static bool step_moments(Call *c, Accumulator *state) {
     return true;
 }
 
+// Chan's extension of it to two sets of rows.
+static bool merge_moments(Call *c, Summary *summary, const Summary *later) {
+    (void)c;
+    double *sums = summary->sums, dx = later->sums[MEAN_X] - sums[MEAN_X], dy = later->sums[MEAN_Y] - sums[MEAN_Y];
+    double share = (double)later->count / (double)(summary->count + later->count),
+           weight = (double)summary->count * share;
+    summary->count += later->count;
+    sums[MEAN_X] += dx * share;
+    sums[MEAN_Y] += dy * share;
+    sums[MOMENT_XX] += later->sums[MOMENT_XX] + dx * dx * weight;
+    sums[MOMENT_YY] += later->sums[MOMENT_YY] + dy * dy * weight;
+    sums[MOMENT_XY] += later->sums[MOMENT_XY] + dx * dy * weight;
+    return true;
+}
+
 static bool finish_moments(Call *c, Accumulator *state) {
     const double *sums = state->sums;
     double divisor = c->tag & CORRELATION ? sqrt(sums[MOMENT_XX] * sums[MOMENT_YY])
@@ -130,27 +186,33 @@ static bool finish_moments(Call *c, Accumulator *state) {
 
 #define AGGREGATE(names, signature, flags_, tag_, step_, finish_)                                                      \
     { names, signature, NULL, flags_, tag_, .step = (step_), .finish = (finish_) }
-#define MOMENTS(names, signature, tag) AGGREGATE(names, signature, 0, tag, step_moments, finish_moments)
+#define MERGING(names, signature, flags_, tag_, kind, finish_)                                                         \
+    { names, signature, NULL, flags_, tag_, .step = step_##kind, .finish = (finish_), .merge = merge_##kind }
+#define MOMENTS(names, signature, tag) MERGING(names, signature, 0, tag, moments, finish_moments)
 
 static const Function AGGREGATES[] = {
-    {"COUNT", "[?*>I", .native = NATIVE_COUNT, .step = step_count, .finish = finish_count},
-    AGGREGATE("COUNT_IF", "b>I", 0, true, step_count, finish_count),
-    {"SUM", "n>1", .resolve = resolve_sum, .native = NATIVE_SUM, .step = step_sum, .finish = finish_sum},
-    {"AVG", "n>1", .tag = true, .resolve = resolve_sum, .step = step_sum, .finish = finish_sum},
-    AGGREGATE("SUM", "f>f", 0, false, step_sum, finish_sum),
-    AGGREGATE("AVG", "f>f", 0, true, step_sum, finish_sum),
-    {"MIN", "?>1", .tag = -1, .native = NATIVE_MIN, .step = step_extreme, .finish = finish_first},
-    {"MAX", "?>1", .tag = 1, .native = NATIVE_MAX, .step = step_extreme, .finish = finish_first},
-    AGGREGATE("MIN_BY", "?\?>1", TAKES_NULL, -1, step_extreme, finish_first),
-    AGGREGATE("MAX_BY", "?\?>1", TAKES_NULL, 1, step_extreme, finish_first),
-    AGGREGATE("ANY_VALUE", "?>1", 0, 0, step_extreme, finish_first),
-    AGGREGATE("BOOLAND_AGG", "b>b", 0, '&', step_bits, finish_first),
-    AGGREGATE("BOOLOR_AGG", "b>b", 0, '|', step_bits, finish_first),
-    AGGREGATE("BOOLXOR_AGG", "b>b", 0, '+', step_bits, finish_exactly_one),
-    AGGREGATE("BITAND_AGG", "i>i", 0, '&', step_bits, finish_first),
-    AGGREGATE("BITOR_AGG", "i>i", 0, '|', step_bits, finish_first),
-    AGGREGATE("BITXOR_AGG", "i>i", 0, '^', step_bits, finish_first),
-    AGGREGATE("HASH_AGG", "?*>i", TAKES_NULL, 0, step_hash, finish_hash),
+    {"COUNT", "[?*>I", .resolve = resolve_count, .native = NATIVE_COUNT, .step = step_count, .finish = finish_count,
+     .merge = merge_count},
+    MERGING("COUNT_IF", "b>I", 0, true, count, finish_count),
+    {"SUM", "n>1", .resolve = resolve_sum, .native = NATIVE_SUM, .step = step_sum, .finish = finish_sum,
+     .merge = merge_sum},
+    {"AVG", "n>1", .tag = true, .resolve = resolve_sum, .step = step_sum, .finish = finish_sum, .merge = merge_sum},
+    MERGING("SUM", "f>f", 0, false, sum, finish_sum),
+    MERGING("AVG", "f>f", 0, true, sum, finish_sum),
+    {"MIN", "?>1", .tag = -1, .native = NATIVE_MIN, .step = step_extreme, .finish = finish_first,
+     .merge = merge_extreme},
+    {"MAX", "?>1", .tag = 1, .native = NATIVE_MAX, .step = step_extreme, .finish = finish_first,
+     .merge = merge_extreme},
+    MERGING("MIN_BY", "?\?>1", TAKES_NULL, -1, extreme, finish_first),
+    MERGING("MAX_BY", "?\?>1", TAKES_NULL, 1, extreme, finish_first),
+    MERGING("ANY_VALUE", "?>1", 0, 0, extreme, finish_first),
+    MERGING("BOOLAND_AGG", "b>b", 0, '&', bits, finish_first),
+    MERGING("BOOLOR_AGG", "b>b", 0, '|', bits, finish_first),
+    MERGING("BOOLXOR_AGG", "b>b", 0, '+', bits, finish_exactly_one),
+    MERGING("BITAND_AGG", "i>i", 0, '&', bits, finish_first),
+    MERGING("BITOR_AGG", "i>i", 0, '|', bits, finish_first),
+    MERGING("BITXOR_AGG", "i>i", 0, '^', bits, finish_first),
+    MERGING("HASH_AGG", "?*>i", TAKES_NULL, 0, hash, finish_hash),
     MOMENTS("VAR_SAMP,VARIANCE,VARIANCE_SAMP", "f>f", SAMPLE),
     MOMENTS("VAR_POP,VARIANCE_POP", "f>f", 0),
     MOMENTS("STDDEV,STDDEV_SAMP", "f>f", SAMPLE | ROOT),
@@ -174,9 +236,28 @@ static bool step_pick(Call *c, Accumulator *state) {
     return true;
 }
 
+// `count` is how many of the values have left the frame.
+static void retract_pick(Call *c, Accumulator *state) {
+    state->count += !c->args[0].null || !c->args[2].n;
+}
+
 static bool finish_pick(Call *c, Accumulator *state) {
-    Int128 index = state->first.n < 0 ? state->values.count + state->first.n : state->first.n - 1;
-    return index >= 0 && index < state->values.count ? give(c, state->values.items[index]) : give_null(c);
+    Int128 index = state->first.n < 0 ? state->values.count + state->first.n : state->count + state->first.n - 1;
+    return index >= state->count && index < state->values.count ? give(c, state->values.items[index]) : give_null(c);
+}
+
+// See narrow_range_key(). The keys come in order, with the NULLs last; `second` is the one before.
+static bool step_position(Call *c, Accumulator *state) {
+    Int128 key = c->args[0].n, reach = c->args[1].n;
+    state->first.null = c->args[0].null;
+    if (state->first.null) return true;
+    if (!state->count++)
+        state->first.n = INT64_MIN + reach + 1;
+    else
+        state->first.n += key > state->second.n + reach ? reach + 1 : key - state->second.n;
+    state->second.n = key;
+    return fits_int64(state->first.n + reach) ||
+           CALL_FAIL(c, "the keys of a RANGE frame this wide are spread beyond its limit of 64 bits");
 }
 
 static bool resolve_positive(Binder *b, Expr *call) {
@@ -208,7 +289,9 @@ static const Function WINDOWS[] = {
     WINDOW("LAST_VALUE", "?>1", NULL),
     WINDOW("NTH_VALUE", "?i>1", resolve_positive),
     WINDOW("RATIO_TO_REPORT", "?>f", NULL),
-    AGGREGATE("PICK", "?ib>1", TAKES_NULL | INTERNAL | WINDOW_ONLY, 0, step_pick, finish_pick),
+    {"PICK", "?ib>1", NULL, TAKES_NULL | INTERNAL | WINDOW_ONLY, .step = step_pick, .finish = finish_pick,
+     .retract = retract_pick},
+    AGGREGATE("RANGE POSITION", "?i>I", TAKES_NULL | INTERNAL | WINDOW_ONLY, 0, step_position, finish_first),
 };
 
 FUNCTION_FAMILY(WINDOW_FUNCTIONS, "Window functions", WINDOWS);

@@ -41,8 +41,12 @@ static bool run_insert(Call *c) {
     if (c->args[0].null || (c->tag == INSERT && c->args[1].null)) return give_null(c);
     Texts old = elements_of(c, 0), elements = {0};
     int64_t at = c->tag == APPEND ? old.count : c->tag == PREPEND ? 0 : call_int(c, 1, 0);
-    if (at < 0) at = MAX(at + old.count, 0);
-    TRY(call_check_size(c, (Int128)at * 16));
+    TRY(call_check_size(c, (Int128)MAX(at, -at) * 16));
+    if (at < 0) at += old.count;
+    // Beyond either end, empty elements fill the gap.
+    for (int64_t i = at; i < 0; i++)
+        PUSH(c->arena, elements, i == at ? call_json(c, c->count - 1) : text_of("undefined"));
+    if (at < 0) PUSH(c->arena, elements, text_of("undefined"));
     for (int i = 0; i <= MAX(old.count, at); i++) {
         if (i == at) PUSH(c->arena, elements, call_json(c, c->count - 1));
         if (i < MAX(old.count, at)) PUSH(c->arena, elements, i < old.count ? old.items[i] : text_of("undefined"));

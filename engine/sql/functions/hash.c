@@ -4,6 +4,7 @@
 #include "value/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <nettle/base64.h>
 #include <nettle/nettle-meta.h>
 #include <xxhash.h>
@@ -43,13 +44,46 @@ static bool run_md5_half(Call *c) {
     return give_int(c, half);
 }
 
-// Equal numbers hash alike whatever their types' scales.
+// Gives values that compare equal one form: a whole FLOAT is a NUMBER, and a TIMESTAMP_TZ is in UTC.
+static void normalize(Type *type, Value *value) {
+    Int128 whole;
+    if (type->kind == TYPE_FLOAT && value->real == trunc(value->real) && decimal_from_double(value->real, 0, &whole))
+        *type = type_of(TYPE_NUMBER), *value = value_int(whole);
+    for (; type->kind == TYPE_NUMBER && type->scale && value->n % 10 == 0; type->scale--) value->n /= 10;
+    value->offset = 0;
+}
+
+static void add_normal_json(Arena *arena, Buffer *out, Text json) {
+    JsonKind kind = json_kind(json);
+    if (kind == JSON_OBJECT || kind == JSON_ARRAY) {
+        size_t start = out->size;
+        buffer_char(out, json.data[0]);
+        for (JsonCursor at = json_open(json); json_next(&at); add_normal_json(arena, out, at.value)) {
+            if (out->size > start + 1) buffer_char(out, ',');
+            if (at.object) buffer_add(out, at.key.data, at.key.size), buffer_char(out, ':');
+        }
+        buffer_char(out, json.data[json.size - 1]);
+        return;
+    }
+    Type type;
+    Value value = json_to_value(arena, json, &type);
+    if (type.kind != TYPE_FLOAT && type.kind != TYPE_TIMESTAMP_TZ) {
+        buffer_add(out, json.data, json.size);
+        return;
+    }
+    normalize(&type, &value);
+    json_add_value(out, type, &value, NULL);
+}
+
 int64_t values_hash(const Call *c) {
     SCOPED_BUFFER(key);
     for (int i = 0; i < c->count; i++) {
         Type type = call_type(c, i);
         Value value = c->args[i];
-        for (; type.kind == TYPE_NUMBER && type.scale && value.n % 10 == 0; type.scale--) value.n /= 10;
+        SCOPED_BUFFER(json);
+        if (!value.null && type_is_json(type))
+            add_normal_json(c->arena, &json, value.text), value.text = text_in(&json);
+        if (!value.null) normalize(&type, &value);
         if (type.kind == TYPE_NUMBER && !value.null) buffer_char(&key, (char)type.scale);
         value_key(&key, type, &value);
     }

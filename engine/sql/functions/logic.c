@@ -1,6 +1,8 @@
 // Logic, comparisons and conditionals.
 #include "sql/binder.h"
 
+#include <stdlib.h>
+
 // `tag` is the value that decides: FALSE for AND, TRUE for OR.
 static bool run_connective(Call *c) {
     bool unknown = false;
@@ -39,9 +41,51 @@ static bool run_equal_null(Call *c) {
     return give_int(c, are_equal(call_type(c, 0), &c->args[0], &c->args[1], true));
 }
 
+// The values of a long list of constants, in order.
+typedef struct {
+    Value *values;
+    size_t count;
+    bool has_null;
+} SortedList;
+
+static int compare_values(const void *a, const void *b, void *type) {
+    return value_compare(*(Type *)type, a, b);
+}
+
+static bool resolve_in(Binder *b, Expr *call) {
+    enum { LONG_LIST = 16 };
+    Exprs items = {call->args.items + 1, call->args.count - 1, 0};
+    FOR_EACH (item, items)
+        if ((*item)->kind != EXPR_CONSTANT || items.count < LONG_LIST) return true;
+    SortedList *list = call->cache = NEW(b->arena, SortedList);
+    list->values = NEW_ARRAY(b->arena, Value, items.count);
+    FOR_EACH (item, items) {
+        if ((*item)->value.null)
+            list->has_null = true;
+        else
+            list->values[list->count++] = (*item)->value;
+    }
+    qsort_r(list->values, list->count, sizeof(Value), compare_values, &call->args.items[0]->type);
+    return true;
+}
+
+static bool search_list(Call *c, const SortedList *list, const Value *wanted) {
+    for (size_t low = 0, high = list->count; !wanted->null && low < high;) {
+        size_t middle = low + (high - low) / 2;
+        int order = value_compare(call_type(c, 0), wanted, &list->values[middle]);
+        if (!order) return give_int(c, true);
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return wanted->null || list->has_null ? give_null(c) : give_int(c, false);
+}
+
 static bool run_in(Call *c) {
     Value wanted, item;
     TRY(call_argument(c, 0, &wanted));
+    if (c->expr->cache) return search_list(c, c->expr->cache, &wanted);
     bool unknown = wanted.null;
     for (int i = 1; i < c->count; i++) {
         TRY(call_argument(c, i, &item));
@@ -49,6 +93,17 @@ static bool run_in(Call *c) {
         if (are_equal(call_type(c, 0), &wanted, &item, false)) return give_int(c, true);
     }
     return unknown ? give_null(c) : give_int(c, false);
+}
+
+// BOOLAND and its kin round a number first, so 0.3 is false.
+static bool resolve_rounded(Binder *b, Expr *call) {
+    FOR_EACH (argument, call->args) {
+        Type type = (*argument)->type;
+        if (type.kind == TYPE_FLOAT || (type.kind == TYPE_NUMBER && type.scale))
+            *argument = CALL_OF(b, "ROUND", call->at, *argument);
+        TRY(*argument = expr_cast(b, *argument, type_of(TYPE_BOOLEAN)));
+    }
+    return true;
 }
 
 enum { SEARCHED, SIMPLE, DECODE };
@@ -102,10 +157,9 @@ static bool run_nvl2(Call *c) {
 static bool resolve_nullif(Binder *b, Expr *call) {
     Type compared;
     call->args = EXPRS(b->arena, call->args.items[0], call->args.items[1], call->args.items[0]);
-    bool once = call->args.items[0]->has & HAS_VOLATILE;
-    TRY(exprs_unify(b, (Exprs){call->args.items, 2, 0}, !once, &compared));
-    if (once) call->type = compared;
-    if (once || call->args.items[0] == call->args.items[2]) call->args.count = 2;
+    expr_share(call->args.items[0]);
+    TRY(exprs_unify(b, (Exprs){call->args.items, 2, 0}, true, &compared));
+    if (call->args.items[0] == call->args.items[2]) call->args.count = 2;
     return true;
 }
 
@@ -132,10 +186,13 @@ static bool run_extreme(Call *c) {
 }
 
 static const Function FUNCTIONS[] = {
-    {"AND,BOOLAND", "b*>b", run_connective, LAZY, false, .native = NATIVE_AND},
-    {"OR,BOOLOR", "b*>b", run_connective, LAZY, true, .native = NATIVE_OR},
-    {"NOT,BOOLNOT", "b>b", run_not, .native = NATIVE_NOT},
-    {"BOOLXOR", "bb>b", run_xor},
+    {"AND", "b*>b", run_connective, LAZY, false, .native = NATIVE_AND},
+    {"BOOLAND", "?*>b", run_connective, LAZY, false, resolve_rounded, NATIVE_AND},
+    {"OR", "b*>b", run_connective, LAZY, true, .native = NATIVE_OR},
+    {"BOOLOR", "?*>b", run_connective, LAZY, true, resolve_rounded, NATIVE_OR},
+    {"NOT", "b>b", run_not, .native = NATIVE_NOT},
+    {"BOOLNOT", "?>b", run_not, 0, 0, resolve_rounded, NATIVE_NOT},
+    {"BOOLXOR", "?\?>b", run_xor, .resolve = resolve_rounded},
     {"IS NULL", "?>b", run_is_null, TAKES_NULL, .native = NATIVE_IS_NULL},
     {"=", "kk>b", run_compare, 0, EQUAL, .native = NATIVE_EQUAL},
     {"<>", "kk>b", run_compare, 0, LESS | GREATER, .native = NATIVE_UNEQUAL},
@@ -144,7 +201,7 @@ static const Function FUNCTIONS[] = {
     {">", "kk>b", run_compare, 0, GREATER, .native = NATIVE_GREATER},
     {">=", "kk>b", run_compare, 0, GREATER | EQUAL, .native = NATIVE_AT_LEAST},
     {"EQUAL_NULL", "kk>b", run_equal_null, TAKES_NULL, .native = NATIVE_SAME},
-    {"IN", "kk*>b", run_in, LAZY, .native = NATIVE_IN},
+    {"IN", "kk*>b", run_in, LAZY, .resolve = resolve_in, .native = NATIVE_IN},
     {"CASE", "??*>1", run_case, LAZY, SEARCHED, resolve_case},
     {"SIMPLE CASE", "???*>1", run_case, LAZY | INTERNAL, SIMPLE, resolve_case},
     {"DECODE", "???*>1", run_case, LAZY, DECODE, resolve_case},

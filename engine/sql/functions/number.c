@@ -115,7 +115,8 @@ static bool run_round(Call *c) {
     return round_to(c, c->args[0].n, call_type(c, 0).scale, c->expr->type.scale, &c->result->n);
 }
 
-// A double is rounded by its shortest decimal form, so that 2.675 goes up as it reads.
+// FLOOR, CEIL and TRUNC go by a double's shortest decimal form. So does ROUND, except at what only looks like a tie:
+// 1.005 is held as a little less, and goes down.
 static bool run_round_real(Call *c) {
     double x = c->args[0].real;
     SCOPED_BUFFER(text);
@@ -127,6 +128,10 @@ static bool run_round_real(Call *c) {
         n = x < 0 ? -1 : 1;
         scale = DECIMAL_DIGITS - 1;
     }
+    int64_t digits = call_int(c, 1, 0);
+    if (c->tag == ROUND_HALF_AWAY && c->count < 3 && digits >= 0 && digits < scale &&
+        decimal_from_double(x, (int)digits, &n))
+        return give_real(c, decimal_to_double(n, (int)digits));
     return round_to(c, n, scale, scale, &n) && give_real(c, decimal_to_double(n, scale));
 }
 

@@ -67,7 +67,7 @@ bool number_format(Buffer *out, Text format, Int128 n, int scale, Error *error) 
         char c = ascii_upper(format.data[0]), shown = format.data[0];
         if (text_take(&format, "FM") || text_take(&format, "B")) continue;
         if (text_take(&format, "MI"))
-            c = 'S', shown = n < 0 ? '-' : ' ';
+            c = 'M', shown = n < 0 ? '-' : ' ';
         else if (text_take(&format, "S"))
             shown = n < 0 ? '-' : '+';
         else
@@ -122,6 +122,8 @@ bool number_unformat(Buffer *out, Text format, Text text, Error *error) {
             buffer_char(out, c);
     }
     if (model.hex) decimal_print(out, hex, 0);
-    if (!rest.size && counts[0] + counts[1] && counts[0] <= model.whole && counts[1] <= model.decimals) return true;
+    if (!rest.size && counts[0] + counts[1] && counts[0] <= model.whole && counts[0] >= model.zeros &&
+        counts[1] <= model.decimals)
+        return true;
     return FAIL(error, EINVAL, "cannot read '%s' as a number with the format '%s'", EXCERPT(text), EXCERPT(format));
 }

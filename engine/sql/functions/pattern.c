@@ -1,9 +1,7 @@
 // LIKE and regular expressions.
+#include "base/regex.h"
 #include "sql/binder.h"
 #include "value/json.h"
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 
 static bool run_like(Call *c) {
     Text escape = call_text(c, 2, "");
@@ -11,20 +9,8 @@ static bool run_like(Call *c) {
     return give_int(c, text_like(c->args[0].text, c->args[1].text, escape.size ? utf8_take(&escape) : -1, c->tag));
 }
 
-// The last pattern that a call compiled.
-typedef struct {
-    Buffer source;
-    uint32_t options;
-    pcre2_code *code;
-    pcre2_match_data *match;
-} Regex;
-
-static void regex_clear(void *pointer) {
-    Regex *regex = pointer;
-    buffer_free(&regex->source);
-    pcre2_code_free(regex->code);
-    pcre2_match_data_free(regex->match);
-    *regex = (Regex){0};
+static void regex_clear(void *regex) {
+    regex_free(regex);
 }
 
 static bool resolve_regex(Binder *b, Expr *call) {
@@ -36,30 +22,12 @@ static bool resolve_regex(Binder *b, Expr *call) {
 typedef struct {
     Call *call;
     Regex *regex;
-    Text subject;
+    Text subject; // from the position on: what lies before that is out of the pattern's sight
     size_t next;
     bool extract, failed;
     const PCRE2_SIZE *groups;
     int group_count;
 } Search;
-
-static bool compile(Call *c, Regex *regex, uint32_t options) {
-    Text pattern = c->args[1].text;
-    if (regex->code && regex->options == options && text_equal(text_in(&regex->source), pattern)) return true;
-    regex_clear(regex);
-    int problem;
-    PCRE2_SIZE where;
-    regex->code = pcre2_compile((PCRE2_SPTR)pattern.data, pattern.size, options, &problem, &where, NULL);
-    if (!regex->code) {
-        PCRE2_UCHAR reason[128];
-        pcre2_get_error_message(problem, reason, sizeof reason);
-        return CALL_FAIL(c, "invalid regular expression '%s': %s", EXCERPT(pattern), (char *)reason);
-    }
-    regex->options = options;
-    regex->match = pcre2_match_data_create_from_pattern(regex->code, NULL);
-    buffer_add(&regex->source, pattern.data, pattern.size);
-    return true;
-}
 
 // `position` and `parameters` say which arguments those are.
 static bool search_start(Search *search, Call *c, int position, int parameters, uint32_t options) {
@@ -77,18 +45,19 @@ static bool search_start(Search *search, Call *c, int position, int parameters, 
         }
     int64_t start = position ? call_int(c, position, 1) : 1;
     if (start < 1) return CALL_FAIL(c, "the position must be at least 1");
-    search->next = utf8_offset(search->subject, (size_t)start - 1);
-    return compile(c, search->regex, options | PCRE2_UTF | PCRE2_DOLLAR_ENDONLY);
+    search->subject = text_from(search->subject, utf8_offset(search->subject, (size_t)start - 1));
+    // An empty pattern matches nothing, unless it is anchored to match the whole subject.
+    if (!c->args[1].text.size && !(options & PCRE2_ANCHORED)) search->next = SIZE_MAX;
+    return regex_start(search->regex, c->args[1].text, options | PCRE2_DOLLAR_ENDONLY, search->subject.size,
+                       c->job->waiter, c->job->error);
 }
 
 static bool search_next(Search *search) {
     if (search->next > search->subject.size) return false;
     Regex *regex = search->regex;
-    int status = pcre2_match(regex->code, (PCRE2_SPTR)search->subject.data, search->subject.size, search->next,
-                             PCRE2_NO_UTF_CHECK, regex->match, NULL);
-    if (status < PCRE2_ERROR_NOMATCH)
-        search->failed = !CALL_FAIL(search->call, "the regular expression is too costly to match");
-    if (status <= 0) return false;
+    MatchOutcome outcome = regex_match(regex, search->subject, search->next, search->call->job->error);
+    search->failed = outcome == MATCH_FAILED;
+    if (outcome != MATCH_FOUND) return false;
     search->groups = pcre2_get_ovector_pointer(regex->match);
     search->group_count = (int)pcre2_get_ovector_count(regex->match);
     size_t end = search->groups[1], step = utf8_offset(text_from(search->subject, end), 1);
@@ -159,8 +128,8 @@ static bool run_instr(Call *c) {
     Text piece;
     TRY(search_start(&search, c, 2, 5, 0));
     if (!skip_to_occurrence(&search, 3) || !next_piece(&search, 6, &piece)) return give_int(c, 0) && !search.failed;
-    return give_int(c, utf8_length((Text){search.subject.data, (size_t)(piece.data - search.subject.data) +
-                                                                   (call_int(c, 4, 0) ? piece.size : 0)}) +
+    return give_int(c, utf8_length((Text){c->args[0].text.data, (size_t)(piece.data - c->args[0].text.data) +
+                                                                    (call_int(c, 4, 0) ? piece.size : 0)}) +
                            1);
 }
 
@@ -178,7 +147,7 @@ static bool run_replace(Call *c) {
     Text match;
     TRY(search_start(&search, c, 3, 5, 0));
     SCOPED_BUFFER(out);
-    const char *copied = search.subject.data;
+    const char *copied = c->args[0].text.data;
     for (int64_t wanted = call_int(c, 4, 0), seen = 1; search_next(&search) && group_of(&search, 0, &match); seen++) {
         if ((wanted && seen != wanted) || match.data < copied) continue;
         buffer_add(&out, copied, (size_t)(match.data - copied));
