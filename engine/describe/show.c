@@ -7,6 +7,8 @@
 #include "stream/retention.h"
 #include "task/graph.h"
 
+#include <stdlib.h>
+
 static Rows *start_rows(Execution *execution, const char *columns) {
     return execution->result = job_rows(execution->job, fields_parse(execution->job->arena, columns));
 }
@@ -36,6 +38,30 @@ static const Object *find_scope(Job *job, const Statement *s, ObjectKind holder)
     return object_is_alive(&job->catalog, current) ? current : object_get(&job->catalog, ACCOUNT_ID);
 }
 
+typedef struct {
+    const char *path; // its database, schema and name, with a byte between them that sorts first
+    Object *object;
+} Listed;
+
+static int compare_listed(const void *a, const void *b) {
+    const Listed *one = a, *other = b;
+    int order = strcmp(one->path, other->path);
+    return order ? order : ORDER_OF(other->object->id, one->object->id);
+}
+
+// LIMIT ... FROM pages through the list, so it must be in order of name, whatever the kinds.
+static void sort_by_name(Job *job, Objects objects) {
+    Listed *list = NEW_ARRAY(job->arena, Listed, objects.count);
+    for (int i = 0; i < objects.count; i++) {
+        list[i] = (Listed){objects.items[i]->name, objects.items[i]};
+        for (const Object *above = objects.items[i];
+             above->parent > ACCOUNT_ID && (above = object_get(&job->catalog, above->parent));)
+            list[i].path = arena_printf(job->arena, "%s\x01%s", above->name, list[i].path);
+    }
+    qsort(list, (size_t)objects.count, sizeof *list, compare_listed);
+    for (int i = 0; i < objects.count; i++) objects.items[i] = list[i].object;
+}
+
 static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
     Job *job = execution->job;
     const Statement *s = execution->statement;
@@ -49,6 +75,12 @@ static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
             access_can_see(job, *object))
             PUSH(job->arena, objects, *object);
     }
+    bool all_kinds = same(s->subject, "OBJECTS");
+    for (int i = 0; all_kinds && i < 2; i++) {
+        Objects more = visible_objects(job, scope->id, i ? KIND_VIEW : KIND_DYNAMIC_TABLE);
+        FOR_EACH (object, more) PUSH(job->arena, objects, *object);
+    }
+    if (all_kinds || s->history) sort_by_name(job, objects);
     FOR_EACH (object, objects)
         if (is_wanted(s, rows, object_bare_name(job->arena, *object)) &&
             (!s->flavor ||
@@ -216,10 +248,7 @@ bool run_show(Execution *execution) {
     TRY(job_read(job));
     if (same(s->subject, "PARAMETERS")) return show_parameters(execution);
     if (same(s->subject, "VARIABLES")) return show_variables(execution);
-    if (same(s->subject, "OBJECTS"))
-        return show_objects(execution, KIND_TABLE, start_rows(execution, terse)) &&
-               show_objects(execution, KIND_DYNAMIC_TABLE, execution->result) &&
-               show_objects(execution, KIND_VIEW, execution->result);
+    if (same(s->subject, "OBJECTS")) return show_objects(execution, KIND_TABLE, start_rows(execution, terse));
     if (s->subject) return (strstr(s->subject, "GRANTS") ? show_grants : show_table_details)(execution);
     if (!show_columns(s->object)) return JOB_FAIL(job, s->at, "SHOW %s is not supported", KINDS[s->object].plural);
     const char *more = s->history                 ? " dropped_on:t"

@@ -106,6 +106,15 @@ bool refresh_pipeline(Job *job, const Object *table, const char *trigger, Outcom
     return true;
 }
 
+bool refresh_together(Job *job, IdList tables, const char *trigger) {
+    Round round = {.job = job, .trigger = trigger};
+    bool ok = true;
+    job->now = clock_now(&job->firn->clock);
+    for (int i = 0; ok && i < tables.count; i++) ok = refresh(&round, object_get(&job->catalog, tables.items[i]), NULL);
+    map_free(&round.outcomes);
+    return ok;
+}
+
 bool dynamic_refresh(Execution *execution, const Object *table) {
     Job *job = execution->job;
     Outcome outcome;

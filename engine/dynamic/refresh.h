@@ -37,6 +37,8 @@ typedef struct {
 bool maintain(Definition *definition, Outcome *outcome);
 
 // False only if the transaction cannot go on. A refresh that failed has its error in the outcome.
+// Refreshes several tables at one data timestamp, so that each source is refreshed once for all of them.
+bool refresh_together(Job *job, IdList tables, const char *trigger);
 bool refresh_pipeline(Job *job, const Object *table, const char *trigger, Outcome *outcome);
 
 // Makes the table hold `added` in place of `removed`, or of all its rows if that is NULL, changing as few as it can.

@@ -24,16 +24,25 @@ IdList dynamic_sources(const Catalog *catalog, int64_t table) {
     return dynamic;
 }
 
-const Object *dynamic_suspender(const Catalog *catalog, const Object *table) {
+// `clear` has the tables that are known to have none.
+static const Object *find_suspender(const Catalog *catalog, const Object *table, Map *clear) {
+    SCOPED_MAP(seen);
     IdList reached = {0};
     PUSH(catalog->arena, reached, table->id);
     for (int i = 0; i < reached.count; i++) {
-        if (i && scheduler_is_off(catalog, reached.items[i])) continue;
+        if (map_get(clear, KEY_OF(reached.items[i])) || (i && scheduler_is_off(catalog, reached.items[i]))) continue;
         if (property_get(catalog, reached.items[i], "suspended")) return object_get(catalog, reached.items[i]);
         IdList sources = dynamic_sources(catalog, reached.items[i]);
-        FOR_EACH (source, sources) ids_add(catalog->arena, &reached, *source);
+        FOR_EACH (source, sources)
+            if (map_add(&seen, KEY_OF(*source))) PUSH(catalog->arena, reached, *source);
     }
+    FOR_EACH (id, reached) map_add(clear, KEY_OF(*id));
     return NULL;
+}
+
+const Object *dynamic_suspender(const Catalog *catalog, const Object *table) {
+    SCOPED_MAP(clear);
+    return find_suspender(catalog, table, &clear);
 }
 
 void suspend_because(Job *job, const Object *table, const char *reason) {
@@ -82,15 +91,33 @@ static void plan(Firn *firn, const Catalog *catalog, const Object *table, int64_
         scheduler_set(firn->scheduler, (TimerKey){on_due, table->id}, next_refresh(firn, catalog, table, not_before));
 }
 
-// A refresh for a table below may have made this one unnecessary.
+// The table, and the tables downstream of it that are due as well. One by one, each would refresh all its sources
+// again.
+static IdList due_with(Job *job, int64_t id) {
+    const Catalog *catalog = &job->catalog;
+    SCOPED_MAP(seen);
+    SCOPED_MAP(clear);
+    IdList reached = {0}, due = {0};
+    PUSH(job->arena, reached, id);
+    for (int i = 0; i < reached.count; i++) {
+        const Object *table = object_get(catalog, reached.items[i]);
+        if (!object_is_alive(catalog, table) || find_suspender(catalog, table, &clear)) continue;
+        if (next_refresh(job->firn, catalog, table, 0) <= job->now) PUSH(job->arena, due, table->id);
+        IdList readers = link_sources(catalog, table->id, LINK_READS);
+        FOR_EACH (reader, readers)
+            if (map_add(&seen, KEY_OF(*reader))) PUSH(job->arena, reached, *reader);
+    }
+    return due;
+}
+
+// A refresh for another table may have made this one unnecessary.
 static bool refresh_if_due(Job *job, int64_t id) {
     const Catalog *catalog = &job->catalog;
-    Outcome outcome;
     job->bookkeeping = true;
     TRY(job_write(job));
     const Object *table = object_get(catalog, id);
     bool due = next_refresh(job->firn, catalog, table, 0) <= job->now;
-    if (due && !dynamic_suspender(catalog, table)) TRY(refresh_pipeline(job, table, "SCHEDULED", &outcome));
+    if (due) TRY(refresh_together(job, due_with(job, id), "SCHEDULED"));
     plan(job->firn, catalog, table, due ? job->now : 0);
     return chore_commit(job);
 }

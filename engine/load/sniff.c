@@ -30,7 +30,6 @@ Type type_of_text(Text text, bool numbers) {
     return type_of(moment.has_offset ? TYPE_TIMESTAMP_TZ : moment.has_time ? TYPE_TIMESTAMP_NTZ : TYPE_DATE);
 }
 
-
 // What matters of one record that is not blank.
 typedef struct {
     size_t start;

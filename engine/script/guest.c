@@ -2,14 +2,15 @@
 //
 // The daemon and the runtime in script/runtimes/ exchange one JSON object for each line, on the child's stdin:
 //
-//   daemon   {"name", "body", "handler", "args": [{"name", "type", "value"}]}       once, first
-//   child    {"sql", "binds": [value]}                                              any number of times
+//   daemon   {"name", "body", "handler", "zone", "args": [{"name", "type", "value"}]}       once, first
+//   child    {"sql", "binds": [value], "types": [name or null]}                     any number of times
 //   daemon   {"columns": [{"name", "type", "scale"}], "rows": [[value]], "id", "affected"}   or {"error", "code"}
 //   child    {"log": level, "text", "scope"}                                        likewise, with no reply
 //   child    {"value"}, {"table": id} for the result of a statement, or {"error"}   last
 #include "event/event.h"
 #include "script/child.h"
 #include "script/embed.h"
+#include "value/cast.h"
 #include "value/json.h"
 
 EMBED(RUNTIME_JAVASCRIPT, "guest.js");
@@ -87,6 +88,21 @@ static bool serve_log(Job *job, Arena *arena, Text message) {
                                          string_in(arena, message, "scope")));
 }
 
+// What JSON has no form for comes as text, with the name of its type in "types".
+static bool restore_types(Job *job, Arena *arena, Text message, Fields fields, Value *values) {
+    Text names, name;
+    for (int i = 0; json_member(message, text_of("types"), &names) && i < fields.count && json_element(names, i, &name);
+         i++)
+        for (TypeKind kind = TYPE_BOOLEAN; json_kind(name) == JSON_STRING && kind < TYPE_VARIANT; kind++) {
+            if (fields.items[i].type.kind != TYPE_VARCHAR || !text_is(json_string(arena, name), type_kind_name(kind)))
+                continue;
+            TRY(value_cast(&(Conversion){arena, job->zone, job->error}, fields.items[i].type, type_of(kind),
+                           &values[i]));
+            fields.items[i].type = type_of(kind);
+        }
+    return true;
+}
+
 static void serve_statement(Job *job, const Child *child, Arena *arena, Text message, Text sql) {
     Fields fields = {0};
     LIST(Value) values = {0};
@@ -102,7 +118,8 @@ static void serve_statement(Job *job, const Child *child, Arena *arena, Text mes
     SCOPED_BUFFER(reply);
     request.binds = &binds.binds;
     buffer_char(&reply, '{');
-    if (!request_run(&request, (Source){json_string(arena, sql), {1, 1}, false}) ||
+    if (!restore_types(job, arena, message, fields, values.items) ||
+        !request_run(&request, (Source){json_string(arena, sql), {1, 1}, false}) ||
         !add_result(job, &reply, &request)) {
         reply.size = 1;
         add_text(&reply, "error", job->error->message);
@@ -132,6 +149,7 @@ static Step converse(Job *job, const Procedure *procedure, Child *child, Returne
     add_text(&first, "name", procedure->name);
     add_text(&first, "body", procedure->body);
     add_text(&first, "handler", procedure->handler);
+    add_text(&first, "zone", session_parameter(job->session, job->arena, "TIMEZONE"));
     add_fields(job, &first, "args", procedure->parameters, procedure->args);
     send_line(job, child, &first);
     for (;;) {

@@ -27,6 +27,15 @@ static bool require_unshared(Job *job, const Object *table, const char *location
     return true;
 }
 
+// Some readers take the location for a URL, in which # and ? would end the path.
+static const char *default_base(Job *job, const Object *table) {
+    const Catalog *catalog = &job->catalog;
+    char *base = arena_printf(job->arena, "%s/%s/%s.%" PRId64, object_ancestor_name(catalog, table, KIND_DATABASE),
+                              object_ancestor_name(catalog, table, KIND_SCHEMA), table->name, table->id);
+    for (char *at = base; (at = strpbrk(at, "#?"));) *at = '_';
+    return base;
+}
+
 bool iceberg_define(Job *job, const Object *table) {
     const Catalog *catalog = &job->catalog;
     const char *base = property_get(catalog, table->id, "BASE_LOCATION");
@@ -34,9 +43,7 @@ bool iceberg_define(Job *job, const Object *table) {
     if (property_get(catalog, table->id, "METADATA_FILE_PATH"))
         return JOB_FAIL(job, NOWHERE, "METADATA_FILE_PATH needs a catalog integration as the CATALOG");
     if (table->session) return JOB_FAIL(job, NOWHERE, "a TEMPORARY Iceberg table is not supported");
-    if (!base)
-        base = arena_printf(job->arena, "%s/%s/%s.%" PRId64, object_ancestor_name(catalog, table, KIND_DATABASE),
-                            object_ancestor_name(catalog, table, KIND_SCHEMA), table->name, table->id);
+    if (!base) base = default_base(job, table);
     property_set(catalog, table->id, "base", base);
     property_set(catalog, table->id, "EXTERNAL_VOLUME", option_of(catalog, table, "EXTERNAL_VOLUME"));
     const char *location = location_of(job, table);

@@ -7,6 +7,8 @@
 #include "syntax/lexer.h"
 #include "value/json.h"
 
+#include <inttypes.h>
+
 bool iceberg_is_foreign(Job *job, const Object *table) {
     const char *catalog = option_of(&job->catalog, table, "CATALOG");
     return catalog && !word_in("SNOWFLAKE", catalog);
@@ -33,16 +35,65 @@ static bool read_columns(Job *job, Text list, Columns *out) {
            JOB_FAIL(job, NOWHERE, "a table can have from 1 to %d columns", COLUMN_LIMIT);
 }
 
-// Columns that were only added leave the old files' rows as they are. After any other change all are read again.
-static void adopt_columns(Job *job, Table *table, Columns wanted) {
+// The property "fields" has a word for each column: its Iceberg field id, and a hash of the fields within it.
+static const char *field_words(Arena *arena, Text list) {
+    SCOPED_BUFFER(words);
+    for (JsonCursor at = json_open(list); json_next(&at);) buffer_printf(&words, "%s ", string_at(arena, at.value, 2));
+    return text_copy(arena, text_in(&words)).data;
+}
+
+// Pairs the table's columns with the wanted ones by field id. False if the rows that were read no longer hold.
+static bool follow_fields(Job *job, Table *table, Columns wanted, const char *fields) {
     const Catalog *catalog = &job->catalog;
-    bool kept = wanted.count >= table->columns.count;
-    for (int i = 0; kept && i < table->columns.count; i++)
-        kept = same(wanted.items[i].name, table->columns.items[i].name) &&
-               type_equal(wanted.items[i].type, table->columns.items[i].type);
-    if (kept && wanted.count == table->columns.count) return;
+    const char *before = property_get(catalog, table->id, "fields");
+    Text rest = text_of(before ? before : "");
+    for (int i = 0; i < table->columns.count; i++) {
+        Column *column = &table->columns.items[i];
+        // A table from an earlier version knows its columns only by name.
+        int place = before ? word_index(fields, text_take_word(&rest))
+                           : table_column_index(&(Table){.columns = wanted}, column->name);
+        const Column *other = place == i ? &wanted.items[i] : NULL;
+        if (other && other->type.kind == column->type.kind && other->type.scale == column->type.scale) {
+            column->name = other->name;
+            table_save_column(catalog, table, column);
+        } else {
+            TRY(place < 0 && table->columns.count > 1);
+            table_drop_column(catalog, table, i--);
+        }
+    }
+    return true;
+}
+
+// Whether old files may hold values that were not read: a field has changed within, or one that was dropped is back.
+static bool has_changed_within(Job *job, const Table *table, const char *fields) {
+    const char *before = property_get(&job->catalog, table->id, "fields");
+    long newest = 0;
+    for (Text rest = text_of(before ? before : ""); text_trim(rest).size;) {
+        long id = strtol(text_take_word(&rest).data, NULL, 10);
+        newest = MAX(newest, id);
+    }
+    for (Text rest = text_of(fields); before && text_trim(rest).size;) {
+        Text word = text_take_word(&rest);
+        if (word_index(before, word) < 0 && strtol(word.data, NULL, 10) <= newest) return true;
+    }
+    return false;
+}
+
+// Columns that were added, dropped, renamed or widened leave the old files' rows as they are. After any other change
+// all are read again.
+static void adopt_columns(Job *job, Table *table, Columns wanted, const char *fields) {
+    const Catalog *catalog = &job->catalog;
+    bool same_columns =
+        wanted.count == table->columns.count && same(fields, property_get(catalog, table->id, "fields"));
+    for (int i = 0; same_columns && i < wanted.count; i++)
+        same_columns = same(wanted.items[i].name, table->columns.items[i].name) &&
+                       type_equal(wanted.items[i].type, table->columns.items[i].type);
+    if (same_columns) return;
+
+    bool kept = !has_changed_within(job, table, fields) && follow_fields(job, table, wanted, fields);
     if (!kept) property_set_int(catalog, table->id, "generation", catalog->write->serial);
     property_set_int(catalog, table->id, "altered", catalog->write->serial);
+    property_set(catalog, table->id, "fields", fields);
     table_reshape(catalog, table, wanted);
 }
 
@@ -56,11 +107,12 @@ static const char *request_for(Job *job, const Object *table, const char *action
                         arrow_string(job->arena, path));
 }
 
-static bool describe(Job *job, const Object *table, Columns *columns, Text *files) {
+static bool describe(Job *job, const Object *table, Columns *columns, const char **fields, Text *files) {
     const char *request = request_for(job, table, "describe_iceberg");
     Text reply, list;
     return request && arrow_ask(job, request, &reply) && json_member(reply, text_of("columns"), &list) &&
-           json_member(reply, text_of("files"), files) && read_columns(job, list, columns);
+           json_member(reply, text_of("files"), files) && read_columns(job, list, columns) &&
+           (*fields = field_words(job->arena, list));
 }
 
 static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
@@ -85,12 +137,16 @@ static bool follow_files(Job *job, Table *table, Text files) {
     Mirror mirror = {.job = job, .table = table, .read = read_file, .strict = true};
     const char *generation = property_get(&job->catalog, table->id, "generation");
     mirror_add_known(&mirror, "");
-    for (JsonCursor at = json_open(files); json_next(&at);)
-        PUSH(job->arena, mirror.files,
-             (MirroredFile){
-                 string_at(job->arena, at.value, 0),
-                 arena_printf(job->arena, "%s %s", generation ? generation : "0", string_at(job->arena, at.value, 1)),
-                 NULL});
+    const char *stamp = arena_printf(job->arena, "%s ", generation ? generation : "0");
+    for (JsonCursor at = json_open(files); json_next(&at);) {
+        MirroredFile file = {string_at(job->arena, at.value, 0), stamp};
+        Text places;
+        int64_t place;
+        for (JsonCursor each = json_element(at.value, 1, &places) ? json_open(places) : (JsonCursor){0};
+             json_next(&each) && text_to_int(each.value, &place);)
+            PUSH(job->arena, file.deleted, place);
+        PUSH(job->arena, mirror.files, file);
+    }
     return mirror_sync(&mirror);
 }
 
@@ -98,6 +154,7 @@ bool iceberg_register(Job *job, const Statement *s, const Object *table) {
     const Catalog *catalog = &job->catalog;
     const Object *integration = resolve_text(job, KIND_INTEGRATION, text_of(option_of(catalog, table, "CATALOG")));
     Columns columns = {0};
+    const char *fields;
     Text files;
     TRY(integration && access_require(job, integration, "USAGE", s->at));
     if (!same(property_get(catalog, integration->id, "flavor"), "CATALOG"))
@@ -107,19 +164,22 @@ bool iceberg_register(Job *job, const Statement *s, const Object *table) {
             job, s->at,
             "an Iceberg table of another catalog takes a METADATA_FILE_PATH, and gets its columns from there");
     property_set(catalog, table->id, "mirror", "1");
-    return describe(job, table, &columns, &files) && follow_files(job, table_create(catalog, table, columns), files);
+    TRY(describe(job, table, &columns, &fields, &files));
+    property_set(catalog, table->id, "fields", fields);
+    return follow_files(job, table_create(catalog, table, columns), files);
 }
 
 bool iceberg_refresh(Execution *execution, const Object *object) {
     Job *job = execution->job;
     const Statement *s = execution->statement;
     Columns columns = {0};
+    const char *fields;
     Text files;
     if (!s->prefix)
         return JOB_FAIL(job, s->at,
                         "REFRESH needs the path of the new metadata file, as in REFRESH 'metadata/v2.metadata.json'");
     property_set(&job->catalog, object->id, "METADATA_FILE_PATH", s->prefix);
-    TRY(describe(job, object, &columns, &files));
-    adopt_columns(job, table_load(&job->catalog, object), columns);
+    TRY(describe(job, object, &columns, &fields, &files));
+    adopt_columns(job, table_load(&job->catalog, object), columns, fields);
     return follow_files(job, table_load(&job->catalog, object), files);
 }

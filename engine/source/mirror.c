@@ -71,14 +71,39 @@ static bool report(const Mirror *m, const char *key, const char *status, const c
                     m->job->error);
 }
 
+static int64_t count_rows(const Editor *editor, int64_t first, int64_t last) {
+    SCOPED_ARENA(arena);
+    return DB_RUN(
+        editor->catalog->db,
+        arena_printf(&arena, "SELECT count(*) FROM t%" PRId64 " WHERE rid BETWEEN ? AND ?", editor->table->id),
+        INT(first), INT(last));
+}
+
 static void delete_rows(Editor *editor, Known known) {
-    for (int64_t rid = known.first; rid <= known.last; rid++) editor_delete(editor, rid);
+    bool whole = count_rows(editor, known.first, known.last) == known.last - known.first + 1;
+    for (int64_t rid = known.first; rid <= known.last; rid++)
+        if (whole || count_rows(editor, rid, rid)) editor_delete(editor, rid);
+}
+
+// Deletes the rows that the file leaves out. False if it wants rows that were deleted before, as after a rollback.
+static bool apply_deletions(Editor *editor, const MirroredFile *file, Known known) {
+    if (!file->deleted.count && !editor->mark.last_undo) return true;
+    editor_flush(editor);
+    int64_t wanted = known.last - known.first + 1;
+    FOR_EACH (place, file->deleted) {
+        int64_t rid = known.first + *place;
+        if (rid < known.first || rid > known.last) continue;
+        wanted--;
+        if (count_rows(editor, rid, rid)) editor_delete(editor, rid);
+    }
+    return count_rows(editor, known.first, known.last) == wanted;
 }
 
 static bool sync_file(const Mirror *m, Memo *memo, Editor *editor, const MirroredFile *file) {
     Job *job = m->job;
     Known known = recall(memo, job->arena, file->key);
-    if (!file->stamp || same(file->stamp, known.stamp)) return true;
+    if (!file->stamp || (same(file->stamp, known.stamp) && (!m->strict || apply_deletions(editor, file, known))))
+        return true;
     SCOPED_ROWS(rows, job_rows(job, table_fields(job->arena, m->table)));
     delete_rows(editor, known);
     if (!m->read(m, file, rows)) {
@@ -93,8 +118,9 @@ static bool sync_file(const Mirror *m, Memo *memo, Editor *editor, const Mirrore
     memo_put(
         memo, text_of(file->key),
         text_of(arena_printf(job->arena, "%" PRId64 " %" PRId64 " %s", first, first + rows->count - 1, file->stamp)));
-    return editor_insert_all(editor, rows, job->waiter, job->error) &&
-           report(m, file->key, known.stamp ? "REGISTERED_UPDATE" : "REGISTERED_NEW", "File registered successfully.");
+    TRY(editor_insert_all(editor, rows, job->waiter, job->error));
+    if (file->deleted.count) apply_deletions(editor, file, (Known){first, first + rows->count - 1, NULL});
+    return report(m, file->key, known.stamp ? "REGISTERED_UPDATE" : "REGISTERED_NEW", "File registered successfully.");
 }
 
 bool mirror_sync(const Mirror *m) {

@@ -8,6 +8,7 @@
 typedef struct {
     const char *key, *stamp;
     const StagedFile *staged;
+    IdList deleted; // the places of its rows that are left out, from 0
 } MirroredFile;
 
 typedef struct Mirror {

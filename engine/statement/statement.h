@@ -35,4 +35,3 @@ bool object_check_options(Job *job, const Object *object, Options given); // onc
 bool check_file_format(Job *job, const Object *table);
 Column column_from_spec(const ColumnSpec *spec);
 bool add_keys(Job *job, Table *table, KeySpecs keys);
-

@@ -32,7 +32,7 @@ static void insert_rows(Editor *editor, const Value *values, int rows) {
     editor->mark.last_row += rows;
 }
 
-static void flush(Editor *editor) {
+void editor_flush(Editor *editor) {
     if (editor->batched == editor->batch_rows)
         insert_rows(editor, editor->batch, editor->batched);
     else
@@ -54,7 +54,7 @@ void editor_insert(Editor *editor, const Value *row) {
         text += row[i].text.size;
     }
     editor->inserted++;
-    if (editor->batched == editor->batch_rows || text > (size_t)BATCH_TEXT * BATCH_ROWS) flush(editor);
+    if (editor->batched == editor->batch_rows || text > (size_t)BATCH_TEXT * BATCH_ROWS) editor_flush(editor);
 }
 
 bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error) {
@@ -175,7 +175,7 @@ void editor_delete(Editor *editor, int64_t rid) {
 }
 
 void editor_truncate(Editor *editor) {
-    flush(editor);
+    editor_flush(editor);
     int64_t count = editor->mark.row_count + editor->inserted - editor->deleted;
     if (!count) return;
     CLEANUP(db_query_close) DbQuery save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?1 + rid, * FROM t#");
@@ -206,7 +206,7 @@ bool editor_next_identity(Editor *editor, int index, Value *out, Error *error) {
 
 void editor_close(Editor *editor) {
     if (!editor->catalog) return;
-    flush(editor);
+    editor_flush(editor);
     db_query_close(&editor->save);
     db_query_close(&editor->remove);
     arena_free(&editor->batch_arena);

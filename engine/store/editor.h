@@ -26,6 +26,7 @@ typedef struct {
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now);
 void editor_insert(Editor *editor, const Value *row);
+void editor_flush(Editor *editor); // so that a query sees the rows that were inserted
 bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error); // their first columns
 // The row may keep its old values until the updates are ended, so none may be updated twice, or also deleted.
 void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values);

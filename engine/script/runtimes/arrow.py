@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import datetime
 import decimal
+import hashlib
 import importlib.util
 import itertools
 import json
@@ -110,10 +111,33 @@ def read_rows(request: Any, schema: Any) -> Iterator[Any]:
             yield pa.record_batch(list(map(array, zip(*rows, strict=True), schema.types)), schema=schema)
 
 
-def read_parquet(request: Any) -> dict[str, Any]:
+def parquet_batches(path: str) -> Iterator[Any]:
+    """INT96 has both more years than 64 bits of nanoseconds, and more digits than microseconds. So it is read as each."""
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    write_lines(pq.ParquetFile(request["file"]).iter_batches(), request["output"], request["binary_as_text"])
+    coarse = pq.ParquetFile(path, coerce_int96_timestamp_unit="us", page_checksum_verification=True)
+    names = [column.path for column in coarse.schema if column.physical_type == "INT96"]
+    names = [name for name in names if name in coarse.schema_arrow.names]
+    if not names:
+        yield from coarse.iter_batches()
+        return
+
+    def spell(text: str, microseconds: int, wrapped: int) -> str:
+        return f"{text}{(wrapped - microseconds * 1000) % 2**64:03}"
+
+    fine = pq.ParquetFile(path)
+    for group in range(coarse.num_row_groups):
+        rows, wrapped = coarse.read_row_group(group), fine.read_row_group(group, names)
+        for name in names:
+            parts = (rows[name].cast(pa.string()), rows[name].cast(pa.int64()), wrapped[name].cast(pa.int64()))
+            texts = [each[0] and spell(*each) for each in zip(*(part.to_pylist() for part in parts), strict=True)]
+            rows = rows.set_column(rows.schema.get_field_index(name), name, pa.array(texts, pa.string()))
+        yield from rows.to_batches(BATCH_ROWS)
+
+
+def read_parquet(request: Any) -> dict[str, Any]:
+    write_lines(parquet_batches(request["file"]), request["output"], request["binary_as_text"])
     return {}
 
 
@@ -121,10 +145,29 @@ def write_parquet(request: Any) -> dict[str, Any]:
     import pyarrow.parquet as pq
 
     schema = arrow_schema(request, False)
-    with pq.ParquetWriter(request["file"], schema, compression=request["compression"]) as writer:
+    with pq.ParquetWriter(
+        request["file"], schema, compression=request["compression"], write_page_checksum=True
+    ) as writer:
         for batch in read_rows(request, schema):
             writer.write_batch(batch)
     return {}
+
+
+def adapt_pyiceberg() -> None:
+    """It has no settings for these: a location is a path, whatever it holds, and Parquet is read as it is for COPY."""
+    import pyarrow.dataset as ds
+    from pyiceberg.io import pyarrow as io
+
+    def parse_location(location: str, *_: Any) -> tuple[str, str, str]:
+        return "file", "", os.path.normpath("/" + location.removeprefix("file:").lstrip("/"))
+
+    def file_format(kind: Any, **options: Any) -> Any:
+        if kind.value != "PARQUET":
+            raise ValueError(f"data files in {kind.value} are not supported")
+        return ds.ParquetFileFormat(coerce_int96_timestamp_unit="us", page_checksum_verification=True, **options)
+
+    io.PyArrowFileIO.parse_location = staticmethod(parse_location)
+    io._get_file_format = file_format
 
 
 def open_table(location: str, metadata: str | None, schema: Any) -> Any:
@@ -143,6 +186,7 @@ def open_table(location: str, metadata: str | None, schema: Any) -> Any:
             updated = update_table_metadata(table.metadata, updates)
             return CommitTableResponse(metadata=updated, metadata_location=table.metadata_location)
 
+    adapt_pyiceberg()
     catalog, files = Catalog("firnfs"), PyArrowFileIO()
     if metadata:
         state = FromInputFile.table_metadata(files.new_input(metadata))
@@ -236,13 +280,22 @@ def data_files(request: Any) -> tuple[Any, dict[str, Any]]:
     return table, tasks
 
 
+def field_word(field: Any) -> str:
+    """Its id, and a hash of what lies within it."""
+    within = "" if field.field_type.is_primitive else str(field.field_type)
+    return f"{field.field_id}:{hashlib.sha256(within.encode()).hexdigest()[:8]}"
+
+
 def describe_iceberg(request: Any) -> dict[str, Any]:
+    from pyiceberg.io.pyarrow import _read_all_delete_files
+
     table, tasks = data_files(request)
+    deletes = _read_all_delete_files(table.io, list(tasks.values()))
     return {
-        "columns": [[field.name, sql_type(field.field_type)] for field in table.schema().fields],
+        "columns": [[field.name, sql_type(field.field_type), field_word(field)] for field in table.schema().fields],
         "files": [
-            [path, " ".join(sorted(file.file_path for file in task.delete_files))]
-            for path, task in sorted(tasks.items())
+            [path, sorted({place for places in deletes.get(path, []) for place in places.to_pylist()})]
+            for path in sorted(tasks)
         ],
     }
 
@@ -250,12 +303,14 @@ def describe_iceberg(request: Any) -> dict[str, Any]:
 def read_iceberg(request: Any, known: dict[str, Any] = {}) -> dict[str, Any]:  # noqa: B006
     from pyiceberg.expressions import AlwaysTrue
     from pyiceberg.io.pyarrow import ArrowScan
+    from pyiceberg.table import FileScanTask
 
     if request["metadata"] not in known:
         known[request["metadata"]] = data_files(request)
     table, tasks = known[request["metadata"]]
     scan = ArrowScan(table.metadata, table.io, table.schema(), AlwaysTrue())
-    write_lines(scan.to_record_batches([tasks[request["file"]]]), request["output"])
+    # The deleted rows are read too, so that each row has its place in the file.
+    write_lines(scan.to_record_batches([FileScanTask(tasks[request["file"]].file)]), request["output"])
     return {}
 
 

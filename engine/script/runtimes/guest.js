@@ -3,6 +3,22 @@
 const fs = require('fs');
 const vm = require('vm');
 
+// JSON.parse() rounds a number to a double. So each one that `isExact` picks is first made an object that holds its text.
+function parse(text, isExact, revive) {
+  const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/g, (token) => (token[0] !== '"' && isExact(token) ? `{"\\u0000":"${token}"}` : token));
+  return JSON.parse(marked, (key, value) => (value?.['\0'] === undefined ? value : revive(value['\0'])));
+}
+
+// An integer that a double cannot hold is a BigInt, which keeps its digits and cannot be rounded by accident.
+const isLarge = (text) => /^-?\d+$/.test(text) && !Number.isSafeInteger(Number(text));
+const toNumber = (text) => (isLarge(text) ? BigInt(text) : Number(text));
+
+function stringify(value) {
+  const mark = `big${Math.random()}`;
+  const text = JSON.stringify(value, (key, item) => (typeof item === 'bigint' ? mark + item : item));
+  return text.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1');
+}
+
 function receive() {
   const pieces = [];
   do {
@@ -11,21 +27,40 @@ function receive() {
     if (!size) process.exit(1);
     pieces.push(piece.subarray(0, size));
   } while (pieces.at(-1).at(-1) !== 10);
-  return JSON.parse(Buffer.concat(pieces).toString());
+  return parse(Buffer.concat(pieces).toString(), (token) => token.includes('.') || isLarge(token), String);
 }
 
 function send(message) {
-  const bytes = Buffer.from(JSON.stringify(message) + '\n');
+  const bytes = Buffer.from(stringify(message) + '\n');
   for (let sent = 0; sent < bytes.length;) sent += fs.writeSync(0, bytes, sent);
+}
+
+// Where each Date came from, so that it is bound again with its type, zone and nanoseconds.
+const origins = new WeakMap();
+
+function toDate(type, text) {
+  const [, day, time = '00:00:00', hours = '+00', minutes = '00'] = /^(\S+)(?: ([\d:.]+))?(?: ([+-]\d\d)(\d\d))?/.exec(text);
+  const date = new Date(`${day}T${time}${hours}:${minutes}`);
+  origins.set(date, { type, text, time: date.getTime() });
+  return date;
+}
+
+// A value to bind, and the SQL type that it is the text of, if any.
+function encode(value) {
+  if (typeof value === 'number' && !Number.isFinite(value)) return [String(value).replace('Infinity', 'inf'), 'FLOAT'];
+  if (value instanceof Uint8Array) return [Buffer.from(value).toString('hex'), 'BINARY'];
+  if (!(value instanceof Date)) return [value, null];
+  const origin = origins.get(value);
+  if (origin?.time === value.getTime()) return [origin.text, origin.type];
+  return [value.toISOString(), origin && !origin.type.endsWith('_LTZ') ? origin.type : 'TIMESTAMP_TZ'];
 }
 
 function decode(type, value) {
   if (value === null) return null;
-  if (['VARIANT', 'OBJECT', 'ARRAY'].includes(type)) return JSON.parse(value);
+  if (['VARIANT', 'OBJECT', 'ARRAY'].includes(type)) return parse(value, isLarge, BigInt);
+  if (type === 'NUMBER') return toNumber(String(value));
   if (type === 'FLOAT') return Number(value.replace('inf', 'Infinity'));
-  if (type === 'DATE') return new Date(value);
-  if (type.startsWith('TIMESTAMP')) return new Date(value + (type.endsWith('NTZ') ? ' +0000' : ''));
-  return value;
+  return type === 'DATE' || type.startsWith('TIMESTAMP') ? toDate(type, value) : value;
 }
 
 function indexOf(columns, which) {
@@ -73,7 +108,8 @@ function createStatement({ sqlText, binds = [] }) {
     ...description(() => result),
     getSqlText: () => sqlText,
     execute() {
-      send({ sql: String(sqlText), binds });
+      const encoded = binds.map(encode);
+      send({ sql: String(sqlText), binds: encoded.map(([value]) => value), types: encoded.map(([, type]) => type) });
       result = receive();
       if (result.error === undefined) return resultSet(result);
       const error = Object.assign(new Error(result.error), { code: result.code, state: 'P0000' });
@@ -83,6 +119,8 @@ function createStatement({ sqlText, binds = [] }) {
 }
 
 const call = receive();
+process.env.TZ = call.zone;
+
 function log(level, text) {
   console.error(level, text);
   if (/^(trace|debug|info|warn|error|fatal)$/i.test(level)) send({ log: level, text: String(text) });

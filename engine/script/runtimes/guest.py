@@ -59,8 +59,12 @@ def literal(value: Any) -> str:
         return "NULL"
     if isinstance(value, (bool, int, decimal.Decimal)):
         return f"({value})"
+    if isinstance(value, (bytes, bytearray)):
+        return f"TO_BINARY('{value.hex()}', 'HEX')"
     text = json.dumps(value) if isinstance(value, (dict, list)) else str(value)
     text = "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
+    if isinstance(value, datetime.datetime) and value.tzinfo:
+        return text + "::TIMESTAMP_TZ"
     casts = {float: "::FLOAT", datetime.date: "::DATE", datetime.time: "::TIME", datetime.datetime: "::TIMESTAMP"}
     return f"PARSE_JSON({text})" if isinstance(value, (dict, list)) else text + casts.get(type(value), "")
 
@@ -275,11 +279,32 @@ class Session:
         return DataFrame(f"SELECT * FROM VALUES {rows} AS v({listed(schema)})")
 
 
+# A string that is passed to a function names a column, except at these places, where Snowpark takes it for a literal.
+LITERAL_PLACES = {
+    name: places
+    for names, places in (
+        ("dateadd datediff date_part date_trunc", range(1)),
+        ("to_char to_varchar to_date to_time to_double to_binary try_to_binary", range(1, 2)),
+        ("to_timestamp to_timestamp_ntz to_timestamp_ltz to_timestamp_tz", range(1, 2)),
+        ("next_day previous_day array_remove listagg", range(1, 2)),
+        ("replace regexp_replace regexp_count iff lag lead base64_encode", range(1, 6)),
+        ("timestamp_from_parts timestamp_tz_from_parts", range(7, 8)),
+    )
+    for name in names.split()
+}
+
+
 def sql_function(name: str) -> Callable[..., Column]:
     """Any other name in snowflake.snowpark.functions is the SQL function of that name."""
     if name.startswith("__"):
         raise AttributeError(name)
-    return lambda *args: Column(f"{name}({', '.join(literal(col(a) if isinstance(a, str) else a) for a in args)})")
+
+    def argument(place: int, value: Any) -> str:
+        if not isinstance(value, str) or place in LITERAL_PLACES.get(name, ()):
+            return literal(value)
+        return f"({value})" if name == "iff" else col(value).sql  # its condition is SQL text
+
+    return lambda *args: Column(f"{name}({', '.join(argument(*each) for each in enumerate(args))})")
 
 
 def install_modules() -> None:

@@ -13,7 +13,7 @@
 typedef struct Delta Delta;
 typedef enum { OLD, NEW } Side;
 
-enum { DELTA_REVISION = 2 }; // of identities and kept totals; a dynamic table made with another is rebuilt
+enum { DELTA_REVISION = 3 }; // of identities and kept totals; a dynamic table made with another is rebuilt
 
 Delta *delta_new(Binder *b, Rel *query, Span span, int64_t keeper);
 
