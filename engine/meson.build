@@ -171,6 +171,7 @@ sources = files(
   'store/log.c',
   'store/memo.c',
   'store/pack.c',
+  'store/park.c',
   'store/space.c',
   'store/store.c',
   'store/table.c',

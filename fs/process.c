@@ -1,5 +1,5 @@
 #include "process.h"
-#include "engine/base/buffer.h"
+#include "engine/engine.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -166,8 +166,13 @@ void suggestion_offer(Suggestion *suggestion, const char *candidate) {
 }
 
 bool text_like(Text text, Text pattern, int32_t escape, bool ignore_case) {
+    return text_like_within(text, pattern, escape, ignore_case, &(int64_t){INT64_MAX});
+}
+
+bool text_like_within(Text text, Text pattern, int32_t escape, bool ignore_case, int64_t *steps) {
     Text retry_text = {0}, retry_pattern = {0};
     while (text.size || pattern.size) {
+        if (!--*steps) return false;
         if (pattern.size) {
             int32_t wanted = utf8_take(&pattern);
             bool literal = wanted == escape && pattern.size;

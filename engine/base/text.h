@@ -78,6 +78,8 @@ void suggestion_offer(Suggestion *suggestion, const char *candidate);
 
 // SQL's LIKE. `escape` is a code point, or -1.
 bool text_like(Text text, Text pattern, int32_t escape, bool ignore_case);
+// Trying again after each % can take the product of the two sizes. This gives up when `steps` has run down to zero.
+bool text_like_within(Text text, Text pattern, int32_t escape, bool ignore_case, int64_t *steps);
 
 size_t utf8_valid_prefix(Text text);
 size_t utf8_length(Text text);

@@ -67,15 +67,29 @@ static Expr *stored_value(Binder *b, const Table *table, int index, Expr *value)
     return cast;
 }
 
+static bool place_value(Dml *dml, Action *action, int column, Expr *value, Expr *taken, Exprs *row) {
+    Binder *b = &dml->binder;
+    int place = dml->places && dml->places[column] ? dml->places[column] : row->count;
+    if (place == row->count)
+        PUSH(b->arena, *row, value->kind > EXPR_COLUMN ? expr_constant(b->arena, value->type, NULL_VALUE) : value);
+    if (dml->places) dml->places[column] = place;
+    PUSH(b->arena, action->places, place);
+    if (taken && !expr_equal(value, row->items[place]))
+        value = CALL_OF(b, "IFF", value->at, taken, value, row->items[place]);
+    return (row->items[place] = value) != NULL;
+}
+
 // Adds an action's part to a row of the query. `taken` is NULL if the action always is.
-static bool add_part(Binder *b, Action *action, Indexes given, Exprs values, Expr *taken, Exprs *row) {
+static bool add_part(Dml *dml, Action *action, Indexes given, Exprs values, Expr *taken, Exprs *row) {
+    Binder *b = &dml->binder;
     const Table *table = action->table;
     if (given.count != values.count)
         return BIND_FAIL(b, action->at, "%d value(s) are given for %d column(s) of %s", values.count, given.count,
                          name_text(b->arena, table->object->name));
     if (!action->columns.count)
         action->columns = action->kind == CHANGE_INSERT ? table_all_columns(b->arena, table) : given;
-    action->first = row->count;
+    action->flag = row->count;
+    action->places.count = 0;
     PUSH(b->arena, *row, NULL);
     int identities = 0, generated = 0;
     FOR_EACH (index, action->columns) {
@@ -84,15 +98,12 @@ static bool add_part(Binder *b, Action *action, Indexes given, Exprs values, Exp
             if (given.items[i] == *index) value = values.items[i];
         identities += table->columns.items[*index].step != 0;
         generated += table->columns.items[*index].step && !value;
-        TRY(value = stored_value(b, table, *index, value));
-        if (taken && value->kind > EXPR_COLUMN)
-            TRY(value = CALL_OF(b, "IFF", value->at, taken, value, expr_constant(b->arena, value->type, NULL_VALUE)));
-        PUSH(b->arena, *row, value);
+        TRY((value = stored_value(b, table, *index, value)) && place_value(dml, action, *index, value, taken, row));
     }
     if (generated && (generated < identities || action->kind != CHANGE_INSERT))
         return BIND_FAIL(b, action->at, "DEFAULT for this identity column is not supported here");
     Expr *flag = expr_int(b->arena, generated ? ACTION_TAKEN_WITH_IDENTITY : ACTION_TAKEN);
-    return (row->items[action->first] =
+    return (row->items[action->flag] =
                 taken ? CALL_OF(b, "IFF", NOWHERE, taken, flag, expr_int(b->arena, ACTION_SKIPPED)) : flag) != NULL;
 }
 
@@ -115,7 +126,7 @@ static bool bind_insert_values(Dml *dml, const Statement *s, Table *table) {
         Exprs values = {0};
         PUSH(b->arena, rows[i], no_row);
         action->at = nodes.items[i].items[0]->at;
-        TRY(bind_nodes(b, nodes.items[i], &values) && add_part(b, action, given, values, NULL, &rows[i]));
+        TRY(bind_nodes(b, nodes.items[i], &values) && add_part(dml, action, given, values, NULL, &rows[i]));
     }
     action->at = s->at;
     TRY(bind_values(b, rows, nodes.count, &relation));
@@ -160,7 +171,7 @@ static bool bind_insert(Dml *dml, const Statement *s) {
         TRY((table = dml_target(b->job, change->table, "INSERT")) &&
             dml_find_columns(b, table, NULL, change->columns, &given) && bind_nodes(b, change->values, &values));
         TRY(bind_branch(b, s, change, &taken) &&
-            add_part(b, add_action(dml, change, table), given, values, taken, &row));
+            add_part(dml, add_action(dml, change, table), given, values, taken, &row));
     }
     dml->rel = rel_project(&b->plan, source.rel, row);
     return true;
@@ -189,7 +200,7 @@ static bool bind_change(Dml *dml, const Statement *s, const Change *change, Tabl
         TRY(match_by_name(b, change, table, source, &given, &values));
     else if (change->kind != CHANGE_DELETE)
         TRY(dml_find_columns(b, table, s->alias, change->columns, &given) && bind_nodes(b, change->values, &values));
-    return add_part(b, add_action(dml, change, table), given, values, taken, row);
+    return add_part(dml, add_action(dml, change, table), given, values, taken, row);
 }
 
 // The number of the first WHEN that fits a joined pair. A WHEN NOT MATCHED sees only the source.
@@ -248,6 +259,7 @@ static bool bind_modification(Dml *dml, const Statement *s) {
                                   condition)
                        : rel_filter(&b->plan, target.rel, condition);
     if (s->kind == STATEMENT_MERGE) {
+        dml->places = NEW_ARRAY(b->arena, int, table->columns.count);
         TRY(choice = bind_choice(b, s, rid, both, source_only));
         rel = rel_passing(&b->plan, REL_PROJECT, rel);
         choice = rel_add(&b->plan, rel, choice->type, choice);

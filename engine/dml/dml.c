@@ -74,6 +74,7 @@ typedef struct {
     Dml *dml;
     Editor **editors; // by action; those on one table share one
     RowUpdate *updates;
+    Value *values;       // of the action at hand
     Bits taken, deleted; // with a source, by row id
     int64_t repeated;
     bool strict;
@@ -92,16 +93,18 @@ static bool first_match(Applier *a, Action *action, int64_t rid, bool *ok) {
     return false;
 }
 
-static bool apply_action(Applier *a, int index, const Value *rid, Value *part) {
+static bool apply_action(Applier *a, int index, const Value *row) {
     Action *action = &a->dml->actions.items[index];
     Editor *editor = a->editors[index];
-    Value *values = part + 1;
+    const Value *rid = row, *flag = &row[action->flag];
+    Value *values = a->values;
     bool ok = true;
-    if (part->n == ACTION_SKIPPED || (action->kind != CHANGE_INSERT && !first_match(a, action, (int64_t)rid->n, &ok)))
+    if (flag->n == ACTION_SKIPPED || (action->kind != CHANGE_INSERT && !first_match(a, action, (int64_t)rid->n, &ok)))
         return ok;
     for (int i = 0; i < action->columns.count; i++) {
         const Column *column = &editor->table->columns.items[action->columns.items[i]];
-        if (column->step && part->n == ACTION_TAKEN_WITH_IDENTITY)
+        values[i] = row[action->places.items[i]];
+        if (column->step && flag->n == ACTION_TAKEN_WITH_IDENTITY)
             TRY(editor_next_identity(editor, i, &values[i], a->job->error));
         if (values[i].null && column->not_null)
             return JOB_FAIL(a->job, action->at, "column %s: NULL is not allowed in a NOT NULL column", column->name);
@@ -135,9 +138,10 @@ static bool apply_rows(Applier *a, const Rows *rows) {
     }
     SCOPED_CURSOR(cursor, rows);
     Value *row = NEW_ARRAY(job->arena, Value, rows->fields.count);
+    a->values = NEW_ARRAY(job->arena, Value, rows->fields.count);
     Step step;
     for (int64_t done = 0; (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW; done++) {
-        for (int i = 0; i < a->dml->actions.count; i++) TRY(apply_action(a, i, row, row + actions[i].first));
+        for (int i = 0; i < a->dml->actions.count; i++) TRY(apply_action(a, i, row));
         if (done % 4096 == 4095) TRY(job_check(job));
     }
     return step == STEP_END;

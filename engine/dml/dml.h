@@ -7,7 +7,7 @@
 #include "session/request.h"
 #include "sql/binder.h"
 
-// What a row of the query holds for each action: one of these, then a value for each of the action's columns.
+// What a row of the query holds for each action, besides a value for each of the action's columns.
 enum { ACTION_SKIPPED, ACTION_TAKEN, ACTION_TAKEN_WITH_IDENTITY };
 
 typedef struct {
@@ -15,7 +15,8 @@ typedef struct {
     Position at;
     Table *table;
     Indexes columns;
-    int first; // where its part of the row starts
+    int flag;       // where in the row its ACTION_ is
+    Indexes places; // and where the values are
     int64_t count;
 } Action;
 
@@ -23,6 +24,7 @@ typedef struct {
     Binder binder;
     Rel *rel; // its first column is the row id of the row to update or delete
     LIST(Action) actions;
+    int *places;      // of a MERGE, by column. A row takes one action, so they all keep a column's value in one place.
     Indexes keys;     // the target's columns that are equated with something of the source's
     Relation created; // of CREATE TABLE AS and COPY INTO a stage, which have no actions
 } Dml;

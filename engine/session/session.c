@@ -3,6 +3,7 @@
 #include "session/housekeeper.h"
 #include "session/option.h"
 #include "session/sequence.h"
+#include "store/park.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -122,6 +123,7 @@ static void note_loss(Session *session) {
 
 bool transaction_commit(Session *session, Error *error) {
     Transaction *transaction = &session->transaction;
+    if (transaction->write) park_dropped(transaction->write);
     if (transaction->write) sequences_record(session->firn->sequences, transaction->write);
     bool ok = transaction->doomed
                   ? FAIL(error, EINVAL, "nothing was committed: the transaction was rolled back because %s",

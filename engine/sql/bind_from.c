@@ -83,6 +83,7 @@ static Rel *full_join(Binder *b, Rel *left, Rel *right, Expr *condition) {
     PUSH(b->arena, arms, lonely);
     Rel *both = rel_combine(plan, REL_UNION_ALL, arms);
     both->outputs = lonely->outputs;
+    both->rereads = true;
     return both;
 }
 

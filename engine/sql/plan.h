@@ -119,7 +119,8 @@ struct Rel {
     int number;
     Rels inputs;
     Outputs outputs;
-    bool fenced; // computed once, not merged into what reads it
+    bool fenced;  // computed once, not merged into what reads it
+    bool rereads; // of a union whose arms have the same inputs
 
     const Table *table;
     ChangeRange range;    // of REL_SCAN, `to` and `latest` only

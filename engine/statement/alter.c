@@ -7,6 +7,7 @@
 #include "stage/format.h"
 #include "stage/place.h"
 #include "statement/statement.h"
+#include "store/park.h"
 #include "stream/retention.h"
 #include "task/define.h"
 
@@ -135,6 +136,7 @@ bool run_undrop(Execution *execution) {
                        name_last(s->name));
     TRY(object_require_owner(job, object, s->name.at));
     object->dropped = 0;
+    unpark(&job->catalog, object);
     object_update(&job->catalog, object);
     return give_status(execution, "%c%s %s successfully restored.", ascii_upper(noun[0]), noun + 1, object->name);
 }

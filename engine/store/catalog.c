@@ -1,5 +1,7 @@
 #include "store/catalog.h"
 
+#include "store/memo.h"
+#include "store/table.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>
@@ -81,7 +83,9 @@ Objects object_list_dropped(const Catalog *catalog) {
 }
 
 Objects object_list_stored(const Catalog *catalog) {
-    return READ_OBJECTS(catalog, "WHERE kind IN (?, ?)", INT(KIND_TABLE), INT(KIND_DYNAMIC_TABLE));
+    return READ_OBJECTS(catalog,
+                        "WHERE kind IN (?, ?) AND NOT EXISTS (SELECT 1 FROM memos WHERE object = o.id AND part = ?)",
+                        INT(KIND_TABLE), INT(KIND_DYNAMIC_TABLE), INT(MEMO_PARKED));
 }
 
 Objects object_list_temporary(const Catalog *catalog, int64_t session) {
@@ -162,10 +166,10 @@ void object_purge(const Catalog *catalog, const Object *object) {
     };
     Objects children = object_children(catalog, object->id);
     FOR_EACH (child, children) object_purge(catalog, *child);
-    if (object->kind == KIND_TABLE || object->kind == KIND_DYNAMIC_TABLE) write_start_deleting(catalog->write);
-    if (object->kind == KIND_TABLE || object->kind == KIND_DYNAMIC_TABLE)
-        db_script(catalog->db, arena_printf(catalog->arena, "DROP TABLE t%" PRId64 "; DROP TABLE u%" PRId64, object->id,
-                                            object->id));
+    if (object->kind == KIND_TABLE || object->kind == KIND_DYNAMIC_TABLE) {
+        write_start_deleting(catalog->write);
+        table_drop_storage(catalog, object->id);
+    }
     for (int i = 0; i < COUNT_OF(deletions); i++) DB_RUN(catalog->db, deletions[i], INT(object->id));
     object_touch(catalog, object->id);
 }

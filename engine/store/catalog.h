@@ -34,7 +34,7 @@ Object *object_find_dropped(const Catalog *catalog, int64_t parent, ObjectKind k
 Objects object_list(const Catalog *catalog, int64_t scope, ObjectKind kind, int64_t session);
 Objects object_children(const Catalog *catalog, int64_t parent); // dropped and temporary ones too
 Objects object_list_dropped(const Catalog *catalog);
-Objects object_list_stored(const Catalog *catalog);                     // all that have rows, dropped or not
+Objects object_list_stored(const Catalog *catalog);                     // all that have storage, dropped or not
 Objects object_list_temporary(const Catalog *catalog, int64_t session); // of every session if it is 0
 
 // Whether the object and all that contain it exist and are not dropped. NULL is allowed.

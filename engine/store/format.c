@@ -63,7 +63,10 @@ static const char FORMAT_2[] =
     "CREATE #TABLE deliveries(root, path, temporary, stamp, inode);"
     "CREATE INDEX deliveries_by_path ON deliveries(path);";
 
-static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2};
+// No table is new, but a dropped table may be parked (store/park.h).
+static const char FORMAT_3[] = "";
+
+static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3};
 
 static bool check_numbers(int64_t application, int64_t format, Error *error) {
     if (application != APPLICATION_ID)

@@ -4,6 +4,9 @@
 
 #include "store/db.h"
 
+// Parts below zero have one meaning each. The others are numbered by their users.
+enum { MEMO_PARKED = -1, MEMO_GRAPH = -2 };
+
 typedef struct {
     Db *db;
     int64_t object;

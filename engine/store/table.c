@@ -131,8 +131,23 @@ Table *table_declare(const Catalog *catalog, const Object *object, Columns colum
     return table;
 }
 
-Table *table_create(const Catalog *catalog, const Object *object, Columns columns) {
-    Table *table = table_declare(catalog, object, columns);
+// The lists of columns that have an index are kept in one property, with spaces between.
+static Text index_lists(const Catalog *catalog, const Table *table) {
+    const char *lists = property_get(catalog, table->id, "indexes");
+    return text_of(lists ? lists : "");
+}
+
+static void make_index(const Catalog *catalog, const Table *table, Indexes columns) {
+    SCOPED_SQL(sql, catalog->arena);
+    sql_add(&sql, "CREATE INDEX i%" PRId64 "%s ON t%" PRId64, table->id, list_text(catalog->arena, table, columns),
+            table->id);
+    FOR_EACH (index, columns)
+        sql_add(&sql, "%sc%d", index == columns.items ? "(" : ", ", table->columns.items[*index].id);
+    sql_add(&sql, ")");
+    db_script(catalog->db, buffer_string(&sql.text));
+}
+
+void table_make_storage(const Catalog *catalog, const Table *table) {
     SCOPED_SQL(sql, catalog->arena);
     sql_add(&sql, "CREATE TABLE t%" PRId64 "(rid INTEGER PRIMARY KEY", table->id);
     table_add_columns(&sql, table, "");
@@ -140,6 +155,20 @@ Table *table_create(const Catalog *catalog, const Object *object, Columns column
     table_add_columns(&sql, table, "");
     sql_add(&sql, ")");
     db_script(catalog->db, buffer_string(&sql.text));
+    for (Text lists = index_lists(catalog, table); lists.size;)
+        make_index(catalog, table,
+                   list_parse(catalog->arena, table, text_copy(catalog->arena, text_take_word(&lists)).data));
+}
+
+void table_drop_storage(const Catalog *catalog, int64_t table) {
+    db_script(catalog->db,
+              arena_printf(catalog->arena, "DROP TABLE IF EXISTS t%" PRId64 "; DROP TABLE IF EXISTS u%" PRId64, table,
+                           table));
+}
+
+Table *table_create(const Catalog *catalog, const Object *object, Columns columns) {
+    Table *table = table_declare(catalog, object, columns);
+    table_make_storage(catalog, table);
     mark_save(catalog, table->id, (Mark){.time = object->created});
     property_set_int(catalog, table->id, "born", catalog->write->version);
     return table;
@@ -159,12 +188,6 @@ void table_add_column(const Catalog *catalog, Table *table, Column column, const
         CLEANUP(db_query_close) DbQuery update = db_query_sql(catalog->db, &sql);
         db_next(&update);
     }
-}
-
-// The lists of columns that have an index are kept in one property, with spaces between.
-static Text index_lists(const Catalog *catalog, const Table *table) {
-    const char *lists = property_get(catalog, table->id, "indexes");
-    return text_of(lists ? lists : "");
 }
 
 void table_drop_column(const Catalog *catalog, Table *table, int index) {
@@ -203,6 +226,13 @@ void table_reshape(const Catalog *catalog, Table *table, Columns wanted) {
         table_save_column(catalog, table, column);
     }
     if (altered || kept < wanted.count) property_set_int(catalog, table->id, "altered", catalog->write->serial);
+    // SQLite reads its whole schema again for each column that it adds, so unused storage is made anew instead.
+    if (!table->columns.count && !mark_at(catalog, table->id, LATEST).last_row) {
+        *table = *table_declare(catalog, table->object, wanted);
+        table_drop_storage(catalog, table->id);
+        table_make_storage(catalog, table);
+        return;
+    }
     for (int i = table->columns.count; i-- > kept && i < table->columns.count;) table_drop_column(catalog, table, i);
     for (int i = kept; i < wanted.count; i++) table_add_column(catalog, table, wanted.items[i], &NULL_VALUE);
 }
@@ -236,12 +266,7 @@ bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns
 void table_add_index(const Catalog *catalog, const Table *table, Indexes columns) {
     const char *lists = index_lists(catalog, table).data, *list = list_text(catalog->arena, table, columns);
     if (table_has_index(catalog, table, columns)) return;
-    SCOPED_SQL(sql, catalog->arena);
-    sql_add(&sql, "CREATE INDEX i%" PRId64 "%s ON t%" PRId64, table->id, list, table->id);
-    FOR_EACH (index, columns)
-        sql_add(&sql, "%sc%d", index == columns.items ? "(" : ", ", table->columns.items[*index].id);
-    sql_add(&sql, ")");
-    db_script(catalog->db, buffer_string(&sql.text));
+    make_index(catalog, table, columns);
     property_set(catalog, table->id, "indexes", arena_printf(catalog->arena, "%s%s%s", lists, *lists ? " " : "", list));
 }
 

@@ -82,12 +82,15 @@ static bool check_options(Job *job, const Object *task, const Statement *s) {
            check_sizes(job, task, s->at);
 }
 
-static bool check_graph(Job *job, const Object *task, Position at) {
+static bool check_graph(Job *job, const Object *task, bool is_new, Position at) {
     const Catalog *catalog = &job->catalog;
     if (link_targets(catalog, task->id, LINK_FINALIZES).count &&
         (link_targets(catalog, task->id, LINK_AFTER).count || link_sources(catalog, task->id, LINK_AFTER).count))
         return JOB_FAIL(job, at, "a finalizer cannot have predecessors or children");
+    if (is_new && graph_admit_leaf(catalog, task)) return true;
     Graph graph = graph_load(catalog, task, false);
+    if (!is_new || graph.roots > 1) graph_forget_surveys(catalog, task);
+    if (is_new && !graph.cyclic) graph_survey(catalog, &graph);
     if (graph.cyclic) return JOB_FAIL(job, at, "that would make a cycle in the task graph");
     if (graph.tasks.count > GRAPH_LIMIT)
         return JOB_FAIL(job, at, "a task graph can have at most %d tasks", GRAPH_LIMIT);
@@ -136,6 +139,7 @@ static bool set_finalized(Job *job, const Object *task, const Option *option) {
     if (!option) return true;
     property_set(catalog, task->id, "FINALIZE", NULL);
     link_clear(catalog, task->id, LINK_FINALIZES);
+    graph_forget_surveys(catalog, task);
     if (!option->text) return task_suspend(catalog, task->id, job->now, "FINALIZER_BECAME_ROOT"), true;
     TRY(parse_only_name(job->arena, text_of(option->text), &name, job->error));
     name.at = option->at;
@@ -149,9 +153,9 @@ static bool set_finalized(Job *job, const Object *task, const Option *option) {
     return true;
 }
 
-static bool finish_change(Job *job, const Object *task, const Statement *s, bool relinked) {
+static bool finish_change(Job *job, const Object *task, const Statement *s, bool relinked, bool is_new) {
     const Option *finalize = option_find(s->options, "FINALIZE");
-    TRY(set_finalized(job, task, finalize) && (!(relinked || finalize) || check_graph(job, task, s->at)) &&
+    TRY(set_finalized(job, task, finalize) && (!(relinked || finalize) || check_graph(job, task, is_new, s->at)) &&
         check_options(job, task, s));
     bump_version(job, task);
     object_touch(&job->catalog, task->id);
@@ -169,13 +173,14 @@ bool task_create(Execution *execution, const Object *task, bool existed) {
         options_clear(job, task);
         link_clear(catalog, task->id, LINK_AFTER);
         link_clear(catalog, task->id, LINK_FINALIZES);
+        graph_forget_surveys(catalog, task);
     }
     TRY(options_store(job, task, s->options) && add_predecessors(job, task, s->names));
     if (source) options_copy(job, source->id, task->id);
     property_set(catalog, task->id, "body", source ? property_get(catalog, source->id, "body") : s->body);
     property_set(catalog, task->id, "condition",
                  source ? property_get(catalog, source->id, "condition") : s->condition);
-    TRY(finish_change(job, task, s, s->names.count));
+    TRY(finish_change(job, task, s, s->names.count, !existed));
     bool lacks_target = s->condition && task_is_root(catalog, task->id) && !option_find(s->options, "SCHEDULE") &&
                         !option_find(s->options, "WAREHOUSE") && !option_find(s->options, "TARGET_COMPLETION_INTERVAL");
     return !lacks_target || give_status(execution,
@@ -196,6 +201,7 @@ bool task_prepare_drop(Job *job, const Object *task, Position at) {
     if (children.count || finalizers.count || !task_is_root(&job->catalog, task->id))
         TRY(require_suspended(job, task, at));
     bump_version(job, task);
+    graph_forget_surveys(&job->catalog, task);
     FOR_EACH (child, children) unlink_from(job, *child, LINK_AFTER, task->id);
     FOR_EACH (finalizer, finalizers) unlink_from(job, *finalizer, LINK_FINALIZES, task->id);
     return true;
@@ -263,9 +269,10 @@ bool task_alter(Execution *execution, Object *task) {
             if (!ids_contain(link_targets(catalog, task->id, LINK_AFTER), parent->id))
                 return JOB_FAIL(job, name->at, "%s is not a predecessor of %s", parent->name, task->name);
             unlink_from(job, task->id, LINK_AFTER, parent->id);
+            graph_forget_surveys(catalog, task);
         }
         break;
     default: return JOB_FAIL(job, s->at, "that form of ALTER TASK is not supported");
     }
-    return finish_change(job, task, s, s->alter == ALTER_ADD_AFTER);
+    return finish_change(job, task, s, s->alter == ALTER_ADD_AFTER, false);
 }

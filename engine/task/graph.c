@@ -1,6 +1,7 @@
 #include "task/graph.h"
 
 #include "base/clock.h"
+#include "store/memo.h"
 #include "syntax/parse.h"
 
 bool task_is_root(const Catalog *catalog, int64_t task) {
@@ -11,8 +12,63 @@ bool task_is_started(const Catalog *catalog, int64_t task) {
     return property_int(catalog, task, "resumed", 0) != 0;
 }
 
+// A survey says which root a task has, and a root's how many tasks are in its graph. It holds until a link of any task
+// in the schema is changed, other than by adding a new leaf, and saves walking the graph for each task that is added.
+typedef struct {
+    int64_t epoch, root, size;
+} Survey;
+
+static Survey survey_read(const Catalog *catalog, int64_t object) {
+    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, object, MEMO_GRAPH);
+    Survey survey = {0};
+    Text text;
+    if (!memo_get(&memo, text_of("survey"), catalog->arena, &text)) return survey;
+    bool whole = text_to_int(text_take_word(&text), &survey.epoch) &&
+                 text_to_int(text_take_word(&text), &survey.root) && text_to_int(text, &survey.size);
+    return whole ? survey : (Survey){0};
+}
+
+static void survey_write(const Catalog *catalog, int64_t object, Survey survey) {
+    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, object, MEMO_GRAPH);
+    memo_put(&memo, text_of("survey"),
+             text_of(arena_printf(catalog->arena, "%lld %lld %lld", (long long)survey.epoch, (long long)survey.root,
+                                  (long long)survey.size)));
+}
+
+static int64_t surveyed_root(const Catalog *catalog, int64_t task, int64_t schema) {
+    Survey survey = survey_read(catalog, task);
+    return survey.epoch == survey_read(catalog, schema).epoch ? survey.root : 0;
+}
+
+void graph_forget_surveys(const Catalog *catalog, const Object *task) {
+    survey_write(catalog, task->parent, (Survey){.epoch = survey_read(catalog, task->parent).epoch + 1});
+}
+
+void graph_survey(const Catalog *catalog, const Graph *graph) {
+    if (graph->roots != 1) return;
+    const Object *root = graph->tasks.items[0].object;
+    Survey survey = {survey_read(catalog, root->parent).epoch, root->id, graph->tasks.count};
+    FOR_EACH (task, graph->tasks) survey_write(catalog, task->object->id, survey);
+}
+
+bool graph_admit_leaf(const Catalog *catalog, const Object *leaf) {
+    IdList parents = link_targets(catalog, leaf->id, LINK_AFTER);
+    int64_t root = parents.count ? surveyed_root(catalog, parents.items[0], leaf->parent) : 0;
+    Survey survey = survey_read(catalog, root);
+    TRY(root && parents.count <= RELATIVES_LIMIT && ++survey.size <= GRAPH_LIMIT);
+    FOR_EACH (parent, parents)
+        TRY(surveyed_root(catalog, *parent, leaf->parent) == root &&
+            link_sources(catalog, *parent, LINK_AFTER).count <= RELATIVES_LIMIT);
+    survey_write(catalog, root, survey);
+    survey_write(catalog, leaf->id, survey);
+    return true;
+}
+
 const Object *task_root(const Catalog *catalog, const Object *task) {
     for (int steps = 0; steps <= GRAPH_LIMIT; steps++) {
+        int64_t known = steps < 2 ? surveyed_root(catalog, task->id, task->parent) : 0;
+        const Object *root = known ? object_get(catalog, known) : NULL;
+        if (root) return root;
         IdList above = link_targets(catalog, task->id, LINK_AFTER);
         if (!above.count) above = link_targets(catalog, task->id, LINK_FINALIZES);
         const Object *parent = above.count ? object_get(catalog, above.items[0]) : NULL;

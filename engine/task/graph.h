@@ -23,6 +23,11 @@ typedef struct {
 // All the tasks that are connected to `task` in any way, or with `alone` only that one.
 Graph graph_load(const Catalog *catalog, const Object *task, bool alone);
 
+// What has been learnt of a graph is kept, so that adding a new task beneath others need not load it all again.
+void graph_survey(const Catalog *catalog, const Graph *graph);
+bool graph_admit_leaf(const Catalog *catalog, const Object *leaf);     // true if it is known to be within the limits
+void graph_forget_surveys(const Catalog *catalog, const Object *task); // after any other change of its links
+
 bool task_is_root(const Catalog *catalog, int64_t task);
 bool task_is_started(const Catalog *catalog, int64_t task);
 const Object *task_root(const Catalog *catalog, const Object *task);

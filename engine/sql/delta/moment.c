@@ -225,12 +225,22 @@ static Rel *union_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
     return shape_combine(d, shape, arms);
 }
 
+// Both arms of a FULL JOIN read its inputs, so the first in a chain would be worked out twice for each that follows.
+// A union that is asked for so often is worked out once, in full.
+static Rel *shared_union_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
+    enum { MOST_PROBES = 16 };
+    shape->asked[side] += probe && probe->columns.count ? 1 : MOST_PROBES;
+    if (!shape->rel->rereads || shape->asked[side] <= MOST_PROBES) return union_at(d, shape, side, probe);
+    if (!shape->moments[side]) TRY(shape->moments[side] = collect(d, shape, union_at(d, shape, side, NULL)));
+    return source_of_rows(d, shape, shape->moments[side]);
+}
+
 Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
     TRY(plan_check(d->plan));
     if (shape->kind == SHAPE_FIXED) return fixed_rows(d, shape);
     if (shape->kind == SHAPE_SCAN) return scan_at(d, shape, side, probe);
     if (shape->kind == SHAPE_JOIN) return join_at(d, shape, side, probe);
-    if (shape->kind == SHAPE_UNION) return union_at(d, shape, side, probe);
+    if (shape->kind == SHAPE_UNION) return shared_union_at(d, shape, side, probe);
     if (shape->kept && d->seeding) return seeded_rows(d, shape);
     Probe part = probe_for(d, shape, 0, probe);
     if (shape->kind != SHAPE_MAP) return group_rows(d, shape, side, &part);

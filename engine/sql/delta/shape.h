@@ -54,6 +54,8 @@ struct Shape {
     const Expr *top; // a window whose only reader keeps the first rank
 
     Difference difference;
+    int asked[2]; // how often its rows have been wanted, by side
+    Rows *moments[2];
     Rows *whole; // of SHAPE_FIXED, and of a shape whose memos were just started
 };
 

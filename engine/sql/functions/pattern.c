@@ -6,7 +6,12 @@
 static bool run_like(Call *c) {
     Text escape = call_text(c, 2, "");
     if (c->count > 2 && utf8_length(escape) != 1) return CALL_FAIL(c, "the ESCAPE of LIKE must be one character");
-    return give_int(c, text_like(c->args[0].text, c->args[1].text, escape.size ? utf8_take(&escape) : -1, c->tag));
+    enum { MILLIONS = 50 };
+    int64_t steps = MILLIONS * 1000000LL + 2 * (int64_t)c->args[0].text.size;
+    bool found =
+        text_like_within(c->args[0].text, c->args[1].text, escape.size ? utf8_take(&escape) : -1, c->tag, &steps);
+    return steps ? give_int(c, found)
+                 : CALL_FAIL(c, "the pattern needs more than the limit of %d million steps", MILLIONS);
 }
 
 static void regex_clear(void *regex) {
