@@ -10,7 +10,7 @@ with open("tables/src/rows.csv", "a") as file:
     file.write("1,a\n")
     file.flush()
     with open("sql", "w") as sql:
-        sql.write("ALTER TABLE src ADD COLUMN extra INT;")
+        sql.write("CREATE OR REPLACE TABLE src LIKE copy;")
     try:
         file.close()
     except OSError:

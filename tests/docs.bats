@@ -4,19 +4,22 @@ load helper
 on_path() { PATH=$(dirname "$FIRNFS"):$PATH; }
 
 # transcript FILE: runs the "$ " lines of its console blocks in $TMP, and compares what they print with the rest.
+# A command that is meant to fail says so itself, with ||.
 transcript() {
   local work
   work=$(mktemp -d "$TMP/example.XXXX")
   awk '/^```/ { on = /console/; next } on' "$1" >"$work/block"
   sed -n 's/^[$>] //p' "$work/block" >"$work/script"
   [ -s "$work/script" ]
-  (cd "$work" && bash script 2>&1 3>&-) | diff <(grep -v '^[$>] ' "$work/block") -
+  (cd "$work" && bash -e -o pipefail script >printed 2>&1 3>&-) || { echo "$1 fails:" && cat "$work/printed" && return 1; }
+  diff <(grep -v '^[$>] ' "$work/block") "$work/printed"
 }
 
 @test "the README and the manual print what they show" {
   on_path
   mapfile -t pages < <(grep -l '^```console' "$ROOT/README.md" "$ROOT"/docs/*.md)
-  for page in "${pages[@]}"; do transcript "$page"; done
+  ((${#pages[@]}))
+for page in "${pages[@]}"; do transcript "$page"; done
 }
 
 @test "the list of functions is the function table's" {
@@ -34,7 +37,8 @@ transcript() {
 
 @test "the demo ends with equal tables" {
   on_path
-  is "$(bash "$ROOT/docs/examples/packages.sh" 3>&- | tail -n 1)" 'The tables are equal.'
+  bash "$ROOT/docs/examples/packages.sh" >"$TMP/printed" 3>&-
+  is "$(tail -n 1 "$TMP/printed")" 'The tables are equal.'
 }
 
 @test "daily snapshots become a change log" {

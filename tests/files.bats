@@ -125,3 +125,33 @@ SQL
   error_has 'line 4'
   [ ! -e tables/ragged ]
 }
+
+# makes NAME BYTES ROWS: a file that printf makes becomes a table with this header and these rows.
+makes() {
+  # shellcheck disable=SC2059
+  printf "$2" >"$TMP/$1"
+  cp "$TMP/$1" tables/ || { cat error && false; }
+  is "$(paste -sd' ' "tables/${1%.*}/rows.csv")" "$3"
+}
+
+@test "a file copied into tables/ is read as an append would read it" {
+  makes spaced.csv 'id, name\n1, a\n2, "b, c"\n' 'ID,NAME 1,a 2,"b, c"'
+  makes titled.csv 'Sales report\n\nid;name\r\n1;a\r\n2;b\r\n' 'ID,NAME 1,a 2,b'
+  makes single.csv 'name\na\nb\n' 'NAME a b'
+  makes sparse.csv 'id,note,more\n1,,\n2,,\n3,x,y\n' 'ID,NOTE,MORE 1,, 2,, 3,x,y'
+  makes pandas.csv ',a\n0,x\n1,y\n' 'COLUMN1,A 0,x 1,y'
+  makes quoted.tsv '"id"\t"name"\n1\t"a ""b"""\n2\t"c"\n' 'ID,NAME 1,"a ""b""" 2,c'
+  makes array.json '[{"a": 1},\n {"a": 2}]' 'A 1 2'
+}
+
+@test "a TSV field is unquoted in every row, and a Windows path is kept" {
+  sql 'CREATE TABLE t (id INT, v VARCHAR);'
+  printf '1\tplain\n2\t"quoted"\n3\tC:\\Users\\tom\n' | cat >>tables/t/rows.tsv
+  printf '4\ta\\tb\n' >>tables/t/rows.tsv
+  query 'SELECT v FROM t;' $'plain quoted C:\\Users\\tom a\tb'
+  sql $'INSERT INTO t VALUES (5, \'"x"\'), (6, \'C:\\\\new\\tb\');'
+  cp tables/t/rows.tsv "$TMP/t.tsv"
+  version=$(cat tables/t/version)
+  cp "$TMP/t.tsv" tables/t/rows.tsv
+  is "$(cat tables/t/version)" "$version"
+}

@@ -12,15 +12,26 @@ setup() {
 }
 
 # Whatever a test did, its store must be sound. The daemon has no stderr, so a sanitizer's report is a file.
+# A test that mounts something else sets AFTERWARD to the command that undoes it.
 teardown() {
   firnfs_unmount 2>/dev/null || fusermount3 -uz "$MNT" 2>/dev/null || true
-  "$FIRNFS" check "$STORE" >/dev/null && ! cat "$TMP"/sanitizer.* 2>/dev/null
+  local status=0
+  "$FIRNFS" check "$STORE" >/dev/null && ! cat "$TMP"/sanitizer.* 2>/dev/null || status=1
+  ${AFTERWARD:-}
+  return $status
 }
 
 remount() { firnfs_unmount && firnfs_mount "$@"; }
 sql() { firnfs_sql "$@"; }
 is() { [[ $1 == "$2" ]] || { printf 'got:  %s\nwant: %s\n' "$1" "$2" >&2 && false; }; }
-fails() { ! "$@" >/dev/null 2>&1 || { echo "succeeded: $*" >&2 && false; }; }
+
+# fails COMMAND...: it runs and fails, and not because the mount that the test stands in has died.
+fails() {
+  local status=0
+  "$@" >/dev/null 2>&1 || status=$?
+  ((status && status != 126 && status != 127)) || { echo "exited with $status: $*" >&2 && return 1; }
+  [[ $PWD != "$MNT"* ]] || cat "$MNT/error" >/dev/null
+}
 
 # body FILE: its records on one line.
 body() { tail -n +2 "$1" | paste -sd' '; }
@@ -51,6 +62,8 @@ eventually() {
   "$@"
 }
 
+
+tools_python() { "${FIRNFS_PYTHON:-$ROOT/build/tools/bin/python}" "$@"; }
 in_progress() { "$FIRNFS" status "$MNT" | grep -q -- "$1"; }
 
 source_and_copy() {

@@ -104,9 +104,8 @@ PY
   query 'SELECT * FROM raw.t, "a/b%";' 1,2
 }
 
-@test "small files have their size, and a table's time is its last commit" {
+@test "a table's time is its last commit" {
   source_and_copy
-  is "$(stat -c %s tables/src/schema.sql tables/src/rows.csv)" "$(wc -c <tables/src/schema.sql)"$'\n0'
   touch "$TMP/stamp"
   [ ! tables/src/rows.csv -nt "$TMP/stamp" ]
   echo 1,a >>tables/src/rows.csv

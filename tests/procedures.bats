@@ -77,3 +77,29 @@ SH
   PATH=$TMP/bin "$FIRNFS" "$STORE" "$MNT" 3>&-
   rejected "$MNT/sql" 'CALL p();' 'install the package nodejs'
 }
+
+@test "JavaScript keeps the digits of large integers, and binds a Date as the instant that it is" {
+  sql "CREATE TABLE t (n NUMBER(38), d DATE, z TIMESTAMP_NTZ); INSERT INTO t VALUES (12345678901234567891, '2030-01-02', '2030-01-02 03:04:05.123456789');
+       ALTER ACCOUNT SET TIMEZONE = 'America/Los_Angeles';"
+  procedure JAVASCRIPT '() RETURNS VARCHAR' <<'JS'
+const rows = snowflake.execute({sqlText: 'SELECT * FROM t'});
+rows.next();
+snowflake.execute({sqlText: 'INSERT INTO t VALUES (?, ?, ?)', binds: [1, 2, 3].map((i) => rows.getColumnValue(i))});
+const epoch = snowflake.execute({sqlText: 'SELECT DATE_PART(epoch_second, ?::TIMESTAMP_LTZ)', binds: [new Date(86400000)]});
+epoch.next();
+return rows.getColumnValueAsString(1) + ' ' + epoch.getColumnValue(1);
+JS
+  query 'CALL p();' '12345678901234567891 86400'
+  query 'SELECT COUNT(*) FROM t GROUP BY n, d, z;' 2
+}
+
+@test "Snowpark takes a string for a literal where the real library does" {
+  filled
+  procedure PYTHON '() RETURNS TABLE ()' "'run'" <<'PY'
+from snowflake.snowpark.functions import dateadd, iff, col, lit, replace, to_char, to_date
+def run(session):
+    day = dateadd("day", "id", to_date(lit("31.01.2030"), "DD.MM.YYYY"))
+    return session.table("src").select(replace("v", "a", "id"), iff(col("id") > 1, "v", "id"), to_char(day, "MM/DD"))
+PY
+  query 'CALL p();' 'id,id,02/01 é,v,02/02'
+}

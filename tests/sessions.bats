@@ -82,3 +82,36 @@ consumer() {
   echo 'INSERT INTO copy SELECT id, v FROM s;' >streams/s/consume
   query "SELECT COUNT(*), COUNT(DISTINCT id), COUNT_IF(v = 'X') > 0 FROM copy;" 200,200,true
 }
+
+@test "a consumer in a session gets its turn beside busy writers to consume" {
+  source_and_copy
+  for writer in 1 2 3; do
+    for ((id = writer; ; id += 3)); do
+      [[ ! -e $TMP/stop ]] || break
+      echo "$id,x" >>tables/src/rows.csv
+      cat <<<'INSERT INTO copy SELECT id, v FROM s;' >streams/s/consume 2>/dev/null || true
+    done 3>&- &
+    writers+=($!)
+  done
+  mkdir sessions/slow
+  turn() {
+    echo 'ROLLBACK; BEGIN; SELECT COUNT(*) FROM s;' >sessions/slow/sql
+    seq 3000 | sort >/dev/null
+    cat <<<'INSERT INTO copy SELECT id, v FROM s; COMMIT;' >sessions/slow/sql
+  }
+  for ((tries = 1; tries <= 20; tries++)); do if turn 2>/dev/null; then break; fi; done
+  touch "$TMP/stop"
+  wait "${writers[@]}"
+  ((tries <= 20))
+  sql 'INSERT INTO copy SELECT id, v FROM s;'
+  query 'SELECT COUNT(*) = COUNT(DISTINCT id) AND COUNT(*) = (SELECT COUNT(*) FROM src) FROM copy;' true
+}
+
+@test "an ALTER ACCOUNT that fails or is rolled back changes nothing" {
+  zone() { query 'SELECT TO_CHAR(0::TIMESTAMP_LTZ, $$TZH$$);' "$1"; }
+  sql "ALTER ACCOUNT SET TIMEZONE = 'Asia/Tokyo';"
+  rejected sql "ALTER ACCOUNT SET TIMEZONE = 'Europe/Paris' LOCK_TIMEOUT = 'soon';" LOCK_TIMEOUT
+  zone +09
+  remount
+  zone +09
+}

@@ -1,6 +1,6 @@
 load helper
 
-iceberg() { "${FIRNFS_PYTHON:-$ROOT/build/tools/bin/python}" "$ROOT/tests/model/iceberg.py" "$@"; }
+iceberg() { tools_python "$ROOT/tests/model/iceberg.py" "$@"; }
 
 volume() {
   mkdir "$TMP/volume"
@@ -87,12 +87,37 @@ SQL
   rejected sql "CREATE ICEBERG TABLE twin (id INT) EXTERNAL_VOLUME = 'vol' BASE_LOCATION = 'ice';" already
 }
 
-@test "an Iceberg table that PyIceberg writes is registered and refreshed" {
+@test "a # in an Iceberg table's location is part of the path" {
   volume
-  first=$(iceberg append "$TMP/volume/theirs" '' 1 2)
+  echo kept >"$TMP/volume/a"
+  sql "CREATE ICEBERG TABLE ice (id LONG) CATALOG = 'SNOWFLAKE' EXTERNAL_VOLUME = 'vol' BASE_LOCATION = 'a#b?c'; INSERT INTO ice VALUES (1);"
+  published 1
+  is "$(cat "$TMP/volume/a")" kept
+}
+
+# registered ID...: PyIceberg writes a table, and `first` is its metadata.
+registered() {
+  volume
+  first=$(iceberg append "$TMP/volume/theirs" '' "$@")
   sql "CREATE CATALOG INTEGRATION files CATALOG_SOURCE = OBJECT_STORE TABLE_FORMAT = ICEBERG ENABLED = TRUE;
        CREATE ICEBERG TABLE theirs EXTERNAL_VOLUME = 'vol' CATALOG = 'files' METADATA_FILE_PATH = '${first#"$TMP/volume/"}';
        CREATE STREAM s ON TABLE theirs INSERT_ONLY = TRUE;"
+}
+
+@test "Iceberg columns go by field id, and a position delete delivers no row again" {
+  registered 1 2 3
+  second=$(iceberg delete "$TMP/volume/theirs" "$first" 1)
+  sql "ALTER ICEBERG TABLE theirs REFRESH '${second#"$TMP/volume/"}';"
+  rows theirs '1,v1 3,v3'
+  changes s ''
+  third=$(iceberg swap "$TMP/volume/theirs" "$second")
+  sql "ALTER ICEBERG TABLE theirs REFRESH '${third#"$TMP/volume/"}';"
+  query 'SELECT id, name FROM theirs;' 'v1,1 v3,3'
+  changes s ''
+}
+
+@test "an Iceberg table that PyIceberg writes is registered and refreshed" {
+  registered 1 2
   rows theirs '1,v1 2,v2'
   second=$(iceberg append "$TMP/volume/theirs" "$first" 3)
   sql "ALTER ICEBERG TABLE theirs REFRESH '${second#"$TMP/volume/"}';"

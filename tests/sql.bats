@@ -13,7 +13,8 @@ check_block() {
 
 cases() {
   local line statements='' expected='' pending='' failures=0
-  mkdir sessions/case
+  grep -q '^[>!]' "$ROOT/tests/sql/$1.sql"
+mkdir sessions/case
   while IFS= read -r line; do
     case $line in
       '>'* | '! '*) expected+=${pending:+$'\n'}${line#> } expected=${expected%>} pending=1 ;;
@@ -30,6 +31,7 @@ cases() {
 @test "dates, times and zones" { cases dates; }
 @test "semi-structured data" { cases json; }
 @test "queries" { cases queries; }
+@test "each expression is evaluated once, and only if it is reached" { cases evaluation; }
 @test "DML and transactions" { cases dml; }
 @test "DDL, SHOW and the information schema" { cases ddl; }
 @test "Snowflake Scripting" { cases scripting; }

@@ -203,3 +203,57 @@ PYTHON
   inbox
   rejected sql 'COPY INTO @inbox FROM (SELECT 1) FILE_FORMAT = (TYPE = PARQUET);' 'pyarrow.*install'
 }
+
+@test "COPY reads what pzstd, zstd --long, each zlib level and a padded gzip write" {
+  inbox
+  echo 1,a | pzstd -q -c >stages/inbox/a.zst
+  echo 2,b | zstd -q --long=31 -c >stages/inbox/b.zst
+  { echo 3,c | gzip && head -c 512 /dev/zero; } >stages/inbox/c.gz
+  for level in {0..9}; do
+    python3 -c "import sys, zlib; sys.stdout.buffer.write(zlib.compress(b'4,d\n', $level))" >"stages/inbox/$level.deflate"
+  done
+  query 'COPY INTO t FROM @inbox; SELECT COUNT(*), SUM(id) FROM t;' 13,46
+}
+
+@test "Parquet's INT96 dates do not wrap, and a damaged page is refused" {
+  sql 'CREATE TABLE t (at TIMESTAMP_NTZ, v VARCHAR); CREATE STAGE inbox FILE_FORMAT = (TYPE = PARQUET);'
+  tools_python - <<'PY'
+import datetime, pyarrow as pa, pyarrow.parquet as pq
+times = pa.array([datetime.datetime(1500, 1, 2), datetime.datetime(9999, 12, 31, 1, 2, 3, 456000), None], pa.timestamp("us"))
+pq.write_table(pa.table({"at": times}), "stages/inbox/old.parquet", use_deprecated_int96_timestamps=True)
+sink = pa.BufferOutputStream()
+pq.write_table(pa.table({"v": ["sound"]}), sink, compression="none", write_page_checksum=True, write_statistics=False)
+open("stages/inbox/bad.parquet", "wb").write(sink.getvalue().to_pybytes().replace(b"sound", b"wound"))
+PY
+  sql 'COPY INTO t FROM @inbox/old MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE;'
+  rows t '1500-01-02 00:00:00.000, 9999-12-31 01:02:03.456, \N,'
+  rejected sql 'COPY INTO t FROM @inbox/bad MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE;' 'bad.parquet.*(CRC|checksum)'
+}
+
+watched() { mkdir "$TMP/drop" && pipe "URL = 'file://$TMP/drop'"; }
+
+@test "a pipe loads a download once, whatever it was called while it arrived" {
+  watched
+  echo 1,a >"$TMP/drop/a.csv.part"
+  settled t ''
+  mv "$TMP/drop/a.csv"{.part,}
+  echo 2,b >"$TMP/drop/b.unheard-of"
+  settled t '1,a 2,b'
+  mv "$TMP/drop/b".{unheard-of,csv}
+  settled t '1,a 2,b'
+}
+
+@test "a pipe hears of a link, a new folder, and files that overflow inotify's queue" {
+  watched
+  echo 1,a >"$TMP/a.csv"
+  ln "$TMP/a.csv" "$TMP/drop/"
+  eventually rows t 1,a
+  rm -r "$TMP/drop" && mkdir "$TMP/drop"
+  echo 2,b >"$TMP/drop/b.csv"
+  eventually rows t '1,a 2,b'
+  daemon=$(pgrep -f -- "$STORE $MNT")
+  kill -STOP "$daemon"
+  (cd "$TMP/drop" && seq -f %g.part "$(cat /proc/sys/fs/inotify/max_queued_events)" | xargs touch && echo 3,c >c.csv)
+  kill -CONT "$daemon"
+  eventually rows t '1,a 2,b 3,c'
+}

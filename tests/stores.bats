@@ -49,3 +49,10 @@ restore() {
   sql 'INSERT INTO src (id) VALUES (4); ALTER DYNAMIC TABLE total REFRESH;'
   changes on_total '2,3,DELETE,true 4,10,INSERT,true'
 }
+
+@test "a table that format 3 parked comes back with its history" {
+  restore "$ROOT/tests/stores/format-3.tar.gz"
+  sql 'UNDROP TABLE gone;'
+  rows gone 1,0.5,é,CAFE
+  changes on_gone 2,,,,DELETE,false
+}

@@ -100,3 +100,13 @@ load helper
   sql "INSERT INTO copy SELECT id, v FROM s; INSERT INTO src VALUES (2, 'b');"
   query "SELECT SYSTEM\$STREAM_GET_TABLE_TIMESTAMP('s');" 4102444800000000000
 }
+
+@test "changes since a timestamp include a commit in the same millisecond" {
+  remount clock=real
+  sql 'CREATE TABLE t (n INT) CHANGE_TRACKING = TRUE; CREATE TABLE seen (n INT);'
+  for n in {1..100}; do
+    echo "SET t0 = CURRENT_TIMESTAMP(); INSERT INTO t VALUES ($n);
+          INSERT INTO seen SELECT n FROM t CHANGES(INFORMATION => DEFAULT) AT(TIMESTAMP => \$t0);"
+  done | sql
+  query 'SELECT COUNT(*), SUM(n) FROM seen;' 100,5050
+}

@@ -73,6 +73,7 @@ static bool add_field(Unload *u, Type type, const Value *value) {
         return buffer_add(&u->text, format->null_if.count ? format->null_if.items[0].data : "",
                           format->null_if.count ? format->null_if.items[0].size : 0),
                true;
+    TRY(!model || moment_format_check(text_of(model), job->error));
     if (model)
         moment_format(&text, text_of(model), type, value, job->zone);
     else if (type.kind == TYPE_BINARY)

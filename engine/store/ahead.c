@@ -41,6 +41,7 @@ static void roll_back(Ahead *ahead) {
 }
 
 static bool begin(Ahead *ahead) {
+    TRY(!store_is_in_doubt(ahead->store)); // the load itself is one of the readers
     Write *write = store_write(ahead->store, &ahead->waiter, time_steady() + PATIENCE, true, &(Error){0});
     TRY(write);
     write_set_yielding(write, true);

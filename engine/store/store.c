@@ -258,6 +258,10 @@ bool store_is_wanted(Store *store) {
     return turnstile_is_wanted(&store->turn);
 }
 
+bool store_is_in_doubt(Store *store) {
+    return store->log.doubtful;
+}
+
 // After a failed sync the kernel may hold pages of the log that it will never write. A checkpoint writes them anew.
 static void clear_doubt(Store *store) {
     if (!store->log.doubtful) return;

@@ -49,7 +49,8 @@ StoreState store_state(Db *db);
 Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error);
 bool write_commit(Write *write, Error *error); // ends the transaction either way
 void write_rollback(Write *write);
-bool store_is_wanted(Store *store);                   // by another writer
+bool store_is_in_doubt(Store *store); // a sync has failed, and the next write must wait for the readers to end
+bool store_is_wanted(Store *store);   // by another writer
 void write_set_yielding(Write *write, bool yielding); // it will roll back once the store is wanted
 
 // When writers queue, each lets the next begin before its commit is on the disk, and one sync serves them all. So

@@ -30,6 +30,8 @@ bool moment_parse_epoch(Text text, Moment *out);
 // Fails if the moment lacks a part that the type needs.
 bool moment_to_value(const Moment *moment, Type type, const Zone *zone, Value *out);
 
+// Refuses the elements of other systems' formats, which would be printed as text or as a run of other elements.
+bool moment_format_check(Text format, Error *error);
 void moment_format(Buffer *out, Text format, Type type, const Value *value, const Zone *zone);
 
 // Pieces that the readers share. Each moves `text` past what it read.

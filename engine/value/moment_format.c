@@ -119,6 +119,21 @@ static void print_offset(Buffer *out, ElementKind kind, int minutes) {
     if (kind != OFFSET_HOURS) buffer_printf(out, kind == OFFSET_COLON ? ":%02d" : "%02d", abs(minutes) % 60);
 }
 
+bool moment_format_check(Text format, Error *error) {
+    static const char foreign[] =
+        "Q QQ W WW IW IYYY IYY DDD DDDD DAY MMM MONTH YEAR YYY RR RRRR CC J SSS SSSS SSSSS MS US TZD TZR TZ";
+    for (bool quoted = false; format.size;) {
+        Text word = {format.data, 0};
+        while (word.size < format.size && is_letter(format.data[word.size])) word.size++;
+        if (!quoted && word.size && (word_index(foreign, word) >= 0 || text_take(&(Text){word.data, word.size}, "FM")))
+            return FAIL(error, EINVAL, "%s is not an element of a date or time format; put text in double quotes",
+                        EXCERPT(word));
+        quoted ^= format.data[0] == '"';
+        format = text_from(format, MAX(word.size, 1));
+    }
+    return true;
+}
+
 void moment_format(Buffer *out, Text format, Type type, const Value *value, const Zone *zone) {
     Civil civil = civil_from_time(value_local_time(type, value, zone));
     while (format.size) {

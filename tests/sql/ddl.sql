@@ -58,3 +58,18 @@ CREATE TABLE keyed (a INT, b INT, CONSTRAINT k1 PRIMARY KEY (a), CONSTRAINT k2 U
 SELECT constraint_name, constraint_type FROM information_schema.table_constraints WHERE table_name = 'KEYED' ORDER BY 1;
 > K1,PRIMARY KEY
 > K2,UNIQUE
+CREATE SCHEMA paged; CREATE TABLE c (n INT); CREATE VIEW b AS SELECT 1 n; CREATE TABLE a (n INT); CREATE VIEW d AS SELECT 1 n;
+SHOW OBJECTS LIMIT 2 FROM 'A'; SELECT "name" FROM TABLE(RESULT_SCAN(-1));
+> B
+> C
+CREATE TABLE parked (id INT PRIMARY KEY, f FLOAT, s VARCHAR, x BINARY, big NUMBER(38, 2));
+INSERT INTO parked VALUES (1, 0.1, '', TO_BINARY(''), 1e30), (2, NULL, 'é', TO_BINARY('00FF'), -1.5);
+CREATE STREAM on_parked ON TABLE parked; UPDATE parked SET id = 3 WHERE id = 2;
+DROP TABLE parked; UNDROP TABLE parked; DROP SCHEMA paged; UNDROP SCHEMA paged; SELECT * FROM paged.parked;
+> 1,0.1,"","",1000000000000000000000000000000.00
+> 3,,é,00FF,-1.50
+SELECT id, METADATA$ACTION FROM paged.on_parked;
+> 2,DELETE
+> 3,INSERT
+CREATE OR REPLACE TABLE paged.parked CLONE paged.parked; SELECT COUNT(*) FROM paged.parked;
+> 2

@@ -55,3 +55,13 @@ CREATE TABLE back CLONE low BEFORE(STATEMENT => $q); INSERT INTO back VALUES (9)
 > 2
 > 3
 > 9
+CREATE TABLE settled (n INT); BEGIN; INSERT INTO settled VALUES (1); ALTER SESSION SET AUTOCOMMIT = TRUE; ROLLBACK; SELECT * FROM settled;
+> 1
+CREATE TABLE merged (id INT, a INT, b INT DEFAULT 9); INSERT INTO merged VALUES (1, 1, 1), (2, 2, 2), (3, 3, 3);
+MERGE INTO merged m USING (VALUES (1, '10'), (2, 'x'), (3, 'x'), (4, '40')) s (id, v) ON m.id = s.id
+WHEN MATCHED AND s.id = 1 THEN UPDATE SET a = s.v WHEN MATCHED AND s.id = 2 THEN UPDATE SET b = m.a * 7, a = s.id + 100
+WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT (id, a) VALUES (s.id, s.v);
+SELECT * FROM merged ORDER BY id;
+> 1,10,1
+> 2,102,14
+> 4,40,9

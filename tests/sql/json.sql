@@ -36,3 +36,7 @@ SELECT TO_NUMBER('0.5', 38, 38);
 ! the scale from 0 to the precision, below 38
 SELECT TO_NUMBER('12.5', 1.5);
 ! the precision must be
+SELECT COUNT(v), COUNT(DISTINCT v), COUNT(*) FROM (SELECT PARSE_JSON(column1) v FROM VALUES ('null'), ('1'), (NULL));
+> 1,1,3
+SELECT ARRAY_INSERT([1, 2], -1, 9), ARRAY_INSERT([1], -3, 9);
+> "[1,9,2]","[9,undefined,undefined,1]"

@@ -41,3 +41,15 @@ SELECT UPER('a');
 ! line 1, column 8: the function UPER .*did you mean UPPER
 SELECT 'a' COLLATE 'en-ci';
 ! COLLATE is not supported
+SELECT HASH(1) = HASH(1.0), HASH(10) = HASH(10::FLOAT), HASH(1) = HASH('1');
+> true,true,false
+SELECT BOOLAND(0.4, 1), BOOLAND(0.6, 1), ROUND(2.5::FLOAT), 2.5::FLOAT::INT, -2.5::FLOAT::INT;
+> false,true,3,3,-3
+SELECT REGEXP_LIKE('a', ''), REGEXP_LIKE('', ''), REGEXP_COUNT('aab', '^a', 2), REGEXP_SUBSTR('abc', '^b', 2);
+> false,true,1,b
+SELECT REGEXP_LIKE(REPEAT('ab', 8000000), '(a|b)*c');
+! too costly to match
+SELECT TO_CHAR(12.5, '0000.0MI'), TO_CHAR('2030-03-04 15:06:07'::TIMESTAMP, 'YYYY "at" HH24');
+> 0012.5 ,2030 at 15
+SELECT TO_CHAR('2030-03-04'::DATE, 'YYYY-Q');
+! Q is not an element

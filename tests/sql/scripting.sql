@@ -34,3 +34,5 @@ END $$;
 ! line 3, column 10: invalid identifier
 CREATE PROCEDURE forever() RETURNS INT AS BEGIN CALL forever(); END; CALL forever();
 ! nested deeper than the limit
+EXECUTE IMMEDIATE $$ BEGIN LET x := 1.5; x := x / 8; RETURN x; END $$;
+> 0.1875

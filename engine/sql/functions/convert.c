@@ -113,6 +113,7 @@ static bool run_to_char(Call *c) {
         type = type_number(DECIMAL_DIGITS, scale);
         out.size = 0;
     }
+    TRY(!type_is_temporal(type) || moment_format_check(format, c->job->error));
     if (type_is_temporal(type))
         moment_format(&out, format, type, &value, c->job->zone);
     else if (type.kind == TYPE_NUMBER)
