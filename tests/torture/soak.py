@@ -3,6 +3,7 @@
 Each beat is two hours of the manual clock, so history expires as fast as it is made."""
 
 import pathlib
+import signal
 import sys
 import tempfile
 import time
@@ -11,6 +12,8 @@ from daemon import Daemon
 
 SECONDS, BEAT = float(sys.argv[2]), 0.25
 LOG_LIMIT = 50e6  # where stalled readers are made to let go
+
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the daemon is ended too
 
 with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
     daemon.start()
