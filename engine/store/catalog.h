@@ -1,6 +1,6 @@
 // Named objects, their properties and the links between them.
 //
-// The catalog is read from the same snapshot as the data and is never cached, so the two always agree, and DDL rolls
+// These read the catalog from the same snapshot as the data and keep no copy, so the two always agree, and DDL rolls
 // back like anything else. Results live in the Catalog's arena. Failures stick to its connection.
 #pragma once
 
