@@ -1,7 +1,7 @@
 # Machines that are not as the daemon would like them. These need root.
 load helper
 
-setup_file() { ((EUID == 0)) && unshare -m true || skip 'needs the right to mount'; }
+setup_file() { if ((EUID)) || ! unshare -m true; then skip 'needs the right to mount'; fi; }
 
 # A killed writer replaces nothing, a redirection is one commit, and a blocked caller can be killed. The arguments
 # start each caller.
@@ -53,7 +53,8 @@ small_disk() {
   firnfs_unmount
   mkdir "$TMP/small"
   mount -t tmpfs -o "size=$1" tmpfs "$TMP/small"
-  STORE=$TMP/small/store AFTERWARD="umount -l $TMP/small"
+  STORE=$TMP/small/store
+  export AFTERWARD="umount -l $TMP/small"
   firnfs_mount
   sql 'CREATE TABLE big (v VARCHAR); CREATE TABLE kept AS SELECT 7 n;'
 }

@@ -16,7 +16,9 @@ edit_to() { printf 'ID,V\n1,a\n2,B\n3,c\n' >"$1"; }
     "ALTER ACCOUNT SET TIMEZONE = 'Asia/Kolkata'" 'BEGIN; DELETE FROM src; ROLLBACK' 'TRUNCATE src'; do
     sql "$change;"
     echo 'advance 1 minute' >ctl
-    for file in $(find tables/src views streams tasks dynamic_tables result.* -type f -perm -u=r ! -name 'follow.*'); do sized "$file"; done
+    mapfile -t files < <(find tables/src views streams tasks dynamic_tables result.* -type f -perm -u=r ! -name 'follow.*')
+    ((${#files[@]} > 30))
+    for file in "${files[@]}"; do sized "$file"; done
   done
 }
 
