@@ -112,7 +112,7 @@ def read_rows(request: Any, schema: Any) -> Iterator[Any]:
 
 
 def parquet_batches(path: str) -> Iterator[Any]:
-    """INT96 has both more years than 64 bits of nanoseconds, and more digits than microseconds. So it is read as each."""
+    """INT96 has more years than 64 bits of nanoseconds, and more digits than microseconds, so it is read as both."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
