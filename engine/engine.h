@@ -47,10 +47,10 @@ typedef struct {
     const char *object;
     const char *argument; // of at/, until/ and a stage
     Format format;
-    bool exact;        // for the caller's own use: whether a file's size and time are wanted
-    bool glancing;     // for the engine's own use
-    bool measuring;    // a reader is opened only for firn_reader_size()
-    int64_t lock_wait; // how long to wait for the write lock, if not for LOCK_TIMEOUT
+    bool exact;          // for the caller's own use: whether a file's size and time are wanted
+    bool reads_unsynced; // for the engine's own use
+    bool measuring;      // a reader is opened only for firn_reader_size()
+    int64_t lock_wait;   // how long to wait for the write lock, if not for LOCK_TIMEOUT
     Waiter *waiter;
     Error *error;
 } FirnCall;

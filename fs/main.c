@@ -1,3 +1,4 @@
+// The command line.
 #include "commands.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+// Asks /proc who holds a file, and how a process ended.
 #include "process.h"
 #include "engine/engine.h"
 

@@ -1,3 +1,4 @@
+// The table of the mount's files, and the nodes that the kernel knows.
 #include "tree.h"
 
 #include <search.h>

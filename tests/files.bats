@@ -151,7 +151,7 @@ makes() {
   query 'SELECT v FROM t;' $'plain quoted C:\\Users\\tom a\tb'
   sql $'INSERT INTO t VALUES (5, \'"x"\'), (6, \'C:\\\\new\\tb\');'
   cp tables/t/rows.tsv "$TMP/t.tsv"
-  version=$(cat tables/t/version)
+  version=$(cat version)
   cp "$TMP/t.tsv" tables/t/rows.tsv
-  is "$(cat tables/t/version)" "$version"
+  is "$(cat version)" "$version"
 }

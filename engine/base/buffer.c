@@ -1,3 +1,4 @@
+// Growing a buffer, and printing into it.
 #include "base/buffer.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+// Days to dates and back, in the proleptic Gregorian calendar.
 #include "base/calendar.h"
 
 const char *const MONTH_NAMES[12] = {"January", "February", "March",     "April",   "May",      "June",

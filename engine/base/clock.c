@@ -1,3 +1,4 @@
+// The real and the manual clock, and the order of commit times.
 #include "base/clock.h"
 
 #include "base/decimal.h"

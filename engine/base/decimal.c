@@ -1,3 +1,4 @@
+// Exact arithmetic, parsing and printing of 38-digit decimals in 128-bit integers.
 #include "base/decimal.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+// Filling an error, and printing it.
 #include "base/error.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+// A hash table with byte strings as keys.
 #include "base/map.h"
 
 #include <xxhash.h>

@@ -1,3 +1,4 @@
+// Allocation that cannot fail, and arenas.
 #include "base/memory.h"
 
 #include <stdalign.h>

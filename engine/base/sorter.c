@@ -1,3 +1,4 @@
+// An external merge sort: sorted runs go to a scratch file, and are merged as they are read.
 #include "base/sorter.h"
 
 enum { FEW = 8, MOST_BUCKETS = 1 << 17, RUN_RECORDS = 1 << 15, MERGE_BYTES = 1 << 20, LEAST_WINDOW = 16 };

@@ -1,3 +1,4 @@
+// Bytes that are kept in memory while they are few, and then in a scratch file.
 #include "base/spool.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+// Comparing, trimming, quoting and matching text.
 #include "base/text.h"
 
 #include <stdio.h>
@@ -198,4 +199,14 @@ bool text_like_within(Text text, Text pattern, int32_t escape, bool ignore_case,
 bool path_is_within(const char *path, const char *directory) {
     size_t size = strlen(directory);
     return strncmp(path, directory, size) == 0 && (!path[size] || path[size] == '/');
+}
+
+Text text_undouble(Arena *arena, Text text, char quote) {
+    char *out = arena_alloc(arena, text.size + 1);
+    size_t size = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        out[size++] = text.data[i];
+        i += text.data[i] == quote;
+    }
+    return (Text){out, size};
 }

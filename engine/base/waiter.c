@@ -1,3 +1,4 @@
+// Sleeping, waking and cancelling, and the locks that are built on them.
 #include "base/waiter.h"
 
 #include <time.h>

@@ -1,3 +1,4 @@
+// Reads the system's time zone files, and converts between local time and UTC.
 #include "base/zone.h"
 
 #include <dirent.h>

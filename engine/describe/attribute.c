@@ -8,6 +8,7 @@
 #include "stream/stream.h"
 #include "task/define.h"
 #include "task/run.h"
+#include "task/runner.h"
 #include "value/json.h"
 
 const char *show_columns(ObjectKind kind) {
@@ -75,7 +76,7 @@ static Value stream_attribute(Job *job, const Object *object, const char *column
     const Stream *stream = stream_load(catalog, object);
     const Object *source = stream_named_source(catalog, object);
     if (same(column, "source_type") && source && source->kind == KIND_STAGE) return value_string("Stage");
-    if (same(column, "source_type") && source && same(object_flavor(catalog, source), "EXTERNAL"))
+    if (same(column, "source_type") && source && same(object_subtype(catalog, source), "EXTERNAL"))
         return value_string("External Table");
     if (same(column, "base_tables") && source && source->kind == KIND_VIEW)
         return value_string(base_tables(job, object));
@@ -155,13 +156,13 @@ static Value table_attribute(Job *job, const Object *table, const char *column) 
     if (same(column, "rows")) return value_int(mark_at(catalog, table->id, LATEST).row_count);
     if (same(column, "last_altered")) return value_int(mark_at(catalog, table->id, LATEST).time);
     if (same(column, "kind")) return value_string(table->session ? "TEMPORARY" : transient ? "TRANSIENT" : "TABLE");
-    const char *flavor = object_flavor(catalog, table);
-    if (same(column, "flavor")) return value_string(flavor);
-    if (same(column, "is_external")) return value_string(same(flavor, "EXTERNAL") ? "Y" : "N");
+    const char *subtype = object_subtype(catalog, table);
+    if (same(column, "subtype")) return value_string(subtype);
+    if (same(column, "is_external")) return value_string(same(subtype, "EXTERNAL") ? "Y" : "N");
     if (same(column, "table_type"))
-        return value_string(word_in("EXTERNAL EVENT", flavor) ? arena_printf(job->arena, "%s TABLE", flavor)
-                            : table->session                  ? "TEMPORARY TABLE"
-                                                              : "BASE TABLE");
+        return value_string(word_in("EXTERNAL EVENT", subtype) ? arena_printf(job->arena, "%s TABLE", subtype)
+                            : table->session                   ? "TEMPORARY TABLE"
+                                                               : "BASE TABLE");
     return same(column, "cluster_by") ? value_string(cluster ? arena_printf(job->arena, "LINEAR(%s)", cluster) : "")
                                       : NULL_VALUE;
 }
@@ -240,8 +241,8 @@ static Value own_attribute(Job *job, const Object *object, const char *column) {
     case KIND_FILE_FORMAT: return format_attribute(job, object, column);
     case KIND_PIPE: return pipe_attribute(job, object, column);
     case KIND_INTEGRATION: {
-        const char *flavor = property_get(&job->catalog, object->id, "flavor");
-        return value_string(!same(column, "category") ? NULL : flavor ? flavor : "NOTIFICATION");
+        const char *subtype = property_get(&job->catalog, object->id, SUBTYPE);
+        return value_string(!same(column, "category") ? NULL : subtype ? subtype : "NOTIFICATION");
     }
     case KIND_DYNAMIC_TABLE: return dynamic_attribute(job, object, column);
     case KIND_TABLE: return table_attribute(job, object, column);
@@ -290,7 +291,7 @@ Value object_attribute(Job *job, const Object *object, const char *column) {
         {"owner_role_type", "ROLE"}, {"is_default", "N"},          {"is_builtin", "N"}, {"automatic_clustering", "OFF"},
         {"is_secure", "false"},      {"is_materialized", "false"}, {"ordered", "Y"}};
     const Catalog *catalog = &job->catalog;
-    const Standing *standing = &job->session->standing;
+    const Current *current = &job->session->current;
     for (int i = 0; i < COUNT_OF(fixed); i++)
         if (same(column, fixed[i][0])) return value_string(fixed[i][1]);
     if (word_in("name login_name", column)) return value_string(object_bare_name(job->arena, object));
@@ -302,8 +303,8 @@ Value object_attribute(Job *job, const Object *object, const char *column) {
     if (same(column, "owner")) return value_string(object_name_of(catalog, object->owner));
     if (same(column, "options")) return value_string(property_get(catalog, object->id, "transient") ? "TRANSIENT" : "");
     if (same(column, "is_current"))
-        return value_string(object->id == standing->role || object->id == standing->database ||
-                                    object->id == standing->schema ||
+        return value_string(object->id == current->role || object->id == current->database ||
+                                    object->id == current->schema ||
                                     (object->kind == KIND_WAREHOUSE && same(object->name, job->session->warehouse))
                                 ? "Y"
                                 : "N");

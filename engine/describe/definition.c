@@ -45,9 +45,9 @@ static void print_columns(Job *job, const Object *object, bool resuming, Buffer 
     Keys keys = table_keys(&job->catalog, table);
     bool lines = object->kind == KIND_TABLE;
     const char *declared = property_get(&job->catalog, object->id, "declared");
-    const char *flavor = object_flavor(&job->catalog, object);
-    if (same(flavor, "EXTERNAL")) print_computed(table, out);
-    if ((object->kind == KIND_DYNAMIC_TABLE && !declared) || same(flavor, "EVENT") ||
+    const char *subtype = object_subtype(&job->catalog, object);
+    if (same(subtype, "EXTERNAL")) print_computed(table, out);
+    if ((object->kind == KIND_DYNAMIC_TABLE && !declared) || same(subtype, "EVENT") ||
         object_is_mirror(&job->catalog, object))
         return;
     buffer_text(out, lines ? " (\n    " : " (");
@@ -72,12 +72,12 @@ static void print_links(Job *job, const Object *task, LinkKind kind, const char 
 
 static void print_source(Job *job, const Object *stream, Buffer *out) {
     const Object *source = stream_named_source(&job->catalog, stream);
-    const char *flavor = source ? object_flavor(&job->catalog, source) : NULL;
+    const char *subtype = source ? object_subtype(&job->catalog, source) : NULL;
     if (source)
         buffer_printf(out, " ON %s%s %s",
-                      same(flavor, "EXTERNAL") ? "EXTERNAL "
-                      : same(flavor, "EVENT")  ? "EVENT "
-                                               : "",
+                      same(subtype, "EXTERNAL") ? "EXTERNAL "
+                      : same(subtype, "EVENT")  ? "EVENT "
+                                                : "",
                       KINDS[source->kind].keyword, object_full_name(&job->catalog, source));
 }
 
@@ -104,13 +104,13 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
     const char *body = property_get(catalog, object->id, "body"),
                *condition = property_get(catalog, object->id, "condition");
     bool holder = object->kind <= KIND_SCHEMA || object->parent == ACCOUNT_ID;
-    const char *flavor = property_get(catalog, object->id, "flavor");
-    if (!flavor && object->kind == KIND_INTEGRATION) flavor = "NOTIFICATION";
+    const char *subtype = property_get(catalog, object->id, SUBTYPE);
+    if (!subtype && object->kind == KIND_INTEGRATION) subtype = "NOTIFICATION";
     buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",
                   object->session                                  ? "TEMPORARY "
                   : property_get(catalog, object->id, "transient") ? "TRANSIENT "
                                                                    : "",
-                  flavor ? arena_printf(job->arena, "%s ", flavor) : "", KINDS[object->kind].keyword,
+                  subtype ? arena_printf(job->arena, "%s ", subtype) : "", KINDS[object->kind].keyword,
                   holder ? "IF NOT EXISTS " : "", name);
     if (object->kind == KIND_FUNCTION || object->kind == KIND_PROCEDURE) {
         print_routine(job, object, out);

@@ -32,9 +32,9 @@ static const Object *find_scope(Job *job, const Statement *s, ObjectKind holder)
         const Object *named = kind == KIND_TABLE ? resolve_any(job, kind, s->other) : resolve(job, kind, s->other);
         return named || s->other_kind != KIND_COUNT ? named : resolve(job, KIND_DATABASE, s->other);
     }
-    const Object *current = object_get(&job->catalog, kind == KIND_DATABASE  ? job->standing.database
+    const Object *current = object_get(&job->catalog, kind == KIND_DATABASE  ? job->current.database
                                                       : kind == KIND_ACCOUNT ? ACCOUNT_ID
-                                                                             : job->standing.schema);
+                                                                             : job->current.schema);
     return object_is_alive(&job->catalog, current) ? current : object_get(&job->catalog, ACCOUNT_ID);
 }
 
@@ -83,8 +83,8 @@ static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
     if (all_kinds || s->history) sort_by_name(job, objects);
     FOR_EACH (object, objects)
         if (is_wanted(s, rows, object_bare_name(job->arena, *object)) &&
-            (!s->flavor ||
-             same(s->flavor, object_attribute(job, *object, kind == KIND_TABLE ? "flavor" : "category").text.data)) &&
+            (!s->subtype ||
+             same(s->subtype, object_attribute(job, *object, kind == KIND_TABLE ? "subtype" : "category").text.data)) &&
             (!s->root_only || task_is_root(&job->catalog, (*object)->id)))
             TRY(add_object(job, rows, *object));
     return true;
@@ -213,7 +213,7 @@ static bool show_grants(Execution *execution) {
     const Statement *s = execution->statement;
     Rows *rows =
         start_rows(execution, "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by");
-    const Object *subject = s->alias ? find_scope(job, s, s->other_kind) : object_get(catalog, job->standing.role);
+    const Object *subject = s->alias ? find_scope(job, s, s->other_kind) : object_get(catalog, job->current.role);
     TRY(subject);
     bool held = !s->alias || same(s->alias, "TO");
     SCOPED_QUERY(query, catalog->db,
@@ -256,8 +256,8 @@ bool run_show(Execution *execution) {
                        : s->object == KIND_STREAM ? " tableOn"
                        : s->object == KIND_TASK   ? " schedule"
                                                   : "";
-    if (same(s->flavor, "EXTERNAL")) more = arena_printf(job->arena, "%s location", more);
-    if (same(s->flavor, "ICEBERG")) more = arena_printf(job->arena, "%s external_volume catalog base_location", more);
+    if (same(s->subtype, "EXTERNAL")) more = arena_printf(job->arena, "%s location", more);
+    if (same(s->subtype, "ICEBERG")) more = arena_printf(job->arena, "%s external_volume catalog base_location", more);
     return show_objects(
         execution, s->object,
         start_rows(execution, arena_printf(job->arena, "%s%s", s->terse ? terse : show_columns(s->object), more)));

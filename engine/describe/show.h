@@ -2,7 +2,7 @@
 #pragma once
 
 #include "session/request.h"
-#include "sql/function.h"
+#include "sql/plan/function.h"
 #include "stream/stream.h"
 
 bool run_show(Execution *execution);

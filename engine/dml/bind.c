@@ -1,3 +1,4 @@
+// Turns a DML statement into one query, whose rows say what to insert, update or delete.
 #include "dml/dml.h"
 #include "session/resolve.h"
 #include "store/cell.h"

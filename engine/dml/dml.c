@@ -1,8 +1,9 @@
+// Runs a DML statement's query, and applies its rows to the tables.
 #include "dml/dml.h"
 
 #include "base/bits.h"
 #include "session/access.h"
-#include "sql/cursor.h"
+#include "sql/sqlite/cursor.h"
 #include "store/editor.h"
 #include "store/memo.h"
 

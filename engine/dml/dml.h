@@ -5,7 +5,7 @@
 #pragma once
 
 #include "session/request.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 // What a row of the query holds for each action, besides a value for each of the action's columns.
 enum { ACTION_SKIPPED, ACTION_TAKEN, ACTION_TAKEN_WITH_IDENTITY };

@@ -1,8 +1,8 @@
 // A dynamic table's query or DML: binding it, and what follows from that.
 #include "dml/dml.h"
 #include "dynamic/refresh.h"
-#include "session/chore.h"
 #include "session/option.h"
+#include "session/system_job.h"
 #include "syntax/lexer.h"
 
 void definition_start(Definition *d, Job *outer, const Object *table, const struct Refreshing *reader) {

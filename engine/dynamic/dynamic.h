@@ -14,7 +14,7 @@
 #pragma once
 
 #include "session/request.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 // The job must be writing.
 bool dynamic_create(Execution *execution, const Object *table, bool existed);

@@ -2,7 +2,7 @@
 #include "dynamic/refresh.h"
 
 #include "session/access.h"
-#include "session/chore.h"
+#include "session/system_job.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "dynamic/refresh.h"
 #include "schedule/scheduler.h"
 #include "session/access.h"
-#include "session/chore.h"
+#include "session/system_job.h"
 #include "syntax/lexer.h"
 
 int64_t dynamic_lag(const Catalog *catalog, int64_t table) {
@@ -119,13 +119,13 @@ static bool refresh_if_due(Job *job, int64_t id) {
     bool due = next_refresh(job->firn, catalog, table, 0) <= job->now;
     if (due) TRY(refresh_together(job, due_with(job, id), "SCHEDULED"));
     plan(job->firn, catalog, table, due ? job->now : 0);
-    return chore_commit(job);
+    return system_job_commit(job);
 }
 
 static void on_due(void *context, int64_t id, int64_t due) {
     (void)due;
     Firn *firn = context;
-    if (!chore_run_logged(firn, refresh_if_due, id, "refreshing a dynamic table"))
+    if (!system_job_run_logged(firn, refresh_if_due, id, "refreshing a dynamic table"))
         scheduler_set(firn->scheduler, (TimerKey){on_due, id}, clock_now(&firn->clock) + RETRY_DELAY);
 }
 

@@ -1,9 +1,10 @@
+// Collects what procedures log, and stores it in event tables.
 #include "event/event.h"
 
 #include "schedule/scheduler.h"
-#include "session/chore.h"
 #include "session/option.h"
 #include "session/resolve.h"
+#include "session/system_job.h"
 #include "store/editor.h"
 #include "value/json.h"
 
@@ -62,7 +63,7 @@ bool event_table_settle(Job *job, const Object *holder) {
     const Object *table = resolve_text(job, KIND_TABLE, text_of(name));
     TRY(table && access_require(job, table, "OWNERSHIP", NOWHERE));
     property_set(&job->catalog, holder->id, "EVENT_TABLE", object_full_name(&job->catalog, table));
-    return same(object_flavor(&job->catalog, table), "EVENT") ||
+    return same(object_subtype(&job->catalog, table), "EVENT") ||
            JOB_FAIL(job, NOWHERE, "%s is not an event table", table->name);
 }
 
@@ -74,7 +75,7 @@ static const Object *find_table(Job *job, const Object *source) {
     TRY(text && parse_only_name(job->arena, text_of(text), &name, &(Error){0}) && name.parts.count == COUNT_OF(levels));
     for (int i = 0; i < COUNT_OF(levels); i++)
         TRY(object = object_find(&job->catalog, object->id, levels[i], name.parts.items[i], 0));
-    return same(object_flavor(&job->catalog, object), "EVENT") ? object : NULL;
+    return same(object_subtype(&job->catalog, object), "EVENT") ? object : NULL;
 }
 
 // Where the session and the procedure each have a level, the one that keeps more counts.
@@ -131,7 +132,7 @@ static bool log_json(Job *job, Text level, Text json, Text scope) {
                                  object_ancestor_name(catalog, routine, KIND_DATABASE), "snow.executable.name", name,
                                  "snow.executable.type", routine ? "PROCEDURE" : "QUERY", "snow.schema.name",
                                  object_ancestor_name(catalog, routine, KIND_SCHEMA), "snow.session.role.primary.name",
-                                 object_name_of(catalog, job->standing.role));
+                                 object_name_of(catalog, job->current.role));
     return enqueue(job, table,
                    (Value[]){value_int(clock_now(&job->firn->clock)), NULL_VALUE,
                              value_int(clock_now(&job->firn->clock)), NULL_VALUE, NULL_VALUE, attributes,
@@ -173,13 +174,13 @@ static bool store_waiting(Job *job, int64_t unused) {
 static void on_due(void *context, int64_t id, int64_t due) {
     (void)id, (void)due;
     Firn *firn = context;
-    if (!chore_run_logged(firn, store_waiting, 0, "storing events"))
+    if (!system_job_run_logged(firn, store_waiting, 0, "storing events"))
         scheduler_set(firn->scheduler, (TimerKey){on_due, 0}, clock_now(&firn->clock) + RETRY_DELAY);
 }
 
 void events_store(Firn *firn, Waiter *waiter) {
     Error error;
-    if ((waiter || firn->events->waiting.count) && !chore_run(firn, store_waiting, 0, waiter, &error))
+    if ((waiter || firn->events->waiting.count) && !system_job_run(firn, store_waiting, 0, waiter, &error))
         journal_failure(&firn->journal, clock_now(&firn->clock), "storing events", &error);
 }
 

@@ -4,7 +4,7 @@
 // the end of the statement if the session is not writing by then, and otherwise as soon as the write lock is free.
 #pragma once
 
-#include "sql/function.h"
+#include "sql/plan/function.h"
 
 typedef struct Events Events;
 

@@ -1,11 +1,11 @@
 // The verbs of the `ctl` files.
 #include "dynamic/dynamic.h"
-#include "file/upkeep.h"
+#include "file/maintenance.h"
 #include "file/writer.h"
 #include "schedule/scheduler.h"
 #include "session/access.h"
 #include "source/source.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "stage/watch.h"
 #include "task/define.h"
 #include "task/graph.h"
@@ -24,8 +24,8 @@ static bool read_duration(const FirnCall *call, Text text, int64_t *out) {
 }
 
 static bool require_administrator(const FirnCall *call) {
-    Visit visit;
-    return visit_begin(&visit, call) && visit_end(&visit, access_require_on_account(&visit.job, "OWNERSHIP", NOWHERE));
+    Operation op;
+    return operation_begin(&op, call) && operation_end(&op, access_require_on_account(&op.job, "OWNERSHIP", NOWHERE));
 }
 
 #define VERB(name)                                                                                                     \
@@ -40,7 +40,7 @@ VERB(settle) {
 VERB(advance_clock) {
     int64_t duration;
     return read_duration(call, argument, &duration) && require_administrator(call) &&
-           upkeep_advance(call->firn, duration, call->waiter, call->error);
+           maintenance_advance(call->firn, duration, call->waiter, call->error);
 }
 
 VERB(set_clock) {
@@ -50,11 +50,11 @@ VERB(set_clock) {
         !moment_to_value(&moment, type_of(TYPE_TIMESTAMP_LTZ), NULL, &time))
         return FAIL(call->error, EINVAL, "'%s' is not a timestamp such as 2030-01-01T00:00:00Z", EXCERPT(argument));
     return require_administrator(call) &&
-           upkeep_set_clock(call->firn, (int64_t)MAX(MIN(time.n, NEVER), 0), call->waiter, call->error);
+           maintenance_set_clock(call->firn, (int64_t)MAX(MIN(time.n, NEVER), 0), call->waiter, call->error);
 }
 
 VERB(vacuum) {
-    return require_administrator(call) && upkeep_vacuum(call->firn, call->waiter, call->error);
+    return require_administrator(call) && maintenance_vacuum(call->firn, call->waiter, call->error);
 }
 
 VERB(advance_stream) {
@@ -72,12 +72,11 @@ VERB(wait_for_data) {
     int64_t until = argument.size ? time_steady() + MIN(limit, CLOCK_LIMIT / 2) : NEVER;
     FirnCall committed = *call;
     committed.session = NULL;
-    for (Visit visit; visit_begin(&visit, &committed);) {
-        const Stream *stream = stream_load(&visit.job.catalog, visit.object);
-        int64_t serial = visit.job.state.serial;
-        bool fresh = stream_require_fresh(&visit.job, stream, NOWHERE),
-             found = fresh && stream_has_data(&visit.job, stream);
-        TRY(visit_end(&visit, fresh));
+    for (Operation op; operation_begin(&op, &committed);) {
+        const Stream *stream = stream_load(&op.job.catalog, op.object);
+        int64_t serial = op.job.state.serial;
+        bool fresh = stream_require_fresh(&op.job, stream, NOWHERE), found = fresh && stream_has_data(&op.job, stream);
+        TRY(operation_end(&op, fresh));
         if (found) return true;
         if (time_steady() >= until)
             return FAIL(call->error, ETIMEDOUT, "timed out: the stream had no data within %s", EXCERPT(argument));
@@ -195,9 +194,9 @@ static bool run_line(const FirnCall *call, Text line) {
         buffer_printf(&known, "%s%s%s%s", known.size ? " | " : "", VERBS[i].name, VERBS[i].argument[0] ? " " : "",
                       VERBS[i].argument);
         if (!text_is(verb, VERBS[i].name) || !suits(VERBS[i].argument, line)) continue;
-        Visit visit;
+        Operation op;
         return VERBS[i].has_job
-                   ? visit_begin(&visit, call) && visit_end(&visit, VERBS[i].run(call, &visit.job, visit.object, line))
+                   ? operation_begin(&op, call) && operation_end(&op, VERBS[i].run(call, &op.job, op.object, line))
                    : VERBS[i].run(call, NULL, NULL, line);
     }
     return FAIL(call->error, EINVAL, "unknown verb '%s'; this file takes: %s", EXCERPT(whole), buffer_string(&known));

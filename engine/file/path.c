@@ -1,6 +1,6 @@
 // How objects are named in the mount.
 #include "describe/show.h"
-#include "file/desk.h"
+#include "file/session_dir.h"
 #include "session/access.h"
 #include "stream/retention.h"
 #include "stream/stream.h"
@@ -78,30 +78,30 @@ bool path_version(Job *job, const Object *table, const char *text, int64_t *vers
 }
 
 bool firn_find_object(const FirnCall *call, FirnEntry *out) {
-    Visit visit;
+    Operation op;
     int64_t version;
-    FirnCall glance = *call;
-    glance.glancing = true;
-    TRY(visit_begin(&visit, &glance));
-    Job *job = &visit.job;
-    snprintf(out->name, sizeof out->name, "%s", path_name_of(job, visit.object));
+    FirnCall lookup = *call;
+    lookup.reads_unsynced = true;
+    TRY(operation_begin(&op, &lookup));
+    Job *job = &op.job;
+    snprintf(out->name, sizeof out->name, "%s", path_name_of(job, op.object));
     // make compares with the machine's time, while a manual clock that was moved on must show too.
-    Mark mark = (call->kind == FIRN_STREAM ? stream_mark_at : mark_at)(&job->catalog, visit.object->id, LATEST);
-    out->modified = mark.version ? MAX(mark.time, mark.wall) : visit.object->created;
+    Mark mark = (call->kind == FIRN_STREAM ? stream_mark_at : mark_at)(&job->catalog, op.object->id, LATEST);
+    out->modified = mark.version ? MAX(mark.time, mark.wall) : op.object->created;
     // The kernel would answer ESTALE by looking again, so a version past retention is refused when it is opened.
-    bool ok = !call->argument || call->kind != FIRN_TABLE ||
-              path_version(job, visit.object, call->argument, &version) || job->error->code == ESTALE;
-    return visit_end(&visit, ok);
+    bool ok = !call->argument || call->kind != FIRN_TABLE || path_version(job, op.object, call->argument, &version) ||
+              job->error->code == ESTALE;
+    return operation_end(&op, ok);
 }
 
 bool firn_list_objects(const FirnCall *call, FirnVisit each, void *context) {
-    Visit visit;
-    TRY(visit_begin(&visit, call));
+    Operation op;
+    TRY(operation_begin(&op, call));
     SCOPED_MAP(listed); // a temporary table hides a lasting one
-    Objects objects = visible_objects(&visit.job, ACCOUNT_ID, path_kind(call->kind));
+    Objects objects = visible_objects(&op.job, ACCOUNT_ID, path_kind(call->kind));
     FOR_EACH (object, objects) {
-        const char *name = path_name_of(&visit.job, *object);
+        const char *name = path_name_of(&op.job, *object);
         if (map_add(&listed, text_of(name))) each(context, name);
     }
-    return visit_end(&visit, true);
+    return operation_end(&op, true);
 }

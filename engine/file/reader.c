@@ -5,14 +5,14 @@
 // and gives the snapshot up. In a session, whose connection others need, it goes there at once. It does so too
 // while many files are open, since each snapshot costs a connection; opens of the same file then share one text.
 #include "dynamic/dynamic.h"
-#include "file/desk.h"
+#include "file/session_dir.h"
 #include "file/shared_text.h"
 #include "file/size.h"
 #include "format/writer.h"
 #include "session/access.h"
 #include "session/housekeeper.h"
-#include "sql/binder.h"
-#include "sql/cursor.h"
+#include "sql/bind/binder.h"
+#include "sql/sqlite/cursor.h"
 #include "stage/stage.h"
 #include "stream/retention.h"
 #include "task/define.h"
@@ -38,7 +38,7 @@ struct FirnReader {
     bool live, held, ended, steady;
     bool measuring;
     TableText stored; // if the rows are a table's
-    Visit visit;
+    Operation op;
     Binder binder;
     Relation relation;
     Fields fields;
@@ -77,7 +77,7 @@ static bool end_query(FirnReader *reader, bool ok) {
     cursor_close(reader->cursor);
     reader->cursor = NULL;
     reader->live = false;
-    return visit_end(&reader->visit, ok);
+    return operation_end(&reader->op, ok);
 }
 
 static void close_gap(const FirnReader *reader, void *items, size_t size) {
@@ -88,7 +88,7 @@ static void close_gap(const FirnReader *reader, void *items, size_t size) {
 }
 
 static void start_query(FirnReader *reader, bool header) {
-    Job *job = &reader->visit.job;
+    Job *job = &reader->op.job;
     cursor_close(reader->cursor);
     spool_free(&reader->text);
     reader->fields = relation_fields(job->arena, &reader->relation);
@@ -103,25 +103,24 @@ static void start_query(FirnReader *reader, bool header) {
     if (header) format_header(&reader->text.tail, reader->format, reader->fields, reader->firn->safe_csv);
 }
 
-// Adds rows until the text has `size` bytes. With SIZE_MAX it takes them all, and lets them go to the spool's file.
 static Step print_next(FirnReader *reader, Cursor *cursor, Buffer *out) {
     Step step = cursor_next(cursor, reader->row);
     close_gap(reader, reader->row, sizeof(Value));
     if (step == STEP_ROW)
-        format_row(out, reader->format, reader->fields, reader->row, reader->visit.job.zone, reader->firn->safe_csv);
+        format_row(out, reader->format, reader->fields, reader->row, reader->op.job.zone, reader->firn->safe_csv);
     return step;
 }
 
 static void note_size(FirnReader *reader, size_t size) {
     reader->size = (int64_t)size;
-    if (reader->stored.table) size_remember(&reader->visit.job, &reader->stored, reader->size);
+    if (reader->stored.table) size_remember(&reader->op.job, &reader->stored, reader->size);
 }
 
 // Adds rows until the text has `size` bytes. With SIZE_MAX it takes them all, and lets them go to the spool's file.
 static bool produce(FirnReader *reader, size_t size) {
     while (!reader->ended && spool_size(&reader->text) < size) {
         Step step = print_next(reader, reader->cursor, &reader->text.tail);
-        TRY(step && (size != SIZE_MAX || spool_settle(&reader->text, reader->visit.job.error)));
+        TRY(step && (size != SIZE_MAX || spool_settle(&reader->text, reader->op.job.error)));
         if ((reader->ended = step == STEP_END)) note_size(reader, reader->base + spool_size(&reader->text));
     }
     return true;
@@ -139,14 +138,18 @@ static bool count_bytes(FirnReader *reader) {
 }
 
 static void lend_waiter(FirnReader *reader, Waiter *waiter, Error *error) {
-    reader->visit.job.waiter = waiter;
-    reader->visit.job.error = error;
+    reader->op.job.waiter = waiter;
+    reader->op.job.error = error;
+}
+
+static bool print_whole(FirnReader *reader) {
+    if (reader->base) start_query(reader, true);
+    reader->base = 0;
+    return produce(reader, SIZE_MAX);
 }
 
 static bool spill(FirnReader *reader) {
-    if (reader->base) start_query(reader, true);
-    reader->base = 0;
-    return end_query(reader, produce(reader, SIZE_MAX));
+    return end_query(reader, print_whole(reader));
 }
 
 static void release_snapshot(Holder *holder, Waiter *waiter) {
@@ -174,12 +177,12 @@ static FirnReader *unless_failed(FirnReader *reader, bool ok) {
 
 // A text is the same for all who read the same object from the same commit, unless it depends on more than that.
 static bool spill_shared(FirnReader *reader, const FirnCall *call) {
-    const Visit *visit = &reader->visit;
+    const Operation *op = &reader->op;
     SharedTexts *texts = reader->firn->texts;
     bool sharable = !call->session && !reader->binder.plan.impure && !reader->binder.plan.clock;
-    reader->key = text_of(arena_printf(&reader->arena, "%u %" PRId64 " %" PRId64 " %d %s", call->uid,
-                                       visit->job.state.serial, visit->object ? visit->object->id : 0, call->format,
-                                       call->argument ? call->argument : ""));
+    reader->key =
+        text_of(arena_printf(&reader->arena, "%u %" PRId64 " %" PRId64 " %d %s", call->uid, op->job.state.serial,
+                             op->object ? op->object->id : 0, call->format, call->argument ? call->argument : ""));
     if (sharable && (reader->shared = shared_text_find(texts, reader->key))) {
         reader->size = (int64_t)spool_size(reader->shared);
         return end_query(reader, true);
@@ -193,8 +196,8 @@ typedef bool BindFile(FirnReader *reader, const char *argument);
 
 static FirnReader *open_query(const FirnCall *call, BindFile *bind) {
     FirnReader *reader = reader_new(call);
-    TRY(unless_failed(reader, reader->live = visit_begin(&reader->visit, call)));
-    binder_start(&reader->binder, &reader->visit.job);
+    TRY(unless_failed(reader, reader->live = operation_begin(&reader->op, call)));
+    binder_start(&reader->binder, &reader->op.job);
     TRY(unless_failed(reader, bind(reader, call->argument)));
     start_query(reader, true);
     if (reader->measuring) return reader;
@@ -210,7 +213,7 @@ static FirnReader *open_query(const FirnCall *call, BindFile *bind) {
 static bool bind_rows(FirnReader *reader, const char *argument) {
     Binder *b = &reader->binder;
     Relation *out = &reader->relation;
-    const Object *object = reader->visit.object;
+    const Object *object = reader->op.object;
     int64_t version = LATEST;
     if (!object) object = object_get(&b->job->catalog, OUTBOX_ID);
     TRY(object);
@@ -228,8 +231,8 @@ static bool bind_rows(FirnReader *reader, const char *argument) {
 }
 
 static bool bind_stream_file(FirnReader *reader, const char *argument) {
-    Job *job = &reader->visit.job;
-    const Object *object = reader->visit.object;
+    Job *job = &reader->op.job;
+    const Object *object = reader->op.object;
     const Stream *stream = stream_load(&job->catalog, object);
     TRY(access_require(job, object, "SELECT", NOWHERE) && stream_source(job, stream, NOWHERE));
     Span span = (reader->measuring ? stream_peek : stream_span)(job, stream); // stat() fixes no change set
@@ -262,10 +265,10 @@ static FirnReader *open_rows(const FirnCall *call, Rows *rows) {
 }
 
 FirnReader *firn_read_result(const FirnCall *call) {
-    Desk *desk = desk_hold(call);
-    TRY(desk);
-    Rows *rows = desk_result(desk);
-    desk_release(desk);
+    SessionDir *dir = session_dir_hold(call);
+    TRY(dir);
+    Rows *rows = session_dir_result(dir);
+    session_dir_release(dir);
     return open_rows(call, rows);
 }
 
@@ -283,10 +286,10 @@ static Rows *list_versions(Job *job, const Object *table) {
 }
 
 static FirnReader *open_listing(const FirnCall *call, Rows *(*list)(Job *, const Object *)) {
-    Visit visit;
-    TRY(visit_begin(&visit, call));
-    Rows *rows = list(&visit.job, visit.object);
-    return visit_end(&visit, rows) ? open_rows(call, rows) : (rows_release(rows), NULL);
+    Operation op;
+    TRY(operation_begin(&op, call));
+    Rows *rows = list(&op.job, op.object);
+    return operation_end(&op, rows) ? open_rows(call, rows) : (rows_release(rows), NULL);
 }
 
 FirnReader *firn_read_history(const FirnCall *call) {
@@ -300,8 +303,8 @@ FirnReader *firn_read_versions(const FirnCall *call) {
 }
 
 static bool bind_next_commit(FirnReader *reader, bool first, bool *more) {
-    Job *job = &reader->visit.job;
-    const Stream *stream = stream_load(&job->catalog, reader->visit.object);
+    Job *job = &reader->op.job;
+    const Stream *stream = stream_load(&job->catalog, reader->op.object);
     TRY(access_require(job, stream->object, "SELECT", NOWHERE));
     Span span = stream_peek(job, stream);
     bool lost = !first && reader->stream != stream->object->id;
@@ -328,8 +331,8 @@ static bool follow(FirnReader *reader, bool first, Waiter *waiter, Error *error)
     bool more = false;
     reader->call.waiter = waiter;
     reader->call.error = error;
-    TRY(visit_begin(&reader->visit, &reader->call));
-    int64_t serial = reader->visit.job.state.serial;
+    TRY(operation_begin(&reader->op, &reader->call));
+    int64_t serial = reader->op.job.state.serial;
     bool ok = bind_next_commit(reader, first, &more);
     if (ok && more) {
         reader->base += spool_size(&reader->text);
@@ -380,10 +383,14 @@ bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Wait
 static bool measure(FirnReader *reader) {
     enum { TEXT_PER_STORED_BYTE = 8 };
     Store *store = reader->firn->store;
-    if (reader->stored.table && (reader->size = size_recall(&reader->visit.job, &reader->stored)) >= 0) return true;
+    if (reader->stored.table && (reader->size = size_recall(&reader->op.job, &reader->stored)) >= 0) return true;
     int64_t stored = store_size(store, false) + store_size(store, true);
     bool keep = reader->binder.plan.impure || disk_room(store_scratch(store)) / TEXT_PER_STORED_BYTE > stored;
-    return keep && !reader->measuring ? spill(reader) : count_bytes(reader);
+    if (!keep || reader->measuring) return count_bytes(reader);
+    if (print_whole(reader)) return end_query(reader, true);
+    if (reader->binder.plan.impure) return end_query(reader, false);
+    start_query(reader, true); // reads go on when the disk takes no writes
+    return count_bytes(reader);
 }
 
 bool firn_reader_size(FirnReader *reader, int64_t *size, Waiter *waiter, Error *error) {

@@ -2,11 +2,11 @@
 #include "file/writer.h"
 
 static bool commit_with(FirnWriter *writer, bool (*commit)(Loader *, Job *)) {
-    Visit visit;
+    Operation op;
     FirnCall call = writer->call;
     call.object = NULL; // the loader knows its table
-    return visit_begin(&visit, &call) &&
-           visit_end(&visit, job_require_alive(&visit.job) && commit(writer->loader, &visit.job));
+    return operation_begin(&op, &call) &&
+           operation_end(&op, job_require_alive(&op.job) && commit(writer->loader, &op.job));
 }
 
 static void show_progress(FirnWriter *writer, Text bytes, int64_t rows) {
@@ -18,13 +18,12 @@ static void show_progress(FirnWriter *writer, Text bytes, int64_t rows) {
 }
 
 static bool start_loader(FirnWriter *writer) {
-    Visit visit;
-    TRY(visit_begin(&visit, &writer->call));
-    TRY(visit_end(&visit,
-                  job_require_alive(&visit.job) &&
-                      (writer->loader = loader_new(&visit.job, visit.object, writer->mode, writer->call.format))));
+    Operation op;
+    TRY(operation_begin(&op, &writer->call));
+    TRY(operation_end(&op, job_require_alive(&op.job) &&
+                               (writer->loader = loader_new(&op.job, op.object, writer->mode, writer->call.format))));
     writer->loader->may_empty = writer->truncated;
-    if (!writer->call.session) loader_run_ahead(writer->loader, writer->call.firn->store);
+    if (!writer->call.session) loader_start_bulk_insert(writer->loader, writer->call.firn->store);
     return true;
 }
 
@@ -55,7 +54,7 @@ static FirnWriter *open_rows(const FirnCall *call, LoadMode mode) {
     static const WriterKind rows = {"rows", add_rows, sync_rows, reset_rows, true},
                             upsert = {"upsert", add_rows, sync_rows, reset_rows, true};
     FirnWriter *writer = writer_new(call, mode == LOAD_UPSERT ? &upsert : &rows);
-    if (writer) writer->mode = mode, writer->call.glancing = true;
+    if (writer) writer->mode = mode, writer->call.reads_unsynced = true;
     return writer;
 }
 
@@ -80,12 +79,12 @@ void firn_writer_replace(FirnWriter *writer, bool truncated) {
 // The types depend on the whole file, so a table that an fsync() made from the start of it is made again.
 static bool create_table(FirnWriter *writer) {
     FirnCall call = writer->call;
-    Visit visit;
+    Operation op;
     Statement create = {.object = KIND_TABLE, .or_replace = writer->created};
     call.object = NULL;
-    TRY(visit_begin(&visit, &call) &&
-        visit_end(&visit, path_name_parse(visit.job.arena, writer->call.object, &create.name, call.error) &&
-                              load_new_table(&visit.job, &create, call.format, &writer->spool)));
+    TRY(operation_begin(&op, &call) &&
+        operation_end(&op, path_name_parse(op.job.arena, writer->call.object, &create.name, call.error) &&
+                               load_new_table(&op.job, &create, call.format, &writer->spool)));
     writer->created = true;
     writer->pending = false;
     return true;
@@ -93,11 +92,12 @@ static bool create_table(FirnWriter *writer) {
 
 static bool add_new_table(FirnWriter *writer, Text bytes, bool last) {
     const FirnCall *call = &writer->call;
-    Visit visit;
-    if (!spool_size(&writer->spool) && visit_begin(&visit, call))
-        return visit_end(&visit, FAIL(call->error, EEXIST,
-                                      "table %s already exists; to replace its rows, copy the file to tables/%s/rows.*",
-                                      call->object, call->object));
+    Operation op;
+    if (!spool_size(&writer->spool) && operation_begin(&op, call))
+        return operation_end(&op,
+                             FAIL(call->error, EEXIST,
+                                  "table %s already exists; to replace its rows, copy the file to tables/%s/rows.*",
+                                  call->object, call->object));
     buffer_add(&writer->spool.tail, bytes.data, bytes.size);
     show_progress(writer, bytes, 0);
     return last ? create_table(writer) : spool_settle(&writer->spool, call->error);

@@ -1,3 +1,4 @@
+// Keeps the printed row files that several opens share.
 #include "file/shared_text.h"
 
 #include "base/map.h"

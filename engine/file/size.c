@@ -1,3 +1,4 @@
+// Remembers the sizes of tables as text, and brings them up to date.
 #include "file/size.h"
 
 #include "format/writer.h"

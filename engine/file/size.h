@@ -4,7 +4,7 @@
 
 #include "format/format.h"
 #include "session/job.h"
-#include "store/history.h"
+#include "store/undo.h"
 
 typedef struct Sizes Sizes;
 

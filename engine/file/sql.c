@@ -41,17 +41,17 @@ static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *req
                          bool (*finish)(FirnWriter *)) {
     const FirnCall *call = &writer->call;
     buffer_add(&writer->text, bytes.data, bytes.size);
-    if (!writer->session) TRY(writer->session = desk_session(writer->desk, call->waiter, call->error));
+    if (!writer->session) TRY(writer->session = session_dir_session(writer->dir, call->waiter, call->error));
     if (writer->directory && !writer->session->directory) writer->session->directory = memory_text(writer->directory);
     if (last || worth_parsing(writer)) {
-        TRY(desk_enter(writer->desk, writer->session, call->waiter, call->error));
+        TRY(session_dir_enter(writer->dir, writer->session, call->waiter, call->error));
         request->session = writer->session;
         request->waiter = call->waiter;
         request->error = call->error;
         request->context = writer;
         bool ok = run_statements(writer, request, last, deliver) && (!last || !finish || finish(writer));
         request_clear(request);
-        desk_leave(writer->desk, writer->session);
+        session_dir_leave(writer->dir, writer->session);
         TRY(ok);
     }
     return writer->text.size <= STATEMENT_LIMIT ||
@@ -60,11 +60,11 @@ static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *req
 }
 
 static bool keep_result(FirnWriter *writer, Rows *result) {
-    return desk_set_result(writer->desk, result), true;
+    return session_dir_set_result(writer->dir, result), true;
 }
 
 static bool require_no_transaction(FirnWriter *writer) {
-    return writer->desk->session || writer->session->transaction.mode == AUTOCOMMIT ||
+    return writer->dir->session || writer->session->transaction.mode == AUTOCOMMIT ||
            FAIL(writer->call.error, EINVAL,
                 "the transaction was still open at the end, and was rolled back; COMMIT it, or use a directory in "
                 "sessions/");
@@ -73,19 +73,19 @@ static bool require_no_transaction(FirnWriter *writer) {
 // No earlier statement's rows must pass for those of one that failed.
 static bool add_sql(FirnWriter *writer, Text bytes, bool last) {
     return add_sql_with(writer, bytes, last, &(Request){0}, keep_result, require_no_transaction) ||
-           (desk_set_result(writer->desk, NULL), false);
+           (session_dir_set_result(writer->dir, NULL), false);
 }
 
 static void reset_sql(FirnWriter *writer, bool failed) {
     Waiter waiter;
     waiter_init(&waiter);
-    if (failed && writer->enclosed && writer->desk->session &&
-        desk_enter(writer->desk, writer->session, &waiter, &(Error){0})) {
+    if (failed && writer->enclosed && writer->dir->session &&
+        session_dir_enter(writer->dir, writer->session, &waiter, &(Error){0})) {
         transaction_rollback(writer->session);
-        desk_leave(writer->desk, writer->session);
+        session_dir_leave(writer->dir, writer->session);
     }
     waiter_destroy(&waiter);
-    desk_drop_session(writer->desk, writer->session);
+    session_dir_drop_session(writer->dir, writer->session);
     writer->session = NULL;
     writer->enclosed = false;
     writer->statements = writer->stream = 0;
@@ -134,19 +134,19 @@ static bool sync_consume(FirnWriter *writer) {
     if (firn_client_is_midway(writer))
         return FAIL_AT(error, EINVAL, writer->at,
                        "nothing was committed, because fsync came before this statement's ;");
-    TRY(desk_enter(writer->desk, writer->session, writer->call.waiter, error));
+    TRY(session_dir_enter(writer->dir, writer->session, writer->call.waiter, error));
     bool ok = require_consumed(writer) && (!writer->enclosed || transaction_commit_and_chain(writer->session, error));
-    desk_leave(writer->desk, writer->session);
+    session_dir_leave(writer->dir, writer->session);
     writer->pending = !ok;
     return ok;
 }
 
 static bool add_consume(FirnWriter *writer, Text bytes, bool last) {
     if (!writer->stream) {
-        Visit visit;
-        TRY(visit_begin(&visit, &writer->call));
-        writer->stream = visit.object->id;
-        TRY(visit_end(&visit, true));
+        Operation op;
+        TRY(operation_begin(&op, &writer->call));
+        writer->stream = op.object->id;
+        TRY(operation_end(&op, true));
     }
     return add_sql_with(writer, bytes, last, &(Request){.admit = admit_to_consume}, keep_result, commit_consume);
 }

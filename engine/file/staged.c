@@ -1,5 +1,5 @@
 // The files and folders in stages/, and the drafts of tables. Their errors are the system's own.
-#include "file/desk.h"
+#include "file/session_dir.h"
 #include "file/upload.h"
 #include "session/access.h"
 #include "stage/place.h"
@@ -23,32 +23,32 @@ static void spot_free(Spot *spot) {
 #define SCOPED_SPOT(name) CLEANUP(spot_free) Spot name = {0}
 
 // stages/~ is the user's stage, and stages/%NAME a table's.
-static bool visit_stage(Visit *visit, const FirnCall *call) {
+static bool open_stage(Operation *op, const FirnCall *call) {
     FirnCall holder = *call;
-    if (call->kind == FIRN_TABLE) return visit_begin(visit, call);
+    if (call->kind == FIRN_TABLE) return operation_begin(op, call);
     if (same(call->object, "~")) holder.object = NULL;
     if (call->object[0] == '%') holder.kind = FIRN_TABLE, holder.object++;
-    return visit_begin(visit, &holder);
+    return operation_begin(op, &holder);
 }
 
 // Drafts lie where the table's stage shows nothing, so they last as long as the table. Each user has their own.
-static bool place_of_drafts(Visit *visit, unsigned uid, bool writing, Place *out) {
-    Job *job = &visit->job;
+static bool place_of_drafts(Operation *op, unsigned uid, bool writing, Place *out) {
+    Job *job = &op->job;
     if (writing && job->firn->read_only) return FAIL(job->error, EROFS, "the store is mounted read-only");
     out->root = arena_printf(job->arena, "%s/" STAGES_FOLDER "/%" PRId64 "/" WORK_FOLDER "/" DRAFTS_FOLDER "%u",
-                             job->firn->directory, visit->object->id, uid);
-    return !writing || access_require(job, visit->object, "INSERT", NOWHERE);
+                             job->firn->directory, op->object->id, uid);
+    return !writing || access_require(job, op->object, "INSERT", NOWHERE);
 }
 
 static bool find_spot(const FirnCall *call, bool writing, Spot *out) {
-    Visit visit;
+    Operation op;
     Place place;
     TRY((out->path = path_clean(&out->arena, call->argument ? call->argument : "", call->error)) &&
-        visit_stage(&visit, call));
-    bool ok = call->kind == FIRN_TABLE ? place_of_drafts(&visit, call->uid, writing, &place)
-                                       : place_of(&visit.job, visit.object, writing, &place);
+        open_stage(&op, call));
+    bool ok = call->kind == FIRN_TABLE ? place_of_drafts(&op, call->uid, writing, &place)
+                                       : place_of(&op.job, op.object, writing, &place);
     if (ok) out->root = arena_text(&out->arena, place.root);
-    return visit_end(&visit, ok);
+    return operation_end(&op, ok);
 }
 
 static bool system_ok(const FirnCall *call, bool ok) {
@@ -63,10 +63,10 @@ static int open_parent(const FirnCall *call, const Spot *spot, const char **name
 
 bool firn_stat_staged(const FirnCall *call, struct stat *out) {
     SCOPED_SPOT(spot);
-    Visit visit;
+    Operation op;
     const char *name;
     *out = (struct stat){.st_mode = S_IFDIR | 0755};
-    if (!call->argument) return visit_stage(&visit, call) && visit_end(&visit, true);
+    if (!call->argument) return open_stage(&op, call) && operation_end(&op, true);
     TRY(find_spot(call, false, &spot));
     SCOPED_FILE(upload, upload_open(call->firn, spot.root, spot.path, false));
     if (upload >= 0) return system_ok(call, fstat(upload, out) == 0);
@@ -170,9 +170,9 @@ struct FirnFile {
 
 static bool report(FirnFile *file, bool ok, Error *error) {
     Firn *firn = file->call.firn;
-    Desk *desk = desk_hold(&file->call);
-    if (desk) desk_report(desk, "", ok ? NULL : error);
-    desk_release(desk);
+    SessionDir *dir = session_dir_hold(&file->call);
+    if (dir) session_dir_report(dir, "", ok ? NULL : error);
+    session_dir_release(dir);
     if (ok) return true;
     journal_failure(&firn->journal, clock_now(&firn->clock),
                     arena_printf(&file->spot.arena, "%s/%s/%s", file->call.kind == FIRN_TABLE ? "tables" : "stages",

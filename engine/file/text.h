@@ -1,14 +1,14 @@
 // What the small files share.
 #pragma once
 
-#include "file/desk.h"
-#include "sql/binder.h"
+#include "file/session_dir.h"
+#include "sql/bind/binder.h"
 
 typedef bool Printer(Job *job, const Object *object, Buffer *out);
 
 static inline bool print_with(const FirnCall *call, Printer *print, Buffer *out) {
-    Visit visit;
-    return visit_begin(&visit, call) && visit_end(&visit, print(&visit.job, visit.object, out));
+    Operation op;
+    return operation_begin(&op, call) && operation_end(&op, print(&op.job, op.object, out));
 }
 
 // Defines a file's function, whose body follows as that of a Printer.

@@ -1,3 +1,4 @@
+// Tracks the staged files that are still being written.
 #include "file/upload.h"
 
 #include <fcntl.h>

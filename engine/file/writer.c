@@ -2,10 +2,10 @@
 #include "file/writer.h"
 
 FirnWriter *writer_new(const FirnCall *call, const WriterKind *kind) {
-    Desk *desk = desk_hold(call);
-    TRY(desk);
+    SessionDir *dir = session_dir_hold(call);
+    TRY(dir);
     FirnWriter *writer = memory_alloc(sizeof *writer);
-    *writer = (FirnWriter){.kind = kind, .call = *call, .desk = desk, .at = {1, 1}};
+    *writer = (FirnWriter){.kind = kind, .call = *call, .dir = dir, .at = {1, 1}};
     writer->call.session = arena_text(&writer->arena, call->session);
     writer->call.object = arena_text(&writer->arena, call->object);
     spool_init(&writer->spool, store_scratch(call->firn->store));
@@ -14,13 +14,13 @@ FirnWriter *writer_new(const FirnCall *call, const WriterKind *kind) {
 
 static void doom(FirnWriter *writer, const char *directory) {
     SCOPED_ARENA(arena);
-    Session *session = writer->desk->session;
+    Session *session = writer->dir->session;
     Waiter waiter;
     waiter_init(&waiter);
-    if (session && writer->kind->dooms && desk_enter(writer->desk, session, &waiter, &(Error){0})) {
+    if (session && writer->kind->dooms && session_dir_enter(writer->dir, session, &waiter, &(Error){0})) {
         transaction_doom(session, arena_printf(&arena, "a write to %s/%s failed (%s)", directory, writer->kind->file,
                                                writer->failure.message));
-        desk_leave(writer->desk, session);
+        session_dir_leave(writer->dir, session);
     }
     waiter_destroy(&waiter);
 }
@@ -36,8 +36,8 @@ void writer_reset(FirnWriter *writer, bool failed) {
 static bool report(FirnWriter *writer, bool ok) {
     SCOPED_ARENA(arena);
     Firn *firn = writer->call.firn;
-    const char *directory = desk_directory(&arena, &writer->call);
-    desk_report(writer->desk, directory, ok ? NULL : writer->call.error);
+    const char *directory = error_directory(&arena, &writer->call);
+    session_dir_report(writer->dir, directory, ok ? NULL : writer->call.error);
     if (ok) return true;
     writer->failure = *writer->call.error;
     journal_failure(&firn->journal, clock_now(&firn->clock),
@@ -92,7 +92,7 @@ bool firn_writer_end(FirnWriter *writer, FirnEnding ending, Waiter *waiter, Erro
 void firn_writer_close(FirnWriter *writer) {
     writer_reset(writer, true);
     spool_free(&writer->spool);
-    desk_release(writer->desk);
+    session_dir_release(writer->dir);
     arena_free(&writer->arena);
     free(writer);
 }
@@ -105,8 +105,8 @@ void firn_report_refusal(const FirnCall *call, const char *path) {
     SCOPED_ARENA(arena);
     FirnCall lookup = *call;
     lookup.error = &(Error){0};
-    Desk *desk = desk_hold(&lookup);
-    if (desk) desk_report(desk, desk_directory(&arena, call), call->error);
-    desk_release(desk);
+    SessionDir *dir = session_dir_hold(&lookup);
+    if (dir) session_dir_report(dir, error_directory(&arena, call), call->error);
+    session_dir_release(dir);
     firn_log_failure(call, path);
 }

@@ -1,7 +1,7 @@
 // What the files that are written have in common.
 #pragma once
 
-#include "file/desk.h"
+#include "file/session_dir.h"
 #include "load/loader.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ struct FirnWriter {
     const WriterKind *kind;
     Arena arena;
     FirnCall call; // its waiter and error are those of the call in progress
-    Desk *desk;
+    SessionDir *dir;
     bool pending;
     Error failure;
     Activity activity;

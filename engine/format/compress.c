@@ -1,3 +1,4 @@
+// Streams of gzip, deflate and Zstandard, in both directions.
 #include "format/compress.h"
 
 #include "base/spool.h"

@@ -1,3 +1,4 @@
+// Turns a file's bytes into UTF-8.
 #include "format/decoder.h"
 
 // Snowflake writes WINDOWS1252 and ISO88591 where iconv has hyphens.

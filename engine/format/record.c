@@ -1,3 +1,4 @@
+// Splits CSV, TSV and JSON text into records and cells.
 #include "format/record.h"
 
 #include "format/tsv.h"
@@ -14,15 +15,6 @@ bool record_is_blank(const Record *record) {
     return true;
 }
 
-Text text_undouble(Arena *arena, Text text, char quote) {
-    char *out = arena_alloc(arena, text.size + 1);
-    size_t size = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        out[size++] = text.data[i];
-        i += text.data[i] == quote;
-    }
-    return (Text){out, size};
-}
 
 // `*at` is on the opening quote, and ends after the closing one and any spaces.
 static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at, const char *end, bool last, Cell *cell,

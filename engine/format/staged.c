@@ -1,3 +1,4 @@
+// Splits a staged file into records, exactly as its file format says.
 #include "format/staged.h"
 
 #include "value/json.h"

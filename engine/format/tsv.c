@@ -1,3 +1,4 @@
+// Escapes, unescapes and unquotes the fields of TSV.
 #include "format/tsv.h"
 
 static bool is_quoted(Text field) {

@@ -2,7 +2,7 @@
 // backslashes as they are. Both are read.
 #pragma once
 
-#include "format/record.h"
+#include "format/cell.h"
 
 void tsv_print(Buffer *out, Text text, bool json); // a JSON string keeps its quotes bare
 void tsv_read(Arena *arena, Cell *cell);           // takes off its quotes or undoes its escapes

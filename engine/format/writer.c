@@ -1,3 +1,4 @@
+// Prints rows as CSV, TSV or JSON Lines.
 #include "format/writer.h"
 
 #include "format/tsv.h"

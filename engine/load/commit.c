@@ -1,6 +1,6 @@
 // Applies a loader's rows to its table, under the write lock.
 #include "load/loader.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "store/cell.h"
 #include "store/editor.h"
 
@@ -85,7 +85,7 @@ static bool upsert_row(Commit *commit) {
 static bool delete_unmatched(Commit *commit) {
     Job *job = commit->job;
     Matcher *matcher = &commit->loader->matcher;
-    TRY(census_finish(commit->loader->census, &job->catalog, commit->table, matcher, job->waiter, job->error) &&
+    TRY(background_scan_finish(commit->loader->scan, &job->catalog, commit->table, matcher, job->waiter, job->error) &&
         matcher_merge(matcher, job->waiter, job->error));
     while (matcher->gone.head) {
         editor_delete(&commit->editor, (int64_t)*matcher->gone.head);
@@ -152,7 +152,7 @@ static bool commit_rows(Loader *loader, Job *job) {
     bool empties = loader->mode == LOAD_REPLACE && (loader->scanner.layout.has_header || loader->may_empty);
     if (!loader->rows->count && !empties) return true;
     TRY(matcher_check(&loader->matcher, loader->rows, job->waiter, job->error));
-    Write *done = ahead_finish(loader->ahead, -1, job->waiter);
+    Write *done = bulk_insert_finish(loader->bulk, -1, job->waiter);
     if (done) job->session->transaction.write = done;
     TRY(job_write(job));
     const Object *object = object_get(&job->catalog, loader->table.id);
@@ -162,8 +162,8 @@ static bool commit_rows(Loader *loader, Job *job) {
     Loader *fitting = columns_agree(table->columns, loader->table.columns) ? loader : loader_adapt(loader, job, object);
     bool ok = fitting && apply(fitting, job, table, done);
     if (fitting != loader) loader_free(fitting);
-    census_free(loader->census);
-    loader->census = NULL;
+    background_scan_free(loader->scan);
+    loader->scan = NULL;
     return ok;
 }
 

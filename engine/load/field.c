@@ -1,3 +1,4 @@
+// Converts a cell to its column's type, in the spellings that people use.
 #include "load/field.h"
 
 #include "value/json.h"

@@ -1,3 +1,4 @@
+// Decides whether a record is a header, and which column each field goes to.
 #include "load/header.h"
 
 const char *header_column_name(Arena *arena, Text name) {

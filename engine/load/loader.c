@@ -3,7 +3,7 @@
 
 #include "format/tsv.h"
 #include "session/access.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 #include <inttypes.h>
 
@@ -72,18 +72,18 @@ Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format) 
     return NULL;
 }
 
-void loader_run_ahead(Loader *loader, Store *store) {
+void loader_start_bulk_insert(Loader *loader, Store *store) {
     loader->store = store;
     for (int i = 0; i < loader->table.columns.count; i++)
         if (loader->computed[i]) return;
-    if (loader->mode == LOAD_APPEND) loader->ahead = ahead_new(store, &loader->table, loader->rows);
+    if (loader->mode == LOAD_APPEND) loader->bulk = bulk_insert_new(store, &loader->table, loader->rows);
 }
 
 void loader_free(Loader *loader) {
     if (!loader) return;
-    ahead_free(loader->ahead);
+    bulk_insert_free(loader->bulk);
     rows_release(loader->rows);
-    census_free(loader->census);
+    background_scan_free(loader->scan);
     matcher_free(&loader->matcher);
     map_free(&loader->keys);
     scanner_free(&loader->scanner);
@@ -222,8 +222,8 @@ static Scan lay_out(Scanner *scanner, Text text, bool last, Error *error) {
 
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
     TRY(scanner_add(&loader->scanner, bytes, last, error));
-    ahead_feed(loader->ahead);
-    if (loader->mode == LOAD_REPLACE && loader->store && !loader->census && loader->rows->spool.in_file)
-        loader->census = census_start(loader->store, &loader->table, &loader->matcher);
+    bulk_insert_feed(loader->bulk);
+    if (loader->mode == LOAD_REPLACE && loader->store && !loader->scan && loader->rows->spool.in_file)
+        loader->scan = background_scan_start(loader->store, &loader->table, &loader->matcher);
     return true;
 }

@@ -2,10 +2,10 @@
 // loader_commit() applies them all. One thread at a time.
 #pragma once
 
-#include "load/census.h"
+#include "load/background_scan.h"
 #include "load/header.h"
 #include "load/scanner.h"
-#include "store/ahead.h"
+#include "store/bulk_insert.h"
 
 typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT } LoadMode;
 
@@ -28,8 +28,8 @@ typedef struct {
     Rows *rows;
     Matcher matcher;
     Store *store; // if another core may help
-    Census *census;
-    Ahead *ahead;
+    BackgroundScan *scan;
+    BulkInsert *bulk;
 } Loader;
 
 // The job must be reading.
@@ -38,7 +38,7 @@ Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format);
 void loader_lay_out_as(Loader *loader, const Scanner *other);
 void loader_free(Loader *loader);
 
-void loader_run_ahead(Loader *loader, Store *store); // allowed if its commit will be a transaction of its own
+void loader_start_bulk_insert(Loader *loader, Store *store); // allowed if its commit will be a transaction of its own
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error);
 bool loader_commit(Loader *loader, Job *job); // may be called again for the rows that follow
 

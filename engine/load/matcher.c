@@ -1,3 +1,4 @@
+// Matches a file's rows with a table's, by sorting the hashes of both.
 #include "load/matcher.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+// Reads the options of STAGE_FILE_FORMAT that row files obey.
 #include "load/options.h"
 
 #include "format/decoder.h"

@@ -1,3 +1,4 @@
+// Takes a row file in pieces, and hands over its records.
 #include "load/scanner.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+// Parses intervals and cron expressions, and finds their next times.
 #include "schedule/schedule.h"
 
 #include "base/clock.h"

@@ -1,3 +1,4 @@
+// The timers, the thread that waits for the first of them, and the pool of workers.
 #include "schedule/scheduler.h"
 
 #include "base/map.h"

@@ -1,7 +1,7 @@
 // The statements that run other statements.
 #include "script/procedure.h"
 #include "session/resolve.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 enum { CALL_DEPTH_LIMIT = 32 };
 
@@ -84,16 +84,16 @@ static bool call_system_function(Execution *execution, const Node *call) {
 
 static bool invoke(Job *job, int64_t id, const Procedure *procedure, Returned *returned) {
     Session *session = job->session;
-    Standing standing = session->standing;
+    Current current = session->current;
     TransactionMode mode = session->transaction.mode;
     TRY(descend(job));
-    if (!procedure->as_caller) session->standing = procedure->standing;
+    if (!procedure->as_caller) session->current = procedure->current;
     int64_t caller = session->routine;
     session->routine = id;
     bool ok = procedure_run(job, procedure, returned);
     session->routine = caller;
     session->call_depth--;
-    if (!procedure->as_caller) session->standing = standing;
+    if (!procedure->as_caller) session->current = current;
     if (mode == AUTOCOMMIT && session->transaction.mode != AUTOCOMMIT) {
         transaction_rollback(session);
         ok = ok && JOB_FAIL(job, NOWHERE, "it left a transaction open, which was rolled back");

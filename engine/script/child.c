@@ -1,3 +1,4 @@
+// Starts a child process, limits it, talks to it and ends it.
 #include "script/child.h"
 
 #include "value/json.h"

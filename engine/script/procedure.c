@@ -1,3 +1,4 @@
+// Loads a procedure's definition from the catalog.
 #include "script/procedure.h"
 
 #include "session/resolve.h"
@@ -15,7 +16,7 @@ Procedure procedure_load(Job *job, const Object *object) {
                        type_unpack(property_int(catalog, id, "returns", 0)),
                        property_int(catalog, id, "strict", 0),
                        property_int(catalog, id, "as_caller", 0),
-                       standing_of(catalog, object),
+                       current_for_owner(catalog, object),
                        parameters,
                        NEW_ARRAY(job->arena, Value, parameters.count),
                        compute_memory(job)};

@@ -1,7 +1,7 @@
 // The interpreter of Snowflake Scripting. Each SQL statement and each expression is a job of its own.
 #include "script/script.h"
 
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "syntax/block.h"
 
 typedef struct Slot {

@@ -1,8 +1,9 @@
+// Roles, and the checks of privileges.
 #include "session/access.h"
 
 void access_grant(Job *job, int64_t object, ObjectKind future, const char *privilege, int64_t grantee, bool grantable) {
     DB_RUN(job->catalog.db, "REPLACE INTO grants VALUES (?, ?, ?, ?, ?, ?, ?)", INT(grantee), INT(object), INT(future),
-           STR(privilege), INT(job->standing.role), INT(grantable), INT(job->now));
+           STR(privilege), INT(job->current.role), INT(grantable), INT(job->now));
 }
 
 void access_create_account(Job *job) {
@@ -84,7 +85,7 @@ static int64_t default_role(Job *job) {
 void job_sign_in(Job *job) {
     const Object *database = object_find(&job->catalog, ACCOUNT_ID, KIND_DATABASE, DEFAULT_DATABASE, 0);
     const Object *schema = database ? object_find(&job->catalog, database->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0) : NULL;
-    job->standing = job->session->standing = (Standing){
+    job->current = job->session->current = (Current){
         .role = default_role(job), .database = database ? database->id : 0, .schema = schema ? schema->id : 0};
 }
 
@@ -92,19 +93,19 @@ void job_sign_in(Job *job) {
 // as Snowflake's secondary roles do: files have no USE ROLE.
 static IdList active_roles(Job *job) {
     const Session *session = job->session;
-    int64_t role = job->standing.role;
-    if (session->is_owner || job->standing.borrowed) return access_roles(job, role);
+    int64_t role = job->current.role;
+    if (session->is_owner || job->current.borrowed) return access_roles(job, role);
     const Object *user = find_user(job);
-    if (!job->standing.chosen) return access_roles(job, user ? user->id : ROLE_PUBLIC);
+    if (!job->current.chosen) return access_roles(job, user ? user->id : ROLE_PUBLIC);
     return access_roles(job, access_user_has_role(job, role) ? role : ROLE_PUBLIC);
 }
 
 bool access_has(Job *job, const Object *object, const char *privilege) {
-    if (job->standing.role == ROLE_ACCOUNTADMIN && job->session->is_owner) return true;
+    if (job->current.role == ROLE_ACCOUNTADMIN && job->session->is_owner) return true;
     if (object->session) return true;
     // A directory table is as open as its stage.
     if (object->kind == KIND_TABLE && same(object->name, DIRECTORY_NAME) &&
-        same(object_flavor(&job->catalog, object), "DIRECTORY"))
+        same(object_subtype(&job->catalog, object), "DIRECTORY"))
         return (object = object_get(&job->catalog, object->parent)) && access_has(job, object, ANY_PRIVILEGE);
     IdList roles = active_roles(job);
     if (ids_contain(roles, ROLE_ACCOUNTADMIN) || ids_contain(roles, object->owner)) return true;
@@ -119,7 +120,7 @@ bool access_has(Job *job, const Object *object, const char *privilege) {
 bool access_require(Job *job, const Object *object, const char *privilege, Position at) {
     enum { SQL_NO_PRIVILEGE = 3001 };
     if (access_has(job, object, privilege)) return true;
-    const char *role = object_name_of(&job->catalog, job->standing.role);
+    const char *role = object_name_of(&job->catalog, job->current.role);
     const char *name = object->kind == KIND_ACCOUNT ? "the account"
                                                     : arena_printf(job->arena, "%s %s", KINDS[object->kind].noun,
                                                                    object_full_name(&job->catalog, object));
@@ -135,7 +136,7 @@ bool access_require_on_account(Job *job, const char *privilege, Position at) {
 }
 
 bool access_can_see(Job *job, const Object *object) {
-    if (job->standing.role == ROLE_ACCOUNTADMIN && job->session->is_owner) return true;
+    if (job->current.role == ROLE_ACCOUNTADMIN && job->session->is_owner) return true;
     if (object->kind == KIND_ROLE) return true;
     TRY(access_has(job, object, ANY_PRIVILEGE));
     while (object->parent > ACCOUNT_ID)

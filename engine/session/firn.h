@@ -9,6 +9,7 @@ typedef struct Session Session;
 struct Request;
 struct Binder;
 struct Relation;
+struct Watches;
 
 // The transactions in a row that have lost a stream to another consumer, and how long the longest of them took.
 typedef struct {
@@ -29,17 +30,18 @@ typedef struct Firn {
 
     bool (*run)(struct Request *request, Source source);                                // session/request.h
     bool (*bind_staged)(struct Binder *binder, const From *from, struct Relation *out); // stage/stage.h
+    void (*file_changed)(struct Watches *watches, const char *root, const char *path);  // stage/watch.h
     // Show a session in sessions/NAME, for a SHELL procedure, and remove it again once no call is using it.
     bool (*lend_session)(Session *session, const char *name, Error *error);
     void (*take_back_session)(Session *session, const char *name);
 
-    Map functions;                   // sql/function.h; fixed once the engine is open
+    Map functions;                   // sql/plan/function.h; fixed once the engine is open
     struct Scheduler *scheduler;     // schedule/scheduler.h
     struct Tasks *tasks;             // task/runner.h
     struct Watches *watches;         // stage/watch.h
     struct Events *events;           // event/event.h
     struct Uploads *uploads;         // file/upload.h
-    struct Desks *desks;             // file/desk.h
+    struct SessionDirs *dirs;        // file/session_dir.h
     struct Sizes *sizes;             // file/size.h
     struct SharedTexts *texts;       // file/shared_text.h
     struct Sequences *sequences;     // session/sequence.h
@@ -49,7 +51,11 @@ typedef struct Firn {
     Map parameters;        // the account's
     Map sessions;          // by id
     int64_t last_session;
-    Map chores; // the waiters of those that are running
+    Map system_jobs; // the waiters of those that are running
     bool stopped;
     Losses losses; // of a session that has ended, for the one that tries again
 } Firn;
+
+static inline bool folder_is_inside(const Firn *firn, const char *folder) { // the store
+    return path_is_within(folder, firn->directory);
+}

@@ -1,11 +1,12 @@
+// The housekeeper's thread.
 #include "session/housekeeper.h"
 
-#include "session/session.h"
 #include "store/catalog.h"
 
 #define PATIENCE SECOND // a reader that is this young is likely to finish by itself
 
 struct Housekeeper {
+    int64_t (*expire)(Firn *firn);
     Firn *firn;
     pthread_t thread;
     Waiter waiter;
@@ -91,20 +92,21 @@ static void *keep_house(void *context) {
     while (waiter_sleep(&keeper->waiter, exchange_due(keeper, NEVER, true), &stopped)) {
         if (exchange_due(keeper, NEVER, true) > time_steady()) continue;
         exchange_due(keeper, NEVER, false);
-        exchange_due(keeper, sessions_expire(keeper->firn), true);
+        exchange_due(keeper, keeper->expire(keeper->firn), true);
         release_stalled(keeper);
         retry_temporaries(keeper);
     }
     return NULL;
 }
 
-Housekeeper *housekeeper_start(Firn *firn) {
+Housekeeper *housekeeper_start(Firn *firn, int64_t (*expire)(Firn *firn)) {
     Housekeeper *keeper = memory_alloc(sizeof *keeper);
     keeper->firn = firn;
     keeper->due = NEVER;
     waiter_init(&keeper->waiter);
     pthread_mutex_init(&keeper->mutex, NULL);
     pthread_cond_init(&keeper->released, NULL);
+    keeper->expire = expire;
     if (thread_start(&keeper->thread, keep_house, keeper)) return keeper;
     free(keeper);
     return NULL;

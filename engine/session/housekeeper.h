@@ -1,5 +1,5 @@
-// A thread for the chores that follow real time: idle transactions, stalled readers and the tables of ended sessions.
-// It sleeps while there are none. Any thread may call.
+// A thread for the system jobs that follow real time: idle transactions, stalled readers and the tables of ended
+// sessions. It sleeps while there are none. Any thread may call.
 #pragma once
 
 #include "session/firn.h"
@@ -14,7 +14,8 @@ typedef struct Holder {
     struct Holder *next;
 } Holder;
 
-Housekeeper *housekeeper_start(Firn *firn);
+// `expire` ends the transactions that have been idle too long, and gives the time at which to call it again.
+Housekeeper *housekeeper_start(Firn *firn, int64_t (*expire)(Firn *firn));
 void housekeeper_stop(Housekeeper *housekeeper);
 void housekeeper_call_at(Housekeeper *housekeeper, int64_t steady_time);
 

@@ -1,3 +1,4 @@
+// Gives a job its snapshot or the write lock, and commits or undoes its work.
 #include "session/job.h"
 
 #include <xxhash.h>
@@ -8,7 +9,7 @@ void job_start(Job *job, Session *session, Waiter *waiter, Error *error) {
                  .session = session,
                  .waiter = waiter,
                  .error = error,
-                 .standing = session->standing,
+                 .current = session->current,
                  .now = clock_now(&firn->clock)};
     job->arena = job->catalog.arena = &job->own_arena;
     job->streams_before = session->transaction.streams.count;
@@ -30,7 +31,7 @@ bool job_read(Job *job) {
     }
     TRY(job->catalog.db = store_read(job->firn->store, job->error));
     job->state = store_state(job->catalog.db);
-    if (!job->glancing) store_await_durable(job->firn->store, job->state.serial);
+    if (!job->reads_unsynced) store_await_durable(job->firn->store, job->state.serial);
     return true;
 }
 

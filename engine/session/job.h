@@ -25,17 +25,17 @@ typedef struct {
     Error *error;
     Arena *arena;
     Catalog catalog;
-    Standing standing; // under which names are resolved; inside a view, its owner's
+    Current current; // under which names are resolved; inside a view, its owner's
     int64_t now;
     const Zone *zone;
     const Binds *binds;
     Activity *activity;
-    const struct Refreshing *refreshing; // sql/binder.h
+    const struct Refreshing *refreshing; // sql/bind/binder.h
 
     int64_t evaluations; // of expressions, so far
     int view_depth;      // of views being bound at other moments
     bool bookkeeping;    // what it writes need not be synced
-    bool glancing;       // it shows nobody the rows that it sees, so they need not be on the disk yet
+    bool reads_unsynced; // it shows nobody the rows that it sees, so they need not be on the disk yet
     int64_t lock_wait;   // how long it waits for the write lock, if not for LOCK_TIMEOUT
     StoreState state;    // the last commit that it sees
     int64_t nonce;       // of the transaction that it wrote in

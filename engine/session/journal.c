@@ -1,3 +1,4 @@
+// The ring of log lines, and the list of work in progress.
 #include "session/journal.h"
 
 #include "value/value.h"

@@ -1,3 +1,4 @@
+// Creates, drops and renames an object's entry in the catalog.
 #include "session/object.h"
 
 #include "syntax/lexer.h"
@@ -17,13 +18,13 @@ static bool already_exists(Job *job, const Object *object, Position at) {
     return false;
 }
 
-static const Object *parent_for(Job *job, ObjectKind kind, const char *flavor, Name name, bool temporary) {
+static const Object *parent_for(Job *job, ObjectKind kind, const char *subtype, Name name, bool temporary) {
     const Object *parent = resolve_parent(job, kind, name);
     if (kind == KIND_SCHEMA && same(name_last(name), "INFORMATION_SCHEMA"))
         return FAIL_NULL(job->error, EEXIST, name.at, "schema INFORMATION_SCHEMA already exists");
     return parent && (temporary || access_require(job, parent,
-                                                  arena_printf(job->arena, "CREATE %s%s%s", flavor ? flavor : "",
-                                                               flavor ? " " : "", KINDS[kind].keyword),
+                                                  arena_printf(job->arena, "CREATE %s%s%s", subtype ? subtype : "",
+                                                               subtype ? " " : "", KINDS[kind].keyword),
                                                   name.at))
                ? parent
                : NULL;
@@ -32,7 +33,7 @@ static const Object *parent_for(Job *job, ObjectKind kind, const char *flavor, N
 void object_drop(Job *job, Object *object) {
     if (object->kind == KIND_ROLE)
         DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE owner = ?",
-               INT(job->standing.role == object->id ? ROLE_ACCOUNTADMIN : job->standing.role), INT(object->id));
+               INT(job->current.role == object->id ? ROLE_ACCOUNTADMIN : job->current.role), INT(object->id));
     object->dropped = job->now;
     if (kind_is_retained(object->kind) && !object->session)
         object_update(&job->catalog, object);
@@ -46,7 +47,7 @@ bool object_create(Job *job, const Statement *s, const char *stored_name, Creati
         s->object != KIND_PROCEDURE && s->object != KIND_STAGE && s->object != KIND_FILE_FORMAT)
         return JOB_FAIL(job, s->at, "a TEMPORARY %s is not supported", KINDS[s->object].noun);
     const Object *parent =
-        parent_for(job, s->object, s->object == KIND_TABLE ? s->flavor : NULL, s->name, s->temporary);
+        parent_for(job, s->object, s->object == KIND_TABLE ? s->subtype : NULL, s->name, s->temporary);
     TRY(parent);
     int64_t session = s->temporary ? job->session->id : 0;
     Object *old = object_find(catalog, parent->id, s->object, stored_name, session);
@@ -59,7 +60,7 @@ bool object_create(Job *job, const Statement *s, const char *stored_name, Creati
     out->object = object_insert(catalog, (Object){.parent = parent->id,
                                                   .kind = s->object,
                                                   .name = stored_name,
-                                                  .owner = job->standing.role,
+                                                  .owner = job->current.role,
                                                   .created = job->now,
                                                   .session = session});
     if (old && option_find(s->options, "COPY GRANTS"))
@@ -69,7 +70,7 @@ bool object_create(Job *job, const Statement *s, const char *stored_name, Creati
                INT(out->object->id), INT(old->id));
     else
         access_apply_future_grants(job, out->object);
-    if (s->flavor) property_set(catalog, out->object->id, "flavor", s->flavor);
+    if (s->subtype) property_set(catalog, out->object->id, SUBTYPE, s->subtype);
     if (s->transient) property_set(catalog, out->object->id, "transient", "1");
     if (old) object_drop(job, old);
 
@@ -78,7 +79,7 @@ bool object_create(Job *job, const Statement *s, const char *stored_name, Creati
 }
 
 bool object_move(Job *job, Object *object, Name name) {
-    const Object *parent = parent_for(job, object->kind, object_flavor(&job->catalog, object), name, object->session);
+    const Object *parent = parent_for(job, object->kind, object_subtype(&job->catalog, object), name, object->session);
     TRY(parent);
     const char *signature = strstr(object->name, SIGNATURE_MARK),
                *stored = arena_printf(job->arena, "%s%s", name_last(name), signature ? signature : "");
@@ -112,9 +113,9 @@ static Object *find_routine(Job *job, const Statement *s) {
 Object *statement_object(Job *job, const Statement *s, bool *ok) {
     Object *object = s->object == KIND_FUNCTION || s->object == KIND_PROCEDURE ? find_routine(job, s)
                                                                                : resolve(job, s->object, s->name);
-    if (object && object->kind == KIND_TABLE && s->flavor && !same(s->flavor, object_flavor(&job->catalog, object)))
+    if (object && object->kind == KIND_TABLE && s->subtype && !same(s->subtype, object_subtype(&job->catalog, object)))
         object = JOB_NULL(job, s->name.at, "%s is not an %s table", name_text(job->arena, object->name),
-                          text_lower_ascii(job->arena, text_of(s->flavor)));
+                          text_lower_ascii(job->arena, text_of(s->subtype)));
     *ok = object || (s->if_exists && job->error->code == ENOENT);
     return object;
 }

@@ -1,3 +1,4 @@
+// Checks an option's value against its row of the table, and keeps it as a property.
 #include "session/option.h"
 
 #include "syntax/lexer.h"
@@ -5,10 +6,7 @@
 
 #include <inttypes.h>
 
-const char *option_default(const char *name) {
-    const OptionSpec *spec = option_spec(name);
-    return spec ? spec->fallback : NULL;
-}
+
 
 int size_index(const char *name) {
     static const char spellings[] = "XSMALL SMALL MEDIUM LARGE XLARGE XXLARGE XXXLARGE X4LARGE X5LARGE X6LARGE "

@@ -1,5 +1,5 @@
 // Every option, and who takes it.
-#include "session/option.h"
+#include "session/option_table.h"
 
 #define OF(kind) (1U << KIND_##kind)
 #define CONTAINERS (OF(ACCOUNT) | OF(DATABASE) | OF(SCHEMA))
@@ -209,4 +209,9 @@ const OptionSpec *option_spec_for(int holder, const char *name) {
     for (int i = 0; i < COUNT_OF(OPTIONS); i++)
         if (option_is_for(&OPTIONS[i], holder) && same(OPTIONS[i].name, name)) return &OPTIONS[i];
     return NULL;
+}
+
+const char *option_default(const char *name) {
+    const OptionSpec *spec = option_spec(name);
+    return spec ? spec->fallback : NULL;
 }

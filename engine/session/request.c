@@ -1,3 +1,4 @@
+// The one-row results of statements.
 #include "session/request.h"
 
 bool give_row(Execution *execution, Fields fields, const Value *row) {

@@ -1,3 +1,4 @@
+// Finds the object that a name means.
 #include "session/resolve.h"
 
 #include "syntax/lexer.h"
@@ -5,8 +6,7 @@
 enum { SQL_NO_OBJECT = 2003 };
 
 static const Object *current_container(Job *job, ObjectKind kind, Position at) {
-    const Object *object =
-        object_get(&job->catalog, kind == KIND_SCHEMA ? job->standing.schema : job->standing.database);
+    const Object *object = object_get(&job->catalog, kind == KIND_SCHEMA ? job->current.schema : job->current.database);
     if (!object_is_alive(&job->catalog, object))
         return FAIL_NULL(job->error, ENOENT, at, "the session has no current %s: run USE %s, or give the full name",
                          KINDS[kind].noun, KINDS[kind].keyword);
@@ -71,8 +71,8 @@ Object *resolve_text(Job *job, ObjectKind kind, Text text) {
     return parse_only_name(job->arena, text, &name, job->error) ? resolve(job, kind, name) : NULL;
 }
 
-Standing standing_of(const Catalog *catalog, const Object *object) {
+Current current_for_owner(const Catalog *catalog, const Object *object) {
     const Object *schema = object_get(catalog, object->parent);
-    return (Standing){
+    return (Current){
         .role = object->owner, .database = schema ? schema->parent : 0, .schema = object->parent, .borrowed = true};
 }

@@ -14,5 +14,5 @@ Object *resolve(Job *job, ObjectKind kind, Name name); // of exactly that kind
 // For a name in a string, as in SYSTEM$STREAM_HAS_DATA('s').
 Object *resolve_text(Job *job, ObjectKind kind, Text text);
 
-// The standing of code that belongs to an object: its owner's role, in its schema.
-Standing standing_of(const Catalog *catalog, const Object *object);
+// What is current for code that belongs to an object: its owner's role, in its schema.
+Current current_for_owner(const Catalog *catalog, const Object *object);

@@ -1,3 +1,4 @@
+// Hands out the values of sequences, and records how far each has come.
 #include "session/sequence.h"
 
 typedef struct {

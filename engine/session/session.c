@@ -1,9 +1,8 @@
+// Sessions, their transactions, parameters, variables and past results.
 #include "session/session.h"
 
 #include "session/housekeeper.h"
-#include "session/option.h"
-#include "session/sequence.h"
-#include "store/park.h"
+#include "session/option_table.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -76,8 +75,8 @@ static void transaction_reset(Transaction *transaction) {
 static void undo(Transaction *transaction) {
     if (transaction->write) write_rollback(transaction->write);
     transaction->write = NULL;
-    FOR_EACH (file, transaction->litter) unlink(*file);
-    transaction->litter.count = 0;
+    FOR_EACH (file, transaction->temporary_files) unlink(*file);
+    transaction->temporary_files.count = 0;
 }
 
 bool transaction_begin(Session *session, TransactionMode mode, Error *error) {
@@ -123,8 +122,6 @@ static void note_loss(Session *session) {
 
 bool transaction_commit(Session *session, Error *error) {
     Transaction *transaction = &session->transaction;
-    if (transaction->write) park_dropped(transaction->write);
-    if (transaction->write) sequences_record(session->firn->sequences, transaction->write);
     bool ok = transaction->doomed
                   ? FAIL(error, EINVAL, "nothing was committed: the transaction was rolled back because %s",
                          transaction->doomed)

@@ -28,8 +28,8 @@ typedef struct {
     StoreState pin; // where its change sets end
     Write *write;   // from its first write on
     LIST(StreamUse) streams;
-    int64_t began;   // on time_steady()
-    TextList litter; // files to delete if it rolls back
+    int64_t began;            // on time_steady()
+    TextList temporary_files; // files to delete if it rolls back
 } Transaction;
 
 typedef struct {
@@ -45,12 +45,12 @@ typedef struct {
 
 enum { RESULTS_KEPT = 16 };
 
-// What a procedure with its owner's rights replaces while it runs.
+// The current role, database and schema. A procedure with its owner's rights replaces them while it runs.
 typedef struct {
     int64_t role, database, schema; // 0 if there is none
     bool chosen;                    // the role was named by USE ROLE
     bool borrowed;                  // the role is that of an object's owner, and need not be the user's
-} Standing;
+} Current;
 
 struct Session {
     Firn *firn;
@@ -59,7 +59,7 @@ struct Session {
     bool is_owner; // the user who mounted the store
     Turnstile turn;
 
-    Standing standing;
+    Current current;
     char *warehouse;
     char *directory; // the user's working directory, for PUT and GET; NULL if it is not known
     Map parameters, variables;

@@ -2,7 +2,7 @@
 #include "session/access.h"
 #include "source/follow.h"
 #include "source/mirror.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "stage/format.h"
 
 #include <fcntl.h>
@@ -58,7 +58,7 @@ static const Object *create_directory(Job *job, const Object *stage) {
                                                           .name = DIRECTORY_NAME,
                                                           .owner = stage->owner,
                                                           .created = job->now});
-    property_set(catalog, table->id, "flavor", "DIRECTORY");
+    property_set(catalog, table->id, SUBTYPE, "DIRECTORY");
     property_set(catalog, table->id, "mirror", "1");
     table_create(catalog, table, columns);
     return table;

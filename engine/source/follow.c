@@ -2,8 +2,8 @@
 #include "source/follow.h"
 
 #include "schedule/scheduler.h"
-#include "session/chore.h"
 #include "session/resolve.h"
+#include "session/system_job.h"
 #include "stage/delivery.h"
 
 #include <inttypes.h>
@@ -12,7 +12,7 @@
 const Object *follow_as_owner(Job *job, int64_t id) {
     const Object *object = object_get(&job->catalog, id);
     TRY(object_is_alive(&job->catalog, object));
-    job->standing = job->session->standing = standing_of(&job->catalog, object);
+    job->current = job->session->current = current_for_owner(&job->catalog, object);
     return object;
 }
 
@@ -23,15 +23,15 @@ static bool is_published(const Catalog *catalog, int64_t table) {
 static void plan(Job *job, int64_t id) {
     Watches *watches = job->firn->watches;
     const Object *object = follow_as_owner(job, id);
-    const char *flavor = object ? object_flavor(&job->catalog, object) : NULL;
+    const char *subtype = object ? object_subtype(&job->catalog, object) : NULL;
     Place place;
     if (object && object->kind == KIND_PIPE && pipe_watches(job, object, &place))
         watch_set(watches, id, place.root, place.prefix, pipe_follow);
-    else if (same(flavor, "EXTERNAL") && external_watches(job, object, &place))
+    else if (same(subtype, "EXTERNAL") && external_watches(job, object, &place))
         watch_set(watches, id, place.root, place.prefix, external_follow);
-    else if (same(flavor, "DIRECTORY") && directory_watches(job, object, &place))
+    else if (same(subtype, "DIRECTORY") && directory_watches(job, object, &place))
         watch_set(watches, id, place.root, "", directory_follow);
-    else if (flavor && is_published(&job->catalog, id))
+    else if (subtype && is_published(&job->catalog, id))
         watch_poke(watches, id, iceberg_publish);
     else
         watch_set(watches, id, NULL, NULL, NULL);
@@ -40,7 +40,7 @@ static void plan(Job *job, int64_t id) {
 static IdList list_sources(Job *job) {
     IdList ids = watches_list(job->firn->watches, job->arena);
     SCOPED_QUERY(all, job->catalog.db,
-                 "SELECT id FROM objects WHERE kind = ? UNION ALL SELECT object FROM properties WHERE key = 'flavor'",
+                 "SELECT id FROM objects WHERE kind = ? UNION ALL SELECT object FROM properties WHERE key = 'subtype'",
                  INT(KIND_PIPE));
     while (db_next(&all)) PUSH(job->arena, ids, db_int(&all, 0));
     return ids;
@@ -58,7 +58,7 @@ static bool replan(Job *job, int64_t id) {
 
 static void on_changed(void *firn, int64_t id, int64_t due) {
     (void)due;
-    chore_run_logged(firn, replan, id, "watching stages");
+    system_job_run_logged(firn, replan, id, "watching stages");
 }
 
 static bool tidy(Job *job, int64_t unused) {
@@ -68,7 +68,7 @@ static bool tidy(Job *job, int64_t unused) {
 
 static void on_dropped(void *firn, int64_t id, int64_t due) {
     (void)id, (void)due;
-    chore_run_logged(firn, tidy, 0, "deleting a dropped stage's files");
+    system_job_run_logged(firn, tidy, 0, "deleting a dropped stage's files");
 }
 
 bool sources_start(Job *job) {
@@ -86,7 +86,7 @@ void sources_committed(Firn *firn, const Write *write) {
         if (!object) watch_set(firn->watches, *id, NULL, NULL, NULL);
         if (!object && access(arena_printf(&arena, "%s/" STAGES_FOLDER "/%" PRId64, firn->directory, *id), F_OK) == 0)
             scheduler_set(firn->scheduler, (TimerKey){on_dropped, 0}, 0);
-        if (object && (object->kind == KIND_PIPE || object_flavor(catalog, object)))
+        if (object && (object->kind == KIND_PIPE || object_subtype(catalog, object)))
             scheduler_set(firn->scheduler, (TimerKey){on_changed, *id}, 0);
         else if (object && (object->kind == KIND_STAGE || object->kind == KIND_DATABASE || object->kind == KIND_SCHEMA))
             scheduler_set(firn->scheduler, (TimerKey){on_changed, 0}, 0);

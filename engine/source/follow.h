@@ -5,14 +5,14 @@
 #include "stage/place.h"
 #include "stage/watch.h"
 
-// These fail if the object does not follow its files by itself. The job has the object's owner's standing.
+// These fail if the object does not follow its files by itself. The job has the object's owner's current.
 bool pipe_watches(Job *job, const Object *pipe, Place *out);
 bool external_watches(Job *job, const Object *table, Place *out);
 bool directory_watches(Job *job, const Object *table, Place *out);
 
 Follow pipe_follow, external_follow, directory_follow, iceberg_publish;
 
-// For a chore: gives the object, and the job its owner's standing. NULL if it is gone.
+// For a system job: gives the object, and the job its owner's current. NULL if it is gone.
 const Object *follow_as_owner(Job *job, int64_t id);
 
 const char *volume_root(Job *job, const Object *table, bool writing); // of an Iceberg table's external volume

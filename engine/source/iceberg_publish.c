@@ -1,11 +1,11 @@
-// Iceberg tables of our own. Each is an ordinary table, and a chore publishes a snapshot after it changes: the new
+// Iceberg tables of our own. Each is an ordinary table, and a system job publishes a snapshot after it changes: the new
 // rows if it has only grown, and otherwise all of them. The store is the catalog, which names the current metadata.
 #include "session/option.h"
 #include "session/resolve.h"
 #include "source/follow.h"
 #include "stage/arrow.h"
 
-#include "store/history.h"
+#include "store/undo.h"
 #include "value/json.h"
 
 #include <inttypes.h>
@@ -115,7 +115,7 @@ static bool run_information(Call *c) {
     Store *store = job->firn->store;
     const Object *table = resolve_text(job, KIND_TABLE, c->args[0].text);
     TRY(table && access_require(job, table, "SELECT", NOWHERE));
-    if (!same(object_flavor(&job->catalog, table), "ICEBERG"))
+    if (!same(object_subtype(&job->catalog, table), "ICEBERG"))
         return CALL_FAIL(c, "%s is not an Iceberg table", table->name);
     const char *path = property_get(&job->catalog, table->id, "metadata");
     bool done = job->session->transaction.write || job->firn->read_only || object_is_mirror(&job->catalog, table);

@@ -157,7 +157,7 @@ bool iceberg_register(Job *job, const Statement *s, const Object *table) {
     const char *fields;
     Text files;
     TRY(integration && access_require(job, integration, "USAGE", s->at));
-    if (!same(property_get(catalog, integration->id, "flavor"), "CATALOG"))
+    if (!same(property_get(catalog, integration->id, SUBTYPE), "CATALOG"))
         return JOB_FAIL(job, s->at, "%s is not a catalog integration", integration->name);
     if (s->columns.count || s->query || s->like || s->clone || !property_get(catalog, table->id, "METADATA_FILE_PATH"))
         return JOB_FAIL(

@@ -1,6 +1,7 @@
+// Keeps a table equal to a set of files, by each file's range of row ids.
 #include "source/mirror.h"
 
-#include "session/chore.h"
+#include "session/system_job.h"
 #include "source/follow.h"
 #include "stage/stage.h"
 #include "store/editor.h"

@@ -33,7 +33,7 @@ bool mirror_list(Mirror *mirror, const Place *place, const TextList *paths, cons
 
 bool mirror_sync(const Mirror *mirror);
 
-// A chore that takes the write lock only if something has changed. `prepare` fills a Mirror for the table.
+// A system job that takes the write lock only if something has changed. `prepare` fills a Mirror for the table.
 typedef bool PrepareMirror(Mirror *mirror, const char *prefix, const TextList *paths);
 bool mirror_follow(Job *job, int64_t id, const TextList *paths, PrepareMirror *prepare);
 

@@ -1,8 +1,8 @@
 // Pipes. The files that are there when one is made are noted as passed over, so that whatever else it finds, after a
 // pause or a remount too, is known to have arrived since.
-#include "session/chore.h"
 #include "session/option.h"
 #include "session/resolve.h"
+#include "session/system_job.h"
 #include "source/follow.h"
 #include "stage/stage.h"
 #include "store/memo.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "session/request.h"
-#include "sql/function.h"
+#include "sql/plan/function.h"
 
 bool stage_define(Job *job, const Object *stage);
 bool stage_refresh(Execution *execution, const Object *stage);
@@ -14,10 +14,10 @@ bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report);
 bool pipe_pause(Job *job, const Object *pipe, bool paused);
 const char *pipe_state(Job *job, const Object *pipe, int64_t *pending, const char **problem); // the job may be reading
 
-// Refuses the options that belong to another flavor of table, and once it exists those that cannot change.
-bool flavor_check_options(Job *job, const Object *table, Options options, bool altering);
+// Refuses the options that belong to another subtype of table, and once it exists those that cannot change.
+bool subtype_check_options(Job *job, const Object *table, Options options, bool altering);
 
-// For the flavors whose columns are not simply declared.
+// For the subtypes whose columns are not simply declared.
 bool external_define(Job *job, const Statement *statement, const Object *table);
 bool iceberg_register(Job *job, const Statement *statement, const Object *table);
 bool external_refresh(Execution *execution, const Object *table);

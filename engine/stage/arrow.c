@@ -1,3 +1,4 @@
+// Asks the child process that reads and writes Parquet and Iceberg.
 #include "stage/arrow.h"
 
 #include "script/child.h"

@@ -46,7 +46,7 @@ static bool read_records(Copy *c, FileLoad *load, FileReader *reader, bool *brok
             TRY((c->validation && !c->wanted_rows) || rows_add(c->rows, c->mapping->row, job->error));
         else
             TRY(note_error(c, load, reader, reading == READ_RECORD ? c->mapping->column : NULL));
-        ahead_feed(c->ahead);
+        bulk_insert_feed(c->bulk);
         if (job->activity) atomic_store_explicit(&job->activity->rows, c->rows->count, memory_order_relaxed);
     }
     return true;
@@ -85,7 +85,7 @@ static bool read_file(Copy *c, Candidate *candidate) {
                   : c->percent                     ? MAX((load->parsed * c->error_limit + 99) / 100, 1)
                                                    : c->error_limit;
     bool failed = broken || (load->errors && (load->errors >= load->limit || load->errors == load->parsed));
-    if (failed) ahead_give_up(c->ahead);
+    if (failed) bulk_insert_give_up(c->bulk);
     if (failed) TRY(rows_truncate(c->rows, start, c->job->error));
     load->loaded = c->rows->count - start.count;
     load->status = failed ? "LOAD_FAILED" : load->errors ? "PARTIALLY_LOADED" : "LOADED";
@@ -105,7 +105,7 @@ static bool read_files(Copy *c, Job *job, const PipeCopy *request) {
     c->errors = job_keep_rows(job, job_rows(job, fields_parse(job->arena, ERROR_COLUMNS)));
     if (!job->catalog.write && job->session->transaction.mode == AUTOCOMMIT && !c->validation &&
         !has_identity(c->table))
-        c->ahead = ahead_new(job->firn->store, c->table, c->rows);
+        c->bulk = bulk_insert_new(job->firn->store, c->table, c->rows);
     const char *limit = option_text(c->options, "SIZE_LIMIT");
     int64_t room = limit ? strtoll(limit, NULL, 10) : INT64_MAX;
     for (int i = 0; i < c->files.count; i++) {
@@ -180,8 +180,8 @@ static bool load(Copy *c, Job *job, const PipeCopy *request) {
     TRY(job->session->transaction.write ? job_write(job) : job_read(job));
     bool ok = read_files(c, job, request);
     StoreState seen = job->state;
-    Write *done = ok ? ahead_finish(c->ahead, seen.serial, job->waiter) : NULL;
-    ahead_free(c->ahead);
+    Write *done = ok ? bulk_insert_finish(c->bulk, seen.serial, job->waiter) : NULL;
+    bulk_insert_free(c->bulk);
     if (done) job->session->transaction.write = done;
     if (!ok || c->validation || !c->files.count) return ok;
     TRY(job_write(job));

@@ -3,7 +3,7 @@
 
 #include "stage/mapping.h"
 #include "stage/stage.h"
-#include "store/ahead.h"
+#include "store/bulk_insert.h"
 #include "store/memo.h"
 
 typedef enum { ON_ERROR_ABORT, ON_ERROR_CONTINUE, ON_ERROR_SKIP_FILE } OnError;
@@ -29,7 +29,7 @@ typedef struct {
     int64_t wanted_rows; // of VALIDATION_MODE = RETURN_n_ROWS
     LIST(Candidate) files;
     Rows *rows, *errors;
-    Ahead *ahead;
+    BulkInsert *bulk;
 } Copy;
 
 // Reads the statement, and finds the files that have not been loaded.

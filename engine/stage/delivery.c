@@ -1,3 +1,4 @@
+// Carries out a committed transaction's changes to staged files.
 #include "stage/delivery.h"
 
 #include <dirent.h>
@@ -35,7 +36,8 @@ static void forget_done(Job *job) {
 void delivery_add(Job *job, const char *root, const char *temporary, const char *path) {
     Transaction *transaction = &job->session->transaction;
     forget_done(job);
-    PUSH(&transaction->arena, transaction->litter, arena_printf(&transaction->arena, "%s/%s", root, temporary));
+    PUSH(&transaction->arena, transaction->temporary_files,
+         arena_printf(&transaction->arena, "%s/%s", root, temporary));
     DB_RUN(job->catalog.db, "INSERT INTO deliveries VALUES (?, ?, ?, NULL, 0)", STR(stored_root(job->firn, root)),
            STR(path), STR(temporary));
 }

@@ -1,7 +1,7 @@
+// The files of a stage on the disk. No path leaves the stage's root.
 #include "stage/folder.h"
 
 #include "base/spool.h"
-#include "stage/watch.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -34,10 +34,6 @@ const char *path_clean(Arena *arena, const char *path, Error *error) {
         if (*part && !same(part, ".")) buffer_printf(&out, "%s%s", part, rest ? "/" : "");
     }
     return text_copy(arena, text_in(&out)).data;
-}
-
-bool folder_is_inside(const Firn *firn, const char *root) {
-    return path_is_within(root, firn->directory);
 }
 
 static bool require_outside(const Firn *firn, const char *path, Error *error) {
@@ -158,7 +154,7 @@ bool folder_publish(Firn *firn, const char *root, const char *temporary, const c
     if (renameat(AT_FDCWD, arena_printf(&arena, "%s/%s", root, temporary), parent, name) != 0 || fsync(parent) != 0)
         return fail_on(root, path, error);
     tidy(firn, root);
-    watches_notify(firn->watches, root, path);
+    firn->file_changed(firn->watches, root, path);
     return true;
 }
 
@@ -166,7 +162,7 @@ bool folder_remove(Firn *firn, const char *root, const char *path, Error *error)
     const char *name;
     SCOPED_FILE(parent, folder_open_parent(firn, root, path, false, &name, error));
     TRY(parent >= 0 && (unlinkat(parent, name, 0) == 0 || fail_on(root, path, error)));
-    watches_notify(firn->watches, root, path);
+    firn->file_changed(firn->watches, root, path);
     return true;
 }
 

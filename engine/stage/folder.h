@@ -31,7 +31,6 @@ const char *path_clean(Arena *arena, const char *path, Error *error);
 
 // A folder outside the store as a root. It need not exist yet.
 const char *folder_root(const Firn *firn, Arena *arena, const char *directory, Error *error);
-bool folder_is_inside(const Firn *firn, const char *root); // the store
 
 // These give a descriptor, or -1. The first opens the folder that holds `path`, and points `name` at its last part.
 int folder_open_parent(const Firn *firn, const char *root, const char *path, bool create, const char **name,

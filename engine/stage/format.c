@@ -1,3 +1,4 @@
+// Reads a file format's options into a FileFormat.
 #include "stage/format.h"
 
 #include "format/decoder.h"
@@ -136,13 +137,13 @@ bool file_format_settle(Job *job, const Object *holder, const char *option) {
     const char *text = property_get(&job->catalog, holder->id, option);
     Options given = {0};
     const Object *named;
-    Standing standing = job->standing;
+    Current current = job->current;
     bool ok = read_given(job, text, &given, &named);
     // A format is looked for beside its holder too.
-    job->standing = standing_of(&job->catalog, holder);
+    job->current = current_for_owner(&job->catalog, holder);
     ok = (ok || (given.count = 0, read_given(job, text, &given, &named))) &&
          (named || from_options(job, given, &(FileFormat){0}));
-    job->standing = standing;
+    job->current = current;
     if (!ok || !named || given.count > 1) return ok;
     property_set(&job->catalog, holder->id, option,
                  option_naming_format(job->arena, object_full_name(&job->catalog, named)));

@@ -1,3 +1,4 @@
+// Maps the fields of a staged file to the columns of a table.
 #include "stage/mapping.h"
 
 #include "value/json.h"

@@ -1,7 +1,7 @@
 // From a file's records to a table's rows.
 #pragma once
 
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "stage/reader.h"
 
 typedef enum { FEED_DEFAULT, FEED_FIELD, FEED_NAME, FEED_EXPR } FeedKind;

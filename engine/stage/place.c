@@ -1,3 +1,4 @@
+// Resolves a stage location to a folder, and lists the files that it selects.
 #include "stage/place.h"
 
 #include "base/regex.h"
@@ -7,7 +8,7 @@
 #include <inttypes.h>
 
 static bool is_mounting_user(const Job *job) {
-    return job->session->is_owner && (!job->standing.borrowed || job->standing.role == ROLE_ACCOUNTADMIN);
+    return job->session->is_owner && (!job->current.borrowed || job->current.role == ROLE_ACCOUNTADMIN);
 }
 
 // What follows the scheme, or NULL if that is not one of a stage's.

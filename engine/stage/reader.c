@@ -1,3 +1,4 @@
+// Reads the records of a staged file, whatever its format and compression.
 #include "stage/reader.h"
 
 #include "stage/arrow.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/decoder.h"
-#include "sql/plan.h"
+#include "sql/plan/plan.h"
 #include "stage/format.h"
 #include "stage/place.h"
 

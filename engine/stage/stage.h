@@ -2,7 +2,7 @@
 #pragma once
 
 #include "session/request.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "stage/place.h"
 
 bool run_copy(Execution *execution);
@@ -15,7 +15,7 @@ bool run_get(Execution *execution);
 // Firn.bind_staged: FROM @stage.
 bool bind_staged(Binder *b, const From *from, Relation *out);
 
-// A pipe's COPY. The job has its owner's standing, and must be reading.
+// A pipe's COPY. The job has its owner's current, and must be reading.
 typedef struct {
     const Object *pipe;
     const Statement *statement;

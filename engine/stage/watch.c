@@ -1,7 +1,8 @@
+// Hears of files that arrive, from the mount and from inotify.
 #include "stage/watch.h"
 
 #include "schedule/scheduler.h"
-#include "session/chore.h"
+#include "session/system_job.h"
 #include "stage/folder.h"
 
 #include <dirent.h>
@@ -22,7 +23,7 @@ typedef struct {
     char *root, *prefix; // NULL once it has ended
     Follow *follow;
     Map pending;
-    bool everything, missed, running; // `missed`: the last chore failed
+    bool everything, missed, running; // `missed`: the last system job failed
 } Watch;
 
 struct Watches {
@@ -88,7 +89,7 @@ static bool has_work(const Watch *watch) {
 
 static void on_due(void *context, int64_t id, int64_t due);
 
-static void start_chore(Watches *watches, Watch *watch) {
+static void start_system_job(Watches *watches, Watch *watch) {
     if (watch->running || !has_work(watch)) return;
     watch->running = true;
     scheduler_set(watches->firn->scheduler, (TimerKey){on_due, watch->id}, 0);
@@ -99,19 +100,19 @@ static void on_retry(void *context, int64_t id, int64_t due) {
     Watches *watches = ((Firn *)context)->watches;
     LOCKED(&watches->mutex);
     Watch *watch = map_get(&watches->by_id, KEY_OF(id));
-    if (watch) watch->everything |= watch->missed, start_chore(watches, watch);
+    if (watch) watch->everything |= watch->missed, start_system_job(watches, watch);
 }
 
 static void on_due(void *context, int64_t id, int64_t due) {
     (void)due;
     Firn *firn = context;
-    bool ok = chore_run_logged(firn, follow_pending, id, "following a stage's files");
+    bool ok = system_job_run_logged(firn, follow_pending, id, "following a stage's files");
     LOCKED(&firn->watches->mutex);
     Watch *watch = map_get(&firn->watches->by_id, KEY_OF(id));
     watch->running = false;
     watch->missed = !ok;
     if (!ok) scheduler_set(firn->scheduler, (TimerKey){on_retry, id}, clock_now(&firn->clock) + MINUTE);
-    start_chore(firn->watches, watch);
+    start_system_job(firn->watches, watch);
     if (!watch->root) watch_free(map_remove(&firn->watches->by_id, KEY_OF(id)));
 }
 
@@ -132,7 +133,7 @@ static void notice(void *value, void *context) {
     else if (!path_is_hidden(path) && !strncmp(path, watch->prefix, strlen(watch->prefix)) &&
              utf8_valid_prefix(text_of(path)) == strlen(path))
         map_add(&watch->pending, text_of(path));
-    start_chore(n->watches, watch);
+    start_system_job(n->watches, watch);
 }
 
 void watches_notify(Watches *watches, const char *root, const char *path) {
@@ -269,7 +270,7 @@ void watch_set(Watches *watches, int64_t id, const char *root, const char *prefi
     watch_clear(watch);
     *watch = (Watch){id, memory_text(root), memory_text(prefix), follow, .everything = true, .running = watch->running};
     if (!folder_is_inside(watches->firn, root)) start_listening(watches), observe_root(watches, root);
-    start_chore(watches, watch);
+    start_system_job(watches, watch);
 }
 
 typedef struct {
@@ -296,13 +297,13 @@ void watch_poke(Watches *watches, int64_t id, Follow *follow) {
     watch_clear(*watch);
     **watch =
         (Watch){id, memory_text("nowhere"), memory_text(""), follow, .everything = true, .running = (*watch)->running};
-    start_chore(watches, *watch);
+    start_system_job(watches, *watch);
 }
 
 static void retry(void *value, void *watches) {
     Watch *watch = value;
     watch->everything |= watch->missed;
-    start_chore(watches, watch);
+    start_system_job(watches, watch);
 }
 
 void watches_retry(Watches *watches) {

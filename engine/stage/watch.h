@@ -6,7 +6,7 @@
 
 typedef struct Watches Watches;
 
-// A chore. `paths` are those that came, changed or went; NULL says to look at them all.
+// A system job. `paths` are those that came, changed or went; NULL says to look at them all.
 typedef bool Follow(Job *job, int64_t id, const TextList *paths);
 
 Watches *watches_new(Firn *firn);
@@ -20,6 +20,6 @@ IdList watches_list(Watches *watches, Arena *arena);
 void watches_notify(Watches *watches, const char *root, const char *path); // NULL for a whole folder that moved
 void watches_catch_up(Watches *watches);                                   // with what inotify has seen so far
 
-// For work that no file sets off: runs the chore soon, and never twice at once.
+// For work that no file sets off: runs the system job soon, and never twice at once.
 void watch_poke(Watches *watches, int64_t id, Follow *follow);
-void watches_retry(Watches *watches); // those whose last chore failed
+void watches_retry(Watches *watches); // those whose last system job failed

@@ -32,7 +32,7 @@ bool object_check_options(Job *job, const Object *object, Options given) {
     const Option *url = option_find(given, "URL");
     FOR_EACH (option, given)
         if (word_in("STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS", option->name) &&
-            !same(property_get(&job->catalog, object->id, "flavor"), "STORAGE"))
+            !same(property_get(&job->catalog, object->id, SUBTYPE), "STORAGE"))
             return JOB_FAIL(job, option->at, "%s is only for a STORAGE INTEGRATION", option->name);
     switch (object->kind) {
     case KIND_STAGE: return (!url || !url->text || url_check(job, url->text, url->at)) && stage_define(job, object);
@@ -57,8 +57,8 @@ static bool refresh(Execution *execution, const Object *object) {
     if (!object_is_mirror(&job->catalog, object) || s->options.count)
         return JOB_FAIL(job, s->at, "that form of ALTER %s is not supported", KINDS[object->kind].keyword);
     return object_require_owner(job, object, s->name.at) &&
-           (same(object_flavor(&job->catalog, object), "EXTERNAL") ? external_refresh : iceberg_refresh)(execution,
-                                                                                                         object);
+           (same(object_subtype(&job->catalog, object), "EXTERNAL") ? external_refresh : iceberg_refresh)(execution,
+                                                                                                          object);
 }
 
 static bool set_options(Job *job, const Statement *s, const Object *object) {
@@ -68,7 +68,7 @@ static bool set_options(Job *job, const Statement *s, const Object *object) {
                             KINDS[object->kind].noun);
     if (object->kind == KIND_STAGE && option_find(s->options, "URL") && !property_get(&job->catalog, object->id, "URL"))
         return JOB_FAIL(job, s->at, "an internal stage cannot be given a URL");
-    return options_store(job, object, s->options) && flavor_check_options(job, object, s->options, true) &&
+    return options_store(job, object, s->options) && subtype_check_options(job, object, s->options, true) &&
            object_check_options(job, object, s->options);
 }
 
@@ -97,9 +97,9 @@ bool run_alter(Execution *execution) {
     if (s->alter == ALTER_RENAME && object->kind != KIND_ACCOUNT) return object_move(job, object, s->other);
     if (s->alter == ALTER_SWAP) return swap(job, object, s->other);
     bool comments = s->alter == ALTER_COLUMNS && s->edits.count == 1 && s->edits.items[0].kind == EDIT_COMMENT;
-    if (!comments && (object_is_mirror(&job->catalog, object) || same(object_flavor(&job->catalog, object), "EVENT")))
+    if (!comments && (object_is_mirror(&job->catalog, object) || same(object_subtype(&job->catalog, object), "EVENT")))
         return JOB_FAIL(job, s->at, "changing the columns of an %s TABLE is not supported",
-                        object_flavor(&job->catalog, object));
+                        object_subtype(&job->catalog, object));
     if (object->kind == KIND_TABLE || ((object->kind == KIND_VIEW || object->kind == KIND_DYNAMIC_TABLE) && comments))
         return alter_table(execution, object);
     return JOB_FAIL(job, s->at, "that form of ALTER %s is not supported", KINDS[object->kind].keyword);

@@ -1,7 +1,7 @@
 // Changes to a table's columns and keys. The undo log changes with the table, so streams and time travel show the
 // past with today's columns, as in Snowflake.
 #include "session/option.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "statement/statement.h"
 #include "syntax/lexer.h"
 

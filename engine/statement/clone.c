@@ -15,8 +15,8 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
         FOR_EACH (column, old->columns) column->fallback = NULL;
     FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
     Table *table = table_create(catalog, copy, old->columns);
-    const char *flavor = object_flavor(catalog, source);
-    if (source->kind == copy->kind && (!flavor || same(flavor, object_flavor(catalog, copy))))
+    const char *subtype = object_subtype(catalog, source);
+    if (source->kind == copy->kind && (!subtype || same(subtype, object_subtype(catalog, copy))))
         options_copy(job, source->id, copy->id);
     if (same(property_get(catalog, source->id, "BASE_LOCATION"), property_get(catalog, copy->id, "BASE_LOCATION")))
         property_set(catalog, copy->id, "BASE_LOCATION", NULL);
@@ -58,7 +58,7 @@ static void copy_children(Job *job, const Object *source, const Object *copy, Ma
         child.created = job->now;
         Object *made = *map_slot(copies, KEY_OF((*item)->id)) = object_insert(&job->catalog, child);
         PUSH(job->arena, *originals, *item);
-        property_set(&job->catalog, made->id, "flavor", object_flavor(&job->catalog, *item));
+        property_set(&job->catalog, made->id, SUBTYPE, object_subtype(&job->catalog, *item));
         if (kind_has_rows(child.kind))
             clone_table(job, *item, made, LATEST);
         else
@@ -88,7 +88,7 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
             }
         }
         if (made->kind == KIND_STAGE) TRY(stage_define(job, made));
-        if (same(object_flavor(catalog, made), "ICEBERG")) TRY(iceberg_define(job, made));
+        if (same(object_subtype(catalog, made), "ICEBERG")) TRY(iceberg_define(job, made));
         if (made->kind != KIND_STREAM) continue;
         Stream *stream = stream_load(catalog, *original);
         const Object *twin = map_get(&copies, KEY_OF(stream->source));

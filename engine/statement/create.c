@@ -4,7 +4,7 @@
 #include "session/object.h"
 #include "session/option.h"
 #include "source/source.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "statement/statement.h"
 #include "syntax/lexer.h"
 #include "task/define.h"
@@ -83,11 +83,11 @@ static bool define_routine(Job *job, const Statement *s, const Object *object) {
 static bool define_container(Execution *execution, const Object *source, const Creation *made) {
     Job *job = execution->job;
     Object *object = made->object;
-    Standing *standing = &job->session->standing;
+    Current *current = &job->session->current;
     if (source) TRY(clone_container(execution, source, object));
     if (object->kind == KIND_SCHEMA) {
-        standing->database = object->parent;
-        standing->schema = object->id;
+        current->database = object->parent;
+        current->schema = object->id;
         return true;
     }
     const Object *schema = object_find(&job->catalog, object->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
@@ -97,8 +97,8 @@ static bool define_container(Execution *execution, const Object *source, const C
                                                        .name = DEFAULT_SCHEMA,
                                                        .owner = object->owner,
                                                        .created = job->now});
-    standing->database = object->id;
-    standing->schema = schema ? schema->id : 0;
+    current->database = object->id;
+    current->schema = schema ? schema->id : 0;
     return true;
 }
 

@@ -1,6 +1,6 @@
 // CREATE STREAM.
 #include "session/option.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "statement/statement.h"
 
 typedef struct {
@@ -26,8 +26,8 @@ static bool follow_view(Job *job, const Object *view, Draft *draft) {
 }
 
 static bool read_mode(Job *job, const Statement *s, const Object *source, Stream *stream) {
-    const char *flavor = object_flavor(&job->catalog, source);
-    bool directory = same(flavor, "DIRECTORY"), follows_files = !directory && object_is_mirror(&job->catalog, source);
+    const char *subtype = object_subtype(&job->catalog, source);
+    bool directory = same(subtype, "DIRECTORY"), follows_files = !directory && object_is_mirror(&job->catalog, source);
     TRY(read_flag(job, s, "APPEND_ONLY", &stream->append_only) &&
         read_flag(job, s, "SHOW_INITIAL_ROWS", &stream->initial) &&
         read_flag(job, s, "INSERT_ONLY", &stream->insert_only));
@@ -51,7 +51,7 @@ static const Object *find_source(Job *job, const Statement *s) {
     if (!kind_has_rows(s->other_kind) && s->other_kind != KIND_VIEW)
         return JOB_NULL(job, s->other.at, "a stream ON %s is not supported", KINDS[s->other_kind].keyword);
     const Object *source = resolve_any(job, KIND_TABLE, s->other);
-    if (source && s->subject && !same(s->subject, object_flavor(&job->catalog, source)))
+    if (source && s->subject && !same(s->subject, object_subtype(&job->catalog, source)))
         return JOB_NULL(job, s->other.at, "%s is not an %s TABLE", source->name, s->subject);
     return source && !(s->other_kind == KIND_TABLE && kind_has_rows(source->kind))
                ? resolve(job, s->other_kind, s->other)

@@ -149,31 +149,31 @@ bool create_table(Execution *execution) {
     } else {
         FOR_EACH (spec, s->columns) PUSH(job->arena, columns, column_from_spec(spec));
     }
-    bool event = same(s->flavor, "EVENT");
+    bool event = same(s->subtype, "EVENT");
     if (event && (s->columns.count || s->query || s->like))
         return JOB_FAIL(job, s->at, "an event table has its own columns, and takes none");
     if (event && !source) columns = event_columns(job->arena);
     if (s->clone && source &&
-        (object_is_mirror(&job->catalog, source) || ((s->flavor || object_flavor(&job->catalog, source)) &&
-                                                     !same(s->flavor, object_flavor(&job->catalog, source)))))
+        (object_is_mirror(&job->catalog, source) || ((s->subtype || object_subtype(&job->catalog, source)) &&
+                                                     !same(s->subtype, object_subtype(&job->catalog, source)))))
         return JOB_FAIL(job, s->other.at,
                         "a clone is the same kind of table as its source, and one that follows files cannot be cloned");
-    if (s->flavor && s->or_alter) return JOB_FAIL(job, s->at, "CREATE OR ALTER %s TABLE is not supported", s->flavor);
+    if (s->subtype && s->or_alter) return JOB_FAIL(job, s->at, "CREATE OR ALTER %s TABLE is not supported", s->subtype);
     FOR_EACH (spec, s->columns)
-        if (spec->computed && !same(s->flavor, "EXTERNAL"))
+        if (spec->computed && !same(s->subtype, "EXTERNAL"))
             return JOB_FAIL(job, spec->at, "a column with AS is not supported, except in an external table");
     // The source is copied before OR REPLACE drops it, so a temporary one must not be purged yet.
     if (source && source->session && s->or_replace && same(name_last(s->name), source->name))
         return JOB_FAIL(job, s->at, "a temporary table cannot replace itself");
     TRY(job_write(job) && object_create(job, s, name_last(s->name), &made));
-    if (made.existed && s->or_alter && object_flavor(&job->catalog, made.object))
+    if (made.existed && s->or_alter && object_subtype(&job->catalog, made.object))
         return JOB_FAIL(job, s->at, "CREATE OR ALTER is not supported for an %s TABLE",
-                        object_flavor(&job->catalog, made.object));
-    if (!made.existed || s->or_alter) TRY(flavor_check_options(job, made.object, s->options, false));
+                        object_subtype(&job->catalog, made.object));
+    if (!made.existed || s->or_alter) TRY(subtype_check_options(job, made.object, s->options, false));
     if (made.existed) return s->or_alter ? reshape_table(job, s, made.object) : give_created(execution, &made);
     TRY(options_store(job, made.object, s->options) && check_file_format(job, made.object));
-    bool iceberg = same(s->flavor, "ICEBERG");
-    if (same(s->flavor, "EXTERNAL")) return external_define(job, s, made.object) && give_created(execution, &made);
+    bool iceberg = same(s->subtype, "ICEBERG");
+    if (same(s->subtype, "EXTERNAL")) return external_define(job, s, made.object) && give_created(execution, &made);
     if (iceberg && iceberg_is_foreign(job, made.object))
         return iceberg_register(job, s, made.object) && give_created(execution, &made);
     if (source) clone_table(job, source, made.object, version);

@@ -28,7 +28,7 @@ static const char *const PRIVILEGES[KIND_COUNT] = {
 
 static bool may_grant(Job *job, const Object *object, const char *privilege, Position at) {
     if (access_has(job, object, "OWNERSHIP")) return true;
-    IdList roles = access_roles(job, job->standing.role);
+    IdList roles = access_roles(job, job->current.role);
     FOR_EACH (role, roles)
         if (DB_RUN(job->catalog.db,
                    "SELECT grantable FROM grants WHERE object = ? AND future = 0 AND privilege = ? AND grantee = ?",
@@ -42,9 +42,9 @@ static bool transfer(Job *job, const Statement *s, Object *object, const Object 
         return JOB_FAIL(job, s->at, "OWNERSHIP can only be granted, and only on an object that users made");
 
     if (!access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS") &&
-        !ids_contain(access_roles(job, job->standing.role), grantee->id) &&
+        !ids_contain(access_roles(job, job->current.role), grantee->id) &&
         ((object->kind >= KIND_TASK && object->kind <= KIND_PROCEDURE) || object->kind == KIND_DYNAMIC_TABLE ||
-         object->kind == KIND_PIPE || object_flavor(&job->catalog, object)))
+         object->kind == KIND_PIPE || object_subtype(&job->catalog, object)))
         return FAIL_AT(job->error, EACCES, s->at,
                        "a %s runs with its owner's privileges, so it can only be given to a role that yours holds",
                        KINDS[object->kind].noun);

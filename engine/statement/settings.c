@@ -1,13 +1,13 @@
 // USE, SET, UNSET and ALTER SESSION.
 #include "session/option.h"
 #include "session/resolve.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "statement/statement.h"
 
 bool run_use(Execution *execution) {
     Job *job = execution->job;
     const Statement *s = execution->statement;
-    Standing *standing = &job->session->standing;
+    Current *current = &job->session->current;
     TRY(job_read(job));
     const Object *object = resolve(job, s->object, s->name);
     if (s->object == KIND_WAREHOUSE) {
@@ -18,21 +18,21 @@ bool run_use(Execution *execution) {
     }
     TRY(object);
     if (s->object == KIND_ROLE) {
-        if (standing->borrowed)
+        if (current->borrowed)
             return FAIL_AT(job->error, EACCES, s->at,
                            "USE ROLE is not allowed in a task, or in a procedure with its owner's rights");
         if (!access_user_has_role(job, object->id))
             return FAIL_AT(job->error, EACCES, s->name.at, "role %s is not granted to user %s", object->name,
                            job->session->user);
-        standing->role = object->id;
-        standing->chosen = true;
+        current->role = object->id;
+        current->chosen = true;
         return true;
     }
     TRY(access_require(job, object, "USAGE", s->name.at));
     const Object *schema =
         s->object == KIND_SCHEMA ? object : object_find(&job->catalog, object->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
-    standing->database = s->object == KIND_SCHEMA ? object->parent : object->id;
-    standing->schema = schema ? schema->id : 0;
+    current->database = s->object == KIND_SCHEMA ? object->parent : object->id;
+    current->schema = schema ? schema->id : 0;
     return true;
 }
 

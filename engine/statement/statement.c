@@ -1,3 +1,4 @@
+// Sends each statement to its handler, within the right transaction.
 #include "statement/statement.h"
 
 #include "describe/show.h"
@@ -5,8 +6,8 @@
 #include "event/event.h"
 #include "script/script.h"
 #include "session/resolve.h"
-#include "sql/binder.h"
-#include "sql/cursor.h"
+#include "sql/bind/binder.h"
+#include "sql/sqlite/cursor.h"
 #include "stage/stage.h"
 #include "task/define.h"
 #include "task/graph.h"

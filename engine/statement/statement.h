@@ -3,7 +3,7 @@
 
 #include "session/object.h"
 #include "session/request.h"
-#include "sql/function.h"
+#include "sql/plan/function.h"
 
 // Parses and runs the next statement of `source`, and moves past it.
 ParseStatus statement_next(Request *request, Source *source);

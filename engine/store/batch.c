@@ -1,7 +1,7 @@
+// The virtual table through which one statement updates many rows.
 #include "store/batch.h"
 
 #include "store/cell.h"
-#include "store/table.h"
 
 enum { MOST_ROWS = 1024, MOST_BYTES = 1 << 18 };
 #define BATCH_POINTER "firnfs batch"

@@ -1,7 +1,7 @@
+// Reads and writes the tables `objects`, `properties` and `links`.
 #include "store/catalog.h"
 
 #include "store/memo.h"
-#include "store/table.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>
@@ -149,6 +149,12 @@ void object_touch(const Catalog *catalog, int64_t id) {
     ids_add(&catalog->write->arena, &catalog->write->objects, id);
 }
 
+void object_drop_storage(const Catalog *catalog, int64_t table) {
+    db_script(catalog->db,
+              arena_printf(catalog->arena, "DROP TABLE IF EXISTS t%" PRId64 "; DROP TABLE IF EXISTS u%" PRId64, table,
+                           table));
+}
+
 void object_purge(const Catalog *catalog, const Object *object) {
     static const char *const deletions[] = {
         "DELETE FROM properties WHERE object = ?1",
@@ -168,7 +174,7 @@ void object_purge(const Catalog *catalog, const Object *object) {
     FOR_EACH (child, children) object_purge(catalog, *child);
     if (object->kind == KIND_TABLE || object->kind == KIND_DYNAMIC_TABLE) {
         write_start_deleting(catalog->write);
-        table_drop_storage(catalog, object->id);
+        object_drop_storage(catalog, object->id);
     }
     for (int i = 0; i < COUNT_OF(deletions); i++) DB_RUN(catalog->db, deletions[i], INT(object->id));
     object_touch(catalog, object->id);

@@ -54,6 +54,7 @@ Objects object_overloads(const Catalog *catalog, int64_t schema, ObjectKind kind
 Object *object_insert(const Catalog *catalog, Object object); // gives it an id
 void object_update(const Catalog *catalog, const Object *object);
 void object_touch(const Catalog *catalog, int64_t id);           // tells the commit's listeners that it changed
+void object_drop_storage(const Catalog *catalog, int64_t table); // its rows and undo log
 void object_purge(const Catalog *catalog, const Object *object); // with its rows, its history and all within it
 
 typedef struct {
@@ -68,10 +69,12 @@ Properties property_list(const Catalog *catalog, int64_t object);
 void property_set(const Catalog *catalog, int64_t object, const char *key, const char *value); // NULL removes it
 void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value);
 
-// A table's property "flavor" is EXTERNAL, EVENT, ICEBERG or DIRECTORY, or absent. The last is a child of its stage.
+#define SUBTYPE "flavor" // the key of the word before TABLE or INTEGRATION, as stores have it
+
+// A table's subtype is EXTERNAL, EVENT, ICEBERG or DIRECTORY, or absent. The last is a child of its stage.
 #define DIRECTORY_NAME "DIRECTORY"
-static inline const char *object_flavor(const Catalog *catalog, const Object *object) {
-    return object->kind == KIND_TABLE ? property_get(catalog, object->id, "flavor") : NULL;
+static inline const char *object_subtype(const Catalog *catalog, const Object *object) {
+    return object->kind == KIND_TABLE ? property_get(catalog, object->id, SUBTYPE) : NULL;
 }
 
 // Whether a table's rows follow files: an external or directory table, or an Iceberg table that another engine writes.

@@ -1,3 +1,4 @@
+// Converts between values and what SQLite stores.
 #include "store/cell.h"
 
 #include "value/json.h"

@@ -1,6 +1,6 @@
+// A connection, its cache of prepared statements, and its first failure.
 #include "store/db.h"
 
-#include "store/batch.h"
 #include "store/cell.h"
 
 enum { CACHE_LIMIT = 256, LONGEST_CACHED = 1 << 16, STEPS_BETWEEN_CHECKS = 20000 };
@@ -24,7 +24,6 @@ Db *db_open(const char *path, int flags, Error *error) {
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CHECKS, should_interrupt, db);
     cell_register(db->handle);
-    batch_register(db->handle);
     return db;
 }
 

@@ -21,6 +21,8 @@ typedef struct Db {
 } Db;
 
 enum { BUSY_MILLISECONDS = 10000 }; // of waiting for another program that has the database locked
+enum { COLUMN_LIMIT = 1000 };       // of a table. SQLite allows 2,000, and a change has two images of a row.
+
 #define DISK_FULL "the disk is full: no space is left for the store or its scratch files"
 
 Db *db_open(const char *path, int flags, Error *error);

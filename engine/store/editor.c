@@ -1,3 +1,4 @@
+// Inserts, updates and deletes rows, with their undo entries and the table's mark.
 #include "store/editor.h"
 
 #include "store/cell.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/batch.h"
-#include "store/history.h"
+#include "store/undo.h"
 
 typedef struct {
     const Catalog *catalog;

@@ -1,3 +1,4 @@
+// The schema of each format of the store, and how a store is recognised and upgraded.
 #include "store/format.h"
 
 #include <dirent.h>

@@ -1,3 +1,4 @@
+// Reads and writes the table `memos`.
 #include "store/memo.h"
 
 #define AT_KEY " WHERE object = ? AND part = ? AND key = ?"

@@ -1,3 +1,4 @@
+// Gathers rows, so that one statement inserts many.
 #include "store/pack.h"
 
 #include <assert.h>

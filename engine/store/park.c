@@ -1,3 +1,4 @@
+// Moves a small dropped table's cells into a memo, and back.
 #include "store/park.h"
 
 #include "store/memo.h"
@@ -75,7 +76,7 @@ static void park_table(const Catalog *catalog, const Object *object, Memo *memo)
     if (memo_read(memo, text_of("cells"), &cells)) return;
     if (!read_cells(catalog, 't', object->id, &cells) || !read_cells(catalog, 'u', object->id, &cells)) return;
     memo_put(memo, text_of("cells"), (Text){cells.data, cells.size});
-    table_drop_storage(catalog, object->id);
+    object_drop_storage(catalog, object->id);
 }
 
 static void unpark_table(const Catalog *catalog, const Object *object, Memo *memo) {

@@ -1,3 +1,4 @@
+// Claims room for each commit, and keeps the reserve file.
 #include "store/space.h"
 
 #include "base/spool.h"

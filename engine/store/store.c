@@ -1,8 +1,10 @@
+// Opens the store, lends out connections, and commits and checkpoints.
 #include "store/store.h"
 
 #include "base/spool.h"
+#include "store/batch.h"
 #include "store/format.h"
-#include "store/log.h"
+#include "store/group_commit.h"
 #include "store/space.h"
 
 #include <assert.h>
@@ -39,7 +41,7 @@ struct Store {
     pthread_t checkpointer;
 
     atomic_bool yielding; // whoever has the turn will soon give it up unasked
-    Log log;
+    GroupCommit group;
     pthread_mutex_t starting; // a snapshot
 
     pthread_mutex_t mutex; // guards what follows
@@ -66,6 +68,7 @@ static bool open_writer(Store *store, Error *error) {
     Db *db = store->writer =
         read_only ? open_reader(store, error) : db_open(store->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
     TRY(db && format_check_database(db, &fresh, error));
+    batch_register(db->handle);
     if (fresh && read_only) return FAIL(error, ENOENT, "there is no store to mount read-only");
     if (fresh) {
         // The header gets its numbers before the log is turned on, so that it names the format without the log.
@@ -105,7 +108,7 @@ Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
     store->scratch = options->read_only ? "/var/tmp" : store->options.directory;
     store->clock = clock;
     store->space.database = store->space.reserve = -1;
-    log_init(&store->log, store->log_path);
+    group_commit_init(&store->group, store->log_path);
     turnstile_init(&store->turn);
     pthread_mutex_init(&store->mutex, NULL);
     pthread_mutex_init(&store->starting, NULL);
@@ -225,13 +228,13 @@ static int run_checkpoint(Store *store, int mode, int *pages_left) {
     enum { PATIENCE_MILLISECONDS = 50 };
     Db *db = store->writer;
     int pages = 0, copied = 0;
-    log_await(&store->log, newest_serial(store), &(Error){0});
+    group_commit_await(&store->group, newest_serial(store), &(Error){0});
     sqlite3_busy_timeout(db->handle, PATIENCE_MILLISECONDS);
     int status = sqlite3_wal_checkpoint_v2(db->handle, NULL, mode, &pages, &copied);
     sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
     if ((status & 0xff) == SQLITE_IOERR && sqlite3_extended_errcode(db->handle) == SQLITE_IOERR_FSYNC) {
         db_fail(db, status);
-        log_doubt(&store->log, &db->failure);
+        group_commit_doubt(&store->group, &db->failure);
         db->failure.code = 0;
     }
     *pages_left = pages - copied;
@@ -259,15 +262,15 @@ bool store_is_wanted(Store *store) {
 }
 
 bool store_is_in_doubt(Store *store) {
-    return store->log.doubtful;
+    return store->group.doubtful;
 }
 
 // After a failed sync the kernel may hold pages of the log that it will never write. A checkpoint writes them anew.
 static void clear_doubt(Store *store) {
-    if (!store->log.doubtful) return;
+    if (!store->group.doubtful) return;
     int status = sqlite3_wal_checkpoint_v2(store->writer->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     if (status == SQLITE_OK)
-        store->log.doubtful = false;
+        store->group.doubtful = false;
     else
         db_fail(store->writer, status);
 }
@@ -284,7 +287,7 @@ Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Er
     space_lend_reserve(&store->space);
     clear_doubt(store);
     durable &= !store->options.relaxed_sync;
-    store->sharing = durable && (store_is_wanted(store) || log_is_behind(&store->log));
+    store->sharing = durable && (store_is_wanted(store) || group_commit_is_behind(&store->group));
     set_syncing(store, durable && !store->sharing);
     DB_RUN(db, "BEGIN IMMEDIATE");
     StoreState state = store_state(db);
@@ -350,6 +353,7 @@ static void leave_after_commit(Store *store) {
 
 bool write_commit(Write *write, Error *error) {
     Store *store = write->store;
+    store->options.committing(store->options.context, write);
     int64_t size = DB_RUN(write->db, "PRAGMA page_count") * PAGE_SIZE;
     if (!write->db->failure.code) space_claim(&store->space, size, write->tables.count, &write->db->failure);
     int64_t now = clock_begin_commit(store->clock), wall = time_wall();
@@ -360,19 +364,19 @@ bool write_commit(Write *write, Error *error) {
            INT(write->serial), INT(now));
     int64_t serial = write->serial;
     bool sharing = store->sharing;
-    if (sharing) log_promise(&store->log, serial);
+    if (sharing) group_commit_promise(&store->group, serial);
     DB_RUN(write->db, "COMMIT");
     clock_end_commit(store->clock);
     if (!db_check(write->db, error)) return leave_turn(store), false;
     announce(store, serial);
     store->options.committed(store->options.context, write, store->crowded);
     leave_after_commit(store);
-    if (!sharing || log_await(&store->log, serial, error)) return true;
+    if (!sharing || group_commit_await(&store->group, serial, error)) return true;
     return error_append(error, "; the transaction is committed, but a loss of power may undo it"), false;
 }
 
 void store_await_durable(Store *store, int64_t serial) {
-    log_await(&store->log, serial, &(Error){0});
+    group_commit_await(&store->group, serial, &(Error){0});
 }
 
 void write_rollback(Write *write) {
@@ -400,8 +404,8 @@ bool write_undo(Write *write, Savepoint savepoint) {
 bool store_sync(Store *store, Error *error) {
     if (store->options.relaxed_sync) return true;
     int64_t serial = newest_serial(store);
-    log_promise(&store->log, serial);
-    return log_await(&store->log, serial, error);
+    group_commit_promise(&store->group, serial);
+    return group_commit_await(&store->group, serial, error);
 }
 
 int64_t write_start_deleting(Write *write) {

@@ -28,6 +28,7 @@ typedef struct {
     const char *directory;
     bool read_only, relaxed_sync, manual_clock;
 
+    void (*committing)(void *context, Write *write); // adds to each transaction just before it commits
     // Called after each commit, before the next can start. `crowded` says that readers keep the log from shrinking.
     void (*committed)(void *context, const Write *write, bool crowded);
     void *context;

@@ -1,7 +1,8 @@
+// Makes and alters a table's columns, keys and indexes.
 #include "store/table.h"
 
 #include "store/cell.h"
-#include "store/history.h"
+#include "store/mark.h"
 
 #include <inttypes.h>
 
@@ -18,7 +19,7 @@ Table *table_load(const Catalog *catalog, const Object *object) {
              (Column){(int)db_int(&q, 0), db_text(&q, 1, arena), type_unpack(db_int(&q, 2)), db_int(&q, 3),
                       db_text(&q, 4, arena), db_int(&q, 5), db_int(&q, 6), db_int(&q, 7), db_text(&q, 8, arena)});
     FOR_EACH (column, table->columns)
-        column->hidden = !strncmp(column->name, "METADATA$", 9) && same(object_flavor(catalog, object), "EXTERNAL");
+        column->hidden = !strncmp(column->name, "METADATA$", 9) && same(object_subtype(catalog, object), "EXTERNAL");
     return table;
 }
 
@@ -92,11 +93,11 @@ void table_add_columns(SqlText *sql, const Table *table, const char *prefix) {
 }
 
 bool table_require_writable(const Catalog *catalog, const Object *table, bool deleting, Error *error) {
-    const char *flavor = object_flavor(catalog, table);
-    if (flavor && object_is_mirror(catalog, table))
+    const char *subtype = object_subtype(catalog, table);
+    if (subtype && object_is_mirror(catalog, table))
         return FAIL(error, EINVAL, "%s is an %s, whose rows follow its files and are read-only", table->name,
-                    same(flavor, "ICEBERG") ? "Iceberg table of another catalog" : "external table");
-    return deleting || !same(flavor, "EVENT") ||
+                    same(subtype, "ICEBERG") ? "Iceberg table of another catalog" : "external table");
+    return deleting || !same(subtype, "EVENT") ||
            FAIL(error, EINVAL, "%s is an event table, whose rows can only be deleted", table->name);
 }
 
@@ -158,12 +159,6 @@ void table_make_storage(const Catalog *catalog, const Table *table) {
     for (Text lists = index_lists(catalog, table); lists.size;)
         make_index(catalog, table,
                    list_parse(catalog->arena, table, text_copy(catalog->arena, text_take_word(&lists)).data));
-}
-
-void table_drop_storage(const Catalog *catalog, int64_t table) {
-    db_script(catalog->db,
-              arena_printf(catalog->arena, "DROP TABLE IF EXISTS t%" PRId64 "; DROP TABLE IF EXISTS u%" PRId64, table,
-                           table));
 }
 
 Table *table_create(const Catalog *catalog, const Object *object, Columns columns) {
@@ -229,7 +224,7 @@ void table_reshape(const Catalog *catalog, Table *table, Columns wanted) {
     // SQLite reads its whole schema again for each column that it adds, so unused storage is made anew instead.
     if (!table->columns.count && !mark_at(catalog, table->id, LATEST).last_row) {
         *table = *table_declare(catalog, table->object, wanted);
-        table_drop_storage(catalog, table->id);
+        object_drop_storage(catalog, table->id);
         table_make_storage(catalog, table);
         return;
     }

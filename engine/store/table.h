@@ -8,8 +8,6 @@
 #include "store/catalog.h"
 #include "syntax/statement.h"
 
-enum { COLUMN_LIMIT = 1000 };
-
 typedef struct {
     int id; // the N of cN
     const char *name;
@@ -65,7 +63,6 @@ Table *table_declare(const Catalog *catalog, const Object *object, Columns colum
 Table *table_create(const Catalog *catalog, const Object *object, Columns columns);  // and makes their storage
 void table_save_column(const Catalog *catalog, const Table *table, const Column *column);
 void table_make_storage(const Catalog *catalog, const Table *table); // empty, with its indexes
-void table_drop_storage(const Catalog *catalog, int64_t table);
 void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill);
 void table_drop_column(const Catalog *catalog, Table *table, int index);
 void table_reshape(const Catalog *catalog, Table *table, Columns wanted); // keeps those at the front that still fit

@@ -1,3 +1,4 @@
+// How far back history is kept, and the sweep that deletes the rest.
 #include "stream/retention.h"
 
 #include "session/option.h"

@@ -1,3 +1,4 @@
+// A stream's offset, its staleness, and its change set in a transaction.
 #include "stream/stream.h"
 
 #include "session/option.h"
@@ -27,7 +28,7 @@ void stream_save(const Catalog *catalog, const Stream *stream) {
 
 const Object *stream_named_source(const Catalog *catalog, const Object *stream) {
     const Object *source = object_get(catalog, stream_load(catalog, stream)->source);
-    return source && same(object_flavor(catalog, source), "DIRECTORY") ? object_get(catalog, source->parent) : source;
+    return source && same(object_subtype(catalog, source), "DIRECTORY") ? object_get(catalog, source->parent) : source;
 }
 
 bool stream_is_orphan(const Catalog *catalog, const Object *object) {

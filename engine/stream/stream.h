@@ -2,7 +2,7 @@
 #pragma once
 
 #include "session/job.h"
-#include "store/history.h"
+#include "store/undo.h"
 
 typedef struct {
     const Object *object;

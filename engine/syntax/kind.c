@@ -1,3 +1,4 @@
+// The words for each kind of object.
 #include "syntax/kind.h"
 
 const KindInfo KINDS[KIND_COUNT] = {

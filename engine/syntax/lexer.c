@@ -1,3 +1,4 @@
+// Splits SQL text into tokens.
 #include "syntax/lexer.h"
 
 #define UNFINISHED SIZE_MAX

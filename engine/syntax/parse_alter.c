@@ -31,7 +31,7 @@ static ColumnEdit parse_column_edit(Parser *p) {
 
 static void parse_add(Parser *p, Statement *s) {
     parser_refuse(p, "SEARCH OPTIMIZATION");
-    if (s->flavor) parser_refuse(p, "FILES"), parser_refuse(p, "PARTITION");
+    if (s->subtype) parser_refuse(p, "FILES"), parser_refuse(p, "PARTITION");
     parser_refuse(p, "ROW ACCESS POLICY");
     s->alter = ALTER_ADD_KEY;
     if (parse_table_key(p, s)) return;
@@ -116,7 +116,7 @@ void parse_alter(Parser *p, Statement *s) {
         return;
     }
     parse_object(p, s);
-    p->iceberg = same(s->flavor, "ICEBERG");
+    p->iceberg = same(s->subtype, "ICEBERG");
     if (looking_at(p, "RENAME TO") || looking_at(p, "SWAP WITH")) {
         s->alter = same(take(p).text.data, "RENAME") ? ALTER_RENAME : ALTER_SWAP;
         take(p);

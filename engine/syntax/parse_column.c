@@ -69,7 +69,7 @@ void parse_column(Parser *p, Statement *s) {
     column.name = parse_identifier(p);
     if (!looking_at_any(p, ", ) COMMENT")) column.type = parse_type(p);
     for (;;) {
-        if (same(s->flavor, "EXTERNAL") && accept_words(p, "AS"))
+        if (same(s->subtype, "EXTERNAL") && accept_words(p, "AS"))
             column.computed = parse_expression_text(p);
         else if (accept_words(p, "NOT NULL"))
             column.not_null = true;

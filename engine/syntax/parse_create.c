@@ -36,7 +36,7 @@ static void parse_table(Parser *p, Statement *s) {
         s->like = true;
         s->other = parse_name(p);
     } else if (looking_at(p, "(")) {
-        p->iceberg = same(s->flavor, "ICEBERG");
+        p->iceberg = same(s->subtype, "ICEBERG");
         parse_table_columns(p, s);
         p->iceberg = false;
     }
@@ -48,7 +48,7 @@ static void parse_table(Parser *p, Statement *s) {
         expect(p, ")");
     } else if (accept_words(p, "AS")) {
         parse_query_body(p, s);
-    } else if (s->object != KIND_TABLE || (!s->columns.count && !s->flavor)) {
+    } else if (s->object != KIND_TABLE || (!s->columns.count && !s->subtype)) {
         parser_expected(p, s->object == KIND_TABLE ? "columns, LIKE, CLONE or AS" : "AS");
     }
 }
@@ -59,7 +59,7 @@ static void parse_stream(Parser *p, Statement *s) {
 
     s->other_kind = parse_kind(p, false);
     if (s->other_kind == KIND_COUNT) parser_expected(p, "TABLE");
-    s->subject = p->flavor;
+    s->subject = p->subtype;
     s->other = parse_name(p);
     parse_options(p, &s->options);
     s->point = parse_point(p);
@@ -161,7 +161,7 @@ void parse_create(Parser *p, Statement *s) {
     s->temporary = accept_any(p, "TEMPORARY TEMP VOLATILE");
     s->transient = accept_words(p, "TRANSIENT");
     s->object = parse_kind(p, false);
-    s->flavor = p->flavor;
+    s->subtype = p->subtype;
     if (s->object == KIND_COUNT || s->object == KIND_ACCOUNT) {
         Position at = peek(p)->at;
         const char *word = peek(p)->kind == TOKEN_WORD ? take(p).text.data : NULL;

@@ -2,11 +2,11 @@
 #include "syntax/parser.h"
 
 ObjectKind parse_kind(Parser *p, bool plural) {
-    p->flavor = NULL;
+    p->subtype = NULL;
     if ((looking_at_any(p, "NOTIFICATION STORAGE CATALOG") &&
          token_is(peek_at(p, 1), plural ? "INTEGRATIONS" : "INTEGRATION")) ||
         (looking_at_any(p, "EXTERNAL EVENT ICEBERG") && token_is(peek_at(p, 1), plural ? "TABLES" : "TABLE")))
-        p->flavor = take(p).text.data;
+        p->subtype = take(p).text.data;
     for (ObjectKind kind = KIND_COUNT; kind--;)
         if (accept_words(p, plural ? KINDS[kind].plural : KINDS[kind].keyword)) return kind;
     return KIND_COUNT;
@@ -22,7 +22,7 @@ static void parse_signature(Parser *p, Statement *s) {
 
 void parse_object(Parser *p, Statement *s) {
     s->object = parse_kind(p, false);
-    s->flavor = p->flavor;
+    s->subtype = p->subtype;
     if (s->object == KIND_COUNT) {
         s->object = KIND_TABLE;
         if (peek(p)->kind == TOKEN_WORD)
@@ -76,7 +76,7 @@ static void parse_show(Parser *p, Statement *s) {
     s->terse = accept_words(p, "TERSE");
     if (looking_at(p, "USER PROCEDURES")) take(p);
     s->object = parse_kind(p, true);
-    s->flavor = p->flavor;
+    s->subtype = p->subtype;
     for (int i = 0; i < COUNT_OF(subjects) && s->object == KIND_COUNT && !s->subject; i++)
         if (accept_words(p, subjects[i])) s->subject = subjects[i];
     if (s->object == KIND_COUNT && !s->subject) {

@@ -18,9 +18,9 @@ typedef struct {
     bool saw_end;         // a decision may have rested on there being no more text
     bool failed;
     int depth, binds;
-    int *positions;     // the highest $n so far
-    const char *flavor; // of the last kind of object that was read
-    bool iceberg;       // types are named as Iceberg names them
+    int *positions;      // the highest $n so far
+    const char *subtype; // of the last kind of object that was read
+    bool iceberg;        // types are named as Iceberg names them
     const Variables *variables;
     Error *error;
 } Parser;

@@ -146,7 +146,7 @@ typedef struct {
     ObjectKind object;
     Name name;
     const char *alias;
-    const char *flavor;                   // the word before TABLE or INTEGRATION, as in EXTERNAL TABLE
+    const char *subtype;                  // the word before TABLE or INTEGRATION, as in EXTERNAL TABLE
     Location location, local;             // a stage; the user's files
     bool or_replace, or_alter, if_exists; // if_exists is also IF NOT EXISTS
     bool temporary, transient, restrict_;
@@ -178,7 +178,8 @@ typedef struct {
     bool column_guard; // ADD COLUMN IF NOT EXISTS, DROP COLUMN IF EXISTS
     bool retry;        // EXECUTE TASK … RETRY LAST
 
-    const char *subject; // SHOW: a plural that is no kind of object, such as COLUMNS; CREATE STREAM: its table's flavor
+    const char
+        *subject; // SHOW: a plural that is no kind of object, such as COLUMNS; CREATE STREAM: its table's subtype
     const char *pattern, *prefix, *after;
     bool terse, history, root_only;
     int64_t limit;

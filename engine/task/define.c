@@ -1,3 +1,4 @@
+// CREATE, ALTER and DROP of tasks, and the rules of a graph.
 #include "task/define.h"
 
 #include "schedule/schedule.h"
@@ -107,11 +108,11 @@ static bool check_graph(Job *job, const Object *task, bool is_new, Position at) 
 
 // A relative's name without a qualifier is looked for beside the task.
 static const Object *find_relative(Job *job, const Object *task, Name name) {
-    Standing standing = job->standing, home = standing_of(&job->catalog, task);
-    job->standing.database = home.database;
-    job->standing.schema = home.schema;
+    Current current = job->current, home = current_for_owner(&job->catalog, task);
+    job->current.database = home.database;
+    job->current.schema = home.schema;
     const Object *relative = resolve(job, KIND_TASK, name);
-    job->standing = standing;
+    job->current = current;
     TRY(relative && require_suspended(job, relative, name.at));
     if (relative->parent != task->parent)
         return JOB_NULL(job, name.at, "all the tasks of a graph must be in one schema");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "session/request.h"
-#include "sql/function.h"
+#include "sql/plan/function.h"
 
 bool task_create(Execution *execution, const Object *task, bool existed);
 bool task_alter(Execution *execution, Object *task);

@@ -2,7 +2,7 @@
 #include "schedule/scheduler.h"
 #include "session/access.h"
 #include "session/option.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "task/run.h"
 #include "value/json.h"
 
@@ -216,7 +216,7 @@ void graph_run_drive(GraphRun *run) {
     Job job;
     waiter_init(&waiter);
     Session *session = session_new(run->firn, "SYSTEM", true);
-    session->standing.role = ROLE_ACCOUNTADMIN;
+    session->current.role = ROLE_ACCOUNTADMIN;
     job_start(&job, session, &waiter, &error);
     job.bookkeeping = true;
     bool ok = job_settle(&job, drive(&job, run));

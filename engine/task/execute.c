@@ -1,16 +1,16 @@
 // Runs one task.
 #include "session/option.h"
 #include "session/resolve.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "task/run.h"
 
 #include <stdio.h>
 
-// Gives the job's session the standing and parameters of a task.
+// Gives the job's session the role, schema and parameters of a task.
 static Session *task_session(Job *job, const Object *task) {
     Session *session = job->session;
     Properties properties = property_list(&job->catalog, task->id);
-    job->standing = session->standing = standing_of(&job->catalog, task);
+    job->current = session->current = current_for_owner(&job->catalog, task);
     FOR_EACH (property, properties) {
         const OptionSpec *spec = option_spec(property->key);
         if (spec && option_is_for(spec, KIND_SESSION))

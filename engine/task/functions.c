@@ -4,6 +4,7 @@
 #include "task/define.h"
 #include "task/outbox.h"
 #include "task/run.h"
+#include "task/runner.h"
 #include "value/json.h"
 
 static TaskRun *current_run(Call *c) {

@@ -1,3 +1,4 @@
+// Loads a task graph from the catalog, in the order in which it runs.
 #include "task/graph.h"
 
 #include "base/clock.h"

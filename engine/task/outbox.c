@@ -1,3 +1,4 @@
+// The table that notifications go to.
 #include "task/outbox.h"
 
 #include "session/access.h"

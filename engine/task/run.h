@@ -1,8 +1,8 @@
 // One run of a graph, and of each task in it.
 #pragma once
 
+#include "session/request.h"
 #include "task/graph.h"
-#include "task/runner.h"
 
 typedef enum { RUN_NONE, RUN_EXECUTING, RUN_SUCCEEDED, RUN_FAILED, RUN_CANCELLED, RUN_SKIPPED, RUN_UNREACHED } RunState;
 extern const char *const RUN_STATES[];
@@ -76,7 +76,7 @@ bool record_forget_old(Job *job);
 typedef struct Compute Compute;
 Compute *compute_new(void);
 void compute_free(Compute *compute);
-Compute *tasks_compute(Tasks *tasks);
+Compute *tasks_compute(struct Tasks *tasks);
 int compute_size(Job *job, const Object *task);
 int compute_concurrency(Job *job, const char *warehouse);
 int compute_running(Compute *compute, const char *warehouse);

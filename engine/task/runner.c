@@ -1,3 +1,5 @@
+// Starts each graph's runs when they fall due, and keeps those that are in progress.
+#include "task/runner.h"
 #include "schedule/schedule.h"
 #include "schedule/scheduler.h"
 #include "session/option.h"

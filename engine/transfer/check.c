@@ -1,6 +1,6 @@
 // `firnfs check`. It only reads, and may run beside a mount.
 #include "engine.h"
-#include "store/history.h"
+#include "store/undo.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "transfer/export.h"
 
 #include "session/access.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "syntax/lexer.h"
 #include "task/graph.h"
 #include "transfer/transfer.h"
@@ -25,7 +25,7 @@ void export_note(Export *e, const Object *object, const char *note) {
 
 static bool holds_own_rows(const Catalog *catalog, const Object *table) {
     return table && table->kind == KIND_TABLE && table->id != OUTBOX_ID && !table->session &&
-           !object_is_mirror(catalog, table) && !same(object_flavor(catalog, table), "EVENT");
+           !object_is_mirror(catalog, table) && !same(object_subtype(catalog, table), "EVENT");
 }
 
 static bool can_replay(Job *job, const Stream *stream) {
@@ -83,7 +83,7 @@ static void add_notes(Export *e, const Object *object) {
         export_note(e, object, "a file:// URL is firnfs-only: put a cloud's in its place");
     else if (url)
         export_note(e, object, "credentials are not kept: add them");
-    if (same(object_flavor(catalog, object), "EVENT"))
+    if (same(object_subtype(catalog, object), "EVENT"))
         export_note(e, object, "its rows are not carried over, since an event table takes no INSERT");
     if (has_word(property_get(catalog, object->id, "STAGE_FILE_FORMAT"), "DECIMAL_SEPARATOR"))
         export_note(e, object, "DECIMAL_SEPARATOR is firnfs-only: take it out");
@@ -102,7 +102,7 @@ static void add_grants(Export *e) {
                      *grantee = object_get(catalog, db_int(&query, 1));
         const char *privilege = db_text(&query, 2, catalog->arena);
         if (!object_is_alive(catalog, object) || !grantee || object->session || object->kind == KIND_USER ||
-            same(object_flavor(catalog, object), "DIRECTORY") ||
+            same(object_subtype(catalog, object), "DIRECTORY") ||
             same(property_get(catalog, object->id, "language"), "SHELL") || stream_is_orphan(catalog, object))
             continue;
         if (grantee->kind == KIND_USER) {

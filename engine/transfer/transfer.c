@@ -1,3 +1,4 @@
+// The SQL functions behind `firnfs backup` and `firnfs export`.
 #include "transfer/transfer.h"
 
 #include "session/access.h"

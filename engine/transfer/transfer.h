@@ -1,7 +1,7 @@
 // A whole store, written to a folder: for Snowflake, or as another store. Only the mounting user may ask.
 #pragma once
 
-#include "sql/function.h"
+#include "sql/plan/function.h"
 
 // Each writes into an empty folder. `final` is the name that it will have once it is whole.
 bool export_store(Job *job, const char *folder, const char *final);

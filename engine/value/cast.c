@@ -1,3 +1,4 @@
+// Converts a value from one type to another, by Snowflake's rules.
 #include "value/cast.h"
 
 #include "value/json.h"

@@ -1,3 +1,4 @@
+// Walks, compares and prints canonical JSON.
 #include "value/json.h"
 
 #include "value/moment.h"

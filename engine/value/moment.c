@@ -1,3 +1,4 @@
+// Parses dates, times and timestamps in the forms that need no format.
 #include "value/moment.h"
 
 static void skip_spaces(Text *text) {

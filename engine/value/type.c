@@ -1,3 +1,4 @@
+// The names of types, and which of them can be combined.
 #include "value/type.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // libFuzzer's entry. FUZZ_TARGET names the parser, and FUZZ_STORE a folder for a new store.
 #include "engine.h"
-#include "file/desk.h"
+#include "file/session_dir.h"
 #include "format/staged.h"
 #include "schedule/schedule.h"
 #include "stage/folder.h"

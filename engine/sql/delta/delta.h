@@ -8,7 +8,7 @@
 // kept from one call to the next. With a keeper of 0, each group that changed is computed again.
 #pragma once
 
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 typedef struct Delta Delta;
 typedef enum { OLD, NEW } Side;

@@ -103,7 +103,7 @@ Rel *rel_copy(Delta *d, const Rel *rel);
 void leaves_find(Delta *d, Shape *shape);
 void leaves_replace(Delta *d, const Shape *shape, Rel *rel, Rel *const *replacements);
 
-// moment.c: a shape's rows at one side of the span. Without a probe they are all of them; with one, any true rows
+// snapshot.c: a shape's rows at one side of the span. Without a probe they are all of them; with one, any true rows
 // that include those wanted. These return NULL after an error.
 Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe);
 Rel *rows_matching(Delta *d, Shape *shape, Side side, const Probe *probe); // just those wanted; `columns` may be any
@@ -130,6 +130,6 @@ bool aggregate_is_additive(const Expr *call);
 Rows *totals_start(Delta *d, Shape *shape, Rel *input);
 bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]); // adds to `out`
 
-// leaders.c
-Rows *leaders_start(Delta *d, Shape *shape);
-bool leaders_update(Delta *d, Shape *shape, Rel *const inputs[2], Rel *out[2]);
+// top_n.c
+Rows *top_n_start(Delta *d, Shape *shape);
+bool top_n_update(Delta *d, Shape *shape, Rel *const inputs[2], Rel *out[2]);

@@ -1,9 +1,9 @@
 // COUNT, exact SUM and AVG from the changes alone. Each group's totals are kept in a pack: its number of rows, then
 // a count and a sum for each aggregate.
 #include "base/sorter.h"
-#include "sql/cursor.h"
 #include "sql/delta/shape.h"
-#include "sql/identity.h"
+#include "sql/plan/identity.h"
+#include "sql/sqlite/cursor.h"
 #include "store/pack.h"
 
 static bool is_count(const Expr *call) {

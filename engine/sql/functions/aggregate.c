@@ -1,5 +1,5 @@
 // Aggregates that keep a fixed amount of state, and the window functions.
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 #include <math.h>
 

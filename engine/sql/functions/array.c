@@ -1,5 +1,5 @@
 // Arrays.
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "value/json.h"
 
 bool give_array(Call *c, Texts elements) {

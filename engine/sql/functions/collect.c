@@ -1,5 +1,5 @@
 // Aggregates that keep their inputs.
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "value/json.h"
 
 #include <math.h>

@@ -1,13 +1,13 @@
 // What the session and the store know.
 #include "session/resolve.h"
 #include "session/sequence.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 enum { DATABASE, SCHEMA, ROLE, WAREHOUSE, USER, ACCOUNT, SESSION, VERSION };
 
 static bool run_current(Call *c) {
     const Session *session = c->job->session;
-    const int64_t ids[] = {c->job->standing.database, c->job->standing.schema, session->standing.role};
+    const int64_t ids[] = {c->job->current.database, c->job->current.schema, session->current.role};
     if (c->tag <= ROLE) {
         const Object *object = object_get(&c->job->catalog, ids[c->tag]);
         return give(c, value_string(object_is_alive(&c->job->catalog, object) ? object->name : NULL));
@@ -24,7 +24,7 @@ static bool run_current(Call *c) {
 static bool run_role_in_session(Call *c) {
     const Object *role =
         object_find(&c->job->catalog, ACCOUNT_ID, KIND_ROLE, text_copy(c->arena, c->args[0].text).data, 0);
-    return give_int(c, role && ids_contain(access_roles(c->job, c->job->session->standing.role), role->id));
+    return give_int(c, role && ids_contain(access_roles(c->job, c->job->session->current.role), role->id));
 }
 
 static bool run_last_query_id(Call *c) {

@@ -1,5 +1,5 @@
 // CAST, and the TO_ and TRY_TO_ functions.
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "value/json.h"
 #include "value/moment.h"
 

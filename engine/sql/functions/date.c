@@ -1,5 +1,5 @@
 // Dates, times and time zones.
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 DatePart date_part_find(Text name) {
     static const char *const names[PART_COUNT] = {"year y yy yyy yyyy yr years yrs",

@@ -1,6 +1,6 @@
 // Hashes, encodings and identifiers.
-#include "sql/binder.h"
-#include "sql/identity.h"
+#include "sql/bind/binder.h"
+#include "sql/plan/identity.h"
 #include "value/json.h"
 
 #include <inttypes.h>

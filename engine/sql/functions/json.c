@@ -1,6 +1,6 @@
 // Variants, paths and objects.
 #include "value/json.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 bool give_json(Call *c, Text json) {
     return json_kind(json) == JSON_UNDEFINED ? give_null(c) : give_text(c, json);

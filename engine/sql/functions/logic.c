@@ -1,5 +1,5 @@
 // Logic, comparisons and conditionals.
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 #include <stdlib.h>
 

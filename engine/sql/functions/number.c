@@ -1,5 +1,5 @@
 // Arithmetic, rounding, mathematics, bits and random numbers.
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 
 #include <math.h>
 

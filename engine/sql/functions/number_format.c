@@ -1,5 +1,5 @@
 // Snowflake's format models for numbers, such as $9,999.00 and XXXX.
-#include "sql/function.h"
+#include "sql/plan/function.h"
 
 typedef struct {
     int whole, decimals, zeros; // digit places before and after the point; those before it from the first 0

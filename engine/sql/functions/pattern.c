@@ -1,6 +1,6 @@
 // LIKE and regular expressions.
 #include "base/regex.h"
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "value/json.h"
 
 static bool run_like(Call *c) {

@@ -1,5 +1,5 @@
 // Strings and binary values. Positions count characters, or bytes in a binary value, from 1.
-#include "sql/binder.h"
+#include "sql/bind/binder.h"
 #include "value/json.h"
 
 static bool is_binary(const Call *c) {

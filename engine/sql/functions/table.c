@@ -1,5 +1,5 @@
 // Table functions that need no catalog.
-#include "sql/function.h"
+#include "sql/plan/function.h"
 #include "value/json.h"
 
 enum { SEQ, KEY, PATH, INDEX, VALUE, THIS, FLATTEN_COLUMNS };

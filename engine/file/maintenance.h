@@ -1,0 +1,10 @@
+// The engine's own system jobs: retention, and moving the manual clock.
+#pragma once
+
+#include "session/job.h"
+
+void maintenance_plan(Firn *firn); // sweeps each hour of the real clock; the manual one sweeps whenever it moves
+bool maintenance_vacuum(Firn *firn, Waiter *waiter, Error *error);
+bool maintenance_save_clock(Firn *firn, Error *error);
+bool maintenance_advance(Firn *firn, int64_t duration, Waiter *waiter, Error *error);
+bool maintenance_set_clock(Firn *firn, int64_t time, Waiter *waiter, Error *error);

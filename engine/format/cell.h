@@ -1,0 +1,14 @@
+// One field of a record, as it was read.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+typedef struct {
+    Text text; // of JSON Lines, canonical JSON
+    Text key;  // of JSON Lines
+    Text raw;  // of TSV, with its quotes and escapes
+    bool quoted, null, escaped;
+    bool literal; // of TSV: it has a backslash that cannot be an escape, so all of them were kept
+} Cell;
+

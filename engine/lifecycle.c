@@ -1,0 +1,193 @@
+// Puts the engine together.
+#include "engine.h"
+
+#include "describe/show.h"
+#include "dynamic/dynamic.h"
+#include "event/event.h"
+#include "file/maintenance.h"
+#include "file/session_dir.h"
+#include "file/shared_text.h"
+#include "file/size.h"
+#include "file/upload.h"
+#include "schedule/scheduler.h"
+#include "session/housekeeper.h"
+#include "session/sequence.h"
+#include "session/system_job.h"
+#include "source/source.h"
+#include "stage/delivery.h"
+#include "stage/stage.h"
+#include "stage/watch.h"
+#include "statement/statement.h"
+#include "store/park.h"
+#include "task/define.h"
+#include "task/outbox.h"
+#include "task/runner.h"
+#include "transfer/transfer.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static const FunctionFamily *const FAMILIES[] = {
+    &LOGIC_FUNCTIONS,      &NUMBER_FUNCTIONS,       &STRING_FUNCTIONS,  &PATTERN_FUNCTIONS,  &DATE_FUNCTIONS,
+    &CONVERSION_FUNCTIONS, &JSON_FUNCTIONS,         &ARRAY_FUNCTIONS,   &HASH_FUNCTIONS,     &AGGREGATE_FUNCTIONS,
+    &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS,       &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,     &CATALOG_FUNCTIONS,
+    &PIPE_FUNCTIONS,       &EVENT_FUNCTIONS,        &ICEBERG_FUNCTIONS, &TRANSFER_FUNCTIONS, &TABLE_FUNCTIONS,
+    &LOAD_FUNCTIONS,       &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS};
+
+bool firn_functions(const FirnCall *call, Buffer *out) {
+    (void)call;
+    buffer_text(out, "# Functions\n\nThis list is made from the table of functions; a mount has it as `functions.md`. "
+                     "Any other is refused by name.");
+    SCOPED_MAP(listed);
+    for (int i = 0; i < COUNT_OF(FAMILIES); i++) {
+        SCOPED_ARENA(arena);
+        if (!i || !same(FAMILIES[i]->title, FAMILIES[i - 1]->title))
+            buffer_printf(out, "\n\n## %s\n", FAMILIES[i]->title);
+        size_t line = out->size;
+        buffer_char(out, '\n');
+        for (const Function *function = FAMILIES[i]->functions; function < FAMILIES[i]->functions + FAMILIES[i]->count;
+             function++) {
+            Texts names = text_split(&arena, text_of(function->names), text_of(","), false);
+            FOR_EACH (name, names) {
+                if ((function->flags & INTERNAL) || !map_add(&listed, *name)) continue;
+                if (out->size - line + name->size > 116) line = out->size, buffer_char(out, '\n');
+                buffer_printf(out, "%s`%.*s`", out->size > line + 1 ? " " : "", (int)name->size, name->data);
+            }
+        }
+    }
+    buffer_char(out, '\n');
+    return true;
+}
+
+static void load_account_parameters(Firn *firn, Db *db) {
+    SCOPED_ARENA(arena);
+    Properties properties = property_list(&(Catalog){db, &arena, NULL}, ACCOUNT_ID);
+    LOCKED(&firn->mutex);
+    map_free_with(&firn->parameters, free);
+    FOR_EACH (property, properties) parameters_set(&firn->parameters, property->key, property->value);
+}
+
+static void committing(void *firn, Write *write) {
+    park_dropped(write);
+    sequences_record(((Firn *)firn)->sequences, write);
+}
+
+static void committed(void *context, const Write *write, bool crowded) {
+    Firn *firn = context;
+    firn->journal.counters[COUNT_COMMITS]++;
+    if (crowded) housekeeper_note_crowding(firn->housekeeper);
+    if (ids_contain(write->objects, ACCOUNT_ID)) load_account_parameters(firn, write->db);
+    sequences_committed(firn->sequences, write);
+    tasks_committed(firn->tasks, write);
+    dynamics_committed(firn, write);
+    deliveries_committed(firn, write);
+    sources_committed(firn, write);
+}
+
+static bool prepare(Job *job, int64_t unused) {
+    (void)unused;
+    TRY(job_read(job));
+    if (!object_get(&job->catalog, ACCOUNT_ID)) {
+        TRY(job_write(job));
+        access_create_account(job);
+        outbox_create(job);
+    }
+    load_account_parameters(job->firn, job->catalog.db);
+    return job->firn->read_only || stages_tidy(job, true);
+}
+
+Firn *firn_open(const FirnOptions *options, Error *error) {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); // its mutex would be taken for every allocation
+    Firn *firn = memory_alloc(sizeof *firn);
+    firn->read_only = options->read_only;
+    firn->mountpoint = options->mountpoint;
+    firn->owner_uid = getuid();
+    firn->directory = options->directory;
+    firn->safe_csv = options->safe_csv;
+    firn->mappings = options->mappings;
+    firn->bind_staged = bind_staged;
+    firn->watches = watches_new(firn);
+    firn->file_changed = watches_notify;
+    firn->events = events_new();
+    firn->uploads = uploads_new();
+    firn->sizes = sizes_new();
+    firn->texts = shared_texts_new();
+    firn->run = statement_run_only;
+    pthread_mutex_init(&firn->mutex, NULL);
+    zones_init(&firn->zones);
+    journal_init(&firn->journal);
+    for (int i = 0; i < COUNT_OF(FAMILIES); i++) functions_register(&firn->functions, FAMILIES[i]);
+    firn->sequences = sequences_new();
+    firn->tasks = tasks_new(firn);
+    session_dirs_start(firn);
+    StoreOptions store = {options->directory,
+                          options->read_only,
+                          options->relaxed_sync,
+                          options->manual_clock,
+                          committing,
+                          committed,
+                          firn};
+    bool ok = (firn->store = store_open(&store, &firn->clock, error)) &&
+              (((firn->scheduler = scheduler_start(&firn->clock, firn)) &&
+                (firn->housekeeper = housekeeper_start(firn, sessions_expire))) ||
+               FAIL(error, EAGAIN, "cannot start a thread")) &&
+              system_job_run(firn, prepare, 0, NULL, error);
+    if (ok)
+        housekeeper_drop_temporaries(firn->housekeeper, 0);
+    else
+        firn_close(firn);
+    return ok ? firn : NULL;
+}
+
+static bool start_timers(Job *job, int64_t unused) {
+    (void)unused;
+    return tasks_start(job) && dynamics_start(job, false) && sources_start(job);
+}
+
+void firn_start(Firn *firn) {
+    if (firn->read_only) return;
+    system_job_run_logged(firn, start_timers, 0, "starting tasks, refreshes and pipes");
+    maintenance_plan(firn);
+}
+
+void firn_stop(Firn *firn) {
+    if (firn->stopped || !firn->scheduler) return;
+    system_jobs_stop(firn);
+    watches_stop(firn->watches);
+    tasks_stop(firn->tasks);
+    sessions_abandon(firn);
+    scheduler_stop(firn->scheduler);
+}
+
+void firn_close(Firn *firn) {
+    firn_stop(firn);
+    session_dirs_free(firn->dirs);
+    if (firn->housekeeper) events_store(firn, NULL), maintenance_save_clock(firn, &(Error){0});
+    housekeeper_stop(firn->housekeeper);
+    scheduler_free(firn->scheduler);
+    if (firn->store) store_close(firn->store);
+    tasks_free(firn->tasks);
+    watches_free(firn->watches);
+    events_free(firn->events);
+    uploads_free(firn->uploads);
+    sizes_free(firn->sizes);
+    shared_texts_free(firn->texts);
+    sequences_free(firn->sequences);
+    functions_free(&firn->functions);
+    map_free_with(&firn->parameters, free);
+    map_free(&firn->sessions);
+    map_free(&firn->system_jobs);
+    journal_free(&firn->journal);
+    zones_free(&firn->zones);
+    free(firn);
+}
+
+int firn_holder(const char *directory) {
+    SCOPED_ARENA(arena);
+    struct flock lock = {.l_type = F_WRLCK};
+    int descriptor = open(arena_printf(&arena, "%s/" STORE_LOCK, directory), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return 0;
+    bool held = fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(descriptor);
+    return held ? MAX(lock.l_pid, 1) : 0;
+}

@@ -1,0 +1,87 @@
+// Sessions for the engine's own jobs, and jobs within jobs.
+#include "session/system_job.h"
+
+#include "session/resolve.h"
+
+#define STOPPING "the store is being unmounted"
+
+bool system_job_run(Firn *firn, bool (*work)(Job *, int64_t), int64_t id, Waiter *waiter, Error *error) {
+    Waiter own;
+    Job job;
+    waiter_init(&own);
+    Session *session = session_new(firn, "SYSTEM", true);
+    session->current.role = ROLE_ACCOUNTADMIN;
+    job_start(&job, session, waiter ? waiter : &own, error);
+    bool ok = job_finish(&job, work(&job, id));
+    session_free(session);
+    waiter_destroy(&own);
+    return ok;
+}
+
+static void enlist(Firn *firn, Waiter *waiter, bool running) {
+    LOCKED(&firn->mutex);
+    uintptr_t address = (uintptr_t)waiter;
+    if (running)
+        *map_slot(&firn->system_jobs, KEY_OF(address)) = waiter;
+    else
+        map_remove(&firn->system_jobs, KEY_OF(address));
+    if (firn->stopped) waiter_cancel(waiter, STOPPING);
+}
+
+bool system_job_run_logged(Firn *firn, bool (*work)(Job *, int64_t), int64_t id, const char *what) {
+    Waiter waiter;
+    Error error;
+    waiter_init(&waiter);
+    enlist(firn, &waiter, true);
+    bool ok = waiter_check(&waiter, &error) && system_job_run(firn, work, id, &waiter, &error);
+    enlist(firn, &waiter, false);
+    if (!ok && !waiter.cancelled) journal_failure(&firn->journal, clock_now(&firn->clock), what, &error);
+    waiter_destroy(&waiter);
+    return ok;
+}
+
+static void cancel(void *waiter, void *unused) {
+    (void)unused;
+    waiter_cancel(waiter, STOPPING);
+}
+
+void system_jobs_stop(Firn *firn) {
+    LOCKED(&firn->mutex);
+    firn->stopped = true;
+    map_each(&firn->system_jobs, cancel, NULL);
+}
+
+bool system_job_commit(Job *job) {
+    bool changed = job->catalog.write && job->catalog.write->tables.count;
+    return job_settle(job, true) && (!changed || job->firn->hurried || store_sync(job->firn->store, job->error));
+}
+
+void job_start_within(Job *inner, Job *outer, const Object *object) {
+    Session *session = session_new(outer->firn, "SYSTEM", false);
+    session->current = current_for_owner(&outer->catalog, object);
+    job_start(inner, session, outer->waiter, outer->error);
+    inner->catalog.db = outer->catalog.db;
+    inner->catalog.write = outer->catalog.write;
+    inner->state = outer->state;
+    inner->now = outer->now;
+    inner->activity = outer->activity;
+}
+
+void job_finish_within(Job *inner) {
+    inner->catalog.db = NULL;
+    inner->catalog.write = NULL;
+    job_finish(inner, true);
+    session_free(inner->session);
+}
+
+bool job_attempt(Job *job, bool (*step)(void *), void *context, bool *ok) {
+    Write *write = job->catalog.write;
+    TRY(job_check(job));
+    Savepoint savepoint = write_save(write);
+    TRY(db_check(write->db, job->error));
+    *ok = step(context);
+    *ok = db_check(write->db, job->error) && *ok;
+    if (*ok) return write_keep(write, savepoint), true;
+    bool store_failed = write->db->failure.code == EIO || job->error->code == ENOSPC;
+    return write_undo(write, savepoint) && !store_failed && waiter_check(job->waiter, job->error);
+}

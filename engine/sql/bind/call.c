@@ -1,0 +1,95 @@
+// Calls as they were written: their special arguments, and what kind of function they name.
+#include "sql/bind/binder.h"
+
+// date ± INTERVAL '1 day, 2 hours' is one DATEADD for each part.
+static Expr *bind_interval(Binder *b, Expr *expr, const Node *interval, int sign) {
+    for (char *rest = arena_text(b->arena, interval->value.text.data); rest && expr;) {
+        Text part = text_trim(text_of(strsep(&rest, ",")));
+        Text number = {part.data, 0};
+        while (number.size < part.size && (is_digit(part.data[number.size]) || (!number.size && part.data[0] == '-')))
+            number.size++;
+        Text unit = text_trim(text_from(part, number.size));
+        int64_t count;
+        if (!text_to_int(number, &count))
+            return BIND_NULL(b, interval->at, "the INTERVAL '%s' is not a whole number and a unit", EXCERPT(part));
+        Expr *name = expr_constant(b->arena, type_of(TYPE_VARCHAR), value_text(unit.size ? unit : text_of("second")));
+        name->at = interval->at;
+        expr = CALL_OF(b, "DATEADD", interval->at, name, expr_int(b->arena, sign * count), expr);
+    }
+    return expr;
+}
+
+static bool takes_date_part(const Overload *overload, int index) {
+    for (; overload; overload = overload->next)
+        if (function_takes_part(overload->function, index)) return true;
+    return false;
+}
+
+static bool add_starred(Binder *b, const Node *call, const Node *star, Exprs *args) {
+    bool object = strncmp(call->word, "OBJECT_CONSTRUCT", 16) == 0;
+    if (same(call->word, "COUNT") && !star->name.parts.count && !call->modifiers->distinct &&
+        !star->modifiers->excluded.count && !star->modifiers->ilike)
+        return true;
+    Visibles columns = {0};
+    TRY(bind_star(b, star, &columns));
+    FOR_EACH (column, columns) {
+        if (object) PUSH(b->arena, *args, expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string(column->name)));
+        PUSH(b->arena, *args, column->expr);
+    }
+    return true;
+}
+
+static bool bind_arguments(Binder *b, const Node *call, const Overload *overloads, Exprs *args) {
+    FOR_EACH (item, call->args) {
+        const Node *node = *item;
+        Expr *expr;
+        if (node->kind == NODE_STAR) {
+            TRY(add_starred(b, call, node, args));
+            continue;
+        }
+        if (node->kind == NODE_NAME && node->name.parts.count == 1 && takes_date_part(overloads, args->count) &&
+            date_part_find(text_of(name_last(node->name))) != PART_COUNT)
+            expr = expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string(name_last(node->name)));
+        else
+            TRY(expr = bind_expr(b, node));
+        PUSH(b->arena, *args, expr);
+    }
+    return true;
+}
+
+static void offer_function(void *overload, void *suggestion) {
+    if (!(((Overload *)overload)->function->flags & INTERNAL))
+        suggestion_offer(suggestion, ((Overload *)overload)->name);
+}
+
+static Expr *unknown_function(Binder *b, const Node *call) {
+    Suggestion suggestion = {.wanted = call->word};
+    map_each(&b->job->firn->functions, offer_function, &suggestion);
+    error_set(b->job->error, EINVAL, call->at, "the function %s is unknown or not supported", call->word);
+    if (suggestion.best) error_append(b->job->error, " (did you mean %s?)", suggestion.best);
+    return NULL;
+}
+
+Expr *bind_call(Binder *b, const Node *call) {
+    const Modifiers *modifiers = call->modifiers;
+    if (call->args.count == 2 && word_in("+ -", call->word)) {
+        const Node *left = call->args.items[0], *right = call->args.items[1];
+        if (right->kind == NODE_INTERVAL)
+            return bind_interval(b, bind_expr(b, left), right, same(call->word, "+") ? 1 : -1);
+        if (left->kind == NODE_INTERVAL && same(call->word, "+")) return bind_interval(b, bind_expr(b, right), left, 1);
+    }
+    const Overload *overloads = call->name.parts.count > 1 ? NULL : functions_find(b->job, call->word);
+    if (overloads && call->name.parts.count && (overloads->function->flags & INTERNAL)) overloads = NULL;
+    if (!overloads)
+        return user_function_exists(b, KIND_FUNCTION, call) ? bind_user_function(b, call) : unknown_function(b, call);
+    const Function *function = overloads->function;
+    if (function->columns)
+        return BIND_NULL(b, call->at, "%s is a table function: use it in FROM TABLE(...)", call->word);
+    if (modifiers->labels.count) return BIND_NULL(b, call->at, "%s does not take named arguments", call->word);
+    Exprs args = {0};
+    TRY(bind_arguments(b, call, overloads, &args));
+    if (!function->run) return bind_aggregate(b, call, args);
+    if (modifiers->distinct || modifiers->over || modifiers->within_group.count || modifiers->ignore_nulls)
+        return BIND_NULL(b, call->at, "%s is not an aggregate or window function", call->word);
+    return expr_call(b, call->word, call->at, args);
+}

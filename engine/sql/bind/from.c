@@ -1,0 +1,154 @@
+// The FROM clause: aliases and joins.
+#include "sql/bind/binder.h"
+#include "sql/sqlite/cursor.h"
+#include "syntax/lexer.h"
+
+typedef struct {
+    Plan *plan;
+    Rel *inner;
+} Lateral;
+
+static bool run_lateral(Job *job, const RowSource *source, const Value *args, Rows *out) {
+    (void)job;
+    const Lateral *lateral = source->data;
+    return plan_run_with(lateral->plan, lateral->inner, source->args, args, out);
+}
+
+Relation relation_lateral(Binder *b, Relation inner, Exprs captured) {
+    if (!captured.count) return inner;
+    plan_obstruct(&b->plan, "a lateral subquery", false);
+    Lateral *lateral = NEW(b->arena, Lateral);
+    *lateral = (Lateral){&b->plan, inner.rel};
+    Fields fields = relation_fields(b->arena, &inner);
+    return relation_of(
+        b,
+        rel_source(&b->plan, (RowSource){.fields = fields, .args = captured, .produce = run_lateral, .data = lateral}),
+        fields);
+}
+
+static bool find_using(Binder *b, Visibles columns, const char *name, Position at, Visible **found) {
+    *found = NULL;
+    FOR_EACH (column, columns) {
+        if (column->qualified_only || !same(column->name, name)) continue;
+        if (*found) return BIND_FAIL(b, at, "the column name %s is ambiguous", name_text(b->arena, name));
+        *found = column;
+    }
+    return true;
+}
+
+static TextList shared_names(Binder *b, Visibles left, Visibles right) {
+    TextList names = {0};
+    FOR_EACH (one, left)
+        FOR_EACH (other, right)
+            if (!one->qualified_only && !other->qualified_only && same(one->name, other->name))
+                PUSH(b->arena, names, one->name);
+    return names;
+}
+
+// Each USING column appears once, first, and its two sides keep only their qualified names.
+static bool bind_using(Binder *b, const From *join, Relation *left, Relation *right, Visibles *merged,
+                       Expr **condition) {
+    TextList names = join->natural ? shared_names(b, left->columns, right->columns) : join->using;
+    Exprs equalities = {0};
+    FOR_EACH (name, names) {
+        Visible *one, *other;
+        TRY(find_using(b, left->columns, *name, join->at, &one) &&
+            find_using(b, right->columns, *name, join->at, &other));
+        if (!one || !other)
+            return BIND_FAIL(b, join->at, "the USING column %s is not on both sides of the join",
+                             name_text(b->arena, *name));
+        Expr *value = join->join == JOIN_FULL    ? CALL_OF(b, "COALESCE", join->at, one->expr, other->expr)
+                      : join->join == JOIN_RIGHT ? other->expr
+                                                 : one->expr;
+        TRY(value);
+        PUSH(b->arena, equalities, CALL_OF(b, "=", join->at, one->expr, other->expr));
+        PUSH(b->arena, *merged, (Visible){.name = *name, .expr = value, .origin = b->plan.column_count++});
+        one->qualified_only = other->qualified_only = true;
+    }
+    return !equalities.count || (*condition = expr_call(b, "AND", join->at, equalities));
+}
+
+// FULL JOIN is a LEFT JOIN and the right rows that found no partner: SQLite's own cannot use an automatic index.
+static Rel *full_join(Binder *b, Rel *left, Rel *right, Expr *condition) {
+    Plan *plan = &b->plan;
+    Rel *marked = rel_passing(plan, REL_PROJECT, left);
+    Expr *marker =
+        rel_add(plan, marked, type_of(TYPE_BOOLEAN), expr_constant(b->arena, type_of(TYPE_BOOLEAN), value_int(true)));
+    marked->fenced = true;
+    Rels arms = {0};
+    PUSH(b->arena, arms, rel_join(plan, JOIN_LEFT, left, right, condition));
+    Rel *lonely =
+        rel_filter(plan, rel_join(plan, JOIN_LEFT, right, marked, condition), CALL_OF(b, "IS NULL", NOWHERE, marker));
+    lonely->outputs = arms.items[0]->outputs;
+    PUSH(b->arena, arms, lonely);
+    Rel *both = rel_combine(plan, REL_UNION_ALL, arms);
+    both->outputs = lonely->outputs;
+    both->rereads = true;
+    return both;
+}
+
+static bool bind_right_side(Binder *b, const From *join, const Relation *left, Relation *right) {
+    Scope *scope = NEW(b->arena, Scope);
+    *scope = (Scope){.outer = b->scope, .columns = left->columns};
+    bool lateral = join->right->lateral || join->right->kind == FROM_FUNCTION;
+    if (lateral) b->scope = scope;
+    bool ok = bind_from(b, join->right, right);
+    b->scope = scope->outer;
+    TRY(ok);
+    unsigned has = 0;
+    if (right->rel->source)
+        FOR_EACH (argument, right->rel->source->args) has |= (*argument)->has;
+    return !lateral || !(has & HAS_COLUMN) || join->join <= JOIN_LEFT ||
+           BIND_FAIL(b, join->at, "a lateral join cannot be RIGHT or FULL");
+}
+
+static bool bind_join(Binder *b, const From *join, Relation *out) {
+    Relation left, right;
+    Expr *condition = NULL;
+    *out = (Relation){0};
+    TRY(bind_from(b, join->left, &left) && bind_right_side(b, join, &left, &right));
+    FOR_EACH (one, left.columns)
+        if (right.columns.count && !one->object && same(one->table, right.columns.items[0].table))
+            return BIND_FAIL(b, join->right->at, "the table name %s is used twice; give one an alias",
+                             name_text(b->arena, one->table));
+    TRY(bind_using(b, join, &left, &right, &out->columns, &condition));
+    FOR_EACH (column, left.columns) PUSH(b->arena, out->columns, *column);
+    FOR_EACH (column, right.columns) PUSH(b->arena, out->columns, *column);
+    if (join->on) {
+        Scope *scope = NEW(b->arena, Scope);
+        *scope = (Scope){.outer = b->scope, .columns = out->columns};
+        b->scope = scope;
+        condition = bind_condition(b, join->on, "ON");
+        b->scope = scope->outer;
+        TRY(condition);
+    }
+    out->rel = join->join == JOIN_FULL ? full_join(b, left.rel, right.rel, condition)
+                                       : rel_join(&b->plan, join->join, left.rel, right.rel, condition);
+    return true;
+}
+
+static bool bind_derived(Binder *b, const From *from, Relation *out) {
+    if (!from->lateral) return bind_query(b, from->query, out);
+    Exprs *captured = NEW(b->arena, Exprs);
+    TRY(bind_subquery(b, from->query, captured, out));
+    *out = relation_lateral(b, *out, *captured);
+    return true;
+}
+
+bool bind_from(Binder *b, const From *from, Relation *out) {
+    switch (from->kind) {
+    case FROM_TABLE: TRY(bind_table(b, from, out)); break;
+    case FROM_STAGE: TRY(b->job->firn->bind_staged(b, from, out)); break;
+    case FROM_DIRECTORY: TRY(bind_directory(b, from, out)); break;
+    case FROM_QUERY: TRY(bind_derived(b, from, out)); break;
+    case FROM_FUNCTION: TRY(bind_table_function(b, from->call, out)); break;
+    case FROM_JOIN: TRY(bind_join(b, from, out)); break;
+    default: TRY(bind_reshape(b, from, out));
+    }
+    if (from->alias)
+        FOR_EACH (column, out->columns) {
+            column->table = from->alias;
+            column->object = NULL;
+        }
+    return relation_rename(b, out, from->column_aliases, from->at);
+}

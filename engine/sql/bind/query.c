@@ -1,0 +1,281 @@
+// Whole queries: VALUES, the set operations and WITH.
+#include "sql/bind/binder.h"
+#include "sql/sqlite/cursor.h"
+#include "syntax/lexer.h"
+
+enum { ITERATION_LIMIT = 100000 };
+
+Exprs relation_exprs(Arena *arena, const Relation *relation) {
+    Exprs exprs = {0};
+    FOR_EACH (column, relation->columns) PUSH(arena, exprs, column->expr);
+    return exprs;
+}
+
+Fields relation_fields(Arena *arena, const Relation *relation) {
+    Fields fields = {0};
+    FOR_EACH (column, relation->columns) PUSH(arena, fields, (Field){column->name, column->expr->type});
+    return fields;
+}
+
+Relation relation_of(Binder *b, Rel *rel, Fields fields) {
+    Relation relation = {.rel = rel};
+    for (int i = 0; i < fields.count; i++)
+        PUSH(b->arena, relation.columns,
+             (Visible){.name = fields.items[i].name,
+                       .expr = rel_column(&b->plan, rel, i),
+                       .origin = rel->outputs.items[i].id});
+    return relation;
+}
+
+Relation relation_project(Binder *b, Rel *input, Visibles columns) {
+    Relation relation = {.rel = rel_new(&b->plan, REL_PROJECT, input)};
+    FOR_EACH (column, columns) {
+        PUSH(b->arena, relation.columns, *column);
+        relation.columns.items[relation.columns.count - 1].expr =
+            rel_add(&b->plan, relation.rel, column->expr->type, column->expr);
+    }
+    return relation;
+}
+
+bool relation_rename(Binder *b, Relation *relation, TextList names, Position at) {
+    if (names.count > relation->columns.count)
+        return BIND_FAIL(b, at, "%d column names are given for %d columns", names.count, relation->columns.count);
+    for (int i = 0; i < names.count; i++) relation->columns.items[i].name = names.items[i];
+    return true;
+}
+
+static Relation relation_of_rows(Binder *b, Rows *rows) {
+    return relation_of(b, rel_source(&b->plan, (RowSource){.fields = rows->fields, .rows = rows}), rows->fields);
+}
+
+bool bind_values(Binder *b, const Exprs *rows, int count, Relation *out) {
+    Fields fields = {0};
+    unsigned has = 0;
+    FOR_EACH (expr, rows[0])
+        PUSH(b->arena, fields, (Field){arena_printf(b->arena, "COLUMN%d", fields.count + 1), (*expr)->type});
+    for (int row = 0; row < count; row++)
+        FOR_EACH (expr, rows[row]) has |= (*expr)->has;
+    if (has & (HAS_COLUMN | HAS_QUERY) || b->describing) {
+        Rels arms = {0};
+        for (int row = 0; row < count; row++)
+            PUSH(b->arena, arms, rel_project(&b->plan, rel_new(&b->plan, REL_ONE_ROW, NULL), rows[row]));
+        *out = relation_of(b, rel_combine(&b->plan, REL_UNION_ALL, arms), fields);
+        return true;
+    }
+    Rows *values = job_keep_rows(b->job, job_rows(b->job, fields));
+    Value *row = NEW_ARRAY(b->arena, Value, fields.count);
+    for (const Exprs *exprs = rows; exprs < rows + count; exprs++) {
+        for (int i = 0; i < fields.count; i++) TRY(expr_value(b, exprs->items[i], &row[i]));
+        TRY(rows_add(values, row, b->job->error));
+    }
+    *out = relation_of_rows(b, values);
+    return true;
+}
+
+// Gives each column one type in all the rows.
+static bool unify_columns(Binder *b, Exprs *rows, int count) {
+    Exprs column = {NEW_ARRAY(b->arena, Expr *, count), count, count};
+    for (int i = 0; i < rows[0].count; i++) {
+        Type type;
+        for (int row = 0; row < count; row++) column.items[row] = rows[row].items[i];
+        TRY(exprs_unify(b, column, false, &type));
+        for (int row = 0; row < count; row++) rows[row].items[i] = column.items[row];
+    }
+    return true;
+}
+
+static bool bind_value_rows(Binder *b, const Query *query, Relation *out) {
+    Exprs *rows = NEW_ARRAY(b->arena, Exprs, query->rows.count);
+    for (int i = 0; i < query->rows.count; i++) {
+        Nodes nodes = query->rows.items[i];
+        if (nodes.count != query->rows.items[0].count)
+            return BIND_FAIL(b, nodes.items[0]->at, "this row has %d values, and the first has %d", nodes.count,
+                             query->rows.items[0].count);
+        FOR_EACH (node, nodes) {
+            PUSH(b->arena, rows[i], bind_scalar(b, *node, "VALUES"));
+            TRY(rows[i].items[rows[i].count - 1]);
+        }
+    }
+    return unify_columns(b, rows, query->rows.count) && bind_values(b, rows, query->rows.count, out);
+}
+
+static Visible *find_named(Visibles columns, const char *name) {
+    FOR_EACH (column, columns)
+        if (same(column->name, name)) return column;
+    return NULL;
+}
+
+static void align_by_name(Binder *b, Relation *arms, int count) {
+    Visibles all = {0};
+    for (int i = 0; i < count; i++)
+        FOR_EACH (column, arms[i].columns)
+            if (!find_named(all, column->name))
+                PUSH(b->arena, all,
+                     (Visible){.name = column->name, .expr = expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE)});
+    for (int i = 0; i < count; i++) {
+        Visibles aligned = {0};
+        FOR_EACH (column, all) {
+            const Visible *own = find_named(arms[i].columns, column->name);
+            PUSH(b->arena, aligned, own ? *own : *column);
+        }
+        arms[i].columns = aligned;
+    }
+}
+
+static bool bind_set_operation(Binder *b, const Query *query, Relation *out) {
+    int count = query->arms.count;
+    if (query->kind != QUERY_UNION && (!query->distinct || query->by_name))
+        return BIND_FAIL(b, query->at, "%s %s is not supported", query->kind == QUERY_EXCEPT ? "EXCEPT" : "INTERSECT",
+                         query->by_name ? "BY NAME" : "ALL");
+    if (count == 1) return bind_query(b, query->arms.items[0], out);
+    Relation *arms = NEW_ARRAY(b->arena, Relation, count);
+    Exprs *rows = NEW_ARRAY(b->arena, Exprs, count);
+    for (int i = 0; i < count; i++) TRY(bind_query(b, query->arms.items[i], &arms[i]));
+    if (query->by_name) align_by_name(b, arms, count);
+    for (int i = 0; i < count; i++) {
+        rows[i] = relation_exprs(b->arena, &arms[i]);
+        if (rows[i].count != rows[0].count)
+            return BIND_FAIL(b, query->arms.items[i]->at,
+                             "this query has %d column(s), and the first of the set operation has %d", rows[i].count,
+                             rows[0].count);
+        FOR_EACH (expr, rows[i]) (*expr)->at = query->arms.items[i]->at;
+    }
+    TRY(unify_columns(b, rows, count));
+    Rels rels = {0};
+    for (int i = 0; i < count; i++) PUSH(b->arena, rels, rel_project(&b->plan, arms[i].rel, rows[i]));
+    Rel *rel = rel_combine(&b->plan,
+                           query->kind == QUERY_UNION    ? REL_UNION_ALL
+                           : query->kind == QUERY_EXCEPT ? REL_EXCEPT
+                                                         : REL_INTERSECT,
+                           rels);
+    if (query->kind == QUERY_UNION && query->distinct) rel = rel_passing(&b->plan, REL_DISTINCT, rel);
+    *out = relation_of(b, rel, relation_fields(b->arena, &arms[0]));
+    return true;
+}
+
+static bool bind_compound(Binder *b, const Query *query, Relation *out) {
+    TRY(query->kind == QUERY_VALUES ? bind_value_rows(b, query, out) : bind_set_operation(b, query, out));
+    Scope *scope = NEW(b->arena, Scope);
+    *scope = (Scope){.outer = b->scope, .columns = out->columns};
+    Exprs keys = {0};
+    b->scope = scope;
+    bool ok = bind_order_keys(b, query->order, out->columns, &keys);
+    b->scope = scope->outer;
+    FOR_EACH (key, keys)
+        if ((*key)->has & (HAS_AGGREGATE | HAS_WINDOW))
+            return BIND_FAIL(b, (*key)->at, "the ORDER BY of a set operation can only use its columns");
+    return ok && bind_order_and_limit(b, query, keys, &out->rel);
+}
+
+bool bind_query(Binder *b, const Query *query, Relation *out) {
+    if (b->depth > QUERY_DEPTH_LIMIT)
+        return BIND_FAIL(b, query->at, "queries, views and functions are nested deeper than the limit of %d levels",
+                         QUERY_DEPTH_LIMIT);
+    if (query->into.count && b->depth) return BIND_FAIL(b, query->at, "SELECT INTO cannot be used in a subquery");
+    TRY(plan_check(&b->plan));
+    NamedQuery *outer = b->ctes;
+    FOR_EACH (cte, query->with) {
+        NamedQuery *named = NEW(b->arena, NamedQuery);
+        *named = (NamedQuery){.cte = cte, .scope = b->scope, .outer = b->ctes};
+        b->ctes = named;
+    }
+    b->depth++;
+    bool ok = query->kind == QUERY_SELECT ? bind_select(b, query, out) : bind_compound(b, query, out);
+    b->depth--;
+    b->ctes = outer;
+    return ok;
+}
+
+static Rel *cast_to_fields(Binder *b, const Relation *relation, Fields fields, Position at) {
+    if (relation->columns.count != fields.count)
+        return BIND_NULL(b, at, "this query has %d column(s), and the first of the UNION ALL has %d",
+                         relation->columns.count, fields.count);
+    Exprs exprs = relation_exprs(b->arena, relation);
+    for (int i = 0; i < exprs.count; i++) TRY(exprs.items[i] = expr_cast(b, exprs.items[i], fields.items[i].type));
+    return rel_project(&b->plan, relation->rel, exprs);
+}
+
+static bool iterate(Binder *b, const Cte *cte, Rel *anchor, Rel *step, RowSource *previous, Rows *all) {
+    for (int round = 0; round == 0 || previous->rows->count; round++) {
+        if (round > ITERATION_LIMIT)
+            return BIND_FAIL(b, cte->query->at, "the recursion of %s passed the limit of %d iterations",
+                             name_text(b->arena, cte->name), ITERATION_LIMIT);
+        SCOPED_ROWS(next, job_rows(b->job, all->fields));
+        TRY(plan_run(&b->plan, round ? step : anchor, next));
+        rows_clear(previous->rows);
+        TRY(rows_append(previous->rows, next, b->job->error) && rows_append(all, next, b->job->error));
+    }
+    return true;
+}
+
+// SQLite allows a recursive reference only at the top of its query, so the recursion is run here, a round at a time.
+static bool bind_recursion(Binder *b, NamedQuery *named) {
+    const Query *query = named->cte->query;
+    Relation anchor, step;
+    Query first = *query;
+    first.arms.count--;
+    TRY(bind_query(b, &first, &anchor) && relation_rename(b, &anchor, named->cte->columns, query->at));
+    Fields fields = relation_fields(b->arena, &anchor);
+    FOR_EACH (field, fields)
+        field->type = field->type.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, field->type.scale)
+                                                      : type_of(field->type.kind ? field->type.kind : TYPE_VARCHAR);
+    named->relation = relation_of_rows(b, job_keep_rows(b->job, job_rows(b->job, fields)));
+    RowSource *previous = named->relation.rel->source;
+    b->ctes = named;
+    TRY(bind_query(b, query->arms.items[first.arms.count], &step));
+    Rel *anchor_rel = cast_to_fields(b, &anchor, fields, query->at),
+        *step_rel = cast_to_fields(b, &step, fields, query->at);
+    Rows *all = job_keep_rows(b->job, job_rows(b->job, fields));
+    TRY(anchor_rel && step_rel && (b->describing || iterate(b, named->cte, anchor_rel, step_rel, previous, all)));
+    named->relation = relation_of_rows(b, all);
+    return true;
+}
+
+static bool mentions(const From *from, const char *name) {
+    if (!from) return false;
+    if (from->kind == FROM_TABLE) return from->name.parts.count == 1 && same(name_last(from->name), name);
+    return mentions(from->left, name) || mentions(from->right, name) ||
+           (from->kind == FROM_QUERY && mentions(from->query->from, name));
+}
+
+static bool is_recursive(const Cte *cte) {
+    const Query *query = cte->query;
+    return query->kind == QUERY_UNION && query->arms.count > 1 &&
+           mentions(query->arms.items[query->arms.count - 1]->from, cte->name);
+}
+
+static bool define_cte(Binder *b, NamedQuery *named) {
+    const Query *query = named->cte->query;
+    if (!is_recursive(named->cte))
+        return bind_query(b, query, &named->relation) &&
+               relation_rename(b, &named->relation, named->cte->columns, query->at);
+    if (query->distinct || query->order.count || query->limit || query->with.count)
+        return BIND_FAIL(b, query->at,
+                         "a recursive CTE must be a UNION ALL, with no ORDER BY, LIMIT or WITH of its own");
+    plan_obstruct(&b->plan, "a recursive CTE", false);
+    b->scope = NULL;
+    return bind_recursion(b, named);
+}
+
+bool bind_cte(Binder *b, NamedQuery *named, Relation *out) {
+    if (!named->relation.rel) {
+        Scope *scope = b->scope;
+        NamedQuery *ctes = b->ctes;
+        b->scope = named->scope;
+        b->ctes = named->outer;
+        bool ok = define_cte(b, named);
+        b->scope = scope;
+        b->ctes = ctes;
+        TRY(ok);
+    }
+    *out = relation_project(b, named->relation.rel, named->relation.columns);
+    // Two readings of one CTE are different columns.
+    int base = b->plan.column_count;
+    b->plan.column_count += out->columns.count;
+    for (int i = 0; i < out->columns.count; i++) {
+        int first = 0;
+        while (named->relation.columns.items[first].origin != named->relation.columns.items[i].origin) first++;
+        out->columns.items[i].origin = base + first;
+    }
+    return true;
+}

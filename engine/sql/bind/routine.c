@@ -1,0 +1,268 @@
+// Calls that take named arguments: table functions, system views, and users' functions and procedures.
+#include "session/resolve.h"
+#include "sql/bind/binder.h"
+#include "syntax/lexer.h"
+
+// Puts the arguments in the order of the parameters. Those left out stay NULL.
+static bool arrange(Binder *b, const Node *call, Exprs given, Fields parameters, Exprs *out) {
+    *out = (Exprs){NEW_ARRAY(b->arena, Expr *, parameters.count), parameters.count, parameters.count};
+    TextList labels = call->modifiers->labels;
+    for (int i = 0; i < given.count; i++) {
+        const char *label = i < labels.count ? labels.items[i] : NULL;
+        int index = label ? 0 : i;
+        while (label && index < parameters.count && !same(parameters.items[index].name, label)) index++;
+        if (index >= parameters.count)
+            return label ? BIND_FAIL(b, call->at, "%s has no argument %s", call->word, label)
+                         : BIND_FAIL(b, call->at, "%s takes at most %d argument(s)", call->word, parameters.count);
+        if (out->items[index])
+            return BIND_FAIL(b, call->at, "the argument %s is given twice", parameters.items[index].name);
+        out->items[index] = given.items[i];
+    }
+    return true;
+}
+
+static bool bind_given(Binder *b, const Node *call, Exprs *given) {
+    if (call->modifiers->over || call->modifiers->distinct)
+        return BIND_FAIL(b, call->at, "OVER and DISTINCT on %s are not supported", call->word);
+    FOR_EACH (node, call->args) {
+        PUSH(b->arena, *given, bind_expr(b, *node));
+        TRY(given->items[given->count - 1]);
+    }
+    return true;
+}
+
+// The database that qualifies INFORMATION_SCHEMA, or the current one.
+static bool system_scope(Binder *b, const Name *name, const Function *function, const Object **scope) {
+    Job *job = b->job;
+    *scope = NULL;
+    if (!(function->flags & IS_VIEW)) return true;
+    if (strncmp(function->names, "SNOWFLAKE.", 10) == 0)
+        return access_require_on_account(job, "MONITOR EXECUTION", name->at);
+    Name schema = *name;
+    schema.parts.count--;
+    return (*scope = resolve_parent(job, KIND_SCHEMA, schema)) != NULL;
+}
+
+static bool bind_source(Binder *b, const Overload *overload, const Name *name, Exprs args, Relation *out) {
+    const Function *function = overload->function;
+    if (overload->impure) plan_obstruct(&b->plan, overload->name, true);
+    const Object *scope;
+    TRY(system_scope(b, name, function, &scope));
+    RowSource source = {
+        .fields = fields_parse(b->arena, function->columns), .args = args, .produce = function->produce, .data = scope};
+    *out = relation_of(b, rel_source(&b->plan, source), source.fields);
+    FOR_EACH (column, out->columns) column->table = name_last(*name);
+    return true;
+}
+
+bool bind_system_view(Binder *b, const Name *name, Relation *out, bool *found) {
+    int count = name->parts.count;
+    const char *schema = count > 1 ? name->parts.items[count - 2] : "";
+    bool usage = count == 3 && same(name->parts.items[0], "SNOWFLAKE") && same(schema, "ACCOUNT_USAGE");
+    *found = usage || same(schema, "INFORMATION_SCHEMA");
+    if (!*found) return true;
+    const char *full = arena_printf(b->arena, "%s%s.%s", usage ? "SNOWFLAKE." : "", schema, name_last(*name));
+    const Overload *view = functions_find(b->job, full);
+    return view ? bind_source(b, view, name, (Exprs){0}, out)
+                : BIND_FAIL(b, name->at, "the view %s is not supported", full);
+}
+
+static bool bind_result_scan(Binder *b, const Node *call, Relation *out) {
+    const Session *session = b->job->session;
+    Type type = type_of(TYPE_NULL);
+    Value which = value_int(-1);
+    if (call->args.count > 1) return BIND_FAIL(b, call->at, "RESULT_SCAN takes one query id");
+    if (call->args.count) TRY(bind_value(b, call->args.items[0], &type, &which));
+    const PastResult *found =
+        type.kind != TYPE_VARCHAR && !which.null ? session_result(session, (int64_t)which.n) : NULL;
+    for (int i = 0; i < RESULTS_KEPT && type.kind == TYPE_VARCHAR && !which.null; i++)
+        if (text_is(which.text, session->results[i].id)) found = &session->results[i];
+    if (!found || !found->rows)
+        return FAIL_AT(b->job->error, ENOENT, call->at, "RESULT_SCAN finds no such result: a session keeps its last %d",
+                       RESULTS_KEPT);
+    plan_obstruct(&b->plan, "RESULT_SCAN", true);
+    Rows *rows = job_keep_rows(b->job, rows_hold(found->rows));
+    *out = relation_of(b, rel_source(&b->plan, (RowSource){.fields = rows->fields, .rows = rows}), rows->fields);
+    return true;
+}
+
+static bool bind_user_table_function(Binder *b, const Node *call, Relation *out);
+
+bool bind_table_function(Binder *b, const Node *call, Relation *out) {
+    int parts = call->name.parts.count;
+    bool system = parts == 1 || (parts > 1 && same(call->name.parts.items[parts - 2], "INFORMATION_SCHEMA"));
+    const Overload *overload = system ? functions_find(b->job, call->word) : NULL;
+    if (overload && same(call->word, "RESULT_SCAN")) return bind_result_scan(b, call, out);
+    if (!overload || !overload->function->produce) {
+        if (!overload && user_function_exists(b, KIND_FUNCTION, call)) return bind_user_table_function(b, call, out);
+        return BIND_FAIL(b, call->at, "the table function %s is unknown or not supported", call->word);
+    }
+    Fields parameters = fields_parse(b->arena, overload->function->signature);
+    Exprs given = {0}, args;
+    TRY(bind_given(b, call, &given) && arrange(b, call, given, parameters, &args));
+    for (int i = 0; i < args.count; i++) {
+        Type type = parameters.items[i].type;
+        TRY(args.items[i] =
+                args.items[i] ? expr_cast(b, args.items[i], type) : expr_constant(b->arena, type, NULL_VALUE));
+        if (args.items[i]->has & (HAS_AGGREGATE | HAS_WINDOW))
+            return BIND_FAIL(b, call->at, "an aggregate cannot be an argument of %s", call->word);
+    }
+    return bind_source(b, overload, &call->name, args, out);
+}
+
+static Objects overloads_of(Binder *b, ObjectKind kind, const Node *call) {
+    const Object *schema = call->name.parts.count ? resolve_parent(b->job, kind, call->name) : NULL;
+    return schema ? object_overloads(&b->job->catalog, schema->id, kind, call->word, b->job->session->id)
+                  : (Objects){0};
+}
+
+bool user_function_exists(Binder *b, ObjectKind kind, const Node *call) {
+    return overloads_of(b, kind, call).count > 0;
+}
+
+static int routine_cost(Columns parameters, Exprs args) {
+    int cost = 0;
+    for (int i = 0; i < args.count; i++) {
+        const Column *parameter = &parameters.items[i];
+        if (args.items[i] ? !type_can_cast(args.items[i]->type, parameter->type) : !parameter->fallback)
+            return INT32_MAX;
+        if (args.items[i] && args.items[i]->type.kind != parameter->type.kind)
+            cost += type_is_numeric(args.items[i]->type) && type_is_numeric(parameter->type) ? 1 : 2;
+    }
+    return cost;
+}
+
+const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *args) {
+    Objects overloads = overloads_of(b, kind, call);
+    if (!overloads.count)
+        return FAIL_NULL(b->job->error, ENOENT, call->at, "%s %s does not exist", KINDS[kind].noun,
+                         name_text(b->arena, call->word));
+    const Table *best = NULL;
+    Exprs given = {0}, arranged;
+    int least = INT32_MAX;
+    TRY(bind_given(b, call, &given));
+    FOR_EACH (overload, overloads) {
+        const Table *signature = table_load(&b->job->catalog, *overload);
+        int cost = arrange(b, call, given, table_fields(b->arena, signature), &arranged)
+                       ? routine_cost(signature->columns, arranged)
+                       : INT32_MAX;
+        if (cost < least) best = signature, least = cost, *args = arranged;
+    }
+    if (!best)
+        return BIND_NULL(b, call->at, "invalid arguments: no %s %s takes these %d", KINDS[kind].noun,
+                         name_text(b->arena, call->word), given.count);
+    TRY(access_require(b->job, best->object, "USAGE", call->at));
+    for (int i = 0; i < args->count; i++) {
+        const Column *parameter = &best->columns.items[i];
+        // As in Snowflake, a parameter of plain NUMBER does not round its argument.
+        bool keeps_scale = kind == KIND_FUNCTION && args->items[i] && args->items[i]->type.kind == TYPE_NUMBER &&
+                           type_equal(parameter->type, type_of(TYPE_NUMBER));
+        if (!keeps_scale)
+            TRY(args->items[i] =
+                    args->items[i] ? expr_cast(b, args->items[i], parameter->type) : bind_default(b, best, parameter));
+    }
+    return best->object;
+}
+
+static bool bind_table_body(Binder *b, const Node *body, const char *declared, Relation *out) {
+    Exprs *captured = NEW(b->arena, Exprs);
+    const Statement *result = parse_only_statement(
+        b->arena, source_of(arena_printf(b->arena, "CREATE TABLE r %s", declared)), NULL, b->job->error);
+    if (body->kind != NODE_SUBQUERY) return BIND_FAIL(b, NOWHERE, "the body of a table function must be a query");
+    TRY(result && bind_subquery(b, body->query, captured, out));
+    if (out->columns.count != result->columns.count)
+        return BIND_FAIL(b, NOWHERE, "it returns %d column(s), and its query has %d", result->columns.count,
+                         out->columns.count);
+    for (int i = 0; i < out->columns.count; i++) {
+        out->columns.items[i].name = result->columns.items[i].name;
+        TRY(out->columns.items[i].expr = expr_cast(b, out->columns.items[i].expr, result->columns.items[i].type));
+    }
+    *out = relation_lateral(b, relation_project(b, out->rel, out->columns), *captured);
+    return true;
+}
+
+static Expr *bind_scalar_body(Binder *b, const Object *function, const Node *body, Exprs args) {
+    Type returns = type_unpack(property_int(&b->job->catalog, function->id, "returns", 0));
+    Expr *result = bind_expr(b, body);
+    TRY(result);
+    if (result->type.kind != TYPE_NUMBER || !type_equal(returns, type_of(TYPE_NUMBER)))
+        result = expr_cast(b, result, returns);
+    if (property_int(&b->job->catalog, function->id, "strict", 0))
+        FOR_EACH (argument, args)
+            result = CALL_OF(b, "IFF", NOWHERE, CALL_OF(b, "IS NULL", NOWHERE, *argument),
+                             expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE), result);
+    return result;
+}
+
+// A function's body takes the place of its call, with the arguments in the place of its parameters.
+bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **scalar, Relation *table) {
+    enum { CALL_DEPTH = 20 }; // what one call counts for against the limit on nesting
+    Job *job = b->job;
+    const char *name = object_bare_name(b->arena, function),
+               *declared = property_get(&job->catalog, function->id, "table");
+    if (!declared != !table)
+        return BIND_FAIL(b, NOWHERE,
+                         declared ? "%s is a table function: use it in FROM TABLE(...)" : "%s is not a table function",
+                         name);
+    if (b->depth > QUERY_DEPTH_LIMIT)
+        return BIND_FAIL(b, NOWHERE, "functions are nested too deep: does %s call itself?", name);
+    TRY(plan_check(&b->plan));
+    Columns parameters = table_load(&job->catalog, function)->columns;
+    Context saved = binder_enter(b, function);
+    b->scope = NEW(b->arena, Scope);
+    for (int i = 0; i < args.count; i++)
+        PUSH(b->arena, b->scope->columns,
+             (Visible){.name = parameters.items[i].name, .expr = expr_share(args.items[i])});
+    const Node *body = parse_only_expression(
+        b->arena, arena_printf(b->arena, "(%s\n)", property_get(&job->catalog, function->id, "body")), job->error);
+    b->depth += CALL_DEPTH;
+    bool ok = body && (table ? bind_table_body(b, body, declared, table)
+                             : (*scalar = bind_scalar_body(b, function, body, args)) != NULL);
+    b->depth -= CALL_DEPTH;
+    binder_leave(b, saved);
+    if (!ok && strncmp(job->error->message, "in function ", 12) != 0) error_nest(job->error, "function", name);
+    return ok;
+}
+
+// A query may use a parameter in many places and for many rows, so an argument such as RANDOM() is computed beforehand:
+// as a column of the calling query, or at once where there is none.
+static bool fix_arguments(Binder *b, const Node *call, Exprs args, bool scalar, bool *changed) {
+    FOR_EACH (argument, args) {
+        Value value = NULL_VALUE;
+        if (!((*argument)->has & HAS_VOLATILE)) continue;
+        *changed = true;
+        if (scalar && settle_volatile(b, b->scope, *argument)) continue;
+        if ((scalar && b->scope) || ((*argument)->has & ~(unsigned)(HAS_VOLATILE | HAS_QUERY)))
+            return BIND_FAIL(b, call->at,
+                             "a function that runs a query cannot take an argument here that differs from call to "
+                             "call; compute it in a subquery first");
+        plan_obstruct(&b->plan, "a function's argument that is not deterministic", true);
+        TRY(b->describing || expr_value(b, *argument, &value));
+        *argument = expr_constant(b->arena, (*argument)->type, value);
+    }
+    return true;
+}
+
+Expr *bind_user_function(Binder *b, const Node *call) {
+    Exprs args;
+    Expr *result;
+    const Object *function = bind_routine(b, KIND_FUNCTION, call, &args);
+    bool changed = false;
+    if (!function || !bind_function_body(b, function, args, &result, NULL) ||
+        ((result->has & HAS_QUERY) && !fix_arguments(b, call, args, true, &changed)) ||
+        (changed && !bind_function_body(b, function, args, &result, NULL)))
+        return error_locate(b->job->error, call->at), NULL;
+    FOR_EACH (argument, args)
+        if ((result->has & HAS_QUERY) && ((*argument)->has & (HAS_AGGREGATE | HAS_WINDOW)))
+            return BIND_NULL(b, call->at,
+                             "an aggregate as the argument of a function that runs a query is not supported");
+    return result;
+}
+
+static bool bind_user_table_function(Binder *b, const Node *call, Relation *out) {
+    Exprs args;
+    const Object *function = bind_routine(b, KIND_FUNCTION, call, &args);
+    return (function && fix_arguments(b, call, args, false, &(bool){0}) &&
+            bind_function_body(b, function, args, NULL, out)) ||
+           error_locate(b->job->error, call->at);
+}

@@ -1,0 +1,260 @@
+// How each shape changes. For every shape, its old rows less the old side equal its new rows less the new side.
+#include "sql/delta/shape.h"
+#include "sql/sqlite/cursor.h"
+#include "sql/sqlite/emit.h"
+
+static void forget_shapes(void *delta) {
+    map_free(&((Delta *)delta)->shapes);
+}
+
+Delta *delta_new(Binder *b, Rel *query, Span span, int64_t keeper) {
+    Delta *d = NEW(b->arena, Delta);
+    *d = (Delta){.binder = b, .plan = &b->plan, .job = b->job, .arena = b->arena, .span = span, .keeper = keeper};
+    job_defer(b->job, forget_shapes, d);
+    d->obstacle = b->plan.obstacle;
+    Rel *top = rel_passing(d->plan, REL_PROJECT, query);
+    d->used = plan_used_columns(d->plan, top);
+    d->known_columns = d->plan->column_count;
+    Shape *root = d->root = shape_of(d, top);
+    if (root->identity->type.kind != TYPE_BINARY) root->identity = CALL_OF(b, "IDENTITY OF", NOWHERE, root->identity);
+    root->outputs.items[root->outputs.count - 1].type = root->identity->type;
+    return d;
+}
+
+const char *delta_obstacle(const Delta *delta) {
+    return delta->obstacle;
+}
+
+// Sorts rows out by side, or with `merged` marks them as a stream does. An old row that comes back the same is dropped.
+typedef struct {
+    Rows **sides, *merged;
+    Fields fields;
+    Buffer held, bytes; // an old row that waits for its successor; the row at hand
+    Value *old;
+    Error *error;
+} Pairing;
+
+static bool pass_on(Pairing *p, Value *row, Side side, bool updated) {
+    if (!p->merged) return rows_add(p->sides[side], row, p->error);
+    row[p->fields.count] = value_int(side);
+    row[p->fields.count + 1] = value_int(updated);
+    return rows_add(p->merged, row, p->error);
+}
+
+static bool pair_row(Pairing *p, Value *row) {
+    int last = p->fields.count - 1;
+    bool is_new = row && row[last + 1].n == NEW, waiting = p->held.size;
+    bool updated = waiting && is_new && !value_compare(p->fields.items[last].type, &p->old[last], &row[last]);
+    p->bytes.size = 0;
+    if (updated) row_encode(&p->bytes, p->fields, row);
+    bool unchanged = updated && text_equal(text_in(&p->held), text_in(&p->bytes));
+    p->held.size = 0;
+    if (unchanged) return true;
+    TRY(!waiting || pass_on(p, p->old, OLD, updated));
+    if (is_new) return pass_on(p, row, NEW, updated);
+    if (row) row_encode(&p->held, p->fields, row), row_decode(text_in(&p->held), p->fields, p->old);
+    return true;
+}
+
+// `sided` is as rel_sided() gives it.
+static bool pair_up(Delta *d, const Shape *shape, Rel *sided, Rows *sides[2], Rows *merged) {
+    for (Side side = OLD; side <= NEW; side++) sides[side] = rows_for(d, shape->outputs);
+    if (d->rehearsing) return true;
+    Pairing p = {sides, merged, sides[OLD]->fields, .old = NEW_ARRAY(d->arena, Value, shape->outputs.count + 2),
+                 .error = d->job->error};
+    Value *row = NEW_ARRAY(d->arena, Value, shape->outputs.count + 2);
+    SCOPED_PLAN_CURSOR(cursor, d->plan, sided);
+    Step step;
+    while ((step = cursor_next(cursor, row)) == STEP_ROW && pair_row(&p, row)) continue;
+    bool ok = step == STEP_END && pair_row(&p, NULL);
+    buffer_free(&p.held);
+    buffer_free(&p.bytes);
+    return ok;
+}
+
+static bool is_changed(const Shape *shape) {
+    return shape->difference.rels[OLD] || shape->difference.rels[NEW];
+}
+
+static void take_rows(Delta *d, Shape *shape, Rows *const sides[2]) {
+    Difference *difference = &shape->difference;
+    difference->settled = true;
+    for (Side side = OLD; side <= NEW; side++) {
+        difference->rows[side] = has_rows(d, sides[side]) ? sides[side] : NULL;
+        difference->rels[side] = difference->rows[side] ? stream_of(d, shape, sides[side]) : NULL;
+    }
+}
+
+static bool differ(Delta *d, Shape *shape);
+
+// Works out the difference as rows.
+static bool settle(Delta *d, Shape *shape) {
+    TRY(differ(d, shape));
+    Rel **rels = shape->difference.rels;
+    Rows *sides[2] = {0};
+    if (shape->difference.settled) return true;
+    if (shape->noisy && rels[OLD] && rels[NEW])
+        TRY(pair_up(d, shape, rel_sided(d, shape->outputs, rels), sides, NULL));
+    else
+        for (Side side = OLD; side <= NEW; side++) TRY(!rels[side] || (sides[side] = collect(d, shape, rels[side])));
+    take_rows(d, shape, sides);
+    return true;
+}
+
+static bool differ_scan(Delta *d, Shape *shape) {
+    const Rel *scan = shape->rel;
+    ChangeRange range = span_range(&d->job->catalog, d->span, scan->table->id);
+    Rows *sides[] = {rows_for(d, shape->outputs), rows_for(d, shape->outputs)};
+    Indexes columns = {0};
+    for (int i = 0; i < scan->table->columns.count; i++)
+        if (delta_uses(d, scan->outputs.items[i].id)) PUSH(d->arena, columns, i);
+    TRY(d->rehearsing || history_differ(&d->job->catalog, scan->table, &range, columns, sides, d->job->error));
+    take_rows(d, shape, sides);
+    return true;
+}
+
+// The rows of `input` that are to be looked at again: those that changed, and those that something else's change
+// bears on. The latter are the same at both moments, so they are read once.
+typedef struct {
+    Shape *input;
+    Rows *sides[2];
+    bool everything;
+} Revisit;
+
+static bool revisit_start(Delta *d, Shape *input, Revisit *out) {
+    TRY(settle(d, input));
+    *out = (Revisit){input, {rows_for(d, input->outputs), rows_for(d, input->outputs)}, false};
+    for (Side side = OLD; side <= NEW; side++)
+        TRY(!input->difference.rows[side] ||
+            rows_append(out->sides[side], input->difference.rows[side], d->job->error));
+    return true;
+}
+
+static bool revisit_add(Delta *d, Revisit *revisit, Shape *other, Pairs pairs, bool membership) {
+    TRY(settle(d, other));
+    if (!is_changed(other) || revisit->everything) return true;
+    Probe probe = probe_of(d, other, other->difference.rows, pairs, true);
+    revisit->everything = !pairs.count;
+    if (membership) TRY(probe_has_null(d, &probe, &revisit->everything));
+    if (revisit->everything) return true;
+    if (membership) probe_add_null(d, &probe);
+    Shape *input = revisit->input;
+    Rows *more = collect(d, input, rel_without(d, input, rows_matching(d, input, NEW, &probe), revisit->sides[NEW]));
+    return more && rows_append(revisit->sides[OLD], more, d->job->error) &&
+           rows_append(revisit->sides[NEW], more, d->job->error);
+}
+
+static bool differ_revisiting(Delta *d, Shape *shape) {
+    Revisit revisit;
+    bool join = shape->kind == SHAPE_JOIN;
+    TRY(revisit_start(d, shape->inputs.items[0], &revisit));
+    if (join) TRY(revisit_add(d, &revisit, shape->inputs.items[1], shape->pairs, false));
+    FOR_EACH (leaf, shape->leaves) TRY(revisit_add(d, &revisit, leaf->shape, leaf->pairs, leaf->membership));
+    // A rehearsal wants the indexes for the case that only the input changed, too.
+    revisit.everything &= !d->rehearsing;
+    for (Side side = OLD; side <= NEW; side++)
+        if (revisit.everything || has_rows(d, revisit.sides[side]))
+            TRY(shape->difference.rels[side] = revisit.everything ? rows_at(d, shape, side, NULL)
+                                               : join ? join_rows(d, shape, side, 0, revisit.sides[side], NULL)
+                                                      : map_rows(d, shape, side, revisit.sides[side]));
+    return true;
+}
+
+static bool differ_inner_join(Delta *d, Shape *shape) {
+    Shape *left = shape->inputs.items[0], *right = shape->inputs.items[1];
+    TRY(settle(d, left) && settle(d, right));
+    for (Side side = OLD; side <= NEW; side++) {
+        Rows *changed[] = {left->difference.rows[side], right->difference.rows[side]};
+        Rels arms = {0};
+        for (int from = 0; from < 2; from++) {
+            if (!changed[from]) continue;
+            PUSH(d->arena, arms, join_rows(d, shape, side, from, changed[from], from ? changed[0] : NULL));
+            TRY(arms.items[arms.count - 1]);
+        }
+        shape->difference.rels[side] = shape_combine(d, shape, arms);
+    }
+    return true;
+}
+
+static bool differ_union(Delta *d, Shape *shape) {
+    FOR_EACH (input, shape->inputs) TRY(differ(d, *input));
+    for (Side side = OLD; side <= NEW; side++) {
+        Rels arms = {0};
+        for (int i = 0; i < shape->inputs.count; i++) {
+            Rel *arm = shape->inputs.items[i]->difference.rels[side];
+            if (arm) PUSH(d->arena, arms, shape_apply_arm(d, shape, i, arm));
+        }
+        shape->difference.rels[side] = shape_combine(d, shape, arms);
+    }
+    return true;
+}
+
+static bool differ_groups(Delta *d, Shape *shape) {
+    Shape *input = shape->inputs.items[0];
+    TRY(shape->kept ? differ(d, input) : settle(d, input));
+    if (!is_changed(input)) return true;
+    if (shape->kept && shape->kind == SHAPE_WINDOW)
+        return top_n_update(d, shape, input->difference.rels, shape->difference.rels);
+    if (shape->kept) {
+        Rows *sides[] = {rows_for(d, shape->outputs), rows_for(d, shape->outputs)};
+        return totals_update(d, shape, input->difference.rels, sides) && (take_rows(d, shape, sides), true);
+    }
+    Probe probe = probe_of_groups(d, shape, input->difference.rows);
+    for (Side side = OLD; side <= NEW; side++) TRY(shape->difference.rels[side] = group_rows(d, shape, side, &probe));
+    return true;
+}
+
+static bool differ(Delta *d, Shape *shape) {
+    if (shape->difference.known) return true;
+    shape->difference.known = true;
+    switch (shape->kind) {
+    case SHAPE_FIXED: return true;
+    case SHAPE_SCAN: return differ_scan(d, shape);
+    case SHAPE_JOIN: return shape->rel->join == JOIN_INNER ? differ_inner_join(d, shape) : differ_revisiting(d, shape);
+    case SHAPE_UNION: return differ_union(d, shape);
+    case SHAPE_GROUP:
+    case SHAPE_WINDOW: return differ_groups(d, shape);
+    case SHAPE_MAP: break;
+    }
+    if (shape->leaves.count) return differ_revisiting(d, shape);
+    Shape *input = shape->inputs.items[0];
+    TRY(differ(d, input));
+    for (Side side = OLD; side <= NEW; side++)
+        if (input->difference.rels[side])
+            shape->difference.rels[side] = shape_apply(d, shape, input->difference.rels[side], NULL);
+    return true;
+}
+
+Rows *delta_whole(Delta *d) {
+    d->seeding = true;
+    return collect(d, d->root, rows_at(d, d->root, NEW, NULL));
+}
+
+bool delta_sides(Delta *d, Rows *sides[2]) {
+    TRY(settle(d, d->root));
+    for (Side side = OLD; side <= NEW; side++)
+        sides[side] = d->root->difference.rows[side] ? d->root->difference.rows[side] : rows_for(d, d->root->outputs);
+    return true;
+}
+
+Rows *delta_changes(Delta *d) {
+    Shape *root = d->root;
+    Outputs outputs = {root->outputs.items, root->outputs.count, 0};
+    for (int i = 0; i < 2; i++) PUSH(d->arena, outputs, (Output){.type = type_of(TYPE_BOOLEAN)});
+    Rows *merged = rows_for(d, outputs), *unused[2], *inserts = rows_for(d, outputs);
+    TRY(d->span.initial ? (root->difference.rels[NEW] = rows_at(d, root, NEW, NULL)) != NULL : differ(d, root));
+    TRY(!is_changed(root) || pair_up(d, root, rel_sided(d, root->outputs, root->difference.rels), unused, merged));
+    if (!d->span.append_only) return merged;
+    // The new side was worked out as if the tables had only been added to. Of that, only rows that are new are shown.
+    SCOPED_CURSOR(cursor, merged);
+    Value *row = NEW_ARRAY(d->arena, Value, outputs.count);
+    Step step;
+    while ((step = row_cursor_next(&cursor, row, d->job->error)) == STEP_ROW)
+        if (row[outputs.count - 2].n && !row[outputs.count - 1].n) TRY(rows_add(inserts, row, d->job->error));
+    return step == STEP_END ? inserts : NULL;
+}
+
+bool delta_add_indexes(Delta *d) {
+    d->rehearsing = true;
+    return differ(d, d->root);
+}

@@ -1,0 +1,79 @@
+// The registry of functions, and the evaluator.
+#include "sql/plan/function.h"
+
+void functions_register(Map *registry, const FunctionFamily *family) {
+    for (const Function *function = family->functions; function < family->functions + family->count; function++)
+        for (const char *name = function->names, *end; *name; name = *end ? end + 1 : end) {
+            end = strchrnul(name, ',');
+            Text key = {name, (size_t)(end - name)};
+            Overload **link = (Overload **)map_slot(registry, key);
+            while (*link) link = &(*link)->next;
+            *link = memory_alloc(sizeof **link + key.size + 1);
+            **link = (Overload){memcpy(*link + 1, key.data, key.size), function, family->impure, NULL};
+        }
+}
+
+static void overloads_free(void *first) {
+    for (Overload *overload = first, *next; overload; overload = next) {
+        next = overload->next;
+        free(overload);
+    }
+}
+
+void functions_free(Map *registry) {
+    map_free_with(registry, overloads_free);
+}
+
+const char *function_name(Arena *arena, const Function *function) {
+    return arena_bytes(arena, function->names, strcspn(function->names, ","));
+}
+
+bool call_check_size(Call *call, Int128 size) {
+    return size <= LONGEST_VALUE ||
+           FAIL(call->job->error, EFBIG, "the result is longer than the limit of %d bytes", LONGEST_VALUE);
+}
+
+bool give_buffer(Call *call, const Buffer *buffer) {
+    return call_check_size(call, buffer->size) && give_text(call, text_copy(call->arena, text_in(buffer)));
+}
+
+static bool eval_call(const Eval *eval, Expr *expr, Value *out) {
+    const Function *function = expr->function;
+    Value few[4];
+    Call call = {eval, eval->job, eval->arena, expr, few, expr->args.count, function->tag, out};
+    if (!(function->flags & LAZY)) {
+        if (call.count > COUNT_OF(few)) call.args = NEW_ARRAY(eval->arena, Value, call.count);
+        for (int i = 0; i < call.count; i++) {
+            TRY(expr_eval(eval, expr->args.items[i], &call.args[i]));
+            if (call.args[i].null && !(function->flags & TAKES_NULL)) return give_null(&call);
+        }
+    }
+    if (function->run(&call)) return true;
+    if (expr->name) error_prefix(eval->job->error, "column %s: ", expr->name);
+    return error_locate(eval->job->error, expr->at);
+}
+
+// A call's result is kept if it may be asked for again: by another user, or by the same evaluation taken up again.
+static bool eval_once(const Eval *eval, Expr *expr, Value *out) {
+    if (expr->evaluation != eval->number) {
+        TRY(eval_call(eval, expr, out));
+        expr->value = *out;
+        expr->evaluation = eval->number;
+    }
+    return *out = expr->value, true;
+}
+
+static bool eval_numbered(const Eval *eval, Expr *expr, Value *out) {
+    Eval numbered = *eval;
+    numbered.number = ++eval->job->evaluations;
+    return eval_call(&numbered, expr, out);
+}
+
+bool expr_eval(const Eval *eval, Expr *expr, Value *out) {
+    if (expr->kind == EXPR_CALL)
+        return (!eval->number ? eval_numbered : expr->shared || eval->missing ? eval_once : eval_call)(eval, expr, out);
+    if (eval->missing && expr->kind == EXPR_SLOT && eval->missing[expr->column])
+        return *eval->stopped_at = expr->column, false;
+    *out = expr->kind == EXPR_SLOT ? eval->slots[expr->column] : expr->value;
+    return true;
+}

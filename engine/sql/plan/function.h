@@ -1,0 +1,246 @@
+// SQL functions and operators. Each is a row in a table; rows with the same name are overloads.
+//
+// SQLite does the relational work, and firnfs the scalar work: a whole tree of calls reaches SQLite as one call of
+// the evaluator. Only logic, comparisons and short arithmetic are written as SQL, and only where they mean the same
+// in both.
+#pragma once
+
+#include "sql/plan/plan.h"
+#include "value/cast.h"
+
+typedef struct Binder Binder;
+
+typedef struct {
+    Job *job;
+    Arena *arena; // for the text of results
+    const Value *slots;
+    int64_t number; // results are kept under it; 0 gets a new one
+    // For an evaluation that stops at the first slot that is not there yet, and is then taken up again.
+    const bool *missing;
+    int *stopped_at;
+} Eval;
+
+bool expr_eval(const Eval *eval, Expr *expr, Value *out);
+
+// A call being evaluated.
+typedef struct {
+    const Eval *eval;
+    Job *job;
+    Arena *arena;
+    Expr *expr;
+    Value *args; // not filled for a LAZY function
+    int count, tag;
+    Value *result;
+} Call;
+
+// The part of an aggregate's state that has a fixed size.
+#define SUMMARY_MEMBERS                                                                                                \
+    int64_t count;                                                                                                     \
+    Value first, second;                                                                                               \
+    double sums[5]
+typedef struct {
+    SUMMARY_MEMBERS;
+} Summary;
+
+// An aggregate's state; it starts zeroed.
+typedef struct {
+    union {
+        struct {
+            SUMMARY_MEMBERS;
+        };
+        Summary summary;
+    };
+    Buffer buffer, other;
+    Arena arena;
+    LIST(Value) values;
+} Accumulator;
+
+enum {
+    TAKES_NULL = 1, // otherwise a NULL argument gives NULL, and an aggregate skips the row
+    LAZY = 2,       // evaluates its own arguments
+    VOLATILE = 4,   // may differ from call to call
+    WRITES = 8,     // needs the write lock
+    INTERNAL = 16,  // made by the binder or the parser, and not listed
+    WINDOW_ONLY = 32,
+    ORDERED = 64,  // takes WITHIN GROUP
+    IS_VIEW = 128, // a table function that is named like a table
+    CLOCKED = 256, // gives the time
+};
+
+typedef enum {
+    NATIVE_NONE,
+    NATIVE_AND,
+    NATIVE_OR,
+    NATIVE_NOT,
+    NATIVE_IS_NULL,
+    NATIVE_IN,
+    NATIVE_SAME,
+    NATIVE_EQUAL,
+    NATIVE_UNEQUAL,
+    NATIVE_LESS,
+    NATIVE_AT_MOST,
+    NATIVE_GREATER,
+    NATIVE_AT_LEAST,
+    NATIVE_ADD,
+    NATIVE_SUBTRACT,
+    NATIVE_MULTIPLY,
+    NATIVE_CAST,
+    NATIVE_SUM,
+    NATIVE_COUNT,
+    NATIVE_MIN,
+    NATIVE_MAX,
+    NATIVE_WINDOW,
+} Native;
+
+// A signature is the arguments, '>', and the result. '[' starts the optional arguments and '*' repeats the last.
+//
+//   s VARCHAR    x BINARY   b BOOLEAN   f FLOAT   i a whole number   n NUMBER, as it is
+//   d DATE       T TIME     t any date, time or timestamp (as a result, TIMESTAMP_NTZ)   l, z TIMESTAMP_LTZ, _TZ
+//   v VARIANT    a ARRAY    o OBJECT    p a date part    ? anything, as it is
+//   c all these arguments, and the result, have one type    k all these are compared with each other
+//   I (a result) a count    1, 2 (a result) the type of that argument
+//
+// A table function's signature names its parameters, as fields_parse() reads them, and `columns` its result.
+struct Function {
+    const char *names; // with commas between
+    const char *signature;
+    bool (*run)(Call *call);
+    unsigned flags;
+    int tag;
+    bool (*resolve)(Binder *binder, Expr *call); // adjusts the arguments and the type after the signature has
+    Native native;
+
+    bool (*step)(Call *call, Accumulator *state); // an aggregate's; `finish` may be called after each
+    bool (*finish)(Call *call, Accumulator *state);
+
+    // Either of these lets a frame slide in constant time. The first adds the summary of later rows, where neither is
+    // empty. The second takes back the first row that was stepped.
+    bool (*merge)(Call *call, Summary *summary, const Summary *later);
+    void (*retract)(Call *call, Accumulator *state);
+    const char *columns;
+    bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
+};
+
+typedef struct {
+    const char *title;
+    const Function *functions;
+    int count;
+    bool impure; // its functions read the session or the catalog
+} FunctionFamily;
+
+#define FUNCTION_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows), false}
+#define IMPURE_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows), true}
+
+extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS, PATTERN_FUNCTIONS, DATE_FUNCTIONS,
+    CONVERSION_FUNCTIONS, JSON_FUNCTIONS, ARRAY_FUNCTIONS, HASH_FUNCTIONS, CONTEXT_FUNCTIONS, AGGREGATE_FUNCTIONS,
+    COLLECTING_FUNCTIONS, WINDOW_FUNCTIONS, TABLE_FUNCTIONS;
+
+typedef struct Overload {
+    const char *name;
+    const Function *function;
+    bool impure;
+    struct Overload *next;
+} Overload;
+
+void functions_register(Map *registry, const FunctionFamily *family);
+void functions_free(Map *registry);
+static inline const Overload *functions_find(const Job *job, const char *name) {
+    return map_get(&job->firn->functions, text_of(name));
+}
+const char *function_name(Arena *arena, const Function *function);
+bool function_takes_part(const Function *function, int index); // whether that argument is a date part
+
+static inline bool expr_is(const Expr *expr, Native native) {
+    return expr->kind == EXPR_CALL && expr->function->native == native;
+}
+
+// A table function's argument as an engine time.
+static inline int64_t time_or(const Value *time, int64_t fallback) {
+    return time->null ? fallback : (int64_t)MAX(MIN(time->n, CLOCK_LIMIT), 0);
+}
+
+// For the bodies of functions.
+static inline Type call_type(const Call *call, int index) {
+    return call->expr->args.items[index]->type;
+}
+static inline Conversion call_conversion(const Call *call) {
+    return (Conversion){call->arena, call->job->zone, call->job->error};
+}
+static inline bool call_argument(const Call *call, int index, Value *out) {
+    return expr_eval(call->eval, call->expr->args.items[index], out);
+}
+
+// An `i` argument held within 62 bits, or `fallback` if it was left out.
+static inline int64_t call_int(const Call *call, int index, int64_t fallback) {
+    const int64_t limit = INT64_MAX / 2;
+    return index < call->count ? (int64_t)MAX(MIN(call->args[index].n, limit), -limit) : fallback;
+}
+static inline Text call_text(const Call *call, int index, const char *fallback) {
+    return index < call->count ? call->args[index].text : text_of(fallback);
+}
+
+static inline bool give(Call *call, Value value) {
+    *call->result = value;
+    return true;
+}
+static inline bool give_int(Call *call, Int128 n) {
+    return give(call, value_int(n));
+}
+static inline bool give_real(Call *call, double real) {
+    return give(call, value_real(real));
+}
+static inline bool give_text(Call *call, Text text) {
+    return give(call, value_text(text));
+}
+static inline bool give_null(Call *call) {
+    return give(call, NULL_VALUE);
+}
+bool give_buffer(Call *call, const Buffer *buffer); // copies it
+bool call_check_size(Call *call, Int128 size);
+
+#define CALL_FAIL(call, ...) FAIL((call)->job->error, EINVAL, __VA_ARGS__)
+
+typedef enum {
+    PART_YEAR,
+    PART_QUARTER,
+    PART_MONTH,
+    PART_WEEK,
+    PART_DAY,
+    PART_HOUR,
+    PART_MINUTE,
+    PART_SECOND,
+    PART_MILLISECOND,
+    PART_MICROSECOND,
+    PART_NANOSECOND,
+    PART_DAY_OF_WEEK,
+    PART_DAY_OF_WEEK_ISO,
+    PART_DAY_OF_YEAR,
+    PART_WEEK_ISO,
+    PART_YEAR_OF_WEEK,
+    PART_YEAR_OF_WEEK_ISO,
+    PART_EPOCH_SECOND,
+    PART_EPOCH_MILLISECOND,
+    PART_EPOCH_MICROSECOND,
+    PART_EPOCH_NANOSECOND,
+    PART_ZONE_HOUR,
+    PART_ZONE_MINUTE,
+    PART_COUNT,
+} DatePart;
+
+DatePart date_part_find(Text name); // PART_COUNT if it is none
+
+// Snowflake's format models for numbers.
+bool number_format(Buffer *out, Text format, Int128 n, int scale, Error *error);
+bool number_unformat(Buffer *out, Text format, Text text, Error *error); // leaves a plain numeral
+
+// Shared between the families.
+bool number_overflow(Call *call);
+bool resolve_precision(Binder *b, Expr *call, int first); // a NUMBER's, and its scale, from argument `first` on
+int64_t values_hash(const Call *call);
+bool binary_encode(Call *call, Text format, Text bytes, Buffer *out);
+bool binary_decode(Call *call, Text format, Text text, Text *out);
+Texts text_split(Arena *arena, Text text, Text separator, bool tokens); // tokens: at any of its characters, none empty
+Text call_json(const Call *call, int index);
+bool give_json(Call *call, Text json); // undefined gives NULL
+bool give_array(Call *call, Texts elements);
+bool json_follow(Text *json, Text path, Error *error); // leaves undefined where the path leads nowhere

@@ -1,0 +1,113 @@
+// Makes the relations of a plan.
+#include "sql/plan/plan.h"
+
+
+int rel_column_index(const Rel *rel, int column) {
+    for (int i = 0; i < rel->outputs.count; i++)
+        if (rel->outputs.items[i].id == column) return i;
+    return -1;
+}
+
+bool rel_has_column(const Rel *rel, int column) {
+    return rel_column_index(rel, column) >= 0;
+}
+
+Rel *rel_new(Plan *plan, RelKind kind, Rel *input) {
+    Arena *arena = plan->job->arena;
+    Rel *rel = NEW(arena, Rel);
+    *rel = (Rel){.kind = kind, .number = plan->rels.count, .limit = -1};
+    if (input) PUSH(arena, rel->inputs, input);
+    PUSH(arena, plan->rels, rel);
+    return rel;
+}
+
+void rel_pass_on(Plan *plan, Rel *rel, const Rel *input) {
+    FOR_EACH (output, input->outputs) PUSH(plan->job->arena, rel->outputs, (Output){output->id, output->type, NULL});
+}
+
+Rel *rel_passing(Plan *plan, RelKind kind, Rel *input) {
+    Rel *rel = rel_new(plan, kind, input);
+    rel_pass_on(plan, rel, input);
+    return rel;
+}
+
+Expr *rel_column(Plan *plan, const Rel *rel, int index) {
+    Expr *column = expr_new(plan->job->arena, EXPR_COLUMN, rel->outputs.items[index].type, NOWHERE);
+    column->column = rel->outputs.items[index].id;
+    return column;
+}
+
+Expr *rel_add(Plan *plan, Rel *rel, Type type, Expr *expr) {
+    PUSH(plan->job->arena, rel->outputs, (Output){plan->column_count++, type, expr});
+    // SQLite would compute a merged column again for each use.
+    rel->fenced |= expr && (expr->has & HAS_VOLATILE);
+    return rel_column(plan, rel, rel->outputs.count - 1);
+}
+
+Rel *rel_project(Plan *plan, Rel *input, Exprs exprs) {
+    Rel *rel = rel_new(plan, REL_PROJECT, input);
+    FOR_EACH (expr, exprs) rel_add(plan, rel, (*expr)->type, *expr);
+    return rel;
+}
+
+Rel *rel_filter(Plan *plan, Rel *input, Expr *condition) {
+    if (!condition) return input;
+    Rel *rel = rel_passing(plan, REL_FILTER, input);
+    rel->condition = condition;
+    rel->fenced = condition->has & HAS_VOLATILE;
+    return rel;
+}
+
+bool plan_check(const Plan *plan) {
+    enum { PLAN_LIMIT = 512 << 20 };
+    Job *job = plan->job;
+    return job_check(job) &&
+           (arena_size(job->arena) - plan->memory_before <= PLAN_LIMIT ||
+            FAIL(job->error, EFBIG,
+                 "with its views and functions written out, the query is larger than the limit of %d MiB",
+                 PLAN_LIMIT >> 20));
+}
+
+void plan_obstruct(Plan *plan, const char *obstacle, bool impure) {
+    if (!plan->obstacle) plan->obstacle = obstacle;
+    plan->impure |= impure;
+}
+
+bool rel_is_lateral(const Rel *join) {
+    const RowSource *source = join->kind == REL_JOIN ? join->inputs.items[1]->source : NULL;
+    unsigned has = 0;
+    if (source)
+        FOR_EACH (argument, source->args) has |= (*argument)->has;
+    return has & HAS_COLUMN;
+}
+
+bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel) {
+    Exprs columns = {0};
+    expr_collect_columns(arena, expr, &columns);
+    FOR_EACH (column, columns) TRY(rel_has_column(rel, (*column)->column));
+    return columns.count > 0;
+}
+
+Rel *rel_combine(Plan *plan, RelKind kind, Rels arms) {
+    enum { MOST_ARMS = 100 }; // SQLite limits a compound's terms
+    if (arms.count > MOST_ARMS) {
+        Rels halves = {0}, first = {arms.items, arms.count / 2, 0},
+             rest = {arms.items + first.count, arms.count - first.count, 0};
+        PUSH(plan->job->arena, halves, rel_combine(plan, kind, first));
+        PUSH(plan->job->arena, halves, rel_combine(plan, kind == REL_EXCEPT ? REL_UNION_ALL : kind, rest));
+        halves.items[0]->fenced = halves.items[1]->fenced = true;
+        arms = halves;
+    }
+    Rel *rel = rel_new(plan, kind, NULL);
+    rel->inputs = arms;
+    FOR_EACH (output, arms.items[0]->outputs) rel_add(plan, rel, output->type, NULL);
+    return rel;
+}
+
+Rel *rel_source(Plan *plan, RowSource source) {
+    Rel *rel = rel_new(plan, REL_SOURCE, NULL);
+    rel->source = memcpy(NEW(plan->job->arena, RowSource), &source, sizeof source);
+    rel->fenced = true; // SQLite builds no automatic index on a virtual table
+    FOR_EACH (field, source.fields) rel_add(plan, rel, field->type, NULL);
+    return rel;
+}

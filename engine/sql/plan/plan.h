@@ -1,0 +1,194 @@
+// The typed, relational form of a query. It lives in the job's arena.
+//
+// Every column of every relation has a number that is unique in the plan, so an expression names a column by that
+// number alone, however far out it lies. A relation is made after all that it reads, and may be read by several.
+#pragma once
+
+#include "session/job.h"
+#include "store/undo.h"
+
+typedef struct Expr Expr;
+typedef struct Rel Rel;
+typedef struct Function Function;
+typedef LIST(Expr *) Exprs;
+typedef LIST(Rel *) Rels;
+
+typedef enum {
+    EXPR_CONSTANT,  // value
+    EXPR_COLUMN,    // column
+    EXPR_CALL,      // function, args
+    EXPR_AGGREGATE, // function, args, details
+    EXPR_WINDOW,    // function, args, details
+    EXPR_SUBQUERY,  // query, which has exactly one row
+    EXPR_EXISTS,    // query
+    EXPR_IN,        // args, query
+    EXPR_SLOT,      // column is an index into the values that the evaluator is given
+} ExprKind;
+
+// What an expression has anywhere within it.
+enum { HAS_COLUMN = 1, HAS_AGGREGATE = 2, HAS_WINDOW = 4, HAS_QUERY = 8, HAS_VOLATILE = 16 };
+
+enum { HEAVY = 1 << 12 };
+
+typedef struct {
+    bool descending, nulls_first;
+} Direction;
+
+// The args of an aggregate or window are its own, then the keys of WITHIN GROUP, PARTITION BY and ORDER BY.
+typedef struct {
+    int own, within, partition, order;
+    LIST(Direction) directions; // for WITHIN GROUP, then for ORDER BY
+    bool distinct;
+    bool range;
+    BoundKind start, end;
+    int64_t start_distance, end_distance;
+} CallDetails;
+
+// Whether the frame is a RANGE with a distance.
+static inline bool frame_is_measured(const CallDetails *frame) {
+    return frame->range && (frame->start == BOUND_PRECEDING || frame->start == BOUND_FOLLOWING ||
+                            frame->end == BOUND_PRECEDING || frame->end == BOUND_FOLLOWING);
+}
+
+struct Expr {
+    Value value;
+    ExprKind kind;
+    Type type;
+    unsigned has;
+    int column;
+    Position at;
+    const char *name; // for messages: of a column, or of the column that a cast is for
+    const Function *function;
+    Exprs args;
+    CallDetails *details;
+    Rel *query;
+    Exprs outer; // the columns from outside that `query` reads
+    void *cache; // the function's own, such as a compiled pattern
+
+    // An expression may be part of several others, as an alias's or an argument's is. See expr_share().
+    bool shared;
+    bool indivisible;   // it has a shared part that must not be computed twice
+    int weight;         // how many parts it would have if none were shared, up to HEAVY
+    int64_t evaluation; // a call's `value` is its result in this one
+    const Expr *equal;  // the last that it was found equal to
+};
+
+// A column of a relation. `expr` is NULL where it is read from storage or passed on.
+typedef struct {
+    int id;
+    Type type;
+    Expr *expr;
+} Output;
+typedef LIST(Output) Outputs;
+
+typedef struct {
+    Expr *expr;
+    Direction direction;
+} SortKey;
+
+// Rows that come from C: fixed ones, or those that `produce` makes for each set of arguments.
+typedef struct RowSource RowSource;
+struct RowSource {
+    Fields fields;
+    Rows *rows;
+    Exprs args;
+    bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
+    const void *data;
+    int64_t calls;      // of `produce` so far
+    const bool *wanted; // for each field, whether the query reads it
+};
+
+typedef enum {
+    REL_ONE_ROW,
+    REL_SCAN,    // the table's columns, then the row id
+    REL_CHANGES, // the same, then `inserted` and `updated`
+    REL_SOURCE,
+    REL_PROJECT,
+    REL_FILTER,
+    REL_JOIN, // of the inputs; a REL_SOURCE on the right may read the columns of the left
+    REL_AGGREGATE,
+    REL_DISTINCT,
+    REL_UNION_ALL, // the inputs' columns match by position
+    REL_EXCEPT,
+    REL_INTERSECT,
+    REL_SORT,
+} RelKind;
+
+struct Rel {
+    RelKind kind;
+    int number;
+    Rels inputs;
+    Outputs outputs;
+    bool fenced;  // computed once, not merged into what reads it
+    bool rereads; // of a union whose arms have the same inputs
+
+    const Table *table;
+    ChangeRange range;    // of REL_SCAN, `to` and `latest` only
+    const Lookup *lookup; // of a REL_SCAN whose input is the keys to look for
+    RowSource *source;
+    Expr *condition;
+    JoinKind join;
+    bool left_first; // SQLite is not to choose the order
+    int key_count;   // REL_AGGREGATE's first outputs are its keys
+    LIST(SortKey) order;
+    int64_t limit, offset; // limit is -1 for none
+};
+
+typedef struct {
+    Job *job;
+    Rels rels; // by number
+    int column_count;
+    IdList tables, streams; // that it reads
+    bool writes;            // it calls a function that needs the write lock
+    size_t memory_before;   // what the job's arena held when the plan was begun
+
+    IdList followed;      // the tables whose CHANGES it reads
+    IdList definitions;   // the views and functions that it is made of
+    const char *obstacle; // the first thing in it whose changes cannot be worked out
+    bool impure;          // its result depends on more than its tables and the clock
+    const char *clock;    // the function by which it reads the clock; CURRENT_DATE only if there is no other
+} Plan;
+
+Rel *rel_new(Plan *plan, RelKind kind, Rel *input);         // of one input, or none
+Rel *rel_passing(Plan *plan, RelKind kind, Rel *input);     // with the input's columns
+Expr *rel_add(Plan *plan, Rel *rel, Type type, Expr *expr); // adds a column, and returns a reference to it
+void rel_pass_on(Plan *plan, Rel *rel, const Rel *input);   // adds the input's columns
+Expr *rel_column(Plan *plan, const Rel *rel, int index);
+Rel *rel_project(Plan *plan, Rel *input, Exprs exprs);
+Rel *rel_filter(Plan *plan, Rel *input, Expr *condition); // the input itself if the condition is NULL
+Rel *rel_join(Plan *plan, JoinKind join, Rel *left, Rel *right, Expr *condition);
+Rel *rel_combine(Plan *plan, RelKind kind, Rels arms);
+Rel *rel_source(Plan *plan, RowSource source);
+
+Expr *expr_new(Arena *arena, ExprKind kind, Type type, Position at);
+Expr *expr_constant(Arena *arena, Type type, Value value);
+Expr *expr_int(Arena *arena, int64_t n);
+Expr *expr_copy(Arena *arena, const Expr *expr, Exprs args); // with other arguments
+void expr_set_args(Expr *expr, Exprs args);                  // and what it has through them
+// Marks an expression that is about to be used more than once. It is then walked and computed only once, so its
+// users cost no more than their text.
+Expr *expr_share(Expr *expr);
+bool expr_equal(const Expr *a, const Expr *b);
+bool exprs_contain(Exprs exprs, const Expr *wanted);
+
+// The one walker. Rebuilds `expr` with each part replaced by what `replace` returns for it. Where that is the part
+// itself, its arguments are tried in turn. A NULL from `replace` fails the whole.
+Expr *expr_rewrite(Arena *arena, Expr *expr, Expr *(*replace)(Expr *part, void *context), void *context);
+
+// Adds the columns that an expression reads, through subqueries too, unless they are in the list.
+void expr_collect_columns(Arena *arena, Expr *expr, Exprs *columns);
+int rel_column_index(const Rel *rel, int column); // -1 if it has no such column
+bool rel_has_column(const Rel *rel, int column);
+bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel); // some columns, and all of them the relation's
+bool rel_is_lateral(const Rel *join);                           // its right side is a source that reads the left
+
+// The input that is to be the outer loop of a join, or -1 if SQLite may choose.
+int rel_join_driver(const Plan *plan, const Rel *join);
+
+// Fails once the job is cancelled, or the plan has outgrown its limit: views and functions can multiply a short text.
+bool plan_check(const Plan *plan);
+// Notes something that keeps the plan from being maintained.
+void plan_obstruct(Plan *plan, const char *obstacle, bool impure);
+
+#define EXPRS(arena, ...) exprs_of(arena, (Expr *[]){__VA_ARGS__}, COUNT_OF(((Expr *[]){__VA_ARGS__})))
+Exprs exprs_of(Arena *arena, Expr *const *items, int count);

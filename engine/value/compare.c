@@ -1,0 +1,45 @@
+// Copies, compares and hashes values.
+#include "value/value.h"
+
+#include "value/json.h"
+
+#include <math.h>
+
+Value value_copy(Arena *arena, Type type, Value value) {
+    if (!value.null && type_holds_text(type)) value.text = text_copy(arena, value.text);
+    return value;
+}
+
+int value_compare(Type type, const Value *a, const Value *b) {
+    if (type_is_json(type)) return json_compare(a->text, b->text);
+    if (type_holds_text(type)) return text_compare(a->text, b->text);
+    if (type.kind != TYPE_FLOAT) return ORDER_OF(a->n, b->n);
+    if (isnan(a->real) || isnan(b->real)) return !!isnan(a->real) - !!isnan(b->real);
+    return ORDER_OF(a->real, b->real);
+}
+
+void value_key(Buffer *out, Type type, const Value *value) {
+    buffer_char(out, (char)value->null);
+    if (value->null) return;
+    if (type_holds_text(type)) {
+        uint32_t size = (uint32_t)value->text.size;
+        buffer_add(out, &size, sizeof size);
+        buffer_add(out, value->text.data, size);
+    } else if (type.kind == TYPE_FLOAT) {
+        double real = isnan(value->real) ? NAN : value->real + 0.0; // adding zero turns -0 into 0
+        buffer_add(out, &real, sizeof real);
+    } else {
+        buffer_add(out, &value->n, sizeof value->n);
+    }
+}
+
+int value_offset(Type type, const Value *value, const Zone *zone) {
+    if (type.kind == TYPE_TIMESTAMP_TZ) return value->offset;
+    // Offsets are whole minutes, as text has them; only local mean times before about 1900 had seconds.
+    return type.kind == TYPE_TIMESTAMP_LTZ ? zone_offset(zone, value->n) / 60 * 60 : 0;
+}
+
+Int128 value_local_time(Type type, const Value *value, const Zone *zone) {
+    return type.kind == TYPE_DATE ? value->n * DAY : value->n + (Int128)value_offset(type, value, zone) * SECOND;
+}
+
