@@ -1,6 +1,7 @@
 // Puts the engine together.
 #include "engine.h"
 
+#include "client/registry.h"
 #include "describe/show.h"
 #include "dynamic/dynamic.h"
 #include "event/event.h"
@@ -112,7 +113,9 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->uploads = uploads_new();
     firn->sizes = sizes_new();
     firn->texts = shared_texts_new();
-    firn->run = statement_run_only;
+    firn->registry = registry_new();
+    firn->execute = statement_execute;
+    firn->describe = statement_describe;
     pthread_mutex_init(&firn->mutex, NULL);
     zones_init(&firn->zones);
     journal_init(&firn->journal);
@@ -171,6 +174,7 @@ void firn_close(Firn *firn) {
     events_free(firn->events);
     uploads_free(firn->uploads);
     sizes_free(firn->sizes);
+    registry_free(firn->registry);
     shared_texts_free(firn->texts);
     sequences_free(firn->sequences);
     functions_free(&firn->functions);

@@ -34,5 +34,6 @@ mkdir sessions/case
 @test "each expression is evaluated once, and only if it is reached" { cases evaluation; }
 @test "DML and transactions" { cases dml; }
 @test "DDL, SHOW and the information schema" { cases ddl; }
+@test "plans, as EXPLAIN prints them" { cases plans; }
 @test "Snowflake Scripting" { cases scripting; }
 @test "dynamic tables and the history of views" { cases dynamic; }

@@ -90,7 +90,7 @@ ticks() {
     daemon=$("$FIRNFS" "$STORE" "$TMP" 2>&1 | grep -o '[0-9]*$')
     for id in $(seq $((round * 7))); do echo "$((round * 100 + id)),x" >>tables/src/rows.csv; done
     kill -9 "$daemon"
-    eventually fails cat version
+    eventually bash -c "! cat version"
     remount
   done
   echo 'advance 1 minute' >ctl

@@ -43,7 +43,8 @@ int64_t clock_begin_commit(Clock *clock) {
         int64_t stuck = clock->shown;
         if (time_steady() - since > MILLISECOND)
             atomic_compare_exchange_strong(&clock->latest, &stuck, stuck + MILLISECOND);
-        int64_t now = clock->committing = clock_now(clock);
+        int64_t now = clock_now(clock);
+        clock->committing = now;
         if (now > clock->shown) return now;
     }
 }

@@ -70,3 +70,25 @@ void error_print(const Error *error, Buffer *out) {
         buffer_printf(out, "line %" PRId64 ": ", error->at.line);
     text_print_line(out, text_of(error->message));
 }
+
+static const struct {
+    int number, code; // `code` is the errno that implies the number, if there is one
+    const char *state;
+} CLASSES[] = {
+    {SQL_INTERNAL, EIO, "XX000"},      {SQL_CANCELLED, ECANCELED, "57014"},  {SQL_LOCK_TIMEOUT, EBUSY, "57014"},
+    {SQL_TIMEOUT, ETIMEDOUT, "57014"}, {SQL_INVALID_IDENTIFIER, 0, "42000"}, {SQL_SYNTAX, 0, "42000"},
+    {SQL_EXISTS, EEXIST, "42710"},     {SQL_NO_OBJECT, ENOENT, "42S02"},     {SQL_NO_PRIVILEGE, EACCES, "42501"},
+    {SQL_NOT_A_NUMBER, 0, "22018"},    {SQL_OUT_OF_RANGE, 0, "22003"},       {SQL_DIVISION_BY_ZERO, 0, "22012"},
+};
+
+int error_number(const Error *error) {
+    for (int i = 0; i < COUNT_OF(CLASSES) && error->code && !error->sql_code; i++)
+        if (CLASSES[i].code == error->code) return CLASSES[i].number;
+    return error->sql_code ? error->sql_code : error->code;
+}
+
+const char *error_sqlstate(const Error *error) {
+    for (int i = 0; i < COUNT_OF(CLASSES); i++)
+        if (CLASSES[i].number == error_number(error)) return CLASSES[i].state;
+    return error->code ? "22000" : "00000";
+}

@@ -11,9 +11,25 @@ typedef struct {
     int column;
 } Position;
 
+// Snowflake's numbers for errors. error.c has the SQLSTATE of each.
+enum {
+    SQL_INTERNAL = 603,
+    SQL_CANCELLED = 604,
+    SQL_LOCK_TIMEOUT = 625,
+    SQL_TIMEOUT = 630,
+    SQL_INVALID_IDENTIFIER = 904,
+    SQL_SYNTAX = 1003,
+    SQL_EXISTS = 2002,
+    SQL_NO_OBJECT = 2003,
+    SQL_NO_PRIVILEGE = 3001,
+    SQL_NOT_A_NUMBER = 100038,
+    SQL_OUT_OF_RANGE = 100046,
+    SQL_DIVISION_BY_ZERO = 100051,
+};
+
 typedef struct {
     int code;     // an errno value; 0 while nothing has failed
-    int sql_code; // Snowflake's number for the error where scripts test it, else 0
+    int sql_code; // Snowflake's number, where the errno does not settle it; else 0
     Position at;
     char message[1000];
 } Error;
@@ -48,6 +64,10 @@ void error_nest(Error *error, const char *kind, const char *name);
 // Reports errno after a failed system call.
 void error_from_errno(Error *error, const char *doing);
 #define FAIL_ERRNO(error, doing) (error_from_errno(error, doing), false)
+
+// Snowflake's number for the error, or the errno if Snowflake has none for it; and its SQLSTATE.
+int error_number(const Error *error);
+const char *error_sqlstate(const Error *error);
 
 // Writes "line 3, column 14: message" on one line.
 void error_print(const Error *error, Buffer *out);

@@ -3,6 +3,7 @@
 // Running out of memory aborts: every input has a stated limit, and the store is safe across a crash.
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

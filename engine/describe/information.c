@@ -109,9 +109,11 @@ static bool run_get_ddl(Call *c) {
     const char *text = arena_printf(c->arena, "DESCRIBE %s %s", kind, text_copy(c->arena, c->args[1].text).data);
     const Statement *s = parse_only_statement(c->arena, source_of(text), NULL, job->error);
     bool ok;
-    const Object *object = !s                                                  ? NULL
-                           : s->object == KIND_TABLE || s->object == KIND_VIEW ? resolve_any(job, KIND_TABLE, s->name)
-                                                                               : statement_object(job, s, &ok);
+    const ObjectName *name = s ? &s->object.target : NULL;
+    const Object *object = !s ? NULL
+                           : name->kind == KIND_TABLE || name->kind == KIND_VIEW
+                               ? resolve_any(job, KIND_TABLE, name->name)
+                               : object_named(job, name, &ok);
     if (!object) return job->error->at = NOWHERE, false;
     TRY(access_require(job, object, ANY_PRIVILEGE, NOWHERE));
     if (object->kind <= KIND_SCHEMA)

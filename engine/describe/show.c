@@ -13,7 +13,7 @@ static Rows *start_rows(Execution *execution, const char *columns) {
     return execution->result = job_rows(execution->job, fields_parse(execution->job->arena, columns));
 }
 
-static bool is_wanted(const Statement *s, const Rows *rows, const char *name) {
+static bool is_wanted(const ShowStatement *s, const Rows *rows, const char *name) {
     return rows->count < s->limit && (!s->pattern || text_like(text_of(name), text_of(s->pattern), '\\', true)) &&
            (!s->prefix || strncmp(name, s->prefix, strlen(s->prefix)) == 0) &&
            (!s->after || strcmp(name, s->after) > 0);
@@ -26,7 +26,7 @@ static bool add_object(Job *job, Rows *rows, const Object *object) {
 }
 
 // Without IN, it is the current schema, or what holds objects of the kind.
-static const Object *find_scope(Job *job, const Statement *s, ObjectKind holder) {
+static const Object *find_scope(Job *job, const ShowStatement *s, ObjectKind holder) {
     ObjectKind kind = s->other_kind != KIND_COUNT ? s->other_kind : holder;
     if (s->other.parts.count) {
         const Object *named = kind == KIND_TABLE ? resolve_any(job, kind, s->other) : resolve(job, kind, s->other);
@@ -64,7 +64,7 @@ static void sort_by_name(Job *job, Objects objects) {
 
 static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const ShowStatement *s = &execution->statement->show;
     const Object *scope = find_scope(job, s, KINDS[kind].parent);
     TRY(scope);
     Objects objects = visible_objects(job, scope->id, kind),
@@ -92,7 +92,7 @@ static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
 
 static bool show_parameters(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const ShowStatement *s = &execution->statement->show;
     Rows *rows = start_rows(execution, "key value default level");
     const Object *object = s->other_kind == KIND_COUNT ? NULL : find_scope(job, s, s->other_kind);
     TRY(s->other_kind == KIND_COUNT ||
@@ -124,7 +124,7 @@ static bool show_variables(Execution *execution) {
         Value text = variable->value.null
                          ? NULL_VALUE
                          : value_text(value_to_text(job->arena, variable->type, &variable->value, job->zone));
-        if (is_wanted(execution->statement, rows, *name))
+        if (is_wanted(&execution->statement->show, rows, *name))
             TRY(rows_add(rows, (Value[]){value_string(*name), text, value_string(type_kind_name(variable->type.kind))},
                          job->error));
     }
@@ -160,7 +160,7 @@ static const char *identity_of(Arena *arena, const Column *column) {
 
 static bool add_table_details(Execution *execution, const Object *object, Rows *rows) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const ShowStatement *s = &execution->statement->show;
     const Table *table = object_columns(job, object);
     Value database = object_attribute(job, object, "database_name"),
           schema = object_attribute(job, object, "schema_name"), name = value_string(object->name);
@@ -190,7 +190,7 @@ static bool add_table_details(Execution *execution, const Object *object, Rows *
 
 static bool show_table_details(Execution *execution) {
     Job *job = execution->job;
-    Statement s = *execution->statement;
+    ShowStatement s = execution->statement->show;
     Rows *rows = start_rows(
         execution,
         same(s.subject, "COLUMNS")
@@ -210,18 +210,18 @@ static bool show_table_details(Execution *execution) {
 static bool show_grants(Execution *execution) {
     Job *job = execution->job;
     const Catalog *catalog = &job->catalog;
-    const Statement *s = execution->statement;
+    const ShowStatement *s = &execution->statement->show;
     Rows *rows =
         start_rows(execution, "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by");
-    const Object *subject = s->alias ? find_scope(job, s, s->other_kind) : object_get(catalog, job->current.role);
+    const Object *subject = s->preposition ? find_scope(job, s, s->other_kind) : object_get(catalog, job->current.role);
     TRY(subject);
-    bool held = !s->alias || same(s->alias, "TO");
+    bool held = !s->preposition || same(s->preposition, "TO");
     SCOPED_QUERY(query, catalog->db,
                  "SELECT created, privilege, object, grantee, grantable, grantor, future FROM grants WHERE iif(?1, "
                  "grantee, object) = ?2 AND (future > 0) = ?3"
                  " UNION ALL SELECT created, 'OWNERSHIP', id, owner, 1, owner, 0 FROM objects WHERE iif(?1, owner, id) "
                  "= ?2 AND NOT (?3 OR ?4 OR dropped OR session) ORDER BY 3, 2",
-                 INT(held), INT(subject->id), INT(same(s->subject, "FUTURE GRANTS")), INT(same(s->alias, "OF")));
+                 INT(held), INT(subject->id), INT(same(s->subject, "FUTURE GRANTS")), INT(same(s->preposition, "OF")));
     while (db_next(&query)) {
         const Object *object = object_get(catalog, db_int(&query, 2)),
                      *grantee = object_get(catalog, db_int(&query, 3));
@@ -244,7 +244,7 @@ static bool show_grants(Execution *execution) {
 bool run_show(Execution *execution) {
     static const char terse[] = "created_on:t name kind database_name schema_name";
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const ShowStatement *s = &execution->statement->show;
     TRY(job_read(job));
     if (same(s->subject, "PARAMETERS")) return show_parameters(execution);
     if (same(s->subject, "VARIABLES")) return show_variables(execution);
@@ -290,12 +290,13 @@ static bool describe_columns(Execution *execution, const Object *object) {
 
 bool run_describe(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
-    bool ok, columns = kind_has_rows(s->object) || s->object == KIND_VIEW;
+    const ObjectStatement *s = &execution->statement->object;
+    bool ok, columns = kind_has_rows(s->target.kind) || s->target.kind == KIND_VIEW;
     TRY(job_read(job));
-    if (!show_columns(s->object)) return JOB_FAIL(job, s->at, "DESCRIBE %s is not supported", KINDS[s->object].keyword);
-    const Object *object = columns ? resolve_any(job, KIND_TABLE, s->name) : statement_object(job, s, &ok);
-    TRY(object && access_require(job, object, ANY_PRIVILEGE, s->name.at));
+    if (!show_columns(s->target.kind))
+        return JOB_FAIL(job, s->at, "DESCRIBE %s is not supported", KINDS[s->target.kind].keyword);
+    const Object *object = columns ? resolve_any(job, KIND_TABLE, s->target.name) : object_named(job, &s->target, &ok);
+    TRY(object && access_require(job, object, ANY_PRIVILEGE, s->target.name.at));
     return columns ? describe_columns(execution, object)
-                   : add_object(job, start_rows(execution, show_columns(s->object)), object);
+                   : add_object(job, start_rows(execution, show_columns(s->target.kind)), object);
 }

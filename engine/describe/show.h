@@ -1,7 +1,7 @@
 // What the catalog says about objects: SHOW, DESCRIBE, INFORMATION_SCHEMA, DDL and drawings. The job must be reading.
 #pragma once
 
-#include "session/request.h"
+#include "session/execution.h"
 #include "sql/plan/function.h"
 #include "stream/stream.h"
 

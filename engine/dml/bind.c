@@ -114,7 +114,7 @@ static Action *add_action(Dml *dml, const Change *change, Table *table) {
 }
 
 // Each value goes straight to its column's type, so the rows need not agree with one another.
-static bool bind_insert_values(Dml *dml, const Statement *s, Table *table) {
+static bool bind_insert_values(Dml *dml, const DmlStatement *s, Table *table) {
     Binder *b = &dml->binder;
     Action *action = add_action(dml, s->changes.items, table);
     NodeRows nodes = s->query->rows;
@@ -145,7 +145,7 @@ static Expr *holds(Binder *b, const Node *condition) {
 }
 
 // Whether an INTO of INSERT ALL or FIRST takes the row.
-static bool bind_branch(Binder *b, const Statement *s, const Change *change, Expr **taken) {
+static bool bind_branch(Binder *b, const DmlStatement *s, const Change *change, Expr **taken) {
     Exprs earlier = EXPRS(b->arena, truth(b, false));
     FOR_EACH (other, s->changes)
         if (other->condition && (change->branch < 0 || (s->first_only && other->branch < change->branch)))
@@ -155,7 +155,7 @@ static bool bind_branch(Binder *b, const Statement *s, const Change *change, Exp
                              CALL_OF(b, "NOT", NOWHERE, expr_call(b, "OR", NOWHERE, earlier)))) != NULL;
 }
 
-static bool bind_insert(Dml *dml, const Statement *s) {
+static bool bind_insert(Dml *dml, const DmlStatement *s) {
     Binder *b = &dml->binder;
     Table *table = dml_target(b->job, s->changes.items[0].table, "INSERT");
     Relation source;
@@ -189,8 +189,8 @@ static bool match_by_name(Binder *b, const Change *change, const Table *table, V
            BIND_FAIL(b, change->at, "ALL BY NAME needs a source with exactly the target's columns");
 }
 
-static bool bind_change(Dml *dml, const Statement *s, const Change *change, Table *table, Visibles source, Expr *taken,
-                        Exprs *row) {
+static bool bind_change(Dml *dml, const DmlStatement *s, const Change *change, Table *table, Visibles source,
+                        Expr *taken, Exprs *row) {
     static const char *const privileges[] = {"INSERT", "UPDATE", "DELETE"};
     Binder *b = &dml->binder;
     Indexes given = {0};
@@ -205,7 +205,7 @@ static bool bind_change(Dml *dml, const Statement *s, const Change *change, Tabl
 }
 
 // The number of the first WHEN that fits a joined pair. A WHEN NOT MATCHED sees only the source.
-static Expr *bind_choice(Binder *b, const Statement *s, Expr *rid, Scope *both, Scope *source) {
+static Expr *bind_choice(Binder *b, const DmlStatement *s, Expr *rid, Scope *both, Scope *source) {
     Exprs choice = {0};
     Expr *unmatched = CALL_OF(b, "IS NULL", NOWHERE, rid);
     FOR_EACH (change, s->changes) {
@@ -239,7 +239,7 @@ static void find_keys(Dml *dml, const Relation *target, const Expr *condition) {
     }
 }
 
-static bool bind_modification(Dml *dml, const Statement *s) {
+static bool bind_modification(Dml *dml, const DmlStatement *s) {
     Binder *b = &dml->binder;
     Table *table = dml_target(b->job, s->name, ANY_PRIVILEGE);
     Relation source = {0};
@@ -291,9 +291,9 @@ static bool add_partition(Dml *dml, const Node *node) {
 }
 
 bool dml_bind(Dml *dml, const Statement *s) {
-    if (s->kind != STATEMENT_CREATE && s->kind != STATEMENT_UNLOAD)
-        return s->query ? bind_insert(dml, s) : bind_modification(dml, s);
-    TRY(bind_query(&dml->binder, s->query, &dml->created));
+    if (statement_is_dml(s)) return s->dml.query ? bind_insert(dml, &s->dml) : bind_modification(dml, &s->dml);
+    bool unloads = s->kind == STATEMENT_UNLOAD;
+    TRY(bind_query(&dml->binder, unloads ? s->unload.query : s->create.query, &dml->created));
     dml->rel = dml->created.rel;
-    return !s->where || add_partition(dml, s->where);
+    return !unloads || !s->unload.partition || add_partition(dml, s->unload.partition);
 }

@@ -46,7 +46,8 @@ static bool lacks_index(Job *job, const Dml *dml) {
 }
 
 Rows *dml_prepare(Job *job, Dml *dml, const Statement *s) {
-    if (job->session->transaction.write || (s->query && s->query->kind == QUERY_VALUES)) TRY(job_write(job));
+    if (job->session->transaction.write || (s->kind == STATEMENT_INSERT && s->dml.query->kind == QUERY_VALUES))
+        TRY(job_write(job));
     TRY(job_read(job) && bind_afresh(job, dml, s));
     if (!job->catalog.write && lacks_index(job, dml)) {
         job_forget_streams(job);
@@ -71,7 +72,7 @@ bool dml_consume_streams(Job *job, const Dml *dml) {
 
 typedef struct {
     Job *job;
-    const Statement *statement;
+    const DmlStatement *statement;
     Dml *dml;
     Editor **editors; // by action; those on one table share one
     RowUpdate *updates;
@@ -148,40 +149,53 @@ static bool apply_rows(Applier *a, const Rows *rows) {
     return step == STEP_END;
 }
 
-static bool give_counts(Execution *execution, const Applier *a) {
-    static const char *const verbs[] = {"inserted", "updated", "deleted"};
-    Arena *arena = a->job->arena;
-    StatementKind kind = a->statement->kind;
+static const char *count_name(Arena *arena, const Action *action, StatementKind kind) {
+    static const char *const verbs[] = {
+        [CHANGE_INSERT] = "inserted", [CHANGE_UPDATE] = "updated", [CHANGE_DELETE] = "deleted"};
+    if (kind == STATEMENT_MULTI_INSERT)
+        return arena_printf(arena, "number of rows inserted into %s", action->table->object->name);
+    return arena_printf(arena, "number of rows %s", verbs[action->kind]);
+}
+
+static int field_named(Fields fields, const char *name) {
+    int i = 0;
+    while (i < fields.count && !same(fields.items[i].name, name)) i++;
+    return i;
+}
+
+Fields dml_count_fields(const Dml *dml, StatementKind kind) {
+    static const ChangeKind order[] = {CHANGE_INSERT, CHANGE_UPDATE, CHANGE_DELETE};
+    Arena *arena = dml->binder.arena;
     Fields fields = {0};
-    LIST(Value) row = {0};
-    execution->affected = 0;
-    for (ChangeKind change = CHANGE_INSERT; change <= CHANGE_DELETE; change++)
-        FOR_EACH (action, a->dml->actions) {
-            if (action->kind != change) continue;
-            const char *name = arena_printf(arena, "number of rows %s%s%s", verbs[change],
-                                            kind == STATEMENT_MULTI_INSERT ? " into " : "",
-                                            kind == STATEMENT_MULTI_INSERT ? action->table->object->name : "");
-            int i = 0;
-            while (i < fields.count && !same(fields.items[i].name, name)) i++;
-            if (i == fields.count) {
+    for (int i = 0; i < COUNT_OF(order); i++)
+        FOR_EACH (action, dml->actions) {
+            const char *name = count_name(arena, action, kind);
+            if (action->kind == order[i] && field_named(fields, name) == fields.count)
                 PUSH(arena, fields, (Field){name, type_of(TYPE_NUMBER)});
-                PUSH(arena, row, value_int(0));
-            }
-            row.items[i].n += action->count;
-            execution->affected += action->count;
         }
-    if (kind == STATEMENT_UPDATE) {
+    if (kind == STATEMENT_UPDATE)
         PUSH(arena, fields, (Field){"number of multi-joined rows updated", type_of(TYPE_NUMBER)});
-        PUSH(arena, row, value_int(a->repeated));
+    return fields;
+}
+
+static bool give_counts(Execution *execution, const Applier *a) {
+    StatementKind kind = a->statement->kind;
+    Fields fields = dml_count_fields(a->dml, kind);
+    Value *row = NEW_ARRAY(a->job->arena, Value, fields.count);
+    execution->affected = 0;
+    FOR_EACH (action, a->dml->actions) {
+        row[field_named(fields, count_name(a->job->arena, action, kind))].n += action->count;
+        execution->affected += action->count;
     }
-    return give_row(execution, fields, row.items);
+    if (kind == STATEMENT_UPDATE) row[fields.count - 1].n = a->repeated;
+    return give_row(execution, fields, row);
 }
 
 bool run_dml(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const DmlStatement *s = &execution->statement->dml;
     Dml dml;
-    const Rows *rows = dml_prepare(job, &dml, s);
+    const Rows *rows = dml_prepare(job, &dml, execution->statement);
     TRY(rows);
     const char *strictness =
         s->kind == STATEMENT_MERGE ? "ERROR_ON_NONDETERMINISTIC_MERGE" : "ERROR_ON_NONDETERMINISTIC_UPDATE";
@@ -202,8 +216,8 @@ bool run_dml(Execution *execution) {
 bool run_truncate(Execution *execution) {
     Job *job = execution->job;
     TRY(job_write(job));
-    Table *table = dml_target(job, execution->statement->name, "TRUNCATE");
-    if (!table) return execution->statement->if_exists && job->error->code == ENOENT;
+    Table *table = dml_target(job, execution->statement->object.target.name, "TRUNCATE");
+    if (!table) return execution->statement->object.target.if_exists && job->error->code == ENOENT;
     Editor editor;
     editor_open(&editor, &job->catalog, table, job->now);
     editor_truncate(&editor);

@@ -4,7 +4,7 @@
 // is run again only if what it depends on has changed meanwhile.
 #pragma once
 
-#include "session/request.h"
+#include "session/execution.h"
 #include "sql/bind/binder.h"
 
 // What a row of the query holds for each action, besides a value for each of the action's columns.
@@ -36,6 +36,7 @@ bool dml_bind(Dml *dml, const Statement *statement);
 
 // Binds and runs the query, and leaves the job writing.
 Rows *dml_prepare(Job *job, Dml *dml, const Statement *statement);
+Fields dml_count_fields(const Dml *dml, StatementKind kind); // the columns of its result
 bool dml_consume_streams(Job *job, const Dml *dml);
 bool dml_find_columns(Binder *b, const Table *table, const char *alias, Names names,
                       Indexes *out); // all, if none is named

@@ -66,7 +66,7 @@ static bool check_cycles(Definition *definition, Map *seen) {
 
 static bool backfill(Execution *execution, Definition *definition) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const CreateStatement *s = &execution->statement->create;
     const Catalog *catalog = &job->catalog;
     const Object *source = resolve_any(job, KIND_TABLE, s->other);
     int64_t version = LATEST, id = definition->table->id;
@@ -102,7 +102,7 @@ static bool check_definition(Execution *execution, const Object *table, bool bac
     return ok && check_lags(job, table, execution->statement->at);
 }
 
-static bool declare_columns(Job *job, const Statement *s, Table *table) {
+static bool declare_columns(Job *job, const CreateStatement *s, Table *table) {
     Columns columns = {0};
     char *declared = arena_alloc(job->arena, (size_t)s->columns.count + 1);
     FOR_EACH (spec, s->columns) {
@@ -152,7 +152,7 @@ static bool initialize(Job *job, const Object *table) {
 
 bool dynamic_create(Execution *execution, const Object *table, bool existed) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const CreateStatement *s = &execution->statement->create;
     const Catalog *catalog = &job->catalog;
     const char *before = essence_of(job, table);
     bool backfilling = s->other.parts.count;
@@ -174,7 +174,7 @@ bool dynamic_create(Execution *execution, const Object *table, bool existed) {
 
 bool dynamic_alter(Execution *execution, const Object *table) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const AlterStatement *s = &execution->statement->alter;
     const Catalog *catalog = &job->catalog;
     if (s->alter == ALTER_REFRESH) return dynamic_refresh(execution, table);
     if (s->alter != ALTER_SET) return (s->alter == ALTER_RESUME ? dynamic_resume : dynamic_suspend)(job, table);

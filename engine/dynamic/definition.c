@@ -24,12 +24,12 @@ static const Statement *parse_body(Job *job, const char *text) {
 }
 
 static bool bind_dml(Definition *d, Dml *dml) {
-    const Statement *s = d->statement;
+    const DmlStatement *s = &d->statement->dml;
     bool merge = s->kind == STATEMENT_MERGE;
     if ((!merge && (s->kind != STATEMENT_INSERT || s->overwrite)) ||
         !name_is_self(&d->job, merge ? s->name : s->changes.items[0].table))
         return JOB_FAIL(&d->job, s->at, "REFRESH USING takes INSERT INTO SELF or MERGE INTO SELF");
-    return dml_bind(dml, s);
+    return dml_bind(dml, d->statement);
 }
 
 bool definition_bind(Definition *d, bool describing) {
@@ -39,7 +39,7 @@ bool definition_bind(Definition *d, bool describing) {
         TRY(d->statement = parse_body(job, property_get(&job->catalog, d->table->id, d->link.custom ? "dml" : "body")));
     binder_start(d->binder = &dml->binder, job);
     d->binder->describing = describing;
-    if (!(d->link.custom ? bind_dml(d, dml) : bind_query(d->binder, d->statement->query, &d->relation)))
+    if (!(d->link.custom ? bind_dml(d, dml) : bind_query(d->binder, d->statement->select.query, &d->relation)))
         return error_nest(job->error, "the definition of", name_text(job->arena, d->table->name)), false;
     const Plan *plan = &d->binder->plan;
     if (plan->streams.count) return JOB_FAIL(job, NOWHERE, "a dynamic table cannot read a stream");

@@ -13,7 +13,7 @@
 //   suspended, reason   while it is
 #pragma once
 
-#include "session/request.h"
+#include "session/execution.h"
 #include "sql/bind/binder.h"
 
 // The job must be writing.

@@ -80,7 +80,7 @@ void firn_writer_replace(FirnWriter *writer, bool truncated) {
 static bool create_table(FirnWriter *writer) {
     FirnCall call = writer->call;
     Operation op;
-    Statement create = {.object = KIND_TABLE, .or_replace = writer->created};
+    CreateStatement create = {.object = KIND_TABLE, .or_replace = writer->created};
     call.object = NULL;
     TRY(operation_begin(&op, &call) &&
         operation_end(&op, path_name_parse(op.job.arena, writer->call.object, &create.name, call.error) &&

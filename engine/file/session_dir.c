@@ -1,6 +1,7 @@
 // The table of session directories, and how an operation enters one.
 #include "file/session_dir.h"
 
+#include "client/client.h"
 #include "session/access.h"
 
 #include <pwd.h>
@@ -33,7 +34,7 @@ static SessionDir *session_dir_new(Firn *firn, unsigned uid) {
 
 static void session_dir_free(void *pointer) {
     SessionDir *dir = pointer;
-    if (!dir->borrowed) session_free(dir->session);
+    if (!dir->borrowed) client_close(dir->session);
     rows_release(dir->result);
     map_free_with(&dir->errors, free);
     free(dir->user);
@@ -61,16 +62,8 @@ SessionDir *session_dir_hold(const FirnCall *call) {
     return dir;
 }
 
-static Session *sign_in(SessionDir *dir, Waiter *waiter, Error *error) {
-    Session *session = session_new(dir->firn, dir->user, dir->is_owner);
-    Job job;
-    job_start(&job, session, waiter, error);
-    job.reads_unsynced = true;
-    bool ok = job_read(&job);
-    if (ok) job_sign_in(&job);
-    if (job_finish(&job, ok)) return session_leave(session), session;
-    session_free(session);
-    return NULL;
+static Session *sign_in(const SessionDir *dir, Waiter *waiter, Error *error) {
+    return client_connect(dir->firn, &(Login){.user = dir->user, .is_owner = dir->is_owner}, waiter, error);
 }
 
 Session *session_dir_session(SessionDir *dir, Waiter *waiter, Error *error) {
@@ -78,7 +71,7 @@ Session *session_dir_session(SessionDir *dir, Waiter *waiter, Error *error) {
 }
 
 void session_dir_drop_session(SessionDir *dir, Session *session) {
-    if (session != dir->session) session_free(session);
+    if (session != dir->session) client_close(session);
 }
 
 static void set_occupant(SessionDir *dir, Session *session, Waiter *waiter) {

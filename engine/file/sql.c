@@ -1,7 +1,7 @@
 // The files that take SQL: `sql`, `consume`, and the channel of `firnfs sql`.
+#include "client/client.h"
 #include "file/writer.h"
 #include "format/writer.h"
-#include "statement/statement.h"
 #include "stream/stream.h"
 #include "syntax/lexer.h"
 
@@ -24,16 +24,15 @@ static bool worth_parsing(FirnWriter *writer) {
 typedef bool Deliver(FirnWriter *writer, Rows *result);
 
 static bool run_statements(FirnWriter *writer, Request *request, bool last, Deliver *deliver) {
-    Source source = {text_in(&writer->text), writer->at, !last};
+    const Source *source = &request->source;
     ParseStatus status = PARSE_DONE;
-    while (source.text.size && (status = statement_next(request, &source)) == PARSE_DONE) {
+    request->source = (Source){text_in(&writer->text), writer->at, !last};
+    while (source->text.size && (status = request_execute_next(request)) == PARSE_DONE)
         if (request->result) TRY(deliver(writer, request->result));
-        request_clear(request);
-    }
-    size_t used = writer->text.size - source.text.size;
+    size_t used = writer->text.size - source->text.size;
     buffer_drop(&writer->text, used);
     writer->scanned -= MIN(used, writer->scanned);
-    writer->at = source.at;
+    writer->at = source->at;
     return status != PARSE_FAILED;
 }
 
@@ -49,8 +48,9 @@ static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *req
         request->waiter = call->waiter;
         request->error = call->error;
         request->context = writer;
+        request->has_session = true;
         bool ok = run_statements(writer, request, last, deliver) && (!last || !finish || finish(writer));
-        request_clear(request);
+        request_finish(request);
         session_dir_leave(writer->dir, writer->session);
         TRY(ok);
     }
@@ -98,11 +98,11 @@ FirnWriter *firn_write_sql(const FirnCall *call) {
 
 static bool admit_to_consume(Request *request, const Statement *s) {
     FirnWriter *writer = request->context;
-    bool dml = (s->kind >= STATEMENT_INSERT && s->kind <= STATEMENT_TRUNCATE) || s->kind == STATEMENT_CALL ||
-               s->kind == STATEMENT_BLOCK || s->kind == STATEMENT_EXECUTE_IMMEDIATE ||
-               (s->kind == STATEMENT_CREATE && s->object == KIND_TABLE);
-    bool harmless = (s->kind >= STATEMENT_BEGIN && s->kind <= STATEMENT_ROLLBACK) || s->kind == STATEMENT_USE ||
-                    s->kind == STATEMENT_SET || (s->kind == STATEMENT_QUERY && writer->statements);
+    bool dml = statement_changes_rows(s) || s->kind == STATEMENT_CALL || s->kind == STATEMENT_BLOCK ||
+               s->kind == STATEMENT_EXECUTE_IMMEDIATE || statement_creates_table(s);
+    bool harmless = s->kind == STATEMENT_BEGIN || s->kind == STATEMENT_COMMIT || s->kind == STATEMENT_ROLLBACK ||
+                    s->kind == STATEMENT_USE || s->kind == STATEMENT_SET ||
+                    (s->kind == STATEMENT_QUERY && writer->statements);
     if (!dml && !harmless)
         return FAIL_AT(request->error, EINVAL, s->at, "consume takes DML that reads the stream%s",
                        s->kind == STATEMENT_QUERY ? ": a SELECT consumes nothing (read changes.csv to look)"

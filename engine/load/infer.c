@@ -104,7 +104,7 @@ static bool infer_columns(Inference *inference, const Spool *file) {
     return inference->columns.count || FAIL(error, EINVAL, "the file has no columns");
 }
 
-static bool create_and_load(Inference *inference, const Statement *create, const Spool *file) {
+static bool create_and_load(Inference *inference, const CreateStatement *create, const Spool *file) {
     Job *job = inference->job;
     Creation creation;
     TRY(job_write(job) && object_create(job, create, name_last(create->name), &creation));
@@ -118,7 +118,7 @@ static bool create_and_load(Inference *inference, const Statement *create, const
     return ok;
 }
 
-bool load_new_table(Job *job, const Statement *create, Format format, const Spool *file) {
+bool load_new_table(Job *job, const CreateStatement *create, Format format, const Spool *file) {
     static const ScannerOwner owner = {read_header, observe};
     Inference inference = {.job = job};
     scanner_start(&inference.scanner, &owner, format, 0);

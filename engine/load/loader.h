@@ -49,4 +49,4 @@ bool loader_commit_so_far(Loader *loader, Job *job);
 Loader *loader_adapt(const Loader *loader, Job *job, const Object *table);
 
 // Creates a table for the text in `file`, with the types that lose nothing of it, and loads it.
-bool load_new_table(Job *job, const Statement *create, Format format, const Spool *file);
+bool load_new_table(Job *job, const CreateStatement *create, Format format, const Spool *file);

@@ -1,23 +1,10 @@
 // The statements that run other statements.
+#include "client/client.h"
 #include "script/procedure.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 
 enum { CALL_DEPTH_LIMIT = 32 };
-
-static bool find_listed(const Binds *binds, const Name *name, Type *type, Value *value) {
-    const ListedBinds *listed = (const ListedBinds *)binds;
-    int64_t number = 0;
-    text_to_int(text_of(name_last(*name)), &number);
-    TRY(number >= 1 && number <= listed->fields.count);
-    *type = listed->fields.items[number - 1].type;
-    *value = listed->values[number - 1];
-    return true;
-}
-
-ListedBinds binds_of(Fields fields, const Value *values) {
-    return (ListedBinds){{find_listed}, fields, values};
-}
 
 static bool give_returned(Execution *execution, const char *name, Returned returned) {
     Field field = {name, returned.type.kind ? returned.type : type_of(TYPE_VARCHAR)};
@@ -38,7 +25,7 @@ bool run_block(Execution *execution) {
     Job *job = execution->job;
     Returned returned;
     TRY(descend(job));
-    bool ok = script_run(job, execution->statement->block, (Fields){0}, NULL, &returned);
+    bool ok = script_run(job, execution->statement->block.block, (Fields){0}, NULL, &returned);
     job->session->call_depth--;
     return ok && give_returned(execution, "anonymous block", returned);
 }
@@ -50,7 +37,7 @@ static void start_binder(Binder *binder, Job *job) {
 
 bool run_execute_immediate(Execution *execution) {
     Job *job = execution->job;
-    Nodes nodes = execution->statement->values;
+    Nodes nodes = execution->statement->call.values;
     Binder binder;
     Fields fields = {0};
     Value *values = NEW_ARRAY(job->arena, Value, nodes.count);
@@ -61,12 +48,11 @@ bool run_execute_immediate(Execution *execution) {
         TRY(bind_value(&binder, nodes.items[i], &fields.items[i].type, &values[i]));
     }
     if (values[0].null) return JOB_FAIL(job, NOWHERE, "the statement of EXECUTE IMMEDIATE is NULL");
-    ListedBinds binds = binds_of((Fields){fields.items + 1, fields.count - 1, 0}, values + 1);
-    SCOPED_REQUEST(request, job);
-    request.binds = &binds.binds;
-    TRY(descend(job));
     // Lines count on from the literal, so that an error in a $$ block names its line in the script.
-    bool ok = request_run(&request, (Source){values[0].text, nodes.items[0]->at, false});
+    SCOPED_REQUEST(request, job, ((Source){values[0].text, nodes.items[0]->at, false}));
+    for (int i = 1; i < nodes.count; i++) request_bind(&request, i, fields.items[i].type, values[i]);
+    TRY(descend(job));
+    bool ok = request_execute(&request);
     job->session->call_depth--;
     execution->result = rows_hold(request.result);
     execution->affected = request.affected;
@@ -114,7 +100,7 @@ static bool invoke(Job *job, int64_t id, const Procedure *procedure, Returned *r
 
 bool run_call(Execution *execution) {
     Job *job = execution->job;
-    const Node *call = execution->statement->values.items[0];
+    const Node *call = execution->statement->call.values.items[0];
     if (strncmp(call->word, "SYSTEM$", 7) == 0 && functions_find(job, call->word))
         return call_system_function(execution, call);
     Binder binder;
@@ -133,19 +119,14 @@ bool run_call(Execution *execution) {
     }
     TRY(skipped || invoke(job, object->id, &procedure, &returned));
     // A declared table gives its names to the columns.
-    const Statement *declared =
-        returned.rows && procedure.table && procedure.table[1] != ')'
-            ? parse_only_statement(job->arena,
-                                   source_of(arena_printf(job->arena, "CREATE TABLE r %s", procedure.table)), NULL,
-                                   job->error)
-            : NULL;
-    if (declared) {
+    ColumnSpecs declared = {0};
+    if (returned.rows && procedure.table && parse_only_columns(job->arena, procedure.table, &declared, job->error)) {
         SCOPED_ROWS(rows, returned.rows);
         Fields fields = fields_copy(job->arena, rows->fields);
-        if (declared->columns.count != fields.count)
+        if (declared.count != fields.count)
             return JOB_FAIL(job, NOWHERE, "procedure %s declares %d column(s) and returns %d", procedure.name,
-                            declared->columns.count, fields.count);
-        for (int i = 0; i < fields.count; i++) fields.items[i].name = declared->columns.items[i].name;
+                            declared.count, fields.count);
+        for (int i = 0; i < fields.count; i++) fields.items[i].name = declared.items[i].name;
         return rows_append(execution->result = job_rows(job, fields), rows, job->error);
     }
     return give_returned(execution, procedure.name, returned);

@@ -7,6 +7,7 @@
 //   daemon   {"columns": [{"name", "type", "scale"}], "rows": [[value]], "id", "affected"}   or {"error", "code"}
 //   child    {"log": level, "text", "scope"}                                        likewise, with no reply
 //   child    {"value"}, {"table": id} for the result of a statement, or {"error"}   last
+#include "client/client.h"
 #include "event/event.h"
 #include "script/child.h"
 #include "script/embed.h"
@@ -49,20 +50,21 @@ static void add_fields(Job *job, Buffer *out, const char *key, Fields fields, co
     buffer_char(out, ']');
 }
 
-static bool add_result(Job *job, Buffer *out, const Request *request) {
-    SCOPED_ARENA(arena);
-    SCOPED_CURSOR(cursor, request->result);
-    Fields fields = request->result->fields;
-    Value *row = NEW_ARRAY(&arena, Value, fields.count);
+static bool add_result(Job *job, Buffer *out, Request *request) {
+    enum { BATCH_ROWS = 64 };
     add_text(out, "id", request->query_id);
-    add_fields(job, out, "columns", fields, NULL);
+    add_fields(job, out, "columns", request->result->fields, NULL);
     buffer_printf(out, ",\"affected\":%lld,\"rows\":[", (long long)MAX(request->affected, 0));
+    const char *before = "[";
+    RowBatch batch;
     Step step;
-    for (bool first = true; (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW; first = false) {
-        buffer_text(out, first ? "[" : ",[");
-        for (int i = 0; i < fields.count; i++)
-            buffer_text(out, i ? "," : ""), add_value(job, out, fields.items[i].type, &row[i]);
-        buffer_char(out, ']');
+    while ((step = request_fetch(request, BATCH_ROWS, &batch)) == STEP_ROW) {
+        for (const Value *value = batch.values; batch.count--; before = ",[") {
+            buffer_text(out, before);
+            FOR_EACH (field, batch.fields)
+                buffer_text(out, field > batch.fields.items ? "," : ""), add_value(job, out, field->type, value++);
+            buffer_char(out, ']');
+        }
         if (out->size > LONGEST_VALUE)
             return FAIL(job->error, EFBIG, "the result is larger than the limit of %d bytes for a procedure",
                         LONGEST_VALUE);
@@ -113,17 +115,16 @@ static void serve_statement(Job *job, const Child *child, Arena *arena, Text mes
         PUSH(arena, values, json_to_value(arena, at.value, &type));
         PUSH(arena, fields, (Field){"", type});
     }
-    ListedBinds binds = binds_of(fields, values.items);
-    SCOPED_REQUEST(request, job);
+    SCOPED_REQUEST(request, job, ((Source){json_string(arena, sql), {1, 1}, false}));
     SCOPED_BUFFER(reply);
-    request.binds = &binds.binds;
+    bool typed = restore_types(job, arena, message, fields, values.items);
+    for (int i = 0; typed && i < fields.count; i++)
+        request_bind(&request, i + 1, fields.items[i].type, values.items[i]);
     buffer_char(&reply, '{');
-    if (!restore_types(job, arena, message, fields, values.items) ||
-        !request_run(&request, (Source){json_string(arena, sql), {1, 1}, false}) ||
-        !add_result(job, &reply, &request)) {
+    if (!typed || !request_execute(&request) || !add_result(job, &reply, &request)) {
         reply.size = 1;
         add_text(&reply, "error", job->error->message);
-        buffer_printf(&reply, "\"code\":%d", job->error->sql_code ? job->error->sql_code : job->error->code);
+        buffer_printf(&reply, "\"code\":%d", error_number(job->error));
     }
     send_line(job, child, &reply);
 }

@@ -24,11 +24,13 @@ Procedure procedure_load(Job *job, const Object *object) {
 
 static const Block *parse_body(Job *job, const Procedure *procedure) {
     const Statement *body = parse_only_statement(job->arena, source_of(procedure->body), NULL, job->error);
-    if (!body || body->block) return body ? body->block : NULL;
+    if (!body || body->kind == STATEMENT_BLOCK) return body ? body->block.block : NULL;
     body = parse_only_statement(
         job->arena, source_of(arena_printf(job->arena, "BEGIN %.*s; END", (int)body->source.size, body->source.data)),
         NULL, job->error);
-    return !body ? NULL : body->block ? body->block : JOB_NULL(job, NOWHERE, "its body is empty");
+    return !body                           ? NULL
+           : body->kind == STATEMENT_BLOCK ? body->block.block
+                                           : JOB_NULL(job, NOWHERE, "its body is empty");
 }
 
 bool procedure_check(Job *job, const Object *object) {

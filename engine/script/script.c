@@ -1,6 +1,7 @@
 // The interpreter of Snowflake Scripting. Each SQL statement and each expression is a job of its own.
 #include "script/script.h"
 
+#include "client/client.h"
 #include "sql/bind/binder.h"
 #include "syntax/block.h"
 
@@ -43,13 +44,13 @@ static bool find_built_in(const Script *script, const char *name, Type *type, Va
     int index = word_index("SQLROWCOUNT SQLCODE SQLFOUND SQLNOTFOUND SQLERRM SQLSTATE SQLID", text_of(name));
     const PastResult *last = session_result(script->job->session, -1);
     const Value values[] = {script->row_count,
-                            value_int(error->sql_code ? error->sql_code : error->code),
+                            value_int(error_number(error)),
                             {.n = script->row_count.n > 0, .null = script->row_count.null},
                             {.n = script->row_count.n == 0, .null = script->row_count.null},
                             value_string(error->message),
                             value_string(!error->code             ? "00000"
                                          : script->handled_raised ? "P0001"
-                                                                  : "22000"),
+                                                                  : error_sqlstate(error)),
                             value_string(last ? last->id : NULL)};
     TRY(index >= 0);
     *type = type_of(index < 2 ? TYPE_NUMBER : index < 4 ? TYPE_BOOLEAN : TYPE_VARCHAR);
@@ -171,25 +172,32 @@ typedef struct {
 
 static bool note_targets(Request *request, const Statement *statement) {
     Into *into = request->context;
-    if (statement->kind == STATEMENT_CALL && statement->alias)
-        PUSH(&into->arena, into->targets, arena_text(&into->arena, statement->alias));
+    if (statement->kind == STATEMENT_CALL && statement->call.into)
+        PUSH(&into->arena, into->targets, arena_text(&into->arena, statement->call.into));
     if (statement->kind == STATEMENT_QUERY)
-        FOR_EACH (name, statement->query->into) PUSH(&into->arena, into->targets, arena_text(&into->arena, *name));
+        FOR_EACH (name, statement->select.query->into)
+            PUSH(&into->arena, into->targets, arena_text(&into->arena, *name));
     return true;
 }
 
-static Rows *run_sql(Script *script, Source sql, const Binds *binds) {
-    SCOPED_REQUEST(request, script->job);
+// The statement sees the script's variables, or else the values of a cursor's USING.
+static Rows *run_sql_using(Script *script, Source sql, Fields fields, const Value *values) {
+    SCOPED_REQUEST(request, script->job, sql);
+    for (int i = 0; i < fields.count; i++) request_bind(&request, i + 1, fields.items[i].type, values[i]);
     Into into = {0};
-    request.binds = binds;
+    request.binds = fields.count ? NULL : &script->binds;
     request.admit = note_targets;
     request.context = &into;
     bool ok =
-        request_run(&request, sql) && (!into.targets.count || assign_only_row(script, into.targets, request.result));
+        request_execute(&request) && (!into.targets.count || assign_only_row(script, into.targets, request.result));
     arena_free(&into.arena);
     TRY(ok);
     script->row_count = request.affected < 0 ? NULL_VALUE : value_int(request.affected);
     return rows_hold(request.result);
+}
+
+static Rows *run_sql(Script *script, Source sql) {
+    return run_sql_using(script, sql, (Fields){0}, NULL);
 }
 
 static bool store_into(Script *script, Slot *slot, const Command *command) {
@@ -200,7 +208,7 @@ static bool store_into(Script *script, Slot *slot, const Command *command) {
         return evaluate(script, command->value, &arena, &type, &value) && assign(script, slot, type, value);
     if (!command->sql.text.size)
         return !command->value || JOB_FAIL(script->job, NOWHERE, "a RESULTSET takes a statement in parentheses");
-    SCOPED_ROWS(rows, run_sql(script, command->sql, &script->binds));
+    SCOPED_ROWS(rows, run_sql(script, command->sql));
     TRY(rows);
     if (slot->kind == SLOT_VALUE) return assign_only_row(script, (TextList){&slot->name, 1, 1}, rows);
     return set_rows(slot, rows), true;
@@ -221,8 +229,7 @@ static bool open_cursor(Script *script, Slot *slot, Nodes arguments) {
         PUSH(&arena, fields, (Field){"", type_of(TYPE_NULL)});
         TRY(evaluate(script, arguments.items[i], &arena, &fields.items[i].type, &values[i]));
     }
-    ListedBinds given = binds_of(fields, values);
-    SCOPED_ROWS(rows, run_sql(script, declaration->sql, arguments.count ? &given.binds : &script->binds));
+    SCOPED_ROWS(rows, run_sql_using(script, declaration->sql, fields, values));
     return rows && (set_rows(slot, rows), true);
 }
 
@@ -259,7 +266,7 @@ static Flow run_range(Script *script, const Command *loop) {
 }
 
 static Rows *rows_of(Script *script, const Command *command) {
-    if (!command->other) return run_sql(script, command->sql, &script->binds);
+    if (!command->other) return run_sql(script, command->sql);
     Slot *slot = require_slot(script, command->other, SLOT_RESULTSET, SLOT_CURSOR);
     bool opened = slot && slot->kind == SLOT_CURSOR && !slot->rows;
     TRY(slot && (!opened || open_cursor(script, slot, (Nodes){0})));
@@ -325,7 +332,7 @@ static bool run_cursor_command(Script *script, const Command *command) {
 static Flow run_block_of(Script *script, const Block *block);
 
 static Flow run_for_effect(Script *script, Source sql) {
-    SCOPED_ROWS(rows, run_sql(script, sql, &script->binds));
+    SCOPED_ROWS(rows, run_sql(script, sql));
     return rows ? FLOW_NEXT : FLOW_FAILED;
 }
 

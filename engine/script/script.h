@@ -1,7 +1,7 @@
 // Snowflake Scripting, EXECUTE IMMEDIATE and CALL.
 #pragma once
 
-#include "session/request.h"
+#include "session/execution.h"
 #include "store/table.h"
 
 bool run_block(Execution *execution);
@@ -17,11 +17,3 @@ typedef struct {
 
 // The job must have no connection.
 bool script_run(Job *job, const Block *block, Fields parameters, const Value *args, Returned *out);
-
-// Values for ? and :1, or under their names.
-typedef struct {
-    Binds binds;
-    Fields fields;
-    const Value *values;
-} ListedBinds;
-ListedBinds binds_of(Fields fields, const Value *values);

@@ -118,7 +118,6 @@ bool access_has(Job *job, const Object *object, const char *privilege) {
 }
 
 bool access_require(Job *job, const Object *object, const char *privilege, Position at) {
-    enum { SQL_NO_PRIVILEGE = 3001 };
     if (access_has(job, object, privilege)) return true;
     const char *role = object_name_of(&job->catalog, job->current.role);
     const char *name = object->kind == KIND_ACCOUNT ? "the account"

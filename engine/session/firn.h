@@ -4,8 +4,10 @@
 #include "session/journal.h"
 #include "store/store.h"
 #include "syntax/parse.h"
+#include "value/value.h"
 
 typedef struct Session Session;
+struct Job;
 struct Request;
 struct Binder;
 struct Relation;
@@ -28,7 +30,9 @@ typedef struct Firn {
     unsigned owner_uid;
     atomic_int hurried; // while the manual clock is walked forward, commits are synced once, at the end
 
-    bool (*run)(struct Request *request, Source source);                                // session/request.h
+    // Calls upward, to the parts that include this folder. They are set once, as the engine is opened.
+    bool (*execute)(struct Request *request, struct Job *job, const Statement *statement); // statement/statement.h
+    bool (*describe)(struct Job *job, const Statement *statement, Fields *out);
     bool (*bind_staged)(struct Binder *binder, const From *from, struct Relation *out); // stage/stage.h
     void (*file_changed)(struct Watches *watches, const char *root, const char *path);  // stage/watch.h
     // Show a session in sessions/NAME, for a SHELL procedure, and remove it again once no call is using it.
@@ -37,6 +41,7 @@ typedef struct Firn {
 
     Map functions;                   // sql/plan/function.h; fixed once the engine is open
     struct Scheduler *scheduler;     // schedule/scheduler.h
+    struct Registry *registry;       // client/registry.h
     struct Tasks *tasks;             // task/runner.h
     struct Watches *watches;         // stage/watch.h
     struct Events *events;           // event/event.h

@@ -18,7 +18,7 @@ typedef struct {
     void *thing;
 } Deferred;
 
-typedef struct {
+typedef struct Job {
     Firn *firn;
     Session *session;
     Waiter *waiter;

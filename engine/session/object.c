@@ -11,7 +11,6 @@ bool object_require_owner(Job *job, const Object *object, Position at) {
 }
 
 static bool already_exists(Job *job, const Object *object, Position at) {
-    enum { SQL_EXISTS = 2002 };
     error_set(job->error, EEXIST, at, "%s %s already exists", KINDS[object->kind].noun,
               name_text(job->arena, object_bare_name(job->arena, object)));
     job->error->sql_code = SQL_EXISTS;
@@ -41,7 +40,7 @@ void object_drop(Job *job, Object *object) {
         object_purge(&job->catalog, object);
 }
 
-bool object_create(Job *job, const Statement *s, const char *stored_name, Creation *out) {
+bool object_create(Job *job, const CreateStatement *s, const char *stored_name, Creation *out) {
     const Catalog *catalog = &job->catalog;
     if (s->temporary && s->object != KIND_TABLE && s->object != KIND_VIEW && s->object != KIND_FUNCTION &&
         s->object != KIND_PROCEDURE && s->object != KIND_STAGE && s->object != KIND_FILE_FORMAT)
@@ -52,10 +51,10 @@ bool object_create(Job *job, const Statement *s, const char *stored_name, Creati
     int64_t session = s->temporary ? job->session->id : 0;
     Object *old = object_find(catalog, parent->id, s->object, stored_name, session);
     if (old && old->session != session) old = NULL; // a temporary object hides a lasting one
-    *out = (Creation){old, old && (s->if_exists || s->or_alter)};
+    *out = (Creation){old, old && (s->if_not_exists || s->or_alter)};
     if (old && (old->kind != s->object || !(out->existed || s->or_replace)))
         return already_exists(job, old, s->name.at);
-    if (old && !s->if_exists) TRY(object_require_owner(job, old, s->name.at));
+    if (old && !s->if_not_exists) TRY(object_require_owner(job, old, s->name.at));
     if (out->existed) return true;
     out->object = object_insert(catalog, (Object){.parent = parent->id,
                                                   .kind = s->object,
@@ -91,28 +90,29 @@ bool object_move(Job *job, Object *object, Name name) {
     return true;
 }
 
-const char *routine_stored_name(Arena *arena, const Statement *s) {
+const char *routine_stored_name(Arena *arena, Name name, ColumnSpecs parameters) {
     const char *types = "";
-    FOR_EACH (parameter, s->columns)
+    FOR_EACH (parameter, parameters)
         types = arena_printf(arena, "%s%s%s", types, *types ? ", " : "", type_kind_name(parameter->type.kind));
-    return arena_printf(arena, "%s" SIGNATURE_MARK "(%s)", name_last(s->name), types);
+    return arena_printf(arena, "%s" SIGNATURE_MARK "(%s)", name_last(name), types);
 }
 
-static Object *find_routine(Job *job, const Statement *s) {
-    const Object *schema = resolve_parent(job, s->object, s->name);
+static Object *find_routine(Job *job, const ObjectName *s) {
+    const Object *schema = resolve_parent(job, s->kind, s->name);
     TRY(schema);
-    Objects all = object_overloads(&job->catalog, schema->id, s->object, name_last(s->name), job->session->id);
+    Objects all = object_overloads(&job->catalog, schema->id, s->kind, name_last(s->name), job->session->id);
     if (!s->has_signature && all.count > 1)
         return JOB_NULL(job, s->name.at, "%s is overloaded: give the types of its parameters", name_last(s->name));
     FOR_EACH (routine, all)
-        if (!s->has_signature || same((*routine)->name, routine_stored_name(job->arena, s))) return *routine;
-    return FAIL_NULL(job->error, ENOENT, s->name.at, "%s %s with those parameters does not exist",
-                     KINDS[s->object].noun, name_last(s->name));
+        if (!s->has_signature || same((*routine)->name, routine_stored_name(job->arena, s->name, s->signature)))
+            return *routine;
+    return FAIL_NULL(job->error, ENOENT, s->name.at, "%s %s with those parameters does not exist", KINDS[s->kind].noun,
+                     name_last(s->name));
 }
 
-Object *statement_object(Job *job, const Statement *s, bool *ok) {
-    Object *object = s->object == KIND_FUNCTION || s->object == KIND_PROCEDURE ? find_routine(job, s)
-                                                                               : resolve(job, s->object, s->name);
+Object *object_named(Job *job, const ObjectName *s, bool *ok) {
+    Object *object =
+        s->kind == KIND_FUNCTION || s->kind == KIND_PROCEDURE ? find_routine(job, s) : resolve(job, s->kind, s->name);
     if (object && object->kind == KIND_TABLE && s->subtype && !same(s->subtype, object_subtype(&job->catalog, object)))
         object = JOB_NULL(job, s->name.at, "%s is not an %s table", name_text(job->arena, object->name),
                           text_lower_ascii(job->arena, text_of(s->subtype)));

@@ -10,15 +10,15 @@ typedef struct {
 } Creation;
 
 // `stored_name` is the last part of the statement's name, or a routine's name with its signature.
-bool object_create(Job *job, const Statement *statement, const char *stored_name, Creation *out);
+bool object_create(Job *job, const CreateStatement *statement, const char *stored_name, Creation *out);
 
 // Tables, schemas and databases are kept for UNDROP; the rest go at once.
 void object_drop(Job *job, Object *object);
 bool object_move(Job *job, Object *object, Name name);
 bool object_require_owner(Job *job, const Object *object, Position at);
 
-const char *routine_stored_name(Arena *arena, const Statement *statement);
+const char *routine_stored_name(Arena *arena, Name name, ColumnSpecs parameters);
 
 // The object that a statement names. NULL with `ok` still true if it is missing under IF EXISTS. The job may be
 // reading.
-Object *statement_object(Job *job, const Statement *statement, bool *ok);
+Object *object_named(Job *job, const ObjectName *name, bool *ok);

@@ -3,7 +3,6 @@
 
 #include "syntax/lexer.h"
 
-enum { SQL_NO_OBJECT = 2003 };
 
 static const Object *current_container(Job *job, ObjectKind kind, Position at) {
     const Object *object = object_get(&job->catalog, kind == KIND_SCHEMA ? job->current.schema : job->current.database);

@@ -38,8 +38,10 @@ typedef struct {
     Value value;
 } Variable;
 
+enum { QUERY_ID_SIZE = 37 };
+
 typedef struct {
-    char id[37];
+    char id[QUERY_ID_SIZE];
     Rows *rows;
 } PastResult;
 

@@ -83,7 +83,7 @@ bool stage_define(Job *job, const Object *stage) {
 
 bool stage_refresh(Execution *execution, const Object *stage) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const AlterStatement *s = &execution->statement->alter;
     FOR_EACH (option, s->options)
         if (!same(option->name, "SUBPATH")) return JOB_FAIL(job, option->at, "REFRESH takes only SUBPATH");
     TRY(place_of(job, stage, true, &(Place){0}));

@@ -61,7 +61,7 @@ bool external_follow(Job *job, int64_t id, const TextList *paths) {
     return mirror_follow(job, id, paths, prepare);
 }
 
-static bool declare_columns(Job *job, const Statement *s, Table *table) {
+static bool declare_columns(Job *job, const CreateStatement *s, Table *table) {
     PUSH(job->arena, table->columns, (Column){.name = "VALUE", .type = type_of(TYPE_VARIANT)});
     FOR_EACH (spec, s->columns) {
         if (!spec->computed || !spec->type.kind)
@@ -84,7 +84,7 @@ static bool declare_columns(Job *job, const Statement *s, Table *table) {
            JOB_FAIL(job, s->at, "a table can have at most %d columns", COLUMN_LIMIT);
 }
 
-static bool check_partitions(Job *job, const Statement *s, const Table *table) {
+static bool check_partitions(Job *job, const CreateStatement *s, const Table *table) {
     const Option *partitions = option_find(s->options, "PARTITION BY");
     Lexer lexer = {.arena = job->arena, .rest = text_of(partitions ? partitions->text : "")};
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
@@ -93,7 +93,7 @@ static bool check_partitions(Job *job, const Statement *s, const Table *table) {
     return true;
 }
 
-bool external_define(Job *job, const Statement *s, const Object *object) {
+bool external_define(Job *job, const CreateStatement *s, const Object *object) {
     const Catalog *catalog = &job->catalog;
     const Option *location = option_find(s->options, "LOCATION");
     Table table = {.object = object, .id = object->id};
@@ -117,5 +117,5 @@ bool external_define(Job *job, const Statement *s, const Object *object) {
 bool external_refresh(Execution *execution, const Object *table) {
     Job *job = execution->job;
     execution->result = job_rows(job, fields_parse(job->arena, MIRROR_REPORT));
-    return mirror_refresh(job, table, execution->statement->prefix, prepare, execution->result);
+    return mirror_refresh(job, table, execution->statement->alter.path, prepare, execution->result);
 }

@@ -24,13 +24,13 @@ static bool read_columns(Job *job, Text list, Columns *out) {
     SCOPED_BUFFER(sql);
     for (JsonCursor at = json_open(list); json_next(&at);) {
         const char *name = string_at(job->arena, at.value, 0), *upper = text_upper_ascii(job->arena, text_of(name));
-        buffer_printf(&sql, "%s%s %s", sql.size ? ", " : "CREATE TABLE t (",
+        buffer_printf(&sql, "%s%s %s", sql.size ? ", " : "(",
                       name_text(job->arena, name_is_plain(upper) ? upper : name), string_at(job->arena, at.value, 1));
     }
-    const Statement *s = parse_only_statement(
-        job->arena, source_of(arena_printf(job->arena, "%s)", buffer_string(&sql))), NULL, job->error);
-    if (!s) return job->error->at = NOWHERE, error_prefix(job->error, "the Iceberg table's columns: "), false;
-    FOR_EACH (spec, s->columns) PUSH(job->arena, *out, (Column){.name = spec->name, .type = spec->type});
+    ColumnSpecs specs;
+    if (!parse_only_columns(job->arena, arena_printf(job->arena, "%s)", buffer_string(&sql)), &specs, job->error))
+        return job->error->at = NOWHERE, error_prefix(job->error, "the Iceberg table's columns: "), false;
+    FOR_EACH (spec, specs) PUSH(job->arena, *out, (Column){.name = spec->name, .type = spec->type});
     return (out->count && out->count <= COLUMN_LIMIT) ||
            JOB_FAIL(job, NOWHERE, "a table can have from 1 to %d columns", COLUMN_LIMIT);
 }
@@ -150,7 +150,7 @@ static bool follow_files(Job *job, Table *table, Text files) {
     return mirror_sync(&mirror);
 }
 
-bool iceberg_register(Job *job, const Statement *s, const Object *table) {
+bool iceberg_register(Job *job, const CreateStatement *s, const Object *table) {
     const Catalog *catalog = &job->catalog;
     const Object *integration = resolve_text(job, KIND_INTEGRATION, text_of(option_of(catalog, table, "CATALOG")));
     Columns columns = {0};
@@ -171,14 +171,14 @@ bool iceberg_register(Job *job, const Statement *s, const Object *table) {
 
 bool iceberg_refresh(Execution *execution, const Object *object) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const AlterStatement *s = &execution->statement->alter;
     Columns columns = {0};
     const char *fields;
     Text files;
-    if (!s->prefix)
+    if (!s->path)
         return JOB_FAIL(job, s->at,
                         "REFRESH needs the path of the new metadata file, as in REFRESH 'metadata/v2.metadata.json'");
-    property_set(&job->catalog, object->id, "METADATA_FILE_PATH", s->prefix);
+    property_set(&job->catalog, object->id, "METADATA_FILE_PATH", s->path);
     TRY(describe(job, object, &columns, &fields, &files));
     adopt_columns(job, table_load(&job->catalog, object), columns, fields);
     return follow_files(job, table_load(&job->catalog, object), files);

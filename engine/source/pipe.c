@@ -18,8 +18,8 @@ static bool is_on(Job *job, const Object *pipe, const char *option) {
 static bool read_request(Job *job, const Object *pipe, PipeCopy *out) {
     const char *body = property_get(&job->catalog, pipe->id, "body");
     const Statement *s = parse_only_statement(job->arena, source_of(body ? body : ""), NULL, job->error);
-    *out = (PipeCopy){.pipe = pipe, .statement = s};
-    return s && ((s->kind == STATEMENT_COPY && (!s->location.text || s->location.text[0] == '@')) ||
+    *out = (PipeCopy){.pipe = pipe, .statement = s ? &s->copy : NULL};
+    return s && ((s->kind == STATEMENT_COPY && (!s->copy.location.text || s->copy.location.text[0] == '@')) ||
                  JOB_FAIL(job, NOWHERE, "a pipe takes COPY INTO a table FROM a stage"));
 }
 
@@ -41,7 +41,7 @@ static bool pass_over(Job *job, const Object *pipe) {
     return true;
 }
 
-bool pipe_define(Job *job, const Statement *s, const Object *pipe) {
+bool pipe_define(Job *job, const CreateStatement *s, const Object *pipe) {
     Job inner;
     property_set(&job->catalog, pipe->id, "body", s->body);
     job_start_within(&inner, job, pipe);

@@ -2,14 +2,14 @@
 // Those that define or alter are called with the job writing, once the object's options are stored.
 #pragma once
 
-#include "session/request.h"
+#include "session/execution.h"
 #include "sql/plan/function.h"
 
 bool stage_define(Job *job, const Object *stage);
 bool stage_refresh(Execution *execution, const Object *stage);
 bool volume_define(Job *job, const Object *volume);
 
-bool pipe_define(Job *job, const Statement *statement, const Object *pipe);
+bool pipe_define(Job *job, const CreateStatement *statement, const Object *pipe);
 bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report);
 bool pipe_pause(Job *job, const Object *pipe, bool paused);
 const char *pipe_state(Job *job, const Object *pipe, int64_t *pending, const char **problem); // the job may be reading
@@ -18,8 +18,8 @@ const char *pipe_state(Job *job, const Object *pipe, int64_t *pending, const cha
 bool subtype_check_options(Job *job, const Object *table, Options options, bool altering);
 
 // For the subtypes whose columns are not simply declared.
-bool external_define(Job *job, const Statement *statement, const Object *table);
-bool iceberg_register(Job *job, const Statement *statement, const Object *table);
+bool external_define(Job *job, const CreateStatement *statement, const Object *table);
+bool iceberg_register(Job *job, const CreateStatement *statement, const Object *table);
 bool external_refresh(Execution *execution, const Object *table);
 bool iceberg_refresh(Execution *execution, const Object *table);
 

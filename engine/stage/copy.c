@@ -199,7 +199,7 @@ bool copy_for_pipe(Job *job, const PipeCopy *request) {
 bool run_copy(Execution *execution) {
     Job *job = execution->job;
     Copy c;
-    PipeCopy request = {.statement = execution->statement};
+    PipeCopy request = {.statement = &execution->statement->copy};
     TRY(load(&c, job, &request));
     if (c.validation) return execution->result = rows_hold(c.wanted_rows ? c.rows : c.errors), true;
     Rows *rows = execution->result =

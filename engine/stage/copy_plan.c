@@ -45,7 +45,7 @@ static bool read_validation(Copy *c) {
 
 static bool read_options(Copy *c) {
     Job *job = c->job;
-    const Statement *s = c->request->statement;
+    const CopyStatement *s = c->request->statement;
     Options defaults = {0};
     FOR_EACH (option, s->options)
         if (c->request->pipe &&
@@ -79,7 +79,7 @@ static bool feed_selected(Copy *c, Indexes columns) {
 
 static bool feed_by_name(Copy *c, bool exact) {
     Job *job = c->job;
-    const Statement *s = c->request->statement;
+    const CopyStatement *s = c->request->statement;
     const Option *metadata = option_find(c->options, "INCLUDE_METADATA");
     if (s->query || s->names.count)
         return JOB_FAIL(job, s->at, "MATCH_BY_COLUMN_NAME cannot be used with a SELECT or a list of columns");
@@ -99,7 +99,7 @@ static bool feed_by_name(Copy *c, bool exact) {
 
 static bool plan_mapping(Copy *c) {
     Job *job = c->job;
-    const Statement *s = c->request->statement;
+    const CopyStatement *s = c->request->statement;
     const From *from = s->query ? s->query->from : NULL;
     const char *match = option_text(c->options, "MATCH_BY_COLUMN_NAME");
     Mapping *m = c->mapping =
@@ -163,7 +163,7 @@ static bool is_wanted(Copy *c, const Candidate *candidate) {
 
 bool copy_plan(Copy *c) {
     Job *job = c->job;
-    const Statement *s = c->request->statement;
+    const CopyStatement *s = c->request->statement;
     StagedFiles files = {0};
     TRY(c->table = dml_target(job, s->name, "INSERT"));
     TRY((s->location.text ? place_find(job, s->location, false, &c->place)

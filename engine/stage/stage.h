@@ -1,7 +1,7 @@
 // Stages and the statements that use them.
 #pragma once
 
-#include "session/request.h"
+#include "session/execution.h"
 #include "sql/bind/binder.h"
 #include "stage/place.h"
 
@@ -18,7 +18,7 @@ bool bind_staged(Binder *b, const From *from, Relation *out);
 // A pipe's COPY. The job has its owner's current, and must be reading.
 typedef struct {
     const Object *pipe;
-    const Statement *statement;
+    const CopyStatement *statement;
     const TextList *paths; // NULL for all
     bool arrived;          // they have just come, so they are wanted even if they were there before the pipe
 } PipeCopy;

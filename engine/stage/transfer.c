@@ -10,7 +10,7 @@
 
 static bool start(Execution *execution, bool writing, const char *columns, Place *place, Options *options) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const FilesStatement *s = &execution->statement->files;
     execution->result = job_rows(job, fields_parse(job->arena, columns));
     FOR_EACH (option, s->options)
         if (!word_in(s->kind == STATEMENT_PUT   ? "AUTO_COMPRESS OVERWRITE PARALLEL SOURCE_COMPRESSION"
@@ -133,7 +133,7 @@ static bool put_file(Execution *execution, const Place *place, Options options, 
 }
 
 static const char *local_side(Execution *execution, const char *statement) {
-    Location local = execution->statement->local;
+    Location local = execution->statement->files.local;
     Job *job = execution->job;
     const char *path = strncasecmp(local.text, "file://", 7) == 0
                            ? local_path(job, local.text, statement)
@@ -158,7 +158,7 @@ bool run_put(Execution *execution) {
         return put_file(execution, &place, options, pattern) &&
                (execution->result->count || JOB_FAIL(job, NOWHERE, "%s is not a file", pattern));
     if (glob(pattern, 0, NULL, &found) != 0)
-        return FAIL_AT(job->error, ENOENT, execution->statement->local.at, "no file matches %s", pattern);
+        return FAIL_AT(job->error, ENOENT, execution->statement->files.local.at, "no file matches %s", pattern);
     bool ok = true;
     for (size_t i = 0; ok && i < found.gl_pathc; i++) ok = put_file(execution, &place, options, found.gl_pathv[i]);
     globfree(&found);

@@ -187,7 +187,7 @@ static bool write_files(Unload *u, const Rows *rows) {
     return step == STEP_END && finish_file(u);
 }
 
-static bool read_options(Unload *u, const Statement *s) {
+static bool read_options(Unload *u, const UnloadStatement *s) {
     Job *job = u->job;
     TRY(job_read(job) && place_find(job, s->location, true, &u->place) &&
         options_check(job, KIND_UNLOAD, s->options, &u->options));
@@ -198,7 +198,7 @@ static bool read_options(Unload *u, const Statement *s) {
     u->single = option_on(u->options, "SINGLE", false);
     u->header = option_on(u->options, "HEADER", false);
     u->file_size = size ? strtoll(size, NULL, 10) : USUAL_FILE_SIZE;
-    if (s->where || option_on(u->options, "INCLUDE_QUERY_ID", false))
+    if (s->partition || option_on(u->options, "INCLUDE_QUERY_ID", false))
         u->query_id = uuid_text(job->arena, random_bits(), random_bits());
     return !u->query_id || (!u->single && !option_on(u->options, "OVERWRITE", false)) ||
            JOB_FAIL(job, s->at, "PARTITION BY and INCLUDE_QUERY_ID cannot be used with SINGLE or OVERWRITE");
@@ -206,11 +206,11 @@ static bool read_options(Unload *u, const Statement *s) {
 
 bool run_unload(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const UnloadStatement *s = &execution->statement->unload;
     Unload u = {.job = job, .descriptor = -1};
     Dml dml;
     TRY(read_options(&u, s));
-    const Rows *rows = dml_prepare(job, &dml, s);
+    const Rows *rows = dml_prepare(job, &dml, execution->statement);
     TRY(rows);
     u.fields = relation_fields(job->arena, &dml.created);
     if (u.format.type == FILE_JSON && (u.fields.count != 1 || !type_is_json(u.fields.items[0].type)))

@@ -51,17 +51,17 @@ bool object_check_options(Job *job, const Object *object, Options given) {
 
 static bool refresh(Execution *execution, const Object *object) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const AlterStatement *s = &execution->statement->alter;
     if (object->kind == KIND_STAGE) return stage_refresh(execution, object);
     if (object->kind == KIND_PIPE) return pipe_refresh(job, object, s->options, &execution->result);
     if (!object_is_mirror(&job->catalog, object) || s->options.count)
         return JOB_FAIL(job, s->at, "that form of ALTER %s is not supported", KINDS[object->kind].keyword);
-    return object_require_owner(job, object, s->name.at) &&
+    return object_require_owner(job, object, s->target.name.at) &&
            (same(object_subtype(&job->catalog, object), "EXTERNAL") ? external_refresh : iceberg_refresh)(execution,
                                                                                                           object);
 }
 
-static bool set_options(Job *job, const Statement *s, const Object *object) {
+static bool set_options(Job *job, const AlterStatement *s, const Object *object) {
     FOR_EACH (option, s->options)
         if (word_in("APPEND_ONLY INSERT_ONLY SHOW_INITIAL_ROWS START AUTO_INGEST", option->name))
             return JOB_FAIL(job, option->at, "%s cannot be changed once the %s exists", option->name,
@@ -74,9 +74,9 @@ static bool set_options(Job *job, const Statement *s, const Object *object) {
 
 bool run_alter(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const AlterStatement *s = &execution->statement->alter;
     bool ok;
-    Object *object = statement_object(job, s, &ok);
+    Object *object = object_named(job, &s->target, &ok);
     if (!object) return ok;
     if (object->kind == KIND_TASK) return task_alter(execution, object);
     if (object->kind == KIND_DYNAMIC_TABLE &&
@@ -92,7 +92,7 @@ bool run_alter(Execution *execution) {
     if (object->kind == KIND_PIPE && s->alter == ALTER_SET && s->options.count == 1 &&
         option_find(s->options, "PIPE_EXECUTION_PAUSED"))
         return access_require(job, object, "OPERATE", s->at) && set_options(job, s, object);
-    TRY(object_require_owner(job, object, s->name.at));
+    TRY(object_require_owner(job, object, s->target.name.at));
     if (s->alter == ALTER_SET) return set_options(job, s, object);
     if (s->alter == ALTER_RENAME && object->kind != KIND_ACCOUNT) return object_move(job, object, s->other);
     if (s->alter == ALTER_SWAP) return swap(job, object, s->other);
@@ -107,34 +107,34 @@ bool run_alter(Execution *execution) {
 
 bool run_drop(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const ObjectStatement *s = &execution->statement->object;
     bool ok;
-    if (s->object == KIND_ACCOUNT) return JOB_FAIL(job, s->at, "DROP ACCOUNT is not supported");
-    Object *object = statement_object(job, s, &ok);
+    if (s->target.kind == KIND_ACCOUNT) return JOB_FAIL(job, s->at, "DROP ACCOUNT is not supported");
+    Object *object = object_named(job, &s->target, &ok);
     if (!object)
-        return ok &&
-               give_status(execution, "Drop statement executed successfully (%s already dropped).", name_last(s->name));
-    TRY(object_require_owner(job, object, s->name.at) &&
+        return ok && give_status(execution, "Drop statement executed successfully (%s already dropped).",
+                                 name_last(s->target.name));
+    TRY(object_require_owner(job, object, s->target.name.at) &&
         (object->kind != KIND_TASK || task_prepare_drop(job, object, s->at)));
     object_drop(job, object);
-    return give_status(execution, "%s successfully dropped.", name_last(s->name));
+    return give_status(execution, "%s successfully dropped.", name_last(s->target.name));
 }
 
 bool run_undrop(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
-    const char *noun = KINDS[s->object].noun;
-    if (!kind_is_retained(s->object)) return JOB_FAIL(job, s->at, "a %s cannot be undropped", noun);
-    const Object *parent = resolve_parent(job, s->object, s->name);
+    const ObjectStatement *s = &execution->statement->object;
+    const char *noun = KINDS[s->target.kind].noun;
+    if (!kind_is_retained(s->target.kind)) return JOB_FAIL(job, s->at, "a %s cannot be undropped", noun);
+    const Object *parent = resolve_parent(job, s->target.kind, s->target.name);
     TRY(parent);
-    if (object_find(&job->catalog, parent->id, s->object, name_last(s->name), 0))
-        return FAIL_AT(job->error, EEXIST, s->name.at, "%s %s already exists: rename it first", noun,
-                       name_last(s->name));
-    Object *object = object_find_dropped(&job->catalog, parent->id, s->object, name_last(s->name));
+    if (object_find(&job->catalog, parent->id, s->target.kind, name_last(s->target.name), 0))
+        return FAIL_AT(job->error, EEXIST, s->target.name.at, "%s %s already exists: rename it first", noun,
+                       name_last(s->target.name));
+    Object *object = object_find_dropped(&job->catalog, parent->id, s->target.kind, name_last(s->target.name));
     if (!object || !retention_keeps_dropped(job, object))
-        return FAIL_AT(job->error, ENOENT, s->name.at, "%s %s did not exist, or is past its retention time", noun,
-                       name_last(s->name));
-    TRY(object_require_owner(job, object, s->name.at));
+        return FAIL_AT(job->error, ENOENT, s->target.name.at, "%s %s did not exist, or is past its retention time",
+                       noun, name_last(s->target.name));
+    TRY(object_require_owner(job, object, s->target.name.at));
     object->dropped = 0;
     unpark(&job->catalog, object);
     object_update(&job->catalog, object);

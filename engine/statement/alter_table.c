@@ -94,7 +94,7 @@ static Table *load_for_change(Job *job, const Object *object) {
 
 bool alter_table(Execution *execution, const Object *object) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const AlterStatement *s = &execution->statement->alter;
     Table *table = load_for_change(job, object);
     Column *column;
     switch (s->alter) {
@@ -123,7 +123,7 @@ bool alter_table(Execution *execution, const Object *object) {
     }
 }
 
-bool reshape_table(Job *job, const Statement *s, const Object *object) {
+bool reshape_table(Job *job, const CreateStatement *s, const Object *object) {
     Table *table = load_for_change(job, object);
     FOR_EACH (spec, s->columns) {
         if (table_column_index(table, spec->name) < 0)

@@ -73,9 +73,9 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
     const Catalog *catalog = &job->catalog;
     SCOPED_MAP(copies);
     Objects originals = {0};
-    if (execution->statement->point)
-        return JOB_FAIL(job, execution->statement->point->at, "cloning a %s AT or BEFORE a point is not supported",
-                        KINDS[source->kind].noun);
+    if (execution->statement->create.point)
+        return JOB_FAIL(job, execution->statement->create.point->at,
+                        "cloning a %s AT or BEFORE a point is not supported", KINDS[source->kind].noun);
     options_copy(job, source->id, copy->id);
     copy_children(job, source, copy, &copies, &originals);
     FOR_EACH (original, originals) {

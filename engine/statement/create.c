@@ -11,13 +11,13 @@
 
 bool give_created(Execution *execution, const Creation *made) {
     const char *noun = KINDS[made->object->kind].noun, *name = object_bare_name(execution->job->arena, made->object);
-    if (execution->result || (made->existed && execution->statement->or_alter)) return true;
+    if (execution->result || (made->existed && execution->statement->create.or_alter)) return true;
     return made->existed
                ? give_status(execution, "%s already exists, statement succeeded.", name)
                : give_status(execution, "%c%s %s successfully created.", ascii_upper(noun[0]), noun + 1, name);
 }
 
-static bool define_view(Job *job, const Statement *s, const Object *view) {
+static bool define_view(Job *job, const CreateStatement *s, const Object *view) {
     Binder binder;
     Relation relation;
     Columns columns = {0};
@@ -43,7 +43,7 @@ static bool define_view(Job *job, const Statement *s, const Object *view) {
     return true;
 }
 
-static bool check_function(Job *job, const Statement *s, const Table *signature) {
+static bool check_function(Job *job, const CreateStatement *s, const Table *signature) {
     Binder binder;
     Exprs args = {0};
     Expr *scalar;
@@ -59,7 +59,7 @@ static bool check_function(Job *job, const Statement *s, const Table *signature)
     return bind_function_body(&binder, signature->object, args, &scalar, s->routine.returns_table ? &table : NULL);
 }
 
-static bool define_routine(Job *job, const Statement *s, const Object *object) {
+static bool define_routine(Job *job, const CreateStatement *s, const Object *object) {
     const Catalog *catalog = &job->catalog;
     const Routine *routine = &s->routine;
     Columns parameters = {0};
@@ -104,7 +104,7 @@ static bool define_container(Execution *execution, const Object *source, const C
 
 static bool define(Execution *execution, const Object *source, const Creation *made) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const CreateStatement *s = &execution->statement->create;
     if (s->object == KIND_TASK) return task_create(execution, made->object, made->existed);
     if (made->existed) options_clear(job, made->object);
     TRY(options_store(job, made->object, s->options) && object_check_options(job, made->object, s->options));
@@ -126,7 +126,7 @@ static bool define(Execution *execution, const Object *source, const Creation *m
 
 bool run_create(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const CreateStatement *s = &execution->statement->create;
     const Object *source = NULL;
     Creation made;
     if (s->object == KIND_TABLE || (s->object == KIND_DYNAMIC_TABLE && s->clone)) return create_table(execution);
@@ -139,6 +139,7 @@ bool run_create(Execution *execution) {
     const Object *replaced = s->object == KIND_TASK && s->or_replace ? resolve(job, KIND_TASK, s->name) : NULL;
     bool routine = s->object == KIND_FUNCTION || s->object == KIND_PROCEDURE;
     TRY((!replaced || task_prepare_drop(job, replaced, s->at)) &&
-        object_create(job, s, routine ? routine_stored_name(job->arena, s) : name_last(s->name), &made));
-    return ((made.existed && s->if_exists) || define(execution, source, &made)) && give_created(execution, &made);
+        object_create(job, s, routine ? routine_stored_name(job->arena, s->name, s->columns) : name_last(s->name),
+                      &made));
+    return ((made.existed && s->if_not_exists) || define(execution, source, &made)) && give_created(execution, &made);
 }

@@ -9,7 +9,7 @@ typedef struct {
     const char *definitions;
 } Draft;
 
-static bool read_flag(Job *job, const Statement *s, const char *name, bool *out) {
+static bool read_flag(Job *job, const CreateStatement *s, const char *name, bool *out) {
     const Option *option = option_find(s->options, name);
     const char *value = NULL;
     TRY(!option || option_check(job, KIND_STREAM, option, &value));
@@ -25,7 +25,7 @@ static bool follow_view(Job *job, const Object *view, Draft *draft) {
     return true;
 }
 
-static bool read_mode(Job *job, const Statement *s, const Object *source, Stream *stream) {
+static bool read_mode(Job *job, const CreateStatement *s, const Object *source, Stream *stream) {
     const char *subtype = object_subtype(&job->catalog, source);
     bool directory = same(subtype, "DIRECTORY"), follows_files = !directory && object_is_mirror(&job->catalog, source);
     TRY(read_flag(job, s, "APPEND_ONLY", &stream->append_only) &&
@@ -43,7 +43,7 @@ static bool read_mode(Job *job, const Statement *s, const Object *source, Stream
     return true;
 }
 
-static const Object *find_source(Job *job, const Statement *s) {
+static const Object *find_source(Job *job, const CreateStatement *s) {
     if (s->other_kind == KIND_STAGE) {
         const Object *stage = resolve(job, KIND_STAGE, s->other);
         return stage ? stage_directory(job, stage) : NULL;
@@ -51,14 +51,14 @@ static const Object *find_source(Job *job, const Statement *s) {
     if (!kind_has_rows(s->other_kind) && s->other_kind != KIND_VIEW)
         return JOB_NULL(job, s->other.at, "a stream ON %s is not supported", KINDS[s->other_kind].keyword);
     const Object *source = resolve_any(job, KIND_TABLE, s->other);
-    if (source && s->subject && !same(s->subject, object_subtype(&job->catalog, source)))
-        return JOB_NULL(job, s->other.at, "%s is not an %s TABLE", source->name, s->subject);
+    if (source && s->other_subtype && !same(s->other_subtype, object_subtype(&job->catalog, source)))
+        return JOB_NULL(job, s->other.at, "%s is not an %s TABLE", source->name, s->other_subtype);
     return source && !(s->other_kind == KIND_TABLE && kind_has_rows(source->kind))
                ? resolve(job, s->other_kind, s->other)
                : source;
 }
 
-static bool draft_new(Job *job, const Statement *s, Draft *draft) {
+static bool draft_new(Job *job, const CreateStatement *s, Draft *draft) {
     Stream *stream = &draft->stream;
     Binder binder;
     const Object *source = find_source(job, s);
@@ -76,7 +76,7 @@ static bool draft_new(Job *job, const Statement *s, Draft *draft) {
 bool create_stream(Execution *execution) {
     Job *job = execution->job;
     const Catalog *catalog = &job->catalog;
-    const Statement *s = execution->statement;
+    const CreateStatement *s = &execution->statement->create;
     const Object *original = s->clone ? resolve(job, KIND_STREAM, s->other) : NULL;
     Draft draft = {0};
     Creation made;

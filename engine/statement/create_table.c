@@ -65,7 +65,7 @@ bool add_keys(Job *job, Table *table, KeySpecs keys) {
     return true;
 }
 
-static bool columns_of_query(Job *job, const Statement *s, Fields fields, Columns *columns) {
+static bool columns_of_query(Job *job, const CreateStatement *s, Fields fields, Columns *columns) {
     if (s->columns.count && s->columns.count != fields.count)
         return JOB_FAIL(job, s->at, "%d column(s) are declared, and the query has %d", s->columns.count, fields.count);
     for (int i = 0; i < fields.count; i++) {
@@ -103,7 +103,7 @@ static bool insert_all(Job *job, Editor *editor, const Rows *rows) {
     return step == STEP_END;
 }
 
-static bool define_table(Job *job, const Statement *s, const Object *object, Columns columns, const Rows *rows) {
+static bool define_table(Job *job, const CreateStatement *s, const Object *object, Columns columns, const Rows *rows) {
     Table *table = NEW(job->arena, Table);
     *table = (Table){object, object->id, columns};
     for (int i = 0; i < columns.count; i++)
@@ -117,14 +117,14 @@ static bool define_table(Job *job, const Statement *s, const Object *object, Col
     return ok && add_keys(job, table, s->keys);
 }
 
-static bool exists_already(Job *job, const Statement *s) {
-    const Object *object = s->if_exists && job_read(job) ? resolve_any(job, KIND_TABLE, s->name) : NULL;
+static bool exists_already(Job *job, const CreateStatement *s) {
+    const Object *object = s->if_not_exists && job_read(job) ? resolve_any(job, KIND_TABLE, s->name) : NULL;
     return object && !object->session == !s->temporary;
 }
 
 bool create_table(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const CreateStatement *s = &execution->statement->create;
     const Object *source = NULL;
     const Rows *rows = NULL;
     Columns columns = {0};
@@ -134,7 +134,7 @@ bool create_table(Execution *execution) {
     if (s->or_alter && (s->query || s->like || s->clone))
         return JOB_FAIL(job, s->at, "CREATE OR ALTER TABLE takes columns, not AS, LIKE or CLONE");
     if (s->query && !exists_already(job, s)) {
-        TRY((rows = dml_prepare(job, &dml, s)) &&
+        TRY((rows = dml_prepare(job, &dml, execution->statement)) &&
             columns_of_query(job, s, relation_fields(job->arena, &dml.created), &columns) &&
             dml_consume_streams(job, &dml));
     } else if (s->like || s->clone) {

@@ -37,7 +37,7 @@ static bool may_grant(Job *job, const Object *object, const char *privilege, Pos
     return access_require_on_account(job, "MANAGE GRANTS", at);
 }
 
-static bool transfer(Job *job, const Statement *s, Object *object, const Object *grantee) {
+static bool transfer(Job *job, const GrantStatement *s, Object *object, const Object *grantee) {
     if (s->kind == STATEMENT_REVOKE || s->grant.future || object->id <= ROLE_PUBLIC)
         return JOB_FAIL(job, s->at, "OWNERSHIP can only be granted, and only on an object that users made");
 
@@ -48,7 +48,7 @@ static bool transfer(Job *job, const Statement *s, Object *object, const Object 
         return FAIL_AT(job->error, EACCES, s->at,
                        "a %s runs with its owner's privileges, so it can only be given to a role that yours holds",
                        KINDS[object->kind].noun);
-    if (s->overwrite) DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ?", INT(object->id));
+    if (s->revoke_current) DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ?", INT(object->id));
     if (object->kind == KIND_TASK) task_suspend(&job->catalog, object->id, job->now, "GRANT_OWNERSHIP");
     DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE parent = ? AND ?", INT(grantee->id), INT(object->id),
            INT(object->kind == KIND_STAGE));
@@ -57,8 +57,8 @@ static bool transfer(Job *job, const Statement *s, Object *object, const Object 
     return true;
 }
 
-static bool change(Job *job, const Statement *s, Object *object, const char *privilege, const Object *grantee) {
-    ObjectKind future = s->grant.future ? s->object : KIND_ACCOUNT;
+static bool change(Job *job, const GrantStatement *s, Object *object, const char *privilege, const Object *grantee) {
+    ObjectKind future = s->grant.future ? s->target.kind : KIND_ACCOUNT;
     TRY(may_grant(job, object, privilege, s->at));
     if (same(privilege, "OWNERSHIP")) return transfer(job, s, object, grantee);
     if (s->kind == STATEMENT_GRANT)
@@ -80,8 +80,8 @@ static const Object *find_grantee(Job *job, const Grant *grant) {
                                                  .created = job->now});
 }
 
-static bool expand(Job *job, const Statement *s, TextList *privileges) {
-    const char *known = PRIVILEGES[s->object] ? PRIVILEGES[s->object] : "";
+static bool expand(Job *job, const GrantStatement *s, TextList *privileges) {
+    const char *known = PRIVILEGES[s->target.kind] ? PRIVILEGES[s->target.kind] : "";
     Texts all = text_split(job->arena, text_of(known), text_of(","), true);
     FOR_EACH (asked, s->grant.privileges) {
         int before = privileges->count;
@@ -91,14 +91,14 @@ static bool expand(Job *job, const Statement *s, TextList *privileges) {
                 PUSH(job->arena, *privileges, text_copy(job->arena, *privilege).data);
         if (privileges->count == before)
             return JOB_FAIL(job, s->at, "the privilege %s on a %s is not supported; there are: %s", *asked,
-                            KINDS[s->object].noun, known);
+                            KINDS[s->target.kind].noun, known);
     }
     return true;
 }
 
 bool run_grant(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const GrantStatement *s = &execution->statement->grant;
     const Grant *grant = &s->grant;
     const Object *grantee = find_grantee(job, grant);
     TRY(grantee);
@@ -114,12 +114,13 @@ bool run_grant(Execution *execution) {
     TextList privileges = {0};
     Objects objects = {0};
     bool ok;
-    Object *named = grant->all || grant->future ? resolve(job, s->other_kind, s->other) : statement_object(job, s, &ok);
-    if (!named && s->object == KIND_WAREHOUSE && s->kind == STATEMENT_GRANT && job->error->code == ENOENT)
+    Object *named =
+        grant->all || grant->future ? resolve(job, s->other_kind, s->other) : object_named(job, &s->target, &ok);
+    if (!named && s->target.kind == KIND_WAREHOUSE && s->kind == STATEMENT_GRANT && job->error->code == ENOENT)
         return expand(job, s, &privileges); // one that was never created is open to every role already
     TRY(named && expand(job, s, &privileges));
     if (grant->all)
-        objects = object_list(&job->catalog, named->id, s->object, 0);
+        objects = object_list(&job->catalog, named->id, s->target.kind, 0);
     else
         PUSH(job->arena, objects, named);
     FOR_EACH (object, objects)

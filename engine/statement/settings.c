@@ -6,39 +6,39 @@
 
 bool run_use(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const ObjectStatement *s = &execution->statement->object;
     Current *current = &job->session->current;
     TRY(job_read(job));
-    const Object *object = resolve(job, s->object, s->name);
-    if (s->object == KIND_WAREHOUSE) {
+    const Object *object = resolve(job, s->target.kind, s->target.name);
+    if (s->target.kind == KIND_WAREHOUSE) {
         // One that was never created is taken as XSMALL.
-        TRY(object ? access_require(job, object, "USAGE", s->name.at) : job->error->code == ENOENT);
-        session_use_warehouse(job->session, name_last(s->name));
+        TRY(object ? access_require(job, object, "USAGE", s->target.name.at) : job->error->code == ENOENT);
+        session_use_warehouse(job->session, name_last(s->target.name));
         return true;
     }
     TRY(object);
-    if (s->object == KIND_ROLE) {
+    if (s->target.kind == KIND_ROLE) {
         if (current->borrowed)
             return FAIL_AT(job->error, EACCES, s->at,
                            "USE ROLE is not allowed in a task, or in a procedure with its owner's rights");
         if (!access_user_has_role(job, object->id))
-            return FAIL_AT(job->error, EACCES, s->name.at, "role %s is not granted to user %s", object->name,
+            return FAIL_AT(job->error, EACCES, s->target.name.at, "role %s is not granted to user %s", object->name,
                            job->session->user);
         current->role = object->id;
         current->chosen = true;
         return true;
     }
-    TRY(access_require(job, object, "USAGE", s->name.at));
+    TRY(access_require(job, object, "USAGE", s->target.name.at));
     const Object *schema =
-        s->object == KIND_SCHEMA ? object : object_find(&job->catalog, object->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
-    current->database = s->object == KIND_SCHEMA ? object->parent : object->id;
+        s->target.kind == KIND_SCHEMA ? object : object_find(&job->catalog, object->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
+    current->database = s->target.kind == KIND_SCHEMA ? object->parent : object->id;
     current->schema = schema ? schema->id : 0;
     return true;
 }
 
 bool run_set(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const SetStatement *s = &execution->statement->set;
     Binder binder;
     int count = s->names.count;
     Type *types = NEW_ARRAY(job->arena, Type, count);
@@ -46,9 +46,8 @@ bool run_set(Execution *execution) {
     binder_start(&binder, job);
     TRY(job_read(job));
     if (count > 1 && s->values.count == 1 && s->values.items[0]->kind == NODE_SUBQUERY) {
-        SCOPED_REQUEST(request, job);
-        TRY(job_settle(job, true) &&
-            request_run(&request, (Source){s->values.items[0]->source, s->values.items[0]->at, false}));
+        SCOPED_REQUEST(request, job, ((Source){s->values.items[0]->source, s->values.items[0]->at, false}));
+        TRY(job_settle(job, true) && request_execute(&request));
         SCOPED_CURSOR(cursor, request.result);
         if (request.result->count != 1 || request.result->fields.count != count)
             return JOB_FAIL(job, s->at, "the subquery must give one row of %d values", count);
@@ -66,7 +65,7 @@ bool run_set(Execution *execution) {
 }
 
 bool run_unset(Execution *execution) {
-    FOR_EACH (name, execution->statement->names)
+    FOR_EACH (name, execution->statement->set.names)
         if (!session_unset_variable(execution->job->session, name_last(*name)))
             return JOB_FAIL(execution->job, name->at, "the session variable $%s does not exist", name_last(*name));
     return true;
@@ -74,7 +73,7 @@ bool run_unset(Execution *execution) {
 
 bool run_alter_session(Execution *execution) {
     Job *job = execution->job;
-    Options options = execution->statement->options;
+    Options options = execution->statement->set.options;
     const char **values = NEW_ARRAY(job->arena, const char *, options.count);
     for (int i = 0; i < options.count; i++) TRY(option_check(job, KIND_SESSION, &options.items[i], &values[i]));
     // As in Snowflake, setting AUTOCOMMIT commits the open transaction, even where the value stays the same.

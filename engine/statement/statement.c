@@ -1,6 +1,7 @@
 // Sends each statement to its handler, within the right transaction.
 #include "statement/statement.h"
 
+#include "client/registry.h"
 #include "describe/show.h"
 #include "dml/dml.h"
 #include "event/event.h"
@@ -26,7 +27,7 @@ static bool bind_again_if_it_writes(Binder *b, const Query *query, Relation *out
 
 bool run_query(Execution *execution) {
     Job *job = execution->job;
-    const Query *query = execution->statement->query;
+    const Query *query = execution->statement->select.query;
     Binder binder;
     Relation relation;
     if (query->into.count && !job->binds)
@@ -54,22 +55,30 @@ static bool run_transaction(Execution *execution) {
 
 static bool run_execute_task(Execution *execution) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const ExecuteTaskStatement *s = &execution->statement->execute_task;
     const Object *task = job_read(job) ? resolve(job, KIND_TASK, s->name) : NULL;
     TRY(task && access_require(job, task, "OPERATE", s->at));
     if (!task_is_root(&job->catalog, task->id))
         return JOB_FAIL(job, s->at, "EXECUTE TASK cannot run %s, which is not a root task", task->name);
-    return task_execute(job, task, (RunOptions){.retry = s->retry, .config = s->body}) &&
+    return task_execute(job, task, (RunOptions){.retry = s->retry, .config = s->config}) &&
            give_status(execution, "Task %s is scheduled to run immediately.", task->name);
 }
 
-typedef enum { PLAIN, DML, DDL, ENDS_TRANSACTION } Class;
+typedef enum {
+    PLAIN,
+    INSPECTS,   // only reads the catalog or a stage, so describing it may run it
+    OPEN_ENDED, // its columns depend on what it does
+    DML,
+    DDL,
+    ENDS_TRANSACTION,
+} Class;
 
 static const struct {
     bool (*run)(Execution *execution);
     Class class;
 } HANDLERS[STATEMENT_KIND_COUNT] = {
     [STATEMENT_QUERY] = {run_query},
+    [STATEMENT_EXPLAIN] = {run_explain, INSPECTS},
     [STATEMENT_INSERT] = {run_dml, DML},
     [STATEMENT_MULTI_INSERT] = {run_dml, DML},
     [STATEMENT_UPDATE] = {run_dml, DML},
@@ -77,10 +86,10 @@ static const struct {
     [STATEMENT_MERGE] = {run_dml, DML},
     [STATEMENT_COPY] = {run_copy, DML},
     [STATEMENT_UNLOAD] = {run_unload, DML},
-    [STATEMENT_LIST] = {run_list},
-    [STATEMENT_REMOVE] = {run_remove},
-    [STATEMENT_PUT] = {run_put},
-    [STATEMENT_GET] = {run_get},
+    [STATEMENT_LIST] = {run_list, INSPECTS},
+    [STATEMENT_REMOVE] = {run_remove, OPEN_ENDED},
+    [STATEMENT_PUT] = {run_put, OPEN_ENDED},
+    [STATEMENT_GET] = {run_get, OPEN_ENDED},
     [STATEMENT_TRUNCATE] = {run_truncate, DML},
     [STATEMENT_BEGIN] = {run_transaction},
     [STATEMENT_COMMIT] = {run_transaction, ENDS_TRANSACTION},
@@ -92,15 +101,15 @@ static const struct {
     [STATEMENT_GRANT] = {run_grant, DDL},
     [STATEMENT_REVOKE] = {run_grant, DDL},
     [STATEMENT_USE] = {run_use},
-    [STATEMENT_SHOW] = {run_show},
-    [STATEMENT_DESCRIBE] = {run_describe},
+    [STATEMENT_SHOW] = {run_show, INSPECTS},
+    [STATEMENT_DESCRIBE] = {run_describe, INSPECTS},
     [STATEMENT_ALTER_SESSION] = {run_alter_session},
     [STATEMENT_SET] = {run_set},
     [STATEMENT_UNSET] = {run_unset},
     [STATEMENT_EXECUTE_TASK] = {run_execute_task},
-    [STATEMENT_EXECUTE_IMMEDIATE] = {run_execute_immediate},
-    [STATEMENT_CALL] = {run_call},
-    [STATEMENT_BLOCK] = {run_block},
+    [STATEMENT_EXECUTE_IMMEDIATE] = {run_execute_immediate, OPEN_ENDED},
+    [STATEMENT_CALL] = {run_call, OPEN_ENDED},
+    [STATEMENT_BLOCK] = {run_block, OPEN_ENDED},
 };
 
 static bool dispatch(Execution *execution) {
@@ -113,19 +122,21 @@ static bool dispatch(Execution *execution) {
     if (class == DML && !session_parameter_on(session, "AUTOCOMMIT"))
         TRY(transaction_begin_fairly(session, job->waiter, job->error));
     // CREATE TABLE AS takes the write lock itself, once its query has run.
-    if (class == DDL && !(s->kind == STATEMENT_CREATE && s->object == KIND_TABLE && s->query)) TRY(job_write(job));
+    if (class == DDL && !(statement_creates_table(s) && s->create.query)) TRY(job_write(job));
     return HANDLERS[s->kind].run(execution) &&
            (execution->result || give_status(execution, "Statement executed successfully."));
 }
 
-static bool execute(Request *request, Job *job, const Statement *s) {
+bool statement_execute(Request *request, Job *job, const Statement *s) {
     Session *session = request->session;
     Execution execution = {job, s, NULL, -1};
     Activity activity;
+    RunningQuery running;
     int64_t timeout = session_parameter_int(session, "STATEMENT_TIMEOUT_IN_SECONDS"), deadline = job->waiter->deadline;
     TRY(!request->admit || request->admit(request, s));
     if (timeout) job->waiter->deadline = MIN(deadline, time_steady() + timeout * SECOND);
     activity_start(&job->firn->journal, job->activity = &activity, s->source);
+    registry_start(job, &running, s->source);
     bool ok = job_settle(job, dispatch(&execution));
     activity_end(&job->firn->journal, &activity);
     job->activity = NULL;
@@ -133,41 +144,41 @@ static bool execute(Request *request, Job *job, const Statement *s) {
     if (session->has_events && !session->transaction.write && !session->call_depth)
         events_store(job->firn, job->waiter), session->has_events = false;
     job->firn->journal.counters[COUNT_STATEMENTS]++;
-    request_clear(request);
+    if (!ok) {
+        rows_release(execution.result);
+        error_locate(job->error, s->at);
+        return registry_end(job, &running, NULL, NULL), false;
+    }
     request->result = execution.result;
-    if (!ok) return request_clear(request), error_locate(job->error, s->at);
     request->affected = execution.affected;
     snprintf(request->query_id, sizeof request->query_id, "%s",
              query_id_make(job->arena, job->state.version, job->nonce,
                            (uint16_t)(session->id * 997 + session->result_count)));
+    registry_end(job, &running, request->query_id, request->result);
     session_remember(session, request->query_id, request->result);
     streams_renew(job);
     return true;
 }
 
-static void start(Request *request, Job *job) {
-    job_start(job, request->session, request->waiter, request->error);
-    job->binds = request->binds;
-}
-
-ParseStatus statement_next(Request *request, Source *source) {
-    Job job;
-    Statement *s;
-    start(request, &job);
-    Variables variables = job_variables(&job);
-    ParseStatus status = parse_statement(job.arena, source, &variables, &s, job.error);
-    if (status == PARSE_DONE && s->kind != STATEMENT_NONE && !execute(request, &job, s)) status = PARSE_FAILED;
-    job_finish(&job, true);
-    return status;
-}
-
-bool statement_run_only(Request *request, Source source) {
-    Job job;
-    start(request, &job);
-    Variables variables = job_variables(&job);
-    const Statement *s = parse_only_statement(job.arena, source, &variables, job.error);
-    bool ok = s && (s->kind != STATEMENT_NONE || JOB_FAIL(&job, NOWHERE, "the statement is empty")) &&
-              execute(request, &job, s);
-    job_finish(&job, true);
-    return ok;
+bool statement_describe(Job *job, const Statement *s, Fields *out) {
+    Execution execution = {job, s, NULL, -1};
+    Dml dml = {0};
+    Relation relation;
+    *out = (Fields){0};
+    TRY(job_require_alive(job) && job_read(job));
+    binder_start(&dml.binder, job);
+    dml.binder.describing = true;
+    bool ok = true;
+    if (s->kind == STATEMENT_QUERY) {
+        if ((ok = bind_query(&dml.binder, s->select.query, &relation))) *out = relation_fields(job->arena, &relation);
+    } else if (statement_is_dml(s)) {
+        if ((ok = dml_bind(&dml, s))) *out = dml_count_fields(&dml, s->kind);
+    } else if (HANDLERS[s->kind].class == INSPECTS) {
+        if ((ok = dispatch(&execution))) *out = fields_copy(job->arena, execution.result->fields);
+        rows_release(execution.result);
+    } else if (HANDLERS[s->kind].class != OPEN_ENDED && s->kind != STATEMENT_COPY && s->kind != STATEMENT_UNLOAD) {
+        *out = fields_parse(job->arena, "status");
+    }
+    job_forget_streams(job); // describing fixes no change set
+    return job_settle(job, ok);
 }

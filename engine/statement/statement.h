@@ -1,16 +1,17 @@
 // Runs statements. The caller holds the session.
 #pragma once
 
+#include "client/client.h"
+#include "session/execution.h"
 #include "session/object.h"
-#include "session/request.h"
 #include "sql/plan/function.h"
 
-// Parses and runs the next statement of `source`, and moves past it.
-ParseStatus statement_next(Request *request, Source *source);
-bool statement_run_only(Request *request, Source source); // Firn.run
+bool statement_execute(Request *request, Job *job, const Statement *statement); // Firn.execute
+bool statement_describe(Job *job, const Statement *statement, Fields *out);     // Firn.describe
 
 // One for each kind of statement. Those for DDL are called with the job writing.
 bool run_query(Execution *execution);
+bool run_explain(Execution *execution);
 bool run_create(Execution *execution);
 bool run_alter(Execution *execution);
 bool run_drop(Execution *execution);
@@ -24,7 +25,7 @@ bool run_grant(Execution *execution);
 bool create_table(Execution *execution);
 bool create_stream(Execution *execution);
 bool give_created(Execution *execution, const Creation *made);
-bool reshape_table(Job *job, const Statement *statement, const Object *table); // CREATE OR ALTER
+bool reshape_table(Job *job, const CreateStatement *statement, const Object *table); // CREATE OR ALTER
 bool check_new_column(Job *job, const Table *table, int index, Position at);
 bool alter_table(Execution *execution, const Object *object);
 // With a version the rows are copied, and keep their ids; with 0 it is LIKE.

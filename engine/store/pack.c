@@ -1,7 +1,6 @@
 // Gathers rows, so that one statement inserts many.
 #include "store/pack.h"
 
-#include <assert.h>
 
 enum { SLOTS = 32, HEAD = 3 };
 

@@ -7,7 +7,6 @@
 #include "store/group_commit.h"
 #include "store/space.h"
 
-#include <assert.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -253,7 +252,8 @@ static void leave_turn(Store *store) {
     db->failure.code = 0;
     if (full) truncate_log(store), space_restore_reserve(&store->space);
     arena_free(&store->write.arena);
-    store->write.deleting = store->yielding = false;
+    store->write.deleting = false;
+    store->yielding = false;
     turnstile_leave(&store->turn);
 }
 

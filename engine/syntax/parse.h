@@ -28,6 +28,7 @@ static inline Source source_of(const char *text) {
 ParseStatus parse_statement(Arena *arena, Source *source, const Variables *variables, Statement **out, Error *error);
 
 // These read a whole text, and return NULL or false on an error.
+bool parse_only_columns(Arena *arena, const char *text, ColumnSpecs *out, Error *error); // "(a INT, b DATE)"
 Statement *parse_only_statement(Arena *arena, Source source, const Variables *variables, Error *error);
 Node *parse_only_expression(Arena *arena, const char *text, Error *error);
 bool parse_only_name(Arena *arena, Text text, Name *out, Error *error);

@@ -29,24 +29,25 @@ static ColumnEdit parse_column_edit(Parser *p) {
     return edit;
 }
 
-static void parse_add(Parser *p, Statement *s) {
+static void parse_add(Parser *p, AlterStatement *s) {
+    TableElements elements = {s->target.subtype, &s->columns, &s->keys};
     parser_refuse(p, "SEARCH OPTIMIZATION");
-    if (s->subtype) parser_refuse(p, "FILES"), parser_refuse(p, "PARTITION");
+    if (s->target.subtype) parser_refuse(p, "FILES"), parser_refuse(p, "PARTITION");
     parser_refuse(p, "ROW ACCESS POLICY");
     s->alter = ALTER_ADD_KEY;
-    if (parse_table_key(p, s)) return;
+    if (parse_table_key(p, elements)) return;
     s->alter = ALTER_ADD_COLUMNS;
     accept_words(p, "COLUMN");
     bool enclosed = accept_words(p, "(");
     do {
         accept_words(p, "COLUMN");
         s->column_guard |= accept_words(p, "IF NOT EXISTS");
-        parse_column(p, s);
+        parse_column(p, elements);
     } while (accept_words(p, ","));
     if (enclosed) expect(p, ")");
 }
 
-static void parse_drop(Parser *p, Statement *s) {
+static void parse_drop(Parser *p, AlterStatement *s) {
     KeySpec key = {.at = peek(p)->at};
     if (accept_words(p, "CLUSTERING KEY")) {
         PUSH(p->arena, s->options, (Option){.name = "CLUSTER BY", .at = key.at});
@@ -68,7 +69,7 @@ static void parse_drop(Parser *p, Statement *s) {
     }
 }
 
-static bool parse_table_action(Parser *p, Statement *s) {
+static bool parse_table_action(Parser *p, AlterStatement *s) {
     if (accept_words(p, "ADD")) {
         parse_add(p, s);
     } else if (accept_words(p, "DROP")) {
@@ -90,7 +91,7 @@ static bool parse_table_action(Parser *p, Statement *s) {
     return true;
 }
 
-static bool parse_task_action(Parser *p, Statement *s) {
+static bool parse_task_action(Parser *p, AlterStatement *s) {
     if (looking_at(p, "ADD AFTER") || looking_at(p, "REMOVE AFTER")) {
         s->alter = same(take(p).text.data, "ADD") ? ALTER_ADD_AFTER : ALTER_REMOVE_AFTER;
         take(p);
@@ -109,14 +110,15 @@ static bool parse_task_action(Parser *p, Statement *s) {
     return true;
 }
 
-void parse_alter(Parser *p, Statement *s) {
+void parse_alter(Parser *p, Statement *statement) {
+    AlterStatement *s = &statement->alter;
     if (accept_words(p, "SESSION")) {
         s->kind = STATEMENT_ALTER_SESSION;
-        parse_set_or_unset(p, &s->options);
+        parse_set_or_unset(p, &statement->set.options);
         return;
     }
-    parse_object(p, s);
-    p->iceberg = same(s->subtype, "ICEBERG");
+    s->target = parse_object(p);
+    p->iceberg = same(s->target.subtype, "ICEBERG");
     if (looking_at(p, "RENAME TO") || looking_at(p, "SWAP WITH")) {
         s->alter = same(take(p).text.data, "RENAME") ? ALTER_RENAME : ALTER_SWAP;
         take(p);
@@ -129,39 +131,40 @@ void parse_alter(Parser *p, Statement *s) {
     } else if (accept_words(p, "REFRESH")) {
         s->alter = ALTER_REFRESH;
         parser_refuse(p, "COPY SESSION");
-        if (peek(p)->kind == TOKEN_STRING) s->prefix = parse_string(p);
+        if (peek(p)->kind == TOKEN_STRING) s->path = parse_string(p);
         parse_options(p, &s->options);
     } else if (looking_at_any(p, "SET UNSET")) {
         parse_set_or_unset(p, &s->options);
-    } else if (!(s->object == KIND_TASK ? parse_task_action(p, s) : parse_table_action(p, s)) && !p->failed) {
+    } else if (!(s->target.kind == KIND_TASK ? parse_task_action(p, s) : parse_table_action(p, s)) && !p->failed) {
         if (peek(p)->kind != TOKEN_WORD)
             parser_expected(p, "an action");
         else
-            parser_fail(p, peek(p)->at, "ALTER %s ... %s is not supported", KINDS[s->object].keyword,
+            parser_fail(p, peek(p)->at, "ALTER %s ... %s is not supported", KINDS[s->target.kind].keyword,
                         peek(p)->text.data);
     }
 }
 
-void parse_comment(Parser *p, Statement *s) {
+void parse_comment(Parser *p, Statement *statement) {
+    AlterStatement *s = &statement->alter;
     bool if_exists = accept_words(p, "IF EXISTS");
     expect(p, "ON");
     if (accept_words(p, "COLUMN")) {
-        s->object = KIND_TABLE;
-        s->name = parse_name(p);
-        ColumnEdit edit = {EDIT_COMMENT, {.name = name_last(s->name), .at = s->name.at}};
-        if (s->name.parts.count < 2)
-            parser_fail(p, s->name.at, "name the column as table.column");
+        s->target.kind = KIND_TABLE;
+        s->target.name = parse_name(p);
+        ColumnEdit edit = {EDIT_COMMENT, {.name = name_last(s->target.name), .at = s->target.name.at}};
+        if (s->target.name.parts.count < 2)
+            parser_fail(p, s->target.name.at, "name the column as table.column");
         else
-            s->name.parts.count--;
+            s->target.name.parts.count--;
         expect(p, "IS");
         edit.column.comment = parse_string(p);
         s->alter = ALTER_COLUMNS;
         PUSH(p->arena, s->edits, edit);
     } else {
-        parse_object(p, s);
+        s->target = parse_object(p);
         expect(p, "IS");
         PUSH(p->arena, s->options,
              (Option){.name = "COMMENT", .at = s->at, .form = OPTION_STRING, .text = parse_string(p)});
     }
-    s->if_exists = if_exists;
+    s->target.if_exists = if_exists;
 }

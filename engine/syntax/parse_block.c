@@ -275,7 +275,8 @@ static Command *parse_command(Parser *p) {
     return command;
 }
 
-void parse_block_statement(Parser *p, Statement *s) {
+void parse_block_statement(Parser *p, Statement *statement) {
+    BlockStatement *s = &statement->block;
     const Variables *variables = p->variables;
     p->variables = NULL;
     s->kind = STATEMENT_BLOCK;

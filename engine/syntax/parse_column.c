@@ -13,7 +13,7 @@ static void skip_key_properties(Parser *p) {
 }
 
 // Reads a key, of `column` or else of the columns that it lists. False if none comes next.
-static bool parse_key(Parser *p, Statement *s, const char *column) {
+static bool parse_key(Parser *p, TableElements out, const char *column) {
     KeySpec key = {.at = peek(p)->at};
     if (accept_words(p, "CONSTRAINT")) key.name = parse_identifier(p);
     parser_refuse(p, "CHECK");
@@ -37,12 +37,12 @@ static bool parse_key(Parser *p, Statement *s, const char *column) {
         if (looking_at(p, "(")) key.referenced = parse_identifier_list(p);
     }
     skip_key_properties(p);
-    PUSH(p->arena, s->keys, key);
+    PUSH(p->arena, *out.keys, key);
     return true;
 }
 
-bool parse_table_key(Parser *p, Statement *s) {
-    return parse_key(p, s, NULL);
+bool parse_table_key(Parser *p, TableElements out) {
+    return parse_key(p, out, NULL);
 }
 
 static void parse_identity(Parser *p, ColumnSpec *column) {
@@ -64,12 +64,12 @@ static void parse_identity(Parser *p, ColumnSpec *column) {
     if (!column->step) parser_fail(p, column->at, "the increment of %s cannot be 0", column->name);
 }
 
-void parse_column(Parser *p, Statement *s) {
+void parse_column(Parser *p, TableElements out) {
     ColumnSpec column = {.at = peek(p)->at};
     column.name = parse_identifier(p);
     if (!looking_at_any(p, ", ) COMMENT")) column.type = parse_type(p);
     for (;;) {
-        if (same(s->subtype, "EXTERNAL") && accept_words(p, "AS"))
+        if (same(out.subtype, "EXTERNAL") && accept_words(p, "AS"))
             column.computed = parse_expression_text(p);
         else if (accept_words(p, "NOT NULL"))
             column.not_null = true;
@@ -79,20 +79,29 @@ void parse_column(Parser *p, Statement *s) {
             parse_identity(p, &column);
         else if (accept_words(p, "COMMENT"))
             column.comment = parse_string(p);
-        else if (!accept_words(p, "NULL") && !parse_key(p, s, column.name))
+        else if (!accept_words(p, "NULL") && !parse_key(p, out, column.name))
             break;
     }
     parser_refuse(p, "COLLATE");
     if (looking_at_any(p, "WITH MASKING TAG"))
         parser_fail(p, peek(p)->at, "a MASKING POLICY or TAG on a column is not supported");
     if (looking_at(p, "AS")) parser_fail(p, peek(p)->at, "computed columns are not supported");
-    PUSH(p->arena, s->columns, column);
+    PUSH(p->arena, *out.columns, column);
 }
 
-void parse_table_columns(Parser *p, Statement *s) {
+void parse_table_columns(Parser *p, TableElements out) {
     expect(p, "(");
     do {
-        if (!parse_table_key(p, s)) parse_column(p, s);
+        if (!parse_table_key(p, out)) parse_column(p, out);
     } while (accept_words(p, ","));
     expect(p, ")");
+}
+
+bool parse_only_columns(Arena *arena, const char *text, ColumnSpecs *out, Error *error) {
+    Parser p;
+    parser_start(&p, arena, source_of(text), NULL, error);
+    *out = (ColumnSpecs){0};
+    parse_table_columns(&p, (TableElements){NULL, out, &(KeySpecs){0}});
+    if (peek(&p)->kind != TOKEN_END) parser_expected(&p, "the end of the columns");
+    return !p.failed;
 }

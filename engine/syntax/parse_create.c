@@ -1,7 +1,7 @@
 // CREATE.
 #include "syntax/parser.h"
 
-static bool parse_clone(Parser *p, Statement *s) {
+static bool parse_clone(Parser *p, CreateStatement *s) {
     TRY(accept_words(p, "CLONE"));
     s->clone = true;
     s->other = parse_name(p);
@@ -10,13 +10,13 @@ static bool parse_clone(Parser *p, Statement *s) {
     return true;
 }
 
-static void parse_query_body(Parser *p, Statement *s) {
+static void parse_query_body(Parser *p, CreateStatement *s) {
     const char *start = peek(p)->source.data;
     s->query = parse_query(p);
     s->body = parser_copy_since(p, start);
 }
 
-static void parse_dynamic_clauses(Parser *p, Statement *s) {
+static void parse_dynamic_clauses(Parser *p, CreateStatement *s) {
     for (;; parse_options(p, &s->options)) {
         parser_refuse(p, "FROZEN WHERE");
         parser_refuse(p, "IMMUTABLE WHERE");
@@ -30,14 +30,14 @@ static void parse_dynamic_clauses(Parser *p, Statement *s) {
     }
 }
 
-static void parse_table(Parser *p, Statement *s) {
+static void parse_table(Parser *p, CreateStatement *s) {
     parse_options(p, &s->options);
     if (s->object == KIND_TABLE && accept_words(p, "LIKE")) {
         s->like = true;
         s->other = parse_name(p);
     } else if (looking_at(p, "(")) {
         p->iceberg = same(s->subtype, "ICEBERG");
-        parse_table_columns(p, s);
+        parse_table_columns(p, (TableElements){s->subtype, &s->columns, &s->keys});
         p->iceberg = false;
     }
     parse_options(p, &s->options);
@@ -53,13 +53,13 @@ static void parse_table(Parser *p, Statement *s) {
     }
 }
 
-static void parse_stream(Parser *p, Statement *s) {
+static void parse_stream(Parser *p, CreateStatement *s) {
     parse_options(p, &s->options);
     expect(p, "ON");
 
     s->other_kind = parse_kind(p, false);
     if (s->other_kind == KIND_COUNT) parser_expected(p, "TABLE");
-    s->subject = p->subtype;
+    s->other_subtype = p->subtype;
     s->other = parse_name(p);
     parse_options(p, &s->options);
     s->point = parse_point(p);
@@ -76,7 +76,7 @@ const char *parse_task_body(Parser *p) {
     return text_copy(p->arena, body->source).data;
 }
 
-static void parse_task(Parser *p, Statement *s) {
+static void parse_task(Parser *p, CreateStatement *s) {
     for (;;) {
         parse_options(p, &s->options);
         if (!s->names.count && accept_words(p, "AFTER"))
@@ -90,7 +90,7 @@ static void parse_task(Parser *p, Statement *s) {
     s->body = parse_task_body(p);
 }
 
-static void parse_sequence(Parser *p, Statement *s) {
+static void parse_sequence(Parser *p, CreateStatement *s) {
     if (!looking_at(p, "WITH TAG")) accept_words(p, "WITH");
     for (;;) {
         Option option = {.at = peek(p)->at, .form = OPTION_NUMBER};
@@ -107,22 +107,22 @@ static void parse_sequence(Parser *p, Statement *s) {
 }
 
 static ColumnSpecs parse_parameters(Parser *p) {
-    Statement holder = {0};
+    ColumnSpecs parameters = {0};
     expect(p, "(");
     while (!p->failed && !accept_words(p, ")")) {
-        if (holder.columns.count) expect(p, ",");
+        if (parameters.count) expect(p, ",");
         ColumnSpec parameter = {.at = peek(p)->at};
         parameter.name = parse_identifier(p);
         accept_any(p, "IN INPUT");
         parser_refuse(p, "OUT");
         parameter.type = parse_type(p);
         if (accept_words(p, "DEFAULT")) parameter.fallback = parse_expression_text(p);
-        PUSH(p->arena, holder.columns, parameter);
+        PUSH(p->arena, parameters, parameter);
     }
-    return holder.columns;
+    return parameters;
 }
 
-static bool parse_routine_trait(Parser *p, Statement *s) {
+static bool parse_routine_trait(Parser *p, CreateStatement *s) {
     Routine *routine = &s->routine;
     if (accept_words(p, "LANGUAGE"))
         routine->language = parse_identifier(p);
@@ -138,7 +138,7 @@ static bool parse_routine_trait(Parser *p, Statement *s) {
     return true;
 }
 
-static void parse_routine(Parser *p, Statement *s) {
+static void parse_routine(Parser *p, CreateStatement *s) {
     s->columns = parse_parameters(p);
     s->routine.language = "SQL";
     parse_options(p, &s->options);
@@ -153,7 +153,8 @@ static void parse_routine(Parser *p, Statement *s) {
     s->body = looking_at_any(p, "BEGIN DECLARE") ? parse_task_body(p) : parse_string(p);
 }
 
-void parse_create(Parser *p, Statement *s) {
+void parse_create(Parser *p, Statement *statement) {
+    CreateStatement *s = &statement->create;
     s->or_replace = accept_words(p, "OR REPLACE");
     s->or_alter = !s->or_replace && accept_words(p, "OR ALTER");
     accept_any(p, "LOCAL GLOBAL");
@@ -172,10 +173,10 @@ void parse_create(Parser *p, Statement *s) {
             parser_expected(p, "a kind of object");
         return;
     }
-    s->if_exists = accept_words(p, "IF NOT EXISTS");
+    s->if_not_exists = accept_words(p, "IF NOT EXISTS");
     s->name = parse_name(p);
-    s->if_exists |= accept_words(p, "IF NOT EXISTS");
-    if (s->if_exists && (s->or_replace || s->or_alter))
+    s->if_not_exists |= accept_words(p, "IF NOT EXISTS");
+    if (s->if_not_exists && (s->or_replace || s->or_alter))
         parser_fail(p, s->at, "OR %s and IF NOT EXISTS cannot be used together", s->or_alter ? "ALTER" : "REPLACE");
     if (parse_clone(p, s)) return;
     switch (s->object) {

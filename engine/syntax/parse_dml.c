@@ -16,7 +16,7 @@ static Nodes parse_one_row(Parser *p) {
     return rows.count ? rows.items[0] : (Nodes){0};
 }
 
-static void parse_into_clauses(Parser *p, Statement *s, Node *condition, int branch) {
+static void parse_into_clauses(Parser *p, DmlStatement *s, Node *condition, int branch) {
     do {
         Change change = {.kind = CHANGE_INSERT, .at = peek(p)->at, .condition = condition, .branch = branch};
         expect(p, "INTO");
@@ -27,7 +27,7 @@ static void parse_into_clauses(Parser *p, Statement *s, Node *condition, int bra
     } while (looking_at(p, "INTO"));
 }
 
-static void parse_multi_insert(Parser *p, Statement *s) {
+static void parse_multi_insert(Parser *p, DmlStatement *s) {
     s->kind = STATEMENT_MULTI_INSERT;
     s->first_only = same(take(p).text.data, "FIRST");
     if (!looking_at(p, "WHEN")) parse_into_clauses(p, s, NULL, 0);
@@ -40,7 +40,8 @@ static void parse_multi_insert(Parser *p, Statement *s) {
     s->query = parse_query(p);
 }
 
-void parse_insert(Parser *p, Statement *s) {
+void parse_insert(Parser *p, Statement *statement) {
+    DmlStatement *s = &statement->dml;
     s->overwrite = accept_words(p, "OVERWRITE");
     if (looking_at_any(p, "ALL FIRST")) {
         parse_multi_insert(p, s);
@@ -63,7 +64,7 @@ void parse_insert(Parser *p, Statement *s) {
     parser_refuse(p, "ON CONFLICT");
 }
 
-static void parse_target(Parser *p, Statement *s) {
+static void parse_target(Parser *p, DmlStatement *s) {
     s->name = parse_name(p);
     s->alias = parse_alias(p);
 }
@@ -78,21 +79,23 @@ static void parse_assignments(Parser *p, Change *change) {
     } while (accept_words(p, ","));
 }
 
-static void parse_selection(Parser *p, Statement *s, const char *joiner, Change change) {
+static void parse_selection(Parser *p, DmlStatement *s, const char *joiner, Change change) {
     PUSH(p->arena, s->changes, change);
     if (accept_words(p, joiner)) s->from = parse_from(p);
     if (accept_words(p, "WHERE")) s->where = parse_expression(p);
     parser_refuse(p, "RETURNING");
 }
 
-void parse_update(Parser *p, Statement *s) {
+void parse_update(Parser *p, Statement *statement) {
+    DmlStatement *s = &statement->dml;
     Change change = {.kind = CHANGE_UPDATE, .at = s->at};
     parse_target(p, s);
     parse_assignments(p, &change);
     parse_selection(p, s, "FROM", change);
 }
 
-void parse_delete(Parser *p, Statement *s) {
+void parse_delete(Parser *p, Statement *statement) {
+    DmlStatement *s = &statement->dml;
     expect(p, "FROM");
     parse_target(p, s);
     parse_selection(p, s, "USING", (Change){.kind = CHANGE_DELETE, .at = s->at});
@@ -121,7 +124,8 @@ static Change parse_merge_clause(Parser *p) {
     return change;
 }
 
-void parse_merge(Parser *p, Statement *s) {
+void parse_merge(Parser *p, Statement *statement) {
+    DmlStatement *s = &statement->dml;
     expect(p, "INTO");
     parse_target(p, s);
     expect(p, "USING");

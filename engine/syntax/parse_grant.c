@@ -10,23 +10,25 @@ static const char *parse_privilege(Parser *p) {
     return words;
 }
 
-static void parse_securable(Parser *p, Statement *s) {
+static void parse_securable(Parser *p, GrantStatement *s) {
     Grant *grant = &s->grant;
     grant->all = accept_words(p, "ALL");
     grant->future = !grant->all && accept_words(p, "FUTURE");
     if (!grant->all && !grant->future) {
-        parse_object(p, s);
+        s->target = parse_object(p);
         return;
     }
-    s->object = accept_words(p, "FUNCTIONS") ? KIND_FUNCTION : parse_kind(p, true);
-    if (s->object == KIND_COUNT) parser_fail(p, peek(p)->at, "privileges on %s are not supported", peek(p)->text.data);
+    s->target.kind = accept_words(p, "FUNCTIONS") ? KIND_FUNCTION : parse_kind(p, true);
+    if (s->target.kind == KIND_COUNT)
+        parser_fail(p, peek(p)->at, "privileges on %s are not supported", peek(p)->text.data);
     expect(p, "IN");
     if (!looking_at_any(p, "DATABASE SCHEMA")) parser_expected(p, "DATABASE or SCHEMA");
     s->other_kind = parse_kind(p, false);
     s->other = parse_name(p);
 }
 
-void parse_grant(Parser *p, Statement *s) {
+void parse_grant(Parser *p, Statement *statement) {
+    GrantStatement *s = &statement->grant;
     Grant *grant = &s->grant;
     parser_refuse(p, "DATABASE ROLE");
     parser_refuse(p, "GRANT OPTION FOR");
@@ -44,6 +46,6 @@ void parse_grant(Parser *p, Statement *s) {
     accept_words(p, "ROLE");
     grant->grantee = parse_name(p);
     grant->grantable = accept_words(p, "WITH GRANT OPTION");
-    s->overwrite = accept_words(p, "REVOKE CURRENT GRANTS");
+    s->revoke_current = accept_words(p, "REVOKE CURRENT GRANTS");
     if (!accept_words(p, "COPY CURRENT GRANTS")) accept_any(p, "CASCADE RESTRICT");
 }

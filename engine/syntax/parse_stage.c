@@ -17,7 +17,7 @@ Location parse_location(Parser *p) {
 }
 
 // HEADER may stand alone, and PARTITION BY has no equals sign.
-static void parse_unload(Parser *p, Statement *s) {
+static void parse_unload(Parser *p, UnloadStatement *s) {
     s->kind = STATEMENT_UNLOAD;
     s->location = parse_location(p);
     expect(p, "FROM");
@@ -35,7 +35,7 @@ static void parse_unload(Parser *p, Statement *s) {
     for (;;) {
         Position at = peek(p)->at;
         if (accept_words(p, "PARTITION BY"))
-            s->where = parse_expression(p);
+            s->partition = parse_expression(p);
         else if (parse_option(p, &s->options))
             continue;
         else if (accept_words(p, "HEADER"))
@@ -45,11 +45,12 @@ static void parse_unload(Parser *p, Statement *s) {
     }
 }
 
-void parse_copy(Parser *p, Statement *s) {
+void parse_copy(Parser *p, Statement *statement) {
+    CopyStatement *s = &statement->copy;
     parser_refuse(p, "FILES");
     expect(p, "INTO");
     if (looking_at_location(p)) {
-        parse_unload(p, s);
+        parse_unload(p, &statement->unload);
         return;
     }
     s->name = parse_name(p);
@@ -75,12 +76,14 @@ void parse_copy(Parser *p, Statement *s) {
     parse_options(p, &s->options);
 }
 
-void parse_listing(Parser *p, Statement *s) {
+void parse_listing(Parser *p, Statement *statement) {
+    FilesStatement *s = &statement->files;
     s->location = parse_location(p);
     parse_options(p, &s->options);
 }
 
-void parse_transfer(Parser *p, Statement *s) {
+void parse_transfer(Parser *p, Statement *statement) {
+    FilesStatement *s = &statement->files;
     Location first = parse_location(p), second = parse_location(p);
     s->location = s->kind == STATEMENT_PUT ? second : first;
     s->local = s->kind == STATEMENT_PUT ? first : second;

@@ -12,39 +12,54 @@ ObjectKind parse_kind(Parser *p, bool plural) {
     return KIND_COUNT;
 }
 
-static void parse_signature(Parser *p, Statement *s) {
-    s->has_signature = accept_words(p, "(");
-    while (s->has_signature && !p->failed && !accept_words(p, ")")) {
-        if (s->columns.count) expect(p, ",");
-        PUSH(p->arena, s->columns, (ColumnSpec){.type = parse_type(p)});
+static bool parse_signature(Parser *p, ColumnSpecs *types) {
+    TRY(accept_words(p, "("));
+    while (!p->failed && !accept_words(p, ")")) {
+        if (types->count) expect(p, ",");
+        PUSH(p->arena, *types, (ColumnSpec){.type = parse_type(p)});
     }
+    return true;
 }
 
-void parse_object(Parser *p, Statement *s) {
-    s->object = parse_kind(p, false);
-    s->subtype = p->subtype;
-    if (s->object == KIND_COUNT) {
-        s->object = KIND_TABLE;
+ObjectName parse_object(Parser *p) {
+    ObjectName object = {.kind = parse_kind(p, false)};
+    object.subtype = p->subtype;
+    if (object.kind == KIND_COUNT) {
+        object.kind = KIND_TABLE;
         if (peek(p)->kind == TOKEN_WORD)
             parser_fail(p, peek(p)->at, "objects of the kind %s are not supported", peek(p)->text.data);
         else
             parser_expected(p, "a kind of object");
     }
-    if (s->object == KIND_ACCOUNT) return;
-    s->if_exists = accept_words(p, "IF EXISTS");
-    s->name = parse_name(p);
-    if (s->object == KIND_FUNCTION || s->object == KIND_PROCEDURE) parse_signature(p, s);
+    if (object.kind == KIND_ACCOUNT) return object;
+    object.if_exists = accept_words(p, "IF EXISTS");
+    object.name = parse_name(p);
+    object.has_signature =
+        (object.kind == KIND_FUNCTION || object.kind == KIND_PROCEDURE) && parse_signature(p, &object.signature);
+    return object;
 }
 
-static void parse_drop(Parser *p, Statement *s) {
-    parse_object(p, s);
-    s->restrict_ = !accept_words(p, "CASCADE") && accept_words(p, "RESTRICT");
+static void parse_undrop(Parser *p, Statement *statement) {
+    statement->object.target = parse_object(p);
 }
 
-static void parse_truncate(Parser *p, Statement *s) {
+static void parse_explain(Parser *p, Statement *statement) {
+    parser_refuse(p, "USING JSON");
+    if (accept_words(p, "USING") && !accept_any(p, "TEXT TABULAR")) parser_expected(p, "TEXT or TABULAR");
+    statement->explain.explained = parse_one(p);
+}
+
+static void parse_drop(Parser *p, Statement *statement) {
+    ObjectStatement *s = &statement->object;
+    s->target = parse_object(p);
+    accept_any(p, "CASCADE RESTRICT");
+}
+
+static void parse_truncate(Parser *p, Statement *statement) {
+    ObjectStatement *s = &statement->object;
     accept_words(p, "TABLE");
-    s->if_exists = accept_words(p, "IF EXISTS");
-    s->name = parse_name(p);
+    s->target.if_exists = accept_words(p, "IF EXISTS");
+    s->target.name = parse_name(p);
 }
 
 static void parse_transaction(Parser *p, Statement *s) {
@@ -53,26 +68,29 @@ static void parse_transaction(Parser *p, Statement *s) {
     if (looking_at(p, "TO")) parser_fail(p, s->at, "savepoints are not supported");
 }
 
-static void parse_use(Parser *p, Statement *s) {
+static void parse_use(Parser *p, Statement *statement) {
+    ObjectStatement *s = &statement->object;
     parser_refuse(p, "SECONDARY ROLES");
-    s->object = looking_at_any(p, "DATABASE SCHEMA WAREHOUSE ROLE") ? parse_kind(p, false) : KIND_DATABASE;
+    s->target.kind = looking_at_any(p, "DATABASE SCHEMA WAREHOUSE ROLE") ? parse_kind(p, false) : KIND_DATABASE;
     Error error;
     if (peek(p)->kind != TOKEN_STRING)
-        s->name = parse_name(p);
-    else if (!parse_only_name(p->arena, take(p).text, &s->name, &error))
+        s->target.name = parse_name(p);
+    else if (!parse_only_name(p->arena, take(p).text, &s->target.name, &error))
         parser_fail(p, s->at, "%s", error.message);
-    if (s->object == KIND_DATABASE && s->name.parts.count == 2) s->object = KIND_SCHEMA;
+    if (s->target.kind == KIND_DATABASE && s->target.name.parts.count == 2) s->target.kind = KIND_SCHEMA;
 }
 
-static void parse_show_scope(Parser *p, Statement *s) {
+static void parse_show_scope(Parser *p, ShowStatement *s) {
     s->other_kind = accept_words(p, "SESSION") ? KIND_COUNT : parse_kind(p, false);
     if (token_is_name(peek(p)) && !looking_at_any(p, "STARTS LIMIT ROOT")) s->other = parse_name(p);
-    if (s->other_kind == KIND_FUNCTION || s->other_kind == KIND_PROCEDURE) parse_signature(p, s);
+    if (s->other_kind == KIND_FUNCTION || s->other_kind == KIND_PROCEDURE) parse_signature(p, &(ColumnSpecs){0});
 }
 
-static void parse_show(Parser *p, Statement *s) {
+static void parse_show(Parser *p, Statement *statement) {
+    ShowStatement *s = &statement->show;
     static const char *const subjects[] = {"COLUMNS",      "PARAMETERS",  "VARIABLES", "OBJECTS",
                                            "PRIMARY KEYS", "UNIQUE KEYS", "GRANTS",    "FUTURE GRANTS"};
+    s->other_kind = KIND_COUNT;
     s->terse = accept_words(p, "TERSE");
     if (looking_at(p, "USER PROCEDURES")) take(p);
     s->object = parse_kind(p, true);
@@ -88,7 +106,7 @@ static void parse_show(Parser *p, Statement *s) {
     s->history = accept_words(p, "HISTORY");
     if (accept_words(p, "LIKE")) s->pattern = parse_string(p);
     if (looking_at_any(p, "IN FOR ON TO OF")) {
-        s->alias = take(p).text.data;
+        s->preposition = take(p).text.data;
         parse_show_scope(p, s);
     }
     if (accept_words(p, "STARTS WITH")) s->prefix = parse_string(p);
@@ -97,12 +115,14 @@ static void parse_show(Parser *p, Statement *s) {
     if (accept_words(p, "FROM")) s->after = parse_string(p);
 }
 
-static void parse_describe(Parser *p, Statement *s) {
-    parse_object(p, s);
+static void parse_describe(Parser *p, Statement *statement) {
+    ObjectStatement *s = &statement->object;
+    s->target = parse_object(p);
     accept_words(p, "TYPE = COLUMNS");
 }
 
-static void parse_variable_names(Parser *p, Statement *s) {
+static void parse_variable_names(Parser *p, Statement *statement) {
+    SetStatement *s = &statement->set;
     bool many = accept_words(p, "(");
     if (many)
         s->names = parse_names(p);
@@ -111,8 +131,9 @@ static void parse_variable_names(Parser *p, Statement *s) {
     if (many) expect(p, ")");
 }
 
-static void parse_set(Parser *p, Statement *s) {
-    parse_variable_names(p, s);
+static void parse_set(Parser *p, Statement *statement) {
+    SetStatement *s = &statement->set;
+    parse_variable_names(p, statement);
     expect(p, "=");
     Node *value = parse_expression(p);
     if (value->kind == NODE_TUPLE)
@@ -121,15 +142,17 @@ static void parse_set(Parser *p, Statement *s) {
         PUSH(p->arena, s->values, value);
 }
 
-static void parse_execute_task(Parser *p, Statement *s) {
-    s->object = KIND_TASK;
+static void parse_execute_task(Parser *p, Statement *statement) {
+    ExecuteTaskStatement *s = &statement->execute_task;
+
     s->name = parse_name(p);
     s->retry = accept_words(p, "RETRY LAST");
     parser_refuse(p, "RETRY GRAPH RUN GROUP");
-    if (accept_words(p, "USING CONFIG =")) s->body = parse_string(p);
+    if (accept_words(p, "USING CONFIG =")) s->config = parse_string(p);
 }
 
-static void parse_execute_immediate(Parser *p, Statement *s) {
+static void parse_execute_immediate(Parser *p, Statement *statement) {
+    CallStatement *s = &statement->call;
     if (looking_at(p, "FROM")) parser_fail(p, s->at, "EXECUTE IMMEDIATE FROM is not supported");
     PUSH(p->arena, s->values, parse_expression(p));
     if (!accept_words(p, "USING (")) return;
@@ -138,13 +161,14 @@ static void parse_execute_immediate(Parser *p, Statement *s) {
     expect(p, ")");
 }
 
-static void parse_call_statement(Parser *p, Statement *s) {
+static void parse_call_statement(Parser *p, Statement *statement) {
+    CallStatement *s = &statement->call;
     Node *call = parse_primary(p);
     if (call->kind != NODE_CALL) parser_expected(p, "'('");
     PUSH(p->arena, s->values, call);
     if (!accept_words(p, "INTO")) return;
     accept_words(p, ":");
-    s->alias = parse_identifier(p);
+    s->into = parse_identifier(p);
 }
 
 static const struct {
@@ -172,7 +196,8 @@ static const struct {
     {"ALTER", STATEMENT_ALTER, parse_alter},
     {"COMMENT", STATEMENT_ALTER, parse_comment},
     {"DROP", STATEMENT_DROP, parse_drop},
-    {"UNDROP", STATEMENT_UNDROP, parse_object},
+    {"UNDROP", STATEMENT_UNDROP, parse_undrop},
+    {"EXPLAIN", STATEMENT_EXPLAIN, parse_explain},
     {"USE", STATEMENT_USE, parse_use},
     {"SHOW", STATEMENT_SHOW, parse_show},
     {"DESCRIBE", STATEMENT_DESCRIBE, parse_describe},
@@ -194,7 +219,7 @@ static void parse_by_keyword(Parser *p, Statement *s) {
         STATEMENTS[i].parse(p, s);
         return;
     }
-    if (looking_at_any(p, "EXPLAIN SAVEPOINT EXECUTE")) parser_refuse(p, suggestion.wanted);
+    if (looking_at_any(p, "SAVEPOINT EXECUTE")) parser_refuse(p, suggestion.wanted);
     if (p->failed) return;
     suggestion_offer(&suggestion, "SELECT");
     for (int i = 0; i < COUNT_OF(STATEMENTS); i++) suggestion_offer(&suggestion, STATEMENTS[i].words);
@@ -206,11 +231,10 @@ Statement *parse_one(Parser *p) {
     Statement *s = NEW(p->arena, Statement);
     const char *start = peek(p)->source.data;
     s->at = peek(p)->at;
-    s->other_kind = KIND_COUNT;
     if (parser_descend(p) && !at_statement_end(p)) {
         if (looking_at_query(p) || looking_at(p, "(")) {
             s->kind = STATEMENT_QUERY;
-            s->query = parse_query(p);
+            s->select.query = parse_query(p);
         } else if (looking_at_block(p)) {
             parse_block_statement(p, s);
         } else {

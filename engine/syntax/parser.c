@@ -83,6 +83,7 @@ void parser_fail(Parser *p, Position at, const char *format, ...) {
     va_start(args, format);
     error_vset(p->error, EINVAL, at, format, args);
     va_end(args);
+    p->error->sql_code = SQL_SYNTAX;
     p->failed = true;
 }
 

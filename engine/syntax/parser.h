@@ -86,25 +86,32 @@ bool parse_option(Parser *p, Options *options); // false if none comes next
 void parse_options(Parser *p, Options *options);
 void parse_set_or_unset(Parser *p, Options *options);
 ObjectKind parse_kind(Parser *p, bool plural); // KIND_COUNT if none comes next
-void parse_object(Parser *p, Statement *s);    // a kind, IF EXISTS, a name and a routine's signature
-void parse_column(Parser *p, Statement *s);
-bool parse_table_key(Parser *p, Statement *s);
-void parse_table_columns(Parser *p, Statement *s);
+ObjectName parse_object(Parser *p);            // a kind, IF EXISTS, a name and a routine's signature
+
+// Where the columns and keys of a table go.
+typedef struct {
+    const char *subtype;
+    ColumnSpecs *columns;
+    KeySpecs *keys;
+} TableElements;
+void parse_column(Parser *p, TableElements out);
+bool parse_table_key(Parser *p, TableElements out);
+void parse_table_columns(Parser *p, TableElements out);
 const char *parse_task_body(Parser *p);
 const char *parse_expression_text(Parser *p);
 bool looking_at_block(Parser *p);
 
-void parse_insert(Parser *p, Statement *s);
-void parse_update(Parser *p, Statement *s);
-void parse_delete(Parser *p, Statement *s);
-void parse_merge(Parser *p, Statement *s);
+void parse_insert(Parser *p, Statement *statement);
+void parse_update(Parser *p, Statement *statement);
+void parse_delete(Parser *p, Statement *statement);
+void parse_merge(Parser *p, Statement *statement);
 bool looking_at_location(Parser *p);
 Location parse_location(Parser *p);
-void parse_copy(Parser *p, Statement *s);
-void parse_listing(Parser *p, Statement *s);  // LIST and REMOVE
-void parse_transfer(Parser *p, Statement *s); // PUT and GET
-void parse_create(Parser *p, Statement *s);
-void parse_alter(Parser *p, Statement *s);
-void parse_comment(Parser *p, Statement *s);
-void parse_grant(Parser *p, Statement *s);
-void parse_block_statement(Parser *p, Statement *s);
+void parse_copy(Parser *p, Statement *statement);
+void parse_listing(Parser *p, Statement *statement);  // LIST and REMOVE
+void parse_transfer(Parser *p, Statement *statement); // PUT and GET
+void parse_create(Parser *p, Statement *statement);
+void parse_alter(Parser *p, Statement *statement);
+void parse_comment(Parser *p, Statement *statement);
+void parse_grant(Parser *p, Statement *statement);
+void parse_block_statement(Parser *p, Statement *statement);

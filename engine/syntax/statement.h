@@ -66,7 +66,7 @@ typedef struct {
 
 typedef struct {
     TextList privileges; // "ROLE" for GRANT ROLE
-    bool all, future;    // ON ALL or FUTURE objects of the kind, in `scope`
+    bool all, future;    // ON ALL or FUTURE objects of the kind, in a database or schema
     ObjectKind grantee_kind;
     Name grantee;
     Names roles;
@@ -76,6 +76,7 @@ typedef struct {
 typedef enum {
     STATEMENT_NONE, // only white space and comments
     STATEMENT_QUERY,
+    STATEMENT_EXPLAIN,
     STATEMENT_INSERT,
     STATEMENT_MULTI_INSERT,
     STATEMENT_UPDATE,
@@ -136,51 +137,200 @@ typedef struct {
 } ColumnEdit;
 
 typedef struct Block Block;
+typedef union Statement Statement;
+
+// An object that exists, as a statement names it.
+typedef struct {
+    ObjectKind kind;
+    const char *subtype; // the word before TABLE or INTEGRATION, as in EXTERNAL TABLE
+    Name name;
+    bool if_exists;
+    bool has_signature; // DROP PROCEDURE p(INT)
+    ColumnSpecs signature;
+} ObjectName;
+
+// Every statement starts with these. `kind` says which member of a Statement it is.
+#define STATEMENT_HEAD                                                                                                 \
+    StatementKind kind;                                                                                                \
+    Position at;                                                                                                       \
+    Text source
 
 typedef struct {
-    StatementKind kind;
-    Position at;
-    Text source;
+    STATEMENT_HEAD;
+    Query *query;
+} SelectStatement;
 
-    // The object that the statement is about.
-    ObjectKind object;
+// INSERT, UPDATE, DELETE and MERGE.
+typedef struct {
+    STATEMENT_HEAD;
     Name name;
     const char *alias;
-    const char *subtype;                  // the word before TABLE or INTEGRATION, as in EXTERNAL TABLE
-    Location location, local;             // a stage; the user's files
-    bool or_replace, or_alter, if_exists; // if_exists is also IF NOT EXISTS
-    bool temporary, transient, restrict_;
-    bool has_signature; // DROP PROCEDURE p(INT): the types are in `columns`
-    Options options;
-
     Query *query;
     From *from;  // USING, or the FROM of UPDATE
-    Node *where; // also the ON of MERGE, and the PARTITION BY of COPY
+    Node *where; // also the ON of MERGE
     Changes changes;
     bool overwrite, first_only;
+} DmlStatement;
 
+// COPY INTO a table.
+typedef struct {
+    STATEMENT_HEAD;
+    Name name;
+    Names names; // of columns
+    Location location;
+    Query *query;
+    Options options;
+} CopyStatement;
+
+// COPY INTO a stage.
+typedef struct {
+    STATEMENT_HEAD;
+    Location location;
+    Query *query;
+    Node *partition;
+    Options options;
+} UnloadStatement;
+
+// LIST, REMOVE, PUT and GET.
+typedef struct {
+    STATEMENT_HEAD;
+    Location location, local; // a stage; the user's files
+    Options options;
+} FilesStatement;
+
+typedef struct {
+    STATEMENT_HEAD;
+    ObjectKind object;
+    const char *subtype;
+    Name name;
+    bool or_replace, or_alter, if_not_exists, temporary, transient;
+    Options options;
+
+    ColumnSpecs columns; // or a routine's parameters
+    KeySpecs keys;
+    Query *query;
+    const char *body;      // of a task, view, pipe or routine
+    const char *condition; // WHEN, or REFRESH USING
+    Names names;           // AFTER
+    Routine routine;
+
+    bool like, clone;
+    Name other; // LIKE, CLONE, BACKFILL FROM, or what a stream is ON
+    ObjectKind other_kind;
+    const char *other_subtype;
+    Point *point;
+} CreateStatement;
+
+// ALTER and COMMENT.
+typedef struct {
+    STATEMENT_HEAD;
+    ObjectName target;
+    AlterKind alter;
+    Options options;
+    Name other;       // RENAME TO, SWAP WITH
+    const char *path; // of REFRESH
+    Names names;      // AFTER; columns to drop or rename
+    const char *body, *condition;
     ColumnSpecs columns;
     KeySpecs keys;
-    Name other;            // LIKE, CLONE, ON TABLE, RENAME TO, SWAP WITH; the IN of SHOW and GRANT
-    ObjectKind other_kind; // KIND_COUNT if `other` was not given one
-    bool like, clone;
-    Point *point;
-    Names names;           // AFTER; columns to drop or rename; variables
-    const char *body;      // of a task, view or routine
-    const char *condition; // WHEN
-    Routine routine;
-    Grant grant;
-    Nodes values; // SET, CALL, EXECUTE IMMEDIATE
-    Block *block;
-
-    AlterKind alter;
     LIST(ColumnEdit) edits;
     bool column_guard; // ADD COLUMN IF NOT EXISTS, DROP COLUMN IF EXISTS
-    bool retry;        // EXECUTE TASK … RETRY LAST
+} AlterStatement;
 
-    const char
-        *subject; // SHOW: a plural that is no kind of object, such as COLUMNS; CREATE STREAM: its table's subtype
-    const char *pattern, *prefix, *after;
+// DROP, UNDROP, DESCRIBE, TRUNCATE and USE.
+typedef struct {
+    STATEMENT_HEAD;
+    ObjectName target;
+} ObjectStatement;
+
+typedef struct {
+    STATEMENT_HEAD;
+    ObjectKind object;
+    const char *subtype;
+    const char *subject; // a plural that is no kind of object, such as COLUMNS
     bool terse, history, root_only;
+    const char *preposition; // IN, FOR, ON, TO or OF
+    ObjectKind other_kind;   // KIND_COUNT if what follows that was not given one
+    Name other;
+    const char *pattern, *prefix, *after;
     int64_t limit;
-} Statement;
+} ShowStatement;
+
+// GRANT and REVOKE.
+typedef struct {
+    STATEMENT_HEAD;
+    Grant grant;
+    ObjectName target;     // with ALL or FUTURE, only its kind
+    ObjectKind other_kind; // and the database or schema that they are in
+    Name other;
+    bool revoke_current;
+} GrantStatement;
+
+// SET, UNSET and ALTER SESSION.
+typedef struct {
+    STATEMENT_HEAD;
+    Names names;
+    Nodes values;
+    Options options;
+} SetStatement;
+
+typedef struct {
+    STATEMENT_HEAD;
+    Name name;
+    bool retry;
+    const char *config;
+} ExecuteTaskStatement;
+
+// CALL has one value, the call. EXECUTE IMMEDIATE has its text, and then the values of USING.
+typedef struct {
+    STATEMENT_HEAD;
+    Nodes values;
+    const char *into;
+} CallStatement;
+
+typedef struct {
+    STATEMENT_HEAD;
+    Block *block;
+} BlockStatement;
+
+typedef struct {
+    STATEMENT_HEAD;
+    const Statement *explained;
+} ExplainStatement;
+
+union Statement {
+    struct {
+        STATEMENT_HEAD;
+    };
+    SelectStatement select;
+    DmlStatement dml;
+    CopyStatement copy;
+    UnloadStatement unload;
+    FilesStatement files;
+    CreateStatement create;
+    AlterStatement alter;
+    ObjectStatement object;
+    ShowStatement show;
+    GrantStatement grant;
+    SetStatement set;
+    ExecuteTaskStatement execute_task;
+    CallStatement call;
+    BlockStatement block;
+    ExplainStatement explain;
+};
+
+// INSERT, UPDATE, DELETE or MERGE.
+static inline bool statement_is_dml(const Statement *s) {
+    return s->kind == STATEMENT_INSERT || s->kind == STATEMENT_MULTI_INSERT || s->kind == STATEMENT_UPDATE ||
+           s->kind == STATEMENT_DELETE || s->kind == STATEMENT_MERGE;
+}
+
+// DML, COPY or TRUNCATE.
+static inline bool statement_changes_rows(const Statement *s) {
+    return statement_is_dml(s) || s->kind == STATEMENT_COPY || s->kind == STATEMENT_UNLOAD ||
+           s->kind == STATEMENT_TRUNCATE;
+}
+
+static inline bool statement_creates_table(const Statement *s) {
+    return s->kind == STATEMENT_CREATE && s->create.object == KIND_TABLE;
+}

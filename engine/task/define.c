@@ -48,7 +48,7 @@ static bool check_sizes(Job *job, const Object *task, Position at) {
                     "SERVERLESS_TASK_MAX_STATEMENT_SIZE (maximum)");
 }
 
-static bool check_options(Job *job, const Object *task, const Statement *s) {
+static bool check_options(Job *job, const Object *task, Options given, Position at) {
     static const char *const root_only[] = {"SCHEDULE", "CONFIG", "OVERLAP_POLICY", "TASK_AUTO_RETRY_ATTEMPTS"};
     const Catalog *catalog = &job->catalog;
     const char *text;
@@ -57,30 +57,29 @@ static bool check_options(Job *job, const Object *task, const Statement *s) {
     Text json;
     for (int i = 0; i < COUNT_OF(root_only) && !task_is_root(catalog, task->id); i++)
         if (property_get(catalog, task->id, root_only[i]))
-            return JOB_FAIL(job, s->at, "only a root task can have a %s, not one with AFTER or a finalizer",
-                            root_only[i]);
-    const Option *written = option_find(s->options, "SCHEDULE");
+            return JOB_FAIL(job, at, "only a root task can have a %s, not one with AFTER or a finalizer", root_only[i]);
+    const Option *written = option_find(given, "SCHEDULE");
     if ((text = property_get(catalog, task->id, "SCHEDULE")) &&
         !schedule_parse(&job->firn->zones, text, &schedule, job->error))
-        return error_locate(job->error, written ? written->at : s->at);
+        return error_locate(job->error, written ? written->at : at);
     if ((text = property_get(catalog, task->id, "TARGET_COMPLETION_INTERVAL")) &&
         (!duration_parse(text_of(text), &target) || target < SECOND || target > DAY))
-        return JOB_FAIL(job, s->at,
+        return JOB_FAIL(job, at,
                         "TARGET_COMPLETION_INTERVAL must be 'N SECONDS, MINUTES or HOURS', up to 24 hours, not '%s'",
                         EXCERPT(text_of(text)));
     if ((text = property_get(catalog, task->id, "CONFIG")) &&
         (!json_parse(job->arena, text_of(text), &json, job->error) || json_kind(json) != JSON_OBJECT))
-        return JOB_FAIL(job, s->at, "CONFIG must be a JSON object");
+        return JOB_FAIL(job, at, "CONFIG must be a JSON object");
     for (int i = 0; i < 2; i++) {
         if (!(text = property_get(catalog, task->id, i ? "SUCCESS_INTEGRATION" : "ERROR_INTEGRATION"))) continue;
-        const Object *integration = resolve(job, KIND_INTEGRATION, (Name){{&text, 1, 1}, s->at});
-        TRY(integration && access_require(job, integration, "USAGE", s->at));
+        const Object *integration = resolve(job, KIND_INTEGRATION, (Name){{&text, 1, 1}, at});
+        TRY(integration && access_require(job, integration, "USAGE", at));
     }
     const Node *condition = (text = property_get(catalog, task->id, "condition"))
                                 ? parse_only_expression(job->arena, text, job->error)
                                 : NULL;
-    return (!condition || node_walk(condition, check_condition_part, job) || error_locate(job->error, s->at)) &&
-           check_sizes(job, task, s->at);
+    return (!condition || node_walk(condition, check_condition_part, job) || error_locate(job->error, at)) &&
+           check_sizes(job, task, at);
 }
 
 static bool check_graph(Job *job, const Object *task, bool is_new, Position at) {
@@ -154,10 +153,10 @@ static bool set_finalized(Job *job, const Object *task, const Option *option) {
     return true;
 }
 
-static bool finish_change(Job *job, const Object *task, const Statement *s, bool relinked, bool is_new) {
-    const Option *finalize = option_find(s->options, "FINALIZE");
-    TRY(set_finalized(job, task, finalize) && (!(relinked || finalize) || check_graph(job, task, is_new, s->at)) &&
-        check_options(job, task, s));
+static bool finish_change(Job *job, const Object *task, Options given, Position at, bool relinked, bool is_new) {
+    const Option *finalize = option_find(given, "FINALIZE");
+    TRY(set_finalized(job, task, finalize) && (!(relinked || finalize) || check_graph(job, task, is_new, at)) &&
+        check_options(job, task, given, at));
     bump_version(job, task);
     object_touch(&job->catalog, task->id);
     return true;
@@ -165,7 +164,7 @@ static bool finish_change(Job *job, const Object *task, const Statement *s, bool
 
 bool task_create(Execution *execution, const Object *task, bool existed) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const CreateStatement *s = &execution->statement->create;
     const Catalog *catalog = &job->catalog;
     const Object *source = s->clone ? resolve(job, KIND_TASK, s->other) : NULL;
     TRY(!s->clone || (source && object_require_owner(job, source, s->at)));
@@ -181,7 +180,7 @@ bool task_create(Execution *execution, const Object *task, bool existed) {
     property_set(catalog, task->id, "body", source ? property_get(catalog, source->id, "body") : s->body);
     property_set(catalog, task->id, "condition",
                  source ? property_get(catalog, source->id, "condition") : s->condition);
-    TRY(finish_change(job, task, s, s->names.count, !existed));
+    TRY(finish_change(job, task, s->options, s->at, s->names.count, !existed));
     bool lacks_target = s->condition && task_is_root(catalog, task->id) && !option_find(s->options, "SCHEDULE") &&
                         !option_find(s->options, "WAREHOUSE") && !option_find(s->options, "TARGET_COMPLETION_INTERVAL");
     return !lacks_target || give_status(execution,
@@ -249,7 +248,7 @@ bool task_resume_all(Job *job, const Object *task) {
 
 bool task_alter(Execution *execution, Object *task) {
     Job *job = execution->job;
-    const Statement *s = execution->statement;
+    const AlterStatement *s = &execution->statement->alter;
     const Catalog *catalog = &job->catalog;
     if (s->alter == ALTER_RESUME) return task_resume(job, task);
     if (s->alter == ALTER_SUSPEND)
@@ -275,5 +274,5 @@ bool task_alter(Execution *execution, Object *task) {
         break;
     default: return JOB_FAIL(job, s->at, "that form of ALTER TASK is not supported");
     }
-    return finish_change(job, task, s, s->alter == ALTER_ADD_AFTER, false);
+    return finish_change(job, task, s->options, s->at, s->alter == ALTER_ADD_AFTER, false);
 }

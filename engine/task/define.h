@@ -1,7 +1,7 @@
 // The statements about tasks, and their rules. The job must be writing, except to show.
 #pragma once
 
-#include "session/request.h"
+#include "session/execution.h"
 #include "sql/plan/function.h"
 
 bool task_create(Execution *execution, const Object *task, bool existed);

@@ -1,4 +1,5 @@
 // Runs one task.
+#include "client/client.h"
 #include "session/option.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
@@ -42,16 +43,15 @@ static bool evaluate_condition(Job *job, const char *condition, bool *holds) {
 // A body of one statement commits together with the record of its success: that is what makes a task exactly-once.
 // Scripts and procedures commit as they go.
 static bool enclose(Request *request, const Statement *statement) {
-    bool single = (statement->kind >= STATEMENT_INSERT && statement->kind <= STATEMENT_TRUNCATE) ||
-                  statement->kind == STATEMENT_CREATE;
+    bool single = statement_changes_rows(statement) || statement->kind == STATEMENT_CREATE;
     request->admit = NULL;
     return !single || transaction_begin(request->session, ENCLOSED, request->error);
 }
 
 static bool run_body(Job *job, TaskRun *run) {
-    SCOPED_REQUEST(request, job);
+    SCOPED_REQUEST(request, job, source_of(run->task->body));
     request.admit = enclose;
-    TRY(request_run(&request, source_of(run->task->body)));
+    TRY(request_execute(&request));
     snprintf(run->query_id, sizeof run->query_id, "%s", request.query_id);
     return job->session->transaction.mode != EXPLICIT ||
            JOB_FAIL(job, NOWHERE, "the task left a transaction open, which was rolled back");

@@ -1,7 +1,7 @@
 // One run of a graph, and of each task in it.
 #pragma once
 
-#include "session/request.h"
+#include "session/execution.h"
 #include "task/graph.h"
 
 typedef enum { RUN_NONE, RUN_EXECUTING, RUN_SUCCEEDED, RUN_FAILED, RUN_CANCELLED, RUN_SKIPPED, RUN_UNREACHED } RunState;
@@ -17,7 +17,7 @@ typedef struct TaskRun {
     int size;
     Waiter waiter;
     char *return_value;
-    char query_id[37];
+    char query_id[QUERY_ID_SIZE];
     Error error;
 } TaskRun;
 

@@ -1,7 +1,7 @@
 // Decides when graphs run: on their schedules, on commits, and on request. Any thread may call.
 #pragma once
 
-#include "session/request.h"
+#include "session/execution.h"
 
 typedef struct Tasks Tasks;
 

@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-enum { SQL_NOT_A_NUMBER = 100038, SQL_OUT_OF_RANGE = 100046 };
 
 bool boolean_parse(Text text, bool *out) {
     int index = word_index("true false t f yes no y n on off 1 0", text_trim(text));

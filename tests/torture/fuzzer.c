@@ -49,11 +49,16 @@ static bool admit_queries(Request *request, const Statement *statement) {
 // Queries run too, for a user who may touch no file.
 static void fuzz_sql(Text text) {
     Session *session = session_new(firn, "FUZZ", false);
-    Request request = {.session = session, .waiter = &waiter, .error = &error, .admit = admit_queries};
-    session->standing.role = ROLE_PUBLIC;
+    Request request = {.session = session,
+                       .waiter = &waiter,
+                       .error = &error,
+                       .admit = admit_queries,
+                       .source = {text, {1, 1}, false},
+                       .has_session = true};
+    session->current.role = ROLE_PUBLIC;
     waiter.deadline = time_steady() + 200 * MILLISECOND;
-    if (statement_next(&request, &(Source){text, {1, 1}, false}) == PARSE_FAILED) REQUIRE(error.code != EIO);
-    request_clear(&request);
+    if (request_execute_next(&request) == PARSE_FAILED) REQUIRE(error.code != EIO);
+    request_finish(&request);
     session_free(session);
 }
 

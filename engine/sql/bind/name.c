@@ -56,7 +56,6 @@ static Expr *bind_next_value(Binder *b, Name name) {
 }
 
 static Expr *unknown_name(Binder *b, const Name *name) {
-    enum { SQL_INVALID_IDENTIFIER = 904 };
     Suggestion suggestion = {.wanted = name_last(*name)};
     const Visible *best = NULL;
     for (const Scope *scope = b->scope; scope; scope = scope->outer)

@@ -166,16 +166,14 @@ const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *
 
 static bool bind_table_body(Binder *b, const Node *body, const char *declared, Relation *out) {
     Exprs *captured = NEW(b->arena, Exprs);
-    const Statement *result = parse_only_statement(
-        b->arena, source_of(arena_printf(b->arena, "CREATE TABLE r %s", declared)), NULL, b->job->error);
+    ColumnSpecs result;
     if (body->kind != NODE_SUBQUERY) return BIND_FAIL(b, NOWHERE, "the body of a table function must be a query");
-    TRY(result && bind_subquery(b, body->query, captured, out));
-    if (out->columns.count != result->columns.count)
-        return BIND_FAIL(b, NOWHERE, "it returns %d column(s), and its query has %d", result->columns.count,
-                         out->columns.count);
+    TRY(parse_only_columns(b->arena, declared, &result, b->job->error) && bind_subquery(b, body->query, captured, out));
+    if (out->columns.count != result.count)
+        return BIND_FAIL(b, NOWHERE, "it returns %d column(s), and its query has %d", result.count, out->columns.count);
     for (int i = 0; i < out->columns.count; i++) {
-        out->columns.items[i].name = result->columns.items[i].name;
-        TRY(out->columns.items[i].expr = expr_cast(b, out->columns.items[i].expr, result->columns.items[i].type));
+        out->columns.items[i].name = result.items[i].name;
+        TRY(out->columns.items[i].expr = expr_cast(b, out->columns.items[i].expr, result.items[i].type));
     }
     *out = relation_lateral(b, relation_project(b, out->rel, out->columns), *captured);
     return true;

@@ -144,7 +144,7 @@ bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
     Context saved = binder_enter(b, view);
     Variables variables = job_variables(job);
     const Statement *statement = parse_only_statement(b->arena, source_of(body ? body : ""), &variables, job->error);
-    bool ok = statement && statement->query && bind_query(b, statement->query, out);
+    bool ok = statement && statement->kind == STATEMENT_QUERY && bind_query(b, statement->select.query, out);
     binder_leave(b, saved);
     Columns declared = table_load(&job->catalog, view)->columns;
     if (ok && declared.count != out->columns.count)

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { SQL_DIVISION_BY_ZERO = 100051, SQL_OUT_OF_RANGE = 100046, USUAL_DECIMALS = 12 };
+enum { USUAL_DECIMALS = 12 };
 enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, DIVIDE_OR_ZERO, MODULO };
 
 bool number_overflow(Call *c) {

@@ -1,7 +1,6 @@
 // The two stacks of a sliding frame.
 #include "sql/sqlite/frame.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 static bool merge(Call *call, Summary *summary, const Summary *later) {

@@ -1,5 +1,5 @@
 // The one-row results of statements.
-#include "session/request.h"
+#include "session/execution.h"
 
 bool give_row(Execution *execution, Fields fields, const Value *row) {
     rows_release(execution->result);

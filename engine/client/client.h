@@ -1,0 +1,92 @@
+// The client API: connect, prepare, bind, describe, execute, fetch, cancel and close. All SQL runs through it, whether
+// it comes from a file of the mount, `firnfs sql`, a task or a procedure.
+//
+//     Session *session = client_connect(firn, &(Login){.user = "ana", .role = "LOADER"}, &waiter, &error);
+//     Request *request = request_prepare(session, text_of("SELECT * FROM t WHERE id > ?"), &error);
+//     request_bind(request, 1, type_of(TYPE_NUMBER), value_int(7));
+//     if (request_execute(request))
+//         for (RowBatch batch; request_fetch(request, 1000, &batch) == STEP_ROW;) ...
+//     request_close(request);
+//     client_close(session);
+//
+// Any thread may call, and a request takes one call at a time. Requests on one session take turns. Only
+// request_cancel() may be called while another call is running. A function that fails fills the request's Error.
+#pragma once
+
+#include "session/job.h"
+
+// Who connects. The names are SQL text, and NULL gives the user's default.
+typedef struct {
+    const char *user;
+    bool is_owner; // the user who mounted the store, who holds every role
+    const char *role, *database, *schema, *warehouse;
+} Login;
+
+Session *client_connect(Firn *firn, const Login *login, Waiter *waiter, Error *error);
+void client_close(Session *session); // after its requests; rolls back, and drops its temporary objects
+
+typedef struct {
+    Type type;
+    Value value;
+    bool set;
+} BoundValue;
+
+// One statement, or with request_execute_next() a script of them.
+typedef struct Request {
+    Binds placeholders; // first, so that it leads back to the request
+    Session *session;
+    Waiter *waiter;
+    Error *error;
+    Source source;
+    bool has_session;   // the caller has entered the session already, as a task or a procedure has
+    const Binds *binds; // if set, gives the values of :name and ? in the place of request_bind()
+    bool (*admit)(struct Request *request, const Statement *statement); // may refuse a statement before it runs
+    void *context;
+
+    // Of the last statement that ran.
+    Rows *result;
+    int64_t affected; // -1 unless it was DML
+    char query_id[QUERY_ID_SIZE];
+
+    // The rest is this module's own.
+    Arena arena, batch_arena;
+    LIST(BoundValue) values;
+    RowCursor cursor;
+    Waiter own_waiter;
+} Request;
+
+// Checks the syntax of one statement. Names are resolved each time that it runs. `error` must outlive the request.
+Request *request_prepare(Session *session, Text sql, Error *error);
+void request_close(Request *request); // NULL is allowed
+
+// A request in the session of a job that is running, which lasts to the end of the block.
+#define SCOPED_REQUEST(name, job, sql)                                                                                 \
+    CLEANUP(request_finish)                                                                                            \
+    Request name = {.session = (job)->session,                                                                         \
+                    .waiter = (job)->waiter,                                                                           \
+                    .error = (job)->error,                                                                             \
+                    .source = (sql),                                                                                   \
+                    .has_session = true}
+void request_finish(Request *request);
+
+// Gives a value to :N, which is also the Nth ?. The value is copied, and stays until it is bound again.
+void request_bind(Request *request, int place, Type type, Value value);
+
+// The columns that the statement would give, without running it. They last until the request is closed. There are none
+// for CALL, a block and EXECUTE IMMEDIATE, whose columns depend on what they do.
+bool request_describe(Request *request, Fields *out);
+
+bool request_execute(Request *request);
+ParseStatus request_execute_next(Request *request); // the first statement of `source`, which then starts after it
+void request_clear(Request *request);               // forgets the result
+
+// Some rows of the result, one after another. They last until the next fetch.
+typedef struct {
+    Fields fields;
+    int count;
+    const Value *values;
+} RowBatch;
+Step request_fetch(Request *request, int most, RowBatch *out);
+
+// Ends what the request is doing or waiting for with ECANCELED, and so does every later execution.
+void request_cancel(Request *request);

@@ -1,0 +1,90 @@
+// A list of the running statements, and a ring of those that have ended.
+#include "client/registry.h"
+
+#include <stdio.h>
+
+struct Registry {
+    pthread_mutex_t mutex; // guards what follows
+    uint64_t random;
+    RunningQuery *running;
+    size_t ended_count;
+    QueryInfo ended[RECENT_QUERIES];
+};
+
+Registry *registry_new(void) {
+    Registry *registry = memory_alloc(sizeof *registry);
+    pthread_mutex_init(&registry->mutex, NULL);
+    registry->random = random_bits();
+    return registry;
+}
+
+void registry_free(Registry *registry) {
+    assert(!registry->running);
+    free(registry);
+}
+
+void registry_start(Job *job, RunningQuery *query, Text sql) {
+    Registry *registry = job->firn->registry;
+    QueryInfo *info = &query->info;
+    *query = (RunningQuery){{.session = job->session->id, .started = job->now}, job->waiter};
+    snprintf(info->user, sizeof info->user, "%s", job->session->user);
+    memcpy(info->text, sql.data, utf8_floor(sql.data, sql.size, sizeof info->text - 1));
+    LOCKED(&registry->mutex);
+    uint64_t high = random_next(&registry->random);
+    memcpy(info->provisional_id, uuid_text(job->arena, high, random_next(&registry->random)), QUERY_ID_SIZE);
+    memcpy(info->id, info->provisional_id, QUERY_ID_SIZE);
+    query->next = registry->running;
+    registry->running = query;
+}
+
+void registry_end(Job *job, RunningQuery *query, const char *id, const Rows *result) {
+    Registry *registry = job->firn->registry;
+    int64_t now = clock_now(&job->firn->clock);
+    LOCKED(&registry->mutex);
+    RunningQuery **link = &registry->running;
+    while (*link != query) link = &(*link)->next;
+    *link = query->next;
+    QueryInfo *info = &registry->ended[registry->ended_count++ % RECENT_QUERIES];
+    *info = query->info;
+    info->state = id ? QUERY_SUCCEEDED : QUERY_FAILED;
+    info->ended = now;
+    info->rows = result ? result->count : 0;
+    if (id)
+        memcpy(info->id, id, QUERY_ID_SIZE);
+    else
+        info->error = *job->error;
+}
+
+void registry_each(Registry *registry, void (*visit)(const QueryInfo *, void *), void *context) {
+    LOCKED(&registry->mutex);
+    for (const RunningQuery *query = registry->running; query; query = query->next) visit(&query->info, context);
+    for (size_t back = 1; back <= MIN(registry->ended_count, RECENT_QUERIES); back++)
+        visit(&registry->ended[(registry->ended_count - back) % RECENT_QUERIES], context);
+}
+
+typedef struct {
+    const char *id;
+    QueryInfo *out;
+    bool found;
+} Search;
+
+static void match(const QueryInfo *query, void *context) {
+    Search *search = context;
+    if (search->found || !(same(query->id, search->id) || same(query->provisional_id, search->id))) return;
+    *search->out = *query;
+    search->found = true;
+}
+
+bool registry_find(Registry *registry, const char *id, QueryInfo *out) {
+    Search search = {id, out, false};
+    registry_each(registry, match, &search);
+    return search.found;
+}
+
+// The waiter is alive for as long as its statement is in the list, and it cannot leave while the mutex is held.
+bool registry_cancel(Registry *registry, const char *id) {
+    LOCKED(&registry->mutex);
+    for (const RunningQuery *query = registry->running; query; query = query->next)
+        if (same(query->info.id, id)) return waiter_cancel(query->waiter, "the statement was cancelled"), true;
+    return false;
+}

@@ -1,0 +1,43 @@
+// The statements that are running, and the last thousand that have ended, by query id. Any thread may call.
+//
+// A statement's lasting id holds the version that it ended with (session/job.h), so it has a provisional id while it
+// runs. The registry finds it by either.
+#pragma once
+
+#include "session/job.h"
+
+enum { RECENT_QUERIES = 1000, QUERY_TEXT_SIZE = 1024 };
+
+typedef enum { QUERY_RUNNING, QUERY_SUCCEEDED, QUERY_FAILED } QueryState;
+
+typedef struct {
+    char id[QUERY_ID_SIZE], provisional_id[QUERY_ID_SIZE];
+    QueryState state;
+    int64_t session;
+    char user[256];
+    char text[QUERY_TEXT_SIZE]; // the start of it
+    int64_t started, ended;     // on the engine's clock
+    int64_t rows;               // of its result
+    Error error;
+} QueryInfo;
+
+// A running statement. It belongs to the thread that runs it, and lies on that thread's stack.
+typedef struct RunningQuery {
+    QueryInfo info;
+    Waiter *waiter;
+    struct RunningQuery *next;
+} RunningQuery;
+
+typedef struct Registry Registry;
+
+Registry *registry_new(void);
+void registry_free(Registry *registry);
+
+void registry_start(Job *job, RunningQuery *query, Text sql);
+void registry_end(Job *job, RunningQuery *query, const char *id, const Rows *result); // both NULL if it failed
+
+bool registry_find(Registry *registry, const char *id, QueryInfo *out);
+bool registry_cancel(Registry *registry, const char *id); // false unless it is running
+
+// Visits the running statements, and then those that have ended, newest first. `visit` must take no lock.
+void registry_each(Registry *registry, void (*visit)(const QueryInfo *query, void *context), void *context);

@@ -1,0 +1,176 @@
+// Names a plan's columns from the leaves up, and then prints its relations from the root down.
+#include "sql/plan/print.h"
+
+#include "sql/plan/function.h"
+#include "syntax/lexer.h"
+
+#include <inttypes.h>
+
+enum { LONGEST_LINE = 2000 }; // written out, an expression with shared parts can be of any length
+
+typedef struct {
+    const Plan *plan;
+    Arena *arena;
+    const char **names; // by column
+    int computed_count, shared_count;
+    int *readers, *labels; // by relation
+    TextList *lines;
+} Printer;
+
+typedef struct {
+    Printer *printer;
+    Rels rels;
+} Inputs;
+
+static Expr *add_subquery(Expr *part, void *context) {
+    Inputs *inputs = context;
+    if (part->query) PUSH(inputs->printer->arena, inputs->rels, part->query);
+    return part;
+}
+
+// Its inputs, and then the subqueries of its expressions.
+static Rels children_of(Printer *p, const Rel *rel) {
+    Inputs inputs = {p, {rel->inputs.items, rel->inputs.count, 0}};
+    FOR_EACH (output, rel->outputs)
+        if (output->expr) expr_rewrite(p->arena, output->expr, add_subquery, &inputs);
+    if (rel->condition) expr_rewrite(p->arena, rel->condition, add_subquery, &inputs);
+    FOR_EACH (key, rel->order) expr_rewrite(p->arena, key->expr, add_subquery, &inputs);
+    return inputs.rels;
+}
+
+static const char *new_name(Printer *p, const Rel *rel, int index) {
+    const Expr *expr = rel->outputs.items[index].expr;
+    if (expr && expr->kind == EXPR_COLUMN && p->names[expr->column]) return p->names[expr->column];
+    if (rel->source && *rel->source->fields.items[index].name) return rel->source->fields.items[index].name;
+    if (!rel->table) return arena_printf(p->arena, "#%d", ++p->computed_count);
+    static const char *const extras[] = {"$row", "$inserted", "$updated"};
+    int extra = index - rel->table->columns.count;
+    return arena_printf(p->arena, "%s.%s", rel->table->object->name,
+                        extra < 0 ? rel->table->columns.items[index].name : extras[extra]);
+}
+
+// A relation is made after all that it reads, so its number is higher than theirs.
+static void name_columns(Printer *p, const Rel *root) {
+    p->readers[root->number] = 1;
+    for (int i = root->number; i >= 0; i--) {
+        Rels children = p->readers[i] ? children_of(p, p->plan->rels.items[i]) : (Rels){0};
+        FOR_EACH (child, children) p->readers[(*child)->number]++;
+    }
+    for (int i = 0; i <= root->number; i++) {
+        const Rel *rel = p->plan->rels.items[i];
+        for (int j = 0; p->readers[i] && j < rel->outputs.count; j++)
+            if (!p->names[rel->outputs.items[j].id]) p->names[rel->outputs.items[j].id] = new_name(p, rel, j);
+    }
+}
+
+static void print_expr(const Printer *p, const Expr *expr, Buffer *out);
+
+static void print_list(const Printer *p, const char *before, Expr *const *items, int count, const char *between,
+                       Buffer *out) {
+    for (int i = 0; i < count && out->size < LONGEST_LINE; i++)
+        buffer_text(out, i ? between : before), print_expr(p, items[i], out);
+}
+
+static void print_call(const Printer *p, const Expr *call, Buffer *out) {
+    const char *name = function_name(p->arena, call->function);
+    const CallDetails *details = call->details;
+    int own = details ? details->own : call->args.count;
+    if (own > 1 && (!is_letter(*name) || word_in("AND OR", name))) {
+        print_list(p, "(", call->args.items, own, arena_printf(p->arena, " %s ", name), out);
+    } else {
+        buffer_printf(out, "%s(%s", name, details && details->distinct ? "DISTINCT " : "");
+        print_list(p, "", call->args.items, own, ", ", out);
+        if (expr_is(call, NATIVE_CAST)) buffer_printf(out, " AS %s", TYPE_NAME(call->type));
+    }
+    buffer_char(out, ')');
+    if (!details) return;
+    Expr *const *keys = call->args.items + own;
+    print_list(p, " WITHIN GROUP ", keys, details->within, ", ", out);
+    if (call->kind != EXPR_WINDOW) return;
+    buffer_text(out, " OVER (");
+    print_list(p, "PARTITION BY ", keys + details->within, details->partition, ", ", out);
+    print_list(p, details->partition ? " ORDER BY " : "ORDER BY ", keys + details->within + details->partition,
+               details->order, ", ", out);
+    buffer_char(out, ')');
+}
+
+static void print_expr(const Printer *p, const Expr *expr, Buffer *out) {
+    if (expr->kind == EXPR_CONSTANT) {
+        Text text =
+            expr->value.null ? text_of("NULL") : value_to_text(p->arena, expr->type, &expr->value, p->plan->job->zone);
+        if (expr->value.null || type_is_numeric(expr->type) || expr->type.kind == TYPE_BOOLEAN)
+            buffer_add(out, text.data, text.size);
+        else
+            string_print(out, text_of(EXCERPT(text)));
+    } else if (expr->kind == EXPR_COLUMN) {
+        buffer_text(out, p->names[expr->column] ? p->names[expr->column] : "?");
+    } else if (expr->query) {
+        print_list(p, "", expr->args.items, expr->args.count, ", ", out);
+        buffer_text(out, expr->kind == EXPR_IN       ? " IN (subquery)"
+                         : expr->kind == EXPR_EXISTS ? "EXISTS (subquery)"
+                                                     : "(subquery)");
+    } else {
+        print_call(p, expr, out);
+    }
+}
+
+static void print_outputs(const Printer *p, const Rel *rel, const char *before, int first, int end, Buffer *out) {
+    for (int i = first; i < end && out->size < LONGEST_LINE; i++) {
+        const Output *output = &rel->outputs.items[i];
+        buffer_printf(out, "%s%s", i > first ? ", " : before, p->names[output->id]);
+        if (output->expr && output->expr->kind != EXPR_COLUMN)
+            buffer_text(out, " = "), print_expr(p, output->expr, out);
+    }
+}
+
+static void print_details(const Printer *p, const Rel *rel, Buffer *out) {
+    if (rel->table) buffer_printf(out, " %s", object_full_name(&p->plan->job->catalog, rel->table->object));
+    if (rel->kind == REL_PROJECT || rel->kind == REL_AGGREGATE || rel->kind == REL_SOURCE) {
+        print_outputs(p, rel, " ", rel->key_count, rel->outputs.count, out);
+        print_outputs(p, rel, " BY ", 0, rel->key_count, out);
+    }
+    if (rel->source) print_list(p, " OF ", rel->source->args.items, rel->source->args.count, ", ", out);
+    if (rel->condition) buffer_text(out, rel->kind == REL_JOIN ? " ON " : " "), print_expr(p, rel->condition, out);
+    FOR_EACH (key, rel->order) {
+        print_list(p, key == rel->order.items ? " " : ", ", &key->expr, 1, "", out);
+        if (key->direction.descending) buffer_text(out, " DESC");
+    }
+    if (rel->kind == REL_SORT && rel->limit >= 0) buffer_printf(out, " LIMIT %" PRId64, rel->limit);
+    if (rel->kind == REL_SORT && rel->offset) buffer_printf(out, " OFFSET %" PRId64, rel->offset);
+    if (out->size >= LONGEST_LINE) buffer_text(out, " ...");
+    if (rel->fenced) buffer_text(out, " (computed once)");
+}
+
+static void print_rel(Printer *p, const Rel *rel, int depth) {
+    static const char *const operators[] = {
+        [REL_ONE_ROW] = "OneRow",     [REL_SCAN] = "Scan",           [REL_CHANGES] = "Changes",
+        [REL_SOURCE] = "Rows",        [REL_PROJECT] = "Project",     [REL_FILTER] = "Filter",
+        [REL_JOIN] = "Join",          [REL_AGGREGATE] = "Aggregate", [REL_DISTINCT] = "Distinct",
+        [REL_UNION_ALL] = "UnionAll", [REL_EXCEPT] = "Except",       [REL_INTERSECT] = "Intersect",
+        [REL_SORT] = "Sort"};
+    SCOPED_BUFFER(line);
+    bool printed = p->labels[rel->number];
+    buffer_repeat(&line, ' ', 2 * (size_t)depth);
+    if (p->readers[rel->number] > 1 && !printed) p->labels[rel->number] = ++p->shared_count;
+    if (p->labels[rel->number]) buffer_printf(&line, "[%d] ", p->labels[rel->number]);
+    buffer_printf(&line, "%s%s", rel->kind == REL_JOIN && rel->join == JOIN_LEFT ? "Left" : "", operators[rel->kind]);
+    if (printed)
+        buffer_text(&line, " as above");
+    else
+        print_details(p, rel, &line);
+    PUSH(p->arena, *p->lines, text_copy(p->arena, text_in(&line)).data);
+    Rels children = printed ? (Rels){0} : children_of(p, rel);
+    FOR_EACH (child, children) print_rel(p, *child, depth + 1);
+}
+
+void plan_print(const Plan *plan, const Rel *root, int depth, TextList *lines) {
+    Arena *arena = plan->job->arena;
+    Printer printer = {.plan = plan,
+                       .arena = arena,
+                       .names = NEW_ARRAY(arena, const char *, plan->column_count),
+                       .readers = NEW_ARRAY(arena, int, plan->rels.count),
+                       .labels = NEW_ARRAY(arena, int, plan->rels.count),
+                       .lines = lines};
+    name_columns(&printer, root);
+    print_rel(&printer, root, depth);
+}

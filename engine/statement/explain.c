@@ -1,0 +1,33 @@
+// EXPLAIN: binds a statement, and gives its plan without running it.
+#include "dml/dml.h"
+#include "sql/plan/print.h"
+#include "statement/statement.h"
+
+bool run_explain(Execution *execution) {
+    Job *job = execution->job;
+    const Statement *s = execution->statement->explain.explained;
+    Dml dml = {0};
+    TRY(job_read(job));
+    binder_start(&dml.binder, job);
+    if (s->kind == STATEMENT_QUERY) {
+        TRY(bind_query(&dml.binder, s->select.query, &dml.created));
+        dml.rel = dml.created.rel;
+    } else if (statement_is_dml(s) || s->kind == STATEMENT_UNLOAD || (statement_creates_table(s) && s->create.query)) {
+        TRY(dml_bind(&dml, s));
+    } else {
+        return JOB_FAIL(job, s->at, "EXPLAIN takes a query, DML, CREATE TABLE AS or COPY INTO a stage");
+    }
+    job_forget_streams(job); // explaining fixes no change set
+
+    static const char *const verbs[] = {
+        [CHANGE_INSERT] = "Insert", [CHANGE_UPDATE] = "Update", [CHANGE_DELETE] = "Delete"};
+    TextList lines = {0};
+    FOR_EACH (action, dml.actions)
+        PUSH(job->arena, lines,
+             arena_printf(job->arena, "%s %s", verbs[action->kind],
+                          object_full_name(&job->catalog, action->table->object)));
+    plan_print(&dml.binder.plan, dml.rel, dml.actions.count > 0, &lines);
+    execution->result = job_rows(job, fields_parse(job->arena, "plan"));
+    FOR_EACH (line, lines) TRY(rows_add(execution->result, (Value[]){value_string(*line)}, job->error));
+    return true;
+}
