@@ -116,7 +116,9 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->registry = registry_new();
     firn->execute = statement_execute;
     firn->describe = statement_describe;
-    pthread_mutex_init(&firn->mutex, NULL);
+    mutex_init(&firn->mutex, LOCK_ENGINE);
+    mutex_init(&firn->planning, LOCK_PLANNING);
+    mutex_init(&firn->delivering, LOCK_DELIVERIES);
     zones_init(&firn->zones);
     journal_init(&firn->journal);
     for (int i = 0; i < COUNT_OF(FAMILIES); i++) functions_register(&firn->functions, FAMILIES[i]);

@@ -19,7 +19,7 @@ static Handle *handle_new(Serving *serving, Node *node, struct fuse_file_info *i
                        .holders = 1,
                        .next = server->handles,
                        .link = &server->handles};
-    pthread_mutex_init(&handle->mutex, NULL);
+    mutex_init(&handle->mutex, LOCK_HANDLE);
     if (handle->next) handle->next->link = &handle->next;
     server->handles = handle;
     server->open_files++;
@@ -93,10 +93,10 @@ bool stat_size(Serving *serving, const Node *node, const struct fuse_file_info *
 
 bool handle_is_finished(uint64_t number) {
     Handle *handle = handle_of(&(struct fuse_file_info){.fh = number});
-    TRY(pthread_mutex_trylock(&handle->mutex) == 0);
+    TRY(mutex_try(&handle->mutex));
     bool finished = handle->file ? !firn_file_pending(handle->file)
                                  : !handle->reader && !handle->channel && !firn_writer_pending(handle->writer);
-    pthread_mutex_unlock(&handle->mutex);
+    mutex_unlock(&handle->mutex);
     return finished;
 }
 

@@ -29,7 +29,7 @@ struct Handle {
     bool channel, synchronous;
     int opener;
 
-    pthread_mutex_t mutex; // guards what follows, and the writer
+    Mutex mutex; // guards what follows, and the writer
     Buffer listing;
     _Atomic OffsetRule rule;
     _Atomic int64_t position; // where the next write belongs

@@ -105,7 +105,7 @@ static void take_up(Server *server, bool release) {
 static void await_releases(Server *server) {
     LOCKED(&server->mutex);
     while (server->releasing && time_wall() < server->releasing_until)
-        pthread_cond_timedwait(&server->changed, &server->mutex,
+        pthread_cond_timedwait(&server->changed, &server->mutex.raw,
                                &(struct timespec){server->releasing_until / SECOND, server->releasing_until % SECOND});
 }
 
@@ -119,14 +119,14 @@ static void *serve(void *context) {
     Server *server = context;
     struct fuse_buf buffer = {0};
     for (bool going = true; going;) {
-        pthread_mutex_lock(&server->reading);
+        mutex_lock(&server->reading);
         going = receive(server, &buffer);
         const struct fuse_in_header *header = buffer.mem;
         uint32_t operation = going ? header->opcode : 0;
         bool release =
             operation == FUSE_RELEASE && !handle_is_finished(((const struct fuse_release_in *)(header + 1))->fh);
         if (going) take_up(server, release);
-        pthread_mutex_unlock(&server->reading);
+        mutex_unlock(&server->reading);
         if (!going) break;
         if (operation != FUSE_RELEASE && operation != FUSE_INTERRUPT) await_releases(server);
         fuse_session_process_buf(server->session, &buffer);
@@ -158,17 +158,17 @@ bool server_run(Server *server) {
     pthread_t watcher;
     server_signals(&signals);
     waiter_init(&server->watcher);
-    pthread_mutex_init(&server->reading, NULL);
-    pthread_mutex_init(&server->mutex, NULL);
+    mutex_init(&server->reading, LOCK_KERNEL);
+    mutex_init(&server->mutex, LOCK_SERVER);
     pthread_cond_init(&server->changed, NULL);
     fcntl(fuse_session_fd(server->session), F_SETFL, O_NONBLOCK);
     struct pollfd watched[] = {{server->stop_event = eventfd(0, EFD_CLOEXEC), POLLIN, 0},
                                {signalfd(-1, &signals, SFD_CLOEXEC), POLLIN, 0}};
     TRY(watched[0].fd >= 0 && watched[1].fd >= 0 && thread_start(&watcher, watch_interrupts, server));
     firn_start(server->tree.firn); // first, so that `settle` knows of what is due
-    pthread_mutex_lock(&server->mutex);
+    mutex_lock(&server->mutex);
     add_thread(server);
-    pthread_mutex_unlock(&server->mutex);
+    mutex_unlock(&server->mutex);
 
     while (poll(watched, 2, -1) <= 0) continue;
 
@@ -176,9 +176,9 @@ bool server_run(Server *server) {
     cancel_all(server);
     firn_stop(server->tree.firn);
     eventfd_write(server->stop_event, 1);
-    pthread_mutex_lock(&server->mutex);
-    while (server->threads) pthread_cond_wait(&server->changed, &server->mutex);
-    pthread_mutex_unlock(&server->mutex);
+    mutex_lock(&server->mutex);
+    while (server->threads) pthread_cond_wait(&server->changed, &server->mutex.raw);
+    mutex_unlock(&server->mutex);
     waiter_cancel(&server->watcher, "stopped");
     pthread_join(watcher, NULL);
     handles_close_all(server);

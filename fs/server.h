@@ -26,9 +26,9 @@ struct Server {
     Tree tree;
     struct fuse_session *session;
     int stop_event;
-    pthread_mutex_t reading; // held by the one thread that waits for the kernel
+    Mutex reading; // held by the one thread that waits for the kernel
 
-    pthread_mutex_t mutex; // guards what follows
+    Mutex mutex; // guards what follows
     pthread_cond_t changed;
     int threads, idle, releasing, open_files;
     int64_t releasing_until;

@@ -148,7 +148,7 @@ static void keep(void *node) {
 void tree_init(Tree *tree, Firn *firn) {
     static char empty[] = "";
     *tree = (Tree){.firn = firn, .root = {.entry = ENTRIES, .path = empty, .number = 1}, .mounted = time_wall()};
-    pthread_mutex_init(&tree->mutex, NULL);
+    mutex_init(&tree->mutex, LOCK_TREE);
 }
 
 void tree_free(Tree *tree) {
@@ -179,7 +179,7 @@ static bool belongs(const Entry *entry, const Node *parent) {
 
 // A new table's file may have its extension in any case, and may be .json.
 static bool format_of(const char *extension, bool loosely, Format *format) {
-    for (*format = FORMAT_CSV; *format <= FORMAT_JSONL; ++*format)
+    for (*format = 0; (int)*format < COUNT_OF(EXTENSIONS); ++*format)
         if ((loosely ? strcasecmp : strcmp)(extension, EXTENSIONS[*format]) == 0) return true;
     *format = FORMAT_JSONL;
     return loosely && word_in(".json .ndjson", extension);

@@ -61,7 +61,7 @@ typedef struct Node {
 
 typedef struct {
     Firn *firn;
-    pthread_mutex_t mutex;
+    Mutex mutex;
     void *shared, *all; // trees of tsearch(3)
     Node root;
     int64_t mounted;

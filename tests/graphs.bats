@@ -67,3 +67,22 @@ graph() { sql "CREATE TABLE ran (what VARCHAR); $1"; echo 'resume all' >tasks/ro
   echo execute >tasks/root/ctl
   ran new
 }
+
+
+@test "a task knows its own name and its relatives' states, and a graph is resumed and cancelled from SQL" {
+  sql <<'SQL'
+CREATE TABLE seen (v VARCHAR); CREATE TASK root AS INSERT INTO seen VALUES (SYSTEM$CURRENT_USER_TASK_NAME());
+CREATE TASK child AFTER root WHEN SYSTEM$TASK_COMPLETION_STATE('ROOT') = 'SUCCEEDED' AS SELECT SYSTEM$WAIT(1000);
+SELECT SYSTEM$TASK_DEPENDENTS_ENABLE('child'); EXECUTE TASK root;
+SQL
+  eventually grep -q EXECUTING tasks/child/history.csv
+  sql "SELECT SYSTEM\$USER_TASK_CANCEL_ONGOING_EXECUTIONS('root');"
+  echo settle >ctl
+  rows seen MAIN.PUBLIC.ROOT
+  is "$(states child)" CANCELLED
+}
+
+@test "an email goes to the outbox" {
+  sql "CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ENABLED = TRUE; CALL SYSTEM\$SEND_EMAIL('mail', 'ops@example.com', 'Late', 'The load is late.');"
+  grep 'ops@example.com.*Late.*The load is late' outbox.csv
+}

@@ -2,3 +2,8 @@
 executable('fuzzer', 'torture/fuzzer.c', dependencies: firn, include_directories: '../engine', link_args: '-fsanitize=fuzzer',
   build_by_default: get_option('c_args').contains('-fsanitize=fuzzer-no-link'))
 shared_module('disk', 'torture/disk.c', build_by_default: false)
+
+
+cmocka = dependency('cmocka', required: false)
+executable('units', files('unit/client.c', 'unit/decimal.c', 'unit/json.c', 'unit/lexer.c', 'unit/main.c', 'unit/plan.c', 'unit/sorter.c', 'unit/time.c'),
+  dependencies: [firn, cmocka], include_directories: '../engine', build_by_default: false)

@@ -11,6 +11,10 @@ load helper
   "$ROOT/build/tools/bin/python" "$ROOT/tests/model/differential.py" "$MNT" 1 "${SEEDS:-12}"
 }
 
+@test "DML and queries on tables large enough for indexes, batches and spills give the rows that DuckDB gives" {
+  tools_python "$ROOT/tests/model/differential.py" "$MNT" 1 "$((${SEEDS:-12} / 12))" 20000
+}
+
 @test "dynamic tables and streams on views agree with their queries" {
   python3 "$ROOT/tests/model/dynamic.py" "$MNT" 1 "$((${SEEDS:-12} * 8))"
 }

@@ -35,5 +35,14 @@ mkdir sessions/case
 @test "DML and transactions" { cases dml; }
 @test "DDL, SHOW and the information schema" { cases ddl; }
 @test "plans, as EXPLAIN prints them" { cases plans; }
+@test "the values of functions" { cases functions; }
+
+@test "every function has a test" {
+  untested=$(grep -o '`[A-Z][^`]*`' functions.md | tr -d '`' | while read -r name; do
+    grep -qiE "(^|[^A-Z0-9_$])${name//$/\\\\?[$]}([^A-Z0-9_$]|$)" "$ROOT"/tests/sql/*.sql "$ROOT"/tests/*.bats || echo "$name"
+  done)
+  is "$untested" ''
+}
+
 @test "Snowflake Scripting" { cases scripting; }
 @test "dynamic tables and the history of views" { cases dynamic; }

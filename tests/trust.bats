@@ -85,3 +85,10 @@ load helper
   fails mkdir sessions/more
   query 'SELECT 1;' 1
 }
+
+
+@test "a backup and an export can be made from SQL" {
+  sql "CREATE TABLE t AS SELECT 7 n; SELECT FIRNFS\$BACKUP('$TMP/backup'), FIRNFS\$EXPORT('$TMP/export');"
+  is "$("$FIRNFS" check "$TMP/backup")" ok
+  grep 'TABLE MAIN.PUBLIC.T' "$TMP/export/schema.sql"
+}

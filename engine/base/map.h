@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-typedef struct {
+typedef struct Map {
     struct MapEntry **buckets;
     size_t bucket_count, count;
     Arena *arena; // if set, the entries are kept there, which is quicker for a short life

@@ -10,6 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Whether a value of an enum is among some others. Tests use this, and not <, so that no order of an enum matters.
+#define ONE_OF(value, ...)                                                                                             \
+    one_of((int)(value), (const int[]){__VA_ARGS__}, (int)(sizeof((const int[]){__VA_ARGS__}) / sizeof(int)))
+static inline bool one_of(int value, const int *choices, int count) {
+    bool found = false;
+    for (int i = 0; i < count; i++) found |= choices[i] == value;
+    return found;
+}
+
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -19,7 +19,7 @@ int64_t time_wall(void) {
 
 void waiter_init(Waiter *waiter) {
     *waiter = (Waiter){.deadline = NEVER};
-    pthread_mutex_init(&waiter->mutex, NULL);
+    mutex_init(&waiter->mutex, LOCK_WAITER);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
@@ -29,7 +29,7 @@ void waiter_init(Waiter *waiter) {
 
 void waiter_destroy(Waiter *waiter) {
     pthread_cond_destroy(&waiter->changed);
-    pthread_mutex_destroy(&waiter->mutex);
+    mutex_destroy(&waiter->mutex);
 }
 
 void waiter_wake(Waiter *waiter) {
@@ -61,9 +61,9 @@ bool waiter_sleep(Waiter *waiter, int64_t until, Error *error) {
     LOCKED(&waiter->mutex);
     while (!waiter->woken && !waiter->cancelled && time_steady() < until) {
         if (until == NEVER)
-            pthread_cond_wait(&waiter->changed, &waiter->mutex);
+            pthread_cond_wait(&waiter->changed, &waiter->mutex.raw);
         else
-            pthread_cond_timedwait(&waiter->changed, &waiter->mutex, &limit);
+            pthread_cond_timedwait(&waiter->changed, &waiter->mutex.raw, &limit);
     }
     waiter->woken = false;
     return waiter_check(waiter, error);
@@ -82,14 +82,15 @@ static void queue_leave(WaitQueue *queue, Waiter *waiter) {
     *link = waiter->next;
 }
 
-static bool sleep_unlocked(pthread_mutex_t *mutex, Waiter *waiter, int64_t until, Error *error) {
-    pthread_mutex_unlock(mutex);
+static bool sleep_unlocked(Mutex *mutex, Waiter *waiter, int64_t until, Error *error) {
+    mutex_unlock(mutex);
     bool ok = waiter_sleep(waiter, until, error);
-    pthread_mutex_lock(mutex);
+    mutex_lock(mutex);
     return ok;
 }
 
-bool wait_queue_sleep(WaitQueue *queue, pthread_mutex_t *mutex, Waiter *waiter, int64_t until, Error *error) {
+bool wait_queue_sleep(WaitQueue *queue, Mutex *mutex, Waiter *waiter, int64_t until, Error *error) {
+    assert(mutex_is_held(mutex));
     queue_join(queue, waiter);
     bool ok = sleep_unlocked(mutex, waiter, until, error);
     queue_leave(queue, waiter);
@@ -102,7 +103,7 @@ void wait_queue_wake(WaitQueue *queue) {
 
 void turnstile_init(Turnstile *turnstile) {
     *turnstile = (Turnstile){0};
-    pthread_mutex_init(&turnstile->mutex, NULL);
+    mutex_init(&turnstile->mutex, LOCK_TURNSTILE);
 }
 
 bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error *error) {
@@ -132,8 +133,14 @@ bool turnstile_is_wanted(Turnstile *turnstile) {
     return turnstile->queue.first;
 }
 
+bool turnstile_is_held(Turnstile *turnstile) {
+    LOCKED(&turnstile->mutex);
+    return turnstile->held;
+}
+
 void turnstile_leave(Turnstile *turnstile) {
     LOCKED(&turnstile->mutex);
+    assert(turnstile->held);
     turnstile->held = false;
     if (turnstile->queue.first) waiter_wake(turnstile->queue.first);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "error.h"
+#include "mutex.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -14,19 +15,8 @@
 #define DAY (24 * HOUR)
 #define NEVER INT64_MAX
 
-static inline void mutex_release(pthread_mutex_t **mutex) {
-    pthread_mutex_unlock(*mutex);
-}
-static inline pthread_mutex_t *mutex_hold(pthread_mutex_t *mutex) {
-    pthread_mutex_lock(mutex);
-    return mutex;
-}
-
-// Holds a mutex to the end of the block.
-#define LOCKED(mutex) CLEANUP(mutex_release) __attribute__((unused)) pthread_mutex_t *held_ = mutex_hold(mutex)
-
 typedef struct Waiter {
-    pthread_mutex_t mutex;
+    Mutex mutex;
     pthread_cond_t changed;
     bool woken;
     _Atomic(const char *) cancelled; // why, or NULL
@@ -53,12 +43,12 @@ typedef struct {
 } WaitQueue;
 
 // Sleeps in the queue with `mutex` released, and leaves the queue again.
-bool wait_queue_sleep(WaitQueue *queue, pthread_mutex_t *mutex, Waiter *waiter, int64_t until, Error *error);
+bool wait_queue_sleep(WaitQueue *queue, Mutex *mutex, Waiter *waiter, int64_t until, Error *error);
 void wait_queue_wake(WaitQueue *queue);
 
 // A lock that is handed over in order of arrival, can be given up on, and may be released by any thread.
 typedef struct {
-    pthread_mutex_t mutex;
+    Mutex mutex;
     WaitQueue queue;
     bool held;
 } Turnstile;
@@ -67,6 +57,7 @@ void turnstile_init(Turnstile *turnstile);
 bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error *error); // EBUSY at `until`
 bool turnstile_try(Turnstile *turnstile);
 bool turnstile_is_wanted(Turnstile *turnstile); // someone is waiting for it
+bool turnstile_is_held(Turnstile *turnstile);   // by anyone; for assertions
 void turnstile_leave(Turnstile *turnstile);
 
 // Starts a thread with the stack that the deepest allowed SQL needs.

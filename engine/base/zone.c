@@ -144,7 +144,7 @@ static Zone *zone_load(Text name) {
 
 void zones_init(Zones *zones) {
     *zones = (Zones){0};
-    pthread_mutex_init(&zones->mutex, NULL);
+    mutex_init(&zones->mutex, LOCK_ZONES);
 }
 
 void zones_free(Zones *zones) {

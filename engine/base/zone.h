@@ -4,12 +4,13 @@
 
 #include "base/calendar.h"
 #include "base/map.h"
+#include "base/mutex.h"
 
 typedef struct Zone Zone; // NULL is UTC
 
 // Owns every zone that it has loaded.
 typedef struct {
-    pthread_mutex_t mutex;
+    Mutex mutex;
     Map loaded;
 } Zones;
 

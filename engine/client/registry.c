@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 struct Registry {
-    pthread_mutex_t mutex; // guards what follows
+    Mutex mutex; // guards what follows
     uint64_t random;
     RunningQuery *running;
     size_t ended_count;
@@ -13,7 +13,7 @@ struct Registry {
 
 Registry *registry_new(void) {
     Registry *registry = memory_alloc(sizeof *registry);
-    pthread_mutex_init(&registry->mutex, NULL);
+    mutex_init(&registry->mutex, LOCK_REGISTRY);
     registry->random = random_bits();
     return registry;
 }

@@ -53,7 +53,7 @@ typedef struct {
 static void print_edge(Lineage *lineage, const Object *object, bool written) {
     int64_t edge[2] = {written ? lineage->task->id : object->id, written ? object->id : lineage->task->id};
     if (map_add(&lineage->drawn, KEY_OF(object->id)))
-        drawing_node(object, KINDS[object->kind].noun, object->kind == KIND_STREAM ? "cds" : "cylinder", lineage->out);
+        drawing_node(object, KINDS[object->kind]->noun, object->kind == KIND_STREAM ? "cds" : "cylinder", lineage->out);
     if (map_add(&lineage->drawn, KEY_OF(edge)))
         buffer_printf(lineage->out, "    n%lld -> n%lld [style=dashed];\n", (long long)edge[0], (long long)edge[1]);
 }
@@ -79,7 +79,7 @@ static void print_uses(Lineage *lineage, const Object *owner, const char *text, 
         if (token.kind == TOKEN_STRING) print_uses(lineage, owner, token.text.data, depth + 1);
         Token next = take_name(&lexer, token, &parts);
         const Object *scope = parts.count && parts.count <= 3
-                                  ? object_ancestor(catalog, owner, KINDS[levels[parts.count - 1]].parent)
+                                  ? object_ancestor(catalog, owner, KINDS[levels[parts.count - 1]]->parent)
                                   : NULL;
         for (int i = 0; scope && i < parts.count - 1; i++)
             scope = object_find(catalog, scope->id, levels[parts.count - 1 - i], parts.items[i], 0);

@@ -116,7 +116,7 @@ static bool run_get_ddl(Call *c) {
                                : object_named(job, name, &ok);
     if (!object) return job->error->at = NOWHERE, false;
     TRY(access_require(job, object, ANY_PRIVILEGE, NOWHERE));
-    if (object->kind <= KIND_SCHEMA)
+    if (kind_has(object->kind, IS_CONTAINER))
         definition_print_all(job, object, &out);
     else
         definition_print(job, object, DDL_REPLACING | (call_int(c, 2, false) ? DDL_QUALIFIED : 0), &out);

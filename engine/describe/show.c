@@ -65,7 +65,7 @@ static void sort_by_name(Job *job, Objects objects) {
 static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
     Job *job = execution->job;
     const ShowStatement *s = &execution->statement->show;
-    const Object *scope = find_scope(job, s, KINDS[kind].parent);
+    const Object *scope = find_scope(job, s, KINDS[kind]->parent);
     TRY(scope);
     Objects objects = visible_objects(job, scope->id, kind),
             dropped = s->history ? object_list_dropped(&job->catalog) : (Objects){0};
@@ -83,8 +83,7 @@ static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
     if (all_kinds || s->history) sort_by_name(job, objects);
     FOR_EACH (object, objects)
         if (is_wanted(s, rows, object_bare_name(job->arena, *object)) &&
-            (!s->subtype ||
-             same(s->subtype, object_attribute(job, *object, kind == KIND_TABLE ? "subtype" : "category").text.data)) &&
+            (!s->subtype || same(s->subtype, object_attribute(job, *object, "subtype").text.data)) &&
             (!s->root_only || task_is_root(&job->catalog, (*object)->id)))
             TRY(add_object(job, rows, *object));
     return true;
@@ -98,15 +97,13 @@ static bool show_parameters(Execution *execution) {
     TRY(s->other_kind == KIND_COUNT ||
         (object && (object->kind == KIND_ACCOUNT || access_require(job, object, ANY_PRIVILEGE, s->at))));
     const OptionSpec *spec;
-    for (int i = 0; (spec = option_spec_at(i)); i++) {
-        if (!spec->fallback || !option_is_for(spec, object ? (int)object->kind : KIND_SESSION) ||
-            !is_wanted(s, rows, spec->name))
-            continue;
+    for (int place = 0; (spec = option_spec_next(object ? (int)object->kind : KIND_SESSION, &place));) {
+        if (!spec->fallback || !is_wanted(s, rows, spec->name)) continue;
         bool own = object ? property_get(&job->catalog, object->id, spec->name) != NULL
                           : map_get(&job->session->parameters, text_of(spec->name)) != NULL;
         const char *value = object ? option_of(&job->catalog, object, spec->name)
                                    : session_parameter(job->session, job->arena, spec->name);
-        const char *level = !own ? "" : object ? KINDS[object->kind].keyword : "SESSION";
+        const char *level = !own ? "" : object ? KINDS[object->kind]->keyword : "SESSION";
         TRY(rows_add(
             rows,
             (Value[]){value_string(spec->name), value_string(value), value_string(spec->fallback), value_string(level)},
@@ -200,7 +197,7 @@ static bool show_table_details(Execution *execution) {
     if (s.other_kind == KIND_VIEW || (s.other_kind == KIND_COUNT && s.other.parts.count)) s.other_kind = KIND_TABLE;
     const Object *scope = find_scope(job, &s, KIND_SCHEMA);
     TRY(scope);
-    if (scope->kind > KIND_SCHEMA)
+    if (!kind_has(scope->kind, IS_CONTAINER))
         return access_require(job, scope, ANY_PRIVILEGE, s.at) && add_table_details(execution, scope, rows);
     Objects tables = visible_tables(job, scope->id, same(s.subject, "COLUMNS"));
     FOR_EACH (table, tables) TRY(add_table_details(execution, *table, rows));
@@ -231,9 +228,9 @@ static bool show_grants(Execution *execution) {
             continue;
         TRY(rows_add(rows,
                      (Value[]){value_int(db_int(&query, 0)), value_string(db_text(&query, 1, job->arena)),
-                               value_string(KINDS[db_int(&query, 6) ? db_int(&query, 6) : object->kind].keyword),
+                               value_string(KINDS[db_int(&query, 6) ? db_int(&query, 6) : object->kind]->keyword),
                                value_string(object_full_name(catalog, object)),
-                               value_string(KINDS[grantee->kind].keyword), value_string(grantee->name),
+                               value_string(KINDS[grantee->kind]->keyword), value_string(grantee->name),
                                value_string(db_int(&query, 4) ? "true" : "false"),
                                value_string(object_name_of(catalog, db_int(&query, 5)))},
                      job->error));
@@ -250,17 +247,17 @@ bool run_show(Execution *execution) {
     if (same(s->subject, "VARIABLES")) return show_variables(execution);
     if (same(s->subject, "OBJECTS")) return show_objects(execution, KIND_TABLE, start_rows(execution, terse));
     if (s->subject) return (strstr(s->subject, "GRANTS") ? show_grants : show_table_details)(execution);
-    if (!show_columns(s->object)) return JOB_FAIL(job, s->at, "SHOW %s is not supported", KINDS[s->object].plural);
-    const char *more = s->history                 ? " dropped_on:t"
-                       : !s->terse                ? ""
-                       : s->object == KIND_STREAM ? " tableOn"
-                       : s->object == KIND_TASK   ? " schedule"
-                                                  : "";
+    if (!KINDS[s->object]->show_columns)
+        return JOB_FAIL(job, s->at, "SHOW %s is not supported", KINDS[s->object]->plural);
+    const char *terse_more = KINDS[s->object]->terse_columns;
+    const char *more = s->history               ? " dropped_on:t"
+                       : s->terse && terse_more ? arena_printf(job->arena, " %s", terse_more)
+                                                : "";
     if (same(s->subtype, "EXTERNAL")) more = arena_printf(job->arena, "%s location", more);
     if (same(s->subtype, "ICEBERG")) more = arena_printf(job->arena, "%s external_volume catalog base_location", more);
-    return show_objects(
-        execution, s->object,
-        start_rows(execution, arena_printf(job->arena, "%s%s", s->terse ? terse : show_columns(s->object), more)));
+    return show_objects(execution, s->object,
+                        start_rows(execution, arena_printf(job->arena, "%s%s",
+                                                           s->terse ? terse : KINDS[s->object]->show_columns, more)));
 }
 
 static bool describe_columns(Execution *execution, const Object *object) {
@@ -291,12 +288,12 @@ static bool describe_columns(Execution *execution, const Object *object) {
 bool run_describe(Execution *execution) {
     Job *job = execution->job;
     const ObjectStatement *s = &execution->statement->object;
-    bool ok, columns = kind_has_rows(s->target.kind) || s->target.kind == KIND_VIEW;
+    bool ok, columns = kind_has(s->target.kind, HAS_COLUMNS);
     TRY(job_read(job));
-    if (!show_columns(s->target.kind))
-        return JOB_FAIL(job, s->at, "DESCRIBE %s is not supported", KINDS[s->target.kind].keyword);
+    if (!KINDS[s->target.kind]->show_columns)
+        return JOB_FAIL(job, s->at, "DESCRIBE %s is not supported", KINDS[s->target.kind]->keyword);
     const Object *object = columns ? resolve_any(job, KIND_TABLE, s->target.name) : object_named(job, &s->target, &ok);
     TRY(object && access_require(job, object, ANY_PRIVILEGE, s->target.name.at));
     return columns ? describe_columns(execution, object)
-                   : add_object(job, start_rows(execution, show_columns(s->target.kind)), object);
+                   : add_object(job, start_rows(execution, KINDS[s->target.kind]->show_columns), object);
 }

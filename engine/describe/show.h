@@ -8,9 +8,6 @@
 bool run_show(Execution *execution);
 bool run_describe(Execution *execution);
 
-// The columns of SHOW for a kind, as fields_parse() reads them.
-const char *show_columns(ObjectKind kind);
-
 // What SHOW has in that column for the object. NULL where firnfs has nothing to say.
 Value object_attribute(Job *job, const Object *object, const char *column);
 
@@ -26,9 +23,23 @@ const char *key_kind_name(KeyKind kind);
 // With DDL_RESUMING, sequences and identities start where they have got to.
 enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2, DDL_RESUMING = 4 };
 void definition_print(Job *job, const Object *object, unsigned style, Buffer *out);
+void definition_print_source(Job *job, const Object *stream, Buffer *out);                    // its ON
 void definition_print_stream(Job *job, const Stream *stream, const char *point, Buffer *out); // as it now stands
 Objects definition_order(Job *job, const Object *scope); // what is in it, each after what it needs
 void definition_print_all(Job *job, const Object *scope, Buffer *out);
+
+// For the descriptors of the kinds.
+typedef struct Dependencies {
+    IdList objects;
+    TextList texts; // SQL that may name other objects; NULL is allowed
+} Dependencies;
+Value value_flag(bool on);
+Value definition_text(Job *job, const Object *object);
+void print_column(const Column *column, bool typed, Buffer *out);
+// `typed` has 't' for each column that is printed with its type. NULL stands for all of them.
+void print_column_list(Job *job, const Object *object, const char *typed, Buffer *out);
+void print_property(Job *job, const Object *object, const char *key, const char *before, const char *after,
+                    Buffer *out); // if it is set
 
 void graph_print_text(Job *job, const Object *task, Buffer *out);
 void graph_print_dot(Job *job, const Object *task, Buffer *out);

@@ -13,7 +13,7 @@ Table *dml_target(Job *job, Name name, const char *privilege) {
     const Object *object = resolve_any(job, KIND_TABLE, name);
     if (object && object->kind != KIND_TABLE)
         return JOB_NULL(job, name.at, "%s is a %s, which DML cannot change", name_text(job->arena, object->name),
-                        KINDS[object->kind].noun);
+                        KINDS[object->kind]->noun);
     if (object && !dml_may_change(job, object, same(privilege, "TRUNCATE") || !privilege, name.at)) return NULL;
     return object && access_require(job, object, privilege, name.at) ? table_load(&job->catalog, object) : NULL;
 }
@@ -72,7 +72,9 @@ static bool place_value(Dml *dml, Action *action, int column, Expr *value, Expr 
     Binder *b = &dml->binder;
     int place = dml->places && dml->places[column] ? dml->places[column] : row->count;
     if (place == row->count)
-        PUSH(b->arena, *row, value->kind > EXPR_COLUMN ? expr_constant(b->arena, value->type, NULL_VALUE) : value);
+        PUSH(b->arena, *row,
+             !ONE_OF(value->kind, EXPR_CONSTANT, EXPR_COLUMN) ? expr_constant(b->arena, value->type, NULL_VALUE)
+                                                              : value);
     if (dml->places) dml->places[column] = place;
     PUSH(b->arena, action->places, place);
     if (taken && !expr_equal(value, row->items[place]))

@@ -9,7 +9,7 @@
 #include "value/json.h"
 
 struct Events {
-    pthread_mutex_t mutex;
+    Mutex mutex;
     Map waiting; // by the id of an event table
 };
 
@@ -20,7 +20,7 @@ typedef struct {
 
 Events *events_new(void) {
     Events *events = memory_alloc(sizeof *events);
-    pthread_mutex_init(&events->mutex, NULL);
+    mutex_init(&events->mutex, LOCK_EVENTS);
     return events;
 }
 
@@ -162,10 +162,10 @@ static bool store_waiting(Job *job, int64_t unused) {
     (void)unused;
     Events *events = job->firn->events;
     TRY(job_write(job));
-    pthread_mutex_lock(&events->mutex);
+    mutex_lock(&events->mutex);
     Map taken = events->waiting;
     events->waiting = (Map){0};
-    pthread_mutex_unlock(&events->mutex);
+    mutex_unlock(&events->mutex);
     map_each(&taken, insert_pending, job);
     map_free_with(&taken, pending_free);
     return true;
@@ -184,26 +184,33 @@ void events_store(Firn *firn, Waiter *waiter) {
         journal_failure(&firn->journal, clock_now(&firn->clock), "storing events", &error);
 }
 
+enum { LEVEL_IN_ARGUMENT, LEVEL_TRACE, LEVEL_DEBUG, LEVEL_INFO, LEVEL_WARN, LEVEL_ERROR, LEVEL_FATAL };
+
 static bool run_log(Call *c) {
-    static const char *const levels[] = {NULL, "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"};
+    static const char *const levels[] = {[LEVEL_TRACE] = "TRACE", [LEVEL_DEBUG] = "DEBUG", [LEVEL_INFO] = "INFO",
+                                         [LEVEL_WARN] = "WARN",   [LEVEL_ERROR] = "ERROR", [LEVEL_FATAL] = "FATAL"};
     SCOPED_BUFFER(json);
     const Value *message = &c->args[c->count - 1];
-    if (!c->tag && c->args[0].null) return CALL_FAIL(c, "the log level is NULL");
+    if (c->tag == LEVEL_IN_ARGUMENT && c->args[0].null) return CALL_FAIL(c, "the log level is NULL");
     if (message->null)
         buffer_text(&json, "null");
     else
         json_add_value(&json, call_type(c, c->count - 1), message, c->job->zone);
-    return log_json(c->job, c->tag ? text_of(levels[c->tag]) : c->args[0].text, text_in(&json), text_of("")) &&
+    return log_json(c->job, c->tag != LEVEL_IN_ARGUMENT ? text_of(levels[c->tag]) : c->args[0].text, text_in(&json),
+                    text_of("")) &&
            give_null(c);
 }
 
 enum { LOGS = VOLATILE | TAKES_NULL };
 
 static const Function FUNCTIONS[] = {
-    {"SYSTEM$LOG", "s?>s", run_log, LOGS},         {"SYSTEM$LOG_TRACE", "?>s", run_log, LOGS, 1},
-    {"SYSTEM$LOG_DEBUG", "?>s", run_log, LOGS, 2}, {"SYSTEM$LOG_INFO", "?>s", run_log, LOGS, 3},
-    {"SYSTEM$LOG_WARN", "?>s", run_log, LOGS, 4},  {"SYSTEM$LOG_ERROR", "?>s", run_log, LOGS, 5},
-    {"SYSTEM$LOG_FATAL", "?>s", run_log, LOGS, 6},
+    {"SYSTEM$LOG", "s?>s", run_log, LOGS},
+    {"SYSTEM$LOG_TRACE", "?>s", run_log, LOGS, LEVEL_TRACE},
+    {"SYSTEM$LOG_DEBUG", "?>s", run_log, LOGS, LEVEL_DEBUG},
+    {"SYSTEM$LOG_INFO", "?>s", run_log, LOGS, LEVEL_INFO},
+    {"SYSTEM$LOG_WARN", "?>s", run_log, LOGS, LEVEL_WARN},
+    {"SYSTEM$LOG_ERROR", "?>s", run_log, LOGS, LEVEL_ERROR},
+    {"SYSTEM$LOG_FATAL", "?>s", run_log, LOGS, LEVEL_FATAL},
 };
 
 IMPURE_FAMILY(EVENT_FUNCTIONS, "Pipes, events and Iceberg", FUNCTIONS);

@@ -9,8 +9,10 @@
 #include <stdio.h>
 
 ObjectKind path_kind(FirnKind kind) {
-    static const ObjectKind kinds[] = {KIND_ACCOUNT, KIND_TABLE,         KIND_STREAM, KIND_TASK,
-                                       KIND_VIEW,    KIND_DYNAMIC_TABLE, KIND_STAGE,  KIND_PIPE};
+    static const ObjectKind kinds[] = {
+        [FIRN_NOTHING] = KIND_ACCOUNT, [FIRN_TABLE] = KIND_TABLE, [FIRN_STREAM] = KIND_STREAM,
+        [FIRN_TASK] = KIND_TASK,       [FIRN_VIEW] = KIND_VIEW,   [FIRN_DYNAMIC_TABLE] = KIND_DYNAMIC_TABLE,
+        [FIRN_STAGE] = KIND_STAGE,     [FIRN_PIPE] = KIND_PIPE};
     return kinds[kind];
 }
 

@@ -4,7 +4,6 @@
 // A longer seek back, or a stalled reader that keeps the store's log from shrinking, sends the whole text to a spool
 // and gives the snapshot up. In a session, whose connection others need, it goes there at once. It does so too
 // while many files are open, since each snapshot costs a connection; opens of the same file then share one text.
-#include "dynamic/dynamic.h"
 #include "file/session_dir.h"
 #include "file/shared_text.h"
 #include "file/size.h"
@@ -13,9 +12,7 @@
 #include "session/housekeeper.h"
 #include "sql/bind/binder.h"
 #include "sql/sqlite/cursor.h"
-#include "stage/stage.h"
 #include "stream/retention.h"
-#include "task/define.h"
 
 #include <inttypes.h>
 
@@ -23,7 +20,7 @@ enum { LOOK_BACK = 1 << 18, FEW_FILES = 32 };
 
 struct FirnReader {
     Holder holder; // first, so that a Holder is its reader
-    pthread_mutex_t mutex;
+    Mutex mutex;
     Firn *firn;
     Format format;
     Error failure;
@@ -55,7 +52,7 @@ struct FirnReader {
 
 static FirnReader *reader_new(const FirnCall *call) {
     FirnReader *reader = memory_alloc(sizeof *reader);
-    pthread_mutex_init(&reader->mutex, NULL);
+    mutex_init(&reader->mutex, LOCK_READER);
     spool_init(&reader->text, call ? store_scratch(call->firn->store) : NULL);
     reader->size = -1;
     if (!call) return reader;
@@ -293,9 +290,7 @@ static FirnReader *open_listing(const FirnCall *call, Rows *(*list)(Job *, const
 }
 
 FirnReader *firn_read_history(const FirnCall *call) {
-    return open_listing(call, call->kind == FIRN_TASK   ? task_history
-                              : call->kind == FIRN_PIPE ? pipe_history
-                                                        : dynamic_history);
+    return open_listing(call, KINDS[path_kind(call->kind)]->history);
 }
 
 FirnReader *firn_read_versions(const FirnCall *call) {

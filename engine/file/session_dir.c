@@ -10,8 +10,8 @@
 enum { SESSION_LIMIT = 1000 };
 
 struct SessionDirs {
-    pthread_mutex_t mutex; // guards the map, and each dir's `holders`
-    Map by_key;            // "UID/NAME"; the name is empty for the root
+    Mutex mutex; // guards the map, and each dir's `holders`
+    Map by_key;  // "UID/NAME"; the name is empty for the root
 };
 
 static const char *key_of(Arena *arena, unsigned uid, const char *name) {
@@ -28,7 +28,7 @@ static SessionDir *session_dir_new(Firn *firn, unsigned uid) {
                         .user = memory_text(found ? found->pw_name : arena_printf(&arena, "%u", uid)),
                         .is_owner = uid == firn->owner_uid,
                         .holders = 1};
-    pthread_mutex_init(&dir->mutex, NULL);
+    mutex_init(&dir->mutex, LOCK_SESSION_DIR);
     return dir;
 }
 
@@ -162,7 +162,7 @@ static void take_back(Session *session, const char *name) {
 
 void session_dirs_start(Firn *firn) {
     firn->dirs = memory_alloc(sizeof *firn->dirs);
-    pthread_mutex_init(&firn->dirs->mutex, NULL);
+    mutex_init(&firn->dirs->mutex, LOCK_SESSION_DIRS);
     firn->lend_session = lend;
     firn->take_back_session = take_back;
 }
@@ -202,8 +202,7 @@ Rows *session_dir_result(SessionDir *dir) {
 }
 
 const char *error_directory(Arena *arena, const FirnCall *call) {
-    const char *noun = call->kind == FIRN_DYNAMIC_TABLE ? "dynamic_table" : KINDS[path_kind(call->kind)].noun;
-    return call->object ? arena_printf(arena, "%ss/%s", noun, call->object) : "";
+    return call->object ? arena_printf(arena, "%s/%s", KINDS[path_kind(call->kind)]->folder, call->object) : "";
 }
 
 void session_dir_report(SessionDir *dir, const char *directory, const Error *error) {
@@ -222,10 +221,10 @@ bool firn_error(const FirnCall *call, Buffer *out) {
     SCOPED_ARENA(arena);
     SessionDir *dir = session_dir_hold(call);
     TRY(dir);
-    pthread_mutex_lock(&dir->mutex);
+    mutex_lock(&dir->mutex);
     const char *text = map_get(&dir->errors, text_of(error_directory(&arena, call)));
     if (text) buffer_text(out, text);
-    pthread_mutex_unlock(&dir->mutex);
+    mutex_unlock(&dir->mutex);
     session_dir_release(dir);
     return true;
 }
@@ -239,7 +238,7 @@ static Object *find_object(Job *job, const FirnCall *call) {
         object = object_find(&job->catalog, object->id, i < 2 ? levels[i] : path_kind(call->kind), name.parts.items[i],
                              job->session->id);
     if (object && object->kind == path_kind(call->kind) && access_can_see(job, object)) return object;
-    return FAIL_NULL(job->error, ENOENT, NOWHERE, "%s %s does not exist", KINDS[path_kind(call->kind)].noun,
+    return FAIL_NULL(job->error, ENOENT, NOWHERE, "%s %s does not exist", KINDS[path_kind(call->kind)]->noun,
                      call->object);
 }
 

@@ -13,9 +13,9 @@ typedef struct {
     bool is_owner, borrowed;
     int holders;
 
-    pthread_mutex_t mutex; // guards what follows
-    Session *session;      // NULL at the root
-    Waiter *occupant;      // of the call that has the session
+    Mutex mutex;      // guards what follows
+    Session *session; // NULL at the root
+    Waiter *occupant; // of the call that has the session
     atomic_bool ended;
     atomic_int users; // calls that have the session, or wait for it
     Rows *result;

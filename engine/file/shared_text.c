@@ -12,14 +12,14 @@ typedef struct {
 } SharedText;
 
 struct SharedTexts {
-    pthread_mutex_t mutex; // guards what follows
+    Mutex mutex; // guards what follows
     Map by_key;
     int open_files;
 };
 
 SharedTexts *shared_texts_new(void) {
     SharedTexts *texts = memory_alloc(sizeof *texts);
-    pthread_mutex_init(&texts->mutex, NULL);
+    mutex_init(&texts->mutex, LOCK_SHARED_TEXTS);
     return texts;
 }
 

@@ -15,13 +15,13 @@ typedef struct {
 } KnownSize;
 
 struct Sizes {
-    pthread_mutex_t mutex; // guards the map
-    Map known;             // by table and format
+    Mutex mutex; // guards the map
+    Map known;   // by table and format
 };
 
 Sizes *sizes_new(void) {
     Sizes *sizes = memory_alloc(sizeof *sizes);
-    pthread_mutex_init(&sizes->mutex, NULL);
+    mutex_init(&sizes->mutex, LOCK_SIZES);
     return sizes;
 }
 

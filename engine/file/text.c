@@ -52,11 +52,11 @@ TEXT_FILE(state) {
 }
 
 TEXT_FILE(graph) {
-    return (object->kind == KIND_TASK ? graph_print_text : lineage_print_text)(job, object, out), true;
+    return KINDS[object->kind]->draw_text(job, object, out), true;
 }
 
 TEXT_FILE(graph_dot) {
-    return (object->kind == KIND_TASK ? graph_print_dot : lineage_print_dot)(job, object, out), true;
+    return KINDS[object->kind]->draw_dot(job, object, out), true;
 }
 
 const char *attribute_text(Job *job, const Object *object, Field field) {
@@ -67,12 +67,10 @@ const char *attribute_text(Job *job, const Object *object, Field field) {
 }
 
 TEXT_FILE(status) {
-    Fields fields =
-        fields_parse(job->arena, arena_printf(job->arena, "%s%s", show_columns(object->kind),
-                                              object->kind == KIND_TASK            ? " next_run:t"
-                                              : object->kind == KIND_DYNAMIC_TABLE ? " lag_seconds:i last_error"
-                                              : object->kind == KIND_PIPE          ? " state pending_files:i"
-                                                                                   : ""));
+    const Kind *kind = KINDS[object->kind];
+    Fields fields = fields_parse(
+        job->arena, kind->status_columns ? arena_printf(job->arena, "%s %s", kind->show_columns, kind->status_columns)
+                                         : kind->show_columns);
     FOR_EACH (field, fields) {
         const char *text = attribute_text(job, object, *field);
         buffer_printf(out, "%s:%s%s\n", field->name, *text ? " " : "", text);

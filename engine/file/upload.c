@@ -13,13 +13,13 @@ struct Upload {
 };
 
 struct Uploads {
-    pthread_mutex_t mutex; // guards the map, and each upload but for its file
+    Mutex mutex; // guards the map, and each upload but for its file
     Map by_path;
 };
 
 Uploads *uploads_new(void) {
     Uploads *uploads = memory_alloc(sizeof *uploads);
-    pthread_mutex_init(&uploads->mutex, NULL);
+    mutex_init(&uploads->mutex, LOCK_UPLOADS);
     return uploads;
 }
 

@@ -24,7 +24,7 @@ struct Scheduler {
     pthread_t thread;
     Waiter waiter;
 
-    pthread_mutex_t mutex; // guards what follows
+    Mutex mutex; // guards what follows
     pthread_cond_t queued, retired;
     Map timers;
     Timer **heap;
@@ -66,19 +66,19 @@ static void *work_loop(void *context) {
         Work *work = s->first;
         if (!work) {
             s->idle++;
-            pthread_cond_wait(&s->queued, &s->mutex);
+            pthread_cond_wait(&s->queued, &s->mutex.raw);
             s->idle--;
             continue;
         }
         if (!(s->first = work->next)) s->last = &s->first;
         s->waiting--;
-        pthread_mutex_unlock(&s->mutex);
+        mutex_unlock(&s->mutex);
         if (work->run)
             work->run(work->argument);
         else
             work->timer.key.fire(s->context, work->timer.key.id, work->timer.due);
         free(work);
-        pthread_mutex_lock(&s->mutex);
+        mutex_lock(&s->mutex);
         if (!--s->busy) wait_queue_wake(&s->settling);
     }
     s->workers--;
@@ -126,7 +126,7 @@ Scheduler *scheduler_start(Clock *clock, void *context) {
     Scheduler *s = memory_alloc(sizeof *s);
     *s = (Scheduler){.clock = clock, .context = context, .last = &s->first};
     waiter_init(&s->waiter);
-    pthread_mutex_init(&s->mutex, NULL);
+    mutex_init(&s->mutex, LOCK_SCHEDULER);
     pthread_cond_init(&s->queued, NULL);
     pthread_cond_init(&s->retired, NULL);
     if (thread_start(&s->thread, keep_time, s)) return s;
@@ -141,7 +141,7 @@ void scheduler_stop(Scheduler *s) {
     s->stopping = true;
     map_free_with(&s->timers, free);
     pthread_cond_broadcast(&s->queued);
-    while (s->workers) pthread_cond_wait(&s->retired, &s->mutex);
+    while (s->workers) pthread_cond_wait(&s->retired, &s->mutex.raw);
 }
 
 void scheduler_free(Scheduler *s) {

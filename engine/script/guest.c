@@ -92,10 +92,13 @@ static bool serve_log(Job *job, Arena *arena, Text message) {
 
 // What JSON has no form for comes as text, with the name of its type in "types".
 static bool restore_types(Job *job, Arena *arena, Text message, Fields fields, Value *values) {
+    static const TypeKind kinds[] = {TYPE_FLOAT,         TYPE_BINARY,        TYPE_DATE,        TYPE_TIME,
+                                     TYPE_TIMESTAMP_NTZ, TYPE_TIMESTAMP_LTZ, TYPE_TIMESTAMP_TZ};
     Text names, name;
     for (int i = 0; json_member(message, text_of("types"), &names) && i < fields.count && json_element(names, i, &name);
          i++)
-        for (TypeKind kind = TYPE_BOOLEAN; json_kind(name) == JSON_STRING && kind < TYPE_VARIANT; kind++) {
+        for (int j = 0; json_kind(name) == JSON_STRING && j < COUNT_OF(kinds); j++) {
+            TypeKind kind = kinds[j];
             if (fields.items[i].type.kind != TYPE_VARCHAR || !text_is(json_string(arena, name), type_kind_name(kind)))
                 continue;
             TRY(value_cast(&(Conversion){arena, job->zone, job->error}, fields.items[i].type, type_of(kind),

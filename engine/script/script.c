@@ -314,7 +314,7 @@ static bool run_declaration(Script *script, const Command *command) {
     Slot *slot = declare(script, command->value ? NULL : command->name, kinds[command->kind]);
     slot->declaration = command;
     slot->type = command->type;
-    bool ok = slot->kind > SLOT_RESULTSET || store_into(script, slot, command);
+    bool ok = !ONE_OF(slot->kind, SLOT_VALUE, SLOT_RESULTSET) || store_into(script, slot, command);
     slot->name = command->name;
     return ok;
 }

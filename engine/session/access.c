@@ -121,7 +121,7 @@ bool access_require(Job *job, const Object *object, const char *privilege, Posit
     if (access_has(job, object, privilege)) return true;
     const char *role = object_name_of(&job->catalog, job->current.role);
     const char *name = object->kind == KIND_ACCOUNT ? "the account"
-                                                    : arena_printf(job->arena, "%s %s", KINDS[object->kind].noun,
+                                                    : arena_printf(job->arena, "%s %s", KINDS[object->kind]->noun,
                                                                    object_full_name(&job->catalog, object));
     error_set(job->error, EACCES, at, "insufficient privileges: role %s needs %s on %s", role ? role : "(dropped)",
               privilege ? privilege : "a privilege", name);

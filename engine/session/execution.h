@@ -4,7 +4,7 @@
 #include "session/job.h"
 
 // A statement being run: its job, and what it gives back.
-typedef struct {
+typedef struct Execution {
     Job *job;
     const Statement *statement;
     Rows *result;

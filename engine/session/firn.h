@@ -52,9 +52,12 @@ typedef struct Firn {
     struct Sequences *sequences;     // session/sequence.h
     struct Housekeeper *housekeeper; // session/housekeeper.h
 
-    pthread_mutex_t mutex; // guards what follows
-    Map parameters;        // the account's
-    Map sessions;          // by id
+    Mutex planning;   // held while the folders to watch are worked out
+    Mutex delivering; // held while deliveries are carried out
+
+    Mutex mutex;    // guards what follows
+    Map parameters; // the account's
+    Map sessions;   // by id
     int64_t last_session;
     Map system_jobs; // the waiters of those that are running
     bool stopped;

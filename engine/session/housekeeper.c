@@ -11,7 +11,7 @@ struct Housekeeper {
     pthread_t thread;
     Waiter waiter;
 
-    pthread_mutex_t mutex; // guards what follows
+    Mutex mutex; // guards what follows
     pthread_cond_t released;
     int64_t due;
     bool crowded;
@@ -38,19 +38,19 @@ static bool drop_temporaries(Firn *firn, int64_t session) {
 
 void housekeeper_drop_temporaries(Housekeeper *keeper, int64_t session) {
     if (drop_temporaries(keeper->firn, session)) return;
-    pthread_mutex_lock(&keeper->mutex);
+    mutex_lock(&keeper->mutex);
     PUSH(&keeper->arena, keeper->ended, session);
-    pthread_mutex_unlock(&keeper->mutex);
+    mutex_unlock(&keeper->mutex);
     housekeeper_call_at(keeper, time_steady() + SECOND);
 }
 
 static void retry_temporaries(Housekeeper *keeper) {
-    pthread_mutex_lock(&keeper->mutex);
+    mutex_lock(&keeper->mutex);
     CLEANUP(arena_free) Arena arena = keeper->arena;
     IdList ended = keeper->ended;
     keeper->arena = (Arena){0};
     keeper->ended = (IdList){0};
-    pthread_mutex_unlock(&keeper->mutex);
+    mutex_unlock(&keeper->mutex);
     FOR_EACH (session, ended) housekeeper_drop_temporaries(keeper, *session);
 }
 
@@ -70,9 +70,9 @@ static void release_stalled(Housekeeper *keeper) {
     LOCKED(&keeper->mutex);
     while (keeper->crowded && (keeper->releasing = find_stalled(keeper))) {
         unlink_holder(keeper, keeper->releasing);
-        pthread_mutex_unlock(&keeper->mutex);
+        mutex_unlock(&keeper->mutex);
         keeper->releasing->release(keeper->releasing, &keeper->waiter);
-        pthread_mutex_lock(&keeper->mutex);
+        mutex_lock(&keeper->mutex);
         keeper->releasing = NULL;
         pthread_cond_broadcast(&keeper->released);
     }
@@ -104,7 +104,7 @@ Housekeeper *housekeeper_start(Firn *firn, int64_t (*expire)(Firn *firn)) {
     keeper->firn = firn;
     keeper->due = NEVER;
     waiter_init(&keeper->waiter);
-    pthread_mutex_init(&keeper->mutex, NULL);
+    mutex_init(&keeper->mutex, LOCK_HOUSEKEEPER);
     pthread_cond_init(&keeper->released, NULL);
     keeper->expire = expire;
     if (thread_start(&keeper->thread, keep_house, keeper)) return keeper;
@@ -133,13 +133,13 @@ void housekeeper_add_holder(Housekeeper *keeper, Holder *holder) {
 
 void housekeeper_remove_holder(Housekeeper *keeper, Holder *holder) {
     LOCKED(&keeper->mutex);
-    while (keeper->releasing == holder) pthread_cond_wait(&keeper->released, &keeper->mutex);
+    while (keeper->releasing == holder) pthread_cond_wait(&keeper->released, &keeper->mutex.raw);
     unlink_holder(keeper, holder);
 }
 
 void housekeeper_note_crowding(Housekeeper *keeper) {
-    pthread_mutex_lock(&keeper->mutex);
+    mutex_lock(&keeper->mutex);
     keeper->crowded = true;
-    pthread_mutex_unlock(&keeper->mutex);
+    mutex_unlock(&keeper->mutex);
     housekeeper_call_at(keeper, 0);
 }

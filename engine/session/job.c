@@ -3,6 +3,15 @@
 
 #include <xxhash.h>
 
+// The rules of a job's state, which hold between any two calls.
+static inline bool job_is_consistent(const Job *job) {
+    const Write *write = job->catalog.write;
+    // Only the holder of a session uses it, or two statements would share one transaction.
+    TRY(turnstile_is_held(&job->session->turn));
+    // A job that writes uses the write connection, so it sees what it has written.
+    return !write || job->catalog.db == write->db;
+}
+
 void job_start(Job *job, Session *session, Waiter *waiter, Error *error) {
     Firn *firn = session->firn;
     *job = (Job){.firn = firn,
@@ -24,6 +33,7 @@ static void use_writer(Job *job, Write *write) {
 }
 
 bool job_read(Job *job) {
+    assert(job_is_consistent(job));
     if (job->catalog.db) return true;
     if (job->session->transaction.write) {
         use_writer(job, job->session->transaction.write);
@@ -60,6 +70,7 @@ bool job_require_writing(Job *job) {
 }
 
 bool job_write(Job *job) {
+    assert(job_is_consistent(job));
     if (job->catalog.write) return true;
     Session *session = job->session;
     Transaction *transaction = &session->transaction;
@@ -81,6 +92,7 @@ bool job_write(Job *job) {
 
 bool job_settle(Job *job, bool ok) {
     Session *session = job->session;
+    assert(job_is_consistent(job));
     Write *write = job->catalog.write;
     ok = detach(job) && ok;
     job->catalog.write = NULL;

@@ -4,7 +4,7 @@
 #include "value/value.h"
 
 void journal_init(Journal *journal) {
-    pthread_mutex_init(&journal->mutex, NULL);
+    mutex_init(&journal->mutex, LOCK_JOURNAL);
 }
 
 void journal_free(Journal *journal) {

@@ -31,7 +31,7 @@ typedef struct Activity {
 
 typedef struct {
     _Atomic int64_t counters[COUNTER_COUNT];
-    pthread_mutex_t mutex;
+    Mutex mutex;
     char *lines[JOURNAL_LINES];
     size_t written;
     Activity *activities;

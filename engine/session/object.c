@@ -5,13 +5,13 @@
 
 bool object_require_owner(Job *job, const Object *object, Position at) {
     if ((object->id <= ROLE_PUBLIC && object->kind == KIND_ROLE) || object->id == OUTBOX_ID)
-        return FAIL_AT(job->error, EPERM, at, "the system %s %s cannot be changed", KINDS[object->kind].noun,
+        return FAIL_AT(job->error, EPERM, at, "the system %s %s cannot be changed", KINDS[object->kind]->noun,
                        object->name);
     return access_require(job, object, "OWNERSHIP", at);
 }
 
 static bool already_exists(Job *job, const Object *object, Position at) {
-    error_set(job->error, EEXIST, at, "%s %s already exists", KINDS[object->kind].noun,
+    error_set(job->error, EEXIST, at, "%s %s already exists", KINDS[object->kind]->noun,
               name_text(job->arena, object_bare_name(job->arena, object)));
     job->error->sql_code = SQL_EXISTS;
     return false;
@@ -23,30 +23,28 @@ static const Object *parent_for(Job *job, ObjectKind kind, const char *subtype, 
         return FAIL_NULL(job->error, EEXIST, name.at, "schema INFORMATION_SCHEMA already exists");
     return parent && (temporary || access_require(job, parent,
                                                   arena_printf(job->arena, "CREATE %s%s%s", subtype ? subtype : "",
-                                                               subtype ? " " : "", KINDS[kind].keyword),
+                                                               subtype ? " " : "", KINDS[kind]->keyword),
                                                   name.at))
                ? parent
                : NULL;
 }
 
-void object_drop(Job *job, Object *object) {
-    if (object->kind == KIND_ROLE)
-        DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE owner = ?",
-               INT(job->current.role == object->id ? ROLE_ACCOUNTADMIN : job->current.role), INT(object->id));
+bool object_drop(Job *job, Object *object, Position at) {
+    TRY(!KINDS[object->kind]->before_drop || KINDS[object->kind]->before_drop(job, object, at));
     object->dropped = job->now;
-    if (kind_is_retained(object->kind) && !object->session)
+    if (kind_has(object->kind, IS_RETAINED) && !object->session)
         object_update(&job->catalog, object);
     else
         object_purge(&job->catalog, object);
+    return true;
 }
 
 bool object_create(Job *job, const CreateStatement *s, const char *stored_name, Creation *out) {
     const Catalog *catalog = &job->catalog;
-    if (s->temporary && s->object != KIND_TABLE && s->object != KIND_VIEW && s->object != KIND_FUNCTION &&
-        s->object != KIND_PROCEDURE && s->object != KIND_STAGE && s->object != KIND_FILE_FORMAT)
-        return JOB_FAIL(job, s->at, "a TEMPORARY %s is not supported", KINDS[s->object].noun);
+    if (s->temporary && !kind_has(s->object, MAY_BE_TEMPORARY))
+        return JOB_FAIL(job, s->at, "a TEMPORARY %s is not supported", KINDS[s->object]->noun);
     const Object *parent =
-        parent_for(job, s->object, s->object == KIND_TABLE ? s->subtype : NULL, s->name, s->temporary);
+        parent_for(job, s->object, kind_has_rows(s->object) ? s->subtype : NULL, s->name, s->temporary);
     TRY(parent);
     int64_t session = s->temporary ? job->session->id : 0;
     Object *old = object_find(catalog, parent->id, s->object, stored_name, session);
@@ -71,7 +69,7 @@ bool object_create(Job *job, const CreateStatement *s, const char *stored_name, 
         access_apply_future_grants(job, out->object);
     if (s->subtype) property_set(catalog, out->object->id, SUBTYPE, s->subtype);
     if (s->transient) property_set(catalog, out->object->id, "transient", "1");
-    if (old) object_drop(job, old);
+    if (old) TRY(object_drop(job, old, s->at));
 
     job->session->has_temporaries |= s->temporary;
     return true;
@@ -106,14 +104,13 @@ static Object *find_routine(Job *job, const ObjectName *s) {
     FOR_EACH (routine, all)
         if (!s->has_signature || same((*routine)->name, routine_stored_name(job->arena, s->name, s->signature)))
             return *routine;
-    return FAIL_NULL(job->error, ENOENT, s->name.at, "%s %s with those parameters does not exist", KINDS[s->kind].noun,
+    return FAIL_NULL(job->error, ENOENT, s->name.at, "%s %s with those parameters does not exist", KINDS[s->kind]->noun,
                      name_last(s->name));
 }
 
 Object *object_named(Job *job, const ObjectName *s, bool *ok) {
-    Object *object =
-        s->kind == KIND_FUNCTION || s->kind == KIND_PROCEDURE ? find_routine(job, s) : resolve(job, s->kind, s->name);
-    if (object && object->kind == KIND_TABLE && s->subtype && !same(s->subtype, object_subtype(&job->catalog, object)))
+    Object *object = kind_has(s->kind, IS_OVERLOADED) ? find_routine(job, s) : resolve(job, s->kind, s->name);
+    if (object && kind_has_rows(object->kind) && s->subtype && !same(s->subtype, object_subtype(&job->catalog, object)))
         object = JOB_NULL(job, s->name.at, "%s is not an %s table", name_text(job->arena, object->name),
                           text_lower_ascii(job->arena, text_of(s->subtype)));
     *ok = object || (s->if_exists && job->error->code == ENOENT);

@@ -3,17 +3,17 @@
 
 #include "session/resolve.h"
 
-typedef struct {
+typedef struct Creation {
     Object *object;
-    bool existed; // IF NOT EXISTS or OR ALTER found it, and nothing was created
-
+    bool existed;         // IF NOT EXISTS or OR ALTER found it, and nothing was created
+    const Object *source; // of CLONE
 } Creation;
 
 // `stored_name` is the last part of the statement's name, or a routine's name with its signature.
 bool object_create(Job *job, const CreateStatement *statement, const char *stored_name, Creation *out);
 
 // Tables, schemas and databases are kept for UNDROP; the rest go at once.
-void object_drop(Job *job, Object *object);
+bool object_drop(Job *job, Object *object, Position at);
 bool object_move(Job *job, Object *object, Name name);
 bool object_require_owner(Job *job, const Object *object, Position at);
 

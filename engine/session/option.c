@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-
-
 int size_index(const char *name) {
     static const char spellings[] = "XSMALL SMALL MEDIUM LARGE XLARGE XXLARGE XXXLARGE X4LARGE X5LARGE X6LARGE "
                                     "X-SMALL SMALL MEDIUM LARGE X-LARGE 2X-LARGE 3X-LARGE 4X-LARGE 5X-LARGE 6X-LARGE "
@@ -25,9 +23,8 @@ static bool unknown_option(Job *job, int holder, const Option *option) {
     Suggestion suggestion = {.wanted = option->name};
     static const char *const others[] = {"session", "COPY", "COPY", "file transfer", "DIRECTORY"};
     const OptionSpec *spec;
-    for (int i = 0; (spec = option_spec_at(i)); i++)
-        if (option_is_for(spec, holder)) suggestion_offer(&suggestion, spec->name);
-    const char *noun = holder >= KIND_COUNT ? others[holder - KIND_COUNT] : KINDS[holder].noun;
+    for (int place = 0; (spec = option_spec_next(holder, &place));) suggestion_offer(&suggestion, spec->name);
+    const char *noun = holder >= KIND_COUNT ? others[holder - KIND_COUNT] : KINDS[holder]->noun;
     error_set(job->error, EINVAL, option->at, "the %s option %s is not supported", noun, option->name);
     if (suggestion.best) error_append(job->error, " (did you mean %s?)", suggestion.best);
     return false;

@@ -3,18 +3,17 @@
 
 #include "syntax/lexer.h"
 
-
 static const Object *current_container(Job *job, ObjectKind kind, Position at) {
     const Object *object = object_get(&job->catalog, kind == KIND_SCHEMA ? job->current.schema : job->current.database);
     if (!object_is_alive(&job->catalog, object))
         return FAIL_NULL(job->error, ENOENT, at, "the session has no current %s: run USE %s, or give the full name",
-                         KINDS[kind].noun, KINDS[kind].keyword);
+                         KINDS[kind]->noun, KINDS[kind]->keyword);
     if (kind == KIND_SCHEMA) TRY(current_container(job, KIND_DATABASE, at));
     return object;
 }
 
 const Object *resolve_parent(Job *job, ObjectKind kind, Name name) {
-    ObjectKind parent_kind = KINDS[kind].parent;
+    ObjectKind parent_kind = KINDS[kind]->parent;
     if (parent_kind == KIND_ACCOUNT) {
         if (name.parts.count > 1) return JOB_NULL(job, name.at, "the name has too many parts");
         return object_get(&job->catalog, ACCOUNT_ID);
@@ -34,14 +33,14 @@ static void report_missing(Job *job, const Object *parent, ObjectKind kind, Name
         if (written.size) buffer_char(&written, '.');
         name_print(&written, *part);
     }
-    error_set(job->error, ENOENT, name.at, "%s %s does not exist", KINDS[kind].noun, buffer_string(&written));
+    error_set(job->error, ENOENT, name.at, "%s %s does not exist", KINDS[kind]->noun, buffer_string(&written));
     job->error->sql_code = SQL_NO_OBJECT;
     Suggestion suggestion = {.wanted = name_last(name)};
     Objects siblings = object_children(&job->catalog, parent->id);
     FOR_EACH (item, siblings) {
         const Object *sibling = *item;
         bool visible = !sibling->dropped && (!sibling->session || sibling->session == job->session->id);
-        if (visible && KINDS[sibling->kind].names == KINDS[kind].names && access_has(job, sibling, ANY_PRIVILEGE))
+        if (visible && KINDS[sibling->kind]->names == KINDS[kind]->names && access_has(job, sibling, ANY_PRIVILEGE))
             suggestion_offer(&suggestion, sibling->name);
     }
     if (suggestion.best) error_append(job->error, " (did you mean %s?)", name_text(job->arena, suggestion.best));
@@ -61,8 +60,8 @@ Object *resolve_any(Job *job, ObjectKind kind, Name name) {
 Object *resolve(Job *job, ObjectKind kind, Name name) {
     Object *object = resolve_any(job, kind, name);
     if (!object || object->kind == kind) return object;
-    return JOB_NULL(job, name.at, "%s is a %s, not a %s", name_text(job->arena, object->name), KINDS[object->kind].noun,
-                    KINDS[kind].noun);
+    return JOB_NULL(job, name.at, "%s is a %s, not a %s", name_text(job->arena, object->name),
+                    KINDS[object->kind]->noun, KINDS[kind]->noun);
 }
 
 Object *resolve_text(Job *job, ObjectKind kind, Text text) {

@@ -7,7 +7,7 @@ typedef struct {
 } SequenceState;
 
 struct Sequences {
-    pthread_mutex_t mutex;
+    Mutex mutex;
     Map used;
     Map moved;        // those of `used` whose `next` the store may lack
     int64_t recorder; // the nonce of the transaction that recorded them last
@@ -15,7 +15,7 @@ struct Sequences {
 
 Sequences *sequences_new(void) {
     Sequences *sequences = memory_alloc(sizeof *sequences);
-    pthread_mutex_init(&sequences->mutex, NULL);
+    mutex_init(&sequences->mutex, LOCK_SEQUENCES);
     return sequences;
 }
 

@@ -54,8 +54,18 @@ bool session_enter(Session *session, Waiter *waiter, Error *error) {
     return true;
 }
 
+// The rules of a transaction, which hold whenever its session is not running a statement.
+static inline bool transaction_is_consistent(const Session *session) {
+    const Transaction *transaction = &session->transaction;
+    // A doomed transaction has given up the write lock, or it would hold up every writer until its ROLLBACK.
+    TRY(!transaction->doomed || !transaction->write);
+    // Outside a transaction, each statement has committed or rolled back by its end.
+    return transaction->mode != AUTOCOMMIT || !transaction->write;
+}
+
 void session_leave(Session *session) {
     Firn *firn = session->firn;
+    assert(transaction_is_consistent(session));
     bool open = session->transaction.mode != AUTOCOMMIT && !session->transaction.doomed && !session->call_depth;
     int64_t limit = open ? session_parameter_int(session, "TRANSACTION_IDLE_TIMEOUT_IN_SECONDS") * SECOND : 0;
     if (limit) {

@@ -48,8 +48,8 @@ static IdList list_sources(Job *job) {
 
 // Two plans must not cross, or the one with the older snapshot might be the last to speak.
 static bool replan(Job *job, int64_t id) {
-    static pthread_mutex_t planning = PTHREAD_MUTEX_INITIALIZER;
-    LOCKED(&planning);
+
+    LOCKED(&job->firn->planning);
     TRY(job_read(job));
     IdList ids = id ? (IdList){&id, 1, 1} : list_sources(job);
     FOR_EACH (each, ids) plan(job, *each);

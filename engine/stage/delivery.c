@@ -54,13 +54,8 @@ bool delivery_is_pending(Job *job, const char *root, const char *path) {
                   STR(stored_root(job->firn, root)), STR(path));
 }
 
-pthread_mutex_t *deliveries_lock(void) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    return &lock;
-}
-
 static bool carry_out(Firn *firn, Db *db) {
-    LOCKED(deliveries_lock());
+    LOCKED(&firn->delivering);
     bool all = true;
     SCOPED_QUERY(query, db, SELECT_DELIVERIES "ORDER BY rowid");
     while (db_next(&query)) {

@@ -13,7 +13,5 @@ bool delivery_is_pending(Job *job, const char *root, const char *path);
 
 void deliveries_committed(Firn *firn, const Write *write);
 
-pthread_mutex_t *deliveries_lock(void); // held while any are carried out
-
 // Finishes what a crash left, and deletes unfinished files if `starting`, and the folders of stages that are gone.
 bool stages_tidy(Job *job, bool starting);

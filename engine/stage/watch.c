@@ -28,7 +28,7 @@ typedef struct {
 
 struct Watches {
     Firn *firn;
-    pthread_mutex_t mutex; // guards what follows
+    Mutex mutex; // guards what follows
     Map by_id;
     Map folders; // inotify's numbers to absolute paths
     int inotify, stop;
@@ -38,7 +38,7 @@ struct Watches {
 Watches *watches_new(Firn *firn) {
     Watches *watches = memory_alloc(sizeof *watches);
     *watches = (Watches){.firn = firn, .inotify = -1, .stop = -1};
-    pthread_mutex_init(&watches->mutex, NULL);
+    mutex_init(&watches->mutex, LOCK_WATCHES);
     return watches;
 }
 

@@ -129,8 +129,10 @@ bool reshape_table(Job *job, const CreateStatement *s, const Object *object) {
         if (table_column_index(table, spec->name) < 0)
             TRY(add_column(job, table, spec));
         else
-            for (int kind = EDIT_TYPE; kind <= EDIT_COMMENT; kind++)
-                TRY((kind == EDIT_DEFAULT && spec->identity) || edit_column(job, table, &(ColumnEdit){kind, *spec}));
+            TRY(edit_column(job, table, &(ColumnEdit){EDIT_TYPE, *spec}) &&
+                edit_column(job, table, &(ColumnEdit){EDIT_NULLABLE, *spec}) &&
+                (spec->identity || edit_column(job, table, &(ColumnEdit){EDIT_DEFAULT, *spec})) &&
+                edit_column(job, table, &(ColumnEdit){EDIT_COMMENT, *spec}));
     }
     for (int i = table->columns.count; i--;) {
         bool wanted = false;

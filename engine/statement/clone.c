@@ -2,10 +2,8 @@
 #include "dynamic/dynamic.h"
 #include "session/access.h"
 #include "session/option.h"
-#include "source/source.h"
 #include "statement/statement.h"
 #include "store/editor.h"
-#include "stream/stream.h"
 
 void clone_table(Job *job, const Object *source, const Object *copy, int64_t version) {
     const Catalog *catalog = &job->catalog;
@@ -40,17 +38,12 @@ static void copy_definition(Job *job, const Object *source, const Object *copy) 
     table_declare(&job->catalog, copy, table_load(&job->catalog, source)->columns);
 }
 
-// As in Snowflake, files are not cloned, nor what follows them.
-static bool stays_behind(const Catalog *catalog, const Object *object) {
-    return object->kind == KIND_PIPE || object_is_mirror(catalog, object) ||
-           (object->kind == KIND_STAGE && !property_get(catalog, object->id, "URL"));
-}
-
 static void copy_children(Job *job, const Object *source, const Object *copy, Map *copies, Objects *originals) {
     Objects children = object_children(&job->catalog, source->id);
     FOR_EACH (item, children) {
         Object child = **item;
-        if (child.dropped || child.session || child.id == copy->id || stays_behind(&job->catalog, &child) ||
+        if (child.dropped || child.session || child.id == copy->id ||
+            (KINDS[child.kind]->stays_behind && KINDS[child.kind]->stays_behind(job, &child)) ||
             !access_has(job, &child, kind_has_rows(child.kind) ? "SELECT" : ANY_PRIVILEGE))
             continue;
         child.parent = copy->id;
@@ -67,7 +60,7 @@ static void copy_children(Job *job, const Object *source, const Object *copy, Ma
     }
 }
 
-// Cloned tasks are suspended, and cloned streams start afresh on the cloned tables, as in Snowflake.
+// Cloned tasks are suspended, as in Snowflake. A link to something that was cloned too leads to the copy.
 bool clone_container(Execution *execution, const Object *source, const Object *copy) {
     Job *job = execution->job;
     const Catalog *catalog = &job->catalog;
@@ -75,31 +68,19 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
     Objects originals = {0};
     if (execution->statement->create.point)
         return JOB_FAIL(job, execution->statement->create.point->at,
-                        "cloning a %s AT or BEFORE a point is not supported", KINDS[source->kind].noun);
+                        "cloning a %s AT or BEFORE a point is not supported", KINDS[source->kind]->noun);
     options_copy(job, source->id, copy->id);
     copy_children(job, source, copy, &copies, &originals);
     FOR_EACH (original, originals) {
         const Object *made = map_get(&copies, KEY_OF((*original)->id));
-        for (LinkKind kind = LINK_AFTER; kind <= LINK_READS; kind++) {
+        for (LinkKind kind = 0; kind < LINK_KIND_COUNT; kind++) {
             IdList targets = link_targets(catalog, (*original)->id, kind);
             FOR_EACH (target, targets) {
                 const Object *twin = map_get(&copies, KEY_OF(*target));
                 link_add(catalog, made->id, kind, twin ? twin->id : *target);
             }
         }
-        if (made->kind == KIND_STAGE) TRY(stage_define(job, made));
-        if (same(object_subtype(catalog, made), "ICEBERG")) TRY(iceberg_define(job, made));
-        if (made->kind != KIND_STREAM) continue;
-        Stream *stream = stream_load(catalog, *original);
-        const Object *twin = map_get(&copies, KEY_OF(stream->source));
-        if (twin)
-            *stream = (Stream){.source = twin->id,
-                               .append_only = stream->append_only,
-                               .offset = catalog->write->version,
-                               .renewed = job->now};
-        if (twin) property_set(catalog, made->id, "definitions", NULL);
-        stream->object = made;
-        stream_save(catalog, stream);
+        TRY(!KINDS[made->kind]->cloned || KINDS[made->kind]->cloned(job, *original, made, &copies));
     }
     return true;
 }

@@ -49,7 +49,7 @@ static const Object *find_source(Job *job, const CreateStatement *s) {
         return stage ? stage_directory(job, stage) : NULL;
     }
     if (!kind_has_rows(s->other_kind) && s->other_kind != KIND_VIEW)
-        return JOB_NULL(job, s->other.at, "a stream ON %s is not supported", KINDS[s->other_kind].keyword);
+        return JOB_NULL(job, s->other.at, "a stream ON %s is not supported", KINDS[s->other_kind]->keyword);
     const Object *source = resolve_any(job, KIND_TABLE, s->other);
     if (source && s->other_subtype && !same(s->other_subtype, object_subtype(&job->catalog, source)))
         return JOB_NULL(job, s->other.at, "%s is not an %s TABLE", source->name, s->other_subtype);

@@ -1,30 +1,6 @@
 // GRANT and REVOKE.
 #include "session/resolve.h"
 #include "statement/statement.h"
-#include "task/graph.h"
-
-static const char *const PRIVILEGES[KIND_COUNT] = {
-    [KIND_ACCOUNT] = "CREATE DATABASE,CREATE WAREHOUSE,CREATE ROLE,CREATE USER,CREATE INTEGRATION,MANAGE "
-                     "GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,MONITOR EXECUTION,CREATE EXTERNAL VOLUME",
-    [KIND_DATABASE] = "USAGE,MONITOR,MODIFY,CREATE SCHEMA",
-    [KIND_SCHEMA] = "USAGE,MONITOR,MODIFY,CREATE TABLE,CREATE STREAM,CREATE TASK,CREATE VIEW,CREATE SEQUENCE,CREATE "
-                    "FUNCTION,CREATE PROCEDURE,CREATE DYNAMIC TABLE,CREATE STAGE,CREATE FILE FORMAT,CREATE PIPE,CREATE "
-                    "EXTERNAL TABLE,CREATE EVENT TABLE,CREATE ICEBERG TABLE",
-    [KIND_STAGE] = "USAGE,READ,WRITE",
-    [KIND_FILE_FORMAT] = "USAGE",
-    [KIND_PIPE] = "MONITOR,OPERATE",
-    [KIND_VOLUME] = "USAGE",
-    [KIND_DYNAMIC_TABLE] = "SELECT,OPERATE,MONITOR",
-    [KIND_TABLE] = "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES",
-    [KIND_STREAM] = "SELECT",
-    [KIND_VIEW] = "SELECT,REFERENCES",
-    [KIND_TASK] = "MONITOR,OPERATE",
-    [KIND_SEQUENCE] = "USAGE",
-    [KIND_FUNCTION] = "USAGE",
-    [KIND_PROCEDURE] = "USAGE",
-    [KIND_WAREHOUSE] = "USAGE,OPERATE,MONITOR,MODIFY",
-    [KIND_INTEGRATION] = "USAGE",
-};
 
 static bool may_grant(Job *job, const Object *object, const char *privilege, Position at) {
     if (access_has(job, object, "OWNERSHIP")) return true;
@@ -43,17 +19,15 @@ static bool transfer(Job *job, const GrantStatement *s, Object *object, const Ob
 
     if (!access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS") &&
         !ids_contain(access_roles(job, job->current.role), grantee->id) &&
-        ((object->kind >= KIND_TASK && object->kind <= KIND_PROCEDURE) || object->kind == KIND_DYNAMIC_TABLE ||
-         object->kind == KIND_PIPE || object_subtype(&job->catalog, object)))
+        (kind_has(object->kind, RUNS_AS_OWNER) || object_subtype(&job->catalog, object)))
         return FAIL_AT(job->error, EACCES, s->at,
                        "a %s runs with its owner's privileges, so it can only be given to a role that yours holds",
-                       KINDS[object->kind].noun);
+                       KINDS[object->kind]->noun);
     if (s->revoke_current) DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ?", INT(object->id));
-    if (object->kind == KIND_TASK) task_suspend(&job->catalog, object->id, job->now, "GRANT_OWNERSHIP");
-    DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE parent = ? AND ?", INT(grantee->id), INT(object->id),
-           INT(object->kind == KIND_STAGE));
+
     object->owner = grantee->id;
     object_update(&job->catalog, object);
+    if (KINDS[object->kind]->owner_changed) KINDS[object->kind]->owner_changed(job, object);
     return true;
 }
 
@@ -80,8 +54,16 @@ static const Object *find_grantee(Job *job, const Grant *grant) {
                                                  .created = job->now});
 }
 
+static const char *privileges_of(Arena *arena, ObjectKind kind) {
+    const char *all = KINDS[kind]->privileges ? KINDS[kind]->privileges : "";
+    for (ObjectKind child = 0; child < KIND_COUNT; child++)
+        if (KINDS[child]->parent == kind && child != kind)
+            all = arena_printf(arena, "%s,CREATE %s", all, KINDS[child]->keyword);
+    return all;
+}
+
 static bool expand(Job *job, const GrantStatement *s, TextList *privileges) {
-    const char *known = PRIVILEGES[s->target.kind] ? PRIVILEGES[s->target.kind] : "";
+    const char *known = privileges_of(job->arena, s->target.kind);
     Texts all = text_split(job->arena, text_of(known), text_of(","), true);
     FOR_EACH (asked, s->grant.privileges) {
         int before = privileges->count;
@@ -91,7 +73,7 @@ static bool expand(Job *job, const GrantStatement *s, TextList *privileges) {
                 PUSH(job->arena, *privileges, text_copy(job->arena, *privilege).data);
         if (privileges->count == before)
             return JOB_FAIL(job, s->at, "the privilege %s on a %s is not supported; there are: %s", *asked,
-                            KINDS[s->target.kind].noun, known);
+                            KINDS[s->target.kind]->noun, known);
     }
     return true;
 }
@@ -116,7 +98,7 @@ bool run_grant(Execution *execution) {
     bool ok;
     Object *named =
         grant->all || grant->future ? resolve(job, s->other_kind, s->other) : object_named(job, &s->target, &ok);
-    if (!named && s->target.kind == KIND_WAREHOUSE && s->kind == STATEMENT_GRANT && job->error->code == ENOENT)
+    if (!named && kind_has(s->target.kind, IS_IMPLICIT) && s->kind == STATEMENT_GRANT && job->error->code == ENOENT)
         return expand(job, s, &privileges); // one that was never created is open to every role already
     TRY(named && expand(job, s, &privileges));
     if (grant->all)

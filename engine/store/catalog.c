@@ -40,7 +40,7 @@ Object *object_get(const Catalog *catalog, int64_t id) {
 Object *object_find(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name, int64_t session) {
     Object *found = NULL;
     Objects objects = READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND name = ?4",
-                                   INT(session), INT(parent), INT(KINDS[kind].names), STR(name));
+                                   INT(session), INT(parent), INT(KINDS[kind]->names), STR(name));
     FOR_EACH (object, objects)
         if (!found || (*object)->session) found = *object;
     return found;
@@ -50,15 +50,15 @@ Object *object_find_dropped(const Catalog *catalog, int64_t parent, ObjectKind k
     return first_of(READ_OBJECTS(
         catalog,
         "WHERE parent = ? AND names = ? AND name = ? AND kind = ? AND dropped ORDER BY dropped DESC, id DESC LIMIT 1",
-        INT(parent), INT(KINDS[kind].names), STR(name), INT(kind)));
+        INT(parent), INT(KINDS[kind]->names), STR(name), INT(kind)));
 }
 
 static void list_into(const Catalog *catalog, const Object *scope, ObjectKind kind, int64_t session, Objects *out) {
     ObjectKind level = kind;
-    while (level != KIND_ACCOUNT && KINDS[level].parent != scope->kind) level = KINDS[level].parent;
+    while (level != KIND_ACCOUNT && KINDS[level]->parent != scope->kind) level = KINDS[level]->parent;
     Objects children =
         READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND kind = ?4 ORDER BY name",
-                     INT(session), INT(scope->id), INT(KINDS[level].names), INT(level));
+                     INT(session), INT(scope->id), INT(KINDS[level]->names), INT(level));
     FOR_EACH (child, children) {
         if (level == kind)
             PUSH(catalog->arena, *out, *child);
@@ -132,7 +132,7 @@ const char *object_full_name(const Catalog *catalog, const Object *object) {
 
 Object *object_insert(const Catalog *catalog, Object object) {
     DB_RUN(catalog->db, "INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)", INT(object.parent),
-           INT(object.kind), INT(KINDS[object.kind].names), STR(object.name), INT(object.owner), INT(object.created),
+           INT(object.kind), INT(KINDS[object.kind]->names), STR(object.name), INT(object.owner), INT(object.created),
            INT(object.session));
     object.id = sqlite3_last_insert_rowid(catalog->db->handle);
     object_touch(catalog, object.id);
@@ -146,6 +146,7 @@ void object_update(const Catalog *catalog, const Object *object) {
 }
 
 void object_touch(const Catalog *catalog, int64_t id) {
+    assert(catalog->write); // only the holder of the write lock changes the catalog
     ids_add(&catalog->write->arena, &catalog->write->objects, id);
 }
 

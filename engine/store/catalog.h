@@ -14,7 +14,7 @@ typedef struct {
     Write *write; // NULL on a snapshot, where only the functions that read may be called
 } Catalog;
 
-typedef struct {
+typedef struct Object {
     int64_t id, parent;
     ObjectKind kind;
     const char *name;
@@ -83,7 +83,7 @@ static inline bool object_is_mirror(const Catalog *catalog, const Object *object
 }
 
 // The numbers are part of the store's format.
-typedef enum { LINK_AFTER, LINK_FINALIZES, LINK_FOLLOWS, LINK_READS } LinkKind;
+typedef enum { LINK_AFTER, LINK_FINALIZES, LINK_FOLLOWS, LINK_READS, LINK_KIND_COUNT } LinkKind;
 
 IdList link_targets(const Catalog *catalog, int64_t object, LinkKind kind);
 IdList link_sources(const Catalog *catalog, int64_t target, LinkKind kind);

@@ -14,7 +14,7 @@ static const char FORMAT_1[] =
     // One row. `serial` counts all commits, and `version` those that changed a table.
     "CREATE TABLE state(version, serial, time);"
     "INSERT INTO state VALUES (0, 0, 0);"
-    // `dropped` is 0 while the object lives. `session` is 0 unless it is temporary. `names` is KindInfo.names.
+    // `dropped` is 0 while the object lives. `session` is 0 unless it is temporary. `names` is Kind.names.
     "CREATE TABLE objects(id INTEGER PRIMARY KEY AUTOINCREMENT, parent, kind, names, name, owner, created, dropped, "
     "session);"
     "CREATE INDEX objects_by_name ON objects(parent, names, name, dropped);"

@@ -14,7 +14,7 @@ bool sync_path(const char *path, Error *error) {
 
 void group_commit_init(GroupCommit *group, const char *path) {
     *group = (GroupCommit){.path = path};
-    pthread_mutex_init(&group->mutex, NULL);
+    mutex_init(&group->mutex, LOCK_GROUP_COMMIT);
     pthread_cond_init(&group->changed, NULL);
 }
 
@@ -41,16 +41,17 @@ bool group_commit_await(GroupCommit *group, int64_t serial, Error *error) {
 
     while (group->settled < wanted) {
         if (group->syncing) {
-            pthread_cond_wait(&group->changed, &group->mutex);
+            pthread_cond_wait(&group->changed, &group->mutex.raw);
             continue;
         }
         int64_t covered = group->written;
         Error failure;
         group->syncing = true;
-        pthread_mutex_unlock(&group->mutex);
+        mutex_unlock(&group->mutex);
         bool ok = sync_path(group->path, &failure);
-        pthread_mutex_lock(&group->mutex);
+        mutex_lock(&group->mutex);
         if (!ok) group->failure = failure, group->doubtful = true;
+        assert(group->syncing && covered >= group->settled); // one sync at a time, and each covers all before it
         group->syncing = false;
         group->settled = covered;
         pthread_cond_broadcast(&group->changed);

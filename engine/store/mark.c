@@ -31,9 +31,10 @@ Mark mark_after(const Catalog *catalog, int64_t table, int64_t version) {
 
 void mark_save(const Catalog *catalog, int64_t table, Mark mark) {
     Write *write = catalog->write;
+    assert(write);
+    assert(mark.row_count <= mark.last_row || catalog->db->failure.code); // row ids are never reused
     DB_RUN(catalog->db, "REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table), INT(write->version),
            INT(mark.time), INT(time_wall()), INT(mark.last_row), INT(mark.last_undo), INT(mark.row_count),
            INT(mark.inserted), INT(mark.updated), INT(mark.deleted), INT(write->nonce));
     ids_add(&write->arena, &write->tables, table);
 }
-

@@ -41,9 +41,9 @@ struct Store {
 
     atomic_bool yielding; // whoever has the turn will soon give it up unasked
     GroupCommit group;
-    pthread_mutex_t starting; // a snapshot
+    Mutex starting; // a snapshot
 
-    pthread_mutex_t mutex; // guards what follows
+    Mutex mutex; // guards what follows
     Db *idle;
     int idle_count;
     int64_t serial;
@@ -109,8 +109,8 @@ Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
     store->space.database = store->space.reserve = -1;
     group_commit_init(&store->group, store->log_path);
     turnstile_init(&store->turn);
-    pthread_mutex_init(&store->mutex, NULL);
-    pthread_mutex_init(&store->starting, NULL);
+    mutex_init(&store->mutex, LOCK_STORE);
+    mutex_init(&store->starting, LOCK_SNAPSHOT);
     store->lock = format_lock(options->directory, options->read_only, error);
     if (store->lock >= 0 && open_writer(store, error)) return store;
     store_close(store);
@@ -245,6 +245,7 @@ static bool truncate_log(Store *store) {
 }
 
 static void leave_turn(Store *store) {
+    assert(turnstile_is_held(&store->turn));
     Db *db = store->writer;
     bool full = db->failure.code == ENOSPC || space_is_short(&store->space);
     end_transaction(db);
@@ -304,6 +305,7 @@ Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Er
 
 static void announce(Store *store, int64_t serial) {
     LOCKED(&store->mutex);
+    assert(serial >= store->serial); // commits are announced in order
     store->serial = serial;
     wait_queue_wake(&store->awaiting);
 }
@@ -333,9 +335,9 @@ static void *checkpoint_and_leave(void *store) {
 }
 
 static void in_background(Store *store, void *(*work)(void *)) {
-    pthread_mutex_lock(&store->mutex); // until the thread's id is there to be joined
+    mutex_lock(&store->mutex); // until the thread's id is there to be joined
     bool started = store->checkpointing = thread_start(&store->checkpointer, work, store);
-    pthread_mutex_unlock(&store->mutex);
+    mutex_unlock(&store->mutex);
     if (!started) work(store);
 }
 
@@ -353,6 +355,7 @@ static void leave_after_commit(Store *store) {
 
 bool write_commit(Write *write, Error *error) {
     Store *store = write->store;
+    assert(write == &store->write && turnstile_is_held(&store->turn));
     store->options.committing(store->options.context, write);
     int64_t size = DB_RUN(write->db, "PRAGMA page_count") * PAGE_SIZE;
     if (!write->db->failure.code) space_claim(&store->space, size, write->tables.count, &write->db->failure);

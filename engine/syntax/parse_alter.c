@@ -69,7 +69,7 @@ static void parse_drop(Parser *p, AlterStatement *s) {
     }
 }
 
-static bool parse_table_action(Parser *p, AlterStatement *s) {
+bool parse_table_action(Parser *p, AlterStatement *s) {
     if (accept_words(p, "ADD")) {
         parse_add(p, s);
     } else if (accept_words(p, "DROP")) {
@@ -91,25 +91,6 @@ static bool parse_table_action(Parser *p, AlterStatement *s) {
     return true;
 }
 
-static bool parse_task_action(Parser *p, AlterStatement *s) {
-    if (looking_at(p, "ADD AFTER") || looking_at(p, "REMOVE AFTER")) {
-        s->alter = same(take(p).text.data, "ADD") ? ALTER_ADD_AFTER : ALTER_REMOVE_AFTER;
-        take(p);
-        s->names = parse_names(p);
-    } else if (accept_words(p, "MODIFY AS")) {
-        s->alter = ALTER_BODY;
-        s->body = parse_task_body(p);
-    } else if (accept_words(p, "MODIFY WHEN")) {
-        s->alter = ALTER_CONDITION;
-        s->condition = parse_expression_text(p);
-    } else if (accept_words(p, "REMOVE WHEN")) {
-        s->alter = ALTER_CONDITION;
-    } else {
-        return false;
-    }
-    return true;
-}
-
 void parse_alter(Parser *p, Statement *statement) {
     AlterStatement *s = &statement->alter;
     if (accept_words(p, "SESSION")) {
@@ -118,6 +99,7 @@ void parse_alter(Parser *p, Statement *statement) {
         return;
     }
     s->target = parse_object(p);
+    const Kind *kind = KINDS[s->target.kind];
     p->iceberg = same(s->target.subtype, "ICEBERG");
     if (looking_at(p, "RENAME TO") || looking_at(p, "SWAP WITH")) {
         s->alter = same(take(p).text.data, "RENAME") ? ALTER_RENAME : ALTER_SWAP;
@@ -135,12 +117,11 @@ void parse_alter(Parser *p, Statement *statement) {
         parse_options(p, &s->options);
     } else if (looking_at_any(p, "SET UNSET")) {
         parse_set_or_unset(p, &s->options);
-    } else if (!(s->target.kind == KIND_TASK ? parse_task_action(p, s) : parse_table_action(p, s)) && !p->failed) {
+    } else if (!(kind->parse_alter && kind->parse_alter(p, s)) && !p->failed) {
         if (peek(p)->kind != TOKEN_WORD)
             parser_expected(p, "an action");
         else
-            parser_fail(p, peek(p)->at, "ALTER %s ... %s is not supported", KINDS[s->target.kind].keyword,
-                        peek(p)->text.data);
+            parser_fail(p, peek(p)->at, "ALTER %s ... %s is not supported", kind->keyword, peek(p)->text.data);
     }
 }
 

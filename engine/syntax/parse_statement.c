@@ -3,12 +3,12 @@
 
 ObjectKind parse_kind(Parser *p, bool plural) {
     p->subtype = NULL;
-    if ((looking_at_any(p, "NOTIFICATION STORAGE CATALOG") &&
-         token_is(peek_at(p, 1), plural ? "INTEGRATIONS" : "INTEGRATION")) ||
-        (looking_at_any(p, "EXTERNAL EVENT ICEBERG") && token_is(peek_at(p, 1), plural ? "TABLES" : "TABLE")))
-        p->subtype = take(p).text.data;
-    for (ObjectKind kind = KIND_COUNT; kind--;)
-        if (accept_words(p, plural ? KINDS[kind].plural : KINDS[kind].keyword)) return kind;
+    for (ObjectKind kind = KIND_COUNT; kind--;) {
+        const char *words = plural ? KINDS[kind]->plural : KINDS[kind]->keyword;
+        if (KINDS[kind]->subtypes && looking_at_any(p, KINDS[kind]->subtypes) && token_is(peek_at(p, 1), words))
+            p->subtype = take(p).text.data;
+        if (accept_words(p, words)) return kind;
+    }
     return KIND_COUNT;
 }
 
@@ -34,8 +34,7 @@ ObjectName parse_object(Parser *p) {
     if (object.kind == KIND_ACCOUNT) return object;
     object.if_exists = accept_words(p, "IF EXISTS");
     object.name = parse_name(p);
-    object.has_signature =
-        (object.kind == KIND_FUNCTION || object.kind == KIND_PROCEDURE) && parse_signature(p, &object.signature);
+    object.has_signature = kind_has(object.kind, IS_OVERLOADED) && parse_signature(p, &object.signature);
     return object;
 }
 
@@ -83,7 +82,7 @@ static void parse_use(Parser *p, Statement *statement) {
 static void parse_show_scope(Parser *p, ShowStatement *s) {
     s->other_kind = accept_words(p, "SESSION") ? KIND_COUNT : parse_kind(p, false);
     if (token_is_name(peek(p)) && !looking_at_any(p, "STARTS LIMIT ROOT")) s->other = parse_name(p);
-    if (s->other_kind == KIND_FUNCTION || s->other_kind == KIND_PROCEDURE) parse_signature(p, &(ColumnSpecs){0});
+    if (kind_has(s->other_kind, IS_OVERLOADED)) parse_signature(p, &(ColumnSpecs){0});
 }
 
 static void parse_show(Parser *p, Statement *statement) {

@@ -9,7 +9,7 @@
 
 enum { LOOKAHEAD = 8 };
 
-typedef struct {
+typedef struct Parser {
     Arena *arena;
     Lexer lexer;
     Token ahead[LOOKAHEAD], end;
@@ -98,6 +98,8 @@ void parse_column(Parser *p, TableElements out);
 bool parse_table_key(Parser *p, TableElements out);
 void parse_table_columns(Parser *p, TableElements out);
 const char *parse_task_body(Parser *p);
+void parse_query_body(Parser *p, CreateStatement *s);
+bool parse_table_action(Parser *p, AlterStatement *s); // false if none comes next
 const char *parse_expression_text(Parser *p);
 bool looking_at_block(Parser *p);
 

@@ -6,7 +6,10 @@
 
 // NAME = value. Clauses such as CLUSTER BY and TAG become options too, with their text as the value.
 typedef struct Option Option;
-typedef LIST(Option) Options;
+typedef struct Options {
+    Option *items;
+    int count, capacity;
+} Options;
 typedef enum { OPTION_WORD, OPTION_STRING, OPTION_NUMBER, OPTION_LIST, OPTION_CLAUSE } OptionForm;
 
 struct Option {
@@ -198,7 +201,7 @@ typedef struct {
     Options options;
 } FilesStatement;
 
-typedef struct {
+typedef struct CreateStatement {
     STATEMENT_HEAD;
     ObjectKind object;
     const char *subtype;
@@ -222,7 +225,7 @@ typedef struct {
 } CreateStatement;
 
 // ALTER and COMMENT.
-typedef struct {
+typedef struct AlterStatement {
     STATEMENT_HEAD;
     ObjectName target;
     AlterKind alter;

@@ -12,13 +12,13 @@ typedef struct {
 } Slots;
 
 struct Compute {
-    pthread_mutex_t mutex;
+    Mutex mutex;
     Map warehouses;
 };
 
 Compute *compute_new(void) {
     Compute *compute = memory_alloc(sizeof *compute);
-    pthread_mutex_init(&compute->mutex, NULL);
+    mutex_init(&compute->mutex, LOCK_WAREHOUSES);
     return compute;
 }
 

@@ -162,20 +162,21 @@ static bool finish_change(Job *job, const Object *task, Options given, Position 
     return true;
 }
 
-bool task_create(Execution *execution, const Object *task, bool existed) {
+bool task_define(Execution *execution, const Creation *made) {
+    const Object *task = made->object, *source = made->source;
+    bool existed = made->existed;
     Job *job = execution->job;
     const CreateStatement *s = &execution->statement->create;
     const Catalog *catalog = &job->catalog;
-    const Object *source = s->clone ? resolve(job, KIND_TASK, s->other) : NULL;
-    TRY(!s->clone || (source && object_require_owner(job, source, s->at)));
+    TRY(!source || object_require_owner(job, source, s->at));
     if (existed) {
         TRY(require_suspended(job, task, s->at));
-        options_clear(job, task);
+
         link_clear(catalog, task->id, LINK_AFTER);
         link_clear(catalog, task->id, LINK_FINALIZES);
         graph_forget_surveys(catalog, task);
     }
-    TRY(options_store(job, task, s->options) && add_predecessors(job, task, s->names));
+    TRY(add_predecessors(job, task, s->names));
     if (source) options_copy(job, source->id, task->id);
     property_set(catalog, task->id, "body", source ? property_get(catalog, source->id, "body") : s->body);
     property_set(catalog, task->id, "condition",

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "session/execution.h"
+#include "session/object.h"
 #include "sql/plan/function.h"
 
-bool task_create(Execution *execution, const Object *task, bool existed);
+bool task_define(Execution *execution, const Creation *made);
 bool task_alter(Execution *execution, Object *task);
 bool task_prepare_drop(Job *job, const Object *task, Position at);
 bool task_resume(Job *job, const Object *task);

@@ -61,10 +61,10 @@ static bool prepare(Job *job, GraphRun *run) {
         run->branching |= condition && (strcasestr(condition, "SYSTEM$PREDECESSORS_STATE") ||
                                         strcasestr(condition, "SYSTEM$TASK_COMPLETION_STATE"));
     }
-    pthread_mutex_lock(&run->mutex);
+    mutex_lock(&run->mutex);
     run->graph = graph;
     run->runs = runs;
-    pthread_mutex_unlock(&run->mutex);
+    mutex_unlock(&run->mutex);
     record_recall_success(job, run);
     return !(run->retry || run->recovering) || record_recall(job, run);
 }
@@ -74,7 +74,7 @@ static RunState judge(const GraphRun *run, int index) {
     const Task *task = &run->graph.tasks.items[index];
     int resumed = 0, succeeded = 0;
     FOR_EACH (parent, task->parents) {
-        if (run->runs[*parent].state <= RUN_EXECUTING) return RUN_EXECUTING;
+        if (!run_has_ended(run->runs[*parent].state)) return RUN_EXECUTING;
         if (*parent && !run->graph.tasks.items[*parent].started) continue;
         resumed++;
         succeeded += run->runs[*parent].state == RUN_SUCCEEDED;
@@ -115,9 +115,9 @@ static void start(GraphRun *run, int index, RunState verdict, bool here) {
         scheduler_spawn(run->firn->scheduler, run_on_worker, task_run);
         return;
     }
-    pthread_mutex_unlock(&run->mutex);
+    mutex_unlock(&run->mutex);
     run_one(task_run, verdict);
-    pthread_mutex_lock(&run->mutex);
+    mutex_lock(&run->mutex);
 }
 
 static void run_tasks(GraphRun *run) {
@@ -125,7 +125,7 @@ static void run_tasks(GraphRun *run) {
     LOCKED(&run->mutex);
     for (int first = 0;;) {
         bool progressed = false;
-        while (first < count && run->runs[first].state > RUN_EXECUTING) first++;
+        while (first < count && run_has_ended(run->runs[first].state)) first++;
         for (int i = first; i < count && run->running < MOST_AT_ONCE; i++) {
             RunState verdict = i == finalizer || run->runs[i].state ? RUN_EXECUTING : judge(run, i);
             if (verdict == RUN_UNREACHED)
@@ -135,9 +135,9 @@ static void run_tasks(GraphRun *run) {
             progressed |= verdict != RUN_EXECUTING;
         }
         if (!progressed && !run->running) break;
-        if (!progressed) pthread_cond_wait(&run->changed, &run->mutex);
+        if (!progressed) pthread_cond_wait(&run->changed, &run->mutex.raw);
     }
-    bool root_ran = run->runs[0].state < RUN_SKIPPED,
+    bool root_ran = !run_was_passed_over(run->runs[0].state),
          unmounting = run->cancelled && strstr(run->cancelled, "unmounted");
     if (finalizer >= 0 && root_ran && !unmounting && run->graph.tasks.items[finalizer].started &&
         !run->runs[finalizer].state)
@@ -145,7 +145,7 @@ static void run_tasks(GraphRun *run) {
 }
 
 static void sum_up(GraphRun *run) {
-    run->outcome = run->runs[0].state >= RUN_SKIPPED ? run->runs[0].state : RUN_SUCCEEDED;
+    run->outcome = run_was_passed_over(run->runs[0].state) ? run->runs[0].state : RUN_SUCCEEDED;
     run->error = (Error){0};
     for (TaskRun *one = run->runs; one < run->runs + run->graph.tasks.count && !run->error.code; one++) {
         if (one->state != RUN_FAILED && one->state != RUN_CANCELLED) continue;
@@ -153,7 +153,7 @@ static void sum_up(GraphRun *run) {
         error_set(&run->error, ECANCELED, NOWHERE, "task %s %s: %s", one->task->object->name,
                   one->state == RUN_FAILED ? "failed" : "stopped", one->error.message);
     }
-    run->ran |= run->outcome < RUN_SKIPPED;
+    run->ran |= !run_was_passed_over(run->outcome);
 }
 
 // Another attempt keeps what succeeded, and takes up the rest.

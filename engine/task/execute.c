@@ -13,8 +13,8 @@ static Session *task_session(Job *job, const Object *task) {
     Properties properties = property_list(&job->catalog, task->id);
     job->current = session->current = current_for_owner(&job->catalog, task);
     FOR_EACH (property, properties) {
-        const OptionSpec *spec = option_spec(property->key);
-        if (spec && option_is_for(spec, KIND_SESSION))
+
+        if (option_spec_for(KIND_SESSION, property->key))
             parameters_set(&session->parameters, property->key, property->value);
         if (same(property->key, "WAREHOUSE")) session->warehouse = memory_text(property->value);
     }

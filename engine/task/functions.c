@@ -75,7 +75,7 @@ static bool run_completion_state(Call *c) {
     TRY(run);
     LOCKED(&run->graph->mutex);
     for (const TaskRun *other = run->graph->runs; other < run->graph->runs + run->graph->graph.tasks.count; other++)
-        if (is_named(c, other)) return give_string(c, other->state > RUN_EXECUTING ? RUN_STATES[other->state] : NULL);
+        if (is_named(c, other)) return give_string(c, run_has_ended(other->state) ? RUN_STATES[other->state] : NULL);
     return CALL_FAIL(c, "the graph has no task '%s'", EXCERPT(c->args[0].text));
 }
 

@@ -180,7 +180,7 @@ static bool find_stream(const Node *node, void *context) {
         node->args.items[0]->type.kind != TYPE_VARCHAR ||
         !parse_only_name(catalog->arena, node->args.items[0]->value.text, &name, &unused) || name.parts.count > 3)
         return true;
-    const Object *found = object_ancestor(catalog, search->task, KINDS[levels[name.parts.count - 1]].parent);
+    const Object *found = object_ancestor(catalog, search->task, KINDS[levels[name.parts.count - 1]]->parent);
     for (int i = 0; found && i < name.parts.count; i++)
         found = object_find(catalog, found->id, levels[name.parts.count - 1 - i], name.parts.items[i], 0);
     if (found && found->kind == KIND_STREAM) PUSH(catalog->arena, search->streams, object_get(catalog, found->id));

@@ -7,6 +7,14 @@
 typedef enum { RUN_NONE, RUN_EXECUTING, RUN_SUCCEEDED, RUN_FAILED, RUN_CANCELLED, RUN_SKIPPED, RUN_UNREACHED } RunState;
 extern const char *const RUN_STATES[];
 
+static inline bool run_has_ended(RunState state) {
+    return state != RUN_NONE && state != RUN_EXECUTING;
+}
+
+static inline bool run_was_passed_over(RunState state) {
+    return state == RUN_SKIPPED || state == RUN_UNREACHED;
+}
+
 typedef struct GraphRun GraphRun;
 
 typedef struct TaskRun {
@@ -36,7 +44,7 @@ struct GraphRun {
     int64_t last_scheduled;
     bool branching; // a WHEN asks about other tasks' states, so every task is considered whatever they were
 
-    pthread_mutex_t mutex; // guards what follows, and the tasks' states
+    Mutex mutex; // guards what follows, and the tasks' states
     pthread_cond_t changed;
     TaskRun *runs;
     const char *cancelled;

@@ -26,7 +26,7 @@ typedef struct {
 struct Tasks {
     Firn *firn;
     Compute *compute;
-    pthread_mutex_t mutex; // guards what follows, and the runner's part of each GraphRun
+    Mutex mutex; // guards what follows, and the runner's part of each GraphRun
     Map roots;
     // A topic to a Map of the triggered roots that it concerns. A topic is the id of a stream that their WHEN names, or
     // of a table beneath it, or any word of that WHEN, which may come to be a stream's name.
@@ -40,7 +40,7 @@ static void on_check(void *context, int64_t id, int64_t due);
 Tasks *tasks_new(Firn *firn) {
     Tasks *tasks = memory_alloc(sizeof *tasks);
     *tasks = (Tasks){.firn = firn, .compute = compute_new()};
-    pthread_mutex_init(&tasks->mutex, NULL);
+    mutex_init(&tasks->mutex, LOCK_TASKS);
     return tasks;
 }
 
@@ -103,7 +103,7 @@ static GraphRun *add_run(Tasks *tasks, Root *root, const char *origin, int64_t s
                       .scheduled = scheduled,
                       .next_scheduled = root->next,
                       .holders = 1};
-    pthread_mutex_init(&run->mutex, NULL);
+    mutex_init(&run->mutex, LOCK_GRAPH_RUN);
     pthread_cond_init(&run->changed, NULL);
     if (tasks->stopping) run->cancelled = "the store is being unmounted";
     while (*link) link = &(*link)->next;
@@ -302,7 +302,7 @@ void tasks_committed(Tasks *tasks, const Write *write) {
         const Object *object = object_get(&(Catalog){write->db, &arena, NULL}, *id);
         if (object ? object->kind == KIND_TASK : map_get(&tasks->roots, KEY_OF(*id)) != NULL)
             reload(tasks, write->db, *id);
-        else if (object && object->kind <= KIND_SCHEMA)
+        else if (object && kind_has(object->kind, IS_CONTAINER))
             reload_all(tasks, write->db);
         else if (object && object->kind == KIND_STREAM)
             reload_for_stream(tasks, write->db, object);

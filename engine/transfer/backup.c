@@ -7,7 +7,7 @@
 // Staged files are replaced and never changed, so links to them are a snapshot. No delivery comes between the two
 // snapshots, so the copy has a file that COPY wrote or purged just when it has that transaction.
 static Db *take_snapshots(Job *job, const char *stages, const char *links) {
-    LOCKED(deliveries_lock());
+    LOCKED(&job->firn->delivering);
     Db *db = store_read(job->firn->store, job->error);
     if (!db || job->firn->read_only || tree_copy(job, stages, links, true)) return db;
     store_read_end(job->firn->store, db);

@@ -18,12 +18,12 @@ static const char README[] =
     "firnfs-only, or not carried over:\n";
 
 void export_note(Export *e, const Object *object, const char *note) {
-    buffer_printf(&e->notes, "- %s ", KINDS[object->kind].noun);
+    buffer_printf(&e->notes, "- %s ", KINDS[object->kind]->noun);
     text_print_line(&e->notes, text_of(object_full_name(&e->job->catalog, object)));
     buffer_printf(&e->notes, ": %s\n", note);
 }
 
-static bool holds_own_rows(const Catalog *catalog, const Object *table) {
+bool export_holds_own_rows(const Catalog *catalog, const Object *table) {
     return table && table->kind == KIND_TABLE && table->id != OUTBOX_ID && !table->session &&
            !object_is_mirror(catalog, table) && !same(object_subtype(catalog, table), "EVENT");
 }
@@ -31,12 +31,12 @@ static bool holds_own_rows(const Catalog *catalog, const Object *table) {
 static bool can_replay(Job *job, const Stream *stream) {
     IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
     FOR_EACH (id, tables)
-        TRY(holds_own_rows(&job->catalog, object_get(&job->catalog, *id)) &&
+        TRY(export_holds_own_rows(&job->catalog, object_get(&job->catalog, *id)) &&
             object_is_alive(&job->catalog, object_get(&job->catalog, *id)));
     return !stream_why_stale(&job->catalog, stream, job->now);
 }
 
-static bool has_word(const char *text, const char *words) {
+bool export_has_word(const char *text, const char *words) {
     SCOPED_ARENA(arena);
     Lexer lexer = {.arena = &arena, .rest = text_of(text ? text : "")};
     for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
@@ -49,8 +49,8 @@ static bool is_beyond_snowflake(Job *job, const Object *view) {
     IdList ids = history ? history->binder.plan.definitions : (IdList){0};
     if (history) PUSH(job->arena, ids, view->id);
     FOR_EACH (id, ids)
-        if (has_word(property_get(&job->catalog, *id, "body"),
-                     "GROUP DISTINCT QUALIFY OVER OUTER LEFT RIGHT FULL HAVING EXISTS COUNT SUM AVG MIN MAX"))
+        if (export_has_word(property_get(&job->catalog, *id, "body"),
+                            "GROUP DISTINCT QUALIFY OVER OUTER LEFT RIGHT FULL HAVING EXISTS COUNT SUM AVG MIN MAX"))
             return true;
     return false;
 }
@@ -74,21 +74,6 @@ static void add_stream(Export *e, const Object *object, Buffer *only) {
     if (is_beyond_snowflake(job, source))
         export_note(e, object, "Snowflake refuses a stream on a view that groups, ranks or has an outer join");
     definition_print_stream(job, stream, point, source->id == OUTBOX_ID ? only : &e->load);
-}
-
-static void add_notes(Export *e, const Object *object) {
-    const Catalog *catalog = &e->job->catalog;
-    const char *url = property_get(catalog, object->id, object->kind == KIND_STAGE ? "URL" : "STORAGE_LOCATIONS");
-    if (url && strcasestr(url, "file://"))
-        export_note(e, object, "a file:// URL is firnfs-only: put a cloud's in its place");
-    else if (url)
-        export_note(e, object, "credentials are not kept: add them");
-    if (same(object_subtype(catalog, object), "EVENT"))
-        export_note(e, object, "its rows are not carried over, since an event table takes no INSERT");
-    if (has_word(property_get(catalog, object->id, "STAGE_FILE_FORMAT"), "DECIMAL_SEPARATOR"))
-        export_note(e, object, "DECIMAL_SEPARATOR is firnfs-only: take it out");
-    if (object->kind == KIND_TASK && task_is_started(catalog, object->id))
-        export_note(e, object, "it is started here: resume it once the load is checked");
 }
 
 static void add_grants(Export *e) {
@@ -117,8 +102,8 @@ static void add_grants(Export *e) {
         if (object->kind != KIND_ROLE || !same(privilege, "USAGE")) buffer_printf(&e->load, "%s ON ", privilege);
         if (db_int(&query, 3))
             buffer_printf(&e->load, "FUTURE %s IN ",
-                          db_int(&query, 3) == KIND_FUNCTION ? "FUNCTIONS" : KINDS[db_int(&query, 3)].plural);
-        buffer_printf(&e->load, "%s %s%s TO ROLE %s%s;\n", KINDS[object->kind].keyword, name,
+                          db_int(&query, 3) == KIND_FUNCTION ? "FUNCTIONS" : KINDS[db_int(&query, 3)]->plural);
+        buffer_printf(&e->load, "%s %s%s TO ROLE %s%s;\n", KINDS[object->kind]->keyword, name,
                       signature ? signature + 1 : "", name_text(catalog->arena, grantee->name),
                       db_int(&query, 4)              ? " WITH GRANT OPTION"
                       : same(privilege, "OWNERSHIP") ? " COPY CURRENT GRANTS"
@@ -130,37 +115,38 @@ static int compare_versions(const void *a, const void *b) {
     return ORDER_OF(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-static bool comes_before_rows(const Catalog *catalog, const Object *object) {
-    return object->kind == KIND_TABLE ? !object_is_mirror(catalog, object)
-                                      : KINDS[object->kind].parent != KIND_SCHEMA || object->kind == KIND_SEQUENCE ||
-                                            object->kind == KIND_STAGE || object->kind == KIND_FILE_FORMAT;
+ExportPlan export_before_rows(Export *e, const Object *object) {
+    (void)e, (void)object;
+    return (ExportPlan){.before_rows = true};
 }
 
 static bool write_script(Export *e, Objects all, Buffer *only) {
     Job *job = e->job;
     const Catalog *catalog = &job->catalog;
-    Objects tables = {0};
+    Objects tables = {0}, later = {0};
     FOR_EACH (item, all) {
         const Object *object = *item;
-        add_notes(e, object);
-        if (comes_before_rows(catalog, object))
+        const Kind *kind = KINDS[object->kind];
+        ExportPlan plan =
+            kind->export ? kind->export(e, object) : (ExportPlan){.before_rows = kind->parent != KIND_SCHEMA};
+        if (plan.before_rows)
             definition_print(job, object, DDL_QUALIFIED | DDL_REPLACING | DDL_RESUMING, &e->load);
-        if (holds_own_rows(catalog, object)) PUSH(job->arena, tables, *item);
-        if (holds_own_rows(catalog, object) ||
-            (object->kind == KIND_STAGE && !property_get(catalog, object->id, "URL")))
-            TRY(export_files(e, object));
+        else
+            PUSH(job->arena, later, *item);
+        if (plan.has_rows) PUSH(job->arena, tables, *item);
+        if (plan.has_files) TRY(export_files(e, object));
         if (object->kind == KIND_STREAM && can_replay(job, stream_load(catalog, object)))
             ids_add(job->arena, &e->points, stream_load(catalog, object)->offset);
     }
     ids_add(job->arena, &e->points, job->state.version);
     qsort(e->points.items, (size_t)e->points.count, sizeof *e->points.items, compare_versions);
     TRY(export_rows(e, tables));
-    FOR_EACH (item, all) {
+    FOR_EACH (item, later) {
         bool shell = same(property_get(catalog, (*item)->id, "language"), "SHELL");
         if (shell) export_note(e, *item, "LANGUAGE SHELL is firnfs-only; it is in firnfs-only.sql");
         if ((*item)->kind == KIND_STREAM)
             add_stream(e, *item, only);
-        else if (!comes_before_rows(catalog, *item))
+        else
             definition_print(job, *item, DDL_QUALIFIED | DDL_REPLACING, shell ? only : &e->load);
     }
     add_grants(e);

@@ -6,7 +6,7 @@
 
 #define WORK_SCHEMA "MAIN.FIRNFS_IMPORT"
 
-typedef struct {
+typedef struct Export {
     Job *job;
     const char *folder, *final;
     Buffer load, notes;
@@ -15,6 +15,10 @@ typedef struct {
 } Export;
 
 void export_note(Export *export, const Object *object, const char *note);
+
+ExportPlan export_before_rows(Export *export, const Object *object); // for a kind that has nothing to note
+bool export_holds_own_rows(const Catalog *catalog, const Object *table);
+bool export_has_word(const char *sql, const char *words);
 
 // Adds the statements that fill the tables, stopping at each point to set the variable FIRNFS_POINT_n.
 bool export_rows(Export *export, Objects tables);

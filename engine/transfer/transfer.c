@@ -52,23 +52,26 @@ static bool settle_folder(const char *partial, const char *final, Error *error) 
            FAIL_ERRNO(error, "finish the folder");
 }
 
+enum { EXPORT, BACKUP };
+
 // The folder has another name until it is whole.
 static bool run_transfer(Call *c) {
     Job *job = c->job;
-    const char *path = local_path(job, text_copy(c->arena, c->args[0].text).data, c->tag ? "A backup" : "An export"),
+    const char *path = local_path(job, text_copy(c->arena, c->args[0].text).data,
+                                  c->tag == BACKUP ? "A backup" : "An export"),
                *final = path ? folder_root(job->firn, c->arena, path, job->error) : NULL;
     TRY(final && access_require_on_account(job, "OWNERSHIP", NOWHERE));
     if (!is_vacant(final)) return FAIL(job->error, EEXIST, "%s exists, and is not an empty folder", final);
     const char *partial = arena_printf(c->arena, "%s.partial-%08" PRIx32, final, (uint32_t)random_bits());
     bool ok = tree_make(partial, job->error) &&
               (chmod(partial, S_IRWXU) == 0 || FAIL_ERRNO(job->error, "make the folder private")) &&
-              (c->tag ? backup_store : export_store)(job, partial, final) && job_check(job) &&
+              (c->tag == BACKUP ? backup_store : export_store)(job, partial, final) && job_check(job) &&
               settle_folder(partial, final, job->error);
     if (!ok) tree_remove(partial);
     return ok && give(c, value_string(final));
 }
 
 static const Function FUNCTIONS[] = {{"FIRNFS$EXPORT", "s>s", run_transfer, VOLATILE},
-                                     {"FIRNFS$BACKUP", "s>s", run_transfer, VOLATILE, 1}};
+                                     {"FIRNFS$BACKUP", "s>s", run_transfer, VOLATILE, BACKUP}};
 
 IMPURE_FAMILY(TRANSFER_FUNCTIONS, "The whole store", FUNCTIONS);

@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-
 bool boolean_parse(Text text, bool *out) {
     int index = word_index("true false t f yes no y n on off 1 0", text_trim(text));
     *out = index % 2 == 0;
@@ -63,7 +62,7 @@ static bool to_number(const Conversion *with, Type from, Type to, Value *value) 
 
 static bool to_float(const Conversion *with, Type from, Type to, Value *value) {
     double real = value->real;
-    if (from.kind <= TYPE_NUMBER) real = decimal_to_double(value->n, from.scale);
+    if (ONE_OF(from.kind, TYPE_NULL, TYPE_BOOLEAN, TYPE_NUMBER)) real = decimal_to_double(value->n, from.scale);
     if (from.kind == TYPE_VARCHAR && !double_parse(text_trim(value->text), &real))
         return not_recognized(with, to, value->text);
     *value = value_real(real);
@@ -106,11 +105,11 @@ static bool to_temporal(const Conversion *with, Type from, Type to, Value *value
         TRY(value_check_year(to, value, with->error));
         from = type_of(to.kind == TYPE_TIMESTAMP_NTZ ? TYPE_TIMESTAMP_NTZ : TYPE_TIMESTAMP_LTZ);
     }
-    if (to.kind < TYPE_TIMESTAMP_LTZ) {
+    if (!type_is_instant(to)) {
         *value = value_from_local(to, value_local_time(from, value, with->zone), 0, NULL);
     } else {
         Type instant = type_of(TYPE_TIMESTAMP_LTZ);
-        if (from.kind < TYPE_TIMESTAMP_LTZ)
+        if (!type_is_instant(from))
             *value = value_from_local(instant, value_local_time(from, value, NULL), 0, with->zone);
         if (to.kind == TYPE_TIMESTAMP_LTZ)
             value->offset = 0;

@@ -210,7 +210,7 @@ int json_compare(Text a, Text b) {
     if (text_equal(a, b)) return 0;
     JsonKind kind = json_kind(a), other = json_kind(b);
     if (kind != other) return ORDER_OF(kind, other);
-    if (kind < JSON_OBJECT) return compare_scalars(a, b);
+    if (ONE_OF(kind, JSON_BOOLEAN, JSON_NUMBER, JSON_STRING)) return compare_scalars(a, b);
     for (JsonCursor x = json_open(a), y = json_open(b);;) {
         bool more_x = json_next(&x), more_y = json_next(&y);
         if (!more_x || !more_y) return more_x - more_y;

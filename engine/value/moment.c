@@ -183,7 +183,7 @@ bool moment_to_value(const Moment *moment, Type type, const Zone *zone, Value *o
     if (type.scale < 9) civil.nanosecond -= civil.nanosecond % (int)POWERS_OF_TEN[9 - type.scale];
     Int128 local = civil_to_time(civil);
     *out = value_int(type.kind == TYPE_TIME ? floor_modulo(local, DAY) : local);
-    if (type.kind <= TYPE_TIMESTAMP_NTZ) return true;
+    if (!type_is_instant(type)) return true;
     int offset = moment->has_offset ? moment->offset : (int)((local - zone_instant(zone, local)) / MINUTE) * 60;
     out->n -= (Int128)offset * SECOND;
     if (type.kind == TYPE_TIMESTAMP_TZ) out->offset = offset;

@@ -1,6 +1,6 @@
 // Values as text.
-#include "value/value.h"
 #include "value/json.h"
+#include "value/value.h"
 #include <math.h>
 
 static inline __attribute__((always_inline)) void print_digits(Buffer *out, char before, int n, int width) {
@@ -26,7 +26,7 @@ static void print_temporal(Buffer *out, Type type, const Value *value, const Zon
         print_digits(out, '.', civil.nanosecond, 9);
         out->size -= civil.nanosecond % 1000 ? 0 : civil.nanosecond % 1000000 ? 3 : 6;
     }
-    if (type.kind < TYPE_TIMESTAMP_LTZ) return;
+    if (!type_is_instant(type)) return;
     int minutes = value_offset(type, value, zone) / 60;
     buffer_char(out, ' ');
     print_digits(out, minutes < 0 ? '-' : '+', abs(minutes) / 60 * 100 + abs(minutes) % 60, 4);

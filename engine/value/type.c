@@ -87,7 +87,9 @@ bool type_can_cast(Type from, Type to) {
     if (from.kind == to.kind || from.kind == TYPE_NULL || from.kind == TYPE_VARIANT) return true;
     if (to.kind == TYPE_VARCHAR || to.kind == TYPE_VARIANT || to.kind == TYPE_ARRAY) return true;
     if (from.kind == TYPE_VARCHAR) return to.kind != TYPE_OBJECT;
-    if (from.kind <= TYPE_FLOAT) return to.kind <= TYPE_FLOAT || (from.kind == TYPE_NUMBER && type_is_timestamp(to));
+    if (ONE_OF(from.kind, TYPE_NULL, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_FLOAT))
+        return ONE_OF(to.kind, TYPE_NULL, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_FLOAT) ||
+               (from.kind == TYPE_NUMBER && type_is_timestamp(to));
     if (from.kind == TYPE_DATE) return type_is_timestamp(to);
     return type_is_timestamp(from) && type_is_temporal(to);
 }

@@ -38,14 +38,18 @@ bool type_equal(Type a, Type b);
 static inline bool type_is_numeric(Type type) {
     return type.kind == TYPE_NUMBER || type.kind == TYPE_FLOAT;
 }
+// A point in time, rather than what a clock on a wall shows.
+static inline bool type_is_instant(Type type) {
+    return type.kind == TYPE_TIMESTAMP_LTZ || type.kind == TYPE_TIMESTAMP_TZ;
+}
 static inline bool type_is_timestamp(Type type) {
-    return type.kind >= TYPE_TIMESTAMP_NTZ && type.kind <= TYPE_TIMESTAMP_TZ;
+    return type.kind == TYPE_TIMESTAMP_NTZ || type_is_instant(type);
 }
 static inline bool type_is_temporal(Type type) {
-    return type.kind >= TYPE_DATE && type.kind <= TYPE_TIMESTAMP_TZ;
+    return type.kind == TYPE_DATE || type.kind == TYPE_TIME || type_is_timestamp(type);
 }
 static inline bool type_is_json(Type type) {
-    return type.kind >= TYPE_VARIANT;
+    return type.kind == TYPE_VARIANT || type.kind == TYPE_OBJECT || type.kind == TYPE_ARRAY;
 }
 static inline bool type_holds_text(Type type) {
     return type.kind == TYPE_VARCHAR || type.kind == TYPE_BINARY || type_is_json(type);

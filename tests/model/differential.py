@@ -1,6 +1,9 @@
 """Seeded random queries on firnfs and on DuckDB, within what the two dialects agree on.
 
-Usage: differential.py MOUNTPOINT FIRST_SEED COUNT
+Usage: differential.py MOUNTPOINT FIRST_SEED COUNT [ROWS]
+
+With ROWS the tables are that large, and are changed by DML between the queries. At 20,000 rows, MERGE makes an index,
+updates go in batches, a join chooses its driver, and results spill to scratch files.
 """
 
 import collections
@@ -88,6 +91,49 @@ class Queries:
         return f"CREATE OR REPLACE TABLE {name} ({columns}); INSERT INTO {name} VALUES ({'), ('.join(rows)})"
 
 
+def run_large(place, seed, size):
+    queries, peer = Queries(seed), duckdb.connect()
+    columns = "id BIGINT, k BIGINT, n BIGINT, d DECIMAL(8,2), s VARCHAR, day DATE"
+
+    def both(statement):
+        place.sql(statement)
+        peer.execute(statement)
+
+    for name, count in (("a", size), ("b", size // 8)):
+        both(f"CREATE OR REPLACE TABLE {name} ({columns})")
+        pick = queries.rng.randrange
+        rows = (
+            f"({i}, {pick(size // 4) or 'NULL'}, {pick(-9, 99)}, {pick(9999) / 100}, '{'ab' * pick(60)}Ż', '2026-0{pick(1, 9)}-11')"
+            for i in range(count)
+        )
+        both(f"INSERT INTO {name} VALUES {', '.join(rows)}")
+    for change in (
+        "UPDATE a SET n = n + id, s = s || 'x' WHERE id % 3 > 0",
+        "UPDATE a SET d = b.d FROM b WHERE a.k = b.id",
+        "DELETE FROM a USING b WHERE a.id = b.k AND b.n > 50",
+        "INSERT INTO a SELECT id + 1000000, k, n, d, s, day FROM a WHERE n % 2 = 0",
+    ):
+        both(change)
+        join = queries.rng.choice(["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"])
+        source = f"FROM a x {join} b y ON x.k = y.k"
+        for query in (
+            "SELECT * FROM a",
+            f"SELECT x.id, y.id, x.s || y.s {source} WHERE x.n > y.n OR x.d IS NULL",
+            f"SELECT x.k % 500, COUNT(*), SUM(x.d * y.n), MAX(x.s), COUNT(DISTINCT y.n) {source} GROUP BY 1",
+            "SELECT id, MAX(n) OVER (PARTITION BY day ORDER BY id ROWS BETWEEN 300 PRECEDING AND 9 FOLLOWING) FROM a",
+            "SELECT id FROM a WHERE k IN (SELECT k FROM b) EXCEPT SELECT n FROM a",
+        ):
+            compare(place, peer, seed, query)
+
+
+def compare(place, peer, seed, query):
+    got, want = (
+        collections.Counter(tuple(map(normal, row)) for row in rows)
+        for rows in (place.sql(query), peer.execute(query).fetchall())
+    )
+    assert got == want, f"seed {seed}: {query}\nonly in firnfs: {got - want}\nonly in DuckDB: {want - got}"[:4000]
+
+
 def normal(value):
     text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
     try:
@@ -102,14 +148,12 @@ def run(place, seed):
         place.sql(statement)
         peer.execute(statement)
     for _ in range(50):
-        query = queries.query()
-        got, want = (
-            collections.Counter(tuple(map(normal, row)) for row in rows)
-            for rows in (place.sql(query), peer.execute(query).fetchall())
-        )
-        assert got == want, f"seed {seed}: {query}\nonly in firnfs: {got - want}\nonly in DuckDB: {want - got}"
+        compare(place, peer, seed, queries.query())
 
 
 if __name__ == "__main__":
     for number in range(int(sys.argv[2]), int(sys.argv[2]) + int(sys.argv[3])):
-        run(Place(sys.argv[1]), number)
+        if sys.argv[4:]:
+            run_large(Place(sys.argv[1]), number, int(sys.argv[4]))
+        else:
+            run(Place(sys.argv[1]), number)

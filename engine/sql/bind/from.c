@@ -98,7 +98,7 @@ static bool bind_right_side(Binder *b, const From *join, const Relation *left, R
     unsigned has = 0;
     if (right->rel->source)
         FOR_EACH (argument, right->rel->source->args) has |= (*argument)->has;
-    return !lateral || !(has & HAS_COLUMN) || join->join <= JOIN_LEFT ||
+    return !lateral || !(has & HAS_COLUMN) || ONE_OF(join->join, JOIN_INNER, JOIN_LEFT) ||
            BIND_FAIL(b, join->at, "a lateral join cannot be RIGHT or FULL");
 }
 

@@ -40,7 +40,7 @@ Expr *expr_convert(Binder *b, Expr *expr, Type type, const char *function) {
         return BIND_NULL(b, expr->at, "cannot convert %s to %s", type_kind_name(expr->type.kind),
                          type_kind_name(type.kind));
     // The same bytes under a wider type: a column stays a column, and keeps its index.
-    if ((expr->kind <= EXPR_COLUMN && only_widens(expr->type, type)) ||
+    if ((ONE_OF(expr->kind, EXPR_CONSTANT, EXPR_COLUMN) && only_widens(expr->type, type)) ||
         (expr->kind == EXPR_CONSTANT && expr->value.null)) {
         Expr *copy = expr_copy(b->arena, expr, expr->args);
         copy->type = type;
@@ -60,7 +60,7 @@ static bool unify_pair(Type a, Type b, bool comparing, Type *out) {
     enum { VARIANT_DECIMALS = 9 };
     TRY(type_unify(a, b, out));
     Type other = a.kind == TYPE_VARIANT ? b : a;
-    if (comparing && out->kind == TYPE_VARIANT && other.kind > TYPE_NULL && other.kind <= TYPE_FLOAT)
+    if (comparing && out->kind == TYPE_VARIANT && ONE_OF(other.kind, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_FLOAT))
         *out = other.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, MAX(other.scale, VARIANT_DECIMALS)) : other;
     return true;
 }

@@ -135,7 +135,7 @@ static int routine_cost(Columns parameters, Exprs args) {
 const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *args) {
     Objects overloads = overloads_of(b, kind, call);
     if (!overloads.count)
-        return FAIL_NULL(b->job->error, ENOENT, call->at, "%s %s does not exist", KINDS[kind].noun,
+        return FAIL_NULL(b->job->error, ENOENT, call->at, "%s %s does not exist", KINDS[kind]->noun,
                          name_text(b->arena, call->word));
     const Table *best = NULL;
     Exprs given = {0}, arranged;
@@ -149,7 +149,7 @@ const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *
         if (cost < least) best = signature, least = cost, *args = arranged;
     }
     if (!best)
-        return BIND_NULL(b, call->at, "invalid arguments: no %s %s takes these %d", KINDS[kind].noun,
+        return BIND_NULL(b, call->at, "invalid arguments: no %s %s takes these %d", KINDS[kind]->noun,
                          name_text(b->arena, call->word), given.count);
     TRY(access_require(b->job, best->object, "USAGE", call->at));
     for (int i = 0; i < args->count; i++) {

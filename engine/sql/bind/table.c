@@ -51,16 +51,19 @@ static bool stream_version(Job *job, const Point *point, const Object *table, Te
 
 static bool table_point(Binder *b, const Point *point, const Object *table, int64_t *version) {
     Job *job = b->job;
-    int kind = word_index("TIMESTAMP OFFSET VERSION STATEMENT STREAM", text_of(point->kind));
-    const Type types[] = {type_of(TYPE_TIMESTAMP_LTZ), type_number(27, 9), type_number(18, 0), type_of(TYPE_VARCHAR),
-                          type_of(TYPE_VARCHAR)};
-    Type type = types[kind];
+    bool absolute = same(point->kind, "TIMESTAMP"), relative = same(point->kind, "OFFSET");
+    Type type = absolute                       ? type_of(TYPE_TIMESTAMP_LTZ)
+                : relative                     ? type_number(27, 9)
+                : same(point->kind, "VERSION") ? type_number(18, 0)
+                                               : type_of(TYPE_VARCHAR);
     Value value;
     TRY(bind_value(b, point->value, &type, &value));
     if (value.null) return BIND_FAIL(b, point->at, "the %s of AT or BEFORE cannot be NULL", point->kind);
-    if (kind < 2)
-        return retention_version_at(job, table, value.n + (kind ? job->now : 0) - point->before, point->at, version);
-    if (kind > 2) return (kind == 3 ? statement_version : stream_version)(job, point, table, value.text, version);
+    if (absolute || relative)
+        return retention_version_at(job, table, value.n + (relative ? job->now : 0) - point->before, point->at,
+                                    version);
+    if (same(point->kind, "STATEMENT")) return statement_version(job, point, table, value.text, version);
+    if (same(point->kind, "STREAM")) return stream_version(job, point, table, value.text, version);
     *version = (int64_t)value.n - point->before;
     return retention_require_version(job, table, *version, point->at);
 }

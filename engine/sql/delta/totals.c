@@ -140,7 +140,7 @@ static bool count_in(Totals *t, Value *totals, const Value *args) {
     totals[0].n++;
     for (int i = 0; i < t->calls.count; args += t->calls.items[i++]->args.count) {
         const Expr *call = t->calls.items[i];
-        bool sums = t->sums[i], counted = sums || !call->function->tag || args[0].n;
+        bool sums = t->sums[i], counted = sums || call->function->tag == COUNTS_ROWS || args[0].n;
         for (int j = 0; j < call->args.count; j++) counted &= !args[j].null;
         totals[1 + 2 * i].n += counted;
         if (counted && sums) TRY(add_to_sum(t, i, &totals[2 + 2 * i], args[0].n));

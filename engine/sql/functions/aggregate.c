@@ -3,8 +3,10 @@
 
 #include <math.h>
 
+enum { TOTAL, AVERAGE };
+
 static bool step_count(Call *c, Accumulator *state) {
-    state->count += !c->tag || c->args[0].n;
+    state->count += c->tag == COUNTS_ROWS || c->args[0].n;
     return true;
 }
 
@@ -33,7 +35,7 @@ static bool finish_first(Call *c, Accumulator *state) {
 static bool resolve_sum(Binder *b, Expr *call) {
     (void)b;
     Type type = call->args.items[0]->type;
-    int scale = call->function->tag ? MAX(type.scale, MIN(type.scale + 6, 12)) : type.scale;
+    int scale = call->function->tag == AVERAGE ? MAX(type.scale, MIN(type.scale + 6, 12)) : type.scale;
     call->type = type_number(type.precision - type.scale + 12 + scale, scale);
     return true;
 }
@@ -58,9 +60,9 @@ static bool finish_sum(Call *c, Accumulator *state) {
     finish_first(c, state);
     if (!state->count) return true;
     Type type = c->expr->type;
-    if (type.kind == TYPE_FLOAT) return !c->tag || give_real(c, state->first.real / (double)state->count);
-    bool fits =
-        !c->tag || decimal_divide(state->first.n, state->count, type.scale - call_type(c, 0).scale, &c->result->n);
+    if (type.kind == TYPE_FLOAT) return c->tag == TOTAL || give_real(c, state->first.real / (double)state->count);
+    bool fits = c->tag == TOTAL ||
+                decimal_divide(state->first.n, state->count, type.scale - call_type(c, 0).scale, &c->result->n);
     return (fits && decimal_fits(c->result->n, type.precision)) || number_overflow(c);
 }
 
@@ -71,7 +73,7 @@ static Value keep(Buffer *storage, Type type, Value value) {
     return value_text(text_in(storage));
 }
 
-// MIN, MAX, and with two arguments MIN_BY and MAX_BY. With a tag of 0 the first row stays.
+// MIN, MAX, and with two arguments MIN_BY and MAX_BY. ANY_VALUE keeps the first row.
 static bool step_extreme(Call *c, Accumulator *state) {
     int by = c->count - 1;
     if (c->args[by].null ||
@@ -100,11 +102,11 @@ static bool step_only(Call *c, Accumulator *state) {
 
 static bool merge_bits(Call *c, Summary *summary, const Summary *later) {
     Int128 n = later->first.n, so_far = summary->first.n;
-    summary->first.n = !summary->count++ ? n
-                       : c->tag == '&'   ? so_far & n
-                       : c->tag == '|'   ? so_far | n
-                       : c->tag == '^'   ? so_far ^ n
-                                         : so_far + n;
+    summary->first.n = !summary->count++   ? n
+                       : c->tag == BIT_AND ? so_far & n
+                       : c->tag == BIT_OR  ? so_far | n
+                       : c->tag == BIT_XOR ? so_far ^ n
+                                           : so_far + n;
     return true;
 }
 
@@ -143,7 +145,7 @@ static bool finish_hash(Call *c, Accumulator *state) {
 }
 
 enum { MEAN_X, MEAN_Y, MOMENT_XX, MOMENT_YY, MOMENT_XY };
-enum { SAMPLE = 1, ROOT = 2, CORRELATION = 4, SLOPE = 8, INTERCEPT = 16 };
+enum { POPULATION = 0, SAMPLE = 1, ROOT = 2, CORRELATION = 4, SLOPE = 8, INTERCEPT = 16 };
 
 // Welford's method, which does not lose small differences between large values.
 static bool step_moments(Call *c, Accumulator *state) {
@@ -193,32 +195,32 @@ static bool finish_moments(Call *c, Accumulator *state) {
 static const Function AGGREGATES[] = {
     {"COUNT", "[?*>I", .resolve = resolve_count, .native = NATIVE_COUNT, .step = step_count, .finish = finish_count,
      .merge = merge_count},
-    MERGING("COUNT_IF", "b>I", 0, true, count, finish_count),
+    MERGING("COUNT_IF", "b>I", 0, COUNTS_IF_TRUE, count, finish_count),
     {"SUM", "n>1", .resolve = resolve_sum, .native = NATIVE_SUM, .step = step_sum, .finish = finish_sum,
      .merge = merge_sum},
-    {"AVG", "n>1", .tag = true, .resolve = resolve_sum, .step = step_sum, .finish = finish_sum, .merge = merge_sum},
-    MERGING("SUM", "f>f", 0, false, sum, finish_sum),
-    MERGING("AVG", "f>f", 0, true, sum, finish_sum),
-    {"MIN", "?>1", .tag = -1, .native = NATIVE_MIN, .step = step_extreme, .finish = finish_first,
+    {"AVG", "n>1", .tag = AVERAGE, .resolve = resolve_sum, .step = step_sum, .finish = finish_sum, .merge = merge_sum},
+    MERGING("SUM", "f>f", 0, TOTAL, sum, finish_sum),
+    MERGING("AVG", "f>f", 0, AVERAGE, sum, finish_sum),
+    {"MIN", "?>1", .tag = SMALLEST, .native = NATIVE_MIN, .step = step_extreme, .finish = finish_first,
      .merge = merge_extreme},
-    {"MAX", "?>1", .tag = 1, .native = NATIVE_MAX, .step = step_extreme, .finish = finish_first,
+    {"MAX", "?>1", .tag = LARGEST, .native = NATIVE_MAX, .step = step_extreme, .finish = finish_first,
      .merge = merge_extreme},
-    MERGING("MIN_BY", "?\?>1", TAKES_NULL, -1, extreme, finish_first),
-    MERGING("MAX_BY", "?\?>1", TAKES_NULL, 1, extreme, finish_first),
-    MERGING("ANY_VALUE", "?>1", 0, 0, extreme, finish_first),
-    MERGING("BOOLAND_AGG", "b>b", 0, '&', bits, finish_first),
-    MERGING("BOOLOR_AGG", "b>b", 0, '|', bits, finish_first),
-    MERGING("BOOLXOR_AGG", "b>b", 0, '+', bits, finish_exactly_one),
-    MERGING("BITAND_AGG", "i>i", 0, '&', bits, finish_first),
-    MERGING("BITOR_AGG", "i>i", 0, '|', bits, finish_first),
-    MERGING("BITXOR_AGG", "i>i", 0, '^', bits, finish_first),
+    MERGING("MIN_BY", "?\?>1", TAKES_NULL, SMALLEST, extreme, finish_first),
+    MERGING("MAX_BY", "?\?>1", TAKES_NULL, LARGEST, extreme, finish_first),
+    MERGING("ANY_VALUE", "?>1", 0, FIRST_SEEN, extreme, finish_first),
+    MERGING("BOOLAND_AGG", "b>b", 0, BIT_AND, bits, finish_first),
+    MERGING("BOOLOR_AGG", "b>b", 0, BIT_OR, bits, finish_first),
+    MERGING("BOOLXOR_AGG", "b>b", 0, COUNT_TRUE, bits, finish_exactly_one),
+    MERGING("BITAND_AGG", "i>i", 0, BIT_AND, bits, finish_first),
+    MERGING("BITOR_AGG", "i>i", 0, BIT_OR, bits, finish_first),
+    MERGING("BITXOR_AGG", "i>i", 0, BIT_XOR, bits, finish_first),
     MERGING("HASH_AGG", "?*>i", TAKES_NULL, 0, hash, finish_hash),
     MOMENTS("VAR_SAMP,VARIANCE,VARIANCE_SAMP", "f>f", SAMPLE),
-    MOMENTS("VAR_POP,VARIANCE_POP", "f>f", 0),
+    MOMENTS("VAR_POP,VARIANCE_POP", "f>f", POPULATION),
     MOMENTS("STDDEV,STDDEV_SAMP", "f>f", SAMPLE | ROOT),
     MOMENTS("STDDEV_POP", "f>f", ROOT),
     MOMENTS("COVAR_SAMP", "ff>f", SAMPLE),
-    MOMENTS("COVAR_POP", "ff>f", 0),
+    MOMENTS("COVAR_POP", "ff>f", POPULATION),
     MOMENTS("CORR", "ff>f", CORRELATION),
     MOMENTS("REGR_SLOPE", "ff>f", SLOPE),
     MOMENTS("REGR_INTERCEPT", "ff>f", SLOPE | INTERCEPT),

@@ -24,10 +24,12 @@ static int index_of(Texts elements, Text wanted) {
     return -1;
 }
 
+enum { KEEPS_NULLS, DROPS_NULLS };
+
 static bool run_construct(Call *c) {
     Texts elements = {0};
     for (int i = 0; i < c->count; i++)
-        if (!c->tag || !c->args[i].null) PUSH(c->arena, elements, call_json(c, i));
+        if (c->tag == KEEPS_NULLS || !c->args[i].null) PUSH(c->arena, elements, call_json(c, i));
     return give_array(c, elements);
 }
 
@@ -70,11 +72,13 @@ static bool run_flatten(Call *c) {
     return give_array(c, elements);
 }
 
+enum { WHERE, WHETHER };
+
 static bool run_position(Call *c) {
     if (c->args[1].null) return give_null(c);
     int index = index_of(elements_of(c, 1), call_json(c, 0));
-    if (index < 0 && (!c->tag || c->args[0].null)) return give_null(c);
-    return give_int(c, c->tag ? index >= 0 : index);
+    if (index < 0 && (c->tag == WHERE || c->args[0].null)) return give_null(c);
+    return give_int(c, c->tag == WHETHER ? index >= 0 : index);
 }
 
 enum { COMPACT, DISTINCT, REMOVE, REMOVE_AT, SLICE, INTERSECTION, EXCEPT };
@@ -84,7 +88,8 @@ static int64_t from_either_end(const Call *c, int index, int count) {
 }
 
 static bool run_filter(Call *c) {
-    Texts all = elements_of(c, 0), kept = {0}, others = c->tag >= INTERSECTION ? elements_of(c, 1) : (Texts){0};
+    Texts all = elements_of(c, 0), kept = {0},
+          others = ONE_OF(c->tag, INTERSECTION, EXCEPT) ? elements_of(c, 1) : (Texts){0};
     for (int i = 0; i < all.count; i++) {
         Text element = all.items[i];
         int partner = index_of(others, element);
@@ -169,14 +174,14 @@ static bool run_range(Call *c) {
 
 static const Function FUNCTIONS[] = {
     {"ARRAY_CONSTRUCT", "[?*>a", run_construct, TAKES_NULL},
-    {"ARRAY_CONSTRUCT_COMPACT", "[?*>a", run_construct, TAKES_NULL, true},
+    {"ARRAY_CONSTRUCT_COMPACT", "[?*>a", run_construct, TAKES_NULL, DROPS_NULLS},
     {"ARRAY_SIZE", "v>I", run_size},
     {"ARRAY_APPEND", "a?>a", run_insert, TAKES_NULL, APPEND},
     {"ARRAY_PREPEND", "a?>a", run_insert, TAKES_NULL, PREPEND},
     {"ARRAY_INSERT", "ai?>a", run_insert, TAKES_NULL, INSERT},
     {"ARRAY_CAT", "aa>a", run_concatenate},
     {"ARRAY_FLATTEN", "a>a", run_flatten},
-    {"ARRAY_CONTAINS", "?a>b", run_position, TAKES_NULL, true},
+    {"ARRAY_CONTAINS", "?a>b", run_position, TAKES_NULL, WHETHER},
     {"ARRAY_POSITION", "?a>I", run_position, TAKES_NULL},
     {"ARRAY_COMPACT", "a>a", run_filter, 0, COMPACT},
     {"ARRAY_DISTINCT", "a>a", run_filter, 0, DISTINCT},
@@ -188,8 +193,8 @@ static const Function FUNCTIONS[] = {
     {"ARRAYS_OVERLAP", "aa>b", run_overlap},
     {"ARRAY_SORT", "a[bb>a", run_sort},
     {"ARRAY_REVERSE", "a>a", run_reverse},
-    {"ARRAY_MIN", "a>v", run_extreme, 0, -1},
-    {"ARRAY_MAX", "a>v", run_extreme, 0, 1},
+    {"ARRAY_MIN", "a>v", run_extreme, 0, SMALLEST},
+    {"ARRAY_MAX", "a>v", run_extreme, 0, LARGEST},
     {"ARRAY_TO_STRING", "as>s", run_join},
     {"ARRAY_GENERATE_RANGE", "ii[i>a", run_range},
 };

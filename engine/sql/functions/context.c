@@ -7,8 +7,9 @@ enum { DATABASE, SCHEMA, ROLE, WAREHOUSE, USER, ACCOUNT, SESSION, VERSION };
 
 static bool run_current(Call *c) {
     const Session *session = c->job->session;
-    const int64_t ids[] = {c->job->current.database, c->job->current.schema, session->current.role};
-    if (c->tag <= ROLE) {
+    const int64_t ids[] = {
+        [DATABASE] = c->job->current.database, [SCHEMA] = c->job->current.schema, [ROLE] = session->current.role};
+    if (ONE_OF(c->tag, DATABASE, SCHEMA, ROLE)) {
         const Object *object = object_get(&c->job->catalog, ids[c->tag]);
         return give(c, value_string(object_is_alive(&c->job->catalog, object) ? object->name : NULL));
     }

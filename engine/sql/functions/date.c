@@ -56,9 +56,11 @@ static int days_into_week(const Call *c, int64_t day) {
     return (weekday_of(day) + 7 - MAX(*(int *)c->expr->cache, 1)) % 7;
 }
 
-// Checks the part against the type of the last argument. `tag` is the part where no argument gives it, else -1.
+enum { PART_IN_ARGUMENT = -1 }; // a tag, where no DatePart is
+
+// Checks the part against the type of the last argument. `tag` is the part where no argument gives it.
 static bool resolve_part(Binder *b, Expr *call, DatePart most, DatePart *part) {
-    *part = call->function->tag >= 0 ? (DatePart)call->function->tag : PART_COUNT;
+    *part = call->function->tag != PART_IN_ARGUMENT ? (DatePart)call->function->tag : PART_COUNT;
     Type type = call->args.items[0]->type;
     for (int i = 0; i < call->args.count; i++) {
         if (function_takes_part(call->function, i)) *part = (DatePart)call->args.items[i]->value.n;
@@ -90,7 +92,7 @@ static int week_of(const Call *c, int64_t day, bool iso, int *year) {
 
 static bool run_part(Call *c) {
     int index = c->count - 1, year;
-    DatePart part = c->tag >= 0 ? (DatePart)c->tag : (DatePart)c->args[0].n;
+    DatePart part = c->tag != PART_IN_ARGUMENT ? (DatePart)c->tag : (DatePart)c->args[0].n;
     Type type = call_type(c, index);
     Civil civil = civil_from_time(local_of(c, index));
     int64_t day = day_of(c, index);
@@ -157,6 +159,8 @@ static bool run_add(Call *c) {
 static bool run_add_months(Call *c) {
     return give_local(c, add_months(local_of(c, 0), c->args[1].n, true), 0);
 }
+
+enum { BACKWARD = -1, FORWARD = 1 };
 
 // date + days, days + date and date - days; `tag` is the sign.
 static bool run_add_days(Call *c) {
@@ -247,15 +251,19 @@ static bool resolve_months_between(Binder *b, Expr *call) {
     return true;
 }
 
+enum { OF_DAY, OF_MONTH };
+
 static bool run_name(Call *c) {
-    return give_text(c, (Text){c->tag ? MONTH_NAMES[civil_from_time(local_of(c, 0)).month - 1]
-                                      : WEEKDAY_NAMES[weekday_of(day_of(c, 0))],
+    return give_text(c, (Text){c->tag == OF_MONTH ? MONTH_NAMES[civil_from_time(local_of(c, 0)).month - 1]
+                                                  : WEEKDAY_NAMES[weekday_of(day_of(c, 0))],
                                3});
 }
 
 static bool find_zone(Call *c, int index, const Zone **zone) {
     return zones_find(&c->job->firn->zones, c->args[index].text, zone, c->job->error);
 }
+
+enum { DATE_PARTS = 3 }; // year, month and day
 
 // Parts out of their range carry over, as in Snowflake. `tag` is how many of the date's parts there are.
 static bool run_from_parts(Call *c) {
@@ -285,12 +293,14 @@ static bool run_convert_zone(Call *c) {
     return give_local(c, instant + (Int128)offset * SECOND, 0);
 }
 
+enum { IN_SESSION_ZONE, IN_UTC };
+
 static bool run_now(Call *c) {
     Conversion with = call_conversion(c);
     int64_t digits = call_int(c, 0, 9);
     if (digits < 0 || digits > 9) return CALL_FAIL(c, "the precision must be from 0 to 9");
     give_int(c, c->job->now - c->job->now % POWERS_OF_TEN[9 - digits]);
-    return c->tag || value_cast(&with, type_of(TYPE_TIMESTAMP_LTZ), c->expr->type, c->result);
+    return c->tag == IN_UTC || value_cast(&with, type_of(TYPE_TIMESTAMP_LTZ), c->expr->type, c->result);
 }
 
 #define PART(names, part)                                                                                              \
@@ -300,8 +310,8 @@ static const Function FUNCTIONS[] = {
     {"CURRENT_TIMESTAMP,LOCALTIMESTAMP,GETDATE,SYSTIMESTAMP", "[i>l", run_now, CLOCKED},
     {"CURRENT_DATE", ">d", run_now, CLOCKED},
     {"CURRENT_TIME,LOCALTIME", "[i>T", run_now, CLOCKED},
-    {"SYSDATE", ">t", run_now, CLOCKED, true},
-    {"DATE_PART,EXTRACT", "pt>i", run_part, 0, -1, resolve_any_part},
+    {"SYSDATE", ">t", run_now, CLOCKED, IN_UTC},
+    {"DATE_PART,EXTRACT", "pt>i", run_part, 0, PART_IN_ARGUMENT, resolve_any_part},
     PART("YEAR", PART_YEAR),
     PART("QUARTER", PART_QUARTER),
     PART("MONTH", PART_MONTH),
@@ -317,27 +327,27 @@ static const Function FUNCTIONS[] = {
     PART("MINUTE", PART_MINUTE),
     PART("SECOND", PART_SECOND),
     {"DAYNAME", "t>s", run_name},
-    {"MONTHNAME", "t>s", run_name, 0, true},
-    {"DATEADD,TIMEADD,TIMESTAMPADD", "pit>3", run_add, 0, -1, resolve_add},
+    {"MONTHNAME", "t>s", run_name, 0, OF_MONTH},
+    {"DATEADD,TIMEADD,TIMESTAMPADD", "pit>3", run_add, 0, PART_IN_ARGUMENT, resolve_add},
     {"ADD_MONTHS", "ti>1", run_add_months},
-    {"+", "di>d", run_add_days, 0, 1},
-    {"+", "id>d", run_add_days, 0, 1},
-    {"-", "di>d", run_add_days, 0, -1},
+    {"+", "di>d", run_add_days, 0, FORWARD},
+    {"+", "id>d", run_add_days, 0, FORWARD},
+    {"-", "di>d", run_add_days, 0, BACKWARD},
     {"-", "dd>I", run_days_between},
-    {"DATEDIFF,TIMEDIFF,TIMESTAMPDIFF", "ptt>i", run_difference, 0, -1, resolve_difference},
+    {"DATEDIFF,TIMEDIFF,TIMESTAMPDIFF", "ptt>i", run_difference, 0, PART_IN_ARGUMENT, resolve_difference},
     {"MONTHS_BETWEEN", "tt>i", run_months_between, 0, 0, resolve_months_between},
-    {"DATE_TRUNC", "pt>2", run_truncate, 0, -1, resolve_unit},
-    {"TRUNC", "tp>1", run_truncate, 0, -1, resolve_unit},
-    {"TIME_SLICE", "tip[s>1", run_time_slice, 0, -1, resolve_unit},
+    {"DATE_TRUNC", "pt>2", run_truncate, 0, PART_IN_ARGUMENT, resolve_unit},
+    {"TRUNC", "tp>1", run_truncate, 0, PART_IN_ARGUMENT, resolve_unit},
+    {"TIME_SLICE", "tip[s>1", run_time_slice, 0, PART_IN_ARGUMENT, resolve_unit},
     {"LAST_DAY", "t[p>d", run_last_day, 0, PART_MONTH, resolve_unit},
-    {"NEXT_DAY", "ts>d", run_nearest_day, 0, 1},
-    {"PREVIOUS_DAY", "ts>d", run_nearest_day, 0, -1},
-    {"DATE_FROM_PARTS,DATEFROMPARTS", "iii>d", run_from_parts, 0, 3},
+    {"NEXT_DAY", "ts>d", run_nearest_day, 0, FORWARD},
+    {"PREVIOUS_DAY", "ts>d", run_nearest_day, 0, BACKWARD},
+    {"DATE_FROM_PARTS,DATEFROMPARTS", "iii>d", run_from_parts, 0, DATE_PARTS},
     {"TIME_FROM_PARTS,TIMEFROMPARTS", "iii[i>T", run_from_parts},
-    {"TIMESTAMP_FROM_PARTS,TIMESTAMP_NTZ_FROM_PARTS,TIMESTAMPFROMPARTS", "iiiiii[i>t", run_from_parts, 0, 3},
+    {"TIMESTAMP_FROM_PARTS,TIMESTAMP_NTZ_FROM_PARTS,TIMESTAMPFROMPARTS", "iiiiii[i>t", run_from_parts, 0, DATE_PARTS},
     {"TIMESTAMP_FROM_PARTS,TIMESTAMP_NTZ_FROM_PARTS", "dT>t", run_date_and_time},
-    {"TIMESTAMP_LTZ_FROM_PARTS", "iiiiii[i>l", run_from_parts, 0, 3},
-    {"TIMESTAMP_TZ_FROM_PARTS", "iiiiii[is>z", run_from_parts, 0, 3},
+    {"TIMESTAMP_LTZ_FROM_PARTS", "iiiiii[i>l", run_from_parts, 0, DATE_PARTS},
+    {"TIMESTAMP_TZ_FROM_PARTS", "iiiiii[is>z", run_from_parts, 0, DATE_PARTS},
     {"CONVERT_TIMEZONE", "sz>z", run_convert_zone},
     {"CONVERT_TIMEZONE", "sst>t", run_convert_zone},
 };

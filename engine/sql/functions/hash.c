@@ -37,6 +37,8 @@ static bool run_digest(Call *c) {
     return give_buffer(c, &out);
 }
 
+enum { UPPER_HALF = 0, LOWER_HALF = 8 }; // where each starts
+
 static bool run_md5_half(Call *c) {
     Text bytes = digest(c, &nettle_md5, c->args[0].text);
     uint64_t half = 0;
@@ -210,7 +212,7 @@ static const Function FUNCTIONS[] = {
     DIGEST("SHA1,SHA1_HEX", "SHA1_BINARY", "", SHA1),
     DIGEST("SHA2,SHA2_HEX", "SHA2_BINARY", "[i", SHA2),
     {"MD5_NUMBER_UPPER64", "s>i", run_md5_half},
-    {"MD5_NUMBER_LOWER64", "s>i", run_md5_half, 0, 8},
+    {"MD5_NUMBER_LOWER64", "s>i", run_md5_half, 0, LOWER_HALF},
     {"HASH", "?*>i", run_hash, TAKES_NULL},
     {"HEX_ENCODE", "s[i>s", run_encode, 0, HEX},
     {"HEX_ENCODE", "x[i>s", run_encode, 0, HEX},

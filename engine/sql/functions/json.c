@@ -146,10 +146,12 @@ static bool resolve_object(Binder *b, Expr *call) {
     return true;
 }
 
+enum { DROPS_NULLS, KEEPS_NULLS };
+
 static bool run_object(Call *c) {
     JsonMembers members = {0};
     for (int i = 0; i < c->count; i += 2)
-        if (!c->args[i].null && (c->tag || !c->args[i + 1].null))
+        if (!c->args[i].null && (c->tag == KEEPS_NULLS || !c->args[i + 1].null))
             PUSH(c->arena, members,
                  (JsonMember){call_json(c, i), c->args[i + 1].null ? text_of("null") : call_json(c, i + 1)});
     return give_object(c, members);
@@ -167,7 +169,9 @@ static bool run_object_insert(Call *c) {
     return give_object(c, members);
 }
 
-// OBJECT_PICK and OBJECT_DELETE; `tag` is whether the named keys stay.
+enum { DELETES, PICKS };
+
+// OBJECT_PICK and OBJECT_DELETE.
 static bool run_object_filter(Call *c) {
     JsonMembers members = {0};
     for (JsonCursor at = json_open(c->args[0].text); json_next(&at);) {
@@ -177,7 +181,7 @@ static bool run_object_filter(Call *c) {
             named |= text_equal(key, at.key);
             for (JsonCursor list = json_open(key); json_next(&list);) named |= text_equal(list.value, at.key);
         }
-        if (named == c->tag) PUSH(c->arena, members, (JsonMember){at.key, at.value});
+        if (named == (c->tag == PICKS)) PUSH(c->arena, members, (JsonMember){at.key, at.value});
     }
     return give_object(c, members);
 }
@@ -233,11 +237,11 @@ static const Function FUNCTIONS[] = {
     KIND("IS_ARRAY", "AS_ARRAY", "a", TYPE_ARRAY),
     {"IS_DECIMAL", "v>b", run_is, 0, TYPE_NUMBER},
     {"AS_DECIMAL,AS_NUMBER", "v[ii>i", run_as, 0, TYPE_NUMBER, resolve_as_number},
-    {"OBJECT_CONSTRUCT", "[?*>o", run_object, TAKES_NULL, false, resolve_object},
-    {"OBJECT_CONSTRUCT_KEEP_NULL", "[?*>o", run_object, TAKES_NULL, true, resolve_object},
+    {"OBJECT_CONSTRUCT", "[?*>o", run_object, TAKES_NULL, DROPS_NULLS, resolve_object},
+    {"OBJECT_CONSTRUCT_KEEP_NULL", "[?*>o", run_object, TAKES_NULL, KEEPS_NULLS, resolve_object},
     {"OBJECT_INSERT", "os?[b>o", run_object_insert, TAKES_NULL},
-    {"OBJECT_DELETE", "o?*>o", run_object_filter, 0, false},
-    {"OBJECT_PICK", "o?*>o", run_object_filter, 0, true},
+    {"OBJECT_DELETE", "o?*>o", run_object_filter, 0, DELETES},
+    {"OBJECT_PICK", "o?*>o", run_object_filter, 0, PICKS},
     {"OBJECT_KEYS", "o>a", run_object_keys},
     {"ARRAYS_TO_OBJECT", "aa>o", run_arrays_to_object},
 };

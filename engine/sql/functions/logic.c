@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { FALSE_DECIDES = false, TRUE_DECIDES = true };
+
 // `tag` is the value that decides: FALSE for AND, TRUE for OR.
 static bool run_connective(Call *c) {
     bool unknown = false;
@@ -186,10 +188,10 @@ static bool run_extreme(Call *c) {
 }
 
 static const Function FUNCTIONS[] = {
-    {"AND", "b*>b", run_connective, LAZY, false, .native = NATIVE_AND},
-    {"BOOLAND", "?*>b", run_connective, LAZY, false, resolve_rounded, NATIVE_AND},
-    {"OR", "b*>b", run_connective, LAZY, true, .native = NATIVE_OR},
-    {"BOOLOR", "?*>b", run_connective, LAZY, true, resolve_rounded, NATIVE_OR},
+    {"AND", "b*>b", run_connective, LAZY, FALSE_DECIDES, .native = NATIVE_AND},
+    {"BOOLAND", "?*>b", run_connective, LAZY, FALSE_DECIDES, resolve_rounded, NATIVE_AND},
+    {"OR", "b*>b", run_connective, LAZY, TRUE_DECIDES, .native = NATIVE_OR},
+    {"BOOLOR", "?*>b", run_connective, LAZY, TRUE_DECIDES, resolve_rounded, NATIVE_OR},
     {"NOT", "b>b", run_not, .native = NATIVE_NOT},
     {"BOOLNOT", "?>b", run_not, 0, 0, resolve_rounded, NATIVE_NOT},
     {"BOOLXOR", "?\?>b", run_xor, .resolve = resolve_rounded},
@@ -214,10 +216,10 @@ static const Function FUNCTIONS[] = {
     {"ZEROIFNULL", "f>1", run_zero_if_null, TAKES_NULL},
     {"NULLIFZERO", "n>1", run_null_if_zero},
     {"NULLIFZERO", "f>1", run_null_if_zero},
-    {"GREATEST", "c*>c", run_extreme, 0, 1},
-    {"LEAST", "c*>c", run_extreme, 0, -1},
-    {"GREATEST_IGNORE_NULLS", "c*>c", run_extreme, TAKES_NULL, 1},
-    {"LEAST_IGNORE_NULLS", "c*>c", run_extreme, TAKES_NULL, -1},
+    {"GREATEST", "c*>c", run_extreme, 0, LARGEST},
+    {"LEAST", "c*>c", run_extreme, 0, SMALLEST},
+    {"GREATEST_IGNORE_NULLS", "c*>c", run_extreme, TAKES_NULL, LARGEST},
+    {"LEAST_IGNORE_NULLS", "c*>c", run_extreme, TAKES_NULL, SMALLEST},
 };
 
 FUNCTION_FAMILY(LOGIC_FUNCTIONS, "Logic and conditionals", FUNCTIONS);

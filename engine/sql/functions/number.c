@@ -41,7 +41,7 @@ static bool resolve_arithmetic(Binder *b, Expr *call) {
 static bool run_exact(Call *c) {
     Int128 x = c->args[0].n, y = c->args[1].n, result;
     int x_scale = call_type(c, 0).scale, y_scale = call_type(c, 1).scale, scale = c->expr->type.scale;
-    if (c->tag >= DIVIDE && !y) return divided_by_zero(c);
+    if (ONE_OF(c->tag, DIVIDE, DIVIDE_OR_ZERO, MODULO) && !y) return divided_by_zero(c);
     bool fits;
     if (c->tag == MULTIPLY && x_scale + y_scale == scale && fits_int64(x) && fits_int64(y)) {
         result = (Int128)(int64_t)x * (int64_t)y;
@@ -63,7 +63,7 @@ static bool run_exact(Call *c) {
 
 static bool run_approximate(Call *c) {
     double x = c->args[0].real, y = c->args[1].real;
-    if (c->tag >= DIVIDE && y == 0) return divided_by_zero(c);
+    if (ONE_OF(c->tag, DIVIDE, DIVIDE_OR_ZERO, MODULO) && y == 0) return divided_by_zero(c);
     switch (c->tag) {
     case ADD: return give_real(c, x + y);
     case SUBTRACT: return give_real(c, x - y);
@@ -198,13 +198,14 @@ static bool run_factorial(Call *c) {
 
 static bool run_bits(Call *c) {
     Int128 x = c->args[0].n, y = c->args[c->count - 1].n, result;
-    if ((c->tag == '<' || c->tag == '>') && (y < 0 || y > 127)) return CALL_FAIL(c, "a shift must be by 0 to 127 bits");
+    if ((c->tag == SHIFT_LEFT || c->tag == SHIFT_RIGHT) && (y < 0 || y > 127))
+        return CALL_FAIL(c, "a shift must be by 0 to 127 bits");
     switch (c->tag) {
-    case '&': result = x & y; break;
-    case '|': result = x | y; break;
-    case '^': result = x ^ y; break;
-    case '~': result = ~x; break;
-    case '<': result = (Int128)((Uint128)x << y); break;
+    case BIT_AND: result = x & y; break;
+    case BIT_OR: result = x | y; break;
+    case BIT_XOR: result = x ^ y; break;
+    case BIT_NOT: result = ~x; break;
+    case SHIFT_LEFT: result = (Int128)((Uint128)x << y); break;
     default: result = x >> y;
     }
     return decimal_fits(result, DECIMAL_DIGITS) ? give_int(c, result) : number_overflow(c);
@@ -314,18 +315,18 @@ static const Function FUNCTIONS[] = {
     {"ATAN2", "ff>f", run_atan2},
     {"PI", ">f", run_pi},
     {"FACTORIAL", "i>i", run_factorial},
-    {"BITAND", "ii>i", run_bits, 0, '&'},
-    {"BITOR", "ii>i", run_bits, 0, '|'},
-    {"BITXOR", "ii>i", run_bits, 0, '^'},
-    {"BITNOT", "i>i", run_bits, 0, '~'},
-    {"BITSHIFTLEFT", "ii>i", run_bits, 0, '<'},
-    {"BITSHIFTRIGHT", "ii>i", run_bits, 0, '>'},
+    {"BITAND", "ii>i", run_bits, 0, BIT_AND},
+    {"BITOR", "ii>i", run_bits, 0, BIT_OR},
+    {"BITXOR", "ii>i", run_bits, 0, BIT_XOR},
+    {"BITNOT", "i>i", run_bits, 0, BIT_NOT},
+    {"BITSHIFTLEFT", "ii>i", run_bits, 0, SHIFT_LEFT},
+    {"BITSHIFTRIGHT", "ii>i", run_bits, 0, SHIFT_RIGHT},
     {"WIDTH_BUCKET", "fffi>i", run_width_bucket},
     {"RANDOM", "[i>i", run_random, VOLATILE, 0, resolve_generator},
-    {"SEQ1", "[i>I", run_sequence, VOLATILE, 1, resolve_generator},
-    {"SEQ2", "[i>I", run_sequence, VOLATILE, 2, resolve_generator},
-    {"SEQ4", "[i>I", run_sequence, VOLATILE, 4, resolve_generator},
-    {"SEQ8", "[i>I", run_sequence, VOLATILE, 8, resolve_generator},
+    {"SEQ1", "[i>I", run_sequence, VOLATILE, sizeof(int8_t), resolve_generator},
+    {"SEQ2", "[i>I", run_sequence, VOLATILE, sizeof(int16_t), resolve_generator},
+    {"SEQ4", "[i>I", run_sequence, VOLATILE, sizeof(int32_t), resolve_generator},
+    {"SEQ8", "[i>I", run_sequence, VOLATILE, sizeof(int64_t), resolve_generator},
     {"UNIFORM", "cci>c", run_uniform, 0, 0, resolve_uniform},
     {"NORMAL", "ffi>f", run_normal},
 };

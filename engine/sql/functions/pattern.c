@@ -3,13 +3,15 @@
 #include "sql/bind/binder.h"
 #include "value/json.h"
 
+enum { MATCHES_CASE, IGNORES_CASE };
+
 static bool run_like(Call *c) {
     Text escape = call_text(c, 2, "");
     if (c->count > 2 && utf8_length(escape) != 1) return CALL_FAIL(c, "the ESCAPE of LIKE must be one character");
     enum { MILLIONS = 50 };
     int64_t steps = MILLIONS * 1000000LL + 2 * (int64_t)c->args[0].text.size;
-    bool found =
-        text_like_within(c->args[0].text, c->args[1].text, escape.size ? utf8_take(&escape) : -1, c->tag, &steps);
+    bool found = text_like_within(c->args[0].text, c->args[1].text, escape.size ? utf8_take(&escape) : -1,
+                                  c->tag == IGNORES_CASE, &steps);
     return steps ? give_int(c, found)
                  : CALL_FAIL(c, "the pattern needs more than the limit of %d million steps", MILLIONS);
 }
@@ -166,7 +168,7 @@ static bool run_replace(Call *c) {
 
 static const Function FUNCTIONS[] = {
     {"LIKE", "ss[s>b", run_like},
-    {"ILIKE", "ss[s>b", run_like, 0, true},
+    {"ILIKE", "ss[s>b", run_like, 0, IGNORES_CASE},
     {"REGEXP_LIKE,RLIKE", "ss[s>b", run_matches, .resolve = resolve_regex},
     {"REGEXP_COUNT", "ss[is>I", run_count, .resolve = resolve_regex},
     {"REGEXP_SUBSTR", "ss[iisi>1", run_substring, .resolve = resolve_regex},

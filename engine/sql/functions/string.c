@@ -27,22 +27,29 @@ static void add(Buffer *out, Text text) {
     buffer_add(out, text.data, text.size);
 }
 
+enum { PLAIN, WITH_SEPARATOR };
+
 static bool run_concat(Call *c) {
     SCOPED_BUFFER(out);
-    for (int i = c->tag; i < c->count; i++) {
-        if (c->tag && i > 1) add(&out, c->args[0].text);
+    for (int i = c->tag == WITH_SEPARATOR; i < c->count; i++) {
+        if (c->tag == WITH_SEPARATOR && i > 1) add(&out, c->args[0].text);
         add(&out, c->args[i].text);
         TRY(call_check_size(c, out.size));
     }
     return give_buffer(c, &out);
 }
 
+enum { IN_CHARACTERS, IN_BYTES, IN_BITS };
+
 static bool run_length(Call *c) {
-    return give_int(c, c->tag ? (int64_t)c->args[0].text.size * c->tag : length_of(c, c->args[0].text));
+    return give_int(c, c->tag != IN_CHARACTERS ? (int64_t)c->args[0].text.size * (c->tag == IN_BITS ? 8 : 1)
+                                               : length_of(c, c->args[0].text));
 }
 
+enum { LOWER, UPPER };
+
 static bool run_case(Call *c) {
-    return give_text(c, utf8_change_case(c->arena, c->args[0].text, c->tag));
+    return give_text(c, utf8_change_case(c->arena, c->args[0].text, c->tag == UPPER));
 }
 
 static bool has_character(Text set, Text character) {
@@ -67,7 +74,7 @@ static bool run_initcap(Call *c) {
     return give_buffer(c, &out);
 }
 
-enum { LEFT = 1, RIGHT = 2 };
+enum { ANYWHERE = 0, LEFT = 1, RIGHT = 2 };
 
 static bool run_trim(Call *c) {
     Text text = c->args[0].text, set = call_text(c, 1, " ");
@@ -181,7 +188,7 @@ static bool run_position(Call *c) {
 
 static bool run_contains(Call *c) {
     Text text = c->args[0].text, wanted = c->args[1].text;
-    if (!c->tag || text.size < wanted.size) return give_int(c, find(text, wanted) != NULL);
+    if (c->tag == ANYWHERE || text.size < wanted.size) return give_int(c, find(text, wanted) != NULL);
     return give_int(
         c, text_equal((Text){text.data + (c->tag == LEFT ? 0 : text.size - wanted.size), wanted.size}, wanted));
 }
@@ -203,18 +210,20 @@ Texts text_split(Arena *arena, Text text, Text separator, bool tokens) {
     }
 }
 
+enum { AT_WHOLE_SEPARATOR, AT_ANY_CHARACTER };
+
 static bool run_split_part(Call *c) {
-    Texts parts = text_split(c->arena, c->args[0].text, call_text(c, 1, " "), c->tag);
+    Texts parts = text_split(c->arena, c->args[0].text, call_text(c, 1, " "), c->tag == AT_ANY_CHARACTER);
     int64_t n = call_int(c, 2, 1);
-    if (c->tag && n < 1) return CALL_FAIL(c, "the part number of STRTOK must be at least 1");
+    if (c->tag == AT_ANY_CHARACTER && n < 1) return CALL_FAIL(c, "the part number of STRTOK must be at least 1");
     int64_t index = n < 0 ? parts.count + n : MAX(n - 1, 0);
     return index >= 0 && index < parts.count ? give_text(c, parts.items[index])
-           : c->tag                          ? give_null(c)
+           : c->tag == AT_ANY_CHARACTER      ? give_null(c)
                                              : give_text(c, text_of(""));
 }
 
 static bool run_split(Call *c) {
-    Texts parts = text_split(c->arena, c->args[0].text, call_text(c, 1, " "), c->tag);
+    Texts parts = text_split(c->arena, c->args[0].text, call_text(c, 1, " "), c->tag == AT_ANY_CHARACTER);
     SCOPED_BUFFER(out);
     buffer_char(&out, '[');
     FOR_EACH (part, parts) {
@@ -225,9 +234,11 @@ static bool run_split(Call *c) {
     return give_buffer(c, &out);
 }
 
+enum { FIRST_BYTE, CODE_POINT };
+
 static bool run_code(Call *c) {
     Text text = c->args[0].text;
-    return give_int(c, !text.size ? 0 : c->tag ? utf8_take(&text) : (unsigned char)text.data[0]);
+    return give_int(c, !text.size ? 0 : c->tag == CODE_POINT ? utf8_take(&text) : (unsigned char)text.data[0]);
 }
 
 static bool run_character(Call *c) {
@@ -277,15 +288,15 @@ static bool run_soundex(Call *c) {
 static const Function FUNCTIONS[] = {
     {"CONCAT,||", "s*>s", run_concat},
     {"CONCAT,||", "x*>x", run_concat},
-    {"CONCAT_WS", "ss*>s", run_concat, 0, 1},
+    {"CONCAT_WS", "ss*>s", run_concat, 0, WITH_SEPARATOR},
     {"LENGTH,LEN,CHAR_LENGTH,CHARACTER_LENGTH", "s>I", run_length},
     {"LENGTH,LEN", "x>I", run_length},
-    {"OCTET_LENGTH", "s>I", run_length, 0, 1},
-    {"OCTET_LENGTH", "x>I", run_length, 0, 1},
-    {"BIT_LENGTH", "s>I", run_length, 0, 8},
-    {"BIT_LENGTH", "x>I", run_length, 0, 8},
-    {"UPPER", "s>s", run_case, 0, true},
-    {"LOWER", "s>1", run_case, 0, false},
+    {"OCTET_LENGTH", "s>I", run_length, 0, IN_BYTES},
+    {"OCTET_LENGTH", "x>I", run_length, 0, IN_BYTES},
+    {"BIT_LENGTH", "s>I", run_length, 0, IN_BITS},
+    {"BIT_LENGTH", "x>I", run_length, 0, IN_BITS},
+    {"UPPER", "s>s", run_case, 0, UPPER},
+    {"LOWER", "s>1", run_case, 0, LOWER},
     {"INITCAP", "s[s>s", run_initcap},
     {"TRIM", "s[s>1", run_trim, 0, LEFT | RIGHT},
     {"LTRIM", "s[s>1", run_trim, 0, LEFT},
@@ -312,11 +323,11 @@ static const Function FUNCTIONS[] = {
     {"STARTSWITH", "ss>b", run_contains, 0, LEFT},
     {"ENDSWITH", "ss>b", run_contains, 0, RIGHT},
     {"SPLIT_PART", "ssi>1", run_split_part},
-    {"STRTOK", "s[si>1", run_split_part, 0, true},
+    {"STRTOK", "s[si>1", run_split_part, 0, AT_ANY_CHARACTER},
     {"SPLIT", "ss>a", run_split},
-    {"STRTOK_TO_ARRAY", "s[s>a", run_split, 0, true},
+    {"STRTOK_TO_ARRAY", "s[s>a", run_split, 0, AT_ANY_CHARACTER},
     {"ASCII", "s>I", run_code},
-    {"UNICODE", "s>I", run_code, 0, true},
+    {"UNICODE", "s>I", run_code, 0, CODE_POINT},
     {"CHR,CHAR", "i>s", run_character},
     {"EDITDISTANCE", "ss[i>I", run_edit_distance},
     {"SOUNDEX", "s>s", run_soundex},

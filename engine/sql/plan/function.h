@@ -92,6 +92,11 @@ typedef enum {
     NATIVE_WINDOW,
 } Native;
 
+// Tags that several families use. A function's tag tells it apart from the others that share its code.
+enum { SMALLEST = -1, FIRST_SEEN = 0, LARGEST = 1 }; // each is the sign of the comparison that wins
+enum { BIT_AND = 1, BIT_OR, BIT_XOR, BIT_NOT, SHIFT_LEFT, SHIFT_RIGHT, COUNT_TRUE };
+enum { COUNTS_ROWS, COUNTS_IF_TRUE }; // COUNT and COUNT_IF
+
 // A signature is the arguments, '>', and the result. '[' starts the optional arguments and '*' repeats the last.
 //
 //   s VARCHAR    x BINARY   b BOOLEAN   f FLOAT   i a whole number   n NUMBER, as it is

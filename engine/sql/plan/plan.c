@@ -1,7 +1,6 @@
 // Makes the relations of a plan.
 #include "sql/plan/plan.h"
 
-
 int rel_column_index(const Rel *rel, int column) {
     for (int i = 0; i < rel->outputs.count; i++)
         if (rel->outputs.items[i].id == column) return i;
@@ -16,6 +15,7 @@ Rel *rel_new(Plan *plan, RelKind kind, Rel *input) {
     Arena *arena = plan->job->arena;
     Rel *rel = NEW(arena, Rel);
     *rel = (Rel){.kind = kind, .number = plan->rels.count, .limit = -1};
+    assert(!input || input->number < plan->rels.count); // a relation is made after all that it reads
     if (input) PUSH(arena, rel->inputs, input);
     PUSH(arena, plan->rels, rel);
     return rel;

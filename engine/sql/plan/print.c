@@ -141,6 +141,12 @@ static void print_details(const Printer *p, const Rel *rel, Buffer *out) {
     if (rel->fenced) buffer_text(out, " (computed once)");
 }
 
+static bool only_passes_on(const Printer *p, const Rel *rel) {
+    TRY(rel->kind == REL_PROJECT && !rel->fenced && p->readers[rel->number] == 1);
+    FOR_EACH (output, rel->outputs) TRY(!output->expr || output->expr->kind == EXPR_COLUMN);
+    return true;
+}
+
 static void print_rel(Printer *p, const Rel *rel, int depth) {
     static const char *const operators[] = {
         [REL_ONE_ROW] = "OneRow",     [REL_SCAN] = "Scan",           [REL_CHANGES] = "Changes",
@@ -148,6 +154,7 @@ static void print_rel(Printer *p, const Rel *rel, int depth) {
         [REL_JOIN] = "Join",          [REL_AGGREGATE] = "Aggregate", [REL_DISTINCT] = "Distinct",
         [REL_UNION_ALL] = "UnionAll", [REL_EXCEPT] = "Except",       [REL_INTERSECT] = "Intersect",
         [REL_SORT] = "Sort"};
+    while (depth && only_passes_on(p, rel)) rel = rel->inputs.items[0];
     SCOPED_BUFFER(line);
     bool printed = p->labels[rel->number];
     buffer_repeat(&line, ' ', 2 * (size_t)depth);

@@ -36,7 +36,7 @@ static void find_uses(Emitter *e, const Rel *rel) {
         if (i < rel->key_count) use_column(e, output->id);
         if (!e->used[output->id]) continue;
         use_expr(e, output->expr);
-        if (rel->kind >= REL_UNION_ALL && rel->kind <= REL_INTERSECT)
+        if (ONE_OF(rel->kind, REL_UNION_ALL, REL_EXCEPT, REL_INTERSECT))
             FOR_EACH (arm, rel->inputs) use_column(e, (*arm)->outputs.items[i].id);
     }
     use_expr(e, rel->condition);
@@ -189,7 +189,7 @@ static void emit_clauses(Emitter *e, const Rel *rel) {
 static void emit_rel(Emitter *e, const Rel *rel) {
     if (rel->kind == REL_JOIN) {
         emit_join(e, rel);
-    } else if (rel->kind >= REL_UNION_ALL && rel->kind <= REL_INTERSECT) {
+    } else if (ONE_OF(rel->kind, REL_UNION_ALL, REL_EXCEPT, REL_INTERSECT)) {
         emit_arms(e, rel);
     } else {
         emit_outputs(e, rel, rel);

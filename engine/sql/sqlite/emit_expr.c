@@ -135,7 +135,7 @@ static bool emit_ordering(Emitter *e, Expr *expr, const char *operator, int dept
     sql_add(&e->sql, "(");
     emit_list(e, expr->args.items, 2, operator, depth, true);
     if (wide) {
-        bool wants_smaller = (expr->function->native <= NATIVE_AT_MOST) == (wide == left);
+        bool wants_smaller = ONE_OF(expr->function->native, NATIVE_LESS, NATIVE_AT_MOST) == (wide == left);
         sql_add(&e->sql, wants_smaller ? " OR " : " AND ");
         emit_column(e, wide->column);
         sql_add(&e->sql, wants_smaller ? " >= x''" : " < x''");
@@ -181,10 +181,13 @@ static bool emit_native(Emitter *e, Expr *expr, int depth) {
     bool whole = expr->indivisible || (expr->weight == HEAVY && (depth || native != NATIVE_AND));
     if (!native || whole || depth++ >= MOST_DEPTH || args.count > (native == NATIVE_IN ? MOST_LISTED : MOST_TERMS))
         return false;
-    if (native >= NATIVE_ADD) return emit_arithmetic(e, expr, depth);
-    if (native >= NATIVE_LESS) return emit_ordering(e, expr, operators[native], depth);
+    if (ONE_OF(native, NATIVE_ADD, NATIVE_SUBTRACT, NATIVE_MULTIPLY, NATIVE_CAST))
+        return emit_arithmetic(e, expr, depth);
+    if (ONE_OF(native, NATIVE_LESS, NATIVE_AT_MOST, NATIVE_GREATER, NATIVE_AT_LEAST))
+        return emit_ordering(e, expr, operators[native], depth);
     sql_add(&e->sql, native == NATIVE_NOT ? "(NOT " : "(");
-    emit_list(e, args.items, native == NATIVE_IN ? 1 : args.count, operators[native], depth, native >= NATIVE_IN);
+    emit_list(e, args.items, native == NATIVE_IN ? 1 : args.count, operators[native], depth,
+              ONE_OF(native, NATIVE_IN, NATIVE_SAME, NATIVE_EQUAL, NATIVE_UNEQUAL));
     if (native == NATIVE_IN) {
         sql_add(&e->sql, " IN (");
         emit_list(e, args.items + 1, args.count - 1, ", ", depth, false);

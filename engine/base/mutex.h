@@ -1,0 +1,63 @@
+// Mutexes, and the order in which a thread may take them. docs/concurrency.md has the whole picture.
+#pragma once
+
+#include "memory.h"
+
+#include <pthread.h>
+
+// A thread takes only a mutex that comes later here than all that it holds, so no two threads can wait for each other.
+// Builds with assertions check that at every lock.
+typedef enum {
+    LOCK_KERNEL,       // fs/server.h: the right to read the next request
+    LOCK_HANDLE,       // fs/handle.h: one open file
+    LOCK_READER,       // file/reader.c: one open row file
+    LOCK_PLANNING,     // source/follow.c: working out which folders to watch
+    LOCK_DELIVERIES,   // stage/delivery.h: moving committed files into place
+    LOCK_UPLOADS,      // file/upload.c
+    LOCK_SESSION_DIRS, // file/session_dir.c: the table of them
+    LOCK_SESSION_DIR,  // and one of them
+    LOCK_TASKS,        // task/runner.c
+    LOCK_GRAPH_RUN,    // task/run.h
+    LOCK_WAREHOUSES,   // task/compute.c
+    LOCK_WATCHES,      // stage/watch.c
+    LOCK_EVENTS,       // event/event.c
+    LOCK_ENGINE,       // session/firn.h: the sessions and the account's parameters
+    LOCK_SEQUENCES,    // session/sequence.c
+    LOCK_SCHEDULER,    // schedule/scheduler.c
+    LOCK_HOUSEKEEPER,  // session/housekeeper.c
+    LOCK_SNAPSHOT,     // store/store.c: starting a read
+    LOCK_STORE,        // store/store.c: the pool of connections
+    LOCK_GROUP_COMMIT, // store/group_commit.h
+    LOCK_SHARED_TEXTS, // file/shared_text.c
+    LOCK_SIZES,        // file/size.c
+    LOCK_REGISTRY,     // client/registry.c
+    LOCK_JOURNAL,      // session/journal.h
+    LOCK_ZONES,        // base/zone.h
+    LOCK_TREE,         // fs/tree.h: the nodes that the kernel knows
+    LOCK_SERVER,       // fs/server.h: the threads and the requests in progress
+    LOCK_TURNSTILE,    // base/waiter.h
+    LOCK_WAITER,       // base/waiter.h
+} LockRank;
+
+typedef struct {
+    pthread_mutex_t raw;
+    LockRank rank;
+} Mutex;
+
+void mutex_init(Mutex *mutex, LockRank rank);
+void mutex_destroy(Mutex *mutex);
+void mutex_lock(Mutex *mutex);
+bool mutex_try(Mutex *mutex); // cannot wait, so it may be taken in any order
+void mutex_unlock(Mutex *mutex);
+bool mutex_is_held(const Mutex *mutex); // by this thread; for assertions
+
+static inline void mutex_release(Mutex **mutex) {
+    mutex_unlock(*mutex);
+}
+static inline Mutex *mutex_hold(Mutex *mutex) {
+    mutex_lock(mutex);
+    return mutex;
+}
+
+// Holds a mutex to the end of the block.
+#define LOCKED(mutex) CLEANUP(mutex_release) __attribute__((unused)) Mutex *held_ = mutex_hold(mutex)

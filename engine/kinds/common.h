@@ -1,0 +1,18 @@
+// What the descriptors of the kinds have at hand.
+#pragma once
+
+#include "describe/show.h"
+#include "session/access.h"
+#include "session/option.h"
+#include "statement/ddl.h"
+#include "syntax/lexer.h"
+#include "syntax/parser.h"
+#include "transfer/export.h"
+
+// table.c, for the kinds that are like tables.
+void table_parse_create(Parser *p, CreateStatement *s);
+Value table_attribute(Job *job, const Object *table, const char *column);
+bool alter_column_comment(Execution *execution, Object *object); // or else as alter_common()
+
+// stage.c, for the kinds that name a URL.
+void export_note_url(Export *export, const Object *object, const char *url);

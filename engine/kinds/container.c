@@ -1,0 +1,84 @@
+// The account, databases and schemas.
+#include "event/event.h"
+#include "kinds/common.h"
+
+static bool settle_event_table(Job *job, const Object *object, const Options *given) {
+    return !option_find(*given, "EVENT_TABLE") || event_table_settle(job, object);
+}
+
+// A new database or schema becomes the current one.
+static bool define_database(Execution *execution, const Creation *made) {
+    Job *job = execution->job;
+    const Object *database = made->object;
+    if (made->source) TRY(clone_container(execution, made->source, database));
+    const Object *schema = object_find(&job->catalog, database->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
+    if (!schema && !made->source && !made->existed)
+        schema = object_insert(&job->catalog, (Object){.parent = database->id,
+                                                       .kind = KIND_SCHEMA,
+                                                       .name = DEFAULT_SCHEMA,
+                                                       .owner = database->owner,
+                                                       .created = job->now});
+    job->session->current.database = database->id;
+    job->session->current.schema = schema ? schema->id : 0;
+    return true;
+}
+
+static bool define_schema(Execution *execution, const Creation *made) {
+    Current *current = &execution->job->session->current;
+    if (made->source) TRY(clone_container(execution, made->source, made->object));
+    current->database = made->object->parent;
+    current->schema = made->object->id;
+    return true;
+}
+
+static bool refuse_drop(Job *job, const Object *account, Position at) {
+    (void)account;
+    return JOB_FAIL(job, at, "DROP ACCOUNT is not supported");
+}
+
+static Value database_attribute(Job *job, const Object *database, const char *column) {
+    (void)job, (void)database;
+    return value_string(same(column, "kind") ? "STANDARD" : NULL);
+}
+
+const Kind ACCOUNT_KIND = {
+    .keyword = "ACCOUNT",
+    .plural = "ACCOUNTS",
+    .noun = "account",
+    .parent = KIND_ACCOUNT,
+    .names = KIND_ACCOUNT,
+    .privileges = "MANAGE GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,MONITOR EXECUTION",
+    .traits = IS_CONTAINER,
+    .options_changed = settle_event_table,
+    .before_drop = refuse_drop,
+};
+
+const Kind DATABASE_KIND = {
+    .keyword = "DATABASE",
+    .plural = "DATABASES",
+    .noun = "database",
+    .parent = KIND_ACCOUNT,
+    .names = KIND_DATABASE,
+    .privileges = "USAGE,MONITOR,MODIFY",
+    .show_columns =
+        "created_on:t name is_default is_current origin owner comment options retention_time kind owner_role_type",
+    .traits = IS_CONTAINER | IS_RETAINED | MAY_BE_CLONED,
+    .define = define_database,
+    .options_changed = settle_event_table,
+    .attribute = database_attribute,
+    .ddl_rank = DDL_DATABASES,
+};
+
+const Kind SCHEMA_KIND = {
+    .keyword = "SCHEMA",
+    .plural = "SCHEMAS",
+    .noun = "schema",
+    .parent = KIND_DATABASE,
+    .names = KIND_SCHEMA,
+    .privileges = "USAGE,MONITOR,MODIFY,CREATE EXTERNAL TABLE,CREATE EVENT TABLE,CREATE ICEBERG TABLE",
+    .show_columns =
+        "created_on:t name is_default is_current database_name owner comment options retention_time owner_role_type",
+    .traits = IS_CONTAINER | IS_RETAINED | MAY_BE_CLONED,
+    .define = define_schema,
+    .ddl_rank = DDL_SCHEMAS,
+};

@@ -1,0 +1,109 @@
+// Dynamic tables. dynamic/ defines and refreshes them.
+#include "dynamic/dynamic.h"
+#include "kinds/common.h"
+
+static const OptionSpec OPTIONS[] = {
+    {"INITIALIZATION_WAREHOUSE", TAKES_NAME},
+    {"TARGET_LAG", TAKES_TEXT},
+    {"SCHEDULER", TAKES_WORD, NULL, "ENABLE DISABLE"},
+    {"REFRESH_MODE", TAKES_WORD, "AUTO", "AUTO FULL INCREMENTAL ADAPTIVE CUSTOM_INCREMENTAL"},
+    {"INITIALIZE", TAKES_WORD, "ON_CREATE", "ON_CREATE ON_SCHEDULE"},
+};
+
+static void parse_dynamic_clauses(Parser *p, CreateStatement *s) {
+    for (;; parse_options(p, &s->options)) {
+        parser_refuse(p, "FROZEN WHERE");
+        parser_refuse(p, "IMMUTABLE WHERE");
+        parser_refuse(p, "REQUIRE USER");
+        if (accept_words(p, "BACKFILL FROM"))
+            s->other = parse_name(p);
+        else if (!accept_words(p, "START"))
+            return;
+        else if (!(s->point = parse_point(p)))
+            parser_expected(p, "AT (");
+    }
+}
+
+static void parse(Parser *p, CreateStatement *s) {
+    table_parse_create(p, s);
+    parse_dynamic_clauses(p, s);
+    if (accept_words(p, "REFRESH USING (")) {
+        s->condition = parse_task_body(p);
+        expect(p, ")");
+    } else {
+        expect(p, "AS");
+        parse_query_body(p, s);
+    }
+}
+
+static bool create(Execution *execution) {
+    return execution->statement->create.clone ? create_table(execution) : create_common(execution);
+}
+
+static bool define(Execution *execution, const Creation *made) {
+    return dynamic_create(execution, made->object, made->existed);
+}
+
+static bool alter(Execution *execution, Object *table) {
+    AlterKind action = execution->statement->alter.alter;
+    bool own = action == ALTER_SET || action == ALTER_RESUME || action == ALTER_SUSPEND || action == ALTER_REFRESH;
+    return own ? dynamic_alter(execution, table) : alter_column_comment(execution, table);
+}
+
+static Value dynamic_attribute(Job *job, const Object *table, const char *column) {
+    const Catalog *catalog = &job->catalog;
+    int64_t data_time = property_int(catalog, table->id, "data_time", 0);
+    if (word_in("refresh_mode refresh_mode_reason", column))
+        return value_string(property_get(catalog, table->id, column + 8));
+    if (same(column, "last_error")) return value_string(property_get(catalog, table->id, column));
+    if (same(column, "scheduling_state"))
+        return value_string(dynamic_suspender(catalog, table) ? "SUSPENDED" : "RUNNING");
+    if (same(column, "last_suspended_on")) return value_time(property_int(catalog, table->id, "last_suspended", 0));
+    if (same(column, "data_timestamp")) return value_time(data_time);
+    if (same(column, "lag_seconds") && data_time) return value_int((job->now - data_time) / SECOND);
+    if (same(column, "is_clone")) return value_flag(property_get(catalog, table->id, "cloned"));
+    if (word_in("is_replica is_iceberg", column)) return value_flag(false);
+    return same(column, "text") ? definition_text(job, table) : table_attribute(job, table, column);
+}
+
+static void print(Job *job, const Object *table, unsigned style, Buffer *out) {
+    (void)style;
+    const char *declared = property_get(&job->catalog, table->id, "declared");
+    if (declared) print_column_list(job, table, declared, out);
+    options_print(&job->catalog, table, " ", "", out);
+    print_property(job, table, "body", "\nAS ", "", out);
+    print_property(job, table, "dml", "\nREFRESH USING (", ")", out);
+}
+
+static void dependencies(Job *job, const Object *object, Dependencies *out) {
+    PUSH(job->arena, out->texts, property_get(&job->catalog, object->id, "body"));
+    PUSH(job->arena, out->texts, property_get(&job->catalog, object->id, "dml"));
+}
+
+const Kind DYNAMIC_TABLE_KIND = {
+    .keyword = "DYNAMIC TABLE",
+    .plural = "DYNAMIC TABLES",
+    .noun = "dynamic table",
+    .parent = KIND_SCHEMA,
+    .names = KIND_TABLE,
+    KIND_OPTIONS(OPTIONS),
+    .privileges = "SELECT,OPERATE,MONITOR",
+    .show_columns = "created_on:t name database_name schema_name cluster_by rows:i bytes:i owner target_lag scheduler "
+                    "refresh_mode refresh_mode_reason warehouse comment text automatic_clustering scheduling_state "
+                    "last_suspended_on:t is_clone is_replica is_iceberg data_timestamp:t owner_role_type",
+    .traits = HAS_ROWS | HAS_COLUMNS | IS_RETAINED | MAY_BE_CLONED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
+    .parse_create = parse,
+    .parse_alter = parse_table_action,
+    .create = create,
+    .define = define,
+    .alter = alter,
+    .attribute = dynamic_attribute,
+    .ddl_rank = DDL_DYNAMIC_TABLES,
+    .print = print,
+    .dependencies = dependencies,
+    .folder = "dynamic_tables",
+    .status_columns = "lag_seconds:i last_error",
+    .history = dynamic_history,
+    .draw_text = lineage_print_text,
+    .draw_dot = lineage_print_dot,
+};

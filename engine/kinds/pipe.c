@@ -1,0 +1,72 @@
+// Pipes. source/pipe.c loads their files.
+#include "kinds/common.h"
+#include "source/source.h"
+#include "stage/stage.h"
+
+static const OptionSpec OPTIONS[] = {
+    {"AUTO_INGEST", TAKES_BOOLEAN, "FALSE", .fixed = true},
+    {"PIPE_EXECUTION_PAUSED", TAKES_BOOLEAN, "FALSE"},
+};
+
+static void parse(Parser *p, CreateStatement *s) {
+    parse_options(p, &s->options);
+    expect(p, "AS");
+    bool enclosed = accept_words(p, "(");
+    s->body = parse_task_body(p);
+    if (enclosed) expect(p, ")");
+}
+
+static bool define(Execution *execution, const Creation *made) {
+    return pipe_define(execution->job, &execution->statement->create, made->object);
+}
+
+static bool alter(Execution *execution, Object *pipe) {
+    Job *job = execution->job;
+    const AlterStatement *s = &execution->statement->alter;
+    if (s->alter == ALTER_REFRESH) return pipe_refresh(job, pipe, s->options, &execution->result);
+    if (s->alter == ALTER_SET && s->options.count == 1 && option_find(s->options, "PIPE_EXECUTION_PAUSED"))
+        return access_require(job, pipe, "OPERATE", s->at) && alter_options(job, s, pipe);
+    return alter_common(execution, pipe);
+}
+
+static bool stays_behind(Job *job, const Object *pipe) {
+    (void)job, (void)pipe;
+    return true;
+}
+
+static Value pipe_attribute(Job *job, const Object *pipe, const char *column) {
+    int64_t pending;
+    const char *problem;
+    if (!word_in("state pending_files invalid_reason", column)) return NULL_VALUE;
+    const char *state = pipe_state(job, pipe, &pending, &problem);
+    return same(column, "pending_files") ? value_int(pending) : value_string(same(column, "state") ? state : problem);
+}
+
+static void print(Job *job, const Object *pipe, unsigned style, Buffer *out) {
+    (void)style;
+    options_print(&job->catalog, pipe, " ", "", out);
+    print_property(job, pipe, "body", "\nAS ", "", out);
+}
+
+const Kind PIPE_KIND = {
+    .keyword = "PIPE",
+    .plural = "PIPES",
+    .noun = "pipe",
+    .parent = KIND_SCHEMA,
+    .names = KIND_PIPE,
+    KIND_OPTIONS(OPTIONS),
+    .privileges = "MONITOR,OPERATE",
+    .show_columns = "created_on:t name database_name schema_name definition owner notification_channel comment "
+                    "integration pattern error_integration owner_role_type invalid_reason",
+    .traits = RUNS_AS_OWNER,
+    .parse_create = parse,
+    .define = define,
+    .alter = alter,
+    .stays_behind = stays_behind,
+    .attribute = pipe_attribute,
+    .ddl_rank = DDL_PIPES,
+    .print = print,
+    .folder = "pipes",
+    .status_columns = "state pending_files:i",
+    .history = pipe_history,
+};

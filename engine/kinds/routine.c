@@ -1,0 +1,181 @@
+// Functions and procedures. Their parameters are kept as the columns of a table with no storage.
+#include "kinds/common.h"
+#include "script/procedure.h"
+#include "sql/bind/binder.h"
+
+static const OptionSpec OPTIONS[] = {
+    {"HANDLER", TAKES_TEXT},
+    {"RUNTIME_VERSION", TAKES_TEXT},
+    {"PACKAGES", TAKES_LIST},
+};
+
+static ColumnSpecs parse_parameters(Parser *p) {
+    ColumnSpecs parameters = {0};
+    expect(p, "(");
+    while (!p->failed && !accept_words(p, ")")) {
+        if (parameters.count) expect(p, ",");
+        ColumnSpec parameter = {.at = peek(p)->at};
+        parameter.name = parse_identifier(p);
+        accept_any(p, "IN INPUT");
+        parser_refuse(p, "OUT");
+        parameter.type = parse_type(p);
+        if (accept_words(p, "DEFAULT")) parameter.fallback = parse_expression_text(p);
+        PUSH(p->arena, parameters, parameter);
+    }
+    return parameters;
+}
+
+static bool parse_routine_trait(Parser *p, CreateStatement *s) {
+    Routine *routine = &s->routine;
+    if (accept_words(p, "LANGUAGE"))
+        routine->language = parse_identifier(p);
+    else if (accept_words(p, "EXECUTE AS CALLER"))
+        routine->as_caller = true;
+    else if (accept_words(p, "NOT NULL"))
+        routine->not_null = true;
+    else if (accept_words(p, "RETURNS NULL ON NULL INPUT") || accept_words(p, "STRICT"))
+        routine->strict = true;
+    else
+        return accept_words(p, "EXECUTE AS OWNER") || accept_words(p, "CALLED ON NULL INPUT") ||
+               accept_any(p, "NULL VOLATILE IMMUTABLE MEMOIZABLE") || parse_option(p, &s->options);
+    return true;
+}
+
+static void parse_routine(Parser *p, CreateStatement *s) {
+    s->columns = parse_parameters(p);
+    s->routine.language = "SQL";
+    parse_options(p, &s->options);
+    expect(p, "RETURNS");
+    s->routine.returns_table = accept_words(p, "TABLE");
+    if (s->routine.returns_table)
+        s->routine.result_columns = parse_parameters(p);
+    else
+        s->routine.returns = parse_type(p);
+    while (parse_routine_trait(p, s)) continue;
+    expect(p, "AS");
+    s->body = looking_at_any(p, "BEGIN DECLARE") ? parse_task_body(p) : parse_string(p);
+}
+
+static const Table *declare(Job *job, const CreateStatement *s, const Object *object) {
+    const Catalog *catalog = &job->catalog;
+    const Routine *routine = &s->routine;
+    Columns parameters = {0};
+    const char *result = "";
+    FOR_EACH (spec, s->columns) PUSH(job->arena, parameters, column_from_spec(spec));
+    FOR_EACH (spec, routine->result_columns)
+        result = arena_printf(job->arena, "%s%s%s %s", result, *result ? ", " : "", name_text(job->arena, spec->name),
+                              TYPE_NAME(spec->type));
+    const Table *signature = table_declare(catalog, object, parameters);
+    for (int i = 0; i < parameters.count; i++) TRY(check_new_column(job, signature, i, s->columns.items[i].at));
+    property_set(catalog, object->id, "body", s->body);
+    property_set(catalog, object->id, "language", routine->language);
+    property_set(catalog, object->id, "table",
+                 routine->returns_table ? arena_printf(job->arena, "(%s)", result) : NULL);
+    property_set_int(catalog, object->id, "returns", type_pack(routine->returns));
+    property_set_int(catalog, object->id, "strict", routine->strict);
+    property_set_int(catalog, object->id, "as_caller", routine->as_caller);
+    return signature;
+}
+
+static bool check_function(Job *job, const CreateStatement *s, const Table *signature) {
+    Binder binder;
+    Exprs args = {0};
+    Expr *scalar;
+    Relation table;
+    if (!same(s->routine.language, "SQL"))
+        return JOB_FAIL(job, s->at,
+                        "functions in %s are not supported: only SQL functions are, and procedures in other languages",
+                        s->routine.language);
+    binder_start(&binder, job);
+    binder.describing = true;
+    Rel *row = rel_new(&binder.plan, REL_ONE_ROW, NULL);
+    FOR_EACH (parameter, signature->columns) PUSH(job->arena, args, rel_add(&binder.plan, row, parameter->type, NULL));
+    return bind_function_body(&binder, signature->object, args, &scalar, s->routine.returns_table ? &table : NULL);
+}
+
+static bool define_function(Execution *execution, const Creation *made) {
+    const CreateStatement *s = &execution->statement->create;
+    const Table *signature = declare(execution->job, s, made->object);
+    return signature && check_function(execution->job, s, signature);
+}
+
+static bool define_procedure(Execution *execution, const Creation *made) {
+    return declare(execution->job, &execution->statement->create, made->object) &&
+           procedure_check(execution->job, made->object);
+}
+
+static Value routine_attribute(Job *job, const Object *routine, const char *column) {
+    const Catalog *catalog = &job->catalog;
+    Columns parameters = table_load(catalog, routine)->columns;
+    const char *table = property_get(catalog, routine->id, "table"), *types = strstr(routine->name, SIGNATURE_MARK) + 1;
+    const char *returns = table ? arena_printf(job->arena, "TABLE %s", table)
+                                : type_kind_name(type_unpack(property_int(catalog, routine->id, "returns", 0)).kind);
+    int required = 0;
+    FOR_EACH (parameter, parameters) required += !parameter->fallback;
+    if (same(column, "min_num_arguments")) return value_int(required);
+    if (same(column, "max_num_arguments")) return value_int(parameters.count);
+    if (same(column, "is_table_function")) return value_string(table ? "Y" : "N");
+    if (same(column, "signature")) return value_string(types);
+    if (same(column, "returns")) return value_string(returns);
+    return same(column, "arguments") ? value_string(arena_printf(job->arena, "%s%s RETURN %s",
+                                                                 object_bare_name(job->arena, routine), types, returns))
+                                     : NULL_VALUE;
+}
+
+static void print_routine(Job *job, const Object *routine, unsigned style, Buffer *out) {
+    (void)style;
+    const Catalog *catalog = &job->catalog;
+    const char *table = property_get(catalog, routine->id, "table"), *body = property_get(catalog, routine->id, "body");
+    print_column_list(job, routine, NULL, out);
+    buffer_printf(out, "\n    RETURNS %s%s\n    LANGUAGE %s%s", table ? "TABLE " : "",
+                  table ? table : TYPE_NAME(type_unpack(property_int(catalog, routine->id, "returns", 0))),
+                  property_get(catalog, routine->id, "language"),
+                  property_int(catalog, routine->id, "strict", 0) ? " STRICT" : "");
+    options_print(catalog, routine, "\n    ", "", out);
+    buffer_printf(out, "%s\nAS ", property_int(catalog, routine->id, "as_caller", 0) ? "\n    EXECUTE AS CALLER" : "");
+    if (!body || strstr(body, "$$") || text_take_end(&(Text){body, strlen(body)}, "$"))
+        string_print(out, text_of(body ? body : ""));
+    else
+        buffer_printf(out, "$$%s$$", body);
+}
+
+static void dependencies(Job *job, const Object *object, Dependencies *out) {
+    PUSH(job->arena, out->texts, property_get(&job->catalog, object->id, "body"));
+}
+
+const Kind FUNCTION_KIND = {
+    .keyword = "FUNCTION",
+    .plural = "USER FUNCTIONS",
+    .noun = "function",
+    .parent = KIND_SCHEMA,
+    .names = KIND_FUNCTION,
+    KIND_OPTIONS(OPTIONS),
+    .privileges = "USAGE",
+    .show_columns = "created_on:t name schema_name is_builtin min_num_arguments:i max_num_arguments:i arguments "
+                    "description catalog_name is_table_function language",
+    .traits = MAY_BE_TEMPORARY | IS_OVERLOADED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
+    .parse_create = parse_routine,
+    .define = define_function,
+    .attribute = routine_attribute,
+    .print = print_routine,
+    .ddl_rank = DDL_FUNCTIONS,
+    .dependencies = dependencies,
+};
+
+const Kind PROCEDURE_KIND = {
+    .keyword = "PROCEDURE",
+    .plural = "PROCEDURES",
+    .noun = "procedure",
+    .parent = KIND_SCHEMA,
+    .names = KIND_PROCEDURE,
+    KIND_OPTIONS(OPTIONS),
+    .privileges = "USAGE",
+    .show_columns = "created_on:t name schema_name is_builtin min_num_arguments:i max_num_arguments:i arguments "
+                    "description catalog_name is_table_function language",
+    .traits = MAY_BE_TEMPORARY | IS_OVERLOADED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
+    .parse_create = parse_routine,
+    .define = define_procedure,
+    .attribute = routine_attribute,
+    .print = print_routine,
+    .ddl_rank = DDL_PROCEDURES,
+};

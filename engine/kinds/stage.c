@@ -1,0 +1,85 @@
+// Stages. stage/ has their files, and source/directory.c their directory tables.
+#include "kinds/common.h"
+#include "source/source.h"
+#include "stage/place.h"
+
+static const OptionSpec OPTIONS[] = {
+    {"URL", TAKES_TEXT},
+    {"DIRECTORY", TAKES_LIST},
+    {"COPY_OPTIONS", TAKES_LIST},
+};
+
+static bool is_internal(Job *job, const Object *stage) {
+    return !property_get(&job->catalog, stage->id, "URL");
+}
+
+static bool alter(Execution *execution, Object *stage) {
+    Job *job = execution->job;
+    const AlterStatement *s = &execution->statement->alter;
+    if (s->alter == ALTER_REFRESH) return stage_refresh(execution, stage);
+    if (option_find(s->options, "URL") && is_internal(job, stage))
+        return JOB_FAIL(job, s->at, "an internal stage cannot be given a URL");
+    return alter_common(execution, stage);
+}
+
+static bool options_changed(Job *job, const Object *stage, const Options *given) {
+    const Option *url = option_find(*given, "URL");
+    return (!url || !url->text || url_check(job, url->text, url->at)) && stage_define(job, stage);
+}
+
+// Its directory table goes with it.
+static void owner_changed(Job *job, const Object *stage) {
+    DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE parent = ?", INT(stage->owner), INT(stage->id));
+}
+
+static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
+    (void)original, (void)copies;
+    return stage_define(job, copy);
+}
+
+static Value stage_attribute(Job *job, const Object *stage, const char *column) {
+    const char *url = property_get(&job->catalog, stage->id, "URL");
+    if (same(column, "url")) return value_string(url ? url : "");
+    if (word_in("has_credentials has_encryption_key", column)) return value_string("N");
+    if (same(column, "type"))
+        return value_string(
+            arena_printf(job->arena, "%s%s", url ? "EXTERNAL" : "INTERNAL", stage->session ? " TEMPORARY" : ""));
+    return value_string(!same(column, "directory_enabled")                                     ? NULL
+                        : object_find(&job->catalog, stage->id, KIND_TABLE, DIRECTORY_NAME, 0) ? "Y"
+                                                                                               : "N");
+}
+
+void export_note_url(Export *e, const Object *object, const char *url) {
+    if (url)
+        export_note(e, object,
+                    strcasestr(url, "file://") ? "a file:// URL is firnfs-only: put a cloud's in its place"
+                                               : "credentials are not kept: add them");
+}
+
+static ExportPlan export(Export *e, const Object *stage) {
+    export_note_url(e, stage, property_get(&e->job->catalog, stage->id, "URL"));
+    return (ExportPlan){.before_rows = true, .has_files = is_internal(e->job, stage)};
+}
+
+const Kind STAGE_KIND = {
+    .keyword = "STAGE",
+    .plural = "STAGES",
+    .noun = "stage",
+    .parent = KIND_SCHEMA,
+    .names = KIND_STAGE,
+    KIND_OPTIONS(OPTIONS),
+    .privileges = "USAGE,READ,WRITE",
+    .show_columns =
+        "created_on:t name database_name schema_name url has_credentials has_encryption_key owner comment region type "
+        "cloud notification_channel storage_integration endpoint owner_role_type directory_enabled",
+    .traits = MAY_BE_TEMPORARY | NAMED_IN_QUERIES,
+    .alter = alter,
+    .options_changed = options_changed,
+    .owner_changed = owner_changed,
+    .stays_behind = is_internal,
+    .cloned = cloned,
+    .attribute = stage_attribute,
+    .ddl_rank = DDL_STAGES,
+    .export = export,
+    .folder = "stages",
+};

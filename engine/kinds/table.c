@@ -1,0 +1,165 @@
+// Tables, with their subtypes. statement/ has the work of creating and altering them, and source/ that of the subtypes.
+#include "kinds/common.h"
+#include "source/source.h"
+
+static const OptionSpec OPTIONS[] = {
+    {"STAGE_FILE_FORMAT", TAKES_FORMAT}, {"STAGE_COPY_OPTIONS", TAKES_LIST}, {"LOCATION", TAKES_LOCATION},
+    {"PARTITION BY", TAKES_CLAUSE},      {"BASE_LOCATION", TAKES_TEXT},      {"METADATA_FILE_PATH", TAKES_TEXT},
+};
+
+void table_parse_create(Parser *p, CreateStatement *s) {
+    parse_options(p, &s->options);
+    p->iceberg = same(s->subtype, "ICEBERG");
+    if (looking_at(p, "(")) parse_table_columns(p, (TableElements){s->subtype, &s->columns, &s->keys});
+    p->iceberg = false;
+    parse_options(p, &s->options);
+}
+
+static void parse(Parser *p, CreateStatement *s) {
+    table_parse_create(p, s);
+    if ((s->like = !s->columns.count && accept_words(p, "LIKE"))) {
+        s->other = parse_name(p);
+        parse_options(p, &s->options);
+    } else if (accept_words(p, "AS")) {
+        parse_query_body(p, s);
+    } else if (!s->columns.count && !s->subtype) {
+        parser_expected(p, "columns, LIKE, CLONE or AS");
+    }
+}
+
+static bool only_comments(const AlterStatement *s) {
+    return s->alter == ALTER_COLUMNS && s->edits.count == 1 && s->edits.items[0].kind == EDIT_COMMENT;
+}
+
+bool alter_column_comment(Execution *execution, Object *object) {
+    const AlterStatement *s = &execution->statement->alter;
+    if (!only_comments(s)) return alter_common(execution, object);
+    return object_require_owner(execution->job, object, s->target.name.at) && alter_table(execution, object);
+}
+
+static bool alter(Execution *execution, Object *table) {
+    Job *job = execution->job;
+    const AlterStatement *s = &execution->statement->alter;
+    const char *subtype = object_subtype(&job->catalog, table);
+    bool mirror = object_is_mirror(&job->catalog, table), refreshes = s->alter == ALTER_REFRESH;
+    if (s->alter == ALTER_SET || s->alter == ALTER_RENAME || s->alter == ALTER_SWAP ||
+        (refreshes && (!mirror || s->options.count)))
+        return alter_common(execution, table);
+    TRY(object_require_owner(job, table, s->target.name.at));
+    if (refreshes) return (same(subtype, "EXTERNAL") ? external_refresh : iceberg_refresh)(execution, table);
+    if (!only_comments(s) && (mirror || same(subtype, "EVENT")))
+        return JOB_FAIL(job, s->at, "changing the columns of an %s TABLE is not supported", subtype);
+    return alter_table(execution, table);
+}
+
+static bool options_changed(Job *job, const Object *table, const Options *given) {
+    return subtype_check_options(job, table, *given, true) && check_file_format(job, table);
+}
+
+// As in Snowflake, files are not cloned, nor what follows them.
+static bool stays_behind(Job *job, const Object *table) {
+    return object_is_mirror(&job->catalog, table);
+}
+
+static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
+    (void)original, (void)copies;
+    return !same(object_subtype(&job->catalog, copy), "ICEBERG") || iceberg_define(job, copy);
+}
+
+Value table_attribute(Job *job, const Object *table, const char *column) {
+    const Catalog *catalog = &job->catalog;
+    bool transient = property_get(catalog, table->id, "transient");
+    const char *cluster = property_get(catalog, table->id, "CLUSTER BY");
+    if (same(column, "rows")) return value_int(mark_at(catalog, table->id, LATEST).row_count);
+    if (same(column, "last_altered")) return value_int(mark_at(catalog, table->id, LATEST).time);
+    if (same(column, "kind")) return value_string(table->session ? "TEMPORARY" : transient ? "TRANSIENT" : "TABLE");
+    const char *subtype = object_subtype(catalog, table);
+    if (same(column, "subtype")) return value_string(subtype);
+    if (same(column, "is_external")) return value_string(same(subtype, "EXTERNAL") ? "Y" : "N");
+    if (same(column, "table_type"))
+        return value_string(word_in("EXTERNAL EVENT", subtype) ? arena_printf(job->arena, "%s TABLE", subtype)
+                            : table->session                   ? "TEMPORARY TABLE"
+                                                               : "BASE TABLE");
+    return same(column, "cluster_by") ? value_string(cluster ? arena_printf(job->arena, "LINEAR(%s)", cluster) : "")
+                                      : NULL_VALUE;
+}
+
+static void print_key(const Table *table, const Key *key, Buffer *out) {
+    if (key->name) buffer_text(out, "CONSTRAINT "), name_print(out, key->name), buffer_char(out, ' ');
+    buffer_text(out, key_kind_name(key->kind));
+    FOR_EACH (index, key->columns)
+        buffer_text(out, index == key->columns.items ? " (" : ", "), name_print(out, table->columns.items[*index].name);
+    buffer_printf(out, ")%s%s", key->target ? " REFERENCES " : "", key->target ? key->target : "");
+}
+
+static void print_computed(const Table *table, Buffer *out) {
+    const char *before = " (\n    ";
+    FOR_EACH (column, table->columns) {
+        if (!column->fallback) continue;
+        buffer_text(out, before), name_print(out, column->name);
+        buffer_printf(out, " %s AS (%s)", TYPE_NAME(column->type), column->fallback);
+        before = ",\n    ";
+    }
+    if (*before == ',') buffer_text(out, "\n)");
+}
+
+static void print_elements(Job *job, const Table *table, unsigned style, Buffer *out) {
+    Keys keys = table_keys(&job->catalog, table);
+    FOR_EACH (column, table->columns) {
+        buffer_text(out, column == table->columns.items ? " (\n    " : ",\n    ");
+        if (style & DDL_RESUMING) column->start = column->next;
+        print_column(column, true, out);
+    }
+    FOR_EACH (key, keys) buffer_text(out, ",\n    "), print_key(table, key, out);
+    buffer_text(out, "\n)");
+}
+
+static void print(Job *job, const Object *object, unsigned style, Buffer *out) {
+    const Table *table = table_load(&job->catalog, object);
+    const char *subtype = object_subtype(&job->catalog, object);
+    if (same(subtype, "EXTERNAL")) print_computed(table, out);
+    if (!same(subtype, "EVENT") && !object_is_mirror(&job->catalog, object)) print_elements(job, table, style, out);
+    options_print(&job->catalog, object, " ", "", out);
+}
+
+static void dependencies(Job *job, const Object *table, Dependencies *out) {
+    Keys keys = table_keys(&job->catalog, table_load(&job->catalog, table));
+    FOR_EACH (key, keys) PUSH(job->arena, out->texts, key->target);
+}
+
+static ExportPlan export(Export *e, const Object *table) {
+    const Catalog *catalog = &e->job->catalog;
+    bool own = export_holds_own_rows(catalog, table);
+    if (same(object_subtype(catalog, table), "EVENT"))
+        export_note(e, table, "its rows are not carried over, since an event table takes no INSERT");
+    if (export_has_word(property_get(catalog, table->id, "STAGE_FILE_FORMAT"), "DECIMAL_SEPARATOR"))
+        export_note(e, table, "DECIMAL_SEPARATOR is firnfs-only: take it out");
+    return (ExportPlan){.before_rows = !object_is_mirror(catalog, table), .has_rows = own, .has_files = own};
+}
+
+const Kind TABLE_KIND = {
+    .keyword = "TABLE",
+    .plural = "TABLES",
+    .noun = "table",
+    .parent = KIND_SCHEMA,
+    .names = KIND_TABLE,
+    KIND_OPTIONS(OPTIONS),
+    .privileges = "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES",
+    .show_columns = "created_on:t name database_name schema_name kind comment cluster_by rows:i bytes:i owner "
+                    "retention_time automatic_clustering change_tracking is_external owner_role_type",
+    .subtypes = "EXTERNAL EVENT ICEBERG",
+    .traits = HAS_ROWS | HAS_COLUMNS | IS_RETAINED | MAY_BE_TEMPORARY | MAY_BE_CLONED | NAMED_IN_QUERIES,
+    .parse_create = parse,
+    .parse_alter = parse_table_action,
+    .create = create_table,
+    .alter = alter,
+    .options_changed = options_changed,
+    .stays_behind = stays_behind,
+    .cloned = cloned,
+    .attribute = table_attribute,
+    .ddl_rank = DDL_TABLES,
+    .print = print,
+    .dependencies = dependencies,
+    .export = export,
+    .folder = "tables",
+};

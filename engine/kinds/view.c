@@ -1,0 +1,75 @@
+// Views.
+#include "kinds/common.h"
+#include "sql/bind/binder.h"
+
+static void parse(Parser *p, CreateStatement *s) {
+    table_parse_create(p, s);
+    expect(p, "AS");
+    parse_query_body(p, s);
+}
+
+static bool define(Execution *execution, const Creation *made) {
+    Job *job = execution->job;
+    const CreateStatement *s = &execution->statement->create;
+    const Object *view = made->object;
+    Binder binder;
+    Relation relation;
+    Columns columns = {0};
+    binder_start(&binder, job);
+    binder.describing = true;
+    property_set(&job->catalog, view->id, "body", s->body);
+    Context saved = binder_enter(&binder, view);
+    bool ok = s->query ? bind_query(&binder, s->query, &relation) : JOB_FAIL(job, s->at, "a view needs AS and a query");
+    binder_leave(&binder, saved);
+    TRY(ok);
+    if (s->columns.count && s->columns.count != relation.columns.count)
+        return JOB_FAIL(job, s->at, "%d column(s) are declared, and the query has %d", s->columns.count,
+                        relation.columns.count);
+    for (int i = 0; i < relation.columns.count; i++) {
+        Column column = s->columns.count ? column_from_spec(&s->columns.items[i])
+                                         : (Column){.name = relation.columns.items[i].name};
+        column.type = relation.columns.items[i].expr->type;
+        if (table_column_index(&(Table){.columns = columns}, column.name) >= 0)
+            return JOB_FAIL(job, s->at, "duplicate column name %s", name_text(job->arena, column.name));
+        PUSH(job->arena, columns, column);
+    }
+    table_declare(&job->catalog, view, columns);
+    return true;
+}
+
+static Value attribute(Job *job, const Object *view, const char *column) {
+    return same(column, "text") ? definition_text(job, view)
+                                : value_string(word_in("kind table_type", column) ? "VIEW" : NULL);
+}
+
+static void print(Job *job, const Object *view, unsigned style, Buffer *out) {
+    (void)style;
+    print_column_list(job, view, "", out);
+    options_print(&job->catalog, view, " ", "", out);
+    print_property(job, view, "body", "\nAS ", "", out);
+}
+
+static void dependencies(Job *job, const Object *object, Dependencies *out) {
+    PUSH(job->arena, out->texts, property_get(&job->catalog, object->id, "body"));
+}
+
+const Kind VIEW_KIND = {
+    .keyword = "VIEW",
+    .plural = "VIEWS",
+    .noun = "view",
+    .parent = KIND_SCHEMA,
+    .names = KIND_TABLE,
+    .privileges = "SELECT,REFERENCES",
+    .show_columns = "created_on:t name reserved database_name schema_name owner comment text is_secure is_materialized "
+                    "owner_role_type change_tracking",
+    .traits = HAS_COLUMNS | MAY_BE_TEMPORARY | RUNS_AS_OWNER | NAMED_IN_QUERIES,
+    .parse_create = parse,
+    .parse_alter = parse_table_action,
+    .define = define,
+    .alter = alter_column_comment,
+    .attribute = attribute,
+    .ddl_rank = DDL_VIEWS,
+    .print = print,
+    .dependencies = dependencies,
+    .folder = "views",
+};

@@ -1,0 +1,26 @@
+// The parts of CREATE, ALTER and CLONE that the kinds of object share. The job's thread calls, with the job writing.
+#pragma once
+
+#include "session/execution.h"
+#include "session/object.h"
+#include "store/table.h"
+
+// Makes the entry in the catalog, stores the options, and calls the kind's `define`.
+bool create_common(Execution *execution);
+// SET, UNSET, RENAME TO and SWAP WITH, for the object's owner. Any other action is refused.
+bool alter_common(Execution *execution, Object *object);
+bool alter_options(Job *job, const AlterStatement *statement, const Object *object); // checks no privilege
+
+bool create_table(Execution *execution);
+bool create_stream(Execution *execution);
+bool give_created(Execution *execution, const Creation *made);
+bool reshape_table(Job *job, const CreateStatement *statement, const Object *table); // CREATE OR ALTER
+bool check_new_column(Job *job, const Table *table, int index, Position at);
+bool alter_table(Execution *execution, const Object *object);
+// With a version the rows are copied, and keep their ids; with 0 it is LIKE.
+void clone_table(Job *job, const Object *source, const Object *copy, int64_t version);
+bool clone_container(Execution *execution, const Object *source, const Object *copy);
+
+bool check_file_format(Job *job, const Object *table);
+Column column_from_spec(const ColumnSpec *spec);
+bool add_keys(Job *job, Table *table, KeySpecs keys);

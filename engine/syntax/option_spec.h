@@ -1,0 +1,30 @@
+// What values an option takes, and its default.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    TAKES_TEXT,
+    TAKES_BOOLEAN,
+    TAKES_INTEGER,
+    TAKES_CHOICE,
+    TAKES_WORD, // a choice that DDL has without quotes
+    TAKES_NAME,
+    TAKES_SIZE,
+    TAKES_ZONE,
+    TAKES_LIST,
+    TAKES_FORMAT, // a list, or the name of a file format
+    TAKES_SECRET, // a list that is not kept
+    TAKES_LOCATION,
+    TAKES_CLAUSE
+} OptionValue;
+
+typedef struct {
+    const char *name;
+    OptionValue takes;
+    const char *fallback;
+    const char *choices;
+    int64_t least, most;
+    bool fixed; // ALTER cannot change it
+} OptionSpec;
