@@ -1,5 +1,6 @@
 // How `firnfs sql` talks to the daemon: it opens MOUNTPOINT/.client, sends SQL with an ioctl, and reads the results.
 // The session ends with the descriptor, and an ioctl works on a read-only mount too.
+// It has no state, so any thread may call.
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,5 @@
 // The commands. Each takes the arguments after its name, and returns the exit status.
+// The main thread calls.
 #pragma once
 
 #include "engine/engine.h"

@@ -1,4 +1,5 @@
 // What the operations on names and those on open files share.
+// The threads that serve requests call.
 #pragma once
 
 #include "server.h"

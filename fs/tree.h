@@ -1,4 +1,5 @@
 // The tree as one table, which lookup, readdir, getattr and open all read, and the nodes that the kernel holds.
+// Any thread may call.
 #pragma once
 
 #include "engine/engine.h"

@@ -1,6 +1,7 @@
 // Allocation, arenas and growable lists.
 //
 // Running out of memory aborts: every input has a stated limit, and the store is safe across a crash.
+// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include <assert.h>

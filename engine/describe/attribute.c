@@ -55,7 +55,8 @@ Value object_attribute(Job *job, const Object *object, const char *column) {
         return value_string(object_ancestor_name(catalog, object, KIND_DATABASE));
     if (same(column, "schema_name")) return value_string(object_ancestor_name(catalog, object, KIND_SCHEMA));
     if (same(column, "owner")) return value_string(object_name_of(catalog, object->owner));
-    if (same(column, "options")) return value_string(property_get(catalog, object->id, "transient") ? "TRANSIENT" : "");
+    if (same(column, "options"))
+        return value_string(STATE_GET(ObjectState, catalog, object->id, transient) ? "TRANSIENT" : "");
     Value value = KINDS[object->kind]->attribute ? KINDS[object->kind]->attribute(job, object, column) : NULL_VALUE;
     if (value.null && same(column, "is_current"))
         return value_string(

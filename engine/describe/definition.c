@@ -57,9 +57,9 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
     const char *subtype = property_get(catalog, object->id, SUBTYPE);
     if (!subtype) subtype = kind->default_subtype;
     buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",
-                  object->session                                  ? "TEMPORARY "
-                  : property_get(catalog, object->id, "transient") ? "TRANSIENT "
-                                                                   : "",
+                  object->session                                          ? "TEMPORARY "
+                  : STATE_GET(ObjectState, catalog, object->id, transient) ? "TRANSIENT "
+                                                                           : "",
                   subtype ? arena_printf(job->arena, "%s ", subtype) : "", KINDS[object->kind]->keyword,
                   holder ? "IF NOT EXISTS " : "", name);
     if (kind->print)

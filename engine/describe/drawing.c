@@ -93,7 +93,7 @@ static void print_uses(Lineage *lineage, const Object *owner, const char *text, 
                              ? object_overloads(catalog, scope->id, KIND_PROCEDURE, parts.items[parts.count - 1], 0)
                              : (Objects){0};
         FOR_EACH (procedure, called)
-            print_uses(lineage, *procedure, property_get(catalog, (*procedure)->id, "body"), depth + 1);
+            print_uses(lineage, *procedure, STATE_GET(ObjectState, catalog, (*procedure)->id, body), depth + 1);
         earlier = before;
         before = token.text.data;
         token = parts.count ? next : lexer_next(&lexer);

@@ -6,14 +6,14 @@
 
 static bool check_options(Job *job, const Object *table, Position at) {
     const Catalog *catalog = &job->catalog;
-    const char *lag = property_get(catalog, table->id, "TARGET_LAG"),
-               *name = property_get(catalog, table->id, "WAREHOUSE");
+    const char *lag = STATE_GET(DynamicState, catalog, table->id, TARGET_LAG),
+               *name = STATE_GET(DynamicState, catalog, table->id, WAREHOUSE);
     if (scheduler_is_off(catalog, table->id) == (lag != NULL))
         return JOB_FAIL(job, at,
                         lag ? "with SCHEDULER = DISABLE there can be no TARGET_LAG"
                             : "a dynamic table needs a TARGET_LAG, or SCHEDULER = DISABLE");
     if (word_in("DOWNSTREAM", lag))
-        property_set(catalog, table->id, "TARGET_LAG", "DOWNSTREAM");
+        STATE_SET(DynamicState, catalog, table->id, TARGET_LAG, "DOWNSTREAM");
     else if (lag && (dynamic_lag(catalog, table->id) < SECOND || dynamic_lag(catalog, table->id) > 3650 * DAY))
         return JOB_FAIL(job, at, "TARGET_LAG takes DOWNSTREAM or a time from '1 second' to '3650 days', not '%s'",
                         EXCERPT(text_of(lag)));
@@ -44,8 +44,9 @@ static bool check_lags(Job *job, const Object *table, Position at) {
         FOR_EACH (reader, below)
             if (dynamic_lag(catalog, *reader) < dynamic_lag(catalog, *source))
                 return JOB_FAIL(job, at, "the TARGET_LAG of %s, '%s', cannot be shorter than that of %s upstream, '%s'",
-                                object_name_of(catalog, *reader), property_get(catalog, *reader, "TARGET_LAG"),
-                                object_name_of(catalog, *source), property_get(catalog, *source, "TARGET_LAG"));
+                                object_name_of(catalog, *reader), STATE_GET(DynamicState, catalog, *reader, TARGET_LAG),
+                                object_name_of(catalog, *source),
+                                STATE_GET(DynamicState, catalog, *source, TARGET_LAG));
     return true;
 }
 
@@ -82,9 +83,9 @@ static bool backfill(Execution *execution, Definition *definition) {
         job->error->at = s->other.at;
         return error_prefix(job->error, "BACKFILL FROM: "), false;
     }
-    property_set(catalog, id, "places", places_of(catalog, definition->sources, version));
-    property_set_int(catalog, id, "version", MIN(version, job->state.version));
-    property_set_int(catalog, id, "data_time", job->now);
+    STATE_SET(DynamicState, catalog, id, places, places_of(catalog, definition->sources, version));
+    STATE_SET(DynamicState, catalog, id, version, MIN(version, job->state.version));
+    STATE_SET(DynamicState, catalog, id, data_time, job->now);
     return true;
 }
 
@@ -126,7 +127,7 @@ static bool declare_columns(Job *job, const CreateStatement *s, Table *table) {
         if (i >= columns.count || !same(columns.items[i].name, table->columns.items[i].name) ||
             !type_equal(columns.items[i].type, table->columns.items[i].type))
             return JOB_FAIL(job, s->at, "with REFRESH USING, CREATE OR ALTER can only add columns at the end");
-    property_set(&job->catalog, table->id, "declared", columns.count ? declared : NULL);
+    STATE_SET(DynamicState, &job->catalog, table->id, declared, columns.count ? declared : NULL);
     if (columns.count) table_reshape(&job->catalog, table, columns);
     return true;
 }
@@ -144,7 +145,7 @@ static const char *essence_of(Job *job, const Object *table) {
 
 static bool initialize(Job *job, const Object *table) {
     Outcome outcome;
-    if (same(option_of(&job->catalog, table, "INITIALIZE"), "ON_SCHEDULE")) return true;
+    if (same(STATE_OPTION(DynamicState, &job->catalog, table, INITIALIZE), "ON_SCHEDULE")) return true;
     TRY(refresh_pipeline(job, table, "CREATION", &outcome));
     if (outcome.error.code) *job->error = outcome.error;
     return !outcome.error.code;
@@ -158,17 +159,17 @@ bool dynamic_create(Execution *execution, const Object *table, bool existed) {
     bool backfilling = s->other.parts.count;
     if (backfilling ? !s->condition : s->point != NULL)
         return JOB_FAIL(job, s->at, "BACKFILL FROM needs REFRESH USING, and START AT needs both");
-    if (existed && !s->condition != !property_get(catalog, table->id, "dml"))
+    if (existed && !s->condition != !STATE_GET(DynamicState, catalog, table->id, dml))
         return JOB_FAIL(job, s->at,
                         "CREATE OR ALTER cannot change between AS and REFRESH USING; use CREATE OR REPLACE");
     Table *stored = existed ? table_load(catalog, table) : table_create(catalog, table, (Columns){0});
-    property_set(catalog, table->id, "body", s->body);
-    property_set(catalog, table->id, "dml", s->condition);
+    STATE_SET(DynamicState, catalog, table->id, body, s->body);
+    STATE_SET(DynamicState, catalog, table->id, dml, s->condition);
     TRY(check_options(job, table, s->at) && declare_columns(job, s, stored) &&
         check_definition(execution, table, backfilling && !existed));
     history_add_description(job, table, existed ? "CREATE_OR_ALTER" : "CREATE_DYNAMIC_TABLE");
     if (same(before, essence_of(job, table))) return true;
-    property_set(catalog, table->id, "signature", NULL);
+    STATE_CLEAR(DynamicState, catalog, table->id, signature);
     return initialize(job, table);
 }
 
@@ -189,12 +190,14 @@ bool dynamic_alter(Execution *execution, const Object *table) {
     TRY(options_store(job, table, s->options));
     // Each of the two gives way to the other; a scheduler that comes back starts as DOWNSTREAM.
     if (lag && !scheduler && scheduler_is_off(catalog, table->id))
-        property_set(catalog, table->id, "SCHEDULER", "ENABLE");
-    if (scheduler && !lag && (scheduler_is_off(catalog, table->id) || !property_get(catalog, table->id, "TARGET_LAG")))
-        property_set(catalog, table->id, "TARGET_LAG", scheduler_is_off(catalog, table->id) ? NULL : "DOWNSTREAM");
+        STATE_SET(DynamicState, catalog, table->id, SCHEDULER, "ENABLE");
+    if (scheduler && !lag &&
+        (scheduler_is_off(catalog, table->id) || !STATE_GET(DynamicState, catalog, table->id, TARGET_LAG)))
+        STATE_SET(DynamicState, catalog, table->id, TARGET_LAG,
+                  scheduler_is_off(catalog, table->id) ? NULL : "DOWNSTREAM");
     TRY(check_options(job, table, s->at) && check_lags(job, table, s->at) &&
         (!option_find(s->options, "REFRESH_MODE") || check_definition(execution, table, false)));
-    if (!same(before, essence_of(job, table))) property_set(catalog, table->id, "signature", NULL);
+    if (!same(before, essence_of(job, table))) STATE_CLEAR(DynamicState, catalog, table->id, signature);
     if (lag || scheduler || option_find(s->options, "WAREHOUSE"))
         history_add_description(job, table, lag || scheduler ? "ALTER_TARGET_LAG" : "ALTER_WAREHOUSE");
     return true;
@@ -206,8 +209,8 @@ void dynamic_cloned(Job *job, const Object *source, const Object *copy) {
     const Catalog *catalog = &job->catalog;
     for (int i = 0; i < COUNT_OF(kept); i++)
         property_set(catalog, copy->id, kept[i], property_get(catalog, source->id, kept[i]));
-    property_set(catalog, copy->id, "cloned", "1");
+    STATE_SET(DynamicState, catalog, copy->id, cloned, "1");
     // A clone that reads clones of its sources has no place in their history, and must not replay them.
-    if (property_get(catalog, copy->id, "dml")) property_set(catalog, copy->id, "signature", "");
+    if (STATE_GET(DynamicState, catalog, copy->id, dml)) STATE_SET(DynamicState, catalog, copy->id, signature, "");
     suspend_because(job, copy, "CLONED_AUTO_SUSPENDED");
 }

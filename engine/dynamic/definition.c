@@ -8,8 +8,8 @@
 void definition_start(Definition *d, Job *outer, const Object *table, const struct Refreshing *reader) {
     *d = (Definition){.table = table, .link = {.table = table, .outer = reader}};
     job_start_within(&d->job, outer, table);
-    const char *places = property_get(&d->job.catalog, table->id, "places");
-    d->link.custom = property_get(&d->job.catalog, table->id, "dml") != NULL;
+    const char *places = STATE_GET(DynamicState, &d->job.catalog, table->id, places);
+    d->link.custom = STATE_GET(DynamicState, &d->job.catalog, table->id, dml) != NULL;
     d->link.span = (Span){.to = LATEST, .places = places ? places : ""};
     d->job.refreshing = &d->link;
 }
@@ -53,7 +53,8 @@ bool definition_bind(Definition *d, bool describing) {
 
 bool definition_choose_mode(Definition *d) {
     Job *job = &d->job;
-    const char *asked = option_of(&job->catalog, d->table, "REFRESH_MODE"), *mode = asked, *reason = NULL;
+    const char *asked = STATE_OPTION(DynamicState, &job->catalog, d->table, REFRESH_MODE), *mode = asked,
+               *reason = NULL;
     if (!same(asked, "AUTO") && same(asked, "CUSTOM_INCREMENTAL") != d->link.custom)
         return JOB_FAIL(job, NOWHERE, "REFRESH USING and REFRESH_MODE = CUSTOM_INCREMENTAL go together");
     const char *obstacle = d->link.custom || same(asked, "FULL")
@@ -69,14 +70,14 @@ bool definition_choose_mode(Definition *d) {
                      ? arena_printf(job->arena, "the query uses %s, which cannot be maintained incrementally", obstacle)
                      : "the query can be maintained incrementally";
     }
-    property_set(&job->catalog, d->table->id, "mode", mode);
-    property_set(&job->catalog, d->table->id, "mode_reason", reason);
+    STATE_SET(DynamicState, &job->catalog, d->table->id, mode, mode);
+    STATE_SET(DynamicState, &job->catalog, d->table->id, mode_reason, reason);
     return true;
 }
 
 static bool wanted_columns(Definition *d, const Table *table, Columns *out) {
     Job *job = &d->job;
-    const char *declared = property_get(&job->catalog, table->id, "declared");
+    const char *declared = STATE_GET(DynamicState, &job->catalog, table->id, declared);
     Visibles given = d->relation.columns;
     if (declared && table->columns.count != given.count)
         return JOB_FAIL(job, NOWHERE, "%d column(s) are declared, and the query has %d", table->columns.count,

@@ -1,16 +1,7 @@
 // Dynamic tables.
 //
 // A refresh brings a table and those above it up to date in one transaction, so they all stand at one moment, and a
-// crash leaves them all as they were. Besides its options, a table has these properties:
-//
-//   body or dml         its query, or its REFRESH USING
-//   declared            if it has a column list, 't' for each column with a type and 'n' for each without
-//   mode, mode_reason   what REFRESH_MODE came to
-//   signature, moment   what the query was made of, and the time that it read, when it was last rebuilt
-//   places, version     how far its tables have been read, and a version that is not past that
-//   data_time           of the last refresh that succeeded; absent until it is initialized
-//   attempted, elapsed  of the last refresh; with last_error and failures if that failed
-//   suspended, reason   while it is
+// crash leaves them all as they were. DynamicState in store/state.h has what a table keeps.
 #pragma once
 
 #include "session/execution.h"

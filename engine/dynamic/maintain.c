@@ -11,7 +11,7 @@ static const char *signature_of(Definition *d) {
                   session_parameter(job->session, job->arena, "WEEK_START"),
                   definitions_of(&job->catalog, d->binder->plan.definitions));
     FOR_EACH (source, d->sources)
-        buffer_printf(&text, " %" PRId64 "@%" PRId64, *source, property_int(&job->catalog, *source, "altered", 0));
+        buffer_printf(&text, " %" PRId64 "@%" PRId64, *source, STATE_GET(TableState, &job->catalog, *source, altered));
     return text_copy(job->arena, text_in(&text)).data;
 }
 
@@ -47,7 +47,8 @@ static bool run_custom(Definition *d, bool first, Outcome *outcome) {
     Job *job = &d->job;
     IdList followed = d->binder->plan.followed;
     Survey found = survey(d, followed.count ? followed : d->sources);
-    if (followed.count && (found.expired || (found.replaced && property_get(&job->catalog, d->table->id, "signature"))))
+    if (followed.count &&
+        (found.expired || (found.replaced && STATE_GET(DynamicState, &job->catalog, d->table->id, signature))))
         return FAIL(job->error, ESTALE,
                     "the changes since the last refresh are lost, because %s; use CREATE OR REPLACE",
                     found.expired ? "they are past retention" : "a source was replaced");
@@ -75,7 +76,7 @@ static Rel *stored_rows(Definition *d, const Table *table) {
 static bool rebuild(Definition *d, Outcome *outcome) {
     Job *job = &d->job;
     TRY(definition_bind(d, false) && definition_choose_mode(d) && definition_shape_table(d));
-    int64_t keeper = same(property_get(&job->catalog, d->table->id, "mode"), "FULL") ? 0 : d->table->id;
+    int64_t keeper = same(STATE_GET(DynamicState, &job->catalog, d->table->id, mode), "FULL") ? 0 : d->table->id;
     Table *table = table_load(&job->catalog, d->table);
     Rel *rel = stored_rows(d, table);
     TRY(rel);
@@ -96,12 +97,12 @@ static bool apply_changes(Definition *d, Outcome *outcome) {
 static const char *why_rebuild(Definition *d, Survey found, const char *mode) {
     enum { FEW_ROWS = 1000, SHARE = 3 }; // a changed row costs about as much as three that are simply read
     const Catalog *catalog = &d->job.catalog;
-    const char *signature = property_get(catalog, d->table->id, "signature");
+    const char *signature = STATE_GET(DynamicState, catalog, d->table->id, signature);
     if (!signature) return "the table was redefined or cloned";
     if (found.replaced) return "a source was replaced";
     if (strtol(signature, NULL, 10) != DELTA_REVISION) return "firnfs was upgraded";
     if (!same(signature, signature_of(d))) return "a source, view, function or parameter was altered";
-    if (property_int(catalog, d->table->id, "moment", 0) != moment_of(d)) return "the query filters on the time";
+    if (STATE_GET(DynamicState, catalog, d->table->id, moment) != moment_of(d)) return "the query filters on the time";
     if (found.expired) return "the changes since the last refresh are past retention";
     if (same(mode, "ADAPTIVE") && found.changed && found.touched >= FEW_ROWS && found.touched * SHARE > found.rows)
         return "so many rows changed that rebuilding is cheaper";
@@ -109,7 +110,7 @@ static const char *why_rebuild(Definition *d, Survey found, const char *mode) {
 }
 
 static bool run_query(Definition *d, bool first, Outcome *outcome) {
-    const char *mode = property_get(&d->job.catalog, d->table->id, "mode");
+    const char *mode = STATE_GET(DynamicState, &d->job.catalog, d->table->id, mode);
     Survey found = survey(d, d->sources);
     const char *reason = why_rebuild(d, found, mode);
     bool full = same(mode, "FULL");
@@ -124,14 +125,14 @@ bool maintain(Definition *d, Outcome *outcome) {
     const Catalog *catalog = &job->catalog;
     int64_t id = d->table->id;
     outcome->action = "NO_DATA";
-    TRY((d->link.custom ? run_custom : run_query)(d, !property_get(catalog, id, "data_time"), outcome));
+    TRY((d->link.custom ? run_custom : run_query)(d, !STATE_HAS(DynamicState, catalog, id, data_time), outcome));
     const char *signature = signature_of(d);
-    if (!same(signature, property_get(catalog, id, "signature"))) {
-        property_set(catalog, id, "signature", signature);
+    if (!same(signature, STATE_GET(DynamicState, catalog, id, signature))) {
+        STATE_SET(DynamicState, catalog, id, signature, signature);
         definition_link(d);
     }
-    property_set_int(catalog, id, "moment", moment_of(d));
-    property_set(catalog, id, "places", places_of(catalog, d->sources, LATEST));
-    property_set_int(catalog, id, "version", job->state.version);
+    STATE_SET(DynamicState, catalog, id, moment, moment_of(d));
+    STATE_SET(DynamicState, catalog, id, places, places_of(catalog, d->sources, LATEST));
+    STATE_SET(DynamicState, catalog, id, version, job->state.version);
     return true;
 }

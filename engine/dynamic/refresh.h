@@ -1,4 +1,5 @@
 // What the files of dynamic/ share. The job must be writing.
+// Only the job's thread may call.
 #pragma once
 
 #include "dynamic/dynamic.h"

@@ -17,7 +17,7 @@ enum { USUAL_LIMIT = 100, HIGHEST_LIMIT = 10000 };
 void history_add_refresh(Job *job, const Object *table, const char *trigger, const Outcome *outcome) {
     const Catalog *catalog = &job->catalog;
     bool failed = outcome->error.code;
-    int64_t lag = dynamic_lag(catalog, table->id), previous = property_int(catalog, table->id, "data_time", 0);
+    int64_t lag = dynamic_lag(catalog, table->id), previous = STATE_GET(DynamicState, catalog, table->id, data_time);
     const char *counts =
         arena_printf(job->arena, ",\"numCopiedRows\":0,\"numDeletedRows\":%" PRId64 ",\"numInsertedRows\":%" PRId64,
                      outcome->deleted, outcome->inserted);
@@ -45,11 +45,11 @@ static const char *scheduling_state(Job *job, const Object *table) {
     buffer_char(&out, '{');
     if (suspender)
         buffer_printf(&out, "\"reason_code\":\"%s%s\",", suspender->id == table->id ? "" : "UPSTREAM_",
-                      property_get(catalog, suspender->id, "reason"));
+                      STATE_GET(DynamicState, catalog, suspender->id, reason));
     else
-        add_time(job, &out, "resumed_on", property_int(catalog, table->id, "resumed_on", 0));
+        add_time(job, &out, "resumed_on", STATE_GET(DynamicState, catalog, table->id, resumed_on));
     buffer_printf(&out, "\"state\":\"%s\",", suspender ? "SUSPENDED" : "ACTIVE");
-    if (suspender) add_time(job, &out, "suspended_on", property_int(catalog, suspender->id, "suspended", 0));
+    if (suspender) add_time(job, &out, "suspended_on", STATE_GET(DynamicState, catalog, suspender->id, suspended));
     return arena_printf(job->arena, "%.*s}", (int)out.size - 1, out.data);
 }
 
@@ -74,13 +74,13 @@ static const char *lag_type(const Catalog *catalog, int64_t table) {
 
 void history_add_description(Job *job, const Object *table, const char *trigger) {
     const Catalog *catalog = &job->catalog;
-    const char *body = property_get(catalog, table->id, "body");
+    const char *body = STATE_GET(DynamicState, catalog, table->id, body);
     DB_RUN(catalog->db, "UPDATE descriptions SET valid_to = ? WHERE object = ? AND NOT valid_to", INT(job->now),
            INT(table->id));
     DB_RUN(catalog->db, "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?)", INT(table->id),
            STR(inputs_of(job, table)), STR(lag_type(catalog, table->id)), INT(dynamic_lag(catalog, table->id) / SECOND),
-           STR(body ? body : property_get(catalog, table->id, "dml")), INT(job->now), STR(scheduling_state(job, table)),
-           STR(arena_printf(job->arena, "[\"%s\"]", trigger)));
+           STR(body ? body : STATE_GET(DynamicState, catalog, table->id, dml)), INT(job->now),
+           STR(scheduling_state(job, table)), STR(arena_printf(job->arena, "[\"%s\"]", trigger)));
 }
 
 bool dynamics_forget_old(Job *job) {
@@ -214,7 +214,7 @@ static bool produce_tables(Job *job, const RowSource *source, const Value *args,
                      "(SELECT max(id) "
                      "FROM refreshes WHERE object = ?1)",
                      INT(table->id), INT(dynamic_lag(catalog, table->id) / SECOND), STR(lag_type(catalog, table->id)),
-                     STR(scheduling_state(job, table)), INT(property_int(catalog, table->id, "data_time", 0)));
+                     STR(scheduling_state(job, table)), INT(STATE_GET(DynamicState, catalog, table->id, data_time)));
         TRY(!db_next(&query) || add_row(job, &query, table, out));
     }
     return true;

@@ -6,13 +6,13 @@
 #include "syntax/lexer.h"
 
 int64_t dynamic_lag(const Catalog *catalog, int64_t table) {
-    const char *text = property_get(catalog, table, "TARGET_LAG");
+    const char *text = STATE_GET(DynamicState, catalog, table, TARGET_LAG);
     int64_t lag;
     return text && duration_parse(text_of(text), &lag) ? lag : 0;
 }
 
 bool scheduler_is_off(const Catalog *catalog, int64_t table) {
-    return same(property_get(catalog, table, "SCHEDULER"), "DISABLE");
+    return same(STATE_GET(DynamicState, catalog, table, SCHEDULER), "DISABLE");
 }
 
 IdList dynamic_sources(const Catalog *catalog, int64_t table) {
@@ -31,7 +31,7 @@ static const Object *find_suspender(const Catalog *catalog, const Object *table,
     PUSH(catalog->arena, reached, table->id);
     for (int i = 0; i < reached.count; i++) {
         if (map_get(clear, KEY_OF(reached.items[i])) || (i && scheduler_is_off(catalog, reached.items[i]))) continue;
-        if (property_get(catalog, reached.items[i], "suspended")) return object_get(catalog, reached.items[i]);
+        if (STATE_HAS(DynamicState, catalog, reached.items[i], suspended)) return object_get(catalog, reached.items[i]);
         IdList sources = dynamic_sources(catalog, reached.items[i]);
         FOR_EACH (source, sources)
             if (map_add(&seen, KEY_OF(*source))) PUSH(catalog->arena, reached, *source);
@@ -46,10 +46,10 @@ const Object *dynamic_suspender(const Catalog *catalog, const Object *table) {
 }
 
 void suspend_because(Job *job, const Object *table, const char *reason) {
-    if (property_get(&job->catalog, table->id, "suspended")) return;
-    property_set_int(&job->catalog, table->id, "suspended", job->now);
-    property_set_int(&job->catalog, table->id, "last_suspended", job->now);
-    property_set(&job->catalog, table->id, "reason", reason);
+    if (STATE_HAS(DynamicState, &job->catalog, table->id, suspended)) return;
+    STATE_SET(DynamicState, &job->catalog, table->id, suspended, job->now);
+    STATE_SET(DynamicState, &job->catalog, table->id, last_suspended, job->now);
+    STATE_SET(DynamicState, &job->catalog, table->id, reason, reason);
     history_add_description(job, table, "SUSPEND");
 }
 
@@ -60,16 +60,16 @@ bool dynamic_suspend(Job *job, const Object *table) {
 bool dynamic_resume(Job *job, const Object *table) {
     const Catalog *catalog = &job->catalog;
     TRY(access_require(job, table, "OPERATE", NOWHERE));
-    bool suspended = property_get(catalog, table->id, "suspended");
-    property_set(catalog, table->id, "suspended", NULL);
+    bool suspended = STATE_HAS(DynamicState, catalog, table->id, suspended);
+    STATE_CLEAR(DynamicState, catalog, table->id, suspended);
     const Object *above = dynamic_suspender(catalog, table);
     if (above)
         return JOB_FAIL(job, NOWHERE, "%s reads %s, which is suspended: resume that first",
                         name_text(job->arena, table->name), name_text(job->arena, above->name));
     if (!suspended) return true;
-    property_set(catalog, table->id, "reason", NULL);
-    property_set_int(catalog, table->id, "failures", 0);
-    property_set_int(catalog, table->id, "resumed_on", job->now);
+    STATE_CLEAR(DynamicState, catalog, table->id, reason);
+    STATE_SET(DynamicState, catalog, table->id, failures, 0);
+    STATE_SET(DynamicState, catalog, table->id, resumed_on, job->now);
     history_add_description(job, table, "RESUME");
     object_touch(catalog, table->id);
     return true;
@@ -78,9 +78,9 @@ bool dynamic_resume(Job *job, const Object *table) {
 // On the real clock a refresh starts early enough to end within the lag.
 static int64_t next_refresh(Firn *firn, const Catalog *catalog, const Object *table, int64_t not_before) {
     int64_t lag = object_is_alive(catalog, table) ? dynamic_lag(catalog, table->id) : 0;
-    if (!lag || property_get(catalog, table->id, "suspended")) return NEVER;
-    int64_t margin = MIN(lag / 2, MAX(lag / 10, 2 * property_int(catalog, table->id, "elapsed", 0)));
-    int64_t last = property_int(catalog, table->id, "attempted", table->created);
+    if (!lag || STATE_HAS(DynamicState, catalog, table->id, suspended)) return NEVER;
+    int64_t margin = MIN(lag / 2, MAX(lag / 10, 2 * STATE_GET(DynamicState, catalog, table->id, elapsed)));
+    int64_t last = STATE_GET_OR(DynamicState, catalog, table->id, attempted, table->created);
     return MAX(last, not_before) + lag - (firn->clock.manual ? 0 : margin);
 }
 

@@ -58,18 +58,18 @@ Columns event_columns(Arena *arena) {
 }
 
 bool event_table_settle(Job *job, const Object *holder) {
-    const char *name = property_get(&job->catalog, holder->id, "EVENT_TABLE");
+    const char *name = STATE_GET(ObjectState, &job->catalog, holder->id, EVENT_TABLE);
     if (!name || word_in("NONE", name)) return true;
     const Object *table = resolve_text(job, KIND_TABLE, text_of(name));
     TRY(table && access_require(job, table, "OWNERSHIP", NOWHERE));
-    property_set(&job->catalog, holder->id, "EVENT_TABLE", object_full_name(&job->catalog, table));
+    STATE_SET(ObjectState, &job->catalog, holder->id, EVENT_TABLE, object_full_name(&job->catalog, table));
     return same(object_subtype(&job->catalog, table), "EVENT") ||
            JOB_FAIL(job, NOWHERE, "%s is not an event table", table->name);
 }
 
 static const Object *find_table(Job *job, const Object *source) {
     static const ObjectKind levels[] = {KIND_DATABASE, KIND_SCHEMA, KIND_TABLE};
-    const char *text = option_of(&job->catalog, source, "EVENT_TABLE");
+    const char *text = STATE_OPTION(ObjectState, &job->catalog, source, EVENT_TABLE);
     const Object *object = &(Object){.id = ACCOUNT_ID};
     Name name;
     TRY(text && parse_only_name(job->arena, text_of(text), &name, &(Error){0}) && name.parts.count == COUNT_OF(levels));

@@ -1,4 +1,5 @@
 // The engine's own system jobs: retention, and moving the manual clock.
+// Any thread that holds no session may call.
 #pragma once
 
 #include "session/job.h"

@@ -65,7 +65,7 @@ TEXT_FILE(overview) {
                       "TARGET LAG");
     FOR_EACH (table, tables) {
         const char *last = dynamic_last_state(job, (*table)->id),
-                   *target = property_get(&job->catalog, (*table)->id, "TARGET_LAG"),
+                   *target = STATE_GET(DynamicState, &job->catalog, (*table)->id, TARGET_LAG),
                    *lag = attribute_text(job, *table, (Field){"lag_seconds", type_of(TYPE_NUMBER)});
         buffer_printf(out, "%-24s %-10s %-16s %8s%s  %s\n", path_name_of(job, *table),
                       dynamic_suspender(&job->catalog, *table) ? "suspended" : "running", last ? last : "-", lag,

@@ -33,7 +33,8 @@ void sizes_free(Sizes *sizes) {
 // A hash of all that the text depends on besides the rows.
 static uint64_t layout_of(Job *job, const Table *table) {
     SCOPED_BUFFER(facts);
-    buffer_printf(&facts, "%p %" PRId64, (const void *)job->zone, property_int(&job->catalog, table->id, "altered", 0));
+    buffer_printf(&facts, "%p %" PRId64, (const void *)job->zone,
+                  STATE_GET(TableState, &job->catalog, table->id, altered));
     FOR_EACH (column, table->columns)
         buffer_printf(&facts, " %d %" PRId64 " %s", column->id, type_pack(column->type), column->name);
     return XXH3_64bits(facts.data, facts.size);

@@ -1,4 +1,5 @@
 // What the small files share.
+// Only the job's thread may call.
 #pragma once
 
 #include "file/session_dir.h"

@@ -1,4 +1,5 @@
 // What the files that are written have in common.
+// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "file/session_dir.h"

@@ -1,4 +1,5 @@
 // One field of a record, as it was read.
+// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/error.h"
@@ -11,4 +12,3 @@ typedef struct {
     bool quoted, null, escaped;
     bool literal; // of TSV: it has a backslash that cannot be an escape, so all of them were kept
 } Cell;
-

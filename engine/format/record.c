@@ -15,7 +15,6 @@ bool record_is_blank(const Record *record) {
     return true;
 }
 
-
 // `*at` is on the opening quote, and ends after the closing one and any spaces.
 static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at, const char *end, bool last, Cell *cell,
                         Error *error) {

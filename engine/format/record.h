@@ -1,4 +1,5 @@
 // Splits text into records. Nothing here knows a table.
+// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "format/cell.h"

@@ -1,4 +1,5 @@
 // Records as Snowflake's file formats have them. Unlike the row files, nothing is guessed.
+// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "format/record.h"

@@ -1,4 +1,5 @@
 // Rows to text that reads back without loss.
+// It has no state, so any thread may call.
 #pragma once
 
 #include "format/format.h"

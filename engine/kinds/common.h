@@ -1,4 +1,5 @@
 // What the descriptors of the kinds have at hand.
+// Only the job's thread may call.
 #pragma once
 
 #include "describe/show.h"

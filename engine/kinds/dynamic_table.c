@@ -52,23 +52,25 @@ static bool alter(Execution *execution, Object *table) {
 
 static Value dynamic_attribute(Job *job, const Object *table, const char *column) {
     const Catalog *catalog = &job->catalog;
-    int64_t data_time = property_int(catalog, table->id, "data_time", 0);
-    if (word_in("refresh_mode refresh_mode_reason", column))
-        return value_string(property_get(catalog, table->id, column + 8));
-    if (same(column, "last_error")) return value_string(property_get(catalog, table->id, column));
+    int64_t data_time = STATE_GET(DynamicState, catalog, table->id, data_time);
+    if (same(column, "refresh_mode")) return value_string(STATE_GET(DynamicState, catalog, table->id, mode));
+    if (same(column, "refresh_mode_reason"))
+        return value_string(STATE_GET(DynamicState, catalog, table->id, mode_reason));
+    if (same(column, "last_error")) return value_string(STATE_GET(DynamicState, catalog, table->id, last_error));
     if (same(column, "scheduling_state"))
         return value_string(dynamic_suspender(catalog, table) ? "SUSPENDED" : "RUNNING");
-    if (same(column, "last_suspended_on")) return value_time(property_int(catalog, table->id, "last_suspended", 0));
+    if (same(column, "last_suspended_on"))
+        return value_time(STATE_GET(DynamicState, catalog, table->id, last_suspended));
     if (same(column, "data_timestamp")) return value_time(data_time);
     if (same(column, "lag_seconds") && data_time) return value_int((job->now - data_time) / SECOND);
-    if (same(column, "is_clone")) return value_flag(property_get(catalog, table->id, "cloned"));
+    if (same(column, "is_clone")) return value_flag(STATE_GET(DynamicState, catalog, table->id, cloned));
     if (word_in("is_replica is_iceberg", column)) return value_flag(false);
     return same(column, "text") ? definition_text(job, table) : table_attribute(job, table, column);
 }
 
 static void print(Job *job, const Object *table, unsigned style, Buffer *out) {
     (void)style;
-    const char *declared = property_get(&job->catalog, table->id, "declared");
+    const char *declared = STATE_GET(DynamicState, &job->catalog, table->id, declared);
     if (declared) print_column_list(job, table, declared, out);
     options_print(&job->catalog, table, " ", "", out);
     print_property(job, table, "body", "\nAS ", "", out);
@@ -76,8 +78,8 @@ static void print(Job *job, const Object *table, unsigned style, Buffer *out) {
 }
 
 static void dependencies(Job *job, const Object *object, Dependencies *out) {
-    PUSH(job->arena, out->texts, property_get(&job->catalog, object->id, "body"));
-    PUSH(job->arena, out->texts, property_get(&job->catalog, object->id, "dml"));
+    PUSH(job->arena, out->texts, STATE_GET(DynamicState, &job->catalog, object->id, body));
+    PUSH(job->arena, out->texts, STATE_GET(DynamicState, &job->catalog, object->id, dml));
 }
 
 const Kind DYNAMIC_TABLE_KIND = {

@@ -47,7 +47,7 @@ static bool options_changed(Job *job, const Object *format, const Options *given
 }
 
 static Value format_attribute(Job *job, const Object *format, const char *column) {
-    const char *type = property_get(&job->catalog, format->id, "TYPE");
+    const char *type = STATE_GET(FileFormatState, &job->catalog, format->id, TYPE);
     if (same(column, "type")) return value_string(type ? type : "CSV");
     if (!same(column, "format_options")) return NULL_VALUE;
     SCOPED_BUFFER(json);

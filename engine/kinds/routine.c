@@ -67,13 +67,13 @@ static const Table *declare(Job *job, const CreateStatement *s, const Object *ob
                               TYPE_NAME(spec->type));
     const Table *signature = table_declare(catalog, object, parameters);
     for (int i = 0; i < parameters.count; i++) TRY(check_new_column(job, signature, i, s->columns.items[i].at));
-    property_set(catalog, object->id, "body", s->body);
-    property_set(catalog, object->id, "language", routine->language);
-    property_set(catalog, object->id, "table",
-                 routine->returns_table ? arena_printf(job->arena, "(%s)", result) : NULL);
-    property_set_int(catalog, object->id, "returns", type_pack(routine->returns));
-    property_set_int(catalog, object->id, "strict", routine->strict);
-    property_set_int(catalog, object->id, "as_caller", routine->as_caller);
+    STATE_SET(RoutineState, catalog, object->id, body, s->body);
+    STATE_SET(RoutineState, catalog, object->id, language, routine->language);
+    STATE_SET(RoutineState, catalog, object->id, table,
+              routine->returns_table ? arena_printf(job->arena, "(%s)", result) : NULL);
+    STATE_SET(RoutineState, catalog, object->id, returns, type_pack(routine->returns));
+    STATE_SET(RoutineState, catalog, object->id, strict, routine->strict);
+    STATE_SET(RoutineState, catalog, object->id, as_caller, routine->as_caller);
     return signature;
 }
 
@@ -107,9 +107,11 @@ static bool define_procedure(Execution *execution, const Creation *made) {
 static Value routine_attribute(Job *job, const Object *routine, const char *column) {
     const Catalog *catalog = &job->catalog;
     Columns parameters = table_load(catalog, routine)->columns;
-    const char *table = property_get(catalog, routine->id, "table"), *types = strstr(routine->name, SIGNATURE_MARK) + 1;
-    const char *returns = table ? arena_printf(job->arena, "TABLE %s", table)
-                                : type_kind_name(type_unpack(property_int(catalog, routine->id, "returns", 0)).kind);
+    const char *table = STATE_GET(RoutineState, catalog, routine->id, table),
+               *types = strstr(routine->name, SIGNATURE_MARK) + 1;
+    const char *returns =
+        table ? arena_printf(job->arena, "TABLE %s", table)
+              : type_kind_name(type_unpack(STATE_GET(RoutineState, catalog, routine->id, returns)).kind);
     int required = 0;
     FOR_EACH (parameter, parameters) required += !parameter->fallback;
     if (same(column, "min_num_arguments")) return value_int(required);
@@ -125,14 +127,16 @@ static Value routine_attribute(Job *job, const Object *routine, const char *colu
 static void print_routine(Job *job, const Object *routine, unsigned style, Buffer *out) {
     (void)style;
     const Catalog *catalog = &job->catalog;
-    const char *table = property_get(catalog, routine->id, "table"), *body = property_get(catalog, routine->id, "body");
+    const char *table = STATE_GET(RoutineState, catalog, routine->id, table),
+               *body = STATE_GET(RoutineState, catalog, routine->id, body);
     print_column_list(job, routine, NULL, out);
     buffer_printf(out, "\n    RETURNS %s%s\n    LANGUAGE %s%s", table ? "TABLE " : "",
-                  table ? table : TYPE_NAME(type_unpack(property_int(catalog, routine->id, "returns", 0))),
-                  property_get(catalog, routine->id, "language"),
-                  property_int(catalog, routine->id, "strict", 0) ? " STRICT" : "");
+                  table ? table : TYPE_NAME(type_unpack(STATE_GET(RoutineState, catalog, routine->id, returns))),
+                  STATE_GET(RoutineState, catalog, routine->id, language),
+                  STATE_GET(RoutineState, catalog, routine->id, strict) ? " STRICT" : "");
     options_print(catalog, routine, "\n    ", "", out);
-    buffer_printf(out, "%s\nAS ", property_int(catalog, routine->id, "as_caller", 0) ? "\n    EXECUTE AS CALLER" : "");
+    buffer_printf(out, "%s\nAS ",
+                  STATE_GET(RoutineState, catalog, routine->id, as_caller) ? "\n    EXECUTE AS CALLER" : "");
     if (!body || strstr(body, "$$") || text_take_end(&(Text){body, strlen(body)}, "$"))
         string_print(out, text_of(body ? body : ""));
     else
@@ -140,7 +144,7 @@ static void print_routine(Job *job, const Object *routine, unsigned style, Buffe
 }
 
 static void dependencies(Job *job, const Object *object, Dependencies *out) {
-    PUSH(job->arena, out->texts, property_get(&job->catalog, object->id, "body"));
+    PUSH(job->arena, out->texts, STATE_GET(RoutineState, &job->catalog, object->id, body));
 }
 
 const Kind FUNCTION_KIND = {

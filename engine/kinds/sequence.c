@@ -24,7 +24,7 @@ static void parse_sequence(Parser *p, CreateStatement *s) {
 }
 
 static bool define(Execution *execution, const Creation *made) {
-    return option_int_of(&execution->job->catalog, made->object, "INCREMENT") ||
+    return STATE_OPTION(SequenceState, &execution->job->catalog, made->object, INCREMENT) ||
            JOB_FAIL(execution->job, execution->statement->at, "the INCREMENT of a sequence cannot be 0");
 }
 

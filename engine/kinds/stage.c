@@ -10,7 +10,7 @@ static const OptionSpec OPTIONS[] = {
 };
 
 static bool is_internal(Job *job, const Object *stage) {
-    return !property_get(&job->catalog, stage->id, "URL");
+    return !STATE_GET(StageState, &job->catalog, stage->id, URL);
 }
 
 static bool alter(Execution *execution, Object *stage) {
@@ -38,7 +38,7 @@ static bool cloned(Job *job, const Object *original, const Object *copy, const M
 }
 
 static Value stage_attribute(Job *job, const Object *stage, const char *column) {
-    const char *url = property_get(&job->catalog, stage->id, "URL");
+    const char *url = STATE_GET(StageState, &job->catalog, stage->id, URL);
     if (same(column, "url")) return value_string(url ? url : "");
     if (word_in("has_credentials has_encryption_key", column)) return value_string("N");
     if (same(column, "type"))
@@ -57,7 +57,7 @@ void export_note_url(Export *e, const Object *object, const char *url) {
 }
 
 static ExportPlan export(Export *e, const Object *stage) {
-    export_note_url(e, stage, property_get(&e->job->catalog, stage->id, "URL"));
+    export_note_url(e, stage, STATE_GET(StageState, &e->job->catalog, stage->id, URL));
     return (ExportPlan){.before_rows = true, .has_files = is_internal(e->job, stage)};
 }
 

@@ -31,7 +31,7 @@ static bool cloned(Job *job, const Object *original, const Object *copy, const M
                            .append_only = stream->append_only,
                            .offset = catalog->write->version,
                            .renewed = job->now};
-        property_set(catalog, copy->id, "definitions", NULL);
+        STATE_CLEAR(StreamState, catalog, copy->id, definitions);
     }
     stream->object = copy;
     stream_save(catalog, stream);

@@ -68,7 +68,7 @@ static bool cloned(Job *job, const Object *original, const Object *copy, const M
 
 Value table_attribute(Job *job, const Object *table, const char *column) {
     const Catalog *catalog = &job->catalog;
-    bool transient = property_get(catalog, table->id, "transient");
+    bool transient = STATE_GET(ObjectState, catalog, table->id, transient);
     const char *cluster = property_get(catalog, table->id, "CLUSTER BY");
     if (same(column, "rows")) return value_int(mark_at(catalog, table->id, LATEST).row_count);
     if (same(column, "last_altered")) return value_int(mark_at(catalog, table->id, LATEST).time);
@@ -132,7 +132,7 @@ static ExportPlan export(Export *e, const Object *table) {
     bool own = export_holds_own_rows(catalog, table);
     if (same(object_subtype(catalog, table), "EVENT"))
         export_note(e, table, "its rows are not carried over, since an event table takes no INSERT");
-    if (export_has_word(property_get(catalog, table->id, "STAGE_FILE_FORMAT"), "DECIMAL_SEPARATOR"))
+    if (export_has_word(STATE_GET(TableState, catalog, table->id, STAGE_FILE_FORMAT), "DECIMAL_SEPARATOR"))
         export_note(e, table, "DECIMAL_SEPARATOR is firnfs-only: take it out");
     return (ExportPlan){.before_rows = !object_is_mirror(catalog, table), .has_rows = own, .has_files = own};
 }

@@ -70,20 +70,20 @@ static const char *task_relations(Job *job, const Object *task) {
 static Value task_attribute(Job *job, const Object *task, const char *column) {
     const Catalog *catalog = &job->catalog;
     bool root = task_is_root(catalog, task->id),
-         old_overlap = same(property_get(catalog, task->id, "ALLOW_OVERLAPPING_EXECUTION"), "TRUE");
-    const char *policy = old_overlap ? "ALLOW_CHILD_OVERLAP" : option_of(catalog, task, "OVERLAP_POLICY");
+         old_overlap = same(STATE_GET(TaskState, catalog, task->id, ALLOW_OVERLAPPING_EXECUTION), "TRUE");
+    const char *policy = old_overlap ? "ALLOW_CHILD_OVERLAP" : STATE_OPTION(TaskState, catalog, task, OVERLAP_POLICY);
     if (same(column, "id")) return value_string(task_uuid(job->arena, task));
     if (same(column, "predecessors")) return value_string(task_predecessors_json(job, task->id));
     if (same(column, "task_relations")) return value_string(task_relations(job, task));
     if (same(column, "state")) return value_string(task_is_started(catalog, task->id) ? "started" : "suspended");
-    if (same(column, "last_committed_on")) return value_time(property_int(catalog, task->id, "committed", 0));
-    if (same(column, "last_suspended_on")) return value_time(property_int(catalog, task->id, "suspended", 0));
+    if (same(column, "last_committed_on")) return value_time(STATE_GET(TaskState, catalog, task->id, committed));
+    if (same(column, "last_suspended_on")) return value_time(STATE_GET(TaskState, catalog, task->id, suspended));
     if (same(column, "next_run")) return value_time(task_next_run(job->firn->tasks, task->id));
     if (same(column, "overlap_policy") && root) return value_string(policy);
     if (same(column, "allow_overlapping_execution") && root) return value_flag(!same(policy, "NO_OVERLAP"));
-    if (same(column, "scheduling_mode") && !property_get(catalog, task->id, "WAREHOUSE") &&
-        property_get(catalog, task->id, "SCHEDULE"))
-        return value_string(property_get(catalog, task->id, "TARGET_COMPLETION_INTERVAL") ? "FLEXIBLE" : "FIXED");
+    if (same(column, "scheduling_mode") && !STATE_GET(TaskState, catalog, task->id, WAREHOUSE) &&
+        STATE_GET(TaskState, catalog, task->id, SCHEDULE))
+        return value_string(STATE_GET(TaskState, catalog, task->id, TARGET_COMPLETION_INTERVAL) ? "FLEXIBLE" : "FIXED");
     return NULL_VALUE;
 }
 

@@ -17,7 +17,7 @@ static bool define(Execution *execution, const Creation *made) {
     Columns columns = {0};
     binder_start(&binder, job);
     binder.describing = true;
-    property_set(&job->catalog, view->id, "body", s->body);
+    STATE_SET(ObjectState, &job->catalog, view->id, body, s->body);
     Context saved = binder_enter(&binder, view);
     bool ok = s->query ? bind_query(&binder, s->query, &relation) : JOB_FAIL(job, s->at, "a view needs AS and a query");
     binder_leave(&binder, saved);
@@ -50,7 +50,7 @@ static void print(Job *job, const Object *view, unsigned style, Buffer *out) {
 }
 
 static void dependencies(Job *job, const Object *object, Dependencies *out) {
-    PUSH(job->arena, out->texts, property_get(&job->catalog, object->id, "body"));
+    PUSH(job->arena, out->texts, STATE_GET(ObjectState, &job->catalog, object->id, body));
 }
 
 const Kind VIEW_KIND = {

@@ -8,13 +8,13 @@ static const OptionSpec OPTIONS[] = {
 };
 
 static bool options_changed(Job *job, const Object *volume, const Options *given) {
-    bool unchanged =
-        !option_find(*given, "STORAGE_LOCATIONS") && property_get(&job->catalog, volume->id, "STORAGE_LOCATIONS");
+    bool unchanged = !option_find(*given, "STORAGE_LOCATIONS") &&
+                     STATE_GET(VolumeState, &job->catalog, volume->id, STORAGE_LOCATIONS);
     return unchanged || volume_define(job, volume);
 }
 
 static ExportPlan export(Export *e, const Object *volume) {
-    export_note_url(e, volume, property_get(&e->job->catalog, volume->id, "STORAGE_LOCATIONS"));
+    export_note_url(e, volume, STATE_GET(VolumeState, &e->job->catalog, volume->id, STORAGE_LOCATIONS));
     return (ExportPlan){.before_rows = true};
 }
 

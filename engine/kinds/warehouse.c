@@ -28,22 +28,25 @@ static bool alter(Execution *execution, Object *warehouse) {
         return access_require(job, warehouse, "MODIFY", s->at) && alter_options(job, s, warehouse);
     if (s->alter != ALTER_RESUME && s->alter != ALTER_SUSPEND) return alter_common(execution, warehouse);
     TRY(access_require(job, warehouse, "OPERATE", s->at));
-    property_set(&job->catalog, warehouse->id, "state", s->alter == ALTER_RESUME ? "STARTED" : "SUSPENDED");
+    STATE_SET(WarehouseState, &job->catalog, warehouse->id, state, s->alter == ALTER_RESUME ? "STARTED" : "SUSPENDED");
     return true;
 }
 
 static Value warehouse_attribute(Job *job, const Object *warehouse, const char *column) {
     static const char *const sizes[SIZE_COUNT] = {"X-Small",  "Small",    "Medium",   "Large",    "X-Large",
                                                   "2X-Large", "3X-Large", "4X-Large", "5X-Large", "6X-Large"};
-    const char *state = property_get(&job->catalog, warehouse->id, "state");
+    const char *state = STATE_GET(WarehouseState, &job->catalog, warehouse->id, state);
     int running = compute_running(tasks_compute(job->firn->tasks), warehouse->name);
     if (same(column, "size"))
-        return value_string(sizes[MAX(size_index(option_of(&job->catalog, warehouse, "WAREHOUSE_SIZE")), 0)]);
-    if (same(column, "type")) return value_string(option_of(&job->catalog, warehouse, "WAREHOUSE_TYPE"));
+        return value_string(
+            sizes[MAX(size_index(STATE_OPTION(WarehouseState, &job->catalog, warehouse, WAREHOUSE_SIZE)), 0)]);
+    if (same(column, "type"))
+        return value_string(STATE_OPTION(WarehouseState, &job->catalog, warehouse, WAREHOUSE_TYPE));
     if (same(column, "is_current")) return value_string(same(warehouse->name, job->session->warehouse) ? "Y" : "N");
     if (same(column, "running")) return value_int(running);
     if (!state)
-        state = same(option_of(&job->catalog, warehouse, "INITIALLY_SUSPENDED"), "TRUE") ? "SUSPENDED" : "STARTED";
+        state = same(STATE_OPTION(WarehouseState, &job->catalog, warehouse, INITIALLY_SUSPENDED), "TRUE") ? "SUSPENDED"
+                                                                                                          : "STARTED";
     return same(column, "state") ? value_string(running ? "STARTED" : state) : NULL_VALUE;
 }
 

@@ -1,4 +1,5 @@
 // How a delimited file starts: its delimiter, a title, and its header.
+// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "load/field.h"

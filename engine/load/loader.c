@@ -45,7 +45,7 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
     loader->row = NEW_ARRAY(arena, Value, count + 1);
     loader->omitted = arena_alloc(arena, (size_t)count);
     TRY(read_defaults(loader, job, table) &&
-        file_options_read(job, arena, property_get(&job->catalog, table->id, "STAGE_FILE_FORMAT"),
+        file_options_read(job, arena, STATE_GET(TableState, &job->catalog, table->id, STAGE_FILE_FORMAT),
                           &loader->scanner.options));
     Indexes key = table_primary_key(&job->catalog, table);
     FOR_EACH (column, key) PUSH(arena, loader->key, *column);

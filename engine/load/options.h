@@ -1,4 +1,5 @@
 // A table's STAGE_FILE_FORMAT, which settles what a file leaves ambiguous.
+// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"

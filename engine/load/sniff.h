@@ -1,4 +1,5 @@
 // Finds the delimiter and the header of a file that has no table yet, and so no names to look for.
+// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "load/header.h"

@@ -1,4 +1,5 @@
 // A procedure's process, in a process group of its own so that all of it can be stopped.
+// Only the job's thread may call.
 #pragma once
 
 #include "script/procedure.h"

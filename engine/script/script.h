@@ -1,4 +1,5 @@
 // Snowflake Scripting, EXECUTE IMMEDIATE and CALL.
+// Only the job's thread may call.
 #pragma once
 
 #include "session/execution.h"

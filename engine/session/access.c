@@ -74,7 +74,7 @@ static int64_t default_role(Job *job) {
     if (job->session->is_owner) return ROLE_ACCOUNTADMIN;
     const Object *user = find_user(job);
     if (!user) return ROLE_PUBLIC;
-    const char *name = property_get(&job->catalog, user->id, "DEFAULT_ROLE");
+    const char *name = STATE_GET(UserState, &job->catalog, user->id, DEFAULT_ROLE);
     const Object *role = name ? object_find(&job->catalog, ACCOUNT_ID, KIND_ROLE, name, 0) : NULL;
     if (role && access_user_has_role(job, role->id)) return role->id;
     IdList granted = {0};

@@ -1,4 +1,5 @@
 // What the whole of a running engine shares. The parts above this folder are opaque here.
+// Any thread may use it; each part guards itself.
 #pragma once
 
 #include "session/journal.h"

@@ -2,10 +2,11 @@
 //
 // A job starts with no connection. job_read() gives it a snapshot, or the writer if its transaction has written, and
 // job_write() the writer. job_finish() keeps or undoes what it wrote, and commits if no transaction is open.
+// Only the thread that started a job may use it.
 #pragma once
 
 #include "session/session.h"
-#include "store/catalog.h"
+#include "store/state.h"
 #include "syntax/parse.h"
 
 // Names that mean something beyond the catalog: a script's variables, or the values of USING.

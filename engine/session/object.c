@@ -68,7 +68,7 @@ bool object_create(Job *job, const CreateStatement *s, const char *stored_name, 
     else
         access_apply_future_grants(job, out->object);
     if (s->subtype) property_set(catalog, out->object->id, SUBTYPE, s->subtype);
-    if (s->transient) property_set(catalog, out->object->id, "transient", "1");
+    if (s->transient) STATE_SET(ObjectState, catalog, out->object->id, transient, "1");
     if (old) TRY(object_drop(job, old, s->at));
 
     job->session->has_temporaries |= s->temporary;

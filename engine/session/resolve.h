@@ -1,4 +1,5 @@
 // Names in SQL to objects, under the job's current database, schema and role. The job must be reading.
+// Only the job's thread may call.
 #pragma once
 
 #include "session/access.h"

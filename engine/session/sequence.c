@@ -4,7 +4,7 @@
 typedef struct {
     int64_t id, next;
     int64_t recorded; // `next` as the last transaction to record it had it
-} SequenceState;
+} Progress;
 
 struct Sequences {
     Mutex mutex;
@@ -26,23 +26,24 @@ void sequences_free(Sequences *sequences) {
 }
 
 static int64_t stored_next(Job *job, int64_t sequence) {
-    return property_int(&job->catalog, sequence, "next", property_int(&job->catalog, sequence, "START", 1));
+    return STATE_GET_OR(SequenceState, &job->catalog, sequence, next,
+                        STATE_GET_OR(SequenceState, &job->catalog, sequence, START, 1));
 }
 
 int64_t sequence_peek(Job *job, int64_t sequence) {
     LOCKED(&job->firn->sequences->mutex);
-    const SequenceState *counter = map_get(&job->firn->sequences->used, KEY_OF(sequence));
+    const Progress *counter = map_get(&job->firn->sequences->used, KEY_OF(sequence));
     return counter ? counter->next : stored_next(job, sequence);
 }
 
 bool sequence_next(Job *job, int64_t sequence, int64_t *value) {
-    int64_t step = property_int(&job->catalog, sequence, "INCREMENT", 1), after;
+    int64_t step = STATE_GET_OR(SequenceState, &job->catalog, sequence, INCREMENT, 1), after;
     LOCKED(&job->firn->sequences->mutex);
-    SequenceState **counter = (SequenceState **)map_slot(&job->firn->sequences->used, KEY_OF(sequence));
+    Progress **counter = (Progress **)map_slot(&job->firn->sequences->used, KEY_OF(sequence));
     if (!*counter) {
         *counter = memory_alloc(sizeof **counter);
         int64_t stored = stored_next(job, sequence);
-        **counter = (SequenceState){sequence, stored, stored};
+        **counter = (Progress){sequence, stored, stored};
     }
     *value = (*counter)->next;
     if (__builtin_add_overflow(*value, step, &after))
@@ -53,7 +54,7 @@ bool sequence_next(Job *job, int64_t sequence, int64_t *value) {
 }
 
 static void record(void *value, void *context) {
-    SequenceState *counter = value;
+    Progress *counter = value;
     counter->recorded = counter->next;
     DB_RUN(context,
            "INSERT INTO properties SELECT id, 'next', ?2 FROM objects WHERE id = ?1 ON CONFLICT DO UPDATE SET value = "
@@ -68,7 +69,7 @@ void sequences_record(Sequences *sequences, Write *write) {
 }
 
 static void keep_if_moved(void *value, void *moved) {
-    SequenceState *counter = value;
+    Progress *counter = value;
     if (counter->recorded != counter->next) *map_slot(moved, KEY_OF(counter->id)) = counter;
 }
 

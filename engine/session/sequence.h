@@ -1,5 +1,6 @@
 // NEXTVAL. A value is handed out from memory, so that a query needs no write lock, and each commit then records
 // how far its sequences have come. So no value that reached the store is ever given again.
+// Any thread may call, with a job of its own.
 #pragma once
 
 #include "session/job.h"

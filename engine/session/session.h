@@ -2,6 +2,7 @@
 //
 // Whoever uses a session holds it, from session_new() or session_enter() to session_leave(). The housekeeper, and
 // unmounting, roll back the transaction of one that nobody holds.
+// Only the thread that holds a session may use it.
 #pragma once
 
 #include "session/firn.h"

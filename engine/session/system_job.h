@@ -1,4 +1,5 @@
 // Jobs that the engine starts itself.
+// Any thread may start one.
 #pragma once
 
 #include "session/job.h"

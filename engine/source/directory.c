@@ -59,13 +59,13 @@ static const Object *create_directory(Job *job, const Object *stage) {
                                                           .owner = stage->owner,
                                                           .created = job->now});
     property_set(catalog, table->id, SUBTYPE, "DIRECTORY");
-    property_set(catalog, table->id, "mirror", "1");
+    STATE_SET(TableState, catalog, table->id, mirror, "1");
     table_create(catalog, table, columns);
     return table;
 }
 
 bool stage_define(Job *job, const Object *stage) {
-    const char *url = property_get(&job->catalog, stage->id, "URL");
+    const char *url = STATE_GET(StageState, &job->catalog, stage->id, URL);
     const Object *table = object_find(&job->catalog, stage->id, KIND_TABLE, DIRECTORY_NAME, 0);
     Options options, own = options_of(job, stage);
     const Option *copy_options = option_find(own, "COPY_OPTIONS");

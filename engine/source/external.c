@@ -11,11 +11,12 @@ typedef struct {
 } External;
 
 static bool find_place(Job *job, const Object *table, Place *out) {
-    return place_find(job, (Location){.text = property_get(&job->catalog, table->id, "LOCATION")}, false, out);
+    return place_find(job, (Location){.text = STATE_GET(ExternalState, &job->catalog, table->id, LOCATION)}, false,
+                      out);
 }
 
 static bool bind_columns(Job *job, const Table *table, External *e) {
-    const char *format = property_get(&job->catalog, table->id, "FILE_FORMAT");
+    const char *format = STATE_GET(ExternalState, &job->catalog, table->id, FILE_FORMAT);
     TRY(find_place(job, table->object, &e->place) &&
         file_format_read(job, format ? format : e->place.format, &e->format));
     Mapping *m = e->mapping = mapping_new(job, &e->format, table, 0, NULL);
@@ -50,11 +51,12 @@ static bool prepare(Mirror *m, const char *prefix, const TextList *paths) {
     if (*prefix)
         TRY(e->place.prefix =
                 path_clean(job->arena, arena_printf(job->arena, "%s/%s", e->place.prefix, prefix), job->error));
-    return mirror_list(m, &e->place, paths, property_get(&job->catalog, m->table->id, "PATTERN"));
+    return mirror_list(m, &e->place, paths, STATE_GET(ExternalState, &job->catalog, m->table->id, PATTERN));
 }
 
 bool external_watches(Job *job, const Object *table, Place *out) {
-    return !same(property_get(&job->catalog, table->id, "AUTO_REFRESH"), "FALSE") && find_place(job, table, out);
+    return !same(STATE_GET(ExternalState, &job->catalog, table->id, AUTO_REFRESH), "FALSE") &&
+           find_place(job, table, out);
 }
 
 bool external_follow(Job *job, int64_t id, const TextList *paths) {
@@ -104,13 +106,13 @@ bool external_define(Job *job, const CreateStatement *s, const Object *object) {
     TRY(place_find(job, (Location){.text = location->text, .at = location->at}, false, &place));
     if (!place.holder || place.holder->kind != KIND_STAGE)
         return JOB_FAIL(job, location->at, "an external table needs a named stage");
-    property_set(catalog, object->id, "LOCATION",
-                 arena_printf(job->arena, "@%s/%s", object_full_name(catalog, place.holder), place.prefix));
-    property_set(catalog, object->id, "mirror", "1");
+    STATE_SET(ExternalState, catalog, object->id, LOCATION,
+              arena_printf(job->arena, "@%s/%s", object_full_name(catalog, place.holder), place.prefix));
+    STATE_SET(TableState, catalog, object->id, mirror, "1");
     TRY(file_format_settle(job, object, "FILE_FORMAT") && declare_columns(job, s, &table) &&
         check_partitions(job, s, &table) &&
         bind_columns(job, table_create(catalog, object, table.columns), NEW(job->arena, External)));
-    return same(property_get(catalog, object->id, "REFRESH_ON_CREATE"), "FALSE") ||
+    return same(STATE_GET(ExternalState, catalog, object->id, REFRESH_ON_CREATE), "FALSE") ||
            mirror_refresh(job, object, NULL, prepare, NULL);
 }
 

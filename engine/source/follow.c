@@ -17,7 +17,7 @@ const Object *follow_as_owner(Job *job, int64_t id) {
 }
 
 static bool is_published(const Catalog *catalog, int64_t table) {
-    return property_get(catalog, table, "base");
+    return STATE_GET(IcebergState, catalog, table, base);
 }
 
 static void plan(Job *job, int64_t id) {
@@ -40,7 +40,8 @@ static void plan(Job *job, int64_t id) {
 static IdList list_sources(Job *job) {
     IdList ids = watches_list(job->firn->watches, job->arena);
     SCOPED_QUERY(all, job->catalog.db,
-                 "SELECT id FROM objects WHERE kind = ? UNION ALL SELECT object FROM properties WHERE key = 'subtype'",
+                 "SELECT id FROM objects WHERE kind = ? UNION ALL SELECT object FROM properties WHERE key = '" SUBTYPE
+                 "'",
                  INT(KIND_PIPE));
     while (db_next(&all)) PUSH(job->arena, ids, db_int(&all, 0));
     return ids;

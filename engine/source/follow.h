@@ -1,4 +1,5 @@
 // What each kind of source does when its files change, and where those are. The job must be reading.
+// Only the job's thread may call.
 #pragma once
 
 #include "source/source.h"

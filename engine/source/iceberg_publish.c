@@ -13,7 +13,7 @@
 
 static const char *location_of(Job *job, const Object *table) {
     const char *root = volume_root(job, table, true);
-    return root ? volume_path(job, root, property_get(&job->catalog, table->id, "base")) : NULL;
+    return root ? volume_path(job, root, STATE_GET(IcebergState, &job->catalog, table->id, base)) : NULL;
 }
 
 static bool require_unshared(Job *job, const Object *table, const char *location) {
@@ -38,34 +38,35 @@ static const char *default_base(Job *job, const Object *table) {
 
 bool iceberg_define(Job *job, const Object *table) {
     const Catalog *catalog = &job->catalog;
-    const char *base = property_get(catalog, table->id, "BASE_LOCATION");
+    const char *base = STATE_GET(IcebergState, catalog, table->id, BASE_LOCATION);
     Text reply;
-    if (property_get(catalog, table->id, "METADATA_FILE_PATH"))
+    if (STATE_GET(IcebergState, catalog, table->id, METADATA_FILE_PATH))
         return JOB_FAIL(job, NOWHERE, "METADATA_FILE_PATH needs a catalog integration as the CATALOG");
     if (table->session) return JOB_FAIL(job, NOWHERE, "a TEMPORARY Iceberg table is not supported");
     if (!base) base = default_base(job, table);
-    property_set(catalog, table->id, "base", base);
-    property_set(catalog, table->id, "EXTERNAL_VOLUME", option_of(catalog, table, "EXTERNAL_VOLUME"));
+    STATE_SET(IcebergState, catalog, table->id, base, base);
+    STATE_SET(IcebergState, catalog, table->id, EXTERNAL_VOLUME,
+              STATE_OPTION(IcebergState, catalog, table, EXTERNAL_VOLUME));
     const char *location = location_of(job, table);
     TRY(location && require_unshared(job, table, location) && arrow_ask(job, "\"do\":\"find_libraries\"", &reply));
     // The metadata of a table that was there before is left as it is.
     int64_t number = 0;
     while (access(arena_printf(job->arena, "%s/metadata/v%" PRId64 ".metadata.json", location, number + 1), F_OK) == 0)
         number++;
-    property_set_int(catalog, table->id, "number", number);
+    STATE_SET(IcebergState, catalog, table->id, number, number);
     return true;
 }
 
 // All that must be the same for new rows to be all that has changed.
 static const char *shape_of(const Catalog *catalog, int64_t table, Mark mark) {
     return arena_printf(catalog->arena, "%" PRId64 " %" PRId64, mark.last_undo,
-                        property_int(catalog, table, "altered", 0));
+                        STATE_GET(TableState, catalog, table, altered));
 }
 
 static bool is_current(const Catalog *catalog, int64_t table) {
     Mark mark = mark_at(catalog, table, LATEST);
-    return same(property_get(catalog, table, "published_shape"), shape_of(catalog, table, mark)) &&
-           property_int(catalog, table, "published_row", 0) == mark.last_row;
+    return same(STATE_GET(IcebergState, catalog, table, published_shape), shape_of(catalog, table, mark)) &&
+           STATE_GET(IcebergState, catalog, table, published_row) == mark.last_row;
 }
 
 static bool read_rows_after(Job *job, const Table *table, int64_t rid, Rows *out) {
@@ -89,23 +90,24 @@ bool iceberg_publish(Job *job, int64_t id, const TextList *paths) {
     const Table *table = table_load(catalog, object);
     Mark mark = mark_at(catalog, id, LATEST);
     const char *shape = shape_of(catalog, id, mark), *location = location_of(job, object);
-    bool append = same(shape, property_get(catalog, id, "published_shape"));
-    int64_t number = property_int(catalog, id, "number", 0) + 1;
+    bool append = same(shape, STATE_GET(IcebergState, catalog, id, published_shape));
+    int64_t number = STATE_GET(IcebergState, catalog, id, number) + 1;
     const char *request = arena_printf(
         job->arena, "\"do\":\"publish_iceberg\",\"location\":%s,\"metadata\":%s,\"append\":%d,\"number\":%" PRId64,
-        arrow_string(job->arena, location), arrow_string(job->arena, property_get(catalog, id, "metadata")), append,
-        number);
+        arrow_string(job->arena, location), arrow_string(job->arena, STATE_GET(IcebergState, catalog, id, metadata)),
+        append, number);
     SCOPED_ROWS(rows, job_rows(job, table_fields(job->arena, table)));
-    if (!location || !read_rows_after(job, table, append ? property_int(catalog, id, "published_row", 0) : 0, rows) ||
+    if (!location ||
+        !read_rows_after(job, table, append ? STATE_GET(IcebergState, catalog, id, published_row) : 0, rows) ||
         !job_settle(job, true) || !store_sync(job->firn->store, job->error) ||
         !arrow_write(job, request, rows, &reply) || !json_member(reply, text_of("metadata"), &path))
         return error_prefix(job->error, "publishing %s: ", object->name), false;
     TRY(job_write(job));
     if (!object_get(catalog, id)) return true;
-    property_set(catalog, id, "metadata", text_copy(job->arena, json_string(job->arena, path)).data);
-    property_set(catalog, id, "published_shape", shape);
-    property_set_int(catalog, id, "published_row", mark.last_row);
-    property_set_int(catalog, id, "number", number);
+    STATE_SET(IcebergState, catalog, id, metadata, text_copy(job->arena, json_string(job->arena, path)).data);
+    STATE_SET(IcebergState, catalog, id, published_shape, shape);
+    STATE_SET(IcebergState, catalog, id, published_row, mark.last_row);
+    STATE_SET(IcebergState, catalog, id, number, number);
     return true;
 }
 
@@ -117,13 +119,13 @@ static bool run_information(Call *c) {
     TRY(table && access_require(job, table, "SELECT", NOWHERE));
     if (!same(object_subtype(&job->catalog, table), "ICEBERG"))
         return CALL_FAIL(c, "%s is not an Iceberg table", table->name);
-    const char *path = property_get(&job->catalog, table->id, "metadata");
+    const char *path = STATE_GET(IcebergState, &job->catalog, table->id, metadata);
     bool done = job->session->transaction.write || job->firn->read_only || object_is_mirror(&job->catalog, table);
     for (int64_t until = time_steady() + MINUTE; !done && time_steady() < until;) {
         Catalog newest = {store_read(store, job->error), c->arena, NULL};
         TRY(newest.db);
         int64_t serial = store_state(newest.db).serial;
-        path = property_get(&newest, table->id, "metadata");
+        path = STATE_GET(IcebergState, &newest, table->id, metadata);
         done = is_current(&newest, table->id) || mark_at(&newest, table->id, LATEST).version > job->state.version;
         store_read_end(store, newest.db);
         TRY(done || store_await(store, serial, job->waiter, until, job->error));

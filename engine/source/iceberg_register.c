@@ -10,7 +10,7 @@
 #include <inttypes.h>
 
 bool iceberg_is_foreign(Job *job, const Object *table) {
-    const char *catalog = option_of(&job->catalog, table, "CATALOG");
+    const char *catalog = STATE_OPTION(IcebergState, &job->catalog, table, CATALOG);
     return catalog && !word_in("SNOWFLAKE", catalog);
 }
 
@@ -45,7 +45,7 @@ static const char *field_words(Arena *arena, Text list) {
 // Pairs the table's columns with the wanted ones by field id. False if the rows that were read no longer hold.
 static bool follow_fields(Job *job, Table *table, Columns wanted, const char *fields) {
     const Catalog *catalog = &job->catalog;
-    const char *before = property_get(catalog, table->id, "fields");
+    const char *before = STATE_GET(IcebergState, catalog, table->id, fields);
     Text rest = text_of(before ? before : "");
     for (int i = 0; i < table->columns.count; i++) {
         Column *column = &table->columns.items[i];
@@ -66,7 +66,7 @@ static bool follow_fields(Job *job, Table *table, Columns wanted, const char *fi
 
 // Whether old files may hold values that were not read: a field has changed within, or one that was dropped is back.
 static bool has_changed_within(Job *job, const Table *table, const char *fields) {
-    const char *before = property_get(&job->catalog, table->id, "fields");
+    const char *before = STATE_GET(IcebergState, &job->catalog, table->id, fields);
     long newest = 0;
     for (Text rest = text_of(before ? before : ""); text_trim(rest).size;) {
         long id = strtol(text_take_word(&rest).data, NULL, 10);
@@ -84,25 +84,26 @@ static bool has_changed_within(Job *job, const Table *table, const char *fields)
 static void adopt_columns(Job *job, Table *table, Columns wanted, const char *fields) {
     const Catalog *catalog = &job->catalog;
     bool same_columns =
-        wanted.count == table->columns.count && same(fields, property_get(catalog, table->id, "fields"));
+        wanted.count == table->columns.count && same(fields, STATE_GET(IcebergState, catalog, table->id, fields));
     for (int i = 0; same_columns && i < wanted.count; i++)
         same_columns = same(wanted.items[i].name, table->columns.items[i].name) &&
                        type_equal(wanted.items[i].type, table->columns.items[i].type);
     if (same_columns) return;
 
     bool kept = !has_changed_within(job, table, fields) && follow_fields(job, table, wanted, fields);
-    if (!kept) property_set_int(catalog, table->id, "generation", catalog->write->serial);
-    property_set_int(catalog, table->id, "altered", catalog->write->serial);
-    property_set(catalog, table->id, "fields", fields);
+    if (!kept) STATE_SET(IcebergState, catalog, table->id, generation, catalog->write->serial);
+    STATE_SET(TableState, catalog, table->id, altered, catalog->write->serial);
+    STATE_SET(IcebergState, catalog, table->id, fields, fields);
     table_reshape(catalog, table, wanted);
 }
 
 static const char *request_for(Job *job, const Object *table, const char *action) {
-    const char *root = volume_root(job, table, false), *base = property_get(&job->catalog, table->id, "BASE_LOCATION"),
-               *given = property_get(&job->catalog, table->id, "METADATA_FILE_PATH");
+    const char *root = volume_root(job, table, false),
+               *base = STATE_GET(IcebergState, &job->catalog, table->id, BASE_LOCATION),
+               *given = STATE_GET(IcebergState, &job->catalog, table->id, METADATA_FILE_PATH);
     const char *path = root ? volume_path(job, root, arena_printf(job->arena, "%s/%s", base ? base : "", given)) : NULL;
     TRY(path);
-    property_set(&job->catalog, table->id, "metadata", path);
+    STATE_SET(IcebergState, &job->catalog, table->id, metadata, path);
     return arena_printf(job->arena, "\"do\":\"%s\",\"root\":%s,\"metadata\":%s", action, arrow_string(job->arena, root),
                         arrow_string(job->arena, path));
 }
@@ -135,9 +136,9 @@ static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
 
 static bool follow_files(Job *job, Table *table, Text files) {
     Mirror mirror = {.job = job, .table = table, .read = read_file, .strict = true};
-    const char *generation = property_get(&job->catalog, table->id, "generation");
+    int64_t generation = STATE_GET(IcebergState, &job->catalog, table->id, generation);
     mirror_add_known(&mirror, "");
-    const char *stamp = arena_printf(job->arena, "%s ", generation ? generation : "0");
+    const char *stamp = arena_printf(job->arena, "%lld ", (long long)generation);
     for (JsonCursor at = json_open(files); json_next(&at);) {
         MirroredFile file = {string_at(job->arena, at.value, 0), stamp};
         Text places;
@@ -152,20 +153,22 @@ static bool follow_files(Job *job, Table *table, Text files) {
 
 bool iceberg_register(Job *job, const CreateStatement *s, const Object *table) {
     const Catalog *catalog = &job->catalog;
-    const Object *integration = resolve_text(job, KIND_INTEGRATION, text_of(option_of(catalog, table, "CATALOG")));
+    const Object *integration =
+        resolve_text(job, KIND_INTEGRATION, text_of(STATE_OPTION(IcebergState, catalog, table, CATALOG)));
     Columns columns = {0};
     const char *fields;
     Text files;
     TRY(integration && access_require(job, integration, "USAGE", s->at));
     if (!same(property_get(catalog, integration->id, SUBTYPE), "CATALOG"))
         return JOB_FAIL(job, s->at, "%s is not a catalog integration", integration->name);
-    if (s->columns.count || s->query || s->like || s->clone || !property_get(catalog, table->id, "METADATA_FILE_PATH"))
+    if (s->columns.count || s->query || s->like || s->clone ||
+        !STATE_GET(IcebergState, catalog, table->id, METADATA_FILE_PATH))
         return JOB_FAIL(
             job, s->at,
             "an Iceberg table of another catalog takes a METADATA_FILE_PATH, and gets its columns from there");
-    property_set(catalog, table->id, "mirror", "1");
+    STATE_SET(TableState, catalog, table->id, mirror, "1");
     TRY(describe(job, table, &columns, &fields, &files));
-    property_set(catalog, table->id, "fields", fields);
+    STATE_SET(IcebergState, catalog, table->id, fields, fields);
     return follow_files(job, table_create(catalog, table, columns), files);
 }
 
@@ -178,7 +181,7 @@ bool iceberg_refresh(Execution *execution, const Object *object) {
     if (!s->path)
         return JOB_FAIL(job, s->at,
                         "REFRESH needs the path of the new metadata file, as in REFRESH 'metadata/v2.metadata.json'");
-    property_set(&job->catalog, object->id, "METADATA_FILE_PATH", s->path);
+    STATE_SET(IcebergState, &job->catalog, object->id, METADATA_FILE_PATH, s->path);
     TRY(describe(job, object, &columns, &fields, &files));
     adopt_columns(job, table_load(&job->catalog, object), columns, fields);
     return follow_files(job, table_load(&job->catalog, object), files);

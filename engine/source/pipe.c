@@ -16,7 +16,7 @@ static bool is_on(Job *job, const Object *pipe, const char *option) {
 }
 
 static bool read_request(Job *job, const Object *pipe, PipeCopy *out) {
-    const char *body = property_get(&job->catalog, pipe->id, "body");
+    const char *body = STATE_GET(PipeState, &job->catalog, pipe->id, body);
     const Statement *s = parse_only_statement(job->arena, source_of(body ? body : ""), NULL, job->error);
     *out = (PipeCopy){.pipe = pipe, .statement = s ? &s->copy : NULL};
     return s && ((s->kind == STATEMENT_COPY && (!s->copy.location.text || s->copy.location.text[0] == '@')) ||
@@ -43,7 +43,7 @@ static bool pass_over(Job *job, const Object *pipe) {
 
 bool pipe_define(Job *job, const CreateStatement *s, const Object *pipe) {
     Job inner;
-    property_set(&job->catalog, pipe->id, "body", s->body);
+    STATE_SET(PipeState, &job->catalog, pipe->id, body, s->body);
     job_start_within(&inner, job, pipe);
     bool ok = pass_over(&inner, pipe);
     job_finish_within(&inner);
@@ -72,7 +72,7 @@ bool pipe_follow(Job *job, int64_t id, const TextList *paths) {
 
 bool pipe_pause(Job *job, const Object *pipe, bool paused) {
     TRY(access_require(job, pipe, "OPERATE", NOWHERE));
-    property_set(&job->catalog, pipe->id, "PIPE_EXECUTION_PAUSED", paused ? "TRUE" : NULL);
+    STATE_SET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED, paused ? "TRUE" : NULL);
     object_touch(&job->catalog, pipe->id);
     return true;
 }

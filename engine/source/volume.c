@@ -20,11 +20,11 @@ bool volume_define(Job *job, const Object *volume) {
 }
 
 const char *volume_root(Job *job, const Object *table, bool writing) {
-    const char *name = option_of(&job->catalog, table, "EXTERNAL_VOLUME");
+    const char *name = STATE_OPTION(IcebergState, &job->catalog, table, EXTERNAL_VOLUME);
     if (!name) return JOB_NULL(job, NOWHERE, "an Iceberg table needs an EXTERNAL_VOLUME");
     const Object *volume = resolve_text(job, KIND_VOLUME, text_of(name));
     TRY(volume && access_require(job, volume, "USAGE", NOWHERE));
-    if (writing && same(option_of(&job->catalog, volume, "ALLOW_WRITES"), "FALSE"))
+    if (writing && same(STATE_OPTION(VolumeState, &job->catalog, volume, ALLOW_WRITES), "FALSE"))
         return JOB_NULL(job, NOWHERE, "the external volume %s has ALLOW_WRITES = FALSE", volume->name);
     const char *url = base_url(job, volume);
     return url ? url_root(job, url) : NULL;

@@ -2,6 +2,7 @@
 //
 // A request is the members of a JSON object, which script/runtimes/arrow.py describes. A request that the libraries
 // refuse fails with EINVAL; one that they are missing for, with ENOENT and what to install.
+// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"

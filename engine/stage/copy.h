@@ -1,4 +1,5 @@
 // What the two halves of COPY INTO a table share: planning it, and carrying it out.
+// Only the job's thread may call.
 #pragma once
 
 #include "stage/mapping.h"

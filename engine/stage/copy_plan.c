@@ -57,7 +57,7 @@ static bool read_options(Copy *c) {
         options_check(job, KIND_COPY, defaults, &c->options));
     const char *format = option_text(c->options, "FILE_FORMAT"), *named = s->query ? s->query->from->format : NULL;
     if (!format) format = named ? option_naming_format(job->arena, named) : c->place.format;
-    if (!format) format = property_get(&job->catalog, c->table->id, "STAGE_FILE_FORMAT");
+    if (!format) format = STATE_GET(TableState, &job->catalog, c->table->id, STAGE_FILE_FORMAT);
     return file_format_read(job, format, &c->format) && read_on_error(c) && read_validation(c);
 }
 

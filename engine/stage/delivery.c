@@ -102,7 +102,8 @@ bool stages_tidy(Job *job, bool starting) {
     if (listing) closedir(listing);
     Objects all = discarding ? object_list(&job->catalog, ACCOUNT_ID, KIND_STAGE, 0) : (Objects){0};
     FOR_EACH (stage, all) {
-        const char *url = property_get(&job->catalog, (*stage)->id, "URL"), *root = url ? url_root(job, url) : NULL;
+        const char *url = STATE_GET(StageState, &job->catalog, (*stage)->id, URL),
+                   *root = url ? url_root(job, url) : NULL;
         if (root) folder_recover(firn, root);
     }
     return true;

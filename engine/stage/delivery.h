@@ -2,6 +2,7 @@
 //
 // Each is a row that commits with the transaction, and is carried out just after; a mount carries out any that a
 // crash left. So the files and the streams that they came from always agree.
+// Only the job's thread may call.
 #pragma once
 
 #include "stage/place.h"

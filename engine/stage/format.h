@@ -1,4 +1,5 @@
 // File formats, from their options. The job must be reading.
+// Only the job's thread may call.
 #pragma once
 
 #include "format/compress.h"

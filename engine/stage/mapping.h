@@ -1,4 +1,5 @@
 // From a file's records to a table's rows.
+// Only the job's thread may call.
 #pragma once
 
 #include "sql/bind/binder.h"

@@ -81,7 +81,7 @@ static bool place_at_url(Job *job, const char *url, Place *out) {
 bool place_of(Job *job, const Object *holder, bool writing, Place *out) {
     const Catalog *catalog = &job->catalog;
     bool stage = holder && holder->kind == KIND_STAGE;
-    const char *url = stage ? property_get(catalog, holder->id, "URL") : NULL;
+    const char *url = stage ? STATE_GET(StageState, catalog, holder->id, URL) : NULL;
     *out = (Place){.holder = holder, .prefix = "", .label = "", .within = ""};
     if (holder) {
         TRY(access_require(job, holder, !stage ? "OWNERSHIP" : url ? "USAGE" : writing ? "WRITE" : "READ", NOWHERE));

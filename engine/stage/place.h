@@ -1,4 +1,5 @@
 // Locations such as @stage/path, as folders. The job must be reading.
+// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"

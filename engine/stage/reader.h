@@ -1,4 +1,5 @@
 // A staged file, a record at a time.
+// Only the job's thread may call.
 #pragma once
 
 #include "format/decoder.h"

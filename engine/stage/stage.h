@@ -1,4 +1,5 @@
 // Stages and the statements that use them.
+// Only the job's thread may call.
 #pragma once
 
 #include "session/execution.h"

@@ -87,7 +87,7 @@ static bool drop_key(Job *job, const Table *table, const KeySpec *spec) {
 }
 
 static Table *load_for_change(Job *job, const Object *object) {
-    property_set_int(&job->catalog, object->id, "altered", job->catalog.write->serial);
+    STATE_SET(TableState, &job->catalog, object->id, altered, job->catalog.write->serial);
     object_touch(&job->catalog, object->id);
     return table_load(&job->catalog, object);
 }

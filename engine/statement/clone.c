@@ -16,12 +16,13 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
     const char *subtype = object_subtype(catalog, source);
     if (source->kind == copy->kind && (!subtype || same(subtype, object_subtype(catalog, copy))))
         options_copy(job, source->id, copy->id);
-    if (same(property_get(catalog, source->id, "BASE_LOCATION"), property_get(catalog, copy->id, "BASE_LOCATION")))
-        property_set(catalog, copy->id, "BASE_LOCATION", NULL);
+    if (same(STATE_GET(IcebergState, catalog, source->id, BASE_LOCATION),
+             STATE_GET(IcebergState, catalog, copy->id, BASE_LOCATION)))
+        STATE_CLEAR(IcebergState, catalog, copy->id, BASE_LOCATION);
     if (copy->kind == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, copy);
     if (version) {
         Editor editor;
-        property_set_int(catalog, copy->id, "lineage", table_lineage(catalog, old));
+        STATE_SET(TableState, catalog, copy->id, lineage, table_lineage(catalog, old));
         editor_open(&editor, catalog, table, job->now);
         editor_copy(&editor, old, mark_at(catalog, source->id, version));
         editor_close(&editor);

@@ -83,13 +83,13 @@ bool create_stream(Execution *execution) {
     TRY(s->clone ? original && access_require(job, original, "SELECT", s->other.at) : draft_new(job, s, &draft));
     if (original)
         draft = (Draft){*stream_load(catalog, original), link_targets(catalog, original->id, LINK_FOLLOWS),
-                        property_get(catalog, original->id, "definitions")};
+                        STATE_GET(StreamState, catalog, original->id, definitions)};
     TRY(object_create(job, s, name_last(s->name), &made));
     if (made.existed) return give_created(execution, &made);
     draft.stream.object = made.object;
     stream_save(catalog, &draft.stream);
     FOR_EACH (table, draft.tables) link_add(catalog, made.object->id, LINK_FOLLOWS, *table);
-    property_set(catalog, made.object->id, "definitions", draft.definitions);
+    STATE_SET(StreamState, catalog, made.object->id, definitions, draft.definitions);
     TRY(options_store(job, made.object, s->options));
     if (original) options_copy(job, original->id, made.object->id);
     return give_created(execution, &made);

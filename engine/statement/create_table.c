@@ -15,7 +15,7 @@ Column column_from_spec(const ColumnSpec *spec) {
 }
 
 bool check_file_format(Job *job, const Object *table) {
-    return file_options_read(job, job->arena, property_get(&job->catalog, table->id, "STAGE_FILE_FORMAT"),
+    return file_options_read(job, job->arena, STATE_GET(TableState, &job->catalog, table->id, STAGE_FILE_FORMAT),
                              &(FileOptions){0});
 }
 

@@ -1,4 +1,5 @@
 // Runs statements. The caller holds the session.
+// Only the job's thread may call.
 #pragma once
 
 #include "client/client.h"

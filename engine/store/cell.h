@@ -11,6 +11,7 @@
 //   FLOAT                     REAL, or the TEXT 'NaN', which sorts last as in Snowflake
 //   VARCHAR, BINARY           TEXT, BLOB
 //   VARIANT, OBJECT, ARRAY    TEXT, as in value/json.h. Order it COLLATE variant.
+// It has no state, so any thread may call.
 #pragma once
 
 #include "value/value.h"

@@ -1,4 +1,5 @@
 // A mark is what one version left of one table: its high-water marks, and its counts of rows.
+// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/catalog.h"
@@ -22,4 +23,3 @@ void mark_save(const Catalog *catalog, int64_t table, Mark mark); // as the open
 static inline bool marks_agree(Mark a, Mark b) {
     return a.last_row == b.last_row && a.last_undo == b.last_undo;
 }
-

@@ -1,7 +1,6 @@
 // Gathers rows, so that one statement inserts many.
 #include "store/pack.h"
 
-
 enum { SLOTS = 32, HEAD = 3 };
 
 Packs packs_open(Db *db, int64_t object, int part) {

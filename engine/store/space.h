@@ -2,7 +2,7 @@
 //
 // Two rules do it. A commit first claims the room that its checkpoint will need, so the log can always be emptied. And
 // a reserve file holds room for the small transactions that get out of a full disk, such as DROP; it is lent to each
-// transaction while the disk is nearly full, and no rows may use it. Only the holder of the write lock may call.
+// transaction while the disk is nearly full, and no rows may use it. Only the thread with the write lock may call.
 #pragma once
 
 #include "base/error.h"

@@ -3,6 +3,7 @@
 
 #include "store/cell.h"
 #include "store/mark.h"
+#include "store/state.h"
 
 #include <inttypes.h>
 
@@ -37,7 +38,7 @@ Columns columns_parse(Arena *arena, const char *text) {
 }
 
 bool table_altered_since(const Catalog *catalog, int64_t table, int64_t serial) {
-    return property_int(catalog, table, "altered", 0) > serial;
+    return STATE_GET(TableState, catalog, table, altered) > serial;
 }
 
 Fields table_fields(Arena *arena, const Table *table) {
@@ -102,7 +103,7 @@ bool table_require_writable(const Catalog *catalog, const Object *table, bool de
 }
 
 int64_t table_lineage(const Catalog *catalog, const Table *table) {
-    return property_int(catalog, table->id, "lineage", table->id);
+    return STATE_GET_OR(TableState, catalog, table->id, lineage, table->id);
 }
 
 void table_save_column(const Catalog *catalog, const Table *table, const Column *column) {
@@ -132,9 +133,8 @@ Table *table_declare(const Catalog *catalog, const Object *object, Columns colum
     return table;
 }
 
-// The lists of columns that have an index are kept in one property, with spaces between.
 static Text index_lists(const Catalog *catalog, const Table *table) {
-    const char *lists = property_get(catalog, table->id, "indexes");
+    const char *lists = STATE_GET(TableState, catalog, table->id, indexes);
     return text_of(lists ? lists : "");
 }
 
@@ -165,13 +165,13 @@ Table *table_create(const Catalog *catalog, const Object *object, Columns column
     Table *table = table_declare(catalog, object, columns);
     table_make_storage(catalog, table);
     mark_save(catalog, table->id, (Mark){.time = object->created});
-    property_set_int(catalog, table->id, "born", catalog->write->version);
+    STATE_SET(TableState, catalog, table->id, born, catalog->write->version);
     return table;
 }
 
 void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill) {
     // An id is never given twice: a load that is in progress knows its columns by them.
-    column.id = (int)property_int(catalog, table->id, "last_dropped_column", 0);
+    column.id = (int)STATE_GET(TableState, catalog, table->id, last_dropped_column);
     int id = append_column(catalog, table, column)->id;
     for (const char *part = "tu"; *part; part++) {
         db_script(catalog->db,
@@ -196,9 +196,9 @@ void table_drop_column(const Catalog *catalog, Table *table, int index) {
         else
             kept = arena_printf(arena, "%s%s%s", kept, *kept ? " " : "", list);
     }
-    property_set(catalog, table->id, "indexes", kept);
-    property_set_int(catalog, table->id, "last_dropped_column",
-                     MAX(id, property_int(catalog, table->id, "last_dropped_column", 0)));
+    STATE_SET(TableState, catalog, table->id, indexes, kept);
+    STATE_SET(TableState, catalog, table->id, last_dropped_column,
+              MAX(id, STATE_GET(TableState, catalog, table->id, last_dropped_column)));
     for (const char *part = "tu"; *part; part++)
         db_script(catalog->db, arena_printf(arena, "ALTER TABLE %c%" PRId64 " DROP COLUMN c%d", *part, table->id, id));
     DB_RUN(catalog->db, "DELETE FROM keys WHERE object = ? AND instr(columns, ?)", INT(table->id), STR(mention));
@@ -220,7 +220,7 @@ void table_reshape(const Catalog *catalog, Table *table, Columns wanted) {
         if (other->comment) column->comment = other->comment;
         table_save_column(catalog, table, column);
     }
-    if (altered || kept < wanted.count) property_set_int(catalog, table->id, "altered", catalog->write->serial);
+    if (altered || kept < wanted.count) STATE_SET(TableState, catalog, table->id, altered, catalog->write->serial);
     // SQLite reads its whole schema again for each column that it adds, so unused storage is made anew instead.
     if (!table->columns.count && !mark_at(catalog, table->id, LATEST).last_row) {
         *table = *table_declare(catalog, table->object, wanted);
@@ -262,7 +262,8 @@ void table_add_index(const Catalog *catalog, const Table *table, Indexes columns
     const char *lists = index_lists(catalog, table).data, *list = list_text(catalog->arena, table, columns);
     if (table_has_index(catalog, table, columns)) return;
     make_index(catalog, table, columns);
-    property_set(catalog, table->id, "indexes", arena_printf(catalog->arena, "%s%s%s", lists, *lists ? " " : "", list));
+    STATE_SET(TableState, catalog, table->id, indexes,
+              arena_printf(catalog->arena, "%s%s%s", lists, *lists ? " " : "", list));
 }
 
 bool columns_agree(Columns a, Columns b) {

@@ -3,6 +3,7 @@
 // Table N keeps its rows in tN(rid, c1, c2, …). A row id is never reused, so rid is also the order of insertion.
 // UPDATE and DELETE first copy the row to the undo log uN(seq, rid, c1, c2, …); INSERT writes nothing extra.
 // Views and routines keep their columns and parameters here too, and have no storage.
+// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/catalog.h"

@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "store/cell.h"
+#include "store/state.h"
 
 #include <inttypes.h>
 
@@ -203,7 +204,7 @@ bool history_has_changes(const Catalog *catalog, const Table *table, const Chang
 // The property "forgetting" stands while undo entries remain whose marks have gone.
 bool history_reaches_before(const Catalog *catalog, int64_t table, int64_t version) {
     return mark_after(catalog, table, 0).version < mark_at(catalog, table, version).version ||
-           property_get(catalog, table, "forgetting");
+           STATE_GET(TableState, catalog, table, forgetting);
 }
 
 static bool delete_some(Db *db, const char *sql, int64_t bound, int64_t enough) {
@@ -227,6 +228,6 @@ bool history_forget(const Catalog *catalog, int64_t table, int64_t version, int6
                                        table, table);
     bool done = delete_some(catalog->db, marks, mark_at(catalog, table, version).version, enough) &&
                 delete_some(catalog->db, entries, mark_after(catalog, table, 0).last_undo, enough);
-    property_set(catalog, table, "forgetting", done ? NULL : "1");
+    STATE_SET(TableState, catalog, table, forgetting, done ? NULL : "1");
     return done;
 }

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 static int64_t retention_days(Job *job, const Object *object) {
-    return option_int_of(&job->catalog, object, "DATA_RETENTION_TIME_IN_DAYS");
+    return STATE_OPTION(ObjectState, &job->catalog, object, DATA_RETENTION_TIME_IN_DAYS);
 }
 
 int64_t retention_horizon(Job *job, const Object *table) {
@@ -32,7 +32,7 @@ bool retention_require_version(Job *job, const Object *table, int64_t version, P
                        job->state.version);
     if (version >= retention_horizon(job, table)) return true;
     return unavailable(job, table, arena_printf(job->arena, "version %" PRId64, version),
-                       version < property_int(&job->catalog, table->id, "born", 0), at);
+                       version < STATE_GET(TableState, &job->catalog, table->id, born), at);
 }
 
 bool retention_version_at(Job *job, const Object *table, Int128 time, Position at, int64_t *version) {
@@ -58,11 +58,11 @@ static int64_t oldest_needed(Job *job, const Object *table) {
     }
     // A dynamic table that has waited longer than a stream could is rebuilt instead.
     IdList readers = link_sources(&job->catalog, table->id, LINK_READS);
-    int64_t days =
-        MAX(retention_days(job, table), option_int_of(&job->catalog, table, "MAX_DATA_EXTENSION_TIME_IN_DAYS"));
+    int64_t days = MAX(retention_days(job, table),
+                       STATE_OPTION(ObjectState, &job->catalog, table, MAX_DATA_EXTENSION_TIME_IN_DAYS));
     FOR_EACH (id, readers)
-        if (job->now <= property_int(&job->catalog, *id, "data_time", 0) + days * DAY)
-            oldest = MIN(oldest, property_int(&job->catalog, *id, "version", LATEST));
+        if (job->now <= STATE_GET(DynamicState, &job->catalog, *id, data_time) + days * DAY)
+            oldest = MIN(oldest, STATE_GET_OR(DynamicState, &job->catalog, *id, version, LATEST));
     return oldest;
 }
 

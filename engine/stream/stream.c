@@ -41,8 +41,8 @@ int64_t stream_stale_after(const Catalog *catalog, const Stream *stream) {
     int64_t days = tables.count ? INT32_MAX : 0;
     FOR_EACH (id, tables) {
         const Object *table = object_get(catalog, *id);
-        int64_t retention = option_int_of(catalog, table, "DATA_RETENTION_TIME_IN_DAYS");
-        int64_t extension = option_int_of(catalog, table, "MAX_DATA_EXTENSION_TIME_IN_DAYS");
+        int64_t retention = STATE_OPTION(ObjectState, catalog, table, DATA_RETENTION_TIME_IN_DAYS);
+        int64_t extension = STATE_OPTION(ObjectState, catalog, table, MAX_DATA_EXTENSION_TIME_IN_DAYS);
         days = MIN(days, MAX(retention, extension));
     }
     return stream->renewed + days * DAY;
@@ -52,7 +52,7 @@ const char *definitions_of(const Catalog *catalog, IdList objects) {
     SCOPED_BUFFER(text);
     FOR_EACH (id, objects) {
         const char *body =
-            object_is_alive(catalog, object_get(catalog, *id)) ? property_get(catalog, *id, "body") : NULL;
+            object_is_alive(catalog, object_get(catalog, *id)) ? STATE_GET(ObjectState, catalog, *id, body) : NULL;
         buffer_printf(&text, "%" PRId64 ":%016" PRIx64 " ", *id, body ? (uint64_t)XXH3_64bits(body, strlen(body)) : 0);
     }
     return text_copy(catalog->arena, text_in(&text)).data;
@@ -73,7 +73,7 @@ const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64
         if (!object_is_alive(catalog, object_get(catalog, *table))) return "a table beneath it was dropped or replaced";
         expired |= !mark_at(catalog, *table, stream->offset).version;
     }
-    const char *definitions = property_get(catalog, stream->object->id, "definitions");
+    const char *definitions = STATE_GET(StreamState, catalog, stream->object->id, definitions);
     if (definitions && !definitions_hold(catalog, definitions)) return "a view or function beneath it was changed";
     if (tables.count && now > stream_stale_after(catalog, stream))
         return "it was not consumed within the retention time";

@@ -1,4 +1,5 @@
 // Snowflake Scripting as it was written.
+// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "syntax/parse.h"

@@ -1,4 +1,5 @@
 // Snowflake's tokens.
+// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
 // What values an option takes, and its default.
+// It has no state, so any thread may call.
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
 // Text to trees. Everything is allocated in the given arena and points into the given text.
+// It has no state, so any thread may call.
 #pragma once
 
 #include "syntax/statement.h"

@@ -1,4 +1,5 @@
 // Statements as they were written.
+// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "syntax/kind.h"

@@ -53,12 +53,12 @@ int compute_running(Compute *compute, const char *warehouse) {
 
 static int warehouse_size(Job *job, const char *name) {
     const Object *warehouse = name ? object_find(&job->catalog, ACCOUNT_ID, KIND_WAREHOUSE, name, 0) : NULL;
-    return warehouse ? size_index(option_of(&job->catalog, warehouse, "WAREHOUSE_SIZE")) : 0;
+    return warehouse ? size_index(STATE_OPTION(WarehouseState, &job->catalog, warehouse, WAREHOUSE_SIZE)) : 0;
 }
 
 int compute_concurrency(Job *job, const char *name) {
     const Object *warehouse = object_find(&job->catalog, ACCOUNT_ID, KIND_WAREHOUSE, name, 0);
-    return (int)property_int(&job->catalog, warehouse ? warehouse->id : 0, "MAX_CONCURRENCY_LEVEL",
+    return (int)STATE_GET_OR(WarehouseState, &job->catalog, warehouse ? warehouse->id : 0, MAX_CONCURRENCY_LEVEL,
                              XSMALL_RUNS << warehouse_size(job, name));
 }
 
@@ -68,9 +68,9 @@ int64_t compute_memory(Job *job) {
 }
 
 static int64_t target_of(Job *job, const Object *task) {
-    const char *text = property_get(&job->catalog, task->id, "TARGET_COMPLETION_INTERVAL");
+    const char *text = STATE_GET(TaskState, &job->catalog, task->id, TARGET_COMPLETION_INTERVAL);
     int64_t target;
-    if (!text) text = property_get(&job->catalog, task->id, "SCHEDULE");
+    if (!text) text = STATE_GET(TaskState, &job->catalog, task->id, SCHEDULE);
     return text && duration_parse(text_of(text), &target) ? target : HOUR;
 }
 
@@ -78,8 +78,8 @@ static int64_t target_of(Job *job, const Object *task) {
 int compute_size(Job *job, const Object *task) {
     const Catalog *catalog = &job->catalog;
     if (job->session->warehouse) return warehouse_size(job, job->session->warehouse);
-    int size = size_index(option_of(catalog, task, "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE")), last = size, seen = 0,
-        quick = 0;
+    int size = size_index(STATE_OPTION(TaskState, catalog, task, USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE)),
+        last = size, seen = 0, quick = 0;
     int64_t target = target_of(job, task);
     SCOPED_QUERY(runs, catalog->db,
                  "SELECT size, elapsed FROM (SELECT * FROM task_runs WHERE task = ? ORDER BY id DESC LIMIT 100) WHERE "
@@ -91,7 +91,7 @@ int compute_size(Job *job, const Object *task) {
         quick += used == last && db_int(&runs, 1) < target / 5;
     }
     size -= quick == RUNS_JUDGED;
-    int least = size_index(option_of(catalog, task, "SERVERLESS_TASK_MIN_STATEMENT_SIZE")),
-        most = size_index(option_of(catalog, task, "SERVERLESS_TASK_MAX_STATEMENT_SIZE"));
+    int least = size_index(STATE_OPTION(TaskState, catalog, task, SERVERLESS_TASK_MIN_STATEMENT_SIZE)),
+        most = size_index(STATE_OPTION(TaskState, catalog, task, SERVERLESS_TASK_MAX_STATEMENT_SIZE));
     return MIN(MAX(size, least), most);
 }

@@ -20,7 +20,7 @@ static void bump_version(Job *job, const Object *task) {
     int64_t root = task_root(&job->catalog, task)->id;
     int64_t last = DB_RUN(job->catalog.db,
                           "SELECT graph_version FROM graph_runs WHERE root = ? ORDER BY id DESC LIMIT 1", INT(root));
-    property_set_int(&job->catalog, root, "graph_version", last + 1);
+    STATE_SET(TaskState, &job->catalog, root, graph_version, last + 1);
 }
 
 static bool check_condition_part(const Node *node, void *job) {
@@ -35,10 +35,10 @@ static bool check_condition_part(const Node *node, void *job) {
 
 static bool check_sizes(Job *job, const Object *task, Position at) {
     const Catalog *catalog = &job->catalog;
-    const char *initial = property_get(catalog, task->id, "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE");
-    int least = size_index(option_of(catalog, task, "SERVERLESS_TASK_MIN_STATEMENT_SIZE")),
-        most = size_index(option_of(catalog, task, "SERVERLESS_TASK_MAX_STATEMENT_SIZE"));
-    if (property_get(catalog, task->id, "WAREHOUSE") && initial)
+    const char *initial = STATE_GET(TaskState, catalog, task->id, USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE);
+    int least = size_index(STATE_OPTION(TaskState, catalog, task, SERVERLESS_TASK_MIN_STATEMENT_SIZE)),
+        most = size_index(STATE_OPTION(TaskState, catalog, task, SERVERLESS_TASK_MAX_STATEMENT_SIZE));
+    if (STATE_GET(TaskState, catalog, task->id, WAREHOUSE) && initial)
         return JOB_FAIL(
             job, at,
             "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE is for serverless tasks, and cannot be set with a WAREHOUSE");
@@ -59,15 +59,15 @@ static bool check_options(Job *job, const Object *task, Options given, Position 
         if (property_get(catalog, task->id, root_only[i]))
             return JOB_FAIL(job, at, "only a root task can have a %s, not one with AFTER or a finalizer", root_only[i]);
     const Option *written = option_find(given, "SCHEDULE");
-    if ((text = property_get(catalog, task->id, "SCHEDULE")) &&
+    if ((text = STATE_GET(TaskState, catalog, task->id, SCHEDULE)) &&
         !schedule_parse(&job->firn->zones, text, &schedule, job->error))
         return error_locate(job->error, written ? written->at : at);
-    if ((text = property_get(catalog, task->id, "TARGET_COMPLETION_INTERVAL")) &&
+    if ((text = STATE_GET(TaskState, catalog, task->id, TARGET_COMPLETION_INTERVAL)) &&
         (!duration_parse(text_of(text), &target) || target < SECOND || target > DAY))
         return JOB_FAIL(job, at,
                         "TARGET_COMPLETION_INTERVAL must be 'N SECONDS, MINUTES or HOURS', up to 24 hours, not '%s'",
                         EXCERPT(text_of(text)));
-    if ((text = property_get(catalog, task->id, "CONFIG")) &&
+    if ((text = STATE_GET(TaskState, catalog, task->id, CONFIG)) &&
         (!json_parse(job->arena, text_of(text), &json, job->error) || json_kind(json) != JSON_OBJECT))
         return JOB_FAIL(job, at, "CONFIG must be a JSON object");
     for (int i = 0; i < 2; i++) {
@@ -75,7 +75,7 @@ static bool check_options(Job *job, const Object *task, Options given, Position 
         const Object *integration = resolve(job, KIND_INTEGRATION, (Name){{&text, 1, 1}, at});
         TRY(integration && access_require(job, integration, "USAGE", at));
     }
-    const Node *condition = (text = property_get(catalog, task->id, "condition"))
+    const Node *condition = (text = STATE_GET(TaskState, catalog, task->id, condition))
                                 ? parse_only_expression(job->arena, text, job->error)
                                 : NULL;
     return (!condition || node_walk(condition, check_condition_part, job) || error_locate(job->error, at)) &&
@@ -99,7 +99,7 @@ static bool check_graph(Job *job, const Object *task, bool is_new, Position at) 
         if (MAX(member->parents.count, member->children.count) > RELATIVES_LIMIT)
             return JOB_FAIL(job, at, "task %s would have more than the limit of %d %s", member->object->name,
                             RELATIVES_LIMIT, member->parents.count > RELATIVES_LIMIT ? "predecessors" : "children");
-        scheduled += !member->parents.count && property_get(catalog, member->object->id, "SCHEDULE");
+        scheduled += !member->parents.count && STATE_GET(TaskState, catalog, member->object->id, SCHEDULE);
     }
     // A graph that is still being linked up has several loose ends for a while, but never two schedules.
     return scheduled < 2 || JOB_FAIL(job, at, "a task graph can have only one root");
@@ -137,7 +137,7 @@ static bool set_finalized(Job *job, const Object *task, const Option *option) {
     const Catalog *catalog = &job->catalog;
     Name name;
     if (!option) return true;
-    property_set(catalog, task->id, "FINALIZE", NULL);
+    STATE_CLEAR(TaskState, catalog, task->id, FINALIZE);
     link_clear(catalog, task->id, LINK_FINALIZES);
     graph_forget_surveys(catalog, task);
     if (!option->text) return task_suspend(catalog, task->id, job->now, "FINALIZER_BECAME_ROOT"), true;
@@ -178,9 +178,9 @@ bool task_define(Execution *execution, const Creation *made) {
     }
     TRY(add_predecessors(job, task, s->names));
     if (source) options_copy(job, source->id, task->id);
-    property_set(catalog, task->id, "body", source ? property_get(catalog, source->id, "body") : s->body);
-    property_set(catalog, task->id, "condition",
-                 source ? property_get(catalog, source->id, "condition") : s->condition);
+    STATE_SET(TaskState, catalog, task->id, body, source ? STATE_GET(TaskState, catalog, source->id, body) : s->body);
+    STATE_SET(TaskState, catalog, task->id, condition,
+              source ? STATE_GET(TaskState, catalog, source->id, condition) : s->condition);
     TRY(finish_change(job, task, s->options, s->at, s->names.count, !existed));
     bool lacks_target = s->condition && task_is_root(catalog, task->id) && !option_find(s->options, "SCHEDULE") &&
                         !option_find(s->options, "WAREHOUSE") && !option_find(s->options, "TARGET_COMPLETION_INTERVAL");
@@ -210,9 +210,9 @@ bool task_prepare_drop(Job *job, const Object *task, Position at) {
 
 static void mark_resumed(Job *job, int64_t task) {
     if (task_is_started(&job->catalog, task)) return;
-    property_set_int(&job->catalog, task, "resumed", job->now);
-    property_set_int(&job->catalog, task, "committed", job->now);
-    property_set(&job->catalog, task, "failures", NULL);
+    STATE_SET(TaskState, &job->catalog, task, resumed, job->now);
+    STATE_SET(TaskState, &job->catalog, task, committed, job->now);
+    STATE_CLEAR(TaskState, &job->catalog, task, failures);
     object_touch(&job->catalog, task);
 }
 
@@ -259,8 +259,8 @@ bool task_alter(Execution *execution, Object *task) {
     TRY(object_require_owner(job, task, s->at) && (comment_only || require_suspended(job, task, s->at)));
     switch (s->alter) {
     case ALTER_SET: TRY(options_store(job, task, s->options)); break;
-    case ALTER_BODY: property_set(catalog, task->id, "body", s->body); break;
-    case ALTER_CONDITION: property_set(catalog, task->id, "condition", s->condition); break;
+    case ALTER_BODY: STATE_SET(TaskState, catalog, task->id, body, s->body); break;
+    case ALTER_CONDITION: STATE_SET(TaskState, catalog, task->id, condition, s->condition); break;
     case ALTER_ADD_AFTER: TRY(add_predecessors(job, task, s->names)); break;
     case ALTER_REMOVE_AFTER:
         bump_version(job, task);

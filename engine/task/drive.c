@@ -42,7 +42,7 @@ static bool prepare(Job *job, GraphRun *run) {
     if (!object_is_alive(&catalog, root)) return FAIL(job->error, ENOENT, "the task was dropped before it ran");
     Graph graph = graph_load(&catalog, root, run->overlapped || !task_is_root(&catalog, root->id));
     if (graph.roots != 1) return JOB_FAIL(job, NOWHERE, "the graph of task %s has more than one root", root->name);
-    const char *config = property_get(&catalog, root->id, "CONFIG");
+    const char *config = STATE_GET(TaskState, &catalog, root->id, CONFIG);
     Text base, over;
     if (config && run->config && json_parse(&run->arena, text_of(config), &base, job->error) &&
         json_parse(&run->arena, text_of(run->config), &over, job->error))
@@ -50,7 +50,7 @@ static bool prepare(Job *job, GraphRun *run) {
     if (!run->config) run->config = config;
     run->database = object_ancestor_name(&catalog, root, KIND_DATABASE);
     run->schema = object_ancestor_name(&catalog, root, KIND_SCHEMA);
-    run->version = property_int(&catalog, root->id, "graph_version", 1);
+    run->version = STATE_GET_OR(TaskState, &catalog, root->id, graph_version, 1);
     run->group = uuid_text(&run->arena, random_bits(), random_bits());
     run->first_scheduled = run->scheduled;
     run->attempt = 1;
@@ -192,9 +192,9 @@ static bool left_unconsumed(Job *job, const GraphRun *run, IdList pending) {
 
 static bool drive(Job *job, GraphRun *run) {
     TRY(prepare(job, run));
-    int64_t retries = run->recovering
-                          ? 0
-                          : option_int_of(&job->catalog, run->graph.tasks.items[0].object, "TASK_AUTO_RETRY_ATTEMPTS");
+    int64_t retries = run->recovering ? 0
+                                      : STATE_OPTION(TaskState, &job->catalog, run->graph.tasks.items[0].object,
+                                                     TASK_AUTO_RETRY_ATTEMPTS);
     IdList pending = pending_streams(job, run);
     TRY(job_settle(job, true));
     if (run->retry) prepare_retry(run);

@@ -78,9 +78,9 @@ static RunState attempt(Job *job, TaskRun *run) {
     if (!job_read(job)) return RUN_FAILED;
     const char *warehouse = arena_text(job->arena, task_session(job, task)->warehouse);
     int concurrency = warehouse ? compute_concurrency(job, warehouse) : 0;
-    int64_t timeout = option_int_of(&job->catalog, task, "USER_TASK_TIMEOUT_MS");
-    if (!property_get(&job->catalog, task->id, "USER_TASK_TIMEOUT_MS"))
-        timeout = option_int_of(&job->catalog, run->graph->runs[0].task->object, "USER_TASK_TIMEOUT_MS");
+    int64_t timeout = STATE_OPTION(TaskState, &job->catalog, task, USER_TASK_TIMEOUT_MS);
+    if (!STATE_HAS(TaskState, &job->catalog, task->id, USER_TASK_TIMEOUT_MS))
+        timeout = STATE_OPTION(TaskState, &job->catalog, run->graph->runs[0].task->object, USER_TASK_TIMEOUT_MS);
     run->size = compute_size(job, task);
     snprintf(run->query_id, sizeof run->query_id, "%s",
              query_id_make(job->arena, job->state.version, 0, (uint16_t)random_bits()));

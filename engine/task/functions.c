@@ -123,7 +123,7 @@ static bool run_cancel(Call *c) {
 }
 
 static bool check_recipients(Call *c, const Object *integration) {
-    const char *list = property_get(&c->job->catalog, integration->id, "ALLOWED_RECIPIENTS");
+    const char *list = STATE_GET(IntegrationState, &c->job->catalog, integration->id, ALLOWED_RECIPIENTS);
     Options allowed = {0};
     TRY(!list || parse_only_options(c->arena, list, &allowed, c->job->error));
     Texts recipients = text_split(c->arena, c->args[1].text, text_of(", "), true);
@@ -141,7 +141,7 @@ static bool run_send_email(Call *c) {
     const Object *integration = resolve_text(c->job, KIND_INTEGRATION, c->args[0].text);
     TRY(integration && access_require(c->job, integration, "USAGE", NOWHERE) && check_recipients(c, integration) &&
         job_require_writing(c->job));
-    if (!same(option_of(&c->job->catalog, integration, "ENABLED"), "TRUE"))
+    if (!same(STATE_OPTION(IntegrationState, &c->job->catalog, integration, ENABLED), "TRUE"))
         return CALL_FAIL(c, "integration %s is not enabled", integration->name);
     outbox_add(c->job, (Notice){"EMAIL", integration->name, text_copy(c->arena, c->args[1].text).data,
                                 text_copy(c->arena, c->args[2].text).data, text_copy(c->arena, c->args[3].text).data});

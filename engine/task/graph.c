@@ -10,7 +10,7 @@ bool task_is_root(const Catalog *catalog, int64_t task) {
 }
 
 bool task_is_started(const Catalog *catalog, int64_t task) {
-    return property_int(catalog, task, "resumed", 0) != 0;
+    return STATE_GET(TaskState, catalog, task, resumed) != 0;
 }
 
 // A survey says which root a task has, and a root's how many tasks are in its graph. It holds until a link of any task
@@ -81,9 +81,9 @@ const Object *task_root(const Catalog *catalog, const Object *task) {
 
 void task_suspend(const Catalog *catalog, int64_t task, int64_t now, const char *reason) {
     if (!task_is_started(catalog, task)) return;
-    property_set(catalog, task, "resumed", NULL);
-    property_set_int(catalog, task, "suspended", now);
-    property_set(catalog, task, "reason", reason);
+    STATE_CLEAR(TaskState, catalog, task, resumed);
+    STATE_SET(TaskState, catalog, task, suspended, now);
+    STATE_SET(TaskState, catalog, task, reason, reason);
     object_touch(catalog, task);
 }
 
@@ -112,8 +112,8 @@ static void meet(Arena *arena, Map *known, Members *members, IdList ids) {
 
 static void place_member(const Catalog *catalog, const Map *known, Graph *graph, Member *member) {
     Task task = {object_get(catalog, member->id),
-                 property_get(catalog, member->id, "body"),
-                 property_get(catalog, member->id, "condition"),
+                 STATE_GET(TaskState, catalog, member->id, body),
+                 STATE_GET(TaskState, catalog, member->id, condition),
                  task_is_started(catalog, member->id),
                  {0},
                  {0}};

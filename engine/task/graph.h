@@ -1,6 +1,8 @@
 // A task graph as the catalog has it. A task with no relatives is a graph of one.
+// Only the job's thread may call.
 #pragma once
 
+#include "store/state.h"
 #include "store/table.h"
 
 enum { GRAPH_LIMIT = 1000, RELATIVES_LIMIT = 100 };

@@ -49,7 +49,7 @@ static void notify(Job *job, const GraphRun *run, const char *option, const char
     const char *integration = property_get(&job->catalog, root->id, option);
     const Object *object =
         integration ? object_find(&job->catalog, ACCOUNT_ID, KIND_INTEGRATION, integration, 0) : NULL;
-    if (!object || !same(option_of(&job->catalog, object, "ENABLED"), "TRUE")) return;
+    if (!object || !same(STATE_OPTION(IntegrationState, &job->catalog, object, ENABLED), "TRUE")) return;
     const char *name = object_full_name(&job->catalog, root);
     const char *members[][2] = {{"messageType", kind},
                                 {"rootTaskName", name},
@@ -69,9 +69,9 @@ static void notify(Job *job, const GraphRun *run, const char *option, const char
 
 static void count_failure(Job *job, const GraphRun *run) {
     const Catalog *catalog = &job->catalog;
-    int64_t failures = property_int(catalog, run->root, "failures", 0) + 1;
-    int64_t limit = option_int_of(catalog, run->runs[0].task->object, "SUSPEND_TASK_AFTER_NUM_FAILURES");
-    property_set_int(catalog, run->root, "failures", failures);
+    int64_t failures = STATE_GET(TaskState, catalog, run->root, failures) + 1;
+    int64_t limit = STATE_OPTION(TaskState, catalog, run->runs[0].task->object, SUSPEND_TASK_AFTER_NUM_FAILURES);
+    STATE_SET(TaskState, catalog, run->root, failures, failures);
     if (!limit || failures < limit) return;
     task_suspend(catalog, run->root, job->now, "SUSPENDED_DUE_TO_ERRORS");
     DB_RUN(catalog->db,
@@ -84,7 +84,7 @@ bool record_graph_end(Job *job, GraphRun *run, bool will_retry) {
     DB_RUN(catalog->db, "UPDATE graph_runs SET state = ?, completed = ? WHERE id = ?", STR(RUN_STATES[run->outcome]),
            INT(job->now), INT(run->row));
     if (run->outcome == RUN_SUCCEEDED) {
-        property_set(catalog, run->root, "failures", NULL);
+        STATE_CLEAR(TaskState, catalog, run->root, failures);
         notify(job, run, "SUCCESS_INTEGRATION", "GRAPH_SUCCEEDED");
     } else if (run->outcome == RUN_FAILED && !will_retry) {
         // A crash is not the task's fault, and does not count against it.
@@ -107,7 +107,7 @@ bool record_can_retry(Job *job, const Object *root) {
                  INT(last_run(job, root->id)));
     if (!db_next(&query) || !db_int(&query, 0))
         return JOB_FAIL(job, NOWHERE, "there is nothing to retry: the last run of task %s did not fail", root->name);
-    if (db_int(&query, 1) != property_int(&job->catalog, root->id, "graph_version", 1))
+    if (db_int(&query, 1) != STATE_GET_OR(TaskState, &job->catalog, root->id, graph_version, 1))
         return JOB_FAIL(job, NOWHERE,
                         "the graph of task %s was changed after its last run, which therefore cannot be retried",
                         root->name);

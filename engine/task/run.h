@@ -1,4 +1,5 @@
 // One run of a graph, and of each task in it.
+// The runner's threads and the workers share a run, under its mutex.
 #pragma once
 
 #include "session/execution.h"

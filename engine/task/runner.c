@@ -234,10 +234,11 @@ static void reload(Tasks *tasks, Db *db, int64_t id) {
     const Catalog *catalog = &(Catalog){db, &arena, NULL};
     const Object *task = object_get(catalog, id);
     int64_t resumed =
-        object_is_alive(catalog, task) && task_is_root(catalog, id) ? property_int(catalog, id, "resumed", 0) : 0;
+        object_is_alive(catalog, task) && task_is_root(catalog, id) ? STATE_GET(TaskState, catalog, id, resumed) : 0;
     Root *root = root_of(tasks, id);
-    const char *schedule = property_get(catalog, id, "SCHEDULE"), *condition = property_get(catalog, id, "condition"),
-               *policy = property_get(catalog, id, "OVERLAP_POLICY");
+    const char *schedule = STATE_GET(TaskState, catalog, id, SCHEDULE),
+               *condition = STATE_GET(TaskState, catalog, id, condition),
+               *policy = STATE_GET(TaskState, catalog, id, OVERLAP_POLICY);
     Error unused;
     bool changed = root->resumed != resumed;
     root->resumed = resumed;
@@ -245,11 +246,11 @@ static void reload(Tasks *tasks, Db *db, int64_t id) {
     root->triggered = resumed && !schedule && condition;
     root->overlap = same(policy, "ALLOW_ALL_OVERLAP") ? ALL_OVERLAP
                     : (policy ? same(policy, "ALLOW_CHILD_OVERLAP")
-                              : same(property_get(catalog, id, "ALLOW_OVERLAPPING_EXECUTION"), "TRUE"))
+                              : same(STATE_GET(TaskState, catalog, id, ALLOW_OVERLAPPING_EXECUTION), "TRUE"))
                         ? CHILD_OVERLAP
                         : NO_OVERLAP;
     root->trigger_interval =
-        task ? option_int_of(catalog, task, "USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS") * SECOND : 0;
+        task ? STATE_OPTION(TaskState, catalog, task, USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS) * SECOND : 0;
     Objects streams = root->triggered ? task_streams(catalog, task, condition) : (Objects){0};
     int64_t now = clock_now(&tasks->firn->clock);
     watch_streams(tasks, catalog, root, condition, streams);

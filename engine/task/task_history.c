@@ -95,8 +95,8 @@ static bool add_scheduled(Job *job, const Filter *filter, Rows *out) {
                                   {"DATABASE_NAME", database},
                                   {"SCHEMA_NAME", schema},
                                   {"STATE", "SCHEDULED"},
-                                  {"QUERY_TEXT", property_get(catalog, task->id, "body")},
-                                  {"CONDITION_TEXT", property_get(catalog, task->id, "condition")},
+                                  {"QUERY_TEXT", STATE_GET(TaskState, catalog, task->id, body)},
+                                  {"CONDITION_TEXT", STATE_GET(TaskState, catalog, task->id, condition)},
                                   {"ROOT_TASK_ID", uuid},
                                   {"SCHEDULED_FROM", "SCHEDULE"}};
         Value row[MOST_COLUMNS];
@@ -105,7 +105,7 @@ static bool add_scheduled(Job *job, const Filter *filter, Rows *out) {
         set_field(out, row, "SCHEDULED_TIME", value_int(next));
         set_field(out, row, "RUN_ID", value_int(next / MILLISECOND));
         set_field(out, row, "ATTEMPT_NUMBER", value_int(1));
-        set_field(out, row, "GRAPH_VERSION", value_int(property_int(catalog, task->id, "graph_version", 1)));
+        set_field(out, row, "GRAPH_VERSION", value_int(STATE_GET_OR(TaskState, catalog, task->id, graph_version, 1)));
         TRY(rows_add(out, row, job->error));
     }
     return true;
@@ -216,9 +216,9 @@ static bool produce_dependents(Job *job, const RowSource *source, const Value *a
                        value_string(object_ancestor_name(catalog, object, KIND_DATABASE)),
                        value_string(object_ancestor_name(catalog, object, KIND_SCHEMA)),
                        value_string(object_name_of(catalog, object->owner)),
-                       value_string(property_get(catalog, object->id, "COMMENT")),
-                       value_string(property_get(catalog, object->id, "WAREHOUSE")),
-                       value_string(property_get(catalog, object->id, "SCHEDULE")),
+                       value_string(STATE_GET(ObjectState, catalog, object->id, COMMENT)),
+                       value_string(STATE_GET(TaskState, catalog, object->id, WAREHOUSE)),
+                       value_string(STATE_GET(TaskState, catalog, object->id, SCHEDULE)),
                        value_string(task_predecessors_json(job, object->id)),
                        value_string(task->started ? "started" : "suspended"),
                        value_string(task->body),

@@ -49,7 +49,7 @@ static bool is_beyond_snowflake(Job *job, const Object *view) {
     IdList ids = history ? history->binder.plan.definitions : (IdList){0};
     if (history) PUSH(job->arena, ids, view->id);
     FOR_EACH (id, ids)
-        if (export_has_word(property_get(&job->catalog, *id, "body"),
+        if (export_has_word(STATE_GET(ObjectState, &job->catalog, *id, body),
                             "GROUP DISTINCT QUALIFY OVER OUTER LEFT RIGHT FULL HAVING EXISTS COUNT SUM AVG MIN MAX"))
             return true;
     return false;
@@ -88,7 +88,7 @@ static void add_grants(Export *e) {
         const char *privilege = db_text(&query, 2, catalog->arena);
         if (!object_is_alive(catalog, object) || !grantee || object->session || object->kind == KIND_USER ||
             same(object_subtype(catalog, object), "DIRECTORY") ||
-            same(property_get(catalog, object->id, "language"), "SHELL") || stream_is_orphan(catalog, object))
+            same(STATE_GET(RoutineState, catalog, object->id, language), "SHELL") || stream_is_orphan(catalog, object))
             continue;
         if (grantee->kind == KIND_USER) {
             export_note(e, grantee,
@@ -142,7 +142,7 @@ static bool write_script(Export *e, Objects all, Buffer *only) {
     qsort(e->points.items, (size_t)e->points.count, sizeof *e->points.items, compare_versions);
     TRY(export_rows(e, tables));
     FOR_EACH (item, later) {
-        bool shell = same(property_get(catalog, (*item)->id, "language"), "SHELL");
+        bool shell = same(STATE_GET(RoutineState, catalog, (*item)->id, language), "SHELL");
         if (shell) export_note(e, *item, "LANGUAGE SHELL is firnfs-only; it is in firnfs-only.sql");
         if ((*item)->kind == KIND_STREAM)
             add_stream(e, *item, only);
@@ -167,7 +167,7 @@ bool export_store(Job *job, const char *folder, const char *final) {
             PUSH(job->arena, all, *object);
     }
     FOR_EACH (object, all)
-        if (!same(property_get(&job->catalog, (*object)->id, "language"), "SHELL"))
+        if (!same(STATE_GET(RoutineState, &job->catalog, (*object)->id, language), "SHELL"))
             definition_print(job, *object, DDL_QUALIFIED | DDL_RESUMING, &schema);
     bool ok = write_script(&e, all, &only);
     if (e.notes.size == strlen(README)) buffer_text(&e.notes, "- nothing\n");

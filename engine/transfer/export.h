@@ -1,4 +1,5 @@
 // What the parts of an export share.
+// Only the job's thread may call.
 #pragma once
 
 #include "describe/show.h"

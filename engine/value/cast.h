@@ -1,4 +1,5 @@
 // Conversion between types, by Snowflake's rules.
+// It has no state, so any thread may call.
 #pragma once
 
 #include "value/value.h"

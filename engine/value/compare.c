@@ -42,4 +42,3 @@ int value_offset(Type type, const Value *value, const Zone *zone) {
 Int128 value_local_time(Type type, const Value *value, const Zone *zone) {
     return type.kind == TYPE_DATE ? value->n * DAY : value->n + (Int128)value_offset(type, value, zone) * SECOND;
 }
-

@@ -1,4 +1,5 @@
 // Dates and times read from text.
+// It has no state, so any thread may call.
 #pragma once
 
 #include "value/value.h"

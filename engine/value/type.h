@@ -1,4 +1,5 @@
 // SQL types.
+// It has no state, so any thread may call.
 #pragma once
 
 #include "base/decimal.h"

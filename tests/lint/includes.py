@@ -26,7 +26,15 @@ for file in sorted([*pathlib.Path("engine").rglob("*.[ch]"), *pathlib.Path("fs")
     if in_folder and rank(file) is None:
         faults.append(f"{file} is in a folder that the architecture page lacks")
     for name in re.findall(r'^#include "(.*)"', text, re.MULTILINE):
-        target = next(path for path in (file.parent / name, "engine" / pathlib.Path(name), pathlib.Path(name)) if path.exists()) if name != "runtimes.h" else file
+        target = (
+            next(
+                path
+                for path in (file.parent / name, "engine" / pathlib.Path(name), pathlib.Path(name))
+                if path.exists()
+            )
+            if name != "runtimes.h"
+            else file
+        )
         if target.with_suffix("") != file.with_suffix(""):
             includes.setdefault(file.with_suffix(""), set()).add(target.with_suffix(""))
         if None not in (rank(file), rank(target)) and rank(target) > rank(file):

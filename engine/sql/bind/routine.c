@@ -180,12 +180,12 @@ static bool bind_table_body(Binder *b, const Node *body, const char *declared, R
 }
 
 static Expr *bind_scalar_body(Binder *b, const Object *function, const Node *body, Exprs args) {
-    Type returns = type_unpack(property_int(&b->job->catalog, function->id, "returns", 0));
+    Type returns = type_unpack(STATE_GET(RoutineState, &b->job->catalog, function->id, returns));
     Expr *result = bind_expr(b, body);
     TRY(result);
     if (result->type.kind != TYPE_NUMBER || !type_equal(returns, type_of(TYPE_NUMBER)))
         result = expr_cast(b, result, returns);
-    if (property_int(&b->job->catalog, function->id, "strict", 0))
+    if (STATE_GET(RoutineState, &b->job->catalog, function->id, strict))
         FOR_EACH (argument, args)
             result = CALL_OF(b, "IFF", NOWHERE, CALL_OF(b, "IS NULL", NOWHERE, *argument),
                              expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE), result);
@@ -197,7 +197,7 @@ bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **sc
     enum { CALL_DEPTH = 20 }; // what one call counts for against the limit on nesting
     Job *job = b->job;
     const char *name = object_bare_name(b->arena, function),
-               *declared = property_get(&job->catalog, function->id, "table");
+               *declared = STATE_GET(RoutineState, &job->catalog, function->id, table);
     if (!declared != !table)
         return BIND_FAIL(b, NOWHERE,
                          declared ? "%s is a table function: use it in FROM TABLE(...)" : "%s is not a table function",
@@ -212,7 +212,8 @@ bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **sc
         PUSH(b->arena, b->scope->columns,
              (Visible){.name = parameters.items[i].name, .expr = expr_share(args.items[i])});
     const Node *body = parse_only_expression(
-        b->arena, arena_printf(b->arena, "(%s\n)", property_get(&job->catalog, function->id, "body")), job->error);
+        b->arena, arena_printf(b->arena, "(%s\n)", STATE_GET(RoutineState, &job->catalog, function->id, body)),
+        job->error);
     b->depth += CALL_DEPTH;
     bool ok = body && (table ? bind_table_body(b, body, declared, table)
                              : (*scalar = bind_scalar_body(b, function, body, args)) != NULL);

@@ -143,7 +143,7 @@ void binder_leave(Binder *b, Context saved) {
 
 bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
     Job *job = b->job;
-    const char *body = property_get(&job->catalog, view->id, "body");
+    const char *body = STATE_GET(ObjectState, &job->catalog, view->id, body);
     Context saved = binder_enter(b, view);
     Variables variables = job_variables(job);
     const Statement *statement = parse_only_statement(b->arena, source_of(body ? body : ""), &variables, job->error);
@@ -168,7 +168,7 @@ static bool check_dynamic(Binder *b, const From *from, const Object *table) {
             return FAIL_AT(b->job->error, ELOOP, from->at, "dynamic tables cannot form a cycle: %s%s", path,
                            link->custom ? "; in REFRESH USING, a table calls itself SELF" : "");
     }
-    return b->describing || property_get(&b->job->catalog, table->id, "data_time") ||
+    return b->describing || STATE_HAS(DynamicState, &b->job->catalog, table->id, data_time) ||
            BIND_FAIL(b, from->at, "dynamic table %s is not initialized: refresh it, or wait for its schedule", name);
 }
 

@@ -6,6 +6,7 @@
 //
 // The job must be reading, and writing wherever there is a `keeper`: the object under which the totals of groups are
 // kept from one call to the next. With a keeper of 0, each group that changed is computed again.
+// Only the job's thread may call.
 #pragma once
 
 #include "sql/bind/binder.h"

@@ -1,4 +1,5 @@
 // What the files of the delta engine share.
+// Only the job's thread may call.
 #pragma once
 
 #include "sql/delta/delta.h"

@@ -149,4 +149,3 @@ static Expr *collect_column(Expr *part, void *context) {
 void expr_collect_columns(Arena *arena, Expr *expr, Exprs *columns) {
     expr_rewrite(arena, expr, collect_column, &(Collector){arena, columns});
 }
-

@@ -3,6 +3,7 @@
 // SQLite does the relational work, and firnfs the scalar work: a whole tree of calls reaches SQLite as one call of
 // the evaluator. Only logic, comparisons and short arithmetic are written as SQL, and only where they mean the same
 // in both.
+// Only the job's thread may call.
 #pragma once
 
 #include "sql/plan/plan.h"

@@ -1,5 +1,6 @@
 // Where SQLite calls back: the evaluator, the aggregates, and the virtual tables that read a RowSource.
 // Each call's first argument is the address of its Site.
+// Only the job's thread may call.
 #pragma once
 
 #include "sql/plan/function.h"

@@ -1,4 +1,5 @@
 // Runs a relation of a plan on its job's connection. Errors go to the job.
+// Only the job's thread may call.
 #pragma once
 
 #include "sql/plan/plan.h"

@@ -1,5 +1,6 @@
 // Plans to SQLite's SQL. Relation N becomes the common table expression rN and column N is cN, so the text is flat
 // however deep the plan, and SQLite merges the steps again. Values are bound, never written.
+// Only the job's thread may call.
 #pragma once
 
 #include "sql/sqlite/bridge.h"

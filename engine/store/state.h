@@ -1,0 +1,152 @@
+// What each kind of object keeps besides its entry in the catalog. The job's thread calls.
+//
+// Each struct declares the names and types of one kind's state, and the macros read and write one member of it, so the
+// compiler checks both. A member is stored as a property under its own name, which makes the names part of the store's
+// format. Those in upper case are the options that SQL sets. One that is not set reads as NULL or 0.
+#pragma once
+
+#include "store/catalog.h"
+
+#define STATE_MEMBER(Type, member) (((Type *)NULL)->member)
+
+#define STATE_GET(Type, catalog, id, member)                                                                           \
+    _Generic(STATE_MEMBER(Type, member), int64_t : state_int, const char * : property_get)(catalog, id, #member)
+#define STATE_GET_OR(Type, catalog, id, member, fallback)                                                              \
+    _Generic(STATE_MEMBER(Type, member), int64_t : property_int)(catalog, id, #member, fallback)
+#define STATE_SET(Type, catalog, id, member, value)                                                                    \
+    _Generic(STATE_MEMBER(Type, member), int64_t : property_set_int, const char * : property_set)(catalog, id, #member, value)
+#define STATE_HAS(Type, catalog, id, member)                                                                           \
+    ((void)sizeof STATE_MEMBER(Type, member), property_get(catalog, id, #member) != NULL)
+#define STATE_CLEAR(Type, catalog, id, member)                                                                         \
+    ((void)sizeof STATE_MEMBER(Type, member), property_set(catalog, id, #member, NULL))
+
+// An option's value for an object: its own, else that of what contains it, else the default. Needs session/option.h.
+#define STATE_OPTION(Type, catalog, object, member)                                                                    \
+    _Generic(STATE_MEMBER(Type, member), int64_t : option_int_of, const char * : option_of)(catalog, object, #member)
+
+static inline int64_t state_int(const Catalog *catalog, int64_t id, const char *key) {
+    return property_int(catalog, id, key, 0);
+}
+
+// Of any kind.
+typedef struct {
+    const char *COMMENT;
+    const char *transient; // set if it is
+    const char *body;      // its SQL, if it has any
+    const char *EVENT_TABLE;
+    int64_t DATA_RETENTION_TIME_IN_DAYS, MAX_DATA_EXTENSION_TIME_IN_DAYS;
+} ObjectState;
+
+typedef struct {
+    const char *STAGE_FILE_FORMAT;
+    int64_t born;    // the version that made it
+    int64_t altered; // the serial of the last commit that changed its columns
+    int64_t lineage; // the table that it is a clone of, whose row ids it keeps
+    int64_t last_dropped_column;
+    const char *indexes;    // the list of columns of each, with spaces between
+    const char *forgetting; // set while a sweep of its history is unfinished
+    const char *mirror;     // set if its rows follow files
+} TableState;
+
+typedef struct {
+    const char *LOCATION, *PATTERN, *FILE_FORMAT, *AUTO_REFRESH, *REFRESH_ON_CREATE;
+} ExternalState;
+
+typedef struct {
+    const char *EXTERNAL_VOLUME, *CATALOG, *BASE_LOCATION, *METADATA_FILE_PATH;
+    const char *metadata; // the path of the current metadata file
+
+    // Of one that firnfs publishes.
+    const char *base;            // its folder in the volume
+    int64_t number;              // of the current metadata file
+    int64_t published_row;       // the last row id that it has
+    const char *published_shape; // what must be the same for a snapshot to only add rows
+
+    // Of another catalog's.
+    const char *fields; // the field id of each column
+    int64_t generation; // changes when every file must be read again
+} IcebergState;
+
+typedef struct {
+    const char *definitions; // a hash of the views and functions beneath a stream on a view
+} StreamState;
+
+typedef struct {
+    const char *TARGET_LAG, *WAREHOUSE, *SCHEDULER, *REFRESH_MODE, *INITIALIZE;
+    const char *body, *dml;         // its query, or its REFRESH USING
+    const char *declared;           // with a column list: 't' for each column with a type, and 'n' for each without
+    const char *mode, *mode_reason; // what REFRESH_MODE came to
+    const char *cloned;             // set if it is a clone
+
+    const char *signature; // what the query was made of when the table was last rebuilt
+    int64_t moment;        // and the time that it read then
+    const char *places;    // how far each of its tables has been read
+    int64_t version;       // a version that is not past any of those
+
+    int64_t data_time;          // of the last refresh that succeeded; not set until it is initialized
+    int64_t attempted, elapsed; // of the last refresh
+    const char *last_error;
+    int64_t failures; // in a row
+
+    int64_t suspended; // set while it is
+    const char *reason;
+    int64_t last_suspended, resumed_on;
+} DynamicState;
+
+typedef struct {
+    const char *SCHEDULE, *CONFIG, *WAREHOUSE, *FINALIZE, *OVERLAP_POLICY, *ALLOW_OVERLAPPING_EXECUTION,
+        *TARGET_COMPLETION_INTERVAL;
+    const char *USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE, *SERVERLESS_TASK_MIN_STATEMENT_SIZE,
+        *SERVERLESS_TASK_MAX_STATEMENT_SIZE;
+    int64_t USER_TASK_TIMEOUT_MS, USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS, SUSPEND_TASK_AFTER_NUM_FAILURES,
+        TASK_AUTO_RETRY_ATTEMPTS;
+    const char *body, *condition;
+    int64_t resumed;                 // set while it is started
+    int64_t committed, suspended;    // when it was last resumed, and last suspended
+    const char *reason;              // for that
+    int64_t graph_version, failures; // of a root; the failures are those in a row
+} TaskState;
+
+typedef struct {
+    const char *HANDLER;
+    const char *body, *language;
+    const char *table; // the columns of RETURNS TABLE
+    int64_t returns;   // otherwise its type, packed
+    int64_t strict, as_caller;
+} RoutineState;
+
+typedef struct {
+    int64_t START, INCREMENT;
+    int64_t next; // the first value that no commit has used
+} SequenceState;
+
+typedef struct {
+    const char *WAREHOUSE_SIZE, *WAREHOUSE_TYPE, *INITIALLY_SUSPENDED;
+    int64_t MAX_CONCURRENCY_LEVEL;
+    const char *state; // once it has been suspended or resumed
+} WarehouseState;
+
+typedef struct {
+    const char *URL;
+} StageState;
+
+typedef struct {
+    const char *TYPE;
+} FileFormatState;
+
+typedef struct {
+    const char *PIPE_EXECUTION_PAUSED;
+    const char *body;
+} PipeState;
+
+typedef struct {
+    const char *STORAGE_LOCATIONS, *ALLOW_WRITES;
+} VolumeState;
+
+typedef struct {
+    const char *ENABLED, *ALLOWED_RECIPIENTS;
+} IntegrationState;
+
+typedef struct {
+    const char *DEFAULT_ROLE;
+} UserState;
