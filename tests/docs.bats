@@ -19,7 +19,7 @@ transcript() {
   on_path
   mapfile -t pages < <(grep -l '^```console' "$ROOT/README.md" "$ROOT"/docs/*.md)
   ((${#pages[@]}))
-for page in "${pages[@]}"; do transcript "$page"; done
+  for page in "${pages[@]}"; do transcript "$page"; done
 }
 
 @test "the list of functions is the function table's" {

@@ -14,7 +14,7 @@ check_block() {
 cases() {
   local line statements='' expected='' pending='' failures=0
   grep -q '^[>!]' "$ROOT/tests/sql/$1.sql"
-mkdir sessions/case
+  mkdir sessions/case
   while IFS= read -r line; do
     case $line in
       '>'* | '! '*) expected+=${pending:+$'\n'}${line#> } expected=${expected%>} pending=1 ;;
