@@ -103,7 +103,8 @@ def run_large(place, seed, size):
         both(f"CREATE OR REPLACE TABLE {name} ({columns})")
         pick = queries.rng.randrange
         rows = (
-            f"({i}, {pick(size // 4) or 'NULL'}, {pick(-9, 99)}, {pick(9999) / 100}, '{'ab' * pick(60)}Ż', '2026-0{pick(1, 9)}-11')"
+            f"({i}, {pick(size // 4) or 'NULL'}, {pick(-9, 99)}, {pick(9999) / 100}, "
+            f"'{'ab' * pick(60)}Ż', '2026-0{pick(1, 9)}-11')"
             for i in range(count)
         )
         both(f"INSERT INTO {name} VALUES {', '.join(rows)}")
