@@ -1,4 +1,4 @@
-// Connections, and the life of a request. The statements themselves are run by statement/, through Firn.runner.
+// Connections, and the life of a request. The statements themselves are run by statement/, through Firn.execute.
 #include "client/client.h"
 
 #include "session/access.h"
