@@ -26,16 +26,25 @@ void firn_close(Firn *firn); // once all readers and writers are closed
 // The process that has a store open, or 0.
 int firn_holder(const char *directory);
 
+// A kind of object, by its number in the store. These are the ones that callers name; firn_folder_of() tells of all.
 typedef enum {
-    FIRN_NOTHING,
-    FIRN_TABLE,
-    FIRN_STREAM,
-    FIRN_TASK,
-    FIRN_VIEW,
-    FIRN_DYNAMIC_TABLE,
-    FIRN_STAGE,
-    FIRN_PIPE
+    FIRN_NOTHING = 0,
+    FIRN_TABLE = 3,
+    FIRN_STREAM = 4,
+    FIRN_TASK = 5,
+    FIRN_VIEW = 6,
+    FIRN_DYNAMIC_TABLE = 14,
+    FIRN_STAGE = 15,
+    FIRN_PIPE = 17,
+    FIRN_KIND_LIMIT = 64, // above every kind's number
 } FirnKind;
+
+typedef struct {
+    const char *name;    // NULL if the kind has no folder
+    const char *keyword; // of the kind, in SQL
+    const char *files;   // in the folder of each object, with spaces between
+} FirnFolder;
+FirnFolder firn_folder_of(FirnKind kind);
 
 // Who asks, and about what. Names are spelt as in the mount.
 typedef struct {

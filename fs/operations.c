@@ -115,7 +115,7 @@ static bool needs_sql(Serving *serving, const Node *folder, const char *done, co
         return FAIL(&serving->error, EPERM, "the mount's own files and folders cannot be %s%s", done,
                     folder->entry->directory == IN_TABLE ? "; to replace a table's rows, cp a file over rows.*" : "");
     return FAIL(&serving->error, EPERM, "objects are %s by SQL: write %s %s to the file sql", done, statement,
-                folder->entry->keyword);
+                firn_folder_of(folder->kind).keyword);
 }
 
 static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode) {

@@ -50,14 +50,9 @@ static const Entry ENTRIES[] = {
     {IN_TOP, "functions.md", UNLISTED, .text = firn_functions},
     {IN_TOP, "outbox", FORMATS, .read = firn_read_rows},
     {IN_TOP, ".client", UNLISTED | ROOT_ONLY | CHANNEL},
-    {IN_TOP, "tables", .directory = IN_LIST, .kind = FIRN_TABLE, .keyword = "TABLE"},
-    {IN_TOP, "streams", .directory = IN_LIST, .kind = FIRN_STREAM, .keyword = "STREAM"},
-    {IN_TOP, "tasks", .directory = IN_LIST, .kind = FIRN_TASK, .keyword = "TASK"},
-    {IN_TOP, "dynamic_tables", .directory = IN_LIST, .kind = FIRN_DYNAMIC_TABLE, .keyword = "DYNAMIC TABLE"},
-    {IN_TOP, "views", .directory = IN_LIST, .kind = FIRN_VIEW, .keyword = "VIEW"},
-    {IN_TOP, "stages", .directory = IN_LIST, .kind = FIRN_STAGE, .keyword = "STAGE"},
-    {IN_TOP, "pipes", .directory = IN_LIST, .kind = FIRN_PIPE, .keyword = "PIPE"},
+
     {IN_TOP, "sessions", ROOT_ONLY, IN_SESSIONS},
+    {IN_TOP, NULL, .directory = IN_LIST}, // the folder of each kind that has one
     {IN_SESSIONS, NULL, .directory = IN_TOP},
 
     {IN_LIST, NULL, .directory = IN_TABLE, .kind = FIRN_TABLE},
@@ -73,51 +68,29 @@ static const Entry ENTRIES[] = {
     {IN_AT, NULL, .directory = IN_PAST},
     {IN_PAST, "rows", FORMATS, .read = firn_read_rows},
 
-    {IN_LIST, NULL, .directory = IN_STREAM, .kind = FIRN_STREAM},
-    {IN_STREAM, "changes", FORMATS, .read = firn_read_changes},
-    {IN_STREAM, "consume", .write = firn_write_consume,
-     .usage = "Write DML that reads this stream here. It commits together with the stream's offset, or not at all.\n"},
-    {IN_STREAM, "has_data", .text = firn_has_data},
-    {IN_STREAM, "offset", .text = firn_offset},
-    {IN_STREAM, "head", .text = firn_head},
-    {IN_STREAM, "follow", FORMATS | UNLISTED, .read = firn_read_follow},
-    {IN_STREAM, "status", .text = firn_status},
-    CTL(IN_STREAM),
-    ABOUT(IN_STREAM),
-    {IN_STREAM, "until", .directory = IN_UNTIL},
-    {IN_UNTIL, NULL, FORMATS, .read = firn_read_changes},
-
-    {IN_LIST, NULL, .directory = IN_TASK, .kind = FIRN_TASK},
-    {IN_TASK, "state", .text = firn_state},
-    {IN_TASK, "history", FORMATS, .read = firn_read_history},
-    {IN_TASK, "graph", .text = firn_graph},
-    {IN_TASK, "graph.dot", .text = firn_graph_dot},
-    {IN_TASK, "status", .text = firn_status},
-    CTL(IN_TASK),
-    ABOUT(IN_TASK),
-
-    {IN_LIST, NULL, .directory = IN_DYNAMIC_TABLE, .kind = FIRN_DYNAMIC_TABLE},
-    {IN_DYNAMIC_TABLE, "rows", FORMATS, .read = firn_read_rows},
-    {IN_DYNAMIC_TABLE, "count", .text = firn_count},
-    {IN_DYNAMIC_TABLE, "history", FORMATS, .read = firn_read_history},
-    {IN_DYNAMIC_TABLE, "graph", .text = firn_graph},
-    {IN_DYNAMIC_TABLE, "graph.dot", .text = firn_graph_dot},
-    {IN_DYNAMIC_TABLE, "status", .text = firn_status},
-    CTL(IN_DYNAMIC_TABLE),
-    ABOUT(IN_DYNAMIC_TABLE),
-
-    {IN_LIST, NULL, .directory = IN_VIEW, .kind = FIRN_VIEW},
-    {IN_VIEW, "rows", FORMATS, .read = firn_read_rows},
-    {IN_VIEW, "schema.sql", .text = firn_schema},
-
-    {IN_LIST, NULL, .directory = IN_PIPE, .kind = FIRN_PIPE},
-    {IN_PIPE, "history", FORMATS, .read = firn_read_history},
-    {IN_PIPE, "status", .text = firn_status},
-    CTL(IN_PIPE),
-    ABOUT(IN_PIPE),
-
     {IN_LIST, NULL, .directory = IN_STAGE, .kind = FIRN_STAGE},
     {IN_STAGE, NULL, ORDINARY},
+
+    // An object of any other kind has those of these files that its descriptor names.
+    {IN_LIST, NULL, .directory = IN_OBJECT},
+    {IN_OBJECT, "rows", FORMATS, .read = firn_read_rows},
+    {IN_OBJECT, "count", .text = firn_count},
+    {IN_OBJECT, "changes", FORMATS, .read = firn_read_changes},
+    {IN_OBJECT, "consume", .write = firn_write_consume,
+     .usage = "Write DML that reads this stream here. It commits together with the stream's offset, or not at all.\n"},
+    {IN_OBJECT, "has_data", .text = firn_has_data},
+    {IN_OBJECT, "offset", .text = firn_offset},
+    {IN_OBJECT, "head", .text = firn_head},
+    {IN_OBJECT, "follow", FORMATS | UNLISTED, .read = firn_read_follow},
+    {IN_OBJECT, "state", .text = firn_state},
+    {IN_OBJECT, "history", FORMATS, .read = firn_read_history},
+    {IN_OBJECT, "graph", .text = firn_graph},
+    {IN_OBJECT, "graph.dot", .text = firn_graph_dot},
+    {IN_OBJECT, "status", .text = firn_status},
+    CTL(IN_OBJECT),
+    ABOUT(IN_OBJECT),
+    {IN_OBJECT, "until", .directory = IN_UNTIL},
+    {IN_UNTIL, NULL, FORMATS, .read = firn_read_changes},
 };
 
 static const Entry STAGED_FOLDER = {IN_STAGE, NULL, .directory = IN_STAGE};
@@ -173,8 +146,15 @@ static uint64_t number_of(uint64_t parent, const char *name) {
 }
 
 static bool belongs(const Entry *entry, const Node *parent) {
-    return entry->parent == parent->entry->directory && !((entry->flags & ROOT_ONLY) && parent->session) &&
-           (entry->parent != IN_LIST || entry->kind == parent->kind);
+    TRY(entry->parent == parent->entry->directory && !((entry->flags & ROOT_ONLY) && parent->session));
+    if (entry->parent == IN_OBJECT) return word_in(firn_folder_of(parent->kind).files, entry->name);
+    return !entry->kind || entry->kind == parent->kind;
+}
+
+static FirnKind kind_with_folder(const char *name) {
+    for (FirnKind kind = 0; kind < FIRN_KIND_LIMIT; kind++)
+        if (same(firn_folder_of(kind).name, name)) return kind;
+    return FIRN_NOTHING;
 }
 
 // A new table's file may have its extension in any case, and may be .json.
@@ -190,6 +170,7 @@ static size_t match(const Entry *entry, const char *name, Format *format) {
     size_t size = strlen(name);
     const char *dot = strrchr(name, '.');
     *format = FORMAT_CSV;
+    TRY(entry->directory != IN_LIST || kind_with_folder(name));
     if (entry->flags & FORMATS) {
         TRY(dot && format_of(dot, entry->write == firn_write_table, format));
         size = (size_t)(dot - name);
@@ -303,13 +284,14 @@ Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creatin
                    .session = copy_of(parent->session),
                    .object = copy_of(parent->object),
                    .argument = copy_of(parent->argument),
-                   .kind = entry->kind ? entry->kind : parent->kind,
+                   .kind = entry->directory == IN_LIST ? kind_with_folder(name) : parent->kind,
                    .format = format};
     FirnEntry found;
     const char *listed = name;
-    if (!entry->name && !(node->kind == FIRN_STAGE || (entry->flags & ORDINARY)
-                              ? resolve_staged(node, parent, name, creating, call)
-                              : resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call)))
+    if (!entry->name && entry->directory != IN_LIST &&
+        !(node->kind == FIRN_STAGE || (entry->flags & ORDINARY)
+              ? resolve_staged(node, parent, name, creating, call)
+              : resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call)))
         return node_free(node), NULL;
     node->number = number_of(parent->number, listed);
     return adopt(tree, node);
@@ -367,12 +349,12 @@ bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out) {
     if (node_is_ordinary(node)) return stat_staged(node, &call, out);
     if (node->object && entry->write != firn_write_table && call.exact) TRY(firn_find_object(&call, &found));
 
-    mode_t mode = entry->directory ? S_IFDIR | (entry->directory == IN_SESSIONS || entry->directory == IN_TABLE ||
-                                                        entry == ENTRIES ||
-                                                        (entry->directory == IN_LIST && entry->kind == FIRN_TABLE)
-                                                    ? 0755
-                                                    : 0555)
-                                   : S_IFREG | (entry->write ? 0644 : 0444);
+    mode_t mode = entry->directory
+                      ? S_IFDIR | (entry->directory == IN_SESSIONS || entry->directory == IN_TABLE ||
+                                           entry == ENTRIES || (entry->directory == IN_LIST && node->kind == FIRN_TABLE)
+                                       ? 0755
+                                       : 0555)
+                      : S_IFREG | (entry->write ? 0644 : 0444);
     struct timespec time = {found.modified / SECOND, found.modified % SECOND};
     *out = (struct stat){.st_mode = mode,
 
@@ -415,6 +397,8 @@ bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context)
             snprintf(name, sizeof name, "%s%s", entry->name, entry->flags & FORMATS ? EXTENSIONS[i] : "");
             visit(context, name, entry->directory != IN_NONE, number_of(node->number, name));
         }
+    for (FirnKind kind = 0; node->entry->directory == IN_TOP && kind < FIRN_KIND_LIMIT; kind++)
+        if (firn_folder_of(kind).name) list_directory(&listing, firn_folder_of(kind).name);
     if (node->entry->directory == IN_TABLE) firn_list_staged(&call, list_entry, &listing); // its drafts
     return true;
 }

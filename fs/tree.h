@@ -13,12 +13,8 @@ typedef enum {
     IN_SESSIONS,
     IN_LIST,
     IN_TABLE,
-    IN_STREAM,
-    IN_TASK,
-    IN_VIEW,
-    IN_DYNAMIC_TABLE,
+    IN_OBJECT,
     IN_STAGE,
-    IN_PIPE,
     IN_AT,
     IN_PAST,
     IN_UNTIL
@@ -37,8 +33,7 @@ typedef struct {
     const char *name; // NULL where any name may do
     unsigned flags;
     Directory directory; // that it is
-    FirnKind kind;       // of the objects in it
-    const char *keyword; // of that kind, in SQL
+    FirnKind kind;       // the one kind of object that it is for, if it is not for all
     const char *usage;
     FirnText *text;
     FirnOpenReader *read;

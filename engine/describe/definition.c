@@ -26,10 +26,8 @@ void print_column_list(Job *job, const Object *object, const char *typed, Buffer
     buffer_char(out, ')');
 }
 
-void print_property(Job *job, const Object *object, const char *key, const char *before, const char *after,
-                    Buffer *out) {
-    const char *value = property_get(&job->catalog, object->id, key);
-    if (value) buffer_printf(out, "%s%s%s", before, value, after);
+void print_clause(const char *before, const char *text, const char *after, Buffer *out) {
+    if (text) buffer_printf(out, "%s%s%s", before, text, after);
 }
 
 const char *key_kind_name(KeyKind kind) {
@@ -54,7 +52,7 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
                                              : name_text(job->arena, object_bare_name(job->arena, object));
     const Kind *kind = KINDS[object->kind];
     bool holder = (kind->traits & IS_CONTAINER) || object->parent == ACCOUNT_ID; // replacing one would lose too much
-    const char *subtype = property_get(catalog, object->id, SUBTYPE);
+    const char *subtype = STATE_GET(ObjectState, catalog, object->id, flavor);
     if (!subtype) subtype = kind->default_subtype;
     buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",
                   object->session                                          ? "TEMPORARY "

@@ -39,8 +39,8 @@ Value definition_text(Job *job, const Object *object);
 void print_column(const Column *column, bool typed, Buffer *out);
 // `typed` has 't' for each column that is printed with its type. NULL stands for all of them.
 void print_column_list(Job *job, const Object *object, const char *typed, Buffer *out);
-void print_property(Job *job, const Object *object, const char *key, const char *before, const char *after,
-                    Buffer *out); // if it is set
+void print_clause(const char *before, const char *text, const char *after,
+                  Buffer *out); // nothing if `text` is NULL // if it is set
 
 void graph_print_text(Job *job, const Object *task, Buffer *out);
 void graph_print_dot(Job *job, const Object *task, Buffer *out);

@@ -3,6 +3,7 @@
 #include "session/object.h"
 #include "session/option.h"
 #include "syntax/lexer.h"
+#include <inttypes.h>
 
 static bool check_options(Job *job, const Object *table, Position at) {
     const Catalog *catalog = &job->catalog;
@@ -134,13 +135,12 @@ static bool declare_columns(Job *job, const CreateStatement *s, Table *table) {
 
 // What the rows depend on. When this changes, the table is rebuilt.
 static const char *essence_of(Job *job, const Object *table) {
-    static const char *const keys[] = {"body", "dml", "mode", "altered"};
-    SCOPED_BUFFER(text);
-    for (int i = 0; i < COUNT_OF(keys); i++) {
-        const char *value = property_get(&job->catalog, table->id, keys[i]);
-        buffer_printf(&text, "%s\n", value ? value : "");
-    }
-    return text_copy(job->arena, text_in(&text)).data;
+    const Catalog *catalog = &job->catalog;
+    const char *body = STATE_GET(DynamicState, catalog, table->id, body),
+               *dml = STATE_GET(DynamicState, catalog, table->id, dml),
+               *mode = STATE_GET(DynamicState, catalog, table->id, mode);
+    return arena_printf(job->arena, "%s\n%s\n%s\n%" PRId64, body ? body : "", dml ? dml : "", mode ? mode : "",
+                        STATE_GET(TableState, catalog, table->id, altered));
 }
 
 static bool initialize(Job *job, const Object *table) {
@@ -204,11 +204,15 @@ bool dynamic_alter(Execution *execution, const Object *table) {
 }
 
 void dynamic_cloned(Job *job, const Object *source, const Object *copy) {
-    static const char *const kept[] = {"body",        "dml",    "declared", "mode",
-                                       "mode_reason", "places", "version",  "data_time"};
     const Catalog *catalog = &job->catalog;
-    for (int i = 0; i < COUNT_OF(kept); i++)
-        property_set(catalog, copy->id, kept[i], property_get(catalog, source->id, kept[i]));
+    STATE_COPY(DynamicState, catalog, source->id, copy->id, body);
+    STATE_COPY(DynamicState, catalog, source->id, copy->id, dml);
+    STATE_COPY(DynamicState, catalog, source->id, copy->id, declared);
+    STATE_COPY(DynamicState, catalog, source->id, copy->id, mode);
+    STATE_COPY(DynamicState, catalog, source->id, copy->id, mode_reason);
+    STATE_COPY(DynamicState, catalog, source->id, copy->id, places);
+    STATE_COPY(DynamicState, catalog, source->id, copy->id, version);
+    STATE_COPY(DynamicState, catalog, source->id, copy->id, data_time);
     STATE_SET(DynamicState, catalog, copy->id, cloned, "1");
     // A clone that reads clones of its sources has no place in their history, and must not replay them.
     if (STATE_GET(DynamicState, catalog, copy->id, dml)) STATE_SET(DynamicState, catalog, copy->id, signature, "");

@@ -36,7 +36,9 @@ bool definition_bind(Definition *d, bool describing) {
     Job *job = &d->job;
     Dml *dml = NEW(job->arena, Dml);
     if (!d->statement)
-        TRY(d->statement = parse_body(job, property_get(&job->catalog, d->table->id, d->link.custom ? "dml" : "body")));
+        TRY(d->statement =
+                parse_body(job, d->link.custom ? STATE_GET(DynamicState, &job->catalog, d->table->id, dml)
+                                               : STATE_GET(DynamicState, &job->catalog, d->table->id, body)));
     binder_start(d->binder = &dml->binder, job);
     d->binder->describing = describing;
     if (!(d->link.custom ? bind_dml(d, dml) : bind_query(d->binder, d->statement->select.query, &d->relation)))

@@ -6,14 +6,27 @@
 #include "stream/stream.h"
 #include "value/moment.h"
 
+#include <assert.h>
 #include <stdio.h>
 
+#define SAME_NUMBER(name) static_assert((int)FIRN_##name == (int)KIND_##name, "engine.h has a wrong number")
+SAME_NUMBER(TABLE);
+SAME_NUMBER(STREAM);
+SAME_NUMBER(TASK);
+SAME_NUMBER(VIEW);
+SAME_NUMBER(DYNAMIC_TABLE);
+SAME_NUMBER(STAGE);
+SAME_NUMBER(PIPE);
+static_assert((int)KIND_COUNT <= (int)FIRN_KIND_LIMIT, "FIRN_KIND_LIMIT is too low");
+
 ObjectKind path_kind(FirnKind kind) {
-    static const ObjectKind kinds[] = {
-        [FIRN_NOTHING] = KIND_ACCOUNT, [FIRN_TABLE] = KIND_TABLE, [FIRN_STREAM] = KIND_STREAM,
-        [FIRN_TASK] = KIND_TASK,       [FIRN_VIEW] = KIND_VIEW,   [FIRN_DYNAMIC_TABLE] = KIND_DYNAMIC_TABLE,
-        [FIRN_STAGE] = KIND_STAGE,     [FIRN_PIPE] = KIND_PIPE};
-    return kinds[kind];
+    return (ObjectKind)kind;
+}
+
+FirnFolder firn_folder_of(FirnKind kind) {
+    if (path_kind(kind) >= KIND_COUNT) return (FirnFolder){0};
+    const Kind *descriptor = KINDS[kind];
+    return (FirnFolder){descriptor->folder, descriptor->keyword, descriptor->files ? descriptor->files : ""};
 }
 
 static const char *take_part(Arena *arena, const char **text) {

@@ -15,5 +15,8 @@ void table_parse_create(Parser *p, CreateStatement *s);
 Value table_attribute(Job *job, const Object *table, const char *column);
 bool alter_column_comment(Execution *execution, Object *object); // or else as alter_common()
 
+// view.c, for the kinds that depend on what their SQL names.
+void body_dependencies(Job *job, const Object *object, Dependencies *out);
+
 // stage.c, for the kinds that name a URL.
 void export_note_url(Export *export, const Object *object, const char *url);

@@ -31,6 +31,21 @@ static bool define_schema(Execution *execution, const Creation *made) {
     return true;
 }
 
+static bool use_database(Job *job, const Object *database, Position at) {
+    TRY(access_require(job, database, "USAGE", at));
+    const Object *schema = object_find(&job->catalog, database->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
+    job->session->current.database = database->id;
+    job->session->current.schema = schema ? schema->id : 0;
+    return true;
+}
+
+static bool use_schema(Job *job, const Object *schema, Position at) {
+    TRY(access_require(job, schema, "USAGE", at));
+    job->session->current.database = schema->parent;
+    job->session->current.schema = schema->id;
+    return true;
+}
+
 static bool refuse_drop(Job *job, const Object *account, Position at) {
     (void)account;
     return JOB_FAIL(job, at, "DROP ACCOUNT is not supported");
@@ -64,6 +79,7 @@ const Kind DATABASE_KIND = {
         "created_on:t name is_default is_current origin owner comment options retention_time kind owner_role_type",
     .traits = IS_CONTAINER | IS_RETAINED | MAY_BE_CLONED,
     .define = define_database,
+    .use = use_database,
     .options_changed = settle_event_table,
     .attribute = database_attribute,
     .ddl_rank = DDL_DATABASES,
@@ -80,5 +96,6 @@ const Kind SCHEMA_KIND = {
         "created_on:t name is_default is_current database_name owner comment options retention_time owner_role_type",
     .traits = IS_CONTAINER | IS_RETAINED | MAY_BE_CLONED,
     .define = define_schema,
+    .use = use_schema,
     .ddl_rank = DDL_SCHEMAS,
 };

@@ -50,6 +50,11 @@ static bool alter(Execution *execution, Object *table) {
     return own ? dynamic_alter(execution, table) : alter_column_comment(execution, table);
 }
 
+static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
+    (void)copies;
+    return dynamic_cloned(job, original, copy), true;
+}
+
 static Value dynamic_attribute(Job *job, const Object *table, const char *column) {
     const Catalog *catalog = &job->catalog;
     int64_t data_time = STATE_GET(DynamicState, catalog, table->id, data_time);
@@ -73,8 +78,8 @@ static void print(Job *job, const Object *table, unsigned style, Buffer *out) {
     const char *declared = STATE_GET(DynamicState, &job->catalog, table->id, declared);
     if (declared) print_column_list(job, table, declared, out);
     options_print(&job->catalog, table, " ", "", out);
-    print_property(job, table, "body", "\nAS ", "", out);
-    print_property(job, table, "dml", "\nREFRESH USING (", ")", out);
+    print_clause("\nAS ", STATE_GET(DynamicState, &job->catalog, table->id, body), "", out);
+    print_clause("\nREFRESH USING (", STATE_GET(DynamicState, &job->catalog, table->id, dml), ")", out);
 }
 
 static void dependencies(Job *job, const Object *object, Dependencies *out) {
@@ -99,11 +104,13 @@ const Kind DYNAMIC_TABLE_KIND = {
     .create = create,
     .define = define,
     .alter = alter,
+    .cloned = cloned,
     .attribute = dynamic_attribute,
     .ddl_rank = DDL_DYNAMIC_TABLES,
     .print = print,
     .dependencies = dependencies,
     .folder = "dynamic_tables",
+    .files = "rows count history graph graph.dot status ctl schema.sql error",
     .status_columns = "lag_seconds:i last_error",
     .history = dynamic_history,
     .draw_text = lineage_print_text,

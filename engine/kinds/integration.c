@@ -25,7 +25,7 @@ static const OptionSpec OPTIONS[] = {
 };
 
 static const char *category_of(Job *job, const Object *integration) {
-    const char *subtype = property_get(&job->catalog, integration->id, SUBTYPE);
+    const char *subtype = STATE_GET(ObjectState, &job->catalog, integration->id, flavor);
     return subtype ? subtype : INTEGRATION_KIND.default_subtype;
 }
 

@@ -45,7 +45,7 @@ static Value pipe_attribute(Job *job, const Object *pipe, const char *column) {
 static void print(Job *job, const Object *pipe, unsigned style, Buffer *out) {
     (void)style;
     options_print(&job->catalog, pipe, " ", "", out);
-    print_property(job, pipe, "body", "\nAS ", "", out);
+    print_clause("\nAS ", STATE_GET(PipeState, &job->catalog, pipe->id, body), "", out);
 }
 
 const Kind PIPE_KIND = {
@@ -67,6 +67,7 @@ const Kind PIPE_KIND = {
     .ddl_rank = DDL_PIPES,
     .print = print,
     .folder = "pipes",
+    .files = "history status ctl schema.sql error",
     .status_columns = "state pending_files:i",
     .history = pipe_history,
 };

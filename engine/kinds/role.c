@@ -13,6 +13,17 @@ static bool before_drop(Job *job, const Object *role, Position at) {
     return true;
 }
 
+static bool use(Job *job, const Object *role, Position at) {
+    Current *current = &job->session->current;
+    if (current->borrowed)
+        return FAIL(job->error, EACCES, "USE ROLE is not allowed in a task, or in a procedure with its owner's rights");
+    if (!access_user_has_role(job, role->id))
+        return FAIL_AT(job->error, EACCES, at, "role %s is not granted to user %s", role->name, job->session->user);
+    current->role = role->id;
+    current->chosen = true;
+    return true;
+}
+
 const Kind ROLE_KIND = {
     .keyword = "ROLE",
     .plural = "ROLES",
@@ -21,6 +32,7 @@ const Kind ROLE_KIND = {
     .names = KIND_ROLE,
     .show_columns = "created_on:t name is_default is_current owner comment",
     .before_drop = before_drop,
+    .use = use,
     .ddl_rank = DDL_ROLES,
 };
 

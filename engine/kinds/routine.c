@@ -143,9 +143,9 @@ static void print_routine(Job *job, const Object *routine, unsigned style, Buffe
         buffer_printf(out, "$$%s$$", body);
 }
 
-static void dependencies(Job *job, const Object *object, Dependencies *out) {
-    PUSH(job->arena, out->texts, STATE_GET(RoutineState, &job->catalog, object->id, body));
-}
+#define ROUTINE_COLUMNS                                                                                                \
+    "created_on:t name schema_name is_builtin min_num_arguments:i max_num_arguments:i arguments description "          \
+    "catalog_name is_table_function language"
 
 const Kind FUNCTION_KIND = {
     .keyword = "FUNCTION",
@@ -155,15 +155,14 @@ const Kind FUNCTION_KIND = {
     .names = KIND_FUNCTION,
     KIND_OPTIONS(OPTIONS),
     .privileges = "USAGE",
-    .show_columns = "created_on:t name schema_name is_builtin min_num_arguments:i max_num_arguments:i arguments "
-                    "description catalog_name is_table_function language",
+    .show_columns = ROUTINE_COLUMNS,
     .traits = MAY_BE_TEMPORARY | IS_OVERLOADED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse_routine,
     .define = define_function,
     .attribute = routine_attribute,
     .print = print_routine,
     .ddl_rank = DDL_FUNCTIONS,
-    .dependencies = dependencies,
+    .dependencies = body_dependencies,
 };
 
 const Kind PROCEDURE_KIND = {
@@ -174,8 +173,7 @@ const Kind PROCEDURE_KIND = {
     .names = KIND_PROCEDURE,
     KIND_OPTIONS(OPTIONS),
     .privileges = "USAGE",
-    .show_columns = "created_on:t name schema_name is_builtin min_num_arguments:i max_num_arguments:i arguments "
-                    "description catalog_name is_table_function language",
+    .show_columns = ROUTINE_COLUMNS,
     .traits = MAY_BE_TEMPORARY | IS_OVERLOADED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse_routine,
     .define = define_procedure,

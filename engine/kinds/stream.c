@@ -105,4 +105,5 @@ const Kind STREAM_KIND = {
     .print = print,
     .dependencies = dependencies,
     .folder = "streams",
+    .files = "changes consume has_data offset head follow until status ctl schema.sql error",
 };

@@ -101,8 +101,8 @@ static void print(Job *job, const Object *task, unsigned style, Buffer *out) {
     options_print(&job->catalog, task, "\n    ", "", out);
     print_links(job, task, LINK_FINALIZES, "\n    FINALIZE = ", out);
     print_links(job, task, LINK_AFTER, "\n    AFTER ", out);
-    print_property(job, task, "condition", "\n    WHEN ", "", out);
-    print_property(job, task, "body", "\nAS ", "", out);
+    print_clause("\n    WHEN ", STATE_GET(TaskState, &job->catalog, task->id, condition), "", out);
+    print_clause("\nAS ", STATE_GET(TaskState, &job->catalog, task->id, body), "", out);
 }
 
 static void dependencies(Job *job, const Object *task, Dependencies *out) {
@@ -143,6 +143,7 @@ const Kind TASK_KIND = {
     .dependencies = dependencies,
     .export = export,
     .folder = "tasks",
+    .files = "state history graph graph.dot status ctl schema.sql error",
     .status_columns = "next_run:t",
     .history = task_history,
     .draw_text = graph_print_text,

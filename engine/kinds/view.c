@@ -46,10 +46,10 @@ static void print(Job *job, const Object *view, unsigned style, Buffer *out) {
     (void)style;
     print_column_list(job, view, "", out);
     options_print(&job->catalog, view, " ", "", out);
-    print_property(job, view, "body", "\nAS ", "", out);
+    print_clause("\nAS ", STATE_GET(ObjectState, &job->catalog, view->id, body), "", out);
 }
 
-static void dependencies(Job *job, const Object *object, Dependencies *out) {
+void body_dependencies(Job *job, const Object *object, Dependencies *out) {
     PUSH(job->arena, out->texts, STATE_GET(ObjectState, &job->catalog, object->id, body));
 }
 
@@ -70,6 +70,7 @@ const Kind VIEW_KIND = {
     .attribute = attribute,
     .ddl_rank = DDL_VIEWS,
     .print = print,
-    .dependencies = dependencies,
+    .dependencies = body_dependencies,
     .folder = "views",
+    .files = "rows schema.sql",
 };

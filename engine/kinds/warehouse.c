@@ -32,6 +32,12 @@ static bool alter(Execution *execution, Object *warehouse) {
     return true;
 }
 
+// One that was never created is taken as XSMALL.
+static bool use(Job *job, const Object *warehouse, Position at) {
+    TRY(!warehouse->id || access_require(job, warehouse, "USAGE", at));
+    return session_use_warehouse(job->session, warehouse->name), true;
+}
+
 static Value warehouse_attribute(Job *job, const Object *warehouse, const char *column) {
     static const char *const sizes[SIZE_COUNT] = {"X-Small",  "Small",    "Medium",   "Large",    "X-Large",
                                                   "2X-Large", "3X-Large", "4X-Large", "5X-Large", "6X-Large"};
@@ -63,6 +69,7 @@ const Kind WAREHOUSE_KIND = {
     .traits = IS_IMPLICIT,
     .define = define,
     .alter = alter,
+    .use = use,
     .attribute = warehouse_attribute,
     .ddl_rank = DDL_WAREHOUSES,
 };

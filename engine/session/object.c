@@ -67,7 +67,7 @@ bool object_create(Job *job, const CreateStatement *s, const char *stored_name, 
                INT(out->object->id), INT(old->id));
     else
         access_apply_future_grants(job, out->object);
-    if (s->subtype) property_set(catalog, out->object->id, SUBTYPE, s->subtype);
+    if (s->subtype) STATE_SET(ObjectState, catalog, out->object->id, flavor, s->subtype);
     if (s->transient) STATE_SET(ObjectState, catalog, out->object->id, transient, "1");
     if (old) TRY(object_drop(job, old, s->at));
 

@@ -15,4 +15,4 @@ const char *option_default(const char *name);
 #define LOG_LEVELS "TRACE DEBUG INFO WARN ERROR FATAL OFF"
 
 // Warehouse sizes, from 0 for XSMALL.
-enum { SIZE_MEDIUM = 2, SIZE_XXLARGE = 5, SIZE_COUNT = 10 };
+enum { SIZE_XXLARGE = 5, SIZE_COUNT = 10 };

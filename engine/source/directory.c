@@ -58,7 +58,7 @@ static const Object *create_directory(Job *job, const Object *stage) {
                                                           .name = DIRECTORY_NAME,
                                                           .owner = stage->owner,
                                                           .created = job->now});
-    property_set(catalog, table->id, SUBTYPE, "DIRECTORY");
+    STATE_SET(ObjectState, catalog, table->id, flavor, "DIRECTORY");
     STATE_SET(TableState, catalog, table->id, mirror, "1");
     table_create(catalog, table, columns);
     return table;

@@ -159,7 +159,7 @@ bool iceberg_register(Job *job, const CreateStatement *s, const Object *table) {
     const char *fields;
     Text files;
     TRY(integration && access_require(job, integration, "USAGE", s->at));
-    if (!same(property_get(catalog, integration->id, SUBTYPE), "CATALOG"))
+    if (!same(STATE_GET(ObjectState, catalog, integration->id, flavor), "CATALOG"))
         return JOB_FAIL(job, s->at, "%s is not a catalog integration", integration->name);
     if (s->columns.count || s->query || s->like || s->clone ||
         !STATE_GET(IcebergState, catalog, table->id, METADATA_FILE_PATH))

@@ -11,8 +11,12 @@
 
 #include <inttypes.h>
 
-static bool is_on(Job *job, const Object *pipe, const char *option) {
-    return same(property_get(&job->catalog, pipe->id, option), "TRUE");
+static bool ingests(Job *job, const Object *pipe) {
+    return same(STATE_GET(PipeState, &job->catalog, pipe->id, AUTO_INGEST), "TRUE");
+}
+
+static bool is_paused(Job *job, const Object *pipe) {
+    return same(STATE_GET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED), "TRUE");
 }
 
 static bool read_request(Job *job, const Object *pipe, PipeCopy *out) {
@@ -52,8 +56,7 @@ bool pipe_define(Job *job, const CreateStatement *s, const Object *pipe) {
 
 bool pipe_watches(Job *job, const Object *pipe, Place *out) {
     PipeCopy request;
-    TRY(is_on(job, pipe, "AUTO_INGEST") && !is_on(job, pipe, "PIPE_EXECUTION_PAUSED") &&
-        read_request(job, pipe, &request));
+    TRY(ingests(job, pipe) && !is_paused(job, pipe) && read_request(job, pipe, &request));
     if (request.statement->location.text) return place_find(job, request.statement->location, false, out);
     const Object *table = resolve(job, KIND_TABLE, request.statement->name);
     return table && place_of(job, table, false, out);
@@ -63,7 +66,7 @@ bool pipe_follow(Job *job, int64_t id, const TextList *paths) {
     PipeCopy request;
     TRY(job_read(job));
     const Object *pipe = follow_as_owner(job, id);
-    if (!pipe || is_on(job, pipe, "PIPE_EXECUTION_PAUSED")) return true;
+    if (!pipe || is_paused(job, pipe)) return true;
     TRY(read_request(job, pipe, &request));
     request.paths = paths;
     request.arrived = paths != NULL;
@@ -107,7 +110,7 @@ bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report) 
     TRY(access_require(job, pipe, "OPERATE", NOWHERE) &&
         (after.null || value_cast(&(Conversion){job->arena, job->zone, job->error}, type_of(TYPE_VARCHAR),
                                   type_of(TYPE_TIMESTAMP_LTZ), &after)));
-    if (is_on(job, pipe, "PIPE_EXECUTION_PAUSED"))
+    if (is_paused(job, pipe))
         return JOB_FAIL(job, NOWHERE, "pipe %s is paused: resume it before a REFRESH", pipe->name);
     *report = job_rows(job, fields_parse(job->arena, "File Status"));
     job_start_within(&inner, job, pipe);
@@ -126,8 +129,8 @@ const char *pipe_state(Job *job, const Object *pipe, int64_t *pending, const cha
     inner.error = &error;
     bool parsed = read_request(&inner, pipe, &request), ok = parsed && copy_check(&inner, &request, &place, &files);
     *problem = ok ? NULL : arena_text(job->arena, error.message);
-    *pending = is_on(job, pipe, "AUTO_INGEST") ? files.count : 0;
-    const char *state = is_on(job, pipe, "PIPE_EXECUTION_PAUSED")                         ? "PAUSED"
+    *pending = ingests(job, pipe) ? files.count : 0;
+    const char *state = is_paused(job, pipe)                                              ? "PAUSED"
                         : ok                                                              ? "RUNNING"
                         : parsed && !resolve(&inner, KIND_TABLE, request.statement->name) ? "STOPPED_MISSING_TABLE"
                         : parsed && request.statement->location.text &&

@@ -85,8 +85,10 @@ bool place_of(Job *job, const Object *holder, bool writing, Place *out) {
     *out = (Place){.holder = holder, .prefix = "", .label = "", .within = ""};
     if (holder) {
         TRY(access_require(job, holder, !stage ? "OWNERSHIP" : url ? "USAGE" : writing ? "WRITE" : "READ", NOWHERE));
-        out->format = property_get(catalog, holder->id, stage ? "FILE_FORMAT" : "STAGE_FILE_FORMAT");
-        out->copy_options = property_get(catalog, holder->id, stage ? "COPY_OPTIONS" : "STAGE_COPY_OPTIONS");
+        out->format = stage ? STATE_GET(StageState, catalog, holder->id, FILE_FORMAT)
+                            : STATE_GET(TableState, catalog, holder->id, STAGE_FILE_FORMAT);
+        out->copy_options = stage ? STATE_GET(StageState, catalog, holder->id, COPY_OPTIONS)
+                                  : STATE_GET(TableState, catalog, holder->id, STAGE_COPY_OPTIONS);
     }
     if (writing && job->firn->read_only) return FAIL(job->error, EROFS, "the store is mounted read-only");
     if (url) return place_at_url(job, url, out);

@@ -1,5 +1,4 @@
 // Clones of tables, schemas and databases.
-#include "dynamic/dynamic.h"
 #include "session/access.h"
 #include "session/option.h"
 #include "statement/statement.h"
@@ -19,7 +18,7 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
     if (same(STATE_GET(IcebergState, catalog, source->id, BASE_LOCATION),
              STATE_GET(IcebergState, catalog, copy->id, BASE_LOCATION)))
         STATE_CLEAR(IcebergState, catalog, copy->id, BASE_LOCATION);
-    if (copy->kind == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, copy);
+
     if (version) {
         Editor editor;
         STATE_SET(TableState, catalog, copy->id, lineage, table_lineage(catalog, old));
@@ -52,7 +51,7 @@ static void copy_children(Job *job, const Object *source, const Object *copy, Ma
         child.created = job->now;
         Object *made = *map_slot(copies, KEY_OF((*item)->id)) = object_insert(&job->catalog, child);
         PUSH(job->arena, *originals, *item);
-        property_set(&job->catalog, made->id, SUBTYPE, object_subtype(&job->catalog, *item));
+        STATE_SET(ObjectState, &job->catalog, made->id, flavor, object_subtype(&job->catalog, *item));
         if (kind_has_rows(child.kind))
             clone_table(job, *item, made, LATEST);
         else

@@ -1,5 +1,6 @@
 // CREATE TABLE in its four forms.
 #include "dml/dml.h"
+#include "dynamic/dynamic.h"
 #include "event/event.h"
 #include "load/options.h"
 #include "session/object.h"
@@ -177,6 +178,7 @@ bool create_table(Execution *execution) {
     if (iceberg && iceberg_is_foreign(job, made.object))
         return iceberg_register(job, s, made.object) && give_created(execution, &made);
     if (source) clone_table(job, source, made.object, version);
+    if (source && s->object == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, made.object);
     IdList read =
         source && s->object == KIND_DYNAMIC_TABLE ? link_targets(&job->catalog, source->id, LINK_READS) : (IdList){0};
     FOR_EACH (table, read) link_add(&job->catalog, made.object->id, LINK_READS, *table);

@@ -3,37 +3,16 @@
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 #include "statement/statement.h"
+#include <assert.h>
 
 bool run_use(Execution *execution) {
     Job *job = execution->job;
-    const ObjectStatement *s = &execution->statement->object;
-    Current *current = &job->session->current;
+    const ObjectName *target = &execution->statement->object.target;
+    assert(KINDS[target->kind]->use); // the parser takes no other kind
     TRY(job_read(job));
-    const Object *object = resolve(job, s->target.kind, s->target.name);
-    if (s->target.kind == KIND_WAREHOUSE) {
-        // One that was never created is taken as XSMALL.
-        TRY(object ? access_require(job, object, "USAGE", s->target.name.at) : job->error->code == ENOENT);
-        session_use_warehouse(job->session, name_last(s->target.name));
-        return true;
-    }
-    TRY(object);
-    if (s->target.kind == KIND_ROLE) {
-        if (current->borrowed)
-            return FAIL_AT(job->error, EACCES, s->at,
-                           "USE ROLE is not allowed in a task, or in a procedure with its owner's rights");
-        if (!access_user_has_role(job, object->id))
-            return FAIL_AT(job->error, EACCES, s->target.name.at, "role %s is not granted to user %s", object->name,
-                           job->session->user);
-        current->role = object->id;
-        current->chosen = true;
-        return true;
-    }
-    TRY(access_require(job, object, "USAGE", s->target.name.at));
-    const Object *schema =
-        s->target.kind == KIND_SCHEMA ? object : object_find(&job->catalog, object->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
-    current->database = s->target.kind == KIND_SCHEMA ? object->parent : object->id;
-    current->schema = schema ? schema->id : 0;
-    return true;
+    const Object *object = resolve(job, target->kind, target->name);
+    TRY(object || (kind_has(target->kind, IS_IMPLICIT) && job->error->code == ENOENT));
+    return KINDS[target->kind]->use(job, object ? object : &(Object){.name = name_last(target->name)}, target->name.at);
 }
 
 bool run_set(Execution *execution) {

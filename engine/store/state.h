@@ -20,6 +20,8 @@
 #define STATE_CLEAR(Type, catalog, id, member)                                                                         \
     ((void)sizeof STATE_MEMBER(Type, member), property_set(catalog, id, #member, NULL))
 
+#define STATE_COPY(Type, catalog, from, to, member)                                                                    \
+    ((void)sizeof STATE_MEMBER(Type, member), property_set(catalog, to, #member, property_get(catalog, from, #member)))
 // An option's value for an object: its own, else that of what contains it, else the default. Needs session/option.h.
 #define STATE_OPTION(Type, catalog, object, member)                                                                    \
     _Generic(STATE_MEMBER(Type, member), int64_t : option_int_of, const char * : option_of)(catalog, object, #member)
@@ -31,6 +33,7 @@ static inline int64_t state_int(const Catalog *catalog, int64_t id, const char *
 // Of any kind.
 typedef struct {
     const char *COMMENT;
+    const char *flavor;    // its subtype: the word before TABLE or INTEGRATION
     const char *transient; // set if it is
     const char *body;      // its SQL, if it has any
     const char *EVENT_TABLE;
@@ -38,7 +41,7 @@ typedef struct {
 } ObjectState;
 
 typedef struct {
-    const char *STAGE_FILE_FORMAT;
+    const char *STAGE_FILE_FORMAT, *STAGE_COPY_OPTIONS;
     int64_t born;    // the version that made it
     int64_t altered; // the serial of the last commit that changed its columns
     int64_t lineage; // the table that it is a clone of, whose row ids it keeps
@@ -100,6 +103,7 @@ typedef struct {
         *SERVERLESS_TASK_MAX_STATEMENT_SIZE;
     int64_t USER_TASK_TIMEOUT_MS, USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS, SUSPEND_TASK_AFTER_NUM_FAILURES,
         TASK_AUTO_RETRY_ATTEMPTS;
+    const char *SUCCESS_INTEGRATION, *ERROR_INTEGRATION;
     const char *body, *condition;
     int64_t resumed;                 // set while it is started
     int64_t committed, suspended;    // when it was last resumed, and last suspended
@@ -127,7 +131,7 @@ typedef struct {
 } WarehouseState;
 
 typedef struct {
-    const char *URL;
+    const char *URL, *FILE_FORMAT, *COPY_OPTIONS;
 } StageState;
 
 typedef struct {
@@ -135,7 +139,7 @@ typedef struct {
 } FileFormatState;
 
 typedef struct {
-    const char *PIPE_EXECUTION_PAUSED;
+    const char *AUTO_INGEST, *PIPE_EXECUTION_PAUSED;
     const char *body;
 } PipeState;
 

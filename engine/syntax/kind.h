@@ -110,6 +110,7 @@ typedef struct {
     bool (*before_drop)(struct Job *job, const struct Object *object, Position at);
     void (*owner_changed)(struct Job *job, const struct Object *object);
 
+    bool (*use)(struct Job *job, const struct Object *object, Position at); // an implicit one has only its name
     // When the schema or database that it is in is cloned. `copies` gives each original's copy, by id.
     bool (*stays_behind)(struct Job *job, const struct Object *object);
     bool (*cloned)(struct Job *job, const struct Object *original, const struct Object *copy, const struct Map *copies);
@@ -125,8 +126,9 @@ typedef struct {
     void (*dependencies)(struct Job *job, const struct Object *object, struct Dependencies *out);
     ExportPlan (*export)(struct Export *export, const struct Object *object); // also notes what is lost; its DDL alone
 
-    // The mount. fs/tree.c has the files of each folder.
+    // The mount.
     const char *folder;
+    const char *files;          // of each object's folder, from those that fs/tree.c offers
     const char *status_columns; // that `status` has after SHOW's
     Rows *(*history)(struct Job *job, const struct Object *object);
     void (*draw_text)(struct Job *job, const struct Object *object, Buffer *out);

@@ -70,8 +70,10 @@ static bool check_options(Job *job, const Object *task, Options given, Position 
     if ((text = STATE_GET(TaskState, catalog, task->id, CONFIG)) &&
         (!json_parse(job->arena, text_of(text), &json, job->error) || json_kind(json) != JSON_OBJECT))
         return JOB_FAIL(job, at, "CONFIG must be a JSON object");
-    for (int i = 0; i < 2; i++) {
-        if (!(text = property_get(catalog, task->id, i ? "SUCCESS_INTEGRATION" : "ERROR_INTEGRATION"))) continue;
+    const char *integrations[] = {STATE_GET(TaskState, catalog, task->id, ERROR_INTEGRATION),
+                                  STATE_GET(TaskState, catalog, task->id, SUCCESS_INTEGRATION)};
+    for (int i = 0; i < COUNT_OF(integrations); i++) {
+        if (!(text = integrations[i])) continue;
         const Object *integration = resolve(job, KIND_INTEGRATION, (Name){{&text, 1, 1}, at});
         TRY(integration && access_require(job, integration, "USAGE", at));
     }

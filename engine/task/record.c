@@ -44,9 +44,11 @@ void record_task(Job *job, TaskRun *run, RunState state) {
            INT(run->row));
 }
 
-static void notify(Job *job, const GraphRun *run, const char *option, const char *kind) {
+static void notify(Job *job, const GraphRun *run, bool succeeded) {
     const Object *root = run->runs[0].task->object;
-    const char *integration = property_get(&job->catalog, root->id, option);
+    const char *kind = succeeded ? "GRAPH_SUCCEEDED" : "USER_TASK_FAILED";
+    const char *integration = succeeded ? STATE_GET(TaskState, &job->catalog, root->id, SUCCESS_INTEGRATION)
+                                        : STATE_GET(TaskState, &job->catalog, root->id, ERROR_INTEGRATION);
     const Object *object =
         integration ? object_find(&job->catalog, ACCOUNT_ID, KIND_INTEGRATION, integration, 0) : NULL;
     if (!object || !same(STATE_OPTION(IntegrationState, &job->catalog, object, ENABLED), "TRUE")) return;
@@ -85,11 +87,11 @@ bool record_graph_end(Job *job, GraphRun *run, bool will_retry) {
            INT(job->now), INT(run->row));
     if (run->outcome == RUN_SUCCEEDED) {
         STATE_CLEAR(TaskState, catalog, run->root, failures);
-        notify(job, run, "SUCCESS_INTEGRATION", "GRAPH_SUCCEEDED");
+        notify(job, run, true);
     } else if (run->outcome == RUN_FAILED && !will_retry) {
         // A crash is not the task's fault, and does not count against it.
         if (!run->recovering && task_is_started(catalog, run->root)) count_failure(job, run);
-        notify(job, run, "ERROR_INTEGRATION", "USER_TASK_FAILED");
+        notify(job, run, false);
     }
     return true;
 }
