@@ -106,7 +106,7 @@ PY
 
 @test "a table's time is its last commit" {
   source_and_copy
-  touch "$TMP/stamp"
+  touch -d "$(date -Ins)" "$TMP/stamp" # the kernel's own stamps lag by up to a tick
   [ ! tables/src/rows.csv -nt "$TMP/stamp" ]
   echo 1,a >>tables/src/rows.csv
   [ tables/src/rows.csv -nt "$TMP/stamp" ]
