@@ -27,3 +27,10 @@ static inline void bits_free(Bits *bits) {
     free(bits->bytes);
     bits->bytes = NULL;
 }
+
+// Spreads a number's bits over all 64, as SplitMix64's last step does.
+static inline uint64_t bits_mix(uint64_t n) {
+    n = (n ^ n >> 30) * 0xbf58476d1ce4e5b9U;
+    n = (n ^ n >> 27) * 0x94d049bb133111ebU;
+    return n ^ n >> 31;
+}

@@ -3,7 +3,7 @@
 
 #include "base/bits.h"
 #include "session/access.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
 #include "store/editor.h"
 #include "store/memo.h"
 

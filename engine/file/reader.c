@@ -11,7 +11,7 @@
 #include "session/access.h"
 #include "session/housekeeper.h"
 #include "sql/bind/binder.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
 #include "stream/retention.h"
 
 #include <inttypes.h>

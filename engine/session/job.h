@@ -31,6 +31,7 @@ typedef struct Job {
     const Zone *zone;
     const Binds *binds;
     Activity *activity;
+    Profile *profile;                    // of its statement, or NULL
     const struct Refreshing *refreshing; // sql/bind/binder.h
 
     int64_t evaluations; // of expressions, so far

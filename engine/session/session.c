@@ -39,7 +39,8 @@ void session_free(Session *session) {
     forget(session); // the housekeeper takes sessions only under the engine's mutex, so it cannot have this one now
     transaction_rollback(session);
     if (session->has_temporaries) housekeeper_drop_temporaries(session->firn->housekeeper, session->id);
-    for (int i = 0; i < RESULTS_KEPT; i++) rows_release(session->results[i].rows);
+    for (int i = 0; i < RESULTS_KEPT; i++)
+        rows_release(session->results[i].rows), rows_release(session->results[i].profile.rows);
     map_free_with(&session->parameters, free);
     map_free_with(&session->variables, variable_free);
     free(session->warehouse);
@@ -259,12 +260,20 @@ bool session_unset_variable(Session *session, const char *name) {
     return found;
 }
 
-void session_remember(Session *session, const char *query_id, Rows *rows) {
+void session_remember(Session *session, const char *query_id, Rows *rows, Profile profile) {
     PastResult *result = &session->results[session->result_count++ % RESULTS_KEPT];
     rows_hold(rows);
     rows_release(result->rows);
+    rows_release(result->profile.rows);
     result->rows = rows;
+    result->profile = profile;
     snprintf(result->id, sizeof result->id, "%s", query_id);
+}
+
+const PastResult *session_result_of(const Session *session, Text query_id) {
+    for (int i = 0; i < RESULTS_KEPT; i++)
+        if (session->results[i].rows && text_is(query_id, session->results[i].id)) return &session->results[i];
+    return NULL;
 }
 
 const PastResult *session_result(const Session *session, int64_t index) {

@@ -41,9 +41,16 @@ typedef struct {
 
 enum { QUERY_ID_SIZE = 37 };
 
+// What the operators of a statement did. sql/execute/profile.c fills it.
+typedef struct {
+    Rows *rows; // NULL if it ran none
+    int64_t steps, nanoseconds;
+} Profile;
+
 typedef struct {
     char id[QUERY_ID_SIZE];
     Rows *rows;
+    Profile profile;
 } PastResult;
 
 enum { RESULTS_KEPT = 16 };
@@ -115,7 +122,8 @@ void parameters_set(Map *parameters, const char *name, const char *value); // NU
 void session_use_warehouse(Session *session, const char *name);
 void session_set_variable(Session *session, const char *name, Type type, Value value);
 bool session_unset_variable(Session *session, const char *name);
-void session_remember(Session *session, const char *query_id, Rows *rows);
+void session_remember(Session *session, const char *query_id, Rows *rows, Profile profile);
+const PastResult *session_result_of(const Session *session, Text query_id); // NULL if it is not among those kept
 
 // Negative counts back from the newest, positive forward from the first. NULL if it is not among those kept.
 const PastResult *session_result(const Session *session, int64_t index);

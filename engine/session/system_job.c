@@ -65,6 +65,7 @@ void job_start_within(Job *inner, Job *outer, const Object *object) {
     inner->state = outer->state;
     inner->now = outer->now;
     inner->activity = outer->activity;
+    inner->profile = outer->profile;
 }
 
 void job_finish_within(Job *inner) {

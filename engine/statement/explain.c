@@ -1,7 +1,19 @@
 // EXPLAIN: binds a statement, and gives its plan without running it.
 #include "dml/dml.h"
-#include "sql/plan/print.h"
+#include "sql/execute/cursor.h"
 #include "statement/statement.h"
+
+#include <math.h>
+
+static bool give_lines(Execution *execution, PlanLines lines) {
+    Job *job = execution->job;
+    execution->result = job_rows(job, fields_parse(job->arena, "plan estimated_rows:i"));
+    FOR_EACH (line, lines) {
+        Value row[] = {value_string(line->text), line->estimate ? value_int(llround(line->estimate)) : NULL_VALUE};
+        TRY(rows_add(execution->result, row, job->error));
+    }
+    return true;
+}
 
 bool run_explain(Execution *execution) {
     Job *job = execution->job;
@@ -21,13 +33,10 @@ bool run_explain(Execution *execution) {
 
     static const char *const verbs[] = {
         [CHANGE_INSERT] = "Insert", [CHANGE_UPDATE] = "Update", [CHANGE_DELETE] = "Delete"};
-    TextList lines = {0};
+    PlanLines lines = {0};
     FOR_EACH (action, dml.actions)
         PUSH(job->arena, lines,
-             arena_printf(job->arena, "%s %s", verbs[action->kind],
-                          object_full_name(&job->catalog, action->table->object)));
-    plan_print(&dml.binder.plan, dml.rel, dml.actions.count > 0, &lines);
-    execution->result = job_rows(job, fields_parse(job->arena, "plan"));
-    FOR_EACH (line, lines) TRY(rows_add(execution->result, (Value[]){value_string(*line)}, job->error));
-    return true;
+             (PlanLine){arena_printf(job->arena, "%s %s", verbs[action->kind],
+                                     object_full_name(&job->catalog, action->table->object))});
+    return plan_explain(&dml.binder.plan, dml.rel, dml.actions.count > 0, &lines) && give_lines(execution, lines);
 }

@@ -8,7 +8,7 @@
 #include "script/script.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
 #include "stage/stage.h"
 #include "task/define.h"
 #include "task/graph.h"
@@ -132,12 +132,15 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
     Execution execution = {job, s, NULL, -1};
     Activity activity;
     RunningQuery running;
+    Profile profile = {0};
     int64_t timeout = session_parameter_int(session, "STATEMENT_TIMEOUT_IN_SECONDS"), deadline = job->waiter->deadline;
     TRY(!request->admit || request->admit(request, s));
     if (timeout) job->waiter->deadline = MIN(deadline, time_steady() + timeout * SECOND);
     activity_start(&job->firn->journal, job->activity = &activity, s->source);
     registry_start(job, &running, s->source);
+    job->profile = &profile;
     bool ok = job_settle(job, dispatch(&execution));
+    job->profile = NULL;
     activity_end(&job->firn->journal, &activity);
     job->activity = NULL;
     job->waiter->deadline = deadline;
@@ -145,6 +148,7 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
         events_store(job->firn, job->waiter), session->has_events = false;
     job->firn->journal.counters[COUNT_STATEMENTS]++;
     if (!ok) {
+        rows_release(profile.rows);
         rows_release(execution.result);
         error_locate(job->error, s->at);
         return registry_end(job, &running, NULL, NULL), false;
@@ -155,7 +159,7 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
              query_id_make(job->arena, job->state.version, job->nonce,
                            (uint16_t)(session->id * 997 + session->result_count)));
     registry_end(job, &running, request->query_id, request->result);
-    session_remember(session, request->query_id, request->result);
+    session_remember(session, request->query_id, request->result, profile);
     streams_renew(job);
     return true;
 }

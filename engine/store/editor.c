@@ -13,6 +13,8 @@ void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t n
     if (editor->mark.version != catalog->write->version)
         editor->mark.inserted = editor->mark.updated = editor->mark.deleted = 0;
     editor->mark.time = now;
+    editor->sketches = sketches_new(catalog->arena, table);
+    editor->first_row = editor->mark.last_row;
     editor->batch_rows = MIN(BATCH_ROWS, BATCH_VALUES / MAX(table->columns.count, 1));
 }
 
@@ -50,6 +52,7 @@ void editor_insert(Editor *editor, const Value *row) {
     size_t text = 0;
     for (int i = 0; i < columns->count; i++) {
         slot[i] = row[i];
+        sketches_add(editor->sketches, i, columns->items[i].type, &row[i]);
         if (row[i].null || !type_holds_text(columns->items[i].type)) continue;
         slot[i].text = text_copy(&editor->batch_arena, row[i].text);
         text += row[i].text.size;
@@ -155,6 +158,8 @@ void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *
     if (!update->row) start_updates(editor, update);
     update->row[0] = value_int(rid);
     memcpy(update->row + 1, values, sizeof(Value) * (size_t)update->columns.count);
+    for (int i = 0; i < update->columns.count; i++)
+        sketches_add(editor->sketches, update->columns.items[i], update->batch.fields.items[i + 1].type, &values[i]);
     editor->updated++;
     if (batch_add(&update->batch, update->row)) flush_updates(editor, update);
 }
@@ -185,6 +190,7 @@ void editor_truncate(Editor *editor) {
     db_next(&remove);
     editor->mark.last_undo += editor->mark.last_row;
     editor->deleted += count;
+    statistics_clear(editor->catalog, editor->table, editor->first_row = editor->mark.last_row);
 }
 
 void editor_copy(Editor *editor, const Table *source, Mark at) {
@@ -193,7 +199,7 @@ void editor_copy(Editor *editor, const Table *source, Mark at) {
     history_add_rows(&sql, source, at, mark_at(editor->catalog, source->id, LATEST));
     CLEANUP(db_query_close) DbQuery copy = db_query_sql(editor->catalog->db, &sql);
     db_next(&copy);
-    editor->mark.last_row = at.last_row;
+    editor->first_row = editor->mark.last_row = at.last_row;
     editor->inserted += at.row_count;
 }
 
@@ -217,6 +223,8 @@ void editor_close(Editor *editor) {
         editor->mark.updated += editor->updated;
         editor->mark.deleted += editor->deleted;
         mark_save(editor->catalog, editor->table->id, editor->mark);
+        statistics_save(editor->catalog, editor->table, editor->sketches, editor->first_row, editor->mark.last_row,
+                        editor->updated);
         FOR_EACH (column, editor->table->columns)
             if (column->step) table_save_column(editor->catalog, editor->table, column);
     }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "store/batch.h"
+#include "store/statistics.h"
 #include "store/undo.h"
 
 typedef struct {
@@ -16,6 +17,8 @@ typedef struct {
     Value *batch;
     int batched, batch_rows;
     DbQuery save, remove;
+    Sketch *sketches;  // of the values written
+    int64_t first_row; // the last id that they do not cover
 } Editor;
 
 // New values for the same columns of many rows.

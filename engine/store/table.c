@@ -248,6 +248,23 @@ bool table_has_indexes(const Catalog *catalog, const Table *table) {
     return index_lists(catalog, table).size;
 }
 
+int indexes_find(Indexes indexes, int wanted) {
+    for (int i = 0; i < indexes.count; i++)
+        if (indexes.items[i] == wanted) return i;
+    return -1;
+}
+
+Indexes table_index_among(const Catalog *catalog, const Table *table, Indexes columns) {
+    Indexes best = {0};
+    for (Text lists = index_lists(catalog, table); lists.size;) {
+        Indexes index = list_parse(catalog->arena, table, text_copy(catalog->arena, text_take_word(&lists)).data);
+        int usable = 0;
+        while (usable < index.count && indexes_find(columns, index.items[usable]) >= 0) usable++;
+        if (usable > best.count) best = (Indexes){index.items, usable};
+    }
+    return best;
+}
+
 // One on more columns serves too, if these are its first.
 bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns) {
     const char *list = list_text(catalog->arena, table, columns);

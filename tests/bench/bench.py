@@ -11,8 +11,9 @@ import pipelines
 import refreshes
 import scale
 import stages
+import warehouse
 
-BENCHMARKS = {one.__name__: one for module in (peers, pipelines, refreshes, stages, scale) for one in module.BENCHMARKS}
+BENCHMARKS = {one.__name__: one for module in (peers, pipelines, refreshes, stages, scale, warehouse) for one in module.BENCHMARKS}
 
 if unknown := set(sys.argv[2:]) - set(BENCHMARKS):
     sys.exit(f"no benchmark is named {', '.join(unknown)}; there are: {' '.join(BENCHMARKS)}")

@@ -27,11 +27,11 @@ static void unbind(Fixture *f, Bound *bound) {
 
 static void assert_has_line(Fixture *f, const char *sql, const char *want) {
     Bound bound;
-    TextList lines = {0};
+    PlanLines lines = {0};
     bool found = false;
     bind(f, &bound, sql);
     plan_print(&bound.binder.plan, bound.relation.rel, 0, &lines);
-    FOR_EACH (line, lines) found |= same(*line + strspn(*line, " "), want);
+    FOR_EACH (line, lines) found |= same(line->text + strspn(line->text, " "), want);
     if (!found) fail_msg("the plan of %s lacks: %s", sql, want);
     unbind(f, &bound);
 }

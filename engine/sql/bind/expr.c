@@ -1,10 +1,12 @@
 // Expressions other than names and calls.
 
 #include "sql/bind/binder.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
 
 void binder_start(Binder *b, Job *job) {
-    *b = (Binder){.plan = {.job = job, .memory_before = arena_size(job->arena)}, .job = job, .arena = job->arena};
+    *b = (Binder){.plan = {.job = job, .arena = job->arena, .memory_before = arena_size(job->arena)},
+                  .job = job,
+                  .arena = job->arena};
 }
 
 bool bind_subquery(Binder *b, const Query *query, Exprs *captured, Relation *out) {

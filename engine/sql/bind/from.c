@@ -1,6 +1,7 @@
 // The FROM clause: aliases and joins.
 #include "sql/bind/binder.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
+#include "sql/sqlite/query.h"
 #include "syntax/lexer.h"
 
 typedef struct {
@@ -8,10 +9,11 @@ typedef struct {
     Rel *inner;
 } Lateral;
 
+// For when the optimiser is off. It would make a join of the query.
 static bool run_lateral(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)job;
     const Lateral *lateral = source->data;
-    return plan_run_with(lateral->plan, lateral->inner, source->args, args, out);
+    return sql_query_run_with(lateral->plan, lateral->inner, source->args, args, out);
 }
 
 Relation relation_lateral(Binder *b, Relation inner, Exprs captured) {
@@ -20,10 +22,13 @@ Relation relation_lateral(Binder *b, Relation inner, Exprs captured) {
     Lateral *lateral = NEW(b->arena, Lateral);
     *lateral = (Lateral){&b->plan, inner.rel};
     Fields fields = relation_fields(b->arena, &inner);
-    return relation_of(
-        b,
-        rel_source(&b->plan, (RowSource){.fields = fields, .args = captured, .produce = run_lateral, .data = lateral}),
-        fields);
+    return relation_of(b,
+                       rel_source(&b->plan, (RowSource){.fields = fields,
+                                                        .args = captured,
+                                                        .produce = run_lateral,
+                                                        .data = lateral,
+                                                        .query = inner.rel}),
+                       fields);
 }
 
 static bool find_using(Binder *b, Visibles columns, const char *name, Position at, Visible **found) {

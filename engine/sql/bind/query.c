@@ -1,6 +1,6 @@
 // Whole queries: VALUES, the set operations and WITH.
 #include "sql/bind/binder.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
 #include "syntax/lexer.h"
 
 enum { ITERATION_LIMIT = 100000 };

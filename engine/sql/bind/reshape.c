@@ -1,6 +1,6 @@
 // PIVOT, UNPIVOT and SAMPLE.
 #include "sql/bind/binder.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
 #include "syntax/lexer.h"
 
 static Expr *bind_column(Binder *b, const char *name, Position at) {

@@ -73,10 +73,9 @@ static bool bind_result_scan(Binder *b, const Node *call, Relation *out) {
     Value which = value_int(-1);
     if (call->args.count > 1) return BIND_FAIL(b, call->at, "RESULT_SCAN takes one query id");
     if (call->args.count) TRY(bind_value(b, call->args.items[0], &type, &which));
-    const PastResult *found =
-        type.kind != TYPE_VARCHAR && !which.null ? session_result(session, (int64_t)which.n) : NULL;
-    for (int i = 0; i < RESULTS_KEPT && type.kind == TYPE_VARCHAR && !which.null; i++)
-        if (text_is(which.text, session->results[i].id)) found = &session->results[i];
+    const PastResult *found = which.null                  ? NULL
+                              : type.kind == TYPE_VARCHAR ? session_result_of(session, which.text)
+                                                          : session_result(session, (int64_t)which.n);
     if (!found || !found->rows)
         return FAIL_AT(b->job->error, ENOENT, call->at, "RESULT_SCAN finds no such result: a session keeps its last %d",
                        RESULTS_KEPT);

@@ -1,6 +1,7 @@
 // How each shape changes. For every shape, its old rows less the old side equal its new rows less the new side.
 #include "sql/delta/shape.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
+#include "sql/plan/uses.h"
 #include "sql/sqlite/emit.h"
 
 static void forget_shapes(void *delta) {
@@ -13,7 +14,7 @@ Delta *delta_new(Binder *b, Rel *query, Span span, int64_t keeper) {
     job_defer(b->job, forget_shapes, d);
     d->obstacle = b->plan.obstacle;
     Rel *top = rel_passing(d->plan, REL_PROJECT, query);
-    d->used = plan_used_columns(d->plan, top);
+    d->used = uses_find(d->arena, d->plan, d->plan->rels.items, top, false).used;
     d->known_columns = d->plan->column_count;
     Shape *root = d->root = shape_of(d, top);
     if (root->identity->type.kind != TYPE_BINARY) root->identity = CALL_OF(b, "IDENTITY OF", NOWHERE, root->identity);

@@ -14,12 +14,6 @@ Rel *rel_copy(Delta *d, const Rel *rel) {
     return copy;
 }
 
-static Expr *all_of(Delta *d, Exprs conjuncts) {
-    return conjuncts.count > 1 ? expr_call(d->binder, "AND", NOWHERE, conjuncts)
-           : conjuncts.count   ? conjuncts.items[0]
-                               : NULL;
-}
-
 // Groups by the input's first columns, which come out as `outputs`.
 static Rel *group_as(Delta *d, Rel *input, Outputs outputs) {
     Rel *group = rel_new(d->plan, REL_AGGREGATE, input);
@@ -48,7 +42,7 @@ static Rel *count_arms(Delta *d, const Rel *rel) {
              CALL_OF(b, i && rel->kind == REL_EXCEPT ? "=" : ">", NOWHERE, rel_add(d->plan, group, count->type, count),
                      expr_int(d->arena, 0)));
     }
-    Rel *kept = rel_filter(d->plan, group, all_of(d, conjuncts));
+    Rel *kept = rel_filter(d->plan, group, expr_all(d->plan, conjuncts));
     kept->outputs.count = rel->outputs.count;
     return kept;
 }
@@ -92,8 +86,8 @@ static Rel *lift_subqueries(Delta *d, const Rel *join) {
         PUSH(d->arena, *list, *conjunct);
     }
     Rel *copy = rel_copy(d, join);
-    copy->condition = all_of(d, plain);
-    return rel_filter(d->plan, copy, all_of(d, lifted));
+    copy->condition = expr_all(d->plan, plain);
+    return rel_filter(d->plan, copy, expr_all(d->plan, lifted));
 }
 
 const Rel *rel_simplified(Delta *d, const Rel *rel) {

@@ -3,7 +3,7 @@
 // Each step of the engine is a small query whose result is set aside. So SQLite's planner has little to get wrong,
 // and a step that finds nothing spares all that would follow it.
 #include "sql/delta/shape.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
 
 bool has_rows(const Delta *d, const Rows *rows) {
     return rows && (rows->count || d->rehearsing);

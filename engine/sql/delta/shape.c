@@ -13,13 +13,6 @@ Expr *shape_identity(Delta *d, const Shape *shape) {
     return rel_column(d->plan, &(Rel){.outputs = shape->outputs}, shape->outputs.count - 1);
 }
 
-void conjuncts_of(Arena *arena, Expr *condition, Exprs *out) {
-    if (condition && expr_is(condition, NATIVE_AND))
-        FOR_EACH (part, condition->args) conjuncts_of(arena, *part, out);
-    else if (condition)
-        PUSH(arena, *out, condition);
-}
-
 bool pair_from(Delta *d, Expr *conjunct, const Rel *near, const Rel *far, Pair *out) {
     TRY((expr_is(conjunct, NATIVE_EQUAL) || expr_is(conjunct, NATIVE_SAME)) && !(conjunct->has & HAS_QUERY));
     for (int side = 0; side < 2; side++) {
@@ -107,11 +100,6 @@ static void shape_group(Delta *d, Shape *shape) {
     shape->identity = identity_of(d, shape->keys);
 }
 
-static Exprs partition_of(const Expr *window) {
-    const CallDetails *details = window->details;
-    return (Exprs){window->args.items + details->own + details->within, details->partition, 0};
-}
-
 static void shape_windows(Delta *d, Shape *shape, int first_only) {
     Exprs windows = {0};
     FOR_EACH (output, shape->rel->outputs) {
@@ -123,9 +111,9 @@ static void shape_windows(Delta *d, Shape *shape, int first_only) {
     if (!windows.count) return;
     shape->kind = SHAPE_WINDOW;
     shape->ordered = shape->noisy = true;
-    FOR_EACH (key, partition_of(windows.items[0])) {
+    FOR_EACH (key, window_partition(windows.items[0])) {
         bool shared = (*key)->kind == EXPR_COLUMN;
-        FOR_EACH (window, windows) shared &= exprs_contain(partition_of(*window), *key);
+        FOR_EACH (window, windows) shared &= exprs_contain(window_partition(*window), *key);
         if (shared) PUSH(d->arena, shape->keys, *key);
     }
     if (windows.count > 1) shape->top = NULL;

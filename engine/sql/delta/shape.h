@@ -93,7 +93,7 @@ Rel *shape_apply_arm(Delta *d, const Shape *shape, int arm, Rel *input);
 Rel *shape_combine(Delta *d, const Shape *shape, Rels arms); // NULL if there are none
 bool delta_uses(const Delta *d, int column);
 void delta_refuse(Delta *d, const char *obstacle);
-void conjuncts_of(Arena *arena, Expr *condition, Exprs *out);
+
 bool pair_from(Delta *d, Expr *conjunct, const Rel *near, const Rel *far, Pair *out);
 
 // rewrite.c: the same relation in terms of those that have shapes, or itself.

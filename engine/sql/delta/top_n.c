@@ -1,7 +1,7 @@
 // ROW_NUMBER() = 1. Each partition's first row is kept as a memo, so a changed row is compared with that one alone,
 // and the partition is looked at only when its first row has gone and nothing as good has come.
 #include "sql/delta/shape.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
 #include "store/memo.h"
 
 // Rows are the input's, encoded. One that is empty is none.

@@ -3,7 +3,7 @@
 #include "base/sorter.h"
 #include "sql/delta/shape.h"
 #include "sql/plan/identity.h"
-#include "sql/sqlite/cursor.h"
+#include "sql/execute/cursor.h"
 #include "store/pack.h"
 
 static bool is_count(const Expr *call) {

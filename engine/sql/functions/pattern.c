@@ -167,8 +167,8 @@ static bool run_replace(Call *c) {
 }
 
 static const Function FUNCTIONS[] = {
-    {"LIKE", "ss[s>b", run_like},
-    {"ILIKE", "ss[s>b", run_like, 0, IGNORES_CASE},
+    {"LIKE", "ss[s>b", run_like, NEVER_FAILS},
+    {"ILIKE", "ss[s>b", run_like, NEVER_FAILS, IGNORES_CASE},
     {"REGEXP_LIKE,RLIKE", "ss[s>b", run_matches, .resolve = resolve_regex},
     {"REGEXP_COUNT", "ss[is>I", run_count, .resolve = resolve_regex},
     {"REGEXP_SUBSTR", "ss[iisi>1", run_substring, .resolve = resolve_regex},

@@ -25,6 +25,35 @@ Expr *expr_int(Arena *arena, int64_t n) {
     return expr_constant(arena, type_number(decimal_digits(n), 0), value_int(n));
 }
 
+Expr *expr_column(Arena *arena, Output output) {
+    Expr *column = expr_new(arena, EXPR_COLUMN, output.type, NOWHERE);
+    column->column = output.id;
+    return column;
+}
+
+Expr *expr_of(Arena *arena, const Function *function, Type type, Exprs args) {
+    Expr *call = expr_new(arena, EXPR_CALL, type, NOWHERE);
+    call->function = function;
+    expr_set_args(call, args);
+    return call;
+}
+
+Expr *expr_test(const Plan *plan, const char *name, Exprs args) {
+    return expr_of(plan->arena, functions_find(plan->job, name)->function, type_of(TYPE_BOOLEAN), args);
+}
+
+Expr *expr_all(const Plan *plan, Exprs conjuncts) {
+    return conjuncts.count > 1 ? expr_test(plan, "AND", conjuncts) : conjuncts.count ? conjuncts.items[0] : NULL;
+}
+
+void conjuncts_of(Arena *arena, Expr *condition, Exprs *out) {
+    // A shared part is not taken apart, since it could then be listed any number of times.
+    if (condition && expr_is(condition, NATIVE_AND) && (!condition->shared || condition->weight < HEAVY))
+        FOR_EACH (part, condition->args) conjuncts_of(arena, *part, out);
+    else if (condition)
+        PUSH(arena, *out, condition);
+}
+
 Exprs exprs_of(Arena *arena, Expr *const *items, int count) {
     Exprs exprs = {NEW_ARRAY(arena, Expr *, count), count, count};
     for (int i = 0; i < count; i++) exprs.items[i] = items[i];
@@ -34,6 +63,7 @@ Exprs exprs_of(Arena *arena, Expr *const *items, int count) {
 void expr_set_args(Expr *expr, Exprs args) {
     expr->args = args;
     if (expr->function && (expr->function->flags & VOLATILE)) expr->has |= HAS_VOLATILE;
+    if (expr->outer.count) expr->has |= HAS_CORRELATION;
     expr->weight = 1;
     FOR_EACH (argument, args) {
         expr->has |= (*argument)->has;

@@ -44,7 +44,13 @@ static bool eval_call(const Eval *eval, Expr *expr, Value *out) {
     if (!(function->flags & LAZY)) {
         if (call.count > COUNT_OF(few)) call.args = NEW_ARRAY(eval->arena, Value, call.count);
         for (int i = 0; i < call.count; i++) {
-            TRY(expr_eval(eval, expr->args.items[i], &call.args[i]));
+            Expr *argument = expr->args.items[i];
+            if (argument->kind == EXPR_COLUMN)
+                call.args[i] = eval->slots[argument->column];
+            else if (argument->kind == EXPR_CONSTANT)
+                call.args[i] = argument->value;
+            else
+                TRY(expr_eval(eval, argument, &call.args[i]));
             if (call.args[i].null && !(function->flags & TAKES_NULL)) return give_null(&call);
         }
     }
@@ -74,6 +80,25 @@ bool expr_eval(const Eval *eval, Expr *expr, Value *out) {
         return (!eval->number ? eval_numbered : expr->shared || eval->missing ? eval_once : eval_call)(eval, expr, out);
     if (eval->missing && expr->kind == EXPR_SLOT && eval->missing[expr->column])
         return *eval->stopped_at = expr->column, false;
-    *out = expr->kind == EXPR_SLOT ? eval->slots[expr->column] : expr->value;
+    if (expr->query) return eval->subquery(eval, expr, out);
+    *out = expr->kind == EXPR_CONSTANT ? expr->value : eval->slots[expr->column];
     return true;
+}
+
+int expr_attempt(const Eval *eval, Expr *expr, Value *out) {
+    if (expr->kind == EXPR_COLUMN) return *out = eval->slots[expr->column], 0;
+    Error *error = eval->job->error, own;
+    own.code = 0;
+    eval->job->error = &own;
+    bool ok = expr_eval(eval, expr, out);
+    eval->job->error = error;
+    return ok ? 0 : own.code;
+}
+
+Value aggregate_of_nothing(Job *job, Arena *arena, Expr *call) {
+    Value result = NULL_VALUE;
+    call->function->finish(
+        &(Call){.job = job, .arena = arena, .expr = call, .tag = call->function->tag, .result = &result},
+        &(Accumulator){0});
+    return result;
 }

@@ -11,7 +11,7 @@
 
 typedef struct Binder Binder;
 
-typedef struct {
+typedef struct Eval {
     Job *job;
     Arena *arena; // for the text of results
     const Value *slots;
@@ -19,9 +19,13 @@ typedef struct {
     // For an evaluation that stops at the first slot that is not there yet, and is then taken up again.
     const bool *missing;
     int *stopped_at;
+    // For the executor, whose slots are the columns.
+    bool (*subquery)(const struct Eval *eval, Expr *expr, Value *out);
+    void *executor;
 } Eval;
 
 bool expr_eval(const Eval *eval, Expr *expr, Value *out);
+int expr_attempt(const Eval *eval, Expr *expr, Value *out); // gives the errno that it failed with, or 0, and no error
 
 // A call being evaluated.
 typedef struct {
@@ -63,9 +67,11 @@ enum {
     WRITES = 8,     // needs the write lock
     INTERNAL = 16,  // made by the binder or the parser, and not listed
     WINDOW_ONLY = 32,
-    ORDERED = 64,  // takes WITHIN GROUP
-    IS_VIEW = 128, // a table function that is named like a table
-    CLOCKED = 256, // gives the time
+    ORDERED = 64,       // takes WITHIN GROUP
+    IS_VIEW = 128,      // a table function that is named like a table
+    CLOCKED = 256,      // gives the time
+    NEVER_FAILS = 512,  // so it may be called for rows that the query would have left out
+    SMALL_STATE = 1024, // an aggregate that keeps only `count` and `first`
 };
 
 typedef enum {
@@ -91,6 +97,7 @@ typedef enum {
     NATIVE_MIN,
     NATIVE_MAX,
     NATIVE_WINDOW,
+    NATIVE_MAY_JOIN,
 } Native;
 
 // Tags that several families use. A function's tag tells it apart from the others that share its code.
@@ -139,7 +146,7 @@ typedef struct {
 
 extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS, PATTERN_FUNCTIONS, DATE_FUNCTIONS,
     CONVERSION_FUNCTIONS, JSON_FUNCTIONS, ARRAY_FUNCTIONS, HASH_FUNCTIONS, CONTEXT_FUNCTIONS, AGGREGATE_FUNCTIONS,
-    COLLECTING_FUNCTIONS, WINDOW_FUNCTIONS, TABLE_FUNCTIONS;
+    COLLECTING_FUNCTIONS, WINDOW_FUNCTIONS, TABLE_FUNCTIONS, PROFILE_FUNCTIONS;
 
 typedef struct Overload {
     const char *name;
@@ -159,6 +166,19 @@ bool function_takes_part(const Function *function, int index); // whether that a
 static inline bool expr_is(const Expr *expr, Native native) {
     return expr->kind == EXPR_CALL && expr->function->native == native;
 }
+
+static inline bool expr_is_equality(const Expr *expr) {
+    return expr_is(expr, NATIVE_EQUAL) || expr_is(expr, NATIVE_SAME);
+}
+static inline bool expr_is_ordering(const Expr *expr) {
+    return expr->kind == EXPR_CALL &&
+           ONE_OF(expr->function->native, NATIVE_LESS, NATIVE_AT_MOST, NATIVE_GREATER, NATIVE_AT_LEAST);
+}
+// Whether an ordering asks for that argument to be the smaller.
+static inline bool ordering_wants_smaller(const Expr *ordering, int argument) {
+    return ONE_OF(ordering->function->native, NATIVE_LESS, NATIVE_AT_MOST) == !argument;
+}
+Value aggregate_of_nothing(Job *job, Arena *arena, Expr *call); // its result for no rows
 
 // A table function's argument as an engine time.
 static inline int64_t time_or(const Value *time, int64_t fallback) {

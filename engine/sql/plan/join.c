@@ -10,7 +10,7 @@ typedef struct {
 // SQLite can index a join only on a real column, and would compare every pair of rows otherwise. So a key that is
 // an expression is computed once, as a column of the right side.
 static Expr *store_join_key(JoinKeys *keys, Expr *condition) {
-    Arena *arena = keys->plan->job->arena;
+    Arena *arena = keys->plan->arena;
     if (expr_is(condition, NATIVE_AND)) {
         Exprs parts = {0};
         FOR_EACH (part, condition->args) PUSH(arena, parts, store_join_key(keys, *part));
@@ -33,7 +33,7 @@ Rel *rel_join(Plan *plan, JoinKind join, Rel *left, Rel *right, Expr *condition)
     JoinKeys keys = {plan, left, right, NULL, join == JOIN_INNER};
     if (condition && right->kind != REL_SOURCE) condition = store_join_key(&keys, condition);
     Rel *rel = rel_passing(plan, REL_JOIN, left);
-    PUSH(plan->job->arena, rel->inputs, keys.keyed ? keys.keyed : right);
+    PUSH(plan->arena, rel->inputs, keys.keyed ? keys.keyed : right);
     rel_pass_on(plan, rel, right);
     rel->join = join;
     rel->condition = condition;

@@ -12,7 +12,7 @@ bool rel_has_column(const Rel *rel, int column) {
 }
 
 Rel *rel_new(Plan *plan, RelKind kind, Rel *input) {
-    Arena *arena = plan->job->arena;
+    Arena *arena = plan->arena;
     Rel *rel = NEW(arena, Rel);
     *rel = (Rel){.kind = kind, .number = plan->rels.count, .limit = -1};
     assert(!input || input->number < plan->rels.count); // a relation is made after all that it reads
@@ -22,7 +22,7 @@ Rel *rel_new(Plan *plan, RelKind kind, Rel *input) {
 }
 
 void rel_pass_on(Plan *plan, Rel *rel, const Rel *input) {
-    FOR_EACH (output, input->outputs) PUSH(plan->job->arena, rel->outputs, (Output){output->id, output->type, NULL});
+    FOR_EACH (output, input->outputs) PUSH(plan->arena, rel->outputs, (Output){output->id, output->type, NULL});
 }
 
 Rel *rel_passing(Plan *plan, RelKind kind, Rel *input) {
@@ -31,14 +31,12 @@ Rel *rel_passing(Plan *plan, RelKind kind, Rel *input) {
     return rel;
 }
 
-Expr *rel_column(Plan *plan, const Rel *rel, int index) {
-    Expr *column = expr_new(plan->job->arena, EXPR_COLUMN, rel->outputs.items[index].type, NOWHERE);
-    column->column = rel->outputs.items[index].id;
-    return column;
+Expr *rel_column(const Plan *plan, const Rel *rel, int index) {
+    return expr_column(plan->arena, rel->outputs.items[index]);
 }
 
 Expr *rel_add(Plan *plan, Rel *rel, Type type, Expr *expr) {
-    PUSH(plan->job->arena, rel->outputs, (Output){plan->column_count++, type, expr});
+    PUSH(plan->arena, rel->outputs, (Output){plan->column_count++, type, expr});
     // SQLite would compute a merged column again for each use.
     rel->fenced |= expr && (expr->has & HAS_VOLATILE);
     return rel_column(plan, rel, rel->outputs.count - 1);
@@ -93,8 +91,8 @@ Rel *rel_combine(Plan *plan, RelKind kind, Rels arms) {
     if (arms.count > MOST_ARMS) {
         Rels halves = {0}, first = {arms.items, arms.count / 2, 0},
              rest = {arms.items + first.count, arms.count - first.count, 0};
-        PUSH(plan->job->arena, halves, rel_combine(plan, kind, first));
-        PUSH(plan->job->arena, halves, rel_combine(plan, kind == REL_EXCEPT ? REL_UNION_ALL : kind, rest));
+        PUSH(plan->arena, halves, rel_combine(plan, kind, first));
+        PUSH(plan->arena, halves, rel_combine(plan, kind == REL_EXCEPT ? REL_UNION_ALL : kind, rest));
         halves.items[0]->fenced = halves.items[1]->fenced = true;
         arms = halves;
     }
@@ -106,7 +104,7 @@ Rel *rel_combine(Plan *plan, RelKind kind, Rels arms) {
 
 Rel *rel_source(Plan *plan, RowSource source) {
     Rel *rel = rel_new(plan, REL_SOURCE, NULL);
-    rel->source = memcpy(NEW(plan->job->arena, RowSource), &source, sizeof source);
+    rel->source = memcpy(NEW(plan->arena, RowSource), &source, sizeof source);
     rel->fenced = true; // SQLite builds no automatic index on a virtual table
     FOR_EACH (field, source.fields) rel_add(plan, rel, field->type, NULL);
     return rel;

@@ -27,7 +27,7 @@ typedef enum {
 } ExprKind;
 
 // What an expression has anywhere within it.
-enum { HAS_COLUMN = 1, HAS_AGGREGATE = 2, HAS_WINDOW = 4, HAS_QUERY = 8, HAS_VOLATILE = 16 };
+enum { HAS_COLUMN = 1, HAS_AGGREGATE = 2, HAS_WINDOW = 4, HAS_QUERY = 8, HAS_VOLATILE = 16, HAS_CORRELATION = 32 };
 
 enum { HEAVY = 1 << 12 };
 
@@ -74,6 +74,11 @@ struct Expr {
     const Expr *equal;  // the last that it was found equal to
 };
 
+static inline Exprs window_partition(const Expr *window) {
+    const CallDetails *details = window->details;
+    return (Exprs){window->args.items + details->own + details->within, details->partition, 0};
+}
+
 // A column of a relation. `expr` is NULL where it is read from storage or passed on.
 typedef struct {
     int id;
@@ -94,7 +99,9 @@ struct RowSource {
     Rows *rows;
     Exprs args;
     bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
+    Step (*pull)(const void *data, Value *row); // or those that this gives, once
     const void *data;
+    Rel *query;         // that `produce` runs, if it is a lateral subquery
     int64_t calls;      // of `produce` so far
     const bool *wanted; // for each field, whether the query reads it
 };
@@ -113,7 +120,25 @@ typedef enum {
     REL_EXCEPT,
     REL_INTERSECT,
     REL_SORT,
+    // Only an optimised plan has these. sql/optimize/optimize.h says how it differs.
+    REL_COMPUTE, // adds columns to its input's
+    REL_WINDOW,  // likewise, of window functions
+    REL_SHARED,  // reads its input, which is computed once for all its readers
 } RelKind;
+
+// How a join finds the right rows for a left one. In each pair, `left` reads one side and `right` the other.
+typedef struct {
+    Expr *left, *right;
+    bool null_safe; // of a key: NULL matches NULL
+    bool upper;     // of a bound: `left` is at least `right`, rather than at most
+    bool strict;    // of a bound: they may not be equal
+} JoinPair;
+typedef LIST(JoinPair) JoinPairs;
+typedef struct {
+    JoinPairs keys, bounds;
+    Expr *rest; // the condition, less its keys
+} JoinLookup;
+typedef LIST(JoinLookup) JoinLookups;
 
 struct Rel {
     RelKind kind;
@@ -133,10 +158,20 @@ struct Rel {
     int key_count;   // REL_AGGREGATE's first outputs are its keys
     LIST(SortKey) order;
     int64_t limit, offset; // limit is -1 for none
+
+    // Of an optimised plan.
+    Outputs live;        // the columns that its reader needs
+    double estimate;     // of its rows; 0 until it is worked out
+    bool first_match;    // of a join: a left row is given once at most
+    bool dependent;      // of a join: the right side reads the left, and is yet to be unnested
+    bool reduces;        // of a join: the left side is read first, and its keys narrow the right
+    JoinLookups lookups; // of a join: a pair of rows matches if any of these finds it
+    bool sorted;         // of an aggregate: its groups come in the order of their keys
 };
 
 typedef struct {
     Job *job;
+    Arena *arena;
     Rels rels; // by number
     int column_count;
     IdList tables, streams; // that it reads
@@ -154,7 +189,7 @@ Rel *rel_new(Plan *plan, RelKind kind, Rel *input);         // of one input, or 
 Rel *rel_passing(Plan *plan, RelKind kind, Rel *input);     // with the input's columns
 Expr *rel_add(Plan *plan, Rel *rel, Type type, Expr *expr); // adds a column, and returns a reference to it
 void rel_pass_on(Plan *plan, Rel *rel, const Rel *input);   // adds the input's columns
-Expr *rel_column(Plan *plan, const Rel *rel, int index);
+Expr *rel_column(const Plan *plan, const Rel *rel, int index);
 Rel *rel_project(Plan *plan, Rel *input, Exprs exprs);
 Rel *rel_filter(Plan *plan, Rel *input, Expr *condition); // the input itself if the condition is NULL
 Rel *rel_join(Plan *plan, JoinKind join, Rel *left, Rel *right, Expr *condition);
@@ -164,8 +199,14 @@ Rel *rel_source(Plan *plan, RowSource source);
 Expr *expr_new(Arena *arena, ExprKind kind, Type type, Position at);
 Expr *expr_constant(Arena *arena, Type type, Value value);
 Expr *expr_int(Arena *arena, int64_t n);
-Expr *expr_copy(Arena *arena, const Expr *expr, Exprs args); // with other arguments
-void expr_set_args(Expr *expr, Exprs args);                  // and what it has through them
+Expr *expr_column(Arena *arena, Output output);
+// These two make a call as it is given. The arguments must have the types that the function takes.
+Expr *expr_of(Arena *arena, const Function *function, Type type, Exprs args);
+Expr *expr_test(const Plan *plan, const char *name, Exprs args); // of a function that gives a BOOLEAN
+Expr *expr_all(const Plan *plan, Exprs conjuncts);               // NULL if there are none
+void conjuncts_of(Arena *arena, Expr *condition, Exprs *out);    // adds them; NULL has none
+Expr *expr_copy(Arena *arena, const Expr *expr, Exprs args);     // with other arguments
+void expr_set_args(Expr *expr, Exprs args);                      // and what it has through them
 // Marks an expression that is about to be used more than once. It is then walked and computed only once, so its
 // users cost no more than their text.
 Expr *expr_share(Expr *expr);
@@ -180,6 +221,9 @@ Expr *expr_rewrite(Arena *arena, Expr *expr, Expr *(*replace)(Expr *part, void *
 void expr_collect_columns(Arena *arena, Expr *expr, Exprs *columns);
 int rel_column_index(const Rel *rel, int column); // -1 if it has no such column
 bool rel_has_column(const Rel *rel, int column);
+static inline bool rel_is_set_operation(const Rel *rel) {
+    return ONE_OF(rel->kind, REL_UNION_ALL, REL_EXCEPT, REL_INTERSECT);
+}
 bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel); // some columns, and all of them the relation's
 bool rel_is_lateral(const Rel *join);                           // its right side is a source that reads the left
 

@@ -14,7 +14,7 @@ typedef struct {
     const char **names; // by column
     int computed_count, shared_count;
     int *readers, *labels; // by relation
-    TextList *lines;
+    PlanLines *lines;
 } Printer;
 
 typedef struct {
@@ -41,6 +41,7 @@ static Rels children_of(Printer *p, const Rel *rel) {
 static const char *new_name(Printer *p, const Rel *rel, int index) {
     const Expr *expr = rel->outputs.items[index].expr;
     if (expr && expr->kind == EXPR_COLUMN && p->names[expr->column]) return p->names[expr->column];
+    if (rel->kind == REL_SHARED) return p->names[rel->inputs.items[0]->outputs.items[index].id];
     if (rel->source && *rel->source->fields.items[index].name) return rel->source->fields.items[index].name;
     if (!rel->table) return arena_printf(p->arena, "#%d", ++p->computed_count);
     static const char *const extras[] = {"$row", "$inserted", "$updated"};
@@ -50,17 +51,12 @@ static const char *new_name(Printer *p, const Rel *rel, int index) {
 }
 
 // A relation is made after all that it reads, so its number is higher than theirs.
-static void name_columns(Printer *p, const Rel *root) {
-    p->readers[root->number] = 1;
-    for (int i = root->number; i >= 0; i--) {
-        Rels children = p->readers[i] ? children_of(p, p->plan->rels.items[i]) : (Rels){0};
-        FOR_EACH (child, children) p->readers[(*child)->number]++;
-    }
-    for (int i = 0; i <= root->number; i++) {
-        const Rel *rel = p->plan->rels.items[i];
-        for (int j = 0; p->readers[i] && j < rel->outputs.count; j++)
-            if (!p->names[rel->outputs.items[j].id]) p->names[rel->outputs.items[j].id] = new_name(p, rel, j);
-    }
+static void name_columns(Printer *p, const Rel *rel) {
+    if (p->readers[rel->number]++) return;
+    Rels children = children_of(p, rel);
+    FOR_EACH (child, children) name_columns(p, *child);
+    for (int i = 0; i < rel->outputs.count; i++)
+        if (!p->names[rel->outputs.items[i].id]) p->names[rel->outputs.items[i].id] = new_name(p, rel, i);
 }
 
 static void print_expr(const Printer *p, const Expr *expr, Buffer *out);
@@ -123,14 +119,27 @@ static void print_outputs(const Printer *p, const Rel *rel, const char *before, 
     }
 }
 
+static void print_method(const Printer *p, const Rel *join, Buffer *out) {
+    FOR_EACH (lookup, join->lookups) {
+        buffer_text(out, lookup == join->lookups.items ? " [" : " or ");
+        if (!lookup->keys.count && !lookup->bounds.count) buffer_text(out, "every pair");
+        FOR_EACH (key, lookup->keys) print_list(p, key == lookup->keys.items ? "hash " : ", ", &key->right, 1, "", out);
+        if (lookup->bounds.count)
+            print_list(p, lookup->keys.count ? ", sort " : "sort ", &lookup->bounds.items[0].right, 1, "", out);
+    }
+    if (join->lookups.count) buffer_text(out, join->reduces ? ", left side first]" : "]");
+}
+
 static void print_details(const Printer *p, const Rel *rel, Buffer *out) {
     if (rel->table) buffer_printf(out, " %s", object_full_name(&p->plan->job->catalog, rel->table->object));
-    if (rel->kind == REL_PROJECT || rel->kind == REL_AGGREGATE || rel->kind == REL_SOURCE) {
+    if (ONE_OF(rel->kind, REL_PROJECT, REL_AGGREGATE, REL_SOURCE, REL_COMPUTE, REL_WINDOW)) {
         print_outputs(p, rel, " ", rel->key_count, rel->outputs.count, out);
         print_outputs(p, rel, " BY ", 0, rel->key_count, out);
     }
     if (rel->source) print_list(p, " OF ", rel->source->args.items, rel->source->args.count, ", ", out);
-    if (rel->condition) buffer_text(out, rel->kind == REL_JOIN ? " ON " : " "), print_expr(p, rel->condition, out);
+    if (rel->condition)
+        print_list(p, rel->kind == REL_JOIN ? " ON " : rel->table ? " WHERE " : " ", &rel->condition, 1, "", out);
+    print_method(p, rel, out);
     FOR_EACH (key, rel->order) {
         print_list(p, key == rel->order.items ? " " : ", ", &key->expr, 1, "", out);
         if (key->direction.descending) buffer_text(out, " DESC");
@@ -138,7 +147,20 @@ static void print_details(const Printer *p, const Rel *rel, Buffer *out) {
     if (rel->kind == REL_SORT && rel->limit >= 0) buffer_printf(out, " LIMIT %" PRId64, rel->limit);
     if (rel->kind == REL_SORT && rel->offset) buffer_printf(out, " OFFSET %" PRId64, rel->offset);
     if (out->size >= LONGEST_LINE) buffer_text(out, " ...");
-    if (rel->fenced) buffer_text(out, " (computed once)");
+    if (rel->fenced && !rel->estimate) buffer_text(out, " (computed once)");
+}
+
+const char *rel_name(const Rel *rel) {
+    static const char *const names[] = {
+        [REL_ONE_ROW] = "OneRow",     [REL_SCAN] = "Scan",           [REL_CHANGES] = "Changes",
+        [REL_SOURCE] = "Rows",        [REL_PROJECT] = "Project",     [REL_FILTER] = "Filter",
+        [REL_JOIN] = "Join",          [REL_AGGREGATE] = "Aggregate", [REL_DISTINCT] = "Distinct",
+        [REL_UNION_ALL] = "UnionAll", [REL_EXCEPT] = "Except",       [REL_INTERSECT] = "Intersect",
+        [REL_SORT] = "Sort",          [REL_COMPUTE] = "Compute",     [REL_WINDOW] = "Window",
+        [REL_SHARED] = "Shared"};
+    if (rel->lookup) return "Lookup";
+    if (rel->kind == REL_JOIN && rel->join == JOIN_LEFT) return rel->first_match ? "SingleJoin" : "LeftJoin";
+    return rel->first_match ? "SemiJoin" : names[rel->kind];
 }
 
 static bool only_passes_on(const Printer *p, const Rel *rel) {
@@ -148,29 +170,23 @@ static bool only_passes_on(const Printer *p, const Rel *rel) {
 }
 
 static void print_rel(Printer *p, const Rel *rel, int depth) {
-    static const char *const operators[] = {
-        [REL_ONE_ROW] = "OneRow",     [REL_SCAN] = "Scan",           [REL_CHANGES] = "Changes",
-        [REL_SOURCE] = "Rows",        [REL_PROJECT] = "Project",     [REL_FILTER] = "Filter",
-        [REL_JOIN] = "Join",          [REL_AGGREGATE] = "Aggregate", [REL_DISTINCT] = "Distinct",
-        [REL_UNION_ALL] = "UnionAll", [REL_EXCEPT] = "Except",       [REL_INTERSECT] = "Intersect",
-        [REL_SORT] = "Sort"};
     while (depth && only_passes_on(p, rel)) rel = rel->inputs.items[0];
     SCOPED_BUFFER(line);
     bool printed = p->labels[rel->number];
     buffer_repeat(&line, ' ', 2 * (size_t)depth);
     if (p->readers[rel->number] > 1 && !printed) p->labels[rel->number] = ++p->shared_count;
     if (p->labels[rel->number]) buffer_printf(&line, "[%d] ", p->labels[rel->number]);
-    buffer_printf(&line, "%s%s", rel->kind == REL_JOIN && rel->join == JOIN_LEFT ? "Left" : "", operators[rel->kind]);
+    buffer_text(&line, rel_name(rel));
     if (printed)
         buffer_text(&line, " as above");
     else
         print_details(p, rel, &line);
-    PUSH(p->arena, *p->lines, text_copy(p->arena, text_in(&line)).data);
+    PUSH(p->arena, *p->lines, (PlanLine){text_copy(p->arena, text_in(&line)).data, rel->estimate});
     Rels children = printed ? (Rels){0} : children_of(p, rel);
     FOR_EACH (child, children) print_rel(p, *child, depth + 1);
 }
 
-void plan_print(const Plan *plan, const Rel *root, int depth, TextList *lines) {
+void plan_print(const Plan *plan, const Rel *root, int depth, PlanLines *lines) {
     Arena *arena = plan->job->arena;
     Printer printer = {.plan = plan,
                        .arena = arena,

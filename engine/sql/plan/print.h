@@ -7,4 +7,11 @@
 
 #include "sql/plan/plan.h"
 
-void plan_print(const Plan *plan, const Rel *root, int depth, TextList *lines);
+typedef struct {
+    const char *text;
+    double estimate; // of its rows, or 0
+} PlanLine;
+typedef LIST(PlanLine) PlanLines;
+
+void plan_print(const Plan *plan, const Rel *root, int depth, PlanLines *lines); // in the job's arena
+const char *rel_name(const Rel *rel);

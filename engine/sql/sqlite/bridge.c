@@ -1,6 +1,7 @@
 // Registers the callbacks with SQLite, and evaluates scalar calls for it.
 #include "sql/sqlite/bridge.h"
 
+#include "sql/plan/key_filter.h"
 #include "store/cell.h"
 
 void site_fail(Site *site) {
@@ -79,6 +80,14 @@ static void wants_function(sqlite3_context *context, int count, sqlite3_value **
         sqlite3_result_int(context, stopped_at == leaf || (stopped_at >= 0 && site->leaves.items[leaf]->shared));
 }
 
+// may_join(filter, keys…)
+static void may_join_function(sqlite3_context *context, int count, sqlite3_value **cells) {
+    KeyFilter *filter = (KeyFilter *)site_of(cells[0]);
+    Value keys[MOST_FILTERED_KEYS];
+    for (int i = 1; i < count && !filter->given_up; i++) cell_read(cells[i], filter->types[i - 1], &keys[i - 1]);
+    sqlite3_result_int(context, filter->given_up || key_filter_admits(filter, keys));
+}
+
 void bridge_register(Db *db) {
     static const struct {
         const char *name;
@@ -91,6 +100,7 @@ void bridge_register(Db *db) {
         {"load", 0, load_function},
         {"begin_eval", 0, begin_function},
         {"wants", 0, wants_function},
+        {"may_join", 0, may_join_function},
     };
     if (db->has_functions) return;
     db->has_functions = true;

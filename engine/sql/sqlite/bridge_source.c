@@ -1,6 +1,7 @@
 // The virtual tables source(site, loads) and wide_source(site, loads), whose columns are f0, f1, …
 #include "sql/sqlite/bridge.h"
 #include "store/cell.h"
+#include <assert.h>
 
 typedef struct {
     sqlite3_vtab base;
@@ -39,7 +40,8 @@ static int source_best_index(sqlite3_vtab *table, sqlite3_index_info *info) {
     (void)table;
     for (int i = 0; i < info->nConstraint; i++) {
         int column = info->aConstraint[i].iColumn;
-        if (column != 0 && column != 1) continue;
+        if ((column != 0 && column != 1) || info->aConstraint[i].op != SQLITE_INDEX_CONSTRAINT_EQ)
+            continue; // or a LIMIT
         if (!info->aConstraint[i].usable) return SQLITE_CONSTRAINT;
         info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){column + 1, true};
     }
@@ -70,7 +72,9 @@ static int failed(Site *site) {
 
 static int source_next(sqlite3_vtab_cursor *base) {
     SourceCursor *cursor = (SourceCursor *)base;
-    Step step = row_cursor_next(&cursor->rows, cursor->row, cursor->site->job->error);
+    const RowSource *source = cursor->site->source;
+    Step step = source->pull ? source->pull(source->data, cursor->row)
+                             : row_cursor_next(&cursor->rows, cursor->row, cursor->site->job->error);
     cursor->ended = step != STEP_ROW;
     cursor->number++;
     return step == STEP_FAILED ? failed(cursor->site) : SQLITE_OK;
@@ -95,6 +99,8 @@ static int source_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_t
     SourceCursor *cursor = (SourceCursor *)base;
     Site *site = cursor->site = site_of(cells[0]);
     if (!cursor->row) cursor->row = memory_alloc(sizeof(Value) * (size_t)site->source->fields.count);
+    site->source->calls += site->source->pull != NULL;
+    assert(!site->source->pull || site->source->calls == 1); // rows that are pulled can be read only once
     if (site->source->produce && !produce(cursor)) return failed(site);
     cursor->rows = (RowCursor){.rows = site->source->produce ? cursor->produced : site->source->rows,
                                .window = cursor->rows.window};

@@ -7,67 +7,6 @@
 
 enum { SORTING_KILOBYTES = 4000 };
 
-static void use_column(Emitter *e, int column) {
-    e->grew |= !e->used[column];
-    e->used[column] = true;
-}
-
-static void use_outputs(Emitter *e, const Rel *rel) {
-    FOR_EACH (output, rel->outputs) use_column(e, output->id);
-}
-
-static Expr *note_use(Expr *part, void *context) {
-    Emitter *e = context;
-    if (part->kind == EXPR_COLUMN) use_column(e, part->column);
-    if (part->query) e->needed[part->query->number] = true;
-    if (part->query && part->kind != EXPR_EXISTS) use_outputs(e, part->query);
-    return part;
-}
-
-static void use_expr(Emitter *e, Expr *expr) {
-    if (expr) expr_rewrite(e->sql.arena, expr, note_use, e);
-}
-
-// A source that reads the left side of its join is written inside that join.
-static void find_uses(Emitter *e, const Rel *rel) {
-    if (rel->kind == REL_DISTINCT || rel->kind == REL_EXCEPT || rel->kind == REL_INTERSECT) use_outputs(e, rel);
-    for (int i = 0; i < rel->outputs.count; i++) {
-        const Output *output = &rel->outputs.items[i];
-        if (i < rel->key_count) use_column(e, output->id);
-        if (!e->used[output->id]) continue;
-        use_expr(e, output->expr);
-        if (ONE_OF(rel->kind, REL_UNION_ALL, REL_EXCEPT, REL_INTERSECT))
-            FOR_EACH (arm, rel->inputs) use_column(e, (*arm)->outputs.items[i].id);
-    }
-    use_expr(e, rel->condition);
-    FOR_EACH (key, rel->order) use_expr(e, key->expr);
-    bool lateral = rel_is_lateral(rel);
-    for (int i = 0; i < rel->inputs.count - lateral; i++) e->needed[rel->inputs.items[i]->number] = true;
-    const RowSource *source = lateral ? rel->inputs.items[1]->source : rel->source;
-    if (source)
-        FOR_EACH (argument, source->args) use_expr(e, *argument);
-}
-
-// Readers come after what they read, so one pass from the last relation finds nearly all. Copies of a relation share
-// their columns, though, and what one copy is asked for the others compute too.
-void emit_find_uses(Emitter *e, const Rel *rel) {
-    e->needed = NEW_ARRAY(e->sql.arena, bool, e->plan->rels.count);
-    e->used = NEW_ARRAY(e->sql.arena, bool, e->plan->column_count);
-    e->needed[rel->number] = true;
-    use_outputs(e, rel);
-    do {
-        e->grew = false;
-        for (int i = rel->number; i >= 0; i--)
-            if (e->needed[i]) find_uses(e, i == rel->number ? rel : e->rels[i]);
-    } while (e->grew);
-}
-
-bool *plan_used_columns(const Plan *plan, const Rel *rel) {
-    Emitter emitter = {.plan = plan, .sql.arena = plan->job->arena, .rels = plan->rels.items};
-    emit_find_uses(&emitter, rel);
-    return emitter.used;
-}
-
 static void emit_stored_column(Emitter *e, const Rel *rel, int index) {
     static const char *const extras[] = {"rid", "inserted", "updated"};
     Columns columns = rel->table->columns;
@@ -123,7 +62,7 @@ static void emit_scan(Emitter *e, const Rel *rel) {
 }
 
 static void emit_source(Emitter *e, const Rel *rel) {
-    bool *wanted = NEW_ARRAY(e->plan->job->arena, bool, rel->outputs.count);
+    bool *wanted = NEW_ARRAY(e->sql.arena, bool, rel->outputs.count);
     for (int i = 0; i < rel->outputs.count; i++) wanted[i] = e->used[rel->outputs.items[i].id];
     rel->source->wanted = wanted;
     emit_source_call(e, rel->source);
@@ -189,7 +128,7 @@ static void emit_clauses(Emitter *e, const Rel *rel) {
 static void emit_rel(Emitter *e, const Rel *rel) {
     if (rel->kind == REL_JOIN) {
         emit_join(e, rel);
-    } else if (ONE_OF(rel->kind, REL_UNION_ALL, REL_EXCEPT, REL_INTERSECT)) {
+    } else if (rel_is_set_operation(rel)) {
         emit_arms(e, rel);
     } else {
         emit_outputs(e, rel, rel);

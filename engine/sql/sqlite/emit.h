@@ -13,17 +13,12 @@ typedef struct {
     Rel **rels;            // by number: the plan's, but for those that were run beforehand and are now rows
     bool *needed, *fenced; // by relation
     bool *used;            // by column
-    bool grew;             // `used` has, in this pass
-    const char **names;    // by column, where it is not cN
+
+    const char **names; // by column, where it is not cN
 } Emitter;
 
-// Fills `needed` and `used`.
-void emit_find_uses(Emitter *e, const Rel *rel);
-// After that and split_plan(). `outer` are columns from outside the query, which take the given values.
+// After split_plan(). `outer` are columns from outside the query, which take the given values.
 void emit_query(Emitter *e, const Rel *rel, Exprs outer, const Value *values);
-
-// By column, whether the relation needs it.
-bool *plan_used_columns(const Plan *plan, const Rel *rel);
 
 void emit_expr(Emitter *e, Expr *expr);
 void emit_column(Emitter *e, int column);

@@ -177,6 +177,10 @@ static bool emit_native(Emitter *e, Expr *expr, int depth) {
         [NATIVE_AT_MOST] = " <= ", [NATIVE_GREATER] = " > ",  [NATIVE_AT_LEAST] = " >= "};
     Native native = expr->function->native;
     Exprs args = expr->args;
+    if (native == NATIVE_MAY_JOIN) {
+        sql_add(&e->sql, "may_join(?%d", sql_int(&e->sql, (intptr_t)expr->cache));
+        return emit_leaves(e, args, 0, args.count), true;
+    }
     // SQL has no shared parts: each place would get its own copy.
     bool whole = expr->indivisible || (expr->weight == HEAVY && (depth || native != NATIVE_AND));
     if (!native || whole || depth++ >= MOST_DEPTH || args.count > (native == NATIVE_IN ? MOST_LISTED : MOST_TERMS))
@@ -271,10 +275,7 @@ static void emit_aggregate(Emitter *e, Expr *expr) {
         Site *site = site_new(e);
         site->expr = expr;
         site->leaves = (Exprs){expr->args.items, details->own + details->within, 0};
-        expr->function->finish(
-            &(Call){
-                .job = site->job, .arena = e->sql.arena, .expr = expr, .tag = expr->function->tag, .result = &empty},
-            &(Accumulator){0});
+        empty = aggregate_of_nothing(site->job, e->sql.arena, expr);
         sql_add(&e->sql, "%s(", empty.null ? "" : "ifnull");
         emit_callback(e, site);
     }

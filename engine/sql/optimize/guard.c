@@ -1,0 +1,69 @@
+// Keeps a rewrite from raising an error for a row that the query, as it was written, would not have come to.
+#include "sql/optimize/pass.h"
+
+#include <errno.h>
+
+bool expr_may_fail(const Expr *expr) {
+    if (expr->weight == HEAVY && expr->shared) return true;
+    FOR_EACH (argument, expr->args)
+        if (expr_may_fail(*argument)) return true;
+    if (expr->kind != EXPR_CALL || (expr->function->flags & (LAZY | NEVER_FAILS))) return false;
+    Native native = expr->function->native;
+    if (ONE_OF(native, NATIVE_ADD, NATIVE_SUBTRACT, NATIVE_MULTIPLY)) return expr->type.precision == DECIMAL_DIGITS;
+    if (native != NATIVE_CAST) return !native;
+    Type from = expr->args.items[0]->type, to = expr->type;
+    return from.kind != TYPE_NUMBER ||
+           (to.kind != TYPE_FLOAT && (to.kind != TYPE_NUMBER ||
+                                      to.precision - to.scale < from.precision - from.scale + (to.scale < from.scale)));
+}
+
+// Evaluates the argument, and gives the errno that it failed with, or 0.
+static int attempt(Call *c) {
+    return expr_attempt(c->eval, c->expr->args.items[0], c->result);
+}
+
+static bool run_true_or_fails(Call *c) {
+    return !attempt(c) || (job_check(c->job) && give_int(c, true));
+}
+
+static const Function TRUE_OR_FAILS = {"TRUE OR FAILS", .run = run_true_or_fails, .flags = LAZY | NEVER_FAILS};
+
+// A row for which the condition fails is let through. The condition itself stays where it was, and raises the error
+// if the row gets that far.
+Expr *true_or_fails(Optimizer *o, Expr *condition) {
+    return expr_of(o->arena, &TRUE_OR_FAILS, condition->type, EXPRS(o->arena, condition));
+}
+
+Expr *tested_early(Expr *conjunct) {
+    return conjunct->function == &TRUE_OR_FAILS ? conjunct->args.items[0] : NULL;
+}
+
+static bool run_subquery_mark(Call *c) {
+    return FAIL(c->job->error, EINPROGRESS, "a subquery was reached");
+}
+
+static bool run_reaches(Call *c) {
+    int failure = attempt(c);
+    return job_check(c->job) && give_int(c, failure == EINPROGRESS);
+}
+
+typedef struct {
+    Arena *arena;
+    bool guarded;
+} Marking;
+
+static Expr *mark_subquery(Expr *part, void *context) {
+    static const Function mark = {"SUBQUERY", .run = run_subquery_mark};
+    Marking *marking = context;
+    marking->guarded |= part->kind == EXPR_CALL && (part->function->flags & LAZY) && (part->has & HAS_CORRELATION);
+    return part->outer.count ? expr_of(marking->arena, &mark, part->type, (Exprs){0}) : part;
+}
+
+// Each subquery is replaced by a call that fails in a way of its own. So this holds for any conditional function.
+Expr *reaches_subquery(Optimizer *o, Expr *expr) {
+    static const Function reaches = {"REACHES", .run = run_reaches, .flags = LAZY | NEVER_FAILS};
+    Marking marking = {o->arena};
+    Expr *marked = expr_rewrite(o->arena, expr, mark_subquery, &marking);
+    if (!marking.guarded || (expr->has & HAS_VOLATILE)) return NULL;
+    return expr_of(o->arena, &reaches, type_of(TYPE_BOOLEAN), EXPRS(o->arena, marked));
+}

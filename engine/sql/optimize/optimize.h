@@ -1,0 +1,25 @@
+// The optimiser: from a bound plan to one that is cheap to run. The job's thread calls, with the job reading.
+//
+// An optimised plan differs from a bound one in these ways:
+// - It is a tree, but for the inputs of REL_SHARED and the queries of subqueries. Each of those is a root of its own.
+// - A root, an arm of a set operation and the keys of a lookup are each a REL_PROJECT of plain columns.
+// - A relation's `outputs` are only the columns that it makes. Its `live` columns are those that it hands on.
+// - The keys of sorts and groups, and the arguments of aggregates and windows, are columns or constants.
+// - No subquery is correlated, and DISTINCT is a REL_AGGREGATE.
+// - A scan may have a condition.
+//
+// A rewrite never makes a query fail on a row that it would have left out.
+#pragma once
+
+#include "sql/plan/function.h"
+
+// Makes the optimised plan in `out`, which has its job and arena. NULL after an error.
+// With `estimating`, every relation gets an estimate, and not only those that a choice depends on.
+Rel *optimize(Plan *out, const Plan *bound, const Rel *root, bool estimating);
+
+// Whether the relation's reader can see the column.
+bool rel_provides(const Rel *rel, int column);
+// Whether evaluating it may raise an error for some rows and not for others.
+bool expr_may_fail(const Expr *expr);
+// Adds the conjuncts of a condition, with what all the branches of an OR have in common taken out of it.
+void factor_conjuncts(const Plan *plan, Expr *condition, Exprs *out);

@@ -1,0 +1,147 @@
+// Distinct values are counted by HyperLogLog (Flajolet and others, 2007), to within about 7%.
+#include "store/statistics.h"
+
+#include "base/bits.h"
+#include "store/cell.h"
+#include "store/memo.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+enum { REGISTER_BITS = 8, REGISTERS = 1 << REGISTER_BITS };
+// Rows: between two saves, and the most that a save reads to catch up with a clone or a table from an older store.
+enum { SAVE_INTERVAL = 1024, MOST_CAUGHT_UP = 16384 };
+
+// A column's memo is under its id. The memo under the id 0 has the last row id that they all cover.
+struct Sketch {
+    Int128 low, high;
+    int64_t values, nulls;
+    int64_t partial; // the column was added after rows that it does not cover
+    uint8_t registers[REGISTERS];
+};
+
+static bool has_range(Type type) {
+    return !type_holds_text(type) && type.kind != TYPE_FLOAT;
+}
+
+Sketch *sketches_new(Arena *arena, const Table *table) {
+    return NEW_ARRAY(arena, Sketch, table->columns.count);
+}
+
+void sketches_add(Sketch *sketches, int column, Type type, const Value *value) {
+    Sketch *sketch = &sketches[column];
+    sketch->nulls += value->null;
+    if (value->null) return;
+    if (has_range(type)) {
+        if (!sketch->values || value->n < sketch->low) sketch->low = value->n;
+        if (!sketch->values || value->n > sketch->high) sketch->high = value->n;
+    }
+    sketch->values++;
+    uint64_t hash = type_holds_text(type)     ? XXH3_64bits(value->text.data, value->text.size)
+                    : type.kind == TYPE_FLOAT ? XXH3_64bits(&value->real, sizeof value->real)
+                                              : bits_mix((uint64_t)value->n + 1);
+    uint8_t *longest = &sketch->registers[hash % REGISTERS], zeros = (uint8_t)(__builtin_clzll(hash | REGISTERS) + 1);
+    *longest = MAX(*longest, zeros);
+}
+
+static void merge(Sketch *sketch, const Sketch *other) {
+    if (other->values && (!sketch->values || other->low < sketch->low)) sketch->low = other->low;
+    if (other->values && (!sketch->values || other->high > sketch->high)) sketch->high = other->high;
+    sketch->values += other->values;
+    sketch->nulls += other->nulls;
+    for (int i = 0; i < REGISTERS; i++) sketch->registers[i] = MAX(sketch->registers[i], other->registers[i]);
+}
+
+static double count_distinct(const Sketch *sketch) {
+    const double bias = 0.7213 / (1 + 1.079 / REGISTERS), small = 2.5 * REGISTERS;
+    double sum = 0, empty = 0;
+    for (int i = 0; i < REGISTERS; i++) {
+        sum += 1 / (double)(UINT64_C(1) << (sketch->registers[i] & 63));
+        empty += !sketch->registers[i];
+    }
+    double count = bias * REGISTERS * REGISTERS / sum;
+    return count <= small && empty > 0 ? REGISTERS * log(REGISTERS / empty) : count;
+}
+
+static bool load(Memo *memo, int id, void *out, size_t size) {
+    SCOPED_BUFFER(bytes);
+    TRY(memo_read(memo, KEY_OF(id), &bytes) && bytes.size == size);
+    return memcpy(out, bytes.data, size), true;
+}
+
+static void store(Memo *memo, int id, const void *value, size_t size) {
+    memo_put(memo, KEY_OF(id), (Text){value, size});
+}
+
+static Sketch *load_all(Memo *memo, const Table *table, Arena *arena, int64_t *covered) {
+    Sketch *sketches = sketches_new(arena, table);
+    if (!load(memo, 0, covered, sizeof *covered)) return *covered = 0, sketches;
+    for (int i = 0; i < table->columns.count; i++)
+        if (!load(memo, table->columns.items[i].id, &sketches[i], sizeof(Sketch))) sketches[i].partial = true;
+    return sketches;
+}
+
+// Adds the rows with ids in (after, last].
+static void add_stored(const Catalog *catalog, const Table *table, Sketch *sketches, int64_t after, int64_t last) {
+    if (after >= last) return;
+    CLEANUP(db_query_close) DbQuery rows = table_select(catalog, table, "WHERE rid > ? AND rid <= ?");
+    if (rows.statement) sqlite3_bind_int64(rows.statement, 1, after), sqlite3_bind_int64(rows.statement, 2, last);
+    while (db_next(&rows))
+        for (int i = 0; i < table->columns.count; i++) {
+            Value value;
+            cell_read(sqlite3_column_value(rows.statement, i + 1), table->columns.items[i].type, &value);
+            sketches_add(sketches, i, table->columns.items[i].type, &value);
+        }
+}
+
+const ColumnStatistics *statistics_read(const Catalog *catalog, const Table *table, Arena *arena, bool exact) {
+    SCOPED_ARENA(scratch);
+    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
+    Mark mark = mark_at(catalog, table->id, LATEST);
+    int64_t covered;
+    Sketch *sketches = load_all(&memo, table, &scratch, &covered);
+    bool whole = mark.last_row - covered <= SAVE_INTERVAL;
+    TRY(whole || !exact);
+    if (exact || !whole || covered < SAVE_INTERVAL)
+        add_stored(catalog, table, sketches, covered, MIN(mark.last_row, covered + SAVE_INTERVAL));
+
+    ColumnStatistics *all = NEW_ARRAY(arena, ColumnStatistics, table->columns.count);
+    for (int i = 0; i < table->columns.count; i++) {
+        const Sketch *sketch = &sketches[i];
+        double seen = (double)MAX(sketch->values + sketch->nulls, 1), distinct = count_distinct(sketch);
+        // Where values seldom repeat among the rows that were seen, the others are taken to bring new ones.
+        if (distinct > seen / 8 || !sketch->values) distinct = MAX(distinct, 1) * MAX((double)mark.row_count / seen, 1);
+        bool ranged = whole && !sketch->partial && sketch->values && has_range(table->columns.items[i].type);
+        if (ranged) distinct = MIN(distinct, (double)sketch->high - (double)sketch->low + 1);
+        all[i] = (ColumnStatistics){distinct, (double)sketch->nulls / seen, ranged, sketch->low, sketch->high};
+    }
+    return all;
+}
+
+void statistics_save(const Catalog *catalog, const Table *table, const Sketch *sketches, int64_t first_row,
+                     int64_t last_row, bool updated) {
+    bool due = first_row / SAVE_INTERVAL != last_row / SAVE_INTERVAL;
+    if (!due && (!updated || last_row < SAVE_INTERVAL)) return;
+    SCOPED_ARENA(arena);
+    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
+    int64_t covered;
+    Sketch *kept = load_all(&memo, table, &arena, &covered);
+    bool all = due || !covered;
+    if (all) {
+        int64_t reached = MIN(first_row, covered + MOST_CAUGHT_UP);
+        add_stored(catalog, table, kept, covered, reached);
+        covered = reached == first_row ? last_row : reached;
+        store(&memo, 0, &covered, sizeof covered);
+    }
+    for (int i = 0; i < table->columns.count; i++) {
+        merge(&kept[i], &sketches[i]);
+        if (all || sketches[i].values) store(&memo, table->columns.items[i].id, &kept[i], sizeof(Sketch));
+    }
+}
+
+void statistics_clear(const Catalog *catalog, const Table *table, int64_t last_row) {
+    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
+    if (last_row < SAVE_INTERVAL) return; // nothing has been saved
+    store(&memo, 0, &last_row, sizeof last_row);
+    FOR_EACH (column, table->columns) store(&memo, column->id, &(Sketch){0}, sizeof(Sketch));
+}

@@ -1,0 +1,29 @@
+// What is known of the values in a table's columns, for the optimiser: their range, how many are NULL, and how many
+// are distinct. Only the thread that has the connection may call.
+//
+// Each column has a sketch, kept as a memo. A sketch never forgets a value, so its range covers all that the table has.
+// Updates reach the memos at once. Inserts do about every thousandth row, so a small append writes nothing more, and a
+// reader adds the rows that are missing.
+#pragma once
+
+#include "store/mark.h"
+#include "store/table.h"
+
+typedef struct {
+    double distinct;
+    double nulls; // as a share of the rows
+    bool ranged;  // of exact numbers, dates and times
+    Int128 low, high;
+} ColumnStatistics;
+
+// By column. With `exact`, the ranges are sure to cover every row, and it gives NULL where that would take long.
+const ColumnStatistics *statistics_read(const Catalog *catalog, const Table *table, Arena *arena, bool exact);
+
+// The values that one editor has written.
+typedef struct Sketch Sketch;
+Sketch *sketches_new(Arena *arena, const Table *table);
+void sketches_add(Sketch *sketches, int column, Type type, const Value *value);
+// The editor has inserted the rows with ids in (first_row, last_row].
+void statistics_save(const Catalog *catalog, const Table *table, const Sketch *sketches, int64_t first_row,
+                     int64_t last_row, bool updated);
+void statistics_clear(const Catalog *catalog, const Table *table, int64_t last_row); // it has been emptied
