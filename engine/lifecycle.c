@@ -12,6 +12,7 @@
 #include "file/upload.h"
 #include "schedule/scheduler.h"
 #include "session/housekeeper.h"
+#include "session/lock.h"
 #include "session/sequence.h"
 #include "session/system_job.h"
 #include "source/source.h"
@@ -76,6 +77,8 @@ static void committing(void *firn, Write *write) {
 static void committed(void *context, const Write *write, bool crowded) {
     Firn *firn = context;
     firn->journal.counters[COUNT_COMMITS]++;
+    if (write->defines || write->objects.count) firn->defined = write->serial;
+    firn->crowded = crowded;
     if (crowded) housekeeper_note_crowding(firn->housekeeper);
     if (ids_contain(write->objects, ACCOUNT_ID)) load_account_parameters(firn, write->db);
     sequences_committed(firn->sequences, write);
@@ -123,6 +126,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     journal_init(&firn->journal);
     for (int i = 0; i < COUNT_OF(FAMILIES); i++) functions_register(&firn->functions, FAMILIES[i]);
     firn->sequences = sequences_new();
+    firn->locks = locks_new();
     firn->tasks = tasks_new(firn);
     session_dirs_start(firn);
     StoreOptions store = {options->directory,
@@ -179,6 +183,7 @@ void firn_close(Firn *firn) {
     registry_free(firn->registry);
     shared_texts_free(firn->texts);
     sequences_free(firn->sequences);
+    locks_free(firn->locks);
     functions_free(&firn->functions);
     map_free_with(&firn->parameters, free);
     map_free(&firn->sessions);

@@ -28,6 +28,8 @@ typedef enum {
     LOCK_SNAPSHOT,     // store/store.c: starting a read
     LOCK_STORE,        // store/store.c: the pool of connections
     LOCK_GROUP_COMMIT, // store/group_commit.h
+    LOCK_IDENTITIES,   // store/identities.h
+    LOCK_TABLE_LOCKS,  // session/lock.c
     LOCK_SHARED_TEXTS, // file/shared_text.c
     LOCK_SIZES,        // file/size.c
     LOCK_REGISTRY,     // client/registry.c

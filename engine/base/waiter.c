@@ -45,12 +45,15 @@ void waiter_cancel(Waiter *waiter, const char *reason) {
 }
 
 bool waiter_stopped(Waiter *waiter) {
-    return waiter->cancelled || (waiter->deadline != NEVER && time_steady() >= waiter->deadline);
+    if (waiter->yields_to && waiter->yields_to->entering && time_steady() >= waiter->yields_from)
+        waiter->yielded = true;
+    return waiter->cancelled || waiter->yielded || (waiter->deadline != NEVER && time_steady() >= waiter->deadline);
 }
 
 bool waiter_check(Waiter *waiter, Error *error) {
     if (!waiter_stopped(waiter)) return true;
     const char *reason = waiter->cancelled;
+    if (!reason && waiter->yielded) reason = "it gave way to another writer";
     return reason ? FAIL(error, ECANCELED, "%s", reason)
                   : FAIL(error, ETIMEDOUT, "the statement reached its timeout and was cancelled");
 }
@@ -109,11 +112,13 @@ void turnstile_init(Turnstile *turnstile) {
 bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error *error) {
     LOCKED(&turnstile->mutex);
     queue_join(&turnstile->queue, waiter);
+    turnstile->entering++;
     bool ok = true;
     while (ok && (turnstile->held || turnstile->queue.first != waiter))
         ok = time_steady() < until ? sleep_unlocked(&turnstile->mutex, waiter, until, error)
                                    : FAIL(error, EBUSY, "timed out waiting for a lock");
     queue_leave(&turnstile->queue, waiter);
+    turnstile->entering--;
     if (ok)
         turnstile->held = true;
     else if (!turnstile->held && turnstile->queue.first)

@@ -22,6 +22,10 @@ typedef struct Waiter {
     _Atomic(const char *) cancelled; // why, or NULL
     int64_t deadline;                // on time_steady(); passing it cancels. Only the sleeping thread sets it.
     struct Waiter *next;             // in the one queue that it may stand in
+    // Likewise its own: from `yields_from` on, it stops as soon as someone waits for that turnstile.
+    const struct Turnstile *yields_to;
+    int64_t yields_from;
+    bool yielded;
 } Waiter;
 
 int64_t time_steady(void); // nanoseconds that never go back
@@ -47,10 +51,11 @@ bool wait_queue_sleep(WaitQueue *queue, Mutex *mutex, Waiter *waiter, int64_t un
 void wait_queue_wake(WaitQueue *queue);
 
 // A lock that is handed over in order of arrival, can be given up on, and may be released by any thread.
-typedef struct {
+typedef struct Turnstile {
     Mutex mutex;
     WaitQueue queue;
     bool held;
+    atomic_int entering;
 } Turnstile;
 
 void turnstile_init(Turnstile *turnstile);

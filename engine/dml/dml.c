@@ -31,8 +31,11 @@ static bool still_valid(Job *job, const Dml *dml, StoreState seen) {
         const Object *object = object_get(&job->catalog, action->table->id), *before = action->table->object;
         TRY(object_is_alive(&job->catalog, object) && same(object->name, before->name) &&
             !table_altered_since(&job->catalog, object->id, seen.serial));
+        // Under its lock, the table can only have been appended to, and those rows count as coming after the statement.
+        // Only a transaction that keeps the write lock takes no such locks.
+        Mark then = mark_at(&job->catalog, object->id, seen.version), now = mark_at(&job->catalog, object->id, LATEST);
         TRY(!ids_contain(dml->binder.plan.tables, object->id) ||
-            mark_at(&job->catalog, object->id, LATEST).version <= seen.version);
+            (then.last_undo == now.last_undo && (then.last_row == now.last_row || job->firn->defined <= seen.serial)));
     }
     return true;
 }
@@ -45,24 +48,67 @@ static bool lacks_index(Job *job, const Dml *dml) {
            !table_has_index(&job->catalog, table, dml->keys);
 }
 
-Rows *dml_prepare(Job *job, Dml *dml, const Statement *s) {
-    if (job->session->transaction.write || (s->kind == STATEMENT_INSERT && s->dml.query->kind == QUERY_VALUES))
-        TRY(job_write(job));
-    TRY(job_read(job) && bind_afresh(job, dml, s));
-    if (!job->catalog.write && lacks_index(job, dml)) {
-        job_forget_streams(job);
-        TRY(job_write(job) && bind_afresh(job, dml, s));
+// An overlay cannot have an index of its own, so that is made in a transaction apart.
+static bool add_index_apart(Job *job, const Dml *dml) {
+    Write *write = store_write(job->firn->store, job->waiter, session_lock_deadline(job->session), false, job->error);
+    TRY(write);
+    const Catalog catalog = {write->db, job->arena, write};
+    const Table *table = dml->actions.items[0].table;
+    if (object_is_alive(&catalog, object_get(&catalog, table->id)) &&
+        !table_altered_since(&catalog, table->id, job->state.serial))
+        table_add_index(&catalog, table, dml->keys);
+    return write_commit(write, job->error);
+}
+
+// A statement that reads its target changes it as an UPDATE does, even if it only inserts.
+static bool take_locks(Job *job, const Dml *dml, const Statement *s, IdList *locked) {
+    FOR_EACH (stream, dml->binder.plan.streams) {
+        TRY(job_lock(job, *stream, TO_CHANGE));
+        PUSH(job->arena, *locked, *stream);
     }
-    if (job->catalog.write && lacks_index(job, dml))
+    FOR_EACH (action, dml->actions) {
+        bool changes = s->dml.overwrite || ids_contain(dml->binder.plan.tables, action->table->id);
+        TRY(job_lock(job, action->table->id, changes ? TO_CHANGE : TO_SHARE));
+        if (changes) PUSH(job->arena, *locked, action->table->id);
+    }
+    return true;
+}
+
+// Leaves the statement bound, with its locks, on a state of the store that has the work of those who had them before.
+static bool bind_and_lock(Job *job, Dml *dml, const Statement *s) {
+    const Transaction *transaction = &job->session->transaction;
+    job->checks_age = true;
+    for (bool first = true;; first = false) {
+        TRY(job_read(job) && bind_afresh(job, dml, s));
+        IdList locked = {0};
+        int held = transaction->lock_count;
+        bool indexing = first && lacks_index(job, dml),
+             old = first && transaction->write && plan_is_behind(&dml->binder.plan);
+        TRY(take_locks(job, dml, s, &locked) && (!indexing || add_index_apart(job, dml)));
+        if (!indexing && !old && ((!first && held == transaction->lock_count) || !job_is_behind(job, &locked)))
+            return true;
+        TRY(job_catch_up(job));
+    }
+}
+
+static Rows *run_writing(Job *job, Dml *dml, const Statement *s) {
+    TRY(bind_afresh(job, dml, s));
+    if (!job->catalog.write->overlay && lacks_index(job, dml))
         table_add_index(&job->catalog, dml->actions.items[0].table, dml->keys);
-    if (job->catalog.write) return run_plan(job, dml);
+    return run_plan(job, dml);
+}
+
+Rows *dml_prepare(Job *job, Dml *dml, const Statement *s) {
+    if (job->catalog.write || job->session->transaction.owns_store)
+        return job_write(job) ? run_writing(job, dml, s) : NULL;
+    TRY(bind_and_lock(job, dml, s));
     StoreState seen = job->state;
     Rows *rows = NULL;
     if (!dml->binder.plan.writes) TRY(rows = run_plan(job, dml));
-    TRY(job_write(job));
+    TRY((rows && dml->actions.count ? job_write_rows : job_write)(job));
     if (rows && still_valid(job, dml, seen)) return rows;
     job_forget_streams(job);
-    return bind_afresh(job, dml, s) ? run_plan(job, dml) : NULL;
+    return run_writing(job, dml, s);
 }
 
 bool dml_consume_streams(Job *job, const Dml *dml) {
@@ -215,8 +261,12 @@ bool run_dml(Execution *execution) {
 
 bool run_truncate(Execution *execution) {
     Job *job = execution->job;
-    TRY(job_write(job));
-    Table *table = dml_target(job, execution->statement->object.target.name, "TRUNCATE");
+    Name name = execution->statement->object.target.name;
+    Table *table = job_read(job) ? dml_target(job, name, "TRUNCATE") : NULL;
+    if (table)
+        TRY(job_lock(job, load_history_of(table->id), TO_CHANGE) && job_lock_latest(job, table->id, TO_CHANGE) &&
+            job_write_rows(job));
+    if (table) table = dml_target(job, name, "TRUNCATE"); // as it is now
     if (!table) return execution->statement->object.target.if_exists && job->error->code == ENOENT;
     Editor editor;
     editor_open(&editor, &job->catalog, table, job->now);

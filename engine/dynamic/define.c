@@ -144,9 +144,10 @@ static const char *essence_of(Job *job, const Object *table) {
 }
 
 static bool initialize(Job *job, const Object *table) {
-    Outcome outcome;
+    Outcome outcome = {0};
+    int64_t id = table->id;
     if (same(STATE_OPTION(DynamicState, &job->catalog, table, INITIALIZE), "ON_SCHEDULE")) return true;
-    TRY(refresh_pipeline(job, table, "CREATION", &outcome));
+    TRY(refresh_together(job, (IdList){&id, 1}, "CREATION", &outcome));
     if (outcome.error.code) *job->error = outcome.error;
     return !outcome.error.code;
 }

@@ -87,6 +87,11 @@ static const Outcome *refresh(Round *round, const Object *table, const struct Re
     Attempt attempt = {.outcome = map_get(&round->outcomes, KEY_OF(table->id))};
     if (attempt.outcome) return attempt.outcome;
     attempt.outcome = NEW(round->job->arena, Outcome);
+    // A view may have come to read a table since the locks were chosen.
+    Job *job = round->job;
+    if (job->catalog.write->overlay &&
+        !locks_have(job->firn->locks, (LockRequest){job->session->id, table->id, TO_CHANGE}))
+        db_require_shared(job->catalog.db);
     definition_start(&attempt.definition, round->job, table, reader);
     bool ok = attempt_all(round, &attempt);
     definition_finish(&attempt.definition);
@@ -95,30 +100,33 @@ static const Outcome *refresh(Round *round, const Object *table, const struct Re
     return *map_slot(&round->outcomes, KEY_OF(table->id)) = attempt.outcome;
 }
 
-bool refresh_pipeline(Job *job, const Object *table, const char *trigger, Outcome *outcome) {
+bool refresh_together(Job *job, IdList tables, const char *trigger, Outcome *outcome) {
     Round round = {.job = job, .trigger = trigger};
+    const Outcome *last = outcome;
     job->now = clock_now(&job->firn->clock); // the write lock may have been long in coming
-    const Outcome *found = refresh(&round, table, NULL);
+    for (int i = 0; last && i < tables.count; i++) {
+        const Object *table = object_get(&job->catalog, tables.items[i]);
+        if (object_is_alive(&job->catalog, table)) last = refresh(&round, table, NULL);
+    }
     map_free(&round.outcomes);
-    TRY(found);
-    *outcome = *found;
+    TRY(last);
+    *outcome = *last;
     outcome->refreshed = round.refreshed;
     return true;
 }
 
-bool refresh_together(Job *job, IdList tables, const char *trigger) {
-    Round round = {.job = job, .trigger = trigger};
-    bool ok = true;
-    job->now = clock_now(&job->firn->clock);
-    for (int i = 0; ok && i < tables.count; i++) ok = refresh(&round, object_get(&job->catalog, tables.items[i]), NULL);
-    map_free(&round.outcomes);
-    return ok;
+static IdList just(Job *job, int64_t id) {
+    IdList tables = {0};
+    PUSH(job->arena, tables, id);
+    return tables;
 }
 
 bool dynamic_refresh(Execution *execution, const Object *table) {
     Job *job = execution->job;
-    Outcome outcome;
-    TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_pipeline(job, table, "MANUAL", &outcome));
+    Outcome outcome = {0};
+    TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_politely(job, just, table->id, "MANUAL", &outcome));
+    if (!outcome.state)
+        return FAIL(job->error, ENOENT, "%s was dropped before its refresh", name_text(job->arena, table->name));
     if (outcome.error.code)
         return job_settle(job, true) && FAIL(job->error, ECANCELED, "the refresh of %s failed: %s",
                                              name_text(job->arena, table->name), outcome.error.message);

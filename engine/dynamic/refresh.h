@@ -37,10 +37,15 @@ typedef struct {
 // One table's own refresh, once those above it are done. The definition has been bound for describing.
 bool maintain(Definition *definition, Outcome *outcome);
 
-// False only if the transaction cannot go on. A refresh that failed has its error in the outcome.
-// Refreshes several tables at one data timestamp, so that each source is refreshed once for all of them.
-bool refresh_together(Job *job, IdList tables, const char *trigger);
-bool refresh_pipeline(Job *job, const Object *table, const char *trigger, Outcome *outcome);
+// Refreshes the tables at one data timestamp, each after those that it reads, and gives the outcome of the last.
+// False only if the transaction cannot go on: a refresh that failed has its error in the outcome.
+bool refresh_together(Job *job, IdList tables, const char *trigger, Outcome *outcome);
+
+// The same for a job that has written nothing yet. It gives up the write lock as soon as anyone else wants it, and
+// has it again at the end. `choose` gives the tables, and may be called several times; if there are none, `outcome`
+// is left as it is.
+typedef IdList ChooseTables(Job *job, int64_t id);
+bool refresh_politely(Job *job, ChooseTables *choose, int64_t id, const char *trigger, Outcome *outcome);
 
 // Makes the table hold `added` in place of `removed`, or of all its rows if that is NULL, changing as few as it can.
 // Both end with the rows' identities.

@@ -98,7 +98,8 @@ static IdList due_with(Job *job, int64_t id) {
     SCOPED_MAP(seen);
     SCOPED_MAP(clear);
     IdList reached = {0}, due = {0};
-    PUSH(job->arena, reached, id);
+    // A refresh for another table may have made this one unnecessary.
+    if (next_refresh(job->firn, catalog, object_get(catalog, id), 0) <= job->now) PUSH(job->arena, reached, id);
     for (int i = 0; i < reached.count; i++) {
         const Object *table = object_get(catalog, reached.items[i]);
         if (!object_is_alive(catalog, table) || find_suspender(catalog, table, &clear)) continue;
@@ -110,15 +111,13 @@ static IdList due_with(Job *job, int64_t id) {
     return due;
 }
 
-// A refresh for another table may have made this one unnecessary.
 static bool refresh_if_due(Job *job, int64_t id) {
     const Catalog *catalog = &job->catalog;
     job->bookkeeping = true;
-    TRY(job_write(job));
+    TRY(refresh_politely(job, due_with, id, "SCHEDULED", &(Outcome){0}));
     const Object *table = object_get(catalog, id);
-    bool due = next_refresh(job->firn, catalog, table, 0) <= job->now;
-    if (due) TRY(refresh_together(job, due_with(job, id), "SCHEDULED"));
-    plan(job->firn, catalog, table, due ? job->now : 0);
+    bool passed_over = next_refresh(job->firn, catalog, table, 0) <= job->now; // since a table above it is suspended
+    plan(job->firn, catalog, table, passed_over ? job->now : 0);
     return system_job_commit(job);
 }
 

@@ -62,7 +62,8 @@ VERB(advance_stream) {
     if (argument.size && (!text_to_int(argument, &version) || version == LATEST))
         return JOB_FAIL(job, NOWHERE, "'%s' is not a version", EXCERPT(argument));
     return access_require(job, object, "SELECT", NOWHERE) &&
-           stream_source(job, stream_load(&job->catalog, object), NOWHERE) && job_write(job) &&
+           stream_source(job, stream_load(&job->catalog, object), NOWHERE) &&
+           job_lock_latest(job, object->id, TO_CHANGE) && job_write_rows(job) &&
            stream_consume(job, object->id, version);
 }
 
@@ -88,7 +89,7 @@ VERB(wait_for_data) {
 // Like the ALTER TASK that they are, these commit an open transaction first.
 static bool begin_ddl(Job *job) {
     return job_require_alive(job) && job_settle(job, true) &&
-           (job->session->transaction.mode != EXPLICIT || transaction_commit(job->session, job->error)) &&
+           (job->session->transaction.mode != EXPLICIT || transaction_commit(job->session, job->waiter, job->error)) &&
            job_write(job);
 }
 

@@ -113,6 +113,7 @@ static bool admit_to_consume(Request *request, const Statement *s) {
         return FAIL_AT(request->error, EINVAL, s->at,
                        "inside a session's transaction, consume cannot take CREATE or COMMIT");
     writer->statements += dml;
+    request->session->transaction.claimed = writer->stream;
     writer->enclosed |= request->session->transaction.mode == AUTOCOMMIT;
     return transaction_begin(request->session, ENCLOSED, request->error);
 }
@@ -125,7 +126,8 @@ static bool require_consumed(FirnWriter *writer) {
 }
 
 static bool commit_consume(FirnWriter *writer) {
-    return require_consumed(writer) && (!writer->enclosed || transaction_commit(writer->session, writer->call.error));
+    return require_consumed(writer) &&
+           (!writer->enclosed || transaction_commit(writer->session, writer->call.waiter, writer->call.error));
 }
 
 // Statements that follow an fsync() still see the changes that those before it saw, so none of them misses any.
@@ -135,7 +137,8 @@ static bool sync_consume(FirnWriter *writer) {
         return FAIL_AT(error, EINVAL, writer->at,
                        "nothing was committed, because fsync came before this statement's ;");
     TRY(session_dir_enter(writer->dir, writer->session, writer->call.waiter, error));
-    bool ok = require_consumed(writer) && (!writer->enclosed || transaction_commit_and_chain(writer->session, error));
+    bool ok = require_consumed(writer) &&
+              (!writer->enclosed || transaction_commit_and_chain(writer->session, writer->call.waiter, error));
     session_dir_leave(writer->dir, writer->session);
     writer->pending = !ok;
     return ok;

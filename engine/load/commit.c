@@ -154,7 +154,9 @@ static bool commit_rows(Loader *loader, Job *job) {
     TRY(matcher_check(&loader->matcher, loader->rows, job->waiter, job->error));
     Write *done = bulk_insert_finish(loader->bulk, -1, job->waiter);
     if (done) job->session->transaction.write = done;
-    TRY(job_write(job));
+    TRY((loader->mode == LOAD_APPEND ? job_lock(job, loader->table.id, TO_SHARE)
+                                     : job_lock_latest(job, loader->table.id, TO_CHANGE)) &&
+        job_write_rows(job));
     const Object *object = object_get(&job->catalog, loader->table.id);
     if (!object_is_alive(&job->catalog, object))
         return FAIL(job->error, ESTALE, "the table was dropped or replaced while the rows were being written");

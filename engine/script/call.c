@@ -107,8 +107,11 @@ bool run_call(Execution *execution) {
     Exprs args;
     Returned returned = {.value = NULL_VALUE};
     start_binder(&binder, job);
-    // In `consume`, taking the lock first keeps another consumer from slipping in between the procedure's statements.
-    TRY(job->session->transaction.mode == ENCLOSED ? job_write(job) : job_read(job));
+    // In `consume`, locking the stream first keeps another consumer from slipping in between the procedure's
+    // statements.
+    const Transaction *transaction = &job->session->transaction;
+    TRY((transaction->mode != ENCLOSED || !transaction->claimed || job_lock(job, transaction->claimed, TO_CHANGE)) &&
+        job_read(job));
     const Object *object = bind_routine(&binder, KIND_PROCEDURE, call, &args);
     TRY(object);
     Procedure procedure = procedure_load(job, object);

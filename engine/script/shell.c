@@ -55,7 +55,7 @@ bool procedure_run_shell(Job *job, const Procedure *procedure, Returned *out) {
                     json_parse(job->arena, out->value.text, &out->value.text, job->error))
                  : !procedure->returns.kind || value_cast(&(Conversion){job->arena, job->zone, job->error}, out->type,
                                                           procedure->returns, &(Value){.text = out->value.text});
-    if (ok && own_transaction) return transaction_commit(session, job->error);
+    if (ok && own_transaction) return transaction_commit(session, job->waiter, job->error);
     if (own_transaction)
         transaction_rollback(session);
     else if (!ok)

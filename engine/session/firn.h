@@ -17,6 +17,7 @@ struct Watches;
 // The transactions in a row that have lost a stream to another consumer, and how long the longest of them took.
 typedef struct {
     int count;
+    int64_t stream;        // the last that was lost
     int64_t longest, last; // on time_steady()
 } Losses;
 
@@ -52,6 +53,10 @@ typedef struct Firn {
     struct SharedTexts *texts;       // file/shared_text.h
     struct Sequences *sequences;     // session/sequence.h
     struct Housekeeper *housekeeper; // session/housekeeper.h
+    struct Locks *locks;             // session/lock.h
+
+    _Atomic int64_t defined; // the serial of the last commit that may have changed more than rows
+    atomic_bool crowded;     // snapshots keep the store's log from shrinking
 
     Mutex planning;   // held while the folders to watch are worked out
     Mutex delivering; // held while deliveries are carried out

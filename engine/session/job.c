@@ -1,5 +1,6 @@
 // Gives a job its snapshot or the write lock, and commits or undoes its work.
 #include "session/job.h"
+#include "store/mark.h"
 
 #include <xxhash.h>
 
@@ -32,13 +33,27 @@ static void use_writer(Job *job, Write *write) {
     job->state = (StoreState){write->version - 1, write->serial - 1};
 }
 
+static bool is_too_old(const Job *job, const Write *overlay) {
+    Firn *firn = job->firn;
+    bool tolerant = (job->checks_age || job->reads_unsynced) && firn->defined < overlay->serial && !firn->crowded;
+    return !tolerant && store_serial(firn->store) >= overlay->serial;
+}
+
+static bool start_overlay(Job *job) {
+    Session *session = job->session;
+    TRY(transaction_move_to(session, store_write_privately(job->firn->store, job->error), job->waiter, job->error));
+    return store_await_durable(job->firn->store, session->transaction.write->serial - 1), true;
+}
+
 bool job_read(Job *job) {
     assert(job_is_consistent(job));
     if (job->catalog.db) return true;
-    if (job->session->transaction.write) {
-        use_writer(job, job->session->transaction.write);
-        return true;
-    }
+    Transaction *transaction = &job->session->transaction;
+    // Each statement sees what others have committed, so the transaction's work moves to a newer overlay.
+    if (transaction_has_overlay(transaction) && is_too_old(job, transaction->write))
+        TRY(transaction_park(job->session, job->waiter, job->error));
+    TRY(!transaction->parked || start_overlay(job));
+    if (transaction->write) return use_writer(job, transaction->write), true;
     TRY(job->catalog.db = store_read(job->firn->store, job->error));
     job->state = store_state(job->catalog.db);
     if (!job->reads_unsynced) store_await_durable(job->firn->store, job->state.serial);
@@ -65,29 +80,99 @@ bool job_require_alive(Job *job) {
 }
 
 bool job_require_writing(Job *job) {
-    return job->catalog.write ||
+    return (job->catalog.write && !job->catalog.write->overlay) ||
            JOB_FAIL(job, NOWHERE, "a function that changes the store cannot be used here; use CALL");
 }
 
-bool job_write(Job *job) {
-    assert(job_is_consistent(job));
-    if (job->catalog.write) return true;
-    Session *session = job->session;
-    Transaction *transaction = &session->transaction;
-    TRY(job_require_alive(job) && detach(job));
-    if (!transaction->write) {
-        int64_t until =
-            time_steady() + (job->lock_wait ? job->lock_wait : session_parameter_int(session, "LOCK_TIMEOUT") * SECOND);
-        bool durable = !job->bookkeeping && !(session->run && job->firn->hurried);
-        TRY(transaction->write = store_write(job->firn->store, job->waiter, until, durable, job->error));
-    }
-    session->reserved_until = NEVER;
+static int64_t lock_deadline(Job *job) {
+    return job->lock_wait ? time_steady() + job->lock_wait : session_lock_deadline(job->session);
+}
+
+static void start_writing(Job *job) {
+    Transaction *transaction = &job->session->transaction;
+    job->session->reserved_until = NEVER;
     job->catalog.write = transaction->write;
     job->nonce = transaction->write->nonce;
     use_writer(job, transaction->write);
     job->saved = transaction->mode != AUTOCOMMIT;
     if (job->saved) job->savepoint = write_save(transaction->write);
-    return true;
+}
+
+bool job_park(Job *job) {
+    if (job->catalog.write && job->saved) write_keep(job->catalog.write, job->savepoint);
+    bool ok = detach(job);
+    job->catalog.write = NULL;
+    return ok && transaction_park(job->session, job->waiter, job->error);
+}
+
+bool job_write_privately(Job *job) {
+    TRY(transaction_has_written(&job->session->transaction) ? job_read(job) : detach(job) && start_overlay(job));
+    return start_writing(job), true;
+}
+
+bool job_write(Job *job) {
+    assert(job_is_consistent(job));
+    Session *session = job->session;
+    Transaction *transaction = &session->transaction;
+    if (job->catalog.write && !transaction_has_overlay(transaction)) return true;
+    TRY(job_require_alive(job) && job_park(job));
+    if (!transaction->write) {
+        int64_t until = lock_deadline(job);
+        bool durable = (!job->bookkeeping || transaction->parked) && !(session->run && job->firn->hurried);
+        // It will keep the write lock, so nobody must be left with a lock that it may need and that only a commit
+        // frees.
+        bool lasts = transaction_may_last(transaction);
+        TRY(!lasts || transaction_lock(session, WHOLE_STORE, TO_OWN, job->waiter, until, job->error));
+        TRY(transaction_move_to(session, store_write(job->firn->store, job->waiter, until, durable, job->error),
+                                job->waiter, job->error));
+        transaction->write->defines = transaction->owns_store = lasts;
+    }
+    return start_writing(job), true;
+}
+
+bool job_write_rows(Job *job) {
+    Transaction *transaction = &job->session->transaction;
+    if (job->catalog.write) return true;
+    if (!transaction_may_last(transaction) || transaction->owns_store) return job_write(job);
+    return job_require_alive(job) && job_lock(job, WHOLE_STORE, TO_SHARE) && job_write_privately(job);
+}
+
+// The holder of the write lock needs no other. Whoever else has one is a single statement, which will find out.
+bool job_lock(Job *job, int64_t object, LockMode mode) {
+    Session *session = job->session;
+    Transaction *transaction = &session->transaction;
+    if (job->catalog.write || transaction->owns_store || job->firn->read_only ||
+        (mode == TO_SHARE && !transaction_may_last(transaction)))
+        return true;
+    TRY(job_require_alive(job));
+    session->reserved_until = NEVER;
+    return transaction_lock(session, object, mode, NULL, 0, &(Error){0}) ||
+           (job_park(job) && transaction_lock(session, object, mode, job->waiter, lock_deadline(job), job->error));
+}
+
+bool job_is_behind(Job *job, const IdList *objects) {
+    Store *store = job->firn->store;
+    if (!job->catalog.db) return true;
+    if (store_serial(store) <= job->state.serial) return false;
+    Db *db = objects && job->firn->defined <= job->state.serial ? store_read(store, &(Error){0}) : NULL;
+    if (!db) return true;
+    bool behind = false;
+    FOR_EACH (id, *objects)
+        behind = behind || mark_after(&(Catalog){db, job->arena}, *id, job->state.version).version ||
+                 DB_RUN(db, "SELECT moved FROM streams WHERE object = ?", INT(*id)) > job->state.serial;
+    behind |= db->failure.code != 0;
+    store_read_end(store, db);
+    return behind;
+}
+
+bool job_catch_up(Job *job) {
+    job_forget_streams(job);
+    return job_park(job) && job_read(job);
+}
+
+bool job_lock_latest(Job *job, int64_t object, LockMode mode) {
+    TRY(job_lock(job, object, mode));
+    return job->catalog.write || !job_is_behind(job, &(IdList){&object, 1}) || job_catch_up(job);
 }
 
 bool job_settle(Job *job, bool ok) {
@@ -97,17 +182,27 @@ bool job_settle(Job *job, bool ok) {
     ok = detach(job) && ok;
     job->catalog.write = NULL;
     if (session->transaction.mode == AUTOCOMMIT) {
-        if (ok) return transaction_commit(session, job->error);
+        if (ok) return transaction_commit(session, job->waiter, job->error);
         transaction_rollback(session);
     } else if (write && write == session->transaction.write && job->saved) {
         if (ok)
             write_keep(write, job->savepoint);
-        else if (session->transaction.conflicted || !write_undo(write, job->savepoint))
+        else if (session->transaction.conflict || !write_undo(write, job->savepoint))
             transaction_doom(session, job->error->message);
     }
     job->streams_before = session->transaction.streams.count;
     job->pinned_before = session->transaction.pinned;
     return ok;
+}
+
+void job_start_over(Job *job) {
+    Transaction *transaction = &job->session->transaction;
+    assert(!transaction_may_last(transaction));
+    if (job->catalog.db) job->catalog.db->failure.code = 0;
+    detach(job);
+    job->catalog.write = NULL;
+    transaction_discard(job->session);
+    job_forget_streams(job);
 }
 
 bool job_finish(Job *job, bool ok) {

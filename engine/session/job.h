@@ -1,7 +1,8 @@
 // One statement, or one operation on a file, in a session that the caller holds.
 //
-// A job starts with no connection. job_read() gives it a snapshot, or the writer if its transaction has written, and
-// job_write() the writer. job_finish() keeps or undoes what it wrote, and commits if no transaction is open.
+// A job starts with no connection. job_read() gives it a snapshot, or its transaction's connection if that has written.
+// job_write() gives it the write lock, and job_write_rows() an overlay where that will do. job_finish() keeps or undoes
+// what it wrote, and commits if no transaction is open.
 // Only the thread that started a job may use it.
 #pragma once
 
@@ -38,6 +39,7 @@ typedef struct Job {
     int view_depth;      // of views being bound at other moments
     bool bookkeeping;    // what it writes need not be synced
     bool reads_unsynced; // it shows nobody the rows that it sees, so they need not be on the disk yet
+    bool checks_age;     // it asks job_is_behind(), so its transaction's overlay need not be brought up to date for it
     int64_t lock_wait;   // how long it waits for the write lock, if not for LOCK_TIMEOUT
     StoreState state;    // the last commit that it sees
     int64_t nonce;       // of the transaction that it wrote in
@@ -57,10 +59,23 @@ typedef struct Job {
 void job_start(Job *job, Session *session, Waiter *waiter, Error *error);
 bool job_read(Job *job);
 bool job_write(Job *job);
+bool job_write_rows(Job *job); // for DML, loads and consuming, once it has their locks
+
+bool job_write_privately(Job *job); // on an overlay, whatever its transaction's mode
+bool job_park(Job *job);            // gives up its connection; what it wrote on an overlay is kept
+
+// Takes a lock for the transaction. If it has to wait, the job loses its connection first, and must read again.
+bool job_lock(Job *job, int64_t object, LockMode mode);
+// Whether a commit that the job does not see has changed one of these tables or streams; or anything, if that is NULL.
+bool job_is_behind(Job *job, const IdList *objects);
+bool job_catch_up(Job *job);                                   // reads anew, from the last commit
+bool job_lock_latest(Job *job, int64_t object, LockMode mode); // and leaves the job reading the object as it now is
 
 // Ends the job's use of the store, as job_finish() does, and keeps its arena. It may read or write again.
 bool job_settle(Job *job, bool ok);
 bool job_finish(Job *job, bool ok);
+// For a job that is all of its transaction: undoes its work and gives up its connection, but keeps its locks.
+void job_start_over(Job *job);
 
 // Forgets the streams that the job was first to look at, so that it can start again under the write lock.
 void job_forget_streams(Job *job);

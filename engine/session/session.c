@@ -1,4 +1,4 @@
-// Sessions, their transactions, parameters, variables and past results.
+// Sessions, their parameters, variables and past results.
 #include "session/session.h"
 
 #include "session/housekeeper.h"
@@ -34,9 +34,17 @@ static void forget(Session *session) {
         session->firn->losses = session->losses;
 }
 
+static void await_parking(Session *session) {
+    Waiter patient;
+    waiter_init(&patient);
+    session_enter(session, &patient, &(Error){0});
+    waiter_destroy(&patient);
+}
+
 void session_free(Session *session) {
     if (!session) return;
-    forget(session); // the housekeeper takes sessions only under the engine's mutex, so it cannot have this one now
+    forget(session); // the housekeeper takes sessions only under the engine's mutex, so none can start to have this one
+    if (session->idle_overlay) await_parking(session);
     transaction_rollback(session);
     if (session->has_temporaries) housekeeper_drop_temporaries(session->firn->housekeeper, session->id);
     for (int i = 0; i < RESULTS_KEPT; i++)
@@ -51,6 +59,7 @@ void session_free(Session *session) {
 
 bool session_enter(Session *session, Waiter *waiter, Error *error) {
     TRY(turnstile_enter(&session->turn, waiter, NEVER, error));
+    session->idle_overlay = session->parked_idle = false;
     session->idle_until = session->idle_until_steady = NEVER;
     return true;
 }
@@ -58,10 +67,10 @@ bool session_enter(Session *session, Waiter *waiter, Error *error) {
 // The rules of a transaction, which hold whenever its session is not running a statement.
 static inline bool transaction_is_consistent(const Session *session) {
     const Transaction *transaction = &session->transaction;
-    // A doomed transaction has given up the write lock, or it would hold up every writer until its ROLLBACK.
-    TRY(!transaction->doomed || !transaction->write);
+    // A doomed transaction has given up its locks, or it would hold up other writers until its ROLLBACK.
+    TRY(!transaction->doomed || (!transaction_has_written(transaction) && !transaction->lock_count));
     // Outside a transaction, each statement has committed or rolled back by its end.
-    return transaction->mode != AUTOCOMMIT || !transaction->write;
+    return transaction->mode != AUTOCOMMIT || !transaction_has_written(transaction);
 }
 
 void session_leave(Session *session) {
@@ -73,105 +82,16 @@ void session_leave(Session *session) {
         session->idle_until = clock_now(&firn->clock) + limit;
         session->idle_until_steady = time_steady() + limit;
     }
+    session->idle_overlay = transaction_has_overlay(&session->transaction);
     int64_t due = MIN(session->idle_until_steady, session->reserved_until);
     turnstile_leave(&session->turn);
     if (due != NEVER) housekeeper_call_at(firn->housekeeper, due);
 }
 
-static void transaction_reset(Transaction *transaction) {
-    arena_free(&transaction->arena);
-    *transaction = (Transaction){0};
-}
-
-static void undo(Transaction *transaction) {
-    if (transaction->write) write_rollback(transaction->write);
-    transaction->write = NULL;
-    FOR_EACH (file, transaction->temporary_files) unlink(*file);
-    transaction->temporary_files.count = 0;
-}
-
-bool transaction_begin(Session *session, TransactionMode mode, Error *error) {
-    Transaction *transaction = &session->transaction;
-    if (transaction->mode != AUTOCOMMIT) return true;
-    if (mode == EXPLICIT) {
-        Db *db = store_read(session->firn->store, error);
-        TRY(db);
-        transaction->pin = store_state(db);
-        transaction->pinned = true;
-        store_read_end(session->firn->store, db);
-    }
-    transaction->mode = mode;
-    transaction->began = time_steady();
-    return true;
-}
-
-static void inherit_losses(Session *session) {
-    LOCKED(&session->firn->mutex);
-    if (session->losses.last) return;
-    session->losses = session->firn->losses;
-    session->firn->losses = (Losses){0};
-}
-
-bool transaction_begin_fairly(Session *session, Waiter *waiter, Error *error) {
-    enum { LOSSES_BORNE = 3 };
-    Transaction *transaction = &session->transaction;
-    if (transaction->mode != AUTOCOMMIT) return true;
-    inherit_losses(session);
-    if (time_steady() - session->losses.last > MINUTE) session->losses = (Losses){.last = time_steady()};
-    int64_t span = SECOND + 2 * session->losses.longest;
-    if (session->losses.count >= LOSSES_BORNE && !transaction->write)
-        transaction->write = store_write(session->firn->store, waiter, time_steady() + span, true, &(Error){0});
-    if (transaction->write) session->reserved_until = time_steady() + span;
-    return transaction_begin(session, EXPLICIT, error);
-}
-
-static void note_loss(Session *session) {
-    Losses *losses = &session->losses;
-    int64_t now = time_steady();
-    *losses = (Losses){losses->count + 1, MAX(losses->longest, now - session->transaction.began), now};
-}
-
-bool transaction_commit(Session *session, Error *error) {
-    Transaction *transaction = &session->transaction;
-    bool ok = transaction->doomed
-                  ? FAIL(error, EINVAL, "nothing was committed: the transaction was rolled back because %s",
-                         transaction->doomed)
-                  : !transaction->write || write_commit(transaction->write, error);
-    if (ok && transaction->mode == EXPLICIT) session->losses.count = 0;
-    session->reserved_until = NEVER;
-    transaction_reset(transaction);
-    return ok;
-}
-
-bool transaction_commit_and_chain(Session *session, Error *error) {
-    const Transaction *old = &session->transaction;
-    Transaction next = {.mode = old->mode, .pinned = old->pinned, .pin = old->pin};
-    FOR_EACH (use, old->streams) PUSH(&next.arena, next.streams, *use);
-    bool ok = transaction_commit(session, error);
-    if (ok)
-        session->transaction = next;
-    else
-        transaction_reset(&next);
-    return ok;
-}
-
-void transaction_rollback(Session *session) {
-    undo(&session->transaction);
-    transaction_reset(&session->transaction);
-    session->reserved_until = NEVER;
-}
-
-void transaction_doom(Session *session, const char *reason) {
-    Transaction *transaction = &session->transaction;
-    if (transaction->mode == AUTOCOMMIT || transaction->doomed) return;
-    transaction->doomed = arena_text(&transaction->arena, reason);
-    if (transaction->conflicted && transaction->mode == EXPLICIT) note_loss(session);
-    session->reserved_until = NEVER;
-    undo(transaction);
-}
-
 typedef struct {
     int64_t now, steady, next;
+    LIST(Session *) parking;
+    Arena *arena;
 } Expiry;
 
 static int64_t next_due(const Session *session) {
@@ -181,10 +101,12 @@ static int64_t next_due(const Session *session) {
 static void expire(void *value, void *context) {
     Session *session = value;
     Expiry *expiry = context;
-    if (session->idle_until > expiry->now && next_due(session) > expiry->steady) {
+    if (session->firn->crowded && session->idle_overlay && !session->parked_idle && turnstile_try(&session->turn))
+        PUSH(expiry->arena, expiry->parking, session);
+    else if (session->idle_until > expiry->now && next_due(session) > expiry->steady) {
         expiry->next = MIN(expiry->next, next_due(session));
     } else if (turnstile_try(&session->turn)) {
-        if (session->reserved_until <= expiry->steady) undo(&session->transaction), session->reserved_until = NEVER;
+        if (session->reserved_until <= expiry->steady) transaction_undo(session);
         if (session->idle_until <= expiry->now || session->idle_until_steady <= expiry->steady) {
             transaction_doom(session, "it was left idle past its timeout, TRANSACTION_IDLE_TIMEOUT_IN_SECONDS");
             journal_add(&session->firn->journal, expiry->now, "an idle transaction was rolled back");
@@ -197,10 +119,24 @@ static void expire(void *value, void *context) {
     }
 }
 
+// An overlay holds a snapshot. This holds the session meanwhile, and session_free() waits for that.
+static void park(Session *session) {
+    Waiter waiter;
+    waiter_init(&waiter);
+    transaction_park(session, &waiter, &(Error){0});
+    waiter_destroy(&waiter);
+    housekeeper_call_at(session->firn->housekeeper, next_due(session));
+    session->parked_idle = true;
+    turnstile_leave(&session->turn);
+}
+
 int64_t sessions_expire(Firn *firn) {
-    Expiry expiry = {clock_now(&firn->clock), time_steady(), NEVER};
-    LOCKED(&firn->mutex);
+    SCOPED_ARENA(arena);
+    Expiry expiry = {clock_now(&firn->clock), time_steady(), NEVER, .arena = &arena};
+    mutex_lock(&firn->mutex);
     map_each(&firn->sessions, expire, &expiry);
+    mutex_unlock(&firn->mutex);
+    FOR_EACH (session, expiry.parking) park(*session);
     return expiry.next;
 }
 

@@ -6,6 +6,8 @@
 #pragma once
 
 #include "session/firn.h"
+#include "session/lock.h"
+#include "store/write_set.h"
 #include "value/rows.h"
 
 // How a transaction sees a stream: from where its offset was when the transaction first looked.
@@ -24,10 +26,16 @@ typedef struct {
     TransactionMode mode;
     Arena arena;
     const char *doomed; // why it can only roll back
-    bool conflicted;    // the running job lost a stream to another consumer, which dooms the transaction when it ends
+    bool brief;         // it is one statement of a task, and commits straight after it
+    int64_t
+        conflict; // the stream that the running job lost to another consumer, which dooms the transaction when it ends
+    int64_t claimed; // the stream of `consume`, which a CALL locks before it starts
     bool pinned;
-    StoreState pin; // where its change sets end
-    Write *write;   // from its first write on
+    StoreState pin;   // where its change sets end
+    Write *write;     // from its first write on: an overlay, or else the write lock
+    WriteSet *parked; // in place of an overlay that was given up
+    int lock_count;
+    bool owns_store; // see WHOLE_STORE
     LIST(StreamUse) streams;
     int64_t began;            // on time_steady()
     TextList temporary_files; // files to delete if it rolls back
@@ -84,7 +92,8 @@ struct Session {
     bool has_events; // that it has logged, and that are not stored yet
 
     Losses losses;
-    _Atomic int64_t reserved_until; // it has the write lock and has not written, and loses the lock then; else NEVER
+    _Atomic int64_t reserved_until; // it has locked a stream and has not written, and loses the lock then; else NEVER
+    atomic_bool idle_overlay, parked_idle;         // it was left with an overlay; the housekeeper has parked that since
     _Atomic int64_t idle_until, idle_until_steady; // NEVER unless a transaction is open and the session is not held
 };
 
@@ -97,16 +106,34 @@ void session_leave(Session *session);
 
 bool transaction_begin(Session *session, TransactionMode mode, Error *error); // does nothing inside one
 // BEGIN. A consumer that reads first and writes later would always lose to busy ones that do both at once. So after a
-// few losses in a row it takes the write lock from the start, for about twice as long as it has needed.
+// few losses in a row it locks the stream from the start, for about twice as long as it has needed.
 bool transaction_begin_fairly(Session *session, Waiter *waiter, Error *error);
-bool transaction_commit(Session *session, Error *error); // a doomed one rolls back and fails
+bool transaction_commit(Session *session, Waiter *waiter, Error *error); // a doomed one rolls back and fails
 void transaction_rollback(Session *session);
 // Commits, and starts another transaction of the same mode that sees the same change sets.
-bool transaction_commit_and_chain(Session *session, Error *error);
+bool transaction_commit_and_chain(Session *session, Waiter *waiter, Error *error);
 
 // Undoes an open transaction's work. It stays open, refusing all but ROLLBACK, so that what follows does not commit
 // by itself.
 void transaction_doom(Session *session, const char *reason);
+
+// A transaction that may last changes rows on an overlay, and takes the write lock only to commit.
+static inline bool transaction_may_last(const Transaction *transaction) {
+    return transaction->mode != AUTOCOMMIT && !transaction->brief;
+}
+static inline bool transaction_has_written(const Transaction *transaction) {
+    return transaction->write || transaction->parked;
+}
+static inline bool transaction_has_overlay(const Transaction *transaction) {
+    return transaction->write && transaction->write->overlay;
+}
+bool transaction_park(Session *session, Waiter *waiter, Error *error); // sets the overlay's work aside, if it has one
+// Goes on with `write`, which may be NULL after an error, and applies what was parked to it.
+bool transaction_move_to(Session *session, Write *write, Waiter *waiter, Error *error);
+bool transaction_lock(Session *session, int64_t object, LockMode mode, Waiter *waiter, int64_t until, Error *error);
+void transaction_discard(Session *session);      // its work; it stays open
+void transaction_undo(Session *session);         // and its locks too
+int64_t session_lock_deadline(Session *session); // on time_steady()
 
 // Dooms the transactions that have been idle too long, and returns when the next is due on time_steady().
 int64_t sessions_expire(Firn *firn);

@@ -101,6 +101,13 @@ static bool has_identity(const Table *table) {
 static bool read_files(Copy *c, Job *job, const PipeCopy *request) {
     *c = (Copy){.job = job, .request = request};
     TRY(copy_plan(c));
+    if (!request->pipe && !c->validation) {
+        // Another transaction may have loaded the same files, and not committed yet.
+        int held = job->session->transaction.lock_count;
+        TRY(job_lock(job, load_history_of(c->table->id), TO_CHANGE) && job_lock(job, c->table->id, TO_SHARE));
+        if (held != job->session->transaction.lock_count && job_is_behind(job, NULL))
+            return job_catch_up(job) && read_files(c, job, request);
+    }
     c->rows = job_keep_rows(job, job_rows(job, table_fields(job->arena, c->table)));
     c->errors = job_keep_rows(job, job_rows(job, fields_parse(job->arena, ERROR_COLUMNS)));
     if (!job->catalog.write && job->session->transaction.mode == AUTOCOMMIT && !c->validation &&
@@ -177,14 +184,14 @@ static void record_files(Copy *c) {
 }
 
 static bool load(Copy *c, Job *job, const PipeCopy *request) {
-    TRY(job->session->transaction.write ? job_write(job) : job_read(job));
+    TRY(job->session->transaction.owns_store ? job_write(job) : job_read(job));
     bool ok = read_files(c, job, request);
     StoreState seen = job->state;
     Write *done = ok ? bulk_insert_finish(c->bulk, seen.serial, job->waiter) : NULL;
     bulk_insert_free(c->bulk);
     if (done) job->session->transaction.write = done;
     if (!ok || c->validation || !c->files.count) return ok;
-    TRY(job_write(job));
+    TRY(job_write_rows(job));
     if (request->pipe && !object_is_alive(&job->catalog, object_get(&job->catalog, request->pipe->id))) return true;
     TRY(done || ((still_valid(c, seen) || read_files(c, job, request)) && insert_rows(c)));
     job->firn->journal.counters[COUNT_ROWS_LOADED] += c->rows->count;

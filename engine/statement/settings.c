@@ -59,7 +59,7 @@ bool run_alter_session(Execution *execution) {
     if (option_find(options, "AUTOCOMMIT") && job->session->call_depth)
         return JOB_FAIL(job, execution->statement->at, "AUTOCOMMIT cannot be changed inside a stored procedure");
     if (option_find(options, "AUTOCOMMIT") && job->session->transaction.mode == EXPLICIT)
-        TRY(transaction_commit(job->session, job->error));
+        TRY(transaction_commit(job->session, job->waiter, job->error));
     for (int i = 0; i < options.count; i++) parameters_set(&job->session->parameters, options.items[i].name, values[i]);
     return true;
 }

@@ -16,13 +16,15 @@
 
 #include <stdio.h>
 
-static bool bind_again_if_it_writes(Binder *b, const Query *query, Relation *out) {
+static bool bind_on_latest(Binder *b, const Query *query, Relation *out) {
     Job *job = b->job;
-    TRY(bind_query(b, query, out));
-    if (!b->plan.writes || job->catalog.write) return true;
+    job->checks_age = true;
+    TRY(job_read(job) && bind_query(b, query, out));
+    bool writes = b->plan.writes && !job->catalog.write;
+    if (!writes && !(transaction_has_overlay(&job->session->transaction) && plan_is_behind(&b->plan))) return true;
     job_forget_streams(job);
     binder_start(b, job);
-    return job_write(job) && bind_query(b, query, out);
+    return (writes ? job_write : job_catch_up)(job) && bind_query(b, query, out);
 }
 
 bool run_query(Execution *execution) {
@@ -33,7 +35,7 @@ bool run_query(Execution *execution) {
     if (query->into.count && !job->binds)
         return JOB_FAIL(job, query->at, "SELECT INTO can only be used in a Snowflake Scripting block");
     binder_start(&binder, job);
-    TRY(job_read(job) && bind_again_if_it_writes(&binder, query, &relation));
+    TRY(bind_on_latest(&binder, query, &relation));
     execution->result = job_rows(job, relation_fields(job->arena, &relation));
     return plan_run(&binder.plan, relation.rel, execution->result);
 }
@@ -50,7 +52,7 @@ static bool run_transaction(Execution *execution) {
                JOB_FAIL(job, NOWHERE, "ROLLBACK undid the whole write: nothing was committed");
     }
     if (kind == STATEMENT_ROLLBACK) transaction_rollback(session);
-    return kind == STATEMENT_ROLLBACK || transaction_commit(session, job->error);
+    return kind == STATEMENT_ROLLBACK || transaction_commit(session, job->waiter, job->error);
 }
 
 static bool run_execute_task(Execution *execution) {
@@ -112,18 +114,46 @@ static const struct {
     [STATEMENT_BLOCK] = {run_block, OPEN_ENDED},
 };
 
+// A table that the job has just dropped or altered, and that another transaction is writing; or 0.
+static int64_t table_in_use(Job *job) {
+    const Catalog *catalog = &job->catalog;
+    IdList locked = locks_of_others(job->firn->locks, job->session->id, job->arena);
+    FOR_EACH (id, locked)
+        if (!object_is_alive(catalog, object_get(catalog, *id)) || table_altered_since(catalog, *id, job->state.serial))
+            return *id;
+    return 0;
+}
+
+// Which tables a statement bears on is known only once it has run. If one is in use, it is undone, waits, and runs
+// again.
+static bool run_ddl(Execution *execution) {
+    Job *job = execution->job;
+    const Statement *s = execution->statement;
+    for (;;) {
+        // CREATE TABLE AS takes the write lock itself, once its query has run.
+        TRY(((statement_creates_table(s) && s->create.query) || job_write(job)) && HANDLERS[s->kind].run(execution));
+        if (!job->catalog.write) return true;
+        job->catalog.write->defines |= s->kind != STATEMENT_ALTER || s->alter.alter != ALTER_REFRESH;
+        int64_t table = job->session->transaction.owns_store ? 0 : table_in_use(job);
+        if (!table) return true;
+        rows_release(execution->result);
+        execution->result = NULL;
+        job_start_over(job);
+        TRY(job_lock(job, table, TO_OWN));
+    }
+}
+
 static bool dispatch(Execution *execution) {
     Job *job = execution->job;
     Session *session = job->session;
     const Statement *s = execution->statement;
     Class class = HANDLERS[s->kind].class;
     TRY(class == ENDS_TRANSACTION || job_require_alive(job));
-    if (class == DDL && session->transaction.mode == EXPLICIT) TRY(transaction_commit(session, job->error));
+    if (class == DDL && session->transaction.mode == EXPLICIT)
+        TRY(transaction_commit(session, job->waiter, job->error));
     if (class == DML && !session_parameter_on(session, "AUTOCOMMIT"))
         TRY(transaction_begin_fairly(session, job->waiter, job->error));
-    // CREATE TABLE AS takes the write lock itself, once its query has run.
-    if (class == DDL && !(statement_creates_table(s) && s->create.query)) TRY(job_write(job));
-    return HANDLERS[s->kind].run(execution) &&
+    return (class == DDL ? run_ddl : HANDLERS[s->kind].run)(execution) &&
            (execution->result || give_status(execution, "Statement executed successfully."));
 }
 

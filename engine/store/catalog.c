@@ -131,6 +131,7 @@ const char *object_full_name(const Catalog *catalog, const Object *object) {
 }
 
 Object *object_insert(const Catalog *catalog, Object object) {
+    db_require_shared(catalog->db);
     DB_RUN(catalog->db, "INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)", INT(object.parent),
            INT(object.kind), INT(KINDS[object.kind]->names), STR(object.name), INT(object.owner), INT(object.created),
            INT(object.session));
@@ -151,6 +152,7 @@ void object_touch(const Catalog *catalog, int64_t id) {
 }
 
 void object_drop_storage(const Catalog *catalog, int64_t table) {
+    db_require_shared(catalog->db);
     db_script(catalog->db,
               arena_printf(catalog->arena, "DROP TABLE IF EXISTS t%" PRId64 "; DROP TABLE IF EXISTS u%" PRId64, table,
                            table));

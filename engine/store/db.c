@@ -96,6 +96,8 @@ DbQuery db_query(Db *db, const char *sql, const DbArgument *arguments) {
     for (int i = 0; query.statement && arguments && arguments[i].kind; i++) {
         if (arguments[i].kind == ARGUMENT_INT)
             sqlite3_bind_int64(query.statement, i + 1, arguments[i].n);
+        else if (arguments[i].kind == ARGUMENT_BYTES)
+            sqlite3_bind_blob(query.statement, i + 1, arguments[i].text, (int)arguments[i].n, SQLITE_STATIC);
         else
             sqlite3_bind_text(query.statement, i + 1, arguments[i].text, -1, SQLITE_STATIC);
     }
@@ -145,8 +147,54 @@ void db_script(Db *db, const char *sql) {
     if (status != SQLITE_OK) db_fail(db, status);
 }
 
+bool db_require_shared(Db *db) {
+    if (!db->log) return true;
+    db->wanted_lock = true;
+    if (!db->failure.code)
+        error_set(&db->failure, EIO, NOWHERE, "internal error, please report it: DDL without the write lock");
+    return false;
+}
+
+// An entry is the SQL with its NUL. Then each argument has its kind, a number or a size, and that many bytes.
+void db_log(Db *db, const char *sql, const DbArgument *arguments) {
+    if (!db->log || db->failure.code) return;
+    SCOPED_BUFFER(entry);
+    buffer_add(&entry, sql, strlen(sql) + 1);
+    for (const DbArgument *argument = arguments; argument->kind; argument++) {
+        int64_t n =
+            argument->kind == ARGUMENT_TEXT && argument->text ? (int64_t)strlen(argument->text) + 1 : argument->n;
+        buffer_char(&entry, (char)argument->kind);
+        buffer_add(&entry, &n, sizeof n);
+        if (argument->text) buffer_add(&entry, argument->text, (size_t)n);
+    }
+    rows_add(db->log, (Value[]){value_text(text_in(&entry))}, &db->failure);
+}
+
+bool db_replay(Db *db, const Rows *log, Error *error) {
+    enum { MOST_ARGUMENTS = 32 };
+    SCOPED_CURSOR(cursor, log);
+    Value entry;
+    Step step;
+    while ((step = row_cursor_next(&cursor, &entry, error)) == STEP_ROW) {
+        DbArgument arguments[MOST_ARGUMENTS], *argument = arguments;
+        const char *sql = entry.text.data;
+        for (const char *at = sql + strlen(sql) + 1; at < sql + entry.text.size; argument++) {
+            assert(argument < arguments + MOST_ARGUMENTS - 1);
+            *argument = (DbArgument){(unsigned char)*at++};
+            memcpy(&argument->n, at, sizeof argument->n);
+            at += sizeof argument->n;
+            if (argument->kind == ARGUMENT_BYTES || (argument->kind == ARGUMENT_TEXT && argument->n))
+                argument->text = at, at += argument->n;
+        }
+        argument->kind = ARGUMENT_END;
+        db_run(db, sql, arguments);
+    }
+    return step && db_check(db, error);
+}
+
 int64_t db_run(Db *db, const char *sql, const DbArgument *arguments) {
     CLEANUP(db_query_close) DbQuery query = db_query(db, sql, arguments);
+    if (db->log && query.statement && !sqlite3_stmt_readonly(query.statement)) db_log(db, sql, arguments);
     if (!db_next(&query)) return 0;
     int64_t first = sqlite3_column_count(query.statement) ? db_int(&query, 0) : 0;
     while (db_next(&query)) continue;

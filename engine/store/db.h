@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "value/rows.h"
 #include "value/value.h"
 
 #include <sqlite3.h>
@@ -18,6 +19,8 @@ typedef struct Db {
     bool has_functions;
     int cache_kilobytes; // 0 on the write connection, whose cache is never changed
     struct Db *next;     // in the pool
+    Rows *log; // of an overlay: each statement that has changed the catalog or a memo, to be run again. Else NULL.
+    bool wanted_lock; // an overlay was asked for what only the holder of the write lock can do
 } Db;
 
 enum { BUSY_MILLISECONDS = 10000 }; // of waiting for another program that has the database locked
@@ -32,13 +35,14 @@ bool db_check(const Db *db, Error *error);
 void db_fail(Db *db, int status); // records SQLite's last error in a user's words
 
 typedef struct {
-    enum { ARGUMENT_END, ARGUMENT_INT, ARGUMENT_TEXT } kind;
+    enum { ARGUMENT_END, ARGUMENT_INT, ARGUMENT_TEXT, ARGUMENT_BYTES } kind;
     int64_t n;
     const char *text; // NULL binds NULL
 } DbArgument;
 
 #define INT(value) ((DbArgument){ARGUMENT_INT, (int64_t)(value), NULL})
 #define STR(value) ((DbArgument){ARGUMENT_TEXT, 0, (value)})
+#define BYTES(value) ((DbArgument){ARGUMENT_BYTES, (int64_t)(value).size, (value).size ? (value).data : ""})
 #define DB_ARGUMENTS(...) ((const DbArgument[]){__VA_ARGS__ __VA_OPT__(, ){ARGUMENT_END, 0, NULL}})
 
 // A statement in use. It goes back to the cache when closed.
@@ -62,6 +66,11 @@ int64_t db_run(Db *db, const char *sql, const DbArgument *arguments);
 
 // Runs a statement to its end, and gives the first column of its first row, or 0.
 #define DB_RUN(db, sql, ...) db_run(db, sql, DB_ARGUMENTS(__VA_ARGS__))
+
+// For the statements that change the catalog and do not go through db_run(). It does nothing but on an overlay.
+void db_log(Db *db, const char *sql, const DbArgument *arguments);
+bool db_replay(Db *db, const Rows *log, Error *error);
+bool db_require_shared(Db *db); // fails on an overlay, where no table or object can be made
 
 // SQL being put together, with its bound values. No text of a user's goes into `text`.
 typedef struct {

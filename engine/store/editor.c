@@ -190,7 +190,8 @@ void editor_truncate(Editor *editor) {
     db_next(&remove);
     editor->mark.last_undo += editor->mark.last_row;
     editor->deleted += count;
-    statistics_clear(editor->catalog, editor->table, editor->first_row = editor->mark.last_row);
+    editor->first_row = editor->mark.last_row;
+    if (!editor->catalog->write->overlay) statistics_clear(editor->catalog, editor->table, editor->first_row);
 }
 
 void editor_copy(Editor *editor, const Table *source, Mark at) {
@@ -205,9 +206,11 @@ void editor_copy(Editor *editor, const Table *source, Mark at) {
 
 bool editor_next_identity(Editor *editor, int index, Value *out, Error *error) {
     Column *column = &editor->table->columns.items[index];
-    *out = value_int(column->next);
-    if (__builtin_add_overflow(column->next, column->step, &column->next))
+    int64_t taken;
+    if (!identities_take(editor->catalog->write->identities, editor->table->id, column->id, column->step, &column->next,
+                         &taken))
         return FAIL(error, EINVAL, "the identity column %s has run out of 64-bit values", column->name);
+    *out = value_int(taken);
     return value_cast(&(Conversion){editor->catalog->arena, NULL, error}, type_of(TYPE_NUMBER), column->type, out);
 }
 
@@ -217,6 +220,10 @@ void editor_close(Editor *editor) {
     db_query_close(&editor->save);
     db_query_close(&editor->remove);
     arena_free(&editor->batch_arena);
+    // An overlay's rows are applied by another editor, which does all this anew.
+    Db *db = editor->catalog->db;
+    Rows *log = db->log;
+    db->log = NULL;
     if (editor->inserted || editor->updated || editor->deleted) {
         editor->mark.row_count += editor->inserted - editor->deleted;
         editor->mark.inserted += editor->inserted;
@@ -228,5 +235,6 @@ void editor_close(Editor *editor) {
         FOR_EACH (column, editor->table->columns)
             if (column->step) table_save_column(editor->catalog, editor->table, column);
     }
+    db->log = log;
     editor->catalog = NULL;
 }

@@ -29,6 +29,12 @@ Mark mark_after(const Catalog *catalog, int64_t table, int64_t version) {
     return read_mark(catalog, SELECT_MARK "version > ? ORDER BY version LIMIT 1", table, version);
 }
 
+Mark mark_made_by(const Catalog *catalog, int64_t table, int64_t after, int64_t nonce) {
+    const char *sql =
+        "SELECT version FROM marks WHERE object = ? AND version > ? AND nonce = ? ORDER BY version LIMIT 1";
+    return mark_at(catalog, table, DB_RUN(catalog->db, sql, INT(table), INT(after), INT(nonce)));
+}
+
 void mark_save(const Catalog *catalog, int64_t table, Mark mark) {
     Write *write = catalog->write;
     assert(write);

@@ -45,12 +45,16 @@ bool memo_read(Memo *memo, Text key, Buffer *out) {
 // Unlike REPLACE, an upsert overwrites in place.
 void memo_put(Memo *memo, Text key, Text value) {
     const char *sql = "INSERT INTO memos VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value";
+    if (memo->db->log)
+        db_log(memo->db, sql, DB_ARGUMENTS(INT(memo->object), INT(memo->part), BYTES(key), BYTES(value)));
     if (at_key(memo, &memo->put, sql, key)) bind_bytes(memo->put.statement, 4, value);
     db_next(&memo->put);
 }
 
 void memo_remove(Memo *memo, Text key) {
-    at_key(memo, &memo->remove, "DELETE FROM memos" AT_KEY, key);
+    const char *sql = "DELETE FROM memos" AT_KEY;
+    if (memo->db->log) db_log(memo->db, sql, DB_ARGUMENTS(INT(memo->object), INT(memo->part), BYTES(key)));
+    at_key(memo, &memo->remove, sql, key);
     db_next(&memo->remove);
 }
 

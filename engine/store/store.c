@@ -5,6 +5,7 @@
 #include "store/batch.h"
 #include "store/format.h"
 #include "store/group_commit.h"
+#include "store/overlay.h"
 #include "store/space.h"
 
 #include <fcntl.h>
@@ -18,6 +19,7 @@ enum {
     BULK_PAGES = 4000,
     CROWDED_PAGES = 4000,
     IDLE_READERS = 16,
+    IDLE_OVERLAYS = 4,
     READING_KILOBYTES = 10000
 };
 
@@ -41,11 +43,14 @@ struct Store {
 
     atomic_bool yielding; // whoever has the turn will soon give it up unasked
     GroupCommit group;
+    Identities identities;
     Mutex starting; // a snapshot
 
     Mutex mutex; // guards what follows
     Db *idle;
     int idle_count;
+    Overlay *overlays[IDLE_OVERLAYS];
+    int overlay_count;
     int64_t serial;
     WaitQueue awaiting;
 };
@@ -109,6 +114,7 @@ Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
     store->space.database = store->space.reserve = -1;
     group_commit_init(&store->group, store->log_path);
     turnstile_init(&store->turn);
+    identities_init(&store->identities);
     mutex_init(&store->mutex, LOCK_STORE);
     mutex_init(&store->starting, LOCK_SNAPSHOT);
     store->lock = format_lock(options->directory, options->read_only, error);
@@ -123,6 +129,7 @@ void store_close(Store *store) {
         next = db->next;
         db_close(db);
     }
+    while (store->overlay_count) overlay_free(store->overlays[--store->overlay_count]);
     db_close(store->writer); // last, so that it is the one to checkpoint
     space_close(&store->space);
     if (store->lock >= 0) close(store->lock);
@@ -194,7 +201,7 @@ StoreState store_state(Db *db) {
     return db_next(&query) ? (StoreState){db_int(&query, 0), db_int(&query, 1)} : (StoreState){0};
 }
 
-static int64_t newest_serial(Store *store) {
+int64_t store_serial(Store *store) {
     LOCKED(&store->mutex);
     return store->serial;
 }
@@ -227,7 +234,7 @@ static int run_checkpoint(Store *store, int mode, int *pages_left) {
     enum { PATIENCE_MILLISECONDS = 50 };
     Db *db = store->writer;
     int pages = 0, copied = 0;
-    group_commit_await(&store->group, newest_serial(store), &(Error){0});
+    group_commit_await(&store->group, store_serial(store), &(Error){0});
     sqlite3_busy_timeout(db->handle, PATIENCE_MILLISECONDS);
     int status = sqlite3_wal_checkpoint_v2(db->handle, NULL, mode, &pages, &copied);
     sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
@@ -253,6 +260,8 @@ static void leave_turn(Store *store) {
     db->failure.code = 0;
     if (full) truncate_log(store), space_restore_reserve(&store->space);
     arena_free(&store->write.arena);
+    if (store->write.identities) identities_release(&store->identities);
+    store->write.identities = NULL;
     store->write.deleting = false;
     store->yielding = false;
     turnstile_leave(&store->turn);
@@ -282,6 +291,17 @@ static void set_syncing(Store *store, bool syncing) {
     if (!store->writer->failure.code) store->syncing = syncing;
 }
 
+static Write write_on(Store *store, Db *db) {
+    StoreState state = store_state(db);
+    return (Write){.store = store,
+                   .db = db,
+                   .version = state.version + 1,
+                   .serial = state.serial + 1,
+                   .nonce = (int64_t)(random_bits() >> 32),
+                   .changes_before = sqlite3_total_changes64(db->handle),
+                   .identities = &store->identities};
+}
+
 Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error) {
     TRY(take_turn(store, waiter, until, error));
     Db *db = store->writer;
@@ -291,16 +311,54 @@ Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Er
     store->sharing = durable && (store_is_wanted(store) || group_commit_is_behind(&store->group));
     set_syncing(store, durable && !store->sharing);
     DB_RUN(db, "BEGIN IMMEDIATE");
-    StoreState state = store_state(db);
-    store->write = (Write){.store = store,
-                           .db = db,
-                           .version = state.version + 1,
-                           .serial = state.serial + 1,
-                           .nonce = (int64_t)(random_bits() >> 32),
-                           .changes_before = sqlite3_total_changes64(db->handle)};
+    identities_hold(&store->identities);
+    store->write = write_on(store, db);
     if (db_check(db, error)) return &store->write;
     leave_turn(store);
     return NULL;
+}
+
+static Overlay *take_overlay(Store *store) {
+    LOCKED(&store->mutex);
+    return store->overlay_count ? store->overlays[--store->overlay_count] : NULL;
+}
+
+static bool keep_overlay(Store *store, Overlay *overlay) {
+    LOCKED(&store->mutex);
+    return store->overlay_count < IDLE_OVERLAYS && (store->overlays[store->overlay_count++] = overlay);
+}
+
+static void end_privately(Write *write) {
+    Store *store = write->store;
+    rows_release(write->db->log);
+    write->db->log = NULL;
+    if (!overlay_end(write->overlay) || !keep_overlay(store, write->overlay)) overlay_free(write->overlay);
+    store_read_end(store, write->guard);
+    identities_release(&store->identities);
+    arena_free(&write->arena);
+    free(write);
+}
+
+Write *store_write_privately(Store *store, Error *error) {
+    if (store->options.read_only) return FAIL_NULL(error, EROFS, NOWHERE, "the store is mounted read-only");
+    Overlay *overlay = take_overlay(store);
+    TRY(overlay || (overlay = overlay_new(store->scratch, error)));
+    Db *guard = store_read(store, error);
+    if (!guard) return overlay_free(overlay), NULL;
+    identities_hold(&store->identities);
+    Write *write = memory_alloc(sizeof *write);
+    *write = write_on(store, overlay_begin(overlay, guard));
+    write->overlay = overlay, write->guard = guard;
+    write->db->log = rows_new(store->scratch, (Fields){&(Field){"", type_of(TYPE_BINARY)}, 1});
+    return db_check(write->db, error) ? write : (end_privately(write), NULL);
+}
+
+bool store_yield(Store *store, Waiter *waiter, int64_t from) {
+    bool yielded = waiter->yielded;
+    waiter->yields_to = from == NEVER ? NULL : &store->turn;
+    waiter->yields_from = from;
+    waiter->yielded = false;
+    return yielded;
 }
 
 static void announce(Store *store, int64_t serial) {
@@ -383,11 +441,15 @@ void store_await_durable(Store *store, int64_t serial) {
 }
 
 void write_rollback(Write *write) {
-    leave_turn(write->store);
+    if (write->overlay)
+        end_privately(write);
+    else
+        leave_turn(write->store);
 }
 
 Savepoint write_save(Write *write) {
-    Savepoint savepoint = {write->tables.count, sqlite3_total_changes64(write->db->handle) == write->changes_before};
+    Savepoint savepoint = {write->tables.count, write->db->log ? rows_mark(write->db->log) : (RowsMark){0},
+                           sqlite3_total_changes64(write->db->handle) == write->changes_before};
     if (!savepoint.at_start) DB_RUN(write->db, "SAVEPOINT step");
     return savepoint;
 }
@@ -400,13 +462,14 @@ bool write_undo(Write *write, Savepoint savepoint) {
     if (sqlite3_get_autocommit(write->db->handle)) return false; // SQLite has undone it all, and the failure says why
     write->db->failure.code = 0;
     write->tables.count = savepoint.tables;
+    if (write->db->log) rows_truncate(write->db->log, savepoint.logged, &write->db->failure);
     db_script(write->db, savepoint.at_start ? "ROLLBACK; BEGIN IMMEDIATE" : "ROLLBACK TO step; RELEASE step");
     return !write->db->failure.code;
 }
 
 bool store_sync(Store *store, Error *error) {
     if (store->options.relaxed_sync) return true;
-    int64_t serial = newest_serial(store);
+    int64_t serial = store_serial(store);
     group_commit_promise(&store->group, serial);
     return group_commit_await(&store->group, serial, error);
 }

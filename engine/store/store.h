@@ -3,10 +3,11 @@
 
 #include "base/clock.h"
 #include "store/db.h"
+#include "store/identities.h"
 
 typedef struct Store Store;
 
-// The one open write transaction. It belongs to whoever began it, until its commit or rollback.
+// The one open write transaction, or one on an overlay. It belongs to whoever began it, until its commit or rollback.
 typedef struct {
     Store *store;
     Db *db;
@@ -18,6 +19,10 @@ typedef struct {
     IdList objects;          // whose definition or state it changed
     bool delivers;           // it has changes to stages to carry out
     bool deleting;           // see write_start_deleting()
+    bool defines;            // it may have changed what statements mean, and not only rows
+    Identities *identities;
+    struct Overlay *overlay; // if it is private; it can then only be rolled back
+    Db *guard;               // the snapshot beneath that
 } Write;
 
 typedef struct {
@@ -48,6 +53,11 @@ StoreState store_state(Db *db);
 // Waits its turn until `until` on time_steady(). A transaction that is not `durable` survives a crash of the daemon,
 // and reaches the disk with the next that is.
 Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error);
+Write *store_write_privately(Store *store, Error *error); // on an overlay of the last commit; it waits for nobody
+int64_t store_serial(Store *store);                       // of the last commit
+// From `from` on time_steady(), the waiter stops as soon as another writer waits. NEVER ends that, and tells whether it
+// did.
+bool store_yield(Store *store, Waiter *waiter, int64_t from);
 bool write_commit(Write *write, Error *error); // ends the transaction either way
 void write_rollback(Write *write);
 bool store_is_in_doubt(Store *store); // a sync has failed, and the next write must wait for the readers to end
@@ -61,6 +71,7 @@ void store_await_durable(Store *store, int64_t serial);
 // One level of partial rollback. Undoing fails if SQLite has had to give up the whole transaction.
 typedef struct {
     int tables;
+    RowsMark logged;
     bool at_start; // nothing had been written, so SQLite is spared a copy of each page that changes
 } Savepoint;
 Savepoint write_save(Write *write);

@@ -139,6 +139,7 @@ static Text index_lists(const Catalog *catalog, const Table *table) {
 }
 
 static void make_index(const Catalog *catalog, const Table *table, Indexes columns) {
+    db_require_shared(catalog->db);
     SCOPED_SQL(sql, catalog->arena);
     sql_add(&sql, "CREATE INDEX i%" PRId64 "%s ON t%" PRId64, table->id, list_text(catalog->arena, table, columns),
             table->id);
@@ -149,6 +150,7 @@ static void make_index(const Catalog *catalog, const Table *table, Indexes colum
 }
 
 void table_make_storage(const Catalog *catalog, const Table *table) {
+    db_require_shared(catalog->db);
     SCOPED_SQL(sql, catalog->arena);
     sql_add(&sql, "CREATE TABLE t%" PRId64 "(rid INTEGER PRIMARY KEY", table->id);
     table_add_columns(&sql, table, "");
@@ -170,6 +172,7 @@ Table *table_create(const Catalog *catalog, const Object *object, Columns column
 }
 
 void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill) {
+    db_require_shared(catalog->db);
     // An id is never given twice: a load that is in progress knows its columns by them.
     column.id = (int)STATE_GET(TableState, catalog, table->id, last_dropped_column);
     int id = append_column(catalog, table, column)->id;
@@ -186,6 +189,7 @@ void table_add_column(const Catalog *catalog, Table *table, Column column, const
 }
 
 void table_drop_column(const Catalog *catalog, Table *table, int index) {
+    db_require_shared(catalog->db);
     Arena *arena = catalog->arena;
     int id = table->columns.items[index].id;
     const char *mention = arena_printf(arena, "_%d_", id), *kept = "";
@@ -216,6 +220,7 @@ void table_reshape(const Catalog *catalog, Table *table, Columns wanted) {
             break;
         if (type_equal(column->type, other->type) && !other->comment) continue;
         altered |= !type_equal(column->type, other->type);
+        if (altered) db_require_shared(catalog->db);
         column->type = other->type;
         if (other->comment) column->comment = other->comment;
         table_save_column(catalog, table, column);

@@ -193,7 +193,7 @@ bool stream_consume(Job *job, int64_t id, int64_t version) {
     if (unseen_move || !stream_is_unmoved(job, id)) {
         error_set(job->error, EBUSY, NOWHERE, "conflict: another consumer moved the offset of stream %s first",
                   name_text(job->arena, stream->object->name));
-        transaction->conflicted = true;
+        transaction->conflict = id;
         return false;
     }
     Span span = stream_span(job, stream);
@@ -202,11 +202,13 @@ bool stream_consume(Job *job, int64_t id, int64_t version) {
     if (version < stream->offset)
         return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is behind the offset, %" PRId64, version, stream->offset);
     if (version > head) return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is past the head, %" PRId64, version, head);
-    if (version != stream->offset || stream->initial) stream->moved = job->catalog.write->serial;
-    stream->offset = version;
-    stream->initial = false;
-    stream->renewed = job->now;
-    stream_save(&job->catalog, stream);
+    // The serial is looked up, since on an overlay it is not known yet.
+    bool moves = version != stream->offset || stream->initial;
+    DB_RUN(job->catalog.db,
+           "UPDATE streams SET offset = ?, initial = 0, renewed = ?, moved = iif(?, (SELECT serial + 1 FROM state), "
+           "moved) WHERE object = ?",
+           INT(version), INT(job->now), INT(moves), INT(id));
+
     find_use(job->session, id)->consumed = true;
     return true;
 }
@@ -225,7 +227,8 @@ static bool holds_old_history(Job *job, const Stream *stream) {
 void streams_renew(Job *job) {
     // Inside a transaction, a renewal is not worth taking the write lock for.
     const Transaction *transaction = &job->session->transaction;
-    if (!job->renewals.count || job->firn->read_only || (transaction->mode != AUTOCOMMIT && !transaction->write))
+    if (!job->renewals.count || job->firn->read_only ||
+        (transaction->mode != AUTOCOMMIT && (!transaction->write || transaction->write->overlay)))
         return;
     StoreState seen = transaction->pinned ? transaction->pin : job->state;
     Error unused, *error = job->error;

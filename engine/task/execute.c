@@ -45,6 +45,7 @@ static bool evaluate_condition(Job *job, const char *condition, bool *holds) {
 static bool enclose(Request *request, const Statement *statement) {
     bool single = statement_changes_rows(statement) || statement->kind == STATEMENT_CREATE;
     request->admit = NULL;
+    request->session->transaction.brief = single;
     return !single || transaction_begin(request->session, ENCLOSED, request->error);
 }
 
@@ -65,7 +66,7 @@ static bool record(Job *job, TaskRun *run, RunState state) {
     job->now = clock_now(&job->firn->clock);
     bool ok = job_write(job);
     if (ok) record_task(job, run, state);
-    ok = job_settle(job, ok) && transaction_commit(job->session, job->error);
+    ok = job_settle(job, ok) && transaction_commit(job->session, job->waiter, job->error);
     job->waiter = &run->waiter;
     waiter_destroy(&waiter);
     return ok;

@@ -32,9 +32,9 @@ static bool statement_version(Job *job, const Point *point, const Object *table,
     int64_t nonce;
     if (!query_id_parse(job->arena, id, version, &nonce))
         return FAIL_AT(job->error, ENOENT, point->at, "statement '%s' does not exist", EXCERPT(id));
-    Mark next = mark_after(&job->catalog, table->id, *version);
-    if (!point->before && next.version == *version + 1 && next.nonce == nonce && next.version <= job->state.version)
-        ++*version;
+    // Others may have committed between the statement and its transaction's end.
+    int64_t own = nonce ? mark_made_by(&job->catalog, table->id, *version, nonce).version : 0;
+    if (own && own <= job->state.version) *version = own - point->before;
     return retention_require_version(job, table, *version, point->at);
 }
 
