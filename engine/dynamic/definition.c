@@ -29,7 +29,7 @@ static bool bind_dml(Definition *d, Dml *dml) {
     if ((!merge && (s->kind != STATEMENT_INSERT || s->overwrite)) ||
         !name_is_self(&d->job, merge ? s->name : s->changes.items[0].table))
         return JOB_FAIL(&d->job, s->at, "REFRESH USING takes INSERT INTO SELF or MERGE INTO SELF");
-    return dml_bind(dml, d->statement);
+    return dml_bind(dml, d->statement) && (d->relation.rel = dml->rel);
 }
 
 bool definition_bind(Definition *d, bool describing) {
@@ -61,7 +61,7 @@ bool definition_choose_mode(Definition *d) {
         return JOB_FAIL(job, NOWHERE, "REFRESH USING and REFRESH_MODE = CUSTOM_INCREMENTAL go together");
     const char *obstacle = d->link.custom || same(asked, "FULL")
                                ? NULL
-                               : delta_obstacle(delta_new(d->binder, d->relation.rel, (Span){0}, 0));
+                               : delta_obstacle(delta_new(d->binder, d->relation.rel, (Span){0}, d->table->id));
     if (obstacle && !same(asked, "AUTO"))
         return JOB_FAIL(job, NOWHERE, "REFRESH_MODE = %s cannot maintain a query that uses %s; use FULL or AUTO", asked,
                         obstacle);

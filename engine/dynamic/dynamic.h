@@ -6,6 +6,7 @@
 
 #include "session/execution.h"
 #include "sql/bind/binder.h"
+#include "sql/plan/print.h"
 
 // The job must be writing.
 bool dynamic_create(Execution *execution, const Object *table, bool existed);
@@ -24,6 +25,7 @@ void dynamics_committed(Firn *firn, const Write *write);
 // The job must be reading.
 int64_t dynamic_lag(const Catalog *catalog, int64_t table);                   // 0 for DOWNSTREAM, or for none
 const Object *dynamic_suspender(const Catalog *catalog, const Object *table); // it, or one above it, or NULL
+bool dynamic_explain(Job *job, const Object *table, PlanLines *lines);        // the plan of its next refresh
 Rows *dynamic_history(Job *job, const Object *table);
 const char *dynamic_last_state(Job *job, int64_t table);
 bool dynamics_forget_old(Job *job);

@@ -1,5 +1,6 @@
 // One table's refresh: nothing, its changes, all of it, or its own DML.
 #include "dynamic/refresh.h"
+#include "sql/execute/cursor.h"
 #include "store/memo.h"
 
 #include <inttypes.h>
@@ -74,6 +75,7 @@ static Rel *stored_rows(Definition *d, const Table *table) {
 }
 
 static bool rebuild(Definition *d, Outcome *outcome) {
+    int64_t started = time_steady();
     Job *job = &d->job;
     TRY(definition_bind(d, false) && definition_choose_mode(d) && definition_shape_table(d));
     int64_t keeper = same(STATE_GET(DynamicState, &job->catalog, d->table->id, mode), "FULL") ? 0 : d->table->id;
@@ -82,20 +84,52 @@ static bool rebuild(Definition *d, Outcome *outcome) {
     TRY(rel);
     memos_clear(job->catalog.db, table->id, 1);
     const Rows *rows = delta_whole(delta_new(d->binder, rel, (Span){.to = LATEST}, keeper));
-    return rows && reconcile(job, table, NULL, rows, outcome) &&
-           (!keeper || delta_add_indexes(delta_new(d->binder, rel, (Span){0}, keeper)));
+    TRY(rows && reconcile(job, table, NULL, rows, outcome));
+    STATE_SET(DynamicState, &job->catalog, table->id, rebuild_time, time_steady() - started);
+    STATE_SET(DynamicState, &job->catalog, table->id, rebuild_rows, survey(d, d->sources).rows);
+    return !keeper || delta_add_indexes(delta_new(d->binder, rel, (Span){0}, keeper));
 }
 
-static bool apply_changes(Definition *d, Outcome *outcome) {
-    Table *table = table_load(&d->job.catalog, d->table);
+// What a rebuild is likely to take, less a margin for applying the changes. A small table has time to spare.
+static int64_t time_allowed(Definition *d, Survey found) {
+    const int64_t least = 100 * MILLISECOND;
+    const Catalog *catalog = &d->job.catalog;
+    double growth = (double)found.rows / (double)MAX(STATE_GET(DynamicState, catalog, d->table->id, rebuild_rows), 1);
+    double time = (double)STATE_GET(DynamicState, catalog, d->table->id, rebuild_time) * growth * 3 / 4;
+    return MAX((int64_t)MIN(time, (double)DAY), least);
+}
+
+// It gives up, and rebuilds, once the changes have cost about as much as that would. So it never costs twice as much.
+static bool apply_changes(Definition *d, Survey found, Outcome *outcome) {
+    Job *job = &d->job;
+    Table *table = table_load(&job->catalog, d->table);
     Rows *sides[2];
     Rel *rel = definition_bind(d, false) ? stored_rows(d, table) : NULL;
-    return rel && delta_sides(delta_new(d->binder, rel, d->link.span, table->id), sides) &&
-           reconcile(&d->job, table, sides[OLD], sides[NEW], outcome);
+    TRY(rel);
+    Delta *delta = delta_new(d->binder, rel, d->link.span, table->id);
+    int64_t deadline = job->waiter->deadline;
+    job->waiter->deadline = MIN(deadline, time_steady() + time_allowed(d, found));
+    bool ok = delta_sides(delta, sides), late = waiter_stopped(job->waiter);
+    job->waiter->deadline = deadline;
+    if (ok) return reconcile(job, table, sides[OLD], sides[NEW], outcome);
+
+    Error *failure = &job->catalog.db->failure;
+    TRY(delta_is_exhausted(delta) || (late && ONE_OF(job->error->code, ETIMEDOUT, ECANCELED)));
+    if (ONE_OF(failure->code, ETIMEDOUT, ECANCELED, ESTALE)) failure->code = 0;
+    outcome->reason = delta_is_exhausted(delta) ? "the rows kept for LIMIT ran out"
+                                                : "following the changes took as long as rebuilding";
+    return job_check(job) && rebuild(d, outcome);
+}
+
+#define MOSTLY_NEW "so many rows changed that rebuilding is cheaper"
+
+static bool is_mostly_new(Survey found) {
+    enum { FEW_ROWS = 1000, SHARE = 3 }; // a changed row costs about as much as three that are simply read
+    return found.changed && found.touched >= FEW_ROWS && found.touched * SHARE > found.rows;
 }
 
 static const char *why_rebuild(Definition *d, Survey found, const char *mode) {
-    enum { FEW_ROWS = 1000, SHARE = 3 }; // a changed row costs about as much as three that are simply read
+
     const Catalog *catalog = &d->job.catalog;
     const char *signature = STATE_GET(DynamicState, catalog, d->table->id, signature);
     if (!signature) return "the table was redefined or cloned";
@@ -104,9 +138,7 @@ static const char *why_rebuild(Definition *d, Survey found, const char *mode) {
     if (!same(signature, signature_of(d))) return "a source, view, function or parameter was altered";
     if (STATE_GET(DynamicState, catalog, d->table->id, moment) != moment_of(d)) return "the query filters on the time";
     if (found.expired) return "the changes since the last refresh are past retention";
-    if (same(mode, "ADAPTIVE") && found.changed && found.touched >= FEW_ROWS && found.touched * SHARE > found.rows)
-        return "so many rows changed that rebuilding is cheaper";
-    return NULL;
+    return same(mode, "ADAPTIVE") && is_mostly_new(found) ? MOSTLY_NEW : NULL;
 }
 
 static bool run_query(Definition *d, bool first, Outcome *outcome) {
@@ -117,7 +149,9 @@ static bool run_query(Definition *d, bool first, Outcome *outcome) {
     if (!reason && !found.changed && !d->binder->plan.impure) return true;
     outcome->action = full ? "FULL" : reason && !first ? "REINITIALIZE" : "INCREMENTAL";
     if (!full && !first) outcome->reason = reason;
-    return (reason || full ? rebuild : apply_changes)(d, outcome);
+    if (reason || full) return rebuild(d, outcome);
+    return is_mostly_new(found) ? (outcome->reason = MOSTLY_NEW, rebuild(d, outcome))
+                                : apply_changes(d, found, outcome);
 }
 
 bool maintain(Definition *d, Outcome *outcome) {
@@ -135,4 +169,23 @@ bool maintain(Definition *d, Outcome *outcome) {
     STATE_SET(DynamicState, catalog, id, places, places_of(catalog, d->sources, LATEST));
     STATE_SET(DynamicState, catalog, id, version, job->state.version);
     return true;
+}
+
+static bool explain(Definition *d, PlanLines *lines) {
+    const char *mode = STATE_GET(DynamicState, &d->job.catalog, d->table->id, mode);
+    TRY(definition_bind(d, true));
+    PUSH(d->job.arena, *lines,
+         (PlanLine){arena_printf(d->job.arena, "Refresh %s, %s", object_full_name(&d->job.catalog, d->table), mode)});
+    if (d->link.custom || same(mode, "FULL")) return plan_explain(&d->binder->plan, d->relation.rel, 1, lines);
+    return delta_explain(delta_new(d->binder, d->relation.rel, d->link.span, d->table->id), lines), true;
+}
+
+bool dynamic_explain(Job *job, const Object *table, PlanLines *lines) {
+    Definition definition;
+    PlanLines own = {0};
+    definition_start(&definition, job, table, NULL);
+    bool ok = explain(&definition, &own);
+    FOR_EACH (line, own) PUSH(job->arena, *lines, (PlanLine){arena_text(job->arena, line->text), line->estimate});
+    definition_finish(&definition);
+    return ok;
 }

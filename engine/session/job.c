@@ -196,8 +196,7 @@ bool job_settle(Job *job, bool ok) {
 }
 
 void job_start_over(Job *job) {
-    Transaction *transaction = &job->session->transaction;
-    assert(!transaction_may_last(transaction));
+    assert(!transaction_may_last(&job->session->transaction));
     if (job->catalog.db) job->catalog.db->failure.code = 0;
     detach(job);
     job->catalog.write = NULL;

@@ -1,5 +1,8 @@
 // EXPLAIN: binds a statement, and gives its plan without running it.
 #include "dml/dml.h"
+#include "dynamic/dynamic.h"
+#include "session/access.h"
+#include "session/resolve.h"
 #include "sql/execute/cursor.h"
 #include "statement/statement.h"
 
@@ -15,11 +18,21 @@ static bool give_lines(Execution *execution, PlanLines lines) {
     return true;
 }
 
+static bool explain_refresh(Execution *execution, const Statement *s) {
+    Job *job = execution->job;
+    const Object *table = resolve(job, KIND_DYNAMIC_TABLE, s->alter.target.name);
+    PlanLines lines = {0};
+    return table && access_require(job, table, "OPERATE", s->at) && dynamic_explain(job, table, &lines) &&
+           give_lines(execution, lines);
+}
+
 bool run_explain(Execution *execution) {
     Job *job = execution->job;
     const Statement *s = execution->statement->explain.explained;
     Dml dml = {0};
     TRY(job_read(job));
+    if (s->kind == STATEMENT_ALTER && s->alter.alter == ALTER_REFRESH && s->alter.target.kind == KIND_DYNAMIC_TABLE)
+        return explain_refresh(execution, s);
     binder_start(&dml.binder, job);
     if (s->kind == STATEMENT_QUERY) {
         TRY(bind_query(&dml.binder, s->select.query, &dml.created));
@@ -27,7 +40,9 @@ bool run_explain(Execution *execution) {
     } else if (statement_is_dml(s) || s->kind == STATEMENT_UNLOAD || (statement_creates_table(s) && s->create.query)) {
         TRY(dml_bind(&dml, s));
     } else {
-        return JOB_FAIL(job, s->at, "EXPLAIN takes a query, DML, CREATE TABLE AS or COPY INTO a stage");
+        return JOB_FAIL(
+            job, s->at,
+            "EXPLAIN takes a query, DML, CREATE TABLE AS, COPY INTO a stage or ALTER DYNAMIC TABLE REFRESH");
     }
     job_forget_streams(job); // explaining fixes no change set
 

@@ -63,6 +63,13 @@ DbQuery memo_scan(const Memo *memo) {
                     DB_ARGUMENTS(INT(memo->object), INT(memo->part)));
 }
 
+#define IN_RANGE "SELECT key, value FROM memos WHERE object = ? AND part = ? AND key >= ? AND key < ? ORDER BY key"
+
+DbQuery memo_range(const Memo *memo, Text from, Text before, bool descending) {
+    return db_query(memo->db, descending ? IN_RANGE " DESC" : IN_RANGE,
+                    DB_ARGUMENTS(INT(memo->object), INT(memo->part), BYTES(from), BYTES(before)));
+}
+
 void memo_clear(const Memo *memo) {
     DB_RUN(memo->db, "DELETE FROM memos WHERE object = ? AND part = ?", INT(memo->object), INT(memo->part));
 }

@@ -23,7 +23,8 @@ bool memo_read(Memo *memo, Text key, Buffer *out); // appends
 void memo_put(Memo *memo, Text key, Text value);
 void memo_remove(Memo *memo, Text key);
 
-DbQuery memo_scan(const Memo *memo); // the keys and values, in order
+DbQuery memo_scan(const Memo *memo);                                           // the keys and values, in order
+DbQuery memo_range(const Memo *memo, Text from, Text before, bool descending); // the bounds must last as long
 TextList memo_keys(const Memo *memo, Arena *arena);
 
 void memo_clear(const Memo *memo);

@@ -86,8 +86,9 @@ typedef struct {
     const char *places;    // how far each of its tables has been read
     int64_t version;       // a version that is not past any of those
 
-    int64_t data_time;          // of the last refresh that succeeded; not set until it is initialized
-    int64_t attempted, elapsed; // of the last refresh
+    int64_t data_time;                  // of the last refresh that succeeded; not set until it is initialized
+    int64_t rebuild_time, rebuild_rows; // how long the last rebuild took, and how many rows its sources had
+    int64_t attempted, elapsed;         // of the last refresh
     const char *last_error;
     int64_t failures; // in a row
 

@@ -56,6 +56,16 @@ FORMS = [
     "SELECT k, (SELECT SUM(r.v) FROM {y} r WHERE r.k = l.k) v, s FROM {x} l",
     "SELECT * FROM {x} WHERE v >= (SELECT AVG(v) FROM {y})",
     "SELECT * FROM {x} WHERE v > ALL (SELECT k FROM {y} WHERE k < 2)",
+    "SELECT * FROM {x} WHERE k + 1 {compare} (SELECT MAX(v) FROM {y}) AND v IS NOT NULL",
+    "WITH w AS (SELECT k, SUM(v) v FROM {x} GROUP BY 1) SELECT *, 'w' s FROM w WHERE (SELECT MIN(v) FROM w) {compare} v",
+    "SELECT * FROM {x} l WHERE v = (SELECT MIN(r.v) FROM {y} r, c WHERE r.k = c.v AND c.k = l.k % 3 AND r.v < 4)",
+    "SELECT l.k, r.v, m.s FROM {x} l, c m, {y} r WHERE l.k = r.k AND (m.v = r.v AND l.v > 1 OR m.v = r.v AND m.k = 2)",
+    "SELECT l.k, r.v, l.s FROM {x} l {join} JOIN (SELECT k, MAX(v) v FROM {y} GROUP BY k) r ON l.v = r.k",
+    "SELECT v % 3 k, SUM(DISTINCT k) + COUNT(DISTINCT k, s) + MIN(k) v, MAX(s || 'x') s FROM {x} GROUP BY 1",
+    "SELECT MAX(k) k, COUNT(DISTINCT v) v, MIN(s) s FROM {x}",
+    "SELECT * FROM {x} QUALIFY ROW_NUMBER() OVER (PARTITION BY k % 2 ORDER BY v {order}, s, k) = 1",
+    "SELECT * FROM {x} ORDER BY v {order}, s DESC, k LIMIT 3",
+    "SELECT * FROM {x} ORDER BY k + v {order}, k, v, s LIMIT 2 OFFSET 1",
     "SELECT k, COUNT(*) v, 'h' s FROM {x} l GROUP BY k HAVING COUNT(*) > (SELECT COUNT(*) FROM {y} r WHERE r.k = l.k)",
 ]
 
@@ -63,14 +73,18 @@ FORMS = [
 class Trial:
     def __init__(self, place, seed):
         self.place, self.random, self.views = place, random.Random(seed), 0
+        self.limited = False  # a stream on a view cannot follow LIMIT
 
     def query(self, depth):
         pick = self.random.choice
-        return pick(FORMS).format(
+        form = pick(FORMS)
+        self.limited |= "LIMIT" in form
+        return form.format(
             x=self.relation(depth - 1),
             y=self.relation(depth - 2),
             join=pick(("INNER", "INNER", "LEFT", "RIGHT", "FULL")),
             order=pick(("", "DESC", "NULLS FIRST", "DESC NULLS LAST")),
+            compare=pick(("=", "<", ">=")),
             negate=pick(("", "NOT")),
         )
 
@@ -123,8 +137,9 @@ class Trial:
         sql(";".join(f"CREATE TABLE {t} (k INT, v INT, s VARCHAR); {self.change(t)}; {self.change(t)}" for t in TABLES))
         self.text = query = self.query(self.random.choice((1, 2, 2, 3)))
         mode = self.random.choice(("INCREMENTAL",) * 5 + ("FULL",))
+        viewed = "SELECT * FROM d" if self.limited else query
         sql(f"""CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = {mode} AS {query};
-                CREATE VIEW v AS {query}; CREATE STREAM on_view ON VIEW v SHOW_INITIAL_ROWS = TRUE;
+                CREATE VIEW v AS {viewed}; CREATE STREAM on_view ON VIEW v SHOW_INITIAL_ROWS = TRUE;
                 CREATE STREAM on_table ON DYNAMIC TABLE d SHOW_INITIAL_ROWS = TRUE""")
         from_table, from_view = {}, {}
         for step in range(12):

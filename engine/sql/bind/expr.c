@@ -58,6 +58,7 @@ static Expr *bind_query_expr(Binder *b, const Node *node) {
     TRY(bind_subquery(b, node->query, &expr->outer, &inner));
     expr->query = inner.rel;
     if (node->kind == NODE_QUANTIFIED) TRY(bind_quantified(b, node, &inner, expr));
+    if (expr->outer.count) expr->has |= HAS_CORRELATION;
     if (node->kind != NODE_SUBQUERY) return expr;
     if (inner.columns.count != 1)
         return BIND_NULL(b, node->at, "a subquery used as a value must have one column, not %d", inner.columns.count);

@@ -4,17 +4,18 @@
 // change between two moments is a set of old rows to remove and a set of new rows to add. Both hold only rows that
 // the query really gave at those moments, so no expression is evaluated on values that never met.
 //
-// The job must be reading, and writing wherever there is a `keeper`: the object under which the totals of groups are
-// kept from one call to the next. With a keeper of 0, each group that changed is computed again.
+// The job must be reading, and writing wherever there is a `keeper`: the object under which totals and
+// arrangements are kept from one call to the next. With a keeper of 0, what is needed is computed again.
 // Only the job's thread may call.
 #pragma once
 
 #include "sql/bind/binder.h"
+#include "sql/plan/print.h"
 
 typedef struct Delta Delta;
 typedef enum { OLD, NEW } Side;
 
-enum { DELTA_REVISION = 3 }; // of identities and kept totals; a dynamic table made with another is rebuilt
+enum { DELTA_REVISION = 4 }; // of identities and kept totals; a dynamic table made with another is rebuilt
 
 Delta *delta_new(Binder *b, Rel *query, Span span, int64_t keeper);
 
@@ -23,10 +24,13 @@ const char *delta_obstacle(const Delta *delta);
 
 // Rows hold the query's columns and then their identity, as BINARY. They belong to the job.
 Rows *delta_whole(Delta *delta); // at the span's end; this starts the keeper's totals, which must be empty
-bool delta_sides(Delta *delta, Rows *sides[2]);
+bool delta_sides(Delta *delta, Rows *sides[2]); // and brings the keeper's memos up to date
+bool delta_is_exhausted(const Delta *delta);    // delta_sides() failed because too little was kept; start again
 
 // As a stream shows them: in order of identity, and followed by the BOOLEANs `inserted` and `updated`.
 Rows *delta_changes(Delta *delta);
 
 // Makes the indexes that finding changes needs. The job must be writing.
 bool delta_add_indexes(Delta *delta);
+
+void delta_explain(Delta *delta, PlanLines *lines); // how its changes are found

@@ -26,6 +26,10 @@ const char *delta_obstacle(const Delta *delta) {
     return delta->obstacle;
 }
 
+bool delta_is_exhausted(const Delta *delta) {
+    return delta->exhausted;
+}
+
 // Sorts rows out by side, or with `merged` marks them as a stream does. An old row that comes back the same is dropped.
 typedef struct {
     Rows **sides, *merged;
@@ -88,8 +92,7 @@ static void take_rows(Delta *d, Shape *shape, Rows *const sides[2]) {
 
 static bool differ(Delta *d, Shape *shape);
 
-// Works out the difference as rows.
-static bool settle(Delta *d, Shape *shape) {
+bool shape_settle(Delta *d, Shape *shape) {
     TRY(differ(d, shape));
     Rel **rels = shape->difference.rels;
     Rows *sides[2] = {0};
@@ -123,7 +126,7 @@ typedef struct {
 } Revisit;
 
 static bool revisit_start(Delta *d, Shape *input, Revisit *out) {
-    TRY(settle(d, input));
+    TRY(shape_settle(d, input));
     *out = (Revisit){input, {rows_for(d, input->outputs), rows_for(d, input->outputs)}, false};
     for (Side side = OLD; side <= NEW; side++)
         TRY(!input->difference.rows[side] ||
@@ -131,49 +134,68 @@ static bool revisit_start(Delta *d, Shape *input, Revisit *out) {
     return true;
 }
 
+static bool revisit_these(Delta *d, Revisit *revisit, Rel *rows) {
+    Rows *more = collect(d, revisit->input, rel_without(d, revisit->input, rows, revisit->sides[NEW]));
+    return more && rows_append(revisit->sides[OLD], more, d->job->error) &&
+           rows_append(revisit->sides[NEW], more, d->job->error);
+}
+
 static bool revisit_add(Delta *d, Revisit *revisit, Shape *other, Pairs pairs, bool membership) {
-    TRY(settle(d, other));
+    TRY(shape_settle(d, other));
     if (!is_changed(other) || revisit->everything) return true;
     Probe probe = probe_of(d, other, other->difference.rows, pairs, true);
     revisit->everything = !pairs.count;
     if (membership) TRY(probe_has_null(d, &probe, &revisit->everything));
     if (revisit->everything) return true;
     if (membership) probe_add_null(d, &probe);
-    Shape *input = revisit->input;
-    Rows *more = collect(d, input, rel_without(d, input, rows_matching(d, input, NEW, &probe), revisit->sides[NEW]));
-    return more && rows_append(revisit->sides[OLD], more, d->job->error) &&
-           rows_append(revisit->sides[NEW], more, d->job->error);
+    return revisit_these(d, revisit, rows_matching(d, revisit->input, NEW, &probe));
+}
+
+// A threshold that is or was NULL, or that cannot be computed, bears on every row.
+static bool revisit_around(Delta *d, Revisit *revisit, Shape *shape) {
+    bool changed = false;
+    FOR_EACH (leaf, shape->leaves) {
+        TRY(shape_settle(d, leaf->shape));
+        changed |= is_changed(leaf->shape);
+    }
+    if (!changed || d->rehearsing) return true;
+    Value ends[2];
+    bool known = threshold_at(d, shape, OLD, &ends[OLD]) && threshold_at(d, shape, NEW, &ends[NEW]);
+    if (!known || ends[OLD].null || ends[NEW].null)
+        return revisit->everything = true, !d->exhausted && job_check(d->job);
+    bool between = expr_is_ordering(shape->rel->condition);
+    return revisit_these(d, revisit, arranged_around(d, revisit->input, shape->ordering, ends, between));
 }
 
 static bool differ_revisiting(Delta *d, Shape *shape) {
     Revisit revisit;
-    bool join = shape->kind == SHAPE_JOIN;
+    bool join = shape->kind == SHAPE_LEFT_JOIN;
     TRY(revisit_start(d, shape->inputs.items[0], &revisit));
     if (join) TRY(revisit_add(d, &revisit, shape->inputs.items[1], shape->pairs, false));
-    FOR_EACH (leaf, shape->leaves) TRY(revisit_add(d, &revisit, leaf->shape, leaf->pairs, leaf->membership));
+    if (shape->threshold)
+        TRY(revisit_around(d, &revisit, shape));
+    else
+        FOR_EACH (leaf, shape->leaves) TRY(revisit_add(d, &revisit, leaf->shape, leaf->pairs, leaf->membership));
+
     // A rehearsal wants the indexes for the case that only the input changed, too.
     revisit.everything &= !d->rehearsing;
     for (Side side = OLD; side <= NEW; side++)
         if (revisit.everything || has_rows(d, revisit.sides[side]))
-            TRY(shape->difference.rels[side] = revisit.everything ? rows_at(d, shape, side, NULL)
-                                               : join ? join_rows(d, shape, side, 0, revisit.sides[side], NULL)
+            TRY(shape->difference.rels[side] = revisit.everything ? rows_computed(d, shape, side, NULL)
+                                               : join ? left_join_rows(d, shape, side, 0, revisit.sides[side])
                                                       : map_rows(d, shape, side, revisit.sides[side]));
     return true;
 }
 
 static bool differ_inner_join(Delta *d, Shape *shape) {
-    Shape *left = shape->inputs.items[0], *right = shape->inputs.items[1];
-    TRY(settle(d, left) && settle(d, right));
-    for (Side side = OLD; side <= NEW; side++) {
-        Rows *changed[] = {left->difference.rows[side], right->difference.rows[side]};
-        Rels arms = {0};
-        for (int from = 0; from < 2; from++) {
-            if (!changed[from]) continue;
-            PUSH(d->arena, arms, join_rows(d, shape, side, from, changed[from], from ? changed[0] : NULL));
-            TRY(arms.items[arms.count - 1]);
-        }
-        shape->difference.rels[side] = shape_combine(d, shape, arms);
-    }
+    FOR_EACH (input, shape->inputs) TRY(shape_settle(d, *input));
+    return inner_join_differ(d, shape);
+}
+
+static bool differ_limit(Delta *d, Shape *shape) {
+    TRY(shape_settle(d, shape->inputs.items[0]));
+    for (Side side = OLD; side <= NEW && is_changed(shape->inputs.items[0]); side++)
+        TRY(shape->difference.rels[side] = rows_computed(d, shape, side, NULL));
     return true;
 }
 
@@ -192,7 +214,7 @@ static bool differ_union(Delta *d, Shape *shape) {
 
 static bool differ_groups(Delta *d, Shape *shape) {
     Shape *input = shape->inputs.items[0];
-    TRY(shape->kept ? differ(d, input) : settle(d, input));
+    TRY(shape->kept ? differ(d, input) : shape_settle(d, input));
     if (!is_changed(input)) return true;
     if (shape->kept && shape->kind == SHAPE_WINDOW)
         return top_n_update(d, shape, input->difference.rels, shape->difference.rels);
@@ -211,7 +233,9 @@ static bool differ(Delta *d, Shape *shape) {
     switch (shape->kind) {
     case SHAPE_FIXED: return true;
     case SHAPE_SCAN: return differ_scan(d, shape);
-    case SHAPE_JOIN: return shape->rel->join == JOIN_INNER ? differ_inner_join(d, shape) : differ_revisiting(d, shape);
+    case SHAPE_INNER_JOIN: return differ_inner_join(d, shape);
+    case SHAPE_LEFT_JOIN: return differ_revisiting(d, shape);
+    case SHAPE_LIMIT: return differ_limit(d, shape);
     case SHAPE_UNION: return differ_union(d, shape);
     case SHAPE_GROUP:
     case SHAPE_WINDOW: return differ_groups(d, shape);
@@ -232,7 +256,7 @@ Rows *delta_whole(Delta *d) {
 }
 
 bool delta_sides(Delta *d, Rows *sides[2]) {
-    TRY(settle(d, d->root));
+    TRY(shape_settle(d, d->root) && arrangements_update(d));
     for (Side side = OLD; side <= NEW; side++)
         sides[side] = d->root->difference.rows[side] ? d->root->difference.rows[side] : rows_for(d, d->root->outputs);
     return true;

@@ -1,6 +1,7 @@
-// Leaves the engine fewer kinds of relation to know: DISTINCT, EXCEPT and INTERSECT become groupings, and a join's
-// condition holds the equalities that WHERE has for it and none of its subqueries.
+// Leaves the engine fewer kinds of relation to know: DISTINCT, EXCEPT and INTERSECT become groupings, and each
+// conjunct that has a subquery becomes a filter of its own, above the others.
 #include "sql/delta/shape.h"
+#include "sql/optimize/optimize.h"
 
 Rel *rel_copy(Delta *d, const Rel *rel) {
     Rel *copy = rel_new(d->plan, rel->kind, NULL);
@@ -47,58 +48,28 @@ static Rel *count_arms(Delta *d, const Rel *rel) {
     return kept;
 }
 
-static Rel *push_equality(Delta *d, Rel *rel, Expr *conjunct) {
-    Pair pair;
-    if (rel->kind != REL_JOIN) return rel;
-    bool inner = rel->join == JOIN_INNER && !rel_is_lateral(rel);
-    if (inner && pair_from(d, conjunct, rel->inputs.items[0], rel->inputs.items[1], &pair)) {
-        Rel *copy = rel_copy(d, rel);
-        copy->condition = rel->condition ? CALL_OF(d->binder, "AND", NOWHERE, rel->condition, conjunct) : conjunct;
-        return copy;
-    }
-    for (int side = 0; side < 1 + inner; side++) {
-        Rel *input = rel->inputs.items[side];
-        Rel *pushed = expr_reads_only(d->arena, conjunct, input) ? push_equality(d, input, conjunct) : input;
-        if (pushed == input) continue;
-        Rel *copy = rel_copy(d, rel);
-        copy->inputs.items[side] = pushed;
-        return copy;
-    }
-    return rel;
-}
-
-static const Rel *push_equalities(Delta *d, const Rel *filter) {
-    Exprs conjuncts = {0};
-    Rel *input = filter->inputs.items[0];
-    conjuncts_of(d->arena, filter->condition, &conjuncts);
-    FOR_EACH (conjunct, conjuncts) input = push_equality(d, input, *conjunct);
-    if (input == filter->inputs.items[0]) return filter;
-    Rel *copy = rel_copy(d, filter);
-    copy->inputs.items[0] = input;
-    return copy;
-}
-
-static Rel *lift_subqueries(Delta *d, const Rel *join) {
+// Of a filter or an inner join. What may fail keeps its place behind a subquery, which may be its guard.
+static const Rel *lift_subqueries(Delta *d, const Rel *rel) {
     Exprs conjuncts = {0}, plain = {0}, lifted = {0};
-    conjuncts_of(d->arena, join->condition, &conjuncts);
+    factor_conjuncts(d->plan, rel->condition, &conjuncts);
+    if (rel->kind == REL_FILTER && conjuncts.count == 1) return rel;
     FOR_EACH (conjunct, conjuncts) {
-        Exprs *list = (*conjunct)->has & HAS_QUERY ? &lifted : &plain;
+        bool waits = lifted.count && !expr_is_equality(*conjunct) && expr_may_fail(*conjunct);
+        Exprs *list = waits || ((*conjunct)->has & HAS_QUERY) ? &lifted : &plain;
         PUSH(d->arena, *list, *conjunct);
     }
-    Rel *copy = rel_copy(d, join);
-    copy->condition = expr_all(d->plan, plain);
-    return rel_filter(d->plan, copy, expr_all(d->plan, lifted));
+    Rel *top = rel->kind == REL_FILTER ? rel_filter(d->plan, rel->inputs.items[0], expr_all(d->plan, plain))
+                                       : rel_join(d->plan, JOIN_INNER, rel->inputs.items[0], rel->inputs.items[1],
+                                                  expr_all(d->plan, plain));
+    FOR_EACH (conjunct, lifted) top = rel_filter(d->plan, top, *conjunct);
+    top->outputs = (Outputs){rel->outputs.items, rel->outputs.count};
+    return top;
 }
 
 const Rel *rel_simplified(Delta *d, const Rel *rel) {
-    switch (rel->kind) {
-    case REL_DISTINCT: return group_as(d, rel->inputs.items[0], rel->outputs);
-    case REL_EXCEPT:
-    case REL_INTERSECT: return count_arms(d, rel);
-    case REL_FILTER: return push_equalities(d, rel);
-    case REL_JOIN:
-        return rel->join == JOIN_INNER && rel->condition && (rel->condition->has & HAS_QUERY) ? lift_subqueries(d, rel)
-                                                                                              : rel;
-    default: return rel;
-    }
+    if (rel->kind == REL_DISTINCT) return group_as(d, rel->inputs.items[0], rel->outputs);
+    if (rel->kind == REL_EXCEPT || rel->kind == REL_INTERSECT) return count_arms(d, rel);
+    bool filters = rel->kind == REL_FILTER || (rel->kind == REL_JOIN && rel->join == JOIN_INNER);
+    if (filters && rel->condition && (rel->condition->has & HAS_QUERY)) rel = lift_subqueries(d, rel);
+    return subqueries_separated(d, rel);
 }

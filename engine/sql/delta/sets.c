@@ -1,7 +1,7 @@
 // Sets of a shape's rows, and of keys.
 //
-// Each step of the engine is a small query whose result is set aside. So SQLite's planner has little to get wrong,
-// and a step that finds nothing spares all that would follow it.
+// Each step of the engine is a small query whose result is set aside. So the optimiser knows how many rows it starts
+// from, and a step that finds nothing spares all that would follow it.
 #include "sql/delta/shape.h"
 #include "sql/execute/cursor.h"
 
@@ -67,6 +67,12 @@ Rel *source_of_rows(Delta *d, const Shape *shape, Rows *rows) {
 Rel *stream_of(Delta *d, const Shape *shape, Rows *rows) {
     Rel *rel = source_of_rows(d, shape, rows);
     rel->fenced = false;
+    return rel;
+}
+
+Rel *distinct_keys(Delta *d, Rel *keys, Exprs values) {
+    Rel *rel = rel_passing(d->plan, REL_DISTINCT, rel_project(d->plan, keys, values));
+    rel->fenced = true;
     return rel;
 }
 

@@ -1,5 +1,6 @@
 // From a plan to shapes, and from a shape back to a relation over other inputs.
 #include "sql/delta/shape.h"
+#include "sql/optimize/optimize.h"
 
 bool delta_uses(const Delta *d, int column) {
     return column >= d->known_columns || d->used[column];
@@ -60,21 +61,23 @@ static void shape_lateral(Delta *d, Shape *shape) {
     shape->identity = identity_of(d, EXPRS(d->arena, shape_identity(d, input), place ? place : ordinal(d)));
 }
 
-static void shape_join(Delta *d, Shape *shape) {
+static void shape_left_join(Delta *d, Shape *shape) {
     const Rel *rel = shape->rel;
     Exprs identities = {0}, conjuncts = {0};
-    shape->kind = SHAPE_JOIN;
+    shape->kind = SHAPE_LEFT_JOIN;
     FOR_EACH (input, rel->inputs)
         PUSH(d->arena, identities, shape_identity(d, add_input(d, shape, shape_of(d, *input))));
     shape->identity = identity_of(d, identities);
-    shape->noisy |= rel->join == JOIN_LEFT;
-    conjuncts_of(d->arena, rel->condition, &conjuncts);
+    shape->noisy = true;
+    factor_conjuncts(d->plan, rel->condition, &conjuncts);
     FOR_EACH (conjunct, conjuncts) {
         Pair pair;
         if ((*conjunct)->has & HAS_QUERY) delta_refuse(d, "a subquery in the condition of an outer join");
         if (pair_from(d, *conjunct, rel->inputs.items[0], rel->inputs.items[1], &pair))
             PUSH(d->arena, shape->pairs, pair);
     }
+    for (int side = 0; side < 2; side++)
+        shape_expect(d, shape->inputs.items[side], pairs_side(d, shape->pairs, side), false);
 }
 
 // Values that are equal and yet look different: which of them a group shows depends on its rows.
@@ -91,13 +94,15 @@ static void shape_group(Delta *d, Shape *shape) {
         const Output *output = &rel->outputs.items[i];
         if (i < rel->key_count) PUSH(d->arena, shape->keys, output->expr);
         if (!delta_uses(d, output->id)) continue;
-        bool exact = !has_spellings(output->type) && (i < rel->key_count || aggregate_is_additive(output->expr));
+        bool exact = !has_spellings(output->type) && (i < rel->key_count || aggregate_can_be_kept(output->expr));
         shape->kept &= exact;
         shape->ordered |= !exact && (has_spellings(output->type) || !output->expr->function->native);
     }
     shape->noisy = !shape->kept;
-    shape->part = ++d->parts;
+    shape->part = d->parts + 1;
+    d->parts += 1 + rel->outputs.count; // the totals, and at most one multiset for each aggregate
     shape->identity = identity_of(d, shape->keys);
+    if (!shape->kept && shape->keys.count) shape_expect(d, shape->inputs.items[0], shape->keys, true);
 }
 
 static void shape_windows(Delta *d, Shape *shape, int first_only) {
@@ -117,6 +122,7 @@ static void shape_windows(Delta *d, Shape *shape, int first_only) {
         if (shared) PUSH(d->arena, shape->keys, *key);
     }
     if (windows.count > 1) shape->top = NULL;
+    if (shape->keys.count) shape_expect(d, shape->inputs.items[0], shape->keys, true);
     // The row that stands for a key is one row, whichever it came from, so a newer one shows as an update.
     if (!shape->top || !same(shape->top->function->names, "ROW_NUMBER")) return;
     shape->identity = identity_of(d, shape->keys);
@@ -154,6 +160,22 @@ static int column_beneath(const Rel *rel, int column) {
 
 static Shape *make_shape(Delta *d, const Rel *rel, int first_only);
 
+// Ties go to the lower identity, so that the result is the same however it is found.
+static void shape_limit(Delta *d, Shape *shape) {
+    Rel *sort = rel_copy(d, shape->rel);
+    bool sortable = sort->order.count && sort->limit >= 0;
+    FOR_EACH (key, sort->order)
+        sortable &= !type_is_json(key->expr->type) && !(key->expr->has & (HAS_QUERY | HAS_VOLATILE));
+    if (!sortable || !d->keeper) delta_refuse(d, "LIMIT");
+    if (!sortable || !d->keeper) return;
+    shape->kind = SHAPE_LIMIT;
+    shape->noisy = true;
+    shape->ordering = arrangement_of_first(d, shape->inputs.items[0], sort);
+    sort->order.capacity = 0;
+    PUSH(d->arena, sort->order, (SortKey){shape->identity, {.nulls_first = true}});
+    shape->rel = sort;
+}
+
 static void shape_map(Delta *d, Shape *shape, int first_only) {
     const Rel *rel = shape->rel, *beneath = rel->inputs.items[0];
     int wanted = rel->kind == REL_FILTER && !(rel->condition->has & HAS_QUERY) ? column_kept_first(d, rel->condition)
@@ -164,7 +186,7 @@ static void shape_map(Delta *d, Shape *shape, int first_only) {
         d, shape, wanted >= 0 && beneath->kind == REL_PROJECT ? make_shape(d, beneath, wanted) : shape_of(d, beneath));
     shape->kind = SHAPE_MAP;
     shape->identity = shape_identity(d, input);
-    if (rel->limit >= 0 || rel->offset) delta_refuse(d, "LIMIT");
+    if (rel->limit >= 0 || rel->offset) shape_limit(d, shape);
     shape_windows(d, shape, first_only);
 }
 
@@ -186,8 +208,10 @@ static Shape *make_shape(Delta *d, const Rel *original, int first_only) {
     } else if (!rel->inputs.count) {
         if (rel->source) check_source(d, rel);
         shape->identity = ordinal(d);
+    } else if (is_inner_join(rel)) {
+        shape_inner_join(d, shape);
     } else if (rel->kind == REL_JOIN) {
-        (rel_is_lateral(rel) ? shape_lateral : shape_join)(d, shape);
+        (rel_is_lateral(rel) ? shape_lateral : shape_left_join)(d, shape);
     } else if (rel->kind == REL_UNION_ALL) {
         shape->kind = SHAPE_UNION;
         FOR_EACH (arm, rel->inputs) add_input(d, shape, shape_of(d, *arm));

@@ -19,17 +19,41 @@ typedef struct {
     Shape *shape;
     Pairs pairs;
     bool membership; // it is the whole right side of IN, where a NULL bears on every row
+
 } Leaf;
 
 typedef enum {
     SHAPE_FIXED, // rows that never change
     SHAPE_SCAN,
-    SHAPE_MAP, // each input row is dealt with alone: projection, filter, sort, FLATTEN
-    SHAPE_JOIN,
+    SHAPE_MAP,        // each input row is dealt with alone: projection, filter, sort, FLATTEN
+    SHAPE_INNER_JOIN, // of any number of inputs
+    SHAPE_LEFT_JOIN,
     SHAPE_UNION,
     SHAPE_GROUP,
     SHAPE_WINDOW,
+    SHAPE_LIMIT, // ORDER BY … LIMIT
 } ShapeKind;
+
+// The equalities by which rows of one input of an inner join find their partners in another. `near` reads `from`.
+typedef struct {
+    int from, to;
+    Pairs pairs;
+    double fan_out; // the partners that a row is likely to find; 0 until it is worked out
+} Edge;
+
+typedef struct {
+    Expr *expr;
+    Indexes inputs; // that it reads
+    bool last;      // it may fail, so it is tested only on whole rows
+} Conjunct;
+
+// A copy of a shape's rows in the keeper's memos, in order of some keys. It does for expressions, and for the results
+// of aggregates, what an index does for a table's columns.
+typedef struct {
+    LIST(SortKey) keys;
+    int part;
+    int64_t first; // if not 0, it serves a LIMIT that needs this many rows, and leaves out those far behind them
+} Arrangement;
 
 // A NULL side has no rows. The relations can be read in one pass, and the rows in any way.
 typedef struct {
@@ -43,9 +67,14 @@ struct Shape {
     ShapeKind kind;
     const Rel *rel;
     LIST(Shape *) inputs;
-    Outputs outputs; // those that are read, then the identity
-    Expr *identity;  // from the inputs' columns
-    Pairs pairs;     // of a join; `near` reads the left
+    Outputs outputs;                  // those that are read, then the identity
+    Expr *identity;                   // from the inputs' columns
+    Pairs pairs;                      // of a left join; `near` reads the left
+    LIST(Edge) edges;                 // of an inner join
+    LIST(Conjunct) conjuncts;         // likewise
+    LIST(Arrangement *) arrangements; // of its own rows
+    Arrangement *ordering;            // of its input: for a LIMIT, or by the expression `compared`
+    Expr *compared, *threshold;       // of a filter that compares the one, of its input, with the other, of no column
     LIST(Leaf) leaves;
     Exprs keys;      // the input's columns that GROUP BY or every PARTITION BY has
     bool kept;       // it has memos: a group's totals, or a partition's first row
@@ -57,7 +86,8 @@ struct Shape {
     Difference difference;
     int asked[2]; // how often its rows have been wanted, by side
     Rows *moments[2];
-    Rows *whole; // of SHAPE_FIXED, and of a shape whose memos were just started
+    Rows *arranged; // the rows that its arrangements were just started with
+    Rows *whole;    // of SHAPE_FIXED, and of a shape whose memos were just started
 };
 
 struct Delta {
@@ -69,7 +99,8 @@ struct Delta {
     int64_t keeper;
     const char *obstacle;
     bool rehearsing; // nothing is run, and everything is taken to have changed, to see which indexes are wanted
-    bool seeding;
+    bool seeding, exhausted;
+    LIST(Shape *) arranged;
 
     bool *used; // by column, up to `known_columns`; later ones are the engine's own
     int known_columns, parts;
@@ -101,16 +132,50 @@ const Rel *rel_simplified(Delta *d, const Rel *rel);
 Rel *rel_copy(Delta *d, const Rel *rel);
 
 // subquery.c
+const Rel *subqueries_separated(Delta *d, const Rel *rel); // their filters test what reads no outer column first
 void leaves_find(Delta *d, Shape *shape);
+
 void leaves_replace(Delta *d, const Shape *shape, Rel *rel, Rel *const *replacements);
 
 // snapshot.c: a shape's rows at one side of the span. Without a probe they are all of them; with one, any true rows
 // that include those wanted. These return NULL after an error.
 Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe);
+Rel *rows_computed(Delta *d, Shape *shape, Side side, const Probe *probe); // not from its own arrangements
 Rel *rows_matching(Delta *d, Shape *shape, Side side, const Probe *probe); // just those wanted; `columns` may be any
+bool threshold_at(Delta *d, Shape *shape, Side side, Value *out);
 Rel *map_rows(Delta *d, Shape *shape, Side side, Rows *input);
-Rel *join_rows(Delta *d, Shape *shape, Side side, int from, Rows *rows, Rows *except);
+Rel *left_join_rows(Delta *d, Shape *shape, Side side, int from, Rows *rows);
 Rel *group_rows(Delta *d, Shape *shape, Side side, const Probe *probe);
+
+// reach.c: how far down a probe can be carried.
+Probe probe_for(Delta *d, const Shape *shape, int input, const Probe *probe); // the part for an input, if any
+bool reaches_table(Delta *d, const Shape *shape, Expr *column);
+double rows_per_key(Delta *d, const Shape *shape, Exprs columns); // a guess
+// Says that the shape's rows will be asked for by these keys, and arranges it if no index can answer. With `whole`, an
+// index must answer for all of them.
+void shape_expect(Delta *d, Shape *shape, Exprs keys, bool whole);
+Exprs pairs_side(Delta *d, Pairs pairs, bool far);
+
+// inner_join.c
+bool is_inner_join(const Rel *rel); // or a filter of one
+void shape_inner_join(Delta *d, Shape *shape);
+bool inner_join_differ(Delta *d, Shape *shape); // its inputs are settled
+Rel *inner_join_at(Delta *d, Shape *shape, Side side, const Probe *probe);
+
+// arrangement.c. Until arrangements_update(), the memos have the rows of the old side.
+Arrangement *arrangement_add(Delta *d, Shape *shape, Exprs keys); // or one that it has already
+Arrangement *arrangement_of_first(Delta *d, Shape *shape, const Rel *sort);
+const Arrangement *arrangement_for(const Shape *shape, const Probe *probe); // or NULL
+Rel *arranged_rows(Delta *d, Shape *shape, const Arrangement *arrangement, Side side, const Probe *probe);
+// The new side's rows whose one key is either of two values, or with `between` also those between them.
+Rel *arranged_around(Delta *d, Shape *shape, const Arrangement *arrangement, const Value ends[2], bool between);
+Rel *arranged_first(Delta *d, Shape *shape, const Arrangement *arrangement, Side side);
+bool arrangement_start(Delta *d, const Shape *shape, const Arrangement *arrangement, Rows *rows);
+int64_t arrangement_reach(const Arrangement *arrangement); // how many rows one for a LIMIT is started with
+bool arrangements_update(Delta *d);
+
+// differentiate.c
+bool shape_settle(Delta *d, Shape *shape); // works out its difference as rows
 
 // sets.c
 Rows *rows_for(Delta *d, Outputs outputs);
@@ -118,6 +183,7 @@ Rows *collect(Delta *d, const Shape *shape, Rel *rel);
 Rel *stream_of(Delta *d, const Shape *shape, Rows *rows); // to be read once, from start to end
 Rel *source_of_rows(Delta *d, const Shape *shape, Rows *rows);
 Rel *project_outputs(Delta *d, Rel *input, Outputs outputs);
+Rel *distinct_keys(Delta *d, Rel *keys, Exprs values);
 Rel *rel_without(Delta *d, const Shape *shape, Rel *rel, Rows *rows);
 Rel *rel_sided(Delta *d, Outputs outputs, Rel *const sides[2]); // with the side last, in order of identity and side
 bool has_rows(const Delta *d, const Rows *rows);
@@ -127,7 +193,7 @@ bool probe_has_null(Delta *d, const Probe *probe, bool *found); // a key of noth
 void probe_add_null(Delta *d, Probe *probe);
 
 // totals.c
-bool aggregate_is_additive(const Expr *call);
+bool aggregate_can_be_kept(const Expr *call);
 Rows *totals_start(Delta *d, Shape *shape, Rel *input);
 bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]); // adds to `out`
 

@@ -1,54 +1,7 @@
 // A shape's rows at one moment. A probe is carried down to the tables, where indexes answer it.
 #include "sql/delta/shape.h"
+#include "sql/execute/cursor.h"
 #include "store/cell.h"
-
-// The column of an input that `column` of the shape is, or NULL if it is computed.
-static Expr *origin_of(Delta *d, const Shape *shape, int input, Expr *column) {
-    const Rel *rel = shape->rel;
-    for (int i = 0; column->kind == EXPR_COLUMN && i < rel->outputs.count; i++) {
-        if (rel->outputs.items[i].id != column->column) continue;
-        if (shape->kind == SHAPE_UNION) return rel_column(d->plan, rel->inputs.items[input], i);
-        Expr *origin = rel->outputs.items[i].expr ? rel->outputs.items[i].expr : column;
-        TRY(origin->kind == EXPR_COLUMN && rel_has_column(rel->inputs.items[input], origin->column));
-        if (shape->kind != SHAPE_GROUP && shape->kind != SHAPE_WINDOW) return origin;
-        FOR_EACH (key, shape->keys)
-            if ((*key)->column == origin->column) return origin;
-    }
-    return NULL;
-}
-
-static bool reaches_table(Delta *d, const Shape *shape, Expr *column) {
-    if (shape->kind == SHAPE_SCAN) return column->kind == EXPR_COLUMN && !*cell_collation(column->type);
-    for (int i = 0; i < shape->inputs.count; i++) {
-        Expr *origin = origin_of(d, shape, i, column);
-        if (origin && reaches_table(d, shape->inputs.items[i], origin)) return true;
-    }
-    return false;
-}
-
-// The part of a probe that an input can answer from a table; it has no columns if there is none.
-static Probe probe_for(Delta *d, const Shape *shape, int input, const Probe *probe) {
-    Probe part = {0};
-    for (int i = 0; probe && i < probe->columns.count; i++) {
-        Expr *origin = origin_of(d, shape, input, probe->columns.items[i]);
-        if (!origin || !reaches_table(d, shape->inputs.items[input], origin)) continue;
-        part.keys = probe->keys;
-        PUSH(d->arena, part.columns, origin);
-        PUSH(d->arena, part.values, probe->values.items[i]);
-    }
-    bool keeps_rows = shape->kind == SHAPE_UNION || (shape->kind == SHAPE_MAP && shape->rel->kind == REL_PROJECT);
-    if (probe && probe->best && keeps_rows && part.columns.count == probe->columns.count) {
-        part.best = origin_of(d, shape, input, probe->best);
-        part.descending = probe->descending;
-    }
-    return part;
-}
-
-static Rel *distinct_keys(Delta *d, Rel *keys, Exprs values) {
-    Rel *rel = rel_passing(d->plan, REL_DISTINCT, rel_project(d->plan, keys, values));
-    rel->fenced = true;
-    return rel;
-}
 
 // An index on a table that is small beside the query's others also holds the few narrow columns that are read, which
 // halves the seeks of a join.
@@ -122,61 +75,55 @@ static Rel *leaf_at(Delta *d, const Shape *shape, const Leaf *leaf, Side side, R
     return rows;
 }
 
-static Rel *map_at(Delta *d, Shape *shape, Side side, Rel *input, Rows *rows) {
+static Rel *with_leaves(Delta *d, Shape *shape, Side side, Rel *rel, Rows *rows) {
+    if (!shape->leaves.count) return rel;
     Rel **replacements = NEW_ARRAY(d->arena, Rel *, shape->leaves.count);
-    TRY(input);
     for (int i = 0; i < shape->leaves.count; i++)
         TRY(replacements[i] = leaf_at(d, shape, &shape->leaves.items[i], side, rows));
-    Rel *rel = shape_apply(d, shape, input, NULL);
-    if (!shape->leaves.count) return rel;
     leaves_replace(d, shape, rel, replacements);
     return rel_copy(d, rel);
 }
 
+static Rel *map_at(Delta *d, Shape *shape, Side side, Rel *input, Rows *rows) {
+    return input ? with_leaves(d, shape, side, shape_apply(d, shape, input, NULL), rows) : NULL;
+}
+
 Rel *map_rows(Delta *d, Shape *shape, Side side, Rows *input) {
+    if (input && !has_rows(d, input)) return stream_of(d, shape, rows_for(d, shape->outputs));
     return input ? map_at(d, shape, side, stream_of(d, shape->inputs.items[0], input), input) : NULL;
 }
 
 // Whether the shape is a table as it is now, but for filters and projections, with an index for the probe. SQLite can
 // then look each row's partners up as it goes.
-static bool is_indexed(Delta *d, const Shape *shape, Side side, Probe probe) {
-    for (; shape->kind == SHAPE_MAP && probe.columns.count; shape = shape->inputs.items[0]) {
-        TRY(!shape->leaves.count && !shape->rel->fenced &&
-            (shape->rel->kind == REL_PROJECT || shape->rel->kind == REL_FILTER));
-        probe = probe_for(d, shape, 0, &probe);
-    }
-    TRY(shape->kind == SHAPE_SCAN && probe.columns.count && !d->rehearsing);
-    Indexes columns = {0};
-    FOR_EACH (column, probe.columns) {
-        TRY(reaches_table(d, shape, *column));
-        PUSH(d->arena, columns, rel_column_index(shape->rel, (*column)->column));
-    }
-    ChangeRange range = scan_at(d, shape, side, NULL)->range;
-    return marks_agree(range.to, range.latest) && table_has_index(&d->job->catalog, shape->rel->table, columns);
+bool threshold_at(Delta *d, Shape *shape, Side side, Value *out) {
+    Rel *rel = rel_project(d->plan, rel_new(d->plan, REL_ONE_ROW, NULL), EXPRS(d->arena, shape->threshold));
+    TRY(rel = with_leaves(d, shape, side, rel, NULL));
+    SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
+    TRY(cursor_next(cursor, out));
+    return *out = value_copy(d->arena, shape->threshold->type, *out), true;
 }
 
-Rel *join_rows(Delta *d, Shape *shape, Side side, int from, Rows *rows, Rows *except) {
+// With rows of the right side, it gives only those that have a partner.
+Rel *left_join_rows(Delta *d, Shape *shape, Side side, int from, Rows *rows) {
     Shape *own = shape->inputs.items[from], *other = shape->inputs.items[!from];
     TRY(rows);
     Probe probe = probe_of(d, own, (Rows *[2]){rows}, shape->pairs, from);
-    bool indexed = is_indexed(d, other, side, probe);
-    Rel *partners = rel_without(d, other, rows_at(d, other, side, indexed ? NULL : &probe), except);
+    Rel *partners = rows_at(d, other, side, &probe);
     TRY(partners);
-    Rel *rel = shape_apply(d, shape, (indexed ? stream_of : source_of_rows)(d, own, rows), partners);
+    Rel *rel = shape_apply(d, shape, source_of_rows(d, own, rows), partners);
     if (from) rel->join = JOIN_INNER;
-    rel->left_first = indexed;
     return rel;
 }
 
-static Rel *join_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
+static Rel *left_join_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
     Probe parts[] = {probe_for(d, shape, 0, probe), probe_for(d, shape, 1, probe)};
-    bool outer = shape->rel->join == JOIN_LEFT, unmatched = false;
-    int from = parts[1].columns.count > (outer && parts[0].columns.count ? INT32_MAX : parts[0].columns.count);
+    bool unmatched = false;
+    int from = parts[1].columns.count && !parts[0].columns.count;
     // Keys of the right side lead to no row that lacks a partner.
-    if (from && outer) TRY(probe_has_null(d, &parts[1], &unmatched));
+    if (from) TRY(probe_has_null(d, &parts[1], &unmatched));
     if (parts[from].columns.count && !unmatched) {
         Shape *driver = shape->inputs.items[from];
-        return join_rows(d, shape, side, from, collect(d, driver, rows_at(d, driver, side, &parts[from])), NULL);
+        return left_join_rows(d, shape, side, from, collect(d, driver, rows_at(d, driver, side, &parts[from])));
     }
     Rel *left = rows_at(d, shape->inputs.items[0], side, NULL),
         *right = left ? rows_at(d, shape->inputs.items[1], side, NULL) : NULL;
@@ -235,11 +182,29 @@ static Rel *shared_union_at(Delta *d, Shape *shape, Side side, const Probe *prob
     return source_of_rows(d, shape, shape->moments[side]);
 }
 
-Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
+static Rel *limit_at(Delta *d, Shape *shape, Side side) {
+    Shape *input = shape->inputs.items[0];
+    if (d->seeding && !shape->moments[NEW]) {
+        Rel *all = rows_at(d, input, NEW, NULL);
+        TRY(all);
+        Rel *first = rel_passing(d->plan, REL_SORT, all);
+        first->order = shape->rel->order;
+        first->limit = arrangement_reach(shape->ordering);
+        TRY((shape->moments[NEW] = collect(d, input, first)) &&
+            arrangement_start(d, input, shape->ordering, shape->moments[NEW]));
+    }
+    Rel *rows =
+        d->seeding ? source_of_rows(d, input, shape->moments[NEW]) : arranged_first(d, input, shape->ordering, side);
+    return rows ? shape_apply(d, shape, rows, NULL) : NULL;
+}
+
+Rel *rows_computed(Delta *d, Shape *shape, Side side, const Probe *probe) {
     TRY(plan_check(d->plan));
     if (shape->kind == SHAPE_FIXED) return fixed_rows(d, shape);
     if (shape->kind == SHAPE_SCAN) return scan_at(d, shape, side, probe);
-    if (shape->kind == SHAPE_JOIN) return join_at(d, shape, side, probe);
+    if (shape->kind == SHAPE_INNER_JOIN) return inner_join_at(d, shape, side, probe);
+    if (shape->kind == SHAPE_LEFT_JOIN) return left_join_at(d, shape, side, probe);
+    if (shape->kind == SHAPE_LIMIT) return limit_at(d, shape, side);
     if (shape->kind == SHAPE_UNION) return shared_union_at(d, shape, side, probe);
     if (shape->kept && d->seeding) return seeded_rows(d, shape);
     Probe part = probe_for(d, shape, 0, probe);
@@ -248,4 +213,19 @@ Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
     Rel *input = rows_at(d, beneath, side, &part);
     return shape->leaves.count && part.columns.count ? map_rows(d, shape, side, collect(d, beneath, input))
                                                      : map_at(d, shape, side, input, NULL);
+}
+
+static Rel *start_arrangements(Delta *d, Shape *shape) {
+    FOR_EACH (arrangement, shape->arrangements) {
+        if ((*arrangement)->first) continue;
+        TRY(shape->arranged || (shape->arranged = collect(d, shape, rows_computed(d, shape, NEW, NULL))));
+        TRY(arrangement_start(d, shape, *arrangement, shape->arranged));
+    }
+    return shape->arranged ? source_of_rows(d, shape, shape->arranged) : rows_computed(d, shape, NEW, NULL);
+}
+
+Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
+    if (d->seeding) return shape->arranged ? source_of_rows(d, shape, shape->arranged) : start_arrangements(d, shape);
+    const Arrangement *arrangement = arrangement_for(shape, probe);
+    return arrangement ? arranged_rows(d, shape, arrangement, side, probe) : rows_computed(d, shape, side, probe);
 }

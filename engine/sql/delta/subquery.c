@@ -1,6 +1,7 @@
 // A subquery is a shell that reads the outer row, around leaves that do not. Only the leaves change, and the
 // equalities that tie them to the outer row say which of those rows a change bears on.
 #include "sql/delta/shape.h"
+#include "sql/optimize/optimize.h"
 
 typedef Expr *Replace(Expr *part, void *context);
 
@@ -44,6 +45,57 @@ static bool is_correlated(Search *search, Rel *rel) {
     return false;
 }
 
+static Search search_within(Delta *d, Shape *shape, const Expr *subquery) {
+    Search search = {.delta = d, .shape = shape};
+    FOR_EACH (column, subquery->outer) PUSH(d->arena, search.outer.outputs, (Output){.id = (*column)->column});
+    return search;
+}
+
+static Expr *separate_expr(Expr *part, void *delta);
+
+// What moves beneath the correlated filter becomes part of a leaf.
+static Rel *separate_rel(Search *search, Rel *rel) {
+    Delta *d = search->delta;
+    if (!rel->inputs.count || !is_correlated(search, rel)) return rel;
+    Rel *draft = rel_copy(d, rel);
+    FOR_EACH (input, draft->inputs) *input = separate_rel(search, *input);
+    rel_rewrite(d, draft, separate_expr, d);
+    Exprs conjuncts = {0}, plain = {0}, correlated = {0};
+    if (rel->kind == REL_FILTER) factor_conjuncts(d->plan, draft->condition, &conjuncts);
+    FOR_EACH (conjunct, conjuncts) {
+        search->found = false;
+        expr_rewrite(d->arena, *conjunct, note_outer, search);
+        bool stays = search->found || ((*conjunct)->has & HAS_VOLATILE), risky = expr_may_fail(*conjunct);
+        if (stays || risky) PUSH(d->arena, correlated, *conjunct);
+        if (!stays && !(risky && ((*conjunct)->has & HAS_QUERY)))
+            PUSH(d->arena, plain, risky ? true_or_fails(d->arena, *conjunct) : *conjunct);
+    }
+    if (correlated.count) {
+        draft->inputs.items[0] = rel_filter(d->plan, draft->inputs.items[0], expr_all(d->plan, plain));
+        draft->condition = expr_all(d->plan, correlated);
+    }
+    return rel_copy(d, draft);
+}
+
+static Expr *separate_expr(Expr *part, void *delta) {
+    Delta *d = delta;
+    if (!part->outer.count) return part;
+    Search search = search_within(d, NULL, part);
+    Expr *copy = expr_copy(d->arena, part, part->args);
+    copy->query = separate_rel(&search, part->query);
+    map_free(&search.plain);
+    return copy;
+}
+
+const Rel *subqueries_separated(Delta *d, const Rel *rel) {
+    unsigned has = rel->condition ? rel->condition->has : 0;
+    FOR_EACH (output, rel->outputs) has |= output->expr ? output->expr->has : 0;
+    if (!(has & HAS_CORRELATION)) return rel;
+    Rel *draft = rel_copy(d, rel);
+    rel_rewrite(d, draft, separate_expr, d);
+    return rel_copy(d, draft);
+}
+
 static void add_leaf(Search *search, Rel *rel, const Rel *reader, const Expr *subquery) {
     Delta *d = search->delta;
     const Rel *near = search->shape->rel->inputs.items[0];
@@ -60,6 +112,8 @@ static void add_leaf(Search *search, Rel *rel, const Rel *reader, const Expr *su
                       expr_reads_only(d->arena, subquery->args.items[0], near);
     if (leaf.membership) PUSH(d->arena, leaf.pairs, (Pair){subquery->args.items[0], rel_column(d->plan, rel, 0), true});
     PUSH(d->arena, search->shape->leaves, leaf);
+    shape_expect(d, leaf.shape, pairs_side(d, leaf.pairs, true), false);
+    if (leaf.pairs.count) shape_expect(d, search->shape->inputs.items[0], pairs_side(d, leaf.pairs, false), false);
 }
 
 static Expr *search_expr(Expr *part, void *context);
@@ -84,11 +138,24 @@ static Expr *search_expr(Expr *part, void *context) {
     Delta *d = search->delta;
     if (part->function && (part->function->flags & VOLATILE)) delta_refuse(d, function_name(d->arena, part->function));
     if (!part->query) return part;
-    Search inner = {.delta = d, .shape = search->shape};
-    FOR_EACH (column, part->outer) PUSH(d->arena, inner.outer.outputs, (Output){.id = (*column)->column});
+    Search inner = search_within(d, search->shape, part);
     search_rel(&inner, part->query, NULL, part);
     map_free(&inner.plain);
     return part;
+}
+
+// When the value of `x > (SELECT …)` moves, only the rows whose x it has passed are affected.
+static void find_threshold(Delta *d, Shape *shape) {
+    const Expr *test = shape->rel->kind == REL_FILTER ? shape->rel->condition : NULL;
+    if (!d->keeper || !test || (test->has & HAS_CORRELATION) ||
+        !(expr_is(test, NATIVE_EQUAL) || expr_is_ordering(test)))
+        return;
+    for (int side = 0; side < 2; side++) {
+        Expr *compared = test->args.items[side], *threshold = test->args.items[!side];
+        if ((compared->has & HAS_QUERY) || (threshold->has & HAS_COLUMN) || type_is_json(compared->type)) continue;
+        shape->compared = compared, shape->threshold = threshold;
+        shape->ordering = arrangement_add(d, shape->inputs.items[0], EXPRS(d->arena, compared));
+    }
 }
 
 void leaves_find(Delta *d, Shape *shape) {
@@ -96,6 +163,7 @@ void leaves_find(Delta *d, Shape *shape) {
     if (shape->leaves.count && shape->rel->kind == REL_JOIN)
         delta_refuse(d, "a subquery in the condition of an outer join");
     shape->noisy |= shape->leaves.count > 0;
+    if (shape->leaves.count) find_threshold(d, shape);
 }
 
 typedef struct {

@@ -1,31 +1,50 @@
-// COUNT, exact SUM and AVG from the changes alone. Each group's totals are kept in a pack: its number of rows, then
-// a count and a sum for each aggregate.
+// COUNT, exact SUM and AVG, MIN and MAX from the changes alone. Each group's totals are kept in a pack: its number of
+// rows, then a count and a sum for each aggregate. MIN, MAX and DISTINCT also keep their values, in a multiset.
 #include "base/sorter.h"
+#include "sql/delta/multiset.h"
 #include "sql/delta/shape.h"
-#include "sql/plan/identity.h"
 #include "sql/execute/cursor.h"
+#include "sql/plan/identity.h"
 #include "store/pack.h"
 
 static bool is_count(const Expr *call) {
     return word_in("COUNT COUNT_IF", call->function->names);
 }
 
-bool aggregate_is_additive(const Expr *call) {
-    return !call->details->distinct &&
-           (is_count(call) || (word_in("SUM AVG", call->function->names) && call->type.kind == TYPE_NUMBER));
+static bool is_extreme(const Expr *call) {
+    return ONE_OF(call->function->native, NATIVE_MIN, NATIVE_MAX);
 }
+
+bool aggregate_can_be_kept(const Expr *call) {
+    if (is_extreme(call)) return !type_is_json(call->type);
+    if (call->details->distinct && same(call->function->names, "COUNT_IF")) return false;
+    return is_count(call) || (word_in("SUM AVG", call->function->names) && call->type.kind == TYPE_NUMBER);
+}
+
+// By how many a value of a multiset has become more common.
+typedef struct Member {
+    Multiset *set;
+    Text key;
+    Value first;
+    int64_t change;
+    struct Member *next;
+} Member;
 
 typedef struct {
     Text identity;
     Value *keys;
     Value *sides[2]; // the totals of the rows that went, and of those that came
+    Member *members;
 } Group;
 
 typedef struct {
     Delta *delta;
     const Shape *shape;
     Exprs calls;
-    bool *sums;    // by call: it is no mere count
+    bool *sums;      // by call: it is no mere count
+    Multiset **sets; // by call, or NULL; calls with the same arguments share one
+    LIST(Multiset *) distinct_sets;
+    Map members;   // by multiset and key
     Fields fields; // of the totals
     Packs kept;
     Arena arena;
@@ -37,10 +56,25 @@ typedef struct {
 
 static void totals_free(Totals *t) {
     packs_close(&t->kept);
+    FOR_EACH (set, t->distinct_sets) multiset_close(*set);
+    map_free(&t->members);
     buffer_free(&t->identity);
     buffer_free(&t->bytes);
     map_free(&t->touched);
     arena_free(&t->arena);
+}
+
+static Multiset *multiset_for(Totals *t, Exprs args) {
+    Delta *d = t->delta;
+    FOR_EACH (known, t->distinct_sets) {
+        bool equal = (*known)->args.count == args.count;
+        for (int i = 0; equal && i < args.count; i++) equal = expr_equal((*known)->args.items[i], args.items[i]);
+        if (equal) return *known;
+    }
+    Multiset *set = NEW(d->arena, Multiset);
+    *set = multiset_open(d->job->catalog.db, d->keeper, t->shape->part + 1 + t->distinct_sets.count, args);
+    PUSH(d->arena, t->distinct_sets, set);
+    return set;
 }
 
 static void totals_open(Totals *t, Delta *d, const Shape *shape) {
@@ -48,11 +82,17 @@ static void totals_open(Totals *t, Delta *d, const Shape *shape) {
                   .shape = shape,
                   .kept = packs_open(d->job->catalog.db, d->keeper, shape->part),
                   .touched.arena = &t->arena,
+                  .members.arena = &t->arena,
                   .row = NEW_ARRAY(d->arena, Value, shape->outputs.count)};
     for (int i = shape->keys.count; i < shape->rel->outputs.count; i++)
         if (delta_uses(d, shape->rel->outputs.items[i].id)) PUSH(d->arena, t->calls, shape->rel->outputs.items[i].expr);
     t->sums = NEW_ARRAY(d->arena, bool, t->calls.count);
-    for (int i = 0; i < t->calls.count; i++) t->sums[i] = !is_count(t->calls.items[i]);
+    t->sets = NEW_ARRAY(d->arena, Multiset *, t->calls.count);
+    for (int i = 0; i < t->calls.count; i++) {
+        const Expr *call = t->calls.items[i];
+        t->sums[i] = !is_count(call) && !is_extreme(call);
+        if (is_extreme(call) || call->details->distinct) t->sets[i] = multiset_for(t, call->args);
+    }
     while (t->fields.count <= 2 * t->calls.count) PUSH(d->arena, t->fields, (Field){"", type_of(TYPE_NUMBER)});
     t->totals = NEW_ARRAY(d->arena, Value, t->fields.count);
 }
@@ -64,6 +104,7 @@ static bool exists(const Totals *t, const Value *totals) {
 
 static bool add_result(Totals *t, const Group *group, const Value *totals, Rows *out) {
     Job *job = t->delta->job;
+    SCOPED_ARENA(arena);
     int keys = t->shape->keys.count;
     if (!exists(t, totals)) return true;
     for (int i = 0; i < keys; i++) t->row[i] = group->keys[i];
@@ -71,6 +112,9 @@ static bool add_result(Totals *t, const Group *group, const Value *totals, Rows 
     for (int i = 0; i < t->calls.count; i++) {
         Expr *call = t->calls.items[i];
         Accumulator state = {.count = (int64_t)totals[1 + 2 * i].n, .first = totals[2 + 2 * i]};
+        if (t->sets[i] && is_extreme(call))
+            state.first = multiset_extreme(t->sets[i], group->identity, call->function->tag == LARGEST, &arena),
+            state.count = 1;
         Call finishing = {.job = job, .expr = call, .tag = call->function->tag, .result = &t->row[keys + i]};
         TRY(call->function->finish(&finishing, &state) || error_locate(job->error, call->at));
     }
@@ -85,25 +129,65 @@ static bool keep_group(Totals *t, const Group *group, const Value *totals, Rows 
 }
 
 // The keys, and the totals.
-static Rel *first_totals(Totals *t, Rel *input) {
+static Rel *grouping(Totals *t, Rel *input, Exprs more_keys) {
     Delta *d = t->delta;
-    Binder *b = d->binder;
     Rel *rel = rel_new(d->plan, REL_AGGREGATE, input);
     FOR_EACH (key, t->shape->keys) rel_add(d->plan, rel, (*key)->type, *key);
+    FOR_EACH (key, more_keys) rel_add(d->plan, rel, (*key)->type, *key);
     rel->key_count = rel->outputs.count;
-    Exprs rest = EXPRS(d->arena, expr_aggregate(b, "COUNT", expr_int(d->arena, 1)));
-    FOR_EACH (call, t->calls) {
-        bool counts = is_count(*call);
-        PUSH(d->arena, rest, counts ? *call : expr_aggregate(b, "COUNT", (*call)->args.items[0]));
-        PUSH(d->arena, rest, counts ? expr_int(d->arena, 0) : expr_aggregate(b, "SUM", (*call)->args.items[0]));
-    }
-    FOR_EACH (expr, rest) rel_add(d->plan, rel, (*expr)->type, *expr);
+    Expr *count = expr_aggregate(d->binder, "COUNT", expr_int(d->arena, 1));
+    rel_add(d->plan, rel, count->type, count);
     return rel;
+}
+
+static Expr *total_of(Totals *t, const char *name, const Expr *call) {
+    Expr *total = expr_aggregate(t->delta->binder, name, call->args.items[0]);
+    total->details->distinct = call->details->distinct;
+    return total;
+}
+
+// The keys, and the totals.
+static Rel *first_totals(Totals *t, Rel *input) {
+    Delta *d = t->delta;
+    Rel *rel = grouping(t, input, (Exprs){0});
+    for (int i = 0; i < t->calls.count; i++) {
+        Expr *call = t->calls.items[i], *zero = expr_int(d->arena, 0);
+        Expr *count = t->sums[i] ? total_of(t, "COUNT", call) : is_count(call) ? call : zero;
+        Expr *sum = t->sums[i] ? total_of(t, "SUM", call) : zero;
+        rel_add(d->plan, rel, count->type, count);
+        rel_add(d->plan, rel, sum->type, sum);
+    }
+    return rel;
+}
+
+static bool any_is_null(const Value *values, int count) {
+    for (int i = 0; i < count; i++)
+        if (values[i].null) return true;
+    return false;
+}
+
+static bool start_multiset(Totals *t, Multiset *set, Rel *input) {
+    Delta *d = t->delta;
+    Rel *rel = grouping(t, input, set->args);
+    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count), *values = row + t->shape->keys.count;
+    SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
+    Step step;
+    while ((step = cursor_next(cursor, row)) == STEP_ROW)
+        if (!any_is_null(values, set->args.count))
+            multiset_put(set, multiset_key(set, identity_encode(&t->identity, t->shape->keys, row), values), values[0],
+                         (int64_t)values[set->args.count].n);
+    return step == STEP_END;
 }
 
 Rows *totals_start(Delta *d, Shape *shape, Rel *input) {
     CLEANUP(totals_free) Totals t;
     totals_open(&t, d, shape);
+    if (t.distinct_sets.count) {
+        Rows *rows = collect(d, shape->inputs.items[0], input);
+        TRY(rows);
+        input = stream_of(d, shape->inputs.items[0], rows);
+    }
+    FOR_EACH (set, t.distinct_sets) TRY(start_multiset(&t, *set, input));
     Rel *rel = first_totals(&t, input);
     Rows *out = rows_for(d, shape->outputs);
     Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count), *totals = row + shape->keys.count;
@@ -136,14 +220,48 @@ static bool add_to_sum(Totals *t, int call, Value *sum, Int128 n) {
            number_overflow(&(Call){.job = t->delta->job, .expr = t->calls.items[call]});
 }
 
-static bool count_in(Totals *t, Value *totals, const Value *args) {
+static void count_member(Totals *t, Group *group, Multiset *set, const Value *args, int by) {
+    multiset_key(set, group->identity, args);
+    buffer_add(&set->key, &set->memo.part, sizeof set->memo.part);
+    Member **member = (Member **)map_slot(&t->members, text_in(&set->key));
+    if (!*member) {
+        Text key = text_copy(&t->arena, (Text){set->key.data, set->key.size - sizeof set->memo.part});
+        *(*member = NEW(&t->arena, Member)) =
+            (Member){set, key, value_copy(&t->arena, set->args.items[0]->type, args[0]), 0, group->members};
+        group->members = *member;
+    }
+    (*member)->change += by;
+}
+
+static bool count_in(Totals *t, Group *group, Side side, const Value *args) {
+    Value *totals = group->sides[side];
+    int sets_seen = 0; // they come in the order in which they were made
     totals[0].n++;
     for (int i = 0; i < t->calls.count; args += t->calls.items[i++]->args.count) {
         const Expr *call = t->calls.items[i];
-        bool sums = t->sums[i], counted = sums || call->function->tag == COUNTS_ROWS || args[0].n;
-        for (int j = 0; j < call->args.count; j++) counted &= !args[j].null;
-        totals[1 + 2 * i].n += counted;
-        if (counted && sums) TRY(add_to_sum(t, i, &totals[2 + 2 * i], args[0].n));
+        bool counted = !any_is_null(args, call->args.count);
+        if (t->sets[i]) {
+            bool first = sets_seen < t->distinct_sets.count && t->sets[i] == t->distinct_sets.items[sets_seen];
+            if (first && counted) count_member(t, group, t->sets[i], args, side == NEW ? 1 : -1);
+            sets_seen += first;
+        } else if (counted) {
+            totals[1 + 2 * i].n += t->sums[i] || call->function->tag == COUNTS_ROWS || args[0].n;
+            TRY(!t->sums[i] || add_to_sum(t, i, &totals[2 + 2 * i], args[0].n));
+        }
+    }
+    return true;
+}
+
+// A DISTINCT counts a value when the first of it comes, and takes it back when the last goes.
+static bool change_members(Totals *t, const Group *group, Value *totals) {
+    for (const Member *member = group->members; member; member = member->next) {
+        int change = member->change ? multiset_change(member->set, member->key, member->first, member->change) : 0;
+        for (int i = 0; change && i < t->calls.count; i++) {
+            if (t->sets[i] != member->set) continue;
+            totals[1 + 2 * i].n += change;
+            TRY(!t->sums[i] || add_to_sum(t, i, &totals[2 + 2 * i], change * member->first.n));
+        }
+        TRY(job_check(t->delta->job));
     }
     return true;
 }
@@ -157,7 +275,7 @@ static bool count_side(Totals *t, Rel *input, Side side) {
     SCOPED_PLAN_CURSOR(cursor, d->plan, rel_project(d->plan, input, exprs));
     Step step;
     while ((step = cursor_next(cursor, row)) == STEP_ROW)
-        TRY(count_in(t, find_group(t, row)->sides[side], row + t->shape->keys.count));
+        TRY(count_in(t, find_group(t, row), side, row + t->shape->keys.count));
     return step == STEP_END;
 }
 
@@ -175,7 +293,7 @@ static bool change_group(Totals *t, const Group *group, Rows *out[2]) {
             TRY(add_to_sum(t, i, &totals[2 + 2 * i], sign * change[2 + 2 * i].n));
         }
     }
-    return keep_group(t, group, totals, out[NEW]);
+    return change_members(t, group, totals) && keep_group(t, group, totals, out[NEW]);
 }
 
 // Pairs of words: the start of each group's identity and its place, in the order of the packs.
@@ -197,6 +315,7 @@ bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]) {
     totals_open(&t, d, shape);
     for (Side side = OLD; side <= NEW; side++) TRY(!inputs[side] || count_side(&t, inputs[side], side));
     const uint64_t *pair = in_order(&t);
-    for (int i = 0; i < t.groups.count; i++, pair += 2) TRY(change_group(&t, t.groups.items[pair[1]], out));
+    for (int i = 0; i < t.groups.count; i++, pair += 2)
+        TRY(change_group(&t, t.groups.items[pair[1]], out) && (i % 1024 || job_check(d->job)));
     return true;
 }

@@ -304,7 +304,7 @@ static bool run_now(Call *c) {
 }
 
 #define PART(names, part)                                                                                              \
-    { names, "t>I", run_part, 0, part, resolve_any_part }
+    { names, "t>I", run_part, NEVER_FAILS, part, resolve_any_part }
 
 static const Function FUNCTIONS[] = {
     {"CURRENT_TIMESTAMP,LOCALTIMESTAMP,GETDATE,SYSTIMESTAMP", "[i>l", run_now, CLOCKED},

@@ -28,10 +28,8 @@ static bool run_true_or_fails(Call *c) {
 
 static const Function TRUE_OR_FAILS = {"TRUE OR FAILS", .run = run_true_or_fails, .flags = LAZY | NEVER_FAILS};
 
-// A row for which the condition fails is let through. The condition itself stays where it was, and raises the error
-// if the row gets that far.
-Expr *true_or_fails(Optimizer *o, Expr *condition) {
-    return expr_of(o->arena, &TRUE_OR_FAILS, condition->type, EXPRS(o->arena, condition));
+Expr *true_or_fails(Arena *arena, Expr *condition) {
+    return expr_of(arena, &TRUE_OR_FAILS, condition->type, EXPRS(arena, condition));
 }
 
 Expr *tested_early(Expr *conjunct) {

@@ -23,3 +23,7 @@ bool rel_provides(const Rel *rel, int column);
 bool expr_may_fail(const Expr *expr);
 // Adds the conjuncts of a condition, with what all the branches of an OR have in common taken out of it.
 void factor_conjuncts(const Plan *plan, Expr *condition, Exprs *out);
+
+// A form of a condition that is safe to test on rows that the query would not have come to. It lets through those
+// for which the condition fails, so the condition must still be tested where it was.
+Expr *true_or_fails(Arena *arena, Expr *condition);

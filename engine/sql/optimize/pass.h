@@ -73,7 +73,7 @@ Rel *make_reader(Optimizer *o, Rel *shared);
 Expr *add_column(Optimizer *o, Rel **rel, Expr *expr); // computes it above `*rel`, unless it is a column
 
 // guard.c
-Expr *true_or_fails(Optimizer *o, Expr *condition); // a form of it that is safe to test early
-Expr *tested_early(Expr *conjunct);                 // the condition inside such a form, or else NULL
+
+Expr *tested_early(Expr *conjunct); // the condition inside true_or_fails(), or else NULL
 // Whether evaluating `expr` comes to a correlated subquery. NULL if it always does.
 Expr *reaches_subquery(Optimizer *o, Expr *expr);

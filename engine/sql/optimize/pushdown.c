@@ -20,7 +20,7 @@ static bool is_movable(const Expr *expr) {
 static Expr *early_form(Optimizer *o, Expr *conjunct, Exprs *later) {
     if (tested_early(conjunct) || !expr_may_fail(conjunct)) return conjunct;
     PUSH(o->arena, *later, conjunct);
-    return true_or_fails(o, conjunct);
+    return true_or_fails(o->arena, conjunct);
 }
 
 // Gives the conjunct in terms of the relation's input, or NULL if it cannot go below the relation.
@@ -31,7 +31,7 @@ static Rel *push_through(Optimizer *o, Rel *rel, Exprs conjuncts, Lower *lower, 
     FOR_EACH (conjunct, conjuncts) {
         Expr *lowered = lower(o, rel, *conjunct);
         bool unguarded = lowered && (drops_rows || above.count) && !tested_early(lowered) && expr_may_fail(lowered);
-        if (lowered) PUSH(o->arena, below, unguarded ? true_or_fails(o, lowered) : lowered);
+        if (lowered) PUSH(o->arena, below, unguarded ? true_or_fails(o->arena, lowered) : lowered);
         if (!lowered || unguarded) PUSH(o->arena, above, *conjunct);
     }
     rel->inputs.items[0] = push(o, rel->inputs.items[0], below);

@@ -56,6 +56,16 @@ Rel *rel_filter(Plan *plan, Rel *input, Expr *condition) {
     return rel;
 }
 
+Rel *rel_join(Plan *plan, JoinKind join, Rel *left, Rel *right, Expr *condition) {
+    if (join == JOIN_RIGHT) return rel_join(plan, JOIN_LEFT, right, left, condition);
+    Rel *rel = rel_passing(plan, REL_JOIN, left);
+    PUSH(plan->arena, rel->inputs, right);
+    rel_pass_on(plan, rel, right);
+    rel->join = join;
+    rel->condition = condition;
+    return rel;
+}
+
 bool plan_check(const Plan *plan) {
     enum { PLAN_LIMIT = 512 << 20 };
     Job *job = plan->job;

@@ -154,10 +154,12 @@ struct Rel {
     RowSource *source;
     Expr *condition;
     JoinKind join;
-    bool left_first; // SQLite is not to choose the order
-    int key_count;   // REL_AGGREGATE's first outputs are its keys
+
+    int key_count; // REL_AGGREGATE's first outputs are its keys
     LIST(SortKey) order;
     int64_t limit, offset; // limit is -1 for none
+
+    const char *note; // for EXPLAIN to print
 
     // Of an optimised plan.
     Outputs live;        // the columns that its reader needs
@@ -226,9 +228,6 @@ static inline bool rel_is_set_operation(const Rel *rel) {
 }
 bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel); // some columns, and all of them the relation's
 bool rel_is_lateral(const Rel *join);                           // its right side is a source that reads the left
-
-// The input that is to be the outer loop of a join, or -1 if SQLite may choose.
-int rel_join_driver(const Plan *plan, const Rel *join);
 
 // Fails once the job is cancelled, or the plan has outgrown its limit: views and functions can multiply a short text.
 bool plan_check(const Plan *plan);

@@ -147,7 +147,7 @@ static void print_details(const Printer *p, const Rel *rel, Buffer *out) {
     if (rel->kind == REL_SORT && rel->limit >= 0) buffer_printf(out, " LIMIT %" PRId64, rel->limit);
     if (rel->kind == REL_SORT && rel->offset) buffer_printf(out, " OFFSET %" PRId64, rel->offset);
     if (out->size >= LONGEST_LINE) buffer_text(out, " ...");
-    if (rel->fenced && !rel->estimate) buffer_text(out, " (computed once)");
+    if (rel->note) buffer_printf(out, " [%s]", rel->note);
 }
 
 const char *rel_name(const Rel *rel) {
@@ -164,7 +164,7 @@ const char *rel_name(const Rel *rel) {
 }
 
 static bool only_passes_on(const Printer *p, const Rel *rel) {
-    TRY(rel->kind == REL_PROJECT && !rel->fenced && p->readers[rel->number] == 1);
+    TRY(rel->kind == REL_PROJECT && !rel->note && p->readers[rel->number] == 1);
     FOR_EACH (output, rel->outputs) TRY(!output->expr || output->expr->kind == EXPR_COLUMN);
     return true;
 }

@@ -76,12 +76,11 @@ static void name_source_columns(Emitter *e, const Rel *source, bool inline_names
 }
 
 static void emit_join(Emitter *e, const Rel *rel) {
-    int driver = rel_join_driver(e->plan, rel);
-    const Rel *left = rel->inputs.items[driver == 1], *right = rel->inputs.items[driver != 1];
+    const Rel *left = rel->inputs.items[0], *right = rel->inputs.items[1];
     bool lateral = rel_is_lateral(rel);
     if (lateral) name_source_columns(e, right, true);
     emit_outputs(e, rel, rel);
-    sql_add(&e->sql, " FROM r%d %sJOIN ", left->number, rel->join == JOIN_LEFT ? "LEFT " : driver >= 0 ? "CROSS " : "");
+    sql_add(&e->sql, " FROM r%d %sJOIN ", left->number, rel->join == JOIN_LEFT ? "LEFT " : lateral ? "CROSS " : "");
     if (lateral)
         emit_source(e, right);
     else

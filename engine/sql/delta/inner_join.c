@@ -1,0 +1,195 @@
+// Inner joins that follow one another, with their filter, are one shape of many inputs. Rows of any input are carried
+// along the equalities to the others, one input at a time and in the cheapest order. So it does not matter in which
+// order the query names its tables.
+#include "sql/delta/shape.h"
+#include "sql/optimize/optimize.h"
+#include "store/table.h"
+
+bool is_inner_join(const Rel *rel) {
+    FOR_EACH (output, rel->outputs) TRY(!output->expr);
+    TRY(!rel->condition || !(rel->condition->has & (HAS_QUERY | HAS_VOLATILE)));
+    if (rel->kind == REL_FILTER) return rel->inputs.items[0]->kind == REL_JOIN && is_inner_join(rel->inputs.items[0]);
+    return rel->kind == REL_JOIN && rel->join == JOIN_INNER && !rel_is_lateral(rel);
+}
+
+static void gather(Delta *d, const Rel *rel, Rels *inputs, Exprs *conjuncts) {
+    FOR_EACH (input, rel->inputs) {
+        if ((*input)->kind == REL_JOIN && is_inner_join(*input))
+            gather(d, *input, inputs, conjuncts);
+        else
+            PUSH(d->arena, *inputs, *input);
+    }
+    factor_conjuncts(d->plan, rel->condition, conjuncts);
+}
+
+// The identities are paired as the query pairs its tables.
+static Expr *identity_within(Delta *d, const Shape *shape, const Rel *rel, int *next) {
+    Exprs parts = {0};
+    FOR_EACH (input, rel->inputs)
+        PUSH(d->arena, parts,
+             (*input)->kind == REL_JOIN && is_inner_join(*input) ? identity_within(d, shape, *input, next)
+                                                                 : shape_identity(d, shape->inputs.items[(*next)++]));
+    return rel->kind == REL_FILTER ? parts.items[0] : expr_call(d->binder, "IDENTITY OF", NOWHERE, parts);
+}
+
+static Indexes inputs_read(Delta *d, Rels inputs, Expr *expr) {
+    Exprs columns = {0};
+    Indexes read = {0};
+    expr_collect_columns(d->arena, expr, &columns);
+    for (int i = 0; i < inputs.count; i++)
+        FOR_EACH (column, columns)
+            if (indexes_find(read, i) < 0 && rel_has_column(inputs.items[i], (*column)->column))
+                PUSH(d->arena, read, i);
+    return read;
+}
+
+static void add_edge(Delta *d, Shape *shape, int from, int to, Pair pair) {
+    Edge *edge = NULL;
+    FOR_EACH (known, shape->edges)
+        if (known->from == from && known->to == to) edge = known;
+    if (!edge) PUSH(d->arena, shape->edges, (Edge){from, to});
+    if (!edge) edge = &shape->edges.items[shape->edges.count - 1];
+    PUSH(d->arena, edge->pairs, pair);
+}
+
+// A conjunct that reads one input goes to that input's `filters`.
+static void place(Delta *d, Shape *shape, Rels inputs, Expr *expr, Exprs *filters) {
+    Conjunct conjunct = {expr, inputs_read(d, inputs, expr), expr_may_fail(expr)};
+    const int *read = conjunct.inputs.items;
+    Pair pair;
+    if (conjunct.inputs.count == 1) {
+        PUSH(d->arena, filters[read[0]], conjunct.last ? true_or_fails(d->arena, expr) : expr);
+        if (!conjunct.last) return;
+    } else if (conjunct.inputs.count == 2 && pair_from(d, expr, inputs.items[read[0]], inputs.items[read[1]], &pair)) {
+        add_edge(d, shape, read[0], read[1], pair);
+        add_edge(d, shape, read[1], read[0], (Pair){pair.far, pair.near, pair.null_safe});
+    }
+    // These are what a join can search by, so they cannot wait.
+    if (conjunct.inputs.count > 1 && (expr_is_equality(expr) || expr_is_ordering(expr) || expr_is(expr, NATIVE_OR)))
+        conjunct.last = false;
+    PUSH(d->arena, shape->conjuncts, conjunct);
+}
+
+void shape_inner_join(Delta *d, Shape *shape) {
+    Rel *flat = rel_copy(d, shape->rel);
+    Exprs conjuncts = {0};
+    flat->kind = REL_JOIN, flat->join = JOIN_INNER, flat->inputs.count = 0;
+    gather(d, shape->rel, &flat->inputs, &conjuncts);
+    Exprs *filters = NEW_ARRAY(d->arena, Exprs, flat->inputs.count);
+    FOR_EACH (conjunct, conjuncts) place(d, shape, flat->inputs, *conjunct, filters);
+    for (int i = 0; i < flat->inputs.count; i++) {
+        Shape *input = shape_of(d, rel_filter(d->plan, flat->inputs.items[i], expr_all(d->plan, filters[i])));
+        PUSH(d->arena, shape->inputs, input);
+        shape->noisy |= input->noisy;
+    }
+    bool *reached = NEW_ARRAY(d->arena, bool, flat->inputs.count);
+    FOR_EACH (edge, shape->edges)
+        shape_expect(d, shape->inputs.items[edge->to], pairs_side(d, edge->pairs, true), false),
+            reached[edge->to] = true;
+    for (int i = 0; i < flat->inputs.count; i++)
+        if (!reached[i]) shape_expect(d, shape->inputs.items[i], (Exprs){0}, false);
+
+    conjuncts.count = 0;
+    FOR_EACH (conjunct, shape->conjuncts) PUSH(d->arena, conjuncts, conjunct->expr);
+    flat->condition = expr_all(d->plan, conjuncts);
+    shape->kind = SHAPE_INNER_JOIN;
+    shape->identity = identity_within(d, shape, shape->rel, &(int){0});
+    shape->rel = flat;
+}
+
+// The shape's columns, from joined rows that are yet to pass `condition`.
+static Rel *finished(Delta *d, const Shape *shape, Rel *joined, Expr *condition) {
+    Rel *rel = project_outputs(d, rel_filter(d->plan, joined, condition), shape->outputs);
+    rel->outputs.items[rel->outputs.count - 1].expr = shape->identity;
+    return rel;
+}
+
+static const Edge *cheapest_edge(Delta *d, const Shape *shape, const bool *joined) {
+    Edge *best = NULL;
+    int choices = 0;
+    FOR_EACH (edge, shape->edges)
+        if (joined[edge->from] && !joined[edge->to]) best = edge, choices++;
+    for (Edge *edge = shape->edges.items + shape->edges.count; choices > 1 && edge-- != shape->edges.items;) {
+        if (!joined[edge->from] || joined[edge->to]) continue;
+        if (!edge->fan_out)
+            edge->fan_out = rows_per_key(d, shape->inputs.items[edge->to], pairs_side(d, edge->pairs, true));
+        if (edge->fan_out <= best->fan_out) best = edge;
+    }
+    return best;
+}
+
+// The conjuncts that can be tested once `next` has been joined, and could not before. With -1, those that wait.
+static Expr *tests_for(Delta *d, const Shape *shape, const bool *joined, int next) {
+    Exprs tests = {0};
+    FOR_EACH (conjunct, shape->conjuncts) {
+        bool waits = conjunct->last || !conjunct->inputs.count,
+             due = next < 0 ? waits : !waits && indexes_find(conjunct->inputs, next) >= 0;
+        FOR_EACH (input, conjunct->inputs) due &= joined[*input];
+        if (due) PUSH(d->arena, tests, conjunct->expr);
+    }
+    return expr_all(d->plan, tests);
+}
+
+// Joins rows of the input `first` with all the others. With `once`, it passes over the changed rows of earlier inputs,
+// whose own turn has found those results.
+static Rel *extend(Delta *d, Shape *shape, Side side, int first, Rows *rows, bool once) {
+    TRY(rows);
+    bool *joined = NEW_ARRAY(d->arena, bool, shape->inputs.count);
+    Shape so_far = {.outputs = shape->inputs.items[first]->outputs};
+    Rel *rel = stream_of(d, &so_far, rows);
+    joined[first] = true;
+    for (int count = 1; count < shape->inputs.count; count++) {
+        TRY(count == 1 || (rows = collect(d, &so_far, rel)));
+        if (!rows->count) return stream_of(d, shape, rows_for(d, shape->outputs));
+        const Edge *edge = cheapest_edge(d, shape, joined);
+        int next = edge ? edge->to : (int)((bool *)memchr(joined, false, (size_t)shape->inputs.count) - joined);
+        Shape *other = shape->inputs.items[next];
+        Probe probe = edge ? probe_of(d, &so_far, (Rows *[2]){rows}, edge->pairs, false) : (Probe){0};
+        Rel *partners = rel_without(d, other, rows_at(d, other, side, &probe),
+                                    once && next < first ? other->difference.rows[side] : NULL);
+        TRY(partners);
+        joined[next] = true;
+        rel = rel_join(d->plan, JOIN_INNER, stream_of(d, &so_far, rows), project_outputs(d, partners, other->outputs),
+                       tests_for(d, shape, joined, next));
+        so_far.outputs = rel->outputs;
+    }
+    return finished(d, shape, rel, tests_for(d, shape, joined, -1));
+}
+
+bool inner_join_differ(Delta *d, Shape *shape) {
+    for (int i = 0; d->rehearsing && i < shape->edges.count; i++) {
+        const Edge *edge = &shape->edges.items[i];
+        const Shape *from = shape->inputs.items[edge->from];
+        Probe probe = probe_of(d, from, (Rows *[2]){rows_for(d, from->outputs)}, edge->pairs, false);
+        TRY(rows_at(d, shape->inputs.items[edge->to], NEW, &probe));
+    }
+    for (Side side = OLD; side <= NEW; side++) {
+        Rels arms = {0};
+        for (int i = 0; i < shape->inputs.count; i++) {
+            Rows *changed = shape->inputs.items[i]->difference.rows[side];
+            if (changed) PUSH(d->arena, arms, extend(d, shape, side, i, changed, true));
+            TRY(!changed || arms.items[arms.count - 1]);
+        }
+        shape->difference.rels[side] = shape_combine(d, shape, arms);
+    }
+    return true;
+}
+
+Rel *inner_join_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
+    Probe best = {0};
+    int first = 0;
+    for (int i = 0; i < shape->inputs.count; i++) {
+        Probe part = probe_for(d, shape, i, probe);
+        if (part.columns.count > best.columns.count) best = part, first = i;
+    }
+    Shape *driver = shape->inputs.items[first];
+    if (best.columns.count)
+        return extend(d, shape, side, first, collect(d, driver, rows_at(d, driver, side, &best)), false);
+    Rel *all = NULL;
+    FOR_EACH (input, shape->inputs) {
+        Rel *rows = rows_at(d, *input, side, NULL);
+        TRY(rows);
+        all = all ? rel_join(d->plan, JOIN_INNER, all, rows, NULL) : rows;
+    }
+    return finished(d, shape, all, shape->rel->condition);
+}

@@ -1,0 +1,50 @@
+// Reads and writes the memos of a multiset.
+#include "sql/delta/multiset.h"
+
+#include "value/key.h"
+
+enum { COUNT, FIRST, COLUMNS };
+
+Multiset multiset_open(Db *db, int64_t keeper, int part, Exprs args) {
+    return (Multiset){args, {{"", type_of(TYPE_NUMBER)}, {"", args.items[0]->type}}, memo_open(db, keeper, part)};
+}
+
+void multiset_close(Multiset *set) {
+    memo_close(&set->memo);
+    buffer_free(&set->key);
+    buffer_free(&set->bytes);
+}
+
+Text multiset_key(Multiset *set, Text group, const Value *values) {
+    set->key.size = 0;
+    buffer_add(&set->key, group.data, group.size);
+    for (int i = 0; values && i < set->args.count; i++) key_encode(&set->key, set->args.items[i]->type, &values[i]);
+    return text_in(&set->key);
+}
+
+void multiset_put(Multiset *set, Text key, Value first, int64_t count) {
+    set->bytes.size = 0;
+    row_encode(&set->bytes, (Fields){set->fields, COLUMNS}, (Value[]){value_int(count), first});
+    if (count)
+        memo_put(&set->memo, key, text_in(&set->bytes));
+    else
+        memo_remove(&set->memo, key);
+}
+
+int multiset_change(Multiset *set, Text key, Value first, int64_t by) {
+    Value row[COLUMNS] = {0};
+    set->bytes.size = 0;
+    if (memo_read(&set->memo, key, &set->bytes)) row_decode(text_in(&set->bytes), (Fields){set->fields, COLUMNS}, row);
+    int64_t before = (int64_t)row[COUNT].n;
+    multiset_put(set, key, first, before + by);
+    return (before + by > 0) - (before > 0);
+}
+
+Value multiset_extreme(Multiset *set, Text group, bool largest, Arena *arena) {
+    multiset_key(set, group, NULL);
+    buffer_char(&set->key, (char)0xff); // no value starts with it
+    CLEANUP(db_query_close) DbQuery scan = memo_range(&set->memo, group, text_in(&set->key), largest);
+    Value row[COLUMNS] = {NULL_VALUE, NULL_VALUE};
+    if (db_next(&scan)) row_decode(db_bytes(&scan, 1), (Fields){set->fields, COLUMNS}, row);
+    return value_copy(arena, set->fields[FIRST].type, row[FIRST]);
+}

@@ -1,0 +1,23 @@
+// The values that an aggregate has seen in each group, in order, with how often. From these, MIN, MAX and DISTINCT
+// can follow deletions. Only the job's thread may call.
+#pragma once
+
+#include "sql/plan/plan.h"
+#include "store/memo.h"
+
+// A memo's key is the group's identity and the values (value/key.h). Its value is a row: the count, and the first
+// value.
+typedef struct {
+    Exprs args;
+    Field fields[2];
+    Memo memo;
+    Buffer key, bytes;
+} Multiset;
+
+Multiset multiset_open(Db *db, int64_t keeper, int part, Exprs args);
+void multiset_close(Multiset *set);
+Text multiset_key(Multiset *set, Text group, const Value *values); // until the next call
+void multiset_put(Multiset *set, Text key, Value first, int64_t count);
+// Gives 1 if the value is new, -1 if its last has gone, and else 0.
+int multiset_change(Multiset *set, Text key, Value first, int64_t by);
+Value multiset_extreme(Multiset *set, Text group, bool largest, Arena *arena); // NULL if it has none
