@@ -155,3 +155,12 @@ numbers() { sql 'CREATE TABLE t (k INT, v INT); INSERT INTO t VALUES (1, 10), (1
   echo 'advance 2 hours' >ctl
   rejected sql 'SELECT * FROM s;' stale
 }
+
+@test "ORDER BY with LIMIT is rebuilt once the spare rows have gone" {
+  sql "CREATE TABLE t AS SELECT SEQ4() n FROM TABLE(GENERATOR(ROWCOUNT => 60000));
+       CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS SELECT n FROM t ORDER BY n LIMIT 2;"
+  for first in 100 9000 10003 10500; do
+    query "DELETE FROM t WHERE n < $first; ALTER DYNAMIC TABLE d REFRESH; SELECT n FROM d ORDER BY n;" "$first $((first + 1))"
+  done
+  grep -q 'rows kept for LIMIT ran out\|as long as rebuilding' dynamic_tables/d/history.csv
+}

@@ -66,6 +66,9 @@ eventually() {
 tools_python() { "${FIRNFS_PYTHON:-$ROOT/build/tools/bin/python}" "$@"; }
 in_progress() { "$FIRNFS" status "$MNT" | grep -q -- "$1"; }
 
+# begin NAME [SQL]: a session that runs the SQL, and then opens a transaction.
+begin() { mkdir "sessions/$1" && echo "${2:-}BEGIN;" >"sessions/$1/sql"; }
+
 source_and_copy() {
   sql 'CREATE TABLE src (id INT PRIMARY KEY, v VARCHAR); CREATE TABLE copy LIKE src; CREATE STREAM s ON TABLE src;'
 }

@@ -15,6 +15,18 @@ load helper
   tools_python "$ROOT/tests/model/differential.py" "$MNT" 1 "$((${SEEDS:-12} / 12))" 20000
 }
 
+@test "optimised plans give the rows of plain ones and of DuckDB, also when they spill" {
+  tools_python "$ROOT/tests/model/optimizer.py" "$MNT" 1 "${SEEDS:-12}"
+}
+
+@test "optimised plans of large, skewed tables give the rows of DuckDB" {
+  tools_python "$ROOT/tests/model/optimizer.py" "$MNT" 1 "$((${SEEDS:-12} / 12))" 3000
+}
+
+@test "transactions that overlap give the result of the order of their commits" {
+  python3 "$ROOT/tests/model/transactions.py" "$MNT" 1 "${SEEDS:-12}"
+}
+
 @test "dynamic tables and streams on views agree with their queries" {
   python3 "$ROOT/tests/model/dynamic.py" "$MNT" 1 "$((${SEEDS:-12} * 8))"
 }

@@ -1,7 +1,5 @@
 load helper
 
-begin() { mkdir "sessions/$1" && echo "${2:-}BEGIN;" >"sessions/$1/sql"; }
-
 @test "a session's tree is inside its transaction, which rmdir and unmount roll back" {
   source_and_copy
   begin a 'CREATE TEMPORARY TABLE mine (n INT);'
@@ -33,10 +31,10 @@ begin() { mkdir "sessions/$1" && echo "${2:-}BEGIN;" >"sessions/$1/sql"; }
 @test "a writer waits for the lock, up to LOCK_TIMEOUT, and an idle transaction gives it up" {
   source_and_copy
   begin a 'ALTER SESSION SET TRANSACTION_IDLE_TIMEOUT_IN_SECONDS = 600;'
-  echo 1,a >>sessions/a/tables/src/rows.csv
-  rejected sql "ALTER SESSION SET LOCK_TIMEOUT = 0; INSERT INTO src VALUES (2, 'b');" 'timed out waiting for a lock'
+  echo 1,a >>sessions/a/tables/src/upsert.csv
+  rejected sql "ALTER SESSION SET LOCK_TIMEOUT = 0; DELETE FROM src;" 'timed out waiting for a lock'
   echo 'advance 10 minutes' >ctl
-  echo 3,c >>tables/src/rows.csv
+  echo 3,c >>tables/src/upsert.csv
   fails tee sessions/a/sql <<<'COMMIT;'
   error_has idle sessions/a
   rows src 3,c
@@ -45,9 +43,9 @@ begin() { mkdir "sessions/$1" && echo "${2:-}BEGIN;" >"sessions/$1/sql"; }
 @test "rmdir cancels a session's write that waits for another session" {
   source_and_copy
   begin holder
-  echo 1,a >>sessions/holder/tables/src/rows.csv
+  echo 1,a >>sessions/holder/tables/src/upsert.csv
   mkdir sessions/queued
-  tee -a sessions/queued/tables/src/rows.csv <<<2,b >/dev/null 2>&1 3>&- &
+  tee -a sessions/queued/tables/src/upsert.csv <<<2,b >/dev/null 2>&1 3>&- &
   writer=$!
   eventually in_progress 'loading tables/src'
   timeout 20 rmdir sessions/queued

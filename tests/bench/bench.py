@@ -11,9 +11,11 @@ import pipelines
 import refreshes
 import scale
 import stages
+import waiting
 import warehouse
 
-BENCHMARKS = {one.__name__: one for module in (peers, pipelines, refreshes, stages, scale, warehouse) for one in module.BENCHMARKS}
+MODULES = (peers, pipelines, refreshes, stages, scale, waiting, warehouse)
+BENCHMARKS = {one.__name__: one for module in MODULES for one in module.BENCHMARKS}
 
 if unknown := set(sys.argv[2:]) - set(BENCHMARKS):
     sys.exit(f"no benchmark is named {', '.join(unknown)}; there are: {' '.join(BENCHMARKS)}")

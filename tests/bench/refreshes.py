@@ -6,7 +6,7 @@ import itertools
 import os
 
 import duckdb
-from harness import ROWS, compare, medians, mounted, report, timed
+from harness import ROWS, beside, compare, medians, mounted, report, timed
 
 CUSTOMERS = "CREATE TABLE customers AS SELECT n AS id, n % 5000 AS region FROM {}"
 ORDERS = (
@@ -89,4 +89,38 @@ def refreshes():
         measure(name, query)
 
 
-BENCHMARKS = (refreshes,)
+SHAPES = {
+    "LEFT JOIN": "SELECT l.id, r.n FROM l LEFT JOIN r ON l.id = r.id",
+    "IN": "SELECT id FROM l WHERE id IN (SELECT n FROM r)",
+    "NOT EXISTS": "SELECT id FROM l WHERE NOT EXISTS (SELECT 1 FROM r WHERE r.n = l.id)",
+    "MAX by an expression": "SELECT id % 1000 k, MAX(n) m FROM r GROUP BY 1",
+    "COUNT(DISTINCT)": "SELECT id % 1000 k, COUNT(DISTINCT n) m FROM r GROUP BY 1",
+    "a window by an expression": "SELECT id, RANK() OVER (PARTITION BY id % 9973 ORDER BY n) m FROM r",
+}
+
+
+def large_changes(size=400_000):
+    """The dearest of several sizes of change, against a rebuild, which a change to every row brings about."""
+    numbers = f"SELECT SEQ8() id, SEQ8() n FROM TABLE(GENERATOR(ROWCOUNT => {size}))"
+    modes = ("INCREMENTAL", "FULL")
+
+    def times_after_changing(place, every):
+        place.sql(f"UPDATE r SET n = n + 1 WHERE id % {every} = 0")
+        return [timed(functools.partial(place.sql, f"ALTER DYNAMIC TABLE by_{mode} REFRESH")) for mode in modes]
+
+    for name, query in SHAPES.items():
+        with mounted() as place:
+            place.sql(f"CREATE TABLE l AS {numbers}; CREATE TABLE r AS {numbers}")
+            for mode in modes:
+                options = f"TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = {mode}"
+                place.sql(f"CREATE DYNAMIC TABLE by_{mode} {options} AS {query}")
+            times = {every: times_after_changing(place, every) for every in (199, 19, 7, 1)}
+            assert sorted(place.sql("SELECT * FROM by_incremental")) == sorted(place.sql("SELECT * FROM by_full"))
+        compare(
+            f"{name}: the dearest refresh", max(times[every][0] for every in (199, 19, 7)), times[1][0], "a rebuild", 2
+        )
+        for every in (19, 1):
+            beside(*times[every], f"FULL, 1 row in {every} changed")
+
+
+BENCHMARKS = (refreshes, large_changes)

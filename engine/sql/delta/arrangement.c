@@ -49,9 +49,10 @@ static Expr *value_for(const Probe *probe, const Expr *key) {
 
 const Arrangement *arrangement_for(const Shape *shape, const Probe *probe) {
     const Arrangement *best = NULL;
+    bool whole = !probe || !probe->columns.count;
     FOR_EACH (arrangement, shape->arrangements) {
         bool usable = !(*arrangement)->first;
-        FOR_EACH (key, (*arrangement)->keys) usable = usable && value_for(probe, key->expr);
+        FOR_EACH (key, (*arrangement)->keys) usable = usable && (whole || value_for(probe, key->expr));
         if (usable && (!best || (*arrangement)->keys.count > best->keys.count)) best = *arrangement;
     }
     return best;
@@ -121,7 +122,8 @@ static Rel *finish_side(Reading *r, const Shape *shape, Side side) {
 static bool read_keys(Reading *r, const Arrangement *arrangement, const Probe *probe) {
     Delta *d = r->delta;
     Exprs values = {0};
-    FOR_EACH (key, arrangement->keys) PUSH(d->arena, values, value_for(probe, key->expr));
+    if (probe && probe->columns.count)
+        FOR_EACH (key, arrangement->keys) PUSH(d->arena, values, value_for(probe, key->expr));
     if (!values.count) return read_range(r, text_of(""), text_of(""), -1);
     Value *row = NEW_ARRAY(d->arena, Value, values.count);
     SCOPED_PLAN_CURSOR(cursor, d->plan, distinct_keys(d, probe->keys, values));

@@ -102,7 +102,7 @@ static void shape_group(Delta *d, Shape *shape) {
     shape->part = d->parts + 1;
     d->parts += 1 + rel->outputs.count; // the totals, and at most one multiset for each aggregate
     shape->identity = identity_of(d, shape->keys);
-    if (!shape->kept && shape->keys.count) shape_expect(d, shape->inputs.items[0], shape->keys, true);
+    if (!shape->kept) shape_expect(d, shape->inputs.items[0], shape->keys, true);
 }
 
 static void shape_windows(Delta *d, Shape *shape, int first_only) {
@@ -122,7 +122,7 @@ static void shape_windows(Delta *d, Shape *shape, int first_only) {
         if (shared) PUSH(d->arena, shape->keys, *key);
     }
     if (windows.count > 1) shape->top = NULL;
-    if (shape->keys.count) shape_expect(d, shape->inputs.items[0], shape->keys, true);
+    shape_expect(d, shape->inputs.items[0], shape->keys, true);
     // The row that stands for a key is one row, whichever it came from, so a newer one shows as an update.
     if (!shape->top || !same(shape->top->function->names, "ROW_NUMBER")) return;
     shape->identity = identity_of(d, shape->keys);

@@ -93,8 +93,6 @@ Rel *map_rows(Delta *d, Shape *shape, Side side, Rows *input) {
     return input ? map_at(d, shape, side, stream_of(d, shape->inputs.items[0], input), input) : NULL;
 }
 
-// Whether the shape is a table as it is now, but for filters and projections, with an index for the probe. SQLite can
-// then look each row's partners up as it goes.
 bool threshold_at(Delta *d, Shape *shape, Side side, Value *out) {
     Rel *rel = rel_project(d->plan, rel_new(d->plan, REL_ONE_ROW, NULL), EXPRS(d->arena, shape->threshold));
     TRY(rel = with_leaves(d, shape, side, rel, NULL));

@@ -1,0 +1,108 @@
+# Who waits for whom. With LOCK_TIMEOUT at 0, whatever would wait fails.
+load helper
+
+impatient() { sql 'ALTER ACCOUNT SET LOCK_TIMEOUT = 0;'; }
+in_session() { cat <<<"$2" >"sessions/$1/sql"; }
+
+@test "an open transaction holds up only those who would change or redefine its table" {
+  source_and_copy && impatient
+  echo 1,a >>tables/src/rows.csv
+  begin a
+  in_session a "UPDATE src SET v = 'b';"
+  echo 2,c >>tables/src/rows.csv
+  sql "INSERT INTO src VALUES (3, 'd'); INSERT INTO copy SELECT id, v FROM s; DELETE FROM copy WHERE id = 2; CREATE TABLE more (n INT);"
+  for statement in 'DELETE FROM src' 'TRUNCATE TABLE src' 'DROP TABLE src' 'ALTER TABLE src ADD COLUMN n INT' 'DROP SCHEMA public'; do
+    rejected sql "$statement;" 'timed out waiting for a lock'
+  done
+  is "$(body sessions/a/tables/src/rows.csv)" '1,b 2,c 3,d'
+  rows src '1,a 2,c 3,d'
+  in_session a 'COMMIT;'
+  rows src '1,b 2,c 3,d'
+  changes s '1,a,DELETE,true 1,b,INSERT,true'
+}
+
+@test "a writer that has waited works on what the other committed" {
+  sql 'CREATE TABLE t (n INT); INSERT INTO t VALUES (1);'
+  begin a
+  in_session a 'UPDATE t SET n = n * 10;'
+  mkdir sessions/b
+  in_session b 'UPDATE t SET n = n + 1;' 3>&- &
+  eventually in_progress 'n + 1'
+  in_session a 'COMMIT;'
+  wait $!
+  rows t 11
+}
+
+@test "a deadlock fails one statement at once, and the other goes on after its ROLLBACK" {
+  sql 'CREATE TABLE t (n INT); CREATE TABLE u (n INT); INSERT INTO t VALUES (0); INSERT INTO u VALUES (0);'
+  begin a && begin b
+  in_session a 'UPDATE t SET n = n + 1;'
+  in_session b 'UPDATE u SET n = n + 1;'
+  cross() { if in_session "$1" "UPDATE $2 SET n = n + 1;"; then in_session "$1" 'COMMIT;'; else cp "sessions/$1/error" "$TMP/error" && in_session "$1" 'ROLLBACK;'; fi; }
+  cross a u 2>/dev/null 3>&- &
+  cross b t 2>/dev/null
+  wait $!
+  error_has deadlock "$TMP"
+  query 'SELECT t.n, u.n FROM t, u;' 1,1
+}
+
+@test "overlapping transactions get different identities, and each has its own version" {
+  sql 'CREATE TABLE t (id INT IDENTITY, v VARCHAR); CREATE STREAM s ON TABLE t APPEND_ONLY = TRUE;'
+  begin a && begin b
+  in_session a "INSERT INTO t (v) VALUES ('a'), ('gone'); DELETE FROM t WHERE v = 'gone';"
+  in_session b "INSERT INTO t (v) VALUES ('b'); SET mine = LAST_QUERY_ID();"
+  sql "INSERT INTO t (v) VALUES ('c');"
+  in_session b 'COMMIT;'
+  in_session a 'COMMIT;'
+  query 'SELECT COUNT(DISTINCT id), LISTAGG(v) FROM t;' 3,cba
+  query 'SELECT LISTAGG(v) FROM s;' cbagone
+  in_session b 'SELECT LISTAGG(v) FROM t AT(STATEMENT => $mine);'
+  is "$(body sessions/b/result.csv)" cb
+}
+
+@test "two transactions do not load one file twice" {
+  sql 'CREATE TABLE t (n INT); CREATE STAGE inbox;' && impatient
+  echo 1 >stages/inbox/a.csv
+  begin a
+  in_session a 'COPY INTO t FROM @inbox;'
+  begin b
+  fails in_session b 'COPY INTO t FROM @inbox;'
+  fails sql 'COPY INTO t FROM @inbox;'
+  in_session a 'COMMIT;'
+  in_session b 'COPY INTO t FROM @inbox; COMMIT;'
+  rows t 1
+}
+
+@test "a transaction outlasts a log that others fill and checkpoint" {
+  sql 'CREATE TABLE t (n INT); CREATE TABLE big (n INT, v VARCHAR); INSERT INTO t VALUES (1);'
+  begin a
+  in_session a 'UPDATE t SET n = 2; INSERT INTO t VALUES (3);'
+  for _ in 1 2 3 4; do sql "INSERT INTO big SELECT SEQ4(), REPEAT('x', 2000) FROM TABLE(GENERATOR(ROWCOUNT => 10000));"; done
+  in_session a 'UPDATE t SET n = n + (SELECT COUNT(*) FROM big); COMMIT;'
+  rows t '40002 40003'
+}
+
+@test "a task that is in a procedure holds up no other writer" {
+  source_and_copy
+  sql "CREATE PROCEDURE slow() RETURNS VARCHAR LANGUAGE SHELL AS \$\$
+         echo 1,a >> tables/copy/rows.csv; touch '$TMP/started'; until [ -e '$TMP/go' ]; do sleep 0.02; done \$\$;
+       CREATE TASK t AS CALL slow(); EXECUTE TASK t;"
+  eventually test -e "$TMP/started"
+  timeout 20 bash -c 'echo 2,b >>tables/copy/rows.csv && echo "DELETE FROM src;" >sql'
+  touch "$TMP/go"
+  echo settle >ctl
+  rows copy '2,b 1,a'
+}
+
+@test "a long refresh gives way to writers, and catches up with them later" {
+  sql "CREATE TABLE t AS SELECT SEQ4()::INT n FROM TABLE(GENERATOR(ROWCOUNT => 10));
+       CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = FULL AS SELECT COUNT(*) c FROM t a, t b WHERE a.n + b.n <> 3;
+       INSERT INTO t SELECT 10 FROM TABLE(GENERATOR(ROWCOUNT => 100000));"
+  mkdir sessions/a
+  in_session a 'ALTER DYNAMIC TABLE d REFRESH;' 2>/dev/null 3>&- &
+  eventually in_progress REFRESH
+  timeout 20 bash -c 'echo "DELETE FROM t WHERE n = 10;" >sql && echo 20 >>tables/t/rows.csv'
+  rmdir sessions/a
+  wait $! || true
+  query 'ALTER DYNAMIC TABLE d REFRESH; SELECT c FROM d;' 117
+}
