@@ -13,16 +13,29 @@ typedef struct FirnReader FirnReader;
 typedef struct FirnWriter FirnWriter;
 
 typedef struct {
-    const char *directory, *mountpoint;
+    const char *directory, *mountpoint; // NULL if there is no mount
     bool read_only, manual_clock, relaxed_sync, safe_csv;
     const char *const *mappings; // a cloud URL and its folder, again and again, and then NULL
 } FirnOptions;
 
 Firn *firn_open(const FirnOptions *options, Error *error);
-void firn_start(Firn *firn); // lets tasks run; call it once the mount is there
-void firn_stop(Firn *firn);  // cancels them and waits; other calls still work
-void firn_close(Firn *firn); // once all readers and writers are closed
+void firn_start(Firn *firn);  // lets tasks run, once any mount is there; a second call does nothing
+void firn_settle(Firn *firn); // waits until no task, refresh or load is running or due
+void firn_stop(Firn *firn);   // cancels them and waits; other calls still work
+void firn_close(Firn *firn);  // once all readers and writers are closed
 
+// Snowflake's protocol, on a socket. While it is served, the store's connection.json says how to connect.
+typedef struct FirnServer FirnServer;
+typedef struct {
+    const char *address;           // HOST:PORT
+    const char *certificate, *key; // PEM files, for TLS
+    bool insecure;                 // it may listen beyond loopback without TLS
+    int64_t session_timeout;       // in seconds; 0 for the default
+} FirnListen;
+FirnServer *firn_serve(Firn *firn, const FirnListen *listen, Error *error);
+void firn_server_stop(FirnServer *server); // before firn_stop(); cancels and rolls back what is open. NULL is allowed.
+
+bool firn_is_store(const char *directory);
 // The process that has a store open, or 0.
 int firn_holder(const char *directory);
 

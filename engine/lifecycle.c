@@ -5,6 +5,7 @@
 #include "describe/show.h"
 #include "dynamic/dynamic.h"
 #include "event/event.h"
+#include "file/ctl.h"
 #include "file/maintenance.h"
 #include "file/session_dir.h"
 #include "file/shared_text.h"
@@ -119,6 +120,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->registry = registry_new();
     firn->execute = statement_execute;
     firn->describe = statement_describe;
+    firn->control = ctl_run;
     mutex_init(&firn->mutex, LOCK_ENGINE);
     mutex_init(&firn->planning, LOCK_PLANNING);
     mutex_init(&firn->delivering, LOCK_DELIVERIES);
@@ -154,9 +156,15 @@ static bool start_timers(Job *job, int64_t unused) {
 }
 
 void firn_start(Firn *firn) {
-    if (firn->read_only) return;
+    if (firn->read_only || atomic_exchange(&firn->started, true)) return;
     system_job_run_logged(firn, start_timers, 0, "starting tasks, refreshes and pipes");
     maintenance_plan(firn);
+}
+
+void firn_settle(Firn *firn) {
+    CLEANUP(waiter_destroy) Waiter waiter;
+    waiter_init(&waiter);
+    scheduler_settle(firn->scheduler, &waiter, &(Error){0});
 }
 
 void firn_stop(Firn *firn) {
@@ -191,6 +199,11 @@ void firn_close(Firn *firn) {
     journal_free(&firn->journal);
     zones_free(&firn->zones);
     free(firn);
+}
+
+bool firn_is_store(const char *directory) {
+    SCOPED_ARENA(arena);
+    return access(arena_printf(&arena, "%s/" STORE_DATABASE, directory), F_OK) == 0 || firn_holder(directory);
 }
 
 int firn_holder(const char *directory) {

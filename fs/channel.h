@@ -1,7 +1,11 @@
-// How `firnfs sql` talks to the daemon: it opens MOUNTPOINT/.client, sends SQL with an ioctl, and reads the results.
-// The session ends with the descriptor, and an ioctl works on a read-only mount too.
+// How `firnfs sql` talks to the daemon. The session ends with the descriptor.
+//
+// In a mount it opens MOUNTPOINT/.client, sends SQL with an ioctl, and reads the results; an ioctl works on a read-only
+// mount too. Without a mount, the same messages are packets on a socket in the store (local.h).
 // It has no state, so any thread may call.
 #pragma once
+
+#include "engine/engine.h"
 
 #include <stdint.h>
 #include <sys/ioctl.h>
@@ -15,3 +19,6 @@ typedef struct {
 } ChannelMessage;
 
 #define CHANNEL_SEND _IOWR('F', 0x51, ChannelMessage)
+
+// Runs the message's SQL, and makes the message its answer.
+void channel_run(FirnWriter *client, ChannelMessage *message, Waiter *waiter, Error *error);

@@ -1,16 +1,20 @@
 // `firnfs sql`.
 #include "channel.h"
 #include "commands.h"
+#include "local.h"
+#include "serve.h"
 
 #include <editline/readline.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 typedef struct {
     int channel;
+    bool is_socket;
     Format format;
     bool midway, quiet; // a quiet one shows no results, nor its SQL
     Buffer sent;        // to quote from in an error
@@ -27,6 +31,54 @@ static void point_at(Client *client, int64_t line, int column) {
     fputs("^\n", stderr);
 }
 
+static bool connect_to_store(Client *client, DaemonOptions *options, bool has_options) {
+    const char *store = options->engine.directory;
+    for (int64_t until = time_steady() + 30 * SECOND; time_steady() < until; usleep(2000)) {
+        bool taken = firn_holder(store) != 0;
+        const char *mountpoint = taken ? mountpoint_of(options->arena, store) : NULL;
+        client->is_socket = !mountpoint;
+        client->channel = mountpoint ? open_in_mount(mountpoint, ".client")
+                          : taken    ? local_connect(store)
+                                     : serve_for_client(options, &taken);
+        if (client->channel >= 0 && taken && has_options) complain("the store is open already, so -o has no effect");
+        if (client->channel >= 0 || mountpoint || !taken) return client->channel >= 0;
+    }
+    return !complain("%s: process %d has the store, and does not answer", store, firn_holder(store));
+}
+
+// An empty folder is more likely a mount point than a store to be made.
+static bool client_open(Client *client, const char *place, DaemonOptions *options, bool has_options, bool may_create) {
+    bool is_new = may_create && access(place, F_OK) != 0 && errno == ENOENT;
+    if (!is_new && !firn_is_store(place)) return (client->channel = open_in_mount(place, ".client")) >= 0;
+    options->engine.directory = absolute_path(options->arena, place);
+    TRY(connect_to_store(client, options, has_options));
+    if (is_new) complain("made a new store in %s", place);
+    return true;
+}
+
+// A daemon that has no other client frees the store before it hangs up.
+static void client_close(Client *client) {
+    if (client->is_socket && shutdown(client->channel, SHUT_WR) == 0)
+        for (ChannelMessage rest; recv(client->channel, &rest, sizeof rest, 0) > 0;) continue;
+    close(client->channel);
+    buffer_free(&client->sent);
+}
+
+static bool exchange(Client *client, ChannelMessage *message) {
+    if (!client->is_socket)
+        return (ioctl(client->channel, CHANNEL_SEND, message) == 0 ||
+                !complain("the mount does not answer: %s", strerror(errno))) &&
+               (client->quiet || copy_to_stdout(client->channel));
+    bool sent = send(client->channel, message, sizeof *message, MSG_NOSIGNAL) > 0;
+    while (sent && recv(client->channel, message, sizeof *message, 0) == sizeof *message) {
+        size_t size = client->quiet ? 0 : MIN(message->size, sizeof message->text);
+        if (fwrite(message->text, 1, size, stdout) != size || (!message->size && fflush(stdout) != 0))
+            return !complain("%s", strerror(errno));
+        if (!message->size) return true;
+    }
+    return !complain("the server has stopped");
+}
+
 static bool send_sql(Client *client, const char *text, size_t size, bool last) {
     ChannelMessage message;
     do {
@@ -36,9 +88,7 @@ static bool send_sql(Client *client, const char *text, size_t size, bool last) {
         buffer_add(&client->sent, text, piece);
         text += piece;
         size -= piece;
-        if (ioctl(client->channel, CHANNEL_SEND, &message) != 0)
-            return !complain("the mount does not answer: %s", strerror(errno));
-        TRY(client->quiet || copy_to_stdout(client->channel));
+        TRY(exchange(client, &message));
         client->midway = message.midway;
     } while (size && !message.failed);
     if (!message.failed) return true;
@@ -57,8 +107,14 @@ static bool run_input(Client *client) {
     return send_sql(client, "", 0, true);
 }
 
+static volatile sig_atomic_t socket_to_cancel = -1;
+
+// In a mount, the kernel tells the daemon of the signal.
 static void survive(int number) {
     (void)number;
+    int saved = errno;
+    if (socket_to_cancel >= 0) send(socket_to_cancel, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    errno = saved;
 }
 
 // Ctrl-C cancels the running statement, through the daemon, and leaves the prompt.
@@ -66,6 +122,7 @@ static bool run_prompt(Client *client) {
     SCOPED_ARENA(arena);
     const char *home = getenv("HOME"), *history = arena_printf(&arena, "%s/.firnfs_history", home ? home : ".");
     setlocale(LC_CTYPE, "");
+    if (client->is_socket) socket_to_cancel = client->channel;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = survive, .sa_flags = SA_RESTART}, NULL);
     using_history();
     stifle_history(1000);
@@ -88,27 +145,26 @@ static bool run_prompt(Client *client) {
 }
 
 // It is the daemon that writes the folder.
-static int transfer(const char *function, const char *mountpoint, const char *folder) {
+static int transfer(const char *function, const char *place, const char *folder) {
+    SCOPED_ARENA(arena);
     SCOPED_BUFFER(sql);
-
-    Client client = {.channel = open_in_mount(mountpoint, ".client"), .format = FORMAT_JSONL, .quiet = true};
-    if (client.channel < 0) return EXIT_FAILURE;
+    Client client = {.format = FORMAT_JSONL, .quiet = true};
+    if (!client_open(&client, place, &(DaemonOptions){&arena}, false, false)) return EXIT_FAILURE;
     buffer_printf(&sql, "SELECT %s('", function);
     for (const char *at = folder; *at; at++) buffer_printf(&sql, strchr("'\\", *at) ? "\\%c" : "%c", *at);
     buffer_text(&sql, "');");
     bool ok = send_sql(&client, sql.data, sql.size, true);
-    buffer_free(&client.sent);
-    close(client.channel);
+    client_close(&client);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int command_backup(int count, char **arguments) {
     return count == 2 ? transfer("FIRNFS$BACKUP", arguments[0], arguments[1])
-                      : misuse("backup takes a mount point and a new folder");
+                      : misuse("backup takes a mount point or a store, and a new folder");
 }
 
 int command_export(int count, char **arguments) {
-    if (count != 2) return misuse("export takes a mount point and a new folder");
+    if (count != 2) return misuse("export takes a mount point or a store, and a new folder");
     int status = transfer("FIRNFS$EXPORT", arguments[0], arguments[1]);
     SCOPED_ARENA(arena);
     int notes = status ? -1 : open(arena_printf(&arena, "%s/README.txt", arguments[1]), O_RDONLY | O_CLOEXEC);
@@ -125,24 +181,31 @@ static bool read_format(const char *name, Format *out) {
 
 int command_sql(int count, char **arguments) {
     Client client = {.format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV};
+    SCOPED_ARENA(arena);
+    DaemonOptions options = {&arena};
+    bool has_options = false;
     const char *words[2] = {NULL, NULL};
     for (int i = 0, found = 0; i < count; i++) {
         const char *word = arguments[i];
         if (strcmp(word, "--format") == 0 || strncmp(word, "--format=", 9) == 0) {
             if (!read_format(word[8] ? word + 9 : arguments[++i], &client.format))
                 return misuse("the format is csv, tsv, jsonl or table");
+        } else if (same(word, "-o") && i + 1 < count) {
+            has_options = true;
+            if (!options_read(&options, arguments[++i]) || !options_need_no_mount(&options))
+                return buffer_free(&options.fuse), EXIT_USAGE;
         } else if (found == 2 || (word[0] == '-' && !strpbrk(word, " \n"))) {
             return misuse("unexpected argument '%s'", word);
         } else {
             words[found++] = word;
         }
     }
-    if (!words[0]) return misuse("sql takes a mount point");
-    if ((client.channel = open_in_mount(words[0], ".client")) < 0) return EXIT_FAILURE;
+    if (!words[0]) return misuse("sql takes a mount point or a store");
+    if (options.listen.address) return misuse("sql does not listen; use 'firnfs serve'");
+    if (!client_open(&client, words[0], &options, has_options, true)) return EXIT_FAILURE;
     bool ok = words[1]               ? send_sql(&client, words[1], strlen(words[1]), true)
               : isatty(STDIN_FILENO) ? run_prompt(&client)
                                      : run_input(&client);
-    buffer_free(&client.sent);
-    close(client.channel);
+    client_close(&client);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -210,17 +210,7 @@ void on_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *argumen
     SERVING(request);
     LOCKED(&handle->mutex);
     memcpy(&message, in, sizeof message);
-    message.failed =
-        !firn_client_send(handle->writer, message.text, MIN(message.size, sizeof message.text), message.last,
-                          (Format)MIN(message.format, FORMAT_TABLE), &serving.waiter, &serving.error);
-    message.midway = firn_client_is_midway(handle->writer);
-    if (message.failed) {
-        SCOPED_BUFFER(text);
-        error_print(&serving.error, &text);
-        snprintf(message.text, sizeof message.text, "%s", buffer_string(&text));
-        message.line = serving.error.at.line;
-        message.column = serving.error.at.column;
-    }
+    channel_run(handle->writer, &message, &serving.waiter, &serving.error);
     fuse_reply_ioctl(serving_end(&serving), 0, &message, sizeof message);
 }
 

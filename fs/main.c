@@ -5,24 +5,28 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const char USAGE[] = "Usage: firnfs [-f] [-o OPTION,...] STORE MOUNTPOINT\n"
-                            "       firnfs unmount MOUNTPOINT\n"
-                            "       firnfs sql [--format csv|tsv|jsonl|table] MOUNTPOINT [SQL]\n"
-                            "       firnfs status MOUNTPOINT\n"
-                            "       firnfs backup MOUNTPOINT DEST     copy the live store\n"
-                            "       firnfs export MOUNTPOINT DEST     write the move to Snowflake\n"
-                            "       firnfs check STORE\n\n"
-                            "Snowflake's streams, tasks and dynamic tables as a file system.\n"
-                            "STORE is a directory, created if needed.\n\n"
-                            "  -f                  stay in the foreground\n"
-                            "  -o clock=manual     time moves only when MOUNTPOINT/ctl is told to move it\n"
-                            "  -o sync=normal      commits survive a crash of firnfs, but not a loss of power\n"
-                            "  -o map=URL=FOLDER   a cloud URL in SQL stands for a local folder\n"
-                            "  -o safe_csv         cells that a spreadsheet would run as formulas get an apostrophe\n"
-                            "  -o ro, allow_other, auto_unmount and the other options of FUSE\n"
-                            "  -h, --help          show this text\n"
-                            "  -V, --version       show the version\n\n"
-                            "Once mounted, MOUNTPOINT/README describes the files.\n";
+static const char USAGE[] =
+    "Usage: firnfs [-f] [-o OPTION,...] STORE MOUNTPOINT\n"
+    "       firnfs unmount MOUNTPOINT\n"
+    "       firnfs serve [--listen HOST:PORT] [--cert FILE --key FILE | --insecure] [-o OPTION,...] STORE\n"
+    "       firnfs sql [--format csv|tsv|jsonl|table] [-o OPTION,...] MOUNTPOINT|STORE [SQL]\n"
+    "       firnfs status MOUNTPOINT\n"
+    "       firnfs backup MOUNTPOINT DEST     copy the live store\n"
+    "       firnfs export MOUNTPOINT DEST     write the move to Snowflake\n"
+    "       firnfs check STORE\n\n"
+    "Snowflake's streams, tasks and dynamic tables as a file system.\n"
+    "STORE is a directory, created if needed. serve takes Snowflake's drivers, and needs no FUSE.\n\n"
+    "  -f                  stay in the foreground\n"
+    "  -o clock=manual     time moves only when MOUNTPOINT/ctl is told to move it\n"
+    "  -o sync=normal      commits survive a crash of firnfs, but not a loss of power\n"
+    "  -o map=URL=FOLDER   a cloud URL in SQL stands for a local folder\n"
+    "  -o listen=HOST:PORT a mount serves drivers too; also cert=FILE, key=FILE and insecure\n"
+    "  -o session_timeout=SECONDS  after which a driver's unused session ends\n"
+    "  -o safe_csv         cells that a spreadsheet would run as formulas get an apostrophe\n"
+    "  -o ro, allow_other, auto_unmount and the other options of FUSE\n"
+    "  -h, --help          show this text\n"
+    "  -V, --version       show the version\n\n"
+    "Once mounted, MOUNTPOINT/README describes the files.\n";
 
 static void say(const char *format, va_list args) PRINTF(1, 0);
 static void say(const char *format, va_list args) {
@@ -92,7 +96,8 @@ int main(int count, char **arguments) {
         const char *name;
         int (*run)(int, char **);
     } commands[] = {{"unmount", command_unmount}, {"sql", command_sql},       {"status", command_status},
-                    {"check", command_check},     {"backup", command_backup}, {"export", command_export}};
+                    {"check", command_check},     {"backup", command_backup}, {"export", command_export},
+                    {"serve", command_serve}};
     if (count < 2) return fputs(USAGE, stderr), EXIT_USAGE;
     for (int i = 1; i < MIN(count, 3); i++) {
         if (is_either(arguments[i], "-h", "--help")) return fputs(USAGE, stdout) < 0;

@@ -2,6 +2,7 @@
 // waiting, so a request that blocks never holds up the rest.
 #include "server.h"
 
+#include "daemon.h"
 #include "process.h"
 
 #include <fcntl.h>
@@ -139,13 +140,6 @@ static void *serve(void *context) {
     return NULL;
 }
 
-void server_signals(sigset_t *signals) {
-    sigemptyset(signals);
-    sigaddset(signals, SIGTERM);
-    sigaddset(signals, SIGINT);
-    sigaddset(signals, SIGHUP);
-}
-
 static void cancel_all(Server *server) {
     LOCKED(&server->mutex);
     server->stopping = true;
@@ -156,7 +150,7 @@ static void cancel_all(Server *server) {
 bool server_run(Server *server) {
     sigset_t signals;
     pthread_t watcher;
-    server_signals(&signals);
+    daemon_signals(&signals);
     waiter_init(&server->watcher);
     mutex_init(&server->reading, LOCK_KERNEL);
     mutex_init(&server->mutex, LOCK_SERVER);
@@ -174,6 +168,8 @@ bool server_run(Server *server) {
 
     // Requests are still answered while tasks stop, since a procedure's process closes its files as it dies.
     cancel_all(server);
+    firn_server_stop(server->network);
+    server->network = NULL;
     firn_stop(server->tree.firn);
     eventfd_write(server->stop_event, 1);
     mutex_lock(&server->mutex);

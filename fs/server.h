@@ -25,6 +25,7 @@ typedef struct Serving {
 struct Server {
     Tree tree;
     struct fuse_session *session;
+    FirnServer *network; // if it listens too
     int stop_event;
     Mutex reading; // held by the one thread that waits for the kernel
 
@@ -40,9 +41,8 @@ struct Server {
 
 extern const struct fuse_lowlevel_ops OPERATIONS;
 
-// Serves until the mount is gone or a signal says to stop. The signals of server_signals() must be blocked.
+// Serves until the mount is gone or a signal says to stop. It follows daemon_prepare().
 bool server_run(Server *server);
-void server_signals(sigset_t *signals);
 
 void serving_begin(Serving *serving, fuse_req_t request);
 fuse_req_t serving_end(Serving *serving); // call it before replying

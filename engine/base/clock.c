@@ -84,6 +84,13 @@ uint64_t random_bits(void) {
     return bits;
 }
 
+const char *random_token(Arena *arena) {
+    uint64_t bits[4];
+    if (getentropy(bits, sizeof bits) != 0) abort(); // nothing else would do for a secret
+    return arena_printf(arena, "%016" PRIx64 "%016" PRIx64 "%016" PRIx64 "%016" PRIx64, bits[0], bits[1], bits[2],
+                        bits[3]);
+}
+
 // SplitMix64.
 uint64_t random_next(uint64_t *state) {
     uint64_t z = *state += 0x9e3779b97f4a7c15U;

@@ -28,7 +28,8 @@ void clock_set(Clock *clock, int64_t time); // manual clocks only
 // Reads "15 days", "1 MINUTE" or "10 S".
 bool duration_parse(Text text, int64_t *out);
 
-uint64_t random_bits(void); // from the kernel
+uint64_t random_bits(void);             // from the kernel
+const char *random_token(Arena *arena); // 256 such bits, in hex
 uint64_t random_next(uint64_t *state);
 
 // Formats 128 bits as a UUID.

@@ -75,10 +75,15 @@ static const struct {
     int number, code; // `code` is the errno that implies the number, if there is one
     const char *state;
 } CLASSES[] = {
-    {SQL_INTERNAL, EIO, "XX000"},      {SQL_CANCELLED, ECANCELED, "57014"},  {SQL_LOCK_TIMEOUT, EBUSY, "57014"},
-    {SQL_TIMEOUT, ETIMEDOUT, "57014"}, {SQL_INVALID_IDENTIFIER, 0, "42000"}, {SQL_SYNTAX, 0, "42000"},
-    {SQL_EXISTS, EEXIST, "42710"},     {SQL_NO_OBJECT, ENOENT, "42S02"},     {SQL_NO_PRIVILEGE, EACCES, "42501"},
-    {SQL_NOT_A_NUMBER, 0, "22018"},    {SQL_OUT_OF_RANGE, 0, "22003"},       {SQL_DIVISION_BY_ZERO, 0, "22012"},
+    {SQL_INTERNAL, EIO, "XX000"},         {SQL_CANCELLED, ECANCELED, "57014"},
+    {SQL_LOCK_TIMEOUT, EBUSY, "57014"},   {SQL_TIMEOUT, ETIMEDOUT, "57014"},
+    {SQL_INVALID_IDENTIFIER, 0, "42000"}, {SQL_SYNTAX, 0, "42000"},
+    {SQL_EXISTS, EEXIST, "42710"},        {SQL_NO_OBJECT, ENOENT, "42S02"},
+    {SQL_NO_PRIVILEGE, EACCES, "42501"},  {SQL_NOT_A_NUMBER, 0, "22018"},
+    {SQL_OUT_OF_RANGE, 0, "22003"},       {SQL_DIVISION_BY_ZERO, 0, "22012"},
+    {SQL_STATEMENT_COUNT, 0, "0A000"},    {SQL_EMPTY, 0, "42000"},
+    {SQL_NOT_A_TIMESTAMP, 0, "22007"},    {SQL_NOT_A_DATE, 0, "22007"},
+    {SQL_NOT_A_BOOLEAN, 0, "22018"},      {SQL_DUPLICATE_ROW, 0, "42P18"},
 };
 
 int error_number(const Error *error) {

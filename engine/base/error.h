@@ -14,18 +14,27 @@ typedef struct {
 
 // Snowflake's numbers for errors. error.c has the SQLSTATE of each.
 enum {
+    SQL_STATEMENT_COUNT = 8,
     SQL_INTERNAL = 603,
     SQL_CANCELLED = 604,
     SQL_LOCK_TIMEOUT = 625,
     SQL_TIMEOUT = 630,
+    SQL_EMPTY = 900,
     SQL_INVALID_IDENTIFIER = 904,
     SQL_SYNTAX = 1003,
     SQL_EXISTS = 2002,
     SQL_NO_OBJECT = 2003,
     SQL_NO_PRIVILEGE = 3001,
+    SQL_MANY_ROWS = 90150,
+    SQL_NOT_A_TIMESTAMP = 100035,
+    SQL_NOT_A_BOOLEAN = 100037,
     SQL_NOT_A_NUMBER = 100038,
+    SQL_NOT_A_DATE = 100040,
     SQL_OUT_OF_RANGE = 100046,
     SQL_DIVISION_BY_ZERO = 100051,
+    SQL_NULL_IN_COLUMN = 100072,
+    SQL_TOO_LONG = 100078,
+    SQL_DUPLICATE_ROW = 100090,
 };
 
 typedef struct {
@@ -56,6 +65,12 @@ void error_append(Error *error, const char *format, ...) PRINTF(2, 3);
 // Gives a place to an error that has none. Returns false, to pass the failure on.
 static inline bool error_locate(Error *error, Position at) {
     if (!error->at.line) error->at = at;
+    return false;
+}
+
+// Gives an error Snowflake's number. Returns false, likewise.
+static inline bool error_classify(Error *error, int sql_code) {
+    error->sql_code = sql_code;
     return false;
 }
 

@@ -32,6 +32,8 @@ typedef enum {
     LOCK_TABLE_LOCKS,  // session/lock.c
     LOCK_SHARED_TEXTS, // file/shared_text.c
     LOCK_SIZES,        // file/size.c
+    LOCK_CONNECTIONS,  // server/connection.c
+    LOCK_QUERIES,      // server/query.c
     LOCK_REGISTRY,     // client/registry.c
     LOCK_JOURNAL,      // session/journal.h
     LOCK_ZONES,        // base/zone.h

@@ -197,8 +197,14 @@ bool text_like_within(Text text, Text pattern, int32_t escape, bool ignore_case,
 }
 
 bool path_is_within(const char *path, const char *directory) {
+    if (!directory) return false;
     size_t size = strlen(directory);
     return strncmp(path, directory, size) == 0 && (!path[size] || path[size] == '/');
+}
+
+const char *path_last_part(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 Text text_undouble(Arena *arena, Text text, char quote) {

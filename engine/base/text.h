@@ -92,4 +92,5 @@ int32_t utf8_take(Text *text);                                  // text must not
 void utf8_print(Buffer *out, int32_t code_point);
 Text utf8_change_case(Arena *arena, Text text, bool upper);
 
-bool path_is_within(const char *path, const char *directory); // or is it
+bool path_is_within(const char *path, const char *directory); // or is it; nothing is within NULL
+const char *path_last_part(const char *path);

@@ -1,37 +1,5 @@
-// Connections, and the life of a request. The statements themselves are run by statement/, through Firn.execute.
+// The life of a request. The statements themselves are run by statement/, through Firn.execute.
 #include "client/client.h"
-
-#include "session/access.h"
-
-static bool use(Session *session, const char *statement, const char *name, Waiter *waiter, Error *error) {
-    if (!name) return true;
-    CLEANUP(request_finish)
-    Request request = {.session = session, .waiter = waiter, .error = error, .source = source_of(statement)};
-    request_bind(&request, 1, type_of(TYPE_VARCHAR), value_string(name));
-    return request_execute(&request) || (error->at = NOWHERE, false);
-}
-
-Session *client_connect(Firn *firn, const Login *login, Waiter *waiter, Error *error) {
-    Session *session = session_new(firn, login->user, login->is_owner);
-    Job job;
-    job_start(&job, session, waiter, error);
-    job.reads_unsynced = true;
-    bool ok = job_read(&job);
-    if (ok) job_sign_in(&job);
-    ok = job_finish(&job, ok);
-    session_leave(session);
-    if (ok && use(session, "USE ROLE IDENTIFIER(?)", login->role, waiter, error) &&
-        use(session, "USE DATABASE IDENTIFIER(?)", login->database, waiter, error) &&
-        use(session, "USE SCHEMA IDENTIFIER(?)", login->schema, waiter, error) &&
-        use(session, "USE WAREHOUSE IDENTIFIER(?)", login->warehouse, waiter, error))
-        return session;
-    session_free(session);
-    return NULL;
-}
-
-void client_close(Session *session) {
-    session_free(session);
-}
 
 Request *request_prepare(Session *session, Text sql, Error *error) {
     SCOPED_ARENA(arena);
@@ -70,11 +38,20 @@ void request_bind(Request *request, int place, Type type, Value value) {
     request->values.items[place - 1] = (BoundValue){type, value_copy(&request->arena, type, value), true};
 }
 
+void request_bind_array(Request *request, int place, const BoundValue *values, int count) {
+    assert(count > 0 && (!request->placeholders.batch || request->placeholders.batch == count));
+    request_bind(request, place, values->type, values->value);
+    if (count == 1) return;
+    request->values.items[place - 1].batch = values;
+    request->placeholders.batch = count;
+}
+
 static bool find_bound(const Binds *binds, const Name *name, Type *type, Value *value) {
     const Request *request = (const Request *)binds;
     int64_t place;
     TRY(text_to_int(text_of(name_last(*name)), &place) && place >= 1 && place <= request->values.count);
     const BoundValue *bound = &request->values.items[place - 1];
+    if (bound->batch) TRY(request->batch_row >= 0 && (bound = &bound->batch[request->batch_row]));
     *type = bound->type;
     *value = bound->value;
     return bound->set;
@@ -89,6 +66,8 @@ static bool find_bound_or_null(const Binds *binds, const Name *name, Type *type,
 static bool enter(Request *request, Job *job, bool describing) {
     TRY(request->has_session || session_enter(request->session, request->waiter, request->error));
     job_start(job, request->session, request->waiter, request->error);
+    job->transfer = request->transfer;
+    *(request->placeholders.row = &request->batch_row) = -1;
     request->placeholders.find = describing ? find_bound_or_null : find_bound;
     job->binds = request->binds ? request->binds : describing || request->values.count ? &request->placeholders : NULL;
     return true;

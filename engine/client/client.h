@@ -20,15 +20,31 @@ typedef struct {
     const char *user;
     bool is_owner; // the user who mounted the store, who holds every role
     const char *role, *database, *schema, *warehouse;
+    bool remote;     // over the network, where a database or schema that cannot be used leaves the session without one
+    int64_t user_id; // of a user that client_authenticate() has found
 } Login;
+
+const char *user_name_of(Arena *arena, unsigned uid); // the login name, or else the number
 
 Session *client_connect(Firn *firn, const Login *login, Waiter *waiter, Error *error);
 void client_close(Session *session); // after its requests; rolls back, and drops its temporary objects
 
+// Checks a user's password, and fills `user` and `user_id`. It takes tens of milliseconds.
+bool client_authenticate(Firn *firn, const char *name, const char *password, Arena *arena, Login *out);
+
+// These three are for one who holds the session.
+bool client_check_user(Session *session, Waiter *waiter, Error *error); // that it is not dropped, renamed or disabled
+bool client_set_parameter(Session *session, const char *name, const char *value, Waiter *waiter, Error *error);
 typedef struct {
+    const char *role, *database, *schema, *warehouse; // NULL where there is none
+} CurrentNames;
+CurrentNames client_current(Session *session, Arena *arena);
+
+typedef struct BoundValue {
     Type type;
     Value value;
     bool set;
+    const struct BoundValue *batch; // of an array bind: its values
 } BoundValue;
 
 // One statement, or with request_execute_next() a script of them.
@@ -42,6 +58,8 @@ typedef struct Request {
     const Binds *binds; // if set, gives the values of :name and ? in the place of request_bind()
     bool (*admit)(struct Request *request, const Statement *statement); // may refuse a statement before it runs
     void *context;
+    const char *provisional_id; // a UUID by which the statement is known while it runs; NULL makes one
+    Transfer *transfer;         // if set, PUT and GET only fill this
 
     // Of the last statement that ran.
     Rows *result;
@@ -51,6 +69,7 @@ typedef struct Request {
     // The rest is this module's own.
     Arena arena, batch_arena;
     LIST(BoundValue) values;
+    int batch_row;
     RowCursor cursor;
     Waiter own_waiter;
 } Request;
@@ -71,6 +90,9 @@ void request_finish(Request *request);
 
 // Gives a value to :N, which is also the Nth ?. The value is copied, and stays until it is bound again.
 void request_bind(Request *request, int place, Type type, Value value);
+
+// Gives it a value for each of `count` rows, which must outlive the request. All its arrays have the same count.
+void request_bind_array(Request *request, int place, const BoundValue *values, int count);
 
 // The columns that the statement would give, without running it. They last until the request is closed. There are none
 // for CALL, a block and EXECUTE IMMEDIATE, whose columns depend on what they do.

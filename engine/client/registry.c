@@ -23,7 +23,7 @@ void registry_free(Registry *registry) {
     free(registry);
 }
 
-void registry_start(Job *job, RunningQuery *query, Text sql) {
+void registry_start(Job *job, RunningQuery *query, Text sql, const char *provisional_id) {
     Registry *registry = job->firn->registry;
     QueryInfo *info = &query->info;
     *query = (RunningQuery){{.session = job->session->id, .started = job->now}, job->waiter};
@@ -31,7 +31,8 @@ void registry_start(Job *job, RunningQuery *query, Text sql) {
     memcpy(info->text, sql.data, utf8_floor(sql.data, sql.size, sizeof info->text - 1));
     LOCKED(&registry->mutex);
     uint64_t high = random_next(&registry->random);
-    memcpy(info->provisional_id, uuid_text(job->arena, high, random_next(&registry->random)), QUERY_ID_SIZE);
+    if (!provisional_id) provisional_id = uuid_text(job->arena, high, random_next(&registry->random));
+    memcpy(info->provisional_id, provisional_id, QUERY_ID_SIZE);
     memcpy(info->id, info->provisional_id, QUERY_ID_SIZE);
     query->next = registry->running;
     registry->running = query;

@@ -33,8 +33,8 @@ typedef struct Registry Registry;
 Registry *registry_new(void);
 void registry_free(Registry *registry);
 
-void registry_start(Job *job, RunningQuery *query, Text sql);
-void registry_end(Job *job, RunningQuery *query, const char *id, const Rows *result); // both NULL if it failed
+void registry_start(Job *job, RunningQuery *query, Text sql, const char *provisional_id); // NULL makes one
+void registry_end(Job *job, RunningQuery *query, const char *id, const Rows *result);     // both NULL if it failed
 
 bool registry_find(Registry *registry, const char *id, QueryInfo *out);
 bool registry_cancel(Registry *registry, const char *id); // false unless it is running

@@ -119,20 +119,21 @@ static Action *add_action(Dml *dml, const Change *change, Table *table) {
 static bool bind_insert_values(Dml *dml, const DmlStatement *s, Table *table) {
     Binder *b = &dml->binder;
     Action *action = add_action(dml, s->changes.items, table);
-    NodeRows nodes = s->query->rows;
-    Exprs *rows = NEW_ARRAY(b->arena, Exprs, nodes.count);
+    int count = values_count(b, s->query->rows);
+    Exprs *rows = NEW_ARRAY(b->arena, Exprs, count);
+    Nodes nodes;
     Indexes given;
     Relation relation;
     TRY(dml_find_columns(b, table, NULL, s->changes.items[0].columns, &given));
     Expr *no_row = expr_int(b->arena, 0);
-    for (int i = 0; i < nodes.count; i++) {
+    for (int i = 0; (nodes = values_row(b, s->query->rows, count, i)).count; i++) {
         Exprs values = {0};
         PUSH(b->arena, rows[i], no_row);
-        action->at = nodes.items[i].items[0]->at;
-        TRY(bind_nodes(b, nodes.items[i], &values) && add_part(dml, action, given, values, NULL, &rows[i]));
+        action->at = nodes.items[0]->at;
+        TRY(bind_nodes(b, nodes, &values) && add_part(dml, action, given, values, NULL, &rows[i]));
     }
     action->at = s->at;
-    TRY(bind_values(b, rows, nodes.count, &relation));
+    TRY(bind_values(b, rows, count, &relation));
     dml->rel = relation.rel;
     return true;
 }

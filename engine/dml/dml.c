@@ -135,9 +135,11 @@ static bool first_match(Applier *a, Action *action, int64_t rid, bool *ok) {
     if (bits_add(a->taken, rid)) return !deletes || bits_add(a->deleted, rid);
     if (deletes && bits_have(a->deleted, rid)) return false;
     a->repeated++;
-    *ok = !a->strict || JOB_FAIL(a->job, action->at,
-                                 "duplicate row detected during DML action: several source rows match one row of %s",
-                                 action->table->object->name);
+    *ok = !a->strict ||
+          JOB_FAIL(a->job, action->at,
+                   "duplicate row detected during DML action: several source rows match one row of %s",
+                   action->table->object->name) ||
+          error_classify(a->job->error, SQL_DUPLICATE_ROW);
     return false;
 }
 
@@ -155,7 +157,8 @@ static bool apply_action(Applier *a, int index, const Value *row) {
         if (column->step && flag->n == ACTION_TAKEN_WITH_IDENTITY)
             TRY(editor_next_identity(editor, i, &values[i], a->job->error));
         if (values[i].null && column->not_null)
-            return JOB_FAIL(a->job, action->at, "column %s: NULL is not allowed in a NOT NULL column", column->name);
+            return JOB_FAIL(a->job, action->at, "column %s: NULL is not allowed in a NOT NULL column", column->name) ||
+                   error_classify(a->job->error, SQL_NULL_IN_COLUMN);
     }
     if (action->kind == CHANGE_INSERT)
         editor_insert(editor, values);

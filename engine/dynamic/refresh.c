@@ -90,7 +90,7 @@ static const Outcome *refresh(Round *round, const Object *table, const struct Re
     // A view may have come to read a table since the locks were chosen.
     Job *job = round->job;
     if (job->catalog.write->overlay &&
-        !locks_have(job->firn->locks, (LockRequest){job->session->id, table->id, TO_CHANGE}))
+        !locks_have(job->firn->locks, (LockRequest){job->session->key, table->id, TO_CHANGE}))
         db_require_shared(job->catalog.db);
     definition_start(&attempt.definition, round->job, table, reader);
     bool ok = attempt_all(round, &attempt);

@@ -1,4 +1,5 @@
 // The verbs of the `ctl` files.
+#include "file/ctl.h"
 #include "dynamic/dynamic.h"
 #include "file/maintenance.h"
 #include "file/writer.h"
@@ -200,7 +201,17 @@ static bool run_line(const FirnCall *call, Text line) {
                    ? operation_begin(&op, call) && operation_end(&op, VERBS[i].run(call, &op.job, op.object, line))
                    : VERBS[i].run(call, NULL, NULL, line);
     }
-    return FAIL(call->error, EINVAL, "unknown verb '%s'; this file takes: %s", EXCERPT(whole), buffer_string(&known));
+    return FAIL(call->error, EINVAL, "unknown verb '%s'; the verbs are: %s", EXCERPT(whole), buffer_string(&known));
+}
+
+bool ctl_run(Job *job, Text verb) {
+    // These verbs wait for the tasks that are running.
+    if (job->session->run) return JOB_FAIL(job, NOWHERE, "a task cannot call FIRNFS$CTL");
+    TRY(text_is(text_trim(verb), "settle") || access_require_on_account(job, "OWNERSHIP", NOWHERE));
+    TRY(job_settle(job, true));
+    firn_start(job->firn);
+    return run_line(
+        &(FirnCall){.firn = job->firn, .uid = job->firn->owner_uid, .waiter = job->waiter, .error = job->error}, verb);
 }
 
 static bool add_lines(FirnWriter *writer, Text bytes, bool last) {

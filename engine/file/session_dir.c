@@ -4,7 +4,6 @@
 #include "client/client.h"
 #include "session/access.h"
 
-#include <pwd.h>
 #include <unistd.h>
 
 enum { SESSION_LIMIT = 1000 };
@@ -20,14 +19,9 @@ static const char *key_of(Arena *arena, unsigned uid, const char *name) {
 
 static SessionDir *session_dir_new(Firn *firn, unsigned uid) {
     SCOPED_ARENA(arena);
-    struct passwd entry, *found = NULL;
-    char space[4096];
-    getpwuid_r(uid, &entry, space, sizeof space, &found);
     SessionDir *dir = memory_alloc(sizeof *dir);
-    *dir = (SessionDir){.firn = firn,
-                        .user = memory_text(found ? found->pw_name : arena_printf(&arena, "%u", uid)),
-                        .is_owner = uid == firn->owner_uid,
-                        .holders = 1};
+    *dir = (SessionDir){
+        .firn = firn, .user = memory_text(user_name_of(&arena, uid)), .is_owner = uid == firn->owner_uid, .holders = 1};
     mutex_init(&dir->mutex, LOCK_SESSION_DIR);
     return dir;
 }

@@ -2,7 +2,9 @@
 #include "kinds/common.h"
 
 static const OptionSpec OPTIONS[] = {
-    {"DEFAULT_ROLE", TAKES_NAME},
+    {"DEFAULT_ROLE", TAKES_NAME},      {"DEFAULT_WAREHOUSE", TAKES_NAME},
+    {"DEFAULT_NAMESPACE", TAKES_TEXT}, {"PASSWORD", TAKES_PASSWORD},
+    {"DISABLED", TAKES_BOOLEAN},       {"MUST_CHANGE_PASSWORD", TAKES_WORD, NULL, "FALSE"},
 };
 
 // What it owned goes to the role that drops it.

@@ -98,9 +98,21 @@ static bool invoke(Job *job, int64_t id, const Procedure *procedure, Returned *r
     return ok;
 }
 
+static bool call_control(Execution *execution, const Node *call) {
+    Job *job = execution->job;
+    Binder binder;
+    Type type = type_of(TYPE_VARCHAR);
+    Value verb = NULL_VALUE;
+    start_binder(&binder, job);
+    TRY(job_read(job) && (call->args.count != 1 || bind_value(&binder, call->args.items[0], &type, &verb)));
+    if (verb.null) return JOB_FAIL(job, call->at, "FIRNFS$CTL takes one verb, such as 'settle' or 'advance 1 hour'");
+    return job->firn->control(job, verb.text);
+}
+
 bool run_call(Execution *execution) {
     Job *job = execution->job;
     const Node *call = execution->statement->call.values.items[0];
+    if (call->name.parts.count <= 1 && same(call->word, "FIRNFS$CTL")) return call_control(execution, call);
     if (strncmp(call->word, "SYSTEM$", 7) == 0 && functions_find(job, call->word))
         return call_system_function(execution, call);
     Binder binder;

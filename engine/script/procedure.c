@@ -1,6 +1,7 @@
 // Loads a procedure's definition from the catalog.
 #include "script/procedure.h"
 
+#include "session/access.h"
 #include "session/resolve.h"
 #include "task/run.h"
 
@@ -43,10 +44,10 @@ bool procedure_check(Job *job, const Object *object) {
     if (word_in("PYTHON JAVA SCALA", procedure.language) && !procedure.handler)
         return JOB_FAIL(job, NOWHERE, "a %s procedure needs a HANDLER", procedure.language);
     // The process has the mounting user's files and rights. A task's body can be another user's, so it cannot either.
-    return job->session->is_owner ||
-           FAIL(job->error, EACCES,
-                "only the user who mounted the store can create a procedure that runs a process, as one in %s does",
-                procedure.language);
+    return access_reaches_host(job) || FAIL(job->error, EACCES,
+                                            "only the user who mounted the store, or ACCOUNTADMIN over the network, "
+                                            "can create a procedure that runs a process, as one in %s does",
+                                            procedure.language);
 }
 
 bool procedure_run(Job *job, const Procedure *procedure, Returned *out) {

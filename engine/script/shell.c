@@ -34,6 +34,8 @@ static bool run_in(Job *job, const Procedure *procedure, const char *name, Child
 }
 
 bool procedure_run_shell(Job *job, const Procedure *procedure, Returned *out) {
+    if (!job->firn->mountpoint)
+        return JOB_FAIL(job, NOWHERE, "LANGUAGE SHELL works in the mount, and the store is not mounted");
     Session *session = job->session;
     const char *name = arena_printf(job->arena, "call-%016llx", (unsigned long long)random_bits());
     bool own_transaction = session->transaction.mode == AUTOCOMMIT;

@@ -69,6 +69,10 @@ bool access_user_has_role(Job *job, int64_t role) {
     return ids_contain(access_roles(job, user ? user->id : ROLE_PUBLIC), role);
 }
 
+bool access_reaches_host(Job *job) {
+    return job->session->is_owner || (job->session->remote && access_user_has_role(job, ROLE_ACCOUNTADMIN));
+}
+
 // Without a DEFAULT_ROLE it is the first that was granted.
 static int64_t default_role(Job *job) {
     if (job->session->is_owner) return ROLE_ACCOUNTADMIN;
@@ -85,6 +89,9 @@ static int64_t default_role(Job *job) {
 void job_sign_in(Job *job) {
     const Object *database = object_find(&job->catalog, ACCOUNT_ID, KIND_DATABASE, DEFAULT_DATABASE, 0);
     const Object *schema = database ? object_find(&job->catalog, database->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0) : NULL;
+    const Object *user = job->session->is_owner ? NULL : find_user(job);
+    const char *warehouse = user ? STATE_GET(UserState, &job->catalog, user->id, DEFAULT_WAREHOUSE) : NULL;
+    if (warehouse) session_use_warehouse(job->session, warehouse);
     job->current = job->session->current = (Current){
         .role = default_role(job), .database = database ? database->id : 0, .schema = schema ? schema->id : 0};
 }

@@ -27,6 +27,10 @@ void job_sign_in(Job *job);
 IdList access_roles(Job *job, int64_t role);
 bool access_user_has_role(Job *job, int64_t role);
 
+// Whether the session may name the daemon's files, and make it run programs: it is that of the user who mounted the
+// store, or of a network user who holds ACCOUNTADMIN.
+bool access_reaches_host(Job *job);
+
 bool access_has(Job *job, const Object *object, const char *privilege);
 bool access_require(Job *job, const Object *object, const char *privilege, Position at);
 bool access_require_on_account(Job *job, const char *privilege, Position at);

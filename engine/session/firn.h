@@ -27,8 +27,8 @@ typedef struct Firn {
     Zones zones;
     Journal journal;
     bool read_only, safe_csv;
-    const char *directory, *mountpoint;
-    const char *const *mappings; // a cloud URL and its folder, again and again, and then NULL
+    const char *directory, *mountpoint; // NULL if there is no mount
+    const char *const *mappings;        // a cloud URL and its folder, again and again, and then NULL
     unsigned owner_uid;
     atomic_int hurried; // while the manual clock is walked forward, commits are synced once, at the end
 
@@ -37,6 +37,9 @@ typedef struct Firn {
     bool (*describe)(struct Job *job, const Statement *statement, Fields *out);
     bool (*bind_staged)(struct Binder *binder, const From *from, struct Relation *out); // stage/stage.h
     void (*file_changed)(struct Watches *watches, const char *root, const char *path);  // stage/watch.h
+    bool (*control)(struct Job *job, Text verb);                                        // file/ctl.h
+    // A held result of any of a network user's sessions, or NULL. It is set before the first of those starts.
+    Rows *(*find_result)(const Session *session, Text query_id);
     // Show a session in sessions/NAME, for a SHELL procedure, and remove it again once no call is using it.
     bool (*lend_session)(Session *session, const char *name, Error *error);
     void (*take_back_session)(Session *session, const char *name);
@@ -54,6 +57,8 @@ typedef struct Firn {
     struct Sequences *sequences;     // session/sequence.h
     struct Housekeeper *housekeeper; // session/housekeeper.h
     struct Locks *locks;             // session/lock.h
+    struct FirnServer *server;       // server/server.h
+    atomic_bool started;             // its timers have been set
 
     _Atomic int64_t defined; // the serial of the last commit that may have changed more than rows
     atomic_bool crowded;     // snapshots keep the store's log from shrinking

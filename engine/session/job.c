@@ -253,8 +253,10 @@ bool job_find_variable(Job *job, const Node *node, Type *type, Value *value) {
     if (node->kind == NODE_BIND) {
         const char *word = node->word;
         Name name = {.parts = {&word, 1, 1}};
-        return (job->binds && job->binds->find(job->binds, &name, type, value)) ||
-               JOB_FAIL(job, node->at, "the bind variable :%s is not set", word);
+        if (job->binds && job->binds->find(job->binds, &name, type, value)) return true;
+        if (job->binds && job->binds->batch && *job->binds->row < 0)
+            return JOB_FAIL(job, node->at, "an array bind is supported only in a VALUES of one row");
+        return JOB_FAIL(job, node->at, "the bind variable :%s is not set", word);
     }
     const Variable *variable = map_get(&job->session->variables, text_of(node->word));
     if (!variable) return JOB_FAIL(job, node->at, "the session variable $%s does not exist", node->word);

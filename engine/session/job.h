@@ -13,7 +13,20 @@
 // Names that mean something beyond the catalog: a script's variables, or the values of USING.
 typedef struct Binds {
     bool (*find)(const struct Binds *binds, const Name *name, Type *type, Value *value);
+    // With array binds, a VALUES of one row stands for `batch` rows. The binder says which it is at, or else -1.
+    int batch, *row;
 } Binds;
+
+// A PUT or GET that a driver carries out, since the files are on its machine.
+typedef struct {
+    Arena *arena; // in which the rest is made
+    bool planned, upload;
+    const char *local;         // as it was written, less file://
+    const char *root, *prefix; // stage/place.h
+    TextList paths;            // of the files to get
+    bool compress;
+    const char *source_compression;
+} Transfer;
 
 typedef struct {
     void (*release)(void *);
@@ -32,6 +45,7 @@ typedef struct Job {
     const Zone *zone;
     const Binds *binds;
     Activity *activity;
+    Transfer *transfer;                  // where a driver's own PUT or GET leaves its plan; else NULL
     Profile *profile;                    // of its statement, or NULL
     const struct Refreshing *refreshing; // sql/bind/binder.h
 

@@ -117,6 +117,14 @@ void locks_release(Locks *locks, int64_t session) {
     wait_queue_wake(&locks->waiting);
 }
 
+bool locks_are_awaited(Locks *locks, int64_t session) {
+    LOCKED(&locks->mutex);
+    locks->searches++;
+    for (Lock *lock = locks->first; lock; lock = lock->next)
+        if (!lock->granted && waits_for(locks, lock, session)) return true;
+    return false;
+}
+
 IdList locks_of_others(Locks *locks, int64_t session, Arena *arena) {
     IdList objects = {0};
     LOCKED(&locks->mutex);

@@ -1,6 +1,7 @@
 // Checks an option's value against its row of the table, and keeps it as a property.
 #include "session/option.h"
 
+#include "session/password.h"
 #include "syntax/lexer.h"
 #include "value/cast.h"
 
@@ -73,6 +74,9 @@ bool option_check(Job *job, int holder, const Option *option, const char **value
     *value = NULL;
     if (!spec) return unknown_option(job, holder, option);
     if (!option->text || (option->form == OPTION_WORD && same(option->text, "NULL"))) return true;
+    if (spec->takes == TAKES_PASSWORD)
+        return !*option->text || (*value = password_hash(job->arena, option->text, job->error)) ||
+               error_locate(job->error, option->at);
     if (!(*value = normalize(job, spec, option, &wanted)))
         return JOB_FAIL(job, option->at, "%s takes %s, not '%s'", option->name, wanted, EXCERPT(text_of(option->text)));
     if (spec->takes == TAKES_SECRET) *value = NULL;
@@ -152,7 +156,7 @@ void options_print(const Catalog *catalog, const Object *object, const char *sep
     Properties properties = property_list(catalog, object->id);
     FOR_EACH (property, properties) {
         const OptionSpec *spec = option_spec_for((int)object->kind, property->key);
-        if (!spec || word_in(omitted, spec->name)) continue;
+        if (!spec || spec->takes == TAKES_PASSWORD || word_in(omitted, spec->name)) continue;
         buffer_printf(out, spec->takes == TAKES_CLAUSE ? "%s%s (" : "%s%s = ", separator, spec->name);
         if (spec->takes == TAKES_NAME)
             name_print(out, property->value);

@@ -16,9 +16,31 @@ Session *session_new(Firn *firn, const char *user, bool is_owner) {
     turnstile_init(&session->turn);
     turnstile_try(&session->turn);
     LOCKED(&firn->mutex);
-    session->id = ++firn->last_session;
-    *map_slot(&firn->sessions, KEY_OF(session->id)) = session;
+    session->id = session->key = ++firn->last_session;
+    *map_slot(&firn->sessions, KEY_OF(session->key)) = session;
     return session;
+}
+
+Session *session_fork(Session *parent) {
+    SCOPED_ARENA(arena);
+    Session *fork = session_new(parent->firn, parent->user, parent->is_owner);
+    fork->id = parent->id, fork->remote = parent->remote, fork->user_id = parent->user_id;
+    fork->current = parent->current;
+    parent->has_temporaries = true; // it is to drop any that the fork makes
+    if (parent->warehouse) session_use_warehouse(fork, parent->warehouse);
+    TextList names = map_keys(&parent->parameters, &arena);
+    FOR_EACH (name, names) parameters_set(&fork->parameters, *name, map_get(&parent->parameters, text_of(*name)));
+    names = map_keys(&parent->variables, &arena);
+    FOR_EACH (name, names) {
+        const Variable *variable = map_get(&parent->variables, text_of(*name));
+        session_set_variable(fork, *name, variable->type, variable->value);
+    }
+    fork->result_count = parent->result_count;
+    for (int i = 0; i < RESULTS_KEPT; i++) {
+        fork->results[i] = parent->results[i];
+        rows_hold(fork->results[i].rows), rows_hold(fork->results[i].profile.rows);
+    }
+    return fork;
 }
 
 static void variable_free(void *pointer) {
@@ -29,7 +51,7 @@ static void variable_free(void *pointer) {
 
 static void forget(Session *session) {
     LOCKED(&session->firn->mutex);
-    map_remove(&session->firn->sessions, KEY_OF(session->id));
+    map_remove(&session->firn->sessions, KEY_OF(session->key));
     if (session->losses.count >= session->firn->losses.count && session->losses.count)
         session->firn->losses = session->losses;
 }
@@ -46,7 +68,8 @@ void session_free(Session *session) {
     forget(session); // the housekeeper takes sessions only under the engine's mutex, so none can start to have this one
     if (session->idle_overlay) await_parking(session);
     transaction_rollback(session);
-    if (session->has_temporaries) housekeeper_drop_temporaries(session->firn->housekeeper, session->id);
+    if (session->has_temporaries && session->id == session->key)
+        housekeeper_drop_temporaries(session->firn->housekeeper, session->id);
     for (int i = 0; i < RESULTS_KEPT; i++)
         rows_release(session->results[i].rows), rows_release(session->results[i].profile.rows);
     map_free_with(&session->parameters, free);
@@ -146,6 +169,12 @@ static void abandon(void *value, void *context) {
     if (!turnstile_try(&session->turn)) return;
     transaction_doom(session, "the store is being unmounted");
     turnstile_leave(&session->turn);
+}
+
+void session_give_way(Session *session, const char *reason) {
+    if (!locks_are_awaited(session->firn->locks, session->key) || !turnstile_try(&session->turn)) return;
+    transaction_doom(session, reason);
+    session_leave(session);
 }
 
 void sessions_abandon(Firn *firn) {

@@ -72,9 +72,12 @@ typedef struct {
 
 struct Session {
     Firn *firn;
-    int64_t id;
+    int64_t id;  // which its temporary objects have
+    int64_t key; // by which its locks, and the engine, know it; only in a fork is it another number
     char *user;
-    bool is_owner; // the user who mounted the store
+    bool is_owner;   // the user who mounted the store
+    bool remote;     // it came over the network
+    int64_t user_id; // of the user whose password it gave, or 0
     Turnstile turn;
 
     Current current;
@@ -100,6 +103,13 @@ struct Session {
 // The session starts held by its maker, with no role, database or schema; job_sign_in() gives it a user's.
 Session *session_new(Firn *firn, const char *user, bool is_owner);
 void session_free(Session *session); // held or not; rolls back, and drops its temporary objects
+
+// A session with the same settings and temporary objects, for one statement that runs beside the parent's. It starts
+// held, and must be freed before its parent.
+Session *session_fork(Session *parent);
+
+// Dooms the transaction if nobody holds the session and another waits for its locks. Any thread may call.
+void session_give_way(Session *session, const char *reason);
 
 bool session_enter(Session *session, Waiter *waiter, Error *error);
 void session_leave(Session *session);

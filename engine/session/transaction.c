@@ -10,7 +10,7 @@ int64_t session_lock_deadline(Session *session) {
 
 static void release(Session *session) {
     Transaction *transaction = &session->transaction;
-    if (transaction->lock_count) locks_release(session->firn->locks, session->id);
+    if (transaction->lock_count) locks_release(session->firn->locks, session->key);
     transaction->write = NULL;
     transaction->lock_count = 0, transaction->owns_store = false;
     session->reserved_until = NEVER;
@@ -37,7 +37,7 @@ void transaction_undo(Session *session) {
 
 bool transaction_lock(Session *session, int64_t object, LockMode mode, Waiter *waiter, int64_t until, Error *error) {
     Transaction *transaction = &session->transaction;
-    LockRequest request = {session->id, object, mode};
+    LockRequest request = {session->key, object, mode};
     if (transaction->lock_count && locks_have(session->firn->locks, request)) return true;
     if (object != WHOLE_STORE && transaction_may_last(transaction))
         TRY(transaction_lock(session, WHOLE_STORE, TO_SHARE, waiter, until, error));

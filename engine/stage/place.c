@@ -7,8 +7,8 @@
 
 #include <inttypes.h>
 
-static bool is_mounting_user(const Job *job) {
-    return job->session->is_owner && (!job->current.borrowed || job->current.role == ROLE_ACCOUNTADMIN);
+static bool may_use_host_files(Job *job) {
+    return access_reaches_host(job) && (!job->current.borrowed || job->current.role == ROLE_ACCOUNTADMIN);
 }
 
 // What follows the scheme, or NULL if that is not one of a stage's.
@@ -52,15 +52,16 @@ bool url_check(Job *job, const char *url, Position at) {
     if (!rest)
         return JOB_FAIL(job, at, "'%s' is neither a stage, such as @name/path, nor a file, s3, gcs or azure URL",
                         EXCERPT(text_of(url)));
-    if (is_file_url(url) && !is_mounting_user(job))
-        return FAIL_AT(job->error, EACCES, at, "only the user who mounted the store may name a file:// URL");
+    if (is_file_url(url) && !may_use_host_files(job))
+        return FAIL_AT(job->error, EACCES, at,
+                       "only the user who mounted the store, or ACCOUNTADMIN over the network, may name a file:// URL");
     return (is_file_url(url) ? url_root(job, url) : path_clean(job->arena, rest, job->error)) ||
            error_locate(job->error, at);
 }
 
 const char *local_path(Job *job, const char *path, const char *statement) {
     const char *directory = job->session->directory, *home = getenv("HOME");
-    if (!is_mounting_user(job) || job->session->run)
+    if (!may_use_host_files(job) || job->session->run)
         return FAIL_NULL(job->error, EACCES, NOWHERE,
                          "%s is only for the user who mounted the store, and not for tasks", statement);
     if (is_file_url(path)) path += 7;

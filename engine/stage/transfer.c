@@ -65,11 +65,6 @@ bool run_remove(Execution *execution) {
     return true;
 }
 
-static const char *last_part(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static bool compress_into(Job *job, int from, int to, Compression compression) {
     enum { PIECE = 1 << 16 };
     Codec *reading = codec_reading(from, COMPRESSION_NONE), *writing = codec_writing(to, compression);
@@ -116,7 +111,7 @@ static bool put_file(Execution *execution, const Place *place, Options options, 
     bool packed = !compression_detect(from, &found, job->error) || found || parquet;
     Compression compression =
         !packed && option_on(options, "AUTO_COMPRESS", true) ? COMPRESSION_GZIP : COMPRESSION_NONE;
-    const char *target = arena_printf(job->arena, "%s%s", last_part(source), compression_extension(compression)),
+    const char *target = arena_printf(job->arena, "%s%s", path_last_part(source), compression_extension(compression)),
                *path = path_clean(job->arena, arena_printf(job->arena, "%s/%s", place->prefix, target), job->error),
                *before = parquet ? "PARQUET" : compression_name(job->arena, found);
     int64_t size = 0;
@@ -125,7 +120,7 @@ static bool put_file(Execution *execution, const Place *place, Options options, 
         !option_on(options, "OVERWRITE", false) && folder_stat(job->firn, place->root, path, &old, job->error);
     TRY(skipped || send_file(job, from, compression, place->root, path, &size));
     return rows_add(execution->result,
-                    (Value[]){value_string(last_part(source)), value_string(target), value_int(status.st_size),
+                    (Value[]){value_string(path_last_part(source)), value_string(target), value_int(status.st_size),
                               value_int(size), value_string(before), value_string(compression ? "GZIP" : before),
                               value_string(skipped ? "SKIPPED" : "UPLOADED"),
                               value_string(skipped ? "a file of that name is there; use OVERWRITE = TRUE" : "")},
@@ -142,11 +137,46 @@ static const char *local_side(Execution *execution, const char *statement) {
     return path;
 }
 
+static bool require_distinct_names(Job *job, StagedFiles files) {
+    SCOPED_MAP(names);
+    FOR_EACH (file, files)
+        if (!map_add(&names, text_of(path_last_part(file->path))))
+            return JOB_FAIL(job, NOWHERE, "two files are named '%s', and GET keeps no folders; get them one at a time",
+                            path_last_part(file->path));
+    return true;
+}
+
+// The local side is on the driver's machine, and is none of the daemon's business.
+static bool plan_transfer(Execution *execution) {
+    Job *job = execution->job;
+    const FilesStatement *s = &execution->statement->files;
+    Transfer *transfer = job->transfer;
+    Place place;
+    Options options = {0};
+    StagedFiles files = {0};
+    Text local = text_of(s->local.text);
+    if (!transfer) return JOB_FAIL(job, s->at, "over the network, PUT and GET work only as a driver's one statement");
+    if (!text_take(&local, "file://")) return JOB_FAIL(job, s->local.at, "a local path starts with file://");
+    Arena *arena = transfer->arena;
+    transfer->upload = s->kind == STATEMENT_PUT;
+    TRY(start(execution, transfer->upload, "status", &place, &options) &&
+        (transfer->upload || (place_list(job, &place, NULL, option_text(options, "PATTERN"), &files) &&
+                              require_distinct_names(job, files))));
+    FOR_EACH (file, files)
+        if (!file->busy) PUSH(arena, transfer->paths, arena_text(arena, file->path));
+    transfer->local = text_copy(arena, local).data;
+    transfer->root = arena_text(arena, place.root), transfer->prefix = arena_text(arena, place.prefix);
+    transfer->compress = option_on(options, "AUTO_COMPRESS", true);
+    transfer->source_compression = arena_text(arena, option_text(options, "SOURCE_COMPRESSION"));
+    return transfer->planned = true;
+}
+
 bool run_put(Execution *execution) {
     Job *job = execution->job;
     Place place;
     Options options = {0};
     glob_t found;
+    if (job->session->remote) return plan_transfer(execution);
     const char *pattern = local_side(execution, "PUT");
     TRY(pattern &&
         start(execution, true,
@@ -169,20 +199,17 @@ bool run_get(Execution *execution) {
     Job *job = execution->job;
     Place place;
     StagedFiles files;
-    SCOPED_MAP(names);
+    if (job->session->remote) return plan_transfer(execution);
     const char *folder = local_side(execution, "GET"),
                *root = folder ? folder_root(job->firn, job->arena, folder, job->error) : NULL;
-    TRY(root && start_on_files(execution, false, "file size:i status message", &place, &files));
-    FOR_EACH (file, files)
-        if (!map_add(&names, text_of(last_part(file->path))))
-            return JOB_FAIL(job, NOWHERE, "two files are named '%s', and GET keeps no folders; get them one at a time",
-                            last_part(file->path));
+    TRY(root && start_on_files(execution, false, "file size:i status message", &place, &files) &&
+        require_distinct_names(job, files));
     FOR_EACH (file, files) {
         SCOPED_FILE(from, folder_open(job->firn, place.root, file->path, O_RDONLY, job->error));
         int64_t size;
-        TRY(from >= 0 && send_file(job, from, COMPRESSION_NONE, root, last_part(file->path), &size) &&
+        TRY(from >= 0 && send_file(job, from, COMPRESSION_NONE, root, path_last_part(file->path), &size) &&
             rows_add(execution->result,
-                     (Value[]){value_string(last_part(file->path)), value_int(size), value_string("DOWNLOADED"),
+                     (Value[]){value_string(path_last_part(file->path)), value_int(size), value_string("DOWNLOADED"),
                                value_string("")},
                      job->error));
     }

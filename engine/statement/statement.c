@@ -117,7 +117,7 @@ static const struct {
 // A table that the job has just dropped or altered, and that another transaction is writing; or 0.
 static int64_t table_in_use(Job *job) {
     const Catalog *catalog = &job->catalog;
-    IdList locked = locks_of_others(job->firn->locks, job->session->id, job->arena);
+    IdList locked = locks_of_others(job->firn->locks, job->session->key, job->arena);
     FOR_EACH (id, locked)
         if (!object_is_alive(catalog, object_get(catalog, *id)) || table_altered_since(catalog, *id, job->state.serial))
             return *id;
@@ -157,6 +157,15 @@ static bool dispatch(Execution *execution) {
            (execution->result || give_status(execution, "Statement executed successfully."));
 }
 
+// A password stays out of the lists of statements.
+static Text text_to_show(const Statement *s) {
+    bool creates = s->kind == STATEMENT_CREATE;
+    if ((!creates && s->kind != STATEMENT_ALTER) ||
+        !option_find(creates ? s->create.options : s->alter.options, "PASSWORD"))
+        return s->source;
+    return text_of(creates ? "CREATE USER, with a password" : "ALTER USER, with a password");
+}
+
 bool statement_execute(Request *request, Job *job, const Statement *s) {
     Session *session = request->session;
     Execution execution = {job, s, NULL, -1};
@@ -166,8 +175,8 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
     int64_t timeout = session_parameter_int(session, "STATEMENT_TIMEOUT_IN_SECONDS"), deadline = job->waiter->deadline;
     TRY(!request->admit || request->admit(request, s));
     if (timeout) job->waiter->deadline = MIN(deadline, time_steady() + timeout * SECOND);
-    activity_start(&job->firn->journal, job->activity = &activity, s->source);
-    registry_start(job, &running, s->source);
+    activity_start(&job->firn->journal, job->activity = &activity, text_to_show(s));
+    registry_start(job, &running, text_to_show(s), request->provisional_id);
     job->profile = &profile;
     bool ok = job_settle(job, dispatch(&execution));
     job->profile = NULL;
@@ -185,9 +194,11 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
     }
     request->result = execution.result;
     request->affected = execution.affected;
-    snprintf(request->query_id, sizeof request->query_id, "%s",
-             query_id_make(job->arena, job->state.version, job->nonce,
-                           (uint16_t)(session->id * 997 + session->result_count)));
+    // One that wrote nothing gets a nonce that no commit has, to set it apart from others on the same version.
+    int64_t nonce = job->nonce ? job->nonce : strtoll(running.info.provisional_id, NULL, 16);
+    snprintf(
+        request->query_id, sizeof request->query_id, "%s",
+        query_id_make(job->arena, job->state.version, nonce, (uint16_t)(session->id * 997 + session->result_count)));
     registry_end(job, &running, request->query_id, request->result);
     session_remember(session, request->query_id, request->result, profile);
     streams_renew(job);

@@ -153,5 +153,6 @@ typedef struct {
 } IntegrationState;
 
 typedef struct {
-    const char *DEFAULT_ROLE;
+    const char *DEFAULT_ROLE, *DEFAULT_WAREHOUSE, *DEFAULT_NAMESPACE, *DISABLED;
+    const char *PASSWORD; // its hash
 } UserState;

@@ -15,8 +15,9 @@ typedef enum {
     TAKES_SIZE,
     TAKES_ZONE,
     TAKES_LIST,
-    TAKES_FORMAT, // a list, or the name of a file format
-    TAKES_SECRET, // a list that is not kept
+    TAKES_FORMAT,   // a list, or the name of a file format
+    TAKES_SECRET,   // a list that is not kept
+    TAKES_PASSWORD, // only its hash is kept, and that is never shown
     TAKES_LOCATION,
     TAKES_CLAUSE
 } OptionValue;

@@ -15,6 +15,7 @@ typedef struct {
     Text text;
     Position at; // of its first byte
     bool open;   // more text may follow
+    int binds;   // how many ? came before it
 } Source;
 
 typedef enum { PARSE_FAILED, PARSE_DONE, PARSE_NEEDS_MORE } ParseStatus;

@@ -257,6 +257,7 @@ ParseStatus parse_statement(Arena *arena, Source *source, const Variables *varia
     if (p.failed) return PARSE_FAILED;
     Text used = {source->text.data, terminated ? (size_t)(p.consumed - source->text.data) : source->text.size};
     source->at = position_after(source->at, used);
+    source->binds = p.binds;
     source->text = text_from(source->text, used.size);
     return PARSE_DONE;
 }

@@ -7,6 +7,7 @@ void parser_start(Parser *p, Arena *arena, Source source, const Variables *varia
                   .consumed = source.text.data,
                   .positions = NEW(arena, int),
                   .variables = variables,
+                  .binds = source.binds,
                   .error = error};
     p->end = (Token){.text = text_of(""), .source = {source.text.data, 0}};
 }

@@ -40,6 +40,9 @@ static bool not_recognized(const Conversion *with, Type to, Text text) {
                                                : text_lower_ascii(with->arena, text_of(type_kind_name(to.kind)));
     error_set(with->error, EINVAL, NOWHERE, "%s value '%s' is not recognized", kind, EXCERPT(text));
     if (type_is_numeric(to)) with->error->sql_code = SQL_NOT_A_NUMBER;
+    if (type_is_timestamp(to)) with->error->sql_code = SQL_NOT_A_TIMESTAMP;
+    if (to.kind == TYPE_DATE) with->error->sql_code = SQL_NOT_A_DATE;
+    if (to.kind == TYPE_BOOLEAN) with->error->sql_code = SQL_NOT_A_BOOLEAN;
     return false;
 }
 
@@ -81,7 +84,8 @@ static bool to_boolean(const Conversion *with, Type from, Type to, Value *value)
 static bool to_varchar(const Conversion *with, Type from, Type to, Value *value) {
     if (from.kind != TYPE_VARCHAR) *value = value_text(value_to_text(with->arena, from, value, with->zone));
     if (value->text.size <= to.length || utf8_length(value->text) <= to.length) return true;
-    return FAIL(with->error, EINVAL, "string '%s' is too long for %s", EXCERPT(value->text), TYPE_NAME(to));
+    return FAIL(with->error, EINVAL, "string '%s' is too long for %s", EXCERPT(value->text), TYPE_NAME(to)) ||
+           error_classify(with->error, SQL_TOO_LONG);
 }
 
 static bool to_binary(const Conversion *with, Type from, Type to, Value *value) {

@@ -55,6 +55,7 @@ struct Binder {
     int depth;
     bool describing; // only the columns are wanted
     int filtering;   // it is inside this many of WHERE, HAVING and QUALIFY
+    int definitions; // it is inside the text of this many views, functions and the like
     bool bare_binds; // in a script's expressions, a variable needs no colon
 };
 
@@ -107,6 +108,9 @@ bool require_constant(Binder *b, const Expr *expr, const char *what);
 bool bind_query(Binder *b, const Query *query, Relation *out);
 bool bind_select(Binder *b, const Query *query, Relation *out);
 bool bind_subquery(Binder *b, const Query *query, Exprs *captured, Relation *out);
+// How many rows a VALUES stands for, and the nodes of each. Past the last there are none.
+int values_count(Binder *b, NodeRows rows);
+Nodes values_row(Binder *b, NodeRows rows, int count, int index);
 bool bind_values(Binder *b, const Exprs *rows, int count, Relation *out); // of one type in each column
 bool bind_from(Binder *b, const From *from, Relation *out);
 bool bind_table(Binder *b, const From *from, Relation *out);

@@ -84,10 +84,31 @@ static bool unify_columns(Binder *b, Exprs *rows, int count) {
     return true;
 }
 
+static bool is_no_bind(const Node *node, void *context) {
+    (void)context;
+    return node->kind != NODE_BIND;
+}
+
+int values_count(Binder *b, NodeRows rows) {
+    int batch = b->job->binds && rows.count == 1 ? b->job->binds->batch : 0;
+    if (batch && *b->job->binds->row < 0)
+        FOR_EACH (node, rows.items[0])
+            if (!node_walk(*node, is_no_bind, NULL)) return batch;
+    return rows.count;
+}
+
+Nodes values_row(Binder *b, NodeRows rows, int count, int index) {
+    if (count == rows.count) return index < count ? rows.items[index] : (Nodes){0};
+    *b->job->binds->row = index < count ? index : -1;
+    b->repeated.count = 0; // the same nodes have other values now
+    return index < count ? rows.items[0] : (Nodes){0};
+}
+
 static bool bind_value_rows(Binder *b, const Query *query, Relation *out) {
-    Exprs *rows = NEW_ARRAY(b->arena, Exprs, query->rows.count);
-    for (int i = 0; i < query->rows.count; i++) {
-        Nodes nodes = query->rows.items[i];
+    int count = values_count(b, query->rows);
+    Exprs *rows = NEW_ARRAY(b->arena, Exprs, count);
+    Nodes nodes;
+    for (int i = 0; (nodes = values_row(b, query->rows, count, i)).count; i++) {
         if (nodes.count != query->rows.items[0].count)
             return BIND_FAIL(b, nodes.items[0]->at, "this row has %d values, and the first has %d", nodes.count,
                              query->rows.items[0].count);
@@ -96,7 +117,7 @@ static bool bind_value_rows(Binder *b, const Query *query, Relation *out) {
             TRY(rows[i].items[rows[i].count - 1]);
         }
     }
-    return unify_columns(b, rows, query->rows.count) && bind_values(b, rows, query->rows.count, out);
+    return unify_columns(b, rows, count) && bind_values(b, rows, count, out);
 }
 
 static Visible *find_named(Visibles columns, const char *name) {

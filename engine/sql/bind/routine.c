@@ -76,11 +76,14 @@ static bool bind_result_scan(Binder *b, const Node *call, Relation *out) {
     const PastResult *found = which.null                  ? NULL
                               : type.kind == TYPE_VARCHAR ? session_result_of(session, which.text)
                                                           : session_result(session, (int64_t)which.n);
-    if (!found || !found->rows)
+    Rows *rows = found ? rows_hold(found->rows) : NULL;
+    if (!rows && session->remote && !which.null && type.kind == TYPE_VARCHAR)
+        rows = session->firn->find_result(session, which.text);
+    if (!rows)
         return FAIL_AT(b->job->error, ENOENT, call->at, "RESULT_SCAN finds no such result: a session keeps its last %d",
                        RESULTS_KEPT);
     plan_obstruct(&b->plan, "RESULT_SCAN", true);
-    Rows *rows = job_keep_rows(b->job, rows_hold(found->rows));
+    job_keep_rows(b->job, rows);
     *out = relation_of(b, rel_source(&b->plan, (RowSource){.fields = rows->fields, .rows = rows}), rows->fields);
     return true;
 }

@@ -1,4 +1,5 @@
 // Named things in FROM: tables now and in the past, streams, CHANGES and views.
+#include "client/registry.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 #include "stream/retention.h"
@@ -30,6 +31,8 @@ Relation bind_past(Binder *b, const Table *table, int64_t version) {
 
 static bool statement_version(Job *job, const Point *point, const Object *table, Text id, int64_t *version) {
     int64_t nonce;
+    QueryInfo found; // a driver knows an asynchronous statement by its provisional id
+    if (registry_find(job->firn->registry, text_copy(job->arena, id).data, &found)) id = text_of(found.id);
     if (!query_id_parse(job->arena, id, version, &nonce))
         return FAIL_AT(job->error, ENOENT, point->at, "statement '%s' does not exist", EXCERPT(id));
     // Others may have committed between the statement and its transaction's end.
@@ -129,6 +132,7 @@ Context binder_enter(Binder *b, const Object *object) {
     Context saved = {b->job->current, b->scope, b->ctes, b->job->binds};
     b->job->current = current_for_owner(&b->job->catalog, object);
     b->job->binds = NULL;
+    b->definitions++;
     b->scope = NULL;
     b->ctes = NULL;
     return saved;
@@ -137,6 +141,7 @@ Context binder_enter(Binder *b, const Object *object) {
 void binder_leave(Binder *b, Context saved) {
     b->job->current = saved.current;
     b->job->binds = saved.binds;
+    b->definitions--;
     b->scope = saved.scope;
     b->ctes = saved.ctes;
 }

@@ -2,7 +2,7 @@
 // along the equalities to the others, one input at a time and in the cheapest order. So it does not matter in which
 // order the query names its tables.
 #include "sql/delta/shape.h"
-#include "sql/optimize/optimize.h"
+#include "sql/optimize/condition.h"
 #include "store/table.h"
 
 bool is_inner_join(const Rel *rel) {

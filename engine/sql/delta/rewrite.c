@@ -1,7 +1,7 @@
 // Leaves the engine fewer kinds of relation to know: DISTINCT, EXCEPT and INTERSECT become groupings, and each
 // conjunct that has a subquery becomes a filter of its own, above the others.
 #include "sql/delta/shape.h"
-#include "sql/optimize/optimize.h"
+#include "sql/optimize/condition.h"
 
 Rel *rel_copy(Delta *d, const Rel *rel) {
     Rel *copy = rel_new(d->plan, rel->kind, NULL);

@@ -1,6 +1,6 @@
 // From a plan to shapes, and from a shape back to a relation over other inputs.
 #include "sql/delta/shape.h"
-#include "sql/optimize/optimize.h"
+#include "sql/optimize/condition.h"
 
 bool delta_uses(const Delta *d, int column) {
     return column >= d->known_columns || d->used[column];

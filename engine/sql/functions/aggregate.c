@@ -97,7 +97,8 @@ static bool merge_extreme(Call *c, Summary *summary, const Summary *later) {
 
 static bool step_only(Call *c, Accumulator *state) {
     state->first = keep(&state->buffer, call_type(c, 0), c->args[0]);
-    return !state->count++ || CALL_FAIL(c, "a single-row subquery returns more than one row");
+    return !state->count++ || CALL_FAIL(c, "a single-row subquery returns more than one row") ||
+           error_classify(c->job->error, SQL_MANY_ROWS);
 }
 
 static bool merge_bits(Call *c, Summary *summary, const Summary *later) {

@@ -1,4 +1,5 @@
 // What the session and the store know.
+#include "client/registry.h"
 #include "session/resolve.h"
 #include "session/sequence.h"
 #include "sql/bind/binder.h"
@@ -84,6 +85,17 @@ static bool run_wait(Call *c) {
                                              text_lower_ascii(c->arena, unit))));
 }
 
+static bool run_cancel_query(Call *c) {
+    QueryInfo query;
+    const char *id = text_copy(c->arena, c->args[0].text).data;
+    Registry *registry = c->job->firn->registry;
+    bool running = registry_find(registry, id, &query) && query.state == QUERY_RUNNING;
+    TRY(!running || same(query.user, c->job->session->user) || access_require_on_account(c->job, "OWNERSHIP", NOWHERE));
+    return give(c, value_string(running && registry_cancel(registry, id)
+                                    ? arena_printf(c->arena, "query [%s] terminated.", id)
+                                    : "Identified SQL statement is not currently executing."));
+}
+
 static const Function FUNCTIONS[] = {
     {"CURRENT_DATABASE", ">s", run_current, 0, DATABASE},
     {"CURRENT_SCHEMA", ">s", run_current, 0, SCHEMA},
@@ -99,6 +111,7 @@ static const Function FUNCTIONS[] = {
     {"SYSTEM$TYPEOF", "?>s", run_typeof, TAKES_NULL},
     {"SYSTEM$STREAM_HAS_DATA", "s>b", run_stream_has_data},
     {"SYSTEM$STREAM_GET_TABLE_TIMESTAMP", "s>i", run_stream_timestamp},
+    {"SYSTEM$CANCEL_QUERY", "s>s", run_cancel_query, VOLATILE},
     {"SYSTEM$WAIT", "i[s>s", run_wait, VOLATILE},
     {"NEXT VALUE", "i>i", run_next_value, VOLATILE | INTERNAL},
 };

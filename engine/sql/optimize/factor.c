@@ -1,6 +1,6 @@
 // Takes out of an OR what all its branches have: (a AND b) OR (a AND c) is a AND (b OR c). An equality that is freed
 // so can be a join's key.
-#include "sql/optimize/optimize.h"
+#include "sql/optimize/condition.h"
 
 typedef LIST(Exprs) Branches;
 

@@ -1,4 +1,6 @@
 // The order of the passes.
+#include "sql/optimize/optimize.h"
+
 #include "sql/optimize/pass.h"
 
 static Rel *estimate_all(Optimizer *o, Rel *rel) {

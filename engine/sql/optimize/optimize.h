@@ -11,19 +11,8 @@
 // A rewrite never makes a query fail on a row that it would have left out.
 #pragma once
 
-#include "sql/plan/function.h"
+#include "sql/optimize/condition.h"
 
 // Makes the optimised plan in `out`, which has its job and arena. NULL after an error.
 // With `estimating`, every relation gets an estimate, and not only those that a choice depends on.
 Rel *optimize(Plan *out, const Plan *bound, const Rel *root, bool estimating);
-
-// Whether the relation's reader can see the column.
-bool rel_provides(const Rel *rel, int column);
-// Whether evaluating it may raise an error for some rows and not for others.
-bool expr_may_fail(const Expr *expr);
-// Adds the conjuncts of a condition, with what all the branches of an OR have in common taken out of it.
-void factor_conjuncts(const Plan *plan, Expr *condition, Exprs *out);
-
-// A form of a condition that is safe to test on rows that the query would not have come to. It lets through those
-// for which the condition fails, so the condition must still be tested where it was.
-Expr *true_or_fails(Arena *arena, Expr *condition);

@@ -2,7 +2,7 @@
 // Only the job's thread may call.
 #pragma once
 
-#include "sql/optimize/optimize.h"
+#include "sql/optimize/condition.h"
 #include "store/statistics.h"
 
 // What is believed of a column's values.

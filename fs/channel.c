@@ -1,0 +1,16 @@
+// The daemon's side of a message from `firnfs sql`.
+#include "channel.h"
+
+#include <stdio.h>
+
+void channel_run(FirnWriter *client, ChannelMessage *message, Waiter *waiter, Error *error) {
+    message->failed = !firn_client_send(client, message->text, MIN(message->size, sizeof message->text), message->last,
+                                        (Format)MIN(message->format, FORMAT_TABLE), waiter, error);
+    message->midway = firn_client_is_midway(client);
+    if (!message->failed) return;
+    SCOPED_BUFFER(text);
+    error_print(error, &text);
+    snprintf(message->text, sizeof message->text, "%s", buffer_string(&text));
+    message->line = error->at.line;
+    message->column = error->at.column;
+}
