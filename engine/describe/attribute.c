@@ -8,6 +8,17 @@ Value value_flag(bool on) {
     return value_string(on ? "true" : "false");
 }
 
+bool add_named(Job *job, Rows *rows, const NamedValue *values, int count) {
+    SCOPED_ARENA(arena);
+    Value *row = NEW_ARRAY(&arena, Value, rows->fields.count);
+    for (int column = 0; column < rows->fields.count; column++) {
+        int i = 0;
+        while (i < count && !word_in(values[i].names, rows->fields.items[column].name)) i++;
+        row[column] = i < count ? values[i].value : NULL_VALUE;
+    }
+    return rows_add(rows, row, job->error);
+}
+
 Value definition_text(Job *job, const Object *object) {
     SCOPED_BUFFER(text);
     definition_print(job, object, 0, &text);
@@ -28,7 +39,9 @@ static Value option_attribute(Job *job, const Object *object, const char *column
     for (int i = 0; i < COUNT_OF(renamed); i++)
         if (same(column, renamed[i][0])) name = renamed[i][1];
     const OptionSpec *spec = option_spec_for((int)object->kind, name);
-    if (option_spec(name) && (!spec || word_in("OVERLAP_POLICY ALLOW_OVERLAPPING_EXECUTION", name))) return NULL_VALUE;
+    if (option_spec(name) &&
+        (!spec || spec->takes == TAKES_PASSWORD || word_in("OVERLAP_POLICY ALLOW_OVERLAPPING_EXECUTION", name)))
+        return NULL_VALUE;
     const char *value =
         spec && spec->fallback ? option_of(&job->catalog, object, name) : property_get(&job->catalog, object->id, name);
     if (same(column, "change_tracking"))
@@ -40,14 +53,24 @@ static Value option_attribute(Job *job, const Object *object, const char *column
                                                          : value_string(value || !same(column, "comment") ? value : "");
 }
 
+// Of the features that firnfs lacks.
+static const char *constant_attribute(const char *column) {
+    static const char *const constants[][2] = {
+        {"N", "is_default is_builtin is_aggregate is_ansi valid_for_clustering is_external_function is_memoizable "
+              "is_data_metric "
+              "is_hybrid is_iceberg is_dynamic is_immutable is_interactive enable_schema_evolution"},
+        {"OFF", "automatic_clustering search_optimization"},
+        {"false", "is_secure is_materialized"},
+        {"ROLE", "owner_role_type"},
+        {"Y", "ordered"}};
+    for (int i = 0; i < COUNT_OF(constants); i++)
+        if (word_in(constants[i][1], column)) return constants[i][0];
+    return NULL;
+}
+
 Value object_attribute(Job *job, const Object *object, const char *column) {
-    static const char *const fixed[][2] = {
-        {"owner_role_type", "ROLE"}, {"is_default", "N"},          {"is_builtin", "N"}, {"automatic_clustering", "OFF"},
-        {"is_secure", "false"},      {"is_materialized", "false"}, {"ordered", "Y"}};
     const Catalog *catalog = &job->catalog;
     const Current *current = &job->session->current;
-    for (int i = 0; i < COUNT_OF(fixed); i++)
-        if (same(column, fixed[i][0])) return value_string(fixed[i][1]);
     if (word_in("name login_name", column)) return value_string(object_bare_name(job->arena, object));
     if (same(column, "created_on")) return value_int(object->created);
     if (same(column, "dropped_on")) return value_time(object->dropped);
@@ -62,6 +85,7 @@ Value object_attribute(Job *job, const Object *object, const char *column) {
         return value_string(
             object->id == current->role || object->id == current->database || object->id == current->schema ? "Y"
                                                                                                             : "N");
+    if (value.null) value = value_string(constant_attribute(column));
     return value.null ? option_attribute(job, object, column) : value;
 }
 

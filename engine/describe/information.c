@@ -3,18 +3,55 @@
 #include "session/object.h"
 #include "session/resolve.h"
 
-// `attributes` names, for each column of the view, the column of SHOW that it is.
-static bool add_objects(Job *job, int64_t scope, ObjectKind kind, const char *attributes, Rows *out) {
-    Fields names = fields_parse(job->arena, attributes);
-    Objects objects = visible_objects(job, scope, kind);
-    Value *row = NEW_ARRAY(job->arena, Value, names.count);
+static Value yes_or_no(bool yes) {
+    return value_string(yes ? "YES" : "NO");
+}
+
+// The columns of the views, by the column of SHOW that each is.
+static const char *attribute_for(const char *column) {
+    static const char *const attributes[][2] = {
+        {"database_name", "CATALOG_NAME TABLE_CATALOG SEQUENCE_CATALOG FUNCTION_CATALOG PROCEDURE_CATALOG"},
+        {"schema_name", "TABLE_SCHEMA SEQUENCE_SCHEMA FUNCTION_SCHEMA PROCEDURE_SCHEMA"},
+        {"name", "DATABASE_NAME SCHEMA_NAME TABLE_NAME SEQUENCE_NAME FUNCTION_NAME PROCEDURE_NAME"},
+        {"owner", "DATABASE_OWNER SCHEMA_OWNER TABLE_OWNER SEQUENCE_OWNER FUNCTION_OWNER PROCEDURE_OWNER"},
+        {"language", "FUNCTION_LANGUAGE PROCEDURE_LANGUAGE"},
+        {"definition", "FUNCTION_DEFINITION PROCEDURE_DEFINITION"},
+        {"text", "VIEW_DEFINITION"},
+        {"signature", "ARGUMENT_SIGNATURE"},
+        {"returns", "DATA_TYPE"},
+        {"cluster_by", "CLUSTERING_KEY"},
+        {"rows", "ROW_COUNT"},
+        {"interval", "INCREMENT"},
+        {"kind", "TYPE"},
+        {"created_on", "CREATED"}};
+    for (int i = 0; i < COUNT_OF(attributes); i++)
+        if (word_in(attributes[i][1], column)) return attributes[i][0];
+    return NULL;
+}
+
+static Value object_value(Job *job, const Object *object, const char *column) {
+    const Catalog *catalog = &job->catalog;
+    if (same(column, "IS_TRANSIENT")) return yes_or_no(STATE_HAS(ObjectState, catalog, object->id, transient));
+    if (same(column, "IS_TEMPORARY")) return yes_or_no(object->session);
+    if (same(column, "IS_DYNAMIC")) return yes_or_no(object->kind == KIND_DYNAMIC_TABLE);
+    if (same(column, "IS_ICEBERG")) return yes_or_no(same(object_subtype(catalog, object), "ICEBERG"));
+    if (word_in("IS_IMMUTABLE IS_HYBRID IS_MANAGED_ACCESS IS_SECURE IS_UPDATABLE INSERTABLE_INTO CYCLE_OPTION "
+                "IS_EXTERNAL IS_MEMOIZABLE "
+                "IS_DATA_METRIC IS_AGGREGATE AUTO_CLUSTERING_ON",
+                column))
+        return yes_or_no(false);
+    if (word_in("IS_INSERTABLE_INTO IS_TYPED ORDERED", column)) return yes_or_no(true);
+    if (object->kind == KIND_SEQUENCE && same(column, "DATA_TYPE")) return value_string("NUMBER");
+    const char *name = attribute_for(column);
+    Value value = object_attribute(job, object, name ? name : text_lower_ascii(job->arena, text_of(column)));
+    if (same(column, "RETENTION_TIME") && !value.null) return value_int(strtoll(value.text.data, NULL, 10));
+    return same(column, "COMMENT") && !value.text.size ? NULL_VALUE : value;
+}
+
+static bool add_objects(Job *job, Objects objects, Rows *out) {
+    Value *row = NEW_ARRAY(job->arena, Value, out->fields.count);
     FOR_EACH (object, objects) {
-        for (int i = 0; i < names.count; i++) {
-            row[i] = object_attribute(job, *object, names.items[i].name);
-            if (same(names.items[i].name, "comment") && !row[i].text.size) row[i] = NULL_VALUE;
-            if (same(names.items[i].name, "retention_time") && !row[i].null)
-                row[i] = value_int(strtoll(row[i].text.data, NULL, 10));
-        }
+        for (int i = 0; i < out->fields.count; i++) row[i] = object_value(job, *object, out->fields.items[i].name);
         TRY(rows_add(out, row, job->error));
     }
     return true;
@@ -24,51 +61,56 @@ static int64_t scope_of(const RowSource *source) {
     return ((const Object *)source->data)->id;
 }
 
-#define LISTING(function, scope, kind, attributes)                                                                     \
+#define LISTING(function, objects)                                                                                     \
     static bool function(Job *job, const RowSource *source, const Value *args, Rows *out) {                            \
         (void)args, (void)source;                                                                                      \
-        return add_objects(job, scope, kind, attributes, out);                                                         \
+        return add_objects(job, objects, out);                                                                         \
     }
 
-#define ROUTINE_ATTRIBUTES                                                                                             \
-    "database_name schema_name name owner signature returns language definition created_on comment"
-LISTING(produce_databases, ACCOUNT_ID, KIND_DATABASE, "name owner comment created_on retention_time")
-LISTING(produce_schemata, scope_of(source), KIND_SCHEMA, "database_name name owner retention_time created_on comment")
-LISTING(produce_views, scope_of(source), KIND_VIEW, "database_name schema_name name owner text created_on comment")
-LISTING(produce_sequences, scope_of(source), KIND_SEQUENCE,
-        "database_name schema_name name owner start_value next_value interval created_on comment")
-LISTING(produce_functions, scope_of(source), KIND_FUNCTION, ROUTINE_ATTRIBUTES)
-LISTING(produce_procedures, scope_of(source), KIND_PROCEDURE, ROUTINE_ATTRIBUTES)
-
-static bool produce_tables(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    static const char attributes[] = "database_name schema_name name owner table_type cluster_by rows bytes "
-                                     "retention_time created_on last_altered comment";
-    (void)args;
-    return add_objects(job, scope_of(source), KIND_TABLE, attributes, out) &&
-           add_objects(job, scope_of(source), KIND_DYNAMIC_TABLE, attributes, out) &&
-           add_objects(job, scope_of(source), KIND_VIEW, attributes, out);
-}
+LISTING(produce_databases, visible_objects(job, ACCOUNT_ID, KIND_DATABASE))
+LISTING(produce_schemata, visible_objects(job, scope_of(source), KIND_SCHEMA))
+LISTING(produce_tables, visible_tables(job, scope_of(source), true))
+LISTING(produce_views, visible_objects(job, scope_of(source), KIND_VIEW))
+LISTING(produce_sequences, visible_objects(job, scope_of(source), KIND_SEQUENCE))
+LISTING(produce_functions, visible_objects(job, scope_of(source), KIND_FUNCTION))
+LISTING(produce_procedures, visible_objects(job, scope_of(source), KIND_PROCEDURE))
 
 static bool add_columns(Job *job, const Object *object, Rows *out) {
     Columns columns = object_columns(job, object)->columns;
+    Value database = object_attribute(job, object, "database_name"),
+          schema = object_attribute(job, object, "schema_name");
+    bool mirror = object_is_mirror(&job->catalog, object);
     FOR_EACH (column, columns) {
         Type type = column->type;
-        bool number = type.kind == TYPE_NUMBER;
-        Value row[] = {object_attribute(job, object, "database_name"),
-                       object_attribute(job, object, "schema_name"),
-                       value_string(object->name),
-                       value_string(column->name),
-                       value_int(column - columns.items + 1),
-                       value_string(column->fallback),
-                       value_string(column->not_null ? "NO" : "YES"),
-                       value_string(type.kind == TYPE_VARCHAR ? "TEXT" : type_kind_name(type.kind)),
-                       value_time(type.length),
-                       {.n = type.precision, .null = !number},
-                       {.n = type.scale, .null = !number},
-                       {.n = type.scale, .null = !type_is_temporal(type) || type.kind == TYPE_DATE},
-                       value_string(column->step ? "YES" : "NO"),
-                       value_string(column->comment)};
-        TRY(rows_add(out, row, job->error));
+        bool number = type.kind == TYPE_NUMBER, computed = mirror && column->fallback;
+        const NamedValue row[] = {
+            {"TABLE_CATALOG", database},
+            {"TABLE_SCHEMA", schema},
+            {"TABLE_NAME", value_string(object->name)},
+            {"COLUMN_NAME", value_string(column->name)},
+            {"ORDINAL_POSITION", value_int(column - columns.items + 1)},
+            {"COLUMN_DEFAULT", value_string(column->fallback)},
+            {"IS_NULLABLE", yes_or_no(!column->not_null)},
+            {"DATA_TYPE", value_string(type.kind == TYPE_VARCHAR ? "TEXT" : type_kind_name(type.kind))},
+            {"CHARACTER_MAXIMUM_LENGTH", value_time(type.length)},
+            {"CHARACTER_OCTET_LENGTH", value_time(type_byte_length(type))},
+            {"NUMERIC_PRECISION", {.n = type.precision, .null = !number}},
+            {"NUMERIC_PRECISION_RADIX", {.n = 10, .null = !number}},
+            {"NUMERIC_SCALE", {.n = type.scale, .null = !number}},
+            {"DATETIME_PRECISION", {.n = type.scale, .null = !type_is_temporal(type) || type.kind == TYPE_DATE}},
+            {"IS_SELF_REFERENCING", yes_or_no(false)},
+            {"IS_IDENTITY", yes_or_no(column->step)},
+            {"IDENTITY_GENERATION", value_string(column->step ? "BY DEFAULT" : NULL)},
+            {"IDENTITY_START",
+             value_string(column->step ? arena_printf(job->arena, "%lld", (long long)column->start) : NULL)},
+            {"IDENTITY_INCREMENT",
+             value_string(column->step ? arena_printf(job->arena, "%lld", (long long)column->step) : NULL)},
+            {"IDENTITY_CYCLE", value_string(column->step ? "NO" : NULL)},
+            {"IDENTITY_ORDERED", value_string(column->step ? "YES" : NULL)},
+            {"COMMENT", value_string(column->comment)},
+            {"EXPRESSION", value_string(computed ? column->fallback : NULL)},
+            {"KIND", value_string(computed ? "VIRTUAL_COLUMN" : "COLUMN")}};
+        TRY(add_named(job, out, row, COUNT_OF(row)));
     }
     return true;
 }
@@ -84,18 +126,17 @@ static bool produce_constraints(Job *job, const RowSource *source, const Value *
     (void)args;
     Objects tables = visible_objects(job, scope_of(source), KIND_TABLE);
     FOR_EACH (table, tables) {
-        Value database = object_attribute(job, *table, "database_name"),
-              schema = object_attribute(job, *table, "schema_name");
         Keys keys = table_keys(&job->catalog, table_load(&job->catalog, *table));
         FOR_EACH (key, keys) {
-            Value row[] = {database,
-                           schema,
-                           value_string(key->name),
-                           database,
-                           schema,
-                           value_string((*table)->name),
-                           value_string(key_kind_name(key->kind))};
-            TRY(rows_add(out, row, job->error));
+            const NamedValue row[] = {
+                {"CONSTRAINT_CATALOG TABLE_CATALOG", object_attribute(job, *table, "database_name")},
+                {"CONSTRAINT_SCHEMA TABLE_SCHEMA", object_attribute(job, *table, "schema_name")},
+                {"CONSTRAINT_NAME", value_string(key->name)},
+                {"TABLE_NAME", value_string((*table)->name)},
+                {"CONSTRAINT_TYPE", value_string(key_kind_name(key->kind))},
+                {"IS_DEFERRABLE ENFORCED RELY", yes_or_no(false)},
+                {"INITIALLY_DEFERRED", yes_or_no(true)}};
+            TRY(add_named(job, out, row, COUNT_OF(row)));
         }
     }
     return true;
@@ -124,35 +165,67 @@ static bool run_get_ddl(Call *c) {
     return give_buffer(c, &out);
 }
 
-#define VIEW(name, columns_, produce_)                                                                                 \
-    { "INFORMATION_SCHEMA." name, "", .flags = IS_VIEW, .columns = (columns_), .produce = (produce_) }
-#define ROUTINE_COLUMNS(kind)                                                                                          \
-    kind "_CATALOG " kind "_SCHEMA " kind "_NAME " kind "_OWNER ARGUMENT_SIGNATURE DATA_TYPE " kind "_LANGUAGE " kind  \
-         "_DEFINITION CREATED:t COMMENT"
+#define VIEW(name, produce_, own, snowflake)                                                                           \
+    {                                                                                                                  \
+        "INFORMATION_SCHEMA." name, "", .flags = IS_VIEW, .columns = (own), .produce = (produce_),                     \
+                                        .snowflake_columns = (snowflake)                                               \
+    }
+#define ROUTINE_NAMES(kind) kind "_CATALOG " kind "_SCHEMA " kind "_NAME " kind "_OWNER ARGUMENT_SIGNATURE DATA_TYPE "
+#define ROUTINE_BODY(kind) kind "_LANGUAGE " kind "_DEFINITION "
+#define NUMERIC_COLUMNS "NUMERIC_PRECISION:i NUMERIC_PRECISION_RADIX:i NUMERIC_SCALE:i "
+#define SIZE_COLUMNS "CHARACTER_MAXIMUM_LENGTH:i CHARACTER_OCTET_LENGTH:i " NUMERIC_COLUMNS
 
 static const Function FUNCTIONS[] = {
     {"GET_DDL", "ss[b>s", run_get_ddl},
-    VIEW("DATABASES", "DATABASE_NAME DATABASE_OWNER COMMENT CREATED:t RETENTION_TIME:i", produce_databases),
-    VIEW("SCHEMATA", "CATALOG_NAME SCHEMA_NAME SCHEMA_OWNER RETENTION_TIME:i CREATED:t COMMENT", produce_schemata),
-    VIEW("TABLES",
+    VIEW(
+        "DATABASES", produce_databases, "DATABASE_NAME DATABASE_OWNER COMMENT CREATED:t RETENTION_TIME:i",
+        "DATABASE_NAME DATABASE_OWNER IS_TRANSIENT COMMENT CREATED LAST_ALTERED:t RETENTION_TIME TYPE OWNER_ROLE_TYPE"),
+    VIEW("SCHEMATA", produce_schemata, "CATALOG_NAME SCHEMA_NAME SCHEMA_OWNER RETENTION_TIME:i CREATED:t COMMENT",
+         "CATALOG_NAME SCHEMA_NAME SCHEMA_OWNER IS_TRANSIENT IS_MANAGED_ACCESS RETENTION_TIME "
+         "DEFAULT_CHARACTER_SET_CATALOG DEFAULT_CHARACTER_SET_SCHEMA DEFAULT_CHARACTER_SET_NAME SQL_PATH CREATED "
+         "LAST_ALTERED:t COMMENT"),
+    VIEW("TABLES", produce_tables,
          "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_OWNER TABLE_TYPE CLUSTERING_KEY ROW_COUNT:i BYTES:i "
          "RETENTION_TIME:i CREATED:t LAST_ALTERED:t COMMENT",
-         produce_tables),
-    VIEW("COLUMNS",
+         "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_OWNER TABLE_TYPE IS_TRANSIENT CLUSTERING_KEY ROW_COUNT BYTES "
+         "RETENTION_TIME SELF_REFERENCING_COLUMN_NAME REFERENCE_GENERATION USER_DEFINED_TYPE_CATALOG "
+         "USER_DEFINED_TYPE_SCHEMA USER_DEFINED_TYPE_NAME IS_INSERTABLE_INTO IS_TYPED COMMIT_ACTION CREATED "
+         "LAST_ALTERED LAST_DDL:t LAST_DDL_BY AUTO_CLUSTERING_ON COMMENT IS_TEMPORARY IS_ICEBERG IS_DYNAMIC "
+         "IS_IMMUTABLE IS_HYBRID"),
+    VIEW("COLUMNS", produce_columns,
          "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME COLUMN_NAME ORDINAL_POSITION:i COLUMN_DEFAULT IS_NULLABLE DATA_TYPE "
-         "CHARACTER_MAXIMUM_LENGTH:i "
-         "NUMERIC_PRECISION:i NUMERIC_SCALE:i DATETIME_PRECISION:i IS_IDENTITY COMMENT",
-         produce_columns),
-    VIEW("TABLE_CONSTRAINTS",
+         "CHARACTER_MAXIMUM_LENGTH:i NUMERIC_PRECISION:i NUMERIC_SCALE:i DATETIME_PRECISION:i IS_IDENTITY COMMENT",
+         "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME COLUMN_NAME ORDINAL_POSITION COLUMN_DEFAULT IS_NULLABLE "
+         "DATA_TYPE " SIZE_COLUMNS
+         "DATETIME_PRECISION INTERVAL_TYPE INTERVAL_PRECISION:i CHARACTER_SET_CATALOG CHARACTER_SET_SCHEMA "
+         "CHARACTER_SET_NAME COLLATION_CATALOG COLLATION_SCHEMA COLLATION_NAME DOMAIN_CATALOG DOMAIN_SCHEMA "
+         "DOMAIN_NAME UDT_CATALOG UDT_SCHEMA UDT_NAME SCOPE_CATALOG SCOPE_SCHEMA SCOPE_NAME MAXIMUM_CARDINALITY:i "
+         "DTD_IDENTIFIER IS_SELF_REFERENCING IS_IDENTITY IDENTITY_GENERATION IDENTITY_START IDENTITY_INCREMENT "
+         "IDENTITY_MAXIMUM IDENTITY_MINIMUM IDENTITY_CYCLE IDENTITY_ORDERED SCHEMA_EVOLUTION_RECORD COMMENT "
+         "DATA_TYPE_ALIAS EXPRESSION KIND"),
+    VIEW("TABLE_CONSTRAINTS", produce_constraints,
          "CONSTRAINT_CATALOG CONSTRAINT_SCHEMA CONSTRAINT_NAME TABLE_CATALOG TABLE_SCHEMA TABLE_NAME CONSTRAINT_TYPE",
-         produce_constraints),
-    VIEW("VIEWS", "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_OWNER VIEW_DEFINITION CREATED:t COMMENT", produce_views),
-    VIEW("SEQUENCES",
+         "CONSTRAINT_CATALOG CONSTRAINT_SCHEMA CONSTRAINT_NAME TABLE_CATALOG TABLE_SCHEMA TABLE_NAME CONSTRAINT_TYPE "
+         "IS_DEFERRABLE INITIALLY_DEFERRED ENFORCED COMMENT CREATED:t LAST_ALTERED:t RELY"),
+    VIEW("VIEWS", produce_views, "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_OWNER VIEW_DEFINITION CREATED:t COMMENT",
+         "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_OWNER VIEW_DEFINITION CHECK_OPTION IS_UPDATABLE INSERTABLE_INTO "
+         "IS_SECURE CREATED LAST_ALTERED:t LAST_DDL:t LAST_DDL_BY COMMENT"),
+    VIEW("SEQUENCES", produce_sequences,
          "SEQUENCE_CATALOG SEQUENCE_SCHEMA SEQUENCE_NAME SEQUENCE_OWNER START_VALUE:i NEXT_VALUE:i INCREMENT:i "
          "CREATED:t COMMENT",
-         produce_sequences),
-    VIEW("FUNCTIONS", ROUTINE_COLUMNS("FUNCTION"), produce_functions),
-    VIEW("PROCEDURES", ROUTINE_COLUMNS("PROCEDURE"), produce_procedures),
+         "SEQUENCE_CATALOG SEQUENCE_SCHEMA SEQUENCE_NAME SEQUENCE_OWNER DATA_TYPE " NUMERIC_COLUMNS
+         "START_VALUE MINIMUM_VALUE MAXIMUM_VALUE NEXT_VALUE INCREMENT CYCLE_OPTION CREATED LAST_ALTERED:t ORDERED "
+         "COMMENT"),
+    VIEW("FUNCTIONS", produce_functions, ROUTINE_NAMES("FUNCTION") ROUTINE_BODY("FUNCTION") "CREATED:t COMMENT",
+         ROUTINE_NAMES("FUNCTION") SIZE_COLUMNS ROUTINE_BODY(
+             "FUNCTION") "VOLATILITY IS_NULL_CALL IS_SECURE CREATED LAST_ALTERED:t COMMENT IS_EXTERNAL API_INTEGRATION "
+                         "CONTEXT_HEADERS MAX_BATCH_ROWS:i REQUEST_TRANSLATOR RESPONSE_TRANSLATOR COMPRESSION IMPORTS "
+                         "HANDLER TARGET_PATH RUNTIME_VERSION PACKAGES INSTALLED_PACKAGES IS_MEMOIZABLE "
+                         "EXTERNAL_ACCESS_INTEGRATIONS SECRETS IS_DATA_METRIC IS_AGGREGATE ARTIFACT_REPOSITORY"),
+    VIEW("PROCEDURES", produce_procedures, ROUTINE_NAMES("PROCEDURE") ROUTINE_BODY("PROCEDURE") "CREATED:t COMMENT",
+         ROUTINE_NAMES("PROCEDURE") SIZE_COLUMNS ROUTINE_BODY(
+             "PROCEDURE") "CREATED LAST_ALTERED:t COMMENT EXTERNAL_ACCESS_INTEGRATIONS SECRETS RUNTIME_VERSION "
+                          "PACKAGES INSTALLED_PACKAGES ARTIFACT_REPOSITORY OWNER_ROLE_TYPE"),
 };
 
 IMPURE_FAMILY(CATALOG_FUNCTIONS, "Catalog", FUNCTIONS);

@@ -1,6 +1,7 @@
-// SHOW and DESCRIBE.
+// SHOW.
 #include "describe/show.h"
 
+#include "session/layout.h"
 #include "session/object.h"
 #include "session/option.h"
 #include "session/resolve.h"
@@ -9,8 +10,10 @@
 
 #include <stdlib.h>
 
-static Rows *start_rows(Execution *execution, const char *columns) {
-    return execution->result = job_rows(execution->job, fields_parse(execution->job->arena, columns));
+static Rows *start_rows(Execution *execution, const char *columns, const char *snowflake_columns) {
+    Job *job = execution->job;
+    return execution->result =
+               job_rows(job, layout_fields(job->arena, columns, snowflake_columns, job->session->remote));
 }
 
 static bool is_wanted(const ShowStatement *s, const Rows *rows, const char *name) {
@@ -19,9 +22,19 @@ static bool is_wanted(const ShowStatement *s, const Rows *rows, const char *name
            (!s->after || strcmp(name, s->after) > 0);
 }
 
-static bool add_object(Job *job, Rows *rows, const Object *object) {
+// Among tables, a dynamic one has their spellings, and SHOW OBJECTS knows only tables and views.
+static Value listed_attribute(Job *job, const ShowStatement *s, const Object *object, const char *column) {
+    bool all_kinds = same(s->subject, "OBJECTS");
+    if (all_kinds && same(column, "kind")) return value_string(object->kind == KIND_VIEW ? "VIEW" : "TABLE");
+    if (all_kinds && object->kind == KIND_VIEW && word_in("rows bytes", column)) return value_int(0);
+    if ((all_kinds || s->object != object->kind) && object->kind == KIND_DYNAMIC_TABLE && same(column, "is_iceberg"))
+        return value_string("N");
+    return object_attribute(job, object, column);
+}
+
+static bool add_object(Job *job, const ShowStatement *s, Rows *rows, const Object *object) {
     Value *row = NEW_ARRAY(job->arena, Value, rows->fields.count);
-    for (int i = 0; i < rows->fields.count; i++) row[i] = object_attribute(job, object, rows->fields.items[i].name);
+    for (int i = 0; i < rows->fields.count; i++) row[i] = listed_attribute(job, s, object, rows->fields.items[i].name);
     return rows_add(rows, row, job->error);
 }
 
@@ -76,23 +89,29 @@ static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
             PUSH(job->arena, objects, *object);
     }
     bool all_kinds = same(s->subject, "OBJECTS");
-    for (int i = 0; all_kinds && i < 2; i++) {
+    // The mount has always listed dynamic tables apart.
+    int more_kinds = all_kinds ? 2 : kind == KIND_TABLE && job->session->remote;
+    for (int i = 0; i < more_kinds; i++) {
         Objects more = visible_objects(job, scope->id, i ? KIND_VIEW : KIND_DYNAMIC_TABLE);
         FOR_EACH (object, more) PUSH(job->arena, objects, *object);
     }
-    if (all_kinds || s->history) sort_by_name(job, objects);
+    if (more_kinds || s->history) sort_by_name(job, objects);
     FOR_EACH (object, objects)
         if (is_wanted(s, rows, object_bare_name(job->arena, *object)) &&
             (!s->subtype || same(s->subtype, object_attribute(job, *object, "subtype").text.data)) &&
             (!s->root_only || task_is_root(&job->catalog, (*object)->id)))
-            TRY(add_object(job, rows, *object));
+            TRY(add_object(job, s, rows, *object));
     return true;
+}
+
+const char *option_type_name(const OptionSpec *spec) {
+    return spec->takes == TAKES_BOOLEAN ? "BOOLEAN" : spec->takes == TAKES_INTEGER ? "NUMBER" : "STRING";
 }
 
 static bool show_parameters(Execution *execution) {
     Job *job = execution->job;
     const ShowStatement *s = &execution->statement->show;
-    Rows *rows = start_rows(execution, "key value default level");
+    Rows *rows = start_rows(execution, "key value default level description type", NULL);
     const Object *object = s->other_kind == KIND_COUNT ? NULL : find_scope(job, s, s->other_kind);
     TRY(s->other_kind == KIND_COUNT ||
         (object && (object->kind == KIND_ACCOUNT || access_require(job, object, ANY_PRIVILEGE, s->at))));
@@ -104,26 +123,33 @@ static bool show_parameters(Execution *execution) {
         const char *value = object ? option_of(&job->catalog, object, spec->name)
                                    : session_parameter(job->session, job->arena, spec->name);
         const char *level = !own ? "" : object ? KINDS[object->kind]->keyword : "SESSION";
-        TRY(rows_add(
-            rows,
-            (Value[]){value_string(spec->name), value_string(value), value_string(spec->fallback), value_string(level)},
-            job->error));
+        const char *type = option_type_name(spec), *fallback = spec->fallback;
+        if (job->session->remote && same(type, "BOOLEAN"))
+            value = text_lower_ascii(job->arena, text_of(value)),
+            fallback = text_lower_ascii(job->arena, text_of(fallback));
+        TRY(rows_add(rows,
+                     (Value[]){value_string(spec->name), value_string(value), value_string(fallback),
+                               value_string(level), value_string(""), value_string(type)},
+                     job->error));
     }
     return true;
 }
 
 static bool show_variables(Execution *execution) {
     Job *job = execution->job;
-    Rows *rows = start_rows(execution, "name value type");
+    Rows *rows =
+        start_rows(execution, "name value type", "session_id:i created_on:t updated_on:t name value type comment");
     TextList names = map_keys(&job->session->variables, job->arena);
     FOR_EACH (name, names) {
         const Variable *variable = map_get(&job->session->variables, text_of(*name));
         Value text = variable->value.null
                          ? NULL_VALUE
                          : value_text(value_to_text(job->arena, variable->type, &variable->value, job->zone));
-        if (is_wanted(&execution->statement->show, rows, *name))
-            TRY(rows_add(rows, (Value[]){value_string(*name), text, value_string(type_kind_name(variable->type.kind))},
-                         job->error));
+        const NamedValue row[] = {{"session_id", value_int(job->session->id)},
+                                  {"name", value_string(*name)},
+                                  {"value", text},
+                                  {"type", value_string(type_kind_name(variable->type.kind))}};
+        TRY(!is_wanted(&execution->statement->show, rows, *name) || add_named(job, rows, row, COUNT_OF(row)));
     }
     return true;
 }
@@ -140,16 +166,14 @@ static const char *type_as_json(Arena *arena, const Column *column) {
     if (type.kind == TYPE_NUMBER || (type_is_temporal(type) && type.kind != TYPE_DATE))
         buffer_printf(&out, ",\"precision\":%d,\"scale\":%d", type.kind == TYPE_NUMBER ? type.precision : 0,
                       type.scale);
-    if (sized)
-        buffer_printf(&out, ",\"length\":%u,\"byteLength\":%u", type.length,
-                      text ? MAX(type.length, MIN(4 * type.length, (unsigned)VARCHAR_LENGTH)) : type.length);
+    if (sized) buffer_printf(&out, ",\"length\":%u,\"byteLength\":%u", type.length, type_byte_length(type));
     buffer_printf(&out, ",\"nullable\":%s", column->not_null ? "false" : "true");
     if (sized) buffer_printf(&out, ",\"fixed\":%s", text ? "false" : "true");
     buffer_char(&out, '}');
     return text_copy(arena, text_in(&out)).data;
 }
 
-static const char *identity_of(Arena *arena, const Column *column) {
+const char *column_identity_text(Arena *arena, const Column *column) {
     TRY(column->step);
     return arena_printf(arena, "IDENTITY START %lld INCREMENT %lld ORDER", (long long)column->start,
                         (long long)column->step);
@@ -169,7 +193,7 @@ static bool add_table_details(Execution *execution, const Object *object, Rows *
                     (Value[]){name, schema, value_string(column->name), value_string(type_as_json(job->arena, column)),
                               value_string(column->not_null ? "NOT_NULL" : "true"), value_string(column->fallback),
                               value_string("COLUMN"), NULL_VALUE, value_string(column->comment), database,
-                              value_string(identity_of(job->arena, column)), NULL_VALUE},
+                              value_string(column_identity_text(job->arena, column)), NULL_VALUE},
                     job->error));
         return true;
     }
@@ -180,7 +204,7 @@ static bool add_table_details(Execution *execution, const Object *object, Rows *
             TRY(rows_add(rows,
                          (Value[]){value_int(object->created), database, schema, name,
                                    value_string(table->columns.items[key->columns.items[i]].name), value_int(i + 1),
-                                   value_string(key->name)},
+                                   value_string(key->name), value_flag(false), NULL_VALUE},
                          job->error));
     return true;
 }
@@ -193,7 +217,9 @@ static bool show_table_details(Execution *execution) {
         same(s.subject, "COLUMNS")
             ? "table_name schema_name column_name data_type null? default kind expression comment database_name "
               "autoincrement schema_evolution_record"
-            : "created_on:t database_name schema_name table_name column_name key_sequence:i constraint_name");
+            : "created_on:t database_name schema_name table_name column_name key_sequence:i constraint_name rely "
+              "comment",
+        NULL);
     if (s.other_kind == KIND_VIEW || (s.other_kind == KIND_COUNT && s.other.parts.count)) s.other_kind = KIND_TABLE;
     const Object *scope = find_scope(job, &s, KIND_SCHEMA);
     TRY(scope);
@@ -204,12 +230,23 @@ static bool show_table_details(Execution *execution) {
     return true;
 }
 
+static const char *snowflake_grant_columns(const ShowStatement *s) {
+    if (same(s->subject, "FUTURE GRANTS"))
+        return "created_on privilege grant_on name grant_to grantee_name grant_option";
+    if (same(s->preposition, "OF") || (same(s->preposition, "TO") && s->other_kind == KIND_USER))
+        return "created_on role granted_to grantee_name granted_by";
+    return same(s->preposition, "ON") ? "created_on privilege granted_on name granted_to grantee_name grant_option "
+                                        "granted_by_role_type granted_by"
+                                      : NULL;
+}
+
 static bool show_grants(Execution *execution) {
     Job *job = execution->job;
     const Catalog *catalog = &job->catalog;
     const ShowStatement *s = &execution->statement->show;
     Rows *rows =
-        start_rows(execution, "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by");
+        start_rows(execution, "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by",
+                   snowflake_grant_columns(s));
     const Object *subject = s->preposition ? find_scope(job, s, s->other_kind) : object_get(catalog, job->current.role);
     TRY(subject);
     bool held = !s->preposition || same(s->preposition, "TO");
@@ -226,14 +263,18 @@ static bool show_grants(Execution *execution) {
             (object->kind != KIND_ACCOUNT && !access_can_see(job, object) &&
              !access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS")))
             continue;
-        TRY(rows_add(rows,
-                     (Value[]){value_int(db_int(&query, 0)), value_string(db_text(&query, 1, job->arena)),
-                               value_string(KINDS[db_int(&query, 6) ? db_int(&query, 6) : object->kind]->keyword),
-                               value_string(object_full_name(catalog, object)),
-                               value_string(KINDS[grantee->kind]->keyword), value_string(grantee->name),
-                               value_string(db_int(&query, 4) ? "true" : "false"),
-                               value_string(object_name_of(catalog, db_int(&query, 5)))},
-                     job->error));
+        Value on = value_string(KINDS[db_int(&query, 6) ? db_int(&query, 6) : object->kind]->keyword),
+              to = value_string(KINDS[grantee->kind]->keyword), name = value_string(object_full_name(catalog, object));
+        const NamedValue row[] = {{"created_on", value_int(db_int(&query, 0))},
+                                  {"privilege", value_string(db_text(&query, 1, job->arena))},
+                                  {"granted_on grant_on", on},
+                                  {"name role", name},
+                                  {"granted_to grant_to", to},
+                                  {"grantee_name", value_string(grantee->name)},
+                                  {"grant_option", value_flag(db_int(&query, 4))},
+                                  {"granted_by", value_string(object_name_of(catalog, db_int(&query, 5)))},
+                                  {"granted_by_role_type", value_string("ROLE")}};
+        TRY(add_named(job, rows, row, COUNT_OF(row)));
     }
     return true;
 }
@@ -245,7 +286,14 @@ bool run_show(Execution *execution) {
     TRY(job_read(job));
     if (same(s->subject, "PARAMETERS")) return show_parameters(execution);
     if (same(s->subject, "VARIABLES")) return show_variables(execution);
-    if (same(s->subject, "OBJECTS")) return show_objects(execution, KIND_TABLE, start_rows(execution, terse));
+    if (same(s->subject, "OBJECTS"))
+        return show_objects(
+            execution, KIND_TABLE,
+            start_rows(execution, terse,
+                       s->terse
+                           ? NULL
+                           : "created_on name database_name schema_name kind comment cluster_by rows:i bytes:i owner "
+                             "retention_time owner_role_type is_hybrid is_dynamic is_iceberg is_interactive"));
     if (s->subject) return (strstr(s->subject, "GRANTS") ? show_grants : show_table_details)(execution);
     if (!KINDS[s->object]->show_columns)
         return JOB_FAIL(job, s->at, "SHOW %s is not supported", KINDS[s->object]->plural);
@@ -255,45 +303,8 @@ bool run_show(Execution *execution) {
                                                 : "";
     if (same(s->subtype, "EXTERNAL")) more = arena_printf(job->arena, "%s location", more);
     if (same(s->subtype, "ICEBERG")) more = arena_printf(job->arena, "%s external_volume catalog base_location", more);
+    const char *own = arena_printf(job->arena, "%s%s", s->terse ? terse : KINDS[s->object]->show_columns, more),
+               *theirs = s->terse ? NULL : KINDS[s->object]->snowflake_columns;
     return show_objects(execution, s->object,
-                        start_rows(execution, arena_printf(job->arena, "%s%s",
-                                                           s->terse ? terse : KINDS[s->object]->show_columns, more)));
-}
-
-static bool describe_columns(Execution *execution, const Object *object) {
-    Job *job = execution->job;
-    const Table *table = object_columns(job, object);
-    Keys keys = table_keys(&job->catalog, table);
-    Rows *rows = start_rows(execution, "name type kind null? default primary~key unique~key check expression comment");
-    FOR_EACH (column, table->columns) {
-        const char *in_key[] = {"N", "N", "N"};
-        FOR_EACH (key, keys)
-            FOR_EACH (member, key->columns)
-                if (*member == column - table->columns.items) in_key[key->kind] = "Y";
-        const char *computed = object_is_mirror(&job->catalog, table->object) ? column->fallback : NULL,
-                   *fallback = column->step ? identity_of(job->arena, column)
-                               : computed   ? NULL
-                                            : column->fallback;
-        TRY(rows_add(rows,
-                     (Value[]){value_string(column->name), value_string(TYPE_NAME(column->type)),
-                               value_string(computed ? "VIRTUAL" : "COLUMN"),
-                               value_string(column->not_null ? "N" : "Y"), value_string(fallback),
-                               value_string(in_key[KEY_PRIMARY]), value_string(in_key[KEY_UNIQUE]), NULL_VALUE,
-                               value_string(computed), value_string(column->comment)},
-                     job->error));
-    }
-    return true;
-}
-
-bool run_describe(Execution *execution) {
-    Job *job = execution->job;
-    const ObjectStatement *s = &execution->statement->object;
-    bool ok, columns = kind_has(s->target.kind, HAS_COLUMNS);
-    TRY(job_read(job));
-    if (!KINDS[s->target.kind]->show_columns)
-        return JOB_FAIL(job, s->at, "DESCRIBE %s is not supported", KINDS[s->target.kind]->keyword);
-    const Object *object = columns ? resolve_any(job, KIND_TABLE, s->target.name) : object_named(job, &s->target, &ok);
-    TRY(object && access_require(job, object, ANY_PRIVILEGE, s->target.name.at));
-    return columns ? describe_columns(execution, object)
-                   : add_object(job, start_rows(execution, KINDS[s->target.kind]->show_columns), object);
+                        start_rows(execution, own, theirs ? arena_printf(job->arena, "%s%s", theirs, more) : NULL));
 }

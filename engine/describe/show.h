@@ -20,6 +20,15 @@ Objects visible_tables(Job *job, int64_t scope, bool views); // with the dynamic
 const Table *object_columns(Job *job, const Object *object);
 
 const char *key_kind_name(KeyKind kind);
+const char *column_identity_text(Arena *arena, const Column *column); // NULL unless it is an identity column
+const char *option_type_name(const OptionSpec *spec);
+
+// Adds a row by the names of its columns, whichever of them the rows have. The others are NULL.
+typedef struct {
+    const char *names; // with spaces between
+    Value value;
+} NamedValue;
+bool add_named(Job *job, Rows *rows, const NamedValue *values, int count);
 
 // With DDL_RESUMING, sequences and identities start where they have got to.
 enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2, DDL_RESUMING = 4 };

@@ -77,6 +77,7 @@ const Kind DATABASE_KIND = {
     .privileges = "USAGE,MONITOR,MODIFY",
     .show_columns =
         "created_on:t name is_default is_current origin owner comment options retention_time kind owner_role_type",
+    .snowflake_description = "created_on:t name kind",
     .traits = IS_CONTAINER | IS_RETAINED | MAY_BE_CLONED,
     .define = define_database,
     .use = use_database,
@@ -94,6 +95,7 @@ const Kind SCHEMA_KIND = {
     .privileges = "USAGE,MONITOR,MODIFY,CREATE EXTERNAL TABLE,CREATE EVENT TABLE,CREATE ICEBERG TABLE",
     .show_columns =
         "created_on:t name is_default is_current database_name owner comment options retention_time owner_role_type",
+    .snowflake_description = "created_on:t name kind",
     .traits = IS_CONTAINER | IS_RETAINED | MAY_BE_CLONED,
     .define = define_schema,
     .use = use_schema,

@@ -70,6 +70,7 @@ static Value dynamic_attribute(Job *job, const Object *table, const char *column
     if (same(column, "lag_seconds") && data_time) return value_int((job->now - data_time) / SECOND);
     if (same(column, "is_clone")) return value_flag(STATE_GET(DynamicState, catalog, table->id, cloned));
     if (word_in("is_replica is_iceberg", column)) return value_flag(false);
+    if (same(column, "is_dynamic")) return value_string("Y");
     return same(column, "text") ? definition_text(job, table) : table_attribute(job, table, column);
 }
 
@@ -98,7 +99,12 @@ const Kind DYNAMIC_TABLE_KIND = {
     .show_columns = "created_on:t name database_name schema_name cluster_by rows:i bytes:i owner target_lag scheduler "
                     "refresh_mode refresh_mode_reason warehouse comment text automatic_clustering scheduling_state "
                     "last_suspended_on:t is_clone is_replica is_iceberg data_timestamp:t owner_role_type",
-    .traits = HAS_ROWS | HAS_COLUMNS | IS_RETAINED | MAY_BE_CLONED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
+    .snowflake_columns =
+        "created_on name database_name schema_name cluster_by rows bytes owner target_lag scheduler refresh_mode "
+        "refresh_mode_reason warehouse comment text automatic_clustering scheduling_state last_suspended_on is_clone "
+        "is_replica is_iceberg data_timestamp owner_role_type immutable_where execute_as_user",
+    .traits =
+        PASSES_FOR_TABLE | HAS_ROWS | HAS_COLUMNS | IS_RETAINED | MAY_BE_CLONED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse,
     .parse_alter = parse_table_action,
     .create = create,

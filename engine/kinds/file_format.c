@@ -67,6 +67,7 @@ const Kind FILE_FORMAT_KIND = {
     KIND_OPTIONS(OPTIONS),
     .privileges = "USAGE",
     .show_columns = "created_on:t name database_name schema_name type owner comment format_options owner_role_type",
+    .snowflake_description = "property property_type property_value property_default",
     .traits = MAY_BE_TEMPORARY | NAMED_IN_QUERIES,
     .options_changed = options_changed,
     .attribute = format_attribute,

@@ -50,6 +50,7 @@ const Kind INTEGRATION_KIND = {
     KIND_OPTIONS(OPTIONS),
     .privileges = "USAGE",
     .show_columns = "name type category enabled comment created_on:t",
+    .snowflake_description = "property property_type property_value property_default",
     .subtypes = "NOTIFICATION STORAGE CATALOG",
     .default_subtype = "NOTIFICATION",
     .options_changed = options_changed,

@@ -26,6 +26,28 @@ static bool use(Job *job, const Object *role, Position at) {
     return true;
 }
 
+static Value role_attribute(Job *job, const Object *role, const char *column) {
+    static const char holders[] =
+        "SELECT count(*) FROM grants JOIN objects ON id = grantee WHERE object = ? AND kind = ?",
+                      held[] = "SELECT count(*) FROM grants JOIN objects ON id = object WHERE grantee = ? AND kind = ?";
+    if (same(column, "is_inherited"))
+        return value_string(
+            role->id != job->current.role && ids_contain(access_roles(job, job->current.role), role->id) ? "Y" : "N");
+    if (!word_in("assigned_to_users granted_to_roles granted_roles", column)) return NULL_VALUE;
+    return value_int(DB_RUN(job->catalog.db, same(column, "granted_roles") ? held : holders, INT(role->id),
+                            INT(same(column, "assigned_to_users") ? KIND_USER : KIND_ROLE)));
+}
+
+static Value user_attribute(Job *job, const Object *user, const char *column) {
+    if (same(column, "has_password")) return value_flag(STATE_HAS(UserState, &job->catalog, user->id, PASSWORD));
+    if (same(column, "disabled"))
+        return value_flag(same(STATE_GET(UserState, &job->catalog, user->id, DISABLED), "TRUE"));
+    bool never = word_in("must_change_password snowflake_lock ext_authn_duo has_rsa_public_key has_mfa has_pat "
+                         "has_workload_identity is_from_organization_user",
+                         column);
+    return never ? value_flag(false) : NULL_VALUE;
+}
+
 const Kind ROLE_KIND = {
     .keyword = "ROLE",
     .plural = "ROLES",
@@ -33,8 +55,11 @@ const Kind ROLE_KIND = {
     .parent = KIND_ACCOUNT,
     .names = KIND_ROLE,
     .show_columns = "created_on:t name is_default is_current owner comment",
+    .snowflake_columns = "created_on name is_default is_current is_inherited assigned_to_users:i granted_to_roles:i "
+                         "granted_roles:i owner comment",
     .before_drop = before_drop,
     .use = use,
+    .attribute = role_attribute,
     .ddl_rank = DDL_ROLES,
 };
 
@@ -45,5 +70,13 @@ const Kind USER_KIND = {
     .parent = KIND_ACCOUNT,
     .names = KIND_USER,
     KIND_OPTIONS(OPTIONS),
+    .attribute = user_attribute,
     .show_columns = "name created_on:t login_name default_role owner comment",
+    .snowflake_columns =
+        "name created_on login_name display_name first_name last_name email mins_to_unlock days_to_expiry comment "
+        "disabled must_change_password snowflake_lock default_warehouse default_namespace default_role "
+        "default_secondary_roles ext_authn_duo ext_authn_uid mins_to_bypass_mfa owner last_success_login:t "
+        "expires_at_time:t locked_until_time:t has_password has_rsa_public_key type has_mfa has_pat "
+        "has_workload_identity is_from_organization_user",
+    .snowflake_description = "property value default description",
 };

@@ -156,6 +156,11 @@ const Kind FUNCTION_KIND = {
     KIND_OPTIONS(OPTIONS),
     .privileges = "USAGE",
     .show_columns = ROUTINE_COLUMNS,
+    .snowflake_columns =
+        "created_on name schema_name is_builtin is_aggregate is_ansi min_num_arguments max_num_arguments arguments "
+        "description catalog_name is_table_function valid_for_clustering is_secure secrets "
+        "external_access_integrations is_external_function language is_memoizable is_data_metric",
+    .snowflake_description = "property value",
     .traits = MAY_BE_TEMPORARY | IS_OVERLOADED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse_routine,
     .define = define_function,
@@ -174,6 +179,10 @@ const Kind PROCEDURE_KIND = {
     KIND_OPTIONS(OPTIONS),
     .privileges = "USAGE",
     .show_columns = ROUTINE_COLUMNS,
+    .snowflake_columns = "created_on name schema_name is_builtin is_aggregate is_ansi min_num_arguments "
+                         "max_num_arguments arguments description catalog_name is_table_function valid_for_clustering "
+                         "is_secure secrets external_access_integrations",
+    .snowflake_description = "property value",
     .traits = MAY_BE_TEMPORARY | IS_OVERLOADED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse_routine,
     .define = define_procedure,

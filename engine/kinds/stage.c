@@ -72,6 +72,7 @@ const Kind STAGE_KIND = {
     .show_columns =
         "created_on:t name database_name schema_name url has_credentials has_encryption_key owner comment region type "
         "cloud notification_channel storage_integration endpoint owner_role_type directory_enabled",
+    .snowflake_description = "parent_property property property_type property_value property_default",
     .traits = MAY_BE_TEMPORARY | NAMED_IN_QUERIES,
     .alter = alter,
     .options_changed = options_changed,

@@ -75,7 +75,8 @@ Value table_attribute(Job *job, const Object *table, const char *column) {
     if (same(column, "kind")) return value_string(table->session ? "TEMPORARY" : transient ? "TRANSIENT" : "TABLE");
     const char *subtype = object_subtype(catalog, table);
     if (same(column, "subtype")) return value_string(subtype);
-    if (same(column, "is_external")) return value_string(same(subtype, "EXTERNAL") ? "Y" : "N");
+    if (word_in("is_external is_event is_iceberg", column))
+        return value_string(word_in(column + strlen("is_"), subtype) ? "Y" : "N");
     if (same(column, "table_type"))
         return value_string(word_in("EXTERNAL EVENT", subtype) ? arena_printf(job->arena, "%s TABLE", subtype)
                             : table->session                   ? "TEMPORARY TABLE"
@@ -147,6 +148,11 @@ const Kind TABLE_KIND = {
     .privileges = "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES",
     .show_columns = "created_on:t name database_name schema_name kind comment cluster_by rows:i bytes:i owner "
                     "retention_time automatic_clustering change_tracking is_external owner_role_type",
+    .snowflake_columns =
+        "created_on name database_name schema_name kind comment cluster_by rows bytes owner retention_time "
+        "automatic_clustering change_tracking search_optimization search_optimization_progress:i "
+        "search_optimization_bytes:i is_external enable_schema_evolution owner_role_type is_event is_hybrid is_iceberg "
+        "is_dynamic is_immutable is_interactive",
     .subtypes = "EXTERNAL EVENT ICEBERG",
     .traits = HAS_ROWS | HAS_COLUMNS | IS_RETAINED | MAY_BE_TEMPORARY | MAY_BE_CLONED | NAMED_IN_QUERIES,
     .parse_create = parse,

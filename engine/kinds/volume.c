@@ -27,6 +27,7 @@ const Kind VOLUME_KIND = {
     KIND_OPTIONS(OPTIONS),
     .privileges = "USAGE",
     .show_columns = "name allow_writes comment",
+    .snowflake_description = "parent_property property property_type property_value property_default",
     .options_changed = options_changed,
     .ddl_rank = DDL_VOLUMES,
     .export = export,

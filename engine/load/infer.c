@@ -15,22 +15,7 @@ typedef struct {
 static Type type_of_cell(const Inference *inference, const Cell *cell) {
     if (inference->scanner.dialect.format != FORMAT_JSONL)
         return cell->null || (!cell->text.size && !cell->quoted) ? type_of(TYPE_NULL) : type_of_text(cell->text, true);
-    SCOPED_ARENA(arena);
-    Type type;
-    Value value = json_to_value(&arena, cell->text, &type);
-    if (type.kind == TYPE_NUMBER) return type_number(MAX(decimal_digits(value.n), type.scale), type.scale);
-    return type.kind == TYPE_VARCHAR ? type_of_text(value.text, false)
-           : type_is_json(type)      ? type_of(TYPE_VARIANT)
-                                     : type;
-}
-
-static Type widen(Type a, Type b, bool json) {
-    if (!a.kind || !b.kind) return a.kind ? a : b;
-    int scale = MAX(a.scale, b.scale), digits = MAX(a.precision - a.scale, b.precision - b.scale) + scale;
-    if (a.kind == TYPE_NUMBER && b.kind == TYPE_NUMBER && digits <= DECIMAL_DIGITS) return type_number(digits, scale);
-    if (a.kind == b.kind && a.kind != TYPE_NUMBER) return a;
-    bool strings = (a.kind == TYPE_VARCHAR || type_is_temporal(a)) && (b.kind == TYPE_VARCHAR || type_is_temporal(b));
-    return type_of(json && !strings ? TYPE_VARIANT : TYPE_VARCHAR);
+    return type_of_json(cell->text);
 }
 
 static bool add_column(Inference *inference, Text name) {
@@ -81,7 +66,7 @@ static bool observe(Scanner *scanner, Error *error) {
         int index = in_place ? i : header_find_column(&record->arena, inference->columns, cell->key);
         if (index < 0) TRY((index = inference->columns.count, add_column(inference, cell->key)));
         Column *column = &inference->columns.items[index];
-        column->type = widen(column->type, type_of_cell(inference, cell), json);
+        column->type = type_holding(column->type, type_of_cell(inference, cell), json);
     }
     return true;
 }

@@ -2,6 +2,7 @@
 // it is refused: no record is dropped on a guess.
 #include "load/sniff.h"
 
+#include "value/json.h"
 #include "value/moment.h"
 
 #include <inttypes.h>
@@ -172,4 +173,23 @@ Scan sniff_layout(Dialect *dialect, const FileOptions *options, Text text, bool 
                     .has_header = true,
                     .spaced = second && !second->quoted && second->text.size && record_is_spaced(record)};
     return SCAN_RECORD;
+}
+
+Type type_of_json(Text json) {
+    SCOPED_ARENA(arena);
+    Type type;
+    Value value = json_to_value(&arena, json, &type);
+    if (type.kind == TYPE_NUMBER) return type_number(MAX(decimal_digits(value.n), type.scale), type.scale);
+    return type.kind == TYPE_VARCHAR ? type_of_text(value.text, false)
+           : type_is_json(type)      ? type_of(TYPE_VARIANT)
+                                     : type;
+}
+
+Type type_holding(Type a, Type b, bool json) {
+    if (!a.kind || !b.kind) return a.kind ? a : b;
+    int scale = MAX(a.scale, b.scale), digits = MAX(a.precision - a.scale, b.precision - b.scale) + scale;
+    if (a.kind == TYPE_NUMBER && b.kind == TYPE_NUMBER && digits <= DECIMAL_DIGITS) return type_number(digits, scale);
+    if (a.kind == b.kind && a.kind != TYPE_NUMBER) return a;
+    bool strings = (a.kind == TYPE_VARCHAR || type_is_temporal(a)) && (b.kind == TYPE_VARCHAR || type_is_temporal(b));
+    return type_of(json && !strings ? TYPE_VARIANT : TYPE_VARCHAR);
 }

@@ -24,7 +24,7 @@ void rowtype_print(Buffer *out, Fields fields) {
     buffer_char(out, '[');
     FOR_EACH (field, fields) {
         Type type = field->type.kind ? field->type : type_of(TYPE_VARCHAR);
-        bool text = type.kind == TYPE_VARCHAR, sized = text || type.kind == TYPE_BINARY,
+        bool sized = type.kind == TYPE_VARCHAR || type.kind == TYPE_BINARY,
              scaled = type.kind == TYPE_NUMBER || type.kind == TYPE_TIME || type_is_timestamp(type);
         buffer_text(out, field == fields.items ? "{\"name\":" : ",{\"name\":");
         json_print_string(out, text_of(field->name));
@@ -32,8 +32,7 @@ void rowtype_print(Buffer *out, Fields fields) {
         print_size(out, "precision", scaled, type.kind == TYPE_NUMBER ? type.precision : 0);
         print_size(out, "scale", scaled, type.scale);
         print_size(out, "length", sized, type.length);
-        print_size(out, "byteLength", sized,
-                   text ? MAX(type.length, MIN(4 * type.length, VARCHAR_LENGTH)) : type.length);
+        print_size(out, "byteLength", sized, type_byte_length(type));
         buffer_text(out, ",\"nullable\":true,\"database\":\"\",\"schema\":\"\",\"table\":\"\",\"collation\":null}");
     }
     buffer_char(out, ']');

@@ -109,7 +109,9 @@ static Object *find_routine(Job *job, const ObjectName *s) {
 }
 
 Object *object_named(Job *job, const ObjectName *s, bool *ok) {
-    Object *object = kind_has(s->kind, IS_OVERLOADED) ? find_routine(job, s) : resolve(job, s->kind, s->name);
+    Object *object = s->kind == KIND_TABLE ? resolve_any(job, s->kind, s->name) : NULL;
+    if (!object || !(s->any_relation || kind_has(object->kind, PASSES_FOR_TABLE)))
+        object = kind_has(s->kind, IS_OVERLOADED) ? find_routine(job, s) : resolve(job, s->kind, s->name);
     if (object && kind_has_rows(object->kind) && s->subtype && !same(s->subtype, object_subtype(&job->catalog, object)))
         object = JOB_NULL(job, s->name.at, "%s is not an %s table", name_text(job->arena, object->name),
                           text_lower_ascii(job->arena, text_of(s->subtype)));

@@ -62,8 +62,8 @@ static const char *privileges_of(Arena *arena, ObjectKind kind) {
     return all;
 }
 
-static bool expand(Job *job, const GrantStatement *s, TextList *privileges) {
-    const char *known = privileges_of(job->arena, s->target.kind);
+static bool expand(Job *job, const GrantStatement *s, ObjectKind kind, TextList *privileges) {
+    const char *known = privileges_of(job->arena, kind);
     Texts all = text_split(job->arena, text_of(known), text_of(","), true);
     FOR_EACH (asked, s->grant.privileges) {
         int before = privileges->count;
@@ -73,7 +73,7 @@ static bool expand(Job *job, const GrantStatement *s, TextList *privileges) {
                 PUSH(job->arena, *privileges, text_copy(job->arena, *privilege).data);
         if (privileges->count == before)
             return JOB_FAIL(job, s->at, "the privilege %s on a %s is not supported; there are: %s", *asked,
-                            KINDS[s->target.kind]->noun, known);
+                            KINDS[kind]->noun, known);
     }
     return true;
 }
@@ -99,8 +99,8 @@ bool run_grant(Execution *execution) {
     Object *named =
         grant->all || grant->future ? resolve(job, s->other_kind, s->other) : object_named(job, &s->target, &ok);
     if (!named && kind_has(s->target.kind, IS_IMPLICIT) && s->kind == STATEMENT_GRANT && job->error->code == ENOENT)
-        return expand(job, s, &privileges); // one that was never created is open to every role already
-    TRY(named && expand(job, s, &privileges));
+        return expand(job, s, s->target.kind, &privileges); // one that was never created is open to every role already
+    TRY(named && expand(job, s, grant->all || grant->future ? s->target.kind : named->kind, &privileges));
     if (grant->all)
         objects = object_list(&job->catalog, named->id, s->target.kind, 0);
     else

@@ -36,11 +36,12 @@ enum {
     HAS_COLUMNS = 1 << 2,  // DESCRIBE lists them
     IS_RETAINED = 1 << 3,  // a dropped one is kept for UNDROP
     MAY_BE_TEMPORARY = 1 << 4,
-    MAY_BE_CLONED = 1 << 5,    // by CREATE … CLONE
-    IS_OVERLOADED = 1 << 6,    // its name includes the types of its parameters
-    RUNS_AS_OWNER = 1 << 7,    // so its ownership cannot be given to just any role
-    IS_IMPLICIT = 1 << 8,      // one that was never created may still be used and granted
-    NAMED_IN_QUERIES = 1 << 9, // so its DDL comes before that of an object whose text has its name
+    MAY_BE_CLONED = 1 << 5,     // by CREATE … CLONE
+    IS_OVERLOADED = 1 << 6,     // its name includes the types of its parameters
+    RUNS_AS_OWNER = 1 << 7,     // so its ownership cannot be given to just any role
+    IS_IMPLICIT = 1 << 8,       // one that was never created may still be used and granted
+    NAMED_IN_QUERIES = 1 << 9,  // so its DDL comes before that of an object whose text has its name
+    PASSES_FOR_TABLE = 1 << 10, // ALTER TABLE, DROP TABLE and GRANT take it too
 };
 
 // The order of the kinds in a script of DDL, where no dependency says otherwise.
@@ -117,6 +118,8 @@ typedef struct {
 
     // SHOW and DESCRIBE. Columns are written as fields_parse() reads them. The job is reading.
     const char *show_columns, *terse_columns;
+    const char *snowflake_columns;     // of SHOW, if they are others (session/layout.h)
+    const char *snowflake_description; // the columns of DESCRIBE for a driver, if they are not those of SHOW
     Value (*attribute)(struct Job *job, const struct Object *object, const char *column); // NULL tries its options
 
     // DDL and export.

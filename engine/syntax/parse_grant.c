@@ -15,7 +15,11 @@ static void parse_securable(Parser *p, GrantStatement *s) {
     grant->all = accept_words(p, "ALL");
     grant->future = !grant->all && accept_words(p, "FUTURE");
     if (!grant->all && !grant->future) {
-        s->target = parse_object(p);
+        // No kind of object is followed at once by a dot, TO or FROM.
+        bool bare = !looking_at(p, "ACCOUNT") && (token_is(peek_at(p, 1), ".") || token_is(peek_at(p, 1), "TO") ||
+                                                  token_is(peek_at(p, 1), "FROM") || looking_at(p, "IDENTIFIER ("));
+        s->target =
+            bare ? (ObjectName){.kind = KIND_TABLE, .name = parse_name(p), .any_relation = true} : parse_object(p);
         return;
     }
     s->target.kind = accept_words(p, "FUNCTIONS") ? KIND_FUNCTION : parse_kind(p, true);

@@ -149,6 +149,7 @@ typedef struct {
     const char *subtype; // the word before TABLE or INTEGRATION, as in EXTERNAL TABLE
     Name name;
     bool if_exists;
+    bool any_relation;  // GRANT did not say which kind: it is a table, a view or a stream
     bool has_signature; // DROP PROCEDURE p(INT)
     ColumnSpecs signature;
 } ObjectName;

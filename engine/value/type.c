@@ -22,6 +22,10 @@ Type type_varchar(size_t length) {
     return (Type){.kind = TYPE_VARCHAR, .length = (uint32_t)MIN(MAX(length, 1), LONGEST_VALUE)};
 }
 
+unsigned type_byte_length(Type type) {
+    return type.kind == TYPE_VARCHAR ? MAX(type.length, MIN(4 * type.length, (unsigned)VARCHAR_LENGTH)) : type.length;
+}
+
 bool type_equal(Type a, Type b) {
     return type_pack(a) == type_pack(b);
 }

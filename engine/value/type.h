@@ -35,6 +35,7 @@ Type type_of(TypeKind kind);                // with Snowflake's default paramete
 Type type_number(int precision, int scale); // held within 38 digits
 Type type_varchar(size_t length);
 bool type_equal(Type a, Type b);
+unsigned type_byte_length(Type type); // of a VARCHAR or BINARY, as Snowflake reports it; else 0
 
 static inline bool type_is_numeric(Type type) {
     return type.kind == TYPE_NUMBER || type.kind == TYPE_FLOAT;

@@ -141,6 +141,32 @@ def read_parquet(request: Any) -> dict[str, Any]:
     return {}
 
 
+def describe_parquet(request: Any) -> dict[str, Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def sql_type(kind: Any) -> str:
+        if pa.types.is_dictionary(kind):
+            return sql_type(kind.value_type)
+        if pa.types.is_decimal(kind):
+            return f"NUMBER({kind.precision}, {kind.scale})"
+        if pa.types.is_timestamp(kind):
+            return "TIMESTAMP_LTZ" if kind.tz and request["logical_types"] else "TIMESTAMP_NTZ"
+        if "binary" in str(kind) and not pa.types.is_nested(kind):
+            return "TEXT" if request["binary_as_text"] else "BINARY"
+        tests = {
+            "NUMBER(38, 0)": pa.types.is_integer,
+            "REAL": pa.types.is_floating,
+            "BOOLEAN": pa.types.is_boolean,
+            "DATE": pa.types.is_date,
+            "TIME": pa.types.is_time,
+            "VARIANT": pa.types.is_nested,
+        }
+        return next((name for name, test in tests.items() if test(kind)), "TEXT")
+
+    return {"columns": [[field.name, sql_type(field.type), field.nullable] for field in pq.read_schema(request["file"])]}
+
+
 def write_parquet(request: Any) -> dict[str, Any]:
     import pyarrow.parquet as pq
 
@@ -322,7 +348,7 @@ def find_libraries(request: Any) -> dict[str, Any]:
 
 
 def answer(request: Any) -> dict[str, Any]:
-    actions = (find_libraries, read_parquet, write_parquet, publish_iceberg, describe_iceberg, read_iceberg)
+    actions = (find_libraries, describe_parquet, read_parquet, write_parquet, publish_iceberg, describe_iceberg, read_iceberg)
     try:
         return {action.__name__: action for action in actions}[request["do"]](request)
     except ImportError as error:

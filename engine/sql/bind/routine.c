@@ -1,4 +1,5 @@
 // Calls that take named arguments: table functions, system views, and users' functions and procedures.
+#include "session/layout.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 #include "syntax/lexer.h"
@@ -25,7 +26,12 @@ static bool bind_given(Binder *b, const Node *call, Exprs *given) {
     if (call->modifiers->over || call->modifiers->distinct)
         return BIND_FAIL(b, call->at, "OVER and DISTINCT on %s are not supported", call->word);
     FOR_EACH (node, call->args) {
-        PUSH(b->arena, *given, bind_expr(b, *node));
+        // FILES => ('a', 'b') is an array.
+        bool is_list = (*node)->kind == NODE_TUPLE && same(call->word, "INFER_SCHEMA");
+        Exprs items = {0};
+        for (int i = 0; is_list && i < (*node)->args.count; i++)
+            PUSH(b->arena, items, bind_expr(b, (*node)->args.items[i]));
+        PUSH(b->arena, *given, is_list ? expr_call(b, "ARRAY_CONSTRUCT", call->at, items) : bind_expr(b, *node));
         TRY(given->items[given->count - 1]);
     }
     return true;
@@ -48,10 +54,16 @@ static bool bind_source(Binder *b, const Overload *overload, const Name *name, E
     if (overload->impure) plan_obstruct(&b->plan, overload->name, true);
     const Object *scope;
     TRY(system_scope(b, name, function, &scope));
-    RowSource source = {
-        .fields = fields_parse(b->arena, function->columns), .args = args, .produce = function->produce, .data = scope};
+    // A view's * must stand for the same columns whoever reads it, and for no more than when the view was made.
+    bool for_driver = b->job->session->remote && !b->definitions;
+    RowSource source = {.fields = layout_fields(b->arena, function->columns, function->snowflake_columns, for_driver),
+                        .args = args,
+                        .produce = function->produce,
+                        .data = scope};
     *out = relation_of(b, rel_source(&b->plan, source), source.fields);
     FOR_EACH (column, out->columns) column->table = name_last(*name);
+    for (int i = fields_parse(b->arena, function->columns).count; b->definitions && i < out->columns.count; i++)
+        out->columns.items[i].hidden = true;
     return true;
 }
 

@@ -132,6 +132,7 @@ struct Function {
     void (*retract)(Call *call, Accumulator *state);
     const char *columns;
     bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
+    const char *snowflake_columns; // see session/layout.h; `produce` then goes by the names of the source's fields
 };
 
 typedef struct {

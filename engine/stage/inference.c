@@ -1,0 +1,161 @@
+// Parquet says what its columns are. In CSV and JSON each value is looked at, and its column widens to hold it.
+#include "stage/inference.h"
+
+#include "load/sniff.h"
+#include "stage/arrow.h"
+#include "stage/stage.h"
+#include "value/json.h"
+
+Type inferred_type(const InferredColumn *column) {
+    return column->type.kind ? column->type : type_of(TYPE_VARCHAR);
+}
+
+static bool observe(Inference *inference, const char *file, Text name, Type type, bool nullable) {
+    Job *job = inference->job;
+    SCOPED_ARENA(scratch);
+    if (inference->ignore_case) name = utf8_change_case(&scratch, name, true);
+    inference->places.arena = job->arena;
+    int *place = map_get(&inference->places, name);
+    if (!place) {
+        if (inference->columns.count == COLUMN_LIMIT)
+            return JOB_FAIL(job, NOWHERE, "the files have more than the limit of %d columns", COLUMN_LIMIT);
+        *(place = *map_slot(&inference->places, name) = NEW(job->arena, int)) = inference->columns.count;
+        PUSH(job->arena, inference->columns, (InferredColumn){text_copy(job->arena, name).data});
+    }
+    InferredColumn *column = &inference->columns.items[*place];
+    bool floating = type_is_numeric(type) && type_is_numeric(column->type) && type.kind != column->type.kind;
+    column->type =
+        floating ? type_of(TYPE_FLOAT) : type_holding(column->type, type, inference->format->type != FILE_CSV);
+    column->nullable |= nullable;
+    if (!column->files.count || column->files.items[column->files.count - 1] != file)
+        PUSH(job->arena, column->files, file);
+    return true;
+}
+
+static bool observe_parquet(Inference *inference, const FileReader *reader, const char *file) {
+    Job *job = inference->job;
+    Options options = inference->format->options;
+    Text reply, list, parts[3];
+    TRY(reader->descriptor >= 0 &&
+        arrow_ask(job,
+                  arena_printf(job->arena,
+                               "\"do\":\"describe_parquet\",\"file\":\"%s\",\"binary_as_text\":%d,\"logical_types\":%d",
+                               arrow_path(job->arena, reader->descriptor), option_on(options, "BINARY_AS_TEXT", false),
+                               option_on(options, "USE_LOGICAL_TYPE", false) ||
+                                   option_on(options, "USE_VECTORIZED_SCANNER", false)),
+                  &reply));
+    json_member(reply, text_of("columns"), &list);
+    for (JsonCursor at = json_open(list); json_next(&at);) {
+        ColumnSpecs parsed = {0};
+        for (int i = 0; i < COUNT_OF(parts); i++) json_element(at.value, i, &parts[i]);
+        Text type = json_string(job->arena, parts[1]);
+        TRY(parse_only_columns(job->arena, arena_printf(job->arena, "(c %.*s)", (int)type.size, type.data), &parsed,
+                               job->error) &&
+            observe(inference, file, json_string(job->arena, parts[0]), parsed.items[0].type,
+                    text_is(parts[2], "true")));
+    }
+    return true;
+}
+
+static bool observe_record(Inference *inference, FileReader *reader, const char *file) {
+    SCOPED_ARENA(arena);
+    if (inference->format->type == FILE_CSV) {
+        for (int i = 0; i < reader->record.cells.count; i++) {
+            Value field = record_field(reader, i);
+            const char *name = i < reader->header.count ? reader->header.items[i] : arena_printf(&arena, "c%d", i + 1);
+            TRY(observe(inference, file, text_trim(text_of(name)),
+                        field.null ? type_of(TYPE_NULL) : type_of_text(field.text, true), true));
+        }
+        return true;
+    }
+    Text json = reader->record.cells.items[0].text;
+    if (json_kind(json) != JSON_OBJECT)
+        return JOB_FAIL(inference->job, NOWHERE, "the record is not an object, so it names no columns%s",
+                        json_kind(json) == JSON_ARRAY ? "; try STRIP_OUTER_ARRAY = TRUE" : "");
+    for (JsonCursor at = json_open(json); json_next(&at);)
+        TRY(observe(inference, file, json_string(&arena, at.key), type_of_json(at.value), true));
+    return true;
+}
+
+bool inference_add_file(Inference *inference, const Place *place, const StagedFile *file) {
+    SCOPED_READER(reader);
+    reader_open(&reader, inference->job, inference->format, place, file);
+    const char *name = arena_text(inference->job->arena, reader.name);
+    if (inference->format->type == FILE_PARQUET)
+        return observe_parquet(inference, &reader, name) || reader_fail(&reader, place->label);
+    for (Reading reading;
+         (!inference->most_records || reader.number < inference->most_records) && (reading = reader_next(&reader));)
+        TRY((reading == READ_RECORD && observe_record(inference, &reader, name)) || reader_fail(&reader, place->label));
+    FOR_EACH (header, reader.header)
+        TRY(observe(inference, name, text_trim(text_of(*header)), type_of(TYPE_NULL), true));
+    return true;
+}
+
+enum { LOCATION, FORMAT, FILES, IGNORE_CASE, MOST_FILES, MOST_RECORDS };
+
+static bool add_column(const Inference *inference, int index, Rows *out) {
+    Arena *arena = inference->job->arena;
+    const InferredColumn *column = &inference->columns.items[index];
+    Type type = inferred_type(column);
+    const char *name = type.kind == TYPE_NUMBER    ? arena_printf(arena, "NUMBER(%d, %d)", type.precision, type.scale)
+                       : type.kind == TYPE_VARCHAR ? "TEXT"
+                       : type.kind == TYPE_FLOAT   ? "REAL"
+                                                   : type_kind_name(type.kind);
+    const char *field =
+        inference->format->type == FILE_CSV
+            ? arena_printf(arena, "$%d", index + 1)
+            : arena_printf(arena, inference->ignore_case ? "GET_IGNORE_CASE($1, '%s')" : "$1:%s", column->name);
+    SCOPED_BUFFER(files);
+    FOR_EACH (file, column->files) buffer_printf(&files, "%s%s", files.size ? ", " : "", *file);
+    return rows_add(out,
+                    (Value[]){value_string(column->name), value_string(name), value_int(column->nullable),
+                              value_string(arena_printf(arena, "%s::%s", field, name)), value_text(text_in(&files)),
+                              value_int(index)},
+                    inference->job->error);
+}
+
+// FILES is one name, or an array of them.
+static bool list_files(Job *job, const Place *place, const Value *given, StagedFiles *out) {
+    if (given->null) return place_list(job, place, NULL, NULL, out);
+    TextList names = {0};
+    bool several = json_kind(given->text) == JSON_ARRAY;
+    for (JsonCursor at =
+             json_open(several ? given->text
+                               : text_of(arena_printf(job->arena, "[%.*s]", (int)given->text.size, given->text.data)));
+         json_next(&at);) {
+        if (json_kind(at.value) != JSON_STRING) return JOB_FAIL(job, NOWHERE, "FILES takes the names of files");
+        const char *name = text_copy(job->arena, json_string(job->arena, at.value)).data;
+        PUSH(job->arena, names,
+             path_clean(job->arena, arena_printf(job->arena, "%s/%s", place->prefix, name), job->error));
+        TRY(names.items[names.count - 1]);
+    }
+    return place_list(job, place, &names, NULL, out) &&
+           (out->count == names.count || FAIL(job->error, ENOENT, "a file that FILES names is not there"));
+}
+
+static bool produce_schema(Job *job, const RowSource *source, const Value *args, Rows *out) {
+    (void)source;
+    Place place;
+    FileFormat format;
+    StagedFiles files;
+    if (args[LOCATION].null || args[FORMAT].null)
+        return JOB_FAIL(job, NOWHERE, "INFER_SCHEMA needs a LOCATION and a FILE_FORMAT");
+    TRY(place_find(job, (Location){.text = text_copy(job->arena, args[LOCATION].text).data}, false, &place) &&
+        file_format_read(job, option_naming_format(job->arena, text_copy(job->arena, args[FORMAT].text).data),
+                         &format) &&
+        list_files(job, &place, &args[FILES], &files));
+    Inference inference = {job, &format, !args[IGNORE_CASE].null && args[IGNORE_CASE].n,
+                           args[MOST_RECORDS].null ? 0 : (int64_t)args[MOST_RECORDS].n};
+    bool ok = true;
+    for (int i = 0; ok && i < files.count && (args[MOST_FILES].null || i < args[MOST_FILES].n); i++)
+        ok = files.items[i].busy || inference_add_file(&inference, &place, &files.items[i]);
+    for (int i = 0; ok && i < inference.columns.count; i++) ok = add_column(&inference, i, out);
+    map_free(&inference.places);
+    return ok;
+}
+
+static const Function FUNCTIONS[] = {
+    {"INFER_SCHEMA", "LOCATION FILE_FORMAT FILES:v IGNORE_CASE:b MAX_FILE_COUNT:i MAX_RECORDS_PER_FILE:i",
+     .columns = "COLUMN_NAME TYPE NULLABLE:b EXPRESSION FILENAMES ORDER_ID:i", .produce = produce_schema},
+};
+IMPURE_FAMILY(INFERENCE_FUNCTIONS, "Table functions", FUNCTIONS);
