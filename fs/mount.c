@@ -40,8 +40,7 @@ const char *mountpoint_of(Arena *arena, const char *store) {
 static bool check_places(Arena *arena, const FirnOptions *options) {
     struct stat status;
     int holder = firn_holder(options->directory);
-    if (holder)
-        return !complain("%s: the store is already mounted, by process %d", options->directory, holder);
+    if (holder) return !complain("%s: the store is already mounted, by process %d", options->directory, holder);
     if (stat(options->mountpoint, &status) != 0)
         return !complain("%s: %s", options->mountpoint,
                          errno == ENOTCONN ? "a dead mount is there; clear it with 'firnfs unmount'" : strerror(errno));

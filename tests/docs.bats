@@ -35,10 +35,12 @@ transcript() {
   ls "$TMP"/root/usr/{lib/systemd/system/firnfs@.service,share/man/man1/firnfs.1.gz,share/bash-completion/completions/firnfs}
 }
 
-@test "the demo ends with equal tables" {
+@test "the demo ends with equal tables, with a mount and without" {
   on_path
-  bash "$ROOT/docs/examples/packages.sh" >"$TMP/printed" 3>&-
-  is "$(tail -n 1 "$TMP/printed")" 'The tables are equal.'
+  for demo in packages served; do
+    bash "$ROOT/docs/examples/$demo.sh" >"$TMP/printed" 3>&-
+    is "$(tail -n 1 "$TMP/printed")" 'The tables are equal.'
+  done
 }
 
 @test "daily snapshots become a change log" {

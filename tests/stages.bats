@@ -257,3 +257,14 @@ watched() { mkdir "$TMP/drop" && pipe "URL = 'file://$TMP/drop'"; }
   kill -CONT "$daemon"
   eventually rows t '1,a 2,b 3,c'
 }
+
+@test "INFER_SCHEMA finds the columns of CSV and JSON files" {
+  sql "CREATE STAGE inbox; CREATE FILE FORMAT c PARSE_HEADER = TRUE; CREATE FILE FORMAT j TYPE = JSON;"
+  printf '\xef\xbb\xbfid,price,day\r\n1,2.5,2026-01-01\r\n' >stages/inbox/a.csv
+  printf 'id,price,note\n100,,007\n' >stages/inbox/b.csv
+  printf '{"a": 1, "b": [1]}\n{"a": 1e0, "c": "x"}\n' >stages/inbox/c.json
+  infer() { echo "SELECT column_name, REPLACE(type, ', ', '.') FROM TABLE(INFER_SCHEMA(LOCATION => '@inbox', $1)) ORDER BY order_id;"; }
+  query "$(infer "FILE_FORMAT => 'c', FILES => ('a.csv', 'b.csv')")" 'id,NUMBER(3.0) price,NUMBER(2.1) day,DATE note,TEXT'
+  query "$(infer "FILE_FORMAT => 'j', FILES => 'c.json', IGNORE_CASE => TRUE")" 'A,REAL B,VARIANT C,TEXT'
+  rejected sql "$(infer "FILE_FORMAT => 'j'")" "file 'inbox/a.csv'"
+}

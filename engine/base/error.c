@@ -82,8 +82,9 @@ static const struct {
     {SQL_NO_PRIVILEGE, EACCES, "42501"},  {SQL_NOT_A_NUMBER, 0, "22018"},
     {SQL_OUT_OF_RANGE, 0, "22003"},       {SQL_DIVISION_BY_ZERO, 0, "22012"},
     {SQL_STATEMENT_COUNT, 0, "0A000"},    {SQL_EMPTY, 0, "42000"},
-    {SQL_NOT_A_TIMESTAMP, 0, "22007"},    {SQL_NOT_A_DATE, 0, "22007"},
-    {SQL_NOT_A_BOOLEAN, 0, "22018"},      {SQL_DUPLICATE_ROW, 0, "42P18"},
+    {SQL_NO_SCOPE, 0, "02000"},           {SQL_NOT_A_TIMESTAMP, 0, "22007"},
+    {SQL_NOT_A_DATE, 0, "22007"},         {SQL_NOT_A_BOOLEAN, 0, "22018"},
+    {SQL_DUPLICATE_ROW, 0, "42P18"},
 };
 
 int error_number(const Error *error) {

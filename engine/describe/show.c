@@ -38,12 +38,17 @@ static bool add_object(Job *job, const ShowStatement *s, Rows *rows, const Objec
     return rows_add(rows, row, job->error);
 }
 
-// Without IN, it is the current schema, or what holds objects of the kind.
+// Without IN, it is the current schema, or what holds objects of the kind. That is also what a bare name means first.
 static const Object *find_scope(Job *job, const ShowStatement *s, ObjectKind holder) {
-    ObjectKind kind = s->other_kind != KIND_COUNT ? s->other_kind : holder;
+    bool bare = s->other_kind == KIND_COUNT;
+    ObjectKind kind = bare ? holder : s->other_kind;
     if (s->other.parts.count) {
         const Object *named = kind == KIND_TABLE ? resolve_any(job, kind, s->other) : resolve(job, kind, s->other);
-        return named || s->other_kind != KIND_COUNT ? named : resolve(job, KIND_DATABASE, s->other);
+        if (!named && bare && kind == KIND_SCHEMA && s->other.parts.count == 1)
+            named = resolve(job, KIND_DATABASE, s->other);
+        if (!named && job->error->code == ENOENT && kind_has(kind, IS_CONTAINER))
+            error_classify(job->error, SQL_NO_SCOPE);
+        return named;
     }
     const Object *current = object_get(&job->catalog, kind == KIND_DATABASE  ? job->current.database
                                                       : kind == KIND_ACCOUNT ? ACCOUNT_ID
@@ -247,7 +252,11 @@ static bool show_grants(Execution *execution) {
     Rows *rows =
         start_rows(execution, "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by",
                    snowflake_grant_columns(s));
-    const Object *subject = s->preposition ? find_scope(job, s, s->other_kind) : object_get(catalog, job->current.role);
+    const Object *subject = s->preposition ? find_scope(job, s,
+                                                        same(s->preposition, "ON")   ? KIND_TABLE
+                                                        : same(s->preposition, "IN") ? KIND_SCHEMA
+                                                                                     : KIND_ROLE)
+                                           : object_get(catalog, job->current.role);
     TRY(subject);
     bool held = !s->preposition || same(s->preposition, "TO");
     SCOPED_QUERY(query, catalog->db,

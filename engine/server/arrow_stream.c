@@ -1,8 +1,8 @@
 // A stream is a schema, one batch and an end mark. Each field's metadata has its SQL type.
 //
-// A NUMBER is a scaled 64-bit integer where all the column's values allow, and a TIME always is. A timestamp is a
-// struct of seconds, nanoseconds and, for TIMESTAMP_TZ, minutes of offset plus 1440. Semi-structured values are JSON
-// text.
+// A NUMBER is a scaled 64-bit integer where all the column's values allow. So is a TIME, and a timestamp of up to six
+// decimals; a finer one is a struct of seconds and nanoseconds. TIMESTAMP_TZ is always a struct, whose last part is the
+// minutes of offset plus 1440. Semi-structured values are JSON text.
 #include "server/arrow_stream.h"
 
 #include "base/waiter.h"
@@ -35,22 +35,25 @@ typedef struct Array {
     Buffer validity, offsets, data;
 } Array;
 
+static bool is_scaled(Type type) {
+    return type.kind == TYPE_TIME || (type_is_timestamp(type) && type.scale <= 6);
+}
+
 static Array array_for(Arena *arena, Field field, bool wide) {
     Type type = field.type;
     if (type.kind == TYPE_NUMBER && wide) return (Array){field.name, ARROW_DECIMAL, 16, type};
-    if (type.kind == TYPE_NUMBER || type.kind == TYPE_TIME) return (Array){field.name, ARROW_INT, 8, type};
+    if (type.kind == TYPE_NUMBER || (is_scaled(type) && type.kind != TYPE_TIMESTAMP_TZ))
+        return (Array){field.name, ARROW_INT, 8, type};
     if (type.kind == TYPE_FLOAT) return (Array){field.name, ARROW_FLOAT, 8, type};
     if (type.kind == TYPE_DATE) return (Array){field.name, ARROW_DATE, 4, type};
     if (type.kind == TYPE_BOOLEAN) return (Array){field.name, ARROW_BOOL, 0, type};
     if (!type_is_timestamp(type))
         return (Array){field.name, type.kind == TYPE_BINARY ? ARROW_BINARY : ARROW_UTF8, 0, type};
-    Array parts[] = {{"epoch", ARROW_INT, 8}, {"fraction", ARROW_INT, 4}, {"timezone", ARROW_INT, 4}};
-    return (Array){field.name,
-                   ARROW_STRUCT,
-                   0,
-                   type,
-                   memcpy(arena_alloc(arena, sizeof parts), parts, sizeof parts),
-                   type.kind == TYPE_TIMESTAMP_TZ ? 3 : 2};
+    Array whole = {field.name, ARROW_STRUCT, 0, type, NEW_ARRAY(arena, Array, 3)};
+    whole.children[whole.child_count++] = (Array){"epoch", ARROW_INT, 8};
+    if (!is_scaled(type)) whole.children[whole.child_count++] = (Array){"fraction", ARROW_INT, 4};
+    if (type.kind == TYPE_TIMESTAMP_TZ) whole.children[whole.child_count++] = (Array){"timezone", ARROW_INT, 4};
+    return whole;
 }
 
 static void array_free(Array *array) {
@@ -67,15 +70,16 @@ static void add_value(Array *array, int64_t index, Value value) {
     enum { ZONE_BIAS = 1440 };
     add_bit(&array->validity, index, !value.null);
     if (value.null) array->nulls++, value = (Value){.null = true};
+    if (is_scaled(array->type)) value.n = floor_divide(value.n, (int64_t)POWERS_OF_TEN[9 - array->type.scale]);
     if (array->arrow == ARROW_STRUCT) {
-        int64_t parts[] = {(int64_t)floor_divide(value.n, SECOND), floor_modulo(value.n, SECOND),
-                           value.offset / 60 + ZONE_BIAS};
+        int64_t zone = value.offset / 60 + ZONE_BIAS,
+                parts[] = {(int64_t)floor_divide(value.n, SECOND), floor_modulo(value.n, SECOND), zone};
+        if (is_scaled(array->type)) parts[0] = (int64_t)value.n, parts[1] = zone;
         for (int i = 0; i < array->child_count; i++)
             buffer_add(&array->children[i].data, &parts[i], array->children[i].width);
     } else if (array->arrow == ARROW_BOOL) {
         add_bit(&array->data, index, value.n != 0);
     } else if (array->width) {
-        if (array->type.kind == TYPE_TIME) value.n /= POWERS_OF_TEN[9 - array->type.scale];
         memcpy(buffer_reserve(&array->data, sizeof value.n), &value.n, sizeof value.n); // or `real`, which is there too
         array->data.size += array->width;
     } else {
@@ -100,12 +104,14 @@ static size_t print_type(Buffer *out, const Array *array) {
 
 static size_t print_metadata(Buffer *out, Type type) {
     SCOPED_ARENA(arena);
-    const char *const pairs[][2] = {
-        {"logicalType", type_wire_name(type)},
-        {"precision", arena_printf(&arena, "%d", type.precision)},
-        {"scale", arena_printf(&arena, "%d", type.scale)},
-        {"charLength", arena_printf(&arena, "%u", type.length)},
-        {"byteLength", arena_printf(&arena, "%u", type_is_timestamp(type) ? 16 : type.length)}};
+    const char *const pairs[][2] = {{"logicalType", type_wire_name(type)},
+                                    {"precision", arena_printf(&arena, "%d", type.precision)},
+                                    {"scale", arena_printf(&arena, "%d", type.scale)},
+                                    {"charLength", arena_printf(&arena, "%u", type.length)},
+                                    {"byteLength", arena_printf(&arena, "%u",
+                                                                is_scaled(type)           ? 8
+                                                                : type_is_timestamp(type) ? 16
+                                                                                          : type_byte_length(type))}};
     size_t list = flat_links(out, COUNT_OF(pairs));
     for (int i = 0; i < COUNT_OF(pairs); i++) {
         size_t pair = FLAT_TABLE(out, 0, 0);

@@ -154,7 +154,8 @@ bool handle_chunk(Exchange *x) {
     if (!query || !text_to_int(text_of(x->captured[1]), &index) || index < 1 || index >= query->result.list.count)
         return reply_refusal(x, HTTP_NOT_FOUND, NULL, "there is no such result, or it is no longer kept");
     x->status = HTTP_OK;
-    if (is_arrow(query)) x->reply_type = "application/vnd.apache.arrow.stream";
+    // A chunk of JSON lacks its outer brackets, and the Node driver fails on it if it is called JSON.
+    x->reply_type = is_arrow(query) ? "application/vnd.apache.arrow.stream" : "text/plain; charset=utf-8";
     return (is_arrow(query) ? arrow_stream_print(&x->reply, &query->result, (int)index, &error)
                             : rowset_print(&x->reply, &query->result, (int)index, (RowsetStyle){0}, &error)) ||
            reply_failure(x, HTTP_INTERNAL, &error, query->id);

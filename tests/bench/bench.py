@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 
+import drivers
 import harness
 import peers
 import pipelines
@@ -14,7 +15,7 @@ import stages
 import waiting
 import warehouse
 
-MODULES = (peers, pipelines, refreshes, stages, scale, waiting, warehouse)
+MODULES = (peers, pipelines, refreshes, stages, scale, waiting, drivers, warehouse)
 BENCHMARKS = {one.__name__: one for module in MODULES for one in module.BENCHMARKS}
 
 if unknown := set(sys.argv[2:]) - set(BENCHMARKS):

@@ -73,3 +73,8 @@ SELECT id, METADATA$ACTION FROM paged.on_parked;
 > 3,INSERT
 CREATE OR REPLACE TABLE paged.parked CLONE paged.parked; SELECT COUNT(*) FROM paged.parked;
 > 2
+CREATE ROLE bare; CREATE TABLE granted (n INT); GRANT SELECT ON granted TO bare; SHOW GRANTS ON granted;
+SELECT "privilege", "grantee_name" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) WHERE "privilege" = 'SELECT';
+> SELECT,BARE
+SELECT SYSTEM$CANCEL_QUERY(LAST_QUERY_ID());
+> Identified SQL statement is not currently executing.

@@ -3,6 +3,8 @@
 #include "file/session_dir.h"
 #include "format/staged.h"
 #include "schedule/schedule.h"
+#include "server/query.h"
+#include "server/routes.h"
 #include "stage/folder.h"
 #include "statement/statement.h"
 #include "value/json.h"
@@ -28,8 +30,9 @@ static FirnCall call_on(const char *table, Format format) {
 }
 
 static void open_store(void) {
-    static const char tables[] = "CREATE TABLE t (n INT, m NUMBER(6,2), s VARCHAR(9), d DATE, b BOOLEAN, v VARIANT); "
-                                 "GRANT SELECT ON TABLE t TO ROLE public;";
+    static const char tables[] =
+        "CREATE TABLE t (n INT, m NUMBER(6,2), s VARCHAR(9), d DATE, b BOOLEAN, v VARIANT); "
+        "GRANT SELECT ON TABLE t TO ROLE public; ALTER ACCOUNT SET STATEMENT_TIMEOUT_IN_SECONDS = 1;";
     waiter_init(&waiter);
     REQUIRE(firn = firn_open(&(FirnOptions){.directory = getenv("FUZZ_STORE"),
                                             .mountpoint = "/nowhere",
@@ -43,10 +46,11 @@ static void open_store(void) {
 }
 
 static bool admit_queries(Request *request, const Statement *statement) {
-    return statement->kind == STATEMENT_QUERY || FAIL(request->error, EPERM, "only parsed");
+    return ONE_OF(statement->kind, STATEMENT_QUERY, STATEMENT_SHOW, STATEMENT_DESCRIBE, STATEMENT_EXPLAIN) ||
+           FAIL(request->error, EPERM, "only parsed");
 }
 
-// Queries run too, for a user who may touch no file.
+// Statements that only read run too, for a user who may touch no file.
 static void fuzz_sql(Text text) {
     Session *session = session_new(firn, "FUZZ", false);
     Request request = {.session = session,
@@ -111,10 +115,33 @@ static void fuzz_path(Text text) {
     if (path_name_parse(&arena, path, &name, &error)) REQUIRE(name.parts.count == 3);
 }
 
+// "METHOD PATH BODY", from a user who may touch no file. The server's own socket is never used.
+static void fuzz_request(Text text) {
+    static FirnServer *server;
+    if (!server) REQUIRE(server = firn_serve(firn, &(FirnListen){"127.0.0.1:0"}, &error));
+    Connection *connection = connection_open(server, &(Login){"FUZZ", .remote = true}, &error);
+    Exchange x = {server};
+    Tokens tokens = connection_issue_tokens(connection, &x.arena);
+    x.method = text_copy(&x.arena, text_take_word(&text)).data;
+    x.path = text_copy(&x.arena, text_take_word(&text)).data;
+    PUSH(&x.arena, x.headers,
+         (Option){"AUTHORIZATION", .text = arena_printf(&x.arena, "Snowflake Token=\"%s\"", tokens.session)});
+    PUSH(&x.arena, x.headers, (Option){"CONTENT-TYPE", .text = "application/json"});
+    exchange_start(&x);
+    exchange_add(&x, text);
+    exchange_finish(&x);
+    Text reply = text_in(&x.reply), parsed;
+    REQUIRE(x.status < HTTP_INTERNAL && json_parse(&x.arena, reply, &parsed, &error));
+    exchange_free(&x);
+    connection_end(connection);
+    queries_cancel_session(server->queries, connection->session->id);
+    connection_release(connection);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static void (*const targets[])(Text) = {fuzz_sql, fuzz_csv, fuzz_json, fuzz_cron, fuzz_path};
+    static void (*const targets[])(Text) = {fuzz_sql, fuzz_csv, fuzz_json, fuzz_cron, fuzz_path, fuzz_request};
     const char *name = getenv("FUZZ_TARGET");
-    int target = name ? word_index("sql csv json cron path", text_of(name)) : -1;
+    int target = name ? word_index("sql csv json cron path request", text_of(name)) : -1;
     REQUIRE(target >= 0);
     if (!firn) open_store();
     targets[target]((Text){(const char *)data, size});

@@ -164,7 +164,9 @@ def describe_parquet(request: Any) -> dict[str, Any]:
         }
         return next((name for name, test in tests.items() if test(kind)), "TEXT")
 
-    return {"columns": [[field.name, sql_type(field.type), field.nullable] for field in pq.read_schema(request["file"])]}
+    return {
+        "columns": [[field.name, sql_type(field.type), field.nullable] for field in pq.read_schema(request["file"])]
+    }
 
 
 def write_parquet(request: Any) -> dict[str, Any]:
@@ -348,7 +350,15 @@ def find_libraries(request: Any) -> dict[str, Any]:
 
 
 def answer(request: Any) -> dict[str, Any]:
-    actions = (find_libraries, describe_parquet, read_parquet, write_parquet, publish_iceberg, describe_iceberg, read_iceberg)
+    actions = (
+        find_libraries,
+        describe_parquet,
+        read_parquet,
+        write_parquet,
+        publish_iceberg,
+        describe_iceberg,
+        read_iceberg,
+    )
     try:
         return {action.__name__: action for action in actions}[request["do"]](request)
     except ImportError as error:
