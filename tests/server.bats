@@ -1,11 +1,11 @@
 # The commands that need no mount, and the protocol through curl. drivers.bats has Snowflake's own drivers.
 load helper
 
-# serve [ARGUMENT...]: the test's store, in the place of its mount.
+# Serves the test's store, in the place of its mount.
 serve() {
   firnfs_unmount
-  "$FIRNFS" serve -o clock=manual "$@" "$STORE" 2>/dev/null 3>&- &
-  SERVER=$! AFTERWARD=stop
+  "$FIRNFS" serve -o clock=manual "$STORE" 2>/dev/null 3>&- &
+  export SERVER=$! AFTERWARD=stop
   eventually test -e "$STORE/connection.json"
   note_address
 }
@@ -13,7 +13,7 @@ note_address() {
   URL=$(jq -r '"http://\(.host):\(.port)"' "$STORE/connection.json")
   OWNER=$(jq -r '"\(.user):\(.password)"' "$STORE/connection.json")
 }
-stop() { kill "$SERVER" 2>/dev/null && wait "$SERVER" || true; }
+stop() { if kill "$SERVER" 2>/dev/null; then wait "$SERVER"; fi; }
 ask() { "$FIRNFS" sql "$STORE" "$1" | tail -n 1; }
 
 # http PATH [CURL ARGUMENT...]: prints the status. reply FILTER looks at the body.

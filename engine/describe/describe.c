@@ -5,6 +5,8 @@
 #include "session/option.h"
 #include "session/resolve.h"
 
+#define COLUMN_FIELDS "name type kind null? default primary~key unique~key check expression comment"
+
 static bool describe_columns(Job *job, const Object *object, Rows *rows) {
     const Table *table = object_columns(job, object);
     Keys keys = table_keys(&job->catalog, table);
@@ -86,11 +88,9 @@ bool run_describe(Execution *execution) {
     if (!kind->show_columns) return JOB_FAIL(job, s->at, "DESCRIBE %s is not supported", kind->keyword);
     const Object *object = columns ? resolve_any(job, KIND_TABLE, s->target.name) : object_named(job, &s->target, &ok);
     TRY(object && access_require(job, object, ANY_PRIVILEGE, s->target.name.at));
-    const char *own_form =
-        columns
-            ? "name type kind null? default primary~key unique~key check expression comment policy~name privacy~domain"
-        : for_driver ? kind->snowflake_description
-                     : NULL;
+    const char *own_form = !columns     ? (for_driver ? kind->snowflake_description : NULL)
+                           : for_driver ? COLUMN_FIELDS " policy~name privacy~domain"
+                                        : COLUMN_FIELDS;
     Rows *rows = execution->result =
         job_rows(job, own_form ? fields_parse(job->arena, own_form)
                                : layout_fields(job->arena, kind->show_columns, kind->snowflake_columns, for_driver));

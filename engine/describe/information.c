@@ -45,7 +45,7 @@ static Value object_value(Job *job, const Object *object, const char *column) {
     const char *name = attribute_for(column);
     Value value = object_attribute(job, object, name ? name : text_lower_ascii(job->arena, text_of(column)));
     if (same(column, "RETENTION_TIME") && !value.null) return value_int(strtoll(value.text.data, NULL, 10));
-    return same(column, "COMMENT") && !value.text.size ? NULL_VALUE : value;
+    return word_in("COMMENT CLUSTERING_KEY", column) && !value.text.size ? NULL_VALUE : value;
 }
 
 static bool add_objects(Job *job, Objects objects, Rows *out) {
