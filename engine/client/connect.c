@@ -35,18 +35,18 @@ Session *client_connect(Firn *firn, const Login *login, Waiter *waiter, Error *e
     SCOPED_ARENA(arena);
     Session *session = session_new(firn, login->user, login->is_owner);
     session->remote = login->remote, session->user_id = login->user_id;
-    const char *namespace = NULL;
+    const char *default_namespace = NULL;
     Job job;
     job_start(&job, session, waiter, error);
     job.reads_unsynced = true;
     bool ok = job_read(&job);
     if (ok) job_sign_in(&job);
     if (ok && login->user_id)
-    namespace = arena_text(&arena, STATE_GET(UserState, &job.catalog, login->user_id, DEFAULT_NAMESPACE));
+        default_namespace = arena_text(&arena, STATE_GET(UserState, &job.catalog, login->user_id, DEFAULT_NAMESPACE));
     ok = job_finish(&job, ok);
     session_leave(session);
     if (ok && use(session, "USE ROLE IDENTIFIER(?)", login->role, waiter, error) &&
-        use_namespace(session, login, namespace, waiter, error) &&
+        use_namespace(session, login, default_namespace, waiter, error) &&
         (use(session, "USE WAREHOUSE IDENTIFIER(?)", login->warehouse, waiter, error) || login->remote))
         return session;
     session_free(session);

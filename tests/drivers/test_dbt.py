@@ -65,7 +65,6 @@ def test_grants_need_no_kind(named):
 
 
 def test_a_dynamic_table_is_renamed_and_dropped_as_a_table(named, run):
-    run(
-        "alter table main.shop.d rename to main.shop.d__dbt_backup; drop table if exists main.shop.d__dbt_backup cascade"
-    )
+    run("alter table main.shop.d rename to main.shop.d__dbt_backup")
+    run("drop table if exists main.shop.d__dbt_backup cascade")
     assert named("show dynamic tables in main.shop") == []

@@ -57,7 +57,8 @@ FORMS = [
     "SELECT * FROM {x} WHERE v >= (SELECT AVG(v) FROM {y})",
     "SELECT * FROM {x} WHERE v > ALL (SELECT k FROM {y} WHERE k < 2)",
     "SELECT * FROM {x} WHERE k + 1 {compare} (SELECT MAX(v) FROM {y}) AND v IS NOT NULL",
-    "WITH w AS (SELECT k, SUM(v) v FROM {x} GROUP BY 1) SELECT *, 'w' s FROM w WHERE (SELECT MIN(v) FROM w) {compare} v",
+    "WITH w AS (SELECT k, SUM(v) v FROM {x} GROUP BY 1) "
+    "SELECT *, 'w' s FROM w WHERE (SELECT MIN(v) FROM w) {compare} v",
     "SELECT * FROM {x} l WHERE v = (SELECT MIN(r.v) FROM {y} r, c WHERE r.k = c.v AND c.k = l.k % 3 AND r.v < 4)",
     "SELECT l.k, r.v, m.s FROM {x} l, c m, {y} r WHERE l.k = r.k AND (m.v = r.v AND l.v > 1 OR m.v = r.v AND m.k = 2)",
     "SELECT l.k, r.v, l.s FROM {x} l {join} JOIN (SELECT k, MAX(v) v FROM {y} GROUP BY k) r ON l.v = r.k",
