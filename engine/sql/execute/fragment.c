@@ -166,7 +166,9 @@ static bool start_fragment(Operator *op) {
     f->plan = (Plan){.job = x->job, .arena = &x->arena};
     Rel *rel = translated(f);
     TRY(rel);
-    Rel *top = rel_new(&f->plan, REL_PROJECT, rel);
+    // SQLite cannot merge a sort into a query around it, and would copy each row. So a sort picks its own columns.
+    Rel *top = rel->kind == REL_SORT ? rel : rel_new(&f->plan, REL_PROJECT, rel);
+    top->outputs = (Outputs){0};
     FOR_EACH (column, op->rel->live) PUSH(&x->arena, top->outputs, (Output){x->renumbered[column->id], column->type});
     f->layout = layout_of(x, op->rel->live);
     f->query = sql_query_open(&f->plan, top);
