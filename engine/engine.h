@@ -75,6 +75,7 @@ typedef struct {
     int64_t lock_wait;   // how long to wait for the write lock, if not for LOCK_TIMEOUT
     Waiter *waiter;
     Error *error;
+    const char *feed; // of the table
 } FirnCall;
 
 typedef struct {
@@ -87,7 +88,7 @@ typedef void (*FirnVisit)(void *context, const char *name);
 // Tells of each fault in a store, which need not be open. It fails if it cannot look.
 bool firn_check(const char *directory, FirnVisit report, void *context, Error *error);
 
-bool firn_find_object(const FirnCall *call, FirnEntry *out); // with an argument, checks that too
+bool firn_find_object(const FirnCall *call, FirnEntry *out); // with an argument or a feed, checks that too
 bool firn_list_objects(const FirnCall *call, FirnVisit visit, void *context);
 bool firn_find_session(const FirnCall *call);
 bool firn_list_sessions(const FirnCall *call, FirnVisit visit, void *context);
@@ -120,7 +121,7 @@ void firn_reader_close(FirnReader *reader);
 // Files that are written. A failure is also kept for `error` and `log`, and fails all later writes.
 typedef FirnWriter *FirnOpenWriter(const FirnCall *call);
 FirnOpenWriter firn_write_sql, firn_write_consume, firn_write_ctl, firn_write_append, firn_write_replace,
-    firn_write_upsert, firn_write_table;
+    firn_write_upsert, firn_write_apply, firn_write_table;
 
 bool firn_write(FirnWriter *writer, const char *bytes, size_t size, Waiter *waiter, Error *error);
 bool firn_writer_pending(const FirnWriter *writer); // whether finishing has anything to do or to report
@@ -138,6 +139,13 @@ void firn_writer_close(FirnWriter *writer); // discards what was not finished
 // Makes a writer of rows.* start again, as a replacement. With `truncated`, no bytes at all empty the table.
 void firn_writer_replace(FirnWriter *writer, bool truncated);
 bool firn_writer_fail(FirnWriter *writer, Error *error); // for a reason of the caller's; returns false
+
+// A table's feeds. What is written to one commits as it comes, and FIRN_DISCARD drops only an unfinished line.
+bool firn_list_feeds(const FirnCall *call, FirnVisit visit, void *context);
+bool firn_make_feed(const FirnCall *call);
+bool firn_remove_feed(const FirnCall *call);
+FirnText firn_feed_lines, firn_feed_bytes, firn_feed_rejected, firn_feed_status, firn_feed_error;
+FirnOpenWriter firn_write_feed_rows, firn_write_feed_changes;
 
 // For `firnfs sql`: SQL in a session of its own, in which a failure is not final and each result is kept.
 FirnOpenWriter firn_write_client;

@@ -6,6 +6,7 @@
 #include "dynamic/dynamic.h"
 #include "event/event.h"
 #include "file/ctl.h"
+#include "file/feed.h"
 #include "file/maintenance.h"
 #include "file/session_dir.h"
 #include "file/shared_text.h"
@@ -116,6 +117,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->events = events_new();
     firn->uploads = uploads_new();
     firn->sizes = sizes_new();
+    firn->feeds = open_feeds_new();
     firn->texts = shared_texts_new();
     firn->registry = registry_new();
     firn->execute = statement_execute;
@@ -188,6 +190,7 @@ void firn_close(Firn *firn) {
     events_free(firn->events);
     uploads_free(firn->uploads);
     sizes_free(firn->sizes);
+    open_feeds_free(firn->feeds);
     registry_free(firn->registry);
     shared_texts_free(firn->texts);
     sequences_free(firn->sequences);

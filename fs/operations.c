@@ -102,6 +102,8 @@ static FirnCall call_within(const Serving *serving, Arena *arena, const Node *fo
     FirnCall call = node_request(folder, serving->call);
     if (folder->entry->directory == IN_SESSIONS)
         call.session = name;
+    else if (folder->entry->directory == IN_FEEDS)
+        call.feed = name;
     else if (tree_is_ordinary(folder, name))
         call.argument = node_staged_path(arena, folder, name);
     else
@@ -127,6 +129,7 @@ static void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mo
     FirnCall call = call_within(&serving, &arena, folder, name);
     bool made = node_is_ordinary(folder)                  ? firn_make_folder(&call)
                 : folder->entry->directory == IN_SESSIONS ? firn_open_session(&call)
+                : folder->entry->directory == IN_FEEDS    ? firn_make_feed(&call)
                                                           : needs_sql(&serving, folder, "created", "CREATE");
     reply_entry(&serving, (made || refuse(&serving, folder, name)) && look_up(&serving, parent, name, false, &entry),
                 &entry);
@@ -160,6 +163,7 @@ static void remove_entry(fuse_req_t request, fuse_ino_t parent, const char *name
     FirnCall call = call_within(&serving, &arena, folder, name);
     bool ok = tree_is_ordinary(folder, name)            ? firn_remove_staged(&call, directory)
               : folder->entry->directory == IN_SESSIONS ? firn_end_session(&call)
+              : folder->entry->directory == IN_FEEDS    ? firn_remove_feed(&call)
                                                         : needs_sql(&serving, folder, "removed", "DROP");
     reply_status(&serving, ok || refuse(&serving, folder, name));
 }

@@ -12,7 +12,8 @@ static const char README[] =
     "ctl                  settle | advance DURATION | set-clock TIMESTAMP | vacuum\n"
     "clock  version       the engine's time; the newest committed version\n"
     "schema.sql  log  metrics  status  outbox.*  functions.md\n"
-    "tables/NAME/         rows.* (>> appends, > replaces)  upsert.*  count  versions.csv  at/VERSION/rows.*\n"
+    "tables/NAME/         rows.* (>> appends, > replaces)  upsert.*  apply.*  count  versions.csv  at/VERSION/rows.*\n"
+    "  feeds/NAME/        mkdir makes it; rows.* and apply.* commit as lines come; lines  bytes  rejected.jsonl\n"
     "                     cp FILE.csv tables/ makes a table\n"
     "streams/NAME/        changes.* (reading consumes nothing)  consume (write DML that reads the stream)\n"
     "                     has_data  offset  head  until/VERSION.*  follow.*  ctl (advance [VERSION] | wait)\n"
@@ -60,13 +61,27 @@ static const Entry ENTRIES[] = {
     {IN_TABLE, "rows", FORMATS, .read = firn_read_rows, .write = firn_write_append, .replace = firn_write_replace},
     {IN_TABLE, "upsert", FORMATS, .write = firn_write_upsert,
      .usage = "Write rows here. Each updates the row with its primary key, or is inserted.\n"},
+    {IN_TABLE, "apply", FORMATS, .write = firn_write_apply,
+     .usage = "Write changes here: a stream's, Debezium's or wal2json's. They are applied in order, by primary key.\n"},
     {IN_TABLE, "count", .text = firn_count},
     {IN_TABLE, "versions.csv", .read = firn_read_versions},
     ABOUT(IN_TABLE),
     {IN_TABLE, "at", .directory = IN_AT},
+    {IN_TABLE, "feeds", ROOT_ONLY, IN_FEEDS},
     {IN_TABLE, NULL, ORDINARY},
     {IN_AT, NULL, .directory = IN_PAST},
     {IN_PAST, "rows", FORMATS, .read = firn_read_rows},
+
+    {IN_FEEDS, NULL, .directory = IN_FEED},
+    {IN_FEED, "rows", FORMATS, .write = firn_write_feed_rows,
+     .usage = "Write rows here. Each commits once its line has ended. To resume, start after `bytes`.\n"},
+    {IN_FEED, "apply", FORMATS, .write = firn_write_feed_changes,
+     .usage = "Write changes here. Each commits once its line has ended. To resume, start after `bytes`.\n"},
+    {IN_FEED, "lines", .text = firn_feed_lines},
+    {IN_FEED, "bytes", .text = firn_feed_bytes},
+    {IN_FEED, "rejected.jsonl", .text = firn_feed_rejected},
+    {IN_FEED, "status", .text = firn_feed_status},
+    {IN_FEED, "error", .text = firn_feed_error},
 
     {IN_LIST, NULL, .directory = IN_STAGE, .kind = FIRN_STAGE},
     {IN_STAGE, NULL, ORDINARY},
@@ -111,6 +126,7 @@ static void node_free(void *pointer) {
     free(node->session);
     free(node->object);
     free(node->argument);
+    free(node->feed);
     free(node);
 }
 
@@ -134,6 +150,7 @@ FirnCall node_request(const Node *node, FirnCall call) {
     call.kind = node->kind;
     call.object = node->object;
     call.argument = node->argument;
+    call.feed = node->feed;
     call.format = node->format;
     return call;
 }
@@ -243,7 +260,10 @@ static bool resolve_staged(Node *node, const Node *parent, const char *name, boo
 static bool resolve(Node *node, const Node *parent, const char *stem, const char **listed, FirnEntry *found,
                     FirnCall call) {
     Directory in = node->entry->parent;
-    char **field = in == IN_SESSIONS ? &node->session : in == IN_LIST ? &node->object : &node->argument;
+    char **field = in == IN_SESSIONS ? &node->session
+                   : in == IN_LIST   ? &node->object
+                   : in == IN_FEEDS  ? &node->feed
+                                     : &node->argument;
     *field = memory_text(stem);
     call = node_request(node, call);
     if (in == IN_SESSIONS) return firn_find_session(&call);
@@ -284,6 +304,7 @@ Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creatin
                    .session = copy_of(parent->session),
                    .object = copy_of(parent->object),
                    .argument = copy_of(parent->argument),
+                   .feed = copy_of(parent->feed),
                    .kind = entry->directory == IN_LIST ? kind_with_folder(name) : parent->kind,
                    .format = format};
     FirnEntry found;
@@ -349,18 +370,11 @@ bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out) {
     if (node_is_ordinary(node)) return stat_staged(node, &call, out);
     if (node->object && entry->write != firn_write_table && call.exact) TRY(firn_find_object(&call, &found));
 
-    mode_t mode = entry->directory
-                      ? S_IFDIR | (entry->directory == IN_SESSIONS || entry->directory == IN_TABLE ||
-                                           entry == ENTRIES || (entry->directory == IN_LIST && node->kind == FIRN_TABLE)
-                                       ? 0755
-                                       : 0555)
-                      : S_IFREG | (entry->write ? 0644 : 0444);
+    bool takes_entries = ONE_OF(entry->directory, IN_SESSIONS, IN_TABLE, IN_FEEDS) || entry == ENTRIES ||
+                         (entry->directory == IN_LIST && node->kind == FIRN_TABLE);
+    mode_t mode = entry->directory ? S_IFDIR | (takes_entries ? 0755 : 0555) : S_IFREG | (entry->write ? 0644 : 0444);
     struct timespec time = {found.modified / SECOND, found.modified % SECOND};
-    *out = (struct stat){.st_mode = mode,
-
-                         .st_atim = time,
-                         .st_mtim = time,
-                         .st_ctim = time};
+    *out = (struct stat){.st_mode = mode, .st_atim = time, .st_mtim = time, .st_ctim = time};
     node_dress(node, call.uid, out);
     return true;
 }
@@ -386,6 +400,7 @@ bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context)
     visit(context, ".", true, node->number);
     visit(context, "..", true, 1);
     if (node->entry->directory == IN_SESSIONS) return firn_list_sessions(&call, list_directory, &listing);
+    if (node->entry->directory == IN_FEEDS) return firn_list_feeds(&call, list_directory, &listing);
     if (node->entry->directory == IN_STAGE)
         return firn_list_staged(&call, list_entry, &listing) || (firn_log_failure(&call, node->path + 1), false);
     if (node->entry->directory == IN_LIST) return firn_list_objects(&call, list_directory, &listing);

@@ -17,6 +17,8 @@ typedef enum {
     IN_STAGE,
     IN_AT,
     IN_PAST,
+    IN_FEEDS,
+    IN_FEED,
     IN_UNTIL
 } Directory;
 
@@ -45,7 +47,7 @@ typedef struct Node {
     const Entry *entry;
     char *path;      // as it was looked up
     uint64_t number; // st_ino: the same for every spelling of a name
-    char *session, *object, *argument;
+    char *session, *object, *argument, *feed;
     FirnKind kind;
     Format format;
     _Atomic uint64_t shown; // the st_ino that the kernel has now; see show_number() in operations.c

@@ -11,6 +11,7 @@ typedef enum {
     LOCK_KERNEL,       // fs/server.h: the right to read the next request
     LOCK_HANDLE,       // fs/handle.h: one open file
     LOCK_READER,       // file/reader.c: one open row file
+    LOCK_FEED,         // file/feed_writer.c: one open feed
     LOCK_PLANNING,     // source/follow.c: working out which folders to watch
     LOCK_DELIVERIES,   // stage/delivery.h: moving committed files into place
     LOCK_UPLOADS,      // file/upload.c
@@ -32,6 +33,7 @@ typedef enum {
     LOCK_TABLE_LOCKS,  // session/lock.c
     LOCK_SHARED_TEXTS, // file/shared_text.c
     LOCK_SIZES,        // file/size.c
+    LOCK_OPEN_FEEDS,   // file/feed_claim.c
     LOCK_CONNECTIONS,  // server/connection.c
     LOCK_QUERIES,      // server/query.c
     LOCK_REGISTRY,     // client/registry.c

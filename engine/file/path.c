@@ -1,5 +1,6 @@
 // How objects are named in the mount.
 #include "describe/show.h"
+#include "file/feed.h"
 #include "file/session_dir.h"
 #include "session/access.h"
 #include "stream/retention.h"
@@ -106,7 +107,9 @@ bool firn_find_object(const FirnCall *call, FirnEntry *out) {
     // The kernel would answer ESTALE by looking again, so a version past retention is refused when it is opened.
     bool ok = !call->argument || call->kind != FIRN_TABLE || path_version(job, op.object, call->argument, &version) ||
               job->error->code == ESTALE;
-    return operation_end(&op, ok);
+    const Feed *feed = call->feed ? feed_find(job, op.object, call->feed) : NULL;
+    if (feed) out->modified = MAX(feed->created, feed->committed);
+    return operation_end(&op, ok && (feed || !call->feed));
 }
 
 bool firn_list_objects(const FirnCall *call, FirnVisit each, void *context) {

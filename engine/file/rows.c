@@ -1,4 +1,4 @@
-// The files that take rows: rows.*, upsert.*, and a new table's file in tables/.
+// The files that take rows: rows.*, upsert.*, apply.*, and a new table's file in tables/.
 #include "file/writer.h"
 
 static bool commit_with(FirnWriter *writer, bool (*commit)(Loader *, Job *)) {
@@ -52,8 +52,9 @@ static void reset_rows(FirnWriter *writer, bool failed) {
 
 static FirnWriter *open_rows(const FirnCall *call, LoadMode mode) {
     static const WriterKind rows = {"rows", add_rows, sync_rows, reset_rows, true},
-                            upsert = {"upsert", add_rows, sync_rows, reset_rows, true};
-    FirnWriter *writer = writer_new(call, mode == LOAD_UPSERT ? &upsert : &rows);
+                            upsert = {"upsert", add_rows, sync_rows, reset_rows, true},
+                            apply = {"apply", add_rows, sync_rows, reset_rows, true};
+    FirnWriter *writer = writer_new(call, mode == LOAD_UPSERT ? &upsert : mode == LOAD_APPLY ? &apply : &rows);
     if (writer) writer->mode = mode, writer->call.reads_unsynced = true;
     return writer;
 }
@@ -68,6 +69,10 @@ FirnWriter *firn_write_replace(const FirnCall *call) {
 
 FirnWriter *firn_write_upsert(const FirnCall *call) {
     return open_rows(call, LOAD_UPSERT);
+}
+
+FirnWriter *firn_write_apply(const FirnCall *call) {
+    return open_rows(call, LOAD_APPLY);
 }
 
 void firn_writer_replace(FirnWriter *writer, bool truncated) {

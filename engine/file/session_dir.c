@@ -196,7 +196,9 @@ Rows *session_dir_result(SessionDir *dir) {
 }
 
 const char *error_directory(Arena *arena, const FirnCall *call) {
-    return call->object ? arena_printf(arena, "%s/%s", KINDS[path_kind(call->kind)]->folder, call->object) : "";
+    if (!call->object) return "";
+    const char *folder = arena_printf(arena, "%s/%s", KINDS[path_kind(call->kind)]->folder, call->object);
+    return call->feed ? arena_printf(arena, "%s/feeds/%s", folder, call->feed) : folder;
 }
 
 void session_dir_report(SessionDir *dir, const char *directory, const Error *error) {

@@ -8,6 +8,7 @@ FirnWriter *writer_new(const FirnCall *call, const WriterKind *kind) {
     *writer = (FirnWriter){.kind = kind, .call = *call, .dir = dir, .at = {1, 1}};
     writer->call.session = arena_text(&writer->arena, call->session);
     writer->call.object = arena_text(&writer->arena, call->object);
+    writer->call.feed = arena_text(&writer->arena, call->feed);
     spool_init(&writer->spool, store_scratch(call->firn->store));
     return writer;
 }
@@ -68,6 +69,8 @@ bool firn_writer_pending(const FirnWriter *writer) {
 bool firn_writer_end(FirnWriter *writer, FirnEnding ending, Waiter *waiter, Error *error) {
     TRY(start_call(writer, waiter, error));
     if (!writer->pending) return true;
+    if (writer->kind->survive && ONE_OF(ending, FIRN_DISCARD, FIRN_UNSURE))
+        return report(writer, writer->kind->survive(writer));
     if (ending == FIRN_DISCARD)
         return report(writer, FAIL(error, ECANCELED,
                                    "the writing process was killed, so what it had not committed was discarded"));
@@ -90,6 +93,7 @@ bool firn_writer_end(FirnWriter *writer, FirnEnding ending, Waiter *waiter, Erro
 }
 
 void firn_writer_close(FirnWriter *writer) {
+    if (writer->kind->close) writer->kind->close(writer);
     writer_reset(writer, true);
     spool_free(&writer->spool);
     session_dir_release(writer->dir);

@@ -11,7 +11,12 @@ typedef struct {
     bool (*sync)(FirnWriter *writer); // commits what has come so far; NULL where that is committed already
     void (*reset)(FirnWriter *writer, bool failed); // drops what is not committed
     bool dooms;                                     // a failure leaves the session's transaction unable to commit
+    // Of a feed, which keeps what a killed process wrote, and has a thread to stop.
+    bool (*survive)(FirnWriter *writer);
+    void (*close)(FirnWriter *writer);
 } WriterKind;
+
+typedef struct FeedWriter FeedWriter;
 
 struct FirnWriter {
     const WriterKind *kind;
@@ -37,6 +42,8 @@ struct FirnWriter {
     Loader *loader;
     bool truncated; // so that no bytes are an empty table
     bool created;   // the new table exists, as far as its file has come
+
+    FeedWriter *feed;
 };
 
 FirnWriter *writer_new(const FirnCall *call, const WriterKind *kind) __attribute__((warn_unused_result));

@@ -117,12 +117,32 @@ static bool add_members(Record *record, Text object, Error *error) {
     return true;
 }
 
+// Takes a line as one value. It gives no cell where the line starts an array of objects, since those are records.
+static Scan scan_json_line(Record *record, Text text, bool last, Error *error) {
+    Text inside = text_trim(text_from(text, 1));
+    const char *end = memchr(text.data, '\n', text.size);
+    if (text.data[0] == '[' && inside.size && strchr("{]", inside.data[0])) return SCAN_RECORD;
+    if (!last && (!end || (text.data[0] == '[' && !inside.size))) return SCAN_NEEDS_MORE;
+    Cell cell = {.quoted = true};
+    record->size = end ? (size_t)(end - text.data) : text.size;
+    record->lines = 0;
+    record->is_object = false;
+    TRY(json_parse(&record->arena, (Text){text.data, record->size}, &cell.text, error));
+    PUSH(&record->list_arena, record->cells, cell);
+    return SCAN_RECORD;
+}
+
 // An object may span lines, as jq prints it. Brackets and commas between objects are skipped, so an array reads too.
-static Scan scan_json(Record *record, Text text, bool last, Error *error) {
+static Scan scan_json(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
     size_t i = 0;
     record->cells.count = 0;
+    if (dialect->any_json && text.size && !strchr("{}],\xef", text.data[0]) && !is_space(text.data[0])) {
+        Scan scan = scan_json_line(record, text, last, error);
+        if (scan != SCAN_RECORD || record->cells.count) return scan;
+    }
     if (text_take(&(Text){text.data, text.size}, "\xef\xbb\xbf")) i = 3;
-    while (i < text.size && text.data[i] && strchr(" \t\r\n,[]", text.data[i])) i++;
+    while (i < text.size && text.data[i] && strchr(dialect->any_json && i ? " \t\r\n,]" : " \t\r\n,[]", text.data[i]))
+        i++;
     bool object = !i && text.size;
     if (object && text.data[0] != '{')
         return FAIL(error, EINVAL, "invalid JSON: expected an object at '%s'",
@@ -143,6 +163,7 @@ static Scan scan_json(Record *record, Text text, bool last, Error *error) {
         if (!is_space(c)) previous = c;
     }
     record->size = i;
+    record->is_object = object;
     record->lines = text_count_lines((Text){text.data, i});
     return !object || add_members(record, (Text){text.data, i}, error) ? SCAN_RECORD : SCAN_FAILED;
 }
@@ -150,8 +171,9 @@ static Scan scan_json(Record *record, Text text, bool last, Error *error) {
 Scan record_scan(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
     if (record->arena.used) arena_reset(&record->arena);
     Scan scan = dialect->format == FORMAT_JSONL
-                    ? scan_json(record, text, last, error)
+                    ? scan_json(record, dialect, text, last, error)
                     : (dialect->format == FORMAT_TSV ? scan_tsv : scan_delimited)(record, dialect, text, last, error);
+    record->text = (Text){text.data, scan == SCAN_RECORD ? record->size : 0};
     if ((scan == SCAN_NEEDS_MORE ? text.size : scan ? record->size : 0) <= RECORD_LIMIT) return scan;
     return FAIL(error, EFBIG, "the record is longer than the limit of %d MiB; is a quote left open?",
                 RECORD_LIMIT >> 20);

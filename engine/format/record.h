@@ -11,6 +11,8 @@ typedef struct {
     LIST(Cell) cells;
     size_t size; // of its text, with the line end
     int lines;
+    Text text;               // all of it, as it came
+    bool is_object;          // of JSON: its cells are the members; else one cell is the value
     Arena list_arena, arena; // for the list, and for the text of one record
 } Record;
 
@@ -18,6 +20,7 @@ typedef struct {
     Format format;
     char delimiter, quote; // quote is 0 if there is none
     int columns;           // how many fields are expected, if that is known
+    bool any_json;         // a line of JSON may be a value that is not an object
 } Dialect;
 
 typedef enum { SCAN_FAILED, SCAN_RECORD, SCAN_NEEDS_MORE } Scan;

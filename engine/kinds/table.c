@@ -3,8 +3,13 @@
 #include "source/source.h"
 
 static const OptionSpec OPTIONS[] = {
-    {"STAGE_FILE_FORMAT", TAKES_FORMAT}, {"STAGE_COPY_OPTIONS", TAKES_LIST}, {"LOCATION", TAKES_LOCATION},
-    {"PARTITION BY", TAKES_CLAUSE},      {"BASE_LOCATION", TAKES_TEXT},      {"METADATA_FILE_PATH", TAKES_TEXT},
+    {"STAGE_FILE_FORMAT", TAKES_FORMAT},
+    {"STAGE_COPY_OPTIONS", TAKES_LIST},
+    {"LOCATION", TAKES_LOCATION},
+    {"PARTITION BY", TAKES_CLAUSE},
+    {"BASE_LOCATION", TAKES_TEXT},
+    {"METADATA_FILE_PATH", TAKES_TEXT},
+    {"ENABLE_SCHEMA_EVOLUTION", TAKES_BOOLEAN},
 };
 
 void table_parse_create(Parser *p, CreateStatement *s) {
@@ -75,6 +80,9 @@ Value table_attribute(Job *job, const Object *table, const char *column) {
     if (same(column, "kind")) return value_string(table->session ? "TEMPORARY" : transient ? "TRANSIENT" : "TABLE");
     const char *subtype = object_subtype(catalog, table);
     if (same(column, "subtype")) return value_string(subtype);
+    if (same(column, "enable_schema_evolution"))
+        return value_string(same(STATE_GET(TableState, catalog, table->id, ENABLE_SCHEMA_EVOLUTION), "TRUE") ? "Y"
+                                                                                                             : "N");
     if (word_in("is_external is_event is_iceberg", column))
         return value_string(word_in(column + strlen("is_"), subtype) ? "Y" : "N");
     if (same(column, "table_type"))
@@ -145,7 +153,7 @@ const Kind TABLE_KIND = {
     .parent = KIND_SCHEMA,
     .names = KIND_TABLE,
     KIND_OPTIONS(OPTIONS),
-    .privileges = "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES",
+    .privileges = "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES,EVOLVE SCHEMA",
     .show_columns = "created_on:t name database_name schema_name kind comment cluster_by rows:i bytes:i owner "
                     "retention_time automatic_clustering change_tracking is_external owner_role_type",
     .snowflake_columns =

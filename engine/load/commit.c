@@ -1,34 +1,13 @@
 // Applies a loader's rows to its table, under the write lock.
-#include "load/loader.h"
-#include "sql/bind/binder.h"
+#include "load/commit.h"
+
+#include "load/evolution.h"
 #include "store/cell.h"
-#include "store/editor.h"
 
-#include <inttypes.h>
-
-typedef struct {
-    Loader *loader;
-    Job *job;
-    Table *table;
-    Editor editor;
-    Binder binder;
-    Expr **defaults;
-    RowUpdate update;
-    DbQuery lookup;
-    bool matched; // only the rows that the matcher wants are applied
-    Value *row, *old;
-    Arena scratch;
-} Commit;
-
-static bool is_omitted(const Commit *commit, int index) {
-    Text omitted = commit->row[commit->table->columns.count].text;
-    return omitted.size && omitted.data[index];
-}
-
-static bool insert_row(Commit *commit) {
+bool commit_insert(Commit *commit) {
     Columns columns = commit->table->columns;
     for (int i = 0; commit->row[columns.count].text.size && i < columns.count; i++) {
-        if (!is_omitted(commit, i)) continue;
+        if (!commit_omits(commit, i)) continue;
         if (columns.items[i].step) {
             TRY(editor_next_identity(&commit->editor, i, &commit->row[i], commit->job->error));
         } else if (commit->loader->computed[i]) {
@@ -49,13 +28,13 @@ static bool update_found(Commit *commit, const bool *kept) {
     Fields fields = commit->loader->rows->fields;
     LIST(Value *) updates = {0};
     bool found = false;
-    for (fields.count--; db_next(&commit->lookup); found = true) {
+    for (fields.count -= NOTE_COUNT; db_next(&commit->lookup); found = true) {
         SCOPED_BUFFER(before);
         SCOPED_BUFFER(after);
         Value *values = NEW_ARRAY(&commit->scratch, Value, fields.count + 1);
         table_read_row(commit->table, &commit->lookup, commit->old);
         for (int i = 0; i < fields.count; i++)
-            values[i] = is_omitted(commit, i) && (!kept || kept[i])
+            values[i] = commit_omits(commit, i) && (!kept || kept[i])
                             ? value_copy(&commit->scratch, fields.items[i].type, commit->old[i])
                             : commit->row[i];
         values[fields.count].n = db_int(&commit->lookup, 0);
@@ -68,7 +47,7 @@ static bool update_found(Commit *commit, const bool *kept) {
     return found;
 }
 
-static bool upsert_row(Commit *commit) {
+void commit_look_up_key(Commit *commit) {
     Indexes key = commit->loader->key;
     const Column *columns = commit->table->columns.items;
     if (!commit->lookup.db) {
@@ -79,7 +58,11 @@ static bool upsert_row(Commit *commit) {
     }
     for (int i = 0; i < key.count && commit->lookup.statement; i++)
         cell_bind(commit->lookup.statement, i + 1, columns[key.items[i]].type, &commit->row[key.items[i]]);
-    return update_found(commit, NULL) || insert_row(commit);
+}
+
+static bool upsert_row(Commit *commit) {
+    commit_look_up_key(commit);
+    return update_found(commit, NULL) || commit_insert(commit);
 }
 
 static bool delete_unmatched(Commit *commit) {
@@ -105,7 +88,7 @@ static bool apply_row(Commit *commit, int64_t place, Text bytes) {
         TRY(sorter_advance(wanted, commit->job->error));
     }
     row_decode(bytes, loader->rows->fields, commit->row);
-    if (!rid) return loader->mode == LOAD_UPSERT ? upsert_row(commit) : insert_row(commit);
+    if (!rid) return loader->mode == LOAD_UPSERT ? upsert_row(commit) : commit_insert(commit);
     if (commit->lookup.statement) sqlite3_bind_int64(commit->lookup.statement, 1, rid);
     update_found(commit, loader->computed);
     return true;
@@ -113,7 +96,9 @@ static bool apply_row(Commit *commit, int64_t place, Text bytes) {
 
 static bool apply_rows(Commit *commit) {
     Job *job = commit->job;
-    if (!commit->loader->rows->count) return editor_truncate(&commit->editor), true;
+    if (commit->loader->mode == LOAD_APPLY) return commit_changes(commit);
+    if (!commit->loader->rows->count && commit->loader->mode == LOAD_REPLACE)
+        return editor_truncate(&commit->editor), true;
     commit->matched = commit->loader->mode == LOAD_REPLACE && commit->editor.mark.row_count;
     TRY(!commit->matched || delete_unmatched(commit));
     SCOPED_CURSOR(cursor, commit->loader->rows);
@@ -127,14 +112,17 @@ static bool apply_rows(Commit *commit) {
 }
 
 // With `inserted`, the rows are in the table already.
-static bool apply(Loader *loader, Job *job, Table *table, bool inserted) {
+static bool apply(Loader *loader, Origins *origins, Job *job, Table *table, bool inserted) {
+    CLEANUP(memo_close) Memo stored = memo_open(job->catalog.db, table->id, MEMO_ORIGINS);
+    origins->stored = loader->rejects ? &stored : NULL;
     int count = table->columns.count;
     Commit commit = {.loader = loader,
+                     .origins = origins,
                      .job = job,
                      .table = table,
                      .defaults = NEW_ARRAY(job->arena, Expr *, count),
                      .update.columns = table_all_columns(job->arena, table),
-                     .row = NEW_ARRAY(job->arena, Value, count + 1),
+                     .row = NEW_ARRAY(job->arena, Value, count + NOTE_COUNT),
                      .old = NEW_ARRAY(job->arena, Value, count)};
     binder_start(&commit.binder, job);
     editor_open(&commit.editor, &job->catalog, table, job->now);
@@ -143,8 +131,35 @@ static bool apply(Loader *loader, Job *job, Table *table, bool inserted) {
     editor_end_updates(&commit.editor, &commit.update);
     editor_close(&commit.editor);
     arena_free(&commit.scratch);
+    origins->stored = NULL;
+    if (job->catalog.write->overlay) origins_free(origins); // its rows will get other ids
     if (ok) job->firn->journal.counters[COUNT_ROWS_LOADED] += loader->rows->count;
     return ok;
+}
+
+// A key of JSON that has only ever been null tells nothing of its type, so it is no column yet.
+static bool is_new_column(const Loader *loader, int input) {
+    return loader->inputs.items[input].type.kind || loader->reader.dialect.format != FORMAT_JSONL;
+}
+
+static bool has_new_columns(const Loader *loader) {
+    for (int i = loader->first_new; i < loader->inputs.count; i++)
+        if (is_new_column(loader, i)) return true;
+    return false;
+}
+
+// Another load, or this one's last commit, may have added some of them.
+static bool add_new_columns(const Loader *loader, Job *job, Table *table) {
+    for (int i = loader->first_new; i < loader->inputs.count; i++) {
+        const Column *column = &loader->inputs.items[i];
+        if (!is_new_column(loader, i) || header_find_column(job->arena, table->columns, text_of(column->name)) >= 0)
+            continue;
+        if (!table_may_evolve(job, table->object))
+            return JOB_FAIL(job, NOWHERE, "the table has no column %s, and may no longer gain any", column->name);
+        TRY(evolution_check_name(text_of(column->name), table->columns.count, job->error));
+        evolution_add_column(job, table, column->name, column->type, loader->rejects);
+    }
+    return true;
 }
 
 static bool commit_rows(Loader *loader, Job *job) {
@@ -154,15 +169,19 @@ static bool commit_rows(Loader *loader, Job *job) {
     TRY(matcher_check(&loader->matcher, loader->rows, job->waiter, job->error));
     Write *done = bulk_insert_finish(loader->bulk, -1, job->waiter);
     if (done) job->session->transaction.write = done;
-    TRY((loader->mode == LOAD_APPEND ? job_lock(job, loader->table.id, TO_SHARE)
-                                     : job_lock_latest(job, loader->table.id, TO_CHANGE)) &&
-        job_write_rows(job));
+    bool evolves = has_new_columns(loader);
+    TRY(evolves ? evolution_begin(job, loader->table.id)
+                : (loader->mode == LOAD_APPEND ? job_lock(job, loader->table.id, TO_SHARE)
+                                               : job_lock_latest(job, loader->table.id, TO_CHANGE)) &&
+                      job_write_rows(job));
     const Object *object = object_get(&job->catalog, loader->table.id);
     if (!object_is_alive(&job->catalog, object))
         return FAIL(job->error, ESTALE, "the table was dropped or replaced while the rows were being written");
     Table *table = table_load(&job->catalog, object);
-    Loader *fitting = columns_agree(table->columns, loader->table.columns) ? loader : loader_adapt(loader, job, object);
-    bool ok = fitting && apply(fitting, job, table, done);
+    TRY(!evolves || add_new_columns(loader, job, table));
+    Loader *fitting =
+        !evolves && columns_agree(table->columns, loader->table.columns) ? loader : loader_adapt(loader, job, object);
+    bool ok = fitting && apply(fitting, &loader->origins, job, table, done);
     if (fitting != loader) loader_free(fitting);
     background_scan_free(loader->scan);
     loader->scan = NULL;
@@ -172,6 +191,7 @@ static bool commit_rows(Loader *loader, Job *job) {
 bool loader_commit(Loader *loader, Job *job) {
     TRY(commit_rows(loader, job));
     rows_clear(loader->rows);
+    loader->deleted_key.size = 0;
     matcher_free(&loader->matcher);
     return true;
 }

@@ -39,7 +39,7 @@ bool record_is_spaced(const Record *record) {
 typedef enum { NO_HEADER, NEARLY_HEADER, HEADER } Match;
 
 // Empty fields at the end, which spreadsheets leave, do not count.
-static Match match_header(Arena *arena, const Record *record, Columns columns, Indexes *found) {
+static Match match_header(Arena *arena, const Record *record, Columns columns, bool evolves, Indexes *found) {
     int count = record->cells.count, named = 0, blanks = 0;
     bool plausible = true;
     while (count && !text_trim(record->cells.items[count - 1].text).size) count--;
@@ -58,7 +58,7 @@ static Match match_header(Arena *arena, const Record *record, Columns columns, I
     if (named == count && named && (named > 1 || record->cells.count == 1 || record->cells.count > columns.count))
         return HEADER;
     if (named > 1 && named + blanks == count) return NEARLY_HEADER;
-    return named && named < count && named * 2 >= count && plausible ? NEARLY_HEADER : NO_HEADER;
+    return named && named < count && (evolves || named * 2 >= count) && plausible ? NEARLY_HEADER : NO_HEADER;
 }
 
 static bool check_header(const Record *record, Columns columns, Indexes found, Error *error) {
@@ -101,7 +101,7 @@ static Match find_header(Arena *arena, const FieldReader *reader, Columns column
         out->skip += record->size;
         out->lines += record->lines;
         if (record_is_blank(record)) continue;
-        Match match = match_header(arena, record, columns, &out->columns);
+        Match match = match_header(arena, record, columns, reader->options->evolves, &out->columns);
         // Below a title, one word alone is too little to go by.
         if (match && (!seen || record->cells.count > 1 || columns.count == 1)) return match;
         if (could_be_row(*reader, record, columns)) break;
@@ -117,6 +117,15 @@ static Scan first_record(Record *record, const Dialect *dialect, Text text, bool
         if (scan != SCAN_RECORD || !record_is_blank(record)) return scan;
     }
     return SCAN_NEEDS_MORE;
+}
+
+static void number_new_columns(Arena *arena, const Record *header, int first, Layout *layout) {
+    for (int i = 0; i < layout->columns.count; i++) {
+        Text name = text_trim(header->cells.items[i].text);
+        if (layout->columns.items[i] >= 0 || !name.size) continue;
+        layout->columns.items[i] = first + layout->new_names.count;
+        PUSH(arena, layout->new_names, text_copy(arena, name));
+    }
 }
 
 Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, bool last, Layout *out, Error *error) {
@@ -136,6 +145,7 @@ Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, 
             out->spaced = record.cells.count > 1 && !record.cells.items[1].quoted && record.cells.items[1].text.size &&
                           record_is_spaced(&record);
             dialect->columns = out->columns.count;
+            if (reader->options->evolves) number_new_columns(arena, &record, columns.count, out);
             return check_header(&record, columns, out->columns, error) ? SCAN_RECORD
                                                                        : (error->at.line = out->lines, SCAN_FAILED);
         }

@@ -11,6 +11,7 @@ typedef struct {
     bool has_header;
     bool spaced;     // the header has a space after each delimiter
     Indexes columns; // for each field, its column; -1 where the field is to be left out
+    Texts new_names; // of the columns that the table is to gain, which are numbered after its own
 } Layout;
 
 // The column that a header's or a key's text names, in any letter case and spacing. -1 if there is none.

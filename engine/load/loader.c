@@ -2,8 +2,11 @@
 #include "load/loader.h"
 
 #include "format/tsv.h"
+#include "load/evolution.h"
+#include "load/sniff.h"
 #include "session/access.h"
 #include "sql/bind/binder.h"
+#include "value/json.h"
 
 #include <inttypes.h>
 
@@ -19,6 +22,7 @@ static bool read_defaults(Loader *loader, Job *job, const Table *table) {
         loader->defaults[i] = NULL_VALUE;
         if (!loader->computed[i]) TRY(expr_value(&binder, bind_default(&binder, table, &column), &loader->defaults[i]));
         loader->defaults[i] = value_copy(&loader->arena, column.type, loader->defaults[i]);
+        loader->evolved[i] = column.type.kind == TYPE_NUMBER && column_is_evolved(&job->catalog, table->id, &column);
         PUSH(&loader->arena, loader->table.columns,
              (Column){.id = column.id,
                       .name = arena_text(&loader->arena, column.name),
@@ -31,6 +35,24 @@ static bool read_defaults(Loader *loader, Job *job, const Table *table) {
 static Scan lay_out(Scanner *scanner, Text text, bool last, Error *error);
 static bool add_record(Scanner *scanner, Error *error);
 
+static bool finds_by_key(const Loader *loader) {
+    return loader->mode == LOAD_UPSERT || loader->mode == LOAD_APPLY;
+}
+
+static void list_inputs(Loader *loader, bool evolves) {
+    static const char *const stream_columns[] = {[STREAM_ACTION] = "METADATA$ACTION",
+                                                 [STREAM_IS_UPDATE] = "METADATA$ISUPDATE",
+                                                 [STREAM_ROW_ID] = "METADATA$ROW_ID"};
+    Columns columns = loader->table.columns;
+    FOR_EACH (column, columns) PUSH(&loader->arena, loader->inputs, *column);
+    for (int i = 0; loader->mode == LOAD_APPLY && i < STREAM_COLUMN_COUNT; i++)
+        PUSH(&loader->arena, loader->inputs, (Column){.name = stream_columns[i], .type = type_of(TYPE_VARCHAR)});
+    loader->first_new = loader->inputs.count;
+    loader->scanner.options.evolves = evolves;
+    loader->whole_json =
+        columns.count == 1 && columns.items[0].type.kind == TYPE_VARIANT && !evolves && loader->mode != LOAD_APPLY;
+}
+
 static bool prepare(Loader *loader, Job *job, const Object *object, Format format) {
     Arena *arena = &loader->arena;
     const Table *table = table_load(&job->catalog, object);
@@ -38,27 +60,32 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
     TRY(table_require_writable(&job->catalog, object, false, job->error));
     TRY(access_require(job, object, "INSERT", NOWHERE) &&
         (loader->mode == LOAD_APPEND || access_require(job, object, "UPDATE", NOWHERE)));
-    TRY(loader->mode != LOAD_REPLACE || access_require(job, object, "DELETE", NOWHERE));
+    TRY(loader->mode == LOAD_APPEND || loader->mode == LOAD_UPSERT || access_require(job, object, "DELETE", NOWHERE));
+    loader->name = arena_text(arena, object->name);
     loader->table.id = table->id;
     loader->defaults = NEW_ARRAY(arena, Value, count);
     loader->computed = NEW_ARRAY(arena, bool, count);
-    loader->row = NEW_ARRAY(arena, Value, count + 1);
+    loader->evolved = NEW_ARRAY(arena, bool, count);
+    loader->row = NEW_ARRAY(arena, Value, count + NOTE_COUNT);
     loader->omitted = arena_alloc(arena, (size_t)count);
     TRY(read_defaults(loader, job, table) &&
         file_options_read(job, arena, STATE_GET(TableState, &job->catalog, table->id, STAGE_FILE_FORMAT),
                           &loader->scanner.options));
     Indexes key = table_primary_key(&job->catalog, table);
     FOR_EACH (column, key) PUSH(arena, loader->key, *column);
-    if (loader->mode == LOAD_UPSERT && !key.count)
-        return JOB_FAIL(job, NOWHERE, "upsert needs a PRIMARY KEY, and table %s has none", object->name);
+    if (finds_by_key(loader) && !key.count)
+        return JOB_FAIL(job, NOWHERE, "%s needs a PRIMARY KEY, and table %s has none",
+                        loader->mode == LOAD_APPLY ? "apply" : "upsert", object->name);
+    list_inputs(loader, loader->mode != LOAD_REPLACE && table_may_evolve(job, object));
 
     static const ScannerOwner owner = {lay_out, add_record};
     scanner_start(&loader->scanner, &owner, format, count);
+    loader->scanner.dialect.any_json = loader->whole_json || loader->mode == LOAD_APPLY;
     loader->reader = (FieldReader){.options = &loader->scanner.options,
                                    .with = {&loader->scratch, job->zone, NULL},
                                    .dialect = loader->scanner.dialect};
     Fields fields = table_fields(job->arena, table);
-    PUSH(job->arena, fields, (Field){"", type_of(TYPE_BINARY)});
+    for (int i = 0; i < NOTE_COUNT; i++) PUSH(job->arena, fields, (Field){"", type_of(TYPE_BINARY)});
     loader->rows = job_rows(job, fields);
     return true;
 }
@@ -86,19 +113,31 @@ void loader_free(Loader *loader) {
     background_scan_free(loader->scan);
     matcher_free(&loader->matcher);
     map_free(&loader->keys);
+    origins_free(&loader->origins);
+    buffer_free(&loader->new_cells), buffer_free(&loader->note), buffer_free(&loader->deleted_key);
     scanner_free(&loader->scanner);
     arena_free(&loader->scratch);
     arena_free(&loader->arena);
     free(loader);
 }
 
-static const Column *column_of_key(Loader *loader, Text key, Error *error) {
-    Columns columns = loader->table.columns;
-    void **known = map_slot(&loader->keys, key);
-    int index = *known ? -1 : header_find_column(&loader->scratch, columns, key);
-    if (index >= 0) *known = &columns.items[index];
-    return *known ? *known
-                  : FAIL_NULL(error, EINVAL, NOWHERE, "the key '%s' names no column of the table", EXCERPT(key));
+static int add_input(Loader *loader, Text name, Error *error) {
+    int count = loader->table.columns.count + loader->inputs.count - loader->first_new;
+    if (!evolution_check_name(name, count, error)) return -1;
+    PUSH(&loader->arena, loader->inputs, (Column){.name = header_column_name(&loader->arena, name)});
+    return loader->inputs.count - 1;
+}
+
+int loader_find_input(Loader *loader, Text key, Error *error) {
+    const int *known = map_get(&loader->keys, key);
+    if (known) return *known;
+    int input = header_find_column(&loader->scratch, loader->inputs, key);
+    if (input < 0 && loader->scanner.options.evolves)
+        input = add_input(loader, key, error);
+    else if (input < 0)
+        error_set(error, EINVAL, NOWHERE, "the key '%s' names no column of the table", EXCERPT(key));
+    if (input >= 0) *(int *)(*map_slot(&loader->keys, key) = NEW(&loader->arena, int)) = input;
+    return input;
 }
 
 static bool check_field_count(const Loader *loader, Error *error) {
@@ -116,51 +155,116 @@ static bool check_field_count(const Loader *loader, Error *error) {
                                          : "");
 }
 
-static bool read_cells(Loader *loader, Error *error) {
-    const Column *columns = loader->table.columns.items;
+void loader_start_row(Loader *loader) {
+    memset(loader->omitted, true, (size_t)loader->table.columns.count);
+    if (loader->mode == LOAD_APPLY) memset(loader->stream_cells, 0, sizeof loader->stream_cells);
+    loader->new_cells.size = 0;
+    loader->change = (RowChange){0};
+}
+
+// The column's type depends on all its values, so they are kept as text until the commit.
+static void keep_new_cell(Loader *loader, int input, const Cell *cell) {
     bool json = loader->reader.dialect.format == FORMAT_JSONL;
+    Value text;
+    if (json ? json_kind(cell->text) >= JSON_NULL
+             : !field_read(&loader->reader, cell, type_of(TYPE_VARCHAR), &text) || text.null ||
+                   (!text.text.size && !cell->quoted))
+        return;
+    Column *column = &loader->inputs.items[input];
+    column->type = type_holding(column->type, json ? type_of_json(cell->text) : type_of_text(text.text, true), json);
+    NewCell head = {input, (uint32_t)cell->text.size, cell->quoted};
+    buffer_add(&loader->new_cells, &head, sizeof head);
+    buffer_add(&loader->new_cells, cell->text.data, cell->text.size);
+}
+
+static bool require_unrounded(const Loader *loader, const Cell *cell, Type type, Error *error) {
+    SCOPED_ARENA(arena);
+    bool json = loader->reader.dialect.format == FORMAT_JSONL;
+    Text text = json && json_kind(cell->text) == JSON_STRING ? json_string(&arena, cell->text) : text_trim(cell->text);
+    while (memchr(text.data, '.', text.size) && !memchr(text.data, 'e', text.size) && text_take_end(&text, "0"))
+        continue;
+    Type own = json && json_kind(cell->text) == JSON_NUMBER ? type_of_json(cell->text) : type_of_text(text, true);
+    return (own.kind != TYPE_FLOAT && (own.kind != TYPE_NUMBER || own.scale <= type.scale)) ||
+           FAIL(error, EINVAL,
+                "%s would be rounded, since earlier rows made the column a %s; replace it with a wider one",
+                EXCERPT(cell->text), TYPE_NAME(type));
+}
+
+bool loader_read_cell(Loader *loader, int input, Cell *cell, Error *error) {
+    const Column *column = &loader->inputs.items[input];
+    int count = loader->table.columns.count;
+    if (input >= loader->first_new) return keep_new_cell(loader, input, cell), true;
+    if (input >= count) return loader->stream_cells[input - count] = *cell, true;
+    if (!loader->omitted[input]) return FAIL(error, EINVAL, "the column %s is given twice", column->name);
+    loader->omitted[input] = false;
+    if (cell->raw.data && column->type.kind == TYPE_VARIANT) tsv_read_json(&loader->scratch, cell);
+    return (field_read(&loader->reader, cell, column->type, &loader->row[input]) &&
+            (!loader->evolved[input] || require_unrounded(loader, cell, column->type, error))) ||
+           (error_prefix(error, "column %s: ", column->name), false);
+}
+
+static bool read_whole_json(Loader *loader, Error *error) {
+    Record *record = &loader->scanner.record;
+    Cell cell = record->cells.items[0];
+    bool names_column = record->cells.count == 1 && cell.key.data &&
+                        header_find_column(&loader->scratch, loader->inputs, cell.key) == 0;
+    return (names_column || !record->is_object || json_parse(&loader->scratch, record->text, &cell.text, error)) &&
+           loader_read_cell(loader, 0, &cell, error);
+}
+
+bool loader_read_record(Loader *loader, Error *error) {
+    const Scanner *scanner = &loader->scanner;
+    bool json = loader->reader.dialect.format == FORMAT_JSONL;
+    if (json && loader->whole_json) return read_whole_json(loader, error);
     TRY(json || check_field_count(loader, error));
-
-    for (int i = 0; i < loader->scanner.record.cells.count; i++) {
-        Cell *cell = &loader->scanner.record.cells.items[i];
-
-        if (json ? !cell->key.data : loader->scanner.layout.columns.items[i] < 0) continue;
-        const Column *column =
-            json ? column_of_key(loader, cell->key, error) : &columns[loader->scanner.layout.columns.items[i]];
-        TRY(column);
-        if (!loader->omitted[column - columns])
-            return FAIL(error, EINVAL, "the column %s is given twice", column->name);
-        loader->omitted[column - columns] = false;
-        if (cell->raw.data && column->type.kind == TYPE_VARIANT) tsv_read_json(&loader->scratch, cell);
-        if (!field_read(&loader->reader, cell, column->type, &loader->row[column - columns]))
-            return error_prefix(error, "column %s: ", column->name), false;
+    for (int i = 0; i < scanner->record.cells.count; i++) {
+        Cell *cell = &scanner->record.cells.items[i];
+        if (json ? !cell->key.data : i >= scanner->layout.columns.count || scanner->layout.columns.items[i] < 0)
+            continue;
+        int input = json ? loader_find_input(loader, cell->key, error) : scanner->layout.columns.items[i];
+        TRY(input >= 0 && loader_read_cell(loader, input, cell, error));
     }
     return true;
 }
 
-// Completes the row whose values and omissions are in the loader, and sets it aside.
-static bool add_row(Loader *loader, Error *error) {
+static bool check_key(Loader *loader, Error *error) {
+    bool matches = loader->mode != LOAD_APPLY;
+    if (matches && !loader->rows->count)
+        matcher_start(&loader->matcher, &loader->table, loader->key, loader->omitted, loader->computed,
+                      loader->rows->spool.directory);
+    FOR_EACH (column, loader->key)
+        if (loader->omitted[*column] && (finds_by_key(loader) || loader->matcher.keyed))
+            return FAIL(error, EINVAL, "the key column %s is missing", loader->table.columns.items[*column].name);
+    return !matches || matcher_add(&loader->matcher, loader->row, loader->rows->count, loader->scanner.line, error);
+}
+
+static Value note_change(Loader *loader, Text record, bool may_fail) {
+    loader->note.size = 0;
+    loader->change.line = loader->scanner.line;
+    may_fail &= loader->rejects != NULL;
+    if (may_fail || loader->mode == LOAD_APPLY) buffer_add(&loader->note, &loader->change, sizeof loader->change);
+    if (may_fail) buffer_add(&loader->note, record.data, MIN(record.size, REJECT_TEXT_LIMIT));
+    return value_text(text_in(&loader->note));
+}
+
+bool loader_add_row(Loader *loader, Text record, Error *error) {
     Columns columns = loader->table.columns;
-    bool any_omitted = false;
+    Value *notes = loader->row + columns.count;
+    bool any_omitted = false, may_fail = loader->new_cells.size;
     for (int i = 0; i < columns.count; i++) {
         bool omitted = loader->omitted[i];
         if (omitted) loader->row[i] = loader->defaults[i];
         any_omitted |= omitted;
+        if (!loader->row[i].null || !columns.items[i].not_null || loader->change.kind != ROW_PUT) continue;
         // An upsert that leaves a column out may find a row that has it.
-        if (loader->row[i].null && columns.items[i].not_null &&
-            !(omitted && (loader->computed[i] || loader->mode == LOAD_UPSERT)))
+        if (!omitted || !(loader->computed[i] || finds_by_key(loader)))
             return FAIL(error, EINVAL, "column %s: NULL is not allowed in a NOT NULL column", columns.items[i].name);
+        may_fail |= !loader->computed[i];
     }
-    loader->row[columns.count] = value_text((Text){loader->omitted, any_omitted ? (size_t)columns.count : 0});
-    if (loader->mode != LOAD_APPEND) {
-        if (!loader->rows->count)
-            matcher_start(&loader->matcher, &loader->table, loader->key, loader->omitted, loader->computed,
-                          loader->rows->spool.directory);
-        FOR_EACH (column, loader->key)
-            if (loader->omitted[*column] && (loader->mode == LOAD_UPSERT || loader->matcher.keyed))
-                return FAIL(error, EINVAL, "the key column %s is missing", columns.items[*column].name);
-        TRY(matcher_add(&loader->matcher, loader->row, loader->rows->count, loader->scanner.line, error));
-    }
+    notes[NOTE_OMITTED] = value_text((Text){loader->omitted, any_omitted ? (size_t)columns.count : 0});
+    notes[NOTE_NEW_COLUMNS] = value_text(text_in(&loader->new_cells));
+    notes[NOTE_CHANGE] = note_change(loader, record, may_fail);
+    TRY(loader->mode == LOAD_APPEND || loader->change.kind == ROW_TRUNCATE || check_key(loader, error));
     return rows_add(loader->rows, loader->row, error);
 }
 
@@ -168,37 +272,22 @@ static bool add_record(Scanner *scanner, Error *error) {
     Loader *loader = (Loader *)scanner;
     loader->reader.with.error = error;
     if (loader->scratch.used) arena_reset(&loader->scratch);
-    memset(loader->omitted, true, (size_t)loader->table.columns.count);
-    return read_cells(loader, error) && add_row(loader, error);
+    loader_start_row(loader);
+    if (loader->mode == LOAD_APPLY) return loader_add_change(loader, error);
+    return loader_read_record(loader, error) && loader_add_row(loader, scanner->record.text, error);
 }
 
-// Columns are paired by id. One that was added is left out, and one that was dropped takes its values with it, just as
-// if the rows had been committed before the change.
-static bool take_rows(Loader *loader, const Loader *from, Job *job) {
-    Columns now = loader->table.columns, before = from->table.columns;
-    int *sources = NEW_ARRAY(job->arena, int, now.count);
-    for (int i = 0; i < now.count; i++)
-        while (sources[i] < before.count && before.items[sources[i]].id != now.items[i].id) sources[i]++;
-    SCOPED_CURSOR(cursor, from->rows);
-    Value *row = NEW_ARRAY(job->arena, Value, before.count + 1);
-    Step step;
-    for (; (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW; loader->scanner.line++) {
-        Text omitted = row[before.count].text;
-        for (int i = 0; i < now.count; i++) {
-            loader->omitted[i] = (char)(sources[i] == before.count || (omitted.size && omitted.data[sources[i]]));
-            loader->row[i] = row[sources[i]]; // a column can only be widened, which leaves its values as they are
-        }
-        TRY(add_row(loader, job->error));
+static bool add_header_inputs(Loader *loader, Error *error) {
+    Layout *layout = &loader->scanner.layout;
+    loader->inputs.count = loader->first_new;
+    FOR_EACH (name, layout->new_names) {
+        if (header_find_column(&loader->scratch, loader->inputs, *name) >= 0)
+            return FAIL(error, EINVAL, "the header names the column '%s' twice", EXCERPT(*name));
+        TRY(add_input(loader, *name, error) >= 0);
     }
-    return step == STEP_END && matcher_check(&loader->matcher, loader->rows, job->waiter, job->error);
-}
-
-Loader *loader_adapt(const Loader *loader, Job *job, const Object *table) {
-    Loader *adapted = loader_new(job, table, loader->mode, loader->reader.dialect.format);
-    if (adapted && take_rows(adapted, loader, job)) return adapted;
-    error_prefix(job->error, "the table was altered while the rows were being written: ");
-    loader_free(adapted);
-    return NULL;
+    return loader->mode != LOAD_APPLY ||
+           (layout->has_header && indexes_find(layout->columns, loader->table.columns.count + STREAM_ACTION) >= 0) ||
+           FAIL(error, EINVAL, "changes need a header that has the column METADATA$ACTION, as a stream's changes.* do");
 }
 
 void loader_lay_out_as(Loader *loader, const Scanner *other) {
@@ -209,12 +298,14 @@ static Scan lay_out(Scanner *scanner, Text text, bool last, Error *error) {
     Loader *loader = (Loader *)scanner;
     loader->reader.with.error = error;
     loader->reader.dialect = loader->model ? loader->model->dialect : scanner->dialect;
-    Scan scan = loader->model ? (text.size >= loader->model->layout.skip ? SCAN_RECORD : SCAN_NEEDS_MORE)
-                              : header_read(&loader->arena, &loader->reader, loader->table.columns, text, last,
-                                            &scanner->layout, error);
+    Scan scan = loader->model
+                    ? (text.size >= loader->model->layout.skip ? SCAN_RECORD : SCAN_NEEDS_MORE)
+                    : header_read(&loader->arena, &loader->reader, (Columns){loader->inputs.items, loader->first_new},
+                                  text, last, &scanner->layout, error);
     if (scan != SCAN_RECORD) return scan;
     if (loader->model) scanner->layout = loader->model->layout;
     scanner->dialect = loader->reader.dialect;
+    TRY(add_header_inputs(loader, error));
     if (loader->mode != LOAD_REPLACE || scanner->layout.has_header || scanner->options.skip_lines) return SCAN_RECORD;
     return FAIL(error, EINVAL,
                 "replacing a table with > needs a header line that names its columns; to add rows, use >>");
@@ -222,6 +313,7 @@ static Scan lay_out(Scanner *scanner, Text text, bool last, Error *error) {
 
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
     TRY(scanner_add(&loader->scanner, bytes, last, error));
+    if (loader->inputs.count > loader->first_new) bulk_insert_give_up(loader->bulk);
     bulk_insert_feed(loader->bulk);
     if (loader->mode == LOAD_REPLACE && loader->store && !loader->scan && loader->rows->spool.in_file)
         loader->scan = background_scan_start(loader->store, &loader->table, &loader->matcher);

@@ -4,10 +4,38 @@
 
 #include "load/background_scan.h"
 #include "load/header.h"
+#include "load/origins.h"
+#include "load/rejects.h"
 #include "load/scanner.h"
 #include "store/bulk_insert.h"
 
-typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT } LoadMode;
+typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT, LOAD_APPLY } LoadMode;
+
+typedef enum {
+    ROW_PUT,     // the row with this key gets these values, and is inserted if there is none
+    ROW_OLD_KEY, // the next row, which is put, had this key before
+    ROW_DELETE,
+    ROW_TRUNCATE,
+} RowChangeKind;
+
+// What a row of apply.* does, and where it came from.
+typedef struct {
+    RowChangeKind kind;
+    bool of_update;  // it is one of the two rows that a stream makes of an update
+    uint64_t origin; // load/origins.h
+    int64_t line;
+} RowChange;
+
+// A row that is set aside has these after the table's columns. Each is bytes, and most are empty.
+enum {
+    NOTE_OMITTED,     // a byte for each column, which says whether it was left out
+    NOTE_NEW_COLUMNS, // the cells of the columns that the table is to gain
+    NOTE_CHANGE,      // a RowChange; then the record's text, if a feed may yet have to reject it
+    NOTE_COUNT
+};
+
+// The columns that a stream's changes have after the table's.
+enum { STREAM_ACTION, STREAM_IS_UPDATE, STREAM_ROW_ID, STREAM_COLUMN_COUNT };
 
 typedef struct {
     Scanner scanner; // first, so that a Scanner is its loader
@@ -18,18 +46,36 @@ typedef struct {
     Indexes key;
     Value *defaults; // of the columns whose default is a constant
     bool *computed;  // identities, and defaults such as CURRENT_TIMESTAMP, which are worked out at the commit
+    bool *evolved;   // columns whose type was inferred, so that nobody has agreed to their rounding
+    bool whole_json; // the table is one VARIANT, which takes any JSON whole
 
-    Map keys;             // of JSON Lines, to their columns
+    // What a field can go to: the table's columns, then for apply.* a stream's, then those that the table is to gain.
+    Columns inputs;
+    int first_new;
+    Map keys;             // of JSON Lines, to their places among the inputs
     const Scanner *model; // of loader_lay_out_as()
     FieldReader reader;
 
-    Value *row; // the columns, then a byte for each that says whether it was left out; no bytes if none was
+    // The record in hand.
+    Value *row;
     char *omitted;
+    Cell stream_cells[STREAM_COLUMN_COUNT];
+    Buffer new_cells, note;
+    RowChange change;
+
     Rows *rows;
     Matcher matcher;
     Store *store; // if another core may help
     BackgroundScan *scan;
     BulkInsert *bulk;
+
+    Rejects *rejects; // of a feed, where a bad record fails no other; else NULL
+
+    // Of apply.*.
+    const char *name, *source; // of the table, and of the one that wal2json's changes have been for
+    Origins origins;
+    Buffer deleted_key; // of the last row, if that is the old half of an update
+    RowsMark before_deletion;
 } Loader;
 
 // The job must be reading.
@@ -50,3 +96,24 @@ Loader *loader_adapt(const Loader *loader, Job *job, const Object *table);
 
 // Creates a table for the text in `file`, with the types that lose nothing of it, and loads it.
 bool load_new_table(Job *job, const CreateStatement *create, Format format, const Spool *file);
+
+// For the rest of load/: a row is started, given its cells, and added.
+void loader_start_row(Loader *loader);
+int loader_find_input(Loader *loader, Text key, Error *error); // or -1
+bool loader_read_cell(Loader *loader, int input, Cell *cell, Error *error);
+bool loader_read_record(Loader *loader, Error *error); // all the cells of the scanner's
+bool loader_add_row(Loader *loader, Text record, Error *error);
+bool loader_add_change(Loader *loader, Error *error); // the scanner's record, in any of the forms that apply.* reads
+
+// A cell of NOTE_NEW_COLUMNS, which its text follows.
+typedef struct {
+    int input;
+    uint32_t size;
+    bool quoted;
+} NewCell;
+
+static inline Text change_read(Text note, RowChange *out) { // gives the record's text
+    *out = (RowChange){0};
+    if (note.size) memcpy(out, note.data, sizeof *out);
+    return text_from(note, note.size ? sizeof *out : 0);
+}

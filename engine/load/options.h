@@ -7,6 +7,7 @@
 typedef struct {
     char delimiter, quote, decimal; // 0 where it is not set
     bool no_quote, no_escapes, trim;
+    bool evolves; // a name that the table lacks is a new column; it is the loader that sets this
     int64_t skip_lines;
     const char *encoding, *date_format, *time_format, *timestamp_format;
     TextList null_if;

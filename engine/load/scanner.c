@@ -123,3 +123,8 @@ bool scanner_peek_unfinished(Scanner *scanner, Error *error) {
     scanner->after_return = after_return;
     return ok;
 }
+
+void scanner_drop_text(Scanner *scanner) {
+    scanner->text.size = scanner->decoder.held.size = 0;
+    scanner->after_return = false;
+}

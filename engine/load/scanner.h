@@ -34,3 +34,4 @@ void scanner_free(Scanner *scanner);
 bool scanner_add(Scanner *scanner, Text bytes, bool last, Error *error);
 // Gives the owner the line that has not ended yet as a record, and keeps its text to be read again.
 bool scanner_peek_unfinished(Scanner *scanner, Error *error);
+void scanner_drop_text(Scanner *scanner); // after a failure, so as to go on with other text

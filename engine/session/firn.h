@@ -54,6 +54,7 @@ typedef struct Firn {
     struct SessionDirs *dirs;        // file/session_dir.h
     struct Sizes *sizes;             // file/size.h
     struct SharedTexts *texts;       // file/shared_text.h
+    struct OpenFeeds *feeds;         // file/feed.h
     struct Sequences *sequences;     // session/sequence.h
     struct Housekeeper *housekeeper; // session/housekeeper.h
     struct Locks *locks;             // session/lock.h

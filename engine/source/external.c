@@ -25,7 +25,7 @@ static bool bind_columns(Job *job, const Table *table, External *e) {
         const Column *column = &table->columns.items[i];
         const Node *node =
             parse_only_expression(job->arena, column->fallback ? column->fallback : column->name, job->error);
-        if (!node || !mapping_feed_expr(m, i, bind_expr(&m->binder, node)))
+        if (!node || !mapping_fill_expr(m, i, bind_expr(&m->binder, node)))
             return job->error->at = NOWHERE, error_prefix(job->error, "the expression of %s: ", column->name), false;
     }
     return mapping_finish(m);

@@ -127,7 +127,7 @@ static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
     TRY(lines >= 0);
     reader_open_json(&reader, job, lines);
     Mapping *mapping = mapping_new(job, reader.format, m->table, 0, NULL);
-    mapping_feed_names(mapping, false);
+    mapping_fill_names(mapping, false);
     TRY(mapping_finish(mapping));
     for (Reading reading; (reading = reader_next(&reader));)
         TRY(reading == READ_RECORD && mapping_apply(mapping, &reader) && rows_add(out, mapping->row, job->error));

@@ -61,7 +61,7 @@ static bool read_options(Copy *c) {
     return file_format_read(job, format, &c->format) && read_on_error(c) && read_validation(c);
 }
 
-static bool feed_selected(Copy *c, Indexes columns) {
+static bool fill_selected(Copy *c, Indexes columns) {
     Binder *b = &c->mapping->binder;
     const Query *query = c->request->statement->query;
     Visibles items = {0};
@@ -73,11 +73,11 @@ static bool feed_selected(Copy *c, Indexes columns) {
     if (items.count != columns.count)
         return BIND_FAIL(b, query->at, "%d value(s) are given for %d column(s) of %s", items.count, columns.count,
                          c->table->object->name);
-    for (int i = 0; i < items.count; i++) TRY(mapping_feed_expr(c->mapping, columns.items[i], items.items[i].expr));
+    for (int i = 0; i < items.count; i++) TRY(mapping_fill_expr(c->mapping, columns.items[i], items.items[i].expr));
     return true;
 }
 
-static bool feed_by_name(Copy *c, bool exact) {
+static bool fill_by_name(Copy *c, bool exact) {
     Job *job = c->job;
     const CopyStatement *s = c->request->statement;
     const Option *metadata = option_find(c->options, "INCLUDE_METADATA");
@@ -91,9 +91,9 @@ static bool feed_by_name(Copy *c, bool exact) {
         int index = item->name ? table_column_index(c->table, item->name) : -1;
         if (index < 0)
             return JOB_FAIL(job, item->at, "INCLUDE_METADATA takes COLUMN = METADATA$NAME, with a column of the table");
-        TRY(mapping_feed_expr(c->mapping, index, bind_name(&c->mapping->binder, &(Name){{&source, 1, 1}, item->at})));
+        TRY(mapping_fill_expr(c->mapping, index, bind_name(&c->mapping->binder, &(Name){{&source, 1, 1}, item->at})));
     }
-    mapping_feed_names(c->mapping, exact);
+    mapping_fill_names(c->mapping, exact);
     return true;
 }
 
@@ -107,7 +107,7 @@ static bool plan_mapping(Copy *c) {
     Indexes columns;
     m->truncate = option_on(c->options, "TRUNCATECOLUMNS", false) || !option_on(c->options, "ENFORCE_LENGTH", true);
     TRY(dml_find_columns(&m->binder, c->table, NULL, s->names, &columns));
-    if (match && !same(match, "NONE")) return feed_by_name(c, same(match, "CASE_SENSITIVE")) && mapping_finish(m);
+    if (match && !same(match, "NONE")) return fill_by_name(c, same(match, "CASE_SENSITIVE")) && mapping_finish(m);
     if (option_find(c->options, "INCLUDE_METADATA") || c->format.parse_header)
         return JOB_FAIL(job, s->at, "INCLUDE_METADATA and PARSE_HEADER need MATCH_BY_COLUMN_NAME");
     if (!from && c->format.type != FILE_CSV &&
@@ -115,8 +115,8 @@ static bool plan_mapping(Copy *c) {
         return JOB_FAIL(
             job, s->at,
             "JSON and Parquet load into one VARIANT column; for several, use MATCH_BY_COLUMN_NAME or a SELECT");
-    if (!from) mapping_feed_fields(m, columns);
-    return (!from || feed_selected(c, columns)) && mapping_finish(m);
+    if (!from) mapping_fill_fields(m, columns);
+    return (!from || fill_selected(c, columns)) && mapping_finish(m);
 }
 
 static bool list_named(Copy *c, const Option *files, StagedFiles *out) {

@@ -18,7 +18,7 @@ static void add_slot(Mapping *m, Field field, const char *alias, bool hidden) {
 
 Mapping *mapping_new(Job *job, const FileFormat *format, const Table *table, int positions, const char *alias) {
     Mapping *m = NEW(job->arena, Mapping);
-    *m = (Mapping){job, format, table, .feeds = NEW_ARRAY(job->arena, Feed, table->columns.count),
+    *m = (Mapping){job, format, table, .fills = NEW_ARRAY(job->arena, Fill, table->columns.count),
                    .row = NEW_ARRAY(job->arena, Value, table->columns.count)};
     job_defer(job, free_scratch, m);
     binder_start(&m->binder, job);
@@ -34,7 +34,7 @@ void mapping_add_value(Mapping *m) {
     add_slot(m, (Field){"VALUE", type_of(TYPE_VARIANT)}, NULL, true);
 }
 
-bool mapping_feed_expr(Mapping *m, int index, Expr *expr) {
+bool mapping_fill_expr(Mapping *m, int index, Expr *expr) {
     const Column *column = &m->table->columns.items[index];
     TRY(expr);
     if (expr->has & (HAS_QUERY | HAS_AGGREGATE | HAS_WINDOW))
@@ -43,21 +43,21 @@ bool mapping_feed_expr(Mapping *m, int index, Expr *expr) {
     if (!type_can_cast(expr->type, column->type))
         return JOB_FAIL(m->job, expr->at, "column %s: cannot convert %s to %s", column->name,
                         type_kind_name(expr->type.kind), type_kind_name(column->type.kind));
-    m->feeds[index] = (Feed){FEED_EXPR, 0, expr};
+    m->fills[index] = (Fill){FILL_EXPR, 0, expr};
     return true;
 }
 
-void mapping_feed_fields(Mapping *m, Indexes columns) {
-    for (int i = 0; i < columns.count; i++) m->feeds[columns.items[i]] = (Feed){FEED_FIELD, i, NULL};
+void mapping_fill_fields(Mapping *m, Indexes columns) {
+    for (int i = 0; i < columns.count; i++) m->fills[columns.items[i]] = (Fill){FILL_FIELD, i, NULL};
     if (m->format->type == FILE_CSV && option_on(m->format->options, "ERROR_ON_COLUMN_COUNT_MISMATCH", true))
         m->fields = columns.count;
 }
 
-void mapping_feed_names(Mapping *m, bool exact) {
+void mapping_fill_names(Mapping *m, bool exact) {
     m->by_name = true;
     m->exact_names = exact;
     for (int i = 0; i < m->table->columns.count; i++)
-        if (!m->feeds[i].kind) m->feeds[i].kind = FEED_NAME;
+        if (!m->fills[i].kind) m->fills[i].kind = FILL_NAME;
 }
 
 static Expr *note_slot(Expr *part, void *context) {
@@ -71,9 +71,9 @@ static Expr *note_slot(Expr *part, void *context) {
 bool mapping_finish(Mapping *m) {
     m->wanted = NEW_ARRAY(m->job->arena, bool, m->slots.count);
     for (int i = 0; i < m->table->columns.count; i++) {
-        Feed *feed = &m->feeds[i];
-        if (!feed->kind) TRY(feed->expr = bind_default(&m->binder, m->table, &m->table->columns.items[i]));
-        if (feed->expr) expr_rewrite(m->job->arena, feed->expr, note_slot, m);
+        Fill *fill = &m->fills[i];
+        if (!fill->kind) TRY(fill->expr = bind_default(&m->binder, m->table, &m->table->columns.items[i]));
+        if (fill->expr) expr_rewrite(m->job->arena, fill->expr, note_slot, m);
     }
     return !m->binder.plan.writes || JOB_FAIL(m->job, NOWHERE, "a function that changes the store cannot be used here");
 }
@@ -102,16 +102,16 @@ static bool convert_text(Mapping *m, Type to, bool whole_field, Value *value) {
     return value_cast(&with, type_of(TYPE_VARCHAR), to, value);
 }
 
-static bool convert(Mapping *m, const Feed *feed, Type from, Type to, Value *value) {
+static bool convert(Mapping *m, const Fill *fill, Type from, Type to, Value *value) {
     if (value->null) return true;
-    if (from.kind == TYPE_VARCHAR) return convert_text(m, to, feed->kind != FEED_EXPR, value);
+    if (from.kind == TYPE_VARCHAR) return convert_text(m, to, fill->kind != FILL_EXPR, value);
     if (from.kind != TYPE_VARIANT || type_is_json(to) || json_kind(value->text) != JSON_STRING ||
         value->text.data[1] == '\xff')
         return type_equal(from, to) ||
                value_cast(&(Conversion){&m->scratch, m->job->zone, m->job->error}, from, to, value);
     value->text = json_string(&m->scratch, value->text);
-    if (feed->kind == FEED_NAME && m->format->delimiting.trim) value->text = text_trim(value->text);
-    if (feed->kind == FEED_NAME)
+    if (fill->kind == FILL_NAME && m->format->delimiting.trim) value->text = text_trim(value->text);
+    if (fill->kind == FILL_NAME)
         FOR_EACH (word, m->format->null_if) value->null |= text_equal(*word, value->text);
     return value->null || convert_text(m, to, false, value);
 }
@@ -120,7 +120,7 @@ static int column_named(const Mapping *m, Text name) {
     int found = -1;
     for (int i = 0; i < m->table->columns.count; i++) {
         const char *own = m->table->columns.items[i].name;
-        if (m->feeds[i].kind != FEED_NAME) continue;
+        if (m->fills[i].kind != FILL_NAME) continue;
         if (text_equal(name, text_of(own))) return i;
         if (!m->exact_names && text_is(name, own)) found = i;
     }
@@ -134,7 +134,7 @@ static bool named_twice(Mapping *m, int index) {
 // Leaves in the row, as they are in the file, the values that are found by name.
 static bool match_names(Mapping *m, const FileReader *reader) {
     const Record *record = &reader->record;
-    for (int i = 0; i < m->table->columns.count; i++) m->row[i] = NULL_VALUE, m->feeds[i].field = -1;
+    for (int i = 0; i < m->table->columns.count; i++) m->row[i] = NULL_VALUE, m->fills[i].field = -1;
     if (m->format->type == FILE_CSV) {
         if (record->cells.count != reader->header.count &&
             option_on(m->format->options, "ERROR_ON_COLUMN_COUNT_MISMATCH", true))
@@ -145,8 +145,8 @@ static bool match_names(Mapping *m, const FileReader *reader) {
             int index = column_named(m, text_of(reader->header.items[i]));
             if (index < 0) index = column_named(m, text_trim(text_of(reader->header.items[i])));
             any |= index >= 0;
-            if (index >= 0 && m->feeds[index].field >= 0) return named_twice(m, index);
-            if (index >= 0) m->row[index] = record_field(reader, m->feeds[index].field = i);
+            if (index >= 0 && m->fills[index].field >= 0) return named_twice(m, index);
+            if (index >= 0) m->row[index] = record_field(reader, m->fills[index].field = i);
         }
         return any || JOB_FAIL(m->job, NOWHERE, "the header, which starts with '%s', names no column of the table",
                                EXCERPT(text_of(reader->header.items[0])));
@@ -156,7 +156,7 @@ static bool match_names(Mapping *m, const FileReader *reader) {
         return JOB_FAIL(m->job, NOWHERE, "MATCH_BY_COLUMN_NAME needs an object, not %s", EXCERPT(json));
     for (JsonCursor at = json_open(json); json_next(&at);) {
         int index = column_named(m, json_string(&m->scratch, at.key));
-        if (index >= 0 && m->feeds[index].field++ >= 0) return named_twice(m, index);
+        if (index >= 0 && m->fills[index].field++ >= 0) return named_twice(m, index);
         if (index >= 0 && json_kind(at.value) < JSON_NULL) m->row[index] = value_text(at.value);
     }
     return true;
@@ -197,12 +197,12 @@ bool mapping_apply(Mapping *m, FileReader *reader) {
     TRY((!m->value_slot || !m->values || whole_record(m, reader, &m->values[m->value_slot])) &&
         (!m->by_name || match_names(m, reader)));
     for (int i = 0; i < m->table->columns.count; i++) {
-        const Feed *feed = &m->feeds[i];
+        const Fill *fill = &m->fills[i];
         const Column *column = &m->table->columns.items[i];
         Value *value = &m->row[i];
-        if (feed->kind == FEED_FIELD) *value = record_field(reader, feed->field);
-        bool ok = (!feed->expr || expr_eval(&(Eval){job, &m->scratch, m->values}, feed->expr, value)) &&
-                  convert(m, feed, feed->expr ? feed->expr->type : field, column->type, value) &&
+        if (fill->kind == FILL_FIELD) *value = record_field(reader, fill->field);
+        bool ok = (!fill->expr || expr_eval(&(Eval){job, &m->scratch, m->values}, fill->expr, value)) &&
+                  convert(m, fill, fill->expr ? fill->expr->type : field, column->type, value) &&
                   (!value->null || !column->not_null || column->step ||
                    JOB_FAIL(job, NOWHERE, "NULL is not allowed in a NOT NULL column"));
         if (!ok) return error_prefix(job->error, "column %s: ", m->column = column->name), false;

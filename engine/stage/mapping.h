@@ -5,20 +5,20 @@
 #include "sql/bind/binder.h"
 #include "stage/reader.h"
 
-typedef enum { FEED_DEFAULT, FEED_FIELD, FEED_NAME, FEED_EXPR } FeedKind;
+typedef enum { FILL_DEFAULT, FILL_FIELD, FILL_NAME, FILL_EXPR } FillKind;
 
 typedef struct {
-    FeedKind kind;
-    int field; // of FEED_NAME, in this file's header; -1 if it has none
+    FillKind kind;
+    int field; // of FILL_NAME, in this file's header; -1 if it has none
     Expr *expr;
-} Feed;
+} Fill;
 
 typedef struct {
     Job *job;
     const FileFormat *format;
     const Table *table;
     Binder binder;
-    Feed *feeds; // by column
+    Fill *fills; // by column
     int fields;  // that a CSV record must have, or 0
     bool by_name, exact_names, truncate;
 
@@ -34,9 +34,9 @@ typedef struct {
 Mapping *mapping_new(Job *job, const FileFormat *format, const Table *table, int positions, const char *alias);
 void mapping_add_value(Mapping *mapping); // VALUE: the whole record as a VARIANT
 
-bool mapping_feed_expr(Mapping *mapping, int column, Expr *expr);
-void mapping_feed_fields(Mapping *mapping, Indexes columns);
-void mapping_feed_names(Mapping *mapping, bool exact); // for the columns that nothing feeds yet
+bool mapping_fill_expr(Mapping *mapping, int column, Expr *expr);
+void mapping_fill_fields(Mapping *mapping, Indexes columns);
+void mapping_fill_names(Mapping *mapping, bool exact); // for the columns that nothing fills yet
 bool mapping_finish(Mapping *mapping);
 
 // Fills `row`, whose text lasts until the next record. An identity that is to be generated is NULL.

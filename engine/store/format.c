@@ -67,7 +67,20 @@ static const char FORMAT_2[] =
 // No table is new, but a dropped table may be parked (store/park.h).
 static const char FORMAT_3[] = "";
 
-static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3};
+static const char FORMAT_4[] =
+    // store/feed.h
+    "CREATE #TABLE feeds(id INTEGER PRIMARY KEY AUTOINCREMENT, object, name, created, committed, rows, rejected, error,"
+    " lines, bytes, bad_in_a_row, file, header, source, fields, delimiter, date_order, decimal, escape_line, "
+    "literal_line,"
+    " UNIQUE (object, name));"
+    "CREATE #TABLE rejects(feed, line, text, error, PRIMARY KEY (feed, line));"
+    // For VALIDATE, a row for each COPY, whose `error` is NULL, and one for each of its errors.
+    "CREATE #TABLE copy_errors(id INTEGER PRIMARY KEY, target, statement, time, error, file, line, offset, category, "
+    "code,"
+    " column, number, record);"
+    "CREATE INDEX copy_errors_by_target ON copy_errors(target, statement);";
+
+static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4};
 
 static bool check_numbers(int64_t application, int64_t format, Error *error) {
     if (application != APPLICATION_ID)

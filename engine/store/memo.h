@@ -6,7 +6,7 @@
 #include "store/db.h"
 
 // Parts below zero have one meaning each. The others are numbered by their users.
-enum { MEMO_PARKED = -1, MEMO_GRAPH = -2, MEMO_STATISTICS = -3 };
+enum { MEMO_PARKED = -1, MEMO_GRAPH = -2, MEMO_STATISTICS = -3, MEMO_ORIGINS = -4 };
 
 typedef struct {
     Db *db;

@@ -41,10 +41,11 @@ typedef struct {
 } ObjectState;
 
 typedef struct {
-    const char *STAGE_FILE_FORMAT, *STAGE_COPY_OPTIONS;
-    int64_t born;    // the version that made it
-    int64_t altered; // the serial of the last commit that changed its columns
-    int64_t lineage; // the table that it is a clone of, whose row ids it keeps
+    const char *STAGE_FILE_FORMAT, *STAGE_COPY_OPTIONS, *ENABLE_SCHEMA_EVOLUTION;
+    const char *evolved; // the ids of the columns that loads have added, with spaces between
+    int64_t born;        // the version that made it
+    int64_t altered;     // the serial of the last commit that changed its columns
+    int64_t lineage;     // the table that it is a clone of, whose row ids it keeps
     int64_t last_dropped_column;
     const char *indexes;    // the list of columns of each, with spaces between
     const char *forgetting; // set while a sweep of its history is unfinished

@@ -1,0 +1,30 @@
+// A loader's rows on their way into the table. The job's thread calls, with the job writing.
+#pragma once
+
+#include "load/loader.h"
+#include "sql/bind/binder.h"
+#include "store/editor.h"
+
+typedef struct {
+    Loader *loader;
+    Origins *origins;
+    Job *job;
+    Table *table;
+    Editor editor;
+    Binder binder;
+    Expr **defaults;
+    RowUpdate update;
+    DbQuery lookup;
+    bool matched; // only the rows that the matcher wants are applied
+    Value *row, *old;
+    Arena scratch;
+} Commit;
+
+static inline bool commit_omits(const Commit *commit, int index) {
+    Text omitted = commit->row[commit->table->columns.count + NOTE_OMITTED].text;
+    return omitted.size && omitted.data[index];
+}
+
+bool commit_insert(Commit *commit);      // the row in hand, with defaults for what it omits
+void commit_look_up_key(Commit *commit); // readies `lookup` for the rows that have its key
+bool commit_changes(Commit *commit);     // those of apply.*

@@ -1,0 +1,74 @@
+// Reads and writes the tables `feeds` and `rejects`.
+#include "store/feed.h"
+
+#include "store/memo.h"
+
+FeedPlace feed_place_copy(Arena *arena, FeedPlace place) {
+    place.file = arena_text(arena, place.file);
+    place.header = text_copy(arena, place.header);
+    place.source = arena_text(arena, place.source);
+    return place;
+}
+
+Feeds feeds_of(const Catalog *catalog, int64_t table, const char *name) {
+    Arena *arena = catalog->arena;
+    Feeds feeds = {0};
+    SCOPED_QUERY(query, catalog->db,
+                 "SELECT id, name, created, committed, rows, rejected, error, lines, bytes, bad_in_a_row, file, header,"
+                 " source, fields, delimiter, date_order, decimal, escape_line, literal_line"
+                 " FROM feeds WHERE object = ?1 AND name = ifnull(?2, name) ORDER BY name",
+                 INT(table), STR(name));
+    while (db_next(&query))
+        PUSH(arena, feeds,
+             (Feed){db_int(&query, 0), table, db_text(&query, 1, arena), db_int(&query, 2), db_int(&query, 3),
+                    db_int(&query, 4), db_int(&query, 5), db_text(&query, 6, arena),
+                    {db_int(&query, 7), db_int(&query, 8), db_int(&query, 9), db_text(&query, 10, arena),
+                     text_copy(arena, db_bytes(&query, 11)), db_text(&query, 12, arena), db_int(&query, 13),
+                     db_int(&query, 14), db_int(&query, 15), db_int(&query, 16), db_int(&query, 17), db_int(&query, 18)}});
+    return feeds;
+}
+
+void feed_create(const Catalog *catalog, int64_t table, const char *name, int64_t now) {
+    DB_RUN(catalog->db, "INSERT INTO feeds(object, name, created, rows, rejected, bytes) VALUES (?, ?, ?, 0, 0, 0)",
+           INT(table), STR(name), INT(now));
+}
+
+void feed_remove(const Catalog *catalog, const Feed *feed) {
+    DB_RUN(catalog->db, "DELETE FROM rejects WHERE feed = ?", INT(feed->id));
+    DB_RUN(catalog->db, "DELETE FROM feeds WHERE id = ?", INT(feed->id));
+    if (!feeds_of(catalog, feed->table, NULL).count)
+        memo_clear(&(Memo){.db = catalog->db, .object = feed->table, .part = MEMO_ORIGINS});
+}
+
+bool feed_advance(const Catalog *catalog, int64_t feed, int64_t from, const FeedPlace *to, int64_t rows, int64_t now) {
+    TRY(DB_RUN(catalog->db, "SELECT bytes = ? FROM feeds WHERE id = ?", INT(from), INT(feed)));
+    DB_RUN(catalog->db,
+           "UPDATE feeds SET committed = ?, rows = rows + ?, error = NULL, lines = ?, bytes = ?, bad_in_a_row = ?,"
+           " file = ?, header = ?, source = ?, fields = ?, delimiter = ?, date_order = ?, decimal = ?, escape_line = ?,"
+           " literal_line = ? WHERE id = ?",
+           INT(now), INT(rows), INT(to->lines), INT(to->bytes), INT(to->bad_in_a_row), STR(to->file), BYTES(to->header),
+           STR(to->source), INT(to->fields), INT(to->delimiter), INT(to->date_order), INT(to->decimal),
+           INT(to->escape_line), INT(to->literal_line), INT(feed));
+    return true;
+}
+
+void feed_add_rejects(const Catalog *catalog, int64_t feed, const Reject *newest, int count, int64_t total) {
+    if (!total) return;
+    for (const Reject *reject = newest; reject < newest + count; reject++)
+        DB_RUN(catalog->db, "INSERT OR REPLACE INTO rejects VALUES (?, ?, ?, ?)", INT(feed), INT(reject->line),
+               STR(reject->text), STR(reject->error));
+    DB_RUN(catalog->db, "UPDATE feeds SET rejected = rejected + ? WHERE id = ?", INT(total), INT(feed));
+    DB_RUN(catalog->db,
+           "DELETE FROM rejects WHERE feed = ?1 AND line <="
+           " (SELECT line FROM rejects WHERE feed = ?1 ORDER BY line DESC LIMIT 1 OFFSET ?2)",
+           INT(feed), INT(REJECTS_KEPT));
+}
+
+void feed_set_error(const Catalog *catalog, int64_t feed, const char *error) {
+    DB_RUN(catalog->db, "UPDATE feeds SET error = ? WHERE id = ?", STR(error), INT(feed));
+}
+
+DbQuery feed_select_rejects(const Catalog *catalog, int64_t feed) {
+    return db_query(catalog->db, "SELECT line, text, error FROM rejects WHERE feed = ? ORDER BY line",
+                    DB_ARGUMENTS(INT(feed)));
+}

@@ -1,0 +1,44 @@
+// What the store keeps of a feed. It changes in the same transaction as the feed's rows, which is all that it takes for
+// each line to be loaded once. Failures stick to the connection. Only the thread that has the connection may call.
+#pragma once
+
+#include "store/catalog.h"
+
+enum { REJECTS_KEPT = 1000, REJECT_TEXT_LIMIT = 16 << 10 };
+
+// How far the input has come, and what it has shown so far that settles how the rest is read.
+typedef struct {
+    int64_t lines, bytes;
+    int64_t bad_in_a_row;
+    const char *file;   // the delimited file, such as rows.csv, whose layout is known; or NULL
+    Text header;        // of that, as it came; empty if it has none
+    const char *source; // the table that wal2json's changes are for, or NULL
+    int64_t fields, delimiter, date_order, decimal, escape_line, literal_line;
+} FeedPlace;
+
+typedef struct {
+    int64_t id, table;
+    const char *name;
+    int64_t created, committed; // 0 until its first commit
+    int64_t rows, rejected;     // ever
+    const char *error;          // what has stopped it since its last commit, or NULL
+    FeedPlace place;
+} Feed;
+typedef LIST(Feed) Feeds;
+
+typedef struct {
+    int64_t line;
+    char *text, *error;
+} Reject;
+
+Feeds feeds_of(const Catalog *catalog, int64_t table, const char *name); // all of them if `name` is NULL
+void feed_create(const Catalog *catalog, int64_t table, const char *name, int64_t now);
+void feed_remove(const Catalog *catalog, const Feed *feed);
+
+// Moves the feed on from `from` bytes. False if that is not where it stands.
+bool feed_advance(const Catalog *catalog, int64_t feed, int64_t from, const FeedPlace *to, int64_t rows, int64_t now);
+void feed_add_rejects(const Catalog *catalog, int64_t feed, const Reject *newest, int count, int64_t total);
+void feed_set_error(const Catalog *catalog, int64_t feed, const char *error);
+DbQuery feed_select_rejects(const Catalog *catalog, int64_t feed); // line, text and error
+
+FeedPlace feed_place_copy(Arena *arena, FeedPlace place);
