@@ -16,6 +16,7 @@ typedef struct {
     const char *directory, *mountpoint; // NULL if there is no mount
     bool read_only, manual_clock, relaxed_sync, safe_csv;
     const char *const *mappings; // a cloud URL and its folder, again and again, and then NULL
+    bool log_to_stderr;
 } FirnOptions;
 
 Firn *firn_open(const FirnOptions *options, Error *error);
@@ -103,7 +104,15 @@ void firn_report_refusal(const FirnCall *call, const char *path); // keeps the c
 typedef bool FirnText(const FirnCall *call, Buffer *out);
 FirnText firn_error, firn_clock, firn_version, firn_schema, firn_log, firn_metrics, firn_overview, firn_functions,
     firn_count, firn_status, firn_has_data, firn_offset, firn_head, firn_state, firn_graph, firn_graph_dot,
-    firn_usage_of_ctl;
+    firn_usage_of_ctl, firn_overview_json;
+
+// For `tail -f`: adds what a file has gained since `place`, and moves that on. A zeroed place gets the whole of `log`.
+// For a table's rows it gets nothing, and `version` then says which rows come before.
+typedef struct {
+    int64_t version, object, altered, next, last_undo;
+} FirnPlace;
+typedef bool FirnGrowth(const FirnCall *call, FirnPlace *place, Buffer *out);
+FirnGrowth firn_more_log, firn_more_rows;
 
 // Row files. Each holds one snapshot, from when it was opened.
 typedef FirnReader *FirnOpenReader(const FirnCall *call);
@@ -151,6 +160,9 @@ FirnOpenWriter firn_write_feed_rows, firn_write_feed_changes;
 FirnOpenWriter firn_write_client;
 bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool last, Format format, Waiter *waiter,
                       Error *error);
+// Queues what `firnfs status` prints, as a result.
+bool firn_client_status(FirnWriter *client, bool json, int64_t *troubles, Waiter *waiter, Error *error);
+int64_t firn_client_progress(const FirnWriter *client); // the rows of its statement so far; another call may be running
 bool firn_client_is_midway(const FirnWriter *client);
 bool firn_client_receive(FirnWriter *client, size_t size, Buffer *out, Error *error);
 

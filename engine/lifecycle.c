@@ -36,7 +36,8 @@ static const FunctionFamily *const FAMILIES[] = {
     &CONVERSION_FUNCTIONS, &JSON_FUNCTIONS,         &ARRAY_FUNCTIONS,   &HASH_FUNCTIONS,     &AGGREGATE_FUNCTIONS,
     &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS,       &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,     &CATALOG_FUNCTIONS,
     &PIPE_FUNCTIONS,       &EVENT_FUNCTIONS,        &ICEBERG_FUNCTIONS, &TRANSFER_FUNCTIONS, &TABLE_FUNCTIONS,
-    &LOAD_FUNCTIONS,       &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS, &PROFILE_FUNCTIONS,  &INFERENCE_FUNCTIONS};
+    &LOAD_FUNCTIONS,       &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS, &PROFILE_FUNCTIONS,  &INFERENCE_FUNCTIONS,
+    &VALIDATION_FUNCTIONS, &QUERY_HISTORY_FUNCTIONS};
 
 bool firn_functions(const FirnCall *call, Buffer *out) {
     (void)call;
@@ -128,6 +129,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     mutex_init(&firn->delivering, LOCK_DELIVERIES);
     zones_init(&firn->zones);
     journal_init(&firn->journal);
+    firn->journal.to_stderr = options->log_to_stderr;
     for (int i = 0; i < COUNT_OF(FAMILIES); i++) functions_register(&firn->functions, FAMILIES[i]);
     firn->sequences = sequences_new();
     firn->locks = locks_new();
@@ -140,7 +142,9 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
                           committing,
                           committed,
                           firn};
-    bool ok = (firn->store = store_open(&store, &firn->clock, error)) &&
+    if ((firn->store = store_open(&store, &firn->clock, error)))
+        journal_open(&firn->journal, options->directory, !options->read_only);
+    bool ok = firn->store &&
               (((firn->scheduler = scheduler_start(&firn->clock, firn)) &&
                 (firn->housekeeper = housekeeper_start(firn, sessions_expire))) ||
                FAIL(error, EAGAIN, "cannot start a thread")) &&

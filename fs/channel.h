@@ -12,13 +12,17 @@
 
 typedef struct {
     uint32_t size, format, last; // to the daemon
+    uint32_t asks_status;        // likewise, in the place of SQL; it is JSON if the format is FORMAT_JSONL
     uint32_t failed, midway;     // from it
     int32_t column;
-    int64_t line;
+    int64_t line, troubles;
     char text[8000]; // SQL to the daemon, and an error's message from it
 } ChannelMessage;
 
 #define CHANNEL_SEND _IOWR('F', 0x51, ChannelMessage)
+// While a message runs, another thread may ask for its rows so far. On a socket, both ways, that is a packet of this
+// size.
+#define CHANNEL_PROGRESS _IOR('F', 0x52, int64_t)
 
 // Runs the message's SQL, and makes the message its answer.
 void channel_run(FirnWriter *client, ChannelMessage *message, Waiter *waiter, Error *error);

@@ -1,7 +1,8 @@
-// `firnfs sql`.
+// The commands that talk to a daemon: `firnfs sql`, `status`, `backup` and `export`.
 #include "channel.h"
 #include "commands.h"
 #include "local.h"
+#include "progress.h"
 #include "serve.h"
 
 #include <editline/readline.h>
@@ -64,13 +65,28 @@ static void client_close(Client *client) {
     buffer_free(&client->sent);
 }
 
+static bool exchange_in_mount(Client *client, ChannelMessage *message, Progress *progress) {
+    int failure = ioctl(client->channel, CHANNEL_SEND, message) == 0 ? 0 : errno;
+    progress_stop(progress);
+    if (failure) return !complain("the mount does not answer: %s", strerror(failure));
+    return client->quiet || copy_to_stdout(client->channel);
+}
+
+static bool receive(Client *client, ChannelMessage *message, Progress *progress) {
+    int64_t rows;
+    ssize_t size;
+    while ((size = recv(client->channel, message, sizeof *message, 0)) == sizeof rows)
+        progress->rows = *(int64_t *)memcpy(&rows, message, sizeof rows);
+    progress_stop(progress);
+    return size == sizeof *message;
+}
+
 static bool exchange(Client *client, ChannelMessage *message) {
-    if (!client->is_socket)
-        return (ioctl(client->channel, CHANNEL_SEND, message) == 0 ||
-                !complain("the mount does not answer: %s", strerror(errno))) &&
-               (client->quiet || copy_to_stdout(client->channel));
+    CLEANUP(progress_stop) Progress progress = {client->channel, client->is_socket};
+    progress_start(&progress);
+    if (!client->is_socket) return exchange_in_mount(client, message, &progress);
     bool sent = send(client->channel, message, sizeof *message, MSG_NOSIGNAL) > 0;
-    while (sent && recv(client->channel, message, sizeof *message, 0) == sizeof *message) {
+    while (sent && receive(client, message, &progress)) {
         size_t size = client->quiet ? 0 : MIN(message->size, sizeof message->text);
         if (fwrite(message->text, 1, size, stdout) != size || (!message->size && fflush(stdout) != 0))
             return !complain("%s", strerror(errno));
@@ -169,6 +185,29 @@ int command_export(int count, char **arguments) {
     SCOPED_ARENA(arena);
     int notes = status ? -1 : open(arena_printf(&arena, "%s/README.txt", arguments[1]), O_RDONLY | O_CLOEXEC);
     return notes < 0 || copy_to_stdout(notes) ? status : EXIT_FAILURE;
+}
+
+int command_status(int count, char **arguments) {
+    SCOPED_ARENA(arena);
+    Client client = {0};
+    ChannelMessage message = {.format = FORMAT_TABLE, .asks_status = true};
+    const char *place = NULL;
+    bool check = false;
+    for (int i = 0; i < count; i++) {
+        if (same(arguments[i], "--json"))
+            message.format = FORMAT_JSONL;
+        else if (same(arguments[i], "--check"))
+            check = true;
+        else if (place || strncmp(arguments[i], "--", 2) == 0)
+            return misuse("unexpected argument '%s'", arguments[i]);
+        else
+            place = arguments[i];
+    }
+    if (!place) return misuse("status takes a mount point or a store");
+    if (!client_open(&client, place, &(DaemonOptions){&arena}, false, false)) return EXIT_FAILURE;
+    bool ok = exchange(&client, &message) && (!message.failed || !complain("%s", message.text));
+    client_close(&client);
+    return ok && !(check && message.troubles) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static bool read_format(const char *name, Format *out) {

@@ -10,6 +10,7 @@ int command_mount(int count, char **arguments);
 int command_unmount(int count, char **arguments);
 int command_serve(int count, char **arguments);
 int command_sql(int count, char **arguments);
+int command_status(int count, char **arguments);
 int command_backup(int count, char **arguments);
 int command_export(int count, char **arguments);
 

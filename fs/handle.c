@@ -31,6 +31,7 @@ static void handle_free(Handle *handle) {
     if (handle->reader) firn_reader_close(handle->reader);
     if (handle->writer) firn_writer_close(handle->writer);
     if (handle->file) firn_file_close(handle->file);
+    tail_close(handle->tail);
     buffer_free(&handle->listing);
     free(handle);
 }
@@ -71,6 +72,10 @@ static bool stat_opened(Serving *serving, Handle *handle, struct stat *status) {
             fstat(firn_file_descriptor(handle->file), status) == 0 || FAIL_ERRNO(&serving->error, "stat the file");
         return node_dress(handle->node, serving->call.uid, status), ok;
     }
+    if (handle->tail) {
+        LOCKED(&handle->mutex);
+        return status->st_size = tail_size(handle->tail, node_request(handle->node, serving->call)), true;
+    }
     // What is only written, from a place that is settled, needs no look at the table.
     OffsetRule rule = handle->rule;
     int64_t size = 0;
@@ -94,8 +99,9 @@ bool stat_size(Serving *serving, const Node *node, const struct fuse_file_info *
 bool handle_is_finished(uint64_t number) {
     Handle *handle = handle_of(&(struct fuse_file_info){.fh = number});
     TRY(mutex_try(&handle->mutex));
-    bool finished = handle->file ? !firn_file_pending(handle->file)
-                                 : !handle->reader && !handle->channel && !firn_writer_pending(handle->writer);
+    bool finished = handle->file
+                        ? !firn_file_pending(handle->file)
+                        : !handle->reader && !handle->tail && !handle->channel && !firn_writer_pending(handle->writer);
     mutex_unlock(&handle->mutex);
     return finished;
 }
@@ -119,6 +125,8 @@ static bool open_ends(Serving *serving, const Node *node, int flags, Handle *han
         TRY(handle->writer = (handle->replacing ? entry->replace : entry->write)(&call));
     }
     if ((flags & O_ACCMODE) == O_WRONLY) return true;
+    if (!handle->writer && !tail_open(node, call, &handle->tail)) return handle->refused = true, false;
+    if (handle->tail) return true;
     return (handle->reader = entry->read                     ? entry->read(&call)
                              : node_text(node, &call, &text) ? firn_reader_of(&text)
                                                              : NULL) != NULL;
@@ -143,9 +151,10 @@ static bool open_file(Serving *serving, Node *node, struct fuse_file_info *info)
         node->opened = handle;
         return true;
     }
+    bool refused = writing || (handle && handle->refused);
     if (handle) handle_release(serving->server, handle);
     FirnCall call = node_request(node, serving->call);
-    (writing ? firn_report_refusal : firn_log_failure)(&call, node->path + 1);
+    (refused ? firn_report_refusal : firn_log_failure)(&call, node->path + 1);
     return false;
 }
 
@@ -185,6 +194,7 @@ void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struc
     Handle *handle = handle_of(info);
     LOCKED(&handle->mutex);
     if (handle->file      ? read_staged(handle->file, offset, size, &bytes, &serving.error)
+        : handle->tail    ? tail_read(handle->tail, (size_t)offset, size, &bytes, serving.call)
         : handle->channel ? firn_client_receive(handle->writer, size, &bytes, &serving.error)
                           : firn_read(handle->reader, (size_t)offset, size, &bytes, &serving.waiter, &serving.error)) {
         fuse_reply_buf(serving_end(&serving), bytes.data, bytes.size);
@@ -193,7 +203,7 @@ void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struc
     }
     if (serving.interrupted)
         serving.error.code = EINTR;
-    else
+    else if (!handle->tail)
         firn_log_failure(&serving.call, node_of(request, id)->path + 1);
     reply_status(&serving, false);
 }
@@ -203,6 +213,10 @@ void on_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *argumen
     (void)id, (void)argument, (void)out_size;
     Handle *handle = handle_of(info);
     ChannelMessage message;
+    if (command == CHANNEL_PROGRESS && !(flags & FUSE_IOCTL_DIR) && handle->channel) {
+        fuse_reply_ioctl(request, 0, &(int64_t){firn_client_progress(handle->writer)}, sizeof(int64_t));
+        return;
+    }
     if (command != CHANNEL_SEND || (flags & FUSE_IOCTL_DIR) || !handle->channel || in_size != sizeof message) {
         fuse_reply_err(request, ENOTTY);
         return;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "operations.h"
+#include "tail.h"
 
 enum { WRITERS_KNOWN = 32 };
 
@@ -26,7 +27,9 @@ struct Handle {
     FirnReader *reader;
     FirnWriter *writer;
     FirnFile *file;
+    Tail *tail;
     bool channel, synchronous;
+    bool refused; // to tail, which is told why in `error`
     int opener;
 
     Mutex mutex; // guards what follows, and the writer

@@ -78,6 +78,11 @@ static void *read_messages(void *context) {
     bool running = false;
     for (ssize_t size = 1; size > 0;) {
         size = recv(peer->socket, &next, sizeof next, 0);
+        if (size == sizeof(int64_t)) {
+            send(peer->socket, &(int64_t){firn_client_progress(peer->client)}, sizeof(int64_t),
+                 MSG_NOSIGNAL | MSG_DONTWAIT);
+            continue;
+        }
         if (running && size != sizeof next) waiter_cancel(&peer->waiter, "the statement was cancelled");
         if (running) pthread_join(peer->runner, NULL), waiter_destroy(&peer->waiter), running = false;
         if (size != sizeof next) continue;

@@ -10,13 +10,13 @@ static const char USAGE[] =
     "       firnfs unmount MOUNTPOINT\n"
     "       firnfs serve [--listen HOST:PORT] [--cert FILE --key FILE | --insecure] [-o OPTION,...] STORE\n"
     "       firnfs sql [--format csv|tsv|jsonl|table] [-o OPTION,...] MOUNTPOINT|STORE [SQL]\n"
-    "       firnfs status MOUNTPOINT\n"
+    "       firnfs status [--json] [--check] MOUNTPOINT|STORE\n"
     "       firnfs backup MOUNTPOINT DEST     copy the live store\n"
     "       firnfs export MOUNTPOINT DEST     write the move to Snowflake\n"
     "       firnfs check STORE\n\n"
     "Snowflake's streams, tasks and dynamic tables as a file system.\n"
     "STORE is a directory, created if needed. serve takes Snowflake's drivers, and needs no FUSE.\n\n"
-    "  -f                  stay in the foreground\n"
+    "  -f                  stay in the foreground, and write the log to stderr\n"
     "  -o clock=manual     time moves only when MOUNTPOINT/ctl is told to move it\n"
     "  -o sync=normal      commits survive a crash of firnfs, but not a loss of power\n"
     "  -o map=URL=FOLDER   a cloud URL in SQL stands for a local folder\n"
@@ -66,12 +66,6 @@ bool copy_to_stdout(int descriptor) {
     for (ssize_t size; (size = read(descriptor, bytes, sizeof bytes));)
         if (size < 0 || fwrite(bytes, 1, (size_t)size, stdout) != (size_t)size) return !complain("%s", strerror(errno));
     return fflush(stdout) == 0 || !complain("%s", strerror(errno));
-}
-
-static int command_status(int count, char **arguments) {
-    if (count != 1) return misuse("status takes a mount point");
-    int descriptor = open_in_mount(arguments[0], "status");
-    return descriptor >= 0 && copy_to_stdout(descriptor) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static void print_fault(void *count, const char *fault) {

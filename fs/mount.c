@@ -139,6 +139,7 @@ static int parse_and_mount(Mount *mount, Arena *arena, int count, char **argumen
     buffer_string(&mount->options.fuse);
     if (!check_places(arena, &mount->options.engine)) return EXIT_FAILURE;
     if (mount->fake) return EXIT_SUCCESS;
+    mount->options.engine.log_to_stderr = mount->foreground;
     return mount->foreground ? serve(mount, -1) : serve_in_background(mount);
 }
 

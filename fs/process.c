@@ -131,3 +131,14 @@ bool process_wants_out(int pid) {
     for (size_t i = 0; i < sizeof harmless / sizeof *harmless; i++) pending &= ~(UINT64_C(1) << (harmless[i] - 1));
     return pending != 0;
 }
+
+bool process_is_following(int pid, bool *from_start) {
+    SCOPED_BUFFER(text);
+    bool follows = *from_start = false;
+    TRY(same(read_proc(pid, "comm", &text), "tail\n") && read_proc(pid, "cmdline", &text));
+    for (const char *word = text.data; word < text.data + text.size && !same(word, "--"); word += strlen(word) + 1) {
+        follows |= strncmp(word, "--", 2) == 0 ? word[2] == 'f' : word[0] == '-' && strpbrk(word, "fF");
+        *from_start |= word[0] == '+' || (word[0] == '-' && strchr(word, '+'));
+    }
+    return follows;
+}

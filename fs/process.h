@@ -25,3 +25,6 @@ Fate process_await_fate(int watch);
 
 // Whether a signal is waiting that should end a blocked call. SIGCHLD and its like should not.
 bool process_wants_out(int pid);
+
+// Whether the process is `tail` with -f or -F. `from_start` says whether it has been given a +N too.
+bool process_is_following(int pid, bool *from_start);

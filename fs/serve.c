@@ -57,7 +57,7 @@ static bool read_arguments(DaemonOptions *options, int count, char **arguments) 
 
 int command_serve(int count, char **arguments) {
     SCOPED_ARENA(arena);
-    DaemonOptions options = {&arena, .listen.address = "127.0.0.1:0"};
+    DaemonOptions options = {&arena, .engine.log_to_stderr = true, .listen.address = "127.0.0.1:0"};
     int status = read_arguments(&options, count + 1, arguments - 1) ? serve(&options) : EXIT_USAGE; // getopt skips one
     buffer_free(&options.fuse);
     return status;

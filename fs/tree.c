@@ -48,6 +48,7 @@ static const Entry ENTRIES[] = {
     {IN_TOP, "log", .text = firn_log},
     {IN_TOP, "metrics", .text = firn_metrics},
     {IN_TOP, "status", UNLISTED, .text = firn_overview},
+    {IN_TOP, "status.json", UNLISTED, .text = firn_overview_json},
     {IN_TOP, "functions.md", UNLISTED, .text = firn_functions},
     {IN_TOP, "outbox", FORMATS, .read = firn_read_rows},
     {IN_TOP, ".client", UNLISTED | ROOT_ONLY | CHANNEL},

@@ -1,8 +1,6 @@
 // A list of the running statements, and a ring of those that have ended.
 #include "client/registry.h"
 
-#include <stdio.h>
-
 struct Registry {
     Mutex mutex; // guards what follows
     uint64_t random;
@@ -23,12 +21,25 @@ void registry_free(Registry *registry) {
     free(registry);
 }
 
-void registry_start(Job *job, RunningQuery *query, Text sql, const char *provisional_id) {
+static void copy_start(char *to, size_t room, Text text) {
+    memcpy(to, text.data, utf8_floor(text.data, text.size, room - 1));
+}
+
+void registry_start(Job *job, RunningQuery *query, const Statement *statement, Text sql, const char *provisional_id) {
     Registry *registry = job->firn->registry;
+    Session *session = job->session;
     QueryInfo *info = &query->info;
-    *query = (RunningQuery){{.session = job->session->id, .started = job->now}, job->waiter};
-    snprintf(info->user, sizeof info->user, "%s", job->session->user);
-    memcpy(info->text, sql.data, utf8_floor(sql.data, sql.size, sizeof info->text - 1));
+    *query = (RunningQuery){{.session = session->id,
+                             .current = session->current,
+                             .kind = statement->kind,
+                             .object = statement->kind == STATEMENT_CREATE ? statement->create.object : KIND_COUNT,
+                             .started = job->now,
+                             .began = time_steady()},
+                            job->waiter};
+    copy_start(info->user, sizeof info->user, text_of(session->user));
+    copy_start(info->warehouse, sizeof info->warehouse, text_of(session->warehouse ? session->warehouse : ""));
+    copy_start(info->tag, sizeof info->tag, text_of(session_parameter(session, job->arena, "QUERY_TAG")));
+    copy_start(info->text, sizeof info->text, sql);
     LOCKED(&registry->mutex);
     uint64_t high = random_next(&registry->random);
     if (!provisional_id) provisional_id = uuid_text(job->arena, high, random_next(&registry->random));
@@ -38,7 +49,7 @@ void registry_start(Job *job, RunningQuery *query, Text sql, const char *provisi
     registry->running = query;
 }
 
-void registry_end(Job *job, RunningQuery *query, const char *id, const Rows *result) {
+void registry_end(Job *job, RunningQuery *query, const char *id, int64_t rows) {
     Registry *registry = job->firn->registry;
     int64_t now = clock_now(&job->firn->clock);
     LOCKED(&registry->mutex);
@@ -49,7 +60,8 @@ void registry_end(Job *job, RunningQuery *query, const char *id, const Rows *res
     *info = query->info;
     info->state = id ? QUERY_SUCCEEDED : QUERY_FAILED;
     info->ended = now;
-    info->rows = result ? result->count : 0;
+    info->rows = rows;
+    info->elapsed = time_steady() - info->began;
     if (id)
         memcpy(info->id, id, QUERY_ID_SIZE);
     else

@@ -6,7 +6,7 @@
 
 #include "session/job.h"
 
-enum { RECENT_QUERIES = 1000, QUERY_TEXT_SIZE = 1024 };
+enum { RECENT_QUERIES = 1000, QUERY_TEXT_SIZE = 4096 };
 
 typedef enum { QUERY_RUNNING, QUERY_SUCCEEDED, QUERY_FAILED } QueryState;
 
@@ -14,10 +14,14 @@ typedef struct {
     char id[QUERY_ID_SIZE], provisional_id[QUERY_ID_SIZE];
     QueryState state;
     int64_t session;
-    char user[256];
+    Current current;
+    StatementKind kind;
+    ObjectKind object; // of CREATE, else KIND_COUNT
+    char user[256], warehouse[256], tag[256];
     char text[QUERY_TEXT_SIZE]; // the start of it
     int64_t started, ended;     // on the engine's clock
-    int64_t rows;               // of its result
+    int64_t rows;               // of its result, or that its DML changed
+    int64_t began, elapsed;     // on time_steady()
     Error error;
 } QueryInfo;
 
@@ -33,8 +37,9 @@ typedef struct Registry Registry;
 Registry *registry_new(void);
 void registry_free(Registry *registry);
 
-void registry_start(Job *job, RunningQuery *query, Text sql, const char *provisional_id); // NULL makes one
-void registry_end(Job *job, RunningQuery *query, const char *id, const Rows *result);     // both NULL if it failed
+// A NULL id makes one.
+void registry_start(Job *job, RunningQuery *query, const Statement *statement, Text sql, const char *provisional_id);
+void registry_end(Job *job, RunningQuery *query, const char *id, int64_t rows); // the id is NULL if it failed
 
 bool registry_find(Registry *registry, const char *id, QueryInfo *out);
 bool registry_cancel(Registry *registry, const char *id); // false unless it is running

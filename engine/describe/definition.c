@@ -143,6 +143,6 @@ void definition_print_all(Job *job, const Object *scope, Buffer *out) {
         if (stream_is_orphan(&job->catalog, *object))
             buffer_text(out, "-- A stream whose table was dropped is left out.\n");
         else
-            definition_print(job, *object, DDL_QUALIFIED, out);
+            definition_print(job, *object, DDL_QUALIFIED | DDL_REPLAYING, out);
     }
 }

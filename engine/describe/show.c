@@ -5,6 +5,7 @@
 #include "session/object.h"
 #include "session/option.h"
 #include "session/resolve.h"
+#include "store/feed.h"
 #include "stream/retention.h"
 #include "task/graph.h"
 
@@ -235,6 +236,51 @@ static bool show_table_details(Execution *execution) {
     return true;
 }
 
+Objects visible_tables_with_feeds(Job *job, int64_t scope) {
+    Objects tables = {0};
+    IdList ids = feed_tables(&job->catalog);
+    FOR_EACH (id, ids) {
+        Object *table = object_get(&job->catalog, *id);
+        const Object *above = table;
+        while (above && above->id != scope) above = object_get(&job->catalog, above->parent);
+        if (above && object_is_alive(&job->catalog, table) && access_can_see(job, table))
+            PUSH(job->arena, tables, table);
+    }
+    if (tables.count) sort_by_name(job, tables);
+    return tables;
+}
+
+static bool add_channel(Job *job, const Object *table, const Feed *feed, Rows *rows) {
+    const NamedValue row[] = {
+        {"created_on", value_int(feed->created)},
+        {"name", value_string(feed->name)},
+        {"database_name", object_attribute(job, table, "database_name")},
+        {"schema_name", object_attribute(job, table, "schema_name")},
+        {"table_name parent_name", value_string(table->name)},
+        {"row_sequencer", value_int(feed->place.lines)},
+        {"offset_token",
+         value_string(feed->committed ? arena_printf(job->arena, "%lld", (long long)feed->place.bytes) : NULL)},
+        {"parent_domain", value_string("TABLE")}};
+    return add_named(job, rows, row, COUNT_OF(row));
+}
+
+static bool show_channels(Execution *execution) {
+    Job *job = execution->job;
+    const ShowStatement *s = &execution->statement->show;
+    Rows *rows = start_rows(execution,
+                            "created_on:t name database_name schema_name table_name client_sequencer:i row_sequencer:i "
+                            "offset_token parent_name parent_domain",
+                            NULL);
+    const Object *scope = find_scope(job, s, s->other.parts.count ? KIND_SCHEMA : KIND_DATABASE);
+    TRY(scope);
+    Objects tables = visible_tables_with_feeds(job, scope->id);
+    FOR_EACH (table, tables) {
+        Feeds feeds = feeds_of(&job->catalog, (*table)->id, NULL);
+        FOR_EACH (feed, feeds) TRY(!is_wanted(s, rows, feed->name) || add_channel(job, *table, feed, rows));
+    }
+    return true;
+}
+
 static const char *snowflake_grant_columns(const ShowStatement *s) {
     if (same(s->subject, "FUTURE GRANTS"))
         return "created_on privilege grant_on name grant_to grantee_name grant_option";
@@ -294,6 +340,7 @@ bool run_show(Execution *execution) {
     const ShowStatement *s = &execution->statement->show;
     TRY(job_read(job));
     if (same(s->subject, "PARAMETERS")) return show_parameters(execution);
+    if (same(s->subject, "CHANNELS")) return show_channels(execution);
     if (same(s->subject, "VARIABLES")) return show_variables(execution);
     if (same(s->subject, "OBJECTS"))
         return show_objects(

@@ -15,6 +15,7 @@ Value object_attribute(Job *job, const Object *object, const char *column);
 // The objects of a kind beneath `scope` that the job's role may see.
 Objects visible_objects(Job *job, int64_t scope, ObjectKind kind);
 Objects visible_tables(Job *job, int64_t scope, bool views); // with the dynamic ones
+Objects visible_tables_with_feeds(Job *job, int64_t scope);  // the scope may be a table
 
 // A table's or view's columns; for a stream, its table's.
 const Table *object_columns(Job *job, const Object *object);
@@ -31,7 +32,8 @@ typedef struct {
 bool add_named(Job *job, Rows *rows, const NamedValue *values, int count);
 
 // With DDL_RESUMING, sequences and identities start where they have got to.
-enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2, DDL_RESUMING = 4 };
+// With DDL_REPLAYING, a view is declared with the columns that its * now stands for.
+enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2, DDL_RESUMING = 4, DDL_REPLAYING = 8 };
 void definition_print(Job *job, const Object *object, unsigned style, Buffer *out);
 void definition_print_source(Job *job, const Object *stream, Buffer *out);                    // its ON
 void definition_print_stream(Job *job, const Stream *stream, const char *point, Buffer *out); // as it now stands
@@ -59,4 +61,4 @@ void lineage_print_dot(Job *job, const Object *table, Buffer *out);
 const char *drawing_branch(Arena *arena, const char *indent, bool last, Buffer *out); // gives the next indent
 void drawing_node(const Object *object, const char *detail, const char *shape, Buffer *out);
 
-extern const FunctionFamily CATALOG_FUNCTIONS;
+extern const FunctionFamily CATALOG_FUNCTIONS, QUERY_HISTORY_FUNCTIONS;

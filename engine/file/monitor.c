@@ -1,14 +1,24 @@
-// The files that tell how the whole mount is doing: its log, its status and its metrics.
+// What an operator needs to know of each stream, task, dynamic table, pipe and feed, and what counts as trouble.
+#include "file/monitor.h"
+
 #include "describe/show.h"
 #include "dynamic/dynamic.h"
+#include "file/feed.h"
 #include "file/text.h"
 #include "session/access.h"
+#include "source/source.h"
 #include "task/define.h"
 #include "task/graph.h"
 
 #include <inttypes.h>
 
-static bool may_monitor(Job *job) {
+enum {
+    STALE_WARNING_SHARE = 5, // a stream is about to go stale in the last fifth of its time
+    BAD_RECORDS_IN_A_ROW = 10,
+};
+#define LATE_AFTER SECOND // past the target lag, since a refresh that starts on time still takes some
+
+bool may_monitor(Job *job) {
     return access_has(job, &(Object){.id = ACCOUNT_ID}, "MONITOR EXECUTION");
 }
 
@@ -16,101 +26,213 @@ void firn_log_failure(const FirnCall *call, const char *path) {
     journal_failure(&call->firn->journal, clock_now(&call->firn->clock), path, call->error);
 }
 
-TEXT_FILE(log) {
-    if (may_monitor(job)) journal_print(&job->firn->journal, out);
-    return true;
+bool firn_log(const FirnCall *call, Buffer *out) {
+    return firn_more_log(call, &(FirnPlace){0}, out);
 }
 
-// How long the oldest change that a stream has not consumed has been waiting.
-static int64_t lag_of(Job *job, const Stream *stream) {
-    Mark oldest = stream_is_pending(job, stream) ? stream_mark_after(&job->catalog, stream->object->id, stream->offset)
-                                                 : (Mark){0};
-    return oldest.version ? (job->now - oldest.time) / SECOND : 0;
-}
-
-static void print_activity(const Activity *activity, void *out) {
-    buffer_printf(out, "  %5.1fs  %10" PRId64 " rows  %8.1f MB  %s\n",
-                  (double)(time_steady() - activity->started) / SECOND, activity->rows, (double)activity->bytes / 1e6,
-                  activity->label);
-}
-
-TEXT_FILE(overview) {
-    Type time = type_of(TYPE_TIMESTAMP_LTZ);
-    Objects streams = visible_objects(job, ACCOUNT_ID, KIND_STREAM),
-            tasks = visible_objects(job, ACCOUNT_ID, KIND_TASK);
-    buffer_printf(out, "version %" PRId64 ", %s clock at %s, %.1f MB\n", job->state.version,
-                  job->firn->clock.manual ? "manual" : "real", time_text(job->arena, job->now),
-                  (double)(store_size(job->firn->store, false) + store_size(job->firn->store, true)) / 1e6);
-    if (streams.count)
-        buffer_printf(out, "\n%-24s %-8s %10s %9s  %s\n", "STREAM", "CHANGES", "OFFSET", "LAG", "STALE AFTER");
-    FOR_EACH (item, streams) {
-        const Stream *stream = stream_load(&job->catalog, *item);
-        buffer_printf(out, "%-24s %-8s %10" PRId64 " %8" PRId64 "s  %s\n", path_name_of(job, *item),
-                      stream_why_stale(&job->catalog, stream, job->now) ? "stale"
-                      : stream_is_pending(job, stream)                  ? "pending"
-                                                                        : "none",
-                      stream->offset, lag_of(job, stream), attribute_text(job, *item, (Field){"stale_after", time}));
+static Findings survey_kind(Job *job, ObjectKind kind, Finding (*examine)(Job *, const Object *)) {
+    Findings findings = {0};
+    Objects objects = visible_objects(job, ACCOUNT_ID, kind);
+    FOR_EACH (object, objects) {
+        PUSH(job->arena, findings, examine(job, *object));
+        findings.items[findings.count - 1].name = path_name_of(job, *object);
     }
-    if (tasks.count) buffer_printf(out, "\n%-24s %-10s %-12s %s\n", "TASK", "STATE", "LAST RUN", "NEXT RUN");
-    FOR_EACH (task, tasks) {
-        const char *last = task_last_state(job, (*task)->id),
-                   *next = attribute_text(job, *task, (Field){"next_run", time});
-        buffer_printf(out, "%-24s %-10s %-12s %s\n", path_name_of(job, *task),
-                      task_is_started(&job->catalog, (*task)->id) ? "started" : "suspended", last ? last : "-",
-                      *next ? next : "-");
-    }
-    Objects tables = visible_objects(job, ACCOUNT_ID, KIND_DYNAMIC_TABLE);
-    if (tables.count)
-        buffer_printf(out, "\n%-24s %-10s %-16s %9s  %s\n", "DYNAMIC TABLE", "STATE", "LAST REFRESH", "LAG",
-                      "TARGET LAG");
+    return findings;
+}
+
+static Finding troubled(Finding finding, const char *trouble, const char *reason) {
+    finding.trouble = trouble, finding.reason = reason ? reason : "";
+    return finding;
+}
+
+// Each insertion takes a row id, and each update or deletion an undo entry. A row that changed twice counts twice.
+static int64_t backlog_of(Job *job, const Stream *stream) {
+    int64_t rows = 0;
+    IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
     FOR_EACH (table, tables) {
-        const char *last = dynamic_last_state(job, (*table)->id),
-                   *target = STATE_GET(DynamicState, &job->catalog, (*table)->id, TARGET_LAG),
-                   *lag = attribute_text(job, *table, (Field){"lag_seconds", type_of(TYPE_NUMBER)});
-        buffer_printf(out, "%-24s %-10s %-16s %8s%s  %s\n", path_name_of(job, *table),
-                      dynamic_suspender(&job->catalog, *table) ? "suspended" : "running", last ? last : "-", lag,
-                      *lag ? "s" : "-", target ? target : "-");
+        Mark from = mark_at(&job->catalog, *table, stream->offset), to = mark_at(&job->catalog, *table, LATEST);
+        rows += to.last_row - from.last_row + (stream->initial ? from.row_count : 0) +
+                (stream->append_only || stream->insert_only ? 0 : to.last_undo - from.last_undo);
     }
-    SCOPED_BUFFER(running);
-    if (may_monitor(job)) activity_each(&job->firn->journal, print_activity, &running);
-    if (running.size) buffer_printf(out, "\nIN PROGRESS\n%s", buffer_string(&running));
-    return true;
+    return rows;
 }
 
-static void describe_metric(Buffer *out, const char *name, const char *type, const char *help) {
-    buffer_printf(out, "# HELP firnfs_%s %s\n# TYPE firnfs_%s %s\n", name, help, name, type);
+static Finding examine_stream(Job *job, const Object *object) {
+    const Stream *stream = stream_load(&job->catalog, object);
+    const char *stale = stream_why_stale(&job->catalog, stream, job->now);
+    bool pending = stream_is_pending(job, stream);
+    Mark oldest = pending ? stream_mark_after(&job->catalog, object->id, stream->offset) : (Mark){0};
+    int64_t stale_after = stream_stale_after(&job->catalog, stream), left = stale ? 0 : MAX(stale_after - job->now, 0);
+    Finding finding = {.facts = {value_string(stale     ? "stale"
+                                              : pending ? "pending"
+                                                        : "none"),
+                                 value_int(stream->offset),
+                                 value_int(oldest.version ? (job->now - oldest.time) / SECOND : 0),
+                                 object_attribute(job, object, "stale_after"),
+                                 value_int(pending ? backlog_of(job, stream) : 0), value_int(left / SECOND)}};
+    if (stale) return troubled(finding, "stale", stale);
+    if (left >= (stale_after - stream->renewed) / STALE_WARNING_SHARE) return finding;
+    return troubled(finding, "going stale",
+                    arena_printf(job->arena, "consume it before %s", time_text(job->arena, stale_after)));
 }
 
-static void print_metric(Buffer *out, const char *name, const char *type, const char *help, int64_t value) {
-    describe_metric(out, name, type, help);
-    buffer_printf(out, "firnfs_%s %" PRId64 "\n", name, value);
+// Suspending a task by hand is how one says that its failure is known.
+static bool was_put_aside(Job *job, const Object *task, int64_t failed) {
+    return !task_is_started(&job->catalog, task->id) &&
+           same(STATE_GET(TaskState, &job->catalog, task->id, reason), "USER_SUSPENDED") &&
+           STATE_GET(TaskState, &job->catalog, task->id, suspended) >= failed;
 }
 
-TEXT_FILE(metrics) {
-    static const char *const counters[COUNTER_COUNT][2] = {
-        {"commits_total", "Transactions committed."},
-        {"statements_total", "SQL statements run."},
-        {"failed_writes_total", "Writes to the mount that failed."},
-        {"loaded_rows_total", "Rows written to row files."},
-        {"written_bytes_total", "Bytes written to the mount."},
-        {"read_bytes_total", "Bytes read from tables and streams."},
-        {"task_runs_succeeded_total", "Task runs that succeeded."},
-        {"task_runs_failed_total", "Task runs that failed or were cancelled."},
-        {"task_runs_skipped_total", "Task runs that were skipped."},
-        {"refreshes_succeeded_total", "Refreshes of dynamic tables that succeeded."},
-        {"refreshes_failed_total", "Refreshes of dynamic tables that failed."}};
-    for (int i = 0; i < COUNTER_COUNT; i++)
-        print_metric(out, counters[i][0], "counter", counters[i][1], job->firn->journal.counters[i]);
-    print_metric(out, "version", "gauge", "The newest committed version.", job->state.version);
-    print_metric(out, "store_bytes", "gauge", "The size of the store's database.", store_size(job->firn->store, false));
-    print_metric(out, "log_bytes", "gauge", "The size of its write-ahead log.", store_size(job->firn->store, true));
-    describe_metric(out, "stream_lag_seconds", "gauge", "The age of a stream's oldest unconsumed change.");
-    Objects streams = visible_objects(job, ACCOUNT_ID, KIND_STREAM);
-    FOR_EACH (stream, streams) {
-        buffer_text(out, "firnfs_stream_lag_seconds{stream=\"");
-        for (const char *at = path_name_of(job, *stream); *at; at++)
-            buffer_printf(out, strchr("\"\\", *at) ? "\\%c" : "%c", *at);
-        buffer_printf(out, "\"} %" PRId64 "\n", lag_of(job, stream_load(&job->catalog, *stream)));
+static Finding examine_task(Job *job, const Object *task) {
+    const Catalog *catalog = &job->catalog;
+    int64_t failures = 0, failed = 0, succeeded = 0;
+    const char *reason = NULL;
+    SCOPED_QUERY(runs, catalog->db,
+                 "SELECT state = 'SUCCEEDED', completed, error_message FROM task_runs"
+                 " WHERE task = ? AND (state = 'SUCCEEDED' OR state GLOB 'FAILED*') ORDER BY id DESC",
+                 INT(task->id));
+    while (!succeeded && db_next(&runs)) {
+        if (db_int(&runs, 0))
+            succeeded = db_int(&runs, 1);
+        else if (!failures++)
+            failed = db_int(&runs, 1), reason = db_text(&runs, 2, job->arena);
     }
-    return true;
+    bool started = task_is_started(catalog, task->id);
+    Finding finding = {.facts = {value_string(started ? "started" : "suspended"),
+                                 value_string(task_last_state(job, task->id)), object_attribute(job, task, "next_run"),
+                                 value_int(failures), value_time(succeeded)}};
+    if (!started && same(STATE_GET(TaskState, catalog, task->id, reason), "SUSPENDED_DUE_TO_ERRORS"))
+        return troubled(finding, "suspended by failures", reason ? reason : "a task of its graph failed");
+    const Object *root = failures ? task_root(catalog, task) : NULL;
+    return !failures || was_put_aside(job, task, failed) || (root && was_put_aside(job, root, failed))
+               ? finding
+               : troubled(finding, "failing", reason);
 }
+
+static Finding examine_dynamic_table(Job *job, const Object *table) {
+    const Catalog *catalog = &job->catalog;
+    const Object *suspender = dynamic_suspender(catalog, table);
+    const char *error = STATE_GET(DynamicState, catalog, table->id, last_error),
+               *target_text = STATE_GET(DynamicState, catalog, table->id, TARGET_LAG);
+    int64_t target = dynamic_lag(catalog, table->id),
+            data_time = STATE_GET(DynamicState, catalog, table->id, data_time),
+            lag = job->now - (data_time ? data_time : table->created);
+    Finding finding = {
+        .facts = {value_string(suspender ? "suspended" : "running"), value_string(dynamic_last_state(job, table->id)),
+                  object_attribute(job, table, "lag_seconds"), value_string(target_text), value_time(target / SECOND),
+                  value_int(STATE_GET(DynamicState, catalog, table->id, failures))}};
+    if (suspender && same(STATE_GET(DynamicState, catalog, table->id, reason), "SUSPENDED_DUE_TO_ERRORS"))
+        return troubled(finding, "suspended by failures", error);
+    if (error && !suspender) return troubled(finding, "failing", error);
+    if (!target || lag <= target + LATE_AFTER) return finding;
+    return troubled(finding, "late",
+                    arena_printf(job->arena, "its data is %" PRId64 " seconds old, and its target lag is %s%s",
+                                 lag / SECOND, target_text, suspender ? "; it is suspended" : ""));
+}
+
+static Finding examine_pipe(Job *job, const Object *pipe) {
+    PipeStatus status = pipe_status(job, pipe);
+    PipeCounts counts = pipe_counts(&job->catalog, pipe->id);
+    Finding finding = {.facts = {value_string(text_lower_ascii(job->arena, text_of(status.state))),
+                                 value_int(status.pending), value_int(counts.files), value_int(counts.failed),
+                                 value_int(counts.rows)}};
+    if (same(status.state, "PAUSED")) return finding;
+    if (status.problem) return troubled(finding, "failing", status.problem);
+    if (!status.failed.count) return finding;
+    SCOPED_QUERY(last, job->catalog.db,
+                 "SELECT message FROM loads WHERE pipe = ? AND path = ? ORDER BY id DESC LIMIT 1", INT(pipe->id),
+                 STR(status.failed.items[0]));
+    const char *message = db_next(&last) ? db_text(&last, 0, job->arena) : NULL;
+    return troubled(finding, "failing",
+                    arena_printf(job->arena, "%d file(s) did not load, such as '%s'%s%s", status.failed.count,
+                                 status.failed.items[0], message ? ": " : "", message ? message : ""));
+}
+
+static Finding examine_feed(Job *job, const Object *table, const Feed *feed) {
+    Finding finding = {feed->name,
+                       path_name_of(job, table),
+                       {value_string(feed_progress(job->firn, feed->id).open ? "open" : "closed"),
+                        value_int(feed->place.lines), value_int(feed->rows), value_int(feed->rejected),
+                        value_time(feed->committed), value_int(feed->place.bytes)}};
+    if (feed->error) return troubled(finding, "failing", feed->error);
+    if (feed->place.bad_in_a_row < BAD_RECORDS_IN_A_ROW) return finding;
+    return troubled(finding, "failing",
+                    arena_printf(job->arena, "its last %" PRId64 " records were rejected; see rejected.jsonl",
+                                 feed->place.bad_in_a_row));
+}
+
+static Findings survey_feeds(Job *job) {
+    Findings findings = {0};
+    Objects tables = visible_tables_with_feeds(job, ACCOUNT_ID);
+    FOR_EACH (table, tables) {
+        Feeds feeds = feeds_of(&job->catalog, (*table)->id, NULL);
+        FOR_EACH (feed, feeds) PUSH(job->arena, findings, examine_feed(job, *table, feed));
+    }
+    return findings;
+}
+
+static Findings survey_streams(Job *job) {
+    return survey_kind(job, KIND_STREAM, examine_stream);
+}
+
+static Findings survey_tasks(Job *job) {
+    return survey_kind(job, KIND_TASK, examine_task);
+}
+
+static Findings survey_dynamic_tables(Job *job) {
+    return survey_kind(job, KIND_DYNAMIC_TABLE, examine_dynamic_table);
+}
+
+static Findings survey_pipes(Job *job) {
+    return survey_kind(job, KIND_PIPE, examine_pipe);
+}
+
+// The facts are in the order in which each examine_*() gives them.
+const Subject SUBJECTS[SUBJECT_COUNT] = {
+    {"stream",
+     "STREAM",
+     survey_streams,
+     {{"changes", FACT_TEXT, "CHANGES", 8},
+      {"offset", FACT_NUMBER, "OFFSET", 10},
+      {"lag_seconds", FACT_SECONDS, "LAG", 9, "lag_seconds", "The age of a stream's oldest unconsumed change."},
+      {"stale_after", FACT_TIME, "STALE AFTER"},
+      {"backlog_rows", FACT_NUMBER, .metric = "backlog_rows", "Rows written to a stream's tables since its offset."},
+      {"until_stale_seconds", FACT_SECONDS, .metric = "until_stale_seconds", "The time until a stream is stale."}}},
+    {"task",
+     "TASK",
+     survey_tasks,
+     {{"state", FACT_TEXT, "STATE", 10},
+      {"last_run", FACT_TEXT, "LAST RUN", 12},
+      {"next_run", FACT_TIME, "NEXT RUN"},
+      {"failures", FACT_NUMBER, .metric = "failures", "A task's failed runs since its last success."},
+      {"last_success", FACT_TIME, .metric = "last_success_timestamp_seconds",
+       "When a task last succeeded; 0 if its history has no success."}}},
+    {"dynamic_table",
+     "DYNAMIC TABLE",
+     survey_dynamic_tables,
+     {{"state", FACT_TEXT, "STATE", 10},
+      {"last_refresh", FACT_TEXT, "LAST REFRESH", 16},
+      {"lag_seconds", FACT_SECONDS, "LAG", 9, "lag_seconds", "The age of a dynamic table's data."},
+      {"target_lag", FACT_TEXT, "TARGET LAG"},
+      {"target_lag_seconds", FACT_SECONDS, .metric = "target_lag_seconds", "A dynamic table's target lag."},
+      {"failures", FACT_NUMBER, .metric = "failures",
+       "A dynamic table's failed scheduled refreshes since its last success."}}},
+    {"pipe",
+     "PIPE",
+     survey_pipes,
+     {{"state", FACT_TEXT, "STATE", 10},
+      {"pending_files", FACT_NUMBER, "PENDING", 10, "pending_files", "Files that a pipe has yet to load."},
+      {"loaded_files", FACT_NUMBER, "LOADED", 10, "loaded_files_total", "Files that a pipe has loaded."},
+      {"failed_files", FACT_NUMBER, "FAILED", 10, "failed_files_total", "Files that a pipe has failed to load."},
+      {"rows", FACT_NUMBER, "ROWS", 12, "rows_total", "Rows that a pipe has loaded."}}},
+    {"feed",
+     "FEED",
+     survey_feeds,
+     {{"state", FACT_TEXT, "STATE", 10},
+      {"lines", FACT_NUMBER, "LINES", 10, "lines_total", "Lines that a feed has committed."},
+      {"rows", FACT_NUMBER, "ROWS", 10, "rows_total", "Rows and changes that a feed has committed."},
+      {"rejected", FACT_NUMBER, "REJECTED", 10, "rejected_total", "Records that a feed has rejected."},
+      {"last_commit", FACT_TIME, "LAST COMMIT", 0, "last_commit_timestamp_seconds",
+       "When a feed last committed; 0 if it never has."},
+      {"bytes", FACT_NUMBER, .metric = "bytes_total", "Bytes of input that a feed has committed."}}},
+};

@@ -11,7 +11,7 @@ static bool commit_with(FirnWriter *writer, bool (*commit)(Loader *, Job *)) {
 
 static void show_progress(FirnWriter *writer, Text bytes, int64_t rows) {
     if (!writer->activity.bytes && bytes.size)
-        activity_start(&writer->call.firn->journal, &writer->activity,
+        activity_start(&writer->call.firn->journal, &writer->activity, 0,
                        text_of(arena_printf(&writer->arena, "loading tables/%s", writer->call.object)));
     writer->activity.bytes += (int64_t)bytes.size;
     writer->activity.rows = rows;

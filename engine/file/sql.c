@@ -1,5 +1,6 @@
 // The files that take SQL: `sql`, `consume`, and the channel of `firnfs sql`.
 #include "client/client.h"
+#include "file/monitor.h"
 #include "file/writer.h"
 #include "format/writer.h"
 #include "stream/stream.h"
@@ -41,6 +42,7 @@ static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *req
     const FirnCall *call = &writer->call;
     buffer_add(&writer->text, bytes.data, bytes.size);
     if (!writer->session) TRY(writer->session = session_dir_session(writer->dir, call->waiter, call->error));
+    writer->session_key = writer->session->key;
     if (writer->directory && !writer->session->directory) writer->session->directory = memory_text(writer->directory);
     if (last || worth_parsing(writer)) {
         TRY(session_dir_enter(writer->dir, writer->session, call->waiter, call->error));
@@ -185,6 +187,31 @@ bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool l
     client->text.size = client->scanned = 0;
     client->at = client->sent;
     return false;
+}
+
+bool firn_client_status(FirnWriter *client, bool json, int64_t *troubles, Waiter *waiter, Error *error) {
+    Operation op;
+    client->call.waiter = waiter;
+    client->call.error = error;
+    TRY(operation_begin(&op, &client->call));
+    *troubles = status_print(&op.job, json, &client->spool.tail);
+    return operation_end(&op, true);
+}
+
+typedef struct {
+    int64_t session, rows;
+} Progress;
+
+static void note_progress(const Activity *activity, void *context) {
+    Progress *progress = context;
+    if (activity->session && activity->session == progress->session)
+        progress->rows = MAX(progress->rows, activity->rows);
+}
+
+int64_t firn_client_progress(const FirnWriter *client) {
+    Progress progress = {client->session_key, 0};
+    activity_each(&client->call.firn->journal, note_progress, &progress);
+    return progress.rows;
 }
 
 bool firn_client_is_midway(const FirnWriter *client) {

@@ -24,7 +24,7 @@ TEXT_FILE(version) {
 
 TEXT_FILE(schema) {
     if (object)
-        definition_print(job, object, DDL_QUALIFIED, out);
+        definition_print(job, object, DDL_QUALIFIED | DDL_REPLAYING, out);
     else
         definition_print_all(job, object_get(&job->catalog, ACCOUNT_ID), out);
     return true;

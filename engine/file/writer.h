@@ -30,7 +30,8 @@ struct FirnWriter {
     Buffer text;       // not yet a whole line or statement
     Position at, sent; // of the start of `text`; of the end of what a client has sent
 
-    Session *session; // SQL
+    Session *session;            // SQL
+    _Atomic int64_t session_key; // for another thread
     size_t scanned;
     int64_t stream, statements;
     bool enclosed;

@@ -35,11 +35,10 @@ static bool stays_behind(Job *job, const Object *pipe) {
 }
 
 static Value pipe_attribute(Job *job, const Object *pipe, const char *column) {
-    int64_t pending;
-    const char *problem;
     if (!word_in("state pending_files invalid_reason", column)) return NULL_VALUE;
-    const char *state = pipe_state(job, pipe, &pending, &problem);
-    return same(column, "pending_files") ? value_int(pending) : value_string(same(column, "state") ? state : problem);
+    PipeStatus status = pipe_status(job, pipe);
+    return same(column, "pending_files") ? value_int(status.pending)
+                                         : value_string(same(column, "state") ? status.state : status.problem);
 }
 
 static void print(Job *job, const Object *pipe, unsigned style, Buffer *out) {

@@ -25,6 +25,11 @@ static void parse(Parser *p, CreateStatement *s) {
     if ((s->like = !s->columns.count && accept_words(p, "LIKE"))) {
         s->other = parse_name(p);
         parse_options(p, &s->options);
+    } else if ((s->template = !s->columns.count && accept_words(p, "USING TEMPLATE"))) {
+        if (same(s->subtype, "EXTERNAL"))
+            parser_fail(p, s->at, "USING TEMPLATE is not supported for an external table");
+        parse_query_body(p, s);
+        parse_options(p, &s->options);
     } else if (accept_words(p, "AS")) {
         parse_query_body(p, s);
     } else if (!s->columns.count && !s->subtype) {

@@ -42,11 +42,33 @@ static Value attribute(Job *job, const Object *view, const char *column) {
                                 : value_string(word_in("kind table_type", column) ? "VIEW" : NULL);
 }
 
+// A view fails once a table beneath its * has gained a column, and so would its DDL.
+static bool print_grown_columns(Job *job, const Object *view, Buffer *out) {
+    const Table *declared = table_load(&job->catalog, view);
+    Error *error = job->error, unused;
+    Binder binder;
+    Relation now;
+    binder_start(&binder, job);
+    binder.describing = binder.replaying = true;
+    job->error = &unused;
+    bool ok = bind_stored_query(&binder, view, &now);
+    job->error = error;
+    TRY(ok && now.columns.count != declared->columns.count);
+    for (int i = 0; i < now.columns.count; i++) {
+        int old = table_column_index(declared, now.columns.items[i].name);
+        buffer_text(out, i ? ", " : " (");
+        print_column(old >= 0 ? &declared->columns.items[old] : &(Column){.name = now.columns.items[i].name}, false,
+                     out);
+    }
+    return buffer_char(out, ')'), true;
+}
+
 static void print(Job *job, const Object *view, unsigned style, Buffer *out) {
-    (void)style;
-    print_column_list(job, view, "", out);
+    const char *body = STATE_GET(ObjectState, &job->catalog, view->id, body);
+    if (!(style & DDL_REPLAYING) || !body || !strchr(body, '*') || !print_grown_columns(job, view, out))
+        print_column_list(job, view, "", out);
     options_print(&job->catalog, view, " ", "", out);
-    print_clause("\nAS ", STATE_GET(ObjectState, &job->catalog, view->id, body), "", out);
+    print_clause("\nAS ", body, "", out);
 }
 
 void body_dependencies(Job *job, const Object *object, Dependencies *out) {

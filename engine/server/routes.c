@@ -1,6 +1,7 @@
 // The table of routes, and the checks that come before any of them.
 #include "server/routes.h"
 
+#include "file/monitor.h"
 #include "server/files.h"
 #include "server/handlers.h"
 #include "value/json.h"
@@ -16,6 +17,7 @@ typedef enum {
     BY_SESSION_TOKEN,
     BY_MASTER_TOKEN,
     BY_USER, // a session token, a name and a password, or the owner's password alone
+    BY_USER_OR_NOBODY,
 } Access;
 
 typedef struct Route {
@@ -23,6 +25,16 @@ typedef struct Route {
     Access access;
     Handler *handle;
 } Route;
+
+static bool handle_metrics(Exchange *x) {
+    Error error;
+    x->login.remote = true;
+    if (!metrics_for(x->server->firn, x->login.user ? &x->login : NULL, &x->reply, &error))
+        return reply_failure(x, HTTP_INTERNAL, &error, NULL);
+    x->reply_type = "text/plain; version=0.0.4; charset=utf-8";
+    x->status = HTTP_OK;
+    return true;
+}
 
 static const Route ROUTES[] = {
     {"POST", "/queries/v1/query-request", BY_SESSION_TOKEN, handle_query},
@@ -42,6 +54,7 @@ static const Route ROUTES[] = {
     {"POST", "/api/v2/statements/", BY_USER, handle_statement},
     {"GET", "/api/v2/statements/*", BY_USER, handle_statement_result},
     {"POST", "/api/v2/statements/*/cancel", BY_USER, handle_statement_cancel},
+    {"GET", "/metrics", BY_USER_OR_NOBODY, handle_metrics},
 };
 
 static bool matches(Exchange *x, const char *pattern) {
@@ -87,7 +100,7 @@ static bool require_no_browser(Exchange *x) {
 
 static bool check_token(Exchange *x, Text token) {
     TokenState state;
-    bool by_driver = x->route->access != BY_USER;
+    bool by_driver = !ONE_OF(x->route->access, BY_USER, BY_USER_OR_NOBODY);
     x->connection = connection_find(x->server, text_copy(&x->arena, token).data, x->route->access == BY_MASTER_TOKEN,
                                     by_driver ? x->socket : 0, &state);
     int status = by_driver && state != TOKEN_FOREIGN ? HTTP_OK : HTTP_UNAUTHORIZED;
@@ -118,6 +131,7 @@ static bool authorize(Exchange *x) {
     Access access = x->route->access;
     const char *header = exchange_header(x, "AUTHORIZATION");
     Text rest = text_of(header ? header : "");
+    if (access == BY_USER_OR_NOBODY) access = header || !x->server->loopback ? BY_USER : BY_ANYONE;
     if (access == BY_ANYONE || access == BY_SECRET) return true;
     if (text_take(&rest, "Snowflake Token="))
         return text_take(&rest, "\""), text_take_end(&rest, "\""), check_token(x, rest);
@@ -132,7 +146,7 @@ static bool authorize(Exchange *x) {
 }
 
 static size_t body_limit(const Exchange *x) {
-    return x->route->access == BY_ANYONE || x->route->access == BY_SECRET ? LOGIN_REQUEST_LIMIT : REQUEST_LIMIT;
+    return ONE_OF(x->route->access, BY_ANYONE, BY_SECRET, BY_USER_OR_NOBODY) ? LOGIN_REQUEST_LIMIT : REQUEST_LIMIT;
 }
 
 static bool require_within_limit(Exchange *x, size_t size) {

@@ -240,13 +240,18 @@ const char *query_id_make(Arena *arena, int64_t version, int64_t nonce, uint16_t
     return uuid_text(arena, halves[0], halves[1] | (XXH3_64bits(halves, sizeof halves) >> 32));
 }
 
-bool query_id_parse(Arena *arena, Text id, int64_t *version, int64_t *nonce) {
+uint16_t query_id_salt(const Session *session) {
+    return (uint16_t)(session->id * 997 + session->result_count);
+}
+
+bool query_id_parse(Arena *arena, Text id, int64_t *version, int64_t *nonce, uint16_t *salt) {
     Uint128 bits = 0;
     for (size_t i = 0; i < id.size; i++)
         if (hex_digit(id.data[i]) >= 0) bits = bits << 4 | (unsigned)hex_digit(id.data[i]);
     *version = (int64_t)(bits >> 80);
     *nonce = (uint32_t)(bits >> 32);
-    return text_is(id, query_id_make(arena, *version, *nonce, (uint16_t)(bits >> 64)));
+    *salt = (uint16_t)(bits >> 64);
+    return text_is(id, query_id_make(arena, *version, *nonce, *salt));
 }
 
 bool job_find_variable(Job *job, const Node *node, Type *type, Value *value) {

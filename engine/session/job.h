@@ -101,7 +101,8 @@ bool job_require_alive(Job *job);   // fails in a doomed transaction
 // The id of a finished statement. It holds the version that the statement saw and its transaction's nonce, which is
 // all that AT(STATEMENT => …) needs, so no table of statements is kept.
 const char *query_id_make(Arena *arena, int64_t version, int64_t nonce, uint16_t salt);
-bool query_id_parse(Arena *arena, Text id, int64_t *version, int64_t *nonce);
+bool query_id_parse(Arena *arena, Text id, int64_t *version, int64_t *nonce, uint16_t *salt);
+uint16_t query_id_salt(const Session *session); // of its running statement, which sets that apart within a transaction
 
 // For parsing with the job's variables.
 Variables job_variables(Job *job);

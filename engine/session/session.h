@@ -88,6 +88,7 @@ struct Session {
     bool has_temporaries;
     PastResult results[RESULTS_KEPT];
     int64_t result_count;
+    int64_t last_copy; // stage/copy.h's key; -1 if it loaded no file, and 0 if there has been none
 
     struct TaskRun *run; // that this session executes
     int call_depth;

@@ -37,7 +37,7 @@ static bool pass_over(Job *job, const Object *pipe) {
     PipeCopy request;
     Place place;
     StagedFiles files;
-    TRY(read_request(job, pipe, &request) && copy_check(job, &request, &place, &files));
+    TRY(read_request(job, pipe, &request) && copy_check(job, &request, &place, &files, NULL));
     CLEANUP(memo_close) Memo memo = memo_open(job->catalog.db, pipe->id, MEMO_PASSED_OVER);
     FOR_EACH (file, files)
         memo_put(&memo, text_of(arena_printf(job->arena, "%s%s", place.key, file->path)),
@@ -87,7 +87,7 @@ static bool load_unloaded(Job *job, const Object *pipe, const char *prefix, int6
     TextList paths = {0};
     TRY(read_request(job, pipe, &request));
     request.arrived = true;
-    TRY(copy_check(job, &request, &place, &files));
+    TRY(copy_check(job, &request, &place, &files, NULL));
     const char *start = path_clean(
         job->arena, arena_printf(job->arena, "%s%s%s", place.prefix, prefix ? "/" : "", prefix ? prefix : ""),
         job->error);
@@ -119,7 +119,9 @@ bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report) 
     return ok || blame(job, pipe);
 }
 
-const char *pipe_state(Job *job, const Object *pipe, int64_t *pending, const char **problem) {
+PipeStatus pipe_status(Job *job, const Object *pipe) {
+    PipeStatus status = {0};
+    TextList failed = {0};
     Job inner;
     Error error;
     PipeCopy request;
@@ -127,29 +129,29 @@ const char *pipe_state(Job *job, const Object *pipe, int64_t *pending, const cha
     StagedFiles files = {0};
     job_start_within(&inner, job, pipe);
     inner.error = &error;
-    bool parsed = read_request(&inner, pipe, &request), ok = parsed && copy_check(&inner, &request, &place, &files);
-    *problem = ok ? NULL : arena_text(job->arena, error.message);
-    *pending = ingests(job, pipe) ? files.count : 0;
-    const char *state = is_paused(job, pipe)                                              ? "PAUSED"
-                        : ok                                                              ? "RUNNING"
-                        : parsed && !resolve(&inner, KIND_TABLE, request.statement->name) ? "STOPPED_MISSING_TABLE"
-                        : parsed && request.statement->location.text &&
-                                !place_find(&inner, request.statement->location, false, &place) && error.code == ENOENT
-                            ? "STOPPED_STAGE_DROPPED"
-                            : "STALLED_COMPILATION_ERROR";
+    bool parsed = read_request(&inner, pipe, &request),
+         ok = parsed && copy_check(&inner, &request, &place, &files, &failed);
+    status.problem = ok ? NULL : arena_text(job->arena, error.message);
+    status.pending = ingests(job, pipe) ? files.count : 0;
+    FOR_EACH (path, failed) PUSH(job->arena, status.failed, arena_text(job->arena, *path));
+    status.state = is_paused(job, pipe)                                              ? "PAUSED"
+                   : ok                                                              ? "RUNNING"
+                   : parsed && !resolve(&inner, KIND_TABLE, request.statement->name) ? "STOPPED_MISSING_TABLE"
+                   : parsed && request.statement->location.text &&
+                           !place_find(&inner, request.statement->location, false, &place) && error.code == ENOENT
+                       ? "STOPPED_STAGE_DROPPED"
+                       : "STALLED_COMPILATION_ERROR";
     job_finish_within(&inner);
-    return state;
+    return status;
 }
 
 static bool run_pipe_status(Call *c) {
     Job *job = c->job;
     const Object *pipe = resolve_text(job, KIND_PIPE, c->args[0].text);
-    int64_t pending;
-    const char *problem;
     SCOPED_BUFFER(out);
     TRY(pipe && access_require(job, pipe, ANY_PRIVILEGE, NOWHERE));
-    const char *state = pipe_state(job, pipe, &pending, &problem);
-    buffer_printf(&out, "{\"executionState\":\"%s\",\"pendingFileCount\":%" PRId64, state, pending);
+    PipeStatus status = pipe_status(job, pipe);
+    buffer_printf(&out, "{\"executionState\":\"%s\",\"pendingFileCount\":%" PRId64, status.state, status.pending);
     SCOPED_QUERY(last, job->catalog.db,
                  "SELECT time, path FROM loads WHERE pipe = ? AND loaded ORDER BY id DESC LIMIT 1", INT(pipe->id));
     if (db_next(&last)) {
@@ -157,7 +159,7 @@ static bool run_pipe_status(Call *c) {
             &out, ",\"lastIngestedTimestamp\":\"%s\",\"lastIngestedFilePath\":", time_text(c->arena, db_int(&last, 0)));
         json_print_string(&out, text_of(db_text(&last, 1, c->arena)));
     }
-    if (problem) buffer_text(&out, ",\"error\":"), json_print_string(&out, text_of(problem));
+    if (status.problem) buffer_text(&out, ",\"error\":"), json_print_string(&out, text_of(status.problem));
     buffer_char(&out, '}');
     return give_buffer(c, &out);
 }

@@ -5,6 +5,7 @@
 
 #include "session/execution.h"
 #include "sql/plan/function.h"
+#include "stage/stage.h"
 
 bool stage_define(Job *job, const Object *stage);
 bool stage_refresh(Execution *execution, const Object *stage);
@@ -13,7 +14,12 @@ bool volume_define(Job *job, const Object *volume);
 bool pipe_define(Job *job, const CreateStatement *statement, const Object *pipe);
 bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report);
 bool pipe_pause(Job *job, const Object *pipe, bool paused);
-const char *pipe_state(Job *job, const Object *pipe, int64_t *pending, const char **problem); // the job may be reading
+typedef struct {
+    const char *state, *problem; // the problem, if any, keeps it from loading at all
+    int64_t pending;
+    TextList failed; // the files that it could not load, and that are still there unchanged
+} PipeStatus;
+PipeStatus pipe_status(Job *job, const Object *pipe); // the job may be reading
 
 // Refuses the options that belong to another subtype of table, and once it exists those that cannot change.
 bool subtype_check_options(Job *job, const Object *table, Options options, bool altering);

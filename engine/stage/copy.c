@@ -8,17 +8,13 @@
 
 #include <inttypes.h>
 
-#define ERROR_COLUMNS                                                                                                  \
-    "ERROR FILE LINE:i CHARACTER:i BYTE_OFFSET:i CATEGORY CODE:i SQL_STATE COLUMN_NAME ROW_NUMBER:i ROW_START_LINE:i " \
-    "REJECTED_RECORD"
-
 static bool note_error(Copy *c, FileLoad *load, const FileReader *reader, const char *column) {
     Job *job = c->job;
     if (job->error->code == ECANCELED || job->error->code == ETIMEDOUT) return false;
     if (c->wanted_rows || (c->on_error == ON_ERROR_ABORT && !c->validation)) return reader_fail(reader, c->place.label);
     if (!load->errors++)
         load->message = arena_text(job->arena, job->error->message), load->column = column, load->line = reader->line;
-    if (!c->validation) return true;
+    if (c->request->pipe) return true;
     SCOPED_ARENA(arena);
     Value row[] = {value_string(arena_text(&arena, job->error->message)),
                    value_string(arena_printf(&arena, "%s%s", c->place.label, load->file.path)),
@@ -79,7 +75,9 @@ static bool read_file(Copy *c, Candidate *candidate) {
     if (c->request->pipe && !known && candidate->digest && (candidate->renamed = was_renamed(c, candidate)))
         return true;
     RowsMark start = rows_mark(c->rows);
-    bool broken = false;
+    bool broken = candidate->refusal;
+    if (broken)
+        TRY((error_set(c->job->error, EINVAL, NOWHERE, "%s", candidate->refusal), note_error(c, load, &reader, NULL)));
     TRY(read_records(c, load, &reader, &broken));
     load->limit = c->on_error == ON_ERROR_CONTINUE ? load->parsed
                   : c->percent                     ? MAX((load->parsed * c->error_limit + 99) / 100, 1)
@@ -108,6 +106,9 @@ static bool read_files(Copy *c, Job *job, const PipeCopy *request) {
         if (held != job->session->transaction.lock_count && job_is_behind(job, NULL))
             return job_catch_up(job) && read_files(c, job, request);
     }
+    bool evolved = false;
+    TRY(c->validation || copy_evolve(c, &evolved));
+    if (evolved) return read_files(c, job, request);
     c->rows = job_keep_rows(job, job_rows(job, table_fields(job->arena, c->table)));
     c->errors = job_keep_rows(job, job_rows(job, fields_parse(job->arena, ERROR_COLUMNS)));
     if (!job->catalog.write && job->session->transaction.mode == AUTOCOMMIT && !c->validation &&
@@ -196,7 +197,7 @@ static bool load(Copy *c, Job *job, const PipeCopy *request) {
     TRY(done || ((still_valid(c, seen) || read_files(c, job, request)) && insert_rows(c)));
     job->firn->journal.counters[COUNT_ROWS_LOADED] += c->rows->count;
     record_files(c);
-    return true;
+    return request->pipe || copy_keep_errors(c);
 }
 
 bool copy_for_pipe(Job *job, const PipeCopy *request) {
@@ -208,6 +209,7 @@ bool run_copy(Execution *execution) {
     Copy c;
     PipeCopy request = {.statement = &execution->statement->copy};
     TRY(load(&c, job, &request));
+    if (!c.validation) job->session->last_copy = c.files.count ? copy_key(job->nonce, query_id_salt(job->session)) : -1;
     if (c.validation) return execution->result = rows_hold(c.wanted_rows ? c.rows : c.errors), true;
     Rows *rows = execution->result =
         job_rows(job, fields_parse(job->arena,

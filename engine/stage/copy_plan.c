@@ -179,15 +179,19 @@ bool copy_plan(Copy *c) {
     FOR_EACH (file, files) {
         Candidate candidate = {.load.file = *file, .key = arena_printf(job->arena, "%s%s", c->place.key, file->path)};
         candidate.known = copy_recall(c, MEMO_LOADED, candidate.key);
-        if (!file->busy && is_wanted(c, &candidate)) PUSH(job->arena, c->files, candidate);
+        if (!file->busy && is_wanted(c, &candidate))
+            PUSH(job->arena, c->files, candidate);
+        else if (candidate.known && candidate.known[0] == 'F')
+            PUSH(job->arena, c->failed, file->path);
     }
     return true;
 }
 
-bool copy_check(Job *job, const PipeCopy *request, Place *place, StagedFiles *unloaded) {
+bool copy_check(Job *job, const PipeCopy *request, Place *place, StagedFiles *unloaded, TextList *failed) {
     Copy copy = {.job = job, .request = request};
     TRY(copy_plan(&copy));
     *place = copy.place;
+    if (failed) *failed = copy.failed;
     *unloaded = (StagedFiles){0};
     FOR_EACH (candidate, copy.files) PUSH(job->arena, *unloaded, candidate->load.file);
     return true;

@@ -13,11 +13,13 @@ Type inferred_type(const InferredColumn *column) {
 static bool observe(Inference *inference, const char *file, Text name, Type type, bool nullable) {
     Job *job = inference->job;
     SCOPED_ARENA(scratch);
-    if (inference->ignore_case) name = utf8_change_case(&scratch, name, true);
+    if (inference->ignore_case) name = text_of(text_upper_ascii(&scratch, name)); // as COPY matches names
+    inference->file_count += file != inference->last_file;
+    inference->last_file = file;
     inference->places.arena = job->arena;
     int *place = map_get(&inference->places, name);
     if (!place) {
-        if (inference->columns.count == COLUMN_LIMIT)
+        if ((inference->overflowed |= inference->columns.count == COLUMN_LIMIT))
             return JOB_FAIL(job, NOWHERE, "the files have more than the limit of %d columns", COLUMN_LIMIT);
         *(place = *map_slot(&inference->places, name) = NEW(job->arena, int)) = inference->columns.count;
         PUSH(job->arena, inference->columns, (InferredColumn){text_copy(job->arena, name).data});
@@ -85,7 +87,9 @@ bool inference_add_file(Inference *inference, const Place *place, const StagedFi
         return observe_parquet(inference, &reader, name) || reader_fail(&reader, place->label);
     for (Reading reading;
          (!inference->most_records || reader.number < inference->most_records) && (reading = reader_next(&reader));)
-        TRY((reading == READ_RECORD && observe_record(inference, &reader, name)) || reader_fail(&reader, place->label));
+        TRY((reading == READ_RECORD && observe_record(inference, &reader, name)) ||
+            (inference->skips_bad_records && ONE_OF(reading, READ_RECORD, READ_BAD)) ||
+            reader_fail(&reader, place->label));
     FOR_EACH (header, reader.header)
         TRY(observe(inference, name, text_trim(text_of(*header)), type_of(TYPE_NULL), true));
     return true;

@@ -15,6 +15,10 @@ typedef struct {
     const FileFormat *format;
     bool ignore_case;     // the names are put in upper case
     int64_t most_records; // of each file; 0 for all
+    bool skips_bad_records;
+    bool overflowed; // a column was left out, since there were too many
+    int file_count;  // of those that have named a column
+    const char *last_file;
     LIST(InferredColumn) columns;
     Map places; // of the columns, by name; the caller frees it
 } Inference;

@@ -1,7 +1,9 @@
-// The record of loads that COPY_HISTORY and a pipe's history show.
+// The record of loads that COPY_HISTORY, LOAD_HISTORY and a pipe's history show.
 #include "session/resolve.h"
 #include "stage/stage.h"
 #include "store/cell.h"
+#include "store/memo.h"
+#include <inttypes.h>
 
 #define KEPT_FOR (14 * DAY)
 #define LOAD_COLUMNS                                                                                                   \
@@ -16,6 +18,28 @@
 
 enum { STORED_COLUMNS = 13, ALL_COLUMNS = 20 };
 
+#define COUNTS_KEY text_of("counts")
+
+PipeCounts pipe_counts(const Catalog *catalog, int64_t pipe) {
+    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, pipe, MEMO_COUNTS);
+    PipeCounts counts = {0};
+    Text text;
+    if (!memo_get(&memo, COUNTS_KEY, catalog->arena, &text)) return counts;
+    text_to_int(text_take_word(&text), &counts.files);
+    text_to_int(text_take_word(&text), &counts.failed);
+    text_to_int(text_take_word(&text), &counts.rows);
+    return counts;
+}
+
+static void count_load(Job *job, int64_t pipe, const FileLoad *load) {
+    PipeCounts counts = pipe_counts(&job->catalog, pipe);
+    bool failed = same(load->status, "LOAD_FAILED");
+    CLEANUP(memo_close) Memo memo = memo_open(job->catalog.db, pipe, MEMO_COUNTS);
+    memo_put(&memo, COUNTS_KEY,
+             text_of(arena_printf(job->arena, "%" PRId64 " %" PRId64 " %" PRId64, counts.files + !failed,
+                                  counts.failed + failed, counts.rows + load->loaded)));
+}
+
 void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place, const FileLoad *load) {
     const char *status = same(load->status, "LOADED")        ? "Loaded"
                          : same(load->status, "LOAD_FAILED") ? "Load failed"
@@ -24,14 +48,17 @@ void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place, const 
            INT(table), INT(pipe), STR(load->file.path), STR(place->label), INT(job->now), INT(load->loaded),
            INT(load->parsed), INT(load->file.size), STR(load->message), INT(load->line), STR(load->column),
            INT(load->errors), INT(load->limit), STR(status));
+    if (pipe) count_load(job, pipe, load);
 }
 
 bool loads_forget_old(Job *job) {
     TRY(job_read(job));
     if (!DB_RUN(job->catalog.db, "SELECT time < ? FROM loads ORDER BY id LIMIT 1", INT(job->now - KEPT_FOR)))
         return true;
-    return job_write(job) &&
-           (DB_RUN(job->catalog.db, "DELETE FROM loads WHERE time < ?", INT(job->now - KEPT_FOR)), true);
+    TRY(job_write(job));
+    DB_RUN(job->catalog.db, "DELETE FROM loads WHERE time < ?", INT(job->now - KEPT_FOR));
+    DB_RUN(job->catalog.db, "DELETE FROM copy_errors WHERE time < ?", INT(job->now - KEPT_FOR));
+    return true;
 }
 
 static void put_names(const Catalog *catalog, int64_t id, Value *out) {
@@ -80,7 +107,35 @@ static bool produce_usage(Job *job, const RowSource *source, const Value *args, 
     return add_loads(job, &query, out);
 }
 
+// As in Snowflake, it has what COPY has loaded, and nothing of pipes.
+static bool produce_load_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
+    (void)args;
+    enum { SCHEMA, FILE_NAME, TABLE, TARGET = 13 };
+    const Object *database = source->data;
+    SCOPED_QUERY(query, job->catalog.db,
+                 "SELECT NULL, location || path, NULL, time, upper(replace(status, ' ', '_')), loaded, parsed, message,"
+                 " line, NULL, column, errors, error_limit, target FROM loads WHERE pipe = 0 AND time >= ? ORDER BY id",
+                 INT(job->now - KEPT_FOR));
+    while (db_next(&query)) {
+        Value row[TARGET];
+        const Object *table = object_get(&job->catalog, db_int(&query, TARGET));
+        if (!object_is_alive(&job->catalog, table) || !access_can_see(job, table) ||
+            object_ancestor(&job->catalog, table, KIND_DATABASE)->id != database->id)
+            continue;
+        for (int i = 0; i < TARGET; i++)
+            cell_read(sqlite3_column_value(query.statement, i), out->fields.items[i].type, &row[i]);
+        row[SCHEMA] = value_string(object_ancestor_name(&job->catalog, table, KIND_SCHEMA));
+        row[TABLE] = value_string(table->name);
+        TRY(rows_add(out, row, job->error));
+    }
+    return true;
+}
+
 static const Function FUNCTIONS[] = {
+    {"INFORMATION_SCHEMA.LOAD_HISTORY", "", .flags = IS_VIEW, .produce = produce_load_history,
+     .columns =
+         "SCHEMA_NAME FILE_NAME TABLE_NAME LAST_LOAD_TIME:t STATUS ROW_COUNT:i ROW_PARSED:i FIRST_ERROR_MESSAGE "
+         "FIRST_ERROR_LINE_NUMBER:i FIRST_ERROR_CHARACTER_POSITION:i FIRST_ERROR_COL_NAME ERROR_COUNT:i ERROR_LIMIT:i"},
     {"COPY_HISTORY", "TABLE_NAME START_TIME:t END_TIME:t PIPE_NAME", .columns = LOAD_COLUMNS,
      .produce = produce_history},
     {"SNOWFLAKE.ACCOUNT_USAGE.COPY_HISTORY", "", .flags = IS_VIEW, .columns = LOAD_COLUMNS, .produce = produce_usage},

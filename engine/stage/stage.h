@@ -25,10 +25,16 @@ typedef struct {
 } PipeCopy;
 
 bool copy_for_pipe(Job *job, const PipeCopy *request);
-bool copy_check(Job *job, const PipeCopy *request, Place *place, StagedFiles *unloaded); // loads nothing
+// Loads nothing. `failed`, unless it is NULL, gets the files that a pipe will not try again until they change.
+bool copy_check(Job *job, const PipeCopy *request, Place *place, StagedFiles *unloaded, TextList *failed);
+
+typedef struct {
+    int64_t files, failed, rows; // ever
+} PipeCounts;
+PipeCounts pipe_counts(const Catalog *catalog, int64_t pipe);
 
 // The parts of a table's or a pipe's memos. A key is a place's key and a path.
-enum { MEMO_LOADED = 1, MEMO_PASSED_OVER, MEMO_MIRRORED, MEMO_FIRST_NAMES };
+enum { MEMO_LOADED = 1, MEMO_PASSED_OVER, MEMO_MIRRORED, MEMO_FIRST_NAMES, MEMO_COUNTS };
 
 // How the load of one file went.
 typedef struct {
@@ -44,4 +50,4 @@ void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place,
 Rows *pipe_history(Job *job, const Object *pipe);
 bool loads_forget_old(Job *job);
 
-extern const FunctionFamily LOAD_FUNCTIONS, INFERENCE_FUNCTIONS;
+extern const FunctionFamily LOAD_FUNCTIONS, VALIDATION_FUNCTIONS, INFERENCE_FUNCTIONS;

@@ -1,4 +1,4 @@
-// CREATE TABLE in its four forms.
+// CREATE TABLE in all its forms.
 #include "dml/dml.h"
 #include "dynamic/dynamic.h"
 #include "event/event.h"
@@ -134,7 +134,10 @@ bool create_table(Execution *execution) {
     int64_t version = s->clone ? LATEST : 0;
     if (s->or_alter && (s->query || s->like || s->clone))
         return JOB_FAIL(job, s->at, "CREATE OR ALTER TABLE takes columns, not AS, LIKE or CLONE");
-    if (s->query && !exists_already(job, s)) {
+    if (s->template && !exists_already(job, s)) {
+        const Rows *template = dml_prepare(job, &dml, execution->statement);
+        TRY(template && columns_of_template(job, template, s->at, &columns));
+    } else if (s->query && !exists_already(job, s)) {
         TRY((rows = dml_prepare(job, &dml, execution->statement)) &&
             columns_of_query(job, s, relation_fields(job->arena, &dml.created), &columns) &&
             dml_consume_streams(job, &dml));

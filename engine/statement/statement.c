@@ -175,8 +175,8 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
     int64_t timeout = session_parameter_int(session, "STATEMENT_TIMEOUT_IN_SECONDS"), deadline = job->waiter->deadline;
     TRY(!request->admit || request->admit(request, s));
     if (timeout) job->waiter->deadline = MIN(deadline, time_steady() + timeout * SECOND);
-    activity_start(&job->firn->journal, job->activity = &activity, text_to_show(s));
-    registry_start(job, &running, text_to_show(s), request->provisional_id);
+    activity_start(&job->firn->journal, job->activity = &activity, session->key, text_to_show(s));
+    registry_start(job, &running, s, text_to_show(s), request->provisional_id);
     job->profile = &profile;
     bool ok = job_settle(job, dispatch(&execution));
     job->profile = NULL;
@@ -190,16 +190,16 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
         rows_release(profile.rows);
         rows_release(execution.result);
         error_locate(job->error, s->at);
-        return registry_end(job, &running, NULL, NULL), false;
+        return registry_end(job, &running, NULL, 0), false;
     }
     request->result = execution.result;
     request->affected = execution.affected;
     // One that wrote nothing gets a nonce that no commit has, to set it apart from others on the same version.
     int64_t nonce = job->nonce ? job->nonce : strtoll(running.info.provisional_id, NULL, 16);
-    snprintf(
-        request->query_id, sizeof request->query_id, "%s",
-        query_id_make(job->arena, job->state.version, nonce, (uint16_t)(session->id * 997 + session->result_count)));
-    registry_end(job, &running, request->query_id, request->result);
+    snprintf(request->query_id, sizeof request->query_id, "%s",
+             query_id_make(job->arena, job->state.version, nonce, query_id_salt(session)));
+    registry_end(job, &running, request->query_id,
+                 execution.affected >= 0 ? execution.affected : request->result->count);
     session_remember(session, request->query_id, request->result, profile);
     streams_renew(job);
     return true;

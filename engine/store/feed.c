@@ -20,12 +20,26 @@ Feeds feeds_of(const Catalog *catalog, int64_t table, const char *name) {
                  INT(table), STR(name));
     while (db_next(&query))
         PUSH(arena, feeds,
-             (Feed){db_int(&query, 0), table, db_text(&query, 1, arena), db_int(&query, 2), db_int(&query, 3),
-                    db_int(&query, 4), db_int(&query, 5), db_text(&query, 6, arena),
+             (Feed){db_int(&query, 0),
+                    table,
+                    db_text(&query, 1, arena),
+                    db_int(&query, 2),
+                    db_int(&query, 3),
+                    db_int(&query, 4),
+                    db_int(&query, 5),
+                    db_text(&query, 6, arena),
                     {db_int(&query, 7), db_int(&query, 8), db_int(&query, 9), db_text(&query, 10, arena),
                      text_copy(arena, db_bytes(&query, 11)), db_text(&query, 12, arena), db_int(&query, 13),
-                     db_int(&query, 14), db_int(&query, 15), db_int(&query, 16), db_int(&query, 17), db_int(&query, 18)}});
+                     db_int(&query, 14), db_int(&query, 15), db_int(&query, 16), db_int(&query, 17),
+                     db_int(&query, 18)}});
     return feeds;
+}
+
+IdList feed_tables(const Catalog *catalog) {
+    IdList tables = {0};
+    SCOPED_QUERY(query, catalog->db, "SELECT DISTINCT object FROM feeds");
+    while (db_next(&query)) PUSH(catalog->arena, tables, db_int(&query, 0));
+    return tables;
 }
 
 void feed_create(const Catalog *catalog, int64_t table, const char *name, int64_t now) {

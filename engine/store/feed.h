@@ -32,6 +32,7 @@ typedef struct {
 } Reject;
 
 Feeds feeds_of(const Catalog *catalog, int64_t table, const char *name); // all of them if `name` is NULL
+IdList feed_tables(const Catalog *catalog);                              // those that have feeds, dropped or not
 void feed_create(const Catalog *catalog, int64_t table, const char *name, int64_t now);
 void feed_remove(const Catalog *catalog, const Feed *feed);
 

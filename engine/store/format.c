@@ -75,9 +75,8 @@ static const char FORMAT_4[] =
     " UNIQUE (object, name));"
     "CREATE #TABLE rejects(feed, line, text, error, PRIMARY KEY (feed, line));"
     // For VALIDATE, a row for each COPY, whose `error` is NULL, and one for each of its errors.
-    "CREATE #TABLE copy_errors(id INTEGER PRIMARY KEY, target, statement, time, error, file, line, offset, category, "
-    "code,"
-    " column, number, record);"
+    "CREATE #TABLE copy_errors(target, statement, time, error, file, line, offset, category, code, column, number, "
+    "record);"
     "CREATE INDEX copy_errors_by_target ON copy_errors(target, statement);";
 
 static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4};

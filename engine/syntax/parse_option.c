@@ -83,11 +83,9 @@ static bool parse_clause(Parser *p, Option *option) {
 }
 
 bool parse_option(Parser *p, Options *options) {
-    static const char *const refused[] = {"WITH ROW ACCESS POLICY",  "ROW ACCESS POLICY",
-                                          "WITH MASKING POLICY",     "MASKING POLICY",
-                                          "WITH AGGREGATION POLICY", "WITH CONTACT",
-                                          "WITH MANAGED ACCESS",     "EXECUTE AS USER",
-                                          "USING TEMPLATE",          "COLLATE"};
+    static const char *const refused[] = {"WITH ROW ACCESS POLICY", "ROW ACCESS POLICY",       "WITH MASKING POLICY",
+                                          "MASKING POLICY",         "WITH AGGREGATION POLICY", "WITH CONTACT",
+                                          "WITH MANAGED ACCESS",    "EXECUTE AS USER",         "COLLATE"};
     for (int i = 0; i < COUNT_OF(refused); i++) parser_refuse(p, refused[i]);
     Option option = {.at = peek(p)->at};
     if (!parse_clause(p, &option)) {

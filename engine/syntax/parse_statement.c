@@ -87,8 +87,8 @@ static void parse_show_scope(Parser *p, ShowStatement *s) {
 
 static void parse_show(Parser *p, Statement *statement) {
     ShowStatement *s = &statement->show;
-    static const char *const subjects[] = {"COLUMNS",      "PARAMETERS",  "VARIABLES", "OBJECTS",
-                                           "PRIMARY KEYS", "UNIQUE KEYS", "GRANTS",    "FUTURE GRANTS"};
+    static const char *const subjects[] = {"COLUMNS",     "PARAMETERS", "VARIABLES",     "OBJECTS", "PRIMARY KEYS",
+                                           "UNIQUE KEYS", "GRANTS",     "FUTURE GRANTS", "CHANNELS"};
     s->other_kind = KIND_COUNT;
     s->terse = accept_words(p, "TERSE");
     if (looking_at(p, "USER PROCEDURES")) take(p);

@@ -220,7 +220,8 @@ typedef struct CreateStatement {
     Routine routine;
 
     bool like, clone;
-    Name other; // LIKE, CLONE, BACKFILL FROM, or what a stream is ON
+    bool template; // the query gives the columns, and not the rows
+    Name other;    // LIKE, CLONE, BACKFILL FROM, or what a stream is ON
     ObjectKind other_kind;
     const char *other_subtype;
     Point *point;

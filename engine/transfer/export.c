@@ -130,7 +130,7 @@ static bool write_script(Export *e, Objects all, Buffer *only) {
         ExportPlan plan =
             kind->export ? kind->export(e, object) : (ExportPlan){.before_rows = kind->parent != KIND_SCHEMA};
         if (plan.before_rows)
-            definition_print(job, object, DDL_QUALIFIED | DDL_REPLACING | DDL_RESUMING, &e->load);
+            definition_print(job, object, DDL_QUALIFIED | DDL_REPLAYING | DDL_REPLACING | DDL_RESUMING, &e->load);
         else
             PUSH(job->arena, later, *item);
         if (plan.has_rows) PUSH(job->arena, tables, *item);
@@ -147,7 +147,7 @@ static bool write_script(Export *e, Objects all, Buffer *only) {
         if ((*item)->kind == KIND_STREAM)
             add_stream(e, *item, only);
         else
-            definition_print(job, *item, DDL_QUALIFIED | DDL_REPLACING, shell ? only : &e->load);
+            definition_print(job, *item, DDL_QUALIFIED | DDL_REPLAYING | DDL_REPLACING, shell ? only : &e->load);
     }
     add_grants(e);
     return true;
@@ -168,7 +168,7 @@ bool export_store(Job *job, const char *folder, const char *final) {
     }
     FOR_EACH (object, all)
         if (!same(STATE_GET(RoutineState, &job->catalog, (*object)->id, language), "SHELL"))
-            definition_print(job, *object, DDL_QUALIFIED | DDL_RESUMING, &schema);
+            definition_print(job, *object, DDL_QUALIFIED | DDL_REPLAYING | DDL_RESUMING, &schema);
     bool ok = write_script(&e, all, &only);
     if (e.notes.size == strlen(README)) buffer_text(&e.notes, "- nothing\n");
     ok = ok && export_write(&e, "schema.sql", text_in(&schema)) && export_write(&e, "load.sql", text_in(&e.load)) &&

@@ -54,6 +54,7 @@ struct Binder {
     NamedQuery *ctes;
     int depth;
     bool describing; // only the columns are wanted
+    bool replaying;  // a view whose * has grown is taken as it would be if it were made again
     int filtering;   // it is inside this many of WHERE, HAVING and QUALIFY
     int definitions; // it is inside the text of this many views, functions and the like
     bool bare_binds; // in a script's expressions, a variable needs no colon

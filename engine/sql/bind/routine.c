@@ -26,6 +26,16 @@ static bool bind_given(Binder *b, const Node *call, Exprs *given) {
     if (call->modifiers->over || call->modifiers->distinct)
         return BIND_FAIL(b, call->at, "OVER and DISTINCT on %s are not supported", call->word);
     FOR_EACH (node, call->args) {
+        // VALIDATE's first argument is the name of a table.
+        if (same(call->word, "VALIDATE") && node == call->args.items && (*node)->kind == NODE_NAME &&
+            call->name.parts.count == 1) {
+            const Object *table = resolve(b->job, KIND_TABLE, (*node)->name);
+            TRY(table);
+            PUSH(b->arena, *given,
+                 expr_constant(b->arena, type_of(TYPE_VARCHAR),
+                               value_string(object_full_name(&b->job->catalog, table))));
+            continue;
+        }
         // FILES => ('a', 'b') is an array.
         bool is_list = (*node)->kind == NODE_TUPLE && same(call->word, "INFER_SCHEMA");
         Exprs items = {0};

@@ -33,7 +33,7 @@ static bool statement_version(Job *job, const Point *point, const Object *table,
     int64_t nonce;
     QueryInfo found; // a driver knows an asynchronous statement by its provisional id
     if (registry_find(job->firn->registry, text_copy(job->arena, id).data, &found)) id = text_of(found.id);
-    if (!query_id_parse(job->arena, id, version, &nonce))
+    if (!query_id_parse(job->arena, id, version, &nonce, &(uint16_t){0}))
         return FAIL_AT(job->error, ENOENT, point->at, "statement '%s' does not exist", EXCERPT(id));
     // Others may have committed between the statement and its transaction's end.
     int64_t own = nonce ? mark_made_by(&job->catalog, table->id, *version, nonce).version : 0;
@@ -146,6 +146,20 @@ void binder_leave(Binder *b, Context saved) {
     b->ctes = saved.ctes;
 }
 
+static int place_of_name(Visibles columns, const char *name) {
+    FOR_EACH (column, columns)
+        if (same(column->name, name)) return (int)(column - columns.items);
+    return -1;
+}
+
+// Names that the view gave itself can be kept only if the new columns have come at the end.
+static bool keeps_own_names(Columns declared, const Query *query, Visibles now) {
+    bool renames = false;
+    FOR_EACH (column, declared) renames |= place_of_name(now, column->name) < 0;
+    return renames && declared.count < now.count && query->items.count &&
+           query->items.items[query->items.count - 1].node->kind == NODE_STAR;
+}
+
 bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
     Job *job = b->job;
     const char *body = STATE_GET(ObjectState, &job->catalog, view->id, body);
@@ -155,7 +169,9 @@ bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
     bool ok = statement && statement->kind == STATEMENT_QUERY && bind_query(b, statement->select.query, out);
     binder_leave(b, saved);
     Columns declared = table_load(&job->catalog, view)->columns;
-    if (ok && declared.count != out->columns.count)
+    if (ok && b->replaying && declared.count != out->columns.count)
+        declared.count *= keeps_own_names(declared, statement->select.query, out->columns);
+    else if (ok && declared.count != out->columns.count)
         ok = BIND_FAIL(b, NOWHERE, "it was declared with %d column(s), and its query now has %d", declared.count,
                        out->columns.count);
     if (!ok && strncmp(job->error->message, "in view ", 8) != 0)

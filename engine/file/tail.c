@@ -1,0 +1,52 @@
+// What `tail -f` gets: the lines that `log` gains, and the rows that are appended to a table.
+#include "file/monitor.h"
+#include "file/session_dir.h"
+#include "format/writer.h"
+#include "session/access.h"
+#include "store/mark.h"
+#include "store/table.h"
+
+#include <inttypes.h>
+
+bool firn_more_log(const FirnCall *call, FirnPlace *place, Buffer *out) {
+    Operation op;
+    TRY(operation_begin(&op, call));
+    if (may_monitor(&op.job)) journal_print(&call->firn->journal, &place->next, out);
+    return operation_end(&op, true);
+}
+
+static bool print_rows_from(Job *job, const Table *table, int64_t rid, Format format, Buffer *out) {
+    Fields fields = {0};
+    Value *row = NEW_ARRAY(job->arena, Value, table->columns.count);
+    FOR_EACH (column, table->columns)
+        if (!column->hidden) PUSH(job->arena, fields, (Field){column->name, column->type});
+    CLEANUP(db_query_close) DbQuery query = table_select(&job->catalog, table, "WHERE rid >= ? ORDER BY rid");
+    if (query.statement) sqlite3_bind_int64(query.statement, 1, rid);
+    while (db_next(&query)) {
+        table_read_row(table, &query, row);
+        for (int i = 0, shown = 0; i < table->columns.count; i++)
+            if (!table->columns.items[i].hidden) row[shown++] = row[i];
+        format_row(out, format, fields, row, job->zone, job->firn->safe_csv);
+    }
+    return job_check(job);
+}
+
+static bool print_appended(Job *job, const Object *object, Format format, FirnPlace *place, Buffer *out) {
+    Mark mark = mark_at(&job->catalog, object->id, LATEST);
+    FirnPlace now = {job->state.version, object->id, STATE_GET(TableState, &job->catalog, object->id, altered),
+                     mark.last_row + 1, mark.last_undo};
+    TRY(access_require(job, object, "SELECT", NOWHERE));
+    if (place->object &&
+        (place->object != now.object || place->altered != now.altered || place->last_undo != now.last_undo))
+        return FAIL(job->error, ESTALE,
+                    "tail -f shows appended rows, and the table has changed in another way; to see every change, make "
+                    "a stream and cat its follow.csv");
+    TRY(!place->object || print_rows_from(job, table_load(&job->catalog, object), place->next, format, out));
+    return *place = now, true;
+}
+
+bool firn_more_rows(const FirnCall *call, FirnPlace *place, Buffer *out) {
+    Operation op;
+    return operation_begin(&op, call) &&
+           operation_end(&op, print_appended(&op.job, op.object, call->format, place, out));
+}
