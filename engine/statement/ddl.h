@@ -21,6 +21,7 @@ bool alter_table(Execution *execution, const Object *object);
 void clone_table(Job *job, const Object *source, const Object *copy, int64_t version);
 bool clone_container(Execution *execution, const Object *source, const Object *copy);
 
+bool columns_of_template(Job *job, const Rows *rows, Position at, Columns *columns);
 bool check_file_format(Job *job, const Object *table);
 Column column_from_spec(const ColumnSpec *spec);
 bool add_keys(Job *job, Table *table, KeySpecs keys);

@@ -23,5 +23,3 @@ bool run_set(Execution *execution);
 bool run_unset(Execution *execution);
 bool run_alter_session(Execution *execution);
 bool run_grant(Execution *execution);
-
-bool columns_of_template(Job *job, const Rows *rows, Position at, Columns *columns);

@@ -1,5 +1,5 @@
 // CREATE TABLE … USING TEMPLATE: columns from an array of objects, as INFER_SCHEMA's rows make.
-#include "statement/statement.h"
+#include "statement/ddl.h"
 #include "syntax/lexer.h"
 #include "value/json.h"
 
