@@ -6,7 +6,7 @@ _firnfs() {
     -o) choices=(-W 'clock=manual sync=normal map= safe_csv ro allow_other auto_unmount listen= cert= key= insecure session_timeout=') ;;
     *)
       if [[ $word == -* ]]; then
-        choices=(-W '-f -o --format --listen --cert --key --insecure --help --version')
+        choices=(-W '-f -o --format --json --check --listen --cert --key --insecure --help --version')
       elif ((COMP_CWORD == 1)); then
         choices=(-d -W 'unmount serve sql status backup export check')
       fi

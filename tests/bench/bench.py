@@ -6,6 +6,7 @@ import sys
 import tempfile
 
 import drivers
+import feeds
 import harness
 import peers
 import pipelines
@@ -15,7 +16,7 @@ import stages
 import waiting
 import warehouse
 
-MODULES = (peers, pipelines, refreshes, stages, scale, waiting, drivers, warehouse)
+MODULES = (peers, pipelines, refreshes, stages, feeds, scale, waiting, drivers, warehouse)
 BENCHMARKS = {one.__name__: one for module in MODULES for one in module.BENCHMARKS}
 
 if unknown := set(sys.argv[2:]) - set(BENCHMARKS):

@@ -5,6 +5,7 @@ With `power`, the database, its log and each staged file then lose, or keep, all
 import collections
 import gzip
 import itertools
+import os
 import random
 import sys
 import tempfile
@@ -15,10 +16,11 @@ from daemon import Daemon
 
 POWER, ROUNDS, chance = sys.argv[2] == "power", int(sys.argv[3]), random.Random(int(sys.argv[4]))
 ROUNDS_PER_STORE = 25
+FEED = "tables/fed/feeds/f"
 TOTALS = "SELECT id % 7 g, COUNT(*) n, SUM(id) total FROM t GROUP BY 1"
 PIPELINE = f"""CREATE TABLE t (id INT, batch INT); CREATE TABLE by_task LIKE t; CREATE TABLE by_hand LIKE t;
     CREATE STREAM a ON TABLE t; CREATE STREAM b ON TABLE t; CREATE STREAM c ON TABLE t;
-    CREATE STAGE inbox; CREATE STAGE outbox;
+    CREATE TABLE fed (n INT); CREATE STAGE inbox; CREATE STAGE outbox;
     CREATE TASK k WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('a') AS INSERT INTO by_task SELECT id, batch FROM a;
     ALTER TASK k RESUME;
     CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS {TOTALS};
@@ -34,6 +36,26 @@ def add_batch(daemon, way, acknowledged):
     else:
         daemon.write("tables/t/rows.csv" if way == "rows" else f"stages/inbox/{batch}.csv", "\n".join(lines) + "\n")
     acknowledged.add(str(batch))
+
+
+def feed_lines(first, count):
+    """Every tenth is bad. All have the same length, so that an offset gives the line."""
+    return "".join(f"{n:011}\n" if n % 10 else "not a row!!\n" for n in range(first, first + count))
+
+
+def feed(daemon, synced):
+    """Writes are cut anywhere. Only fsync acknowledges."""
+    start, rest = divmod(int(daemon.read(f"{FEED}/bytes")), len(feed_lines(0, 1)))
+    assert not rest and start >= synced[0], f"the feed is at line {start}, and {synced[0]} were acknowledged"
+    with open(daemon.path / FEED / "rows.csv", "ab", buffering=0) as file:
+        for first in itertools.count(start, 20):
+            text, cut = feed_lines(first, 20).encode(), first * 7 % 200
+            file.write(text[:cut])
+            time.sleep(0.002)
+            file.write(text[cut:])
+            if first % 60 < 20:
+                os.fsync(file.fileno())
+                synced[0] = first + 20
 
 
 def consume(daemon):
@@ -53,13 +75,15 @@ def watch(daemon, acknowledged):
     acknowledged.update(row[1] for row in daemon.rows("streams/b/changes.csv") if len(row) == 5)
 
 
-def run_until_killed(daemon, acknowledged):
+def run_until_killed(daemon, acknowledged, synced):
     killed, failures = threading.Event(), []
 
     def repeat(work, *arguments):
         try:
             while True:
                 work(daemon, *arguments)
+        except AssertionError as error:
+            failures.append(error)
         except OSError as error:
             if not killed.is_set():
                 failures.append(error)
@@ -67,7 +91,7 @@ def run_until_killed(daemon, acknowledged):
     works = [(add_batch, way, acknowledged) for way in ("rows", "rows", "rows", "sql", "stage")]
     threads = [
         threading.Thread(target=repeat, args=work)
-        for work in [*works, (consume,), (unload,), (refresh,), (watch, acknowledged)]
+        for work in [*works, (consume,), (unload,), (refresh,), (watch, acknowledged), (feed, synced)]
     ]
     for thread in threads:
         thread.start()
@@ -78,6 +102,13 @@ def run_until_killed(daemon, acknowledged):
         thread.join()
     daemon.unmount()
     assert not failures, failures
+
+
+def verify_feed(daemon, synced):
+    lines = int(daemon.read(f"{FEED}/lines"))
+    assert lines >= synced[0], "the feed lost lines"
+    assert [int(n) for (n,) in daemon.rows("tables/fed/rows.csv")] == [n for n in range(lines) if n % 10], "its rows differ"
+    assert f"rejected: {(lines + 9) // 10}\n" in daemon.read(f"{FEED}/status"), "its rejects differ"
 
 
 def verify(daemon, acknowledged):
@@ -102,18 +133,20 @@ def verify(daemon, acknowledged):
 total = 0
 for first in range(0, ROUNDS, ROUNDS_PER_STORE):
     with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
-        acknowledged = set()
+        acknowledged, synced = set(), [0]
         if POWER:
             daemon.preload(durable=True)
         daemon.start()
         daemon.sql(PIPELINE)
+        (daemon.path / FEED).mkdir()
         for _ in range(min(ROUNDS_PER_STORE, ROUNDS - first)):
-            run_until_killed(daemon, acknowledged)
+            run_until_killed(daemon, acknowledged, synced)
             if POWER:
                 daemon.lose_power(lambda: chance.random() < 0.75)
             daemon.check()
             daemon.start()
         verify(daemon, acknowledged)
+        verify_feed(daemon, synced)
         total += len(acknowledged)
 assert total, "nothing was acknowledged"
 print(f"{ROUNDS} crashes ({sys.argv[2]}): all {total} acknowledged batches arrived once")

@@ -1,0 +1,151 @@
+# Feeds: files that commit their records as they come.
+load helper
+
+F=tables/src/feeds/log
+feed() { source_and_copy && mkdir "$F"; }
+counts() { is "$(cat "$F/lines") $(cat "$F/bytes")" "$1"; }
+rejects() { is "$(jq -r '"\(.line):\(.text)"' "$F/rejected.jsonl" | paste -sd' ')" "$1"; }
+send() { printf '%b' "$2" | cat >>"$F/$1"; }
+
+@test "records commit while the file is open, and half a line never does" {
+  feed
+  exec 7>>"$F/rows.csv"
+  printf '1,a\n2,b\n3,ha' >&7
+  eventually rows src '1,a 2,b'
+  counts '2 8'
+  grep -qx 'uncommitted_bytes: 4' "$F/status"
+  printf 'lf\n4,c' >&7
+  counts '3 15'
+  exec 7>&-
+  eventually grep -q 'feeds/log: the last 3 byte(s) were not committed' log
+  rows src '1,a 2,b 3,half'
+  counts '3 15'
+}
+
+@test "input that is cut at any byte, and resumed from bytes, gives the same table" {
+  sql 'CREATE TABLE src (id INT, v VARCHAR);'
+  printf '\xef\xbb\xbfv;id\r\n"two\nlines";1\r\n\r\nx;bad\r\né;2\r\n' >"$TMP/source"
+  local size cut
+  size=$(wc -c <"$TMP/source")
+  for ((cut = 1; cut < size; cut++)); do
+    mkdir "$F"
+    head -c $cut "$TMP/source" >>"$F/rows.csv"
+    tail -c +$(($(cat "$F/bytes") + 1)) "$TMP/source" >>"$F/rows.csv"
+    rows src '1,"two lines" 2,é'
+    counts "6 $size"
+    rejects '5:x;bad'
+    rmdir "$F" && sql 'TRUNCATE src;'
+  done
+}
+
+@test "bad records are set aside, bounded, and hold up no other" {
+  feed
+  send rows.jsonl '{"id":1}\n{"id":"x"}\n{"id":\n\xff\n{"other":1}\n{"id":2}\n'
+  rows src '1, 2,'
+  rejects '2:{"id":"x"} 3:{"id": 4:� 5:{"other":1}'
+  jq -r .error "$F/rejected.jsonl" | grep -q "'other' names no column"
+  seq -f 'bad %g' 2500 >>"$F/rows.jsonl"
+  is "$(wc -l <"$F/rejected.jsonl") $(tail -n 1 "$F/rejected.jsonl" | jq .line)" '1000 2506'
+  grep -qx 'rejected: 2504' "$F/status"
+  fails "$FIRNFS" status --check "$MNT"
+  { head -c 34000000 /dev/zero | tr '\0' x && printf '\n{"id":3}\n'; } >>"$F/rows.jsonl"
+  tail -n 1 "$F/rejected.jsonl" | grep -q 'longer than the limit'
+  rows src '1, 2, 3,'
+  "$FIRNFS" status --check "$MNT"
+}
+
+@test "a stray quote holds up a bounded number of lines" {
+  feed
+  { echo '0,"open' && seq -f %g,v 1200; } >>"$F/rows.csv"
+  is "$(cat tables/src/count)" 1200
+  rejects '1:0,"open'
+}
+
+@test "the header lasts across mounts and backups, and a new writer may bring another" {
+  feed
+  send rows.csv 'v,id\na,1\n'
+  "$FIRNFS" backup "$MNT" "$TMP/copy"
+  firnfs_unmount && STORE=$TMP/copy firnfs_mount
+  counts '2 9'
+  send rows.csv 'b,2\nv,id\nc,3\n'
+  send rows.csv 'id,v\n4,d\n'
+  rows src '1,a 2,b 3,c 4,d'
+  rejects ''
+  fails send rows.csv 'id,v,colour\n5,e,red\n'
+  remount
+  error_has colour "$F"
+  counts '7 31'
+}
+
+@test "a feed has one writer, and is not removed while it is open" {
+  feed
+  exec 7>>"$F/rows.csv"
+  run bash -c "echo 1,a >> $F/apply.jsonl" 7>&-
+  [[ $output == *'busy'* ]]
+  fails rmdir "$F"
+  error_has 'one writer at a time'
+  fails rm -rf tables/src
+  exec 7>&-
+  for n in 1 2 3 4 5 6 7 8 9; do echo "$n,v" >>"$F/rows.csv"; done
+  counts '9 36'
+  query "SHOW CHANNELS; SELECT \"name\", \"table_name\", \"offset_token\" FROM TABLE(RESULT_SCAN(-1));" log,SRC,36
+  query 'SHOW CHANNELS IN TABLE copy;' ''
+  rmdir "$F" && mkdir "$F"
+  counts '0 0'
+}
+
+@test "a killed producer leaves its whole lines, and its half line is joined to no other" {
+  feed
+  exec 7>>"$F/rows.csv"
+  fails bash -c 'printf "1,a\n2,ha" >&7; kill -9 $$'
+  counts '1 4'
+  fails bash -c 'echo 3,c >&7'
+  exec 7>&-
+  send rows.csv '2,half\n'
+  rows src '1,a 2,half'
+}
+
+@test "an open feed follows its table through DDL, and stops when that is dropped" {
+  feed
+  exec 7>>"$F/rows.jsonl"
+  echo '{"id":1}' >&7
+  sql 'ALTER TABLE src ADD COLUMN w INT; ALTER TABLE src RENAME TO renamed;'
+  echo '{"id":2,"w":5}' >&7
+  eventually rows renamed '1,, 2,,5'
+  sql 'DROP TABLE renamed;'
+  fails bash -c 'echo "{\"id\":3}" >&7'
+  exec 7>&-
+  sql 'UNDROP TABLE renamed; CREATE TABLE twin CLONE renamed;'
+  is "$(cat tables/renamed/feeds/log/lines) $(ls tables/twin/feeds)" '2 '
+}
+
+@test "an open transaction holds up no feed of rows, and a feed of changes catches up after it" {
+  feed
+  mkdir tables/src/feeds/changes
+  begin other && echo "UPDATE src SET v = 'x';" >sessions/other/sql
+  send rows.csv '1,a\n'
+  exec 7>>tables/src/feeds/changes/apply.jsonl
+  echo '{"op":"u","after":{"id":1,"v":"b"}}' >&7
+  is "$(cat tables/src/feeds/changes/lines)" 0
+  echo 'COMMIT;' >sessions/other/sql
+  exec 7>&-
+  rows src 1,b
+}
+
+@test "tail -F delivers each line once, however often either side is killed" {
+  feed
+  seq -f %g,value 30000 >"$TMP/all"
+  RANDOM=1
+  for round in {1..8}; do
+    head -c $((round * 40000 + RANDOM % 50)) "$TMP/all" >"$TMP/next"
+    touch "$TMP/app.log" && tail -c +$(($(wc -c <"$TMP/app.log") + 1)) "$TMP/next" | cat >>"$TMP/app.log"
+    tail -c +$(($(cat "$F/bytes") + 1)) -F "$TMP/app.log" >>"$F/rows.csv" 2>/dev/null 3>&- &
+    sleep "0.0$((RANDOM % 4))"
+    ((round % 2)) || kill -9 "$(daemon_pid)"
+    kill -9 $! 2>/dev/null || true
+    wait $! || true
+    ((round % 2)) || remount
+  done
+  tail -c +$(($(cat "$F/bytes") + 1)) "$TMP/all" >>"$F/rows.csv"
+  tail -n +2 tables/src/rows.csv | cmp - "$TMP/all"
+}
