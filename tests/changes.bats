@@ -160,7 +160,7 @@ SQL
        CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT * FROM t;"
   echo '{"id":1,"city":"Oslo"}' >>tables/t/rows.jsonl
   cp schema.sql "$TMP/schema.sql"
-  firnfs_unmount && STORE=$TMP/second firnfs_mount
+  firnfs_unmount && STORE=$TMP/second && firnfs_mount
   sql <"$TMP/schema.sql"
   is "$(cat views/{above,named,uses}/rows.csv dynamic_tables/d/rows.csv | paste -sd' ')" 'ID,CITY,ONE N,CITY N ID,CITY'
   grep -q 'ENABLE_SCHEMA_EVOLUTION = TRUE' tables/t/schema.sql

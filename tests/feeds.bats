@@ -65,7 +65,7 @@ send() { printf '%b' "$2" | cat >>"$F/$1"; }
   feed
   send rows.csv 'v,id\na,1\n'
   "$FIRNFS" backup "$MNT" "$TMP/copy"
-  firnfs_unmount && STORE=$TMP/copy firnfs_mount
+  firnfs_unmount && STORE=$TMP/copy && firnfs_mount
   counts '2 9'
   send rows.csv 'b,2\nv,id\nc,3\n'
   send rows.csv 'id,v\n4,d\n'

@@ -72,3 +72,5 @@ begin() { mkdir "sessions/$1" && echo "${2:-}BEGIN;" >"sessions/$1/sql"; }
 source_and_copy() {
   sql 'CREATE TABLE src (id INT PRIMARY KEY, v VARCHAR); CREATE TABLE copy LIKE src; CREATE STREAM s ON TABLE src;'
 }
+
+daemon_pid() { pgrep -f -- "$STORE $MNT"; }

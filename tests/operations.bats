@@ -36,7 +36,7 @@ printed() { is "$(paste -sd' ' "$TMP/printed")" "$1"; }
   error_has 'make a stream' tables/src
   fails tail -f streams/s/changes.csv
   error_has 'streams/s/follow.csv'
-  fails tail -F -n 0 --max-unchanged-stats=1 --pid=1 --follow=descriptor result.csv
+  fails tail -n 0 --follow=descriptor result.csv
   eventually grep -q 'streams/s/follow.csv' "$TMP/log"
   kill $log
   is "$(tail -n 1 streams/s/changes.csv | cut -d, -f1)" 3

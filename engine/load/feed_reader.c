@@ -92,6 +92,8 @@ static size_t record_size(FeedReader *reader, Text text, bool hurry) {
     if (!dialect.quote || !memchr(text.data, dialect.quote, first)) return first;
     if (!scanner->laid_out && same(reader->place.file, reader->file))
         dialect.delimiter = (char)reader->place.delimiter, dialect.columns = (int)reader->place.fields;
+    // Only whole lines are looked at, since a carriage return at the very end would seem to end the record.
+    text.size = (size_t)((const char *)memrchr(text.data, '\n', text.size) - text.data) + 1;
     Record *record = &reader->record;
     Scan scan = record_scan(record, &dialect, text, false, &(Error){0});
     if (scan == SCAN_NEEDS_MORE) return hurry || text_count_lines(text) >= RECORD_LINES ? first : 0;
