@@ -54,6 +54,13 @@ send() { printf '%b' "$2" | cat >>"$F/$1"; }
   "$FIRNFS" status --check "$MNT"
 }
 
+@test "a header is found below a title and blank lines" {
+  feed
+  send rows.csv '\nReport,\n,\nv,id\n7,1\n'
+  rows src 1,7
+  rejects 2:Report,
+}
+
 @test "a stray quote holds up a bounded number of lines" {
   feed
   { echo '0,"open' && seq -f %g,v 1200; } >>"$F/rows.csv"

@@ -48,3 +48,25 @@ usable() { sql "CREATE ROLE $1; GRANT USAGE ON DATABASE main TO ROLE $1; GRANT U
   other 'grep -q "only the user who mounted" error'
   is "$(cat error)" ''
 }
+
+@test "a feed follows its table's privileges" {
+  ((EUID == 0)) || skip 'needs root, to act as another user'
+  other() { setpriv --reuid=nobody --regid=nogroup --clear-groups bash -c "$1"; }
+  local feed=tables/src/feeds/log
+  remount clock=manual,allow_other
+  source_and_copy
+  usable guest
+  mkdir $feed && echo secret,a >>$feed/rows.csv
+  sql 'GRANT ROLE guest TO USER nobody;'
+  fails other "cat $feed/lines"
+  is "$(other 'cat status.json metrics' | grep -c '"log"\|secret\|feed=')" 0
+  sql 'GRANT INSERT ON TABLE src TO guest;'
+  other "echo 1,a >> $feed/rows.csv && mkdir ${feed}2"
+  fails other "cat $feed/rejected.jsonl"
+  fails other "echo '{\"op\":\"d\",\"before\":{\"id\":1}}' >> $feed/apply.jsonl"
+  sql 'REVOKE INSERT ON TABLE src FROM guest; GRANT SELECT ON TABLE src TO guest;'
+  other "grep -q secret $feed/rejected.jsonl"
+  fails other "echo 2,b >> $feed/rows.csv"
+  fails other "rmdir $feed"
+  rows src 1,a
+}

@@ -56,3 +56,11 @@ restore() {
   rows gone 1,0.5,é,CAFE
   changes on_gone 2,,,,DELETE,false
 }
+
+@test "a feed of format 4 goes on where it was" {
+  restore "$ROOT/tests/stores/format-4.tar.gz"
+  echo 'c;3' >>tables/fed/feeds/f/rows.csv
+  rows fed '1,a 3,c'
+  is "$(cat tables/fed/feeds/f/{lines,bytes} | paste -sd' ') $(jq -r .text tables/fed/feeds/f/rejected.jsonl)" '4 17 b;x'
+  query "SELECT file FROM TABLE(VALIDATE(fed, JOB_ID => '00000000-0014-70f4-8068-ab6064bfc674'));" mixed/m
+}

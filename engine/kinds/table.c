@@ -1,6 +1,7 @@
 // Tables, with their subtypes. statement/ has the work of creating and altering them, and source/ that of the subtypes.
 #include "kinds/common.h"
 #include "source/source.h"
+#include "store/feed.h"
 
 static const OptionSpec OPTIONS[] = {
     {"STAGE_FILE_FORMAT", TAKES_FORMAT},
@@ -148,6 +149,8 @@ static ExportPlan export(Export *e, const Object *table) {
         export_note(e, table, "its rows are not carried over, since an event table takes no INSERT");
     if (export_has_word(STATE_GET(TableState, catalog, table->id, STAGE_FILE_FORMAT), "DECIMAL_SEPARATOR"))
         export_note(e, table, "DECIMAL_SEPARATOR is firnfs-only: take it out");
+    if (feeds_of(catalog, table->id, NULL).count)
+        export_note(e, table, "its feeds are firnfs-only; in Snowflake, use Snowpipe Streaming's channels");
     return (ExportPlan){.before_rows = !object_is_mirror(catalog, table), .has_rows = own, .has_files = own};
 }
 

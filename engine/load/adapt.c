@@ -26,7 +26,8 @@ static bool take_row(Loader *loader, const Loader *from, const int *sources, con
         loader->omitted[i] = (char)(sources[i] == before || (omitted.size && omitted.data[sources[i]]));
         loader->row[i] = row[sources[i]]; // a column can only be widened, which leaves its values as they are
     }
-    if (read_new_cells(loader, from, row[before + NOTE_NEW_COLUMNS].text, error) && loader_add_row(loader, record, error))
+    if (read_new_cells(loader, from, row[before + NOTE_NEW_COLUMNS].text, error) &&
+        loader_add_row(loader, record, error))
         return true;
     TRY(loader->rejects && record.size && error_is_of_record(error));
     rejects_add(loader->rejects, loader->change.line, record, error);

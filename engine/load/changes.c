@@ -18,7 +18,9 @@ static bool is_kind(Text json, JsonKind kind) {
 }
 
 static Text plain_text(Loader *loader, Text json) {
-    return is_kind(json, JSON_STRING) ? json_string(&loader->scratch, json) : is_kind(json, JSON_NULL) ? text_of("") : json;
+    return is_kind(json, JSON_STRING) ? json_string(&loader->scratch, json)
+           : is_kind(json, JSON_NULL) ? text_of("")
+                                      : json;
 }
 
 static void encode_key(const Loader *loader, Buffer *out) {
@@ -58,7 +60,8 @@ static bool add_stream_row(Loader *loader, Error *error) {
         text_equal(text_in(&key), text_in(&loader->deleted_key)))
         TRY(rows_truncate(loader->rows, loader->before_deletion, error));
     loader->deleted_key.size = 0;
-    if (deletes) buffer_add(&loader->deleted_key, key.data, key.size), loader->before_deletion = rows_mark(loader->rows);
+    if (deletes)
+        buffer_add(&loader->deleted_key, key.data, key.size), loader->before_deletion = rows_mark(loader->rows);
     return add(loader, deletes ? ROW_DELETE : ROW_PUT, error);
 }
 
@@ -80,7 +83,8 @@ static bool find_input(Loader *loader, Text name, bool key_only, int *input, Err
 }
 
 static bool read_debezium_row(Loader *loader, const Image *image, bool key_only, Error *error) {
-    if (!is_kind(image->json, JSON_OBJECT)) return FAIL(error, EINVAL, "the event's \"%s\" must be an object", image->name);
+    if (!is_kind(image->json, JSON_OBJECT))
+        return FAIL(error, EINVAL, "the event's \"%s\" must be an object", image->name);
     Text fields = debezium_fields(image->schema, image->name);
     for (JsonCursor at = json_open(image->json); json_next(&at);) {
         int input;
@@ -157,7 +161,8 @@ static bool add_debezium(Loader *loader, const Text *members, Error *error) {
 static bool check_source(Loader *loader, Text table, bool truncates, Error *error) {
     if (!table.size || text_is(table, loader->name) || (loader->source ? text_is(table, loader->source) : !truncates))
         return true;
-    return FAIL(error, EINVAL, "the change is for the table '%s', not '%s'; choose one with wal2json's option add-tables",
+    return FAIL(error, EINVAL,
+                "the change is for the table '%s', not '%s'; choose one with wal2json's option add-tables",
                 EXCERPT(table), loader->source ? loader->source : loader->name);
 }
 
@@ -194,6 +199,7 @@ bool loader_add_change(Loader *loader, Error *error) {
     if (members[ACTION].size) return add_wal2json(loader, members, error);
     if (members[FORMAT_1].size)
         return FAIL(error, EINVAL, "wal2json's format 1 is not supported; give it the option format-version=2");
-    return FAIL(error, EINVAL,
-                "the record is not a change: it needs a stream's METADATA$ACTION, Debezium's \"op\" or wal2json's \"action\"");
+    return FAIL(
+        error, EINVAL,
+        "the record is not a change: it needs a stream's METADATA$ACTION, Debezium's \"op\" or wal2json's \"action\"");
 }

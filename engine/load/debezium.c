@@ -56,7 +56,9 @@ static bool decode_decimal(Arena *arena, Text encoded, Text scale_json, Text *js
     if (!text_to_int(scale_json, &scale) || scale < 0 || scale >= DECIMAL_DIGITS || bytes.size > sizeof bits ||
         !decimal_fits((Int128)bits, DECIMAL_DIGITS))
         return FAIL(error, EINVAL, "the decimal %s is out of range", EXCERPT(*json));
-    return json_parse(arena, value_to_text(arena, type_number(DECIMAL_DIGITS, (int)scale), &(Value){.n = (Int128)bits}, NULL), json, error);
+    return json_parse(arena,
+                      value_to_text(arena, type_number(DECIMAL_DIGITS, (int)scale), &(Value){.n = (Int128)bits}, NULL),
+                      json, error);
 }
 
 static bool decode_ticks(Arena *arena, TypeKind kind, int64_t ticks, int64_t tick, Text *json, Error *error) {
@@ -70,8 +72,9 @@ static bool decode_ticks(Arena *arena, TypeKind kind, int64_t ticks, int64_t tic
     const char *date = value_to_text(arena, type_of(TYPE_DATE), &(Value){.n = days}, NULL).data;
     const char *time = arena_printf(arena, "%02d:%02d:%02d.%09d", (int)(of_day / HOUR), (int)(of_day / MINUTE % 60),
                                     (int)(of_day / SECOND % 60), (int)(of_day % SECOND));
-    *json = text_of(kind == TYPE_DATE || kind == TYPE_TIME ? arena_printf(arena, "\"%s\"", kind == TYPE_DATE ? date : time)
-                                                           : arena_printf(arena, "\"%s %s\"", date, time));
+    *json =
+        text_of(kind == TYPE_DATE || kind == TYPE_TIME ? arena_printf(arena, "\"%s\"", kind == TYPE_DATE ? date : time)
+                                                       : arena_printf(arena, "\"%s %s\"", date, time));
     return true;
 }
 
@@ -110,12 +113,15 @@ static bool decode_by_column(Arena *arena, Type column, Text *json, Error *error
     if (type_is_temporal(column) && text_to_int(*json, &ticks)) {
         Int128 size = ticks < 0 ? -(Int128)ticks : ticks;
         if (column.kind == TYPE_TIME && ticks && size < DAY / MILLISECOND)
-            return FAIL(error, EINVAL, "%s is ambiguous: it may count milliseconds or microseconds; send the event's schema", EXCERPT(*json));
+            return FAIL(error, EINVAL,
+                        "%s is ambiguous: it may count milliseconds or microseconds; send the event's schema",
+                        EXCERPT(*json));
         int64_t tick = column.kind == TYPE_DATE   ? DAY
                        : column.kind == TYPE_TIME ? (size < DAY / 1000 ? 1000 : 1)
                        : size < most_milliseconds ? MILLISECOND
                                                   : (size < (Int128)most_milliseconds * 1000 ? 1000 : 1);
-        return decode_ticks(arena, type_is_timestamp(column) ? TYPE_TIMESTAMP_NTZ : column.kind, ticks, tick, json, error);
+        return decode_ticks(arena, type_is_timestamp(column) ? TYPE_TIMESTAMP_NTZ : column.kind, ticks, tick, json,
+                            error);
     }
     if (type_is_numeric(column) && json_kind(*json) == JSON_OBJECT)
         return decode_decimal(arena, member(*json, "value"), member(*json, "scale"), json, error);
@@ -123,9 +129,11 @@ static bool decode_by_column(Arena *arena, Type column, Text *json, Error *error
     if (type_is_numeric(column) && !double_parse(json_string(arena, *json), &(double){0}) &&
         decode_base64(arena, *json, &bytes, error))
         return FAIL(error, EINVAL,
-                    "%s is not a number; if it is a decimal in base64, send the event's schema or set decimal.handling.mode=string",
+                    "%s is not a number; if it is a decimal in base64, send the event's schema or set "
+                    "decimal.handling.mode=string",
                     EXCERPT(*json));
-    if (type_is_json(column) && strchr("{[", json->data[1]) && json_parse(arena, json_string(arena, *json), &bytes, error))
+    if (type_is_json(column) && strchr("{[", json->data[1]) &&
+        json_parse(arena, json_string(arena, *json), &bytes, error))
         *json = bytes;
     return column.kind != TYPE_BINARY ||
            (decode_base64(arena, *json, &bytes, error) && give_string(arena, column, value_text(bytes), json));

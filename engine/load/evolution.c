@@ -34,14 +34,16 @@ static void note_change(Job *job, const Table *table) {
 }
 
 void evolution_add_column(Job *job, Table *table, const char *name, Type held, bool more_to_come) {
-    Type type = !held.kind                                                ? type_of(TYPE_VARCHAR)
-                : held.kind != TYPE_NUMBER                                ? held
-                : more_to_come && held.scale && held.precision <= DBL_DECIMAL_DIG ? type_of(TYPE_FLOAT)
-                                                                          : type_number(DECIMAL_DIGITS, held.scale);
+    Type type = !held.kind                 ? type_of(TYPE_VARCHAR)
+                : held.kind != TYPE_NUMBER ? held
+                : more_to_come && held.scale && held.precision <= DBL_DECIMAL_DIG
+                    ? type_of(TYPE_FLOAT)
+                    : type_number(DECIMAL_DIGITS, held.scale);
     const char *ids = STATE_GET(TableState, &job->catalog, table->id, evolved);
     table_add_column(&job->catalog, table, (Column){.name = name, .type = type}, &NULL_VALUE);
     STATE_SET(TableState, &job->catalog, table->id, evolved,
-              arena_printf(job->arena, "%d%s%s", table->columns.items[table->columns.count - 1].id, ids ? " " : "", ids ? ids : ""));
+              arena_printf(job->arena, "%d%s%s", table->columns.items[table->columns.count - 1].id, ids ? " " : "",
+                           ids ? ids : ""));
     note_change(job, table);
     journal_add(&job->firn->journal, job->now, "a load adds the column %s %s to table %s", name, TYPE_NAME(type),
                 table->object->name);

@@ -152,16 +152,18 @@ static bool load_record(FeedReader *reader, Text record, bool settled, Error *er
     RowsMark start = rows_mark(loader->rows);
     Dialect dialect = scanner->dialect;
     scanner->line = reader->place.lines + 1;
-    if (loader_add(loader, record, true, error)) {
-        if (!settled && scanner->laid_out) settle_layout(reader, scanner, record);
-        if (loader->rows->count > start.count) reader->place.bad_in_a_row = 0;
-        return note_habits(reader, loader), true;
-    }
-    TRY(scanner->laid_out && error_is_of_record(error)); // no row can be read under a bad header
+    bool ok = loader_add(loader, record, true, error), gave_row = ok && loader->rows->count > start.count;
+    TRY(ok || (scanner->laid_out && error_is_of_record(error))); // no row can be read under a bad header
+    // Until there is a header or a row, a line may be blank or a title, with the header still to come.
+    if (!settled && (gave_row || (ok && scanner->laid_out && scanner->layout.has_header)))
+        settle_layout(reader, scanner, record);
+    else if (!settled)
+        scanner->laid_out = false, scanner->dialect = dialect;
+    if (gave_row) reader->place.bad_in_a_row = 0;
+    if (ok) return note_habits(reader, loader), true;
     reject(reader, record, error);
     scanner_drop_text(scanner);
     restore_habits(loader, &reader->place);
-    if (!settled) scanner->laid_out = false, scanner->dialect = dialect; // it may be a title, with a header to come
     return rows_truncate(loader->rows, start, error);
 }
 

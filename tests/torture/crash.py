@@ -107,7 +107,9 @@ def run_until_killed(daemon, acknowledged, synced):
 def verify_feed(daemon, synced):
     lines = int(daemon.read(f"{FEED}/lines"))
     assert lines >= synced[0], "the feed lost lines"
-    assert [int(n) for (n,) in daemon.rows("tables/fed/rows.csv")] == [n for n in range(lines) if n % 10], "its rows differ"
+    assert [int(n) for (n,) in daemon.rows("tables/fed/rows.csv")] == [n for n in range(lines) if n % 10], (
+        "its rows differ"
+    )
     assert f"rejected: {(lines + 9) // 10}\n" in daemon.read(f"{FEED}/status"), "its rejects differ"
 
 
