@@ -54,6 +54,32 @@ JSON
   refused tables/t/apply.jsonl '{"op":"u","after":{"id":3,"price":"/wY="}}' 'decimal.handling.mode'
 }
 
+@test "random changes leave the rows, and their order, that applying them one by one does" {
+  sql 'CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT);'
+  python3 - <<'PYTHON'
+import json, random
+random.seed(1)
+rows = {}
+for _ in range(30):
+    with open("tables/t/apply.jsonl", "w") as file:
+        for n in range(random.choice((3, 50, 3000))):
+            key, other = random.randrange(40), random.randrange(40)
+            op = random.choices(("u", "move", "d", "t"), (60, 20, 20, 0.05))[0]
+            after = {"id": key, random.choice("ab"): n}
+            before = {"id": other if op == "move" else key}
+            print(json.dumps({"op": "u" if op == "move" else op, "before": before, "after": after}), file=file)
+            if op == "t":
+                rows.clear()
+            elif op == "d":
+                rows.pop(key, None)
+            else:
+                moved = rows.pop(other, {}) if op == "move" and other != key else {}
+                rows[key] = rows.get(key, {"a": None, "b": None}) | moved | after
+    with open("tables/t/rows.jsonl") as file:
+        assert [{k.lower(): v for k, v in json.loads(line).items()} for line in file] == list(rows.values())
+PYTHON
+}
+
 postgresql() {
   local as=()
   ((EUID)) || as=(runuser -u postgres --)

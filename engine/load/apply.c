@@ -2,10 +2,20 @@
 //
 // Each change says what a key is to hold, and not how to get there, so changes that come a second time, as after a
 // producer's crash, end with the same table.
+//
+// Changes to different keys commute. So a window of them is sorted by key, which reads each page of the table once and
+// not once for each change. Only new rows, whose order shows, and changes of key, which tie two keys together, wait and
+// go in the order of arrival. So do all later changes to their keys.
 #include "load/commit.h"
 #include "value/key.h"
 
-enum { UNSETTLED_LIMIT = 1024 };
+enum { UNSETTLED_LIMIT = 1024, WINDOW_BYTES = 32 << 20 };
+
+typedef struct {
+    Text key, row; // both encoded
+    int place;     // in the window
+    bool waits;    // for its turn in the order of arrival
+} Pending;
 
 typedef struct {
     int64_t rid;
@@ -20,6 +30,9 @@ typedef struct {
     Map unsettled; // the keys whose changes may still wait in the editor, where no lookup sees them
     Arena keys;
     Value *moved; // the row that ROW_OLD_KEY has just taken away, or NULL
+    Arena window_arena;
+    LIST(Pending) window;
+    size_t window_bytes;
 } Applier;
 
 static void settle(Applier *a) {
@@ -30,14 +43,20 @@ static void settle(Applier *a) {
     a->unsettled.arena = &a->keys;
 }
 
+static Text key_in_hand(Applier *a) {
+    const Commit *commit = a->commit;
+    a->key.size = 0;
+    FOR_EACH (index, commit->loader->key)
+        key_encode(&a->key, commit->table->columns.items[*index].type, &commit->row[*index]);
+    return text_in(&a->key);
+}
+
 static FoundRows find_rows(Applier *a) {
     Commit *commit = a->commit;
     Columns columns = commit->table->columns;
     FoundRows rows = {0};
-    a->key.size = 0;
-    FOR_EACH (index, commit->loader->key) key_encode(&a->key, columns.items[*index].type, &commit->row[*index]);
-    if (a->unsettled.count >= UNSETTLED_LIMIT || !map_add(&a->unsettled, text_in(&a->key)))
-        settle(a), map_add(&a->unsettled, text_in(&a->key));
+    Text key = key_in_hand(a);
+    if (a->unsettled.count >= UNSETTLED_LIMIT || !map_add(&a->unsettled, key)) settle(a), map_add(&a->unsettled, key);
     for (commit_look_up_key(commit); db_next(&commit->lookup);) {
         Found found = {db_int(&commit->lookup, 0), NEW_ARRAY(&commit->scratch, Value, columns.count)};
         table_read_row(commit->table, &commit->lookup, found.values);
@@ -79,13 +98,10 @@ static void delete_rows(Applier *a) {
     }
 }
 
-static bool put_row(Applier *a) {
+// Whether the key has any row.
+static bool update_rows(Applier *a) {
     Commit *commit = a->commit;
     Indexes changing = commit->update.columns;
-    int count = commit->table->columns.count;
-    for (int i = 0; a->moved && i < count; i++)
-        if (commit_omits(commit, i)) commit->row[i] = a->moved[i];
-    if (a->moved) commit->row[count + NOTE_OMITTED].text.size = 0;
     FoundRows rows = find_rows(a);
     FOR_EACH (row, rows) {
         if (a->change.origin) origins_set(commit->origins, row->rid, a->change.origin);
@@ -94,24 +110,91 @@ static bool put_row(Applier *a) {
             commit->old[i] = (commit_omits(commit, changing.items[i]) ? row->values : commit->row)[changing.items[i]];
         if (changing.count) editor_update(&commit->editor, &commit->update, row->rid, commit->old);
     }
-    if (rows.count) return true;
+    return rows.count;
+}
+
+static bool put_row(Applier *a) {
+    Commit *commit = a->commit;
+    int count = commit->table->columns.count;
+    for (int i = 0; a->moved && i < count; i++)
+        if (commit_omits(commit, i)) commit->row[i] = a->moved[i];
+    if (a->moved) commit->row[count + NOTE_OMITTED].text.size = 0;
+    if (update_rows(a)) return true;
     int64_t rid = editor_next_rid(&commit->editor);
     TRY(commit_insert(commit));
     if (a->change.origin) origins_set(commit->origins, rid, a->change.origin);
     return true;
 }
 
-static bool apply_change(Applier *a) {
+// Takes a change in hand. Gives its record's text, if a feed kept that.
+static Text take(Applier *a, Text row) {
+    Commit *commit = a->commit;
+    row_decode(row, commit->loader->rows->fields, commit->row);
+    return change_read(commit->row[commit->table->columns.count + NOTE_CHANGE].text, &a->change);
+}
+
+static bool apply_in_turn(Applier *a, Text row) {
     Commit *commit = a->commit;
     Error *error = commit->job->error;
-    Text record = change_read(commit->row[commit->table->columns.count + NOTE_CHANGE].text, &a->change);
-    if (a->change.kind == ROW_TRUNCATE) return settle(a), editor_truncate(&commit->editor), true;
+    Text record = take(a, row);
     if (a->change.kind != ROW_PUT) return delete_rows(a), true;
     if (put_row(a)) return true;
     if (!commit->loader->rejects || !record.size || !error_is_of_record(error))
         return error_locate(error, (Position){a->change.line, 0});
     rejects_add(commit->loader->rejects, a->change.line, record, error);
     return true;
+}
+
+// False for a new row.
+static bool apply_early(Applier *a, Text row) {
+    take(a, row);
+    return a->change.kind == ROW_PUT ? update_rows(a) : (delete_rows(a), true);
+}
+
+static int compare_places(const void *one, const void *other) {
+    return ORDER_OF(((const Pending *)one)->place, ((const Pending *)other)->place);
+}
+
+static int compare_keys(const void *one, const void *other) {
+    int order = text_compare(((const Pending *)one)->key, ((const Pending *)other)->key);
+    return order ? order : compare_places(one, other);
+}
+
+static bool apply_window(Applier *a) {
+    Commit *commit = a->commit;
+    Pending *changes = a->window.items;
+    int waiting = 0;
+    if (!a->window.count) return true;
+    qsort(changes, (size_t)a->window.count, sizeof *changes, compare_keys);
+    for (int i = 0; i < a->window.count; i++) {
+        bool follows = waiting && text_equal(changes[i].key, changes[waiting - 1].key);
+        if (changes[i].waits || follows || !apply_early(a, changes[i].row)) changes[waiting++] = changes[i];
+        arena_reset(&commit->scratch);
+        TRY((i + 1) % 4096 || job_check(commit->job));
+    }
+    qsort(changes, (size_t)waiting, sizeof *changes, compare_places);
+    for (int i = 0; i < waiting; i++) {
+        TRY(apply_in_turn(a, changes[i].row) && ((i + 1) % 4096 || job_check(commit->job)));
+        if (a->change.kind != ROW_OLD_KEY) a->moved = NULL, arena_reset(&commit->scratch);
+    }
+    arena_reset(&a->window_arena);
+    memset(&a->window, 0, sizeof a->window);
+    a->window_bytes = 0;
+    return true;
+}
+
+// A window never ends between the two halves of a change of key.
+static bool add_to_window(Applier *a, Text row) {
+    Arena *arena = &a->window_arena;
+    bool has_moved = a->window.count && a->change.kind == ROW_OLD_KEY;
+    take(a, row);
+    if (a->change.kind == ROW_TRUNCATE)
+        return apply_window(a) && (settle(a), editor_truncate(&a->commit->editor), true);
+    bool moves = a->change.kind == ROW_OLD_KEY;
+    Pending change = {text_copy(arena, key_in_hand(a)), text_copy(arena, row), a->window.count, moves || has_moved};
+    PUSH(arena, a->window, change);
+    a->window_bytes += sizeof change + change.key.size + row.size;
+    return moves || a->window_bytes < WINDOW_BYTES || apply_window(a);
 }
 
 bool commit_changes(Commit *commit) {
@@ -123,13 +206,13 @@ bool commit_changes(Commit *commit) {
     for (int i = 0; i < commit->table->columns.count; i++)
         if (indexes_find(commit->loader->key, i) < 0) PUSH(job->arena, commit->update.columns, i);
     a.unsettled.arena = &a.keys;
+    Text row;
     Step step;
-    for (int64_t done = 1; (step = row_cursor_next(&cursor, commit->row, job->error)) == STEP_ROW; done++) {
-        if (!apply_change(&a) || (done % 4096 == 0 && !job_check(job))) break;
-        if (a.change.kind != ROW_OLD_KEY) a.moved = NULL, arena_reset(&commit->scratch);
+    while ((step = row_cursor_next_bytes(&cursor, &row, job->error)) == STEP_ROW && add_to_window(&a, row)) {
     }
+    bool ok = step == STEP_END && apply_window(&a);
     map_free(&a.unsettled);
-    arena_free(&a.keys);
+    arena_free(&a.keys), arena_free(&a.window_arena);
     buffer_free(&a.key), buffer_free(&a.one), buffer_free(&a.other);
-    return step == STEP_END;
+    return ok;
 }

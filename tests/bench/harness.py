@@ -22,7 +22,7 @@ def mounted():
     with tempfile.TemporaryDirectory(dir=".") as work:
         place = Place(f"{work}/mnt")
         place.path.mkdir()
-        place.daemon = subprocess.Popen([FIRNFS, "-f", f"{work}/store", place.path])
+        place.daemon = subprocess.Popen([FIRNFS, "-f", f"{work}/store", place.path], stderr=subprocess.DEVNULL)
         try:
             while not (place.path / "sql").exists() and place.daemon.poll() is None:
                 time.sleep(0.01)

@@ -66,9 +66,11 @@ class Daemon(Place):
                     notes.write(f"name {inode} {file}\nsize {inode} {file.stat().st_size}\n")
 
     def start(self):
-        self.process = subprocess.Popen([FIRNFS, "-f", "-o", self.options, self.store, self.path], env=self.environment)
+        command, said = [FIRNFS, "-f", "-o", self.options, self.store, self.path], self.work / "stderr"
+        with said.open("w") as stderr:
+            self.process = subprocess.Popen(command, env=self.environment, stderr=stderr)
         while not (self.path / "sql").exists():
-            assert self.process.poll() is None, "the store does not mount"
+            assert self.process.poll() is None, f"the store does not mount: {said.read_text()}"
             time.sleep(0.002)
 
     def kill(self):
