@@ -11,8 +11,8 @@ refused() { ! echo "$2" | cat >"$1" 2>/dev/null && error_has "$3"; }
   local formats=(csv tsv jsonl) round file
   for round in {1..12}; do
     file=streams/s/changes.${formats[round % 3]}
-    { [[ $file == *.jsonl ]] || head -n 1 $file; } >"$TMP/changes"
-    grep -v '^ID' $file | shuf --random-source=<(yes "$round") >>"$TMP/changes"
+    { [[ $file == *.jsonl ]] || head -n 1 "$file"; } >"$TMP/changes"
+    grep -v '^ID' "$file" | shuf --random-source=<(yes "$round") >>"$TMP/changes"
     cat "$TMP/changes" >"tables/copy/apply.${file##*.}"
     shuf --random-source=<(yes "$round") streams/s/changes.jsonl | while read -r line; do echo "$line" >>tables/fed/feeds/f/apply.jsonl; done
     is "$(sorted copy)" "$(sorted src)"
@@ -186,7 +186,7 @@ SQL
        CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT * FROM t;"
   echo '{"id":1,"city":"Oslo"}' >>tables/t/rows.jsonl
   cp schema.sql "$TMP/schema.sql"
-  firnfs_unmount && STORE=$TMP/second && firnfs_mount
+  firnfs_unmount && export STORE=$TMP/second && firnfs_mount
   sql <"$TMP/schema.sql"
   is "$(cat views/{above,named,uses}/rows.csv dynamic_tables/d/rows.csv | paste -sd' ')" 'ID,CITY,ONE N,CITY N ID,CITY'
   grep -q 'ENABLE_SCHEMA_EVOLUTION = TRUE' tables/t/schema.sql

@@ -72,7 +72,7 @@ send() { printf '%b' "$2" | cat >>"$F/$1"; }
   feed
   send rows.csv 'v,id\na,1\n'
   "$FIRNFS" backup "$MNT" "$TMP/copy"
-  firnfs_unmount && STORE=$TMP/copy && firnfs_mount
+  firnfs_unmount && export STORE=$TMP/copy && firnfs_mount
   counts '2 9'
   send rows.csv 'b,2\nv,id\nc,3\n'
   send rows.csv 'id,v\n4,d\n'
@@ -142,10 +142,12 @@ send() { printf '%b' "$2" | cat >>"$F/$1"; }
 @test "tail -F delivers each line once, however often either side is killed" {
   feed
   seq -f %g,value 30000 >"$TMP/all"
+  local size written=0
   RANDOM=1
   for round in {1..8}; do
-    head -c $((round * 40000 + RANDOM % 50)) "$TMP/all" >"$TMP/next"
-    touch "$TMP/app.log" && tail -c +$(($(wc -c <"$TMP/app.log") + 1)) "$TMP/next" | cat >>"$TMP/app.log"
+    size=$((round * 40000 + RANDOM % 50))
+    head -c $size "$TMP/all" | tail -c +$((written + 1)) >>"$TMP/app.log"
+    written=$size
     tail -c +$(($(cat "$F/bytes") + 1)) -F "$TMP/app.log" >>"$F/rows.csv" 2>/dev/null 3>&- &
     sleep "0.0$((RANDOM % 4))"
     ((round % 2)) || kill -9 "$(daemon_pid)"

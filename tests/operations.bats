@@ -88,14 +88,15 @@ printed() { is "$(paste -sd' ' "$TMP/printed")" "$1"; }
   sql 'CREATE TABLE "a ""b""\c" (n INT); CREATE STREAM "s""\" ON TABLE "a ""b""\c"; CREATE STAGE inbox; CREATE TASK k AS SELECT 1;
        CREATE TABLE t (n INT); CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @inbox;'
   seq 3 >stages/inbox/good.csv && echo x >stages/inbox/bad.csv && echo settle >ctl
-  mkdir 'tables/t/feeds/"é\' && printf '1\nx\n' >>'tables/t/feeds/"é\/rows.csv'
+  local feed="tables/t/feeds/\"é\\"
+  mkdir "$feed" && printf '1\nx\n' >>"$feed/rows.csv"
   troubles p:failing
   "$FIRNFS" status "$MNT" | grep -q "pipe p is failing: .*bad.csv.*'x'"
   rm stages/inbox/bad.csv
   troubles ''
   is "$(jq -c '[.pipes[0] | .loaded_files, .failed_files, .rows], [.feeds[0] | .name, .lines, .rejected]' status.json | paste -sd' ')" \
     '[1,1,3] ["\"é\\",2,1]'
-  promtool check metrics <metrics
+  promtool check metrics <"$MNT/metrics"
   local url owner
   url=$(jq -r '"http://\(.host):\(.port)/metrics"' "$STORE/connection.json")
   owner=$(jq -r '"\(.user):\(.password)"' "$STORE/connection.json")
