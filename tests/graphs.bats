@@ -18,6 +18,15 @@ graph() { sql "CREATE TABLE ran (what VARCHAR); $1"; echo 'resume all' >tasks/ro
   grep -q 'label="RAN\\ntable"' tasks/root/graph.dot
 }
 
+@test "a task reads the return value of any ancestor, and of no other" {
+  graph "CREATE TASK root AS CALL SYSTEM\$SET_RETURN_VALUE('acorn'); CREATE TASK middle AFTER root AS SELECT 1;
+         CREATE TASK aunt AFTER root AS CALL SYSTEM\$SET_RETURN_VALUE('leaf');
+         CREATE TASK low AFTER middle AS $(log low "SYSTEM\$GET_PREDECESSOR_RETURN_VALUE('ROOT')");
+         CREATE TASK nosy AFTER low AS $(log nosy "SYSTEM\$GET_PREDECESSOR_RETURN_VALUE('AUNT')");"
+  rejected tasks/root/ctl execute 'no such predecessor'
+  ran acorn
+}
+
 @test "automatic retries resume at the failed task, and the last failure notifies" {
   sql "CREATE NOTIFICATION INTEGRATION ops TYPE = QUEUE; CREATE STREAM alerts ON TABLE outbox;"
   graph "CREATE TASK root TASK_AUTO_RETRY_ATTEMPTS = 2 ERROR_INTEGRATION = ops AS $(log root); CREATE TASK b AFTER root AS SELECT 1 / 0;"

@@ -35,6 +35,18 @@ static bool is_named(Call *c, const TaskRun *run) {
            (parse_only_name(c->arena, c->args[0].text, &name, &(Error){0}) && same(name_last(name), own));
 }
 
+// Parents come before their children, so one pass towards the root finds every ancestor.
+static const TaskRun *find_ancestor(Call *c, const TaskRun *run) {
+    const TaskRun *runs = run->graph->runs;
+    bool *is_ancestor = NEW_ARRAY(c->arena, bool, run->graph->graph.tasks.count);
+    for (const TaskRun *at = run; at > runs;) {
+        if (at == run || is_ancestor[at - runs])
+            FOR_EACH (index, at->task->parents) is_ancestor[*index] = true;
+        if (is_ancestor[--at - runs] && is_named(c, at)) return at;
+    }
+    return NULL;
+}
+
 static bool run_predecessor_value(Call *c) {
     const TaskRun *run = current_run(c), *found = NULL;
     TRY(run);
@@ -44,6 +56,7 @@ static bool run_predecessor_value(Call *c) {
         if (found) return CALL_FAIL(c, "the task has several predecessors: name one");
         found = parent;
     }
+    if (!found && c->count) found = find_ancestor(c, run);
     return found ? give_string(c, found->return_value) : CALL_FAIL(c, "the task has no such predecessor");
 }
 

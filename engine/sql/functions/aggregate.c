@@ -187,6 +187,18 @@ static bool finish_moments(Call *c, Accumulator *state) {
                                              : result);
 }
 
+// The tag is one of the sums.
+static bool finish_moment(Call *c, Accumulator *state) {
+    return state->count ? give_real(c, state->sums[c->tag]) : give_null(c);
+}
+
+static bool finish_determination(Call *c, Accumulator *state) {
+    const double *sums = state->sums;
+    if (sums[MOMENT_XX] == 0) return give_null(c);
+    return give_real(c, sums[MOMENT_YY] == 0 ? 1
+                                             : sums[MOMENT_XY] / sums[MOMENT_XX] * (sums[MOMENT_XY] / sums[MOMENT_YY]));
+}
+
 #define AGGREGATE(names, signature, flags_, tag_, step_, finish_)                                                      \
     { names, signature, NULL, flags_, tag_, .step = (step_), .finish = (finish_) }
 #define MERGING(names, signature, flags_, tag_, kind, finish_)                                                         \
@@ -226,6 +238,13 @@ static const Function AGGREGATES[] = {
     MOMENTS("CORR", "ff>f", CORRELATION),
     MOMENTS("REGR_SLOPE", "ff>f", SLOPE),
     MOMENTS("REGR_INTERCEPT", "ff>f", SLOPE | INTERCEPT),
+    MERGING("REGR_COUNT", "ff>I", SMALL_STATE, COUNTS_ROWS, count, finish_count),
+    MERGING("REGR_AVGX", "ff>f", 0, MEAN_X, moments, finish_moment),
+    MERGING("REGR_AVGY", "ff>f", 0, MEAN_Y, moments, finish_moment),
+    MERGING("REGR_SXX", "ff>f", 0, MOMENT_XX, moments, finish_moment),
+    MERGING("REGR_SYY", "ff>f", 0, MOMENT_YY, moments, finish_moment),
+    MERGING("REGR_SXY", "ff>f", 0, MOMENT_XY, moments, finish_moment),
+    MERGING("REGR_R2", "ff>f", 0, 0, moments, finish_determination),
     {"GROUPING,GROUPING_ID", "?*>I"},
     AGGREGATE("ONLY VALUE", "?>1", TAKES_NULL | INTERNAL | SMALL_STATE, 0, step_only, finish_first),
     AGGREGATE("ANY IS TRUE", "b>I", TAKES_NULL | INTERNAL | SMALL_STATE, 0, step_any, finish_any),

@@ -172,6 +172,38 @@ static bool run_range(Call *c) {
     return give_buffer(c, &out);
 }
 
+static bool run_repeat(Call *c) {
+    if (c->args[1].null) return give_null(c);
+    Text element = call_json(c, 0);
+    Texts elements = {0};
+    int64_t count = call_int(c, 1, 0);
+    TRY(call_check_size(c, (Int128)MAX(count, 0) * (element.size + 1)));
+    while (elements.count < count) PUSH(c->arena, elements, element);
+    return give_array(c, elements);
+}
+
+// Arrays that are all empty give one empty object, as in Snowflake.
+static bool run_zip(Call *c) {
+    Texts *arrays = NEW_ARRAY(c->arena, Texts, c->count), objects = {0};
+    JsonMembers members = {0};
+    int longest = 0;
+    size_t size = 0;
+    for (int i = 0; i < c->count; i++) arrays[i] = elements_of(c, i), longest = MAX(longest, arrays[i].count);
+    for (int at = 0; at < MAX(longest, 1); at++) {
+        SCOPED_BUFFER(object);
+        members.count = 0;
+        for (int i = 0; longest && i < c->count; i++) {
+            bool present = at < arrays[i].count && json_kind(arrays[i].items[at]) != JSON_UNDEFINED;
+            PUSH(c->arena, members,
+                 (JsonMember){text_of(arena_printf(c->arena, "\"$%d\"", i + 1)),
+                              present ? arrays[i].items[at] : text_of("null")});
+        }
+        TRY(json_add_object(&object, members, c->job->error) && call_check_size(c, size += object.size));
+        PUSH(c->arena, objects, text_copy(c->arena, text_in(&object)));
+    }
+    return give_array(c, objects);
+}
+
 static const Function FUNCTIONS[] = {
     {"ARRAY_CONSTRUCT", "[?*>a", run_construct, TAKES_NULL},
     {"ARRAY_CONSTRUCT_COMPACT", "[?*>a", run_construct, TAKES_NULL, DROPS_NULLS},
@@ -197,6 +229,8 @@ static const Function FUNCTIONS[] = {
     {"ARRAY_MAX", "a>v", run_extreme, 0, LARGEST},
     {"ARRAY_TO_STRING", "as>s", run_join},
     {"ARRAY_GENERATE_RANGE", "ii[i>a", run_range},
+    {"ARRAY_REPEAT", "?i>a", run_repeat, TAKES_NULL},
+    {"ARRAYS_ZIP", "a*>a", run_zip},
 };
 
 FUNCTION_FAMILY(ARRAY_FUNCTIONS, "Arrays", FUNCTIONS);

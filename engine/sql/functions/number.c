@@ -148,13 +148,17 @@ static double square(double x) {
     return x * x;
 }
 
-static const struct {
-    const char *name;
-    double (*apply)(double);
-} MATHEMATICS[] = {{"SQRT", sqrt},       {"CBRT", cbrt},    {"EXP", exp},       {"LN", log},    {"SIN", sin},
-                   {"COS", cos},         {"TAN", tan},      {"COT", cotangent}, {"ASIN", asin}, {"ACOS", acos},
-                   {"ATAN", atan},       {"SINH", sinh},    {"COSH", cosh},     {"TANH", tanh}, {"DEGREES", degrees},
-                   {"RADIANS", radians}, {"SQUARE", square}};
+// clang-format off
+#define EACH_MATHEMATICAL(X) \
+    X(SQRT, sqrt), X(CBRT, cbrt), X(EXP, exp), X(LN, log), X(SIN, sin), X(COS, cos), X(TAN, tan), X(COT, cotangent), \
+    X(ASIN, asin), X(ACOS, acos), X(ATAN, atan), X(SINH, sinh), X(COSH, cosh), X(TANH, tanh), X(ASINH, asinh), \
+    X(ACOSH, acosh), X(ATANH, atanh), X(DEGREES, degrees), X(RADIANS, radians), X(SQUARE, square)
+// clang-format on
+#define AS_TAG(name, function) MATH_##name
+#define AS_FUNCTION(name, function) function
+
+enum { EACH_MATHEMATICAL(AS_TAG) };
+static double (*const MATHEMATICS[])(double) = {EACH_MATHEMATICAL(AS_FUNCTION)};
 
 static bool give_defined(Call *c, double result, bool defined) {
     bool nan_given = isnan(c->args[0].real) || isnan(c->args[c->count - 1].real);
@@ -164,8 +168,7 @@ static bool give_defined(Call *c, double result, bool defined) {
 }
 
 static bool run_mathematics(Call *c) {
-    return give_defined(c, MATHEMATICS[c->tag].apply(c->args[0].real),
-                        MATHEMATICS[c->tag].apply != log || c->args[0].real > 0);
+    return give_defined(c, MATHEMATICS[c->tag](c->args[0].real), c->tag != MATH_LN || c->args[0].real > 0);
 }
 
 static bool run_power(Call *c) {
@@ -209,6 +212,26 @@ static bool run_bits(Call *c) {
     default: result = x >> y;
     }
     return decimal_fits(result, DECIMAL_DIGITS) ? give_int(c, result) : number_overflow(c);
+}
+
+static bool run_get_bit(Call *c) {
+    Int128 place = c->args[1].n;
+    return place >= 0 && place <= 127 ? give_int(c, (c->args[0].n >> place) & 1)
+                                      : CALL_FAIL(c, "a bit's position must be from 0 to 127");
+}
+
+static bool run_haversine(Call *c) {
+    const double earth_radius = 6371; // in kilometres
+    double from = radians(c->args[0].real), to = radians(c->args[2].real),
+           across = radians(c->args[3].real - c->args[1].real);
+    double haversine = square(sin((to - from) / 2)) + cos(from) * cos(to) * square(sin(across / 2));
+    return give_real(c, 2 * earth_radius * asin(sqrt(haversine > 1 ? 1 : haversine < 0 ? 0 : haversine)));
+}
+
+enum { PAIR_Y, PAIR_X }; // the order of the arguments
+
+static bool run_of_pair(Call *c) {
+    return give(c, c->args[c->tag]);
 }
 
 static bool run_width_bucket(Call *c) {
@@ -269,8 +292,8 @@ static bool run_normal(Call *c) {
     {names, "n[i" more ">1", run_round, 0, rounding, resolve_round}, {                                                 \
         names, "f[i" more ">f", run_round_real, 0, rounding                                                            \
     }
-#define MATH(name, index)                                                                                              \
-    { name, "f>f", run_mathematics, 0, index }
+#define MATHEMATICAL(name, function)                                                                                   \
+    { #name, "f>f", run_mathematics, 0, MATH_##name }
 
 static const Function FUNCTIONS[] = {
     ARITHMETIC("+", ADD, NATIVE_ADD),
@@ -293,23 +316,10 @@ static const Function FUNCTIONS[] = {
     ROUNDING("FLOOR", "", ROUND_FLOOR),
     ROUNDING("CEIL", "", ROUND_CEILING),
     ROUNDING("TRUNC,TRUNCATE", "", ROUND_DOWN),
-    MATH("SQRT", 0),
-    MATH("CBRT", 1),
-    MATH("EXP", 2),
-    MATH("LN", 3),
-    MATH("SIN", 4),
-    MATH("COS", 5),
-    MATH("TAN", 6),
-    MATH("COT", 7),
-    MATH("ASIN", 8),
-    MATH("ACOS", 9),
-    MATH("ATAN", 10),
-    MATH("SINH", 11),
-    MATH("COSH", 12),
-    MATH("TANH", 13),
-    MATH("DEGREES", 14),
-    MATH("RADIANS", 15),
-    MATH("SQUARE", 16),
+    EACH_MATHEMATICAL(MATHEMATICAL),
+    {"HAVERSINE", "ffff>f", run_haversine},
+    {"REGR_VALX", "ff>f", run_of_pair, 0, PAIR_X},
+    {"REGR_VALY", "ff>f", run_of_pair, 0, PAIR_Y},
     {"POWER,POW", "ff>f", run_power},
     {"LOG", "ff>f", run_log},
     {"ATAN2", "ff>f", run_atan2},
@@ -321,6 +331,7 @@ static const Function FUNCTIONS[] = {
     {"BITNOT", "i>i", run_bits, 0, BIT_NOT},
     {"BITSHIFTLEFT", "ii>i", run_bits, 0, SHIFT_LEFT},
     {"BITSHIFTRIGHT", "ii>i", run_bits, 0, SHIFT_RIGHT},
+    {"GETBIT", "ii>I", run_get_bit},
     {"WIDTH_BUCKET", "fffi>i", run_width_bucket},
     {"RANDOM", "[i>i", run_random, VOLATILE, 0, resolve_generator},
     {"SEQ1", "[i>I", run_sequence, VOLATILE, sizeof(int8_t), resolve_generator},

@@ -46,6 +46,12 @@ static bool run_length(Call *c) {
                                                : length_of(c, c->args[0].text));
 }
 
+static bool run_trimmed_length(Call *c) {
+    Text text = c->args[0].text;
+    while (text_take_end(&text, " ")) continue;
+    return give_int(c, length_of(c, text));
+}
+
 enum { LOWER, UPPER };
 
 static bool run_case(Call *c) {
@@ -291,6 +297,7 @@ static const Function FUNCTIONS[] = {
     {"CONCAT_WS", "ss*>s", run_concat, 0, WITH_SEPARATOR},
     {"LENGTH,LEN,CHAR_LENGTH,CHARACTER_LENGTH", "s>I", run_length, NEVER_FAILS},
     {"LENGTH,LEN", "x>I", run_length, NEVER_FAILS},
+    {"RTRIMMED_LENGTH", "s>I", run_trimmed_length},
     {"OCTET_LENGTH", "s>I", run_length, 0, IN_BYTES},
     {"OCTET_LENGTH", "x>I", run_length, 0, IN_BYTES},
     {"BIT_LENGTH", "s>I", run_length, 0, IN_BITS},
