@@ -164,3 +164,12 @@ numbers() { sql 'CREATE TABLE t (k INT, v INT); INSERT INTO t VALUES (1, 10), (1
   done
   grep -q 'rows kept for LIMIT ran out\|as long as rebuilding' dynamic_tables/d/history.csv
 }
+
+@test "a dynamic table's history expires, and it comes back from DROP whole" {
+  sql "CREATE TABLE base (id INT, v VARCHAR); INSERT INTO base VALUES (1, 'a secret'), (2, 'b');
+       CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT id, MAX(v) v FROM base GROUP BY id;
+       DELETE FROM base WHERE id = 1; ALTER DYNAMIC TABLE d REFRESH;"
+  echo 'advance 2 days' >ctl && echo vacuum >ctl
+  fails grep -r 'a secret' "$STORE"
+  query "DROP DYNAMIC TABLE d; UNDROP DYNAMIC TABLE d; UPDATE base SET v = 'c'; ALTER DYNAMIC TABLE d REFRESH; SELECT * FROM d;" 2,c
+}

@@ -10,9 +10,6 @@
 
 #include <xxhash.h>
 
-// The parts of a table's memos that have its row ids. The second is that of DELTA_REVISION 1, which had no packs.
-enum { PACKED_IDS = -1, PLAIN_IDS = 0 };
-
 // They are sorted as words.
 typedef struct {
     XXH128_hash_t hash;
@@ -158,7 +155,7 @@ static bool place_row(Reconciler *r, int64_t index) {
 }
 
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
-    if (!removed) packs_adopt(&r->ids, PLAIN_IDS);
+    if (!removed) packs_adopt(&r->ids, MEMO_PLAIN_IDS);
     if (!r->editor.mark.row_count) return each_row(r, added, insert_row);
     TRY(removed ? each_row(r, removed, release_row) && each_row(r, added, claim_released) &&
                       (!r->released.count || each_row(r, removed, forget_unclaimed))
@@ -182,7 +179,7 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, O
                     .table = table,
                     .fields = table_fields(job->arena, table),
                     .update.columns = table_all_columns(job->arena, table),
-                    .ids = packs_open(job->catalog.db, table->id, PACKED_IDS),
+                    .ids = packs_open(job->catalog.db, table->id, MEMO_PACKED_IDS),
                     .released.arena = job->arena,
                     .pending = job_keep_rows(job, job_rows(job, pending)),
                     .row = NEW_ARRAY(job->arena, Value, pending.count),

@@ -5,8 +5,15 @@
 
 #include "store/db.h"
 
-// Parts below zero have one meaning each. The others are numbered by their users.
-enum { MEMO_PARKED = -1, MEMO_GRAPH = -2, MEMO_STATISTICS = -3, MEMO_ORIGINS = -4 };
+// Parts below one have one meaning each, and stores hold their numbers. The others are numbered by their users.
+enum {
+    MEMO_PLAIN_IDS = 0, // a dynamic table's row ids under DELTA_REVISION 1, which had no packs
+    MEMO_PACKED_IDS = -1,
+    MEMO_GRAPH = -2,
+    MEMO_STATISTICS = -3,
+    MEMO_ORIGINS = -4,
+    MEMO_PARKED = -5,
+};
 
 typedef struct {
     Db *db;
