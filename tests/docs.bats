@@ -38,7 +38,8 @@ transcript() {
 @test "the demo ends with equal tables, with a mount and without" {
   on_path
   for demo in packages served; do
-    bash "$ROOT/docs/examples/$demo.sh" >"$TMP/printed" 3>&-
+    # The pipe ends only when all that the demo started has ended.
+    bash "$ROOT/docs/examples/$demo.sh" 3>&- | cat >"$TMP/printed"
     is "$(tail -n 1 "$TMP/printed")" 'The tables are equal.'
   done
 }

@@ -2,7 +2,8 @@
 # The pipeline of packages.sh, with a server in the place of the mount. `./run demo` runs this where there is no FUSE.
 set -euo pipefail
 work=$(mktemp -d)
-trap 'kill $! && wait; cd / && rm -rf "$work"' EXIT
+server=
+trap '[[ $server ]] && kill "$server" && wait "$server"; cd / && rm -rf "$work"' EXIT
 cd "$work"
 
 step() { printf '\n# %s\n' "$1"; }
@@ -11,7 +12,8 @@ sql() { printf '> %s\n' "$1" && firnfs sql --format table demo.firn "$1"; }
 
 step 'Serve a new store. A Snowflake driver can connect with what connection.json says.'
 show 'firnfs serve demo.firn &'
-until [[ -e demo.firn/connection.json ]]; do kill -0 $! && sleep 0.05; done
+server=$! # kept now, because each <(…) below changes $! too
+until [[ -e demo.firn/connection.json ]]; do kill -0 "$server" && sleep 0.05; done
 
 step 'Define two tables, a stream and a task.'
 sql "CREATE TABLE packages (name VARCHAR PRIMARY KEY, version VARCHAR, kilobytes INT);
