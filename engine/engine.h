@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/waiter.h"
+#include "format/decoder.h"
 #include "format/format.h"
 
 #include <sys/stat.h>
@@ -50,6 +51,7 @@ typedef enum {
     FIRN_DYNAMIC_TABLE = 14,
     FIRN_STAGE = 15,
     FIRN_PIPE = 17,
+    FIRN_ALERT = 30,
     FIRN_KIND_LIMIT = 64, // above every kind's number
 } FirnKind;
 
@@ -161,6 +163,9 @@ FirnOpenWriter firn_write_client;
 bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool last, Format format, Waiter *waiter,
                       Error *error);
 // Queues what `firnfs status` prints, as a result.
+// Takes a script that is to change nothing. The last piece runs it up to a refusal; an empty one then goes on from
+// there.
+bool firn_client_check(FirnWriter *client, const char *bytes, size_t size, bool last, Waiter *waiter, Error *error);
 bool firn_client_status(FirnWriter *client, bool json, int64_t *troubles, Waiter *waiter, Error *error);
 int64_t firn_client_progress(const FirnWriter *client); // the rows of its statement so far; another call may be running
 bool firn_client_is_midway(const FirnWriter *client);

@@ -1,6 +1,7 @@
 // Puts the engine together.
 #include "engine.h"
 
+#include "alert/alert.h"
 #include "client/registry.h"
 #include "describe/show.h"
 #include "dynamic/dynamic.h"
@@ -13,6 +14,7 @@
 #include "file/size.h"
 #include "file/upload.h"
 #include "schedule/scheduler.h"
+#include "script/function.h"
 #include "session/housekeeper.h"
 #include "session/lock.h"
 #include "session/sequence.h"
@@ -32,12 +34,15 @@
 #include <unistd.h>
 
 static const FunctionFamily *const FAMILIES[] = {
-    &LOGIC_FUNCTIONS,      &NUMBER_FUNCTIONS,       &STRING_FUNCTIONS,  &PATTERN_FUNCTIONS,  &DATE_FUNCTIONS,
-    &CONVERSION_FUNCTIONS, &JSON_FUNCTIONS,         &ARRAY_FUNCTIONS,   &HASH_FUNCTIONS,     &AGGREGATE_FUNCTIONS,
-    &COLLECTING_FUNCTIONS, &WINDOW_FUNCTIONS,       &CONTEXT_FUNCTIONS, &TASK_FUNCTIONS,     &CATALOG_FUNCTIONS,
-    &PIPE_FUNCTIONS,       &EVENT_FUNCTIONS,        &ICEBERG_FUNCTIONS, &TRANSFER_FUNCTIONS, &TABLE_FUNCTIONS,
-    &LOAD_FUNCTIONS,       &TASK_HISTORY_FUNCTIONS, &DYNAMIC_FUNCTIONS, &PROFILE_FUNCTIONS,  &INFERENCE_FUNCTIONS,
-    &VALIDATION_FUNCTIONS, &QUERY_HISTORY_FUNCTIONS};
+    &LOGIC_FUNCTIONS,         &NUMBER_FUNCTIONS,  &DECFLOAT_FUNCTIONS, &STRING_FUNCTIONS,      &COLLATION_FUNCTIONS,
+    &SIMILARITY_FUNCTIONS,    &NETWORK_FUNCTIONS, &PATTERN_FUNCTIONS,  &DATE_FUNCTIONS,        &CONVERSION_FUNCTIONS,
+    &JSON_FUNCTIONS,          &ARRAY_FUNCTIONS,   &LAMBDA_FUNCTIONS,   &MAP_FUNCTIONS,         &VECTOR_FUNCTIONS,
+    &XML_FUNCTIONS,           &HASH_FUNCTIONS,    &CIPHER_FUNCTIONS,   &COMPRESSION_FUNCTIONS, &AGGREGATE_FUNCTIONS,
+    &COLLECTING_FUNCTIONS,    &SKETCH_FUNCTIONS,  &BITMAP_FUNCTIONS,   &WINDOW_FUNCTIONS,      &CONTEXT_FUNCTIONS,
+    &ROLE_FUNCTIONS,          &TASK_FUNCTIONS,    &CATALOG_FUNCTIONS,  &GOVERNANCE_FUNCTIONS,  &PIPE_FUNCTIONS,
+    &EVENT_FUNCTIONS,         &ICEBERG_FUNCTIONS, &TRANSFER_FUNCTIONS, &TABLE_FUNCTIONS,       &LOAD_FUNCTIONS,
+    &TASK_HISTORY_FUNCTIONS,  &DYNAMIC_FUNCTIONS, &PROFILE_FUNCTIONS,  &INFERENCE_FUNCTIONS,   &VALIDATION_FUNCTIONS,
+    &QUERY_HISTORY_FUNCTIONS, &ALERT_FUNCTIONS};
 
 bool firn_functions(const FirnCall *call, Buffer *out) {
     (void)call;
@@ -67,6 +72,14 @@ bool firn_functions(const FirnCall *call, Buffer *out) {
 static void load_account_parameters(Firn *firn, Db *db) {
     SCOPED_ARENA(arena);
     Properties properties = property_list(&(Catalog){db, &arena, NULL}, ACCOUNT_ID);
+    SCOPED_QUERY(query, db,
+                 "SELECT name, value FROM objects JOIN properties ON object = id WHERE parent = ? AND names = ? AND "
+                 "key = 'STATEMENT_TIMEOUT_IN_SECONDS'",
+                 INT(ACCOUNT_ID), INT(KIND_WAREHOUSE));
+    while (db_next(&query))
+        PUSH(&arena, properties,
+             (Property){arena_printf(&arena, WAREHOUSE_TIMEOUT "%s", db_text(&query, 0, &arena)),
+                        db_text(&query, 1, &arena)});
     LOCKED(&firn->mutex);
     map_free_with(&firn->parameters, free);
     FOR_EACH (property, properties) parameters_set(&firn->parameters, property->key, property->value);
@@ -83,10 +96,11 @@ static void committed(void *context, const Write *write, bool crowded) {
     if (write->defines || write->objects.count) firn->defined = write->serial;
     firn->crowded = crowded;
     if (crowded) housekeeper_note_crowding(firn->housekeeper);
-    if (ids_contain(write->objects, ACCOUNT_ID)) load_account_parameters(firn, write->db);
+    if (write->defines || ids_contain(write->objects, ACCOUNT_ID)) load_account_parameters(firn, write->db);
     sequences_committed(firn->sequences, write);
     tasks_committed(firn->tasks, write);
     dynamics_committed(firn, write);
+    alerts_committed(firn, write);
     deliveries_committed(firn, write);
     sources_committed(firn, write);
 }
@@ -113,6 +127,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->safe_csv = options->safe_csv;
     firn->mappings = options->mappings;
     firn->bind_staged = bind_staged;
+    firn->bind_guest = bind_guest;
     firn->watches = watches_new(firn);
     firn->file_changed = watches_notify;
     firn->events = events_new();
@@ -158,7 +173,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
 
 static bool start_timers(Job *job, int64_t unused) {
     (void)unused;
-    return tasks_start(job) && dynamics_start(job, false) && sources_start(job);
+    return tasks_start(job) && dynamics_start(job, false) && alerts_start(job) && sources_start(job);
 }
 
 void firn_start(Firn *firn) {

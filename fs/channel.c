@@ -5,10 +5,11 @@
 
 void channel_run(FirnWriter *client, ChannelMessage *message, Waiter *waiter, Error *error) {
     Format format = (Format)MIN(message->format, FORMAT_TABLE);
-    message->failed = message->asks_status
-                          ? !firn_client_status(client, format == FORMAT_JSONL, &message->troubles, waiter, error)
-                          : !firn_client_send(client, message->text, MIN(message->size, sizeof message->text),
-                                              message->last, format, waiter, error);
+    size_t size = MIN(message->size, sizeof message->text);
+    message->failed =
+        message->asks_status ? !firn_client_status(client, format == FORMAT_JSONL, &message->troubles, waiter, error)
+        : message->checks    ? !firn_client_check(client, message->text, size, message->last, waiter, error)
+                             : !firn_client_send(client, message->text, size, message->last, format, waiter, error);
     message->midway = firn_client_is_midway(client);
     if (!message->failed) return;
     SCOPED_BUFFER(text);

@@ -13,6 +13,7 @@
 typedef struct {
     uint32_t size, format, last; // to the daemon
     uint32_t asks_status;        // likewise, in the place of SQL; it is JSON if the format is FORMAT_JSONL
+    uint32_t checks;             // likewise: the SQL is for firn_client_check()
     uint32_t failed, midway;     // from it
     int32_t column;
     int64_t line, troubles;

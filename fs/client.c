@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "local.h"
 #include "progress.h"
+#include "script.h"
 #include "serve.h"
 
 #include <editline/readline.h>
@@ -17,8 +18,10 @@ typedef struct {
     int channel;
     bool is_socket;
     Format format;
-    bool midway, quiet; // a quiet one shows no results, nor its SQL
-    Buffer sent;        // to quote from in an error
+    bool midway, quiet;   // a quiet one shows no results, nor its SQL
+    Buffer sent;          // to quote from in an error
+    const Script *script; // that it runs, if any
+    bool checks, refused; // the last failure was a statement's
 } Client;
 
 static void point_at(Client *client, int64_t line, int column) {
@@ -99,7 +102,8 @@ static bool send_sql(Client *client, const char *text, size_t size, bool last) {
     ChannelMessage message;
     do {
         size_t piece = MIN(size, sizeof message.text);
-        message = (ChannelMessage){.size = (uint32_t)piece, .format = client->format, .last = last && piece == size};
+        message = (ChannelMessage){
+            .size = (uint32_t)piece, .format = client->format, .last = last && piece == size, .checks = client->checks};
         memcpy(message.text, text, piece);
         buffer_add(&client->sent, text, piece);
         text += piece;
@@ -109,9 +113,33 @@ static bool send_sql(Client *client, const char *text, size_t size, bool last) {
     } while (size && !message.failed);
     if (!message.failed) return true;
     const char *after_place = strstr(message.text, ": ");
-    if (client->quiet) return !complain("%s", message.line && after_place ? after_place + 2 : message.text);
-    complain("%s", message.text);
-    point_at(client, message.line, message.column);
+    const char *cause = message.line && after_place ? after_place + 2 : message.text;
+    const Script *script = client->script;
+    if (script && message.line) {
+        Origin origin = script->origins.items[MIN(message.line, script->origins.count) - 1];
+        complain("%s:%lld:%d: %s", origin.file, (long long)origin.line, MAX(message.column, 1), cause);
+    } else {
+        complain("%s", client->quiet ? cause : message.text);
+    }
+    if (!client->quiet) point_at(client, message.line, message.column);
+    client->refused = message.line != 0;
+    return false;
+}
+
+static bool run_script(Client *client, const Script *script) {
+    size_t sent = 0;
+    FOR_EACH (remark, script->remarks) {
+        TRY(send_sql(client, text_in(&script->sql).data + sent, remark->offset - sent, false));
+        sent = remark->offset;
+        puts(remark->text);
+    }
+    return send_sql(client, text_in(&script->sql).data + sent, script->sql.size - sent, true);
+}
+
+static bool check_script(Client *client, const Script *script) {
+    client->quiet = true;
+    if (send_sql(client, text_in(&script->sql).data, script->sql.size, true)) return true;
+    while (client->refused) client->refused = false, send_sql(client, "", 0, true);
     return false;
 }
 
@@ -218,33 +246,68 @@ static bool read_format(const char *name, Format *out) {
     return false;
 }
 
+typedef struct {
+    const char *place, *sql;
+    DaemonOptions daemon;
+    bool has_options;
+    TextList files;
+    Script script;
+} SqlCommand;
+
+// Gives 0, or else the exit status.
+static int read_sql_arguments(int count, char **arguments, Client *client, SqlCommand *command) {
+    for (int i = 0; i < count; i++) {
+        const char *word = arguments[i], *next = i + 1 < count ? arguments[i + 1] : NULL;
+        if (strcmp(word, "--format") == 0 || strncmp(word, "--format=", 9) == 0) {
+            if (!read_format(word[8] ? word + 9 : arguments[++i], &client->format))
+                return misuse("the format is csv, tsv, jsonl or table");
+        } else if (same(word, "--check")) {
+            client->checks = true;
+        } else if (next && (same(word, "-f") || same(word, "--filename"))) {
+            PUSH(command->script.arena, command->files, arguments[++i]);
+        } else if (next && (same(word, "-D") || same(word, "--variable"))) {
+            if (!script_define(&command->script, arguments[++i])) return misuse("-D takes name=value, not '%s'", next);
+            command->script.fills_brackets = true;
+        } else if (next && same(word, "-o")) {
+            if (script_set(&command->script, arguments[++i])) continue;
+            command->has_options = true;
+            if (!options_read(&command->daemon, arguments[i]) || !options_need_no_mount(&command->daemon))
+                return buffer_free(&command->daemon.fuse), EXIT_USAGE;
+        } else if (command->sql || (word[0] == '-' && !strpbrk(word, " \n"))) {
+            return misuse("unexpected argument '%s'", word);
+        } else {
+            *(command->place ? &command->sql : &command->place) = word;
+        }
+    }
+    if (!command->place) return misuse("sql takes a mount point or a store");
+    if (command->sql && command->files.count) return misuse("sql takes SQL or -f, and not both");
+    return command->daemon.listen.address ? misuse("sql does not listen; use 'firnfs serve'") : 0;
+}
+
+static bool read_script(SqlCommand *command) {
+    FOR_EACH (file, command->files) TRY(script_add_file(&command->script, *file));
+    return command->files.count || (command->sql ? script_add_text(&command->script, "SQL", text_of(command->sql))
+                                                 : script_add_file(&command->script, "-"));
+}
+
 int command_sql(int count, char **arguments) {
     Client client = {.format = isatty(STDOUT_FILENO) ? FORMAT_TABLE : FORMAT_CSV};
     SCOPED_ARENA(arena);
-    DaemonOptions options = {&arena};
-    bool has_options = false;
-    const char *words[2] = {NULL, NULL};
-    for (int i = 0, found = 0; i < count; i++) {
-        const char *word = arguments[i];
-        if (strcmp(word, "--format") == 0 || strncmp(word, "--format=", 9) == 0) {
-            if (!read_format(word[8] ? word + 9 : arguments[++i], &client.format))
-                return misuse("the format is csv, tsv, jsonl or table");
-        } else if (same(word, "-o") && i + 1 < count) {
-            has_options = true;
-            if (!options_read(&options, arguments[++i]) || !options_need_no_mount(&options))
-                return buffer_free(&options.fuse), EXIT_USAGE;
-        } else if (found == 2 || (word[0] == '-' && !strpbrk(word, " \n"))) {
-            return misuse("unexpected argument '%s'", word);
-        } else {
-            words[found++] = word;
-        }
+    SqlCommand command = {.daemon = {&arena}, .script = {&arena}};
+    Script *script = &command.script;
+    int status = read_sql_arguments(count, arguments, &client, &command);
+    if (status) return status;
+    if (client.checks || command.files.count || script->fills_brackets || script->fills_ampersands)
+        client.script = script;
+    bool ok = (!client.script || read_script(&command)) &&
+              client_open(&client, command.place, &command.daemon, command.has_options, true);
+    if (ok) {
+        ok = client.script          ? (client.checks ? check_script : run_script)(&client, script)
+             : command.sql          ? send_sql(&client, command.sql, strlen(command.sql), true)
+             : isatty(STDIN_FILENO) ? run_prompt(&client)
+                                    : run_input(&client);
+        client_close(&client);
     }
-    if (!words[0]) return misuse("sql takes a mount point or a store");
-    if (options.listen.address) return misuse("sql does not listen; use 'firnfs serve'");
-    if (!client_open(&client, words[0], &options, has_options, true)) return EXIT_FAILURE;
-    bool ok = words[1]               ? send_sql(&client, words[1], strlen(words[1]), true)
-              : isatty(STDIN_FILENO) ? run_prompt(&client)
-                                     : run_input(&client);
-    client_close(&client);
+    buffer_free(&script->sql);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

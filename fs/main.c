@@ -10,6 +10,7 @@ static const char USAGE[] =
     "       firnfs unmount MOUNTPOINT\n"
     "       firnfs serve [--listen HOST:PORT] [--cert FILE --key FILE | --insecure] [-o OPTION,...] STORE\n"
     "       firnfs sql [--format csv|tsv|jsonl|table] [-o OPTION,...] MOUNTPOINT|STORE [SQL]\n"
+    "       firnfs sql [--check] [-D NAME=VALUE]... -f FILE... MOUNTPOINT|STORE\n"
     "       firnfs status [--json] [--check] MOUNTPOINT|STORE\n"
     "       firnfs backup MOUNTPOINT DEST     copy the live store\n"
     "       firnfs export MOUNTPOINT DEST     write the move to Snowflake\n"

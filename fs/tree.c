@@ -18,6 +18,7 @@ static const char README[] =
     "streams/NAME/        changes.* (reading consumes nothing)  consume (write DML that reads the stream)\n"
     "                     has_data  offset  head  until/VERSION.*  follow.*  ctl (advance [VERSION] | wait)\n"
     "tasks/NAME/          ctl (resume | suspend | execute | retry | cancel)  state  history.*  graph\n"
+    "alerts/NAME/         ctl (resume | suspend | execute)  state  history.*\n"
     "dynamic_tables/NAME/ rows.*  count  history.*  status  graph  ctl (refresh | suspend | resume)\n"
     "views/NAME/          rows.*\n"
     "stages/NAME/         ordinary files and folders; a file counts once it is closed\n"

@@ -44,5 +44,12 @@ cases() {
   is "$untested" ''
 }
 
+@test "lambdas, ASOF, CONNECT BY, MATCH_RECOGNIZE and the other rare constructs" { cases constructs; }
+@test "collations, DECFLOAT, structured types, vectors and format models" { cases types; }
+@test "policies, tags and grants" { cases governance; }
+@test "alerts" { cases alerts; }
+@test "materialized views and frozen regions" { cases materialized; }
+@test "functions in JavaScript and Python" { cases guests; }
+@test "scoped transactions" { cases scopes; }
 @test "Snowflake Scripting" { cases scripting; }
 @test "dynamic tables and the history of views" { cases dynamic; }

@@ -41,6 +41,7 @@ typedef enum {
     LOCK_ZONES,        // base/zone.h
     LOCK_TREE,         // fs/tree.h: the nodes that the kernel knows
     LOCK_SERVER,       // fs/server.h: the threads and the requests in progress
+    LOCK_TYPES,        // value/type_detail.c
     LOCK_TURNSTILE,    // base/waiter.h
     LOCK_WAITER,       // base/waiter.h
 } LockRank;

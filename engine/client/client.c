@@ -110,6 +110,7 @@ ParseStatus request_execute_next(Request *request) {
     if (!enter(request, &job, false)) return PARSE_FAILED;
     Variables variables = job_variables(&job);
     ParseStatus status = parse_statement(job.arena, &request->source, &variables, &statement, job.error);
+    request->unparsed = status == PARSE_FAILED;
     bool ran = status != PARSE_DONE || statement->kind == STATEMENT_NONE || job.firn->execute(request, &job, statement);
     return leave(request, &job, ran) ? status : PARSE_FAILED;
 }

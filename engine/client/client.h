@@ -64,6 +64,7 @@ typedef struct Request {
     // Of the last statement that ran.
     Rows *result;
     int64_t affected; // -1 unless it was DML
+    bool unparsed;    // it failed before it ran, and `source` still starts with it
     char query_id[QUERY_ID_SIZE];
 
     // The rest is this module's own.

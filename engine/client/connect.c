@@ -3,6 +3,7 @@
 #include "session/access.h"
 #include "session/option.h"
 #include "session/password.h"
+#include "session/sequence.h"
 
 #include <pwd.h>
 
@@ -54,6 +55,7 @@ Session *client_connect(Firn *firn, const Login *login, Waiter *waiter, Error *e
 }
 
 void client_close(Session *session) {
+    if (session->rehearsal) sequences_free(session->rehearsal);
     session_free(session);
 }
 

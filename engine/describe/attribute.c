@@ -2,7 +2,9 @@
 #include "describe/show.h"
 #include "session/access.h"
 #include "session/option.h"
+#include "store/computed.h"
 #include "stream/stream.h"
+#include "syntax/lexer.h"
 
 Value value_flag(bool on) {
     return value_string(on ? "true" : "false");
@@ -17,6 +19,10 @@ bool add_named(Job *job, Rows *rows, const NamedValue *values, int count) {
         row[column] = i < count ? values[i].value : NULL_VALUE;
     }
     return rows_add(rows, row, job->error);
+}
+
+bool definition_is_hidden(Job *job, const Object *object) {
+    return property_get(&job->catalog, object->id, "SECURE") && !access_has(job, object, "OWNERSHIP");
 }
 
 Value definition_text(Job *job, const Object *object) {
@@ -47,6 +53,8 @@ static Value option_attribute(Job *job, const Object *object, const char *column
     if (same(column, "change_tracking"))
         return value_string(same(value, "TRUE") || link_sources(&job->catalog, object->id, LINK_FOLLOWS).count ? "ON"
                                                                                                                : "OFF");
+    if (value && spec && spec->takes == TAKES_ANYTHING && *value == '\'')
+        return value_text(lexer_next(&(Lexer){job->arena, text_of(value)}).text);
     if (value && spec && spec->takes == TAKES_INTEGER && !same(column, "retention_time"))
         return value_int(strtoll(value, NULL, 10));
     return value && spec && spec->takes == TAKES_BOOLEAN ? value_flag(same(value, "TRUE"))
@@ -59,8 +67,7 @@ static const char *constant_attribute(const char *column) {
         {"N", "is_default is_builtin is_aggregate is_ansi valid_for_clustering is_external_function is_memoizable "
               "is_data_metric "
               "is_hybrid is_iceberg is_dynamic is_immutable is_interactive enable_schema_evolution"},
-        {"OFF", "automatic_clustering search_optimization"},
-        {"false", "is_secure is_materialized"},
+        {"OFF", "automatic_clustering"},
         {"ROLE", "owner_role_type"},
         {"Y", "ordered"}};
     for (int i = 0; i < COUNT_OF(constants); i++)
@@ -78,8 +85,17 @@ Value object_attribute(Job *job, const Object *object, const char *column) {
         return value_string(object_ancestor_name(catalog, object, KIND_DATABASE));
     if (same(column, "schema_name")) return value_string(object_ancestor_name(catalog, object, KIND_SCHEMA));
     if (same(column, "owner")) return value_string(object_name_of(catalog, object->owner));
-    if (same(column, "options"))
-        return value_string(STATE_GET(ObjectState, catalog, object->id, transient) ? "TRANSIENT" : "");
+    if (same(column, "options")) {
+        bool transient = STATE_GET(ObjectState, catalog, object->id, transient),
+             managed = property_get(catalog, object->id, MANAGED_ACCESS);
+        return value_string(!managed    ? (transient ? "TRANSIENT" : "")
+                            : transient ? "TRANSIENT, MANAGED ACCESS"
+                                        : "MANAGED ACCESS");
+    }
+    if (same(column, "is_secure")) return value_flag(property_get(catalog, object->id, "SECURE"));
+    if (same(column, "search_optimization"))
+        return value_string(property_get(catalog, object->id, "SEARCH OPTIMIZATION") ? "ON" : "OFF");
+    if (word_in("text definition", column) && definition_is_hidden(job, object)) return NULL_VALUE;
     Value value = KINDS[object->kind]->attribute ? KINDS[object->kind]->attribute(job, object, column) : NULL_VALUE;
     if (value.null && same(column, "is_current"))
         return value_string(
@@ -109,5 +125,6 @@ const Table *object_columns(Job *job, const Object *object) {
         object->kind == KIND_STREAM ? object_get(&job->catalog, stream_load(&job->catalog, object)->source) : NULL;
     Table *table = table_load(&job->catalog, source ? source : object);
     while (table->columns.count && table->columns.items[table->columns.count - 1].hidden) table->columns.count--;
+    table->columns = table_shown_columns(&job->catalog, table);
     return table;
 }

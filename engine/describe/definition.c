@@ -3,12 +3,14 @@
 #include "session/access.h"
 #include "session/option.h"
 #include "session/sequence.h"
+#include "store/attachment.h"
 #include "syntax/lexer.h"
 #include "task/graph.h"
 
 void print_column(const Column *column, bool typed, Buffer *out) {
     name_print(out, column->name);
     if (typed) buffer_printf(out, " %s%s", TYPE_NAME(column->type), column->not_null ? " NOT NULL" : "");
+    if (column->computed) buffer_printf(out, " AS %s", column->computed);
     if (column->fallback) buffer_printf(out, " DEFAULT %s", column->fallback);
     if (column->step)
         buffer_printf(out, " AUTOINCREMENT START %lld INCREMENT %lld", (long long)column->start,
@@ -54,7 +56,12 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
     bool holder = (kind->traits & IS_CONTAINER) || object->parent == ACCOUNT_ID; // replacing one would lose too much
     const char *subtype = STATE_GET(ObjectState, catalog, object->id, flavor);
     if (!subtype) subtype = kind->default_subtype;
-    buffer_printf(out, "%s %s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",
+    if (definition_is_hidden(job, object)) {
+        buffer_printf(out, "-- Only its owner can see the definition of a secure %s.\n", kind->noun);
+        return;
+    }
+    buffer_printf(out, "%s %s%s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",
+                  property_get(catalog, object->id, "SECURE") ? "SECURE " : "",
                   object->session                                          ? "TEMPORARY "
                   : STATE_GET(ObjectState, catalog, object->id, transient) ? "TRANSIENT "
                                                                            : "",
@@ -65,6 +72,7 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
     else
         options_print(catalog, object, " ", "", out);
     buffer_text(out, ";\n");
+    if (style) attachments_print(job, object, name, out);
 }
 
 void definition_print_stream(Job *job, const Stream *stream, const char *point, Buffer *out) {
@@ -103,6 +111,8 @@ static void place_once(Script *script, const Object *object) {
 
     Dependencies needed = {0};
     if (KINDS[object->kind]->dependencies) KINDS[object->kind]->dependencies(job, object, &needed);
+    Attachments attached = attachments_of(catalog, object->id);
+    FOR_EACH (use, attached) PUSH(job->arena, needed.objects, use->target);
     FOR_EACH (id, needed.objects) {
         const Object *other = *id == OUTBOX_ID ? NULL : object_get(catalog, *id);
         if (other && access_can_see(job, other)) place_once(script, other);

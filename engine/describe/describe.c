@@ -4,18 +4,24 @@
 #include "session/object.h"
 #include "session/option.h"
 #include "session/resolve.h"
+#include "sql/bind/policy.h"
 
 #define COLUMN_FIELDS "name type kind null? default primary~key unique~key check expression comment"
 
 static bool describe_columns(Job *job, const Object *object, Rows *rows) {
     const Table *table = object_columns(job, object);
     Keys keys = table_keys(&job->catalog, table);
+    Attachments policies;
+    TRY(policies_of(job, table->object, &policies));
     FOR_EACH (column, table->columns) {
         const char *in_key[] = {"N", "N", "N"};
         FOR_EACH (key, keys)
             FOR_EACH (member, key->columns)
                 if (*member == column - table->columns.items) in_key[key->kind] = "Y";
-        const char *computed = object_is_mirror(&job->catalog, table->object) ? column->fallback : NULL,
+        const Object *policy = NULL;
+        FOR_EACH (use, policies)
+            if (same(use->column, column->name)) policy = object_get(&job->catalog, use->target);
+        const char *computed = object_is_mirror(&job->catalog, table->object) ? column->fallback : column->computed,
                    *fallback = column->step ? column_identity_text(job->arena, column)
                                : computed   ? NULL
                                             : column->fallback;
@@ -24,7 +30,8 @@ static bool describe_columns(Job *job, const Object *object, Rows *rows) {
                                value_string(computed ? "VIRTUAL" : "COLUMN"),
                                value_string(column->not_null ? "N" : "Y"), value_string(fallback),
                                value_string(in_key[KEY_PRIMARY]), value_string(in_key[KEY_UNIQUE]), NULL_VALUE,
-                               value_string(computed), value_string(column->comment), NULL_VALUE, NULL_VALUE},
+                               value_string(computed), value_string(column->comment),
+                               value_string(policy ? object_full_name(&job->catalog, policy) : NULL), NULL_VALUE},
                      job->error));
     }
     return true;
@@ -88,14 +95,15 @@ bool run_describe(Execution *execution) {
     if (!kind->show_columns) return JOB_FAIL(job, s->at, "DESCRIBE %s is not supported", kind->keyword);
     const Object *object = columns ? resolve_any(job, KIND_TABLE, s->target.name) : object_named(job, &s->target, &ok);
     TRY(object && access_require(job, object, ANY_PRIVILEGE, s->target.name.at));
-    const char *own_form = !columns     ? (for_driver ? kind->snowflake_description : NULL)
-                           : for_driver ? COLUMN_FIELDS " policy~name privacy~domain"
-                                        : COLUMN_FIELDS;
+    const char *own_form = kind->description ? kind->description
+                           : !columns        ? (for_driver ? kind->snowflake_description : NULL)
+                           : for_driver      ? COLUMN_FIELDS " policy~name privacy~domain"
+                                             : COLUMN_FIELDS;
     Rows *rows = execution->result =
         job_rows(job, own_form ? fields_parse(job->arena, own_form)
                                : layout_fields(job->arena, kind->show_columns, kind->snowflake_columns, for_driver));
-    return (columns                        ? describe_columns
-            : !own_form                    ? add_attributes
-            : strstr(own_form, "property") ? describe_properties
-                                           : describe_contents)(job, object, rows);
+    return (columns                          ? describe_columns
+            : !own_form || kind->description ? add_attributes
+            : strstr(own_form, "property")   ? describe_properties
+                                             : describe_contents)(job, object, rows);
 }

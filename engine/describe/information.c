@@ -1,6 +1,7 @@
 // INFORMATION_SCHEMA's views, and GET_DDL.
 #include "describe/show.h"
 #include "session/object.h"
+#include "session/option_table.h"
 #include "session/resolve.h"
 
 static Value yes_or_no(bool yes) {
@@ -35,7 +36,9 @@ static Value object_value(Job *job, const Object *object, const char *column) {
     if (same(column, "IS_TEMPORARY")) return yes_or_no(object->session);
     if (same(column, "IS_DYNAMIC")) return yes_or_no(object->kind == KIND_DYNAMIC_TABLE);
     if (same(column, "IS_ICEBERG")) return yes_or_no(same(object_subtype(catalog, object), "ICEBERG"));
-    if (word_in("IS_IMMUTABLE IS_HYBRID IS_MANAGED_ACCESS IS_SECURE IS_UPDATABLE INSERTABLE_INTO CYCLE_OPTION "
+    if (word_in("IS_MANAGED_ACCESS IS_SECURE", column))
+        return yes_or_no(property_get(catalog, object->id, same(column, "IS_SECURE") ? "SECURE" : MANAGED_ACCESS));
+    if (word_in("IS_IMMUTABLE IS_HYBRID IS_UPDATABLE INSERTABLE_INTO CYCLE_OPTION "
                 "IS_EXTERNAL IS_MEMOIZABLE "
                 "IS_DATA_METRIC IS_AGGREGATE AUTO_CLUSTERING_ON",
                 column))
@@ -82,7 +85,8 @@ static bool add_columns(Job *job, const Object *object, Rows *out) {
     bool mirror = object_is_mirror(&job->catalog, object);
     FOR_EACH (column, columns) {
         Type type = column->type;
-        bool number = type.kind == TYPE_NUMBER, computed = mirror && column->fallback;
+        bool number = type.kind == TYPE_NUMBER;
+        const char *computed = mirror ? column->fallback : column->computed;
         const NamedValue row[] = {
             {"TABLE_CATALOG", database},
             {"TABLE_SCHEMA", schema},
@@ -108,7 +112,8 @@ static bool add_columns(Job *job, const Object *object, Rows *out) {
             {"IDENTITY_CYCLE", value_string(column->step ? "NO" : NULL)},
             {"IDENTITY_ORDERED", value_string(column->step ? "YES" : NULL)},
             {"COMMENT", value_string(column->comment)},
-            {"EXPRESSION", value_string(computed ? column->fallback : NULL)},
+            {"EXPRESSION", value_string(computed)},
+            {"COLLATION_NAME", value_string(type_collation(type) ? type.detail->text : NULL)},
             {"KIND", value_string(computed ? "VIRTUAL_COLUMN" : "COLUMN")}};
         TRY(add_named(job, out, row, COUNT_OF(row)));
     }
@@ -145,18 +150,9 @@ static bool produce_constraints(Job *job, const RowSource *source, const Value *
 static bool run_get_ddl(Call *c) {
     Job *job = c->job;
     SCOPED_BUFFER(out);
-    char *kind = text_upper_ascii(c->arena, c->args[0].text);
-    for (char *at = kind; (at = strchr(at, '_'));) *at = ' ';
-    const char *text = arena_printf(c->arena, "DESCRIBE %s %s", kind, text_copy(c->arena, c->args[1].text).data);
-    const Statement *s = parse_only_statement(c->arena, source_of(text), NULL, job->error);
-    bool ok;
-    const ObjectName *name = s ? &s->object.target : NULL;
-    const Object *object = !s ? NULL
-                           : name->kind == KIND_TABLE || name->kind == KIND_VIEW
-                               ? resolve_any(job, KIND_TABLE, name->name)
-                               : object_named(job, name, &ok);
-    if (!object) return job->error->at = NOWHERE, false;
-    TRY(access_require(job, object, ANY_PRIVILEGE, NOWHERE));
+    const Object *object = object_in_domain(job, c->args[0].text, c->args[1].text, NULL);
+    TRY(object &&
+        access_require(job, object, definition_is_hidden(job, object) ? "OWNERSHIP" : ANY_PRIVILEGE, NOWHERE));
     if (kind_has(object->kind, IS_CONTAINER))
         definition_print_all(job, object, &out);
     else

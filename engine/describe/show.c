@@ -128,7 +128,12 @@ static bool show_parameters(Execution *execution) {
                           : map_get(&job->session->parameters, text_of(spec->name)) != NULL;
         const char *value = object ? option_of(&job->catalog, object, spec->name)
                                    : session_parameter(job->session, job->arena, spec->name);
-        const char *level = !own ? "" : object ? KINDS[object->kind]->keyword : "SESSION";
+        const char *level = own ? (object ? KINDS[object->kind]->keyword : "SESSION")
+                            : !object && map_get(&job->session->user_parameters, text_of(spec->name)) ? "USER"
+                                                                                                      : "";
+        for (const Object *above = object ? object : object_get(&job->catalog, ACCOUNT_ID); above && !*level;
+             above = object_get(&job->catalog, above->parent))
+            if (property_get(&job->catalog, above->id, spec->name)) level = KINDS[above->kind]->keyword;
         const char *type = option_type_name(spec), *fallback = spec->fallback;
         if (job->session->remote && same(type, "BOOLEAN"))
             value = text_lower_ascii(job->arena, text_of(value)),
@@ -291,6 +296,10 @@ static const char *snowflake_grant_columns(const ShowStatement *s) {
                                       : NULL;
 }
 
+static const char *domain_name(ObjectKind kind) {
+    return kind == KIND_DATABASE_ROLE ? "DATABASE_ROLE" : KINDS[kind]->keyword;
+}
+
 static bool show_grants(Execution *execution) {
     Job *job = execution->job;
     const Catalog *catalog = &job->catalog;
@@ -298,6 +307,7 @@ static bool show_grants(Execution *execution) {
     Rows *rows =
         start_rows(execution, "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by",
                    snowflake_grant_columns(s));
+    job->finds_all_names = access_manages_grants(job);
     const Object *subject = s->preposition ? find_scope(job, s,
                                                         same(s->preposition, "ON")   ? KIND_TABLE
                                                         : same(s->preposition, "IN") ? KIND_SCHEMA
@@ -307,21 +317,26 @@ static bool show_grants(Execution *execution) {
     bool held = !s->preposition || same(s->preposition, "TO");
     SCOPED_QUERY(query, catalog->db,
                  "SELECT created, privilege, object, grantee, grantable, grantor, future FROM grants WHERE iif(?1, "
-                 "grantee, object) = ?2 AND (future > 0) = ?3"
+                 "grantee, object) = ?2 AND (future NOT IN (0, ?5)) = ?3"
                  " UNION ALL SELECT created, 'OWNERSHIP', id, owner, 1, owner, 0 FROM objects WHERE iif(?1, owner, id) "
                  "= ?2 AND NOT (?3 OR ?4 OR dropped OR session) ORDER BY 3, 2",
-                 INT(held), INT(subject->id), INT(same(s->subject, "FUTURE GRANTS")), INT(same(s->preposition, "OF")));
+                 INT(held), INT(subject->id), INT(same(s->subject, "FUTURE GRANTS")), INT(same(s->preposition, "OF")),
+                 INT(FOREIGN));
     while (db_next(&query)) {
         const Object *object = object_get(catalog, db_int(&query, 2)),
                      *grantee = object_get(catalog, db_int(&query, 3));
         if (!object || !grantee || !object_is_alive(catalog, object) ||
-            (object->kind != KIND_ACCOUNT && !access_can_see(job, object) &&
-             !access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS")))
+            (object->kind != KIND_ACCOUNT && !access_can_see(job, object) && !job->finds_all_names))
             continue;
-        Value on = value_string(KINDS[db_int(&query, 6) ? db_int(&query, 6) : object->kind]->keyword),
-              to = value_string(KINDS[grantee->kind]->keyword), name = value_string(object_full_name(catalog, object));
+        int64_t future = db_int(&query, 6);
+        char *rest = arena_text(job->arena, db_text(&query, 1, job->arena)), *privilege = strsep(&rest, "\n");
+        Value on = value_string(future >= FOREIGN
+                                    ? strsep(&rest, "\n")
+                                    : domain_name(future ? (ObjectKind)(future % FUTURE_SUBTYPE) : object->kind)),
+              to = value_string(domain_name(grantee->kind)),
+              name = value_string(future >= FOREIGN ? rest : object_full_name(catalog, object));
         const NamedValue row[] = {{"created_on", value_int(db_int(&query, 0))},
-                                  {"privilege", value_string(db_text(&query, 1, job->arena))},
+                                  {"privilege", value_string(privilege)},
                                   {"granted_on grant_on", on},
                                   {"name role", name},
                                   {"granted_to grant_to", to},
@@ -357,6 +372,9 @@ bool run_show(Execution *execution) {
     const char *more = s->history               ? " dropped_on:t"
                        : s->terse && terse_more ? arena_printf(job->arena, " %s", terse_more)
                                                 : "";
+    if (same(s->subtype, "MATERIALIZED"))
+        more = " cluster_by rows:i bytes:i source_database_name source_schema_name source_table_name refreshed_on:t "
+               "invalid invalid_reason behind_by";
     if (same(s->subtype, "EXTERNAL")) more = arena_printf(job->arena, "%s location", more);
     if (same(s->subtype, "ICEBERG")) more = arena_printf(job->arena, "%s external_volume catalog base_location", more);
     const char *own = arena_printf(job->arena, "%s%s", s->terse ? terse : KINDS[s->object]->show_columns, more),

@@ -17,9 +17,13 @@ Objects visible_objects(Job *job, int64_t scope, ObjectKind kind);
 Objects visible_tables(Job *job, int64_t scope, bool views); // with the dynamic ones
 Objects visible_tables_with_feeds(Job *job, int64_t scope);  // the scope may be a table
 
-// A table's or view's columns; for a stream, its table's.
+// A table's or view's columns, with the computed ones; for a stream, its table's.
 const Table *object_columns(Job *job, const Object *object);
 
+// The object that a function's arguments name, as in GET_DDL('TABLE', 't'). With `column`, the domain may be COLUMN.
+const Object *object_in_domain(Job *job, Text domain, Text name, const char **column);
+bool definition_is_hidden(Job *job, const Object *object); // it is SECURE, and the job's role does not own it
+void attachments_print(Job *job, const Object *object, const char *name, Buffer *out); // as ALTER statements
 const char *key_kind_name(KeyKind kind);
 const char *column_identity_text(Arena *arena, const Column *column); // NULL unless it is an identity column
 const char *option_type_name(const OptionSpec *spec);
@@ -61,4 +65,4 @@ void lineage_print_dot(Job *job, const Object *table, Buffer *out);
 const char *drawing_branch(Arena *arena, const char *indent, bool last, Buffer *out); // gives the next indent
 void drawing_node(const Object *object, const char *detail, const char *shape, Buffer *out);
 
-extern const FunctionFamily CATALOG_FUNCTIONS, QUERY_HISTORY_FUNCTIONS;
+extern const FunctionFamily CATALOG_FUNCTIONS, GOVERNANCE_FUNCTIONS, QUERY_HISTORY_FUNCTIONS;

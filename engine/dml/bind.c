@@ -1,6 +1,7 @@
 // Turns a DML statement into one query, whose rows say what to insert, update or delete.
 #include "dml/dml.h"
 #include "session/resolve.h"
+#include "sql/bind/policy.h"
 #include "store/cell.h"
 #include "syntax/lexer.h"
 
@@ -222,13 +223,13 @@ static Expr *bind_choice(Binder *b, const DmlStatement *s, Expr *rid, Scope *bot
     return expr_call(b, "CASE", NOWHERE, choice);
 }
 
-static int target_column(const Relation *target, const Expr *expr) {
-    for (int i = 0; expr->kind == EXPR_COLUMN && i < target->columns.count; i++)
-        if (target->columns.items[i].expr->column == expr->column) return i;
-    return -1;
+// Its place among the table's stored columns, or -1.
+static int target_column(const Rel *scan, const Expr *expr) {
+    int index = expr->kind == EXPR_COLUMN ? rel_column_index(scan, expr->column) : -1;
+    return index < scan->table->columns.count ? index : -1;
 }
 
-static void find_keys(Dml *dml, const Relation *target, const Expr *condition) {
+static void find_keys(Dml *dml, const Rel *target, const Expr *condition) {
     if (expr_is(condition, NATIVE_AND))
         FOR_EACH (part, condition->args) find_keys(dml, target, *part);
     if (!expr_is(condition, NATIVE_EQUAL) && !expr_is(condition, NATIVE_SAME)) return;
@@ -249,6 +250,8 @@ static bool bind_modification(Dml *dml, const DmlStatement *s) {
     Expr *rid, *condition = NULL, *choice = NULL;
     TRY(table && (!s->from || bind_from(b, s->from, &source)));
     Relation target = bind_scan(b, table, &rid);
+    const Rel *scan = target.rel;
+    TRY(name_is_self(b->job, s->name) || bind_guarded(b, table->object, &target));
     Scope *both = b->scope = NEW(b->arena, Scope), *source_only = NEW(b->arena, Scope);
     source_only->columns = source.columns;
     FOR_EACH (column, target.columns) {
@@ -258,7 +261,7 @@ static bool bind_modification(Dml *dml, const DmlStatement *s) {
     }
     FOR_EACH (column, source.columns) PUSH(b->arena, both->columns, *column);
     if (s->where) TRY(condition = bind_condition(b, s->where, "WHERE"));
-    if (s->from && condition) find_keys(dml, &target, condition);
+    if (s->from && condition) find_keys(dml, scan, condition);
     Rel *rel = s->from ? rel_join(&b->plan, s->kind == STATEMENT_MERGE ? JOIN_LEFT : JOIN_INNER, source.rel, target.rel,
                                   condition)
                        : rel_filter(&b->plan, target.rel, condition);

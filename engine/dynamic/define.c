@@ -2,6 +2,7 @@
 #include "dynamic/refresh.h"
 #include "session/object.h"
 #include "session/option.h"
+#include "sql/bind/policy.h"
 #include "syntax/lexer.h"
 #include <inttypes.h>
 
@@ -77,10 +78,20 @@ static bool backfill(Execution *execution, Definition *definition) {
     binder_start(&binder, job);
     TRY(source && (!s->point || bind_point(&binder, s->point, definition->binder->plan.followed, &version)));
     FOR_EACH (column, s->columns)
-        buffer_printf(&insert, "%s %s", insert.size ? "," : "INSERT INTO SELF SELECT",
-                      name_text(job->arena, column->name));
-    buffer_printf(&insert, " FROM %s", object_full_name(catalog, source));
-    if (!definition_run_dml(definition, buffer_string(&insert))) {
+        if (s->condition)
+            buffer_printf(&insert, "%s %s", insert.size ? "," : "INSERT INTO SELF SELECT",
+                          name_text(job->arena, column->name));
+    buffer_printf(&insert, "%s FROM %s", insert.size ? "" : "INSERT INTO SELF SELECT *",
+                  object_full_name(catalog, source));
+    if (s->backfill_point) {
+        int64_t past, from = source->id;
+        TRY(bind_point(&binder, s->backfill_point, (IdList){&from, 1}, &past));
+        buffer_printf(&insert, " AT (VERSION => %" PRId64 ")", past);
+    }
+    definition->link.custom = true; // so that there is a SELF
+    bool ok = definition_run_dml(definition, buffer_string(&insert));
+    definition->link.custom = s->condition != NULL;
+    if (!ok) {
         job->error->at = s->other.at;
         return error_prefix(job->error, "BACKFILL FROM: "), false;
     }
@@ -97,7 +108,7 @@ static bool check_definition(Execution *execution, const Object *table, bool bac
     definition_start(&definition, job, table, NULL);
     bool ok = definition_bind(&definition, true) && check_cycles(&definition, &seen) &&
               definition_choose_mode(&definition) && (definition.link.custom || definition_shape_table(&definition)) &&
-              (!backfilling || backfill(execution, &definition));
+              frozen_check(&definition) && (!backfilling || backfill(execution, &definition));
     if (ok) definition_link(&definition);
     definition_finish(&definition);
     if (!ok && job->error->code == ELOOP) job->error->code = EINVAL;
@@ -158,14 +169,15 @@ bool dynamic_create(Execution *execution, const Object *table, bool existed) {
     const Catalog *catalog = &job->catalog;
     const char *before = essence_of(job, table);
     bool backfilling = s->other.parts.count;
-    if (backfilling ? !s->condition : s->point != NULL)
-        return JOB_FAIL(job, s->at, "BACKFILL FROM needs REFRESH USING, and START AT needs both");
+    if (s->point && (!backfilling || !s->condition))
+        return JOB_FAIL(job, s->at, "START AT needs BACKFILL FROM and REFRESH USING");
     if (existed && !s->condition != !STATE_GET(DynamicState, catalog, table->id, dml))
         return JOB_FAIL(job, s->at,
                         "CREATE OR ALTER cannot change between AS and REFRESH USING; use CREATE OR REPLACE");
     Table *stored = existed ? table_load(catalog, table) : table_create(catalog, table, (Columns){0});
     STATE_SET(DynamicState, catalog, table->id, body, s->body);
     STATE_SET(DynamicState, catalog, table->id, dml, s->condition);
+    STATE_SET(DynamicState, catalog, table->id, frozen, s->frozen);
     TRY(check_options(job, table, s->at) && declare_columns(job, s, stored) &&
         check_definition(execution, table, backfilling && !existed));
     history_add_description(job, table, existed ? "CREATE_OR_ALTER" : "CREATE_DYNAMIC_TABLE");
@@ -179,6 +191,11 @@ bool dynamic_alter(Execution *execution, const Object *table) {
     const AlterStatement *s = &execution->statement->alter;
     const Catalog *catalog = &job->catalog;
     if (s->alter == ALTER_REFRESH) return dynamic_refresh(execution, table);
+    if (s->alter == ALTER_CONDITION) {
+        TRY(access_require(job, table, "OWNERSHIP", s->at));
+        STATE_SET(DynamicState, catalog, table->id, frozen, s->condition);
+        return check_definition(execution, table, false);
+    }
     if (s->alter != ALTER_SET) return (s->alter == ALTER_RESUME ? dynamic_resume : dynamic_suspend)(job, table);
     FOR_EACH (option, s->options) {
         if (same(option->name, "INITIALIZE"))
@@ -208,6 +225,7 @@ void dynamic_cloned(Job *job, const Object *source, const Object *copy) {
     const Catalog *catalog = &job->catalog;
     STATE_COPY(DynamicState, catalog, source->id, copy->id, body);
     STATE_COPY(DynamicState, catalog, source->id, copy->id, dml);
+    STATE_COPY(DynamicState, catalog, source->id, copy->id, frozen);
     STATE_COPY(DynamicState, catalog, source->id, copy->id, declared);
     STATE_COPY(DynamicState, catalog, source->id, copy->id, mode);
     STATE_COPY(DynamicState, catalog, source->id, copy->id, mode_reason);
@@ -217,5 +235,5 @@ void dynamic_cloned(Job *job, const Object *source, const Object *copy) {
     STATE_SET(DynamicState, catalog, copy->id, cloned, "1");
     // A clone that reads clones of its sources has no place in their history, and must not replay them.
     if (STATE_GET(DynamicState, catalog, copy->id, dml)) STATE_SET(DynamicState, catalog, copy->id, signature, "");
-    suspend_because(job, copy, "CLONED_AUTO_SUSPENDED");
+    if (!materialized_view_of(catalog, copy)) suspend_because(job, copy, "CLONED_AUTO_SUSPENDED");
 }

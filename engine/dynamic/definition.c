@@ -19,7 +19,7 @@ void definition_finish(Definition *d) {
 }
 
 static const Statement *parse_body(Job *job, const char *text) {
-    Variables variables = job_variables(job);
+    Variables variables = {job_variables(job).text_of, job}; // the text was respelt when it was kept
     return parse_only_statement(job->arena, source_of(text ? text : ""), &variables, job->error);
 }
 
@@ -35,17 +35,23 @@ static bool bind_dml(Definition *d, Dml *dml) {
 bool definition_bind(Definition *d, bool describing) {
     Job *job = &d->job;
     Dml *dml = NEW(job->arena, Dml);
-    if (!d->statement)
+    const Object *view = materialized_view_of(&job->catalog, d->table);
+    if (!d->statement && !view)
         TRY(d->statement =
                 parse_body(job, d->link.custom ? STATE_GET(DynamicState, &job->catalog, d->table->id, dml)
                                                : STATE_GET(DynamicState, &job->catalog, d->table->id, body)));
     binder_start(d->binder = &dml->binder, job);
     d->binder->describing = describing;
-    if (!(d->link.custom ? bind_dml(d, dml) : bind_query(d->binder, d->statement->select.query, &d->relation)))
+    if (!(view             ? bind_stored_query(d->binder, view, &d->relation)
+          : d->link.custom ? bind_dml(d, dml)
+                           : bind_query(d->binder, d->statement->select.query, &d->relation)))
         return error_nest(job->error, "the definition of", name_text(job->arena, d->table->name)), false;
     const Plan *plan = &d->binder->plan;
     if (plan->streams.count) return JOB_FAIL(job, NOWHERE, "a dynamic table cannot read a stream");
     if (plan->writes) return JOB_FAIL(job, NOWHERE, "a dynamic table cannot call a function that changes the store");
+    if (view && (plan->impure || plan->clock))
+        return JOB_FAIL(job, NOWHERE, "a materialized view cannot use %s", plan->clock ? plan->clock : plan->obstacle);
+    if (view && plan->policies) return JOB_FAIL(job, NOWHERE, "a materialized view cannot read what has a policy");
     d->sources = (IdList){0};
     FOR_EACH (table, plan->followed) ids_add(job->arena, &d->sources, *table);
     FOR_EACH (table, plan->tables)

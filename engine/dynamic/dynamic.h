@@ -15,6 +15,9 @@ void dynamic_cloned(Job *job, const Object *source, const Object *copy);
 bool dynamic_suspend(Job *job, const Object *table);
 bool dynamic_resume(Job *job, const Object *table);
 
+bool materialization_create(Job *job, const Object *view); // empty, in the place of any that it has
+bool materialization_fill(Job *job, const Object *view);
+
 // Refreshes on request. A failure is recorded and committed before it is reported, with ECANCELED.
 bool dynamic_refresh(Execution *execution, const Object *table);
 

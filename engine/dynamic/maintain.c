@@ -1,19 +1,16 @@
 // One table's refresh: nothing, its changes, all of it, or its own DML.
 #include "dynamic/refresh.h"
+#include "sql/bind/materialized.h"
 #include "sql/execute/cursor.h"
+#include "sql/plan/identity.h"
 #include "store/memo.h"
 
 #include <inttypes.h>
 
 static const char *signature_of(Definition *d) {
-    Job *job = &d->job;
-    SCOPED_BUFFER(text);
-    buffer_printf(&text, "%d %s %s %s", DELTA_REVISION, session_parameter(job->session, job->arena, "TIMEZONE"),
-                  session_parameter(job->session, job->arena, "WEEK_START"),
-                  definitions_of(&job->catalog, d->binder->plan.definitions));
-    FOR_EACH (source, d->sources)
-        buffer_printf(&text, " %" PRId64 "@%" PRId64, *source, STATE_GET(TableState, &job->catalog, *source, altered));
-    return text_copy(job->arena, text_in(&text)).data;
+    const char *signature = plan_signature(&d->binder->plan, d->sources),
+               *frozen = STATE_GET(DynamicState, &d->job.catalog, d->table->id, frozen);
+    return frozen ? arena_printf(d->job.arena, "%s %s", signature, frozen) : signature;
 }
 
 static int64_t moment_of(Definition *d) {
@@ -83,8 +80,9 @@ static bool rebuild(Definition *d, Outcome *outcome) {
     Rel *rel = stored_rows(d, table);
     TRY(rel);
     memos_clear(job->catalog.db, table->id, 1);
-    const Rows *rows = delta_whole(delta_new(d->binder, rel, (Span){.to = LATEST}, keeper));
-    TRY(rows && reconcile(job, table, NULL, rows, outcome));
+    Rows *rows = delta_whole(delta_new(d->binder, rel, (Span){.to = LATEST}, keeper)), *kept = NULL;
+    TRY(rows && (rows = frozen_leave_out(d, table, rows)) &&
+        (!frozen_applies(d) || (kept = frozen_row_ids(d, table))) && reconcile(job, table, NULL, rows, kept, outcome));
     STATE_SET(DynamicState, &job->catalog, table->id, rebuild_time, time_steady() - started);
     STATE_SET(DynamicState, &job->catalog, table->id, rebuild_rows, survey(d, d->sources).rows);
     return !keeper || delta_add_indexes(delta_new(d->binder, rel, (Span){0}, keeper));
@@ -111,7 +109,10 @@ static bool apply_changes(Definition *d, Survey found, Outcome *outcome) {
     job->waiter->deadline = MIN(deadline, time_steady() + time_allowed(d, found));
     bool ok = delta_sides(delta, sides), late = waiter_stopped(job->waiter);
     job->waiter->deadline = deadline;
-    if (ok) return reconcile(job, table, sides[OLD], sides[NEW], outcome);
+    if (ok)
+        return (sides[OLD] = frozen_leave_out(d, table, sides[OLD])) &&
+               (sides[NEW] = frozen_leave_out(d, table, sides[NEW])) &&
+               reconcile(job, table, sides[OLD], sides[NEW], NULL, outcome);
 
     Error *failure = &job->catalog.db->failure;
     TRY(delta_is_exhausted(delta) || (late && ONE_OF(job->error->code, ETIMEDOUT, ECANCELED)));
@@ -135,8 +136,10 @@ static const char *why_rebuild(Definition *d, Survey found, const char *mode) {
     if (!signature) return "the table was redefined or cloned";
     if (found.replaced) return "a source was replaced";
     if (strtol(signature, NULL, 10) != DELTA_REVISION) return "firnfs was upgraded";
-    if (!same(signature, signature_of(d))) return "a source, view, function or parameter was altered";
+    if (!same(signature, signature_of(d))) return "a source, view, function, policy or parameter was altered";
     if (STATE_GET(DynamicState, catalog, d->table->id, moment) != moment_of(d)) return "the query filters on the time";
+    if (frozen_applies(d) && d->job.now < STATE_GET(DynamicState, catalog, d->table->id, data_time))
+        return "the clock went back";
     if (found.expired) return "the changes since the last refresh are past retention";
     return same(mode, "ADAPTIVE") && is_mostly_new(found) ? MOSTLY_NEW : NULL;
 }

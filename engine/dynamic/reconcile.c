@@ -154,6 +154,11 @@ static bool place_row(Reconciler *r, int64_t index) {
     return true;
 }
 
+static bool keep_row(Reconciler *r, int64_t index) {
+    (void)index;
+    return bits_add(r->taken, (int64_t)r->row[0].n), true;
+}
+
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
     if (!removed) packs_adopt(&r->ids, MEMO_PLAIN_IDS);
     if (!r->editor.mark.row_count) return each_row(r, added, insert_row);
@@ -172,7 +177,7 @@ static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
     return true;
 }
 
-bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, Outcome *outcome) {
+bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, const Rows *kept, Outcome *outcome) {
     Fields pending = fields_copy(job->arena, added->fields);
     PUSH(job->arena, pending, (Field){"", type_number(18, 0)});
     Reconciler r = {.job = job,
@@ -188,7 +193,7 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, O
     r.fetch = table_select(&r.job->catalog, r.table, "WHERE rid = ?");
     r.claimed = bits_new(r.editor.mark.last_row);
     r.taken = bits_new(r.editor.mark.last_row);
-    bool ok = run(&r, removed, added);
+    bool ok = (!kept || each_row(&r, kept, keep_row)) && run(&r, removed, added);
     outcome->inserted = r.editor.inserted + r.editor.updated;
     outcome->deleted = r.editor.deleted + r.editor.updated;
     db_query_close(&r.fetch);

@@ -34,7 +34,7 @@ static void record(Round *round, const Object *table, Outcome *outcome) {
     bool failed = outcome->error.code;
     bool counted = same(outcome->state, "FAILED") && same(round->trigger, "SCHEDULED");
     int64_t failures = failed ? STATE_GET(DynamicState, catalog, table->id, failures) + counted : 0;
-    history_add_refresh(job, table, round->trigger, outcome);
+    if (!materialized_view_of(catalog, table)) history_add_refresh(job, table, round->trigger, outcome);
     STATE_SET(DynamicState, catalog, table->id, attempted, job->now);
     STATE_SET(DynamicState, catalog, table->id, elapsed, outcome->elapsed);
     STATE_SET(DynamicState, catalog, table->id, failures, failures);
@@ -90,7 +90,7 @@ static const Outcome *refresh(Round *round, const Object *table, const struct Re
     // A view may have come to read a table since the locks were chosen.
     Job *job = round->job;
     if (job->catalog.write->overlay &&
-        !locks_have(job->firn->locks, (LockRequest){job->session->key, table->id, TO_CHANGE}))
+        !locks_have(job->firn->locks, (LockRequest){transaction_key(job->session), table->id, TO_CHANGE}))
         db_require_shared(job->catalog.db);
     definition_start(&attempt.definition, round->job, table, reader);
     bool ok = attempt_all(round, &attempt);

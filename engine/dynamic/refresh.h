@@ -48,8 +48,19 @@ typedef IdList ChooseTables(Job *job, int64_t id);
 bool refresh_politely(Job *job, ChooseTables *choose, int64_t id, const char *trigger, Outcome *outcome);
 
 // Makes the table hold `added` in place of `removed`, or of all its rows if that is NULL, changing as few as it can.
-// Both end with the rows' identities.
-bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, Outcome *outcome);
+// Both end with the rows' identities. Of all its rows, those whose ids are in `kept` stay, if that is not NULL.
+bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, const Rows *kept, Outcome *outcome);
+
+// frozen.c. The rows belong to the job, and are NULL after an error.
+bool frozen_applies(Definition *definition);
+bool frozen_check(Definition *definition);
+Rows *frozen_leave_out(Definition *definition, const Table *table, Rows *rows); // which start with the table's columns
+Rows *frozen_row_ids(Definition *definition, const Table *table);
+
+// materialized.c
+const Object *materialized_view_of(const Catalog *catalog, const Object *table); // NULL for a user's dynamic table
+void materializations_committed(Firn *firn, const Catalog *catalog, const Write *write);
+void materializations_plan_all(Firn *firn, const Catalog *catalog);
 
 bool scheduler_is_off(const Catalog *catalog, int64_t table);
 IdList dynamic_sources(const Catalog *catalog, int64_t table); // the dynamic tables that it reads

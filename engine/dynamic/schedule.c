@@ -134,12 +134,16 @@ static void plan_all(Firn *firn, const Catalog *catalog, int64_t scope, int64_t 
 }
 
 bool dynamics_start(Job *job, bool jumped) {
-    return job_read(job) && (plan_all(job->firn, &job->catalog, ACCOUNT_ID, jumped ? job->now : 0), true);
+    TRY(job_read(job));
+    plan_all(job->firn, &job->catalog, ACCOUNT_ID, jumped ? job->now : 0);
+    if (!jumped) materializations_plan_all(job->firn, &job->catalog);
+    return true;
 }
 
 void dynamics_committed(Firn *firn, const Write *write) {
     SCOPED_ARENA(arena);
     const Catalog *catalog = &(Catalog){write->db, &arena, NULL};
+    materializations_committed(firn, catalog, write);
     FOR_EACH (id, write->objects) {
         const Object *object = object_get(catalog, *id);
         if (object && object->kind == KIND_DYNAMIC_TABLE) plan(firn, catalog, object, 0);

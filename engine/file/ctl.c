@@ -1,5 +1,6 @@
 // The verbs of the `ctl` files.
 #include "file/ctl.h"
+#include "alert/alert.h"
 #include "dynamic/dynamic.h"
 #include "file/maintenance.h"
 #include "file/writer.h"
@@ -133,6 +134,18 @@ VERB(resume_refreshes) {
     return begin_ddl(job) && dynamic_resume(job, object);
 }
 
+VERB(resume_alert) {
+    return begin_ddl(job) && alert_resume(job, object);
+}
+
+VERB(suspend_alert) {
+    return begin_ddl(job) && alert_suspend(job, object);
+}
+
+VERB(execute_alert) {
+    return alert_execute(job, object);
+}
+
 VERB(pause_pipe) {
     return begin_ddl(job) && pipe_pause(job, object, true);
 }
@@ -167,6 +180,9 @@ static const struct {
     {FIRN_DYNAMIC_TABLE, "refresh", "", "refresh it now, after those that it reads", refresh, true},
     {FIRN_DYNAMIC_TABLE, "suspend", "", "stop refreshing it on schedule", suspend_refreshes, true},
     {FIRN_DYNAMIC_TABLE, "resume", "", "refresh it on schedule again", resume_refreshes, true},
+    {FIRN_ALERT, "resume", "", "start the alert", resume_alert, true},
+    {FIRN_ALERT, "suspend", "", "stop it", suspend_alert, true},
+    {FIRN_ALERT, "execute", "", "run it now, and wait for the outcome", execute_alert, true},
     {FIRN_PIPE, "pause", "", "leave files that arrive for later", pause_pipe, true},
     {FIRN_PIPE, "resume", "", "load them, and those that come", resume_pipe, true},
     {FIRN_PIPE, "refresh", "", "load the files that it has not, however long they have been there", refresh_pipe, true},
@@ -206,7 +222,8 @@ static bool run_line(const FirnCall *call, Text line) {
 
 bool ctl_run(Job *job, Text verb) {
     // These verbs wait for the tasks that are running.
-    if (job->session->run) return JOB_FAIL(job, NOWHERE, "a task cannot call FIRNFS$CTL");
+    if (job->session->run || job->session->alert)
+        return JOB_FAIL(job, NOWHERE, "%s cannot call FIRNFS$CTL", job->session->run ? "a task" : "an alert");
     TRY(text_is(text_trim(verb), "settle") || access_require_on_account(job, "OWNERSHIP", NOWHERE));
     TRY(job_settle(job, true));
     firn_start(job->firn);

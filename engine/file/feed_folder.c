@@ -2,6 +2,7 @@
 #include "file/feed.h"
 #include "file/text.h"
 #include "session/access.h"
+#include "sql/bind/policy.h"
 #include "value/json.h"
 
 #include <inttypes.h>
@@ -104,7 +105,7 @@ bool firn_feed_bytes(const FirnCall *call, Buffer *out) {
 }
 
 static bool print_rejects(Job *job, const Feed *feed, Buffer *out) {
-    TRY(access_require(job, object_get(&job->catalog, feed->table), "SELECT", NOWHERE));
+    TRY(require_rejects_readable(job, object_get(&job->catalog, feed->table)));
     CLEANUP(db_query_close) DbQuery query = feed_select_rejects(&job->catalog, feed->id);
     while (db_next(&query)) {
         buffer_printf(out, "{\"line\":%" PRId64 ",\"text\":", db_int(&query, 0));

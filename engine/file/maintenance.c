@@ -1,6 +1,7 @@
 // Runs retention sweeps, and moves the manual clock.
 #include "file/maintenance.h"
 
+#include "alert/alert.h"
 #include "dynamic/dynamic.h"
 #include "schedule/scheduler.h"
 #include "session/access.h"
@@ -90,7 +91,7 @@ SYSTEM_JOB(redate_built_ins) {
 }
 
 SYSTEM_JOB(replan_refreshes) {
-    return job->firn->read_only || dynamics_start(job, true);
+    return job->firn->read_only || (dynamics_start(job, true) && alerts_jump(job));
 }
 
 bool maintenance_set_clock(Firn *firn, int64_t time, Waiter *waiter, Error *error) {

@@ -18,6 +18,7 @@ SAME_NUMBER(VIEW);
 SAME_NUMBER(DYNAMIC_TABLE);
 SAME_NUMBER(STAGE);
 SAME_NUMBER(PIPE);
+SAME_NUMBER(ALERT);
 static_assert((int)KIND_COUNT <= (int)FIRN_KIND_LIMIT, "FIRN_KIND_LIMIT is too low");
 
 ObjectKind path_kind(FirnKind kind) {

@@ -11,6 +11,7 @@
 #include "session/access.h"
 #include "session/housekeeper.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/policy.h"
 #include "sql/execute/cursor.h"
 #include "stream/retention.h"
 
@@ -176,7 +177,8 @@ static FirnReader *unless_failed(FirnReader *reader, bool ok) {
 static bool spill_shared(FirnReader *reader, const FirnCall *call) {
     const Operation *op = &reader->op;
     SharedTexts *texts = reader->firn->texts;
-    bool sharable = !call->session && !reader->binder.plan.impure && !reader->binder.plan.clock;
+    bool sharable =
+        !call->session && !reader->binder.plan.impure && !reader->binder.plan.clock && !reader->binder.plan.policies;
     reader->key =
         text_of(arena_printf(&reader->arena, "%u %" PRId64 " %" PRId64 " %d %s", call->uid, op->job.state.serial,
                              op->object ? op->object->id : 0, call->format, call->argument ? call->argument : ""));
@@ -206,6 +208,23 @@ static FirnReader *open_query(const FirnCall *call, BindFile *bind) {
     return reader;
 }
 
+// A file has the stored columns only, so that it can be written back. `last` is one more for its rel, or NULL.
+static bool protect(FirnReader *reader, const Object *object, Expr *last) {
+    Binder *b = &reader->binder;
+    const Rel *bare = reader->relation.rel;
+    TRY(bind_protected(b, object, &reader->relation));
+    if (reader->relation.rel == bare) return true;
+    reader->stored.table = NULL; // its size depends on who reads it
+    reader->relation = relation_project(b, reader->relation.rel, reader->relation.columns);
+    if (last) rel_add(&b->plan, reader->relation.rel, last->type, last);
+    return true;
+}
+
+static bool bind_span(FirnReader *reader, const Stream *stream, Span span) {
+    return bind_stream_span(&reader->binder, stream, span, NOWHERE, &reader->relation) &&
+           protect(reader, object_get(&reader->op.job.catalog, stream->source), NULL);
+}
+
 // With no object named, the rows are the outbox's.
 static bool bind_rows(FirnReader *reader, const char *argument) {
     Binder *b = &reader->binder;
@@ -216,10 +235,11 @@ static bool bind_rows(FirnReader *reader, const char *argument) {
     TRY(object);
     bool allowed = access_require(b->job, object, "SELECT", NOWHERE);
     TRY((allowed || object->id == OUTBOX_ID) && (!argument || path_version(b->job, object, argument, &version)));
-    if (object->kind == KIND_VIEW) return bind_stored_query(b, object, out);
+    if (object->kind == KIND_VIEW) return bind_view(b, object, out) && protect(reader, object, NULL);
     const Table *table = table_load(&b->job->catalog, object);
     if (allowed) reader->stored = (TableText){table, mark_at(&b->job->catalog, table->id, version), reader->format};
     *out = bind_past(b, table, allowed ? version : 0);
+    TRY(protect(reader, object, rel_column(&b->plan, out->rel, out->columns.count)));
     Expr *rid = rel_column(&b->plan, out->rel, out->columns.count);
     out->rel = rel_passing(&b->plan, REL_SORT, out->rel);
     out->rel->outputs.count--;
@@ -240,12 +260,12 @@ static bool bind_stream_file(FirnReader *reader, const char *argument) {
         if (span.to < span.from)
             return FAIL(job->error, ESTALE, "version %s is behind the offset, %" PRId64, argument, span.from);
     }
-    return bind_stream_span(&reader->binder, stream, span, NOWHERE, &reader->relation);
+    return bind_span(reader, stream, span);
 }
 
 FirnReader *firn_read_rows(const FirnCall *call) {
     FirnReader *reader = open_query(call, bind_rows);
-    if (reader) reader->steady = call->kind != FIRN_VIEW && !call->argument;
+    if (reader) reader->steady = call->kind != FIRN_VIEW && !call->argument && !reader->binder.plan.policies;
     return reader;
 }
 
@@ -314,7 +334,7 @@ static bool bind_next_commit(FirnReader *reader, bool first, bool *more) {
     reader->stream = stream->object->id;
     reader->position = span.to;
     binder_start(&reader->binder, job);
-    TRY(lost || bind_stream_span(&reader->binder, stream, span, NOWHERE, &reader->relation));
+    TRY(lost || bind_span(reader, stream, span));
     if (first) reader->columns = reader->relation.columns.count;
     return (!lost && reader->columns == reader->relation.columns.count) ||
            FAIL(job->error, ESTALE,

@@ -36,7 +36,7 @@ static uint64_t layout_of(Job *job, const Table *table) {
     buffer_printf(&facts, "%p %" PRId64, (const void *)job->zone,
                   STATE_GET(TableState, &job->catalog, table->id, altered));
     FOR_EACH (column, table->columns)
-        buffer_printf(&facts, " %d %" PRId64 " %s", column->id, type_pack(column->type), column->name);
+        buffer_printf(&facts, " %d %s %s", column->id, TYPE_NAME(column->type), column->name);
     return XXH3_64bits(facts.data, facts.size);
 }
 

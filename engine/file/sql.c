@@ -3,6 +3,7 @@
 #include "file/monitor.h"
 #include "file/writer.h"
 #include "format/writer.h"
+#include "session/sequence.h"
 #include "stream/stream.h"
 #include "syntax/lexer.h"
 
@@ -186,6 +187,41 @@ bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool l
     journal_failure(&client->call.firn->journal, clock_now(&client->call.firn->clock), client->kind->file, error);
     client->text.size = client->scanned = 0;
     client->at = client->sent;
+    return false;
+}
+
+static bool rehearse(Request *request, const Statement *statement) {
+    (void)statement;
+    return transaction_begin(request->session, ENCLOSED, request->error);
+}
+
+static bool discard_result(FirnWriter *writer, Rows *result) {
+    (void)writer, (void)result;
+    return true;
+}
+
+// Drops what is left of a statement that could not be parsed: all up to the first semicolon after the fault.
+static void skip_past(FirnWriter *client, Position fault) {
+    Lexer lexer = {.rest = text_in(&client->text), .at = client->at};
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
+        if (token.kind == TOKEN_SYMBOL && token.source.data[0] == ';' &&
+            (token.at.line > fault.line || (token.at.line == fault.line && token.at.column >= fault.column)))
+            break;
+    size_t used = client->text.size - lexer.rest.size;
+    client->at = position_after(client->at, (Text){client->text.data, used});
+    buffer_drop(&client->text, used);
+}
+
+bool firn_client_check(FirnWriter *client, const char *bytes, size_t size, bool last, Waiter *waiter, Error *error) {
+    client->call.waiter = waiter;
+    client->call.error = error;
+    buffer_add(&client->text, bytes, size);
+    if (!last) return true;
+    if (!client->session) TRY(client->session = session_dir_session(client->dir, waiter, error));
+    if (!client->session->rehearsal) client->session->rehearsal = sequences_new();
+    Request request = {.admit = rehearse};
+    if (add_sql_with(client, text_of(""), true, &request, discard_result, NULL)) return true;
+    if (request.unparsed) skip_past(client, error->at);
     return false;
 }
 

@@ -3,6 +3,7 @@
 #include "file/session_dir.h"
 #include "format/writer.h"
 #include "session/access.h"
+#include "sql/bind/policy.h"
 #include "store/mark.h"
 #include "store/table.h"
 
@@ -35,7 +36,8 @@ static bool print_appended(Job *job, const Object *object, Format format, FirnPl
     Mark mark = mark_at(&job->catalog, object->id, LATEST);
     FirnPlace now = {job->state.version, object->id, STATE_GET(TableState, &job->catalog, object->id, altered),
                      mark.last_row + 1, mark.last_undo};
-    TRY(access_require(job, object, "SELECT", NOWHERE));
+    TRY(access_require(job, object, "SELECT", NOWHERE) &&
+        require_no_policy(job, object, "tail -f", "make a stream and cat its follow.csv"));
     if (place->object &&
         (place->object != now.object || place->altered != now.altered || place->last_undo != now.last_undo))
         return FAIL(job->error, ESTALE,

@@ -2,6 +2,8 @@
 #include "file/text.h"
 #include "describe/show.h"
 #include "session/access.h"
+#include "sql/bind/policy.h"
+#include "sql/execute/cursor.h"
 #include "task/define.h"
 #include "task/graph.h"
 
@@ -30,9 +32,22 @@ TEXT_FILE(schema) {
     return true;
 }
 
+static bool count_permitted(Job *job, const Object *table, int64_t *count) {
+    Binder binder;
+    Expr *rid;
+    binder_start(&binder, job);
+    Relation relation = bind_scan(&binder, table_load(&job->catalog, table), &rid);
+    TRY(bind_protected(&binder, table, &relation));
+    SCOPED_PLAN_CURSOR(cursor, &binder.plan, rel_project(&binder.plan, relation.rel, EXPRS(job->arena, rid)));
+    Step step;
+    for (*count = 0; (step = cursor_next(cursor, &(Value){0})) == STEP_ROW;) ++*count;
+    return step == STEP_END;
+}
+
 TEXT_FILE(count) {
+    int64_t count = mark_at(&job->catalog, object->id, LATEST).row_count;
     return access_require(job, object, "SELECT", NOWHERE) &&
-           line_of(out, mark_at(&job->catalog, object->id, LATEST).row_count);
+           (!object_has_policy(job, object) || count_permitted(job, object, &count)) && line_of(out, count);
 }
 
 TEXT_FILE(offset) {
@@ -48,7 +63,7 @@ TEXT_FILE(has_data) {
 }
 
 TEXT_FILE(state) {
-    return buffer_text(out, task_is_started(&job->catalog, object->id) ? "started\n" : "suspended\n"), true;
+    return buffer_printf(out, "%s\n", attribute_text(job, object, (Field){"state", type_of(TYPE_VARCHAR)})), true;
 }
 
 TEXT_FILE(graph) {

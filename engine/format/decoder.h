@@ -3,8 +3,8 @@
 // Each of these structs belongs to one thread at a time.
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "../base/error.h"
+#include "../base/text.h"
 
 #include <iconv.h>
 

@@ -164,7 +164,8 @@ Scan document_scan(Record *record, JsonPlace *place, Text text, bool last, Error
     record->lines = text_count_lines((Text){text.data, record->size});
     Cell cell = {.quoted = true};
     if (!value) return SCAN_RECORD;
-    TRY(json_parse(&record->arena, (Text){text.data, record->size}, &cell.text, error));
+    TRY((place->allows_duplicates ? json_parse_keeping_last
+                                  : json_parse)(&record->arena, (Text){text.data, record->size}, &cell.text, error));
     PUSH(&record->list_arena, record->cells, cell);
     return SCAN_RECORD;
 }

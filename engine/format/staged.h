@@ -20,6 +20,7 @@ Scan delimited_scan(Record *record, const Delimiting *delimiting, Text text, boo
 // Where a reader of JSON values stands. With `strip`, the elements of an outer array are the records.
 typedef struct {
     bool strip, inside;
+    bool allows_duplicates; // of the members with one key, the last counts
 } JsonPlace;
 
 // Gives one cell of canonical JSON, or none if there was only what lies between values.

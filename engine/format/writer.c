@@ -3,6 +3,7 @@
 
 #include "format/tsv.h"
 #include "value/json.h"
+#include "value/moment.h"
 
 #include <math.h>
 
@@ -52,8 +53,8 @@ void format_header(Buffer *out, Format format, Fields fields, bool safe) {
 }
 
 static void add_json_value(Buffer *out, Type type, const Value *value, const Zone *zone) {
-    bool quoted =
-        type.kind == TYPE_BINARY || type_is_temporal(type) || (type.kind == TYPE_FLOAT && !isfinite(value->real));
+    bool quoted = type.kind == TYPE_BINARY || type.kind == TYPE_DECFLOAT || type_is_temporal(type) ||
+                  (type.kind == TYPE_FLOAT && !isfinite(value->real));
     if (value->null) {
         buffer_text(out, "null");
     } else if (type.kind == TYPE_VARCHAR) {
@@ -105,7 +106,7 @@ void format_row(Buffer *out, Format format, Fields fields, const Value *row, con
             add_field(out, format, row[i].text, safe);
         } else if (type_is_json(type)) {
             SCOPED_BUFFER(json);
-            json_print(&json, row[i].text);
+            value_print(&json, type, &row[i], zone);
             if (format == FORMAT_TSV && json.data[0] == '"')
                 tsv_print(out, text_in(&json), true);
             else
@@ -118,10 +119,23 @@ void format_row(Buffer *out, Format format, Fields fields, const Value *row, con
     buffer_char(out, '\n');
 }
 
+static Type shown_type(const Rows *rows, int index) {
+    return rows->models && rows->models[index] ? type_of(TYPE_VARCHAR) : rows->fields.items[index].type;
+}
+
+static void apply_models(Arena *arena, const Rows *rows, Value *row) {
+    for (int i = 0; rows->models && i < rows->fields.count; i++) {
+        SCOPED_BUFFER(text);
+        if (!rows->models[i] || row[i].null) continue;
+        value_format(&text, rows->models[i], rows->fields.items[i].type, &row[i], rows->zone);
+        row[i] = value_text(text_copy(arena, text_in(&text)));
+    }
+}
+
 static Text cell_text(Arena *arena, const Rows *rows, const Value *row, int index) {
     if (row && row[index].null) return text_of("NULL");
     SCOPED_BUFFER(line);
-    text_print_line(&line, row ? value_to_text(arena, rows->fields.items[index].type, &row[index], rows->zone)
+    text_print_line(&line, row ? value_to_text(arena, shown_type(rows, index), &row[index], rows->zone)
                                : text_of(rows->fields.items[index].name));
     return text_copy(arena, text_in(&line));
 }
@@ -154,12 +168,16 @@ static bool each_row(Spool *out, Format format, const Rows *rows, size_t *widths
     SCOPED_ARENA(arena);
     SCOPED_CURSOR(cursor, rows);
     Value *row = NEW_ARRAY(&arena, Value, rows->fields.count);
+    Fields shown = fields_copy(&arena, rows->fields);
+    for (int i = 0; i < shown.count; i++) shown.items[i].type = shown_type(rows, i);
     Step step;
     while ((step = row_cursor_next(&cursor, row, error)) == STEP_ROW) {
+        SCOPED_ARENA(texts);
+        apply_models(&texts, rows, row);
         if (format == FORMAT_TABLE)
             add_aligned(out ? &out->tail : NULL, rows, row, widths);
         else if (out)
-            format_row(&out->tail, format, rows->fields, row, rows->zone, safe);
+            format_row(&out->tail, format, shown, row, rows->zone, safe);
         if (out) TRY(spool_settle(out, error));
     }
     return step == STEP_END;

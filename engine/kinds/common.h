@@ -15,6 +15,10 @@ void table_parse_create(Parser *p, CreateStatement *s);
 Value table_attribute(Job *job, const Object *table, const char *column);
 bool alter_column_comment(Execution *execution, Object *object); // or else as alter_common()
 
+// routine.c, for the kinds that have parameters and a body.
+const Table *routine_declare(Job *job, const CreateStatement *s, const Object *object);
+bool routine_check_expression(Job *job, const Table *signature);
+
 // view.c, for the kinds that depend on what their SQL names.
 void body_dependencies(Job *job, const Object *object, Dependencies *out);
 

@@ -46,6 +46,13 @@ static bool use_schema(Job *job, const Object *schema, Position at) {
     return true;
 }
 
+static bool parse_access_mode(Parser *p, AlterStatement *s) {
+    Option option = {.name = MANAGED_ACCESS, .at = peek(p)->at, .text = looking_at(p, "ENABLE") ? "" : NULL};
+    TRY(accept_words(p, "ENABLE MANAGED ACCESS") || accept_words(p, "DISABLE MANAGED ACCESS"));
+    PUSH(p->arena, s->options, option);
+    return true;
+}
+
 static bool refuse_drop(Job *job, const Object *account, Position at) {
     (void)account;
     return JOB_FAIL(job, at, "DROP ACCOUNT is not supported");
@@ -62,7 +69,9 @@ const Kind ACCOUNT_KIND = {
     .noun = "account",
     .parent = KIND_ACCOUNT,
     .names = KIND_ACCOUNT,
-    .privileges = "MANAGE GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,MONITOR EXECUTION",
+    .privileges =
+        "MANAGE GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,MONITOR EXECUTION,EXECUTE ALERT,EXECUTE MANAGED ALERT,"
+        "APPLY MASKING POLICY,APPLY ROW ACCESS POLICY,APPLY TAG",
     .traits = IS_CONTAINER,
     .options_changed = settle_event_table,
     .before_drop = refuse_drop,
@@ -92,11 +101,13 @@ const Kind SCHEMA_KIND = {
     .noun = "schema",
     .parent = KIND_DATABASE,
     .names = KIND_SCHEMA,
-    .privileges = "USAGE,MONITOR,MODIFY,CREATE EXTERNAL TABLE,CREATE EVENT TABLE,CREATE ICEBERG TABLE",
+    .privileges =
+        "USAGE,MONITOR,MODIFY,CREATE EXTERNAL TABLE,CREATE EVENT TABLE,CREATE ICEBERG TABLE,CREATE MATERIALIZED VIEW",
     .show_columns =
         "created_on:t name is_default is_current database_name owner comment options retention_time owner_role_type",
     .snowflake_description = "created_on:t name kind",
     .traits = IS_CONTAINER | IS_RETAINED | MAY_BE_CLONED,
+    .parse_alter = parse_access_mode,
     .define = define_schema,
     .use = use_schema,
     .ddl_rank = DDL_SCHEMAS,

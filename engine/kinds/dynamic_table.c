@@ -10,13 +10,29 @@ static const OptionSpec OPTIONS[] = {
     {"INITIALIZE", TAKES_WORD, "ON_CREATE", "ON_CREATE ON_SCHEDULE"},
 };
 
+static const char *parse_frozen(Parser *p) {
+    expect(p, "WHERE (");
+    const char *condition = parse_expression_text(p);
+    return expect(p, ")"), condition;
+}
+
+static bool parse_action(Parser *p, AlterStatement *s) {
+    TRY(!looking_at_any(p, "SET UNSET") || token_is(peek_at(p, 2), "WHERE"));
+    if (!looking_at_any(p, "SET UNSET")) return parse_table_action(p, s);
+    bool sets = same(take(p).text.data, "SET");
+    if (!accept_any(p, "FROZEN IMMUTABLE")) parser_expected(p, "FROZEN");
+    s->alter = ALTER_CONDITION;
+    s->condition = sets ? parse_frozen(p) : (take(p), NULL);
+    return true;
+}
+
 static void parse_dynamic_clauses(Parser *p, CreateStatement *s) {
     for (;; parse_options(p, &s->options)) {
-        parser_refuse(p, "FROZEN WHERE");
-        parser_refuse(p, "IMMUTABLE WHERE");
         parser_refuse(p, "REQUIRE USER");
-        if (accept_words(p, "BACKFILL FROM"))
-            s->other = parse_name(p);
+        if (accept_any(p, "FROZEN IMMUTABLE"))
+            s->frozen = parse_frozen(p);
+        else if (accept_words(p, "BACKFILL FROM"))
+            s->other = parse_name(p), s->backfill_point = parse_point(p);
         else if (!accept_words(p, "START"))
             return;
         else if (!(s->point = parse_point(p)))
@@ -46,7 +62,7 @@ static bool define(Execution *execution, const Creation *made) {
 
 static bool alter(Execution *execution, Object *table) {
     AlterKind action = execution->statement->alter.alter;
-    bool own = action == ALTER_SET || action == ALTER_RESUME || action == ALTER_SUSPEND || action == ALTER_REFRESH;
+    bool own = ONE_OF(action, ALTER_SET, ALTER_RESUME, ALTER_SUSPEND, ALTER_REFRESH, ALTER_CONDITION);
     return own ? dynamic_alter(execution, table) : alter_column_comment(execution, table);
 }
 
@@ -61,6 +77,7 @@ static Value dynamic_attribute(Job *job, const Object *table, const char *column
     if (same(column, "refresh_mode")) return value_string(STATE_GET(DynamicState, catalog, table->id, mode));
     if (same(column, "refresh_mode_reason"))
         return value_string(STATE_GET(DynamicState, catalog, table->id, mode_reason));
+    if (same(column, "immutable_where")) return value_string(STATE_GET(DynamicState, catalog, table->id, frozen));
     if (same(column, "last_error")) return value_string(STATE_GET(DynamicState, catalog, table->id, last_error));
     if (same(column, "scheduling_state"))
         return value_string(dynamic_suspender(catalog, table) ? "SUSPENDED" : "RUNNING");
@@ -79,6 +96,7 @@ static void print(Job *job, const Object *table, unsigned style, Buffer *out) {
     const char *declared = STATE_GET(DynamicState, &job->catalog, table->id, declared);
     if (declared) print_column_list(job, table, declared, out);
     options_print(&job->catalog, table, " ", "", out);
+    print_clause(" FROZEN WHERE (", STATE_GET(DynamicState, &job->catalog, table->id, frozen), ")", out);
     print_clause("\nAS ", STATE_GET(DynamicState, &job->catalog, table->id, body), "", out);
     print_clause("\nREFRESH USING (", STATE_GET(DynamicState, &job->catalog, table->id, dml), ")", out);
 }
@@ -106,7 +124,7 @@ const Kind DYNAMIC_TABLE_KIND = {
     .traits =
         PASSES_FOR_TABLE | HAS_ROWS | HAS_COLUMNS | IS_RETAINED | MAY_BE_CLONED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse,
-    .parse_alter = parse_table_action,
+    .parse_alter = parse_action,
     .create = create,
     .define = define,
     .alter = alter,

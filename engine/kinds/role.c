@@ -2,9 +2,8 @@
 #include "kinds/common.h"
 
 static const OptionSpec OPTIONS[] = {
-    {"DEFAULT_ROLE", TAKES_NAME},      {"DEFAULT_WAREHOUSE", TAKES_NAME},
-    {"DEFAULT_NAMESPACE", TAKES_TEXT}, {"PASSWORD", TAKES_PASSWORD},
-    {"DISABLED", TAKES_BOOLEAN},       {"MUST_CHANGE_PASSWORD", TAKES_WORD, NULL, "FALSE"},
+    {"DEFAULT_ROLE", TAKES_NAME}, {"DEFAULT_WAREHOUSE", TAKES_NAME}, {"DEFAULT_NAMESPACE", TAKES_TEXT},
+    {"PASSWORD", TAKES_PASSWORD}, {"DISABLED", TAKES_BOOLEAN},       {"DEFAULT_SECONDARY_ROLES", TAKES_LIST},
 };
 
 // What it owned goes to the role that drops it.
@@ -33,16 +32,23 @@ static Value role_attribute(Job *job, const Object *role, const char *column) {
     if (same(column, "is_inherited"))
         return value_string(
             role->id != job->current.role && ids_contain(access_roles(job, job->current.role), role->id) ? "Y" : "N");
-    if (!word_in("assigned_to_users granted_to_roles granted_roles", column)) return NULL_VALUE;
-    return value_int(DB_RUN(job->catalog.db, same(column, "granted_roles") ? held : holders, INT(role->id),
-                            INT(same(column, "assigned_to_users") ? KIND_USER : KIND_ROLE)));
+    if (!word_in("assigned_to_users granted_to_roles granted_roles granted_to_database_roles granted_database_roles",
+                 column))
+        return NULL_VALUE;
+    return value_int(DB_RUN(job->catalog.db, strstr(column, "_to_") ? holders : held, INT(role->id),
+                            INT(strstr(column, "users")      ? KIND_USER
+                                : strstr(column, "database") ? KIND_DATABASE_ROLE
+                                                             : KIND_ROLE)));
 }
 
 static Value user_attribute(Job *job, const Object *user, const char *column) {
     if (same(column, "has_password")) return value_flag(STATE_HAS(UserState, &job->catalog, user->id, PASSWORD));
     if (same(column, "disabled"))
         return value_flag(same(STATE_GET(UserState, &job->catalog, user->id, DISABLED), "TRUE"));
-    bool never = word_in("must_change_password snowflake_lock ext_authn_duo has_rsa_public_key has_mfa has_pat "
+    if (same(column, "has_rsa_public_key")) return value_flag(property_get(&job->catalog, user->id, "RSA_PUBLIC_KEY"));
+    if (same(column, "must_change_password"))
+        return value_flag(word_in("TRUE", property_get(&job->catalog, user->id, "MUST_CHANGE_PASSWORD")));
+    bool never = word_in("snowflake_lock ext_authn_duo has_mfa has_pat "
                          "has_workload_identity is_from_organization_user",
                          column);
     return never ? value_flag(false) : NULL_VALUE;
@@ -63,7 +69,27 @@ const Kind ROLE_KIND = {
     .ddl_rank = DDL_ROLES,
 };
 
+static bool define_database_role(Execution *execution, const Creation *made) {
+    return access_grant(execution->job, made->object->parent, 0, "USAGE", made->object->id, false), true;
+}
+
+const Kind DATABASE_ROLE_KIND = {
+    .keyword = "DATABASE ROLE",
+    .plural = "DATABASE ROLES",
+    .noun = "database role",
+    .parent = KIND_DATABASE,
+    .names = KIND_DATABASE_ROLE,
+    .show_columns =
+        "created_on:t name is_default is_current is_inherited granted_to_roles:i granted_to_database_roles:i "
+        "granted_database_roles:i owner comment owner_role_type",
+    .define = define_database_role,
+    .before_drop = before_drop,
+    .attribute = role_attribute,
+    .ddl_rank = DDL_DATABASE_ROLES,
+};
+
 const Kind USER_KIND = {
+    .privileges = "MONITOR",
     .keyword = "USER",
     .plural = "USERS",
     .noun = "user",

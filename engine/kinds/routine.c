@@ -7,23 +7,9 @@ static const OptionSpec OPTIONS[] = {
     {"HANDLER", TAKES_TEXT},
     {"RUNTIME_VERSION", TAKES_TEXT},
     {"PACKAGES", TAKES_LIST},
+    {"EXTERNAL_ACCESS_INTEGRATIONS", TAKES_ANYTHING},
+    {"ARTIFACT_REPOSITORY", TAKES_ANYTHING},
 };
-
-static ColumnSpecs parse_parameters(Parser *p) {
-    ColumnSpecs parameters = {0};
-    expect(p, "(");
-    while (!p->failed && !accept_words(p, ")")) {
-        if (parameters.count) expect(p, ",");
-        ColumnSpec parameter = {.at = peek(p)->at};
-        parameter.name = parse_identifier(p);
-        accept_any(p, "IN INPUT");
-        parser_refuse(p, "OUT");
-        parameter.type = parse_type(p);
-        if (accept_words(p, "DEFAULT")) parameter.fallback = parse_expression_text(p);
-        PUSH(p->arena, parameters, parameter);
-    }
-    return parameters;
-}
 
 static bool parse_routine_trait(Parser *p, CreateStatement *s) {
     Routine *routine = &s->routine;
@@ -35,9 +21,11 @@ static bool parse_routine_trait(Parser *p, CreateStatement *s) {
         routine->not_null = true;
     else if (accept_words(p, "RETURNS NULL ON NULL INPUT") || accept_words(p, "STRICT"))
         routine->strict = true;
+    else if (accept_words(p, "IMMUTABLE"))
+        routine->immutable = true;
     else
         return accept_words(p, "EXECUTE AS OWNER") || accept_words(p, "CALLED ON NULL INPUT") ||
-               accept_any(p, "NULL VOLATILE IMMUTABLE MEMOIZABLE") || parse_option(p, &s->options);
+               accept_any(p, "NULL VOLATILE MEMOIZABLE") || parse_option(p, &s->options);
     return true;
 }
 
@@ -56,51 +44,48 @@ static void parse_routine(Parser *p, CreateStatement *s) {
     s->body = looking_at_any(p, "BEGIN DECLARE") ? parse_task_body(p) : parse_string(p);
 }
 
-static const Table *declare(Job *job, const CreateStatement *s, const Object *object) {
+const Table *routine_declare(Job *job, const CreateStatement *s, const Object *object) {
     const Catalog *catalog = &job->catalog;
     const Routine *routine = &s->routine;
     Columns parameters = {0};
-    const char *result = "";
+
     FOR_EACH (spec, s->columns) PUSH(job->arena, parameters, column_from_spec(spec));
-    FOR_EACH (spec, routine->result_columns)
-        result = arena_printf(job->arena, "%s%s%s %s", result, *result ? ", " : "", name_text(job->arena, spec->name),
-                              TYPE_NAME(spec->type));
+
     const Table *signature = table_declare(catalog, object, parameters);
     for (int i = 0; i < parameters.count; i++) TRY(check_new_column(job, signature, i, s->columns.items[i].at));
     STATE_SET(RoutineState, catalog, object->id, body, s->body);
     STATE_SET(RoutineState, catalog, object->id, language, routine->language);
-    STATE_SET(RoutineState, catalog, object->id, table,
-              routine->returns_table ? arena_printf(job->arena, "(%s)", result) : NULL);
-    STATE_SET(RoutineState, catalog, object->id, returns, type_pack(routine->returns));
+    STATE_SET(RoutineState, catalog, object->id, table, routine_result_text(job->arena, routine));
+    STATE_SET(RoutineState, catalog, object->id, returns, type_to_stored(job->arena, routine->returns));
     STATE_SET(RoutineState, catalog, object->id, strict, routine->strict);
     STATE_SET(RoutineState, catalog, object->id, as_caller, routine->as_caller);
+    STATE_SET(RoutineState, catalog, object->id, immutable, routine->immutable);
     return signature;
 }
 
-static bool check_function(Job *job, const CreateStatement *s, const Table *signature) {
+bool routine_check_expression(Job *job, const Table *signature) {
     Binder binder;
     Exprs args = {0};
     Expr *scalar;
     Relation table;
-    if (!same(s->routine.language, "SQL"))
-        return JOB_FAIL(job, s->at,
-                        "functions in %s are not supported: only SQL functions are, and procedures in other languages",
-                        s->routine.language);
+
     binder_start(&binder, job);
     binder.describing = true;
     Rel *row = rel_new(&binder.plan, REL_ONE_ROW, NULL);
     FOR_EACH (parameter, signature->columns) PUSH(job->arena, args, rel_add(&binder.plan, row, parameter->type, NULL));
-    return bind_function_body(&binder, signature->object, args, &scalar, s->routine.returns_table ? &table : NULL);
+    return bind_function_body(&binder, signature->object, args, &scalar,
+                              STATE_HAS(RoutineState, &job->catalog, signature->id, table) ? &table : NULL);
 }
 
 static bool define_function(Execution *execution, const Creation *made) {
     const CreateStatement *s = &execution->statement->create;
-    const Table *signature = declare(execution->job, s, made->object);
-    return signature && check_function(execution->job, s, signature);
+    const Table *signature = routine_declare(execution->job, s, made->object);
+    return signature && (same(s->routine.language, "SQL") ? routine_check_expression(execution->job, signature)
+                                                          : procedure_check(execution->job, made->object));
 }
 
 static bool define_procedure(Execution *execution, const Creation *made) {
-    return declare(execution->job, &execution->statement->create, made->object) &&
+    return routine_declare(execution->job, &execution->statement->create, made->object) &&
            procedure_check(execution->job, made->object);
 }
 
@@ -111,7 +96,7 @@ static Value routine_attribute(Job *job, const Object *routine, const char *colu
                *types = strstr(routine->name, SIGNATURE_MARK) + 1;
     const char *returns =
         table ? arena_printf(job->arena, "TABLE %s", table)
-              : type_kind_name(type_unpack(STATE_GET(RoutineState, catalog, routine->id, returns)).kind);
+              : type_kind_name(type_from_stored(STATE_GET(RoutineState, catalog, routine->id, returns)).kind);
     int required = 0;
     FOR_EACH (parameter, parameters) required += !parameter->fallback;
     if (same(column, "min_num_arguments")) return value_int(required);
@@ -131,9 +116,10 @@ static void print_routine(Job *job, const Object *routine, unsigned style, Buffe
                *body = STATE_GET(RoutineState, catalog, routine->id, body);
     print_column_list(job, routine, NULL, out);
     buffer_printf(out, "\n    RETURNS %s%s\n    LANGUAGE %s%s", table ? "TABLE " : "",
-                  table ? table : TYPE_NAME(type_unpack(STATE_GET(RoutineState, catalog, routine->id, returns))),
+                  table ? table : TYPE_NAME(type_from_stored(STATE_GET(RoutineState, catalog, routine->id, returns))),
                   STATE_GET(RoutineState, catalog, routine->id, language),
                   STATE_GET(RoutineState, catalog, routine->id, strict) ? " STRICT" : "");
+    if (STATE_GET(RoutineState, catalog, routine->id, immutable)) buffer_text(out, " IMMUTABLE");
     options_print(catalog, routine, "\n    ", "", out);
     buffer_printf(out, "%s\nAS ",
                   STATE_GET(RoutineState, catalog, routine->id, as_caller) ? "\n    EXECUTE AS CALLER" : "");

@@ -1,6 +1,7 @@
 // Tables, with their subtypes. statement/ has the work of creating and altering them, and source/ that of the subtypes.
 #include "kinds/common.h"
 #include "source/source.h"
+#include "store/computed.h"
 #include "store/feed.h"
 
 static const OptionSpec OPTIONS[] = {
@@ -120,8 +121,9 @@ static void print_computed(const Table *table, Buffer *out) {
 
 static void print_elements(Job *job, const Table *table, unsigned style, Buffer *out) {
     Keys keys = table_keys(&job->catalog, table);
-    FOR_EACH (column, table->columns) {
-        buffer_text(out, column == table->columns.items ? " (\n    " : ",\n    ");
+    Columns shown = table_shown_columns(&job->catalog, table);
+    FOR_EACH (column, shown) {
+        buffer_text(out, column == shown.items ? " (\n    " : ",\n    ");
         if (style & DDL_RESUMING) column->start = column->next;
         print_column(column, true, out);
     }

@@ -1,11 +1,20 @@
 // Views.
+#include "dynamic/dynamic.h"
 #include "kinds/common.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/materialized.h"
 
 static void parse(Parser *p, CreateStatement *s) {
     table_parse_create(p, s);
     expect(p, "AS");
     parse_query_body(p, s);
+    if (s->subtype && s->temporary) parser_fail(p, s->at, "a materialized view cannot be temporary");
+    if (!s->recursive || p->failed) return;
+    const char *name = name_text(p->arena, name_last(s->name)), *columns = "";
+    FOR_EACH (column, s->columns)
+        columns = arena_printf(p->arena, "%s%s%s", columns, *columns ? ", " : " (", name_text(p->arena, column->name));
+    s->body = arena_printf(p->arena, "WITH RECURSIVE %s%s%s AS (%s\n) SELECT * FROM %s", name, columns,
+                           *columns ? ")" : "", s->body, name);
 }
 
 static bool define(Execution *execution, const Creation *made) {
@@ -19,7 +28,10 @@ static bool define(Execution *execution, const Creation *made) {
     binder.describing = true;
     STATE_SET(ObjectState, &job->catalog, view->id, body, s->body);
     Context saved = binder_enter(&binder, view);
-    bool ok = s->query ? bind_query(&binder, s->query, &relation) : JOB_FAIL(job, s->at, "a view needs AS and a query");
+    const Statement *recursion =
+        s->recursive ? parse_only_statement(job->arena, source_of(s->body), NULL, job->error) : NULL;
+    const Query *query = recursion ? recursion->select.query : s->query;
+    bool ok = query ? bind_query(&binder, query, &relation) : JOB_FAIL(job, s->at, "a view needs AS and a query");
     binder_leave(&binder, saved);
     TRY(ok);
     if (s->columns.count && s->columns.count != relation.columns.count)
@@ -34,12 +46,48 @@ static bool define(Execution *execution, const Creation *made) {
         PUSH(job->arena, columns, column);
     }
     table_declare(&job->catalog, view, columns);
+    return !STATE_HAS(ObjectState, &job->catalog, view->id, flavor) ||
+           (materialization_create(job, view) && materialization_fill(job, view));
+}
+
+static bool alter(Execution *execution, Object *view) {
+    Job *job = execution->job;
+    const AlterStatement *s = &execution->statement->alter;
+    const Object *kept = materialization_of(&job->catalog, view);
+    if (!kept || !ONE_OF(s->alter, ALTER_SUSPEND, ALTER_RESUME)) return alter_column_comment(execution, view);
+    TRY(object_require_owner(job, view, s->at));
+    STATE_CLEAR(DynamicState, &job->catalog, kept->id, suspended);
+    if (s->alter == ALTER_SUSPEND) STATE_SET(DynamicState, &job->catalog, kept->id, suspended, job->now);
     return true;
 }
 
+static Value materialized_attribute(Job *job, const Object *kept, const char *column) {
+    const Catalog *catalog = &job->catalog;
+    IdList sources = link_targets(catalog, kept->id, LINK_READS);
+    const Object *source = sources.count ? object_get(catalog, sources.items[0]) : NULL;
+    const char *problem = STATE_HAS(DynamicState, catalog, kept->id, suspended)
+                              ? "It is suspended."
+                              : STATE_GET(DynamicState, catalog, kept->id, last_error);
+    if (word_in("kind table_type", column))
+        return value_string(same(column, "kind") ? "MATERIALIZED_VIEW" : "MATERIALIZED VIEW");
+    if (same(column, "subtype")) return value_string("MATERIALIZED");
+    if (word_in("rows bytes", column)) return table_attribute(job, kept, column);
+    if (same(column, "refreshed_on")) return value_time(STATE_GET(DynamicState, catalog, kept->id, data_time));
+    if (same(column, "behind_by")) return value_string("0s");
+    if (same(column, "invalid")) return value_flag(problem);
+    if (same(column, "invalid_reason")) return value_string(problem);
+    int part = word_index("source_database_name source_schema_name source_table_name", text_of(column));
+    if (part < 0 || !source) return NULL_VALUE;
+    return value_string(part == 2 ? source->name
+                                  : object_ancestor_name(catalog, source, part ? KIND_SCHEMA : KIND_DATABASE));
+}
+
 static Value attribute(Job *job, const Object *view, const char *column) {
-    return same(column, "text") ? definition_text(job, view)
-                                : value_string(word_in("kind table_type", column) ? "VIEW" : NULL);
+    const Object *kept = materialization_of(&job->catalog, view);
+    if (same(column, "text")) return definition_text(job, view);
+    if (same(column, "is_materialized")) return value_flag(kept);
+    return kept ? materialized_attribute(job, kept, column)
+                : value_string(word_in("kind table_type", column) ? "VIEW" : NULL);
 }
 
 // A view fails once a table beneath its * has gained a column, and so would its DDL.
@@ -79,6 +127,7 @@ const Kind VIEW_KIND = {
     .keyword = "VIEW",
     .plural = "VIEWS",
     .noun = "view",
+    .subtypes = "MATERIALIZED",
     .parent = KIND_SCHEMA,
     .names = KIND_TABLE,
     .privileges = "SELECT,REFERENCES",
@@ -88,7 +137,7 @@ const Kind VIEW_KIND = {
     .parse_create = parse,
     .parse_alter = parse_table_action,
     .define = define,
-    .alter = alter_column_comment,
+    .alter = alter,
     .attribute = attribute,
     .ddl_rank = DDL_VIEWS,
     .print = print,

@@ -47,7 +47,7 @@ static Text key_in_hand(Applier *a) {
     const Commit *commit = a->commit;
     a->key.size = 0;
     FOR_EACH (index, commit->loader->key)
-        key_encode(&a->key, commit->table->columns.items[*index].type, &commit->row[*index]);
+        key_encode(&a->key, type_plain(commit->table->columns.items[*index].type), &commit->row[*index]);
     return text_in(&a->key);
 }
 

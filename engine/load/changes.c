@@ -25,7 +25,8 @@ static Text plain_text(Loader *loader, Text json) {
 
 static void encode_key(const Loader *loader, Buffer *out) {
     FOR_EACH (index, loader->key)
-        if (!loader->omitted[*index]) key_encode(out, loader->table.columns.items[*index].type, &loader->row[*index]);
+        if (!loader->omitted[*index])
+            key_encode(out, type_plain(loader->table.columns.items[*index].type), &loader->row[*index]);
 }
 
 static bool add(Loader *loader, RowChangeKind kind, Error *error) {

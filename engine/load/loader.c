@@ -6,6 +6,7 @@
 #include "load/sniff.h"
 #include "session/access.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/policy.h"
 #include "value/json.h"
 
 #include <inttypes.h>
@@ -61,6 +62,10 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
     TRY(access_require(job, object, "INSERT", NOWHERE) &&
         (loader->mode == LOAD_APPEND || access_require(job, object, "UPDATE", NOWHERE)));
     TRY(loader->mode == LOAD_APPEND || loader->mode == LOAD_UPSERT || access_require(job, object, "DELETE", NOWHERE));
+    // A file that was read through a policy would put masked values in the place of real ones, and lack the hidden
+    // rows.
+    TRY(loader->mode == LOAD_APPEND ||
+        require_no_policy(job, object, "a file that changes rows", "append, or use SQL"));
     loader->name = arena_text(arena, object->name);
     loader->table.id = table->id;
     loader->defaults = NEW_ARRAY(arena, Value, count);

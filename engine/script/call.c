@@ -1,6 +1,7 @@
 // The statements that run other statements.
 #include "client/client.h"
 #include "script/procedure.h"
+#include "session/option.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 
@@ -12,8 +13,7 @@ static bool give_returned(Execution *execution, const char *name, Returned retur
     return returned.rows || give_row(execution, (Fields){&field, 1, 1}, &returned.value);
 }
 
-// What is called has jobs of its own, so this one gives up its connection.
-static bool descend(Job *job) {
+bool descend(Job *job) {
     if (job->session->call_depth == CALL_DEPTH_LIMIT)
         return JOB_FAIL(job, NOWHERE, "calls are nested deeper than the limit of %d", CALL_DEPTH_LIMIT);
     TRY(job_settle(job, true));
@@ -28,6 +28,28 @@ bool run_block(Execution *execution) {
     bool ok = script_run(job, execution->statement->block.block, (Fields){0}, NULL, &returned);
     job->session->call_depth--;
     return ok && give_returned(execution, "anonymous block", returned);
+}
+
+bool run_chain(Execution *execution) {
+    Job *job = execution->job;
+    Session *session = job->session;
+    const PipedResult *outer = session->piped;
+    bool ok = descend(job);
+    TRY(ok);
+    session->piped = NULL;
+    FOR_EACH (link, execution->statement->chain.links) {
+        SCOPED_REQUEST(request, job, *link);
+        request.binds = job->binds;
+        if (!(ok = request_execute(&request))) break;
+        PipedResult *result = NEW(job->arena, PipedResult);
+        *result = (PipedResult){job_keep_rows(job, rows_hold(request.result)), session->piped};
+        session->piped = result;
+        execution->affected = request.affected;
+    }
+    if (ok) execution->result = rows_hold(session->piped->rows);
+    session->piped = outer;
+    session->call_depth--;
+    return ok;
 }
 
 static void start_binder(Binder *binder, Job *job) {
@@ -71,16 +93,18 @@ static bool call_system_function(Execution *execution, const Node *call) {
 static bool invoke(Job *job, int64_t id, const Procedure *procedure, Returned *returned) {
     Session *session = job->session;
     Current current = session->current;
-    TransactionMode mode = session->transaction.mode;
+
     TRY(descend(job));
     if (!procedure->as_caller) session->current = procedure->current;
     int64_t caller = session->routine;
     session->routine = id;
+    session->scope++;
     bool ok = procedure_run(job, procedure, returned);
+    session->scope--;
     session->routine = caller;
     session->call_depth--;
     if (!procedure->as_caller) session->current = current;
-    if (mode == AUTOCOMMIT && session->transaction.mode != AUTOCOMMIT) {
+    if (session->transaction.mode != AUTOCOMMIT && session->transaction.scope > session->scope) {
         transaction_rollback(session);
         ok = ok && JOB_FAIL(job, NOWHERE, "it left a transaction open, which was rolled back");
     }
@@ -106,7 +130,7 @@ static bool call_control(Execution *execution, const Node *call) {
     start_binder(&binder, job);
     TRY(job_read(job) && (call->args.count != 1 || bind_value(&binder, call->args.items[0], &type, &verb)));
     if (verb.null) return JOB_FAIL(job, call->at, "FIRNFS$CTL takes one verb, such as 'settle' or 'advance 1 hour'");
-    return job->firn->control(job, verb.text);
+    return job->session->rehearsal || job->firn->control(job, verb.text);
 }
 
 bool run_call(Execution *execution) {
@@ -124,15 +148,21 @@ bool run_call(Execution *execution) {
     const Transaction *transaction = &job->session->transaction;
     TRY((transaction->mode != ENCLOSED || !transaction->claimed || job_lock(job, transaction->claimed, TO_CHANGE)) &&
         job_read(job));
-    const Object *object = bind_routine(&binder, KIND_PROCEDURE, call, &args);
-    TRY(object);
-    Procedure procedure = procedure_load(job, object);
-    bool skipped = false;
+    const CreateStatement *anonymous = execution->statement->call.anonymous;
+    if (anonymous && (call->name.parts.count > 1 || !same(name_last(anonymous->name), call->word)))
+        return JOB_FAIL(job, call->at, "the procedure that WITH defines is %s", name_last(anonymous->name));
+    const Object *object = anonymous ? NULL : bind_routine(&binder, KIND_PROCEDURE, call, &args);
+    TRY(object || anonymous);
+    Columns parameters = {0};
+    Procedure procedure = object ? procedure_load(job, object) : procedure_anonymous(job, anonymous, &parameters);
+    TRY(object || (options_check(job, KIND_PROCEDURE, anonymous->options, &(Options){0}) &&
+                   procedure_check_loaded(job, &procedure) && bind_anonymous(&binder, call, parameters, &args)));
+    bool skipped = job->session->rehearsal && !same(procedure.language, "SQL"); // a process can do anything
     for (int i = 0; i < args.count; i++) {
         TRY(expr_value(&binder, args.items[i], &procedure.args[i]));
         skipped |= procedure.args[i].null && procedure.strict;
     }
-    TRY(skipped || invoke(job, object->id, &procedure, &returned));
+    TRY(skipped || invoke(job, object ? object->id : job->session->routine, &procedure, &returned));
     // A declared table gives its names to the columns.
     ColumnSpecs declared = {0};
     if (returned.rows && procedure.table && parse_only_columns(job->arena, procedure.table, &declared, job->error)) {

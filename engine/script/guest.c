@@ -4,9 +4,10 @@
 //
 //   daemon   {"name", "body", "handler", "zone", "args": [{"name", "type", "value"}]}       once, first
 //   child    {"sql", "binds": [value], "types": [name or null]}                     any number of times
-//   daemon   {"columns": [{"name", "type", "scale"}], "rows": [[value]], "id", "affected"}   or {"error", "code"}
+//   daemon   {"columns": [{"name", "type", "scale"}], "rows": [[value]], "id", "affected"}   or {"error", …}
 //   child    {"log": level, "text", "scope"}                                        likewise, with no reply
 //   child    {"value"}, {"table": id} for the result of a statement, or {"error"}   last
+#include "script/guest.h"
 #include "client/client.h"
 #include "event/event.h"
 #include "script/child.h"
@@ -25,7 +26,7 @@ static void add_text(Buffer *out, const char *key, const char *text) {
     buffer_char(out, ',');
 }
 
-static void add_value(Job *job, Buffer *out, Type type, const Value *value) {
+void guest_add_value(Job *job, Buffer *out, Type type, const Value *value) {
     SCOPED_BUFFER(json);
     if (value->null)
         buffer_text(out, "null");
@@ -37,14 +38,14 @@ static void add_value(Job *job, Buffer *out, Type type, const Value *value) {
         json_add_value(&json, type, value, job->zone), json_print(out, text_in(&json));
 }
 
-static void add_fields(Job *job, Buffer *out, const char *key, Fields fields, const Value *values) {
+void guest_add_fields(Job *job, Buffer *out, const char *key, Fields fields, const Value *values) {
     buffer_printf(out, "\"%s\":[", key);
     for (int i = 0; i < fields.count; i++) {
         buffer_text(out, i ? ",{" : "{");
         add_text(out, "name", fields.items[i].name);
         add_text(out, "type", type_kind_name(fields.items[i].type.kind));
         buffer_printf(out, "\"scale\":%d,\"value\":", fields.items[i].type.scale);
-        add_value(job, out, fields.items[i].type, values ? &values[i] : &NULL_VALUE);
+        guest_add_value(job, out, fields.items[i].type, values ? &values[i] : &NULL_VALUE);
         buffer_char(out, '}');
     }
     buffer_char(out, ']');
@@ -53,7 +54,7 @@ static void add_fields(Job *job, Buffer *out, const char *key, Fields fields, co
 static bool add_result(Job *job, Buffer *out, Request *request) {
     enum { BATCH_ROWS = 64 };
     add_text(out, "id", request->query_id);
-    add_fields(job, out, "columns", request->result->fields, NULL);
+    guest_add_fields(job, out, "columns", request->result->fields, NULL);
     buffer_printf(out, ",\"affected\":%lld,\"rows\":[", (long long)MAX(request->affected, 0));
     const char *before = "[";
     RowBatch batch;
@@ -62,7 +63,8 @@ static bool add_result(Job *job, Buffer *out, Request *request) {
         for (const Value *value = batch.values; batch.count--; before = ",[") {
             buffer_text(out, before);
             FOR_EACH (field, batch.fields)
-                buffer_text(out, field > batch.fields.items ? "," : ""), add_value(job, out, field->type, value++);
+                buffer_text(out, field > batch.fields.items ? "," : ""),
+                    guest_add_value(job, out, field->type, value++);
             buffer_char(out, ']');
         }
         if (out->size > LONGEST_VALUE)
@@ -73,7 +75,7 @@ static bool add_result(Job *job, Buffer *out, Request *request) {
     return step == STEP_END;
 }
 
-static void send_line(Job *job, const Child *child, Buffer *line) {
+void guest_send(Job *job, const Child *child, Buffer *line) {
     buffer_text(line, "}\n");
     child_send(job, child, text_in(line));
 }
@@ -127,9 +129,9 @@ static void serve_statement(Job *job, const Child *child, Arena *arena, Text mes
     if (!typed || !request_execute(&request) || !add_result(job, &reply, &request)) {
         reply.size = 1;
         add_text(&reply, "error", job->error->message);
-        buffer_printf(&reply, "\"code\":%d", error_number(job->error));
+        buffer_printf(&reply, "\"code\":%d,\"state\":\"%s\"", error_number(job->error), error_sqlstate(job->error));
     }
-    send_line(job, child, &reply);
+    guest_send(job, child, &reply);
 }
 
 static bool take_outcome(Job *job, const Procedure *procedure, Text message, Returned *out) {
@@ -146,16 +148,20 @@ static bool take_outcome(Job *job, const Procedure *procedure, Text message, Ret
     return !procedure->table || JOB_FAIL(job, NOWHERE, "it is declared to return a table");
 }
 
+void guest_add_definition(Job *job, Buffer *out, const Procedure *procedure) {
+    buffer_char(out, '{');
+    add_text(out, "name", procedure->name);
+    add_text(out, "body", procedure->body);
+    add_text(out, "handler", procedure->handler);
+    add_text(out, "zone", session_parameter(job->session, job->arena, "TIMEZONE"));
+    guest_add_fields(job, out, "args", procedure->parameters, procedure->args);
+}
+
 // STEP_END if the child went away before its last message.
 static Step converse(Job *job, const Procedure *procedure, Child *child, Returned *out) {
     SCOPED_BUFFER(first);
-    buffer_char(&first, '{');
-    add_text(&first, "name", procedure->name);
-    add_text(&first, "body", procedure->body);
-    add_text(&first, "handler", procedure->handler);
-    add_text(&first, "zone", session_parameter(job->session, job->arena, "TIMEZONE"));
-    add_fields(job, &first, "args", procedure->parameters, procedure->args);
-    send_line(job, child, &first);
+    guest_add_definition(job, &first, procedure);
+    guest_send(job, child, &first);
     for (;;) {
         SCOPED_ARENA(arena);
         Text message, sql;
@@ -171,7 +177,7 @@ static Step converse(Job *job, const Procedure *procedure, Child *child, Returne
     }
 }
 
-static Launch launch_of(Job *job, const Procedure *procedure) {
+Launch guest_launch(Job *job, const Procedure *procedure) {
     Arena *arena = job->arena;
     long long megabytes = procedure->memory >> 20;
     Launch launch = {.directory = "/"};
@@ -199,7 +205,7 @@ static Launch launch_of(Job *job, const Procedure *procedure) {
 }
 
 bool procedure_run_guest(Job *job, const Procedure *procedure, Returned *out) {
-    Launch launch = launch_of(job, procedure);
+    Launch launch = guest_launch(job, procedure);
     CLEANUP(child_free) Child child;
     TRY(child_start(job, &launch, &child));
     Step step = converse(job, procedure, &child, out);

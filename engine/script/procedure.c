@@ -2,6 +2,8 @@
 #include "script/procedure.h"
 
 #include "session/access.h"
+#include "session/object.h"
+#include "session/option.h"
 #include "session/resolve.h"
 #include "task/run.h"
 
@@ -14,12 +16,29 @@ Procedure procedure_load(Job *job, const Object *object) {
                        STATE_GET(RoutineState, catalog, id, body),
                        STATE_GET(RoutineState, catalog, id, HANDLER),
                        STATE_GET(RoutineState, catalog, id, table),
-                       type_unpack(STATE_GET(RoutineState, catalog, id, returns)),
+                       type_from_stored(STATE_GET(RoutineState, catalog, id, returns)),
                        STATE_GET(RoutineState, catalog, id, strict),
                        STATE_GET(RoutineState, catalog, id, as_caller),
                        current_for_owner(catalog, object),
                        parameters,
                        NEW_ARRAY(job->arena, Value, parameters.count),
+                       compute_memory(job)};
+}
+
+Procedure procedure_anonymous(Job *job, const CreateStatement *s, Columns *parameters) {
+    FOR_EACH (spec, s->columns)
+        PUSH(job->arena, *parameters, (Column){.name = spec->name, .type = spec->type, .fallback = spec->fallback});
+    return (Procedure){name_last(s->name),
+                       s->routine.language,
+                       s->body,
+                       option_text(s->options, "HANDLER"),
+                       routine_result_text(job->arena, &s->routine),
+                       s->routine.returns,
+                       s->routine.strict,
+                       true,
+                       job->current,
+                       table_fields(job->arena, &(Table){.columns = *parameters}),
+                       NEW_ARRAY(job->arena, Value, parameters->count),
                        compute_memory(job)};
 }
 
@@ -36,6 +55,14 @@ static const Block *parse_body(Job *job, const Procedure *procedure) {
 
 bool procedure_check(Job *job, const Object *object) {
     Procedure procedure = procedure_load(job, object);
+    if (object->kind == KIND_FUNCTION && !word_in("JAVASCRIPT PYTHON", procedure.language))
+        return JOB_FAIL(job, NOWHERE, "functions in %s are not supported: only those in SQL, JavaScript and Python are",
+                        procedure.language);
+    return procedure_check_loaded(job, &procedure);
+}
+
+bool procedure_check_loaded(Job *job, const Procedure *loaded) {
+    Procedure procedure = *loaded;
     TRY(job_check(job));
     if (same(procedure.language, "SQL"))
         return parse_body(job, &procedure) || (error_nest(job->error, "procedure", procedure.name), false);

@@ -18,6 +18,8 @@ typedef struct {
 
 // The job must be reading.
 Procedure procedure_load(Job *job, const Object *object);
+Procedure procedure_anonymous(Job *job, const CreateStatement *definition, Columns *parameters);
+bool procedure_check_loaded(Job *job, const Procedure *procedure);
 bool procedure_check(Job *job, const Object *object);
 
 // The job must have no connection.

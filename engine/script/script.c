@@ -26,8 +26,8 @@ typedef struct {
     Slot *slots;
     const char *label; // that a BREAK or CONTINUE is for
     Returned returned;
-    Value row_count;
-    Error handled; // the error that a handler is dealing with
+    Value row_count, activity_count; // of the last statement: the rows that it changed; or else those that it gave
+    Error handled;                   // the error that a handler is dealing with
     const Command *raised, *handled_raised;
 } Script;
 
@@ -52,6 +52,7 @@ static bool find_built_in(const Script *script, const char *name, Type *type, Va
                                          : script->handled_raised ? "P0001"
                                                                   : error_sqlstate(error)),
                             value_string(last ? last->id : NULL)};
+    if (same(name, "ACTIVITY_COUNT")) return *type = type_of(TYPE_NUMBER), *value = script->activity_count, true;
     TRY(index >= 0);
     *type = type_of(index < 2 ? TYPE_NUMBER : index < 4 ? TYPE_BOOLEAN : TYPE_VARCHAR);
     *value = values[index];
@@ -108,6 +109,7 @@ static Slot *require_slot(Script *script, const char *name, int kind, int other_
 static bool assign(Script *script, Slot *slot, Type type, Value value) {
     Job *job = script->job;
     Arena arena = {0};
+    if (!slot->type.kind && type.detail) slot->type = type;
     if (!slot->type.kind)
         slot->type =
             type_of(type.kind == TYPE_NUMBER && type.scale ? TYPE_FLOAT : type.kind); // the roomiest, as in Snowflake
@@ -193,6 +195,7 @@ static Rows *run_sql_using(Script *script, Source sql, Fields fields, const Valu
     arena_free(&into.arena);
     TRY(ok);
     script->row_count = request.affected < 0 ? NULL_VALUE : value_int(request.affected);
+    script->activity_count = value_int(request.affected < 0 ? request.result->count : request.affected);
     return rows_hold(request.result);
 }
 
@@ -437,7 +440,11 @@ static Flow run_block_of(Script *script, const Block *block) {
 }
 
 bool script_run(Job *job, const Block *block, Fields parameters, const Value *args, Returned *out) {
-    Script script = {.binds.find = find_bind, .job = job, .returned.value = NULL_VALUE, .row_count = NULL_VALUE};
+    Script script = {.binds.find = find_bind,
+                     .job = job,
+                     .returned.value = NULL_VALUE,
+                     .row_count = NULL_VALUE,
+                     .activity_count = NULL_VALUE};
     for (int i = 0; i < parameters.count; i++) {
         Slot *slot = declare(&script, parameters.items[i].name, SLOT_VALUE);
         slot->type = parameters.items[i].type;

@@ -8,6 +8,10 @@
 bool run_block(Execution *execution);
 bool run_execute_immediate(Execution *execution);
 bool run_call(Execution *execution);
+bool run_chain(Execution *execution);
+
+// Counts a level of `call_depth`. What is called has jobs of its own, so this one gives up its connection.
+bool descend(Job *job);
 
 // What a block or a procedure gives back: a value, or a table.
 typedef struct {

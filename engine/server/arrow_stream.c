@@ -86,6 +86,8 @@ static void add_value(Array *array, int64_t index, Value value) {
         if (!index) buffer_add(&array->offsets, &(int32_t){0}, sizeof(int32_t));
         if (!value.null && type_is_json(array->type))
             json_print_indented(&array->data, value.text);
+        else if (!value.null && array->type.kind == TYPE_DECFLOAT)
+            value_print(&array->data, array->type, &value, NULL);
         else if (!value.null)
             buffer_add(&array->data, value.text.data, value.text.size);
         buffer_add(&array->offsets, &(int32_t){(int32_t)array->data.size}, sizeof(int32_t));

@@ -7,6 +7,7 @@
 const char *type_wire_name(Type type) {
     switch (type.kind) {
     case TYPE_NULL:
+    case TYPE_DECFLOAT: // as Snowflake sends it to the drivers that do not know it
     case TYPE_VARCHAR: return "TEXT";
     case TYPE_NUMBER: return "FIXED";
     case TYPE_FLOAT: return "REAL";

@@ -1,7 +1,9 @@
 // Roles, and the checks of privileges.
 #include "session/access.h"
+#include "session/option.h"
+#include "session/option_table.h"
 
-void access_grant(Job *job, int64_t object, ObjectKind future, const char *privilege, int64_t grantee, bool grantable) {
+void access_grant(Job *job, int64_t object, int future, const char *privilege, int64_t grantee, bool grantable) {
     DB_RUN(job->catalog.db, "REPLACE INTO grants VALUES (?, ?, ?, ?, ?, ?, ?)", INT(grantee), INT(object), INT(future),
            STR(privilege), INT(job->current.role), INT(grantable), INT(job->now));
 }
@@ -37,11 +39,26 @@ void access_create_account(Job *job) {
     object_insert(catalog, container);
 }
 
+int future_code(ObjectKind kind, const char *subtype) {
+    return (int)kind + (subtype && KINDS[kind]->subtypes
+                            ? FUTURE_SUBTYPE * (word_index(KINDS[kind]->subtypes, text_of(subtype)) + 1)
+                            : 0);
+}
+
+const char *future_kinds(Arena *arena, int code) {
+    const Kind *kind = KINDS[code % FUTURE_SUBTYPE];
+    Text subtypes = text_of(kind->subtypes ? kind->subtypes : ""), subtype = text_of("");
+    for (int i = code / FUTURE_SUBTYPE; i; i--) subtype = text_take_word(&subtypes);
+    return arena_printf(arena, "%.*s%s%s", (int)subtype.size, subtype.data, subtype.size ? " " : "",
+                        kind == &FUNCTION_KIND ? "FUNCTIONS" : kind->plural);
+}
+
+// The database roles come last.
 static void add_granted_roles(Job *job, int64_t grantee, IdList *roles) {
     SCOPED_QUERY(query, job->catalog.db,
-                 "SELECT object FROM grants JOIN objects ON id = object WHERE grantee = ? AND kind = ? ORDER BY "
-                 "grants.created, id",
-                 INT(grantee), INT(KIND_ROLE));
+                 "SELECT object FROM grants JOIN objects ON id = object WHERE grantee = ? AND kind IN (?, ?) AND "
+                 "privilege = 'USAGE' ORDER BY kind, grants.created, id",
+                 INT(grantee), INT(KIND_ROLE), INT(KIND_DATABASE_ROLE));
     while (db_next(&query)) ids_add(job->arena, roles, db_int(&query, 0));
 }
 
@@ -83,28 +100,76 @@ static int64_t default_role(Job *job) {
     if (role && access_user_has_role(job, role->id)) return role->id;
     IdList granted = {0};
     add_granted_roles(job, user->id, &granted);
-    return granted.count ? granted.items[0] : ROLE_PUBLIC;
+    role = granted.count ? object_get(&job->catalog, granted.items[0]) : NULL;
+    return role && role->kind == KIND_ROLE ? role->id : ROLE_PUBLIC;
+}
+
+static void take_parameters(Job *job, const Object *user) {
+    Properties properties = property_list(&job->catalog, user->id);
+    FOR_EACH (property, properties) {
+        if (option_spec_for(KIND_SESSION, property->key))
+            parameters_set(&job->session->user_parameters, property->key, property->value);
+        if (same(property->key, "DEFAULT_SECONDARY_ROLES") && !job->session->is_owner)
+            parameters_set(&job->session->user_parameters, SECONDARY_ROLES,
+                           strcasestr(property->value, "ALL") ? "ALL" : "");
+    }
 }
 
 void job_sign_in(Job *job) {
     const Object *database = object_find(&job->catalog, ACCOUNT_ID, KIND_DATABASE, DEFAULT_DATABASE, 0);
     const Object *schema = database ? object_find(&job->catalog, database->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0) : NULL;
-    const Object *user = job->session->is_owner ? NULL : find_user(job);
-    const char *warehouse = user ? STATE_GET(UserState, &job->catalog, user->id, DEFAULT_WAREHOUSE) : NULL;
+    const Object *user = find_user(job);
+    if (user) take_parameters(job, user);
+    const char *warehouse =
+        user && !job->session->is_owner ? STATE_GET(UserState, &job->catalog, user->id, DEFAULT_WAREHOUSE) : NULL;
     if (warehouse) session_use_warehouse(job->session, warehouse);
     job->current = job->session->current = (Current){
         .role = default_role(job), .database = database ? database->id : 0, .schema = schema ? schema->id : 0};
 }
 
-// The roles whose privileges the job has. While a session keeps its default role, the user's other roles count too,
-// as Snowflake's secondary roles do: files have no USE ROLE.
-static IdList active_roles(Job *job) {
-    const Session *session = job->session;
+// While a session keeps its default role, the user's other roles count too: files have no USE ROLE.
+IdList access_secondary_roles(Job *job) {
+    const char *chosen = session_parameter(job->session, job->arena, SECONDARY_ROLES);
+    IdList roles = {0};
+    if (same(chosen, "ALL") || (!chosen && !job->session->current.chosen && !job->session->is_owner)) {
+        const Object *user = find_user(job);
+        if (job->session->is_owner) PUSH(job->arena, roles, ROLE_ACCOUNTADMIN);
+        if (user) ids_add(job->arena, &roles, user->id), add_granted_roles(job, user->id, &roles);
+    }
+    int64_t id;
+    for (Text rest = text_of(chosen ? chosen : ""); text_to_int(text_take_word(&rest), &id);)
+        if (access_user_has_role(job, id)) PUSH(job->arena, roles, id);
+    return roles;
+}
+
+static IdList with_secondary_roles(Job *job, int64_t role) {
+    IdList roles = access_roles(job, role), secondary = access_secondary_roles(job);
+    int first = roles.count;
+    FOR_EACH (other, secondary) ids_add(job->arena, &roles, *other);
+    for (int i = first; i < roles.count; i++) add_granted_roles(job, roles.items[i], &roles);
+    return roles;
+}
+
+// The roles whose privileges the job has. Secondary roles that were asked for cannot create, as in Snowflake.
+static IdList active_roles(Job *job, const char *privilege) {
     int64_t role = job->current.role;
-    if (session->is_owner || job->current.borrowed) return access_roles(job, role);
-    const Object *user = find_user(job);
-    if (!job->current.chosen) return access_roles(job, user ? user->id : ROLE_PUBLIC);
-    return access_roles(job, access_user_has_role(job, role) ? role : ROLE_PUBLIC);
+    if (job->current.borrowed) return access_roles(job, role);
+    if (!access_user_has_role(job, role)) role = ROLE_PUBLIC;
+    bool creates = privilege && strncmp(privilege, "CREATE ", 7) == 0;
+    return creates && session_parameter(job->session, job->arena, SECONDARY_ROLES) ? access_roles(job, role)
+                                                                                   : with_secondary_roles(job, role);
+}
+
+int64_t access_asking_role(const Job *job) {
+    return job->session->current.role;
+}
+
+IdList access_asking_roles(Job *job) {
+    return (job->session->current.borrowed ? access_roles : with_secondary_roles)(job, access_asking_role(job));
+}
+
+bool access_manages_grants(Job *job) {
+    return access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS");
 }
 
 bool access_has(Job *job, const Object *object, const char *privilege) {
@@ -114,7 +179,7 @@ bool access_has(Job *job, const Object *object, const char *privilege) {
     if (object->kind == KIND_TABLE && same(object->name, DIRECTORY_NAME) &&
         same(object_subtype(&job->catalog, object), "DIRECTORY"))
         return (object = object_get(&job->catalog, object->parent)) && access_has(job, object, ANY_PRIVILEGE);
-    IdList roles = active_roles(job);
+    IdList roles = active_roles(job, privilege);
     if (ids_contain(roles, ROLE_ACCOUNTADMIN) || ids_contain(roles, object->owner)) return true;
     SCOPED_QUERY(query, job->catalog.db,
                  "SELECT grantee FROM grants WHERE object = ?1 AND future = 0 AND ifnull(privilege = ?2, 1)",
@@ -150,14 +215,21 @@ bool access_can_see(Job *job, const Object *object) {
     return true;
 }
 
-void access_apply_future_grants(Job *job, const Object *object) {
+void access_apply_future_grants(Job *job, Object *object, const char *subtype) {
     // As in Snowflake, a schema's future grants replace its database's.
     for (const Object *scope = object; scope && scope->parent > ACCOUNT_ID;
          scope = object_get(&job->catalog, scope->parent)) {
         DB_RUN(job->catalog.db,
                "REPLACE INTO grants SELECT grantee, ?, 0, privilege, grantor, grantable, ? FROM grants WHERE object = "
-               "? AND future = ?",
-               INT(object->id), INT(job->now), INT(scope->parent), INT(object->kind));
-        if (sqlite3_changes(job->catalog.db->handle)) return;
+               "? AND future IN (?, ?)",
+               INT(object->id), INT(job->now), INT(scope->parent), INT(object->kind),
+               INT(future_code(object->kind, subtype)));
+        if (!sqlite3_changes(job->catalog.db->handle)) continue;
+        int64_t owner =
+            DB_RUN(job->catalog.db, "SELECT grantee FROM grants WHERE object = ? AND privilege = 'OWNERSHIP'",
+                   INT(object->id));
+        DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ? AND privilege = 'OWNERSHIP'", INT(object->id));
+        if (owner && !object->session) object->owner = owner, object_update(&job->catalog, object);
+        return;
     }
 }

@@ -19,12 +19,27 @@ enum {
 #define DEFAULT_SCHEMA "PUBLIC"
 #define ANY_PRIVILEGE NULL
 
+// The key among a session's parameters for its secondary roles: ALL, or their ids. Without it, a user's other roles
+// count until USE ROLE.
+#define SECONDARY_ROLES "secondary roles"
+
+// The column `future` of a grant: 0, a kind with its subtype, or one of these for a grant on what firnfs lacks. Such a
+// grant is on the account, and has its privilege, its kind and its object's name as three lines.
+enum { FUTURE_SUBTYPE = 100, FOREIGN = 10000, FUTURE_FOREIGN };
+int future_code(ObjectKind kind, const char *subtype);
+const char *future_kinds(Arena *arena, int code); // as they are written after ON FUTURE
+
 void access_create_account(Job *job);
 
 // Gives the session its user's default role, and the default database and schema. The job must be reading.
 void job_sign_in(Job *job);
 
 IdList access_roles(Job *job, int64_t role);
+IdList access_secondary_roles(Job *job);
+// Who a policy takes to be asking: the owner of a dynamic table that is being refreshed, or else the session's role.
+int64_t access_asking_role(const Job *job);
+IdList access_asking_roles(Job *job); // with all that it holds, and the secondary ones
+bool access_manages_grants(Job *job);
 bool access_user_has_role(Job *job, int64_t role);
 
 // Whether the session may name the daemon's files, and make it run programs: it is that of the user who mounted the
@@ -38,7 +53,7 @@ bool access_require_on_account(Job *job, const char *privilege, Position at);
 // USAGE on what contains the object, and any privilege on the object itself.
 bool access_can_see(Job *job, const Object *object);
 
-void access_grant(Job *job, int64_t object, ObjectKind future, const char *privilege, int64_t grantee, bool grantable);
+void access_grant(Job *job, int64_t object, int future, const char *privilege, int64_t grantee, bool grantable);
 
 // Gives a new object what was granted ON FUTURE objects of its kind.
-void access_apply_future_grants(Job *job, const Object *object);
+void access_apply_future_grants(Job *job, Object *object, const char *subtype);

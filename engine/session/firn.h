@@ -11,6 +11,9 @@ typedef struct Session Session;
 struct Job;
 struct Request;
 struct Binder;
+struct Expr;
+struct Exprs;
+struct Object;
 struct Relation;
 struct Watches;
 
@@ -20,6 +23,8 @@ typedef struct {
     int64_t stream;        // the last that was lost
     int64_t longest, last; // on time_steady()
 } Losses;
+
+#define WAREHOUSE_TIMEOUT "timeout of " // and a warehouse's name: its key among the account's parameters
 
 typedef struct Firn {
     Store *store;
@@ -35,6 +40,8 @@ typedef struct Firn {
     // Calls upward, to the parts that include this folder. They are set once, as the engine is opened.
     bool (*execute)(struct Request *request, struct Job *job, const Statement *statement); // statement/statement.h
     bool (*describe)(struct Job *job, const Statement *statement, Fields *out);
+    bool (*bind_guest)(struct Binder *binder, const struct Object *function, const Node *call, struct Exprs args,
+                       struct Expr **scalar, struct Relation *table);                   // script/function.h
     bool (*bind_staged)(struct Binder *binder, const From *from, struct Relation *out); // stage/stage.h
     void (*file_changed)(struct Watches *watches, const char *root, const char *path);  // stage/watch.h
     bool (*control)(struct Job *job, Text verb);                                        // file/ctl.h

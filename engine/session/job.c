@@ -280,7 +280,9 @@ static const char *variable_text(void *context, Arena *arena, const Node *node, 
 }
 
 Variables job_variables(Job *job) {
-    return (Variables){variable_text, job};
+    const char *timestamp = session_parameter(job->session, job->arena, "TIMESTAMP_TYPE_MAPPING");
+    return (Variables){variable_text, job, session_parameter_on(job->session, "QUOTED_IDENTIFIERS_IGNORE_CASE"),
+                       same(timestamp, "TIMESTAMP_NTZ") ? NULL : timestamp};
 }
 
 Rows *job_rows(Job *job, Fields fields) {

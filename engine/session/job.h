@@ -44,21 +44,25 @@ typedef struct Job {
     int64_t now;
     const Zone *zone;
     const Binds *binds;
+    Text statement; // that it runs, if any
     Activity *activity;
-    Transfer *transfer;                  // where a driver's own PUT or GET leaves its plan; else NULL
-    Profile *profile;                    // of its statement, or NULL
+    Transfer *transfer; // where a driver's own PUT or GET leaves its plan; else NULL
+    Profile *profile;   // of its statement, or NULL
+
     const struct Refreshing *refreshing; // sql/bind/binder.h
 
-    int64_t evaluations; // of expressions, so far
-    int view_depth;      // of views being bound at other moments
-    bool bookkeeping;    // what it writes need not be synced
-    bool reads_unsynced; // it shows nobody the rows that it sees, so they need not be on the disk yet
-    bool checks_age;     // it asks job_is_behind(), so its transaction's overlay need not be brought up to date for it
-    int64_t lock_wait;   // how long it waits for the write lock, if not for LOCK_TIMEOUT
-    StoreState state;    // the last commit that it sees
-    int64_t nonce;       // of the transaction that it wrote in
-    IdList renewals;     // streams that it found empty
+    int64_t evaluations;  // of expressions, so far
+    int view_depth;       // of views being bound at other moments
+    bool finds_all_names; // without USAGE on their databases and schemas, as one who manages grants does
+    bool bookkeeping;     // what it writes need not be synced
+    bool reads_unsynced;  // it shows nobody the rows that it sees, so they need not be on the disk yet
+    bool checks_age;      // it asks job_is_behind(), so its transaction's overlay need not be brought up to date for it
+    int64_t lock_wait;    // how long it waits for the write lock, if not for LOCK_TIMEOUT
+    StoreState state;     // the last commit that it sees
+    int64_t nonce;        // of the transaction that it wrote in
+    IdList renewals;      // streams that it found empty
 
+    struct Guest *guests; // script/function.h
     struct Child *helper; // stage/arrow.h
     Arena own_arena;
     LIST(Deferred) deferred;

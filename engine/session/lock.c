@@ -102,6 +102,13 @@ bool locks_take(Locks *locks, LockRequest request, Waiter *waiter, int64_t until
     return false;
 }
 
+bool locks_stand_in_way(Locks *locks, int64_t session, LockRequest request) {
+    LOCKED(&locks->mutex);
+    for (const Lock *lock = locks->first; lock; lock = lock->next)
+        if (lock->request.session == session && holds_up(lock, &(Lock){request}, true)) return true;
+    return false;
+}
+
 bool locks_try(Locks *locks, LockRequest request) {
     return locks_take(locks, request, NULL, 0, &(Error){0});
 }

@@ -1,6 +1,7 @@
 // Creates, drops and renames an object's entry in the catalog.
 #include "session/object.h"
 
+#include "store/attachment.h"
 #include "syntax/lexer.h"
 
 bool object_require_owner(Job *job, const Object *object, Position at) {
@@ -29,7 +30,32 @@ static const Object *parent_for(Job *job, ObjectKind kind, const char *subtype, 
                : NULL;
 }
 
+// Dropping a policy, or what holds one, must not lay bare what it guards elsewhere.
+static bool check_unused(Job *job, const Object *object, Position at) {
+    const Catalog *catalog = &job->catalog;
+    if (!kind_has(object->kind, IS_ATTACHED | IS_CONTAINER)) return true;
+    Attachments all = attachments_of_policies(catalog);
+    FOR_EACH (use, all) {
+        const Object *holder = object_get(catalog, use->object), *policy = object_get(catalog, use->target),
+                     *around_holder = object_ancestor(catalog, holder, object->kind),
+                     *around_policy = object_ancestor(catalog, policy, object->kind);
+        bool holder_goes = around_holder && around_holder->id == object->id,
+             policy_goes = around_policy && around_policy->id == object->id;
+        if (!object_is_alive(catalog, holder) || !policy) continue;
+        if (policy_goes && !holder_goes)
+            return FAIL_AT(job->error, EBUSY, at, "%s %s is set on %s %s: unset it first", KINDS[policy->kind]->noun,
+                           object_full_name(catalog, policy), KINDS[holder->kind]->noun,
+                           object_full_name(catalog, holder));
+        if (holder_goes && holder->kind == KIND_TAG &&
+            (object->kind == KIND_TAG || attachments_reach_beyond(catalog, holder->id, object)))
+            return FAIL_AT(job->error, EBUSY, at, "tag %s has a masking policy: unset that first",
+                           object_full_name(catalog, holder));
+    }
+    return true;
+}
+
 bool object_drop(Job *job, Object *object, Position at) {
+    TRY(check_unused(job, object, at));
     TRY(!KINDS[object->kind]->before_drop || KINDS[object->kind]->before_drop(job, object, at));
     object->dropped = job->now;
     if (kind_has(object->kind, IS_RETAINED) && !object->session)
@@ -44,7 +70,7 @@ bool object_create(Job *job, const CreateStatement *s, const char *stored_name, 
     if (s->temporary && !kind_has(s->object, MAY_BE_TEMPORARY))
         return JOB_FAIL(job, s->at, "a TEMPORARY %s is not supported", KINDS[s->object]->noun);
     const Object *parent =
-        parent_for(job, s->object, kind_has_rows(s->object) ? s->subtype : NULL, s->name, s->temporary);
+        parent_for(job, s->object, kind_has(s->object, HAS_COLUMNS) ? s->subtype : NULL, s->name, s->temporary);
     TRY(parent);
     int64_t session = s->temporary ? job->session->id : 0;
     Object *old = object_find(catalog, parent->id, s->object, stored_name, session);
@@ -66,7 +92,8 @@ bool object_create(Job *job, const CreateStatement *s, const char *stored_name, 
                "object = ?",
                INT(out->object->id), INT(old->id));
     else
-        access_apply_future_grants(job, out->object);
+        access_apply_future_grants(job, out->object, s->subtype);
+    if (old && option_find(s->options, "COPY TAGS")) attachments_copy(catalog, old->id, out->object->id, KIND_TAG);
     if (s->subtype) STATE_SET(ObjectState, catalog, out->object->id, flavor, s->subtype);
     if (s->transient) STATE_SET(ObjectState, catalog, out->object->id, transient, "1");
     if (old) TRY(object_drop(job, old, s->at));
@@ -86,6 +113,14 @@ bool object_move(Job *job, Object *object, Name name) {
     object->name = stored;
     object_update(&job->catalog, object);
     return true;
+}
+
+const char *routine_result_text(Arena *arena, const Routine *routine) {
+    const char *text = "";
+    FOR_EACH (spec, routine->result_columns)
+        text = arena_printf(arena, "%s%s%s %s", text, *text ? ", " : "", name_text(arena, spec->name),
+                            TYPE_NAME(spec->type));
+    return routine->returns_table ? arena_printf(arena, "(%s)", text) : NULL;
 }
 
 const char *routine_stored_name(Arena *arena, Name name, ColumnSpecs parameters) {
@@ -112,6 +147,8 @@ Object *object_named(Job *job, const ObjectName *s, bool *ok) {
     Object *object = s->kind == KIND_TABLE ? resolve_any(job, s->kind, s->name) : NULL;
     if (!object || !(s->any_relation || kind_has(object->kind, PASSES_FOR_TABLE)))
         object = kind_has(s->kind, IS_OVERLOADED) ? find_routine(job, s) : resolve(job, s->kind, s->name);
+    if (object && object->kind == KIND_VIEW && s->subtype && !STATE_HAS(ObjectState, &job->catalog, object->id, flavor))
+        object = JOB_NULL(job, s->name.at, "%s is not a materialized view", name_text(job->arena, object->name));
     if (object && kind_has_rows(object->kind) && s->subtype && !same(s->subtype, object_subtype(&job->catalog, object)))
         object = JOB_NULL(job, s->name.at, "%s is not an %s table", name_text(job->arena, object->name),
                           text_lower_ascii(job->arena, text_of(s->subtype)));

@@ -18,6 +18,7 @@ bool object_drop(Job *job, Object *object, Position at);
 bool object_move(Job *job, Object *object, Name name);
 bool object_require_owner(Job *job, const Object *object, Position at);
 
+const char *routine_result_text(Arena *arena, const Routine *routine); // the columns of RETURNS TABLE, or NULL
 const char *routine_stored_name(Arena *arena, Name name, ColumnSpecs parameters);
 
 // The object that a statement names. NULL with `ok` still true if it is missing under IF EXISTS. The job may be

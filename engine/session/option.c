@@ -4,6 +4,8 @@
 #include "session/password.h"
 #include "syntax/lexer.h"
 #include "value/cast.h"
+#include "value/moment.h"
+#include "value/type_detail.h"
 
 #include <inttypes.h>
 
@@ -39,6 +41,7 @@ static const char *normalize(Job *job, const OptionSpec *spec, const Option *opt
     bool truth;
     Name name;
     bool list = spec->takes == TAKES_LIST || spec->takes == TAKES_SECRET;
+    if (spec->takes == TAKES_ANYTHING) return option->form == OPTION_STRING ? string_text(arena, text) : option->text;
     if (spec->takes == TAKES_FORMAT)
         return option->form == OPTION_LIST ? option->text : option_naming_format(arena, option->text);
     *wanted = list ? "a list in parentheses" : "one value";
@@ -65,6 +68,10 @@ static const char *normalize(Job *job, const OptionSpec *spec, const Option *opt
     }
 }
 
+bool option_is_credential(const char *name) {
+    return word_in("PASSWORD SECRET_STRING OAUTH_REFRESH_TOKEN OAUTH_CLIENT_SECRET API_KEY", name);
+}
+
 bool option_check(Job *job, int holder, const Option *option, const char **value) {
     if (!option->name)
         return JOB_FAIL(job, option->at, "expected NAME = value but found '%s'", EXCERPT(text_of(option->text)));
@@ -74,6 +81,11 @@ bool option_check(Job *job, int holder, const Option *option, const char **value
     *value = NULL;
     if (!spec) return unknown_option(job, holder, option);
     if (!option->text || (option->form == OPTION_WORD && same(option->text, "NULL"))) return true;
+    if (spec->takes == TAKES_ANYTHING && option_is_credential(option->name)) return true;
+    if (strstr(option->name, "_OUTPUT_FORMAT") && spec->takes == TAKES_TEXT)
+        TRY(moment_format_check(text_of(option->text), job->error));
+    if (same(option->name, "DEFAULT_DDL_COLLATION"))
+        TRY(type_set_collation(&(Type){TYPE_VARCHAR}, text_of(option->text), job->error));
     if (spec->takes == TAKES_PASSWORD)
         return !*option->text || (*value = password_hash(job->arena, option->text, job->error)) ||
                error_locate(job->error, option->at);
@@ -88,7 +100,7 @@ bool options_store(Job *job, const Object *object, Options options) {
     FOR_EACH (option, options) {
         const char *value;
         TRY(option_check(job, (int)object->kind, option, &value));
-        if (!same(option->name, "COPY GRANTS")) property_set(&job->catalog, object->id, option->name, value);
+        if (strncmp(option->name, "COPY ", 5) != 0) property_set(&job->catalog, object->id, option->name, value);
     }
     object_touch(&job->catalog, object->id);
     return true;
@@ -126,9 +138,7 @@ bool option_on(Options options, const char *name, bool fallback) {
 }
 
 const char *option_naming_format(Arena *arena, const char *name) {
-    SCOPED_BUFFER(text);
-    string_print(&text, text_of(name));
-    return arena_printf(arena, "(FORMAT_NAME = %s)", buffer_string(&text));
+    return arena_printf(arena, "(FORMAT_NAME = %s)", string_text(arena, text_of(name)));
 }
 
 void options_clear(Job *job, const Object *object) {
@@ -156,14 +166,17 @@ void options_print(const Catalog *catalog, const Object *object, const char *sep
     Properties properties = property_list(catalog, object->id);
     FOR_EACH (property, properties) {
         const OptionSpec *spec = option_spec_for((int)object->kind, property->key);
-        if (!spec || spec->takes == TAKES_PASSWORD || word_in(omitted, spec->name)) continue;
-        buffer_printf(out, spec->takes == TAKES_CLAUSE ? "%s%s (" : "%s%s = ", separator, spec->name);
+        if (!spec || spec->takes == TAKES_PASSWORD || word_in(omitted, spec->name) || property->key[0] >= 'a') continue;
+        if (spec->takes == TAKES_PHRASE && same(spec->name, MANAGED_ACCESS))
+            buffer_printf(out, "%s%s", separator, spec->name);
+        if (spec->takes == TAKES_PHRASE) continue; // DDL has the others elsewhere
+        buffer_printf(out, spec->takes == TAKES_CLAUSE ? "%s%s (" : "%s%s = ", separator, property->key);
         if (spec->takes == TAKES_NAME)
             name_print(out, property->value);
         else if (spec->takes == TAKES_CLAUSE)
             buffer_printf(out, "%s)", property->value);
         else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST ||
-                 spec->takes == TAKES_WORD || spec->takes == TAKES_FORMAT ||
+                 spec->takes == TAKES_WORD || spec->takes == TAKES_FORMAT || spec->takes == TAKES_ANYTHING ||
                  (spec->takes == TAKES_LOCATION && !strpbrk(property->value, " \t\n;,()'")) ||
                  (same(spec->name, "TARGET_LAG") && same(property->value, "DOWNSTREAM")))
             buffer_text(out, property->value);

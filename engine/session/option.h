@@ -7,6 +7,7 @@
 
 // Checks an option and gives its value as it is stored, which is NULL after UNSET.
 bool option_check(Job *job, int holder, const Option *option, const char **value);
+bool option_is_credential(const char *name); // which is never shown
 bool options_store(Job *job, const Object *object, Options options);
 // Adds the options to `out` with their values as they are stored. Where a name is there twice, the first counts.
 bool options_check(Job *job, int holder, Options options, Options *out);

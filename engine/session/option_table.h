@@ -13,6 +13,7 @@ const OptionSpec *option_spec_next(int holder, int *place);      // each of the 
 const char *option_default(const char *name);
 
 #define LOG_LEVELS "TRACE DEBUG INFO WARN ERROR FATAL OFF"
+#define MANAGED_ACCESS "WITH MANAGED ACCESS" // a schema's option
 
 // Warehouse sizes, from 0 for XSMALL.
 enum { SIZE_XXLARGE = 5, SIZE_COUNT = 10 };

@@ -21,6 +21,7 @@ const Object *resolve_parent(Job *job, ObjectKind kind, Name name) {
     name.parts.count--;
     const Object *parent =
         name.parts.count ? resolve(job, parent_kind, name) : current_container(job, parent_kind, name.at);
+    if (job->finds_all_names) return parent;
     TRY(parent && access_require(job, parent, "USAGE", name.at));
     const Object *database =
         parent_kind == KIND_SCHEMA && !name.parts.count ? object_get(&job->catalog, parent->parent) : NULL;
@@ -70,7 +71,9 @@ Object *resolve_text(Job *job, ObjectKind kind, Text text) {
 }
 
 Current current_for_owner(const Catalog *catalog, const Object *object) {
-    const Object *schema = object_get(catalog, object->parent);
-    return (Current){
-        .role = object->owner, .database = schema ? schema->parent : 0, .schema = object->parent, .borrowed = true};
+    const Object *schema = object_ancestor(catalog, object_get(catalog, object->parent), KIND_SCHEMA);
+    return (Current){.role = object->owner,
+                     .database = schema ? schema->parent : 0,
+                     .schema = schema ? schema->id : 0,
+                     .borrowed = true};
 }

@@ -30,16 +30,20 @@ static int64_t stored_next(Job *job, int64_t sequence) {
                         STATE_GET_OR(SequenceState, &job->catalog, sequence, START, 1));
 }
 
+static Sequences *sequences_of(const Job *job) {
+    return job->session->rehearsal ? job->session->rehearsal : job->firn->sequences;
+}
+
 int64_t sequence_peek(Job *job, int64_t sequence) {
-    LOCKED(&job->firn->sequences->mutex);
-    const Progress *counter = map_get(&job->firn->sequences->used, KEY_OF(sequence));
+    LOCKED(&sequences_of(job)->mutex);
+    const Progress *counter = map_get(&sequences_of(job)->used, KEY_OF(sequence));
     return counter ? counter->next : stored_next(job, sequence);
 }
 
 bool sequence_next(Job *job, int64_t sequence, int64_t *value) {
     int64_t step = STATE_GET_OR(SequenceState, &job->catalog, sequence, INCREMENT, 1), after;
-    LOCKED(&job->firn->sequences->mutex);
-    Progress **counter = (Progress **)map_slot(&job->firn->sequences->used, KEY_OF(sequence));
+    LOCKED(&sequences_of(job)->mutex);
+    Progress **counter = (Progress **)map_slot(&sequences_of(job)->used, KEY_OF(sequence));
     if (!*counter) {
         *counter = memory_alloc(sizeof **counter);
         int64_t stored = stored_next(job, sequence);
@@ -49,7 +53,7 @@ bool sequence_next(Job *job, int64_t sequence, int64_t *value) {
     if (__builtin_add_overflow(*value, step, &after))
         return JOB_FAIL(job, NOWHERE, "the sequence has run out of 64-bit values");
     (*counter)->next = after;
-    *map_slot(&job->firn->sequences->moved, KEY_OF(sequence)) = *counter;
+    *map_slot(&sequences_of(job)->moved, KEY_OF(sequence)) = *counter;
     return true;
 }
 

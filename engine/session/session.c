@@ -30,6 +30,9 @@ Session *session_fork(Session *parent) {
     if (parent->warehouse) session_use_warehouse(fork, parent->warehouse);
     TextList names = map_keys(&parent->parameters, &arena);
     FOR_EACH (name, names) parameters_set(&fork->parameters, *name, map_get(&parent->parameters, text_of(*name)));
+    names = map_keys(&parent->user_parameters, &arena);
+    FOR_EACH (name, names)
+        parameters_set(&fork->user_parameters, *name, map_get(&parent->user_parameters, text_of(*name)));
     names = map_keys(&parent->variables, &arena);
     FOR_EACH (name, names) {
         const Variable *variable = map_get(&parent->variables, text_of(*name));
@@ -73,6 +76,7 @@ void session_free(Session *session) {
     for (int i = 0; i < RESULTS_KEPT; i++)
         rows_release(session->results[i].rows), rows_release(session->results[i].profile.rows);
     map_free_with(&session->parameters, free);
+    map_free_with(&session->user_parameters, free);
     map_free_with(&session->variables, variable_free);
     free(session->warehouse);
     free(session->user);
@@ -184,7 +188,7 @@ void sessions_abandon(Firn *firn) {
 
 const char *session_parameter(Session *session, Arena *arena, const char *name) {
     const char *value = map_get(&session->parameters, text_of(name));
-    if (value) return arena_text(arena, value);
+    if (value || (value = map_get(&session->user_parameters, text_of(name)))) return arena_text(arena, value);
     LOCKED(&session->firn->mutex);
     value = map_get(&session->firn->parameters, text_of(name));
     return value ? arena_text(arena, value) : option_default(name);
@@ -198,6 +202,20 @@ int64_t session_parameter_int(Session *session, const char *name) {
 bool session_parameter_on(Session *session, const char *name) {
     SCOPED_ARENA(arena);
     return same(session_parameter(session, &arena, name), "TRUE");
+}
+
+static const char *format_if_set(Session *session, Arena *arena, const char *kind) {
+    const char *name = arena_printf(arena, "%s_OUTPUT_FORMAT", kind), *value = session_parameter(session, arena, name);
+    return value != option_default(name) && !word_in("AUTO", value) ? value : NULL; // one that is set is a copy
+}
+
+// TIMESTAMP_OUTPUT_FORMAT serves for a kind of timestamp whose own is empty, which TIMESTAMP_NTZ's is not by default.
+const char *session_output_format(Session *session, Arena *arena, Type type) {
+    TRY(type_is_temporal(type) || type.kind == TYPE_BINARY);
+    const char *own = format_if_set(session, arena, type_kind_name(type.kind));
+    if (own ? !*own && type_is_timestamp(type) : type_is_instant(type))
+        own = format_if_set(session, arena, "TIMESTAMP");
+    return own && *own ? own : NULL;
 }
 
 void parameters_set(Map *parameters, const char *name, const char *value) {

@@ -22,8 +22,10 @@ typedef enum {
     ENCLOSED, // opened by the engine around a `consume` write or a task's statement; SQL cannot end it
 } TransactionMode;
 
-typedef struct {
+typedef struct Transaction {
     TransactionMode mode;
+    int scope;                 // the session's, when it began
+    struct Transaction *outer; // that a procedure's own transaction has set aside
     Arena arena;
     const char *doomed; // why it can only roll back
     bool brief;         // it is one statement of a task, and commits straight after it
@@ -38,6 +40,7 @@ typedef struct {
     bool owns_store; // see WHOLE_STORE
     LIST(StreamUse) streams;
     int64_t began;            // on time_steady()
+    int64_t id;               // for CURRENT_TRANSACTION; 0 for a single statement
     TextList temporary_files; // files to delete if it rolls back
 } Transaction;
 
@@ -63,6 +66,12 @@ typedef struct {
 
 enum { RESULTS_KEPT = 16 };
 
+// The result of a statement before a ->>.
+typedef struct PipedResult {
+    Rows *rows;
+    const struct PipedResult *earlier;
+} PipedResult;
+
 // The current role, database and schema. A procedure with its owner's rights replaces them while it runs.
 typedef struct {
     int64_t role, database, schema; // 0 if there is none
@@ -73,7 +82,7 @@ typedef struct {
 struct Session {
     Firn *firn;
     int64_t id;  // which its temporary objects have
-    int64_t key; // by which its locks, and the engine, know it; only in a fork is it another number
+    int64_t key; // by which the engine knows it; only in a fork is it another number
     char *user;
     bool is_owner;   // the user who mounted the store
     bool remote;     // it came over the network
@@ -83,15 +92,24 @@ struct Session {
     Current current;
     char *warehouse;
     char *directory; // the user's working directory, for PUT and GET; NULL if it is not known
-    Map parameters, variables;
+    Map parameters, user_parameters, variables; // the user's are as they were when the session began
     Transaction transaction;
+    int64_t last_transaction; // the id of the last that had one
     bool has_temporaries;
+    // Set for `firnfs sql --check`, whose statements are rolled back at the end, and skipped if they cannot be.
+    // These are its own, so that it uses up no values.
+    struct Sequences *rehearsal;
+    const char *staged_script; // the location of the file that EXECUTE IMMEDIATE FROM is running
     PastResult results[RESULTS_KEPT];
     int64_t result_count;
+    const PipedResult *piped;
     int64_t last_copy; // stage/copy.h's key; -1 if it loaded no file, and 0 if there has been none
 
-    struct TaskRun *run; // that this session executes
+    struct TaskRun *run;          // that this session executes
+    const struct AlertRun *alert; // likewise
+    const struct Span *new_rows;  // while the condition of an alert on new data runs
     int call_depth;
+    int scope;       // how many procedures are running
     int64_t routine; // the procedure that is running, or 0
     bool has_events; // that it has logged, and that are not stored yet
 
@@ -119,7 +137,11 @@ bool transaction_begin(Session *session, TransactionMode mode, Error *error); //
 // BEGIN. A consumer that reads first and writes later would always lose to busy ones that do both at once. So after a
 // few losses in a row it locks the stream from the start, for about twice as long as it has needed.
 bool transaction_begin_fairly(Session *session, Waiter *waiter, Error *error);
-bool transaction_commit(Session *session, Waiter *waiter, Error *error); // a doomed one rolls back and fails
+// With SCOPED_TRANSACTIONS, whether the open transaction began outside the procedure that is running.
+bool transaction_is_callers(Session *session);
+bool transaction_set_aside(Session *session, Waiter *waiter, Error *error); // until the next one has ended
+int64_t transaction_key(const Session *session);                            // by which the locks know it
+bool transaction_commit(Session *session, Waiter *waiter, Error *error);    // a doomed one rolls back and fails
 void transaction_rollback(Session *session);
 // Commits, and starts another transaction of the same mode that sees the same change sets.
 bool transaction_commit_and_chain(Session *session, Waiter *waiter, Error *error);
@@ -151,11 +173,12 @@ int64_t sessions_expire(Firn *firn);
 
 void sessions_abandon(Firn *firn); // dooms all that are idle, so that none holds the write lock at shutdown
 
-// A session's parameter, else the account's, else the default.
+// A session's parameter, else its user's, else the account's, else the default.
 const char *session_parameter(Session *session, Arena *arena, const char *name);
 int64_t session_parameter_int(Session *session, const char *name);
 bool session_parameter_on(Session *session, const char *name);
-void parameters_set(Map *parameters, const char *name, const char *value); // NULL unsets
+const char *session_output_format(Session *session, Arena *arena, Type type); // NULL unless one has been set
+void parameters_set(Map *parameters, const char *name, const char *value);    // NULL unsets
 
 void session_use_warehouse(Session *session, const char *name);
 void session_set_variable(Session *session, const char *name, Type type, Value value);

@@ -8,9 +8,17 @@ int64_t session_lock_deadline(Session *session) {
     return time_steady() + session_parameter_int(session, "LOCK_TIMEOUT") * SECOND;
 }
 
+static int64_t key_within(const Session *session, const Transaction *outer) {
+    return outer ? -(session->key << 8 | outer->scope) : session->key;
+}
+
+int64_t transaction_key(const Session *session) {
+    return key_within(session, session->transaction.outer);
+}
+
 static void release(Session *session) {
     Transaction *transaction = &session->transaction;
-    if (transaction->lock_count) locks_release(session->firn->locks, session->key);
+    if (transaction->lock_count) locks_release(session->firn->locks, transaction_key(session));
     transaction->write = NULL;
     transaction->lock_count = 0, transaction->owns_store = false;
     session->reserved_until = NEVER;
@@ -19,6 +27,37 @@ static void release(Session *session) {
 static void reset(Transaction *transaction) {
     arena_free(&transaction->arena);
     *transaction = (Transaction){0};
+}
+
+static void end(Session *session) {
+    if (session->transaction.id) session->last_transaction = session->transaction.id;
+    Transaction *outer = session->transaction.outer;
+    reset(&session->transaction);
+    if (outer) session->transaction = *outer;
+    free(outer);
+}
+
+bool transaction_is_callers(Session *session) {
+    return session->transaction.mode != AUTOCOMMIT && session->transaction.scope < session->scope &&
+           !session->rehearsal && session_parameter_on(session, "SCOPED_TRANSACTIONS");
+}
+
+bool transaction_set_aside(Session *session, Waiter *waiter, Error *error) {
+    TRY(transaction_park(session, waiter, error));
+    if (session->transaction.write || session->transaction.owns_store)
+        return FAIL(error, EDEADLK,
+                    "a procedure cannot begin a transaction of its own here: its caller's has the write lock");
+    Transaction *outer = memory_alloc(sizeof *outer);
+    *outer = session->transaction;
+    session->transaction = (Transaction){.outer = outer};
+    return true;
+}
+
+// A transaction that has been set aside cannot end first, so it is no use waiting for it.
+static bool waits_for_outer(Session *session, LockRequest request) {
+    for (const Transaction *outer = session->transaction.outer; outer; outer = outer->outer)
+        if (locks_stand_in_way(session->firn->locks, key_within(session, outer->outer), request)) return true;
+    return false;
 }
 
 void transaction_discard(Session *session) {
@@ -37,10 +76,12 @@ void transaction_undo(Session *session) {
 
 bool transaction_lock(Session *session, int64_t object, LockMode mode, Waiter *waiter, int64_t until, Error *error) {
     Transaction *transaction = &session->transaction;
-    LockRequest request = {session->key, object, mode};
+    LockRequest request = {transaction_key(session), object, mode};
     if (transaction->lock_count && locks_have(session->firn->locks, request)) return true;
     if (object != WHOLE_STORE && transaction_may_last(transaction))
         TRY(transaction_lock(session, WHOLE_STORE, TO_SHARE, waiter, until, error));
+    if (waits_for_outer(session, request))
+        return FAIL(error, EDEADLK, "deadlock: a procedure's transaction needs a lock that its caller's holds");
     TRY(locks_take(session->firn->locks, request, waiter, until, error));
     return ++transaction->lock_count;
 }
@@ -75,13 +116,15 @@ bool transaction_begin(Session *session, TransactionMode mode, Error *error) {
     if (transaction->mode != AUTOCOMMIT) return true;
     if (mode == EXPLICIT) {
         Db *db = store_read(session->firn->store, error);
-        TRY(db);
+        if (!db) return end(session), false;
         transaction->pin = store_state(db);
         transaction->pinned = true;
         store_read_end(session->firn->store, db);
     }
     transaction->mode = mode;
+    transaction->scope = session->scope;
     transaction->began = time_steady();
+    transaction->id = MAX(clock_now(&session->firn->clock) + session->id, session->last_transaction + 1);
     return true;
 }
 
@@ -134,7 +177,7 @@ bool transaction_commit(Session *session, Waiter *waiter, Error *error) {
     bool ok = commit(session, waiter, error);
     if (ok && session->transaction.mode == EXPLICIT) session->losses.count = 0;
     release(session);
-    reset(&session->transaction);
+    end(session);
     return ok;
 }
 
@@ -152,7 +195,7 @@ bool transaction_commit_and_chain(Session *session, Waiter *waiter, Error *error
 
 void transaction_rollback(Session *session) {
     transaction_undo(session);
-    reset(&session->transaction);
+    end(session);
 }
 
 void transaction_doom(Session *session, const char *reason) {

@@ -1,4 +1,4 @@
-// Asks the child process that reads and writes Parquet and Iceberg.
+// Asks the child process that reads and writes Parquet, ORC, Avro and Iceberg, and renders templates.
 #include "stage/arrow.h"
 
 #include "script/child.h"
@@ -33,7 +33,7 @@ static bool start(Job *job) {
     Child *child = NEW(job->arena, Child);
     for (int i = 0; i < COUNT_OF(argv); i++) PUSH(job->arena, launch.argv, argv[i]);
     if (!child_start(job, &launch, child))
-        return child_free(child), error_prefix(job->error, "Parquet and Iceberg: "), false;
+        return child_free(child), error_prefix(job->error, "the helper for Parquet, Iceberg and the like: "), false;
     job->helper = child;
     job_defer(job, stop, job);
     return true;

@@ -63,9 +63,12 @@ static bool check_suits_type(Job *job, FileType type, Options options) {
                      "SKIP_HEADER PARSE_HEADER "
                      "SKIP_BLANK_LINES ERROR_ON_COLUMN_COUNT_MISMATCH EMPTY_FIELD_AS_NULL ENCODING",
         [FILE_JSON] = "STRIP_OUTER_ARRAY STRIP_NULL_VALUES",
+        [FILE_AVRO] = "",
+        [FILE_ORC] = "",
+        [FILE_XML] = "PRESERVE_SPACE STRIP_OUTER_ELEMENT DISABLE_AUTO_CONVERT DISABLE_SNOWFLAKE_DATA",
         [FILE_PARQUET] = "BINARY_AS_TEXT USE_LOGICAL_TYPE USE_VECTORIZED_SCANNER SNAPPY_COMPRESSION"};
     FOR_EACH (option, options) {
-        for (FileType other = FILE_CSV; other <= FILE_PARQUET; other++)
+        for (FileType other = FILE_CSV; other <= FILE_XML; other++)
             if (other != type && word_in(only[other], option->name))
                 return JOB_FAIL(job, NOWHERE, "the option %s is not for this TYPE of file format", option->name);
         if (same(option->name, "DECIMAL_SEPARATOR") && same(option->text, ","))
@@ -79,7 +82,7 @@ static bool from_options(Job *job, Options options, FileFormat *out) {
     const char *type = option_text(options, "TYPE"), *compression = option_text(options, "COMPRESSION"),
                *skip = option_text(options, "SKIP_HEADER"), *encoding = option_text(options, "ENCODING"),
                *binary = option_text(options, "BINARY_FORMAT");
-    *out = (FileFormat){.type = type ? (FileType)word_index("CSV JSON PARQUET", text_of(type)) : FILE_CSV,
+    *out = (FileFormat){.type = type ? (FileType)word_index(FILE_TYPE_NAMES, text_of(type)) : FILE_CSV,
                         .options = options,
                         .compression = COMPRESSION_AUTO,
                         .skip_header = skip ? strtoll(skip, NULL, 10) : 0,

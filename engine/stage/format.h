@@ -6,7 +6,8 @@
 #include "format/staged.h"
 #include "session/option.h"
 
-typedef enum { FILE_CSV, FILE_JSON, FILE_PARQUET } FileType;
+typedef enum { FILE_CSV, FILE_JSON, FILE_PARQUET, FILE_AVRO, FILE_ORC, FILE_XML } FileType;
+#define FILE_TYPE_NAMES "CSV JSON PARQUET AVRO ORC XML"
 
 typedef struct {
     FileType type;

@@ -16,6 +16,11 @@ void reader_open(FileReader *r, Job *job, const FileFormat *format, const Place 
     r->descriptor = folder_open(job->firn, place->root, file->path, O_RDONLY, job->error);
     r->decoder.encoding = option_text(format->options, "ENCODING");
     r->json.strip = option_on(format->options, "STRIP_OUTER_ARRAY", false);
+    r->json.allows_duplicates = option_on(format->options, "ALLOW_DUPLICATE", false);
+    if (format->type == FILE_XML)
+        r->xml = xml_reader_new((XmlOptions){option_on(format->options, "DISABLE_AUTO_CONVERT", false),
+                                             option_on(format->options, "PRESERVE_SPACE", false),
+                                             option_on(format->options, "STRIP_OUTER_ELEMENT", false)});
     if (r->descriptor < 0) r->trouble = READ_BROKEN;
 }
 
@@ -30,6 +35,7 @@ void reader_close(FileReader *r) {
     close_at(&r->descriptor);
     close_at(&r->converted);
     decoder_free(&r->decoder);
+    xml_reader_free(r->xml);
     buffer_free(&r->piece);
     buffer_free(&r->text);
     record_free(&r->record);
@@ -42,21 +48,39 @@ const char *reader_digest(FileReader *r) {
     return r->digest;
 }
 
-static Reading start(FileReader *r) {
+static bool decompress(FileReader *r, int into) {
+    do {
+        r->piece.size = 0;
+        TRY(job_check(r->job) && codec_read(r->codec, PIECE, &r->piece, r->job->error));
+        if (!write_all(into, r->piece.data, r->piece.size)) return FAIL_ERRNO(r->job->error, "write a scratch file");
+    } while (r->piece.size);
+    return true;
+}
+
+// The helper makes JSON Lines of the binary formats.
+static Reading convert(FileReader *r, Compression compression) {
     Job *job = r->job;
-    Compression compression = r->format->compression;
-    if (r->format->type == FILE_PARQUET) {
-        const char *request = arena_printf(&r->arena, "\"do\":\"read_parquet\",\"file\":\"%s\",\"binary_as_text\":%s",
-                                           arrow_path(&r->arena, r->descriptor),
-                                           option_on(r->format->options, "BINARY_AS_TEXT", false) ? "true" : "false");
-        if ((r->converted = arrow_read(job, request)) < 0)
-            return job->error->code == EINVAL ? READ_BROKEN : READ_FAILED;
-        compression = COMPRESSION_NONE;
-    }
-    if (compression == COMPRESSION_AUTO && !compression_detect(r->descriptor, &compression, job->error))
-        return READ_BROKEN;
-    r->codec = codec_reading(r->converted >= 0 ? r->converted : r->descriptor, compression);
+    const char *action = r->format->type == FILE_PARQUET ? "parquet" : r->format->type == FILE_ORC ? "orc" : "avro";
+    SCOPED_FILE(plain,
+                compression == COMPRESSION_NONE ? -1 : scratch_open(store_scratch(job->firn->store), job->error));
+    if (compression != COMPRESSION_NONE && (plain < 0 || !decompress(r, plain)))
+        return plain < 0 ? READ_FAILED : READ_BROKEN;
+    r->converted =
+        arrow_read(job, arena_printf(&r->arena, "\"do\":\"read_%s\",\"file\":\"%s\",\"binary_as_text\":%s", action,
+                                     arrow_path(&r->arena, plain < 0 ? r->descriptor : plain),
+                                     option_on(r->format->options, "BINARY_AS_TEXT", false) ? "true" : "false"));
+    if (r->converted < 0) return job->error->code == EINVAL ? READ_BROKEN : READ_FAILED;
+    codec_free(r->codec);
+    r->codec = codec_reading(r->converted, COMPRESSION_NONE);
     return READ_RECORD;
+}
+
+static Reading start(FileReader *r) {
+    Compression compression = r->format->type == FILE_PARQUET ? COMPRESSION_NONE : r->format->compression;
+    if (compression == COMPRESSION_AUTO && !compression_detect(r->descriptor, &compression, r->job->error))
+        return READ_BROKEN;
+    r->codec = codec_reading(r->descriptor, compression);
+    return ONE_OF(r->format->type, FILE_PARQUET, FILE_AVRO, FILE_ORC) ? convert(r, compression) : READ_RECORD;
 }
 
 // Reads as much again as is waiting, so that a long record is not scanned over and over.
@@ -75,7 +99,8 @@ static bool read_more(FileReader *r) {
         size_t before = into->size;
         TRY(codec_read(r->codec, PIECE, into, error));
         r->ended = into->size == before;
-        TRY(plain || decoder_add(&r->decoder, text_in(&r->piece), r->ended, &r->text, error));
+        TRY(r->xml ? xml_reader_add(r->xml, text_in(&r->piece), &r->text, error)
+                   : plain || decoder_add(&r->decoder, text_in(&r->piece), r->ended, &r->text, error));
         r->piece.size = 0;
     }
     r->valid += utf8_valid_prefix(text_from(text_in(&r->text), r->valid));

@@ -6,6 +6,7 @@
 #include "sql/plan/plan.h"
 #include "stage/format.h"
 #include "stage/place.h"
+#include "value/xml.h"
 
 typedef enum {
     READ_END,
@@ -25,6 +26,7 @@ typedef struct {
 
     Codec *codec;
     Decoder decoder;
+    XmlReader *xml; // which makes JSON of the text
     Buffer piece, text;
     size_t used, valid; // of the text: read so far, and known to be UTF-8
     bool ended;

@@ -193,6 +193,7 @@ static bool read_options(Unload *u, const UnloadStatement *s) {
         options_check(job, KIND_UNLOAD, s->options, &u->options));
     const char *format = option_text(u->options, "FILE_FORMAT"), *size = option_text(u->options, "MAX_FILE_SIZE");
     TRY(file_format_read(job, format ? format : u->place.format, &u->format));
+    if (u->format.type > FILE_PARQUET) return JOB_FAIL(job, s->at, "rows can only be unloaded as CSV, JSON or PARQUET");
     if (u->format.compression == COMPRESSION_AUTO)
         u->format.compression = u->format.type == FILE_PARQUET ? COMPRESSION_NONE : COMPRESSION_GZIP;
     u->single = option_on(u->options, "SINGLE", false);

@@ -1,5 +1,6 @@
 // The errors of past COPYs, and VALIDATE, which shows them.
 #include "session/resolve.h"
+#include "sql/bind/policy.h"
 #include "stage/copy.h"
 #include "store/cell.h"
 
@@ -46,7 +47,7 @@ static bool produce_errors(Job *job, const RowSource *source, const Value *args,
     if (args[0].null) return JOB_FAIL(job, NOWHERE, "VALIDATE needs a table");
     const Object *table = resolve_text(job, KIND_TABLE, args[0].text);
     int64_t key;
-    TRY(table && access_require(job, table, "SELECT", NOWHERE) && find_key(job, &args[1], &key));
+    TRY(table && require_rejects_readable(job, table) && find_key(job, &args[1], &key));
     SCOPED_QUERY(query, job->catalog.db,
                  "SELECT error, file, line, NULL, offset, category, code, NULL, column, number, line, record"
                  " FROM copy_errors WHERE target = ? AND statement = ? ORDER BY rowid",

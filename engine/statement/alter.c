@@ -45,9 +45,12 @@ bool alter_common(Execution *execution, Object *object) {
 
 bool run_alter(Execution *execution) {
     bool ok;
-    Object *object = object_named(execution->job, &execution->statement->alter.target, &ok);
+    const AlterStatement *s = &execution->statement->alter;
+    Object *object = object_named(execution->job, &s->target, &ok);
     if (!object) return ok;
-    return (KINDS[object->kind]->alter ? KINDS[object->kind]->alter : alter_common)(execution, object);
+    TRY(s->alter == ALTER_ATTACH ||
+        (KINDS[object->kind]->alter ? KINDS[object->kind]->alter : alter_common)(execution, object));
+    return attach_all(execution->job, object, s->attachments);
 }
 
 bool run_drop(Execution *execution) {

@@ -2,7 +2,9 @@
 // past with today's columns, as in Snowflake.
 #include "session/option.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/policy.h"
 #include "statement/statement.h"
+#include "store/computed.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>
@@ -18,6 +20,12 @@ static bool add_column(Job *job, Table *table, const ColumnSpec *spec) {
     Binder binder;
     Table trial = *table;
     Column column = column_from_spec(spec);
+    apply_default_collation(job, table->object, spec, &column);
+    if ((column.computed = spec->computed)) {
+        Columns shown = table_shown_columns(&job->catalog, &trial);
+        PUSH(job->arena, shown, column);
+        return table_save_computed(&job->catalog, table->id, shown), true;
+    }
     binder_start(&binder, job);
     PUSH(job->arena, trial.columns, column);
     TRY(check_new_column(job, &trial, table->columns.count, spec->at));
@@ -32,9 +40,16 @@ static bool add_column(Job *job, Table *table, const ColumnSpec *spec) {
 }
 
 static bool drop_column(Job *job, Table *table, const char *name, Position at) {
+    Columns shown = table_shown_columns(&job->catalog, table), kept = {0};
+    int place = columns_find(shown, name);
+    FOR_EACH (column, shown)
+        if (column - shown.items != place) PUSH(job->arena, kept, *column);
+    table_save_computed(&job->catalog, table->id, kept);
+    if (place >= 0 && shown.items[place].computed) return true;
     TRY(find_column(job, table, name, at));
     if (table->columns.count == 1) return JOB_FAIL(job, at, "the only column of a table cannot be dropped");
     table_drop_column(&job->catalog, table, table_column_index(table, name));
+    attachments_rename_column(&job->catalog, table->id, name, NULL);
     return true;
 }
 
@@ -50,7 +65,9 @@ static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {
     Type from = column->type, to = spec->type;
     switch (edit->kind) {
     case EDIT_TYPE:
-        if (from.kind != to.kind || from.scale != to.scale || from.precision > to.precision || from.length > to.length)
+        if (to.kind == TYPE_VARCHAR && !to.detail && !spec->collated) to.detail = from.detail;
+        if (from.kind != to.kind || from.detail != to.detail || from.scale != to.scale ||
+            from.precision > to.precision || from.length > to.length)
             return JOB_FAIL(job, spec->at,
                             "cannot change column %s from %s to %s: a column can only grow longer or gain precision",
                             column->name, TYPE_NAME(from), TYPE_NAME(to));
@@ -73,7 +90,8 @@ static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {
     return true;
 }
 
-static bool drop_key(Job *job, const Table *table, const KeySpec *spec) {
+// With a new name, it is added again under that.
+static bool drop_key(Job *job, const Table *table, const KeySpec *spec, const char *new_name) {
     Keys keys = table_keys(&job->catalog, table);
     FOR_EACH (key, keys) {
         bool matches = spec->name ? same(spec->name, key->name)
@@ -81,7 +99,10 @@ static bool drop_key(Job *job, const Table *table, const KeySpec *spec) {
                                         (key->kind == KEY_PRIMARY || key->columns.count == spec->columns.count);
         for (int i = 0; matches && i < spec->columns.count; i++)
             matches = key->columns.items[i] == table_column_index(table, spec->columns.items[i]);
-        if (matches) return table_drop_key(&job->catalog, table, key), true;
+        if (!matches) continue;
+        table_drop_key(&job->catalog, table, key);
+        if ((key->name = new_name)) table_add_key(&job->catalog, table, *key);
+        return true;
     }
     return JOB_FAIL(job, spec->at, "the table has no such constraint");
 }
@@ -92,25 +113,27 @@ static Table *load_for_change(Job *job, const Object *object) {
     return table_load(&job->catalog, object);
 }
 
-bool alter_table(Execution *execution, const Object *object) {
-    Job *job = execution->job;
-    const AlterStatement *s = &execution->statement->alter;
-    Table *table = load_for_change(job, object);
+static bool has_column(Job *job, const Table *table, const char *name) {
+    return columns_find(table_shown_columns(&job->catalog, table), name) >= 0;
+}
+
+static bool change_table(Job *job, const AlterStatement *s, Table *table) {
     Column *column;
     switch (s->alter) {
     case ALTER_ADD_COLUMNS:
         FOR_EACH (spec, s->columns)
-            TRY((s->column_guard && table_column_index(table, spec->name) >= 0) || add_column(job, table, spec));
+            TRY((s->column_guard && has_column(job, table, spec->name)) || add_column(job, table, spec));
         return add_keys(job, table, s->keys);
     case ALTER_DROP_COLUMNS:
         FOR_EACH (name, s->names)
-            TRY((s->column_guard && table_column_index(table, name_last(*name)) < 0) ||
+            TRY((s->column_guard && !has_column(job, table, name_last(*name))) ||
                 drop_column(job, table, name_last(*name), name->at));
         return true;
     case ALTER_RENAME_COLUMN:
         TRY(column = find_column(job, table, name_last(s->names.items[0]), s->names.items[0].at));
         if (table_column_index(table, name_last(s->names.items[1])) >= 0)
             return JOB_FAIL(job, s->names.items[1].at, "duplicate column name %s", name_last(s->names.items[1]));
+        attachments_rename_column(&job->catalog, table->id, column->name, name_last(s->names.items[1]));
         column->name = name_last(s->names.items[1]);
         table_save_column(&job->catalog, table, column);
         return true;
@@ -118,13 +141,27 @@ bool alter_table(Execution *execution, const Object *object) {
         FOR_EACH (edit, s->edits) TRY(edit_column(job, table, edit));
         return true;
     case ALTER_ADD_KEY: return add_keys(job, table, s->keys);
-    case ALTER_DROP_KEY: return drop_key(job, table, s->keys.items);
+    case ALTER_DROP_KEY: return drop_key(job, table, s->keys.items, NULL);
+    case ALTER_RENAME_KEY: return drop_key(job, table, s->keys.items, name_last(s->other));
     default: return JOB_FAIL(job, s->at, "that form of ALTER TABLE is not supported");
     }
 }
 
-bool reshape_table(Job *job, const CreateStatement *s, const Object *object) {
+bool alter_table(Execution *execution, const Object *object) {
+    Job *job = execution->job;
+    return change_table(job, &execution->statement->alter, load_for_change(job, object)) &&
+           object_check_guards(job, object);
+}
+
+bool reshape_table(Job *job, const CreateStatement *whole, const Object *object) {
     Table *table = load_for_change(job, object);
+    CreateStatement stored = *whole, *s = &stored;
+    Columns shown = {0};
+    stored.columns = (ColumnSpecs){0};
+    FOR_EACH (spec, whole->columns) {
+        PUSH(job->arena, shown, column_from_spec(spec));
+        if (!(shown.items[shown.count - 1].computed = spec->computed)) PUSH(job->arena, stored.columns, *spec);
+    }
     FOR_EACH (spec, s->columns) {
         if (table_column_index(table, spec->name) < 0)
             TRY(add_column(job, table, spec));
@@ -146,5 +183,7 @@ bool reshape_table(Job *job, const CreateStatement *s, const Object *object) {
     Keys keys = table_keys(&job->catalog, table);
     FOR_EACH (key, keys) table_drop_key(&job->catalog, table, key);
     options_clear(job, object);
-    return add_keys(job, table, s->keys) && options_store(job, object, s->options) && check_file_format(job, object);
+    table_save_computed(&job->catalog, table->id, shown);
+    return object_check_guards(job, object) && attach_all(job, object, s->attachments) &&
+           add_keys(job, table, s->keys) && options_store(job, object, s->options) && check_file_format(job, object);
 }

@@ -2,6 +2,7 @@
 #include "session/access.h"
 #include "session/option.h"
 #include "statement/statement.h"
+#include "store/attachment.h"
 #include "store/editor.h"
 
 void clone_table(Job *job, const Object *source, const Object *copy, int64_t version) {
@@ -26,6 +27,8 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
         editor_copy(&editor, old, mark_at(catalog, source->id, version));
         editor_close(&editor);
     }
+    attachments_copy(catalog, source->id, copy->id, KIND_COUNT);
+    STATE_COPY(TableState, catalog, source->id, copy->id, computed);
     Keys keys = table_keys(catalog, old);
     FOR_EACH (key, keys) table_add_key(catalog, table, *key);
 }
@@ -36,6 +39,7 @@ static void copy_definition(Job *job, const Object *source, const Object *copy) 
         "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND key <> 'resumed'",
         INT(copy->id), INT(source->id));
     table_declare(&job->catalog, copy, table_load(&job->catalog, source)->columns);
+    attachments_copy(&job->catalog, source->id, copy->id, KIND_COUNT);
 }
 
 static void copy_children(Job *job, const Object *source, const Object *copy, Map *copies, Objects *originals) {
@@ -44,7 +48,10 @@ static void copy_children(Job *job, const Object *source, const Object *copy, Ma
         Object child = **item;
         if (child.dropped || child.session || child.id == copy->id ||
             (KINDS[child.kind]->stays_behind && KINDS[child.kind]->stays_behind(job, &child)) ||
-            !access_has(job, &child, kind_has_rows(child.kind) ? "SELECT" : ANY_PRIVILEGE))
+            (source->kind != KIND_VIEW && !access_has(job, &child,
+                                                      kind_has_rows(child.kind)           ? "SELECT"
+                                                      : kind_has(child.kind, IS_ATTACHED) ? "OWNERSHIP"
+                                                                                          : ANY_PRIVILEGE)))
             continue;
         child.parent = copy->id;
         child.owner = copy->owner;
@@ -60,6 +67,17 @@ static void copy_children(Job *job, const Object *source, const Object *copy, Ma
     }
 }
 
+static void attach_to_twins(const Catalog *catalog, const Object *copy, const Map *copies) {
+    Attachments all = attachments_of(catalog, copy->id);
+    FOR_EACH (attachment, all) {
+        const Object *twin = map_get(copies, KEY_OF(attachment->target));
+        if (!twin) continue;
+        attachment_remove(catalog, *attachment);
+        attachment->target = twin->id;
+        attachment_save(catalog, *attachment);
+    }
+}
+
 // Cloned tasks are suspended, as in Snowflake. A link to something that was cloned too leads to the copy.
 bool clone_container(Execution *execution, const Object *source, const Object *copy) {
     Job *job = execution->job;
@@ -71,6 +89,7 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
                         "cloning a %s AT or BEFORE a point is not supported", KINDS[source->kind]->noun);
     options_copy(job, source->id, copy->id);
     copy_children(job, source, copy, &copies, &originals);
+    attach_to_twins(catalog, copy, &copies);
     FOR_EACH (original, originals) {
         const Object *made = map_get(&copies, KEY_OF((*original)->id));
         for (LinkKind kind = 0; kind < LINK_KIND_COUNT; kind++) {
@@ -80,6 +99,7 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
                 link_add(catalog, made->id, kind, twin ? twin->id : *target);
             }
         }
+        attach_to_twins(catalog, made, &copies);
         TRY(!KINDS[made->kind]->cloned || KINDS[made->kind]->cloned(job, *original, made, &copies));
     }
     return true;

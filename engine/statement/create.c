@@ -2,9 +2,13 @@
 #include "session/access.h"
 #include "session/option.h"
 #include "statement/statement.h"
+#include "store/attachment.h"
 
 bool give_created(Execution *execution, const Creation *made) {
     const char *noun = KINDS[made->object->kind]->noun, *name = object_bare_name(execution->job->arena, made->object);
+    const CreateStatement *s = &execution->statement->create;
+    if (s->attachments.count && !(made->existed && s->if_not_exists))
+        TRY(job_write(execution->job) && attach_all(execution->job, made->object, s->attachments));
     if (execution->result || (made->existed && execution->statement->create.or_alter)) return true;
     return made->existed
                ? give_status(execution, "%s already exists, statement succeeded.", name)
@@ -26,6 +30,9 @@ bool create_common(Execution *execution) {
     if (made.existed && s->if_not_exists) return give_created(execution, &made);
     made.source = source;
     if (made.existed) options_clear(job, made.object);
+    if (source && !kind_has(s->object, IS_CONTAINER) && s->object != KIND_TASK)
+        options_copy(job, source->id, made.object->id);
+    if (source) attachments_copy(&job->catalog, source->id, made.object->id, KIND_COUNT);
     TRY(options_store(job, made.object, s->options));
     TRY(!kind->options_changed || kind->options_changed(job, made.object, &s->options));
     return (!kind->define || kind->define(execution, &made)) && give_created(execution, &made);

@@ -6,13 +6,21 @@
 #include "session/object.h"
 #include "session/option.h"
 #include "source/source.h"
+#include "sql/bind/policy.h"
 #include "statement/statement.h"
+#include "store/computed.h"
 #include "store/editor.h"
 #include "syntax/lexer.h"
 
 Column column_from_spec(const ColumnSpec *spec) {
     return (Column){0,           spec->name, spec->type,  spec->not_null, spec->fallback,
                     spec->start, spec->step, spec->start, spec->comment};
+}
+
+void apply_default_collation(Job *job, const Object *table, const ColumnSpec *spec, Column *column) {
+    if (column->type.kind == TYPE_VARCHAR && !column->type.detail && !(spec && spec->collated))
+        type_set_collation(&column->type, text_of(option_of(&job->catalog, table, "DEFAULT_DDL_COLLATION")),
+                           &(Error){0}); // it was checked when it was set
 }
 
 bool check_file_format(Job *job, const Object *table) {
@@ -105,6 +113,13 @@ static bool insert_all(Job *job, Editor *editor, const Rows *rows) {
 }
 
 static bool define_table(Job *job, const CreateStatement *s, const Object *object, Columns columns, const Rows *rows) {
+    Columns shown = columns;
+    columns = (Columns){0};
+    for (int i = 0; i < shown.count; i++) {
+        const ColumnSpec *spec = i < s->columns.count ? &s->columns.items[i] : NULL;
+        apply_default_collation(job, object, spec, &shown.items[i]);
+        if (!spec || !(shown.items[i].computed = spec->computed)) PUSH(job->arena, columns, shown.items[i]);
+    }
     Table *table = NEW(job->arena, Table);
     *table = (Table){object, object->id, columns};
     for (int i = 0; i < columns.count; i++)
@@ -115,7 +130,8 @@ static bool define_table(Job *job, const CreateStatement *s, const Object *objec
     editor_open(&editor, &job->catalog, table, job->now);
     bool ok = !rows || insert_all(job, &editor, rows);
     editor_close(&editor);
-    return ok && add_keys(job, table, s->keys);
+    if (shown.count > columns.count) table_save_computed(&job->catalog, object->id, shown);
+    return ok && add_keys(job, table, s->keys) && (shown.count == columns.count || object_check_guards(job, object));
 }
 
 static bool exists_already(Job *job, const CreateStatement *s) {
@@ -164,8 +180,10 @@ bool create_table(Execution *execution) {
                         "a clone is the same kind of table as its source, and one that follows files cannot be cloned");
     if (s->subtype && s->or_alter) return JOB_FAIL(job, s->at, "CREATE OR ALTER %s TABLE is not supported", s->subtype);
     FOR_EACH (spec, s->columns)
-        if (spec->computed && !same(s->subtype, "EXTERNAL"))
-            return JOB_FAIL(job, spec->at, "a column with AS is not supported, except in an external table");
+        if (spec->computed && !same(s->subtype, "EXTERNAL") &&
+            (s->query || s->subtype || spec->not_null || spec->fallback || spec->identity))
+            return JOB_FAIL(job, spec->at,
+                            "a computed column takes no DEFAULT or NOT NULL, and needs a plain CREATE TABLE");
     // The source is copied before OR REPLACE drops it, so a temporary one must not be purged yet.
     if (source && source->session && s->or_replace && same(name_last(s->name), source->name))
         return JOB_FAIL(job, s->at, "a temporary table cannot replace itself");

@@ -11,9 +11,11 @@ bool create_common(Execution *execution);
 bool alter_common(Execution *execution, Object *object);
 bool alter_options(Job *job, const AlterStatement *statement, const Object *object); // checks no privilege
 
+bool attach_all(Job *job, const Object *object, AttachmentSpecs specs);
+
 bool create_table(Execution *execution);
 bool create_stream(Execution *execution);
-bool give_created(Execution *execution, const Creation *made);
+bool give_created(Execution *execution, const Creation *made); // also sets the statement's policies and tags
 bool reshape_table(Job *job, const CreateStatement *statement, const Object *table); // CREATE OR ALTER
 bool check_new_column(Job *job, const Table *table, int index, Position at);
 bool alter_table(Execution *execution, const Object *object);
@@ -24,4 +26,5 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
 bool columns_of_template(Job *job, const Rows *rows, Position at, Columns *columns);
 bool check_file_format(Job *job, const Object *table);
 Column column_from_spec(const ColumnSpec *spec);
+void apply_default_collation(Job *job, const Object *table, const ColumnSpec *spec, Column *column);
 bool add_keys(Job *job, Table *table, KeySpecs keys);

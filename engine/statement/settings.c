@@ -1,4 +1,5 @@
 // USE, SET, UNSET and ALTER SESSION.
+#include "session/access.h"
 #include "session/option.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
@@ -13,6 +14,24 @@ bool run_use(Execution *execution) {
     const Object *object = resolve(job, target->kind, target->name);
     TRY(object || (kind_has(target->kind, IS_IMPLICIT) && job->error->code == ENOENT));
     return KINDS[target->kind]->use(job, object ? object : &(Object){.name = name_last(target->name)}, target->name.at);
+}
+
+bool run_use_secondary(Execution *execution) {
+    Job *job = execution->job;
+    const char *ids = "";
+    if (job->current.borrowed)
+        return FAIL(job->error, EACCES,
+                    "USE SECONDARY ROLES is not allowed in a task, or in a procedure with its owner's rights");
+    TRY(job_read(job));
+    FOR_EACH (name, execution->statement->set.names) {
+        const Object *role = name->parts.count ? resolve(job, KIND_ROLE, *name) : NULL;
+        TRY(role || !name->parts.count);
+        if (role && !access_user_has_role(job, role->id))
+            return FAIL_AT(job->error, EACCES, name->at, "role %s is not granted to user %s", role->name,
+                           job->session->user);
+        ids = role ? arena_printf(job->arena, "%s%lld ", ids, (long long)role->id) : "ALL";
+    }
+    return parameters_set(&job->session->parameters, SECONDARY_ROLES, ids), true;
 }
 
 bool run_set(Execution *execution) {

@@ -1,14 +1,18 @@
 // Sends each statement to its handler, within the right transaction.
 #include "statement/statement.h"
 
+#include "alert/alert.h"
 #include "client/registry.h"
 #include "describe/show.h"
 #include "dml/dml.h"
 #include "event/event.h"
 #include "script/script.h"
+#include "session/option.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 #include "sql/execute/cursor.h"
+#include "stage/place.h"
+#include "stage/script.h"
 #include "stage/stage.h"
 #include "task/define.h"
 #include "task/graph.h"
@@ -45,7 +49,9 @@ static bool run_transaction(Execution *execution) {
     Job *job = execution->job;
     Session *session = job->session;
     StatementKind kind = execution->statement->kind;
-    if (kind == STATEMENT_BEGIN) return transaction_begin_fairly(session, job->waiter, job->error);
+    if (kind == STATEMENT_BEGIN)
+        return (!transaction_is_callers(session) || transaction_set_aside(session, job->waiter, job->error)) &&
+               transaction_begin_fairly(session, job->waiter, job->error);
     if (session->transaction.mode == ENCLOSED) {
         if (kind == STATEMENT_ROLLBACK) transaction_doom(session, "ROLLBACK was run in it");
         return kind == STATEMENT_COMMIT ||
@@ -103,21 +109,25 @@ static const struct {
     [STATEMENT_GRANT] = {run_grant, DDL},
     [STATEMENT_REVOKE] = {run_grant, DDL},
     [STATEMENT_USE] = {run_use},
+    [STATEMENT_USE_SECONDARY] = {run_use_secondary},
     [STATEMENT_SHOW] = {run_show, INSPECTS},
     [STATEMENT_DESCRIBE] = {run_describe, INSPECTS},
     [STATEMENT_ALTER_SESSION] = {run_alter_session},
     [STATEMENT_SET] = {run_set},
     [STATEMENT_UNSET] = {run_unset},
     [STATEMENT_EXECUTE_TASK] = {run_execute_task},
+    [STATEMENT_EXECUTE_ALERT] = {run_execute_alert},
+    [STATEMENT_EXECUTE_FILE] = {run_execute_file, OPEN_ENDED},
     [STATEMENT_EXECUTE_IMMEDIATE] = {run_execute_immediate, OPEN_ENDED},
     [STATEMENT_CALL] = {run_call, OPEN_ENDED},
     [STATEMENT_BLOCK] = {run_block, OPEN_ENDED},
+    [STATEMENT_CHAIN] = {run_chain, OPEN_ENDED},
 };
 
 // A table that the job has just dropped or altered, and that another transaction is writing; or 0.
 static int64_t table_in_use(Job *job) {
     const Catalog *catalog = &job->catalog;
-    IdList locked = locks_of_others(job->firn->locks, job->session->key, job->arena);
+    IdList locked = locks_of_others(job->firn->locks, transaction_key(job->session), job->arena);
     FOR_EACH (id, locked)
         if (!object_is_alive(catalog, object_get(catalog, *id)) || table_altered_since(catalog, *id, job->state.serial))
             return *id;
@@ -143,12 +153,37 @@ static bool run_ddl(Execution *execution) {
     }
 }
 
+static bool look_up_only(Execution *execution) {
+    Job *job = execution->job;
+    const Statement *s = execution->statement;
+    Place place;
+    TRY(job_read(job));
+    switch (s->kind) {
+    case STATEMENT_EXECUTE_TASK: return resolve(job, KIND_TASK, s->execute_task.name);
+    case STATEMENT_EXECUTE_ALERT: return resolve(job, KIND_ALERT, s->execute_task.name);
+    case STATEMENT_UNLOAD: return place_find(job, s->unload.location, false, &place) && dml_prepare(job, &(Dml){0}, s);
+    case STATEMENT_PUT:
+    case STATEMENT_GET:
+    case STATEMENT_REMOVE: return place_find(job, s->files.location, false, &place);
+    default: return true;
+    }
+}
+
 static bool dispatch(Execution *execution) {
     Job *job = execution->job;
     Session *session = job->session;
     const Statement *s = execution->statement;
     Class class = HANDLERS[s->kind].class;
+    // These would end a rehearsal's transaction, or outlast it.
+    if (session->rehearsal &&
+        ONE_OF(s->kind, STATEMENT_BEGIN, STATEMENT_COMMIT, STATEMENT_ROLLBACK, STATEMENT_PUT, STATEMENT_GET,
+               STATEMENT_REMOVE, STATEMENT_UNLOAD, STATEMENT_EXECUTE_TASK, STATEMENT_EXECUTE_ALERT))
+        return look_up_only(execution) && give_status(execution, "Statement not executed, since this is a check.");
     TRY(class == ENDS_TRANSACTION || job_require_alive(job));
+    if (class == DDL ? session->transaction.outer || transaction_is_callers(session)
+                     : class == ENDS_TRANSACTION && transaction_is_callers(session))
+        return JOB_FAIL(job, s->at, "%s would end a transaction that began in a different scope, which is not allowed",
+                        class == DDL ? "DDL" : "this");
     if (class == DDL && session->transaction.mode == EXPLICIT)
         TRY(transaction_commit(session, job->waiter, job->error));
     if (class == DML && !session_parameter_on(session, "AUTOCOMMIT"))
@@ -158,12 +193,34 @@ static bool dispatch(Execution *execution) {
 }
 
 // A password stays out of the lists of statements.
-static Text text_to_show(const Statement *s) {
+static Text text_to_show(Arena *arena, const Statement *s) {
     bool creates = s->kind == STATEMENT_CREATE;
-    if ((!creates && s->kind != STATEMENT_ALTER) ||
-        !option_find(creates ? s->create.options : s->alter.options, "PASSWORD"))
-        return s->source;
-    return text_of(creates ? "CREATE USER, with a password" : "ALTER USER, with a password");
+    Options options = creates ? s->create.options : s->kind == STATEMENT_ALTER ? s->alter.options : (Options){0};
+    FOR_EACH (option, options)
+        if (option_is_credential(option->name))
+            return text_of(arena_printf(arena, "%s %s, with a password", creates ? "CREATE" : "ALTER",
+                                        KINDS[creates ? s->create.object : s->alter.target.kind]->keyword));
+    return s->source;
+}
+
+// In seconds: the lower of the session's and its warehouse's, of which either may be 0 for none.
+static int64_t statement_timeout(Job *job) {
+    Session *session = job->session;
+    const char *text = session->warehouse
+                           ? session_parameter(session, job->arena,
+                                               arena_printf(job->arena, WAREHOUSE_TIMEOUT "%s", session->warehouse))
+                           : NULL;
+    int64_t own = session_parameter_int(session, "STATEMENT_TIMEOUT_IN_SECONDS"),
+            other = text ? strtoll(text, NULL, 10) : 0;
+    return own && other ? MIN(own, other) : own + other;
+}
+
+static void set_output_formats(Job *job, Rows *result) {
+    for (int i = 0; result->holders == 1 && i < result->fields.count; i++) {
+        const char *model = session_output_format(job->session, job->arena, result->fields.items[i].type);
+        if (model && !result->models) result->models = NEW_ARRAY(&result->arena, const char *, result->fields.count);
+        if (model) result->models[i] = arena_text(&result->arena, model);
+    }
 }
 
 bool statement_execute(Request *request, Job *job, const Statement *s) {
@@ -172,12 +229,13 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
     Activity activity;
     RunningQuery running;
     Profile profile = {0};
-    int64_t timeout = session_parameter_int(session, "STATEMENT_TIMEOUT_IN_SECONDS"), deadline = job->waiter->deadline;
+    int64_t timeout = statement_timeout(job), deadline = job->waiter->deadline;
     TRY(!request->admit || request->admit(request, s));
     if (timeout) job->waiter->deadline = MIN(deadline, time_steady() + timeout * SECOND);
-    activity_start(&job->firn->journal, job->activity = &activity, session->key, text_to_show(s));
-    registry_start(job, &running, s, text_to_show(s), request->provisional_id);
+    activity_start(&job->firn->journal, job->activity = &activity, session->key, text_to_show(job->arena, s));
+    registry_start(job, &running, s, text_to_show(job->arena, s), request->provisional_id);
     job->profile = &profile;
+    job->statement = text_to_show(job->arena, s);
     bool ok = job_settle(job, dispatch(&execution));
     job->profile = NULL;
     activity_end(&job->firn->journal, &activity);
@@ -192,7 +250,7 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
         error_locate(job->error, s->at);
         return registry_end(job, &running, NULL, 0), false;
     }
-    request->result = execution.result;
+    set_output_formats(job, request->result = execution.result);
     request->affected = execution.affected;
     // One that wrote nothing gets a nonce that no commit has, to set it apart from others on the same version.
     int64_t nonce = job->nonce ? job->nonce : strtoll(running.info.provisional_id, NULL, 16);

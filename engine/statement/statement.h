@@ -19,6 +19,7 @@ bool run_alter(Execution *execution);
 bool run_drop(Execution *execution);
 bool run_undrop(Execution *execution);
 bool run_use(Execution *execution);
+bool run_use_secondary(Execution *execution);
 bool run_set(Execution *execution);
 bool run_unset(Execution *execution);
 bool run_alter_session(Execution *execution);

@@ -174,6 +174,8 @@ void object_purge(const Catalog *catalog, const Object *object) {
         "DELETE FROM descriptions WHERE object = ?1",
         "DELETE FROM links WHERE object = ?1 OR target = ?1",
         "DELETE FROM grants WHERE object = ?1 OR grantee = ?1",
+        "DELETE FROM attachments WHERE object = ?1",
+        "DELETE FROM alert_runs WHERE alert = ?1",
         "DELETE FROM objects WHERE id = ?1",
     };
     Objects children = object_children(catalog, object->id);
@@ -182,6 +184,8 @@ void object_purge(const Catalog *catalog, const Object *object) {
         write_start_deleting(catalog->write);
         object_drop_storage(catalog, object->id);
     }
+    if (object->kind == KIND_TAG)
+        DB_RUN(catalog->db, "DELETE FROM attachments WHERE kind = ? AND target = ?", INT(KIND_TAG), INT(object->id));
     for (int i = 0; i < COUNT_OF(deletions); i++) DB_RUN(catalog->db, deletions[i], INT(object->id));
     object_touch(catalog, object->id);
 }

@@ -84,7 +84,7 @@ static inline bool object_is_mirror(const Catalog *catalog, const Object *object
 }
 
 // The numbers are part of the store's format.
-typedef enum { LINK_AFTER, LINK_FINALIZES, LINK_FOLLOWS, LINK_READS, LINK_KIND_COUNT } LinkKind;
+typedef enum { LINK_AFTER, LINK_FINALIZES, LINK_FOLLOWS, LINK_READS, LINK_WATCHES, LINK_KIND_COUNT } LinkKind;
 
 IdList link_targets(const Catalog *catalog, int64_t object, LinkKind kind);
 IdList link_sources(const Catalog *catalog, int64_t target, LinkKind kind);

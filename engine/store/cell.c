@@ -2,6 +2,7 @@
 #include "store/cell.h"
 
 #include "value/json.h"
+#include "value/type_detail.h"
 
 #include <math.h>
 
@@ -113,11 +114,23 @@ static int compare_variants(void *unused, int a_size, const void *a, int b_size,
     return json_compare((Text){a, (size_t)a_size}, (Text){b, (size_t)b_size});
 }
 
+static int compare_collated(void *collation, int a_size, const void *a, int b_size, const void *b) {
+    return collation_compare(collation, (Text){a, (size_t)a_size}, (Text){b, (size_t)b_size});
+}
+
+static void add_collation(void *unused, sqlite3 *handle, int encoding, const char *name) {
+    (void)unused, (void)encoding;
+    const Collation *collation = collation_numbered((int)strtol(name + 1, NULL, 10));
+    if (collation) sqlite3_create_collation(handle, name, SQLITE_UTF8, (void *)collation, compare_collated);
+}
+
 void cell_register(sqlite3 *handle) {
+    sqlite3_collation_needed(handle, NULL, add_collation);
     sqlite3_create_collation(handle, "instant", SQLITE_UTF8, NULL, compare_instants);
     sqlite3_create_collation(handle, "variant", SQLITE_UTF8, NULL, compare_variants);
 }
 
 const char *cell_collation(Type type) {
+    if (type_collation(type)) return type.detail->collate_clause;
     return type.kind == TYPE_TIMESTAMP_TZ ? " COLLATE instant" : type_is_json(type) ? " COLLATE variant" : "";
 }

@@ -9,7 +9,8 @@
 //                             its order is right but for the BLOBs, which belong first. `x < x''` tells them apart.
 //   TIMESTAMP_TZ              TEXT: 18 hex digits for the instant, 5 for the offset. Compare it COLLATE instant.
 //   FLOAT                     REAL, or the TEXT 'NaN', which sorts last as in Snowflake
-//   VARCHAR, BINARY           TEXT, BLOB
+//   VARCHAR, BINARY           TEXT, BLOB. Compare text that has a collation with that.
+//   DECFLOAT                  TEXT, as in base/decfloat.h
 //   VARIANT, OBJECT, ARRAY    TEXT, as in value/json.h. Order it COLLATE variant.
 // It has no state, so any thread may call.
 #pragma once

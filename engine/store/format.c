@@ -79,7 +79,19 @@ static const char FORMAT_4[] =
     "record);"
     "CREATE INDEX copy_errors_by_target ON copy_errors(target, statement);";
 
-static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4};
+// A column's type may now be a name (store/table.h), and there are more kinds of object.
+static const char FORMAT_5[] =
+    // store/attachment.h
+    "CREATE #TABLE attachments(object, column, kind, target, value, PRIMARY KEY (object, column, target)) WITHOUT "
+    "ROWID;"
+    "CREATE INDEX attachments_by_target ON attachments(kind, target);"
+    "CREATE #TABLE alert_runs(id INTEGER PRIMARY KEY, alert, origin, scheduled, completed, state, condition_id, "
+    "action_id, error_code, error_message);"
+    "CREATE INDEX alert_runs_by_alert ON alert_runs(alert);"
+    "CREATE INDEX materializations ON objects(id) WHERE name = 'MATERIALIZATION';"
+    "CREATE INDEX alerts ON objects(id) WHERE kind = 30;";
+
+static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5};
 
 static bool check_numbers(int64_t application, int64_t format, Error *error) {
     if (application != APPLICATION_ID)

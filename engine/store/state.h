@@ -50,6 +50,7 @@ typedef struct {
     const char *indexes;    // the list of columns of each, with spaces between
     const char *forgetting; // set while a sweep of its history is unfinished
     const char *mirror;     // set if its rows follow files
+    const char *computed;   // store/computed.h: a JSON array with a place and a definition for each
 } TableState;
 
 typedef struct {
@@ -81,6 +82,7 @@ typedef struct {
     const char *declared;           // with a column list: 't' for each column with a type, and 'n' for each without
     const char *mode, *mode_reason; // what REFRESH_MODE came to
     const char *cloned;             // set if it is a clone
+    const char *frozen;             // FROZEN WHERE
 
     const char *signature; // what the query was made of when the table was last rebuilt
     int64_t moment;        // and the time that it read then
@@ -116,10 +118,21 @@ typedef struct {
 typedef struct {
     const char *HANDLER;
     const char *body, *language;
-    const char *table; // the columns of RETURNS TABLE
-    int64_t returns;   // otherwise its type, packed
-    int64_t strict, as_caller;
+    const char *table;   // the columns of RETURNS TABLE
+    const char *returns; // otherwise its type, as type_to_stored() gives it
+    int64_t strict, as_caller, immutable;
 } RoutineState;
+
+typedef struct {
+    const char *SCHEDULE, *WAREHOUSE, *CONFIG;
+    int64_t SUSPEND_ALERT_AFTER_NUM_FAILURES;
+    const char *condition, *body;
+    int64_t resumed;   // when; set while it is started
+    int64_t scheduled; // the time of its last run
+    int64_t succeeded; // and of the last that did not fail
+    int64_t version;   // up to which it has seen new data
+    int64_t failures;  // in a row
+} AlertState;
 
 typedef struct {
     int64_t START, INCREMENT;

@@ -4,8 +4,20 @@
 #include "store/cell.h"
 #include "store/mark.h"
 #include "store/state.h"
+#include "syntax/parse.h"
 
 #include <inttypes.h>
+
+const char *type_to_stored(Arena *arena, Type type) {
+    return type.detail ? arena_text(arena, TYPE_NAME(type)) : arena_printf(arena, "%" PRId64, type_pack(type));
+}
+
+Type type_from_stored(const char *stored) {
+    SCOPED_ARENA(arena);
+    Type type = type_unpack(stored ? strtoll(stored, NULL, 10) : 0);
+    if (stored && !is_digit(*stored)) parse_only_type(&arena, stored, &type, &(Error){0});
+    return type;
+}
 
 Table *table_load(const Catalog *catalog, const Object *object) {
     Arena *arena = catalog->arena;
@@ -17,8 +29,10 @@ Table *table_load(const Catalog *catalog, const Object *object) {
                  INT(object->id));
     while (db_next(&q))
         PUSH(arena, table->columns,
-             (Column){(int)db_int(&q, 0), db_text(&q, 1, arena), type_unpack(db_int(&q, 2)), db_int(&q, 3),
-                      db_text(&q, 4, arena), db_int(&q, 5), db_int(&q, 6), db_int(&q, 7), db_text(&q, 8, arena)});
+             (Column){(int)db_int(&q, 0), db_text(&q, 1, arena),
+                      db_int(&q, 2) ? type_unpack(db_int(&q, 2)) : type_from_stored(db_text(&q, 2, arena)),
+                      db_int(&q, 3), db_text(&q, 4, arena), db_int(&q, 5), db_int(&q, 6), db_int(&q, 7),
+                      db_text(&q, 8, arena)});
     FOR_EACH (column, table->columns)
         column->hidden = !strncmp(column->name, "METADATA$", 9) && same(object_subtype(catalog, object), "EXTERNAL");
     return table;
@@ -108,8 +122,10 @@ int64_t table_lineage(const Catalog *catalog, const Table *table) {
 
 void table_save_column(const Catalog *catalog, const Table *table, const Column *column) {
     DB_RUN(catalog->db, "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table->id), INT(column->id),
-           STR(column->name), INT(type_pack(column->type)), INT(column->not_null), STR(column->fallback),
-           INT(column->start), INT(column->step), INT(column->next), STR(column->comment));
+           STR(column->name),
+           column->type.detail ? STR(type_to_stored(catalog->arena, column->type)) : INT(type_pack(column->type)),
+           INT(column->not_null), STR(column->fallback), INT(column->start), INT(column->step), INT(column->next),
+           STR(column->comment));
 }
 
 // It gets an id above the table's last column's, and above its own.

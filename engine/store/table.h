@@ -17,7 +17,8 @@ typedef struct {
     const char *fallback;      // the text of DEFAULT
     int64_t start, step, next; // of an identity; step is 0 for other columns
     const char *comment;
-    bool hidden; // from *, as an external table's METADATA$ columns are
+    bool hidden;          // from *, as an external table's METADATA$ columns are
+    const char *computed; // see store/computed.h
 } Column;
 typedef LIST(Column) Columns;
 typedef LIST(int) Indexes; // positions in a list of columns
@@ -36,6 +37,10 @@ typedef struct {
     int64_t id;
     Columns columns;
 } Table;
+
+// A type as the catalog has it: the integer of type_pack(), or the name of one that has a detail.
+const char *type_to_stored(Arena *arena, Type type);
+Type type_from_stored(const char *stored);
 
 Table *table_load(const Catalog *catalog, const Object *object);
 int table_column_index(const Table *table, const char *name); // or -1

@@ -17,7 +17,7 @@ typedef struct {
 } Stream;
 
 // The versions between which a stream's changes lie. With `initial`, the rows at `from` count as inserted.
-typedef struct {
+typedef struct Span {
     int64_t from, to;
     bool initial, append_only;
     bool insert_only;   // of the rows that came, those that are still there

@@ -25,7 +25,19 @@
     ROW(STAGE, 15)                                                                                                     \
     ROW(FILE_FORMAT, 16)                                                                                               \
     ROW(PIPE, 17)                                                                                                      \
-    ROW(VOLUME, 18)
+    ROW(VOLUME, 18)                                                                                                    \
+    ROW(DATABASE_ROLE, 19)                                                                                             \
+    ROW(MASKING_POLICY, 20)                                                                                            \
+    ROW(ROW_ACCESS_POLICY, 21)                                                                                         \
+    ROW(TAG, 22)                                                                                                       \
+    ROW(RESOURCE_MONITOR, 23)                                                                                          \
+    ROW(NETWORK_POLICY, 24)                                                                                            \
+    ROW(NETWORK_RULE, 25)                                                                                              \
+    ROW(SHARE, 26)                                                                                                     \
+    ROW(SECRET, 27)                                                                                                    \
+    ROW(COMPUTE_POOL, 28)                                                                                              \
+    ROW(STREAMLIT, 29)                                                                                                 \
+    ROW(ALERT, 30)
 
 #define KIND_NUMBER(name, number) KIND_##name = (number),
 typedef enum { EACH_KIND(KIND_NUMBER) KIND_COUNT } ObjectKind;
@@ -42,17 +54,23 @@ enum {
     IS_IMPLICIT = 1 << 8,       // one that was never created may still be used and granted
     NAMED_IN_QUERIES = 1 << 9,  // so its DDL comes before that of an object whose text has its name
     PASSES_FOR_TABLE = 1 << 10, // ALTER TABLE, DROP TABLE and GRANT take it too
+    IS_INERT = 1 << 11,         // it means something only in a cloud, so it takes any option and has no effect
+    IS_ATTACHED = 1 << 12,      // it is set on other objects: store/attachment.h
 };
 
 // The order of the kinds in a script of DDL, where no dependency says otherwise.
 typedef enum {
     DDL_NONE,
+    DDL_CLOUD,
     DDL_ROLES,
     DDL_WAREHOUSES,
     DDL_INTEGRATIONS,
     DDL_VOLUMES,
     DDL_DATABASES,
+    DDL_DATABASE_ROLES,
     DDL_SCHEMAS,
+    DDL_CLOUD_IN_SCHEMAS,
+    DDL_TAGS,
     DDL_FORMATS,
     DDL_STAGES,
     DDL_SEQUENCES,
@@ -60,6 +78,7 @@ typedef enum {
     DDL_STREAMS,
     DDL_VIEWS,
     DDL_FUNCTIONS,
+    DDL_POLICIES,
     DDL_DYNAMIC_TABLES,
     DDL_PROCEDURES,
     DDL_PIPES,
@@ -99,7 +118,7 @@ typedef struct {
     int option_count;
     const char *privileges; // with commas between; a container also has CREATE for each kind in it
 
-    // Parses what follows the name. By default CREATE takes options, and ALTER only what all kinds take.
+    // Parses what follows the name. By default CREATE takes options, and ALTER what all kinds take.
     void (*parse_create)(struct Parser *parser, struct CreateStatement *statement);
     bool (*parse_alter)(struct Parser *parser, struct AlterStatement *statement); // false if it is none of its actions
 
@@ -119,6 +138,7 @@ typedef struct {
     // SHOW and DESCRIBE. Columns are written as fields_parse() reads them. The job is reading.
     const char *show_columns, *terse_columns;
     const char *snowflake_columns;     // of SHOW, if they are others (session/layout.h)
+    const char *description;           // the columns of DESCRIBE, if they are attributes but not those of SHOW
     const char *snowflake_description; // the columns of DESCRIBE for a driver, if they are not those of SHOW
     Value (*attribute)(struct Job *job, const struct Object *object, const char *column); // NULL tries its options
 

@@ -97,7 +97,7 @@ static size_t measure(Text text, TokenKind *kind) {
     if (c == '"') return *kind = TOKEN_QUOTED, quoted_size(text, 0);
     if (c == '$' && next == '$') return *kind = TOKEN_STRING, size_through(text, 2, "$$");
     if (c == '$' && continues_word(next)) return *kind = TOKEN_VARIABLE, run_size(text, 1, continues_word);
-    *kind = c && strchr("()[]{},;.:+-*/%<>=|?", c) ? TOKEN_SYMBOL : TOKEN_INVALID;
+    *kind = c && strchr("()[]{},;.:+-*/%<>=|?^$", c) ? TOKEN_SYMBOL : TOKEN_INVALID;
     for (int i = 0; i < COUNT_OF(pairs); i++)
         if (c == pairs[i][0] && next == pairs[i][1]) return *kind = TOKEN_SYMBOL, 2;
     return c & 0x80 ? MAX(utf8_offset(text, 1), 1) : 1;
@@ -231,5 +231,10 @@ void string_print(Buffer *out, Text text) {
 const char *name_text(Arena *arena, const char *name) {
     SCOPED_BUFFER(out);
     name_print(&out, name);
+    return text_copy(arena, text_in(&out)).data;
+}
+const char *string_text(Arena *arena, Text text) {
+    SCOPED_BUFFER(out);
+    string_print(&out, text);
     return text_copy(arena, text_in(&out)).data;
 }

@@ -48,3 +48,4 @@ bool name_is_plain(const char *name);
 void name_print(Buffer *out, const char *name);
 void string_print(Buffer *out, Text text);
 const char *name_text(Arena *arena, const char *name);
+const char *string_text(Arena *arena, Text text);

@@ -19,7 +19,9 @@ typedef enum {
     TAKES_SECRET,   // a list that is not kept
     TAKES_PASSWORD, // only its hash is kept, and that is never shown
     TAKES_LOCATION,
-    TAKES_CLAUSE
+    TAKES_CLAUSE,
+    TAKES_PHRASE,  // its name alone, as in WITH MANAGED ACCESS
+    TAKES_ANYTHING // and keeps it as SQL
 } OptionValue;
 
 typedef struct {

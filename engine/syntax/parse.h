@@ -9,14 +9,12 @@
 typedef struct {
     const char *(*text_of)(void *context, Arena *arena, const Node *variable, Error *error);
     void *context;
-} Variables;
 
-typedef struct {
-    Text text;
-    Position at; // of its first byte
-    bool open;   // more text may follow
-    int binds;   // how many ? came before it
-} Source;
+    // The session's parameters that change how text is read. Text that is kept, such as a view's, is rewritten so
+    // that it means the same without them.
+    bool ignores_quoted_case;
+    const char *timestamp_type; // NULL for TIMESTAMP_NTZ
+} Variables;
 
 typedef enum { PARSE_FAILED, PARSE_DONE, PARSE_NEEDS_MORE } ParseStatus;
 
@@ -33,8 +31,12 @@ ParseStatus parse_statement(Arena *arena, Source *source, const Variables *varia
 bool parse_only_columns(Arena *arena, const char *text, ColumnSpecs *out, Error *error); // "(a INT, b DATE)"
 Statement *parse_only_statement(Arena *arena, Source source, const Variables *variables, Error *error);
 Node *parse_only_expression(Arena *arena, const char *text, Error *error);
+bool parse_only_type(Arena *arena, const char *text, Type *out, Error *error);
 bool parse_only_name(Arena *arena, Text text, Name *out, Error *error);
 bool parse_only_options(Arena *arena, const char *text, Options *out, Error *error);
+
+// Snowflake's kinds of object that firnfs lacks, and then NULL. Grants on them are only kept.
+extern const char *const FOREIGN_KINDS[];
 
 const Option *option_find(Options options, const char *name);
 

@@ -1,12 +1,12 @@
 // ALTER, and COMMENT, which is a form of it.
 #include "syntax/parser.h"
 
-static ColumnEdit parse_column_edit(Parser *p) {
+static void parse_column_edit(Parser *p, AlterStatement *s) {
     accept_words(p, "COLUMN");
     ColumnEdit edit = {.column.at = peek(p)->at};
     edit.column.name = parse_identifier(p);
-    parser_refuse(p, "SET MASKING POLICY");
-    parser_refuse(p, "SET TAG");
+    if (parse_attachment_change(p, edit.column.name)) return;
+    s->alter = ALTER_COLUMNS;
     if (accept_words(p, "SET NOT NULL") || accept_words(p, "NOT NULL")) {
         edit.kind = EDIT_NULLABLE;
         edit.column.not_null = true;
@@ -25,15 +25,16 @@ static ColumnEdit parse_column_edit(Parser *p) {
     } else {
         if (!accept_words(p, "SET DATA TYPE")) accept_words(p, "TYPE");
         edit.column.type = parse_type(p);
+        parse_collation(p, &edit.column.type);
     }
-    return edit;
+    PUSH(p->arena, s->edits, edit);
 }
 
 static void parse_add(Parser *p, AlterStatement *s) {
     TableElements elements = {s->target.subtype, &s->columns, &s->keys};
-    parser_refuse(p, "SEARCH OPTIMIZATION");
+
     if (s->target.subtype) parser_refuse(p, "FILES"), parser_refuse(p, "PARTITION");
-    parser_refuse(p, "ROW ACCESS POLICY");
+
     s->alter = ALTER_ADD_KEY;
     if (parse_table_key(p, elements)) return;
     s->alter = ALTER_ADD_COLUMNS;
@@ -60,6 +61,7 @@ static void parse_drop(Parser *p, AlterStatement *s) {
             if (key.kind == KEY_UNIQUE) expect(p, "UNIQUE");
             key.columns = parse_identifier_list(p);
         }
+        accept_any(p, "CASCADE RESTRICT");
         PUSH(p->arena, s->keys, key);
     } else {
         s->alter = ALTER_DROP_COLUMNS;
@@ -70,7 +72,21 @@ static void parse_drop(Parser *p, AlterStatement *s) {
 }
 
 bool parse_table_action(Parser *p, AlterStatement *s) {
-    if (accept_words(p, "ADD")) {
+    Option option = {.at = peek(p)->at};
+    if (looking_at(p, "ADD SEARCH OPTIMIZATION") || looking_at(p, "DROP SEARCH OPTIMIZATION")) {
+        bool adds = same(take(p).text.data, "ADD");
+        expect(p, option.name = "SEARCH OPTIMIZATION");
+        const char *columns = parse_rest(p);
+        option.text = adds || *columns ? "" : NULL;
+        PUSH(p->arena, s->options, option);
+    } else if (looking_at_any(p, "SUSPEND RESUME") && token_is(peek_at(p, 1), "RECLUSTER")) {
+        take(p), take(p);
+    } else if (accept_words(p, "RENAME CONSTRAINT")) {
+        s->alter = ALTER_RENAME_KEY;
+        PUSH(p->arena, s->keys, (KeySpec){.at = option.at, .name = parse_identifier(p)});
+        expect(p, "TO");
+        s->other = parse_name(p);
+    } else if (accept_words(p, "ADD")) {
         parse_add(p, s);
     } else if (accept_words(p, "DROP")) {
         parse_drop(p, s);
@@ -80,9 +96,9 @@ bool parse_table_action(Parser *p, AlterStatement *s) {
         expect(p, "TO");
         PUSH(p->arena, s->names, parse_name(p));
     } else if (accept_any(p, "ALTER MODIFY")) {
-        s->alter = ALTER_COLUMNS;
+        s->alter = ALTER_ATTACH;
         bool enclosed = accept_words(p, "(");
-        do PUSH(p->arena, s->edits, parse_column_edit(p));
+        do parse_column_edit(p, s);
         while (accept_words(p, ","));
         if (enclosed) expect(p, ")");
     } else {
@@ -91,16 +107,8 @@ bool parse_table_action(Parser *p, AlterStatement *s) {
     return true;
 }
 
-void parse_alter(Parser *p, Statement *statement) {
-    AlterStatement *s = &statement->alter;
-    if (accept_words(p, "SESSION")) {
-        s->kind = STATEMENT_ALTER_SESSION;
-        parse_set_or_unset(p, &statement->set.options);
-        return;
-    }
-    s->target = parse_object(p);
+static void parse_common_action(Parser *p, AlterStatement *s) {
     const Kind *kind = KINDS[s->target.kind];
-    p->iceberg = same(s->target.subtype, "ICEBERG");
     if (looking_at(p, "RENAME TO") || looking_at(p, "SWAP WITH")) {
         s->alter = same(take(p).text.data, "RENAME") ? ALTER_RENAME : ALTER_SWAP;
         take(p);
@@ -117,12 +125,29 @@ void parse_alter(Parser *p, Statement *statement) {
         parse_options(p, &s->options);
     } else if (looking_at_any(p, "SET UNSET")) {
         parse_set_or_unset(p, &s->options);
-    } else if (!(kind->parse_alter && kind->parse_alter(p, s)) && !p->failed) {
+    } else if (!p->failed) {
         if (peek(p)->kind != TOKEN_WORD)
             parser_expected(p, "an action");
         else
             parser_fail(p, peek(p)->at, "ALTER %s ... %s is not supported", kind->keyword, peek(p)->text.data);
     }
+}
+
+void parse_alter(Parser *p, Statement *statement) {
+    AlterStatement *s = &statement->alter;
+    if (accept_words(p, "SESSION")) {
+        s->kind = STATEMENT_ALTER_SESSION;
+        parse_set_or_unset(p, &statement->set.options);
+        return;
+    }
+    s->target = parse_object(p);
+    const Kind *kind = KINDS[s->target.kind];
+    p->iceberg = same(s->target.subtype, "ICEBERG");
+    if (parse_attachment_change(p, NULL))
+        s->alter = ALTER_ATTACH;
+    else if (!kind->parse_alter || !kind->parse_alter(p, s))
+        parse_common_action(p, s);
+    s->attachments = p->attachments;
 }
 
 void parse_comment(Parser *p, Statement *statement) {

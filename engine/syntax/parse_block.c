@@ -20,7 +20,7 @@ static Command *command_new(Parser *p, CommandKind kind) {
 }
 
 static Source parse_embedded(Parser *p) {
-    Statement *statement = parse_one(p);
+    Statement *statement = parse_chain(p);
     if (statement->kind == STATEMENT_NONE) parser_expected(p, "a statement");
     return (Source){statement->source, statement->at, false};
 }

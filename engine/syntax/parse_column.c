@@ -1,15 +1,20 @@
 // Column definitions and keys.
 #include "syntax/parser.h"
 
-// Keys are never enforced, so these properties change nothing.
+static bool skip_referential_rule(Parser *p) {
+    if (accept_words(p, "MATCH")) return accept_any(p, "FULL SIMPLE PARTIAL");
+    TRY(accept_words(p, "ON DELETE") || accept_words(p, "ON UPDATE"));
+    if (!accept_any(p, "CASCADE RESTRICT") && !accept_words(p, "SET NULL") && !accept_words(p, "SET DEFAULT"))
+        expect(p, "NO ACTION");
+    return true;
+}
+
+// As in Snowflake, keys are never enforced, so these properties change nothing.
 static void skip_key_properties(Parser *p) {
-    while (accept_words(p, "NOT ENFORCED") || accept_words(p, "NOT DEFERRABLE") ||
+    while (accept_words(p, "NOT ENFORCED") || skip_referential_rule(p) || accept_words(p, "NOT DEFERRABLE") ||
            accept_words(p, "INITIALLY DEFERRED") || accept_words(p, "INITIALLY IMMEDIATE") ||
-           accept_any(p, "RELY NORELY ENABLE DISABLE VALIDATE NOVALIDATE DEFERRABLE"))
+           accept_any(p, "RELY NORELY ENABLE DISABLE VALIDATE NOVALIDATE DEFERRABLE ENFORCED"))
         continue;
-    parser_refuse(p, "ENFORCED");
-    parser_refuse(p, "ON DELETE");
-    parser_refuse(p, "ON UPDATE");
 }
 
 // Reads a key, of `column` or else of the columns that it lists. False if none comes next.
@@ -37,6 +42,7 @@ static bool parse_key(Parser *p, TableElements out, const char *column) {
         if (looking_at(p, "(")) key.referenced = parse_identifier_list(p);
     }
     skip_key_properties(p);
+    if (!column && accept_words(p, "COMMENT")) parse_string(p);
     PUSH(p->arena, *out.keys, key);
     return true;
 }
@@ -67,10 +73,12 @@ static void parse_identity(Parser *p, ColumnSpec *column) {
 void parse_column(Parser *p, TableElements out) {
     ColumnSpec column = {.at = peek(p)->at};
     column.name = parse_identifier(p);
-    if (!looking_at_any(p, ", ) COMMENT")) column.type = parse_type(p);
+    if (!looking_at_any(p, ", ) COMMENT WITH MASKING TAG AS")) column.type = parse_type(p);
     for (;;) {
-        if (same(out.subtype, "EXTERNAL") && accept_words(p, "AS"))
-            column.computed = parse_expression_text(p);
+        if (accept_words(p, "AS") || accept_words(p, "GENERATED ALWAYS AS"))
+            column.computed = parse_expression_text(p), accept_words(p, "VIRTUAL");
+        else if (looking_at(p, "COLLATE"))
+            parse_collation(p, &column.type), column.collated = true;
         else if (accept_words(p, "NOT NULL"))
             column.not_null = true;
         else if (accept_words(p, "DEFAULT"))
@@ -79,13 +87,9 @@ void parse_column(Parser *p, TableElements out) {
             parse_identity(p, &column);
         else if (accept_words(p, "COMMENT"))
             column.comment = parse_string(p);
-        else if (!accept_words(p, "NULL") && !parse_key(p, out, column.name))
+        else if (!accept_words(p, "NULL") && !parse_key(p, out, column.name) && !parse_attachment(p, column.name))
             break;
     }
-    parser_refuse(p, "COLLATE");
-    if (looking_at_any(p, "WITH MASKING TAG"))
-        parser_fail(p, peek(p)->at, "a MASKING POLICY or TAG on a column is not supported");
-    if (looking_at(p, "AS")) parser_fail(p, peek(p)->at, "computed columns are not supported");
     PUSH(p->arena, *out.columns, column);
 }
 
@@ -95,6 +99,23 @@ void parse_table_columns(Parser *p, TableElements out) {
         if (!parse_table_key(p, out)) parse_column(p, out);
     } while (accept_words(p, ","));
     expect(p, ")");
+}
+
+ColumnSpecs parse_parameters(Parser *p) {
+    ColumnSpecs parameters = {0};
+    expect(p, "(");
+    while (!p->failed && !accept_words(p, ")")) {
+        if (parameters.count) expect(p, ",");
+        ColumnSpec parameter = {.at = peek(p)->at};
+        parameter.name = parse_identifier(p);
+        accept_any(p, "IN INPUT");
+        parser_refuse(p, "OUT");
+        parameter.type = parse_type(p);
+        parse_collation(p, &parameter.type);
+        if (accept_words(p, "DEFAULT")) parameter.fallback = parse_expression_text(p);
+        PUSH(p->arena, parameters, parameter);
+    }
+    return parameters;
 }
 
 bool parse_only_columns(Arena *arena, const char *text, ColumnSpecs *out, Error *error) {

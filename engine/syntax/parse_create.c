@@ -20,10 +20,10 @@ void parse_query_body(Parser *p, CreateStatement *s) {
 const char *parse_task_body(Parser *p) {
     const Variables *variables = p->variables;
     p->variables = NULL;
-    Statement *body = parse_one(p);
+    Statement *body = parse_chain(p);
     p->variables = variables;
     if (body->kind == STATEMENT_NONE) parser_expected(p, "a statement");
-    return text_copy(p->arena, body->source).data;
+    return parser_copy_since(p, body->source.data);
 }
 
 void parse_create(Parser *p, Statement *statement) {
@@ -31,8 +31,10 @@ void parse_create(Parser *p, Statement *statement) {
     s->or_replace = accept_words(p, "OR REPLACE");
     s->or_alter = !s->or_replace && accept_words(p, "OR ALTER");
     accept_any(p, "LOCAL GLOBAL");
-    accept_words(p, "SECURE");
+    s->secure = accept_words(p, "SECURE");
     s->temporary = accept_any(p, "TEMPORARY TEMP VOLATILE");
+    s->secure |= accept_words(p, "SECURE");
+    s->recursive = looking_at(p, "RECURSIVE VIEW") && accept_words(p, "RECURSIVE");
     s->transient = accept_words(p, "TRANSIENT");
     s->object = parse_kind(p, false);
     s->subtype = p->subtype;
@@ -51,9 +53,11 @@ void parse_create(Parser *p, Statement *statement) {
     s->if_not_exists |= accept_words(p, "IF NOT EXISTS");
     if (s->if_not_exists && (s->or_replace || s->or_alter))
         parser_fail(p, s->at, "OR %s and IF NOT EXISTS cannot be used together", s->or_alter ? "ALTER" : "REPLACE");
-    if (parse_clone(p, s)) return;
-    if (KINDS[s->object]->parse_create)
+    if (s->secure && ONE_OF(s->object, KIND_VIEW, KIND_FUNCTION, KIND_PROCEDURE))
+        PUSH(p->arena, s->options, (Option){.name = "SECURE", .at = s->at, .text = ""});
+    if (KINDS[s->object]->parse_create && !looking_at(p, "CLONE"))
         KINDS[s->object]->parse_create(p, s);
-    else
+    else if (!parse_clone(p, s))
         parse_options(p, &s->options);
+    s->attachments = p->attachments;
 }

@@ -42,7 +42,7 @@ static void parse_history(Parser *p, From *from) {
 }
 
 static void parse_from_alias(Parser *p, From *from) {
-    const char *alias = parse_alias(p);
+    const char *alias = looking_at(p, "RESAMPLE ( USING") ? NULL : parse_alias(p);
     if (!alias) return;
     from->alias = alias;
     if (looking_at(p, "(")) from->column_aliases = parse_identifier_list(p);
@@ -107,7 +107,12 @@ static From *parse_staged(Parser *p) {
 static From *parse_source(Parser *p) {
     bool lateral = accept_words(p, "LATERAL");
     From *from;
-    if (looking_at_location(p)) {
+    int64_t back;
+    if (peek(p)->kind == TOKEN_VARIABLE && text_to_int(peek(p)->text, &back)) {
+        from = from_new(p, FROM_PIPED);
+        from->back = (int)MIN(back, INT32_MAX);
+        take(p);
+    } else if (looking_at_location(p)) {
         from = parse_staged(p);
     } else if (looking_at(p, "DIRECTORY (") && peek_at(p, 2)->kind != TOKEN_WORD) {
         from = from_new(p, FROM_DIRECTORY);
@@ -144,6 +149,7 @@ static void parse_pivot(Parser *p, From *from) {
     expect(p, "(");
     from->call = parse_primary(p);
     if (from->call->kind != NODE_CALL) parser_fail(p, from->call->at, "syntax error: PIVOT starts with an aggregate");
+    if (!looking_at(p, "FOR")) from->value_column = parse_alias(p);
     expect(p, "FOR");
     from->key_column = parse_identifier(p);
     expect(p, "IN (");
@@ -183,19 +189,25 @@ From *parse_table_reference(Parser *p) {
     From *from = parser_descend(p) ? parse_source(p) : from_new(p, FROM_TABLE);
     parse_from_alias(p, from);
     if (from->kind == FROM_TABLE) parse_history(p, from);
-    while (looking_at_any(p, "PIVOT UNPIVOT SAMPLE TABLESAMPLE") && parser_descend(p)) {
-        From *outer = from_new(p, looking_at(p, "PIVOT")     ? FROM_PIVOT
-                                  : looking_at(p, "UNPIVOT") ? FROM_UNPIVOT
-                                                             : FROM_SAMPLE);
+    static const struct {
+        FromKind kind;
+        void (*parse)(Parser *p, From *from);
+    } suffixes[] = {{FROM_PIVOT, parse_pivot},
+                    {FROM_UNPIVOT, parse_unpivot},
+                    {FROM_SAMPLE, parse_sample},
+                    {FROM_SAMPLE, parse_sample},
+                    {FROM_RECOGNIZE, parse_recognition}};
+    static const char words[] = "PIVOT UNPIVOT SAMPLE TABLESAMPLE MATCH_RECOGNIZE";
+    while (looking_at_any(p, words) && parser_descend(p)) {
+        int which = word_index(words, peek(p)->text);
+        From *outer = from_new(p, suffixes[which].kind);
         take(p);
         outer->left = from;
-        (outer->kind == FROM_PIVOT     ? parse_pivot
-         : outer->kind == FROM_UNPIVOT ? parse_unpivot
-                                       : parse_sample)(p, outer);
+        suffixes[which].parse(p, outer);
         parse_from_alias(p, outer);
         from = outer;
     }
-    parser_refuse(p, "MATCH_RECOGNIZE");
+    parser_refuse(p, "RESAMPLE");
     p->depth = depth;
     return from;
 }
@@ -209,8 +221,15 @@ static void parse_join(Parser *p, From *join) {
     else if (accept_words(p, "FULL"))
         join->join = JOIN_FULL;
     accept_any(p, join->join == JOIN_INNER ? "INNER CROSS" : "OUTER");
+    accept_words(p, "DIRECTED"); // which only fixes the order of the work
+    bool closest = accept_words(p, "ASOF");
     expect(p, "JOIN");
     join->right = parse_table_reference(p);
+    if (closest) {
+        expect(p, "MATCH_CONDITION (");
+        join->closest = parse_expression(p);
+        expect(p, ")");
+    }
     if (join->natural) return;
     if (accept_words(p, "ON"))
         join->on = parse_expression(p);
@@ -222,8 +241,8 @@ static void parse_join(Parser *p, From *join) {
 From *parse_from(Parser *p) {
     From *from = parse_table_reference(p);
     for (int joins = 1;; joins++) {
-        parser_refuse(p, "ASOF JOIN");
-        if (!looking_at_any(p, ", JOIN INNER LEFT RIGHT FULL CROSS NATURAL")) return from;
+
+        if (!looking_at_any(p, ", JOIN INNER LEFT RIGHT FULL CROSS NATURAL ASOF")) return from;
         From *join = from_new(p, FROM_JOIN);
         if (joins > JOIN_LIMIT) parser_fail(p, join->at, "the query has more than the limit of %d joins", JOIN_LIMIT);
         join->left = from;

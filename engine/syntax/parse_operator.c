@@ -66,6 +66,7 @@ static Node *parse_postfix(Parser *p) {
             node = node_call(p, "CAST", at, node, NULL);
             node->kind = NODE_CAST;
             node->type = parse_type(p);
+
         } else if (accept_words(p, ":") || (in_path && accept_words(p, "."))) {
             node = node_call(p, "GET", at, node, parse_path_key(p));
             in_path = true;
@@ -73,15 +74,24 @@ static Node *parse_postfix(Parser *p) {
             node = node_call(p, "GET", at, node, parse_expression(p));
             expect(p, "]");
             in_path = true;
+        } else if (looking_at(p, "COLLATE") && peek_at(p, 1)->kind == TOKEN_STRING) {
+            take(p);
+            node = node_call(p, "COLLATE", at, node, parse_primary(p));
         } else {
-            parser_refuse(p, "COLLATE");
             return node;
         }
     }
 }
 
+static bool looking_at_prefix(Parser *p) {
+    if (looking_at_any(p, "- +")) return true;
+    bool keyword = looking_at(p, "CONNECT_BY_ROOT") || (p->in_connect_by && looking_at(p, "PRIOR")) ||
+                   (p->in_recognition && looking_at_any(p, "RUNNING FINAL") && token_is(peek_at(p, 2), "("));
+    return keyword && (token_is_name(peek_at(p, 1)) || token_is(peek_at(p, 1), "("));
+}
+
 static Node *parse_signed(Parser *p) {
-    if (!looking_at_any(p, "- +")) return parse_postfix(p);
+    if (!looking_at_prefix(p)) return parse_postfix(p);
     Token sign = take(p);
     Node *operand = parser_descend(p) ? parse_signed(p) : node_new(p, NODE_LITERAL, sign.at);
     p->depth--;
@@ -159,7 +169,9 @@ static Node *parse_in(Parser *p, Position at, Node *left) {
     if (looking_at_query(p)) {
         node = quantified(p, "=", at, left, parse_query(p));
     } else {
-        Nodes items = parse_expressions(p);
+        Nodes items = {0};
+        do PUSH(p->arena, items, parse_spreadable(p));
+        while (accept_words(p, ","));
         if (items.count == 1 && items.items[0]->kind == NODE_SUBQUERY) {
             node = quantified(p, "=", at, left, parse_query_rest(p, items.items[0]->query));
         } else {
@@ -273,7 +285,12 @@ Node *parse_expression(Parser *p) {
 }
 
 const char *parse_expression_text(Parser *p) {
-    return text_copy(p->arena, parse_expression(p)->source).data;
+    return parser_copy_since(p, parse_expression(p)->source.data);
+}
+
+Node *parse_spreadable(Parser *p) {
+    Position at = peek(p)->at;
+    return accept_words(p, "* *") ? node_call(p, "**", at, parse_expression(p), NULL) : parse_expression(p);
 }
 
 Nodes parse_expressions(Parser *p) {

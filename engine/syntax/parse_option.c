@@ -45,18 +45,23 @@ static void parse_option_value(Parser *p, Option *option) {
     }
 }
 
+// Makes a list of a lone string.
+static void enlist(Parser *p, Option *option) {
+    PUSH(p->arena, option->items, (Option){NULL, option->at, OPTION_STRING, option->text});
+
+    option->form = OPTION_LIST;
+    option->text = arena_printf(p->arena, "(%s)", string_text(p->arena, text_of(option->text)));
+}
+
 static void add_option(Parser *p, Options *options, Option option) {
     if (option_find(*options, option.name)) parser_fail(p, option.at, "%s is given twice", option.name);
     PUSH(p->arena, *options, option);
 }
 
-static const char *parse_tags(Parser *p) {
+const char *parse_rest(Parser *p) {
     const char *start = peek(p)->source.data;
-    do {
-        parse_name(p);
-        expect(p, "=");
-        parse_string(p);
-    } while (accept_words(p, ","));
+    while (!at_statement_end(p) && !p->failed)
+        peek(p)->kind == TOKEN_INVALID ? parser_expected(p, "more") : (void)take(p);
     return parser_copy_since(p, start);
 }
 
@@ -71,30 +76,31 @@ static bool parse_clause(Parser *p, Option *option) {
         parse_expressions(p);
         option->text = parser_copy_since(p, start);
         expect(p, ")");
-    } else if (accept_words(p, "TAG (") || accept_words(p, "WITH TAG (")) {
-        option->name = "TAG";
-        option->text = parse_tags(p);
-        expect(p, ")");
-    } else if (accept_words(p, "COPY GRANTS")) {
-        option->name = "COPY GRANTS";
+    } else if (looking_at(p, "COPY GRANTS") || looking_at(p, "COPY TAGS")) {
+        option->name = looking_at(p, "COPY TAGS") ? "COPY TAGS" : "COPY GRANTS";
+        option->text = "";
+        expect(p, option->name);
+    } else if (accept_words(p, "WITH MANAGED ACCESS")) {
+        option->name = "WITH MANAGED ACCESS";
         option->text = "";
     }
     return option->name != NULL;
 }
 
 bool parse_option(Parser *p, Options *options) {
-    static const char *const refused[] = {"WITH ROW ACCESS POLICY", "ROW ACCESS POLICY",       "WITH MASKING POLICY",
-                                          "MASKING POLICY",         "WITH AGGREGATION POLICY", "WITH CONTACT",
-                                          "WITH MANAGED ACCESS",    "EXECUTE AS USER",         "COLLATE"};
-    for (int i = 0; i < COUNT_OF(refused); i++) parser_refuse(p, refused[i]);
+    parser_refuse(p, "WITH CONTACT");
+    parser_refuse(p, "EXECUTE AS USER");
+    if (parse_attachment(p, NULL)) return accept_words(p, ","), true;
     Option option = {.at = peek(p)->at};
     if (!parse_clause(p, &option)) {
         if (looking_at(p, "WITH") && peek_at(p, 1)->kind == TOKEN_WORD && token_is(peek_at(p, 2), "=")) take(p);
         if (peek(p)->kind != TOKEN_WORD || !token_is(peek_at(p, 1), "=")) return false;
         option.name = take(p).text.data;
+        if (same(option.name, "LAG")) option.name = "TARGET_LAG"; // its old name
         option.form = OPTION_WORD;
         take(p);
         parse_option_value(p, &option);
+        if (same(option.name, "NULL_IF") && option.form == OPTION_STRING) enlist(p, &option);
     }
     add_option(p, options, option);
     accept_words(p, ",");
@@ -107,8 +113,8 @@ void parse_options(Parser *p, Options *options) {
 
 void parse_set_or_unset(Parser *p, Options *options) {
     Position at = peek(p)->at;
-    if (accept_words(p, "SET TAG")) {
-        add_option(p, options, (Option){.name = "TAG", .at = at, .form = OPTION_CLAUSE, .text = parse_tags(p)});
+    if (accept_words(p, "SET SECURE")) {
+        add_option(p, options, (Option){.name = "SECURE", .at = at, .text = ""});
     } else if (accept_words(p, "UNSET")) {
         do {
             at = peek(p)->at;

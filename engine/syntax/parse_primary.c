@@ -62,7 +62,7 @@ static Node *subquery(Parser *p, NodeKind kind, Position at, Query *query) {
 static Node *parse_parenthesized(Parser *p) {
     Position at = take(p).at;
     if (looking_at_query(p)) return subquery(p, NODE_SUBQUERY, at, parse_query(p));
-    if (looking_at(p, "+ )")) parser_fail(p, at, "the outer join operator (+) is not supported; use LEFT JOIN");
+
     Node *first = parse_expression(p);
     if (first->kind == NODE_SUBQUERY && looking_at_query_rest(p))
         return subquery(p, NODE_SUBQUERY, at, parse_query_rest(p, first->query));
@@ -78,7 +78,7 @@ static Node *parse_parenthesized(Parser *p) {
 static Node *parse_array(Parser *p) {
     Node *node = node_call(p, "ARRAY_CONSTRUCT", take(p).at, NULL, NULL);
     if (!looking_at(p, "]")) do
-            node_add(p, node, parse_expression(p));
+            node_add(p, node, parse_spreadable(p));
         while (accept_words(p, ","));
     expect(p, "]");
     return node;
@@ -129,6 +129,8 @@ static Node *parse_cast(Parser *p) {
     Node *operand = parse_expression(p);
     expect(p, "AS");
     Node *node = cast_node(p, word.text.data, word.at, operand, parse_type(p));
+    if (accept_words(p, "RENAME FIELDS")) node->word = "RENAME FIELDS";
+    if (accept_words(p, "ADD FIELDS")) node->word = "ADD FIELDS";
     expect(p, ")");
     return node;
 }
@@ -212,14 +214,35 @@ static void parse_null_treatment(Parser *p, Modifiers *modifiers) {
 }
 
 static Node *parse_argument(Parser *p) {
-    if (looking_at(p, "*")) return parse_star(p, (Name){0});
+    if (looking_at(p, "*") && !looking_at(p, "* *")) return parse_star(p, (Name){0});
     if (looking_at_query(p)) {
         Node *node = node_new(p, NODE_SUBQUERY, peek(p)->at);
         node->query = parse_query(p);
         return node;
     }
-    Node *node = parse_expression(p);
-    if (looking_at(p, "->")) parser_fail(p, peek(p)->at, "lambda expressions are not supported");
+    return parse_spreadable(p);
+}
+
+// NULL if none comes next. Only the arrow tells, so the parameters are tried on a copy of the parser.
+static Node *parse_lambda(Parser *p) {
+    Parser trial = *p;
+    Modifiers *modifiers = NEW(p->arena, Modifiers);
+    Position at = peek(p)->at;
+    trial.error = &(Error){0};
+    bool enclosed = accept_words(&trial, "(");
+    do {
+        Field parameter = {parse_identifier(&trial)};
+        if (peek(&trial)->kind == TOKEN_WORD) parameter.type = parse_type(&trial);
+        PUSH(p->arena, modifiers->parameters, parameter);
+    } while (enclosed && accept_words(&trial, ","));
+    p->saw_end |= trial.saw_end;
+    TRY((!enclosed || accept_words(&trial, ")")) && accept_words(&trial, "->"));
+    trial.error = p->error;
+    *p = trial;
+    Node *node = node_call(p, NULL, at, parse_expression(p), NULL);
+    node->kind = NODE_LAMBDA;
+    node->modifiers = modifiers;
+    node->source = node->args.items[0]->source;
     return node;
 }
 
@@ -237,7 +260,11 @@ static void parse_arguments(Parser *p, Node *call, Modifiers *modifiers) {
         } else if (modifiers->labels.count) {
             parser_fail(p, peek(p)->at, "an argument without a name cannot follow one with a name");
         }
-        node_add(p, call, same(call->word, "POSITION") && !call->args.count ? parse_operand(p) : parse_argument(p));
+        Node *lambda = call->args.count && word_in("FILTER TRANSFORM REDUCE", call->word) ? parse_lambda(p) : NULL;
+        node_add(p, call,
+                 lambda                                              ? lambda
+                 : same(call->word, "POSITION") && !call->args.count ? parse_operand(p)
+                                                                     : parse_argument(p));
     } while (accept_any(p, separators));
 }
 
@@ -262,7 +289,7 @@ static Node *parse_call(Parser *p, Name name) {
     if (same(call->word, "NTH_VALUE") && !accept_words(p, "FROM FIRST"))
         modifiers->from_last = accept_words(p, "FROM LAST");
     parse_null_treatment(p, modifiers);
-    if (looking_at(p, "FILTER (")) parser_fail(p, peek(p)->at, "FILTER is not supported; use COUNT_IF or IFF");
+    if (looking_at(p, "FILTER ( WHERE")) parser_fail(p, peek(p)->at, "FILTER is not supported; use COUNT_IF or IFF");
     if (accept_words(p, "OVER")) modifiers->over = parse_window(p);
     return call;
 }
@@ -270,18 +297,18 @@ static Node *parse_call(Parser *p, Name name) {
 static Node *parse_named(Parser *p) {
     Name name = {.at = peek(p)->at};
     // Some functions are named by reserved words.
-    if (looking_at_any(p, "INSERT LIKE ILIKE RLIKE") && token_is(peek_at(p, 1), "("))
+    if (looking_at_any(p, "INSERT LIKE ILIKE RLIKE REGEXP") && token_is(peek_at(p, 1), "("))
         PUSH(p->arena, name.parts, take(p).text.data);
     else if (token_is_name(peek(p)))
         name = parse_name(p);
     else
         parser_expected(p, "an expression");
     if (looking_at(p, "(") && !looking_at(p, "( + )")) return parse_call(p, name);
-    if (looking_at(p, "(")) parse_parenthesized(p);
+
     if (accept_words(p, ".")) return looking_at(p, "*") ? parse_star(p, name) : parse_variable(p, name);
     Node *node = node_new(p, NODE_NAME, name.at);
     node->name = name;
-    return node;
+    return accept_words(p, "( + )") ? node_call(p, "(+)", name.at, node, NULL) : node;
 }
 
 static Node *parse_word(Parser *p) {
@@ -293,7 +320,7 @@ static Node *parse_word(Parser *p) {
     if (looking_at(p, "CAST (") || looking_at(p, "TRY_CAST (")) return parse_cast(p);
     if (accept_words(p, "EXISTS (")) return subquery(p, NODE_EXISTS, at, parse_query(p));
     if (looking_at(p, "INTERVAL") && peek_at(p, 1)->kind == TOKEN_STRING) return parse_interval(p);
-    if (looking_at_any(p, "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ") &&
+    if (looking_at_any(p, "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ FLOAT DECFLOAT") &&
         peek_at(p, 1)->kind == TOKEN_STRING) {
         Type type = parse_type(p);
         return cast_node(p, "CAST", at, parse_primary(p), type);

@@ -24,7 +24,7 @@ const char *parse_alias(Parser *p) {
         "LIMIT OFFSET FETCH EXCEPT JOIN INNER LEFT RIGHT FULL CROSS NATURAL USING LATERAL ASOF "
         "PIVOT UNPIVOT MATCH_RECOGNIZE MATCH_CONDITION WINDOW RETURNING";
     if (accept_words(p, "AS")) return parse_identifier(p);
-    return token_is_name(peek(p)) && !looking_at_any(p, clauses) ? take(p).text.data : NULL;
+    return token_is_name(peek(p)) && !looking_at_any(p, clauses) ? take_name(p) : NULL;
 }
 
 NodeRows parse_value_rows(Parser *p) {
@@ -109,6 +109,21 @@ static void parse_select_items(Parser *p, Query *query) {
     } while (accept_words(p, ","));
 }
 
+// The conditions of CONNECT BY may have commas between them.
+static void parse_hierarchy(Parser *p, Query *query) {
+    if (!query->start_with && accept_words(p, "START WITH")) query->start_with = parse_expression(p);
+    Position at = peek(p)->at;
+    if (query->connect_by || !accept_words(p, "CONNECT BY")) return;
+    parser_refuse(p, "NOCYCLE");
+    bool outer = p->in_connect_by;
+    p->in_connect_by = true;
+    query->connect_by = node_call(p, "AND", at, NULL, NULL);
+    do node_add(p, query->connect_by, parse_expression(p));
+    while (accept_words(p, ","));
+    p->in_connect_by = outer;
+    parse_hierarchy(p, query);
+}
+
 static Query *parse_select(Parser *p) {
     Query *query = query_new(p, QUERY_SELECT, peek(p)->at);
     expect(p, "SELECT");
@@ -123,9 +138,10 @@ static Query *parse_select(Parser *p) {
             PUSH(p->arena, query->into, parse_identifier(p));
         } while (accept_words(p, ","));
     if (accept_words(p, "FROM")) query->from = parse_from(p);
+    parse_hierarchy(p, query);
     if (accept_words(p, "WHERE")) query->where = parse_expression(p);
-    parser_refuse(p, "START WITH");
-    parser_refuse(p, "CONNECT BY");
+    parse_hierarchy(p, query);
+    if (query->start_with && !query->connect_by) parser_expected(p, "CONNECT BY");
     if (accept_words(p, "GROUP BY ALL"))
         query->group_all = true;
     else if (accept_words(p, "GROUP BY"))
@@ -214,7 +230,7 @@ Query *parse_query(Parser *p) {
                 Cte cte = {.name = parse_identifier(p)};
                 if (looking_at(p, "(")) cte.columns = parse_identifier_list(p);
                 expect(p, "AS");
-                parser_refuse(p, "PROCEDURE");
+
                 expect(p, "(");
                 cte.query = parse_query(p);
                 expect(p, ")");

@@ -5,6 +5,8 @@ ObjectKind parse_kind(Parser *p, bool plural) {
     p->subtype = NULL;
     for (ObjectKind kind = KIND_COUNT; kind--;) {
         const char *words = plural ? KINDS[kind]->plural : KINDS[kind]->keyword;
+        if (kind == KIND_INTEGRATION && looking_at(p, "EXTERNAL ACCESS") && token_is(peek_at(p, 2), words))
+            expect(p, p->subtype = "EXTERNAL ACCESS");
         if (KINDS[kind]->subtypes && looking_at_any(p, KINDS[kind]->subtypes) && token_is(peek_at(p, 1), words))
             p->subtype = take(p).text.data;
         if (accept_words(p, words)) return kind;
@@ -56,6 +58,7 @@ static void parse_drop(Parser *p, Statement *statement) {
 
 static void parse_truncate(Parser *p, Statement *statement) {
     ObjectStatement *s = &statement->object;
+    parser_refuse(p, "MATERIALIZED VIEW");
     accept_words(p, "TABLE");
     s->target.if_exists = accept_words(p, "IF EXISTS");
     s->target.name = parse_name(p);
@@ -69,9 +72,17 @@ static void parse_transaction(Parser *p, Statement *s) {
 
 static void parse_use(Parser *p, Statement *statement) {
     ObjectStatement *s = &statement->object;
-    parser_refuse(p, "SECONDARY ROLES");
+    if (accept_words(p, "SECONDARY ROLES") || accept_words(p, "SECONDARY ROLE")) {
+        statement->kind = STATEMENT_USE_SECONDARY;
+        if (accept_words(p, "ALL"))
+            PUSH(p->arena, statement->set.names, (Name){0});
+        else if (!accept_words(p, "NONE"))
+            statement->set.names = parse_names(p);
+        return;
+    }
     s->target.kind = looking_at_any(p, "DATABASE SCHEMA WAREHOUSE ROLE") ? parse_kind(p, false) : KIND_DATABASE;
     Error error;
+    if (s->target.kind == KIND_DATABASE_ROLE) parser_fail(p, s->at, "a database role cannot be a session's role");
     if (peek(p)->kind != TOKEN_STRING)
         s->target.name = parse_name(p);
     else if (!parse_only_name(p->arena, take(p).text, &s->target.name, &error))
@@ -80,7 +91,9 @@ static void parse_use(Parser *p, Statement *statement) {
 }
 
 static void parse_show_scope(Parser *p, ShowStatement *s) {
-    s->other_kind = accept_words(p, "SESSION") ? KIND_COUNT : parse_kind(p, false);
+    // A schema may be named like a kind of object.
+    bool lone = looking_at_any(p, "TAG SHARE SECRET STREAMLIT ALERT") && !token_is_name(peek_at(p, 1));
+    s->other_kind = lone || accept_words(p, "SESSION") ? KIND_COUNT : parse_kind(p, false);
     if (token_is_name(peek(p)) && !looking_at_any(p, "STARTS LIMIT ROOT")) s->other = parse_name(p);
     if (kind_has(s->other_kind, IS_OVERLOADED)) parse_signature(p, &(ColumnSpecs){0});
 }
@@ -150,9 +163,28 @@ static void parse_execute_task(Parser *p, Statement *statement) {
     if (accept_words(p, "USING CONFIG =")) s->config = parse_string(p);
 }
 
+static void parse_execute_alert(Parser *p, Statement *statement) {
+    statement->execute_task.name = parse_name(p);
+}
+
+static void parse_execute_file(Parser *p, Statement *statement) {
+    ExecuteFileStatement *s = &statement->execute_file;
+    s->location = parse_location(p);
+    if (accept_words(p, "USING (")) {
+        do {
+            PUSH(p->arena, s->names,
+                 text_copy(p->arena, peek(p)->kind == TOKEN_WORD ? peek(p)->source : peek(p)->text).data);
+            parse_identifier(p);
+            expect(p, "=>");
+            PUSH(p->arena, s->values, parse_expression(p));
+        } while (accept_words(p, ","));
+        expect(p, ")");
+    }
+    if (accept_words(p, "DRY_RUN =") && !(s->dry_run = accept_words(p, "TRUE"))) expect(p, "FALSE");
+}
+
 static void parse_execute_immediate(Parser *p, Statement *statement) {
     CallStatement *s = &statement->call;
-    if (looking_at(p, "FROM")) parser_fail(p, s->at, "EXECUTE IMMEDIATE FROM is not supported");
     PUSH(p->arena, s->values, parse_expression(p));
     if (!accept_words(p, "USING (")) return;
     do PUSH(p->arena, s->values, parse_expression(p));
@@ -204,6 +236,8 @@ static const struct {
     {"SET", STATEMENT_SET, parse_set},
     {"UNSET", STATEMENT_UNSET, parse_variable_names},
     {"EXECUTE TASK", STATEMENT_EXECUTE_TASK, parse_execute_task},
+    {"EXECUTE ALERT", STATEMENT_EXECUTE_ALERT, parse_execute_alert},
+    {"EXECUTE IMMEDIATE FROM", STATEMENT_EXECUTE_FILE, parse_execute_file},
     {"EXECUTE IMMEDIATE", STATEMENT_EXECUTE_IMMEDIATE, parse_execute_immediate},
     {"CALL", STATEMENT_CALL, parse_call_statement},
     {"GRANT", STATEMENT_GRANT, parse_grant},
@@ -226,12 +260,30 @@ static void parse_by_keyword(Parser *p, Statement *s) {
     if (suggestion.best) error_append(p->error, " (did you mean %s?)", suggestion.best);
 }
 
+// WITH name AS PROCEDURE … CALL name(…)
+static void parse_anonymous_call(Parser *p, Statement *s) {
+    CreateStatement *procedure = NEW(p->arena, CreateStatement);
+    *procedure = (CreateStatement){.at = take(p).at, .object = KIND_PROCEDURE};
+    procedure->name = parse_name(p);
+    expect(p, "AS PROCEDURE");
+    PROCEDURE_KIND.parse_create(p, procedure);
+    if (looking_at(p, ",")) parser_fail(p, peek(p)->at, "a CTE beside an anonymous procedure is not supported");
+    expect(p, "CALL");
+    s->kind = STATEMENT_CALL;
+    s->call.anonymous = procedure;
+    parse_call_statement(p, s);
+}
+
 Statement *parse_one(Parser *p) {
     Statement *s = NEW(p->arena, Statement);
     const char *start = peek(p)->source.data;
+    AttachmentSpecs outer = p->attachments;
+    p->attachments = (AttachmentSpecs){0};
     s->at = peek(p)->at;
     if (parser_descend(p) && !at_statement_end(p)) {
-        if (looking_at_query(p) || looking_at(p, "(")) {
+        if (looking_at(p, "WITH") && token_is(peek_at(p, 3), "PROCEDURE") && token_is(peek_at(p, 2), "AS")) {
+            parse_anonymous_call(p, s);
+        } else if (looking_at_query(p) || looking_at(p, "(")) {
             s->kind = STATEMENT_QUERY;
             s->select.query = parse_query(p);
         } else if (looking_at_block(p)) {
@@ -240,17 +292,34 @@ Statement *parse_one(Parser *p) {
             parse_by_keyword(p, s);
         }
     }
+    p->attachments = outer;
     p->depth--;
     s->source = parser_since(p, start);
+    return s;
+}
+
+Statement *parse_chain(Parser *p) {
+    const Variables *variables = p->variables;
+    int binds = p->binds;
+    Statement *link = parse_one(p);
+    if (!looking_at(p, "-> >")) return link;
+    Statement *s = NEW(p->arena, Statement);
+    s->chain = (ChainStatement){STATEMENT_CHAIN, link->at, link->source};
+    p->variables = NULL; // an earlier link may set them
+    for (;; binds = p->binds, link = parse_one(p)) {
+        if (link->kind == STATEMENT_NONE) parser_expected(p, "a statement");
+        PUSH(p->arena, s->chain.links, (Source){link->source, link->at, false, binds});
+        if (!accept_words(p, "-> >")) break;
+    }
+    p->variables = variables;
+    s->source = parser_since(p, s->source.data);
     return s;
 }
 
 ParseStatus parse_statement(Arena *arena, Source *source, const Variables *variables, Statement **out, Error *error) {
     Parser p;
     parser_start(&p, arena, *source, variables, error);
-    *out = parse_one(&p);
-    if (looking_at(&p, "-> >"))
-        parser_fail(&p, peek(&p)->at, "the pipe operator ->> is not supported; use RESULT_SCAN");
+    *out = parse_chain(&p);
     bool terminated = accept_words(&p, ";");
     if (!terminated && !at_statement_end(&p)) parser_expected(&p, "';'");
     if (source->open && p.saw_end && !terminated) return PARSE_NEEDS_MORE;

@@ -1,4 +1,4 @@
-// The token stream, errors, names and types.
+// The token stream, errors and names.
 #include "syntax/parser.h"
 
 void parser_start(Parser *p, Arena *arena, Source source, const Variables *variables, Error *error) {
@@ -9,6 +9,7 @@ void parser_start(Parser *p, Arena *arena, Source source, const Variables *varia
                   .variables = variables,
                   .binds = source.binds,
                   .error = error};
+    if (variables) p->dialect = *variables;
     p->end = (Token){.text = text_of(""), .source = {source.text.data, 0}};
 }
 
@@ -114,7 +115,17 @@ Text parser_since(const Parser *p, const char *start) {
 }
 
 const char *parser_copy_since(const Parser *p, const char *start) {
-    return text_copy(p->arena, parser_since(p, start)).data;
+    SCOPED_BUFFER(out);
+    Text rest = parser_since(p, start);
+    FOR_EACH (respelling, p->respellings) {
+        if (!rest.size || respelling->source.data < rest.data) continue;
+        size_t before = (size_t)(respelling->source.data - rest.data);
+        buffer_add(&out, rest.data, before);
+        buffer_text(&out, respelling->replacement);
+        rest = text_from(rest, before + respelling->source.size);
+    }
+    buffer_add(&out, rest.data, rest.size);
+    return text_copy(p->arena, text_in(&out)).data;
 }
 
 bool token_is_name(const Token *token) {
@@ -145,14 +156,24 @@ static Name parse_identifier_call(Parser *p) {
     const char *text = parse_string(p);
     expect(p, ")");
     Error error;
-    if (!parse_only_name(p->arena, text_of(text), &name, &error)) parser_fail(p, at, "%s", error.message);
+    if (!parse_only_name(
+            p->arena, p->dialect.ignores_quoted_case ? utf8_change_case(p->arena, text_of(text), true) : text_of(text),
+            &name, &error))
+        parser_fail(p, at, "%s", error.message);
     name.at = at;
     return name;
 }
 
+const char *take_name(Parser *p) {
+    Token token = take(p);
+    if (token.kind != TOKEN_QUOTED || !p->dialect.ignores_quoted_case) return token.text.data;
+    PUSH(p->arena, p->respellings, (Respelling){token.source, utf8_change_case(p->arena, token.source, true).data});
+    return utf8_change_case(p->arena, token.text, true).data;
+}
+
 const char *parse_identifier(Parser *p) {
     if (looking_at(p, "IDENTIFIER (")) return name_last(parse_identifier_call(p));
-    if (token_is_name(peek(p))) return take(p).text.data;
+    if (token_is_name(peek(p))) return take_name(p);
     parser_expected(p, "a name");
     return "";
 }
@@ -212,117 +233,4 @@ int64_t parse_integer(Parser *p) {
     else
         parser_expected(p, "a whole number");
     return negative ? -n : n;
-}
-
-typedef struct {
-    const char *name;
-    TypeKind kind;
-} TypeName;
-
-// A name of several words comes before the shorter names that it starts with.
-static const TypeName TYPE_NAMES[] = {
-    {"NUMBER", TYPE_NUMBER},
-    {"DECIMAL", TYPE_NUMBER},
-    {"DEC", TYPE_NUMBER},
-    {"NUMERIC", TYPE_NUMBER},
-    {"INT", TYPE_NUMBER},
-    {"INTEGER", TYPE_NUMBER},
-    {"BIGINT", TYPE_NUMBER},
-    {"SMALLINT", TYPE_NUMBER},
-    {"TINYINT", TYPE_NUMBER},
-    {"BYTEINT", TYPE_NUMBER},
-    {"FLOAT", TYPE_FLOAT},
-    {"FLOAT4", TYPE_FLOAT},
-    {"FLOAT8", TYPE_FLOAT},
-    {"DOUBLE PRECISION", TYPE_FLOAT},
-    {"DOUBLE", TYPE_FLOAT},
-    {"REAL", TYPE_FLOAT},
-    {"VARCHAR", TYPE_VARCHAR},
-    {"STRING", TYPE_VARCHAR},
-    {"TEXT", TYPE_VARCHAR},
-    {"VARCHAR2", TYPE_VARCHAR},
-    {"NVARCHAR", TYPE_VARCHAR},
-    {"NVARCHAR2", TYPE_VARCHAR},
-    {"CHAR VARYING", TYPE_VARCHAR},
-    {"CHARACTER VARYING", TYPE_VARCHAR},
-    {"NCHAR VARYING", TYPE_VARCHAR},
-    {"CHAR", TYPE_VARCHAR},
-    {"CHARACTER", TYPE_VARCHAR},
-    {"NCHAR", TYPE_VARCHAR},
-    {"BINARY", TYPE_BINARY},
-    {"VARBINARY", TYPE_BINARY},
-    {"BOOLEAN", TYPE_BOOLEAN},
-    {"DATE", TYPE_DATE},
-    {"TIME", TYPE_TIME},
-    {"TIMESTAMP", TYPE_TIMESTAMP_NTZ},
-    {"DATETIME", TYPE_TIMESTAMP_NTZ},
-    {"TIMESTAMP_NTZ", TYPE_TIMESTAMP_NTZ},
-    {"TIMESTAMPNTZ", TYPE_TIMESTAMP_NTZ},
-    {"TIMESTAMP_LTZ", TYPE_TIMESTAMP_LTZ},
-    {"TIMESTAMPLTZ", TYPE_TIMESTAMP_LTZ},
-    {"TIMESTAMP_TZ", TYPE_TIMESTAMP_TZ},
-    {"TIMESTAMPTZ", TYPE_TIMESTAMP_TZ},
-    {"VARIANT", TYPE_VARIANT},
-    {"OBJECT", TYPE_OBJECT},
-    {"ARRAY", TYPE_ARRAY},
-};
-
-static const TypeName *find_type(Parser *p) {
-    for (int i = 0; i < COUNT_OF(TYPE_NAMES); i++)
-        if (looking_at(p, TYPE_NAMES[i].name)) return &TYPE_NAMES[i];
-    return NULL;
-}
-
-static int parse_bounded(Parser *p, const char *what, int least, int most) {
-    Position at = peek(p)->at;
-    int64_t n = parse_integer(p);
-    if (n < least || n > most) parser_fail(p, at, "the %s must be from %d to %d", what, least, most);
-    return p->failed ? least : (int)n;
-}
-
-static void parse_type_parameters(Parser *p, Type *type) {
-    if (type->kind == TYPE_NUMBER) {
-        type->precision = (uint8_t)parse_bounded(p, "precision", 1, DECIMAL_DIGITS);
-        if (accept_words(p, ","))
-            type->scale = (uint8_t)parse_bounded(p, "scale", 0, MIN(type->precision, DECIMAL_DIGITS - 1));
-    } else if (type->length) {
-        type->length = (uint32_t)parse_bounded(p, "length", 1, LONGEST_VALUE);
-    } else if (type->scale) {
-        type->scale = (uint8_t)parse_bounded(p, "precision", 0, 9);
-    } else if (type->kind == TYPE_FLOAT) {
-        parse_bounded(p, "precision", 1, 126);
-    } else {
-        parser_fail(p, peek(p)->at, "%s with parameters is not supported", type_kind_name(type->kind));
-    }
-    expect(p, ")");
-}
-
-static Type parse_iceberg_type(Parser *p) {
-    if (accept_any(p, "INT INTEGER")) return type_number(10, 0);
-    if (accept_any(p, "LONG BIGINT")) return type_number(19, 0);
-    return type_of(accept_words(p, "TIMESTAMPTZ") ? TYPE_TIMESTAMP_LTZ : TYPE_NULL);
-}
-
-Type parse_type(Parser *p) {
-    Type special = p->iceberg ? parse_iceberg_type(p) : type_of(TYPE_NULL);
-    if (special.kind) return special;
-    const TypeName *found = find_type(p);
-    if (!found) {
-        if (peek(p)->kind == TOKEN_WORD)
-            parser_fail(p, peek(p)->at, "the data type %s is not supported", peek(p)->text.data);
-        else
-            parser_expected(p, "a data type");
-        return type_of(TYPE_NULL);
-    }
-    accept_words(p, found->name);
-    Type type = type_of(found->kind);
-    if (word_in("CHAR CHARACTER NCHAR", found->name)) type.length = 1;
-    if (accept_words(p, "(")) parse_type_parameters(p, &type);
-    if (same(found->name, "TIMESTAMP") && !accept_words(p, "WITHOUT TIME ZONE")) {
-        if (accept_words(p, "WITH LOCAL TIME ZONE"))
-            type.kind = TYPE_TIMESTAMP_LTZ;
-        else if (accept_words(p, "WITH TIME ZONE"))
-            type.kind = TYPE_TIMESTAMP_TZ;
-    }
-    return type;
 }

@@ -10,6 +10,11 @@
 
 enum { LOOKAHEAD = 8 };
 
+typedef struct {
+    Text source;
+    const char *replacement;
+} Respelling;
+
 typedef struct Parser {
     Arena *arena;
     Lexer lexer;
@@ -19,10 +24,14 @@ typedef struct Parser {
     bool saw_end;         // a decision may have rested on there being no more text
     bool failed;
     int depth, binds;
-    int *positions;      // the highest $n so far
-    const char *subtype; // of the last kind of object that was read
-    bool iceberg;        // types are named as Iceberg names them
-    const Variables *variables;
+    int *positions;                     // the highest $n so far
+    const char *subtype;                // of the last kind of object that was read
+    bool iceberg;                       // types are named as Iceberg names them
+    bool in_connect_by, in_recognition; // where PRIOR, or RUNNING and FINAL, are keywords
+    const Variables *variables;         // NULL while a text is only checked
+    Variables dialect;
+    AttachmentSpecs attachments;  // of the statement so far
+    LIST(Respelling) respellings; // in the order of the text
     Error *error;
 } Parser;
 
@@ -49,9 +58,10 @@ bool parser_descend(Parser *p);                   // pair with p->depth--
 
 // The text from `start` to the last token taken.
 Text parser_since(const Parser *p, const char *start);
-const char *parser_copy_since(const Parser *p, const char *start);
+const char *parser_copy_since(const Parser *p, const char *start); // with its respellings
 
 bool token_is_name(const Token *token);
+const char *take_name(Parser *p); // the next token, which is a word or a quoted name
 const char *parse_identifier(Parser *p);
 TextList parse_identifier_list(Parser *p); // in parentheses
 Name parse_name(Parser *p);
@@ -60,6 +70,7 @@ const char *name_as_sql(Parser *p, Name name);
 const char *parse_string(Parser *p); // or a variable that holds one
 int64_t parse_integer(Parser *p);
 Type parse_type(Parser *p);
+void parse_collation(Parser *p, Type *type); // if COLLATE comes next
 
 Node *node_new(Parser *p, NodeKind kind, Position at);
 void node_add(Parser *p, Node *node, Node *argument);
@@ -71,6 +82,7 @@ Node *parse_primary(Parser *p);
 Node *parse_star(Parser *p, Name table);
 Nodes parse_expressions(Parser *p);
 Ordering parse_ordering(Parser *p);
+Node *parse_spreadable(Parser *p); // an expression, or ** and an array
 
 bool looking_at_query(Parser *p);
 Query *parse_query(Parser *p);
@@ -82,10 +94,18 @@ From *parse_from(Parser *p);
 From *parse_table_reference(Parser *p);
 Point *parse_point(Parser *p); // NULL if there is none
 
+void parse_recognition(Parser *p, From *from);
+
 Statement *parse_one(Parser *p);
+Statement *parse_chain(Parser *p);              // one, or several with ->> between them
 bool parse_option(Parser *p, Options *options); // false if none comes next
 void parse_options(Parser *p, Options *options);
 void parse_set_or_unset(Parser *p, Options *options);
+// What CREATE has after a column or among its options, and what ALTER has for one. False if none comes next.
+bool parse_attachment(Parser *p, const char *column);
+bool parse_attachment_change(Parser *p, const char *column);
+const char *parse_rest(Parser *p); // of the statement, as text
+ColumnSpecs parse_parameters(Parser *p);
 ObjectKind parse_kind(Parser *p, bool plural); // KIND_COUNT if none comes next
 ObjectName parse_object(Parser *p);            // a kind, IF EXISTS, a name and a routine's signature
 

@@ -5,6 +5,13 @@
 #include "syntax/kind.h"
 #include "syntax/tree.h"
 
+typedef struct {
+    Text text;
+    Position at; // of its first byte
+    bool open;   // more text may follow
+    int binds;   // how many ? came before it
+} Source;
+
 // NAME = value. Clauses such as CLUSTER BY and TAG become options too, with their text as the value.
 typedef struct Option Option;
 typedef struct Options {
@@ -30,8 +37,20 @@ typedef struct {
     const char *fallback; // the text of DEFAULT
     const char *computed; // the text of AS
     const char *comment;
+    bool collated; // it has COLLATE, even an empty one
 } ColumnSpec;
 typedef LIST(ColumnSpec) ColumnSpecs;
+
+// A policy or a tag that a statement sets on its object, or takes off.
+typedef struct {
+    ObjectKind kind;
+    Name name;          // empty to take off any of the kind
+    const char *column; // NULL for the object itself
+    TextList arguments; // the columns of USING or ON
+    const char *value;  // of a tag
+    bool removes, forces;
+} AttachmentSpec;
+typedef LIST(AttachmentSpec) AttachmentSpecs;
 
 typedef enum { KEY_PRIMARY, KEY_UNIQUE, KEY_FOREIGN } KeyKind; // the numbers are part of the store's format
 
@@ -63,18 +82,20 @@ typedef LIST(Change) Changes;
 // The parts of CREATE FUNCTION and CREATE PROCEDURE. Parameters are in the statement's columns.
 typedef struct {
     Type returns;
-    bool returns_table, not_null, as_caller, strict;
+    bool returns_table, not_null, as_caller, strict, immutable;
     ColumnSpecs result_columns;
     const char *language;
 } Routine;
 
 typedef struct {
-    TextList privileges; // "ROLE" for GRANT ROLE
+    TextList privileges;
+    const char *foreign; // the words for a kind of object that firnfs lacks, if it is on one
     bool all, future;    // ON ALL or FUTURE objects of the kind, in a database or schema
     ObjectKind grantee_kind;
     Name grantee;
     Names roles;
-    bool grantable;
+    ObjectKind role_kind;
+    bool grantable; // WITH GRANT OPTION, or REVOKE GRANT OPTION FOR
 } Grant;
 
 typedef enum {
@@ -101,15 +122,19 @@ typedef enum {
     STATEMENT_DROP,
     STATEMENT_UNDROP,
     STATEMENT_USE,
+    STATEMENT_USE_SECONDARY,
     STATEMENT_SHOW,
     STATEMENT_DESCRIBE,
     STATEMENT_ALTER_SESSION,
     STATEMENT_SET,
     STATEMENT_UNSET,
     STATEMENT_EXECUTE_TASK,
+    STATEMENT_EXECUTE_ALERT,
+    STATEMENT_EXECUTE_FILE,
     STATEMENT_EXECUTE_IMMEDIATE,
     STATEMENT_CALL,
     STATEMENT_BLOCK,
+    STATEMENT_CHAIN,
     STATEMENT_GRANT,
     STATEMENT_REVOKE,
     STATEMENT_KIND_COUNT,
@@ -132,6 +157,8 @@ typedef enum {
     ALTER_COLUMNS,
     ALTER_ADD_KEY,
     ALTER_DROP_KEY,
+    ALTER_RENAME_KEY,
+    ALTER_ATTACH,
 } AlterKind;
 
 // One change of ALTER TABLE … ALTER COLUMN.
@@ -208,15 +235,18 @@ typedef struct CreateStatement {
     ObjectKind object;
     const char *subtype;
     Name name;
-    bool or_replace, or_alter, if_not_exists, temporary, transient;
+    bool or_replace, or_alter, if_not_exists, temporary, transient, secure, recursive;
     Options options;
+    AttachmentSpecs attachments;
 
     ColumnSpecs columns; // or a routine's parameters
     KeySpecs keys;
     Query *query;
     const char *body;      // of a task, view, pipe or routine
     const char *condition; // WHEN, or REFRESH USING
-    Names names;           // AFTER
+    const char *frozen;    // FROZEN WHERE
+    Point *backfill_point;
+    Names names; // AFTER
     Routine routine;
 
     bool like, clone;
@@ -233,6 +263,7 @@ typedef struct AlterStatement {
     ObjectName target;
     AlterKind alter;
     Options options;
+    AttachmentSpecs attachments;
     Name other;       // RENAME TO, SWAP WITH
     const char *path; // of REFRESH
     Names names;      // AFTER; columns to drop or rename
@@ -287,12 +318,28 @@ typedef struct {
     const char *config;
 } ExecuteTaskStatement;
 
+// EXECUTE IMMEDIATE FROM.
+typedef struct {
+    STATEMENT_HEAD;
+    Location location;
+    TextList names; // of USING, as they were written
+    Nodes values;
+    bool dry_run;
+} ExecuteFileStatement;
+
 // CALL has one value, the call. EXECUTE IMMEDIATE has its text, and then the values of USING.
 typedef struct {
     STATEMENT_HEAD;
     Nodes values;
     const char *into;
+    const CreateStatement *anonymous; // WITH … AS PROCEDURE
 } CallStatement;
+
+// Statements with ->> between them. Each is parsed again when its turn comes.
+typedef struct {
+    STATEMENT_HEAD;
+    LIST(Source) links;
+} ChainStatement;
 
 typedef struct {
     STATEMENT_HEAD;
@@ -320,8 +367,10 @@ union Statement {
     GrantStatement grant;
     SetStatement set;
     ExecuteTaskStatement execute_task;
+    ExecuteFileStatement execute_file;
     CallStatement call;
     BlockStatement block;
+    ChainStatement chain;
     ExplainStatement explain;
 };
 

@@ -36,6 +36,7 @@ typedef enum {
     NODE_STAR,       // name.*
     NODE_INTERVAL,   // value.text
     NODE_TUPLE,      // (args)
+    NODE_LAMBDA,     // the parameters of its modifiers -> args[0]
     NODE_DEFAULT,
 } NodeKind;
 
@@ -77,6 +78,7 @@ typedef struct {
     TextList excluded;
     SelectItems replaced, renamed;
     const char *ilike;
+    Fields parameters; // of a lambda; a type that was left out is TYPE_NULL
 } Modifiers;
 
 struct Node {
@@ -109,8 +111,38 @@ typedef struct {
     Position at;
 } Location;
 
+// The PATTERN of MATCH_RECOGNIZE.
+typedef struct RowPattern {
+    enum {
+        PATTERN_SYMBOL,
+        PATTERN_START,
+        PATTERN_END,
+        PATTERN_SEQUENCE,
+        PATTERN_CHOICE,
+        PATTERN_PERMUTATION,
+        PATTERN_REPETITION,
+        PATTERN_EXCLUSION
+    } kind;
+    int symbol;
+    LIST(struct RowPattern *) parts;
+    int least, most; // -1 for no most
+    bool reluctant;
+} RowPattern;
+
+typedef struct {
+    WindowSpec window; // its partition and order
+    SelectItems measures, definitions;
+    enum { ONE_ROW, ALL_ROWS, ALL_BUT_EMPTY, ALL_AND_UNMATCHED } output;
+    enum { SKIP_PAST_LAST_ROW, SKIP_TO_NEXT_ROW, SKIP_TO_FIRST, SKIP_TO_LAST } skip;
+    const char *skip_symbol;
+    RowPattern *pattern;
+    TextList symbols; // those in the pattern
+} Recognition;
+
 typedef enum {
     FROM_TABLE,
+    FROM_PIPED,
+    FROM_RECOGNIZE,
     FROM_STAGE,
     FROM_DIRECTORY,
     FROM_QUERY,
@@ -145,6 +177,10 @@ struct From {
     bool natural;
     Node *on;
     TextList using;
+    Node *closest; // the MATCH_CONDITION of ASOF JOIN
+
+    int back; // FROM_PIPED: the n of $n
+    Recognition *recognition;
 
     const char *key_column, *value_column; // FROM_PIVOT, with `query` for a subquery, and FROM_UNPIVOT
     SelectItems items;                     // empty for ANY
@@ -173,6 +209,7 @@ struct Query {
     TextList into; // Snowflake Scripting's SELECT INTO
     From *from;
     Node *where, *having, *qualify;
+    Node *start_with, *connect_by;
     NodeRows groups; // one set for a plain GROUP BY
     bool group_all;
 

@@ -88,6 +88,7 @@ static void add_grants(Export *e) {
         const char *privilege = db_text(&query, 2, catalog->arena);
         if (!object_is_alive(catalog, object) || !grantee || object->session || object->kind == KIND_USER ||
             same(object_subtype(catalog, object), "DIRECTORY") ||
+            (object->kind == KIND_DYNAMIC_TABLE && object_get(catalog, object->parent)->kind == KIND_VIEW) ||
             same(STATE_GET(RoutineState, catalog, object->id, language), "SHELL") || stream_is_orphan(catalog, object))
             continue;
         if (grantee->kind == KIND_USER) {
@@ -96,15 +97,22 @@ static void add_grants(Export *e) {
                                      name_text(catalog->arena, object->name)));
             continue;
         }
+        int64_t future = db_int(&query, 3);
+        const char *to =
+            arena_printf(catalog->arena, "%s %s", KINDS[grantee->kind]->keyword, object_full_name(catalog, grantee));
+        if (future >= FOREIGN) {
+            export_note(e, grantee,
+                        arena_printf(catalog->arena, "a grant on what firnfs lacks is left out: %s", privilege));
+            continue;
+        }
         const char *signature = strstr(object->name, SIGNATURE_MARK),
                    *name = object->kind == KIND_ACCOUNT ? "" : object_full_name(catalog, object);
         buffer_text(&e->load, "GRANT ");
-        if (object->kind != KIND_ROLE || !same(privilege, "USAGE")) buffer_printf(&e->load, "%s ON ", privilege);
-        if (db_int(&query, 3))
-            buffer_printf(&e->load, "FUTURE %s IN ",
-                          db_int(&query, 3) == KIND_FUNCTION ? "FUNCTIONS" : KINDS[db_int(&query, 3)]->plural);
-        buffer_printf(&e->load, "%s %s%s TO ROLE %s%s;\n", KINDS[object->kind]->keyword, name,
-                      signature ? signature + 1 : "", name_text(catalog->arena, grantee->name),
+        if (!ONE_OF(object->kind, KIND_ROLE, KIND_DATABASE_ROLE) || !same(privilege, "USAGE"))
+            buffer_printf(&e->load, "%s ON ", privilege);
+        if (future) buffer_printf(&e->load, "FUTURE %s IN ", future_kinds(catalog->arena, (int)future));
+        buffer_printf(&e->load, "%s %s%s TO %s%s;\n", KINDS[object->kind]->keyword, name,
+                      signature ? signature + 1 : "", to,
                       db_int(&query, 4)              ? " WITH GRANT OPTION"
                       : same(privilege, "OWNERSHIP") ? " COPY CURRENT GRANTS"
                                                      : "");

@@ -1,8 +1,10 @@
 // Converts a value from one type to another, by Snowflake's rules.
 #include "value/cast.h"
 
+#include "base/decfloat.h"
 #include "value/json.h"
 #include "value/moment.h"
+#include "value/type_detail.h"
 
 #include <math.h>
 
@@ -35,8 +37,8 @@ static bool out_of_range(const Conversion *with, Type from, Type to, const Value
 }
 
 static bool not_recognized(const Conversion *with, Type to, Text text) {
-    const char *kind = type_is_numeric(to)     ? "numeric"
-                       : type_is_timestamp(to) ? "timestamp"
+    const char *kind = type_is_numeric(to) || to.kind == TYPE_DECFLOAT ? "numeric"
+                       : type_is_timestamp(to)                         ? "timestamp"
                                                : text_lower_ascii(with->arena, text_of(type_kind_name(to.kind)));
     error_set(with->error, EINVAL, NOWHERE, "%s value '%s' is not recognized", kind, EXCERPT(text));
     if (type_is_numeric(to)) with->error->sql_code = SQL_NOT_A_NUMBER;
@@ -70,6 +72,16 @@ static bool to_float(const Conversion *with, Type from, Type to, Value *value) {
         return not_recognized(with, to, value->text);
     *value = value_real(real);
     return true;
+}
+
+static bool to_decfloat(const Conversion *with, Type from, Type to, Value *value) {
+    Text numeral =
+             from.kind == TYPE_BOOLEAN ? text_of(value->n ? "1" : "0") : value_to_text(with->arena, from, value, NULL),
+         result;
+    DecimalStatus status = decfloat_parse(with->arena, text_trim(numeral), &result);
+    if (status != DECIMAL_OK)
+        return status == DECIMAL_MALFORMED ? not_recognized(with, to, numeral) : out_of_range(with, from, to, value);
+    return *value = value_text(result), true;
 }
 
 static bool to_boolean(const Conversion *with, Type from, Type to, Value *value) {
@@ -146,8 +158,14 @@ static bool from_variant(const Conversion *with, Type to, Value *value) {
 
 bool value_cast(const Conversion *with, Type from, Type to, Value *value) {
     if (value->null) return true;
+    if (type_is_structured(to)) return from.detail == to.detail || value_structure(with, to, value);
     if (from.kind == TYPE_VARIANT && to.kind != TYPE_VARIANT) return from_variant(with, to, value);
+    if (from.kind == TYPE_DECFLOAT && to.kind == TYPE_BOOLEAN)
+        return *value = value_int(decfloat_sign(value->text) != 0), true;
+    if (from.kind == TYPE_DECFLOAT && type_is_numeric(to))
+        *value = value_text(value_to_text(with->arena, from, value, NULL)), from = type_of(TYPE_VARCHAR);
     switch (to.kind) {
+    case TYPE_DECFLOAT: return from.kind == to.kind || to_decfloat(with, from, to, value);
     case TYPE_BOOLEAN: return to_boolean(with, from, to, value);
     case TYPE_NUMBER: return to_number(with, from, to, value);
     case TYPE_FLOAT: return to_float(with, from, to, value);

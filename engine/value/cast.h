@@ -13,6 +13,8 @@ typedef struct {
 // Converts `value` in place. The types must pass type_can_cast().
 bool value_cast(const Conversion *with, Type from, Type to, Value *value);
 
+bool value_structure(const Conversion *with, Type to, Value *value); // from JSON, to a structured type
+
 bool boolean_parse(Text text, bool *out);
 
 // Fails unless a DATE or TIMESTAMP lies in the years 1 to 9999.

@@ -2,6 +2,7 @@
 #include "value/value.h"
 
 #include "value/json.h"
+#include "value/type_detail.h"
 
 #include <math.h>
 
@@ -12,6 +13,7 @@ Value value_copy(Arena *arena, Type type, Value value) {
 
 int value_compare(Type type, const Value *a, const Value *b) {
     if (type_is_json(type)) return json_compare(a->text, b->text);
+    if (type.detail) return collation_compare(type_collation(type), a->text, b->text);
     if (type_holds_text(type)) return text_compare(a->text, b->text);
     if (type.kind != TYPE_FLOAT) return ORDER_OF(a->n, b->n);
     if (isnan(a->real) || isnan(b->real)) return !!isnan(a->real) - !!isnan(b->real);
@@ -22,9 +24,12 @@ void value_key(Buffer *out, Type type, const Value *value) {
     buffer_char(out, (char)value->null);
     if (value->null) return;
     if (type_holds_text(type)) {
-        uint32_t size = (uint32_t)value->text.size;
+        SCOPED_BUFFER(collated);
+        Text bytes = value->text;
+        if (type_collation(type)) collation_key(type_collation(type), bytes, &collated), bytes = text_in(&collated);
+        uint32_t size = (uint32_t)bytes.size;
         buffer_add(out, &size, sizeof size);
-        buffer_add(out, value->text.data, size);
+        buffer_add(out, bytes.data, size);
     } else if (type.kind == TYPE_FLOAT) {
         double real = isnan(value->real) ? NAN : value->real + 0.0; // adding zero turns -0 into 0
         buffer_add(out, &real, sizeof real);

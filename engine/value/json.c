@@ -1,6 +1,7 @@
 // Walks, compares and prints canonical JSON.
 #include "value/json.h"
 
+#include "base/decfloat.h"
 #include "value/moment.h"
 
 #include <math.h>
@@ -95,12 +96,35 @@ Text json_string(Arena *arena, Text json) {
     return text_copy(arena, text_in(&out));
 }
 
+Text json_of_text(Arena *arena, Text text) {
+    SCOPED_BUFFER(json);
+    json_print_string(&json, text);
+    return text_copy(arena, text_in(&json));
+}
+
+const char *json_type_name(Arena *arena, Text json) {
+    Type type;
+    json_to_value(arena, json, &type);
+    return type.kind == TYPE_NULL     ? "NULL_VALUE"
+           : type.kind == TYPE_FLOAT  ? "DOUBLE"
+           : type.kind != TYPE_NUMBER ? type_kind_name(type.kind)
+           : type.scale               ? "DECIMAL"
+                                      : "INTEGER";
+}
+
+void json_collect_strings(Arena *arena, Text json, Texts *out) {
+    if (json_kind(json) == JSON_STRING) PUSH(arena, *out, json_string(arena, json));
+    for (JsonCursor at = json_open(json); json_next(&at);) json_collect_strings(arena, at.value, out);
+}
+
 static Value string_to_value(Arena *arena, Text json, Type *type) {
     *type = type_of(is_typed(json) ? (TypeKind)(json.data[2] - 'A') : TYPE_VARCHAR);
     Value value = value_text(json_string(arena, json));
     Moment moment;
     if (type->kind == TYPE_BINARY)
         hex_parse(arena, value.text, &value.text);
+    else if (type->kind == TYPE_DECFLOAT)
+        decfloat_parse(arena, value.text, &value.text);
     else if (type->kind != TYPE_VARCHAR && moment_parse(value.text, DATES_MONTH_FIRST, &moment) == MOMENT_OK)
         moment_to_value(&moment, *type, NULL, &value);
     return value;

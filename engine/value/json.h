@@ -21,6 +21,9 @@ enum { JSON_DEPTH_LIMIT = 500 };
 bool json_parse_next(Text *text, Buffer *out, Error *error);
 bool json_parse(Arena *arena, Text text, Text *out, Error *error);
 
+bool json_parse_keeping_last(Arena *arena, Text text, Text *out, Error *error); // of the members with one key
+bool json_parse_next_keeping_last(Text *text, Buffer *out, Error *error);
+
 // Reads the quoted string at the start of `text`, appends what it stands for, and moves past it.
 bool json_parse_string(Text *text, Buffer *out, Error *error);
 
@@ -35,6 +38,9 @@ void json_add_value(Buffer *out, Type type, const Value *value, const Zone *zone
 // The SQL value that a JSON value holds. JSON's null gives NULL.
 Value json_to_value(Arena *arena, Text json, Type *type);
 Text json_string(Arena *arena, Text json);
+Text json_of_text(Arena *arena, Text text);                     // its inverse
+const char *json_type_name(Arena *arena, Text json);            // as TYPEOF has it
+void json_collect_strings(Arena *arena, Text json, Texts *out); // at any depth, but not the keys
 
 // Steps through an array or an object: `JsonCursor at = json_open(json); while (json_next(&at)) ...`
 typedef struct {

@@ -1,7 +1,13 @@
 // Text from users to canonical JSON.
+#include "base/map.h"
 #include "value/json.h"
 
-static bool parse_value(Text *text, Buffer *out, int depth, Error *error);
+typedef struct {
+    int depth;
+    bool keeps_last; // of the members with one key; otherwise they are an error
+} Nesting;
+
+static bool parse_value(Text *text, Buffer *out, Nesting nesting, Error *error);
 
 static void skip_space(Text *text) {
     while (text->size && is_space(text->data[0])) *text = text_from(*text, 1);
@@ -103,7 +109,7 @@ static bool parse_word(Text *text, Buffer *out, Error *error) {
     return true;
 }
 
-static bool parse_array(Text *text, Buffer *out, int depth, Error *error) {
+static bool parse_array(Text *text, Buffer *out, Nesting nesting, Error *error) {
     buffer_char(out, '[');
     for (bool first = true; !take(text, ']'); first = false) {
         if (!first && !take(text, ',')) return unexpected(*text, "',' or ']'", error);
@@ -112,7 +118,7 @@ static bool parse_array(Text *text, Buffer *out, int depth, Error *error) {
         if (text->size && (text->data[0] == ',' || text->data[0] == ']'))
             buffer_text(out, "undefined");
         else
-            TRY(parse_value(text, out, depth, error));
+            TRY(parse_value(text, out, nesting, error));
     }
     buffer_char(out, ']');
     return true;
@@ -125,7 +131,15 @@ static Text cut_off(Arena *arena, Buffer *out, size_t start) {
     return piece;
 }
 
-static bool parse_object(Text *text, Buffer *out, int depth, Error *error) {
+static void drop_repeated(JsonMembers *members) {
+    SCOPED_MAP(seen);
+    int first = members->count;
+    for (int i = members->count; i--;)
+        if (map_add(&seen, members->items[i].key)) members->items[--first] = members->items[i];
+    if (first) members->items += first, members->count -= first;
+}
+
+static bool parse_object(Text *text, Buffer *out, Nesting nesting, Error *error) {
     SCOPED_ARENA(arena);
     JsonMembers members = {0};
     size_t start = out->size;
@@ -140,29 +154,42 @@ static bool parse_object(Text *text, Buffer *out, int depth, Error *error) {
             return unexpected(*text, "a key", error);
         Text key = cut_off(&arena, out, start);
         if (!take(text, ':')) return unexpected(*text, "':'", error);
-        TRY(parse_value(text, out, depth, error));
+        TRY(parse_value(text, out, nesting, error));
         PUSH(&arena, members, (JsonMember){key, cut_off(&arena, out, start)});
     }
+    if (nesting.keeps_last) drop_repeated(&members);
     return json_add_object(out, members, error);
 }
 
-static bool parse_value(Text *text, Buffer *out, int depth, Error *error) {
-    if (depth > JSON_DEPTH_LIMIT)
+static bool parse_value(Text *text, Buffer *out, Nesting nesting, Error *error) {
+    Nesting inner = {nesting.depth + 1, nesting.keeps_last};
+    if (nesting.depth > JSON_DEPTH_LIMIT)
         return FAIL(error, EFBIG, "JSON is nested deeper than the limit of %d levels", JSON_DEPTH_LIMIT);
-    if (take(text, '[')) return parse_array(text, out, depth + 1, error);
-    if (take(text, '{')) return parse_object(text, out, depth + 1, error);
+    if (take(text, '[')) return parse_array(text, out, inner, error);
+    if (take(text, '{')) return parse_object(text, out, inner, error);
     return at_quote(*text) ? copy_string(text, out, error) : parse_word(text, out, error);
 }
 
 bool json_parse_next(Text *text, Buffer *out, Error *error) {
-    return parse_value(text, out, 0, error);
+    return parse_value(text, out, (Nesting){0}, error);
 }
 
-bool json_parse(Arena *arena, Text text, Text *out, Error *error) {
+bool json_parse_next_keeping_last(Text *text, Buffer *out, Error *error) {
+    return parse_value(text, out, (Nesting){.keeps_last = true}, error);
+}
+
+static bool parse_whole(Arena *arena, Text text, Nesting nesting, Text *out, Error *error) {
     SCOPED_BUFFER(json);
-    TRY(json_parse_next(&text, &json, error));
+    TRY(parse_value(&text, &json, nesting, error));
     skip_space(&text);
     if (text.size) return unexpected(text, "the end", error);
     *out = text_copy(arena, text_in(&json));
     return true;
+}
+bool json_parse(Arena *arena, Text text, Text *out, Error *error) {
+    return parse_whole(arena, text, (Nesting){0}, out, error);
+}
+
+bool json_parse_keeping_last(Arena *arena, Text text, Text *out, Error *error) {
+    return parse_whole(arena, text, (Nesting){.keeps_last = true}, out, error);
 }

@@ -2,6 +2,7 @@
 #include "value/key.h"
 
 #include "value/json.h"
+#include "value/type_detail.h"
 
 #include <endian.h>
 #include <math.h>
@@ -68,6 +69,12 @@ static void add_json(Buffer *out, Text json) {
     key_add_escaped(out, text_in(&canonical));
 }
 
+static void add_collated(Buffer *out, const Collation *collation, Text text) {
+    SCOPED_BUFFER(key);
+    collation_key(collation, text, &key);
+    key_add_escaped(out, text_in(&key));
+}
+
 void key_encode(Buffer *out, Type type, const Value *value) {
     if (value->null) {
         buffer_char(out, NULL_FIRST);
@@ -77,6 +84,8 @@ void key_encode(Buffer *out, Type type, const Value *value) {
         buffer_char(out, (char)ZERO);
         if (type.kind == TYPE_FLOAT)
             add_real(out, value->real);
+        else if (type_collation(type))
+            add_collated(out, type_collation(type), value->text);
         else
             (type_is_json(type) ? add_json : key_add_escaped)(out, value->text);
     }

@@ -7,7 +7,8 @@
 typedef struct {
     Civil civil;
     bool has_date, has_time, has_offset;
-    int offset; // seconds east of UTC
+    bool has_short_year; // of two digits, taken to be from 1970 to 2069
+    int offset;          // seconds east of UTC
 } Moment;
 
 // How to read 01/02/2026. A date that can be read one way only is reported as that way through `seen`.
@@ -20,7 +21,9 @@ MomentStatus moment_parse(Text text, DateOrder order, Moment *out);
 // The order that the date at the start of `text` proves, as 31/01/2026 does.
 DateOrder moment_order_shown(Text text);
 
-// Reads text by one of Snowflake's format models, such as DD/MM/YYYY.
+Texts format_alternatives(Arena *arena, Text formats); // the models between its bars
+
+// Reads text by one of Snowflake's format models, such as DD/MM/YYYY, or by any of several with | between them.
 bool moment_parse_format(Text text, Text format, Moment *out);
 
 bool date_parse_iso(Text text, Value *out); // only YYYY-MM-DD, and quickly

@@ -69,13 +69,16 @@ static bool read_literal(Text *text, Text literal) {
 static bool read_element(Text *text, Element element, Moment *out) {
     Civil *civil = &out->civil;
     int unused;
+    // Snowflake reads a date and a time that have a space between them, whether the model has one or not.
+    if (ONE_OF(element.kind, HOUR_24, HOUR_12, MERIDIEM, OFFSET_COLON, OFFSET_PLAIN, OFFSET_HOURS))
+        *text = text_trim(*text);
     switch (element.kind) {
     case LITERAL: return read_literal(text, element.text);
     case YEAR: return moment_take_number(text, 4, 4, &civil->year);
     case SHORT_YEAR:
         TRY(moment_take_number(text, element.digits, 2, &civil->year));
         civil->year += civil->year < 70 ? 2000 : 1900;
-        return true;
+        return out->has_short_year = true;
     case MONTH_NAME:
     case SHORT_MONTH_NAME:
         TRY(moment_take_name(text, MONTH_NAMES, 12, &civil->month));
@@ -100,7 +103,21 @@ static bool read_element(Text *text, Element element, Moment *out) {
     }
 }
 
-bool moment_parse_format(Text text, Text format, Moment *out) {
+Texts format_alternatives(Arena *arena, Text formats) {
+    Texts all = {0};
+    bool quoted = false;
+    for (size_t start = 0, end = 0; end <= formats.size; end++) {
+        if (end == formats.size || (formats.data[end] == '|' && !quoted)) {
+            PUSH(arena, all, (Text){formats.data + start, end - start});
+            start = end + 1;
+        } else {
+            quoted ^= formats.data[end] == '"';
+        }
+    }
+    return all;
+}
+
+static bool parse_by_model(Text text, Text format, Moment *out) {
     *out = (Moment){.civil = {.year = 1970, .month = 1, .day = 1}, .has_date = true, .has_time = true};
     text = text_trim(text);
     while (format.size) {
@@ -108,6 +125,17 @@ bool moment_parse_format(Text text, Text format, Moment *out) {
         TRY(read_element(&text, take_element(&format), out));
     }
     return !text.size && civil_is_valid(out->civil);
+}
+
+bool moment_parse_format(Text text, Text formats, Moment *out) {
+    if (parse_by_model(text, formats, out)) return true;
+    SCOPED_ARENA(arena);
+    Texts choices = format_alternatives(&arena, formats);
+    FOR_EACH (format, choices)
+        if (text_is(*format, "AUTO") ? moment_parse(text, DATES_MONTH_FIRST, out) == MOMENT_OK
+                                     : choices.count > 1 && parse_by_model(text, *format, out))
+            return true;
+    return false;
 }
 
 static void print_offset(Buffer *out, ElementKind kind, int minutes) {

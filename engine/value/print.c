@@ -1,7 +1,13 @@
 // Values as text.
+#include "base/decfloat.h"
 #include "value/json.h"
+#include "value/moment.h"
+#include "value/type_detail.h"
 #include "value/value.h"
+#include <float.h>
 #include <math.h>
+#include <nettle/base64.h>
+#include <stdio.h>
 
 static inline __attribute__((always_inline)) void print_digits(Buffer *out, char before, int n, int width) {
     if (before) buffer_char(out, before);
@@ -32,6 +38,21 @@ static void print_temporal(Buffer *out, Type type, const Value *value, const Zon
     print_digits(out, minutes < 0 ? '-' : '+', abs(minutes) / 60 * 100 + abs(minutes) % 60, 4);
 }
 
+// Each element has the fewest digits that read back as the same 32 bits.
+static void print_vector(Buffer *out, Text json) {
+    char before = '[';
+    for (JsonCursor at = json_open(json); json_next(&at); before = ',') {
+        double real = 0;
+        char digits[32];
+        double_parse(at.value, &real);
+        for (int count = 1; snprintf(digits, sizeof digits, "%.*g", count, real) && strtof(digits, NULL) != real &&
+                            count < FLT_DECIMAL_DIG;)
+            count++;
+        buffer_char(out, before), double_print(out, strtod(digits, NULL));
+    }
+    buffer_char(out, ']');
+}
+
 void value_print(Buffer *out, Type type, const Value *value, const Zone *zone) {
     switch (type.kind) {
     case TYPE_BOOLEAN: buffer_text(out, value->n ? "true" : "false"); break;
@@ -39,12 +60,24 @@ void value_print(Buffer *out, Type type, const Value *value, const Zone *zone) {
     case TYPE_FLOAT: double_print(out, value->real); break;
     case TYPE_VARCHAR: buffer_add(out, value->text.data, value->text.size); break;
     case TYPE_BINARY: hex_print(out, value->text, true); break;
+    case TYPE_DECFLOAT: decfloat_print(out, value->text); break;
     default:
-        if (type_is_json(type))
+        if (type_detail_kind(type) == DETAIL_VECTOR && type_element(type).type.kind == TYPE_FLOAT)
+            print_vector(out, value->text);
+        else if (type_is_json(type))
             json_print(out, value->text);
         else
             print_temporal(out, type, value, zone);
     }
+}
+
+void value_format(Buffer *out, const char *model, Type type, const Value *value, const Zone *zone) {
+    if (type.kind != TYPE_BINARY)
+        moment_format(out, text_of(model), type, value, zone);
+    else if (same(model, "BASE64"))
+        base64_print(out, value->text);
+    else
+        hex_print(out, value->text, true);
 }
 
 Text value_to_text(Arena *arena, Type type, const Value *value, const Zone *zone) {
@@ -67,6 +100,12 @@ void hex_print(Buffer *out, Text bytes, bool upper) {
         buffer_char(out, digits[(unsigned char)bytes.data[i] >> 4]);
         buffer_char(out, digits[bytes.data[i] & 15]);
     }
+}
+
+void base64_print(Buffer *out, Text bytes) {
+    base64_encode_raw(buffer_reserve(out, BASE64_ENCODE_RAW_LENGTH(bytes.size)), bytes.size,
+                      (const uint8_t *)bytes.data);
+    out->size += BASE64_ENCODE_RAW_LENGTH(bytes.size);
 }
 
 bool hex_parse(Arena *arena, Text text, Text *out) {

@@ -10,7 +10,8 @@ typedef struct {
     Arena arena;
     Fields fields;
     int64_t count;
-    const Zone *zone; // in which to show TIMESTAMP_LTZ
+    const Zone *zone;    // in which to show TIMESTAMP_LTZ
+    const char **models; // NULL, or for each field the format model in which to show it, if any
     Spool spool;
 } Rows;
 

@@ -1,11 +1,9 @@
-// The names of types, and which of them can be combined.
+// Makes and compares types, and lists of fields.
 #include "value/type.h"
-
-#include <stdio.h>
 
 Type type_of(TypeKind kind) {
     Type type = {.kind = kind};
-    if (kind == TYPE_NUMBER) type.precision = DECIMAL_DIGITS;
+    if (kind == TYPE_NUMBER || kind == TYPE_DECFLOAT) type.precision = DECIMAL_DIGITS;
     if (kind == TYPE_VARCHAR) type.length = VARCHAR_LENGTH;
     if (kind == TYPE_BINARY) type.length = BINARY_LENGTH;
     if (kind == TYPE_TIME || type_is_timestamp(type)) type.scale = 9;
@@ -27,75 +25,14 @@ unsigned type_byte_length(Type type) {
 }
 
 bool type_equal(Type a, Type b) {
-    return type_pack(a) == type_pack(b);
+    return type_pack(a) == type_pack(b) && a.detail == b.detail;
 }
 
 const char *type_kind_name(TypeKind kind) {
     static const char *const names[] = {"NULL",         "BOOLEAN", "NUMBER", "FLOAT",         "VARCHAR",
                                         "BINARY",       "DATE",    "TIME",   "TIMESTAMP_NTZ", "TIMESTAMP_LTZ",
-                                        "TIMESTAMP_TZ", "VARIANT", "OBJECT", "ARRAY"};
+                                        "TIMESTAMP_TZ", "VARIANT", "OBJECT", "ARRAY",         "DECFLOAT"};
     return names[kind];
-}
-
-const char *type_name(char *space, Type type) {
-    const char *name = type_kind_name(type.kind);
-    if (type.kind == TYPE_NUMBER)
-        snprintf(space, TYPE_NAME_SIZE, "%s(%d,%d)", name, type.precision, type.scale);
-    else if (type.length)
-        snprintf(space, TYPE_NAME_SIZE, "%s(%u)", name, type.length);
-    else if (type.kind == TYPE_TIME || type_is_timestamp(type))
-        snprintf(space, TYPE_NAME_SIZE, "%s(%d)", name, type.scale);
-    else
-        return name;
-    return space;
-}
-
-static bool unify_ordered(Type low, Type high, Type *out) {
-    *out = high;
-    if (low.kind == TYPE_NULL) return true;
-    if (low.kind == high.kind) {
-        int scale = MAX(low.scale, high.scale);
-        out->scale = (uint8_t)scale;
-        out->length = MAX(low.length, high.length);
-        if (low.kind == TYPE_NUMBER)
-            *out = type_number(MAX(low.precision - low.scale, high.precision - high.scale) + scale, scale);
-        return true;
-    }
-    if (high.kind == TYPE_VARIANT) {
-        if (low.kind == TYPE_VARCHAR || low.kind == TYPE_BINARY || type_is_temporal(low)) *out = type_of(low.kind);
-        return true;
-    }
-    if (low.kind == TYPE_VARIANT) return true;
-    if (high.kind == TYPE_VARCHAR) {
-        // Text that meets a number is read as Snowflake reads it, with at least five decimals.
-        *out = low.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, MAX(low.scale, 5)) : low;
-        return true;
-    }
-    if (low.kind == TYPE_BOOLEAN && type_is_numeric(high)) {
-        *out = low;
-        return true;
-    }
-    if (low.kind == TYPE_VARCHAR) {
-        *out = type_of(high.kind);
-        return type_is_temporal(high);
-    }
-    out->scale = type_is_timestamp(high) ? MAX(low.scale, high.scale) : 0;
-    return high.kind == TYPE_FLOAT || (type_is_timestamp(high) && (low.kind == TYPE_DATE || type_is_timestamp(low)));
-}
-
-bool type_unify(Type a, Type b, Type *out) {
-    return a.kind <= b.kind ? unify_ordered(a, b, out) : unify_ordered(b, a, out);
-}
-
-bool type_can_cast(Type from, Type to) {
-    if (from.kind == to.kind || from.kind == TYPE_NULL || from.kind == TYPE_VARIANT) return true;
-    if (to.kind == TYPE_VARCHAR || to.kind == TYPE_VARIANT || to.kind == TYPE_ARRAY) return true;
-    if (from.kind == TYPE_VARCHAR) return to.kind != TYPE_OBJECT;
-    if (ONE_OF(from.kind, TYPE_NULL, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_FLOAT))
-        return ONE_OF(to.kind, TYPE_NULL, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_FLOAT) ||
-               (from.kind == TYPE_NUMBER && type_is_timestamp(to));
-    if (from.kind == TYPE_DATE) return type_is_timestamp(to);
-    return type_is_timestamp(from) && type_is_temporal(to);
 }
 
 int64_t type_pack(Type type) {
@@ -103,7 +40,8 @@ int64_t type_pack(Type type) {
 }
 
 Type type_unpack(int64_t packed) {
-    return (Type){(TypeKind)(packed & 0xff), (uint8_t)(packed >> 8), (uint8_t)(packed >> 16), (uint32_t)(packed >> 24)};
+    return (Type){(TypeKind)(packed & 0xff), (uint8_t)(packed >> 8), (uint8_t)(packed >> 16),
+                  .length = (uint32_t)(packed >> 24)};
 }
 
 Fields fields_parse(Arena *arena, const char *description) {

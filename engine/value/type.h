@@ -20,15 +20,20 @@ typedef enum {
     TYPE_VARIANT,
     TYPE_OBJECT,
     TYPE_ARRAY,
+    TYPE_DECFLOAT,
 } TypeKind;
 
 enum { VARCHAR_LENGTH = 16777216, BINARY_LENGTH = 8388608, LONGEST_VALUE = 134217728 };
 
+typedef struct TypeDetail TypeDetail; // value/type_detail.h
+
 typedef struct {
     TypeKind kind : 8;
-    uint8_t precision; // NUMBER's digits
-    uint8_t scale;     // NUMBER's decimals; those of a second in TIME and TIMESTAMP
-    uint32_t length;   // VARCHAR's characters; BINARY's bytes
+    uint8_t precision;        // NUMBER's digits
+    uint8_t scale;            // NUMBER's decimals; those of a second in TIME and TIMESTAMP
+    bool collated_explicitly; // by COLLATE in an expression, which wins over a column's collation
+    uint32_t length;          // VARCHAR's characters; BINARY's bytes
+    const TypeDetail *detail; // a VARCHAR's collation; what an ARRAY or OBJECT that is structured holds; else NULL
 } Type;
 
 Type type_of(TypeKind kind);                // with Snowflake's default parameters
@@ -54,19 +59,23 @@ static inline bool type_is_json(Type type) {
     return type.kind == TYPE_VARIANT || type.kind == TYPE_OBJECT || type.kind == TYPE_ARRAY;
 }
 static inline bool type_holds_text(Type type) {
-    return type.kind == TYPE_VARCHAR || type.kind == TYPE_BINARY || type_is_json(type);
+    return type.kind == TYPE_VARCHAR || type.kind == TYPE_BINARY || type_is_json(type) || type.kind == TYPE_DECFLOAT;
+}
+// Without its collation or structure.
+static inline Type type_plain(Type type) {
+    return (Type){type.kind, type.precision, type.scale, .length = type.length};
 }
 
 // Whether two values of it can be equal and yet be told apart, as 0 and -0 can, or one instant in two zones.
 static inline bool type_has_spellings(Type type) {
-    return type.kind == TYPE_TIMESTAMP_TZ || type.kind == TYPE_FLOAT || type_is_json(type);
+    return type.kind == TYPE_TIMESTAMP_TZ || type.kind == TYPE_FLOAT || type_is_json(type) || type.detail;
 }
 
 const char *type_kind_name(TypeKind kind);
 
 // As in DDL, such as NUMBER(10,2). Lives until the end of the calling block.
 #define TYPE_NAME(type) type_name((char[TYPE_NAME_SIZE]){0}, type)
-enum { TYPE_NAME_SIZE = 32 };
+enum { TYPE_NAME_SIZE = 128 };
 const char *type_name(char *space, Type type);
 
 // The type in which values of both meet, as in a UNION, a CASE or a comparison.
@@ -74,7 +83,7 @@ bool type_unify(Type a, Type b, Type *out);
 
 bool type_can_cast(Type from, Type to);
 
-// A type as one integer, for the catalog.
+// A type, less its detail, as one integer for the catalog.
 int64_t type_pack(Type type);
 Type type_unpack(int64_t packed);
 

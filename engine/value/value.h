@@ -11,7 +11,7 @@ typedef struct {
         // TIMESTAMP: nanoseconds since 1970, on the wall clock for NTZ and in UTC for the others.
         Int128 n;
         double real;
-        Text text; // VARCHAR (UTF-8), BINARY, and the canonical JSON of value/json.h
+        Text text; // VARCHAR (UTF-8), BINARY, the canonical JSON of value/json.h, and a DECFLOAT of base/decfloat.h
     };
     bool null;
     int offset; // TIMESTAMP_TZ: seconds east of UTC
@@ -46,6 +46,8 @@ void value_key(Buffer *out, Type type, const Value *value);
 
 // The text of a value that is not NULL, as row files show it. `zone` is that of TIMESTAMP_LTZ.
 void value_print(Buffer *out, Type type, const Value *value, const Zone *zone);
+// Of a date, time, timestamp or binary value, by the model that session_output_format() gives.
+void value_format(Buffer *out, const char *model, Type type, const Value *value, const Zone *zone);
 Text value_to_text(Arena *arena, Type type, const Value *value, const Zone *zone);
 
 // The wall-clock time of a DATE, TIME or TIMESTAMP in nanoseconds, and its offset from UTC in seconds.
@@ -57,4 +59,5 @@ void time_print(Buffer *out, int64_t time);
 const char *time_text(Arena *arena, int64_t time);
 
 void hex_print(Buffer *out, Text bytes, bool upper);
+void base64_print(Buffer *out, Text bytes);
 bool hex_parse(Arena *arena, Text text, Text *out);

@@ -17,3 +17,6 @@ SELECT SUM(IFF(n = 0, 0, (SELECT MAX(6 / (u.n + t.n)) FROM t u WHERE u.n = 0))) 
 > 9.000000
 SELECT (SELECT n FROM t);
 ! more than one row
+CREATE TABLE guarded AS SELECT * FROM VALUES (1, 'eu'), (2, 'us') AS v(id, region);
+SELECT id FROM (SELECT * FROM guarded g WHERE EXISTS (SELECT 1 FROM guarded o WHERE o.region = g.region AND o.id = 1)) WHERE 1 / (id - 2) < 0;
+> 1

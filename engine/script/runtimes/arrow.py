@@ -1,4 +1,4 @@
-"""Parquet and Iceberg for the daemon, which sends a JSON object for each line on stdin and gets one back.
+"""Parquet, ORC, Avro, Iceberg and Jinja for the daemon, which sends a JSON object for each line and gets one back.
 
 "do" names a function below. A reply is what that returns, {"error"}, or {"missing"} if a library is.
 Rows come from the daemon in the file "rows", an array for each line, with "columns" to describe them.
@@ -15,8 +15,10 @@ import itertools
 import json
 import math
 import os
+import re
 import socket
 import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -139,6 +141,48 @@ def parquet_batches(path: str) -> Iterator[Any]:
 def read_parquet(request: Any) -> dict[str, Any]:
     write_lines(parquet_batches(request["file"]), request["output"], request["binary_as_text"])
     return {}
+
+
+def read_orc(request: Any) -> dict[str, Any]:
+    from pyarrow import orc
+
+    file = orc.ORCFile(request["file"])
+    write_lines(map(file.read_stripe, range(file.nstripes)), request["output"])
+    return {}
+
+
+def read_avro(request: Any) -> dict[str, Any]:
+    import fastavro
+
+    with open(request["file"], "rb") as file, open(request["output"], "w") as output:
+        output.writelines(as_json(record, False) + "\n" for record in fastavro.reader(file))
+    return {}
+
+
+def render_template(request: Any) -> dict[str, Any]:
+    """Whoever can read a stage can run this, so it is done in Jinja's sandbox."""
+    import jinja2
+    import jinja2.sandbox
+
+    class Environment(jinja2.sandbox.SandboxedEnvironment):
+        def join_path(self, template: str, parent: str) -> str:
+            stage, _, path = parent.partition("/")
+            joined = os.path.normpath(os.path.join("/", os.path.dirname(path), template))
+            return template if template.startswith("@") else stage + joined
+
+    def load(name: str) -> tuple[str, str, None] | None:
+        text = request["files"].get(name)
+        return None if text is None else (re.sub(r"\A\s*(--|#)!jinja.*", "", text), name, None)
+
+    environment = Environment(loader=jinja2.FunctionLoader(load), undefined=jinja2.StrictUndefined)
+    try:
+        return {"text": environment.get_template(request["name"]).render(request["variables"])}
+    except jinja2.TemplateNotFound as error:
+        return {"wanted": error.name}
+    except Exception as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in request["files"]]
+        place = f"{frames[-1].filename}, line {frames[-1].lineno}: " if frames else ""
+        return {"error": f"Jinja: {place}{error}"}
 
 
 def describe_parquet(request: Any) -> dict[str, Any]:
@@ -354,21 +398,27 @@ def answer(request: Any) -> dict[str, Any]:
         find_libraries,
         describe_parquet,
         read_parquet,
+        read_orc,
+        read_avro,
+        render_template,
         write_parquet,
         publish_iceberg,
         describe_iceberg,
         read_iceberg,
     )
+    subjects = {"orc": "ORC", "avro": "Avro", "template": "Jinja", "parquet": "Parquet"}
+    subject = subjects.get(request["do"].partition("_")[2], "Iceberg")
+    needs = {"ORC": "ORC needs the Python package pyarrow", "Avro": "Avro needs the Python package fastavro", "Jinja": "A template needs the Python package jinja2"}
     try:
         return {action.__name__: action for action in actions}[request["do"]](request)
     except ImportError as error:
         return {
-            "missing": f"Parquet and Iceberg need the Python packages pyarrow and pyiceberg, "
+            "missing": f"{needs.get(subject, 'Parquet and Iceberg need the Python packages pyarrow and pyiceberg')}, "
             f"and {sys.executable} lacks {error.name}: install them with pip or from conda-forge, "
             "or mount with FIRNFS_PYTHON naming a Python that has them"
         }
     except Exception as error:
-        return {"error": f"{'Iceberg' if 'iceberg' in request['do'] else 'Parquet'}: {error}"}
+        return {"error": f"{subject}: {error}"}
 
 
 def main() -> None:

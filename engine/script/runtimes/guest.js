@@ -1,4 +1,4 @@
-// Runs one JavaScript procedure. script/guest.c describes the messages.
+// Runs one JavaScript procedure or function. script/guest.c and function.c describe the messages.
 'use strict';
 const fs = require('fs');
 const vm = require('vm');
@@ -19,15 +19,19 @@ function stringify(value) {
   return text.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1');
 }
 
+let unread = Buffer.alloc(0);
+
 function receive() {
-  const pieces = [];
-  do {
+  const pieces = [unread];
+  while (!pieces.at(-1).includes(10)) {
     const piece = Buffer.alloc(1 << 16);
     const size = fs.readSync(0, piece);
     if (!size) process.exit(1);
     pieces.push(piece.subarray(0, size));
-  } while (pieces.at(-1).at(-1) !== 10);
-  return parse(Buffer.concat(pieces).toString(), (token) => token.includes('.') || isLarge(token), String);
+  }
+  const bytes = Buffer.concat(pieces);
+  unread = bytes.subarray(bytes.indexOf(10) + 1);
+  return parse(bytes.toString('utf8', 0, bytes.length - unread.length), (token) => token.includes('.') || isLarge(token), String);
 }
 
 function send(message) {
@@ -38,10 +42,17 @@ function send(message) {
 // Where each Date came from, so that it is bound again with its type, zone and nanoseconds.
 const origins = new WeakMap();
 
-function toDate(type, text) {
+function toDate(type, text, scale = 9) {
   const [, day, time = '00:00:00', hours = '+00', minutes = '00'] = /^(\S+)(?: ([\d:.]+))?(?: ([+-]\d\d)(\d\d))?/.exec(text);
   const date = new Date(`${day}T${time}${hours}:${minutes}`);
   origins.set(date, { type, text, time: date.getTime() });
+  const methods = { // of Snowflake's SfDate
+    getEpochSeconds: () => Math.floor(date.getTime() / 1000),
+    getNanoSeconds: () => Number((time.split('.')[1] ?? '').padEnd(9, '0')),
+    getScale: () => scale,
+    getTimezone: () => Number(hours) * 60 + Number(hours[0] + minutes),
+  };
+  for (const [name, value] of Object.entries(methods)) Object.defineProperty(date, name, { value });
   return date;
 }
 
@@ -55,12 +66,14 @@ function encode(value) {
   return [value.toISOString(), origin && !origin.type.endsWith('_LTZ') ? origin.type : 'TIMESTAMP_TZ'];
 }
 
-function decode(type, value) {
+const JSON_TYPES = ['VARIANT', 'OBJECT', 'ARRAY', 'MAP'];
+
+function decode({ type, scale }, value) {
   if (value === null) return null;
-  if (['VARIANT', 'OBJECT', 'ARRAY'].includes(type)) return parse(value, isLarge, BigInt);
+  if (JSON_TYPES.includes(type)) return parse(value, isLarge, BigInt);
   if (type === 'NUMBER') return toNumber(String(value));
   if (type === 'FLOAT') return Number(value.replace('inf', 'Infinity'));
-  return type === 'DATE' || type.startsWith('TIMESTAMP') ? toDate(type, value) : value;
+  return type === 'DATE' || type.startsWith('TIMESTAMP') ? toDate(type, value, scale) : value;
 }
 
 function indexOf(columns, which) {
@@ -78,7 +91,7 @@ function resultSet(result) {
   const set = {
     ...description(() => result),
     next: () => ++row < result.rows.length,
-    getColumnValue: (which) => decode(result.columns[indexOf(result.columns, which)].type, cell(which)),
+    getColumnValue: (which) => decode(result.columns[indexOf(result.columns, which)], cell(which)),
     getColumnValueAsString: (which) => (cell(which) === null ? null : String(cell(which))),
   };
   for (const { name } of result.columns) if (!(name in set)) Object.defineProperty(set, name, { get: () => set.getColumnValue(name) });
@@ -88,7 +101,13 @@ function resultSet(result) {
 function description(result) {
   const column = (which) => result().columns[indexOf(result().columns, which)];
   const count = (verb) => () => result().rows[0]?.[result().columns.findIndex(({ name }) => name === `number of rows ${verb}`)] ?? 0;
+  const tests = { Array: 'ARRAY', Binary: 'BINARY', Boolean: 'BOOLEAN', Date: 'DATE', Number: 'NUMBER|FLOAT', Object: 'OBJECT', Text: 'VARCHAR', Time: 'TIME$', Timestamp: 'TIMESTAMP', Variant: 'VARIANT' };
+  const kinds = { NUMBER: 'number', FLOAT: 'number', BOOLEAN: 'boolean', VARCHAR: 'string', BINARY: 'string', TIME: 'string' };
   return {
+    ...Object.fromEntries(Object.entries(tests).map(([name, types]) => [`isColumn${name}`, (which) => new RegExp(`^(${types})`).test(column(which).type)])),
+    isColumnNullable: (which) => Boolean(column(which)), // as a driver is told
+    getColumnType: (which) => kinds[column(which).type] ?? (JSON_TYPES.includes(column(which).type) ? 'json' : 'date'),
+    getNumDuplicateRowsUpdated: () => result().rows[0]?.[result().columns.findIndex(({ name }) => name.includes('multi-joined'))] ?? 0,
     getColumnCount: () => result().columns.length,
     getColumnName: (which) => column(which).name,
     getColumnSqlType: (which) => column(which).type,
@@ -112,7 +131,7 @@ function createStatement({ sqlText, binds = [] }) {
       send({ sql: String(sqlText), binds: encoded.map(([value]) => value), types: encoded.map(([, type]) => type) });
       result = receive();
       if (result.error === undefined) return resultSet(result);
-      const error = Object.assign(new Error(result.error), { code: result.code, state: 'P0000' });
+      const error = Object.assign(new Error(result.error), { code: result.code, state: result.state });
       throw Object.assign(error, { stackTraceTxt: error.stack });
     },
   };
@@ -126,11 +145,60 @@ function log(level, text) {
   if (/^(trace|debug|info|warn|error|fatal)$/i.test(level)) send({ log: level, text: String(text) });
 }
 
-const snowflake = { createStatement, execute: (command) => createStatement(command).execute(), log };
+function runProcedure() {
+  const tracing = { addEvent() {}, setSpanAttribute() {} }; // as with TRACE_LEVEL = OFF
+  const snowflake = { createStatement, execute: (command) => createStatement(command).execute(), log, ...tracing };
+  const body = vm.compileFunction(call.body, ['snowflake', ...call.args.map(({ name }) => name)], { filename: 'procedure' });
+  send({ value: body(snowflake, ...call.args.map((arg) => decode(arg, arg.value) ?? undefined)) ?? null });
+}
+
+function toText({ type }, value) {
+  if (value === undefined || value === null) return null;
+  if (JSON_TYPES.includes(type)) return stringify(value);
+  if (type === 'BOOLEAN') return String(Boolean(value));
+  return type === 'VARCHAR' ? String(value) : String(encode(value)[0]);
+}
+
+function toArguments(row) {
+  return call.args.map((arg, i) => (arg.type === 'BINARY' && row[i] !== null ? new Uint8Array(Buffer.from(row[i], 'hex')) : decode(arg, row[i]) ?? undefined));
+}
+
+function scalarFunction() {
+  const body = vm.compileFunction(call.body, call.args.map(({ name }) => name), { filename: 'procedure' });
+  return (row) => toText(call.results[0], body(...toArguments(row)));
+}
+
+function tableFunction() {
+  const handler = vm.runInThisContext(`(${call.body.trimEnd().replace(/;$/, '')}\n)`, { filename: 'procedure' });
+  const argumentInfo = Object.fromEntries(call.args.map(({ name, type }) => [name, { type, isConst: false }]));
+  let context = null; // of the partition
+  return (row) => {
+    const rows = [];
+    const rowWriter = { writeRow: (written) => rows.push(call.results.map((column) => toText(column, written[column.name]))) };
+    if (!context) handler.initialize?.(argumentInfo, (context = {}));
+    context ??= {};
+    if (row) {
+      handler.processRow(Object.fromEntries(toArguments(row).map((value, i) => [call.args[i].name, value])), rowWriter, context);
+    } else {
+      handler.finalize?.(rowWriter, context);
+      context = null;
+    }
+    return rows;
+  };
+}
+
+function serveFunction() {
+  globalThis.snowflake = { log() {}, addEvent() {}, setSpanAttribute() {} };
+  let answer;
+  for (;;) {
+    const { entries } = receive();
+    answer ??= call.table ? tableFunction() : scalarFunction();
+    send({ replies: entries.map((entry) => answer(entry)) });
+  }
+}
+
 try {
-  const names = ['snowflake', ...call.args.map(({ name }) => name)];
-  const body = vm.compileFunction(call.body, names, { filename: 'procedure' });
-  send({ value: body(snowflake, ...call.args.map(({ type, value }) => decode(type, value) ?? undefined)) ?? null });
+  (call.results ? serveFunction : runProcedure)();
 } catch (error) {
   const line = /procedure:(\d+)/.exec(error?.stack ?? '');
   send({ error: `${line ? `line ${line[1]}: ` : ''}${error instanceof Error ? `${error.name}: ${error.message}` : error}` });

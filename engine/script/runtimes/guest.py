@@ -1,9 +1,10 @@
-"""Runs one Python procedure, with the common part of Snowpark. script/guest.c describes the messages."""
+"""Runs one Python function, or a procedure with the common part of Snowpark. script/guest.c has the messages."""
 
 from __future__ import annotations
 
 import datetime
 import decimal
+import importlib
 import json
 import logging
 import socket
@@ -310,7 +311,8 @@ def sql_function(name: str) -> Callable[..., Column]:
 def install_modules() -> None:
     classes = {one.__name__: one for one in (Session, DataFrame, Column, Row)}
     contents: dict[str, dict[str, Any]] = {
-        "snowflake": {},
+        "_snowflake": {"vectorized": vectorized},
+"snowflake": {},
         "snowflake.snowpark": classes,
         "snowflake.snowpark.session": classes,
         "snowflake.snowpark.context": {"get_active_session": Session},
@@ -330,16 +332,67 @@ def install_modules() -> None:
             setattr(sys.modules[parent], child, module)
 
 
-def run(call: Any) -> dict[str, Any]:
+JSON_TYPES = ("VARIANT", "OBJECT", "ARRAY", "MAP")
+
+
+def load(call: Any) -> Any:
     module = sys.modules["procedure"] = types.ModuleType("procedure")
     exec(compile(call["body"], "procedure", "exec"), module.__dict__)
-    args = [
-        json.loads(arg["value"])
-        if arg["type"] in ("VARIANT", "OBJECT", "ARRAY") and arg["value"]
-        else decode(arg["type"], arg["value"])
-        for arg in call["args"]
-    ]
-    result = getattr(module, call["handler"])(Session(), *args)
+    return getattr(module, call["handler"])
+
+
+def to_argument(kind: str, value: Any) -> Any:
+    return json.loads(value) if kind in JSON_TYPES and value else decode(kind, value)
+
+
+def to_text(kind: str, value: Any) -> str | None:
+    if value is None:
+        return None
+    if kind in JSON_TYPES:
+        return json.dumps(value, default=lambda other: float(other) if isinstance(other, decimal.Decimal) else str(other))
+    return value.hex() if isinstance(value, (bytes, bytearray)) else str(value)
+
+
+def vectorized(**_: Any) -> Callable[[Any], Any]:
+    def mark(handler: Any) -> Any:
+        handler._sf_vectorized_input = True
+        return handler
+
+    return mark
+
+
+def call_scalar(handler: Any, rows: list[Any]) -> list[Any]:
+    if not hasattr(handler, "_sf_vectorized_input"):
+        return [handler(*row) for row in rows]
+    pandas = importlib.import_module("pandas")
+    results = list(handler(pandas.DataFrame(rows)))
+    if len(results) != len(rows):
+        raise ValueError(f"it was given {len(rows)} rows, and returned {len(results)}")
+    return [None if pandas.isna(value) is True else value for value in results]
+
+
+def serve_function(call: Any) -> None:
+    kinds, results = ([each["type"] for each in call[key]] for key in ("args", "results"))
+    handler = partition = None
+    while True:
+        rows = [entry and list(map(to_argument, kinds, entry)) for entry in receive()["entries"]]
+        handler = handler or load(call)
+        if not call["table"]:
+            send({"replies": [to_text(results[0], value) for value in call_scalar(handler, rows)]})
+            continue
+        replies = []
+        for row in rows:
+            partition = handler() if partition is None else partition
+            if row is not None:
+                given = partition.process(*row)
+            else:
+                given, partition = getattr(partition, "end_partition", list)(), None
+            replies.append([[to_text(*cell) for cell in zip(results, each, strict=True)] for each in given or ()])
+        send({"replies": replies})
+
+
+def run(call: Any) -> dict[str, Any]:
+    result = load(call)(Session(), *(to_argument(arg["type"], arg["value"]) for arg in call["args"]))
     return {"table": result.run()["id"]} if isinstance(result, DataFrame) else {"value": result}
 
 
@@ -353,9 +406,12 @@ class EventHandler(logging.Handler):
 
 def main() -> None:
     install_modules()
-    logging.basicConfig(handlers=[EventHandler()], level=logging.DEBUG, format="%(message)s")
+    call = receive()
     try:
-        send(run(receive()))
+        if "results" in call:
+            serve_function(call)
+        logging.basicConfig(handlers=[EventHandler()], level=logging.DEBUG, format="%(message)s")
+        send(run(call))
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "procedure"]
         line = lines[-1] if lines else getattr(error, "lineno", None)

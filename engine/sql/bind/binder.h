@@ -9,10 +9,12 @@
 typedef struct {
     const char *table, *name;
     const Object *object; // if `table` is its real name, which may then be qualified
+
     Expr *expr;
-    int origin;          // columns with the same name and origin are one, and so not ambiguous
-    bool hidden;         // from *
-    bool qualified_only; // the two sides of a USING column
+    int origin;                  // columns with the same name and origin are one, and so not ambiguous
+    bool hidden;                 // from *
+    bool qualified_only;         // the two sides of a USING column
+    const Object *dynamic_table; // that it is read from, under whatever name
 } Visible;
 typedef LIST(Visible) Visibles;
 
@@ -27,8 +29,10 @@ typedef struct Scope {
     Visibles columns;
     Visibles aliases; // of the select list so far
     bool aliases_first;
-    Exprs *captured; // set on a subquery's boundary: the columns that it reads from outside
-    Rel **input;     // what the columns come from, where a volatile alias can be computed once
+    bool is_lambda;      // it only adds parameters to the scope around it
+    struct Scope *prior; // in CONNECT BY, the parent row
+    Exprs *captured;     // set on a subquery's boundary: the columns that it reads from outside
+    Rel **input;         // what the columns come from, where a volatile alias can be computed once
 } Scope;
 
 typedef struct NamedQuery {
@@ -45,6 +49,13 @@ typedef struct {
     Expr *expr;
 } BoundNode;
 
+// The object whose policy is being bound.
+typedef struct {
+    const Object *object;
+    const char *column;
+    int64_t invoker; // the role that reads it, which is a view's owner if a view does
+} Guarding;
+
 struct Binder {
     Plan plan;
     LIST(BoundNode) repeated;
@@ -52,6 +63,10 @@ struct Binder {
     Arena *arena;
     Scope *scope;
     NamedQuery *ctes;
+    struct Recognizing *recognizing; // in DEFINE or MEASURES
+    Guarding guarding;
+    bool reads_as_caller; // it is bound anew for each read, so who asks, and when, does not keep it from being followed
+    Exprs *marked;        // where (+) is allowed: the columns that have it
     int depth;
     bool describing; // only the columns are wanted
     bool replaying;  // a view whose * has grown is taken as it would be if it were made again
@@ -81,6 +96,12 @@ Expr *bind_expr(Binder *b, const Node *node);
 Expr *bind_scalar(Binder *b, const Node *node, const char *clause);
 Expr *bind_condition(Binder *b, const Node *node, const char *clause);
 Expr *bind_call(Binder *b, const Node *call);
+Expr *bind_lambda_call(Binder *b, const Node *call, const Function *function);
+Expr *bind_in_recognition(Binder *b, const Node *node);    // a name or a call
+bool bind_spread(Binder *b, const Node *node, Exprs *out); // adds its value, or with ** an array's elements
+// Puts a call's arguments in the order of the parameters. Those left out stay NULL.
+bool arguments_arrange(Binder *b, const Node *call, Exprs given, Fields parameters, Exprs *out);
+const char *column_name_of(Binder *b, const Node *node); // where no alias is given
 Expr *bind_name(Binder *b, const Name *name);
 bool bind_star(Binder *b, const Node *star, Visibles *out);
 // Makes an expression such as RANDOM() a column of the scope's input, so that it has one value for each row.
@@ -97,6 +118,8 @@ bool exprs_unify(Binder *b, Exprs exprs, bool comparing, Type *out);
 
 // An aggregate or window call, from its plain arguments.
 Expr *bind_aggregate(Binder *b, const Node *call, Exprs args);
+// An aggregate over the rows of a partition, up to the current one.
+Expr *expr_running(Binder *b, const char *name, Exprs args, Exprs partition, const SortKey *order, int order_count);
 Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args);
 Direction direction_of(OrderItem item);
 
@@ -118,13 +141,23 @@ bool bind_table(Binder *b, const From *from, Relation *out);
 bool bind_directory(Binder *b, const From *from, Relation *out);
 const Object *stage_directory(Job *job, const Object *stage); // its directory table; fails if it has none
 bool bind_cte(Binder *b, NamedQuery *named, Relation *out);
-bool bind_reshape(Binder *b, const From *from, Relation *out); // PIVOT, UNPIVOT and SAMPLE
+bool bind_recursion(Binder *b, NamedQuery *named);
+bool bind_hierarchy(Binder *b, const Query *query, Relation *relation); // turns its FROM into the rows of CONNECT BY
+bool node_is_inherited(const Node *node);                               // CONNECT_BY_ROOT or SYS_CONNECT_BY_PATH
+bool query_has_marked_join(const Query *query);
+bool bind_marked_joins(Binder *b, const Query *query, Relation *out, Node **where); // its FROM, and the rest of WHERE
+// `out` comes with the join's columns, of which the right side's are the last. The scope has them too.
+bool bind_asof(Binder *b, const From *join, const Relation *left, const Relation *right, Expr *condition,
+               Relation *out);
+bool bind_reshape(Binder *b, const From *from, Relation *out); // PIVOT, UNPIVOT, SAMPLE and MATCH_RECOGNIZE
+bool bind_recognition(Binder *b, const From *from, Relation input, Relation *out);
 bool bind_table_function(Binder *b, const Node *call, Relation *out);
 bool bind_system_view(Binder *b, const Name *name, Relation *out, bool *found);
 bool bind_order_and_limit(Binder *b, const Query *query, Exprs keys, Rel **rel);
 bool relation_rename(Binder *b, Relation *relation, TextList names, Position at);
 bool bind_order_keys(Binder *b, Ordering order, Visibles items, Exprs *keys);
 Relation relation_of(Binder *b, Rel *rel, Fields fields);
+Relation relation_of_rows(Binder *b, Rows *rows);
 Relation relation_project(Binder *b, Rel *input, Visibles columns);
 Fields relation_fields(Arena *arena, const Relation *relation);
 Exprs relation_exprs(Arena *arena, const Relation *relation);
@@ -137,6 +170,9 @@ Relation bind_scan(Binder *b, const Table *table, Expr **rid);
 Relation bind_past(Binder *b, const Table *table, int64_t version);
 Relation bind_storage(Binder *b, RelKind kind, const Table *table, ChangeRange range, Expr **rid);
 bool bind_stored_query(Binder *b, const Object *view, Relation *out);
+bool bind_view(Binder *b, const Object *view, Relation *out); // a materialized one may give its kept rows
+// A dynamic table's FROZEN WHERE, over its columns.
+Expr *bind_frozen(Binder *b, const Object *table, Visibles columns);
 bool bind_point(Binder *b, const Point *point, IdList tables, int64_t *version); // one that all the tables reach
 
 // The dynamic tables whose definitions are being bound, innermost first.
@@ -173,8 +209,12 @@ void bind_windows(Binder *b, Rel **rel, Exprs exprs);
 
 // User-defined functions and procedures: the overload that takes these arguments, which are put in order and cast.
 const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *args);
+bool bind_anonymous(Binder *b, const Node *call, Columns parameters, Exprs *args); // of one that is in no catalog
 Expr *bind_user_function(Binder *b, const Node *call);
 bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **scalar, Relation *table);
+// A release let users make functions with the names of built-in ones that came later. Their calls stay theirs.
+bool builtin_yields(Binder *b, const Node *call);
+bool builtin_is_original(const char *name);
 bool user_function_exists(Binder *b, ObjectKind kind, const Node *call);
 
 // A column's DEFAULT, or NULL as a constant.

@@ -1,5 +1,6 @@
 // Calls as they were written: their special arguments, and what kind of function they name.
 #include "sql/bind/binder.h"
+#include "value/json.h"
 
 // date ± INTERVAL '1 day, 2 hours' is one DATEADD for each part.
 static Expr *bind_interval(Binder *b, Expr *expr, const Node *interval, int sign) {
@@ -39,20 +40,77 @@ static bool add_starred(Binder *b, const Node *call, const Node *star, Exprs *ar
     return true;
 }
 
+bool bind_spread(Binder *b, const Node *node, Exprs *out) {
+    bool spreads = node->kind == NODE_CALL && same(node->word, "**");
+    Expr *expr = bind_expr(b, spreads ? node->args.items[0] : node);
+    TRY(expr);
+    if (!spreads) PUSH(b->arena, *out, expr);
+    if (!spreads) return true;
+    if (expr->kind != EXPR_CONSTANT || expr->value.null || !type_is_json(expr->type) ||
+        json_kind(expr->value.text) != JSON_ARRAY)
+        return BIND_FAIL(b, node->at, "** takes a constant array");
+    for (JsonCursor at = json_open(expr->value.text); json_next(&at);) {
+        Type type;
+        Value element = json_to_value(b->arena, at.value, &type);
+        PUSH(b->arena, *out, expr_constant(b->arena, type, element));
+    }
+    return true;
+}
+
+// (a, b), (*) or (t.*) as one array.
+static bool add_tuple(Binder *b, const Node *tuple, Exprs *args) {
+    Exprs parts = {0};
+    FOR_EACH (part, tuple->args)
+        TRY((*part)->kind == NODE_STAR ? add_starred(b, &(Node){.word = ""}, *part, &parts)
+                                       : bind_spread(b, *part, &parts));
+    PUSH(b->arena, *args, expr_call(b, "ARRAY_CONSTRUCT", tuple->at, parts));
+    return args->items[args->count - 1] != NULL;
+}
+
+// An argument that is left out before one that is given is NULL.
+static bool arrange_named(Binder *b, const Node *call, const Function *function, Exprs *args) {
+    if (!function->parameters) return BIND_FAIL(b, call->at, "%s does not take named arguments", call->word);
+    TRY(arguments_arrange(b, call, *args, fields_parse(b->arena, function->parameters), args));
+    while (!args->items[args->count - 1]) args->count--;
+    FOR_EACH (argument, *args)
+        if (!*argument) *argument = expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE);
+    return true;
+}
+
+// The operators that mean something only in one clause.
+static Expr *bind_placed(Binder *b, const Node *call) {
+    Scope *scope = b->scope;
+    Expr *expr;
+    if (same(call->word, "(+)") && b->marked) {
+        TRY(expr = bind_expr(b, call->args.items[0]));
+        PUSH(b->arena, *b->marked, expr);
+    } else if (same(call->word, "PRIOR") && scope && scope->prior) {
+        b->scope = scope->prior;
+        expr = bind_expr(b, call->args.items[0]);
+        b->scope = scope;
+    } else {
+        return BIND_NULL(b, call->at, "%s can only be used %s", call->word,
+                         same(call->word, "(+)")  ? "in the WHERE of a SELECT"
+                         : same(call->word, "**") ? "among arguments, in an array or after IN"
+                                                  : "with CONNECT BY");
+    }
+    return expr;
+}
+
 static bool bind_arguments(Binder *b, const Node *call, const Overload *overloads, Exprs *args) {
     FOR_EACH (item, call->args) {
         const Node *node = *item;
-        Expr *expr;
         if (node->kind == NODE_STAR) {
             TRY(add_starred(b, call, node, args));
             continue;
         }
         if (node->kind == NODE_NAME && node->name.parts.count == 1 && takes_date_part(overloads, args->count) &&
             date_part_find(text_of(name_last(node->name))) != PART_COUNT)
-            expr = expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string(name_last(node->name)));
+            PUSH(b->arena, *args, expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string(name_last(node->name))));
+        else if (node->kind == NODE_TUPLE && (overloads->function->flags & TAKES_TUPLE) && item == call->args.items)
+            TRY(add_tuple(b, node, args));
         else
-            TRY(expr = bind_expr(b, node));
-        PUSH(b->arena, *args, expr);
+            TRY(bind_spread(b, node, args));
     }
     return true;
 }
@@ -65,6 +123,7 @@ static void offer_function(void *overload, void *suggestion) {
 static Expr *unknown_function(Binder *b, const Node *call) {
     Suggestion suggestion = {.wanted = call->word};
     map_each(&b->job->firn->functions, offer_function, &suggestion);
+    if (node_is_inherited(call)) return bind_placed(b, call);
     error_set(b->job->error, EINVAL, call->at, "the function %s is unknown or not supported", call->word);
     if (suggestion.best) error_append(b->job->error, " (did you mean %s?)", suggestion.best);
     return NULL;
@@ -78,16 +137,26 @@ Expr *bind_call(Binder *b, const Node *call) {
             return bind_interval(b, bind_expr(b, left), right, same(call->word, "+") ? 1 : -1);
         if (left->kind == NODE_INTERVAL && same(call->word, "+")) return bind_interval(b, bind_expr(b, right), left, 1);
     }
+    if (!call->name.parts.count && word_in("(+) ** PRIOR", call->word)) return bind_placed(b, call);
+    const char *const *parts = call->name.parts.items;
+    if (call->name.parts.count == 3 && same(parts[0], "SNOWFLAKE")) { // a function of Snowflake's own database
+        Node whole = *call;
+        whole.word = arena_printf(b->arena, "SNOWFLAKE.%s.%s", parts[1], parts[2]);
+        whole.name.parts.count = 0;
+        if (functions_find(b->job, whole.word)) return bind_call(b, &whole);
+    }
     const Overload *overloads = call->name.parts.count > 1 ? NULL : functions_find(b->job, call->word);
+    if (overloads && call->name.parts.count && builtin_yields(b, call)) overloads = NULL;
     if (overloads && call->name.parts.count && (overloads->function->flags & INTERNAL)) overloads = NULL;
     if (!overloads)
         return user_function_exists(b, KIND_FUNCTION, call) ? bind_user_function(b, call) : unknown_function(b, call);
     const Function *function = overloads->function;
     if (function->columns)
         return BIND_NULL(b, call->at, "%s is a table function: use it in FROM TABLE(...)", call->word);
-    if (modifiers->labels.count) return BIND_NULL(b, call->at, "%s does not take named arguments", call->word);
+    if (function->flags & TAKES_LAMBDA) return bind_lambda_call(b, call, function);
     Exprs args = {0};
-    TRY(bind_arguments(b, call, overloads, &args));
+    TRY(bind_arguments(b, call, overloads, &args) &&
+        (!modifiers->labels.count || arrange_named(b, call, function, &args)));
     if (!function->run) return bind_aggregate(b, call, args);
     if (modifiers->distinct || modifiers->over || modifiers->within_group.count || modifiers->ignore_nulls)
         return BIND_NULL(b, call->at, "%s is not an aggregate or window function", call->word);

@@ -12,6 +12,7 @@ void binder_start(Binder *b, Job *job) {
 bool bind_subquery(Binder *b, const Query *query, Exprs *captured, Relation *out) {
     Scope *boundary = NEW(b->arena, Scope);
     *boundary = (Scope){.outer = b->scope, .captured = captured};
+    if (b->recognizing) return BIND_FAIL(b, query->at, "a subquery is not supported in DEFINE or MEASURES");
     b->scope = boundary;
     bool ok = bind_query(b, query, out);
     b->scope = boundary->outer;
@@ -88,9 +89,22 @@ static Expr *located(Expr *expr, Position at) {
     return expr;
 }
 
+// Text keeps its collation.
+static Expr *bind_cast(Binder *b, const Node *node) {
+    Expr *operand = bind_expr(b, node->args.items[0]);
+    Type type = node->type;
+    TRY(operand);
+    if (type.kind == TYPE_VARCHAR) type_merge_collation(&type, operand->type);
+    bool by_fields = strstr(node->word, "FIELDS") != NULL;
+    if (by_fields && (type_detail_kind(type) != DETAIL_OBJECT || type_detail_kind(operand->type) != DETAIL_OBJECT))
+        return BIND_NULL(b, node->at, "%s is for a cast from one structured OBJECT to another", node->word);
+    return expr_convert(b, operand, type, node->word);
+}
+
 static Expr *bind_node(Binder *b, const Node *node) {
     Type type;
     Value value;
+    if (b->recognizing && ONE_OF(node->kind, NODE_NAME, NODE_CALL)) return bind_in_recognition(b, node);
     switch (node->kind) {
     case NODE_LITERAL: return located(expr_constant(b->arena, node->type, node->value), node->at);
     case NODE_NAME: return bind_name(b, &node->name);
@@ -100,7 +114,8 @@ static Expr *bind_node(Binder *b, const Node *node) {
         TRY(job_find_variable(b->job, node, &type, &value));
         return located(expr_constant(b->arena, type, value_copy(b->arena, type, value)), node->at);
     case NODE_CALL: return bind_call(b, node);
-    case NODE_CAST: return expr_convert(b, bind_expr(b, node->args.items[0]), node->type, node->word);
+    case NODE_CAST: return bind_cast(b, node);
+    case NODE_LAMBDA: return BIND_NULL(b, node->at, "a lambda cannot be used here");
     case NODE_SUBQUERY:
     case NODE_EXISTS:
     case NODE_QUANTIFIED: return bind_query_expr(b, node);
@@ -115,7 +130,7 @@ static Expr *bind_node(Binder *b, const Node *node) {
 
 Expr *bind_expr(Binder *b, const Node *node) {
     int known = b->repeated.count;
-    for (int i = node->repeated ? known : 0; i--;)
+    for (int i = node->repeated || node_is_inherited(node) ? known : 0; i--;)
         if (b->repeated.items[i].node == node) return expr_share(b->repeated.items[i].expr);
     Expr *expr = bind_node(b, node);
     if (node->repeats) b->repeated.count = known;

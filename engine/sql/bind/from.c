@@ -107,11 +107,24 @@ static bool bind_right_side(Binder *b, const From *join, const Relation *left, R
            BIND_FAIL(b, join->at, "a lateral join cannot be RIGHT or FULL");
 }
 
+// A source that has absorbed its left side runs once, so it cannot depend on an outer query's row.
+static bool absorb_left(Binder *b, const From *join, Relation *left, Relation *right) {
+    const RowSource *source = right->rel->source;
+    bool can = join->join == JOIN_INNER && !join->closest;
+    if (!source || !source->absorb) return true;
+    for (const Scope *scope = b->scope; scope; scope = scope->outer) can &= !scope->captured || !scope->captured->count;
+    if (can) source->absorb(b, left, right);
+    return can || !source->must_absorb ||
+           BIND_FAIL(b, join->right->at,
+                     "a table function with OVER is not supported in an outer join or a correlated subquery");
+}
+
 static bool bind_join(Binder *b, const From *join, Relation *out) {
     Relation left, right;
     Expr *condition = NULL;
     *out = (Relation){0};
-    TRY(bind_from(b, join->left, &left) && bind_right_side(b, join, &left, &right));
+    TRY(bind_from(b, join->left, &left) && bind_right_side(b, join, &left, &right) &&
+        absorb_left(b, join, &left, &right));
     FOR_EACH (one, left.columns)
         if (right.columns.count && !one->object && same(one->table, right.columns.items[0].table))
             return BIND_FAIL(b, join->right->at, "the table name %s is used twice; give one an alias",
@@ -119,16 +132,17 @@ static bool bind_join(Binder *b, const From *join, Relation *out) {
     TRY(bind_using(b, join, &left, &right, &out->columns, &condition));
     FOR_EACH (column, left.columns) PUSH(b->arena, out->columns, *column);
     FOR_EACH (column, right.columns) PUSH(b->arena, out->columns, *column);
-    if (join->on) {
-        Scope *scope = NEW(b->arena, Scope);
-        *scope = (Scope){.outer = b->scope, .columns = out->columns};
-        b->scope = scope;
-        condition = bind_condition(b, join->on, "ON");
-        b->scope = scope->outer;
-        TRY(condition);
-    }
-    out->rel = join->join == JOIN_FULL ? full_join(b, left.rel, right.rel, condition)
-                                       : rel_join(&b->plan, join->join, left.rel, right.rel, condition);
+    Scope *scope = NEW(b->arena, Scope);
+    *scope = (Scope){.outer = b->scope, .columns = out->columns};
+    b->scope = scope;
+    bool ok = (!join->on || (condition = bind_condition(b, join->on, "ON"))) &&
+              (!join->closest || bind_asof(b, join, &left, &right, condition, out));
+    b->scope = scope->outer;
+    if (!ok || join->closest) return ok;
+    out->rel = left.rel == right.rel && left.rel->source && join->right->kind == FROM_FUNCTION
+                   ? rel_filter(&b->plan, left.rel, condition)
+               : join->join == JOIN_FULL ? full_join(b, left.rel, right.rel, condition)
+                                         : rel_join(&b->plan, join->join, left.rel, right.rel, condition);
     return true;
 }
 
@@ -140,9 +154,18 @@ static bool bind_derived(Binder *b, const From *from, Relation *out) {
     return true;
 }
 
+static bool bind_piped(Binder *b, const From *from, Relation *out) {
+    const PipedResult *result = b->definitions ? NULL : b->job->session->piped;
+    for (int back = from->back; result && back > 1; back--) result = result->earlier;
+    if (!result || !from->back) return BIND_FAIL(b, from->at, "$%d names no statement before a ->>", from->back);
+    plan_obstruct(&b->plan, "->>", true);
+    return *out = relation_of_rows(b, result->rows), true;
+}
+
 bool bind_from(Binder *b, const From *from, Relation *out) {
     switch (from->kind) {
     case FROM_TABLE: TRY(bind_table(b, from, out)); break;
+    case FROM_PIPED: TRY(bind_piped(b, from, out)); break;
     case FROM_STAGE: TRY(b->job->firn->bind_staged(b, from, out)); break;
     case FROM_DIRECTORY: TRY(bind_directory(b, from, out)); break;
     case FROM_QUERY: TRY(bind_derived(b, from, out)); break;

@@ -38,7 +38,9 @@ bool settle_volatile(Binder *b, Scope *scope, Expr *expr) {
 }
 
 static bool find_visible(Binder *b, Scope *scope, const Name *name, Visible **found) {
-    bool aliases = name->parts.count == 1 && scope == b->scope;
+    const Scope *own = b->scope;
+    while (own->is_lambda && own->outer) own = own->outer;
+    bool aliases = name->parts.count == 1 && scope == own;
     if (aliases && scope->aliases_first) TRY(find_in(b, scope->aliases, name, found));
     if (*found) return true;
     TRY(find_in(b, scope->columns, name, found));
@@ -72,11 +74,24 @@ static Expr *unknown_name(Binder *b, const Name *name) {
     return NULL;
 }
 
+static Expr *bind_is_frozen(Binder *b, const Name *name) {
+    Visibles own = {0};
+    for (int i = 0; b->scope && i < b->scope->columns.count; i++) {
+        const Visible *column = &b->scope->columns.items[i];
+        if (!column->dynamic_table || !qualifier_matches(b, column, name->parts.items, name->parts.count - 1)) continue;
+        if (own.count && !same(own.items[0].table, column->table))
+            return BIND_NULL(b, name->at, "the column name %s is ambiguous", written(b, name));
+        PUSH(b->arena, own, *column);
+    }
+    return own.count ? bind_frozen(b, own.items[0].dynamic_table, own) : unknown_name(b, name);
+}
+
 Expr *bind_name(Binder *b, const Name *name) {
     for (Scope *scope = b->scope; scope; scope = scope->outer) {
         Visible *found = NULL;
         TRY(find_visible(b, scope, name, &found));
         if (!found) continue;
+
         for (Scope *crossed = b->scope; crossed != scope; crossed = crossed->outer)
             if (crossed->captured) expr_collect_columns(b->arena, found->expr, crossed->captured);
         if (found->expr->kind != EXPR_COLUMN) return expr_share(found->expr);
@@ -90,6 +105,7 @@ Expr *bind_name(Binder *b, const Name *name) {
     const Binds *binds = b->job->binds;
     if (b->bare_binds && binds && binds->find(binds, name, &type, &value))
         return expr_constant(b->arena, type, value_copy(b->arena, type, value));
+    if (word_in("METADATA$IS_FROZEN METADATA$IS_IMMUTABLE", name_last(*name))) return bind_is_frozen(b, name);
     return name->parts.count > 1 && same(name_last(*name), "NEXTVAL") ? bind_next_value(b, *name)
                                                                       : unknown_name(b, name);
 }

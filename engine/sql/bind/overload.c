@@ -28,6 +28,7 @@ static Expr *fold(Binder *b, Expr *expr) {
 }
 
 static bool only_widens(Type from, Type to) {
+    if (to.detail != from.detail) return false;
     if (type_is_json(from)) return to.kind == from.kind || to.kind == TYPE_VARIANT;
     if (from.kind != to.kind || from.length > to.length) return false;
     return from.kind == TYPE_NUMBER ? from.scale == to.scale && from.precision <= to.precision : from.scale <= to.scale;
@@ -35,7 +36,7 @@ static bool only_widens(Type from, Type to) {
 
 Expr *expr_convert(Binder *b, Expr *expr, Type type, const char *function) {
     TRY(expr);
-    if (type_equal(expr->type, type)) return expr;
+    if (type_equal(expr->type, type) && (expr->type.collated_explicitly || !type.collated_explicitly)) return expr;
     if (!type_can_cast(expr->type, type))
         return BIND_NULL(b, expr->at, "cannot convert %s to %s", type_kind_name(expr->type.kind),
                          type_kind_name(type.kind));
@@ -65,6 +66,11 @@ static bool unify_pair(Type a, Type b, bool comparing, Type *out) {
     return true;
 }
 
+static bool clash(Binder *b, Type so_far, const Expr *expr) {
+    return BIND_FAIL(b, expr->at, "the collations '%s' and '%s' are incompatible; choose one with COLLATE",
+                     so_far.detail->text, expr->type.detail->text);
+}
+
 bool exprs_unify(Binder *b, Exprs exprs, bool comparing, Type *out) {
     bool numbers = false;
     FOR_EACH (expr, exprs) numbers |= (*expr)->type.kind == TYPE_NUMBER;
@@ -72,6 +78,7 @@ bool exprs_unify(Binder *b, Exprs exprs, bool comparing, Type *out) {
     FOR_EACH (expr, exprs) {
         if (numbers) *expr = as_number_literal(b, *expr);
         Type so_far = *out;
+        if (type_collation(so_far) && !type_merge_collation(&so_far, (*expr)->type)) return clash(b, so_far, *expr);
         if (!unify_pair(so_far, (*expr)->type, comparing, out))
             return BIND_FAIL(b, (*expr)->at, "%s cannot be %s %s", type_kind_name((*expr)->type.kind),
                              comparing ? "compared with" : "mixed with", type_kind_name(so_far.kind));
@@ -84,6 +91,8 @@ bool exprs_unify(Binder *b, Exprs exprs, bool comparing, Type *out) {
 static Type type_of_code(char code) {
     static const char codes[] = "-bifsxdTtlzvoa"; // in the order of TypeKind
     const char *found = strchr(codes, code);
+    if (code == 'D') return type_of(TYPE_DECFLOAT);
+    if (code == 'm' || code == 'V') return type_of(code == 'm' ? TYPE_OBJECT : TYPE_ARRAY);
     return code == 'I' ? type_number(18, 0) : type_of(found ? (TypeKind)(found - codes) : TYPE_NULL);
 }
 
@@ -91,12 +100,15 @@ static int cost_of(Binder *b, char code, Expr *expr) {
     TypeKind kind = expr->type.kind;
     Type wanted = type_of_code(code);
     bool loose = kind == TYPE_VARCHAR || kind == TYPE_VARIANT;
+    if (kind && (code == 'm' || code == 'V'))
+        return type_detail_kind(expr->type) == (code == 'm' ? DETAIL_MAP : DETAIL_VECTOR) ? 0 : NO_MATCH;
     if (kind == TYPE_NULL || strchr("?ck", code) || kind == wanted.kind) return 0;
     switch (code) {
+    case 'D': return type_is_numeric(expr->type) || loose ? 6 : NO_MATCH;
     case 'p': return kind == TYPE_VARCHAR ? 0 : NO_MATCH;
     case 'n': return kind == TYPE_NUMBER ? 0 : as_number_literal(b, expr) != expr ? 1 : loose ? 4 : NO_MATCH;
     case 'f': return kind == TYPE_NUMBER ? 1 : loose ? 2 : NO_MATCH;
-    case 'i': return kind == TYPE_FLOAT || loose ? 3 : NO_MATCH;
+    case 'i': return kind == TYPE_FLOAT || kind == TYPE_DECFLOAT || loose ? 3 : NO_MATCH;
     case 't': return type_is_temporal(expr->type) ? 0 : loose ? 5 : NO_MATCH;
     case 'v': return type_is_json(expr->type) ? 0 : 3;
     case 'a':
@@ -175,13 +187,29 @@ static Expr *no_overload(Binder *b, const char *name, Position at, Exprs args) {
     return BIND_NULL(b, at, "invalid arguments: %s does not take (%s)", name, buffer_string(&types));
 }
 
+// Text that is made from text has its collation.
+static bool pass_on_collation(Binder *b, Expr *call) {
+    Type winner = {0};
+    const char *rest = call->function->signature;
+    FOR_EACH (argument, call->args)
+        if (next_code(&rest) == 's' && !type_merge_collation(&winner, (*argument)->type))
+            return clash(b, winner, *argument);
+    if (winner.detail && (call->function->flags & NO_COLLATION))
+        return BIND_FAIL(b, call->at, "%s does not support a collation; take it away with COLLATE ''",
+                         function_name(b->arena, call->function));
+    if (winner.detail && call->type.kind == TYPE_VARCHAR)
+        call->type.detail = winner.detail, call->type.collated_explicitly = winner.collated_explicitly;
+    return true;
+}
+
 // A filter on the time can be maintained by rebuilding when the time has moved; a column that holds it cannot.
 static void note_dependence(Binder *b, const Overload *overload) {
     b->plan.writes |= (overload->function->flags & WRITES) != 0;
-    if (overload->impure) plan_obstruct(&b->plan, overload->name, true);
+    bool settled = (overload->function->flags & OF_READER) && (b->guarding.object || b->reads_as_caller);
+    if (overload->impure && !settled) plan_obstruct(&b->plan, overload->name, true);
     if (!(overload->function->flags & CLOCKED)) return;
     clock_show(&b->job->firn->clock, b->job->now);
-    if (!b->filtering) plan_obstruct(&b->plan, overload->name, false);
+    if (!b->filtering && !b->reads_as_caller) plan_obstruct(&b->plan, overload->name, false);
     if (!b->plan.clock || same(b->plan.clock, "CURRENT_DATE")) b->plan.clock = overload->name;
 }
 
@@ -207,7 +235,8 @@ Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args) {
                           at);
     expr->function = best;
     expr->args = args;
-    if (best->resolve && !best->resolve(b, expr)) return error_locate(b->job->error, at), NULL;
+    if (!pass_on_collation(b, expr) || (best->resolve && !best->resolve(b, expr)))
+        return error_locate(b->job->error, at), NULL;
     expr_set_args(expr, expr->args);
     note_dependence(b, chosen);
     return expr;

@@ -3,8 +3,6 @@
 #include "sql/execute/cursor.h"
 #include "syntax/lexer.h"
 
-enum { ITERATION_LIMIT = 100000 };
-
 Exprs relation_exprs(Arena *arena, const Relation *relation) {
     Exprs exprs = {0};
     FOR_EACH (column, relation->columns) PUSH(arena, exprs, column->expr);
@@ -44,7 +42,7 @@ bool relation_rename(Binder *b, Relation *relation, TextList names, Position at)
     return true;
 }
 
-static Relation relation_of_rows(Binder *b, Rows *rows) {
+Relation relation_of_rows(Binder *b, Rows *rows) {
     return relation_of(b, rel_source(&b->plan, (RowSource){.fields = rows->fields, .rows = rows}), rows->fields);
 }
 
@@ -205,51 +203,6 @@ bool bind_query(Binder *b, const Query *query, Relation *out) {
     b->depth--;
     b->ctes = outer;
     return ok;
-}
-
-static Rel *cast_to_fields(Binder *b, const Relation *relation, Fields fields, Position at) {
-    if (relation->columns.count != fields.count)
-        return BIND_NULL(b, at, "this query has %d column(s), and the first of the UNION ALL has %d",
-                         relation->columns.count, fields.count);
-    Exprs exprs = relation_exprs(b->arena, relation);
-    for (int i = 0; i < exprs.count; i++) TRY(exprs.items[i] = expr_cast(b, exprs.items[i], fields.items[i].type));
-    return rel_project(&b->plan, relation->rel, exprs);
-}
-
-static bool iterate(Binder *b, const Cte *cte, Rel *anchor, Rel *step, RowSource *previous, Rows *all) {
-    for (int round = 0; round == 0 || previous->rows->count; round++) {
-        if (round > ITERATION_LIMIT)
-            return BIND_FAIL(b, cte->query->at, "the recursion of %s passed the limit of %d iterations",
-                             name_text(b->arena, cte->name), ITERATION_LIMIT);
-        SCOPED_ROWS(next, job_rows(b->job, all->fields));
-        TRY(plan_run(&b->plan, round ? step : anchor, next));
-        rows_clear(previous->rows);
-        TRY(rows_append(previous->rows, next, b->job->error) && rows_append(all, next, b->job->error));
-    }
-    return true;
-}
-
-// SQLite allows a recursive reference only at the top of its query, so the recursion is run here, a round at a time.
-static bool bind_recursion(Binder *b, NamedQuery *named) {
-    const Query *query = named->cte->query;
-    Relation anchor, step;
-    Query first = *query;
-    first.arms.count--;
-    TRY(bind_query(b, &first, &anchor) && relation_rename(b, &anchor, named->cte->columns, query->at));
-    Fields fields = relation_fields(b->arena, &anchor);
-    FOR_EACH (field, fields)
-        field->type = field->type.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, field->type.scale)
-                                                      : type_of(field->type.kind ? field->type.kind : TYPE_VARCHAR);
-    named->relation = relation_of_rows(b, job_keep_rows(b->job, job_rows(b->job, fields)));
-    RowSource *previous = named->relation.rel->source;
-    b->ctes = named;
-    TRY(bind_query(b, query->arms.items[first.arms.count], &step));
-    Rel *anchor_rel = cast_to_fields(b, &anchor, fields, query->at),
-        *step_rel = cast_to_fields(b, &step, fields, query->at);
-    Rows *all = job_keep_rows(b->job, job_rows(b->job, fields));
-    TRY(anchor_rel && step_rel && (b->describing || iterate(b, named->cte, anchor_rel, step_rel, previous, all)));
-    named->relation = relation_of_rows(b, all);
-    return true;
 }
 
 static bool mentions(const From *from, const char *name) {

@@ -1,4 +1,4 @@
-// PIVOT, UNPIVOT and SAMPLE.
+// PIVOT, UNPIVOT and SAMPLE, which reshape the relation before them.
 #include "sql/bind/binder.h"
 #include "sql/execute/cursor.h"
 #include "syntax/lexer.h"
@@ -76,7 +76,11 @@ static bool bind_pivot(Binder *b, const From *from, Relation input, Relation *ou
         Expr *cell = expr_aggregate(b, from->call->word, CALL_OF(b, "IFF", from->at, matches, argument, null));
         if (from->fallback) cell = CALL_OF(b, "COALESCE", from->at, cell, bind_scalar(b, from->fallback, "PIVOT"));
         TRY(cell);
-        PUSH(b->arena, columns, (Visible){.name = value->name, .expr = cell, .origin = b->plan.column_count++});
+        PUSH(b->arena, columns,
+             (Visible){.name = from->value_column ? arena_printf(b->arena, "%s_%s", value->name, from->value_column)
+                                                  : value->name,
+                       .expr = cell,
+                       .origin = b->plan.column_count++});
     }
     Exprs exprs = relation_exprs(b->arena, &(Relation){.columns = columns});
     TRY(bind_grouping(b, &input.rel, keys, &set, 1, exprs));
@@ -144,12 +148,13 @@ static bool bind_sample(Binder *b, const From *from, Relation input, Relation *o
 bool bind_reshape(Binder *b, const From *from, Relation *out) {
     Relation input;
     TRY(bind_from(b, from->left, &input));
-    Scope *scope = NEW(b->arena, Scope);
+    Scope *outer = b->scope, *scope = NEW(b->arena, Scope);
     *scope = (Scope){.outer = b->scope, .columns = input.columns};
     b->scope = scope;
     bool ok = (from->kind == FROM_PIVOT     ? bind_pivot
                : from->kind == FROM_UNPIVOT ? bind_unpivot
-                                            : bind_sample)(b, from, input, out);
-    b->scope = scope->outer;
+               : from->kind == FROM_SAMPLE  ? bind_sample
+                                            : bind_recognition)(b, from, input, out);
+    b->scope = outer;
     return ok;
 }

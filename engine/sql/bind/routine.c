@@ -4,8 +4,7 @@
 #include "sql/bind/binder.h"
 #include "syntax/lexer.h"
 
-// Puts the arguments in the order of the parameters. Those left out stay NULL.
-static bool arrange(Binder *b, const Node *call, Exprs given, Fields parameters, Exprs *out) {
+bool arguments_arrange(Binder *b, const Node *call, Exprs given, Fields parameters, Exprs *out) {
     *out = (Exprs){NEW_ARRAY(b->arena, Expr *, parameters.count), parameters.count, parameters.count};
     TextList labels = call->modifiers->labels;
     for (int i = 0; i < given.count; i++) {
@@ -38,10 +37,13 @@ static bool bind_given(Binder *b, const Node *call, Exprs *given) {
         }
         // FILES => ('a', 'b') is an array.
         bool is_list = (*node)->kind == NODE_TUPLE && same(call->word, "INFER_SCHEMA");
+        if (!is_list) {
+            TRY(bind_spread(b, *node, given));
+            continue;
+        }
         Exprs items = {0};
-        for (int i = 0; is_list && i < (*node)->args.count; i++)
-            PUSH(b->arena, items, bind_expr(b, (*node)->args.items[i]));
-        PUSH(b->arena, *given, is_list ? expr_call(b, "ARRAY_CONSTRUCT", call->at, items) : bind_expr(b, *node));
+        for (int i = 0; i < (*node)->args.count; i++) PUSH(b->arena, items, bind_expr(b, (*node)->args.items[i]));
+        PUSH(b->arena, *given, expr_call(b, "ARRAY_CONSTRUCT", call->at, items));
         TRY(given->items[given->count - 1]);
     }
     return true;
@@ -110,20 +112,56 @@ static bool bind_result_scan(Binder *b, const Node *call, Relation *out) {
     return true;
 }
 
+// The named arguments of TO_QUERY, which are the binds of its text.
+typedef struct {
+    Binds binds; // first, so that it leads back here
+    TextList labels;
+    Exprs values;
+} NamedBinds;
+
+static bool find_named_bind(const Binds *binds, const Name *name, Type *type, Value *value) {
+    const NamedBinds *named = (const NamedBinds *)binds;
+    for (int i = 1; i < named->labels.count; i++)
+        if (same(named->labels.items[i], name_last(*name)))
+            return *type = named->values.items[i]->type, *value = named->values.items[i]->value, true;
+    return false;
+}
+
+static bool bind_to_query(Binder *b, const Node *call, Relation *out) {
+    Job *job = b->job;
+    NamedBinds named = {{find_named_bind}, call->modifiers->labels};
+    TRY(bind_given(b, call, &named.values));
+    FOR_EACH (value, named.values) TRY(require_constant(b, *value, "an argument of TO_QUERY"));
+    const Expr *text = named.values.count ? named.values.items[0] : NULL;
+    if (!text || text->type.kind != TYPE_VARCHAR || text->value.null || (named.values.count > 1 && !named.labels.count))
+        return BIND_FAIL(b, call->at,
+                         "TO_QUERY takes the text of a query, and then name => value for each of its binds");
+    const Binds *binds = job->binds;
+    Variables variables = job_variables(job);
+    job->binds = &named.binds;
+    const Statement *s = parse_only_statement(b->arena, (Source){text->value.text, {1, 1}}, &variables, job->error);
+    bool ok = s && (s->kind == STATEMENT_QUERY ? bind_query(b, s->select.query, out)
+                                               : BIND_FAIL(b, s->at, "it is not a query"));
+    job->binds = binds;
+    return ok || (error_nest(job->error, "the text of", "TO_QUERY"), error_locate(job->error, call->at));
+}
+
 static bool bind_user_table_function(Binder *b, const Node *call, Relation *out);
 
 bool bind_table_function(Binder *b, const Node *call, Relation *out) {
     int parts = call->name.parts.count;
     bool system = parts == 1 || (parts > 1 && same(call->name.parts.items[parts - 2], "INFORMATION_SCHEMA"));
     const Overload *overload = system ? functions_find(b->job, call->word) : NULL;
+    if (overload && builtin_yields(b, call)) overload = NULL;
     if (overload && same(call->word, "RESULT_SCAN")) return bind_result_scan(b, call, out);
+    if (overload && same(call->word, "TO_QUERY")) return bind_to_query(b, call, out);
     if (!overload || !overload->function->produce) {
         if (!overload && user_function_exists(b, KIND_FUNCTION, call)) return bind_user_table_function(b, call, out);
         return BIND_FAIL(b, call->at, "the table function %s is unknown or not supported", call->word);
     }
     Fields parameters = fields_parse(b->arena, overload->function->signature);
     Exprs given = {0}, args;
-    TRY(bind_given(b, call, &given) && arrange(b, call, given, parameters, &args));
+    TRY(bind_given(b, call, &given) && arguments_arrange(b, call, given, parameters, &args));
     for (int i = 0; i < args.count; i++) {
         Type type = parameters.items[i].type;
         TRY(args.items[i] =
@@ -142,6 +180,12 @@ static Objects overloads_of(Binder *b, ObjectKind kind, const Node *call) {
 
 bool user_function_exists(Binder *b, ObjectKind kind, const Node *call) {
     return overloads_of(b, kind, call).count > 0;
+}
+
+bool builtin_yields(Binder *b, const Node *call) {
+    return call->name.parts.count == 1 && b->job->current.schema && !builtin_is_original(call->word) &&
+           object_overloads(&b->job->catalog, b->job->current.schema, KIND_FUNCTION, call->word, b->job->session->id)
+               .count;
 }
 
 static int routine_cost(Columns parameters, Exprs args) {
@@ -167,7 +211,7 @@ const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *
     TRY(bind_given(b, call, &given));
     FOR_EACH (overload, overloads) {
         const Table *signature = table_load(&b->job->catalog, *overload);
-        int cost = arrange(b, call, given, table_fields(b->arena, signature), &arranged)
+        int cost = arguments_arrange(b, call, given, table_fields(b->arena, signature), &arranged)
                        ? routine_cost(signature->columns, arranged)
                        : INT32_MAX;
         if (cost < least) best = signature, least = cost, *args = arranged;
@@ -188,6 +232,19 @@ const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *
     return best->object;
 }
 
+bool bind_anonymous(Binder *b, const Node *call, Columns parameters, Exprs *args) {
+    const Table signature = {&(Object){.parent = b->job->current.schema, .owner = b->job->current.role}, 0, parameters};
+    Exprs given = {0};
+    TRY(bind_given(b, call, &given) && arguments_arrange(b, call, given, table_fields(b->arena, &signature), args));
+    if (routine_cost(parameters, *args) == INT32_MAX)
+        return BIND_FAIL(b, call->at, "invalid arguments: procedure %s does not take these %d", call->word,
+                         given.count);
+    for (int i = 0; i < args->count; i++)
+        TRY(args->items[i] = args->items[i] ? expr_cast(b, args->items[i], parameters.items[i].type)
+                                            : bind_default(b, &signature, &parameters.items[i]));
+    return true;
+}
+
 static bool bind_table_body(Binder *b, const Node *body, const char *declared, Relation *out) {
     Exprs *captured = NEW(b->arena, Exprs);
     ColumnSpecs result;
@@ -204,7 +261,7 @@ static bool bind_table_body(Binder *b, const Node *body, const char *declared, R
 }
 
 static Expr *bind_scalar_body(Binder *b, const Object *function, const Node *body, Exprs args) {
-    Type returns = type_unpack(STATE_GET(RoutineState, &b->job->catalog, function->id, returns));
+    Type returns = type_from_stored(STATE_GET(RoutineState, &b->job->catalog, function->id, returns));
     Expr *result = bind_expr(b, body);
     TRY(result);
     if (result->type.kind != TYPE_NUMBER || !type_equal(returns, type_of(TYPE_NUMBER)))
@@ -216,16 +273,25 @@ static Expr *bind_scalar_body(Binder *b, const Object *function, const Node *bod
     return result;
 }
 
+static bool check_use(Binder *b, const Object *function, bool as_table) {
+    bool is_table = STATE_HAS(RoutineState, &b->job->catalog, function->id, table);
+    return is_table == as_table ||
+           BIND_FAIL(b, NOWHERE,
+                     is_table ? "%s is a table function: use it in FROM TABLE(...)" : "%s is not a table function",
+                     object_bare_name(b->arena, function));
+}
+
+static bool is_guest(Binder *b, const Object *function) {
+    return function && !same(STATE_GET(RoutineState, &b->job->catalog, function->id, language), "SQL");
+}
+
 // A function's body takes the place of its call, with the arguments in the place of its parameters.
 bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **scalar, Relation *table) {
     enum { CALL_DEPTH = 20 }; // what one call counts for against the limit on nesting
     Job *job = b->job;
     const char *name = object_bare_name(b->arena, function),
                *declared = STATE_GET(RoutineState, &job->catalog, function->id, table);
-    if (!declared != !table)
-        return BIND_FAIL(b, NOWHERE,
-                         declared ? "%s is a table function: use it in FROM TABLE(...)" : "%s is not a table function",
-                         name);
+    TRY(check_use(b, function, table != NULL));
     if (b->depth > QUERY_DEPTH_LIMIT)
         return BIND_FAIL(b, NOWHERE, "functions are nested too deep: does %s call itself?", name);
     TRY(plan_check(&b->plan));
@@ -243,7 +309,10 @@ bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **sc
                              : (*scalar = bind_scalar_body(b, function, body, args)) != NULL);
     b->depth -= CALL_DEPTH;
     binder_leave(b, saved);
-    if (!ok && strncmp(job->error->message, "in function ", 12) != 0) error_nest(job->error, "function", name);
+    const char *noun = KINDS[function->kind]->noun;
+    if (!ok &&
+        !text_take(&(Text){job->error->message, strlen(job->error->message)}, arena_printf(b->arena, "in %s ", noun)))
+        error_nest(job->error, noun, name);
     return ok;
 }
 
@@ -270,6 +339,10 @@ Expr *bind_user_function(Binder *b, const Node *call) {
     Exprs args;
     Expr *result;
     const Object *function = bind_routine(b, KIND_FUNCTION, call, &args);
+    if (is_guest(b, function))
+        return check_use(b, function, false) && b->job->firn->bind_guest(b, function, call, args, &result, NULL)
+                   ? result
+                   : (error_locate(b->job->error, call->at), NULL);
     bool changed = false;
     if (!function || !bind_function_body(b, function, args, &result, NULL) ||
         ((result->has & HAS_QUERY) && !fix_arguments(b, call, args, true, &changed)) ||
@@ -284,7 +357,14 @@ Expr *bind_user_function(Binder *b, const Node *call) {
 
 static bool bind_user_table_function(Binder *b, const Node *call, Relation *out) {
     Exprs args;
-    const Object *function = bind_routine(b, KIND_FUNCTION, call, &args);
+    Modifiers modifiers = *call->modifiers;
+    Node bare = *call;
+    modifiers.over = NULL; // which means nothing to a function in SQL
+    bare.modifiers = &modifiers;
+    const Object *function = bind_routine(b, KIND_FUNCTION, &bare, &args);
+    if (is_guest(b, function))
+        return (check_use(b, function, true) && b->job->firn->bind_guest(b, function, call, args, NULL, out)) ||
+               error_locate(b->job->error, call->at);
     return (function && fix_arguments(b, call, args, false, &(bool){0}) &&
             bind_function_body(b, function, args, NULL, out)) ||
            error_locate(b->job->error, call->at);

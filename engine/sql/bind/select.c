@@ -10,7 +10,7 @@ typedef struct {
     LIST(Indexes) sets;
 } Select;
 
-static const char *default_name(Binder *b, const Node *node) {
+const char *column_name_of(Binder *b, const Node *node) {
     if (node->kind == NODE_NAME) return name_last(node->name);
     return utf8_change_case(b->arena, node->source, true).data;
 }
@@ -30,7 +30,7 @@ static bool bind_items(Binder *b, Select *select) {
         }
         Expr *expr = bind_expr(b, item->node);
         TRY(expr);
-        Visible column = {.name = item->alias ? item->alias : default_name(b, item->node),
+        Visible column = {.name = item->alias ? item->alias : column_name_of(b, item->node),
                           .expr = expr,
                           .origin = origin_of(b, select, expr)};
         PUSH(b->arena, select->items, column);
@@ -209,10 +209,16 @@ static bool bind_clauses(Binder *b, Select *select, Relation *out) {
 
 bool bind_select(Binder *b, const Query *query, Relation *out) {
     Relation from = {0};
-    if (query->from)
+    if (query_has_marked_join(query)) {
+        Query *rest = memcpy(NEW(b->arena, Query), query, sizeof *query);
+        TRY(bind_marked_joins(b, query, &from, &rest->where));
+        query = rest;
+    } else if (query->from) {
         TRY(bind_from(b, query->from, &from));
-    else
+    } else {
         from.rel = rel_new(&b->plan, REL_ONE_ROW, NULL);
+    }
+    TRY(!query->connect_by || bind_hierarchy(b, query, &from));
     Select *select = NEW(b->arena, Select);
     *select = (Select){
         .query = query, .scope = {.outer = b->scope, .columns = from.columns, .input = &select->rel}, .rel = from.rel};

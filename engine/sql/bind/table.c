@@ -2,6 +2,7 @@
 #include "client/registry.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/policy.h"
 #include "stream/retention.h"
 #include "syntax/lexer.h"
 
@@ -121,10 +122,12 @@ static bool bind_history(Binder *b, const From *from, const Object *object, Rela
 
 static bool bind_stream(Binder *b, const Object *object, Position at, Relation *out) {
     const Stream *stream = stream_load(&b->job->catalog, object);
-    TRY(stream_source(b->job, stream, at));
+    const Object *source = stream_source(b->job, stream, at);
+    TRY(source);
     ids_add(b->arena, &b->plan.streams, object->id);
     plan_obstruct(&b->plan, "a stream", true);
-    return bind_stream_span(b, stream, (b->describing ? stream_peek : stream_span)(b->job, stream), at, out);
+    return bind_stream_span(b, stream, (b->describing ? stream_peek : stream_span)(b->job, stream), at, out) &&
+           bind_guarded(b, source, out);
 }
 
 Context binder_enter(Binder *b, const Object *object) {
@@ -164,7 +167,7 @@ bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
     Job *job = b->job;
     const char *body = STATE_GET(ObjectState, &job->catalog, view->id, body);
     Context saved = binder_enter(b, view);
-    Variables variables = job_variables(job);
+    Variables variables = {job_variables(job).text_of, job}; // the text was respelt when it was kept
     const Statement *statement = parse_only_statement(b->arena, source_of(body ? body : ""), &variables, job->error);
     bool ok = statement && statement->kind == STATEMENT_QUERY && bind_query(b, statement->select.query, out);
     binder_leave(b, saved);
@@ -193,15 +196,30 @@ static bool check_dynamic(Binder *b, const From *from, const Object *table) {
            BIND_FAIL(b, from->at, "dynamic table %s is not initialized: refresh it, or wait for its schedule", name);
 }
 
+// In the condition of an alert on new data, a table stands for the rows that it has gained.
+static bool bind_new_rows(Binder *b, const Object *object, Span span, Relation *out) {
+    TRY(bind_changes(b, object, span, out));
+    out->columns.count -= 3; // the METADATA$ columns
+    return plan_obstruct(&b->plan, "an alert's new rows", true), true;
+}
+
 static bool bind_object(Binder *b, const From *from, const Object *object, Relation *out) {
     Expr *rid;
     TRY(access_require(b->job, object, "SELECT", from->name.at));
     TRY(object->kind != KIND_DYNAMIC_TABLE || name_is_self(b->job, from->name) || check_dynamic(b, from, object));
+    bool ok = true;
     if (from->point || from->changes)
-        return bind_history(b, from, object, out) || error_locate(b->job->error, from->at);
-    if (kind_has_rows(object->kind)) return *out = bind_scan(b, table_load(&b->job->catalog, object), &rid), true;
-    return (object->kind == KIND_STREAM ? bind_stream(b, object, from->name.at, out)
-                                        : bind_stored_query(b, object, out)) ||
+        ok = bind_history(b, from, object, out);
+    else if (object->kind == KIND_STREAM)
+        return bind_stream(b, object, from->name.at, out) || error_locate(b->job->error, from->at);
+    else if (b->job->session->new_rows && !b->definitions)
+        ok = bind_new_rows(b, object, *b->job->session->new_rows, out);
+    else if (kind_has_rows(object->kind))
+        *out = bind_scan(b, table_load(&b->job->catalog, object), &rid);
+    else
+        ok = bind_view(b, object, out);
+    // A dynamic table that reads itself is being refreshed, and needs its rows as they are.
+    return (ok && (name_is_self(b->job, from->name) || bind_guarded(b, object, out))) ||
            error_locate(b->job->error, from->at);
 }
 
@@ -242,6 +260,7 @@ bool bind_table(Binder *b, const From *from, Relation *out) {
     FOR_EACH (column, out->columns) {
         column->table = name;
         column->object = object;
+        column->dynamic_table = object && object->kind == KIND_DYNAMIC_TABLE ? object : NULL;
     }
     return true;
 }

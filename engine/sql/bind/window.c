@@ -21,6 +21,38 @@ Expr *expr_aggregate(Binder *b, const char *name, Expr *argument) {
     return expr ? expr_copy(b->arena, expr, expr->args) : NULL;
 }
 
+Expr *expr_running(Binder *b, const char *name, Exprs args, Exprs partition, const SortKey *order, int order_count) {
+    Expr *expr = start_call(b, name, NOWHERE, args, EXPR_WINDOW);
+    TRY(expr);
+    FOR_EACH (key, partition) PUSH(b->arena, expr->args, *key);
+    for (int i = 0; i < order_count; i++) {
+        PUSH(b->arena, expr->args, order[i].expr);
+        PUSH(b->arena, expr->details->directions, order[i].direction);
+    }
+    expr->details->partition = partition.count;
+    expr->details->order = order_count;
+    expr->details->end = BOUND_CURRENT;
+    return expr_copy(b->arena, expr, expr->args);
+}
+
+// How many rows of the window, up to the current one, are events. Its condition may have a LAG in it.
+static Expr *bind_event_count(Binder *b, const Node *call, Expr *value) {
+    const WindowSpec *over = call->modifiers->over;
+    if (!over || !over->order.count || over->has_frame)
+        return BIND_NULL(b, call->at, "%s needs a window with an ORDER BY and no frame", call->word);
+    Exprs partition = {0};
+    SortKey *order = NEW_ARRAY(b->arena, SortKey, over->order.count);
+    FOR_EACH (key, over->partition) {
+        PUSH(b->arena, partition, bind_expr(b, *key));
+        TRY(partition.items[partition.count - 1]);
+    }
+    for (int i = 0; i < over->order.count; i++) {
+        order[i] = (SortKey){bind_expr(b, over->order.items[i].node), direction_of(over->order.items[i])};
+        TRY(order[i].expr);
+    }
+    return expr_running(b, call->word, EXPRS(b->arena, value), partition, order, over->order.count);
+}
+
 static bool add_ordering(Binder *b, Expr *expr, Ordering order, bool reversed) {
     FOR_EACH (item, order) {
         Expr *key = bind_expr(b, item->node);
@@ -136,10 +168,43 @@ static bool is_negative(const Expr *expr) {
            expr->value.n < 0;
 }
 
+// The nearest row at or before the current one, or at or after it, that has a value for `expr`.
+static Expr *nearest(Binder *b, const Node *call, Expr *expr, bool before) {
+    WindowSpec over = *call->modifiers->over;
+    over.has_frame = true;
+    over.start.kind = before ? BOUND_START : BOUND_CURRENT;
+    over.end.kind = before ? BOUND_CURRENT : BOUND_END;
+    Node pick = *call;
+    pick.word = before ? "LAST_VALUE" : "FIRST_VALUE";
+    pick.modifiers = &(Modifiers){.ignore_nulls = true, .over = &over};
+    return expr ? bind_aggregate(b, &pick, EXPRS(b->arena, expr)) : NULL;
+}
+
+static Expr *bind_interpolation(Binder *b, const Node *call, Expr *value) {
+    const WindowSpec *over = call->modifiers->over;
+    bool linear = same(call->word, "INTERPOLATE_LINEAR");
+    if (!over || !over->order.count || over->has_frame || (linear && over->order.count > 1))
+        return BIND_NULL(b, call->at, "%s needs a window with %s and no frame", call->word,
+                         linear ? "one ORDER BY key" : "an ORDER BY");
+    if (!linear) return nearest(b, call, value, same(call->word, "INTERPOLATE_FFILL"));
+    Position at = call->at;
+    Expr *key = bind_expr(b, over->order.items[0].node);
+    if (key && type_is_temporal(key->type))
+        key = CALL_OF(b, "DATE_PART", at,
+                      expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string("EPOCH_NANOSECOND")), key);
+    Expr *known =
+        CALL_OF(b, "NVL2", at, expr_share(value), key, expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE));
+    Expr *x0 = nearest(b, call, known, true), *x1 = nearest(b, call, known, false), *y0 = nearest(b, call, value, true);
+    Expr *rise =
+        CALL_OF(b, "*", at, CALL_OF(b, "-", at, nearest(b, call, value, false), y0), CALL_OF(b, "-", at, key, x0));
+    return CALL_OF(b, "COALESCE", at, value,
+                   CALL_OF(b, "+", at, y0, CALL_OF(b, "DIV0", at, rise, CALL_OF(b, "-", at, x1, x0))));
+}
+
 Expr *bind_aggregate(Binder *b, const Node *call, Exprs args) {
     const Modifiers *modifiers = call->modifiers;
-    if (word_in("APPROX_COUNT_DISTINCT HLL", call->word) && !modifiers->over && args.count == 1 &&
-        !type_is_json(args.items[0]->type)) {
+    if (word_in("APPROX_COUNT_DISTINCT APPROXIMATE_COUNT_DISTINCT HLL", call->word) && !modifiers->over && args.count &&
+        (args.count > 1 || !type_is_json(args.items[0]->type))) {
         Node exact = *call;
         Modifiers distinct = *modifiers;
         exact.word = "COUNT";
@@ -147,6 +212,10 @@ Expr *bind_aggregate(Binder *b, const Node *call, Exprs args) {
         distinct.distinct = true;
         return bind_aggregate(b, &exact, args);
     }
+    if (word_in("CONDITIONAL_TRUE_EVENT CONDITIONAL_CHANGE_EVENT", call->word) && args.count == 1)
+        return bind_event_count(b, call, args.items[0]);
+    if (strncmp(call->word, "INTERPOLATE_", 12) == 0 && args.count == 1)
+        return bind_interpolation(b, call, args.items[0]);
     if (same(call->word, "RATIO_TO_REPORT") && modifiers->over && args.count == 1) {
         Node total = *call;
         WindowSpec whole = {.partition = modifiers->over->partition};

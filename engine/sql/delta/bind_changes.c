@@ -40,6 +40,7 @@ ViewHistory *view_history(Job *job, const Object *view) {
     binder_start(&history->binder, job);
     history->view = view;
     history->binder.describing = job->refreshing != NULL; // the refresh has seen to the tables above it
+    history->binder.reads_as_caller = !job->refreshing;
     job->view_depth++;
     bool ok = bind_stored_query(&history->binder, view, &history->relation);
     job->view_depth--;
@@ -49,7 +50,7 @@ ViewHistory *view_history(Job *job, const Object *view) {
 static Delta *view_delta(ViewHistory *history, Span span) {
     Binder *b = &history->binder;
     Delta *delta = delta_new(b, history->relation.rel, span, 0);
-    const char *obstacle = delta_obstacle(delta) ? delta_obstacle(delta) : b->plan.clock;
+    const char *obstacle = delta_obstacle(delta) || b->reads_as_caller ? delta_obstacle(delta) : b->plan.clock;
     return !obstacle ? delta
                      : BIND_NULL(b, NOWHERE, "the history of view %s cannot be followed, because it uses %s",
                                  name_text(b->arena, history->view->name), obstacle);

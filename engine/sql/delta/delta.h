@@ -15,8 +15,6 @@
 typedef struct Delta Delta;
 typedef enum { OLD, NEW } Side;
 
-enum { DELTA_REVISION = 4 }; // of identities and kept totals; a dynamic table made with another is rebuilt
-
 Delta *delta_new(Binder *b, Rel *query, Span span, int64_t keeper);
 
 // What keeps the query from being maintained, such as "RANDOM" or "LIMIT", or NULL.

@@ -10,7 +10,7 @@ static const OperatorClass *class_of(const Rel *rel) {
     case REL_SHARED: return &SHARED_OPERATOR;
     case REL_PROJECT: return &PROJECT_OPERATOR;
     case REL_FILTER: return &FILTER_OPERATOR;
-    case REL_COMPUTE: return &COMPUTE_OPERATOR;
+    case REL_COMPUTE: return compute_is_batched(rel) ? &BATCH_OPERATOR : &COMPUTE_OPERATOR;
     case REL_UNION_ALL: return &UNION_OPERATOR;
     case REL_JOIN: return rel_is_lateral(rel) ? &LATERAL_OPERATOR : &JOIN_OPERATOR;
     case REL_SORT: return rel->order.count ? &FRAGMENT_OPERATOR : &LIMIT_OPERATOR;

@@ -55,7 +55,7 @@ struct Operator {
 
 extern const OperatorClass ONE_ROW_OPERATOR, PROJECT_OPERATOR, FILTER_OPERATOR, COMPUTE_OPERATOR, LIMIT_OPERATOR,
     UNION_OPERATOR, SOURCE_OPERATOR, LATERAL_OPERATOR, SHARED_OPERATOR, JOIN_OPERATOR, AGGREGATE_OPERATOR,
-    FRAGMENT_OPERATOR;
+    FRAGMENT_OPERATOR, BATCH_OPERATOR;
 
 // operator.c
 Operator *operator_new(Executor *x, const Rel *rel, Operator *reader);
@@ -85,6 +85,9 @@ bool operator_drain(Operator *op, const Layout *layout, Rows *out);
 
 // aggregate.c
 bool aggregate_is_hashed(const Rel *rel);
+
+// batch.c
+bool compute_is_batched(const Rel *rel);
 
 // narrowing.c
 void operator_narrow(Operator *op, Narrowing narrowing);

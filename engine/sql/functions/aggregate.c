@@ -225,9 +225,9 @@ static const Function AGGREGATES[] = {
     MERGING("BOOLAND_AGG", "b>b", SMALL_STATE, BIT_AND, bits, finish_first),
     MERGING("BOOLOR_AGG", "b>b", SMALL_STATE, BIT_OR, bits, finish_first),
     MERGING("BOOLXOR_AGG", "b>b", SMALL_STATE, COUNT_TRUE, bits, finish_exactly_one),
-    MERGING("BITAND_AGG", "i>i", SMALL_STATE, BIT_AND, bits, finish_first),
-    MERGING("BITOR_AGG", "i>i", SMALL_STATE, BIT_OR, bits, finish_first),
-    MERGING("BITXOR_AGG", "i>i", SMALL_STATE, BIT_XOR, bits, finish_first),
+    MERGING("BITAND_AGG,BITANDAGG,BIT_AND_AGG,BIT_ANDAGG", "i>i", SMALL_STATE, BIT_AND, bits, finish_first),
+    MERGING("BITOR_AGG,BITORAGG,BIT_OR_AGG,BIT_ORAGG", "i>i", SMALL_STATE, BIT_OR, bits, finish_first),
+    MERGING("BITXOR_AGG,BITXORAGG,BIT_XOR_AGG,BIT_XORAGG", "i>i", SMALL_STATE, BIT_XOR, bits, finish_first),
     MERGING("HASH_AGG", "?*>i", TAKES_NULL, 0, hash, finish_hash),
     MOMENTS("VAR_SAMP,VARIANCE,VARIANCE_SAMP", "f>f", SAMPLE),
     MOMENTS("VAR_POP,VARIANCE_POP", "f>f", POPULATION),
@@ -283,6 +283,15 @@ static bool step_position(Call *c, Accumulator *state) {
            CALL_FAIL(c, "the keys of a RANGE frame this wide are spread beyond its limit of 64 bits");
 }
 
+// A step from or to NULL is no change. `second` says whether the row before had a value.
+static bool step_change(Call *c, Accumulator *state) {
+    bool changed = state->second.n && !c->args[0].null && value_compare(call_type(c, 0), &state->first, &c->args[0]);
+    state->count += changed;
+    state->second.n = !c->args[0].null;
+    state->first = keep(&state->buffer, call_type(c, 0), c->args[0]);
+    return true;
+}
+
 static bool resolve_positive(Binder *b, Expr *call) {
     const Expr *n = call->args.items[call->args.count - 1];
     return (n->kind == EXPR_CONSTANT && !n->value.null && n->value.n >= 1 && n->value.n <= INT32_MAX) ||
@@ -312,6 +321,9 @@ static const Function WINDOWS[] = {
     WINDOW("LAST_VALUE", "?>1", NULL),
     WINDOW("NTH_VALUE", "?i>1", resolve_positive),
     WINDOW("RATIO_TO_REPORT", "?>f", NULL),
+    WINDOW("INTERPOLATE_BFILL,INTERPOLATE_FFILL,INTERPOLATE_LINEAR", "?>1", NULL),
+    AGGREGATE("CONDITIONAL_TRUE_EVENT", "b>I", WINDOW_ONLY, COUNTS_IF_TRUE, step_count, finish_count),
+    AGGREGATE("CONDITIONAL_CHANGE_EVENT", "?>I", WINDOW_ONLY | TAKES_NULL, 0, step_change, finish_count),
     {"PICK", "?ib>1", NULL, TAKES_NULL | INTERNAL | WINDOW_ONLY, .step = step_pick, .finish = finish_pick,
      .retract = retract_pick},
     AGGREGATE("RANGE POSITION", "?i>I", TAKES_NULL | INTERNAL | WINDOW_ONLY, 0, step_position, finish_first),

@@ -12,10 +12,14 @@ static void add_elements(const Call *c, Texts *elements, Text array) {
     for (JsonCursor at = json_open(array); json_next(&at);) PUSH(c->arena, *elements, at.value);
 }
 
-static Texts elements_of(const Call *c, int index) {
+Texts call_elements(const Call *c, Text array) {
     Texts elements = {0};
-    add_elements(c, &elements, c->args[index].text);
+    add_elements(c, &elements, array);
     return elements;
+}
+
+static Texts elements_of(const Call *c, int index) {
+    return call_elements(c, c->args[index].text);
 }
 
 static int index_of(Texts elements, Text wanted) {
@@ -215,16 +219,16 @@ static const Function FUNCTIONS[] = {
     {"ARRAY_FLATTEN", "a>a", run_flatten},
     {"ARRAY_CONTAINS", "?a>b", run_position, TAKES_NULL, WHETHER},
     {"ARRAY_POSITION", "?a>I", run_position, TAKES_NULL},
-    {"ARRAY_COMPACT", "a>a", run_filter, 0, COMPACT},
-    {"ARRAY_DISTINCT", "a>a", run_filter, 0, DISTINCT},
-    {"ARRAY_REMOVE", "av>a", run_filter, 0, REMOVE},
-    {"ARRAY_REMOVE_AT", "ai>a", run_filter, 0, REMOVE_AT},
-    {"ARRAY_SLICE", "aii>a", run_filter, 0, SLICE},
-    {"ARRAY_INTERSECTION", "aa>a", run_filter, 0, INTERSECTION},
-    {"ARRAY_EXCEPT", "aa>a", run_filter, 0, EXCEPT},
+    {"ARRAY_COMPACT", "a>1", run_filter, 0, COMPACT},
+    {"ARRAY_DISTINCT", "a>1", run_filter, 0, DISTINCT},
+    {"ARRAY_REMOVE", "av>1", run_filter, 0, REMOVE},
+    {"ARRAY_REMOVE_AT", "ai>1", run_filter, 0, REMOVE_AT},
+    {"ARRAY_SLICE", "aii>1", run_filter, 0, SLICE},
+    {"ARRAY_INTERSECTION", "aa>1", run_filter, 0, INTERSECTION},
+    {"ARRAY_EXCEPT", "aa>1", run_filter, 0, EXCEPT},
     {"ARRAYS_OVERLAP", "aa>b", run_overlap},
-    {"ARRAY_SORT", "a[bb>a", run_sort},
-    {"ARRAY_REVERSE", "a>a", run_reverse},
+    {"ARRAY_SORT", "a[bb>1", run_sort},
+    {"ARRAY_REVERSE", "a>1", run_reverse},
     {"ARRAY_MIN", "a>v", run_extreme, 0, SMALLEST},
     {"ARRAY_MAX", "a>v", run_extreme, 0, LARGEST},
     {"ARRAY_TO_STRING", "as>s", run_join},

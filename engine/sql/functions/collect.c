@@ -1,6 +1,8 @@
 // Aggregates that keep their inputs.
+#include "base/decfloat.h"
 #include "sql/bind/binder.h"
 #include "value/json.h"
+#include "value/key.h"
 
 #include <math.h>
 
@@ -26,7 +28,7 @@ static bool finish_array(Call *c, Accumulator *state) {
     return give_array(c, (Texts){&joined, 1, 1});
 }
 
-static bool step_keep(Call *c, Accumulator *state) {
+bool step_keep(Call *c, Accumulator *state) {
     for (int i = 0; i < c->count; i++)
         PUSH(&state->arena, state->values, value_copy(&state->arena, call_type(c, i), c->args[i]));
     return true;
@@ -34,23 +36,98 @@ static bool step_keep(Call *c, Accumulator *state) {
 
 static bool finish_object(Call *c, Accumulator *state) {
     JsonMembers members = {0};
-    SCOPED_BUFFER(out);
     for (int i = 0; i < state->values.count; i += 2) {
         c->args = &state->values.items[i];
         PUSH(c->arena, members, (JsonMember){call_json(c, 0), call_json(c, 1)});
     }
-    return json_add_object(&out, members, c->job->error) && json_check_depth(text_in(&out), c->job->error) &&
-           give_buffer(c, &out);
+    return give_object(c, members);
 }
 
 static int compare_values(const void *a, const void *b, void *type) {
     return value_compare(*(Type *)type, a, b);
 }
 
+void values_sort(Value *values, int count, int width, Type type) {
+    if (count) qsort_r(values, (size_t)(count / width), (size_t)width * sizeof(Value), compare_values, &type);
+}
+
 static void sort_values(const Call *c, Accumulator *state) {
-    Type type = call_type(c, 0);
-    if (state->values.count)
-        qsort_r(state->values.items, (size_t)state->values.count, sizeof(Value), compare_values, &type);
+    values_sort(state->values.items, state->values.count, 1, call_type(c, 0));
+}
+
+// MIN_BY and MAX_BY with a count. Each key is kept before its value.
+static bool step_ranked(Call *c, Accumulator *state) {
+    enum { MOST_RANKED = 1000 };
+    if (c->args[2].null || c->args[2].n < 0 || c->args[2].n > MOST_RANKED)
+        return CALL_FAIL(c, "the count must be from 0 to %d", MOST_RANKED);
+    state->first = c->args[2];
+    for (int i = c->args[1].null ? 0 : 2; i--;)
+        PUSH(&state->arena, state->values, value_copy(&state->arena, call_type(c, i), c->args[i]));
+    return true;
+}
+
+static bool finish_ranked(Call *c, Accumulator *state) {
+    Texts elements = {0};
+    int count = state->values.count / 2;
+    values_sort(state->values.items, state->values.count, 2, call_type(c, 1));
+    for (int i = 0; i < MIN(count, state->first.n); i++) {
+        c->args = &state->values.items[2 * (c->tag == LARGEST ? count - 1 - i : i) + 1];
+        PUSH(c->arena, elements, call_json(c, 0));
+    }
+    return give_array(c, elements);
+}
+
+// Each element is kept as often as the array that has it most often.
+static bool finish_union(Call *c, Accumulator *state) {
+    SCOPED_MAP(kept); // an element, and which of its occurrences in one array it is
+    Texts elements = {0};
+    FOR_EACH (array, state->values) {
+        SCOPED_MAP(seen);
+        for (JsonCursor at = json_open(array->text); json_next(&at);) {
+            SCOPED_BUFFER(key);
+            key_add_json(&key, at.value);
+            int64_t **occurrences = (int64_t **)map_slot(&seen, text_in(&key));
+            if (!*occurrences) *occurrences = NEW(c->arena, int64_t);
+            ++**occurrences;
+            buffer_add(&key, *occurrences, sizeof **occurrences);
+            if (json_kind(at.value) != JSON_UNDEFINED && map_add(&kept, text_in(&key)))
+                PUSH(c->arena, elements, at.value);
+        }
+    }
+    return give_array(c, elements);
+}
+
+enum { SKEW = 3, KURTOSIS = 4 }; // the power of each
+
+// Of a sample, and for the kurtosis in excess of a normal distribution's.
+static bool finish_shape(Call *c, Accumulator *state) {
+    double n = state->values.count, mean = 0, squares = 0, powers = 0;
+    FOR_EACH (value, state->values) mean += value->real / n;
+    FOR_EACH (value, state->values) squares += pow(value->real - mean, 2), powers += pow(value->real - mean, c->tag);
+    if (n < c->tag || squares == 0) return give_null(c);
+    powers /= pow(squares / (n - 1), c->tag / 2.0);
+    return give_real(c, c->tag == SKEW
+                            ? n / ((n - 1) * (n - 2)) * powers
+                            : (n * (n + 1) / (n - 1) * powers - 3 * (n - 1) * (n - 1)) / ((n - 2) * (n - 3)));
+}
+
+enum { TOTAL, AVERAGE };
+
+static bool step_decfloat(Call *c, Accumulator *state) {
+    SCOPED_ARENA(arena);
+    Text sum = c->args[0].text;
+    if (state->count++ && !decfloat_add(&arena, text_in(&state->buffer), sum, &sum)) return number_overflow(c);
+    state->buffer.size = 0;
+    buffer_add(&state->buffer, sum.data, sum.size);
+    return true;
+}
+
+static bool finish_decfloat(Call *c, Accumulator *state) {
+    Text result;
+    if (!state->count) return give_null(c);
+    Text divisor = decfloat_from_decimal(c->arena, c->tag == AVERAGE ? state->count : 1, 0);
+    return decfloat_divide(c->arena, text_in(&state->buffer), divisor, &result) ? give_text(c, result)
+                                                                                : number_overflow(c);
 }
 
 enum { MODE, COUNT_DISTINCT, UNIQUE };
@@ -116,9 +193,17 @@ static const Function FUNCTIONS[] = {
     {"LISTAGG", "s[s>s", NULL, ORDERED, .step = step_list, .finish = finish_list},
     {"ARRAY_AGG,ARRAYAGG", "?>a", NULL, ORDERED, .step = step_array, .finish = finish_array},
     {"ARRAY_UNIQUE_AGG", "?>a", .tag = UNIQUE, .step = step_keep, .finish = finish_runs},
-    {"OBJECT_AGG", "s?>o", .step = step_keep, .finish = finish_object},
+    {"ARRAY_UNION_AGG", "a>a", .step = step_keep, .finish = finish_union},
+    {"MIN_BY", "?\?i>a", NULL, TAKES_NULL, SMALLEST, .step = step_ranked, .finish = finish_ranked},
+    {"MAX_BY", "?\?i>a", NULL, TAKES_NULL, LARGEST, .step = step_ranked, .finish = finish_ranked},
+    {"SKEW", "f>f", .tag = SKEW, .step = step_keep, .finish = finish_shape},
+    {"KURTOSIS", "f>f", .tag = KURTOSIS, .step = step_keep, .finish = finish_shape},
+    {"SUM", "D>D", .tag = TOTAL, .step = step_decfloat, .finish = finish_decfloat},
+    {"AVG", "D>D", .tag = AVERAGE, .step = step_decfloat, .finish = finish_decfloat},
+    {"OBJECT_AGG,OBJECTAGG", "s?>o", .step = step_keep, .finish = finish_object},
     {"MODE", "?>1", .tag = MODE, .step = step_keep, .finish = finish_runs},
-    {"APPROX_COUNT_DISTINCT,HLL", "?>I", .tag = COUNT_DISTINCT, .step = step_keep, .finish = finish_runs},
+    {"APPROX_COUNT_DISTINCT,APPROXIMATE_COUNT_DISTINCT,HLL", "?>I", .tag = COUNT_DISTINCT, .step = step_keep,
+     .finish = finish_runs},
     {"MEDIAN", "n>1", .resolve = resolve_interpolated, .step = step_keep, .finish = finish_median},
     {"MEDIAN", "f>f", .step = step_keep, .finish = finish_median},
     {"PERCENTILE_CONT", "fn>2", NULL, ORDERED, 0, resolve_interpolated, .step = step_percentile,

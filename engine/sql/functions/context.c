@@ -3,19 +3,22 @@
 #include "session/resolve.h"
 #include "session/sequence.h"
 #include "sql/bind/binder.h"
+#include "syntax/parse.h"
 
-enum { DATABASE, SCHEMA, ROLE, WAREHOUSE, USER, ACCOUNT, SESSION, VERSION };
+enum { DATABASE, SCHEMA, WAREHOUSE, USER, ACCOUNT, SESSION, VERSION, CLIENT, REGION, NOTHING };
 
 static bool run_current(Call *c) {
     const Session *session = c->job->session;
-    const int64_t ids[] = {
-        [DATABASE] = c->job->current.database, [SCHEMA] = c->job->current.schema, [ROLE] = session->current.role};
-    if (ONE_OF(c->tag, DATABASE, SCHEMA, ROLE)) {
+    const int64_t ids[] = {[DATABASE] = c->job->current.database, [SCHEMA] = c->job->current.schema};
+    if (ONE_OF(c->tag, DATABASE, SCHEMA)) {
         const Object *object = object_get(&c->job->catalog, ids[c->tag]);
         return give(c, value_string(object_is_alive(&c->job->catalog, object) ? object->name : NULL));
     }
     switch (c->tag) {
     case WAREHOUSE: return give(c, value_string(arena_text(c->arena, session->warehouse)));
+    case CLIENT: return give(c, value_string("firnfs " FIRNFS_VERSION));
+    case REGION: return give(c, value_string("LOCAL"));
+    case NOTHING: return give_null(c);
     case USER: return give(c, value_string(text_upper_ascii(c->arena, text_of(session->user))));
     case ACCOUNT: return give(c, value_string(object_name_of(&c->job->catalog, ACCOUNT_ID)));
     case SESSION: return give(c, value_string(arena_printf(c->arena, "%lld", (long long)session->id)));
@@ -23,10 +26,40 @@ static bool run_current(Call *c) {
     }
 }
 
-static bool run_role_in_session(Call *c) {
-    const Object *role =
-        object_find(&c->job->catalog, ACCOUNT_ID, KIND_ROLE, text_copy(c->arena, c->args[0].text).data, 0);
-    return give_int(c, role && ids_contain(access_roles(c->job, c->job->session->current.role), role->id));
+static bool run_schemas(Call *c) {
+    const Object *schema = object_get(&c->job->catalog, c->job->current.schema);
+    Text name = object_is_alive(&c->job->catalog, schema)
+                    ? json_of_text(c->arena, text_of(object_full_name(&c->job->catalog, schema)))
+                    : (Text){0};
+    return give_array(c, (Texts){&name, name.size > 0});
+}
+
+static bool run_statement(Call *c) {
+    return give(c, c->job->statement.size ? value_text(c->job->statement) : NULL_VALUE);
+}
+
+enum { OPEN_ONE, LAST_ONE };
+
+static bool run_transaction(Call *c) {
+    const Session *session = c->job->session;
+    int64_t id = c->tag == LAST_ONE ? session->last_transaction : session->transaction.id;
+    return give(c, value_string(id ? arena_printf(c->arena, "%lld", (long long)id) : NULL));
+}
+
+// In nanoseconds, of a table or of the tables beneath a view.
+static bool run_last_change(Call *c) {
+    Job *job = c->job;
+    Name name;
+    const Object *object =
+        parse_only_name(job->arena, c->args[0].text, &name, job->error) ? resolve_any(job, KIND_TABLE, name) : NULL;
+    TRY(object && access_require(job, object, "SELECT", NOWHERE));
+    if (object->kind == KIND_STREAM) return CALL_FAIL(c, "%s is a stream, not a table or a view", object->name);
+    const ViewHistory *view = object->kind == KIND_VIEW ? view_history(job, object) : NULL;
+    TRY(view || object->kind != KIND_VIEW);
+    IdList tables = view ? view->binder.plan.tables : (IdList){&(int64_t){object->id}, 1};
+    int64_t latest = object->created;
+    FOR_EACH (table, tables) latest = MAX(latest, mark_at(&job->catalog, *table, LATEST).time);
+    return give_int(c, latest);
 }
 
 static bool run_last_query_id(Call *c) {
@@ -99,13 +132,21 @@ static bool run_cancel_query(Call *c) {
 static const Function FUNCTIONS[] = {
     {"CURRENT_DATABASE", ">s", run_current, 0, DATABASE},
     {"CURRENT_SCHEMA", ">s", run_current, 0, SCHEMA},
-    {"CURRENT_ROLE", ">s", run_current, 0, ROLE},
+    {"CURRENT_SCHEMAS", ">s", run_schemas},
+    {"CURRENT_CLIENT", ">s", run_current, 0, CLIENT},
+    {"CURRENT_REGION", ">s", run_current, OF_READER, REGION},
+    {"CURRENT_ORGANIZATION_NAME", ">s", run_current, OF_READER, ACCOUNT},
+    {"INVOKER_SHARE", ">s", run_current, OF_READER, NOTHING},
+    {"CURRENT_STATEMENT", ">s", run_statement},
+    {"CURRENT_TRANSACTION", ">s", run_transaction, 0, OPEN_ONE},
+    {"LAST_TRANSACTION", ">s", run_transaction, 0, LAST_ONE},
+    {"SYSTEM$LAST_CHANGE_COMMIT_TIME", "s>i", run_last_change},
     {"CURRENT_WAREHOUSE", ">s", run_current, 0, WAREHOUSE},
-    {"CURRENT_USER", ">s", run_current, 0, USER},
-    {"CURRENT_ACCOUNT,CURRENT_ACCOUNT_NAME", ">s", run_current, 0, ACCOUNT},
+    {"CURRENT_USER", ">s", run_current, OF_READER, USER},
+    {"CURRENT_ACCOUNT,CURRENT_ACCOUNT_NAME", ">s", run_current, OF_READER, ACCOUNT},
     {"CURRENT_SESSION", ">s", run_current, 0, SESSION},
     {"CURRENT_VERSION", ">s", run_current, 0, VERSION},
-    {"IS_ROLE_IN_SESSION", "s>b", run_role_in_session},
+
     {"LAST_QUERY_ID", "[i>s", run_last_query_id},
     {"GETVARIABLE", "s>s", run_get_variable},
     {"SYSTEM$TYPEOF", "?>s", run_typeof, TAKES_NULL},

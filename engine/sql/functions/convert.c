@@ -3,12 +3,24 @@
 #include "value/json.h"
 #include "value/moment.h"
 
-enum { LENIENT = 0x100 }; // in a tag, beside the TypeKind: a value that does not convert gives NULL
+// In a tag, beside the TypeKind.
+enum {
+    LENIENT = 0x100, // a value that does not convert gives NULL
+    MAPPED = 0x200,  // the kind is that of TIMESTAMP_TYPE_MAPPING
+};
 
 static const char *format_parameter(Type type) {
-    return type.kind == TYPE_DATE   ? "DATE_INPUT_FORMAT"
+    return type.kind == TYPE_BINARY ? "BINARY_INPUT_FORMAT"
+           : type.kind == TYPE_DATE ? "DATE_INPUT_FORMAT"
            : type.kind == TYPE_TIME ? "TIME_INPUT_FORMAT"
                                     : "TIMESTAMP_INPUT_FORMAT";
+}
+
+static bool settle_century(Call *c, Moment *moment) {
+    if (!moment->has_short_year) return true;
+    int start = (int)session_parameter_int(c->job->session, "TWO_DIGIT_CENTURY_START");
+    moment->civil.year = start + (int)floor_modulo(moment->civil.year - start, 100);
+    return civil_is_valid(moment->civil);
 }
 
 static bool read_formatted(Call *c, Text format, Type *from) {
@@ -17,7 +29,8 @@ static bool read_formatted(Call *c, Text format, Type *from) {
     Moment moment;
     if (type_is_temporal(to)) {
         *from = to;
-        return (moment_parse_format(text, format, &moment) && moment_to_value(&moment, to, c->job->zone, c->result)) ||
+        return (moment_parse_format(text, format, &moment) && settle_century(c, &moment) &&
+                moment_to_value(&moment, to, c->job->zone, c->result)) ||
                CALL_FAIL(c, "cannot read '%s' as a %s with the format '%s'", EXCERPT(text), type_kind_name(to.kind),
                          EXCERPT(format));
     }
@@ -29,6 +42,18 @@ static bool read_formatted(Call *c, Text format, Type *from) {
     return number_unformat(&plain, format, text, c->job->error) && give_buffer(c, &plain);
 }
 
+static bool write_formatted(Call *c, Type *from) {
+    SCOPED_BUFFER(text);
+    if (!c->expr->cache) {
+        const char *model = session_output_format(c->job->session, c->job->arena, *from);
+        c->expr->cache = (void *)(model ? model : "");
+    }
+    if (!*(const char *)c->expr->cache) return true;
+    value_format(&text, c->expr->cache, *from, c->result, c->job->zone);
+    *from = type_of(TYPE_VARCHAR);
+    return give_buffer(c, &text);
+}
+
 static bool convert(Call *c) {
     Conversion with = call_conversion(c);
     Type from = call_type(c, 0), to = c->expr->type;
@@ -38,13 +63,15 @@ static bool convert(Call *c) {
         give(c, json_to_value(c->arena, c->result->text, &from));
     if (from.kind == TYPE_VARCHAR) {
         Text format = c->count > 1 && call_type(c, 1).kind == TYPE_VARCHAR ? c->args[1].text : text_of("AUTO");
-        if (c->count == 1 && type_is_temporal(to)) {
+        if (c->count == 1 && (type_is_temporal(to) || to.kind == TYPE_BINARY)) {
             if (!c->expr->cache)
                 c->expr->cache =
                     arena_text(c->job->arena, session_parameter(c->job->session, c->arena, format_parameter(to)));
             format = text_of(c->expr->cache);
         }
         if (!text_is(format, "AUTO")) TRY(read_formatted(c, format, &from));
+    } else if (to.kind == TYPE_VARCHAR && (type_is_temporal(from) || from.kind == TYPE_BINARY)) {
+        TRY(write_formatted(c, &from));
     } else if (from.kind == TYPE_NUMBER && type_is_timestamp(to) && c->count > 1) {
         if (c->args[1].n < 0 || c->args[1].n > 9) return CALL_FAIL(c, "the scale must be from 0 to 9");
         from.scale = (uint8_t)(from.scale + c->args[1].n);
@@ -52,13 +79,39 @@ static bool convert(Call *c) {
     return value_cast(&with, from, to, c->result);
 }
 
-static bool run_convert(Call *c) {
-    if (!(c->tag & LENIENT)) return convert(c);
+bool call_or_null(Call *c, bool (*run)(Call *call)) {
     Error ignored, *error = c->job->error;
     c->job->error = &ignored;
-    bool ok = convert(c);
+    bool ok = run(c);
     c->job->error = error;
     return ok || give_null(c);
+}
+
+static bool run_convert(Call *c) {
+    return c->tag & LENIENT ? call_or_null(c, convert) : convert(c);
+}
+
+enum { BY_POSITION, BY_NAME };
+
+// CAST with RENAME FIELDS or ADD FIELDS, between structured OBJECTs.
+static bool run_cast_fields(Call *c) {
+    Conversion with = call_conversion(c);
+    TypeMembers from = call_type(c, 0).detail->members, to = c->expr->type.detail->members;
+    JsonMembers members = {0};
+    if (c->tag == BY_POSITION && from.count != to.count)
+        return CALL_FAIL(c, "RENAME FIELDS needs as many keys as there were");
+    FOR_EACH (member, from)
+        if (c->tag == BY_NAME && !type_member(c->expr->type, text_of(member->name)))
+            return CALL_FAIL(c, "ADD FIELDS cannot drop the key %s", member->name);
+    for (int i = 0; i < to.count; i++) {
+        SCOPED_BUFFER(key);
+        Text value;
+        json_print_string(&key, text_of(to.items[i].name));
+        if (!json_member(c->args[0].text, text_of((c->tag == BY_NAME ? to : from).items[i].name), &value))
+            value = text_of("undefined");
+        PUSH(c->arena, members, (JsonMember){text_copy(c->arena, text_in(&key)), value});
+    }
+    return give_object(c, members) && value_structure(&with, c->expr->type, c->result);
 }
 
 bool resolve_precision(Binder *b, Expr *call, int first) {
@@ -83,7 +136,12 @@ bool resolve_precision(Binder *b, Expr *call, int first) {
 static bool resolve_convert(Binder *b, Expr *call) {
     Exprs *args = &call->args;
     Type from = args->items[0]->type;
-    call->type = type_of((TypeKind)(call->function->tag & ~LENIENT));
+    call->type = type_of((TypeKind)(call->function->tag & ~(LENIENT | MAPPED)));
+    if (call->function->tag & MAPPED) {
+        const char *mapped = session_parameter(b->job->session, b->arena, "TIMESTAMP_TYPE_MAPPING");
+        call->type.kind =
+            (TypeKind)(TYPE_TIMESTAMP_NTZ + word_index("TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ", text_of(mapped)));
+    }
     if (call->type.kind == TYPE_NUMBER) {
         int first = 1 + (args->count > 1 && args->items[1]->type.kind == TYPE_VARCHAR);
         TRY(resolve_precision(b, call, first));
@@ -104,20 +162,12 @@ static bool run_to_char(Call *c) {
     SCOPED_BUFFER(out);
     if (type.kind == TYPE_VARIANT) value = json_to_value(c->arena, value.text, &type);
     if (value.null) return give_null(c);
-    if (type.kind == TYPE_FLOAT) {
-        double_print(&out, value.real);
-        int scale = 12;
-        if (decimal_parse_exact(text_in(&out), &value.n, &scale) != DECIMAL_OK &&
-            decimal_parse(text_in(&out), scale, &value.n) != DECIMAL_OK)
-            return give_buffer(c, &out);
-        type = type_number(DECIMAL_DIGITS, scale);
-        out.size = 0;
-    }
+
     TRY(!type_is_temporal(type) || moment_format_check(format, c->job->error));
     if (type_is_temporal(type))
         moment_format(&out, format, type, &value, c->job->zone);
-    else if (type.kind == TYPE_NUMBER)
-        TRY(number_format(&out, format, value.n, type.scale, c->job->error));
+    else if (type_is_numeric(type) || type.kind == TYPE_DECFLOAT)
+        TRY(number_format(&out, format, value_to_text(c->arena, type, &value, NULL), c->job->error));
     else if (type.kind == TYPE_BINARY)
         TRY(binary_encode(c, format, value.text, &out));
     else
@@ -133,6 +183,10 @@ static bool run_to_char(Call *c) {
 static const Function FUNCTIONS[] = {
     {"CAST", "?>1", run_convert, .native = NATIVE_CAST},
     {"TRY_CAST", "?>1", run_convert, 0, LENIENT},
+    {"RENAME FIELDS", "?>1", run_cast_fields, INTERNAL, BY_POSITION},
+    {"ADD FIELDS", "?>1", run_cast_fields, INTERNAL, BY_NAME},
+    {"TO_DECFLOAT", "?[s>?", run_convert, 0, TYPE_DECFLOAT, resolve_convert},
+    {"TRY_TO_DECFLOAT", "?[s>?", run_convert, 0, TYPE_DECFLOAT | LENIENT, resolve_convert},
     {"TO_CHAR,TO_VARCHAR", "?[s>s", run_to_char},
     CONVERSION("TO_NUMBER,TO_DECIMAL,TO_NUMERIC", "TRY_TO_NUMBER,TRY_TO_DECIMAL,TRY_TO_NUMERIC", "[?*", TYPE_NUMBER),
     CONVERSION("TO_DOUBLE", "TRY_TO_DOUBLE", "[s", TYPE_FLOAT),
@@ -140,7 +194,8 @@ static const Function FUNCTIONS[] = {
     CONVERSION("TO_BINARY", "TRY_TO_BINARY", "[s", TYPE_BINARY),
     CONVERSION("TO_DATE,DATE", "TRY_TO_DATE", "[s", TYPE_DATE),
     CONVERSION("TO_TIME,TIME", "TRY_TO_TIME", "[s", TYPE_TIME),
-    CONVERSION("TO_TIMESTAMP,TO_TIMESTAMP_NTZ", "TRY_TO_TIMESTAMP,TRY_TO_TIMESTAMP_NTZ", "[?", TYPE_TIMESTAMP_NTZ),
+    CONVERSION("TO_TIMESTAMP", "TRY_TO_TIMESTAMP", "[?", TYPE_TIMESTAMP_NTZ | MAPPED),
+    CONVERSION("TO_TIMESTAMP_NTZ", "TRY_TO_TIMESTAMP_NTZ", "[?", TYPE_TIMESTAMP_NTZ),
     CONVERSION("TO_TIMESTAMP_LTZ", "TRY_TO_TIMESTAMP_LTZ", "[?", TYPE_TIMESTAMP_LTZ),
     CONVERSION("TO_TIMESTAMP_TZ", "TRY_TO_TIMESTAMP_TZ", "[?", TYPE_TIMESTAMP_TZ),
     {"TO_VARIANT", "?>?", run_convert, 0, TYPE_VARIANT, resolve_convert},

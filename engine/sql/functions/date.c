@@ -51,9 +51,18 @@ static bool give_local(Call *c, Int128 local, int index) {
     return give(c, value_from_local(type, local, c->args[index].offset, c->job->zone));
 }
 
-// Days since the week began. WEEK_START is read when the call is bound.
+// The parameters WEEK_START and WEEK_OF_YEAR_POLICY, as they were when the call was bound.
+typedef struct {
+    int start;
+    bool first_has_january_1;
+} Weeks;
+
+static const Weeks *weeks_of(const Call *c) {
+    return c->expr->cache;
+}
+
 static int days_into_week(const Call *c, int64_t day) {
-    return (weekday_of(day) + 7 - MAX(*(int *)c->expr->cache, 1)) % 7;
+    return (weekday_of(day) + 7 - MAX(weeks_of(c)->start, 1)) % 7;
 }
 
 enum { PART_IN_ARGUMENT = -1 }; // a tag, where no DatePart is
@@ -66,8 +75,9 @@ static bool resolve_part(Binder *b, Expr *call, DatePart most, DatePart *part) {
         if (function_takes_part(call->function, i)) *part = (DatePart)call->args.items[i]->value.n;
         if (type_is_temporal(call->args.items[i]->type)) type = call->args.items[i]->type;
     }
-    call->cache = NEW(b->arena, int);
-    *(int *)call->cache = (int)session_parameter_int(b->job->session, "WEEK_START");
+    Weeks *weeks = call->cache = NEW(b->arena, Weeks);
+    *weeks = (Weeks){(int)session_parameter_int(b->job->session, "WEEK_START"),
+                     session_parameter_int(b->job->session, "WEEK_OF_YEAR_POLICY")};
     bool of_time = *part >= PART_HOUR && *part <= PART_NANOSECOND;
     if (*part <= most && (type.kind != TYPE_TIME || of_time)) return true;
     return BIND_FAIL(b, call->at, "that date or time part does not suit %s of a %s",
@@ -86,8 +96,10 @@ static int week_of(const Call *c, int64_t day, bool iso, int *year) {
     // The fourth day of a week decides its year, which makes it ISO's when weeks start on Monday.
     int64_t middle = day - days_into_week(c, day) + 3;
     if (iso) return iso_week_of(day, year);
-    *year = civil_from_days(middle).year;
-    return (int)((middle - days_from_civil(*year, 1, 1)) / 7 + 1);
+    bool calendar = weeks_of(c)->first_has_january_1;
+    *year = civil_from_days(calendar ? day : middle).year;
+    int64_t first = days_from_civil(*year, 1, 1);
+    return (int)((calendar ? day - first + days_into_week(c, first) : middle - first) / 7 + 1);
 }
 
 static bool run_part(Call *c) {
@@ -112,7 +124,7 @@ static bool run_part(Call *c) {
     case PART_WEEK_ISO: return give_int(c, week_of(c, day, part == PART_WEEK_ISO, &year));
     case PART_YEAR_OF_WEEK:
     case PART_YEAR_OF_WEEK_ISO: week_of(c, day, part == PART_YEAR_OF_WEEK_ISO, &year); return give_int(c, year);
-    case PART_DAY_OF_WEEK: return give_int(c, *(int *)c->expr->cache ? days_into_week(c, day) + 1 : weekday_of(day));
+    case PART_DAY_OF_WEEK: return give_int(c, weeks_of(c)->start ? days_into_week(c, day) + 1 : weekday_of(day));
     case PART_DAY_OF_WEEK_ISO: return give_int(c, (weekday_of(day) + 6) % 7 + 1);
     case PART_DAY_OF_YEAR: return give_int(c, day - days_from_civil(civil.year, 1, 1) + 1);
     case PART_ZONE_HOUR: return give_int(c, offset / 3600);
@@ -344,10 +356,12 @@ static const Function FUNCTIONS[] = {
     {"PREVIOUS_DAY", "ts>d", run_nearest_day, 0, BACKWARD},
     {"DATE_FROM_PARTS,DATEFROMPARTS", "iii>d", run_from_parts, 0, DATE_PARTS},
     {"TIME_FROM_PARTS,TIMEFROMPARTS", "iii[i>T", run_from_parts},
-    {"TIMESTAMP_FROM_PARTS,TIMESTAMP_NTZ_FROM_PARTS,TIMESTAMPFROMPARTS", "iiiiii[i>t", run_from_parts, 0, DATE_PARTS},
-    {"TIMESTAMP_FROM_PARTS,TIMESTAMP_NTZ_FROM_PARTS", "dT>t", run_date_and_time},
-    {"TIMESTAMP_LTZ_FROM_PARTS", "iiiiii[i>l", run_from_parts, 0, DATE_PARTS},
-    {"TIMESTAMP_TZ_FROM_PARTS", "iiiiii[is>z", run_from_parts, 0, DATE_PARTS},
+    {"TIMESTAMP_FROM_PARTS,TIMESTAMP_NTZ_FROM_PARTS,TIMESTAMPFROMPARTS,TIMESTAMPNTZFROMPARTS", "iiiiii[i>t",
+     run_from_parts, 0, DATE_PARTS},
+    {"TIMESTAMP_FROM_PARTS,TIMESTAMP_NTZ_FROM_PARTS,TIMESTAMPFROMPARTS,TIMESTAMPNTZFROMPARTS", "dT>t",
+     run_date_and_time},
+    {"TIMESTAMP_LTZ_FROM_PARTS,TIMESTAMPLTZFROMPARTS", "iiiiii[i>l", run_from_parts, 0, DATE_PARTS},
+    {"TIMESTAMP_TZ_FROM_PARTS,TIMESTAMPTZFROMPARTS", "iiiiii[is>z", run_from_parts, 0, DATE_PARTS},
     {"CONVERT_TIMEZONE", "sz>z", run_convert_zone},
     {"CONVERT_TIMEZONE", "sst>t", run_convert_zone},
 };

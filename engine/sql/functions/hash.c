@@ -104,7 +104,7 @@ static bool find_encoding(Call *c, Text name, int *encoding) {
            CALL_FAIL(c, "the format of a binary value must be HEX, BASE64 or UTF-8, not '%s'", EXCERPT(name));
 }
 
-static bool check_utf8(Call *c, Text text) {
+bool call_check_utf8(Call *c, Text text) {
     return utf8_valid_prefix(text) == text.size || CALL_FAIL(c, "the bytes are not valid UTF-8");
 }
 
@@ -113,12 +113,8 @@ bool binary_encode(Call *c, Text format, Text bytes, Buffer *out) {
     TRY(find_encoding(c, format, &encoding));
     if (encoding == HEX) hex_print(out, bytes, true);
     if (encoding == UTF8) buffer_add(out, bytes.data, bytes.size);
-    if (encoding == BASE64) {
-        base64_encode_raw(buffer_reserve(out, BASE64_ENCODE_RAW_LENGTH(bytes.size)), bytes.size,
-                          (const uint8_t *)bytes.data);
-        out->size += BASE64_ENCODE_RAW_LENGTH(bytes.size);
-    }
-    return encoding != UTF8 || check_utf8(c, bytes);
+    if (encoding == BASE64) base64_print(out, bytes);
+    return encoding != UTF8 || call_check_utf8(c, bytes);
 }
 
 bool binary_decode(Call *c, Text format, Text text, Text *out) {
@@ -136,24 +132,48 @@ bool binary_decode(Call *c, Text format, Text text, Text *out) {
            CALL_FAIL(c, "'%s' is not a base64-encoded value", EXCERPT(text));
 }
 
+#define BASE64_SIGNS "+/=" // the characters for 62, 63 and padding, which an argument may replace
+
+static bool change_alphabet(Call *c, int index, bool to_usual, Text *text) {
+    Text given = call_text(c, index, "");
+    char signs[] = BASE64_SIGNS, *out = arena_bytes(c->arena, text->data, text->size);
+    memcpy(signs, given.data, MIN(given.size, 3));
+    bool valid = given.size <= 3 && signs[0] != signs[1] && signs[0] != signs[2] && signs[1] != signs[2];
+    for (int i = 0; i < 3; i++) valid &= signs[i] > ' ' && !is_letter(signs[i]) && !is_digit(signs[i]);
+    if (!valid) return CALL_FAIL(c, "the alphabet '%s' is not up to three different signs", EXCERPT(given));
+    const char *from = to_usual ? signs : BASE64_SIGNS, *to = to_usual ? BASE64_SIGNS : signs;
+    for (size_t i = 0; given.size && i < text->size; i++) {
+        const char *sign = memchr(from, out[i], 3);
+        out[i] = (char)(sign ? to[sign - from] : to_usual && memchr(to, out[i], 3) ? '?' : out[i]);
+    }
+    text->data = out;
+    return true;
+}
+
 static bool run_encode(Call *c) {
     SCOPED_BUFFER(out);
-    if (c->tag == HEX)
-        hex_print(&out, c->args[0].text, call_int(c, 1, 1));
-    else
-        TRY(binary_encode(c, text_of("BASE64"), c->args[0].text, &out));
+    if (c->tag == HEX) return hex_print(&out, c->args[0].text, call_int(c, 1, 1)), give_buffer(c, &out);
+    base64_print(&out, c->args[0].text);
+    Text rest = text_in(&out);
+    int64_t width = call_int(c, 1, 0);
+    if (width < 0) return CALL_FAIL(c, "the length of a line cannot be negative");
+    TRY(change_alphabet(c, 2, false, &rest));
+    for (out.size = 0; width && rest.size > (size_t)width; rest = text_from(rest, (size_t)width))
+        buffer_add(&out, rest.data, (size_t)width), buffer_char(&out, '\n');
+    buffer_add(&out, rest.data, rest.size);
     return give_buffer(c, &out);
 }
 
 static bool run_decode(Call *c) {
-    Text bytes;
-    bool ok = binary_decode(c, text_of(c->tag == HEX ? "HEX" : "BASE64"), c->args[0].text, &bytes) &&
-              (c->expr->type.kind == TYPE_BINARY || check_utf8(c, bytes));
+    Text bytes = c->args[0].text;
+    bool ok = (c->count < 2 || change_alphabet(c, 1, true, &bytes)) &&
+              binary_decode(c, text_of(c->tag == HEX ? "HEX" : "BASE64"), bytes, &bytes) &&
+              (c->expr->type.kind == TYPE_BINARY || call_check_utf8(c, bytes));
     return ok && give_text(c, bytes);
 }
 
 static bool run_try_decode(Call *c) {
-    return run_decode(c) || give_null(c);
+    return call_or_null(c, run_decode);
 }
 
 static bool give_uuid(Call *c, uint64_t high, uint64_t low, uint64_t version) {
@@ -201,10 +221,11 @@ static bool run_identity(Call *c) {
         {binary, "s" more ">x", run_digest, 0, tag}, {                                                                 \
         binary, "x" more ">x", run_digest, 0, tag                                                                      \
     }
-#define DECODER(name, tag)                                                                                             \
-    {name "_DECODE_STRING", "s>s", run_decode, 0, tag}, {name "_DECODE_BINARY", "s>x", run_decode, 0, tag},            \
-        {"TRY_" name "_DECODE_STRING", "s>s", run_try_decode, 0, tag}, {                                               \
-        "TRY_" name "_DECODE_BINARY", "s>x", run_try_decode, 0, tag                                                    \
+#define DECODER(name, more, tag)                                                                                       \
+    {name "_DECODE_STRING", "s" more ">s", run_decode, 0, tag},                                                        \
+        {name "_DECODE_BINARY", "s" more ">x", run_decode, 0, tag},                                                    \
+        {"TRY_" name "_DECODE_STRING", "s" more ">s", run_try_decode, 0, tag}, {                                       \
+        "TRY_" name "_DECODE_BINARY", "s" more ">x", run_try_decode, 0, tag                                            \
     }
 
 static const Function FUNCTIONS[] = {
@@ -213,13 +234,15 @@ static const Function FUNCTIONS[] = {
     DIGEST("SHA2,SHA2_HEX", "SHA2_BINARY", "[i", SHA2),
     {"MD5_NUMBER_UPPER64", "s>i", run_md5_half},
     {"MD5_NUMBER_LOWER64", "s>i", run_md5_half, 0, LOWER_HALF},
+    {"MD5_NUMBER_UPPER64", "x>i", run_md5_half},
+    {"MD5_NUMBER_LOWER64", "x>i", run_md5_half, 0, LOWER_HALF},
     {"HASH", "?*>i", run_hash, TAKES_NULL},
     {"HEX_ENCODE", "s[i>s", run_encode, 0, HEX},
     {"HEX_ENCODE", "x[i>s", run_encode, 0, HEX},
-    {"BASE64_ENCODE", "s>s", run_encode, 0, BASE64},
-    {"BASE64_ENCODE", "x>s", run_encode, 0, BASE64},
-    DECODER("HEX", HEX),
-    DECODER("BASE64", BASE64),
+    {"BASE64_ENCODE", "s[is>s", run_encode, 0, BASE64},
+    {"BASE64_ENCODE", "x[is>s", run_encode, 0, BASE64},
+    DECODER("HEX", "", HEX),
+    DECODER("BASE64", "[s", BASE64),
     {"UUID_STRING", ">s", run_random_uuid, VOLATILE},
     {"UUID_STRING", "ss>s", run_named_uuid},
     {"ROW ID", "ii>s", run_row_id, INTERNAL},

@@ -17,7 +17,12 @@ enum { STRICT, LENIENT, CHECK };
 static bool run_parse(Call *c) {
     Text json = text_of("undefined");
     Error problem;
-    bool ok = !text_trim(c->args[0].text).size || json_parse(c->arena, c->args[0].text, &json, &problem);
+    Text letters = call_text(c, 1, "s");
+    if (!letters.size || strspn(text_copy(c->arena, letters).data, "ds") < letters.size)
+        return CALL_FAIL(c, "the parameters are d, which allows duplicate keys, and s, not '%s'", EXCERPT(letters));
+    bool ok = !text_trim(c->args[0].text).size ||
+              (letters.data[letters.size - 1] == 'd' ? json_parse_keeping_last : json_parse)(c->arena, c->args[0].text,
+                                                                                             &json, &problem);
     if (c->tag == CHECK) return ok ? give_null(c) : give(c, value_string(arena_text(c->arena, problem.message)));
     if (ok) return give_json(c, json);
     if (c->tag == LENIENT) return give_null(c);
@@ -29,8 +34,23 @@ static bool run_to_json(Call *c) {
     return give_text(c, value_to_text(c->arena, call_type(c, 0), &c->args[0], NULL));
 }
 
+enum { ONE_STEP, PATH };
+
+// A part of a structured value has its declared type.
+static bool resolve_part(Binder *b, Expr *call, Type whole) {
+    Expr **key = &call->args.items[1];
+    if (whole.detail->kind == DETAIL_MAP) TRY(*key = expr_cast(b, *key, type_of(TYPE_VARCHAR)));
+    if (whole.detail->kind != DETAIL_OBJECT) return call->type = type_element(whole).type, true;
+    bool named = (*key)->kind == EXPR_CONSTANT && (*key)->type.kind == TYPE_VARCHAR && !(*key)->value.null;
+    const TypeMember *member = named ? type_member(whole, (*key)->value.text) : NULL;
+    if (!member)
+        return BIND_FAIL(b, call->at, "a key of %s must be a constant that is one of its own", TYPE_NAME(whole));
+    return call->type = member->type, true;
+}
+
 static bool resolve_get(Binder *b, Expr *call) {
     Type type = call->args.items[0]->type;
+    if (type_is_structured(type) && call->function->tag == ONE_STEP) return resolve_part(b, call, type);
     return type_is_json(type) || type.kind == TYPE_NULL ||
            BIND_FAIL(b, call->at, "a path needs a VARIANT, OBJECT or ARRAY, not a %s (use PARSE_JSON on text)",
                      type_kind_name(type.kind));
@@ -45,7 +65,9 @@ static bool run_get(Call *c) {
                       ? json_member(c->args[0].text, key.text, &found)
                       : type.kind == TYPE_NUMBER && decimal_rescale(key.n, type.scale, 0, ROUND_HALF_AWAY, &key.n) &&
                             json_element(c->args[0].text, (int64_t)MIN(key.n, INT32_MAX), &found);
-    return exists ? give_json(c, found) : give_null(c);
+    Conversion with = call_conversion(c);
+    return exists ? give_json(c, found) && value_cast(&with, type_of(TYPE_VARIANT), c->expr->type, c->result)
+                  : give_null(c);
 }
 
 static bool run_get_ignore_case(Call *c) {
@@ -96,17 +118,10 @@ static bool run_extract_path_text(Call *c) {
 }
 
 static bool run_typeof(Call *c) {
-    Type type;
-    json_to_value(c->arena, c->args[0].text, &type);
-    const char *name = type.kind == TYPE_NULL     ? "NULL_VALUE"
-                       : type.kind == TYPE_FLOAT  ? "DOUBLE"
-                       : type.kind != TYPE_NUMBER ? type_kind_name(type.kind)
-                       : type.scale               ? "DECIMAL"
-                                                  : "INTEGER";
-    return give(c, value_string(name));
+    return give(c, value_string(json_type_name(c->arena, c->args[0].text)));
 }
 
-enum { WHOLE_NUMBER = TYPE_ARRAY + 1 };
+enum { WHOLE_NUMBER = -1 };
 
 static bool holds(const Call *c, Type *type) {
     json_to_value(c->arena, c->args[0].text, type);
@@ -133,7 +148,7 @@ static bool run_strip_null(Call *c) {
     return json_kind(c->args[0].text) == JSON_NULL ? give_null(c) : give(c, c->args[0]);
 }
 
-static bool give_object(Call *c, JsonMembers members) {
+bool give_object(Call *c, JsonMembers members) {
     SCOPED_BUFFER(out);
     return json_add_object(&out, members, c->job->error) && json_check_depth(text_in(&out), c->job->error) &&
            give_buffer(c, &out);
@@ -212,13 +227,13 @@ static bool run_arrays_to_object(Call *c) {
     }
 
 static const Function FUNCTIONS[] = {
-    {"PARSE_JSON", "s>v", run_parse, 0, STRICT},
-    {"TRY_PARSE_JSON", "s>v", run_parse, 0, LENIENT},
+    {"PARSE_JSON", "s[s>v", run_parse, 0, STRICT},
+    {"TRY_PARSE_JSON", "s[s>v", run_parse, 0, LENIENT},
     {"CHECK_JSON", "s>s", run_parse, 0, CHECK},
     {"TO_JSON", "v>s", run_to_json},
     {"GET", "?\?>v", run_get, .resolve = resolve_get},
     {"GET_IGNORE_CASE", "vs>v", run_get_ignore_case},
-    {"GET_PATH", "?s>v", run_get_path, .resolve = resolve_get},
+    {"GET_PATH", "?s>v", run_get_path, .tag = PATH, .resolve = resolve_get},
     {"JSON_EXTRACT_PATH_TEXT", "ss>s", run_extract_path_text},
     {"TYPEOF", "v>s", run_typeof},
     {"IS_NULL_VALUE", "v>b", run_is, 0, TYPE_NULL},

@@ -12,11 +12,14 @@ bool number_overflow(Call *c) {
     return false;
 }
 
-static bool divided_by_zero(Call *c) {
-    if (c->tag == DIVIDE_OR_ZERO) return give_int(c, 0);
+bool number_divided_by_zero(Call *c) {
     error_set(c->job->error, EINVAL, NOWHERE, "Division by zero");
     c->job->error->sql_code = SQL_DIVISION_BY_ZERO;
     return false;
+}
+
+static bool divided_by_zero(Call *c) {
+    return c->tag == DIVIDE_OR_ZERO ? give_int(c, 0) : number_divided_by_zero(c);
 }
 
 static bool resolve_arithmetic(Binder *b, Expr *call) {
@@ -97,14 +100,16 @@ static bool resolve_round(Binder *b, Expr *call) {
     return true;
 }
 
+bool call_rounding(Call *c, Rounding *out) {
+    int mode = word_index("HALF_AWAY_FROM_ZERO HALF_TO_EVEN", call_text(c, 2, "HALF_AWAY_FROM_ZERO"));
+    *out = mode > 0 ? ROUND_HALF_EVEN : (Rounding)c->tag;
+    return mode >= 0 || CALL_FAIL(c, "the rounding mode must be HALF_AWAY_FROM_ZERO or HALF_TO_EVEN");
+}
+
 static bool round_to(Call *c, Int128 n, int scale, int result_scale, Int128 *out) {
     int digits = (int)MIN(MAX(call_int(c, 1, 0), -DECIMAL_DIGITS), scale);
-    Rounding rounding = (Rounding)c->tag;
-    if (c->count > 2) {
-        int mode = word_index("HALF_AWAY_FROM_ZERO HALF_TO_EVEN", c->args[2].text);
-        if (mode < 0) return CALL_FAIL(c, "the rounding mode must be HALF_AWAY_FROM_ZERO or HALF_TO_EVEN");
-        rounding = mode ? ROUND_HALF_EVEN : ROUND_HALF_AWAY;
-    }
+    Rounding rounding;
+    TRY(call_rounding(c, &rounding));
     return (decimal_rescale(n, scale, digits, rounding, &n) &&
             decimal_rescale(n, digits, result_scale, rounding, out)) ||
            number_overflow(c);
@@ -214,6 +219,37 @@ static bool run_bits(Call *c) {
     return decimal_fits(result, DECIMAL_DIGITS) ? give_int(c, result) : number_overflow(c);
 }
 
+// The shorter value gets zero bytes on the side that the third argument names.
+static bool run_binary_bits(Call *c) {
+    Text x = c->args[0].text, y = c->args[c->tag != BIT_NOT].text;
+    int side = word_index("LEFT RIGHT", call_text(c, 2, x.size == y.size ? "LEFT" : ""));
+    if (side < 0) return CALL_FAIL(c, "binary values of different lengths need 'LEFT' or 'RIGHT', the side to pad");
+    size_t size = MAX(x.size, y.size);
+    char *out = arena_alloc(c->arena, size + 1), *other = arena_alloc(c->arena, size + 1);
+    memcpy(out + (side ? 0 : size - x.size), x.data, x.size);
+    memcpy(other + (side ? 0 : size - y.size), y.data, y.size);
+    for (size_t i = 0; i < size; i++)
+        out[i] = (char)(c->tag == BIT_AND   ? out[i] & other[i]
+                        : c->tag == BIT_OR  ? out[i] | other[i]
+                        : c->tag == BIT_XOR ? out[i] ^ other[i]
+                                            : ~out[i]);
+    return give_text(c, (Text){out, size});
+}
+
+// The value keeps its length.
+static bool run_binary_shift(Call *c) {
+    Text x = c->args[0].text;
+    int64_t by = call_int(c, 1, 0), bits = (int64_t)x.size * 8;
+    if (by < 0) return CALL_FAIL(c, "a shift cannot be negative");
+    unsigned char *out = arena_alloc(c->arena, x.size + 1);
+    for (int64_t bit = 0; bit < bits; bit++) {
+        int64_t from = c->tag == SHIFT_LEFT ? bit + by : bit - by;
+        if (from >= 0 && from < bits && x.data[from / 8] & 0x80 >> from % 8)
+            out[bit / 8] |= (unsigned char)(0x80 >> bit % 8);
+    }
+    return give_text(c, (Text){(char *)out, x.size});
+}
+
 static bool run_get_bit(Call *c) {
     Int128 place = c->args[1].n;
     return place >= 0 && place <= 127 ? give_int(c, (c->args[0].n >> place) & 1)
@@ -284,13 +320,47 @@ static bool run_normal(Call *c) {
     return give_real(c, c->args[0].real + c->args[1].real * sqrt(-2 * log(u)) * cos(2 * M_PI * v));
 }
 
+// The call keeps the running totals of the weights, so that each draw is a binary search.
+static bool resolve_zipf(Binder *b, Expr *call) {
+    enum { MOST_ELEMENTS = 16777215 };
+    const Expr *exponent = call->args.items[0], *count = call->args.items[1];
+    TRY(require_constant(b, exponent, "the exponent of ZIPF") && require_constant(b, count, "the size of ZIPF"));
+    if (exponent->value.null || count->value.null || count->value.n < 1 || count->value.n > MOST_ELEMENTS)
+        return BIND_FAIL(b, call->at, "ZIPF takes an exponent, and from 1 to %d elements", MOST_ELEMENTS);
+    double *totals = call->cache = NEW_ARRAY(b->arena, double, count->value.n), total = 0;
+    for (int i = 0; i < count->value.n; i++) totals[i] = total += pow(i + 1, -exponent->value.real);
+    return true;
+}
+
+static bool run_zipf(Call *c) {
+    const double *totals = c->expr->cache;
+    uint64_t state = (uint64_t)c->args[2].n;
+    int64_t low = 0, high = (int64_t)c->args[1].n - 1;
+    for (double draw = ldexp((double)(random_next(&state) >> 11), -53) * totals[high]; low < high;) {
+        int64_t middle = (low + high) / 2;
+        if (totals[middle] > draw)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return give_int(c, low + 1);
+}
+
+#define BITWISE(names, tag)                                                                                            \
+    {names, "ii>i", run_bits, 0, tag}, {                                                                               \
+        names, "xx[s>x", run_binary_bits, 0, tag                                                                       \
+    }
+#define SHIFT(names, tag)                                                                                              \
+    {names, "ii>i", run_bits, 0, tag}, {                                                                               \
+        names, "xi>x", run_binary_shift, 0, tag                                                                        \
+    }
 #define ARITHMETIC(names, operation, native)                                                                           \
     {names, "nn>i", run_exact, 0, operation, resolve_arithmetic, native}, {                                            \
         names, "ff>f", run_approximate, 0, operation                                                                   \
     }
-#define ROUNDING(names, more, rounding)                                                                                \
-    {names, "n[i" more ">1", run_round, 0, rounding, resolve_round}, {                                                 \
-        names, "f[i" more ">f", run_round_real, 0, rounding                                                            \
+#define ROUNDING(names, rounding)                                                                                      \
+    {names, "n[i>1", run_round, 0, rounding, resolve_round}, {                                                         \
+        names, "f[i>f", run_round_real, 0, rounding                                                                    \
     }
 #define MATHEMATICAL(name, function)                                                                                   \
     { #name, "f>f", run_mathematics, 0, MATH_##name }
@@ -312,10 +382,11 @@ static const Function FUNCTIONS[] = {
     {"ABS", "f>f", run_sign, 0, ABSOLUTE},
     {"SIGN", "n>I", run_sign, 0, SIGN},
     {"SIGN", "f>f", run_sign, 0, SIGN},
-    ROUNDING("ROUND", "s", ROUND_HALF_AWAY),
-    ROUNDING("FLOOR", "", ROUND_FLOOR),
-    ROUNDING("CEIL", "", ROUND_CEILING),
-    ROUNDING("TRUNC,TRUNCATE", "", ROUND_DOWN),
+    {"ROUND", "n[is>1", run_round, 0, ROUND_HALF_AWAY, resolve_round, .parameters = "EXPR SCALE ROUNDING_MODE"},
+    {"ROUND", "f[is>f", run_round_real, 0, ROUND_HALF_AWAY},
+    ROUNDING("FLOOR", ROUND_FLOOR),
+    ROUNDING("CEIL", ROUND_CEILING),
+    ROUNDING("TRUNC,TRUNCATE", ROUND_DOWN),
     EACH_MATHEMATICAL(MATHEMATICAL),
     {"HAVERSINE", "ffff>f", run_haversine},
     {"REGR_VALX", "ff>f", run_of_pair, 0, PAIR_X},
@@ -325,12 +396,13 @@ static const Function FUNCTIONS[] = {
     {"ATAN2", "ff>f", run_atan2},
     {"PI", ">f", run_pi},
     {"FACTORIAL", "i>i", run_factorial},
-    {"BITAND", "ii>i", run_bits, 0, BIT_AND},
-    {"BITOR", "ii>i", run_bits, 0, BIT_OR},
-    {"BITXOR", "ii>i", run_bits, 0, BIT_XOR},
-    {"BITNOT", "i>i", run_bits, 0, BIT_NOT},
-    {"BITSHIFTLEFT", "ii>i", run_bits, 0, SHIFT_LEFT},
-    {"BITSHIFTRIGHT", "ii>i", run_bits, 0, SHIFT_RIGHT},
+    BITWISE("BITAND,BIT_AND", BIT_AND),
+    BITWISE("BITOR,BIT_OR", BIT_OR),
+    BITWISE("BITXOR,BIT_XOR", BIT_XOR),
+    {"BITNOT,BIT_NOT", "i>i", run_bits, 0, BIT_NOT},
+    {"BITNOT,BIT_NOT", "x>x", run_binary_bits, 0, BIT_NOT},
+    SHIFT("BITSHIFTLEFT,BIT_SHIFTLEFT", SHIFT_LEFT),
+    SHIFT("BITSHIFTRIGHT,BIT_SHIFTRIGHT", SHIFT_RIGHT),
     {"GETBIT", "ii>I", run_get_bit},
     {"WIDTH_BUCKET", "fffi>i", run_width_bucket},
     {"RANDOM", "[i>i", run_random, VOLATILE, 0, resolve_generator},
@@ -340,6 +412,7 @@ static const Function FUNCTIONS[] = {
     {"SEQ8", "[i>I", run_sequence, VOLATILE, sizeof(int64_t), resolve_generator},
     {"UNIFORM", "cci>c", run_uniform, 0, 0, resolve_uniform},
     {"NORMAL", "ffi>f", run_normal},
+    {"ZIPF", "fii>I", run_zipf, .resolve = resolve_zipf},
 };
 
 FUNCTION_FAMILY(NUMBER_FUNCTIONS, "Numbers", FUNCTIONS);

@@ -10,8 +10,13 @@ static bool run_like(Call *c) {
     if (c->count > 2 && utf8_length(escape) != 1) return CALL_FAIL(c, "the ESCAPE of LIKE must be one character");
     enum { MILLIONS = 50 };
     int64_t steps = MILLIONS * 1000000LL + 2 * (int64_t)c->args[0].text.size;
-    bool found = text_like_within(c->args[0].text, c->args[1].text, escape.size ? utf8_take(&escape) : -1,
-                                  c->tag == IGNORES_CASE, &steps);
+    Text text = c->args[0].text, pattern = c->args[1].text;
+    int32_t mark = escape.size ? utf8_take(&escape) : -1;
+    const Collation *collation = call_collation(c);
+    if (collation && c->tag == IGNORES_CASE)
+        text = utf8_change_case(c->arena, text, false), pattern = utf8_change_case(c->arena, pattern, false);
+    bool found = collation ? collation_like(collation, text, pattern, mark, &steps)
+                           : text_like_within(text, pattern, mark, c->tag == IGNORES_CASE, &steps);
     return steps ? give_int(c, found)
                  : CALL_FAIL(c, "the pattern needs more than the limit of %d million steps", MILLIONS);
 }
@@ -169,12 +174,12 @@ static bool run_replace(Call *c) {
 static const Function FUNCTIONS[] = {
     {"LIKE", "ss[s>b", run_like, NEVER_FAILS},
     {"ILIKE", "ss[s>b", run_like, NEVER_FAILS, IGNORES_CASE},
-    {"REGEXP_LIKE,RLIKE", "ss[s>b", run_matches, .resolve = resolve_regex},
-    {"REGEXP_COUNT", "ss[is>I", run_count, .resolve = resolve_regex},
-    {"REGEXP_SUBSTR", "ss[iisi>1", run_substring, .resolve = resolve_regex},
-    {"REGEXP_SUBSTR_ALL,REGEXP_EXTRACT_ALL", "ss[iisi>a", run_substrings, .resolve = resolve_regex},
-    {"REGEXP_INSTR", "ss[iiisi>I", run_instr, .resolve = resolve_regex},
-    {"REGEXP_REPLACE", "ss[siis>s", run_replace, .resolve = resolve_regex},
+    {"REGEXP_LIKE,RLIKE,REGEXP", "ss[s>b", run_matches, NO_COLLATION, .resolve = resolve_regex},
+    {"REGEXP_COUNT", "ss[is>I", run_count, NO_COLLATION, .resolve = resolve_regex},
+    {"REGEXP_SUBSTR", "ss[iisi>1", run_substring, NO_COLLATION, .resolve = resolve_regex},
+    {"REGEXP_SUBSTR_ALL,REGEXP_EXTRACT_ALL", "ss[iisi>a", run_substrings, NO_COLLATION, .resolve = resolve_regex},
+    {"REGEXP_INSTR", "ss[iiisi>I", run_instr, NO_COLLATION, .resolve = resolve_regex},
+    {"REGEXP_REPLACE", "ss[siis>s", run_replace, NO_COLLATION, .resolve = resolve_regex},
 };
 
 FUNCTION_FAMILY(PATTERN_FUNCTIONS, "Patterns", FUNCTIONS);

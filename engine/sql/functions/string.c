@@ -151,9 +151,9 @@ static bool run_reverse(Call *c) {
 static bool run_replace(Call *c) {
     Text rest = c->args[0].text, old = c->args[1].text;
     SCOPED_BUFFER(out);
-    for (const char *at; old.size && (at = find(rest, old));
-         rest = text_from(rest, (size_t)(at - rest.data) + old.size)) {
-        add(&out, (Text){rest.data, (size_t)(at - rest.data)});
+    for (Text found; (found = collation_find(call_collation(c), rest, old)).data && found.size;
+         rest = text_from(rest, (size_t)(found.data - rest.data) + found.size)) {
+        add(&out, (Text){rest.data, (size_t)(found.data - rest.data)});
         add(&out, call_text(c, 2, ""));
         TRY(call_check_size(c, out.size));
     }
@@ -188,15 +188,18 @@ static bool run_position(Call *c) {
     Text text = c->args[1].text;
     int64_t skip = MAX(call_int(c, 2, 1) - 1, 0);
     const char *at =
-        skip > length_of(c, text) ? NULL : find(text_from(text, offset_of(c, text, skip)), c->args[0].text);
+        skip > length_of(c, text)
+            ? NULL
+            : collation_find(call_collation(c), text_from(text, offset_of(c, text, skip)), c->args[0].text).data;
     return give_int(c, at ? length_of(c, (Text){text.data, (size_t)(at - text.data)}) + 1 : 0);
 }
 
 static bool run_contains(Call *c) {
-    Text text = c->args[0].text, wanted = c->args[1].text;
-    if (c->tag == ANYWHERE || text.size < wanted.size) return give_int(c, find(text, wanted) != NULL);
-    return give_int(
-        c, text_equal((Text){text.data + (c->tag == LEFT ? 0 : text.size - wanted.size), wanted.size}, wanted));
+    const Collation *collation = call_collation(c);
+    Text text = collation_trim(collation, c->args[0].text), wanted = collation_trim(collation, c->args[1].text);
+    return give_int(c, c->tag == ANYWHERE ? collation_find(collation, text, wanted).data != NULL
+                       : c->tag == LEFT   ? collation_take(collation, &text, wanted)
+                                          : collation_ends_with(collation, text, wanted));
 }
 
 Texts text_split(Arena *arena, Text text, Text separator, bool tokens) {
@@ -218,8 +221,21 @@ Texts text_split(Arena *arena, Text text, Text separator, bool tokens) {
 
 enum { AT_WHOLE_SEPARATOR, AT_ANY_CHARACTER };
 
+static Texts parts_of(const Call *c) {
+    const Collation *collation = call_collation(c);
+    Text rest = c->args[0].text, separator = call_text(c, 1, " ");
+    if (!collation) return text_split(c->arena, rest, separator, c->tag == AT_ANY_CHARACTER);
+    Texts parts = {0};
+    for (Text found; (found = collation_find(collation, rest, separator)).data && found.size;) {
+        PUSH(c->arena, parts, (Text){rest.data, (size_t)(found.data - rest.data)});
+        rest = text_from(rest, (size_t)(found.data - rest.data) + found.size);
+    }
+    PUSH(c->arena, parts, rest);
+    return parts;
+}
+
 static bool run_split_part(Call *c) {
-    Texts parts = text_split(c->arena, c->args[0].text, call_text(c, 1, " "), c->tag == AT_ANY_CHARACTER);
+    Texts parts = parts_of(c);
     int64_t n = call_int(c, 2, 1);
     if (c->tag == AT_ANY_CHARACTER && n < 1) return CALL_FAIL(c, "the part number of STRTOK must be at least 1");
     int64_t index = n < 0 ? parts.count + n : MAX(n - 1, 0);
@@ -229,7 +245,7 @@ static bool run_split_part(Call *c) {
 }
 
 static bool run_split(Call *c) {
-    Texts parts = text_split(c->arena, c->args[0].text, call_text(c, 1, " "), c->tag == AT_ANY_CHARACTER);
+    Texts parts = parts_of(c);
     SCOPED_BUFFER(out);
     buffer_char(&out, '[');
     FOR_EACH (part, parts) {
@@ -256,45 +272,11 @@ static bool run_character(Call *c) {
     return give_buffer(c, &out);
 }
 
-static bool run_edit_distance(Call *c) {
-    Text a = c->args[0].text, b = c->args[1].text;
-    size_t width = utf8_length(b), *row = NEW_ARRAY(c->arena, size_t, width + 1);
-    for (size_t j = 0; j <= width; j++) row[j] = j;
-    while (a.size) {
-        int32_t x = utf8_take(&a);
-        size_t diagonal = row[0]++;
-        Text rest = b;
-        for (size_t j = 1; j <= width; j++) {
-            size_t changed = diagonal + (utf8_take(&rest) != x), moved = MIN(row[j], row[j - 1]) + 1;
-            diagonal = row[j];
-            row[j] = MIN(changed, moved);
-        }
-        TRY(job_check(c->job));
-    }
-    int64_t most = MAX(call_int(c, 2, INT32_MAX), 0);
-    return give_int(c, MIN((int64_t)row[width], most));
-}
-
-static bool run_soundex(Call *c) {
-    static const char digits[] = "0123012-02245501262301-202";
-    char code[] = "0000", previous = 0;
-    Text text = c->args[0].text;
-    for (size_t i = 0, size = 0; i < text.size && size < 4; i++) {
-        if (!is_letter(text.data[i])) continue;
-        char digit = digits[ascii_upper(text.data[i]) - 'A'];
-        if (!size)
-            code[size++] = text.data[i];
-        else if (digit > '0' && digit != previous)
-            code[size++] = digit;
-        if (digit != '-') previous = digit;
-    }
-    return give_text(c, text_copy(c->arena, text_of(code)));
-}
-
 static const Function FUNCTIONS[] = {
     {"CONCAT,||", "s*>s", run_concat},
     {"CONCAT,||", "x*>x", run_concat},
     {"CONCAT_WS", "ss*>s", run_concat, 0, WITH_SEPARATOR},
+    {"CONCAT_WS", "xx*>x", run_concat, 0, WITH_SEPARATOR},
     {"LENGTH,LEN,CHAR_LENGTH,CHARACTER_LENGTH", "s>I", run_length, NEVER_FAILS},
     {"LENGTH,LEN", "x>I", run_length, NEVER_FAILS},
     {"RTRIMMED_LENGTH", "s>I", run_trimmed_length},
@@ -316,6 +298,8 @@ static const Function FUNCTIONS[] = {
     {"RIGHT", "xi>1", run_end, 0, RIGHT},
     {"LPAD", "si[s>s", run_pad, 0, LEFT},
     {"RPAD", "si[s>s", run_pad, 0, RIGHT},
+    {"LPAD", "xix>x", run_pad, 0, LEFT},
+    {"RPAD", "xix>x", run_pad, 0, RIGHT},
     {"REPEAT", "si>s", run_repeat},
     {"SPACE", "i>s", run_repeat},
     {"RANDSTR", "ii>s", run_random_string},
@@ -324,20 +308,23 @@ static const Function FUNCTIONS[] = {
     {"REPLACE", "ss[s>s", run_replace},
     {"TRANSLATE", "sss>1", run_translate},
     {"INSERT", "siis>s", run_insert},
+    {"INSERT", "xiix>x", run_insert},
     {"POSITION,CHARINDEX", "ss[i>I", run_position},
     {"POSITION,CHARINDEX", "xx[i>I", run_position},
     {"CONTAINS", "ss>b", run_contains},
     {"STARTSWITH", "ss>b", run_contains, 0, LEFT},
     {"ENDSWITH", "ss>b", run_contains, 0, RIGHT},
+    {"CONTAINS", "xx>b", run_contains},
+    {"STARTSWITH", "xx>b", run_contains, 0, LEFT},
+    {"ENDSWITH", "xx>b", run_contains, 0, RIGHT},
     {"SPLIT_PART", "ssi>1", run_split_part},
-    {"STRTOK", "s[si>1", run_split_part, 0, AT_ANY_CHARACTER},
+    {"STRTOK", "s[si>1", run_split_part, NO_COLLATION, AT_ANY_CHARACTER},
     {"SPLIT", "ss>a", run_split},
-    {"STRTOK_TO_ARRAY", "s[s>a", run_split, 0, AT_ANY_CHARACTER},
+    {"STRTOK_TO_ARRAY", "s[s>a", run_split, NO_COLLATION, AT_ANY_CHARACTER},
     {"ASCII", "s>I", run_code},
     {"UNICODE", "s>I", run_code, 0, CODE_POINT},
     {"CHR,CHAR", "i>s", run_character},
-    {"EDITDISTANCE", "ss[i>I", run_edit_distance},
-    {"SOUNDEX", "s>s", run_soundex},
+
 };
 
 FUNCTION_FAMILY(STRING_FUNCTIONS, "Strings", FUNCTIONS);

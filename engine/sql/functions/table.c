@@ -93,6 +93,7 @@ static const Function FUNCTIONS[] = {
     {"SPLIT_TO_TABLE", "STRING DELIMITER", .columns = "SEQ:i INDEX:i VALUE", .produce = produce_split},
     {"STRTOK_SPLIT_TO_TABLE", "STRING DELIMITER", .columns = "SEQ:i INDEX:i VALUE", .produce = produce_tokens},
     {"GENERATOR", "ROWCOUNT:i TIMELIMIT:i", .columns = "", .produce = produce_generator},
+    {"TO_QUERY", "SQL", .columns = ""},         // the binder reads this one itself too
     {"RESULT_SCAN", "QUERY_ID", .columns = ""}, // its columns are the result's, so the binder reads it itself
 };
 

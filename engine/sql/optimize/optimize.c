@@ -24,6 +24,7 @@ Rel *optimize(Plan *out, const Plan *bound, const Rel *root, bool estimating) {
         PUSH(o->arena, o->roots, unnested);
     }
     TRY((!o->unnested || run_pass(o, push_filters)) && run_pass(o, order_joins) && run_pass(o, choose_join_methods));
+    TRY(!o->job->guests || run_pass(o, batch_calls));
     TRY(!estimating || run_pass(o, estimate_all));
     prune_columns(o);
     return run_pass(o, narrow_arithmetic) && run_pass(o, share_expressions) ? result : NULL;

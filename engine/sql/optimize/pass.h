@@ -32,6 +32,7 @@ Rel *push_filters(Optimizer *o, Rel *rel);
 Rel *unnest_subqueries(Optimizer *o, Rel *rel);
 Rel *order_joins(Optimizer *o, Rel *rel);
 Rel *choose_join_methods(Optimizer *o, Rel *rel);
+Rel *batch_calls(Optimizer *o, Rel *rel);
 Rel *share_expressions(Optimizer *o, Rel *rel);
 Rel *narrow_arithmetic(Optimizer *o, Rel *rel);
 void prune_columns(Optimizer *o);

@@ -78,6 +78,7 @@ static Expr *below_windows(Optimizer *o, const Rel *rel, Expr *conjunct) {
 
 static Expr *below_sort(Optimizer *o, const Rel *rel, Expr *conjunct) {
     (void)o;
+    if (rel->hides) return expr_may_fail(conjunct) || (conjunct->has & HAS_QUERY) ? NULL : conjunct;
     return rel->limit < 0 && !rel->offset ? conjunct : NULL;
 }
 
@@ -279,6 +280,12 @@ static Rel *push_into_join(Optimizer *o, Rel *join, Exprs conjuncts) {
     return (is_plain_join(join) ? push_into_cluster : push_into_ordered_join)(o, join, conjuncts);
 }
 
+static bool reads_several_sides(const Expr *conjunct) {
+    int count = 0;
+    FOR_EACH (argument, conjunct->args) count += ((*argument)->has & HAS_COLUMN) != 0;
+    return count > 1;
+}
+
 // What cannot move is tested last, so that a subquery is run for as few rows as can be.
 static Rel *push_filter(Optimizer *o, Rel *filter, Exprs conjuncts) {
     Exprs own = {0}, moving = {0}, staying = {0};
@@ -288,10 +295,12 @@ static Rel *push_filter(Optimizer *o, Rel *filter, Exprs conjuncts) {
         const Value *constant = (*conjunct)->kind == EXPR_CONSTANT ? &(*conjunct)->value : NULL;
         if (!constant || constant->null || !constant->n) PUSH(o->arena, *list, *conjunct);
     }
-    FOR_EACH (conjunct, conjuncts)
-        add_all(
-            o, &moving,
-            EXPRS(o->arena, staying.count && !may_be_key(*conjunct) ? early_form(o, *conjunct, &staying) : *conjunct));
+    FOR_EACH (conjunct, conjuncts) {
+        bool may_join =
+            may_be_key(*conjunct) && reads_several_sides(*conjunct) && filter->inputs.items[0]->kind == REL_JOIN;
+        add_all(o, &moving,
+                EXPRS(o->arena, staying.count && !may_join ? early_form(o, *conjunct, &staying) : *conjunct));
+    }
     return make_filter(o, push(o, filter->inputs.items[0], moving), staying);
 }
 

@@ -102,16 +102,23 @@ static bool details_equal(const CallDetails *a, const CallDetails *b) {
     return true;
 }
 
+// A user's function is VOLATILE unless it says otherwise, and can still be a key of GROUP BY.
+static bool is_unrepeatable(const Expr *expr) {
+    return (expr->has & HAS_VOLATILE) &&
+           (!expr->function || ((expr->function->flags & VOLATILE) && !expr->function->run_batch));
+}
+
 bool expr_equal(const Expr *a, const Expr *b) {
     if (a == b || a->equal == b) return true;
     if (a->kind != b->kind || a->column != b->column) return false;
     if (a->kind == EXPR_COLUMN) return true;
     if (a->function != b->function || a->query != b->query || a->args.count != b->args.count ||
-        !type_equal(a->type, b->type) || (a->has & HAS_VOLATILE) || !details_equal(a->details, b->details))
+        !type_equal(a->type, b->type) || is_unrepeatable(a) || !details_equal(a->details, b->details))
         return false;
     if (a->kind == EXPR_CONSTANT)
         return a->value.null == b->value.null &&
-               (a->value.null || (!value_compare(a->type, &a->value, &b->value) && a->value.offset == b->value.offset));
+               (a->value.null ||
+                (!value_compare(type_plain(a->type), &a->value, &b->value) && a->value.offset == b->value.offset));
     for (int i = 0; i < a->args.count; i++) TRY(expr_equal(a->args.items[i], b->args.items[i]));
     if (a->shared) ((Expr *)a)->equal = b;
     return true;

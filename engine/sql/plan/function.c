@@ -28,6 +28,12 @@ const char *function_name(Arena *arena, const Function *function) {
     return arena_bytes(arena, function->names, strcspn(function->names, ","));
 }
 
+const Collation *call_collation(const Call *call) {
+    Type winner = {0};
+    for (int i = 0; i < call->count; i++) type_merge_collation(&winner, call_type(call, i));
+    return type_collation(winner);
+}
+
 bool call_check_size(Call *call, Int128 size) {
     return size <= LONGEST_VALUE ||
            FAIL(call->job->error, EFBIG, "the result is longer than the limit of %d bytes", LONGEST_VALUE);

@@ -8,6 +8,8 @@
 
 #include "sql/plan/plan.h"
 #include "value/cast.h"
+#include "value/json.h"
+#include "value/type_detail.h"
 
 typedef struct Binder Binder;
 
@@ -67,11 +69,16 @@ enum {
     WRITES = 8,     // needs the write lock
     INTERNAL = 16,  // made by the binder or the parser, and not listed
     WINDOW_ONLY = 32,
-    ORDERED = 64,       // takes WITHIN GROUP
-    IS_VIEW = 128,      // a table function that is named like a table
-    CLOCKED = 256,      // gives the time
-    NEVER_FAILS = 512,  // so it may be called for rows that the query would have left out
-    SMALL_STATE = 1024, // an aggregate that keeps only `count` and `first`
+    ORDERED = 64,        // takes WITHIN GROUP
+    IS_VIEW = 128,       // a table function that is named like a table
+    CLOCKED = 256,       // gives the time
+    NEVER_FAILS = 512,   // so it may be called for rows that the query would have left out
+    SMALL_STATE = 1024,  // an aggregate that keeps only `count` and `first`
+    OF_READER = 1 << 14, // it tells only who is asking
+    TAKES_LAMBDA = 2048,
+    TAKES_TUPLE = 8192,  // its first argument may be several in parentheses, which come as an array
+    NO_COLLATION = 4096, // it would have to heed one, and cannot
+
 };
 
 typedef enum {
@@ -109,7 +116,7 @@ enum { COUNTS_ROWS, COUNTS_IF_TRUE }; // COUNT and COUNT_IF
 //
 //   s VARCHAR    x BINARY   b BOOLEAN   f FLOAT   i a whole number   n NUMBER, as it is
 //   d DATE       T TIME     t any date, time or timestamp (as a result, TIMESTAMP_NTZ)   l, z TIMESTAMP_LTZ, _TZ
-//   v VARIANT    a ARRAY    o OBJECT    p a date part    ? anything, as it is
+//   v VARIANT    a ARRAY    o OBJECT    m MAP    V VECTOR    D DECFLOAT    p a date part    ? anything, as it is
 //   c all these arguments, and the result, have one type    k all these are compared with each other
 //   I (a result) a count    1, 2 (a result) the type of that argument
 //
@@ -130,9 +137,12 @@ struct Function {
     // empty. The second takes back the first row that was stepped.
     bool (*merge)(Call *call, Summary *summary, const Summary *later);
     void (*retract)(Call *call, Accumulator *state);
+    const char *parameters; // the names of a scalar function's, if a call may give them
     const char *columns;
     bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
     const char *snowflake_columns; // see session/layout.h; `produce` then goes by the names of the source's fields
+    // If set, many calls cost less at once. `args` has those of each in turn, and the results' text is in the arena.
+    bool (*run_batch)(const Expr *call, Arena *arena, const Value *args, int count, Value *results);
 };
 
 typedef struct {
@@ -140,14 +150,18 @@ typedef struct {
     const Function *functions;
     int count;
     bool impure; // its functions read the session or the catalog
+
 } FunctionFamily;
 
 #define FUNCTION_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows), false}
+
 #define IMPURE_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows), true}
 
 extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS, PATTERN_FUNCTIONS, DATE_FUNCTIONS,
     CONVERSION_FUNCTIONS, JSON_FUNCTIONS, ARRAY_FUNCTIONS, HASH_FUNCTIONS, CONTEXT_FUNCTIONS, AGGREGATE_FUNCTIONS,
-    COLLECTING_FUNCTIONS, WINDOW_FUNCTIONS, TABLE_FUNCTIONS, PROFILE_FUNCTIONS;
+    COLLECTING_FUNCTIONS, WINDOW_FUNCTIONS, TABLE_FUNCTIONS, PROFILE_FUNCTIONS, LAMBDA_FUNCTIONS, DECFLOAT_FUNCTIONS,
+    COLLATION_FUNCTIONS, SIMILARITY_FUNCTIONS, NETWORK_FUNCTIONS, MAP_FUNCTIONS, VECTOR_FUNCTIONS, XML_FUNCTIONS,
+    CIPHER_FUNCTIONS, COMPRESSION_FUNCTIONS, SKETCH_FUNCTIONS, BITMAP_FUNCTIONS, ROLE_FUNCTIONS;
 
 typedef struct Overload {
     const char *name;
@@ -190,6 +204,8 @@ static inline int64_t time_or(const Value *time, int64_t fallback) {
 static inline Type call_type(const Call *call, int index) {
     return call->expr->args.items[index]->type;
 }
+// The collation that wins among its arguments, or NULL.
+const Collation *call_collation(const Call *call);
 static inline Conversion call_conversion(const Call *call) {
     return (Conversion){call->arena, call->job->zone, call->job->error};
 }
@@ -257,11 +273,19 @@ typedef enum {
 DatePart date_part_find(Text name); // PART_COUNT if it is none
 
 // Snowflake's format models for numbers.
-bool number_format(Buffer *out, Text format, Int128 n, int scale, Error *error);
+bool number_format(Buffer *out, Text format, Text numeral, Error *error);
 bool number_unformat(Buffer *out, Text format, Text text, Error *error); // leaves a plain numeral
 
 // Shared between the families.
 bool number_overflow(Call *call);
+bool number_divided_by_zero(Call *call);
+bool call_rounding(Call *call, Rounding *out); // its tag, unless a third argument names another
+bool call_check_utf8(Call *call, Text bytes);
+bool call_or_null(Call *call, bool (*run)(Call *call));           // gives NULL where `run` fails
+bool step_keep(Call *call, Accumulator *state);                   // adds its arguments to the values
+void values_sort(Value *values, int count, int width, Type type); // runs of `width` values, by the first of each
+Texts call_elements(const Call *call, Text array);
+bool give_object(Call *call, JsonMembers members);
 bool resolve_precision(Binder *b, Expr *call, int first); // a NUMBER's, and its scale, from argument `first` on
 int64_t values_hash(const Call *call);
 bool binary_encode(Call *call, Text format, Text bytes, Buffer *out);

@@ -3,6 +3,7 @@
 
 #include "value/json.h"
 #include "value/key.h"
+#include "value/type_detail.h"
 
 #include <xxhash.h>
 
@@ -17,7 +18,7 @@ static void add_part(Buffer *out, Type type, const Value *value) {
     } else {
         SCOPED_BUFFER(key);
         if (type_is_json(type)) key_add_json(&key, value->text);
-        if (!type_holds_text(type)) value_key(&key, type, value);
+        if (!type_holds_text(type) || type_collation(type)) value_key(&key, type, value);
         buffer_char(out, OTHER);
         key_add_escaped(out, key.size ? text_in(&key) : value->text);
     }

@@ -8,7 +8,7 @@
 enum { KEYS_PER_WORD = 4, TRIAL_ROWS = 1 << 16 };
 
 bool key_filter_takes(Type type) {
-    return !type_is_json(type) && type.kind != TYPE_FLOAT && type.kind != TYPE_TIMESTAMP_TZ;
+    return !type_has_spellings(type);
 }
 
 KeyFilter *key_filter_new(Arena *arena, Exprs columns, int64_t key_count) {

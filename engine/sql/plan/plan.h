@@ -11,7 +11,10 @@
 typedef struct Expr Expr;
 typedef struct Rel Rel;
 typedef struct Function Function;
-typedef LIST(Expr *) Exprs;
+typedef struct Exprs { // a LIST, with a tag for headers that cannot include this one
+    Expr **items;
+    int count, capacity;
+} Exprs;
 typedef LIST(Rel *) Rels;
 
 typedef enum {
@@ -94,12 +97,17 @@ typedef struct {
 
 // Rows that come from C: fixed ones, or those that `produce` makes for each set of arguments.
 typedef struct RowSource RowSource;
+struct Binder;
+struct Relation;
 struct RowSource {
     Fields fields;
     Rows *rows;
     Exprs args;
     bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
     Step (*pull)(const void *data, Value *row); // or those that this gives, once
+    // If set, it can take the left side of its join as its input. Both sides then have one rel, which is the join.
+    void (*absorb)(struct Binder *binder, struct Relation *left, struct Relation *right);
+    bool must_absorb;
     const void *data;
     Rel *query;         // that `produce` runs, if it is a lateral subquery
     int64_t calls;      // of `produce` so far
@@ -146,6 +154,7 @@ struct Rel {
     Rels inputs;
     Outputs outputs;
     bool fenced;  // computed once, not merged into what reads it
+    bool hides;   // of a policy's filter: nothing that may fail, and so show a value, is to see the rows that it drops
     bool rereads; // of a union whose arms have the same inputs
 
     const Table *table;
@@ -182,6 +191,7 @@ typedef struct {
 
     IdList followed;      // the tables whose CHANGES it reads
     IdList definitions;   // the views and functions that it is made of
+    const char *policies; // the text of those that are in it, and of where they are set; NULL if there are none
     const char *obstacle; // the first thing in it whose changes cannot be worked out
     bool impure;          // its result depends on more than its tables and the clock
     const char *clock;    // the function by which it reads the clock; CURRENT_DATE only if there is no other

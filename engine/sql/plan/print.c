@@ -144,7 +144,10 @@ static void print_details(const Printer *p, const Rel *rel, Buffer *out) {
         print_list(p, key == rel->order.items ? " " : ", ", &key->expr, 1, "", out);
         if (key->direction.descending) buffer_text(out, " DESC");
     }
-    if (rel->kind == REL_SORT && rel->limit >= 0) buffer_printf(out, " LIMIT %" PRId64, rel->limit);
+    if (rel->kind == REL_SORT && rel->hides)
+        buffer_text(out, " (a policy's fence)");
+    else if (rel->kind == REL_SORT && rel->limit >= 0)
+        buffer_printf(out, " LIMIT %" PRId64, rel->limit);
     if (rel->kind == REL_SORT && rel->offset) buffer_printf(out, " OFFSET %" PRId64, rel->offset);
     if (out->size >= LONGEST_LINE) buffer_text(out, " ...");
     if (rel->note) buffer_printf(out, " [%s]", rel->note);

@@ -1,0 +1,121 @@
+// The record of alerts' runs, and the functions that tell of them.
+#include "alert/alert.h"
+#include "describe/show.h"
+#include "session/access.h"
+
+#define KEPT_FOR (7 * DAY)
+#define COLUMNS                                                                                                        \
+    "NAME DATABASE_NAME SCHEMA_NAME CONDITION CONDITION_QUERY_ID ACTION ACTION_QUERY_ID STATE SQL_ERROR_CODE:i "       \
+    "SQL_ERROR_MESSAGE SCHEDULED_TIME:t COMPLETED_TIME:t SCHEDULED_FROM"
+
+enum { USUAL_LIMIT = 100, HIGHEST_LIMIT = 10000 };
+
+void alert_history_add(Job *job, const AlertRun *run, const Error *failure) {
+    DB_RUN(job->catalog.db,
+           "DELETE FROM alert_runs WHERE alert = ?1 AND id < (SELECT id FROM alert_runs WHERE alert = ?1 AND scheduled "
+           ">= ?2 ORDER BY id LIMIT 1)",
+           INT(run->alert), INT(job->now - KEPT_FOR));
+    DB_RUN(job->catalog.db, "INSERT INTO alert_runs VALUES (NULL, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?)",
+           INT(run->alert), STR(run->origin), INT(run->scheduled), INT(job->now), STR(run->state),
+           STR(run->condition_id), STR(run->action_id), INT(failure->code ? error_number(failure) : 0),
+           STR(failure->code ? failure->message : NULL));
+}
+
+static bool may_monitor(Job *job, const Object *alert) {
+    return object_is_alive(&job->catalog, alert) &&
+           (access_has(job, alert, "MONITOR") || access_has(job, alert, "OPERATE") ||
+            access_has(job, &(Object){.id = ACCOUNT_ID}, "MONITOR EXECUTION"));
+}
+
+// `query` is on the run's row, or NULL for the run that is to come at `scheduled`.
+static bool add_run(Job *job, const Object *alert, const DbQuery *query, int64_t scheduled, Rows *out) {
+    SCOPED_ARENA(arena);
+    const Catalog *catalog = &(Catalog){job->catalog.db, &arena, NULL};
+    enum { ORIGIN = 2, COMPLETED, STATE, CONDITION_ID, ACTION_ID, CODE, MESSAGE };
+    return rows_add(out,
+                    (Value[]){value_string(alert->name),
+                              value_string(object_ancestor_name(catalog, alert, KIND_DATABASE)),
+                              value_string(object_ancestor_name(catalog, alert, KIND_SCHEMA)),
+                              value_string(STATE_GET(AlertState, catalog, alert->id, condition)),
+                              value_string(query ? db_text(query, CONDITION_ID, &arena) : NULL),
+                              value_string(STATE_GET(AlertState, catalog, alert->id, body)),
+                              value_string(query ? db_text(query, ACTION_ID, &arena) : NULL),
+                              value_string(query ? db_text(query, STATE, &arena) : "SCHEDULED"),
+                              query ? value_int(db_int(query, CODE)) : NULL_VALUE,
+                              value_string(query ? db_text(query, MESSAGE, &arena) : NULL), value_time(scheduled),
+                              value_time(query ? db_int(query, COMPLETED) : 0),
+                              value_string(query ? db_text(query, ORIGIN, &arena) : "SCHEDULE")},
+                    job->error);
+}
+
+// Newest first.
+static bool add_runs(Job *job, Objects alerts, int64_t start, int64_t end, int64_t limit, Rows *out) {
+    SCOPED_MAP(shown);
+    FOR_EACH (alert, alerts) {
+        if (!may_monitor(job, *alert)) continue;
+        *map_slot(&shown, KEY_OF((*alert)->id)) = *alert;
+        int64_t next = alert_next_run(job->firn, &job->catalog, *alert, job->now);
+        if (next != NEVER && next >= start && next <= end && out->count < limit)
+            TRY(add_run(job, *alert, NULL, next, out));
+    }
+    SCOPED_QUERY(query, job->catalog.db,
+                 "SELECT alert, scheduled, origin, completed, state, condition_id, action_id, error_code, "
+                 "error_message FROM alert_runs WHERE scheduled BETWEEN ? AND ? ORDER BY id DESC",
+                 INT(MAX(start, job->now - KEPT_FOR)), INT(end));
+    while (shown.count && out->count < limit && db_next(&query)) {
+        int64_t id = db_int(&query, 0);
+        const Object *alert = map_get(&shown, KEY_OF(id));
+        TRY(!alert || add_run(job, alert, &query, db_int(&query, 1), out));
+    }
+    return job_check(job);
+}
+
+Rows *alert_history(Job *job, const Object *alert) {
+    Rows *rows = job_rows(job, fields_parse(job->arena, COLUMNS));
+    return add_runs(job, (Objects){(Object **)&alert, 1}, 0, job->now, INT64_MAX, rows) ? rows
+                                                                                        : (rows_release(rows), NULL);
+}
+
+static bool produce_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
+    (void)source;
+    Objects all = object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0), named = {0};
+    if (!args[2].null && (args[2].n < 1 || args[2].n > HIGHEST_LIMIT))
+        return JOB_FAIL(job, NOWHERE, "RESULT_LIMIT takes a number from 1 to %d", HIGHEST_LIMIT);
+    FOR_EACH (alert, all)
+        if (args[3].null || !strcasecmp((*alert)->name, text_copy(job->arena, args[3].text).data))
+            PUSH(job->arena, named, *alert);
+    return add_runs(job, named, time_or(&args[0], 0), time_or(&args[1], NEVER),
+                    args[2].null ? USUAL_LIMIT : (int64_t)args[2].n, out);
+}
+
+static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
+    (void)source, (void)args;
+    return add_runs(job, object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0), 0, job->now, INT64_MAX, out);
+}
+
+enum { SCHEDULED_TIME, LAST_SUCCESS, CONDITION_QUERY, CONFIG };
+
+static bool run_context(Call *c) {
+    const AlertRun *run = c->job->session->alert;
+    if (!run) return CALL_FAIL(c, "%s can only be called in an alert", c->expr->function->names);
+    if (c->tag == CONDITION_QUERY) return give(c, value_string(*run->condition_id ? run->condition_id : NULL));
+    if (c->tag != CONFIG) return give(c, value_time(c->tag == SCHEDULED_TIME ? run->scheduled : run->last_success));
+    if (!run->config) return give_null(c);
+    Text json;
+    TRY(json_parse(c->arena, text_of(run->config), &json, c->job->error) &&
+        (!c->count || json_follow(&json, c->args[0].text, c->job->error)));
+    return json_kind(json) >= JSON_NULL
+               ? give_null(c)
+               : give_text(c, json_kind(json) == JSON_STRING ? json_string(c->arena, json) : json);
+}
+
+static const Function FUNCTIONS[] = {
+    {"ALERT_HISTORY", "SCHEDULED_TIME_RANGE_START:t SCHEDULED_TIME_RANGE_END:t RESULT_LIMIT:i ALERT_NAME",
+     .columns = COLUMNS, .produce = produce_history},
+    {"SNOWFLAKE.ACCOUNT_USAGE.ALERT_HISTORY", "", .flags = IS_VIEW, .columns = COLUMNS, .produce = produce_usage},
+    {"SNOWFLAKE.ALERT.SCHEDULED_TIME", ">l", run_context, VOLATILE, SCHEDULED_TIME},
+    {"SNOWFLAKE.ALERT.LAST_SUCCESSFUL_SCHEDULED_TIME", ">l", run_context, VOLATILE, LAST_SUCCESS},
+    {"SNOWFLAKE.ALERT.GET_CONDITION_QUERY_UUID", ">s", run_context, VOLATILE, CONDITION_QUERY},
+    {"SYSTEM$GET_ALERT_CONFIG", "[s>s", run_context, VOLATILE, CONFIG},
+};
+IMPURE_FAMILY(ALERT_FUNCTIONS, "Alerts", FUNCTIONS);

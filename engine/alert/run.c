@@ -1,0 +1,107 @@
+// One run of an alert: its condition, its action, and the record of both.
+#include "alert/alert.h"
+#include "client/client.h"
+#include "session/option.h"
+#include "session/resolve.h"
+#include "stream/stream.h"
+
+#include <stdio.h>
+
+static bool may_run(Job *job) {
+    const char *name = job->session->warehouse;
+    const Object *warehouse = name ? object_find(&job->catalog, ACCOUNT_ID, KIND_WAREHOUSE, name, 0) : NULL;
+    return access_require_on_account(job, "EXECUTE ALERT", NOWHERE) &&
+           (name || access_require_on_account(job, "EXECUTE MANAGED ALERT", NOWHERE)) &&
+           (!warehouse || access_require(job, warehouse, "USAGE", NOWHERE));
+}
+
+static bool check_history(Job *job, int64_t alert, Span span) {
+    IdList tables = link_targets(&job->catalog, alert, LINK_WATCHES);
+    FOR_EACH (table, tables)
+        if (!mark_at(&job->catalog, *table, span.from).version)
+            return FAIL(job->error, ESTALE, "it cannot tell which rows of %s are new: that is past retention",
+                        object_name_of(&job->catalog, *table));
+    return true;
+}
+
+// An action that is one DML statement commits together with the record of the run, and so happens exactly once.
+static bool enclose(Request *request, const Statement *statement) {
+    request->admit = NULL;
+    request->session->transaction.brief = statement_changes_rows(statement);
+    return !request->session->transaction.brief || transaction_begin(request->session, ENCLOSED, request->error);
+}
+
+static bool attempt(Job *job, AlertRun *run, const Object *alert, const Span *span) {
+    const char *condition = STATE_GET(AlertState, &job->catalog, alert->id, condition),
+               *action = STATE_GET(AlertState, &job->catalog, alert->id, body);
+    bool on_new_data = !STATE_HAS(AlertState, &job->catalog, alert->id, SCHEDULE);
+    run->state = "FAILED";
+    TRY(job_settle(job, may_run(job) && (!on_new_data || check_history(job, alert->id, *span))));
+
+    run->state = "CONDITION_FAILED";
+    SCOPED_REQUEST(test, job, source_of(condition));
+    job->session->new_rows = on_new_data ? span : NULL;
+    bool ok = request_execute(&test);
+    job->session->new_rows = NULL;
+    TRY(ok);
+    snprintf(run->condition_id, sizeof run->condition_id, "%s", test.query_id);
+    if (!test.result->count) return run->state = "CONDITION_FALSE", true;
+
+    run->state = "ACTION_FAILED";
+    SCOPED_REQUEST(act, job, source_of(action));
+    act.admit = enclose;
+    TRY(request_execute(&act));
+    snprintf(run->action_id, sizeof run->action_id, "%s", act.query_id);
+    if (job->session->transaction.mode == EXPLICIT)
+        return JOB_FAIL(job, NOWHERE, "the action left a transaction open, which was rolled back");
+    return run->state = "TRIGGERED", true;
+}
+
+static bool record(Job *job, const AlertRun *run, int64_t version, const Error *failure) {
+    TRY(job_write(job));
+    const Catalog *catalog = &job->catalog;
+    const Object *alert = object_get(catalog, run->alert);
+    if (!alert) return true;
+    int64_t failures = failure->code ? STATE_GET(AlertState, catalog, alert->id, failures) + 1 : 0,
+            limit = STATE_OPTION(AlertState, catalog, alert, SUSPEND_ALERT_AFTER_NUM_FAILURES);
+    alert_history_add(job, run, failure);
+    if (!same(run->origin, "EXECUTE ALERT")) STATE_SET(AlertState, catalog, alert->id, scheduled, run->scheduled);
+    if (!failure->code) STATE_SET(AlertState, catalog, alert->id, succeeded, run->scheduled);
+    STATE_SET(AlertState, catalog, alert->id, version, version);
+    STATE_SET(AlertState, catalog, alert->id, failures, failures);
+    if (limit && failures >= limit) STATE_CLEAR(AlertState, catalog, alert->id, resumed);
+    object_touch(catalog, alert->id);
+    if (failure->code)
+        journal_add(&job->firn->journal, job->now, "alert %s %s: %s", alert->name, run->state, failure->message);
+    return true;
+}
+
+static bool run_as_owner(Job *job, AlertRun *run, Error *failure) {
+    Session *session = job->session;
+    const Catalog *catalog = &job->catalog;
+    const Object *alert = job_read(job) ? object_get(catalog, run->alert) : NULL;
+    if (!alert) return job_check(job);
+    job->current = session->current = current_for_owner(catalog, alert);
+    session->alert = run;
+    const char *warehouse = STATE_GET(AlertState, catalog, alert->id, WAREHOUSE);
+    if (warehouse) session_use_warehouse(session, warehouse);
+    run->config = STATE_GET(AlertState, catalog, alert->id, CONFIG);
+    run->last_success = STATE_GET(AlertState, catalog, alert->id, succeeded);
+    Span span = {STATE_GET(AlertState, catalog, alert->id, version), job->state.version, .append_only = true};
+    if (!attempt(job, run, alert, &span)) {
+        *failure = *job->error;
+        transaction_rollback(session);
+        TRY(waiter_check(job->waiter, job->error)); // one that is cancelled stays due
+    }
+    job->now = clock_now(&job->firn->clock);
+    return job_settle(job, record(job, run, span.to, failure)) && transaction_commit(session, job->waiter, job->error);
+}
+
+bool alert_run(Job *outer, AlertRun *run, Error *failure) {
+    Job job;
+    Session *session = session_new(outer->firn, "SYSTEM", false);
+    job_start(&job, session, outer->waiter, outer->error);
+    bool ok = job_finish(&job, run_as_owner(&job, run, failure));
+    session_free(session);
+    return ok;
+}

@@ -1,0 +1,173 @@
+// Starts and stops alerts, and decides when each runs.
+#include "schedule/schedule.h"
+#include "alert/alert.h"
+#include "schedule/scheduler.h"
+#include "session/resolve.h"
+#include "session/system_job.h"
+#include "sql/bind/binder.h"
+#include "syntax/lexer.h"
+
+bool alert_check(Job *job, const Object *alert) {
+    const char *schedule = STATE_GET(AlertState, &job->catalog, alert->id, SCHEDULE),
+               *config = STATE_GET(AlertState, &job->catalog, alert->id, CONFIG);
+    return (!schedule || schedule_parse(&job->firn->zones, schedule, &(Schedule){0}, job->error)) &&
+           (!config || json_parse(job->arena, text_of(config), &(Text){0}, job->error) ||
+            (error_prefix(job->error, "CONFIG: "), false));
+}
+
+static bool find_watched(Job *job, const Object *alert, IdList *tables) {
+    Binder binder;
+    Relation relation;
+    binder_start(&binder, job);
+    binder.describing = true;
+    Context saved = binder_enter(&binder, alert);
+    const Statement *s = parse_only_statement(
+        job->arena, source_of(STATE_GET(AlertState, &job->catalog, alert->id, condition)), NULL, job->error);
+    bool ok = s && (s->kind != STATEMENT_QUERY || bind_query(&binder, s->select.query, &relation));
+    binder_leave(&binder, saved);
+    if (!ok) return error_nest(job->error, "the condition of", name_text(job->arena, alert->name)), false;
+    *tables = binder.plan.tables;
+    return (tables->count && !binder.plan.streams.count) ||
+           JOB_FAIL(job, NOWHERE,
+                    "an alert with no SCHEDULE runs on new data, so its condition must be a query of a table or view");
+}
+
+bool alert_resume(Job *job, const Object *alert) {
+    const Catalog *catalog = &job->catalog;
+    IdList watched = {0};
+    TRY(access_require(job, alert, "OPERATE", NOWHERE) &&
+        (STATE_HAS(AlertState, catalog, alert->id, SCHEDULE) || find_watched(job, alert, &watched)));
+    link_clear(catalog, alert->id, LINK_WATCHES);
+    FOR_EACH (table, watched) link_add(catalog, alert->id, LINK_WATCHES, *table);
+    object_touch(catalog, alert->id);
+    if (STATE_HAS(AlertState, catalog, alert->id, resumed)) return true;
+    STATE_SET(AlertState, catalog, alert->id, resumed, job->now);
+    STATE_SET(AlertState, catalog, alert->id, version, job->state.version);
+    STATE_SET(AlertState, catalog, alert->id, failures, 0);
+    return true;
+}
+
+bool alert_suspend(Job *job, const Object *alert) {
+    TRY(access_require(job, alert, "OPERATE", NOWHERE));
+    STATE_CLEAR(AlertState, &job->catalog, alert->id, resumed);
+    object_touch(&job->catalog, alert->id);
+    return true;
+}
+
+static bool has_new_rows(const Catalog *catalog, const Object *alert) {
+    IdList tables = link_targets(catalog, alert->id, LINK_WATCHES);
+    int64_t seen = STATE_GET(AlertState, catalog, alert->id, version);
+    FOR_EACH (table, tables)
+        if (mark_at(catalog, *table, LATEST).last_row > mark_at(catalog, *table, seen).last_row) return true;
+    return false;
+}
+
+int64_t alert_next_run(Firn *firn, const Catalog *catalog, const Object *alert, int64_t after) {
+    if (!object_is_alive(catalog, alert) || !STATE_HAS(AlertState, catalog, alert->id, resumed)) return NEVER;
+    const char *text = STATE_GET(AlertState, catalog, alert->id, SCHEDULE);
+    Schedule schedule;
+    if (!text) return has_new_rows(catalog, alert) ? after : NEVER;
+    return schedule_parse(&firn->zones, text, &schedule, &(Error){0})
+               ? schedule_next(&schedule, STATE_GET(AlertState, catalog, alert->id, resumed), after)
+               : NEVER;
+}
+
+static void on_due(void *firn, int64_t id, int64_t due);
+
+// A time that has passed is run once, however many have.
+static int64_t due_time(Firn *firn, const Catalog *catalog, const Object *alert) {
+    if (!alert) return NEVER;
+    int64_t last =
+        MAX(STATE_GET(AlertState, catalog, alert->id, scheduled), STATE_GET(AlertState, catalog, alert->id, resumed));
+    return alert_next_run(firn, catalog, alert, MIN(last, clock_now(&firn->clock)));
+}
+
+static void plan(Firn *firn, const Catalog *catalog, int64_t id) {
+    int64_t due = due_time(firn, catalog, object_get(catalog, id));
+    scheduler_set(firn->scheduler, (TimerKey){on_due, id}, MAX(due, clock_now(&firn->clock)));
+}
+
+// The lock keeps two runs of one alert apart.
+static bool run_locked(Job *job, int64_t id, const char *origin, Error *failure) {
+    TRY(job_lock(job, id, TO_CHANGE) && job_read(job));
+    const Object *alert = object_get(&job->catalog, id);
+    AlertRun run = {id, job->now = clock_now(&job->firn->clock), .origin = origin};
+    bool asked = same(origin, "EXECUTE ALERT");
+    if (asked ? !object_is_alive(&job->catalog, alert) : due_time(job->firn, &job->catalog, alert) > job->now)
+        return plan(job->firn, &job->catalog, id), true;
+    if (!asked && !STATE_HAS(AlertState, &job->catalog, id, SCHEDULE)) run.origin = "TRIGGER";
+    return job_park(job) && alert_run(job, &run, failure);
+}
+
+static bool run_if_due(Job *job, int64_t id) {
+    return run_locked(job, id, "SCHEDULE", &(Error){0});
+}
+
+static void on_due(void *context, int64_t id, int64_t due) {
+    (void)due;
+    Firn *firn = context;
+    if (!system_job_run_logged(firn, run_if_due, id, "running an alert"))
+        scheduler_set(firn->scheduler, (TimerKey){on_due, id}, clock_now(&firn->clock) + RETRY_DELAY);
+}
+
+static bool run_as_asked(Job *job, int64_t id) {
+    return run_locked(job, id, "EXECUTE ALERT", &(Error){0});
+}
+
+static void on_request(void *firn, int64_t id, int64_t due) {
+    (void)due;
+    system_job_run_logged(firn, run_as_asked, id, "running an alert");
+}
+
+static bool may_execute(Job *job, const Object *alert) {
+    TRY(access_require(job, alert, "OPERATE", NOWHERE));
+    if (job->firn->read_only) return FAIL(job->error, EROFS, "the store is open read-only");
+    return STATE_HAS(AlertState, &job->catalog, alert->id, SCHEDULE) ||
+           JOB_FAIL(job, NOWHERE, "%s runs on new data, and cannot be run by hand", name_text(job->arena, alert->name));
+}
+
+bool run_execute_alert(Execution *execution) {
+    Job *job = execution->job;
+    const Object *alert = job_read(job) ? resolve(job, KIND_ALERT, execution->statement->execute_task.name) : NULL;
+    TRY(alert && may_execute(job, alert));
+
+    scheduler_set(job->firn->scheduler, (TimerKey){on_request, alert->id}, job->now);
+    return give_status(execution, "Alert %s is scheduled to run immediately.", alert->name);
+}
+
+bool alert_execute(Job *job, const Object *alert) {
+    Error failure = {0};
+    TRY(may_execute(job, alert) && run_locked(job, alert->id, "EXECUTE ALERT", &failure));
+    return !failure.code || FAIL(job->error, ECANCELED, "the alert failed: %s", failure.message);
+}
+
+static void plan_all(Firn *firn, const Catalog *catalog) {
+    static_assert(KIND_ALERT == 30, "the index has the number");
+    SCOPED_QUERY(query, catalog->db, "SELECT id FROM objects WHERE kind = 30");
+    while (db_next(&query)) plan(firn, catalog, db_int(&query, 0));
+}
+
+bool alerts_start(Job *job) {
+    return job_read(job) && (plan_all(job->firn, &job->catalog), true);
+}
+
+bool alerts_jump(Job *job) {
+    TRY(job_read(job));
+    Objects alerts = object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0);
+    TRY(!alerts.count || job_write(job));
+    FOR_EACH (alert, alerts) {
+        STATE_SET(AlertState, &job->catalog, (*alert)->id, scheduled, job->now);
+        object_touch(&job->catalog, (*alert)->id);
+    }
+    return true;
+}
+
+void alerts_committed(Firn *firn, const Write *write) {
+    SCOPED_ARENA(arena);
+    const Catalog *catalog = &(Catalog){write->db, &arena, NULL};
+    if (write->defines || write->objects.count) return plan_all(firn, catalog);
+    FOR_EACH (table, write->tables) {
+        IdList alerts = link_sources(catalog, *table, LINK_WATCHES);
+        FOR_EACH (alert, alerts) plan(firn, catalog, *alert);
+    }
+}

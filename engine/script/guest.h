@@ -1,0 +1,11 @@
+// What procedures and functions in a child process share. guest.c describes the messages.
+// Only the job's thread may call.
+#pragma once
+
+#include "script/child.h"
+
+Launch guest_launch(Job *job, const Procedure *procedure);
+void guest_add_definition(Job *job, Buffer *out, const Procedure *procedure); // the first message, but for its brace
+void guest_add_fields(Job *job, Buffer *out, const char *key, Fields fields, const Value *values);
+void guest_add_value(Job *job, Buffer *out, Type type, const Value *value);
+void guest_send(Job *job, const Child *child, Buffer *line); // closes its brace

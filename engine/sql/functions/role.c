@@ -1,0 +1,98 @@
+// Who is asking.
+#include "session/access.h"
+#include "session/resolve.h"
+#include "sql/bind/binder.h"
+#include "syntax/parse.h"
+
+static bool give_name(Call *c, int64_t id) {
+    return give(c, value_string(object_name_of(&c->job->catalog, id)));
+}
+
+static bool run_role(Call *c) {
+    return give_name(c, access_asking_role(c->job));
+}
+
+static bool run_role_type(Call *c) {
+    const Object *role = object_get(&c->job->catalog, access_asking_role(c->job));
+    return give(c, value_string(role && role->kind == KIND_DATABASE_ROLE ? "DATABASE_ROLE" : "ROLE"));
+}
+
+enum { IN_SESSION, OF_INVOKER };
+
+// The call keeps the roles, the first of which is the one that the others are granted to. Inside a view or a function,
+// the invoker is its owner.
+static bool resolve_roles(Binder *b, Expr *call) {
+    Job *job = b->job;
+    IdList *roles = call->cache = NEW(b->arena, IdList);
+    *roles = call->function->tag == IN_SESSION
+                 ? access_asking_roles(job)
+                 : access_roles(job, b->guarding.object ? b->guarding.invoker : job->current.role);
+    return true;
+}
+
+static bool run_invoker(Call *c) {
+    return give_name(c, ((const IdList *)c->expr->cache)->items[0]);
+}
+
+static bool run_has_role(Call *c) {
+    const Object *role =
+        object_find(&c->job->catalog, ACCOUNT_ID, KIND_ROLE, text_copy(c->arena, c->args[0].text).data, 0);
+    return give_int(c, role && ids_contain(*(const IdList *)c->expr->cache, role->id));
+}
+
+// A bare name is of a role in the database of the table that a policy guards, or else in the current one.
+static bool resolve_database_role(Binder *b, Expr *call) {
+    const Object *database = object_ancestor(&b->job->catalog, b->guarding.object, KIND_DATABASE);
+    PUSH(b->arena, call->args, expr_int(b->arena, database ? database->id : b->job->current.database));
+    return resolve_roles(b, call);
+}
+
+static bool run_has_database_role(Call *c) {
+    const Catalog *catalog = &c->job->catalog;
+    Name name;
+    const Object *role =
+        object_find(catalog, (int64_t)c->args[1].n, KIND_DATABASE_ROLE, text_copy(c->arena, c->args[0].text).data, 0);
+    if (!role && parse_only_name(c->arena, c->args[0].text, &name, &(Error){0}) && name.parts.count == 2) {
+        const Object *database = object_find(catalog, ACCOUNT_ID, KIND_DATABASE, name.parts.items[0], 0);
+        role = database ? object_find(catalog, database->id, KIND_DATABASE_ROLE, name_last(name), 0) : NULL;
+    }
+    return give_int(c, role && ids_contain(*(const IdList *)c->expr->cache, role->id));
+}
+
+static bool run_secondary_roles(Call *c) {
+    Job *job = c->job;
+    IdList roles = job->session->current.borrowed ? (IdList){0} : access_secondary_roles(job);
+    const char *names = "", *chosen = session_parameter(job->session, c->arena, SECONDARY_ROLES);
+    FOR_EACH (id, roles) {
+        const Object *role = object_get(&job->catalog, *id);
+        if (role && role->kind == KIND_ROLE && *id != job->session->current.role)
+            names = arena_printf(c->arena, "%s%s%s", names, *names ? "," : "", role->name);
+    }
+    bool all = roles.count && (!chosen || same(chosen, "ALL"));
+    return give(c, value_string(arena_printf(c->arena, "{\"roles\":%s,\"value\":%s}",
+                                             json_of_text(c->arena, text_of(names)).data,
+                                             json_of_text(c->arena, text_of(all ? "ALL" : names)).data)));
+}
+
+// The tag is a kind of object.
+static bool run_names(Call *c) {
+    Objects all = object_list(&c->job->catalog, ACCOUNT_ID, (ObjectKind)c->tag, 0);
+    Texts names = {0};
+    FOR_EACH (object, all)
+        if (c->tag == KIND_USER || access_user_has_role(c->job, (*object)->id))
+            PUSH(c->arena, names, json_of_text(c->arena, text_of((*object)->name)));
+    return give_array(c, names);
+}
+
+static const Function FUNCTIONS[] = {
+    {"CURRENT_ROLE", ">s", run_role, OF_READER},
+    {"CURRENT_ROLE_TYPE", ">s", run_role_type, OF_READER},
+    {"CURRENT_SECONDARY_ROLES", ">s", run_secondary_roles, OF_READER},
+    {"CURRENT_AVAILABLE_ROLES", ">s", run_names, 0, KIND_ROLE},
+    {"ALL_USER_NAMES", ">a", run_names, 0, KIND_USER},
+    {"INVOKER_ROLE", ">s", run_invoker, OF_READER, OF_INVOKER, resolve_roles},
+    {"IS_ROLE_IN_SESSION", "s>b", run_has_role, OF_READER, IN_SESSION, resolve_roles},
+    {"IS_GRANTED_TO_INVOKER_ROLE", "s>b", run_has_role, OF_READER, OF_INVOKER, resolve_roles},
+    {"IS_DATABASE_ROLE_IN_SESSION", "s>b", run_has_database_role, OF_READER, IN_SESSION, resolve_database_role},
+};
+IMPURE_FAMILY(ROLE_FUNCTIONS, "Context and system", FUNCTIONS);

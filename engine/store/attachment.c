@@ -1,0 +1,82 @@
+// Reads and writes the table `attachments`.
+#include "store/attachment.h"
+
+#include "value/json.h"
+
+static Attachments read_attachments(const Catalog *catalog, const char *sql, const DbArgument *arguments) {
+    Attachments all = {0};
+    CLEANUP(db_query_close) DbQuery q = db_query(catalog->db, sql, arguments);
+    while (db_next(&q))
+        PUSH(catalog->arena, all,
+             (Attachment){db_int(&q, 0), db_text(&q, 1, catalog->arena), (ObjectKind)db_int(&q, 2), db_int(&q, 3),
+                          db_text(&q, 4, catalog->arena)});
+    return all;
+}
+#define READ_ATTACHMENTS(catalog, rest, ...)                                                                           \
+    read_attachments(catalog, "SELECT * FROM attachments WHERE " rest, DB_ARGUMENTS(__VA_ARGS__))
+
+Attachments attachments_of(const Catalog *catalog, int64_t object) {
+    return READ_ATTACHMENTS(catalog, "object = ? ORDER BY column, target", INT(object));
+}
+
+Attachments attachments_to(const Catalog *catalog, int64_t target) {
+    return READ_ATTACHMENTS(catalog, "kind IN (?, ?, ?) AND target = ?", INT(KIND_MASKING_POLICY),
+                            INT(KIND_ROW_ACCESS_POLICY), INT(KIND_TAG), INT(target));
+}
+
+Attachments attachments_of_policies(const Catalog *catalog) {
+    return READ_ATTACHMENTS(catalog, "kind IN (?, ?)", INT(KIND_MASKING_POLICY), INT(KIND_ROW_ACCESS_POLICY));
+}
+
+bool store_has_policies(const Catalog *catalog) {
+    return DB_RUN(catalog->db, "SELECT 1 FROM attachments WHERE kind BETWEEN ? AND ? LIMIT 1", INT(KIND_MASKING_POLICY),
+                  INT(KIND_ROW_ACCESS_POLICY));
+}
+
+bool attachments_reach_beyond(const Catalog *catalog, int64_t target, const Object *container) {
+    Attachments uses = attachments_to(catalog, target);
+    FOR_EACH (use, uses) {
+        const Object *holder = object_get(catalog, use->object),
+                     *around = object_ancestor(catalog, holder, container->kind);
+        if (object_is_alive(catalog, holder) && (!around || around->id != container->id)) return true;
+    }
+    return false;
+}
+
+void attachment_save(const Catalog *catalog, Attachment a) {
+    DB_RUN(catalog->db, "REPLACE INTO attachments VALUES (?, ?, ?, ?, ?)", INT(a.object), STR(a.column), INT(a.kind),
+           INT(a.target), STR(a.value));
+    object_touch(catalog, a.object);
+}
+
+void attachment_remove(const Catalog *catalog, Attachment a) {
+    DB_RUN(catalog->db, "DELETE FROM attachments WHERE object = ? AND column = ? AND target = ?", INT(a.object),
+           STR(a.column), INT(a.target));
+    object_touch(catalog, a.object);
+}
+
+void attachments_copy(const Catalog *catalog, int64_t from, int64_t to, ObjectKind kind) {
+    DB_RUN(catalog->db,
+           "REPLACE INTO attachments SELECT ?, column, kind, target, value FROM attachments WHERE object = ? AND ? IN "
+           "(kind, ?)",
+           INT(to), INT(from), INT(kind), INT(KIND_COUNT));
+}
+
+void attachments_rename_column(const Catalog *catalog, int64_t object, const char *from, const char *to) {
+    Attachments all = attachments_of(catalog, object);
+    FOR_EACH (attachment, all) {
+        SCOPED_BUFFER(json);
+        Texts names = {0};
+        attachment_remove(catalog, *attachment);
+        if (same(attachment->column, from) && !(attachment->column = to)) continue;
+        for (JsonCursor at = json_open(text_of(attachment->kind == KIND_TAG ? "[]" : attachment->value));
+             json_next(&at);)
+            PUSH(catalog->arena, names,
+                 to && text_equal(json_string(catalog->arena, at.value), text_of(from))
+                     ? json_of_text(catalog->arena, text_of(to))
+                     : at.value);
+        json_add_array(&json, names.items, names.count);
+        if (attachment->kind != KIND_TAG) attachment->value = buffer_string(&json);
+        attachment_save(catalog, *attachment);
+    }
+}

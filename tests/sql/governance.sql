@@ -1,0 +1,77 @@
+CREATE ROLE analyst; CREATE ROLE auditor; GRANT ROLE analyst TO ROLE auditor;
+CREATE TABLE people (id INT PRIMARY KEY, region VARCHAR, email VARCHAR); CREATE TABLE regions (role VARCHAR, region VARCHAR);
+INSERT INTO people VALUES (1, 'eu', 'a@x'), (2, 'us', 'b@x'); INSERT INTO regions VALUES ('ANALYST', 'eu');
+CREATE STREAM changes ON TABLE people SHOW_INITIAL_ROWS = TRUE; CREATE VIEW mails AS SELECT email FROM people;
+CREATE MASKING POLICY hide AS (v VARCHAR) RETURNS VARCHAR -> CASE WHEN CURRENT_ROLE() IN ('AUDITOR', 'ACCOUNTADMIN') THEN v ELSE '***' END;
+CREATE ROW ACCESS POLICY own AS (r VARCHAR) RETURNS BOOLEAN ->
+  CURRENT_ROLE() = 'ACCOUNTADMIN' OR EXISTS (SELECT 1 FROM regions WHERE role = CURRENT_ROLE() AND region = r);
+ALTER TABLE people MODIFY COLUMN email SET MASKING POLICY hide; ALTER TABLE people ADD ROW ACCESS POLICY own ON (region);
+CREATE TABLE copied CLONE people;
+GRANT USAGE ON DATABASE main TO ROLE analyst; GRANT ALL ON SCHEMA public TO ROLE analyst; GRANT ALL ON TABLE people TO ROLE analyst;
+GRANT SELECT ON TABLE copied TO ROLE analyst; GRANT SELECT ON VIEW mails TO ROLE analyst; GRANT SELECT ON STREAM changes TO ROLE analyst;
+USE ROLE analyst; SELECT * FROM people;
+> 1,eu,***
+SELECT (SELECT LISTAGG(email) FROM mails), (SELECT LISTAGG(email) FROM changes), (SELECT LISTAGG(email) FROM copied),
+       (SELECT LISTAGG(email) FROM people AT (OFFSET => 0)), (SELECT COUNT(*) FROM people WHERE email = 'a@x');
+> ***,***,***,***,0
+SELECT id FROM people WHERE 1 / (id - 2) < 0;
+> 1
+CREATE DYNAMIC TABLE derived TARGET_LAG = '1 minute' WAREHOUSE = w AS SELECT * FROM people; SELECT * FROM derived;
+> 1,eu,***
+UPDATE people SET id = id + 10;
+> 1,0
+ALTER TABLE people MODIFY COLUMN email UNSET MASKING POLICY;
+! privilege
+USE ROLE accountadmin; SELECT * FROM people ORDER BY id;
+> 2,us,b@x
+> 11,eu,a@x
+ALTER MASKING POLICY hide SET BODY -> 'hidden'; INSERT INTO regions VALUES ('ANALYST', 'us'); ALTER DYNAMIC TABLE derived REFRESH; SELECT * FROM derived ORDER BY id;
+> 2,us,hidden
+> 11,eu,hidden
+DROP MASKING POLICY hide;
+! is set on table
+SELECT policy_kind, ref_column_name FROM TABLE(INFORMATION_SCHEMA.POLICY_REFERENCES(REF_ENTITY_NAME => 'people', REF_ENTITY_DOMAIN => 'table')) ORDER BY 1;
+> MASKING_POLICY,EMAIL
+> ROW_ACCESS_POLICY,
+CREATE MATERIALIZED VIEW leak AS SELECT * FROM people;
+! cannot read what has a policy
+CREATE MASKING POLICY wrong AS (v VARCHAR) RETURNS INT -> 1;
+! type
+ALTER TABLE people MODIFY COLUMN id SET MASKING POLICY hide;
+! cannot take the column ID
+
+CREATE TAG pii ALLOWED_VALUES 'high', 'low'; CREATE TABLE cards (owner VARCHAR, number VARCHAR WITH TAG (pii = 'high')) WITH TAG (pii = 'low');
+INSERT INTO cards VALUES ('a', '1234');
+SELECT SYSTEM$GET_TAG('pii', 'cards', 'table'), SYSTEM$GET_TAG('pii', 'cards.number', 'column'), SYSTEM$GET_TAG_ALLOWED_VALUES('pii');
+> low,high,"[""high"",""low""]"
+ALTER TABLE cards SET TAG pii = 'none';
+! allows the values
+CREATE MASKING POLICY by_tag AS (v VARCHAR) RETURNS VARCHAR -> IFF(SYSTEM$GET_TAG_ON_CURRENT_COLUMN('main.public.pii') = 'high', SYSTEM$GET_TAG_ON_CURRENT_TABLE('main.public.pii'), v);
+ALTER TAG pii SET MASKING POLICY by_tag; SELECT * FROM cards;
+> a,low
+SELECT tag_value, level FROM TABLE(INFORMATION_SCHEMA.TAG_REFERENCES('cards', 'table'));
+> low,TABLE
+SELECT column_name, tag_value FROM TABLE(INFORMATION_SCHEMA.TAG_REFERENCES_ALL_COLUMNS('cards', 'table')) ORDER BY 1;
+> NUMBER,high
+> OWNER,low
+
+USE ROLE sysadmin; CREATE DATABASE shop; CREATE SCHEMA raw WITH MANAGED ACCESS; CREATE DATABASE ROLE readers;
+GRANT USAGE ON SCHEMA raw TO DATABASE ROLE readers; GRANT SELECT ON FUTURE TABLES IN SCHEMA raw TO DATABASE ROLE readers;
+GRANT CREATE TABLE ON SCHEMA raw TO ROLE analyst; CREATE TABLE raw.orders AS SELECT 1 AS n;
+USE ROLE securityadmin; GRANT DATABASE ROLE shop.readers TO ROLE analyst; GRANT USAGE ON DATABASE shop TO ROLE analyst;
+USE ROLE analyst; SELECT n, IS_DATABASE_ROLE_IN_SESSION('READERS'), INVOKER_ROLE(), IS_GRANTED_TO_INVOKER_ROLE('AUDITOR'), CURRENT_ROLE_TYPE() FROM shop.raw.orders;
+> 1,true,ANALYST,false,ROLE
+CREATE TABLE shop.raw.mine (n INT); GRANT SELECT ON TABLE shop.raw.mine TO ROLE public;
+! which has managed access
+SELECT * FROM main.public.regions;
+! privilege|does not exist
+USE SECONDARY ROLES ALL; SELECT COUNT(*), PARSE_JSON(CURRENT_SECONDARY_ROLES()):value::VARCHAR, CURRENT_AVAILABLE_ROLES() LIKE '%AUDITOR%' FROM main.public.regions;
+> 2,ALL,true
+USE SECONDARY ROLES NONE; USE ROLE accountadmin;
+GRANT OWNERSHIP ON TABLE shop.raw.orders TO ROLE sysadmin COPY CURRENT GRANTS; GRANT USAGE ON FUTURE MODELS IN SCHEMA shop.raw TO ROLE analyst;
+SHOW FUTURE GRANTS TO ROLE analyst ->> SELECT "privilege" FROM $1;
+> USAGE
+CREATE RESOURCE MONITOR cap WITH CREDIT_QUOTA = 10 TRIGGERS ON 90 PERCENT DO NOTIFY; CREATE NETWORK POLICY office ALLOWED_IP_LIST = ('10.0.0.0/8');
+CREATE SHARE outside; CREATE USER loader TYPE = SERVICE EMAIL = 'x';
+SHOW RESOURCE MONITORS ->> SELECT "name", ALL_USER_NAMES() LIKE '%LOADER%' FROM $1;
+> CAP,true
