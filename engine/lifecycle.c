@@ -34,15 +34,18 @@
 #include <unistd.h>
 
 static const FunctionFamily *const FAMILIES[] = {
-    &LOGIC_FUNCTIONS,         &NUMBER_FUNCTIONS,  &DECFLOAT_FUNCTIONS, &STRING_FUNCTIONS,      &COLLATION_FUNCTIONS,
-    &SIMILARITY_FUNCTIONS,    &NETWORK_FUNCTIONS, &PATTERN_FUNCTIONS,  &DATE_FUNCTIONS,        &CONVERSION_FUNCTIONS,
-    &JSON_FUNCTIONS,          &ARRAY_FUNCTIONS,   &LAMBDA_FUNCTIONS,   &MAP_FUNCTIONS,         &VECTOR_FUNCTIONS,
-    &XML_FUNCTIONS,           &HASH_FUNCTIONS,    &CIPHER_FUNCTIONS,   &COMPRESSION_FUNCTIONS, &AGGREGATE_FUNCTIONS,
-    &COLLECTING_FUNCTIONS,    &SKETCH_FUNCTIONS,  &BITMAP_FUNCTIONS,   &WINDOW_FUNCTIONS,      &CONTEXT_FUNCTIONS,
-    &ROLE_FUNCTIONS,          &TASK_FUNCTIONS,    &CATALOG_FUNCTIONS,  &GOVERNANCE_FUNCTIONS,  &PIPE_FUNCTIONS,
-    &EVENT_FUNCTIONS,         &ICEBERG_FUNCTIONS, &TRANSFER_FUNCTIONS, &TABLE_FUNCTIONS,       &LOAD_FUNCTIONS,
-    &TASK_HISTORY_FUNCTIONS,  &DYNAMIC_FUNCTIONS, &PROFILE_FUNCTIONS,  &INFERENCE_FUNCTIONS,   &VALIDATION_FUNCTIONS,
-    &QUERY_HISTORY_FUNCTIONS, &ALERT_FUNCTIONS};
+    &LOGIC_FUNCTIONS,        &NUMBER_FUNCTIONS,     &DECFLOAT_FUNCTIONS,   &STRING_FUNCTIONS,
+    &COLLATION_FUNCTIONS,    &SIMILARITY_FUNCTIONS, &NETWORK_FUNCTIONS,    &PATTERN_FUNCTIONS,
+    &DATE_FUNCTIONS,         &CONVERSION_FUNCTIONS, &JSON_FUNCTIONS,       &ARRAY_FUNCTIONS,
+    &LAMBDA_FUNCTIONS,       &STRUCTURED_FUNCTIONS, &MAP_FUNCTIONS,        &VECTOR_FUNCTIONS,
+    &XML_FUNCTIONS,          &HASH_FUNCTIONS,       &CIPHER_FUNCTIONS,     &COMPRESSION_FUNCTIONS,
+    &AGGREGATE_FUNCTIONS,    &COLLECTING_FUNCTIONS, &SKETCH_FUNCTIONS,     &BITMAP_FUNCTIONS,
+    &WINDOW_FUNCTIONS,       &CONTEXT_FUNCTIONS,    &ROLE_FUNCTIONS,       &TASK_FUNCTIONS,
+    &NOTIFICATION_FUNCTIONS, &PATH_FUNCTIONS,       &INFERENCE_FUNCTIONS,  &CATALOG_FUNCTIONS,
+    &GOVERNANCE_FUNCTIONS,   &PIPE_FUNCTIONS,       &EVENT_FUNCTIONS,      &ICEBERG_FUNCTIONS,
+    &TRANSFER_FUNCTIONS,     &TABLE_FUNCTIONS,      &LOAD_FUNCTIONS,       &TASK_HISTORY_FUNCTIONS,
+    &DYNAMIC_FUNCTIONS,      &PROFILE_FUNCTIONS,    &VALIDATION_FUNCTIONS, &QUERY_HISTORY_FUNCTIONS,
+    &ALERT_FUNCTIONS};
 
 bool firn_functions(const FirnCall *call, Buffer *out) {
     (void)call;
@@ -80,6 +83,16 @@ static void load_account_parameters(Firn *firn, Db *db) {
         PUSH(&arena, properties,
              (Property){arena_printf(&arena, WAREHOUSE_TIMEOUT "%s", db_text(&query, 0, &arena)),
                         db_text(&query, 1, &arena)});
+    SCOPED_QUERY(containers, db,
+                 "SELECT id, value FROM (SELECT id FROM objects WHERE parent = ?1 AND names = ?2 UNION ALL "
+                 "SELECT s.id FROM objects d CROSS JOIN objects s ON s.parent = d.id AND s.names = ?3 WHERE d.parent = "
+                 "?1 AND d.names = ?2) "
+                 "CROSS JOIN properties ON object = id AND key = 'QUOTED_IDENTIFIERS_IGNORE_CASE'",
+                 INT(ACCOUNT_ID), INT(KIND_DATABASE), INT(KIND_SCHEMA));
+    while (db_next(&containers))
+        PUSH(&arena, properties,
+             (Property){arena_printf(&arena, QUOTED_CASE_IN "%s", db_text(&containers, 0, &arena)),
+                        db_text(&containers, 1, &arena)});
     LOCKED(&firn->mutex);
     map_free_with(&firn->parameters, free);
     FOR_EACH (property, properties) parameters_set(&firn->parameters, property->key, property->value);

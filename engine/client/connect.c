@@ -55,7 +55,7 @@ Session *client_connect(Firn *firn, const Login *login, Waiter *waiter, Error *e
 }
 
 void client_close(Session *session) {
-    if (session->rehearsal) sequences_free(session->rehearsal);
+    if (session && session->rehearsal) sequences_free(session->rehearsal);
     session_free(session);
 }
 

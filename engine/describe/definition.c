@@ -23,7 +23,9 @@ void print_column_list(Job *job, const Object *object, const char *typed, Buffer
     buffer_text(out, " (");
     for (int i = 0; i < columns.count; i++) {
         if (i) buffer_text(out, ", ");
-        print_column(&columns.items[i], !typed || ((size_t)i < strlen(typed) && typed[i] == 't'), out);
+        int form = !typed ? 't' : (size_t)i < strlen(typed) ? typed[i] : 0;
+        print_column(&columns.items[i], form == 't', out);
+        if (form == 'o') buffer_printf(out, " OUT %s", TYPE_NAME(columns.items[i].type));
     }
     buffer_char(out, ')');
 }

@@ -11,10 +11,14 @@ static Value yes_or_no(bool yes) {
 // The columns of the views, by the column of SHOW that each is.
 static const char *attribute_for(const char *column) {
     static const char *const attributes[][2] = {
-        {"database_name", "CATALOG_NAME TABLE_CATALOG SEQUENCE_CATALOG FUNCTION_CATALOG PROCEDURE_CATALOG"},
-        {"schema_name", "TABLE_SCHEMA SEQUENCE_SCHEMA FUNCTION_SCHEMA PROCEDURE_SCHEMA"},
-        {"name", "DATABASE_NAME SCHEMA_NAME TABLE_NAME SEQUENCE_NAME FUNCTION_NAME PROCEDURE_NAME"},
-        {"owner", "DATABASE_OWNER SCHEMA_OWNER TABLE_OWNER SEQUENCE_OWNER FUNCTION_OWNER PROCEDURE_OWNER"},
+        {"database_name",
+         "CATALOG_NAME TABLE_CATALOG SEQUENCE_CATALOG FUNCTION_CATALOG PROCEDURE_CATALOG STAGE_CATALOG PIPE_CATALOG"},
+        {"schema_name", "TABLE_SCHEMA SEQUENCE_SCHEMA FUNCTION_SCHEMA PROCEDURE_SCHEMA STAGE_SCHEMA PIPE_SCHEMA"},
+        {"name",
+         "DATABASE_NAME SCHEMA_NAME TABLE_NAME SEQUENCE_NAME FUNCTION_NAME PROCEDURE_NAME STAGE_NAME PIPE_NAME"},
+        {"owner", "DATABASE_OWNER SCHEMA_OWNER TABLE_OWNER SEQUENCE_OWNER FUNCTION_OWNER PROCEDURE_OWNER STAGE_OWNER "
+                  "PIPE_OWNER"},
+        {"url", "STAGE_URL"},
         {"language", "FUNCTION_LANGUAGE PROCEDURE_LANGUAGE"},
         {"definition", "FUNCTION_DEFINITION PROCEDURE_DEFINITION"},
         {"text", "VIEW_DEFINITION"},
@@ -45,10 +49,21 @@ static Value object_value(Job *job, const Object *object, const char *column) {
         return yes_or_no(false);
     if (word_in("IS_INSERTABLE_INTO IS_TYPED ORDERED", column)) return yes_or_no(true);
     if (object->kind == KIND_SEQUENCE && same(column, "DATA_TYPE")) return value_string("NUMBER");
+    if (same(column, "STAGE_TYPE"))
+        return value_string(STATE_HAS(StageState, catalog, object->id, URL) ? "External Named" : "Internal Named");
+    if (same(column, "IS_AUTOINGEST_ENABLED"))
+        return yes_or_no(same(property_get(catalog, object->id, "AUTO_INGEST"), "TRUE"));
+    if (text_take_end(&(Text){column, strlen(column)}, "_ID")) {
+        ObjectKind kind = strstr(column, "SCHEMA")    ? KIND_SCHEMA
+                          : strstr(column, "CATALOG") ? KIND_DATABASE
+                                                      : object->kind;
+        while (object->kind != kind && object->parent != ACCOUNT_ID) object = object_get(catalog, object->parent);
+        return object->kind == kind ? value_int(object->id) : NULL_VALUE;
+    }
     const char *name = attribute_for(column);
     Value value = object_attribute(job, object, name ? name : text_lower_ascii(job->arena, text_of(column)));
     if (same(column, "RETENTION_TIME") && !value.null) return value_int(strtoll(value.text.data, NULL, 10));
-    return word_in("COMMENT CLUSTERING_KEY", column) && !value.text.size ? NULL_VALUE : value;
+    return word_in("COMMENT CLUSTERING_KEY STAGE_URL", column) && !value.text.size ? NULL_VALUE : value;
 }
 
 static bool add_objects(Job *job, Objects objects, Rows *out) {
@@ -61,7 +76,7 @@ static bool add_objects(Job *job, Objects objects, Rows *out) {
 }
 
 static int64_t scope_of(const RowSource *source) {
-    return ((const Object *)source->data)->id;
+    return source->data ? ((const Object *)source->data)->id : ACCOUNT_ID;
 }
 
 #define LISTING(function, objects)                                                                                     \
@@ -74,6 +89,8 @@ LISTING(produce_databases, visible_objects(job, ACCOUNT_ID, KIND_DATABASE))
 LISTING(produce_schemata, visible_objects(job, scope_of(source), KIND_SCHEMA))
 LISTING(produce_tables, visible_tables(job, scope_of(source), true))
 LISTING(produce_views, visible_objects(job, scope_of(source), KIND_VIEW))
+LISTING(produce_stages, visible_objects(job, scope_of(source), KIND_STAGE))
+LISTING(produce_pipes, visible_objects(job, scope_of(source), KIND_PIPE))
 LISTING(produce_sequences, visible_objects(job, scope_of(source), KIND_SEQUENCE))
 LISTING(produce_functions, visible_objects(job, scope_of(source), KIND_FUNCTION))
 LISTING(produce_procedures, visible_objects(job, scope_of(source), KIND_PROCEDURE))
@@ -89,6 +106,7 @@ static bool add_columns(Job *job, const Object *object, Rows *out) {
         const char *computed = mirror ? column->fallback : column->computed;
         const NamedValue row[] = {
             {"TABLE_CATALOG", database},
+            {"TABLE_ID", value_int(object->id)},
             {"TABLE_SCHEMA", schema},
             {"TABLE_NAME", value_string(object->name)},
             {"COLUMN_NAME", value_string(column->name)},
@@ -166,6 +184,13 @@ static bool run_get_ddl(Call *c) {
         "INFORMATION_SCHEMA." name, "", .flags = IS_VIEW, .columns = (own), .produce = (produce_),                     \
                                         .snowflake_columns = (snowflake)                                               \
     }
+// It has the objects of all databases. None has been DELETED, since those that were dropped are left out.
+#define USAGE_VIEW(name, produce_, columns_)                                                                           \
+    {                                                                                                                  \
+        "SNOWFLAKE.ACCOUNT_USAGE." name, "", .flags = IS_VIEW, .columns = columns_ " DELETED:t COMMENT",               \
+                                             .produce = (produce_)                                                     \
+    }
+#define TABLE_NAMES "TABLE_ID:i TABLE_NAME TABLE_SCHEMA_ID:i TABLE_SCHEMA TABLE_CATALOG_ID:i TABLE_CATALOG TABLE_OWNER "
 #define ROUTINE_NAMES(kind) kind "_CATALOG " kind "_SCHEMA " kind "_NAME " kind "_OWNER ARGUMENT_SIGNATURE DATA_TYPE "
 #define ROUTINE_BODY(kind) kind "_LANGUAGE " kind "_DEFINITION "
 #define NUMERIC_COLUMNS "NUMERIC_PRECISION:i NUMERIC_PRECISION_RADIX:i NUMERIC_SCALE:i "
@@ -222,6 +247,30 @@ static const Function FUNCTIONS[] = {
          ROUTINE_NAMES("PROCEDURE") SIZE_COLUMNS ROUTINE_BODY(
              "PROCEDURE") "CREATED LAST_ALTERED:t COMMENT EXTERNAL_ACCESS_INTEGRATIONS SECRETS RUNTIME_VERSION "
                           "PACKAGES INSTALLED_PACKAGES ARTIFACT_REPOSITORY OWNER_ROLE_TYPE"),
+    VIEW("STAGES", produce_stages,
+         "STAGE_CATALOG STAGE_SCHEMA STAGE_NAME STAGE_URL STAGE_REGION STAGE_TYPE STAGE_OWNER COMMENT CREATED:t "
+         "LAST_ALTERED:t",
+         NULL),
+    VIEW("PIPES", produce_pipes,
+         "PIPE_CATALOG PIPE_SCHEMA PIPE_NAME PIPE_OWNER DEFINITION IS_AUTOINGEST_ENABLED NOTIFICATION_CHANNEL_NAME "
+         "CREATED:t LAST_ALTERED:t COMMENT",
+         NULL),
+    USAGE_VIEW(
+        "DATABASES", produce_databases,
+        "DATABASE_ID:i DATABASE_NAME DATABASE_OWNER IS_TRANSIENT RETENTION_TIME:i TYPE CREATED:t LAST_ALTERED:t"),
+    USAGE_VIEW("SCHEMATA", produce_schemata,
+               "SCHEMA_ID:i SCHEMA_NAME CATALOG_ID:i CATALOG_NAME SCHEMA_OWNER RETENTION_TIME:i IS_TRANSIENT "
+               "IS_MANAGED_ACCESS CREATED:t LAST_ALTERED:t"),
+    USAGE_VIEW("TABLES", produce_tables,
+               TABLE_NAMES "TABLE_TYPE IS_TRANSIENT IS_ICEBERG IS_DYNAMIC CLUSTERING_KEY ROW_COUNT:i BYTES:i "
+                           "RETENTION_TIME:i CREATED:t LAST_ALTERED:t"),
+    USAGE_VIEW("VIEWS", produce_views, TABLE_NAMES "VIEW_DEFINITION IS_SECURE CREATED:t LAST_ALTERED:t"),
+    USAGE_VIEW("COLUMNS", produce_columns,
+               "COLUMN_NAME TABLE_ID:i TABLE_NAME TABLE_SCHEMA TABLE_CATALOG ORDINAL_POSITION:i COLUMN_DEFAULT "
+               "IS_NULLABLE DATA_TYPE " SIZE_COLUMNS "DATETIME_PRECISION:i IS_IDENTITY"),
+    USAGE_VIEW("FUNCTIONS", produce_functions,
+               "FUNCTION_ID:i " ROUTINE_NAMES("FUNCTION") ROUTINE_BODY("FUNCTION") "CREATED:t"),
+    USAGE_VIEW("PROCEDURES", produce_procedures, ROUTINE_NAMES("PROCEDURE") ROUTINE_BODY("PROCEDURE") "CREATED:t"),
 };
 
 IMPURE_FAMILY(CATALOG_FUNCTIONS, "Catalog", FUNCTIONS);

@@ -37,10 +37,11 @@ static Value monitor_attribute(Job *job, const Object *monitor, const char *colu
 
 // ALTER SHARE s ADD ACCOUNTS = a, b
 static bool parse_share_action(Parser *p, AlterStatement *s) {
-    TRY(looking_at_any(p, "ADD REMOVE SET") && token_is(peek_at(p, 1), "ACCOUNTS"));
+    TRY(looking_at_any(p, "ADD REMOVE SET") && word_index("ACCOUNTS ACCOUNT", peek_at(p, 1)->text) >= 0);
     Option option = {.name = "ACCOUNTS", .at = peek(p)->at, .form = OPTION_LIST};
     s->path = take(p).text.data;
-    expect(p, "ACCOUNTS =");
+    take(p);
+    expect(p, "=");
     do PUSH(p->arena, option.items, (Option){.text = name_as_sql(p, parse_name(p))});
     while (accept_words(p, ","));
     PUSH(p->arena, s->options, option);

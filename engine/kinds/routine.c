@@ -9,6 +9,8 @@ static const OptionSpec OPTIONS[] = {
     {"PACKAGES", TAKES_LIST},
     {"EXTERNAL_ACCESS_INTEGRATIONS", TAKES_ANYTHING},
     {"ARTIFACT_REPOSITORY", TAKES_ANYTHING},
+    {"ARTIFACT_REPOSITORY_PACKAGES", TAKES_ANYTHING},
+    {"SECRETS", TAKES_ANYTHING},
 };
 
 static bool parse_routine_trait(Parser *p, CreateStatement *s) {
@@ -41,6 +43,10 @@ static void parse_routine(Parser *p, CreateStatement *s) {
         s->routine.returns = parse_type(p);
     while (parse_routine_trait(p, s)) continue;
     expect(p, "AS");
+    FOR_EACH (parameter, s->columns)
+        if (parameter->output &&
+            (s->object != KIND_PROCEDURE || !same(s->routine.language, "SQL") || parameter->fallback))
+            parser_fail(p, parameter->at, "only a procedure in SQL can have an OUT parameter, and it has no DEFAULT");
     s->body = looking_at_any(p, "BEGIN DECLARE") ? parse_task_body(p) : parse_string(p);
 }
 
@@ -58,6 +64,7 @@ const Table *routine_declare(Job *job, const CreateStatement *s, const Object *o
     STATE_SET(RoutineState, catalog, object->id, table, routine_result_text(job->arena, routine));
     STATE_SET(RoutineState, catalog, object->id, returns, type_to_stored(job->arena, routine->returns));
     STATE_SET(RoutineState, catalog, object->id, strict, routine->strict);
+    STATE_SET(RoutineState, catalog, object->id, directions, parameter_directions(job->arena, s->columns));
     STATE_SET(RoutineState, catalog, object->id, as_caller, routine->as_caller);
     STATE_SET(RoutineState, catalog, object->id, immutable, routine->immutable);
     return signature;
@@ -114,7 +121,7 @@ static void print_routine(Job *job, const Object *routine, unsigned style, Buffe
     const Catalog *catalog = &job->catalog;
     const char *table = STATE_GET(RoutineState, catalog, routine->id, table),
                *body = STATE_GET(RoutineState, catalog, routine->id, body);
-    print_column_list(job, routine, NULL, out);
+    print_column_list(job, routine, STATE_GET(RoutineState, catalog, routine->id, directions), out);
     buffer_printf(out, "\n    RETURNS %s%s\n    LANGUAGE %s%s", table ? "TABLE " : "",
                   table ? table : TYPE_NAME(type_from_stored(STATE_GET(RoutineState, catalog, routine->id, returns))),
                   STATE_GET(RoutineState, catalog, routine->id, language),

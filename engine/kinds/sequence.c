@@ -7,8 +7,7 @@ static const OptionSpec OPTIONS[] = {
     {"INCREMENT", TAKES_INTEGER, "1", NULL, -INT32_MAX, INT32_MAX},
 };
 
-static void parse_sequence(Parser *p, CreateStatement *s) {
-    if (!looking_at(p, "WITH TAG")) accept_words(p, "WITH");
+static void parse_sequence_options(Parser *p, Options *options) {
     for (;;) {
         Option option = {.at = peek(p)->at, .form = OPTION_NUMBER};
         if (looking_at_any(p, "START INCREMENT")) {
@@ -16,16 +15,36 @@ static void parse_sequence(Parser *p, CreateStatement *s) {
             accept_any(p, "WITH BY");
             accept_words(p, "=");
             option.text = arena_printf(p->arena, "%lld", (long long)parse_integer(p));
-            PUSH(p->arena, s->options, option);
-        } else if (!accept_any(p, "ORDER NOORDER") && !parse_option(p, &s->options)) {
+            PUSH(p->arena, *options, option);
+        } else if (!accept_any(p, "ORDER NOORDER") && !parse_option(p, options)) {
             return;
         }
     }
 }
 
+static void parse_sequence(Parser *p, CreateStatement *s) {
+    if (!looking_at(p, "WITH TAG")) accept_words(p, "WITH");
+    parse_sequence_options(p, &s->options);
+}
+
+static bool parse_action(Parser *p, AlterStatement *s) {
+    bool sets = looking_at(p, "SET") && word_index("INCREMENT ORDER NOORDER", peek_at(p, 1)->text) >= 0;
+    TRY(sets || looking_at(p, "INCREMENT"));
+    accept_words(p, "SET");
+    return parse_sequence_options(p, &s->options), true;
+}
+
+static bool options_changed(Job *job, const Object *sequence, const Options *given) {
+    const Option *step = option_find(*given, "INCREMENT");
+    return !step || STATE_OPTION(SequenceState, &job->catalog, sequence, INCREMENT) ||
+           JOB_FAIL(job, step->at, "the INCREMENT of a sequence cannot be 0");
+}
+
 static bool define(Execution *execution, const Creation *made) {
-    return STATE_OPTION(SequenceState, &execution->job->catalog, made->object, INCREMENT) ||
-           JOB_FAIL(execution->job, execution->statement->at, "the INCREMENT of a sequence cannot be 0");
+    Job *job = execution->job;
+    if (made->source)
+        STATE_SET(SequenceState, &job->catalog, made->object->id, next, sequence_peek(job, made->source->id));
+    return true;
 }
 
 static Value attribute(Job *job, const Object *sequence, const char *column) {
@@ -48,7 +67,9 @@ const Kind SEQUENCE_KIND = {
     .privileges = "USAGE",
     .show_columns =
         "name database_name schema_name next_value:i interval:i created_on:t owner comment owner_role_type ordered",
-    .traits = RUNS_AS_OWNER | NAMED_IN_QUERIES,
+    .traits = RUNS_AS_OWNER | NAMED_IN_QUERIES | MAY_BE_CLONED,
+    .parse_alter = parse_action,
+    .options_changed = options_changed,
     .parse_create = parse_sequence,
     .define = define,
     .attribute = attribute,

@@ -22,6 +22,11 @@ static bool alter(Execution *execution, Object *stage) {
     return alter_common(execution, stage);
 }
 
+static bool define(Execution *execution, const Creation *made) {
+    return !made->source || !is_internal(execution->job, made->source) ||
+           JOB_FAIL(execution->job, execution->statement->at, "only an external stage can be cloned by itself");
+}
+
 static bool options_changed(Job *job, const Object *stage, const Options *given) {
     const Option *url = option_find(*given, "URL");
     return (!url || !url->text || url_check(job, url->text, url->at)) && stage_define(job, stage);
@@ -73,7 +78,8 @@ const Kind STAGE_KIND = {
         "created_on:t name database_name schema_name url has_credentials has_encryption_key owner comment region type "
         "cloud notification_channel storage_integration endpoint owner_role_type directory_enabled",
     .snowflake_description = "parent_property property property_type property_value property_default",
-    .traits = MAY_BE_TEMPORARY | NAMED_IN_QUERIES,
+    .define = define,
+    .traits = MAY_BE_CLONED | MAY_BE_TEMPORARY | NAMED_IN_QUERIES,
     .alter = alter,
     .options_changed = options_changed,
     .owner_changed = owner_changed,

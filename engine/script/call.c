@@ -133,6 +133,25 @@ static bool call_control(Execution *execution, const Node *call) {
     return job->session->rehearsal || job->firn->control(job, verb.text);
 }
 
+// Gives each OUT parameter's value to the variable that is its argument. Before the call it only checks for them.
+static bool give_outputs(Job *job, const Node *call, const Procedure *procedure, bool called) {
+    TextList labels = call->modifiers->labels;
+    for (int i = 0; procedure->directions && i < procedure->parameters.count; i++) {
+        Field parameter = procedure->parameters.items[i];
+        if (procedure->directions[i] != 'o') continue;
+        int index = i;
+        for (int k = 0; k < labels.count; k++) index = same(labels.items[k], parameter.name) ? k : index;
+        const Node *argument = index < call->args.count ? call->args.items[index] : call;
+        if (!ONE_OF(argument->kind, NODE_BIND, NODE_NAME) || !job->binds || !job->binds->assign)
+            return JOB_FAIL(job, argument->at, "the argument for the OUT parameter %s must be a variable of a script",
+                            parameter.name);
+        TRY(!called ||
+            job->binds->assign(job->binds, argument->kind == NODE_BIND ? argument->word : name_last(argument->name),
+                               parameter.type, procedure->args[i]));
+    }
+    return true;
+}
+
 bool run_call(Execution *execution) {
     Job *job = execution->job;
     const Node *call = execution->statement->call.values.items[0];
@@ -162,7 +181,9 @@ bool run_call(Execution *execution) {
         TRY(expr_value(&binder, args.items[i], &procedure.args[i]));
         skipped |= procedure.args[i].null && procedure.strict;
     }
-    TRY(skipped || invoke(job, object ? object->id : job->session->routine, &procedure, &returned));
+    TRY(give_outputs(job, call, &procedure, false) &&
+        (skipped || invoke(job, object ? object->id : job->session->routine, &procedure, &returned)));
+    if (!skipped && !give_outputs(job, call, &procedure, true)) return rows_release(returned.rows), false;
     // A declared table gives its names to the columns.
     ColumnSpecs declared = {0};
     if (returned.rows && procedure.table && parse_only_columns(job->arena, procedure.table, &declared, job->error)) {

@@ -7,6 +7,12 @@
 #include "session/resolve.h"
 #include "task/run.h"
 
+const char *parameter_directions(Arena *arena, ColumnSpecs parameters) {
+    char *letters = arena_alloc(arena, (size_t)parameters.count + 1);
+    for (int i = 0; i < parameters.count; i++) letters[i] = parameters.items[i].output ? 'o' : 't';
+    return strchr(letters, 'o') ? letters : NULL;
+}
+
 Procedure procedure_load(Job *job, const Object *object) {
     const Catalog *catalog = &job->catalog;
     int64_t id = object->id;
@@ -22,7 +28,8 @@ Procedure procedure_load(Job *job, const Object *object) {
                        current_for_owner(catalog, object),
                        parameters,
                        NEW_ARRAY(job->arena, Value, parameters.count),
-                       compute_memory(job)};
+                       compute_memory(job),
+                       STATE_GET(RoutineState, catalog, id, directions)};
 }
 
 Procedure procedure_anonymous(Job *job, const CreateStatement *s, Columns *parameters) {
@@ -39,7 +46,8 @@ Procedure procedure_anonymous(Job *job, const CreateStatement *s, Columns *param
                        job->current,
                        table_fields(job->arena, &(Table){.columns = *parameters}),
                        NEW_ARRAY(job->arena, Value, parameters->count),
-                       compute_memory(job)};
+                       compute_memory(job),
+                       parameter_directions(job->arena, s->columns)};
 }
 
 static const Block *parse_body(Job *job, const Procedure *procedure) {

@@ -14,7 +14,11 @@ typedef struct {
     Fields parameters;
     Value *args;    // for the caller to fill
     int64_t memory; // that its process may use
+    const char *directions;
 } Procedure;
+
+// A letter for each parameter, as print_column_list() takes them: 'o' for OUT, else 't'. NULL if none is OUT.
+const char *parameter_directions(Arena *arena, ColumnSpecs parameters);
 
 // The job must be reading.
 Procedure procedure_load(Job *job, const Object *object);

@@ -18,6 +18,12 @@ typedef struct Slot {
     struct Slot *outer;
 } Slot;
 
+// A child job of ASYNC that failed.
+typedef struct {
+    const char *resultset; // or NULL
+    Error error;
+} Failure;
+
 typedef enum { FLOW_FAILED, FLOW_NEXT, FLOW_BREAK, FLOW_CONTINUE, FLOW_RETURN } Flow;
 
 typedef struct {
@@ -29,6 +35,7 @@ typedef struct {
     Value row_count, activity_count; // of the last statement: the rows that it changed; or else those that it gave
     Error handled;                   // the error that a handler is dealing with
     const Command *raised, *handled_raised;
+    LIST(Failure) unawaited;
 } Script;
 
 static Flow run_commands(Script *script, Commands commands, const Block *guard);
@@ -123,6 +130,11 @@ static bool assign(Script *script, Slot *slot, Type type, Value value) {
     return ok;
 }
 
+static bool assign_output(const Binds *binds, const char *name, Type type, Value value) {
+    Slot *slot = require_slot((Script *)binds, name, SLOT_VALUE, SLOT_VALUE);
+    return slot && assign((Script *)binds, slot, type, value);
+}
+
 static bool evaluate(Script *script, const Node *node, Arena *arena, Type *type, Value *value) {
     Job job;
     Binder binder;
@@ -203,7 +215,34 @@ static Rows *run_sql(Script *script, Source sql) {
     return run_sql_using(script, sql, (Fields){0}, NULL);
 }
 
+// A child job runs to its end at once, which is one of the orders that Snowflake allows. Its error waits for AWAIT.
+static bool run_child(Script *script, const Command *command, Slot *results) {
+    SCOPED_ROWS(rows, run_sql(script, command->sql));
+    if (results) set_rows(results, rows);
+    if (rows || waiter_stopped(script->job->waiter)) return rows != NULL;
+    PUSH(script->job->arena, script->unawaited, (Failure){command->name, *script->job->error});
+    return true;
+}
+
+// Raises the first error of the jobs that it waits for. With no name, that is all of them.
+static bool await(Script *script, const char *name) {
+    bool ok = true;
+    int kept = 0;
+    TRY(!name || require_slot(script, name, SLOT_RESULTSET, SLOT_RESULTSET));
+    FOR_EACH (failure, script->unawaited)
+        if (name && !same(failure->resultset, name))
+            script->unawaited.items[kept++] = *failure;
+        else if (ok)
+            *script->job->error = failure->error, ok = false;
+    script->unawaited.count = kept;
+    return ok;
+}
+
 static bool store_into(Script *script, Slot *slot, const Command *command) {
+    if (command->async)
+        return slot->kind == SLOT_RESULTSET
+                   ? run_child(script, command, slot)
+                   : JOB_FAIL(script->job, NOWHERE, "only a RESULTSET takes the result of ASYNC");
     SCOPED_ARENA(arena);
     Type type = type_of(TYPE_NULL);
     Value value;
@@ -345,7 +384,10 @@ static Flow run_command(Script *script, const Command *command) {
     Slot *slot;
     bool holds;
     switch (command->kind) {
-    case COMMAND_SQL: return run_for_effect(script, command->sql);
+    case COMMAND_SQL: return command->async ? run_child(script, command, NULL) : run_for_effect(script, command->sql);
+    case COMMAND_AWAIT: return await(script, command->name);
+    case COMMAND_CANCEL:
+        return require_slot(script, command->name, SLOT_RESULTSET, SLOT_RESULTSET) != NULL; // it has ended
     case COMMAND_BLOCK: return run_block_of(script, command->block);
     case COMMAND_ASSIGN:
         return (slot = require_slot(script, command->name, SLOT_VALUE, SLOT_RESULTSET)) &&
@@ -439,8 +481,8 @@ static Flow run_block_of(Script *script, const Block *block) {
     return flow;
 }
 
-bool script_run(Job *job, const Block *block, Fields parameters, const Value *args, Returned *out) {
-    Script script = {.binds.find = find_bind,
+bool script_run(Job *job, const Block *block, Fields parameters, Value *args, Returned *out) {
+    Script script = {.binds = {.find = find_bind, .assign = assign_output},
                      .job = job,
                      .returned.value = NULL_VALUE,
                      .row_count = NULL_VALUE,
@@ -451,6 +493,13 @@ bool script_run(Job *job, const Block *block, Fields parameters, const Value *ar
         slot->value = args[i];
     }
     Flow flow = run_block_of(&script, block);
+    if (flow != FLOW_FAILED && !await(&script, NULL)) {
+        rows_release(script.returned.rows);
+        script.returned.rows = NULL;
+        flow = FLOW_FAILED;
+    }
+    for (int i = 0; i < parameters.count; i++)
+        args[i] = value_copy(job->arena, parameters.items[i].type, find_slot(&script, parameters.items[i].name)->value);
     leave_scope(&script, NULL);
     *out = script.returned;
     if (flow == FLOW_FAILED && script.raised)

@@ -20,5 +20,5 @@ typedef struct {
     Rows *rows;  // the caller's to release
 } Returned;
 
-// The job must have no connection.
-bool script_run(Job *job, const Block *block, Fields parameters, const Value *args, Returned *out);
+// The job must have no connection. `args` are left with the last values of the parameters.
+bool script_run(Job *job, const Block *block, Fields parameters, Value *args, Returned *out);

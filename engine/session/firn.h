@@ -24,7 +24,8 @@ typedef struct {
     int64_t longest, last; // on time_steady()
 } Losses;
 
-#define WAREHOUSE_TIMEOUT "timeout of " // and a warehouse's name: its key among the account's parameters
+#define WAREHOUSE_TIMEOUT "timeout of "  // and a warehouse's name: its key among the account's parameters
+#define QUOTED_CASE_IN "quoted case in " // and the id of a database or schema, likewise
 
 typedef struct Firn {
     Store *store;

@@ -279,9 +279,23 @@ static const char *variable_text(void *context, Arena *arena, const Node *node, 
     return value_to_text(arena, type, &value, job->zone).data;
 }
 
+// The session's own setting comes first, then those of its current schema and database, and then the account's.
+static bool ignores_quoted_case(Job *job) {
+    static const char name[] = "QUOTED_IDENTIFIERS_IGNORE_CASE";
+    Session *session = job->session;
+    const int64_t containers[] = {session->current.schema, session->current.database};
+    const char *value = map_get(&session->parameters, text_of(name));
+    for (int i = 0; !value && i < COUNT_OF(containers); i++) {
+        Text key = text_of(arena_printf(job->arena, QUOTED_CASE_IN "%lld", (long long)containers[i]));
+        LOCKED(&job->firn->mutex);
+        value = arena_text(job->arena, map_get(&job->firn->parameters, key));
+    }
+    return value ? same(value, "TRUE") : session_parameter_on(session, name);
+}
+
 Variables job_variables(Job *job) {
     const char *timestamp = session_parameter(job->session, job->arena, "TIMESTAMP_TYPE_MAPPING");
-    return (Variables){variable_text, job, session_parameter_on(job->session, "QUOTED_IDENTIFIERS_IGNORE_CASE"),
+    return (Variables){variable_text, job, ignores_quoted_case(job),
                        same(timestamp, "TIMESTAMP_NTZ") ? NULL : timestamp};
 }
 

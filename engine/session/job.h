@@ -15,6 +15,7 @@ typedef struct Binds {
     bool (*find)(const struct Binds *binds, const Name *name, Type *type, Value *value);
     // With array binds, a VALUES of one row stands for `batch` rows. The binder says which it is at, or else -1.
     int batch, *row;
+    bool (*assign)(const struct Binds *binds, const char *name, Type type, Value value); // only a script's has it
 } Binds;
 
 // A PUT or GET that a driver carries out, since the files are on its machine.

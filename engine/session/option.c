@@ -80,7 +80,9 @@ bool option_check(Job *job, int holder, const Option *option, const char **value
     const char *wanted = NULL;
     *value = NULL;
     if (!spec) return unknown_option(job, holder, option);
-    if (!option->text || (option->form == OPTION_WORD && same(option->text, "NULL"))) return true;
+    if (!option->text ||
+        (option->form == OPTION_WORD && word_in(spec->takes == TAKES_NAME ? "NULL" : "NULL DEFAULT", option->text)))
+        return true;
     if (spec->takes == TAKES_ANYTHING && option_is_credential(option->name)) return true;
     if (strstr(option->name, "_OUTPUT_FORMAT") && spec->takes == TAKES_TEXT)
         TRY(moment_format_check(text_of(option->text), job->error));

@@ -158,8 +158,34 @@ static bool produce_schema(Job *job, const RowSource *source, const Value *args,
     return ok;
 }
 
+static Text member_text(Call *c, Text object, const char *key) {
+    Text json;
+    if (json_kind(object) != JSON_OBJECT || !json_member(object, text_of(key), &json)) return text_of("");
+    return json_kind(json) == JSON_STRING ? json_string(c->arena, json) : json;
+}
+
+static bool run_describe_columns(Call *c) {
+    enum { TABLE, EXTERNAL_TABLE, VIEW };
+    SCOPED_BUFFER(out);
+    int form = word_index("TABLE EXTERNAL_TABLE VIEW", c->args[1].text);
+    if (form < 0) return CALL_FAIL(c, "the kind of object must be 'table', 'external_table' or 'view'");
+    for (JsonCursor at = json_open(c->args[0].text); json_next(&at);) {
+        Text name = member_text(c, at.value, "COLUMN_NAME"), type = member_text(c, at.value, "TYPE"),
+             source = member_text(c, at.value, "EXPRESSION");
+        if (!name.size || !type.size || (form == EXTERNAL_TABLE && !source.size))
+            return CALL_FAIL(c, "%s is not a row of INFER_SCHEMA", EXCERPT(at.value));
+        buffer_text(&out, out.size ? ",\n\"" : "\"");
+        for (size_t i = 0; i < name.size; i++) buffer_repeat(&out, name.data[i], name.data[i] == '"' ? 2 : 1);
+        buffer_printf(&out, "\" %.*s", form == VIEW ? 0 : (int)type.size, type.data);
+        if (form == EXTERNAL_TABLE) buffer_printf(&out, " AS (%.*s)", (int)source.size, source.data);
+        if (form == TABLE && text_is(member_text(c, at.value, "NULLABLE"), "false")) buffer_text(&out, " NOT NULL");
+    }
+    return give_buffer(c, &out);
+}
+
 static const Function FUNCTIONS[] = {
+    {"GENERATE_COLUMN_DESCRIPTION", "as>s", run_describe_columns},
     {"INFER_SCHEMA", "LOCATION FILE_FORMAT FILES:v IGNORE_CASE:b MAX_FILE_COUNT:i MAX_RECORDS_PER_FILE:i",
      .columns = "COLUMN_NAME TYPE NULLABLE:b EXPRESSION FILENAMES ORDER_ID:i", .produce = produce_schema},
 };
-IMPURE_FAMILY(INFERENCE_FUNCTIONS, "Table functions", FUNCTIONS);
+IMPURE_FAMILY(INFERENCE_FUNCTIONS, "Staged files", FUNCTIONS);

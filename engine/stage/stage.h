@@ -50,4 +50,4 @@ void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place,
 Rows *pipe_history(Job *job, const Object *pipe);
 bool loads_forget_old(Job *job);
 
-extern const FunctionFamily LOAD_FUNCTIONS, VALIDATION_FUNCTIONS, INFERENCE_FUNCTIONS;
+extern const FunctionFamily LOAD_FUNCTIONS, VALIDATION_FUNCTIONS, INFERENCE_FUNCTIONS, PATH_FUNCTIONS;

@@ -87,9 +87,12 @@ static const char FORMAT_5[] =
     "CREATE INDEX attachments_by_target ON attachments(kind, target);"
     "CREATE #TABLE alert_runs(id INTEGER PRIMARY KEY, alert, origin, scheduled, completed, state, condition_id, "
     "action_id, error_code, error_message);"
-    "CREATE INDEX alert_runs_by_alert ON alert_runs(alert);"
-    "CREATE INDEX materializations ON objects(id) WHERE name = 'MATERIALIZATION';"
-    "CREATE INDEX alerts ON objects(id) WHERE kind = 30;";
+    "CREATE INDEX alert_runs_by_alert ON alert_runs(alert);";
+
+// Indexes that later formats put on earlier tables. A store that is only read does without them.
+static const char LATER_INDEXES[] =
+    "CREATE INDEX IF NOT EXISTS materializations ON objects(id) WHERE name = 'MATERIALIZATION';"
+    "CREATE INDEX IF NOT EXISTS alerts ON objects(id) WHERE kind = 30;";
 
 static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5};
 
@@ -160,6 +163,7 @@ void format_stamp(Db *db) {
 void format_upgrade(Db *db) {
     SCOPED_ARENA(arena);
     add_missing(db, "");
+    db_script(db, LATER_INDEXES);
     db_script(db, arena_printf(&arena, "PRAGMA application_id = %d", APPLICATION_ID));
     format_stamp(db);
 }

@@ -118,8 +118,9 @@ typedef struct {
 typedef struct {
     const char *HANDLER;
     const char *body, *language;
-    const char *table;   // the columns of RETURNS TABLE
-    const char *returns; // otherwise its type, as type_to_stored() gives it
+    const char *table;      // the columns of RETURNS TABLE
+    const char *returns;    // otherwise its type, as type_to_stored() gives it
+    const char *directions; // see parameter_directions()
     int64_t strict, as_caller, immutable;
 } RoutineState;
 

@@ -37,6 +37,8 @@ typedef enum {
     COMMAND_FETCH,             // name, targets
     COMMAND_CLOSE,             // name
     COMMAND_EVALUATE,          // value
+    COMMAND_AWAIT,             // name, which is NULL for ALL
+    COMMAND_CANCEL,            // name
     COMMAND_NULL,
 } CommandKind;
 
@@ -53,7 +55,7 @@ struct Command {
     Nodes arguments;
     TextList targets;
     int code;
-    bool reverse;
+    bool reverse, async;
 };
 
 struct Block {

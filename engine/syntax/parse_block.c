@@ -25,12 +25,11 @@ static Source parse_embedded(Parser *p) {
     return (Source){statement->source, statement->at, false};
 }
 
-static Source parse_enclosed(Parser *p) {
-    parser_refuse(p, "ASYNC");
+static void parse_enclosed(Parser *p, Command *command) {
+    command->async = accept_words(p, "ASYNC");
     expect(p, "(");
-    Source sql = parse_embedded(p);
+    command->sql = parse_embedded(p);
     expect(p, ")");
-    return sql;
 }
 
 // A statement in parentheses that cannot be read as an expression.
@@ -42,7 +41,7 @@ static bool looking_at_enclosed_statement(Parser *p) {
 
 static void parse_assigned(Parser *p, Command *command) {
     if (looking_at_enclosed_statement(p)) {
-        command->sql = parse_enclosed(p);
+        parse_enclosed(p, command);
         return;
     }
     command->value = parse_expression(p);
@@ -75,7 +74,7 @@ static Command *parse_declaration(Parser *p) {
             command->sql = parse_embedded(p);
     } else if (accept_words(p, "RESULTSET")) {
         command->kind = COMMAND_DECLARE_RESULTSET;
-        if (accept_any(p, "DEFAULT :=")) command->sql = parse_enclosed(p);
+        if (accept_any(p, "DEFAULT :=")) parse_enclosed(p, command);
     } else if (accept_words(p, "EXCEPTION")) {
         parse_exception(p, command);
     } else {
@@ -206,6 +205,7 @@ static void parse_return(Parser *p, Command *command) {
 }
 
 static void parse_subject(Parser *p, Command *command) {
+    if (command->kind == COMMAND_AWAIT && accept_words(p, "ALL")) return;
     if (command->kind != COMMAND_RAISE || !looking_at(p, ";")) command->name = parse_identifier(p);
     if (command->kind == COMMAND_OPEN && accept_words(p, "USING (")) {
         command->arguments = parse_expressions(p);
@@ -237,12 +237,13 @@ static const struct {
     {"OPEN", COMMAND_OPEN, parse_subject},
     {"FETCH", COMMAND_FETCH, parse_subject},
     {"CLOSE", COMMAND_CLOSE, parse_subject},
+    {"AWAIT", COMMAND_AWAIT, parse_subject},
+    {"CANCEL", COMMAND_CANCEL, parse_subject},
     {"NULL", COMMAND_NULL, NULL},
 };
 
 static void parse_keyword_command(Parser *p, Command *command) {
-    parser_refuse(p, "ASYNC");
-    parser_refuse(p, "AWAIT");
+
     for (int i = 0; i < COUNT_OF(COMMANDS); i++) {
         if (!accept_any(p, COMMANDS[i].words)) continue;
         command->kind = COMMANDS[i].kind;
@@ -252,6 +253,8 @@ static void parse_keyword_command(Parser *p, Command *command) {
     if (looking_at_block(p)) {
         command->kind = COMMAND_BLOCK;
         command->block = parse_block(p);
+    } else if (looking_at(p, "ASYNC (")) {
+        parse_enclosed(p, command);
     } else if (peek(p)->kind == TOKEN_WORD && strncmp(peek(p)->text.data, "SYSTEM$", 7) == 0) {
         command->kind = COMMAND_EVALUATE;
         command->value = parse_expression(p);

@@ -108,8 +108,7 @@ ColumnSpecs parse_parameters(Parser *p) {
         if (parameters.count) expect(p, ",");
         ColumnSpec parameter = {.at = peek(p)->at};
         parameter.name = parse_identifier(p);
-        accept_any(p, "IN INPUT");
-        parser_refuse(p, "OUT");
+        parameter.output = !accept_any(p, "IN INPUT") && accept_any(p, "OUT OUTPUT");
         parameter.type = parse_type(p);
         parse_collation(p, &parameter.type);
         if (accept_words(p, "DEFAULT")) parameter.fallback = parse_expression_text(p);

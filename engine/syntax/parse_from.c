@@ -184,20 +184,27 @@ static void parse_sample(Parser *p, From *from) {
     if (accept_any(p, "SEED REPEATABLE")) from->fallback = parse_primary(p);
 }
 
-From *parse_table_reference(Parser *p) {
+static void parse_resample(Parser *p, From *from) {
+    expect(p, "( USING");
+    from->key_column = parse_identifier(p);
+    expect(p, "INCREMENT BY");
+    from->call = parse_operand(p);
+    if (accept_words(p, "PARTITION BY")) do
+            PUSH(p->arena, from->partition, parse_identifier(p));
+        while (accept_words(p, ","));
+    if (accept_words(p, "METADATA_COLUMNS")) parse_pivot_items(p, from);
+    expect(p, ")");
+}
+
+// What may follow a table or a join, and makes other rows of it.
+static From *parse_suffixes(Parser *p, From *from) {
     int depth = p->depth;
-    From *from = parser_descend(p) ? parse_source(p) : from_new(p, FROM_TABLE);
-    parse_from_alias(p, from);
-    if (from->kind == FROM_TABLE) parse_history(p, from);
     static const struct {
         FromKind kind;
         void (*parse)(Parser *p, From *from);
-    } suffixes[] = {{FROM_PIVOT, parse_pivot},
-                    {FROM_UNPIVOT, parse_unpivot},
-                    {FROM_SAMPLE, parse_sample},
-                    {FROM_SAMPLE, parse_sample},
-                    {FROM_RECOGNIZE, parse_recognition}};
-    static const char words[] = "PIVOT UNPIVOT SAMPLE TABLESAMPLE MATCH_RECOGNIZE";
+    } suffixes[] = {{FROM_PIVOT, parse_pivot},   {FROM_UNPIVOT, parse_unpivot},       {FROM_SAMPLE, parse_sample},
+                    {FROM_SAMPLE, parse_sample}, {FROM_RECOGNIZE, parse_recognition}, {FROM_RESAMPLE, parse_resample}};
+    static const char words[] = "PIVOT UNPIVOT SAMPLE TABLESAMPLE MATCH_RECOGNIZE RESAMPLE";
     while (looking_at_any(p, words) && parser_descend(p)) {
         int which = word_index(words, peek(p)->text);
         From *outer = from_new(p, suffixes[which].kind);
@@ -207,7 +214,16 @@ From *parse_table_reference(Parser *p) {
         parse_from_alias(p, outer);
         from = outer;
     }
-    parser_refuse(p, "RESAMPLE");
+    p->depth = depth;
+    return from;
+}
+
+From *parse_table_reference(Parser *p) {
+    int depth = p->depth;
+    From *from = parser_descend(p) ? parse_source(p) : from_new(p, FROM_TABLE);
+    parse_from_alias(p, from);
+    if (from->kind == FROM_TABLE) parse_history(p, from);
+    from = parse_suffixes(p, from);
     p->depth = depth;
     return from;
 }
@@ -242,6 +258,7 @@ From *parse_from(Parser *p) {
     From *from = parse_table_reference(p);
     for (int joins = 1;; joins++) {
 
+        if (looking_at(p, ", WHERE")) take(p);
         if (!looking_at_any(p, ", JOIN INNER LEFT RIGHT FULL CROSS NATURAL ASOF")) return from;
         From *join = from_new(p, FROM_JOIN);
         if (joins > JOIN_LIMIT) parser_fail(p, join->at, "the query has more than the limit of %d joins", JOIN_LIMIT);
@@ -250,6 +267,6 @@ From *parse_from(Parser *p) {
             join->right = parse_table_reference(p);
         else
             parse_join(p, join);
-        from = join;
+        from = looking_at_any(p, "PIVOT UNPIVOT") ? parse_suffixes(p, join) : join;
     }
 }

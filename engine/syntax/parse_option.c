@@ -25,6 +25,7 @@ static void parse_option_value(Parser *p, Option *option) {
             if (parse_option(p, &option->items)) continue;
             Option item = {.at = peek(p)->at};
             parse_option_value(p, &item);
+            if (accept_words(p, "=")) parse_option_value(p, &item); // as in SECRETS = ('name' = secret)
             PUSH(p->arena, option->items, item);
             accept_words(p, ",");
         }

@@ -63,7 +63,7 @@ static Node *parse_parenthesized(Parser *p) {
     Position at = take(p).at;
     if (looking_at_query(p)) return subquery(p, NODE_SUBQUERY, at, parse_query(p));
 
-    Node *first = parse_expression(p);
+    Node *first = looking_at(p, "*") ? parse_star(p, (Name){0}) : parse_expression(p);
     if (first->kind == NODE_SUBQUERY && looking_at_query_rest(p))
         return subquery(p, NODE_SUBQUERY, at, parse_query_rest(p, first->query));
     if (looking_at(p, ",")) {
@@ -215,6 +215,8 @@ static void parse_null_treatment(Parser *p, Modifiers *modifiers) {
 
 static Node *parse_argument(Parser *p) {
     if (looking_at(p, "*") && !looking_at(p, "* *")) return parse_star(p, (Name){0});
+    Position at = peek(p)->at;
+    if (peek(p)->kind == TOKEN_LOCATION) return string_literal(p, at, take(p).text);
     if (looking_at_query(p)) {
         Node *node = node_new(p, NODE_SUBQUERY, peek(p)->at);
         node->query = parse_query(p);
@@ -260,7 +262,8 @@ static void parse_arguments(Parser *p, Node *call, Modifiers *modifiers) {
         } else if (modifiers->labels.count) {
             parser_fail(p, peek(p)->at, "an argument without a name cannot follow one with a name");
         }
-        Node *lambda = call->args.count && word_in("FILTER TRANSFORM REDUCE", call->word) ? parse_lambda(p) : NULL;
+        Node *lambda =
+            call->args.count && word_in("FILTER TRANSFORM REDUCE ACCUMULATE", call->word) ? parse_lambda(p) : NULL;
         node_add(p, call,
                  lambda                                              ? lambda
                  : same(call->word, "POSITION") && !call->args.count ? parse_operand(p)

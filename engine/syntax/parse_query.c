@@ -159,7 +159,18 @@ static Query *enclose(Parser *p, Query *inner) {
     return query;
 }
 
+// TABLE t is SELECT * FROM t.
+static Query *parse_whole_table(Parser *p) {
+    Query *query = query_new(p, QUERY_SELECT, take(p).at);
+    Node *star = node_new(p, NODE_STAR, query->at);
+    star->modifiers = NEW(p->arena, Modifiers);
+    PUSH(p->arena, query->items, (SelectItem){.node = star});
+    query->from = parse_table_reference(p);
+    return query;
+}
+
 static Query *parse_term(Parser *p) {
+    if (looking_at(p, "TABLE")) return parse_whole_table(p);
     if (!accept_words(p, "(")) return parse_select(p);
     Query *query = parse_query(p);
     expect(p, ")");

@@ -283,7 +283,7 @@ Statement *parse_one(Parser *p) {
     if (parser_descend(p) && !at_statement_end(p)) {
         if (looking_at(p, "WITH") && token_is(peek_at(p, 3), "PROCEDURE") && token_is(peek_at(p, 2), "AS")) {
             parse_anonymous_call(p, s);
-        } else if (looking_at_query(p) || looking_at(p, "(")) {
+        } else if (looking_at_query(p) || looking_at_any(p, "( TABLE")) {
             s->kind = STATEMENT_QUERY;
             s->select.query = parse_query(p);
         } else if (looking_at_block(p)) {

@@ -38,6 +38,7 @@ typedef struct {
     const char *computed; // the text of AS
     const char *comment;
     bool collated; // it has COLLATE, even an empty one
+    bool output;   // a procedure's OUT parameter
 } ColumnSpec;
 typedef LIST(ColumnSpec) ColumnSpecs;
 

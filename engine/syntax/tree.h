@@ -150,7 +150,8 @@ typedef enum {
     FROM_JOIN,
     FROM_PIVOT,
     FROM_UNPIVOT,
-    FROM_SAMPLE
+    FROM_SAMPLE,
+    FROM_RESAMPLE,
 } FromKind;
 typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL } JoinKind;
 
@@ -181,6 +182,9 @@ struct From {
 
     int back; // FROM_PIPED: the n of $n
     Recognition *recognition;
+
+    // FROM_RESAMPLE, whose time is `key_column` and whose step is `call`. `items` are its METADATA_COLUMNS.
+    TextList partition;
 
     const char *key_column, *value_column; // FROM_PIVOT, with `query` for a subquery, and FROM_UNPIVOT
     SelectItems items;                     // empty for ANY

@@ -18,4 +18,4 @@ const char *task_last_state(Job *job, int64_t task); // NULL if it has never run
 
 const char *task_predecessors_json(Job *job, int64_t task);
 
-extern const FunctionFamily TASK_FUNCTIONS, TASK_HISTORY_FUNCTIONS;
+extern const FunctionFamily TASK_FUNCTIONS, TASK_HISTORY_FUNCTIONS, NOTIFICATION_FUNCTIONS;

@@ -2,7 +2,6 @@
 #include "session/option.h"
 #include "session/resolve.h"
 #include "task/define.h"
-#include "task/outbox.h"
 #include "task/run.h"
 #include "task/runner.h"
 #include "value/json.h"
@@ -135,32 +134,6 @@ static bool run_cancel(Call *c) {
            give_string(c, arena_printf(c->arena, "Marked %d task run(s) for cancellation.", task_cancel(c->job, task)));
 }
 
-static bool check_recipients(Call *c, const Object *integration) {
-    const char *list = STATE_GET(IntegrationState, &c->job->catalog, integration->id, ALLOWED_RECIPIENTS);
-    Options allowed = {0};
-    TRY(!list || parse_only_options(c->arena, list, &allowed, c->job->error));
-    Texts recipients = text_split(c->arena, c->args[1].text, text_of(", "), true);
-    FOR_EACH (recipient, recipients) {
-        bool found = !allowed.count;
-        FOR_EACH (address, allowed) found |= text_is(*recipient, address->text);
-        if (!found)
-            return CALL_FAIL(c, "'%s' is not among the ALLOWED_RECIPIENTS of integration %s", EXCERPT(*recipient),
-                             integration->name);
-    }
-    return recipients.count || CALL_FAIL(c, "an email needs a recipient");
-}
-
-static bool run_send_email(Call *c) {
-    const Object *integration = resolve_text(c->job, KIND_INTEGRATION, c->args[0].text);
-    TRY(integration && access_require(c->job, integration, "USAGE", NOWHERE) && check_recipients(c, integration) &&
-        job_require_writing(c->job));
-    if (!same(STATE_OPTION(IntegrationState, &c->job->catalog, integration, ENABLED), "TRUE"))
-        return CALL_FAIL(c, "integration %s is not enabled", integration->name);
-    outbox_add(c->job, (Notice){"EMAIL", integration->name, text_copy(c->arena, c->args[1].text).data,
-                                text_copy(c->arena, c->args[2].text).data, text_copy(c->arena, c->args[3].text).data});
-    return give_int(c, true);
-}
-
 static const Function FUNCTIONS[] = {
     {"SYSTEM$SET_RETURN_VALUE", "s>s", run_set_return_value, VOLATILE},
     {"SYSTEM$GET_PREDECESSOR_RETURN_VALUE", "[s>s", run_predecessor_value},
@@ -171,7 +144,6 @@ static const Function FUNCTIONS[] = {
     {"SYSTEM$CURRENT_USER_TASK_NAME", ">s", run_runtime_info},
     {"SYSTEM$TASK_DEPENDENTS_ENABLE", "s>s", run_dependents_enable, VOLATILE | WRITES},
     {"SYSTEM$USER_TASK_CANCEL_ONGOING_EXECUTIONS", "s>s", run_cancel, VOLATILE},
-    {"SYSTEM$SEND_EMAIL", "ssss[s>b", run_send_email, VOLATILE | WRITES},
 };
 
 IMPURE_FAMILY(TASK_FUNCTIONS, "Tasks", FUNCTIONS);

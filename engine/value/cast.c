@@ -5,6 +5,7 @@
 #include "value/json.h"
 #include "value/moment.h"
 #include "value/type_detail.h"
+#include "value/xml.h"
 
 #include <math.h>
 
@@ -94,7 +95,13 @@ static bool to_boolean(const Conversion *with, Type from, Type to, Value *value)
 }
 
 static bool to_varchar(const Conversion *with, Type from, Type to, Value *value) {
-    if (from.kind != TYPE_VARCHAR) *value = value_text(value_to_text(with->arena, from, value, with->zone));
+    if (from.kind == TYPE_OBJECT && xml_is_element(value->text)) {
+        SCOPED_BUFFER(xml);
+        xml_print(&xml, value->text);
+        *value = value_text(text_copy(with->arena, text_in(&xml)));
+    } else if (from.kind != TYPE_VARCHAR) {
+        *value = value_text(value_to_text(with->arena, from, value, with->zone));
+    }
     if (value->text.size <= to.length || utf8_length(value->text) <= to.length) return true;
     return FAIL(with->error, EINVAL, "string '%s' is too long for %s", EXCERPT(value->text), TYPE_NAME(to)) ||
            error_classify(with->error, SQL_TOO_LONG);

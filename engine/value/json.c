@@ -286,3 +286,7 @@ bool json_check_depth(Text json, Error *error) {
     }
     return true;
 }
+
+Text json_of_int(Arena *arena, Int128 n) {
+    return value_to_text(arena, type_of(TYPE_NUMBER), &(Value){.n = n}, NULL);
+}

@@ -38,7 +38,8 @@ void json_add_value(Buffer *out, Type type, const Value *value, const Zone *zone
 // The SQL value that a JSON value holds. JSON's null gives NULL.
 Value json_to_value(Arena *arena, Text json, Type *type);
 Text json_string(Arena *arena, Text json);
-Text json_of_text(Arena *arena, Text text);                     // its inverse
+Text json_of_text(Arena *arena, Text text); // its inverse
+Text json_of_int(Arena *arena, Int128 n);
 const char *json_type_name(Arena *arena, Text json);            // as TYPEOF has it
 void json_collect_strings(Arena *arena, Text json, Texts *out); // at any depth, but not the keys
 

@@ -161,8 +161,9 @@ bool xml_parse(Arena *arena, Text text, XmlOptions options, Text *out, Error *er
 
 bool xml_is_element(Text json) {
     Text tag;
-    return json_member(json, text_of("@"), &tag) && json_kind(tag) == JSON_STRING &&
-           json_member(json, text_of("$"), &tag);
+    // Keys are in order, and "$" is the first of an element's. So most objects are told at a glance.
+    return text_take(&(Text){json.data, json.size}, "{\"$\":") && json_member(json, text_of("@"), &tag) &&
+           json_kind(tag) == JSON_STRING;
 }
 
 static void print_text(Arena *arena, Buffer *out, Text json) {

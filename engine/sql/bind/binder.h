@@ -96,6 +96,12 @@ Expr *bind_expr(Binder *b, const Node *node);
 Expr *bind_scalar(Binder *b, const Node *node, const char *clause);
 Expr *bind_condition(Binder *b, const Node *node, const char *clause);
 Expr *bind_call(Binder *b, const Node *call);
+typedef struct {
+    int64_t count;
+    Text unit;
+} IntervalPart;
+typedef LIST(IntervalPart) IntervalParts;
+bool interval_parts(Binder *b, const Node *interval, IntervalParts *out);
 Expr *bind_lambda_call(Binder *b, const Node *call, const Function *function);
 Expr *bind_in_recognition(Binder *b, const Node *node);    // a name or a call
 bool bind_spread(Binder *b, const Node *node, Exprs *out); // adds its value, or with ** an array's elements
@@ -149,7 +155,8 @@ bool bind_marked_joins(Binder *b, const Query *query, Relation *out, Node **wher
 // `out` comes with the join's columns, of which the right side's are the last. The scope has them too.
 bool bind_asof(Binder *b, const From *join, const Relation *left, const Relation *right, Expr *condition,
                Relation *out);
-bool bind_reshape(Binder *b, const From *from, Relation *out); // PIVOT, UNPIVOT, SAMPLE and MATCH_RECOGNIZE
+bool bind_reshape(Binder *b, const From *from, Relation *out); // PIVOT, UNPIVOT, SAMPLE, RESAMPLE and MATCH_RECOGNIZE
+bool bind_resample(Binder *b, const From *from, Relation input, Relation *out);
 bool bind_recognition(Binder *b, const From *from, Relation input, Relation *out);
 bool bind_table_function(Binder *b, const Node *call, Relation *out);
 bool bind_system_view(Binder *b, const Name *name, Relation *out, bool *found);

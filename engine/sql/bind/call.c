@@ -2,9 +2,8 @@
 #include "sql/bind/binder.h"
 #include "value/json.h"
 
-// date ± INTERVAL '1 day, 2 hours' is one DATEADD for each part.
-static Expr *bind_interval(Binder *b, Expr *expr, const Node *interval, int sign) {
-    for (char *rest = arena_text(b->arena, interval->value.text.data); rest && expr;) {
+bool interval_parts(Binder *b, const Node *interval, IntervalParts *out) {
+    for (char *rest = arena_text(b->arena, interval->value.text.data); rest;) {
         Text part = text_trim(text_of(strsep(&rest, ",")));
         Text number = {part.data, 0};
         while (number.size < part.size && (is_digit(part.data[number.size]) || (!number.size && part.data[0] == '-')))
@@ -12,10 +11,20 @@ static Expr *bind_interval(Binder *b, Expr *expr, const Node *interval, int sign
         Text unit = text_trim(text_from(part, number.size));
         int64_t count;
         if (!text_to_int(number, &count))
-            return BIND_NULL(b, interval->at, "the INTERVAL '%s' is not a whole number and a unit", EXCERPT(part));
-        Expr *name = expr_constant(b->arena, type_of(TYPE_VARCHAR), value_text(unit.size ? unit : text_of("second")));
+            return BIND_FAIL(b, interval->at, "the INTERVAL '%s' is not a whole number and a unit", EXCERPT(part));
+        PUSH(b->arena, *out, (IntervalPart){count, unit.size ? unit : text_of("second")});
+    }
+    return true;
+}
+
+// date ± INTERVAL '1 day, 2 hours' is one DATEADD for each part.
+static Expr *bind_interval(Binder *b, Expr *expr, const Node *interval, int sign) {
+    IntervalParts parts = {0};
+    TRY(expr && interval_parts(b, interval, &parts));
+    FOR_EACH (part, parts) {
+        Expr *name = expr_constant(b->arena, type_of(TYPE_VARCHAR), value_text(part->unit));
         name->at = interval->at;
-        expr = CALL_OF(b, "DATEADD", interval->at, name, expr_int(b->arena, sign * count), expr);
+        expr = CALL_OF(b, "DATEADD", interval->at, name, expr_int(b->arena, sign * part->count), expr);
     }
     return expr;
 }
@@ -57,10 +66,11 @@ bool bind_spread(Binder *b, const Node *node, Exprs *out) {
     return true;
 }
 
-// (a, b), (*) or (t.*) as one array.
+// (a, b), * or t.* as one array.
 static bool add_tuple(Binder *b, const Node *tuple, Exprs *args) {
     Exprs parts = {0};
-    FOR_EACH (part, tuple->args)
+    Nodes nodes = tuple->kind == NODE_STAR ? (Nodes){(Node **)&tuple, 1} : tuple->args;
+    FOR_EACH (part, nodes)
         TRY((*part)->kind == NODE_STAR ? add_starred(b, &(Node){.word = ""}, *part, &parts)
                                        : bind_spread(b, *part, &parts));
     PUSH(b->arena, *args, expr_call(b, "ARRAY_CONSTRUCT", tuple->at, parts));
@@ -100,15 +110,15 @@ static Expr *bind_placed(Binder *b, const Node *call) {
 static bool bind_arguments(Binder *b, const Node *call, const Overload *overloads, Exprs *args) {
     FOR_EACH (item, call->args) {
         const Node *node = *item;
-        if (node->kind == NODE_STAR) {
-            TRY(add_starred(b, call, node, args));
-            continue;
-        }
-        if (node->kind == NODE_NAME && node->name.parts.count == 1 && takes_date_part(overloads, args->count) &&
-            date_part_find(text_of(name_last(node->name))) != PART_COUNT)
-            PUSH(b->arena, *args, expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string(name_last(node->name))));
-        else if (node->kind == NODE_TUPLE && (overloads->function->flags & TAKES_TUPLE) && item == call->args.items)
+        if (ONE_OF(node->kind, NODE_TUPLE, NODE_STAR) && (overloads->function->flags & TAKES_TUPLE) &&
+            item == call->args.items)
             TRY(add_tuple(b, node, args));
+        else if (node->kind == NODE_STAR)
+            TRY(add_starred(b, call, node, args));
+        else if (node->kind == NODE_NAME && node->name.parts.count == 1 && takes_date_part(overloads, args->count) &&
+                 date_part_find(text_of(name_last(node->name))) != PART_COUNT)
+            PUSH(b->arena, *args, expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string(name_last(node->name))));
+
         else
             TRY(bind_spread(b, node, args));
     }

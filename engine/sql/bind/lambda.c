@@ -1,4 +1,4 @@
-// FILTER, TRANSFORM and REDUCE.
+// FILTER, TRANSFORM, REDUCE and ACCUMULATE.
 //
 // A lambda's body is no argument of the call, so nothing that rewrites a plan sees its parameters. It reads slots: the
 // parameters, and then whatever it needs of the query, which the call does have as arguments.
@@ -7,7 +7,8 @@
 #include "value/json.h"
 #include "value/type_detail.h"
 
-enum { FILTER, TRANSFORM, REDUCE };
+enum { FILTER, TRANSFORM, REDUCE, ACCUMULATE };
+enum { INITIALIZE, FOLD, COMBINE, TERMINATE, STAGES }; // the lambdas of ACCUMULATE
 
 typedef struct {
     Expr *body;
@@ -23,7 +24,7 @@ static bool run_lambda(Call *c) {
     Value *slots = NEW_ARRAY(c->arena, Value, count + lambda->captured.count), *element = &slots[count - 1], result;
     Conversion with = call_conversion(c);
     Texts elements = {0};
-    if (c->args[0].null) return give_null(c);
+    if (c->args[0].null || (c->tag == REDUCE && c->args[1].null)) return give_null(c);
     memcpy(slots + count, c->args + count, (size_t)lambda->captured.count * sizeof *slots);
     if (c->tag == REDUCE) slots[0] = c->args[1];
     for (JsonCursor at = json_open(c->args[0].text); json_next(&at);) {
@@ -39,12 +40,36 @@ static bool run_lambda(Call *c) {
     return c->tag == REDUCE ? give(c, slots[0]) : give_array(c, elements);
 }
 
+// Casts `slots` from `types` to those of the lambda's parameters, and leaves its result in the first.
+static bool apply(Call *c, const Lambda *lambda, Value *slots, const Type *types) {
+    Conversion with = call_conversion(c);
+    Value result;
+    for (int i = 0; i < lambda->parameters.count; i++)
+        TRY(value_cast(&with, types[i], lambda->parameters.items[i]->type, &slots[i]));
+    return expr_eval(&(Eval){c->job, c->arena, slots}, lambda->body, &result) && (slots[0] = result, true);
+}
+
+// Its argument is the array of the group's values. They are folded in one run, so there are no states to combine.
+static bool run_accumulate(Call *c) {
+    const Lambda *lambdas = c->expr->cache;
+    Type types[] = {type_of(TYPE_VARIANT), type_of(TYPE_VARIANT)};
+    Value slots[2];
+    int stage = INITIALIZE;
+    for (JsonCursor at = json_open(c->args[0].text); json_next(&at); stage = FOLD) {
+        slots[stage == FOLD] = value_text(at.value);
+        TRY(apply(c, &lambdas[stage], slots, types));
+        types[0] = lambdas[stage].body->type;
+    }
+    return stage == INITIALIZE ? give_null(c) : apply(c, &lambdas[TERMINATE], slots, types) && give(c, slots[0]);
+}
+
 static const Function FUNCTIONS[] = {
+    {"ACCUMULATE", "?*>v", run_accumulate, TAKES_LAMBDA, ACCUMULATE},
     {"FILTER", "a?>a", run_lambda, TAKES_NULL | TAKES_LAMBDA, FILTER},
     {"TRANSFORM", "a?>a", run_lambda, TAKES_NULL | TAKES_LAMBDA, TRANSFORM},
     {"REDUCE", "a?\?>v", run_lambda, TAKES_NULL | TAKES_LAMBDA, REDUCE},
 };
-FUNCTION_FAMILY(LAMBDA_FUNCTIONS, "Arrays", FUNCTIONS);
+FUNCTION_FAMILY(LAMBDA_FUNCTIONS, "Lambdas", FUNCTIONS);
 
 static int index_among(Exprs exprs, const Expr *wanted) {
     int index = 0;
@@ -101,7 +126,55 @@ static bool bind_reduction(Binder *b, const Node *node, Type *types, Lambda *lam
     return (lambda->body = expr_cast(b, lambda->body, types[0])) != NULL;
 }
 
+// Two calls are taken for one if their arguments are equal, so an argument has to tell their lambdas apart.
+static Expr *spelling(Binder *b, const Node *node, const Lambda *lambda) {
+    const char *spelt = arena_printf(b->arena, "%.*s", (int)node->source.size, node->source.data);
+    for (int i = lambda->parameters.count; i--;)
+        spelt = arena_printf(b->arena, "%s %s, %s", node->modifiers->parameters.items[i].name,
+                             TYPE_NAME(lambda->parameters.items[i]->type), spelt);
+    return expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string(spelt));
+}
+
+static Expr *bind_accumulation(Binder *b, const Node *call, const Function *function) {
+    bool fits = call->args.count == 1 + STAGES && !call->modifiers->over && !call->modifiers->distinct;
+    for (int stage = 0; fits && stage < STAGES; stage++) {
+        const Node *node = call->args.items[1 + stage];
+        fits = node->kind == NODE_LAMBDA && node->modifiers->parameters.count == (ONE_OF(stage, FOLD, COMBINE) ? 2 : 1);
+    }
+    if (!fits)
+        return BIND_NULL(
+            b, call->at,
+            "ACCUMULATE takes a value and four lambdas, of one, two, two and one parameters, and no DISTINCT or OVER");
+    Expr *input = bind_expr(b, call->args.items[0]);
+    TRY(input);
+    Exprs args = EXPRS(b->arena, expr_aggregate(b, "ARRAY_AGG", input));
+    TRY(args.items[0]);
+    Lambda *lambdas = NEW_ARRAY(b->arena, Lambda, STAGES);
+    Type state = input->type;
+    for (int stage = 0; stage < STAGES; stage++) {
+        const Node *node = call->args.items[1 + stage];
+        Lambda *lambda = &lambdas[stage];
+        Type types[] = {state, stage == FOLD ? input->type : state};
+        for (int i = 0; i < node->modifiers->parameters.count; i++)
+            if (node->modifiers->parameters.items[i].type.kind) types[i] = node->modifiers->parameters.items[i].type;
+        if (!type_can_cast(state, types[0]))
+            return BIND_NULL(b, node->at, "this lambda is given a %s, and declares a %s", TYPE_NAME(state),
+                             TYPE_NAME(types[0]));
+        TRY(stage == FOLD ? bind_reduction(b, node, types, lambda) : bind_body(b, node, types, lambda));
+        TRY(lambda->body = expr_rewrite(b->arena, lambda->body, to_slot, lambda));
+        if (lambda->captured.count || (lambda->body->has & HAS_VOLATILE))
+            return BIND_NULL(b, node->at, "a lambda of ACCUMULATE can depend only on its parameters");
+        if (stage != COMBINE) state = lambda->body->type;
+        PUSH(b->arena, args, spelling(b, node, lambda));
+    }
+    Expr *expr = expr_of(b->arena, function, state, args);
+    expr->at = call->at;
+    expr->cache = lambdas;
+    return expr;
+}
+
 Expr *bind_lambda_call(Binder *b, const Node *call, const Function *function) {
+    if (function->tag == ACCUMULATE) return bind_accumulation(b, call, function);
     int count = function->tag == REDUCE ? 2 : 1;
     const Node *node = call->args.count == count + 1 ? call->args.items[count] : NULL;
     if (!node || node->kind != NODE_LAMBDA || node->modifiers->parameters.count != count)
@@ -136,12 +209,7 @@ Expr *bind_lambda_call(Binder *b, const Node *call, const Function *function) {
             0, &array, b->job->error));
     TRY(lambda->body = expr_rewrite(b->arena, lambda->body, to_slot, lambda));
     FOR_EACH (captured, lambda->captured) PUSH(b->arena, args, *captured);
-    // Two calls are taken for one if their arguments are equal, so the last tells the lambdas apart.
-    const char *spelt = arena_printf(b->arena, "%.*s", (int)node->source.size, node->source.data);
-    for (int i = count; i--;)
-        spelt =
-            arena_printf(b->arena, "%s %s, %s", node->modifiers->parameters.items[i].name, TYPE_NAME(types[i]), spelt);
-    PUSH(b->arena, args, expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string(spelt)));
+    PUSH(b->arena, args, spelling(b, node, lambda));
     if (lambda->body->has & HAS_VOLATILE) PUSH(b->arena, args, expr_call(b, "RANDOM", call->at, (Exprs){0}));
     Expr *expr = expr_of(b->arena, function, array, args);
     expr->at = call->at;

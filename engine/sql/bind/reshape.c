@@ -151,10 +151,11 @@ bool bind_reshape(Binder *b, const From *from, Relation *out) {
     Scope *outer = b->scope, *scope = NEW(b->arena, Scope);
     *scope = (Scope){.outer = b->scope, .columns = input.columns};
     b->scope = scope;
-    bool ok = (from->kind == FROM_PIVOT     ? bind_pivot
-               : from->kind == FROM_UNPIVOT ? bind_unpivot
-               : from->kind == FROM_SAMPLE  ? bind_sample
-                                            : bind_recognition)(b, from, input, out);
+    bool ok = (from->kind == FROM_PIVOT      ? bind_pivot
+               : from->kind == FROM_UNPIVOT  ? bind_unpivot
+               : from->kind == FROM_SAMPLE   ? bind_sample
+               : from->kind == FROM_RESAMPLE ? bind_resample
+                                             : bind_recognition)(b, from, input, out);
     b->scope = outer;
     return ok;
 }

@@ -20,10 +20,12 @@ static bool check_position(Call *c, Int128 position) {
            CALL_FAIL(c, "a position in a bitmap must be from 0 to %d", POSITIONS - 1);
 }
 
+static Int128 number_at(Int128 bucket, Int128 position) {
+    return bucket > 0 ? (bucket - 1) * POSITIONS + position + 1 : bucket * POSITIONS - position;
+}
+
 static bool run_absolute(Call *c) {
-    Int128 bucket = call_int(c, 0, 0), position = c->args[1].n;
-    return check_position(c, position) &&
-           give_int(c, bucket > 0 ? (bucket - 1) * POSITIONS + position + 1 : bucket * POSITIONS - position);
+    return check_position(c, c->args[1].n) && give_int(c, number_at(call_int(c, 0, 0), c->args[1].n));
 }
 
 static bool expand(Call *c, Text bitmap, Bits bits) {
@@ -83,12 +85,14 @@ static bool finish_bitmap(Call *c, Accumulator *state) {
 static bool run_bitmap(Call *c) {
     unsigned char bytes[FULL_SIZE] = {0};
     Bits bits = {bytes};
-    for (int i = 0; i < c->count; i++) TRY(combine(c, bits, c->args[i].text, i && c->tag == BIT_AND));
+    for (int i = 0; i < c->count && call_type(c, i).kind == TYPE_BINARY; i++)
+        TRY(combine(c, bits, c->args[i].text, i && c->tag == BIT_AND));
     if (c->expr->type.kind == TYPE_BINARY) return give_bitmap(c, bits);
     IdList positions = positions_of(c->arena, bits);
     if (c->expr->type.kind == TYPE_NUMBER) return give_int(c, positions.count);
     Texts elements = {0};
-    FOR_EACH (position, positions) PUSH(c->arena, elements, text_of(arena_printf(c->arena, "%d", (int)*position)));
+    FOR_EACH (position, positions)
+        PUSH(c->arena, elements, json_of_int(c->arena, number_at(call_int(c, 1, 1), *position)));
     return give_array(c, elements);
 }
 
@@ -97,7 +101,7 @@ static const Function FUNCTIONS[] = {
     {"BITMAP_BIT_POSITION", "i>I", run_position},
     {"BITMAP_ABSOLUTE_POSITION", "ii>i", run_absolute},
     {"BITMAP_COUNT", "x>I", run_bitmap},
-    {"BITMAP_TO_ARRAY", "x>a", run_bitmap},
+    {"BITMAP_TO_ARRAY", "x[i>a", run_bitmap},
     {"BITMAP_AND", "xx>x", run_bitmap, 0, BIT_AND},
     {"BITMAP_OR", "xx>x", run_bitmap, 0, BIT_OR},
     {"BITMAP_CONSTRUCT_AGG", "i>x", .step = step_construct, .finish = finish_bitmap},

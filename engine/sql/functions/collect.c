@@ -106,9 +106,15 @@ static bool finish_shape(Call *c, Accumulator *state) {
     FOR_EACH (value, state->values) squares += pow(value->real - mean, 2), powers += pow(value->real - mean, c->tag);
     if (n < c->tag || squares == 0) return give_null(c);
     powers /= pow(squares / (n - 1), c->tag / 2.0);
-    return give_real(c, c->tag == SKEW
-                            ? n / ((n - 1) * (n - 2)) * powers
-                            : (n * (n + 1) / (n - 1) * powers - 3 * (n - 1) * (n - 1)) / ((n - 2) * (n - 3)));
+    Conversion with = call_conversion(c);
+    give_real(c, c->tag == SKEW ? n / ((n - 1) * (n - 2)) * powers
+                                : (n * (n + 1) / (n - 1) * powers - 3 * (n - 1) * (n - 1)) / ((n - 2) * (n - 3)));
+    return value_cast(&with, type_of(TYPE_FLOAT), c->expr->type, c->result);
+}
+
+static bool resolve_kurtosis(Binder *b, Expr *call) {
+    call->type = type_number(DECIMAL_DIGITS, 12);
+    return (call->args.items[0] = expr_cast(b, call->args.items[0], type_of(TYPE_FLOAT))) != NULL;
 }
 
 enum { TOTAL, AVERAGE };
@@ -197,6 +203,7 @@ static const Function FUNCTIONS[] = {
     {"MIN_BY", "?\?i>a", NULL, TAKES_NULL, SMALLEST, .step = step_ranked, .finish = finish_ranked},
     {"MAX_BY", "?\?i>a", NULL, TAKES_NULL, LARGEST, .step = step_ranked, .finish = finish_ranked},
     {"SKEW", "f>f", .tag = SKEW, .step = step_keep, .finish = finish_shape},
+    {"KURTOSIS", "n>1", .tag = KURTOSIS, .resolve = resolve_kurtosis, .step = step_keep, .finish = finish_shape},
     {"KURTOSIS", "f>f", .tag = KURTOSIS, .step = step_keep, .finish = finish_shape},
     {"SUM", "D>D", .tag = TOTAL, .step = step_decfloat, .finish = finish_decfloat},
     {"AVG", "D>D", .tag = AVERAGE, .step = step_decfloat, .finish = finish_decfloat},

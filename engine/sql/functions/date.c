@@ -212,11 +212,28 @@ static bool run_difference(Call *c) {
                            units_before(c, part, elapsed ? c->args[1].n : local_of(c, 1)));
 }
 
+// DATE_TRUNC and LAST_DAY also take ISO's week and year.
+static bool resolve_period(Binder *b, Expr *call) {
+    DatePart part;
+    TRY(resolve_part(b, call, PART_COUNT, &part));
+    return ONE_OF(part, PART_WEEK_ISO, PART_YEAR_OF_WEEK_ISO) || resolve_unit(b, call);
+}
+
+// The start of the period that has the moment, or of the next.
+static Int128 period_start(const Call *c, DatePart part, Int128 local, bool next) {
+    if (part <= PART_NANOSECOND) return start_of(c, part, units_before(c, part, local) + next);
+    int64_t day = (int64_t)floor_divide(local, DAY);
+    int year;
+    iso_week_of(day, &year);
+    day = part == PART_WEEK_ISO ? day + (next ? 7 : 0) : days_from_civil(year + next, 1, 4); // which is in week 1
+    return (Int128)(day - (weekday_of(day) + 6) % 7) * DAY;
+}
+
 static bool run_truncate(Call *c) {
     int index = type_is_temporal(call_type(c, 1));
     DatePart part = (DatePart)c->args[!index].n;
-    Int128 local = local_of(c, index), start = start_of(c, part, units_before(c, part, local));
-    if (part > PART_DAY && c->expr->type.kind == TYPE_TIMESTAMP_LTZ)
+    Int128 local = local_of(c, index), start = period_start(c, part, local, false);
+    if (part > PART_DAY && part <= PART_NANOSECOND && c->expr->type.kind == TYPE_TIMESTAMP_LTZ)
         return give_int(c, c->args[index].n - (local - start));
     return give_local(c, start, index);
 }
@@ -234,8 +251,9 @@ static bool run_time_slice(Call *c) {
 
 static bool run_last_day(Call *c) {
     DatePart part = (DatePart)call_int(c, 1, PART_MONTH);
-    if (part > PART_WEEK) return CALL_FAIL(c, "LAST_DAY takes year, quarter, month or week");
-    return give_local(c, start_of(c, part, units_before(c, part, local_of(c, 0)) + 1) - DAY, 0);
+    if (part > PART_DAY && part <= PART_NANOSECOND)
+        return CALL_FAIL(c, "LAST_DAY takes year, quarter, month, week or day");
+    return give_local(c, period_start(c, part, local_of(c, 0), true) - DAY, 0);
 }
 
 static bool run_nearest_day(Call *c) {
@@ -348,10 +366,10 @@ static const Function FUNCTIONS[] = {
     {"-", "dd>I", run_days_between},
     {"DATEDIFF,TIMEDIFF,TIMESTAMPDIFF", "ptt>i", run_difference, 0, PART_IN_ARGUMENT, resolve_difference},
     {"MONTHS_BETWEEN", "tt>i", run_months_between, 0, 0, resolve_months_between},
-    {"DATE_TRUNC", "pt>2", run_truncate, 0, PART_IN_ARGUMENT, resolve_unit},
-    {"TRUNC", "tp>1", run_truncate, 0, PART_IN_ARGUMENT, resolve_unit},
+    {"DATE_TRUNC", "pt>2", run_truncate, 0, PART_IN_ARGUMENT, resolve_period},
+    {"TRUNC", "tp>1", run_truncate, 0, PART_IN_ARGUMENT, resolve_period},
     {"TIME_SLICE", "tip[s>1", run_time_slice, 0, PART_IN_ARGUMENT, resolve_unit},
-    {"LAST_DAY", "t[p>d", run_last_day, 0, PART_MONTH, resolve_unit},
+    {"LAST_DAY", "t[p>d", run_last_day, 0, PART_MONTH, resolve_period},
     {"NEXT_DAY", "ts>d", run_nearest_day, 0, FORWARD},
     {"PREVIOUS_DAY", "ts>d", run_nearest_day, 0, BACKWARD},
     {"DATE_FROM_PARTS,DATEFROMPARTS", "iii>d", run_from_parts, 0, DATE_PARTS},

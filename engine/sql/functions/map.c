@@ -6,10 +6,31 @@ static Text key_text(Call *c, Type type, Value key) {
     return key.null ? text_of("null") : json_of_text(c->arena, value_to_text(c->arena, type, &key, c->job->zone));
 }
 
-// Casts the parts to the result's types.
-static bool give_structured(Call *c) {
-    Conversion with = call_conversion(c);
-    return value_structure(&with, c->expr->type, c->result);
+static bool resolve_construct(Binder *b, Expr *call) {
+    TypeMember parts[2] = {{0}, {0}}; // the key and the value
+    if (call->args.count % 2) return BIND_FAIL(b, call->at, "MAP_CONSTRUCT takes keys and values in pairs");
+    for (int part = 0; part < 2; part++) {
+        Exprs alike = {0};
+        for (int i = part; i < call->args.count; i += 2) PUSH(b->arena, alike, call->args.items[i]);
+        TRY(exprs_unify(b, alike, false, &parts[part].type));
+        if (!parts[part].type.kind) return BIND_FAIL(b, call->at, "the type of a MAP cannot be told from bare NULLs");
+        if (!part && parts[0].type.kind != TYPE_VARCHAR && parts[0].type.kind != TYPE_NUMBER)
+            return BIND_FAIL(b, call->at, "the keys of a MAP must be strings or whole numbers");
+        if (!part) parts[0].type = type_of(parts[0].type.kind);
+        for (int i = 0; i < alike.count; i++)
+            TRY(call->args.items[2 * i + part] = expr_cast(b, alike.items[i], parts[part].type));
+    }
+    return type_make_structured(DETAIL_MAP, (TypeMembers){parts, 2}, 0, &call->type, b->job->error);
+}
+
+static bool run_construct(Call *c) {
+    JsonMembers members = {0};
+    for (int i = 0; i < c->count; i += 2)
+        if (!c->args[i].null)
+            PUSH(c->arena, members,
+                 (JsonMember){key_text(c, call_type(c, i), c->args[i]),
+                              c->args[i + 1].null ? text_of("null") : call_json(c, i + 1)});
+    return give_object(c, members) && give_structured(c);
 }
 
 static bool resolve_map(Binder *b, Expr *call) {
@@ -57,7 +78,7 @@ static bool run_concatenate(Call *c) {
 }
 
 static bool run_insert(Call *c) {
-    if (c->args[0].null || c->args[1].null) return give_null(c);
+    if (c->args[0].null || c->args[1].null) return give(c, c->args[0]);
     JsonMembers members = {0};
     Text key = key_text(c, call_type(c, 1), c->args[1]);
     bool update = c->count > 3 && !c->args[3].null && c->args[3].n;
@@ -86,6 +107,7 @@ static bool run_filter(Call *c) {
 }
 
 static const Function FUNCTIONS[] = {
+    {"MAP_CONSTRUCT", "?*>o", run_construct, TAKES_NULL, 0, resolve_construct},
     {"MAP_SIZE", "m>I", run_size},
     {"MAP_CONTAINS_KEY", "?m>b", run_contains},
     {"MAP_KEYS", "m>1", run_listing, 0, KEYS, resolve_listing},
@@ -95,4 +117,4 @@ static const Function FUNCTIONS[] = {
     {"MAP_DELETE", "m?*>1", run_filter, TAKES_NULL, DELETES},
     {"MAP_PICK", "m?*>1", run_filter, TAKES_NULL, PICKS},
 };
-FUNCTION_FAMILY(MAP_FUNCTIONS, "Maps", FUNCTIONS);
+FUNCTION_FAMILY(MAP_FUNCTIONS, "Structured types", FUNCTIONS);

@@ -10,8 +10,7 @@ static void add_member(Call *c, JsonMembers *members, Text key, Text value) {
 }
 
 static void add_number(Call *c, JsonMembers *members, const char *key, long long n) {
-    PUSH(c->arena, *members,
-         (JsonMember){json_of_text(c->arena, text_of(key)), text_of(arena_printf(c->arena, "%lld", n))});
+    PUSH(c->arena, *members, (JsonMember){json_of_text(c->arena, text_of(key)), json_of_int(c->arena, n)});
 }
 
 // A permissive call gives its error as an object.

@@ -30,7 +30,7 @@ static IdList lower_case_letters(Arena *arena, Text text) {
 
 // As a whole percentage, rounded down.
 static bool run_jaro_winkler(Call *c) {
-    enum { LONGEST_PREFIX = 4 };
+    enum { LONGEST_PREFIX = 9 }; // Snowflake counts more than Winkler's 4; with 10, unequal strings would get 100
     IdList a = lower_case_letters(c->arena, c->args[0].text), b = lower_case_letters(c->arena, c->args[1].text),
            matched = {0};
     bool *taken = NEW_ARRAY(c->arena, bool, b.count + 1);

@@ -24,10 +24,6 @@ static bool give_state(Call *c, const char *before, Texts state, const char *typ
                                                                      before, c->result->text.data, type, after)));
 }
 
-static Text json_of_int(Arena *arena, int64_t n) {
-    return text_of(arena_printf(arena, "%lld", (long long)n));
-}
-
 // A scalar function that finishes one state.
 static bool run_estimate(Call *c) {
     const Function *function = c->expr->function;
@@ -70,7 +66,16 @@ static bool finish_hll(Call *c, Accumulator *state) {
     double sum = 0, empty = 0, m = REGISTERS;
     for (int i = 0; i < REGISTERS; i++) sum += ldexp(1, -MIN(kept[i], 52)), empty += !kept[i];
     double estimate = 0.7213 / (1 + 1.079 / m) * m * m / sum;
-    return give_int(c, (Int128)round(estimate <= 2.5 * m && empty > 0 ? m * log(m / empty) : estimate));
+    estimate = round(estimate <= 2.5 * m && empty > 0 ? m * log(m / empty) : estimate);
+    return c->expr->type.kind == TYPE_FLOAT ? give_real(c, estimate) : give_int(c, (Int128)estimate);
+}
+
+// The second argument of a DATASKETCHES function tunes its precision, which is fixed here.
+static bool resolve_precision_cap(Binder *b, Expr *call) {
+    if (call->args.count < 2) return true;
+    const Expr *cap = call->args.items[--call->args.count];
+    return (cap->kind == EXPR_CONSTANT && !cap->value.null && cap->value.n >= 4 && cap->value.n <= 21) ||
+           BIND_FAIL(b, cap->at, "max_log_k must be a constant from 4 to 21");
 }
 
 static bool run_hll_export(Call *c) {
@@ -271,6 +276,12 @@ static const Function FUNCTIONS[] = {
     SKETCH("HLL_ACCUMULATE", "?*>x", STATE, step_hll, finish_hll),
     SKETCH("HLL_COMBINE", "x>x", STATE, step_hll_state, finish_hll),
     ESTIMATOR("HLL_ESTIMATE", "x>I", step_hll_state, finish_hll),
+    {"DATASKETCHES_HLL", "?[i>f", NULL, 0, ESTIMATE, resolve_precision_cap, .step = step_hll, .finish = finish_hll},
+    {"DATASKETCHES_HLL_ACCUMULATE", "?[i>x", NULL, 0, STATE, resolve_precision_cap, .step = step_hll,
+     .finish = finish_hll},
+    {"DATASKETCHES_HLL_COMBINE", "x[i>x", NULL, 0, STATE, resolve_precision_cap, .step = step_hll_state,
+     .finish = finish_hll},
+    ESTIMATOR("DATASKETCHES_HLL_ESTIMATE", "x>f", step_hll_state, finish_hll),
     {"HLL_EXPORT", "x>o", run_hll_export},
     {"HLL_IMPORT", "o>x", run_hll_import},
     SKETCH("MINHASH", "i?*>o", STATE, step_minhash, finish_minhash),

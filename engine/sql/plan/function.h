@@ -161,7 +161,7 @@ extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS,
     CONVERSION_FUNCTIONS, JSON_FUNCTIONS, ARRAY_FUNCTIONS, HASH_FUNCTIONS, CONTEXT_FUNCTIONS, AGGREGATE_FUNCTIONS,
     COLLECTING_FUNCTIONS, WINDOW_FUNCTIONS, TABLE_FUNCTIONS, PROFILE_FUNCTIONS, LAMBDA_FUNCTIONS, DECFLOAT_FUNCTIONS,
     COLLATION_FUNCTIONS, SIMILARITY_FUNCTIONS, NETWORK_FUNCTIONS, MAP_FUNCTIONS, VECTOR_FUNCTIONS, XML_FUNCTIONS,
-    CIPHER_FUNCTIONS, COMPRESSION_FUNCTIONS, SKETCH_FUNCTIONS, BITMAP_FUNCTIONS, ROLE_FUNCTIONS;
+    CIPHER_FUNCTIONS, COMPRESSION_FUNCTIONS, SKETCH_FUNCTIONS, BITMAP_FUNCTIONS, ROLE_FUNCTIONS, STRUCTURED_FUNCTIONS;
 
 typedef struct Overload {
     const char *name;
@@ -286,6 +286,7 @@ bool step_keep(Call *call, Accumulator *state);                   // adds its ar
 void values_sort(Value *values, int count, int width, Type type); // runs of `width` values, by the first of each
 Texts call_elements(const Call *call, Text array);
 bool give_object(Call *call, JsonMembers members);
+bool give_structured(Call *call); // casts the parts of the result that has been given to their types
 bool resolve_precision(Binder *b, Expr *call, int first); // a NUMBER's, and its scale, from argument `first` on
 int64_t values_hash(const Call *call);
 bool binary_encode(Call *call, Text format, Text bytes, Buffer *out);
