@@ -47,6 +47,22 @@ static const FunctionFamily *const FAMILIES[] = {
     &DYNAMIC_FUNCTIONS,      &PROFILE_FUNCTIONS,    &VALIDATION_FUNCTIONS, &QUERY_HISTORY_FUNCTIONS,
     &ALERT_FUNCTIONS};
 
+static const char LEFT_OUT[] =
+    "\n\n## Left out\n\n"
+    "| Family | Such as |\n"
+    "|---|---|\n"
+    "| Geospatial | ST_DISTANCE, H3_LATLNG_TO_CELL, TO_GEOGRAPHY |\n"
+    "| AI, machine learning and classification | AI_COMPLETE, SNOWFLAKE.CORTEX.SENTIMENT, PROMPT, SYSTEM$CLASSIFY |\n"
+    "| Of types that firnfs lacks | TO_FILE, FL_GET_SIZE, TO_IPADDRESS |\n"
+    "| Data metrics, differential privacy and semantic views | SNOWFLAKE.CORE.NULL_COUNT, DP_INTERVAL_LOW, AGG |\n"
+    "| Credits, storage and micro-partitions | WAREHOUSE_METERING_HISTORY, SYSTEM$CLUSTERING_INFORMATION |\n"
+    "| Accounts, networks, replication, sharing and applications | SYSTEM$ALLOWLIST, CURRENT_IP_ADDRESS, "
+    "GET_PRESIGNED_URL |\n"
+    "| Records that firnfs does not keep | LOGIN_HISTORY, NOTIFICATION_HISTORY, EXTERNAL_TABLE_FILES, "
+    "GET_OBJECT_REFERENCES |\n"
+    "| Snowflake's plans, traces and simulated contexts | SYSTEM$EXPLAIN_PLAN_JSON, SYSTEM$ADD_EVENT, POLICY_CONTEXT "
+    "|\n";
+
 bool firn_functions(const FirnCall *call, Buffer *out) {
     (void)call;
     buffer_text(out, "# Functions\n\nThis list is made from the table of functions; a mount has it as `functions.md`. "
@@ -68,7 +84,7 @@ bool firn_functions(const FirnCall *call, Buffer *out) {
             }
         }
     }
-    buffer_char(out, '\n');
+    buffer_text(out, LEFT_OUT);
     return true;
 }
 

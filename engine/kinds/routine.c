@@ -42,6 +42,8 @@ static void parse_routine(Parser *p, CreateStatement *s) {
     else
         s->routine.returns = parse_type(p);
     while (parse_routine_trait(p, s)) continue;
+    const Option *imports = option_find(s->options, "IMPORTS");
+    if (imports) parser_fail(p, imports->at, "IMPORTS is not supported: put the code in the body");
     expect(p, "AS");
     FOR_EACH (parameter, s->columns)
         if (parameter->output &&
@@ -86,6 +88,9 @@ bool routine_check_expression(Job *job, const Table *signature) {
 
 static bool define_function(Execution *execution, const Creation *made) {
     const CreateStatement *s = &execution->statement->create;
+    Text body = text_of(s->body);
+    if (same(s->routine.language, "SQL") && word_index("BEGIN DECLARE", text_take_word(&body)) >= 0)
+        return JOB_FAIL(execution->job, s->at, "a function in Snowflake Scripting is not supported");
     const Table *signature = routine_declare(execution->job, s, made->object);
     return signature && (same(s->routine.language, "SQL") ? routine_check_expression(execution->job, signature)
                                                           : procedure_check(execution->job, made->object));

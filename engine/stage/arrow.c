@@ -48,8 +48,7 @@ bool arrow_ask(Job *job, const char *request, Text *reply) {
     Step step = child_receive_json(job, job->helper, job->arena, reply);
     if (step == STEP_END) {
         Text said = text_trim(text_in(&job->helper->said));
-        return FAIL(job->error, ECANCELED, "the process for Parquet and Iceberg ended: %.*s", (int)said.size,
-                    said.data);
+        return FAIL(job->error, ECANCELED, "the helper process ended: %.*s", (int)said.size, said.data);
     }
     TRY(step);
     bool missing = json_member(*reply, text_of("missing"), &problem);

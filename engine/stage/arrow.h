@@ -1,4 +1,4 @@
-// Parquet and Iceberg, by Apache's own libraries in a child process that lasts as long as the job.
+// Parquet, ORC, Avro, Iceberg and Jinja, by their own libraries in a child process that lasts as long as the job.
 //
 // A request is the members of a JSON object, which script/runtimes/arrow.py describes. A request that the libraries
 // refuse fails with EINVAL; one that they are missing for, with ENOENT and what to install.

@@ -8,13 +8,15 @@
 
 #include <inttypes.h>
 
+enum { PIPE_ERRORS_KEPT = 1000 }; // of each file, since nobody is there to stop a pipe that loads only bad ones
+
 static bool note_error(Copy *c, FileLoad *load, const FileReader *reader, const char *column) {
     Job *job = c->job;
     if (job->error->code == ECANCELED || job->error->code == ETIMEDOUT) return false;
     if (c->wanted_rows || (c->on_error == ON_ERROR_ABORT && !c->validation)) return reader_fail(reader, c->place.label);
     if (!load->errors++)
         load->message = arena_text(job->arena, job->error->message), load->column = column, load->line = reader->line;
-    if (c->request->pipe) return true;
+    if (c->request->pipe && load->errors > PIPE_ERRORS_KEPT) return true;
     SCOPED_ARENA(arena);
     Value row[] = {value_string(arena_text(&arena, job->error->message)),
                    value_string(arena_printf(&arena, "%s%s", c->place.label, load->file.path)),
@@ -197,7 +199,7 @@ static bool load(Copy *c, Job *job, const PipeCopy *request) {
     TRY(done || ((still_valid(c, seen) || read_files(c, job, request)) && insert_rows(c)));
     job->firn->journal.counters[COUNT_ROWS_LOADED] += c->rows->count;
     record_files(c);
-    return request->pipe || copy_keep_errors(c);
+    return (request->pipe && !c->errors->count) || copy_keep_errors(c);
 }
 
 bool copy_for_pipe(Job *job, const PipeCopy *request) {

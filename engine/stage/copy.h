@@ -44,7 +44,7 @@ bool copy_evolve(Copy *copy, bool *changed);
 #define ERROR_COLUMNS                                                                                                  \
     "ERROR FILE LINE:i CHARACTER:i BYTE_OFFSET:i CATEGORY CODE:i SQL_STATE COLUMN_NAME ROW_NUMBER:i ROW_START_LINE:i " \
     "REJECTED_RECORD"
-bool copy_keep_errors(const Copy *copy); // for VALIDATE; the job must be writing
+bool copy_keep_errors(const Copy *copy); // for VALIDATE and VALIDATE_PIPE_LOAD; the job must be writing
 // The part of a COPY's query id that is known while it runs.
 static inline int64_t copy_key(int64_t nonce, uint16_t salt) {
     return nonce << 16 | salt;

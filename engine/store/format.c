@@ -74,7 +74,8 @@ static const char FORMAT_4[] =
     "literal_line,"
     " UNIQUE (object, name));"
     "CREATE #TABLE rejects(feed, line, text, error, PRIMARY KEY (feed, line));"
-    // For VALIDATE, a row for each COPY, whose `error` is NULL, and one for each of its errors.
+    // For VALIDATE, a row for each COPY, whose `error` is NULL, and one for each of its errors. `target` is the table
+    // or pipe.
     "CREATE #TABLE copy_errors(target, statement, time, error, file, line, offset, category, code, column, number, "
     "record);"
     "CREATE INDEX copy_errors_by_target ON copy_errors(target, statement);";

@@ -262,6 +262,7 @@ static void parse_arguments(Parser *p, Node *call, Modifiers *modifiers) {
         } else if (modifiers->labels.count) {
             parser_fail(p, peek(p)->at, "an argument without a name cannot follow one with a name");
         }
+        if (same(call->word, "MINHASH")) accept_words(p, "DISTINCT"); // which changes no minimum
         Node *lambda =
             call->args.count && word_in("FILTER TRANSFORM REDUCE ACCUMULATE", call->word) ? parse_lambda(p) : NULL;
         node_add(p, call,
@@ -323,7 +324,7 @@ static Node *parse_word(Parser *p) {
     if (looking_at(p, "CAST (") || looking_at(p, "TRY_CAST (")) return parse_cast(p);
     if (accept_words(p, "EXISTS (")) return subquery(p, NODE_EXISTS, at, parse_query(p));
     if (looking_at(p, "INTERVAL") && peek_at(p, 1)->kind == TOKEN_STRING) return parse_interval(p);
-    if (looking_at_any(p, "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ FLOAT DECFLOAT") &&
+    if (looking_at_any(p, "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ FLOAT DECFLOAT UUID") &&
         peek_at(p, 1)->kind == TOKEN_STRING) {
         Type type = parse_type(p);
         return cast_node(p, "CAST", at, parse_primary(p), type);

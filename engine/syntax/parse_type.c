@@ -167,6 +167,7 @@ Type parse_type(Parser *p) {
     if (looking_at_any(p, "ARRAY OBJECT MAP VECTOR") && token_is(peek_at(p, 1), "(")) return parse_structured_type(p);
     Type special = p->iceberg ? parse_iceberg_type(p) : type_of(TYPE_NULL);
     if (special.kind) return special;
+    if (accept_words(p, "UUID")) return type_uuid();
     const TypeName *found = find_type(p);
     if (!found) {
         if (peek(p)->kind == TOKEN_WORD)

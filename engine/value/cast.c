@@ -7,6 +7,7 @@
 #include "value/type_detail.h"
 #include "value/xml.h"
 
+#include <ctype.h>
 #include <math.h>
 
 bool boolean_parse(Text text, bool *out) {
@@ -94,7 +95,18 @@ static bool to_boolean(const Conversion *with, Type from, Type to, Value *value)
     return true;
 }
 
+static bool to_uuid(const Conversion *with, Type from, Value *value) {
+    static const char form[] = "00000000-0000-0000-0000-000000000000";
+    Text text = value_to_text(with->arena, from, value, with->zone);
+    bool valid = text.size == sizeof form - 1;
+    for (size_t i = 0; valid && i < text.size; i++)
+        valid = form[i] == '-' ? text.data[i] == '-' : isxdigit((unsigned char)text.data[i]);
+    if (!valid) return FAIL(with->error, EINVAL, "'%s' is not a UUID", EXCERPT(text));
+    return *value = value_string(text_lower_ascii(with->arena, text)), true;
+}
+
 static bool to_varchar(const Conversion *with, Type from, Type to, Value *value) {
+    if (type_detail_kind(to) == DETAIL_UUID) return to_uuid(with, from, value);
     if (from.kind == TYPE_OBJECT && xml_is_element(value->text)) {
         SCOPED_BUFFER(xml);
         xml_print(&xml, value->text);

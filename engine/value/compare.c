@@ -13,7 +13,7 @@ Value value_copy(Arena *arena, Type type, Value value) {
 
 int value_compare(Type type, const Value *a, const Value *b) {
     if (type_is_json(type)) return json_compare(a->text, b->text);
-    if (type.detail) return collation_compare(type_collation(type), a->text, b->text);
+    if (type_collation(type)) return collation_compare(type_collation(type), a->text, b->text);
     if (type_holds_text(type)) return text_compare(a->text, b->text);
     if (type.kind != TYPE_FLOAT) return ORDER_OF(a->n, b->n);
     if (isnan(a->real) || isnan(b->real)) return !!isnan(a->real) - !!isnan(b->real);

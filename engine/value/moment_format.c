@@ -28,7 +28,8 @@ typedef struct {
     int digits; // of a FRACTION; of other numbers, the fewest that are written
 } Element;
 
-static Element take_element(Text *format) {
+// `loose` allows the elements that write no leading zero. They are single letters, or nearly, as words are made of.
+static bool take_named(Text *format, bool loose, Element *out) {
     static const struct {
         const char *name;
         ElementKind kind;
@@ -39,16 +40,34 @@ static Element take_element(Text *format) {
                     {"DY", WEEKDAY},      {"D", MONTH_DAY, 1},       {"HH24", HOUR_24, 2},
                     {"HH12", HOUR_12, 2}, {"HH", HOUR_24, 2},        {"H24", HOUR_24, 1},
                     {"H12", HOUR_12, 1},  {"H", HOUR_24, 1},         {"AM", MERIDIEM},
-                    {"PM", MERIDIEM},     {"P", SHORT_MERIDIEM},     {"MI", MINUTES, 2},
+                    {"PM", MERIDIEM},     {"P", SHORT_MERIDIEM, 1},  {"MI", MINUTES, 2},
                     {"ME", MINUTES, 1},   {"SS", SECONDS, 2},        {"S", SECONDS, 1},
                     {"FF", FRACTION, 9},  {"TZH:TZM", OFFSET_COLON}, {"TZHTZM", OFFSET_PLAIN},
                     {"TZH", OFFSET_HOURS}}; // the first that fits counts
     for (int i = 0; i < COUNT_OF(elements); i++) {
-        if (!text_take(format, elements[i].name)) continue;
-        Element element = {.kind = elements[i].kind, .digits = elements[i].digits};
-        if (element.kind == FRACTION) moment_take_number(format, 1, 1, &element.digits);
-        return element;
+        if ((!loose && elements[i].digits == 1) || !text_take(format, elements[i].name)) continue;
+        *out = (Element){.kind = elements[i].kind, .digits = elements[i].digits};
+        if (out->kind == FRACTION) moment_take_number(format, 1, 1, &out->digits);
+        return true;
     }
+    return false;
+}
+
+// Whether the letters around the start of `rest` are a word, such as "hours", and not a run of elements.
+static bool is_in_word(Text format, Text rest) {
+    while (rest.data > format.data && (is_letter(rest.data[-1]) || is_digit(rest.data[-1]))) rest.data--, rest.size++;
+    while (rest.size && (is_letter(rest.data[0]) || is_digit(rest.data[0])))
+        if (!take_named(&rest, true, &(Element){0}) && !text_take(&rest, "T") && !text_take(&rest, "Z")) return true;
+    return false;
+}
+
+static Element take_element(Text whole, Text *format) {
+    Element element;
+    Text trial = *format;
+    if (take_named(&trial, true, &element) &&
+        (element.digits != 1 || element.kind == FRACTION || !is_in_word(whole, *format)))
+        return *format = trial, element;
+    if (take_named(format, false, &element)) return element;
     const char *close = format->data[0] == '"' ? memchr(format->data + 1, '"', format->size - 1) : NULL;
     Text text = close ? (Text){format->data + 1, (size_t)(close - format->data) - 1} : (Text){format->data, 1};
     *format = text_from(*format, close ? text.size + 2 : 1);
@@ -120,9 +139,9 @@ Texts format_alternatives(Arena *arena, Text formats) {
 static bool parse_by_model(Text text, Text format, Moment *out) {
     *out = (Moment){.civil = {.year = 1970, .month = 1, .day = 1}, .has_date = true, .has_time = true};
     text = text_trim(text);
-    while (format.size) {
-        if (!text.size && text_is(format, ".FF")) break;
-        TRY(read_element(&text, take_element(&format), out));
+    for (Text rest = format; rest.size;) {
+        if (!text.size && text_is(rest, ".FF")) break;
+        TRY(read_element(&text, take_element(format, &rest), out));
     }
     return !text.size && civil_is_valid(out->civil);
 }
@@ -164,8 +183,8 @@ bool moment_format_check(Text format, Error *error) {
 
 void moment_format(Buffer *out, Text format, Type type, const Value *value, const Zone *zone) {
     Civil civil = civil_from_time(value_local_time(type, value, zone));
-    while (format.size) {
-        Element element = take_element(&format);
+    for (Text rest = format; rest.size;) {
+        Element element = take_element(format, &rest);
         switch (element.kind) {
         case LITERAL: buffer_add(out, element.text.data, element.text.size); break;
         case YEAR: buffer_printf(out, "%04d", civil.year); break;

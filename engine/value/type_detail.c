@@ -30,6 +30,11 @@ static const TypeDetail *intern(TypeDetail wanted, Error *error) {
     return detail;
 }
 
+Type type_uuid(void) {
+    static const TypeDetail uuid = {DETAIL_UUID, "UUID"};
+    return (Type){.kind = TYPE_VARCHAR, .length = sizeof "00000000-0000-0000-0000-000000000000" - 1, .detail = &uuid};
+}
+
 const Collation *collation_numbered(int number) {
     LOCKED(&mutex);
     return number >= 0 && number < numbered.count ? numbered.items[number]->collation : NULL;
@@ -88,7 +93,7 @@ const TypeMember *type_member(Type object, Text key) {
 
 const char *type_name(char *space, Type type) {
     const char *name = type_kind_name(type.kind);
-    if (type_is_structured(type)) return type.detail->text;
+    if (type.detail && !type_collation(type)) return type.detail->text;
     if (type.kind == TYPE_DECFLOAT) return "DECFLOAT(38)";
     if (type.kind == TYPE_NUMBER)
         snprintf(space, TYPE_NAME_SIZE, "%s(%d,%d)", name, type.precision, type.scale);

@@ -1,4 +1,4 @@
-// What a type has beyond its few numbers: a collation, or the members of a structured type.
+// What a type has beyond its few numbers: a collation, the members of a structured type, or that its text is a UUID.
 // Each distinct detail is made once and lasts as long as the process, so a Type stays a plain value, and equal details
 // are one pointer. Any thread may call.
 #pragma once
@@ -6,7 +6,15 @@
 #include "base/collation.h"
 #include "value/type.h"
 
-typedef enum { DETAIL_NONE, DETAIL_COLLATION, DETAIL_ARRAY, DETAIL_OBJECT, DETAIL_MAP, DETAIL_VECTOR } DetailKind;
+typedef enum {
+    DETAIL_NONE,
+    DETAIL_COLLATION,
+    DETAIL_ARRAY,
+    DETAIL_OBJECT,
+    DETAIL_MAP,
+    DETAIL_VECTOR,
+    DETAIL_UUID
+} DetailKind;
 
 typedef struct {
     const char *name; // of an OBJECT's key
@@ -41,6 +49,7 @@ const TypeMember *type_member(Type object, Text key); // NULL if it has none
 
 bool type_set_collation(Type *type, Text specification, Error *error); // an empty one takes it away
 bool type_make_structured(DetailKind kind, TypeMembers members, int dimension, Type *out, Error *error);
+Type type_uuid(void);                            // a VARCHAR that holds only UUIDs, in lower case
 const Collation *collation_numbered(int number); // NULL if there is none
 
 // Gives `type` the collation that wins between its own and the other's. False if neither does.

@@ -41,8 +41,8 @@ UNDROP SCHEMA raw; SET (which, k) = ('raw.u', 1); SELECT n + $k FROM IDENTIFIER(
 > 6
 CREATE VIEW loop AS SELECT * FROM loop;
 ! in view LOOP
-CREATE ALERT watch;
-! CREATE ALERT is not supported
+CREATE NOTEBOOK watch;
+! CREATE NOTEBOOK is not supported
 CREATE TABLE shown (n INT IDENTITY (1, 10), c CHAR, t TIME(3), v VARIANT);
 SHOW COLUMNS IN TABLE shown;
 SELECT REPLACE(TRANSLATE("data_type", ',', ' '), '"'), "autoincrement" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
@@ -78,3 +78,15 @@ SELECT "privilege", "grantee_name" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) WHER
 > SELECT,BARE
 SELECT SYSTEM$CANCEL_QUERY(LAST_QUERY_ID());
 > Identified SQL statement is not currently executing.
+
+CREATE SEQUENCE counted START = 5; SELECT counted.NEXTVAL; ALTER SEQUENCE counted SET INCREMENT BY 10 NOORDER;
+CREATE SEQUENCE counted_on CLONE counted; SELECT counted_on.NEXTVAL, counted_on.NEXTVAL, counted.NEXTVAL;
+> 6,16,6
+ALTER SEQUENCE counted SET INCREMENT = 0;
+! cannot be 0
+CREATE FILE FORMAT piped FIELD_DELIMITER = '|'; CREATE FILE FORMAT piped_too CLONE piped; SELECT GET_DDL('file_format', 'piped_too') LIKE '%|%';
+> true
+CREATE STAGE far_stage URL = 's3://b/'; CREATE STAGE far_too CLONE far_stage; SELECT GET_STAGE_LOCATION(@far_too);
+> s3://b/
+CREATE STAGE near_stage; CREATE STAGE near_too CLONE near_stage;
+! only an external stage

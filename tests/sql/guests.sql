@@ -108,3 +108,8 @@ return [statement.isColumnNumber(1), statement.isColumnText(1), statement.isColu
 $$;
 CALL api();
 > true false true false json 1577845800 123 9 -90 42S02
+CREATE FUNCTION scripted() RETURNS INT AS $$
+BEGIN RETURN 1; END $$;
+! a function in Snowflake Scripting is not supported
+CREATE FUNCTION imported() RETURNS INT LANGUAGE PYTHON HANDLER = 'm.f' IMPORTS = ('@s/m.py');
+! IMPORTS is not supported

@@ -73,8 +73,8 @@ SELECT raise(pay), s.id FROM e, TABLE(staff(e.id)) s ORDER BY 2;
 > 45,2
 > 45,3
 > 30,4
-SELECT * FROM e MATCH_RECOGNIZE (x);
-! MATCH_RECOGNIZE is not supported
+SELECT * FROM e FOR UPDATE;
+! FOR UPDATE is not supported
 SELECT * FROM emp;
 ! line 1, column 15: table EMP does not exist
 SELECT COUNT(DISTINCT s), COUNT_IF(s RLIKE '[0-9a-zA-Z]{12}'), COUNT(DISTINCT RANDSTR(12, 1)) FROM (SELECT RANDSTR(12, RANDOM(7)) s FROM TABLE(GENERATOR(ROWCOUNT => 50)));

@@ -39,8 +39,6 @@ SELECT 'abc'::VARCHAR(2);
 ! too long
 SELECT UPER('a');
 ! line 1, column 8: the function UPER .*did you mean UPPER
-SELECT 'a' COLLATE 'en-ci';
-! COLLATE is not supported
 SELECT HASH(1) = HASH(1.0), HASH(10) = HASH(10::FLOAT), HASH(1) = HASH('1');
 > true,true,false
 SELECT BOOLAND(0.4, 1), BOOLAND(0.6, 1), ROUND(2.5::FLOAT), 2.5::FLOAT::INT, -2.5::FLOAT::INT;

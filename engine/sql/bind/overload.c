@@ -147,6 +147,7 @@ static int overload_cost(Binder *b, const Function *function, Exprs args) {
 
 static Expr *coerce(Binder *b, char code, Expr *expr) {
     TypeKind kind = expr->type.kind;
+    if (code == 's' && type_detail_kind(expr->type) == DETAIL_UUID) return expr_cast(b, expr, type_plain(expr->type));
     if (code == 'p') {
         DatePart part =
             expr->kind == EXPR_CONSTANT && !expr->value.null ? date_part_find(expr->value.text) : PART_COUNT;

@@ -197,8 +197,8 @@ static Expr *bind_interpolation(Binder *b, const Node *call, Expr *value) {
     Expr *x0 = nearest(b, call, known, true), *x1 = nearest(b, call, known, false), *y0 = nearest(b, call, value, true);
     Expr *rise =
         CALL_OF(b, "*", at, CALL_OF(b, "-", at, nearest(b, call, value, false), y0), CALL_OF(b, "-", at, key, x0));
-    return CALL_OF(b, "COALESCE", at, value,
-                   CALL_OF(b, "+", at, y0, CALL_OF(b, "DIV0", at, rise, CALL_OF(b, "-", at, x1, x0))));
+    Expr *between = CALL_OF(b, "+", at, y0, CALL_OF(b, "DIV0", at, rise, CALL_OF(b, "-", at, x1, x0)));
+    return between ? CALL_OF(b, "COALESCE", at, value, expr_cast(b, between, value->type)) : NULL;
 }
 
 Expr *bind_aggregate(Binder *b, const Node *call, Exprs args) {

@@ -69,6 +69,7 @@ static bool step_ranked(Call *c, Accumulator *state) {
 static bool finish_ranked(Call *c, Accumulator *state) {
     Texts elements = {0};
     int count = state->values.count / 2;
+    if (!count) return give_null(c);
     values_sort(state->values.items, state->values.count, 2, call_type(c, 1));
     for (int i = 0; i < MIN(count, state->first.n); i++) {
         c->args = &state->values.items[2 * (c->tag == LARGEST ? count - 1 - i : i) + 1];

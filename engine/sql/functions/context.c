@@ -58,7 +58,11 @@ static bool run_last_change(Call *c) {
     TRY(view || object->kind != KIND_VIEW);
     IdList tables = view ? view->binder.plan.tables : (IdList){&(int64_t){object->id}, 1};
     int64_t latest = object->created;
-    FOR_EACH (table, tables) latest = MAX(latest, mark_at(&job->catalog, *table, LATEST).time);
+    FOR_EACH (table, tables) {
+        Mark mark = mark_at(&job->catalog, *table, LATEST);
+        latest =
+            MAX(latest, mark.time + mark.version); // so that it grows with each commit, even if the clock stands still
+    }
     return give_int(c, latest);
 }
 

@@ -175,6 +175,11 @@ static bool run_to_char(Call *c) {
     return give_buffer(c, &out);
 }
 
+static bool resolve_uuid(Binder *b, Expr *call) {
+    (void)b;
+    return call->type = type_uuid(), true;
+}
+
 #define CONVERSION(names, tries, more, kind)                                                                           \
     {names, "?" more ">?", run_convert, 0, kind, resolve_convert}, {                                                   \
         tries, "?" more ">?", run_convert, 0, (kind) | LENIENT, resolve_convert                                        \
@@ -198,6 +203,8 @@ static const Function FUNCTIONS[] = {
     CONVERSION("TO_TIMESTAMP_NTZ", "TRY_TO_TIMESTAMP_NTZ", "[?", TYPE_TIMESTAMP_NTZ),
     CONVERSION("TO_TIMESTAMP_LTZ", "TRY_TO_TIMESTAMP_LTZ", "[?", TYPE_TIMESTAMP_LTZ),
     CONVERSION("TO_TIMESTAMP_TZ", "TRY_TO_TIMESTAMP_TZ", "[?", TYPE_TIMESTAMP_TZ),
+    {"TO_UUID", "s>?", run_convert, 0, TYPE_VARCHAR, resolve_uuid},
+    {"TRY_TO_UUID", "s>?", run_convert, 0, TYPE_VARCHAR | LENIENT, resolve_uuid},
     {"TO_VARIANT", "?>?", run_convert, 0, TYPE_VARIANT, resolve_convert},
     {"TO_OBJECT", "?>?", run_convert, 0, TYPE_OBJECT, resolve_convert},
     {"TO_ARRAY", "?>?", run_convert, 0, TYPE_ARRAY, resolve_convert},

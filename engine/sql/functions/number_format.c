@@ -29,6 +29,7 @@ typedef struct {
     int whole, decimals;       // digit places before and after the point
     int zeros, trailing_zeros; // those from the first 0 to the point, and from the point to the last 0
     int most_decimals, group;  // of TM9(d,g)
+    int least_decimals;        // that TM9 writes: d, or else as many as the number's type has
     bool hex, lower_hex, has_sign, blank_zero, percent, exact;
     const Element *exponent, *minimal;
 } Model;
@@ -115,7 +116,7 @@ static const char *minimal_text(Arena *arena, const Model *model, Text number) {
     Text name = model->minimal->text;
     if (model->blank_zero && !decfloat_sign(number)) return " ";
     const char *digits = decfloat_digits(arena, number, &first);
-    int last = MIN(first + 1 - (int)strlen(digits), 0);
+    int last = MIN(first + 1 - (int)strlen(digits), text_is(name, "TM") ? 0 : -model->least_decimals);
     const char *scientific = arena_printf(arena, "%c%s%s%c%d", digits[0], digits[1] ? "." : "", digits + 1,
                                           name.data[0] == 't' ? 'e' : 'E', first);
     if (text_is(name, "TME") || abs(first) > LONGEST_PLAIN) return scientific;
@@ -216,6 +217,9 @@ bool number_format(Buffer *out, Text format, Text numeral, Error *error) {
     Model model;
     Text number;
     TRY(read_model(&arena, format, &model, error));
+    const char *point = memchr(numeral.data, 'e', numeral.size) ? NULL : memchr(numeral.data, '.', numeral.size);
+    int scale = point ? (int)(numeral.data + numeral.size - point) - 1 : 0;
+    model.least_decimals = model.most_decimals >= 0 ? model.most_decimals : MAX(scale - (model.percent ? 2 : 0), 0);
     bool special = decfloat_parse(&arena, numeral, &number) != DECIMAL_OK; // an infinity, or not a number
     if (special && model.minimal)
         buffer_add(out, numeral.data, numeral.size);

@@ -84,7 +84,31 @@ static bool run_names(Call *c) {
     return give_array(c, names);
 }
 
+// Each property that firnfs has is the value of another function, which becomes the call's one argument.
+static bool resolve_context(Binder *b, Expr *call) {
+    static const char properties[] =
+        "ROLE PRINCIPAL_NAME ID DATABASE SCHEMA WAREHOUSE IS_ROLE_ACTIVATED IS_DATABASE_ROLE_ACTIVATED";
+    static const char *const functions[] = {
+        "CURRENT_ROLE",   "CURRENT_USER",      "CURRENT_SESSION",    "CURRENT_DATABASE",
+        "CURRENT_SCHEMA", "CURRENT_WAREHOUSE", "IS_ROLE_IN_SESSION", "IS_DATABASE_ROLE_IN_SESSION"};
+    Expr *const *args = call->args.items;
+    TRY(require_constant(b, args[0], "the namespace") && require_constant(b, args[1], "the property"));
+    int index = word_index(properties, args[1]->value.text);
+    if (!text_is(args[0]->value.text, "SNOWFLAKE$SESSION") || index < 0)
+        return BIND_FAIL(b, call->at, "SYS_CONTEXT is supported only for these of SNOWFLAKE$SESSION: %s", properties);
+    Expr *value = expr_call(b, functions[index], call->at, (Exprs){call->args.items + 2, call->args.count - 2});
+    if (value && value->type.kind == TYPE_BOOLEAN)
+        value = CALL_OF(b, "UPPER", call->at, expr_cast(b, value, call->type));
+    TRY(value = expr_cast(b, value, call->type));
+    return call->args = EXPRS(b->arena, value), true;
+}
+
+static bool run_context(Call *c) {
+    return give(c, c->args[0]);
+}
+
 static const Function FUNCTIONS[] = {
+    {"SYS_CONTEXT", "ss[s>s", run_context, OF_READER, 0, resolve_context},
     {"CURRENT_ROLE", ">s", run_role, OF_READER},
     {"CURRENT_ROLE_TYPE", ">s", run_role_type, OF_READER},
     {"CURRENT_SECONDARY_ROLES", ">s", run_secondary_roles, OF_READER},
