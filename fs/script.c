@@ -162,6 +162,9 @@ bool script_add_file(Script *script, const char *path) {
                  : decoder_add(&decoder, (Text){bytes, (size_t)size}, !size, &text, &error);
     if (descriptor >= 0) close(descriptor);
     if (!ok) return !complain("%s: %s", path, error.message);
+    bool has_newline = text.size && memchr(text.data, '\n', text.size);
+    for (size_t i = 0; !has_newline && i < text.size; i++) // its lines end with a carriage return alone
+        if (text.data[i] == '\r') text.data[i] = '\n';
     script->depth++;
     ok = script_add_text(script, same(path, "-") ? "stdin" : path, text_in(&text));
     script->depth--;

@@ -22,6 +22,9 @@ run_script() { "$FIRNFS" sql "$@" "$MNT"; }
   is "$status ${lines[0]}" '1 making orders'
   [[ $output == *'firnfs: a.sql:8:8: invalid identifier: column MISSING'* ]]
   query 'SELECT LENGTH(v) FROM orders_raw;' 6
+  printf -- '-- note\rSELECT <%% n %%> AS n;\r' >c.sql
+  is "$(run_script -D n=7 -f c.sql)" $'N\n7'
+  query $'-- note\rSELECT 8;' 8
   echo '!spool out' >c.sql
   run run_script -f c.sql
   is "$status $output" '1 firnfs: c.sql:1: the command !spool is not supported'

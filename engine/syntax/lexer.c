@@ -46,8 +46,9 @@ static size_t gap_size(Text text, bool open) {
     if (starts_with(text, "\xef\xbb\xbf")) return 3;
     if (starts_with(text, "/*")) return size_through(text, 2, "*/");
     if (!starts_with(text, "--") && !starts_with(text, "//")) return 0;
-    size_t size = size_through(text, 2, "\n");
-    return size == UNFINISHED && !open ? text.size : size;
+    for (size_t i = 2; i < text.size; i++)
+        if (text.data[i] == '\n' || text.data[i] == '\r') return i + 1;
+    return open ? UNFINISHED : text.size;
 }
 
 static size_t quoted_size(Text text, size_t start) {

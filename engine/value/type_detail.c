@@ -47,7 +47,7 @@ bool type_set_collation(Type *type, Text specification, Error *error) {
         return FAIL(error, EINVAL, "a %s cannot have a collation", type_kind_name(type->kind));
     for (size_t i = 0; i < specification.size; i++)
         if (!is_letter(specification.data[i]) && !is_digit(specification.data[i]) &&
-            !memchr("-_@=;", specification.data[i], 5))
+            !(specification.data[i] && strchr("-_@=;", specification.data[i])))
             return FAIL(error, EINVAL, "the collation '%s' is invalid", EXCERPT(specification));
     return !specification.size ||
            (type->detail = intern((TypeDetail){DETAIL_COLLATION, text_lower_ascii(&scratch, specification)}, error));

@@ -164,7 +164,7 @@ def render_template(request: Any) -> dict[str, Any]:
     import jinja2
     import jinja2.sandbox
 
-    class Environment(jinja2.sandbox.SandboxedEnvironment):
+    class Environment(jinja2.sandbox.SandboxedEnvironment):  # type: ignore[misc]
         def join_path(self, template: str, parent: str) -> str:
             stage, _, path = parent.partition("/")
             joined = os.path.normpath(os.path.join("/", os.path.dirname(path), template))
@@ -408,7 +408,11 @@ def answer(request: Any) -> dict[str, Any]:
     )
     subjects = {"orc": "ORC", "avro": "Avro", "template": "Jinja", "parquet": "Parquet"}
     subject = subjects.get(request["do"].partition("_")[2], "Iceberg")
-    needs = {"ORC": "ORC needs the Python package pyarrow", "Avro": "Avro needs the Python package fastavro", "Jinja": "A template needs the Python package jinja2"}
+    needs = {
+        "ORC": "ORC needs the Python package pyarrow",
+        "Avro": "Avro needs the Python package fastavro",
+        "Jinja": "A template needs the Python package jinja2",
+    }
     try:
         return {action.__name__: action for action in actions}[request["do"]](request)
     except ImportError as error:

@@ -312,7 +312,7 @@ def install_modules() -> None:
     classes = {one.__name__: one for one in (Session, DataFrame, Column, Row)}
     contents: dict[str, dict[str, Any]] = {
         "_snowflake": {"vectorized": vectorized},
-"snowflake": {},
+        "snowflake": {},
         "snowflake.snowpark": classes,
         "snowflake.snowpark.session": classes,
         "snowflake.snowpark.context": {"get_active_session": Session},
@@ -349,7 +349,9 @@ def to_text(kind: str, value: Any) -> str | None:
     if value is None:
         return None
     if kind in JSON_TYPES:
-        return json.dumps(value, default=lambda other: float(other) if isinstance(other, decimal.Decimal) else str(other))
+        return json.dumps(
+            value, default=lambda other: float(other) if isinstance(other, decimal.Decimal) else str(other)
+        )
     return value.hex() if isinstance(value, (bytes, bytearray)) else str(value)
 
 
