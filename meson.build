@@ -4,7 +4,7 @@ project('firnfs', 'c', version: '0.1.0', meson_version: '>= 1.0',
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DFIRNFS_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wformat-security', '-Wvla',
-    '-Wconversion', '-Wno-sign-conversion', '-Wno-missing-field-initializers', '-Wno-missing-braces'),
+    '-ftree-vectorize', '-Wconversion', '-Wno-sign-conversion', '-Wno-missing-field-initializers', '-Wno-missing-braces'),
   language: 'c')
 
 subdir('engine')

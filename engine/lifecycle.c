@@ -14,6 +14,7 @@
 #include "file/size.h"
 #include "file/upload.h"
 #include "schedule/scheduler.h"
+#include "schedule/segmenter.h"
 #include "script/function.h"
 #include "session/housekeeper.h"
 #include "session/lock.h"
@@ -168,6 +169,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->execute = statement_execute;
     firn->describe = statement_describe;
     firn->control = ctl_run;
+    firn->want_segments = segmenter_ask;
     mutex_init(&firn->mutex, LOCK_ENGINE);
     mutex_init(&firn->planning, LOCK_PLANNING);
     mutex_init(&firn->delivering, LOCK_DELIVERIES);
@@ -232,6 +234,7 @@ void firn_close(Firn *firn) {
     if (firn->housekeeper) events_store(firn, NULL), maintenance_save_clock(firn, &(Error){0});
     housekeeper_stop(firn->housekeeper);
     scheduler_free(firn->scheduler);
+    buffer_free(&firn->segments_wanted);
     if (firn->store) store_close(firn->store);
     tasks_free(firn->tasks);
     watches_free(firn->watches);

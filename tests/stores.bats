@@ -65,11 +65,12 @@ restore() {
   query "SELECT file FROM TABLE(VALIDATE(fed, JOB_ID => '00000000-0014-70f4-8068-ab6064bfc674'));" mixed/m
 }
 
-@test "the types, policies, alerts and materialized views of format 5 carry on" {
+@test "the types, policies, alerts, materialized views and segments of format 5 carry on" {
   restore "$ROOT/tests/stores/format-5.tar.gz"
   rows typed 'Word,*,1.5e70,[1],00000000-0000-4000-8000-00000000000a,4'
   query "SELECT twice, SYSTEM\$GET_TAG('pii', 'typed', 'table') FROM typed WHERE word = 'WORD';" 8,some
   echo 'advance 1 hour' >ctl
   query 'SELECT n FROM alarm_total;' 2
   is "$(jq -r .STATE alerts/hourly/history.jsonl | grep -c TRIGGERED)" 2
+  query "SELECT COUNT(*), SUM(n), MIN(s), MAX(f) FROM bulk;" 4999,12497492,new,1249.75
 }

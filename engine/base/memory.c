@@ -35,7 +35,7 @@ size_t arena_size(const Arena *arena) {
     return arena->block ? arena->block->total : 0;
 }
 
-static void *arena_take(Arena *arena, size_t size) {
+void *arena_take(Arena *arena, size_t size) {
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (!arena->block || arena->block->size - arena->used < size) {
         size_t wanted = arena->block ? MIN(arena->block->size * 2, LARGEST_BLOCK) : FIRST_BLOCK;

@@ -41,7 +41,9 @@ typedef struct {
 #define SCOPED_ARENA(name) CLEANUP(arena_free) Arena name = {0}
 #define NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
 #define NEW_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (size_t)(count)))
+#define RAW_ARRAY(arena, type, count) ((type *)arena_take(arena, sizeof(type) * (size_t)(count)))
 
+void *arena_take(Arena *arena, size_t size) __attribute__((returns_nonnull));                     // not zeroed
 void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));                    // zeroed
 char *arena_bytes(Arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull)); // adds a NUL
 char *arena_text(Arena *arena, const char *text);                                                 // NULL stays NULL

@@ -31,6 +31,7 @@ typedef enum {
     LOCK_GROUP_COMMIT, // store/group_commit.h
     LOCK_IDENTITIES,   // store/identities.h
     LOCK_TABLE_LOCKS,  // session/lock.c
+    LOCK_TEAM,         // sql/execute/team.c
     LOCK_SHARED_TEXTS, // file/shared_text.c
     LOCK_SIZES,        // file/size.c
     LOCK_OPEN_FEEDS,   // file/feed_claim.c

@@ -25,10 +25,6 @@ int text_count_lines(Text text) {
     return lines;
 }
 
-bool text_equal(Text a, Text b) {
-    return a.size == b.size && text_compare(a, b) == 0;
-}
-
 static bool same_letters(const char *a, const char *b, size_t size) {
     for (size_t i = 0; i < size; i++)
         if (ascii_upper(a[i]) != ascii_upper(b[i])) return false;

@@ -43,7 +43,9 @@ Text text_copy(Arena *arena, Text text); // the copy is NUL-terminated
 Text text_trim(Text text);
 int text_count_lines(Text text); // its line feeds
 int text_compare(Text a, Text b);
-bool text_equal(Text a, Text b);
+static inline bool text_equal(Text a, Text b) {
+    return a.size == b.size && (!a.size || (*a.data == *b.data && (a.size == 1 || !memcmp(a.data, b.data, a.size))));
+}
 bool text_is(Text text, const char *word);          // ignores ASCII case
 bool text_take(Text *text, const char *prefix);     // removes the prefix if it is there, ignoring ASCII case
 bool text_take_end(Text *text, const char *suffix); // likewise

@@ -10,15 +10,15 @@ bool chunks_plan(Arena *arena, Rows *rows, Chunks *out, Error *error) {
     for (int i = 0; i < fields.count; i++)
         if (fields.items[i].type.kind == TYPE_NUMBER && fields.items[i].type.precision > SAFE_DIGITS) decoded = i + 1;
     Value *row = NEW_ARRAY(arena, Value, decoded);
-    PUSH(arena, out->list, (Chunk){0});
+    PUSH(arena, out->list, (ResultChunk){0});
     SCOPED_CURSOR(cursor, rows);
     Text bytes;
     Step step;
     while ((step = row_cursor_next_bytes(&cursor, &bytes, error)) == STEP_ROW) {
-        Chunk last = out->list.items[out->list.count - 1];
+        ResultChunk last = out->list.items[out->list.count - 1];
         if (last.size >= (out->list.count == 1 ? FIRST_CHUNK : LATER_CHUNK))
-            PUSH(arena, out->list, (Chunk){last.offset + last.size});
-        Chunk *chunk = &out->list.items[out->list.count - 1];
+            PUSH(arena, out->list, (ResultChunk){last.offset + last.size});
+        ResultChunk *chunk = &out->list.items[out->list.count - 1];
         chunk->size = cursor.offset + cursor.used - chunk->offset, chunk->count++;
         row_decode(bytes, (Fields){fields.items, decoded}, row);
         for (int i = 0; i < decoded; i++)

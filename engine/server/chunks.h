@@ -6,12 +6,12 @@
 typedef struct {
     size_t offset, size; // in the rows' spool
     int64_t count;
-} Chunk;
+} ResultChunk;
 
 typedef struct {
     Rows *rows;
-    LIST(Chunk) list; // there is always a first, which is small and comes with the reply
-    bool *wide;       // by column: it has a number that 64 bits do not hold
+    LIST(ResultChunk) list; // there is always a first, which is small and comes with the reply
+    bool *wide;             // by column: it has a number that 64 bits do not hold
 } Chunks;
 
 bool chunks_plan(Arena *arena, Rows *rows, Chunks *out, Error *error);

@@ -62,7 +62,7 @@ static void reply_later_chunks(Exchange *x, const RemoteQuery *query) {
     if (query->result.list.count == 1) return;
     reply_printf(x, "\"chunkHeaders\":{},\"chunks\":[");
     for (int i = 1; i < query->result.list.count; i++) {
-        Chunk chunk = query->result.list.items[i];
+        ResultChunk chunk = query->result.list.items[i];
         reply_printf(x, "{\"rowCount\":%" PRId64 ",\"uncompressedSize\":%zu,\"compressedSize\":%zu,", chunk.count,
                      chunk.size, chunk.size);
         reply_member(x, "url", exchange_url(x, arena_printf(&x->arena, "/results/%s/%d", query->secret, i)));

@@ -46,6 +46,7 @@ typedef struct Firn {
     bool (*bind_staged)(struct Binder *binder, const From *from, struct Relation *out); // stage/stage.h
     void (*file_changed)(struct Watches *watches, const char *root, const char *path);  // stage/watch.h
     bool (*control)(struct Job *job, Text verb);                                        // file/ctl.h
+    void (*want_segments)(struct Firn *firn, int64_t table);                            // schedule/segmenter.h
     // A held result of any of a network user's sessions, or NULL. It is set before the first of those starts.
     Rows *(*find_result)(const Session *session, Text query_id);
     // Show a session in sessions/NAME, for a SHELL procedure, and remove it again once no call is using it.
@@ -79,7 +80,8 @@ typedef struct Firn {
     Map parameters; // the account's
     Map sessions;   // by id
     int64_t last_session;
-    Map system_jobs; // the waiters of those that are running
+    Map system_jobs;        // the waiters of those that are running
+    Buffer segments_wanted; // the ids of the tables, in turn
     bool stopped;
     Losses losses; // of a session that has ended, for the one that tries again
 } Firn;

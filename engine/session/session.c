@@ -21,6 +21,22 @@ Session *session_new(Firn *firn, const char *user, bool is_owner) {
     return session;
 }
 
+static void copy_parameters(Map *to, const Map *from) {
+    SCOPED_ARENA(arena);
+    TextList names = map_keys(from, &arena);
+    FOR_EACH (name, names) parameters_set(to, *name, map_get(from, text_of(*name)));
+}
+
+void session_copy_parameters(Session *to, const Session *from) {
+    copy_parameters(&to->parameters, &from->parameters);
+    copy_parameters(&to->user_parameters, &from->user_parameters);
+}
+
+void session_free_parameters(Session *session) {
+    map_free_with(&session->parameters, free);
+    map_free_with(&session->user_parameters, free);
+}
+
 Session *session_fork(Session *parent) {
     SCOPED_ARENA(arena);
     Session *fork = session_new(parent->firn, parent->user, parent->is_owner);
@@ -28,12 +44,8 @@ Session *session_fork(Session *parent) {
     fork->current = parent->current;
     parent->has_temporaries = true; // it is to drop any that the fork makes
     if (parent->warehouse) session_use_warehouse(fork, parent->warehouse);
-    TextList names = map_keys(&parent->parameters, &arena);
-    FOR_EACH (name, names) parameters_set(&fork->parameters, *name, map_get(&parent->parameters, text_of(*name)));
-    names = map_keys(&parent->user_parameters, &arena);
-    FOR_EACH (name, names)
-        parameters_set(&fork->user_parameters, *name, map_get(&parent->user_parameters, text_of(*name)));
-    names = map_keys(&parent->variables, &arena);
+    session_copy_parameters(fork, parent);
+    TextList names = map_keys(&parent->variables, &arena);
     FOR_EACH (name, names) {
         const Variable *variable = map_get(&parent->variables, text_of(*name));
         session_set_variable(fork, *name, variable->type, variable->value);
@@ -75,8 +87,7 @@ void session_free(Session *session) {
         housekeeper_drop_temporaries(session->firn->housekeeper, session->id);
     for (int i = 0; i < RESULTS_KEPT; i++)
         rows_release(session->results[i].rows), rows_release(session->results[i].profile.rows);
-    map_free_with(&session->parameters, free);
-    map_free_with(&session->user_parameters, free);
+    session_free_parameters(session);
     map_free_with(&session->variables, variable_free);
     free(session->warehouse);
     free(session->user);

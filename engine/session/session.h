@@ -126,6 +126,9 @@ void session_free(Session *session); // held or not; rolls back, and drops its t
 // A session with the same settings and temporary objects, for one statement that runs beside the parent's. It starts
 // held, and must be freed before its parent.
 Session *session_fork(Session *parent);
+// For a bare struct that stands in for a session, and has nothing but its `firn` and these.
+void session_copy_parameters(Session *to, const Session *from);
+void session_free_parameters(Session *session);
 
 // Dooms the transaction if nobody holds the session and another waits for its locks. Any thread may call.
 void session_give_way(Session *session, const char *reason);

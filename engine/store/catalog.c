@@ -151,8 +151,13 @@ void object_touch(const Catalog *catalog, int64_t id) {
     ids_add(&catalog->write->arena, &catalog->write->objects, id);
 }
 
+void object_drop_segments(const Catalog *catalog, int64_t table) {
+    DB_RUN(catalog->db, "DELETE FROM segments WHERE object = ?", INT(table));
+}
+
 void object_drop_storage(const Catalog *catalog, int64_t table) {
     db_require_shared(catalog->db);
+    object_drop_segments(catalog, table);
     db_script(catalog->db,
               arena_printf(catalog->arena, "DROP TABLE IF EXISTS t%" PRId64 "; DROP TABLE IF EXISTS u%" PRId64, table,
                            table));

@@ -88,7 +88,13 @@ static const char FORMAT_5[] =
     "CREATE INDEX attachments_by_target ON attachments(kind, target);"
     "CREATE #TABLE alert_runs(id INTEGER PRIMARY KEY, alert, origin, scheduled, completed, state, condition_id, "
     "action_id, error_code, error_message);"
-    "CREATE INDEX alert_runs_by_alert ON alert_runs(alert);";
+    "CREATE INDEX alert_runs_by_alert ON alert_runs(alert);"
+    // store/segment.h
+    "CREATE #TABLE segments(id INTEGER PRIMARY KEY AUTOINCREMENT, object, after, last, stamp, count, revision, ranges);"
+    "CREATE INDEX segments_by_object ON segments(object, last);"
+    "CREATE #TABLE segment_columns(id INTEGER PRIMARY KEY, bytes);"
+    "CREATE #TRIGGER segment_deleted AFTER DELETE ON segments BEGIN"
+    " DELETE FROM segment_columns WHERE id BETWEEN old.id * 1024 AND old.id * 1024 + 1023; END;";
 
 // Indexes that later formats put on earlier tables. A store that is only read does without them.
 static const char LATER_INDEXES[] =

@@ -189,6 +189,7 @@ Table *table_create(const Catalog *catalog, const Object *object, Columns column
 
 void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill) {
     db_require_shared(catalog->db);
+    object_drop_segments(catalog, table->id);
     // An id is never given twice: a load that is in progress knows its columns by them.
     column.id = (int)STATE_GET(TableState, catalog, table->id, last_dropped_column);
     int id = append_column(catalog, table, column)->id;
@@ -206,6 +207,7 @@ void table_add_column(const Catalog *catalog, Table *table, Column column, const
 
 void table_drop_column(const Catalog *catalog, Table *table, int index) {
     db_require_shared(catalog->db);
+    object_drop_segments(catalog, table->id);
     Arena *arena = catalog->arena;
     int id = table->columns.items[index].id;
     const char *mention = arena_printf(arena, "_%d_", id), *kept = "";

@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "store/cell.h"
+#include "store/segment.h"
 #include "store/state.h"
 
 #include <inttypes.h>
@@ -226,8 +227,10 @@ bool history_forget(const Catalog *catalog, int64_t table, int64_t version, int6
                                        "DELETE FROM u%" PRId64 " WHERE seq IN (SELECT seq FROM u%" PRId64
                                        " WHERE seq <= ? ORDER BY seq LIMIT 32)",
                                        table, table);
-    bool done = delete_some(catalog->db, marks, mark_at(catalog, table, version).version, enough) &&
-                delete_some(catalog->db, entries, mark_after(catalog, table, 0).last_undo, enough);
+    bool done = delete_some(catalog->db, marks, mark_at(catalog, table, version).version, enough);
+    int64_t needless = mark_after(catalog, table, 0).last_undo;
+    if (done) segments_release_undo(catalog, table, needless);
+    done = done && delete_some(catalog->db, entries, needless, enough);
     STATE_SET(TableState, catalog, table, forgetting, done ? NULL : "1");
     return done;
 }

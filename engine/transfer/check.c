@@ -1,5 +1,6 @@
 // `firnfs check`. It only reads, and may run beside a mount.
 #include "engine.h"
+#include "store/piece_reader.h"
 #include "store/undo.h"
 
 #include <inttypes.h>
@@ -31,6 +32,7 @@ static const char *const CATALOG_RULES[] = {
     ORPHANS("links", "target"),
     ORPHANS("grants", "object"),
     ORPHANS("memos", "object"),
+    ORPHANS("segments", "object"),
     "SELECT 'the rows in ' || name || ' belong to no table' FROM sqlite_schema WHERE type = 'table' AND name GLOB "
     "'[tu][0-9]*' AND CAST(substr(name, 2) AS INT) NOT IN (SELECT id FROM objects)",
     "SELECT 'table ' || object || ' has version ' || marks.version || ', which was never committed' FROM marks, state "
@@ -49,6 +51,21 @@ static void apply(const Check *check, const char *rule, const char *subject) {
     SCOPED_QUERY(faults, check->db, rule);
     while (db_next(&faults))
         check->report(check->context, arena_printf(&arena, "%s%s", subject, db_text(&faults, 0, &arena)));
+}
+
+static void check_segments(const Check *check, const Catalog *catalog, const Table *table, const char *subject) {
+    if (!DB_RUN(check->db, "SELECT 1 FROM segments WHERE object = ? LIMIT 1", INT(table->id))) return;
+    Cover cover = segments_cover(catalog, table, true);
+    int64_t after = 0;
+    FOR_EACH (piece, cover.pieces) {
+        if (check->db->failure.code) return;
+        if (piece->after < after || (piece->segment && !segment_agrees(catalog, table, piece))) {
+            check->report(check->context,
+                          arena_printf(catalog->arena, "%shas a column segment that differs from its rows", subject));
+            check->db->failure.code = 0;
+        }
+        after = piece->last;
+    }
 }
 
 static void check_table(const Check *check, const Object *object) {
@@ -84,6 +101,7 @@ static void check_table(const Check *check, const Object *object) {
                                "SELECT 'has NULL in a NOT NULL column' FROM t%" PRId64 " WHERE c%d IS NULL LIMIT 1",
                                table->id, column->id),
                   subject);
+    check_segments(check, catalog, table, subject);
 }
 
 bool firn_check(const char *directory, FirnVisit report, void *context, Error *error) {

@@ -122,7 +122,7 @@ class Generator:
 
 
 def main(mountpoint, first, count, rows=18):
-    ways = {"optimised": "USE_OPTIMIZER = TRUE", "spilling": f"OPERATOR_MEMORY_IN_KB = {1 + rows // 100}"}
+    ways = {"optimised": "USE_OPTIMIZER = TRUE", "spilling": f"QUERY_MEMORY_IN_KB = {1 + rows // 100}"}
     if rows < 100:
         ways["plain"] = "USE_OPTIMIZER = FALSE"
     places = [Place(mountpoint).session(name) for name in ways]

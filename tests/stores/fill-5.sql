@@ -1,5 +1,5 @@
--- What format 5 added: types with details, computed columns, policies, tags, alerts and materialized views. Write it to
--- `sql` after the steps of fill-4.sql, and keep the store likewise.
+-- What format 5 added: types with details, computed columns, policies, tags, alerts, materialized views and column
+-- segments. Write it to `sql` after the steps of fill-4.sql, and keep the store likewise.
 CREATE TAG pii;
 CREATE MASKING POLICY hidden AS (v VARCHAR) RETURNS VARCHAR -> '*';
 CREATE TABLE typed (
@@ -13,3 +13,9 @@ CREATE ALERT hourly SCHEDULE = '1 hour' IF (EXISTS (SELECT 1)) THEN INSERT INTO 
 EXECUTE ALERT hourly;
 ALTER ALERT hourly RESUME;
 CALL FIRNFS$CTL('settle');
+-- A table with column segments, of which some rows have changed since.
+CREATE TABLE bulk AS SELECT SEQ8() AS n, 'v' || n % 3 AS s, n / 4::FLOAT AS f FROM TABLE(GENERATOR(ROWCOUNT => 5000));
+SELECT SUM(n) FROM bulk;
+CALL FIRNFS$CTL('settle');
+UPDATE bulk SET s = 'new' WHERE n = 7;
+DELETE FROM bulk WHERE n = 8;

@@ -9,7 +9,7 @@
 
 struct Cursor {
     Executor executor;
-    Operator *top;
+    RowReader top;
     SqlQuery *unoptimised; // with USE_OPTIMIZER off, SQLite is given the whole plan
 };
 
@@ -25,22 +25,20 @@ Cursor *cursor_open(const Plan *plan, const Rel *rel) {
     Db *db = job->catalog.db;
     if (!root && !db->failure.code) db->failure = *job->error;
     if (!root) return cursor;
-    x->memory_limit = (size_t)session_parameter_int(job->session, "OPERATOR_MEMORY_IN_KB") << 10;
+    x->budget = (size_t)session_parameter_int(job->session, "QUERY_MEMORY_IN_KB") << 10;
+    x->covers = NEW_ARRAY(&x->arena, Cover *, x->plan.rels.count);
     x->slots = NEW_ARRAY(&x->arena, Value, x->plan.column_count);
     x->renumbered = NEW_ARRAY(&x->arena, int, x->plan.column_count);
     x->results = NEW_ARRAY(&x->arena, Result *, x->plan.rels.count);
-    cursor->top = operator_new(x, root, NULL);
+    cursor->top.op = operator_new(x, root, NULL);
     return cursor;
 }
 
 Step cursor_next(Cursor *cursor, Value *row) {
     if (cursor->unoptimised) return sql_query_next(cursor->unoptimised, row);
     const Executor *x = &cursor->executor;
-    if (!cursor->top) return db_check(x->job->catalog.db, x->job->error), STEP_FAILED;
-    Step step = operator_next(cursor->top);
-    const Outputs *outputs = &cursor->top->rel->outputs;
-    for (int i = 0; step == STEP_ROW && i < outputs->count; i++) row[i] = x->slots[outputs->items[i].id];
-    return step;
+    return cursor->top.op ? row_reader_next(&cursor->top, row)
+                          : (db_check(x->job->catalog.db, x->job->error), STEP_FAILED);
 }
 
 void cursor_close(Cursor *cursor) {

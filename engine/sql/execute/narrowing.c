@@ -1,8 +1,8 @@
-// Carries the keys of one side of a join down the other, to the scans, before those start. A scan then looks the keys
-// up in an index, or leaves out most other rows by a Bloom filter.
-#include "sql/execute/operator.h"
+// Which operators a narrowing can pass, and what a scan makes of it.
+#include "sql/execute/narrowing.h"
+
 #include "sql/optimize/optimize.h"
-#include "value/key.h"
+#include "store/statistics.h"
 
 // What a column of the operator is in one of its inputs, or NULL if that input's rows may not be dropped by it.
 static Expr *column_beneath(const Operator *op, int input, Expr *column) {
@@ -37,17 +37,25 @@ static bool lets_through(const Operator *op) {
            ONE_OF(rel->kind, REL_PROJECT, REL_FILTER, REL_COMPUTE, REL_JOIN, REL_UNION_ALL, REL_SORT);
 }
 
+static Narrowing narrowing_like(Arena *arena, const Narrowing *whole) {
+    Narrowing part = {.keys = chunk_new(arena, whole->keys.width, whole->keys.count)};
+    return part.keys.width = 0, part;
+}
+
+static void narrowing_add(Arena *arena, Narrowing *part, Expr *column, Vector keys) {
+    PUSH(arena, part->columns, column);
+    part->keys.vectors[part->keys.width++] = keys;
+}
+
 void operator_narrow(Operator *op, Narrowing narrowing) {
     Arena *arena = &op->executor->arena;
     assert(!op->started);
     if (op->rel->table) PUSH(arena, op->narrowings, narrowing);
     for (int input = 0; input < op->inputs.count && lets_through(op); input++) {
-        Narrowing part = {narrowing.keys};
+        Narrowing part = narrowing_like(arena, &narrowing);
         for (int i = 0; i < narrowing.columns.count; i++) {
             Expr *column = column_beneath(op, input, narrowing.columns.items[i]);
-            if (!column) continue;
-            PUSH(arena, part.columns, column);
-            PUSH(arena, part.places, narrowing.places.items[i]);
+            if (column) narrowing_add(arena, &part, column, narrowing.keys.vectors[i]);
         }
         if (!part.columns.count) continue;
         if (op->rel->kind == REL_AGGREGATE) PUSH(arena, op->narrowings, part);
@@ -55,35 +63,52 @@ void operator_narrow(Operator *op, Narrowing narrowing) {
     }
 }
 
-bool narrowing_each(Executor *x, const Narrowing *narrowing, bool (*visit)(const Value *, void *), void *context) {
-    Value *row = NEW_ARRAY(&x->arena, Value, narrowing->keys->fields.count);
-    Value *values = NEW_ARRAY(&x->arena, Value, narrowing->places.count);
-    SCOPED_CURSOR(cursor, narrowing->keys);
-    Step step;
-    while ((step = row_cursor_next(&cursor, row, x->job->error)) == STEP_ROW) {
-        for (int i = 0; i < narrowing->places.count; i++) values[i] = row[narrowing->places.items[i]];
-        TRY(executor_tick(x) && visit(values, context));
+KeyTable narrowing_key_table(Operator *op, const Narrowing *narrowing) {
+    Fields fields = {0};
+    FOR_EACH (column, narrowing->columns) PUSH(&op->executor->arena, fields, (Field){"", (*column)->type});
+    KeyTable table = key_table_new(&op->executor->arena, fields);
+    SCOPED_ARENA(scratch);
+    for (int first = 0; first < narrowing->keys.count; first += CHUNK_ROWS, arena_reset(&scratch))
+        key_table_add(&table, &scratch,
+                      chunk_slice(&scratch, narrowing->keys, first, MIN(narrowing->keys.count - first, CHUNK_ROWS)));
+    return table;
+}
+
+// The part of a narrowing that an index can answer, and how many rows that should give.
+static double indexed_part(const Operator *scan, const Narrowing *narrowing, double rows, Narrowing *part,
+                           Indexes *index) {
+    Executor *x = scan->executor;
+    const Catalog *catalog = &x->job->catalog;
+    Indexes columns = {0};
+    FOR_EACH (column, narrowing->columns) PUSH(&x->arena, columns, rel_column_index(scan->rel, (*column)->column));
+    *index = table_index_among(catalog, scan->rel->table, columns);
+    *part = narrowing_like(&x->arena, narrowing);
+    if (!index->count) return rows;
+    const ColumnStatistics *statistics = statistics_read(catalog, scan->rel->table, &x->arena, false);
+    FOR_EACH (column, *index) {
+        int at = indexes_find(columns, *column);
+        narrowing_add(&x->arena, part, narrowing->columns.items[at], narrowing->keys.vectors[at]);
+        rows /= MAX(statistics[*column].distinct, 1);
     }
-    return step == STEP_END;
+    return MAX(rows, 1) * narrowing->keys.count;
 }
 
-typedef struct {
-    Exprs columns;
-    HashTable *set;
-    Rows *distinct;
-    Buffer *key;
-    Error *error;
-} Collector;
-
-static bool collect_key(const Value *values, void *context) {
-    const Collector *c = context;
-    c->key->size = 0;
-    for (int i = 0; i < c->columns.count; i++) key_encode(c->key, c->columns.items[i]->type, &values[i]);
-    return !hash_add(c->set, text_in(c->key)) || !c->distinct || rows_add(c->distinct, values, c->error);
+bool narrowing_to_look_up(const Operator *scan, int64_t rows, double most, Narrowing *best, Indexes *best_index) {
+    bool any = false;
+    FOR_EACH (narrowing, scan->narrowings) {
+        Narrowing part;
+        Indexes index;
+        double found = indexed_part(scan, narrowing, (double)rows, &part, &index);
+        if (found < most) any = true, most = found, *best = part, *best_index = index;
+    }
+    return any;
 }
 
-bool narrowing_collect(Executor *x, const Narrowing *narrowing, HashTable *set, Rows *distinct) {
-    SCOPED_BUFFER(key);
-    return narrowing_each(x, narrowing, collect_key,
-                          &(Collector){narrowing->columns, set, distinct, &key, x->job->error});
+KeyFilters narrowing_filters(const Operator *scan, int64_t rows) {
+    Arena *arena = &scan->executor->arena;
+    KeyFilters filters = {0};
+    FOR_EACH (narrowing, scan->narrowings)
+        if (narrowing->keys.count <= rows)
+            PUSH(arena, filters, key_filter_new(arena, narrowing->columns, narrowing->keys));
+    return filters;
 }

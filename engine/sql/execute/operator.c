@@ -1,103 +1,187 @@
-// What all operators share: their life, their timing, and their rows.
+// What all operators share: their life, their timing, their memory and their rows.
 #include "sql/execute/operator.h"
 
-enum { TIMING_INTERVAL = 61 }; // reading the clock costs as much as a step, so most steps are not timed
+#include "sql/execute/scan.h"
 
-static const OperatorClass *class_of(const Rel *rel) {
+static const OperatorClass *class_of(Executor *x, const Rel *rel) {
     switch (rel->kind) {
     case REL_ONE_ROW: return &ONE_ROW_OPERATOR;
+    case REL_SCAN: return scan_uses_segments(x, rel) ? &SCAN_OPERATOR : &FRAGMENT_OPERATOR;
     case REL_SOURCE: return &SOURCE_OPERATOR;
     case REL_SHARED: return &SHARED_OPERATOR;
     case REL_PROJECT: return &PROJECT_OPERATOR;
     case REL_FILTER: return &FILTER_OPERATOR;
-    case REL_COMPUTE: return compute_is_batched(rel) ? &BATCH_OPERATOR : &COMPUTE_OPERATOR;
+    case REL_COMPUTE: return &COMPUTE_OPERATOR;
     case REL_UNION_ALL: return &UNION_OPERATOR;
     case REL_JOIN: return rel_is_lateral(rel) ? &LATERAL_OPERATOR : &JOIN_OPERATOR;
-    case REL_SORT: return rel->order.count ? &FRAGMENT_OPERATOR : &LIMIT_OPERATOR;
-    case REL_AGGREGATE: return aggregate_is_hashed(rel) ? &AGGREGATE_OPERATOR : &FRAGMENT_OPERATOR;
+    case REL_SORT: return rel->order.count ? &SORT_OPERATOR : &LIMIT_OPERATOR;
+    case REL_AGGREGATE: return aggregate_is_hashed(x, rel) ? &AGGREGATE_OPERATOR : &FRAGMENT_OPERATOR;
     default: return &FRAGMENT_OPERATOR;
     }
 }
 
-Operator *operator_new(Executor *x, const Rel *rel, Operator *reader) {
-    const OperatorClass *class = class_of(rel);
+Operator *operator_of_class(Executor *x, const OperatorClass *class, const Rel *rel) {
     Operator *op = arena_alloc(&x->arena, class->size);
-    *op = (Operator){class, x, rel, reader, .number = x->operators.count};
+    *op = (Operator){class, x, rel, .fields = fields_of(&x->arena, rel->live), .wanted = INT64_MAX};
+    return op;
+}
+
+Operator *operator_new(Executor *x, const Rel *rel, Operator *reader) {
+    Operator *op = operator_of_class(x, class_of(x, rel), rel);
+    op->reader = reader;
+    op->number = x->operators.count;
     PUSH(&x->arena, x->operators, op);
     if (rel->kind != REL_SHARED)
         FOR_EACH (input, rel->inputs) PUSH(&x->arena, op->inputs, operator_new(x, *input, op));
     return op;
 }
 
-static Step timed_step(Operator *op) {
+// So nothing is computed for a row that a LIMIT cuts off.
+void operator_limit(Operator *op, int64_t wanted) {
+    assert(!op->started);
+    op->wanted = wanted;
+    if (ONE_OF(op->rel->kind, REL_PROJECT, REL_COMPUTE)) operator_limit(op->inputs.items[0], wanted);
+}
+
+// A whole pipeline starts at once, from the top, so that each join narrows the scan before that starts.
+static bool start_pipeline(Operator *op) {
+    if (op->started || op->closed) return true;
     int64_t before = time_steady();
-    bool first = !op->started;
     op->started = true;
-    Step step = !first || !op->class->start || op->class->start(op) ? op->class->next(op) : STEP_FAILED;
-    op->nanoseconds +=
-        (time_steady() - before) * (op->rows > TIMING_INTERVAL && step == STEP_ROW ? TIMING_INTERVAL : 1);
-    return step;
+    bool ok = (!op->class->start || op->class->start(op)) &&
+              (!op->class->fork || !op->inputs.count || start_pipeline(op->inputs.items[0]));
+    op->nanoseconds += time_steady() - before;
+    return ok;
 }
 
-Step operator_next(Operator *op) {
-    if (op->closed) return STEP_END;
-    TRY(executor_tick(op->executor));
-    Step step = op->rows < TIMING_INTERVAL || op->rows % TIMING_INTERVAL == 0 ? timed_step(op) : op->class->next(op);
-    op->rows += step == STEP_ROW;
-    if (step == STEP_END) operator_close(op);
-    return step;
+// Keeps a row's error until its turn comes, which under a LIMIT may be never. An error inside SQLite's part of the
+// plan has stuck to the connection, and is taken off it.
+static bool defer_failure(Operator *op) {
+    Job *job = op->executor->job;
+    Error *stuck = &job->catalog.db->failure;
+    TRY(op->pending.count && ONE_OF(job->error->code, EINVAL, EFBIG) && ONE_OF(stuck->code, 0, job->error->code));
+    *(op->failure = NEW(&op->executor->arena, Error)) = *job->error;
+    job->error->code = stuck->code = 0;
+    return true;
 }
 
+static bool make_pending(Operator *op) {
+    if (!op->started) {
+        TRY(start_pipeline(op));
+        team_form(op);
+    }
+    TRY(job_check(op->executor->job));
+    int64_t before = time_steady();
+    arena_reset(&op->scratch);
+    op->pending = (Chunk){0};
+    Step step = (op->team ? team_next : op->class->next)(op, &op->pending);
+    op->nanoseconds += time_steady() - before;
+    op->ended = step == STEP_END;
+    return step || defer_failure(op);
+}
+
+Step operator_next(Operator *op, Chunk *out) {
+    while (!op->pending.count || op->rows == op->wanted) {
+        if (op->closed || op->rows == op->wanted || (op->ended && (!op->repeats || op->team)))
+            return operator_close(op), STEP_END;
+        if (op->ended) return op->ended = false, STEP_END;
+        if (op->failure) return *op->executor->job->error = *op->failure, STEP_FAILED;
+        if (!make_pending(op)) return op->pending.count = 0, STEP_FAILED;
+    }
+    *out = op->pending;
+    assert(out->width == op->fields.count);
+    out->count = (int)MIN(MIN(out->count, CHUNK_ROWS), op->wanted - op->rows);
+    out->count = chunk_rows_within(*out, CHUNK_TEXT);
+    op->pending.count -= out->count;
+    if (op->pending.count) op->pending = chunk_slice(&op->scratch, op->pending, out->count, op->pending.count);
+    op->rows += out->count;
+    return STEP_ROW;
+}
+
+// The inputs go first: their narrowings and their helpers read what this one has.
 void operator_close(Operator *op) {
     if (op->closed) return;
     op->closed = true;
-    if (op->started && op->class->close) op->class->close(op);
-    arena_free(&op->scratch);
+    op->pending.count = 0;
+    team_disband(op);
     FOR_EACH (input, op->inputs) operator_close(*input);
+    if (op->started && op->class->close) op->class->close(op);
+    operator_is_full(op, 0);
+    arena_free(&op->scratch);
+    arena_free(&op->row_scratch);
 }
 
-Eval operator_eval(Operator *op) {
+// Each may take half of what the others leave, so there is always some for the next.
+bool operator_is_full(Operator *op, size_t memory) {
+    enum { LEAST_SHARE = 64 };
     Executor *x = op->executor;
-    if (op->scratch.used) arena_reset(&op->scratch);
-    return (Eval){x->job, &op->scratch, x->slots, ++x->job->evaluations, .subquery = subquery_eval, .executor = op};
+    size_t others = x->memory - op->memory;
+    x->memory = others + (op->memory = memory);
+    return memory > MAX((x->budget - MIN(others, x->budget)) / 2, x->budget / LEAST_SHARE);
 }
 
-bool operator_test(Operator *op, Expr *condition, bool *holds) {
-    if (!condition) return *holds = true;
-    Value value;
-    Eval eval = operator_eval(op);
-    TRY(expr_eval(&eval, condition, &value));
-    return *holds = !value.null && value.n, true;
+Eval operator_eval(Operator *op, Outputs columns, Chunk chunk, int row) {
+    Executor *x = op->executor;
+    for (int i = 0; i < columns.count; i++) x->slots[columns.items[i].id] = vector_get(&chunk.vectors[i], row);
+    if (op->row_scratch.used) arena_reset(&op->row_scratch);
+    return (Eval){x->job, &op->row_scratch, x->slots, ++x->job->evaluations, .subquery = subquery_eval, .executor = op};
 }
 
-void operator_give_nulls(Operator *op) {
-    FOR_EACH (column, op->rel->live) op->executor->slots[column->id] = NULL_VALUE;
+int operator_room(const Operator *op) {
+    enum { FIRST_ROWS = 16, GROWTH = 3 };
+    return (int)MIN(MIN(FIRST_ROWS + GROWTH * op->rows, CHUNK_ROWS), op->wanted - op->rows);
 }
 
-Layout layout_of(Executor *x, Outputs columns) {
-    Layout layout = {x->slots, columns, .row = NEW_ARRAY(&x->arena, Value, columns.count)};
-    FOR_EACH (column, columns) PUSH(&x->arena, layout.fields, (Field){"", column->type});
-    return layout;
-}
-
-const Value *layout_gather(const Layout *layout) {
-    for (int i = 0; i < layout->columns.count; i++) layout->row[i] = layout->slots[layout->columns.items[i].id];
-    return layout->row;
-}
-
-void layout_scatter(const Layout *layout) {
-    for (int i = 0; i < layout->columns.count; i++) layout->slots[layout->columns.items[i].id] = layout->row[i];
-}
-
-Step layout_read(const Layout *layout, RowCursor *cursor, Executor *x) {
-    TRY(executor_tick(x));
-    Step step = row_cursor_next(cursor, layout->row, x->job->error);
-    if (step == STEP_ROW) layout_scatter(layout);
+Step operator_fill(Operator *op, ChunkBuffer *buffer, Step (*next_row)(Operator *, const Value **), Chunk *out) {
+    Step step = STEP_ROW;
+    const Value *row;
+    chunk_buffer_clear(buffer);
+    for (int room = operator_room(op);
+         room && arena_size(&buffer->text) < CHUNK_TEXT && (step = next_row(op, &row)) == STEP_ROW; room--)
+        chunk_buffer_add(buffer, row);
+    *out = buffer->chunk;
     return step;
 }
 
-bool operator_drain(Operator *op, const Layout *layout, Rows *out) {
+Step row_reader_next(RowReader *reader, Value *row) {
+    if (reader->next == reader->chunk.count) {
+        reader->next = reader->chunk.count = 0;
+        Step step = operator_next(reader->op, &reader->chunk);
+        if (step != STEP_ROW) return step;
+    }
+    return chunk_get(reader->chunk, reader->next++, row), STEP_ROW;
+}
+
+bool operator_drain(Operator *op, Rows *out) {
+    RowReader reader = {op};
+    Value *row = NEW_ARRAY(&op->executor->arena, Value, op->fields.count);
     Step step;
-    while ((step = operator_next(op)) == STEP_ROW) TRY(rows_add(out, layout_gather(layout), op->executor->job->error));
+    while ((step = row_reader_next(&reader, row)) == STEP_ROW) TRY(rows_add(out, row, op->executor->job->error));
     return step == STEP_END;
+}
+
+Fields fields_of(Arena *arena, Outputs columns) {
+    Fields fields = {RAW_ARRAY(arena, Field, columns.count), columns.count, columns.count};
+    for (int i = 0; i < columns.count; i++) fields.items[i] = (Field){"", columns.items[i].type};
+    return fields;
+}
+
+int column_place(Outputs columns, int column) {
+    for (int i = 0; i < columns.count; i++)
+        if (columns.items[i].id == column) return i;
+    return -1;
+}
+
+Indexes column_places(Arena *arena, Outputs wanted, Outputs among) {
+    Indexes places = {0};
+    FOR_EACH (column, wanted) PUSH(arena, places, column_place(among, column->id));
+    return places;
+}
+
+// A place of -1 leaves its vector to be set.
+Chunk chunk_pick(Arena *arena, Chunk chunk, Indexes places, Selection rows) {
+    Chunk picked = chunk_new(arena, places.count, rows.count);
+    for (int i = 0; i < places.count; i++)
+        if (places.items[i] >= 0) picked.vectors[i] = vector_take(arena, &chunk.vectors[places.items[i]], rows);
+    return picked;
 }

@@ -1,13 +1,15 @@
-// The executor: each relation of an optimised plan is an operator, which pulls rows from its inputs one at a time.
+// The executor: each relation of an optimised plan is an operator, which pulls chunks of rows from its inputs.
 //
-// A row is not passed along. Each column of the plan has one slot, and an operator's step leaves its row in the slots
-// of its `live` columns. They stay as they are, text included, until its next step. So an operator that writes the
-// slots of an input either has read that input to its end, or puts them back before it reads on.
-// Only the job's thread may call.
+// A chunk has a vector for each of the relation's `live` columns, in order. It lasts, text included, until the
+// operator's next step. Only the job's thread may call, but for the copies that sql/execute/team.c gives its helpers.
 #pragma once
 
-#include "sql/execute/hash_table.h"
 #include "sql/plan/function.h"
+#include "store/segment.h"
+#include "value/chunk_buffer.h"
+
+// A chunk should stay in the processor's cache. Its text is limited too, since one value can be very large.
+enum { CHUNK_ROWS = 2048, CHUNK_TEXT = 4 << 20 };
 
 typedef struct Operator Operator;
 typedef struct Result Result;
@@ -17,27 +19,30 @@ typedef struct {
     Job *job;
     Arena arena;
     Plan plan;
-    Value *slots;        // by column
-    int *renumbered;     // by column: its number in the fragment that is being made
-    Result **results;    // by relation: of a root that has been run
-    Operators operators; // each after its reader
-    size_t memory_limit; // of one operator, beyond which it uses scratch files
-    unsigned ticks;
+    Value *slots;          // by column: the row that is being evaluated by itself. A helper has none.
+    int *renumbered;       // by column: its number in the fragment that is being made
+    Result **results;      // by relation: of a root that has been run
+    Cover **covers;        // by relation: of a scan that could use segments
+    Operators operators;   // each after its reader
+    size_t budget, memory; // of all the operators
 } Executor;
 
 typedef struct {
     size_t size; // of a struct that starts with an Operator
     bool (*start)(Operator *op);
-    Step (*next)(Operator *op);
+    // `out` starts empty, and may stay so. Rows that come with the end, or with a failure, are handed on before it.
+    Step (*next)(Operator *op, Chunk *out);
     void (*close)(Operator *op); // only if it was started
+
+    // For a class that hands on its first input's rows as they come, or a table's. It makes `copy` do for a helper
+    // what a started operator does, or gives false. Either can go on after its end, when the scan is given more.
+    bool (*fork)(const Operator *op, Operator *copy);
 } OperatorClass;
 
-// A join's promise to those beneath it: a row is of no use unless its `columns` are those at `places` in a row of
-// `keys`.
+// A join's promise to those beneath it: a row is of no use unless its `columns` are those of a row of `keys`.
 typedef struct {
-    const Rows *keys;
-    Indexes places;
     Exprs columns;
+    Chunk keys;
 } Narrowing;
 
 struct Operator {
@@ -46,61 +51,70 @@ struct Operator {
     const Rel *rel;
     Operator *reader;
     Operators inputs;
+    Fields fields;              // of its chunks
     LIST(Narrowing) narrowings; // of a scan or an aggregate; all come before its start
-    Arena scratch;              // for the row at hand
-    bool started, closed;
+    int64_t wanted;             // the most rows that will be read
+    Arena scratch, row_scratch; // for one step, and for one row of it
+    size_t memory;              // that it keeps between steps
+
+    Chunk pending;  // made, and not yet handed on
+    Error *failure; // that follows those rows
+    bool started, ended, closed;
+    bool repeats;      // it belongs to a team, and stays open at its end
+    struct Team *team; // that makes its chunks
+
     int number;
-    int64_t rows, nanoseconds; // the time is sampled, and includes its inputs'
+    int64_t rows, nanoseconds; // the time includes its inputs'
 };
 
 extern const OperatorClass ONE_ROW_OPERATOR, PROJECT_OPERATOR, FILTER_OPERATOR, COMPUTE_OPERATOR, LIMIT_OPERATOR,
-    UNION_OPERATOR, SOURCE_OPERATOR, LATERAL_OPERATOR, SHARED_OPERATOR, JOIN_OPERATOR, AGGREGATE_OPERATOR,
-    FRAGMENT_OPERATOR, BATCH_OPERATOR;
+    UNION_OPERATOR, SOURCE_OPERATOR, LATERAL_OPERATOR, SHARED_OPERATOR, SCAN_OPERATOR, JOIN_OPERATOR,
+    AGGREGATE_OPERATOR, SORT_OPERATOR, FRAGMENT_OPERATOR;
 
 // operator.c
-Operator *operator_new(Executor *x, const Rel *rel, Operator *reader);
-Step operator_next(Operator *op); // it closes itself at its end
+Operator *operator_new(Executor *x, const Rel *rel, Operator *reader);                // with its inputs
+Operator *operator_of_class(Executor *x, const OperatorClass *class, const Rel *rel); // alone, and in no profile
+void operator_limit(Operator *op, int64_t wanted);                                    // before its start
+Step operator_next(Operator *op, Chunk *out); // of at least one row. It closes itself at its end.
 void operator_close(Operator *op);
-Eval operator_eval(Operator *op); // for the row at hand; the results for the one before are gone
-bool operator_test(Operator *op, Expr *condition, bool *holds); // NULL holds
-void operator_give_nulls(Operator *op);
 
-// Every loop that may run long without a step of an input calls this.
-static inline bool executor_tick(Executor *x) {
-    return ++x->ticks % 1024 || job_check(x->job);
-}
+// Notes what it keeps, and tells whether that is more than its part of the budget.
+bool operator_is_full(Operator *op, size_t memory);
 
-// Some columns as a row, to be set aside and brought back.
+// Puts a row in the slots, to be evaluated by itself. The results for the row before are gone.
+Eval operator_eval(Operator *op, Outputs columns, Chunk chunk, int row);
+
+int operator_room(const Operator *op); // how many rows to read ahead: few at first, in case no more are wanted
+// Fills `buffer` with the rows that `next_row` gives, and makes them the chunk.
+Step operator_fill(Operator *op, ChunkBuffer *buffer, Step (*next_row)(Operator *op, const Value **row), Chunk *out);
+
+// An operator's rows, one at a time.
 typedef struct {
-    Value *slots;
-    Outputs columns;
-    Fields fields;
-    Value *row;
-} Layout;
-Layout layout_of(Executor *x, Outputs columns);
-const Value *layout_gather(const Layout *layout); // from the slots to `row`
-void layout_scatter(const Layout *layout);        // and back
-Step layout_read(const Layout *layout, RowCursor *cursor, Executor *x);
-bool operator_drain(Operator *op, const Layout *layout, Rows *out);
+    Operator *op;
+    Chunk chunk;
+    int next;
+} RowReader;
+Step row_reader_next(RowReader *reader, Value *row);
+bool operator_drain(Operator *op, Rows *out);
+
+// Between lists of columns and the vectors of chunks.
+Fields fields_of(Arena *arena, Outputs columns);
+int column_place(Outputs columns, int column);                      // or -1
+Indexes column_places(Arena *arena, Outputs wanted, Outputs among); // likewise, for each
+Chunk chunk_pick(Arena *arena, Chunk chunk, Indexes places, Selection rows);
 
 // aggregate.c
-bool aggregate_is_hashed(const Rel *rel);
-
-// batch.c
-bool compute_is_batched(const Rel *rel);
-
-// narrowing.c
-void operator_narrow(Operator *op, Narrowing narrowing);
-// Calls `visit` with the values of the narrowing's columns in each of its keys.
-bool narrowing_each(Executor *x, const Narrowing *narrowing, bool (*visit)(const Value *values, void *context),
-                    void *context);
-bool narrowing_collect(Executor *x, const Narrowing *narrowing, HashTable *set,
-                       Rows *distinct); // `distinct` may be NULL
+bool aggregate_is_hashed(Executor *x, const Rel *rel);
 
 // subquery.c
-const Rows *result_rows(Operator *reader, const Rel *root); // its live columns; NULL after an error
+const struct ChunkSpool *result_chunks(Operator *reader, const Rel *root); // its live columns; NULL after an error
 bool subquery_eval(const Eval *eval, Expr *expr, Value *out);
 void results_free(Executor *x);
+
+// team.c
+void team_form(Operator *op); // if that operator, which has just started, or one beneath it can use one
+Step team_next(Operator *op, Chunk *out);
+void team_disband(Operator *op);
 
 // profile.c
 void profile_record(const Executor *x);

@@ -12,7 +12,9 @@ enum { STEP, ID, PARENT, TYPE, TABLE, INPUT, OUTPUT, TIME, PROFILE_COLUMNS };
 static void describe(const Operator *op, int64_t step, Value *row) {
     bool inside = op->rel->table && !op->started && op->reader->started && op->reader->class == &FRAGMENT_OPERATOR;
     int64_t input = 0;
-    FOR_EACH (beneath, op->inputs) input += (*beneath)->rows;
+    FOR_EACH (beneath, op->inputs)
+        input +=
+            ((*beneath)->rel == op->rel ? (*beneath)->inputs.items[0] : *beneath)->rows; // past a partial aggregate
     row[STEP] = value_int(step);
     row[ID] = value_int(op->number);
     row[PARENT] = op->reader ? value_int(op->reader->number) : NULL_VALUE;

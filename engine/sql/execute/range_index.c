@@ -116,5 +116,5 @@ static int first_high_enough(const RangeSearch *search, int node, int low, int w
 int range_search_next(RangeSearch *search) {
     const RangeIndex *index = search->index;
     if (index->second && search->next < search->end) search->next = first_high_enough(search, 1, 0, index->leaves);
-    return search->next < search->end ? index->items[search->next++].row : 0;
+    return search->next < search->end ? index->items[search->next++].row : -1;
 }

@@ -20,4 +20,4 @@ typedef struct {
 } RangeSearch;
 
 bool range_search_start(RangeSearch *search, const RangeIndex *index, const Eval *eval); // false if a bound fails
-int range_search_next(RangeSearch *search);                                              // 0 at the end
+int range_search_next(RangeSearch *search);                                              // -1 at the end

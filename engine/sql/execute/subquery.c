@@ -1,11 +1,14 @@
 // The roots that others read: shared relations, and subqueries. Each is run once, when it is first needed.
+#include "sql/execute/hash_table.h"
 #include "sql/execute/operator.h"
+#include "value/chunk_spool.h"
 #include "value/key.h"
 
 // IN compares with three values. A row's pattern says which of its columns are NULL, and two rows may be equal if they
 // agree outside both patterns. So `members` has each row under each pattern that has been asked about.
 struct Result {
-    Rows *rows;
+    ChunkSpool rows;
+    Fields fields;
     Error *failure;
     Value *first;       // of a subquery that gives a value
     HashTable patterns; // of the rows
@@ -20,22 +23,23 @@ static Result *result_of(Operator *reader, const Rel *root, int64_t most_rows) {
     if (result) return result->failure ? (*x->job->error = *result->failure, NULL) : result;
 
     result = x->results[root->number] = NEW(&x->arena, Result);
-    Layout layout = layout_of(x, root->live);
     Operator *op = operator_new(x, root, reader);
-    result->rows = job_rows(x->job, layout.fields);
-    Step step = STEP_ROW;
-    while (result->rows->count != most_rows && (step = operator_next(op)) == STEP_ROW)
-        if (!rows_add(result->rows, layout_gather(&layout), x->job->error))
-            step = STEP_FAILED, most_rows = result->rows->count;
+    operator_limit(op, most_rows);
+    result->fields = op->fields;
+    result->rows = chunk_spool_new(store_scratch(x->job->firn->store), op->fields.count);
+    Chunk chunk;
+    Step step;
+    do step = operator_next(op, &chunk);
+    while (step == STEP_ROW && (step = chunk_spool_add(&result->rows, chunk, x->job->error)));
     operator_close(op);
     if (step) return result;
     *(result->failure = NEW(&x->arena, Error)) = *x->job->error;
     return NULL;
 }
 
-const Rows *result_rows(Operator *reader, const Rel *root) {
-    const Result *result = result_of(reader, root, -1);
-    return result ? result->rows : NULL;
+const ChunkSpool *result_chunks(Operator *reader, const Rel *root) {
+    const Result *result = result_of(reader, root, INT64_MAX);
+    return result ? &result->rows : NULL;
 }
 
 static Text pattern_of(const Value *row, int count, char *space) {
@@ -47,22 +51,26 @@ static Text member_key(Result *result, const Value *row, Text own, Text asked) {
     result->key.size = 0;
     for (size_t i = 0; i < own.size; i++) {
         buffer_char(&result->key, (char)(2 * own.data[i] + asked.data[i]));
-        if (!own.data[i] && !asked.data[i]) key_encode(&result->key, result->rows->fields.items[i].type, &row[i]);
+        if (!own.data[i] && !asked.data[i]) key_encode(&result->key, result->fields.items[i].type, &row[i]);
     }
     return text_in(&result->key);
 }
 
 static bool add_members(Executor *x, Result *result, Text asked, Arena *scratch) {
-    int count = result->rows->fields.count;
+    int count = result->fields.count;
     Value *row = NEW_ARRAY(scratch, Value, count);
     char *space = NEW_ARRAY(scratch, char, count);
-    SCOPED_CURSOR(cursor, result->rows);
+    CLEANUP(chunk_cursor_close) ChunkCursor cursor = {&result->rows};
+    Chunk chunk;
     Step step;
-    while ((step = row_cursor_next(&cursor, row, x->job->error)) == STEP_ROW) {
-        Text own = pattern_of(row, count, space);
-        hash_add(&result->patterns, own);
-        hash_add(&result->members, member_key(result, row, own, asked));
-        TRY(executor_tick(x));
+    while ((step = chunk_cursor_next(&cursor, &chunk, x->job->error)) == STEP_ROW) {
+        for (int i = 0; i < chunk.count; i++) {
+            chunk_get(chunk, i, row);
+            Text own = pattern_of(row, count, space);
+            hash_add(&result->patterns, own);
+            hash_add(&result->members, member_key(result, row, own, asked));
+        }
+        TRY(job_check(x->job));
     }
     return step == STEP_END;
 }
@@ -87,15 +95,17 @@ bool subquery_eval(const Eval *eval, Expr *expr, Value *out) {
     Operator *op = eval->executor;
     Arena *arena = &op->executor->arena;
     assert(!expr->outer.count); // the optimiser leaves none that is correlated
-    Result *result = result_of(op, expr->query, expr->kind == EXPR_IN ? -1 : 1);
+    Result *result = result_of(op, expr->query, expr->kind == EXPR_IN ? INT64_MAX : 1);
     TRY(result);
     if (expr->kind == EXPR_IN) return eval_in(eval, expr, result, out);
-    if (expr->kind == EXPR_EXISTS) return *out = value_int(result->rows->count), true;
+    if (expr->kind == EXPR_EXISTS) return *out = value_int(result->rows.count), true;
     if (!result->first) {
-        SCOPED_CURSOR(cursor, result->rows);
-        *out = NULL_VALUE;
-        TRY(row_cursor_next(&cursor, out, eval->job->error));
-        *(result->first = NEW(arena, Value)) = value_copy(arena, expr->type, *out);
+        CLEANUP(chunk_cursor_close) ChunkCursor cursor = {&result->rows};
+        Chunk chunk;
+        Step step = chunk_cursor_next(&cursor, &chunk, eval->job->error);
+        TRY(step);
+        *(result->first = NEW(arena, Value)) =
+            step == STEP_END ? NULL_VALUE : value_copy(arena, expr->type, vector_get(chunk.vectors, 0));
     }
     return *out = *result->first, true;
 }
@@ -104,7 +114,7 @@ void results_free(Executor *x) {
     for (int i = 0; x->results && i < x->plan.rels.count; i++) {
         Result *result = x->results[i];
         if (!result) continue;
-        rows_release(result->rows);
+        chunk_spool_free(&result->rows);
         hash_clear(&result->patterns);
         hash_clear(&result->asked);
         hash_clear(&result->members);

@@ -237,4 +237,4 @@ static const Function FUNCTIONS[] = {
     {"ARRAYS_ZIP", "a*>a", run_zip},
 };
 
-FUNCTION_FAMILY(ARRAY_FUNCTIONS, "Arrays", FUNCTIONS);
+PORTABLE_FAMILY(ARRAY_FUNCTIONS, "Arrays", FUNCTIONS);

@@ -1,5 +1,6 @@
 // CAST, and the TO_ and TRY_TO_ functions.
 #include "sql/bind/binder.h"
+#include "sql/functions/loops.h"
 #include "value/json.h"
 #include "value/moment.h"
 
@@ -186,7 +187,7 @@ static bool resolve_uuid(Binder *b, Expr *call) {
     }
 
 static const Function FUNCTIONS[] = {
-    {"CAST", "?>1", run_convert, .native = NATIVE_CAST},
+    {"CAST", "?>1", run_convert, .native = NATIVE_CAST, .loop = loop_cast},
     {"TRY_CAST", "?>1", run_convert, 0, LENIENT},
     {"RENAME FIELDS", "?>1", run_cast_fields, INTERNAL, BY_POSITION},
     {"ADD FIELDS", "?>1", run_cast_fields, INTERNAL, BY_NAME},
@@ -210,4 +211,4 @@ static const Function FUNCTIONS[] = {
     {"TO_ARRAY", "?>?", run_convert, 0, TYPE_ARRAY, resolve_convert},
 };
 
-FUNCTION_FAMILY(CONVERSION_FUNCTIONS, "Conversion", FUNCTIONS);
+PORTABLE_FAMILY(CONVERSION_FUNCTIONS, "Conversion", FUNCTIONS);

@@ -1,5 +1,6 @@
 // Dates, times and time zones.
 #include "sql/bind/binder.h"
+#include "sql/plan/program.h"
 
 DatePart date_part_find(Text name) {
     static const char *const names[PART_COUNT] = {"year y yy yyy yyyy yr years yrs",
@@ -100,6 +101,19 @@ static int week_of(const Call *c, int64_t day, bool iso, int *year) {
     *year = civil_from_days(calendar ? day : middle).year;
     int64_t first = days_from_civil(*year, 1, 1);
     return (int)((calendar ? day - first + days_into_week(c, first) : middle - first) / 7 + 1);
+}
+
+static bool loop_part(Loop *loop) {
+    const Vector *days = loop_argument(loop, 0);
+    TRY(days);
+    if (loop_type(loop, 0).kind != TYPE_DATE || !ONE_OF(loop->tag, PART_YEAR, PART_MONTH, PART_DAY))
+        return loop_each_row(loop);
+    int64_t *out = loop_start_result(loop, FORM_INTS);
+    for (int i = 0; i < loop->count; i++) {
+        Civil civil = civil_from_days(vector_is_null(days, i) ? 0 : days->ints[i]);
+        out[i] = loop->tag == PART_YEAR ? civil.year : loop->tag == PART_MONTH ? civil.month : civil.day;
+    }
+    return true;
 }
 
 static bool run_part(Call *c) {
@@ -334,7 +348,7 @@ static bool run_now(Call *c) {
 }
 
 #define PART(names, part)                                                                                              \
-    { names, "t>I", run_part, NEVER_FAILS, part, resolve_any_part }
+    { names, "t>I", run_part, NEVER_FAILS, part, resolve_any_part, .loop = loop_part }
 
 static const Function FUNCTIONS[] = {
     {"CURRENT_TIMESTAMP,LOCALTIMESTAMP,GETDATE,SYSTIMESTAMP", "[i>l", run_now, CLOCKED},
@@ -384,4 +398,4 @@ static const Function FUNCTIONS[] = {
     {"CONVERT_TIMEZONE", "sst>t", run_convert_zone},
 };
 
-FUNCTION_FAMILY(DATE_FUNCTIONS, "Dates and times", FUNCTIONS);
+PORTABLE_FAMILY(DATE_FUNCTIONS, "Dates and times", FUNCTIONS);

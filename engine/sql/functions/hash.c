@@ -249,4 +249,4 @@ static const Function FUNCTIONS[] = {
     {"IDENTITY OF", "[?*>x", run_identity, INTERNAL | TAKES_NULL},
 };
 
-FUNCTION_FAMILY(HASH_FUNCTIONS, "Hashes and encodings", FUNCTIONS);
+PORTABLE_FAMILY(HASH_FUNCTIONS, "Hashes and encodings", FUNCTIONS);

@@ -261,4 +261,4 @@ static const Function FUNCTIONS[] = {
     {"ARRAYS_TO_OBJECT", "aa>o", run_arrays_to_object},
 };
 
-FUNCTION_FAMILY(JSON_FUNCTIONS, "Variants and objects", FUNCTIONS);
+PORTABLE_FAMILY(JSON_FUNCTIONS, "Variants and objects", FUNCTIONS);

@@ -1,5 +1,6 @@
 // Logic, comparisons and conditionals.
 #include "sql/bind/binder.h"
+#include "sql/functions/loops.h"
 
 #include <stdlib.h>
 
@@ -27,8 +28,6 @@ static bool run_xor(Call *c) {
 static bool run_is_null(Call *c) {
     return give_int(c, c->args[0].null);
 }
-
-enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
 static bool run_compare(Call *c) {
     int order = value_compare(call_type(c, 0), &c->args[0], &c->args[1]);
@@ -188,28 +187,28 @@ static bool run_extreme(Call *c) {
 }
 
 static const Function FUNCTIONS[] = {
-    {"AND", "b*>b", run_connective, LAZY, FALSE_DECIDES, .native = NATIVE_AND},
-    {"BOOLAND", "?*>b", run_connective, LAZY, FALSE_DECIDES, resolve_rounded, NATIVE_AND},
-    {"OR", "b*>b", run_connective, LAZY, TRUE_DECIDES, .native = NATIVE_OR},
-    {"BOOLOR", "?*>b", run_connective, LAZY, TRUE_DECIDES, resolve_rounded, NATIVE_OR},
-    {"NOT", "b>b", run_not, .native = NATIVE_NOT},
-    {"BOOLNOT", "?>b", run_not, 0, 0, resolve_rounded, NATIVE_NOT},
+    {"AND", "b*>b", run_connective, LAZY, FALSE_DECIDES, .native = NATIVE_AND, .loop = loop_connective},
+    {"BOOLAND", "?*>b", run_connective, LAZY, FALSE_DECIDES, resolve_rounded, NATIVE_AND, .loop = loop_connective},
+    {"OR", "b*>b", run_connective, LAZY, TRUE_DECIDES, .native = NATIVE_OR, .loop = loop_connective},
+    {"BOOLOR", "?*>b", run_connective, LAZY, TRUE_DECIDES, resolve_rounded, NATIVE_OR, .loop = loop_connective},
+    {"NOT", "b>b", run_not, .native = NATIVE_NOT, .loop = loop_not},
+    {"BOOLNOT", "?>b", run_not, 0, 0, resolve_rounded, NATIVE_NOT, .loop = loop_not},
     {"BOOLXOR", "?\?>b", run_xor, .resolve = resolve_rounded},
-    {"IS NULL", "?>b", run_is_null, TAKES_NULL, .native = NATIVE_IS_NULL},
-    {"=", "kk>b", run_compare, 0, EQUAL, .native = NATIVE_EQUAL},
-    {"<>", "kk>b", run_compare, 0, LESS | GREATER, .native = NATIVE_UNEQUAL},
-    {"<", "kk>b", run_compare, 0, LESS, .native = NATIVE_LESS},
-    {"<=", "kk>b", run_compare, 0, LESS | EQUAL, .native = NATIVE_AT_MOST},
-    {">", "kk>b", run_compare, 0, GREATER, .native = NATIVE_GREATER},
-    {">=", "kk>b", run_compare, 0, GREATER | EQUAL, .native = NATIVE_AT_LEAST},
+    {"IS NULL", "?>b", run_is_null, TAKES_NULL, .native = NATIVE_IS_NULL, .loop = loop_is_null},
+    {"=", "kk>b", run_compare, 0, EQUAL, .native = NATIVE_EQUAL, .loop = loop_compare},
+    {"<>", "kk>b", run_compare, 0, LESS | GREATER, .native = NATIVE_UNEQUAL, .loop = loop_compare},
+    {"<", "kk>b", run_compare, 0, LESS, .native = NATIVE_LESS, .loop = loop_compare},
+    {"<=", "kk>b", run_compare, 0, LESS | EQUAL, .native = NATIVE_AT_MOST, .loop = loop_compare},
+    {">", "kk>b", run_compare, 0, GREATER, .native = NATIVE_GREATER, .loop = loop_compare},
+    {">=", "kk>b", run_compare, 0, GREATER | EQUAL, .native = NATIVE_AT_LEAST, .loop = loop_compare},
     {"EQUAL_NULL", "kk>b", run_equal_null, TAKES_NULL, .native = NATIVE_SAME},
-    {"IN", "kk*>b", run_in, LAZY, .resolve = resolve_in, .native = NATIVE_IN},
-    {"CASE", "??*>1", run_case, LAZY, SEARCHED, resolve_case},
+    {"IN", "kk*>b", run_in, LAZY, .resolve = resolve_in, .native = NATIVE_IN, .loop = loop_in},
+    {"CASE", "??*>1", run_case, LAZY, SEARCHED, resolve_case, .loop = loop_case},
     {"SIMPLE CASE", "???*>1", run_case, LAZY | INTERNAL, SIMPLE, resolve_case},
     {"DECODE", "???*>1", run_case, LAZY, DECODE, resolve_case},
-    {"IFF", "bcc>c", run_case, LAZY, SEARCHED},
-    {"COALESCE", "c*>c", run_coalesce, LAZY},
-    {"IFNULL,NVL", "cc>c", run_coalesce, LAZY},
+    {"IFF", "bcc>c", run_case, LAZY, SEARCHED, .loop = loop_case},
+    {"COALESCE", "c*>c", run_coalesce, LAZY, .loop = loop_coalesce},
+    {"IFNULL,NVL", "cc>c", run_coalesce, LAZY, .loop = loop_coalesce},
     {"NVL2", "?cc>c", run_nvl2, LAZY},
     {"NULLIF", "?\?>1", run_nullif, TAKES_NULL, 0, resolve_nullif},
     {"ZEROIFNULL", "n>1", run_zero_if_null, TAKES_NULL},
@@ -222,4 +221,4 @@ static const Function FUNCTIONS[] = {
     {"LEAST_IGNORE_NULLS", "c*>c", run_extreme, TAKES_NULL, SMALLEST},
 };
 
-FUNCTION_FAMILY(LOGIC_FUNCTIONS, "Logic and conditionals", FUNCTIONS);
+PORTABLE_FAMILY(LOGIC_FUNCTIONS, "Logic and conditionals", FUNCTIONS);

@@ -1,5 +1,6 @@
 // Arithmetic, rounding, mathematics, bits and random numbers.
 #include "sql/bind/binder.h"
+#include "sql/functions/loops.h"
 
 #include <math.h>
 
@@ -355,8 +356,8 @@ static bool run_zipf(Call *c) {
         names, "xi>x", run_binary_shift, 0, tag                                                                        \
     }
 #define ARITHMETIC(names, operation, native)                                                                           \
-    {names, "nn>i", run_exact, 0, operation, resolve_arithmetic, native}, {                                            \
-        names, "ff>f", run_approximate, 0, operation                                                                   \
+    {names, "nn>i", run_exact, 0, operation, resolve_arithmetic, native, .loop = loop_exact}, {                        \
+        names, "ff>f", run_approximate, 0, operation, .loop = loop_approximate                                         \
     }
 #define ROUNDING(names, rounding)                                                                                      \
     {names, "n[i>1", run_round, 0, rounding, resolve_round}, {                                                         \
@@ -415,4 +416,4 @@ static const Function FUNCTIONS[] = {
     {"ZIPF", "fii>I", run_zipf, .resolve = resolve_zipf},
 };
 
-FUNCTION_FAMILY(NUMBER_FUNCTIONS, "Numbers", FUNCTIONS);
+PORTABLE_FAMILY(NUMBER_FUNCTIONS, "Numbers", FUNCTIONS);

@@ -172,8 +172,8 @@ static bool run_replace(Call *c) {
 }
 
 static const Function FUNCTIONS[] = {
-    {"LIKE", "ss[s>b", run_like, NEVER_FAILS},
-    {"ILIKE", "ss[s>b", run_like, NEVER_FAILS, IGNORES_CASE},
+    {"LIKE", "ss[s>b", run_like, NEVER_FAILS | PORTABLE},
+    {"ILIKE", "ss[s>b", run_like, NEVER_FAILS | PORTABLE, IGNORES_CASE},
     {"REGEXP_LIKE,RLIKE,REGEXP", "ss[s>b", run_matches, NO_COLLATION, .resolve = resolve_regex},
     {"REGEXP_COUNT", "ss[is>I", run_count, NO_COLLATION, .resolve = resolve_regex},
     {"REGEXP_SUBSTR", "ss[iisi>1", run_substring, NO_COLLATION, .resolve = resolve_regex},

@@ -26,7 +26,8 @@ static bool run_true_or_fails(Call *c) {
     return !attempt(c) || (job_check(c->job) && give_int(c, true));
 }
 
-static const Function TRUE_OR_FAILS = {"TRUE OR FAILS", .run = run_true_or_fails, .flags = LAZY | NEVER_FAILS};
+static const Function TRUE_OR_FAILS = {"TRUE OR FAILS", .run = run_true_or_fails,
+                                       .flags = LAZY | NEVER_FAILS | PORTABLE};
 
 Expr *true_or_fails(Arena *arena, Expr *condition) {
     return expr_of(arena, &TRUE_OR_FAILS, condition->type, EXPRS(arena, condition));

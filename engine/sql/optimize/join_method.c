@@ -1,6 +1,7 @@
 // Decides how each join finds its pairs: by hashing its equalities, by sorting for its inequalities, or by a lookup of
 // either kind for each branch of an OR.
 #include "sql/optimize/pass.h"
+#include "store/segment.h"
 
 enum { FEW_ROWS = 1000, MOST_BRANCHES = 16 };
 
@@ -72,8 +73,15 @@ static bool should_reduce(Optimizer *o, const Rel *join) {
            (!is_plain_join(join) || scanned > rows_scanned(o, left));
 }
 
+// Whether totalling each segment apart would leave much less to add up.
+static bool condenses(Optimizer *o, Rel *aggregate) {
+    enum { TIMES = 8 };
+    return rows_scanned(o, aggregate) > 2 * SEGMENT_ROWS && estimate_rows(o, aggregate) * TIMES < SEGMENT_ROWS;
+}
+
 Rel *choose_join_methods(Optimizer *o, Rel *rel) {
     rewrite_inputs(o, rel, choose_join_methods);
+    if (rel->kind == REL_AGGREGATE) rel->condenses = condenses(o, rel);
     if (rel->kind != REL_JOIN || rel_is_lateral(rel)) return rel;
     Exprs conjuncts = conjuncts_in(o, rel->condition);
     JoinLookup lookup = lookup_for(o, rel, conjuncts);

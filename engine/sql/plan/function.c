@@ -9,7 +9,8 @@ void functions_register(Map *registry, const FunctionFamily *family) {
             Overload **link = (Overload **)map_slot(registry, key);
             while (*link) link = &(*link)->next;
             *link = memory_alloc(sizeof **link + key.size + 1);
-            **link = (Overload){memcpy(*link + 1, key.data, key.size), function, family->impure, NULL};
+            **link =
+                (Overload){memcpy(*link + 1, key.data, key.size), function, family->impure, family->portable, NULL};
         }
 }
 

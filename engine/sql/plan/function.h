@@ -1,8 +1,7 @@
 // SQL functions and operators. Each is a row in a table; rows with the same name are overloads.
 //
-// SQLite does the relational work, and firnfs the scalar work: a whole tree of calls reaches SQLite as one call of
-// the evaluator. Only logic, comparisons and short arithmetic are written as SQL, and only where they mean the same
-// in both.
+// Where SQLite reads rows for the executor, a whole tree of calls reaches it as one call of the evaluator. Only logic,
+// comparisons and short arithmetic are written as SQL, and only where they mean the same in both.
 // Only the job's thread may call.
 #pragma once
 
@@ -12,6 +11,7 @@
 #include "value/type_detail.h"
 
 typedef struct Binder Binder;
+typedef struct Loop Loop; // sql/plan/program.h
 
 typedef struct Eval {
     Job *job;
@@ -69,15 +69,17 @@ enum {
     WRITES = 8,     // needs the write lock
     INTERNAL = 16,  // made by the binder or the parser, and not listed
     WINDOW_ONLY = 32,
-    ORDERED = 64,        // takes WITHIN GROUP
-    IS_VIEW = 128,       // a table function that is named like a table
-    CLOCKED = 256,       // gives the time
-    NEVER_FAILS = 512,   // so it may be called for rows that the query would have left out
-    SMALL_STATE = 1024,  // an aggregate that keeps only `count` and `first`
-    OF_READER = 1 << 14, // it tells only who is asking
+    ORDERED = 64,       // takes WITHIN GROUP
+    IS_VIEW = 128,      // a table function that is named like a table
+    CLOCKED = 256,      // gives the time
+    NEVER_FAILS = 512,  // so it may be called for rows that the query would have left out
+    SMALL_STATE = 1024, // an aggregate that keeps only `count` and `first`
     TAKES_LAMBDA = 2048,
-    TAKES_TUPLE = 8192,  // its first argument may be several in parentheses, which come as an array
     NO_COLLATION = 4096, // it would have to heed one, and cannot
+    TAKES_TUPLE = 8192,  // its first argument may be several in parentheses, which come as an array
+    OF_READER = 1 << 14, // it tells only who is asking
+    PORTABLE = 1 << 15,  // as the functions of a portable family are
+    EXACT_SUM = 1 << 16, // an aggregate whose `first` is the sum of its NUMBERs
 
 };
 
@@ -143,6 +145,7 @@ struct Function {
     const char *snowflake_columns; // see session/layout.h; `produce` then goes by the names of the source's fields
     // If set, many calls cost less at once. `args` has those of each in turn, and the results' text is in the arena.
     bool (*run_batch)(const Expr *call, Arena *arena, const Value *args, int count, Value *results);
+    bool (*loop)(Loop *loop);
 };
 
 typedef struct {
@@ -150,11 +153,15 @@ typedef struct {
     const Function *functions;
     int count;
     bool impure; // its functions read the session or the catalog
+    // Unless they are VOLATILE, its functions may run on any thread, and for rows that do not need them. Of the job,
+    // they use only its time, its zone and its session's parameters.
+    bool portable;
 
 } FunctionFamily;
 
 #define FUNCTION_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows), false}
 
+#define PORTABLE_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows), false, true}
 #define IMPURE_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows), true}
 
 extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS, PATTERN_FUNCTIONS, DATE_FUNCTIONS,
@@ -166,7 +173,7 @@ extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS,
 typedef struct Overload {
     const char *name;
     const Function *function;
-    bool impure;
+    bool impure, portable;
     struct Overload *next;
 } Overload;
 

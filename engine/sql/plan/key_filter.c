@@ -1,48 +1,71 @@
-// Each key sets three bits of one word, so a test costs one cache miss at most.
+// Whole numbers that lie close together get a bitmap. Other keys get a Bloom filter in which each sets three bits of
+// one word, so a test costs one cache miss at most.
 #include "sql/plan/key_filter.h"
-#include "base/bits.h"
 
-#include <assert.h>
-#include <xxhash.h>
+#include "value/packed.h"
 
-enum { KEYS_PER_WORD = 4, TRIAL_ROWS = 1 << 16 };
+enum { KEYS_PER_WORD = 4, TRIAL_ROWS = 1 << 16, BITS_PER_KEY = 1024, MOST_BITS = 1 << 27, HASHED_AT_ONCE = 2048 };
 
 bool key_filter_takes(Type type) {
     return !type_has_spellings(type);
-}
-
-KeyFilter *key_filter_new(Arena *arena, Exprs columns, int64_t key_count) {
-    assert(columns.count <= MOST_FILTERED_KEYS);
-    KeyFilter *filter = NEW(arena, KeyFilter);
-    FOR_EACH (column, columns) filter->types[filter->count++] = (*column)->type;
-    while ((int64_t)filter->mask * KEYS_PER_WORD < key_count) filter->mask = 2 * filter->mask + 1;
-    filter->words = NEW_ARRAY(arena, uint64_t, filter->mask + 1);
-    return filter;
-}
-
-static uint64_t hash_keys(const KeyFilter *filter, const Value *keys) {
-    uint64_t hash = 0;
-    for (int i = 0; i < filter->count; i++) {
-        const Value *key = &keys[i];
-        hash = bits_mix(hash + (key->null                           ? 0
-                                : type_holds_text(filter->types[i]) ? XXH3_64bits(key->text.data, key->text.size)
-                                                                    : (uint64_t)key->n));
-    }
-    return hash;
 }
 
 static uint64_t bits_of(uint64_t hash) {
     return UINT64_C(1) << (hash >> 58) | UINT64_C(1) << (hash >> 52 & 63) | UINT64_C(1) << (hash >> 46 & 63);
 }
 
-void key_filter_add(KeyFilter *filter, const Value *keys) {
-    uint64_t hash = hash_keys(filter, keys);
-    filter->words[hash & filter->mask] |= bits_of(hash);
+static inline bool has_hash(const KeyFilter *filter, uint64_t hash) {
+    return !(bits_of(hash) & ~filter->words[hash & filter->mask]);
+}
+
+// The bit after the last is never set, and stands for every number out of range.
+static inline bool has_number(const KeyFilter *filter, int64_t n) {
+    uint64_t bit = MIN((uint64_t)n - (uint64_t)filter->low, (uint64_t)filter->high - (uint64_t)filter->low + 1);
+    return filter->words[bit / 64] >> bit % 64 & 1;
+}
+
+static const uint64_t *hash_rows(Arena *arena, Chunk keys) {
+    uint64_t *hashes = NEW_ARRAY(arena, uint64_t, keys.count);
+    for (int i = 0; i < keys.width; i++) vector_hash(&keys.vectors[i], keys.count, hashes);
+    return hashes;
+}
+
+KeyFilter *key_filter_new(Arena *arena, Exprs columns, Chunk keys) {
+    KeyFilter *filter = NEW(arena, KeyFilter);
+    filter->columns = (Exprs){columns.items, keys.width = MIN(keys.width, MOST_FILTERED_KEYS)};
+    filter->ranged = !keys.vectors->nulls && vector_range(keys.vectors, keys.count, &filter->low, &filter->high);
+    uint64_t span = (uint64_t)filter->high - (uint64_t)filter->low;
+    filter->exact = filter->ranged && keys.width == 1 &&
+                    span < MIN(((uint64_t)keys.count + BITS_PER_KEY) * BITS_PER_KEY, MOST_BITS);
+    if (filter->exact) {
+        filter->words = NEW_ARRAY(arena, uint64_t, (span + 1) / 64 + 1);
+        for (int i = 0; i < keys.count; i++) {
+            uint64_t bit = (uint64_t)keys.vectors->ints[i] - (uint64_t)filter->low;
+            filter->words[bit / 64] |= UINT64_C(1) << bit % 64;
+        }
+        return filter;
+    }
+    while ((int64_t)filter->mask * KEYS_PER_WORD < keys.count) filter->mask = 2 * filter->mask + 1;
+    filter->words = NEW_ARRAY(arena, uint64_t, filter->mask + 1);
+    SCOPED_ARENA(scratch);
+    for (int first = 0; first < keys.count; first += HASHED_AT_ONCE, arena_reset(&scratch)) {
+        int count = MIN(keys.count - first, HASHED_AT_ONCE);
+        const uint64_t *hashes = hash_rows(&scratch, chunk_slice(&scratch, keys, first, count));
+        for (int i = 0; i < count; i++) filter->words[hashes[i] & filter->mask] |= bits_of(hashes[i]);
+    }
+    return filter;
+}
+
+static bool has_key(const KeyFilter *filter, const Value *keys) {
+    if (filter->exact) return !keys->null && fits_int64(keys->n) && has_number(filter, (int64_t)keys->n);
+    uint64_t hash = 0;
+    for (int i = 0; i < filter->columns.count; i++)
+        hash = value_hash(hash, form_of(filter->columns.items[i]->type), &keys[i]);
+    return has_hash(filter, hash);
 }
 
 bool key_filter_admits(KeyFilter *filter, const Value *keys) {
-    uint64_t hash = hash_keys(filter, keys), bits = bits_of(hash);
-    bool admitted = (filter->words[hash & filter->mask] & bits) == bits;
+    bool admitted = has_key(filter, keys);
     filter->admitted += admitted;
     if (++filter->asked == TRIAL_ROWS) filter->given_up = filter->admitted > TRIAL_ROWS - TRIAL_ROWS / 8;
     return admitted;
@@ -52,9 +75,24 @@ static bool run_may_join(Call *c) {
     return give_int(c, key_filter_admits(c->expr->cache, c->args));
 }
 
-Expr *key_filter_test(Arena *arena, KeyFilter *filter, Exprs columns) {
+Expr *key_filter_test(Arena *arena, KeyFilter *filter) {
     static const Function may_join = {"MAY JOIN", .run = run_may_join, .flags = TAKES_NULL, .native = NATIVE_MAY_JOIN};
-    Expr *test = expr_of(arena, &may_join, type_of(TYPE_BOOLEAN), columns);
+    Expr *test = expr_of(arena, &may_join, type_of(TYPE_BOOLEAN), filter->columns);
     test->cache = filter;
     return test;
+}
+
+// The item of a NULL may happen to be admitted, which does no harm.
+Selection key_filter_select(const KeyFilter *shared, Arena *arena, Chunk keys, Selection of) {
+    const KeyFilter filter = {.words = shared->words, .mask = shared->mask, .low = shared->low, .high = shared->high};
+    int *rows = RAW_ARRAY(arena, int, of.count), count = 0;
+    if (shared->exact && keys.vectors->form != FORM_INTS) return of;
+    if (shared->exact) {
+        const int64_t *ints = keys.vectors->ints;
+        for (int i = 0; i < of.count; i++) rows[count] = selected_row(of, i), count += has_number(&filter, ints[i]);
+    } else {
+        const uint64_t *hashes = hash_rows(arena, keys);
+        for (int i = 0; i < of.count; i++) rows[count] = selected_row(of, i), count += has_hash(&filter, hashes[i]);
+    }
+    return (Selection){rows, count};
 }

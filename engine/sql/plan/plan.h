@@ -178,6 +178,7 @@ struct Rel {
     bool reduces;        // of a join: the left side is read first, and its keys narrow the right
     JoinLookups lookups; // of a join: a pair of rows matches if any of these finds it
     bool sorted;         // of an aggregate: its groups come in the order of their keys
+    bool condenses;      // of an aggregate: it reads many rows, and has few groups
 };
 
 typedef struct {

@@ -84,7 +84,8 @@ static void wants_function(sqlite3_context *context, int count, sqlite3_value **
 static void may_join_function(sqlite3_context *context, int count, sqlite3_value **cells) {
     KeyFilter *filter = (KeyFilter *)site_of(cells[0]);
     Value keys[MOST_FILTERED_KEYS];
-    for (int i = 1; i < count && !filter->given_up; i++) cell_read(cells[i], filter->types[i - 1], &keys[i - 1]);
+    for (int i = 1; i < count && !filter->given_up; i++)
+        cell_read(cells[i], filter->columns.items[i - 1]->type, &keys[i - 1]);
     sqlite3_result_int(context, filter->given_up || key_filter_admits(filter, keys));
 }
 

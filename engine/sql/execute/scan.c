@@ -1,0 +1,302 @@
+// A scan skips the pieces whose ranges rule them out. In each other piece it first finds the rows that pass, reading
+// only the columns that are tested, and only for the rows that are left. Then it unpacks those rows.
+#include "sql/execute/scan.h"
+
+#include "sql/execute/evaluator.h"
+#include "sql/execute/narrowing.h"
+#include "store/piece_reader.h"
+#include "store/statistics.h"
+
+// A row that is found through an index costs about as much as this many in a segment.
+enum { LOOKUP_COST = 200 };
+
+// What a condition demands of a column's whole numbers.
+typedef struct {
+    int column;
+    int64_t low, high;
+} Bound;
+typedef LIST(Bound) Bounds;
+
+typedef struct {
+    const KeyFilter *filter;
+    Indexes places;
+    int64_t asked, admitted;
+} KeyTest;
+
+typedef struct {
+    Operator base;
+    Operator *lookup; // that it reads instead, if a join's keys are so few
+    Cover cover;
+    int piece, end;  // that are still to be read
+    Outputs columns; // that it reads; the live ones are first
+    PieceReader reader;
+
+    Evaluators tests;
+    const bool **verdicts; // by test: for each entry of its column's dictionary, in the rows at hand
+    LIST(KeyTest) key_tests;
+    int tested;                // of the rows at hand
+    int found[2 * CHUNK_ROWS]; // those that have just passed
+    bool failed;               // the row after them has
+} Scan;
+
+static void add_bound(Arena *arena, Bounds *bounds, int column, Int128 low, Int128 high) {
+    Bound bound = {column, (int64_t)MIN(MAX(low, INT64_MIN), INT64_MAX), (int64_t)MAX(MIN(high, INT64_MAX), INT64_MIN)};
+    FOR_EACH (known, *bounds) {
+        if (known->column != column) continue;
+        *known = (Bound){column, MAX(known->low, bound.low), MIN(known->high, bound.high)};
+        return;
+    }
+    PUSH(arena, *bounds, bound);
+}
+
+// False if the test is not a comparison of a column of whole numbers with a constant.
+static bool note_bound(Arena *arena, const Rel *scan, const Expr *test, Bounds *bounds) {
+    TRY(expr_is(test, NATIVE_EQUAL) || expr_is_ordering(test));
+    int side = test->args.items[1]->kind == EXPR_COLUMN;
+    const Expr *column = test->args.items[side], *other = test->args.items[!side];
+    TRY(column->kind == EXPR_COLUMN && other->kind == EXPR_CONSTANT && !other->value.null &&
+        form_of(column->type) == FORM_INTS);
+    bool equal = expr_is(test, NATIVE_EQUAL), smaller = !equal && ordering_wants_smaller(test, side);
+    add_bound(arena, bounds, rel_column_index(scan, column->column), smaller ? INT64_MIN : other->value.n,
+              smaller || equal ? other->value.n : INT64_MAX);
+    return true;
+}
+
+static bool is_indexed(Executor *x, const Table *table, int column) {
+    return column == table->columns.count || table_has_index(&x->job->catalog, table, (Indexes){&column, 1});
+}
+
+static bool is_narrow(Executor *x, const Table *table, const Bound *bound) {
+    if (bound->column == table->columns.count) return true;
+    const ColumnStatistics *known = &statistics_read(&x->job->catalog, table, &x->arena, false)[bound->column];
+    double share = ((double)MIN(bound->high, known->high) - (double)MAX(bound->low, known->low) + 1) /
+                   (double)(known->high - known->low + 1);
+    return !known->ranged || share * LOOKUP_COST < 1;
+}
+
+// Whether SQLite can find the few rows that are wanted through an index.
+static bool prefers_index(Executor *x, const Rel *rel) {
+    Exprs conjuncts = {0};
+    Bounds bounds = {0};
+    conjuncts_of(&x->arena, rel->condition, &conjuncts);
+    FOR_EACH (conjunct, conjuncts) {
+        const Expr *test = *conjunct;
+        if (note_bound(&x->arena, rel, test, &bounds) || test->kind != EXPR_CALL) continue;
+        if (!expr_is_equality(test) && !expr_is_ordering(test) &&
+            !ONE_OF(test->function->native, NATIVE_IN, NATIVE_OR, NATIVE_IS_NULL))
+            continue;
+        Exprs columns = {0};
+        expr_collect_columns(&x->arena, *conjunct, &columns);
+        bool direct = expr_is(test, NATIVE_OR), indexed = columns.count > 0;
+        FOR_EACH (argument, test->args) direct |= (*argument)->kind == EXPR_COLUMN && columns.count == 1;
+        FOR_EACH (column, columns)
+            indexed = indexed && direct && is_indexed(x, rel->table, rel_column_index(rel, (*column)->column));
+        if (indexed) return true;
+    }
+    FOR_EACH (bound, bounds)
+        if (is_indexed(x, rel->table, bound->column) && is_narrow(x, rel->table, bound)) return true;
+    return false;
+}
+
+void scan_note_reading(Executor *x, const Rel *rel) {
+    const Cover *cover = x->covers[rel->number];
+    if (cover && cover_needs_work(cover)) x->job->firn->want_segments(x->job->firn, rel->table->id);
+}
+
+bool scan_uses_segments(Executor *x, const Rel *rel) {
+    const Catalog *catalog = &x->job->catalog;
+    Cover **cover = &x->covers[rel->number];
+    TRY(rel->kind == REL_SCAN && !rel->lookup && marks_agree(rel->range.to, rel->range.latest));
+    if (*cover) return (*cover)->pieces.count;
+    Mark mark = mark_at(catalog, rel->table->id, LATEST);
+    TRY(mark.row_count >= FEWEST_SEGMENT_ROWS && (!rel->range.latest.version || marks_agree(mark, rel->range.to)) &&
+        !prefers_index(x, rel));
+    *(*cover = NEW(&x->arena, Cover)) = segments_cover(catalog, rel->table, false);
+    return (*cover)->pieces.count;
+}
+
+static bool may_have_rows(const Rel *rel, const Piece *piece, Bounds bounds) {
+    FOR_EACH (bound, bounds) TRY(piece_may_have(piece, rel->table, bound->column, bound->low, bound->high));
+    return true;
+}
+
+static void choose_pieces(Scan *s, const Cover *cover) {
+    Arena *arena = &s->base.executor->arena;
+    const Rel *rel = s->base.rel;
+    Bounds bounds = {0};
+    FOR_EACH (test, s->tests) note_bound(arena, rel, test->exprs.items[0], &bounds);
+    FOR_EACH (test, s->key_tests)
+        if (test->filter->ranged)
+            add_bound(arena, &bounds, rel_column_index(rel, test->filter->columns.items[0]->column), test->filter->low,
+                      test->filter->high);
+    s->cover.mark = cover->mark;
+    FOR_EACH (piece, cover->pieces)
+        if (may_have_rows(rel, piece, bounds)) PUSH(arena, s->cover.pieces, *piece);
+    s->end = s->cover.pieces.count;
+}
+
+static int place_for(Scan *s, const Expr *column) {
+    if (column_place(s->columns, column->column) < 0)
+        PUSH(&s->base.executor->arena, s->columns, (Output){column->column, column->type});
+    return column_place(s->columns, column->column);
+}
+
+static void open_reader(Scan *s) {
+    Executor *x = s->base.executor;
+    s->reader = piece_reader_new(x->job->catalog.db, &x->arena, s->base.rel->table,
+                                 column_places(&x->arena, s->columns, s->base.rel->outputs));
+    s->verdicts = NEW_ARRAY(&x->arena, const bool *, s->tests.count);
+}
+
+static bool start_lookup(Scan *s, int64_t rows) {
+    Operator *op = &s->base;
+    Narrowing keys;
+    Indexes index;
+    TRY(narrowing_to_look_up(op, rows, (double)rows / LOOKUP_COST, &keys, &index));
+    s->lookup = operator_of_class(op->executor, &FRAGMENT_OPERATOR, op->rel);
+    s->lookup->wanted = op->wanted;
+    FOR_EACH (narrowing, op->narrowings) operator_narrow(s->lookup, *narrowing);
+    return true;
+}
+
+static bool start_scan(Operator *op) {
+    Scan *s = (Scan *)op;
+    Executor *x = op->executor;
+    const Cover *cover = x->covers[op->rel->number];
+    if (start_lookup(s, cover->mark.row_count)) return true;
+    scan_note_reading(x, op->rel);
+    Exprs tested = {0};
+    FOR_EACH (column, op->rel->live) PUSH(&x->arena, s->columns, *column);
+    if (op->rel->condition) expr_collect_columns(&x->arena, op->rel->condition, &tested);
+    FOR_EACH (column, tested) place_for(s, *column);
+    s->tests = evaluators_of_condition(op, op->rel->condition, s->columns);
+    KeyFilters filters = narrowing_filters(op, cover->mark.row_count);
+    FOR_EACH (filter, filters) {
+        KeyTest test = {*filter};
+        FOR_EACH (column, (*filter)->columns) PUSH(&x->arena, test.places, place_for(s, *column));
+        PUSH(&x->arena, s->key_tests, test);
+    }
+    choose_pieces(s, cover);
+    open_reader(s);
+    return true;
+}
+
+static bool fork_scan(const Operator *op, Operator *copy) {
+    const Scan *s = (const Scan *)op;
+    Scan *own = (Scan *)copy;
+    TRY(!s->lookup && evaluators_fork(s->tests, copy, &own->tests));
+    own->cover = s->cover, own->columns = s->columns;
+    FOR_EACH (test, s->key_tests) PUSH(&copy->executor->arena, own->key_tests, *test);
+    return open_reader(own), true;
+}
+
+const Cover *scan_cover(const Operator *scan) {
+    return scan->class == &SCAN_OPERATOR && scan->started && !scan->closed ? &((const Scan *)scan)->cover : NULL;
+}
+
+void scan_only(Operator *scan, int piece) {
+    Scan *s = (Scan *)scan;
+    s->piece = piece, s->end = piece + 1;
+    s->reader.db = scan->executor->job->catalog.db; // a helper gets its connection after its copy is made
+}
+
+static bool unpack(Scan *s, Indexes places, int first, Selection rows, Chunk *out) {
+    Chunk chunk = chunk_new(&s->base.scratch, places.count, rows.count);
+    for (int i = 0; i < places.count; i++) {
+        const Packed *packed = piece_reader_column(&s->reader, places.items ? places.items[i] : i);
+        TRY(packed || job_check(s->base.executor->job));
+        chunk.vectors[i] = packed_take(&s->base.scratch, packed, first, rows);
+    }
+    return *out = chunk, true;
+}
+
+// A test of one column that has a dictionary is made once for each entry. NULL if it cannot be.
+static const bool *verdicts_of(Scan *s, int index) {
+    Evaluator *test = &s->tests.items[index];
+    const Packed *packed = test->places.count == 1 ? piece_reader_column(&s->reader, test->places.items[0]) : NULL;
+    Chunk truths;
+    if (s->verdicts[index] || !packed || packed->packing != PACKED_DICTIONARY) return s->verdicts[index];
+    TRY(evaluate_at_once(test, (Chunk){(Vector *)&packed->vector, 1, packed->entries}, &truths));
+    bool *verdicts = RAW_ARRAY(&s->reader.arena, bool, truths.count);
+    for (int i = 0; i < truths.count; i++) verdicts[i] = vector_get(truths.vectors, i).n;
+    return s->verdicts[index] = verdicts;
+}
+
+// A join's filter that drops most rows goes before the conditions, and one that drops hardly any is left out.
+static bool test_keys(Scan *s, bool early, int first, Selection *rows) {
+    FOR_EACH (test, s->key_tests) {
+        bool tried = test->asked >= 2 * (int64_t)CHUNK_ROWS, strict = !tried || 3 * test->admitted < test->asked,
+             useless = tried && test->admitted > test->asked - test->asked / 8;
+        if (!rows->count || useless || strict != early) continue;
+        Chunk keys;
+        TRY(unpack(s, test->places, first, *rows, &keys));
+        test->asked += rows->count;
+        *rows = key_filter_select(test->filter, &s->base.scratch, keys, *rows);
+        test->admitted += rows->count;
+    }
+    return true;
+}
+
+// The rows count from `first`.
+static bool test_rows(Scan *s, int first, Selection *rows) {
+    TRY(test_keys(s, true, first, rows));
+    for (int i = 0; rows->count && i < s->tests.count; i++) {
+        Evaluator *test = &s->tests.items[i];
+        const bool *verdicts = verdicts_of(s, i);
+        Chunk columns;
+        if (verdicts) {
+            *rows = packed_select(&s->base.scratch, &s->reader.packed[test->places.items[0]], verdicts, first, *rows);
+            continue;
+        }
+        TRY(unpack(s, test->places, first, *rows, &columns));
+        s->failed |= !evaluator_filter(test, columns, rows);
+    }
+    return test_keys(s, false, first, rows);
+}
+
+// Tests more of the rows at hand, until there are enough for a chunk.
+static bool find_rows(Scan *s, int *found, int *count) {
+    Selection present = s->reader.present;
+    for (int room = operator_room(&s->base); *count < (room + 1) / 2 && s->tested < present.count && !s->failed;) {
+        int size = MIN(present.count - s->tested, s->tests.count || s->key_tests.count ? CHUNK_ROWS : room),
+            first = present.rows ? 0 : s->tested;
+        Selection rows = {present.rows ? present.rows + s->tested : NULL, size};
+        s->tested += size;
+        TRY(test_rows(s, first, &rows));
+        for (int i = 0; i < rows.count; i++) found[(*count)++] = first + selected_row(rows, i);
+        arena_reset(&s->base.scratch);
+    }
+    return true;
+}
+
+static Step next_rows_at_hand(Scan *s) {
+    while (!piece_reader_next(&s->reader)) {
+        TRY(job_check(s->base.executor->job));
+        if (s->piece == s->end) return STEP_END;
+        piece_reader_start(&s->reader, &s->cover.pieces.items[s->piece++]);
+    }
+    memset(s->verdicts, 0, sizeof(const bool *) * (size_t)s->tests.count);
+    s->tested = 0;
+    return STEP_ROW;
+}
+
+static Step next_scanned(Operator *op, Chunk *out) {
+    Scan *s = (Scan *)op;
+    if (s->lookup) return operator_next(s->lookup, out);
+    Step step = s->tested < s->reader.present.count ? STEP_ROW : next_rows_at_hand(s);
+    if (step != STEP_ROW) return step;
+    int count = 0;
+    TRY(find_rows(s, s->found, &count));
+    bool consecutive = count && s->found[count - 1] - s->found[0] == count - 1;
+    TRY(!count || unpack(s, (Indexes){NULL, op->fields.count}, consecutive ? s->found[0] : 0,
+                         (Selection){consecutive ? NULL : s->found, count}, out));
+    return !s->failed;
+}
+
+static void close_scan(Operator *op) {
+    Scan *s = (Scan *)op;
+    if (s->lookup) operator_close(s->lookup);
+    piece_reader_free(&s->reader);
+}
+
+const OperatorClass SCAN_OPERATOR = {sizeof(Scan), start_scan, next_scanned, close_scan, fork_scan};

@@ -1,0 +1,36 @@
+// Reads some columns of a table's pieces as they now are: from the segment, with its changed rows put right, or else
+// from the rows. Failures stick to the connection. Only the thread that has the connection may call.
+#pragma once
+
+#include "store/segment.h"
+#include "value/chunk_buffer.h"
+#include "value/packed.h"
+
+typedef struct {
+    Db *db;
+    const Table *table;
+    Indexes columns; // by place in the table; the row id comes after the last
+    const char *range_sql, *row_sql;
+
+    const Piece *piece;
+    int64_t after; // the ids that have been read
+    bool from_segment;
+    int count;         // of the rows at hand
+    Selection present; // those of them that have not been deleted
+    ChunkBuffer rows;  // from the table; the row id is last
+    Selection updated; // the places in the segment that those take
+    Packed *packed;    // by column; its `count` is 0 until it has been read
+    Buffer *bytes;
+    Arena arena;
+} PieceReader;
+
+PieceReader piece_reader_new(Db *db, Arena *arena, const Table *table, Indexes columns);
+void piece_reader_start(PieceReader *reader, const Piece *piece);
+bool piece_reader_next(PieceReader *reader); // to its next rows: all at once, unless they are large. False at the end.
+const Packed *piece_reader_column(PieceReader *reader, int index); // NULL after a failure
+void piece_reader_free(PieceReader *reader);
+
+// Whether some row of the piece may have a number from `low` to `high` in that column.
+bool piece_may_have(const Piece *piece, const Table *table, int column, int64_t low, int64_t high);
+
+bool segment_agrees(const Catalog *catalog, const Table *table, const Piece *piece); // with the table's rows

@@ -1,0 +1,198 @@
+// The table `segments` lists them, and `segment_columns` has their bytes.
+#include "store/segment.h"
+
+#include "value/packed.h"
+
+#include <inttypes.h>
+
+// A column's bytes have the id segment * PLACES + place. The trigger in store/format.c has this number too.
+enum { PLACES = 1024 };
+_Static_assert((int)COLUMN_LIMIT < (int)PLACES, "the row id needs a place too");
+
+// A changed row costs a reader about as much as a hundred that have not changed.
+enum { WORN_SHARE = 128, USELESS_SHARE = 4, LOG_SHARE = 64 };
+
+static Pieces list_segments(const Catalog *catalog, int64_t table) {
+    Pieces segments = {0};
+    SCOPED_QUERY(q, catalog->db,
+                 "SELECT after, last, id, stamp, count, ranges, revision FROM segments WHERE object = ? ORDER BY last",
+                 INT(table));
+    while (db_next(&q)) {
+        Piece piece = {db_int(&q, 0), db_int(&q, 1),      db_int(&q, 2),
+                       db_int(&q, 3), (int)db_int(&q, 4), .useless = db_int(&q, 6) != PACKED_REVISION};
+        Text ranges = db_bytes(&q, 5);
+        piece.ranges.items = (void *)arena_bytes(catalog->arena, ranges.data, ranges.size);
+        piece.ranges.count = (int)(ranges.size / sizeof(ColumnRange));
+        PUSH(catalog->arena, segments, piece);
+    }
+    return segments;
+}
+
+static int64_t oldest_stamp(Pieces pieces, int64_t latest) {
+    FOR_EACH (piece, pieces)
+        if (piece->segment) latest = MIN(latest, piece->stamp);
+    return latest;
+}
+
+static Piece *segment_with(Pieces segments, int64_t rid) {
+    int low = 0;
+    for (int high = segments.count; low < high;) {
+        int middle = low + (high - low) / 2;
+        if (segments.items[middle].last < rid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < segments.count && segments.items[low].after < rid ? &segments.items[low] : NULL;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return ORDER_OF(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static void find_changes(const Catalog *catalog, int64_t table, Pieces segments, int64_t last_undo) {
+    int64_t oldest = oldest_stamp(segments, last_undo);
+    if (oldest == last_undo) return;
+    SCOPED_QUERY(q, catalog->db, arena_printf(catalog->arena, "SELECT seq, rid FROM u%" PRId64 " WHERE seq > ?", table),
+                 INT(oldest));
+    while (db_next(&q)) {
+        Piece *segment = segment_with(segments, db_int(&q, 1));
+        if (!segment || segment->useless || db_int(&q, 0) <= segment->stamp) continue;
+        PUSH(catalog->arena, segment->changed, db_int(&q, 1));
+        segment->useless = segment->changed.count > segment->count / USELESS_SHARE;
+    }
+    FOR_EACH (segment, segments) {
+        IdList *ids = &segment->changed;
+        if (!ids->count) continue;
+        qsort(ids->items, (size_t)ids->count, sizeof(int64_t), compare_ids);
+        int kept = 1;
+        for (int i = 1; i < ids->count; i++)
+            if (ids->items[i] != ids->items[kept - 1]) ids->items[kept++] = ids->items[i];
+        ids->count = kept;
+    }
+}
+
+// Ids whose rows have all gone make no piece.
+static void add_gap(const Catalog *catalog, const Table *table, Cover *cover, int64_t after, int64_t last) {
+    while (after < last) {
+        int64_t first = DB_RUN(
+            catalog->db, arena_printf(catalog->arena, "SELECT min(rid) FROM t%" PRId64 " WHERE rid > ?", table->id),
+            INT(after));
+        if (!first || first > last) return;
+        after = MIN(first - 1 + SEGMENT_ROWS, last);
+        PUSH(catalog->arena, cover->pieces, (Piece){first - 1, after, .count = (int)(after - first + 1)});
+    }
+}
+
+Cover segments_cover(const Catalog *catalog, const Table *table, bool thorough) {
+    Cover cover = {mark_at(catalog, table->id, LATEST)};
+    int64_t rows = cover.mark.row_count, after = 0;
+    Pieces segments = list_segments(catalog, table->id);
+    FOR_EACH (segment, segments) cover.covered += segment->count;
+    if (!thorough && cover.covered - (cover.mark.last_undo - oldest_stamp(segments, cover.mark.last_undo)) < rows / 2)
+        return (Cover){cover.mark};
+    find_changes(catalog, table->id, segments, cover.mark.last_undo);
+    FOR_EACH (segment, segments) {
+        add_gap(catalog, table, &cover, after, segment->after);
+        PUSH(catalog->arena, cover.pieces, *segment);
+        cover.covered -= segment->useless ? segment->count : segment->changed.count;
+        after = segment->last;
+    }
+    add_gap(catalog, table, &cover, after, cover.mark.last_row);
+    return thorough || cover.covered >= rows / 2 ? cover : (Cover){cover.mark};
+}
+
+// Every reader goes through the undo log from the oldest stamp on.
+static bool is_far_behind(const Cover *cover, const Piece *piece) {
+    return piece->segment &&
+           cover->mark.last_undo - piece->stamp > MAX(cover->mark.row_count / LOG_SHARE, FEWEST_SEGMENT_ROWS);
+}
+
+bool piece_is_worn(const Cover *cover, const Piece *piece) {
+    if (!piece->segment) return piece->count >= FEWEST_SEGMENT_ROWS || piece->last < cover->mark.last_row;
+    return piece->useless || piece->changed.count > piece->count / WORN_SHARE ||
+           (piece->changed.count && is_far_behind(cover, piece));
+}
+
+bool cover_needs_work(const Cover *cover) {
+    FOR_EACH (piece, cover->pieces)
+        if (piece_is_worn(cover, piece) || is_far_behind(cover, piece)) return true;
+    return !cover->pieces.count && cover->mark.row_count >= FEWEST_SEGMENT_ROWS;
+}
+
+// A SELECT would copy the bytes once more.
+bool segment_read(Db *db, int64_t segment, int place, Buffer *out) {
+    TRY(!db->failure.code);
+    sqlite3_blob *blob;
+    int status =
+        sqlite3_blob_open(db->handle, "main", "segment_columns", "bytes", segment * PLACES + place, false, &blob);
+    if (status == SQLITE_OK) {
+        int size = sqlite3_blob_bytes(blob);
+        out->size = 0;
+        status = sqlite3_blob_read(blob, buffer_reserve(out, (size_t)size), size, 0);
+        out->size = (size_t)size;
+    }
+    if (status != SQLITE_OK) db_fail(db, status);
+    sqlite3_blob_close(blob);
+    return status == SQLITE_OK;
+}
+
+void segment_pack(NewSegment *segment, Arena *arena, const Table *table, Chunk rows) {
+    segment->piece.count = rows.count;
+    for (int i = 0; rows.count && i < rows.width; i++) {
+        ColumnRange range = {i < table->columns.count ? table->columns.items[i].id : 0, INT64_MIN, INT64_MAX};
+        vector_range(&rows.vectors[i], rows.count, &range.low, &range.high);
+        vector_pack(&segment->bytes, &rows.vectors[i], rows.count, true);
+        PUSH(arena, segment->piece.ranges, range);
+        PUSH(arena, segment->ends, segment->bytes.size);
+    }
+}
+
+// A trigger deletes the columns of each segment that is deleted.
+void segment_write(const Catalog *catalog, int64_t table, const NewSegment *segment) {
+    Db *db = catalog->db;
+    const Piece *piece = &segment->piece;
+    DB_RUN(db, "DELETE FROM segments WHERE id IN (SELECT id FROM segments WHERE object = ? AND last > ? AND after < ?)",
+           INT(table), INT(piece->after), INT(piece->last));
+    if (!piece->count) return;
+    Text ranges = {(const char *)piece->ranges.items, sizeof(ColumnRange) * (size_t)piece->ranges.count};
+    DB_RUN(db, "INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", INT(table), INT(piece->after),
+           INT(piece->last), INT(piece->stamp), INT(piece->count), INT(PACKED_REVISION), BYTES(ranges));
+    int64_t id = sqlite3_last_insert_rowid(db->handle) * PLACES;
+    size_t start = 0;
+    FOR_EACH (end, segment->ends) {
+        Text bytes = {segment->bytes.data + start, *end - start};
+        DB_RUN(db, "INSERT INTO segment_columns VALUES (?, ?)", INT(id), BYTES(bytes));
+        id++, start = *end;
+    }
+}
+
+static void restamp(const Catalog *catalog, const Piece *segment, int64_t stamp) {
+    DB_RUN(catalog->db, "UPDATE segments SET stamp = ?2 WHERE id = ?1 AND stamp < ?2", INT(segment->segment),
+           INT(stamp));
+}
+
+void segments_restamp(const Catalog *catalog, const Cover *cover) {
+    FOR_EACH (piece, cover->pieces)
+        if (piece->segment && !piece->useless && !piece->changed.count) restamp(catalog, piece, cover->mark.last_undo);
+}
+
+// This is also what takes expired rows out of the segments, so that they are gone from the disk.
+void segments_release_undo(const Catalog *catalog, int64_t table, int64_t last_undo) {
+    Pieces segments = list_segments(catalog, table);
+    if (oldest_stamp(segments, last_undo) == last_undo) return;
+    int64_t latest = mark_at(catalog, table, LATEST).last_undo;
+    find_changes(catalog, table, segments, latest);
+    FOR_EACH (segment, segments) {
+        if (!segment->useless && !segment->changed.count)
+            restamp(catalog, segment, latest);
+        else if (segment->stamp < last_undo)
+            DB_RUN(catalog->db, "DELETE FROM segments WHERE id = ?", INT(segment->segment));
+    }
+}
+
+void segments_damaged(Db *db, const Table *table) {
+    if (!db->failure.code)
+        error_set(&db->failure, EIO, NOWHERE, "the store is damaged: a column segment of %s cannot be read",
+                  table->object->name);
+}
