@@ -23,6 +23,10 @@ load helper
   tools_python "$ROOT/tests/model/optimizer.py" "$MNT" 1 "$((${SEEDS:-12} / 12))" 3000
 }
 
+@test "segments, vectors, teams and spills give the rows that SQLite gives" {
+  python3 "$ROOT/tests/model/executor.py" "$MNT" 1 "$((${SEEDS:-12} / 12))"
+}
+
 @test "transactions that overlap give the result of the order of their commits" {
   python3 "$ROOT/tests/model/transactions.py" "$MNT" 1 "${SEEDS:-12}"
 }

@@ -166,7 +166,36 @@ bool text_like(Text text, Text pattern, int32_t escape, bool ignore_case) {
     return text_like_within(text, pattern, escape, ignore_case, &(int64_t){INT64_MAX});
 }
 
+// memmem() is linear, but it first fills a table, which takes longer than searching a short text.
+static const char *find_bytes(Text text, Text wanted) {
+    enum { SHORT_TEXT = 256 };
+    if (text.size > SHORT_TEXT) return memmem(text.data, text.size, wanted.data, wanted.size);
+    const char *last = text.data + text.size - wanted.size;
+    for (const char *at = text.data; at <= last && (at = memchr(at, *wanted.data, (size_t)(last - at) + 1)); at++)
+        if (at[wanted.size - 1] == wanted.data[wanted.size - 1] && !memcmp(at, wanted.data, wanted.size)) return at;
+    return NULL;
+}
+
+// For a pattern whose only wildcard is %. Each stretch between two of those is best matched as early as it can be, and
+// in UTF-8 a match of bytes is one of whole characters.
+static bool has_stretches(Text text, Text pattern) {
+    for (bool at_start = true;; at_start = false) {
+        size_t size = 0;
+        while (size < pattern.size && pattern.data[size] != '%') size++;
+        bool at_end = size == pattern.size;
+        if (text.size < size || (at_start && at_end && text.size != size)) return false;
+        const char *found = at_end ? text.data + text.size - size : text.data;
+        if (size && !at_start && !at_end) found = find_bytes(text, (Text){pattern.data, size});
+        if (size && (!found || memcmp(found, pattern.data, size) != 0)) return false;
+        if (at_end) return true;
+        text = text_from(text, (size_t)(found - text.data) + size);
+        pattern = text_from(pattern, size + 1);
+    }
+}
+
 bool text_like_within(Text text, Text pattern, int32_t escape, bool ignore_case, int64_t *steps) {
+    if (escape < 0 && !ignore_case && pattern.size && !memchr(pattern.data, '_', pattern.size))
+        return has_stretches(text, pattern);
     Text retry_text = {0}, retry_pattern = {0};
     while (text.size || pattern.size) {
         if (!--*steps) return false;

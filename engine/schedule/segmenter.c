@@ -49,7 +49,7 @@ static bool make_segment(Segmenter *s, Piece *rows) {
     TRY(job_read(job));
     const Catalog snapshot = {job->catalog.db, &arena};
     if (!load_again(&snapshot, s->table)) return s->stopped = true;
-    Indexes columns = table_all_columns(&arena, s->table);
+    ReadColumns columns = read_all_columns(&arena, s->table);
     CLEANUP(piece_reader_free) PieceReader reader = piece_reader_new(snapshot.db, &arena, s->table, columns);
     piece_reader_start(&reader, rows);
     piece_reader_next(&reader);

@@ -197,7 +197,12 @@ void editor_truncate(Editor *editor) {
 void editor_copy(Editor *editor, const Table *source, Mark at) {
     SCOPED_SQL(sql, editor->catalog->arena);
     sql_add(&sql, "INSERT OR FAIL INTO t%" PRId64 " ", editor->table->id);
-    history_add_rows(&sql, source, at, mark_at(editor->catalog, source->id, LATEST));
+    Mark latest = mark_at(editor->catalog, source->id, LATEST);
+    // In just this form, SQLite copies the records without taking them apart.
+    if (marks_agree(at, latest))
+        sql_add(&sql, "SELECT * FROM t%" PRId64, source->id);
+    else
+        history_add_rows(&sql, source, at, latest);
     CLEANUP(db_query_close) DbQuery copy = db_query_sql(editor->catalog->db, &sql);
     db_next(&copy);
     editor->first_row = editor->mark.last_row = at.last_row;

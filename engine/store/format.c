@@ -90,7 +90,8 @@ static const char FORMAT_5[] =
     "action_id, error_code, error_message);"
     "CREATE INDEX alert_runs_by_alert ON alert_runs(alert);"
     // store/segment.h
-    "CREATE #TABLE segments(id INTEGER PRIMARY KEY AUTOINCREMENT, object, after, last, stamp, count, revision, ranges);"
+    "CREATE #TABLE segments(id INTEGER PRIMARY KEY AUTOINCREMENT, object, after, last, stamp, count, revision, ranges, "
+    "paths);"
     "CREATE INDEX segments_by_object ON segments(object, last);"
     "CREATE #TABLE segment_columns(id INTEGER PRIMARY KEY, bytes);"
     "CREATE #TRIGGER segment_deleted AFTER DELETE ON segments BEGIN"

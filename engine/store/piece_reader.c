@@ -2,6 +2,8 @@
 #include "store/piece_reader.h"
 
 #include "store/cell.h"
+#include "value/json.h"
+#include "value/shred.h"
 
 #include <inttypes.h>
 
@@ -9,16 +11,22 @@ static int column_id(const Table *table, int column) {
     return column < table->columns.count ? table->columns.items[column].id : 0;
 }
 
-PieceReader piece_reader_new(Db *db, Arena *arena, const Table *table, Indexes columns) {
+ReadColumns read_all_columns(Arena *arena, const Table *table) {
+    ReadColumns columns = {0};
+    for (int i = 0; i < table->columns.count; i++) PUSH(arena, columns, (ReadColumn){i});
+    return columns;
+}
+
+PieceReader piece_reader_new(Db *db, Arena *arena, const Table *table, ReadColumns columns) {
     PieceReader reader = {db, table, columns, .packed = NEW_ARRAY(arena, Packed, columns.count),
                           .bytes = NEW_ARRAY(arena, Buffer, columns.count + 1)};
     Fields fields = {0};
     SCOPED_BUFFER(sql);
     buffer_text(&sql, "SELECT ");
-    FOR_EACH (column, columns) {
-        bool is_rid = *column == table->columns.count;
-        is_rid ? buffer_text(&sql, "rid, ") : buffer_printf(&sql, "c%d, ", column_id(table, *column));
-        PUSH(arena, fields, (Field){"", is_rid ? type_of(TYPE_NUMBER) : table->columns.items[*column].type});
+    FOR_EACH (read, columns) {
+        const Column *column = read->column < table->columns.count ? &table->columns.items[read->column] : NULL;
+        column ? buffer_printf(&sql, "c%d, ", column->id) : buffer_text(&sql, "rid, ");
+        PUSH(arena, fields, (Field){"", column ? column->type : type_of(TYPE_NUMBER)});
     }
     PUSH(arena, fields, (Field){"", type_of(TYPE_NUMBER)});
     buffer_printf(&sql, "rid FROM t%" PRId64 " NOT INDEXED WHERE rid", table->id);
@@ -39,6 +47,8 @@ static bool keep_row(PieceReader *reader, const DbQuery *query, Value *row) {
     Fields fields = reader->rows.fields;
     for (int i = 0; i < fields.count; i++)
         cell_read(sqlite3_column_value(query->statement, i), fields.items[i].type, &row[i]);
+    for (int i = 0; i < reader->columns.count; i++)
+        if (reader->columns.items[i].path.count) row[i] = json_path_follow(row[i], reader->columns.items[i].path);
     chunk_buffer_add(&reader->rows, row);
     return reader->rows.chunk.count < SEGMENT_ROWS &&
            arena_size(&reader->rows.text) + sizeof(int64_t) * (size_t)fields.count * (size_t)reader->rows.chunk.count <
@@ -69,17 +79,42 @@ static bool has_form(const Packed *packed, VectorForm form) {
                                 : ONE_OF(packed->packing, PACKED_OFFSETS, PACKED_VALUES);
 }
 
-// The row id has the index after the reader's columns.
-static bool read_column(PieceReader *reader, int index, Packed *out) {
-    const Piece *piece = reader->piece;
-    const ColumnRange *range =
-        range_of(piece, index < reader->columns.count ? column_id(reader->table, reader->columns.items[index]) : 0);
-    TRY(!range || segment_read(reader->db, piece->segment, (int)(range - piece->ranges.items), &reader->bytes[index]));
+// Or -1.
+static int place_of_path(const Piece *piece, const char *name) {
+    int place = piece->ranges.count;
+    for (const char *at = piece->paths.data; at < piece->paths.data + piece->paths.size; at += strlen(at) + 1, place++)
+        if (same(at, name)) return place;
+    return -1;
+}
+
+static bool read_place(PieceReader *reader, int index, int place, Packed *out) {
+    TRY(place < 0 || segment_read(reader->db, reader->piece->segment, place, &reader->bytes[index]));
     Text bytes = text_in(&reader->bytes[index]);
-    if (range && packed_open(&reader->arena, &bytes, out) && out->count == piece->count &&
+    if (place >= 0 && packed_open(&reader->arena, &bytes, out) && out->count == reader->piece->count &&
         has_form(out, form_of(reader->rows.fields.items[index].type)))
         return true;
     return segments_damaged(reader->db, reader->table), false;
+}
+
+// The row id has the index after the reader's columns. A path that the segment has not shredded is followed here.
+static bool read_column(PieceReader *reader, int index, Packed *out) {
+    Arena *arena = &reader->arena;
+    ReadColumn read =
+        index < reader->columns.count ? reader->columns.items[index] : (ReadColumn){reader->table->columns.count};
+    int id = column_id(reader->table, read.column),
+        shredded = read.path.count
+                       ? place_of_path(reader->piece, arena_printf(arena, "%d%s", id, json_path_name(arena, read.path)))
+                       : -1;
+    if (shredded >= 0) return read_place(reader, index, shredded, out);
+    const ColumnRange *range = range_of(reader->piece, id);
+    TRY(read_place(reader, index, range ? (int)(range - reader->piece->ranges.items) : -1, out));
+    if (!read.path.count) return true;
+    Vector values = packed_take(arena, out, 0, first_rows(out->count));
+    for (int row = 0; row < out->count; row++) {
+        Value value = json_path_follow(vector_get(&values, row), read.path);
+        vector_put(arena, &values, out->count, row, &value);
+    }
+    return *out = packed_not(values, out->count), true;
 }
 
 // False if the rows are now too large to be had at once.
@@ -167,17 +202,35 @@ static bool rows_agree(PieceReader *derived, PieceReader *plain, int first) {
         int64_t low, high;
         for (int row = 0; row < plain->count; row++)
             TRY(is_same_value(plain->rows.fields.items[i].type, vector_get(&found, row), vector_get(wanted, row)));
+        int column = plain->columns.items[i].column;
         TRY(!vector_range(wanted, plain->count, &low, &high) ||
-            (piece_may_have(derived->piece, plain->table, i, low, low) &&
-             piece_may_have(derived->piece, plain->table, i, high, high)));
+            (piece_may_have(derived->piece, plain->table, column, low, low) &&
+             piece_may_have(derived->piece, plain->table, column, high, high)));
     }
     return true;
 }
 
+// The inverse of json_path_name(), with the column's id in front.
+static bool parse_path(Arena *arena, const Table *table, const char *name, ReadColumn *out) {
+    char *keys;
+    long id = strtol(name, &keys, 10);
+    while (out->column < table->columns.count && table->columns.items[out->column].id != id) out->column++;
+    for (Text rest = text_of(keys); rest.size;) {
+        SCOPED_BUFFER(key);
+        TRY(json_parse_string(&rest, &key, &(Error){0}));
+        PUSH(arena, out->path, text_copy(arena, text_in(&key)));
+    }
+    return out->column < table->columns.count && type_is_json(table->columns.items[out->column].type);
+}
+
 bool segment_agrees(const Catalog *catalog, const Table *table, const Piece *piece) {
     SCOPED_ARENA(arena);
-    Indexes columns = table_all_columns(&arena, table);
-    PUSH(&arena, columns, table->columns.count);
+    ReadColumns columns = read_all_columns(&arena, table);
+    PUSH(&arena, columns, (ReadColumn){table->columns.count});
+    for (const char *at = piece->paths.data; at < piece->paths.data + piece->paths.size; at += strlen(at) + 1) {
+        PUSH(&arena, columns, (ReadColumn){0});
+        TRY(parse_path(&arena, table, at, &columns.items[columns.count - 1]));
+    }
     CLEANUP(piece_reader_free) PieceReader derived = piece_reader_new(catalog->db, &arena, table, columns);
     CLEANUP(piece_reader_free) PieceReader plain = piece_reader_new(catalog->db, &arena, table, columns);
     Piece rows = {piece->after, piece->last};

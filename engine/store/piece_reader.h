@@ -7,9 +7,16 @@
 #include "value/packed.h"
 
 typedef struct {
+    int column; // by place in the table; the row id comes after the last
+    Texts path; // into it, if any
+} ReadColumn;
+typedef LIST(ReadColumn) ReadColumns;
+ReadColumns read_all_columns(Arena *arena, const Table *table);
+
+typedef struct {
     Db *db;
     const Table *table;
-    Indexes columns; // by place in the table; the row id comes after the last
+    ReadColumns columns;
     const char *range_sql, *row_sql;
 
     const Piece *piece;
@@ -24,7 +31,7 @@ typedef struct {
     Arena arena;
 } PieceReader;
 
-PieceReader piece_reader_new(Db *db, Arena *arena, const Table *table, Indexes columns);
+PieceReader piece_reader_new(Db *db, Arena *arena, const Table *table, ReadColumns columns);
 void piece_reader_start(PieceReader *reader, const Piece *piece);
 bool piece_reader_next(PieceReader *reader); // to its next rows: all at once, unless they are large. False at the end.
 const Packed *piece_reader_column(PieceReader *reader, int index); // NULL after a failure

@@ -2,6 +2,7 @@
 #include "store/segment.h"
 
 #include "value/packed.h"
+#include "value/shred.h"
 
 #include <inttypes.h>
 
@@ -14,18 +15,24 @@ enum { WORN_SHARE = 128, USELESS_SHARE = 4, LOG_SHARE = 64 };
 
 static Pieces list_segments(const Catalog *catalog, int64_t table) {
     Pieces segments = {0};
-    SCOPED_QUERY(q, catalog->db,
-                 "SELECT after, last, id, stamp, count, ranges, revision FROM segments WHERE object = ? ORDER BY last",
-                 INT(table));
+    SCOPED_QUERY(
+        q, catalog->db,
+        "SELECT after, last, id, stamp, count, ranges, revision, paths FROM segments WHERE object = ? ORDER BY last",
+        INT(table));
     while (db_next(&q)) {
         Piece piece = {db_int(&q, 0), db_int(&q, 1),      db_int(&q, 2),
                        db_int(&q, 3), (int)db_int(&q, 4), .useless = db_int(&q, 6) != PACKED_REVISION};
         Text ranges = db_bytes(&q, 5);
         piece.ranges.items = (void *)arena_bytes(catalog->arena, ranges.data, ranges.size);
         piece.ranges.count = (int)(ranges.size / sizeof(ColumnRange));
+        piece.paths = text_copy(catalog->arena, db_bytes(&q, 7));
         PUSH(catalog->arena, segments, piece);
     }
     return segments;
+}
+
+bool segments_exist(const Catalog *catalog, int64_t table) {
+    return DB_RUN(catalog->db, "SELECT 1 FROM segments WHERE object = ? LIMIT 1", INT(table));
 }
 
 static int64_t oldest_stamp(Pieces pieces, int64_t latest) {
@@ -137,6 +144,24 @@ bool segment_read(Db *db, int64_t segment, int place, Buffer *out) {
     return status == SQLITE_OK;
 }
 
+static void pack_paths(NewSegment *segment, Arena *arena, const Table *table, Chunk rows) {
+    enum { MOST_PATHS = 128 };
+    SCOPED_BUFFER(names);
+    for (int i = 0; i < table->columns.count; i++) {
+        const Column *column = &table->columns.items[i];
+        if (!type_is_json(column->type) || column->type.detail) continue;
+        SCOPED_ARENA(values);
+        Shreds shreds =
+            shred_documents(&values, &rows.vectors[i], rows.count, MIN(PLACES - segment->ends.count, MOST_PATHS));
+        FOR_EACH (shred, shreds) {
+            buffer_printf(&names, "%d%s%c", column->id, shred->name, 0);
+            vector_pack(&segment->bytes, &shred->values, rows.count, true);
+            PUSH(arena, segment->ends, segment->bytes.size);
+        }
+    }
+    segment->piece.paths = text_copy(arena, text_in(&names));
+}
+
 void segment_pack(NewSegment *segment, Arena *arena, const Table *table, Chunk rows) {
     segment->piece.count = rows.count;
     for (int i = 0; rows.count && i < rows.width; i++) {
@@ -146,6 +171,7 @@ void segment_pack(NewSegment *segment, Arena *arena, const Table *table, Chunk r
         PUSH(arena, segment->piece.ranges, range);
         PUSH(arena, segment->ends, segment->bytes.size);
     }
+    if (rows.count) pack_paths(segment, arena, table, rows);
 }
 
 // A trigger deletes the columns of each segment that is deleted.
@@ -156,8 +182,9 @@ void segment_write(const Catalog *catalog, int64_t table, const NewSegment *segm
            INT(table), INT(piece->after), INT(piece->last));
     if (!piece->count) return;
     Text ranges = {(const char *)piece->ranges.items, sizeof(ColumnRange) * (size_t)piece->ranges.count};
-    DB_RUN(db, "INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", INT(table), INT(piece->after),
-           INT(piece->last), INT(piece->stamp), INT(piece->count), INT(PACKED_REVISION), BYTES(ranges));
+    DB_RUN(db, "INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table), INT(piece->after),
+           INT(piece->last), INT(piece->stamp), INT(piece->count), INT(PACKED_REVISION), BYTES(ranges),
+           BYTES(piece->paths));
     int64_t id = sqlite3_last_insert_rowid(db->handle) * PLACES;
     size_t start = 0;
     FOR_EACH (end, segment->ends) {

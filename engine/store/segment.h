@@ -27,6 +27,7 @@ typedef struct {
     int64_t stamp;
     int count;
     LIST(ColumnRange) ranges;
+    Text paths;     // that it has shredded (value/shred.h): for each, its column's id, its name and a NUL
     IdList changed; // since the stamp, in order
     bool useless;   // so many have that the segment is not worth reading, and they are not all listed
 } Piece;
@@ -39,19 +40,20 @@ typedef struct {
     int64_t covered; // about how many of its rows come from segments
 } Cover;
 
+bool segments_exist(const Catalog *catalog, int64_t table);
 // Without `thorough`, it gives no pieces once it is clear that segments have less than half of the rows.
 Cover segments_cover(const Catalog *catalog, const Table *table, bool thorough);
 bool piece_is_worn(const Cover *cover, const Piece *piece); // it would be worth a new segment
 bool cover_needs_work(const Cover *cover);
 
-// The bytes of a column, by its place in `ranges`, as value/packed.h reads them.
+// The bytes of a column or a path, as value/packed.h reads them. Its place counts through `ranges` and then `paths`.
 bool segment_read(Db *db, int64_t segment, int place, Buffer *out);
 
 // A segment that is yet to be written.
 typedef struct {
     Piece piece;
     Buffer bytes;
-    LIST(size_t) ends; // of each column's
+    LIST(size_t) ends; // of those at each place
 } NewSegment;
 
 // `rows` has the table's columns, and then the row id.

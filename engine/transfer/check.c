@@ -54,7 +54,7 @@ static void apply(const Check *check, const char *rule, const char *subject) {
 }
 
 static void check_segments(const Check *check, const Catalog *catalog, const Table *table, const char *subject) {
-    if (!DB_RUN(check->db, "SELECT 1 FROM segments WHERE object = ? LIMIT 1", INT(table->id))) return;
+    if (!segments_exist(catalog, table->id)) return;
     Cover cover = segments_cover(catalog, table, true);
     int64_t after = 0;
     FOR_EACH (piece, cover.pieces) {

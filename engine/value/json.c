@@ -6,10 +6,8 @@
 
 #include <math.h>
 
-#define TYPED_MARK '\xff'
-
 static bool is_typed(Text json) {
-    return json.size > 3 && json.data[0] == '"' && json.data[1] == TYPED_MARK;
+    return json.size > 3 && json.data[0] == '"' && json.data[1] == JSON_TYPED_MARK;
 }
 
 JsonKind json_kind(Text json) {
@@ -26,7 +24,7 @@ JsonKind json_kind(Text json) {
 }
 
 void json_print(Buffer *out, Text json) {
-    for (const char *mark; (mark = memchr(json.data, TYPED_MARK, json.size));) {
+    for (const char *mark; (mark = memchr(json.data, JSON_TYPED_MARK, json.size));) {
         buffer_add(out, json.data, (size_t)(mark - json.data));
         json = text_from(json, (size_t)(mark - json.data) + 2);
     }
@@ -80,7 +78,7 @@ void json_add_value(Buffer *out, Type type, const Value *value, const Zone *zone
     } else if (type.kind == TYPE_BOOLEAN) {
         value_print(out, type, value, zone);
     } else {
-        buffer_printf(out, "\"%c%c", TYPED_MARK, 'A' + type.kind);
+        buffer_printf(out, "\"%c%c", JSON_TYPED_MARK, 'A' + type.kind);
         value_print(out, type, value, zone);
         buffer_char(out, '"');
     }
@@ -249,8 +247,25 @@ static int compare_members(const void *a, const void *b) {
     return text_compare((Text){x.data, x.size - 1}, (Text){y.data, y.size - 1});
 }
 
+// Most objects are small, and most keys differ in their first letter.
+static void sort_members(JsonMembers members) {
+    enum { FEW = 16 };
+    if (members.count > FEW) return qsort(members.items, (size_t)members.count, sizeof(JsonMember), compare_members);
+    for (int i = 1; i < members.count; i++) {
+        JsonMember member = members.items[i], *at = &members.items[i];
+        for (; at > members.items; at--) {
+            bool by_letter = member.key.size > 2 && at[-1].key.size > 2 && member.key.data[1] != at[-1].key.data[1];
+            if (by_letter ? (unsigned char)at[-1].key.data[1] < (unsigned char)member.key.data[1]
+                          : compare_members(at - 1, &member) <= 0)
+                break;
+            *at = at[-1];
+        }
+        *at = member;
+    }
+}
+
 bool json_add_object(Buffer *out, JsonMembers members, Error *error) {
-    if (members.count) qsort(members.items, (size_t)members.count, sizeof(JsonMember), compare_members);
+    sort_members(members);
     buffer_char(out, '{');
     FOR_EACH (member, members) {
         if (member > members.items) {

@@ -16,6 +16,7 @@
 typedef enum { JSON_BOOLEAN, JSON_NUMBER, JSON_STRING, JSON_OBJECT, JSON_ARRAY, JSON_NULL, JSON_UNDEFINED } JsonKind;
 
 enum { JSON_DEPTH_LIMIT = 500 };
+#define JSON_TYPED_MARK '\xff'
 
 // Appends the canonical form of the value at the start of `text`, and moves `text` past it.
 bool json_parse_next(Text *text, Buffer *out, Error *error);

@@ -75,24 +75,47 @@ static bool at_quote(Text text) {
     return text.size && (text.data[0] == '"' || text.data[0] == '\'');
 }
 
+static bool is_word_part(char c) {
+    return is_letter(c) || is_digit(c) || c == '_' || c == '+' || c == '-' || c == '.' || c == '$';
+}
+
 static Text take_word(Text *text) {
     Text word = {text->data, 0};
-    for (char c;
-         word.size < text->size && (c = text->data[word.size]) && (is_letter(c) || is_digit(c) || strchr("_+-.$", c));)
-        word.size++;
+    while (word.size < text->size && is_word_part(text->data[word.size])) word.size++;
     *text = text_from(*text, word.size);
     return word;
 }
 
+// One in double quotes that has nothing to escape is canonical as it is.
 static bool copy_string(Text *text, Buffer *out, Error *error) {
+    const char *at = text->data + 1, *end = text->data + text->size;
+    while (at < end && *at != '"' && *at != '\\' && (unsigned char)*at >= ' ') at++;
+    if (at < end && *at == '"' && text->data[0] == '"') {
+        size_t size = (size_t)(at + 1 - text->data);
+        buffer_add(out, text->data, size);
+        return *text = text_from(*text, size), true;
+    }
     SCOPED_BUFFER(plain);
     TRY(json_parse_string(text, &plain, error));
     json_print_string(out, text_in(&plain));
     return true;
 }
 
+// Whether it is a number just as decimal_print() would write it. Some such are missed.
+static bool is_canonical_number(Text word) {
+    const char *at = word.data + (word.size && word.data[0] == '-'), *first = at, *end = word.data + word.size;
+    while (at < end && is_digit(*at)) at++;
+    TRY(at > first && word.size < DECIMAL_DIGITS && (*first != '0' || (at == first + 1 && first == word.data)));
+    if (at == end) return true;
+    TRY(*at++ == '.');
+    while (at < end && is_digit(*at)) at++;
+    return at == end && end[-1] != '0' && end[-1] != '.';
+}
+
 static bool parse_word(Text *text, Buffer *out, Error *error) {
     Text start = *text, word = take_word(text);
+    if (is_canonical_number(word) || text_equal(word, text_of("true")) || text_equal(word, text_of("false")))
+        return buffer_add(out, word.data, word.size), true;
     if (word_index("true false null undefined", word) >= 0) {
         for (size_t i = 0; i < word.size; i++) buffer_char(out, ascii_lower(word.data[i]));
         return true;
@@ -124,13 +147,6 @@ static bool parse_array(Text *text, Buffer *out, Nesting nesting, Error *error) 
     return true;
 }
 
-// Moves what was appended to `out` since `start` into the arena.
-static Text cut_off(Arena *arena, Buffer *out, size_t start) {
-    Text piece = text_copy(arena, text_from(text_in(out), start));
-    out->size = start;
-    return piece;
-}
-
 static void drop_repeated(JsonMembers *members) {
     SCOPED_MAP(seen);
     int first = members->count;
@@ -139,26 +155,47 @@ static void drop_repeated(JsonMembers *members) {
     if (first) members->items += first, members->count -= first;
 }
 
+// The object at `start` has its members as they came, and `members` only their sizes. It is copied past the end of the
+// buffer, and written again from there. That is no longer, so the copy is neither moved nor overwritten.
+static bool sort_members(Buffer *out, size_t start, JsonMembers members, Nesting nesting, Error *error) {
+    size_t size = out->size - start;
+    char *at = buffer_reserve(out, size);
+    memcpy(at, out->data + start, size);
+    FOR_EACH (member, members) {
+        member->key.data = at + 1;
+        member->value.data = member->key.data + member->key.size + 1;
+        at += member->key.size + member->value.size + 2;
+    }
+    out->size = start;
+    if (nesting.keeps_last) drop_repeated(&members);
+    return json_add_object(out, members, error);
+}
+
 static bool parse_object(Text *text, Buffer *out, Nesting nesting, Error *error) {
     SCOPED_ARENA(arena);
-    JsonMembers members = {0};
+    JsonMember few[16];
+    JsonMembers members = {few, 0, COUNT_OF(few)};
     size_t start = out->size;
+    buffer_char(out, '{');
     while (!take(text, '}')) {
         if (members.count && !take(text, ',')) return unexpected(*text, "',' or '}'", error);
         if (take(text, '}')) break;
+        if (members.count) buffer_char(out, ',');
+        size_t key = out->size;
         if (at_quote(*text))
             TRY(copy_string(text, out, error));
         else if (text->size && (is_letter(text->data[0]) || text->data[0] == '_'))
             json_print_string(out, take_word(text));
         else
             return unexpected(*text, "a key", error);
-        Text key = cut_off(&arena, out, start);
         if (!take(text, ':')) return unexpected(*text, "':'", error);
+        buffer_char(out, ':');
+        size_t value = out->size;
         TRY(parse_value(text, out, nesting, error));
-        PUSH(&arena, members, (JsonMember){key, cut_off(&arena, out, start)});
+        PUSH(&arena, members, (JsonMember){{NULL, value - 1 - key}, {NULL, out->size - value}});
     }
-    if (nesting.keeps_last) drop_repeated(&members);
-    return json_add_object(out, members, error);
+    buffer_char(out, '}');
+    return members.count < 2 || sort_members(out, start, members, nesting, error);
 }
 
 static bool parse_value(Text *text, Buffer *out, Nesting nesting, Error *error) {

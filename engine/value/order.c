@@ -21,17 +21,19 @@ typedef struct {
     Item *items, *spare; // by place in `rows`
 } Sorting;
 
-static int compare_key(const OrderKey *key, const Vector *one, int one_row, const Vector *other, int other_row) {
-    Value a = vector_get(&one[key->place], one_row), b = vector_get(&other[key->place], other_row);
-    if (a.null || b.null) return a.null == b.null ? 0 : a.null == key->nulls_first ? -1 : 1;
-    int order = value_compare(key->type, &a, &b);
+int order_compare(const OrderKey *key, const Value *a, const Value *b) {
+    if (a->null || b->null) return a->null == b->null ? 0 : a->null == key->nulls_first ? -1 : 1;
+    int order = value_compare(key->type, a, b);
     return key->descending ? ORDER_OF(0, order) : order;
 }
 
 int rows_compare(OrderKeys keys, const Vector *one, int one_row, const Vector *other, int other_row) {
-    int order = 0;
-    for (int i = 0; i < keys.count && !order; i++) order = compare_key(&keys.items[i], one, one_row, other, other_row);
-    return order;
+    FOR_EACH (key, keys) {
+        Value a = vector_get(&one[key->place], one_row), b = vector_get(&other[key->place], other_row);
+        int order = order_compare(key, &a, &b);
+        if (order) return order;
+    }
+    return 0;
 }
 
 // A text's word has seven of its bytes, and then how many are left, up to eight.

@@ -10,7 +10,8 @@ typedef struct {
 } OrderKey;
 typedef LIST(OrderKey) OrderKeys;
 
-// Below zero if the one row comes before the other.
+// Each is below zero if the one comes before the other.
+int order_compare(const OrderKey *key, const Value *one, const Value *other);
 int rows_compare(OrderKeys keys, const Vector *one, int one_row, const Vector *other, int other_row);
 
 // The numbers of the rows, in order. Rows that tie stay as they were. The caller frees it.

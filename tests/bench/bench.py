@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 
+import columns
 import drivers
 import feeds
 import harness
@@ -16,7 +17,7 @@ import stages
 import waiting
 import warehouse
 
-MODULES = (peers, pipelines, refreshes, stages, feeds, scale, waiting, drivers, warehouse)
+MODULES = (peers, pipelines, refreshes, stages, feeds, scale, waiting, drivers, warehouse, columns)
 BENCHMARKS = {one.__name__: one for module in MODULES for one in module.BENCHMARKS}
 
 if unknown := set(sys.argv[2:]) - set(BENCHMARKS):

@@ -76,7 +76,7 @@ def load():
         assert set(answers) == {",".join(map(str, duck.sql(TOTALS).fetchone()))}, answers
         compare("load 1M rows, stream on", ours, lite, "sqlite3 .import", 0.4)
         beside(ours, postgres, "PostgreSQL COPY")
-        beside(ours, ducks, "DuckDB")
+        compare("  against DuckDB", ours, ducks, "DuckDB", 0.9)
         report("  daemon's peak memory", peak_megabytes(place), "MB", 100)
 
 

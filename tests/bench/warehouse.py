@@ -7,7 +7,7 @@ import pathlib
 import statistics
 
 import duckdb
-from harness import medians, mounted, report, timed
+from harness import compare, medians, mounted, peak_megabytes, report, timed
 
 FILES = pathlib.Path(__file__).with_suffix("")
 QUERIES = (FILES / "queries.sql").read_text().splitlines()[1:]
@@ -67,12 +67,37 @@ def summarise(name, pairs, mean_limit, worst_limit):
     report(f"{name}: the worst", max(ratios), "x", worst_limit, f"Q{ratios.index(max(ratios)) + 1}")
 
 
+def store_size(place):
+    return (place.path.parent / "store/firn.db").stat().st_size
+
+
+def make_segments(place):
+    """Scans ask for them."""
+    size = store_size(place)
+    first = timed(lambda: place.sql(QUERIES[0]))
+    tables = [row[1] for row in place.sql("SHOW TERSE TABLES")]
+    making = timed(lambda: (place.sql(";".join(f"SELECT COUNT(*) FROM {t}" for t in tables)), place.write("ctl", "settle\n")))
+    print(f"  Q1 from the rows took {first:.2f} s, the segments {making:.2f} s and {store_size(place) / size - 1:.0%} more space")
+
+
+def within_budgets(place, peer, unlimited):
+    print(f"  the daemon's peak memory was {peak_megabytes(place):.0f} MB")
+    for megabytes in (256, 32):
+        place.sql(f"ALTER ACCOUNT SET QUERY_MEMORY_IN_KB = {megabytes * 1024}")
+        total = sum(time_query(place, peer, query)[0] for query in QUERIES)
+        compare(f"all of scale 1 within {megabytes} MB", total, unlimited, "without", 3)
+
+
 def warehouse_queries():
     times = {}
     for scale in (0.1, 1):
         with warehouse(scale) as (place, peer):
+            place.sql("ALTER ACCOUNT SET QUERY_MEMORY_IN_KB = 16777216")
+            make_segments(place)
             times[scale] = [time_query(place, peer, query) for query in QUERIES]
-    summarise("scale 0.1 against DuckDB", times[0.1], 10, 40)
+            summarise(f"scale {scale} against DuckDB", times[scale], 2, 6)
+            if scale == 1:
+                within_budgets(place, peer, sum(ours for ours, _ in times[scale]))
     growth = [(large[0], small[0]) for large, small in zip(times[1], times[0.1], strict=True)]
     summarise("scale 1 against scale 0.1", growth, None, 15)
 

@@ -1,4 +1,4 @@
-// The operators that SQLite runs: scans of rows and indexes, windows, EXCEPT, INTERSECT, and the aggregates that are
+// The operators that SQLite runs: scans of rows and indexes, EXCEPT, INTERSECT, and the aggregates that are
 // not hashed. Each is a small plan of its own. A scan of rows that it reads is part of that plan, and any other input
 // is pulled through a virtual table.
 #include "sql/execute/narrowing.h"
@@ -91,7 +91,11 @@ static Rel *scanned(Fragment *f, Operator *scan) {
     Rel *keys = lookup ? streamed_source(f, (RowSource){.fields = f->keys->fields, .rows = f->keys}) : NULL;
     Rel *rel = rel_new(&f->plan, original->kind, keys);
     rel->table = original->table, rel->range = range, rel->lookup = lookup;
-    add_outputs(f, rel, original->outputs, false);
+    Outputs stored = original->outputs;
+    while (stored.count && stored.items[stored.count - 1].expr) stored.count--;
+    add_outputs(f, rel, stored, false);
+    Outputs paths = {stored.items + stored.count, original->outputs.count - stored.count};
+    if (paths.count) add_outputs(f, rel = rel_passing(&f->plan, REL_PROJECT, rel), paths, true);
     return rel_filter(&f->plan, rel, renumbered(f, expr_all(&x->plan, conjuncts)));
 }
 
@@ -105,10 +109,10 @@ static Rel *translated(Fragment *f) {
              (*input)->rel->table && (*input)->class == &FRAGMENT_OPERATOR ? scanned(f, *input) : pulled(f, *input));
         TRY(inputs.items[inputs.count - 1]);
     }
-    Rel *rel = rel_new(&f->plan, original->kind == REL_WINDOW ? REL_PROJECT : original->kind, NULL);
+    Rel *rel = rel_new(&f->plan, original->kind, NULL);
     rel->inputs = inputs;
     rel->key_count = original->key_count;
-    if (original->kind == REL_WINDOW) rel_pass_on(&f->plan, rel, rel->inputs.items[0]);
+
     add_outputs(f, rel, original->outputs, true);
     return rel;
 }

@@ -4,6 +4,7 @@
 
 #include "sql/execute/evaluator.h"
 #include "sql/execute/narrowing.h"
+#include "sql/optimize/optimize.h"
 #include "store/piece_reader.h"
 #include "store/statistics.h"
 
@@ -63,7 +64,8 @@ static bool note_bound(Arena *arena, const Rel *scan, const Expr *test, Bounds *
 }
 
 static bool is_indexed(Executor *x, const Table *table, int column) {
-    return column == table->columns.count || table_has_index(&x->job->catalog, table, (Indexes){&column, 1});
+    return column == table->columns.count ||
+           (column < table->columns.count && table_has_index(&x->job->catalog, table, (Indexes){&column, 1}));
 }
 
 static bool is_narrow(Executor *x, const Table *table, const Bound *bound) {
@@ -143,8 +145,15 @@ static int place_for(Scan *s, const Expr *column) {
 
 static void open_reader(Scan *s) {
     Executor *x = s->base.executor;
-    s->reader = piece_reader_new(x->job->catalog.db, &x->arena, s->base.rel->table,
-                                 column_places(&x->arena, s->columns, s->base.rel->outputs));
+    const Rel *rel = s->base.rel;
+    ReadColumns columns = {0};
+    FOR_EACH (column, s->columns) {
+        ReadColumn read = {rel_column_index(rel, column->id)};
+        const Expr *path = rel->outputs.items[read.column].expr;
+        if (path) read.column = rel_column_index(rel, path_start(&x->arena, path, &read.path)->column);
+        PUSH(&x->arena, columns, read);
+    }
+    s->reader = piece_reader_new(x->job->catalog.db, &x->arena, rel->table, columns);
     s->verdicts = NEW_ARRAY(&x->arena, const bool *, s->tests.count);
 }
 

@@ -24,6 +24,12 @@ static bool merge_count(Call *c, Summary *summary, const Summary *later) {
     return true;
 }
 
+static bool retract_count(Call *c, Accumulator *state) {
+    (void)c;
+    state->count--;
+    return true;
+}
+
 static bool finish_count(Call *c, Accumulator *state) {
     return give_int(c, state->count);
 }
@@ -54,6 +60,11 @@ static bool step_sum(Call *c, Accumulator *state) {
         return decimal_add(state->first.n, c->args[0].n, &state->first.n) || number_overflow(c);
     state->first.real += c->args[0].real;
     return true;
+}
+
+static bool retract_exact_sum(Call *c, Accumulator *state) {
+    state->count--;
+    return decimal_add(state->first.n, -c->args[0].n, &state->first.n) || number_overflow(c);
 }
 
 static bool finish_sum(Call *c, Accumulator *state) {
@@ -206,13 +217,13 @@ static bool finish_determination(Call *c, Accumulator *state) {
 #define MOMENTS(names, signature, tag) MERGING(names, signature, 0, tag, moments, finish_moments)
 
 static const Function AGGREGATES[] = {
-    {"COUNT", "[?*>I", .flags = SMALL_STATE, .resolve = resolve_count, .native = NATIVE_COUNT, .step = step_count,
-     .finish = finish_count, .merge = merge_count},
+    {"COUNT", "[?*>I", .flags = SMALL_STATE, .resolve = resolve_count, .native = NATIVE_COUNT, .retract = retract_count,
+     .step = step_count, .finish = finish_count, .merge = merge_count},
     MERGING("COUNT_IF", "b>I", SMALL_STATE, COUNTS_IF_TRUE, count, finish_count),
-    {"SUM", "n>1", .flags = SMALL_STATE | EXACT_SUM, .resolve = resolve_sum, .native = NATIVE_SUM, .step = step_sum,
-     .finish = finish_sum, .merge = merge_sum},
-    {"AVG", "n>1", .flags = SMALL_STATE | EXACT_SUM, .tag = AVERAGE, .resolve = resolve_sum, .step = step_sum,
-     .finish = finish_sum, .merge = merge_sum},
+    {"SUM", "n>1", .flags = SMALL_STATE | EXACT_SUM, .retract = retract_exact_sum, .resolve = resolve_sum,
+     .native = NATIVE_SUM, .step = step_sum, .finish = finish_sum, .merge = merge_sum},
+    {"AVG", "n>1", .flags = SMALL_STATE | EXACT_SUM, .retract = retract_exact_sum, .tag = AVERAGE,
+     .resolve = resolve_sum, .step = step_sum, .finish = finish_sum, .merge = merge_sum},
     MERGING("SUM", "f>f", SMALL_STATE, TOTAL, sum, finish_sum),
     MERGING("AVG", "f>f", SMALL_STATE, AVERAGE, sum, finish_sum),
     {"MIN", "?>1", .flags = SMALL_STATE, .tag = SMALLEST, .native = NATIVE_MIN, .step = step_extreme,
@@ -260,8 +271,9 @@ static bool step_pick(Call *c, Accumulator *state) {
 }
 
 // `count` is how many of the values have left the frame.
-static void retract_pick(Call *c, Accumulator *state) {
+static bool retract_pick(Call *c, Accumulator *state) {
     state->count += !c->args[0].null || !c->args[2].n;
+    return true;
 }
 
 static bool finish_pick(Call *c, Accumulator *state) {
@@ -305,23 +317,24 @@ static bool resolve_neighbour(Binder *b, Expr *call) {
                      call->function->names);
 }
 
-#define WINDOW(names, signature, resolve)                                                                              \
-    { names, signature, NULL, WINDOW_ONLY, 0, resolve, NATIVE_WINDOW }
+#define WINDOW(name, signature, resolve)                                                                               \
+    { #name, signature, NULL, WINDOW_ONLY, WINDOW_##name, resolve, NATIVE_WINDOW }
 
 static const Function WINDOWS[] = {
-    WINDOW("ROW_NUMBER", ">I", NULL),
-    WINDOW("RANK", ">I", NULL),
-    WINDOW("DENSE_RANK", ">I", NULL),
-    WINDOW("PERCENT_RANK", ">f", NULL),
-    WINDOW("CUME_DIST", ">f", NULL),
-    WINDOW("NTILE", "i>I", resolve_positive),
-    WINDOW("LAG", "c[ic>c", resolve_neighbour),
-    WINDOW("LEAD", "c[ic>c", resolve_neighbour),
-    WINDOW("FIRST_VALUE", "?>1", NULL),
-    WINDOW("LAST_VALUE", "?>1", NULL),
-    WINDOW("NTH_VALUE", "?i>1", resolve_positive),
-    WINDOW("RATIO_TO_REPORT", "?>f", NULL),
-    WINDOW("INTERPOLATE_BFILL,INTERPOLATE_FFILL,INTERPOLATE_LINEAR", "?>1", NULL),
+    WINDOW(ROW_NUMBER, ">I", NULL),
+    WINDOW(RANK, ">I", NULL),
+    WINDOW(DENSE_RANK, ">I", NULL),
+    WINDOW(PERCENT_RANK, ">f", NULL),
+    WINDOW(CUME_DIST, ">f", NULL),
+    WINDOW(NTILE, "i>I", resolve_positive),
+    WINDOW(LAG, "c[ic>c", resolve_neighbour),
+    WINDOW(LEAD, "c[ic>c", resolve_neighbour),
+    WINDOW(FIRST_VALUE, "?>1", NULL),
+    WINDOW(LAST_VALUE, "?>1", NULL),
+    WINDOW(NTH_VALUE, "?i>1", resolve_positive),
+    // The binder writes these in terms of others.
+    {"RATIO_TO_REPORT", "?>f", NULL, WINDOW_ONLY},
+    {"INTERPOLATE_BFILL,INTERPOLATE_FFILL,INTERPOLATE_LINEAR", "?>1", NULL, WINDOW_ONLY},
     AGGREGATE("CONDITIONAL_TRUE_EVENT", "b>I", WINDOW_ONLY, COUNTS_IF_TRUE, step_count, finish_count),
     AGGREGATE("CONDITIONAL_CHANGE_EVENT", "?>I", WINDOW_ONLY | TAKES_NULL, 0, step_change, finish_count),
     {"PICK", "?ib>1", NULL, TAKES_NULL | INTERNAL | WINDOW_ONLY, .step = step_pick, .finish = finish_pick,

@@ -1,6 +1,7 @@
 // Each loop serves the forms that it knows, and leaves the others to the function's `run`. The inner loops have no
 // branches that depend on the data, so that the compiler can vectorise them.
 #include "sql/functions/loops.h"
+#include "value/json.h"
 
 #include <math.h>
 
@@ -218,10 +219,46 @@ WIDE_LOOPS bool loop_approximate(Loop *loop) {
     return true;
 }
 
+// False unless it is a number that needs no rounding and has few digits.
+static bool read_short_number(Text json, Type to, int64_t *out) {
+    const char *at = json.data + (json.data[0] == '-'), *end = json.data + json.size, *point = NULL;
+    int64_t n = 0;
+    TRY(json.size + to.scale <= MOST_ADDED_DIGITS);
+    for (; at < end && (is_digit(*at) || *at == '.'); at++)
+        *at == '.' ? (void)(point = at) : (void)(n = 10 * n + (*at - '0'));
+    int decimals = point ? (int)(end - point) - 1 : 0;
+    TRY(at == end && decimals <= to.scale);
+    *out = (json.data[0] == '-' ? -n : n) * (int64_t)POWERS_OF_TEN[to.scale - decimals];
+    return decimal_fits(*out, to.precision);
+}
+
+// False unless it is a string with no escapes.
+static bool read_plain_string(Text json, Type to, Text *out) {
+    TRY(json_kind(json) == JSON_STRING && json.size - 2 <= to.length);
+    *out = (Text){json.data + 1, json.size - 2};
+    for (size_t i = 0; i < out->size; i++) TRY(out->data[i] != '\\' && out->data[i] != JSON_TYPED_MARK);
+    return true;
+}
+
+static bool cast_variants(Loop *loop, const Vector *x, Type to) {
+    Vector *out = loop->result;
+    loop_start_result(loop, form_of(to));
+    for (int i = 0; i < loop->count; i++) {
+        if (vector_is_null(x, i))
+            out->form == FORM_INTS ? (void)(out->ints[i] = 0) : (void)(out->texts[i] = text_of(""));
+        else if (!(out->form == FORM_INTS ? read_short_number(x->texts[i], to, &out->ints[i])
+                                          : read_plain_string(x->texts[i], to, &out->texts[i])))
+            return loop_each_row(loop);
+    }
+    return true;
+}
+
 bool loop_cast(Loop *loop) {
     const Vector *x = loop_argument(loop, 0);
     TRY(x);
     Type from = loop_type(loop, 0), to = loop->expr->type;
+    if (from.kind == TYPE_VARIANT && ONE_OF(to.kind, TYPE_NUMBER, TYPE_VARCHAR) && !to.detail)
+        return cast_variants(loop, x, to);
     int64_t factor = from.kind == TYPE_NUMBER && to.kind == TYPE_NUMBER && x->form == FORM_INTS
                          ? factor_for(x, loop->count, from.scale, to.scale)
                          : 0;

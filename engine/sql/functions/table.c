@@ -35,9 +35,9 @@ static bool flatten(Flatten *f, Text json) {
     for (int64_t index = 0; (at.object ? f->objects : f->arrays) && json_next(&at); index++) {
         if (json_kind(at.value) == JSON_UNDEFINED) continue;
         Value key = at.object ? value_text(json_string(&arena, at.key)) : NULL_VALUE;
-        if (at.object)
+        if (f->source->wanted[PATH] && at.object)
             add_key_to_path(&f->path, key.text);
-        else
+        else if (f->source->wanted[PATH])
             buffer_printf(&f->path, "[%lld]", (long long)index);
         TRY(add_flattened(f, key, at.object ? NULL_VALUE : value_int(index), value_text(at.value), value_text(json)));
         if (f->recursive) TRY(flatten(f, at.value));

@@ -23,7 +23,8 @@ Rel *optimize(Plan *out, const Plan *bound, const Rel *root, bool estimating) {
         Rel *unnested = unnest_subqueries(o, push_filters(o, *imported));
         PUSH(o->arena, o->roots, unnested);
     }
-    TRY((!o->unnested || run_pass(o, push_filters)) && run_pass(o, order_joins) && run_pass(o, choose_join_methods));
+    TRY((!o->unnested || run_pass(o, push_filters)) && run_pass(o, order_joins));
+    TRY(run_pass(o, read_paths_in_scans) && run_pass(o, choose_join_methods));
     TRY(!o->job->guests || run_pass(o, batch_calls));
     TRY(!estimating || run_pass(o, estimate_all));
     prune_columns(o);

@@ -6,7 +6,7 @@
 // - A relation's `outputs` are only the columns that it makes. Its `live` columns are those that it hands on.
 // - The keys of sorts and groups, and the arguments of aggregates and windows, are columns or constants.
 // - No subquery is correlated, and DISTINCT is a REL_AGGREGATE.
-// - A scan may have a condition.
+// - A scan may have a condition, and after its row id some outputs that are paths into its VARIANT columns.
 //
 // A rewrite never makes a query fail on a row that it would have left out.
 #pragma once
@@ -16,3 +16,6 @@
 // Makes the optimised plan in `out`, which has its job and arena. NULL after an error.
 // With `estimating`, every relation gets an estimate, and not only those that a choice depends on.
 Rel *optimize(Plan *out, const Plan *bound, const Rel *root, bool estimating);
+
+// Adds the keys of a path, and gives what it starts from. Any other expression is its own start.
+const Expr *path_start(Arena *arena, const Expr *expr, Texts *keys);

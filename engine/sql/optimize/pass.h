@@ -31,6 +31,7 @@ Rel *import_plan(Optimizer *o, const Plan *bound, const Rel *root); // NULL afte
 Rel *push_filters(Optimizer *o, Rel *rel);
 Rel *unnest_subqueries(Optimizer *o, Rel *rel);
 Rel *order_joins(Optimizer *o, Rel *rel);
+Rel *read_paths_in_scans(Optimizer *o, Rel *rel);
 Rel *choose_join_methods(Optimizer *o, Rel *rel);
 Rel *batch_calls(Optimizer *o, Rel *rel);
 Rel *share_expressions(Optimizer *o, Rel *rel);

@@ -114,6 +114,21 @@ enum { SMALLEST = -1, FIRST_SEEN = 0, LARGEST = 1 }; // each is the sign of the 
 enum { BIT_AND = 1, BIT_OR, BIT_XOR, BIT_NOT, SHIFT_LEFT, SHIFT_RIGHT, COUNT_TRUE };
 enum { COUNTS_ROWS, COUNTS_IF_TRUE }; // COUNT and COUNT_IF
 
+// The tags of the window functions that are not aggregates.
+typedef enum {
+    WINDOW_ROW_NUMBER,
+    WINDOW_RANK,
+    WINDOW_DENSE_RANK,
+    WINDOW_PERCENT_RANK,
+    WINDOW_CUME_DIST,
+    WINDOW_NTILE,
+    WINDOW_LAG,
+    WINDOW_LEAD,
+    WINDOW_FIRST_VALUE,
+    WINDOW_LAST_VALUE,
+    WINDOW_NTH_VALUE,
+} WindowKind;
+
 // A signature is the arguments, '>', and the result. '[' starts the optional arguments and '*' repeats the last.
 //
 //   s VARCHAR    x BINARY   b BOOLEAN   f FLOAT   i a whole number   n NUMBER, as it is
@@ -138,7 +153,7 @@ struct Function {
     // Either of these lets a frame slide in constant time. The first adds the summary of later rows, where neither is
     // empty. The second takes back the first row that was stepped.
     bool (*merge)(Call *call, Summary *summary, const Summary *later);
-    void (*retract)(Call *call, Accumulator *state);
+    bool (*retract)(Call *call, Accumulator *state);
     const char *parameters; // the names of a scalar function's, if a call may give them
     const char *columns;
     bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);

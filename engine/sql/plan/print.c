@@ -38,12 +38,19 @@ static Rels children_of(Printer *p, const Rel *rel) {
     return inputs.rels;
 }
 
+// Of a scan's output that is a path into one of its columns.
+static const char *name_path(Printer *p, const Expr *path) {
+    if (path->kind == EXPR_COLUMN) return p->names[path->column];
+    return arena_printf(p->arena, "%s:%s", name_path(p, path->args.items[0]), EXCERPT(path->args.items[1]->value.text));
+}
+
 static const char *new_name(Printer *p, const Rel *rel, int index) {
     const Expr *expr = rel->outputs.items[index].expr;
     if (expr && expr->kind == EXPR_COLUMN && p->names[expr->column]) return p->names[expr->column];
     if (rel->kind == REL_SHARED) return p->names[rel->inputs.items[0]->outputs.items[index].id];
     if (rel->source && *rel->source->fields.items[index].name) return rel->source->fields.items[index].name;
     if (!rel->table) return arena_printf(p->arena, "#%d", ++p->computed_count);
+    if (expr) return name_path(p, expr);
     static const char *const extras[] = {"$row", "$inserted", "$updated"};
     int extra = index - rel->table->columns.count;
     return arena_printf(p->arena, "%s.%s", rel->table->object->name,

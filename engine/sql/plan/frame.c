@@ -1,5 +1,5 @@
 // The two stacks of a sliding frame.
-#include "sql/sqlite/frame.h"
+#include "sql/plan/frame.h"
 
 #include <stdlib.h>
 

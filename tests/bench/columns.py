@@ -1,0 +1,111 @@
+"""Large loads, JSON, sorts and windows beside DuckDB, and a clone."""
+
+import functools
+import json
+import pathlib
+
+import duckdb
+from harness import COLUMNS, ROWS, beside, compare, load_orders, medians, mounted, timed, write_orders
+from peers import STANDARD_COLUMNS, TOTALS
+from warehouse import check
+
+# Each is ours, and then DuckDB's.
+JSON_QUERIES = {
+    "paths": (
+        "SELECT v:user.country::VARCHAR, COUNT(*), SUM(v:amount::NUMBER(10,2)) FROM events "
+        "WHERE v:kind::VARCHAR = 'purchase' GROUP BY 1",
+        "SELECT v->>'$.user.country', COUNT(*), SUM((v->>'$.amount')::DECIMAL(10,2)) FROM events "
+        "WHERE (v->>'$.kind') = 'purchase' GROUP BY 1",
+    ),
+    "FLATTEN": (
+        "SELECT value:sku::VARCHAR, SUM(value:qty::INT) FROM events, LATERAL FLATTEN(v:items) GROUP BY 1",
+        "SELECT item->>'$.sku', SUM((item->>'$.qty')::INT) "
+        "FROM (SELECT UNNEST(json_extract(v, '$.items[*]')) item FROM events) GROUP BY 1",
+    ),
+}
+ORDERED_QUERIES = {
+    "top-N": "SELECT id, amount FROM orders ORDER BY amount DESC, id LIMIT 100",
+    "sort": "SELECT id, note FROM orders ORDER BY note, amount, id LIMIT 10 OFFSET 999000",
+    "window": "SELECT SUM(r), SUM(s) FROM (SELECT RANK() OVER (PARTITION BY customer ORDER BY day) r, "
+    "SUM(amount) OVER (PARTITION BY customer ORDER BY day) s FROM orders)",
+}
+
+
+def write_events(name):
+    with open(name, "w") as file:
+        for i in range(ROWS):
+            event = {
+                "id": i,
+                "kind": ("view", "click", "purchase")[i % 3],
+                "at": f"2026-{i % 12 + 1:02}-{i % 28 + 1:02}T10:{i % 60:02}:00Z",
+                "user": {"id": i * 7919 % 50000, "country": f"C{i % 40}"},
+                "amount": i % 9973 / 4,
+                "items": [{"sku": f"sku-{(i + k) % 500}", "qty": k + 1} for k in range(i % 4)],
+            }
+            file.write(json.dumps(event, separators=(",", ":")) + "\n")
+
+
+def time_both(place, peer, ours, theirs):
+    """The first run reads the rows, and asks for the segments."""
+    check(place.sql(ours), peer, theirs)
+    place.write("ctl", "settle\n")
+    check(place.sql(ours), peer, theirs)
+    runs = (lambda: place.sql(ours), lambda: peer.execute(theirs).fetchall())
+    return medians(*(functools.partial(timed, run) for run in runs))
+
+
+def json_events():
+    write_events("events.jsonl")
+    with mounted() as place, duckdb.connect("events.duckdb") as peer:
+        place.sql("CREATE STAGE inbox")
+        timed(f"cp events.jsonl {place.path}/stages/inbox/")
+
+        def ours():
+            place.sql("CREATE OR REPLACE TABLE events (v VARIANT)")
+            return timed(lambda: place.sql("COPY INTO events FROM @inbox FILE_FORMAT = (TYPE = JSON)"))
+
+        def theirs():
+            peer.execute("CREATE OR REPLACE TABLE events (v JSON)")
+            return timed(lambda: peer.execute("INSERT INTO events FROM read_ndjson_objects('events.jsonl')"))
+
+        compare("COPY 1M JSON events", *medians(ours, theirs), "DuckDB", 1)
+        first = timed(functools.partial(place.sql, JSON_QUERIES["paths"][0]))
+        making = timed(lambda: place.write("ctl", "settle\n"))
+        print(f"  the first query of paths took {first:.2f} s, and the segments {making:.2f} s more")
+        for name, pair in JSON_QUERIES.items():
+            compare(f"{name} over 1M JSON events", *time_both(place, peer, *pair), "DuckDB", 1)
+
+
+def sorts():
+    with mounted() as place, duckdb.connect() as peer:
+        load_orders(place)
+        peer.execute(f"CREATE TABLE orders ({STANDARD_COLUMNS}); COPY orders FROM 'orders.csv' (HEADER)")
+        for name, query in ORDERED_QUERIES.items():
+            ours, theirs = time_both(place, peer, query, query)
+            print(f"{name + ' of 1M rows':<46}{ours * 1000:9.1f} ms")
+            beside(ours, theirs, "DuckDB")
+
+
+def load_ten_million():
+    write_orders("large.csv", rows=10 * ROWS)
+    with mounted() as place, duckdb.connect("large.duckdb") as peer:
+
+        def ours():
+            place.sql(f"CREATE OR REPLACE TABLE orders ({COLUMNS}); CREATE OR REPLACE STREAM s ON TABLE orders")
+            return timed(f"cat large.csv >> {place.path}/tables/orders/rows.csv")
+
+        def theirs():
+            peer.execute(f"CREATE OR REPLACE TABLE orders ({STANDARD_COLUMNS})")
+            return timed(lambda: peer.execute("COPY orders FROM 'large.csv' (HEADER)"))
+
+        compare("load 10M rows, stream on", *medians(ours, theirs), "DuckDB", 0.9)
+        check(place.sql(TOTALS), peer, TOTALS)
+        place.sql("CREATE TABLE few AS SELECT * FROM orders LIMIT 10000")
+        place.write("ctl", "settle\n")
+        large, small = (timed(functools.partial(place.sql, f"CREATE TABLE {t}_2 CLONE {t}")) for t in ("orders", "few"))
+        check(place.sql(TOTALS.replace("orders", "orders_2")), peer, TOTALS)
+        compare("clone 10M rows", large, small, "10k rows", 2)
+    pathlib.Path("large.csv").unlink()
+
+
+BENCHMARKS = (json_events, sorts, load_ten_million)
