@@ -205,6 +205,7 @@ sources = files(
   'sql/execute/join.c',
   'sql/execute/join_table.c',
   'sql/execute/key_table.c',
+  'sql/execute/lateral.c',
   'sql/execute/narrowing.c',
   'sql/execute/operator.c',
   'sql/execute/pipeline.c',

@@ -5,6 +5,7 @@
 #include "value/json.h"
 
 void record_free(Record *record) {
+    buffer_free(&record->json);
     arena_free(&record->list_arena);
     arena_free(&record->arena);
 }

@@ -13,6 +13,7 @@ typedef struct {
     int lines;
     Text text;               // all of it, as it came
     bool is_object;          // of JSON: its cells are the members; else one cell is the value
+    Buffer json;             // of a record that is one document
     Arena list_arena, arena; // for the list, and for the text of one record
 } Record;
 

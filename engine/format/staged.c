@@ -147,6 +147,20 @@ static size_t value_size(Text text) {
     return 0;
 }
 
+// A sound object on one line ends where its parse does, so it need not be measured first.
+static bool parse_one_line(Record *record, JsonPlace *place, Text text) {
+    Text rest = text;
+    Error ignored;
+    record->json.size = 0;
+    TRY(text.data[0] == '{' && !place->spans_lines &&
+        (place->allows_duplicates ? json_parse_next_keeping_last : json_parse_next)(&rest, &record->json, &ignored));
+    record->size = text.size - rest.size;
+    record->lines = 0;
+    TRY(!(place->spans_lines = memchr(text.data, '\n', record->size)));
+    PUSH(&record->list_arena, record->cells, (Cell){.text = text_in(&record->json), .quoted = true});
+    return true;
+}
+
 Scan document_scan(Record *record, JsonPlace *place, Text text, bool last, Error *error) {
     size_t size = 0;
     if (record->arena.used) arena_reset(&record->arena);
@@ -159,6 +173,7 @@ Scan document_scan(Record *record, JsonPlace *place, Text text, bool last, Error
             break;
     }
     bool value = !size;
+    if (value && parse_one_line(record, place, text)) return SCAN_RECORD;
     if (value && !(size = value_size(text)) && !last) return SCAN_NEEDS_MORE;
     record->size = size ? size : text.size;
     record->lines = text_count_lines((Text){text.data, record->size});

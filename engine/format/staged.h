@@ -21,6 +21,7 @@ Scan delimited_scan(Record *record, const Delimiting *delimiting, Text text, boo
 typedef struct {
     bool strip, inside;
     bool allows_duplicates; // of the members with one key, the last counts
+    bool spans_lines;       // some value has
 } JsonPlace;
 
 // Gives one cell of canonical JSON, or none if there was only what lies between values.

@@ -155,25 +155,27 @@ static size_t string_end(Text text, size_t i) {
 }
 
 // The size of the value at the start of `text`.
-static size_t value_size(Text text) {
-    int depth = 0;
-    for (size_t i = 0; i < text.size; i++) {
+static inline size_t value_size(Text text) {
+    static const bool matters[256] = {['"'] = true, ['['] = true, [']'] = true, ['{'] = true, ['}'] = true};
+    size_t i = 0;
+    if (text.data[0] == '"') return string_end(text, 0) + 1;
+    if (text.data[0] != '[' && text.data[0] != '{') {
+        while (i < text.size && text.data[i] != ',') i++;
+        return i;
+    }
+    for (int depth = 0; i < text.size; i++) {
         char c = text.data[i];
-        if (c == '"') {
+        if (!matters[(unsigned char)c]) continue;
+        if (c == '"')
             i = string_end(text, i);
-        } else if (c == '[' || c == '{') {
-            depth++;
-        } else if (depth) {
-            depth -= c == ']' || c == '}';
-        } else if (c == ',' || c == ':') {
-            return i;
-        }
+        else if (!(depth += c == '[' || c == '{' ? 1 : -1))
+            return i + 1;
     }
     return text.size;
 }
 
-static Text take_value(Text *rest) {
-    Text value = {rest->data, value_size(*rest)};
+static inline Text take_value(Text *rest) {
+    Text value = {rest->data, rest->size ? MIN(value_size(*rest), rest->size) : 0};
     *rest = text_from(*rest, MIN(value.size + 1, rest->size));
     return value;
 }
@@ -191,12 +193,18 @@ bool json_next(JsonCursor *cursor) {
     return true;
 }
 
-bool json_member(Text object, Text key, Text *out) {
+// Escapes only make a string longer.
+static bool string_is(Text json, Text text) {
+    Text inside = {json.data + 1, json.size - 2};
+    if (inside.size < text.size) return false;
+    if (inside.size == text.size && !text_equal(inside, text)) return false;
     SCOPED_ARENA(arena);
-    for (JsonCursor at = json_open(object); at.object && json_next(&at);) {
-        *out = at.value;
-        if (text_equal(json_string(&arena, at.key), key)) return true;
-    }
+    return text_equal(json_string(&arena, json), text);
+}
+
+bool json_member(Text object, Text key, Text *out) {
+    for (JsonCursor at = json_open(object); at.object && json_next(&at);)
+        if (string_is(at.key, key)) return *out = at.value, true;
     return false;
 }
 

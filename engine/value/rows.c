@@ -23,8 +23,10 @@ void rows_release(Rows *rows) {
     free(rows);
 }
 
+// It keeps a small buffer, since it is likely to be filled again.
 void rows_clear(Rows *rows) {
-    spool_free(&rows->spool);
+    if (rows->spool.descriptor >= 0 || rows->spool.tail.capacity > WINDOW_SIZE) spool_free(&rows->spool);
+    rows->spool.tail.size = 0;
     rows->count = 0;
 }
 

@@ -71,6 +71,7 @@ static bool bind_source(Binder *b, const Overload *overload, const Name *name, E
     RowSource source = {.fields = layout_fields(b->arena, function->columns, function->snowflake_columns, for_driver),
                         .args = args,
                         .produce = function->produce,
+                        .portable = function->flags & PORTABLE,
                         .data = scope};
     *out = relation_of(b, rel_source(&b->plan, source), source.fields);
     FOR_EACH (column, out->columns) column->table = name_last(*name);

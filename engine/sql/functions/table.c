@@ -89,9 +89,11 @@ static bool produce_generator(Job *job, const RowSource *source, const Value *ar
 
 static const Function FUNCTIONS[] = {
     {"FLATTEN", "INPUT:v PATH OUTER:b RECURSIVE:b MODE", .columns = "SEQ:i KEY PATH INDEX:i VALUE:v THIS:v",
-     .produce = produce_flatten},
-    {"SPLIT_TO_TABLE", "STRING DELIMITER", .columns = "SEQ:i INDEX:i VALUE", .produce = produce_split},
-    {"STRTOK_SPLIT_TO_TABLE", "STRING DELIMITER", .columns = "SEQ:i INDEX:i VALUE", .produce = produce_tokens},
+     .flags = PORTABLE, .produce = produce_flatten},
+    {"SPLIT_TO_TABLE", "STRING DELIMITER", .columns = "SEQ:i INDEX:i VALUE", .flags = PORTABLE,
+     .produce = produce_split},
+    {"STRTOK_SPLIT_TO_TABLE", "STRING DELIMITER", .columns = "SEQ:i INDEX:i VALUE", .flags = PORTABLE,
+     .produce = produce_tokens},
     {"GENERATOR", "ROWCOUNT:i TIMELIMIT:i", .columns = "", .produce = produce_generator},
     {"TO_QUERY", "SQL", .columns = ""},         // the binder reads this one itself too
     {"RESULT_SCAN", "QUERY_ID", .columns = ""}, // its columns are the result's, so the binder reads it itself

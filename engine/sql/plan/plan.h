@@ -108,6 +108,7 @@ struct RowSource {
     // If set, it can take the left side of its join as its input. Both sides then have one rel, which is the join.
     void (*absorb)(struct Binder *binder, struct Relation *left, struct Relation *right);
     bool must_absorb;
+    bool portable; // any thread may call `produce`
     const void *data;
     Rel *query;         // that `produce` runs, if it is a lateral subquery
     int64_t calls;      // of `produce` so far
