@@ -6,6 +6,7 @@ sources = files(
   'base/calendar.c',
   'base/clock.c',
   'base/collation.c',
+  'base/cores.c',
   'base/decfloat.c',
   'base/decimal.c',
   'base/error.c',

@@ -37,8 +37,19 @@ void maintenance_plan(Firn *firn) {
         scheduler_set(firn->scheduler, (TimerKey){sweep_on_time, 0}, clock_now(&firn->clock) + MINUTE);
 }
 
+// Scans make them again, for the tables that are still read.
+SYSTEM_JOB(drop_segments) {
+    TRY(job_read(job));
+    if (!DB_RUN(job->catalog.db, "SELECT 1 FROM segments LIMIT 1")) return true;
+    TRY(job_write(job));
+    write_start_deleting(job->catalog.write);
+    DB_RUN(job->catalog.db, "DELETE FROM segments");
+    return true;
+}
+
 bool maintenance_vacuum(Firn *firn, Waiter *waiter, Error *error) {
-    return system_job_run(firn, sweep, 0, waiter, error) && store_compact(firn->store, waiter, 0, error);
+    return system_job_run(firn, drop_segments, 0, waiter, error) && system_job_run(firn, sweep, 0, waiter, error) &&
+           store_compact(firn->store, waiter, 0, error);
 }
 
 // Every commit records the time, so an empty one does. If another transaction is writing, its commit will.

@@ -220,6 +220,7 @@ void segments_release_undo(const Catalog *catalog, int64_t table, int64_t last_u
 
 void segments_damaged(Db *db, const Table *table) {
     if (!db->failure.code)
-        error_set(&db->failure, EIO, NOWHERE, "the store is damaged: a column segment of %s cannot be read",
+        error_set(&db->failure, EIO, NOWHERE,
+                  "the store is damaged: a column segment of %s cannot be read; write vacuum to ctl to drop them",
                   table->object->name);
 }

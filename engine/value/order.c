@@ -2,12 +2,19 @@
 // can be put in a word that sorts as it does, the words are sorted by radix and no values are compared.
 #include "value/order.h"
 
+#include "base/cores.h"
 #include "value/type_detail.h"
 
 #include <endian.h>
 #include <math.h>
 
-enum { TEXT_PER_WORD = 7, MOST_TEXT_BY_WORDS = 8 * TEXT_PER_WORD, FEW_ITEMS = 48, RADIX_BITS = 11 };
+enum {
+    TEXT_PER_WORD = 7,
+    MOST_TEXT_BY_WORDS = 8 * TEXT_PER_WORD,
+    FEW_ITEMS = 48,
+    RADIX_BITS = 11,
+    PARALLEL_ROWS = 1 << 15
+};
 
 typedef struct {
     uint64_t word;
@@ -19,6 +26,7 @@ typedef struct {
     const Vector *vectors;
     int *rows;
     Item *items, *spare; // by place in `rows`
+    int threads;
 } Sorting;
 
 int order_compare(const OrderKey *key, const Value *a, const Value *b) {
@@ -63,26 +71,36 @@ static void sort_by_insertion(Item *items, int count) {
     }
 }
 
-// Deals the items out by the highest bits in which they differ, and then sorts each pile.
-static void sort_items(Item *items, Item *spare, int count) {
-    if (count <= FEW_ITEMS) return sort_by_insertion(items, count);
+// Items that have been dealt out by the highest bits in which they differ.
+typedef struct {
+    int count;
+    bool sorted; // each pile is
+    int starts[(1 << RADIX_BITS) + 2];
+} Piles;
+
+static void deal_items(Item *items, Item *spare, int count, Piles *piles) {
     uint64_t low = items[0].word, high = low;
-    bool sorted = true;
-    for (int i = 1; i < count; i++) {
-        low = MIN(low, items[i].word), high = MAX(high, items[i].word);
-        sorted &= items[i - 1].word <= items[i].word;
-    }
-    if (sorted) return;
+    for (int i = 1; i < count; i++) low = MIN(low, items[i].word), high = MAX(high, items[i].word);
     int bits = MIN(31 - __builtin_clz((unsigned)count), RADIX_BITS),
-        shift = MAX(64 - __builtin_clzll(high - low) - bits, 0);
-    int ends[(1 << RADIX_BITS) + 1], piles = (int)((high - low) >> shift) + 1;
-    memset(ends, 0, sizeof(int) * ((size_t)piles + 1));
+        shift = MAX(64 - __builtin_clzll((high - low) | 1) - bits, 0), *ends = piles->starts + 1;
+    piles->count = (int)((high - low) >> shift) + 1;
+    piles->sorted = !shift;
+    memset(piles->starts, 0, sizeof(int) * ((size_t)piles->count + 2));
     for (int i = 0; i < count; i++) ends[((items[i].word - low) >> shift) + 1]++;
-    for (int pile = 0; pile < piles; pile++) ends[pile + 1] += ends[pile];
+    for (int pile = 0; pile < piles->count; pile++) ends[pile + 1] += ends[pile];
     for (int i = 0; i < count; i++) spare[ends[(items[i].word - low) >> shift]++] = items[i];
     memcpy(items, spare, sizeof(Item) * (size_t)count);
-    for (int pile = 0, first = 0; shift && pile < piles; first = ends[pile++])
-        sort_items(items + first, spare + first, ends[pile] - first);
+}
+
+static void sort_items(Item *items, Item *spare, int count) {
+    int in_order = 1;
+    while (in_order < count && items[in_order - 1].word <= items[in_order].word) in_order++;
+    if (in_order >= count) return;
+    if (count <= FEW_ITEMS) return sort_by_insertion(items, count);
+    Piles piles;
+    deal_items(items, spare, count, &piles);
+    for (const int *start = piles.starts; !piles.sorted && start < piles.starts + piles.count; start++)
+        sort_items(items + *start, spare + *start, start[1] - *start);
 }
 
 static int compare_rows(const void *one, const void *other, void *context) {
@@ -107,6 +125,44 @@ static void set_nulls_apart(const Sorting *s, int *first, int *count, int key) {
     *count = by->nulls_first ? back : front;
 }
 
+// Sorts a stretch whose items have been made, and then each run of ties in it.
+static void sort_by_words(const Sorting *s, int first, int count, int key, size_t offset) {
+    const OrderKey *by = &s->keys.items[key];
+    Item *items = s->items + first;
+    sort_items(items, s->spare + first, count);
+    for (int i = 0; i < count; i++) s->rows[first + i] = items[i].row;
+    for (int start = 0, end = 0; start < count; start = end) {
+        while (end < count && items[end].word == items[start].word) end++;
+        uint64_t word = by->descending ? ~items[start].word : items[start].word;
+        bool goes_on = s->vectors[by->place].form == FORM_TEXTS && (word & 0xff) > TEXT_PER_WORD;
+        if (end - start > 1)
+            sort_stretch(s, first + start, end - start, key + !goes_on, goes_on ? offset + TEXT_PER_WORD : 0);
+    }
+}
+
+typedef struct {
+    Sorting sorting;
+    int first, key;
+    size_t offset;
+    Piles piles;
+} SharedStretch;
+
+static void sort_pile(void *context, int pile) {
+    const SharedStretch *s = context;
+    const int *start = &s->piles.starts[pile];
+    sort_by_words(&s->sorting, s->first + *start, start[1] - *start, s->key, s->offset);
+}
+
+// Equal words are in one pile, so the piles can be finished apart.
+static void sort_in_parallel(const Sorting *s, int first, int count, int key, size_t offset) {
+    SharedStretch *shared = memory_alloc(sizeof *shared);
+    shared->sorting = *s, shared->first = first, shared->key = key, shared->offset = offset;
+    deal_items(s->items + first, s->spare + first, count, &shared->piles);
+    if (shared->piles.count > 1) shared->sorting.threads = 1;
+    run_in_parallel(s->threads, shared->piles.count, sort_pile, shared);
+    free(shared);
+}
+
 // The rows of the stretch tie on the earlier keys, and on the first `offset` bytes of this one.
 static void sort_stretch(const Sorting *s, int first, int count, int key, size_t offset) {
     if (count < 2 || key == s->keys.count) return;
@@ -118,23 +174,15 @@ static void sort_stretch(const Sorting *s, int first, int count, int key, size_t
         return qsort_r(s->rows + first, (size_t)count, sizeof(int), compare_rows, &rest);
     }
     if (vector->nulls && !offset) set_nulls_apart(s, &first, &count, key);
-    int *rows = s->rows + first;
-    Item *items = s->items + first;
     uint64_t flip = by->descending ? UINT64_MAX : 0;
-    for (int i = 0; i < count; i++) items[i] = (Item){word_of(vector, rows[i], offset) ^ flip, rows[i]};
-    sort_items(items, s->spare + first, count);
-    for (int i = 0; i < count; i++) rows[i] = items[i].row;
-    for (int start = 0, end = 0; start < count; start = end) {
-        while (end < count && items[end].word == items[start].word) end++;
-        bool goes_on = vector->form == FORM_TEXTS && ((items[start].word ^ flip) & 0xff) > TEXT_PER_WORD;
-        if (end - start > 1)
-            sort_stretch(s, first + start, end - start, key + !goes_on, goes_on ? offset + TEXT_PER_WORD : 0);
-    }
+    for (int i = first; i < first + count; i++)
+        s->items[i] = (Item){word_of(vector, s->rows[i], offset) ^ flip, s->rows[i]};
+    (s->threads > 1 && count >= PARALLEL_ROWS ? sort_in_parallel : sort_by_words)(s, first, count, key, offset);
 }
 
-int *rows_order(OrderKeys keys, const Vector *vectors, int count) {
+int *rows_order(OrderKeys keys, const Vector *vectors, int count, int threads) {
     Item *items = memory_resize(NULL, 2 * sizeof(Item) * (size_t)count);
-    Sorting s = {keys, vectors, memory_resize(NULL, sizeof(int) * (size_t)count), items, items + count};
+    Sorting s = {keys, vectors, memory_resize(NULL, sizeof(int) * (size_t)count), items, items + count, threads};
     for (int i = 0; i < count; i++) s.rows[i] = i;
     sort_stretch(&s, 0, count, 0, 0);
     free(items);

@@ -16,6 +16,7 @@ from daemon import Daemon
 
 POWER, ROUNDS, chance = sys.argv[2] == "power", int(sys.argv[3]), random.Random(int(sys.argv[4]))
 ROUNDS_PER_STORE = 25
+BULK = 70000  # rows, enough for segments and for helpers
 FEED = "tables/fed/feeds/f"
 TOTALS = "SELECT id % 7 g, COUNT(*) n, SUM(id) total FROM t GROUP BY 1"
 PIPELINE = f"""CREATE TABLE t (id INT, batch INT); CREATE TABLE by_task LIKE t; CREATE TABLE by_hand LIKE t;
@@ -24,6 +25,7 @@ PIPELINE = f"""CREATE TABLE t (id INT, batch INT); CREATE TABLE by_task LIKE t; 
     CREATE TASK k WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('a') AS INSERT INTO by_task SELECT id, batch FROM a;
     ALTER TASK k RESUME;
     CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS {TOTALS};
+    CREATE TABLE bulk AS SELECT SEQ8() id, 0::INT n FROM TABLE(GENERATOR(ROWCOUNT => {BULK}));
     CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @inbox"""
 numbers = itertools.count()
 
@@ -70,6 +72,15 @@ def refresh(daemon):
     daemon.write("dynamic_tables/d/ctl", "refresh\n")
 
 
+def stir_bulk(daemon):
+    """Each change keeps the sum, and wears out a segment, which the scan then has made again."""
+    first = next(numbers) * 7919 % (BULK - 400) // 2 * 2
+    session = daemon.session(f"s{next(numbers)}")
+    session.sql(f"UPDATE bulk SET n = n + IFF(id % 2, 1, -1) WHERE id BETWEEN {first} AND {first + 399}")
+    totals = session.sql("SELECT COUNT(*), SUM(n) FROM bulk")
+    assert totals in ([], [(str(BULK), "0")]), totals  # a kill can cut the result short
+
+
 def watch(daemon, acknowledged):
     """What a reader has been shown counts as acknowledged too."""
     acknowledged.update(row[1] for row in daemon.rows("streams/b/changes.csv") if len(row) == 5)
@@ -91,7 +102,7 @@ def run_until_killed(daemon, acknowledged, synced):
     works = [(add_batch, way, acknowledged) for way in ("rows", "rows", "rows", "sql", "stage")]
     threads = [
         threading.Thread(target=repeat, args=work)
-        for work in [*works, (consume,), (unload,), (refresh,), (watch, acknowledged), (feed, synced)]
+        for work in [*works, (consume,), (unload,), (refresh,), (stir_bulk,), (watch, acknowledged), (feed, synced)]
     ]
     for thread in threads:
         thread.start()
@@ -115,7 +126,7 @@ def verify_feed(daemon, synced):
 
 def verify(daemon, acknowledged):
     daemon.write("ctl", "settle\n")
-    for work in (consume, unload, refresh):
+    for work in (consume, unload, refresh, stir_bulk):
         work(daemon)
     rows = sorted(daemon.rows("tables/t/rows.csv"))
     sizes = collections.Counter(batch for _, batch in rows)

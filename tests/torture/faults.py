@@ -83,6 +83,17 @@ def attempt(daemon, operation, fault):
     return reached
 
 
+def attempt_segments(daemon, fault):
+    """Making them is nobody's request, so a fault shows in no answer. Gives whether it was reached."""
+    daemon.sql("UPDATE bulk SET n = n + 1 WHERE id < 200")
+    before = daemon.sql("ALTER SESSION SET USE_OPTIMIZER = FALSE; SELECT SUM(n) FROM bulk")
+    daemon.plan_faults(*fault)
+    for _ in range(2):
+        assert daemon.sql("SELECT SUM(n) FROM bulk") == before, fault
+        daemon.write("ctl", "settle\n")
+    return daemon.plan_faults() < fault[2]
+
+
 with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
     faults = 0
     daemon.preload()
@@ -97,6 +108,11 @@ with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
                 if not attempt(daemon, operation, (code, place, lasting)):
                     break
                 faults += 1
+    daemon.sql("CREATE TABLE bulk AS SELECT SEQ8() id, 0::INT n FROM TABLE(GENERATOR(ROWCOUNT => 5000))")
+    for code, lasting in itertools.product((errno.ENOSPC, errno.EIO), (1, FOREVER)):
+        reached = itertools.takewhile(bool, (attempt_segments(daemon, (code, at, lasting)) for at in itertools.count(0, STRIDE)))
+        assert (failed := len(list(reached)))
+        faults += failed
     for name in ("consume", "unload"):
         daemon.write(*OPERATIONS[name][1:3])
     daemon.kill()

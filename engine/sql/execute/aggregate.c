@@ -138,7 +138,7 @@ static void sort_groups(Aggregate *a) {
     OrderKeys keys = {0};
     for (int i = 0; i < a->base.rel->key_count; i++)
         PUSH(&a->base.scratch, keys, (OrderKey){i, a->base.rel->outputs.items[i].type, .nulls_first = true});
-    a->order = rows_order(keys, key_table_keys(&a->groups.table).vectors, group_count(a));
+    a->order = rows_order(keys, key_table_keys(&a->groups.table).vectors, group_count(a), a->base.executor->threads);
 }
 
 // Groups the rows of a scratch file, or without one the input.

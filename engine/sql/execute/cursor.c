@@ -1,6 +1,7 @@
 // Makes the operators of a plan, and reads the rows of the topmost.
 #include "sql/execute/cursor.h"
 
+#include "base/cores.h"
 #include "sql/execute/operator.h"
 #include "sql/optimize/optimize.h"
 #include "sql/sqlite/query.h"
@@ -26,6 +27,8 @@ Cursor *cursor_open(const Plan *plan, const Rel *rel) {
     if (!root && !db->failure.code) db->failure = *job->error;
     if (!root) return cursor;
     x->budget = (size_t)session_parameter_int(job->session, "QUERY_MEMORY_IN_KB") << 10;
+    x->threads = (int)session_parameter_int(job->session, "QUERY_THREADS");
+    if (!x->threads) x->threads = MOST_THREADS;
     x->covers = NEW_ARRAY(&x->arena, Cover *, x->plan.rels.count);
     x->slots = NEW_ARRAY(&x->arena, Value, x->plan.column_count);
     x->renumbered = NEW_ARRAY(&x->arena, int, x->plan.column_count);

@@ -24,6 +24,7 @@ typedef struct {
     Result **results;      // by relation: of a root that has been run
     Cover **covers;        // by relation: of a scan that could use segments
     Operators operators;   // each after its reader
+    int threads;           // the most that it may use
     size_t budget, memory; // of all the operators
 } Executor;
 

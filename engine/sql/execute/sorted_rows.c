@@ -25,7 +25,7 @@ SortedRows sorted_rows_new(Operator *op, Fields fields, OrderKeys keys, int64_t 
 // Gives how many of the rows are wanted.
 static int sort_rows(SortedRows *s) {
     free(s->order);
-    s->order = rows_order(s->keys, s->rows.chunk.vectors, s->rows.chunk.count);
+    s->order = rows_order(s->keys, s->rows.chunk.vectors, s->rows.chunk.count, s->op->executor->threads);
     return (int)MIN(s->rows.chunk.count, s->wanted);
 }
 

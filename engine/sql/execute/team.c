@@ -4,13 +4,12 @@
 // the pieces, so they are the same as without a team. A helper has its own copies of the operators, and its own
 // connection. It only ever does what is easy: after any failure it retires, and the job's thread runs that piece
 // through the real operators, which then raise the error or find another way.
+#include "base/cores.h"
 #include "sql/execute/scan.h"
-
-#include <sched.h>
 
 enum {
     FEWEST_PIECES = 4,
-    MOST_HELPERS = 15,
+
     PIECES_AHEAD = 4,
     MOST_OUTPUT = 4 << 20
 }; // the last two are for each thread
@@ -50,13 +49,6 @@ typedef struct Team {
     WaitQueue queue;
     int claimed, given;
 } Team;
-
-static atomic_int busy_helpers; // of all the queries
-
-static int core_count(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
-}
 
 static Operator *top_of(Operators pipeline) {
     return pipeline.items[pipeline.count - 1];
@@ -148,19 +140,14 @@ static void *run_helper(void *argument) {
         if (sees_same_table(m)) help_to_the_end(m);
         store_read_end(store, m->job.catalog.db);
     }
-    busy_helpers--;
+    helper_done();
     return NULL;
 }
 
-// All the queries together start no more helpers than there are other cores.
 static void start_helpers(Team *team) {
-    for (int cores = core_count(); team->helpers.count + 1 < team->threads;) {
-        Member *m = ++busy_helpers < cores ? member_new(team) : NULL;
-        if (!m || !thread_start(&m->thread, run_helper, m)) {
-            if (m) member_free(m);
-            busy_helpers--;
-            return;
-        }
+    while (team->helpers.count + 1 < team->threads) {
+        Member *m = member_new(team);
+        if (!helper_start(&m->thread, run_helper, m)) return member_free(m);
         PUSH(&team->pipeline.items[0]->executor->arena, team->helpers, m);
     }
 }
@@ -173,15 +160,15 @@ void team_form(Operator *op) {
     const Cover *cover = scan_cover(scan);
     if (!cover || cover->pieces.count < FEWEST_PIECES || scan->repeats || scan->rows || op->wanted < INT64_MAX) return;
     Job *job = x->job;
-    int64_t most = session_parameter_int(job->session, "QUERY_THREADS"), threads = MIN(core_count(), MOST_HELPERS + 1);
-    if ((threads = MIN(most ? MIN(most, threads) : threads, cover->pieces.count / 2)) < 2) return;
+    int threads = MIN(MIN(x->threads, core_count()), cover->pieces.count / 2);
+    if (threads < 2) return;
 
     Team *team = NEW(&x->arena, Team);
     *team = (Team){{NEW_ARRAY(&x->arena, Operator *, depth), depth},
                    cover,
                    STATE_GET(TableState, &job->catalog, scan->rel->table->id, altered),
-                   .threads = (int)threads,
-                   .window = PIECES_AHEAD * (int)threads};
+                   .threads = threads,
+                   .window = PIECES_AHEAD * threads};
     for (Operator *member = op; depth--; member = depth ? member->inputs.items[0] : NULL)
         team->pipeline.items[depth] = member;
     team->own = member_new(team);

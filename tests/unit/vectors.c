@@ -1,0 +1,144 @@
+// Packing, sorting and numbering the rows of vectors.
+#include "unit.h"
+
+#include "sql/execute/key_table.h"
+#include "value/order.h"
+#include "value/packed.h"
+
+#include <math.h>
+
+static const TypeKind TYPES[] = {TYPE_NUMBER, TYPE_FLOAT, TYPE_VARCHAR, TYPE_TIMESTAMP_TZ};
+
+// One of about `spread` values. The larger spreads reach past each width of code, and past 64 bits.
+static Value random_value(Arena *arena, TypeKind kind, uint64_t spread, uint64_t *seed) {
+    static const double reals[] = {NAN, -0.0, 0, INFINITY, -INFINITY};
+    uint64_t n = random_next(seed) % spread;
+    if (spread % 2 && random_next(seed) % 9 == 0) return NULL_VALUE;
+    if (kind == TYPE_FLOAT) return value_real(n < COUNT_OF(reals) ? reals[n] : (double)n - 100);
+    if (kind == TYPE_VARCHAR)
+        return value_string(arena_printf(arena, "%*s%.*llx", (int)(n % 4 * 23), "", n > 0, (unsigned long long)n));
+    return (Value){.n = (Int128)n - 100, .offset = kind == TYPE_TIMESTAMP_TZ ? (int)(*seed % 3) * 60 : 0};
+}
+
+static Vector random_vector(Arena *arena, TypeKind kind, uint64_t spread, int count, uint64_t *seed) {
+    Vector vector = vector_new(arena, form_of(type_of(kind)), count);
+    for (int row = 0; row < count; row++) {
+        Value value = random_value(arena, kind, spread, seed);
+        vector_put(arena, &vector, count, row, &value);
+    }
+    return vector;
+}
+
+static const uint64_t SPREADS[] = {1, 2, 7, 256, 257, 65536, 65537, UINT64_C(1) << 32, INT64_MAX, UINT64_MAX};
+
+static void check_packing(TypeKind kind, uint64_t spread, int count) {
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(bytes);
+    uint64_t seed = spread;
+    Vector vector = random_vector(&arena, kind, spread, count, &seed);
+    vector_pack(&bytes, &vector, count, true);
+    Packed packed;
+    Text rest = text_in(&bytes);
+    assert_true(packed_open(&arena, &rest, &packed) && !rest.size);
+    int first = count / 3, rows[] = {0, (count - first) / 2, count - first - 1};
+    Selection selections[] = {first_rows(count - first), {rows, COUNT_OF(rows)}};
+    for (const Selection *selection = selections; selection < selections + COUNT_OF(selections); selection++) {
+        Vector taken = packed_take(&arena, &packed, first, *selection);
+        for (int i = 0; i < selection->count; i++) {
+            Value got = vector_get(&taken, i), wanted = vector_get(&vector, first + selected_row(*selection, i));
+            assert_true(got.null == wanted.null && got.offset == wanted.offset);
+            assert_true(kind == TYPE_VARCHAR
+                            ? text_equal(got.text, wanted.text)
+                            : !memcmp(&got, &wanted, kind == TYPE_FLOAT ? sizeof got.real : sizeof got.n));
+        }
+    }
+}
+
+TEST(a_packed_vector_gives_back_its_values) {
+    for (int kind = 0; kind < COUNT_OF(TYPES); kind++)
+        for (int spread = 0; spread < COUNT_OF(SPREADS); spread++)
+            check_packing(TYPES[kind], SPREADS[spread], 1), check_packing(TYPES[kind], SPREADS[spread], 3000);
+}
+
+// Whatever is accepted must be readable within its bytes, which the sanitizers see to.
+TEST(damaged_bytes_are_refused_or_read_safely) {
+    uint64_t seed = 1;
+    int refused = 0;
+    for (int round = 0; round < 4000; round++) {
+        SCOPED_ARENA(arena);
+        SCOPED_BUFFER(bytes);
+        Vector vector = random_vector(&arena, TYPES[round % COUNT_OF(TYPES)], round % 3 ? 7 : 257, 40, &seed);
+        vector_pack(&bytes, &vector, 40, true);
+        bytes.data[random_next(&seed) % MIN(bytes.size, 200)] = (char)random_next(&seed);
+        char *exact = memcpy(memory_alloc(bytes.size), bytes.data, bytes.size);
+        Packed packed;
+        if (packed_open(&arena, &(Text){exact, bytes.size}, &packed)) {
+            Vector taken = packed_take(&arena, &packed, 0, first_rows(packed.count));
+            vector_hash(&taken, packed.count, NEW_ARRAY(&arena, uint64_t, packed.count));
+        } else {
+            refused++;
+        }
+        free(exact);
+    }
+    assert_true(refused > 400);
+}
+
+TEST(rows_are_sorted_stably_as_they_compare) {
+    uint64_t seed = 1;
+    for (int round = 0; round < 120; round++) {
+        SCOPED_ARENA(arena);
+        int count = round % 20 ? round * 7 : 70000;
+        Vector vectors[2];
+        OrderKeys keys = {0};
+        for (int i = 0; i < COUNT_OF(vectors); i++) {
+            TypeKind kind = TYPES[random_next(&seed) % COUNT_OF(TYPES)];
+            vectors[i] = random_vector(&arena, kind, SPREADS[random_next(&seed) % COUNT_OF(SPREADS)], count, &seed);
+            PUSH(&arena, keys, (OrderKey){i, type_of(kind), random_next(&seed) % 2, random_next(&seed) % 2});
+        }
+        int *order = rows_order(keys, vectors, count, 4);
+        for (int i = 1; i < count; i++) {
+            int comparison = rows_compare(keys, vectors, order[i - 1], vectors, order[i]);
+            assert_true(comparison < 0 || (!comparison && order[i - 1] < order[i]));
+        }
+        free(order);
+    }
+}
+
+// The spread changes from chunk to chunk, so the table goes from one kind of index to the other.
+static void check_numbering(TypeKind kind, int width, uint64_t seed) {
+    enum { COUNT = 700 };
+    SCOPED_ARENA(arena);
+    SCOPED_MAP(known);
+    Fields fields = {0};
+    for (int i = 0; i < width; i++) PUSH(&arena, fields, (Field){"", type_of(kind)});
+    CLEANUP(key_table_clear) KeyTable table = key_table_new(&arena, fields);
+    for (int round = 0; round < 8; round++) {
+        Chunk keys = chunk_new(&arena, width, COUNT);
+        uint64_t spread = round < 5 ? UINT64_C(4) << 3 * round : SPREADS[random_next(&seed) % COUNT_OF(SPREADS)];
+        for (int i = 0; i < width; i++) keys.vectors[i] = random_vector(&arena, kind, spread, COUNT, &seed);
+        int before = key_count(&table), *found = key_table_find(&table, &arena, keys),
+            *added = key_table_add(&table, &arena, keys);
+        for (int row = 0; row < COUNT; row++) {
+            SCOPED_BUFFER(key);
+            for (int i = 0; i < width; i++)
+                value_key(&key, type_of(kind), (Value[]){vector_get(&keys.vectors[i], row)});
+            int **number = (int **)map_slot(&known, text_in(&key));
+            if (!*number) *(*number = NEW(&arena, int)) = (int)known.count - 1;
+            assert_int_equal(added[row], **number);
+            assert_int_equal(found[row], **number < before ? **number : NO_KEY);
+        }
+    }
+}
+
+TEST(keys_are_numbered_in_the_order_in_which_they_come) {
+    for (int round = 0; round < 32; round++)
+        check_numbering(TYPES[round % COUNT_OF(TYPES)], 1 + round / 16, (uint64_t)round + 1);
+}
+
+int test_vectors(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_packed_vector_gives_back_its_values),
+                                       cmocka_unit_test(damaged_bytes_are_refused_or_read_safely),
+                                       cmocka_unit_test(rows_are_sorted_stably_as_they_compare),
+                                       cmocka_unit_test(keys_are_numbered_in_the_order_in_which_they_come)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
