@@ -52,7 +52,7 @@ static void infer_file(Copy *c, Inference *inference, Candidate *candidate) {
         map_remove(&inference->places, text_of(inference->columns.items[--inference->columns.count].name));
 }
 
-// A file that cannot be readis for the load itself to report.
+// A file that cannot be read is for the load itself to report.
 bool copy_evolve(Copy *c, bool *changed) {
     Job *job = c->job;
     if (!c->mapping->by_name || !table_may_evolve(job, c->table->object)) return true;

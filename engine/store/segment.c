@@ -124,7 +124,7 @@ bool piece_is_worn(const Cover *cover, const Piece *piece) {
 bool cover_needs_work(const Cover *cover) {
     FOR_EACH (piece, cover->pieces)
         if (piece_is_worn(cover, piece) || is_far_behind(cover, piece)) return true;
-    return !cover->pieces.count && cover->mark.row_count >= FEWEST_SEGMENT_ROWS;
+    return false;
 }
 
 // A SELECT would copy the bytes once more.

@@ -57,7 +57,9 @@ class Generator:
 
     def number(self, depth):
         if not depth:
-            return self.pick("id", "k", "n", "big", "v:a::INT", "v:b.x::NUMBER(9,2)", "v:rare3::INT", "YEAR(d)", "7", "-0.5")
+            return self.pick(
+                "id", "k", "n", "big", "v:a::INT", "v:b.x::NUMBER(9,2)", "v:rare3::INT", "YEAR(d)", "7", "-0.5"
+            )
         a, b, test = self.number(depth - 1), self.number(depth - 1), self.test(depth - 1)
         return self.pick(
             f"({a} + {b})",
@@ -97,7 +99,14 @@ class Generator:
         return ", ".join(f"{key} {self.pick('', 'DESC')} NULLS {self.pick('FIRST', 'LAST')}" for key in keys)
 
     def window(self):
-        edges = ["UNBOUNDED PRECEDING", "9 PRECEDING", "1 PRECEDING", "CURRENT ROW", "2 FOLLOWING", "UNBOUNDED FOLLOWING"]
+        edges = [
+            "UNBOUNDED PRECEDING",
+            "9 PRECEDING",
+            "1 PRECEDING",
+            "CURRENT ROW",
+            "2 FOLLOWING",
+            "UNBOUNDED FOLLOWING",
+        ]
         first = self.random.randrange(5)
         frame = f"BETWEEN {edges[first]} AND {edges[self.random.randrange(max(first, 1), 6)]}"
         partition = self.pick("", *(f"PARTITION BY {key}" for key in ("k", "s", "c", "f", "z")))

@@ -110,7 +110,9 @@ with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
                 faults += 1
     daemon.sql("CREATE TABLE bulk AS SELECT SEQ8() id, 0::INT n FROM TABLE(GENERATOR(ROWCOUNT => 5000))")
     for code, lasting in itertools.product((errno.ENOSPC, errno.EIO), (1, FOREVER)):
-        reached = itertools.takewhile(bool, (attempt_segments(daemon, (code, at, lasting)) for at in itertools.count(0, STRIDE)))
+        reached = itertools.takewhile(
+            bool, (attempt_segments(daemon, (code, at, lasting)) for at in itertools.count(0, STRIDE))
+        )
         assert (failed := len(list(reached)))
         faults += failed
     for name in ("consume", "unload"):

@@ -29,7 +29,7 @@ Cursor *cursor_open(const Plan *plan, const Rel *rel) {
     x->budget = (size_t)session_parameter_int(job->session, "QUERY_MEMORY_IN_KB") << 10;
     x->threads = (int)session_parameter_int(job->session, "QUERY_THREADS");
     if (!x->threads) x->threads = MOST_THREADS;
-    x->covers = NEW_ARRAY(&x->arena, Cover *, x->plan.rels.count);
+
     x->slots = NEW_ARRAY(&x->arena, Value, x->plan.column_count);
     x->renumbered = NEW_ARRAY(&x->arena, int, x->plan.column_count);
     x->results = NEW_ARRAY(&x->arena, Result *, x->plan.rels.count);

@@ -87,7 +87,7 @@ static Rel *scanned(Fragment *f, Operator *scan) {
         }
         if (lookup && !range.latest.version) range.to = range.latest = latest;
     }
-    if (!lookup && (scan->wanted > SMALL_TABLE || conjuncts.count)) scan_note_reading(x, original);
+    if (!lookup && (scan->wanted > SMALL_TABLE || conjuncts.count)) scan_note_rows(x, original);
     Rel *keys = lookup ? streamed_source(f, (RowSource){.fields = f->keys->fields, .rows = f->keys}) : NULL;
     Rel *rel = rel_new(&f->plan, original->kind, keys);
     rel->table = original->table, rel->range = range, rel->lookup = lookup;

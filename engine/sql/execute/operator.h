@@ -5,7 +5,6 @@
 #pragma once
 
 #include "sql/plan/function.h"
-#include "store/segment.h"
 #include "value/chunk_buffer.h"
 
 // A chunk should stay in the processor's cache. Its text is limited too, since one value can be very large.
@@ -19,10 +18,10 @@ typedef struct {
     Job *job;
     Arena arena;
     Plan plan;
-    Value *slots;          // by column: the row that is being evaluated by itself. A helper has none.
-    int *renumbered;       // by column: its number in the fragment that is being made
-    Result **results;      // by relation: of a root that has been run
-    Cover **covers;        // by relation: of a scan that could use segments
+    Value *slots;     // by column: the row that is being evaluated by itself. A helper has none.
+    int *renumbered;  // by column: its number in the fragment that is being made
+    Result **results; // by relation: of a root that has been run
+
     Operators operators;   // each after its reader
     int threads;           // the most that it may use
     size_t budget, memory; // of all the operators

@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     Operator base;
-    Operator *lookup; // that it reads instead, if a join's keys are so few
+    Operator *fragment; // that it reads instead: a join's keys are few, or the segments are far behind
     Cover cover;
     int piece, end;  // that are still to be read
     Outputs columns; // that it reads; the live ones are first
@@ -100,21 +100,20 @@ static bool prefers_index(Executor *x, const Rel *rel) {
     return false;
 }
 
-void scan_note_reading(Executor *x, const Rel *rel) {
-    const Cover *cover = x->covers[rel->number];
-    if (cover && cover_needs_work(cover)) x->job->firn->want_segments(x->job->firn, rel->table->id);
+// Whether it goes through the whole of a large table, as that now is.
+static bool suits_segments(Executor *x, const Rel *rel) {
+    TRY(rel->kind == REL_SCAN && !rel->lookup && marks_agree(rel->range.to, rel->range.latest));
+    Mark mark = mark_at(&x->job->catalog, rel->table->id, LATEST);
+    return mark.row_count >= FEWEST_SEGMENT_ROWS && (!rel->range.latest.version || marks_agree(mark, rel->range.to)) &&
+           !prefers_index(x, rel);
+}
+
+void scan_note_rows(Executor *x, const Rel *rel) {
+    if (suits_segments(x, rel)) x->job->firn->want_segments(x->job->firn, rel->table->id);
 }
 
 bool scan_uses_segments(Executor *x, const Rel *rel) {
-    const Catalog *catalog = &x->job->catalog;
-    Cover **cover = &x->covers[rel->number];
-    TRY(rel->kind == REL_SCAN && !rel->lookup && marks_agree(rel->range.to, rel->range.latest));
-    if (*cover) return (*cover)->pieces.count;
-    Mark mark = mark_at(catalog, rel->table->id, LATEST);
-    TRY(mark.row_count >= FEWEST_SEGMENT_ROWS && (!rel->range.latest.version || marks_agree(mark, rel->range.to)) &&
-        !prefers_index(x, rel));
-    *(*cover = NEW(&x->arena, Cover)) = segments_cover(catalog, rel->table, false);
-    return (*cover)->pieces.count;
+    return suits_segments(x, rel) && segments_exist(&x->job->catalog, rel->table->id);
 }
 
 static bool may_have_rows(const Rel *rel, const Piece *piece, Bounds bounds) {
@@ -157,35 +156,36 @@ static void open_reader(Scan *s) {
     s->verdicts = NEW_ARRAY(&x->arena, const bool *, s->tests.count);
 }
 
-static bool start_lookup(Scan *s, int64_t rows) {
+static bool leave_to_sqlite(Scan *s) {
     Operator *op = &s->base;
-    Narrowing keys;
-    Indexes index;
-    TRY(narrowing_to_look_up(op, rows, (double)rows / LOOKUP_COST, &keys, &index));
-    s->lookup = operator_of_class(op->executor, &FRAGMENT_OPERATOR, op->rel);
-    s->lookup->wanted = op->wanted;
-    FOR_EACH (narrowing, op->narrowings) operator_narrow(s->lookup, *narrowing);
+    s->fragment = operator_of_class(op->executor, &FRAGMENT_OPERATOR, op->rel);
+    s->fragment->wanted = op->wanted;
+    FOR_EACH (narrowing, op->narrowings) operator_narrow(s->fragment, *narrowing);
     return true;
 }
 
 static bool start_scan(Operator *op) {
     Scan *s = (Scan *)op;
     Executor *x = op->executor;
-    const Cover *cover = x->covers[op->rel->number];
-    if (start_lookup(s, cover->mark.row_count)) return true;
-    scan_note_reading(x, op->rel);
+    const Table *table = op->rel->table;
+    int64_t rows = mark_at(&x->job->catalog, table->id, LATEST).row_count;
+    if (narrowing_to_look_up(op, rows, (double)rows / LOOKUP_COST, &(Narrowing){0}, &(Indexes){0}))
+        return leave_to_sqlite(s);
+    Cover cover = segments_cover(&(Catalog){x->job->catalog.db, &x->arena}, table, false);
+    if (!cover.pieces.count) return leave_to_sqlite(s);
+    if (cover_needs_work(&cover)) x->job->firn->want_segments(x->job->firn, table->id);
     Exprs tested = {0};
     FOR_EACH (column, op->rel->live) PUSH(&x->arena, s->columns, *column);
     if (op->rel->condition) expr_collect_columns(&x->arena, op->rel->condition, &tested);
     FOR_EACH (column, tested) place_for(s, *column);
     s->tests = evaluators_of_condition(op, op->rel->condition, s->columns);
-    KeyFilters filters = narrowing_filters(op, cover->mark.row_count);
+    KeyFilters filters = narrowing_filters(op, rows);
     FOR_EACH (filter, filters) {
         KeyTest test = {*filter};
         FOR_EACH (column, (*filter)->columns) PUSH(&x->arena, test.places, place_for(s, *column));
         PUSH(&x->arena, s->key_tests, test);
     }
-    choose_pieces(s, cover);
+    choose_pieces(s, &cover);
     open_reader(s);
     return true;
 }
@@ -193,7 +193,7 @@ static bool start_scan(Operator *op) {
 static bool fork_scan(const Operator *op, Operator *copy) {
     const Scan *s = (const Scan *)op;
     Scan *own = (Scan *)copy;
-    TRY(!s->lookup && evaluators_fork(s->tests, copy, &own->tests));
+    TRY(!s->fragment && evaluators_fork(s->tests, copy, &own->tests));
     own->cover = s->cover, own->columns = s->columns;
     FOR_EACH (test, s->key_tests) PUSH(&copy->executor->arena, own->key_tests, *test);
     return open_reader(own), true;
@@ -291,7 +291,7 @@ static Step next_rows_at_hand(Scan *s) {
 
 static Step next_scanned(Operator *op, Chunk *out) {
     Scan *s = (Scan *)op;
-    if (s->lookup) return operator_next(s->lookup, out);
+    if (s->fragment) return operator_next(s->fragment, out);
     Step step = s->tested < s->reader.present.count ? STEP_ROW : next_rows_at_hand(s);
     if (step != STEP_ROW) return step;
     int count = 0;
@@ -304,7 +304,7 @@ static Step next_scanned(Operator *op, Chunk *out) {
 
 static void close_scan(Operator *op) {
     Scan *s = (Scan *)op;
-    if (s->lookup) operator_close(s->lookup);
+    if (s->fragment) operator_close(s->fragment);
     piece_reader_free(&s->reader);
 }
 
