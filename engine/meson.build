@@ -198,6 +198,7 @@ sources = files(
   'sql/delta/subquery.c',
   'sql/delta/top_n.c',
   'sql/delta/totals.c',
+  'sql/execute/access_path.c',
   'sql/execute/aggregate.c',
   'sql/execute/cursor.c',
   'sql/execute/evaluator.c',

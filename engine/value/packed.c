@@ -25,31 +25,38 @@ static void add_header(Buffer *out, Header header, const Vector *vector) {
     if (header.has_nulls) memcpy(add_part(out, (size_t)header.count), vector->nulls, (size_t)header.count);
 }
 
-// Runs a statement with `Code` as the unsigned type of that many bytes.
-#define WITH_CODE(width, ...)                                                                                          \
-    do {                                                                                                               \
-        if ((width) == 1) {                                                                                            \
-            typedef uint8_t Code;                                                                                      \
-            __VA_ARGS__;                                                                                               \
-        } else if ((width) == 2) {                                                                                     \
-            typedef uint16_t Code;                                                                                     \
-            __VA_ARGS__;                                                                                               \
-        } else if ((width) == 4) {                                                                                     \
-            typedef uint32_t Code;                                                                                     \
-            __VA_ARGS__;                                                                                               \
-        } else {                                                                                                       \
-            typedef uint64_t Code;                                                                                     \
-            __VA_ARGS__;                                                                                               \
-        }                                                                                                              \
-    } while (0)
+static inline uint64_t code_at(const void *codes, int width, int i) {
+    return width == 1   ? ((const uint8_t *)codes)[i]
+           : width == 2 ? ((const uint16_t *)codes)[i]
+           : width == 4 ? ((const uint32_t *)codes)[i]
+                        : ((const uint64_t *)codes)[i];
+}
+
+// A loop over codes is compiled once for each width, which is its first argument.
+#define CODE_LOOP static inline __attribute__((always_inline))
+#define BY_WIDTH(width, loop, ...)                                                                                     \
+    ((width) == 1   ? loop(1, __VA_ARGS__)                                                                             \
+     : (width) == 2 ? loop(2, __VA_ARGS__)                                                                             \
+     : (width) == 4 ? loop(4, __VA_ARGS__)                                                                             \
+                    : loop(8, __VA_ARGS__))
 
 static uint8_t width_for(uint64_t greatest) {
     return greatest <= UINT8_MAX ? 1 : greatest <= UINT16_MAX ? 2 : greatest <= UINT32_MAX ? 4 : 8;
 }
 
+CODE_LOOP void write_codes(int width, void *codes, const int64_t *numbers, int count, int64_t base) {
+    for (int i = 0; i < count; i++) {
+        uint64_t code = (uint64_t)numbers[i] - (uint64_t)base;
+        if (width == 1) ((uint8_t *)codes)[i] = (uint8_t)code;
+        if (width == 2) ((uint16_t *)codes)[i] = (uint16_t)code;
+        if (width == 4) ((uint32_t *)codes)[i] = (uint32_t)code;
+        if (width == 8) ((uint64_t *)codes)[i] = code;
+    }
+}
+
 static void add_codes(Buffer *out, int width, const int64_t *numbers, int count, int64_t base) {
     void *codes = add_part(out, (size_t)width * (size_t)count);
-    WITH_CODE(width, for (int i = 0; i < count; i++)((Code *)codes)[i] = (Code)((uint64_t)numbers[i] - (uint64_t)base));
+    BY_WIDTH(width, write_codes, codes, numbers, count, base);
 }
 
 WIDE_LOOPS bool vector_range(const Vector *vector, int count, int64_t *low, int64_t *high) {
@@ -133,12 +140,14 @@ static const void *take_part(Text *bytes, size_t size) {
     return part;
 }
 
-WIDE_LOOPS static bool codes_are_below(const void *codes, int width, int count, uint64_t limit) {
-    bool below = false;
-    WITH_CODE(width, Code greatest = 0;
-              for (int i = 0; i < count; i++) greatest = (Code)MAX(greatest, ((const Code *)codes)[i]);
-              below = greatest < limit);
-    return below;
+// They have one byte or two.
+WIDE_LOOPS static bool codes_are_below(const void *codes, int width, int count, int limit) {
+    uint16_t greatest = 0;
+    if (width == 1)
+        for (int i = 0; i < count; i++) greatest = MAX(greatest, ((const uint8_t *)codes)[i]);
+    else
+        for (int i = 0; i < count; i++) greatest = MAX(greatest, ((const uint16_t *)codes)[i]);
+    return greatest < limit;
 }
 
 WIDE_LOOPS static bool open_texts(Text *bytes, int count, Packed *out) {
@@ -159,7 +168,7 @@ static bool open_dictionary(Arena *arena, Text *bytes, Packed *out) {
     out->vector = vector_new(arena, FORM_TEXTS, out->entries = used + 1);
     for (int i = 0; i < used; i++) out->vector.texts[i] = text_numbered(out, i);
     vector_put(arena, &out->vector, out->entries, used, &NULL_VALUE);
-    return codes_are_below(out->codes, out->width, out->count, (uint64_t)used);
+    return codes_are_below(out->codes, out->width, out->count, used);
 }
 
 bool packed_open(Arena *arena, Text *bytes, Packed *out) {
@@ -180,22 +189,27 @@ bool packed_open(Arena *arena, Text *bytes, Packed *out) {
     }
 }
 
-WIDE_LOOPS static void take_offsets(int64_t *restrict ints, const Packed *packed, int first, Selection selection) {
-    uint64_t base = (uint64_t)packed->base;
-    const int *rows = selection.rows;
-    WITH_CODE(packed->width, const Code *codes = (const Code *)packed->codes + first;
-              if (rows) for (int i = 0; i < selection.count; i++) ints[i] = (int64_t)(base + codes[rows[i]]);
-              else for (int i = 0; i < selection.count; i++) ints[i] = (int64_t)(base + codes[i]));
+CODE_LOOP void add_base(int width, int64_t *restrict ints, const void *codes, uint64_t base, Selection selection) {
+    if (selection.rows)
+        for (int i = 0; i < selection.count; i++) ints[i] = (int64_t)(base + code_at(codes, width, selection.rows[i]));
+    else
+        for (int i = 0; i < selection.count; i++) ints[i] = (int64_t)(base + code_at(codes, width, i));
 }
 
-static void take_entries(Text *restrict texts, const Packed *packed, int first, Selection selection) {
-    const Text *entries = packed->vector.texts;
-    WITH_CODE(packed->width, const Code *codes = (const Code *)packed->codes + first;
-              for (int i = 0; i < selection.count; i++) texts[i] = entries[codes[selected_row(selection, i)]]);
+static const void *codes_from(const Packed *packed, int first) {
+    return (const char *)packed->codes + (size_t)packed->width * (size_t)first;
+}
+
+WIDE_LOOPS static void take_offsets(int64_t *ints, const Packed *packed, int first, Selection selection) {
+    BY_WIDTH(packed->width, add_base, ints, codes_from(packed, first), (uint64_t)packed->base, selection);
+}
+
+CODE_LOOP void look_up(int width, Text *restrict texts, const void *codes, const Text *entries, Selection selection) {
+    for (int i = 0; i < selection.count; i++) texts[i] = entries[code_at(codes, width, selected_row(selection, i))];
 }
 
 static Value value_numbered(const Packed *packed, int number) {
-    const char *at = (const char *)packed->codes + (size_t)number * VALUE_SIZE;
+    const char *at = codes_from(packed, number);
     Value value = value_int(0);
     int64_t offset;
     memcpy(&value.n, at, sizeof value.n);
@@ -218,7 +232,7 @@ Vector packed_take(Arena *arena, const Packed *packed, int first, Selection sele
     if (packed->packing == PACKED_OFFSETS)
         take_offsets(out.ints, packed, first, selection);
     else if (packed->packing == PACKED_DICTIONARY)
-        take_entries(out.texts, packed, first, selection);
+        BY_WIDTH(packed->width, look_up, out.texts, codes_from(packed, first), packed->vector.texts, selection);
     else if (packed->packing == PACKED_TEXTS)
         for (int i = 0; i < count; i++) out.texts[i] = text_numbered(packed, first + selected_row(selection, i));
     else
@@ -228,15 +242,20 @@ Vector packed_take(Arena *arena, const Packed *packed, int first, Selection sele
     return out;
 }
 
+CODE_LOOP int keep_wanted(int width, int *restrict rows, const Packed *packed, const bool *wanted, int first,
+                          Selection selection) {
+    const void *codes = codes_from(packed, first);
+    const bool *nulls = packed->nulls ? packed->nulls + first : NULL;
+    int count = 0, null_entry = packed->entries - 1;
+    for (int i = 0; i < selection.count; i++) {
+        int row = rows[count] = selected_row(selection, i);
+        count += wanted[nulls && nulls[row] ? null_entry : (int)code_at(codes, width, row)];
+    }
+    return count;
+}
+
 Selection packed_select(Arena *arena, const Packed *packed, const bool *wanted, int first, Selection selection) {
     assert(packed->packing == PACKED_DICTIONARY);
-    int *rows = RAW_ARRAY(arena, int, selection.count), count = 0, null_entry = packed->entries - 1;
-    const bool *nulls = packed->nulls ? packed->nulls + first : NULL;
-    WITH_CODE(
-        packed->width, const Code *codes = (const Code *)packed->codes + first;
-        for (int i = 0; i < selection.count; i++) {
-            int row = rows[count] = selected_row(selection, i);
-            count += wanted[nulls && nulls[row] ? null_entry : (int)codes[row]];
-        });
-    return (Selection){rows, count};
+    int *rows = RAW_ARRAY(arena, int, selection.count);
+    return (Selection){rows, BY_WIDTH(packed->width, keep_wanted, rows, packed, wanted, first, selection)};
 }

@@ -74,14 +74,11 @@ def store_size(place):
 def make_segments(place):
     """Scans ask for them."""
     size = store_size(place)
+    counts = "".join(f"SELECT COUNT(*) FROM {row[1]};" for row in place.sql("SHOW TERSE TABLES"))
     first = timed(lambda: place.sql(QUERIES[0]))
-    tables = [row[1] for row in place.sql("SHOW TERSE TABLES")]
-    making = timed(
-        lambda: (place.sql(";".join(f"SELECT COUNT(*) FROM {t}" for t in tables)), place.write("ctl", "settle\n"))
-    )
-    print(
-        f"  Q1 from the rows took {first:.2f} s, the segments {making:.2f} s and {store_size(place) / size - 1:.0%} more space"
-    )
+    making = timed(lambda: place.sql(counts + "CALL FIRNFS$CTL('settle')"))
+    growth = store_size(place) / size - 1
+    print(f"  Q1 from the rows took {first:.2f} s, and the segments {making:.2f} s more and {growth:.0%} more space")
 
 
 def within_budgets(place, peer, unlimited):

@@ -7,7 +7,7 @@
 // of the table, and the whole aggregate adds those up.
 #include "sql/execute/evaluator.h"
 #include "sql/execute/narrowing.h"
-#include "sql/execute/scan.h"
+
 #include "sql/execute/spilling_keys.h"
 #include "sql/execute/totals.h"
 #include "value/order.h"

@@ -1,12 +1,12 @@
 // The operators that SQLite runs: scans of rows and indexes, EXCEPT, INTERSECT, and the aggregates that are
 // not hashed. Each is a small plan of its own. A scan of rows that it reads is part of that plan, and any other input
 // is pulled through a virtual table.
+#include "sql/execute/access_path.h"
 #include "sql/execute/narrowing.h"
-#include "sql/execute/scan.h"
 #include "sql/sqlite/query.h"
 
 // A row that is looked up costs about as much as this many that are scanned. A small table is simply scanned.
-enum { LOOKUP_COST = 8, SMALL_TABLE = 1000 };
+enum { ROWS_PER_LOOKUP = 8, SMALL_TABLE = 1000 };
 
 typedef struct {
     Operator base;
@@ -57,7 +57,7 @@ static bool choose_lookup(Fragment *f, Operator *scan, int64_t rows, const Looku
     Executor *x = scan->executor;
     Narrowing best;
     Lookup *chosen = NEW(&x->arena, Lookup);
-    if (!narrowing_to_look_up(scan, rows, (double)rows / LOOKUP_COST, &best, &chosen->columns)) return true;
+    if (!narrowing_to_look_up(scan, rows, (double)rows / ROWS_PER_LOOKUP, &best, &chosen->columns)) return true;
     CLEANUP(key_table_clear) KeyTable distinct = narrowing_key_table(scan, &best);
     Value *key = NEW_ARRAY(&x->arena, Value, distinct.width);
     f->keys = job_rows(x->job, distinct.keys.fields);

@@ -1,8 +1,6 @@
 // What all operators share: their life, their timing, their memory and their rows.
 #include "sql/execute/operator.h"
 
-#include "sql/execute/scan.h"
-
 static const OperatorClass *class_of(Executor *x, const Rel *rel) {
     switch (rel->kind) {
     case REL_ONE_ROW: return &ONE_ROW_OPERATOR;

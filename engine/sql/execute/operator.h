@@ -106,6 +106,9 @@ Chunk chunk_pick(Arena *arena, Chunk chunk, Indexes places, Selection rows);
 // aggregate.c
 bool aggregate_is_hashed(Executor *x, const Rel *rel);
 
+// access_path.c
+bool scan_uses_segments(Executor *x, const Rel *rel);
+
 // subquery.c
 const struct ChunkSpool *result_chunks(Operator *reader, const Rel *root); // its live columns; NULL after an error
 bool subquery_eval(const Eval *eval, Expr *expr, Value *out);

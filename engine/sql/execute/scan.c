@@ -2,21 +2,11 @@
 // only the columns that are tested, and only for the rows that are left. Then it unpacks those rows.
 #include "sql/execute/scan.h"
 
+#include "sql/execute/access_path.h"
 #include "sql/execute/evaluator.h"
 #include "sql/execute/narrowing.h"
 #include "sql/optimize/optimize.h"
 #include "store/piece_reader.h"
-#include "store/statistics.h"
-
-// A row that is found through an index costs about as much as this many in a segment.
-enum { LOOKUP_COST = 200 };
-
-// What a condition demands of a column's whole numbers.
-typedef struct {
-    int column;
-    int64_t low, high;
-} Bound;
-typedef LIST(Bound) Bounds;
 
 typedef struct {
     const KeyFilter *filter;
@@ -29,7 +19,8 @@ typedef struct {
     Operator *fragment; // that it reads instead: a join's keys are few, or the segments are far behind
     Cover cover;
     int piece, end;  // that are still to be read
-    Outputs columns; // that it reads; the live ones are first
+    Outputs columns; // that it reads
+    Indexes live;    // among those
     PieceReader reader;
 
     Evaluators tests;
@@ -40,82 +31,6 @@ typedef struct {
     bool failed;               // the row after them has
 } Scan;
 
-static void add_bound(Arena *arena, Bounds *bounds, int column, Int128 low, Int128 high) {
-    Bound bound = {column, (int64_t)MIN(MAX(low, INT64_MIN), INT64_MAX), (int64_t)MAX(MIN(high, INT64_MAX), INT64_MIN)};
-    FOR_EACH (known, *bounds) {
-        if (known->column != column) continue;
-        *known = (Bound){column, MAX(known->low, bound.low), MIN(known->high, bound.high)};
-        return;
-    }
-    PUSH(arena, *bounds, bound);
-}
-
-// False if the test is not a comparison of a column of whole numbers with a constant.
-static bool note_bound(Arena *arena, const Rel *scan, const Expr *test, Bounds *bounds) {
-    TRY(expr_is(test, NATIVE_EQUAL) || expr_is_ordering(test));
-    int side = test->args.items[1]->kind == EXPR_COLUMN;
-    const Expr *column = test->args.items[side], *other = test->args.items[!side];
-    TRY(column->kind == EXPR_COLUMN && other->kind == EXPR_CONSTANT && !other->value.null &&
-        form_of(column->type) == FORM_INTS);
-    bool equal = expr_is(test, NATIVE_EQUAL), smaller = !equal && ordering_wants_smaller(test, side);
-    add_bound(arena, bounds, rel_column_index(scan, column->column), smaller ? INT64_MIN : other->value.n,
-              smaller || equal ? other->value.n : INT64_MAX);
-    return true;
-}
-
-static bool is_indexed(Executor *x, const Table *table, int column) {
-    return column == table->columns.count ||
-           (column < table->columns.count && table_has_index(&x->job->catalog, table, (Indexes){&column, 1}));
-}
-
-static bool is_narrow(Executor *x, const Table *table, const Bound *bound) {
-    if (bound->column == table->columns.count) return true;
-    const ColumnStatistics *known = &statistics_read(&x->job->catalog, table, &x->arena, false)[bound->column];
-    double share = ((double)MIN(bound->high, known->high) - (double)MAX(bound->low, known->low) + 1) /
-                   (double)(known->high - known->low + 1);
-    return !known->ranged || share * LOOKUP_COST < 1;
-}
-
-// Whether SQLite can find the few rows that are wanted through an index.
-static bool prefers_index(Executor *x, const Rel *rel) {
-    Exprs conjuncts = {0};
-    Bounds bounds = {0};
-    conjuncts_of(&x->arena, rel->condition, &conjuncts);
-    FOR_EACH (conjunct, conjuncts) {
-        const Expr *test = *conjunct;
-        if (note_bound(&x->arena, rel, test, &bounds) || test->kind != EXPR_CALL) continue;
-        if (!expr_is_equality(test) && !expr_is_ordering(test) &&
-            !ONE_OF(test->function->native, NATIVE_IN, NATIVE_OR, NATIVE_IS_NULL))
-            continue;
-        Exprs columns = {0};
-        expr_collect_columns(&x->arena, *conjunct, &columns);
-        bool direct = expr_is(test, NATIVE_OR), indexed = columns.count > 0;
-        FOR_EACH (argument, test->args) direct |= (*argument)->kind == EXPR_COLUMN && columns.count == 1;
-        FOR_EACH (column, columns)
-            indexed = indexed && direct && is_indexed(x, rel->table, rel_column_index(rel, (*column)->column));
-        if (indexed) return true;
-    }
-    FOR_EACH (bound, bounds)
-        if (is_indexed(x, rel->table, bound->column) && is_narrow(x, rel->table, bound)) return true;
-    return false;
-}
-
-// Whether it goes through the whole of a large table, as that now is.
-static bool suits_segments(Executor *x, const Rel *rel) {
-    TRY(rel->kind == REL_SCAN && !rel->lookup && marks_agree(rel->range.to, rel->range.latest));
-    Mark mark = mark_at(&x->job->catalog, rel->table->id, LATEST);
-    return mark.row_count >= FEWEST_SEGMENT_ROWS && (!rel->range.latest.version || marks_agree(mark, rel->range.to)) &&
-           !prefers_index(x, rel);
-}
-
-void scan_note_rows(Executor *x, const Rel *rel) {
-    if (suits_segments(x, rel)) x->job->firn->want_segments(x->job->firn, rel->table->id);
-}
-
-bool scan_uses_segments(Executor *x, const Rel *rel) {
-    return suits_segments(x, rel) && segments_exist(&x->job->catalog, rel->table->id);
-}
-
 static bool may_have_rows(const Rel *rel, const Piece *piece, Bounds bounds) {
     FOR_EACH (bound, bounds) TRY(piece_may_have(piece, rel->table, bound->column, bound->low, bound->high));
     return true;
@@ -125,11 +40,11 @@ static void choose_pieces(Scan *s, const Cover *cover) {
     Arena *arena = &s->base.executor->arena;
     const Rel *rel = s->base.rel;
     Bounds bounds = {0};
-    FOR_EACH (test, s->tests) note_bound(arena, rel, test->exprs.items[0], &bounds);
+    FOR_EACH (test, s->tests) bounds_note(arena, rel, test->exprs.items[0], &bounds);
     FOR_EACH (test, s->key_tests)
         if (test->filter->ranged)
-            add_bound(arena, &bounds, rel_column_index(rel, test->filter->columns.items[0]->column), test->filter->low,
-                      test->filter->high);
+            bounds_add(arena, &bounds, rel_column_index(rel, test->filter->columns.items[0]->column), test->filter->low,
+                       test->filter->high);
     s->cover.mark = cover->mark;
     FOR_EACH (piece, cover->pieces)
         if (may_have_rows(rel, piece, bounds)) PUSH(arena, s->cover.pieces, *piece);
@@ -153,6 +68,7 @@ static void open_reader(Scan *s) {
         PUSH(&x->arena, columns, read);
     }
     s->reader = piece_reader_new(x->job->catalog.db, &x->arena, rel->table, columns);
+    s->live = column_places(&x->arena, rel->live, s->columns);
     s->verdicts = NEW_ARRAY(&x->arena, const bool *, s->tests.count);
 }
 
@@ -169,7 +85,7 @@ static bool start_scan(Operator *op) {
     Executor *x = op->executor;
     const Table *table = op->rel->table;
     int64_t rows = mark_at(&x->job->catalog, table->id, LATEST).row_count;
-    if (narrowing_to_look_up(op, rows, (double)rows / LOOKUP_COST, &(Narrowing){0}, &(Indexes){0}))
+    if (narrowing_to_look_up(op, rows, (double)rows / SEGMENT_ROWS_PER_LOOKUP, &(Narrowing){0}, &(Indexes){0}))
         return leave_to_sqlite(s);
     Cover cover = segments_cover(&(Catalog){x->job->catalog.db, &x->arena}, table, false);
     if (!cover.pieces.count) return leave_to_sqlite(s);
@@ -212,7 +128,7 @@ void scan_only(Operator *scan, int piece) {
 static bool unpack(Scan *s, Indexes places, int first, Selection rows, Chunk *out) {
     Chunk chunk = chunk_new(&s->base.scratch, places.count, rows.count);
     for (int i = 0; i < places.count; i++) {
-        const Packed *packed = piece_reader_column(&s->reader, places.items ? places.items[i] : i);
+        const Packed *packed = piece_reader_column(&s->reader, places.items[i]);
         TRY(packed || job_check(s->base.executor->job));
         chunk.vectors[i] = packed_take(&s->base.scratch, packed, first, rows);
     }
@@ -297,8 +213,8 @@ static Step next_scanned(Operator *op, Chunk *out) {
     int count = 0;
     TRY(find_rows(s, s->found, &count));
     bool consecutive = count && s->found[count - 1] - s->found[0] == count - 1;
-    TRY(!count || unpack(s, (Indexes){NULL, op->fields.count}, consecutive ? s->found[0] : 0,
-                         (Selection){consecutive ? NULL : s->found, count}, out));
+    TRY(!count ||
+        unpack(s, s->live, consecutive ? s->found[0] : 0, (Selection){consecutive ? NULL : s->found, count}, out));
     return !s->failed;
 }
 

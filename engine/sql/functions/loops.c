@@ -224,8 +224,12 @@ static bool read_short_number(Text json, Type to, int64_t *out) {
     const char *at = json.data + (json.data[0] == '-'), *end = json.data + json.size, *point = NULL;
     int64_t n = 0;
     TRY(json.size + to.scale <= MOST_ADDED_DIGITS);
-    for (; at < end && (is_digit(*at) || *at == '.'); at++)
-        *at == '.' ? (void)(point = at) : (void)(n = 10 * n + (*at - '0'));
+    for (; at < end && (is_digit(*at) || *at == '.'); at++) {
+        if (*at == '.')
+            point = at;
+        else
+            n = 10 * n + (*at - '0');
+    }
     int decimals = point ? (int)(end - point) - 1 : 0;
     TRY(at == end && decimals <= to.scale);
     *out = (json.data[0] == '-' ? -n : n) * (int64_t)POWERS_OF_TEN[to.scale - decimals];
@@ -245,7 +249,7 @@ static bool cast_variants(Loop *loop, const Vector *x, Type to) {
     loop_start_result(loop, form_of(to));
     for (int i = 0; i < loop->count; i++) {
         if (vector_is_null(x, i))
-            out->form == FORM_INTS ? (void)(out->ints[i] = 0) : (void)(out->texts[i] = text_of(""));
+            vector_set(&(Vector){out->form, .items = out->items}, i, &NULL_VALUE);
         else if (!(out->form == FORM_INTS ? read_short_number(x->texts[i], to, &out->ints[i])
                                           : read_plain_string(x->texts[i], to, &out->texts[i])))
             return loop_each_row(loop);

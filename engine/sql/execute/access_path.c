@@ -1,0 +1,80 @@
+// Decides by the scan's condition, the table's indexes and its size.
+#include "sql/execute/access_path.h"
+
+#include "store/segment.h"
+#include "store/statistics.h"
+
+void bounds_add(Arena *arena, Bounds *bounds, int column, Int128 low, Int128 high) {
+    Bound bound = {column, (int64_t)MIN(MAX(low, INT64_MIN), INT64_MAX), (int64_t)MAX(MIN(high, INT64_MAX), INT64_MIN)};
+    FOR_EACH (known, *bounds) {
+        if (known->column != column) continue;
+        *known = (Bound){column, MAX(known->low, bound.low), MIN(known->high, bound.high)};
+        return;
+    }
+    PUSH(arena, *bounds, bound);
+}
+
+bool bounds_note(Arena *arena, const Rel *scan, const Expr *test, Bounds *bounds) {
+    TRY(expr_is(test, NATIVE_EQUAL) || expr_is_ordering(test));
+    int side = test->args.items[1]->kind == EXPR_COLUMN;
+    const Expr *column = test->args.items[side], *other = test->args.items[!side];
+    TRY(column->kind == EXPR_COLUMN && other->kind == EXPR_CONSTANT && !other->value.null &&
+        form_of(column->type) == FORM_INTS);
+    bool equal = expr_is(test, NATIVE_EQUAL), smaller = !equal && ordering_wants_smaller(test, side);
+    bounds_add(arena, bounds, rel_column_index(scan, column->column), smaller ? INT64_MIN : other->value.n,
+               smaller || equal ? other->value.n : INT64_MAX);
+    return true;
+}
+
+static bool is_indexed(Executor *x, const Table *table, int column) {
+    return column == table->columns.count ||
+           (column < table->columns.count && table_has_index(&x->job->catalog, table, (Indexes){&column, 1}));
+}
+
+static bool is_narrow(Executor *x, const Table *table, const Bound *bound) {
+    if (bound->column == table->columns.count) return true;
+    const ColumnStatistics *known = &statistics_read(&x->job->catalog, table, &x->arena, false)[bound->column];
+    double share = ((double)MIN(bound->high, known->high) - (double)MAX(bound->low, known->low) + 1) /
+                   (double)(known->high - known->low + 1);
+    return !known->ranged || share * SEGMENT_ROWS_PER_LOOKUP < 1;
+}
+
+// Whether SQLite can find the few rows that are wanted through an index.
+static bool prefers_index(Executor *x, const Rel *rel) {
+    Exprs conjuncts = {0};
+    Bounds bounds = {0};
+    conjuncts_of(&x->arena, rel->condition, &conjuncts);
+    FOR_EACH (conjunct, conjuncts) {
+        const Expr *test = *conjunct;
+        if (bounds_note(&x->arena, rel, test, &bounds) || test->kind != EXPR_CALL) continue;
+        if (!expr_is_equality(test) && !expr_is_ordering(test) &&
+            !ONE_OF(test->function->native, NATIVE_IN, NATIVE_OR, NATIVE_IS_NULL))
+            continue;
+        Exprs columns = {0};
+        expr_collect_columns(&x->arena, *conjunct, &columns);
+        bool direct = expr_is(test, NATIVE_OR), indexed = columns.count > 0;
+        FOR_EACH (argument, test->args) direct |= (*argument)->kind == EXPR_COLUMN && columns.count == 1;
+        FOR_EACH (column, columns)
+            indexed = indexed && direct && is_indexed(x, rel->table, rel_column_index(rel, (*column)->column));
+        if (indexed) return true;
+    }
+    FOR_EACH (bound, bounds)
+        if (is_indexed(x, rel->table, bound->column) && is_narrow(x, rel->table, bound)) return true;
+    return false;
+}
+
+// Whether it goes through the whole of a large table, as that now is.
+static bool suits_segments(Executor *x, const Rel *rel) {
+    TRY(rel->kind == REL_SCAN && !rel->lookup && marks_agree(rel->range.to, rel->range.latest));
+    Mark mark = mark_at(&x->job->catalog, rel->table->id, LATEST);
+    return mark.row_count >= FEWEST_SEGMENT_ROWS && (!rel->range.latest.version || marks_agree(mark, rel->range.to)) &&
+           !prefers_index(x, rel);
+}
+
+void scan_note_rows(Executor *x, const Rel *rel) {
+    if (suits_segments(x, rel)) x->job->firn->want_segments(x->job->firn, rel->table->id);
+}
+
+bool scan_uses_segments(Executor *x, const Rel *rel) {
+    return suits_segments(x, rel) && segments_exist(&x->job->catalog, rel->table->id);
+}
