@@ -1,10 +1,13 @@
 // Each segment is packed from a snapshot, and then written in a short transaction of its own. Nothing depends on this
-// work, so it stops when the store is busy or the disk is short, and the next scan asks again.
+// work, so it takes the write lock only when that is free, and stops when the disk is short.
 #include "schedule/segmenter.h"
 
 #include "schedule/scheduler.h"
 #include "session/system_job.h"
 #include "store/piece_reader.h"
+
+#define LOOK_AGAIN (2 * MILLISECOND)
+#define PATIENCE SECOND
 
 typedef struct {
     Job *job;
@@ -24,13 +27,28 @@ static bool has_room(const Firn *firn) {
     return disk_room(firn->directory) > MARGIN + store_size(firn->store, false) / 4;
 }
 
+static void ask_again(void *firn, int64_t table, int64_t due) {
+    (void)due;
+    segmenter_ask(firn, table);
+}
+
+// The scan that asked may belong to a long statement that has the lock, so the table is not forgotten. On the manual
+// clock it is, since `settle` and `advance` would wait for it again and again.
+static Write *await_lock(Segmenter *s) {
+    Firn *firn = s->job->firn;
+    for (int64_t until = time_steady() + PATIENCE; time_steady() < until;) {
+        Write *write = store_write_if_free(firn->store);
+        if (write || !waiter_sleep(s->job->waiter, time_steady() + LOOK_AGAIN, &(Error){0})) return write;
+    }
+    if (!firn->clock.manual)
+        scheduler_set(firn->scheduler, (TimerKey){ask_again, s->table->id}, clock_now(&firn->clock) + PATIENCE);
+    return NULL;
+}
+
 // NULL if the work is to stop. What it has read at the undo entry `stamp` is of no use once the log has lost what
 // follows.
 static Write *start_writing(Segmenter *s, Arena *arena, int64_t stamp) {
-    Job *job = s->job;
-    Write *write = has_room(job->firn)
-                       ? store_write(job->firn->store, job->waiter, time_steady() + SECOND, false, &(Error){0})
-                       : NULL;
+    Write *write = has_room(s->job->firn) ? await_lock(s) : NULL;
     const Catalog catalog = {write ? write->db : NULL, arena, write};
     if (write && load_again(&catalog, s->table) && mark_after(&catalog, s->table->id, 0).last_undo <= stamp)
         return write;

@@ -302,8 +302,8 @@ static Write write_on(Store *store, Db *db) {
                    .identities = &store->identities};
 }
 
-Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error) {
-    TRY(take_turn(store, waiter, until, error));
+// The caller has its turn.
+static Write *begin_write(Store *store, bool durable, Error *error) {
     Db *db = store->writer;
     space_lend_reserve(&store->space);
     clear_doubt(store);
@@ -316,6 +316,16 @@ Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Er
     if (db_check(db, error)) return &store->write;
     leave_turn(store);
     return NULL;
+}
+
+Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error) {
+    return take_turn(store, waiter, until, error) ? begin_write(store, durable, error) : NULL;
+}
+
+Write *store_write_if_free(Store *store) {
+    TRY(!store->options.read_only && turnstile_try(&store->turn));
+    join_checkpointer(store);
+    return begin_write(store, false, &(Error){0});
 }
 
 static Overlay *take_overlay(Store *store) {

@@ -53,6 +53,7 @@ StoreState store_state(Db *db);
 // Waits its turn until `until` on time_steady(). A transaction that is not `durable` survives a crash of the daemon,
 // and reaches the disk with the next that is.
 Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error);
+Write *store_write_if_free(Store *store);                 // not durable. It does not queue, so nobody gives way to it.
 Write *store_write_privately(Store *store, Error *error); // on an overlay of the last commit; it waits for nobody
 int64_t store_serial(Store *store);                       // of the last commit
 // From `from` on time_steady(), the waiter stops as soon as another writer waits. NEVER ends that, and tells whether it
