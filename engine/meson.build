@@ -203,7 +203,6 @@ sources = files(
   'sql/execute/cursor.c',
   'sql/execute/evaluator.c',
   'sql/execute/fragment.c',
-  'sql/execute/hash_table.c',
   'sql/execute/join.c',
   'sql/execute/join_table.c',
   'sql/execute/key_table.c',

@@ -11,9 +11,11 @@ large() {
   scan
 }
 
-@test "a scan asks for segments; a lookup, a peek and a small table do not" {
+@test "a scan asks for segments; cat, a lookup, a peek and a small table do not" {
   sql "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t SELECT SEQ8() FROM TABLE(GENERATOR(ROWCOUNT => 20000));
        CREATE TABLE few AS SELECT * FROM t LIMIT 100; SELECT * FROM t WHERE id = 7; SELECT * FROM t WHERE id < 9;"
+  sql 'SELECT * FROM t ORDER BY id DESC LIMIT 3;'
+  is "$(wc -l <tables/t/rows.csv)" 20001
   scan few
   is "$(covered)" 0
   sql 'CREATE STREAM s ON TABLE t;'

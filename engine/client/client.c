@@ -12,7 +12,7 @@ Request *request_prepare(Session *session, Text sql, Error *error) {
     return request;
 }
 
-void request_clear(Request *request) {
+static void request_clear(Request *request) {
     row_cursor_close(&request->cursor);
     request->cursor = (RowCursor){0};
     rows_release(request->result);

@@ -101,7 +101,6 @@ bool request_describe(Request *request, Fields *out);
 
 bool request_execute(Request *request);
 ParseStatus request_execute_next(Request *request); // the first statement of `source`, which then starts after it
-void request_clear(Request *request);               // forgets the result
 
 // Some rows of the result, one after another. They last until the next fetch.
 typedef struct {

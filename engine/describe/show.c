@@ -110,7 +110,7 @@ static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
     return true;
 }
 
-const char *option_type_name(const OptionSpec *spec) {
+static const char *option_type_name(const OptionSpec *spec) {
     return spec->takes == TAKES_BOOLEAN ? "BOOLEAN" : spec->takes == TAKES_INTEGER ? "NUMBER" : "STRING";
 }
 

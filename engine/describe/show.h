@@ -26,7 +26,6 @@ bool definition_is_hidden(Job *job, const Object *object); // it is SECURE, and 
 void attachments_print(Job *job, const Object *object, const char *name, Buffer *out); // as ALTER statements
 const char *key_kind_name(KeyKind kind);
 const char *column_identity_text(Arena *arena, const Column *column); // NULL unless it is an identity column
-const char *option_type_name(const OptionSpec *spec);
 
 // Adds a row by the names of its columns, whichever of them the rows have. The others are NULL.
 typedef struct {

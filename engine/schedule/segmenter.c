@@ -8,10 +8,12 @@
 
 #define LOOK_AGAIN (2 * MILLISECOND)
 #define PATIENCE SECOND
+enum { REST_PER_WORK = 5 };
 
 typedef struct {
     Job *job;
     const Table *table;
+    int64_t serial; // of its own last commit, or the last before it began
     bool stopped;
 } Segmenter;
 
@@ -64,6 +66,7 @@ static void segment_free(NewSegment *segment) {
 static bool make_segment(Segmenter *s, Piece *rows) {
     Job *job = s->job;
     SCOPED_ARENA(arena);
+    int64_t began = time_steady();
     TRY(job_read(job));
     const Catalog snapshot = {job->catalog.db, &arena};
     if (!load_again(&snapshot, s->table)) return s->stopped = true;
@@ -78,15 +81,20 @@ static bool make_segment(Segmenter *s, Piece *rows) {
     rows->after = reader.after;
     Write *write = start_writing(s, &arena, segment.piece.stamp);
     if (!write) return true;
+    bool alone = write->serial == s->serial + 1;
+    s->serial = write->serial;
     segment_write(&(Catalog){write->db, &arena, write}, s->table->id, &segment);
-    return write_commit(write, job->error);
+    TRY(write_commit(write, job->error));
+    // While others are committing, it mostly rests: their syncs carry its bytes too.
+    int64_t rest = alone ? 0 : MIN(REST_PER_WORK * (time_steady() - began), PATIENCE);
+    return !rest || waiter_sleep(job->waiter, time_steady() + rest, job->error);
 }
 
 static bool renew_segments(Job *job, int64_t id) {
     TRY(job_read(job));
     const Object *object = object_get(&job->catalog, id);
     if (!object_is_alive(&job->catalog, object) || !has_room(job->firn)) return true;
-    Segmenter s = {job, table_load(&job->catalog, object)};
+    Segmenter s = {job, table_load(&job->catalog, object), job->state.serial};
     Cover cover = segments_cover(&job->catalog, s.table, true);
     TRY(job_check(job) && job_settle(job, true));
     if (!cover_needs_work(&cover)) return true;

@@ -144,11 +144,6 @@ RemoteQuery *query_by_secret(FirnServer *server, const char *secret) {
     return entry && entry->ended && !entry->query.failure && same(entry->query.secret, secret) ? take(entry) : NULL;
 }
 
-RemoteQuery *query_hold(RemoteQuery *query) {
-    LOCKED(&query->server->queries->mutex);
-    return take((Entry *)query);
-}
-
 void query_release(RemoteQuery *query) {
     if (!query) return;
     Queries *all = query->server->queries;

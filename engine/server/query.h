@@ -48,7 +48,6 @@ RemoteQuery *query_begin(const Connection *connection, const char *scope, const 
 RemoteQuery *query_of_request(FirnServer *server, const char *scope, const char *request_id);
 RemoteQuery *query_by_id(FirnServer *server, const char *id, int64_t user_id);
 RemoteQuery *query_by_secret(FirnServer *server, const char *secret);
-RemoteQuery *query_hold(RemoteQuery *query);
 void query_release(RemoteQuery *query); // NULL is allowed
 
 static inline void query_release_at(RemoteQuery **query) {

@@ -109,10 +109,6 @@ bool locks_stand_in_way(Locks *locks, int64_t session, LockRequest request) {
     return false;
 }
 
-bool locks_try(Locks *locks, LockRequest request) {
-    return locks_take(locks, request, NULL, 0, &(Error){0});
-}
-
 void locks_release(Locks *locks, int64_t session) {
     LOCKED(&locks->mutex);
     for (Lock **link = &locks->first, *lock; (lock = *link);) {

@@ -30,7 +30,6 @@ typedef struct {
 } LockRequest;
 
 bool locks_have(Locks *locks, LockRequest request);
-bool locks_try(Locks *locks, LockRequest request);
 bool locks_take(Locks *locks, LockRequest request, Waiter *waiter, int64_t until, Error *error); // EBUSY at `until`
 void locks_release(Locks *locks, int64_t session);
 bool locks_are_awaited(Locks *locks, int64_t session);                       // another waits for one of its locks

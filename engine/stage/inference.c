@@ -6,7 +6,7 @@
 #include "stage/stage.h"
 #include "value/json.h"
 
-Type inferred_type(const InferredColumn *column) {
+static Type inferred_type(const InferredColumn *column) {
     return column->type.kind ? column->type : type_of(TYPE_VARCHAR);
 }
 

@@ -25,4 +25,3 @@ typedef struct {
 
 // A file that cannot be read fails it, with the file's name.
 bool inference_add_file(Inference *inference, const Place *place, const StagedFile *file);
-Type inferred_type(const InferredColumn *column);

@@ -267,10 +267,6 @@ void table_drop_key(const Catalog *catalog, const Table *table, const Key *key) 
     DB_RUN(catalog->db, "DELETE FROM keys WHERE object = ? AND id = ?", INT(table->id), INT(key->id));
 }
 
-bool table_has_indexes(const Catalog *catalog, const Table *table) {
-    return index_lists(catalog, table).size;
-}
-
 int indexes_find(Indexes indexes, int wanted) {
     for (int i = 0; i < indexes.count; i++)
         if (indexes.items[i] == wanted) return i;

@@ -77,7 +77,6 @@ void table_drop_key(const Catalog *catalog, const Table *table, const Key *key);
 
 // Indexes are the engine's own affair, and never unique.
 void table_add_index(const Catalog *catalog, const Table *table, Indexes columns);
-bool table_has_indexes(const Catalog *catalog, const Table *table);
 // The longest start of an index that has none but these columns. It is empty if no index starts with one of them.
 Indexes table_index_among(const Catalog *catalog, const Table *table, Indexes columns);
 int indexes_find(Indexes indexes, int wanted); // its place, or -1

@@ -92,7 +92,8 @@ static void deal_items(Item *items, Item *spare, int count, Piles *piles) {
     memcpy(items, spare, sizeof(Item) * (size_t)count);
 }
 
-static void sort_items(Item *items, Item *spare, int count) {
+// Its piles must not stay on the stack while the later keys are sorted, of which there may be a thousand.
+__attribute__((noinline)) static void sort_items(Item *items, Item *spare, int count) {
     int in_order = 1;
     while (in_order < count && items[in_order - 1].word <= items[in_order].word) in_order++;
     if (in_order >= count) return;

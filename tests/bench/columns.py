@@ -100,9 +100,9 @@ def load_ten_million():
 
         compare("load 10M rows, stream on", *medians(ours, theirs), "DuckDB", 0.9)
         check(place.sql(TOTALS), peer, TOTALS)
-        place.sql("CREATE TABLE few AS SELECT * FROM orders LIMIT 10000")
-        place.write("ctl", "settle\n")
-        large, small = (timed(functools.partial(place.sql, f"CREATE TABLE {t}_2 CLONE {t}")) for t in ("orders", "few"))
+        place.sql("CREATE TABLE few AS SELECT * FROM orders LIMIT 10000; CALL FIRNFS$CTL('settle')")
+        small = timed(lambda: place.sql("CREATE OR REPLACE TABLE few_2 CLONE few"), 5)
+        large = timed(lambda: place.sql("CREATE TABLE orders_2 CLONE orders"))
         check(place.sql(TOTALS.replace("orders", "orders_2")), peer, TOTALS)
         compare("clone 10M rows", large, small, "10k rows", 2)
     pathlib.Path("large.csv").unlink()

@@ -26,6 +26,7 @@ def changes():
         with mounted() as place:
             place.sql(f"CREATE TABLE t AS SELECT SEQ8() id, 'old' v FROM TABLE(GENERATOR(ROWCOUNT => {size}))")
             place.sql(f"CREATE STREAM s ON TABLE t; UPDATE t SET v = 'new' WHERE id % {size // 1000} = 0")
+            place.write("ctl", "settle\n")
             assert len(place.rows("streams/s/changes.csv")) == 2000
             times.append(timed(lambda: place.read("streams/s/changes.csv"), 101))
     compare("read 1,000 changes of 10M rows", times[1], times[0], "of 100k rows", 1.5)
@@ -130,7 +131,7 @@ def queries():
     timed(f"sqlite3 peer.db '{customers}'")
     with mounted() as place:
         load_orders(place)
-        place.sql(customers)
+        place.sql(f"{customers}; SELECT COUNT(*) FROM customers; CALL FIRNFS$CTL('settle')")
         for name, query in cases.items():
             times = medians(
                 lambda query=query: timed(lambda: place.sql(query)),

@@ -71,6 +71,14 @@ static bool suits_segments(Executor *x, const Rel *rel) {
            !prefers_index(x, rel);
 }
 
+bool sort_uses_index(Executor *x, const Rel *sort) {
+    const Rel *scan = sort->inputs.items[0];
+    const Expr *key = sort->order.items[0].expr;
+    TRY(scan->table && key->kind == EXPR_COLUMN);
+    int column = rel_column_index(scan, key->column);
+    return column == scan->table->columns.count || (sort->limit >= 0 && is_indexed(x, scan->table, column));
+}
+
 void scan_note_rows(Executor *x, const Rel *rel) {
     if (suits_segments(x, rel)) x->job->firn->want_segments(x->job->firn, rel->table->id);
 }

@@ -1,6 +1,6 @@
-// The operators that SQLite runs: scans of rows and indexes, EXCEPT, INTERSECT, and the aggregates that are
-// not hashed. Each is a small plan of its own. A scan of rows that it reads is part of that plan, and any other input
-// is pulled through a virtual table.
+// The operators that SQLite runs: scans of rows and indexes, in their own order too, EXCEPT, INTERSECT, and the
+// aggregates that are not hashed. Each is a small plan of its own. A scan of rows that it reads is part of that plan,
+// and any other input is pulled through a virtual table.
 #include "sql/execute/access_path.h"
 #include "sql/execute/narrowing.h"
 #include "sql/sqlite/query.h"
@@ -69,6 +69,14 @@ static bool choose_lookup(Fragment *f, Operator *scan, int64_t rows, const Looku
     return true;
 }
 
+// Segments would not be worth their space for a look at a few rows, or for a plain copy of all.
+static bool only_copies(const Fragment *f, const Operator *scan) {
+    const Operator *reader = scan->reader;
+    return f->base.rel->kind == REL_SORT ||
+           (!scan->rel->condition &&
+            (scan->wanted <= SMALL_TABLE || (reader && !reader->reader && reader->rel->kind == REL_PROJECT)));
+}
+
 static Rel *scanned(Fragment *f, Operator *scan) {
     Executor *x = scan->executor;
     const Rel *original = scan->rel;
@@ -87,7 +95,7 @@ static Rel *scanned(Fragment *f, Operator *scan) {
         }
         if (lookup && !range.latest.version) range.to = range.latest = latest;
     }
-    if (!lookup && (scan->wanted > SMALL_TABLE || conjuncts.count)) scan_note_rows(x, original);
+    if (!lookup && !only_copies(f, scan)) scan_note_rows(x, original);
     Rel *keys = lookup ? streamed_source(f, (RowSource){.fields = f->keys->fields, .rows = f->keys}) : NULL;
     Rel *rel = rel_new(&f->plan, original->kind, keys);
     rel->table = original->table, rel->range = range, rel->lookup = lookup;
@@ -105,15 +113,16 @@ static Rel *translated(Fragment *f) {
     if (original->table) return scanned(f, op);
     Rels inputs = {0};
     FOR_EACH (input, op->inputs) {
-        PUSH(f->plan.arena, inputs,
-             (*input)->rel->table && (*input)->class == &FRAGMENT_OPERATOR ? scanned(f, *input) : pulled(f, *input));
+        bool inside = (*input)->rel->table && ((*input)->class == &FRAGMENT_OPERATOR || original->kind == REL_SORT);
+        PUSH(f->plan.arena, inputs, inside ? scanned(f, *input) : pulled(f, *input));
         TRY(inputs.items[inputs.count - 1]);
     }
     Rel *rel = rel_new(&f->plan, original->kind, NULL);
     rel->inputs = inputs;
-    rel->key_count = original->key_count;
-
+    rel->key_count = original->key_count, rel->limit = original->limit, rel->offset = original->offset;
     add_outputs(f, rel, original->outputs, true);
+    FOR_EACH (key, original->order)
+        PUSH(f->plan.arena, rel->order, (SortKey){renumbered(f, key->expr), key->direction});
     return rel;
 }
 
@@ -123,7 +132,8 @@ static bool start_fragment(Operator *op) {
     f->plan = (Plan){.job = x->job, .arena = &x->arena};
     Rel *rel = translated(f);
     TRY(rel);
-    Rel *top = rel_new(&f->plan, REL_PROJECT, rel);
+    // SQLite cannot merge a sort into a query around it, and would copy each row. So a sort picks its own columns.
+    Rel *top = rel->kind == REL_SORT ? rel : rel_new(&f->plan, REL_PROJECT, rel);
     FOR_EACH (column, op->rel->live) PUSH(&x->arena, top->outputs, (Output){x->renumbered[column->id], column->type});
     f->row = NEW_ARRAY(&x->arena, Value, op->fields.count);
     f->buffer = chunk_buffer_new(&x->arena, op->fields);

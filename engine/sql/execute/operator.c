@@ -12,7 +12,8 @@ static const OperatorClass *class_of(Executor *x, const Rel *rel) {
     case REL_COMPUTE: return &COMPUTE_OPERATOR;
     case REL_UNION_ALL: return &UNION_OPERATOR;
     case REL_JOIN: return rel_is_lateral(rel) ? &LATERAL_OPERATOR : &JOIN_OPERATOR;
-    case REL_SORT: return rel->order.count ? &SORT_OPERATOR : &LIMIT_OPERATOR;
+    case REL_SORT:
+        return !rel->order.count ? &LIMIT_OPERATOR : sort_uses_index(x, rel) ? &FRAGMENT_OPERATOR : &SORT_OPERATOR;
     case REL_WINDOW: return &WINDOW_OPERATOR;
     case REL_AGGREGATE: return aggregate_is_hashed(x, rel) ? &AGGREGATE_OPERATOR : &FRAGMENT_OPERATOR;
     default: return &FRAGMENT_OPERATOR;

@@ -108,6 +108,8 @@ bool aggregate_is_hashed(Executor *x, const Rel *rel);
 
 // access_path.c
 bool scan_uses_segments(Executor *x, const Rel *rel);
+bool sort_uses_index(Executor *x,
+                     const Rel *sort); // its scan can be read in order: by row id, or for a few by an index
 
 // subquery.c
 const struct ChunkSpool *result_chunks(Operator *reader, const Rel *root); // its live columns; NULL after an error

@@ -1,5 +1,5 @@
 // The roots that others read: shared relations, and subqueries. Each is run once, when it is first needed.
-#include "sql/execute/hash_table.h"
+
 #include "sql/execute/operator.h"
 #include "value/chunk_spool.h"
 #include "value/key.h"
@@ -10,10 +10,10 @@ struct Result {
     ChunkSpool rows;
     Fields fields;
     Error *failure;
-    Value *first;       // of a subquery that gives a value
-    HashTable patterns; // of the rows
-    HashTable asked;    // patterns
-    HashTable members;
+    Value *first;     // of a subquery that gives a value
+    Texts patterns;   // of the rows
+    Map known, asked; // patterns
+    Map members;
     Buffer key;
 };
 
@@ -26,6 +26,7 @@ static Result *result_of(Operator *reader, const Rel *root, int64_t most_rows) {
     Operator *op = operator_new(x, root, reader);
     operator_limit(op, most_rows);
     result->fields = op->fields;
+    result->known.arena = result->asked.arena = result->members.arena = &x->arena;
     result->rows = chunk_spool_new(store_scratch(x->job->firn->store), op->fields.count);
     Chunk chunk;
     Step step;
@@ -67,8 +68,8 @@ static bool add_members(Executor *x, Result *result, Text asked, Arena *scratch)
         for (int i = 0; i < chunk.count; i++) {
             chunk_get(chunk, i, row);
             Text own = pattern_of(row, count, space);
-            hash_add(&result->patterns, own);
-            hash_add(&result->members, member_key(result, row, own, asked));
+            if (map_add(&result->known, own)) PUSH(&x->arena, result->patterns, text_copy(&x->arena, own));
+            map_add(&result->members, member_key(result, row, own, asked));
         }
         TRY(job_check(x->job));
     }
@@ -80,11 +81,11 @@ static bool eval_in(const Eval *eval, Expr *in, Result *result, Value *out) {
     Value *row = NEW_ARRAY(eval->arena, Value, in->args.count);
     for (int i = 0; i < in->args.count; i++) TRY(expr_eval(eval, in->args.items[i], &row[i]));
     Text asked = pattern_of(row, in->args.count, NEW_ARRAY(eval->arena, char, in->args.count));
-    TRY(!hash_add(&result->asked, asked) || add_members(op->executor, result, asked, eval->arena));
+    TRY(!map_add(&result->asked, asked) || add_members(op->executor, result, asked, eval->arena));
     *out = value_int(false);
-    for (const HashEntry *entry = result->patterns.first; entry; entry = entry->next) {
-        Text own = hash_key(&result->patterns, entry);
-        if (!hash_find(&result->members, member_key(result, row, own, asked))) continue;
+    FOR_EACH (pattern, result->patterns) {
+        Text own = *pattern;
+        if (!map_get(&result->members, member_key(result, row, own, asked))) continue;
         if (!memchr(own.data, true, own.size) && text_equal(own, asked)) return *out = value_int(true), true;
         *out = NULL_VALUE;
     }
@@ -115,9 +116,7 @@ void results_free(Executor *x) {
         Result *result = x->results[i];
         if (!result) continue;
         chunk_spool_free(&result->rows);
-        hash_clear(&result->patterns);
-        hash_clear(&result->asked);
-        hash_clear(&result->members);
+        map_free(&result->known), map_free(&result->asked), map_free(&result->members);
         buffer_free(&result->key);
     }
 }

@@ -7,12 +7,7 @@
 #include "base/cores.h"
 #include "sql/execute/scan.h"
 
-enum {
-    FEWEST_PIECES = 4,
-
-    PIECES_AHEAD = 4,
-    MOST_OUTPUT = 4 << 20
-}; // the last two are for each thread
+enum { FEWEST_PIECES = 4, MOST_OUTPUT = 4 << 20 }; // the second is of one piece
 
 typedef enum { PIECE_RUNNING, PIECE_DONE, PIECE_DECLINED } PieceState;
 
@@ -152,6 +147,12 @@ static void start_helpers(Team *team) {
     }
 }
 
+// How many pieces may be begun and not yet handed on. Their results should take no more than a quarter of the budget.
+static int window_for(const Executor *x, int threads) {
+    enum { PIECES_AHEAD = 4 };
+    return MAX(threads + 1, (int)MIN((size_t)PIECES_AHEAD * threads, x->budget / 4 / MOST_OUTPUT));
+}
+
 void team_form(Operator *op) {
     Executor *x = op->executor;
     Operator *scan = op;
@@ -168,7 +169,7 @@ void team_form(Operator *op) {
                    cover,
                    STATE_GET(TableState, &job->catalog, scan->rel->table->id, altered),
                    .threads = threads,
-                   .window = PIECES_AHEAD * threads};
+                   .window = window_for(x, threads)};
     for (Operator *member = op; depth--; member = depth ? member->inputs.items[0] : NULL)
         team->pipeline.items[depth] = member;
     team->own = member_new(team);

@@ -28,7 +28,7 @@ static bool finish_array(Call *c, Accumulator *state) {
     return give_array(c, (Texts){&joined, 1, 1});
 }
 
-bool step_keep(Call *c, Accumulator *state) {
+static bool step_keep(Call *c, Accumulator *state) {
     for (int i = 0; i < c->count; i++)
         PUSH(&state->arena, state->values, value_copy(&state->arena, call_type(c, i), c->args[i]));
     return true;

@@ -304,7 +304,6 @@ bool number_divided_by_zero(Call *call);
 bool call_rounding(Call *call, Rounding *out); // its tag, unless a third argument names another
 bool call_check_utf8(Call *call, Text bytes);
 bool call_or_null(Call *call, bool (*run)(Call *call));           // gives NULL where `run` fails
-bool step_keep(Call *call, Accumulator *state);                   // adds its arguments to the values
 void values_sort(Value *values, int count, int width, Type type); // runs of `width` values, by the first of each
 Texts call_elements(const Call *call, Text array);
 bool give_object(Call *call, JsonMembers members);

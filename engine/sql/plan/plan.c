@@ -21,7 +21,7 @@ Rel *rel_new(Plan *plan, RelKind kind, Rel *input) {
     return rel;
 }
 
-void rel_pass_on(Plan *plan, Rel *rel, const Rel *input) {
+static void rel_pass_on(Plan *plan, Rel *rel, const Rel *input) {
     FOR_EACH (output, input->outputs) PUSH(plan->arena, rel->outputs, (Output){output->id, output->type, NULL});
 }
 

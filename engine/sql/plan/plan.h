@@ -202,7 +202,6 @@ typedef struct {
 Rel *rel_new(Plan *plan, RelKind kind, Rel *input);         // of one input, or none
 Rel *rel_passing(Plan *plan, RelKind kind, Rel *input);     // with the input's columns
 Expr *rel_add(Plan *plan, Rel *rel, Type type, Expr *expr); // adds a column, and returns a reference to it
-void rel_pass_on(Plan *plan, Rel *rel, const Rel *input);   // adds the input's columns
 Expr *rel_column(const Plan *plan, const Rel *rel, int index);
 Rel *rel_project(Plan *plan, Rel *input, Exprs exprs);
 Rel *rel_filter(Plan *plan, Rel *input, Expr *condition); // the input itself if the condition is NULL

@@ -44,7 +44,7 @@ static Expr *require_portable(Expr *part, void *job) {
     return part->kind != EXPR_CALL || is_portable(job, part->function) ? part : NULL;
 }
 
-bool exprs_are_portable(const Job *job, Exprs exprs) {
+static bool exprs_are_portable(const Job *job, Exprs exprs) {
     SCOPED_ARENA(arena);
     FOR_EACH (expr, exprs)
         TRY(!((*expr)->has & (HAS_QUERY | HAS_VOLATILE)) && expr_rewrite(&arena, *expr, require_portable, (Job *)job));

@@ -14,7 +14,6 @@ typedef struct Program Program;
 
 // `columns` are all that the expressions read. NULL if one of them must be evaluated by the job's thread, in order.
 Program *program_new(Job *job, Arena *arena, Exprs exprs, Exprs columns);
-bool exprs_are_portable(const Job *job, Exprs exprs); // whether they can be a program
 
 // `columns` has a vector for each of the program's. False if it declines.
 bool program_run(Program *program, Job *job, Arena *arena, Chunk columns, Vector *out);
