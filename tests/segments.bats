@@ -87,6 +87,21 @@ large() {
   grep -qF 'T.V:a:b' result.csv
 }
 
+@test "a path gives the same where SQLite reads the rows: in the past, by an index, and in a refresh" {
+  sql "CREATE TABLE t (id INT PRIMARY KEY, v VARIANT);
+       INSERT INTO t SELECT SEQ8() n, {'a': {'b': n % 5}} FROM TABLE(GENERATOR(ROWCOUNT => 5000));"
+  scan
+  sql 'CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL
+       AS SELECT MAX(v:a.b::INT) most, SUM(v:a.b::INT) total FROM t;'
+  echo 'advance 1 minute' >ctl
+  sql "UPDATE t SET v = {'a': {'b': 100}} WHERE id = 4; ALTER DYNAMIC TABLE d REFRESH;"
+  query 'SELECT * FROM d;' 100,10096
+  query 'SELECT SUM(v:a.b::INT) FROM t AT(OFFSET => -30) WHERE v:a.b > 3;' 4000
+  query 'SELECT v:a.b FROM t WHERE id = 4;' 100
+  query 'SELECT id FROM t WHERE v:a.b = 4 ORDER BY id LIMIT 2;' '9 14'
+  query 'SELECT k, v:a.b FROM (VALUES (4), (-1)) x (k) LEFT JOIN t ON id = k;' '4,100 -1,'
+}
+
 @test "queries see whole commits while rows change and segments are remade" {
   large
   local round writer

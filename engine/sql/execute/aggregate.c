@@ -7,7 +7,6 @@
 // of the table, and the whole aggregate adds those up.
 #include "sql/execute/evaluator.h"
 #include "sql/execute/narrowing.h"
-
 #include "sql/execute/spilling_keys.h"
 #include "sql/execute/totals.h"
 #include "value/order.h"
@@ -184,7 +183,6 @@ static void prepare_aggregate(Aggregate *a) {
 
 static void close_aggregate(Operator *op) {
     Aggregate *a = (Aggregate *)op;
-
     FOR_EACH (call, a->calls) totals_clear(&call->totals), spilling_keys_free(&call->seen);
     FOR_EACH (wanted, a->wanted) key_table_clear(wanted);
     spilling_keys_free(&a->groups);

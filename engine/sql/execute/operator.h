@@ -18,10 +18,9 @@ typedef struct {
     Job *job;
     Arena arena;
     Plan plan;
-    Value *slots;     // by column: the row that is being evaluated by itself. A helper has none.
-    int *renumbered;  // by column: its number in the fragment that is being made
-    Result **results; // by relation: of a root that has been run
-
+    Value *slots;          // by column: the row that is being evaluated by itself. A helper has none.
+    int *renumbered;       // by column: its number in the fragment that is being made
+    Result **results;      // by relation: of a root that has been run
     Operators operators;   // each after its reader
     int threads;           // the most that it may use
     size_t budget, memory; // of all the operators

@@ -1,5 +1,4 @@
 // The roots that others read: shared relations, and subqueries. Each is run once, when it is first needed.
-
 #include "sql/execute/operator.h"
 #include "value/chunk_spool.h"
 #include "value/key.h"

@@ -2,7 +2,7 @@
 //
 // Where SQLite reads rows for the executor, a whole tree of calls reaches it as one call of the evaluator. Only logic,
 // comparisons and short arithmetic are written as SQL, and only where they mean the same in both.
-// Only the job's thread may call.
+// Only the job's thread may call, but for the portable functions of a program (sql/plan/program.h).
 #pragma once
 
 #include "sql/plan/plan.h"
