@@ -23,8 +23,7 @@ void alert_history_add(Job *job, const AlertRun *run, const Error *failure) {
 
 static bool may_monitor(Job *job, const Object *alert) {
     return object_is_alive(&job->catalog, alert) &&
-           (access_has(job, alert, "MONITOR") || access_has(job, alert, "OPERATE") ||
-            access_has(job, &(Object){.id = ACCOUNT_ID}, "MONITOR EXECUTION"));
+           (access_has(job, alert, "MONITOR") || access_has(job, alert, "OPERATE") || access_monitors_all(job));
 }
 
 // `query` is on the run's row, or NULL for the run that is to come at `scheduled`.

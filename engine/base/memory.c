@@ -113,3 +113,11 @@ bool ids_contain(IdList ids, int64_t id) {
 void ids_add(Arena *arena, IdList *ids, int64_t id) {
     if (!ids_contain(*ids, id)) PUSH(arena, *ids, id);
 }
+
+static int compare_ids(const void *a, const void *b) {
+    return ORDER_OF(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+void ids_sort(IdList ids) {
+    if (ids.count) qsort(ids.items, (size_t)ids.count, sizeof *ids.items, compare_ids);
+}

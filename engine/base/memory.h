@@ -79,3 +79,4 @@ typedef LIST(int64_t) IdList;
 
 bool ids_contain(IdList ids, int64_t id);
 void ids_add(Arena *arena, IdList *ids, int64_t id); // unless it is there
+void ids_sort(IdList ids);

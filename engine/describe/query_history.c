@@ -103,7 +103,7 @@ static bool produce_found(Search search, const Value *range, Rows *out) {
     search.from = time_or(&range[0], 0);
     search.to = time_or(&range[1], NEVER);
     search.limit = range[2].null ? DEFAULT_LIMIT : (int64_t)range[2].n;
-    search.sees_all = access_has(job, &(Object){.id = ACCOUNT_ID}, "MONITOR EXECUTION");
+    search.sees_all = access_monitors_all(job);
     registry_each(job->firn->registry, consider, &search);
     FOR_EACH (query, search.found) TRY(add_query(job, *query, out));
     return true;

@@ -18,10 +18,6 @@ enum {
 };
 #define LATE_AFTER SECOND // past the target lag, since a refresh that starts on time still takes some
 
-bool may_monitor(Job *job) {
-    return access_has(job, &(Object){.id = ACCOUNT_ID}, "MONITOR EXECUTION");
-}
-
 void firn_log_failure(const FirnCall *call, const char *path) {
     journal_failure(&call->firn->journal, clock_now(&call->firn->clock), path, call->error);
 }

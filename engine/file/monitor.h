@@ -31,8 +31,6 @@ typedef struct {
 enum { SUBJECT_COUNT = 5 };
 extern const Subject SUBJECTS[SUBJECT_COUNT];
 
-bool may_monitor(Job *job);
-
 int64_t status_print(Job *job, bool json, Buffer *out); // gives the number of troubles
 // Any thread may call this one. With no login, it leaves out all that names an object.
 bool metrics_for(Firn *firn, const Login *login, Buffer *out, Error *error);

@@ -1,6 +1,7 @@
 // What `firnfs status` prints: tables for people, or JSON.
 #include "file/monitor.h"
 #include "file/text.h"
+#include "session/access.h"
 #include "value/json.h"
 
 #include <inttypes.h>
@@ -58,7 +59,7 @@ static void print_tables(Job *job, const Findings *all, int64_t troubles, Buffer
         FOR_EACH (finding, all[i]) print_line(job, &SUBJECTS[i], finding, out);
     }
     SCOPED_BUFFER(running);
-    if (may_monitor(job)) activity_each(&job->firn->journal, print_activity, &running);
+    if (access_monitors_all(job)) activity_each(&job->firn->journal, print_activity, &running);
     if (running.size) buffer_printf(out, "\nIN PROGRESS\n%s", buffer_string(&running));
 }
 
@@ -125,7 +126,7 @@ static void print_json(Job *job, const Findings *all, int64_t troubles, Buffer *
         close_with(out, "],");
     }
     buffer_text(out, "\"in_progress\":[");
-    if (may_monitor(job)) activity_each(&job->firn->journal, print_activity_json, out);
+    if (access_monitors_all(job)) activity_each(&job->firn->journal, print_activity_json, out);
     close_with(out, "]}\n");
 }
 

@@ -12,7 +12,7 @@
 bool firn_more_log(const FirnCall *call, FirnPlace *place, Buffer *out) {
     Operation op;
     TRY(operation_begin(&op, call));
-    if (may_monitor(&op.job)) journal_print(&call->firn->journal, &place->next, out);
+    if (access_monitors_all(&op.job)) journal_print(&call->firn->journal, &place->next, out);
     return operation_end(&op, true);
 }
 

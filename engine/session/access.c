@@ -189,6 +189,10 @@ bool access_has(Job *job, const Object *object, const char *privilege) {
     return false;
 }
 
+bool access_monitors_all(Job *job) {
+    return access_has(job, &(Object){.id = ACCOUNT_ID}, "MONITOR EXECUTION");
+}
+
 bool access_require(Job *job, const Object *object, const char *privilege, Position at) {
     if (access_has(job, object, privilege)) return true;
     const char *role = object_name_of(&job->catalog, job->current.role);

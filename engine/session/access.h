@@ -47,6 +47,7 @@ bool access_user_has_role(Job *job, int64_t role);
 bool access_reaches_host(Job *job);
 
 bool access_has(Job *job, const Object *object, const char *privilege);
+bool access_monitors_all(Job *job); // it may see what other roles run, and the log
 bool access_require(Job *job, const Object *object, const char *privilege, Position at);
 bool access_require_on_account(Job *job, const char *privilege, Position at);
 

@@ -53,10 +53,6 @@ static Piece *segment_with(Pieces segments, int64_t rid) {
     return low < segments.count && segments.items[low].after < rid ? &segments.items[low] : NULL;
 }
 
-static int compare_ids(const void *a, const void *b) {
-    return ORDER_OF(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static void find_changes(const Catalog *catalog, int64_t table, Pieces segments, int64_t last_undo) {
     int64_t oldest = oldest_stamp(segments, last_undo);
     if (oldest == last_undo) return;
@@ -71,7 +67,7 @@ static void find_changes(const Catalog *catalog, int64_t table, Pieces segments,
     FOR_EACH (segment, segments) {
         IdList *ids = &segment->changed;
         if (!ids->count) continue;
-        qsort(ids->items, (size_t)ids->count, sizeof(int64_t), compare_ids);
+        ids_sort(*ids);
         int kept = 1;
         for (int i = 1; i < ids->count; i++)
             if (ids->items[i] != ids->items[kept - 1]) ids->items[kept++] = ids->items[i];

@@ -40,8 +40,7 @@ typedef struct {
 
 static bool may_monitor(Job *job, int64_t task, int64_t owner) {
     const Object object = {.id = task, .owner = owner};
-    return access_has(job, &object, "MONITOR") || access_has(job, &object, "OPERATE") ||
-           access_has(job, &(Object){.id = ACCOUNT_ID}, "MONITOR EXECUTION");
+    return access_has(job, &object, "MONITOR") || access_has(job, &object, "OPERATE") || access_monitors_all(job);
 }
 
 static int field_index(const Rows *rows, const char *name) {

@@ -119,10 +119,6 @@ static void add_grants(Export *e) {
     }
 }
 
-static int compare_versions(const void *a, const void *b) {
-    return ORDER_OF(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 ExportPlan export_before_rows(Export *e, const Object *object) {
     (void)e, (void)object;
     return (ExportPlan){.before_rows = true};
@@ -147,7 +143,7 @@ static bool write_script(Export *e, Objects all, Buffer *only) {
             ids_add(job->arena, &e->points, stream_load(catalog, object)->offset);
     }
     ids_add(job->arena, &e->points, job->state.version);
-    qsort(e->points.items, (size_t)e->points.count, sizeof *e->points.items, compare_versions);
+    ids_sort(e->points);
     TRY(export_rows(e, tables));
     FOR_EACH (item, later) {
         bool shell = same(STATE_GET(RoutineState, catalog, (*item)->id, language), "SHELL");

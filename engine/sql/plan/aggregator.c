@@ -1,5 +1,6 @@
 // The three ways in which rows reach an aggregate's function.
 #include "sql/plan/aggregator.h"
+#include "value/order.h"
 
 enum { GROUP_LIMIT = 1 << 30 };
 
@@ -78,9 +79,9 @@ static int compare_rows(const void *one, const void *other, void *context) {
         int column = call->details->own + i;
         const Value *a = &(*(Value *const *)one)[column], *b = &(*(Value *const *)other)[column];
         Direction direction = call->details->directions.items[i];
-        if (a->null != b->null) return a->null == direction.nulls_first ? -1 : 1;
-        int order = a->null ? 0 : value_compare(call->args.items[column]->type, a, b);
-        if (order) return direction.descending ? -order : order;
+        OrderKey key = {column, call->args.items[column]->type, direction.descending, direction.nulls_first};
+        int order = order_compare(&key, a, b);
+        if (order) return order;
     }
     return 0;
 }
