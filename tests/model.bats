@@ -27,6 +27,11 @@ load helper
   python3 "$ROOT/tests/model/executor.py" "$MNT" 1 "$((${SEEDS:-12} / 12))"
 }
 
+@test "clones that share rows agree with copies" {
+  python3 "$ROOT/tests/model/clones.py" "$MNT" 1 "$((${SEEDS:-12} / 6))"
+  "$FIRNFS" check "$STORE"
+}
+
 @test "transactions that overlap give the result of the order of their commits" {
   python3 "$ROOT/tests/model/transactions.py" "$MNT" 1 "${SEEDS:-12}"
 }

@@ -74,3 +74,9 @@ restore() {
   is "$(jq -r .STATE alerts/hourly/history.jsonl | grep -c TRIGGERED)" 2
   query "SELECT COUNT(*), SUM(n), MIN(s), MAX(f) FROM bulk;" 4999,12497492,new,1249.75
 }
+
+@test "a clone of format 6 goes on sharing" {
+  restore "$ROOT/tests/stores/format-6.tar.gz"
+  sql 'DELETE FROM bulk WHERE n = 12;'
+  query "SELECT n, s = 'source', extra FROM bulk_clone WHERE n BETWEEN 10 AND 12 ORDER BY n;" '10,false, 12,false,'
+}

@@ -113,7 +113,7 @@ static bool is_unclaimed(int64_t rid, void *reconciler) {
 }
 
 static bool release_all(Reconciler *r) {
-    CLEANUP(db_query_close) DbQuery scan = table_select(&r->job->catalog, r->table, "NOT INDEXED");
+    CLEANUP(db_query_close) DbQuery scan = table_select(&r->job->catalog, r->table, "ORDER BY rid");
     bool unclaimed = false;
     while (db_next(&scan)) {
         int64_t rid = db_int(&scan, 0);

@@ -21,7 +21,7 @@ struct BackgroundScan {
 
 static bool count_rows(const Catalog *catalog, const Table *table, Matcher *matcher, Waiter *waiter, Error *error) {
     Value *row = NEW_ARRAY(catalog->arena, Value, table->columns.count);
-    CLEANUP(db_query_close) DbQuery scan = table_select(catalog, table, "NOT INDEXED");
+    CLEANUP(db_query_close) DbQuery scan = table_select(catalog, table, "ORDER BY rid");
     sorter_free(&matcher->stored.sorter);
     for (int64_t seen = 1; db_next(&scan); seen++) {
         table_read_row(table, &scan, row);

@@ -5,6 +5,7 @@
 #include "sql/bind/policy.h"
 #include "statement/statement.h"
 #include "store/computed.h"
+#include "store/share.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>
@@ -54,8 +55,8 @@ static bool drop_column(Job *job, Table *table, const char *name, Position at) {
 }
 
 static bool has_row(Job *job, const Table *table, const char *condition) {
-    return DB_RUN(job->catalog.db,
-                  arena_printf(job->arena, "SELECT 1 FROM t%" PRId64 " WHERE %s LIMIT 1", table->id, condition));
+    return DB_RUN(job->catalog.db, arena_printf(job->arena, "SELECT 1 FROM %s WHERE %s LIMIT 1",
+                                                table_rows(job->arena, table), condition));
 }
 
 static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {

@@ -2,6 +2,7 @@
 #include "store/catalog.h"
 
 #include "store/memo.h"
+#include "store/share.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>
@@ -79,7 +80,7 @@ Objects object_children(const Catalog *catalog, int64_t parent) {
 }
 
 Objects object_list_dropped(const Catalog *catalog) {
-    return READ_OBJECTS(catalog, "WHERE dropped");
+    return READ_OBJECTS(catalog, "WHERE dropped ORDER BY id");
 }
 
 Objects object_list_stored(const Catalog *catalog) {
@@ -158,6 +159,7 @@ void object_drop_segments(const Catalog *catalog, int64_t table) {
 void object_drop_storage(const Catalog *catalog, int64_t table) {
     db_require_shared(catalog->db);
     object_drop_segments(catalog, table);
+    shares_release(catalog, table);
     db_script(catalog->db,
               arena_printf(catalog->arena, "DROP TABLE IF EXISTS t%" PRId64 "; DROP TABLE IF EXISTS u%" PRId64, table,
                            table));
@@ -184,7 +186,7 @@ void object_purge(const Catalog *catalog, const Object *object) {
         "DELETE FROM objects WHERE id = ?1",
     };
     Objects children = object_children(catalog, object->id);
-    FOR_EACH (child, children) object_purge(catalog, *child);
+    for (int i = children.count; i--;) object_purge(catalog, children.items[i]); // a clone before its source
     if (object->kind == KIND_TABLE || object->kind == KIND_DYNAMIC_TABLE) {
         write_start_deleting(catalog->write);
         object_drop_storage(catalog, object->id);

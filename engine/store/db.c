@@ -113,6 +113,12 @@ bool db_next(DbQuery *query) {
     return false;
 }
 
+bool db_change_row(DbQuery *query, int64_t rid) {
+    if (query->statement) sqlite3_bind_int64(query->statement, 1, rid);
+    db_next(query);
+    return !query->db->failure.code && sqlite3_changes(query->db->handle);
+}
+
 void db_query_close(DbQuery *query) {
     sqlite3_stmt *statement = query->statement;
     if (!statement) return;

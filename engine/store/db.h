@@ -52,7 +52,8 @@ typedef struct {
 } DbQuery;
 
 DbQuery db_query(Db *db, const char *sql, const DbArgument *arguments);
-bool db_next(DbQuery *query); // false at the end, where it rewinds the statement, and on a failure
+bool db_next(DbQuery *query);                    // false at the end, where it rewinds the statement, and on a failure
+bool db_change_row(DbQuery *query, int64_t rid); // runs it with that as ?1, and tells whether it changed anything
 void db_query_close(DbQuery *query);
 int64_t db_int(const DbQuery *query, int column);
 const char *db_text(const DbQuery *query, int column, Arena *arena);

@@ -72,11 +72,6 @@ bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *
     return step == STEP_END;
 }
 
-static void run_on_row(DbQuery *query, int64_t rid) {
-    if (query->statement) sqlite3_bind_int64(query->statement, 1, rid);
-    db_next(query);
-}
-
 static DbQuery prepare(const Editor *editor, const char *format) {
     SCOPED_SQL(sql, editor->catalog->arena);
     for (; *format; format++) {
@@ -156,6 +151,7 @@ static void start_updates(const Editor *editor, RowUpdate *update) {
 
 void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values) {
     if (!update->row) start_updates(editor, update);
+    unshare_row(&editor->unsharer, editor->catalog, editor->table->id, rid);
     update->row[0] = value_int(rid);
     memcpy(update->row + 1, values, sizeof(Value) * (size_t)update->columns.count);
     for (int i = 0; i < update->columns.count; i++)
@@ -174,9 +170,10 @@ void editor_delete(Editor *editor, int64_t rid) {
         editor->save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?2, * FROM t# WHERE rid = ?1");
         editor->remove = prepare(editor, "DELETE FROM t# WHERE rid = ?1");
     }
+    unshare_row(&editor->unsharer, editor->catalog, editor->table->id, rid);
     if (editor->save.statement) sqlite3_bind_int64(editor->save.statement, 2, ++editor->mark.last_undo);
-    run_on_row(&editor->save, rid);
-    run_on_row(&editor->remove, rid);
+    db_change_row(&editor->save, rid);
+    db_change_row(&editor->remove, rid);
     editor->deleted++;
 }
 
@@ -184,9 +181,11 @@ void editor_truncate(Editor *editor) {
     editor_flush(editor);
     int64_t count = editor->mark.row_count + editor->inserted - editor->deleted;
     if (!count) return;
+    unsharer_close(&editor->unsharer, editor->catalog);
+    shares_end(editor->catalog, editor->table);
     CLEANUP(db_query_close) DbQuery save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?1 + rid, * FROM t#");
     CLEANUP(db_query_close) DbQuery remove = prepare(editor, "DELETE FROM t#");
-    run_on_row(&save, editor->mark.last_undo);
+    db_change_row(&save, editor->mark.last_undo);
     db_next(&remove);
     editor->mark.last_undo += editor->mark.last_row;
     editor->deleted += count;
@@ -195,16 +194,9 @@ void editor_truncate(Editor *editor) {
 }
 
 void editor_copy(Editor *editor, const Table *source, Mark at) {
-    SCOPED_SQL(sql, editor->catalog->arena);
-    sql_add(&sql, "INSERT OR FAIL INTO t%" PRId64 " ", editor->table->id);
-    Mark latest = mark_at(editor->catalog, source->id, LATEST);
-    // In just this form, SQLite copies the records without taking them apart.
-    if (marks_agree(at, latest))
-        sql_add(&sql, "SELECT * FROM t%" PRId64, source->id);
-    else
-        history_add_rows(&sql, source, at, latest);
-    CLEANUP(db_query_close) DbQuery copy = db_query_sql(editor->catalog->db, &sql);
-    db_next(&copy);
+    share_begin(editor->catalog, editor->table, source, at);
+    if (marks_agree(at, mark_at(editor->catalog, source->id, LATEST)))
+        statistics_copy(editor->catalog, source, editor->table);
     editor->first_row = editor->mark.last_row = at.last_row;
     editor->inserted += at.row_count;
 }
@@ -224,6 +216,7 @@ void editor_close(Editor *editor) {
     editor_flush(editor);
     db_query_close(&editor->save);
     db_query_close(&editor->remove);
+    unsharer_close(&editor->unsharer, editor->catalog);
     arena_free(&editor->batch_arena);
     // An overlay's rows are applied by another editor, which does all this anew.
     Db *db = editor->catalog->db;

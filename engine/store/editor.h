@@ -4,6 +4,7 @@
 #pragma once
 
 #include "store/batch.h"
+#include "store/share.h"
 #include "store/statistics.h"
 #include "store/undo.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     Value *batch;
     int batched, batch_rows;
     DbQuery save, remove;
+    Unsharer unsharer;
     Sketch *sketches;  // of the values written
     int64_t first_row; // the last id that they do not cover
 } Editor;

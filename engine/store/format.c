@@ -97,12 +97,18 @@ static const char FORMAT_5[] =
     "CREATE #TRIGGER segment_deleted AFTER DELETE ON segments BEGIN"
     " DELETE FROM segment_columns WHERE id BETWEEN old.id * 1024 AND old.id * 1024 + 1023; END;";
 
+static const char FORMAT_6[] =
+    // store/share.h
+    "CREATE #TABLE shares(clone INTEGER PRIMARY KEY, source, last, columns);"
+    "CREATE INDEX shares_by_source ON shares(source);"
+    "CREATE #TABLE unshared(clone INTEGER, rid INTEGER, PRIMARY KEY (clone, rid)) WITHOUT ROWID;";
+
 // Indexes that later formats put on earlier tables. A store that is only read does without them.
 static const char LATER_INDEXES[] =
     "CREATE INDEX IF NOT EXISTS materializations ON objects(id) WHERE name = 'MATERIALIZATION';"
     "CREATE INDEX IF NOT EXISTS alerts ON objects(id) WHERE kind = 30;";
 
-static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5};
+static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5, FORMAT_6};
 
 static bool check_numbers(int64_t application, int64_t format, Error *error) {
     if (application != APPLICATION_ID)

@@ -2,6 +2,7 @@
 #include "store/piece_reader.h"
 
 #include "store/cell.h"
+
 #include "value/json.h"
 #include "value/shred.h"
 
@@ -18,20 +19,25 @@ ReadColumns read_all_columns(Arena *arena, const Table *table) {
 }
 
 PieceReader piece_reader_new(Db *db, Arena *arena, const Table *table, ReadColumns columns) {
-    PieceReader reader = {db, table, columns, .packed = NEW_ARRAY(arena, Packed, columns.count),
+    PieceReader reader = {db,
+                          table,
+                          columns,
+                          .batch = SEGMENT_ROWS,
+                          .packed = NEW_ARRAY(arena, Packed, columns.count),
                           .bytes = NEW_ARRAY(arena, Buffer, columns.count + 1)};
     Fields fields = {0};
     SCOPED_BUFFER(sql);
-    buffer_text(&sql, "SELECT ");
+
     FOR_EACH (read, columns) {
         const Column *column = read->column < table->columns.count ? &table->columns.items[read->column] : NULL;
         column ? buffer_printf(&sql, "c%d, ", column->id) : buffer_text(&sql, "rid, ");
         PUSH(arena, fields, (Field){"", column ? column->type : type_of(TYPE_NUMBER)});
     }
     PUSH(arena, fields, (Field){"", type_of(TYPE_NUMBER)});
-    buffer_printf(&sql, "rid FROM t%" PRId64 " NOT INDEXED WHERE rid", table->id);
-    reader.range_sql = arena_printf(arena, "%s > ? AND rid <= ? ORDER BY rid", buffer_string(&sql));
-    reader.row_sql = arena_printf(arena, "%s = ?", buffer_string(&sql));
+    reader.range_sql = range_sql(arena, table, buffer_string(&sql), columns.count);
+    // A row that has changed is never shared.
+    reader.row_sql =
+        arena_printf(arena, "SELECT %srid FROM t%" PRId64 " WHERE rid = ?", buffer_string(&sql), table->id);
     reader.rows = chunk_buffer_new(arena, fields);
     return reader;
 }
@@ -58,9 +64,11 @@ static bool keep_row(PieceReader *reader, const DbQuery *query, Value *row) {
 static void read_rows(PieceReader *reader) {
     Value *row = RAW_ARRAY(&reader->arena, Value, reader->rows.fields.count);
     chunk_buffer_clear(&reader->rows);
-    SCOPED_QUERY(query, reader->db, reader->range_sql, INT(reader->after), INT(reader->piece->last));
+    CLEANUP(range_close)
+    RangeCursor rows = range_open(reader->db, &reader->range_sql, reader->after, reader->piece->last);
     bool room = true;
-    while (room && db_next(&query)) room = keep_row(reader, &query, row);
+    for (const DbQuery *query; room && (query = range_next(&rows));)
+        room = keep_row(reader, query, row) && reader->rows.chunk.count < reader->batch;
     reader->after = room ? reader->piece->last : (int64_t)row[reader->columns.count].n;
     reader->present = first_rows(reader->count = reader->rows.chunk.count);
     for (int i = 0; i < reader->columns.count; i++)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "store/segment.h"
+#include "store/share.h"
 #include "value/chunk_buffer.h"
 #include "value/packed.h"
 
@@ -17,7 +18,9 @@ typedef struct {
     Db *db;
     const Table *table;
     ReadColumns columns;
-    const char *range_sql, *row_sql;
+    RangeSql range_sql;
+    const char *row_sql;
+    int batch; // the most rows that it reads from the table at once
 
     const Piece *piece;
     int64_t after; // the ids that have been read
@@ -33,7 +36,7 @@ typedef struct {
 
 PieceReader piece_reader_new(Db *db, Arena *arena, const Table *table, ReadColumns columns);
 void piece_reader_start(PieceReader *reader, const Piece *piece);
-bool piece_reader_next(PieceReader *reader); // to its next rows: all at once, unless they are large. False at the end.
+bool piece_reader_next(PieceReader *reader); // to its next rows: all of a segment's at once. False at the end.
 const Packed *piece_reader_column(PieceReader *reader, int index); // NULL after a failure
 void piece_reader_free(PieceReader *reader);
 

@@ -1,6 +1,7 @@
 // The table `segments` lists them, and `segment_columns` has their bytes.
 #include "store/segment.h"
 
+#include "store/share.h"
 #include "value/packed.h"
 #include "value/shred.h"
 
@@ -77,14 +78,24 @@ static void find_changes(const Catalog *catalog, int64_t table, Pieces segments,
 
 // Ids whose rows have all gone make no piece.
 static void add_gap(const Catalog *catalog, const Table *table, Cover *cover, int64_t after, int64_t last) {
+    const char *next = arena_printf(catalog->arena, "SELECT rid FROM %s WHERE rid > ?1 ORDER BY rid LIMIT 1",
+                                    table_rows(catalog->arena, table));
     while (after < last) {
-        int64_t first = DB_RUN(
-            catalog->db, arena_printf(catalog->arena, "SELECT min(rid) FROM t%" PRId64 " WHERE rid > ?", table->id),
-            INT(after));
+        int64_t first = DB_RUN(catalog->db, next, INT(after));
         if (!first || first > last) return;
         after = MIN(first - 1 + SEGMENT_ROWS, last);
         PUSH(catalog->arena, cover->pieces, (Piece){first - 1, after, .count = (int)(after - first + 1)});
     }
+}
+
+// The pieces are small enough for a helper to keep one of wide rows. Some may be empty.
+static Cover cover_with_rows(const Catalog *catalog, Mark mark) {
+    Cover cover = {mark};
+    int64_t step = FEWEST_SEGMENT_ROWS * (mark.last_row / MAX(mark.row_count, 1));
+    for (int64_t after = 0; after < mark.last_row; after += step)
+        PUSH(catalog->arena, cover.pieces,
+             (Piece){after, MIN(after + step, mark.last_row), .count = FEWEST_SEGMENT_ROWS});
+    return cover;
 }
 
 Cover segments_cover(const Catalog *catalog, const Table *table, bool thorough) {
@@ -93,7 +104,7 @@ Cover segments_cover(const Catalog *catalog, const Table *table, bool thorough) 
     Pieces segments = list_segments(catalog, table->id);
     FOR_EACH (segment, segments) cover.covered += segment->count;
     if (!thorough && cover.covered - (cover.mark.last_undo - oldest_stamp(segments, cover.mark.last_undo)) < rows / 2)
-        return (Cover){cover.mark};
+        return cover_with_rows(catalog, cover.mark);
     find_changes(catalog, table->id, segments, cover.mark.last_undo);
     FOR_EACH (segment, segments) {
         add_gap(catalog, table, &cover, after, segment->after);
@@ -102,7 +113,7 @@ Cover segments_cover(const Catalog *catalog, const Table *table, bool thorough) 
         after = segment->last;
     }
     add_gap(catalog, table, &cover, after, cover.mark.last_row);
-    return thorough || cover.covered >= rows / 2 ? cover : (Cover){cover.mark};
+    return thorough || cover.covered >= rows / 2 ? cover : cover_with_rows(catalog, cover.mark);
 }
 
 // Every reader goes through the undo log from the oldest stamp on.

@@ -41,7 +41,7 @@ typedef struct {
 } Cover;
 
 bool segments_exist(const Catalog *catalog, int64_t table);
-// Without `thorough`, it gives no pieces once it is clear that segments have less than half of the rows.
+// Without `thorough`, it passes over the segments once it is clear that they have less than half of the rows.
 Cover segments_cover(const Catalog *catalog, const Table *table, bool thorough);
 bool piece_is_worn(const Cover *cover, const Piece *piece); // it would be worth a new segment
 bool cover_needs_work(const Cover *cover);

@@ -84,9 +84,9 @@ static Sketch *load_all(Memo *memo, const Table *table, Arena *arena, int64_t *c
 // Adds the rows with ids in (after, last].
 static void add_stored(const Catalog *catalog, const Table *table, Sketch *sketches, int64_t after, int64_t last) {
     if (after >= last) return;
-    CLEANUP(db_query_close) DbQuery rows = table_select(catalog, table, "WHERE rid > ? AND rid <= ?");
-    if (rows.statement) sqlite3_bind_int64(rows.statement, 1, after), sqlite3_bind_int64(rows.statement, 2, last);
-    while (db_next(&rows))
+    CLEANUP(db_query_close) DbQuery rows = table_select(catalog, table, "WHERE rid > ? ORDER BY rid");
+    if (rows.statement) sqlite3_bind_int64(rows.statement, 1, after);
+    while (db_next(&rows) && db_int(&rows, 0) <= last)
         for (int i = 0; i < table->columns.count; i++) {
             Value value;
             cell_read(sqlite3_column_value(rows.statement, i + 1), table->columns.items[i].type, &value);
@@ -137,6 +137,17 @@ void statistics_save(const Catalog *catalog, const Table *table, const Sketch *s
         merge(&kept[i], &sketches[i]);
         if (all || sketches[i].values) store(&memo, table->columns.items[i].id, &kept[i], sizeof(Sketch));
     }
+}
+
+void statistics_copy(const Catalog *catalog, const Table *source, const Table *clone) {
+    SCOPED_ARENA(arena);
+    CLEANUP(memo_close) Memo from = memo_open(catalog->db, source->id, MEMO_STATISTICS);
+    CLEANUP(memo_close) Memo to = memo_open(catalog->db, clone->id, MEMO_STATISTICS);
+    int64_t covered;
+    const Sketch *sketches = load_all(&from, source, &arena, &covered);
+    if (!covered) return;
+    store(&to, 0, &covered, sizeof covered);
+    for (int i = 0; i < clone->columns.count; i++) store(&to, clone->columns.items[i].id, &sketches[i], sizeof(Sketch));
 }
 
 void statistics_clear(const Catalog *catalog, const Table *table, int64_t last_row) {

@@ -26,4 +26,5 @@ void sketches_add(Sketch *sketches, int column, Type type, const Value *value);
 // The editor has inserted the rows with ids in (first_row, last_row].
 void statistics_save(const Catalog *catalog, const Table *table, const Sketch *sketches, int64_t first_row,
                      int64_t last_row, bool updated);
+void statistics_copy(const Catalog *catalog, const Table *source, const Table *clone);
 void statistics_clear(const Catalog *catalog, const Table *table, int64_t last_row); // it has been emptied

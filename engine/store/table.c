@@ -3,6 +3,7 @@
 
 #include "store/cell.h"
 #include "store/mark.h"
+#include "store/share.h"
 #include "store/state.h"
 #include "syntax/parse.h"
 
@@ -35,6 +36,7 @@ Table *table_load(const Catalog *catalog, const Object *object) {
                       db_text(&q, 8, arena)});
     FOR_EACH (column, table->columns)
         column->hidden = !strncmp(column->name, "METADATA$", 9) && same(object_subtype(catalog, object), "EXTERNAL");
+    if (kind_has_rows(object->kind)) table->share = share_load(catalog, table->id);
     return table;
 }
 
@@ -67,20 +69,24 @@ Indexes table_all_columns(Arena *arena, const Table *table) {
     return all;
 }
 
-// A list of columns is written "_1_4_", in the catalog and in the names of indexes.
-static const char *list_text(Arena *arena, const Table *table, Indexes columns) {
+const char *column_ids_text(Arena *arena, const Table *table, Indexes columns) {
     const char *text = "_";
     FOR_EACH (index, columns) text = arena_printf(arena, "%s%d_", text, table->columns.items[*index].id);
     return text;
 }
 
+IdList column_ids_parse(Arena *arena, const char *text) {
+    IdList ids = {0};
+    for (char *end; text && text[0] && text[1]; text = end) PUSH(arena, ids, strtol(text + 1, &end, 10));
+    return ids;
+}
+
 static Indexes list_parse(Arena *arena, const Table *table, const char *text) {
     Indexes columns = {0};
-    for (char *end; text && text[0] && text[1]; text = end) {
-        long id = strtol(text + 1, &end, 10);
+    IdList ids = column_ids_parse(arena, text);
+    FOR_EACH (id, ids)
         for (int i = 0; i < table->columns.count; i++)
-            if (table->columns.items[i].id == id) PUSH(arena, columns, i);
-    }
+            if (table->columns.items[i].id == *id) PUSH(arena, columns, i);
     return columns;
 }
 
@@ -157,8 +163,8 @@ static Text index_lists(const Catalog *catalog, const Table *table) {
 static void make_index(const Catalog *catalog, const Table *table, Indexes columns) {
     db_require_shared(catalog->db);
     SCOPED_SQL(sql, catalog->arena);
-    sql_add(&sql, "CREATE INDEX i%" PRId64 "%s ON t%" PRId64, table->id, list_text(catalog->arena, table, columns),
-            table->id);
+    sql_add(&sql, "CREATE INDEX i%" PRId64 "%s ON t%" PRId64, table->id,
+            column_ids_text(catalog->arena, table, columns), table->id);
     FOR_EACH (index, columns)
         sql_add(&sql, "%sc%d", index == columns.items ? "(" : ", ", table->columns.items[*index].id);
     sql_add(&sql, ")");
@@ -190,6 +196,7 @@ Table *table_create(const Catalog *catalog, const Object *object, Columns column
 void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill) {
     db_require_shared(catalog->db);
     object_drop_segments(catalog, table->id);
+    if (!fill->null) share_end(catalog, table);
     // An id is never given twice: a load that is in progress knows its columns by them.
     column.id = (int)STATE_GET(TableState, catalog, table->id, last_dropped_column);
     int id = append_column(catalog, table, column)->id;
@@ -208,6 +215,7 @@ void table_add_column(const Catalog *catalog, Table *table, Column column, const
 void table_drop_column(const Catalog *catalog, Table *table, int index) {
     db_require_shared(catalog->db);
     object_drop_segments(catalog, table->id);
+    shares_end(catalog, table);
     Arena *arena = catalog->arena;
     int id = table->columns.items[index].id;
     const char *mention = arena_printf(arena, "_%d_", id), *kept = "";
@@ -258,7 +266,7 @@ void table_reshape(const Catalog *catalog, Table *table, Columns wanted) {
 void table_add_key(const Catalog *catalog, const Table *table, Key key) {
     DB_RUN(catalog->db,
            "INSERT INTO keys SELECT ?1, ifnull(max(id), 0) + 1, ?2, ?3, ?4, ?5 FROM keys WHERE object = ?1",
-           INT(table->id), INT(key.kind), STR(key.name), STR(list_text(catalog->arena, table, key.columns)),
+           INT(table->id), INT(key.kind), STR(key.name), STR(column_ids_text(catalog->arena, table, key.columns)),
            STR(key.target));
     table_add_index(catalog, table, key.columns);
 }
@@ -286,7 +294,7 @@ Indexes table_index_among(const Catalog *catalog, const Table *table, Indexes co
 
 // One on more columns serves too, if these are its first.
 bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns) {
-    const char *list = list_text(catalog->arena, table, columns);
+    const char *list = column_ids_text(catalog->arena, table, columns);
     for (Text lists = index_lists(catalog, table); lists.size;) {
         Text known = text_take_word(&lists);
         if (text_take(&known, list)) return true;
@@ -295,8 +303,9 @@ bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns
 }
 
 void table_add_index(const Catalog *catalog, const Table *table, Indexes columns) {
-    const char *lists = index_lists(catalog, table).data, *list = list_text(catalog->arena, table, columns);
+    const char *lists = index_lists(catalog, table).data, *list = column_ids_text(catalog->arena, table, columns);
     if (table_has_index(catalog, table, columns)) return;
+    if (!share_has_index(catalog, table, columns)) share_end(catalog, table);
     make_index(catalog, table, columns);
     STATE_SET(TableState, catalog, table->id, indexes,
               arena_printf(catalog->arena, "%s%s%s", lists, *lists ? " " : "", list));
@@ -314,7 +323,7 @@ DbQuery table_select(const Catalog *catalog, const Table *table, const char *res
     SCOPED_SQL(sql, catalog->arena);
     sql_add(&sql, "SELECT rid");
     table_add_columns(&sql, table, "");
-    sql_add(&sql, " FROM t%" PRId64 " %s", table->id, rest);
+    sql_add(&sql, " FROM %s %s", table_rows(catalog->arena, table), rest);
     return db_query_sql(catalog->db, &sql);
 }
 

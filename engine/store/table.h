@@ -2,6 +2,7 @@
 //
 // Table N keeps its rows in tN(rid, c1, c2, …). A row id is never reused, so rid is also the order of insertion.
 // UPDATE and DELETE first copy the row to the undo log uN(seq, rid, c1, c2, …); INSERT writes nothing extra.
+// A clone also has rows in its source's storage, so a query reads a table through store/share.h.
 // Views and routines keep their columns and parameters here too, and have no storage.
 // Only the thread that has the connection may call.
 #pragma once
@@ -32,10 +33,19 @@ typedef struct {
 } Key;
 typedef LIST(Key) Keys;
 
+// See store/share.h.
+typedef struct {
+    int64_t source; // 0 once it has ended
+    int64_t last;
+    IdList columns; // the source's id for each of the clone's first columns; in those that were added since, a row has
+                    // NULL
+} Share;
+
 typedef struct {
     const Object *object;
     int64_t id;
     Columns columns;
+    Share *share; // of a clone that has rows in its source's storage
 } Table;
 
 // A type as the catalog has it: the integer of type_pack(), or the name of one that has a detail.
@@ -51,6 +61,10 @@ Fields table_fields(Arena *arena, const Table *table);
 Indexes table_all_columns(Arena *arena, const Table *table);
 Keys table_keys(const Catalog *catalog, const Table *table);
 Indexes table_primary_key(const Catalog *catalog, const Table *table); // empty if there is none
+
+// A list of columns is written "_1_4_", in the catalog and in the names of indexes.
+const char *column_ids_text(Arena *arena, const Table *table, Indexes columns);
+IdList column_ids_parse(Arena *arena, const char *text);
 
 // Appends ", PREFIXc1, PREFIXc2, …".
 void table_add_columns(SqlText *sql, const Table *table, const char *prefix);

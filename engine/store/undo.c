@@ -4,17 +4,23 @@
 #include "base/bits.h"
 #include "store/cell.h"
 #include "store/segment.h"
+#include "store/share.h"
 #include "store/state.h"
 
 #include <inttypes.h>
 
 static void add_undone(SqlText *sql, const Table *table, int from, int to, int after, const char *extra) {
-    sql_add(sql, " UNION ALL SELECT rid%s", extra);
+    sql_add(sql, "SELECT rid%s", extra);
     table_add_columns(sql, table, "");
     sql_add(sql,
             " FROM u%" PRId64 " WHERE seq IN (SELECT min(seq) FROM u%" PRId64
             " WHERE seq > ?%d AND rid > ?%d AND rid <= ?%d GROUP BY rid)",
             table->id, table->id, after, from, to);
+}
+
+void history_add_undone(SqlText *sql, const Table *table, Mark at) {
+    int from = sql_int(sql, 0), to = sql_int(sql, at.last_row);
+    add_undone(sql, table, from, to, sql_int(sql, at.last_undo), "");
 }
 
 // The rows with ids in (low, high] as they were at the undo entry `seq`.
@@ -23,10 +29,11 @@ static void add_images(SqlText *sql, const Table *table, int64_t low, int64_t hi
     int from = sql_int(sql, low), to = sql_int(sql, high);
     sql_add(sql, "SELECT rid%s", extra);
     table_add_columns(sql, table, "");
-    sql_add(sql, " FROM t%" PRId64 " NOT INDEXED WHERE rid > ?%d AND rid <= ?%d", table->id, from, to);
+    sql_add(sql, " FROM %s WHERE rid > ?%d AND rid <= ?%d",
+            table_rows_by_id(sql->arena, table, arena_printf(sql->arena, "?%d", to)), from, to);
     if (seq == latest.last_undo) return;
     int after = sql_int(sql, seq);
-    sql_add(sql, " AND rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d)", table->id, after);
+    sql_add(sql, " AND rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d) UNION ALL ", table->id, after);
     add_undone(sql, table, from, to, after, extra);
 }
 
@@ -42,24 +49,33 @@ static const char *matching(SqlText *sql, const Table *table, const Lookup *look
     return text;
 }
 
-void history_add_matches(SqlText *sql, const Table *table, Mark at, Mark latest, const Lookup *lookup) {
-    int last = sql_int(sql, at.last_row), after = at.last_undo == latest.last_undo ? 0 : sql_int(sql, at.last_undo);
+static void add_matches_in(SqlText *sql, const Table *table, const char *part, const Lookup *lookup, int last,
+                           int after) {
     const Column *best = &table->columns.items[lookup->best];
     bool wide = cell_may_be_wide(best->type);
     // Those that can come first are the extreme of the values that sort in place, the NULLs, and those that do not.
     for (int arm = 0; arm < (lookup->ranked ? 2 + wide : 1); arm++) {
         sql_add(sql, "%sSELECT t.rid AS rid", arm ? " UNION ALL " : "");
         FOR_EACH (column, table->columns) sql_add(sql, ", t.c%d AS c%d", column->id, column->id);
-        sql_add(sql, " FROM %s k CROSS JOIN t%" PRId64 " t WHERE %s", lookup->source, table->id,
+        sql_add(sql, " FROM %s k CROSS JOIN %s t WHERE %s", lookup->source, part,
                 matching(sql, table, lookup, 't', last, after));
         if (arm)
             sql_add(sql, " AND t.c%d %s", best->id, arm == 1 ? "IS NULL" : ">= x''");
         else if (lookup->ranked)
-            sql_add(sql, " AND t.c%d = (SELECT b.c%d FROM t%" PRId64 " b WHERE %s AND b.c%d %s ORDER BY 1%s LIMIT 1)",
-                    best->id, best->id, table->id, matching(sql, table, lookup, 'b', last, after), best->id,
+            sql_add(sql, " AND t.c%d = (SELECT b.c%d FROM %s b WHERE %s AND b.c%d %s ORDER BY 1%s LIMIT 1)", best->id,
+                    best->id, part, matching(sql, table, lookup, 'b', last, after), best->id,
                     wide ? "< x''" : "IS NOT NULL", lookup->descending ? " DESC" : "");
     }
-    if (after) add_undone(sql, table, sql_int(sql, 0), last, after, "");
+}
+
+void history_add_matches(SqlText *sql, const Table *table, Mark at, Mark latest, const Lookup *lookup) {
+    int last = sql_int(sql, at.last_row), after = at.last_undo == latest.last_undo ? 0 : sql_int(sql, at.last_undo);
+    TextList parts = table_parts(sql->arena, table);
+    FOR_EACH (part, parts) {
+        if (part > parts.items) sql_add(sql, " UNION ALL ");
+        add_matches_in(sql, table, *part, lookup, last, after);
+    }
+    if (after) sql_add(sql, " UNION ALL "), history_add_undone(sql, table, at);
 }
 
 void history_add_rows(SqlText *sql, const Table *table, Mark at, Mark latest) {

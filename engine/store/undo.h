@@ -22,6 +22,9 @@ typedef struct {
 // Appends a SELECT of rid and the columns cN for those rows and for all that changed after `at`, in no order.
 void history_add_matches(SqlText *sql, const Table *table, Mark at, Mark latest, const Lookup *lookup);
 
+// Appends a SELECT of rid and the columns cN for the rows that have changed since a mark, as they were then.
+void history_add_undone(SqlText *sql, const Table *table, Mark at);
+
 // Each appends a SELECT of rid and the table's columns cN, in order of rid.
 void history_add_rows(SqlText *sql, const Table *table, Mark at, Mark latest);
 

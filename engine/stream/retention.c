@@ -2,6 +2,7 @@
 #include "stream/retention.h"
 
 #include "session/option.h"
+#include "store/share.h"
 #include "stream/stream.h"
 #include "syntax/lexer.h"
 
@@ -66,16 +67,27 @@ static int64_t oldest_needed(Job *job, const Object *table) {
     return oldest;
 }
 
+// True if it stopped short. Newer objects go first, so that a clone is not given a copy of the rows just before it
+// goes.
+static bool purge_dropped(Job *job, int64_t enough, bool shared_too) {
+    const Catalog *catalog = &job->catalog;
+    Objects dropped = object_list_dropped(catalog);
+    for (int i = dropped.count; i--;) {
+        const Object *object = dropped.items[i];
+        if (retention_keeps_dropped(job, object) || !object_get(catalog, object->id) ||
+            (!shared_too && shares_hold(catalog, object->id)))
+            continue;
+        if (!catalog->write || DB_RUN(catalog->db, "PRAGMA freelist_count") >= enough) return true;
+        object_purge(catalog, object);
+    }
+    return false;
+}
+
 // Deletes as much as suits one transaction, or only looks if the job is not writing. True if there is more to delete.
-static bool sweep(Job *job) {
+static bool sweep(Job *job, bool shared_too) {
     const Catalog *catalog = &job->catalog;
     int64_t enough = catalog->write ? write_start_deleting(catalog->write) : 0;
-    Objects dropped = object_list_dropped(catalog);
-    FOR_EACH (object, dropped) {
-        if (retention_keeps_dropped(job, *object) || !object_get(catalog, (*object)->id)) continue;
-        if (!catalog->write || DB_RUN(catalog->db, "PRAGMA freelist_count") >= enough) return true;
-        object_purge(catalog, *object);
-    }
+    if (purge_dropped(job, enough, shared_too)) return true;
     Objects tables = object_list_stored(catalog);
     FOR_EACH (table, tables) {
         if (!history_reaches_before(catalog, (*table)->id, LATEST)) continue;
@@ -88,12 +100,14 @@ static bool sweep(Job *job) {
 
 bool retention_sweep(Job *job, bool *freed) {
     TRY(job_read(job));
-    bool more = sweep(job);
-    *freed = more || store_is_sparse(job->catalog.db);
-    while (more) {
-        TRY(job_check(job) && job_write(job));
-        more = sweep(job);
-        TRY(job_settle(job, true));
-    }
+    bool due = sweep(job, true);
+    *freed = due || store_is_sparse(job->catalog.db);
+    // A table whose rows a clone shares goes last: copying them takes room, and a full disk must not hold up the rest.
+    for (int shared_too = 0; due && shared_too < 2; shared_too++)
+        for (bool more = true; more;) {
+            TRY(job_check(job) && job_write(job));
+            more = sweep(job, shared_too);
+            TRY(job_settle(job, true));
+        }
     return job_settle(job, true);
 }

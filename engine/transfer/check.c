@@ -1,6 +1,7 @@
 // `firnfs check`. It only reads, and may run beside a mount.
 #include "engine.h"
 #include "store/piece_reader.h"
+#include "store/share.h"
 #include "store/undo.h"
 
 #include <inttypes.h>
@@ -33,6 +34,12 @@ static const char *const CATALOG_RULES[] = {
     ORPHANS("grants", "object"),
     ORPHANS("memos", "object"),
     ORPHANS("segments", "object"),
+    ORPHANS("shares", "clone"),
+    ORPHANS("shares", "source"),
+    "SELECT 'table ' || clone || ' shares the rows of a table that shares another''s' FROM shares WHERE source IN "
+    "(SELECT clone FROM shares)",
+    "SELECT 'table ' || clone || ' lists rows as unshared, and shares none' FROM unshared WHERE clone NOT IN (SELECT "
+    "clone FROM shares) GROUP BY clone",
     "SELECT 'the rows in ' || name || ' belong to no table' FROM sqlite_schema WHERE type = 'table' AND name GLOB "
     "'[tu][0-9]*' AND CAST(substr(name, 2) AS INT) NOT IN (SELECT id FROM objects)",
     "SELECT 'table ' || object || ' has version ' || marks.version || ', which was never committed' FROM marks, state "
@@ -83,9 +90,9 @@ static void check_table(const Check *check, const Object *object) {
     }
     apply(check,
           arena_printf(&arena,
-                       "SELECT 'has ' || count(*) || ' rows, and its history says %" PRId64 "' FROM t%" PRId64
-                       " HAVING count(*) <> %" PRId64,
-                       mark.row_count, table->id, mark.row_count),
+                       "SELECT 'has ' || count(*) || ' rows, and its history says %" PRId64
+                       "' FROM %s HAVING count(*) <> %" PRId64,
+                       mark.row_count, table_rows(&arena, table), mark.row_count),
           subject);
     apply(check,
           arena_printf(&arena,
@@ -97,9 +104,8 @@ static void check_table(const Check *check, const Object *object) {
     FOR_EACH (column, table->columns)
         if (column->not_null)
             apply(check,
-                  arena_printf(&arena,
-                               "SELECT 'has NULL in a NOT NULL column' FROM t%" PRId64 " WHERE c%d IS NULL LIMIT 1",
-                               table->id, column->id),
+                  arena_printf(&arena, "SELECT 'has NULL in a NOT NULL column' FROM %s WHERE c%d IS NULL LIMIT 1",
+                               table_rows(&arena, table), column->id),
                   subject);
     check_segments(check, catalog, table, subject);
 }

@@ -135,6 +135,9 @@ class Generator:
         if key not in ("c", "z", "v:a", "v:b.y", "k % 7"):  # SQLite would compare every pair
             yield f"SELECT COUNT(*), SUM(least), SUM(id) FROM t {self.pick('', 'LEFT')} JOIN {side} AND least < id"
         yield f"SELECT COUNT(*), SUM(value::INT + index) FROM t, LATERAL FLATTEN(v:xs) WHERE {test}"
+        large = "LISTAGG(s, '-') a, MEDIAN(n) b, ARRAY_AGG(DISTINCT k) WITHIN GROUP (ORDER BY k) e, COUNT(DISTINCT u) g"
+        yield f"SELECT HASH_AGG(*) FROM (SELECT MIN(id), {large} FROM t WHERE id % 9 = 0 GROUP BY {key})"
+        yield f"SELECT COUNT(*) FROM t WHERE id % 5 = 0 AND (k = 1 OR (u, k) NOT IN (SELECT u, k FROM t WHERE {test}))"
         windows = ", ".join(f"{self.window()} w{i}" for i in range(3))
         yield f"SELECT HASH_AGG(*) FROM (SELECT id, {windows} FROM t WHERE id % 15 = 0)"
 

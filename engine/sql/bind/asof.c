@@ -53,7 +53,7 @@ bool bind_asof(Binder *b, const From *join, const Relation *left, const Relation
         }
         PUSH(b->arena, arms, rel_project(&b->plan, arm ? partners : left->rel, sides[arm]));
     }
-    Rel *rel = rel_combine(&b->plan, REL_UNION_ALL, arms);
+    Rel *rel = rel_union(&b->plan, arms);
 
     Exprs keys = {0}, exprs = {0};
     for (int i = 0; i < time; i++) PUSH(b->arena, keys, rel_column(&b->plan, rel, i));

@@ -86,7 +86,7 @@ static Rel *full_join(Binder *b, Rel *left, Rel *right, Expr *condition) {
         rel_filter(plan, rel_join(plan, JOIN_LEFT, right, marked, condition), CALL_OF(b, "IS NULL", NOWHERE, marker));
     lonely->outputs = arms.items[0]->outputs;
     PUSH(b->arena, arms, lonely);
-    Rel *both = rel_combine(plan, REL_UNION_ALL, arms);
+    Rel *both = rel_union(plan, arms);
     both->outputs = lonely->outputs;
     both->rereads = true;
     return both;

@@ -109,7 +109,7 @@ bool bind_grouping(Binder *b, Rel **rel, Exprs keys, const Indexes *sets, int se
         PUSH(b->arena, arms, aggregate_set(&grouping, prepared, stored_keys, aggregates, sets[i]));
         TRY(arms.items[i]);
     }
-    *rel = set_count == 1 ? arms.items[0] : rel_combine(&b->plan, REL_UNION_ALL, arms);
+    *rel = set_count == 1 ? arms.items[0] : rel_union(&b->plan, arms);
     for (int i = 0; i < grouping.outputs.count; i++) (*rel)->outputs.items[i].id = grouping.outputs.items[i].id;
     return true;
 }

@@ -57,7 +57,7 @@ bool bind_values(Binder *b, const Exprs *rows, int count, Relation *out) {
         Rels arms = {0};
         for (int row = 0; row < count; row++)
             PUSH(b->arena, arms, rel_project(&b->plan, rel_new(&b->plan, REL_ONE_ROW, NULL), rows[row]));
-        *out = relation_of(b, rel_combine(&b->plan, REL_UNION_ALL, arms), fields);
+        *out = relation_of(b, rel_union(&b->plan, arms), fields);
         return true;
     }
     Rows *values = job_keep_rows(b->job, job_rows(b->job, fields));
@@ -141,6 +141,28 @@ static void align_by_name(Binder *b, Relation *arms, int count) {
     }
 }
 
+// EXCEPT and INTERSECT group the rows of all their arms, and count how many of each group every arm has.
+static Rel *compare_arms(Binder *b, Rels arms, bool except) {
+    Outputs keys = {0};
+    FOR_EACH (column, arms.items[0]->outputs) PUSH(b->arena, keys, (Output){b->plan.column_count++, column->type});
+    for (int i = 0; i < arms.count; i++) {
+        arms.items[i] = rel_passing(&b->plan, REL_PROJECT, arms.items[i]);
+        rel_add(&b->plan, arms.items[i], type_number(9, 0), expr_int(b->arena, i));
+    }
+    Rel *all = rel_union(&b->plan, arms), *group = rel_group_as(&b->plan, all, keys);
+    Exprs conjuncts = {0};
+    for (int i = 0; i < arms.count; i++) {
+        Expr *count = expr_aggregate(
+            b, "COUNT_IF", CALL_OF(b, "=", NOWHERE, rel_column(&b->plan, all, keys.count), expr_int(b->arena, i)));
+        PUSH(b->arena, conjuncts,
+             CALL_OF(b, i && except ? "=" : ">", NOWHERE, rel_add(&b->plan, group, count->type, count),
+                     expr_int(b->arena, 0)));
+    }
+    Rel *kept = rel_filter(&b->plan, group, expr_all(&b->plan, conjuncts));
+    kept->outputs.count = keys.count;
+    return kept;
+}
+
 static bool bind_set_operation(Binder *b, const Query *query, Relation *out) {
     int count = query->arms.count;
     if (query->kind != QUERY_UNION && (!query->distinct || query->by_name))
@@ -162,11 +184,8 @@ static bool bind_set_operation(Binder *b, const Query *query, Relation *out) {
     TRY(unify_columns(b, rows, count));
     Rels rels = {0};
     for (int i = 0; i < count; i++) PUSH(b->arena, rels, rel_project(&b->plan, arms[i].rel, rows[i]));
-    Rel *rel = rel_combine(&b->plan,
-                           query->kind == QUERY_UNION    ? REL_UNION_ALL
-                           : query->kind == QUERY_EXCEPT ? REL_EXCEPT
-                                                         : REL_INTERSECT,
-                           rels);
+    Rel *rel =
+        query->kind == QUERY_UNION ? rel_union(&b->plan, rels) : compare_arms(b, rels, query->kind == QUERY_EXCEPT);
     if (query->kind == QUERY_UNION && query->distinct) rel = rel_passing(&b->plan, REL_DISTINCT, rel);
     *out = relation_of(b, rel, relation_fields(b->arena, &arms[0]));
     return true;

@@ -1,5 +1,5 @@
-// Leaves the engine fewer kinds of relation to know: DISTINCT, EXCEPT and INTERSECT become groupings, and each
-// conjunct that has a subquery becomes a filter of its own, above the others.
+// Leaves the engine fewer kinds of relation to know: DISTINCT becomes a grouping, and each conjunct that has a subquery
+// becomes a filter of its own, above the others.
 #include "sql/delta/shape.h"
 #include "sql/optimize/condition.h"
 
@@ -13,39 +13,6 @@ Rel *rel_copy(Delta *d, const Rel *rel) {
     FOR_EACH (input, rel->inputs) PUSH(d->arena, copy->inputs, *input);
     FOR_EACH (output, rel->outputs) PUSH(d->arena, copy->outputs, *output);
     return copy;
-}
-
-// Groups by the input's first columns, which come out as `outputs`.
-static Rel *group_as(Delta *d, Rel *input, Outputs outputs) {
-    Rel *group = rel_new(d->plan, REL_AGGREGATE, input);
-    for (int i = 0; i < outputs.count; i++)
-        PUSH(d->arena, group->outputs,
-             (Output){outputs.items[i].id, outputs.items[i].type, rel_column(d->plan, input, i)});
-    group->key_count = outputs.count;
-    return group;
-}
-
-static Rel *count_arms(Delta *d, const Rel *rel) {
-    Binder *b = d->binder;
-    Rels arms = {0};
-    FOR_EACH (input, rel->inputs) {
-        Rel *arm = rel_passing(d->plan, REL_PROJECT, *input);
-        rel_add(d->plan, arm, type_number(9, 0), expr_int(d->arena, arms.count));
-        PUSH(d->arena, arms, arm);
-    }
-    Rel *all = rel_combine(d->plan, REL_UNION_ALL, arms), *group = group_as(d, all, rel->outputs);
-    Exprs conjuncts = {0};
-    for (int i = 0; i < arms.count; i++) {
-        Expr *count = expr_aggregate(
-            b, "COUNT_IF",
-            CALL_OF(b, "=", NOWHERE, rel_column(d->plan, all, rel->outputs.count), expr_int(d->arena, i)));
-        PUSH(d->arena, conjuncts,
-             CALL_OF(b, i && rel->kind == REL_EXCEPT ? "=" : ">", NOWHERE, rel_add(d->plan, group, count->type, count),
-                     expr_int(d->arena, 0)));
-    }
-    Rel *kept = rel_filter(d->plan, group, expr_all(d->plan, conjuncts));
-    kept->outputs.count = rel->outputs.count;
-    return kept;
 }
 
 // Of a filter or an inner join. What may fail keeps its place behind a subquery, which may be its guard.
@@ -67,8 +34,7 @@ static const Rel *lift_subqueries(Delta *d, const Rel *rel) {
 }
 
 const Rel *rel_simplified(Delta *d, const Rel *rel) {
-    if (rel->kind == REL_DISTINCT) return group_as(d, rel->inputs.items[0], rel->outputs);
-    if (rel->kind == REL_EXCEPT || rel->kind == REL_INTERSECT) return count_arms(d, rel);
+    if (rel->kind == REL_DISTINCT) return rel_group_as(d->plan, rel->inputs.items[0], rel->outputs);
     bool filters = rel->kind == REL_FILTER || (rel->kind == REL_JOIN && rel->join == JOIN_INNER);
     if (filters && rel->condition && (rel->condition->has & HAS_QUERY)) rel = lift_subqueries(d, rel);
     return subqueries_separated(d, rel);

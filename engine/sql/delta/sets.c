@@ -91,7 +91,7 @@ Rel *rel_sided(Delta *d, Outputs outputs, Rel *const sides[2]) {
         PUSH(d->arena, arms, project_outputs(d, sides[side], outputs));
         rel_add(d->plan, arms.items[arms.count - 1], type_number(1, 0), expr_int(d->arena, side));
     }
-    Rel *rel = rel_passing(d->plan, REL_SORT, rel_combine(d->plan, REL_UNION_ALL, arms));
+    Rel *rel = rel_passing(d->plan, REL_SORT, rel_union(d->plan, arms));
     for (int i = outputs.count - 1; i <= outputs.count; i++)
         PUSH(d->arena, rel->order, (SortKey){rel_column(d->plan, rel, i), {.nulls_first = true}});
     return rel;
@@ -109,7 +109,7 @@ Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, b
     }
     for (Side side = OLD; side <= NEW; side++)
         if (rows[side]) PUSH(d->arena, arms, rel_project(d->plan, stream_of(d, shape, rows[side]), keys));
-    probe.keys = arms.count > 1 ? rel_combine(d->plan, REL_UNION_ALL, arms) : arms.items[0];
+    probe.keys = arms.count > 1 ? rel_union(d->plan, arms) : arms.items[0];
     for (int i = 0; i < pairs.count; i++) {
         PUSH(d->arena, probe.values, rel_column(d->plan, probe.keys, i));
         if (!pairs.items[i].null_safe)
@@ -141,6 +141,6 @@ void probe_add_null(Delta *d, Probe *probe) {
     Rels arms = {0};
     PUSH(d->arena, arms, rel_project(d->plan, probe->keys, probe->values));
     PUSH(d->arena, arms, rel_project(d->plan, rel_new(d->plan, REL_ONE_ROW, NULL), EXPRS(d->arena, null)));
-    probe->keys = rel_combine(d->plan, REL_UNION_ALL, arms);
+    probe->keys = rel_union(d->plan, arms);
     probe->values = EXPRS(d->arena, rel_column(d->plan, probe->keys, 0));
 }

@@ -274,7 +274,7 @@ Rel *shape_apply_arm(Delta *d, const Shape *shape, int arm, Rel *input) {
 Rel *shape_combine(Delta *d, const Shape *shape, Rels arms) {
     if (arms.count < 2) return arms.count ? arms.items[0] : NULL;
     FOR_EACH (arm, arms) *arm = project_outputs(d, *arm, shape->outputs);
-    Rel *rel = rel_combine(d->plan, REL_UNION_ALL, arms);
+    Rel *rel = rel_union(d->plan, arms);
     rel->outputs = (Outputs){shape->outputs.items, shape->outputs.count, 0};
     return rel;
 }

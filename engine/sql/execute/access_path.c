@@ -1,6 +1,7 @@
 // Decides by the scan's condition, the table's indexes and its size.
 #include "sql/execute/access_path.h"
 
+#include "store/cell.h"
 #include "store/segment.h"
 #include "store/statistics.h"
 
@@ -39,8 +40,7 @@ static bool is_narrow(Executor *x, const Table *table, const Bound *bound) {
     return !known->ranged || share * SEGMENT_ROWS_PER_LOOKUP < 1;
 }
 
-// Whether SQLite can find the few rows that are wanted through an index.
-static bool prefers_index(Executor *x, const Rel *rel) {
+int scan_sought_column(Executor *x, const Rel *rel) {
     Exprs conjuncts = {0};
     Bounds bounds = {0};
     conjuncts_of(&x->arena, rel->condition, &conjuncts);
@@ -56,33 +56,47 @@ static bool prefers_index(Executor *x, const Rel *rel) {
         FOR_EACH (argument, test->args) direct |= (*argument)->kind == EXPR_COLUMN && columns.count == 1;
         FOR_EACH (column, columns)
             indexed = indexed && direct && is_indexed(x, rel->table, rel_column_index(rel, (*column)->column));
-        if (indexed) return true;
+        if (indexed) return rel_column_index(rel, columns.items[0]->column);
     }
     FOR_EACH (bound, bounds)
-        if (is_indexed(x, rel->table, bound->column) && is_narrow(x, rel->table, bound)) return true;
-    return false;
+        if (is_indexed(x, rel->table, bound->column) && is_narrow(x, rel->table, bound)) return bound->column;
+    return -1;
 }
 
-// Whether it goes through the whole of a large table, as that now is.
-static bool suits_segments(Executor *x, const Rel *rel) {
+bool scan_reads_pieces(Executor *x, const Rel *rel) {
     TRY(rel->kind == REL_SCAN && !rel->lookup && marks_agree(rel->range.to, rel->range.latest));
     Mark mark = mark_at(&x->job->catalog, rel->table->id, LATEST);
     return mark.row_count >= FEWEST_SEGMENT_ROWS && (!rel->range.latest.version || marks_agree(mark, rel->range.to)) &&
-           !prefers_index(x, rel);
+           scan_sought_column(x, rel) < 0;
+}
+
+// Of the table that it reads directly, or -1.
+static int first_sort_column(const Rel *sort) {
+    const Rel *scan = sort->inputs.items[0];
+    const Expr *key = sort->order.items[0].expr;
+    return scan->table && key->kind == EXPR_COLUMN ? rel_column_index(scan, key->column) : -1;
+}
+
+bool sort_is_needless(Executor *x, const Rel *sort) {
+    const Rel *scan = sort->inputs.items[0];
+    return scan->table && first_sort_column(sort) == scan->table->columns.count &&
+           !sort->order.items[0].direction.descending && sort->limit < 0 && !scan->condition &&
+           scan_reads_pieces(x, scan);
+}
+
+// An index is in the order of the values unless they have a collation, or some are too wide for 64 bits.
+static bool index_is_in_order(Executor *x, const Rel *scan, int column) {
+    Type type = scan->table->columns.items[column].type;
+    TRY(scan->kind == REL_SCAN && !scan->lookup && !scan->range.latest.version && !*cell_collation(type));
+    if (!cell_may_be_wide(type)) return true;
+    const ColumnStatistics *known = statistics_read(&x->job->catalog, scan->table, &x->arena, true);
+    return known && known[column].ranged && fits_int64(known[column].low) && fits_int64(known[column].high);
 }
 
 bool sort_uses_index(Executor *x, const Rel *sort) {
     const Rel *scan = sort->inputs.items[0];
-    const Expr *key = sort->order.items[0].expr;
-    TRY(scan->table && key->kind == EXPR_COLUMN);
-    int column = rel_column_index(scan, key->column);
-    return column == scan->table->columns.count || (sort->limit >= 0 && is_indexed(x, scan->table, column));
-}
-
-void scan_note_rows(Executor *x, const Rel *rel) {
-    if (suits_segments(x, rel)) x->job->firn->want_segments(x->job->firn, rel->table->id);
-}
-
-bool scan_uses_segments(Executor *x, const Rel *rel) {
-    return suits_segments(x, rel) && segments_exist(&x->job->catalog, rel->table->id);
+    int column = first_sort_column(sort);
+    return column >= 0 &&
+           (column == scan->table->columns.count ||
+            (sort->limit >= 0 && is_indexed(x, scan->table, column) && index_is_in_order(x, scan, column)));
 }

@@ -1,10 +1,10 @@
-// Whether a scan reads a table's segments, or leaves its rows and indexes to SQLite. Only the job's thread may call.
+// Whether a scan goes through a table's pieces, or has SQLite find its rows. Only the job's thread may call.
 #pragma once
 
 #include "sql/execute/operator.h"
 
-// A row that is found through an index costs about as much as this many in a segment.
-enum { SEGMENT_ROWS_PER_LOOKUP = 200 };
+// A row that is found through an index costs about as much as this many that are scanned.
+enum { SEGMENT_ROWS_PER_LOOKUP = 200, STORED_ROWS_PER_LOOKUP = 8 };
 
 // What a condition demands of a column's whole numbers.
 typedef struct {
@@ -17,6 +17,9 @@ void bounds_add(Arena *arena, Bounds *bounds, int column, Int128 low, Int128 hig
 // False if the test is not a comparison of a column of whole numbers with a constant.
 bool bounds_note(Arena *arena, const Rel *scan, const Expr *test, Bounds *bounds);
 
-// A scan is about to read a table's rows. If segments would serve it, this asks for them. So a table that is only ever
-// looked up gets none.
-void scan_note_rows(Executor *x, const Rel *rel);
+// The column by whose index SQLite can find the few rows that are wanted, or -1. The row id follows the table's own.
+int scan_sought_column(Executor *x, const Rel *rel);
+bool scan_reads_pieces(Executor *x, const Rel *rel); // it goes through the whole of a large table, as that now is
+
+bool sort_is_needless(Executor *x, const Rel *sort); // it is by row id, and its scan gives the rows in that order
+bool sort_uses_index(Executor *x, const Rel *sort);  // SQLite can read its scan in order, by id or for a few by a key

@@ -1,12 +1,11 @@
-// The operators that SQLite runs: scans of rows and indexes, in their own order too, EXCEPT, INTERSECT, and the
-// aggregates that are not hashed. Each is a small plan of its own. A scan of rows that it reads is part of that plan,
-// and any other input is pulled through a virtual table.
+// Has SQLite find a scan's rows: in a small table, through an index, or in a table's past. The scan and its condition
+// become a small plan of their own, with the sort above it if an index has that order.
 #include "sql/execute/access_path.h"
 #include "sql/execute/narrowing.h"
 #include "sql/sqlite/query.h"
+#include "store/cell.h"
 
-// A row that is looked up costs about as much as this many that are scanned. A small table is simply scanned.
-enum { ROWS_PER_LOOKUP = 8, SMALL_TABLE = 1000 };
+enum { SMALL_TABLE = 1000 }; // is simply scanned
 
 typedef struct {
     Operator base;
@@ -33,22 +32,9 @@ static void add_outputs(Fragment *f, Rel *rel, Outputs outputs, bool computed) {
             rel_add(&f->plan, rel, output->type, computed ? renumbered(f, output->expr) : NULL)->column;
 }
 
-static Rel *streamed_source(Fragment *f, RowSource source) {
-    Rel *rel = rel_source(&f->plan, source);
+static Rel *keys_source(Fragment *f) {
+    Rel *rel = rel_source(&f->plan, (RowSource){.fields = f->keys->fields, .rows = f->keys});
     rel->fenced = false;
-    return rel;
-}
-
-static Step pull(const void *reader, Value *row) {
-    return row_reader_next((RowReader *)reader, row);
-}
-
-static Rel *pulled(Fragment *f, Operator *input) {
-    Executor *x = input->executor;
-    RowReader *reader = NEW(&x->arena, RowReader);
-    reader->op = input;
-    Rel *rel = streamed_source(f, (RowSource){.fields = input->fields, .pull = pull, .data = reader});
-    for (int i = 0; i < rel->outputs.count; i++) x->renumbered[input->rel->live.items[i].id] = rel->outputs.items[i].id;
     return rel;
 }
 
@@ -57,7 +43,7 @@ static bool choose_lookup(Fragment *f, Operator *scan, int64_t rows, const Looku
     Executor *x = scan->executor;
     Narrowing best;
     Lookup *chosen = NEW(&x->arena, Lookup);
-    if (!narrowing_to_look_up(scan, rows, (double)rows / ROWS_PER_LOOKUP, &best, &chosen->columns)) return true;
+    if (!narrowing_to_look_up(scan, rows, (double)rows / STORED_ROWS_PER_LOOKUP, &best, &chosen->columns)) return true;
     CLEANUP(key_table_clear) KeyTable distinct = narrowing_key_table(scan, &best);
     Value *key = NEW_ARRAY(&x->arena, Value, distinct.width);
     f->keys = job_rows(x->job, distinct.keys.fields);
@@ -67,14 +53,6 @@ static bool choose_lookup(Fragment *f, Operator *scan, int64_t rows, const Looku
         TRY(rows_add(f->keys, key, x->job->error));
     }
     return true;
-}
-
-// Segments would not be worth their space for a look at a few rows, or for a plain copy of all.
-static bool only_copies(const Fragment *f, const Operator *scan) {
-    const Operator *reader = scan->reader;
-    return f->base.rel->kind == REL_SORT ||
-           (!scan->rel->condition &&
-            (scan->wanted <= SMALL_TABLE || (reader && !reader->reader && reader->rel->kind == REL_PROJECT)));
 }
 
 static Rel *scanned(Fragment *f, Operator *scan) {
@@ -95,10 +73,10 @@ static Rel *scanned(Fragment *f, Operator *scan) {
         }
         if (lookup && !range.latest.version) range.to = range.latest = latest;
     }
-    if (!lookup && !only_copies(f, scan)) scan_note_rows(x, original);
-    Rel *keys = lookup ? streamed_source(f, (RowSource){.fields = f->keys->fields, .rows = f->keys}) : NULL;
-    Rel *rel = rel_new(&f->plan, original->kind, keys);
+    Rel *rel = rel_new(&f->plan, original->kind, lookup ? keys_source(f) : NULL);
     rel->table = original->table, rel->range = range, rel->lookup = lookup;
+    int sought = rel->table->share && rel->kind == REL_SCAN ? scan_sought_column(x, original) : -1;
+    if (sought >= 0 && sought < rel->table->columns.count) rel->sought = &rel->table->columns.items[sought];
     Outputs stored = original->outputs;
     while (stored.count && stored.items[stored.count - 1].expr) stored.count--;
     add_outputs(f, rel, stored, false);
@@ -107,22 +85,17 @@ static Rel *scanned(Fragment *f, Operator *scan) {
     return rel_filter(&f->plan, rel, renumbered(f, expr_all(&x->plan, conjuncts)));
 }
 
-static Rel *translated(Fragment *f) {
-    Operator *op = &f->base;
-    const Rel *original = op->rel;
-    if (original->table) return scanned(f, op);
-    Rels inputs = {0};
-    FOR_EACH (input, op->inputs) {
-        bool inside = (*input)->rel->table && ((*input)->class == &FRAGMENT_OPERATOR || original->kind == REL_SORT);
-        PUSH(f->plan.arena, inputs, inside ? scanned(f, *input) : pulled(f, *input));
-        TRY(inputs.items[inputs.count - 1]);
-    }
-    Rel *rel = rel_new(&f->plan, original->kind, NULL);
-    rel->inputs = inputs;
-    rel->key_count = original->key_count, rel->limit = original->limit, rel->offset = original->offset;
-    add_outputs(f, rel, original->outputs, true);
+static Rel *sorted(Fragment *f) {
+    const Rel *original = f->base.rel;
+    Rel *scan = scanned(f, f->base.inputs.items[0]);
+    TRY(scan);
+    Rel *rel = rel_new(&f->plan, REL_SORT, scan);
+    rel->limit = original->limit, rel->offset = original->offset;
     FOR_EACH (key, original->order)
         PUSH(f->plan.arena, rel->order, (SortKey){renumbered(f, key->expr), key->direction});
+    // sort_uses_index() has seen that all its values fit 64 bits. Any other type would hide the index from SQLite.
+    Expr *first = rel->order.items[0].expr;
+    if (cell_may_be_wide(first->type)) first->type = type_number(18, 0);
     return rel;
 }
 
@@ -130,7 +103,7 @@ static bool start_fragment(Operator *op) {
     Fragment *f = (Fragment *)op;
     Executor *x = op->executor;
     f->plan = (Plan){.job = x->job, .arena = &x->arena};
-    Rel *rel = translated(f);
+    Rel *rel = op->rel->table ? scanned(f, op) : sorted(f);
     TRY(rel);
     // SQLite cannot merge a sort into a query around it, and would copy each row. So a sort picks its own columns.
     Rel *top = rel->kind == REL_SORT ? rel : rel_new(&f->plan, REL_PROJECT, rel);

@@ -1,10 +1,17 @@
 // What all operators share: their life, their timing, their memory and their rows.
 #include "sql/execute/operator.h"
+#include "sql/execute/access_path.h"
+#include "sql/optimize/optimize.h"
+
+static const OperatorClass *class_of_sort(Executor *x, const Rel *rel) {
+    if (!rel->order.count || sort_is_needless(x, rel)) return &LIMIT_OPERATOR;
+    return sort_uses_index(x, rel) ? &FRAGMENT_OPERATOR : &SORT_OPERATOR;
+}
 
 static const OperatorClass *class_of(Executor *x, const Rel *rel) {
     switch (rel->kind) {
     case REL_ONE_ROW: return &ONE_ROW_OPERATOR;
-    case REL_SCAN: return scan_uses_segments(x, rel) ? &SCAN_OPERATOR : &FRAGMENT_OPERATOR;
+    case REL_SCAN: return scan_reads_pieces(x, rel) ? &SCAN_OPERATOR : &FRAGMENT_OPERATOR;
     case REL_SOURCE: return &SOURCE_OPERATOR;
     case REL_SHARED: return &SHARED_OPERATOR;
     case REL_PROJECT: return &PROJECT_OPERATOR;
@@ -12,10 +19,9 @@ static const OperatorClass *class_of(Executor *x, const Rel *rel) {
     case REL_COMPUTE: return &COMPUTE_OPERATOR;
     case REL_UNION_ALL: return &UNION_OPERATOR;
     case REL_JOIN: return rel_is_lateral(rel) ? &LATERAL_OPERATOR : &JOIN_OPERATOR;
-    case REL_SORT:
-        return !rel->order.count ? &LIMIT_OPERATOR : sort_uses_index(x, rel) ? &FRAGMENT_OPERATOR : &SORT_OPERATOR;
+    case REL_SORT: return class_of_sort(x, rel);
     case REL_WINDOW: return &WINDOW_OPERATOR;
-    case REL_AGGREGATE: return aggregate_is_hashed(x, rel) ? &AGGREGATE_OPERATOR : &FRAGMENT_OPERATOR;
+    case REL_AGGREGATE: return aggregate_is_hashed(rel) ? &AGGREGATE_OPERATOR : &SORTED_AGGREGATE_OPERATOR;
     default: return &FRAGMENT_OPERATOR;
     }
 }

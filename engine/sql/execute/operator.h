@@ -68,7 +68,7 @@ struct Operator {
 
 extern const OperatorClass ONE_ROW_OPERATOR, PROJECT_OPERATOR, FILTER_OPERATOR, COMPUTE_OPERATOR, LIMIT_OPERATOR,
     UNION_OPERATOR, SOURCE_OPERATOR, LATERAL_OPERATOR, SHARED_OPERATOR, SCAN_OPERATOR, JOIN_OPERATOR,
-    AGGREGATE_OPERATOR, SORT_OPERATOR, WINDOW_OPERATOR, FRAGMENT_OPERATOR;
+    AGGREGATE_OPERATOR, SORTED_AGGREGATE_OPERATOR, SORT_OPERATOR, WINDOW_OPERATOR, FRAGMENT_OPERATOR;
 
 // operator.c
 Operator *operator_new(Executor *x, const Rel *rel, Operator *reader);                // with its inputs
@@ -101,14 +101,6 @@ Fields fields_of(Arena *arena, Outputs columns);
 int column_place(Outputs columns, int column);                      // or -1
 Indexes column_places(Arena *arena, Outputs wanted, Outputs among); // likewise, for each
 Chunk chunk_pick(Arena *arena, Chunk chunk, Indexes places, Selection rows);
-
-// aggregate.c
-bool aggregate_is_hashed(Executor *x, const Rel *rel);
-
-// access_path.c
-bool scan_uses_segments(Executor *x, const Rel *rel);
-bool sort_uses_index(Executor *x,
-                     const Rel *sort); // its scan can be read in order: by row id, or for a few by an index
 
 // subquery.c
 const struct ChunkSpool *result_chunks(Operator *reader, const Rel *root); // its live columns; NULL after an error

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     Operator base;
-    Operator *fragment; // that it reads instead: a join's keys are few, or the segments are far behind
+    Operator *fragment; // that it reads instead, if that finds the few rows that are wanted for less
     Cover cover;
     int piece, end;  // that are still to be read
     Outputs columns; // that it reads
@@ -80,16 +80,35 @@ static bool leave_to_sqlite(Scan *s) {
     return true;
 }
 
+// Segments would not be worth their space for a look at a few rows, or for a plain copy of all.
+static bool only_copies(const Operator *op) {
+    const Operator *reader = op->reader;
+    if (reader && reader->class == &LIMIT_OPERATOR && reader->rel->order.count) reader = reader->reader;
+    return !op->rel->condition &&
+           (op->wanted <= CHUNK_ROWS || (reader && !reader->reader && reader->rel->kind == REL_PROJECT));
+}
+
+// SQLite tests a stored row without taking the rest of it apart.
+static bool drops_most(const Operator *op, int64_t rows) {
+    enum { MOST = 4 };
+    return (op->rel->condition || op->narrowings.count) &&
+           (op->narrowings.count || op->rel->estimate * MOST < (double)rows);
+}
+
+static bool is_looked_up(const Operator *op, int64_t rows, double rows_per_lookup) {
+    return narrowing_to_look_up(op, rows, (double)rows / rows_per_lookup, &(Narrowing){0}, &(Indexes){0});
+}
+
 static bool start_scan(Operator *op) {
     Scan *s = (Scan *)op;
     Executor *x = op->executor;
     const Table *table = op->rel->table;
     int64_t rows = mark_at(&x->job->catalog, table->id, LATEST).row_count;
-    if (narrowing_to_look_up(op, rows, (double)rows / SEGMENT_ROWS_PER_LOOKUP, &(Narrowing){0}, &(Indexes){0}))
-        return leave_to_sqlite(s);
+    if (is_looked_up(op, rows, SEGMENT_ROWS_PER_LOOKUP)) return leave_to_sqlite(s);
     Cover cover = segments_cover(&(Catalog){x->job->catalog.db, &x->arena}, table, false);
-    if (!cover.pieces.count) return leave_to_sqlite(s);
-    if (cover_needs_work(&cover)) x->job->firn->want_segments(x->job->firn, table->id);
+    if (cover.covered ? cover_needs_work(&cover) : !only_copies(op) && !is_looked_up(op, rows, STORED_ROWS_PER_LOOKUP))
+        x->job->firn->want_segments(x->job->firn, table->id);
+    if (!cover.covered && drops_most(op, rows)) return leave_to_sqlite(s);
     Exprs tested = {0};
     FOR_EACH (column, op->rel->live) PUSH(&x->arena, s->columns, *column);
     if (op->rel->condition) expr_collect_columns(&x->arena, op->rel->condition, &tested);
@@ -195,6 +214,7 @@ static bool find_rows(Scan *s, int *found, int *count) {
 }
 
 static Step next_rows_at_hand(Scan *s) {
+    s->reader.batch = operator_room(&s->base);
     while (!piece_reader_next(&s->reader)) {
         TRY(job_check(s->base.executor->job));
         if (s->piece == s->end) return STEP_END;

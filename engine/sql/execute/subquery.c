@@ -1,5 +1,5 @@
 // The roots that others read: shared relations, and subqueries. Each is run once, when it is first needed.
-#include "sql/execute/operator.h"
+#include "sql/execute/key_set.h"
 #include "value/chunk_spool.h"
 #include "value/key.h"
 
@@ -12,7 +12,7 @@ struct Result {
     Value *first;     // of a subquery that gives a value
     Texts patterns;   // of the rows
     Map known, asked; // patterns
-    Map members;
+    KeySet members;
     Buffer key;
 };
 
@@ -25,7 +25,8 @@ static Result *result_of(Operator *reader, const Rel *root, int64_t most_rows) {
     Operator *op = operator_new(x, root, reader);
     operator_limit(op, most_rows);
     result->fields = op->fields;
-    result->known.arena = result->asked.arena = result->members.arena = &x->arena;
+    result->known.arena = result->asked.arena = &x->arena;
+    key_set_init(&result->members, x);
     result->rows = chunk_spool_new(store_scratch(x->job->firn->store), op->fields.count);
     Chunk chunk;
     Step step;
@@ -68,7 +69,7 @@ static bool add_members(Executor *x, Result *result, Text asked, Arena *scratch)
             chunk_get(chunk, i, row);
             Text own = pattern_of(row, count, space);
             if (map_add(&result->known, own)) PUSH(&x->arena, result->patterns, text_copy(&x->arena, own));
-            map_add(&result->members, member_key(result, row, own, asked));
+            TRY(key_set_add(&result->members, member_key(result, row, own, asked)));
         }
         TRY(job_check(x->job));
     }
@@ -84,7 +85,9 @@ static bool eval_in(const Eval *eval, Expr *in, Result *result, Value *out) {
     *out = value_int(false);
     FOR_EACH (pattern, result->patterns) {
         Text own = *pattern;
-        if (!map_get(&result->members, member_key(result, row, own, asked))) continue;
+        bool found;
+        TRY(key_set_find(&result->members, member_key(result, row, own, asked), &found));
+        if (!found) continue;
         if (!memchr(own.data, true, own.size) && text_equal(own, asked)) return *out = value_int(true), true;
         *out = NULL_VALUE;
     }
@@ -115,7 +118,7 @@ void results_free(Executor *x) {
         Result *result = x->results[i];
         if (!result) continue;
         chunk_spool_free(&result->rows);
-        map_free(&result->known), map_free(&result->asked), map_free(&result->members);
+        map_free(&result->known), map_free(&result->asked), key_set_free(&result->members);
         buffer_free(&result->key);
     }
 }

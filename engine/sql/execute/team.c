@@ -1,4 +1,4 @@
-// Runs a pipeline on several cores: a scan of segments, and the operators above it that hand rows on as they come.
+// Runs a pipeline on several cores: a scan of a large table, and the operators above it that hand rows on as they come.
 //
 // Each piece of the table is run by whichever thread is free, and the job's thread hands the results on in the order of
 // the pieces, so they are the same as without a team. A helper has its own copies of the operators, and its own
@@ -8,6 +8,8 @@
 #include "sql/execute/scan.h"
 
 enum { FEWEST_PIECES = 4, MOST_OUTPUT = 4 << 20 }; // the second is of one piece
+
+#define PATIENCE (50 * MILLISECOND)
 
 typedef enum { PIECE_RUNNING, PIECE_DONE, PIECE_DECLINED } PieceState;
 
@@ -27,6 +29,8 @@ typedef struct {
     Operators copies; // from the scan up
     pthread_t thread;
     bool retired;
+    bool started;     // its thread is yet to be joined
+    atomic_bool left; // that has ended, or is about to
 } Member;
 
 typedef struct Team {
@@ -34,7 +38,7 @@ typedef struct Team {
     const Cover *cover;
     int64_t altered;        // the table's, as the job sees it
     Member *own;            // with which the job's thread helps, while it waits for the next piece
-    LIST(Member *) helpers; // that have been started
+    LIST(Member *) helpers; // that have been made
     int threads;            // the most that there may be, with the job's
     Outcome *outcomes;      // a ring, by piece
     int window;
@@ -121,29 +125,42 @@ static bool sees_same_table(Member *m) {
            STATE_GET(TableState, catalog, table, altered) == m->team->altered;
 }
 
-static void help_to_the_end(Member *m) {
+// It leaves when the rows are not being read, since it holds a core that other queries could use, and a snapshot.
+static void help_while_needed(Member *m) {
     Team *team = m->team;
     LOCKED(&team->mutex);
-    while (!m->retired && team->claimed < team->cover->pieces.count)
-        if (!help(m) && !wait_queue_sleep(&team->queue, &team->mutex, &m->waiter, NEVER, &m->error)) return;
+    for (int64_t until = time_steady() + PATIENCE; !m->retired && team->claimed < team->cover->pieces.count;) {
+        if (help(m))
+            until = time_steady() + PATIENCE;
+        else if (time_steady() >= until || !wait_queue_sleep(&team->queue, &team->mutex, &m->waiter, until, &m->error))
+            return;
+    }
 }
 
 static void *run_helper(void *argument) {
     Member *m = argument;
     Store *store = m->job.firn->store;
-    if ((m->job.catalog.db = store_read(store, &m->error))) {
-        if (sees_same_table(m)) help_to_the_end(m);
-        store_read_end(store, m->job.catalog.db);
-    }
+    Db *db = m->job.catalog.db = store_read(store, &m->error);
+    m->retired = !db || !sees_same_table(m);
+    help_while_needed(m);
+    if (db) store_read_end(store, db);
+    m->left = true;
     helper_done();
     return NULL;
 }
 
+static void join_helper(Member *m) {
+    if (m->started) pthread_join(m->thread, NULL);
+    m->started = m->left = false;
+}
+
+// It is tried again with each piece, for those that have left or found no core free.
 static void start_helpers(Team *team) {
-    while (team->helpers.count + 1 < team->threads) {
-        Member *m = member_new(team);
-        if (!helper_start(&m->thread, run_helper, m)) return member_free(m);
-        PUSH(&team->pipeline.items[0]->executor->arena, team->helpers, m);
+    for (int i = 0; i + 1 < team->threads; i++) {
+        if (i == team->helpers.count) PUSH(&team->pipeline.items[0]->executor->arena, team->helpers, member_new(team));
+        Member *m = team->helpers.items[i];
+        if (m->left) join_helper(m);
+        if (!m->started && !m->retired && !(m->started = helper_start(&m->thread, run_helper, m))) return;
     }
 }
 
@@ -181,7 +198,6 @@ void team_form(Operator *op) {
                                       NEW_ARRAY(&x->arena, int64_t, team->pipeline.count)};
     FOR_EACH (member, team->pipeline) (*member)->repeats = true;
     top_of(team->pipeline)->team = team;
-    start_helpers(team);
 }
 
 // Waits until the piece `given` is done, or has to be run by the job's thread.
@@ -201,6 +217,7 @@ static bool await_piece(Team *team, Job *job) {
 Step team_next(Operator *op, Chunk *out) {
     Team *team = op->team;
     if (!team->running_itself) {
+        if (team->given + team->window < team->cover->pieces.count || !team->giving) start_helpers(team);
         TRY(await_piece(team, op->executor->job));
         if (!team->giving) return STEP_END;
         if (team->running_itself) scan_only(team->pipeline.items[0], team->given);
@@ -219,7 +236,7 @@ void team_disband(Operator *op) {
     Team *team = op->team;
     if (!team) return;
     FOR_EACH (helper, team->helpers) waiter_cancel(&(*helper)->waiter, "the query has ended");
-    FOR_EACH (helper, team->helpers) pthread_join((*helper)->thread, NULL), member_free(*helper);
+    FOR_EACH (helper, team->helpers) join_helper(*helper), member_free(*helper);
     // The top operator's time has all that the job's thread spent, so those beneath it are given their parts.
     for (int i = 0; i + 1 < team->pipeline.count; i++)
         team->pipeline.items[i]->nanoseconds += team->own->copies.items[i]->nanoseconds;

@@ -31,11 +31,18 @@ static State *states_of(const Totals *t) {
 }
 
 Totals totals_new(Operator *op, Expr *call) {
-    Value *args = NEW_ARRAY(&op->executor->arena, Value, call->details->own);
-    return (Totals){{NULL, op->executor->job, &op->scratch, call, args, call->details->own, call->function->tag}};
+    Executor *x = op->executor;
+    const CallDetails *details = call->details;
+    Value *args = NEW_ARRAY(&x->arena, Value, details->own + details->within);
+    Totals t = {{NULL, x->job, &op->scratch, call, args, details->own, call->function->tag}};
+    // Rows that differ only in the keys of WITHIN GROUP have not been made distinct.
+    if (!has_small_state(call))
+        *(t.large = NEW(&x->arena, Aggregator)) = aggregator_new(x->job, call, &op->row_scratch, !details->within);
+    return t;
 }
 
 void totals_grow(Totals *t, int groups) {
+    assert(!t->large || groups == 1);
     size_t size = is_count(t->call.expr) ? 0 : is_sum(t->call.expr) ? sizeof(Int128) : sizeof(State);
     buffer_repeat(&t->counts, 0, sizeof(int64_t) * (size_t)groups - t->counts.size);
     buffer_repeat(&t->states, 0, size * (size_t)groups - t->states.size);
@@ -48,6 +55,7 @@ size_t totals_memory(const Totals *t) {
 void totals_clear(Totals *t) {
     buffer_free(&t->counts), buffer_free(&t->states), buffer_free(&t->accumulator.buffer);
     arena_free(&t->text);
+    if (t->large) aggregator_clear(t->large);
 }
 
 static void load_group(Totals *t, int group) {
@@ -114,7 +122,25 @@ static bool add_extremes(Totals *t, const int *groups, Chunk args) {
     return true;
 }
 
+static bool add_to_large(Totals *t, Chunk args) {
+    for (int i = 0; i < args.count; i++) {
+        chunk_get(args, i, t->call.args);
+        TRY(aggregator_add(t->large, t->call.args));
+        if (t->large->scratch->used) arena_reset(t->large->scratch);
+    }
+    *counts_of(t) += args.count;
+    return true;
+}
+
+static bool finish_large(Totals *t, Value *result) {
+    TRY(!*counts_of(t) || aggregator_settle(t->large));
+    bool nothing = !*counts_of(t) || t->large->result.null;
+    *result = nothing ? aggregate_of_nothing(t->call.job, t->call.arena, t->call.expr) : t->large->result;
+    return true;
+}
+
 bool totals_add(Totals *t, const int *groups, Chunk args) {
+    if (t->large) return add_to_large(t, args);
     const Expr *call = t->call.expr;
     bool ints = args.width == 1 && args.vectors->form == FORM_INTS;
     if (is_count(call) && args.width <= 1)
@@ -133,7 +159,9 @@ bool totals_finish(Totals *t, Selection groups, Vector *out) {
     call->result = &result;
     for (int i = 0; ok && i < groups.count; i++) {
         load_group(t, selected_row(groups, i));
-        ok = call->expr->function->finish(call, &t->accumulator) || error_locate(call->job->error, call->expr->at);
+        ok = t->large ? finish_large(t, &result)
+                      : call->expr->function->finish(call, &t->accumulator) ||
+                            error_locate(call->job->error, call->expr->at);
         if (ok) vector_put(call->arena, out, groups.count, i, &result);
     }
     call->result = NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/execute/operator.h"
+#include "sql/plan/aggregator.h"
 
 typedef struct {
     Call call;
@@ -9,6 +10,7 @@ typedef struct {
     Buffer counts; // by group
     Buffer states; // likewise: an Int128 for an exact sum, nothing for a count, and else the function's `first`
     Arena text;
+    Aggregator *large; // in place of those, for a call whose state is not small. There is then only one group.
 } Totals;
 
 Totals totals_new(Operator *op, Expr *call);

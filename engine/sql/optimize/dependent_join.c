@@ -141,7 +141,7 @@ Unnested join_with_domain(Optimizer *o, const Domain *domain, Rel *rel) {
                           outputs_of(o, reader)};
     }
     if (rel->kind == REL_JOIN) return join_each(o, domain, rel);
-    if (rel_is_set_operation(rel)) return combine_each(o, domain, rel);
+    if (rel->kind == REL_UNION_ALL) return combine_each(o, domain, rel);
     Unnested input = join_with_domain(o, domain, rel->inputs.items[0]);
     rel->inputs.items[0] = input.rel;
     rel_substitute(o, rel, domain->outer, input.keys);

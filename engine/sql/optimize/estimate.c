@@ -140,8 +140,7 @@ static double rows_before_condition(Optimizer *o, Rel *rel) {
     if (rel->table) return rows_of_table(o, rel);
     if (rel->source) return rows_of_source(rel->source);
     double rows = rel->inputs.count ? estimate_rows(o, rel->inputs.items[0]) : 1, groups = 1;
-    for (int i = 1; i < rel->inputs.count; i++)
-        rows += estimate_rows(o, rel->inputs.items[i]) * (rel->kind == REL_UNION_ALL);
+    for (int i = 1; i < rel->inputs.count; i++) rows += estimate_rows(o, rel->inputs.items[i]);
     for (int i = 0; i < rel->key_count; i++) groups *= distinct_values(o, rel->outputs.items[i].expr, rows);
     if (rel->kind == REL_AGGREGATE) return MIN(rows, groups);
     return rel->limit >= 0 ? MIN(rows, (double)rel->limit) : rows;

@@ -195,7 +195,7 @@ static Copy import_table(Importer *im, const Rel *original) {
     return copy_by_position(im, original, rel, true);
 }
 
-static Copy import_set_operation(Importer *im, const Rel *original) {
+static Copy import_union(Importer *im, const Rel *original) {
     Rel *rel = blank(im, original);
     FOR_EACH (arm, original->inputs) PUSH(im->arena, rel->inputs, project(im, *arm, original));
     FOR_EACH (output, original->outputs)
@@ -303,7 +303,7 @@ static Copy import_afresh(Importer *im, const Rel *original) {
     }
     if (original->table) return import_table(im, original);
     if (original->source) return import_lone_source(im, original);
-    if (rel_is_set_operation(original)) return import_set_operation(im, original);
+    if (original->kind == REL_UNION_ALL) return import_union(im, original);
     int bound_before = im->hidden.count;
     Copy copy = (original->kind == REL_JOIN ? import_join : import_unary)(im, original);
     import_outputs(im, original, &copy);

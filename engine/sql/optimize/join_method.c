@@ -1,5 +1,6 @@
 // Decides how each join finds its pairs: by hashing its equalities, by sorting for its inequalities, or by a lookup of
 // either kind for each branch of an OR. It also notes the aggregates that are worth totalling in parts.
+#include "sql/optimize/optimize.h"
 #include "sql/optimize/pass.h"
 #include "store/segment.h"
 
@@ -79,9 +80,23 @@ static bool condenses(Optimizer *o, Rel *aggregate) {
     return rows_scanned(o, aggregate) > 2 * SEGMENT_ROWS && estimate_rows(o, aggregate) * TIMES < SEGMENT_ROWS;
 }
 
+bool aggregate_is_hashed(const Rel *aggregate) {
+    for (int i = aggregate->key_count; i < aggregate->outputs.count; i++)
+        TRY(has_small_state(aggregate->outputs.items[i].expr));
+    return true;
+}
+
+static void sort_input(Optimizer *o, Rel *aggregate) {
+    Rel *sort = rel_new(o->plan, REL_SORT, aggregate->inputs.items[0]);
+    for (int i = 0; i < aggregate->key_count; i++)
+        PUSH(o->arena, sort->order, (SortKey){aggregate->outputs.items[i].expr, {.nulls_first = true}});
+    aggregate->inputs.items[0] = sort;
+}
+
 Rel *choose_join_methods(Optimizer *o, Rel *rel) {
     rewrite_inputs(o, rel, choose_join_methods);
     if (rel->kind == REL_AGGREGATE) rel->condenses = condenses(o, rel);
+    if (rel->key_count && !aggregate_is_hashed(rel)) sort_input(o, rel);
     if (rel->kind != REL_JOIN || rel_is_lateral(rel)) return rel;
     Exprs conjuncts = conjuncts_in(o, rel->condition);
     JoinLookup lookup = lookup_for(o, rel, conjuncts);

@@ -2,10 +2,11 @@
 //
 // An optimised plan differs from a bound one in these ways:
 // - It is a tree, but for the inputs of REL_SHARED and the queries of subqueries. Each of those is a root of its own.
-// - A root, an arm of a set operation and the keys of a lookup are each a REL_PROJECT of plain columns.
+// - A root, an arm of a union and the keys of a lookup are each a REL_PROJECT of plain columns.
 // - A relation's `outputs` are only the columns that it makes. Its `live` columns are those that it hands on.
 // - The keys of sorts and groups, and the arguments of aggregates and windows, are columns or constants.
 // - No subquery is correlated, and DISTINCT is a REL_AGGREGATE.
+// - An aggregate that is not hashed has its input sorted by its keys.
 // - A scan may have a condition, and after its row id some outputs that are paths into its VARIANT columns.
 //
 // A rewrite never makes a query fail on a row that it would have left out.
@@ -16,6 +17,9 @@
 // Makes the optimised plan in `out`, which has its job and arena. NULL after an error.
 // With `estimating`, every relation gets an estimate, and not only those that a choice depends on.
 Rel *optimize(Plan *out, const Plan *bound, const Rel *root, bool estimating);
+
+// Whether every call has a small state, so that all the groups can be kept at once.
+bool aggregate_is_hashed(const Rel *aggregate);
 
 // Adds the keys of a path, and gives what it starts from. Any other expression is its own start.
 const Expr *path_start(Arena *arena, const Expr *expr, Texts *keys);

@@ -87,19 +87,13 @@ static Expr *on_left_side(Optimizer *o, const Rel *join, Expr *conjunct) {
 }
 
 static Rel *push_into_arms(Optimizer *o, Rel *rel, Exprs conjuncts) {
-    Exprs columns = outputs_of(o, rel), below = {0}, above = {0};
-    FOR_EACH (conjunct, conjuncts) {
-        // EXCEPT and INTERSECT drop rows of their arms, and compare them.
-        bool lowers = rel->kind == REL_UNION_ALL || (!expr_may_fail(*conjunct) && tests_only(o, *conjunct, columns));
-        Exprs *list = lowers ? &below : &above;
-        PUSH(o->arena, *list, *conjunct);
-    }
+    Exprs columns = outputs_of(o, rel);
     FOR_EACH (arm, rel->inputs) {
         Exprs own = {0};
-        FOR_EACH (conjunct, below) PUSH(o->arena, own, expr_substitute(o, *conjunct, columns, outputs_of(o, *arm)));
+        FOR_EACH (conjunct, conjuncts) PUSH(o->arena, own, expr_substitute(o, *conjunct, columns, outputs_of(o, *arm)));
         *arm = push(o, *arm, own);
     }
-    return make_filter(o, rel, above);
+    return rel;
 }
 
 // SQLite tests a scan's condition, and cannot run a subquery of ours.
@@ -307,7 +301,7 @@ static Rel *push_filter(Optimizer *o, Rel *filter, Exprs conjuncts) {
 // Every conjunct that it is given can move.
 static Rel *push(Optimizer *o, Rel *rel, Exprs conjuncts) {
     if (rel->table) return push_into_scan(o, rel, conjuncts);
-    if (rel_is_set_operation(rel)) return push_into_arms(o, rel, conjuncts);
+    if (rel->kind == REL_UNION_ALL) return push_into_arms(o, rel, conjuncts);
     switch (rel->kind) {
     case REL_FILTER: return push_filter(o, rel, conjuncts);
     case REL_JOIN: return push_into_join(o, rel, conjuncts);

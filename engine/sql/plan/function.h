@@ -215,6 +215,9 @@ static inline bool expr_is_ordering(const Expr *expr) {
 static inline bool ordering_wants_smaller(const Expr *ordering, int argument) {
     return ONE_OF(ordering->function->native, NATIVE_LESS, NATIVE_AT_MOST) == !argument;
 }
+static inline bool has_small_state(const Expr *aggregate) {
+    return (aggregate->function->flags & SMALL_STATE) && !aggregate->details->within;
+}
 Value aggregate_of_nothing(Job *job, Arena *arena, Expr *call); // its result for no rows
 
 // A table function's argument as an engine time.

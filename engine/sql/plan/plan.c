@@ -100,17 +100,25 @@ bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel) {
     return columns.count > 0;
 }
 
-Rel *rel_combine(Plan *plan, RelKind kind, Rels arms) {
+Rel *rel_group_as(Plan *plan, Rel *input, Outputs keys) {
+    Rel *group = rel_new(plan, REL_AGGREGATE, input);
+    for (int i = 0; i < keys.count; i++)
+        PUSH(plan->arena, group->outputs, (Output){keys.items[i].id, keys.items[i].type, rel_column(plan, input, i)});
+    group->key_count = keys.count;
+    return group;
+}
+
+Rel *rel_union(Plan *plan, Rels arms) {
     enum { MOST_ARMS = 100 }; // SQLite limits a compound's terms
     if (arms.count > MOST_ARMS) {
         Rels halves = {0}, first = {arms.items, arms.count / 2, 0},
              rest = {arms.items + first.count, arms.count - first.count, 0};
-        PUSH(plan->arena, halves, rel_combine(plan, kind, first));
-        PUSH(plan->arena, halves, rel_combine(plan, kind == REL_EXCEPT ? REL_UNION_ALL : kind, rest));
+        PUSH(plan->arena, halves, rel_union(plan, first));
+        PUSH(plan->arena, halves, rel_union(plan, rest));
         halves.items[0]->fenced = halves.items[1]->fenced = true;
         arms = halves;
     }
-    Rel *rel = rel_new(plan, kind, NULL);
+    Rel *rel = rel_new(plan, REL_UNION_ALL, NULL);
     rel->inputs = arms;
     FOR_EACH (output, arms.items[0]->outputs) rel_add(plan, rel, output->type, NULL);
     return rel;

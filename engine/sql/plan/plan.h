@@ -104,7 +104,7 @@ struct RowSource {
     Rows *rows;
     Exprs args;
     bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
-    Step (*pull)(const void *data, Value *row); // or those that this gives, once
+
     // If set, it can take the left side of its join as its input. Both sides then have one rel, which is the join.
     void (*absorb)(struct Binder *binder, struct Relation *left, struct Relation *right);
     bool must_absorb;
@@ -126,8 +126,7 @@ typedef enum {
     REL_AGGREGATE,
     REL_DISTINCT,
     REL_UNION_ALL, // the inputs' columns match by position
-    REL_EXCEPT,
-    REL_INTERSECT,
+
     REL_SORT,
     // Only an optimised plan has these. sql/optimize/optimize.h says how it differs.
     REL_COMPUTE, // adds columns to its input's
@@ -161,6 +160,7 @@ struct Rel {
     const Table *table;
     ChangeRange range;    // of REL_SCAN, `to` and `latest` only
     const Lookup *lookup; // of a REL_SCAN whose input is the keys to look for
+    const Column *sought; // of a REL_SCAN whose rows an index is to find: the column that this starts with
     RowSource *source;
     Expr *condition;
     JoinKind join;
@@ -206,7 +206,9 @@ Expr *rel_column(const Plan *plan, const Rel *rel, int index);
 Rel *rel_project(Plan *plan, Rel *input, Exprs exprs);
 Rel *rel_filter(Plan *plan, Rel *input, Expr *condition); // the input itself if the condition is NULL
 Rel *rel_join(Plan *plan, JoinKind join, Rel *left, Rel *right, Expr *condition);
-Rel *rel_combine(Plan *plan, RelKind kind, Rels arms);
+Rel *rel_union(Plan *plan, Rels arms);
+Rel *rel_group_as(Plan *plan, Rel *input,
+                  Outputs keys); // groups by the input's first columns, which come out as `keys`
 Rel *rel_source(Plan *plan, RowSource source);
 
 Expr *expr_new(Arena *arena, ExprKind kind, Type type, Position at);
@@ -234,9 +236,7 @@ Expr *expr_rewrite(Arena *arena, Expr *expr, Expr *(*replace)(Expr *part, void *
 void expr_collect_columns(Arena *arena, Expr *expr, Exprs *columns);
 int rel_column_index(const Rel *rel, int column); // -1 if it has no such column
 bool rel_has_column(const Rel *rel, int column);
-static inline bool rel_is_set_operation(const Rel *rel) {
-    return ONE_OF(rel->kind, REL_UNION_ALL, REL_EXCEPT, REL_INTERSECT);
-}
+
 bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel); // some columns, and all of them the relation's
 bool rel_is_lateral(const Rel *join);                           // its right side is a source that reads the left
 

@@ -165,9 +165,8 @@ const char *rel_name(const Rel *rel) {
         [REL_ONE_ROW] = "OneRow",     [REL_SCAN] = "Scan",           [REL_CHANGES] = "Changes",
         [REL_SOURCE] = "Rows",        [REL_PROJECT] = "Project",     [REL_FILTER] = "Filter",
         [REL_JOIN] = "Join",          [REL_AGGREGATE] = "Aggregate", [REL_DISTINCT] = "Distinct",
-        [REL_UNION_ALL] = "UnionAll", [REL_EXCEPT] = "Except",       [REL_INTERSECT] = "Intersect",
-        [REL_SORT] = "Sort",          [REL_COMPUTE] = "Compute",     [REL_WINDOW] = "Window",
-        [REL_SHARED] = "Shared"};
+        [REL_UNION_ALL] = "UnionAll", [REL_SORT] = "Sort",           [REL_COMPUTE] = "Compute",
+        [REL_WINDOW] = "Window",      [REL_SHARED] = "Shared"};
     if (rel->lookup) return "Lookup";
     if (rel->kind == REL_JOIN && rel->join == JOIN_LEFT) return rel->first_match ? "SingleJoin" : "LeftJoin";
     return rel->first_match ? "SemiJoin" : names[rel->kind];

@@ -30,13 +30,13 @@ static void use_expr(Search *s, Expr *expr) {
 
 // A source that reads the left side of its join counts as part of that join.
 static void find_uses(Search *s, const Rel *rel) {
-    if (ONE_OF(rel->kind, REL_DISTINCT, REL_EXCEPT, REL_INTERSECT)) use_outputs(s, rel);
+    if (rel->kind == REL_DISTINCT) use_outputs(s, rel);
     for (int i = 0; i < rel->outputs.count; i++) {
         const Output *output = &rel->outputs.items[i];
         if (i < rel->key_count) use_column(s, output->id);
         if (!s->uses.used[output->id]) continue;
         use_expr(s, output->expr);
-        if (rel_is_set_operation(rel))
+        if (rel->kind == REL_UNION_ALL)
             FOR_EACH (arm, rel->inputs) use_column(s, (*arm)->outputs.items[i].id);
     }
     if (rel->lookup) use_outputs(s, rel->inputs.items[0]);

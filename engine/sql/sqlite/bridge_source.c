@@ -72,9 +72,7 @@ static int failed(Site *site) {
 
 static int source_next(sqlite3_vtab_cursor *base) {
     SourceCursor *cursor = (SourceCursor *)base;
-    const RowSource *source = cursor->site->source;
-    Step step = source->pull ? source->pull(source->data, cursor->row)
-                             : row_cursor_next(&cursor->rows, cursor->row, cursor->site->job->error);
+    Step step = row_cursor_next(&cursor->rows, cursor->row, cursor->site->job->error);
     cursor->ended = step != STEP_ROW;
     cursor->number++;
     return step == STEP_FAILED ? failed(cursor->site) : SQLITE_OK;
@@ -99,8 +97,7 @@ static int source_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_t
     SourceCursor *cursor = (SourceCursor *)base;
     Site *site = cursor->site = site_of(cells[0]);
     if (!cursor->row) cursor->row = memory_alloc(sizeof(Value) * (size_t)site->source->fields.count);
-    site->source->calls += site->source->pull != NULL;
-    assert(!site->source->pull || site->source->calls == 1); // rows that are pulled can be read only once
+
     if (site->source->produce && !produce(cursor)) return failed(site);
     cursor->rows = (RowCursor){.rows = site->source->produce ? cursor->produced : site->source->rows,
                                .window = cursor->rows.window};

@@ -2,6 +2,7 @@
 #include "sql/sqlite/emit.h"
 
 #include "store/cell.h"
+#include "store/share.h"
 
 #include <inttypes.h>
 
@@ -16,9 +17,9 @@ static void emit_stored_column(Emitter *e, const Rel *rel, int index) {
         sql_add(&e->sql, "t.%s", extras[index - columns.count]);
 }
 
-// `from` is the relation whose columns are read: one arm of a set operation, or else `rel` itself.
+// `from` is the relation whose columns are read: one arm of a union, or else `rel` itself.
 static void emit_outputs(Emitter *e, const Rel *rel, const Rel *from) {
-    bool any = false, compared = rel->kind == REL_DISTINCT || rel->kind == REL_EXCEPT || rel->kind == REL_INTERSECT;
+    bool any = false, compared = rel->kind == REL_DISTINCT;
     sql_add(&e->sql, rel->kind == REL_DISTINCT ? "SELECT DISTINCT " : "SELECT ");
     for (int i = 0; i < rel->outputs.count; i++) {
         const Output *output = &rel->outputs.items[i];
@@ -48,7 +49,7 @@ static void emit_lookup(Emitter *e, const Rel *rel) {
 
 static void emit_scan(Emitter *e, const Rel *rel) {
     if (rel->kind == REL_SCAN && !rel->lookup && marks_agree(rel->range.to, rel->range.latest)) {
-        sql_add(&e->sql, " FROM t%" PRId64 " t", rel->table->id);
+        sql_add(&e->sql, " FROM %s t", table_rows_in_order(e->sql.arena, rel->table, rel->sought));
         return;
     }
     sql_add(&e->sql, " FROM (");
@@ -94,10 +95,7 @@ static void emit_join(Emitter *e, const Rel *rel) {
 
 static void emit_arms(Emitter *e, const Rel *rel) {
     FOR_EACH (arm, rel->inputs) {
-        if (arm > rel->inputs.items)
-            sql_add(&e->sql, rel->kind == REL_EXCEPT      ? " EXCEPT "
-                             : rel->kind == REL_INTERSECT ? " INTERSECT "
-                                                          : " UNION ALL ");
+        if (arm > rel->inputs.items) sql_add(&e->sql, " UNION ALL ");
         emit_outputs(e, rel, *arm);
         sql_add(&e->sql, " FROM r%d", (*arm)->number);
     }
@@ -127,7 +125,7 @@ static void emit_clauses(Emitter *e, const Rel *rel) {
 static void emit_rel(Emitter *e, const Rel *rel) {
     if (rel->kind == REL_JOIN) {
         emit_join(e, rel);
-    } else if (rel_is_set_operation(rel)) {
+    } else if (rel->kind == REL_UNION_ALL) {
         emit_arms(e, rel);
     } else {
         emit_outputs(e, rel, rel);

@@ -1,0 +1,16 @@
+// A set of byte strings that keeps to the query's budget. Only the job's thread may call.
+#pragma once
+
+#include "sql/execute/operator.h"
+
+typedef struct {
+    Operator account; // for its part of the budget
+    Map kept;
+    Arena arena;
+    Db *overflow; // the keys that came after the memory was used up, or NULL
+} KeySet;
+
+void key_set_init(KeySet *set, Executor *x);
+bool key_set_add(KeySet *set, Text key);
+bool key_set_find(KeySet *set, Text key, bool *found);
+void key_set_free(KeySet *set);

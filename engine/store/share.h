@@ -1,0 +1,65 @@
+// The rows that a clone shares with its source, copied on write.
+//
+// A clone has the rows of its own tN, and those of its source's with ids up to `last` that are not in `unshared`.
+// Before either table updates or deletes such a row, it is copied to the clone's tN and listed there. So a row with an
+// undo entry is never shared, and the clone's past is read as any table's is. A source shares nobody's rows itself: a
+// clone of a clone has the same source as that.
+// Only the thread that has the connection may call.
+#pragma once
+
+#include "store/mark.h"
+#include "store/table.h"
+
+Share *share_load(const Catalog *catalog, int64_t clone); // or NULL
+
+// Gives an empty table the rows that another had at a mark, under the same ids. Few rows are simply copied.
+void share_begin(const Catalog *catalog, Table *clone, const Table *source, Mark at);
+
+// Each copies the rows that are still shared.
+void share_end(const Catalog *catalog, const Table *clone);
+void shares_end(const Catalog *catalog, const Table *table); // as a clone, and as a source
+void shares_release(const Catalog *catalog, int64_t table);  // whose storage is about to go
+bool shares_hold(const Catalog *catalog, int64_t object);    // rows of it, or of a table in it
+
+// Whether the source can find its rows by these columns of the clone.
+bool share_has_index(const Catalog *catalog, const Table *clone, Indexes columns);
+
+// These give what follows FROM, with the columns rid and cN.
+const char *table_rows(Arena *arena, const Table *table); // a clone's own rows come first
+// In the order of the ids or, with `sought`, in that of the index that starts with this column.
+const char *table_rows_in_order(Arena *arena, const Table *table, const Column *sought);
+const char *table_rows_by_id(Arena *arena, const Table *table, const char *last); // for a query of ids up to `last`
+TextList table_parts(Arena *arena, const Table *table); // apart, for a join to look up rows in each
+
+// Reads a table in order of id, which SQLite is several times slower to do for a clone.
+typedef struct {
+    const char *own, *shared; // the second is NULL unless the table shares rows
+    int64_t table;
+    int width; // the id comes after that many columns
+} RangeSql;
+RangeSql range_sql(Arena *arena, const Table *table, const char *columns, int width); // `columns` is as "c1, c4, "
+
+typedef struct {
+    DbQuery own, shared, unshared;
+    int64_t own_id, shared_id, unshared_id; // of the row that each is at; INT64_MAX at its end
+    int width;
+    const DbQuery *given;
+} RangeCursor;
+RangeCursor range_open(Db *db, const RangeSql *sql, int64_t after, int64_t last);
+const DbQuery *range_next(RangeCursor *cursor); // the query that is at the next row, or NULL
+void range_close(RangeCursor *cursor);
+
+// Copies rows for one editor, before it changes them.
+typedef struct {
+    const Table *clone;
+    DbQuery list, copy;
+    int64_t copied;
+} Unsharing;
+
+typedef struct {
+    bool started;
+    LIST(Unsharing) clones;
+} Unsharer;
+
+void unshare_row(Unsharer *unsharer, const Catalog *catalog, int64_t table, int64_t rid);
+void unsharer_close(Unsharer *unsharer, const Catalog *catalog);
