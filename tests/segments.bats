@@ -3,7 +3,7 @@ load helper
 
 in_store() { sqlite3 -cmd '.timeout 5000' "$STORE/firn.db" "$1"; }
 covered() { in_store 'SELECT ifnull(sum(count), 0) FROM segments'; }
-scan() { sql "SELECT COUNT(*) FROM ${1:-t};" && echo settle >ctl; }
+scan() { sql "SELECT MAX(\$1) FROM ${1:-t};" && echo settle >ctl; }
 
 # large [ROWS]: a table t with its segments.
 large() {
@@ -11,10 +11,10 @@ large() {
   scan
 }
 
-@test "a scan asks for segments; cat, a lookup, a peek and a small table do not" {
+@test "a scan asks for segments; cat, a count, a lookup, a peek and a small table do not" {
   sql "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t SELECT SEQ8() FROM TABLE(GENERATOR(ROWCOUNT => 20000));
        CREATE TABLE few AS SELECT * FROM t LIMIT 100; SELECT * FROM t WHERE id = 7; SELECT * FROM t WHERE id < 9;"
-  sql 'SELECT * FROM t ORDER BY id DESC LIMIT 3;'
+  sql 'SELECT * FROM t ORDER BY id DESC LIMIT 3; SELECT COUNT(*) FROM t;'
   is "$(wc -l <tables/t/rows.csv)" 20001
   scan few
   is "$(covered)" 0
@@ -85,6 +85,29 @@ large() {
   query 'SELECT SUM(v:a.b::INT), COUNT(v:a), MAX(v:rare[0]::INT), COUNT_IF(IS_NULL_VALUE(v:a.c)) FROM t;' 9998,5000,1,4999
   sql 'EXPLAIN SELECT 1 FROM t WHERE v:a.b = 2;'
   grep -qF 'T.V:a:b' result.csv
+}
+
+@test "a path is found where keys are too many, too long or too deep to be listed, and check reads the directory" {
+  local long deep=a.b.c.d.e.f.g.h.i.j paths expected
+  long=$(printf 'k%.0s' {1..254})
+  sql "CREATE TABLE t AS SELECT SEQ8() id, OBJECT_CONSTRUCT('by', OBJECT_CONSTRUCT('u' || id, {'n': id}, 'v' || id, 1),
+         IFF(id = 4999, 'late', 'k' || id % 200), id, 'o', IFF(id % 2, OBJECT_CONSTRUCT('$long', id)::VARIANT, 7),
+         'a', IFF(id = 3, {'b': {'c': {'d': {'e': {'f': {'g': {'h': {'i': {'j': 'deep'}}}}}}}}}, NULL))::VARIANT v
+       FROM TABLE(GENERATOR(ROWCOUNT => 5000));"
+  paths="SELECT SUM(v:by.u1.n), SUM(v:by.u4998.n), SUM(v:late), SUM(v:k7), SUM(v:o.$long), MAX(v:$deep::TEXT),
+         COUNT(v:by), COUNT(v:none), COUNT(v:k7.none), COUNT(v:o.none) FROM t;"
+  expected=1,4998,4999,60175,6250000,deep,5000,0,0,0
+  query "$paths" $expected
+  scan
+  is "$(covered)" 5000
+  query "$paths" $expected
+  firnfs_unmount
+  "$FIRNFS" check "$STORE"
+  in_store 'UPDATE segment_columns SET bytes = zeroblob(64) WHERE id = (SELECT max(id) FROM segment_columns)'
+  fails "$FIRNFS" check "$STORE"
+  firnfs_mount
+  rejected sql "$paths" 'a column segment of T cannot be read'
+  echo vacuum >ctl
 }
 
 @test "a path gives the same where SQLite reads the rows: in the past, by an index, and in a refresh" {

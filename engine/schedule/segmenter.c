@@ -39,6 +39,7 @@ static void ask_again(void *firn, int64_t table, int64_t due) {
 static Write *await_lock(Segmenter *s) {
     Firn *firn = s->job->firn;
     for (int64_t until = time_steady() + PATIENCE; time_steady() < until;) {
+        if (store_is_yielding(firn->store)) until = time_steady() + PATIENCE;
         Write *write = store_write_if_free(firn->store);
         if (write || !waiter_sleep(s->job->waiter, time_steady() + LOOK_AGAIN, &(Error){0})) return write;
     }

@@ -3,8 +3,7 @@
 
 #include "store/cell.h"
 
-#include "value/json.h"
-#include "value/shred.h"
+#include "value/path_directory.h"
 
 #include <inttypes.h>
 
@@ -75,54 +74,70 @@ static void read_rows(PieceReader *reader) {
         reader->packed[i] = packed_not(reader->rows.chunk.vectors[i], reader->count);
 }
 
-static const ColumnRange *range_of(const Piece *piece, int id) {
-    FOR_EACH (range, piece->ranges)
-        if (range->column == id) return range;
-    return NULL;
-}
-
 static bool has_form(const Packed *packed, VectorForm form) {
     return form == FORM_TEXTS   ? ONE_OF(packed->packing, PACKED_TEXTS, PACKED_DICTIONARY)
            : form == FORM_REALS ? packed->packing == PACKED_REALS
                                 : ONE_OF(packed->packing, PACKED_OFFSETS, PACKED_VALUES);
 }
 
-// Or -1.
-static int place_of_path(const Piece *piece, const char *name) {
-    int place = piece->ranges.count;
-    for (const char *at = piece->paths.data; at < piece->paths.data + piece->paths.size; at += strlen(at) + 1, place++)
-        if (same(at, name)) return place;
-    return -1;
-}
-
 static bool read_place(PieceReader *reader, int index, int place, Packed *out) {
-    TRY(place < 0 || segment_read(reader->db, reader->piece->segment, place, &reader->bytes[index]));
+    TRY(segment_read(reader->db, reader->piece->segment, place, &reader->bytes[index]));
     Text bytes = text_in(&reader->bytes[index]);
-    if (place >= 0 && packed_open(&reader->arena, &bytes, out) && out->count == reader->piece->count &&
-        has_form(out, form_of(reader->rows.fields.items[index].type)))
-        return true;
-    return segments_damaged(reader->db, reader->table), false;
+    return packed_open(&reader->arena, &bytes, out) && out->count == reader->piece->count &&
+           has_form(out, form_of(reader->rows.fields.items[index].type));
 }
 
-// The row id has the index after the reader's columns. A path that the segment has not shredded is followed here.
-static bool read_column(PieceReader *reader, int index, Packed *out) {
+// The values of a path that the column's directory lists, each read from the middle of its document.
+static bool read_listed(PieceReader *reader, int column, int directory, PathPlace path, Vector *out) {
     Arena *arena = &reader->arena;
+    const Piece *piece = reader->piece;
+    CLEANUP(segment_place_close) SegmentPlace lists = segment_place_open(reader->db, piece->segment, directory + 1);
+    CLEANUP(segment_place_close)
+    SegmentPlace documents = segment_place_open(reader->db, piece->segment, piece_place_of_column(piece, column));
+    Text bytes;
+    ValueSpans spans;
+    TRY(segment_place_read(&lists, path.start, path.size, arena, &bytes) &&
+        path_spans_read(arena, bytes, piece->count, &spans));
+    FOR_EACH (span, spans) {
+        TRY(segment_place_read(&documents, span->start, span->size, arena, &bytes));
+        vector_set(out, span->row, &(Value){.text = bytes});
+    }
+    return true;
+}
+
+// Of a path that has no vector of its own. Without a directory, all of it is followed through the documents.
+static bool read_path(PieceReader *reader, int index, int column, Texts keys, Packed *out) {
+    Arena *arena = &reader->arena;
+    const Piece *piece = reader->piece;
+    int directory = piece_place_of_directory(arena, piece, column);
+    PathPlace path = {.exists = true};
+    TRY(directory < 0 || (segment_read(reader->db, piece->segment, directory, &reader->bytes[index]) &&
+                          path_directory_find(arena, text_in(&reader->bytes[index]), keys, &path)));
+    Vector values = vector_repeat(arena, type_of(TYPE_VARIANT), &NULL_VALUE, piece->count);
+    if (path.exists && path.depth) {
+        TRY(read_listed(reader, column, directory, path, &values));
+    } else if (path.exists) {
+        TRY(read_place(reader, index, piece_place_of_column(piece, column), out));
+        values = packed_take(arena, out, 0, first_rows(piece->count));
+    }
+    Texts rest = {keys.items + path.depth, keys.count - path.depth};
+    for (int row = 0; path.exists && rest.count && row < piece->count; row++) {
+        Value value = json_path_follow(vector_get(&values, row), rest);
+        vector_put(arena, &values, piece->count, row, &value);
+    }
+    return *out = packed_not(values, piece->count), true;
+}
+
+// The row id has the index after the reader's columns.
+static bool read_column(PieceReader *reader, int index, Packed *out) {
     ReadColumn read =
         index < reader->columns.count ? reader->columns.items[index] : (ReadColumn){reader->table->columns.count};
     int id = column_id(reader->table, read.column),
-        shredded = read.path.count
-                       ? place_of_path(reader->piece, arena_printf(arena, "%d%s", id, json_path_name(arena, read.path)))
-                       : -1;
-    if (shredded >= 0) return read_place(reader, index, shredded, out);
-    const ColumnRange *range = range_of(reader->piece, id);
-    TRY(read_place(reader, index, range ? (int)(range - reader->piece->ranges.items) : -1, out));
-    if (!read.path.count) return true;
-    Vector values = packed_take(arena, out, 0, first_rows(out->count));
-    for (int row = 0; row < out->count; row++) {
-        Value value = json_path_follow(vector_get(&values, row), read.path);
-        vector_put(arena, &values, out->count, row, &value);
-    }
-    return *out = packed_not(values, out->count), true;
+        place = read.path.count ? piece_place_of_path(&reader->arena, reader->piece, id, read.path)
+                                : piece_place_of_column(reader->piece, id);
+    bool whole = place < 0 && read.path.count ? read_path(reader, index, id, read.path, out)
+                                              : read_place(reader, index, place, out);
+    return whole || (segments_damaged(reader->db, reader->table), false);
 }
 
 // False if the rows are now too large to be had at once.
@@ -186,66 +201,7 @@ void piece_reader_free(PieceReader *reader) {
 }
 
 bool piece_may_have(const Piece *piece, const Table *table, int column, int64_t low, int64_t high) {
-    const ColumnRange *range =
-        piece->useless || piece->changed.count ? NULL : range_of(piece, column_id(table, column));
+    int place = piece->useless || piece->changed.count ? -1 : piece_place_of_column(piece, column_id(table, column));
+    const ColumnRange *range = place < 0 ? NULL : &piece->ranges.items[place];
     return !range || (range->low <= high && range->high >= low && range->low <= range->high);
-}
-
-static bool is_same_value(Type type, Value a, Value b) {
-    return a.null || b.null ? a.null == b.null
-                            : !(type_holds_text(type) ? text_compare(a.text, b.text) : value_compare(type, &a, &b)) &&
-                                  a.offset == b.offset;
-}
-
-// The rows that `plain` has at hand, and as many of the segment's from `first` on.
-static bool rows_agree(PieceReader *derived, PieceReader *plain, int first) {
-    TRY(first + plain->count <= derived->present.count);
-    int *rows = RAW_ARRAY(&plain->arena, int, plain->count);
-    for (int row = 0; row < plain->count; row++) rows[row] = selected_row(derived->present, first + row);
-    for (int i = 0; i < plain->columns.count; i++) {
-        const Packed *packed = piece_reader_column(derived, i);
-        TRY(packed);
-        const Vector *wanted = &plain->rows.chunk.vectors[i];
-        Vector found = packed_take(&plain->arena, packed, 0, (Selection){rows, plain->count});
-        int64_t low, high;
-        for (int row = 0; row < plain->count; row++)
-            TRY(is_same_value(plain->rows.fields.items[i].type, vector_get(&found, row), vector_get(wanted, row)));
-        int column = plain->columns.items[i].column;
-        TRY(!vector_range(wanted, plain->count, &low, &high) ||
-            (piece_may_have(derived->piece, plain->table, column, low, low) &&
-             piece_may_have(derived->piece, plain->table, column, high, high)));
-    }
-    return true;
-}
-
-// The inverse of json_path_name(), with the column's id in front.
-static bool parse_path(Arena *arena, const Table *table, const char *name, ReadColumn *out) {
-    char *keys;
-    long id = strtol(name, &keys, 10);
-    while (out->column < table->columns.count && table->columns.items[out->column].id != id) out->column++;
-    for (Text rest = text_of(keys); rest.size;) {
-        SCOPED_BUFFER(key);
-        TRY(json_parse_string(&rest, &key, &(Error){0}));
-        PUSH(arena, out->path, text_copy(arena, text_in(&key)));
-    }
-    return out->column < table->columns.count && type_is_json(table->columns.items[out->column].type);
-}
-
-bool segment_agrees(const Catalog *catalog, const Table *table, const Piece *piece) {
-    SCOPED_ARENA(arena);
-    ReadColumns columns = read_all_columns(&arena, table);
-    PUSH(&arena, columns, (ReadColumn){table->columns.count});
-    for (const char *at = piece->paths.data; at < piece->paths.data + piece->paths.size; at += strlen(at) + 1) {
-        PUSH(&arena, columns, (ReadColumn){0});
-        TRY(parse_path(&arena, table, at, &columns.items[columns.count - 1]));
-    }
-    CLEANUP(piece_reader_free) PieceReader derived = piece_reader_new(catalog->db, &arena, table, columns);
-    CLEANUP(piece_reader_free) PieceReader plain = piece_reader_new(catalog->db, &arena, table, columns);
-    Piece rows = {piece->after, piece->last};
-    piece_reader_start(&derived, piece), piece_reader_start(&plain, &rows);
-    TRY(piece_reader_next(&derived));
-    int compared = 0;
-    for (; derived.from_segment && piece_reader_next(&plain); compared += plain.count)
-        TRY(!plain.count || rows_agree(&derived, &plain, compared));
-    return !derived.from_segment || compared == derived.present.count;
 }

@@ -42,5 +42,3 @@ void piece_reader_free(PieceReader *reader);
 
 // Whether some row of the piece may have a number from `low` to `high` in that column.
 bool piece_may_have(const Piece *piece, const Table *table, int column, int64_t low, int64_t high);
-
-bool segment_agrees(const Catalog *catalog, const Table *table, const Piece *piece); // with the table's rows

@@ -134,36 +134,88 @@ bool cover_needs_work(const Cover *cover) {
     return false;
 }
 
+int piece_place_of_column(const Piece *piece, int column) {
+    FOR_EACH (range, piece->ranges)
+        if (range->column == column) return (int)(range - piece->ranges.items);
+    return -1;
+}
+
+int piece_place_of_path(Arena *arena, const Piece *piece, int column, Texts keys) {
+    const char *name = arena_printf(arena, "%d%s", column, json_path_name(arena, keys));
+    int place = piece->ranges.count;
+    for (const char *at = piece->paths.data; at < piece->paths.data + piece->paths.size; at += strlen(at) + 1, place++)
+        if (same(at, name)) return place;
+    return -1;
+}
+
+int piece_place_of_directory(Arena *arena, const Piece *piece, int column) {
+    return piece_place_of_path(arena, piece, column, (Texts){0});
+}
+
 // A SELECT would copy the bytes once more.
-bool segment_read(Db *db, int64_t segment, int place, Buffer *out) {
-    TRY(!db->failure.code);
-    sqlite3_blob *blob;
-    int status =
-        sqlite3_blob_open(db->handle, "main", "segment_columns", "bytes", segment * PLACES + place, false, &blob);
-    if (status == SQLITE_OK) {
-        int size = sqlite3_blob_bytes(blob);
-        out->size = 0;
-        status = sqlite3_blob_read(blob, buffer_reserve(out, (size_t)size), size, 0);
-        out->size = (size_t)size;
-    }
+SegmentPlace segment_place_open(Db *db, int64_t segment, int place) {
+    SegmentPlace opened = {db};
+    if (db->failure.code || place < 0) return opened;
+    int status = sqlite3_blob_open(db->handle, "main", "segment_columns", "bytes", segment * PLACES + place, false,
+                                   &opened.blob);
     if (status != SQLITE_OK) db_fail(db, status);
-    sqlite3_blob_close(blob);
+    return opened;
+}
+
+void segment_place_close(SegmentPlace *place) {
+    sqlite3_blob_close(place->blob);
+}
+
+static bool read_into(SegmentPlace *place, int start, int size, void *out) {
+    int status = sqlite3_blob_read(place->blob, out, size, start);
+    if (status != SQLITE_OK) db_fail(place->db, status);
     return status == SQLITE_OK;
 }
 
-static void pack_paths(NewSegment *segment, Arena *arena, const Table *table, Chunk rows) {
-    enum { MOST_PATHS = 128 };
+bool segment_place_read(SegmentPlace *place, int64_t start, int64_t size, Arena *arena, Text *out) {
+    TRY(place->blob && size <= sqlite3_blob_bytes(place->blob) - start);
+    char *bytes = arena_take(arena, (size_t)size);
+    *out = (Text){bytes, (size_t)size};
+    return read_into(place, (int)start, (int)size, bytes);
+}
+
+bool segment_read(Db *db, int64_t segment, int place, Buffer *out) {
+    CLEANUP(segment_place_close) SegmentPlace whole = segment_place_open(db, segment, place);
+    TRY(whole.blob);
+    int size = sqlite3_blob_bytes(whole.blob);
+    out->size = 0;
+    char *bytes = buffer_reserve(out, (size_t)size);
+    out->size = (size_t)size;
+    return read_into(&whole, 0, size, bytes);
+}
+
+// The bytes that were last added are that column's at that path.
+static void end_path(NewSegment *segment, Arena *arena, Buffer *names, const Column *column, const char *path) {
+    buffer_printf(names, "%d%s%c", column->id, path, 0);
+    PUSH(arena, segment->ends, segment->bytes.size);
+}
+
+static void pack_paths(NewSegment *segment, Arena *arena, const Table *table) {
+    enum { DIRECTORY_PLACES = 2 };
     SCOPED_BUFFER(names);
     for (int i = 0; i < table->columns.count; i++) {
         const Column *column = &table->columns.items[i];
         if (!type_is_json(column->type) || column->type.detail) continue;
-        SCOPED_ARENA(values);
-        Shreds shreds =
-            shred_documents(&values, &rows.vectors[i], rows.count, MIN(PLACES - segment->ends.count, MOST_PATHS));
-        FOR_EACH (shred, shreds) {
-            buffer_printf(&names, "%d%s%c", column->id, shred->name, 0);
-            vector_pack(&segment->bytes, &shred->values, rows.count, true);
-            PUSH(arena, segment->ends, segment->bytes.size);
+        SCOPED_ARENA(scratch);
+        size_t start = i ? segment->ends.items[i - 1] : 0;
+        Text documents = text_copy(&scratch, (Text){segment->bytes.data + start, segment->ends.items[i] - start});
+        Shredded made;
+        if (!shred_documents(&scratch, documents, &made) ||
+            segment->ends.count + made.shreds.count + DIRECTORY_PLACES > PLACES)
+            continue;
+        FOR_EACH (shred, made.shreds) {
+            vector_pack(&segment->bytes, &shred->values, segment->piece.count, true);
+            end_path(segment, arena, &names, column, shred->name);
+        }
+        Text parts[DIRECTORY_PLACES] = {made.directory.names, made.directory.spans};
+        for (int part = 0; part < DIRECTORY_PLACES; part++) {
+            buffer_add(&segment->bytes, parts[part].data, parts[part].size);
+            end_path(segment, arena, &names, column, "");
         }
     }
     segment->piece.paths = text_copy(arena, text_in(&names));
@@ -178,7 +230,7 @@ void segment_pack(NewSegment *segment, Arena *arena, const Table *table, Chunk r
         PUSH(arena, segment->piece.ranges, range);
         PUSH(arena, segment->ends, segment->bytes.size);
     }
-    if (rows.count) pack_paths(segment, arena, table, rows);
+    if (rows.count) pack_paths(segment, arena, table);
 }
 
 // A trigger deletes the columns of each segment that is deleted.

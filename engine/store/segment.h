@@ -27,7 +27,8 @@ typedef struct {
     int64_t stamp;
     int count;
     LIST(ColumnRange) ranges;
-    Text paths;     // that it has shredded (value/shred.h): for each, its column's id, its name and a NUL
+    Text paths;     // that it has shredded (value/shred.h): for each, its column's id, its name and a NUL. The two
+                    // parts of a column's directory have no name.
     IdList changed; // since the stamp, in order
     bool useless;   // so many have that the segment is not worth reading, and they are not all listed
 } Piece;
@@ -46,8 +47,22 @@ Cover segments_cover(const Catalog *catalog, const Table *table, bool thorough);
 bool piece_is_worn(const Cover *cover, const Piece *piece); // it would be worth a new segment
 bool cover_needs_work(const Cover *cover);
 
-// The bytes of a column or a path, as value/packed.h reads them. Its place counts through `ranges` and then `paths`.
+// A segment keeps some bytes at each place, which counts through `ranges` and then `paths`. These give -1 for none.
+int piece_place_of_column(const Piece *piece, int column);
+int piece_place_of_path(Arena *arena, const Piece *piece, int column, Texts keys);
+int piece_place_of_directory(Arena *arena, const Piece *piece, int column); // of its names; its spans follow
+
 bool segment_read(Db *db, int64_t segment, int place, Buffer *out);
+
+// For reading only parts of one place.
+typedef struct {
+    Db *db;
+    sqlite3_blob *blob; // NULL after a failure
+} SegmentPlace;
+SegmentPlace segment_place_open(Db *db, int64_t segment, int place);
+bool segment_place_read(SegmentPlace *place, int64_t start, int64_t size, Arena *arena,
+                        Text *out); // false if out of bounds too
+void segment_place_close(SegmentPlace *place);
 
 // A segment that is yet to be written.
 typedef struct {

@@ -65,9 +65,11 @@ const char *table_rows(Arena *arena, const Table *table) {
 
 const char *table_rows_in_order(Arena *arena, const Table *table, const Column *sought) {
     if (!is_sharing(table)) return table_rows(arena, table);
-    return arena_printf(arena, "(SELECT * FROM t%" PRId64 " UNION ALL %s ORDER BY %srid)", table->id,
-                        shared_rows(arena, table, NULL, sought),
-                        sought ? arena_printf(arena, "c%d, ", sought->id) : "");
+    const char *both = arena_printf(arena, "SELECT * FROM t%" PRId64 " UNION ALL %s", table->id,
+                                    shared_rows(arena, table, NULL, sought));
+    // The few that are found are sorted afterwards, lest SQLite go through the whole index for its order.
+    return sought ? arena_printf(arena, "(SELECT * FROM (%s) ORDER BY +c%d, rid)", both, sought->id)
+                  : arena_printf(arena, "(%s ORDER BY rid)", both);
 }
 
 TextList table_parts(Arena *arena, const Table *table) {

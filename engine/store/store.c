@@ -271,6 +271,10 @@ bool store_is_wanted(Store *store) {
     return turnstile_is_wanted(&store->turn);
 }
 
+bool store_is_yielding(Store *store) {
+    return store->yielding;
+}
+
 bool store_is_in_doubt(Store *store) {
     return store->group.doubtful;
 }

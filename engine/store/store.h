@@ -63,6 +63,7 @@ bool write_commit(Write *write, Error *error); // ends the transaction either wa
 void write_rollback(Write *write);
 bool store_is_in_doubt(Store *store); // a sync has failed, and the next write must wait for the readers to end
 bool store_is_wanted(Store *store);   // by another writer
+bool store_is_yielding(Store *store); // whoever has the write lock, such as a checkpoint, will soon give it up unasked
 void write_set_yielding(Write *write, bool yielding); // it will roll back once the store is wanted
 
 // When writers queue, each lets the next begin before its commit is on the disk, and one sync serves them all. So

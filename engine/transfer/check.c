@@ -1,6 +1,6 @@
 // `firnfs check`. It only reads, and may run beside a mount.
 #include "engine.h"
-#include "store/piece_reader.h"
+#include "store/segment_check.h"
 #include "store/share.h"
 #include "store/undo.h"
 

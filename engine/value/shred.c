@@ -1,94 +1,96 @@
-// A sample of the documents makes a tree of paths. Each document is then walked once, along the branches that are kept.
+// Each document is walked once, and adds to a tree of paths. Arrays are not entered.
 #include "value/shred.h"
 
-#include "base/bits.h"
+#include "base/map.h"
 #include "value/json.h"
+#include "value/packed.h"
 
-enum { SAMPLE = 256, FAIR_SHARE = 8, MOST_DEPTH = 5, MOST_KEYS = 256 };
+enum { FAIR_SHARE = 8, SMALL_SHARE = 32 };
+// These keep the directory small where keys are data. What they leave out is followed through the text.
+enum { MOST_DEPTH = 8, MOST_PATHS = 8192, LONGEST_NAME = 256 };
 
 typedef struct Branch {
-    Text key; // as JSON
-    int ends; // how many of the sample have something other than an object here
-    LIST(struct Branch *) branches;
-    int next; // the likeliest to be asked for, since keys come in order
-    Vector values;
+    ListedPath path;
+    Text key;                    // the last, as JSON
+    int ends;                    // how many of its values are not objects
+    size_t bytes;                // of all its values
+    struct Branch *first, *next; // the member and the sibling that came last time, and are likely to again
 } Branch;
-
-const char *json_path_name(Arena *arena, Texts keys) {
-    SCOPED_BUFFER(name);
-    FOR_EACH (key, keys) json_print_string(&name, *key);
-    return arena_text(arena, buffer_string(&name));
-}
-
-Value json_path_follow(Value document, Texts keys) {
-    FOR_EACH (key, keys)
-        if (document.null || !json_member(document.text, *key, &document.text) ||
-            json_kind(document.text) == JSON_UNDEFINED)
-            return NULL_VALUE;
-    return document;
-}
-
-static Branch *find_branch(Branch *from, Text key) {
-    for (int tried = 0; tried < from->branches.count; tried++) {
-        if (from->next >= from->branches.count) from->next = 0;
-        Branch *branch = from->branches.items[from->next++];
-        if (text_equal(branch->key, key)) return branch;
-    }
-    return NULL;
-}
-
-static void note_paths(Arena *arena, Branch *from, Text json, int depth) {
-    from->ends += json_kind(json) != JSON_OBJECT;
-    for (JsonCursor at = json_open(json); at.object && depth < MOST_DEPTH && json_next(&at);) {
-        Branch *branch = find_branch(from, at.key);
-        if (!branch && from->branches.count == MOST_KEYS) continue;
-        if (!branch) PUSH(arena, from->branches, branch = NEW(arena, Branch));
-        branch->key = at.key;
-        note_paths(arena, branch, at.value, depth + 1);
-    }
-}
 
 typedef struct {
     Arena *arena;
-    int count, least_ends, most;
-    Shreds shreds;
-} Choice;
+    const char *bytes;
+    Map by_name;
+    LIST(Branch *) branches;
+    Buffer name;
+} Tree;
 
-// Cuts off the branches that lead to no path that is chosen.
-static void choose_paths(Choice *choice, Branch *from, const char *name) {
-    int kept = 0;
-    for (int i = 0; i < from->branches.count; i++) {
-        Branch *branch = from->branches.items[i];
-        const char *own = arena_printf(choice->arena, "%s%.*s", name, (int)branch->key.size, branch->key.data);
-        if (branch->ends >= choice->least_ends && choice->shreds.count < choice->most) {
-            branch->values = vector_repeat(choice->arena, type_of(TYPE_VARIANT), &NULL_VALUE, choice->count);
-            PUSH(choice->arena, choice->shreds, (Shred){own, branch->values});
-        }
-        choose_paths(choice, branch, own);
-        if (branch->values.items || branch->branches.count) from->branches.items[kept++] = branch;
-    }
-    from->branches.count = kept;
+// NULL if there is no room for it.
+static Branch *find_branch(Tree *tree, const Branch *parent, Text key) {
+    tree->name.size = 0;
+    buffer_text(&tree->name, parent->path.name);
+    TRY(tree->name.size + key.size <= LONGEST_NAME);
+    buffer_add(&tree->name, key.data, key.size);
+    Branch *branch = map_get(&tree->by_name, text_in(&tree->name));
+    if (branch || tree->branches.count == MOST_PATHS) return branch;
+    branch = *map_slot(&tree->by_name, text_in(&tree->name)) = NEW(tree->arena, Branch);
+    *branch = (Branch){{arena_text(tree->arena, buffer_string(&tree->name))}, key};
+    PUSH(tree->arena, tree->branches, branch);
+    return branch;
 }
 
-static void take_values(Branch *from, Text json, int row) {
-    if (from->values.items && json_kind(json) != JSON_UNDEFINED) vector_set(&from->values, row, &(Value){.text = json});
-    for (JsonCursor at = json_open(json); at.object && from->branches.count && json_next(&at);) {
-        Branch *branch = find_branch(from, at.key);
-        if (branch) take_values(branch, at.value, row);
+static void add_members(Tree *tree, Branch *parent, Text object, int row, int depth) {
+    Branch **likely = &parent->first;
+    for (JsonCursor at = json_open(object); json_next(&at);) {
+        if (json_kind(at.value) == JSON_UNDEFINED) continue;
+        Branch *branch = *likely && text_equal((*likely)->key, at.key) ? *likely : find_branch(tree, parent, at.key);
+        parent->path.open |= !branch;
+        if (!branch) continue;
+        *likely = branch, likely = &branch->next;
+        PUSH(tree->arena, branch->path.spans,
+             (ValueSpan){row, (uint32_t)(at.value.data - tree->bytes), (uint32_t)at.value.size});
+        branch->bytes += at.value.size;
+        if (json_kind(at.value) != JSON_OBJECT)
+            branch->ends++;
+        else if (depth < MOST_DEPTH)
+            add_members(tree, branch, at.value, row, depth + 1);
+        else
+            branch->path.open = true;
     }
 }
 
-Shreds shred_documents(Arena *arena, const Vector *documents, int count, int most) {
-    Branch root = {0};
-    int sampled = MIN(count, SAMPLE);
-    for (int i = 0; i < sampled; i++) {
-        // Not evenly spaced, lest the documents repeat with the same period.
-        int row = count == sampled ? i : (int)(bits_mix((uint64_t)i) % (uint64_t)count);
-        if (!vector_is_null(documents, row)) note_paths(arena, &root, documents->texts[row], 0);
+// The members of objects have vectors too, so only small objects are worth a second copy.
+static bool is_common(const Branch *branch, int count, size_t bytes) {
+    return (branch->bytes <= bytes / SMALL_SHARE ? branch->path.spans.count : branch->ends) >=
+           MAX(count / FAIR_SHARE, 1);
+}
+
+static Shred shred_of(const Tree *tree, const ListedPath *path, int count) {
+    Shred shred = {path->name, vector_repeat(tree->arena, type_of(TYPE_VARIANT), &NULL_VALUE, count)};
+    FOR_EACH (span, path->spans)
+        vector_set(&shred.values, span->row, &(Value){.text = {tree->bytes + span->start, span->size}});
+    return shred;
+}
+
+bool shred_documents(Arena *arena, Text documents, Shredded *out) {
+    Tree tree = {arena, documents.data, {.arena = arena}};
+    Branch root = {{""}};
+    Packed packed;
+    TRY(packed_open(arena, &documents, &packed) && ONE_OF(packed.packing, PACKED_TEXTS, PACKED_DICTIONARY));
+    Vector texts = packed_take(arena, &packed, 0, first_rows(packed.count));
+    for (int row = 0; row < packed.count; row++)
+        if (!vector_is_null(&texts, row) && json_kind(texts.texts[row]) == JSON_OBJECT)
+            add_members(&tree, &root, texts.texts[row], row, 1);
+    map_free(&tree.by_name), buffer_free(&tree.name);
+
+    *out = (Shredded){0};
+    ListedPaths listed = {0};
+    PUSH(arena, listed, root.path);
+    FOR_EACH (branch, tree.branches) {
+        bool common =
+            is_common(*branch, packed.count, (size_t)(documents.data - tree.bytes)) && out->shreds.count < MOST_SHREDS;
+        if (common) PUSH(arena, out->shreds, shred_of(&tree, &(*branch)->path, packed.count));
+        if (!common || (*branch)->path.open) PUSH(arena, listed, (*branch)->path);
     }
-    Choice choice = {arena, count, MAX(sampled / FAIR_SHARE, 1), most};
-    choose_paths(&choice, &root, "");
-    for (int row = 0; root.branches.count && row < count; row++)
-        if (!vector_is_null(documents, row)) take_values(&root, documents->texts[row], row);
-    return choice.shreds;
+    return out->directory = path_directory_make(arena, listed), true;
 }

@@ -1,18 +1,21 @@
-// Shreds JSON documents: the values at each of their common paths become a vector, so that a scan reads a path as it
-// does a column, and looks into no document. It has no state, so any thread may call.
+// Shreds JSON documents, so that a scan looks into none of them. The values at each common path become a vector, which
+// is read as a column is, and a directory tells where those of any other path lie. It has no state, so any thread may
+// call.
 #pragma once
 
-#include "value/vector.h"
+#include "value/path_directory.h"
 
-// A path is a list of keys. Its name is those as JSON strings, one after another.
-const char *json_path_name(Arena *arena, Texts keys);
-Value json_path_follow(Value document, Texts keys); // NULL where it leads nowhere
+enum { MOST_SHREDS = 128 };
 
 typedef struct {
     const char *name;
     Vector values; // as json_path_follow() gives them; they borrow the documents' text
 } Shred;
-typedef LIST(Shred) Shreds;
 
-// Of the paths that lead to something other than an object in a fair share of the documents, at most `most`.
-Shreds shred_documents(Arena *arena, const Vector *documents, int count, int most);
+typedef struct {
+    LIST(Shred) shreds;      // of the paths that a fair share of the documents have
+    PathDirectory directory; // of the rest
+} Shredded;
+
+// `documents` is a packed vector. False if that is damaged.
+bool shred_documents(Arena *arena, Text documents, Shredded *out);

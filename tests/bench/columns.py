@@ -76,6 +76,23 @@ def json_events():
             compare(f"{name} over 1M JSON events", *time_both(place, peer, *pair), "DuckDB", 1)
 
 
+def wide_documents():
+    """Each field is in a tenth of the documents, which is too few for a column of its own."""
+    with open("wide.jsonl", "w") as file:
+        for i in range(ROWS // 20):
+            fields = {f"field_{(i + k * 13) % 2000}": f"value {i + k}" for k in range(200)}
+            file.write(json.dumps({**fields, "meta": {"shard": i % 7}}, separators=(",", ":")) + "\n")
+    ours = "SELECT COUNT(v:field_1999), MAX(v:field_7::VARCHAR), COUNT(DISTINCT v:meta) FROM wide"
+    theirs = "SELECT COUNT(v->'$.field_1999'), MAX(v->>'$.field_7'), COUNT(DISTINCT v->'$.meta') FROM wide"
+    with mounted() as place, duckdb.connect() as peer:
+        place.sql("CREATE TABLE wide (v VARIANT); CREATE STAGE inbox")
+        timed(f"cp wide.jsonl {place.path}/stages/inbox/")
+        place.sql("COPY INTO wide FROM @inbox FILE_FORMAT = (TYPE = JSON)")
+        peer.execute("CREATE TABLE wide (v JSON); INSERT INTO wide FROM read_ndjson_objects('wide.jsonl')")
+        print(f"  through the text, the paths took {timed(lambda: place.sql(ours)):.2f} s")
+        compare("rare paths in 50k documents of 5 kB", *time_both(place, peer, ours, theirs), "DuckDB", 1)
+
+
 def sorts():
     with mounted() as place, duckdb.connect() as peer:
         load_orders(place)
@@ -102,10 +119,10 @@ def load_ten_million():
         check(place.sql(TOTALS), peer, TOTALS)
         place.sql("CREATE TABLE few AS SELECT * FROM orders LIMIT 10000; CALL FIRNFS$CTL('settle')")
         small = timed(lambda: place.sql("CREATE OR REPLACE TABLE few_2 CLONE few"), 5)
-        large = timed(lambda: place.sql("CREATE TABLE orders_2 CLONE orders"))
+        large = timed(lambda: place.sql("CREATE OR REPLACE TABLE orders_2 CLONE orders"), 5)
         check(place.sql(TOTALS.replace("orders", "orders_2")), peer, TOTALS)
         compare("clone 10M rows", large, small, "10k rows", 2)
     pathlib.Path("large.csv").unlink()
 
 
-BENCHMARKS = (json_events, sorts, load_ten_million)
+BENCHMARKS = (json_events, wide_documents, sorts, load_ten_million)

@@ -74,9 +74,9 @@ def store_size(place):
 def make_segments(place):
     """Scans ask for them."""
     size = store_size(place)
-    counts = "".join(f"SELECT COUNT(*) FROM {row[1]};" for row in place.sql("SHOW TERSE TABLES"))
+    scans = "".join(f"SELECT MAX($1) FROM {row[1]};" for row in place.sql("SHOW TERSE TABLES"))
     first = timed(lambda: place.sql(QUERIES[0]))
-    making = timed(lambda: place.sql(counts + "CALL FIRNFS$CTL('settle')"))
+    making = timed(lambda: place.sql(scans + "CALL FIRNFS$CTL('settle')"))
     growth = store_size(place) / size - 1
     print(f"  Q1 from the rows took {first:.2f} s, and the segments {making:.2f} s more and {growth:.0%} more space")
 

@@ -159,7 +159,7 @@ def main(mountpoint, first, count):
         generator = Generator(seed)
         root.sql(f"CREATE OR REPLACE TABLE t AS {generator.rows(ROWS)}")
         for _ in range(3):
-            root.sql("SELECT COUNT(*) FROM t; CALL FIRNFS$CTL('settle')")
+            root.sql("SELECT MAX(id) FROM t; CALL FIRNFS$CTL('settle')")
             root.sql(f"{generator.change()}; {generator.change()}")
             for query in generator.queries():
                 compare(oracle, others, query, seed)

@@ -108,7 +108,11 @@ static bool start_fragment(Operator *op) {
     // SQLite cannot merge a sort into a query around it, and would copy each row. So a sort picks its own columns.
     Rel *top = rel->kind == REL_SORT ? rel : rel_new(&f->plan, REL_PROJECT, rel);
     FOR_EACH (column, op->rel->live) PUSH(&x->arena, top->outputs, (Output){x->renumbered[column->id], column->type});
-    f->row = NEW_ARRAY(&x->arena, Value, op->fields.count);
+    // It can merge the two parts of a clone only by keys that are among those.
+    FOR_EACH (key, top->order)
+        if (key->expr->kind == EXPR_COLUMN && rel_column_index(top, key->expr->column) < 0)
+            PUSH(&x->arena, top->outputs, (Output){key->expr->column, key->expr->type});
+    f->row = NEW_ARRAY(&x->arena, Value, top->outputs.count);
     f->buffer = chunk_buffer_new(&x->arena, op->fields);
     f->query = sql_query_open(&f->plan, top);
     return true;

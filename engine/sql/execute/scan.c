@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
     Operator base;
     Operator *fragment; // that it reads instead, if that finds the few rows that are wanted for less
+    int64_t uncounted;  // of the rows, if only their number is wanted. The table's mark has that.
+    bool wants_segments;
     Cover cover;
     int piece, end;  // that are still to be read
     Outputs columns; // that it reads
@@ -104,10 +106,11 @@ static bool start_scan(Operator *op) {
     Executor *x = op->executor;
     const Table *table = op->rel->table;
     int64_t rows = mark_at(&x->job->catalog, table->id, LATEST).row_count;
+    if (!op->rel->live.count && !op->rel->condition) return s->uncounted = rows, true;
     if (is_looked_up(op, rows, SEGMENT_ROWS_PER_LOOKUP)) return leave_to_sqlite(s);
     Cover cover = segments_cover(&(Catalog){x->job->catalog.db, &x->arena}, table, false);
-    if (cover.covered ? cover_needs_work(&cover) : !only_copies(op) && !is_looked_up(op, rows, STORED_ROWS_PER_LOOKUP))
-        x->job->firn->want_segments(x->job->firn, table->id);
+    s->wants_segments =
+        cover.covered ? cover_needs_work(&cover) : !only_copies(op) && !is_looked_up(op, rows, STORED_ROWS_PER_LOOKUP);
     if (!cover.covered && drops_most(op, rows)) return leave_to_sqlite(s);
     Exprs tested = {0};
     FOR_EACH (column, op->rel->live) PUSH(&x->arena, s->columns, *column);
@@ -228,6 +231,10 @@ static Step next_rows_at_hand(Scan *s) {
 static Step next_scanned(Operator *op, Chunk *out) {
     Scan *s = (Scan *)op;
     if (s->fragment) return operator_next(s->fragment, out);
+    if (s->uncounted) {
+        *out = chunk_new(&op->scratch, 0, (int)MIN(s->uncounted, CHUNK_ROWS));
+        return (s->uncounted -= out->count) ? STEP_ROW : STEP_END;
+    }
     Step step = s->tested < s->reader.present.count ? STEP_ROW : next_rows_at_hand(s);
     if (step != STEP_ROW) return step;
     int count = 0;
@@ -240,6 +247,8 @@ static Step next_scanned(Operator *op, Chunk *out) {
 
 static void close_scan(Operator *op) {
     Scan *s = (Scan *)op;
+    Firn *firn = op->executor->job->firn;
+    if (s->wants_segments) firn->want_segments(firn, op->rel->table->id); // not sooner, lest making them take a core
     if (s->fragment) operator_close(s->fragment);
     piece_reader_free(&s->reader);
 }

@@ -1,0 +1,6 @@
+// What `check` asks of a column segment. Only the thread that has the connection may call.
+#pragma once
+
+#include "store/segment.h"
+
+bool segment_agrees(const Catalog *catalog, const Table *table, const Piece *piece); // with the table's rows
