@@ -1,6 +1,7 @@
 // Splits CSV, TSV and JSON text into records and cells.
 #include "format/record.h"
 
+#include "base/bits.h"
 #include "format/tsv.h"
 #include "value/json.h"
 
@@ -37,6 +38,16 @@ static Scan scan_quoted(Record *record, const Dialect *dialect, const char **at,
                 record->cells.count + 1);
 }
 
+static const char *field_end(const char *at, const char *end, char delimiter) {
+    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
+        word = word_at(at);
+        uint64_t found = bytes_equal(word, delimiter) | bytes_equal(word, '\n') | bytes_equal(word, '\r');
+        if (found) return at + first_byte(found);
+    }
+    while (at < end && *at != delimiter && *at != '\n' && *at != '\r') at++;
+    return at;
+}
+
 static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
 
     const char *at = text.data, *end = at + text.size, delimiter = dialect->delimiter;
@@ -50,7 +61,7 @@ static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bo
             Scan scan = scan_quoted(record, dialect, &at, end, last, &cell, error);
             if (scan != SCAN_RECORD) return scan;
         } else {
-            while (at < end && *at != delimiter && *at != '\n' && *at != '\r') at++;
+            at = field_end(at, end, delimiter);
             cell = (Cell){.text = {start, (size_t)(at - start)}};
             cell.null = cell.text.size == 2 && start[0] == '\\' && start[1] == 'N';
             if (dialect->format == FORMAT_TSV && !cell.null) tsv_read(&record->arena, &cell);

@@ -3,7 +3,7 @@
 
 #include "store/editor.h"
 
-enum { ROWS_BETWEEN_LOOKS = 512 };
+enum { ROWS_BETWEEN_LOOKS = 512, BYTES_BETWEEN_FLUSHES = 8 << 20 };
 #define LOOK_AGAIN (2 * MILLISECOND)
 #define PATIENCE (250 * MILLISECOND)
 
@@ -22,6 +22,7 @@ struct BulkInsert {
     Editor editor;
     Rows view;
     RowCursor cursor;
+    size_t flushed; // where that was at the last flush
     Value *row;
 };
 
@@ -56,10 +57,15 @@ static bool begin(BulkInsert *bulk) {
 }
 
 static Step insert_some(BulkInsert *bulk) {
+    Error unused;
     Step step = STEP_ROW;
-    for (int i = 0;
-         i < ROWS_BETWEEN_LOOKS && (step = row_cursor_next(&bulk->cursor, bulk->row, &(Error){0})) == STEP_ROW; i++)
+    for (int i = 0; i < ROWS_BETWEEN_LOOKS && (step = row_cursor_next(&bulk->cursor, bulk->row, &unused)) == STEP_ROW;
+         i++)
         editor_insert(&bulk->editor, bulk->row);
+    if (bulk->cursor.offset > bulk->flushed + BYTES_BETWEEN_FLUSHES) {
+        write_flush_early(bulk->catalog.write);
+        bulk->flushed = bulk->cursor.offset;
+    }
     return bulk->catalog.db->failure.code ? STEP_FAILED : step;
 }
 

@@ -19,7 +19,7 @@ void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t n
 }
 
 // Only the first row is given its id, and SQLite counts on from it. OR FAIL spares SQLite a statement journal.
-static void insert_rows(Editor *editor, const Value *values, int rows) {
+static DbQuery prepare_insert(const Editor *editor, int rows) {
     const Columns *columns = &editor->table->columns;
     SCOPED_SQL(sql, editor->catalog->arena);
     sql_add(&sql, "INSERT OR FAIL INTO t%" PRId64 " VALUES ", editor->table->id);
@@ -28,19 +28,24 @@ static void insert_rows(Editor *editor, const Value *values, int rows) {
         for (int i = 0; i < columns->count; i++) buffer_add(&sql.text, ",?", 2);
         buffer_char(&sql.text, ')');
     }
-    SCOPED_QUERY(insert, editor->catalog->db, buffer_string(&sql.text), INT(editor->mark.last_row + 1));
-    for (int row = 0, next = 2; row < rows && insert.statement; row++)
-        FOR_EACH (column, *columns) cell_bind(insert.statement, next++, column->type, values++);
-    db_next(&insert);
+    return db_query_sql(editor->catalog->db, &sql);
+}
+
+static void insert_rows(Editor *editor, DbQuery *insert, const Value *values, int rows) {
+    const Columns columns = editor->table->columns;
+    if (!insert->db) *insert = prepare_insert(editor, rows);
+    for (int row = 0, next = 2; row < rows && insert->statement; row++)
+        FOR_EACH (column, columns) cell_bind(insert->statement, next++, column->type, values++);
+    db_change_row(insert, editor->mark.last_row + 1);
     editor->mark.last_row += rows;
 }
 
 void editor_flush(Editor *editor) {
     if (editor->batched == editor->batch_rows)
-        insert_rows(editor, editor->batch, editor->batched);
+        insert_rows(editor, &editor->insert_many, editor->batch, editor->batched);
     else
         for (int row = 0; row < editor->batched; row++)
-            insert_rows(editor, editor->batch + (ptrdiff_t)row * editor->table->columns.count, 1);
+            insert_rows(editor, &editor->insert_one, editor->batch + (ptrdiff_t)row * editor->table->columns.count, 1);
     editor->batched = 0;
     arena_reset(&editor->batch_arena);
 }
@@ -214,6 +219,8 @@ bool editor_next_identity(Editor *editor, int index, Value *out, Error *error) {
 void editor_close(Editor *editor) {
     if (!editor->catalog) return;
     editor_flush(editor);
+    db_query_close(&editor->insert_many);
+    db_query_close(&editor->insert_one);
     db_query_close(&editor->save);
     db_query_close(&editor->remove);
     unsharer_close(&editor->unsharer, editor->catalog);

@@ -17,7 +17,7 @@ typedef struct {
     Arena batch_arena; // inserts wait here, to go many to a statement
     Value *batch;
     int batched, batch_rows;
-    DbQuery save, remove;
+    DbQuery insert_many, insert_one, save, remove; // each is prepared when it is first needed
     Unsharer unsharer;
     Sketch *sketches;  // of the values written
     int64_t first_row; // the last id that they do not cover

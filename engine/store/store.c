@@ -450,6 +450,14 @@ bool write_commit(Write *write, Error *error) {
     return error_append(error, "; the transaction is committed, but a loss of power may undo it"), false;
 }
 
+// It does not wait, so a failure is left for the commit's sync to report.
+void write_flush_early(Write *write) {
+    int log = write->store->options.relaxed_sync ? -1 : open(write->store->log_path, O_RDONLY | O_CLOEXEC);
+    if (log < 0) return;
+    sync_file_range(log, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(log);
+}
+
 void store_await_durable(Store *store, int64_t serial) {
     group_commit_await(&store->group, serial, &(Error){0});
 }

@@ -66,6 +66,9 @@ bool store_is_wanted(Store *store);   // by another writer
 bool store_is_yielding(Store *store); // whoever has the write lock, such as a checkpoint, will soon give it up unasked
 void write_set_yielding(Write *write, bool yielding); // it will roll back once the store is wanted
 
+// Has the disk begin on what a large transaction has written so far, so that its commit waits for less.
+void write_flush_early(Write *write);
+
 // When writers queue, each lets the next begin before its commit is on the disk, and one sync serves them all. So
 // whoever shows what a snapshot holds calls this first, lest a loss of power take back what was shown.
 void store_await_durable(Store *store, int64_t serial);

@@ -274,18 +274,22 @@ static void sort_members(JsonMembers members) {
 
 bool json_add_object(Buffer *out, JsonMembers members, Error *error) {
     sort_members(members);
-    buffer_char(out, '{');
+    size_t size = 2;
     FOR_EACH (member, members) {
-        if (member > members.items) {
-            if (text_equal(member[-1].key, member->key))
-                return FAIL(error, EINVAL, "duplicate key %s in an object", EXCERPT(member->key));
-            buffer_char(out, ',');
-        }
-        buffer_add(out, member->key.data, member->key.size);
-        buffer_char(out, ':');
-        buffer_add(out, member->value.data, member->value.size);
+        if (member > members.items && text_equal(member[-1].key, member->key))
+            return FAIL(error, EINVAL, "duplicate key %s in an object", EXCERPT(member->key));
+        size += member->key.size + member->value.size + 2;
     }
-    buffer_char(out, '}');
+    char *at = buffer_reserve(out, size - (members.count > 0));
+    *at++ = '{';
+    FOR_EACH (member, members) {
+        if (member > members.items) *at++ = ',';
+        at = mempcpy(at, member->key.data, member->key.size);
+        *at++ = ':';
+        at = mempcpy(at, member->value.data, member->value.size);
+    }
+    *at++ = '}';
+    out->size = (size_t)(at - out->data);
     return true;
 }
 

@@ -1,4 +1,5 @@
 // Text from users to canonical JSON.
+#include "base/bits.h"
 #include "base/map.h"
 #include "value/json.h"
 
@@ -13,8 +14,8 @@ static void skip_space(Text *text) {
     while (text->size && is_space(text->data[0])) *text = text_from(*text, 1);
 }
 
-static bool take(Text *text, char c) {
-    skip_space(text);
+static inline bool take(Text *text, char c) {
+    if (text->size && (unsigned char)text->data[0] <= ' ') skip_space(text);
     if (!text->size || text->data[0] != c) return false;
     *text = text_from(*text, 1);
     return true;
@@ -80,21 +81,33 @@ static bool is_word_part(char c) {
 }
 
 static Text take_word(Text *text) {
-    Text word = {text->data, 0};
-    while (word.size < text->size && is_word_part(text->data[word.size])) word.size++;
-    *text = text_from(*text, word.size);
-    return word;
+    const Text all = *text;
+    size_t size = 0;
+    while (size < all.size && is_word_part(all.data[size])) size++;
+    return *text = text_from(all, size), (Text){all.data, size};
 }
 
-// One in double quotes that has nothing to escape is canonical as it is.
-static bool copy_string(Text *text, Buffer *out, Error *error) {
-    const char *at = text->data + 1, *end = text->data + text->size;
-    while (at < end && *at != '"' && *at != '\\' && (unsigned char)*at >= ' ') at++;
-    if (at < end && *at == '"' && text->data[0] == '"') {
-        size_t size = (size_t)(at + 1 - text->data);
-        buffer_add(out, text->data, size);
-        return *text = text_from(*text, size), true;
+// One in double quotes that has nothing to escape is canonical as it is. The last bytes of a text are not searched.
+static inline bool copy_plain_string(Text *text, Buffer *out) {
+    const Text all = *text;
+    TRY(all.data[0] == '"');
+    for (size_t size = 1; size + sizeof(uint64_t) <= all.size; size += sizeof(uint64_t)) {
+        uint64_t word = word_at(all.data + size),
+                 found = bytes_equal(word, '"') | bytes_equal(word, '\\') | bytes_below(word, ' ');
+        if (!found) continue;
+        size += (size_t)first_byte(found);
+        TRY(all.data[size++] == '"');
+        enum { SHORT = 16 }; // copies of a fixed size are quicker than exact ones
+        char *to = buffer_reserve(out, MAX(size, SHORT));
+        size <= SHORT &&all.size >= SHORT ? memcpy(to, all.data, SHORT) : memcpy(to, all.data, size);
+        out->size += size;
+        return *text = text_from(all, size), true;
     }
+    return false;
+}
+
+static bool copy_string(Text *text, Buffer *out, Error *error) {
+    if (copy_plain_string(text, out)) return true;
     SCOPED_BUFFER(plain);
     TRY(json_parse_string(text, &plain, error));
     json_print_string(out, text_in(&plain));

@@ -19,14 +19,22 @@ typedef struct {
 
 #define NULL_VALUE ((Value){.null = true})
 
+// From an initialiser, GCC builds the value on the stack in halves and then copies it whole, which stalls the
+// processor.
 static inline Value value_int(Int128 n) {
-    return (Value){.n = n};
+    Value value;
+    value.n = n, value.null = false, value.offset = 0;
+    return value;
 }
 static inline Value value_real(double real) {
-    return (Value){.real = real};
+    Value value = value_int(0);
+    value.real = real;
+    return value;
 }
 static inline Value value_text(Text text) {
-    return (Value){.text = text};
+    Value value;
+    value.text = text, value.null = false, value.offset = 0;
+    return value;
 }
 static inline Value value_string(const char *string) {
     return string ? value_text(text_of(string)) : NULL_VALUE;
