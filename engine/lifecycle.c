@@ -92,20 +92,22 @@ bool firn_functions(const FirnCall *call, Buffer *out) {
 static void load_account_parameters(Firn *firn, Db *db) {
     SCOPED_ARENA(arena);
     Properties properties = property_list(&(Catalog){db, &arena, NULL}, ACCOUNT_ID);
-    SCOPED_QUERY(query, db,
-                 "SELECT name, value FROM objects JOIN properties ON object = id WHERE parent = ? AND names = ? AND "
-                 "key = 'STATEMENT_TIMEOUT_IN_SECONDS'",
-                 INT(ACCOUNT_ID), INT(KIND_WAREHOUSE));
+    SCOPED_QUERY(
+        query, db,
+        "SELECT name, value FROM objects CROSS JOIN properties ON object = +id WHERE parent = ? AND names = ? AND "
+        "key = 'STATEMENT_TIMEOUT_IN_SECONDS'",
+        INT(ACCOUNT_ID), INT(KIND_WAREHOUSE));
     while (db_next(&query))
         PUSH(&arena, properties,
              (Property){arena_printf(&arena, WAREHOUSE_TIMEOUT "%s", db_text(&query, 0, &arena)),
                         db_text(&query, 1, &arena)});
-    SCOPED_QUERY(containers, db,
-                 "SELECT id, value FROM (SELECT id FROM objects WHERE parent = ?1 AND names = ?2 UNION ALL "
-                 "SELECT s.id FROM objects d CROSS JOIN objects s ON s.parent = d.id AND s.names = ?3 WHERE d.parent = "
-                 "?1 AND d.names = ?2) "
-                 "CROSS JOIN properties ON object = id AND key = 'QUOTED_IDENTIFIERS_IGNORE_CASE'",
-                 INT(ACCOUNT_ID), INT(KIND_DATABASE), INT(KIND_SCHEMA));
+    SCOPED_QUERY(
+        containers, db,
+        "SELECT id, value FROM (SELECT id FROM objects WHERE parent = ?1 AND names = ?2 UNION ALL "
+        "SELECT s.id FROM objects d CROSS JOIN objects s ON s.parent = +d.id AND s.names = ?3 WHERE d.parent = "
+        "?1 AND d.names = ?2) "
+        "CROSS JOIN properties ON object = +id AND key = 'QUOTED_IDENTIFIERS_IGNORE_CASE'",
+        INT(ACCOUNT_ID), INT(KIND_DATABASE), INT(KIND_SCHEMA));
     while (db_next(&containers))
         PUSH(&arena, properties,
              (Property){arena_printf(&arena, QUOTED_CASE_IN "%s", db_text(&containers, 0, &arena)),

@@ -85,7 +85,7 @@ Objects object_list_dropped(const Catalog *catalog) {
 
 Objects object_list_stored(const Catalog *catalog) {
     return READ_OBJECTS(catalog,
-                        "WHERE kind IN (?, ?) AND NOT EXISTS (SELECT 1 FROM memos WHERE object = o.id AND part = ?)",
+                        "WHERE kind IN (?, ?) AND NOT EXISTS (SELECT 1 FROM memos WHERE object = +o.id AND part = ?)",
                         INT(KIND_TABLE), INT(KIND_DYNAMIC_TABLE), INT(MEMO_PARKED));
 }
 
@@ -175,7 +175,7 @@ void object_purge(const Catalog *catalog, const Object *object) {
         "DELETE FROM memos WHERE object = ?1",
         "DELETE FROM loads WHERE target = ?1",
         "DELETE FROM copy_errors WHERE target = ?1",
-        "DELETE FROM rejects WHERE feed IN (SELECT id FROM feeds WHERE object = ?1)",
+        "DELETE FROM rejects WHERE feed IN (SELECT +id FROM feeds WHERE object = ?1)",
         "DELETE FROM feeds WHERE object = ?1",
         "DELETE FROM refreshes WHERE object = ?1",
         "DELETE FROM descriptions WHERE object = ?1",

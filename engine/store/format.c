@@ -10,6 +10,9 @@ enum { APPLICATION_ID = 0x4649524e }; // "FIRN"
 
 // Times are nanoseconds since 1970 on the engine's clock. Besides these tables, each user table N has tN and uN,
 // which store/table.h describes.
+//
+// Few columns have a type, and SQLite will not use an index on one that has none to compare it with an INTEGER. So a
+// query that follows an `id` into such a column writes `+id`.
 static const char FORMAT_1[] =
     // One row. `serial` counts all commits, and `version` those that changed a table.
     "CREATE TABLE state(version, serial, time);"

@@ -147,7 +147,7 @@ bool record_recall(Job *job, GraphRun *run) {
     if (run->recovering) run->origin = db_text(&graph, 4, arena);
     SCOPED_QUERY(tasks, job->catalog.db,
                  "SELECT t.id, task, t.state, return_value, error_message, graph_run FROM graph_runs g CROSS JOIN "
-                 "task_runs t ON graph_run = g.id"
+                 "task_runs t ON graph_run = +g.id"
                  " WHERE root = ? AND group_id = ? ORDER BY t.id",
                  INT(run->root), STR(run->group));
     LOCKED(&run->mutex);
@@ -184,7 +184,7 @@ bool record_forget_old(Job *job) {
     int64_t oldest = DB_RUN(job->catalog.db, "SELECT scheduled FROM graph_runs ORDER BY id LIMIT 1");
     if (!oldest || oldest >= job->now - HISTORY_KEPT) return true;
     TRY(job_write(job));
-    DB_RUN(job->catalog.db, "DELETE FROM task_runs WHERE graph_run IN (SELECT id FROM graph_runs WHERE scheduled < ?)",
+    DB_RUN(job->catalog.db, "DELETE FROM task_runs WHERE graph_run IN (SELECT +id FROM graph_runs WHERE scheduled < ?)",
            INT(job->now - HISTORY_KEPT));
     DB_RUN(job->catalog.db, "DELETE FROM graph_runs WHERE scheduled < ?", INT(job->now - HISTORY_KEPT));
     return job_settle(job, true);

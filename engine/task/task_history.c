@@ -24,10 +24,10 @@
     "task, owner FROM task_runs t JOIN graph_runs g ON g.id = graph_run "
 #define SELECT_GRAPHS                                                                                                  \
     "SELECT g.name, database_name, schema_name, g.state, origin, e.name, e.error_code, e.error_message, g.scheduled,"  \
-    " (SELECT min(nullif(started, 0)) FROM task_runs WHERE graph_run = g.id), next_scheduled, g.completed, NULL, "     \
+    " (SELECT min(nullif(started, 0)) FROM task_runs WHERE graph_run = +g.id), next_scheduled, g.completed, NULL, "    \
     "graph_version, first_scheduled / 1000000,"                                                                        \
     " attempt, config, group_id, root, root, owner FROM graph_runs g"                                                  \
-    " LEFT JOIN task_runs e ON e.id = (SELECT min(id) FROM task_runs WHERE graph_run = g.id AND state NOT IN "         \
+    " LEFT JOIN task_runs e ON e.id = (SELECT min(id) FROM task_runs WHERE graph_run = +g.id AND state NOT IN "        \
     "('SUCCEEDED', 'SKIPPED', 'EXECUTING')) "
 
 enum { MOST_COLUMNS = 24, USUAL_LIMIT = 100, GRAPH_USUAL_LIMIT = 1000, HIGHEST_LIMIT = 10000 };
