@@ -21,6 +21,10 @@ void helper_done(void) {
     busy_helpers--;
 }
 
+void helper_resume(void) {
+    busy_helpers++;
+}
+
 typedef struct {
     void (*run)(void *context, int number);
     void *context;

@@ -4,6 +4,7 @@
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 enum { FIRST_BLOCK = 2048, LARGEST_BLOCK = 1 << 20, ALIGNMENT = 16 };
 
@@ -21,6 +22,15 @@ static void *checked(void *memory) {
 
 void *memory_alloc(size_t size) {
     return checked(calloc(1, size ? size : 1));
+}
+
+// Huge pages spare it most of its page faults and misses of the TLB. The advice may be ignored.
+void *memory_alloc_dense(size_t size) {
+    const size_t huge = 2 << 20;
+    char *memory = memory_alloc(size);
+    size_t skipped = -(uintptr_t)memory % huge;
+    if (size >= skipped + huge) madvise(memory + skipped, (size - skipped) / huge * huge, MADV_HUGEPAGE);
+    return memory;
 }
 
 void *memory_resize(void *memory, size_t size) {

@@ -29,6 +29,7 @@ static inline bool one_of(int value, const int *choices, int count) {
 
 // Zeroed heap memory, released with free().
 void *memory_alloc(size_t size) __attribute__((returns_nonnull));
+void *memory_alloc_dense(size_t size); // likewise, for what will be touched all over, as a hash table is
 void *memory_resize(void *memory, size_t size) __attribute__((returns_nonnull));
 char *memory_text(const char *text) __attribute__((returns_nonnull));
 

@@ -133,6 +133,7 @@ static bool start_aggregate(Operator *op) {
     Arena *arena = &op->executor->arena;
     if (op->rel->condenses && !op->narrowings.count) add_partial(a);
     a->aggregation = aggregation_new(op, a->partial, true);
+    op->inputs.items[0]->unsliced = true;
     a->places = column_places(arena, op->rel->live, op->rel->outputs);
     FOR_EACH (narrowing, op->narrowings) PUSH(arena, a->wanted, narrowing_key_table(op, narrowing));
     return run_pass(a, NULL);

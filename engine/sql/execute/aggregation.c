@@ -48,6 +48,7 @@ Chunk aggregation_arguments(Aggregation *a, Chunk input, Selection rows) {
 // Leaves in `*rows` those that have a number. Their keys are the first vectors.
 static bool number_rows(Aggregation *a, SpillingKeys *keys, Chunk *rows, int **numbers) {
     keys->full |= key_count(&keys->table) && a->spills && operator_is_full(a->op, aggregation_memory(a));
+    keys->table.threads = a->op->executor->threads;
     return spilling_keys_add(keys, a->op, rows, numbers);
 }
 

@@ -150,6 +150,7 @@ static bool start_join(Operator *op) {
     Join *j = (Join *)op;
     const Rel *rel = op->rel;
     prepare_join(j);
+    op->inputs.items[1]->unsliced = !keys_may_fail(rel);
     TRY((!rel->reduces || read_left_first(j)) && build(j));
     if (!j->last_part) {
         TRY(set_aside(j, true) && (rel->reduces || set_aside(j, false)));

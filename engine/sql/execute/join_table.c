@@ -95,6 +95,7 @@ bool join_table_add(JoinTable *t, Chunk right) {
         JoinIndex *index = &t->indexes.items[i];
         JoinKeys keys;
         TRY(join_keys(&t->keys.items[i], &rel->lookups.items[i], right, &keys));
+        index->keys.threads = t->join->executor->threads;
         int before = key_count(&index->keys), *numbers = key_table_add(&index->keys, scratch, keys.keys);
         const int *buckets = buckets_by_row(scratch, &keys, numbers, right.count);
         t->any_failed |= keys.failed != NULL;

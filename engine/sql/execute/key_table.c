@@ -4,10 +4,12 @@
 // keys of those, and only what is then left goes row by row.
 #include "sql/execute/key_table.h"
 
+#include "base/cores.h"
 #include "value/key.h"
 #include "value/packed.h"
 
-enum { UNSURE = -2, PREFETCH_DISTANCE = 16, REHASHED_AT_ONCE = 2048 };
+enum { UNSURE = -2, PREFETCH_DISTANCE = 16, SLICE = 2048 };
+enum { FEWEST_SHARED_KEYS = 1 << 16 }; // a smaller table is in the processor's cache, and quick to search
 
 KeyTable key_table_new(Arena *arena, Fields fields) {
     KeyTable table = {fields.count, .compared = NEW_ARRAY(arena, int, fields.count)};
@@ -171,23 +173,33 @@ static bool index_directly(KeyTable *table, int64_t low, int64_t high, size_t mo
     Int128 from = MAX(low - span / 8, INT64_MIN), to = MIN(high + span / 2, INT64_MAX);
     table->least = (int64_t)from;
     table->size = (size_t)(to - from + 1);
-    table->direct = memory_alloc(sizeof(int) * (table->size + 1));
+    table->direct = memory_alloc_dense(sizeof(int) * (table->size + 1));
     for (int i = 0; i < key_count(table); i++) table->direct[kept->ints[i] - table->least] = i + 1;
     return true;
 }
 
+static inline void place_slot(KeyTable *table, uint64_t slot) {
+    size_t at = home_of(table, slot);
+    while (table->slots[at]) at = (at + 1) & (table->size - 1);
+    table->slots[at] = slot;
+}
+
 static void index_by_hash(KeyTable *table, size_t most_keys) {
+    uint64_t *old = table->slots;
+    size_t old_size = table->size;
     for (table->size = 16; table->size < 3 * most_keys;) table->size *= 2;
-    table->slots = memory_alloc(sizeof(uint64_t) * table->size);
+    table->slots = memory_alloc_dense(sizeof(uint64_t) * table->size);
+    // Slots are nearly in the order of their hashes, in a table of any size, so they move without a jump.
+    for (const uint64_t *slot = old; old && slot < old + old_size; slot++)
+        if (*slot) place_slot(table, *slot);
+    if (old) return free(old);
     SCOPED_ARENA(arena);
-    for (int first = 0; first < key_count(table); first += REHASHED_AT_ONCE, arena_reset(&arena)) {
-        Chunk some = chunk_slice(&arena, table->keys.chunk, first, MIN(key_count(table) - first, REHASHED_AT_ONCE));
+    for (int first = 0; first < key_count(table); first += SLICE, arena_reset(&arena)) {
+        Chunk some = chunk_slice(&arena, table->keys.chunk, first, MIN(key_count(table) - first, SLICE));
         const uint64_t *hashes = hashes_of(table, &arena, some);
         for (int i = 0; i < some.count; i++) {
             __builtin_prefetch(&table->slots[home_of(table, hashes[i + PREFETCH_DISTANCE])]);
-            size_t at = home_of(table, hashes[i]);
-            while (table->slots[at]) at = (at + 1) & (table->size - 1);
-            table->slots[at] = slot_for(hashes[i], first + i);
+            place_slot(table, slot_for(hashes[i], first + i));
         }
     }
 }
@@ -199,8 +211,37 @@ static void make_room(KeyTable *table, Chunk keys) {
     if (table->slots && 3 * most_keys <= 2 * table->size) return;
     bool whole = keys.width == 1 && !keys.vectors->nulls && vector_range(keys.vectors, keys.count, &low, &high);
     if (table->direct && whole && low >= table->least && (uint64_t)high - (uint64_t)table->least < table->size) return;
-    drop_index(table);
-    if (!whole || !index_directly(table, low, high, most_keys)) index_by_hash(table, most_keys);
+    free(table->direct), table->direct = NULL;
+    if (whole && index_directly(table, low, high, most_keys))
+        free(table->slots), table->slots = NULL;
+    else
+        index_by_hash(table, most_keys);
+}
+
+// The search for a chunk's keys, which changes nothing and so can be shared out.
+typedef struct {
+    const KeyTable *table;
+    Chunk keys;
+    uint64_t *hashes;
+    int *numbers;
+} Search;
+
+static void search_slice(void *context, int slice) {
+    Search *s = context;
+    SCOPED_ARENA(arena);
+    int first = slice * SLICE;
+    Chunk keys = chunk_slice(&arena, s->keys, first, MIN(s->keys.count - first, SLICE));
+    const uint64_t *hashes = hashes_of(s->table, &arena, keys);
+    memcpy(s->hashes + first, hashes, sizeof *hashes * (size_t)keys.count);
+    memcpy(s->numbers + first, find_likely(s->table, &arena, keys, hashes), sizeof(int) * (size_t)keys.count);
+}
+
+static Search search(const KeyTable *table, Arena *scratch, Chunk keys) {
+    Search s = {table, keys, NEW_ARRAY(scratch, uint64_t, keys.count + PREFETCH_DISTANCE),
+                RAW_ARRAY(scratch, int, keys.count)};
+    run_in_parallel(key_count(table) < FEWEST_SHARED_KEYS ? 1 : table->threads, (keys.count + SLICE - 1) / SLICE,
+                    search_slice, &s);
+    return s;
 }
 
 int *key_table_add(KeyTable *table, Arena *scratch, Chunk keys) {
@@ -216,9 +257,11 @@ int *key_table_add(KeyTable *table, Arena *scratch, Chunk keys) {
             numbers[i] = *entry - 1;
         }
     } else {
-        const uint64_t *hashes = hashes_of(table, scratch, keys);
-        numbers = find_likely(table, scratch, keys, hashes);
+        Search found = search(table, scratch, keys);
+        const uint64_t *hashes = found.hashes;
+        numbers = found.numbers;
         for (int i = 0; i < keys.count; i++) {
+            __builtin_prefetch(&table->slots[home_of(table, hashes[i + PREFETCH_DISTANCE])]);
             if (numbers[i] >= 0) continue;
             uint64_t *slot = find_slot(table, keys, i, hashes[i], added);
             if (!*slot) *slot = slot_for(hashes[i], before + count), added[count++] = i;

@@ -17,6 +17,7 @@ typedef struct {
     int64_t least;
     uint64_t *slots;
     size_t size; // of either
+    int threads; // that may share the search for a large chunk that is being added
 } KeyTable;
 
 KeyTable key_table_new(Arena *arena, Fields fields);

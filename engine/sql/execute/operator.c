@@ -96,7 +96,7 @@ Step operator_next(Operator *op, Chunk *out) {
     }
     *out = op->pending;
     assert(out->width == op->fields.count);
-    out->count = (int)MIN(MIN(out->count, CHUNK_ROWS), op->wanted - op->rows);
+    out->count = (int)MIN(op->unsliced ? out->count : MIN(out->count, CHUNK_ROWS), op->wanted - op->rows);
     out->count = chunk_rows_within(*out, CHUNK_TEXT);
     op->pending.count -= out->count;
     if (op->pending.count) op->pending = chunk_slice(&op->scratch, op->pending, out->count, op->pending.count);

@@ -53,6 +53,7 @@ struct Operator {
     Fields fields;              // of its chunks
     LIST(Narrowing) narrowings; // of a scan or an aggregate; all come before its start
     int64_t wanted;             // the most rows that will be read
+    bool unsliced;              // its reader takes chunks of any number of rows, to share them out among threads
     Arena scratch, row_scratch; // for one step, and for one row of it
     size_t memory;              // that it keeps between steps
 

@@ -4,6 +4,7 @@
 
 // The merge has a chunk of every run in memory, so those are small, and a run is not.
 enum { RUN_CHUNK_ROWS = 256, RUN_CHUNK_TEXT = 64 << 10, LEAST_RUN_ROWS = 64, MOST_RUN_ROWS = 1 << 28 };
+enum { MERGED_ROWS = 1 << 16 };
 
 void order_keys_add(Arena *arena, OrderKeys *keys, const Expr *key, Direction direction, Outputs columns) {
     assert(ONE_OF(key->kind, EXPR_COLUMN, EXPR_CONSTANT));
@@ -83,19 +84,9 @@ bool sorted_rows_add(SortedRows *s, Chunk chunk) {
 }
 
 // An earlier run wins a tie.
-static bool comes_first(const SortedRows *s, const SortedRun *a, const SortedRun *b) {
-    int order = rows_compare(s->keys, a->chunk.vectors, a->row, b->chunk.vectors, b->row);
-    return order ? order < 0 : a < b;
-}
-
-static void sift_down(SortedRows *s, int at) {
-    SortedRun **heap = s->heap.items;
-    for (int child; (child = 2 * at + 1) < s->heap.count; at = child) {
-        child += child + 1 < s->heap.count && comes_first(s, heap[child + 1], heap[child]);
-        if (comes_first(s, heap[at], heap[child])) return;
-        SortedRun *later = heap[at];
-        heap[at] = heap[child], heap[child] = later;
-    }
+static bool comes_first(const SortedRows *s, const SortedRun *a, int a_row, const SortedRun *b, int b_row) {
+    int order = rows_compare(s->keys, a->chunk.vectors, a_row, b->chunk.vectors, b_row);
+    return order ? order < 0 : a <= b;
 }
 
 static Step read_run(SortedRows *s, SortedRun *run) {
@@ -112,32 +103,51 @@ static bool start_reading(SortedRows *s) {
     FOR_EACH (run, s->runs) {
         run->cursor.spool = &s->spool;
         TRY(read_run(s, run));
-        PUSH(&s->op->executor->arena, s->heap, run);
+        PUSH(&s->op->executor->arena, s->open, run);
     }
-    for (int at = s->heap.count / 2; at--;) sift_down(s, at);
     return true;
 }
 
-static Step next_merged(SortedRows *s, Chunk *out) {
-    Value *row = RAW_ARRAY(&s->scratch, Value, s->spool.width);
-    chunk_buffer_clear(&s->rows);
-    while (s->heap.count && s->rows.chunk.count < CHUNK_ROWS && arena_size(&s->rows.text) < CHUNK_TEXT) {
-        SortedRun *run = s->heap.items[0];
-        chunk_get(run->chunk, run->row++, row);
-        chunk_buffer_add(&s->rows, row);
-        Step step = run->row < run->chunk.count ? STEP_ROW : read_run(s, run);
-        TRY(step);
-        if (step == STEP_END) s->heap.items[0] = s->heap.items[--s->heap.count];
-        sift_down(s, 0);
+// Takes every row up to the first that ends a run's chunk. No row that is still in the file comes before that one.
+static bool take_from_runs(SortedRows *s) {
+    SortedRun **least = s->open.items;
+    FOR_EACH (run, s->open)
+        if (comes_first(s, *run, (*run)->chunk.count - 1, *least, (*least)->chunk.count - 1)) least = run;
+    FOR_EACH (open, s->open) {
+        SortedRun *run = *open;
+        int end = run->row;
+        for (int high = run->chunk.count; end < high;) {
+            int middle = end + (high - end) / 2;
+            if (comes_first(s, run, middle, *least, (*least)->chunk.count - 1))
+                end = middle + 1;
+            else
+                high = middle;
+        }
+        chunk_buffer_append(&s->rows, chunk_slice(&s->scratch, run->chunk, run->row, end - run->row).vectors,
+                            first_rows(end - run->row));
+        run->row = end;
     }
-    *out = s->rows.chunk;
-    return out->count ? STEP_ROW : STEP_END;
+    arena_reset(&s->scratch);
+    Step step = read_run(s, *least);
+    if (step == STEP_END)
+        memmove(least, least + 1, sizeof(SortedRun *) * (size_t)(s->open.items + --s->open.count - least));
+    return step;
+}
+
+// The next rows of all the runs are sorted together, which is quicker than a heap and can be shared out. Those that
+// tie are taken in the order of their runs.
+static bool merge_more(SortedRows *s) {
+    chunk_buffer_clear(&s->rows);
+    s->given = 0;
+    while (s->open.count && s->rows.chunk.count < MERGED_ROWS && chunk_buffer_memory(&s->rows) < CHUNK_TEXT)
+        TRY(take_from_runs(s));
+    return sort_rows(s), true;
 }
 
 Step sorted_rows_next(SortedRows *s, Chunk *out) {
     TRY(s->reading || start_reading(s));
     arena_reset(&s->scratch);
-    if (s->runs.count) return next_merged(s, out);
+    TRY(s->given < s->rows.chunk.count || !s->open.count || merge_more(s));
     int count = MIN(s->rows.chunk.count - s->given, CHUNK_ROWS);
     *out = chunk_take(&s->scratch, s->rows.chunk, (Selection){s->order + s->given, count});
     s->given += count;

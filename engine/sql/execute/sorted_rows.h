@@ -24,7 +24,7 @@ typedef struct {
     int *order, given;
     ChunkSpool spool;
     LIST(SortedRun) runs;
-    LIST(SortedRun *) heap;
+    LIST(SortedRun *) open; // the runs that have rows left, in order
     bool reading;
     Arena scratch;
 } SortedRows;

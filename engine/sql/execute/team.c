@@ -125,14 +125,22 @@ static bool sees_same_table(Member *m) {
            STATE_GET(TableState, catalog, table, altered) == m->team->altered;
 }
 
-// It leaves when the rows are not being read, since it holds a core that other queries could use, and a snapshot.
+// Meanwhile its core may help whatever is holding up the rows.
+static bool wait_for_room(Member *m, int64_t until) {
+    helper_done();
+    bool ok = wait_queue_sleep(&m->team->queue, &m->team->mutex, &m->waiter, until, &m->error);
+    helper_resume();
+    return ok;
+}
+
+// It leaves when the rows are not being read, since it holds a snapshot.
 static void help_while_needed(Member *m) {
     Team *team = m->team;
     LOCKED(&team->mutex);
     for (int64_t until = time_steady() + PATIENCE; !m->retired && team->claimed < team->cover->pieces.count;) {
         if (help(m))
             until = time_steady() + PATIENCE;
-        else if (time_steady() >= until || !wait_queue_sleep(&team->queue, &team->mutex, &m->waiter, until, &m->error))
+        else if (time_steady() >= until || !wait_for_room(m, until))
             return;
     }
 }

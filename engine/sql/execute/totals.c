@@ -7,7 +7,7 @@ typedef struct {
 } State;
 
 static bool is_count(const Expr *call) {
-    return call->function->native == NATIVE_COUNT;
+    return call->function->native == NATIVE_COUNT || (call->function->flags & COUNTS_TRUTHS);
 }
 
 static bool is_sum(const Expr *call) {
@@ -98,6 +98,10 @@ static void count_rows(Totals *t, const int *groups, const bool *nulls, int coun
         for (int i = 0; i < count; i++) counts[groups ? groups[i] : 0] += !nulls || !nulls[i];
 }
 
+static void count_truths(Totals *t, const int *groups, const Vector *x, int count) {
+    for (int i = 0; i < count; i++) counts_of(t)[groups ? groups[i] : 0] += !vector_is_null(x, i) && x->ints[i];
+}
+
 // An Int128 has room for 38 digits and for more 64-bit numbers than can ever come. The digits are checked at the end.
 static void add_ints(Totals *t, const int *groups, const Vector *x, int count) {
     Int128 *sums = sums_of(t), sum = 0;
@@ -143,8 +147,9 @@ bool totals_add(Totals *t, const int *groups, Chunk args) {
     if (t->large) return add_to_large(t, args);
     const Expr *call = t->call.expr;
     bool ints = args.width == 1 && args.vectors->form == FORM_INTS;
-    if (is_count(call) && args.width <= 1)
+    if (call->function->native == NATIVE_COUNT && args.width <= 1)
         return count_rows(t, groups, args.width ? args.vectors->nulls : NULL, args.count), true;
+    if ((call->function->flags & COUNTS_TRUTHS) && ints) return count_truths(t, groups, args.vectors, args.count), true;
     if (is_sum(call) && ints) return add_ints(t, groups, args.vectors, args.count), true;
     if (is_extreme(call) && ints) return add_extremes(t, groups, args);
     for (int i = 0; i < args.count; i++) TRY(step_row(t, groups ? groups[i] : 0, args, i));

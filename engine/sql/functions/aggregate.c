@@ -219,7 +219,7 @@ static bool finish_determination(Call *c, Accumulator *state) {
 static const Function AGGREGATES[] = {
     {"COUNT", "[?*>I", .flags = SMALL_STATE, .resolve = resolve_count, .native = NATIVE_COUNT, .retract = retract_count,
      .step = step_count, .finish = finish_count, .merge = merge_count},
-    MERGING("COUNT_IF", "b>I", SMALL_STATE, COUNTS_IF_TRUE, count, finish_count),
+    MERGING("COUNT_IF", "b>I", SMALL_STATE | COUNTS_TRUTHS, COUNTS_IF_TRUE, count, finish_count),
     {"SUM", "n>1", .flags = SMALL_STATE | EXACT_SUM, .retract = retract_exact_sum, .resolve = resolve_sum,
      .native = NATIVE_SUM, .step = step_sum, .finish = finish_sum, .merge = merge_sum},
     {"AVG", "n>1", .flags = SMALL_STATE | EXACT_SUM, .retract = retract_exact_sum, .tag = AVERAGE,

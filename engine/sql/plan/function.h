@@ -75,11 +75,12 @@ enum {
     NEVER_FAILS = 512,  // so it may be called for rows that the query would have left out
     SMALL_STATE = 1024, // an aggregate that keeps only `count` and `first`
     TAKES_LAMBDA = 2048,
-    NO_COLLATION = 4096, // it would have to heed one, and cannot
-    TAKES_TUPLE = 8192,  // its first argument may be several in parentheses, which come as an array
-    OF_READER = 1 << 14, // it tells only who is asking
-    PORTABLE = 1 << 15,  // as the functions of a portable family are
-    EXACT_SUM = 1 << 16, // an aggregate whose `first` is the sum of its NUMBERs
+    NO_COLLATION = 4096,     // it would have to heed one, and cannot
+    TAKES_TUPLE = 8192,      // its first argument may be several in parentheses, which come as an array
+    OF_READER = 1 << 14,     // it tells only who is asking
+    PORTABLE = 1 << 15,      // as the functions of a portable family are
+    EXACT_SUM = 1 << 16,     // an aggregate whose `first` is the sum of its NUMBERs
+    COUNTS_TRUTHS = 1 << 17, // an aggregate whose `count` is of the rows where its argument is true
 
 };
 
