@@ -5,7 +5,7 @@
 #include "sql/bind/policy.h"
 #include "statement/statement.h"
 #include "store/computed.h"
-#include "store/share.h"
+#include "store/table_rows.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>

@@ -38,6 +38,12 @@ void db_close(Db *db) {
     free(db);
 }
 
+void db_end_transaction(Db *db) {
+    assert(!db->open_queries); // another thread is about to have the connection
+    db->failure.code = 0;
+    if (!sqlite3_get_autocommit(db->handle)) DB_RUN(db, "ROLLBACK");
+}
+
 void db_size_cache(Db *db, int kilobytes) {
     if (db->cache_kilobytes == kilobytes) return;
     SCOPED_ARENA(arena);

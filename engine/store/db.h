@@ -30,6 +30,7 @@ enum { COLUMN_LIMIT = 1000 };       // of a table. SQLite allows 2,000, and a ch
 
 Db *db_open(const char *path, int flags, Error *error);
 void db_close(Db *db);
+void db_end_transaction(Db *db); // rolls back any that is open, and forgets its failure
 void db_size_cache(Db *db, int kilobytes);
 bool db_check(const Db *db, Error *error);
 void db_fail(Db *db, int status); // records SQLite's last error in a user's words

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/segment.h"
-#include "store/share.h"
+#include "store/table_rows.h"
 #include "value/chunk_buffer.h"
 #include "value/packed.h"
 

@@ -5,6 +5,7 @@
 #include "store/mark.h"
 #include "store/share.h"
 #include "store/state.h"
+#include "store/table_rows.h"
 #include "syntax/parse.h"
 
 #include <inttypes.h>

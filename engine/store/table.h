@@ -2,7 +2,7 @@
 //
 // Table N keeps its rows in tN(rid, c1, c2, …). A row id is never reused, so rid is also the order of insertion.
 // UPDATE and DELETE first copy the row to the undo log uN(seq, rid, c1, c2, …); INSERT writes nothing extra.
-// A clone also has rows in its source's storage, so a query reads a table through store/share.h.
+// A clone also has rows in its source's storage, so a query reads a table through store/table_rows.h.
 // Views and routines keep their columns and parameters here too, and have no storage.
 // Only the thread that has the connection may call.
 #pragma once
@@ -47,6 +47,10 @@ typedef struct {
     Columns columns;
     Share *share; // of a clone that has rows in its source's storage
 } Table;
+
+static inline bool table_shares_rows(const Table *table) {
+    return table->share && table->share->source;
+}
 
 // A type as the catalog has it: the integer of type_pack(), or the name of one that has a detail.
 const char *type_to_stored(Arena *arena, Type type);

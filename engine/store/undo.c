@@ -4,8 +4,8 @@
 #include "base/bits.h"
 #include "store/cell.h"
 #include "store/segment.h"
-#include "store/share.h"
 #include "store/state.h"
+#include "store/table_rows.h"
 
 #include <inttypes.h>
 

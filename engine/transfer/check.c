@@ -1,7 +1,7 @@
 // `firnfs check`. It only reads, and may run beside a mount.
 #include "engine.h"
 #include "store/segment_check.h"
-#include "store/share.h"
+#include "store/table_rows.h"
 #include "store/undo.h"
 
 #include <inttypes.h>

@@ -26,6 +26,7 @@ PIPELINE = f"""CREATE TABLE t (id INT, batch INT); CREATE TABLE by_task LIKE t; 
     ALTER TASK k RESUME;
     CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS {TOTALS};
     CREATE TABLE bulk AS SELECT SEQ8() id, 0::INT n FROM TABLE(GENERATOR(ROWCOUNT => {BULK}));
+    CREATE TABLE twin CLONE bulk;
     CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @inbox"""
 numbers = itertools.count()
 
@@ -73,7 +74,8 @@ def refresh(daemon):
 
 
 def stir_bulk(daemon):
-    """Each change keeps the sum, and wears out a segment, which the scan then has made again."""
+    """Each change keeps the sum, and wears out a segment, which the scan then has made again. It also gives
+    the clone copies of those rows."""
     first = next(numbers) * 7919 % (BULK - 400) // 2 * 2
     session = daemon.session(f"s{next(numbers)}")
     session.sql(f"UPDATE bulk SET n = n + IFF(id % 2, 1, -1) WHERE id BETWEEN {first} AND {first + 399}")
@@ -139,6 +141,7 @@ def verify(daemon, acknowledged):
     assert set(sizes.values()) <= {3} and len(set(rows)) == len(rows), "a batch is there in part, or twice"
     assert rows == sorted(daemon.rows("tables/by_task/rows.csv")), "the task's copy differs"
     assert rows == sorted(daemon.rows("tables/by_hand/rows.csv")), "the consumer's copy differs"
+    assert daemon.sql("SELECT COUNT(DISTINCT id), MAX(ABS(n)) FROM twin") == [(str(BULK), "0")], "the clone changed"
     assert rows == sorted(unloaded), "the unloaded files differ"
     assert sorted(daemon.rows("dynamic_tables/d/rows.csv")) == sorted(daemon.sql(TOTALS)), "the dynamic table differs"
 

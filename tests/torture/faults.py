@@ -30,6 +30,10 @@ def empty_wide(daemon):
     daemon.sql("CREATE OR REPLACE TABLE wide (v VARCHAR) DATA_RETENTION_TIME_IN_DAYS = 0")
 
 
+def clone_source(daemon):
+    daemon.sql("CREATE OR REPLACE TABLE twin CLONE source")
+
+
 # What comes first, the write, and a figure that it changes.
 OPERATIONS = {
     "append": (add_a_row, "tables/t/rows.csv", "1,a\n2,b\n", lambda d: count(d, "t")),
@@ -45,6 +49,12 @@ OPERATIONS = {
         "streams/s/consume",
         "INSERT INTO dst SELECT id, v FROM s;",
         lambda d: (count(d, "dst"), d.read("streams/s/offset")),
+    ),
+    "unshare": (
+        clone_source,
+        "sql",
+        "UPDATE source SET n = n + 1 WHERE id < 3;",
+        lambda d: [sum(int(n) for _, n in d.rows(f"tables/{name}/rows.csv")) for name in ("source", "twin")],
     ),
     "refresh": (add_a_row, "dynamic_tables/d/ctl", "refresh\n", lambda d: d.rows("dynamic_tables/d/rows.csv")),
     "copy": (stage_a_file, "sql", "COPY INTO t FROM @inbox;", lambda d: count(d, "t")),
@@ -100,6 +110,7 @@ with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
     daemon.start()
     daemon.sql("""CREATE TABLE t (id INT, v VARCHAR); CREATE TABLE dst LIKE t;
         CREATE TABLE sums AS SELECT 0::INT n; CREATE STAGE inbox; CREATE STAGE outbox;
+        CREATE TABLE source AS SELECT SEQ8() id, 0::INT n FROM TABLE(GENERATOR(ROWCOUNT => 1000));
         CREATE STREAM s ON TABLE t; CREATE STREAM u ON TABLE t;
         CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT COUNT(*) n FROM t""")
     for name, operation in OPERATIONS.items():

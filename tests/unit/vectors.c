@@ -130,6 +130,23 @@ static void check_numbering(TypeKind kind, int width, uint64_t seed) {
     }
 }
 
+TEST(threads_that_share_the_search_of_a_large_table_number_keys_alike) {
+    enum { COUNT = 50000, ROUNDS = 5 };
+    SCOPED_ARENA(arena);
+    uint64_t seed = 1;
+    Fields fields = fields_parse(&arena, "a:i b:i");
+    CLEANUP(key_table_clear) KeyTable alone = key_table_new(&arena, fields);
+    CLEANUP(key_table_clear) KeyTable shared = key_table_new(&arena, fields);
+    shared.threads = 4;
+    for (int round = 0; round < ROUNDS; round++) {
+        Chunk keys = chunk_new(&arena, fields.count, COUNT);
+        for (int i = 0; i < keys.width; i++) keys.vectors[i] = random_vector(&arena, TYPE_NUMBER, 512, COUNT, &seed);
+        assert_memory_equal(key_table_add(&alone, &arena, keys), key_table_add(&shared, &arena, keys),
+                            sizeof(int) * COUNT);
+    }
+    assert_true(key_count(&shared) > 2 * COUNT);
+}
+
 TEST(keys_are_numbered_in_the_order_in_which_they_come) {
     for (int round = 0; round < 32; round++)
         check_numbering(TYPES[round % COUNT_OF(TYPES)], 1 + round / 16, (uint64_t)round + 1);

@@ -1,6 +1,7 @@
 // Decides by the scan's condition, the table's indexes and its size.
 #include "sql/execute/access_path.h"
 
+#include "sql/optimize/condition.h"
 #include "store/cell.h"
 #include "store/segment.h"
 #include "store/statistics.h"

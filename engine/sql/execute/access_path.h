@@ -1,7 +1,7 @@
 // Whether a scan goes through a table's pieces, or has SQLite find its rows. Only the job's thread may call.
 #pragma once
 
-#include "sql/execute/operator.h"
+#include "sql/execute/executor.h"
 
 // A row that is found through an index costs about as much as this many that are scanned.
 enum { SEGMENT_ROWS_PER_LOOKUP = 200, STORED_ROWS_PER_LOOKUP = 8 };

@@ -4,27 +4,11 @@
 // operator's next step. Only the job's thread may call, but for the copies that sql/execute/team.c gives its helpers.
 #pragma once
 
-#include "sql/plan/function.h"
+#include "sql/execute/executor.h"
 #include "value/chunk_buffer.h"
 
 // A chunk should stay in the processor's cache. Its text is limited too, since one value can be very large.
 enum { CHUNK_ROWS = 2048, CHUNK_TEXT = 4 << 20 };
-
-typedef struct Operator Operator;
-typedef struct Result Result;
-typedef LIST(Operator *) Operators;
-
-typedef struct {
-    Job *job;
-    Arena arena;
-    Plan plan;
-    Value *slots;          // by column: the row that is being evaluated by itself. A helper has none.
-    int *renumbered;       // by column: its number in the fragment that is being made
-    Result **results;      // by relation: of a root that has been run
-    Operators operators;   // each after its reader
-    int threads;           // the most that it may use
-    size_t budget, memory; // of all the operators
-} Executor;
 
 typedef struct {
     size_t size; // of a struct that starts with an Operator

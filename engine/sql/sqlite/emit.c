@@ -2,7 +2,7 @@
 #include "sql/sqlite/emit.h"
 
 #include "store/cell.h"
-#include "store/share.h"
+#include "store/table_rows.h"
 
 #include <inttypes.h>
 

@@ -1,0 +1,20 @@
+// What the operators of one query share. Only the job's thread may use it; a helper has one of its own.
+#pragma once
+
+#include "sql/plan/function.h"
+
+typedef struct Operator Operator;
+typedef struct Result Result;
+typedef LIST(Operator *) Operators;
+
+typedef struct {
+    Job *job;
+    Arena arena;
+    Plan plan;
+    Value *slots;          // by column: the row that is being evaluated by itself. A helper has none.
+    int *renumbered;       // by column: its number in the fragment that is being made
+    Result **results;      // by relation: of a root that has been run
+    Operators operators;   // each after its reader
+    int threads;           // the most that it may use
+    size_t budget, memory; // of all the operators
+} Executor;

@@ -1,0 +1,138 @@
+// Keeps the log and the database small.
+#include "store/format.h"
+#include "store/parts.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { CHECKPOINT_PAGES = 1000, BULK_PAGES = 4000, CROWDED_PAGES = 4000 };
+
+void checkpoint_join(Store *store) {
+    LOCKED(&store->mutex);
+    if (store->checkpointing) pthread_join(store->checkpointer, NULL);
+    store->checkpointing = false;
+}
+
+// A checkpoint syncs the log first, and the kernel reports a failed sync only once. So those who are owed a sync get
+// theirs beforehand, and a failure here puts the log in doubt. Otherwise it loses nothing, and is tried again.
+static int run_checkpoint(Store *store, int mode, int *pages_left) {
+    enum { PATIENCE_MILLISECONDS = 50 };
+    Db *db = store->writer;
+    int pages = 0, copied = 0;
+    group_commit_await(&store->group, store_serial(store), &(Error){0});
+    sqlite3_busy_timeout(db->handle, PATIENCE_MILLISECONDS);
+    int status = sqlite3_wal_checkpoint_v2(db->handle, NULL, mode, &pages, &copied);
+    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
+    if ((status & 0xff) == SQLITE_IOERR && sqlite3_extended_errcode(db->handle) == SQLITE_IOERR_FSYNC) {
+        db_fail(db, status);
+        group_commit_doubt(&store->group, &db->failure);
+        db->failure.code = 0;
+    }
+    *pages_left = pages - copied;
+    return status;
+}
+
+bool checkpoint_truncate(Store *store) {
+    return run_checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE, &(int){0}) == SQLITE_OK;
+}
+
+// After a failed sync the kernel may hold pages of the log that it will never write. A checkpoint writes them anew.
+void checkpoint_clear_doubt(Store *store) {
+    if (!store->group.doubtful) return;
+    int status = sqlite3_wal_checkpoint_v2(store->writer->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    if (status == SQLITE_OK)
+        store->group.doubtful = false;
+    else
+        db_fail(store->writer, status);
+}
+
+// Whether it has emptied the log; readers may keep pages there.
+static bool checkpoint(Store *store) {
+    int left;
+    int status = run_checkpoint(store, SQLITE_CHECKPOINT_PASSIVE, &left);
+    store->crowded = left >= CROWDED_PAGES;
+    return status == SQLITE_OK && !left;
+}
+
+// The first commit to an emptied log has its header to sync as well. If nobody is waiting, one that changes nothing
+// goes first.
+static void *restart_log_and_leave(void *context) {
+    Store *store = context;
+    if (!store_is_wanted(store)) {
+        turn_set_syncing(store, false);
+        format_stamp(store->writer);
+    }
+    turn_leave(store);
+    return NULL;
+}
+
+static void *checkpoint_and_leave(void *store) {
+    return checkpoint(store) ? restart_log_and_leave(store) : (turn_leave(store), NULL);
+}
+
+static void in_background(Store *store, void *(*work)(void *)) {
+    mutex_lock(&store->mutex); // until the thread's id is there to be joined
+    bool started = store->checkpointing = thread_start(&store->checkpointer, work, store);
+    mutex_unlock(&store->mutex);
+    if (!started) work(store);
+}
+
+// A bulk write is acknowledged before its long checkpoint. Any other does its own, so as not to delay the next.
+void checkpoint_after_commit(Store *store) {
+    store->yielding = store->log_pages >= CHECKPOINT_PAGES;
+    store->crowded = false;
+    if (store->log_pages >= BULK_PAGES)
+        in_background(store, checkpoint_and_leave);
+    else if (store->yielding && checkpoint(store))
+        in_background(store, restart_log_and_leave);
+    else
+        turn_leave(store);
+}
+
+// It does not wait, so a failure is left for the commit's sync to report.
+void write_flush_early(Write *write) {
+    int log = write->store->options.relaxed_sync ? -1 : open(write->store->log_path, O_RDONLY | O_CLOEXEC);
+    if (log < 0) return;
+    sync_file_range(log, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(log);
+}
+
+int64_t write_start_deleting(Write *write) {
+    if (!write->deleting) db_script(write->db, "PRAGMA secure_delete = FAST");
+    write->deleting = true;
+    return DB_RUN(write->db, "PRAGMA freelist_count") + space_for_step(&write->store->space) / PAGE_SIZE;
+}
+
+bool store_is_sparse(Db *db) {
+    return DB_RUN(db, "PRAGMA freelist_count") > DB_RUN(db, "PRAGMA page_count") / 2 + CHECKPOINT_PAGES;
+}
+
+// Moving a page also changes the page that points at it, and the map of those pointers.
+static bool compact_step(Store *store, bool *more, Error *error) {
+    enum { WRITES_PER_MOVE = 3 };
+    SCOPED_ARENA(arena);
+    Db *db = store->writer;
+    space_lend_reserve(&store->space);
+    bool emptied = checkpoint_truncate(store);
+    int64_t pages = space_for_step(&store->space) / PAGE_SIZE / WRITES_PER_MOVE,
+            before = DB_RUN(db, "PRAGMA freelist_count");
+    // While a reader keeps the log, it grows with every step.
+    *more = before && (emptied || disk_room(store->scratch) > 2 * store_size(store, true));
+    turn_set_syncing(store, false);
+    if (*more) db_script(db, arena_printf(&arena, "PRAGMA incremental_vacuum(%" PRId64 ")", pages));
+    *more &= DB_RUN(db, "PRAGMA freelist_count") < before;
+    return db_check(db, error);
+}
+
+bool store_compact(Store *store, Waiter *waiter, int64_t lock_wait, Error *error) {
+    for (bool more = true; more;) {
+        TRY(waiter_check(waiter, error) &&
+            turn_take(store, waiter, lock_wait ? time_steady() + lock_wait : NEVER, error));
+        store->yielding = true;
+        bool ok = compact_step(store, &more, error);
+        turn_leave(store);
+        TRY(ok);
+    }
+    return true;
+}
