@@ -34,6 +34,14 @@ cloned() {
   shares '1 3'
 }
 
+@test "a file that is large enough to be matched in the background finds the shared rows" {
+  sql "CREATE TABLE t AS SELECT SEQ8() id, REPEAT('x', 60) s FROM TABLE(GENERATOR(ROWCOUNT => 60000));
+       CREATE TABLE c CLONE t; CREATE STREAM s ON TABLE c;"
+  sed '/^6,/d' tables/t/rows.csv >"$TMP/new.csv"
+  cp "$TMP/new.csv" tables/c/rows.csv
+  query 'SELECT id, METADATA$ACTION FROM s;' 6,DELETE
+}
+
 @test "a clone outlives its source, whose other rows leave the disk" {
   cloned
   sql "INSERT INTO t VALUES (-1, 'only the source'); DROP TABLE t; DROP TABLE c; UNDROP TABLE c;"

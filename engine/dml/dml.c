@@ -6,6 +6,7 @@
 #include "sql/execute/cursor.h"
 #include "store/editor.h"
 #include "store/memo.h"
+#include "store/storage.h"
 
 static bool bind_afresh(Job *job, Dml *dml, const Statement *s) {
     *dml = (Dml){0};

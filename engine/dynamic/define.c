@@ -3,6 +3,7 @@
 #include "session/object.h"
 #include "session/option.h"
 #include "sql/bind/policy.h"
+#include "store/storage.h"
 #include "syntax/lexer.h"
 #include <inttypes.h>
 

@@ -3,6 +3,7 @@
 #include "dynamic/refresh.h"
 #include "session/option.h"
 #include "session/system_job.h"
+#include "store/storage.h"
 #include "syntax/lexer.h"
 
 void definition_start(Definition *d, Job *outer, const Object *table, const struct Refreshing *reader) {

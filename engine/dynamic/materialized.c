@@ -3,6 +3,8 @@
 #include "dynamic/refresh.h"
 #include "schedule/scheduler.h"
 #include "session/system_job.h"
+#include "store/purge.h"
+#include "store/storage.h"
 
 const Object *materialized_view_of(const Catalog *catalog, const Object *table) {
     const Object *parent = table && table->kind == KIND_DYNAMIC_TABLE && same(table->name, MATERIALIZATION)

@@ -7,6 +7,7 @@
 #include "dynamic/refresh.h"
 #include "store/editor.h"
 #include "store/pack.h"
+#include "store/table_rows.h"
 
 #include <xxhash.h>
 

@@ -6,6 +6,7 @@
 #include "sql/bind/policy.h"
 #include "store/mark.h"
 #include "store/table.h"
+#include "store/table_rows.h"
 
 #include <inttypes.h>
 

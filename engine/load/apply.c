@@ -7,6 +7,7 @@
 // not once for each change. Only new rows, whose order shows, and changes of key, which tie two keys together, wait and
 // go in the order of arrival. So do all later changes to their keys.
 #include "load/commit.h"
+#include "store/table_rows.h"
 #include "value/key.h"
 
 enum { UNSETTLED_LIMIT = 1024, WINDOW_BYTES = 32 << 20 };

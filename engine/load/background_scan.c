@@ -1,6 +1,7 @@
 // The thread that reads a table for a matcher.
 #include "load/background_scan.h"
 
+#include "store/table_rows.h"
 #include "store/undo.h"
 
 #define LOOK_AGAIN (20 * MILLISECOND)
@@ -39,8 +40,9 @@ static void *work(void *context) {
     const Object *object = object_get(&catalog, scan->table->id);
     scan->serial = store_state(catalog.db).serial;
     scan->mark = mark_at(&catalog, scan->table->id, LATEST);
-    scan->complete = object && columns_agree(table_load(&catalog, object)->columns, scan->table->columns) &&
-                     count_rows(&catalog, scan->table, scan->matcher, &scan->waiter, &unused);
+    const Table *table = object ? table_load(&catalog, object) : NULL;
+    scan->complete = table && columns_agree(table->columns, scan->table->columns) &&
+                     count_rows(&catalog, table, scan->matcher, &scan->waiter, &unused);
     store_read_end(scan->store, catalog.db);
     return NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "load/evolution.h"
 #include "store/cell.h"
+#include "store/table_rows.h"
 
 bool commit_insert(Commit *commit) {
     Columns columns = commit->table->columns;

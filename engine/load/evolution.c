@@ -3,6 +3,7 @@
 
 #include "session/access.h"
 #include "session/option.h"
+#include "store/storage.h"
 
 #include <float.h>
 

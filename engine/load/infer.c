@@ -2,6 +2,7 @@
 #include "load/loader.h"
 #include "load/sniff.h"
 #include "session/object.h"
+#include "store/storage.h"
 #include "value/json.h"
 
 enum { PIECE = 1 << 18 };

@@ -70,9 +70,10 @@ static bool make_segment(Segmenter *s, Piece *rows) {
     int64_t began = time_steady();
     TRY(job_read(job));
     const Catalog snapshot = {job->catalog.db, &arena};
-    if (!load_again(&snapshot, s->table)) return s->stopped = true;
-    ReadColumns columns = read_all_columns(&arena, s->table);
-    CLEANUP(piece_reader_free) PieceReader reader = piece_reader_new(snapshot.db, &arena, s->table, columns);
+    const Table *table = load_again(&snapshot, s->table);
+    if (!table) return s->stopped = true;
+    CLEANUP(piece_reader_free)
+    PieceReader reader = piece_reader_new(snapshot.db, &arena, table, read_all_columns(&arena, table));
     piece_reader_start(&reader, rows);
     piece_reader_next(&reader);
     CLEANUP(segment_free)

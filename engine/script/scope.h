@@ -1,7 +1,8 @@
 // A running script's variables, result sets, cursors and exceptions. Only the job's thread may call.
 #pragma once
 
-#include "script/script.h"
+#include "script/returned.h"
+#include "session/execution.h"
 #include "syntax/block.h"
 
 typedef struct Slot {

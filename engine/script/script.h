@@ -2,6 +2,7 @@
 // Only the job's thread may call.
 #pragma once
 
+#include "script/returned.h"
 #include "session/execution.h"
 #include "store/table.h"
 
@@ -12,13 +13,6 @@ bool run_chain(Execution *execution);
 
 // Counts a level of `call_depth`. What is called has jobs of its own, so this one gives up its connection.
 bool descend(Job *job);
-
-// What a block or a procedure gives back: a value, or a table.
-typedef struct {
-    Type type;
-    Value value; // in the job's arena
-    Rows *rows;  // the caller's to release
-} Returned;
 
 // The job must have no connection. `args` are left with the last values of the parameters.
 bool script_run(Job *job, const Block *block, Fields parameters, Value *args, Returned *out);

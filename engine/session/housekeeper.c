@@ -2,6 +2,7 @@
 #include "session/housekeeper.h"
 
 #include "store/catalog.h"
+#include "store/purge.h"
 
 #define PATIENCE SECOND // a reader that is this young is likely to finish by itself
 

@@ -2,6 +2,7 @@
 #include "session/object.h"
 
 #include "store/attachment.h"
+#include "store/purge.h"
 #include "syntax/lexer.h"
 
 bool object_require_owner(Job *job, const Object *object, Position at) {

@@ -4,6 +4,8 @@
 #include "source/mirror.h"
 #include "sql/bind/binder.h"
 #include "stage/format.h"
+#include "store/purge.h"
+#include "store/storage.h"
 
 #include <fcntl.h>
 

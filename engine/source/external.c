@@ -2,6 +2,7 @@
 #include "source/follow.h"
 #include "source/mirror.h"
 #include "stage/mapping.h"
+#include "store/storage.h"
 #include "syntax/lexer.h"
 
 typedef struct {

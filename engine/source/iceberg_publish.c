@@ -5,6 +5,7 @@
 #include "source/follow.h"
 #include "stage/arrow.h"
 
+#include "store/table_rows.h"
 #include "store/undo.h"
 #include "value/json.h"
 

@@ -4,6 +4,7 @@
 #include "source/mirror.h"
 #include "stage/arrow.h"
 #include "stage/mapping.h"
+#include "store/storage.h"
 #include "syntax/lexer.h"
 #include "value/json.h"
 

@@ -5,6 +5,7 @@
 #include "sql/bind/policy.h"
 #include "statement/statement.h"
 #include "store/computed.h"
+#include "store/storage.h"
 #include "store/table_rows.h"
 #include "syntax/lexer.h"
 

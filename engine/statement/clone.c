@@ -4,6 +4,7 @@
 #include "statement/statement.h"
 #include "store/attachment.h"
 #include "store/editor.h"
+#include "store/storage.h"
 
 void clone_table(Job *job, const Object *source, const Object *copy, int64_t version) {
     const Catalog *catalog = &job->catalog;

@@ -10,6 +10,7 @@
 #include "statement/statement.h"
 #include "store/computed.h"
 #include "store/editor.h"
+#include "store/storage.h"
 #include "syntax/lexer.h"
 
 Column column_from_spec(const ColumnSpec *spec) {

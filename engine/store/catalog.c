@@ -2,7 +2,6 @@
 #include "store/catalog.h"
 
 #include "store/memo.h"
-#include "store/share.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>
@@ -150,51 +149,6 @@ void object_update(const Catalog *catalog, const Object *object) {
 void object_touch(const Catalog *catalog, int64_t id) {
     assert(catalog->write); // only the holder of the write lock changes the catalog
     ids_add(&catalog->write->arena, &catalog->write->objects, id);
-}
-
-void object_drop_segments(const Catalog *catalog, int64_t table) {
-    DB_RUN(catalog->db, "DELETE FROM segments WHERE object = ?", INT(table));
-}
-
-void object_drop_storage(const Catalog *catalog, int64_t table) {
-    db_require_shared(catalog->db);
-    object_drop_segments(catalog, table);
-    shares_release(catalog, table);
-    db_script(catalog->db,
-              arena_printf(catalog->arena, "DROP TABLE IF EXISTS t%" PRId64 "; DROP TABLE IF EXISTS u%" PRId64, table,
-                           table));
-}
-
-void object_purge(const Catalog *catalog, const Object *object) {
-    static const char *const deletions[] = {
-        "DELETE FROM properties WHERE object = ?1",
-        "DELETE FROM columns WHERE object = ?1",
-        "DELETE FROM keys WHERE object = ?1",
-        "DELETE FROM marks WHERE object = ?1",
-        "DELETE FROM streams WHERE object = ?1",
-        "DELETE FROM memos WHERE object = ?1",
-        "DELETE FROM loads WHERE target = ?1",
-        "DELETE FROM copy_errors WHERE target = ?1",
-        "DELETE FROM rejects WHERE feed IN (SELECT +id FROM feeds WHERE object = ?1)",
-        "DELETE FROM feeds WHERE object = ?1",
-        "DELETE FROM refreshes WHERE object = ?1",
-        "DELETE FROM descriptions WHERE object = ?1",
-        "DELETE FROM links WHERE object = ?1 OR target = ?1",
-        "DELETE FROM grants WHERE object = ?1 OR grantee = ?1",
-        "DELETE FROM attachments WHERE object = ?1",
-        "DELETE FROM alert_runs WHERE alert = ?1",
-        "DELETE FROM objects WHERE id = ?1",
-    };
-    Objects children = object_children(catalog, object->id);
-    for (int i = children.count; i--;) object_purge(catalog, children.items[i]); // a clone before its source
-    if (object->kind == KIND_TABLE || object->kind == KIND_DYNAMIC_TABLE) {
-        write_start_deleting(catalog->write);
-        object_drop_storage(catalog, object->id);
-    }
-    if (object->kind == KIND_TAG)
-        DB_RUN(catalog->db, "DELETE FROM attachments WHERE kind = ? AND target = ?", INT(KIND_TAG), INT(object->id));
-    for (int i = 0; i < COUNT_OF(deletions); i++) DB_RUN(catalog->db, deletions[i], INT(object->id));
-    object_touch(catalog, object->id);
 }
 
 const char *property_get(const Catalog *catalog, int64_t object, const char *key) {

@@ -54,10 +54,7 @@ Objects object_overloads(const Catalog *catalog, int64_t schema, ObjectKind kind
 
 Object *object_insert(const Catalog *catalog, Object object); // gives it an id
 void object_update(const Catalog *catalog, const Object *object);
-void object_touch(const Catalog *catalog, int64_t id);            // tells the commit's listeners that it changed
-void object_drop_segments(const Catalog *catalog, int64_t table); // store/segment.h
-void object_drop_storage(const Catalog *catalog, int64_t table);  // those, its rows and its undo log
-void object_purge(const Catalog *catalog, const Object *object);  // with its rows, its history and all within it
+void object_touch(const Catalog *catalog, int64_t id); // tells the commit's listeners that it changed
 
 typedef struct {
     const char *key, *value;

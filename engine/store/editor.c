@@ -187,7 +187,7 @@ void editor_truncate(Editor *editor) {
     int64_t count = editor->mark.row_count + editor->inserted - editor->deleted;
     if (!count) return;
     unsharer_close(&editor->unsharer, editor->catalog);
-    shares_end(editor->catalog, editor->table);
+    shares_end(editor->catalog, editor->table->id);
     CLEANUP(db_query_close) DbQuery save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?1 + rid, * FROM t#");
     CLEANUP(db_query_close) DbQuery remove = prepare(editor, "DELETE FROM t#");
     db_change_row(&save, editor->mark.last_undo);

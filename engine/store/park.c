@@ -2,7 +2,7 @@
 #include "store/park.h"
 
 #include "store/memo.h"
-#include "store/share.h"
+#include "store/storage.h"
 #include "store/table.h"
 
 #include <inttypes.h>
@@ -74,10 +74,10 @@ static bool write_cells(const Catalog *catalog, char part, const Table *table, T
 
 static void park_table(const Catalog *catalog, const Object *object, Memo *memo) {
     SCOPED_BUFFER(cells);
-    if (memo_read(memo, text_of("cells"), &cells) || share_load(catalog, object->id)) return;
+    if (memo_read(memo, text_of("cells"), &cells) || table_load(catalog, object)->share) return;
     if (!read_cells(catalog, 't', object->id, &cells) || !read_cells(catalog, 'u', object->id, &cells)) return;
     memo_put(memo, text_of("cells"), (Text){cells.data, cells.size});
-    object_drop_storage(catalog, object->id);
+    table_drop_storage(catalog, object->id);
 }
 
 static void unpark_table(const Catalog *catalog, const Object *object, Memo *memo) {

@@ -13,14 +13,6 @@
 // for a few rows, nor for what is left after one statement has copied a fair part of them.
 enum { FEWEST_SHARED = 1000, FAIR_PART = 4 };
 
-Share *share_load(const Catalog *catalog, int64_t clone) {
-    SCOPED_QUERY(q, catalog->db, "SELECT source, last, columns FROM shares WHERE clone = ?", INT(clone));
-    TRY(db_next(&q));
-    Share *share = NEW(catalog->arena, Share);
-    *share = (Share){db_int(&q, 0), db_int(&q, 1), column_ids_parse(catalog->arena, db_text(&q, 2, catalog->arena))};
-    return share;
-}
-
 static void run(const Catalog *catalog, SqlText *sql) {
     CLEANUP(db_query_close) DbQuery query = db_query_sql(catalog->db, sql);
     db_next(&query);
@@ -64,12 +56,12 @@ void share_begin(const Catalog *catalog, Table *clone, const Table *source, Mark
     if (!db_require_shared(catalog->db) || at.row_count < FEWEST_SHARED ||
         latest.last_undo - at.last_undo > at.row_count / FAIR_PART)
         return copy_rows(catalog, clone, source, at, latest);
-    if (table_shares_rows(source))
+    if (source->share)
         share_likewise(catalog, clone, source, at);
     else
         DB_RUN(catalog->db, "INSERT INTO shares VALUES (?, ?, ?, ?)", INT(clone->id), INT(source->id), INT(at.last_row),
-               STR(column_ids_text(arena, source, table_all_columns(arena, source))));
-    clone->share = share_load(catalog, clone->id);
+               STR(column_list_text(arena, source, table_all_columns(arena, source))));
+    clone->share = table_load(catalog, clone->object)->share;
     if (at.last_undo != latest.last_undo) take_back_changes(catalog, clone, source, at);
 }
 
@@ -80,13 +72,12 @@ static void forget(const Catalog *catalog, int64_t clone) {
 }
 
 void share_end(const Catalog *catalog, const Table *clone) {
-    if (!table_shares_rows(clone)) return;
+    if (!clone->share || !DB_RUN(catalog->db, "SELECT 1 FROM shares WHERE clone = ?", INT(clone->id))) return;
     SCOPED_SQL(sql, catalog->arena);
     sql_add(&sql, "INSERT OR FAIL INTO t%" PRId64 " %s", clone->id,
             table_shared_rows(catalog->arena, clone, "last", false));
     run(catalog, &sql);
     forget(catalog, clone->id);
-    clone->share->source = 0;
 }
 
 typedef LIST(const Table *) Clones;
@@ -100,24 +91,19 @@ static Clones clones_around(const Catalog *catalog, int64_t table) {
     while (db_next(&q)) {
         const Object *object = object_get(catalog, db_int(&q, 0));
         const Table *clone = object ? table_load(catalog, object) : NULL;
-        if (clone && table_shares_rows(clone)) PUSH(catalog->arena, clones, clone);
+        if (clone && clone->share) PUSH(catalog->arena, clones, clone);
     }
     return clones;
 }
 
-static void end_all(const Catalog *catalog, int64_t table) {
+void shares_end(const Catalog *catalog, int64_t table) {
     Clones clones = clones_around(catalog, table);
     FOR_EACH (clone, clones) share_end(catalog, *clone);
 }
 
-void shares_end(const Catalog *catalog, const Table *table) {
-    share_end(catalog, table);
-    end_all(catalog, table->id);
-}
-
 void shares_release(const Catalog *catalog, int64_t table) {
     forget(catalog, table);
-    end_all(catalog, table);
+    shares_end(catalog, table);
 }
 
 bool shares_hold(const Catalog *catalog, int64_t object) {
@@ -128,7 +114,7 @@ bool shares_hold(const Catalog *catalog, int64_t object) {
 }
 
 bool share_has_index(const Catalog *catalog, const Table *clone, Indexes columns) {
-    const Object *object = table_shares_rows(clone) ? object_get(catalog, clone->share->source) : NULL;
+    const Object *object = clone->share ? object_get(catalog, clone->share->source) : NULL;
     TRY(object);
     // Dropping a column of either table ends the share, so the columns that it has are in the same places in both.
     FOR_EACH (index, columns) TRY(*index < clone->share->columns.count);

@@ -10,16 +10,14 @@
 #include "store/mark.h"
 #include "store/table.h"
 
-Share *share_load(const Catalog *catalog, int64_t clone); // or NULL
-
 // Gives an empty table the rows that another had at a mark, under the same ids. Few rows are simply copied.
 void share_begin(const Catalog *catalog, Table *clone, const Table *source, Mark at);
 
 // Each copies the rows that are still shared.
 void share_end(const Catalog *catalog, const Table *clone);
-void shares_end(const Catalog *catalog, const Table *table); // as a clone, and as a source
-void shares_release(const Catalog *catalog, int64_t table);  // whose storage is about to go
-bool shares_hold(const Catalog *catalog, int64_t object);    // rows of it, or of a table in it
+void shares_end(const Catalog *catalog, int64_t table);     // as a clone, and as a source
+void shares_release(const Catalog *catalog, int64_t table); // whose storage is about to go
+bool shares_hold(const Catalog *catalog, int64_t object);   // rows of it, or of a table in it
 
 // Whether the source can find its rows by these columns of the clone.
 bool share_has_index(const Catalog *catalog, const Table *clone, Indexes columns);

@@ -4,6 +4,7 @@
 #include "base/bits.h"
 #include "store/cell.h"
 #include "store/memo.h"
+#include "store/table_rows.h"
 
 #include <math.h>
 #include <xxhash.h>

@@ -35,8 +35,7 @@ typedef LIST(Key) Keys;
 
 // See store/share.h.
 typedef struct {
-    int64_t source; // 0 once it has ended
-    int64_t last;
+    int64_t source, last;
     IdList columns; // the source's id for each of the clone's first columns; in those that were added since, a row has
                     // NULL
 } Share;
@@ -45,12 +44,8 @@ typedef struct {
     const Object *object;
     int64_t id;
     Columns columns;
-    Share *share; // of a clone that has rows in its source's storage
+    const Share *share; // of a clone that had rows in its source's storage when it was loaded
 } Table;
-
-static inline bool table_shares_rows(const Table *table) {
-    return table->share && table->share->source;
-}
 
 // A type as the catalog has it: the integer of type_pack(), or the name of one that has a detail.
 const char *type_to_stored(Arena *arena, Type type);
@@ -67,15 +62,11 @@ Keys table_keys(const Catalog *catalog, const Table *table);
 Indexes table_primary_key(const Catalog *catalog, const Table *table); // empty if there is none
 
 // A list of columns is written "_1_4_", in the catalog and in the names of indexes.
-const char *column_ids_text(Arena *arena, const Table *table, Indexes columns);
-IdList column_ids_parse(Arena *arena, const char *text);
+const char *column_list_text(Arena *arena, const Table *table, Indexes columns);
+Indexes column_list_parse(Arena *arena, const Table *table, const char *text);
 
 // Appends ", PREFIXc1, PREFIXc2, …".
 void table_add_columns(SqlText *sql, const Table *table, const char *prefix);
-
-// A query of rid and all the columns, with `rest` after its FROM; and the columns of its current row.
-DbQuery table_select(const Catalog *catalog, const Table *table, const char *rest);
-void table_read_row(const Table *table, const DbQuery *query, Value *out);
 
 // Fails for a table whose rows are not its users' to change. An event table's can be deleted.
 bool table_require_writable(const Catalog *catalog, const Object *table, bool deleting, Error *error);
@@ -83,18 +74,11 @@ bool table_require_writable(const Catalog *catalog, const Object *table, bool de
 // The first part of the table's METADATA$ROW_ID, which a clone shares with its source.
 int64_t table_lineage(const Catalog *catalog, const Table *table);
 
-Table *table_declare(const Catalog *catalog, const Object *object, Columns columns); // numbers the columns
-Table *table_create(const Catalog *catalog, const Object *object, Columns columns);  // and makes their storage
+Table *table_declare(const Catalog *catalog, const Object *object, Columns columns);    // numbers the columns
+const Column *table_append_column(const Catalog *catalog, Table *table, Column column); // with an id above its own
 void table_save_column(const Catalog *catalog, const Table *table, const Column *column);
-void table_make_storage(const Catalog *catalog, const Table *table); // empty, with its indexes
-void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill);
-void table_drop_column(const Catalog *catalog, Table *table, int index);
-void table_reshape(const Catalog *catalog, Table *table, Columns wanted); // keeps those at the front that still fit
-void table_add_key(const Catalog *catalog, const Table *table, Key key);
-void table_drop_key(const Catalog *catalog, const Table *table, const Key *key);
 
-// Indexes are the engine's own affair, and never unique.
-void table_add_index(const Catalog *catalog, const Table *table, Indexes columns);
+Text table_index_lists(const Catalog *catalog, const Table *table); // of the columns of each index, with spaces between
 // The longest start of an index that has none but these columns. It is empty if no index starts with one of them.
 Indexes table_index_among(const Catalog *catalog, const Table *table, Indexes columns);
 int indexes_find(Indexes indexes, int wanted); // its place, or -1

@@ -1,6 +1,8 @@
 // A clone's rows are the union of its own and those that it shares.
 #include "store/table_rows.h"
 
+#include "store/cell.h"
+
 #include <inttypes.h>
 
 // A SELECT of the source's rows under the clone's names for their columns, with no WHERE yet.
@@ -33,8 +35,9 @@ const char *table_shared_rows(Arena *arena, const Table *clone, const char *last
 }
 
 const char *table_rows_by_id(Arena *arena, const Table *table, const char *last) {
+    assert(table->object); // a Table that was not loaded does not know what it shares
     const char *own = arena_printf(arena, "t%" PRId64 "%s", table->id, last ? " NOT INDEXED" : "");
-    if (!table_shares_rows(table)) return own;
+    if (!table->share) return own;
     return arena_printf(arena, "(SELECT * FROM %s UNION ALL %s)", own, table_shared_rows(arena, table, last, false));
 }
 
@@ -43,7 +46,7 @@ const char *table_rows(Arena *arena, const Table *table) {
 }
 
 const char *table_rows_in_order(Arena *arena, const Table *table, const Column *sought) {
-    if (!table_shares_rows(table)) return table_rows(arena, table);
+    if (!table->share) return table_rows(arena, table);
     const char *both = arena_printf(arena, "SELECT * FROM t%" PRId64 " UNION ALL %s", table->id,
                                     table_shared_rows(arena, table, NULL, sought));
     // The few that are found are sorted afterwards, lest SQLite go through the whole index for its order.
@@ -54,8 +57,7 @@ const char *table_rows_in_order(Arena *arena, const Table *table, const Column *
 TextList table_parts(Arena *arena, const Table *table) {
     TextList parts = {0};
     PUSH(arena, parts, arena_printf(arena, "t%" PRId64, table->id));
-    if (table_shares_rows(table))
-        PUSH(arena, parts, arena_printf(arena, "(%s)", table_shared_rows(arena, table, NULL, true)));
+    if (table->share) PUSH(arena, parts, arena_printf(arena, "(%s)", table_shared_rows(arena, table, NULL, true)));
     return parts;
 }
 
@@ -64,7 +66,7 @@ RangeSql range_sql(Arena *arena, const Table *table, const char *columns, int wi
                                  "SELECT %srid FROM t%" PRId64 " NOT INDEXED WHERE rid > ?1 AND rid <= ?2 ORDER BY rid",
                                  columns, table->id),
                     NULL, table->id, width};
-    if (table_shares_rows(table))
+    if (table->share)
         sql.shared = arena_printf(arena, "SELECT %srid FROM (%s NOT INDEXED) WHERE rid > ?1 AND rid <= %s ORDER BY rid",
                                   columns, source_rows(arena, table), limit_of(arena, table, "?2"));
     return sql;
@@ -96,4 +98,17 @@ const DbQuery *range_next(RangeCursor *c) {
 
 void range_close(RangeCursor *c) {
     db_query_close(&c->own), db_query_close(&c->shared), db_query_close(&c->unshared);
+}
+
+DbQuery table_select(const Catalog *catalog, const Table *table, const char *rest) {
+    SCOPED_SQL(sql, catalog->arena);
+    sql_add(&sql, "SELECT rid");
+    table_add_columns(&sql, table, "");
+    sql_add(&sql, " FROM %s %s", table_rows(catalog->arena, table), rest);
+    return db_query_sql(catalog->db, &sql);
+}
+
+void table_read_row(const Table *table, const DbQuery *query, Value *out) {
+    for (int i = 0; i < table->columns.count; i++)
+        cell_read(sqlite3_column_value(query->statement, i + 1), table->columns.items[i].type, &out[i]);
 }

@@ -2,6 +2,7 @@
 #include "stream/retention.h"
 
 #include "session/option.h"
+#include "store/purge.h"
 #include "store/share.h"
 #include "stream/stream.h"
 #include "syntax/lexer.h"

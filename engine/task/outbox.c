@@ -3,6 +3,7 @@
 
 #include "session/access.h"
 #include "store/editor.h"
+#include "store/storage.h"
 
 void outbox_create(Job *job) {
     Columns columns = columns_parse(job->arena, "SENT_ON:t KIND INTEGRATION RECIPIENTS SUBJECT BODY");

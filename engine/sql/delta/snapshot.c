@@ -2,6 +2,7 @@
 #include "sql/delta/shape.h"
 #include "sql/execute/cursor.h"
 #include "store/cell.h"
+#include "store/storage.h"
 
 // An index on a table that is small beside the query's others also holds the few narrow columns that are read, which
 // halves the seeks of a join.

@@ -75,7 +75,7 @@ static Rel *scanned(Fragment *f, Operator *scan) {
     }
     Rel *rel = rel_new(&f->plan, original->kind, lookup ? keys_source(f) : NULL);
     rel->table = original->table, rel->range = range, rel->lookup = lookup;
-    int sought = table_shares_rows(rel->table) && rel->kind == REL_SCAN ? scan_sought_column(x, original) : -1;
+    int sought = rel->table->share && rel->kind == REL_SCAN ? scan_sought_column(x, original) : -1;
     if (sought >= 0 && sought < rel->table->columns.count) rel->sought = &rel->table->columns.items[sought];
     Outputs stored = original->outputs;
     while (stored.count && stored.items[stored.count - 1].expr) stored.count--;
