@@ -26,8 +26,8 @@ typedef enum {
     LOCK_SEQUENCES,    // session/sequence.c
     LOCK_SCHEDULER,    // schedule/scheduler.c
     LOCK_HOUSEKEEPER,  // session/housekeeper.c
-    LOCK_SNAPSHOT,     // store/store.c: starting a read
-    LOCK_STORE,        // store/store.c: the pool of connections
+    LOCK_SNAPSHOT,     // store/pool.c: starting a read
+    LOCK_STORE,        // store/pool.c: the pool of connections
     LOCK_GROUP_COMMIT, // store/group_commit.h
     LOCK_IDENTITIES,   // store/identities.h
     LOCK_TABLE_LOCKS,  // session/lock.c

@@ -62,6 +62,14 @@ TEXT_FILE(has_data) {
     return buffer_text(out, stream_is_pending(job, stream_load(&job->catalog, object)) ? "true\n" : "false\n"), true;
 }
 
+// On one line; empty for NULL.
+static const char *attribute_text(Job *job, const Object *object, Field field) {
+    Value value = object_attribute(job, object, field.name);
+    SCOPED_BUFFER(line);
+    if (!value.null) text_print_line(&line, value_to_text(job->arena, field.type, &value, job->zone));
+    return text_copy(job->arena, text_in(&line)).data;
+}
+
 TEXT_FILE(state) {
     return buffer_printf(out, "%s\n", attribute_text(job, object, (Field){"state", type_of(TYPE_VARCHAR)})), true;
 }
@@ -72,13 +80,6 @@ TEXT_FILE(graph) {
 
 TEXT_FILE(graph_dot) {
     return KINDS[object->kind]->draw_dot(job, object, out), true;
-}
-
-const char *attribute_text(Job *job, const Object *object, Field field) {
-    Value value = object_attribute(job, object, field.name);
-    SCOPED_BUFFER(line);
-    if (!value.null) text_print_line(&line, value_to_text(job->arena, field.type, &value, job->zone));
-    return text_copy(job->arena, text_in(&line)).data;
 }
 
 TEXT_FILE(status) {

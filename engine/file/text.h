@@ -19,5 +19,3 @@ static inline bool print_with(const FirnCall *call, Printer *print, Buffer *out)
         return print_with(call, print_##name, out);                                                                    \
     }                                                                                                                  \
     static bool print_##name(Job *job, __attribute__((unused)) const Object *object, Buffer *out)
-
-const char *attribute_text(Job *job, const Object *object, Field field); // on one line; empty for NULL

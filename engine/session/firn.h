@@ -67,7 +67,7 @@ typedef struct Firn {
     struct Sequences *sequences;     // session/sequence.h
     struct Housekeeper *housekeeper; // session/housekeeper.h
     struct Locks *locks;             // session/lock.h
-    struct FirnServer *server;       // server/server.h
+    struct FirnServer *server;       // server/server.c
     atomic_bool started;             // its timers have been set
 
     _Atomic int64_t defined; // the serial of the last commit that may have changed more than rows

@@ -159,7 +159,8 @@ static void *run_helper(void *argument) {
 
 static void join_helper(Member *m) {
     if (m->started) pthread_join(m->thread, NULL);
-    m->started = m->left = false;
+    m->started = false;
+    m->left = false;
 }
 
 // It is tried again with each piece, for those that have left or found no core free.
