@@ -153,9 +153,11 @@ TEST(keys_are_numbered_in_the_order_in_which_they_come) {
 }
 
 int test_vectors(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_packed_vector_gives_back_its_values),
-                                       cmocka_unit_test(damaged_bytes_are_refused_or_read_safely),
-                                       cmocka_unit_test(rows_are_sorted_stably_as_they_compare),
-                                       cmocka_unit_test(keys_are_numbered_in_the_order_in_which_they_come)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_packed_vector_gives_back_its_values),
+        cmocka_unit_test(damaged_bytes_are_refused_or_read_safely),
+        cmocka_unit_test(rows_are_sorted_stably_as_they_compare),
+        cmocka_unit_test(threads_that_share_the_search_of_a_large_table_number_keys_alike),
+        cmocka_unit_test(keys_are_numbered_in_the_order_in_which_they_come)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
