@@ -1,4 +1,4 @@
-"""Large loads, JSON, sorts and windows beside DuckDB, and a clone."""
+"""Large loads, JSON, sorts, windows and large hash tables beside DuckDB, and a clone."""
 
 import functools
 import json
@@ -23,11 +23,14 @@ JSON_QUERIES = {
         "FROM (SELECT UNNEST(json_extract(v, '$.items[*]')) item FROM events) GROUP BY 1",
     ),
 }
-ORDERED_QUERIES = {
+BLOCKING_QUERIES = {
     "top-N": "SELECT id, amount FROM orders ORDER BY amount DESC, id LIMIT 100",
     "sort": "SELECT id, note FROM orders ORDER BY note, amount, id LIMIT 10 OFFSET 999000",
     "window": "SELECT SUM(r), SUM(s) FROM (SELECT RANK() OVER (PARTITION BY customer ORDER BY day) r, "
     "SUM(amount) OVER (PARTITION BY customer ORDER BY day) s FROM orders)",
+    "grouping by a unique text": "SELECT MAX(n) FROM (SELECT SUM(amount) n FROM orders GROUP BY note)",
+    "self-join by a text": "SELECT SUM(a.amount + b.amount) FROM orders a JOIN orders b ON a.note = b.note",
+    "EXCEPT": "SELECT COUNT(*) FROM (SELECT id, note FROM orders EXCEPT SELECT id, note FROM orders WHERE id > 9)",
 }
 
 
@@ -97,7 +100,7 @@ def sorts():
     with mounted() as place, duckdb.connect() as peer:
         load_orders(place)
         peer.execute(f"CREATE TABLE orders ({STANDARD_COLUMNS}); COPY orders FROM 'orders.csv' (HEADER)")
-        for name, query in ORDERED_QUERIES.items():
+        for name, query in BLOCKING_QUERIES.items():
             ours, theirs = time_both(place, peer, query, query)
             print(f"{name + ' of 1M rows':<46}{ours * 1000:9.1f} ms")
             beside(ours, theirs, "DuckDB")
