@@ -28,8 +28,8 @@ BLOCKING_QUERIES = {
     "sort": "SELECT id, note FROM orders ORDER BY note, amount, id LIMIT 10 OFFSET 999000",
     "window": "SELECT SUM(r), SUM(s) FROM (SELECT RANK() OVER (PARTITION BY customer ORDER BY day) r, "
     "SUM(amount) OVER (PARTITION BY customer ORDER BY day) s FROM orders)",
-    "grouping by a unique text": "SELECT MAX(n) FROM (SELECT SUM(amount) n FROM orders GROUP BY note)",
-    "self-join by a text": "SELECT SUM(a.amount + b.amount) FROM orders a JOIN orders b ON a.note = b.note",
+    "grouping by a unique text": "SELECT MAX(n) FROM (SELECT SUM(amount) n FROM orders GROUP BY note || id)",
+    "self-join by two keys": "SELECT SUM(a.amount) FROM orders a JOIN orders b ON a.note = b.note AND a.id = b.id",
     "EXCEPT": "SELECT COUNT(*) FROM (SELECT id, note FROM orders EXCEPT SELECT id, note FROM orders WHERE id > 9)",
 }
 
