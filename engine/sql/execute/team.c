@@ -7,7 +7,11 @@
 #include "base/cores.h"
 #include "sql/execute/scan.h"
 
-enum { FEWEST_PIECES = 4, MOST_OUTPUT = 4 << 20 }; // the second is of one piece
+enum {
+    FEWEST_PIECES = 4,
+    MOST_OUTPUT = 4 << 20,   // of one piece
+    HELPER_KILOBYTES = 1000, // of SQLite's cache: a helper reads each page once
+};
 
 #define PATIENCE (50 * MILLISECOND)
 
@@ -149,6 +153,7 @@ static void *run_helper(void *argument) {
     Member *m = argument;
     Store *store = m->job.firn->store;
     Db *db = m->job.catalog.db = store_read(store, &m->error);
+    if (db) db_size_cache(db, HELPER_KILOBYTES);
     m->retired = !db || !sees_same_table(m);
     help_while_needed(m);
     if (db) store_read_end(store, db);
