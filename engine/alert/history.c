@@ -8,8 +8,6 @@
     "NAME DATABASE_NAME SCHEMA_NAME CONDITION CONDITION_QUERY_ID ACTION ACTION_QUERY_ID STATE SQL_ERROR_CODE:i "       \
     "SQL_ERROR_MESSAGE SCHEDULED_TIME:t COMPLETED_TIME:t SCHEDULED_FROM"
 
-enum { USUAL_LIMIT = 100, HIGHEST_LIMIT = 10000 };
-
 void alert_history_add(Job *job, const AlertRun *run, const Error *failure) {
     DB_RUN(job->catalog.db,
            "DELETE FROM alert_runs WHERE alert = ?1 AND id < (SELECT id FROM alert_runs WHERE alert = ?1 AND scheduled "
@@ -78,13 +76,12 @@ Rows *alert_history(Job *job, const Object *alert) {
 static bool produce_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
     Objects all = object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0), named = {0};
-    if (!args[2].null && (args[2].n < 1 || args[2].n > HIGHEST_LIMIT))
-        return JOB_FAIL(job, NOWHERE, "RESULT_LIMIT takes a number from 1 to %d", HIGHEST_LIMIT);
+    int64_t limit;
+    TRY(read_result_limit(job, &args[2], USUAL_RESULTS, &limit));
     FOR_EACH (alert, all)
         if (args[3].null || !strcasecmp((*alert)->name, text_copy(job->arena, args[3].text).data))
             PUSH(job->arena, named, *alert);
-    return add_runs(job, named, time_or(&args[0], 0), time_or(&args[1], NEVER),
-                    args[2].null ? USUAL_LIMIT : (int64_t)args[2].n, out);
+    return add_runs(job, named, time_or(&args[0], 0), time_or(&args[1], NEVER), limit, out);
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {

@@ -10,8 +10,6 @@
     "BYTES_SCANNED:i ROWS_PRODUCED:i"
 #define RANGE "END_TIME_RANGE_START:t END_TIME_RANGE_END:t RESULT_LIMIT:i INCLUDE_CLIENT_GENERATED_STATEMENT:b"
 
-enum { DEFAULT_LIMIT = 100, HIGHEST_LIMIT = 10000 };
-
 typedef struct {
     Job *job;
     int64_t session;              // or 0
@@ -98,11 +96,9 @@ static bool add_query(Job *job, const QueryInfo *query, Rows *out) {
 
 static bool produce_found(Search search, const Value *range, Rows *out) {
     Job *job = search.job;
-    if (!range[2].null && (range[2].n < 1 || range[2].n > HIGHEST_LIMIT))
-        return JOB_FAIL(job, NOWHERE, "RESULT_LIMIT must be from 1 to %d", HIGHEST_LIMIT);
+    TRY(read_result_limit(job, &range[2], USUAL_RESULTS, &search.limit));
     search.from = time_or(&range[0], 0);
     search.to = time_or(&range[1], NEVER);
-    search.limit = range[2].null ? DEFAULT_LIMIT : (int64_t)range[2].n;
     search.sees_all = access_monitors_all(job);
     registry_each(job->firn->registry, consider, &search);
     FOR_EACH (query, search.found) TRY(add_query(job, *query, out));
@@ -140,7 +136,7 @@ static bool produce_by_warehouse(Job *job, const RowSource *source, const Value 
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source, (void)args;
-    return produce_found((Search){job}, (Value[]){NULL_VALUE, value_int(NEVER - 1), value_int(HIGHEST_LIMIT)}, out);
+    return produce_found((Search){job}, (Value[]){NULL_VALUE, value_int(NEVER - 1), value_int(MOST_RESULTS)}, out);
 }
 
 static const Function FUNCTIONS[] = {

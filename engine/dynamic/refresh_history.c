@@ -12,8 +12,6 @@
           "COMPLETION_TARGET:t QUALIFIED_NAME STATISTICS:o REFRESH_ACTION REINIT_REASON REFRESH_TRIGGER "              \
           "TARGET_LAG_SEC:i"
 
-enum { USUAL_LIMIT = 100, HIGHEST_LIMIT = 10000 };
-
 void history_add_refresh(Job *job, const Object *table, const char *trigger, const Outcome *outcome) {
     const Catalog *catalog = &job->catalog;
     bool failed = outcome->error.code;
@@ -147,15 +145,15 @@ static bool read_name(Job *job, const Value *name, int64_t *id) {
 static bool produce_refreshes(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
     int64_t id, end = time_or(&args[1], job->now);
-    if (!args[2].null && (args[2].n < 1 || args[2].n > HIGHEST_LIMIT))
-        return JOB_FAIL(job, NOWHERE, "RESULT_LIMIT must be from 1 to %d", HIGHEST_LIMIT);
+    int64_t limit;
+    TRY(read_result_limit(job, &args[2], USUAL_RESULTS, &limit));
     TRY(read_name(job, &args[3], &id));
     SCOPED_QUERY(
         query, job->catalog.db,
         SELECT_REFRESHES
         "WHERE ? IN (0, object) AND data_time BETWEEN ? AND ? AND (NOT ? OR state <> 'SUCCEEDED') ORDER BY id DESC",
         INT(id), INT(time_or(&args[0], end - DAY)), INT(end), INT(!args[5].null && args[5].n));
-    return add_rows(job, &query, &args[4], args[2].null ? USUAL_LIMIT : (int64_t)args[2].n, out);
+    return add_rows(job, &query, &args[4], limit, out);
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
@@ -167,7 +165,7 @@ static bool produce_usage(Job *job, const RowSource *source, const Value *args, 
 Rows *dynamic_history(Job *job, const Object *table) {
     Rows *rows = job_rows(job, fields_parse(job->arena, REFRESH_COLUMNS));
     SCOPED_QUERY(query, job->catalog.db, SELECT_REFRESHES "WHERE object = ? ORDER BY id DESC", INT(table->id));
-    return add_rows(job, &query, &NULL_VALUE, HIGHEST_LIMIT, rows) ? rows : (rows_release(rows), NULL);
+    return add_rows(job, &query, &NULL_VALUE, MOST_RESULTS, rows) ? rows : (rows_release(rows), NULL);
 }
 
 const char *dynamic_last_state(Job *job, int64_t table) {

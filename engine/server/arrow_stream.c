@@ -67,7 +67,6 @@ static inline void add_bit(Buffer *bits, int64_t index, bool on) {
 }
 
 static void add_value(Array *array, int64_t index, Value value) {
-    enum { ZONE_BIAS = 1440 };
     add_bit(&array->validity, index, !value.null);
     if (value.null) array->nulls++, value = (Value){.null = true};
     if (is_scaled(array->type)) value.n = floor_divide(value.n, (int64_t)POWERS_OF_TEN[9 - array->type.scale]);

@@ -2,10 +2,11 @@
 #include "server/binds.h"
 
 #include "server/exchange.h"
+#include "server/rowset.h"
 #include "value/cast.h"
 #include "value/json.h"
 
-enum { MOST_PLACES = 1 << 20, ZONE_BIAS = 1440 }; // an offset comes as minutes, plus the bias
+enum { MOST_PLACES = 1 << 20 };
 
 static bool read_moment(Text text, BoundValue *out) {
     Value *value = &out->value;

@@ -60,7 +60,6 @@ void json_print_indented(Buffer *out, Text json) {
 
 // Of a type whose text needs no escapes.
 static void print_plain(Buffer *out, Type type, const Value *value, RowsetStyle style) {
-    enum { ZONE_BIAS = 1440 };
     if (type.kind == TYPE_DATE || (type.kind == TYPE_BOOLEAN && !style.worded_booleans))
         decimal_print(out, value->n, 0);
     else if (type_is_temporal(type))

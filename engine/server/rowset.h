@@ -3,6 +3,8 @@
 
 #include "server/chunks.h"
 
+enum { ZONE_BIAS = 1440 }; // the protocol adds this to the minutes of a TIMESTAMP_TZ's offset
+
 const char *type_wire_name(Type type);          // such as FIXED or TEXT
 void rowtype_print(Buffer *out, Fields fields); // an array that describes the columns
 

@@ -30,7 +30,7 @@
     " LEFT JOIN task_runs e ON e.id = (SELECT min(id) FROM task_runs WHERE graph_run = +g.id AND state NOT IN "        \
     "('SUCCEEDED', 'SKIPPED', 'EXECUTING')) "
 
-enum { MOST_COLUMNS = 24, USUAL_LIMIT = 100, GRAPH_USUAL_LIMIT = 1000, HIGHEST_LIMIT = 10000 };
+enum { MOST_COLUMNS = 24, USUAL_GRAPHS = 1000 };
 
 typedef struct {
     int64_t start, end, limit;
@@ -118,12 +118,6 @@ static const char *name_argument(Job *job, Value value) {
                : text_copy(job->arena, value.text).data;
 }
 
-static bool read_limit(Job *job, Value value, int64_t usual, Filter *filter) {
-    filter->limit = value.null ? usual : (int64_t)value.n;
-    return value.null || (value.n >= 1 && value.n <= HIGHEST_LIMIT) ||
-           JOB_FAIL(job, NOWHERE, "RESULT_LIMIT must be from 1 to %d", HIGHEST_LIMIT);
-}
-
 static bool add_runs(Job *job, const Filter *f, Rows *out) {
     SCOPED_QUERY(query, job->catalog.db,
                  SELECT_RUNS "WHERE t.scheduled BETWEEN ?1 AND ?2 AND ifnull(t.name = ?3 COLLATE nocase, 1) AND "
@@ -149,7 +143,7 @@ static bool produce_history(Job *job, const RowSource *source, const Value *args
                      name_argument(job, args[5]),
                      args[7].null ? NULL : text_copy(job->arena, args[7].text).data,
                      !args[6].null && args[6].n};
-    return read_limit(job, args[2], USUAL_LIMIT, &filter) && add_scheduled(job, &filter, out) &&
+    return read_result_limit(job, &args[2], USUAL_RESULTS, &filter.limit) && add_scheduled(job, &filter, out) &&
            add_runs(job, &filter, out);
 }
 
@@ -164,7 +158,8 @@ static bool add_graphs(Job *job, const Value *args, bool complete, Rows *out) {
     Filter filter = {.end = job->now + 8 * DAY,
                      .name = name_argument(job, args[1]),
                      .errors_only = complete && !args[2].null && args[2].n};
-    TRY(read_limit(job, args[0], GRAPH_USUAL_LIMIT, &filter) && (complete || add_scheduled(job, &filter, out)));
+    TRY(read_result_limit(job, &args[0], USUAL_GRAPHS, &filter.limit) &&
+        (complete || add_scheduled(job, &filter, out)));
     SCOPED_QUERY(query, job->catalog.db,
                  SELECT_GRAPHS "WHERE iif(?1, g.completed >= ?2 AND g.state <> 'SKIPPED', g.completed = 0) AND "
                                "ifnull(g.name = ?3 COLLATE nocase, 1)"

@@ -26,6 +26,8 @@ SELECT CONTAINS('tea', 'e'), STARTSWITH('tea', 'e'), ENDSWITH('tea', 'ea'), ASCI
 > true,false,true,65,10052,❄,M620
 SELECT STRTOK_TO_ARRAY('a.b@@c', '.@')[2]::STRING, REGEXP_SUBSTR_ALL('a1_a22', 'a\\d+')[1]::STRING, ARRAY_SIZE(REGEXP_EXTRACT_ALL('abc', 'x'));
 > c,a22,0
+SELECT ARRAY_SIZE(m), m[0]::STRING, m[1] IS NULL, m[2]::STRING, REGEXP_SUBSTR_ALL('abc', 'a(b)c', 1, 1, 'e', 2) IS NULL FROM (SELECT REGEXP_SUBSTR_ALL('a1 b c3', '[a-z]([0-9])?', 1, 1, 'e') m);
+> 3,1,true,3,true
 SELECT index, value FROM TABLE(STRTOK_SPLIT_TO_TABLE('a,,b', ','));
 > 1,a
 > 2,b

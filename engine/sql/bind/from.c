@@ -73,7 +73,7 @@ static bool bind_using(Binder *b, const From *join, Relation *left, Relation *ri
     return !equalities.count || (*condition = expr_call(b, "AND", join->at, equalities));
 }
 
-// FULL JOIN is a LEFT JOIN and the right rows that found no partner: SQLite's own cannot use an automatic index.
+// FULL JOIN is a LEFT JOIN and the right rows that found no partner, so that nothing later has to know of it.
 static Rel *full_join(Binder *b, Rel *left, Rel *right, Expr *condition) {
     Plan *plan = &b->plan;
     Rel *marked = rel_passing(plan, REL_PROJECT, left);

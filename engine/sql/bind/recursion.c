@@ -15,7 +15,7 @@ static Rel *cast_to_fields(Binder *b, const Relation *relation, Fields fields, P
     return rel_project(&b->plan, relation->rel, exprs);
 }
 
-// SQLite allows a recursive reference only at the top of its query, so the recursion is run here, a round at a time.
+// A plan has no loops, so the recursion is run here, while it is bound, a round at a time.
 static bool iterate(Binder *b, const char *name, Position at, Rel *anchor, Rel *step, RowSource *previous, Rows *all) {
     for (int round = 0; !b->describing && (round == 0 || previous->rows->count); round++) {
         if (round > ITERATION_LIMIT)

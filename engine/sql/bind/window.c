@@ -100,7 +100,7 @@ static bool bind_frame(Binder *b, const WindowSpec *over, Expr *expr) {
            (!over->end.distance || range_distance(b, over->end.distance, key, &details->end_distance));
 }
 
-// SQLite's FIRST_VALUE and its kin cannot skip NULLs or count from the end, so those forms become the aggregate
+// The forms of FIRST_VALUE and its kin that skip NULLs or count from the end become the aggregate
 // PICK(value, n, skip NULLs): the nth value of the frame, from its end if n is negative.
 static Expr *as_pick(Binder *b, const Node *call, Exprs args) {
     int which = word_index("FIRST_VALUE LAST_VALUE NTH_VALUE LAG LEAD", text_of(call->word));
@@ -145,7 +145,7 @@ static bool add_window(Binder *b, const Node *call, Expr *expr) {
     return true;
 }
 
-// SQLite measures a RANGE in 64 bits, and a key may have more. So the window is ordered by a stand-in for the key, in
+// A RANGE is measured in 64 bits, and a key may have more. So the window is ordered by a stand-in for the key, in
 // which each gap that is wider than the frame is narrowed to just that. The same rows are then in range of each other.
 static void narrow_range_key(Binder *b, Expr *window) {
     const CallDetails *details = window->details;

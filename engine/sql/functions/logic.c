@@ -2,8 +2,6 @@
 #include "sql/bind/binder.h"
 #include "sql/functions/loops.h"
 
-#include <stdlib.h>
-
 enum { FALSE_DECIDES = false, TRUE_DECIDES = true };
 
 // `tag` is the value that decides: FALSE for AND, TRUE for OR.
@@ -49,10 +47,6 @@ typedef struct {
     bool has_null;
 } SortedList;
 
-static int compare_values(const void *a, const void *b, void *type) {
-    return value_compare(*(Type *)type, a, b);
-}
-
 static bool resolve_in(Binder *b, Expr *call) {
     enum { LONG_LIST = 16 };
     Exprs items = {call->args.items + 1, call->args.count - 1, 0};
@@ -66,7 +60,7 @@ static bool resolve_in(Binder *b, Expr *call) {
         else
             list->values[list->count++] = (*item)->value;
     }
-    qsort_r(list->values, list->count, sizeof(Value), compare_values, &call->args.items[0]->type);
+    values_sort(list->values, (int)list->count, 1, call->args.items[0]->type);
     return true;
 }
 

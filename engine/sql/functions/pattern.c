@@ -60,8 +60,10 @@ static bool search_start(Search *search, Call *c, int position, int parameters, 
     search->subject = text_from(search->subject, utf8_offset(search->subject, (size_t)start - 1));
     // An empty pattern matches nothing, unless it is anchored to match the whole subject.
     if (!c->args[1].text.size && !(options & PCRE2_ANCHORED)) search->next = SIZE_MAX;
-    return regex_start(search->regex, c->args[1].text, options | PCRE2_DOLLAR_ENDONLY, search->subject.size,
-                       c->job->waiter, c->job->error);
+    TRY(regex_start(search->regex, c->args[1].text, options | PCRE2_DOLLAR_ENDONLY, search->subject.size,
+                    c->job->waiter, c->job->error));
+    search->group_count = (int)pcre2_get_ovector_count(search->regex->match);
+    return true;
 }
 
 static bool search_next(Search *search) {
@@ -71,7 +73,6 @@ static bool search_next(Search *search) {
     search->failed = outcome == MATCH_FAILED;
     if (outcome != MATCH_FOUND) return false;
     search->groups = pcre2_get_ovector_pointer(regex->match);
-    search->group_count = (int)pcre2_get_ovector_count(regex->match);
     size_t end = search->groups[1], step = utf8_offset(text_from(search->subject, end), 1);
     search->next = end > search->groups[0] ? end : end + MAX(step, 1);
     return true;
@@ -86,10 +87,13 @@ static bool group_of(const Search *search, int64_t number, Text *out) {
     return true;
 }
 
-// The next match, or the group of it that argument `index` or the parameter e asks for.
+// The group that argument `index` or the parameter e asks for. 0 is the whole match.
+static int64_t wanted_group(const Search *search, int index) {
+    return call_int(search->call, index, search->extract && search->group_count > 1);
+}
+
 static bool next_piece(Search *search, int index, Text *out) {
-    return search_next(search) &&
-           group_of(search, call_int(search->call, index, search->extract && search->group_count > 1), out);
+    return search_next(search) && group_of(search, wanted_group(search, index), out);
 }
 
 static bool skip_to_occurrence(Search *search, int index) {
@@ -125,11 +129,16 @@ static bool run_substrings(Call *c) {
     Search search;
     Text piece;
     TRY(search_start(&search, c, 2, 4, 0));
+    int64_t group = wanted_group(&search, 5);
+    if (group < 0 || group >= search.group_count) return give_null(c);
     SCOPED_BUFFER(out);
     buffer_char(&out, '[');
-    for (bool found = skip_to_occurrence(&search, 3); found && next_piece(&search, 5, &piece);) {
+    for (bool found = skip_to_occurrence(&search, 3); found && search_next(&search);) {
         if (out.size > 1) buffer_char(&out, ',');
-        json_print_string(&out, piece);
+        if (group_of(&search, group, &piece))
+            json_print_string(&out, piece);
+        else
+            buffer_text(&out, "undefined"); // the group had no part in this match, so REGEXP_SUBSTR gives NULL too
     }
     buffer_char(&out, ']');
     return !search.failed && give_buffer(c, &out);
