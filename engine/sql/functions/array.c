@@ -24,7 +24,7 @@ static Texts elements_of(const Call *c, int index) {
 
 static int index_of(Texts elements, Text wanted) {
     for (int i = 0; i < elements.count; i++)
-        if (elements.items[i].size && json_compare(elements.items[i], wanted) == 0) return i;
+        if (json_compare(elements.items[i], wanted) == 0) return i;
     return -1;
 }
 
@@ -85,6 +85,36 @@ static bool run_position(Call *c) {
     return give_int(c, c->tag == WHETHER ? index >= 0 : index);
 }
 
+// Elements that each pair off once with an equal one.
+typedef struct {
+    Texts sorted;
+    int *taken; // at the first of each run of equal elements, how many of them are
+} Bag;
+
+static int compare_json(const void *a, const void *b) {
+    return json_compare(*(const Text *)a, *(const Text *)b);
+}
+
+static Bag bag_of(const Call *c, int index) {
+    Texts sorted = elements_of(c, index);
+    if (sorted.count) qsort(sorted.items, (size_t)sorted.count, sizeof(Text), compare_json);
+    return (Bag){sorted, NEW_ARRAY(c->arena, int, sorted.count + 1)};
+}
+
+// Gives how many such elements have now been taken, or 0 if none was left.
+static int bag_take(Bag bag, Text wanted) {
+    int first = 0;
+    for (int end = bag.sorted.count; first < end;) {
+        int middle = first + (end - first) / 2;
+        if (json_compare(bag.sorted.items[middle], wanted) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    int next = first < bag.sorted.count ? first + bag.taken[first] : first;
+    return next < bag.sorted.count && json_compare(bag.sorted.items[next], wanted) == 0 ? ++bag.taken[first] : 0;
+}
+
 enum { COMPACT, DISTINCT, REMOVE, REMOVE_AT, SLICE, INTERSECTION, EXCEPT };
 
 static int64_t from_either_end(const Call *c, int index, int count) {
@@ -92,30 +122,29 @@ static int64_t from_either_end(const Call *c, int index, int count) {
 }
 
 static bool run_filter(Call *c) {
-    Texts all = elements_of(c, 0), kept = {0},
-          others = ONE_OF(c->tag, INTERSECTION, EXCEPT) ? elements_of(c, 1) : (Texts){0};
+    Texts all = elements_of(c, 0), kept = {0};
+    Bag bag = ONE_OF(c->tag, DISTINCT, INTERSECTION, EXCEPT) ? bag_of(c, c->tag == DISTINCT ? 0 : 1) : (Bag){0};
     for (int i = 0; i < all.count; i++) {
         Text element = all.items[i];
-        int partner = index_of(others, element);
         bool keep;
         switch (c->tag) {
         case COMPACT: keep = json_kind(element) < JSON_NULL; break;
-        case DISTINCT: keep = index_of(kept, element) < 0; break;
+        case DISTINCT: keep = bag_take(bag, element) == 1; break;
         case REMOVE: keep = json_compare(element, c->args[1].text) != 0; break;
         case REMOVE_AT: keep = i != from_either_end(c, 1, all.count); break;
         case SLICE: keep = i >= from_either_end(c, 1, all.count) && i < from_either_end(c, 2, all.count); break;
-        default: keep = (partner >= 0) == (c->tag == INTERSECTION);
+        default: keep = (bag_take(bag, element) > 0) == (c->tag == INTERSECTION);
         }
-        if (partner >= 0) others.items[partner].size = 0; // each pairs off once
         if (keep) PUSH(c->arena, kept, element);
     }
     return give_array(c, kept);
 }
 
 static bool run_overlap(Call *c) {
-    Texts one = elements_of(c, 0), other = elements_of(c, 1);
+    Texts one = elements_of(c, 0);
+    Bag other = bag_of(c, 1);
     FOR_EACH (element, one)
-        if (index_of(other, *element) >= 0) return give_int(c, true);
+        if (bag_take(other, *element)) return give_int(c, true);
     return give_int(c, false);
 }
 
