@@ -60,8 +60,8 @@ typedef struct {
     sqlite3_blob *blob; // NULL after a failure
 } SegmentPlace;
 SegmentPlace segment_place_open(Db *db, int64_t segment, int place);
-bool segment_place_read(SegmentPlace *place, int64_t start, int64_t size, Arena *arena,
-                        Text *out); // false if out of bounds too
+// Also false if the range is out of bounds.
+bool segment_place_read(SegmentPlace *place, int64_t start, int64_t size, Arena *arena, Text *out);
 void segment_place_close(SegmentPlace *place);
 
 // A segment that is yet to be written.

@@ -36,8 +36,8 @@ typedef LIST(Key) Keys;
 // See store/share.h.
 typedef struct {
     int64_t source, last;
-    IdList columns; // the source's id for each of the clone's first columns; in those that were added since, a row has
-                    // NULL
+    // The source's id for each of the clone's first columns. In those that were added since, a shared row has NULL.
+    IdList columns;
 } Share;
 
 typedef struct {

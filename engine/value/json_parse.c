@@ -99,7 +99,10 @@ static inline bool copy_plain_string(Text *text, Buffer *out) {
         TRY(all.data[size++] == '"');
         enum { SHORT = 16 }; // copies of a fixed size are quicker than exact ones
         char *to = buffer_reserve(out, MAX(size, SHORT));
-        size <= SHORT &&all.size >= SHORT ? memcpy(to, all.data, SHORT) : memcpy(to, all.data, size);
+        if (size <= SHORT && all.size >= SHORT)
+            memcpy(to, all.data, SHORT);
+        else
+            memcpy(to, all.data, size);
         out->size += size;
         return *text = text_from(all, size), true;
     }

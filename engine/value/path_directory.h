@@ -18,8 +18,8 @@ typedef LIST(ValueSpan) ValueSpans;
 typedef struct {
     const char *name;
     ValueSpans spans;
-    bool
-        open; // its values have members that are not listed. The empty path stands for the documents, and has no spans.
+    // Its values have members that are not listed. The empty path stands for the documents, and has no spans.
+    bool open;
 } ListedPath;
 typedef LIST(ListedPath) ListedPaths;
 

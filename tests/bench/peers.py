@@ -78,9 +78,6 @@ def load():
         beside(ours, postgres, "PostgreSQL COPY")
         compare("  against DuckDB", ours, ducks, "DuckDB", 0.9)
         report("  daemon's peak memory", peak_megabytes(place), "MB", 100)
-        output("sqlite3 peer.db 'CREATE TABLE again AS SELECT * FROM orders LIMIT 0'")
-        floor = timed("sqlite3 peer.db 'DELETE FROM again; INSERT INTO again SELECT * FROM orders WHERE id >= 0'", 3)
-        print(f"  SQLite alone takes {floor / ducks:.2f} x DuckDB's time to insert those rows from another table")
 
 
 def cat():

@@ -1,5 +1,6 @@
 // Decides how each join finds its pairs: by hashing its equalities, by sorting for its inequalities, or by a lookup of
-// either kind for each branch of an OR. It also notes the aggregates that are worth totalling in parts.
+// either kind for each branch of an OR. It also notes the aggregates that are worth totalling in parts, and sorts the
+// input of those that are not hashed.
 #include "sql/optimize/optimize.h"
 #include "sql/optimize/pass.h"
 #include "store/segment.h"

@@ -54,7 +54,6 @@ static void drop_unwanted(Pruner *p, Rel *rel) {
         p->read[shared->number] = true;
         FOR_EACH (column, rel->live) p->wanted[shared->outputs.items[rel_column_index(rel, column->id)].id] = true;
     } else if (rel->kind == REL_UNION_ALL) {
-
         FOR_EACH (arm, rel->inputs) keep_places(p, *arm, rel);
         keep_places(p, rel, rel);
     } else if (ONE_OF(rel->kind, REL_COMPUTE, REL_WINDOW, REL_AGGREGATE)) {

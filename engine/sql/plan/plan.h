@@ -104,7 +104,6 @@ struct RowSource {
     Rows *rows;
     Exprs args;
     bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
-
     // If set, it can take the left side of its join as its input. Both sides then have one rel, which is the join.
     void (*absorb)(struct Binder *binder, struct Relation *left, struct Relation *right);
     bool must_absorb;
@@ -126,7 +125,6 @@ typedef enum {
     REL_AGGREGATE,
     REL_DISTINCT,
     REL_UNION_ALL, // the inputs' columns match by position
-
     REL_SORT,
     // Only an optimised plan has these. sql/optimize/optimize.h says how it differs.
     REL_COMPUTE, // adds columns to its input's
@@ -207,8 +205,8 @@ Rel *rel_project(Plan *plan, Rel *input, Exprs exprs);
 Rel *rel_filter(Plan *plan, Rel *input, Expr *condition); // the input itself if the condition is NULL
 Rel *rel_join(Plan *plan, JoinKind join, Rel *left, Rel *right, Expr *condition);
 Rel *rel_union(Plan *plan, Rels arms);
-Rel *rel_group_as(Plan *plan, Rel *input,
-                  Outputs keys); // groups by the input's first columns, which come out as `keys`
+// Groups by the input's first columns, which come out as `keys`.
+Rel *rel_group_as(Plan *plan, Rel *input, Outputs keys);
 Rel *rel_source(Plan *plan, RowSource source);
 
 Expr *expr_new(Arena *arena, ExprKind kind, Type type, Position at);

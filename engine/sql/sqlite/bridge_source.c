@@ -97,7 +97,6 @@ static int source_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_t
     SourceCursor *cursor = (SourceCursor *)base;
     Site *site = cursor->site = site_of(cells[0]);
     if (!cursor->row) cursor->row = memory_alloc(sizeof(Value) * (size_t)site->source->fields.count);
-
     if (site->source->produce && !produce(cursor)) return failed(site);
     cursor->rows = (RowCursor){.rows = site->source->produce ? cursor->produced : site->source->rows,
                                .window = cursor->rows.window};
