@@ -106,3 +106,11 @@ in_session() { cat <<<"$2" >"sessions/$1/sql"; }
   wait $! || true
   query 'ALTER DYNAMIC TABLE d REFRESH; SELECT c FROM d;' 117
 }
+
+@test "a writer does not time out on the storing of events" {
+  sql "CREATE TABLE t (n INT); CREATE EVENT TABLE events; ALTER ACCOUNT SET EVENT_TABLE = main.public.events;" && impatient
+  sql "ALTER SESSION SET LOG_LEVEL = INFO;
+       EXECUTE IMMEDIATE \$\$ BEGIN FOR n IN 1 TO 300 DO SYSTEM\$LOG_INFO('next'); INSERT INTO t VALUES (:n); END FOR; END \$\$;"
+  query 'SELECT COUNT(*) FROM t;' 300
+  query 'SELECT COUNT(*) FROM events;' 300
+}

@@ -140,6 +140,13 @@ large() {
   wait $writer
 }
 
+@test "a writer does not time out on the making of segments" {
+  sql 'CREATE TABLE other (n INT);
+       CREATE TABLE t AS SELECT SEQ8() AS id, UUID_STRING() AS s FROM TABLE(GENERATOR(ROWCOUNT => 200000));'
+  sql "ALTER SESSION SET LOCK_TIMEOUT = 0; SELECT SUM(id) FROM t; $(seq -f 'INSERT INTO other VALUES (%.0f);' 1000)"
+  is "$(cat tables/other/count)" 1000
+}
+
 @test "a store that is read-only uses the segments that it has" {
   large 20000
   sql 'UPDATE t SET k = 1000 WHERE id = 0; CREATE TABLE other CLONE t;

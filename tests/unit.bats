@@ -5,6 +5,7 @@ unit() { "${FIRNFS_UNIT:-$BATS_TEST_DIRNAME/../build/release/tests/units}" "$1";
 @test "unit: the calendar and time zones" { unit time; }
 @test "unit: JSON" { unit json; }
 @test "unit: the external sort" { unit sorter; }
+@test "unit: turnstiles" { unit turnstile; }
 @test "unit: vectors" { unit vectors; }
 @test "unit: the lexer" { unit lexer; }
 @test "unit: plans and deltas" { unit plan; }

@@ -3,6 +3,8 @@
 
 #include <time.h>
 
+#define LOOK_AGAIN (20 * MILLISECOND)
+
 static int64_t read_clock(clockid_t id) {
     struct timespec now;
     clock_gettime(id, &now);
@@ -114,23 +116,47 @@ bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error 
     queue_join(&turnstile->queue, waiter);
     turnstile->entering++;
     bool ok = true;
-    while (ok && (turnstile->held || turnstile->queue.first != waiter))
-        ok = time_steady() < until ? sleep_unlocked(&turnstile->mutex, waiter, until, error)
-                                   : FAIL(error, EBUSY, "timed out waiting for a lock");
+    while (ok && (turnstile->held || turnstile->queue.first != waiter)) {
+        int64_t now = time_steady();
+        if (now >= until && turnstile->held && !turnstile->brief)
+            ok = FAIL(error, EBUSY, "timed out waiting for a lock");
+        else
+            ok = sleep_unlocked(&turnstile->mutex, waiter, now < until ? until : now + LOOK_AGAIN, error);
+    }
     queue_leave(&turnstile->queue, waiter);
     turnstile->entering--;
     if (ok)
-        turnstile->held = true;
+        turnstile->held = true, turnstile->brief = waiter->chore;
     else if (!turnstile->held && turnstile->queue.first)
         waiter_wake(turnstile->queue.first);
     return ok;
 }
 
-bool turnstile_try(Turnstile *turnstile) {
+static bool enter_if_free(Turnstile *turnstile, bool brief) {
     LOCKED(&turnstile->mutex);
     if (turnstile->held || turnstile->queue.first) return false;
     turnstile->held = true;
+    turnstile->brief = brief;
     return true;
+}
+
+bool turnstile_try(Turnstile *turnstile) {
+    return enter_if_free(turnstile, false);
+}
+
+bool turnstile_try_briefly(Turnstile *turnstile) {
+    return enter_if_free(turnstile, true);
+}
+
+void turnstile_set_brief(Turnstile *turnstile, bool brief) {
+    LOCKED(&turnstile->mutex);
+    assert(turnstile->held);
+    turnstile->brief = brief;
+}
+
+bool turnstile_is_brief(Turnstile *turnstile) {
+    LOCKED(&turnstile->mutex);
+    return turnstile->brief;
 }
 
 bool turnstile_is_wanted(Turnstile *turnstile) {
@@ -146,7 +172,7 @@ bool turnstile_is_held(Turnstile *turnstile) {
 void turnstile_leave(Turnstile *turnstile) {
     LOCKED(&turnstile->mutex);
     assert(turnstile->held);
-    turnstile->held = false;
+    turnstile->held = turnstile->brief = false;
     if (turnstile->queue.first) waiter_wake(turnstile->queue.first);
 }
 

@@ -26,6 +26,7 @@ typedef struct Waiter {
     const struct Turnstile *yields_to;
     int64_t yields_from;
     bool yielded;
+    bool chore; // nobody asked for its work, and it holds a turnstile only briefly
 } Waiter;
 
 int64_t time_steady(void); // nanoseconds that never go back
@@ -50,17 +51,21 @@ typedef struct {
 bool wait_queue_sleep(WaitQueue *queue, Mutex *mutex, Waiter *waiter, int64_t until, Error *error);
 void wait_queue_wake(WaitQueue *queue);
 
-// A lock that is handed over in order of arrival, can be given up on, and may be released by any thread.
+// A lock that is handed over in order of arrival, can be given up on, and may be released by any thread. No wait times
+// out on a brief holder: one that will soon leave unasked.
 typedef struct Turnstile {
     Mutex mutex;
     WaitQueue queue;
-    bool held;
+    bool held, brief;
     atomic_int entering;
 } Turnstile;
 
 void turnstile_init(Turnstile *turnstile);
 bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error *error); // EBUSY at `until`
 bool turnstile_try(Turnstile *turnstile);
+bool turnstile_try_briefly(Turnstile *turnstile);
+void turnstile_set_brief(Turnstile *turnstile, bool brief); // for its holder
+bool turnstile_is_brief(Turnstile *turnstile);
 bool turnstile_is_wanted(Turnstile *turnstile); // someone is waiting for it
 bool turnstile_is_held(Turnstile *turnstile);   // by anyone; for assertions
 void turnstile_leave(Turnstile *turnstile);

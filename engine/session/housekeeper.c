@@ -26,6 +26,7 @@ static bool drop_temporaries(Firn *firn, int64_t session) {
     Waiter waiter;
     Error error;
     waiter_init(&waiter);
+    waiter.chore = true;
     Write *write = store_write(firn->store, &waiter, time_steady() + 20 * MILLISECOND, false, &error);
     waiter_destroy(&waiter);
     if (!write) return error.code == EROFS;

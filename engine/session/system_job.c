@@ -28,16 +28,25 @@ static void enlist(Firn *firn, Waiter *waiter, bool running) {
     if (firn->stopped) waiter_cancel(waiter, STOPPING);
 }
 
-bool system_job_run_logged(Firn *firn, bool (*work)(Job *, int64_t), int64_t id, const char *what) {
+static bool run_logged(Firn *firn, bool (*work)(Job *, int64_t), int64_t id, const char *what, bool chore) {
     Waiter waiter;
     Error error;
     waiter_init(&waiter);
+    waiter.chore = chore;
     enlist(firn, &waiter, true);
     bool ok = waiter_check(&waiter, &error) && system_job_run(firn, work, id, &waiter, &error);
     enlist(firn, &waiter, false);
     if (!ok && !waiter.cancelled) journal_failure(&firn->journal, clock_now(&firn->clock), what, &error);
     waiter_destroy(&waiter);
     return ok;
+}
+
+bool system_job_run_logged(Firn *firn, bool (*work)(Job *, int64_t), int64_t id, const char *what) {
+    return run_logged(firn, work, id, what, false);
+}
+
+bool system_chore_run(Firn *firn, bool (*work)(Job *, int64_t), const char *what) {
+    return run_logged(firn, work, 0, what, true);
 }
 
 static void cancel(void *waiter, void *unused) {

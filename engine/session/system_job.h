@@ -11,6 +11,8 @@ bool system_job_run(Firn *firn, bool (*work)(Job *job, int64_t id), int64_t id, 
 
 // Likewise for a timer's work: unmounting cancels it, and a failure goes to the log.
 bool system_job_run_logged(Firn *firn, bool (*work)(Job *job, int64_t id), int64_t id, const char *what);
+// Likewise for upkeep in short transactions. A user's LOCK_TIMEOUT does not run out on it.
+bool system_chore_run(Firn *firn, bool (*work)(Job *job, int64_t id), const char *what);
 void system_jobs_stop(Firn *firn);
 
 // Commits a system job that set `bookkeeping`, and brings it to the disk if it changed a table.

@@ -44,9 +44,10 @@ static void roll_back(BulkInsert *bulk) {
 
 static bool begin(BulkInsert *bulk) {
     TRY(!store_is_in_doubt(bulk->store)); // the load itself is one of the readers
+    bulk->waiter.chore = true;            // until the load ends, it rolls back once the store is wanted
     Write *write = store_write(bulk->store, &bulk->waiter, time_steady() + PATIENCE, true, &(Error){0});
     TRY(write);
-    write_set_yielding(write, true);
+
     bulk->catalog = (Catalog){write->db, &bulk->arena, write};
     const Object *object = object_get(&bulk->catalog, bulk->table->id);
     Table *table = object_is_alive(&bulk->catalog, object) ? table_load(&bulk->catalog, object) : NULL;
@@ -110,7 +111,7 @@ Write *bulk_insert_finish(BulkInsert *bulk, int64_t serial, Waiter *waiter) {
     Write *write = bulk->catalog.write;
     Step step = write && (serial < 0 || write->serial == serial + 1) ? STEP_ROW : STEP_FAILED;
     bulk->cursor.rows = bulk->rows;
-    if (write) write_set_yielding(write, false);
+    if (write) write_stop_yielding(write);
     while (step == STEP_ROW && !waiter_stopped(waiter)) step = insert_some(bulk);
     if (step != STEP_END) return roll_back(bulk), NULL;
     editor_close(&bulk->editor);

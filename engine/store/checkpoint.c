@@ -80,11 +80,12 @@ static void in_background(Store *store, void *(*work)(void *)) {
 
 // A bulk write is acknowledged before its long checkpoint. Any other does its own, so as not to delay the next.
 void checkpoint_after_commit(Store *store) {
-    store->yielding = store->log_pages >= CHECKPOINT_PAGES;
+    bool due = store->log_pages >= CHECKPOINT_PAGES;
+    if (due) turnstile_set_brief(&store->turn, true);
     store->crowded = false;
     if (store->log_pages >= BULK_PAGES)
         in_background(store, checkpoint_and_leave);
-    else if (store->yielding && checkpoint(store))
+    else if (due && checkpoint(store))
         in_background(store, restart_log_and_leave);
     else
         turn_leave(store);
@@ -129,7 +130,7 @@ bool store_compact(Store *store, Waiter *waiter, int64_t lock_wait, Error *error
     for (bool more = true; more;) {
         TRY(waiter_check(waiter, error) &&
             turn_take(store, waiter, lock_wait ? time_steady() + lock_wait : NEVER, error));
-        store->yielding = true;
+        turnstile_set_brief(&store->turn, true);
         bool ok = compact_step(store, &more, error);
         turn_leave(store);
         TRY(ok);

@@ -24,7 +24,6 @@ struct Store {
     bool crowded, checkpointing;
     pthread_t checkpointer;
 
-    atomic_bool yielding; // whoever has the turn will soon give it up unasked
     GroupCommit group;
     Identities identities;
     Mutex starting; // a snapshot

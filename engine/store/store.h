@@ -53,7 +53,9 @@ StoreState store_state(Db *db);
 // Waits its turn until `until` on time_steady(). A transaction that is not `durable` survives a crash of the daemon,
 // and reaches the disk with the next that is.
 Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error);
-Write *store_write_if_free(Store *store);                 // not durable. It does not queue, so nobody gives way to it.
+// For short work in the background, which is not durable. It does not queue, so nobody gives way to it, and no wait
+// times out on it.
+Write *store_write_if_free(Store *store);
 Write *store_write_privately(Store *store, Error *error); // on an overlay of the last commit; it waits for nobody
 int64_t store_serial(Store *store);                       // of the last commit
 // From `from` on time_steady(), the waiter stops as soon as another writer waits. NEVER ends that, and tells whether it
@@ -64,7 +66,7 @@ void write_rollback(Write *write);
 bool store_is_in_doubt(Store *store); // a sync has failed, and the next write must wait for the readers to end
 bool store_is_wanted(Store *store);   // by another writer
 bool store_is_yielding(Store *store); // whoever has the write lock, such as a checkpoint, will soon give it up unasked
-void write_set_yielding(Write *write, bool yielding); // it will roll back once the store is wanted
+void write_stop_yielding(Write *write); // what began as a chore is now a transaction like any other
 
 // Has the disk begin on what a large transaction has written so far, so that its commit waits for less.
 void write_flush_early(Write *write);

@@ -1,20 +1,13 @@
 // The turn to write, and the transaction of whoever has it.
 #include "store/parts.h"
 
-#define LOOK_AGAIN (20 * MILLISECOND)
-
-void write_set_yielding(Write *write, bool yielding) {
-    write->store->yielding = yielding;
+void write_stop_yielding(Write *write) {
+    turnstile_set_brief(&write->store->turn, false);
 }
 
-// No wait times out on work that is not another transaction.
 bool turn_take(Store *store, Waiter *waiter, int64_t until, Error *error) {
     if (store->options.read_only) return FAIL(error, EROFS, "the store is mounted read-only");
-    for (bool again = true; again; until = time_steady() + LOOK_AGAIN) {
-        again = store->yielding;
-        if (turnstile_enter(&store->turn, waiter, until, error)) return checkpoint_join(store), true;
-        again = (again || store->yielding) && error->code == EBUSY;
-    }
+    if (turnstile_enter(&store->turn, waiter, until, error)) return checkpoint_join(store), true;
     if (error->code == EBUSY) error_append(error, ": another transaction is writing (see LOCK_TIMEOUT)");
     return false;
 }
@@ -31,7 +24,7 @@ void turn_leave(Store *store) {
     if (store->write.identities) identities_release(&store->identities);
     store->write.identities = NULL;
     store->write.deleting = false;
-    store->yielding = false;
+
     turnstile_leave(&store->turn);
 }
 
@@ -40,7 +33,7 @@ bool store_is_wanted(Store *store) {
 }
 
 bool store_is_yielding(Store *store) {
-    return store->yielding;
+    return turnstile_is_brief(&store->turn);
 }
 
 bool store_is_in_doubt(Store *store) {
@@ -85,7 +78,7 @@ Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Er
 }
 
 Write *store_write_if_free(Store *store) {
-    TRY(!store->options.read_only && turnstile_try(&store->turn));
+    TRY(!store->options.read_only && turnstile_try_briefly(&store->turn));
     checkpoint_join(store);
     return begin_write(store, false, &(Error){0});
 }
