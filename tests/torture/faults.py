@@ -93,14 +93,20 @@ def attempt(daemon, operation, fault):
     return reached
 
 
+def scan_bulk(daemon):
+    total = daemon.sql("SELECT SUM(n) FROM bulk")
+    daemon.write("ctl", "settle\n")
+    return total
+
+
 def attempt_segments(daemon, fault):
     """Making them is nobody's request, so a fault shows in no answer. Gives whether it was reached."""
+    scan_bulk(daemon)  # or the UPDATE would ask for segments, and they might be made before the fault is planned
     daemon.sql("UPDATE bulk SET n = n + 1 WHERE id < 200")
     before = daemon.sql("ALTER SESSION SET USE_OPTIMIZER = FALSE; SELECT SUM(n) FROM bulk")
     daemon.plan_faults(*fault)
     for _ in range(2):
-        assert daemon.sql("SELECT SUM(n) FROM bulk") == before, fault
-        daemon.write("ctl", "settle\n")
+        assert scan_bulk(daemon) == before, fault
     return daemon.plan_faults() < fault[2]
 
 
