@@ -62,6 +62,7 @@ bool waiter_check(Waiter *waiter, Error *error) {
 
 bool waiter_sleep(Waiter *waiter, int64_t until, Error *error) {
     until = MIN(until, waiter->deadline);
+    if (waiter->yields_to) until = MIN(until, time_steady() + LOOK_AGAIN); // nobody wakes a turnstile's holder
     struct timespec limit = {until / SECOND, until % SECOND};
     LOCKED(&waiter->mutex);
     while (!waiter->woken && !waiter->cancelled && time_steady() < until) {

@@ -39,7 +39,8 @@ void waiter_cancel(Waiter *waiter, const char *reason); // the reason must be a 
 bool waiter_stopped(Waiter *waiter);
 bool waiter_check(Waiter *waiter, Error *error); // fails with ECANCELED once stopped
 
-// Sleeps until woken or until `until` on time_steady(). Fails if stopped. Callers look again at what they wait for.
+// Sleeps until woken, and no later than `until` on time_steady(). Fails if stopped. It may end early, so callers look
+// again at what they wait for.
 bool waiter_sleep(Waiter *waiter, int64_t until, Error *error);
 
 // Waiters in order of arrival. The owner guards it with a mutex.
