@@ -112,6 +112,14 @@ PYTHON
   rejected sql 'COPY INTO t FROM @inbox/e FILE_FORMAT = (TYPE = PARQUET) MATCH_BY_COLUMN_NAME = CASE_SENSITIVE;' 'e.parquet.*Parquet'
 }
 
+@test "a key goes to the column of its very name before one that differs in case" {
+  sql 'CREATE TABLE t ("id" INT, ID INT, "Name" VARCHAR); CREATE STAGE inbox FILE_FORMAT = (TYPE = JSON);'
+  echo '{"ID": 2, "id": 1, "nAME": "a"}' >stages/inbox/a.json
+  sql 'COPY INTO t FROM @inbox MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE;
+       COPY INTO t FROM @inbox MATCH_BY_COLUMN_NAME = CASE_SENSITIVE FORCE = TRUE;'
+  rows t '1,2,a 1,2,'
+}
+
 @test "COPY refuses a file that it would misread" {
   inbox 'FILE_FORMAT = (PARSE_HEADER = TRUE)'
   printf 'id, v\n1,a\n' >stages/inbox/spaced

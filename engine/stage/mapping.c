@@ -4,8 +4,11 @@
 #include "value/json.h"
 #include "value/moment.h"
 
-static void free_scratch(void *mapping) {
-    arena_free(&((Mapping *)mapping)->scratch);
+static void mapping_free(void *mapping) {
+    Mapping *m = mapping;
+    arena_free(&m->scratch);
+    map_free(&m->named);
+    map_free(&m->named_in_upper_case);
 }
 
 static void add_slot(Mapping *m, Field field, const char *alias, bool hidden) {
@@ -20,7 +23,7 @@ Mapping *mapping_new(Job *job, const FileFormat *format, const Table *table, int
     Mapping *m = NEW(job->arena, Mapping);
     *m = (Mapping){job, format, table, .fills = NEW_ARRAY(job->arena, Fill, table->columns.count),
                    .row = NEW_ARRAY(job->arena, Value, table->columns.count)};
-    job_defer(job, free_scratch, m);
+    job_defer(job, mapping_free, m);
     binder_start(&m->binder, job);
     m->binder.scope = NEW(job->arena, Scope);
     Fields fields = record_fields(job->arena, format, positions);
@@ -56,8 +59,13 @@ void mapping_fill_fields(Mapping *m, Indexes columns) {
 void mapping_fill_names(Mapping *m, bool exact) {
     m->by_name = true;
     m->exact_names = exact;
-    for (int i = 0; i < m->table->columns.count; i++)
-        if (!m->fills[i].kind) m->fills[i].kind = FILL_NAME;
+    for (int i = 0; i < m->table->columns.count; i++) {
+        if (m->fills[i].kind) continue;
+        Text name = text_of(m->table->columns.items[i].name);
+        m->fills[i].kind = FILL_NAME;
+        *map_slot(&m->named, name) = &m->fills[i];
+        if (!exact) *map_slot(&m->named_in_upper_case, text_of(text_upper_ascii(m->job->arena, name))) = &m->fills[i];
+    }
 }
 
 static Expr *note_slot(Expr *part, void *context) {
@@ -116,15 +124,12 @@ static bool convert(Mapping *m, const Fill *fill, Type from, Type to, Value *val
     return value->null || convert_text(m, to, false, value);
 }
 
-static int column_named(const Mapping *m, Text name) {
-    int found = -1;
-    for (int i = 0; i < m->table->columns.count; i++) {
-        const char *own = m->table->columns.items[i].name;
-        if (m->fills[i].kind != FILL_NAME) continue;
-        if (text_equal(name, text_of(own))) return i;
-        if (!m->exact_names && text_is(name, own)) found = i;
-    }
-    return found;
+// Or -1. A column that has the very name comes before one that differs in case.
+static int column_named(Mapping *m, Text name) {
+    const Fill *fill = map_get(&m->named, name);
+    if (!fill && !m->exact_names)
+        fill = map_get(&m->named_in_upper_case, (Text){text_upper_ascii(&m->scratch, name), name.size});
+    return fill ? (int)(fill - m->fills) : -1;
 }
 
 static bool named_twice(Mapping *m, int index) {

@@ -2,6 +2,7 @@
 // Only the job's thread may call.
 #pragma once
 
+#include "base/map.h"
 #include "sql/bind/binder.h"
 #include "stage/reader.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     Fill *fills; // by column
     int fields;  // that a CSV record must have, or 0
     bool by_name, exact_names, truncate;
+    Map named, named_in_upper_case; // the fills of FILL_NAME, by their columns' names
 
     Fields slots; // what expressions read
     bool *wanted;
