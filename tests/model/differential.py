@@ -92,7 +92,7 @@ class Queries:
 
 
 def run_large(place, seed, size):
-    queries, peer = Queries(seed), duckdb.connect()
+    queries, peer = Queries(seed), connect_peer()
     columns = "id BIGINT, k BIGINT, n BIGINT, d DECIMAL(8,2), s VARCHAR, day DATE"
 
     def both(statement):
@@ -127,6 +127,11 @@ def run_large(place, seed, size):
             compare(place, peer, seed, query)
 
 
+def connect_peer():
+    """On two threads, DuckDB 1.5 now and then loses rows of a query that joins a LATERAL."""
+    return duckdb.connect(config={"threads": 1})
+
+
 def compare(place, peer, seed, query):
     got, want = (
         collections.Counter(tuple(map(normal, row)) for row in rows)
@@ -144,7 +149,7 @@ def normal(value):
 
 
 def run(place, seed):
-    queries, peer = Queries(seed), duckdb.connect()
+    queries, peer = Queries(seed), connect_peer()
     for statement in (queries.table("a"), queries.table("b")):
         place.sql(statement)
         peer.execute(statement)

@@ -10,8 +10,7 @@ import random
 import re
 import sys
 
-import duckdb
-from differential import compare
+from differential import compare, connect_peer
 from mount import Place
 
 TABLES = ("a", "b", "c")
@@ -129,7 +128,7 @@ def main(mountpoint, first, count, rows=18):
     for place, setting in zip(places, ways.values(), strict=True):
         place.sql(f"ALTER SESSION SET {setting}")
     for seed in range(first, first + count):
-        generator, peer = Generator(seed, rows), duckdb.connect()
+        generator, peer = Generator(seed, rows), connect_peer()
         for statement in map(generator.table, TABLES):
             places[0].sql(statement)
             peer.execute(statement)
