@@ -11,10 +11,6 @@ static bool is_count(const Expr *call) {
     return word_in("COUNT COUNT_IF", call->function->names);
 }
 
-static bool is_extreme(const Expr *call) {
-    return ONE_OF(call->function->native, NATIVE_MIN, NATIVE_MAX);
-}
-
 bool aggregate_can_be_kept(const Expr *call) {
     if (is_extreme(call)) return !type_is_json(call->type);
     if (call->details->distinct && same(call->function->names, "COUNT_IF")) return false;

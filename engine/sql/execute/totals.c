@@ -14,10 +14,6 @@ static bool is_sum(const Expr *call) {
     return call->function->flags & EXACT_SUM;
 }
 
-static bool is_extreme(const Expr *call) {
-    return ONE_OF(call->function->native, NATIVE_MIN, NATIVE_MAX);
-}
-
 static int64_t *counts_of(const Totals *t) {
     return (void *)t->counts.data;
 }

@@ -219,6 +219,9 @@ static inline bool ordering_wants_smaller(const Expr *ordering, int argument) {
 static inline bool has_small_state(const Expr *aggregate) {
     return (aggregate->function->flags & SMALL_STATE) && !aggregate->details->within;
 }
+static inline bool is_extreme(const Expr *aggregate) {
+    return ONE_OF(aggregate->function->native, NATIVE_MIN, NATIVE_MAX);
+}
 Value aggregate_of_nothing(Job *job, Arena *arena, Expr *call); // its result for no rows
 
 // A table function's argument as an engine time.

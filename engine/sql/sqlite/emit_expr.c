@@ -243,7 +243,7 @@ static bool is_native_aggregate(const Expr *expr) {
     // Sums of ten digits reach 64 bits only after 900 million rows, and SQLite then fails rather than rounds.
     if (native == NATIVE_SUM) return expr->args.items[0]->type.precision <= 10 && !details->distinct;
     // Over a moving frame, SQLite 3.40's own min() can miss the least of long texts.
-    if (ONE_OF(native, NATIVE_MIN, NATIVE_MAX) && expr->kind == EXPR_WINDOW) return false;
+    if (is_extreme(expr) && expr->kind == EXPR_WINDOW) return false;
     return native == NATIVE_WINDOW || (native && !cell_may_be_wide(expr->type));
 }
 
