@@ -7,10 +7,6 @@
 #include "sql/plan/identity.h"
 #include "store/pack.h"
 
-static bool is_count(const Expr *call) {
-    return word_in("COUNT COUNT_IF", call->function->names);
-}
-
 bool aggregate_can_be_kept(const Expr *call) {
     if (is_extreme(call)) return !type_is_json(call->type);
     if (call->details->distinct && same(call->function->names, "COUNT_IF")) return false;

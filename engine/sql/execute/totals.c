@@ -6,10 +6,6 @@ typedef struct {
     size_t room; // for the text of `first`, where it is
 } State;
 
-static bool is_count(const Expr *call) {
-    return call->function->native == NATIVE_COUNT || (call->function->flags & COUNTS_TRUTHS);
-}
-
 static bool is_sum(const Expr *call) {
     return call->function->flags & EXACT_SUM;
 }

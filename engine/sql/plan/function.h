@@ -219,6 +219,9 @@ static inline bool ordering_wants_smaller(const Expr *ordering, int argument) {
 static inline bool has_small_state(const Expr *aggregate) {
     return (aggregate->function->flags & SMALL_STATE) && !aggregate->details->within;
 }
+static inline bool is_count(const Expr *aggregate) {
+    return aggregate->function->native == NATIVE_COUNT || (aggregate->function->flags & COUNTS_TRUTHS);
+}
 static inline bool is_extreme(const Expr *aggregate) {
     return ONE_OF(aggregate->function->native, NATIVE_MIN, NATIVE_MAX);
 }
