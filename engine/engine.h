@@ -162,10 +162,10 @@ FirnOpenWriter firn_write_feed_rows, firn_write_feed_changes;
 FirnOpenWriter firn_write_client;
 bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool last, Format format, Waiter *waiter,
                       Error *error);
-// Queues what `firnfs status` prints, as a result.
 // Takes a script that is to change nothing. The last piece runs it up to a refusal; an empty one then goes on from
 // there.
 bool firn_client_check(FirnWriter *client, const char *bytes, size_t size, bool last, Waiter *waiter, Error *error);
+// Queues what `firnfs status` prints, as a result.
 bool firn_client_status(FirnWriter *client, bool json, int64_t *troubles, Waiter *waiter, Error *error);
 int64_t firn_client_progress(const FirnWriter *client); // the rows of its statement so far; another call may be running
 bool firn_client_is_midway(const FirnWriter *client);

@@ -65,8 +65,8 @@ static inline bool word_in(const char *words, const char *word) {
 void text_print_line(Buffer *out, Text text);
 
 // Writes text between two `quote` characters, doubling those inside.
-Text text_undouble(Arena *arena, Text text, char quote); // the inside of a quoted field
 void text_print_quoted(Buffer *out, Text text, char quote);
+Text text_undouble(Arena *arena, Text text, char quote); // the inside of a quoted field
 
 // The start of a value, for a message. Lives until the end of the calling block.
 #define EXCERPT(text) text_excerpt((char[EXCERPT_SIZE]){0}, text)

@@ -53,8 +53,7 @@ Value definition_text(Job *job, const Object *object);
 void print_column(const Column *column, bool typed, Buffer *out);
 // `typed` has 't' for each column that is printed with its type, and 'o' for an OUT parameter. NULL is all 't'.
 void print_column_list(Job *job, const Object *object, const char *typed, Buffer *out);
-void print_clause(const char *before, const char *text, const char *after,
-                  Buffer *out); // nothing if `text` is NULL // if it is set
+void print_clause(const char *before, const char *text, const char *after, Buffer *out); // nothing if `text` is NULL
 
 void graph_print_text(Job *job, const Object *task, Buffer *out);
 void graph_print_dot(Job *job, const Object *task, Buffer *out);
