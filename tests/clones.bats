@@ -1,7 +1,6 @@
 # The rows that clones share with their sources. tests/model/clones.py compares random changes.
 load helper
 
-in_store() { sqlite3 -cmd '.timeout 5000' "$STORE/firn.db" "$1"; }
 shares() { is "$(in_store "SELECT (SELECT count(*) FROM shares) || ' ' || count(*) FROM unshared")" "$1"; }
 
 cloned() {

@@ -73,4 +73,5 @@ source_and_copy() {
   sql 'CREATE TABLE src (id INT PRIMARY KEY, v VARCHAR); CREATE TABLE copy LIKE src; CREATE STREAM s ON TABLE src;'
 }
 
+in_store() { sqlite3 -cmd '.timeout 5000' "$STORE/firn.db" "$1"; }
 daemon_pid() { pgrep -f -- "$STORE $MNT"; }

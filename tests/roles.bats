@@ -1,5 +1,6 @@
 load helper
 
+other() { setpriv --reuid=nobody --regid=nogroup --clear-groups bash -c "$1"; }
 usable() { sql "CREATE ROLE $1; GRANT USAGE ON DATABASE main TO ROLE $1; GRANT USAGE, CREATE TASK, CREATE PROCEDURE ON SCHEMA public TO ROLE $1;"; }
 
 @test "a role has only what it is granted, directly or through other roles" {
@@ -32,7 +33,6 @@ usable() { sql "CREATE ROLE $1; GRANT USAGE ON DATABASE main TO ROLE $1; GRANT U
 
 @test "another Unix user gets only their roles, and their own sessions and errors" {
   ((EUID == 0)) || skip 'needs root, to act as another user'
-  other() { setpriv --reuid=nobody --regid=nogroup --clear-groups bash -c "$1"; }
   remount clock=manual,allow_other
   source_and_copy
   usable guest
@@ -51,7 +51,6 @@ usable() { sql "CREATE ROLE $1; GRANT USAGE ON DATABASE main TO ROLE $1; GRANT U
 
 @test "a feed follows its table's privileges" {
   ((EUID == 0)) || skip 'needs root, to act as another user'
-  other() { setpriv --reuid=nobody --regid=nogroup --clear-groups bash -c "$1"; }
   local feed=tables/src/feeds/log
   remount clock=manual,allow_other
   source_and_copy

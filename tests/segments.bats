@@ -1,7 +1,6 @@
 # Column segments, and the helpers that read them. tests/model/executor.py compares random queries.
 load helper
 
-in_store() { sqlite3 -cmd '.timeout 5000' "$STORE/firn.db" "$1"; }
 covered() { in_store 'SELECT ifnull(sum(count), 0) FROM segments'; }
 scan() { sql "SELECT MAX(\$1) FROM ${1:-t};" && echo settle >ctl; }
 

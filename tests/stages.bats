@@ -259,7 +259,7 @@ watched() { mkdir "$TMP/drop" && pipe "URL = 'file://$TMP/drop'"; }
   rm -r "$TMP/drop" && mkdir "$TMP/drop"
   echo 2,b >"$TMP/drop/b.csv"
   eventually rows t '1,a 2,b'
-  daemon=$(pgrep -f -- "$STORE $MNT")
+  daemon=$(daemon_pid)
   kill -STOP "$daemon"
   (cd "$TMP/drop" && seq -f %g.part "$(cat /proc/sys/fs/inotify/max_queued_events)" | xargs touch && echo 3,c >c.csv)
   kill -CONT "$daemon"
