@@ -48,6 +48,20 @@ ticks() {
   rows copy '1,a 2,b'
 }
 
+@test "a row that arrives as a trigger is checked does not put off the next run" {
+  source_and_copy
+  # The idle streams make each check long, so that a row arrives during the one that follows each run.
+  sql "CREATE TABLE still (n INT); $(seq -f 'CREATE STREAM idle%g ON TABLE still;' 100)
+       CREATE TASK k WAREHOUSE = w WHEN SYSTEM\$STREAM_HAS_DATA('s') $(seq -f "OR SYSTEM\$STREAM_HAS_DATA('idle%g')" 100)
+       AS INSERT INTO copy SELECT id, v FROM s; ALTER TASK k RESUME;"
+  for id in {1..100}; do
+    echo "$id,x" >>tables/src/rows.csv
+    for _ in {1..20}; do (($(<tables/copy/count) < id)) || break; done
+  done
+  echo settle >ctl
+  is "$(cat tables/copy/count)" 100
+}
+
 @test "a run that falls due during another is skipped, and a timeout fails a run" {
   sql "CREATE TASK k SCHEDULE = '1 MINUTE' AS CALL SYSTEM\$WAIT(100); ALTER TASK k RESUME; EXECUTE TASK k;"
   eventually grep -q EXECUTING tasks/k/history.csv

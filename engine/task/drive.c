@@ -2,7 +2,7 @@
 #include "schedule/scheduler.h"
 #include "session/access.h"
 #include "session/option.h"
-#include "sql/bind/binder.h"
+#include "stream/stream.h"
 #include "task/run.h"
 #include "value/json.h"
 
@@ -167,26 +167,11 @@ static void prepare_retry(GraphRun *run) {
     run->scheduled = clock_now(&run->firn->clock);
 }
 
-// The streams of a triggered root that have data, each followed by the serial of its last move.
-static IdList pending_streams(Job *job, const GraphRun *run) {
-    IdList pending = {0};
-    Objects streams = run->triggered && job_read(job) ? task_streams(&job->catalog, run->graph.tasks.items[0].object,
-                                                                     run->graph.tasks.items[0].condition)
-                                                      : (Objects){0};
-    FOR_EACH (object, streams) {
-        const Stream *stream = stream_load(&job->catalog, *object);
-        if (!stream_is_pending(job, stream)) continue;
-        PUSH(job->arena, pending, (*object)->id);
-        PUSH(job->arena, pending, stream->moved);
-    }
-    return pending;
-}
-
-static bool left_unconsumed(Job *job, const GraphRun *run, IdList pending) {
+static bool left_unconsumed(Job *job, const GraphRun *run) {
     if (!run->triggered || !run->ran) return false;
-    bool left = !pending.count || run->outcome != RUN_SUCCEEDED || !job_read(job);
-    for (int i = 0; i < pending.count && !left; i += 2)
-        left = stream_load(&job->catalog, &(Object){.id = pending.items[i]})->moved == pending.items[i + 1];
+    bool left = !run->pending.count || run->outcome != RUN_SUCCEEDED || !job_read(job);
+    FOR_EACH (stream, run->pending)
+        left = left || stream_load(&job->catalog, &(Object){.id = stream->id})->moved == stream->moved;
     return left;
 }
 
@@ -195,7 +180,6 @@ static bool drive(Job *job, GraphRun *run) {
     int64_t retries = run->recovering ? 0
                                       : STATE_OPTION(TaskState, &job->catalog, run->graph.tasks.items[0].object,
                                                      TASK_AUTO_RETRY_ATTEMPTS);
-    IdList pending = pending_streams(job, run);
     TRY(job_settle(job, true));
     if (run->retry) prepare_retry(run);
     for (bool again = true; again;) {
@@ -206,7 +190,7 @@ static bool drive(Job *job, GraphRun *run) {
         if (run->row && !job_settle(job, job_write(job) && record_graph_end(job, run, again))) return false;
         if (again) run->origin = "AUTOMATIC RETRY", prepare_retry(run);
     }
-    run->left_unconsumed = left_unconsumed(job, run, pending);
+    run->left_unconsumed = left_unconsumed(job, run);
     return true;
 }
 

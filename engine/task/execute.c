@@ -40,6 +40,19 @@ static bool evaluate_condition(Job *job, const char *condition, bool *holds) {
     return true;
 }
 
+// It must be on the snapshot that WHEN saw. An earlier one could lack the rows that the run is for, and the run would
+// then be taken to have consumed nothing.
+static void note_pending_streams(Job *job, const TaskRun *run) {
+    GraphRun *graph = run->graph;
+    if (run != graph->runs || !graph->triggered || graph->pending.count) return;
+    Objects streams = task_streams(&job->catalog, run->task->object, run->task->condition);
+    FOR_EACH (object, streams) {
+        const Stream *stream = stream_load(&job->catalog, *object);
+        if (stream_is_pending(job, stream))
+            PUSH(&graph->arena, graph->pending, (PendingStream){(*object)->id, stream->moved});
+    }
+}
+
 // A body of one statement commits together with the record of its success: that is what makes a task exactly-once.
 // Scripts and procedures commit as they go.
 static bool enclose(Request *request, const Statement *statement) {
@@ -85,9 +98,10 @@ static RunState attempt(Job *job, TaskRun *run) {
     run->size = compute_size(job, task);
     snprintf(run->query_id, sizeof run->query_id, "%s",
              query_id_make(job->arena, job->state.version, 0, (uint16_t)random_bits()));
-    if (!job_settle(job, (!run->task->condition || evaluate_condition(job, run->task->condition, &holds)) &&
-                             (!holds || may_run(job))))
-        return RUN_FAILED;
+    bool ready =
+        (!run->task->condition || evaluate_condition(job, run->task->condition, &holds)) && (!holds || may_run(job));
+    if (ready && holds) note_pending_streams(job, run);
+    if (!job_settle(job, ready)) return RUN_FAILED;
     streams_renew(job);
     if (!holds)
         return run == run->graph->runs && run->graph->triggered && run->graph->attempt == 1 ? RUN_UNREACHED

@@ -16,6 +16,11 @@ static inline bool run_was_passed_over(RunState state) {
     return state == RUN_SKIPPED || state == RUN_UNREACHED;
 }
 
+// A stream that had data when a triggered root's WHEN held.
+typedef struct {
+    int64_t id, moved; // as Stream has it
+} PendingStream;
+
 typedef struct GraphRun GraphRun;
 
 typedef struct TaskRun {
@@ -43,6 +48,7 @@ struct GraphRun {
     int64_t row, first_scheduled, version, attempt;
     const char *last_group; // of the last run that succeeded
     int64_t last_scheduled;
+    LIST(PendingStream) pending;
     bool branching; // a WHEN asks about other tasks' states, so every task is considered whatever they were
 
     Mutex mutex; // guards what follows, and the tasks' states
