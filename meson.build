@@ -1,4 +1,4 @@
-project('firnfs', 'c', version: '0.1.0', meson_version: '>= 1.0',
+project('firnfs', 'c', version: '0.2.0', meson_version: '>= 1.0',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release', 'optimization=2'])
 
 cc = meson.get_compiler('c')

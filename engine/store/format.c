@@ -106,12 +106,15 @@ static const char FORMAT_6[] =
     "CREATE INDEX shares_by_source ON shares(source);"
     "CREATE #TABLE unshared(clone INTEGER, rid INTEGER, PRIMARY KEY (clone, rid)) WITHOUT ROWID;";
 
+// An earlier firnfs would misread the stored definitions and the notes that this one keeps.
+static const char FORMAT_7[] = "";
+
 // Indexes that later formats put on earlier tables. A store that is only read does without them.
 static const char LATER_INDEXES[] =
     "CREATE INDEX IF NOT EXISTS materializations ON objects(id) WHERE name = 'MATERIALIZATION';"
     "CREATE INDEX IF NOT EXISTS alerts ON objects(id) WHERE kind = 30;";
 
-static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5, FORMAT_6};
+static const char *const FORMATS[STORE_FORMAT] = {FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5, FORMAT_6, FORMAT_7};
 
 static bool check_numbers(int64_t application, int64_t format, Error *error) {
     if (application != APPLICATION_ID)

@@ -8,7 +8,7 @@
 #define STORE_LOCK "lock"
 #define STORE_RESERVE "reserve" // store/space.h
 
-enum { STORE_FORMAT = 6, ACCOUNT_ID = 1 };
+enum { STORE_FORMAT = 7, ACCOUNT_ID = 1 };
 
 // Fails, having changed nothing, unless the directory is empty or holds a store that this program can read.
 bool format_check_directory(const char *directory, bool *fresh, Error *error);
