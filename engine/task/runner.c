@@ -278,7 +278,9 @@ static void reload_all(Tasks *tasks, Db *db) {
     SCOPED_ARENA(arena);
     RootList list = {&arena};
     map_each(&tasks->roots, list_root, &list);
-    SCOPED_QUERY(query, db, "SELECT object FROM properties WHERE key = 'resumed'");
+    SCOPED_QUERY(query, db,
+                 "SELECT object FROM properties CROSS JOIN objects ON id = +object WHERE key = 'resumed' AND kind = ?",
+                 INT(KIND_TASK));
     while (db_next(&query)) PUSH(&arena, list.ids, db_int(&query, 0));
     FOR_EACH (id, list.ids) reload(tasks, db, *id);
 }
