@@ -16,6 +16,7 @@ typedef struct AlertRun {
 bool alert_check(Job *job, const Object *alert);
 bool alert_resume(Job *job, const Object *alert);
 bool alert_suspend(Job *job, const Object *alert);
+void alert_stop(Job *job, const Object *alert, const char *reason); // suspends it, with no check of privileges
 
 bool run_execute_alert(Execution *execution);
 bool alert_execute(Job *job, const Object *alert); // at once; fails if the run does
@@ -31,6 +32,7 @@ void alerts_committed(Firn *firn, const Write *write);
 // history.c
 void alert_history_add(Job *job, const AlertRun *run, const Error *failure);
 Rows *alert_history(Job *job, const Object *alert);
+const char *alert_last_state(Job *job, int64_t alert); // NULL if it has never run
 int64_t alert_next_run(Firn *firn, const Catalog *catalog, const Object *alert,
                        int64_t after); // NEVER if it has no time
 extern const FunctionFamily ALERT_FUNCTIONS;

@@ -69,7 +69,9 @@ static bool record(Job *job, const AlertRun *run, int64_t version, const Error *
     if (!failure->code) STATE_SET(AlertState, catalog, alert->id, succeeded, run->scheduled);
     STATE_SET(AlertState, catalog, alert->id, version, version);
     STATE_SET(AlertState, catalog, alert->id, failures, failures);
-    if (limit && failures >= limit) STATE_CLEAR(AlertState, catalog, alert->id, resumed);
+    if (limit && failures >= limit && STATE_HAS(AlertState, catalog, alert->id, resumed))
+        alert_stop(job, alert, "SUSPENDED_DUE_TO_ERRORS");
+    job->firn->journal.counters[failure->code ? COUNT_ALERTS_FAILED : COUNT_ALERTS_SUCCEEDED]++;
     object_touch(catalog, alert->id);
     if (failure->code)
         journal_add(&job->firn->journal, job->now, "alert %s %s: %s", alert->name, run->state, failure->message);

@@ -44,13 +44,21 @@ bool alert_resume(Job *job, const Object *alert) {
     STATE_SET(AlertState, catalog, alert->id, resumed, job->now);
     STATE_SET(AlertState, catalog, alert->id, version, job->state.version);
     STATE_SET(AlertState, catalog, alert->id, failures, 0);
+    STATE_CLEAR(AlertState, catalog, alert->id, reason);
     return true;
+}
+
+void alert_stop(Job *job, const Object *alert, const char *reason) {
+    const Catalog *catalog = &job->catalog;
+    STATE_CLEAR(AlertState, catalog, alert->id, resumed);
+    STATE_SET(AlertState, catalog, alert->id, suspended, job->now);
+    STATE_SET(AlertState, catalog, alert->id, reason, reason);
+    object_touch(catalog, alert->id);
 }
 
 bool alert_suspend(Job *job, const Object *alert) {
     TRY(access_require(job, alert, "OPERATE", NOWHERE));
-    STATE_CLEAR(AlertState, &job->catalog, alert->id, resumed);
-    object_touch(&job->catalog, alert->id);
+    alert_stop(job, alert, "USER_SUSPENDED");
     return true;
 }
 

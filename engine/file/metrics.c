@@ -26,6 +26,8 @@ static void print_totals(Job *job, Buffer *out) {
         [COUNT_RUNS_SUCCEEDED] = {"task_runs_succeeded_total", "Task runs that succeeded."},
         [COUNT_RUNS_FAILED] = {"task_runs_failed_total", "Task runs that failed or were cancelled."},
         [COUNT_RUNS_SKIPPED] = {"task_runs_skipped_total", "Task runs that were skipped."},
+        [COUNT_ALERTS_SUCCEEDED] = {"alert_runs_succeeded_total", "Alert runs that did not fail."},
+        [COUNT_ALERTS_FAILED] = {"alert_runs_failed_total", "Alert runs that failed."},
         [COUNT_REFRESHES] = {"refreshes_succeeded_total", "Refreshes of dynamic tables that succeeded."},
         [COUNT_REFRESHES_FAILED] = {"refreshes_failed_total", "Refreshes of dynamic tables that failed."}};
     for (int i = 0; i < COUNTER_COUNT; i++)

@@ -1,6 +1,7 @@
-// What an operator needs to know of each stream, task, dynamic table, pipe and feed, and what counts as trouble.
+// What an operator needs to know of each stream, task, alert, dynamic table, pipe and feed, and what counts as trouble.
 #include "file/monitor.h"
 
+#include "alert/alert.h"
 #include "describe/show.h"
 #include "dynamic/dynamic.h"
 #include "file/feed.h"
@@ -79,30 +80,60 @@ static bool was_put_aside(Job *job, const Object *task, int64_t failed) {
            STATE_GET(TaskState, &job->catalog, task->id, suspended) >= failed;
 }
 
+// The end of a history of runs.
+typedef struct {
+    int64_t failures;          // since the last success
+    int64_t failed, succeeded; // when the last of each ended, or 0
+    const char *reason;        // for the last failure
+} Streak;
+
+// The query gives the runs, newest first: whether each succeeded, when it ended, and its error.
+static Streak read_streak(Arena *arena, DbQuery *runs) {
+    Streak streak = {0};
+    while (!streak.succeeded && db_next(runs)) {
+        if (db_int(runs, 0)) {
+            streak.succeeded = db_int(runs, 1);
+        } else if (!streak.failures++) {
+            streak.failed = db_int(runs, 1);
+            streak.reason = db_text(runs, 2, arena);
+        }
+    }
+    return streak;
+}
+
 static Finding examine_task(Job *job, const Object *task) {
     const Catalog *catalog = &job->catalog;
-    int64_t failures = 0, failed = 0, succeeded = 0;
-    const char *reason = NULL;
     SCOPED_QUERY(runs, catalog->db,
                  "SELECT state = 'SUCCEEDED', completed, error_message FROM task_runs"
                  " WHERE task = ? AND (state = 'SUCCEEDED' OR state GLOB 'FAILED*') ORDER BY id DESC",
                  INT(task->id));
-    while (!succeeded && db_next(&runs)) {
-        if (db_int(&runs, 0))
-            succeeded = db_int(&runs, 1);
-        else if (!failures++)
-            failed = db_int(&runs, 1), reason = db_text(&runs, 2, job->arena);
-    }
+    Streak streak = read_streak(job->arena, &runs);
     bool started = task_is_started(catalog, task->id);
     Finding finding = {.facts = {value_string(started ? "started" : "suspended"),
                                  value_string(task_last_state(job, task->id)), object_attribute(job, task, "next_run"),
-                                 value_int(failures), value_time(succeeded)}};
+                                 value_int(streak.failures), value_time(streak.succeeded)}};
     if (!started && same(STATE_GET(TaskState, catalog, task->id, reason), "SUSPENDED_DUE_TO_ERRORS"))
-        return troubled(finding, "suspended by failures", reason ? reason : "a task of its graph failed");
-    const Object *root = failures ? task_root(catalog, task) : NULL;
-    return !failures || was_put_aside(job, task, failed) || (root && was_put_aside(job, root, failed))
-               ? finding
-               : troubled(finding, "failing", reason);
+        return troubled(finding, "suspended by failures", streak.reason ? streak.reason : "a task of its graph failed");
+    if (!streak.failures || was_put_aside(job, task, streak.failed)) return finding;
+    if (was_put_aside(job, task_root(catalog, task), streak.failed)) return finding;
+    return troubled(finding, "failing", streak.reason);
+}
+
+static Finding examine_alert(Job *job, const Object *alert) {
+    const Catalog *catalog = &job->catalog;
+    SCOPED_QUERY(runs, catalog->db,
+                 "SELECT error_code = 0, completed, error_message FROM alert_runs WHERE alert = ? ORDER BY id DESC",
+                 INT(alert->id));
+    Streak streak = read_streak(job->arena, &runs);
+    Finding finding = {.facts = {object_attribute(job, alert, "state"), value_string(alert_last_state(job, alert->id)),
+                                 object_attribute(job, alert, "next_run"), value_int(streak.failures),
+                                 value_time(streak.succeeded)}};
+    const char *why_suspended = STATE_GET(AlertState, catalog, alert->id, reason);
+    if (!streak.failures) return finding;
+    if (same(why_suspended, "SUSPENDED_DUE_TO_ERRORS"))
+        return troubled(finding, "suspended by failures", streak.reason);
+    if (why_suspended && STATE_GET(AlertState, catalog, alert->id, suspended) >= streak.failed) return finding;
+    return troubled(finding, "failing", streak.reason);
 }
 
 static Finding examine_dynamic_table(Job *job, const Object *table) {
@@ -175,6 +206,10 @@ static Findings survey_tasks(Job *job) {
     return survey_kind(job, KIND_TASK, examine_task);
 }
 
+static Findings survey_alerts(Job *job) {
+    return survey_kind(job, KIND_ALERT, examine_alert);
+}
+
 static Findings survey_dynamic_tables(Job *job) {
     return survey_kind(job, KIND_DYNAMIC_TABLE, examine_dynamic_table);
 }
@@ -203,6 +238,15 @@ const Subject SUBJECTS[SUBJECT_COUNT] = {
       {"failures", FACT_NUMBER, .metric = "failures", "A task's failed runs since its last success."},
       {"last_success", FACT_TIME, .metric = "last_success_timestamp_seconds",
        "When a task last succeeded; 0 if its history has no success."}}},
+    {"alert",
+     "ALERT",
+     survey_alerts,
+     {{"state", FACT_TEXT, "STATE", 10},
+      {"last_run", FACT_TEXT, "LAST RUN", 16},
+      {"next_run", FACT_TIME, "NEXT RUN"},
+      {"failures", FACT_NUMBER, .metric = "failures", "An alert's failed runs since its last success."},
+      {"last_success", FACT_TIME, .metric = "last_success_timestamp_seconds",
+       "When an alert last ran without failing; 0 if its history has no such run."}}},
     {"dynamic_table",
      "DYNAMIC TABLE",
      survey_dynamic_tables,

@@ -58,7 +58,7 @@ static bool alter(Execution *execution, Object *alert) {
 }
 
 static void owner_changed(Job *job, const Object *alert) {
-    STATE_CLEAR(AlertState, &job->catalog, alert->id, resumed);
+    if (is_started(job, alert)) alert_stop(job, alert, "GRANT_OWNERSHIP");
 }
 
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {

@@ -128,11 +128,13 @@ typedef struct {
     const char *SCHEDULE, *WAREHOUSE, *CONFIG;
     int64_t SUSPEND_ALERT_AFTER_NUM_FAILURES;
     const char *condition, *body;
-    int64_t resumed;   // when; set while it is started
-    int64_t scheduled; // the time of its last run
-    int64_t succeeded; // and of the last that did not fail
-    int64_t version;   // up to which it has seen new data
-    int64_t failures;  // in a row
+    int64_t resumed;    // when; set while it is started
+    int64_t suspended;  // when it last was
+    const char *reason; // for that; cleared when it is resumed
+    int64_t scheduled;  // the time of its last run
+    int64_t succeeded;  // and of the last that did not fail
+    int64_t version;    // up to which it has seen new data
+    int64_t failures;   // in a row
 } AlertState;
 
 typedef struct {
