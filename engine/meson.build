@@ -393,6 +393,7 @@ sources = files(
   'value/chunk_buffer.c',
   'value/chunk_spool.c',
   'value/compare.c',
+  'value/equality.c',
   'value/json.c',
   'value/json_parse.c',
   'value/key.c',

@@ -30,6 +30,7 @@ cases() {
 @test "numbers, text and conversions" { cases scalars; }
 @test "dates, times and zones" { cases dates; }
 @test "semi-structured data" { cases json; }
+@test "values that are equal, and spelt differently" { cases equality; }
 @test "queries" { cases queries; }
 @test "each expression is evaluated once, and only if it is reached" { cases evaluation; }
 @test "DML and transactions" { cases dml; }

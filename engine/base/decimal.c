@@ -251,7 +251,7 @@ bool double_parse(Text text, double *out) {
     Int128 n;
     if (numeral.count <= 15 && numeral.decimals >= 0 && numeral.decimals <= 18 &&
         parse_short(text, (int)numeral.decimals, &n)) {
-        *out = decimal_to_double(n, (int)numeral.decimals);
+        *out = copysign(decimal_to_double(n, (int)numeral.decimals), numeral.negative ? -1 : 1); // as for -0
         return true;
     }
     SCOPED_BUFFER(copy);

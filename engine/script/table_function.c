@@ -69,8 +69,7 @@ static bool produce_alone(Job *job, const RowSource *source, const Value *args, 
 
 static bool have_same_keys(const TableCall *call, const Value *one, const Value *other) {
     for (int i = call->passed + call->types.count, end = i + call->key_count; i < end; i++)
-        TRY(one[i].null == other[i].null &&
-            (one[i].null || !value_compare(call->input->outputs.items[i].type, &one[i], &other[i])));
+        if (!values_equal(call->input->outputs.items[i].type, &one[i], &other[i])) return false;
     return true;
 }
 

@@ -1,6 +1,7 @@
 // Converts between values and what SQLite stores.
 #include "store/cell.h"
 
+#include "value/equality.h"
 #include "value/json.h"
 #include "value/type_detail.h"
 
@@ -124,7 +125,18 @@ static void add_collation(void *unused, sqlite3 *handle, int encoding, const cha
     if (collation) sqlite3_create_collation(handle, name, SQLITE_UTF8, (void *)collation, compare_collated);
 }
 
+static void identical_floats(sqlite3_context *context, int count, sqlite3_value **cells) {
+    (void)count;
+    Type type = type_of(TYPE_FLOAT);
+    Value a, b;
+    cell_read(cells[0], type, &a);
+    cell_read(cells[1], type, &b);
+    sqlite3_result_int(context, values_identical(type, &a, &b));
+}
+
 void cell_register(sqlite3 *handle) {
+    sqlite3_create_function(handle, "identical_floats", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, identical_floats,
+                            NULL, NULL);
     sqlite3_collation_needed(handle, NULL, add_collation);
     sqlite3_create_collation(handle, "instant", SQLITE_UTF8, NULL, compare_instants);
     sqlite3_create_collation(handle, "variant", SQLITE_UTF8, NULL, compare_variants);

@@ -2,14 +2,9 @@
 #include "store/segment_check.h"
 
 #include "store/piece_reader.h"
+#include "value/equality.h"
 #include "value/json.h"
 #include "value/shred.h"
-
-static bool is_same_value(Type type, Value a, Value b) {
-    return a.null || b.null ? a.null == b.null
-                            : !(type_holds_text(type) ? text_compare(a.text, b.text) : value_compare(type, &a, &b)) &&
-                                  a.offset == b.offset;
-}
 
 // The rows that `plain` has at hand, and as many of the segment's from `first` on.
 static bool rows_agree(PieceReader *derived, PieceReader *plain, int first) {
@@ -22,8 +17,11 @@ static bool rows_agree(PieceReader *derived, PieceReader *plain, int first) {
         const Vector *wanted = &plain->rows.chunk.vectors[i];
         Vector found = packed_take(&plain->arena, packed, 0, (Selection){rows, plain->count});
         int64_t low, high;
-        for (int row = 0; row < plain->count; row++)
-            TRY(is_same_value(plain->rows.fields.items[i].type, vector_get(&found, row), vector_get(wanted, row)));
+        for (int row = 0; row < plain->count; row++) {
+            Value got = vector_get(&found, row);
+            Value want = vector_get(wanted, row);
+            if (!values_identical(plain->rows.fields.items[i].type, &got, &want)) return false;
+        }
         int column = plain->columns.items[i].column;
         TRY(!vector_range(wanted, plain->count, &low, &high) ||
             (piece_may_have(derived->piece, plain->table, column, low, low) &&

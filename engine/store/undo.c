@@ -6,6 +6,7 @@
 #include "store/segment.h"
 #include "store/state.h"
 #include "store/table_rows.h"
+#include "value/equality.h"
 
 #include <inttypes.h>
 
@@ -112,8 +113,13 @@ static void add_touched(SqlText *sql, const Table *table, const ChangeRange *ran
                 " LEFT JOIN u%" PRId64 " n ON n.seq = l.seq",
                 id, sql_int(sql, range->to.last_undo), id);
     sql_add(sql, " CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) WHERE CASE WHEN NOT %s THEN NOT side", survives);
-    for (int i = 0; i < table->columns.count; i++)
-        sql_add(sql, " WHEN o.c%d IS NOT %s THEN 1", table->columns.items[i].id, after[i]);
+    for (int i = 0; i < table->columns.count; i++) {
+        const Column *column = &table->columns.items[i];
+        if (column->type.kind == TYPE_FLOAT)
+            sql_add(sql, " WHEN NOT identical_floats(o.c%d, %s) THEN 1", column->id, after[i]);
+        else
+            sql_add(sql, " WHEN o.c%d IS NOT %s THEN 1", column->id, after[i]);
+    }
     sql_add(sql, " END");
 }
 
@@ -143,9 +149,7 @@ static bool read_image(const DbQuery *query, int first, Fields fields, Value *ro
 
 static bool same_image(Fields fields, const Value *a, const Value *b) {
     for (int i = 0; i < fields.count; i++)
-        TRY(a[i].null == b[i].null &&
-            (a[i].null || (type_holds_text(fields.items[i].type) ? text_equal(a[i].text, b[i].text)
-                                                                 : a[i].n == b[i].n && a[i].offset == b[i].offset)));
+        if (!values_identical(fields.items[i].type, &a[i], &b[i])) return false;
     return true;
 }
 

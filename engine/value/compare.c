@@ -1,4 +1,4 @@
-// Copies, compares and hashes values.
+// Copies and orders values.
 #include "value/value.h"
 
 #include "value/json.h"
@@ -18,24 +18,6 @@ int value_compare(Type type, const Value *a, const Value *b) {
     if (type.kind != TYPE_FLOAT) return ORDER_OF(a->n, b->n);
     if (isnan(a->real) || isnan(b->real)) return !!isnan(a->real) - !!isnan(b->real);
     return ORDER_OF(a->real, b->real);
-}
-
-void value_key(Buffer *out, Type type, const Value *value) {
-    buffer_char(out, (char)value->null);
-    if (value->null) return;
-    if (type_holds_text(type)) {
-        SCOPED_BUFFER(collated);
-        Text bytes = value->text;
-        if (type_collation(type)) collation_key(type_collation(type), bytes, &collated), bytes = text_in(&collated);
-        uint32_t size = (uint32_t)bytes.size;
-        buffer_add(out, &size, sizeof size);
-        buffer_add(out, bytes.data, size);
-    } else if (type.kind == TYPE_FLOAT) {
-        double real = isnan(value->real) ? NAN : value->real + 0.0; // adding zero turns -0 into 0
-        buffer_add(out, &real, sizeof real);
-    } else {
-        buffer_add(out, &value->n, sizeof value->n);
-    }
 }
 
 int value_offset(Type type, const Value *value, const Zone *zone) {

@@ -222,18 +222,61 @@ int64_t json_count(Text json) {
     return count;
 }
 
+Value json_to_canonical_value(Arena *arena, Text json, Type *type) {
+    Value value = json_to_value(arena, json, type);
+    value.offset = 0;
+    if (type->kind != TYPE_FLOAT) return value;
+    SCOPED_BUFFER(shortest);
+    Int128 n;
+    int scale;
+    double_print(&shortest, value.real);
+    if (decimal_parse_exact(text_in(&shortest), &n, &scale) != DECIMAL_OK) return value;
+    *type = type_number(DECIMAL_DIGITS, scale);
+    return value_int(n);
+}
+
+bool json_has_spellings(Text json) {
+    return is_typed(json) || ONE_OF(json_kind(json), JSON_NUMBER, JSON_OBJECT, JSON_ARRAY);
+}
+
+void json_add_canonical(Buffer *out, Text json) {
+    if (!json_has_spellings(json)) {
+        buffer_add(out, json.data, json.size);
+    } else if (ONE_OF(json_kind(json), JSON_OBJECT, JSON_ARRAY)) {
+        buffer_char(out, json.data[0]);
+        for (JsonCursor at = json_open(json); json_next(&at); buffer_char(out, ',')) {
+            if (at.object) buffer_add(out, at.key.data, at.key.size);
+            json_add_canonical(out, at.value);
+        }
+        buffer_char(out, ']');
+    } else {
+        SCOPED_ARENA(arena);
+        Type type;
+        Value value = json_to_canonical_value(&arena, json, &type);
+        json_add_value(out, type, &value, NULL);
+    }
+}
+
+static int compare_typed(Type a_type, const Value *a, Type b_type, const Value *b) {
+    if (a_type.kind != b_type.kind) return ORDER_OF(a_type.kind, b_type.kind);
+    if (a_type.kind == TYPE_NUMBER) return decimal_compare(a->n, a_type.scale, b->n, b_type.scale);
+    return value_compare(a_type, a, b);
+}
+
 static int compare_scalars(Text a, Text b) {
     SCOPED_ARENA(arena);
     Type a_type, b_type;
-    Value x = json_to_value(&arena, a, &a_type), y = json_to_value(&arena, b, &b_type);
-    if (a_type.kind == TYPE_NUMBER && b_type.kind == TYPE_NUMBER)
-        return decimal_compare(x.n, a_type.scale, y.n, b_type.scale);
-    if (type_is_numeric(a_type)) {
-        if (a_type.kind == TYPE_NUMBER) x.real = decimal_to_double(x.n, a_type.scale);
-        if (b_type.kind == TYPE_NUMBER) y.real = decimal_to_double(y.n, b_type.scale);
-        a_type = b_type = type_of(TYPE_FLOAT);
-    }
-    return a_type.kind == b_type.kind ? value_compare(a_type, &x, &y) : ORDER_OF(a_type.kind, b_type.kind);
+    Value x = json_to_value(&arena, a, &a_type);
+    Value y = json_to_value(&arena, b, &b_type);
+    if (!type_is_numeric(a_type) || a_type.kind == b_type.kind) return compare_typed(a_type, &x, b_type, &y);
+    // A double and an exact number. Many of the latter have one nearest double, and at most one of them equals it.
+    double_parse(a, &x.real);
+    double_parse(b, &y.real);
+    int order = value_compare(type_of(TYPE_FLOAT), &x, &y);
+    if (order) return order;
+    x = json_to_canonical_value(&arena, a, &a_type);
+    y = json_to_canonical_value(&arena, b, &b_type);
+    return compare_typed(a_type, &x, b_type, &y);
 }
 
 int json_compare(Text a, Text b) {

@@ -1,6 +1,6 @@
 // VARIANT, OBJECT and ARRAY values.
 //
-// They are held as canonical JSON, so that equal values are equal bytes: no white space, keys sorted and unique,
+// They are held as canonical JSON, so that identical values are the same bytes: no white space, keys sorted and unique,
 // the fewest escapes, exact numbers without trailing zeros, and doubles always with an exponent. As in Snowflake,
 // NaN, Infinity and (a SQL NULL in an array) undefined may stand for a value. A date, time or binary value is a
 // string that starts with the byte 0xFF, which UTF-8 never uses, and a letter for its type.
@@ -29,7 +29,6 @@ bool json_parse_next_keeping_last(Text *text, Buffer *out, Error *error);
 bool json_parse_string(Text *text, Buffer *out, Error *error);
 
 JsonKind json_kind(Text json);
-int json_compare(Text a, Text b);
 void json_print(Buffer *out, Text json);
 void json_print_string(Buffer *out, Text text);
 
@@ -43,6 +42,12 @@ Text json_of_text(Arena *arena, Text text); // its inverse
 Text json_of_int(Arena *arena, Int128 n);
 const char *json_type_name(Arena *arena, Text json);            // as TYPEOF has it
 void json_collect_strings(Arena *arena, Text json, Texts *out); // at any depth, but not the keys
+
+// Equality, as in value/equality.h. A double equals the exact number that it is printed as, so 8.2e0 equals 8.2.
+int json_compare(Text a, Text b);
+bool json_has_spellings(Text json);
+void json_add_canonical(Buffer *out, Text json);                    // the same bytes exactly for equal values
+Value json_to_canonical_value(Arena *arena, Text json, Type *type); // likewise an identical value, for a scalar
 
 // Steps through an array or an object: `JsonCursor at = json_open(json); while (json_next(&at)) ...`
 typedef struct {

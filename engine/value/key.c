@@ -1,8 +1,8 @@
 // Encodes values so that their bytes sort as they do.
 #include "value/key.h"
 
+#include "value/equality.h"
 #include "value/json.h"
-#include "value/type_detail.h"
 
 #include <endian.h>
 #include <math.h>
@@ -22,24 +22,6 @@ void key_add_escaped(Buffer *out, Text bytes) {
     buffer_add(out, "\0", 2);
 }
 
-void key_add_json(Buffer *out, Text json) {
-    Int128 n;
-    int scale;
-    JsonKind kind = json_kind(json);
-    if (kind == JSON_NUMBER && decimal_parse_exact(json, &n, &scale) == DECIMAL_OK) {
-        decimal_print(out, n, scale);
-    } else if (kind == JSON_OBJECT || kind == JSON_ARRAY) {
-        buffer_char(out, json.data[0]);
-        for (JsonCursor at = json_open(json); json_next(&at); buffer_char(out, ',')) {
-            if (at.object) buffer_add(out, at.key.data, at.key.size);
-            key_add_json(out, at.value);
-        }
-        buffer_char(out, ']');
-    } else {
-        buffer_add(out, json.data, json.size);
-    }
-}
-
 static void add_whole(Buffer *out, Int128 n) {
     Uint128 magnitude = (Uint128)(n < 0 ? ~n : n);
     uint64_t high = (uint64_t)(magnitude >> 64), low = (uint64_t)magnitude;
@@ -54,41 +36,67 @@ static void add_whole(Buffer *out, Int128 n) {
 static void add_real(Buffer *out, double real) {
     const uint64_t sign = UINT64_C(1) << 63;
     uint64_t bits;
-    real += 0.0; // -0 is 0
     memcpy(&bits, &real, sizeof bits);
     bits = htobe64(isnan(real) ? UINT64_MAX : bits & sign ? ~bits : bits | sign);
     buffer_add(out, &bits, sizeof bits);
 }
 
-static void add_json(Buffer *out, Text json) {
-    SCOPED_BUFFER(canonical);
-    double real;
-    buffer_char(out, (char)json_kind(json));
-    if (json_kind(json) == JSON_NUMBER) add_real(out, double_parse(json, &real) ? real : 0);
-    key_add_json(&canonical, json);
-    key_add_escaped(out, text_in(&canonical));
+// Numbers of any scale, and doubles, in one order: that of json_compare().
+static void add_json_number(Buffer *out, Text json, Type type, const Value *canonical) {
+    double nearest = 0;
+    double_parse(json, &nearest);
+    add_real(out, nearest + 0.0);
+    buffer_char(out, (char)type.kind);
+    if (type.kind != TYPE_NUMBER) return;
+    Int128 unit = POWERS_OF_TEN[type.scale];
+    add_whole(out, canonical->n / unit);
+    add_whole(out, canonical->n % unit * POWERS_OF_TEN[DECIMAL_DIGITS - type.scale]);
 }
 
-static void add_collated(Buffer *out, const Collation *collation, Text text) {
-    SCOPED_BUFFER(key);
-    collation_key(collation, text, &key);
-    key_add_escaped(out, text_in(&key));
+static void add_json(Buffer *out, Text json) {
+    enum { END, MORE };
+    JsonKind kind = json_kind(json);
+    buffer_char(out, (char)kind);
+    if (kind == JSON_OBJECT || kind == JSON_ARRAY) {
+        for (JsonCursor at = json_open(json); json_next(&at);) {
+            buffer_char(out, MORE);
+            if (at.object) add_json(out, at.key);
+            add_json(out, at.value);
+        }
+        buffer_char(out, END);
+        return;
+    }
+    SCOPED_ARENA(arena);
+    Type type;
+    Value scalar = json_to_canonical_value(&arena, json, &type);
+    if (kind == JSON_NUMBER) {
+        add_json_number(out, json, type, &scalar);
+    } else {
+        buffer_char(out, (char)type.kind);
+        key_encode(out, type, &scalar);
+    }
 }
 
 void key_encode(Buffer *out, Type type, const Value *value) {
     if (value->null) {
         buffer_char(out, NULL_FIRST);
-    } else if (!type_holds_text(type) && type.kind != TYPE_FLOAT) {
-        add_whole(out, value->n);
-    } else {
-        buffer_char(out, (char)ZERO);
-        if (type.kind == TYPE_FLOAT)
-            add_real(out, value->real);
-        else if (type_collation(type))
-            add_collated(out, type_collation(type), value->text);
-        else
-            (type_is_json(type) ? add_json : key_add_escaped)(out, value->text);
+        return;
     }
+    if (!type_holds_text(type) && type.kind != TYPE_FLOAT) {
+        add_whole(out, value->n);
+        return;
+    }
+    buffer_char(out, (char)ZERO);
+    if (type_is_json(type)) {
+        add_json(out, value->text);
+        return;
+    }
+    SCOPED_BUFFER(space);
+    Value canonical = value_canonical(&space, type, value);
+    if (type.kind == TYPE_FLOAT)
+        add_real(out, canonical.real);
+    else
+        key_add_escaped(out, canonical.text);
 }
 
 void key_encode_sorted(Buffer *out, Type type, const Value *value, bool descending, bool nulls_first) {

@@ -3,12 +3,11 @@
 
 #include "value/value.h"
 
-// Appends bytes that are the same exactly for values that are not distinct. No value's bytes start another's, and
-// memcmp() puts them in the values' order with NULL first. For JSON the order is only roughly right.
+// Appends bytes that are the same exactly for values that are equal (value/equality.h). No value's bytes start
+// another's, and memcmp() puts them in the values' order with NULL first.
 // Dynamic tables keep them, so a change here needs a new DELTA_REVISION.
 void key_encode(Buffer *out, Type type, const Value *value);
 // The same, for a sort key with a direction.
 void key_encode_sorted(Buffer *out, Type type, const Value *value, bool descending, bool nulls_first);
 
 void key_add_escaped(Buffer *out, Text bytes); // so that their end can be told
-void key_add_json(Buffer *out, Text json);     // the same bytes for a double and an exact number that are equal

@@ -1,6 +1,8 @@
 // A row is its size in four bytes, then for each value a tag and what the tag calls for.
 #include "value/rows.h"
 
+#include <math.h>
+
 enum { TAG_NULL, TAG_INT32, TAG_INT64, TAG_WIDE, TAG_REAL, TAG_SHORT_TEXT, TAG_TEXT, WINDOW_SIZE = 1 << 17 };
 
 Rows *rows_new(const char *scratch_directory, Fields fields) {
@@ -59,10 +61,10 @@ void row_encode(Buffer *out, Fields fields, const Value *values) {
             if (size) memcpy(at, value->text.data, size);
             at += size;
         } else if (type.kind == TYPE_FLOAT) {
-            at = put(at, TAG_REAL, &value->real, 8);
+            at = put(at, TAG_REAL, &(double){isnan(value->real) ? NAN : value->real}, 8);
         } else if (type.kind == TYPE_TIMESTAMP_TZ || !fits_int64(value->n)) {
             at = put(at, TAG_WIDE, &value->n, 16);
-            memcpy(at, &value->offset, 4);
+            memcpy(at, &(int32_t){type.kind == TYPE_TIMESTAMP_TZ ? value->offset : 0}, 4);
             at += 4;
         } else if (value->n == (int32_t)value->n) {
             at = put(at, TAG_INT32, &(int32_t){(int32_t)value->n}, 4);

@@ -53,5 +53,5 @@ Step row_cursor_next(RowCursor *cursor, Value *values, Error *error);
 Step row_cursor_next_bytes(RowCursor *cursor, Text *bytes, Error *error);
 void row_cursor_close(RowCursor *cursor);
 
-void row_encode(Buffer *out, Fields fields, const Value *values);
+void row_encode(Buffer *out, Fields fields, const Value *values); // the same bytes exactly for identical values
 void row_decode(Text bytes, Fields fields, Value *values);

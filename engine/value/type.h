@@ -66,11 +66,6 @@ static inline Type type_plain(Type type) {
     return (Type){type.kind, type.precision, type.scale, .length = type.length};
 }
 
-// Whether two values of it can be equal and yet be told apart, as 0 and -0 can, or one instant in two zones.
-static inline bool type_has_spellings(Type type) {
-    return type.kind == TYPE_TIMESTAMP_TZ || type.kind == TYPE_FLOAT || type_is_json(type) || type.detail;
-}
-
 const char *type_kind_name(TypeKind kind);
 
 // As in DDL, such as NUMBER(10,2). Lives until the end of the calling block.

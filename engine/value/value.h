@@ -49,9 +49,6 @@ Value value_copy(Arena *arena, Type type, Value value);
 // Orders two values of one type, neither NULL. NaN equals itself and is above all else.
 int value_compare(Type type, const Value *a, const Value *b);
 
-// Appends bytes that are the same exactly for values that are not distinct.
-void value_key(Buffer *out, Type type, const Value *value);
-
 // The text of a value that is not NULL, as row files show it. `zone` is that of TIMESTAMP_LTZ.
 void value_print(Buffer *out, Type type, const Value *value, const Zone *zone);
 // Of a date, time, timestamp or binary value, by the model that session_output_format() gives.

@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "sql/execute/key_table.h"
+#include "value/equality.h"
 #include "value/order.h"
 #include "value/packed.h"
 

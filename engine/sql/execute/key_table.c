@@ -5,6 +5,7 @@
 #include "sql/execute/key_table.h"
 
 #include "base/cores.h"
+#include "value/equality.h"
 #include "value/key.h"
 #include "value/packed.h"
 

@@ -129,11 +129,8 @@ static bool match_partition(Recognizer *r, Rows *out) {
 }
 
 static bool in_partition(const Recognizer *r, const Value *row) {
-    for (int i = r->passed_count; r->rows.count && i < r->passed_count + r->key_count; i++) {
-        const Value *first = &r->rows.items[0][i];
-        TRY(first->null == row[i].null &&
-            (first->null || !value_compare(r->input->outputs.items[i].type, first, &row[i])));
-    }
+    for (int i = r->passed_count; r->rows.count && i < r->passed_count + r->key_count; i++)
+        if (!values_equal(r->input->outputs.items[i].type, &r->rows.items[0][i], &row[i])) return false;
     return true;
 }
 

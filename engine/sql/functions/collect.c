@@ -86,7 +86,7 @@ static bool finish_union(Call *c, Accumulator *state) {
         SCOPED_MAP(seen);
         for (JsonCursor at = json_open(array->text); json_next(&at);) {
             SCOPED_BUFFER(key);
-            key_add_json(&key, at.value);
+            key_encode(&key, type_of(TYPE_VARIANT), &(Value){.text = at.value});
             int64_t **occurrences = (int64_t **)map_slot(&seen, text_in(&key));
             if (!*occurrences) *occurrences = NEW(c->arena, int64_t);
             ++**occurrences;

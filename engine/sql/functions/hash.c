@@ -83,8 +83,11 @@ int64_t values_hash(const Call *c) {
         Type type = call_type(c, i);
         Value value = c->args[i];
         SCOPED_BUFFER(json);
-        if (!value.null && type_is_json(type))
-            add_normal_json(c->arena, &json, value.text), value.text = text_in(&json);
+        if (!value.null && type_is_json(type)) {
+            add_normal_json(c->arena, &json, value.text);
+            value.text = text_in(&json);
+            type = type_of(TYPE_BINARY);
+        }
         if (!value.null) normalize(&type, &value);
         if (type.kind == TYPE_NUMBER && !value.null) buffer_char(&key, (char)type.scale);
         value_key(&key, type, &value);
@@ -216,6 +219,13 @@ static bool run_identity(Call *c) {
     return give_buffer(c, &out);
 }
 
+// Bytes that are the same exactly for identical values.
+static bool run_spelling(Call *c) {
+    SCOPED_BUFFER(out);
+    row_encode(&out, (Fields){&(Field){"", call_type(c, 0)}, 1}, c->args);
+    return give_buffer(c, &out);
+}
+
 #define DIGEST(names, binary, more, tag)                                                                               \
     {names, "s" more ">s", run_digest, 0, tag}, {names, "x" more ">s", run_digest, 0, tag},                            \
         {binary, "s" more ">x", run_digest, 0, tag}, {                                                                 \
@@ -247,6 +257,7 @@ static const Function FUNCTIONS[] = {
     {"UUID_STRING", "ss>s", run_named_uuid},
     {"ROW ID", "ii>s", run_row_id, INTERNAL},
     {"IDENTITY OF", "[?*>x", run_identity, INTERNAL | TAKES_NULL},
+    {"SPELLING OF", "?>x", run_spelling, INTERNAL | NEVER_FAILS},
 };
 
 PORTABLE_FAMILY(HASH_FUNCTIONS, "Hashes and encodings", FUNCTIONS);

@@ -33,7 +33,7 @@ static bool run_compare(Call *c) {
 }
 
 static bool are_equal(Type type, const Value *a, const Value *b, bool nulls_match) {
-    return a->null || b->null ? nulls_match && a->null == b->null : value_compare(type, a, b) == 0;
+    return (nulls_match || !a->null) && values_equal(type, a, b);
 }
 
 static bool run_equal_null(Call *c) {

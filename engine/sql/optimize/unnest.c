@@ -11,12 +11,12 @@ static Rel *add_root(Optimizer *o, Rel *input, Exprs columns) {
 // `*input` is set apart to be read twice. Only the rows that pass `guard`, if there is one, add to the domain.
 static Domain domain_of(Optimizer *o, Rel **input, Exprs outer, Expr *guard) {
     Domain domain = {.outer = exprs_of(o->arena, outer.items, outer.count)};
-    // The subquery may tell apart values that are equal, so their text is part of the domain too.
+    // The subquery may tell apart values that are equal, so it is run for each spelling.
     FOR_EACH (column, outer) {
         if (!type_has_spellings((*column)->type)) continue;
-        Expr *text = expr_of(o->arena, functions_find(o->job, "CAST")->function, type_varchar(LONGEST_VALUE),
-                             EXPRS(o->arena, *column));
-        PUSH(o->arena, domain.outer, add_column(o, input, text));
+        Expr *spelling = expr_of(o->arena, functions_find(o->job, "SPELLING OF")->function, type_of(TYPE_BINARY),
+                                 EXPRS(o->arena, *column));
+        PUSH(o->arena, domain.outer, add_column(o, input, spelling));
     }
     Exprs columns = {0};
     rel_list_columns(o, *input, &columns);

@@ -115,10 +115,7 @@ bool expr_equal(const Expr *a, const Expr *b) {
     if (a->function != b->function || a->query != b->query || a->args.count != b->args.count ||
         !type_equal(a->type, b->type) || is_unrepeatable(a) || !details_equal(a->details, b->details))
         return false;
-    if (a->kind == EXPR_CONSTANT)
-        return a->value.null == b->value.null &&
-               (a->value.null ||
-                (!value_compare(type_plain(a->type), &a->value, &b->value) && a->value.offset == b->value.offset));
+    if (a->kind == EXPR_CONSTANT) return values_identical(a->type, &a->value, &b->value);
     for (int i = 0; i < a->args.count; i++) TRY(expr_equal(a->args.items[i], b->args.items[i]));
     if (a->shared) ((Expr *)a)->equal = b;
     return true;

@@ -7,6 +7,7 @@
 
 #include "sql/plan/plan.h"
 #include "value/cast.h"
+#include "value/equality.h"
 #include "value/json.h"
 #include "value/type_detail.h"
 

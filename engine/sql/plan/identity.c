@@ -1,7 +1,7 @@
 // Encodes a row's identity as bytes.
 #include "sql/plan/identity.h"
 
-#include "value/json.h"
+#include "value/equality.h"
 #include "value/key.h"
 #include "value/type_detail.h"
 
@@ -17,10 +17,13 @@ static void add_part(Buffer *out, Type type, const Value *value) {
         while (size--) buffer_char(out, (char)(value->n >> 8 * size));
     } else {
         SCOPED_BUFFER(key);
-        if (type_is_json(type)) key_add_json(&key, value->text);
-        if (!type_holds_text(type) || type_collation(type)) value_key(&key, type, value);
         buffer_char(out, OTHER);
-        key_add_escaped(out, key.size ? text_in(&key) : value->text);
+        if (type_holds_text(type) && !type_collation(type)) {
+            key_add_escaped(out, value_canonical(&key, type, value).text);
+        } else {
+            value_key(&key, type, value);
+            key_add_escaped(out, text_in(&key));
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 // one word, so a test costs one cache miss at most.
 #include "sql/plan/key_filter.h"
 
+#include "value/equality.h"
 #include "value/packed.h"
 
 enum { KEYS_PER_WORD = 4, TRIAL_ROWS = 1 << 16, BITS_PER_KEY = 1024, MOST_BITS = 1 << 27, HASHED_AT_ONCE = 2048 };

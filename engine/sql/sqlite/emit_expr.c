@@ -253,7 +253,7 @@ static void emit_callback(Emitter *e, Site *site) {
     site->deduplicated = expr->details->distinct && expr->kind == EXPR_AGGREGATE;
     FOR_EACH (leaf, site->leaves) {
         PUSH(e->sql.arena, site->fields, (Field){"", (*leaf)->type});
-        site->deduplicated &= !*cell_collation((*leaf)->type); // else equal values may differ in their bytes
+        site->deduplicated &= !type_has_spellings((*leaf)->type); // SQLite compares the packed bytes
     }
     if (site->deduplicated || site->leaves.count > MOST_ARGUMENTS) {
         sql_add(&e->sql, "aggregate_packed(%spack(?%d", site->deduplicated ? "DISTINCT " : "", parameter);

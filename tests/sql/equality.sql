@@ -1,0 +1,37 @@
+-- A double equals the exact number that it prints as, in a grouping and a join as well as for `=`.
+CREATE TABLE numbers AS SELECT 1 id, 8.2::VARIANT v UNION ALL SELECT 2, 8.2::FLOAT::VARIANT;
+SELECT COUNT(DISTINCT v), (SELECT COUNT(*) FROM numbers a JOIN numbers b ON a.v = b.v), MIN(v) = MAX(v) FROM numbers;
+> 1,4,true
+-- DISTINCT counts alike in a window.
+SELECT DISTINCT COUNT(DISTINCT v) OVER (), ARRAY_SIZE(ARRAY_AGG(DISTINCT v) OVER ()) FROM numbers;
+> 1,1
+-- One instant in two zones is one value, also inside a VARIANT.
+CREATE TABLE instants AS SELECT column1::TIMESTAMP_TZ t FROM VALUES ('2026-01-01 00:00 +00:00'), ('2026-01-01 01:00 +01:00');
+SELECT COUNT(DISTINCT t), COUNT(DISTINCT t::VARIANT), COUNT(DISTINCT [t]), ARRAY_SIZE(ARRAY_UNION_AGG([t])) FROM instants;
+> 1,1,1,1
+
+-- A correlated subquery sees each row's own spelling.
+SELECT id, (SELECT MAX(column1) FROM VALUES ('DECIMAL'), ('DOUBLE') WHERE column1 = TYPEOF(v)) FROM numbers ORDER BY id;
+> 1,DECIMAL
+> 2,DOUBLE
+-- It does so whatever the session's format leaves out.
+ALTER SESSION SET TIMESTAMP_TZ_OUTPUT_FORMAT = 'YYYY';
+SELECT (SELECT MAX(column1) FROM VALUES (0), (1) WHERE column1 = HOUR(t)) h FROM instants ORDER BY h;
+> 0
+> 1
+
+-- Expressions are shared only if their constants are identical.
+SELECT TYPEOF(IFF(id = 1, 5::VARIANT, NULL)), TYPEOF(IFF(id = 1, 5::FLOAT::VARIANT, NULL)),
+  (id * 0::FLOAT)::VARCHAR, (id * '-0'::FLOAT)::VARCHAR FROM numbers WHERE id = 1;
+> INTEGER,DOUBLE,0,-0
+
+-- The text -0 keeps its sign, so that what firnfs has written reads back the same.
+SELECT '-0'::FLOAT::VARCHAR, '-0.00'::FLOAT::VARCHAR;
+> -0,-0
+
+-- An update to another spelling is a change.
+CREATE TABLE zeros (f FLOAT); INSERT INTO zeros VALUES (0), ('NaN'); CREATE STREAM signs ON TABLE zeros;
+UPDATE zeros SET f = f * -1;
+SELECT f::VARCHAR, METADATA$ACTION FROM signs;
+> 0,DELETE
+> -0,INSERT
