@@ -396,6 +396,7 @@ sources = files(
   'value/equality.c',
   'value/json.c',
   'value/json_parse.c',
+  'value/json_path.c',
   'value/key.c',
   'value/moment.c',
   'value/moment_format.c',

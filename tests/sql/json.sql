@@ -42,3 +42,11 @@ SELECT ARRAY_INSERT([1, 2], -1, 9), ARRAY_INSERT([1], -3, 9);
 > "[1,9,2]","[9,undefined,undefined,1]"
 SELECT ARRAY_SIZE(ARRAY_DISTINCT(ARRAY_CAT(a, b))), ARRAY_SIZE(ARRAY_INTERSECTION(a, b)), ARRAY_EXCEPT(b, a)[0], ARRAYS_OVERLAP(a, ARRAY_EXCEPT(b, a)) FROM (SELECT ARRAY_GENERATE_RANGE(0, 50) a, ARRAY_GENERATE_RANGE(60, 0, -2) b);
 > 56,24,60,false
+-- FLATTEN's PATH leads back to its value, whatever is in the keys.
+SELECT f.path, GET_PATH(v, f.path) = f.value
+FROM (SELECT PARSE_JSON($${"a b": {"c d": 1}, "a b']['c d": 2, "": 3, "'": 4}$$) v), LATERAL FLATTEN(v, RECURSIVE => TRUE) f;
+> [''],true
+> [''''],true
+> ['a b'],true
+> ['a b']['c d'],true
+> ['a b''][''c d'],true

@@ -1,6 +1,7 @@
 // Variants, paths and objects.
 #include "value/json.h"
 #include "sql/bind/binder.h"
+#include "value/json_path.h"
 
 bool give_json(Call *c, Text json) {
     return json_kind(json) == JSON_UNDEFINED ? give_null(c) : give_text(c, json);
@@ -79,27 +80,14 @@ static bool run_get_ignore_case(Call *c) {
     return give_null(c);
 }
 
-static bool take_path_step(Text *path, Text *key, int64_t *index) {
-    bool bracket = text_take(path, "[");
-    char quote = (char)(path->size && strchr("\"'", path->data[0]) ? path->data[0] : 0);
-    *path = text_from(*path, quote != 0);
-    *key = (Text){path->data, 0};
-    while (key->size < path->size && (quote ? path->data[key->size] != quote : !strchr(".:[]", path->data[key->size])))
-        key->size++;
-    TRY(quote ? key->size < path->size : key->size > 0);
-    *path = text_from(*path, key->size + (quote != 0));
-    *index = -1;
-    TRY(!bracket || ((quote || text_to_int(*key, index)) && text_take(path, "]")));
-    if (!text_take(path, ".")) text_take(path, ":");
-    return true;
-}
-
 bool json_follow(Text *json, Text path, Error *error) {
-    for (Text rest = path, key; rest.size;) {
-        int64_t index;
-        if (!take_path_step(&rest, &key, &index)) return FAIL(error, EINVAL, "'%s' is not a valid path", EXCERPT(path));
-        if (!(index >= 0 ? json_element(*json, index, json) : json_member(*json, key, json)))
-            *json = text_of("undefined");
+    SCOPED_ARENA(arena);
+    for (Text rest = path; rest.size;) {
+        PathStep step;
+        if (!json_path_take(&arena, &rest, &step))
+            return FAIL(error, EINVAL, "'%s' is not a valid path", EXCERPT(path));
+        bool found = step.index >= 0 ? json_element(*json, step.index, json) : json_member(*json, step.key, json);
+        if (!found) *json = text_of("undefined");
     }
     return true;
 }

@@ -1,6 +1,7 @@
 // Table functions that need no catalog.
 #include "sql/plan/function.h"
 #include "value/json.h"
+#include "value/json_path.h"
 
 enum { SEQ, KEY, PATH, INDEX, VALUE, THIS, FLATTEN_COLUMNS };
 
@@ -19,15 +20,6 @@ static bool add_flattened(Flatten *f, Value key, Value index, Value value, Value
     return rows_add(f->out, row, f->job->error);
 }
 
-static void add_key_to_path(Buffer *path, Text key) {
-    bool plain = key.size && !is_digit(key.data[0]);
-    for (size_t i = 0; i < key.size; i++)
-        plain &= is_letter(key.data[i]) || is_digit(key.data[i]) || key.data[i] == '_';
-    buffer_text(path, !plain ? "['" : path->size ? "." : "");
-    buffer_add(path, key.data, key.size);
-    if (!plain) buffer_text(path, "']");
-}
-
 static bool flatten(Flatten *f, Text json) {
     SCOPED_ARENA(arena);
     size_t base = f->path.size;
@@ -35,10 +27,7 @@ static bool flatten(Flatten *f, Text json) {
     for (int64_t index = 0; (at.object ? f->objects : f->arrays) && json_next(&at); index++) {
         if (json_kind(at.value) == JSON_UNDEFINED) continue;
         Value key = at.object ? value_text(json_string(&arena, at.key)) : NULL_VALUE;
-        if (f->source->wanted[PATH] && at.object)
-            add_key_to_path(&f->path, key.text);
-        else if (f->source->wanted[PATH])
-            buffer_printf(&f->path, "[%lld]", (long long)index);
+        if (f->source->wanted[PATH]) json_path_add(&f->path, (PathStep){key.text, at.object ? -1 : index});
         TRY(add_flattened(f, key, at.object ? NULL_VALUE : value_int(index), value_text(at.value), value_text(json)));
         if (f->recursive) TRY(flatten(f, at.value));
         f->path.size = base;
