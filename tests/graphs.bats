@@ -95,3 +95,12 @@ SQL
   sql "CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ENABLED = TRUE; CALL SYSTEM\$SEND_EMAIL('mail', 'ops@example.com', 'Late', 'The load is late.');"
   grep 'ops@example.com.*Late.*The load is late' outbox.csv
 }
+
+@test "only a call makes a WHEN branch, and not its name in a comment or a string" {
+  graph "CREATE TASK root AS SELECT 1 / 0;
+         CREATE TASK a AFTER root WHEN 1 = 1 /* SYSTEM\$PREDECESSORS_STATE */ AND TRUE AS $(log a);
+         CREATE TASK b AFTER root WHEN 'SYSTEM\$TASK_COMPLETION_STATE' <> '' AS $(log b);"
+  fails tee tasks/root/ctl <<<execute
+  ran ''
+  is "$(states a)$(states b)" ''
+}

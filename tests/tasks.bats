@@ -115,3 +115,15 @@ ticks() {
   echo retry >tasks/slow/ctl
   is "$(states slow)" 'FAILED SUCCEEDED'
 }
+
+@test "a triggered task wakes for a stream that is made later, however its name is spelt" {
+  sql <<'SQL'
+CREATE TABLE src (n INT); CREATE TABLE copy LIKE src;
+CREATE TASK k WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('\x73') AS INSERT INTO copy SELECT n FROM s;
+ALTER TASK k RESUME; CREATE STREAM s ON TABLE src; INSERT INTO src VALUES (1);
+CREATE TASK computed WAREHOUSE = w WHEN SYSTEM$STREAM_HAS_DATA('s' || '') AS SELECT 1;
+SQL
+  echo 'advance 1 minute' >ctl
+  rows copy 1
+  rejected sql 'ALTER TASK computed RESUME;' 'string literal'
+}

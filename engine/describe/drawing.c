@@ -112,7 +112,8 @@ void graph_print_dot(Job *job, const Object *task, Buffer *out) {
         if (member - graph.tasks.items == graph.finalizer)
             buffer_printf(out, "    n%lld -> n%lld [style=dotted, label=finalize];\n",
                           (long long)graph.tasks.items[0].object->id, id);
-        Objects streams = task_streams(&job->catalog, member->object, member->condition);
+        Condition condition = condition_read(job->arena, member->condition);
+        Objects streams = task_streams(&job->catalog, member->object, &condition);
         FOR_EACH (stream, streams) print_edge(&lineage, *stream, false);
         print_uses(&lineage, member->object, member->body, 0);
     }

@@ -210,12 +210,23 @@ bool task_prepare_drop(Job *job, const Object *task, Position at) {
     return true;
 }
 
-static void mark_resumed(Job *job, int64_t task) {
-    if (task_is_started(&job->catalog, task)) return;
+// A commit wakes a triggered task only if it is known beforehand which streams the task waits for.
+static bool check_trigger(Job *job, int64_t task) {
+    const Catalog *catalog = &job->catalog;
+    if (!task_is_root(catalog, task) || STATE_HAS(TaskState, catalog, task, SCHEDULE)) return true;
+    if (!condition_read(job->arena, STATE_GET(TaskState, catalog, task, condition)).computes_name) return true;
+    return JOB_FAIL(job, NOWHERE, "task %s has no SCHEDULE, so its WHEN must name each stream with a string literal",
+                    object_name_of(catalog, task));
+}
+
+static bool mark_resumed(Job *job, int64_t task) {
+    if (task_is_started(&job->catalog, task)) return true;
+    TRY(check_trigger(job, task));
     STATE_SET(TaskState, &job->catalog, task, resumed, job->now);
     STATE_SET(TaskState, &job->catalog, task, committed, job->now);
     STATE_CLEAR(TaskState, &job->catalog, task, failures);
     object_touch(&job->catalog, task);
+    return true;
 }
 
 static bool check_one_root(Job *job, const Graph *graph) {
@@ -230,8 +241,7 @@ bool task_resume(Job *job, const Object *task) {
         Graph graph = graph_load(&job->catalog, task, false);
         TRY(check_one_root(job, &graph));
     }
-    mark_resumed(job, task->id);
-    return true;
+    return mark_resumed(job, task->id);
 }
 
 bool task_resume_all(Job *job, const Object *task) {
@@ -244,7 +254,7 @@ bool task_resume_all(Job *job, const Object *task) {
         FOR_EACH (parent, member->parents) beneath[i] |= beneath[*parent];
         if (!beneath[i]) continue;
         TRY(access_require(job, member->object, "OPERATE", NOWHERE));
-        mark_resumed(job, member->object->id);
+        TRY(mark_resumed(job, member->object->id));
     }
     return true;
 }

@@ -10,11 +10,14 @@ enum { MOST_AT_ONCE = 128 };
 
 const char *const RUN_STATES[] = {"SCHEDULED", "EXECUTING", "SUCCEEDED", "FAILED", "CANCELLED", "SKIPPED", "SKIPPED"};
 
-void graph_run_cancel(GraphRun *run, const char *reason) {
+static const char *const CANCELLATIONS[] = {
+    [CANCELLED_BY_USER] = "the run was cancelled", [CANCELLED_BY_UNMOUNT] = "the store is being unmounted"};
+
+void graph_run_cancel(GraphRun *run, Cancellation cause) {
     LOCKED(&run->mutex);
-    if (!run->cancelled) run->cancelled = reason;
+    if (!run->cancelled) run->cancelled = cause;
     for (int i = 0; run->runs && i < run->graph.tasks.count; i++)
-        if (run->runs[i].state == RUN_EXECUTING) waiter_cancel(&run->runs[i].waiter, reason);
+        if (run->runs[i].state == RUN_EXECUTING) waiter_cancel(&run->runs[i].waiter, CANCELLATIONS[cause]);
 }
 
 // What EXECUTE TASK … USING CONFIG gives is laid over the task's own.
@@ -56,10 +59,9 @@ static bool prepare(Job *job, GraphRun *run) {
     run->attempt = 1;
     TaskRun *runs = NEW_ARRAY(&run->arena, TaskRun, graph.tasks.count);
     for (int i = 0; i < graph.tasks.count; i++) {
-        const char *condition = graph.tasks.items[i].condition;
-        runs[i] = (TaskRun){.graph = run, .task = &graph.tasks.items[i]};
-        run->branching |= condition && (strcasestr(condition, "SYSTEM$PREDECESSORS_STATE") ||
-                                        strcasestr(condition, "SYSTEM$TASK_COMPLETION_STATE"));
+        const Task *task = &graph.tasks.items[i];
+        runs[i] = (TaskRun){.graph = run, .task = task, .condition = condition_read(&run->arena, task->condition)};
+        run->branching |= runs[i].condition.branches;
     }
     mutex_lock(&run->mutex);
     run->graph = graph;
@@ -81,11 +83,8 @@ static RunState judge(const GraphRun *run, int index) {
     }
     if (index && (!task->started || !resumed || run->cancelled || run->runs[0].state == RUN_UNREACHED))
         return RUN_UNREACHED;
-    bool asks = task->condition && strcasestr(task->condition, "SYSTEM$PREDECESSORS_STATE");
-    if (succeeded < resumed && !run->branching) return RUN_UNREACHED;
-    if (succeeded < resumed && !asks &&
-        !(task->condition && strcasestr(task->condition, "SYSTEM$TASK_COMPLETION_STATE")))
-        return RUN_SKIPPED;
+    if (succeeded < resumed && !run->runs[index].condition.branches)
+        return run->branching ? RUN_SKIPPED : RUN_UNREACHED;
     return run->overlapped ? RUN_SKIPPED : run->recovering ? RUN_FAILED : RUN_NONE;
 }
 
@@ -107,7 +106,7 @@ static void run_on_worker(void *task_run) {
 static void start(GraphRun *run, int index, RunState verdict, bool here) {
     TaskRun *task_run = &run->runs[index];
     waiter_init(&task_run->waiter);
-    if (run->cancelled && !index) waiter_cancel(&task_run->waiter, run->cancelled);
+    if (run->cancelled && !index) waiter_cancel(&task_run->waiter, CANCELLATIONS[run->cancelled]);
     task_run->state = RUN_EXECUTING;
     task_run->scheduled = index ? clock_now(&run->firn->clock) : run->scheduled;
     run->running++;
@@ -137,8 +136,8 @@ static void run_tasks(GraphRun *run) {
         if (!progressed && !run->running) break;
         if (!progressed) pthread_cond_wait(&run->changed, &run->mutex.raw);
     }
-    bool root_ran = !run_was_passed_over(run->runs[0].state),
-         unmounting = run->cancelled && strstr(run->cancelled, "unmounted");
+    bool root_ran = !run_was_passed_over(run->runs[0].state);
+    bool unmounting = run->cancelled == CANCELLED_BY_UNMOUNT;
     if (finalizer >= 0 && root_ran && !unmounting && run->graph.tasks.items[finalizer].started &&
         !run->runs[finalizer].state)
         start(run, finalizer, RUN_NONE, true);

@@ -45,7 +45,7 @@ static bool evaluate_condition(Job *job, const char *condition, bool *holds) {
 static void note_pending_streams(Job *job, const TaskRun *run) {
     GraphRun *graph = run->graph;
     if (run != graph->runs || !graph->triggered || graph->pending.count) return;
-    Objects streams = task_streams(&job->catalog, run->task->object, run->task->condition);
+    Objects streams = task_streams(&job->catalog, run->task->object, &run->condition);
     FOR_EACH (object, streams) {
         const Stream *stream = stream_load(&job->catalog, *object);
         if (stream_is_pending(job, stream))

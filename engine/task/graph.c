@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "store/memo.h"
-#include "syntax/parse.h"
 
 bool task_is_root(const Catalog *catalog, int64_t task) {
     return !link_targets(catalog, task, LINK_AFTER).count && !link_targets(catalog, task, LINK_FINALIZES).count;
@@ -165,32 +164,47 @@ Graph graph_load(const Catalog *catalog, const Object *task, bool alone) {
 }
 
 typedef struct {
-    const Catalog *catalog;
-    const Object *task;
-    Objects streams;
-} StreamSearch;
+    Arena *arena;
+    Condition condition;
+} ConditionWalk;
 
-static bool find_stream(const Node *node, void *context) {
-    static const ObjectKind levels[] = {KIND_STREAM, KIND_SCHEMA, KIND_DATABASE};
-    StreamSearch *search = context;
-    const Catalog *catalog = search->catalog;
+static bool note_call(const Node *node, void *context) {
+    ConditionWalk *walk = context;
+    if (node->kind != NODE_CALL) return true;
+    walk->condition.branches |= word_in("SYSTEM$PREDECESSORS_STATE SYSTEM$TASK_COMPLETION_STATE", node->word);
+    if (!same(node->word, "SYSTEM$STREAM_HAS_DATA") || node->args.count != 1) return true;
+    const Node *argument = node->args.items[0];
     Name name;
-    Error unused;
-    if (node->kind != NODE_CALL || !same(node->word, "SYSTEM$STREAM_HAS_DATA") || node->args.count != 1 ||
-        node->args.items[0]->type.kind != TYPE_VARCHAR ||
-        !parse_only_name(catalog->arena, node->args.items[0]->value.text, &name, &unused) || name.parts.count > 3)
-        return true;
-    const Object *found = object_ancestor(catalog, search->task, KINDS[levels[name.parts.count - 1]]->parent);
-    for (int i = 0; found && i < name.parts.count; i++)
-        found = object_find(catalog, found->id, levels[name.parts.count - 1 - i], name.parts.items[i], 0);
-    if (found && found->kind == KIND_STREAM) PUSH(catalog->arena, search->streams, object_get(catalog, found->id));
+    if (argument->kind != NODE_LITERAL || argument->type.kind != TYPE_VARCHAR)
+        walk->condition.computes_name = true;
+    else if (parse_only_name(walk->arena, argument->value.text, &name, &(Error){0}))
+        PUSH(walk->arena, walk->condition.streams, name);
     return true;
 }
 
-Objects task_streams(const Catalog *catalog, const Object *task, const char *condition) {
-    Error unused;
-    StreamSearch search = {catalog, task, {0}};
-    const Node *node = condition ? parse_only_expression(catalog->arena, condition, &unused) : NULL;
-    if (node) node_walk(node, find_stream, &search);
-    return search.streams;
+Condition condition_read(Arena *arena, const char *text) {
+    ConditionWalk walk = {.arena = arena};
+    const Node *node = text ? parse_only_expression(arena, text, &(Error){0}) : NULL;
+    if (!node) return walk.condition;
+    node_walk(node, note_call, &walk);
+    walk.condition.is_one_stream = node->kind == NODE_CALL && same(node->word, "SYSTEM$STREAM_HAS_DATA");
+    return walk.condition;
+}
+
+static const Object *find_stream(const Catalog *catalog, const Object *task, Name name) {
+    static const ObjectKind levels[] = {KIND_STREAM, KIND_SCHEMA, KIND_DATABASE};
+    if (name.parts.count > COUNT_OF(levels)) return NULL;
+    const Object *found = object_ancestor(catalog, task, KINDS[levels[name.parts.count - 1]]->parent);
+    for (int i = 0; found && i < name.parts.count; i++)
+        found = object_find(catalog, found->id, levels[name.parts.count - 1 - i], name.parts.items[i], 0);
+    return found && found->kind == KIND_STREAM ? found : NULL;
+}
+
+Objects task_streams(const Catalog *catalog, const Object *task, const Condition *condition) {
+    Objects streams = {0};
+    FOR_EACH (name, condition->streams) {
+        const Object *stream = find_stream(catalog, task, *name);
+        if (stream) PUSH(catalog->arena, streams, object_get(catalog, stream->id));
+    }
+    return streams;
 }

@@ -4,6 +4,7 @@
 
 #include "store/state.h"
 #include "store/table.h"
+#include "syntax/parse.h"
 
 enum { GRAPH_LIMIT = 1000, RELATIVES_LIMIT = 100 };
 
@@ -36,5 +37,13 @@ const Object *task_root(const Catalog *catalog, const Object *task);
 void task_suspend(const Catalog *catalog, int64_t task, int64_t now, const char *reason);
 const char *task_uuid(Arena *arena, const Object *task);
 
-// The streams that a WHEN names.
-Objects task_streams(const Catalog *catalog, const Object *task, const char *condition);
+// What a WHEN depends on, by its parse tree.
+typedef struct {
+    Names streams;      // that it asks SYSTEM$STREAM_HAS_DATA about
+    bool computes_name; // it also asks about a stream whose name is not a literal
+    bool is_one_stream; // it is one call of that function, and nothing else
+    bool branches;      // it asks how other tasks ended, so it is evaluated even if they did not succeed
+} Condition;
+
+Condition condition_read(Arena *arena, const char *text); // the text is NULL if there is no WHEN
+Objects task_streams(const Catalog *catalog, const Object *task, const Condition *condition); // those that exist

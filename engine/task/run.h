@@ -21,11 +21,14 @@ typedef struct {
     int64_t id, moved; // as Stream has it
 } PendingStream;
 
+typedef enum { NOT_CANCELLED, CANCELLED_BY_USER, CANCELLED_BY_UNMOUNT } Cancellation;
+
 typedef struct GraphRun GraphRun;
 
 typedef struct TaskRun {
     GraphRun *graph;
     const Task *task;
+    Condition condition;
     int64_t row, scheduled, started;
     RunState state; // guarded by the graph's mutex
     int size;
@@ -54,7 +57,7 @@ struct GraphRun {
     Mutex mutex; // guards what follows, and the tasks' states
     pthread_cond_t changed;
     TaskRun *runs;
-    const char *cancelled;
+    Cancellation cancelled;
     int running;
 
     atomic_bool root_done;
@@ -70,7 +73,7 @@ struct GraphRun {
 };
 
 void graph_run_drive(GraphRun *run); // to its end, on a worker thread
-void graph_run_cancel(GraphRun *run, const char *reason);
+void graph_run_cancel(GraphRun *run, Cancellation cause);
 void tasks_root_finished(GraphRun *run);
 
 // Evaluates WHEN, runs the body and records the outcome. `verdict` is RUN_NONE, or an outcome to record instead.

@@ -4,7 +4,6 @@
 #include "schedule/scheduler.h"
 #include "session/option.h"
 #include "stream/stream.h"
-#include "syntax/lexer.h"
 #include "task/run.h"
 
 #define HEALTH_CHECK (12 * HOUR)
@@ -29,7 +28,7 @@ struct Tasks {
     Mutex mutex; // guards what follows, and the runner's part of each GraphRun
     Map roots;
     // A topic to a Map of the triggered roots that it concerns. A topic is the id of a stream that their WHEN names, or
-    // of a table beneath it, or any word of that WHEN, which may come to be a stream's name.
+    // of a table beneath it, or the stream's name, which another stream may come to have. No id has a name's bytes.
     Map watchers;
     bool stopping;
 };
@@ -105,7 +104,7 @@ static GraphRun *add_run(Tasks *tasks, Root *root, const char *origin, int64_t s
                       .holders = 1};
     mutex_init(&run->mutex, LOCK_GRAPH_RUN);
     pthread_cond_init(&run->changed, NULL);
-    if (tasks->stopping) run->cancelled = "the store is being unmounted";
+    if (tasks->stopping) run->cancelled = CANCELLED_BY_UNMOUNT;
     while (*link) link = &(*link)->next;
     return *link = run;
 }
@@ -196,22 +195,9 @@ static void unwatch_all(Tasks *tasks, Root *root) {
     arena_free(&root->arena);
 }
 
-// The next run of letters, digits and underscores, in upper case; empty at the end. No id has a word's bytes.
-static Text take_word(Arena *arena, const char **text) {
-    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
-    *text += strcspn(*text, letters);
-    Text word = {*text, strspn(*text, letters)};
-    *text += word.size;
-    return text_of(text_upper_ascii(arena, word));
-}
-
-static void watch_streams(Tasks *tasks, const Catalog *catalog, Root *root, const char *condition, Objects streams) {
+static void watch_streams(Tasks *tasks, const Catalog *catalog, Root *root, Names names, Objects streams) {
     unwatch_all(tasks, root);
-    for (bool more = root->triggered; more;) {
-        Text word = take_word(catalog->arena, &condition);
-        watch(tasks, root, word); // even the empty one, which stands for a name with no words
-        more = word.size;
-    }
+    FOR_EACH (name, names) watch(tasks, root, text_of(name_last(*name)));
     FOR_EACH (stream, streams) {
         watch(tasks, root, KEY_OF((*stream)->id));
         IdList tables = link_targets(catalog, (*stream)->id, LINK_FOLLOWS);
@@ -220,9 +206,8 @@ static void watch_streams(Tasks *tasks, const Catalog *catalog, Root *root, cons
 }
 
 // Whether a check would plainly find nothing to run and nothing to renew.
-static bool is_quiet(const Catalog *catalog, const char *condition, Objects streams, int64_t now) {
-    const Node *node = streams.count == 1 ? parse_only_expression(catalog->arena, condition, &(Error){0}) : NULL;
-    TRY(node && node->kind == NODE_CALL && same(node->word, "SYSTEM$STREAM_HAS_DATA"));
+static bool is_quiet(const Catalog *catalog, const Condition *condition, Objects streams, int64_t now) {
+    if (!condition->is_one_stream || streams.count != 1) return false;
     const Stream *stream = stream_load(catalog, streams.items[0]);
     return now - stream->renewed < MINUTE && !stream->initial && !stream_why_stale(catalog, stream, now) &&
            !stream_mark_after(catalog, streams.items[0]->id, stream->offset).version;
@@ -251,13 +236,14 @@ static void reload(Tasks *tasks, Db *db, int64_t id) {
                         : NO_OVERLAP;
     root->trigger_interval =
         task ? STATE_OPTION(TaskState, catalog, task, USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS) * SECOND : 0;
-    Objects streams = root->triggered ? task_streams(catalog, task, condition) : (Objects){0};
+    Condition trigger = condition_read(&arena, root->triggered ? condition : NULL);
+    Objects streams = task_streams(catalog, task, &trigger);
     int64_t now = clock_now(&tasks->firn->clock);
-    watch_streams(tasks, catalog, root, condition, streams);
+    watch_streams(tasks, catalog, root, trigger.streams, streams);
     if (changed) root->not_before = 0;
     if (changed) plan_next(root, tasks);
     if (!root->triggered) scheduler_set(tasks->firn->scheduler, (TimerKey){on_check, id}, NEVER);
-    if (is_quiet(catalog, condition, streams, now))
+    if (is_quiet(catalog, &trigger, streams, now))
         scheduler_set(tasks->firn->scheduler, (TimerKey){on_check, id}, now + HEALTH_CHECK);
     else
         check_trigger(root, tasks);
@@ -294,7 +280,7 @@ static void reload_for_stream(Tasks *tasks, Db *db, const Object *stream) {
     SCOPED_ARENA(arena);
     RootList list = {&arena};
     each_watcher(tasks, KEY_OF(stream->id), list_root, &list);
-    each_watcher(tasks, take_word(&arena, &(const char *){stream->name}), list_root, &list);
+    each_watcher(tasks, text_of(stream->name), list_root, &list);
     FOR_EACH (id, list.ids) reload(tasks, db, *id);
 }
 
@@ -340,19 +326,18 @@ bool tasks_start(Job *job) {
     return true;
 }
 
-static void cancel_runs(void *value, void *reason) {
-    for (GraphRun *run = ((Root *)value)->runs; run; run = run->next) graph_run_cancel(run, reason);
+static void cancel_runs(void *root, void *context) {
+    const Cancellation *cause = context;
+    for (GraphRun *run = ((Root *)root)->runs; run; run = run->next) graph_run_cancel(run, *cause);
 }
 
 void tasks_stop(Tasks *tasks) {
-    static char reason[] = "the store is being unmounted";
     LOCKED(&tasks->mutex);
     tasks->stopping = true;
-    map_each(&tasks->roots, cancel_runs, reason);
+    map_each(&tasks->roots, cancel_runs, &(Cancellation){CANCELLED_BY_UNMOUNT});
 }
 
 int task_cancel(Job *job, const Object *task) {
-    static char reason[] = "the run was cancelled";
     Tasks *tasks = job->firn->tasks;
     int64_t ids[] = {task->id, task_root(&job->catalog, task)->id};
     int count = 0;
@@ -360,7 +345,7 @@ int task_cancel(Job *job, const Object *task) {
     for (int i = 0; i < 1 + (ids[0] != ids[1]); i++) {
         Root *root = map_get(&tasks->roots, KEY_OF(ids[i]));
         for (const GraphRun *run = root ? root->runs : NULL; run; run = run->next) count++;
-        if (root) cancel_runs(root, reason);
+        if (root) cancel_runs(root, &(Cancellation){CANCELLED_BY_USER});
     }
     return count;
 }
@@ -388,7 +373,7 @@ bool task_execute(Job *job, const Object *task, RunOptions options) {
     bool ok = true;
     while (ok && !run->finished) ok = wait_queue_sleep(&run->watchers, &tasks->mutex, job->waiter, NEVER, job->error);
     if (!ok)
-        graph_run_cancel(run, "the run was cancelled");
+        graph_run_cancel(run, CANCELLED_BY_USER);
     else if (run->error.code)
         ok = FAIL(job->error, ECANCELED, "%s", run->error.message);
     run_release(run);
