@@ -104,3 +104,43 @@ SQL
   ran ''
   is "$(states a)$(states b)" ''
 }
+
+# A graph in which `a` fails until z.n is set, `b` runs whatever `a` did, and `c` fails along with `a`.
+branches() {
+  graph "CREATE TABLE z AS SELECT 0 n; CREATE TASK root ${1:-} AS $(log root);
+         CREATE TASK a AFTER root AS INSERT INTO ran SELECT 'a' FROM z WHERE 1 / n > 0;
+         CREATE TASK b AFTER a WHEN SYSTEM\$PREDECESSORS_STATE('ALL_DONE') AS $(log b);
+         CREATE TASK c AFTER b AS INSERT INTO ran SELECT 'c' || (SELECT COUNT(*) FROM ran) FROM z WHERE 1 / n > 0;
+         CREATE TASK idle AFTER root WHEN FALSE AS SELECT 1; CREATE TASK off AFTER a AS SELECT 1;
+         CREATE TASK aside AFTER root, off AS $(log aside);"
+  sql 'ALTER TASK off SUSPEND;'
+}
+
+@test "a retry starts at the earliest failure, and judges again only what is beneath it" {
+  branches
+  fails tee tasks/root/ctl <<<execute
+  fails tee tasks/root/ctl <<<retry
+  sql 'UPDATE z SET n = 1;'
+  remount
+  echo retry >tasks/root/ctl
+  ran 'a aside b b b c6 root'
+  is "$(states idle)" SKIPPED
+}
+
+@test "an automatic retry also judges again what is beneath the failure" {
+  branches 'TASK_AUTO_RETRY_ATTEMPTS = 1'
+  fails tee tasks/root/ctl <<<execute
+  ran 'aside b b root'
+}
+
+@test "branching leaves out a suspended predecessor, and all of a graph whose root was skipped" {
+  graph "CREATE TASK root AS SELECT 1; CREATE TASK bad AFTER root AS SELECT 1 / 0; CREATE TASK off AFTER root AS SELECT 1;
+         CREATE TASK rescue AFTER bad, off WHEN SYSTEM\$PREDECESSORS_STATE('ALL_FAILED') AS $(log rescue);
+         CREATE TASK always AFTER root WHEN SYSTEM\$PREDECESSORS_STATE('ALL_DONE') AS $(log always);"
+  sql 'ALTER TASK off SUSPEND;'
+  fails tee tasks/root/ctl <<<execute
+  ran 'always rescue'
+  sql 'ALTER TASK root SUSPEND; ALTER TASK root MODIFY WHEN FALSE;'
+  echo execute >tasks/root/ctl
+  ran 'always rescue'
+}

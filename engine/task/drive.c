@@ -77,11 +77,11 @@ static RunState judge(const GraphRun *run, int index) {
     int resumed = 0, succeeded = 0;
     FOR_EACH (parent, task->parents) {
         if (!run_has_ended(run->runs[*parent].state)) return RUN_EXECUTING;
-        if (*parent && !run->graph.tasks.items[*parent].started) continue;
+        if (!graph_run_includes(run, *parent)) continue;
         resumed++;
         succeeded += run->runs[*parent].state == RUN_SUCCEEDED;
     }
-    if (index && (!task->started || !resumed || run->cancelled || run->runs[0].state == RUN_UNREACHED))
+    if (index && (!task->started || !resumed || run->cancelled || run_was_passed_over(run->runs[0].state)))
         return RUN_UNREACHED;
     if (succeeded < resumed && !run->runs[index].condition.branches)
         return run->branching ? RUN_SKIPPED : RUN_UNREACHED;
@@ -155,12 +155,24 @@ static void sum_up(GraphRun *run) {
     run->ran |= !run_was_passed_over(run->outcome);
 }
 
-// Another attempt keeps what succeeded, and takes up the rest.
+void graph_run_forget(GraphRun *run, int index) {
+    TaskRun *task_run = &run->runs[index];
+    bool had_effect = task_run->state != RUN_NONE && task_run->state != RUN_UNREACHED;
+    task_run->state = RUN_NONE;
+    task_run->row = 0;
+    free(task_run->return_value);
+    task_run->return_value = NULL;
+    if (had_effect)
+        FOR_EACH (child, task_run->task->children) graph_run_forget(run, *child);
+}
+
+// Another attempt starts at the earliest failures. What is beneath one is judged again, even if it succeeded, since it
+// ran on the strength of that failure.
 static void prepare_retry(GraphRun *run) {
     LOCKED(&run->mutex);
     for (int i = 0; i < run->graph.tasks.count; i++)
-        if (run->runs[i].state != RUN_SUCCEEDED || i == run->graph.finalizer)
-            run->runs[i].state = RUN_NONE, run->runs[i].row = 0;
+        if (!ONE_OF(run->runs[i].state, RUN_SUCCEEDED, RUN_SKIPPED) || i == run->graph.finalizer)
+            graph_run_forget(run, i);
     run->attempt++;
     run->row = 0;
     run->scheduled = clock_now(&run->firn->clock);
@@ -187,7 +199,10 @@ static bool drive(Job *job, GraphRun *run) {
         again = run->outcome == RUN_FAILED && retries-- > 0;
         job->now = clock_now(&run->firn->clock);
         if (run->row && !job_settle(job, job_write(job) && record_graph_end(job, run, again))) return false;
-        if (again) run->origin = "AUTOMATIC RETRY", prepare_retry(run);
+        if (again) {
+            run->origin = "AUTOMATIC RETRY";
+            prepare_retry(run);
+        }
     }
     run->left_unconsumed = left_unconsumed(job, run);
     return true;

@@ -51,7 +51,7 @@ static bool run_predecessor_value(Call *c) {
     TRY(run);
     FOR_EACH (index, run->task->parents) {
         const TaskRun *parent = &run->graph->runs[*index];
-        if (c->count ? !is_named(c, parent) : *index && !parent->task->started) continue;
+        if (c->count ? !is_named(c, parent) : !graph_run_includes(run->graph, *index)) continue;
         if (found) return CALL_FAIL(c, "the task has several predecessors: name one");
         found = parent;
     }
@@ -62,10 +62,15 @@ static bool run_predecessor_value(Call *c) {
 static bool run_predecessors_state(Call *c) {
     const TaskRun *run = current_run(c);
     TRY(run);
-    int counts[RUN_UNREACHED + 1] = {0}, all = run->task->parents.count;
-    if (!all) return CALL_FAIL(c, "SYSTEM$PREDECESSORS_STATE needs a task with predecessors");
+    if (!run->task->parents.count) return CALL_FAIL(c, "SYSTEM$PREDECESSORS_STATE needs a task with predecessors");
+    int counts[RUN_SKIPPED + 1] = {0};
+    int all = 0;
     LOCKED(&run->graph->mutex);
-    FOR_EACH (index, run->task->parents) counts[MIN(run->graph->runs[*index].state, RUN_SKIPPED)]++;
+    FOR_EACH (index, run->task->parents) {
+        if (!graph_run_includes(run->graph, *index)) continue;
+        counts[MIN(run->graph->runs[*index].state, RUN_SKIPPED)]++;
+        all++;
+    }
     int succeeded = counts[RUN_SUCCEEDED], failed = counts[RUN_FAILED], skipped = counts[RUN_SKIPPED];
     const bool answers[] = {succeeded == all,
                             failed == all,

@@ -118,17 +118,18 @@ bool record_can_retry(Job *job, const Object *root) {
                     root->name);
 }
 
-static void recall_task(GraphRun *run, TaskRun *task_run, const DbQuery *query) {
-    const char *state = db_text(query, 2, &run->arena), *value = db_text(query, 3, &run->arena),
-               *message = db_text(query, 4, &run->arena);
-    bool this_attempt = db_int(query, 5) == run->row;
-    free(task_run->return_value);
+// The rows come oldest first, so a task's later attempt outdates what came after its earlier one.
+static void recall_task(GraphRun *run, int index, const DbQuery *query) {
+    TaskRun *task_run = &run->runs[index];
+    const char *value = db_text(query, 3, &run->arena);
+    const char *message = db_text(query, 4, &run->arena);
+    int state =
+        word_index("SCHEDULED EXECUTING SUCCEEDED FAILED CANCELLED SKIPPED", text_of(db_text(query, 2, &run->arena)));
+    if (state < 0) state = RUN_FAILED; // FAILED_AND_AUTO_SUSPENDED
+    graph_run_forget(run, index);
+    task_run->state = state == RUN_EXECUTING ? RUN_NONE : (RunState)state;
+    task_run->row = db_int(query, 5) == run->row ? db_int(query, 0) : 0;
     task_run->return_value = value ? memory_text(value) : NULL;
-    task_run->row = this_attempt ? db_int(query, 0) : 0;
-    int index = word_index("SCHEDULED EXECUTING SUCCEEDED FAILED CANCELLED SKIPPED", text_of(state));
-    task_run->state = index == RUN_EXECUTING || (!this_attempt && index != RUN_SUCCEEDED) ? RUN_NONE
-                      : index < 0                                                         ? RUN_FAILED
-                                                                                          : (RunState)index;
     if (message) error_set(&task_run->error, EIO, NOWHERE, "%s", message);
 }
 
@@ -155,7 +156,7 @@ bool record_recall(Job *job, GraphRun *run) {
         for (int i = 0; i < run->graph.tasks.count; i++)
             if (run->runs[i].task->object->id == db_int(&tasks, 1) &&
                 (i != run->graph.finalizer || db_int(&tasks, 5) == run->row))
-                recall_task(run, &run->runs[i], &tasks);
+                recall_task(run, i, &tasks);
     return true;
 }
 

@@ -72,9 +72,16 @@ struct GraphRun {
     WaitQueue watchers;
 };
 
+// A suspended child is left out, also as a predecessor. A suspended root can be run by hand.
+static inline bool graph_run_includes(const GraphRun *run, int index) {
+    return index == 0 || run->graph.tasks.items[index].started;
+}
+
 void graph_run_drive(GraphRun *run); // to its end, on a worker thread
 void graph_run_cancel(GraphRun *run, Cancellation cause);
 void tasks_root_finished(GraphRun *run);
+// Makes a task due again, and with it every task that came after it. Call with the run's mutex held.
+void graph_run_forget(GraphRun *run, int index);
 
 // Evaluates WHEN, runs the body and records the outcome. `verdict` is RUN_NONE, or an outcome to record instead.
 RunState task_run_execute(TaskRun *run, RunState verdict);
