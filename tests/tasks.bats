@@ -127,3 +127,18 @@ SQL
   rows copy 1
   rejected sql 'ALTER TASK computed RESUME;' 'string literal'
 }
+
+@test "runs that fell due while the store was not mounted are recorded once, as one skipped run" {
+  echo "set-clock $(date -u -d '100 hours ago - 30 minutes' +%FT%TZ)" >ctl
+  sql "CREATE TASK hourly SCHEDULE = '1 hour' AS SELECT 1; ALTER TASK hourly RESUME;
+       CREATE TASK cron SCHEDULE = 'USING CRON 0 2 * * * UTC' AS SELECT 1; ALTER TASK cron RESUME;
+       CREATE TASK off SCHEDULE = '1 hour' AS SELECT 1;"
+  echo 'advance 1 hour' >ctl
+  remount clock=real
+  echo settle >ctl
+  remount clock=real
+  echo settle >ctl
+  is "$(states hourly)/$(states off)" 'SUCCEEDED SKIPPED/'
+  grep -q 'SKIPPED.*not running: 99 run' tasks/hourly/history.csv
+  grep -q 'task CRON SKIPPED: firnfs was not running: [45] run' log
+}

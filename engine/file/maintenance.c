@@ -102,7 +102,7 @@ SYSTEM_JOB(redate_built_ins) {
 }
 
 SYSTEM_JOB(replan_refreshes) {
-    return job->firn->read_only || (dynamics_start(job, true) && alerts_jump(job));
+    return job->firn->read_only || (dynamics_start(job, true) && alerts_jump(job) && tasks_record_jump(job));
 }
 
 bool maintenance_set_clock(Firn *firn, int64_t time, Waiter *waiter, Error *error) {

@@ -103,3 +103,19 @@ int64_t schedule_next(const Schedule *s, int64_t origin, int64_t after) {
     }
     return NEVER;
 }
+
+Occurrences schedule_between(const Schedule *s, int64_t origin, int64_t after, int64_t before) {
+    int64_t first = schedule_next(s, origin, after);
+    if (first >= before) return (Occurrences){0};
+    Occurrences times = {.first = first};
+    if (s->interval) {
+        times.count = (before - 1 - first) / s->interval + 1;
+        times.last = first + (times.count - 1) * s->interval;
+        return times;
+    }
+    for (int64_t time = first; time < before; time = schedule_next(s, origin, time)) {
+        times.count++;
+        times.last = time;
+    }
+    return times;
+}

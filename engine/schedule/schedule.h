@@ -16,3 +16,9 @@ bool schedule_parse(Zones *zones, const char *text, Schedule *out, Error *error)
 
 // The first time after `after`, or NEVER. An interval counts from `origin`.
 int64_t schedule_next(const Schedule *schedule, int64_t origin, int64_t after);
+
+// The times that lie strictly between two others.
+typedef struct {
+    int64_t count, first, last;
+} Occurrences;
+Occurrences schedule_between(const Schedule *schedule, int64_t origin, int64_t after, int64_t before);

@@ -112,6 +112,7 @@ typedef struct {
     int64_t resumed;                 // set while it is started
     int64_t committed, suspended;    // when it was last resumed, and last suspended
     const char *reason;              // for that
+    int64_t jumped;                  // the time to which the clock was last set while it was started
     int64_t graph_version, failures; // of a root; the failures are those in a row
 } TaskState;
 

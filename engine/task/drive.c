@@ -43,7 +43,7 @@ static bool prepare(Job *job, GraphRun *run) {
     const Catalog catalog = {job->catalog.db, &run->arena, NULL};
     const Object *root = object_get(&catalog, run->root);
     if (!object_is_alive(&catalog, root)) return FAIL(job->error, ENOENT, "the task was dropped before it ran");
-    Graph graph = graph_load(&catalog, root, run->overlapped || !task_is_root(&catalog, root->id));
+    Graph graph = graph_load(&catalog, root, run->why_skipped || !task_is_root(&catalog, root->id));
     if (graph.roots != 1) return JOB_FAIL(job, NOWHERE, "the graph of task %s has more than one root", root->name);
     const char *config = STATE_GET(TaskState, &catalog, root->id, CONFIG);
     Text base, over;
@@ -85,7 +85,7 @@ static RunState judge(const GraphRun *run, int index) {
         return RUN_UNREACHED;
     if (succeeded < resumed && !run->runs[index].condition.branches)
         return run->branching ? RUN_SKIPPED : RUN_UNREACHED;
-    return run->overlapped ? RUN_SKIPPED : run->recovering ? RUN_FAILED : RUN_NONE;
+    return run->why_skipped ? RUN_SKIPPED : run->recovering ? RUN_FAILED : RUN_NONE;
 }
 
 static void run_one(TaskRun *task_run, RunState verdict) {

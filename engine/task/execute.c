@@ -138,8 +138,8 @@ RunState task_run_execute(TaskRun *run, RunState verdict) {
     RunState state = verdict ? verdict : attempt(&job, run);
     if (verdict == RUN_FAILED)
         error_set(&error, EIO, NOWHERE, "the run was interrupted: firnfs stopped before it finished");
-    if (verdict == RUN_SKIPPED && run->graph->overlapped)
-        error_set(&run->error, EBUSY, NOWHERE, "the previous run was still going");
+    if (verdict == RUN_SKIPPED && run->graph->why_skipped)
+        error_set(&run->error, EBUSY, NOWHERE, "%s", run->graph->why_skipped);
     if (state == RUN_FAILED) {
         SCOPED_BUFFER(message);
         error_print(&error, &message);

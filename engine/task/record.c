@@ -170,6 +170,16 @@ void record_recall_success(Job *job, GraphRun *run) {
     run->last_scheduled = db_int(&query, 1);
 }
 
+// A run that waited for a warehouse may have been recorded after later ones, so the newest row alone does not tell.
+int64_t record_known_until(Job *job, int64_t root) {
+    int64_t recorded = DB_RUN(job->catalog.db,
+                              "SELECT max(scheduled) FROM (SELECT scheduled FROM graph_runs"
+                              " WHERE root = ? AND origin = 'SCHEDULE' ORDER BY id DESC LIMIT 1000)",
+                              INT(root));
+    int64_t jumped = STATE_GET(TaskState, &job->catalog, root, jumped);
+    return MAX(MAX(recorded, jumped), job->now - HISTORY_KEPT);
+}
+
 IdList record_unfinished(Job *job, IdList *roots) {
     IdList rows = {0};
     SCOPED_QUERY(query, job->catalog.db, "SELECT id, root FROM graph_runs WHERE completed = 0");

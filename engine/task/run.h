@@ -43,8 +43,9 @@ struct GraphRun {
     Arena arena;
     int64_t root, scheduled, next_scheduled;
     const char *origin, *config;
-    bool retry, triggered, overlapped;
-    int64_t recovering; // the row of a run that a crash cut off
+    bool retry, triggered;
+    const char *why_skipped; // set if the run is only to be recorded
+    int64_t recovering;      // the row of a run that a crash cut off
 
     Graph graph;
     const char *database, *schema, *group;
@@ -94,6 +95,7 @@ bool record_graph_end(Job *job, GraphRun *run, bool will_retry);
 bool record_recall(Job *job, GraphRun *run);
 bool record_can_retry(Job *job, const Object *root);
 void record_recall_success(Job *job, GraphRun *run);
+int64_t record_known_until(Job *job, int64_t root); // every scheduled run up to then is accounted for
 IdList record_unfinished(Job *job, IdList *roots);
 bool record_forget_old(Job *job);
 

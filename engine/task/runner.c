@@ -6,6 +6,8 @@
 #include "stream/stream.h"
 #include "task/run.h"
 
+#include <inttypes.h>
+
 #define HEALTH_CHECK (12 * HOUR)
 #define REPEAT_DELAY (30 * SECOND)
 
@@ -78,7 +80,7 @@ static void run_release(GraphRun *run) {
 
 static bool is_blocked(const Root *root, const GraphRun *run) {
     for (const GraphRun *earlier = root->runs; earlier != run; earlier = earlier->next)
-        if (!earlier->overlapped &&
+        if (!earlier->why_skipped &&
             (root->overlap == NO_OVERLAP || (root->overlap == CHILD_OVERLAP && !earlier->root_done)))
             return true;
     return false;
@@ -88,7 +90,7 @@ static void drive(void *argument);
 
 static void launch_ready(Tasks *tasks, Root *root) {
     for (GraphRun *run = root->runs; run; run = run->next) {
-        if (run->launched || (!run->overlapped && is_blocked(root, run))) continue;
+        if (run->launched || (!run->why_skipped && is_blocked(root, run))) continue;
         run->launched = true;
         scheduler_spawn(tasks->firn->scheduler, drive, run);
     }
@@ -166,7 +168,7 @@ static void on_schedule(void *context, int64_t id, int64_t due) {
     if (root->next != due || tasks->stopping) return;
     plan_next(root, tasks);
     GraphRun *run = add_run(tasks, root, "SCHEDULE", due);
-    run->overlapped = is_blocked(root, run);
+    if (is_blocked(root, run)) run->why_skipped = "the previous run was still going";
     launch_ready(tasks, root);
 }
 
@@ -260,14 +262,19 @@ static void list_root(void *root, void *context) {
     PUSH(list->arena, list->ids, ((Root *)root)->id);
 }
 
-static void reload_all(Tasks *tasks, Db *db) {
-    SCOPED_ARENA(arena);
-    RootList list = {&arena};
-    map_each(&tasks->roots, list_root, &list);
-    SCOPED_QUERY(query, db,
+static IdList started_tasks(const Catalog *catalog) {
+    IdList ids = {0};
+    SCOPED_QUERY(query, catalog->db,
                  "SELECT object FROM properties CROSS JOIN objects ON id = +object WHERE key = 'resumed' AND kind = ?",
                  INT(KIND_TASK));
-    while (db_next(&query)) PUSH(&arena, list.ids, db_int(&query, 0));
+    while (db_next(&query)) PUSH(catalog->arena, ids, db_int(&query, 0));
+    return ids;
+}
+
+static void reload_all(Tasks *tasks, Db *db) {
+    SCOPED_ARENA(arena);
+    RootList list = {&arena, started_tasks(&(Catalog){db, &arena, NULL})};
+    map_each(&tasks->roots, list_root, &list);
     FOR_EACH (id, list.ids) reload(tasks, db, *id);
 }
 
@@ -311,6 +318,31 @@ void tasks_clock_jumped(Tasks *tasks) {
     map_each(&tasks->roots, replan, tasks);
 }
 
+bool tasks_record_jump(Job *job) {
+    TRY(job_read(job));
+    IdList started = started_tasks(&job->catalog);
+    TRY(!started.count || job_write(job));
+    FOR_EACH (id, started) STATE_SET(TaskState, &job->catalog, *id, jumped, job->now);
+    return true;
+}
+
+// Runs that fell due while firnfs was not running are not made up. One skipped run stands for them all in the history,
+// since there may be millions.
+static void skip_missed(void *value, void *context) {
+    Root *root = value;
+    Job *job = context;
+    if (!root->scheduled) return;
+    Occurrences missed =
+        schedule_between(&root->schedule, root->resumed, MAX(root->resumed, record_known_until(job, root->id)),
+                         root->next ? root->next : job->now);
+    if (!missed.count) return;
+    GraphRun *run = add_run(job->firn->tasks, root, "SCHEDULE", missed.last);
+    run->why_skipped =
+        arena_printf(&run->arena, "firnfs was not running: %" PRId64 " run(s) fell due from %s to %s", missed.count,
+                     time_text(job->arena, missed.first), time_text(job->arena, missed.last));
+    launch_ready(job->firn->tasks, root);
+}
+
 bool tasks_start(Job *job) {
     Tasks *tasks = job->firn->tasks;
     IdList roots = {0};
@@ -323,6 +355,7 @@ bool tasks_start(Job *job) {
         launch_ready(tasks, root);
     }
     reload_all(tasks, job->catalog.db);
+    map_each(&tasks->roots, skip_missed, job);
     return true;
 }
 

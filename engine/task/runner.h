@@ -6,12 +6,13 @@
 typedef struct Tasks Tasks;
 
 Tasks *tasks_new(Firn *firn);
-bool tasks_start(Job *job); // resumes the schedules, and finishes the runs that a crash cut off
+bool tasks_start(Job *job); // resumes the schedules, and records the runs that were missed or cut off
 void tasks_stop(Tasks *tasks);
 void tasks_free(Tasks *tasks);
 
 void tasks_committed(Tasks *tasks, const Write *write);
 void tasks_clock_jumped(Tasks *tasks); // the runs in between are not made up
+bool tasks_record_jump(Job *job);      // nor does the next mount take them for missed
 
 typedef struct {
     bool retry, wait;
