@@ -114,3 +114,67 @@ in_session() { cat <<<"$2" >"sessions/$1/sql"; }
   query 'SELECT COUNT(*) FROM t;' 300
   query 'SELECT COUNT(*) FROM events;' 300
 }
+
+# queued TABLE: DDL is waiting for the table, so that a new transaction cannot append to it.
+queued() {
+  [[ -d sessions/probe ]] || { mkdir sessions/probe && in_session probe 'ALTER SESSION SET LOCK_TIMEOUT = 0;'; }
+  in_session probe "BEGIN; INSERT INTO $1 (n) VALUES (0); ROLLBACK;" && return 1
+  in_session probe 'ROLLBACK;'
+}
+
+@test "DDL goes before the transactions that came after it, but not before those that it waits for" {
+  sql "CREATE TABLE t (n INT);
+       CREATE PROCEDURE apart() RETURNS INT AS BEGIN BEGIN TRANSACTION; INSERT INTO t VALUES (5); COMMIT; END;"
+  begin early 'ALTER SESSION SET LOCK_TIMEOUT = 0;'
+  in_session early 'INSERT INTO t VALUES (1);'
+  mkdir sessions/ddl
+  in_session ddl 'ALTER TABLE t ADD COLUMN m INT;' 3>&- &
+  eventually queued t
+  in_session early 'UPDATE t SET n = 2; CALL apart(); COMMIT;'
+  wait $!
+  query 'SELECT * FROM t ORDER BY n;' '2, 5,'
+}
+
+@test "a transaction that DDL holds up goes first if the DDL waits for it through another" {
+  sql 'CREATE TABLE t (n INT); CREATE TABLE u (n INT); INSERT INTO u VALUES (0);'
+  begin a && begin b && mkdir sessions/ddl
+  in_session a 'INSERT INTO t VALUES (1);'
+  in_session b 'UPDATE u SET n = n + 1;'
+  in_session ddl 'ALTER TABLE t ADD COLUMN m INT;' 3>&- &
+  local ddl=$!
+  eventually queued t
+  in_session b 'INSERT INTO t VALUES (22); COMMIT;' 3>&- &
+  eventually in_progress '(22)'
+  in_session a 'UPDATE u SET n = n * 10; COMMIT;'
+  wait $! && wait $ddl
+  rows t '22, 1,'
+  rows u 10
+}
+
+@test "DDL on several tables holds none of them while it waits for the others" {
+  sql 'CREATE SCHEMA s; CREATE TABLE t (n INT); CREATE TABLE u (n INT);'
+  begin a && begin b && mkdir sessions/ddl
+  in_session a 'INSERT INTO s.t VALUES (1);'
+  in_session b 'INSERT INTO s.u VALUES (2);'
+  in_session ddl 'DROP SCHEMA s;' 3>&- &
+  eventually queued s.t
+  in_session a 'COMMIT;'
+  in_session b 'INSERT INTO s.t VALUES (3); COMMIT;'
+  wait $!
+  query 'UNDROP SCHEMA s; SELECT n FROM s.t;' '1 3'
+}
+
+@test "each of many sessions that queue for a table gets its turn" {
+  sql 'CREATE TABLE t (n INT); INSERT INTO t VALUES (0);'
+  begin first
+  in_session first 'UPDATE t SET n = 1000;'
+  local pids=() pid n
+  for n in {1..60}; do
+    cat <<<'BEGIN; UPDATE t SET n = n + 1; COMMIT;' >sql 3>&- &
+    pids+=($!)
+  done
+  eventually in_progress 'n + 1'
+  in_session first 'COMMIT;'
+  for pid in "${pids[@]}"; do wait "$pid"; done
+  rows t 1060
+}

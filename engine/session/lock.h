@@ -1,14 +1,16 @@
-// Locks on tables and streams, which a session holds until its transaction ends. Any thread may call.
+// Locks on tables and streams, which a transaction holds until it ends. Any thread may call.
 //
-// They are granted in order of arrival, but sharing waits only for an owner that already has its lock. A request that
-// would close a circle of waits fails with EDEADLK.
+// They are granted in order of arrival, so DDL that waits for a table is not passed by the transactions that come after
+// it. A request goes ahead of an earlier one only if that one cannot be granted before it anyway. A request that would
+// close a circle of waits for locks that are held fails with EDEADLK.
 #pragma once
 
 #include "base/waiter.h"
 
+// Each mode allows all that those before it allow.
 typedef enum {
     TO_SHARE,  // to append to a table: it keeps out only DDL
-    TO_CHANGE, // to update or delete in a table, or to consume a stream: one session at a time
+    TO_CHANGE, // to update or delete in a table, or to consume a stream: one transaction at a time
     TO_OWN,    // nobody else has any lock on it
 } LockMode;
 
@@ -24,14 +26,24 @@ typedef struct Locks Locks;
 Locks *locks_new(void);
 void locks_free(Locks *locks);
 
+// A transaction. Those of one session have separate locks, and only the deepest of them can wait or end.
 typedef struct {
-    int64_t session, object;
+    int64_t session;
+    int depth; // how many transactions it has set aside
+} LockOwner;
+
+typedef struct {
+    LockOwner owner;
+    int64_t object;
     LockMode mode;
 } LockRequest;
 
 bool locks_have(Locks *locks, LockRequest request);
-bool locks_take(Locks *locks, LockRequest request, Waiter *waiter, int64_t until, Error *error); // EBUSY at `until`
-void locks_release(Locks *locks, int64_t session);
-bool locks_are_awaited(Locks *locks, int64_t session);                       // another waits for one of its locks
-IdList locks_of_others(Locks *locks, int64_t session, Arena *arena);         // the objects
-bool locks_stand_in_way(Locks *locks, int64_t session, LockRequest request); // the session's, of another's request
+// Takes all the objects at one moment, and has none of them while it waits. Fails with EBUSY at `until`.
+bool locks_take(Locks *locks, LockOwner owner, IdList objects, LockMode mode, Waiter *waiter, int64_t until,
+                Error *error);
+void locks_release(Locks *locks, LockOwner owner);
+int locks_hand_over(Locks *locks, LockOwner from, LockOwner to, int64_t object); // gives how many it had on that
+
+bool locks_are_awaited(Locks *locks, int64_t session);               // another waits for one of its locks
+IdList locks_of_others(Locks *locks, LockOwner owner, Arena *arena); // the objects

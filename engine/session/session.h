@@ -26,6 +26,7 @@ typedef struct Transaction {
     TransactionMode mode;
     int scope;                 // the session's, when it began
     struct Transaction *outer; // that a procedure's own transaction has set aside
+    int depth;                 // how many are set aside
     Arena arena;
     const char *doomed; // why it can only roll back
     bool brief;         // it is one statement of a task, and commits straight after it
@@ -143,7 +144,7 @@ bool transaction_begin_fairly(Session *session, Waiter *waiter, Error *error);
 // With SCOPED_TRANSACTIONS, whether the open transaction began outside the procedure that is running.
 bool transaction_is_callers(Session *session);
 bool transaction_set_aside(Session *session, Waiter *waiter, Error *error); // until the next one has ended
-int64_t transaction_key(const Session *session);                            // by which the locks know it
+LockOwner transaction_key(const Session *session);                          // by which the locks know it
 bool transaction_commit(Session *session, Waiter *waiter, Error *error);    // a doomed one rolls back and fails
 void transaction_rollback(Session *session);
 // Commits, and starts another transaction of the same mode that sees the same change sets.
@@ -167,6 +168,7 @@ bool transaction_park(Session *session, Waiter *waiter, Error *error); // sets t
 // Goes on with `write`, which may be NULL after an error, and applies what was parked to it.
 bool transaction_move_to(Session *session, Write *write, Waiter *waiter, Error *error);
 bool transaction_lock(Session *session, int64_t object, LockMode mode, Waiter *waiter, int64_t until, Error *error);
+bool transaction_lock_all(Session *session, IdList objects, LockMode mode, Waiter *waiter, int64_t until, Error *error);
 void transaction_discard(Session *session);      // its work; it stays open
 void transaction_undo(Session *session);         // and its locks too
 int64_t session_lock_deadline(Session *session); // on time_steady()

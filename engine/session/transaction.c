@@ -8,19 +8,16 @@ int64_t session_lock_deadline(Session *session) {
     return time_steady() + session_parameter_int(session, "LOCK_TIMEOUT") * SECOND;
 }
 
-static int64_t key_within(const Session *session, const Transaction *outer) {
-    return outer ? -(session->key << 8 | outer->scope) : session->key;
-}
-
-int64_t transaction_key(const Session *session) {
-    return key_within(session, session->transaction.outer);
+LockOwner transaction_key(const Session *session) {
+    return (LockOwner){session->key, session->transaction.depth};
 }
 
 static void release(Session *session) {
     Transaction *transaction = &session->transaction;
     if (transaction->lock_count) locks_release(session->firn->locks, transaction_key(session));
     transaction->write = NULL;
-    transaction->lock_count = 0, transaction->owns_store = false;
+    transaction->lock_count = 0;
+    transaction->owns_store = false;
     session->reserved_until = NEVER;
 }
 
@@ -49,22 +46,16 @@ bool transaction_set_aside(Session *session, Waiter *waiter, Error *error) {
                     "a procedure cannot begin a transaction of its own here: its caller's has the write lock");
     Transaction *outer = memory_alloc(sizeof *outer);
     *outer = session->transaction;
-    session->transaction = (Transaction){.outer = outer};
+    session->transaction = (Transaction){.outer = outer, .depth = outer->depth + 1};
     return true;
-}
-
-// A transaction that has been set aside cannot end first, so it is no use waiting for it.
-static bool waits_for_outer(Session *session, LockRequest request) {
-    for (const Transaction *outer = session->transaction.outer; outer; outer = outer->outer)
-        if (locks_stand_in_way(session->firn->locks, key_within(session, outer->outer), request)) return true;
-    return false;
 }
 
 void transaction_discard(Session *session) {
     Transaction *transaction = &session->transaction;
     if (transaction->write) write_rollback(transaction->write);
     write_set_free(transaction->parked);
-    transaction->write = NULL, transaction->parked = NULL;
+    transaction->write = NULL;
+    transaction->parked = NULL;
     FOR_EACH (file, transaction->temporary_files) unlink(*file);
     transaction->temporary_files.count = 0;
 }
@@ -80,10 +71,14 @@ bool transaction_lock(Session *session, int64_t object, LockMode mode, Waiter *w
     if (transaction->lock_count && locks_have(session->firn->locks, request)) return true;
     if (object != WHOLE_STORE && transaction_may_last(transaction))
         TRY(transaction_lock(session, WHOLE_STORE, TO_SHARE, waiter, until, error));
-    if (waits_for_outer(session, request))
-        return FAIL(error, EDEADLK, "deadlock: a procedure's transaction needs a lock that its caller's holds");
-    TRY(locks_take(session->firn->locks, request, waiter, until, error));
-    return ++transaction->lock_count;
+    return transaction_lock_all(session, (IdList){&object, 1}, mode, waiter, until, error);
+}
+
+bool transaction_lock_all(Session *session, IdList objects, LockMode mode, Waiter *waiter, int64_t until,
+                          Error *error) {
+    TRY(locks_take(session->firn->locks, transaction_key(session), objects, mode, waiter, until, error));
+    session->transaction.lock_count += objects.count;
+    return true;
 }
 
 bool transaction_park(Session *session, Waiter *waiter, Error *error) {

@@ -124,32 +124,37 @@ static const struct {
     [STATEMENT_CHAIN] = {run_chain, OPEN_ENDED},
 };
 
-// A table that the job has just dropped or altered, and that another transaction is writing; or 0.
-static int64_t table_in_use(Job *job) {
+// The tables that the job has just dropped or altered, and that another transaction is writing.
+static IdList tables_in_use(Job *job) {
     const Catalog *catalog = &job->catalog;
     IdList locked = locks_of_others(job->firn->locks, transaction_key(job->session), job->arena);
+    IdList in_use = {0};
     FOR_EACH (id, locked)
         if (!object_is_alive(catalog, object_get(catalog, *id)) || table_altered_since(catalog, *id, job->state.serial))
-            return *id;
-    return 0;
+            PUSH(job->arena, in_use, *id);
+    return in_use;
 }
 
-// Which tables a statement bears on is known only once it has run. If one is in use, it is undone, waits, and runs
-// again.
+// Which tables a statement bears on is known only once it has run. If some are in use, it is undone, waits for them,
+// and runs again. It holds no lock while it waits, so it brings nobody into a deadlock.
 static bool run_ddl(Execution *execution) {
     Job *job = execution->job;
+    Session *session = job->session;
     const Statement *s = execution->statement;
+    IdList needed = {0};
     for (;;) {
         // CREATE TABLE AS takes the write lock itself, once its query has run.
         TRY(((statement_creates_table(s) && s->create.query) || job_write(job)) && HANDLERS[s->kind].run(execution));
         if (!job->catalog.write) return true;
         job->catalog.write->defines |= s->kind != STATEMENT_ALTER || s->alter.alter != ALTER_REFRESH;
-        int64_t table = job->session->transaction.owns_store ? 0 : table_in_use(job);
-        if (!table) return true;
+        IdList in_use = session->transaction.owns_store ? (IdList){0} : tables_in_use(job);
+        if (!in_use.count) return true;
+        FOR_EACH (table, in_use) ids_add(job->arena, &needed, *table);
         rows_release(execution->result);
         execution->result = NULL;
         job_start_over(job);
-        TRY(job_lock(job, table, TO_OWN));
+        transaction_undo(session);
+        TRY(transaction_lock_all(session, needed, TO_OWN, job->waiter, session_lock_deadline(session), job->error));
     }
 }
 
