@@ -139,6 +139,7 @@ sources = files(
   'server/sql_api.c',
   'server/submit.c',
   'session/access.c',
+  'session/call_scope.c',
   'session/execution.c',
   'session/housekeeper.c',
   'session/job.c',

@@ -1,6 +1,7 @@
 // The statements that run other statements.
 #include "client/client.h"
 #include "script/procedure.h"
+#include "session/call_scope.h"
 #include "session/option.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
@@ -23,11 +24,14 @@ bool descend(Job *job) {
 
 bool run_block(Execution *execution) {
     Job *job = execution->job;
-    Returned returned;
-    TRY(descend(job));
-    bool ok = script_run(job, execution->statement->block.block, (Fields){0}, NULL, &returned);
+    CallScope scope;
+    Returned returned = {0};
+    TRY(call_scope_prepare(job) && descend(job));
+    call_scope_enter(job, &scope);
+    bool ok = script_run(job, execution->statement->block.block, (Fields){0}, NULL, &returned) &&
+              give_returned(execution, "anonymous block", returned);
     job->session->call_depth--;
-    return ok && give_returned(execution, "anonymous block", returned);
+    return call_scope_leave(job, &scope, ok);
 }
 
 bool run_chain(Execution *execution) {
@@ -90,38 +94,6 @@ static bool call_system_function(Execution *execution, const Node *call) {
     return bind_value(&binder, call, &returned.type, &returned.value) && give_returned(execution, call->word, returned);
 }
 
-static bool invoke(Job *job, int64_t id, const Procedure *procedure, Returned *returned) {
-    Session *session = job->session;
-    Current current = session->current;
-
-    TRY(descend(job));
-    if (!procedure->as_caller) session->current = procedure->current;
-    int64_t caller = session->routine;
-    session->routine = id;
-    session->scope++;
-    bool ok = procedure_run(job, procedure, returned);
-    session->scope--;
-    session->routine = caller;
-    session->call_depth--;
-    if (!procedure->as_caller) session->current = current;
-    if (session->transaction.mode != AUTOCOMMIT && session->transaction.scope > session->scope) {
-        transaction_rollback(session);
-        ok = ok && JOB_FAIL(job, NOWHERE, "it left a transaction open, which was rolled back");
-    }
-    if (ok && !returned->rows && procedure->returns.kind) {
-        ok = type_can_cast(returned->type, procedure->returns)
-                 ? value_cast(&(Conversion){job->arena, job->zone, job->error}, returned->type, procedure->returns,
-                              &returned->value)
-                 : JOB_FAIL(job, NOWHERE, "it returns a %s where %s is declared", type_kind_name(returned->type.kind),
-                            type_kind_name(procedure->returns.kind));
-        returned->type = procedure->returns;
-    }
-    if (!ok && strncmp(job->error->message, "in procedure ", 13) != 0)
-        error_nest(job->error, "procedure", procedure->name);
-    if (!ok) job->error->at = NOWHERE, rows_release(returned->rows);
-    return ok;
-}
-
 static bool call_control(Execution *execution, const Node *call) {
     Job *job = execution->job;
     Binder binder;
@@ -152,6 +124,61 @@ static bool give_outputs(Job *job, const Node *call, const Procedure *procedure,
     return true;
 }
 
+static bool cast_returned(Job *job, Type declared, Returned *returned) {
+    if (returned->rows || !declared.kind) return true;
+    if (!type_can_cast(returned->type, declared))
+        return JOB_FAIL(job, NOWHERE, "it returns a %s where %s is declared", type_kind_name(returned->type.kind),
+                        type_kind_name(declared.kind));
+    TRY(value_cast(&(Conversion){job->arena, job->zone, job->error}, returned->type, declared, &returned->value));
+    returned->type = declared;
+    return true;
+}
+
+// A declared table gives its names to the columns.
+static bool give_result(Execution *execution, const Procedure *procedure, Returned returned) {
+    Job *job = execution->job;
+    ColumnSpecs declared = {0};
+    if (!returned.rows || !procedure->table || !parse_only_columns(job->arena, procedure->table, &declared, job->error))
+        return give_returned(execution, procedure->name, returned);
+    SCOPED_ROWS(rows, returned.rows);
+    Fields fields = fields_copy(job->arena, rows->fields);
+    if (declared.count != fields.count)
+        return JOB_FAIL(job, NOWHERE, "it declares %d column(s) and returns %d", declared.count, fields.count);
+    for (int i = 0; i < fields.count; i++) fields.items[i].name = declared.items[i].name;
+    execution->result = job_rows(job, fields);
+    return rows_append(execution->result, rows, job->error);
+}
+
+static bool run_procedure(Job *job, int64_t id, const Procedure *procedure, Returned *returned) {
+    Session *session = job->session;
+    Current current = session->current;
+    int64_t caller = session->routine;
+    if (!procedure->as_caller) session->current = procedure->current;
+    session->routine = id;
+    bool ok = procedure_run(job, procedure, returned);
+    session->routine = caller;
+    if (!procedure->as_caller) session->current = current;
+    return ok;
+}
+
+// The scope lasts until the result has been given, since whatever makes the CALL fail must undo it.
+static bool invoke(Execution *execution, const Node *call, int64_t id, const Procedure *procedure) {
+    Job *job = execution->job;
+    CallScope scope;
+    Returned returned = {.value = NULL_VALUE};
+    TRY(descend(job));
+    call_scope_enter(job, &scope);
+    bool ok = run_procedure(job, id, procedure, &returned) && cast_returned(job, procedure->returns, &returned) &&
+              give_outputs(job, call, procedure, true);
+    if (!ok) rows_release(returned.rows);
+    ok = ok && give_result(execution, procedure, returned);
+    job->session->call_depth--;
+    if (call_scope_leave(job, &scope, ok)) return true;
+    if (strncmp(job->error->message, "in procedure ", 13) != 0) error_nest(job->error, "procedure", procedure->name);
+    job->error->at = NOWHERE;
+    return false;
+}
+
 bool run_call(Execution *execution) {
     Job *job = execution->job;
     const Node *call = execution->statement->call.values.items[0];
@@ -160,13 +187,8 @@ bool run_call(Execution *execution) {
         return call_system_function(execution, call);
     Binder binder;
     Exprs args;
-    Returned returned = {.value = NULL_VALUE};
     start_binder(&binder, job);
-    // In `consume`, locking the stream first keeps another consumer from slipping in between the procedure's
-    // statements.
-    const Transaction *transaction = &job->session->transaction;
-    TRY((transaction->mode != ENCLOSED || !transaction->claimed || job_lock(job, transaction->claimed, TO_CHANGE)) &&
-        job_read(job));
+    TRY(call_scope_prepare(job));
     const CreateStatement *anonymous = execution->statement->call.anonymous;
     if (anonymous && (call->name.parts.count > 1 || !same(name_last(anonymous->name), call->word)))
         return JOB_FAIL(job, call->at, "the procedure that WITH defines is %s", name_last(anonymous->name));
@@ -181,19 +203,7 @@ bool run_call(Execution *execution) {
         TRY(expr_value(&binder, args.items[i], &procedure.args[i]));
         skipped |= procedure.args[i].null && procedure.strict;
     }
-    TRY(give_outputs(job, call, &procedure, false) &&
-        (skipped || invoke(job, object ? object->id : job->session->routine, &procedure, &returned)));
-    if (!skipped && !give_outputs(job, call, &procedure, true)) return rows_release(returned.rows), false;
-    // A declared table gives its names to the columns.
-    ColumnSpecs declared = {0};
-    if (returned.rows && procedure.table && parse_only_columns(job->arena, procedure.table, &declared, job->error)) {
-        SCOPED_ROWS(rows, returned.rows);
-        Fields fields = fields_copy(job->arena, rows->fields);
-        if (declared.count != fields.count)
-            return JOB_FAIL(job, NOWHERE, "procedure %s declares %d column(s) and returns %d", procedure.name,
-                            declared.count, fields.count);
-        for (int i = 0; i < fields.count; i++) fields.items[i].name = declared.items[i].name;
-        return rows_append(execution->result = job_rows(job, fields), rows, job->error);
-    }
-    return give_returned(execution, procedure.name, returned);
+    TRY(give_outputs(job, call, &procedure, false));
+    if (skipped) return give_returned(execution, procedure.name, (Returned){.value = NULL_VALUE});
+    return invoke(execution, call, object ? object->id : job->session->routine, &procedure);
 }

@@ -58,9 +58,6 @@ bool procedure_run_shell(Job *job, const Procedure *procedure, Returned *out) {
                  : !procedure->returns.kind || value_cast(&(Conversion){job->arena, job->zone, job->error}, out->type,
                                                           procedure->returns, &(Value){.text = out->value.text});
     if (ok && own_transaction) return transaction_commit(session, job->waiter, job->error);
-    if (own_transaction)
-        transaction_rollback(session);
-    else if (!ok)
-        transaction_doom(session, "a SHELL procedure failed in it");
+    if (own_transaction) transaction_rollback(session);
     return ok;
 }

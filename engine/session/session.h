@@ -27,12 +27,15 @@ typedef struct Transaction {
     int scope;                 // the session's, when it began
     struct Transaction *outer; // that a procedure's own transaction has set aside
     int depth;                 // how many are set aside
+    struct CallScope *call;    // the innermost that runs in it and did not begin it
     Arena arena;
     const char *doomed; // why it can only roll back
     bool brief;         // it is one statement of a task, and commits straight after it
     int64_t
         conflict; // the stream that the running job lost to another consumer, which dooms the transaction when it ends
-    int64_t claimed; // the stream of `consume`, which a CALL locks before it starts
+    int64_t claimed;  // the stream of `consume`, which a CALL locks before it starts
+    bool claim_met;   // a procedure has consumed that, in a transaction of its own
+    int64_t borrowed; // the stream that `outer` has claimed, while this one has its lock
     bool pinned;
     StoreState pin;   // where its change sets end
     Write *write;     // from its first write on: an overlay, or else the write lock
@@ -110,7 +113,7 @@ struct Session {
     const struct AlertRun *alert; // likewise
     const struct Span *new_rows;  // while the condition of an alert on new data runs
     int call_depth;
-    int scope;       // how many procedures are running
+    int scope;       // how many procedures and anonymous blocks are running
     int64_t routine; // the procedure that is running, or 0
     bool has_events; // that it has logged, and that are not stored yet
 
@@ -141,8 +144,6 @@ bool transaction_begin(Session *session, TransactionMode mode, Error *error); //
 // BEGIN. A consumer that reads first and writes later would always lose to busy ones that do both at once. So after a
 // few losses in a row it locks the stream from the start, for about twice as long as it has needed.
 bool transaction_begin_fairly(Session *session, Waiter *waiter, Error *error);
-// With SCOPED_TRANSACTIONS, whether the open transaction began outside the procedure that is running.
-bool transaction_is_callers(Session *session);
 bool transaction_set_aside(Session *session, Waiter *waiter, Error *error); // until the next one has ended
 LockOwner transaction_key(const Session *session);                          // by which the locks know it
 bool transaction_commit(Session *session, Waiter *waiter, Error *error);    // a doomed one rolls back and fails
@@ -164,6 +165,7 @@ static inline bool transaction_has_written(const Transaction *transaction) {
 static inline bool transaction_has_overlay(const Transaction *transaction) {
     return transaction->write && transaction->write->overlay;
 }
+StreamUse *transaction_stream_use(const Transaction *transaction, int64_t stream); // NULL until it has looked
 bool transaction_park(Session *session, Waiter *waiter, Error *error); // sets the overlay's work aside, if it has one
 // Goes on with `write`, which may be NULL after an error, and applies what was parked to it.
 bool transaction_move_to(Session *session, Write *write, Waiter *waiter, Error *error);

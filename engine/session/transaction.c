@@ -1,5 +1,5 @@
 // A session's transaction: where its writes go, its locks, and its end.
-#include "session/session.h"
+#include "session/call_scope.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -28,15 +28,17 @@ static void reset(Transaction *transaction) {
 
 static void end(Session *session) {
     if (session->transaction.id) session->last_transaction = session->transaction.id;
+    assert(!session->transaction.call); // a scope cannot end its caller's transaction
     Transaction *outer = session->transaction.outer;
     reset(&session->transaction);
     if (outer) session->transaction = *outer;
     free(outer);
 }
 
-bool transaction_is_callers(Session *session) {
-    return session->transaction.mode != AUTOCOMMIT && session->transaction.scope < session->scope &&
-           !session->rehearsal && session_parameter_on(session, "SCOPED_TRANSACTIONS");
+StreamUse *transaction_stream_use(const Transaction *transaction, int64_t stream) {
+    FOR_EACH (use, transaction->streams)
+        if (use->stream == stream) return use;
+    return NULL;
 }
 
 bool transaction_set_aside(Session *session, Waiter *waiter, Error *error) {
@@ -52,6 +54,7 @@ bool transaction_set_aside(Session *session, Waiter *waiter, Error *error) {
 
 void transaction_discard(Session *session) {
     Transaction *transaction = &session->transaction;
+    call_scopes_discard(transaction);
     if (transaction->write) write_rollback(transaction->write);
     write_set_free(transaction->parked);
     transaction->write = NULL;
@@ -85,6 +88,7 @@ bool transaction_park(Session *session, Waiter *waiter, Error *error) {
     Transaction *transaction = &session->transaction;
     if (!transaction_has_overlay(transaction)) return true;
     TRY(transaction->parked = write_set_capture(transaction->write, waiter, error));
+    call_scopes_park(transaction, waiter);
     write_rollback(transaction->write);
     transaction->write = NULL;
     return true;
@@ -111,7 +115,10 @@ bool transaction_begin(Session *session, TransactionMode mode, Error *error) {
     if (transaction->mode != AUTOCOMMIT) return true;
     if (mode == EXPLICIT) {
         Db *db = store_read(session->firn->store, error);
-        if (!db) return end(session), false;
+        if (!db) {
+            end(session);
+            return false;
+        }
         transaction->pin = store_state(db);
         transaction->pinned = true;
         store_read_end(session->firn->store, db);
@@ -163,7 +170,11 @@ static bool commit(Session *session, Waiter *waiter, Error *error) {
             transaction_move_to(
                 session, store_write(session->firn->store, waiter, session_lock_deadline(session), durable, error),
                 waiter, error);
-        if (!moved) return transaction_undo(session), error_append(error, "; nothing was committed"), false;
+        if (!moved) {
+            transaction_undo(session);
+            error_append(error, "; nothing was committed");
+            return false;
+        }
     }
     return !transaction->write || write_commit(transaction->write, error);
 }

@@ -7,6 +7,7 @@
 #include "dml/dml.h"
 #include "event/event.h"
 #include "script/script.h"
+#include "session/call_scope.h"
 #include "session/option.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
@@ -44,21 +45,16 @@ bool run_query(Execution *execution) {
     return plan_run(&binder.plan, relation.rel, execution->result);
 }
 
-// Around a `consume` write or a task's statement, the engine opens and ends the transaction itself.
-static bool run_transaction(Execution *execution) {
-    Job *job = execution->job;
-    Session *session = job->session;
-    StatementKind kind = execution->statement->kind;
-    if (kind == STATEMENT_BEGIN)
-        return (!transaction_is_callers(session) || transaction_set_aside(session, job->waiter, job->error)) &&
-               transaction_begin_fairly(session, job->waiter, job->error);
-    if (session->transaction.mode == ENCLOSED) {
-        if (kind == STATEMENT_ROLLBACK) transaction_doom(session, "ROLLBACK was run in it");
-        return kind == STATEMENT_COMMIT ||
-               JOB_FAIL(job, NOWHERE, "ROLLBACK undid the whole write: nothing was committed");
-    }
-    if (kind == STATEMENT_ROLLBACK) transaction_rollback(session);
-    return kind == STATEMENT_ROLLBACK || transaction_commit(session, job->waiter, job->error);
+static bool run_begin(Execution *execution) {
+    return job_begin(execution->job);
+}
+
+static bool run_commit(Execution *execution) {
+    return job_commit(execution->job, execution->statement->at);
+}
+
+static bool run_rollback(Execution *execution) {
+    return job_rollback(execution->job, execution->statement->at);
 }
 
 static bool run_execute_task(Execution *execution) {
@@ -99,9 +95,9 @@ static const struct {
     [STATEMENT_PUT] = {run_put, OPEN_ENDED},
     [STATEMENT_GET] = {run_get, OPEN_ENDED},
     [STATEMENT_TRUNCATE] = {run_truncate, DML},
-    [STATEMENT_BEGIN] = {run_transaction},
-    [STATEMENT_COMMIT] = {run_transaction, ENDS_TRANSACTION},
-    [STATEMENT_ROLLBACK] = {run_transaction, ENDS_TRANSACTION},
+    [STATEMENT_BEGIN] = {run_begin},
+    [STATEMENT_COMMIT] = {run_commit, ENDS_TRANSACTION},
+    [STATEMENT_ROLLBACK] = {run_rollback, ENDS_TRANSACTION},
     [STATEMENT_CREATE] = {run_create, DDL},
     [STATEMENT_ALTER] = {run_alter, DDL},
     [STATEMENT_DROP] = {run_drop, DDL},
@@ -185,12 +181,7 @@ static bool dispatch(Execution *execution) {
                STATEMENT_REMOVE, STATEMENT_UNLOAD, STATEMENT_EXECUTE_TASK, STATEMENT_EXECUTE_ALERT))
         return look_up_only(execution) && give_status(execution, "Statement not executed, since this is a check.");
     TRY(class == ENDS_TRANSACTION || job_require_alive(job));
-    if (class == DDL ? session->transaction.outer || transaction_is_callers(session)
-                     : class == ENDS_TRANSACTION && transaction_is_callers(session))
-        return JOB_FAIL(job, s->at, "%s would end a transaction that began in a different scope, which is not allowed",
-                        class == DDL ? "DDL" : "this");
-    if (class == DDL && session->transaction.mode == EXPLICIT)
-        TRY(transaction_commit(session, job->waiter, job->error));
+    if (class == DDL) TRY(job_commit_implicitly(job, s->at));
     if (class == DML && !session_parameter_on(session, "AUTOCOMMIT"))
         TRY(transaction_begin_fairly(session, job->waiter, job->error));
     return (class == DDL ? run_ddl : HANDLERS[s->kind].run)(execution) &&

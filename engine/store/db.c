@@ -182,12 +182,12 @@ void db_log(Db *db, const char *sql, const DbArgument *arguments) {
     rows_add(db->log, (Value[]){value_text(text_in(&entry))}, &db->failure);
 }
 
-bool db_replay(Db *db, const Rows *log, Error *error) {
+bool db_replay(Db *db, const Rows *log, int64_t count, Error *error) {
     enum { MOST_ARGUMENTS = 32 };
     SCOPED_CURSOR(cursor, log);
     Value entry;
-    Step step;
-    while ((step = row_cursor_next(&cursor, &entry, error)) == STEP_ROW) {
+    Step step = STEP_END;
+    while (count-- && (step = row_cursor_next(&cursor, &entry, error)) == STEP_ROW) {
         DbArgument arguments[MOST_ARGUMENTS], *argument = arguments;
         const char *sql = entry.text.data;
         for (const char *at = sql + strlen(sql) + 1; at < sql + entry.text.size; argument++) {

@@ -71,7 +71,7 @@ int64_t db_run(Db *db, const char *sql, const DbArgument *arguments);
 
 // For the statements that change the catalog and do not go through db_run(). It does nothing but on an overlay.
 void db_log(Db *db, const char *sql, const DbArgument *arguments);
-bool db_replay(Db *db, const Rows *log, Error *error);
+bool db_replay(Db *db, const Rows *log, int64_t count, Error *error); // its first entries
 bool db_require_shared(Db *db); // fails on an overlay, where no table or object can be made
 
 // SQL being put together, with its bound values. No text of a user's goes into `text`.

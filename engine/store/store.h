@@ -75,7 +75,8 @@ void write_flush_early(Write *write);
 // whoever shows what a snapshot holds calls this first, lest a loss of power take back what was shown.
 void store_await_durable(Store *store, int64_t serial);
 
-// One level of partial rollback. Undoing fails if SQLite has had to give up the whole transaction.
+// Partial rollback. Savepoints nest, and each is kept or undone before the one around it. Undoing fails if SQLite has
+// had to give up the whole transaction.
 typedef struct {
     int tables;
     RowsMark logged;

@@ -21,6 +21,7 @@ struct WriteSet {
     Identities *identities;
     LIST(TableChanges) tables;
     Rows *log;
+    int64_t logged; // how many of its entries count
     IdList objects;
     int64_t nonce;
     bool delivers;
@@ -68,6 +69,7 @@ WriteSet *write_set_capture(Write *overlay, Waiter *waiter, Error *error) {
     WriteSet *set = memory_alloc(sizeof *set);
     *set = (WriteSet){.identities = overlay->identities,
                       .log = rows_hold(overlay->db->log),
+                      .logged = overlay->db->log->count,
                       .nonce = overlay->nonce,
                       .delivers = overlay->delivers};
     identities_hold(set->identities);
@@ -83,8 +85,21 @@ WriteSet *write_set_capture(Write *overlay, Waiter *waiter, Error *error) {
             capture_rows(&catalog, &set->tables.items[set->tables.count - 1], waiter, error))
             continue;
         overlay->db->failure.code = 0; // it has only been read
-        return write_set_free(set), NULL;
+        write_set_free(set);
+        return NULL;
     }
+    return set;
+}
+
+WriteSet *write_set_capture_before(Write *overlay, Savepoint savepoint, Waiter *waiter, Error *error) {
+    // A write set of the later work shares the log, so that must not be cut.
+    Rows *log = overlay->db->log;
+    overlay->db->log = NULL;
+    bool undone = write_undo(overlay, savepoint);
+    overlay->db->log = log;
+    if (!undone) return FAIL_NULL(error, EIO, NOWHERE, "the transaction's savepoint is lost");
+    WriteSet *set = write_set_capture(overlay, waiter, error);
+    if (set) set->logged = savepoint.logged.count;
     return set;
 }
 
@@ -136,12 +151,15 @@ bool write_set_apply(const WriteSet *set, Write *write, Waiter *waiter, Error *e
     write->delivers |= set->delivers;
     FOR_EACH (id, set->objects) object_touch(&catalog, *id);
     FOR_EACH (changes, set->tables) TRY(apply_table(&catalog, changes, waiter, error));
-    return db_replay(write->db, set->log, error);
+    return db_replay(write->db, set->log, set->logged, error);
 }
 
 void write_set_free(WriteSet *set) {
     if (!set) return;
-    FOR_EACH (changes, set->tables) rows_release(changes->inserted), rows_release(changes->touched);
+    FOR_EACH (changes, set->tables) {
+        rows_release(changes->inserted);
+        rows_release(changes->touched);
+    }
     rows_release(set->log);
     identities_release(set->identities);
     arena_free(&set->arena);

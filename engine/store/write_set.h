@@ -10,6 +10,8 @@
 typedef struct WriteSet WriteSet;
 
 WriteSet *write_set_capture(Write *overlay, Waiter *waiter, Error *error);
+// What it had done by a savepoint. All that is left to do with the overlay is to go back further, or roll it back.
+WriteSet *write_set_capture_before(Write *overlay, Savepoint savepoint, Waiter *waiter, Error *error);
 // Fails with ESTALE if a table has changed in a way that the rows do not fit.
 bool write_set_apply(const WriteSet *set, Write *write, Waiter *waiter, Error *error);
 void write_set_free(WriteSet *set); // NULL is allowed

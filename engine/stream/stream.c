@@ -89,9 +89,7 @@ bool stream_require_fresh(Job *job, const Stream *stream, Position at) {
 }
 
 static StreamUse *find_use(const Session *session, int64_t stream) {
-    FOR_EACH (use, session->transaction.streams)
-        if (use->stream == stream) return use;
-    return NULL;
+    return transaction_stream_use(&session->transaction, stream);
 }
 
 Span stream_peek(Job *job, const Stream *stream) {

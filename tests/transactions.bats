@@ -1,0 +1,118 @@
+# Transactions that reach across calls, and what they leave behind. sql/scopes.sql has the rules in SQL alone.
+load helper
+
+in_session() { cat <<<"$2" >"sessions/$1/sql"; }
+
+@test "a failed CALL leaves no stream offset, file or notification in its caller's transaction" {
+  source_and_copy
+  sql <<'SQL'
+INSERT INTO src VALUES (1, 'a'); CREATE STAGE out; CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ENABLED = TRUE;
+CREATE PROCEDURE p() RETURNS INT AS BEGIN
+  INSERT INTO copy SELECT id, v FROM s;
+  COPY INTO @out FROM src;
+  CALL SYSTEM$SEND_EMAIL('mail', 'a@example.com', 'subject', 'body');
+  SELECT 1 / 0;
+END;
+SQL
+  begin a
+  in_session a "INSERT INTO copy VALUES (7, 'before');"
+  fails in_session a 'CALL p();'
+  error_has 'Division by zero' sessions/a
+  in_session a "COPY INTO @out/kept FROM copy SINGLE = TRUE;"
+  fails in_session a 'CALL p();'
+  error_has 'Division by zero' sessions/a
+  in_session a "INSERT INTO copy VALUES (8, 'after'); COMMIT;"
+  rows copy '7,before 8,after'
+  changes s 1,a,INSERT,false
+  is "$(body outbox.csv)" ''
+  is "$(find "$STORE/stages" -type f -printf '%f')" kept
+}
+
+@test "a failed CALL is undone although others committed while it ran" {
+  sql <<'SQL'
+CREATE TABLE t (n INT); CREATE TABLE gate (n INT); INSERT INTO t VALUES (1), (2); CREATE STREAM s ON TABLE t;
+CREATE PROCEDURE p() RETURNS INT AS BEGIN
+  UPDATE t SET n = -n; INSERT INTO t VALUES (-9); DELETE FROM gate; DELETE FROM t WHERE n = -3; SELECT 1 / 0;
+END;
+SQL
+  begin a && begin b
+  in_session b 'DELETE FROM gate;'
+  in_session a 'INSERT INTO t VALUES (30); UPDATE t SET n = 3 WHERE n = 30; DELETE FROM t WHERE n = 1;'
+  fails in_session a 'CALL p();' 3>&- &
+  eventually in_progress 'DELETE FROM gate'
+  in_session b 'INSERT INTO t VALUES (4); COMMIT;'
+  wait $!
+  in_session a 'COMMIT;'
+  rows t '2 4 3'
+  query 'SELECT n, METADATA$ACTION FROM s ORDER BY n;' '1,DELETE 3,INSERT 4,INSERT'
+}
+
+@test "a failed CALL is undone in every language" {
+  sql <<'SQL'
+CREATE TABLE t (n INT);
+CREATE PROCEDURE js() RETURNS INT LANGUAGE JAVASCRIPT AS $$ snowflake.execute({sqlText: 'DELETE FROM t'}); throw 'no' $$;
+CREATE PROCEDURE py() RETURNS INT LANGUAGE PYTHON HANDLER = 'run' AS $$
+def run(session):
+    session.sql('DELETE FROM t').collect()
+    raise ValueError('no')
+$$;
+CREATE PROCEDURE sh() RETURNS INT LANGUAGE SHELL AS $$ echo 9 >>tables/t/rows.csv; echo no >&2; exit 1 $$;
+SQL
+  begin a
+  for language in js py sh; do
+    in_session a 'INSERT INTO t VALUES (1);'
+    fails in_session a "CALL $language();"
+    error_has ': no$' sessions/a
+  done
+  in_session a 'COMMIT;'
+  rows t '1 1 1'
+}
+
+@test "a procedure's own transaction outlasts the consume that called it" {
+  source_and_copy
+  sql "INSERT INTO src VALUES (1, 'a'); CREATE TABLE log (n INT);
+       CREATE PROCEDURE note() RETURNS INT AS BEGIN
+         BEGIN TRANSACTION; INSERT INTO log VALUES (1); COMMIT; BEGIN TRANSACTION; INSERT INTO log VALUES (2); ROLLBACK;
+       END;"
+  rejected streams/s/consume 'CALL note(); INSERT INTO copy SELECT id, v FROM s; CALL note(); SELECT 1 / 0;' 'by zero'
+  rows log '1 1'
+  rows copy ''
+  echo 'INSERT INTO copy SELECT id, v FROM s; CALL note();' >streams/s/consume
+  rows copy 1,a
+  changes s ''
+}
+
+@test "a procedure that consume calls may consume the stream in a transaction of its own" {
+  source_and_copy
+  sql "INSERT INTO src VALUES (1, 'a'); CREATE TABLE second LIKE src;
+       CREATE PROCEDURE move(keep BOOLEAN) RETURNS INT AS BEGIN
+         BEGIN TRANSACTION; INSERT INTO copy SELECT id, v FROM s; IF (keep) THEN COMMIT; ELSE ROLLBACK; END IF;
+       END;"
+  fails cp <(echo 'CALL move(FALSE);') streams/s/consume
+  error_has 'no DML here consumed'
+  rejected streams/s/consume 'INSERT INTO second SELECT id, v FROM s; CALL move(TRUE);' deadlock
+  echo 'CALL move(TRUE); INSERT INTO second SELECT id, v FROM s;' >streams/s/consume
+  rows copy 1,a
+  rows second 1,a
+  changes s ''
+}
+
+@test "consume does not count a consumption that a failed CALL took back" {
+  source_and_copy
+  sql "INSERT INTO src VALUES (1, 'a');
+       CREATE PROCEDURE p() RETURNS INT AS BEGIN INSERT INTO copy SELECT id, v FROM s; SELECT 1 / 0; END;"
+  fails cp <(echo "BEGIN CALL p(); EXCEPTION WHEN OTHER THEN INSERT INTO copy VALUES (0, 'x'); END;") streams/s/consume
+  error_has 'no DML here consumed'
+  rows copy ''
+}
+
+@test "a store that has SCOPED_TRANSACTIONS set works without it" {
+  sql "CREATE TABLE t (n INT); CREATE USER u; CREATE TASK k AS INSERT INTO t VALUES (1);"
+  firnfs_unmount
+  in_store "INSERT INTO properties SELECT id, 'SCOPED_TRANSACTIONS', 'FALSE' FROM objects WHERE id = 1 OR name IN ('U', 'K')"
+  firnfs_mount
+  echo execute >tasks/k/ctl
+  rows t 1
+  query "SHOW PARAMETERS LIKE 'SCOPED%' IN ACCOUNT;" ''
+  query "SELECT GET_DDL('TASK', 'k') ILIKE '%SCOPED%';" false
+}
