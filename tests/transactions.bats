@@ -116,3 +116,29 @@ SQL
   query "SHOW PARAMETERS LIKE 'SCOPED%' IN ACCOUNT;" ''
   query "SELECT GET_DDL('TASK', 'k') ILIKE '%SCOPED%';" false
 }
+
+@test "a stream that is made amid a transaction shows what follows it, and nothing before" {
+  source_and_copy
+  sql <<'SQL'
+INSERT INTO src VALUES (1, 'a'); CREATE SCHEMA old; CREATE TABLE t (n INT); CREATE STREAM z ON TABLE t; USE SCHEMA public;
+CREATE PROCEDURE p() RETURNS INT AS BEGIN
+  INSERT INTO copy SELECT id, v FROM s;
+  CREATE STREAM later ON TABLE copy;
+  CREATE STREAM whole ON TABLE copy SHOW_INITIAL_ROWS = TRUE;
+  INSERT INTO copy VALUES (2, 'b');
+  UPDATE copy SET v = 'c' WHERE id = 1;
+  CREATE TABLE made AS SELECT 1 AS n;
+  CREATE VIEW seen AS SELECT n FROM made;
+  CREATE STREAM on_view ON VIEW seen;
+  INSERT INTO made VALUES (2);
+  CREATE SCHEMA new CLONE old;
+  INSERT INTO new.t VALUES (3);
+END;
+SQL
+  echo 'CALL p();' >streams/s/consume
+  remount
+  changes later '1,a,DELETE,true 1,c,INSERT,true 2,b,INSERT,false'
+  changes whole 1,a,INSERT,false
+  changes on_view 2,INSERT,false
+  query 'SELECT n FROM new.z;' 3
+}

@@ -143,7 +143,11 @@ static bool run_ddl(Execution *execution) {
         TRY(((statement_creates_table(s) && s->create.query) || job_write(job)) && HANDLERS[s->kind].run(execution));
         if (!job->catalog.write) return true;
         job->catalog.write->defines |= s->kind != STATEMENT_ALTER || s->alter.alter != ALTER_REFRESH;
-        IdList in_use = session->transaction.owns_store ? (IdList){0} : tables_in_use(job);
+        if (session->transaction.owns_store) {
+            streams_end_version(job);
+            return true;
+        }
+        IdList in_use = tables_in_use(job);
         if (!in_use.count) return true;
         FOR_EACH (table, in_use) ids_add(job->arena, &needed, *table);
         rows_release(execution->result);

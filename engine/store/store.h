@@ -13,6 +13,7 @@ typedef struct {
     Db *db;
     Arena arena;
     int64_t version, serial; // that it will have
+    int64_t first_version;   // less than `version` after write_next_version()
     int64_t nonce;           // tells it from a transaction that was rolled back with the same version
     int64_t changes_before;  // SQLite's count of rows written, when it began
     IdList tables;           // whose rows it changed
@@ -68,6 +69,9 @@ bool store_is_wanted(Store *store);   // by another writer
 bool store_is_yielding(Store *store); // whoever has the write lock, such as a checkpoint, will soon give it up unasked
 void write_stop_yielding(Write *write); // what began as a chore is now a transaction like any other
 
+// Ends the version that the transaction is writing. What it writes from here on is another, which commits with it.
+void write_next_version(Write *write);
+
 // Has the disk begin on what a large transaction has written so far, so that its commit waits for less.
 void write_flush_early(Write *write);
 
@@ -78,6 +82,7 @@ void store_await_durable(Store *store, int64_t serial);
 // Partial rollback. Savepoints nest, and each is kept or undone before the one around it. Undoing fails if SQLite has
 // had to give up the whole transaction.
 typedef struct {
+    int64_t version;
     int tables;
     RowsMark logged;
     bool at_start; // nothing had been written, so SQLite is spared a copy of each page that changes

@@ -52,6 +52,7 @@ Write write_on(Store *store, Db *db) {
                    .db = db,
                    .version = state.version + 1,
                    .serial = state.serial + 1,
+                   .first_version = state.version + 1,
                    .nonce = (int64_t)(random_bits() >> 32),
                    .changes_before = sqlite3_total_changes64(db->handle),
                    .identities = &store->identities};
@@ -106,8 +107,8 @@ bool write_commit(Write *write, Error *error) {
     if (!write->db->failure.code) space_claim(&store->space, size, write->tables.count, &write->db->failure);
     int64_t now = clock_begin_commit(store->clock), wall = time_wall();
     FOR_EACH (table, write->tables)
-        DB_RUN(write->db, "UPDATE marks SET time = ?, wall = ? WHERE object = ? AND version = ?", INT(now), INT(wall),
-               INT(*table), INT(write->version));
+        DB_RUN(write->db, "UPDATE marks SET time = ?, wall = ? WHERE object = ? AND version >= ?", INT(now), INT(wall),
+               INT(*table), INT(write->first_version));
     DB_RUN(write->db, "UPDATE state SET version = ?, serial = ?, time = ?", INT(write->version - !write->tables.count),
            INT(write->serial), INT(now));
     int64_t serial = write->serial;
@@ -134,8 +135,14 @@ void write_rollback(Write *write) {
         turn_leave(write->store);
 }
 
+void write_next_version(Write *write) {
+    assert(!write->overlay && write->tables.count); // a write set has one version
+    write->version++;
+}
+
 Savepoint write_save(Write *write) {
-    Savepoint savepoint = {write->tables.count, write->db->log ? rows_mark(write->db->log) : (RowsMark){0},
+    Savepoint savepoint = {write->version, write->tables.count,
+                           write->db->log ? rows_mark(write->db->log) : (RowsMark){0},
                            sqlite3_total_changes64(write->db->handle) == write->changes_before};
     if (!savepoint.at_start) DB_RUN(write->db, "SAVEPOINT step");
     return savepoint;
@@ -148,6 +155,7 @@ void write_keep(Write *write, Savepoint savepoint) {
 bool write_undo(Write *write, Savepoint savepoint) {
     if (sqlite3_get_autocommit(write->db->handle)) return false; // SQLite has undone it all, and the failure says why
     write->db->failure.code = 0;
+    write->version = savepoint.version;
     write->tables.count = savepoint.tables;
     if (write->db->log) rows_truncate(write->db->log, savepoint.logged, &write->db->failure);
     db_script(write->db, savepoint.at_start ? "ROLLBACK; BEGIN IMMEDIATE" : "ROLLBACK TO step; RELEASE step");

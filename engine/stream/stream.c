@@ -211,6 +211,12 @@ bool stream_consume(Job *job, int64_t id, int64_t version) {
     return true;
 }
 
+void streams_end_version(Job *job) {
+    Write *write = job->catalog.write;
+    if (write->tables.count && DB_RUN(write->db, "SELECT 1 FROM streams WHERE offset = ?", INT(write->version)))
+        write_next_version(write);
+}
+
 bool stream_was_consumed(const Session *session, int64_t stream) {
     const StreamUse *use = find_use(session, stream);
     return use && use->consumed;

@@ -63,5 +63,9 @@ bool stream_is_unmoved(Job *job, int64_t stream);
 bool stream_consume(Job *job, int64_t stream, int64_t version);
 bool stream_was_consumed(const Session *session, int64_t stream);
 
+// For DDL in a transaction that goes on. A stream that it has made may have its offset at the version that is being
+// written, and would not show what the transaction adds to that. If so, the transaction goes on in the next version.
+void streams_end_version(Job *job);
+
 // Restarts the staleness clock of the streams in job->renewals. Call it after job_settle().
 void streams_renew(Job *job);
