@@ -166,6 +166,7 @@ static inline bool transaction_has_overlay(const Transaction *transaction) {
     return transaction->write && transaction->write->overlay;
 }
 StreamUse *transaction_stream_use(const Transaction *transaction, int64_t stream); // NULL until it has looked
+int64_t transaction_nonce(const Transaction *transaction);                         // 0 until it has written
 bool transaction_park(Session *session, Waiter *waiter, Error *error); // sets the overlay's work aside, if it has one
 // Goes on with `write`, which may be NULL after an error, and applies what was parked to it.
 bool transaction_move_to(Session *session, Write *write, Waiter *waiter, Error *error);

@@ -35,6 +35,11 @@ static void end(Session *session) {
     free(outer);
 }
 
+int64_t transaction_nonce(const Transaction *transaction) {
+    if (transaction->parked) return write_set_nonce(transaction->parked);
+    return transaction->write ? transaction->write->nonce : 0;
+}
+
 StreamUse *transaction_stream_use(const Transaction *transaction, int64_t stream) {
     FOR_EACH (use, transaction->streams)
         if (use->stream == stream) return use;

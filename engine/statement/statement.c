@@ -223,6 +223,27 @@ static void set_output_formats(Job *job, Rows *result) {
     }
 }
 
+typedef struct {
+    int64_t version;
+    int64_t nonce; // of the transaction that was open
+} Start;
+
+// The id of a statement that has succeeded, by which time travel finds its place among the commits.
+static const char *lasting_id(Job *job, const Statement *s, Start start, const char *provisional_id) {
+    const Transaction *transaction = &job->session->transaction;
+    int64_t version = job->state.serial ? job->state.version : start.version;
+    int64_t nonce = s->kind == STATEMENT_COMMIT ? start.nonce : job->nonce;
+    if (HANDLERS[s->kind].class == OPEN_ENDED && !nonce) {
+        int64_t commits = store_version(job->firn->store) - start.version;
+        nonce = transaction_nonce(transaction);
+        if (!nonce && commits)
+            return query_id_make(job->arena, start.version + QUERY_ID_SPAN, commits, query_id_salt(job->session));
+    }
+    // One that wrote nothing gets a nonce that no commit has, to set it apart from others on the same version.
+    if (!nonce) nonce = strtoll(provisional_id, NULL, 16);
+    return query_id_make(job->arena, version, nonce, query_id_salt(job->session));
+}
+
 bool statement_execute(Request *request, Job *job, const Statement *s) {
     Session *session = request->session;
     Execution execution = {job, s, NULL, -1};
@@ -230,6 +251,7 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
     RunningQuery running;
     Profile profile = {0};
     int64_t timeout = statement_timeout(job), deadline = job->waiter->deadline;
+    Start start = {store_version(job->firn->store), transaction_nonce(&session->transaction)};
     TRY(!request->admit || request->admit(request, s));
     if (timeout) job->waiter->deadline = MIN(deadline, time_steady() + timeout * SECOND);
     activity_start(&job->firn->journal, job->activity = &activity, session->key, text_to_show(job->arena, s));
@@ -252,10 +274,7 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
     }
     set_output_formats(job, request->result = execution.result);
     request->affected = execution.affected;
-    // One that wrote nothing gets a nonce that no commit has, to set it apart from others on the same version.
-    int64_t nonce = job->nonce ? job->nonce : strtoll(running.info.provisional_id, NULL, 16);
-    snprintf(request->query_id, sizeof request->query_id, "%s",
-             query_id_make(job->arena, job->state.version, nonce, query_id_salt(session)));
+    snprintf(request->query_id, sizeof request->query_id, "%s", lasting_id(job, s, start, running.info.provisional_id));
     registry_end(job, &running, request->query_id,
                  execution.affected >= 0 ? execution.affected : request->result->count);
     session_remember(session, request->query_id, request->result, profile);

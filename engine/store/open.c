@@ -37,6 +37,7 @@ static bool open_writer(Store *store, Error *error) {
     }
     sqlite3_wal_hook(db->handle, note_log_size, store);
     space_restore_reserve(&store->space);
+    store->version = store_state(db).version;
     store->serial = store_state(db).serial;
     clock_start(store->clock, store->options.manual_clock, DB_RUN(db, "SELECT time FROM state"));
     return db_check(db, error);
@@ -95,6 +96,11 @@ int64_t store_size(const Store *store, bool log) {
 StoreState store_state(Db *db) {
     SCOPED_QUERY(query, db, "SELECT version, serial FROM state");
     return db_next(&query) ? (StoreState){db_int(&query, 0), db_int(&query, 1)} : (StoreState){0};
+}
+
+int64_t store_version(Store *store) {
+    LOCKED(&store->mutex);
+    return store->version;
 }
 
 int64_t store_serial(Store *store) {

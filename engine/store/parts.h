@@ -33,7 +33,7 @@ struct Store {
     int idle_count;
     Overlay *overlays[IDLE_OVERLAYS];
     int overlay_count;
-    int64_t serial;
+    int64_t version, serial;
     WaitQueue awaiting;
 };
 

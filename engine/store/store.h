@@ -58,7 +58,8 @@ Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Er
 // times out on it.
 Write *store_write_if_free(Store *store);
 Write *store_write_privately(Store *store, Error *error); // on an overlay of the last commit; it waits for nobody
-int64_t store_serial(Store *store);                       // of the last commit
+int64_t store_version(Store *store);                      // of the last commit
+int64_t store_serial(Store *store);                       // likewise
 // From `from` on time_steady(), the waiter stops as soon as another writer waits. NEVER ends that, and tells whether it
 // did.
 bool store_yield(Store *store, Waiter *waiter, int64_t from);

@@ -92,9 +92,10 @@ bool store_yield(Store *store, Waiter *waiter, int64_t from) {
     return yielded;
 }
 
-static void announce(Store *store, int64_t serial) {
+static void announce(Store *store, int64_t version, int64_t serial) {
     LOCKED(&store->mutex);
     assert(serial >= store->serial); // commits are announced in order
+    store->version = version;
     store->serial = serial;
     wait_queue_wake(&store->awaiting);
 }
@@ -109,15 +110,15 @@ bool write_commit(Write *write, Error *error) {
     FOR_EACH (table, write->tables)
         DB_RUN(write->db, "UPDATE marks SET time = ?, wall = ? WHERE object = ? AND version >= ?", INT(now), INT(wall),
                INT(*table), INT(write->first_version));
-    DB_RUN(write->db, "UPDATE state SET version = ?, serial = ?, time = ?", INT(write->version - !write->tables.count),
-           INT(write->serial), INT(now));
+    int64_t version = write->tables.count ? write->version : write->version - 1;
     int64_t serial = write->serial;
+    DB_RUN(write->db, "UPDATE state SET version = ?, serial = ?, time = ?", INT(version), INT(serial), INT(now));
     bool sharing = store->sharing;
     if (sharing) group_commit_promise(&store->group, serial);
     DB_RUN(write->db, "COMMIT");
     clock_end_commit(store->clock);
     if (!db_check(write->db, error)) return turn_leave(store), false;
-    announce(store, serial);
+    announce(store, version, serial);
     store->options.committed(store->options.context, write, store->crowded);
     checkpoint_after_commit(store);
     if (!sharing || group_commit_await(&store->group, serial, error)) return true;

@@ -154,6 +154,10 @@ bool write_set_apply(const WriteSet *set, Write *write, Waiter *waiter, Error *e
     return db_replay(write->db, set->log, set->logged, error);
 }
 
+int64_t write_set_nonce(const WriteSet *set) {
+    return set->nonce;
+}
+
 void write_set_free(WriteSet *set) {
     if (!set) return;
     FOR_EACH (changes, set->tables) {

@@ -14,4 +14,5 @@ WriteSet *write_set_capture(Write *overlay, Waiter *waiter, Error *error);
 WriteSet *write_set_capture_before(Write *overlay, Savepoint savepoint, Waiter *waiter, Error *error);
 // Fails with ESTALE if a table has changed in a way that the rows do not fit.
 bool write_set_apply(const WriteSet *set, Write *write, Waiter *waiter, Error *error);
+int64_t write_set_nonce(const WriteSet *set);
 void write_set_free(WriteSet *set); // NULL is allowed

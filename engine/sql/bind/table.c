@@ -36,9 +36,17 @@ static bool statement_version(Job *job, const Point *point, const Object *table,
     if (registry_find(job->firn->registry, text_copy(job->arena, id).data, &found)) id = text_of(found.id);
     if (!query_id_parse(job->arena, id, version, &nonce, &(uint16_t){0}))
         return FAIL_AT(job->error, ENOENT, point->at, "statement '%s' does not exist", EXCERPT(id));
-    // Others may have committed between the statement and its transaction's end.
-    int64_t own = nonce ? mark_made_by(&job->catalog, table->id, *version, nonce).version : 0;
-    if (own && own <= job->state.version) *version = own - point->before;
+    if (*version & QUERY_ID_SPAN) {
+        *version = *version - QUERY_ID_SPAN + (point->before ? 0 : nonce);
+    } else if (nonce) {
+        // Others may have committed between the statement and its transaction's end.
+        Mark own = mark_made_by(&job->catalog, table->id, *version, nonce);
+        for (; own.nonce == nonce && own.version <= job->state.version;
+             own = mark_after(&job->catalog, table->id, own.version)) {
+            *version = own.version - point->before;
+            if (point->before) break;
+        }
+    }
     return retention_require_version(job, table, *version, point->at);
 }
 
