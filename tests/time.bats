@@ -23,3 +23,36 @@ around() {
   around 'BEGIN INSERT INTO t VALUES (2); CALL p(); END' 1 1223
   around 'INSERT INTO t VALUES (2) ->> INSERT INTO t VALUES (3)' 1 123
 }
+
+@test "on the manual clock, each reading falls between the commits before it and those after" {
+  sql 'CREATE TABLE t (n INT);'
+  query 'SET a = CURRENT_TIMESTAMP(); INSERT INTO t VALUES (1); INSERT INTO t VALUES (2);
+         SET b = SYSDATE(); INSERT INTO t VALUES (3); SET c = CURRENT_TIMESTAMP();
+         SELECT (SELECT COUNT(*) FROM t AT(TIMESTAMP => $a)), (SELECT COUNT(*) FROM t AT(TIMESTAMP => $b)),
+           (SELECT LISTAGG(n) FROM t CHANGES(INFORMATION => DEFAULT) AT(TIMESTAMP => $b) END(TIMESTAMP => $c));' 0,2,3
+  local before
+  before=$(cat clock)
+  echo 4 >>tables/t/rows.csv
+  is "$(body "tables/t/at/$before/rows.csv")" '1 2 3'
+  query 'SELECT COUNT(*) FROM t AT(OFFSET => 0);' 4
+}
+
+@test "a reading of the manual clock is still before the commits that follow a remount" {
+  echo 'set-clock 2100-01-01T00:00:00Z' >ctl
+  sql 'CREATE TABLE t (n INT); SELECT CURRENT_TIMESTAMP(); INSERT INTO t VALUES (1);'
+  local before
+  before=$(cat clock)
+  remount
+  echo 2 >>tables/t/rows.csv
+  is "$(body "tables/t/at/$before/rows.csv")" 1
+  is "$(body "tables/t/at/$(cat clock)/rows.csv")" '1 2'
+}
+
+@test "readings of the manual clock shift no schedule and no offset" {
+  echo 'set-clock 2100-01-01T00:00:00Z' >ctl
+  sql "CREATE TABLE t (seen TIMESTAMP_NTZ); INSERT INTO t SELECT SYSDATE(); INSERT INTO t SELECT SYSDATE();
+       CREATE TASK k SCHEDULE = '1 MINUTE' AS INSERT INTO t SELECT SYSDATE(); ALTER TASK k RESUME;"
+  echo 'advance 1 minute' >ctl
+  query "SELECT MAX(seen) = '2100-01-01 00:01:00' FROM t;" true
+  query 'SELECT COUNT(*) FROM t AT(OFFSET => -60);' 2
+}

@@ -12,11 +12,17 @@ static int64_t machine_time(void) {
     return time_wall() / MILLISECOND * MILLISECOND;
 }
 
-void clock_start(Clock *clock, bool manual, int64_t not_before) {
+#define TICK (MILLISECOND / 1000)
+
+void clock_start(Clock *clock, bool manual, int64_t committed, int64_t changed) {
     int64_t now = machine_time();
+    int64_t ticks = committed % MILLISECOND;
+    int64_t not_before = committed - ticks + (ticks && !manual ? MILLISECOND : 0);
     clock->manual = manual;
     clock->lead = MAX(not_before - now, 0);
     clock->latest = now + clock->lead;
+    clock->shown = committed - TICK;
+    clock->changed = changed;
 }
 
 int64_t clock_now(Clock *clock) {
@@ -30,30 +36,44 @@ int64_t clock_now(Clock *clock) {
 enum { NAP_MICROSECONDS = 100 };
 
 // Each side first says what it is about to do and then looks at the other, so at least one sees the other.
-void clock_show(Clock *clock, int64_t time) {
-    if (clock->manual) return;
+int64_t clock_show(Clock *clock, int64_t now) {
+    int64_t time = clock->manual && now == clock->latest ? MAX(now, clock->changed) : now;
     for (int64_t shown = clock->shown; shown < time && !atomic_compare_exchange_weak(&clock->shown, &shown, time);)
         continue;
     for (int64_t committing; (committing = clock->committing) && committing <= time;) usleep(NAP_MICROSECONDS);
+    return time;
 }
 
 int64_t clock_begin_commit(Clock *clock) {
     for (int64_t since = time_steady();; usleep(NAP_MICROSECONDS)) {
         // The machine's clock may have been set back, and then this one would stand still for long.
-        int64_t stuck = clock->shown;
-        if (time_steady() - since > MILLISECOND)
-            atomic_compare_exchange_strong(&clock->latest, &stuck, stuck + MILLISECOND);
+        int64_t shown = clock->shown;
+        if (!clock->manual && time_steady() - since > MILLISECOND)
+            atomic_compare_exchange_strong(&clock->latest, &(int64_t){shown}, shown + MILLISECOND);
         int64_t now = clock_now(clock);
+        if (clock->manual && now <= shown) now = shown + TICK;
+        now = MAX(now, clock->changed);
         clock->committing = now;
         if (now > clock->shown) return now;
     }
 }
 
-void clock_end_commit(Clock *clock) {
+void clock_end_commit(Clock *clock, bool changed) {
+    if (changed) clock->changed = clock->committing;
     clock->committing = 0;
 }
 
+int64_t clock_after_ticks(Clock *clock, int64_t time) {
+    if (!clock->manual) return time;
+    int64_t end = time + MILLISECOND - 1;
+    return time == clock->latest ? MAX(end, clock->changed) : end;
+}
+
 void clock_set(Clock *clock, int64_t time) {
+    if (time < clock->latest) {
+        clock->shown = 0;
+        clock->changed = 0;
+    }
     clock->latest = time;
 }
 

@@ -14,9 +14,8 @@ static bool line_of(Buffer *out, int64_t n) {
 }
 
 bool firn_clock(const FirnCall *call, Buffer *out) {
-    int64_t now = clock_now(&call->firn->clock);
-    clock_show(&call->firn->clock, now);
-    time_print(out, now);
+    Clock *clock = &call->firn->clock;
+    time_print(out, clock_show(clock, clock_now(clock)));
     return buffer_char(out, '\n'), true;
 }
 

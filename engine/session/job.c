@@ -230,6 +230,14 @@ void job_forget_streams(Job *job) {
     transaction->pinned &= job->pinned_before;
 }
 
+// A refresh reads the clock as its data time.
+void job_show_time(Job *job) {
+    if (job->shows_time) return;
+    int64_t shown = clock_show(&job->firn->clock, job->now);
+    job->ticks = job->refreshing ? 0 : shown - job->now;
+    job->shows_time = true;
+}
+
 bool job_check(Job *job) {
     return waiter_check(job->waiter, job->error) && (!job->catalog.db || db_check(job->catalog.db, job->error));
 }

@@ -43,6 +43,8 @@ typedef struct Job {
     Catalog catalog;
     Current current; // under which names are resolved; inside a view, its owner's
     int64_t now;
+    int64_t ticks; // what its SQL adds to `now`, once it `shows_time`
+    bool shows_time;
     const Zone *zone;
     const Binds *binds;
     Text statement; // that it runs, if any
@@ -98,6 +100,8 @@ void job_start_over(Job *job);
 
 // Forgets the streams that the job was first to look at, so that it can start again under the write lock.
 void job_forget_streams(Job *job);
+
+void job_show_time(Job *job); // before its SQL reads the clock
 
 bool job_check(Job *job);           // fails once the job is cancelled or its connection has failed
 bool job_require_writing(Job *job); // for functions that write, wherever a statement did not foresee it

@@ -39,7 +39,9 @@ static bool open_writer(Store *store, Error *error) {
     space_restore_reserve(&store->space);
     store->version = store_state(db).version;
     store->serial = store_state(db).serial;
-    clock_start(store->clock, store->options.manual_clock, DB_RUN(db, "SELECT time FROM state"));
+    bool manual = store->options.manual_clock;
+    clock_start(store->clock, manual, DB_RUN(db, "SELECT time FROM state"),
+                manual ? DB_RUN(db, "SELECT max(time) FROM marks") : 0);
     return db_check(db, error);
 }
 

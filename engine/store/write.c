@@ -116,7 +116,7 @@ bool write_commit(Write *write, Error *error) {
     bool sharing = store->sharing;
     if (sharing) group_commit_promise(&store->group, serial);
     DB_RUN(write->db, "COMMIT");
-    clock_end_commit(store->clock);
+    clock_end_commit(store->clock, write->tables.count && !write->db->failure.code);
     if (!db_check(write->db, error)) return turn_leave(store), false;
     announce(store, version, serial);
     store->options.committed(store->options.context, write, store->crowded);

@@ -39,7 +39,8 @@ bool retention_require_version(Job *job, const Object *table, int64_t version, P
 
 bool retention_version_at(Job *job, const Object *table, Int128 time, Position at, int64_t *version) {
     const char *text = value_to_text(job->arena, type_of(TYPE_TIMESTAMP_LTZ), &(Value){.n = time}, job->zone).data;
-    if (time > job->now) return FAIL_AT(job->error, ENOENT, at, "the time %s is in the future", text);
+    if (time > clock_after_ticks(&job->firn->clock, job->now))
+        return FAIL_AT(job->error, ENOENT, at, "the time %s is in the future", text);
     bool covered = time >= job->now - retention_days(job, table) * DAY;
     *version = covered ? mark_at_time(&job->catalog, table->id, (int64_t)time).version : 0;
     *version = MIN(*version, job->state.version);

@@ -209,7 +209,7 @@ static void note_dependence(Binder *b, const Overload *overload) {
     bool settled = (overload->function->flags & OF_READER) && (b->guarding.object || b->reads_as_caller);
     if (overload->impure && !settled) plan_obstruct(&b->plan, overload->name, true);
     if (!(overload->function->flags & CLOCKED)) return;
-    clock_show(&b->job->firn->clock, b->job->now);
+    job_show_time(b->job);
     if (!b->filtering && !b->reads_as_caller) plan_obstruct(&b->plan, overload->name, false);
     if (!b->plan.clock || same(b->plan.clock, "CURRENT_DATE")) b->plan.clock = overload->name;
 }

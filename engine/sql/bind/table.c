@@ -71,9 +71,12 @@ static bool table_point(Binder *b, const Point *point, const Object *table, int6
     Value value;
     TRY(bind_value(b, point->value, &type, &value));
     if (value.null) return BIND_FAIL(b, point->at, "the %s of AT or BEFORE cannot be NULL", point->kind);
-    if (absolute || relative)
-        return retention_version_at(job, table, value.n + (relative ? job->now : 0) - point->before, point->at,
-                                    version);
+    if (relative) {
+        value.n += job->now;
+        if (!point->before && value.n > 0 && value.n <= job->now)
+            value.n = clock_after_ticks(&job->firn->clock, (int64_t)value.n);
+    }
+    if (absolute || relative) return retention_version_at(job, table, value.n - point->before, point->at, version);
     if (same(point->kind, "STATEMENT")) return statement_version(job, point, table, value.text, version);
     if (same(point->kind, "STREAM")) return stream_version(job, point, table, value.text, version);
     *version = (int64_t)value.n - point->before;

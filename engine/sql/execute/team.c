@@ -65,9 +65,11 @@ static Member *member_new(Team *team) {
     m->team = team;
     m->session.firn = x->job->firn;
     session_copy_parameters(&m->session, x->job->session);
-    m->job = (Job){x->job->firn,       &m->session,         &m->waiter,
-                   &m->error,          &m->executor.arena,  {.arena = &m->executor.arena},
-                   .now = x->job->now, .zone = x->job->zone};
+    m->job = (Job){x->job->firn,        &m->session,
+                   &m->waiter,          &m->error,
+                   &m->executor.arena,  {.arena = &m->executor.arena},
+                   .now = x->job->now,  .ticks = x->job->ticks,
+                   .zone = x->job->zone};
     m->executor.job = &m->job;
     FOR_EACH (op, team->pipeline) {
         Operator *copy = operator_of_class(&m->executor, (*op)->class, (*op)->rel);

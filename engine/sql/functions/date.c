@@ -343,7 +343,8 @@ static bool run_now(Call *c) {
     Conversion with = call_conversion(c);
     int64_t digits = call_int(c, 0, 9);
     if (digits < 0 || digits > 9) return CALL_FAIL(c, "the precision must be from 0 to 9");
-    give_int(c, c->job->now - c->job->now % POWERS_OF_TEN[9 - digits]);
+    int64_t now = c->job->now + c->job->ticks;
+    give_int(c, now - now % POWERS_OF_TEN[9 - digits]);
     return c->tag == IN_UTC || value_cast(&with, type_of(TYPE_TIMESTAMP_LTZ), c->expr->type, c->result);
 }
 
