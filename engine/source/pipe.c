@@ -87,6 +87,7 @@ static bool load_unloaded(Job *job, const Object *pipe, const char *prefix, int6
     TextList paths = {0};
     TRY(read_request(job, pipe, &request));
     request.arrived = true;
+    request.refreshing = true;
     TRY(copy_check(job, &request, &place, &files, NULL));
     const char *start = path_clean(
         job->arena, arena_printf(job->arena, "%s%s%s", place.prefix, prefix ? "/" : "", prefix ? prefix : ""),

@@ -63,19 +63,25 @@ static bool was_renamed(const Copy *c, const Candidate *candidate) {
     return first && !(folder_stat(job->firn, c->place.root, first, &there, &(Error){0}) && there.inode == file->inode);
 }
 
+static bool has_contents_of(const Candidate *candidate, LoadRecord record) {
+    return record_has_rows(record) && same(record.digest, candidate->digest);
+}
+
 // A file that has only been touched keeps no status.
 static bool read_file(Copy *c, Candidate *candidate) {
     FileLoad *load = &candidate->load;
-    const char *known = candidate->known;
     SCOPED_READER(reader);
     reader_open(&reader, c->job, &c->format, &c->place, &load->file);
     candidate->digest = arena_text(c->job->arena, reader_digest(&reader));
     if (!candidate->digest && c->request->pipe && c->job->error->code == ENOENT) return true;
-    if (known && known[0] != 'F' && candidate->digest && strstr(known, candidate->digest) &&
-        !option_on(c->options, "FORCE", false) && !word_in("RETURN_ALL_ERRORS", c->validation))
+    if (has_contents_of(candidate, candidate->known) && !option_on(c->options, "FORCE", false) &&
+        !word_in("RETURN_ALL_ERRORS", c->validation))
         return true;
-    if (c->request->pipe && !known && candidate->digest && (candidate->renamed = was_renamed(c, candidate)))
-        return true;
+    if (c->request->pipe && candidate->digest) {
+        candidate->loaded_otherwise = has_contents_of(candidate, candidate->copied) ||
+                                      (candidate->known.state == NEVER_LOADED && was_renamed(c, candidate));
+        if (candidate->loaded_otherwise) return true;
+    }
     RowsMark start = rows_mark(c->rows);
     bool broken = candidate->refusal;
     if (broken)
@@ -132,8 +138,9 @@ static bool still_valid(const Copy *c, StoreState seen) {
     TRY(object_is_alive(catalog, table) && same(table->name, c->table->object->name) &&
         !table_altered_since(catalog, table->id, seen.serial));
     FOR_EACH (candidate, c->files) {
-        const char *known = copy_recall(c, MEMO_LOADED, candidate->key);
-        TRY(known ? same(known, candidate->known) : !candidate->known);
+        LoadRecord now = copy_recall_load(c, candidate->key);
+        LoadRecord then = candidate->known;
+        TRY(now.state == then.state && same(now.digest, then.digest) && same(now.stamp, then.stamp));
     }
     return true;
 }
@@ -158,6 +165,13 @@ static bool insert_rows(Copy *c) {
     return ok && step;
 }
 
+static LoadState state_after(const Candidate *candidate) {
+    const char *status = candidate->load.status;
+    if (candidate->loaded_otherwise || same(status, "LOADED")) return WAS_LOADED;
+    if (!status) return candidate->known.state;
+    return same(status, "LOAD_FAILED") ? FAILED_TO_LOAD : WAS_PARTLY_LOADED;
+}
+
 static void record_files(Copy *c) {
     Job *job = c->job;
     const Object *pipe = c->request->pipe;
@@ -166,19 +180,16 @@ static void record_files(Copy *c) {
     FOR_EACH (candidate, c->files) {
         const FileLoad *load = &candidate->load;
         if (!load->status && !candidate->digest) continue;
-        char state = (char)(candidate->renamed                  ? 'L'
-                            : !load->status                     ? candidate->known[0]
-                            : same(load->status, "LOAD_FAILED") ? 'F'
-                                                                : load->status[0]);
+        LoadState state = state_after(candidate);
         memo_put(&memo, text_of(candidate->key),
-                 text_of(arena_printf(job->arena, "%c %s %s", state, candidate->digest ? candidate->digest : "-",
+                 text_of(arena_printf(job->arena, "%c %s %s", (char)state, candidate->digest ? candidate->digest : "-",
                                       file_stamp(job->arena, &load->file))));
         if (!load->status) continue;
-        if (pipe && state != 'F')
+        if (pipe && state != FAILED_TO_LOAD)
             memo_put(&first_names, text_of(identity_of(job->arena, &load->file, candidate->digest)),
                      text_of(load->file.path));
         loads_add(job, c->table->id, pipe ? pipe->id : 0, &c->place, load);
-        if (state != 'F' && option_on(c->options, "PURGE", false) && !c->job->session->rehearsal)
+        if (state != FAILED_TO_LOAD && option_on(c->options, "PURGE", false) && !c->job->session->rehearsal)
             delivery_add_removal(job, c->place.root, &load->file);
         if (pipe && load->errors)
             journal_add(&job->firn->journal, job->now, "pipe %s, file '%s': %s", pipe->name, load->file.path,

@@ -9,11 +9,24 @@
 
 typedef enum { ON_ERROR_ABORT, ON_ERROR_CONTINUE, ON_ERROR_SKIP_FILE } OnError;
 
+// What a table or a pipe remembers of a file that it has read. Stores have these letters.
+typedef enum { NEVER_LOADED, WAS_LOADED = 'L', WAS_PARTLY_LOADED = 'P', FAILED_TO_LOAD = 'F' } LoadState;
+typedef struct {
+    LoadState state;
+    const char *digest, *stamp; // of what it held then; empty if it was never loaded
+} LoadRecord;
+
+static inline bool record_has_rows(LoadRecord record) {
+    return record.state == WAS_LOADED || record.state == WAS_PARTLY_LOADED;
+}
+
 typedef struct {
     FileLoad load;
-    const char *key, *known, *digest; // `known` is what the record of loads had for it
-    bool renamed;                     // a pipe has loaded it under another name
-    const char *refusal;              // why the table cannot gain its columns, or NULL
+    const char *key, *digest;
+    LoadRecord known;      // to the pipe, or for a plain COPY to the table
+    LoadRecord copied;     // in a pipe's REFRESH, what is known to the table
+    bool loaded_otherwise; // by the pipe under another name, or by a COPY
+    const char *refusal;   // why the table cannot gain its columns, or NULL
 } Candidate;
 
 typedef struct {
@@ -52,3 +65,4 @@ static inline int64_t copy_key(int64_t nonce, uint16_t salt) {
 
 Memo copy_memo(const Copy *copy, int part);
 const char *copy_recall(const Copy *copy, int part, const char *key); // NULL if there is nothing
+LoadRecord copy_recall_load(const Copy *copy, const char *key);

@@ -16,6 +16,21 @@ const char *copy_recall(const Copy *c, int part, const char *key) {
     return memo_get(&memo, text_of(key), c->job->arena, &value) ? value.data : NULL;
 }
 
+// A record is kept as three words: its state, its digest and its stamp.
+static LoadRecord recall_load(Job *job, int64_t loader, const char *key) {
+    CLEANUP(memo_close) Memo memo = memo_open(job->catalog.db, loader, MEMO_LOADED);
+    Text words;
+    if (!memo_get(&memo, text_of(key), job->arena, &words)) return (LoadRecord){NEVER_LOADED, "", ""};
+    LoadRecord record = {.state = (LoadState)text_take_word(&words).data[0]};
+    record.digest = text_copy(job->arena, text_take_word(&words)).data;
+    record.stamp = text_copy(job->arena, text_take_word(&words)).data;
+    return record;
+}
+
+LoadRecord copy_recall_load(const Copy *c, const char *key) {
+    return recall_load(c->job, c->request->pipe ? c->request->pipe->id : c->table->id, key);
+}
+
 static bool read_on_error(Copy *c) {
     const char *given = option_text(c->options, "ON_ERROR");
     Text text = text_of(given ? given : c->request->pipe ? "SKIP_FILE" : "ABORT_STATEMENT");
@@ -141,24 +156,30 @@ static bool is_unfinished_download(const char *path) {
     return word_in(".part .partial .crdownload .download .filepart .opdownload .!qB", strrchr(path, '.'));
 }
 
-// The record of a file is its state, its digest, and its stamp. A pipe loads a name once, whatever it holds later; a
-// plain COPY loads it again if it holds something else. A file that failed is tried again by COPY, and by a pipe once
-// it has changed.
-static bool is_wanted(Copy *c, const Candidate *candidate) {
-    const char *known = candidate->known, *stamp = file_stamp(c->job->arena, &candidate->load.file);
-    if (c->request->pipe && !candidate->load.file.size) return false; // it may be a place kept for what is to come
-    if (c->request->pipe && is_unfinished_download(candidate->load.file.path)) return false;
-    if (c->request->pipe && !known)
+// A pipe loads a name once, whatever it holds later. It tries a file that failed again once that has changed.
+static bool pipe_wants(Copy *c, const Candidate *candidate, const char *stamp) {
+    const StagedFile *file = &candidate->load.file;
+    if (!file->size) return false; // it may be a place kept for what is to come
+    if (is_unfinished_download(file->path)) return false;
+    if (record_has_rows(candidate->copied) && same(candidate->copied.stamp, stamp)) return false;
+    if (candidate->known.state == NEVER_LOADED)
         return c->request->arrived || !same(copy_recall(c, MEMO_PASSED_OVER, candidate->key), stamp);
-    if (!known || option_on(c->options, "FORCE", false) ||
-        (known[0] == 'P' && word_in("RETURN_ALL_ERRORS", c->validation)))
-        return true;
-    bool changed = !same(strrchr(known, ' ') + 1, stamp);
-    if (c->request->pipe && known[0] != 'F' && changed && c->request->arrived)
+    bool changed = !same(candidate->known.stamp, stamp);
+    if (candidate->known.state == FAILED_TO_LOAD) return changed;
+    if (changed && c->request->arrived)
         journal_add(&c->job->firn->journal, c->job->now,
                     "pipe %s has loaded '%s' before, and does not load a name twice", c->request->pipe->name,
-                    candidate->load.file.path);
-    return c->request->pipe ? known[0] == 'F' && changed : known[0] == 'F' || changed;
+                    file->path);
+    return false;
+}
+
+// A plain COPY loads a name again if it holds something else, and tries a file that failed each time.
+static bool is_wanted(Copy *c, const Candidate *candidate) {
+    const char *stamp = file_stamp(c->job->arena, &candidate->load.file);
+    if (c->request->pipe) return pipe_wants(c, candidate, stamp);
+    if (!record_has_rows(candidate->known) || option_on(c->options, "FORCE", false)) return true;
+    if (candidate->known.state == WAS_PARTLY_LOADED && word_in("RETURN_ALL_ERRORS", c->validation)) return true;
+    return !same(candidate->known.stamp, stamp);
 }
 
 bool copy_plan(Copy *c) {
@@ -178,10 +199,11 @@ bool copy_plan(Copy *c) {
                            &files));
     FOR_EACH (file, files) {
         Candidate candidate = {.load.file = *file, .key = arena_printf(job->arena, "%s%s", c->place.key, file->path)};
-        candidate.known = copy_recall(c, MEMO_LOADED, candidate.key);
+        candidate.known = copy_recall_load(c, candidate.key);
+        if (c->request->refreshing) candidate.copied = recall_load(job, c->table->id, candidate.key);
         if (!file->busy && is_wanted(c, &candidate))
             PUSH(job->arena, c->files, candidate);
-        else if (candidate.known && candidate.known[0] == 'F')
+        else if (candidate.known.state == FAILED_TO_LOAD)
             PUSH(job->arena, c->failed, file->path);
     }
     return true;

@@ -22,6 +22,7 @@ typedef struct {
     const CopyStatement *statement;
     const TextList *paths; // NULL for all
     bool arrived;          // they have just come, so they are wanted even if they were there before the pipe
+    bool refreshing;       // it is a REFRESH, which also leaves out what a COPY has loaded into the table
 } PipeCopy;
 
 bool copy_for_pipe(Job *job, const PipeCopy *request);
