@@ -17,3 +17,19 @@ loaded() { echo settle >ctl && is "$(tail -n +2 "${2:-tables/t}/rows.csv" | sort
   sql 'ALTER PIPE p REFRESH;'
   loaded '1 2 3 44 5'
 }
+
+@test "a pipe's PATTERN applies to what follows the folders of its FROM" {
+  sql "CREATE STAGE g; $(printf 'CREATE TABLE %s (n INT);' t u v w)
+       CREATE PIPE slash AUTO_INGEST = TRUE AS COPY INTO t FROM @g/in/ PATTERN = 'day[0-9][.]csv';
+       CREATE PIPE bare AUTO_INGEST = TRUE AS COPY INTO u FROM (SELECT \$1 FROM @g/in (PATTERN => 'old/.*'));
+       CREATE PIPE partial AUTO_INGEST = TRUE AS COPY INTO v FROM @g/in/day PATTERN = 'day1.*';
+       CREATE PIPE folder AUTO_INGEST = TRUE AS COPY INTO w FROM @g/in/ PATTERN = '.*in.*';"
+  mkdir -p stages/g/in/old
+  echo 1 >stages/g/in/day1.csv
+  echo 2 >stages/g/in/old/day2.csv
+  echo 3 >stages/g/in/main.csv
+  loaded 1
+  loaded 2 tables/u
+  loaded 1 tables/v
+  loaded 3 tables/w
+}

@@ -48,6 +48,7 @@ static bool pass_over(Job *job, const Object *pipe) {
 bool pipe_define(Job *job, const CreateStatement *s, const Object *pipe) {
     Job inner;
     STATE_SET(PipeState, &job->catalog, pipe->id, body, s->body);
+    STATE_SET(PipeState, &job->catalog, pipe->id, trims_prefix, "1");
     job_start_within(&inner, job, pipe);
     bool ok = pass_over(&inner, pipe);
     job_finish_within(&inner);

@@ -194,6 +194,8 @@ bool copy_plan(Copy *c) {
         TRY(!c->place.holder || place_of(job, c->place.holder, true, &(Place){0}));
     const Option *named = option_find(c->options, "FILES");
     const char *pattern = option_text(c->options, "PATTERN");
+    const Object *pipe = c->request->pipe;
+    c->place.trims_prefix = pipe && STATE_HAS(PipeState, &job->catalog, pipe->id, trims_prefix);
     TRY(named ? list_named(c, named, &files)
               : place_list(job, &c->place, c->request->paths, pattern || !s->query ? pattern : s->query->from->pattern,
                            &files));

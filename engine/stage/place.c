@@ -140,19 +140,29 @@ bool place_find(Job *job, Location location, bool writing, Place *out) {
            error_locate(job->error, location.at);
 }
 
+// A prefix's last part counts as a folder where the path has it as one.
+static const char *after_prefix(const char *prefix, const char *path) {
+    if (path_is_within(path, prefix) && path[strlen(prefix)]) return path + strlen(prefix) + 1;
+    size_t folders = (size_t)(path_last_part(prefix) - prefix);
+    return strncmp(path, prefix, folders) == 0 ? path + folders : path;
+}
+
 static bool keep_matching(Job *job, const Place *place, const char *pattern, StagedFiles *files) {
     enum { WHOLE = PCRE2_ANCHORED | PCRE2_ENDANCHORED };
     CLEANUP(regex_free) Regex regex = {0};
     int kept = 0;
     if (!regex_start(&regex, text_of(pattern), WHOLE, 0, job->waiter, job->error))
         return error_prefix(job->error, "the PATTERN: "), false;
-    // Snowflake's versions differ in what comes before the path, so it may match with or without that.
     FOR_EACH (file, *files) {
         Text whole = text_of(arena_printf(job->arena, "%s%s", place->label, file->path));
         if (utf8_valid_prefix(whole) < whole.size) continue;
         TRY(regex_start(&regex, text_of(pattern), WHOLE, whole.size, job->waiter, job->error));
-        MatchOutcome outcome = regex_match(&regex, text_of(file->path), 0, job->error);
-        TRY(outcome && (outcome == MATCH_FOUND || (outcome = regex_match(&regex, whole, 0, job->error))));
+        const char *path = place->trims_prefix ? after_prefix(place->prefix, file->path) : file->path;
+        MatchOutcome outcome = regex_match(&regex, text_of(path), 0, job->error);
+        TRY(outcome);
+        // Snowflake's versions differ in what comes before a whole path, so it may match with or without that.
+        if (outcome != MATCH_FOUND && !place->trims_prefix) outcome = regex_match(&regex, whole, 0, job->error);
+        TRY(outcome);
         if (outcome == MATCH_FOUND) files->items[kept++] = *file;
     }
     files->count = kept;

@@ -12,6 +12,7 @@ typedef struct {
     const char *key;                   // and in the record of what has been loaded
     const char *within;                // and in METADATA$FILENAME
     const char *format, *copy_options; // the holder's, as text
+    bool trims_prefix;                 // a PATTERN sees only what follows the folders of the prefix
 } Place;
 
 bool place_find(Job *job, Location location, bool writing, Place *out);

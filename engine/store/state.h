@@ -160,6 +160,7 @@ typedef struct {
 typedef struct {
     const char *AUTO_INGEST, *PIPE_EXECUTION_PAUSED;
     const char *body;
+    const char *trims_prefix; // set unless it was made before format 7, when a PATTERN was for the whole path
 } PipeState;
 
 typedef struct {
