@@ -164,6 +164,15 @@ static bool initialize(Job *job, const Object *table) {
     return !outcome.error.code;
 }
 
+// A table is backfilled only when it is made, so CREATE OR ALTER may repeat the clause, and may not bring in another.
+static bool check_backfill(Job *job, const CreateStatement *s, const Object *table, bool existed) {
+    const char *given = s->other.parts.count ? name_last(s->other) : "";
+    const char *first = STATE_GET(DynamicState, &job->catalog, table->id, backfill);
+    if (!existed) STATE_SET(DynamicState, &job->catalog, table->id, backfill, given);
+    if (!first || !*given || same(first, given)) return true;
+    return JOB_FAIL(job, s->other.at, "CREATE OR ALTER cannot change BACKFILL FROM; use CREATE OR REPLACE");
+}
+
 bool dynamic_create(Execution *execution, const Object *table, bool existed) {
     Job *job = execution->job;
     const CreateStatement *s = &execution->statement->create;
@@ -175,6 +184,7 @@ bool dynamic_create(Execution *execution, const Object *table, bool existed) {
     if (existed && !s->condition != !STATE_GET(DynamicState, catalog, table->id, dml))
         return JOB_FAIL(job, s->at,
                         "CREATE OR ALTER cannot change between AS and REFRESH USING; use CREATE OR REPLACE");
+    TRY(check_backfill(job, s, table, existed));
     Table *stored = existed ? table_load(catalog, table) : table_create(catalog, table, (Columns){0});
     STATE_SET(DynamicState, catalog, table->id, body, s->body);
     STATE_SET(DynamicState, catalog, table->id, dml, s->condition);

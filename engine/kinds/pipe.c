@@ -2,6 +2,7 @@
 #include "kinds/common.h"
 #include "source/source.h"
 #include "stage/stage.h"
+#include "syntax/lexer.h"
 
 static const OptionSpec OPTIONS[] = {
     {"AUTO_INGEST", TAKES_BOOLEAN, "FALSE", .fixed = true},
@@ -16,8 +17,26 @@ static void parse(Parser *p, CreateStatement *s) {
     if (enclosed) expect(p, ")");
 }
 
+// Whether two texts differ at most in spacing, comments and the case of words.
+static bool same_tokens(Arena *arena, const char *one, const char *other) {
+    Lexer left = {.arena = arena, .rest = text_of(one)};
+    Lexer right = {.arena = arena, .rest = text_of(other)};
+    for (;;) {
+        Token a = lexer_next(&left);
+        Token b = lexer_next(&right);
+        if (a.kind != b.kind) return false;
+        if (a.kind == TOKEN_END) return true;
+        if (!text_equal(a.text, b.text)) return false;
+    }
+}
+
+// One that exists keeps its record of files, which another COPY would make untrue.
 static bool define(Execution *execution, const Creation *made) {
-    return pipe_define(execution->job, &execution->statement->create, made->object);
+    Job *job = execution->job;
+    const CreateStatement *s = &execution->statement->create;
+    if (!made->existed) return pipe_define(job, s, made->object);
+    return same_tokens(job->arena, s->body, STATE_GET(PipeState, &job->catalog, made->object->id, body)) ||
+           refuse_difference(job, s, "the COPY statement");
 }
 
 static bool alter(Execution *execution, Object *pipe) {

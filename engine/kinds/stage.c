@@ -22,6 +22,18 @@ static bool alter(Execution *execution, Object *stage) {
     return alter_common(execution, stage);
 }
 
+// Its files would be out of reach, or its URL would hide them.
+static bool create(Execution *execution) {
+    Job *job = execution->job;
+    const CreateStatement *s = &execution->statement->create;
+    const Object *schema = resolve_parent(job, KIND_STAGE, s->name);
+    TRY(schema);
+    const Object *old = object_find(&job->catalog, schema->id, KIND_STAGE, name_last(s->name), 0);
+    if (old && s->or_alter && !s->temporary && is_internal(job, old) != !option_text(s->options, "URL"))
+        return refuse_difference(job, s, "the type (internal, or external with a URL)");
+    return create_common(execution);
+}
+
 static bool define(Execution *execution, const Creation *made) {
     return !made->source || !is_internal(execution->job, made->source) ||
            JOB_FAIL(execution->job, execution->statement->at, "only an external stage can be cloned by itself");
@@ -78,6 +90,7 @@ const Kind STAGE_KIND = {
         "created_on:t name database_name schema_name url has_credentials has_encryption_key owner comment region type "
         "cloud notification_channel storage_integration endpoint owner_role_type directory_enabled",
     .snowflake_description = "parent_property property property_type property_value property_default",
+    .create = create,
     .define = define,
     .traits = MAY_BE_CLONED | MAY_BE_TEMPORARY | NAMED_IN_QUERIES,
     .alter = alter,

@@ -143,8 +143,11 @@ const char *option_naming_format(Arena *arena, const char *name) {
     return arena_printf(arena, "(FORMAT_NAME = %s)", string_text(arena, text_of(name)));
 }
 
+// Snowflake's CREATE OR ALTER leaves tags and change tracking as they are.
 void options_clear(Job *job, const Object *object) {
-    DB_RUN(job->catalog.db, "DELETE FROM properties WHERE object = ? AND key < 'a'", INT(object->id));
+    DB_RUN(job->catalog.db,
+           "DELETE FROM properties WHERE object = ? AND key < 'a' AND key NOT IN ('TAG', 'CHANGE_TRACKING')",
+           INT(object->id));
 }
 
 void options_copy(Job *job, int64_t from, int64_t to) {

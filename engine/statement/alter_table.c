@@ -155,7 +155,19 @@ bool alter_table(Execution *execution, const Object *object) {
            object_check_guards(job, object);
 }
 
+// As with ALTER TABLE, a column can lose its identity, but cannot gain one or have it changed.
+static bool redefine_column(Job *job, const CreateStatement *s, Table *table, const ColumnSpec *spec) {
+    const Column *column = &table->columns.items[table_column_index(table, spec->name)];
+    if (spec->identity && (spec->start != column->start || spec->step != column->step))
+        return refuse_difference(job, s, arena_printf(job->arena, "the IDENTITY of column %s", spec->name));
+    return edit_column(job, table, &(ColumnEdit){EDIT_TYPE, *spec}) &&
+           edit_column(job, table, &(ColumnEdit){EDIT_NULLABLE, *spec}) &&
+           (spec->identity || edit_column(job, table, &(ColumnEdit){EDIT_DEFAULT, *spec})) &&
+           edit_column(job, table, &(ColumnEdit){EDIT_COMMENT, *spec});
+}
+
 bool reshape_table(Job *job, const CreateStatement *whole, const Object *object) {
+    TRY(redefine_common(job, whole, object));
     Table *table = load_for_change(job, object);
     CreateStatement stored = *whole, *s = &stored;
     Columns shown = {0};
@@ -168,10 +180,7 @@ bool reshape_table(Job *job, const CreateStatement *whole, const Object *object)
         if (table_column_index(table, spec->name) < 0)
             TRY(add_column(job, table, spec));
         else
-            TRY(edit_column(job, table, &(ColumnEdit){EDIT_TYPE, *spec}) &&
-                edit_column(job, table, &(ColumnEdit){EDIT_NULLABLE, *spec}) &&
-                (spec->identity || edit_column(job, table, &(ColumnEdit){EDIT_DEFAULT, *spec})) &&
-                edit_column(job, table, &(ColumnEdit){EDIT_COMMENT, *spec}));
+            TRY(redefine_column(job, s, table, spec));
     }
     for (int i = table->columns.count; i--;) {
         bool wanted = false;
@@ -184,8 +193,7 @@ bool reshape_table(Job *job, const CreateStatement *whole, const Object *object)
                             "CREATE OR ALTER cannot reorder columns, and adds them only at the end");
     Keys keys = table_keys(&job->catalog, table);
     FOR_EACH (key, keys) table_drop_key(&job->catalog, table, key);
-    options_clear(job, object);
     table_save_computed(&job->catalog, table->id, shown);
     return object_check_guards(job, object) && attach_all(job, object, s->attachments) &&
-           add_keys(job, table, s->keys) && options_store(job, object, s->options) && check_file_format(job, object);
+           add_keys(job, table, s->keys) && check_file_format(job, object);
 }

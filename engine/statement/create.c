@@ -3,6 +3,7 @@
 #include "session/option.h"
 #include "statement/statement.h"
 #include "store/attachment.h"
+#include "syntax/lexer.h"
 
 bool give_created(Execution *execution, const Creation *made) {
     const char *noun = KINDS[made->object->kind]->noun, *name = object_bare_name(execution->job->arena, made->object);
@@ -13,6 +14,41 @@ bool give_created(Execution *execution, const Creation *made) {
     return made->existed
                ? give_status(execution, "%s already exists, statement succeeded.", name)
                : give_status(execution, "%c%s %s successfully created.", ascii_upper(noun[0]), noun + 1, name);
+}
+
+static const char *subtype_or_default(ObjectKind kind, const char *subtype) {
+    if (subtype) return subtype;
+    return KINDS[kind]->default_subtype ? KINDS[kind]->default_subtype : "plain";
+}
+
+static const char *fixed_value(Job *job, const Object *object, const OptionSpec *spec) {
+    const char *value = property_get(&job->catalog, object->id, spec->name);
+    return value ? value : spec->fallback;
+}
+
+bool refuse_difference(Job *job, const CreateStatement *s, const char *what) {
+    return JOB_FAIL(job, s->at, "CREATE OR ALTER cannot change %s of %s %s; use CREATE OR REPLACE", what,
+                    KINDS[s->object]->noun, name_text(job->arena, name_last(s->name)));
+}
+
+bool redefine_common(Job *job, const CreateStatement *s, const Object *object) {
+    const Kind *kind = KINDS[object->kind];
+    const char *had = subtype_or_default(object->kind, STATE_GET(ObjectState, &job->catalog, object->id, flavor));
+    const char *wanted = subtype_or_default(object->kind, s->subtype);
+    if (s->clone) return JOB_FAIL(job, s->at, "CREATE OR ALTER cannot make an existing %s a CLONE", kind->noun);
+    if (!same(had, wanted))
+        return refuse_difference(job, s, arena_printf(job->arena, "the type (%s to %s)", had, wanted));
+    if (s->transient != STATE_HAS(ObjectState, &job->catalog, object->id, transient))
+        return refuse_difference(job, s, "the TRANSIENT property");
+    const char **before = NEW_ARRAY(job->arena, const char *, kind->option_count);
+    for (int i = 0; i < kind->option_count; i++)
+        if (kind->options[i].fixed) before[i] = fixed_value(job, object, &kind->options[i]);
+    options_clear(job, object);
+    TRY(options_store(job, object, s->options));
+    for (int i = 0; i < kind->option_count; i++)
+        if (kind->options[i].fixed && !same(before[i], fixed_value(job, object, &kind->options[i])))
+            return refuse_difference(job, s, arena_printf(job->arena, "the %s", kind->options[i].name));
+    return true;
 }
 
 bool create_common(Execution *execution) {
@@ -29,11 +65,11 @@ bool create_common(Execution *execution) {
                       &made));
     if (made.existed && s->if_not_exists) return give_created(execution, &made);
     made.source = source;
-    if (made.existed) options_clear(job, made.object);
-    if (source && !kind_has(s->object, IS_CONTAINER) && s->object != KIND_TASK)
-        options_copy(job, source->id, made.object->id);
+    if (source && !object_get(&job->catalog, source->id))
+        return JOB_FAIL(job, s->other.at, "a %s cannot be replaced by its own clone", kind->noun);
+    if (source && !kind_has(s->object, IS_CONTAINER)) options_copy(job, source->id, made.object->id);
     if (source) attachments_copy(&job->catalog, source->id, made.object->id, KIND_COUNT);
-    TRY(options_store(job, made.object, s->options));
+    TRY(made.existed ? redefine_common(job, s, made.object) : options_store(job, made.object, s->options));
     TRY(!kind->options_changed || kind->options_changed(job, made.object, &s->options));
     return (!kind->define || kind->define(execution, &made)) && give_created(execution, &made);
 }

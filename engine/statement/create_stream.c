@@ -72,6 +72,14 @@ static bool draft_new(Job *job, const CreateStatement *s, Draft *draft) {
     return !s->point || bind_point(&binder, s->point, draft->tables, &stream->offset);
 }
 
+// Only its comment can change.
+static bool redefine(Job *job, const CreateStatement *s, const Object *object, const Stream *wanted) {
+    const Stream *stream = stream_load(&job->catalog, object);
+    if (stream->source != wanted->source) return refuse_difference(job, s, "the source");
+    if (s->point && stream->offset != wanted->offset) return refuse_difference(job, s, "the offset");
+    return redefine_common(job, s, object);
+}
+
 // The offset is read first, since OR REPLACE may drop the stream that it comes from.
 bool create_stream(Execution *execution) {
     Job *job = execution->job;
@@ -85,6 +93,7 @@ bool create_stream(Execution *execution) {
         draft = (Draft){*stream_load(catalog, original), link_targets(catalog, original->id, LINK_FOLLOWS),
                         STATE_GET(StreamState, catalog, original->id, definitions)};
     TRY(object_create(job, s, name_last(s->name), &made));
+    if (made.existed && s->or_alter) TRY(redefine(job, s, made.object, &draft.stream));
     if (made.existed) return give_created(execution, &made);
     draft.stream.object = made.object;
     stream_save(catalog, &draft.stream);

@@ -7,6 +7,10 @@
 
 // Makes the entry in the catalog, stores the options, and calls the kind's `define`.
 bool create_common(Execution *execution);
+// CREATE OR ALTER of an object that exists applies each difference, or refuses it by name. This does so for what every
+// kind has: its subtype, TRANSIENT and its options.
+bool redefine_common(Job *job, const CreateStatement *statement, const Object *object);
+bool refuse_difference(Job *job, const CreateStatement *statement, const char *what);
 // SET, UNSET, RENAME TO and SWAP WITH, for the object's owner. Any other action is refused.
 bool alter_common(Execution *execution, Object *object);
 bool alter_options(Job *job, const AlterStatement *statement, const Object *object); // checks no privilege

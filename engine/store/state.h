@@ -83,6 +83,7 @@ typedef struct {
     const char *mode, *mode_reason; // what REFRESH_MODE came to
     const char *cloned;             // set if it is a clone
     const char *frozen;             // FROZEN WHERE
+    const char *backfill;           // the name in the BACKFILL FROM that it was made with, or empty
 
     const char *signature; // what the query was made of when the table was last rebuilt
     int64_t moment;        // and the time that it read then

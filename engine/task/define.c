@@ -171,19 +171,22 @@ bool task_define(Execution *execution, const Creation *made) {
     const CreateStatement *s = &execution->statement->create;
     const Catalog *catalog = &job->catalog;
     TRY(!source || object_require_owner(job, source, s->at));
+    bool had_parents = link_targets(catalog, task->id, LINK_AFTER).count;
+    bool was_root = task_is_root(catalog, task->id);
     if (existed) {
         TRY(require_suspended(job, task, s->at));
-
+        bump_version(job, task);
         link_clear(catalog, task->id, LINK_AFTER);
         link_clear(catalog, task->id, LINK_FINALIZES);
         graph_forget_surveys(catalog, task);
     }
     TRY(add_predecessors(job, task, s->names));
-    if (source) options_copy(job, source->id, task->id);
     STATE_SET(TaskState, catalog, task->id, body, source ? STATE_GET(TaskState, catalog, source->id, body) : s->body);
     STATE_SET(TaskState, catalog, task->id, condition,
               source ? STATE_GET(TaskState, catalog, source->id, condition) : s->condition);
     TRY(finish_change(job, task, s->options, s->at, s->names.count, !existed));
+    if (!was_root && task_is_root(catalog, task->id))
+        task_suspend(catalog, task->id, job->now, had_parents ? "CHILD_BECAME_ROOT" : "FINALIZER_BECAME_ROOT");
     bool lacks_target = s->condition && task_is_root(catalog, task->id) && !option_find(s->options, "SCHEDULE") &&
                         !option_find(s->options, "WAREHOUSE") && !option_find(s->options, "TARGET_COMPLETION_INTERVAL");
     return !lacks_target || give_status(execution,
