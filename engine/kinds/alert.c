@@ -61,6 +61,10 @@ static void owner_changed(Job *job, const Object *alert) {
     if (is_started(job, alert)) alert_stop(job, alert, "GRANT_OWNERSHIP");
 }
 
+static void undropped(Job *job, const Object *alert) {
+    if (is_started(job, alert)) alert_stop(job, alert, "SCHEMA_OR_DATABASE_DELETED");
+}
+
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
     (void)original, (void)copies;
     return owner_changed(job, copy), true;
@@ -102,6 +106,7 @@ const Kind ALERT_KIND = {
     .define = define,
     .alter = alter,
     .owner_changed = owner_changed,
+    .undropped = undropped,
     .cloned = cloned,
     .attribute = attribute,
     .ddl_rank = DDL_TASKS,

@@ -52,6 +52,10 @@ static void owner_changed(Job *job, const Object *task) {
     task_suspend(&job->catalog, task->id, job->now, "GRANT_OWNERSHIP");
 }
 
+static void undropped(Job *job, const Object *task) {
+    task_suspend(&job->catalog, task->id, job->now, "SCHEMA_OR_DATABASE_DELETED");
+}
+
 static const char *task_relations(Job *job, const Object *task) {
     const Catalog *catalog = &job->catalog;
     IdList finalized = link_targets(catalog, task->id, LINK_FINALIZES),
@@ -141,6 +145,7 @@ const Kind TASK_KIND = {
     .alter = task_alter,
     .before_drop = task_prepare_drop,
     .owner_changed = owner_changed,
+    .undropped = undropped,
     .terse_columns = "schedule",
     .attribute = task_attribute,
     .ddl_rank = DDL_TASKS,

@@ -66,6 +66,14 @@ bool run_drop(Execution *execution) {
     return give_status(execution, "%s successfully dropped.", name_last(s->target.name));
 }
 
+static void tell_undropped(Job *job, const Object *container) {
+    for (ObjectKind kind = 0; kind < KIND_COUNT; kind++) {
+        if (!KINDS[kind]->undropped) continue;
+        Objects objects = object_list(&job->catalog, container->id, kind, 0);
+        FOR_EACH (object, objects) KINDS[kind]->undropped(job, *object);
+    }
+}
+
 bool run_undrop(Execution *execution) {
     Job *job = execution->job;
     const ObjectStatement *s = &execution->statement->object;
@@ -84,5 +92,6 @@ bool run_undrop(Execution *execution) {
     object->dropped = 0;
     unpark(&job->catalog, object);
     object_update(&job->catalog, object);
+    if (kind_has(object->kind, IS_CONTAINER)) tell_undropped(job, object);
     return give_status(execution, "%c%s %s successfully restored.", ascii_upper(noun[0]), noun + 1, object->name);
 }
