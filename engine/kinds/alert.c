@@ -65,9 +65,17 @@ static void undropped(Job *job, const Object *alert) {
     if (is_started(job, alert)) alert_stop(job, alert, "SCHEMA_OR_DATABASE_DELETED");
 }
 
+// The copy is suspended, and has never run.
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
-    (void)original, (void)copies;
-    return owner_changed(job, copy), true;
+    (void)original;
+    (void)copies;
+    const Catalog *catalog = &job->catalog;
+    STATE_CLEAR(AlertState, catalog, copy->id, resumed);
+    STATE_CLEAR(AlertState, catalog, copy->id, reason);
+    STATE_CLEAR(AlertState, catalog, copy->id, scheduled);
+    STATE_CLEAR(AlertState, catalog, copy->id, succeeded);
+    STATE_CLEAR(AlertState, catalog, copy->id, failures);
+    return true;
 }
 
 static Value attribute(Job *job, const Object *alert, const char *column) {

@@ -48,8 +48,19 @@ static bool alter(Execution *execution, Object *pipe) {
     return alter_common(execution, pipe);
 }
 
+static bool options_changed(Job *job, const Object *pipe, const Options *given) {
+    (void)given;
+    return pipe_start_clone(job, pipe);
+}
+
+// As in Snowflake, a pipe is cloned if its stage is.
 static bool stays_behind(Job *job, const Object *pipe) {
-    (void)job, (void)pipe;
+    return !pipe_reads_external_stage(job, pipe);
+}
+
+static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
+    (void)copies;
+    pipe_cloned(job, original, copy);
     return true;
 }
 
@@ -80,7 +91,9 @@ const Kind PIPE_KIND = {
     .parse_create = parse,
     .define = define,
     .alter = alter,
+    .options_changed = options_changed,
     .stays_behind = stays_behind,
+    .cloned = cloned,
     .attribute = pipe_attribute,
     .ddl_rank = DDL_PIPES,
     .print = print,

@@ -29,6 +29,7 @@ static bool cloned(Job *job, const Object *original, const Object *copy, const M
     if (twin) {
         *stream = (Stream){.source = twin->id,
                            .append_only = stream->append_only,
+                           .insert_only = stream->insert_only,
                            .offset = catalog->write->version,
                            .renewed = job->now};
         STATE_CLEAR(StreamState, catalog, copy->id, definitions);

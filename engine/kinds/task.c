@@ -56,6 +56,13 @@ static void undropped(Job *job, const Object *task) {
     task_suspend(&job->catalog, task->id, job->now, "SCHEMA_OR_DATABASE_DELETED");
 }
 
+static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
+    (void)original;
+    (void)copies;
+    task_cloned(job, copy);
+    return true;
+}
+
 static const char *task_relations(Job *job, const Object *task) {
     const Catalog *catalog = &job->catalog;
     IdList finalized = link_targets(catalog, task->id, LINK_FINALIZES),
@@ -146,6 +153,7 @@ const Kind TASK_KIND = {
     .before_drop = task_prepare_drop,
     .owner_changed = owner_changed,
     .undropped = undropped,
+    .cloned = cloned,
     .terse_columns = "schedule",
     .attribute = task_attribute,
     .ddl_rank = DDL_TASKS,

@@ -19,6 +19,10 @@ static bool is_paused(Job *job, const Object *pipe) {
     return same(STATE_GET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED), "TRUE");
 }
 
+static bool is_stopped_clone(Job *job, const Object *pipe) {
+    return STATE_HAS(PipeState, &job->catalog, pipe->id, stopped_clone);
+}
+
 static bool read_request(Job *job, const Object *pipe, PipeCopy *out) {
     const char *body = STATE_GET(PipeState, &job->catalog, pipe->id, body);
     const Statement *s = parse_only_statement(job->arena, source_of(body ? body : ""), NULL, job->error);
@@ -33,7 +37,7 @@ static bool blame(Job *job, const Object *pipe) {
     return false;
 }
 
-static bool pass_over(Job *job, const Object *pipe) {
+static bool note_present_files(Job *job, const Object *pipe) {
     PipeCopy request;
     Place place;
     StagedFiles files;
@@ -45,14 +49,48 @@ static bool pass_over(Job *job, const Object *pipe) {
     return true;
 }
 
-bool pipe_define(Job *job, const CreateStatement *s, const Object *pipe) {
+static bool pass_over(Job *job, const Object *pipe) {
     Job inner;
-    STATE_SET(PipeState, &job->catalog, pipe->id, body, s->body);
-    STATE_SET(PipeState, &job->catalog, pipe->id, trims_prefix, "1");
     job_start_within(&inner, job, pipe);
-    bool ok = pass_over(&inner, pipe);
+    bool ok = note_present_files(&inner, pipe);
     job_finish_within(&inner);
     return ok || blame(job, pipe);
+}
+
+bool pipe_define(Job *job, const CreateStatement *s, const Object *pipe) {
+    STATE_SET(PipeState, &job->catalog, pipe->id, body, s->body);
+    STATE_SET(PipeState, &job->catalog, pipe->id, trims_prefix, "1");
+    return pass_over(job, pipe);
+}
+
+bool pipe_reads_external_stage(Job *job, const Object *pipe) {
+    Job inner;
+    Error error;
+    PipeCopy request;
+    Place place = {0};
+    job_start_within(&inner, job, pipe);
+    inner.error = &error;
+    // The stage is known even if this fails, as it does for a URL that the mount does not map.
+    if (read_request(&inner, pipe, &request) && request.statement->location.text)
+        place_find(&inner, request.statement->location, false, &place);
+    bool external = place.holder && STATE_HAS(StageState, &job->catalog, place.holder->id, URL);
+    job_finish_within(&inner);
+    return external;
+}
+
+// The cloned table has the rows of the files that were loaded, so the copy must know of them.
+void pipe_cloned(Job *job, const Object *original, const Object *copy) {
+    DB_RUN(job->catalog.db,
+           "INSERT INTO memos SELECT ?, part, key, value FROM memos WHERE object = ? AND part IN (?, ?)", INT(copy->id),
+           INT(original->id), INT(MEMO_LOADED), INT(MEMO_FIRST_NAMES));
+    STATE_SET(PipeState, &job->catalog, copy->id, PIPE_EXECUTION_PAUSED, "TRUE");
+    if (ingests(job, copy)) STATE_SET(PipeState, &job->catalog, copy->id, stopped_clone, "1");
+}
+
+bool pipe_start_clone(Job *job, const Object *pipe) {
+    if (!is_stopped_clone(job, pipe) || is_paused(job, pipe)) return true;
+    STATE_CLEAR(PipeState, &job->catalog, pipe->id, stopped_clone);
+    return pass_over(job, pipe);
 }
 
 bool pipe_watches(Job *job, const Object *pipe, Place *out) {
@@ -78,7 +116,7 @@ bool pipe_pause(Job *job, const Object *pipe, bool paused) {
     TRY(access_require(job, pipe, "OPERATE", NOWHERE));
     STATE_SET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED, paused ? "TRUE" : NULL);
     object_touch(&job->catalog, pipe->id);
-    return true;
+    return pipe_start_clone(job, pipe);
 }
 
 static bool load_unloaded(Job *job, const Object *pipe, const char *prefix, int64_t after, Rows *report) {
@@ -121,6 +159,15 @@ bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report) 
     return ok || blame(job, pipe);
 }
 
+// `copy` is NULL if the pipe's statement cannot be read.
+static const char *state_of_broken(Job *job, const CopyStatement *copy) {
+    Place place;
+    if (copy && !resolve(job, KIND_TABLE, copy->name)) return "STOPPED_MISSING_TABLE";
+    if (copy && copy->location.text && !place_find(job, copy->location, false, &place) && job->error->code == ENOENT)
+        return "STOPPED_STAGE_DROPPED";
+    return "STALLED_COMPILATION_ERROR";
+}
+
 PipeStatus pipe_status(Job *job, const Object *pipe) {
     PipeStatus status = {0};
     TextList failed = {0};
@@ -134,15 +181,13 @@ PipeStatus pipe_status(Job *job, const Object *pipe) {
     bool parsed = read_request(&inner, pipe, &request),
          ok = parsed && copy_check(&inner, &request, &place, &files, &failed);
     status.problem = ok ? NULL : arena_text(job->arena, error.message);
-    status.pending = ingests(job, pipe) ? files.count : 0;
+    status.paused = is_paused(job, pipe);
+    status.pending = ingests(job, pipe) && !is_stopped_clone(job, pipe) ? files.count : 0;
     FOR_EACH (path, failed) PUSH(job->arena, status.failed, arena_text(job->arena, *path));
-    status.state = is_paused(job, pipe)                                              ? "PAUSED"
-                   : ok                                                              ? "RUNNING"
-                   : parsed && !resolve(&inner, KIND_TABLE, request.statement->name) ? "STOPPED_MISSING_TABLE"
-                   : parsed && request.statement->location.text &&
-                           !place_find(&inner, request.statement->location, false, &place) && error.code == ENOENT
-                       ? "STOPPED_STAGE_DROPPED"
-                       : "STALLED_COMPILATION_ERROR";
+    if (status.paused)
+        status.state = is_stopped_clone(job, pipe) ? "STOPPED_CLONED" : "PAUSED";
+    else
+        status.state = ok ? "RUNNING" : state_of_broken(&inner, parsed ? request.statement : NULL);
     job_finish_within(&inner);
     return status;
 }

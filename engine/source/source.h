@@ -14,8 +14,13 @@ bool volume_define(Job *job, const Object *volume);
 bool pipe_define(Job *job, const CreateStatement *statement, const Object *pipe);
 bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report);
 bool pipe_pause(Job *job, const Object *pipe, bool paused);
+bool pipe_reads_external_stage(Job *job, const Object *pipe);
+void pipe_cloned(Job *job, const Object *original, const Object *copy); // the copy is paused
+bool pipe_start_clone(Job *job,
+                      const Object *pipe); // once a clone is resumed, it loads the files that come from then on
 typedef struct {
     const char *state, *problem; // the problem, if any, keeps it from loading at all
+    bool paused;
     int64_t pending;
     TextList failed; // the files that it could not load, and that are still there unchanged
 } PipeStatus;

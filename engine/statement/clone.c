@@ -35,10 +35,8 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
 }
 
 static void copy_definition(Job *job, const Object *source, const Object *copy) {
-    DB_RUN(
-        job->catalog.db,
-        "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND key <> 'resumed'",
-        INT(copy->id), INT(source->id));
+    DB_RUN(job->catalog.db, "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ?",
+           INT(copy->id), INT(source->id));
     table_declare(&job->catalog, copy, table_load(&job->catalog, source)->columns);
     attachments_copy(&job->catalog, source->id, copy->id, KIND_COUNT);
 }
@@ -79,7 +77,7 @@ static void attach_to_twins(const Catalog *catalog, const Object *copy, const Ma
     }
 }
 
-// Cloned tasks are suspended, as in Snowflake. A link to something that was cloned too leads to the copy.
+// A link to something that was cloned too leads to the copy.
 bool clone_container(Execution *execution, const Object *source, const Object *copy) {
     Job *job = execution->job;
     const Catalog *catalog = &job->catalog;

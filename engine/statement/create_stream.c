@@ -92,6 +92,11 @@ bool create_stream(Execution *execution) {
     if (original)
         draft = (Draft){*stream_load(catalog, original), link_targets(catalog, original->id, LINK_FOLLOWS),
                         STATE_GET(StreamState, catalog, original->id, definitions)};
+    FOR_EACH (option, s->options) {
+        const OptionSpec *spec = option_spec_for(KIND_STREAM, option->name);
+        if (original && spec && spec->fixed)
+            return JOB_FAIL(job, option->at, "a clone has the %s of its source", option->name);
+    }
     TRY(object_create(job, s, name_last(s->name), &made));
     if (made.existed && s->or_alter) TRY(redefine(job, s, made.object, &draft.stream));
     if (made.existed) return give_created(execution, &made);

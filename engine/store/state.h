@@ -161,7 +161,8 @@ typedef struct {
 typedef struct {
     const char *AUTO_INGEST, *PIPE_EXECUTION_PAUSED;
     const char *body;
-    const char *trims_prefix; // set unless it was made before format 7, when a PATTERN was for the whole path
+    const char *trims_prefix;  // set unless it was made before format 7, when a PATTERN was for the whole path
+    const char *stopped_clone; // set on a clone with AUTO_INGEST until it is first resumed
 } PipeState;
 
 typedef struct {

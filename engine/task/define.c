@@ -107,6 +107,12 @@ static bool check_graph(Job *job, const Object *task, bool is_new, Position at) 
     return scheduled < 2 || JOB_FAIL(job, at, "a task graph can have only one root");
 }
 
+static bool check_relative(Job *job, const Object *task, const Object *relative, Position at) {
+    TRY(require_suspended(job, relative, at));
+    if (relative->parent != task->parent) return JOB_FAIL(job, at, "all the tasks of a graph must be in one schema");
+    return relative->owner == task->owner || JOB_FAIL(job, at, "all the tasks of a graph must have one owner");
+}
+
 // A relative's name without a qualifier is looked for beside the task.
 static const Object *find_relative(Job *job, const Object *task, Name name) {
     Current current = job->current, home = current_for_owner(&job->catalog, task);
@@ -114,22 +120,33 @@ static const Object *find_relative(Job *job, const Object *task, Name name) {
     job->current.schema = home.schema;
     const Object *relative = resolve(job, KIND_TASK, name);
     job->current = current;
-    TRY(relative && require_suspended(job, relative, name.at));
-    if (relative->parent != task->parent)
-        return JOB_NULL(job, name.at, "all the tasks of a graph must be in one schema");
-    return relative->owner == task->owner ? relative
-                                          : JOB_NULL(job, name.at, "all the tasks of a graph must have one owner");
+    return relative && check_relative(job, task, relative, name.at) ? relative : NULL;
+}
+
+static bool add_predecessor(Job *job, const Object *task, const Object *parent, Position at) {
+    if (link_targets(&job->catalog, parent->id, LINK_FINALIZES).count)
+        return JOB_FAIL(job, at, "%s is a finalizer, which cannot have children", parent->name);
+    if (link_sources(&job->catalog, task->id, LINK_FINALIZES).count)
+        return JOB_FAIL(job, at, "%s has a finalizer, and so must stay a root", task->name);
+    link_add(&job->catalog, task->id, LINK_AFTER, parent->id);
+    return true;
 }
 
 static bool add_predecessors(Job *job, const Object *task, Names names) {
     FOR_EACH (name, names) {
         const Object *parent = find_relative(job, task, *name);
-        TRY(parent);
-        if (link_targets(&job->catalog, parent->id, LINK_FINALIZES).count)
-            return JOB_FAIL(job, name->at, "%s is a finalizer, which cannot have children", parent->name);
-        if (link_sources(&job->catalog, task->id, LINK_FINALIZES).count)
-            return JOB_FAIL(job, name->at, "%s has a finalizer, and so must stay a root", task->name);
-        link_add(&job->catalog, task->id, LINK_AFTER, parent->id);
+        TRY(parent && add_predecessor(job, task, parent, name->at));
+    }
+    return true;
+}
+
+// A graph has one owner, so as in Snowflake only a clone that the same role makes joins it.
+static bool inherit_predecessors(Job *job, const Object *task, const Object *source, Position at) {
+    if (task->owner != source->owner) return true;
+    IdList parents = link_targets(&job->catalog, source->id, LINK_AFTER);
+    FOR_EACH (id, parents) {
+        const Object *parent = object_get(&job->catalog, *id);
+        TRY(parent && check_relative(job, task, parent, at) && add_predecessor(job, task, parent, at));
     }
     return true;
 }
@@ -180,11 +197,11 @@ bool task_define(Execution *execution, const Creation *made) {
         link_clear(catalog, task->id, LINK_FINALIZES);
         graph_forget_surveys(catalog, task);
     }
-    TRY(add_predecessors(job, task, s->names));
+    TRY(source ? inherit_predecessors(job, task, source, s->at) : add_predecessors(job, task, s->names));
     STATE_SET(TaskState, catalog, task->id, body, source ? STATE_GET(TaskState, catalog, source->id, body) : s->body);
     STATE_SET(TaskState, catalog, task->id, condition,
               source ? STATE_GET(TaskState, catalog, source->id, condition) : s->condition);
-    TRY(finish_change(job, task, s->options, s->at, s->names.count, !existed));
+    TRY(finish_change(job, task, s->options, s->at, !task_is_root(catalog, task->id), !existed));
     if (!was_root && task_is_root(catalog, task->id))
         task_suspend(catalog, task->id, job->now, had_parents ? "CHILD_BECAME_ROOT" : "FINALIZER_BECAME_ROOT");
     bool lacks_target = s->condition && task_is_root(catalog, task->id) && !option_find(s->options, "SCHEDULE") &&
@@ -199,6 +216,27 @@ static void unlink_from(Job *job, int64_t task, LinkKind kind, int64_t target) {
     link_remove(&job->catalog, task, kind, target);
     if (task_is_root(&job->catalog, task))
         task_suspend(&job->catalog, task, job->now, kind == LINK_AFTER ? "CHILD_BECAME_ROOT" : "FINALIZER_BECAME_ROOT");
+}
+
+// A relative that the role could not see has not been cloned, and the copy must not join the original's graph.
+static void leave_other_schemas(Job *job, const Object *copy, LinkKind kind) {
+    IdList targets = link_targets(&job->catalog, copy->id, kind);
+    FOR_EACH (id, targets) {
+        const Object *target = object_get(&job->catalog, *id);
+        if (target && target->parent != copy->parent) link_remove(&job->catalog, copy->id, kind, *id);
+    }
+}
+
+void task_cloned(Job *job, const Object *copy) {
+    const Catalog *catalog = &job->catalog;
+    leave_other_schemas(job, copy, LINK_AFTER);
+    leave_other_schemas(job, copy, LINK_FINALIZES);
+    STATE_CLEAR(TaskState, catalog, copy->id, resumed);
+    STATE_CLEAR(TaskState, catalog, copy->id, committed);
+    STATE_CLEAR(TaskState, catalog, copy->id, suspended);
+    STATE_CLEAR(TaskState, catalog, copy->id, reason);
+    STATE_CLEAR(TaskState, catalog, copy->id, graph_version);
+    STATE_CLEAR(TaskState, catalog, copy->id, failures);
 }
 
 bool task_prepare_drop(Job *job, const Object *task, Position at) {

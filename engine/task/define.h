@@ -9,6 +9,7 @@
 bool task_define(Execution *execution, const Creation *made);
 bool task_alter(Execution *execution, Object *task);
 bool task_prepare_drop(Job *job, const Object *task, Position at);
+void task_cloned(Job *job, const Object *copy); // with its schema: it is suspended, and has never run
 bool task_resume(Job *job, const Object *task);
 bool task_resume_all(Job *job, const Object *task); // it and all beneath it
 
