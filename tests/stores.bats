@@ -80,3 +80,10 @@ restore() {
   sql 'DELETE FROM bulk WHERE n = 12;'
   query "SELECT n, s = 'source', extra FROM bulk_clone WHERE n BETWEEN 10 AND 12 ORDER BY n;" '10,false, 12,false,'
 }
+
+@test "a table that an older format had dropped keeps its retention time" {
+  restore "$ROOT/tests/stores/format-3.tar.gz"
+  sql 'ALTER ACCOUNT SET DATA_RETENTION_TIME_IN_DAYS = 0;'
+  echo vacuum >ctl
+  sql 'UNDROP TABLE gone;'
+}

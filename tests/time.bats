@@ -56,3 +56,36 @@ around() {
   query "SELECT MAX(seen) = '2100-01-01 00:01:00' FROM t;" true
   query 'SELECT COUNT(*) FROM t AT(OFFSET => -60);' 2
 }
+
+@test "a dropped object keeps the retention time that it had, until it is undropped" {
+  sql 'ALTER ACCOUNT SET DATA_RETENTION_TIME_IN_DAYS = 10; CREATE DATABASE d; CREATE SCHEMA main.s;
+       CREATE TABLE old AS SELECT 1 AS n; UPDATE old SET n = 2; SET q = LAST_QUERY_ID();
+       CREATE TABLE main.public.mark AS SELECT $q AS q; USE SCHEMA main.public; CREATE TABLE t (n INT);
+       DROP TABLE t; DROP SCHEMA s; DROP DATABASE d; ALTER ACCOUNT SET DATA_RETENTION_TIME_IN_DAYS = 0;'
+  echo 'advance 9 days' >ctl
+  query "SHOW TABLES HISTORY LIKE 'T' ->> SELECT \"retention_time\" FROM \$1;" 10
+  query 'UNDROP TABLE t; UNDROP SCHEMA s; UNDROP DATABASE d; ALTER ACCOUNT SET DATA_RETENTION_TIME_IN_DAYS = 20;
+         SET q = (SELECT q FROM mark); SELECT n FROM s.old BEFORE(STATEMENT => $q);' 1
+  query "SHOW TABLES LIKE 'T' ->> SELECT \"retention_time\" FROM \$1;" 20
+}
+
+@test "a longer retention time does not reach what was dropped before" {
+  sql 'CREATE TABLE t (n INT); DROP TABLE t; ALTER SCHEMA public SET DATA_RETENTION_TIME_IN_DAYS = 30;'
+  echo 'advance 2 days' >ctl
+  rejected sql 'UNDROP TABLE t;' 'past its retention time'
+}
+
+@test "what a dropped schema contains lasts as long as the schema" {
+  sql 'CREATE SCHEMA s DATA_RETENTION_TIME_IN_DAYS = 5; CREATE TABLE brief DATA_RETENTION_TIME_IN_DAYS = 0 AS SELECT 1 AS n;
+       CREATE TABLE long (n INT) DATA_RETENTION_TIME_IN_DAYS = 90; DROP SCHEMA s;'
+  echo 'advance 4 days' >ctl
+  query 'UNDROP SCHEMA s; SELECT n FROM s.brief;' 1
+  sql 'DROP SCHEMA s;'
+  echo 'advance 5 days' >ctl
+  rejected sql 'UNDROP SCHEMA s;' 'past its retention time'
+}
+
+@test "UNDROP passes over a later table of that name whose time has ended" {
+  query 'CREATE TABLE t AS SELECT 1 AS n; CREATE OR REPLACE TABLE t (n INT) DATA_RETENTION_TIME_IN_DAYS = 0;
+         DROP TABLE t; UNDROP TABLE t; SELECT n FROM t;' 1
+}

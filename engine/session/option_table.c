@@ -1,6 +1,8 @@
 // The options that several kinds share, and those of sessions and statements. A kind's own are in its descriptor.
 #include "session/option_table.h"
 
+#include "store/catalog.h"
+
 #define OF(kind) (UINT64_C(1) << KIND_##kind)
 #define CONTAINERS (OF(ACCOUNT) | OF(DATABASE) | OF(SCHEMA))
 #define TABLES (OF(TABLE) | OF(DYNAMIC_TABLE))
@@ -23,7 +25,7 @@ static const struct {
     {TABLES, {"SEARCH OPTIMIZATION", TAKES_PHRASE}},
     {TABLES | ROUTINES | OF(VIEW) | OF(STREAM), {"COPY GRANTS", TAKES_CLAUSE}},
 
-    {CONTAINERS | TABLES, {"DATA_RETENTION_TIME_IN_DAYS", TAKES_INTEGER, "1", .most = 90}},
+    {CONTAINERS | TABLES, {"DATA_RETENTION_TIME_IN_DAYS", TAKES_INTEGER, DEFAULT_RETENTION_DAYS, .most = 90}},
     {CONTAINERS | TABLES, {"MAX_DATA_EXTENSION_TIME_IN_DAYS", TAKES_INTEGER, "14", .most = 90}},
     {TABLES | OF(VIEW), {"CLUSTER BY", TAKES_CLAUSE}},
     {TABLES | OF(VIEW), {"CHANGE_TRACKING", TAKES_BOOLEAN, "FALSE"}},

@@ -84,8 +84,11 @@ bool run_undrop(Execution *execution) {
     if (object_find(&job->catalog, parent->id, s->target.kind, name_last(s->target.name), 0))
         return FAIL_AT(job->error, EEXIST, s->target.name.at, "%s %s already exists: rename it first", noun,
                        name_last(s->target.name));
-    Object *object = object_find_dropped(&job->catalog, parent->id, s->target.kind, name_last(s->target.name));
-    if (!object || !retention_keeps_dropped(job, object))
+    Objects dropped = object_find_dropped(&job->catalog, parent->id, s->target.kind, name_last(s->target.name));
+    Object *object = NULL;
+    FOR_EACH (candidate, dropped)
+        if (!object && retention_keeps_dropped(job, *candidate)) object = *candidate;
+    if (!object)
         return FAIL_AT(job->error, ENOENT, s->target.name.at, "%s %s did not exist, or is past its retention time",
                        noun, name_last(s->target.name));
     TRY(object_require_owner(job, object, s->target.name.at));

@@ -46,11 +46,10 @@ Object *object_find(const Catalog *catalog, int64_t parent, ObjectKind kind, con
     return found;
 }
 
-Object *object_find_dropped(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name) {
-    return first_of(READ_OBJECTS(
-        catalog,
-        "WHERE parent = ? AND names = ? AND name = ? AND kind = ? AND dropped ORDER BY dropped DESC, id DESC LIMIT 1",
-        INT(parent), INT(KINDS[kind]->names), STR(name), INT(kind)));
+Objects object_find_dropped(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name) {
+    return READ_OBJECTS(
+        catalog, "WHERE parent = ? AND names = ? AND name = ? AND kind = ? AND dropped ORDER BY dropped DESC, id DESC",
+        INT(parent), INT(KINDS[kind]->names), STR(name), INT(kind));
 }
 
 static void list_into(const Catalog *catalog, const Object *scope, ObjectKind kind, int64_t session, Objects *out) {
@@ -140,9 +139,29 @@ Object *object_insert(const Catalog *catalog, Object object) {
     return memcpy(NEW(catalog->arena, Object), &object, sizeof object);
 }
 
+#define RETENTION "DATA_RETENTION_TIME_IN_DAYS"
+#define RETENTION_FROZEN "retention_frozen" // set if RETENTION is not the object's own
+
+void object_freeze_retention(const Catalog *catalog, const Object *object) {
+    if (property_get(catalog, object->id, RETENTION)) return;
+    const char *days = property_inherited(catalog, object, RETENTION);
+    property_set(catalog, object->id, RETENTION, days ? days : DEFAULT_RETENTION_DAYS);
+    property_set(catalog, object->id, RETENTION_FROZEN, "1");
+}
+
+static void thaw_retention(const Catalog *catalog, const Object *object) {
+    if (!property_get(catalog, object->id, RETENTION_FROZEN)) return;
+    property_set(catalog, object->id, RETENTION_FROZEN, NULL);
+    property_set(catalog, object->id, RETENTION, NULL);
+}
+
 void object_update(const Catalog *catalog, const Object *object) {
     DB_RUN(catalog->db, "UPDATE objects SET parent = ?, name = ?, owner = ?, dropped = ? WHERE id = ?",
            INT(object->parent), STR(object->name), INT(object->owner), INT(object->dropped), INT(object->id));
+    if (object->dropped)
+        object_freeze_retention(catalog, object);
+    else
+        thaw_retention(catalog, object);
     object_touch(catalog, object->id);
 }
 

@@ -29,7 +29,8 @@ Object *object_get(const Catalog *catalog, int64_t id); // dropped or not; NULL 
 
 // The living object of that name among those that share names with `kind`. The session's temporary one comes first.
 Object *object_find(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name, int64_t session);
-Object *object_find_dropped(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name);
+// The last to be dropped comes first.
+Objects object_find_dropped(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name);
 
 // Living objects of one kind anywhere beneath `scope`, in order of their full names.
 Objects object_list(const Catalog *catalog, int64_t scope, ObjectKind kind, int64_t session);
@@ -55,6 +56,11 @@ Objects object_overloads(const Catalog *catalog, int64_t schema, ObjectKind kind
 Object *object_insert(const Catalog *catalog, Object object); // gives it an id
 void object_update(const Catalog *catalog, const Object *object);
 void object_touch(const Catalog *catalog, int64_t id); // tells the commit's listeners that it changed
+
+// A dropped object keeps the retention time that it had, and what it contains goes on inheriting that. So one that has
+// none of its own is given the inherited one until UNDROP. object_update() sees to both.
+#define DEFAULT_RETENTION_DAYS "1"
+void object_freeze_retention(const Catalog *catalog, const Object *object);
 
 typedef struct {
     const char *key, *value;

@@ -1,5 +1,6 @@
 // Opens and closes the store, and tells of its commits.
 #include "store/batch.h"
+#include "store/catalog.h"
 #include "store/format.h"
 #include "store/parts.h"
 
@@ -10,6 +11,16 @@ static int note_log_size(void *context, sqlite3 *handle, const char *name, int p
     (void)handle, (void)name;
     ((Store *)context)->log_pages = pages;
     return SQLITE_OK;
+}
+
+static void upgrade(Db *db) {
+    SCOPED_ARENA(arena);
+    const Catalog catalog = {db, &arena};
+    db_script(db, "BEGIN IMMEDIATE");
+    format_upgrade(db);
+    Objects dropped = object_list_dropped(&catalog);
+    FOR_EACH (object, dropped) object_freeze_retention(&catalog, *object);
+    db_script(db, "COMMIT; PRAGMA wal_checkpoint");
 }
 
 static bool open_writer(Store *store, Error *error) {
@@ -30,11 +41,7 @@ static bool open_writer(Store *store, Error *error) {
     if (!read_only)
         db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
                       "PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 16777216;");
-    if (!read_only && DB_RUN(db, "PRAGMA user_version") < STORE_FORMAT) {
-        db_script(db, "BEGIN IMMEDIATE");
-        format_upgrade(db);
-        db_script(db, "COMMIT; PRAGMA wal_checkpoint");
-    }
+    if (!read_only && DB_RUN(db, "PRAGMA user_version") < STORE_FORMAT) upgrade(db);
     sqlite3_wal_hook(db->handle, note_log_size, store);
     space_restore_reserve(&store->space);
     store->version = store_state(db).version;
