@@ -2,6 +2,7 @@
 #include "describe/show.h"
 #include "session/access.h"
 #include "session/option.h"
+#include "session/resolve.h"
 #include "session/sequence.h"
 #include "store/attachment.h"
 #include "syntax/lexer.h"
@@ -88,38 +89,40 @@ void definition_print_stream(Job *job, const Stream *stream, const char *point, 
 typedef struct {
     Job *job;
     Objects out;
-    Map known; // a name, to the objects that have it
+    Map named; // the objects of the script that a definition can refer to by name
     Map done;
 } Script;
 
-static void place_once(Script *script, const Object *object);
-
-// An object comes after those that its text names.
-static void place_named_in(Script *script, const char *text) {
-    SCOPED_ARENA(arena);
-    Lexer lexer = {.arena = &arena, .rest = text_of(text ? text : "")};
-    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
-        const Objects *named =
-            token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED ? map_get(&script->known, token.text) : NULL;
-        if (named)
-            FOR_EACH (object, *named) place_once(script, *object);
-    }
+// A definition that no longer binds depends on what it was found to name before it failed.
+static Dependencies dependencies_of(Script *script, const Object *object) {
+    Job *job = script->job;
+    Dependencies needed = {0};
+    if (!KINDS[object->kind]->dependencies) return needed;
+    if (job->session->trace) return needed; // the definition that is being bound calls GET_DDL
+    NameTrace trace = {job->arena};
+    Error *error = job->error;
+    Error unused = {0};
+    job->session->trace = &trace;
+    job->error = &unused;
+    KINDS[object->kind]->dependencies(job, object, &needed);
+    job->error = error;
+    job->session->trace = NULL;
+    FOR_EACH (id, trace.objects)
+        if (map_get(&script->named, KEY_OF(*id))) PUSH(job->arena, needed.objects, *id);
+    return needed;
 }
 
 static void place_once(Script *script, const Object *object) {
     Job *job = script->job;
     const Catalog *catalog = &job->catalog;
     if (!object || !map_add(&script->done, KEY_OF(object->id))) return;
-
-    Dependencies needed = {0};
-    if (KINDS[object->kind]->dependencies) KINDS[object->kind]->dependencies(job, object, &needed);
+    Dependencies needed = dependencies_of(script, object);
     Attachments attached = attachments_of(catalog, object->id);
     FOR_EACH (use, attached) PUSH(job->arena, needed.objects, use->target);
     FOR_EACH (id, needed.objects) {
         const Object *other = *id == OUTBOX_ID ? NULL : object_get(catalog, *id);
         if (other && access_can_see(job, other)) place_once(script, other);
     }
-    FOR_EACH (text, needed.texts) place_named_in(script, *text);
     PUSH(job->arena, script->out, (Object *)object);
 }
 
@@ -129,10 +132,7 @@ static void add_kind(Script *script, const Object *scope, ObjectKind kind, Objec
     FOR_EACH (object, objects) {
         if ((*object)->id <= OUTBOX_ID) continue; // every store has these
         PUSH(job->arena, *all, *object);
-        if (!kind_has(kind, NAMED_IN_QUERIES)) continue;
-        Objects **named = (Objects **)map_slot(&script->known, text_of(object_bare_name(job->arena, *object)));
-        if (!*named) *named = NEW(job->arena, Objects);
-        PUSH(job->arena, **named, *object);
+        if (kind_has(kind, NAMED_IN_QUERIES)) map_add(&script->named, KEY_OF((*object)->id));
     }
 }
 
@@ -143,7 +143,7 @@ Objects definition_order(Job *job, const Object *scope) {
         for (ObjectKind kind = 0; kind < KIND_COUNT; kind++)
             if (KINDS[kind]->ddl_rank == rank) add_kind(&script, scope, kind, &all);
     FOR_EACH (object, all) place_once(&script, *object);
-    map_free(&script.known);
+    map_free(&script.named);
     map_free(&script.done);
     return script.out;
 }

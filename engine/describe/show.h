@@ -44,9 +44,9 @@ Objects definition_order(Job *job, const Object *scope); // what is in it, each 
 void definition_print_all(Job *job, const Object *scope, Buffer *out);
 
 // For the descriptors of the kinds.
+// What must come before an object in a script: these, and whatever its kind's function resolves by name meanwhile.
 typedef struct Dependencies {
     IdList objects;
-    TextList texts; // SQL that may name other objects; NULL is allowed
 } Dependencies;
 Value value_flag(bool on);
 Value definition_text(Job *job, const Object *object);

@@ -18,9 +18,7 @@ bool alter_column_comment(Execution *execution, Object *object); // or else as a
 // routine.c, for the kinds that have parameters and a body.
 const Table *routine_declare(Job *job, const CreateStatement *s, const Object *object);
 bool routine_check_expression(Job *job, const Table *signature);
-
-// view.c, for the kinds that depend on what their SQL names.
-void body_dependencies(Job *job, const Object *object, Dependencies *out);
+void routine_dependencies(Job *job, const Object *routine, Dependencies *out);
 
 // stage.c, for the kinds that name a URL.
 void export_note_url(Export *export, const Object *object, const char *url);

@@ -1,5 +1,6 @@
 // Dynamic tables. dynamic/ defines and refreshes them.
 #include "dynamic/dynamic.h"
+#include "dynamic/refresh.h"
 #include "kinds/common.h"
 
 static const OptionSpec OPTIONS[] = {
@@ -101,9 +102,12 @@ static void print(Job *job, const Object *table, unsigned style, Buffer *out) {
     print_clause("\nREFRESH USING (", STATE_GET(DynamicState, &job->catalog, table->id, dml), ")", out);
 }
 
-static void dependencies(Job *job, const Object *object, Dependencies *out) {
-    PUSH(job->arena, out->texts, STATE_GET(DynamicState, &job->catalog, object->id, body));
-    PUSH(job->arena, out->texts, STATE_GET(DynamicState, &job->catalog, object->id, dml));
+static void dependencies(Job *job, const Object *table, Dependencies *out) {
+    (void)out;
+    Definition definition;
+    definition_start(&definition, job, table, NULL);
+    definition_bind(&definition, true);
+    definition_finish(&definition);
 }
 
 const Kind DYNAMIC_TABLE_KIND = {

@@ -70,8 +70,8 @@ static void print_policy(Job *job, const Object *policy, unsigned style, Buffer 
     .show_columns = "created_on:t name database_name schema_name kind owner comment owner_role_type options",          \
     .description = "name signature return_type body", .traits = IS_ATTACHED | RUNS_AS_OWNER,                           \
     .parse_create = parse_policy, .parse_alter = parse_policy_action, .define = define_policy, .alter = alter_policy,  \
-    .attribute = policy_attribute, .ddl_rank = DDL_POLICIES, .print = print_policy, .dependencies = body_dependencies, \
-    .export = export_before_rows
+    .attribute = policy_attribute, .ddl_rank = DDL_POLICIES, .print = print_policy,                                    \
+    .dependencies = routine_dependencies, .export = export_before_rows
 
 const Kind MASKING_POLICY_KIND = {POLICY("MASKING POLICY", "MASKING POLICIES", "masking policy"),
                                   KIND_OPTIONS(MASKING_OPTIONS)};

@@ -86,14 +86,26 @@ bool routine_check_expression(Job *job, const Table *signature) {
                               STATE_HAS(RoutineState, &job->catalog, signature->id, table) ? &table : NULL);
 }
 
+// What a body in another language refers to is found only when it runs.
+void routine_dependencies(Job *job, const Object *routine, Dependencies *out) {
+    (void)out;
+    if (same(STATE_GET(RoutineState, &job->catalog, routine->id, language), "SQL"))
+        routine_check_expression(job, table_load(&job->catalog, routine));
+}
+
+static bool is_block(Job *job, const char *body) {
+    const Statement *statement = parse_only_statement(job->arena, source_of(body), NULL, &(Error){0});
+    return statement && statement->kind == STATEMENT_BLOCK;
+}
+
 static bool define_function(Execution *execution, const Creation *made) {
+    Job *job = execution->job;
     const CreateStatement *s = &execution->statement->create;
-    Text body = text_of(s->body);
-    if (same(s->routine.language, "SQL") && word_index("BEGIN DECLARE", text_take_word(&body)) >= 0)
-        return JOB_FAIL(execution->job, s->at, "a function in Snowflake Scripting is not supported");
-    const Table *signature = routine_declare(execution->job, s, made->object);
-    return signature && (same(s->routine.language, "SQL") ? routine_check_expression(execution->job, signature)
-                                                          : procedure_check(execution->job, made->object));
+    bool in_sql = same(s->routine.language, "SQL");
+    if (in_sql && is_block(job, s->body))
+        return JOB_FAIL(job, s->at, "a function in Snowflake Scripting is not supported");
+    const Table *signature = routine_declare(job, s, made->object);
+    return signature && (in_sql ? routine_check_expression(job, signature) : procedure_check(job, made->object));
 }
 
 static bool define_procedure(Execution *execution, const Creation *made) {
@@ -165,7 +177,7 @@ const Kind FUNCTION_KIND = {
     .attribute = routine_attribute,
     .print = print_routine,
     .ddl_rank = DDL_FUNCTIONS,
-    .dependencies = body_dependencies,
+    .dependencies = routine_dependencies,
 };
 
 const Kind PROCEDURE_KIND = {

@@ -69,8 +69,8 @@ static Value stage_attribute(Job *job, const Object *stage, const char *column) 
 void export_note_url(Export *e, const Object *object, const char *url) {
     if (url)
         export_note(e, object,
-                    strcasestr(url, "file://") ? "a file:// URL is firnfs-only: put a cloud's in its place"
-                                               : "credentials are not kept: add them");
+                    is_file_url(url) ? "a file:// URL is firnfs-only: put a cloud's in its place"
+                                     : "credentials are not kept: add them");
 }
 
 static ExportPlan export(Export *e, const Object *stage) {

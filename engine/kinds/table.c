@@ -139,9 +139,27 @@ static void print(Job *job, const Object *object, unsigned style, Buffer *out) {
     options_print(&job->catalog, object, " ", "", out);
 }
 
+// A foreign key's target is kept as a table's name, and then perhaps its columns in parentheses.
+static bool parse_target(Job *job, const char *target, Name *table) {
+    Lexer lexer = {.arena = job->arena, .rest = text_of(target)};
+    Token token = lexer_next(&lexer);
+    while (token.kind != TOKEN_END && !token_is(&token, "(")) token = lexer_next(&lexer);
+    size_t size = token.kind == TOKEN_END ? strlen(target) : (size_t)(token.source.data - target);
+    return parse_only_name(job->arena, (Text){target, size}, table, job->error);
+}
+
 static void dependencies(Job *job, const Object *table, Dependencies *out) {
+    (void)out;
     Keys keys = table_keys(&job->catalog, table_load(&job->catalog, table));
-    FOR_EACH (key, keys) PUSH(job->arena, out->texts, key->target);
+    Name target;
+    FOR_EACH (key, keys)
+        if (key->target && parse_target(job, key->target, &target)) resolve(job, KIND_TABLE, target);
+}
+
+static bool has_format_option(Job *job, const Object *table, const char *name) {
+    const char *format = STATE_GET(TableState, &job->catalog, table->id, STAGE_FILE_FORMAT);
+    Options options = {0};
+    return format && parse_only_options(job->arena, format, &options, &(Error){0}) && option_find(options, name);
 }
 
 static ExportPlan export(Export *e, const Object *table) {
@@ -149,7 +167,7 @@ static ExportPlan export(Export *e, const Object *table) {
     bool own = export_holds_own_rows(catalog, table);
     if (same(object_subtype(catalog, table), "EVENT"))
         export_note(e, table, "its rows are not carried over, since an event table takes no INSERT");
-    if (export_has_word(STATE_GET(TableState, catalog, table->id, STAGE_FILE_FORMAT), "DECIMAL_SEPARATOR"))
+    if (has_format_option(e->job, table, "DECIMAL_SEPARATOR"))
         export_note(e, table, "DECIMAL_SEPARATOR is firnfs-only: take it out");
     if (feeds_of(catalog, table->id, NULL).count)
         export_note(e, table, "its feeds are firnfs-only; in Snowflake, use Snowpipe Streaming's channels");

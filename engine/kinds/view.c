@@ -119,8 +119,13 @@ static void print(Job *job, const Object *view, unsigned style, Buffer *out) {
     print_clause("\nAS ", body, "", out);
 }
 
-void body_dependencies(Job *job, const Object *object, Dependencies *out) {
-    PUSH(job->arena, out->texts, STATE_GET(ObjectState, &job->catalog, object->id, body));
+static void dependencies(Job *job, const Object *view, Dependencies *out) {
+    (void)out;
+    Binder binder;
+    Relation relation;
+    binder_start(&binder, job);
+    binder.describing = true;
+    bind_stored_query(&binder, view, &relation);
 }
 
 const Kind VIEW_KIND = {
@@ -141,7 +146,7 @@ const Kind VIEW_KIND = {
     .attribute = attribute,
     .ddl_rank = DDL_VIEWS,
     .print = print,
-    .dependencies = body_dependencies,
+    .dependencies = dependencies,
     .folder = "views",
     .files = "rows schema.sql",
 };

@@ -14,7 +14,7 @@ static bool options_changed(Job *job, const Object *volume, const Options *given
 }
 
 static ExportPlan export(Export *e, const Object *volume) {
-    export_note_url(e, volume, STATE_GET(VolumeState, &e->job->catalog, volume->id, STORAGE_LOCATIONS));
+    export_note_url(e, volume, volume_url(e->job, volume));
     return (ExportPlan){.before_rows = true};
 }
 

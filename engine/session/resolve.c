@@ -47,6 +47,11 @@ static void report_missing(Job *job, const Object *parent, ObjectKind kind, Name
     if (suggestion.best) error_append(job->error, " (did you mean %s?)", name_text(job->arena, suggestion.best));
 }
 
+void trace_name(Job *job, const Object *object) {
+    NameTrace *trace = job->session->trace;
+    if (trace) ids_add(trace->arena, &trace->objects, object->id);
+}
+
 Object *resolve_any(Job *job, ObjectKind kind, Name name) {
     if (kind == KIND_ACCOUNT) return object_get(&job->catalog, ACCOUNT_ID);
     const Object *parent = resolve_parent(job, kind, name);
@@ -54,7 +59,10 @@ Object *resolve_any(Job *job, ObjectKind kind, Name name) {
     Object *object = object_find(&job->catalog, parent->id, kind, name_last(name), job->session->id);
     if (!object && kind == KIND_TABLE && name.parts.count == 1 && same(name_last(name), "OUTBOX"))
         object = object_get(&job->catalog, OUTBOX_ID);
-    if (!object) report_missing(job, parent, kind, name);
+    if (object)
+        trace_name(job, object);
+    else
+        report_missing(job, parent, kind, name);
     return object;
 }
 

@@ -17,3 +17,10 @@ Object *resolve_text(Job *job, ObjectKind kind, Text text);
 
 // What is current for code that belongs to an object: its owner's role, in its schema.
 Current current_for_owner(const Catalog *catalog, const Object *object);
+
+// While a session has a trace, each object that a name is found to mean is added to it.
+typedef struct NameTrace {
+    Arena *arena;
+    IdList objects;
+} NameTrace;
+void trace_name(Job *job, const Object *object);

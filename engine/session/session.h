@@ -112,6 +112,7 @@ struct Session {
     struct TaskRun *run;          // that this session executes
     const struct AlertRun *alert; // likewise
     const struct Span *new_rows;  // while the condition of an alert on new data runs
+    struct NameTrace *trace;      // while it is asked what a definition refers to: session/resolve.h
     int call_depth;
     int scope;       // how many procedures and anonymous blocks are running
     int64_t routine; // the procedure that is running, or 0

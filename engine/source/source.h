@@ -10,6 +10,7 @@
 bool stage_define(Job *job, const Object *stage);
 bool stage_refresh(Execution *execution, const Object *stage);
 bool volume_define(Job *job, const Object *volume);
+const char *volume_url(Job *job, const Object *volume); // of its first location, which is the one that is used
 
 bool pipe_define(Job *job, const CreateStatement *statement, const Object *pipe);
 bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report);

@@ -3,8 +3,7 @@
 #include "session/resolve.h"
 #include "source/follow.h"
 
-// The first location is the one that is used.
-static const char *base_url(Job *job, const Object *volume) {
+const char *volume_url(Job *job, const Object *volume) {
     Options options = options_of(job, volume);
     const Option *locations = option_find(options, "STORAGE_LOCATIONS");
     const char *url =
@@ -15,7 +14,7 @@ static const char *base_url(Job *job, const Object *volume) {
 }
 
 bool volume_define(Job *job, const Object *volume) {
-    const char *url = base_url(job, volume);
+    const char *url = volume_url(job, volume);
     return url && url_check(job, url, NOWHERE);
 }
 
@@ -26,7 +25,7 @@ const char *volume_root(Job *job, const Object *table, bool writing) {
     TRY(volume && access_require(job, volume, "USAGE", NOWHERE));
     if (writing && same(STATE_OPTION(VolumeState, &job->catalog, volume, ALLOW_WRITES), "FALSE"))
         return JOB_NULL(job, NOWHERE, "the external volume %s has ALLOW_WRITES = FALSE", volume->name);
-    const char *url = base_url(job, volume);
+    const char *url = volume_url(job, volume);
     return url ? url_root(job, url) : NULL;
 }
 

@@ -19,7 +19,7 @@ static const char *url_path(const char *url) {
                : NULL;
 }
 
-static bool is_file_url(const char *url) {
+bool is_file_url(const char *url) {
     return strncasecmp(url, "file://", 7) == 0;
 }
 

@@ -22,6 +22,7 @@ bool place_of(Job *job, const Object *holder, bool writing, Place *out);
 
 // The folder of a file: URL, or of a cloud's that a mount option maps.
 const char *url_root(Job *job, const char *url);
+bool is_file_url(const char *url);
 bool url_check(Job *job, const char *url, Position at); // that the session may name it; it need not be mapped
 
 // A file or folder of the user's own, for a statement that reads or writes it with the daemon's rights.

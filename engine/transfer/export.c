@@ -36,22 +36,22 @@ static bool can_replay(Job *job, const Stream *stream) {
     return !stream_why_stale(&job->catalog, stream, job->now);
 }
 
-bool export_has_word(const char *text, const char *words) {
-    SCOPED_ARENA(arena);
-    Lexer lexer = {.arena = &arena, .rest = text_of(text ? text : "")};
-    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
-        if (token.kind == TOKEN_WORD && word_in(words, token.text.data)) return true;
-    return false;
+static bool is_beyond_projection(const Expr *expr) {
+    return expr && (expr->has & (HAS_AGGREGATE | HAS_WINDOW | HAS_QUERY));
 }
 
+// Snowflake follows the changes of projections, filters, inner joins and UNION ALL.
 static bool is_beyond_snowflake(Job *job, const Object *view) {
-    ViewHistory *history = view->kind == KIND_VIEW ? view_history(job, view) : NULL;
-    IdList ids = history ? history->binder.plan.definitions : (IdList){0};
-    if (history) PUSH(job->arena, ids, view->id);
-    FOR_EACH (id, ids)
-        if (export_has_word(STATE_GET(ObjectState, &job->catalog, *id, body),
-                            "GROUP DISTINCT QUALIFY OVER OUTER LEFT RIGHT FULL HAVING EXISTS COUNT SUM AVG MIN MAX"))
-            return true;
+    const ViewHistory *history = view->kind == KIND_VIEW ? view_history(job, view) : NULL;
+    if (!history) return false;
+    FOR_EACH (item, history->binder.plan.rels) {
+        const Rel *rel = *item;
+        if (ONE_OF(rel->kind, REL_AGGREGATE, REL_DISTINCT)) return true;
+        if (rel->kind == REL_JOIN && rel->join != JOIN_INNER) return true;
+        if (is_beyond_projection(rel->condition)) return true;
+        FOR_EACH (output, rel->outputs)
+            if (is_beyond_projection(output->expr)) return true;
+    }
     return false;
 }
 

@@ -19,7 +19,6 @@ void export_note(Export *export, const Object *object, const char *note);
 
 ExportPlan export_before_rows(Export *export, const Object *object); // for a kind that has nothing to note
 bool export_holds_own_rows(const Catalog *catalog, const Object *table);
-bool export_has_word(const char *sql, const char *words);
 
 // Adds the statements that fill the tables, stopping at each point to set the variable FIRNFS_POINT_n.
 bool export_rows(Export *export, Objects tables);

@@ -220,6 +220,7 @@ const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *
     if (!best)
         return BIND_NULL(b, call->at, "invalid arguments: no %s %s takes these %d", KINDS[kind]->noun,
                          name_text(b->arena, call->word), given.count);
+    trace_name(b->job, best->object);
     TRY(access_require(b->job, best->object, "USAGE", call->at));
     for (int i = 0; i < args->count; i++) {
         const Column *parameter = &best->columns.items[i];
