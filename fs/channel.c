@@ -12,9 +12,7 @@ void channel_run(FirnWriter *client, ChannelMessage *message, Waiter *waiter, Er
                              : !firn_client_send(client, message->text, size, message->last, format, waiter, error);
     message->midway = firn_client_is_midway(client);
     if (!message->failed) return;
-    SCOPED_BUFFER(text);
-    error_print(error, &text);
-    snprintf(message->text, sizeof message->text, "%s", buffer_string(&text));
+    snprintf(message->text, sizeof message->text, "%s", error->message);
     message->line = error->at.line;
     message->column = error->at.column;
 }

@@ -17,7 +17,7 @@ typedef struct {
     uint32_t failed, midway;     // from it
     int32_t column;
     int64_t line, troubles;
-    char text[8000]; // SQL to the daemon, and an error's message from it
+    char text[8000]; // SQL to the daemon, and from it an error's message, without the place
 } ChannelMessage;
 
 #define CHANNEL_SEND _IOWR('F', 0x51, ChannelMessage)

@@ -98,6 +98,21 @@ static bool exchange(Client *client, ChannelMessage *message) {
     return !complain("the server has stopped");
 }
 
+// A script's error has the place in its own file.
+static void report_failure(const Client *client, const ChannelMessage *message) {
+    const Script *script = client->script;
+    Position at = {message->line, message->column};
+    Error error;
+    SCOPED_BUFFER(text);
+    if (script && at.line) {
+        Origin origin = script->origins.items[MIN(at.line, script->origins.count) - 1];
+        buffer_printf(&text, "%s:%lld:%d: ", origin.file, (long long)origin.line, MAX(at.column, 1));
+    }
+    error_set(&error, EINVAL, script || client->quiet ? NOWHERE : at, "%s", message->text);
+    error_print(&error, &text);
+    complain("%s", buffer_string(&text));
+}
+
 static bool send_sql(Client *client, const char *text, size_t size, bool last) {
     ChannelMessage message;
     do {
@@ -112,15 +127,7 @@ static bool send_sql(Client *client, const char *text, size_t size, bool last) {
         client->midway = message.midway;
     } while (size && !message.failed);
     if (!message.failed) return true;
-    const char *after_place = strstr(message.text, ": ");
-    const char *cause = message.line && after_place ? after_place + 2 : message.text;
-    const Script *script = client->script;
-    if (script && message.line) {
-        Origin origin = script->origins.items[MIN(message.line, script->origins.count) - 1];
-        complain("%s:%lld:%d: %s", origin.file, (long long)origin.line, MAX(message.column, 1), cause);
-    } else {
-        complain("%s", client->quiet ? cause : message.text);
-    }
+    report_failure(client, &message);
     if (!client->quiet) point_at(client, message.line, message.column);
     client->refused = message.line != 0;
     return false;

@@ -41,6 +41,13 @@ static Value role_attribute(Job *job, const Object *role, const char *column) {
                                                              : KIND_ROLE)));
 }
 
+static bool user_options_changed(Job *job, const Object *user, const Options *given) {
+    (void)user;
+    const Option *roles = option_find(*given, "DEFAULT_SECONDARY_ROLES");
+    return !roles || !roles->items.count || access_means_all_roles(job, roles->text) ||
+           JOB_FAIL(job, roles->at, "DEFAULT_SECONDARY_ROLES takes ('ALL') or ()");
+}
+
 static Value user_attribute(Job *job, const Object *user, const char *column) {
     if (same(column, "has_password")) return value_flag(STATE_HAS(UserState, &job->catalog, user->id, PASSWORD));
     if (same(column, "disabled"))
@@ -96,6 +103,7 @@ const Kind USER_KIND = {
     .parent = KIND_ACCOUNT,
     .names = KIND_USER,
     KIND_OPTIONS(OPTIONS),
+    .options_changed = user_options_changed,
     .attribute = user_attribute,
     .show_columns = "name created_on:t login_name default_role owner comment",
     .snowflake_columns =

@@ -134,6 +134,14 @@ static void serve_statement(Job *job, const Child *child, Arena *arena, Text mes
     guest_send(job, child, &reply);
 }
 
+// A data frame can be built on a query, and only on the result of any other statement.
+static void serve_is_query(Job *job, const Child *child, Arena *arena, Text sql) {
+    const Statement *statement = parse_only_statement(arena, (Source){sql, {1, 1}, false}, NULL, &(Error){0});
+    SCOPED_BUFFER(reply);
+    buffer_printf(&reply, "{\"is_query\":%s", statement && statement->kind == STATEMENT_QUERY ? "true" : "false");
+    guest_send(job, child, &reply);
+}
+
 static bool take_outcome(Job *job, const Procedure *procedure, Text message, Returned *out) {
     Text part = text_of("null");
     if (json_member(message, text_of("error"), &part))
@@ -169,6 +177,11 @@ static Step converse(Job *job, const Procedure *procedure, Child *child, Returne
         if (step != STEP_ROW) return step;
         if (string_in(&arena, message, "log").size) {
             TRY(serve_log(job, &arena, message));
+            continue;
+        }
+        Text asked = string_in(&arena, message, "is_query");
+        if (asked.size) {
+            serve_is_query(job, child, &arena, asked);
             continue;
         }
         if (!json_member(message, text_of("sql"), &sql) || json_kind(sql) != JSON_STRING)

@@ -104,6 +104,12 @@ static int64_t default_role(Job *job) {
     return role && role->kind == KIND_ROLE ? role->id : ROLE_PUBLIC;
 }
 
+bool access_means_all_roles(Job *job, const char *list) {
+    Options items = {0};
+    return parse_only_options(job->arena, list, &items, &(Error){0}) && items.count == 1 && !items.items[0].name &&
+           word_in("ALL", items.items[0].text);
+}
+
 static void take_parameters(Job *job, const Object *user) {
     Properties properties = property_list(&job->catalog, user->id);
     FOR_EACH (property, properties) {
@@ -111,7 +117,7 @@ static void take_parameters(Job *job, const Object *user) {
             parameters_set(&job->session->user_parameters, property->key, property->value);
         if (same(property->key, "DEFAULT_SECONDARY_ROLES") && !job->session->is_owner)
             parameters_set(&job->session->user_parameters, SECONDARY_ROLES,
-                           strcasestr(property->value, "ALL") ? "ALL" : "");
+                           access_means_all_roles(job, property->value) ? "ALL" : "");
     }
 }
 

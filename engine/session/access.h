@@ -36,6 +36,7 @@ void job_sign_in(Job *job);
 
 IdList access_roles(Job *job, int64_t role);
 IdList access_secondary_roles(Job *job);
+bool access_means_all_roles(Job *job, const char *list); // of DEFAULT_SECONDARY_ROLES: it is ('ALL')
 // Who a policy takes to be asking: the owner of a dynamic table that is being refreshed, or else the session's role.
 int64_t access_asking_role(const Job *job);
 IdList access_asking_roles(Job *job); // with all that it holds, and the secondary ones

@@ -154,10 +154,14 @@ class DataFrame:
     def __getitem__(self, name: str) -> Column:
         return col(name)
 
+    def is_query(self) -> bool:
+        send({"is_query": self.sql})
+        return bool(receive()["is_query"])
+
     def within(self, before: str, after: str = "") -> DataFrame:
-        if not self.sql.lstrip("(").upper().startswith(("SELECT", "WITH")):
-            return DataFrame(f"SELECT * FROM TABLE(RESULT_SCAN({literal(self.run()['id'])}))").within(before, after)
-        return DataFrame(f"{before} ({self.sql}\n) {after}", self.binds)
+        if self.sql and self.is_query():
+            return DataFrame(f"{before} ({self.sql}\n) {after}", self.binds)
+        return DataFrame(f"{before} (SELECT * FROM TABLE(RESULT_SCAN({literal(self.run()['id'])}))) {after}")
 
     def run(self) -> Any:
         send({"sql": self.sql, "binds": self.binds})

@@ -214,7 +214,7 @@ Expr *bind_aggregate(Binder *b, const Node *call, Exprs args) {
     }
     if (word_in("CONDITIONAL_TRUE_EVENT CONDITIONAL_CHANGE_EVENT", call->word) && args.count == 1)
         return bind_event_count(b, call, args.items[0]);
-    if (strncmp(call->word, "INTERPOLATE_", 12) == 0 && args.count == 1)
+    if (word_in("INTERPOLATE_LINEAR INTERPOLATE_FFILL INTERPOLATE_BFILL", call->word) && args.count == 1)
         return bind_interpolation(b, call, args.items[0]);
     if (same(call->word, "RATIO_TO_REPORT") && modifiers->over && args.count == 1) {
         Node total = *call;
