@@ -68,6 +68,7 @@ bool system_job_commit(Job *job) {
 void job_start_within(Job *inner, Job *outer, const Object *object) {
     Session *session = session_new(outer->firn, "SYSTEM", false);
     session->current = current_for_owner(&outer->catalog, object);
+    session->trace = outer->session->trace;
     job_start(inner, session, outer->waiter, outer->error);
     inner->catalog.db = outer->catalog.db;
     inner->catalog.write = outer->catalog.write;
