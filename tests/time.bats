@@ -89,3 +89,14 @@ around() {
   query 'CREATE TABLE t AS SELECT 1 AS n; CREATE OR REPLACE TABLE t (n INT) DATA_RETENTION_TIME_IN_DAYS = 0;
          DROP TABLE t; UNDROP TABLE t; SELECT n FROM t;' 1
 }
+
+@test "a transaction that has written can travel to what others have committed since" {
+  sql 'CREATE TABLE t (n INT); CREATE TABLE other (n INT);'
+  begin a
+  echo 'INSERT INTO t VALUES (0);' >sessions/a/sql
+  sql 'INSERT INTO other VALUES (1); INSERT INTO other VALUES (2); SELECT 1; SELECT LAST_QUERY_ID();'
+  echo "INSERT INTO t SELECT n FROM other AT(STATEMENT => '$(body result.csv)');" >sessions/a/sql
+  sql 'INSERT INTO other VALUES (3); INSERT INTO other VALUES (4);'
+  echo "SELECT (SELECT SUM(n) FROM t), SUM(n) FROM other AT(VERSION => $(cat version));" >sessions/a/sql
+  is "$(body sessions/a/result.csv)" 3,10
+}

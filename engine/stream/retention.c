@@ -29,7 +29,9 @@ static bool unavailable(Job *job, const Object *table, const char *what, bool be
 }
 
 bool retention_require_version(Job *job, const Object *table, int64_t version, Position at) {
-    if (version > job->state.version)
+    // A statement on an old overlay finds out after binding that it is behind, and is bound again.
+    bool catches_up = job->checks_age && transaction_has_overlay(&job->session->transaction);
+    if (version > (catches_up ? store_version(job->firn->store) : job->state.version))
         return FAIL_AT(job->error, ENOENT, at, "version %" PRId64 " is in the future: the newest is %" PRId64, version,
                        job->state.version);
     if (version >= retention_horizon(job, table)) return true;
