@@ -97,11 +97,15 @@ SQL
   changes s ''
 }
 
-@test "consume does not count a consumption that a failed CALL took back" {
+@test "consume does not count a consumption that a failed CALL or statement took back" {
   source_and_copy
   sql "INSERT INTO src VALUES (1, 'a');
        CREATE PROCEDURE p() RETURNS INT AS BEGIN INSERT INTO copy SELECT id, v FROM s; SELECT 1 / 0; END;"
   fails cp <(echo "BEGIN CALL p(); EXCEPTION WHEN OTHER THEN INSERT INTO copy VALUES (0, 'x'); END;") streams/s/consume
+  error_has 'no DML here consumed'
+  sql 'CREATE TABLE strict (id INT NOT NULL);'
+  fails cp <(echo "BEGIN INSERT INTO strict SELECT NULL FROM s; EXCEPTION WHEN OTHER THEN INSERT INTO copy VALUES (0, 'x'); END;") \
+    streams/s/consume
   error_has 'no DML here consumed'
   rows copy ''
 }

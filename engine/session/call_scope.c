@@ -5,8 +5,6 @@
 // the scope gets a write set of its own with the work before it, from which the transaction can go on.
 #include "session/call_scope.h"
 
-#include <unistd.h>
-
 static bool is_callers(const Session *session) {
     return session->transaction.mode != AUTOCOMMIT && session->transaction.scope < session->scope;
 }
@@ -27,12 +25,10 @@ void call_scope_enter(Job *job, CallScope *scope) {
     job->session->scope++;
     *scope = (CallScope){.enclosing = transaction->call,
                          .saved = transaction->write ? SAVED_IN_PLACE : SAVED_APART,
-                         .temporary_files = transaction->temporary_files.count};
+                         .mark = transaction_mark(transaction, job->arena)};
     if (transaction->mode == AUTOCOMMIT) return;
     transaction->call = scope;
     if (transaction->write) scope->savepoint = write_save(transaction->write);
-    FOR_EACH (use, transaction->streams)
-        if (use->consumed) PUSH(job->arena, scope->consumed, use->stream);
 }
 
 void call_scopes_park(Transaction *transaction, Waiter *waiter) {
@@ -67,9 +63,7 @@ static bool undo_writes(Transaction *transaction, CallScope *scope) {
 // The locks stay, as they do after any statement that fails.
 static void undo(Job *job, CallScope *scope) {
     Transaction *transaction = &job->session->transaction;
-    while (transaction->temporary_files.count > scope->temporary_files)
-        unlink(transaction->temporary_files.items[--transaction->temporary_files.count]);
-    FOR_EACH (use, transaction->streams) use->consumed = ids_contain(scope->consumed, use->stream);
+    transaction_rewind(transaction, scope->mark);
     if (!undo_writes(transaction, scope)) transaction_doom(job->session, job->error->message);
 }
 

@@ -21,8 +21,7 @@ typedef struct CallScope {
     } saved;
     Savepoint savepoint;
     WriteSet *work;
-    IdList consumed;
-    int temporary_files;
+    TransactionMark mark;
 
     const char *failure; // why it must fail, whatever it returns
 } CallScope;

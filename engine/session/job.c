@@ -95,7 +95,9 @@ static void start_writing(Job *job) {
     job->nonce = transaction->write->nonce;
     use_writer(job, transaction->write);
     job->saved = transaction->mode != AUTOCOMMIT;
-    if (job->saved) job->savepoint = write_save(transaction->write);
+    if (!job->saved) return;
+    job->savepoint = write_save(transaction->write);
+    job->mark = transaction_mark(transaction, job->arena);
 }
 
 bool job_park(Job *job) {
@@ -189,6 +191,8 @@ bool job_settle(Job *job, bool ok) {
             write_keep(write, job->savepoint);
         else if (session->transaction.conflict || !write_undo(write, job->savepoint))
             transaction_doom(session, job->error->message);
+        else
+            transaction_rewind(&session->transaction, job->mark);
     }
     job->streams_before = session->transaction.streams.count;
     job->pinned_before = session->transaction.pinned;

@@ -71,6 +71,7 @@ typedef struct Job {
     LIST(Deferred) deferred;
     bool saved;
     Savepoint savepoint;
+    TransactionMark mark;
     int streams_before;
     bool pinned_before;
 } Job;

@@ -48,6 +48,12 @@ typedef struct Transaction {
     TextList temporary_files; // files to delete if it rolls back
 } Transaction;
 
+// What a savepoint must put back besides the store's own.
+typedef struct {
+    IdList consumed; // streams
+    int temporary_files;
+} TransactionMark;
+
 typedef struct {
     Arena arena;
     Type type;
@@ -168,6 +174,8 @@ static inline bool transaction_has_overlay(const Transaction *transaction) {
 }
 StreamUse *transaction_stream_use(const Transaction *transaction, int64_t stream); // NULL until it has looked
 int64_t transaction_nonce(const Transaction *transaction);                         // 0 until it has written
+TransactionMark transaction_mark(const Transaction *transaction, Arena *arena);
+void transaction_rewind(Transaction *transaction, TransactionMark mark);
 bool transaction_park(Session *session, Waiter *waiter, Error *error); // sets the overlay's work aside, if it has one
 // Goes on with `write`, which may be NULL after an error, and applies what was parked to it.
 bool transaction_move_to(Session *session, Write *write, Waiter *waiter, Error *error);

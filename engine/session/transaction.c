@@ -40,6 +40,19 @@ int64_t transaction_nonce(const Transaction *transaction) {
     return transaction->write ? transaction->write->nonce : 0;
 }
 
+TransactionMark transaction_mark(const Transaction *transaction, Arena *arena) {
+    TransactionMark mark = {.temporary_files = transaction->temporary_files.count};
+    FOR_EACH (use, transaction->streams)
+        if (use->consumed) PUSH(arena, mark.consumed, use->stream);
+    return mark;
+}
+
+void transaction_rewind(Transaction *transaction, TransactionMark mark) {
+    while (transaction->temporary_files.count > mark.temporary_files)
+        unlink(transaction->temporary_files.items[--transaction->temporary_files.count]);
+    FOR_EACH (use, transaction->streams) use->consumed = ids_contain(mark.consumed, use->stream);
+}
+
 StreamUse *transaction_stream_use(const Transaction *transaction, int64_t stream) {
     FOR_EACH (use, transaction->streams)
         if (use->stream == stream) return use;
