@@ -21,6 +21,22 @@ load helper
   changes i '1,a,DELETE,true 1,b,INSERT,true'
 }
 
+@test "a stream with SHOW_INITIAL_ROWS and no initial rows shows the changes at once" {
+  sql "CREATE TABLE t AS SELECT 0 n; CREATE VIEW v AS SELECT n FROM t WHERE n > 0; CREATE VIEW total AS SELECT COUNT(*) n FROM t;
+       CREATE STREAM on_view ON VIEW v SHOW_INITIAL_ROWS = TRUE; DELETE FROM t;
+       CREATE STREAM on_table ON TABLE t SHOW_INITIAL_ROWS = TRUE; CREATE STREAM on_total ON VIEW total SHOW_INITIAL_ROWS = TRUE;
+       CREATE STREAM appended ON TABLE t SHOW_INITIAL_ROWS = TRUE APPEND_ONLY = TRUE; CREATE TABLE copy LIKE t;
+       CREATE TASK k WAREHOUSE = w WHEN SYSTEM\$STREAM_HAS_DATA('on_table') AS INSERT INTO copy SELECT n FROM on_table;
+       ALTER TASK k RESUME;"
+  grep -q 'SHOW_INITIAL_ROWS = TRUE' streams/on_table/schema.sql
+  echo 7 >>tables/t/rows.csv
+  echo settle >ctl
+  rows copy 7
+  changes on_view 7,INSERT,false
+  changes appended 7,INSERT,false
+  changes on_total 0,INSERT,false
+}
+
 @test "a stream can start at a point, at another stream, or as a clone, and row ids agree" {
   source_and_copy
   sql "INSERT INTO src VALUES (1, 'a');"

@@ -82,7 +82,8 @@ void definition_print_stream(Job *job, const Stream *stream, const char *point, 
     buffer_printf(out, "create or replace STREAM %s", object_full_name(&job->catalog, stream->object));
     definition_print_source(job, stream->object, out);
     buffer_text(out, point);
-    options_print(&job->catalog, stream->object, " ", stream->initial ? "" : "SHOW_INITIAL_ROWS", out);
+    bool is_past_start = !stream->initial && stream->moved;
+    options_print(&job->catalog, stream->object, " ", is_past_start ? "SHOW_INITIAL_ROWS" : "", out);
     buffer_text(out, ";\n");
 }
 

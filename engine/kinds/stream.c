@@ -33,6 +33,7 @@ static bool cloned(Job *job, const Object *original, const Object *copy, const M
                            .offset = catalog->write->version,
                            .renewed = job->now};
         STATE_CLEAR(StreamState, catalog, copy->id, definitions);
+        property_set(catalog, copy->id, "SHOW_INITIAL_ROWS", NULL);
     }
     stream->object = copy;
     stream_save(catalog, stream);

@@ -7,6 +7,7 @@ typedef struct {
     Stream stream;
     IdList tables;
     const char *definitions;
+    bool has_policies; // so what it shows depends on who reads it
 } Draft;
 
 static bool read_flag(Job *job, const CreateStatement *s, const char *name, bool *out) {
@@ -21,6 +22,7 @@ static bool follow_view(Job *job, const Object *view, Draft *draft) {
     ViewHistory *history = view_history(job, view);
     TRY(history && view_prepare(history));
     draft->tables = history->binder.plan.tables;
+    draft->has_policies = history->binder.plan.policies;
     draft->definitions = definitions_of(&job->catalog, history->binder.plan.definitions);
     return true;
 }
@@ -72,6 +74,13 @@ static bool draft_new(Job *job, const CreateStatement *s, Draft *draft) {
     return !s->point || bind_point(&binder, s->point, draft->tables, &stream->offset);
 }
 
+// With no initial rows there is nothing to consume first, so the stream shows changes from the start.
+static void skip_empty_start(Job *job, Draft *draft) {
+    if (!draft->stream.initial || draft->has_policies || stream_has_data(job, &draft->stream)) return;
+    draft->stream.initial = false;
+    stream_save(&job->catalog, &draft->stream);
+}
+
 // Only its comment can change.
 static bool redefine(Job *job, const CreateStatement *s, const Object *object, const Stream *wanted) {
     const Stream *stream = stream_load(&job->catalog, object);
@@ -104,6 +113,7 @@ bool create_stream(Execution *execution) {
     stream_save(catalog, &draft.stream);
     FOR_EACH (table, draft.tables) link_add(catalog, made.object->id, LINK_FOLLOWS, *table);
     STATE_SET(StreamState, catalog, made.object->id, definitions, draft.definitions);
+    if (!original) skip_empty_start(job, &draft);
     TRY(options_store(job, made.object, s->options));
     if (original) options_copy(job, original->id, made.object->id);
     return give_created(execution, &made);
