@@ -17,6 +17,7 @@ load helper
   sql "CREATE TABLE t (id INT IDENTITY, n INT); CREATE SEQUENCE q START = 5; CREATE STAGE g; CREATE STAGE far URL = 'file://$TMP';
        CREATE VIEW v AS SELECT n FROM t; CREATE MATERIALIZED VIEW m AS SELECT n FROM t; CREATE STORAGE INTEGRATION i;
        CREATE PIPE p AS COPY INTO t FROM @g; CREATE TASK k AS SELECT 1; CREATE TASK other AS SELECT 2;
+       CREATE TABLE words (w VARCHAR COLLATE 'en-ci');
        CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT n FROM t;"
   local definition difference
   while IFS='|' read -r definition difference; do
@@ -26,6 +27,7 @@ TRANSIENT TABLE t (id INT IDENTITY, n INT)|TRANSIENT
 TRANSIENT SCHEMA public|TRANSIENT
 TABLE t (id INT IDENTITY(1, 2), n INT)|IDENTITY of column ID
 TABLE t (id INT IDENTITY, n INT IDENTITY)|IDENTITY of column N
+TABLE words (w VARCHAR)|collation of column W
 SEQUENCE q START = 9|START
 STAGE g URL = 'file://$TMP'|internal
 STAGE far|internal

@@ -160,6 +160,10 @@ static bool redefine_column(Job *job, const CreateStatement *s, Table *table, co
     const Column *column = &table->columns.items[table_column_index(table, spec->name)];
     if (spec->identity && (spec->start != column->start || spec->step != column->step))
         return refuse_difference(job, s, arena_printf(job->arena, "the IDENTITY of column %s", spec->name));
+    Column wanted = column_from_spec(spec);
+    apply_default_collation(job, table->object, spec, &wanted);
+    if (column->type.kind == TYPE_VARCHAR && column->type.detail && wanted.type.detail != column->type.detail)
+        return refuse_difference(job, s, arena_printf(job->arena, "the collation of column %s", spec->name));
     return edit_column(job, table, &(ColumnEdit){EDIT_TYPE, *spec}) &&
            edit_column(job, table, &(ColumnEdit){EDIT_NULLABLE, *spec}) &&
            (spec->identity || edit_column(job, table, &(ColumnEdit){EDIT_DEFAULT, *spec})) &&
