@@ -33,3 +33,13 @@ loaded() { echo settle >ctl && is "$(tail -n +2 "${2:-tables/t}/rows.csv" | sort
   loaded 1 tables/v
   loaded 3 tables/w
 }
+
+@test "a pipe of an older store goes on matching whole paths" {
+  sql "CREATE TABLE t (n INT); CREATE STAGE g; CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @g/in/ PATTERN = 'in/.*';"
+  firnfs_unmount
+  in_store "DELETE FROM properties WHERE key = 'trims_prefix'"
+  firnfs_mount
+  mkdir stages/g/in
+  echo 1 >stages/g/in/a.csv
+  loaded 1
+}
