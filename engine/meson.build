@@ -109,6 +109,7 @@ sources = files(
   'load/origins.c',
   'load/rejects.c',
   'load/scanner.c',
+  'load/signature.c',
   'load/sniff.c',
   'schedule/schedule.c',
   'schedule/scheduler.c',

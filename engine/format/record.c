@@ -2,6 +2,7 @@
 #include "format/record.h"
 
 #include "base/bits.h"
+#include "format/staged.h"
 #include "format/tsv.h"
 #include "value/json.h"
 
@@ -13,7 +14,7 @@ void record_free(Record *record) {
 
 bool record_is_blank(const Record *record) {
     FOR_EACH (cell, record->cells)
-        if (cell->quoted || cell->null || cell->key.data || text_trim(cell->text).size) return false;
+        if (cell->quoted || cell->escaped || cell->null || cell->key.data || text_trim(cell->text).size) return false;
     return true;
 }
 
@@ -49,7 +50,6 @@ static const char *field_end(const char *at, const char *end, char delimiter) {
 }
 
 static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
-
     const char *at = text.data, *end = at + text.size, delimiter = dialect->delimiter;
     record->cells.count = 0;
     record->lines = 1;
@@ -63,8 +63,7 @@ static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bo
         } else {
             at = field_end(at, end, delimiter);
             cell = (Cell){.text = {start, (size_t)(at - start)}};
-            cell.null = cell.text.size == 2 && start[0] == '\\' && start[1] == 'N';
-            if (dialect->format == FORMAT_TSV && !cell.null) tsv_read(&record->arena, &cell);
+            if (dialect->format == FORMAT_TSV) tsv_read(&record->arena, &cell, dialect->keeps_quotes);
         }
         if (record->cells.count == FIELD_LIMIT)
             return FAIL(error, EFBIG, "the record has more than the limit of %d fields", FIELD_LIMIT);
@@ -75,6 +74,18 @@ static Scan scan_delimited(Record *record, const Dialect *dialect, Text text, bo
     if (at < end) at += *at == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1;
     record->size = (size_t)(at - text.data);
     return SCAN_RECORD;
+}
+
+// firnfs writes \N in CSV only to start a row that is all NULL, which would look blank. Anywhere else it is text.
+static Scan scan_csv(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
+    Scan scan = dialect->delimiting ? delimited_scan(record, dialect->delimiting, text, last, error)
+                                    : scan_delimited(record, dialect, text, last, error);
+    if (scan != SCAN_RECORD || text.size < 2 || memcmp(text.data, "\\N", 2) != 0) return scan;
+    Cell *first = record->cells.items;
+    first->null = first->text.size == 2 && (record->cells.count == 1 || dialect->delimiter == ',');
+    for (const Cell *cell = first + 1; cell < first + record->cells.count; cell++)
+        first->null &= !cell->quoted && !cell->text.size;
+    return scan;
 }
 
 // Whether the field starts with a quote that it does not close.
@@ -90,7 +101,7 @@ static Scan scan_tsv(Record *record, const Dialect *dialect, Text text, bool las
     Scan scan = scan_delimited(record, dialect, text, last, error);
     bool opens = false;
     FOR_EACH (cell, record->cells) opens |= opens_quote(cell);
-    if (scan != SCAN_RECORD || !opens || dialect->quote) return scan;
+    if (scan != SCAN_RECORD || !opens || dialect->quote || dialect->keeps_quotes) return scan;
     Error unused;
     bool fits = record->cells.count == dialect->columns;
     if (fits && (scan = scan_delimited(record, dialect, text_from(text, record->size), last, &unused)) == SCAN_RECORD)
@@ -103,7 +114,14 @@ static Scan scan_tsv(Record *record, const Dialect *dialect, Text text, bool las
     return scan_delimited(record, dialect, text, last, error);
 }
 
-static bool add_members(Record *record, Text object, Error *error) {
+static void drop_member(Record *record, Text key) {
+    int kept = 0;
+    FOR_EACH (cell, record->cells)
+        if (!text_equal(cell->key, key)) record->cells.items[kept++] = *cell;
+    record->cells.count = kept;
+}
+
+static bool add_members(Record *record, const Dialect *dialect, Text object, Error *error) {
     SCOPED_BUFFER(part);
     Text rest = text_trim(text_from(object, 1));
     while (!text_take(&rest, "}")) {
@@ -116,8 +134,9 @@ static bool add_members(Record *record, Text object, Error *error) {
         rest = text_trim(rest);
         if (!text_take(&rest, ":")) return FAIL(error, EINVAL, "invalid JSON: expected ':' at '%s'", EXCERPT(rest));
         part.size = 0;
-        TRY(json_parse_next(&rest, &part, error));
+        TRY((dialect->keeps_last ? json_parse_next_keeping_last : json_parse_next)(&rest, &part, error));
         cell.text = text_copy(&record->arena, text_in(&part));
+        if (dialect->keeps_last) drop_member(record, cell.key);
         PUSH(&record->list_arena, record->cells, cell);
         rest = text_trim(rest);
         if (!text_take(&rest, ",") && (!rest.size || rest.data[0] != '}'))
@@ -130,7 +149,7 @@ static bool add_members(Record *record, Text object, Error *error) {
 }
 
 // Takes a line as one value. It gives no cell where the line starts an array of objects, since those are records.
-static Scan scan_json_line(Record *record, Text text, bool last, Error *error) {
+static Scan scan_json_line(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
     Text inside = text_trim(text_from(text, 1));
     const char *end = memchr(text.data, '\n', text.size);
     if (text.data[0] == '[' && inside.size && strchr("{]", inside.data[0])) return SCAN_RECORD;
@@ -139,7 +158,8 @@ static Scan scan_json_line(Record *record, Text text, bool last, Error *error) {
     record->size = end ? (size_t)(end - text.data) : text.size;
     record->lines = 0;
     record->is_object = false;
-    TRY(json_parse(&record->arena, (Text){text.data, record->size}, &cell.text, error));
+    TRY((dialect->keeps_last ? json_parse_keeping_last : json_parse)(&record->arena, (Text){text.data, record->size},
+                                                                     &cell.text, error));
     PUSH(&record->list_arena, record->cells, cell);
     return SCAN_RECORD;
 }
@@ -149,7 +169,7 @@ static Scan scan_json(Record *record, const Dialect *dialect, Text text, bool la
     size_t i = 0;
     record->cells.count = 0;
     if (dialect->any_json && text.size && !strchr("{}],\xef", text.data[0]) && !is_space(text.data[0])) {
-        Scan scan = scan_json_line(record, text, last, error);
+        Scan scan = scan_json_line(record, dialect, text, last, error);
         if (scan != SCAN_RECORD || record->cells.count) return scan;
     }
     if (text_take(&(Text){text.data, text.size}, "\xef\xbb\xbf")) i = 3;
@@ -177,14 +197,23 @@ static Scan scan_json(Record *record, const Dialect *dialect, Text text, bool la
     record->size = i;
     record->is_object = object;
     record->lines = text_count_lines((Text){text.data, i});
-    return !object || add_members(record, (Text){text.data, i}, error) ? SCAN_RECORD : SCAN_FAILED;
+    return !object || add_members(record, dialect, (Text){text.data, i}, error) ? SCAN_RECORD : SCAN_FAILED;
+}
+
+static Scan scan_document(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
+    Scan scan = document_scan(record, dialect->documents, text, last, error);
+    record->is_object = scan == SCAN_RECORD && record->cells.count && text.data[0] == '{';
+    if (!record->is_object) return scan;
+    record->cells.count = 0;
+    return add_members(record, dialect, record->cells.items[0].text, error) ? SCAN_RECORD : SCAN_FAILED;
 }
 
 Scan record_scan(Record *record, const Dialect *dialect, Text text, bool last, Error *error) {
     if (record->arena.used) arena_reset(&record->arena);
-    Scan scan = dialect->format == FORMAT_JSONL
-                    ? scan_json(record, dialect, text, last, error)
-                    : (dialect->format == FORMAT_TSV ? scan_tsv : scan_delimited)(record, dialect, text, last, error);
+    Scan scan = dialect->format == FORMAT_CSV   ? scan_csv(record, dialect, text, last, error)
+                : dialect->format == FORMAT_TSV ? scan_tsv(record, dialect, text, last, error)
+                : dialect->documents            ? scan_document(record, dialect, text, last, error)
+                                                : scan_json(record, dialect, text, last, error);
     record->text = (Text){text.data, scan == SCAN_RECORD ? record->size : 0};
     if ((scan == SCAN_NEEDS_MORE ? text.size : scan ? record->size : 0) <= RECORD_LIMIT) return scan;
     return FAIL(error, EFBIG, "the record is longer than the limit of %d MiB; is a quote left open?",

@@ -17,11 +17,19 @@ typedef struct {
     Arena list_arena, arena; // for the list, and for the text of one record
 } Record;
 
+typedef struct Delimiting Delimiting; // format/staged.h
+typedef struct JsonPlace JsonPlace;
+
 typedef struct {
     Format format;
     char delimiter, quote; // quote is 0 if there is none
     int columns;           // how many fields are expected, if that is known
     bool any_json;         // a line of JSON may be a value that is not an object
+    bool keeps_quotes;     // of TSV: they are text, even around a whole field
+    bool keeps_last;       // of JSON: of the members with one key; otherwise they are an error
+    // Where options say just how the text is split, it is split as a staged file is.
+    const Delimiting *delimiting;
+    JsonPlace *documents;
 } Dialect;
 
 typedef enum { SCAN_FAILED, SCAN_RECORD, SCAN_NEEDS_MORE } Scan;

@@ -7,6 +7,10 @@ static bool is_newline(const Delimiting *d) {
     return d->record.size == 1 && d->record.data[0] == '\n';
 }
 
+bool delimiting_is_by_lines(const Delimiting *d) {
+    return is_newline(d) || text_is(d->record, "\r\n") || text_is(d->record, "\r");
+}
+
 void delimiting_prepare(Delimiting *d) {
     memset(d->stops, 0, sizeof d->stops);
     if (d->field.size) d->stops[(unsigned char)d->field.data[0]] = true;
@@ -68,8 +72,11 @@ static void scan_bare(Splitter *s, Cell *cell) {
         s->record->lines += *s->at == '\n';
     }
     cell->text = (Text){start, (size_t)(s->at - start)};
-    if (cell->escaped) cell->text = without_escapes(s, cell->text, d->bare_escape, 0);
-    if (d->trim) cell->text = text_trim(cell->text);
+    cell->raw = cell->text;
+    if (cell->escaped) cell->text = without_escapes(s, cell->raw, d->bare_escape, 0);
+    if (!d->trim) return;
+    cell->raw = text_trim(cell->raw);
+    cell->text = text_trim(cell->text);
 }
 
 static void skip_blanks(Splitter *s) {
@@ -80,7 +87,7 @@ static void skip_blanks(Splitter *s) {
 static const char *scan_enclosed(Splitter *s, Cell *cell) {
     const Delimiting *d = s->delimiting;
     const char *start = ++s->at;
-    bool escaped = false, broken = false;
+    bool escaped = false;
     for (; s->at < s->end; s->at++) {
         char next = (char)(s->at + 1 < s->end ? s->at[1] : 0);
         if (*s->at == d->quote ? next == d->quote
@@ -89,16 +96,16 @@ static const char *scan_enclosed(Splitter *s, Cell *cell) {
         else if (*s->at == d->quote)
             break;
         else if (*s->at == '\n')
-            s->record->lines++, broken = true;
+            s->record->lines++;
     }
     s->field = s->ending = 0;
     *cell = (Cell){.text = {start, (size_t)(s->at - start)}, .quoted = true};
     if (s->at == s->end) return "its enclosing character is never closed";
-    if (escaped) cell->text = without_escapes(s, cell->text, d->escape, d->quote);
+    cell->raw = cell->text;
+    if (escaped) cell->text = without_escapes(s, cell->raw, d->escape, d->quote);
     s->at++;
     skip_blanks(s);
-    if (s->at == s->end || at_delimiter(s))
-        return broken && d->single_line ? "it spans lines, and MULTI_LINE is FALSE" : NULL;
+    if (s->at == s->end || at_delimiter(s)) return NULL;
     scan_bare(s, &(Cell){0});
     return "it has text after its closing character, where a delimiter is expected";
 }
@@ -115,6 +122,9 @@ Scan delimited_scan(Record *record, const Delimiting *d, Text text, bool last, E
         skip_blanks(&s);
         const char *problem =
             d->quote && s.at < s.end && *s.at == d->quote ? scan_enclosed(&s, &cell) : (scan_bare(&s, &cell), NULL);
+        if (!problem && d->single_line && d->record.size &&
+            memmem(cell.text.data, cell.text.size, d->record.data, d->record.size))
+            problem = "it spans lines, and MULTI_LINE is FALSE";
         if (!problem && record->cells.count == FIELD_LIMIT) problem = "the record has too many fields";
         if (problem && !failed) failed = !FAIL(error, EINVAL, "field %d: %s", record->cells.count + 1, problem);
         if (!failed) PUSH(&record->list_arena, record->cells, cell);
@@ -183,6 +193,33 @@ Scan document_scan(Record *record, JsonPlace *place, Text text, bool last, Error
                                   : json_parse)(&record->arena, (Text){text.data, record->size}, &cell.text, error));
     PUSH(&record->list_arena, record->cells, cell);
     return SCAN_RECORD;
+}
+
+static void add_without_nulls(Buffer *out, Text json) {
+    JsonKind kind = json_kind(json);
+    if (kind != JSON_OBJECT && kind != JSON_ARRAY) {
+        buffer_add(out, json.data, json.size);
+        return;
+    }
+    size_t start = out->size;
+    buffer_char(out, json.data[0]);
+    for (JsonCursor at = json_open(json); json_next(&at);) {
+        bool null = json_kind(at.value) == JSON_NULL;
+        if (null && at.object) continue;
+        if (out->size > start + 1) buffer_char(out, ',');
+        if (at.object) {
+            buffer_add(out, at.key.data, at.key.size);
+            buffer_char(out, ':');
+        }
+        add_without_nulls(out, null ? text_of("undefined") : at.value);
+    }
+    buffer_char(out, json.data[json.size - 1]);
+}
+
+Text document_without_nulls(Arena *arena, Text json) {
+    SCOPED_BUFFER(stripped);
+    add_without_nulls(&stripped, json);
+    return text_copy(arena, text_in(&stripped));
 }
 
 bool delimited_print(Buffer *out, const Delimiting *d, Text text, bool enclose, Error *error) {

@@ -65,9 +65,12 @@ static void unescape(Arena *arena, Cell *cell) {
     cell->escaped = true;
 }
 
-void tsv_read(Arena *arena, Cell *cell) {
+void tsv_read(Arena *arena, Cell *cell, bool keeps_quotes) {
+    cell->null = text_equal(cell->text, text_of("\\N"));
+    if (cell->null) return;
     cell->raw = cell->text;
-    if ((cell->quoted = is_quoted(cell->raw)))
+    cell->quoted = !keeps_quotes && is_quoted(cell->raw);
+    if (cell->quoted)
         cell->text = text_undouble(arena, (Text){cell->raw.data + 1, cell->raw.size - 2}, '"');
     else
         unescape(arena, cell);

@@ -5,6 +5,6 @@
 
 #include "format/cell.h"
 
-void tsv_print(Buffer *out, Text text, bool json); // a JSON string keeps its quotes bare
-void tsv_read(Arena *arena, Cell *cell);           // takes off its quotes or undoes its escapes
-void tsv_read_json(Arena *arena, Cell *cell);      // after that, for a VARIANT: gives a JSON string its quotes back
+void tsv_print(Buffer *out, Text text, bool json);          // a JSON string keeps its quotes bare
+void tsv_read(Arena *arena, Cell *cell, bool keeps_quotes); // takes off its quotes or undoes its escapes
+void tsv_read_json(Arena *arena, Cell *cell); // after that, for a VARIANT: gives a JSON string its quotes back

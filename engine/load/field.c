@@ -2,6 +2,7 @@
 #include "load/field.h"
 
 #include "value/json.h"
+#include "value/type_detail.h"
 
 static bool ambiguous(FieldReader *reader, Text text, const char *readings, const char *setting) {
     return FAIL(reader->with.error, EINVAL,
@@ -54,6 +55,11 @@ static bool spell_plainly(Text text, char decimal, Buffer *out) {
     return (!groups || digits == 3) && double_parse(text_in(out), &(double){0});
 }
 
+// Whether 1.234 is what firnfs would have written here, so that it is no thousand whatever DECIMAL_SEPARATOR says.
+static bool has_own_point(const FieldReader *reader, Type type) {
+    return reader->options->own || (reader->header_alike && (type.kind != TYPE_NUMBER || type.scale == 3));
+}
+
 static bool read_number(FieldReader *reader, Text text, Type type, Value *out) {
     Text body = text;
     bool negative = strip_sign(&body);
@@ -62,10 +68,10 @@ static bool read_number(FieldReader *reader, Text text, Type type, Value *out) {
     bool by_point = spell_plainly(body, '.', &point), by_comma = spell_plainly(body, ',', &comma);
     bool differ = by_point != by_comma || !text_equal(text_in(&point), text_in(&comma));
     char decimal = (char)(by_point ? '.' : ',');
-    if (by_point && by_comma && differ) {
+    bool has_point = memchr(body.data, '.', body.size);
+    if (by_point && by_comma && differ && !(has_point && has_own_point(reader, type))) {
         // 1.234 is plain, unless the file is of a kind that has decimal commas and the column has no third decimal.
-        bool plain = memchr(body.data, '.', body.size) &&
-                     (reader->dialect.delimiter != ';' || type.kind == TYPE_FLOAT || type.scale >= 3);
+        bool plain = has_point && (reader->dialect.delimiter != ';' || type.kind != TYPE_NUMBER || type.scale >= 3);
         decimal = (char)(reader->options->decimal ? reader->options->decimal
                          : reader->decimal        ? reader->decimal
                          : plain                  ? '.'
@@ -89,7 +95,7 @@ static bool read_number(FieldReader *reader, Text text, Type type, Value *out) {
 static bool read_plain_number(FieldReader *reader, Text text, Type type, Value *out) {
     *out = (Value){0};
     const char *point = memchr(text.data, '.', text.size);
-    TRY(!point || (reader->decimal == '.' && !reader->options->decimal));
+    TRY(!point || reader->options->own || (reader->decimal == '.' && !reader->options->decimal));
     return type.kind == TYPE_FLOAT
                ? double_parse(text, &out->real)
                : decimal_parse(text, type.scale, &out->n) == DECIMAL_OK && decimal_fits(out->n, type.precision);
@@ -117,7 +123,8 @@ static bool read_moment(FieldReader *reader, Text text, Type type, Value *out) {
                           : type.kind == TYPE_TIME ? "TIME_FORMAT"
                                                    : "TIMESTAMP_FORMAT";
     Moment moment;
-    if (format && moment_parse_format(text, text_of(format), &moment))
+    bool own = options->own && text.size >= 8 && (text.data[4] == '-' || text.data[2] == ':');
+    if (format && !own && moment_parse_format(text, text_of(format), &moment))
         return moment_to_value(&moment, type, reader->with.zone, out);
     const char *known = format ? format : options->date_format;
     DateOrder set = !known                         ? DATES_UNKNOWN
@@ -142,12 +149,20 @@ static bool read_moment(FieldReader *reader, Text text, Type type, Value *out) {
 }
 
 static bool read_text(FieldReader *reader, Text text, Type type, Value *out) {
+    const char *encoding = reader->options->binary_format;
+    if (type.kind == TYPE_BINARY && encoding && !same(encoding, "HEX")) {
+        *out = value_text(text);
+        return (same(encoding, "UTF8") || base64_parse(reader->with.arena, text, &out->text) ||
+                FAIL(reader->with.error, EINVAL, "'%s' is not a base64-encoded value", EXCERPT(text))) &&
+               value_cast(&reader->with, type_of(TYPE_BINARY), type, out);
+    }
     if (type.kind != TYPE_VARCHAR) text = text_trim(text);
     *out = value_text(text);
-    if (type.kind == TYPE_VARCHAR && text.size <= type.length) return true;
+    if (type.kind == TYPE_VARCHAR && text.size <= type.length && type_detail_kind(type) != DETAIL_UUID) return true;
     if (!text.size && type.kind != TYPE_BINARY) return *out = NULL_VALUE, true;
     if (type_is_numeric(type))
         return read_plain_number(reader, text, type, out) || read_number(reader, text, type, out);
+    if (type.kind == TYPE_DECFLOAT) return read_number(reader, text, type, out);
     if (type_is_temporal(type)) return read_moment(reader, text, type, out);
     if (type.kind == TYPE_BOOLEAN && (text_equal(text, text_of("true")) || text_equal(text, text_of("false"))))
         return *out = value_int(text.data[0] == 't'), true;
@@ -156,23 +171,37 @@ static bool read_text(FieldReader *reader, Text text, Type type, Value *out) {
            value_cast(&reader->with, type_of(TYPE_VARIANT), type, out);
 }
 
+static bool means_null(const FileOptions *options, Text text) {
+    FOR_EACH (word, options->null_if)
+        if (text_equal(text, text_of(*word))) return true;
+    return false;
+}
+
+// As in COPY, NULL_IF and TRIM_SPACE leave what goes into a VARIANT as it is.
 static bool read_json(FieldReader *reader, Text json, Type type, Value *out) {
+    const FileOptions *options = reader->options;
     JsonKind kind = json_kind(json);
-    *out = kind == JSON_UNDEFINED ? NULL_VALUE : value_text(json);
-    if (kind == JSON_STRING && !type_is_json(type))
-        return read_text(reader, json_string(reader->with.arena, json), type, out);
+    *out = NULL_VALUE;
+    if (kind == JSON_UNDEFINED || (kind == JSON_NULL && options->strip_nulls)) return true;
+    if (kind == JSON_STRING && !type_is_json(type)) {
+        Text text = json_string(reader->with.arena, json);
+        if (options->trim) text = text_trim(text);
+        return means_null(options, text) || read_text(reader, text, type, out);
+    }
+    if (kind == JSON_NUMBER && !type_is_json(type) && means_null(options, json)) return true;
     if (kind == JSON_NUMBER && type_is_temporal(type)) return read_moment(reader, json, type, out);
+    *out = value_text(options->strip_nulls ? document_without_nulls(reader->with.arena, json) : json);
     return value_cast(&reader->with, type_of(TYPE_VARIANT), type, out);
 }
 
 bool field_read(FieldReader *reader, const Cell *cell, Type type, Value *out) {
+    const FileOptions *options = reader->options;
     if (reader->dialect.format == FORMAT_JSONL) return read_json(reader, cell->text, type, out);
-    Text text = reader->options->trim && !cell->quoted ? text_trim(cell->text) : cell->text;
-    bool null = cell->null || (!text.size && !cell->quoted && reader->dialect.format == FORMAT_CSV);
-    FOR_EACH (word, reader->options->null_if) null |= text_equal(text, text_of(*word));
+    Text text = options->trim && !cell->quoted ? text_trim(cell->text) : cell->text;
+    bool null = cell->null || (!text.size && !cell->quoted && !options->empty_is_text) || means_null(options, text);
     *out = NULL_VALUE;
     if (null || read_text(reader, text, type, out)) return true;
-    if (word_index("NULL NA N/A #N/A NONE NAN -", text_trim(text)) >= 0)
+    if (word_index("NULL NA N/A #N/A NONE NAN - \\N", text_trim(text)) >= 0)
         error_append(reader->with.error, "; to read it as NULL, set NULL_IF in the table's STAGE_FILE_FORMAT");
     return false;
 }

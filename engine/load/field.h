@@ -13,6 +13,7 @@ typedef struct {
     const FileOptions *options;
     Conversion with;
     Dialect dialect;
+    bool header_alike; // AUTHOR_ALIKE
     DateOrder order;
     char decimal;
 } FieldReader;

@@ -137,8 +137,9 @@ Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, 
     choices[0] = usual.delimiter;
     if (reader->options->delimiter) choices[1] = 0;
     for (const char *delimiter = choices; *delimiter; delimiter++) {
+        *dialect = usual;
+        dialect->delimiter = *delimiter;
         // A header in quotes shows that a TSV file has them.
-        *dialect = (Dialect){usual.format, *delimiter, usual.quote, usual.columns};
         if (!usual.quote && !reader->options->no_quote && text.size && text.data[0] == '"') dialect->quote = '"';
         if (find_header(arena, reader, columns, text, last, &record, out)) {
             out->has_header = true;
@@ -154,6 +155,8 @@ Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, 
             record.cells.count == columns.count)
             by_count = *dialect, usual_fits = true;
     }
+    if (reader->options->needs_header)
+        return FAIL(error, EINVAL, "the first record names no columns, and the table's PARSE_HEADER is TRUE");
     *dialect = by_count;
     *out = (Layout){0};
     for (int i = 0; i < columns.count; i++) PUSH(arena, out->columns, i);

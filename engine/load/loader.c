@@ -73,9 +73,9 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
     loader->evolved = NEW_ARRAY(arena, bool, count);
     loader->row = NEW_ARRAY(arena, Value, count + NOTE_COUNT);
     loader->omitted = arena_alloc(arena, (size_t)count);
-    TRY(read_defaults(loader, job, table) &&
-        file_options_read(job, arena, STATE_GET(TableState, &job->catalog, table->id, STAGE_FILE_FORMAT),
-                          &loader->scanner.options));
+    TRY(read_defaults(loader, job, table) && file_options_read(job, arena, object, format, &loader->scanner.options));
+    // Each form of change in JSON has spellings of its own.
+    if (loader->mode == LOAD_APPLY && format == FORMAT_JSONL) file_options_keep_values(&loader->scanner.options);
     Indexes key = table_primary_key(&job->catalog, table);
     FOR_EACH (column, key) PUSH(arena, loader->key, *column);
     if (finds_by_key(loader) && !key.count)
@@ -85,7 +85,8 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
 
     static const ScannerOwner owner = {lay_out, add_record};
     scanner_start(&loader->scanner, &owner, format, count);
-    loader->scanner.dialect.any_json = loader->whole_json || loader->mode == LOAD_APPLY;
+    loader->scanner.names = loader->table.columns;
+    if (loader->whole_json || loader->mode == LOAD_APPLY) scanner_take_any_json(&loader->scanner, loader->whole_json);
     loader->reader = (FieldReader){.options = &loader->scanner.options,
                                    .with = {&loader->scratch, job->zone, NULL},
                                    .dialect = loader->scanner.dialect};
@@ -202,7 +203,8 @@ bool loader_read_cell(Loader *loader, int input, Cell *cell, Error *error) {
     if (input >= count) return loader->stream_cells[input - count] = *cell, true;
     if (!loader->omitted[input]) return FAIL(error, EINVAL, "the column %s is given twice", column->name);
     loader->omitted[input] = false;
-    if (cell->raw.data && column->type.kind == TYPE_VARIANT) tsv_read_json(&loader->scratch, cell);
+    if (loader->reader.dialect.format == FORMAT_TSV && cell->raw.data && column->type.kind == TYPE_VARIANT)
+        tsv_read_json(&loader->scratch, cell);
     return (field_read(&loader->reader, cell, column->type, &loader->row[input]) &&
             (!loader->evolved[input] || require_unrounded(loader, cell, column->type, error))) ||
            (error_prefix(error, "column %s: ", column->name), false);
@@ -213,15 +215,41 @@ static bool read_whole_json(Loader *loader, Error *error) {
     Cell cell = record->cells.items[0];
     bool names_column = record->cells.count == 1 && cell.key.data &&
                         header_find_column(&loader->scratch, loader->inputs, cell.key) == 0;
-    return (names_column || !record->is_object || json_parse(&loader->scratch, record->text, &cell.text, error)) &&
-           loader_read_cell(loader, 0, &cell, error);
+    if (record->is_object && !names_column)
+        TRY((loader->scanner.dialect.keeps_last ? json_parse_keeping_last : json_parse)(&loader->scratch, record->text,
+                                                                                        &cell.text, error));
+    return loader_read_cell(loader, 0, &cell, error);
+}
+
+// A signed row says how many VARIANTs it leaves out for being NULL. Its table may have lacked others of this one's.
+static bool fill_nulls(Loader *loader, int nulls, Error *error) {
+    int left_out = 0;
+    bool matters = finds_by_key(loader);
+    for (int i = 0; i < loader->table.columns.count; i++) {
+        if (!loader->omitted[i] || loader->table.columns.items[i].type.kind != TYPE_VARIANT) continue;
+        left_out++;
+        matters |= loader->computed[i] || !loader->defaults[i].null;
+        loader->omitted[i] = false;
+        loader->row[i] = NULL_VALUE;
+    }
+    return left_out <= nulls || !matters ||
+           FAIL(error, EINVAL,
+                "the row is ambiguous: it leaves out %d VARIANT columns, and only %d for being NULL; send it as CSV",
+                left_out, nulls);
+}
+
+static void pad_record(Record *record, int count) {
+    while (record->cells.count < count) PUSH(&record->list_arena, record->cells, (Cell){.text = {""}, .null = true});
 }
 
 bool loader_read_record(Loader *loader, Error *error) {
-    const Scanner *scanner = &loader->scanner;
+    Scanner *scanner = &loader->scanner;
     bool json = loader->reader.dialect.format == FORMAT_JSONL;
-    if (json && loader->whole_json) return read_whole_json(loader, error);
-    TRY(json || check_field_count(loader, error));
+    int nulls = json ? signature_nulls(scanner->record.text) : -1;
+    bool is_null_row = nulls > 0 && !scanner->record.cells.items[0].key.data;
+    if (json && loader->whole_json && !is_null_row) return read_whole_json(loader, error);
+    if (!json && scanner->options.any_field_count) pad_record(&scanner->record, scanner->layout.columns.count);
+    TRY(json || scanner->options.any_field_count || check_field_count(loader, error));
     for (int i = 0; i < scanner->record.cells.count; i++) {
         Cell *cell = &scanner->record.cells.items[i];
         if (json ? !cell->key.data : i >= scanner->layout.columns.count || scanner->layout.columns.items[i] < 0)
@@ -229,7 +257,7 @@ bool loader_read_record(Loader *loader, Error *error) {
         int input = json ? loader_find_input(loader, cell->key, error) : scanner->layout.columns.items[i];
         TRY(input >= 0 && loader_read_cell(loader, input, cell, error));
     }
-    return true;
+    return nulls <= 0 || fill_nulls(loader, nulls, error);
 }
 
 static bool check_key(Loader *loader, Error *error) {
@@ -302,6 +330,10 @@ void loader_lay_out_as(Loader *loader, const Scanner *other) {
 static Scan lay_out(Scanner *scanner, Text text, bool last, Error *error) {
     Loader *loader = (Loader *)scanner;
     loader->reader.with.error = error;
+    const Delimiting *delimiting = scanner->dialect.delimiting;
+    if (loader->rejects && delimiting && !delimiting_is_by_lines(delimiting))
+        return FAIL(error, EINVAL, "a feed takes lines, and cannot have the table's RECORD_DELIMITER");
+    loader->reader.header_alike = scanner->author == AUTHOR_ALIKE;
     loader->reader.dialect = loader->model ? loader->model->dialect : scanner->dialect;
     Scan scan = loader->model
                     ? (text.size >= loader->model->layout.skip ? SCAN_RECORD : SCAN_NEEDS_MORE)

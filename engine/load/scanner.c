@@ -3,23 +3,53 @@
 
 #include <inttypes.h>
 
-void scanner_start(Scanner *scanner, const ScannerOwner *owner, Format format, int columns) {
+enum { LONG_RECORD = 1 << 20 };
+
+static void follow_options(Scanner *scanner) {
     const FileOptions *options = &scanner->options;
-    Dialect dialect = {format, format == FORMAT_TSV ? '\t' : ',', format == FORMAT_CSV && !options->no_quote ? '"' : 0,
-                       columns};
-    if (options->delimiter && format == FORMAT_CSV) dialect.delimiter = options->delimiter;
-    if (options->quote) dialect.quote = options->quote;
-    scanner->owner = owner;
-    scanner->dialect = dialect;
+    Dialect *dialect = &scanner->dialect;
+    bool tsv = dialect->format == FORMAT_TSV;
+    dialect->delimiter = (char)(options->delimiter ? options->delimiter : tsv ? '\t' : ',');
+    dialect->quote = (char)(dialect->format == FORMAT_CSV && !options->no_quote ? '"' : 0);
+    if (options->quote) dialect->quote = options->quote;
+    dialect->keeps_quotes = options->no_quote || options->quote;
+    dialect->keeps_last = options->allows_duplicates;
+    dialect->delimiting = options->delimiting;
     scanner->decoder.encoding = options->encoding;
+    scanner->decoder.mends = options->replaces_invalid;
+}
+
+void scanner_start(Scanner *scanner, const ScannerOwner *owner, Format format, int columns) {
+    scanner->owner = owner;
+    scanner->dialect = (Dialect){.format = format, .columns = columns};
+    follow_options(scanner);
+    scanner->opened = !scanner->options.any;
     scanner->laid_out = format == FORMAT_JSONL;
     scanner->line = 1;
 }
 
+void scanner_take_any_json(Scanner *scanner, bool whole) {
+    const FileOptions *options = &scanner->options;
+    scanner->dialect.any_json = true;
+    if (!whole || !options->says_strip) return;
+    scanner->documents = (JsonPlace){.strip = options->strip_array, .allows_duplicates = options->allows_duplicates};
+    scanner->dialect.documents = &scanner->documents;
+}
+
 void scanner_free(Scanner *scanner) {
     record_free(&scanner->record);
+    buffer_free(&scanner->opening);
     buffer_free(&scanner->text);
     decoder_free(&scanner->decoder);
+}
+
+// With its LF, CRLF or CR. It is 0 until the line is known to have ended.
+static size_t line_size(Text text, bool last) {
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == '\n') return i + 1;
+        if (text.data[i] == '\r' && i + 1 < text.size) return i + 1 + (text.data[i + 1] == '\n');
+    }
+    return last ? text.size : 0;
 }
 
 // Takes off what SKIP_HEADER names, and the line "sep=;" that some programs write for Excel.
@@ -28,10 +58,10 @@ static bool skip_preamble(Scanner *scanner, Text *text, bool last) {
         Text rest = *text;
         bool hint = scanner->line == 1 && text_take(&rest, "sep=") && rest.size > 1 && strchr("\r\n", rest.data[1]);
         if (!hint && scanner->line > scanner->options.skip_lines) return true;
-        const char *end = memchr(text->data, '\n', text->size);
-        if (!end) return last && (text->size = 0, true);
+        size_t size = line_size(*text, last);
+        if (!size) return last;
         if (hint) scanner->options.delimiter = scanner->dialect.delimiter = rest.data[0];
-        *text = text_from(*text, (size_t)(end - text->data) + 1);
+        *text = text_from(*text, size);
         scanner->line++;
     }
 }
@@ -70,7 +100,9 @@ static bool settle_backslashes(Scanner *scanner, Error *error) {
 
 static bool hand_over(Scanner *scanner, Error *error) {
     Record *record = &scanner->record;
-    if (record_is_blank(record)) return true;
+    if (record_is_blank(record) && !scanner->options.keeps_blank_lines) return true;
+    if (scanner->options.single_line && record->lines > (scanner->dialect.format != FORMAT_JSONL))
+        return FAIL(error, EINVAL, "the record spans lines, and the table's MULTI_LINE is FALSE");
     TRY(scanner->dialect.format != FORMAT_TSV || settle_backslashes(scanner, error));
     bool spaced = scanner->layout.spaced && record_is_spaced(record);
     for (int i = 1; spaced && i < record->cells.count; i++) {
@@ -99,8 +131,7 @@ static bool add_records(Scanner *scanner, Text *text, bool last, Error *error) {
     return true;
 }
 
-bool scanner_add(Scanner *scanner, Text bytes, bool last, Error *error) {
-    enum { LONG_RECORD = 1 << 20 };
+static bool add_bytes(Scanner *scanner, Text bytes, bool last, Error *error) {
     size_t waiting = scanner->text.size;
     bool ok = decoder_add(&scanner->decoder, bytes, last, &scanner->text, error);
     // A long record is not scanned again for bytes that cannot end its line.
@@ -114,17 +145,47 @@ bool scanner_add(Scanner *scanner, Text bytes, bool last, Error *error) {
     return ok || error_locate(error, (Position){scanner->line, 0});
 }
 
+// The first line tells whether the options are for this file, and so how to decode it.
+static bool open_file(Scanner *scanner, bool last, Error *error) {
+    Text opening = text_in(&scanner->opening);
+    Text line = {opening.data, line_size(opening, true)};
+    if (scanner->options.compressed && (text_take(&line, "\x1f\x8b") || text_take(&line, "\x28\xb5\x2f\xfd")))
+        return FAIL(error, EINVAL, "COMPRESSION is for the table's staged files; decompress what goes to a row file");
+    scanner->author = signature_read(line, scanner->dialect.format, scanner->names, scanner->options.evolves);
+    if (scanner->author == AUTHOR_FIRNFS) {
+        file_options_set_aside(&scanner->options);
+        scanner->options.empty_is_text = scanner->dialect.format != FORMAT_CSV;
+        follow_options(scanner);
+    }
+    scanner->opened = true;
+    bool ok = add_bytes(scanner, opening, last, error);
+    buffer_free(&scanner->opening);
+    return ok;
+}
+
+bool scanner_add(Scanner *scanner, Text bytes, bool last, Error *error) {
+    if (scanner->opened) return add_bytes(scanner, bytes, last, error);
+    buffer_add(&scanner->opening, bytes.data, bytes.size);
+    if (!scanner->opening.size) return true;
+    bool enough = last || memchr(bytes.data, '\n', bytes.size) || memchr(bytes.data, '\r', bytes.size) ||
+                  scanner->opening.size > LONG_RECORD;
+    return !enough || open_file(scanner, last, error);
+}
+
 bool scanner_peek_unfinished(Scanner *scanner, Error *error) {
+    TRY(!scanner->opening.size || open_file(scanner, false, error));
     Text text = {buffer_string(&scanner->text), scanner->text.size};
     int64_t line = scanner->line;
     bool after_return = scanner->after_return;
+    JsonPlace documents = scanner->documents;
     bool ok = add_records(scanner, &text, true, error) || error_locate(error, (Position){scanner->line, 0});
     scanner->line = line;
     scanner->after_return = after_return;
+    scanner->documents = documents;
     return ok;
 }
 
 void scanner_drop_text(Scanner *scanner) {
-    scanner->text.size = scanner->decoder.held.size = 0;
+    scanner->text.size = scanner->opening.size = scanner->decoder.held.size = 0;
     scanner->after_return = false;
 }

@@ -4,24 +4,30 @@
 
 #include "format/decoder.h"
 #include "load/header.h"
+#include "load/signature.h"
 
 typedef struct Scanner Scanner;
 
 typedef struct {
     // Looks at the start of the text, and sets the scanner's layout and dialect.
     Scan (*lay_out)(Scanner *scanner, Text text, bool last, Error *error);
-    bool (*take)(Scanner *scanner, Error *error); // the scanner's record, which is not blank
+    bool (*take)(Scanner *scanner, Error *error); // the scanner's record
 } ScannerOwner;
 
 struct Scanner {
     const ScannerOwner *owner;
     FileOptions options;
+    Columns names; // that a header of firnfs's own would have
+    Author author;
     Dialect dialect;
     Layout layout;
     bool laid_out;
     Record record;
     int64_t line;
 
+    Buffer opening; // the bytes of a first line that has not ended, while the options depend on it
+    bool opened;
+    JsonPlace documents;
     Decoder decoder;
     Buffer text;                       // decoded, and not yet a whole record
     bool after_return;                 // the last record ended with CR, so an LF that follows is part of it
@@ -30,8 +36,12 @@ struct Scanner {
 
 // Its options must be set by now. `columns` is how many fields to expect, or 0.
 void scanner_start(Scanner *scanner, const ScannerOwner *owner, Format format, int columns);
+void scanner_take_any_json(Scanner *scanner, bool whole); // and not only objects; `whole` if each value is a row
 void scanner_free(Scanner *scanner);
 bool scanner_add(Scanner *scanner, Text bytes, bool last, Error *error);
+static inline bool scanner_has_unfinished(const Scanner *scanner) {
+    return scanner->text.size || scanner->opening.size;
+}
 // Gives the owner the line that has not ended yet as a record, and keeps its text to be read again.
 bool scanner_peek_unfinished(Scanner *scanner, Error *error);
 void scanner_drop_text(Scanner *scanner); // after a failure, so as to go on with other text

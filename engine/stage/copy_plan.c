@@ -58,18 +58,29 @@ static bool read_validation(Copy *c) {
                     EXCERPT(text_of(c->validation)));
 }
 
+static bool suits_pipe(const Option *option) {
+    return !word_in("FILES FORCE PURGE SIZE_LIMIT VALIDATION_MODE RETURN_FAILED_ONLY", option->name);
+}
+
+// A stage's or a table's. They are for every COPY, so a pipe takes those that it can have.
+static bool add_defaults(Copy *c, const char *text) {
+    Options written = {0}, taken = {0};
+    TRY(!text || parse_only_options(c->job->arena, text, &written, c->job->error));
+    FOR_EACH (option, written) {
+        bool aborts = same(option->name, "ON_ERROR") && word_in("ABORT_STATEMENT", option->text);
+        if (!c->request->pipe || (suits_pipe(option) && !aborts)) PUSH(c->job->arena, taken, *option);
+    }
+    return options_check(c->job, KIND_COPY, taken, &c->options);
+}
+
 static bool read_options(Copy *c) {
     Job *job = c->job;
     const CopyStatement *s = c->request->statement;
-    Options defaults = {0};
     FOR_EACH (option, s->options)
-        if (c->request->pipe &&
-            word_in("FILES FORCE PURGE SIZE_LIMIT VALIDATION_MODE RETURN_FAILED_ONLY", option->name))
+        if (c->request->pipe && !suits_pipe(option))
             return JOB_FAIL(job, option->at, "a pipe's COPY cannot have %s", option->name);
-    TRY(options_check(job, KIND_COPY, s->options, &c->options) &&
-        (!c->place.copy_options || c->request->pipe ||
-         parse_only_options(job->arena, c->place.copy_options, &defaults, job->error)) &&
-        options_check(job, KIND_COPY, defaults, &c->options));
+    TRY(options_check(job, KIND_COPY, s->options, &c->options) && add_defaults(c, c->place.copy_options) &&
+        add_defaults(c, STATE_GET(TableState, &job->catalog, c->table->id, STAGE_COPY_OPTIONS)));
     const char *format = option_text(c->options, "FILE_FORMAT"), *named = s->query ? s->query->from->format : NULL;
     if (!format) format = named ? option_naming_format(job->arena, named) : c->place.format;
     if (!format) format = STATE_GET(TableState, &job->catalog, c->table->id, STAGE_FILE_FORMAT);

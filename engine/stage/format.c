@@ -2,60 +2,9 @@
 #include "stage/format.h"
 
 #include "format/decoder.h"
+#include "load/options.h"
 #include "session/resolve.h"
-#include "syntax/lexer.h"
-
-enum { LONGEST_DELIMITER = 80 };
-
-// Besides SQL's own escapes, a delimiter may be spelt 0x5e, or with a backslash that SQL has left: \136, \x5e or \t.
-static Text read_bytes(Arena *arena, const char *text) {
-    Text rest = text_of(text), bytes;
-    if (text_is(rest, "NONE")) return text_of("");
-    if ((text_take(&rest, "0x") || text_take(&rest, "\\x")) && rest.size && hex_parse(arena, rest, &bytes))
-        return bytes;
-    char *end, *one = arena_alloc(arena, 2);
-    long octal = text[0] == '\\' && is_digit(text[1]) ? strtol(text + 1, &end, 8) : 0;
-    if (octal > 0 && octal < 0x80 && !*end) return *one = (char)octal, text_of(one);
-    return text_of(same(text, "\\t")      ? "\t"
-                   : same(text, "\\n")    ? "\n"
-                   : same(text, "\\r")    ? "\r"
-                   : same(text, "\\r\\n") ? "\r\n"
-                                          : text);
-}
-
-static Text bytes_of(Job *job, Options options, const char *name, const char *fallback) {
-    const char *text = option_text(options, name);
-    return read_bytes(job->arena, text ? text : fallback);
-}
-
-static bool read_character(Job *job, Options options, const char *name, const char *fallback, char *out) {
-    Text bytes = bytes_of(job, options, name, fallback);
-    *out = (char)(bytes.size ? bytes.data[0] : 0);
-    return bytes.size <= 1 || JOB_FAIL(job, NOWHERE, "%s takes one character or NONE, not '%s'", name, EXCERPT(bytes));
-}
-
-static bool read_delimiting(Job *job, Options options, Delimiting *d) {
-    d->field = bytes_of(job, options, "FIELD_DELIMITER", ",");
-    d->record = bytes_of(job, options, "RECORD_DELIMITER", "\n");
-    d->trim = option_on(options, "TRIM_SPACE", false);
-    d->single_line = !option_on(options, "MULTI_LINE", true);
-    TRY(read_character(job, options, "FIELD_OPTIONALLY_ENCLOSED_BY", "NONE", &d->quote) &&
-        read_character(job, options, "ESCAPE", "NONE", &d->escape) &&
-        read_character(job, options, "ESCAPE_UNENCLOSED_FIELD", "\\", &d->bare_escape));
-    if (d->escape == d->quote) d->escape = 0;
-    if (MAX(d->field.size, d->record.size) > LONGEST_DELIMITER)
-        return JOB_FAIL(job, NOWHERE, "a delimiter is too long");
-    if (d->field.size && d->record.size &&
-        (memmem(d->field.data, d->field.size, d->record.data, d->record.size) ||
-         memmem(d->record.data, d->record.size, d->field.data, d->field.size)))
-        return JOB_FAIL(job, NOWHERE, "FIELD_DELIMITER and RECORD_DELIMITER cannot be part of one another");
-    delimiting_prepare(d);
-    return true;
-}
-
-static const char *unless_auto(const char *format) {
-    return word_in("AUTO", format) ? NULL : format;
-}
+#include "stage/arrow.h"
 
 static bool check_suits_type(Job *job, FileType type, Options options) {
     static const char *const only[] = {
@@ -71,11 +20,19 @@ static bool check_suits_type(Job *job, FileType type, Options options) {
         for (FileType other = FILE_CSV; other <= FILE_XML; other++)
             if (other != type && word_in(only[other], option->name))
                 return JOB_FAIL(job, NOWHERE, "the option %s is not for this TYPE of file format", option->name);
+        if (same(option->name, "BINARY_FORMAT") && !same(option->text, "HEX") &&
+            ONE_OF(type, FILE_PARQUET, FILE_AVRO, FILE_ORC))
+            return JOB_FAIL(job, NOWHERE, "the option BINARY_FORMAT is not for this TYPE of file format");
         if (same(option->name, "DECIMAL_SEPARATOR") && same(option->text, ","))
             return JOB_FAIL(job, NOWHERE,
                             "DECIMAL_SEPARATOR is for a table's row files, and is not supported for staged files");
     }
     return true;
+}
+
+// The vectorized scanner decides this and USE_LOGICAL_TYPE for itself.
+static bool reads_binary_as_text(Options options) {
+    return option_on(options, "BINARY_AS_TEXT", false) && !option_on(options, "USE_VECTORIZED_SCANNER", false);
 }
 
 static bool from_options(Job *job, Options options, FileFormat *out) {
@@ -92,10 +49,11 @@ static bool from_options(Job *job, Options options, FileFormat *out) {
                         .replace_invalid = option_on(options, "REPLACE_INVALID_CHARACTERS", false) ||
                                            option_on(options, "IGNORE_UTF8_ERRORS", false),
                         .strip_nulls = option_on(options, "STRIP_NULL_VALUES", false),
-                        .date_format = unless_auto(option_text(options, "DATE_FORMAT")),
-                        .time_format = unless_auto(option_text(options, "TIME_FORMAT")),
-                        .timestamp_format = unless_auto(option_text(options, "TIMESTAMP_FORMAT")),
+                        .date_format = format_options_model(options, "DATE_FORMAT"),
+                        .time_format = format_options_model(options, "TIME_FORMAT"),
+                        .timestamp_format = format_options_model(options, "TIMESTAMP_FORMAT"),
                         .binary_format = binary ? binary : "HEX"};
+    if (reads_binary_as_text(options)) out->binary_format = "UTF8";
     if (compression && out->type != FILE_PARQUET) {
         if (!word_in(COMPRESSION_NAMES, compression))
             return JOB_FAIL(job, NOWHERE, "COMPRESSION = %s is only for Parquet", compression);
@@ -108,19 +66,7 @@ static bool from_options(Job *job, Options options, FileFormat *out) {
     if (null_if)
         FOR_EACH (item, null_if->items) PUSH(job->arena, out->null_if, text_of(item->text));
     return check_suits_type(job, out->type, options) && (!encoding || encoding_check(encoding, job->error)) &&
-           read_delimiting(job, options, &out->delimiting);
-}
-
-// A lone value, as in FILE_FORMAT = (my_format), is a name too.
-static bool read_given(Job *job, const char *text, Options *given, const Object **named) {
-    Options written = {0};
-    TRY(!text || parse_only_options(job->arena, text, &written, job->error));
-    FOR_EACH (option, written) option->at = NOWHERE;
-    if (written.count == 1 && !written.items[0].name) written.items[0].name = "FORMAT_NAME";
-    TRY(options_check(job, KIND_FILE_FORMAT, written, given));
-    const char *name = option_text(*given, "FORMAT_NAME");
-    *named = name ? resolve_text(job, KIND_FILE_FORMAT, text_of(name)) : NULL;
-    return !name || (*named && access_require(job, *named, "USAGE", NOWHERE));
+           format_options_delimiting(job, job->arena, options, &out->delimiting);
 }
 
 bool file_format_of(Job *job, const Object *named, FileFormat *out) {
@@ -128,12 +74,8 @@ bool file_format_of(Job *job, const Object *named, FileFormat *out) {
 }
 
 bool file_format_read(Job *job, const char *text, FileFormat *out) {
-    Options given = {0};
-    const Object *named;
-    TRY(read_given(job, text, &given, &named));
-    Options inherited = named ? options_of(job, named) : (Options){0};
-    FOR_EACH (option, inherited) PUSH(job->arena, given, *option);
-    return from_options(job, given, out);
+    Options options;
+    return format_options_read(job, text, &options) && from_options(job, options, out);
 }
 
 bool file_format_settle(Job *job, const Object *holder, const char *option) {
@@ -141,16 +83,40 @@ bool file_format_settle(Job *job, const Object *holder, const char *option) {
     Options given = {0};
     const Object *named;
     Current current = job->current;
-    bool ok = read_given(job, text, &given, &named);
+    bool ok = format_options_given(job, text, &given, &named);
     // A format is looked for beside its holder too.
     job->current = current_for_owner(&job->catalog, holder);
-    ok = (ok || (given.count = 0, read_given(job, text, &given, &named))) &&
+    ok = (ok || format_options_given(job, text, &given, &named)) &&
          (named || from_options(job, given, &(FileFormat){0}));
     job->current = current;
     if (!ok || !named || given.count > 1) return ok;
     property_set(&job->catalog, holder->id, option,
                  option_naming_format(job->arena, object_full_name(&job->catalog, named)));
     return true;
+}
+
+bool file_format_lists_null(const FileFormat *format, Text text) {
+    FOR_EACH (word, format->null_if)
+        if (text_equal(*word, text)) return true;
+    return false;
+}
+
+// NULL_IF is for a field as it is written, so \\N is text where \N is not.
+bool file_format_means_null(const FileFormat *format, const Cell *cell) {
+    return (!cell->text.size && !cell->quoted && format->empty_is_null) || file_format_lists_null(format, cell->raw);
+}
+
+bool file_format_shows_nulls(const FileFormat *format) {
+    return !file_format_is_typed(format) || option_on(format->options, "USE_VECTORIZED_SCANNER", false);
+}
+
+const char *file_format_request(Job *job, const FileFormat *format) {
+    bool vectorized = option_on(format->options, "USE_VECTORIZED_SCANNER", false);
+    const char *logical = vectorized ? "TRUE" : option_text(format->options, "USE_LOGICAL_TYPE");
+    return arena_printf(job->arena, "\"binary_as_text\":%d,\"vectorized\":%d,\"logical_types\":%s,\"zone\":%s",
+                        reads_binary_as_text(format->options), vectorized,
+                        logical ? text_lower_ascii(job->arena, text_of(logical)) : "null",
+                        arrow_string(job->arena, session_parameter(job->session, job->arena, "TIMEZONE")));
 }
 
 const char *file_format_for(const FileFormat *format, Type type) {

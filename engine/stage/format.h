@@ -21,6 +21,17 @@ typedef struct {
     const char *binary_format;
 } FileFormat;
 
+// Whether its files say the types of their values, and are read by the helper process.
+static inline bool file_format_is_typed(const FileFormat *format) {
+    return ONE_OF(format->type, FILE_PARQUET, FILE_AVRO, FILE_ORC);
+}
+
+bool file_format_lists_null(const FileFormat *format, Text text);        // in NULL_IF
+bool file_format_means_null(const FileFormat *format, const Cell *cell); // of CSV
+bool file_format_shows_nulls(const FileFormat *format);                  // as members of its records
+const char *file_format_request(Job *job,
+                                const FileFormat *format); // what the helper needs to know, as members of JSON
+
 // `text` is the value of a FILE_FORMAT option, or NULL for the default.
 bool file_format_read(Job *job, const char *text, FileFormat *out);
 bool file_format_of(Job *job, const Object *named, FileFormat *out);

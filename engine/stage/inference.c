@@ -36,15 +36,11 @@ static bool observe(Inference *inference, const char *file, Text name, Type type
 
 static bool observe_parquet(Inference *inference, const FileReader *reader, const char *file) {
     Job *job = inference->job;
-    Options options = inference->format->options;
     Text reply, list, parts[3];
     TRY(reader->descriptor >= 0 &&
         arrow_ask(job,
-                  arena_printf(job->arena,
-                               "\"do\":\"describe_parquet\",\"file\":\"%s\",\"binary_as_text\":%d,\"logical_types\":%d",
-                               arrow_path(job->arena, reader->descriptor), option_on(options, "BINARY_AS_TEXT", false),
-                               option_on(options, "USE_LOGICAL_TYPE", false) ||
-                                   option_on(options, "USE_VECTORIZED_SCANNER", false)),
+                  arena_printf(job->arena, "\"do\":\"describe_parquet\",\"file\":\"%s\",%s",
+                               arrow_path(job->arena, reader->descriptor), file_format_request(job, inference->format)),
                   &reply));
     json_member(reply, text_of("columns"), &list);
     for (JsonCursor at = json_open(list); json_next(&at);) {

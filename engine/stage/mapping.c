@@ -3,6 +3,7 @@
 
 #include "value/json.h"
 #include "value/moment.h"
+#include "value/type_detail.h"
 
 static void mapping_free(void *mapping) {
     Mapping *m = mapping;
@@ -19,11 +20,23 @@ static void add_slot(Mapping *m, Field field, const char *alias, bool hidden) {
          (Visible){alias, field.name, NULL, slot, slot->column, hidden, false});
 }
 
+static const char *session_model(Job *job, const FileFormat *format, Type type) {
+    if (!type_is_temporal(type) || file_format_is_typed(format) || file_format_for(format, type)) return NULL;
+    const char *model = session_parameter(job->session, job->arena,
+                                          type.kind == TYPE_DATE   ? "DATE_INPUT_FORMAT"
+                                          : type.kind == TYPE_TIME ? "TIME_INPUT_FORMAT"
+                                                                   : "TIMESTAMP_INPUT_FORMAT");
+    return word_in("AUTO", model) ? NULL : model;
+}
+
 Mapping *mapping_new(Job *job, const FileFormat *format, const Table *table, int positions, const char *alias) {
     Mapping *m = NEW(job->arena, Mapping);
     *m = (Mapping){job, format, table, .fills = NEW_ARRAY(job->arena, Fill, table->columns.count),
                    .row = NEW_ARRAY(job->arena, Value, table->columns.count)};
     job_defer(job, mapping_free, m);
+    m->session_models = NEW_ARRAY(job->arena, const char *, table->columns.count);
+    for (int i = 0; i < table->columns.count; i++)
+        m->session_models[i] = session_model(job, format, table->columns.items[i].type);
     binder_start(&m->binder, job);
     m->binder.scope = NEW(job->arena, Scope);
     Fields fields = record_fields(job->arena, format, positions);
@@ -86,19 +99,22 @@ bool mapping_finish(Mapping *m) {
     return !m->binder.plan.writes || JOB_FAIL(m->job, NOWHERE, "a function that changes the store cannot be used here");
 }
 
-static bool convert_text(Mapping *m, Type to, bool whole_field, Value *value) {
+static bool convert_text(Mapping *m, int column, bool whole_field, Value *value) {
     Job *job = m->job;
+    Type to = m->table->columns.items[column].type;
     Conversion with = {&m->scratch, job->zone, job->error};
     Text text = value->text;
     Moment moment;
     const char *format = file_format_for(m->format, to);
     if (to.kind == TYPE_VARCHAR && m->truncate) value->text.size = utf8_offset(text, to.length);
-    if (to.kind == TYPE_VARCHAR && value->text.size <= to.length) return true;
+    if (to.kind == TYPE_VARCHAR && value->text.size <= to.length && type_detail_kind(to) != DETAIL_UUID) return true;
     if (format)
         return (moment_parse_format(text, text_of(format), &moment) &&
                 moment_to_value(&moment, to, job->zone, value)) ||
                JOB_FAIL(job, NOWHERE, "'%s' is not a %s of the format '%s'", EXCERPT(text), type_kind_name(to.kind),
                         format);
+    if (m->session_models[column] && moment_parse_format(text, text_of(m->session_models[column]), &moment))
+        return moment_to_value(&moment, to, job->zone, value);
     if (to.kind == TYPE_DATE && date_parse_iso(text, value)) return true;
     if (to.kind == TYPE_BINARY)
         return binary_decode(&(Call){.job = job, .arena = &m->scratch}, text_of(m->format->binary_format), text,
@@ -110,18 +126,50 @@ static bool convert_text(Mapping *m, Type to, bool whole_field, Value *value) {
     return value_cast(&with, type_of(TYPE_VARCHAR), to, value);
 }
 
-static bool convert(Mapping *m, const Fill *fill, Type from, Type to, Value *value) {
+// Gives back the fields that a typed file's structs leave out for being NULL, since a structured OBJECT needs them all.
+static Text with_null_fields(Mapping *m, Type type, Text json) {
+    DetailKind kind = type_detail_kind(type);
+    if (!type_is_structured(type) || json_kind(json) != (type.kind == TYPE_ARRAY ? JSON_ARRAY : JSON_OBJECT))
+        return json;
+    JsonMembers members = {0};
+    Texts elements = {0};
+    for (JsonCursor at = json_open(json); json_next(&at);) {
+        const TypeMember *field = kind == DETAIL_OBJECT ? type_member(type, json_string(&m->scratch, at.key)) : NULL;
+        Type inner = field ? field->type : kind == DETAIL_OBJECT ? type_of(TYPE_NULL) : type_element(type).type;
+        Text part = with_null_fields(m, inner, at.value);
+        if (at.object)
+            PUSH(&m->scratch, members, (JsonMember){at.key, part});
+        else
+            PUSH(&m->scratch, elements, part);
+    }
+    if (kind == DETAIL_OBJECT)
+        FOR_EACH (field, type.detail->members)
+            if (!json_member(json, text_of(field->name), &(Text){0}))
+                PUSH(&m->scratch, members,
+                     (JsonMember){json_of_text(&m->scratch, text_of(field->name)), text_of("null")});
+    SCOPED_BUFFER(out);
+    if (type.kind == TYPE_ARRAY)
+        json_add_array(&out, elements.items, elements.count);
+    else
+        json_add_object(&out, members, m->job->error); // no key can be there twice
+    return text_copy(&m->scratch, text_in(&out));
+}
+
+static bool convert(Mapping *m, int column, Type from, Value *value) {
+    FillKind fill = m->fills[column].kind;
+    Type to = m->table->columns.items[column].type;
     if (value->null) return true;
-    if (from.kind == TYPE_VARCHAR) return convert_text(m, to, fill->kind != FILL_EXPR, value);
-    if (from.kind != TYPE_VARIANT || type_is_json(to) || json_kind(value->text) != JSON_STRING ||
-        value->text.data[1] == '\xff')
-        return type_equal(from, to) ||
-               value_cast(&(Conversion){&m->scratch, m->job->zone, m->job->error}, from, to, value);
-    value->text = json_string(&m->scratch, value->text);
-    if (fill->kind == FILL_NAME && m->format->delimiting.trim) value->text = text_trim(value->text);
-    if (fill->kind == FILL_NAME)
-        FOR_EACH (word, m->format->null_if) value->null |= text_equal(*word, value->text);
-    return value->null || convert_text(m, to, false, value);
+    if (from.kind == TYPE_VARCHAR) return convert_text(m, column, fill != FILL_EXPR, value);
+    if (from.kind == TYPE_VARIANT && !type_is_json(to)) {
+        bool string = json_kind(value->text) == JSON_STRING && value->text.data[1] != JSON_TYPED_MARK;
+        if (string) value->text = json_string(&m->scratch, value->text);
+        if (string && fill == FILL_NAME && m->format->delimiting.trim) value->text = text_trim(value->text);
+        value->null = fill == FILL_NAME && file_format_lists_null(m->format, value->text);
+        if (string) return value->null || convert_text(m, column, false, value);
+    }
+    if (from.kind == TYPE_VARIANT && type_is_structured(to) && file_format_is_typed(m->format))
+        value->text = with_null_fields(m, to, value->text);
+    return type_equal(from, to) || value_cast(&(Conversion){&m->scratch, m->job->zone, m->job->error}, from, to, value);
 }
 
 // Or -1. A column that has the very name comes before one that differs in case.
@@ -162,7 +210,9 @@ static bool match_names(Mapping *m, const FileReader *reader) {
     for (JsonCursor at = json_open(json); json_next(&at);) {
         int index = column_named(m, json_string(&m->scratch, at.key));
         if (index >= 0 && m->fills[index].field++ >= 0) return named_twice(m, index);
-        if (index >= 0 && json_kind(at.value) < JSON_NULL) m->row[index] = value_text(at.value);
+        // Where SQL NULLs are left out, a null is JSON's own.
+        JsonKind first_null = file_format_shows_nulls(m->format) ? JSON_NULL : JSON_UNDEFINED;
+        if (index >= 0 && json_kind(at.value) < first_null) m->row[index] = value_text(at.value);
     }
     return true;
 }
@@ -207,7 +257,7 @@ bool mapping_apply(Mapping *m, FileReader *reader) {
         Value *value = &m->row[i];
         if (fill->kind == FILL_FIELD) *value = record_field(reader, fill->field);
         bool ok = (!fill->expr || expr_eval(&(Eval){job, &m->scratch, m->values}, fill->expr, value)) &&
-                  convert(m, fill, fill->expr ? fill->expr->type : field, column->type, value) &&
+                  convert(m, i, fill->expr ? fill->expr->type : field, value) &&
                   (!value->null || !column->not_null || column->step ||
                    JOB_FAIL(job, NOWHERE, "NULL is not allowed in a NOT NULL column"));
         if (!ok) return error_prefix(job->error, "column %s: ", m->column = column->name), false;

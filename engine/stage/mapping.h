@@ -19,8 +19,9 @@ typedef struct {
     const FileFormat *format;
     const Table *table;
     Binder binder;
-    Fill *fills; // by column
-    int fields;  // that a CSV record must have, or 0
+    Fill *fills;                 // by column
+    const char **session_models; // by column: the session's *_INPUT_FORMAT, if that is set and the format has none
+    int fields;                  // that a CSV record must have, or 0
     bool by_name, exact_names, truncate;
     Map named, named_in_upper_case; // the fills of FILL_NAME, by their columns' names
 

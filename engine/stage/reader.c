@@ -15,6 +15,7 @@ void reader_open(FileReader *r, Job *job, const FileFormat *format, const Place 
     r->name = arena_printf(&r->arena, "%s%s", place->within, file->path);
     r->descriptor = folder_open(job->firn, place->root, file->path, O_RDONLY, job->error);
     r->decoder.encoding = option_text(format->options, "ENCODING");
+    r->decoder.mends = format->replace_invalid;
     r->json.strip = option_on(format->options, "STRIP_OUTER_ARRAY", false);
     r->json.allows_duplicates = option_on(format->options, "ALLOW_DUPLICATE", false);
     if (format->type == FILE_XML)
@@ -25,9 +26,10 @@ void reader_open(FileReader *r, Job *job, const FileFormat *format, const Place 
 }
 
 void reader_open_json(FileReader *r, Job *job, int descriptor) {
-    static const FileFormat lines = {.type = FILE_JSON, .binary_format = "HEX"};
+    static const FileFormat lines = {.type = FILE_PARQUET, .binary_format = "HEX"};
     *r = (FileReader){
         .job = job, .format = &lines, .name = "", .descriptor = descriptor, .converted = -1, .next_line = 1};
+    r->codec = codec_reading(descriptor, COMPRESSION_NONE);
 }
 
 void reader_close(FileReader *r) {
@@ -65,10 +67,9 @@ static Reading convert(FileReader *r, Compression compression) {
                 compression == COMPRESSION_NONE ? -1 : scratch_open(store_scratch(job->firn->store), job->error));
     if (compression != COMPRESSION_NONE && (plain < 0 || !decompress(r, plain)))
         return plain < 0 ? READ_FAILED : READ_BROKEN;
-    r->converted =
-        arrow_read(job, arena_printf(&r->arena, "\"do\":\"read_%s\",\"file\":\"%s\",\"binary_as_text\":%s", action,
-                                     arrow_path(&r->arena, plain < 0 ? r->descriptor : plain),
-                                     option_on(r->format->options, "BINARY_AS_TEXT", false) ? "true" : "false"));
+    r->converted = arrow_read(job, arena_printf(&r->arena, "\"do\":\"read_%s\",\"file\":\"%s\",%s", action,
+                                                arrow_path(&r->arena, plain < 0 ? r->descriptor : plain),
+                                                file_format_request(job, r->format)));
     if (r->converted < 0) return job->error->code == EINVAL ? READ_BROKEN : READ_FAILED;
     codec_free(r->codec);
     r->codec = codec_reading(r->converted, COMPRESSION_NONE);
@@ -80,7 +81,27 @@ static Reading start(FileReader *r) {
     if (compression == COMPRESSION_AUTO && !compression_detect(r->descriptor, &compression, r->job->error))
         return READ_BROKEN;
     r->codec = codec_reading(r->descriptor, compression);
-    return ONE_OF(r->format->type, FILE_PARQUET, FILE_AVRO, FILE_ORC) ? convert(r, compression) : READ_RECORD;
+    return file_format_is_typed(r->format) ? convert(r, compression) : READ_RECORD;
+}
+
+// Expat decodes XML itself, by its byte-order mark or its declaration. Only UTF-8 can be mended before that.
+static bool is_utf8_xml(Text start) {
+    const char *end = memmem(start.data, start.size, "?>", 2);
+    const char *named = end ? memmem(start.data, (size_t)(end - start.data), "encoding", 8) : NULL;
+    if (memchr(start.data, 0, MIN(start.size, 4))) return false;
+    if (!named) return true;
+    Text name = {named + 8, (size_t)(end - named) - 8};
+    while (name.size && !is_letter(name.data[0])) name = text_from(name, 1);
+    return text_take(&name, "UTF-8");
+}
+
+static bool add_xml(FileReader *r, Error *error) {
+    if (!r->decoder.started && !is_utf8_xml(text_in(&r->piece))) r->decoder.mends = false;
+    if (!r->decoder.mends) return xml_reader_add(r->xml, text_in(&r->piece), &r->text, error);
+    SCOPED_BUFFER(mended);
+    TRY(decoder_add(&r->decoder, text_in(&r->piece), r->ended, &mended, error));
+    return (!mended.size || xml_reader_add(r->xml, text_in(&mended), &r->text, error)) &&
+           (!r->ended || xml_reader_add(r->xml, text_of(""), &r->text, error));
 }
 
 // Reads as much again as is waiting, so that a long record is not scanned over and over.
@@ -94,12 +115,12 @@ static bool read_more(FileReader *r) {
                     RECORD_LIMIT >> 20);
     for (size_t wanted = r->text.size + MAX(r->text.size, 1);
          !r->ended && r->text.size < MIN(wanted, RECORD_LIMIT + 1);) {
-        bool plain = r->decoder.started && !r->decoder.converting;
+        bool plain = decoder_is_plain(&r->decoder);
         Buffer *into = plain ? &r->text : &r->piece;
         size_t before = into->size;
         TRY(codec_read(r->codec, PIECE, into, error));
         r->ended = into->size == before;
-        TRY(r->xml ? xml_reader_add(r->xml, text_in(&r->piece), &r->text, error)
+        TRY(r->xml ? add_xml(r, error)
                    : plain || decoder_add(&r->decoder, text_in(&r->piece), r->ended, &r->text, error));
         r->piece.size = 0;
     }
@@ -107,28 +128,12 @@ static bool read_more(FileReader *r) {
     return true;
 }
 
-// Puts U+FFFD for each bad byte of the record, which is then scanned again.
-static void mend(FileReader *r) {
-    Buffer mended = {0};
-    for (Text rest = r->raw; rest.size;) {
-        size_t good = utf8_valid_prefix(rest);
-        buffer_add(&mended, rest.data, good);
-        if (good < rest.size) buffer_text(&mended, "\xef\xbf\xbd");
-        rest = text_from(rest, MIN(good + 1, rest.size));
-    }
-    r->valid = mended.size;
-    buffer_add(&mended, r->raw.data + r->raw.size, r->text.size - r->used - r->raw.size);
-    buffer_free(&r->text);
-    r->text = mended;
-    r->used = 0;
-}
-
 static Scan scan(FileReader *r, Text text) {
     Record *record = &r->record;
     if (r->format->type != FILE_CSV) return document_scan(record, &r->json, text, r->ended, r->job->error);
     if (r->next_line > r->format->skip_header)
         return delimited_scan(record, &r->format->delimiting, text, r->ended, r->job->error);
-    const char *end = memchr(text.data, '\n', text.size);
+    const char *end = memchr(text.data, text_is(r->format->delimiting.record, "\r") ? '\r' : '\n', text.size);
     record->cells.count = 0;
     record->lines = 1;
     record->size = end ? (size_t)(end - text.data) + 1 : text.size;
@@ -139,6 +144,12 @@ static Scan scan(FileReader *r, Text text) {
 static bool ends_lines_with_return(const FileReader *r) {
     return r->line == 1 && r->format->type == FILE_CSV && text_equal(r->format->delimiting.record, text_of("\n")) &&
            r->raw.size && !memchr(r->raw.data, '\n', r->raw.size) && memchr(r->raw.data, '\r', r->raw.size - 1);
+}
+
+static bool skips_all_records(const FileReader *r) {
+    const Delimiting *d = &r->format->delimiting;
+    return r->line <= r->format->skip_header && d->record.size && !delimiting_is_by_lines(d) &&
+           r->raw.data[r->raw.size - 1] != '\n' && memmem(r->raw.data, r->raw.size - 1, d->record.data, d->record.size);
 }
 
 // The record may have no cells: it is then a part of the file that holds no data.
@@ -163,12 +174,15 @@ static Reading next_part(FileReader *r) {
                       "the lines end with a carriage return alone; set RECORD_DELIMITER = '\\r'");
             return READ_BROKEN;
         }
+        if (skips_all_records(r)) {
+            error_set(error, EINVAL, NOWHERE, "SKIP_HEADER counts lines, and no line feed ends the header");
+            return READ_BROKEN;
+        }
+        if (r->format->type == FILE_JSON && r->format->delimiting.single_line && r->record.cells.count &&
+            r->record.lines)
+            found = FAIL(error, EINVAL, "the value spans lines, and MULTI_LINE is FALSE");
         size_t good = r->used + r->raw.size > r->valid ? utf8_valid_prefix(r->raw) : r->raw.size;
         bool invalid = good < r->raw.size && r->next_line > r->format->skip_header;
-        if (invalid && r->format->replace_invalid) {
-            mend(r);
-            continue;
-        }
         if (invalid)
             error_set(error, EINVAL, NOWHERE,
                       "the text is not UTF-8 (byte 0x%02x); set ENCODING or REPLACE_INVALID_CHARACTERS",
@@ -179,24 +193,6 @@ static Reading next_part(FileReader *r) {
         r->next_offset += (int64_t)r->raw.size;
         return found == SCAN_RECORD && !invalid ? READ_RECORD : READ_BAD;
     }
-}
-
-static void add_without_nulls(Buffer *out, Text json) {
-    JsonKind kind = json_kind(json);
-    if (kind != JSON_OBJECT && kind != JSON_ARRAY) {
-        buffer_add(out, json.data, json.size);
-        return;
-    }
-    size_t start = out->size;
-    buffer_char(out, json.data[0]);
-    for (JsonCursor at = json_open(json); json_next(&at);) {
-        bool null = json_kind(at.value) == JSON_NULL;
-        if (null && at.object) continue;
-        if (out->size > start + 1) buffer_char(out, ',');
-        if (at.object) buffer_add(out, at.key.data, at.key.size), buffer_char(out, ':');
-        add_without_nulls(out, null ? text_of("undefined") : at.value);
-    }
-    buffer_char(out, json.data[json.size - 1]);
 }
 
 Reading reader_next(FileReader *r) {
@@ -212,11 +208,8 @@ Reading reader_next(FileReader *r) {
         if (!format->parse_header || r->header.count) break;
         FOR_EACH (cell, record->cells) PUSH(&r->arena, r->header, text_copy(&r->arena, cell->text).data);
     }
-    if (reading == READ_RECORD && format->strip_nulls) {
-        SCOPED_BUFFER(stripped);
-        add_without_nulls(&stripped, record->cells.items[0].text);
-        record->cells.items[0].text = text_copy(&r->record.arena, text_in(&stripped));
-    }
+    if (reading == READ_RECORD && format->strip_nulls)
+        record->cells.items[0].text = document_without_nulls(&r->record.arena, record->cells.items[0].text);
     if (reading == READ_BAD && format->parse_header && !r->header.count) reading = READ_BROKEN;
     r->number += reading != READ_END;
     return r->number % 4096 || job_check(r->job) ? reading : READ_FAILED;
@@ -245,9 +238,8 @@ Fields record_fields(Arena *arena, const FileFormat *format, int positions) {
 Value record_field(const FileReader *r, int index) {
     if (index >= r->record.cells.count) return NULL_VALUE;
     const Cell *cell = &r->record.cells.items[index];
-    bool null = !cell->text.size && !cell->quoted && r->format->empty_is_null;
-    if (r->format->type == FILE_CSV && !cell->escaped)
-        FOR_EACH (word, r->format->null_if) null |= word->size == cell->text.size && text_equal(*word, cell->text);
+    bool null =
+        r->format->type == FILE_CSV ? file_format_means_null(r->format, cell) : json_kind(cell->text) == JSON_UNDEFINED;
     return (Value){.text = cell->text, .null = null};
 }
 

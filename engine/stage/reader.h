@@ -42,7 +42,7 @@ typedef struct {
 
 // A file that cannot be opened is broken at its first read.
 void reader_open(FileReader *reader, Job *job, const FileFormat *format, const Place *place, const StagedFile *file);
-void reader_open_json(FileReader *reader, Job *job, int descriptor); // JSON Lines; it takes the descriptor
+void reader_open_json(FileReader *reader, Job *job, int descriptor); // the helper's; it takes the descriptor
 void reader_close(FileReader *reader);
 #define SCOPED_READER(name) CLEANUP(reader_close) FileReader name = {.descriptor = -1, .converted = -1}
 

@@ -25,8 +25,11 @@ void apply_default_collation(Job *job, const Object *table, const ColumnSpec *sp
 }
 
 bool check_file_format(Job *job, const Object *table) {
-    return file_options_read(job, job->arena, STATE_GET(TableState, &job->catalog, table->id, STAGE_FILE_FORMAT),
-                             &(FileOptions){0});
+    const char *text = STATE_GET(TableState, &job->catalog, table->id, STAGE_COPY_OPTIONS);
+    Options copy_options = {0};
+    TRY(!text || parse_only_options(job->arena, text, &copy_options, job->error));
+    FOR_EACH (option, copy_options) option->at = NOWHERE;
+    return options_check(job, KIND_COPY, copy_options, &(Options){0}) && file_options_check(job, table);
 }
 
 bool check_new_column(Job *job, const Table *table, int index, Position at) {

@@ -108,6 +108,17 @@ void base64_print(Buffer *out, Text bytes) {
     out->size += BASE64_ENCODE_RAW_LENGTH(bytes.size);
 }
 
+bool base64_parse(Arena *arena, Text text, Text *out) {
+    struct base64_decode_ctx decoder;
+    uint8_t *bytes = arena_alloc(arena, BASE64_DECODE_LENGTH(text.size) + 1);
+    size_t size;
+    base64_decode_init(&decoder);
+    if (!base64_decode_update(&decoder, &size, bytes, text.size, text.data) || !base64_decode_final(&decoder))
+        return false;
+    *out = (Text){(const char *)bytes, size};
+    return true;
+}
+
 bool hex_parse(Arena *arena, Text text, Text *out) {
     if (text.size % 2) return false;
     char *bytes = arena_alloc(arena, text.size / 2 + 1);

@@ -66,3 +66,4 @@ const char *time_text(Arena *arena, int64_t time);
 void hex_print(Buffer *out, Text bytes, bool upper);
 void base64_print(Buffer *out, Text bytes);
 bool hex_parse(Arena *arena, Text text, Text *out);
+bool base64_parse(Arena *arena, Text text, Text *out);

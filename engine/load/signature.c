@@ -1,0 +1,52 @@
+// Decides which row files are signed, and recognises them.
+#include "load/signature.h"
+
+#include "format/decoder.h"
+#include "load/options.h"
+
+int signature_nulls(Text row) {
+    if (row.size < 2 || row.data[0] != '{' || row.data[1] != '\t') return -1;
+    size_t at = 2;
+    while (at < row.size && row.data[at] == '\t') at++;
+    return at < row.size && (row.data[at] == '"' || row.data[at] == '}') ? (int)at - 2 : -1;
+}
+
+static bool is_of_stream(Text line, Format format) {
+    static const char *const endings[] = {
+        [FORMAT_CSV] = ",METADATA$ACTION,METADATA$ISUPDATE,METADATA$ROW_ID\n",
+        [FORMAT_TSV] = "\tMETADATA$ACTION\tMETADATA$ISUPDATE\tMETADATA$ROW_ID\n",
+        [FORMAT_JSONL] = ",\"METADATA$ROW_ID\":\"",
+    };
+    return memmem(line.data, line.size, endings[format], strlen(endings[format]));
+}
+
+static bool names_column(Columns columns, Text name) {
+    FOR_EACH (column, columns)
+        if (text_equal(name, text_of(column->name))) return true;
+    return false;
+}
+
+static bool needs_quotes(Text name) {
+    return memchr(name.data, ',', name.size) || memchr(name.data, '"', name.size);
+}
+
+Author signature_read(Text line, Format format, Columns columns, bool evolves) {
+    if (is_of_stream(line, format)) return AUTHOR_FIRNFS;
+    if (format == FORMAT_JSONL) return signature_nulls(line) >= 0 ? AUTHOR_FIRNFS : AUTHOR_OTHER;
+
+    bool marked = text_take(&line, BYTE_ORDER_MARK);
+    Dialect dialect = format == FORMAT_CSV ? (Dialect){format, ',', '"'} : (Dialect){format, '\t'};
+    SCOPED_RECORD(header);
+    if (!text_take_end(&line, "\n") || memchr(line.data, '\r', line.size) ||
+        record_scan(&header, &dialect, line, true, &(Error){0}) != SCAN_RECORD)
+        return AUTHOR_OTHER;
+    const Cell *last = &header.cells.items[header.cells.count - 1];
+    int known = 0;
+    FOR_EACH (cell, header.cells) {
+        if (cell != last && cell->quoted && !needs_quotes(cell->text)) return AUTHOR_OTHER;
+        known += names_column(columns, cell->text);
+    }
+    if (known < (evolves ? 1 : header.cells.count)) return AUTHOR_OTHER;
+    bool is_signed = header.cells.count > 1 ? last->quoted : marked && (last->quoted || format == FORMAT_TSV);
+    return is_signed ? AUTHOR_FIRNFS : AUTHOR_ALIKE;
+}
