@@ -1,5 +1,6 @@
 // COPY INTO a stage.
 #include "dml/dml.h"
+#include "format/decoder.h"
 #include "stage/arrow.h"
 #include "stage/delivery.h"
 #include "stage/format.h"
@@ -26,6 +27,8 @@ typedef struct {
     const char *partition, *temporary;
     int descriptor, number;
     Codec *codec;
+    bool encodes;
+    iconv_t encoder;
     Buffer text;
     Rows *held; // for Parquet
     int64_t rows, bytes;
@@ -33,6 +36,8 @@ typedef struct {
     Rows *files;
     int64_t total_rows, input_bytes, output_bytes;
     Arena scratch;
+    Value *spelt;  // the row in hand, as text
+    Record record; // and as it would be read
 } Unload;
 
 static const char *parquet_compression(const Unload *u) {
@@ -64,58 +69,128 @@ static const char *next_path(Unload *u) {
                : path;
 }
 
-static bool add_field(Unload *u, Type type, const Value *value) {
+static bool spell(Unload *u, Type type, const Value *value, Value *out) {
     Job *job = u->job;
-    const FileFormat *format = &u->format;
-    const char *model = file_format_for(format, type);
+    const char *model = file_format_for(&u->format, type);
+    *out = *value;
+    if (value->null || type.kind == TYPE_VARCHAR) return true;
     SCOPED_BUFFER(text);
-    if (value->null)
-        return buffer_add(&u->text, format->null_if.count ? format->null_if.items[0].data : "",
-                          format->null_if.count ? format->null_if.items[0].size : 0),
-               true;
     TRY(!model || moment_format_check(text_of(model), job->error));
     if (model)
         moment_format(&text, text_of(model), type, value, job->zone);
     else if (type.kind == TYPE_BINARY)
-        TRY(binary_encode(&(Call){.job = job, .arena = &u->scratch}, text_of(format->binary_format), value->text,
+        TRY(binary_encode(&(Call){.job = job, .arena = &u->scratch}, text_of(u->format.binary_format), value->text,
                           &text));
-    else if (type.kind != TYPE_VARCHAR)
+    else
         value_print(&text, type, value, job->zone);
-    Text field = type.kind == TYPE_VARCHAR ? value->text : text_in(&text);
-    if (!field.size && !format->delimiting.quote && format->empty_is_null)
-        return JOB_FAIL(job, NOWHERE,
-                        "an empty string would read back as NULL: set FIELD_OPTIONALLY_ENCLOSED_BY, or "
-                        "EMPTY_FIELD_AS_NULL = FALSE");
-    return delimited_print(&u->text, &format->delimiting, field, type_holds_text(type) || type_is_temporal(type),
-                           job->error);
-}
-
-// The header is the row NULL.
-static bool add_csv(Unload *u, const Value *row) {
-    const Delimiting *d = &u->format.delimiting;
-    for (int i = 0; i < u->fields.count; i++) {
-        const Field *field = &u->fields.items[i];
-        if (i) buffer_add(&u->text, d->field.data, d->field.size);
-        if (!(row ? add_field(u, field->type, &row[i])
-                  : add_field(u, type_of(TYPE_VARCHAR), &(Value){.text = text_of(field->name)})))
-            return error_prefix(u->job->error, "column %s: ", field->name), false;
-    }
-    buffer_add(&u->text, d->record.data, d->record.size);
+    *out = value_text(text_copy(&u->scratch, text_in(&text)));
     return true;
 }
 
+static bool add_field(Unload *u, Type type, const Value *field) {
+    const FileFormat *format = &u->format;
+    const Delimiting *d = &format->delimiting;
+    if (field->null) {
+        if (format->null_if.count) buffer_add(&u->text, format->null_if.items[0].data, format->null_if.items[0].size);
+        return true;
+    }
+    // Quotes do not keep \N from being NULL, but an escape does.
+    bool needs_escape = d->bare_escape && file_format_lists_null(format, field->text) &&
+                        memchr(field->text.data, d->bare_escape, field->text.size);
+    bool enclose = (type_holds_text(type) || type_is_temporal(type)) && !needs_escape;
+    return delimited_print(&u->text, d, field->text, enclose, u->job->error);
+}
+
+static bool in_column(const Unload *u, int index) {
+    error_prefix(u->job->error, "column %s: ", u->fields.items[index].name);
+    return false;
+}
+
+// A field must be what a load with the same format would find. `cell` is NULL if that would find none.
+static bool check_field(const Unload *u, const Value *field, const Cell *cell) {
+    Job *job = u->job;
+    bool null = cell && file_format_means_null(&u->format, cell);
+    if (field->null)
+        return null ||
+               JOB_FAIL(job, NOWHERE, "NULL would not read back: start NULL_IF with a text that can stand for it");
+    if (null && !field->text.size)
+        return JOB_FAIL(job, NOWHERE,
+                        "an empty string would read back as NULL: set FIELD_OPTIONALLY_ENCLOSED_BY or "
+                        "EMPTY_FIELD_AS_NULL = FALSE, and leave '' out of NULL_IF");
+    if (null) return JOB_FAIL(job, NOWHERE, "'%s' would read back as NULL, since NULL_IF has it", EXCERPT(field->text));
+    return (cell && text_equal(cell->text, field->text)) ||
+           JOB_FAIL(job, NOWHERE, "'%s' would not read back with this format: set FIELD_OPTIONALLY_ENCLOSED_BY",
+                    EXCERPT(field->text));
+}
+
+// Delimiters, quotes, escapes, TRIM_SPACE and NULL_IF can clash with a value in many ways. Reading the record finds
+// all.
+static bool check_record(Unload *u, Text written) {
+    const Delimiting *d = &u->format.delimiting;
+    const Record *record = &u->record;
+    if (!d->record.size && u->rows > 1)
+        return JOB_FAIL(u->job, NOWHERE, "with RECORD_DELIMITER = NONE, a file can hold only one row");
+    if (!d->field.size && u->fields.count > 1) return true; // fields of fixed widths, which no format can part
+    if (u->format.skip_blank_lines && written.size == d->record.size)
+        return JOB_FAIL(u->job, NOWHERE, "a row would be a blank line, which SKIP_BLANK_LINES drops");
+    if (delimited_scan(&u->record, d, written, true, u->job->error) != SCAN_RECORD) {
+        error_prefix(u->job->error, "a row would not read back with this format: ");
+        return false;
+    }
+    for (int i = 0; i < u->fields.count; i++)
+        if (!check_field(u, &u->spelt[i], i < record->cells.count ? &record->cells.items[i] : NULL))
+            return in_column(u, i);
+    return true;
+}
+
+static bool add_csv(Unload *u, const Value *row) {
+    const Delimiting *d = &u->format.delimiting;
+    size_t start = u->text.size;
+    for (int i = 0; i < u->fields.count; i++) {
+        Type type = u->fields.items[i].type;
+        if (i) buffer_add(&u->text, d->field.data, d->field.size);
+        if (!spell(u, type, &row[i], &u->spelt[i]) || !add_field(u, type, &u->spelt[i])) return in_column(u, i);
+    }
+    buffer_add(&u->text, d->record.data, d->record.size);
+    return check_record(u, text_from(text_in(&u->text), start));
+}
+
+static bool add_header(Unload *u) {
+    const Delimiting *d = &u->format.delimiting;
+    for (int i = 0; i < u->fields.count; i++) {
+        if (i) buffer_add(&u->text, d->field.data, d->field.size);
+        if (!delimited_print(&u->text, d, text_of(u->fields.items[i].name), true, u->job->error))
+            return in_column(u, i);
+    }
+    // SKIP_HEADER counts lines, whatever ends a record.
+    Text end = u->format.skip_header && !delimiting_is_by_lines(d) ? text_of("\n") : d->record;
+    buffer_add(&u->text, end.data, end.size);
+    return true;
+}
+
+static bool write_text(Unload *u, Text text, bool last) {
+    SCOPED_BUFFER(encoded);
+    u->bytes += (int64_t)text.size;
+    TRY(!u->encodes || encoder_add(u->encoder, text, &encoded, u->job->error));
+    return codec_write(u->codec, u->encodes ? text_in(&encoded) : text, last, u->job->error);
+}
+
 static bool flush(Unload *u, bool last) {
-    u->bytes += (int64_t)u->text.size;
-    TRY(codec_write(u->codec, text_in(&u->text), last, u->job->error));
+    Text text = text_in(&u->text);
+    // A load drops a byte-order mark, so text that starts with one gets another.
+    if (!u->bytes && text_take(&text, BYTE_ORDER_MARK)) TRY(write_text(u, text_of(BYTE_ORDER_MARK), false));
+    TRY(write_text(u, text_in(&u->text), last));
     u->text.size = 0;
     return true;
 }
 
 static bool start_file(Unload *u) {
     Job *job = u->job;
+    const char *encoding = option_text(u->format.options, "ENCODING");
     TRY((u->descriptor = folder_start_file(job->firn, job->arena, u->place.root, &u->temporary, job->error)) >= 0);
     u->codec = codec_writing(u->descriptor, u->format.compression);
-    return u->format.type != FILE_CSV || !u->header || add_csv(u, NULL);
+    if (!encoding_is_utf8(encoding)) TRY(u->encodes = encoder_open(encoding, &u->encoder, job->error));
+    return u->format.type != FILE_CSV || !u->header || add_header(u);
 }
 
 static void drop_file(Unload *u) {
@@ -123,7 +198,12 @@ static void drop_file(Unload *u) {
     codec_free(u->codec);
     close_at(&u->descriptor);
     rows_clear(u->held);
-    u->codec = NULL, u->temporary = NULL, u->descriptor = -1, u->rows = u->bytes = 0;
+    if (u->encodes) iconv_close(u->encoder);
+    u->encodes = false;
+    u->codec = NULL;
+    u->temporary = NULL;
+    u->descriptor = -1;
+    u->rows = u->bytes = 0;
 }
 
 // The folder is made now, so that little can go wrong after the commit.
@@ -153,6 +233,8 @@ static bool finish_file(Unload *u) {
         (u->format.type == FILE_PARQUET ? arrow_write(job, request, u->held, &reply) : flush(u, true)) &&
         file_finish(u->descriptor, true, job->error) && folder_keep_started(job->firn, u->place.root, job->error));
     int64_t size = lseek(u->descriptor, 0, SEEK_END);
+    if (u->single && size > u->file_size && option_find(u->options, "MAX_FILE_SIZE"))
+        return JOB_FAIL(job, NOWHERE, "the SINGLE file would be larger than MAX_FILE_SIZE");
     delivery_add(job, u->place.root, u->temporary, path);
     u->temporary = NULL;
     u->total_rows += u->rows, u->input_bytes += u->bytes, u->output_bytes += size;
@@ -222,10 +304,12 @@ bool run_unload(Execution *execution) {
         u.fields.items[i].name = arena_printf(job->arena, "_COL_%d", i);
     u.held = job_keep_rows(job, job_rows(job, u.fields));
     u.files = job_keep_rows(job, job_rows(job, fields_parse(job->arena, "FILE_NAME FILE_SIZE:i ROW_COUNT:i")));
+    u.spelt = NEW_ARRAY(job->arena, Value, u.fields.count);
     bool ok = dml_consume_streams(job, &dml) && write_files(&u, rows);
     drop_file(&u);
     buffer_free(&u.text);
     arena_free(&u.scratch);
+    record_free(&u.record);
     execution->affected = u.total_rows;
     if (ok && option_on(u.options, "DETAILED_OUTPUT", false)) return execution->result = rows_hold(u.files), true;
     return ok && give_row(execution, fields_parse(job->arena, "rows_unloaded:i input_bytes:i output_bytes:i"),
