@@ -438,7 +438,7 @@ libraries = [
 
 # The runtimes are embedded with .incbin, which the compiler does not report as a dependency.
 runtimes = custom_target('runtimes', output: 'runtimes.h', capture: true,
-  input: files('script/runtimes/arrow.py', 'script/runtimes/guest.js', 'script/runtimes/guest.py', 'script/runtimes/jvm.sh', 'script/runtimes/Snowpark.java'),
+  input: files('script/runtimes/arrow.py', 'script/runtimes/reading.py', 'script/runtimes/guest.js', 'script/runtimes/guest.py', 'script/runtimes/jvm.sh', 'script/runtimes/Snowpark.java'),
   command: ['sh', '-c', 'printf "%s %c%s%c // %s" "#define RUNTIME_DIRECTORY" "$0" "$(dirname "$1")" "$0" "$(cat "$@" | cksum)"', '"', '@INPUT@'])
 
 firn = declare_dependency(link_with: static_library('firn', sources, runtimes, dependencies: libraries), dependencies: libraries)

@@ -81,8 +81,8 @@ static bool read_rows_after(Job *job, const Table *table, int64_t rid, Rows *out
     return job_check(job);
 }
 
-bool iceberg_publish(Job *job, int64_t id, const TextList *paths) {
-    (void)paths;
+// An append gives way to a rewrite if the new rows need other types than the published ones have.
+static bool publish(Job *job, int64_t id, bool may_append) {
     const Catalog *catalog = &job->catalog;
     Text reply, path;
     TRY(job_read(job));
@@ -91,7 +91,7 @@ bool iceberg_publish(Job *job, int64_t id, const TextList *paths) {
     const Table *table = table_load(catalog, object);
     Mark mark = mark_at(catalog, id, LATEST);
     const char *shape = shape_of(catalog, id, mark), *location = location_of(job, object);
-    bool append = same(shape, STATE_GET(IcebergState, catalog, id, published_shape));
+    bool append = may_append && same(shape, STATE_GET(IcebergState, catalog, id, published_shape));
     int64_t number = STATE_GET(IcebergState, catalog, id, number) + 1;
     const char *request = arena_printf(
         job->arena, "\"do\":\"publish_iceberg\",\"location\":%s,\"metadata\":%s,\"append\":%d,\"number\":%" PRId64,
@@ -101,8 +101,14 @@ bool iceberg_publish(Job *job, int64_t id, const TextList *paths) {
     if (!location ||
         !read_rows_after(job, table, append ? STATE_GET(IcebergState, catalog, id, published_row) : 0, rows) ||
         !job_settle(job, true) || !store_sync(job->firn->store, job->error) ||
-        !arrow_write(job, request, rows, &reply) || !json_member(reply, text_of("metadata"), &path))
-        return error_prefix(job->error, "publishing %s: ", object->name), false;
+        !arrow_write(job, request, rows, true, &reply)) {
+        error_prefix(job->error, "publishing %s: ", object->name);
+        return false;
+    }
+    if (!json_member(reply, text_of("metadata"), &path)) {
+        assert(append);
+        return publish(job, id, false);
+    }
     TRY(job_write(job));
     if (!object_get(catalog, id)) return true;
     STATE_SET(IcebergState, catalog, id, metadata, text_copy(job->arena, json_string(job->arena, path)).data);
@@ -110,6 +116,11 @@ bool iceberg_publish(Job *job, int64_t id, const TextList *paths) {
     STATE_SET(IcebergState, catalog, id, published_row, mark.last_row);
     STATE_SET(IcebergState, catalog, id, number, number);
     return true;
+}
+
+bool iceberg_publish(Job *job, int64_t id, const TextList *paths) {
+    (void)paths;
+    return publish(job, id, true);
 }
 
 // It waits for what has been committed to be published, unless its own transaction stands in the way of that.

@@ -4,12 +4,21 @@
 #include "script/child.h"
 #include "script/embed.h"
 #include "stage/folder.h"
+#include "value/cast.h"
 #include "value/json.h"
+#include "value/type_detail.h"
 
 #include <limits.h>
 #include <unistd.h>
 
 EMBED(RUNTIME_ARROW, "arrow.py");
+EMBED(RUNTIME_READING, "reading.py");
+
+// Makes a module of its first argument, and runs its second.
+static const char LAUNCHER[] = "import sys, types\n"
+                               "sys.modules['reading'] = module = types.ModuleType('reading')\n"
+                               "exec(sys.argv[1], vars(module))\n"
+                               "exec(sys.argv[2])";
 
 // FIRNFS_PYTHON, else the one that ./run installs beside the program, else the system's.
 static const char *find_python(Arena *arena) {
@@ -29,7 +38,7 @@ static void stop(void *context) {
 
 static bool start(Job *job) {
     Launch launch = {.directory = "/", .package = "python3, with pyarrow and pyiceberg"};
-    const char *const argv[] = {find_python(job->arena), "-c", RUNTIME_ARROW};
+    const char *const argv[] = {find_python(job->arena), "-c", LAUNCHER, RUNTIME_READING, RUNTIME_ARROW};
     Child *child = NEW(job->arena, Child);
     for (int i = 0; i < COUNT_OF(argv); i++) PUSH(job->arena, launch.argv, argv[i]);
     if (!child_start(job, &launch, child))
@@ -78,55 +87,124 @@ int arrow_read(Job *job, const char *request) {
     return -1;
 }
 
+// What the values of a column need of its type in a file.
+typedef struct {
+    bool wide;        // more than 64 bits: of a number, or of a time in nanoseconds
+    bool nanoseconds; // and not only microseconds
+} Needs;
+
+typedef struct {
+    Buffer text;
+    Arena scratch;
+    bool nests; // a structured type goes as its parts, and not as JSON text
+    Needs *needs;
+} Sender;
+
+static void sender_free(Sender *sender) {
+    buffer_free(&sender->text);
+    arena_free(&sender->scratch);
+}
+
+static void add_value(Sender *sender, Type type, const Value *value, Needs *needs);
+
+static void add_part(Sender *sender, Type type, Type from, Text text, Needs *needs) {
+    Value part = from.kind == TYPE_VARIANT && json_kind(text) == JSON_UNDEFINED ? NULL_VALUE : value_text(text);
+    bool fits = value_cast(&(Conversion){&sender->scratch, NULL, &(Error){0}}, from, type, &part);
+    assert(fits); // it was given its type when it was stored
+    (void)fits;
+    add_value(sender, type, &part, needs);
+}
+
+// An ARRAY or VECTOR goes as an array, an OBJECT as an array in the order of its fields, and a MAP as one of pairs.
+static void add_parts(Sender *sender, Type type, Text json, Needs *needs) {
+    const TypeMembers members = type.detail->members;
+    Buffer *out = &sender->text;
+    Type variant = type_of(TYPE_VARIANT);
+    buffer_char(out, '[');
+    size_t start = out->size;
+    for (int i = 0; type.detail->kind == DETAIL_OBJECT && i < members.count; i++) {
+        Text field = text_of("undefined");
+        json_member(json, text_of(members.items[i].name), &field);
+        if (i) buffer_char(out, ',');
+        add_part(sender, members.items[i].type, variant, field, needs);
+    }
+    for (JsonCursor at = json_open(json); type.detail->kind != DETAIL_OBJECT && json_next(&at);) {
+        if (out->size > start) buffer_char(out, ',');
+        if (at.object) {
+            buffer_char(out, '[');
+            add_part(sender, members.items[0].type, type_of(TYPE_VARCHAR), json_string(&sender->scratch, at.key),
+                     needs);
+            buffer_char(out, ',');
+        }
+        add_part(sender, type_element(type).type, variant, at.value, needs);
+        if (at.object) buffer_char(out, ']');
+    }
+    buffer_char(out, ']');
+}
+
 // Numbers, dates and times go as the integers that they are held as.
-static void add_value(Buffer *out, Type type, const Value *value) {
-    SCOPED_BUFFER(text);
+static void add_value(Sender *sender, Type type, const Value *value, Needs *needs) {
+    Buffer *out = &sender->text;
     if (value->null) {
         buffer_text(out, "null");
     } else if (type.kind == TYPE_VARCHAR) {
         json_print_string(out, value->text);
+    } else if (sender->nests && type_is_structured(type)) {
+        add_parts(sender, type, value->text, needs);
     } else if (type_holds_text(type) || type.kind == TYPE_FLOAT) {
-        value_print(&text, type, value, NULL);
-        json_print_string(out, text_in(&text));
+        json_print_string(out, value_to_text(&sender->scratch, type, value, NULL));
     } else {
         decimal_print(out, value->n, 0);
+        needs->wide |= !fits_int64(value->n);
+        needs->nanoseconds |= value->n % 1000 != 0;
     }
 }
 
-static bool write_rows(Job *job, const Rows *rows, int descriptor, bool *wide, bool *fine) {
+static bool write_rows(Job *job, Sender *sender, const Rows *rows, int descriptor) {
     SCOPED_CURSOR(cursor, rows);
-    SCOPED_BUFFER(out);
+    Buffer *out = &sender->text;
     Value *row = NEW_ARRAY(job->arena, Value, rows->fields.count);
     Step step;
     do {
         step = row_cursor_next(&cursor, row, job->error);
         for (int i = 0; step == STEP_ROW && i < rows->fields.count; i++) {
-            buffer_char(&out, i ? ',' : '[');
-            add_value(&out, rows->fields.items[i].type, &row[i]);
-            wide[i] |= !row[i].null && !fits_int64(row[i].n);
-            fine[i] |= !row[i].null && row[i].n % 1000;
+            buffer_char(out, i ? ',' : '[');
+            add_value(sender, rows->fields.items[i].type, &row[i], &sender->needs[i]);
         }
-        if (step == STEP_ROW) buffer_text(&out, "]\n");
-        if (step == STEP_ROW && out.size < 1 << 16) continue;
-        if (!write_all(descriptor, out.data, out.size)) return FAIL_ERRNO(job->error, "write a scratch file");
-        out.size = 0;
+        if (step == STEP_ROW) buffer_text(out, "]\n");
+        if (step == STEP_ROW && out->size < 1 << 16) continue;
+        if (!write_all(descriptor, out->data, out->size)) return FAIL_ERRNO(job->error, "write a scratch file");
+        out->size = 0;
+        arena_reset(&sender->scratch);
     } while (step == STEP_ROW);
     return step == STEP_END;
 }
 
-bool arrow_write(Job *job, const char *request, const Rows *rows, Text *reply) {
-    int count = rows->fields.count;
-    bool *wide = NEW_ARRAY(job->arena, bool, 2 * count), *fine = wide + count;
+// As the members of a JSON object.
+static void describe_type(Job *job, const Sender *sender, const char *name, Type type, Buffer *out) {
+    bool nested = sender->nests && type_is_structured(type);
+    buffer_printf(
+        out, "\"name\":%s,\"type\":\"%s\",\"precision\":%d,\"scale\":%d,\"parts\":[", arrow_string(job->arena, name),
+        nested && type.detail->kind == DETAIL_MAP ? "MAP" : type_kind_name(type.kind), type.precision, type.scale);
+    for (int i = 0; nested && i < type.detail->members.count; i++) {
+        const TypeMember *member = &type.detail->members.items[i];
+        buffer_text(out, i ? ",{" : "{");
+        describe_type(job, sender, member->name, member->type, out);
+        buffer_char(out, '}');
+    }
+    buffer_char(out, ']');
+}
+
+bool arrow_write(Job *job, const char *request, const Rows *rows, bool nests, Text *reply) {
+    CLEANUP(sender_free) Sender sender = {.nests = nests, .needs = NEW_ARRAY(job->arena, Needs, rows->fields.count)};
     SCOPED_FILE(input, scratch_open(store_scratch(job->firn->store), job->error));
     SCOPED_BUFFER(text);
-    TRY(input >= 0 && write_rows(job, rows, input, wide, fine));
+    TRY(input >= 0 && write_rows(job, &sender, rows, input));
     buffer_printf(&text, "%s,\"rows\":\"%s\",\"columns\":[", request, arrow_path(job->arena, input));
-    for (int i = 0; i < count; i++) {
-        Type type = rows->fields.items[i].type;
-        buffer_printf(&text,
-                      "%s{\"name\":%s,\"type\":\"%s\",\"precision\":%d,\"scale\":%d,\"wide\":%d,\"nanoseconds\":%d}",
-                      i ? "," : "", arrow_string(job->arena, rows->fields.items[i].name), type_kind_name(type.kind),
-                      type.precision, type.scale, wide[i], fine[i]);
+    for (int i = 0; i < rows->fields.count; i++) {
+        buffer_text(&text, i ? ",{" : "{");
+        describe_type(job, &sender, rows->fields.items[i].name, rows->fields.items[i].type, &text);
+        buffer_printf(&text, ",\"wide\":%d,\"nanoseconds\":%d}", sender.needs[i].wide, sender.needs[i].nanoseconds);
     }
     buffer_char(&text, ']');
     return arrow_ask(job, buffer_string(&text), reply);

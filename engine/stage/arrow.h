@@ -12,8 +12,8 @@ bool arrow_ask(Job *job, const char *request, Text *reply);
 // For a request that writes JSON Lines. Gives a descriptor to read them from, or -1.
 int arrow_read(Job *job, const char *request);
 
-// For a request that reads rows.
-bool arrow_write(Job *job, const char *request, const Rows *rows, Text *reply);
+// For a request that reads rows. With `nests`, a structured type goes as its parts, and not as JSON text.
+bool arrow_write(Job *job, const char *request, const Rows *rows, bool nests, Text *reply);
 
 const char *arrow_path(Arena *arena, int descriptor);     // by which the child can open a file of ours
 const char *arrow_string(Arena *arena, const char *text); // as JSON; NULL is null

@@ -230,7 +230,7 @@ static bool finish_file(Unload *u) {
                *request = arena_printf(job->arena, "\"do\":\"write_parquet\",\"file\":\"%s\",\"compression\":\"%s\"",
                                        arrow_path(job->arena, u->descriptor), parquet_compression(u));
     TRY(path && check_free(u, path) &&
-        (u->format.type == FILE_PARQUET ? arrow_write(job, request, u->held, &reply) : flush(u, true)) &&
+        (u->format.type == FILE_PARQUET ? arrow_write(job, request, u->held, false, &reply) : flush(u, true)) &&
         file_finish(u->descriptor, true, job->error) && folder_keep_started(job->firn, u->place.root, job->error));
     int64_t size = lseek(u->descriptor, 0, SEEK_END);
     if (u->single && size > u->file_size && option_find(u->options, "MAX_FILE_SIZE"))

@@ -13,67 +13,34 @@ import hashlib
 import importlib.util
 import itertools
 import json
-import math
 import os
 import re
 import socket
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
+
+import reading
 
 BATCH_ROWS = 65536
 APPEND_BATCHES = 16
 EXACT = decimal.Context(prec=38)
 
 
-def as_json(value: Any, binary_as_text: bool) -> str:
-    if isinstance(value, float) and math.isfinite(value):
-        return repr(value) + ("" if "e" in repr(value) else "e0")  # an exponent marks a double
-    if isinstance(value, decimal.Decimal):
-        return format(value, "f")
-    if isinstance(value, dict):
-        members = (
-            f"{json.dumps(str(key))}:{as_json(item, binary_as_text)}" for key, item in value.items() if item is not None
-        )
-        return "{" + ",".join(members) + "}"
-    if isinstance(value, list):
-        if value and isinstance(value[0], tuple):  # a map
-            return as_json(dict(value), binary_as_text)
-        return "[" + ",".join(as_json(item, binary_as_text) for item in value) + "]"
-    if isinstance(value, bytes):
-        value = value.decode() if binary_as_text else value.hex().upper()
-    if isinstance(value, datetime.date | datetime.time):
-        value = value.isoformat()
-    return json.dumps(value, default=str)
-
-
-def write_lines(batches: Iterable[Any], path: str, binary_as_text: bool = False) -> None:
+def arrow_type(column: Any, wide: bool, unit: str) -> Any:
+    """A whole number is an int64 unless it is `wide`, or its type says that it cannot be."""
     import pyarrow as pa
 
-    def values(column: Any) -> Any:
-        # Python's own times stop at microseconds.
-        if pa.types.is_timestamp(column.type) and column.type.tz:
-            column = column.cast(pa.timestamp(column.type.unit))
-            return [text and text + " +0000" for text in column.cast(pa.string()).to_pylist()]
-        return (
-            column.cast(pa.string()) if pa.types.is_timestamp(column.type) or pa.types.is_time(column.type) else column
-        ).to_pylist()
-
-    with open(path, "w") as output:
-        for batch in batches:
-            for row in zip(*map(values, batch.columns), strict=True):
-                output.write(as_json(dict(zip(batch.schema.names, row, strict=True)), binary_as_text) + "\n")
-
-
-def arrow_type(column: Any, iceberg: bool) -> Any:
-    import pyarrow as pa
-
-    kind, unit = column["type"], "ns" if column["nanoseconds"] and not iceberg else "us"
+    kind = column["type"]
+    parts = [arrow_type(part, wide, unit) for part in column["parts"]]
+    if parts and kind == "OBJECT":
+        return pa.struct(zip((part["name"] for part in column["parts"]), parts, strict=True))
+    if parts:
+        return pa.map_(*parts) if kind == "MAP" else pa.list_(*parts)
     if kind == "NUMBER":
-        # A Parquet file's types can follow its values, while a table's must hold any that may come.
-        whole = column["precision"] <= 19 if iceberg else not column["wide"]
-        return pa.int64() if whole and not column["scale"] else pa.decimal128(column["precision"], column["scale"])
+        fits = not column["scale"] and (column["precision"] < 19 or (column["precision"] == 19 and not wide))
+        return pa.int64() if fits else pa.decimal128(column["precision"], column["scale"])
     if kind.startswith("TIMESTAMP"):
         return pa.timestamp(unit, None if kind.endswith("NTZ") else "UTC")
     others = {
@@ -86,76 +53,76 @@ def arrow_type(column: Any, iceberg: bool) -> Any:
     return others.get(kind, pa.string())
 
 
-def arrow_schema(request: Any, iceberg: bool) -> Any:
+def parquet_type(column: Any) -> Any:
+    """A file's types can follow its values, while a table's must hold those that may come."""
     import pyarrow as pa
 
-    return pa.schema((column["name"], arrow_type(column, iceberg)) for column in request["columns"])
+    kind = column["type"]
+    if kind == "NUMBER" and not column["scale"] and not column["wide"]:
+        return pa.int64()
+    if kind.startswith("TIMESTAMP") and column["nanoseconds"] and column["wide"]:
+        return pa.string()  # no timestamp of Parquet's has both nanoseconds and the year 9999
+    if kind in ("VARIANT", "OBJECT", "ARRAY"):
+        return pa.json_()
+    return arrow_type(column, column["wide"], "ns" if column["nanoseconds"] else "us")
+
+
+def converter(column: Any, to: Any) -> Callable[[Any], Any] | None:
+    """From a value as the daemon sends it, which is not NULL, to what pyarrow takes. None if they are the same."""
+    import pyarrow as pa
+
+    def each(part: Any, kind: Any) -> Callable[[Any], Any]:
+        convert = converter(part, kind)
+        return lambda value: convert(value) if convert and value is not None else value
+
+    if pa.types.is_struct(to):
+        fields = [each(part, field.type) for part, field in zip(column["parts"], to, strict=True)]
+        return lambda values: tuple(convert(value) for convert, value in zip(fields, values, strict=True))
+    if pa.types.is_map(to):
+        key, item = map(each, column["parts"], (to.key_type, to.item_type))
+        return lambda pairs: [(key(pair[0]), item(pair[1])) for pair in pairs]
+    if pa.types.is_list(to):
+        element = each(column["parts"][0], to.value_type)
+        return lambda values: list(map(element, values))
+    if pa.types.is_decimal(to):
+        return lambda value: decimal.Decimal(value).scaleb(-to.scale, EXACT)
+    if getattr(to, "unit", "") == "us":
+        return lambda value: value // 1000
+    if column["type"].startswith("TIMESTAMP") and to == pa.string():
+        return lambda value: reading.timestamp_text(value, 9) + ("" if column["type"].endswith("NTZ") else reading.UTC)
+    others: dict[str, Callable[[Any], Any]] = {"BINARY": bytes.fromhex, "BOOLEAN": bool, "FLOAT": float}
+    return others.get(column["type"])
 
 
 def read_rows(request: Any, schema: Any) -> Iterator[Any]:
     import pyarrow as pa
 
-    def convert(value: Any, to: Any) -> Any:
-        if pa.types.is_decimal(to):
-            return decimal.Decimal(value).scaleb(-to.scale, EXACT)
-        if getattr(to, "unit", "") == "us":
-            return value // 1000
-        if to == pa.binary():
-            return bytes.fromhex(value)
-        return bool(value) if to == pa.bool_() else float(value)
-
-    def array(values: Any, to: Any) -> Any:
-        plain = to in (pa.int64(), pa.string(), pa.date32()) or getattr(to, "unit", "") == "ns"
-        return pa.array(values if plain else [None if value is None else convert(value, to) for value in values], to)
+    def array(values: Any, column: Any, to: Any) -> Any:
+        convert = converter(column, to)
+        return pa.array([None if value is None else convert(value) for value in values] if convert else values, to)
 
     with open(request["rows"], encoding="utf-8", newline="\n") as lines:
         while rows := [json.loads(line) for line in itertools.islice(lines, BATCH_ROWS)]:
-            yield pa.record_batch(list(map(array, zip(*rows, strict=True), schema.types)), schema=schema)
+            arrays = map(array, zip(*rows, strict=True), request["columns"], schema.types)
+            yield pa.record_batch(list(arrays), schema=schema)
 
 
-def parquet_batches(path: str) -> Iterator[Any]:
-    """INT96 has more years than 64 bits of nanoseconds, and more digits than microseconds, so it is read as both."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    coarse = pq.ParquetFile(path, coerce_int96_timestamp_unit="us", page_checksum_verification=True)
-    names = [column.path for column in coarse.schema if column.physical_type == "INT96"]
-    names = [name for name in names if name in coarse.schema_arrow.names]
-    if not names:
-        yield from coarse.iter_batches()
-        return
-
-    def spell(text: str, microseconds: int, wrapped: int) -> str:
-        return f"{text}{(wrapped - microseconds * 1000) % 2**64:03}"
-
-    fine = pq.ParquetFile(path)
-    for group in range(coarse.num_row_groups):
-        rows, wrapped = coarse.read_row_group(group), fine.read_row_group(group, names)
-        for name in names:
-            parts = (rows[name].cast(pa.string()), rows[name].cast(pa.int64()), wrapped[name].cast(pa.int64()))
-            texts = [each[0] and spell(*each) for each in zip(*(part.to_pylist() for part in parts), strict=True)]
-            rows = rows.set_column(rows.schema.get_field_index(name), name, pa.array(texts, pa.string()))
-        yield from rows.to_batches(BATCH_ROWS)
+def parquet_options(request: Any) -> Any:
+    return reading.Options(request["binary_as_text"], request["vectorized"], request["logical_types"], request["zone"])
 
 
 def read_parquet(request: Any) -> dict[str, Any]:
-    write_lines(parquet_batches(request["file"]), request["output"], request["binary_as_text"])
+    reading.write_lines(reading.parquet_lines(request["file"], parquet_options(request)), request["output"])
     return {}
 
 
 def read_orc(request: Any) -> dict[str, Any]:
-    from pyarrow import orc
-
-    file = orc.ORCFile(request["file"])
-    write_lines(map(file.read_stripe, range(file.nstripes)), request["output"])
+    reading.write_lines(reading.orc_lines(request["file"]), request["output"])
     return {}
 
 
 def read_avro(request: Any) -> dict[str, Any]:
-    import fastavro
-
-    with open(request["file"], "rb") as file, open(request["output"], "w") as output:
-        output.writelines(as_json(record, False) + "\n" for record in fastavro.reader(file))
+    reading.write_lines(reading.avro_lines(request["file"]), request["output"])
     return {}
 
 
@@ -186,37 +153,14 @@ def render_template(request: Any) -> dict[str, Any]:
 
 
 def describe_parquet(request: Any) -> dict[str, Any]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    def sql_type(kind: Any) -> str:
-        if pa.types.is_dictionary(kind):
-            return sql_type(kind.value_type)
-        if pa.types.is_decimal(kind):
-            return f"NUMBER({kind.precision}, {kind.scale})"
-        if pa.types.is_timestamp(kind):
-            return "TIMESTAMP_LTZ" if kind.tz and request["logical_types"] else "TIMESTAMP_NTZ"
-        if "binary" in str(kind) and not pa.types.is_nested(kind):
-            return "TEXT" if request["binary_as_text"] else "BINARY"
-        tests = {
-            "NUMBER(38, 0)": pa.types.is_integer,
-            "REAL": pa.types.is_floating,
-            "BOOLEAN": pa.types.is_boolean,
-            "DATE": pa.types.is_date,
-            "TIME": pa.types.is_time,
-            "VARIANT": pa.types.is_nested,
-        }
-        return next((name for name, test in tests.items() if test(kind)), "TEXT")
-
-    return {
-        "columns": [[field.name, sql_type(field.type), field.nullable] for field in pq.read_schema(request["file"])]
-    }
+    return {"columns": reading.parquet_columns(request["file"], parquet_options(request))}
 
 
 def write_parquet(request: Any) -> dict[str, Any]:
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    schema = arrow_schema(request, False)
+    schema = pa.schema((column["name"], parquet_type(column)) for column in request["columns"])
     with pq.ParquetWriter(
         request["file"], schema, compression=request["compression"], write_page_checksum=True
     ) as writer:
@@ -268,19 +212,44 @@ def open_table(location: str, metadata: str | None, schema: Any) -> Any:
     return Table(("firnfs", "table"), state, metadata or "", files, catalog)
 
 
+def spelling(kind: Any) -> Any:
+    """What is the same of an Arrow type after it has been an Iceberg type."""
+    import pyarrow as pa
+
+    if pa.types.is_struct(kind):
+        return [(field.name, spelling(field.type)) for field in kind]
+    if pa.types.is_map(kind):
+        return "map", spelling(kind.key_type), spelling(kind.item_type)
+    return ("list", spelling(kind.value_type)) if pa.types.is_nested(kind) else str(kind).removeprefix("large_")
+
+
+def published_types(table: Any) -> dict[str, Any]:
+    return {field.name: spelling(field.type) for field in table.schema().as_arrow()}
+
+
+def iceberg_schema(request: Any, published: dict[str, Any]) -> Any:
+    """A column of 19 digits is a long until a value does not fit one. From then on it is a decimal."""
+    import pyarrow as pa
+
+    def iceberg_type(column: Any) -> Any:
+        wide = arrow_type(column, True, "us")
+        return wide if published.get(column["name"]) == spelling(wide) else arrow_type(column, column["wide"], "us")
+
+    return pa.schema((column["name"], iceberg_type(column)) for column in request["columns"])
+
+
 def evolve(table: Any, schema: Any) -> None:
-    from pyiceberg.io.pyarrow import schema_to_pyarrow
-
-    def spelling(field: Any) -> tuple[str, str]:
-        return field.name, str(field.type).replace("large_", "")
-
-    wanted = set(map(spelling, schema))
+    wanted = {field.name: spelling(field.type) for field in schema}
     with table.update_schema() as update:
-        for field in schema_to_pyarrow(table.schema()):
-            if spelling(field) not in wanted:
-                update.delete_column((field.name,))
+        for name, kind in published_types(table).items():
+            if wanted.get(name) != kind:
+                update.delete_column((name,))
     with table.update_schema() as update:
         update.union_by_name(schema)
+    if list(published_types(table)) != schema.names:
+        with table.update_schema() as update:
+            for name in reversed(schema.names):
+                update.move_first((name,))
 
 
 def replace_file(path: str, text: str) -> None:
@@ -301,13 +270,20 @@ def sync_newer(location: str, since: float) -> None:
 
 
 def publish_iceberg(request: Any) -> dict[str, Any]:
-    """Writes metadata file "number", over any that an attempt before a crash has left."""
+    """Writes metadata file "number", over any that an attempt before a crash has left.
+
+    It writes nothing if the rows to append need other types than the published ones have.
+    """
     import pyarrow as pa
 
-    location, schema = request["location"], arrow_schema(request, True)
+    location, schema = request["location"], iceberg_schema(request, {})
     os.makedirs(location + "/metadata", exist_ok=True)
     started = datetime.datetime.now().timestamp() - 1
     table = open_table(location, request["metadata"], schema)
+    published = published_types(table)
+    schema = iceberg_schema(request, published)
+    if request["append"] and published != {field.name: spelling(field.type) for field in schema}:
+        return {}
     if not request["append"] and table.current_snapshot():
         table.delete()
     evolve(table, schema)
@@ -328,6 +304,7 @@ def sql_type(kind: Any) -> str:
         "int": "NUMBER(10,0)", "long": "NUMBER(19,0)", "double": "FLOAT", "uuid": "VARCHAR",
         "struct": "OBJECT", "map": "OBJECT", "list": "ARRAY", "fixed": "BINARY",
         "time": "TIME(6)", "timestamp": "TIMESTAMP_NTZ(6)", "timestamptz": "TIMESTAMP_LTZ(6)",
+        "timestamp_ns": "TIMESTAMP_NTZ(9)", "timestamptz_ns": "TIMESTAMP_LTZ(9)",
     }  # fmt: skip
     return names.get(name.split("<")[0].split("[")[0], name)
 
@@ -382,7 +359,8 @@ def read_iceberg(request: Any, known: dict[str, Any] = {}) -> dict[str, Any]:  #
     table, tasks = known[request["metadata"]]
     scan = ArrowScan(table.metadata, table.io, table.schema(), AlwaysTrue())
     # The deleted rows are read too, so that each row has its place in the file.
-    write_lines(scan.to_record_batches([FileScanTask(tasks[request["file"]].file)]), request["output"])
+    batches = scan.to_record_batches([FileScanTask(tasks[request["file"]].file)])
+    reading.write_lines(reading.batch_lines(batches), request["output"])
     return {}
 
 
@@ -409,8 +387,8 @@ def answer(request: Any) -> dict[str, Any]:
     subjects = {"orc": "ORC", "avro": "Avro", "template": "Jinja", "parquet": "Parquet"}
     subject = subjects.get(request["do"].partition("_")[2], "Iceberg")
     needs = {
-        "ORC": "ORC needs the Python package pyarrow",
-        "Avro": "Avro needs the Python package fastavro",
+        "ORC": "ORC needs the Python packages pyarrow and pyorc",
+        "Avro": "Avro needs the Python packages fastavro and pyarrow",
         "Jinja": "A template needs the Python package jinja2",
     }
     try:
