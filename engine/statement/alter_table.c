@@ -22,7 +22,7 @@ static bool add_column(Job *job, Table *table, const ColumnSpec *spec) {
     Binder binder;
     Table trial = *table;
     Column column = column_from_spec(spec);
-    apply_default_collation(job, table->object, spec, &column);
+    fit_column_to_table(job, table->object, spec, &column);
     if ((column.computed = spec->computed)) {
         Columns shown = table_shown_columns(&job->catalog, &trial);
         PUSH(job->arena, shown, column);
@@ -161,7 +161,7 @@ static bool redefine_column(Job *job, const CreateStatement *s, Table *table, co
     if (spec->identity && (spec->start != column->start || spec->step != column->step))
         return refuse_difference(job, s, arena_printf(job->arena, "the IDENTITY of column %s", spec->name));
     Column wanted = column_from_spec(spec);
-    apply_default_collation(job, table->object, spec, &wanted);
+    fit_column_to_table(job, table->object, spec, &wanted);
     if (column->type.kind == TYPE_VARCHAR && column->type.detail && wanted.type.detail != column->type.detail)
         return refuse_difference(job, s, arena_printf(job->arena, "the collation of column %s", spec->name));
     return edit_column(job, table, &(ColumnEdit){EDIT_TYPE, *spec}) &&

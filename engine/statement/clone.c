@@ -5,6 +5,7 @@
 #include "store/attachment.h"
 #include "store/editor.h"
 #include "store/storage.h"
+#include "value/iceberg_type.h"
 
 void clone_table(Job *job, const Object *source, const Object *copy, int64_t version) {
     const Catalog *catalog = &job->catalog;
@@ -13,6 +14,8 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
     if (object_is_mirror(catalog, source))
         FOR_EACH (column, old->columns) column->fallback = NULL;
     FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
+    if (!version && same(object_subtype(catalog, copy), "ICEBERG"))
+        FOR_EACH (column, old->columns) column->type = type_in_iceberg(column->type);
     Table *table = table_create(catalog, copy, old->columns);
     const char *subtype = object_subtype(catalog, source);
     if (source->kind == copy->kind && (!subtype || same(subtype, object_subtype(catalog, copy))))

@@ -12,13 +12,15 @@
 #include "store/editor.h"
 #include "store/storage.h"
 #include "syntax/lexer.h"
+#include "value/iceberg_type.h"
 
 Column column_from_spec(const ColumnSpec *spec) {
     return (Column){0,           spec->name, spec->type,  spec->not_null, spec->fallback,
                     spec->start, spec->step, spec->start, spec->comment};
 }
 
-void apply_default_collation(Job *job, const Object *table, const ColumnSpec *spec, Column *column) {
+void fit_column_to_table(Job *job, const Object *table, const ColumnSpec *spec, Column *column) {
+    if (same(object_subtype(&job->catalog, table), "ICEBERG")) column->type = type_in_iceberg(column->type);
     if (column->type.kind == TYPE_VARCHAR && !column->type.detail && !(spec && spec->collated))
         type_set_collation(&column->type, text_of(option_of(&job->catalog, table, "DEFAULT_DDL_COLLATION")),
                            &(Error){0}); // it was checked when it was set
@@ -121,7 +123,7 @@ static bool define_table(Job *job, const CreateStatement *s, const Object *objec
     columns = (Columns){0};
     for (int i = 0; i < shown.count; i++) {
         const ColumnSpec *spec = i < s->columns.count ? &s->columns.items[i] : NULL;
-        apply_default_collation(job, object, spec, &shown.items[i]);
+        fit_column_to_table(job, object, spec, &shown.items[i]);
         if (!spec || !(shown.items[i].computed = spec->computed)) PUSH(job->arena, columns, shown.items[i]);
     }
     Table *table = NEW(job->arena, Table);

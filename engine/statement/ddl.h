@@ -30,5 +30,5 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
 bool columns_of_template(Job *job, const Rows *rows, Position at, Columns *columns);
 bool check_file_format(Job *job, const Object *table);
 Column column_from_spec(const ColumnSpec *spec);
-void apply_default_collation(Job *job, const Object *table, const ColumnSpec *spec, Column *column);
+void fit_column_to_table(Job *job, const Object *table, const ColumnSpec *spec, Column *column);
 bool add_keys(Job *job, Table *table, KeySpecs keys);

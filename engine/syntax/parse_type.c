@@ -1,6 +1,7 @@
 // Data types.
 #include "syntax/parser.h"
 
+#include "value/iceberg_type.h"
 #include "value/type_detail.h"
 
 typedef struct {
@@ -78,7 +79,7 @@ static void parse_type_parameters(Parser *p, Type *type) {
     } else if (type->length) {
         type->length = (uint32_t)parse_bounded(p, "length", 1, LONGEST_VALUE);
     } else if (type->scale) {
-        type->scale = (uint8_t)parse_bounded(p, "precision", 0, 9);
+        type->scale = (uint8_t)parse_bounded(p, "precision", 0, type->scale);
     } else if (type->kind == TYPE_FLOAT) {
         parse_bounded(p, "precision", 1, 126);
     } else if (type->kind == TYPE_DECFLOAT) {
@@ -92,7 +93,7 @@ static void parse_type_parameters(Parser *p, Type *type) {
 static Type parse_iceberg_type(Parser *p) {
     if (accept_any(p, "INT INTEGER")) return type_number(10, 0);
     if (accept_any(p, "LONG BIGINT")) return type_number(19, 0);
-    return type_of(accept_words(p, "TIMESTAMPTZ") ? TYPE_TIMESTAMP_LTZ : TYPE_NULL);
+    return accept_words(p, "TIMESTAMPTZ") ? type_in_iceberg(type_of(TYPE_TIMESTAMP_LTZ)) : type_of(TYPE_NULL);
 }
 
 // The key of a structured OBJECT keeps the letter case that it was written in.
@@ -178,7 +179,7 @@ Type parse_type(Parser *p) {
     }
     Text spelt = peek(p)->source;
     accept_words(p, found->name);
-    Type type = type_of(found->kind);
+    Type type = p->iceberg ? type_in_iceberg(type_of(found->kind)) : type_of(found->kind);
     if (word_in("CHAR CHARACTER NCHAR", found->name)) type.length = 1;
     if (accept_words(p, "(")) parse_type_parameters(p, &type);
     if (same(found->name, "TIMESTAMP") && !accept_words(p, "WITHOUT TIME ZONE")) {
