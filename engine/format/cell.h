@@ -1,4 +1,4 @@
-// One field of a record, as it was read.
+// A record and its fields, as they were read.
 // Each of these structs belongs to one thread at a time.
 #pragma once
 
@@ -12,3 +12,17 @@ typedef struct {
     bool quoted, null, escaped;
     bool literal; // of TSV: it has a backslash that cannot be an escape, so all of them were kept
 } Cell;
+
+enum { RECORD_LIMIT = 32 << 20, FIELD_LIMIT = 100000 };
+
+typedef struct {
+    LIST(Cell) cells;
+    size_t size; // of its text, with the line end
+    int lines;
+    Text text;               // all of it, as it came
+    bool is_object;          // of JSON: its cells are the members; else one cell is the value
+    Buffer json;             // of a record that is one document
+    Arena list_arena, arena; // for the list, and for the text of one record
+} Record;
+
+typedef enum { SCAN_FAILED, SCAN_RECORD, SCAN_NEEDS_MORE } Scan;

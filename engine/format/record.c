@@ -2,7 +2,6 @@
 #include "format/record.h"
 
 #include "base/bits.h"
-#include "format/staged.h"
 #include "format/tsv.h"
 #include "value/json.h"
 

@@ -2,23 +2,8 @@
 // Each of these structs belongs to one thread at a time.
 #pragma once
 
-#include "format/cell.h"
 #include "format/format.h"
-
-enum { RECORD_LIMIT = 32 << 20, FIELD_LIMIT = 100000 };
-
-typedef struct {
-    LIST(Cell) cells;
-    size_t size; // of its text, with the line end
-    int lines;
-    Text text;               // all of it, as it came
-    bool is_object;          // of JSON: its cells are the members; else one cell is the value
-    Buffer json;             // of a record that is one document
-    Arena list_arena, arena; // for the list, and for the text of one record
-} Record;
-
-typedef struct Delimiting Delimiting; // format/staged.h
-typedef struct JsonPlace JsonPlace;
+#include "format/staged.h"
 
 typedef struct {
     Format format;
@@ -31,8 +16,6 @@ typedef struct {
     const Delimiting *delimiting;
     JsonPlace *documents;
 } Dialect;
-
-typedef enum { SCAN_FAILED, SCAN_RECORD, SCAN_NEEDS_MORE } Scan;
 
 // Reads the record at the start of `text`. With `last`, the end of the text ends a record.
 Scan record_scan(Record *record, const Dialect *dialect, Text text, bool last, Error *error);

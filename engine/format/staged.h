@@ -2,14 +2,14 @@
 // Each of these structs belongs to one thread at a time.
 #pragma once
 
-#include "format/record.h"
+#include "format/cell.h"
 
-struct Delimiting {
+typedef struct {
     Text field, record;              // the delimiters; empty for NONE
     char quote, escape, bare_escape; // 0 for NONE
     bool trim, single_line;
     bool stops[256]; // the bytes that may end a run of plain text; see delimiting_prepare()
-};
+} Delimiting;
 
 void delimiting_prepare(Delimiting *delimiting);
 bool delimiting_is_by_lines(const Delimiting *delimiting); // a record ends with LF, CRLF or CR
@@ -19,11 +19,11 @@ bool delimiting_is_by_lines(const Delimiting *delimiting); // a record ends with
 Scan delimited_scan(Record *record, const Delimiting *delimiting, Text text, bool last, Error *error);
 
 // Where a reader of JSON values stands. With `strip`, the elements of an outer array are the records.
-struct JsonPlace {
+typedef struct {
     bool strip, inside;
     bool allows_duplicates; // of the members with one key, the last counts
     bool spans_lines;       // some value has
-};
+} JsonPlace;
 
 // Gives one cell of canonical JSON, or none if there was only what lies between values.
 Scan document_scan(Record *record, JsonPlace *place, Text text, bool last, Error *error);

@@ -3,7 +3,7 @@
 // Only the job's thread may call.
 #pragma once
 
-#include "format/staged.h"
+#include "format/record.h"
 #include "session/option.h"
 
 // `text` is the value of a FILE_FORMAT option, or NULL. Gives its checked options, and the format that they name or

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/compress.h"
-#include "format/staged.h"
+#include "format/record.h"
 #include "session/option.h"
 
 typedef enum { FILE_CSV, FILE_JSON, FILE_PARQUET, FILE_AVRO, FILE_ORC, FILE_XML } FileType;
