@@ -194,6 +194,6 @@ bool firn_file_write(FirnFile *file, const char *bytes, size_t size, int64_t off
 bool firn_file_pending(const FirnFile *file);
 bool firn_file_end(FirnFile *file, FirnEnding ending, Error *error);
 void firn_file_close(FirnFile *file); // discards what was not finished
-// Replaces a table's rows with an ordinary file, and removes that.
-bool firn_move_to_rows(const FirnCall *file, const FirnCall *rows);
+// Writes the whole of an ordinary file to the row file that `open` opens, and removes it.
+bool firn_move_to_rows(const FirnCall *file, const FirnCall *rows, FirnOpenWriter *open);
 bool firn_copy_from_rows(const FirnCall *rows, const FirnCall *file);

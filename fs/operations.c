@@ -107,7 +107,7 @@ static FirnCall call_within(const Serving *serving, Arena *arena, const Node *fo
     else if (tree_is_ordinary(folder, name))
         call.argument = node_staged_path(arena, folder, name);
     else
-        tree_is_rows(folder, name, &call.format);
+        tree_row_file(folder, name, &call.format);
     return call;
 }
 
@@ -184,14 +184,16 @@ static bool rename_entry(Serving *serving, const Node *from, const char *name, c
     SCOPED_ARENA(arena);
     FirnCall source = call_within(serving, &arena, from, name), target = call_within(serving, &arena, to, new_name);
     bool ordinary = tree_is_ordinary(from, name), to_ordinary = tree_is_ordinary(to, new_name);
-    Format format;
+    const Entry *rows = tree_row_file(from, name, &(Format){0});
+    const Entry *new_rows = tree_row_file(to, new_name, &(Format){0});
     target.lock_wait = RENAME_LOCK_WAIT;
     if (ordinary && to_ordinary)
         return tree_may_create(to, new_name, false, &serving->error) && firn_move_staged(&source, &target, flags);
     if (flags & RENAME_EXCHANGE) return FAIL(&serving->error, EINVAL, "only ordinary files can be exchanged");
-    if (ordinary && tree_is_rows(to, new_name, &format)) return firn_move_to_rows(&source, &target);
+    if (ordinary && new_rows)
+        return firn_move_to_rows(&source, &target, new_rows->replace ? new_rows->replace : new_rows->write);
     // An editor moves the old file aside as its backup. The rows stay, since only SQL drops a table.
-    if (to_ordinary && from == to && tree_is_rows(from, name, &format)) return firn_copy_from_rows(&source, &target);
+    if (to_ordinary && from == to && rows && rows->read) return firn_copy_from_rows(&source, &target);
     // With EXDEV, mv goes on to copy the file.
     return ordinary ? FAIL(&serving->error, EXDEV, "the file can only be copied there")
                     : needs_sql(serving, from, "renamed", "ALTER");

@@ -211,9 +211,9 @@ bool tree_is_ordinary(const Node *folder, const char *name) {
     return entry && (entry->flags & ORDINARY);
 }
 
-bool tree_is_rows(const Node *folder, const char *name, Format *format) {
+const Entry *tree_row_file(const Node *folder, const char *name, Format *format) {
     const Entry *entry = find_entry(folder, name, false, format, &(size_t){0});
-    return entry && entry->replace;
+    return entry && entry->parent == IN_TABLE && entry->write ? entry : NULL;
 }
 
 // Rows that are written to row.csv by a slip must not pass for loaded.

@@ -81,7 +81,7 @@ Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creatin
 void tree_forget(Tree *tree, Node *node, uint64_t lookups);
 // What a name in a folder is, or would be.
 bool tree_is_ordinary(const Node *folder, const char *name);
-bool tree_is_rows(const Node *folder, const char *name, Format *format); // a table's rows.*
+const Entry *tree_row_file(const Node *folder, const char *name, Format *format); // rows.*, upsert.*, apply.* or NULL
 bool tree_may_create(const Node *folder, const char *name, bool appending, Error *error);
 
 bool tree_stat(Tree *tree, const Node *node, FirnCall call, struct stat *out); // with the size only if it is ordinary

@@ -1,4 +1,4 @@
-// Renames between a table's rows.* and an ordinary file, which is how editors, sed -i and rsync save.
+// Renames between a table's row files and an ordinary file, which is how editors, sed -i, rsync and DuckDB save.
 #include "engine.h"
 
 #include <errno.h>
@@ -17,10 +17,10 @@ static bool feed(FirnWriter *writer, const FirnFile *file, const FirnCall *call)
     return firn_writer_end(writer, FIRN_FINISH, call->waiter, call->error);
 }
 
-bool firn_move_to_rows(const FirnCall *file, const FirnCall *rows) {
+bool firn_move_to_rows(const FirnCall *file, const FirnCall *rows, FirnOpenWriter *open) {
     FirnFile *source = firn_open_staged(file, O_RDONLY);
-    FirnWriter *writer = source ? firn_write_replace(rows) : NULL;
-    if (writer) firn_writer_replace(writer, true);
+    FirnWriter *writer = source ? open(rows) : NULL;
+    if (writer && open == firn_write_replace) firn_writer_replace(writer, true);
     bool ok = writer && feed(writer, source, rows);
     if (writer) firn_writer_close(writer);
     if (source) firn_file_close(source);
