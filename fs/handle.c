@@ -143,7 +143,8 @@ static bool open_file(Serving *serving, Node *node, struct fuse_file_info *info)
     Handle *handle = handle_new(serving, node, info);
     bool writing = (info->flags & O_ACCMODE) != O_RDONLY;
     if (handle && writing) note_writer(serving->server, node, handle);
-    info->direct_io = true;
+    // Only what goes through the page cache can be mapped. Each open has a node, and so a cache, of its own.
+    info->direct_io = !node_is_ordinary(node) || (info->flags & O_ACCMODE) == O_WRONLY || (info->flags & O_APPEND);
     info->noflush = !writing && !(info->flags & O_CREAT);
     if (handle && open_ends(serving, node, info->flags, handle)) {
         handle->synchronous = info->flags & O_DSYNC;

@@ -208,8 +208,10 @@ static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, f
 
 static void on_init(void *server, struct fuse_conn_info *connection) {
     (void)server;
-    connection->want |= connection->capable & (FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_PARALLEL_DIROPS);
-    connection->want &= ~(unsigned)(FUSE_CAP_SPLICE_READ | FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_ASYNC_DIO);
+    // With AUTO_INVAL_DATA, the reader of an ordinary file drops its cached pages when another has written to it.
+    connection->want |=
+        connection->capable & (FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_AUTO_INVAL_DATA);
+    connection->want &= ~(unsigned)(FUSE_CAP_SPLICE_READ | FUSE_CAP_ASYNC_DIO);
 }
 
 const struct fuse_lowlevel_ops OPERATIONS = {

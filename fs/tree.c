@@ -255,6 +255,7 @@ static bool resolve_staged(Node *node, const Node *parent, const char *name, boo
     if (creating) return true;
     TRY(firn_stat_staged(&call, &status));
     if (S_ISDIR(status.st_mode)) node->entry = &STAGED_FOLDER;
+    node->size_at_lookup = status.st_size;
     return true;
 }
 
@@ -359,7 +360,8 @@ void node_dress(const Node *node, unsigned uid, struct stat *status) {
 static bool stat_staged(const Node *node, const FirnCall *call, struct stat *out) {
     bool folder = node->entry->directory,
          ok = !call->exact || (firn_stat_staged(call, out) && S_ISDIR(out->st_mode) == folder);
-    if (!call->exact || !ok) *out = (struct stat){.st_mode = folder ? S_IFDIR | 0755 : S_IFREG | 0644};
+    if (!call->exact || !ok)
+        *out = (struct stat){.st_mode = folder ? S_IFDIR | 0755 : S_IFREG | 0644, .st_size = node->size_at_lookup};
     node_dress(node, call->uid, out);
     return ok;
 }

@@ -50,6 +50,7 @@ typedef struct Node {
     char *session, *object, *argument, *feed;
     FirnKind kind;
     Format format;
+    int64_t size_at_lookup; // of an ordinary file; mmap() and sendfile() trust it without asking again
     _Atomic uint64_t shown; // the st_ino that the kernel has now; see show_number() in operations.c
     atomic_bool rival;      // it was opened for writing while the same file was
     struct Handle *opened;  // under the server's mutex
