@@ -14,6 +14,7 @@
 typedef struct Lock {
     LockRequest request;
     struct Lock *next;
+    int64_t brief_until; // see locks_promise_release()
 } Lock;
 
 // It lies on the stack of the thread that waits.
@@ -156,8 +157,20 @@ static bool break_circles(Locks *locks, Wait *wait, Error *error) {
     return true;
 }
 
+// When all the locks that stand in its way will have gone, if each has been promised; else 0.
+static int64_t promised_time(const Locks *locks, const Wait *wait) {
+    int64_t latest = 0;
+    for (const Lock *lock = locks->held; lock; lock = lock->next) {
+        if (!lock_blocks(lock, wait)) continue;
+        if (!lock->brief_until) return 0;
+        latest = MAX(latest, lock->brief_until);
+    }
+    return latest;
+}
+
 static bool await_grant(Locks *locks, const Wait *wait, int64_t until, Error *error) {
     while (!wait->granted) {
+        if (wait->waiter && time_steady() >= until) until = promised_time(locks, wait);
         if (time_steady() >= until)
             return FAIL(error, EBUSY,
                         "timed out waiting for a lock: another transaction is writing (see LOCK_TIMEOUT)");
@@ -204,6 +217,12 @@ void locks_release(Locks *locks, LockOwner owner) {
         }
     }
     grant_unblocked(locks);
+}
+
+void locks_promise_release(Locks *locks, LockOwner owner, int64_t by) {
+    LOCKED(&locks->mutex);
+    for (Lock *lock = locks->held; lock; lock = lock->next)
+        if (same_owner(lock->request.owner, owner)) lock->brief_until = by;
 }
 
 int locks_hand_over(Locks *locks, LockOwner from, LockOwner to, int64_t object) {

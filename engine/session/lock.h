@@ -43,6 +43,8 @@ bool locks_have(Locks *locks, LockRequest request);
 bool locks_take(Locks *locks, LockOwner owner, IdList objects, LockMode mode, Waiter *waiter, int64_t until,
                 Error *error);
 void locks_release(Locks *locks, LockOwner owner);
+// Its locks are meant to be gone by then, on time_steady(), so until then no wait times out on them.
+void locks_promise_release(Locks *locks, LockOwner owner, int64_t by);
 int locks_hand_over(Locks *locks, LockOwner from, LockOwner to, int64_t object); // gives how many it had on that
 
 bool locks_are_awaited(Locks *locks, int64_t session);               // another waits for one of its locks
