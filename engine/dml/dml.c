@@ -144,6 +144,12 @@ static bool first_match(Applier *a, Action *action, int64_t rid, bool *ok) {
     return false;
 }
 
+bool dml_check_null(Job *job, const Action *action, const Column *column, const Value *value) {
+    if (!value->null || !column->not_null) return true;
+    error_set(job->error, EINVAL, action->at, "column %s: NULL is not allowed in a NOT NULL column", column->name);
+    return error_classify(job->error, SQL_NULL_IN_COLUMN);
+}
+
 static bool apply_action(Applier *a, int index, const Value *row) {
     Action *action = &a->dml->actions.items[index];
     Editor *editor = a->editors[index];
@@ -157,9 +163,7 @@ static bool apply_action(Applier *a, int index, const Value *row) {
         values[i] = row[action->places.items[i]];
         if (column->step && flag->n == ACTION_TAKEN_WITH_IDENTITY)
             TRY(editor_next_identity(editor, i, &values[i], a->job->error));
-        if (values[i].null && column->not_null)
-            return JOB_FAIL(a->job, action->at, "column %s: NULL is not allowed in a NOT NULL column", column->name) ||
-                   error_classify(a->job->error, SQL_NULL_IN_COLUMN);
+        TRY(dml_check_null(a->job, action, column, &values[i]));
     }
     if (action->kind == CHANGE_INSERT)
         editor_insert(editor, values);

@@ -42,3 +42,4 @@ bool dml_consume_streams(Job *job, const Dml *dml);
 bool dml_find_columns(Binder *b, const Table *table, const char *alias, Names names,
                       Indexes *out); // all, if none is named
 Table *dml_target(Job *job, Name name, const char *privilege);
+bool dml_check_null(Job *job, const Action *action, const Column *column, const Value *value);

@@ -66,27 +66,32 @@ bool object_drop(Job *job, Object *object, Position at) {
     return true;
 }
 
-bool object_create(Job *job, const CreateStatement *s, const char *stored_name, Creation *out) {
-    const Catalog *catalog = &job->catalog;
+bool object_check_creation(Job *job, const CreateStatement *s, const char *stored_name, Creation *out) {
     if (s->temporary && !kind_has(s->object, MAY_BE_TEMPORARY))
         return JOB_FAIL(job, s->at, "a TEMPORARY %s is not supported", KINDS[s->object]->noun);
     const Object *parent =
         parent_for(job, s->object, kind_has(s->object, HAS_COLUMNS) ? s->subtype : NULL, s->name, s->temporary);
     TRY(parent);
     int64_t session = s->temporary ? job->session->id : 0;
-    Object *old = object_find(catalog, parent->id, s->object, stored_name, session);
+    Object *old = object_find(&job->catalog, parent->id, s->object, stored_name, session);
     if (old && old->session != session) old = NULL; // a temporary object hides a lasting one
-    *out = (Creation){old, old && (s->if_not_exists || s->or_alter)};
+    *out = (Creation){.object = old, .existed = old && (s->if_not_exists || s->or_alter), .parent = parent};
     if (old && (old->kind != s->object || !(out->existed || s->or_replace)))
         return already_exists(job, old, s->name.at);
-    if (old && !s->if_not_exists) TRY(object_require_owner(job, old, s->name.at));
+    return !old || s->if_not_exists || object_require_owner(job, old, s->name.at);
+}
+
+bool object_create(Job *job, const CreateStatement *s, const char *stored_name, Creation *out) {
+    const Catalog *catalog = &job->catalog;
+    TRY(object_check_creation(job, s, stored_name, out));
     if (out->existed) return true;
-    out->object = object_insert(catalog, (Object){.parent = parent->id,
+    Object *old = out->object;
+    out->object = object_insert(catalog, (Object){.parent = out->parent->id,
                                                   .kind = s->object,
                                                   .name = stored_name,
                                                   .owner = job->current.role,
                                                   .created = job->now,
-                                                  .session = session});
+                                                  .session = s->temporary ? job->session->id : 0});
     if (old && option_find(s->options, "COPY GRANTS"))
         DB_RUN(catalog->db,
                "INSERT INTO grants SELECT grantee, ?, future, privilege, grantor, grantable, created FROM grants WHERE "

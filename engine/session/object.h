@@ -8,10 +8,13 @@ typedef struct Creation {
     Object *object;
     bool existed;         // IF NOT EXISTS or OR ALTER found it, and nothing was created
     const Object *source; // of CLONE
+    const Object *parent;
 } Creation;
 
 // `stored_name` is the last part of the statement's name, or a routine's name with its signature.
 bool object_create(Job *job, const CreateStatement *statement, const char *stored_name, Creation *out);
+// Only finds out whether that would be allowed, so the job may be reading. `object` is the one that has the name now.
+bool object_check_creation(Job *job, const CreateStatement *statement, const char *stored_name, Creation *out);
 
 // Tables, schemas and databases are kept for UNDROP; the rest go at once.
 bool object_drop(Job *job, Object *object, Position at);
