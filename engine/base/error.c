@@ -84,7 +84,7 @@ static const struct {
     {SQL_STATEMENT_COUNT, 0, "0A000"},    {SQL_EMPTY, 0, "42000"},
     {SQL_NO_SCOPE, 0, "02000"},           {SQL_NOT_A_TIMESTAMP, 0, "22007"},
     {SQL_NOT_A_DATE, 0, "22007"},         {SQL_NOT_A_BOOLEAN, 0, "22018"},
-    {SQL_DUPLICATE_ROW, 0, "42P18"},
+    {SQL_DUPLICATE_ROW, 0, "42P18"},      {SQL_UNKNOWN_FUNCTION, 0, "42601"},
 };
 
 int error_number(const Error *error) {

@@ -135,6 +135,7 @@ static Expr *unknown_function(Binder *b, const Node *call) {
     map_each(&b->job->firn->functions, offer_function, &suggestion);
     if (node_is_inherited(call)) return bind_placed(b, call);
     error_set(b->job->error, EINVAL, call->at, "the function %s is unknown or not supported", call->word);
+    b->job->error->sql_code = SQL_UNKNOWN_FUNCTION;
     if (suggestion.best && !same(suggestion.best, call->word))
         error_append(b->job->error, " (did you mean %s?)", suggestion.best);
     return NULL;
