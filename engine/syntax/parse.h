@@ -27,6 +27,15 @@ static inline Source source_of(const char *text) {
 // Reads one statement and its semicolon, and moves `source` past them.
 ParseStatus parse_statement(Arena *arena, Source *source, const Variables *variables, Statement **out, Error *error);
 
+// What can be said of a statement for which parse_statement() needs more.
+typedef struct {
+    const Statement *statement; // as it would be if the text ended here
+    bool whole;                 // otherwise it could not end here, and its later parts are stand-ins
+    Position undecided;         // all before this is parsed alike whatever follows, but that `last_name` may go on
+    Name last_name;             // that the text ends with; else it has no parts
+} Unfinished;
+Unfinished parse_unfinished(Arena *arena, Source source, const Variables *variables);
+
 // These read a whole text, and return NULL or false on an error.
 bool parse_only_columns(Arena *arena, const char *text, ColumnSpecs *out, Error *error); // "(a INT, b DATE)"
 Statement *parse_only_statement(Arena *arena, Source source, const Variables *variables, Error *error);

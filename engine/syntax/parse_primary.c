@@ -237,9 +237,10 @@ static Node *parse_lambda(Parser *p) {
         if (peek(&trial)->kind == TOKEN_WORD) parameter.type = parse_type(&trial);
         PUSH(p->arena, modifiers->parameters, parameter);
     } while (enclosed && accept_words(&trial, ","));
-    p->saw_end |= trial.saw_end;
+    if (trial.saw_end) parser_see_end(p);
     TRY((!enclosed || accept_words(&trial, ")")) && accept_words(&trial, "->"));
     trial.error = p->error;
+    trial.undecided = p->undecided;
     *p = trial;
     Node *node = node_call(p, NULL, at, parse_expression(p), NULL);
     node->kind = NODE_LAMBDA;

@@ -331,6 +331,24 @@ ParseStatus parse_statement(Arena *arena, Source *source, const Variables *varia
     return PARSE_DONE;
 }
 
+Unfinished parse_unfinished(Arena *arena, Source source, const Variables *variables) {
+    Error unused;
+    Parser open;
+    source.open = true;
+    parser_start(&open, arena, source, variables, &unused);
+    parse_chain(&open);
+    peek(&open);
+
+    Parser closed;
+    source.open = false;
+    parser_start(&closed, arena, source, variables, &unused);
+    const Statement *statement = parse_chain(&closed);
+    return (Unfinished){.statement = statement,
+                        .whole = at_statement_end(&closed) && !closed.failed,
+                        .undecided = open.undecided,
+                        .last_name = open.last_name};
+}
+
 Statement *parse_only_statement(Arena *arena, Source source, const Variables *variables, Error *error) {
     Statement *first, *next;
     TRY(parse_statement(arena, &source, variables, &first, error));

@@ -13,11 +13,16 @@ void parser_start(Parser *p, Arena *arena, Source source, const Variables *varia
     p->end = (Token){.text = text_of(""), .source = {source.text.data, 0}};
 }
 
+void parser_see_end(Parser *p) {
+    if (!p->saw_end) p->undecided = p->ahead[p->first].at;
+    p->saw_end = true;
+}
+
 const Token *peek_at(Parser *p, int distance) {
     while (!p->failed && p->buffered <= distance) {
         Token *token = &p->ahead[(p->first + p->buffered++) % LOOKAHEAD];
         *token = lexer_next(&p->lexer);
-        p->saw_end |= token->kind == TOKEN_END;
+        if (token->kind == TOKEN_END) parser_see_end(p);
     }
     return p->failed ? &p->end : &p->ahead[(p->first + distance) % LOOKAHEAD];
 }
@@ -190,6 +195,7 @@ TextList parse_identifier_list(Parser *p) {
 Name parse_name(Parser *p) {
     if (looking_at(p, "IDENTIFIER (")) return parse_identifier_call(p);
     Name name = {.at = peek(p)->at};
+    bool saw_end = p->saw_end;
     PUSH(p->arena, name.parts, parse_identifier(p));
     while (looking_at(p, ".") && !token_is(peek_at(p, 1), "*") && peek_at(p, 1)->kind != TOKEN_VARIABLE) {
         take(p);
@@ -198,6 +204,10 @@ Name parse_name(Parser *p) {
         else
             PUSH(p->arena, name.parts, peek(p)->kind == TOKEN_WORD ? take(p).text.data : parse_identifier(p));
     }
+    if (!p->failed && peek(p)->kind == TOKEN_END)
+        p->last_name = name;
+    else if (p->saw_end && !saw_end)
+        p->undecided = name.at; // it ends with a dot
     return name;
 }
 

@@ -22,6 +22,8 @@ typedef struct Parser {
     int first, buffered;
     const char *consumed; // the end of the last token taken
     bool saw_end;         // a decision may have rested on there being no more text
+    Position undecided;   // and if so, this is the first token that more text could give another meaning
+    Name last_name;       // that the text ends with
     bool failed;
     int depth, binds;
     int *positions;                     // the highest $n so far
@@ -36,6 +38,7 @@ typedef struct Parser {
 } Parser;
 
 void parser_start(Parser *p, Arena *arena, Source source, const Variables *variables, Error *error);
+void parser_see_end(Parser *p); // the token in hand was peeked at, and its meaning may rest on the end of the text
 const Token *peek_at(Parser *p, int distance);
 static inline const Token *peek(Parser *p) {
     return peek_at(p, 0);
