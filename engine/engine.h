@@ -62,11 +62,26 @@ typedef struct {
 } FirnFolder;
 FirnFolder firn_folder_of(FirnKind kind);
 
+// A process and its ancestors, the nearest first. It is empty where /proc does not tell.
+typedef struct {
+    int pid;
+    uint32_t started; // in ticks since boot, which tells it from an earlier process with its id
+} FirnProcess;
+enum { FIRN_GENERATIONS = 32 };
+typedef struct {
+    FirnProcess processes[FIRN_GENERATIONS];
+    int count;
+    int own; // how many of them count a write as their own: the writer, and a shell that redirected its output
+} FirnLineage;
+
 // Who asks, and about what. Names are spelt as in the mount.
 typedef struct {
     Firn *firn;
     unsigned uid;
     int pid;
+    // Whose `result.*` and `error` the call reads or sets; NULL if that is not known. A file that is written keeps the
+    // pointer, so its caller may say there who makes each write.
+    const FirnLineage *lineage;
     const char *session; // NULL at the root
     FirnKind kind;
     const char *object;
@@ -139,17 +154,23 @@ bool firn_writer_pending(const FirnWriter *writer); // whether finishing has any
 
 typedef enum {
     FIRN_FINISH,  // the last close: run what lacks its terminator, and commit. Later writes start afresh.
-    FIRN_MAYBE,   // a close that may be the last: commit the whole records of an append
-    FIRN_DISCARD, // the writer was killed
+    FIRN_COMMIT,  // the same, for a call whose failure is sure to be heard, such as rename()
     FIRN_SYNC,    // fsync(): commit what has been written, or fail. Later writes carry on from there.
+    FIRN_DISCARD, // the writer was killed
+    FIRN_ABANDON, // the writer of a replacement ended with a failing status
     FIRN_UNSURE,  // the writer may have been killed: commit the whole records of an append, and nothing else
 } FirnEnding;
+
+// A shell does not hear a failure at a close, so that is trouble until the next good write to the file.
+static inline bool firn_ending_is_close(FirnEnding ending) {
+    return ending != FIRN_COMMIT && ending != FIRN_SYNC;
+}
 
 bool firn_writer_end(FirnWriter *writer, FirnEnding ending, Waiter *waiter, Error *error);
 void firn_writer_close(FirnWriter *writer); // discards what was not finished
 // Makes a writer of rows.* start again, as a replacement. With `truncated`, no bytes at all empty the table.
 void firn_writer_replace(FirnWriter *writer, bool truncated);
-bool firn_writer_fail(FirnWriter *writer, Error *error); // for a reason of the caller's; returns false
+bool firn_writer_fail(FirnWriter *writer, bool at_close, Error *error); // for a reason of the caller's; returns false
 
 // A table's feeds. What is written to one commits as it comes, and FIRN_DISCARD drops only an unfinished line.
 bool firn_list_feeds(const FirnCall *call, FirnVisit visit, void *context);
@@ -192,6 +213,7 @@ FirnFile *firn_open_staged(const FirnCall *call, int flags);
 int firn_file_descriptor(const FirnFile *file); // to read; it lasts until the next write
 bool firn_file_write(FirnFile *file, const char *bytes, size_t size, int64_t offset, Error *error);
 bool firn_file_pending(const FirnFile *file);
+bool firn_file_replaces(const FirnFile *file); // it was opened with O_TRUNC, over contents that it has yet to replace
 bool firn_file_end(FirnFile *file, FirnEnding ending, Error *error);
 void firn_file_close(FirnFile *file); // discards what was not finished
 // Writes the whole of an ordinary file to the row file that `open` opens, and removes it.

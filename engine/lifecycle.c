@@ -7,8 +7,10 @@
 #include "dynamic/dynamic.h"
 #include "event/event.h"
 #include "file/ctl.h"
+#include "file/failed_close.h"
 #include "file/feed.h"
 #include "file/maintenance.h"
+#include "file/modified.h"
 #include "file/session_dir.h"
 #include "file/shared_text.h"
 #include "file/size.h"
@@ -119,6 +121,7 @@ static void load_account_parameters(Firn *firn, Db *db) {
 
 static void committing(void *firn, Write *write) {
     park_dropped(write);
+    modified_record(write, clock_now(&((Firn *)firn)->clock));
     sequences_record(((Firn *)firn)->sequences, write);
 }
 
@@ -164,6 +167,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->file_changed = watches_notify;
     firn->events = events_new();
     firn->uploads = uploads_new();
+    firn->failed_closes = failed_closes_open(options->directory, !options->read_only);
     firn->sizes = sizes_new();
     firn->feeds = open_feeds_new();
     firn->texts = shared_texts_new();
@@ -242,6 +246,7 @@ void firn_close(Firn *firn) {
     watches_free(firn->watches);
     events_free(firn->events);
     uploads_free(firn->uploads);
+    failed_closes_free(firn->failed_closes);
     sizes_free(firn->sizes);
     open_feeds_free(firn->feeds);
     registry_free(firn->registry);

@@ -74,7 +74,9 @@ static bool stat_opened(Serving *serving, Handle *handle, struct stat *status) {
     }
     if (handle->tail) {
         LOCKED(&handle->mutex);
-        return status->st_size = tail_size(handle->tail, node_request(handle->node, serving->call)), true;
+        serving_identify(serving);
+        status->st_size = tail_size(handle->tail, node_request(handle->node, serving->call));
+        return true;
     }
     // What is only written, from a place that is settled, needs no look at the table.
     OffsetRule rule = handle->rule;
@@ -87,6 +89,7 @@ static bool stat_opened(Serving *serving, Handle *handle, struct stat *status) {
 
 bool stat_size(Serving *serving, const Node *node, const struct fuse_file_info *info, struct stat *status) {
     Handle *handle = hold_opened(serving->server, node, info);
+    if (!handle && (node->entry->flags & PERSONAL)) serving_identify(serving);
     bool ok = handle ? stat_opened(serving, handle, status)
                      : node_is_ordinary(node) || node_size(node, serving->call, &status->st_size);
     if (handle) handle_release(serving->server, handle);
@@ -139,10 +142,20 @@ static void note_writer(Server *server, Node *node, Handle *handle) {
     handle->writes_to = node->number;
 }
 
+// What is written is reported to the lineage in the handle, which each write brings up to date.
+static void identify_opener(Serving *serving, Handle *handle) {
+    lineage_find(&serving->server->lineages, serving->pid, &handle->lineage, &handle->forked);
+    handle->traced = serving->pid;
+    handle->opener_pid = handle->lineage.processes[0].pid;
+    serving->call.lineage = &handle->lineage;
+}
+
 static bool open_file(Serving *serving, Node *node, struct fuse_file_info *info) {
     Handle *handle = handle_new(serving, node, info);
     bool writing = (info->flags & O_ACCMODE) != O_RDONLY;
     if (handle && writing) note_writer(serving->server, node, handle);
+    if (handle && (writing || (info->flags & O_CREAT) || (node->entry->flags & PERSONAL)))
+        identify_opener(serving, handle);
     // Only what goes through the page cache can be mapped. Each open has a node, and so a cache, of its own.
     info->direct_io = !node_is_ordinary(node) || (info->flags & O_ACCMODE) == O_WRONLY || (info->flags & O_APPEND);
     info->noflush = !writing && !(info->flags & O_CREAT);
@@ -154,8 +167,10 @@ static bool open_file(Serving *serving, Node *node, struct fuse_file_info *info)
     }
     bool refused = writing || (handle && handle->refused);
     if (handle) handle_release(serving->server, handle);
+    serving->call.lineage = NULL; // it went with the handle
+    if (refused) return refuse(serving, node, NULL);
     FirnCall call = node_request(node, serving->call);
-    (refused ? firn_report_refusal : firn_log_failure)(&call, node->path + 1);
+    firn_log_failure(&call, node->path + 1);
     return false;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "operations.h"
+#include "process.h"
 #include "tail.h"
 
 enum { WRITERS_KNOWN = 32 };
@@ -29,8 +30,8 @@ struct Handle {
     FirnFile *file;
     Tail *tail;
     bool channel, synchronous;
-    bool refused; // to tail, which is told why in `error`
-    int opener;
+    bool refused;           // to tail, which is told why in `error`
+    int opener, opener_pid; // a thread, and its process
 
     Mutex mutex; // guards what follows, and the writer
     Buffer listing;
@@ -40,8 +41,12 @@ struct Handle {
     bool replacing;
     Author authors[WRITERS_KNOWN];
     unsigned author_count;
-    bool doubtful; // an author has ended, and may have been killed
-    int watch;     // for that author's fate
+    Fate doubt;               // of an author that has ended in a way that is not known yet; else FATE_RUNNING
+    int watch;                // for that author's fate
+    bool last_command_failed; // see note_command() in close.c
+    FirnLineage lineage;      // of the process that wrote last, or else of the opener
+    int traced;               // the thread that it was found for
+    bool forked;              // the opener had forked and not started a program, and nothing has been written since
 
     // Under the server's mutex.
     uint64_t writes_to; // a node's number
@@ -57,5 +62,5 @@ void handle_release(Server *server, Handle *handle);
 bool handle_size(Serving *serving, Handle *handle, int64_t *size); // of the file, without this handle's writes
 
 // These need the handle's mutex.
-void handle_note_author(Handle *handle, int thread, uint64_t descriptors);
+void handle_note_author(Serving *serving, Handle *handle, uint64_t descriptors);
 bool handle_end(Serving *serving, Handle *handle, FirnEnding ending);

@@ -29,6 +29,7 @@ static void reply_entry(Serving *serving, bool ok, const struct fuse_entry_param
 
 bool refuse(Serving *serving, const Node *node, const char *name) {
     SCOPED_ARENA(arena);
+    serving_identify(serving);
     FirnCall call = node_request(node, serving->call);
     const char *path = name ? arena_printf(&arena, "%s/%s", node->path, name) : node->path;
     firn_report_refusal(&call, path + (*path == '/'));
@@ -182,6 +183,7 @@ static void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name) {
 static bool rename_entry(Serving *serving, const Node *from, const char *name, const Node *to, const char *new_name,
                          unsigned flags) {
     SCOPED_ARENA(arena);
+    serving_identify(serving);
     FirnCall source = call_within(serving, &arena, from, name), target = call_within(serving, &arena, to, new_name);
     bool ordinary = tree_is_ordinary(from, name), to_ordinary = tree_is_ordinary(to, new_name);
     const Entry *rows = tree_row_file(from, name, &(Format){0});

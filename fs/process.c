@@ -15,7 +15,11 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, PF_EXITING = 0x4, PF_SIGNALED = 0x400, FLAGS_FIELD = 9, SIGNAL_BITS = 0x7f };
+enum { PAGE = 4096, PF_EXITING = 0x4, PF_FORKNOEXEC = 0x40, PF_SIGNALED = 0x400, SIGNAL_BITS = 0x7f };
+
+// The fields of /proc/PID/stat, as proc(5) numbers them.
+enum { STAT_NAME = 2, STAT_PARENT = 4, STAT_FLAGS = 9, STAT_STARTED = 22, STAT_EXIT_SIGNAL = 38, STAT_EXIT_CODE = 52 };
+typedef int64_t StatFields[STAT_EXIT_CODE + 1];
 
 // The whole of a file, which is long where the process has many groups. NULL if it cannot be read.
 static const char *read_proc(int pid, const char *file, Buffer *text) {
@@ -43,31 +47,71 @@ static uint64_t field(const char *text, const char *key, int base, uint64_t fall
     return at ? strtoull(at + strlen(key), NULL, base) : fallback;
 }
 
-// The links are read and never followed: a stat through one would call back into the mount.
-Holding process_holds(int pid, const char *name, uint64_t number) {
-    char path[320], text[PAGE];
-    snprintf(path, sizeof path, "/proc/%d/fd", pid);
-    DIR *descriptors = pid > 0 ? opendir(path) : NULL;
-    if (!descriptors) return is_gone(pid) ? HOLDS_NOT : HOLDS_UNKNOWN;
+// The link is read and never followed: a stat through it would call back into the mount.
+static Holding descriptor_holds(int pid, int folder, const char *descriptor, const char *name, uint64_t number) {
+    char path[320], target[PAGE];
+    ssize_t size = readlinkat(folder, descriptor, target, sizeof target);
+    if (size < 0) return errno == ENOENT ? HOLDS_NOT : HOLDS_UNKNOWN;
+    if (!memmem(target, (size_t)size, name, strlen(name))) return HOLDS_NOT;
     SCOPED_BUFFER(info);
+    snprintf(path, sizeof path, "fdinfo/%s", descriptor);
+    if (!read_proc(pid, path, &info) || field(info.data, "\nino:", 10, number) != number) return HOLDS_NOT;
+    return (field(info.data, "flags:", 8, 0) & O_ACCMODE) == O_RDONLY ? HOLDS_NOT : HOLDS;
+}
+
+static DIR *open_descriptors(int pid) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd", pid);
+    return pid > 0 ? opendir(path) : NULL;
+}
+
+Holding process_holds(int pid, const char *name, uint64_t number) {
+    DIR *descriptors = open_descriptors(pid);
+    if (!descriptors) return is_gone(pid) ? HOLDS_NOT : HOLDS_UNKNOWN;
     Holding holding = HOLDS_NOT;
-    for (struct dirent *entry; holding == HOLDS_NOT && (entry = readdir(descriptors));) {
-        ssize_t size =
-            entry->d_name[0] == '.' ? 0 : readlinkat(dirfd(descriptors), entry->d_name, text, sizeof text - 1);
-        if (size < 0 && errno != ENOENT) holding = HOLDS_UNKNOWN;
-        if (size <= 0 || !memmem(text, (size_t)size, name, strlen(name))) continue;
-        snprintf(path, sizeof path, "fdinfo/%s", entry->d_name);
-        if (read_proc(pid, path, &info) && field(info.data, "\nino:", 10, number) == number &&
-            (field(info.data, "flags:", 8, 0) & O_ACCMODE) != O_RDONLY)
-            holding = HOLDS;
-    }
+    for (struct dirent *entry; holding == HOLDS_NOT && (entry = readdir(descriptors));)
+        if (entry->d_name[0] != '.') holding = descriptor_holds(pid, dirfd(descriptors), entry->d_name, name, number);
     closedir(descriptors);
     return holding;
+}
+
+bool process_prints_to(int pid, const char *name, uint64_t number) {
+    DIR *descriptors = open_descriptors(pid);
+    if (!descriptors) return false;
+    Holding holding = descriptor_holds(pid, dirfd(descriptors), "1", name, number);
+    closedir(descriptors);
+    return holding == HOLDS;
 }
 
 int process_of_thread(int thread) {
     SCOPED_BUFFER(text);
     return read_proc(thread, "status", &text) ? (int)field(text.data, "\nTgid:", 10, 0) : 0;
+}
+
+static bool read_stat(int thread, StatFields fields) {
+    SCOPED_BUFFER(text);
+    TRY(read_proc(thread, "stat", &text));
+    const char *at = strrchr(text.data, ')'); // the name may have anything in it
+    for (int i = STAT_NAME + 1; i <= STAT_EXIT_CODE; i++) {
+        TRY(at && (at = strchr(at + 1, ' ')));
+        fields[i] = strtoll(at, NULL, 10);
+    }
+    return true;
+}
+
+bool process_facts(int thread, ProcessFacts *out) {
+    StatFields fields;
+    int pid = thread;
+    TRY(thread > 0 && read_stat(thread, fields));
+    if (fields[STAT_EXIT_SIGNAL] < 0) { // it is not its process's first thread
+        pid = process_of_thread(thread);
+        TRY(read_stat(pid, fields));
+    }
+    *out = (ProcessFacts){.pid = pid,
+                          .parent = (int)fields[STAT_PARENT],
+                          .started = (uint32_t)fields[STAT_STARTED],
+                          .forked = fields[STAT_FLAGS] & PF_FORKNOEXEC};
+    return true;
 }
 
 // A process gives up its memory before it closes its files, and the kernel says so before it checks our rights.
@@ -83,17 +127,19 @@ static bool may_inspect(int thread) {
     return readlink(path, target, sizeof target) >= 0 || errno == ENOENT;
 }
 
-// An exiting process has its wait status as the last field, but only for those who may inspect it. The flag PF_SIGNALED
-// alone misleads: the normal exit of a program with several threads can set it.
+static Fate fate_of(int64_t wait_status) {
+    if (wait_status & SIGNAL_BITS) return FATE_KILLED;
+    return wait_status ? FATE_FAILED : FATE_SUCCEEDED;
+}
+
+// An exiting process shows its wait status only to those who may inspect it; others read 0. The flag PF_SIGNALED alone
+// misleads: the normal exit of a program with several threads can set it.
 Fate process_fate(int thread) {
-    SCOPED_BUFFER(text);
-    const char *at = read_proc(thread, "stat", &text) ? strrchr(text.data, ')') : NULL;
-    for (int i = 2; at && i < FLAGS_FIELD; i++) at = strchr(at + 1, ' ');
-    if (!at) return has_no_memory(thread) ? FATE_UNKNOWN : FATE_RUNNING;
-    unsigned long flags = strtoul(at, NULL, 10);
-    if (!(flags & PF_EXITING)) return FATE_RUNNING;
-    if (strtol(strrchr(at, ' '), NULL, 10) & SIGNAL_BITS) return FATE_KILLED;
-    return !(flags & PF_SIGNALED) || may_inspect(thread) ? FATE_EXITED : FATE_UNKNOWN;
+    StatFields fields;
+    if (!read_stat(thread, fields)) return has_no_memory(thread) ? FATE_UNKNOWN : FATE_RUNNING;
+    if (!(fields[STAT_FLAGS] & PF_EXITING)) return FATE_RUNNING;
+    if (fields[STAT_EXIT_CODE] || may_inspect(thread)) return fate_of(fields[STAT_EXIT_CODE]);
+    return fields[STAT_FLAGS] & PF_SIGNALED ? FATE_UNKNOWN : FATE_EXITED;
 }
 
 // Since Linux 6.15, a pidfd tells anyone how its process ended. Debian's headers are older than that.
@@ -117,7 +163,7 @@ Fate process_await_fate(int watch) {
         poll(&(struct pollfd){.fd = watch}, 1, PATIENCE_MILLISECONDS);
     bool known = watch >= 0 && ioctl(watch, GET_INFO, &info) == 0 && (info.mask & INFO_EXIT);
     if (watch >= 0) close(watch);
-    return !known ? FATE_UNKNOWN : info.wait_status & SIGNAL_BITS ? FATE_KILLED : FATE_EXITED;
+    return known ? fate_of(info.wait_status) : FATE_UNKNOWN;
 }
 
 bool process_wants_out(int pid) {

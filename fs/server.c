@@ -45,6 +45,12 @@ void serving_begin(Serving *serving, fuse_req_t request) {
     if (server->stopping) waiter_cancel(&serving->waiter, "the store is being unmounted");
 }
 
+void serving_identify(Serving *serving) {
+    if (serving->call.lineage) return;
+    lineage_find(&serving->server->lineages, serving->pid, &serving->lineage, &(bool){0});
+    serving->call.lineage = &serving->lineage;
+}
+
 fuse_req_t serving_end(Serving *serving) {
     fuse_req_interrupt_func(serving->request, NULL, NULL);
     LOCKED(&serving->server->mutex);
@@ -153,6 +159,7 @@ bool server_run(Server *server) {
     daemon_signals(&signals);
     waiter_init(&server->watcher);
     mutex_init(&server->reading, LOCK_KERNEL);
+    mutex_init(&server->lineages.mutex, LOCK_LINEAGES);
     mutex_init(&server->mutex, LOCK_SERVER);
     pthread_cond_init(&server->changed, NULL);
     fcntl(fuse_session_fd(server->session), F_SETFL, O_NONBLOCK);

@@ -1,6 +1,7 @@
 // The FUSE session: its threads, the requests in flight, and the operations.
 #pragma once
 
+#include "lineage.h"
 #include "tree.h"
 
 #define FUSE_USE_VERSION 35
@@ -19,11 +20,13 @@ typedef struct Serving {
     Waiter waiter;
     Error error;
     FirnCall call;
+    FirnLineage lineage; // of the call, after serving_identify()
     struct Serving *next;
 } Serving;
 
 struct Server {
     Tree tree;
+    Lineages lineages;
     struct fuse_session *session;
     FirnServer *network; // if it listens too
     int stop_event;
@@ -45,6 +48,7 @@ extern const struct fuse_lowlevel_ops OPERATIONS;
 bool server_run(Server *server);
 
 void serving_begin(Serving *serving, fuse_req_t request);
+void serving_identify(Serving *serving);  // for a call that may read or set `result.*` or `error`
 fuse_req_t serving_end(Serving *serving); // call it before replying
 
 bool handle_is_finished(uint64_t handle); // its RELEASE will change nothing that a later request could see

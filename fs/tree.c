@@ -7,8 +7,8 @@
 
 static const char README[] =
     "This is a firnfs mount: Snowflake's pipelines as files. X.* is X.csv, X.tsv or X.jsonl.\n\n"
-    "sql                  write SQL here; result.* has the last statement's rows\n"
-    "error                why the last write failed; empty after a success\n"
+    "sql                  write SQL here; result.* has your last statement's rows\n"
+    "error                why your last write failed; empty after a success\n"
     "ctl                  settle | advance DURATION | set-clock TIMESTAMP | vacuum\n"
     "clock  version       the engine's time; the newest committed version\n"
     "schema.sql  log  metrics  status  outbox.*  functions.md\n"
@@ -30,7 +30,7 @@ static const char README[] =
 
 #define ABOUT(in)                                                                                                      \
     {in, "schema.sql", .text = firn_schema}, {                                                                         \
-        in, "error", .text = firn_error                                                                                \
+        in, "error", PERSONAL, .text = firn_error                                                                      \
     }
 #define CTL(in)                                                                                                        \
     { in, "ctl", .text = firn_usage_of_ctl, .write = firn_write_ctl }
@@ -41,7 +41,7 @@ static const Entry ENTRIES[] = {
     {IN_TOP, "sql", .write = firn_write_sql,
      .usage =
          "Write SQL here. Each statement runs when its ; arrives. Its rows are in result.csv, a failure in error.\n"},
-    {IN_TOP, "result", FORMATS, .read = firn_read_result},
+    {IN_TOP, "result", FORMATS | PERSONAL, .read = firn_read_result},
     CTL(IN_TOP),
     ABOUT(IN_TOP),
     {IN_TOP, "clock", .text = firn_clock},
@@ -83,7 +83,7 @@ static const Entry ENTRIES[] = {
     {IN_FEED, "bytes", .text = firn_feed_bytes},
     {IN_FEED, "rejected.jsonl", .text = firn_feed_rejected},
     {IN_FEED, "status", .text = firn_feed_status},
-    {IN_FEED, "error", .text = firn_feed_error},
+    {IN_FEED, "error", PERSONAL, .text = firn_feed_error},
 
     {IN_LIST, NULL, .directory = IN_STAGE, .kind = FIRN_STAGE},
     {IN_STAGE, NULL, ORDINARY},

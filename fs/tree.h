@@ -28,6 +28,7 @@ enum {
     ROOT_ONLY = 4, // not in a session
     CHANNEL = 8,   // takes the ioctls of fs/channel.h
     ORDINARY = 16, // a file of the user's own, in a stage or as a draft beside a table's rows
+    PERSONAL = 32, // what it has depends on the process that reads it
 };
 
 typedef struct {

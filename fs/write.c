@@ -7,7 +7,7 @@
 #define TO_ADD_OR_REPLACE "; to add rows, append them, and to replace them, write the whole file"
 
 static bool fail(Serving *serving, Handle *handle) {
-    return firn_writer_fail(handle->writer, &serving->error);
+    return firn_writer_fail(handle->writer, false, &serving->error);
 }
 
 static bool table_is_empty(Serving *serving, const Node *node) {
@@ -52,10 +52,11 @@ static bool check_offset(Serving *serving, Handle *handle, int64_t offset) {
 static bool write_locked(Serving *serving, Handle *handle, Text bytes, off_t offset, uint64_t descriptors) {
     LOCKED(&handle->mutex);
     if (handle->channel) return FAIL(&serving->error, EPERM, "the file cannot be written");
-    handle_note_author(handle, serving->pid, descriptors);
+    bool in_place = handle->file || check_offset(serving, handle, offset);
+    handle_note_author(serving, handle, descriptors);
+    if (!in_place) return fail(serving, handle);
     TRY(handle->file ? firn_file_write(handle->file, bytes.data, bytes.size, offset, &serving->error)
-                     : (check_offset(serving, handle, offset) || fail(serving, handle)) &&
-                           firn_write(handle->writer, bytes.data, bytes.size, &serving->waiter, &serving->error));
+                     : firn_write(handle->writer, bytes.data, bytes.size, &serving->waiter, &serving->error));
     handle->position += (int64_t)bytes.size;
     return !handle->synchronous || handle_end(serving, handle, FIRN_SYNC);
 }
@@ -76,7 +77,7 @@ bool handle_end(Serving *serving, Handle *handle, FirnEnding ending) {
     if (handle->rule == OFFSET_OVER && (ending == FIRN_FINISH || ending == FIRN_SYNC)) {
         error_set(&serving->error, EINVAL, NOWHERE,
                   "the start of the file was overwritten, and the rest was not truncated" TO_ADD_OR_REPLACE);
-        return fail(serving, handle);
+        return firn_writer_fail(handle->writer, firn_ending_is_close(ending), &serving->error);
     }
     return firn_writer_end(handle->writer, ending, &serving->waiter, &serving->error);
 }
@@ -91,8 +92,8 @@ static bool truncate_opened(Serving *serving, Handle *handle, int64_t length) {
     int64_t size = handle->position;
     if (!length && handle->node->entry->replace) {
         firn_writer_replace(handle->writer, true);
-        handle_note_author(handle, serving->pid, 0);
         handle->replacing = true;
+        handle_note_author(serving, handle, 0);
         handle->position = size = 0;
     } else if (length && handle->rule == OFFSET_UNDECIDED) {
         return (handle_size(serving, handle, &size) && (length == size || refuse_length(&serving->error, length))) ||
@@ -109,12 +110,13 @@ static bool empty_table(const FirnCall *call) {
     FirnWriter *writer = firn_write_replace(call);
     TRY(writer);
     firn_writer_replace(writer, true);
-    bool ok = firn_writer_end(writer, FIRN_FINISH, call->waiter, call->error);
+    bool ok = firn_writer_end(writer, FIRN_COMMIT, call->waiter, call->error);
     firn_writer_close(writer);
     return ok;
 }
 
 bool truncate_file(Serving *serving, const Node *node, const struct fuse_file_info *info, int64_t length) {
+    serving_identify(serving);
     FirnCall call = node_request(node, serving->call);
     if (info && handle_of(info)->writer) return truncate_opened(serving, handle_of(info), length);
     if (length) return refuse_length(&serving->error, length) || refuse(serving, node, NULL);

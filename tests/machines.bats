@@ -10,6 +10,8 @@ fails_safe() {
   source_and_copy
   printf '1,a\n2,b\n' >>tables/src/rows.csv
   fails "$@" bash -c 'exec >tables/src/rows.csv; echo ID,V; echo 1,a; kill -9 $$'
+  # Only since Linux 6.15 does anyone but a tracer learn an exit status.
+  if sort -CV <<<$'6.15\n'"$(uname -r)"; then fails "$@" bash -c 'exec >tables/src/rows.csv; echo ID,V; exit 1'; fi
   version=$(cat version)
   "$@" bash -c '{ echo 3,c; /bin/echo 4,d; echo 5,e; } >>tables/src/rows.csv'
   eventually rows src '1,a 2,b 3,c 4,d 5,e'
@@ -98,4 +100,17 @@ grow() { head -c 500000 /dev/urandom | base64 -w 200 | cat >>tables/big/rows.csv
   "$TMP/mount.fuse.firnfs" "$STORE" "$MNT" -n -o ro,noatime,nodev 3>&-
   cd "$MNT"
   rows kept 7
+}
+
+@test "on a disk that fills up, every echo that exits 0 has its row" {
+  small_disk 24m
+  sql 'CREATE STREAM s ON TABLE kept SHOW_INITIAL_ROWS = TRUE;'
+  head -c "$(($(df --output=avail -B1 "$TMP/small" | tail -n 1) - 1500000))" /dev/zero >"$TMP/small/rest"
+  row=$(printf %020000d 1)
+  for ((rows = 0; rows < 1000; rows++)); do echo "$row" 2>/dev/null >>tables/big/rows.csv || break; done
+  error_has 'disk is full'
+  ((rows > 20))
+  is "$(cat tables/big/count)" "$rows"
+  rejected streams/s/consume "INSERT INTO big SELECT REPEAT(n, 900000) FROM s;" 'disk is full'
+  "$FIRNFS" status --check "$MNT"
 }

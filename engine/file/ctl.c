@@ -231,6 +231,19 @@ bool ctl_run(Job *job, Text verb) {
         &(FirnCall){.firn = job->firn, .uid = job->firn->owner_uid, .waiter = job->waiter, .error = job->error}, verb);
 }
 
+// A line with no newline would run at the close, where a shell does not hear of a failure.
+static bool may_become_verb(FirnKind kind, Text line) {
+    while (line.size && is_space(line.data[0])) line = text_from(line, 1);
+    size_t size = 0;
+    while (size < line.size && !is_space(line.data[size])) size++;
+    for (int i = 0; i < COUNT_OF(VERBS); i++) {
+        const char *name = VERBS[i].name;
+        if (VERBS[i].kind == kind && strncasecmp(name, line.data, size) == 0 && (size == line.size || !name[size]))
+            return true;
+    }
+    return false;
+}
+
 static bool add_lines(FirnWriter *writer, Text bytes, bool last) {
     Buffer *text = &writer->text;
     buffer_add(text, bytes.data, bytes.size);
@@ -241,6 +254,7 @@ static bool add_lines(FirnWriter *writer, Text bytes, bool last) {
             return error_locate(writer->call.error, (Position){writer->at.line, 0});
         buffer_drop(text, size + 1);
     }
+    if (text->size && !may_become_verb(writer->call.kind, text_in(text))) return add_lines(writer, text_of(""), true);
     return text->size <= LONGEST_LINE ||
            FAIL(writer->call.error, EFBIG, "the line is longer than the limit of %d bytes", LONGEST_LINE);
 }

@@ -4,6 +4,7 @@
 #include "alert/alert.h"
 #include "describe/show.h"
 #include "dynamic/dynamic.h"
+#include "file/failed_close.h"
 #include "file/feed.h"
 #include "file/text.h"
 #include "session/access.h"
@@ -198,6 +199,37 @@ static Findings survey_feeds(Job *job) {
     return findings;
 }
 
+// The file must still be there to be written, and a feed that has stopped is trouble already.
+static bool is_worth_telling(Job *job, const WrittenFile *file) {
+    if (!file->kind || !file->object) return true;
+    const Object *object = path_find(job, file->kind, file->object);
+    if (!object || !file->feed) return object != NULL;
+    const Feed *feed = feed_find(job, object, file->feed);
+    return feed && !feed->error;
+}
+
+static Finding examine_file(Job *job, const FailedClose *failure) {
+    const WrittenFile *file = &failure->file;
+    const char *path =
+        file->session ? arena_printf(job->arena, "sessions/%s/%s", file->session, file->path) : file->path;
+    SCOPED_BUFFER(name);
+    text_print_line(&name, text_of(path));
+    Finding finding = {.name = text_copy(job->arena, text_in(&name)).data,
+                       .facts = {value_string(failure->user), value_time(failure->time)}};
+    return troubled(finding, "failing", failure->reason);
+}
+
+// A reason may quote what was written, so it is only for the writer and for those who may read the log.
+static Findings survey_files(Job *job) {
+    Findings findings = {0};
+    FailedCloseList failures = failed_closes_list(job->firn->failed_closes, job->arena);
+    FOR_EACH (failure, failures) {
+        bool may_see = same(failure->user, job->session->user) || access_monitors_all(job);
+        if (may_see && is_worth_telling(job, &failure->file)) PUSH(job->arena, findings, examine_file(job, failure));
+    }
+    return findings;
+}
+
 static Findings survey_streams(Job *job) {
     return survey_kind(job, KIND_STREAM, examine_stream);
 }
@@ -275,4 +307,10 @@ const Subject SUBJECTS[SUBJECT_COUNT] = {
       {"last_commit", FACT_TIME, "LAST COMMIT", 0, "last_commit_timestamp_seconds",
        "When a feed last committed; 0 if it never has."},
       {"bytes", FACT_NUMBER, .metric = "bytes_total", "Bytes of input that a feed has committed."}}},
+    {"file",
+     "FILE",
+     survey_files,
+     {{"user", FACT_TEXT, "USER", 16},
+      {"failed", FACT_TIME, "FAILED AT CLOSE", 0, "failed_timestamp_seconds",
+       "When the last write to a file failed at its close."}}},
 };

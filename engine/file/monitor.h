@@ -28,7 +28,7 @@ typedef struct {
     Fact facts[MOST_FACTS + 1]; // the last has no key
 } Subject;
 
-enum { SUBJECT_COUNT = 6 };
+enum { SUBJECT_COUNT = 7 };
 extern const Subject SUBJECTS[SUBJECT_COUNT];
 
 int64_t status_print(Job *job, bool json, Buffer *out); // gives the number of troubles

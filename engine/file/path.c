@@ -1,6 +1,7 @@
 // How objects are named in the mount.
 #include "describe/show.h"
 #include "file/feed.h"
+#include "file/modified.h"
 #include "file/session_dir.h"
 #include "session/access.h"
 #include "stream/retention.h"
@@ -56,6 +57,17 @@ bool path_name_parse(Arena *arena, const char *text, Name *out, Error *error) {
     return true;
 }
 
+Object *path_find(Job *job, FirnKind kind, const char *text) {
+    const ObjectKind levels[] = {KIND_DATABASE, KIND_SCHEMA, path_kind(kind)};
+    Name name;
+    TRY(path_name_parse(job->arena, text, &name, job->error));
+    Object *object = &(Object){.id = ACCOUNT_ID};
+    for (int i = 0; object && i < COUNT_OF(levels); i++)
+        object = object_find(&job->catalog, object->id, levels[i], name.parts.items[i], job->session->id);
+    if (object && object->kind == path_kind(kind) && access_can_see(job, object)) return object;
+    return FAIL_NULL(job->error, ENOENT, NOWHERE, "%s %s does not exist", KINDS[path_kind(kind)]->noun, text);
+}
+
 static void print_part(Buffer *out, const char *name) {
     bool plain = true;
     for (const char *at = name; *at; at++)
@@ -102,9 +114,7 @@ bool firn_find_object(const FirnCall *call, FirnEntry *out) {
     TRY(operation_begin(&op, &lookup));
     Job *job = &op.job;
     snprintf(out->name, sizeof out->name, "%s", path_name_of(job, op.object));
-    // make compares with the machine's time, while a manual clock that was moved on must show too.
-    Mark mark = (call->kind == FIRN_STREAM ? stream_mark_at : mark_at)(&job->catalog, op.object->id, LATEST);
-    out->modified = mark.version ? MAX(mark.time, mark.wall) : op.object->created;
+    out->modified = call->exact ? modified_time(job, op.object) : 0;
     // The kernel would answer ESTALE by looking again, so a version past retention is refused when it is opened.
     bool ok = !call->argument || call->kind != FIRN_TABLE || path_version(job, op.object, call->argument, &version) ||
               job->error->code == ESTALE;

@@ -284,9 +284,10 @@ static FirnReader *open_rows(const FirnCall *call, Rows *rows) {
 FirnReader *firn_read_result(const FirnCall *call) {
     SessionDir *dir = session_dir_hold(call);
     TRY(dir);
-    Rows *rows = session_dir_result(dir);
+    Rows *rows;
+    bool ok = session_dir_result(dir, call->lineage, &rows, call->error);
     session_dir_release(dir);
-    return open_rows(call, rows);
+    return ok ? open_rows(call, rows) : NULL;
 }
 
 static Rows *list_versions(Job *job, const Object *table) {

@@ -13,8 +13,9 @@ static bool feed(FirnWriter *writer, const FirnFile *file, const FirnCall *call)
     ssize_t size;
     for (off_t offset = 0; (size = pread(firn_file_descriptor(file), bytes, PIECE, offset)) > 0; offset += size)
         TRY(firn_write(writer, bytes, (size_t)size, call->waiter, call->error));
-    if (size < 0) return error_from_errno(call->error, "read the file"), firn_writer_fail(writer, call->error);
-    return firn_writer_end(writer, FIRN_FINISH, call->waiter, call->error);
+    if (size == 0) return firn_writer_end(writer, FIRN_COMMIT, call->waiter, call->error);
+    error_from_errno(call->error, "read the file");
+    return firn_writer_fail(writer, false, call->error);
 }
 
 bool firn_move_to_rows(const FirnCall *file, const FirnCall *rows, FirnOpenWriter *open) {
@@ -31,7 +32,7 @@ static bool drain(FirnReader *reader, FirnFile *file, const FirnCall *call) {
     SCOPED_BUFFER(piece);
     for (size_t offset = 0;; offset += piece.size, piece.size = 0) {
         TRY(firn_read(reader, offset, PIECE, &piece, call->waiter, call->error));
-        if (!piece.size) return firn_file_end(file, FIRN_FINISH, call->error);
+        if (!piece.size) return firn_file_end(file, FIRN_COMMIT, call->error);
         TRY(firn_file_write(file, piece.data, piece.size, (int64_t)offset, call->error));
     }
 }

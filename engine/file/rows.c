@@ -1,11 +1,12 @@
 // The files that take rows: rows.*, upsert.*, apply.*, and a new table's file in tables/.
-#include "file/writer.h"
+#include "file/look_ahead.h"
+#include "session/object.h"
 
 static bool commit_with(FirnWriter *writer, bool (*commit)(Loader *, Job *)) {
     Operation op;
     FirnCall call = writer->call;
     call.object = NULL; // the loader knows its table
-    return operation_begin(&op, &call) &&
+    return operation_begin_in(&op, &call, writer->session) &&
            operation_end(&op, job_require_alive(&op.job) && commit(writer->loader, &op.job));
 }
 
@@ -19,6 +20,7 @@ static void show_progress(FirnWriter *writer, Text bytes, int64_t rows) {
 
 static bool start_loader(FirnWriter *writer) {
     Operation op;
+    writer->defined = writer->call.firn->defined;
     TRY(operation_begin(&op, &writer->call));
     TRY(operation_end(&op, job_require_alive(&op.job) &&
                                (writer->loader = loader_new(&op.job, op.object, writer->mode, writer->call.format))));
@@ -27,10 +29,32 @@ static bool start_loader(FirnWriter *writer) {
     return true;
 }
 
+static bool require_table(FirnWriter *writer) {
+    Firn *firn = writer->call.firn;
+    if (writer->defined == firn->defined) return true;
+    writer->defined = firn->defined;
+    Operation op;
+    FirnCall call = writer->call;
+    call.object = NULL;
+    TRY(operation_begin(&op, &call));
+    bool alive = object_is_alive(&op.job.catalog, object_get(&op.job.catalog, writer->loader->table.id));
+    return operation_end(&op, alive || FAIL(call.error, ESTALE, "the table was dropped or replaced"));
+}
+
+// Most rows of a large file that is not an append may be in the table already, and then take no room.
+static Needs needs_of(const Loader *loader) {
+    enum { SURELY_NEW = 1 << 20 };
+    int64_t size = (int64_t)spool_size(&loader->rows->spool);
+    bool changes = loader->mode != LOAD_APPEND;
+    if (changes) size = MIN(size, SURELY_NEW);
+    return (Needs){.table = loader->table.id, .changes = changes, .size = size ? size : NO_ROWS};
+}
+
 static bool add_rows(FirnWriter *writer, Text bytes, bool last) {
     TRY((writer->loader || start_loader(writer)) && loader_add(writer->loader, bytes, last, writer->call.error));
     show_progress(writer, bytes, writer->loader->rows->count);
-    return !last || commit_with(writer, loader_commit);
+    if (last) return commit_with(writer, loader_commit);
+    return require_table(writer) && writer_look_ahead(writer, needs_of(writer->loader));
 }
 
 static bool sync_rows(FirnWriter *writer) {
@@ -95,20 +119,33 @@ static bool create_table(FirnWriter *writer) {
     return true;
 }
 
-static bool add_new_table(FirnWriter *writer, Text bytes, bool last) {
-    const FirnCall *call = &writer->call;
+static bool check_new_table(FirnWriter *writer) {
+    FirnCall call = writer->call;
     Operation op;
-    if (!spool_size(&writer->spool) && operation_begin(&op, call))
-        return operation_end(&op,
-                             FAIL(call->error, EEXIST,
-                                  "table %s already exists; to replace its rows, copy the file to tables/%s/rows.*",
-                                  call->object, call->object));
+    CreateStatement create = {.object = KIND_TABLE};
+    call.object = NULL;
+    TRY(operation_begin(&op, &call));
+    const char *name = writer->call.object;
+    bool ok = path_name_parse(op.job.arena, name, &create.name, call.error);
+    if (ok && path_find(&op.job, FIRN_TABLE, name))
+        ok = FAIL(call.error, EEXIST, "table %s already exists; to replace its rows, copy the file to tables/%s/rows.*",
+                  name, name);
+    ok = ok && object_check_creation(&op.job, &create, name_last(create.name), &(Creation){0});
+    return operation_end(&op, ok);
+}
+
+static bool add_new_table(FirnWriter *writer, Text bytes, bool last) {
+    TRY(spool_size(&writer->spool) || check_new_table(writer));
     buffer_add(&writer->spool.tail, bytes.data, bytes.size);
     show_progress(writer, bytes, 0);
-    return last ? create_table(writer) : spool_settle(&writer->spool, call->error);
+    if (last) return create_table(writer);
+    return spool_settle(&writer->spool, writer->call.error) &&
+           writer_look_ahead(writer, (Needs){.size = (int64_t)spool_size(&writer->spool)});
 }
 
 FirnWriter *firn_write_table(const FirnCall *call) {
     static const WriterKind kind = {"(new)", add_new_table, create_table, reset_rows, true};
-    return writer_new(call, &kind);
+    FirnWriter *writer = writer_new(call, &kind);
+    if (writer) writer->file.kind = FIRN_NOTHING; // if it fails, there is no table
+    return writer;
 }

@@ -2,11 +2,12 @@
 #include "file/session_dir.h"
 
 #include "client/client.h"
+#include "file/failed_close.h"
 #include "session/access.h"
 
 #include <unistd.h>
 
-enum { SESSION_LIMIT = 1000 };
+enum { SESSION_LIMIT = 1000, FOLDERS_REMEMBERED = 10000 };
 
 struct SessionDirs {
     Mutex mutex; // guards the map, and each dir's `holders`
@@ -26,11 +27,17 @@ static SessionDir *session_dir_new(Firn *firn, unsigned uid) {
     return dir;
 }
 
+static void free_outcomes(void *outcomes) {
+    outcomes_clear(outcomes);
+    free(outcomes);
+}
+
 static void session_dir_free(void *pointer) {
     SessionDir *dir = pointer;
     if (!dir->borrowed) client_close(dir->session);
-    rows_release(dir->result);
-    map_free_with(&dir->errors, free);
+    outcomes_clear(&dir->results);
+    outcomes_clear(&dir->errors);
+    map_free_with(&dir->folder_errors, free_outcomes);
     free(dir->user);
     free(dir);
 }
@@ -104,7 +111,9 @@ static bool add_dir(SessionDir *dir, unsigned uid, const char *name, Error *erro
 static SessionDir *remove_dir(Firn *firn, unsigned uid, const char *name) {
     SCOPED_ARENA(arena);
     LOCKED(&firn->dirs->mutex);
-    return map_remove(&firn->dirs->by_key, text_of(key_of(&arena, uid, name)));
+    SessionDir *dir = map_remove(&firn->dirs->by_key, text_of(key_of(&arena, uid, name)));
+    if (dir) failed_closes_leave_session(firn->failed_closes, name);
+    return dir;
 }
 
 bool firn_open_session(const FirnCall *call) {
@@ -183,16 +192,18 @@ bool firn_list_sessions(const FirnCall *call, FirnVisit visit, void *context) {
     return true;
 }
 
-void session_dir_set_result(SessionDir *dir, Rows *rows) {
+void session_dir_set_result(SessionDir *dir, const FirnLineage *writer, Rows *rows) {
     LOCKED(&dir->mutex);
-    rows_hold(rows);
-    rows_release(dir->result);
-    dir->result = rows;
+    outcomes_add(&dir->results, writer, rows, NULL);
 }
 
-Rows *session_dir_result(SessionDir *dir) {
+bool session_dir_result(SessionDir *dir, const FirnLineage *reader, Rows **out, Error *error) {
     LOCKED(&dir->mutex);
-    return rows_hold(dir->result);
+    const Outcome *outcome = outcomes_find(&dir->results, reader);
+    if (outcome && outcome->evicted)
+        return FAIL(error, ESTALE, "the result was dropped to make room for those of other processes; query again");
+    *out = outcome ? rows_hold(outcome->rows) : NULL;
+    return true;
 }
 
 const char *error_directory(Arena *arena, const FirnCall *call) {
@@ -201,64 +212,74 @@ const char *error_directory(Arena *arena, const FirnCall *call) {
     return call->feed ? arena_printf(arena, "%s/feeds/%s", folder, call->feed) : folder;
 }
 
-void session_dir_report(SessionDir *dir, const char *directory, const Error *error) {
+void session_dir_report(SessionDir *dir, const FirnLineage *writer, const char *directory, const Error *error) {
     SCOPED_BUFFER(text);
     if (error) {
         error_print(error, &text);
         buffer_char(&text, '\n');
         dir->firn->journal.counters[COUNT_FAILED_WRITES]++;
     }
+    const char *reason = error ? buffer_string(&text) : NULL;
     LOCKED(&dir->mutex);
-    parameters_set(&dir->errors, directory, error ? buffer_string(&text) : NULL);
-    parameters_set(&dir->errors, "", error ? buffer_string(&text) : NULL);
+    outcomes_add(&dir->errors, writer, NULL, reason);
+    if (!*directory) return;
+    if (dir->folder_errors.count > FOLDERS_REMEMBERED) map_free_with(&dir->folder_errors, free_outcomes);
+    Outcomes **folder = (Outcomes **)map_slot(&dir->folder_errors, text_of(directory));
+    if (!*folder) *folder = memory_alloc(sizeof **folder);
+    outcomes_add(*folder, writer, NULL, reason);
+}
+
+static void print_error(SessionDir *dir, const FirnLineage *reader, const char *directory, Buffer *out) {
+    LOCKED(&dir->mutex);
+    const Outcomes *outcomes = *directory ? map_get(&dir->folder_errors, text_of(directory)) : &dir->errors;
+    const Outcome *outcome = outcomes ? outcomes_find(outcomes, reader) : NULL;
+    if (outcome && outcome->error) buffer_text(out, outcome->error);
 }
 
 bool firn_error(const FirnCall *call, Buffer *out) {
     SCOPED_ARENA(arena);
     SessionDir *dir = session_dir_hold(call);
     TRY(dir);
-    mutex_lock(&dir->mutex);
-    const char *text = map_get(&dir->errors, text_of(error_directory(&arena, call)));
-    if (text) buffer_text(out, text);
-    mutex_unlock(&dir->mutex);
+    print_error(dir, call->lineage, error_directory(&arena, call), out);
     session_dir_release(dir);
     return true;
 }
 
-static Object *find_object(Job *job, const FirnCall *call) {
-    static const ObjectKind levels[] = {KIND_DATABASE, KIND_SCHEMA};
-    Name name;
-    TRY(path_name_parse(job->arena, call->object, &name, job->error));
-    Object *object = &(Object){.id = ACCOUNT_ID};
-    for (int i = 0; object && i < 3; i++)
-        object = object_find(&job->catalog, object->id, i < 2 ? levels[i] : path_kind(call->kind), name.parts.items[i],
-                             job->session->id);
-    if (object && object->kind == path_kind(call->kind) && access_can_see(job, object)) return object;
-    return FAIL_NULL(job->error, ENOENT, NOWHERE, "%s %s does not exist", KINDS[path_kind(call->kind)]->noun,
-                     call->object);
+static void let_go(Operation *op, Session *session) {
+    if (op->own_session) client_close(session);
+    session_dir_release(op->dir);
 }
 
-bool operation_begin(Operation *op, const FirnCall *call) {
+bool operation_begin_in(Operation *op, const FirnCall *call, Session *session) {
     SessionDir *dir = op->dir = session_dir_hold(call);
     TRY(dir);
-    Session *session = dir->session ? dir->session : session_new(call->firn, dir->user, dir->is_owner);
-    if (!dir->session) session_leave(session);
-    if (!session_dir_enter(dir, session, call->waiter, call->error))
-        return session_dir_drop_session(dir, session), session_dir_release(dir), false;
+    if (dir->session) session = dir->session;
+    op->own_session = !session;
+    if (op->own_session) {
+        session = session_new(call->firn, dir->user, dir->is_owner);
+        session_leave(session);
+    }
+    if (!session_dir_enter(dir, session, call->waiter, call->error)) {
+        let_go(op, session);
+        return false;
+    }
     job_start(&op->job, session, call->waiter, call->error);
     op->job.reads_unsynced = call->reads_unsynced;
     op->job.lock_wait = call->lock_wait;
     bool ok = job_read(&op->job);
-    if (ok && !dir->session) job_sign_in(&op->job);
-    op->object = ok && call->object ? find_object(&op->job, call) : NULL;
+    if (ok && op->own_session) job_sign_in(&op->job);
+    op->object = ok && call->object ? path_find(&op->job, call->kind, call->object) : NULL;
     return (ok && (op->object || !call->object)) || operation_end(op, false);
+}
+
+bool operation_begin(Operation *op, const FirnCall *call) {
+    return operation_begin_in(op, call, NULL);
 }
 
 bool operation_end(Operation *op, bool ok) {
     Session *session = op->job.session;
     ok = job_finish(&op->job, ok);
     session_dir_leave(op->dir, session);
-    session_dir_drop_session(op->dir, session);
-    session_dir_release(op->dir);
+    let_go(op, session);
     return ok;
 }

@@ -1,9 +1,11 @@
 // The files that take SQL: `sql`, `consume`, and the channel of `firnfs sql`.
 #include "client/client.h"
+#include "file/look_ahead.h"
 #include "file/monitor.h"
-#include "file/writer.h"
 #include "format/writer.h"
 #include "session/sequence.h"
+#include "statement/unfinished.h"
+#include "store/readiness.h"
 #include "stream/stream.h"
 #include "syntax/lexer.h"
 
@@ -35,6 +37,10 @@ static bool run_statements(FirnWriter *writer, Request *request, bool last, Deli
     buffer_drop(&writer->text, used);
     writer->scanned -= MIN(used, writer->scanned);
     writer->at = source->at;
+    if (used) {
+        writer->checked = 0;
+        writer->looked = 0;
+    }
     return status != PARSE_FAILED;
 }
 
@@ -62,8 +68,41 @@ static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *req
                    STATEMENT_LIMIT >> 20);
 }
 
+// A statement that comes a line at a time is checked at each. So that a long one does not cost the square of its
+// length, the checks of one statement may add up to only a few times its size.
+static bool worth_checking(FirnWriter *writer) {
+    enum { ALLOWANCE = 1 << 18, TIMES = 4 };
+    size_t size = writer->text.size;
+    if (writer->checked + size > ALLOWANCE + TIMES * size) return false;
+    writer->checked += size;
+    return firn_client_is_midway(writer);
+}
+
+typedef bool Admit(FirnWriter *writer, const Statement *statement);
+
+// If no semicolon comes, the statement runs at the close, where a shell would not hear of a failure.
+static bool check_unfinished(FirnWriter *writer, Admit *admit) {
+    if (!worth_checking(writer)) return true;
+    const FirnCall *call = &writer->call;
+    Job job;
+    Target target;
+    TRY(session_dir_enter(writer->dir, writer->session, call->waiter, call->error));
+    job_start(&job, writer->session, call->waiter, call->error);
+    Variables variables = job_variables(&job);
+    Unfinished unfinished = parse_unfinished(job.arena, (Source){text_in(&writer->text), writer->at}, &variables);
+    bool ok = (!admit || !unfinished.whole || admit(writer, unfinished.statement)) &&
+              unfinished_check(&job, &unfinished, &target);
+    bool defines = unfinished.whole && ONE_OF(unfinished.statement->kind, STATEMENT_CREATE, STATEMENT_ALTER,
+                                              STATEMENT_DROP, STATEMENT_UNDROP, STATEMENT_GRANT, STATEMENT_REVOKE);
+    ok = job_finish(&job, ok);
+    session_dir_leave(writer->dir, writer->session);
+    if (!ok || (!target.table && !defines)) return ok;
+    return writer_look_ahead(writer, (Needs){target.table, target.changes, target.adds ? 0 : NO_ROWS});
+}
+
 static bool keep_result(FirnWriter *writer, Rows *result) {
-    return session_dir_set_result(writer->dir, result), true;
+    session_dir_set_result(writer->dir, writer->call.lineage, result);
+    return true;
 }
 
 static bool require_no_transaction(FirnWriter *writer) {
@@ -75,8 +114,10 @@ static bool require_no_transaction(FirnWriter *writer) {
 
 // No earlier statement's rows must pass for those of one that failed.
 static bool add_sql(FirnWriter *writer, Text bytes, bool last) {
-    return add_sql_with(writer, bytes, last, &(Request){0}, keep_result, require_no_transaction) ||
-           (session_dir_set_result(writer->dir, NULL), false);
+    bool ok = add_sql_with(writer, bytes, last, &(Request){0}, keep_result, require_no_transaction) &&
+              (last || check_unfinished(writer, NULL));
+    if (!ok) keep_result(writer, NULL);
+    return ok;
 }
 
 static void reset_sql(FirnWriter *writer, bool failed) {
@@ -88,8 +129,6 @@ static void reset_sql(FirnWriter *writer, bool failed) {
         session_dir_leave(writer->dir, writer->session);
     }
     waiter_destroy(&waiter);
-    session_dir_drop_session(writer->dir, writer->session);
-    writer->session = NULL;
     writer->enclosed = false;
     writer->statements = writer->stream = 0;
 }
@@ -99,23 +138,31 @@ FirnWriter *firn_write_sql(const FirnCall *call) {
     return writer_new(call, &kind);
 }
 
-static bool admit_to_consume(Request *request, const Statement *s) {
-    FirnWriter *writer = request->context;
-    bool dml = statement_changes_rows(s) || s->kind == STATEMENT_CALL || s->kind == STATEMENT_BLOCK ||
-               s->kind == STATEMENT_EXECUTE_IMMEDIATE || statement_creates_table(s);
-    bool harmless = s->kind == STATEMENT_BEGIN || s->kind == STATEMENT_COMMIT || s->kind == STATEMENT_ROLLBACK ||
-                    s->kind == STATEMENT_USE || s->kind == STATEMENT_SET ||
-                    (s->kind == STATEMENT_QUERY && writer->statements);
-    if (!dml && !harmless)
-        return FAIL_AT(request->error, EINVAL, s->at, "consume takes DML that reads the stream%s",
+static bool may_consume(const Statement *s) {
+    return statement_changes_rows(s) || statement_creates_table(s) ||
+           ONE_OF(s->kind, STATEMENT_CALL, STATEMENT_BLOCK, STATEMENT_EXECUTE_IMMEDIATE);
+}
+
+static bool suits_consume(FirnWriter *writer, const Statement *s) {
+    Error *error = writer->call.error;
+    bool harmless =
+        ONE_OF(s->kind, STATEMENT_BEGIN, STATEMENT_COMMIT, STATEMENT_ROLLBACK, STATEMENT_USE, STATEMENT_SET) ||
+        (s->kind == STATEMENT_QUERY && writer->statements);
+    if (!may_consume(s) && !harmless)
+        return FAIL_AT(error, EINVAL, s->at, "consume takes DML that reads the stream%s",
                        s->kind == STATEMENT_QUERY ? ": a SELECT consumes nothing (read changes.csv to look)"
                                                   : "; write other statements to sql");
     // Inside a session's own transaction, DDL or COMMIT here would end it behind the user's back.
-    if (!writer->enclosed && request->session->transaction.mode != AUTOCOMMIT &&
+    if (!writer->enclosed && writer->session->transaction.mode != AUTOCOMMIT &&
         (s->kind == STATEMENT_CREATE || s->kind == STATEMENT_COMMIT))
-        return FAIL_AT(request->error, EINVAL, s->at,
-                       "inside a session's transaction, consume cannot take CREATE or COMMIT");
-    writer->statements += dml;
+        return FAIL_AT(error, EINVAL, s->at, "inside a session's transaction, consume cannot take CREATE or COMMIT");
+    return true;
+}
+
+static bool admit_to_consume(Request *request, const Statement *s) {
+    FirnWriter *writer = request->context;
+    TRY(suits_consume(writer, s));
+    writer->statements += may_consume(s);
     request->session->transaction.claimed = writer->stream;
     writer->enclosed |= request->session->transaction.mode == AUTOCOMMIT;
     return transaction_begin(request->session, ENCLOSED, request->error);
@@ -147,6 +194,16 @@ static bool sync_consume(FirnWriter *writer) {
     return ok;
 }
 
+// Its statements have their locks, and what they have done waits for the write lock and for room.
+static bool look_ahead_to_commit(FirnWriter *writer) {
+    if (!writer->enclosed) return true;
+    TRY(session_dir_enter(writer->dir, writer->session, writer->call.waiter, writer->call.error));
+    const Transaction *transaction = &writer->session->transaction;
+    int64_t size = transaction_has_overlay(transaction) ? write_growth(transaction->write) : 0;
+    session_dir_leave(writer->dir, writer->session);
+    return writer_look_ahead(writer, (Needs){.size = size});
+}
+
 static bool add_consume(FirnWriter *writer, Text bytes, bool last) {
     if (!writer->stream) {
         Operation op;
@@ -154,7 +211,10 @@ static bool add_consume(FirnWriter *writer, Text bytes, bool last) {
         writer->stream = op.object->id;
         TRY(operation_end(&op, true));
     }
-    return add_sql_with(writer, bytes, last, &(Request){.admit = admit_to_consume}, keep_result, commit_consume);
+    bool ok = add_sql_with(writer, bytes, last, &(Request){.admit = admit_to_consume}, keep_result, commit_consume);
+    if (ok && !last) ok = check_unfinished(writer, suits_consume) && look_ahead_to_commit(writer);
+    if (!ok) keep_result(writer, NULL);
+    return ok;
 }
 
 FirnWriter *firn_write_consume(const FirnCall *call) {

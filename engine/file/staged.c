@@ -1,4 +1,6 @@
 // The files and folders in stages/, and the drafts of tables. Their errors are the system's own.
+#include "client/client.h"
+#include "file/failed_close.h"
 #include "file/session_dir.h"
 #include "file/upload.h"
 #include "session/access.h"
@@ -168,16 +170,26 @@ struct FirnFile {
     Error failure;
 };
 
+static WrittenFile name_file(FirnFile *file) {
+    const FirnCall *call = &file->call;
+    bool has_object = !same(call->object, "~") && call->object[0] != '%';
+    return (WrittenFile){.path = arena_printf(&file->spot.arena, "%s/%s/%s", firn_folder_of(call->kind).name,
+                                              call->object, file->spot.path),
+                         .kind = has_object ? call->kind : FIRN_NOTHING,
+                         .object = call->object};
+}
+
 static bool report(FirnFile *file, bool ok, Error *error) {
     Firn *firn = file->call.firn;
+    WrittenFile named = name_file(file);
     SessionDir *dir = session_dir_hold(&file->call);
-    if (dir) session_dir_report(dir, "", ok ? NULL : error);
+    if (dir) session_dir_report(dir, file->call.lineage, "", ok ? NULL : error);
     session_dir_release(dir);
-    if (ok) return true;
-    journal_failure(&firn->journal, clock_now(&firn->clock),
-                    arena_printf(&file->spot.arena, "%s/%s/%s", file->call.kind == FIRN_TABLE ? "tables" : "stages",
-                                 file->call.object, file->spot.path),
-                    error);
+    if (ok) {
+        failed_closes_clear(firn->failed_closes, &named);
+        return true;
+    }
+    journal_failure(&firn->journal, clock_now(&firn->clock), named.path, error);
     if (file->upload) upload_leave(firn, file->upload, false, error);
     file->upload = NULL;
     file->failure = *error;
@@ -229,18 +241,36 @@ bool firn_file_pending(const FirnFile *file) {
     return file->upload || file->failure.code;
 }
 
-bool firn_file_end(FirnFile *file, FirnEnding ending, Error *error) {
+bool firn_file_replaces(const FirnFile *file) {
+    return file->upload && upload_replaces(file->upload);
+}
+
+static bool end_upload(FirnFile *file, FirnEnding ending, Error *error) {
+    static const char *const fates[] = {[FIRN_DISCARD] = "was killed",
+                                        [FIRN_ABANDON] = "ended with a failing status",
+                                        [FIRN_UNSURE] = "may have been killed"};
     Upload *upload = file->upload;
-    if (file->failure.code) return *error = file->failure, false;
-    if (!upload || ending == FIRN_MAYBE) return true;
     if (ending == FIRN_SYNC) return upload_sync(file->call.firn, upload, error) || report(file, false, error);
-    if (ending != FIRN_FINISH && !upload_was_synced(upload))
-        return report(file,
-                      FAIL(error, ECANCELED, "the writing process %s killed, so its file was discarded",
-                           ending == FIRN_DISCARD ? "was" : "may have been"),
+    if (fates[ending] && !upload_was_synced(upload))
+        return report(file, FAIL(error, ECANCELED, "the writing process %s, so its file was discarded", fates[ending]),
                       error);
     file->upload = NULL;
     return report(file, upload_leave(file->call.firn, upload, true, error), error);
+}
+
+bool firn_file_end(FirnFile *file, FirnEnding ending, Error *error) {
+    Firn *firn = file->call.firn;
+    if (file->failure.code) {
+        *error = file->failure;
+        return false;
+    }
+    if (!file->upload || end_upload(file, ending, error)) return true;
+    if (firn_ending_is_close(ending)) {
+        WrittenFile named = name_file(file);
+        const char *user = user_name_of(&file->spot.arena, file->call.uid);
+        failed_closes_add(firn->failed_closes, &named, user, clock_now(&firn->clock), error);
+    }
+    return false;
 }
 
 void firn_file_close(FirnFile *file) {

@@ -8,7 +8,7 @@ struct Upload {
     Arena arena;
     const char *root, *path, *temporary; // `path` is NULL once it has been removed
     int descriptor, writers;
-    bool spoilt, dated;
+    bool spoilt, dated, replaces;
     atomic_bool synced;
 };
 
@@ -45,7 +45,9 @@ static bool start(Firn *firn, Upload *upload, bool empty, Error *error) {
     TRY((upload->descriptor = folder_start_file(firn, &upload->arena, upload->root, &upload->temporary, error)) >= 0);
     SCOPED_FILE(old, folder_open(firn, upload->root, upload->path, O_RDONLY, error));
     if (old < 0) return error->code == ENOENT;
-    if (fstat(old, &status) == 0) fchmod(upload->descriptor, status.st_mode & ACCESSPERMS);
+    if (fstat(old, &status) != 0) return FAIL_ERRNO(error, "stat the file");
+    fchmod(upload->descriptor, status.st_mode & ACCESSPERMS);
+    upload->replaces = empty && status.st_size > 0;
     return empty || file_copy(old, upload->descriptor, error);
 }
 
@@ -77,6 +79,10 @@ bool upload_sync(Firn *firn, Upload *upload, Error *error) {
 
 bool upload_was_synced(const Upload *upload) {
     return upload->synced;
+}
+
+bool upload_replaces(const Upload *upload) {
+    return upload->replaces;
 }
 
 bool upload_leave(Firn *firn, Upload *upload, bool keep, Error *error) {

@@ -16,6 +16,7 @@ int upload_descriptor(const Upload *upload);
 // Brings it to the disk, so that it is published even if its writer is killed or firnfs crashes.
 bool upload_sync(Firn *firn, Upload *upload, Error *error);
 bool upload_was_synced(const Upload *upload);
+bool upload_replaces(const Upload *upload); // it started empty, where there was a file with contents
 
 // The last to leave publishes the file, unless any has left without `keep`.
 bool upload_leave(Firn *firn, Upload *upload, bool keep, Error *error);

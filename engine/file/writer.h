@@ -2,6 +2,7 @@
 // Each of these structs belongs to one thread at a time.
 #pragma once
 
+#include "file/failed_close.h"
 #include "file/session_dir.h"
 #include "load/loader.h"
 
@@ -23,6 +24,8 @@ struct FirnWriter {
     Arena arena;
     FirnCall call; // its waiter and error are those of the call in progress
     SessionDir *dir;
+    const char *folder; // whose `error` it sets
+    WrittenFile file;
     bool pending;
     Error failure;
     Activity activity;
@@ -30,9 +33,12 @@ struct FirnWriter {
     Buffer text;       // not yet a whole line or statement
     Position at, sent; // of the start of `text`; of the end of what a client has sent
 
-    Session *session;            // SQL
-    _Atomic int64_t session_key; // for another thread
+    Session *session; // if it has needed one
+    int64_t looked;   // when it last looked ahead, on time_steady(); 0 if it has not
+
+    _Atomic int64_t session_key; // SQL; for another thread
     size_t scanned;
+    size_t checked; // the bytes of the statement in hand that have been checked, counted again for each check
     int64_t stream, statements;
     bool enclosed;
     Spool spool; // a new table's file, or a client's results
@@ -41,8 +47,9 @@ struct FirnWriter {
 
     LoadMode mode; // rows
     Loader *loader;
-    bool truncated; // so that no bytes are an empty table
-    bool created;   // the new table exists, as far as its file has come
+    int64_t defined; // Firn.defined when its table was last known to exist
+    bool truncated;  // so that no bytes are an empty table
+    bool created;    // the new table exists, as far as its file has come
 
     FeedWriter *feed;
 };
@@ -50,3 +57,4 @@ struct FirnWriter {
 FirnWriter *writer_new(const FirnCall *call, const WriterKind *kind) __attribute__((warn_unused_result));
 
 void writer_reset(FirnWriter *writer, bool failed); // drops what is not committed
+void writer_drop_session(FirnWriter *writer);       // at the root, that ends it and frees its locks

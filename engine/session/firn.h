@@ -53,22 +53,23 @@ typedef struct Firn {
     bool (*lend_session)(Session *session, const char *name, Error *error);
     void (*take_back_session)(Session *session, const char *name);
 
-    Map functions;                   // sql/plan/function.h; fixed once the engine is open
-    struct Scheduler *scheduler;     // schedule/scheduler.h
-    struct Registry *registry;       // client/registry.h
-    struct Tasks *tasks;             // task/runner.h
-    struct Watches *watches;         // stage/watch.h
-    struct Events *events;           // event/event.h
-    struct Uploads *uploads;         // file/upload.h
-    struct SessionDirs *dirs;        // file/session_dir.h
-    struct Sizes *sizes;             // file/size.h
-    struct SharedTexts *texts;       // file/shared_text.h
-    struct OpenFeeds *feeds;         // file/feed.h
-    struct Sequences *sequences;     // session/sequence.h
-    struct Housekeeper *housekeeper; // session/housekeeper.h
-    struct Locks *locks;             // session/lock.h
-    struct FirnServer *server;       // server/server.c
-    atomic_bool started;             // its timers have been set
+    Map functions;                      // sql/plan/function.h; fixed once the engine is open
+    struct Scheduler *scheduler;        // schedule/scheduler.h
+    struct Registry *registry;          // client/registry.h
+    struct Tasks *tasks;                // task/runner.h
+    struct Watches *watches;            // stage/watch.h
+    struct Events *events;              // event/event.h
+    struct Uploads *uploads;            // file/upload.h
+    struct SessionDirs *dirs;           // file/session_dir.h
+    struct FailedCloses *failed_closes; // file/failed_close.h
+    struct Sizes *sizes;                // file/size.h
+    struct SharedTexts *texts;          // file/shared_text.h
+    struct OpenFeeds *feeds;            // file/feed.h
+    struct Sequences *sequences;        // session/sequence.h
+    struct Housekeeper *housekeeper;    // session/housekeeper.h
+    struct Locks *locks;                // session/lock.h
+    struct FirnServer *server;          // server/server.c
+    atomic_bool started;                // its timers have been set
 
     _Atomic int64_t defined; // the serial of the last commit that may have changed more than rows
     atomic_bool crowded;     // snapshots keep the store's log from shrinking

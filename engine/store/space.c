@@ -50,6 +50,10 @@ bool space_claim(Space *space, int64_t database_size, bool for_rows, Error *erro
     return ok || FAIL(error, ENOSPC, DISK_FULL);
 }
 
+int64_t space_allocated(const Space *space) {
+    return allocated(space->database);
+}
+
 bool space_is_short(const Space *space) {
     return space->held < space->wanted;
 }

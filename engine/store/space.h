@@ -19,7 +19,8 @@ void space_close(Space *space);
 
 void space_lend_reserve(Space *space); // if the disk is nearly full
 bool space_claim(Space *space, int64_t database_size, bool for_rows, Error *error);
-bool space_is_short(const Space *space); // the reserve is not whole
+int64_t space_allocated(const Space *space); // to the database, with what has been claimed for it
+bool space_is_short(const Space *space);     // the reserve is not whole
 void space_restore_reserve(Space *space);
 
 // How many bytes one step of deleting or compacting may write to the log.
