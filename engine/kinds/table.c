@@ -3,6 +3,7 @@
 #include "source/source.h"
 #include "store/computed.h"
 #include "store/feed.h"
+#include "value/iceberg_type.h"
 
 static const OptionSpec OPTIONS[] = {
     {"STAGE_FILE_FORMAT", TAKES_FORMAT},
@@ -125,6 +126,8 @@ static void print_elements(Job *job, const Table *table, unsigned style, Buffer 
     FOR_EACH (column, shown) {
         buffer_text(out, column == shown.items ? " (\n    " : ",\n    ");
         if (style & DDL_RESUMING) column->start = column->next;
+        // A table from an earlier version may have more decimals than CREATE ICEBERG TABLE takes.
+        if (same(object_subtype(&job->catalog, table->object), "ICEBERG")) column->type = type_in_iceberg(column->type);
         print_column(column, true, out);
     }
     FOR_EACH (key, keys) buffer_text(out, ",\n    "), print_key(table, key, out);
