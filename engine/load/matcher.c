@@ -1,6 +1,8 @@
 // Matches a file's rows with a table's, by sorting the hashes of both.
 #include "load/matcher.h"
 
+#include "value/json.h"
+
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -61,8 +63,15 @@ bool matcher_resume(Matcher *matcher, int64_t count, Error *error) {
     return true;
 }
 
+Value value_as_in_file(Arena *arena, Type type, Value value) {
+    bool typed = !value.null && type_is_json(type) && memchr(value.text.data, JSON_TYPED_MARK, value.text.size);
+    return typed ? value_text(value_to_text(arena, type_plain(type), &value, NULL)) : value;
+}
+
 static void hash_columns(MatchSide *side, const Hashed *hashed, const Value *row, uint64_t out[2]) {
-    for (int i = 0; i < hashed->columns.count; i++) side->values[i] = row[hashed->columns.items[i]];
+    SCOPED_ARENA(arena);
+    for (int i = 0; i < hashed->columns.count; i++)
+        side->values[i] = value_as_in_file(&arena, hashed->fields.items[i].type, row[hashed->columns.items[i]]);
     side->bytes.size = 0;
     row_encode(&side->bytes, hashed->fields, side->values);
     XXH128_hash_t hash = XXH3_128bits(side->bytes.data, side->bytes.size);

@@ -32,6 +32,10 @@ typedef struct {
     Sorter gone;   // row ids
 } Matcher;
 
+// A file shows a date, a time or a binary value within a VARIANT as a string. Given that string back, it has not
+// changed.
+Value value_as_in_file(Arena *arena, Type type, Value value);
+
 // Columns that the file leaves out and that are `computed` are not compared.
 void matcher_start(Matcher *matcher, const Table *table, Indexes key, const char *omitted, const bool *computed,
                    const char *scratch_directory);
