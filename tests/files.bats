@@ -24,7 +24,7 @@ reads() {
   cp tables/t/rows.csv "$TMP/clean.csv"
   typed
   iconv -t UTF-16 "$TMP/clean.csv" | dd bs=3 status=none >>tables/t/rows.csv
-  diff tables/t/rows.csv "$TMP/clean.csv"
+  is "$(body tables/t/rows.csv)" "$(body "$TMP/clean.csv")"
 }
 
 @test "what is ambiguous is refused, naming the setting that settles it" {

@@ -7,7 +7,7 @@
 #include "file/session_dir.h"
 #include "file/shared_text.h"
 #include "file/size.h"
-#include "format/writer.h"
+#include "load/signature.h"
 #include "session/access.h"
 #include "session/housekeeper.h"
 #include "sql/bind/binder.h"
@@ -23,7 +23,7 @@ struct FirnReader {
     Holder holder; // first, so that a Holder is its reader
     Mutex mutex;
     Firn *firn;
-    Format format;
+    RowStyle style;
     Error failure;
     Spool text;
     size_t base; // the offset in the file at which the text starts
@@ -58,7 +58,7 @@ static FirnReader *reader_new(const FirnCall *call) {
     reader->size = -1;
     if (!call) return reader;
     reader->firn = call->firn;
-    reader->format = call->format;
+    reader->style = (RowStyle){call->format, call->firn->safe_csv};
     reader->measuring = call->measuring;
     reader->crowded = shared_texts_count_open(call->firn->texts, 1) > FEW_FILES;
     return reader;
@@ -98,14 +98,13 @@ static void start_query(FirnReader *reader, bool header) {
     reader->fields.count -= reader->hidden;
     reader->cursor = cursor_open(&reader->binder.plan, reader->relation.rel);
     reader->ended = false;
-    if (header) format_header(&reader->text.tail, reader->format, reader->fields, reader->firn->safe_csv);
+    if (header) format_header(&reader->text.tail, reader->style, reader->fields);
 }
 
 static Step print_next(FirnReader *reader, Cursor *cursor, Buffer *out) {
     Step step = cursor_next(cursor, reader->row);
     close_gap(reader, reader->row, sizeof(Value));
-    if (step == STEP_ROW)
-        format_row(out, reader->format, reader->fields, reader->row, reader->op.job.zone, reader->firn->safe_csv);
+    if (step == STEP_ROW) format_row(out, reader->style, reader->fields, reader->row, reader->op.job.zone);
     return step;
 }
 
@@ -128,7 +127,7 @@ static bool produce(FirnReader *reader, size_t size) {
 static bool count_bytes(FirnReader *reader) {
     SCOPED_PLAN_CURSOR(cursor, &reader->binder.plan, reader->relation.rel);
     SCOPED_BUFFER(line);
-    format_header(&line, reader->format, reader->fields, reader->firn->safe_csv);
+    format_header(&line, reader->style, reader->fields);
     size_t size = 0;
     for (Step step = STEP_ROW; step == STEP_ROW; size += line.size, line.size = 0)
         TRY(step = print_next(reader, cursor, &line));
@@ -221,6 +220,7 @@ static bool protect(FirnReader *reader, const Object *object, Expr *last) {
 }
 
 static bool bind_span(FirnReader *reader, const Stream *stream, Span span) {
+    reader->style.signs_nulls = true; // to apply.*, a key that is missing means an unchanged value
     return bind_stream_span(&reader->binder, stream, span, NOWHERE, &reader->relation) &&
            protect(reader, object_get(&reader->op.job.catalog, stream->source), NULL);
 }
@@ -237,7 +237,8 @@ static bool bind_rows(FirnReader *reader, const char *argument) {
     TRY((allowed || object->id == OUTBOX_ID) && (!argument || path_version(b->job, object, argument, &version)));
     if (object->kind == KIND_VIEW) return bind_view(b, object, out) && protect(reader, object, NULL);
     const Table *table = table_load(&b->job->catalog, object);
-    if (allowed) reader->stored = (TableText){table, mark_at(&b->job->catalog, table->id, version), reader->format};
+    reader->style = signature_style(b->job, table, reader->style.format);
+    if (allowed) reader->stored = (TableText){table, mark_at(&b->job->catalog, table->id, version), reader->style};
     *out = bind_past(b, table, allowed ? version : 0);
     TRY(protect(reader, object, rel_column(&b->plan, out->rel, out->columns.count)));
     Expr *rid = rel_column(&b->plan, out->rel, out->columns.count);

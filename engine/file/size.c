@@ -1,8 +1,6 @@
 // Remembers the sizes of tables as text, and brings them up to date.
 #include "file/size.h"
 
-#include "format/writer.h"
-
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -31,9 +29,10 @@ void sizes_free(Sizes *sizes) {
 }
 
 // A hash of all that the text depends on besides the rows.
-static uint64_t layout_of(Job *job, const Table *table) {
+static uint64_t layout_of(Job *job, const TableText *text) {
+    const Table *table = text->table;
     SCOPED_BUFFER(facts);
-    buffer_printf(&facts, "%p %" PRId64, (const void *)job->zone,
+    buffer_printf(&facts, "%p %d %d %" PRId64, (const void *)job->zone, text->style.signs, text->style.signs_nulls,
                   STATE_GET(TableState, &job->catalog, table->id, altered));
     FOR_EACH (column, table->columns)
         buffer_printf(&facts, " %d %s %s", column->id, TYPE_NAME(column->type), column->name);
@@ -41,7 +40,7 @@ static uint64_t layout_of(Job *job, const Table *table) {
 }
 
 static KnownSize look_up(Sizes *sizes, const TableText *text) {
-    int64_t key[] = {text->table->id, text->format};
+    int64_t key[] = {text->table->id, text->style.format};
     LOCKED(&sizes->mutex);
     const KnownSize *known = map_get(&sizes->known, KEY_OF(key));
     return known ? *known : (KnownSize){0};
@@ -50,8 +49,8 @@ static KnownSize look_up(Sizes *sizes, const TableText *text) {
 void size_remember(Job *job, const TableText *text, int64_t size) {
     if (job->session->transaction.write) return; // it may yet roll back
     Sizes *sizes = job->firn->sizes;
-    KnownSize fresh = {layout_of(job, text->table), text->mark, size};
-    int64_t key[] = {text->table->id, text->format};
+    KnownSize fresh = {layout_of(job, text), text->mark, size};
+    int64_t key[] = {text->table->id, text->style.format};
     LOCKED(&sizes->mutex);
     if (sizes->known.count == SIZES_KEPT) map_free_with(&sizes->known, free);
     KnownSize **known = (KnownSize **)map_slot(&sizes->known, KEY_OF(key));
@@ -60,14 +59,14 @@ void size_remember(Job *job, const TableText *text, int64_t size) {
 }
 
 // The rows have a row id after the fields that are printed.
-static bool printed_size(Job *job, const Rows *rows, Format format, int64_t *size) {
+static bool printed_size(Job *job, const Rows *rows, RowStyle style, int64_t *size) {
     SCOPED_CURSOR(cursor, rows);
     SCOPED_BUFFER(line);
     Fields printed = {rows->fields.items, rows->fields.count - 1, 0};
     Value *row = NEW_ARRAY(job->arena, Value, rows->fields.count);
     Step step;
     for (*size = 0; (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW; line.size = 0) {
-        format_row(&line, format, printed, row, job->zone, job->firn->safe_csv);
+        format_row(&line, style, printed, row, job->zone);
         *size += (int64_t)line.size;
     }
     return step == STEP_END;
@@ -86,7 +85,7 @@ static bool add_changes(Job *job, const TableText *text, const ChangeRange *rang
     SCOPED_ROWS(came, job_rows(job, fields));
     int64_t less, more;
     TRY(history_differ(&job->catalog, text->table, range, shown, (Rows *[]){went, came}, job->error) &&
-        printed_size(job, went, text->format, &less) && printed_size(job, came, text->format, &more));
+        printed_size(job, went, text->style, &less) && printed_size(job, came, text->style, &more));
     *size += more - less;
     return true;
 }
@@ -94,7 +93,7 @@ static bool add_changes(Job *job, const TableText *text, const ChangeRange *rang
 int64_t size_recall(Job *job, const TableText *text) {
     const Catalog *catalog = &job->catalog;
     KnownSize known = look_up(job->firn->sizes, text);
-    if (!known.mark.version || known.layout != layout_of(job, text->table)) return -1;
+    if (!known.mark.version || known.layout != layout_of(job, text)) return -1;
     if (marks_agree(known.mark, text->mark)) return known.size;
 
     ChangeRange range = {mark_at(catalog, text->table->id, known.mark.version), text->mark,

@@ -2,7 +2,7 @@
 // the size at a later one is that, less the rows that went, plus the rows that came. Any thread may call.
 #pragma once
 
-#include "format/format.h"
+#include "format/writer.h"
 #include "session/job.h"
 #include "store/undo.h"
 
@@ -12,7 +12,7 @@ typedef struct Sizes Sizes;
 typedef struct {
     const Table *table;
     Mark mark;
-    Format format;
+    RowStyle style;
 } TableText;
 
 Sizes *sizes_new(void);

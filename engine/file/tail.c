@@ -1,7 +1,7 @@
 // What `tail -f` gets: the lines that `log` gains, and the rows that are appended to a table.
 #include "file/monitor.h"
 #include "file/session_dir.h"
-#include "format/writer.h"
+#include "load/signature.h"
 #include "session/access.h"
 #include "sql/bind/policy.h"
 #include "store/mark.h"
@@ -18,6 +18,7 @@ bool firn_more_log(const FirnCall *call, FirnPlace *place, Buffer *out) {
 }
 
 static bool print_rows_from(Job *job, const Table *table, int64_t rid, Format format, Buffer *out) {
+    RowStyle style = signature_style(job, table, format);
     Fields fields = {0};
     Value *row = NEW_ARRAY(job->arena, Value, table->columns.count);
     FOR_EACH (column, table->columns)
@@ -28,7 +29,7 @@ static bool print_rows_from(Job *job, const Table *table, int64_t rid, Format fo
         table_read_row(table, &query, row);
         for (int i = 0, shown = 0; i < table->columns.count; i++)
             if (!table->columns.items[i].hidden) row[shown++] = row[i];
-        format_row(out, format, fields, row, job->zone, job->firn->safe_csv);
+        format_row(out, style, fields, row, job->zone);
     }
     return job_check(job);
 }

@@ -118,7 +118,7 @@ static bool discard(FirnWriter *writer, const char *fate, const char *what) {
 static bool end_unsure(FirnWriter *writer) {
     static const char fate[] = "ended with the file open and may have been killed";
     if (!writer->loader || writer->mode != LOAD_APPEND) return discard(writer, fate, "what it had not committed");
-    if (!writer->loader->scanner.text.size) return finish(writer);
+    if (!scanner_has_unfinished(&writer->loader->scanner)) return finish(writer);
     return writer->kind->sync(writer) ? discard(writer, fate, "its unfinished last line") : report(writer, false);
 }
 

@@ -1,6 +1,7 @@
 // Prints rows as CSV, TSV or JSON Lines.
 #include "format/writer.h"
 
+#include "format/decoder.h"
 #include "format/tsv.h"
 #include "value/json.h"
 #include "value/moment.h"
@@ -43,11 +44,18 @@ static void add_field(Buffer *out, Format format, Text text, bool safe) {
     add(out, text_in(&guarded));
 }
 
-void format_header(Buffer *out, Format format, Fields fields, bool safe) {
-    if (format == FORMAT_JSONL || !fields.count) return;
-    FOR_EACH (field, fields) {
-        if (field > fields.items) buffer_char(out, format == FORMAT_CSV ? ',' : '\t');
-        add_field(out, format, text_of(field->name), safe);
+void format_header(Buffer *out, RowStyle style, Fields fields) {
+    if (style.format == FORMAT_JSONL || !fields.count) return;
+    if (style.signs && fields.count == 1) buffer_text(out, BYTE_ORDER_MARK);
+    // A TSV file that starts with a quote would be taken to quote all its text.
+    bool quotes_last = style.signs && (fields.count > 1 || style.format == FORMAT_CSV);
+    for (int i = 0; i < fields.count; i++) {
+        Text name = text_of(fields.items[i].name);
+        if (i) buffer_char(out, style.format == FORMAT_CSV ? ',' : '\t');
+        if (quotes_last && i == fields.count - 1 && !(style.safe && is_formula(name)))
+            text_print_quoted(out, name, '"');
+        else
+            add_field(out, style.format, name, style.safe);
     }
     buffer_char(out, '\n');
 }
@@ -67,10 +75,18 @@ static void add_json_value(Buffer *out, Type type, const Value *value, const Zon
 }
 
 // In a VARIANT column, null is JSON's null, so a SQL NULL is left out.
-static void add_json_row(Buffer *out, Fields fields, const Value *row, const Zone *zone) {
+static bool is_left_out(const Field *field, const Value *value) {
+    return value->null && field->type.kind == TYPE_VARIANT;
+}
+
+static void add_json_row(Buffer *out, RowStyle style, Fields fields, const Value *row, const Zone *zone) {
+    size_t left_out = 0;
+    for (int i = 0; (style.signs || style.signs_nulls) && i < fields.count; i++)
+        left_out += is_left_out(&fields.items[i], &row[i]);
     buffer_char(out, '{');
+    if (style.signs || left_out) buffer_repeat(out, '\t', 1 + left_out);
     for (int i = 0, written = 0; i < fields.count; i++) {
-        if (row[i].null && fields.items[i].type.kind == TYPE_VARIANT) continue;
+        if (is_left_out(&fields.items[i], &row[i])) continue;
         if (written++) buffer_char(out, ',');
         json_print_string(out, text_of(fields.items[i].name));
         buffer_char(out, ':');
@@ -91,9 +107,10 @@ static void mark_if_blank(Buffer *out, size_t start, Format format) {
     out->size += 2;
 }
 
-void format_row(Buffer *out, Format format, Fields fields, const Value *row, const Zone *zone, bool safe) {
+void format_row(Buffer *out, RowStyle style, Fields fields, const Value *row, const Zone *zone) {
+    Format format = style.format;
     if (format == FORMAT_JSONL) {
-        add_json_row(out, fields, row, zone);
+        add_json_row(out, style, fields, row, zone);
         return;
     }
     size_t start = out->size;
@@ -103,14 +120,14 @@ void format_row(Buffer *out, Format format, Fields fields, const Value *row, con
         if (row[i].null) {
             if (format == FORMAT_TSV) buffer_text(out, "\\N");
         } else if (type.kind == TYPE_VARCHAR || (type.kind == TYPE_BINARY && !row[i].text.size)) {
-            add_field(out, format, row[i].text, safe);
+            add_field(out, format, row[i].text, style.safe);
         } else if (type_is_json(type)) {
             SCOPED_BUFFER(json);
             value_print(&json, type, &row[i], zone);
             if (format == FORMAT_TSV && json.data[0] == '"')
                 tsv_print(out, text_in(&json), true);
             else
-                add_field(out, format, text_in(&json), safe);
+                add_field(out, format, text_in(&json), style.safe);
         } else {
             value_print(out, type, &row[i], zone);
         }
@@ -177,7 +194,7 @@ static bool each_row(Spool *out, Format format, const Rows *rows, size_t *widths
         if (format == FORMAT_TABLE)
             add_aligned(out ? &out->tail : NULL, rows, row, widths);
         else if (out)
-            format_row(&out->tail, format, shown, row, rows->zone, safe);
+            format_row(&out->tail, (RowStyle){format, safe}, shown, row, rows->zone);
         if (out) TRY(spool_settle(out, error));
     }
     return step == STEP_END;
@@ -188,7 +205,7 @@ bool format_rows(Spool *out, Format format, const Rows *rows, bool safe, Error *
     int count = rows->fields.count;
     size_t *widths = NEW_ARRAY(&arena, size_t, count);
     if (format != FORMAT_TABLE) {
-        format_header(&out->tail, format, rows->fields, safe);
+        format_header(&out->tail, (RowStyle){format, safe}, rows->fields);
         return each_row(out, format, rows, widths, safe, error);
     }
     add_aligned(NULL, rows, NULL, widths);

@@ -5,9 +5,15 @@
 #include "format/format.h"
 #include "value/rows.h"
 
-// `safe` puts an apostrophe before a CSV or TSV cell that a spreadsheet would take for a formula.
-void format_header(Buffer *out, Format format, Fields fields, bool safe);
-void format_row(Buffer *out, Format format, Fields fields, const Value *row, const Zone *zone, bool safe);
+typedef struct {
+    Format format;
+    bool safe;        // an apostrophe goes before a CSV or TSV cell that a spreadsheet would take for a formula
+    bool signs;       // load/signature.h
+    bool signs_nulls; // likewise, but only a row of JSON that leaves a NULL out
+} RowStyle;
+
+void format_header(Buffer *out, RowStyle style, Fields fields);
+void format_row(Buffer *out, RowStyle style, Fields fields, const Value *row, const Zone *zone);
 
 // All the rows, with their header, in any format.
 bool format_rows(Spool *out, Format format, const Rows *rows, bool safe, Error *error);

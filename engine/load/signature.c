@@ -4,6 +4,15 @@
 #include "format/decoder.h"
 #include "load/options.h"
 
+// A row of JSON leaves out a VARIANT that is NULL. From another program that would mean the column's default, or in a
+// table of one VARIANT, the value {}.
+RowStyle signature_style(Job *job, const Table *table, Format format) {
+    RowStyle style = {format, job->firn->safe_csv, file_options_could_misread(job, table->object, format)};
+    FOR_EACH (column, table->columns)
+        style.signs_nulls |= column->type.kind == TYPE_VARIANT && (column->fallback || table->columns.count == 1);
+    return style;
+}
+
 int signature_nulls(Text row) {
     if (row.size < 2 || row.data[0] != '{' || row.data[1] != '\t') return -1;
     size_t at = 2;

@@ -16,6 +16,8 @@
 #include "session/job.h"
 #include "store/table.h"
 
+RowStyle signature_style(Job *job, const Table *table, Format format); // how the table's row files are written
+
 typedef enum {
     AUTHOR_OTHER,
     AUTHOR_ALIKE, // the header names columns just as firnfs does, and is not signed

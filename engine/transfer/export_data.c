@@ -64,7 +64,7 @@ static bool write_rows(Export *e, DbQuery *query, Fields fields, int columns, co
     SCOPED_ARENA(scratch);
     Value *row = NEW_ARRAY(e->job->arena, Value, fields.count);
     TRY(file >= 0);
-    format_header(&out, FORMAT_CSV, fields, false);
+    format_header(&out, (RowStyle){FORMAT_CSV}, fields);
     for (size_t i = 0; i + 1 < out.size; i++) out.data[i] = (char)(strchr("\r\n", out.data[i]) ? ' ' : out.data[i]);
     do {
         for (int i = 0; i < fields.count; i++)
@@ -100,8 +100,11 @@ static bool copy_rows(const Replay *r, SqlText *sql, bool columns, const char *b
                *path = arena_printf(arena, "data/%s", file);
     if (r->numbered) PUSH(arena, fields, (Field){ROW, type_of(TYPE_NUMBER)});
     add_put(e, path, "@" WORK_SCHEMA ".FILES");
-    buffer_printf(&e->load, "%sCOPY INTO %s FROM @" WORK_SCHEMA ".FILES FILES = ('%s');\n%s", before, target, file,
-                  after);
+    // The options are said, since the table may have others for its own loads.
+    buffer_printf(&e->load,
+                  "%sCOPY INTO %s FROM @" WORK_SCHEMA
+                  ".FILES FILES = ('%s') ON_ERROR = ABORT_STATEMENT MATCH_BY_COLUMN_NAME = NONE;\n%s",
+                  before, target, file, after);
     return write_rows(e, &query, fields, fields.count - r->numbered, path);
 }
 
@@ -179,6 +182,9 @@ bool export_rows(Export *e, Objects tables) {
     buffer_text(&e->load, "\nCREATE OR REPLACE SCHEMA " WORK_SCHEMA ";\nCREATE STAGE " WORK_SCHEMA
                           ".FILES FILE_FORMAT = (TYPE = CSV SKIP_HEADER = 1 COMPRESSION = NONE "
                           "FIELD_OPTIONALLY_ENCLOSED_BY = '\"' NULL_IF = () ESCAPE_UNENCLOSED_FIELD = NONE);\n");
+    buffer_text(
+        &e->load,
+        "ALTER SESSION SET DATE_INPUT_FORMAT = 'AUTO', TIME_INPUT_FORMAT = 'AUTO', TIMESTAMP_INPUT_FORMAT = 'AUTO';\n");
     TRY(tree_make(arena_printf(e->job->arena, "%s/data", e->folder), e->job->error));
     for (int step = 0; step < e->points.count; step++) {
         FOR_EACH (table, tables) TRY(replay_step(e, *table, step));
