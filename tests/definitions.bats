@@ -46,3 +46,12 @@ $$;
 SQL
   query 'CALL p();' '1 1'
 }
+
+@test "an error names the innermost procedure, whatever its own words are" {
+  sql <<'SQL'
+CREATE PROCEDURE p() RETURNS INT AS $$ DECLARE e EXCEPTION (-20001, 'in procedure terms, no'); BEGIN RAISE e; END $$;
+CREATE PROCEDURE q() RETURNS INT AS $$ BEGIN CALL p(); END $$;
+SQL
+  rejected sql 'CALL q();' 'in procedure P.*in procedure terms'
+  fails grep 'procedure Q' error
+}

@@ -19,6 +19,7 @@ void error_vset(Error *error, int code, Position at, const char *format, va_list
     error->code = code;
     error->sql_code = 0;
     error->at = at;
+    error->nested_in = NULL;
     store_message(error, &text);
 }
 
@@ -36,6 +37,7 @@ void error_prefix(Error *error, const char *format, ...) {
     buffer_vprintf(&text, format, args);
     va_end(args);
     buffer_text(&text, error->message);
+    error->nested_in = NULL;
     store_message(error, &text);
 }
 
@@ -55,6 +57,11 @@ void error_nest(Error *error, const char *kind, const char *name) {
     else
         error_prefix(error, "in %s %s: ", kind, name);
     error->at = NOWHERE;
+    error->nested_in = kind;
+}
+
+void error_nest_once(Error *error, const char *kind, const char *name) {
+    if (!same(error->nested_in, kind)) error_nest(error, kind, name);
 }
 
 void error_from_errno(Error *error, const char *doing) {

@@ -44,6 +44,7 @@ typedef struct {
     int sql_code; // Snowflake's number, where the errno does not settle it; else 0
     Position at;
     char message[1000];
+    const char *nested_in; // the kind that error_nest() last named, while the message still starts with that
 } Error;
 
 #define NOWHERE ((Position){0, 0})
@@ -77,7 +78,9 @@ static inline bool error_classify(Error *error, int sql_code) {
 }
 
 // Moves the error's place into its message, for errors inside a text other than the one being run.
-void error_nest(Error *error, const char *kind, const char *name);
+void error_nest(Error *error, const char *kind, const char *name); // `kind` must last as long as the program
+void error_nest_once(Error *error, const char *kind,
+                     const char *name); // of views within views, only the innermost is named
 
 // Reports errno after a failed system call.
 void error_from_errno(Error *error, const char *doing);

@@ -174,7 +174,7 @@ static bool invoke(Execution *execution, const Node *call, int64_t id, const Pro
     ok = ok && give_result(execution, procedure, returned);
     job->session->call_depth--;
     if (call_scope_leave(job, &scope, ok)) return true;
-    if (strncmp(job->error->message, "in procedure ", 13) != 0) error_nest(job->error, "procedure", procedure->name);
+    error_nest_once(job->error, "procedure", procedure->name);
     job->error->at = NOWHERE;
     return false;
 }

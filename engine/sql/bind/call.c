@@ -36,7 +36,8 @@ static bool takes_date_part(const Overload *overload, int index) {
 }
 
 static bool add_starred(Binder *b, const Node *call, const Node *star, Exprs *args) {
-    bool object = strncmp(call->word, "OBJECT_CONSTRUCT", 16) == 0;
+    bool object =
+        word_in("OBJECT_CONSTRUCT OBJECT_CONSTRUCT_KEEP_NULL OBJECT_CONSTRUCT_KEEP_NULL_STRUCTURED", call->word);
     if (same(call->word, "COUNT") && !star->name.parts.count && !call->modifiers->distinct &&
         !star->modifiers->excluded.count && !star->modifiers->ilike)
         return true;

@@ -311,10 +311,7 @@ bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **sc
                              : (*scalar = bind_scalar_body(b, function, body, args)) != NULL);
     b->depth -= CALL_DEPTH;
     binder_leave(b, saved);
-    const char *noun = KINDS[function->kind]->noun;
-    if (!ok &&
-        !text_take(&(Text){job->error->message, strlen(job->error->message)}, arena_printf(b->arena, "in %s ", noun)))
-        error_nest(job->error, noun, name);
+    if (!ok) error_nest_once(job->error, KINDS[function->kind]->noun, name);
     return ok;
 }
 

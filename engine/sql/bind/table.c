@@ -188,8 +188,7 @@ bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
     else if (ok && declared.count != out->columns.count)
         ok = BIND_FAIL(b, NOWHERE, "it was declared with %d column(s), and its query now has %d", declared.count,
                        out->columns.count);
-    if (!ok && strncmp(job->error->message, "in view ", 8) != 0)
-        error_nest(job->error, "view", name_text(b->arena, view->name));
+    if (!ok) error_nest_once(job->error, "view", name_text(b->arena, view->name));
     TRY(ok);
     for (int i = 0; i < declared.count; i++) out->columns.items[i].name = declared.items[i].name;
     return true;
