@@ -62,8 +62,6 @@ def parquet_type(column: Any) -> Any:
         return pa.int64()
     if kind.startswith("TIMESTAMP") and column["nanoseconds"] and column["wide"]:
         return pa.string()  # no timestamp of Parquet's has both nanoseconds and the year 9999
-    if kind in ("VARIANT", "OBJECT", "ARRAY"):
-        return pa.json_()
     return arrow_type(column, column["wide"], "ns" if column["nanoseconds"] else "us")
 
 
@@ -160,7 +158,11 @@ def write_parquet(request: Any) -> dict[str, Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    schema = pa.schema((column["name"], parquet_type(column)) for column in request["columns"])
+    def field(column: Any) -> Any:
+        is_json = column["type"] in ("VARIANT", "OBJECT", "ARRAY")
+        return pa.field(column["name"], parquet_type(column), metadata=reading.HOLDS_JSON if is_json else None)
+
+    schema = pa.schema(map(field, request["columns"]))
     with pq.ParquetWriter(
         request["file"], schema, compression=request["compression"], write_page_checksum=True
     ) as writer:

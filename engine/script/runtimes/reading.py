@@ -28,6 +28,9 @@ EPOCH = datetime.date(1970, 1, 1).toordinal()
 DAYS_IN_400_YEARS = 146097
 UTC = " +0000"
 
+# The metadata of an unloaded VARIANT. Parquet's own JSON type will not do: its readers refuse NaN and undefined.
+HOLDS_JSON = {b"firnfs.type": b"VARIANT"}
+
 Json = str | None  # None is SQL's NULL
 
 
@@ -193,9 +196,20 @@ def lists_json(array: Any, twin: Any, options: Options) -> list[Json]:
     return [None if size is None else array_json(itertools.islice(elements, size)) for size in sizes]
 
 
+def holds_json(field: Any) -> bool:
+    return HOLDS_JSON.items() <= (field.metadata or {}).items()
+
+
+def documents_json(array: Any) -> list[Json]:
+    return [None if text is None else document_json(text) for text in texts_of(array)]
+
+
 def structs_json(array: Any, twin: Any, options: Options) -> list[Json]:
     names = [field.name for field in array.type]
-    fields = [column_json(*pair, options) for pair in zip(array.flatten(), twin.flatten(), strict=True)]
+    fields = [
+        documents_json(part) if holds_json(field) else column_json(part, twin_part, options)
+        for field, part, twin_part in zip(array.type, array.flatten(), twin.flatten(), strict=True)
+    ]
     return [
         struct_json(zip(names, row, strict=True), options.vectorized) if valid else None
         for valid, *row in zip(array.is_valid().to_pylist(), *fields, strict=True)
@@ -223,7 +237,7 @@ def column_json(array: Any, twin: Any, options: Options) -> list[Json]:
     if isinstance(kind, pa.UuidType):
         return [value and f'"{uuid.UUID(bytes=value)}"' for value in array.storage.to_pylist()]
     if isinstance(kind, pa.JsonType):
-        return [None if text is None else document_json(text) for text in texts_of(array.storage)]
+        return documents_json(array.storage)
     if isinstance(kind, pa.BaseExtensionType):
         return column_json(array.storage, twin.storage, options)
     if pa.types.is_dictionary(kind):
@@ -298,7 +312,10 @@ def parquet_columns(path: str, options: Options) -> list[tuple[str, str, bool]]:
 
     file = pq.ParquetFile(path, coerce_int96_timestamp_unit="us")
     int96 = {column.path for column in file.schema if column.physical_type == "INT96"}
-    return [(field.name, sql_type(field.type, field.name in int96), field.nullable) for field in file.schema_arrow]
+    return [
+        (field.name, "VARIANT" if holds_json(field) else sql_type(field.type, field.name in int96), field.nullable)
+        for field in file.schema_arrow
+    ]
 
 
 # ORC
