@@ -94,6 +94,16 @@ published() {
   rows b 1.234,2.345
 }
 
+@test "a header is known to be signed whatever its names are" {
+  sql $'CREATE TABLE t ("a,\\nb" INT, "\\N" INT, "c\td\ne" VARCHAR) STAGE_FILE_FORMAT = (NULL_IF = (\'NA\')); INSERT INTO t VALUES (1, 2, \'NA\');'
+  version=$(cat version)
+  for format in csv tsv; do
+    cp "tables/t/rows.$format" "$TMP/own"
+    cp "$TMP/own" "tables/t/rows.$format"
+  done
+  is "$(cat version)" "$version"
+}
+
 @test "a file's size follows the options that sign it" {
   sql "CREATE TABLE t AS SELECT 1 n, 'NA' v;"
   is "$(stat -c%s tables/t/rows.csv) $(head -1 tables/t/rows.csv)" '9 N,V'
@@ -187,6 +197,7 @@ PY
          (NULL, NULL, NULL, NULL), (2, '1969-12-31 23:59:59.5', '{\"k\":[1e0,null]}', '0.1');
        CREATE TABLE b LIKE a; COPY INTO @s FROM a HEADER = TRUE; COPY INTO b FROM @s MATCH_BY_COLUMN_NAME = CASE_SENSITIVE;"
   diff tables/{a,b}/rows.csv
+  is "$(tools_python -c "import duckdb; print(*duckdb.sql(\"SELECT r FROM 'stages/s/*.parquet'\").fetchone())")" '[undefined,1]'
 }
 
 @test "ORC keeps far timestamps, nanoseconds, empty maps and unions" {

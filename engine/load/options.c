@@ -4,6 +4,7 @@
 #include "format/decoder.h"
 #include "session/access.h"
 #include "session/resolve.h"
+#include "value/moment.h"
 
 enum { LONGEST_DELIMITER = 80 };
 
@@ -168,9 +169,22 @@ bool file_options_read(Job *job, Arena *arena, const Object *table, Format forma
     return from_options(job, arena, options, format, out);
 }
 
+// As YYYY-DD-MM does. Most models fail on such text, which is then read in the usual way.
+static bool model_misreads_iso(const char *model) {
+    static const char *const samples[] = {"0102-03-04", "0102-03-04 05:06:07.008", "0102-03-04 05:06:07.008 +0910",
+                                          "05:06:07", "05:06:07.008"};
+    for (int i = 0; i < COUNT_OF(samples); i++) {
+        Moment usual, modelled;
+        moment_parse(text_of(samples[i]), DATES_UNKNOWN, &usual);
+        if (moment_parse_format(text_of(samples[i]), text_of(model), &modelled) &&
+            (civil_to_time(usual.civil) != civil_to_time(modelled.civil) || usual.offset != modelled.offset))
+            return true;
+    }
+    return false;
+}
+
 bool file_options_could_misread(Job *job, const Object *table, Format format) {
-    static const char any_format[] =
-        "FORMAT_NAME ENCODING NULL_IF TRIM_SPACE DATE_FORMAT TIME_FORMAT TIMESTAMP_FORMAT BINARY_FORMAT";
+    static const char any_format[] = "FORMAT_NAME ENCODING NULL_IF TRIM_SPACE BINARY_FORMAT";
     static const char delimited[] =
         "FIELD_DELIMITER RECORD_DELIMITER FIELD_OPTIONALLY_ENCLOSED_BY ESCAPE ESCAPE_UNENCLOSED_FIELD SKIP_HEADER "
         "MULTI_LINE EMPTY_FIELD_AS_NULL DECIMAL_SEPARATOR";
@@ -179,6 +193,7 @@ bool file_options_could_misread(Job *job, const Object *table, Format format) {
     if (text) parse_only_options(job->arena, text, &given, &(Error){0}); // it was checked when it was set
     FOR_EACH (option, given)
         if (!option->name || word_in(any_format, option->name) ||
+            (word_in("DATE_FORMAT TIME_FORMAT TIMESTAMP_FORMAT", option->name) && model_misreads_iso(option->text)) ||
             word_in(format == FORMAT_JSONL ? "STRIP_NULL_VALUES DECIMAL_SEPARATOR" : delimited, option->name))
             return true;
     return false;

@@ -148,10 +148,10 @@ static bool add_bytes(Scanner *scanner, Text bytes, bool last, Error *error) {
 // The first line tells whether the options are for this file, and so how to decode it.
 static bool open_file(Scanner *scanner, bool last, Error *error) {
     Text opening = text_in(&scanner->opening);
-    Text line = {opening.data, line_size(opening, true)};
-    if (scanner->options.compressed && (text_take(&line, "\x1f\x8b") || text_take(&line, "\x28\xb5\x2f\xfd")))
+    Text magic = opening;
+    if (scanner->options.compressed && (text_take(&magic, "\x1f\x8b") || text_take(&magic, "\x28\xb5\x2f\xfd")))
         return FAIL(error, EINVAL, "COMPRESSION is for the table's staged files; decompress what goes to a row file");
-    scanner->author = signature_read(line, scanner->dialect.format, scanner->names, scanner->options.evolves);
+    scanner->author = signature_read(opening, scanner->dialect.format, scanner->names, scanner->options.evolves);
     if (scanner->author == AUTHOR_FIRNFS) {
         file_options_set_aside(&scanner->options);
         scanner->options.empty_is_text = scanner->dialect.format != FORMAT_CSV;

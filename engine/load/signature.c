@@ -36,19 +36,22 @@ static bool names_column(Columns columns, Text name) {
 }
 
 static bool needs_quotes(Text name) {
-    return memchr(name.data, ',', name.size) || memchr(name.data, '"', name.size);
+    for (size_t i = 0; i < name.size; i++)
+        if (strchr(",\"\\\r\n", name.data[i])) return true;
+    return !text_trim(name).size;
 }
 
-Author signature_read(Text line, Format format, Columns columns, bool evolves) {
+Author signature_read(Text start, Format format, Columns columns, bool evolves) {
+    const char *end = memchr(start.data, '\n', start.size);
+    Text line = {start.data, end ? (size_t)(end - start.data) + 1 : start.size};
     if (is_of_stream(line, format)) return AUTHOR_FIRNFS;
     if (format == FORMAT_JSONL) return signature_nulls(line) >= 0 ? AUTHOR_FIRNFS : AUTHOR_OTHER;
 
-    bool marked = text_take(&line, BYTE_ORDER_MARK);
-    Dialect dialect = format == FORMAT_CSV ? (Dialect){format, ',', '"'} : (Dialect){format, '\t'};
+    bool marked = text_take(&start, BYTE_ORDER_MARK);
+    Dialect dialect = {format, format == FORMAT_CSV ? ',' : '\t', '"'};
     SCOPED_RECORD(header);
-    if (!text_take_end(&line, "\n") || memchr(line.data, '\r', line.size) ||
-        record_scan(&header, &dialect, line, true, &(Error){0}) != SCAN_RECORD)
-        return AUTHOR_OTHER;
+    if (record_scan(&header, &dialect, start, false, &(Error){0}) != SCAN_RECORD) return AUTHOR_OTHER;
+    if (!text_take_end(&header.text, "\n") || text_take_end(&header.text, "\r")) return AUTHOR_OTHER;
     const Cell *last = &header.cells.items[header.cells.count - 1];
     int known = 0;
     FOR_EACH (cell, header.cells) {

@@ -24,7 +24,7 @@ typedef enum {
     AUTHOR_FIRNFS,
 } Author;
 
-// By the first line of a file, which has not been decoded. With `evolves`, a name need not be one of the columns.
-Author signature_read(Text line, Format format, Columns columns, bool evolves);
+// By the start of a file, which has not been decoded. With `evolves`, a name need not be one of the columns.
+Author signature_read(Text start, Format format, Columns columns, bool evolves);
 
 int signature_nulls(Text row); // that a row of JSON leaves out; -1 if it is not signed
