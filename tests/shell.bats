@@ -180,6 +180,8 @@ PY
   rejected tables/src/upsert.csv 1,c lock
   rejected tables/src/apply.csv $'id,v,metadata$action\n1,c,INSERT' lock
   rejected sql 'DELETE FROM src' lock
+  echo 'INSERT INTO copy SELECT id, v FROM s;' >sessions/holder/sql
+  rejected streams/s/consume 'INSERT INTO copy SELECT id, v FROM s' lock
   fails dash -c 'printf "id,v\n1,c\n" >tables/src/rows.csv'
   mkdir sessions/other
   fails dash -c 'echo 1,c >sessions/other/tables/src/upsert.csv'
@@ -301,8 +303,9 @@ SCRIPTS
       read -r reason <error
       case $reason in *"T$0 does not exist"*) ;; *) exit 1 ;; esac
     done'
+  shells=(bash dash)
   for n in 1 2 3 4; do
-    "$(((n % 2)) && echo bash || echo dash)" -c "$script" "$n" 3>&- &
+    "${shells[n % 2]}" -c "$script" "$n" 3>&- &
     pids+=($!)
   done
   for pid in "${pids[@]}"; do wait "$pid"; done
@@ -359,4 +362,16 @@ PY
   before=$(stat -c %.9Y views/v/rows.csv)
   remount
   is "$(stat -c %.9Y views/v/rows.csv)" "$before"
+}
+
+@test "consumers with and without a semicolon take their locks in one order" {
+  source_and_copy
+  for ending in ';' '' ';' ''; do
+    for _ in $(seq 25); do
+      echo "MERGE INTO copy USING s ON copy.id = s.id WHEN NOT MATCHED THEN INSERT VALUES (s.id, s.v)$ending" >streams/s/consume
+    done 3>&- &
+    pids+=($!)
+  done
+  for pid in "${pids[@]}"; do wait "$pid"; done
+  is "$(grep consume log)" ''
 }

@@ -6,11 +6,19 @@
 #define MOMENT (100 * MILLISECOND)
 #define GRACE (400 * MILLISECOND) // for the housekeeper to come round
 
-// The housekeeper takes the lock back after a moment, unless the transaction has others, which it keeps to its end.
+// In the order in which DML takes them.
+static bool lock(const FirnCall *call, Session *session, Needs needs, int64_t until) {
+    FOR_EACH (stream, needs.streams)
+        TRY(transaction_lock(session, *stream, TO_CHANGE, call->waiter, until, call->error));
+    if (!needs.table || (!needs.changes && !transaction_may_last(&session->transaction))) return true;
+    return transaction_lock(session, needs.table, needs.changes ? TO_CHANGE : TO_SHARE, call->waiter, until,
+                            call->error);
+}
+
+// The housekeeper takes the locks back after a moment, unless the transaction has others, which it keeps to its end.
 static bool reserve(const FirnCall *call, Session *session, Needs needs, int64_t until) {
     bool is_first = !session->transaction.lock_count;
-    bool ok =
-        transaction_lock(session, needs.table, needs.changes ? TO_CHANGE : TO_SHARE, call->waiter, until, call->error);
+    bool ok = lock(call, session, needs, until);
     if (is_first && session->transaction.lock_count) {
         session->reserved_until = time_steady() + MOMENT;
         locks_promise_release(call->firn->locks, transaction_key(session), session->reserved_until + GRACE);
@@ -25,10 +33,9 @@ static bool look_from(FirnWriter *writer, Session *session, Needs needs, bool at
     bool has_write_lock = transaction->owns_store || (transaction->write && !transaction_has_overlay(transaction));
     if (has_write_lock || transaction->doomed || call->firn->read_only) return true;
 
-    bool lasts = transaction_may_last(transaction);
     int64_t until = call->lock_wait ? time_steady() + call->lock_wait : session_lock_deadline(session);
-    if (at_locks && needs.table && (needs.changes || lasts)) TRY(reserve(call, session, needs, until));
-    if (lasts && !writer->enclosed) return true; // the rest is for COMMIT to find
+    TRY(!at_locks || reserve(call, session, needs, until));
+    if (transaction_may_last(transaction) && !writer->enclosed) return true; // the rest is for COMMIT to find
     TRY(!at_locks || store_await_turn(store, call->waiter, until, call->error));
     return needs.size == NO_ROWS || store_require_room(store, needs.size, call->waiter, until, call->error);
 }

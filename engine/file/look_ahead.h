@@ -10,9 +10,10 @@
 enum { NO_ROWS = -1 };
 
 typedef struct {
-    int64_t table; // or 0
-    bool changes;  // it may update or delete in that
-    int64_t size;  // of the rows that it will store, or NO_ROWS
+    int64_t table;  // or 0
+    bool changes;   // it may update or delete in that
+    int64_t size;   // of the rows that it will store, or NO_ROWS
+    IdList streams; // that it will consume
 } Needs;
 
 // It may give the writer a session, in which the commit must then be made.

@@ -37,10 +37,7 @@ static bool run_statements(FirnWriter *writer, Request *request, bool last, Deli
     buffer_drop(&writer->text, used);
     writer->scanned -= MIN(used, writer->scanned);
     writer->at = source->at;
-    if (used) {
-        writer->checked = 0;
-        writer->looked = 0;
-    }
+    if (used) writer->checked = 0;
     return status != PARSE_FAILED;
 }
 
@@ -69,9 +66,9 @@ static bool add_sql_with(FirnWriter *writer, Text bytes, bool last, Request *req
 }
 
 // A statement that comes a line at a time is checked at each. So that a long one does not cost the square of its
-// length, the checks of one statement may add up to only a few times its size.
+// length, the checks of one statement may add up to only twice its size, after an allowance.
 static bool worth_checking(FirnWriter *writer) {
-    enum { ALLOWANCE = 1 << 18, TIMES = 4 };
+    enum { ALLOWANCE = 1 << 18, TIMES = 2 };
     size_t size = writer->text.size;
     if (writer->checked + size > ALLOWANCE + TIMES * size) return false;
     writer->checked += size;
@@ -85,7 +82,7 @@ static bool check_unfinished(FirnWriter *writer, Admit *admit) {
     if (!worth_checking(writer)) return true;
     const FirnCall *call = &writer->call;
     Job job;
-    Target target;
+    Target target = {0};
     TRY(session_dir_enter(writer->dir, writer->session, call->waiter, call->error));
     job_start(&job, writer->session, call->waiter, call->error);
     Variables variables = job_variables(&job);
@@ -94,10 +91,14 @@ static bool check_unfinished(FirnWriter *writer, Admit *admit) {
               unfinished_check(&job, &unfinished, &target);
     bool defines = unfinished.whole && ONE_OF(unfinished.statement->kind, STATEMENT_CREATE, STATEMENT_ALTER,
                                               STATEMENT_DROP, STATEMENT_UNDROP, STATEMENT_GRANT, STATEMENT_REVOKE);
+    SCOPED_ARENA(arena);
+    Needs needs = {.table = target.table, .changes = target.changes, .size = target.adds ? 0 : NO_ROWS};
+    FOR_EACH (stream, target.streams) PUSH(&arena, needs.streams, *stream);
     ok = job_finish(&job, ok);
     session_dir_leave(writer->dir, writer->session);
-    if (!ok || (!target.table && !defines)) return ok;
-    return writer_look_ahead(writer, (Needs){target.table, target.changes, target.adds ? 0 : NO_ROWS});
+    if (!ok || (!needs.table && !defines)) return ok;
+    writer->looked = 0; // each line may need more
+    return writer_look_ahead(writer, needs);
 }
 
 static bool keep_result(FirnWriter *writer, Rows *result) {

@@ -165,12 +165,14 @@ static bool check_target(Job *job, const Unfinished *unfinished, Target *out) {
 }
 
 // Works out the rows of an INSERT … VALUES, unless that could have an effect, as NEXTVAL has.
-static bool check_values(Job *job, Dml *dml) {
-    Plan *plan = &dml->binder.plan;
-    if (plan->impure || plan->writes || plan->tables.count || plan->definitions.count) return true;
+static bool check_values(Job *job, const Statement *s, const Plan *described) {
+    if (described->impure || described->writes || described->tables.count || described->definitions.count) return true;
+    Dml *dml = NEW(job->arena, Dml);
+    binder_start(&dml->binder, job);
+    TRY(dml_bind(dml, s));
     const Action *action = dml->actions.items;
     Value *row = NEW_ARRAY(job->arena, Value, dml->rel->outputs.count);
-    SCOPED_PLAN_CURSOR(cursor, plan, dml->rel);
+    SCOPED_PLAN_CURSOR(cursor, &dml->binder.plan, dml->rel);
     Step step;
     while ((step = cursor_next(cursor, row)) == STEP_ROW)
         for (int i = 0; i < action->columns.count; i++) {
@@ -180,13 +182,17 @@ static bool check_values(Job *job, Dml *dml) {
     return step == STEP_END;
 }
 
-static bool check_dml(Job *job, const Unfinished *unfinished) {
+static bool check_dml(Job *job, const Unfinished *unfinished, Target *target) {
     const Statement *s = unfinished->statement;
     Dml dml = {0};
     start_describing(&dml.binder, job);
     bool bound = dml_bind(&dml, s);
+    target->streams = dml.binder.plan.streams;
+    target->changes |= ids_contain(dml.binder.plan.tables, target->table);
+    if (!bound) *target = (Target){0}; // what it needs is not known yet
     // Only more rows can follow the rows of VALUES, and they mend nothing.
-    if (s->kind == STATEMENT_INSERT && s->dml.query->kind == QUERY_VALUES) return bound && check_values(job, &dml);
+    if (s->kind == STATEMENT_INSERT && s->dml.query->kind == QUERY_VALUES)
+        return bound && check_values(job, s, &dml.binder.plan);
     return bound || !is_final(job, unfinished);
 }
 
@@ -196,7 +202,7 @@ static bool check(Job *job, const Unfinished *unfinished, Target *out) {
     if (!unfinished->whole) return true;
     // A grant ends with a role, which is often PUBLIC, and on which nothing before it depends.
     if (!ONE_OF(s->kind, STATEMENT_GRANT, STATEMENT_REVOKE) && may_qualify(job, unfinished->last_name)) return true;
-    if (statement_is_dml(s)) return check_dml(job, unfinished);
+    if (statement_is_dml(s)) return check_dml(job, unfinished, out);
     return check_names(job, s) || !is_final(job, unfinished);
 }
 

@@ -13,9 +13,10 @@
 
 // What the statement will need of the store, if it has come far enough to tell.
 typedef struct {
-    int64_t table; // that it writes to, or 0
-    bool changes;  // it updates or deletes there
-    bool adds;     // it inserts there
+    int64_t table;  // that it writes to, or 0
+    bool changes;   // it updates, deletes or reads there
+    bool adds;      // it only inserts there
+    IdList streams; // that it consumes; in the job's arena
 } Target;
 
 bool unfinished_check(Job *job, const Unfinished *unfinished, Target *out);
