@@ -208,6 +208,11 @@ bool json_member(Text object, Text key, Text *out) {
     return false;
 }
 
+Text json_get(Text json, const char *key) {
+    Text value;
+    return json.size && json_member(json, text_of(key), &value) ? value : text_of("");
+}
+
 bool json_element(Text array, int64_t index, Text *out) {
     for (JsonCursor at = json_open(array); !at.object && json_next(&at);) {
         *out = at.value;

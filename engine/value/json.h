@@ -25,10 +25,17 @@ bool json_parse(Arena *arena, Text text, Text *out, Error *error);
 bool json_parse_keeping_last(Arena *arena, Text text, Text *out, Error *error); // of the members with one key
 bool json_parse_next_keeping_last(Text *text, Buffer *out, Error *error);
 
+// For a reader that knows the numbers' types. They stay as they are written, so the result is not canonical until it
+// has been parsed again, and is only for stepping through.
+bool json_parse_next_keeping_numerals(Text *text, Buffer *out, Error *error);
+
 // Reads the quoted string at the start of `text`, appends what it stands for, and moves past it.
 bool json_parse_string(Text *text, Buffer *out, Error *error);
 
 JsonKind json_kind(Text json);
+static inline bool json_is(Text json, JsonKind kind) { // false for an empty text
+    return json.size && json_kind(json) == kind;
+}
 void json_print(Buffer *out, Text json);
 void json_print_string(Buffer *out, Text text);
 
@@ -59,6 +66,7 @@ typedef struct {
 JsonCursor json_open(Text json);
 bool json_next(JsonCursor *cursor);
 bool json_member(Text object, Text key, Text *out);
+Text json_get(Text json, const char *key); // empty unless `json`, which may be empty, is an object with that member
 bool json_element(Text array, int64_t index, Text *out);
 int64_t json_count(Text json);
 

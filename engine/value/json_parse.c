@@ -6,6 +6,7 @@
 typedef struct {
     int depth;
     bool keeps_last; // of the members with one key; otherwise they are an error
+    bool keeps_numerals;
 } Nesting;
 
 static bool parse_value(Text *text, Buffer *out, Nesting nesting, Error *error);
@@ -128,7 +129,7 @@ static bool is_canonical_number(Text word) {
     return at == end && end[-1] != '0' && end[-1] != '.';
 }
 
-static bool parse_word(Text *text, Buffer *out, Error *error) {
+static bool parse_word(Text *text, Buffer *out, Nesting nesting, Error *error) {
     Text start = *text, word = take_word(text);
     if (is_canonical_number(word) || text_equal(word, text_of("true")) || text_equal(word, text_of("false")))
         return buffer_add(out, word.data, word.size), true;
@@ -139,7 +140,10 @@ static bool parse_word(Text *text, Buffer *out, Error *error) {
     Value value = {0};
     int scale;
     bool exponent = memchr(word.data, 'e', word.size) || memchr(word.data, 'E', word.size);
-    if (!exponent && decimal_parse_exact(word, &value.n, &scale) == DECIMAL_OK)
+    if (nesting.keeps_numerals && word.size && (is_digit(word.data[0]) || word.data[0] == '-') &&
+        double_parse(word, &value.real))
+        buffer_add(out, word.data, word.size);
+    else if (!exponent && decimal_parse_exact(word, &value.n, &scale) == DECIMAL_OK)
         decimal_print(out, value.n, scale);
     else if (double_parse(word, &value.real))
         json_add_value(out, type_of(TYPE_FLOAT), &value, NULL);
@@ -215,12 +219,12 @@ static bool parse_object(Text *text, Buffer *out, Nesting nesting, Error *error)
 }
 
 static bool parse_value(Text *text, Buffer *out, Nesting nesting, Error *error) {
-    Nesting inner = {nesting.depth + 1, nesting.keeps_last};
+    Nesting inner = {nesting.depth + 1, nesting.keeps_last, nesting.keeps_numerals};
     if (nesting.depth > JSON_DEPTH_LIMIT)
         return FAIL(error, EFBIG, "JSON is nested deeper than the limit of %d levels", JSON_DEPTH_LIMIT);
     if (take(text, '[')) return parse_array(text, out, inner, error);
     if (take(text, '{')) return parse_object(text, out, inner, error);
-    return at_quote(*text) ? copy_string(text, out, error) : parse_word(text, out, error);
+    return at_quote(*text) ? copy_string(text, out, error) : parse_word(text, out, nesting, error);
 }
 
 bool json_parse_next(Text *text, Buffer *out, Error *error) {
@@ -229,6 +233,10 @@ bool json_parse_next(Text *text, Buffer *out, Error *error) {
 
 bool json_parse_next_keeping_last(Text *text, Buffer *out, Error *error) {
     return parse_value(text, out, (Nesting){.keeps_last = true}, error);
+}
+
+bool json_parse_next_keeping_numerals(Text *text, Buffer *out, Error *error) {
+    return parse_value(text, out, (Nesting){.keeps_numerals = true}, error);
 }
 
 static bool parse_whole(Arena *arena, Text text, Nesting nesting, Text *out, Error *error) {
