@@ -42,7 +42,7 @@ refused() { ! echo "$2" | cat >"$1" 2>/dev/null && error_has "$3"; }
 @test "Debezium's events: order, a changed key, tombstones, unchanged long values and logical types" {
   sql 'CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR, day DATE, at_ TIMESTAMP_NTZ, price NUMBER(9,2));'
   cat >tables/t/apply.jsonl <<'JSON'
-{"op":"r","before":null,"after":{"id":1,"v":"long","day":20454,"at_":1767225600000000},"source":{"table":"t"}}
+{"op":"r","before":null,"after":{"id":1,"v":"long","day":20454,"at_":"2026-01-01T00:00:00Z"},"source":{"table":"t"}}
 {"op":"c","after":{"id":2,"v":"gone"}}
 {"op":"d","before":{"id":2,"v":null},"after":null}
 null
@@ -51,7 +51,7 @@ null
 {"schema":{"fields":[{"field":"after","fields":[{"field":"price","type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}}]}]},"payload":{"op":"u","after":{"id":3,"price":"/wY="}}}
 JSON
   rows t '3,long,2026-01-01,2026-01-01 00:00:00.000,-2.50'
-  refused tables/t/apply.jsonl '{"op":"u","after":{"id":3,"price":"/wY="}}' 'decimal.handling.mode'
+  refused tables/t/apply.jsonl '{"op":"u","after":{"id":3,"price":"/wY="}}' 'may be a decimal in base64'
 }
 
 @test "random changes leave the rows, and their order, that applying them one by one does" {
@@ -78,51 +78,6 @@ for _ in range(30):
     with open("tables/t/rows.jsonl") as file:
         assert [{k.lower(): v for k, v in json.loads(line).items()} for line in file] == list(rows.values())
 PYTHON
-}
-
-postgresql() {
-  local as=()
-  ((EUID)) || as=(runuser -u postgres --)
-  (cd "$PGHOST" && "${as[@]}" "$PG_BIN/$1" -D data "${@:2}" >/dev/null 3>&-)
-}
-stop_postgresql() { postgresql pg_ctl -m immediate stop && rm -rf "$PGHOST"; }
-mirror() { "$ROOT/docs/examples/mirror.sh" "$MNT" pgbench_accounts "$@"; }
-
-@test "PostgreSQL is mirrored under pgbench, while each side is killed" {
-  PG_BIN=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
-  PGHOST=$(mktemp -d /tmp/firnfs-postgresql.XXXX)
-  export PGHOST PGUSER=tester PGDATABASE=postgres PATH=$PG_BIN:$PATH AFTERWARD=stop_postgresql
-  ((EUID)) || chown postgres "$PGHOST"
-  postgresql initdb -A trust -U tester --no-sync
-  postgresql pg_ctl -l log -o "-k $PGHOST -h '' -c wal_level=logical -c fsync=off" start
-  pgbench -qi -I dtp 2>/dev/null
-  psql -qc "INSERT INTO pgbench_accounts SELECT n, 1, 0, 'x' FROM generate_series(1, 500) n"
-  cat >"$TMP/churn.sql" <<'SQL'
-\set a random(1, 600)
-\set b random(1, 600)
-UPDATE pgbench_accounts SET abalance = abalance + :b WHERE aid = :a;
-DELETE FROM pgbench_accounts WHERE aid = :b;
-UPDATE pgbench_accounts SET aid = :b WHERE aid = :a AND :a % 2 = 0;
-INSERT INTO pgbench_accounts VALUES (:a, NULL, :b, 'é "new"') ON CONFLICT DO NOTHING;
-SQL
-  sql 'CREATE TABLE pgbench_accounts (aid INT PRIMARY KEY, bid INT, abalance INT, filler VARCHAR);'
-  pgbench -n -f "$TMP/churn.sql" -R 400 -T 170 >/dev/null 2>&1 3>&- &
-  local load=$! round
-  RANDOM=1
-  for ((round = 0; round < ${KILLS:-8}; round++)); do
-    "$ROOT/docs/examples/mirror.sh" "$MNT" pgbench_accounts --fsync-interval 1 --status-interval 1 2>/dev/null 3>&- &
-    eventually test -d tables/pgbench_accounts/feeds/postgres
-    sleep "$((RANDOM % 2)).$((RANDOM % 5))"
-    ((round % 2)) || kill -9 "$(daemon_pid)"
-    kill -9 $! 2>/dev/null || true
-    wait $! || true
-    ((round % 2)) || remount
-  done
-  kill $load && { wait $load || true; }
-  (($(cat tables/pgbench_accounts/feeds/postgres/lines) > 1000))
-  eventually mirror --endpos "$(psql -Atc "SELECT pg_logical_emit_message(true, 'end', '')")"
-  is "$(cat tables/pgbench_accounts/feeds/postgres/rejected.jsonl)" ''
-  diff <(sorted pgbench_accounts) <(psql -c 'COPY pgbench_accounts TO STDOUT (FORMAT csv)' | sort)
 }
 
 @test "a table of one VARIANT takes lines whole, but for one that names the column" {

@@ -158,3 +158,71 @@ send() { printf '%b' "$2" | cat >>"$F/$1"; }
   tail -c +$(($(cat "$F/bytes") + 1)) "$TMP/all" >>"$F/rows.csv"
   tail -n +2 tables/src/rows.csv | cmp - "$TMP/all"
 }
+
+@test "lines may end with a carriage return, and a stray one among line feeds ends none" {
+  feed
+  send rows.csv 'v,id\ra,1\r"b\r\nc",2\rbad\r'
+  send rows.csv 'd,3\r'
+  send rows.csv '\ne,4\nf,5\rx\n'
+  send rows.jsonl '{"id":6}\r{\r "id":7\r}\r'
+  query 'SELECT id, LENGTH(v) FROM src;' '1,1 2,4 3,1 4,1 6, 7,'
+  is "$(jq .line "$F/rejected.jsonl" | paste -sd' ') $(cat "$F/lines")" '5 8 10'
+}
+
+@test "fields without a header keep their columns through ADD, RENAME and DROP, also after a remount" {
+  sql 'CREATE TABLE src (a INT, b INT, c INT);' && mkdir "$F"
+  exec 7>>"$F/rows.csv"
+  sql 'ALTER TABLE src ADD COLUMN d INT DEFAULT 0;'
+  printf '1,1,1\n2,2,2,2\n' >&7
+  sql 'ALTER TABLE src DROP COLUMN b; ALTER TABLE src ADD COLUMN e INT; ALTER TABLE src RENAME COLUMN a TO z;'
+  printf '3,9,3\n4,9,4,4\n' >&7
+  exec 7>&-
+  remount
+  send rows.csv '5,9,5\n'
+  fails send rows.csv '6,6,6,6\n'
+  error_has 'send a header' "$F"
+  send rows.csv 'z,c,d,e\n6,6,6,6\n'
+  rows src '1,1,0, 2,2,2, 3,3,0, 4,4,4, 5,5,0, 6,6,6,6'
+  rejects ''
+}
+
+@test "after DROP COLUMN, only a new writer may bring the new columns without a header" {
+  sql 'CREATE TABLE src (a INT, b INT, c INT);' && mkdir "$F"
+  exec 7>>"$F/rows.csv"
+  echo 1,9,1 >&7
+  sql 'ALTER TABLE src DROP COLUMN b;'
+  fails bash -c 'echo 2,2 >&7'
+  exec 7>&-
+  send rows.csv '2,2\n'
+  rows src '1,1 2,2'
+}
+
+@test "a header and keys go on naming columns that were renamed or dropped" {
+  sql 'CREATE TABLE src (a INT, b INT, c INT);' && mkdir "$F" "${F}2"
+  exec 7>>"$F/rows.csv" 8>>"${F}2/rows.jsonl"
+  printf 'c,b,a\n1,9,1\n' >&7
+  sql 'ALTER TABLE src DROP COLUMN b; ALTER TABLE src RENAME COLUMN a TO z; ALTER TABLE src ADD COLUMN d INT;'
+  printf '2,9,2\nd,z\n3,3\n' >&7
+  printf '{"a":4,"b":9,"c":4}\n{"z":5,"d":5}\n' >&8
+  exec 7>&- 8>&-
+  query 'SELECT * FROM src ORDER BY z;' '1,1, 2,2, 3,,3 4,4, 5,,5'
+}
+
+@test "a feed into one VARIANT goes on taking whole lines when the table gains a column" {
+  sql 'CREATE TABLE src (event VARIANT);' && mkdir "$F"
+  send rows.jsonl '{"n":1}\n'
+  sql 'ALTER TABLE src ADD COLUMN note VARCHAR;'
+  send rows.jsonl '{"n":2,"note":"own"}\n{"event":{"n":3},"note":"x"}\n'
+  query 'SELECT event:n, note FROM src;' '1, 2, 3,x'
+}
+
+@test "an open rows.csv without a header keeps its columns through DDL" {
+  sql 'CREATE TABLE src (a INT, b INT, c INT);'
+  exec 7>>tables/src/rows.csv
+  echo 1,9,1 >&7
+  python3 -c 'import os; os.fsync(7)'
+  sql 'ALTER TABLE src DROP COLUMN b; ALTER TABLE src ADD COLUMN d INT;'
+  echo 2,9,2 >&7
+  exec 7>&-
+  rows src '1,1, 2,2,'
+}

@@ -14,7 +14,7 @@ void open_feeds_free(OpenFeeds *feeds);
 
 typedef struct {
     bool open;
-    int64_t accepted;   // what `bytes` will be once the whole records so far are committed
+    int64_t accepted;   // what `bytes` will be once the whole records and transactions so far are committed
     int64_t unfinished; // bytes after those
 } FeedProgress;
 

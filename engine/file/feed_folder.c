@@ -1,6 +1,7 @@
 // The folder of a feed: making it, removing it, and its small files.
 #include "file/feed.h"
 #include "file/text.h"
+#include "load/upstream.h"
 #include "session/access.h"
 #include "sql/bind/policy.h"
 #include "value/json.h"
@@ -139,6 +140,8 @@ static bool print_status(Job *job, const Feed *feed, Buffer *out) {
                   feed->place.lines, feed->place.bytes, feed->rows, feed->rejected,
                   MAX(progress.accepted - feed->place.bytes, 0) + progress.unfinished);
     print_field(out, "header", text_trim(feed->place.header));
+    print_field(out, "source", text_of(feed->place.source ? feed->place.source : ""));
+    print_field(out, "position", text_of(feed->place.position ? position_text(job->arena, feed->place.position) : ""));
     print_field(out, "error", text_of(feed->error ? feed->error : ""));
     return true;
 }

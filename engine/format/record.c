@@ -120,6 +120,11 @@ static void drop_member(Record *record, Text key) {
     record->cells.count = kept;
 }
 
+static bool parse_member(const Dialect *dialect, Text *text, Buffer *out, Error *error) {
+    if (dialect->keeps_numerals) return json_parse_next_keeping_numerals(text, out, error);
+    return (dialect->keeps_last ? json_parse_next_keeping_last : json_parse_next)(text, out, error);
+}
+
 static bool add_members(Record *record, const Dialect *dialect, Text object, Error *error) {
     SCOPED_BUFFER(part);
     Text rest = text_trim(text_from(object, 1));
@@ -133,7 +138,7 @@ static bool add_members(Record *record, const Dialect *dialect, Text object, Err
         rest = text_trim(rest);
         if (!text_take(&rest, ":")) return FAIL(error, EINVAL, "invalid JSON: expected ':' at '%s'", EXCERPT(rest));
         part.size = 0;
-        TRY((dialect->keeps_last ? json_parse_next_keeping_last : json_parse_next)(&rest, &part, error));
+        TRY(parse_member(dialect, &rest, &part, error));
         cell.text = text_copy(&record->arena, text_in(&part));
         if (dialect->keeps_last) drop_member(record, cell.key);
         PUSH(&record->list_arena, record->cells, cell);

@@ -12,6 +12,7 @@ typedef struct {
     bool any_json;         // a line of JSON may be a value that is not an object
     bool keeps_quotes;     // of TSV: they are text, even around a whole field
     bool keeps_last;       // of JSON: of the members with one key; otherwise they are an error
+    bool keeps_numerals;   // of JSON: see json_parse_next_keeping_numerals()
     // Where options say just how the text is split, it is split as a staged file is.
     const Delimiting *delimiting;
     JsonPlace *documents;

@@ -23,13 +23,14 @@ static bool take_row(Loader *loader, const Loader *from, const int *sources, con
     Text record = change_read(row[before + NOTE_CHANGE].text, &loader->change);
     if (loader->change.line) loader->scanner.line = loader->change.line;
     for (int i = 0; i < loader->table.columns.count; i++) {
-        loader->omitted[i] = (char)(sources[i] == before || (omitted.size && omitted.data[sources[i]]));
+        loader->omitted[i] = (char)(sources[i] == before ? OMITTED : omitted.size ? omitted.data[sources[i]] : 0);
         loader->row[i] = row[sources[i]]; // a column can only be widened, which leaves its values as they are
     }
     if (read_new_cells(loader, from, row[before + NOTE_NEW_COLUMNS].text, error) &&
         loader_add_row(loader, record, error))
         return true;
-    TRY(loader->rejects && record.size && error_is_of_record(error));
+    if (!loader->rejects || !record.size || !error_is_of_record(error))
+        return error_locate(error, (Position){loader->change.line, 0});
     rejects_add(loader->rejects, loader->change.line, record, error);
     return true;
 }
@@ -50,6 +51,7 @@ static bool take_rows(Loader *loader, const Loader *from, Job *job) {
 Loader *loader_adapt(const Loader *loader, Job *job, const Object *table) {
     Loader *adapted = loader_new(job, table, loader->mode, loader->reader.dialect.format);
     if (adapted) {
+        adapted->feed = loader->feed;
         adapted->rejects = loader->rejects;
         adapted->scanner.options.evolves = false;
         adapted->reader.dialect = loader->reader.dialect;

@@ -1,7 +1,7 @@
 // Carries out the changes of apply.*, in order.
 //
-// Each change says what a key is to hold, and not how to get there, so changes that come a second time, as after a
-// producer's crash, end with the same table.
+// Each change says what a key is to hold, and not how to get there. The exception is a large value that a source does
+// not send because it has not changed. That is taken from the row, and the change fails if there is no row.
 //
 // Changes to different keys commute. So a window of them is sorted by key, which reads each page of the table once and
 // not once for each change. Only new rows, whose order shows, and changes of key, which tie two keys together, wait and
@@ -30,7 +30,8 @@ typedef struct {
     Buffer key, one, other;
     Map unsettled; // the keys whose changes may still wait in the editor, where no lookup sees them
     Arena keys;
-    Value *moved; // the row that ROW_OLD_KEY has just taken away, or NULL
+    Value *deleted;       // the row that the last change took away, for a ROW_MOVE; or NULL
+    ReplayFilter replays; // of a feed
     Arena window_arena;
     LIST(Pending) window;
     size_t window_bytes;
@@ -57,7 +58,10 @@ static FoundRows find_rows(Applier *a) {
     Columns columns = commit->table->columns;
     FoundRows rows = {0};
     Text key = key_in_hand(a);
-    if (a->unsettled.count >= UNSETTLED_LIMIT || !map_add(&a->unsettled, key)) settle(a), map_add(&a->unsettled, key);
+    if (a->unsettled.count >= UNSETTLED_LIMIT || !map_add(&a->unsettled, key)) {
+        settle(a);
+        map_add(&a->unsettled, key);
+    }
     for (commit_look_up_key(commit); db_next(&commit->lookup);) {
         Found found = {db_int(&commit->lookup, 0), NEW_ARRAY(&commit->scratch, Value, columns.count)};
         table_read_row(commit->table, &commit->lookup, found.values);
@@ -95,7 +99,7 @@ static void delete_rows(Applier *a) {
         if (is_successor(a, row)) continue;
         editor_delete(&a->commit->editor, row->rid);
         if (a->change.origin) origins_set(a->commit->origins, row->rid, NO_ORIGIN);
-        if (a->change.kind == ROW_OLD_KEY) a->moved = row->values;
+        a->deleted = row->values;
     }
 }
 
@@ -114,42 +118,65 @@ static bool update_rows(Applier *a) {
     return rows.count;
 }
 
+static bool require_values(const Commit *commit) {
+    Columns columns = commit->table->columns;
+    Text omitted = commit->row[columns.count + NOTE_OMITTED].text;
+    const char *unchanged = omitted.size ? memchr(omitted.data, OMITTED_UNCHANGED, omitted.size) : NULL;
+    return !unchanged ||
+           JOB_FAIL(commit->job, NOWHERE,
+                    "column %s: the source left its value out as unchanged, and the table has no row to take it from",
+                    columns.items[unchanged - omitted.data].name);
+}
+
 static bool put_row(Applier *a) {
     Commit *commit = a->commit;
     int count = commit->table->columns.count;
-    for (int i = 0; a->moved && i < count; i++)
-        if (commit_omits(commit, i)) commit->row[i] = a->moved[i];
-    if (a->moved) commit->row[count + NOTE_OMITTED].text.size = 0;
+    if (a->change.kind == ROW_MOVE && a->deleted) {
+        for (int i = 0; i < count; i++)
+            if (commit_omits(commit, i)) commit->row[i] = a->deleted[i];
+        commit->row[count + NOTE_OMITTED].text.size = 0;
+    }
     if (update_rows(a)) return true;
     int64_t rid = editor_next_rid(&commit->editor);
-    TRY(commit_insert(commit));
+    TRY(require_values(commit) && commit_insert(commit));
     if (a->change.origin) origins_set(commit->origins, rid, a->change.origin);
     return true;
 }
 
-// Takes a change in hand. Gives its record's text, if a feed kept that.
-static Text take(Applier *a, Text row) {
+// Takes a change in hand.
+static void take(Applier *a, Text row) {
     Commit *commit = a->commit;
     row_decode(row, commit->loader->rows->fields, commit->row);
-    return change_read(commit->row[commit->table->columns.count + NOTE_CHANGE].text, &a->change);
+    change_read(commit->row[commit->table->columns.count + NOTE_CHANGE].text, &a->change);
+}
+
+static bool is_replayed(Applier *a) {
+    if (!a->change.is_event || !a->commit->loader->feed) return false;
+    if (a->change.kind == ROW_TRUNCATE) return !replay_filter_admit_truncation(&a->replays, a->change.position);
+    return !replay_filter_admit(&a->replays, key_in_hand(a), a->change.position);
 }
 
 static bool apply_in_turn(Applier *a, Text row) {
-    Commit *commit = a->commit;
-    Error *error = commit->job->error;
-    Text record = take(a, row);
-    if (a->change.kind != ROW_PUT) return delete_rows(a), true;
-    if (put_row(a)) return true;
-    if (!commit->loader->rejects || !record.size || !error_is_of_record(error))
-        return error_locate(error, (Position){a->change.line, 0});
-    rejects_add(commit->loader->rejects, a->change.line, record, error);
-    return true;
+    take(a, row);
+    if (a->change.kind != ROW_MOVE || !a->deleted) arena_reset(&a->commit->scratch);
+    bool ok = true;
+    if (a->change.kind == ROW_DELETE) {
+        a->deleted = NULL;
+        if (!is_replayed(a)) delete_rows(a);
+    } else {
+        ok = is_replayed(a) || put_row(a);
+        a->deleted = NULL;
+    }
+    return ok || error_locate(a->commit->job->error, (Position){a->change.line, 0});
 }
 
 // False for a new row.
 static bool apply_early(Applier *a, Text row) {
     take(a, row);
-    return a->change.kind == ROW_PUT ? update_rows(a) : (delete_rows(a), true);
+    if (is_replayed(a)) return true;
+    if (a->change.kind == ROW_PUT) return update_rows(a);
+    delete_rows(a);
+    return true;
 }
 
 static int compare_places(const void *one, const void *other) {
@@ -174,28 +201,38 @@ static bool apply_window(Applier *a) {
         TRY((i + 1) % 4096 || job_check(commit->job));
     }
     qsort(changes, (size_t)waiting, sizeof *changes, compare_places);
-    for (int i = 0; i < waiting; i++) {
+    a->deleted = NULL;
+    for (int i = 0; i < waiting; i++)
         TRY(apply_in_turn(a, changes[i].row) && ((i + 1) % 4096 || job_check(commit->job)));
-        if (a->change.kind != ROW_OLD_KEY) a->moved = NULL, arena_reset(&commit->scratch);
-    }
     arena_reset(&a->window_arena);
     memset(&a->window, 0, sizeof a->window);
     a->window_bytes = 0;
     return true;
 }
 
-// A window never ends between the two halves of a change of key.
+static bool truncate_table(Applier *a, Text row) {
+    TRY(apply_window(a));
+    take(a, row);
+    if (is_replayed(a)) return true;
+    settle(a);
+    editor_truncate(&a->commit->editor);
+    return true;
+}
+
 static bool add_to_window(Applier *a, Text row) {
     Arena *arena = &a->window_arena;
-    bool has_moved = a->window.count && a->change.kind == ROW_OLD_KEY;
     take(a, row);
-    if (a->change.kind == ROW_TRUNCATE)
-        return apply_window(a) && (settle(a), editor_truncate(&a->commit->editor), true);
-    bool moves = a->change.kind == ROW_OLD_KEY;
-    Pending change = {text_copy(arena, key_in_hand(a)), text_copy(arena, row), a->window.count, moves || has_moved};
+    if (a->change.kind == ROW_TRUNCATE) return truncate_table(a, row);
+    RowChangeKind kind = a->change.kind;
+    if (kind == ROW_MOVE && a->window.count) a->window.items[a->window.count - 1].waits = true;
+    if (kind != ROW_MOVE && a->window_bytes >= WINDOW_BYTES) { // never between the two halves of a change of key
+        TRY(apply_window(a));
+        take(a, row);
+    }
+    Pending change = {text_copy(arena, key_in_hand(a)), text_copy(arena, row), a->window.count, kind == ROW_MOVE};
     PUSH(arena, a->window, change);
     a->window_bytes += sizeof change + change.key.size + row.size;
-    return moves || a->window_bytes < WINDOW_BYTES || apply_window(a);
+    return true;
 }
 
 bool commit_changes(Commit *commit) {
@@ -207,13 +244,18 @@ bool commit_changes(Commit *commit) {
     for (int i = 0; i < commit->table->columns.count; i++)
         if (indexes_find(commit->loader->key, i) < 0) PUSH(job->arena, commit->update.columns, i);
     a.unsettled.arena = &a.keys;
+    if (commit->loader->feed) a.replays = replay_filter_open(job->catalog.db, commit->table->id, commit->loader->feed);
     Text row;
     Step step;
     while ((step = row_cursor_next_bytes(&cursor, &row, job->error)) == STEP_ROW && add_to_window(&a, row)) {
     }
     bool ok = step == STEP_END && apply_window(&a);
     map_free(&a.unsettled);
-    arena_free(&a.keys), arena_free(&a.window_arena);
-    buffer_free(&a.key), buffer_free(&a.one), buffer_free(&a.other);
+    replay_filter_close(&a.replays);
+    arena_free(&a.keys);
+    arena_free(&a.window_arena);
+    buffer_free(&a.key);
+    buffer_free(&a.one);
+    buffer_free(&a.other);
     return ok;
 }

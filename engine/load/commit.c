@@ -115,7 +115,7 @@ static bool apply_rows(Commit *commit) {
 // With `inserted`, the rows are in the table already.
 static bool apply(Loader *loader, Origins *origins, Job *job, Table *table, bool inserted) {
     CLEANUP(memo_close) Memo stored = memo_open(job->catalog.db, table->id, MEMO_ORIGINS);
-    origins->stored = loader->rejects ? &stored : NULL;
+    origins->stored = loader->feed ? &stored : NULL;
     int count = table->columns.count;
     Commit commit = {.loader = loader,
                      .origins = origins,
@@ -158,9 +158,16 @@ static bool add_new_columns(const Loader *loader, Job *job, Table *table) {
         if (!table_may_evolve(job, table->object))
             return JOB_FAIL(job, NOWHERE, "the table has no column %s, and may no longer gain any", column->name);
         TRY(evolution_check_name(text_of(column->name), table->columns.count, job->error));
-        evolution_add_column(job, table, column->name, column->type, loader->rejects);
+        evolution_add_column(job, table, column->name, column->type, loader->feed);
     }
     return true;
+}
+
+// A feed remembers its own source. This is for the table's own apply.*, and an overlay would not keep it.
+static void remember_source(const Loader *loader, Job *job) {
+    if (loader->feed || !loader->upstream.table || job->catalog.write->overlay) return;
+    CLEANUP(memo_close) Memo memo = feed_memo(job->catalog.db, loader->table.id, 0);
+    memo_put(&memo, text_of(""), text_of(loader->upstream.table));
 }
 
 static bool commit_rows(Loader *loader, Job *job) {
@@ -184,21 +191,44 @@ static bool commit_rows(Loader *loader, Job *job) {
         !evolves && columns_agree(table->columns, loader->table.columns) ? loader : loader_adapt(loader, job, object);
     bool ok = fitting && apply(fitting, &loader->origins, job, table, done);
     if (fitting != loader) loader_free(fitting);
+    if (ok) remember_source(loader, job);
     background_scan_free(loader->scan);
     loader->scan = NULL;
     return ok;
 }
 
-bool loader_commit(Loader *loader, Job *job) {
+static bool commit_all(Loader *loader, Job *job) {
     TRY(commit_rows(loader, job));
     rows_clear(loader->rows);
     loader->deleted_key.size = 0;
+    loader->deleted_at = 0;
+    loader->upstream.start = rows_mark(loader->rows);
     matcher_free(&loader->matcher);
     return true;
 }
 
+bool loader_commit(Loader *loader, Job *job) {
+    if (loader->upstream.open != TRANSACTION_MARKED) return commit_all(loader, job);
+    return JOB_FAIL(job, ((Position){loader->upstream.line, 0}), "the transaction that begins here never ends");
+}
+
+// The rows of the source's open transaction stay for the next commit.
+static bool commit_whole_transactions(Loader *loader, Job *job) {
+    RowsMark start = loader->upstream.start;
+    if (!start.count) return true;
+    SCOPED_ROWS(open, job_rows(job, loader->rows->fields));
+    SCOPED_CURSOR(cursor, loader->rows);
+    cursor.offset = start.size;
+    Value *row = NEW_ARRAY(job->arena, Value, open->fields.count);
+    Step step;
+    while ((step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW) TRY(rows_add(open, row, job->error));
+    return step == STEP_END && rows_truncate(loader->rows, start, job->error) && commit_all(loader, job) &&
+           rows_append(loader->rows, open, job->error);
+}
+
 bool loader_commit_so_far(Loader *loader, Job *job) {
-    if (loader->mode != LOAD_REPLACE) return loader_commit(loader, job);
+    if (loader->upstream.open == TRANSACTION_MARKED) return commit_whole_transactions(loader, job);
+    if (loader->mode != LOAD_REPLACE) return commit_all(loader, job);
     if (!loader->scanner.laid_out) return true; // not even the header has come
     RowsMark whole = rows_mark(loader->rows);
     return scanner_peek_unfinished(&loader->scanner, job->error) && commit_rows(loader, job) &&

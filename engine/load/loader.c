@@ -54,6 +54,14 @@ static void list_inputs(Loader *loader, bool evolves) {
         columns.count == 1 && columns.items[0].type.kind == TYPE_VARIANT && !evolves && loader->mode != LOAD_APPLY;
 }
 
+static void find_upstream(Loader *loader, Job *job, const Object *table) {
+    CLEANUP(memo_close) Memo memo = feed_memo(job->catalog.db, table->id, 0);
+    Text source;
+    loader->upstream.target = arena_text(&loader->arena, table->name);
+    if (memo_get(&memo, text_of(""), job->arena, &source))
+        loader->upstream.table = text_copy(&loader->arena, source).data;
+}
+
 static bool prepare(Loader *loader, Job *job, const Object *object, Format format) {
     Arena *arena = &loader->arena;
     const Table *table = table_load(&job->catalog, object);
@@ -66,7 +74,7 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
     // rows.
     TRY(loader->mode == LOAD_APPEND ||
         require_no_policy(job, object, "a file that changes rows", "append, or use SQL"));
-    loader->name = arena_text(arena, object->name);
+    if (loader->mode == LOAD_APPLY) find_upstream(loader, job, object);
     loader->table.id = table->id;
     loader->defaults = NEW_ARRAY(arena, Value, count);
     loader->computed = NEW_ARRAY(arena, bool, count);
@@ -87,6 +95,7 @@ static bool prepare(Loader *loader, Job *job, const Object *object, Format forma
     scanner_start(&loader->scanner, &owner, format, count);
     loader->scanner.names = loader->table.columns;
     if (loader->whole_json || loader->mode == LOAD_APPLY) scanner_take_any_json(&loader->scanner, loader->whole_json);
+    loader->scanner.dialect.keeps_numerals = loader->mode == LOAD_APPLY;
     loader->reader = (FieldReader){.options = &loader->scanner.options,
                                    .with = {&loader->scratch, job->zone, NULL},
                                    .dialect = loader->scanner.dialect};
@@ -134,10 +143,35 @@ static int add_input(Loader *loader, Text name, Error *error) {
     return loader->inputs.count - 1;
 }
 
+int loader_find_column(const Loader *loader, int id) {
+    for (int i = 0; i < loader->table.columns.count; i++)
+        if (loader->table.columns.items[i].id == id) return i;
+    return -1;
+}
+
+int loader_add_former_name(Loader *loader, const char *name, int column_id) {
+    assert(loader->inputs.count == loader->first_new);
+    PUSH(&loader->arena, loader->inputs, (Column){.id = column_id, .name = name});
+    loader->scanner.names = loader->inputs;
+    return loader->first_new++;
+}
+
+int loader_resolve_input(const Loader *loader, int input) {
+    if (input < loader->table.columns.count || input >= loader->first_new) return input;
+    int column = loader_find_column(loader, loader->inputs.items[input].id);
+    return column >= 0 ? column : input;
+}
+
+void loader_take_whole_json(Loader *loader) {
+    loader->whole_json = true;
+    scanner_take_any_json(&loader->scanner, true);
+    loader->reader.dialect = loader->scanner.dialect;
+}
+
 int loader_find_input(Loader *loader, Text key, Error *error) {
     const int *known = map_get(&loader->keys, key);
     if (known) return *known;
-    int input = header_find_column(&loader->scratch, loader->inputs, key);
+    int input = loader_resolve_input(loader, header_find_column(&loader->scratch, loader->inputs, key));
     if (input < 0 && loader->scanner.options.evolves)
         input = add_input(loader, key, error);
     else if (input < 0)
@@ -149,6 +183,7 @@ int loader_find_input(Loader *loader, Text key, Error *error) {
 static bool check_field_count(const Loader *loader, Error *error) {
     const Record *record = &loader->scanner.record;
     int wanted = loader->scanner.layout.columns.count, count = record->cells.count;
+    if (loader->fewest_fields && count >= loader->fewest_fields && count <= wanted) return true;
     // Spreadsheets leave empty fields after a header's last name.
     while (count > 0 && count <= wanted && loader->scanner.layout.columns.items[count - 1] < 0 &&
            !record->cells.items[count - 1].text.size)
@@ -162,13 +197,21 @@ static bool check_field_count(const Loader *loader, Error *error) {
 }
 
 void loader_start_row(Loader *loader) {
-    memset(loader->omitted, true, (size_t)loader->table.columns.count);
+    memset(loader->omitted, OMITTED, (size_t)loader->table.columns.count);
     if (loader->mode == LOAD_APPLY) memset(loader->stream_cells, 0, sizeof loader->stream_cells);
     loader->new_cells.size = 0;
     loader->change = (RowChange){0};
 }
 
 // The column's type depends on all its values, so they are kept as text until the commit.
+static void add_new_cell(Loader *loader, int input, const Cell *cell, Type type) {
+    Column *column = &loader->inputs.items[input];
+    column->type = type_holding(column->type, type, loader->reader.dialect.format == FORMAT_JSONL);
+    NewCell head = {input, (uint32_t)cell->text.size, cell->quoted};
+    buffer_add(&loader->new_cells, &head, sizeof head);
+    buffer_add(&loader->new_cells, cell->text.data, cell->text.size);
+}
+
 static void keep_new_cell(Loader *loader, int input, const Cell *cell) {
     bool json = loader->reader.dialect.format == FORMAT_JSONL;
     Value text;
@@ -176,11 +219,7 @@ static void keep_new_cell(Loader *loader, int input, const Cell *cell) {
              : !field_read(&loader->reader, cell, type_of(TYPE_VARCHAR), &text) || text.null ||
                    (!text.text.size && !cell->quoted))
         return;
-    Column *column = &loader->inputs.items[input];
-    column->type = type_holding(column->type, json ? type_of_json(cell->text) : type_of_text(text.text, true), json);
-    NewCell head = {input, (uint32_t)cell->text.size, cell->quoted};
-    buffer_add(&loader->new_cells, &head, sizeof head);
-    buffer_add(&loader->new_cells, cell->text.data, cell->text.size);
+    add_new_cell(loader, input, cell, json ? type_of_json(cell->text) : type_of_text(text.text, true));
 }
 
 static bool require_unrounded(const Loader *loader, const Cell *cell, Type type, Error *error) {
@@ -200,6 +239,7 @@ bool loader_read_cell(Loader *loader, int input, Cell *cell, Error *error) {
     const Column *column = &loader->inputs.items[input];
     int count = loader->table.columns.count;
     if (input >= loader->first_new) return keep_new_cell(loader, input, cell), true;
+    if (input >= count && column->id) return true; // it has been dropped
     if (input >= count) return loader->stream_cells[input - count] = *cell, true;
     if (!loader->omitted[input]) return FAIL(error, EINVAL, "the column %s is given twice", column->name);
     loader->omitted[input] = false;
@@ -210,12 +250,45 @@ bool loader_read_cell(Loader *loader, int input, Cell *cell, Error *error) {
            (error_prefix(error, "column %s: ", column->name), false);
 }
 
+static bool datum_to_cell(Loader *loader, Datum datum, Cell *out) {
+    SCOPED_BUFFER(json);
+    TRY(datum_add_json(&loader->reader.with, datum, &json));
+    *out = (Cell){.text = text_copy(&loader->scratch, text_in(&json)), .quoted = true};
+    return true;
+}
+
+static bool keep_new_datum(Loader *loader, int input, Datum datum) {
+    Cell cell;
+    if (datum.value.null) return true;
+    TRY(datum_to_cell(loader, datum, &cell));
+    add_new_cell(loader, input, &cell, datum.inferred ? type_of_json(cell.text) : datum.type);
+    return true;
+}
+
+bool loader_read_datum(Loader *loader, int input, Datum datum, Error *error) {
+    const Column *column = &loader->inputs.items[input];
+    if (input >= loader->first_new) return keep_new_datum(loader, input, datum);
+    assert(input < loader->table.columns.count);
+    if (!loader->omitted[input]) return FAIL(error, EINVAL, "the column %s is given twice", column->name);
+    loader->omitted[input] = false;
+    Cell cell;
+    bool ok = datum_cast(&loader->reader.with, datum, column->type, &loader->row[input]);
+    if (ok && loader->evolved[input] && !datum.value.null)
+        ok = datum_to_cell(loader, datum, &cell) && require_unrounded(loader, &cell, column->type, error);
+    if (!ok) error_prefix(error, "column %s: ", column->name);
+    return ok;
+}
+
+static bool names_only_columns(Loader *loader, const Record *record) {
+    FOR_EACH (cell, record->cells)
+        if (!cell->key.data || header_find_column(&loader->scratch, loader->inputs, cell->key) < 0) return false;
+    return true;
+}
+
 static bool read_whole_json(Loader *loader, Error *error) {
     Record *record = &loader->scanner.record;
     Cell cell = record->cells.items[0];
-    bool names_column = record->cells.count == 1 && cell.key.data &&
-                        header_find_column(&loader->scratch, loader->inputs, cell.key) == 0;
-    if (record->is_object && !names_column)
+    if (record->is_object)
         TRY((loader->scanner.dialect.keeps_last ? json_parse_keeping_last : json_parse)(&loader->scratch, record->text,
                                                                                         &cell.text, error));
     return loader_read_cell(loader, 0, &cell, error);
@@ -247,7 +320,8 @@ bool loader_read_record(Loader *loader, Error *error) {
     bool json = loader->reader.dialect.format == FORMAT_JSONL;
     int nulls = json ? signature_nulls(scanner->record.text) : -1;
     bool is_null_row = nulls > 0 && !scanner->record.cells.items[0].key.data;
-    if (json && loader->whole_json && !is_null_row) return read_whole_json(loader, error);
+    if (json && loader->whole_json && !is_null_row && !names_only_columns(loader, &scanner->record))
+        return read_whole_json(loader, error);
     if (!json && scanner->options.any_field_count) pad_record(&scanner->record, scanner->layout.columns.count);
     TRY(json || scanner->options.any_field_count || check_field_count(loader, error));
     for (int i = 0; i < scanner->record.cells.count; i++) {
@@ -288,7 +362,7 @@ bool loader_add_row(Loader *loader, Text record, Error *error) {
         bool omitted = loader->omitted[i];
         if (omitted) loader->row[i] = loader->defaults[i];
         any_omitted |= omitted;
-        if (!loader->row[i].null || !columns.items[i].not_null || loader->change.kind != ROW_PUT) continue;
+        if (!loader->row[i].null || !columns.items[i].not_null || !row_change_puts(loader->change.kind)) continue;
         // An upsert that leaves a column out may find a row that has it.
         if (!omitted || !(loader->computed[i] || finds_by_key(loader)))
             return FAIL(error, EINVAL, "column %s: NULL is not allowed in a NOT NULL column", columns.items[i].name);

@@ -3,32 +3,47 @@
 #pragma once
 
 #include "load/background_scan.h"
+#include "load/datum.h"
 #include "load/header.h"
 #include "load/origins.h"
 #include "load/rejects.h"
+#include "load/replay.h"
 #include "load/scanner.h"
+#include "load/upstream.h"
 #include "store/bulk_insert.h"
 
 typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT, LOAD_APPLY } LoadMode;
 
 typedef enum {
-    ROW_PUT,     // the row with this key gets these values, and is inserted if there is none
-    ROW_OLD_KEY, // the next row, which is put, had this key before
+    ROW_PUT,  // the row with this key gets these values, and is inserted if there is none
+    ROW_MOVE, // likewise, and what it leaves out is taken from the row that the change before it deleted
     ROW_DELETE,
     ROW_TRUNCATE,
 } RowChangeKind;
+
+static inline bool row_change_puts(RowChangeKind kind) {
+    return kind == ROW_PUT || kind == ROW_MOVE;
+}
 
 // What a row of apply.* does, and where it came from.
 typedef struct {
     RowChangeKind kind;
     bool of_update;  // it is one of the two rows that a stream makes of an update
+    bool is_event;   // of Debezium's
     uint64_t origin; // load/origins.h
     int64_t line;
+    EventPosition position;
 } RowChange;
+
+// Why a row has no value for a column.
+enum {
+    OMITTED = 1,
+    OMITTED_UNCHANGED, // the source has one, and did not send it, so a default would be wrong
+};
 
 // A row that is set aside has these after the table's columns. Each is bytes, and most are empty.
 enum {
-    NOTE_OMITTED,     // a byte for each column, which says whether it was left out
+    NOTE_OMITTED,     // a byte for each column, which is 0 unless it was left out
     NOTE_NEW_COLUMNS, // the cells of the columns that the table is to gain
     NOTE_CHANGE,      // a RowChange; then the record's text, if a feed may yet have to reject it
     NOTE_COUNT
@@ -49,9 +64,11 @@ typedef struct {
     bool *evolved;   // columns whose type was inferred, so that nobody has agreed to their rounding
     bool whole_json; // the table is one VARIANT, which takes any JSON whole
 
-    // What a field can go to: the table's columns, then for apply.* a stream's, then those that the table is to gain.
+    // What a field can go to: the table's columns, then for apply.* a stream's, then for a feed the names
+    // that columns used to have, then the columns that the table is to gain.
     Columns inputs;
     int first_new;
+    int fewest_fields;    // if a record may leave out the layout's last fields; else 0
     Map keys;             // of JSON Lines, to their places among the inputs
     const Scanner *model; // of loader_lay_out_as()
     FieldReader reader;
@@ -69,10 +86,12 @@ typedef struct {
     BackgroundScan *scan;
     BulkInsert *bulk;
 
-    Rejects *rejects; // of a feed, where a bad record fails no other; else NULL
+    int64_t feed;     // that it loads for, or 0
+    Rejects *rejects; // of a feed of rows, where a bad record fails no other; else NULL
 
     // Of apply.*.
-    const char *name, *source; // of the table, and of the one that wal2json's changes have been for
+    Upstream upstream;
+    uint64_t deleted_at; // if the last event was Debezium's deletion, a hash of its place in the source's log
     Origins origins;
     Buffer deleted_key; // of the last row, if that is the old half of an update
     RowsMark before_deletion;
@@ -88,7 +107,8 @@ void loader_start_bulk_insert(Loader *loader, Store *store); // allowed if its c
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error);
 bool loader_commit(Loader *loader, Job *job); // may be called again for the rows that follow
 
-// For fsync(). A replacement makes the table equal to its file so far, and goes on as the same file.
+// For fsync(). A source's open transaction is left for later. A replacement makes the table equal to its file so far,
+// and goes on as the same file.
 bool loader_commit_so_far(Loader *loader, Job *job);
 
 // A loader with the same rows, for the table as it is after a change to its columns.
@@ -97,10 +117,18 @@ Loader *loader_adapt(const Loader *loader, Job *job, const Object *table);
 // Creates a table for the text in `file`, with the types that lose nothing of it, and loads it.
 bool load_new_table(Job *job, const CreateStatement *create, Format format, const Spool *file);
 
+// For a feed whose table has been altered (load/feed_layout.h). Each must come before any record.
+int loader_add_former_name(Loader *loader, const char *name, int column_id); // gives its input
+void loader_take_whole_json(Loader *loader);                                 // into the first column
+
+int loader_find_column(const Loader *loader, int id);      // or -1
+int loader_resolve_input(const Loader *loader, int input); // for a former name, its column, unless that has gone
+
 // For the rest of load/: a row is started, given its cells, and added.
 void loader_start_row(Loader *loader);
 int loader_find_input(Loader *loader, Text key, Error *error); // or -1
 bool loader_read_cell(Loader *loader, int input, Cell *cell, Error *error);
+bool loader_read_datum(Loader *loader, int input, Datum datum, Error *error);
 bool loader_read_record(Loader *loader, Error *error); // all the cells of the scanner's
 bool loader_add_row(Loader *loader, Text record, Error *error);
 bool loader_add_change(Loader *loader, Error *error); // the scanner's record, in any of the forms that apply.* reads

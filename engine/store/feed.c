@@ -1,12 +1,39 @@
-// Reads and writes the tables `feeds` and `rejects`.
+// Reads and writes the tables `feeds`, `feed_places` and `rejects`.
 #include "store/feed.h"
-
-#include "store/memo.h"
 
 FeedPlace feed_place_copy(Arena *arena, FeedPlace place) {
     place.file = arena_text(arena, place.file);
     place.header = text_copy(arena, place.header);
     place.source = arena_text(arena, place.source);
+    place.field_columns = text_copy(arena, place.field_columns);
+    place.column_names = text_copy(arena, place.column_names);
+    return place;
+}
+
+Memo feed_memo(Db *db, int64_t table, int64_t feed) {
+    enum { FIRST_PART = 1000 }; // above those that record a table's loaded files
+    return memo_open(db, table, FIRST_PART + (int)feed);
+}
+
+static FeedPlace read_place(DbQuery *query, int column, Arena *arena) {
+    FeedPlace place;
+    place.lines = db_int(query, column++);
+    place.bytes = db_int(query, column++);
+    place.bad_in_a_row = db_int(query, column++);
+    place.file = db_text(query, column++, arena);
+    place.header = text_copy(arena, db_bytes(query, column++));
+    place.source = db_text(query, column++, arena);
+    place.fields = db_int(query, column++);
+    place.delimiter = db_int(query, column++);
+    place.date_order = db_int(query, column++);
+    place.decimal = db_int(query, column++);
+    place.escape_line = db_int(query, column++);
+    place.literal_line = db_int(query, column++);
+    place.line_end = db_int(query, column++);
+    place.position = (uint64_t)db_int(query, column++);
+    place.field_columns = text_copy(arena, db_bytes(query, column++));
+    place.column_names = text_copy(arena, db_bytes(query, column++));
+    place.whole_column = db_int(query, column);
     return place;
 }
 
@@ -15,23 +42,15 @@ Feeds feeds_of(const Catalog *catalog, int64_t table, const char *name) {
     Feeds feeds = {0};
     SCOPED_QUERY(query, catalog->db,
                  "SELECT id, name, created, committed, rows, rejected, error, lines, bytes, bad_in_a_row, file, header,"
-                 " source, fields, delimiter, date_order, decimal, escape_line, literal_line"
-                 " FROM feeds WHERE object = ?1 AND name = ifnull(?2, name) ORDER BY name",
+                 " source, fields, delimiter, date_order, decimal, escape_line, literal_line, line_end, position,"
+                 " field_columns, column_names, whole_column"
+                 " FROM feeds LEFT JOIN feed_places ON feed = id"
+                 " WHERE object = ?1 AND name = ifnull(?2, name) ORDER BY name",
                  INT(table), STR(name));
     while (db_next(&query))
         PUSH(arena, feeds,
-             (Feed){db_int(&query, 0),
-                    table,
-                    db_text(&query, 1, arena),
-                    db_int(&query, 2),
-                    db_int(&query, 3),
-                    db_int(&query, 4),
-                    db_int(&query, 5),
-                    db_text(&query, 6, arena),
-                    {db_int(&query, 7), db_int(&query, 8), db_int(&query, 9), db_text(&query, 10, arena),
-                     text_copy(arena, db_bytes(&query, 11)), db_text(&query, 12, arena), db_int(&query, 13),
-                     db_int(&query, 14), db_int(&query, 15), db_int(&query, 16), db_int(&query, 17),
-                     db_int(&query, 18)}});
+             (Feed){db_int(&query, 0), table, db_text(&query, 1, arena), db_int(&query, 2), db_int(&query, 3),
+                    db_int(&query, 4), db_int(&query, 5), db_text(&query, 6, arena), read_place(&query, 7, arena)});
     return feeds;
 }
 
@@ -49,7 +68,10 @@ void feed_create(const Catalog *catalog, int64_t table, const char *name, int64_
 
 void feed_remove(const Catalog *catalog, const Feed *feed) {
     DB_RUN(catalog->db, "DELETE FROM rejects WHERE feed = ?", INT(feed->id));
+    DB_RUN(catalog->db, "DELETE FROM feed_places WHERE feed = ?", INT(feed->id));
     DB_RUN(catalog->db, "DELETE FROM feeds WHERE id = ?", INT(feed->id));
+    CLEANUP(memo_close) Memo memo = feed_memo(catalog->db, feed->table, feed->id);
+    memo_clear(&memo);
     if (!feeds_of(catalog, feed->table, NULL).count)
         memo_clear(&(Memo){.db = catalog->db, .object = feed->table, .part = MEMO_ORIGINS});
 }
@@ -63,6 +85,8 @@ bool feed_advance(const Catalog *catalog, int64_t feed, int64_t from, const Feed
            INT(now), INT(rows), INT(to->lines), INT(to->bytes), INT(to->bad_in_a_row), STR(to->file), BYTES(to->header),
            STR(to->source), INT(to->fields), INT(to->delimiter), INT(to->date_order), INT(to->decimal),
            INT(to->escape_line), INT(to->literal_line), INT(feed));
+    DB_RUN(catalog->db, "INSERT OR REPLACE INTO feed_places VALUES (?, ?, ?, ?, ?, ?)", INT(feed), INT(to->line_end),
+           INT((int64_t)to->position), BYTES(to->field_columns), BYTES(to->column_names), INT(to->whole_column));
     return true;
 }
 

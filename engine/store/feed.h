@@ -3,17 +3,25 @@
 #pragma once
 
 #include "store/catalog.h"
+#include "store/memo.h"
 
 enum { REJECTS_KEPT = 1000, REJECT_TEXT_LIMIT = 16 << 10 };
 
 // How far the input has come, and what it has shown so far that settles how the rest is read.
 typedef struct {
     int64_t lines, bytes;
+    int64_t line_end;  // the last byte, which is a line feed or a carriage return; 0 before any
+    uint64_t position; // of the source's last commit; see load/upstream.h
     int64_t bad_in_a_row;
     const char *file;   // the delimited file, such as rows.csv, whose layout is known; or NULL
     Text header;        // of that, as it came; empty if it has none
-    const char *source; // the table that wal2json's changes are for, or NULL
+    const char *source; // the table that the changes are for, or NULL
     int64_t fields, delimiter, date_order, decimal, escape_line, literal_line;
+
+    // Columns, by id, so that the input keeps its meaning when the table changes. See load/feed_layout.h.
+    Text field_columns;   // a JSON array: the column of each field, if the file has no header
+    Text column_names;    // a JSON object: each name that the feed has seen, and the last column to have it
+    int64_t whole_column; // the one that takes whole lines of JSON, or 0
 } FeedPlace;
 
 typedef struct {
@@ -41,5 +49,8 @@ bool feed_advance(const Catalog *catalog, int64_t feed, int64_t from, const Feed
 void feed_add_rejects(const Catalog *catalog, int64_t feed, const Reject *newest, int count, int64_t total);
 void feed_set_error(const Catalog *catalog, int64_t feed, const char *error);
 DbQuery feed_select_rejects(const Catalog *catalog, int64_t feed); // line, text and error
+
+// What a feed knows of the table's rows. TRUNCATE clears it. That of the feed 0 is for the table's own apply.*.
+Memo feed_memo(Db *db, int64_t table, int64_t feed);
 
 FeedPlace feed_place_copy(Arena *arena, FeedPlace place);

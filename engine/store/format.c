@@ -107,7 +107,10 @@ static const char FORMAT_6[] =
     "CREATE #TABLE unshared(clone INTEGER, rid INTEGER, PRIMARY KEY (clone, rid)) WITHOUT ROWID;";
 
 // An earlier firnfs would misread the stored definitions and the notes that this one keeps.
-static const char FORMAT_7[] = "";
+static const char FORMAT_7[] =
+    // More of each feed's place (store/feed.h). A feed has no row here until it commits.
+    "CREATE #TABLE feed_places(feed INTEGER PRIMARY KEY, line_end, position, field_columns, column_names, "
+    "whole_column);";
 
 // Indexes that later formats put on earlier tables. A store that is only read does without them.
 static const char LATER_INDEXES[] =

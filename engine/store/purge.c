@@ -14,6 +14,7 @@ void object_purge(const Catalog *catalog, const Object *object) {
         "DELETE FROM loads WHERE target = ?1",
         "DELETE FROM copy_errors WHERE target = ?1",
         "DELETE FROM rejects WHERE feed IN (SELECT +id FROM feeds WHERE object = ?1)",
+        "DELETE FROM feed_places WHERE feed IN (SELECT +id FROM feeds WHERE object = ?1)",
         "DELETE FROM feeds WHERE object = ?1",
         "DELETE FROM refreshes WHERE object = ?1",
         "DELETE FROM descriptions WHERE object = ?1",
