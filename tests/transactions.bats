@@ -68,6 +68,19 @@ SQL
   rows t '1 1 1'
 }
 
+@test "a write that fails in a SHELL procedure undoes that call, and not its caller's transaction" {
+  sql <<'SQL'
+CREATE TABLE t (n INT);
+CREATE PROCEDURE p() RETURNS INT LANGUAGE SHELL AS $$ echo 8 >>tables/t/rows.csv; echo x >>tables/t/rows.csv; true $$;
+SQL
+  begin a
+  in_session a 'INSERT INTO t VALUES (1);'
+  fails in_session a 'CALL p();'
+  error_has 'its work was undone because a write to tables/t/rows.csv failed' sessions/a
+  in_session a 'COMMIT;'
+  rows t 1
+}
+
 @test "a procedure's own transaction outlasts the consume that called it" {
   source_and_copy
   sql "INSERT INTO src VALUES (1, 'a'); CREATE TABLE log (n INT);

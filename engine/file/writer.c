@@ -1,6 +1,8 @@
 // The life of a written file: its writes, its end, and the report of its failure.
 #include "file/writer.h"
 
+#include "session/call_scope.h"
+
 static void name_file(FirnWriter *writer) {
     const FirnCall *call = &writer->call;
     const char *folder = writer->folder = error_directory(&writer->arena, call);
@@ -32,8 +34,8 @@ static void doom(FirnWriter *writer) {
     Waiter waiter;
     waiter_init(&waiter);
     if (session && writer->kind->dooms && session_dir_enter(writer->dir, session, &waiter, &(Error){0})) {
-        transaction_doom(session,
-                         arena_printf(&arena, "a write to %s failed (%s)", writer->file.path, writer->failure.message));
+        transaction_spoil(
+            session, arena_printf(&arena, "a write to %s failed (%s)", writer->file.path, writer->failure.message));
         session_dir_leave(writer->dir, session);
     }
     waiter_destroy(&waiter);
