@@ -53,4 +53,5 @@ cases() {
 @test "functions in JavaScript and Python" { cases guests; }
 @test "scoped transactions" { cases scopes; }
 @test "Snowflake Scripting" { cases scripting; }
+@test "the order of rows in dynamic tables" { cases order; }
 @test "dynamic tables and the history of views" { cases dynamic; }

@@ -1,7 +1,11 @@
 """Random queries over random histories. Usage: dynamic.py MOUNTPOINT FIRST_SEED COUNT
 
 After each refresh a dynamic table must equal its query, and so must a copy that is kept from its stream, and another
-that is kept from a stream on a view of the query.
+that is kept from a stream on a view of the query. A second table counts the query's rows, so that a row that is removed
+without having been there shows as a wrong count. Each history ends by emptying the sources.
+
+With an odd seed the column s has any type, its values have several spellings, and the queries have ties. SQL then
+allows several results, so the one to match is that of a FULL table, unless the query reads its tables directly.
 """
 
 import collections
@@ -11,6 +15,7 @@ import sys
 from mount import Place
 
 TABLES = ("a", "b", "c")
+STEPS = 10
 
 # Each gives the columns k, v and s. {x} and {y} are such relations.
 FORMS = [
@@ -70,15 +75,88 @@ FORMS = [
     "SELECT k, COUNT(*) v, 'h' s FROM {x} l GROUP BY k HAVING COUNT(*) > (SELECT COUNT(*) FROM {y} r WHERE r.k = l.k)",
 ]
 
+# The same, for an s of any type. Most depend on the order of their rows.
+TIED_FORMS = [
+    "SELECT k, v, s FROM {x} WHERE v > 0 OR s IS NULL",
+    "SELECT k, v, s FROM {x} ORDER BY v {order}",
+    "SELECT k, v, s FROM {x} ORDER BY s {order}",
+    "SELECT * FROM {x} UNION ALL SELECT * FROM {y}",
+    "SELECT * FROM {x} UNION ALL SELECT * FROM {y} ORDER BY k + v {order}",
+    "SELECT 0 k, 0 v, s FROM {x} UNION SELECT k % 2, 0, s FROM {y}",
+    "SELECT 0 k, 0 v, s FROM {x} EXCEPT SELECT k, 0, s FROM {y}",
+    "SELECT 0 k, 0 v, s FROM {x} INTERSECT SELECT 0, 0, s FROM {y}",
+    "SELECT DISTINCT k % 2 k, 0 v, s FROM {x}",
+    "SELECT l.k, r.v, r.s FROM {x} l {join} JOIN {y} r ON l.s = r.s",
+    "SELECT l.k, r.v, l.s FROM {x} l {join} JOIN {y} r ON l.k = r.k",
+    "SELECT COUNT(*) k, SUM(v) v, s FROM {x} GROUP BY s",
+    "SELECT COUNT(*) k, ANY_VALUE(v) v, s FROM {x} GROUP BY ROLLUP (s)",
+    "SELECT k, COUNT(DISTINCT s) v, {extreme}(s) s FROM {x} GROUP BY k",
+    "SELECT COUNT(*) k, (MIN(s) = MAX(s))::INT v, {extreme}(s) s FROM {x}",
+    "SELECT k, {extreme}_BY(v, s) v, {extreme}_BY(s, v) s FROM {x} GROUP BY k",
+    "SELECT k % 2 k, HASH(LISTAGG(v, ',')) % 5 v, ANY_VALUE(s) s FROM {x} GROUP BY 1",
+    "SELECT k, HASH(SUM(v / 10::FLOAT)) % 5 v, MODE(s) s FROM {x} GROUP BY k",
+    "SELECT k, COUNT(DISTINCT s) OVER (PARTITION BY k) v, {extreme}(s) OVER (PARTITION BY k) s FROM {x}",
+    "SELECT k, ROW_NUMBER() OVER (PARTITION BY s ORDER BY k {order}) v, s FROM {x}",
+    "SELECT k, v, LAG(s) OVER (PARTITION BY k ORDER BY v {order}) s FROM {x}",
+    "SELECT * FROM {x} QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY s {order}) = 1",
+    "SELECT * FROM {x} QUALIFY ROW_NUMBER() OVER (PARTITION BY s ORDER BY v {order}) = 1",
+    "SELECT * FROM {x} QUALIFY RANK() OVER (PARTITION BY k ORDER BY s {order}) = 1",
+    "SELECT * FROM {x} ORDER BY s {order} LIMIT 3",
+    "SELECT * FROM {x} ORDER BY k {order} LIMIT 2 OFFSET 1",
+    "SELECT k, f.index v, s FROM {x}, LATERAL FLATTEN(ARRAY_GENERATE_RANGE(0, 12)) f WHERE f.index IN (2, 10)",
+    "SELECT * FROM {x} WHERE s {negate} IN (SELECT s FROM {y} WHERE v > 1)",
+    "SELECT * FROM {x} WHERE s {compare} (SELECT {extreme}(s) FROM {y})",
+    "SELECT k, v, (SELECT {extreme}(r.s) FROM {y} r WHERE r.k = l.k) s FROM {x} l",
+    "SELECT k, v, (SELECT {extreme}_BY(r.s, r.v) FROM {y} r WHERE r.k = l.k) s FROM {x} l",
+    "SELECT k, (SELECT HASH(LISTAGG(r.v, ',')) % 5 FROM {y} r WHERE r.s = l.s) v, s FROM {x} l",
+    "SELECT k, (SELECT COUNT(*) FROM {y} r WHERE TO_JSON([r.s]) = TO_JSON([l.s])) v, s FROM {x} l",
+    "SELECT k, v, (SELECT r.s FROM {y} r WHERE r.k = l.k QUALIFY ROW_NUMBER() OVER (ORDER BY r.v) = 1) s FROM {x} l",
+    "SELECT k, v, (SELECT DISTINCT r.s FROM {y} r WHERE r.s = l.s) s FROM {x} l",
+    "SELECT k, v, (SELECT ANY_VALUE(s) FROM (SELECT r.s FROM {y} r WHERE r.k = l.k ORDER BY r.v {order})) s FROM {x} l",
+    "SELECT k, v, (SELECT ANY_VALUE(r.s) FROM {y} r JOIN c m ON m.k = r.v AND m.v >= l.v) s FROM {x} l",
+    "SELECT k, v, (SELECT ANY_VALUE(s) FROM (SELECT s FROM {y} r WHERE r.k = l.k "
+    "UNION ALL SELECT s FROM c WHERE c.v = l.v)) s FROM {x} l",
+    "SELECT k, v, (SELECT MAX_BY(s, n) FROM (SELECT r.s, COUNT(*) n FROM {y} r WHERE r.k = l.k GROUP BY r.s)) s "
+    "FROM {x} l",
+    "SELECT k, (SELECT ANY_VALUE(column2) FROM VALUES (1, 5), (2, 6), (1, 7) WHERE column1 = l.k) v, s FROM {x} l",
+    "SELECT k, (SELECT MAX_BY(f.index, 0) FROM {y} r, LATERAL FLATTEN([r.k, r.v]) f WHERE f.value = l.k) v, s "
+    "FROM {x} l",
+]
+
+# Values of every type, with all the ways in which one can be spelt.
+TYPES = {
+    "VARCHAR COLLATE 'en-ci-ai'": ("'oak'", "'OAK'", "'óak'", "'Pine'", "'pine'"),
+    "VARCHAR COLLATE 'rtrim'": ("'a'", "'a '", "'b  '", "'b'"),
+    "FLOAT": ("0", "'-0'", "0.1", "'NaN'", "'inf'::FLOAT - 'inf'::FLOAT", "'-inf'"),
+    "VARIANT": (
+        *(f"PARSE_JSON('{json}')" for json in ("5", "5e0", "8.2", "8.2e0", '"5"', "[0]", "[0e0]", "true")),
+        *(f"'2026-01-01 0{hour}:00 +0{hour}:00'::TIMESTAMP_TZ::VARIANT" for hour in (0, 1)),
+    ),
+    "OBJECT": ("{'a': 10}", "{'a': 10::FLOAT}", "{'a': 2}", "{}"),
+    "ARRAY": ("[10]", "[10::FLOAT]", "[2, 1]", "[]"),
+    "TIMESTAMP_TZ": ("'2026-01-01 00:00 +00:00'", "'2026-01-01 01:00 +01:00'", "'2026-01-01 00:00 +01:00'"),
+    "TIMESTAMP_LTZ": ("'2026-01-01 00:00 +00:00'", "'2026-01-01 01:00 +01:00'", "'9999-12-31'", "'0001-01-02'"),
+    "TIMESTAMP_NTZ": ("'2026-01-01'", "'9999-12-31 00:00:00.000000001'", "'0001-01-01'"),
+    "DATE": ("'2026-01-01'", "'1900-01-01'"),
+    "TIME": ("'00:00'", "'23:59:59.5'"),
+    "NUMBER(38, 10)": ("1.5", "-1e27", "1e27", "0"),
+    "DECFLOAT": ("'1.50'", "'1.5'", "'-1e100'", "0"),
+    "BOOLEAN": ("TRUE", "FALSE"),
+    "BINARY": ("TO_BINARY('00')", "TO_BINARY('0001')", "TO_BINARY('FF')"),
+}
+SPELT = tuple(TYPES)[:7]
+
 
 class Trial:
     def __init__(self, place, seed):
         self.place, self.random, self.views = place, random.Random(seed), 0
+        self.tied = seed % 2
+        self.type = self.random.choice(SPELT * 2 + tuple(TYPES)) if self.tied else "VARCHAR"
         self.limited = False  # a stream on a view cannot follow LIMIT
 
     def query(self, depth):
         pick = self.random.choice
-        form = pick(FORMS)
+        form = pick(TIED_FORMS if self.tied else FORMS)
         self.limited |= "LIMIT" in form
         return form.format(
             x=self.relation(depth - 1),
@@ -86,6 +164,7 @@ class Trial:
             join=pick(("INNER", "INNER", "LEFT", "RIGHT", "FULL")),
             order=pick(("", "DESC", "NULLS FIRST", "DESC NULLS LAST")),
             compare=pick(("=", "<", ">=")),
+            extreme=pick(("MIN", "MAX")),
             negate=pick(("", "NOT")),
         )
 
@@ -102,16 +181,17 @@ class Trial:
     def number(self):
         return self.random.choice(("NULL", 0, 1, 1, 2, 2, 3, 4) * 4 + (-(10**20),))
 
+    def value(self):
+        return self.random.choice(("NULL", *TYPES.get(self.type, ("'x'", "'y'"))))
+
     def change(self, table):
         pick = self.random.choice
-        rows = ", ".join(
-            f"({self.number()}, {self.number()}, {pick(('NULL', repr('x'), repr('y')))})"
-            for _ in range(pick((1, 2, 5)))
-        )
+        rows = ", ".join(f"({self.number()}, {self.number()}, {self.value()})" for _ in range(pick((1, 2, 5))))
         return pick(
             [f"INSERT INTO {table} VALUES {rows}"] * 4
             + [f"UPDATE {table} SET {pick('kv')} = {self.number()} WHERE {pick('kv')} = {self.number()}"] * 2
-            + [f"UPDATE {table} SET s = 'y' WHERE k IS NULL", f"INSERT OVERWRITE INTO {table} VALUES {rows}"]
+            + [f"UPDATE {table} SET s = {self.value()} WHERE k IS NULL OR k = 1"]
+            + [f"INSERT OVERWRITE INTO {table} VALUES {rows}"]
             + [f"DELETE FROM {table} WHERE EQUAL_NULL({pick('kv')}, {self.number()})"] * 2
             + [f"DELETE FROM {table} WHERE v > 0 OR k IS NULL"]
         )
@@ -133,27 +213,46 @@ class Trial:
         self.place.write(f"streams/{stream}/ctl", "advance\n")
         return moved.values()
 
+    def create(self, name, mode, query):
+        options = f"TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = {mode}"
+        self.place.sql(f"CREATE DYNAMIC TABLE {name} {options} AS {query}")
+        self.tables.append(name)
+
+    def rows(self, table):
+        return sorted(self.place.rows(f"dynamic_tables/{table}/rows.csv"))
+
     def run(self):
-        sql = self.place.sql
-        sql(";".join(f"CREATE TABLE {t} (k INT, v INT, s VARCHAR); {self.change(t)}; {self.change(t)}" for t in TABLES))
-        self.text = query = self.query(self.random.choice((1, 2, 2, 3)))
-        mode = self.random.choice(("INCREMENTAL",) * 5 + ("FULL",))
+        sql, pick = self.place.sql, self.random.choice
+        for table in TABLES:
+            sql(f"CREATE TABLE {table} (k INT, v INT, s {self.type}); {self.change(table)}; {self.change(table)}")
+        depth = pick((1, 2, 2, 3))
+        self.text = query = self.query(depth)
+        mode = pick(("INCREMENTAL",) * 5 + ("FULL",))
+        counting = "SELECT k, v, TO_JSON([s]) s, COUNT(*) n FROM ({}) GROUP BY ALL"
+        self.tables = []
+        self.create("d", mode, query)
+        self.create("counts", "INCREMENTAL", counting.format(query))
+        if self.tied:
+            self.create("whole", "FULL", query)
         viewed = "SELECT * FROM d" if self.limited else query
-        sql(f"""CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = {mode} AS {query};
-                CREATE VIEW v AS {viewed}; CREATE STREAM on_view ON VIEW v SHOW_INITIAL_ROWS = TRUE;
+        sql(f"""CREATE VIEW v AS {viewed}; CREATE STREAM on_view ON VIEW v SHOW_INITIAL_ROWS = TRUE;
                 CREATE STREAM on_table ON DYNAMIC TABLE d SHOW_INITIAL_ROWS = TRUE""")
+        # Where rows pass through a join, it is the optimiser's choice in which order they leave.
+        settled = not self.tied or (depth == 1 and "JOIN c" not in query)
         from_table, from_view = {}, {}
-        for step in range(12):
-            expected = sorted(sql(query))
-            assert sorted(self.place.rows("dynamic_tables/d/rows.csv")) == expected
+        for step in range(STEPS + 1):
+            expected = sorted(sql(query)) if settled else self.rows("whole")
+            assert self.rows("d") == expected
+            assert self.rows("counts") == sorted(sql(counting.format("SELECT * FROM d")))
             left, came = self.follow("on_table", from_table)
             assert not left & came, "the stream shows a row that did not change"
             assert sorted(from_table.values()) == expected
-            if not step or self.random.random() < 0.7:  # at times the view's stream falls behind
+            if step in (0, STEPS) or self.random.random() < 0.7:  # at times the view's stream falls behind
                 self.follow("on_view", from_view)
                 assert sorted(from_view.values()) == expected
-            sql(";".join(self.change(self.random.choice(TABLES)) for _ in range(self.random.choice((1, 1, 2, 5)))))
-            sql("ALTER DYNAMIC TABLE d REFRESH")
+            changes = [self.change(pick(TABLES)) for _ in range(pick((1, 1, 2, 5)))]
+            sql(";".join(changes if step < STEPS - 1 else (f"DELETE FROM {table}" for table in TABLES)))
+            sql(";".join(f"ALTER DYNAMIC TABLE {table} REFRESH" for table in self.tables))
         actions = {row[13] for row in self.place.rows("dynamic_tables/d/history.csv")}
         assert actions <= {mode, "NO_DATA"}, actions
 
@@ -166,7 +265,7 @@ def main(mountpoint, first, count):
         try:
             trial.run()
         except (AssertionError, KeyError, OSError):
-            print(f"seed {seed}: {getattr(trial, 'text', '')}", file=sys.stderr)
+            print(f"seed {seed}, s {trial.type}: {getattr(trial, 'text', '')}", file=sys.stderr)
             raise
 
 

@@ -53,6 +53,7 @@ bool bind_values(Binder *b, const Exprs *rows, int count, Relation *out) {
         PUSH(b->arena, fields, (Field){arena_printf(b->arena, "COLUMN%d", fields.count + 1), (*expr)->type});
     for (int row = 0; row < count; row++)
         FOR_EACH (expr, rows[row]) has |= (*expr)->has;
+    if (has & HAS_VOLATILE) plan_obstruct(&b->plan, "VALUES that are not deterministic", true);
     if (has & (HAS_COLUMN | HAS_QUERY) || b->describing) {
         Rels arms = {0};
         for (int row = 0; row < count; row++)

@@ -5,7 +5,9 @@
 #include "sql/sqlite/emit.h"
 
 static void forget_shapes(void *delta) {
-    map_free(&((Delta *)delta)->shapes);
+    Delta *d = delta;
+    for (int i = 0; i < COUNT_OF(d->shapes); i++) map_free(&d->shapes[i]);
+    map_free(&d->unsorted);
 }
 
 Delta *delta_new(Binder *b, Rel *query, Span span, int64_t keeper) {
@@ -16,7 +18,7 @@ Delta *delta_new(Binder *b, Rel *query, Span span, int64_t keeper) {
     Rel *top = rel_passing(d->plan, REL_PROJECT, query);
     d->used = uses_find(d->arena, d->plan, d->plan->rels.items, top, false).used;
     d->known_columns = d->plan->column_count;
-    Shape *root = d->root = shape_of(d, top);
+    Shape *root = d->root = shape_of(d, top, false);
     if (root->identity->type.kind != TYPE_BINARY) root->identity = CALL_OF(b, "IDENTITY OF", NOWHERE, root->identity);
     root->outputs.items[root->outputs.count - 1].type = root->identity->type;
     return d;
@@ -49,7 +51,7 @@ static bool pass_on(Pairing *p, Value *row, Side side, bool updated) {
 static bool pair_row(Pairing *p, Value *row) {
     int last = p->fields.count - 1;
     bool is_new = row && row[last + 1].n == NEW, waiting = p->held.size;
-    bool updated = waiting && is_new && !value_compare(p->fields.items[last].type, &p->old[last], &row[last]);
+    bool updated = waiting && is_new && values_identical(p->fields.items[last].type, &p->old[last], &row[last]);
     p->bytes.size = 0;
     if (updated) row_encode(&p->bytes, p->fields, row);
     bool unchanged = updated && text_equal(text_in(&p->held), text_in(&p->bytes));

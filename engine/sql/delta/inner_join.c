@@ -77,11 +77,8 @@ void shape_inner_join(Delta *d, Shape *shape) {
     gather(d, shape->rel, &flat->inputs, &conjuncts);
     Exprs *filters = NEW_ARRAY(d->arena, Exprs, flat->inputs.count);
     FOR_EACH (conjunct, conjuncts) place(d, shape, flat->inputs, *conjunct, filters);
-    for (int i = 0; i < flat->inputs.count; i++) {
-        Shape *input = shape_of(d, rel_filter(d->plan, flat->inputs.items[i], expr_all(d->plan, filters[i])));
-        PUSH(d->arena, shape->inputs, input);
-        shape->noisy |= input->noisy;
-    }
+    for (int i = 0; i < flat->inputs.count; i++)
+        shape_add_input(d, shape, rel_filter(d->plan, flat->inputs.items[i], expr_all(d->plan, filters[i])));
     bool *reached = NEW_ARRAY(d->arena, bool, flat->inputs.count);
     FOR_EACH (edge, shape->edges)
         shape_expect(d, shape->inputs.items[edge->to], pairs_side(d, edge->pairs, true), false),
@@ -99,8 +96,9 @@ void shape_inner_join(Delta *d, Shape *shape) {
 
 // The shape's columns, from joined rows that are yet to pass `condition`.
 static Rel *finished(Delta *d, const Shape *shape, Rel *joined, Expr *condition) {
-    Rel *rel = project_outputs(d, rel_filter(d->plan, joined, condition), shape->outputs);
-    rel->outputs.items[rel->outputs.count - 1].expr = shape->identity;
+    Outputs read = {shape->outputs.items, shape->outputs.count - 1 - shape->positioned};
+    Rel *rel = project_outputs(d, rel_filter(d->plan, joined, condition), read);
+    shape_label_rows(d, shape, rel, shape->position, shape->identity);
     return rel;
 }
 

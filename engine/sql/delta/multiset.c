@@ -1,6 +1,7 @@
 // Reads and writes the memos of a multiset.
 #include "sql/delta/multiset.h"
 
+#include "value/equality.h"
 #include "value/key.h"
 
 enum { COUNT, FIRST, COLUMNS };
@@ -40,11 +41,24 @@ int multiset_change(Multiset *set, Text key, Value first, int64_t by) {
     return (before + by > 0) - (before > 0);
 }
 
-Value multiset_extreme(Multiset *set, Text group, bool largest, Arena *arena) {
-    multiset_key(set, group, NULL);
+// The value of the first or last memo whose key starts with `set->key`, which it changes.
+static Value value_at_end(Multiset *set, bool last, Arena *arena) {
+    size_t size = set->key.size;
     buffer_char(&set->key, (char)0xff); // no value starts with it
-    CLEANUP(db_query_close) DbQuery scan = memo_range(&set->memo, group, text_in(&set->key), largest);
+    Text from = {set->key.data, size};
+    CLEANUP(db_query_close) DbQuery scan = memo_range(&set->memo, from, text_in(&set->key), last);
     Value row[COLUMNS] = {NULL_VALUE, NULL_VALUE};
     if (db_next(&scan)) row_decode(db_bytes(&scan, 1), (Fields){set->fields, COLUMNS}, row);
     return value_copy(arena, set->fields[FIRST].type, row[FIRST]);
+}
+
+Value multiset_extreme(Multiset *set, Text group, bool largest, Arena *arena) {
+    Type type = set->fields[FIRST].type;
+    multiset_key(set, group, NULL);
+    Value extreme = value_at_end(set, largest, arena);
+    if (!largest || !value_has_spellings(type, &extreme)) return extreme;
+    // That was the last of the largest value's spellings.
+    multiset_key(set, group, NULL);
+    key_encode(&set->key, type, &extreme);
+    return value_at_end(set, false, arena);
 }

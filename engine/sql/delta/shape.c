@@ -37,10 +37,12 @@ static Shape *add_input(Delta *d, Shape *shape, Shape *input) {
     return input;
 }
 
-static Expr *source_column(Delta *d, const Rel *source, const char *name) {
-    for (int i = 0; i < source->source->fields.count; i++)
-        if (same(source->source->fields.items[i].name, name)) return rel_column(d->plan, source, i);
-    return NULL;
+static bool wants_positions(const Shape *shape) {
+    return shape->positioned || rel_depends_on_order(shape->rel);
+}
+
+Shape *shape_add_input(Delta *d, Shape *shape, const Rel *rel) {
+    return add_input(d, shape, shape_of(d, rel, wants_positions(shape)));
 }
 
 static void check_source(Delta *d, const Rel *source) {
@@ -56,7 +58,8 @@ static void shape_lateral(Delta *d, Shape *shape) {
     Expr *place = source_column(d, source, "PATH");
     if (!place) place = source_column(d, source, "INDEX");
     check_source(d, source);
-    Shape *input = add_input(d, shape, shape_of(d, shape->rel->inputs.items[0]));
+    if (!place) delta_refuse(d, "a lateral table function whose rows have no INDEX");
+    Shape *input = shape_add_input(d, shape, shape->rel->inputs.items[0]);
     shape->kind = SHAPE_MAP;
     shape->identity = identity_of(d, EXPRS(d->arena, shape_identity(d, input), place ? place : ordinal(d)));
 }
@@ -65,8 +68,7 @@ static void shape_left_join(Delta *d, Shape *shape) {
     const Rel *rel = shape->rel;
     Exprs identities = {0}, conjuncts = {0};
     shape->kind = SHAPE_LEFT_JOIN;
-    FOR_EACH (input, rel->inputs)
-        PUSH(d->arena, identities, shape_identity(d, add_input(d, shape, shape_of(d, *input))));
+    FOR_EACH (input, rel->inputs) PUSH(d->arena, identities, shape_identity(d, shape_add_input(d, shape, *input)));
     shape->identity = identity_of(d, identities);
     shape->noisy = true;
     factor_conjuncts(d->plan, rel->condition, &conjuncts);
@@ -80,27 +82,22 @@ static void shape_left_join(Delta *d, Shape *shape) {
         shape_expect(d, shape->inputs.items[side], pairs_side(d, shape->pairs, side), false);
 }
 
-// Values that are equal and yet look different: which of them a group shows depends on its rows.
-static bool has_spellings(Type type) {
-    return type.kind == TYPE_TIMESTAMP_TZ;
-}
-
 static void shape_group(Delta *d, Shape *shape) {
     const Rel *rel = shape->rel;
-    add_input(d, shape, shape_of(d, rel->inputs.items[0]));
+    shape_add_input(d, shape, rel->inputs.items[0]);
     shape->kind = SHAPE_GROUP;
     shape->kept = d->keeper != 0;
+    shape->ordered = rel_depends_on_order(rel);
     for (int i = 0; i < rel->outputs.count; i++) {
         const Output *output = &rel->outputs.items[i];
-        if (i < rel->key_count) PUSH(d->arena, shape->keys, output->expr);
-        if (!delta_uses(d, output->id)) continue;
-        bool exact = !has_spellings(output->type) && (i < rel->key_count || aggregate_can_be_kept(output->expr));
-        shape->kept &= exact;
-        shape->ordered |= !exact && (has_spellings(output->type) || !output->expr->function->native);
+        if (i < rel->key_count)
+            PUSH(d->arena, shape->keys, output->expr);
+        else if (delta_uses(d, output->id))
+            shape->kept &= aggregate_can_be_kept(output->expr);
     }
     shape->noisy = !shape->kept;
     shape->part = d->parts + 1;
-    d->parts += 1 + rel->outputs.count; // the totals, and at most one multiset for each aggregate
+    d->parts += 1 + rel->outputs.count; // the totals, and at most one multiset for each key and aggregate
     shape->identity = identity_of(d, shape->keys);
     if (!shape->kept) shape_expect(d, shape->inputs.items[0], shape->keys, true);
 }
@@ -158,20 +155,23 @@ static int column_beneath(const Rel *rel, int column) {
     return beneath;
 }
 
-static Shape *make_shape(Delta *d, const Rel *rel, int first_only);
+static Shape *make_shape(Delta *d, const Rel *rel, int first_only, bool in_order);
 
-// Ties go to the lower identity, so that the result is the same however it is found.
+// Ties go to the earlier position, so that the result is the same however it is found.
 static void shape_limit(Delta *d, Shape *shape) {
-    Rel *sort = rel_copy(d, shape->rel);
-    bool sortable = sort->order.count && sort->limit >= 0;
-    FOR_EACH (key, sort->order)
-        sortable &= !type_is_json(key->expr->type) && !(key->expr->has & (HAS_QUERY | HAS_VOLATILE));
+    Shape *input = shape->inputs.items[0];
+    bool sortable = shape->rel->order.count && shape->rel->limit >= 0;
+    FOR_EACH (key, shape->rel->order) sortable &= !(key->expr->has & (HAS_QUERY | HAS_VOLATILE));
     if (!sortable || !d->keeper) delta_refuse(d, "LIMIT");
-    if (!sortable || !d->keeper) return;
-    shape->kind = SHAPE_LIMIT;
-    shape->noisy = true;
-    shape->ordering = arrangement_of_first(d, shape->inputs.items[0], sort);
-    sort->order.capacity = 0;
+    if (!sortable) return;
+    Rel *sort = rel_copy(d, shape->rel);
+    sort->order.capacity = 0; // the list is still the original's
+    if (input->positioned) PUSH(d->arena, sort->order, (SortKey){shape_position(d, input), {.nulls_first = true}});
+    if (d->keeper) {
+        shape->kind = SHAPE_LIMIT;
+        shape->noisy = true;
+        shape->ordering = arrangement_of_first(d, input, sort);
+    }
     PUSH(d->arena, sort->order, (SortKey){shape->identity, {.nulls_first = true}});
     shape->rel = sort;
 }
@@ -182,8 +182,9 @@ static void shape_map(Delta *d, Shape *shape, int first_only) {
                  : rel->kind == REL_PROJECT && first_only >= 0                 ? column_beneath(rel, first_only)
                                                                                : -1;
     // What leads to a window that gives only its first rank is this reader's own: others may want all of it.
-    Shape *input = add_input(
-        d, shape, wanted >= 0 && beneath->kind == REL_PROJECT ? make_shape(d, beneath, wanted) : shape_of(d, beneath));
+    Shape *input = wanted >= 0 && beneath->kind == REL_PROJECT
+                       ? add_input(d, shape, make_shape(d, beneath, wanted, wants_positions(shape)))
+                       : shape_add_input(d, shape, beneath);
     shape->kind = SHAPE_MAP;
     shape->identity = shape_identity(d, input);
     if (rel->limit >= 0 || rel->offset) shape_limit(d, shape);
@@ -196,9 +197,24 @@ static Expr *refuse_volatile(Expr *part, void *context) {
     return part;
 }
 
-static Shape *make_shape(Delta *d, const Rel *original, int first_only) {
+// A union's arms each have an expression of their own for it.
+static void add_position(Delta *d, Shape *shape) {
+    Type type = type_of(TYPE_BINARY);
+    if (shape->kind != SHAPE_UNION) {
+        Exprs inputs = {0};
+        FOR_EACH (input, shape->inputs) PUSH(d->arena, inputs, shape_position(d, *input));
+        if (rel_is_lateral(shape->rel)) PUSH(d->arena, inputs, source_position(d, shape->rel->inputs.items[1]));
+        shape->position = position_within(d, shape->rel, inputs);
+        expr_rewrite(d->arena, shape->position, refuse_volatile, d);
+        type = shape->position->type;
+    }
+    PUSH(d->arena, shape->outputs, (Output){d->plan->column_count++, type, NULL});
+}
+
+static Shape *make_shape(Delta *d, const Rel *original, int first_only, bool in_order) {
     Shape *shape = NEW(d->arena, Shape);
     const Rel *rel = shape->rel = rel_simplified(d, original);
+    shape->positioned = in_order && rel_has_own_order(d, rel);
     if (rel->kind == REL_SCAN && !rel->range.latest.version) {
         // The row id gets a number of its own, since the plan's relations pass its first one on.
         Rel *scan = rel_copy(d, rel);
@@ -214,7 +230,7 @@ static Shape *make_shape(Delta *d, const Rel *original, int first_only) {
         (rel_is_lateral(rel) ? shape_lateral : shape_left_join)(d, shape);
     } else if (rel->kind == REL_UNION_ALL) {
         shape->kind = SHAPE_UNION;
-        FOR_EACH (arm, rel->inputs) add_input(d, shape, shape_of(d, *arm));
+        FOR_EACH (arm, rel->inputs) shape_add_input(d, shape, *arm);
     } else if (rel->kind == REL_AGGREGATE) {
         shape_group(d, shape);
     } else {
@@ -227,6 +243,7 @@ static Shape *make_shape(Delta *d, const Rel *original, int first_only) {
         if (output->expr) expr_rewrite(d->arena, output->expr, refuse_volatile, d);
     }
     if (rel->condition) expr_rewrite(d->arena, rel->condition, refuse_volatile, d);
+    if (shape->positioned) add_position(d, shape);
     if (shape->kind == SHAPE_SCAN)
         PUSH(d->arena, shape->outputs, rel->outputs.items[count]);
     else
@@ -236,24 +253,27 @@ static Shape *make_shape(Delta *d, const Rel *original, int first_only) {
     return shape;
 }
 
-Shape *shape_of(Delta *d, const Rel *rel) {
-    Shape *shape = map_get(&d->shapes, KEY_OF(rel->number));
-    if (!shape) *map_slot(&d->shapes, KEY_OF(rel->number)) = shape = make_shape(d, rel, -1);
+Shape *shape_of(Delta *d, const Rel *rel, bool in_order) {
+    Map *shapes = &d->shapes[in_order && rel_has_own_order(d, rel)];
+    Shape *shape = map_get(shapes, KEY_OF(rel->number));
+    if (shape) return shape;
+    shape = make_shape(d, rel, -1, in_order);
+    *map_slot(shapes, KEY_OF(rel->number)) = shape;
     return shape;
 }
 
+void shape_label_rows(Delta *d, const Shape *shape, Rel *rel, Expr *position, Expr *identity) {
+    const Output *last = &shape->outputs.items[shape->outputs.count - 1];
+    if (shape->positioned) PUSH(d->arena, rel->outputs, (Output){last[-1].id, last[-1].type, position});
+    PUSH(d->arena, rel->outputs, (Output){last->id, last->type, identity});
+}
+
 Rel *shape_apply(Delta *d, const Shape *shape, Rel *input, Rel *right) {
-    if (shape->ordered) {
-        input = rel_passing(d->plan, REL_SORT, input);
-        PUSH(d->arena, input->order, (SortKey){shape_identity(d, shape->inputs.items[0]), {.nulls_first = true}});
-    }
+    if (shape->ordered) input = rel_in_order(d, input, shape_position(d, shape->inputs.items[0]));
     Rel *rel = rel_copy(d, shape->rel);
     rel->inputs.items[0] = input;
     if (right) rel->inputs.items[1] = right;
-
-    Output identity = shape->outputs.items[shape->outputs.count - 1];
-    identity.expr = shape->identity;
-    PUSH(d->arena, rel->outputs, identity);
+    shape_label_rows(d, shape, rel, shape->position, shape->identity);
     return rel;
 }
 
@@ -264,10 +284,10 @@ Rel *shape_apply_arm(Delta *d, const Shape *shape, int arm, Rel *input) {
         output.expr = rel_column(d->plan, shape->rel->inputs.items[arm], i);
         if (delta_uses(d, output.id)) PUSH(d->arena, rel->outputs, output);
     }
-    Output identity = shape->outputs.items[shape->outputs.count - 1];
-    identity.expr =
-        identity_of(d, EXPRS(d->arena, expr_int(d->arena, arm), shape_identity(d, shape->inputs.items[arm])));
-    PUSH(d->arena, rel->outputs, identity);
+    const Shape *own = shape->inputs.items[arm];
+    Expr *number = expr_int(d->arena, arm);
+    Expr *position = shape->positioned ? position_of(d, EXPRS(d->arena, number, shape_position(d, own))) : NULL;
+    shape_label_rows(d, shape, rel, position, identity_of(d, EXPRS(d->arena, number, shape_identity(d, own))));
     return rel;
 }
 

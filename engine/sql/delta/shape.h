@@ -19,7 +19,7 @@ typedef struct {
     Shape *shape;
     Pairs pairs;
     bool membership; // it is the whole right side of IN, where a NULL bears on every row
-
+    bool in_order;   // the shell wants its rows' positions
 } Leaf;
 
 typedef enum {
@@ -50,7 +50,7 @@ typedef struct {
 // A copy of a shape's rows in the keeper's memos, in order of some keys. It does for expressions, and for the results
 // of aggregates, what an index does for a table's columns.
 typedef struct {
-    LIST(SortKey) keys;
+    SortKeys keys;
     int part;
     int64_t first; // if not 0, it serves a LIMIT that needs this many rows, and leaves out those far behind them
 } Arrangement;
@@ -67,8 +67,8 @@ struct Shape {
     ShapeKind kind;
     const Rel *rel;
     LIST(Shape *) inputs;
-    Outputs outputs;                  // those that are read, then the identity
-    Expr *identity;                   // from the inputs' columns
+    Outputs outputs;                  // those that are read, the position if it is `positioned`, and the identity
+    Expr *identity, *position;        // from the inputs' columns
     Pairs pairs;                      // of a left join; `near` reads the left
     LIST(Edge) edges;                 // of an inner join
     LIST(Conjunct) conjuncts;         // likewise
@@ -80,6 +80,7 @@ struct Shape {
     bool kept;       // it has memos: a group's totals, or a partition's first row
     int part;        // of the keeper's memos, where those are
     bool ordered;    // the order of the input's rows can show in the result
+    bool positioned; // its rows' order can show above, and is not that of their identities
     bool noisy;      // its two sides may share many rows
     const Expr *top; // a window whose only reader keeps the first rank
 
@@ -104,7 +105,8 @@ struct Delta {
 
     bool *used; // by column, up to `known_columns`; later ones are the engine's own
     int known_columns, parts;
-    Map shapes; // by relation
+    Map shapes[2]; // by relation: without positions, and with them
+    Map unsorted;  // relations that are known to have no order of their own
     Shape *root;
 };
 
@@ -117,8 +119,11 @@ typedef struct {
 } Probe;
 
 // shape.c
-Shape *shape_of(Delta *d, const Rel *rel);
+Shape *shape_of(Delta *d, const Rel *rel, bool in_order); // `in_order`: the reader will ask for shape_position()
+Shape *shape_add_input(Delta *d, Shape *shape, const Rel *rel);
 Expr *shape_identity(Delta *d, const Shape *shape); // as a column
+// Gives `rel` the shape's last columns: its position, if it has one, and its identity.
+void shape_label_rows(Delta *d, const Shape *shape, Rel *rel, Expr *position, Expr *identity);
 Rel *shape_apply(Delta *d, const Shape *shape, Rel *input, Rel *right);
 Rel *shape_apply_arm(Delta *d, const Shape *shape, int arm, Rel *input);
 Rel *shape_combine(Delta *d, const Shape *shape, Rels arms); // NULL if there are none
@@ -126,6 +131,15 @@ bool delta_uses(const Delta *d, int column);
 void delta_refuse(Delta *d, const char *obstacle);
 
 bool pair_from(Delta *d, Expr *conjunct, const Rel *near, const Rel *far, Pair *out);
+
+// position.c. A position is a value that sorts as the rows are taken to come.
+Expr *shape_position(Delta *d, const Shape *shape);                 // as a column
+Expr *position_of(Delta *d, Exprs parts);                           // by the first, then the second, and so on
+Expr *position_within(Delta *d, const Rel *rel, Exprs inputs);      // of a row that is made of rows at those positions
+Expr *source_position(Delta *d, const Rel *source);                 // among the rows of one call of a table function
+Expr *source_column(Delta *d, const Rel *source, const char *name); // or NULL
+Rel *rel_in_order(Delta *d, Rel *rel, Expr *position);
+bool rel_has_own_order(Delta *d, const Rel *rel);
 
 // rewrite.c: the same relation in terms of those that have shapes, or itself.
 const Rel *rel_simplified(Delta *d, const Rel *rel);

@@ -72,6 +72,8 @@ static Rel *leaf_at(Delta *d, const Shape *shape, const Leaf *leaf, Side side, R
     Rel *rows = rows_at(d, leaf->shape, side, everything ? NULL : &probe);
     TRY(rows);
     rows = project_outputs(d, rows, leaf->rel->outputs);
+    Expr *position = shape_position(d, leaf->shape);
+    if (leaf->in_order) PUSH(d->arena, rows->outputs, (Output){position->column, position->type, NULL});
     rows->fenced = true;
     return rows;
 }

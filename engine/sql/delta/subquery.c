@@ -11,7 +11,7 @@ static void rel_rewrite(Delta *d, Rel *rel, Replace *replace, void *context) {
         if (output->expr && delta_uses(d, output->id))
             output->expr = expr_rewrite(d->arena, output->expr, replace, context);
     if (rel->condition) rel->condition = expr_rewrite(d->arena, rel->condition, replace, context);
-    __typeof__(rel->order) order = {0};
+    SortKeys order = {0};
     FOR_EACH (key, rel->order)
         PUSH(d->arena, order, (SortKey){expr_rewrite(d->arena, key->expr, replace, context), key->direction});
     rel->order = order;
@@ -96,12 +96,22 @@ const Rel *subqueries_separated(Delta *d, const Rel *rel) {
     return rel_copy(d, draft);
 }
 
-static void add_leaf(Search *search, Rel *rel, const Rel *reader, const Expr *subquery) {
+// Whether a part of a shell needs its input's positions, given whether its own are wanted.
+static bool reads_in_order(const Rel *rel, bool in_order) {
+    return rel_depends_on_order(rel) || (in_order && rel->kind != REL_AGGREGATE && rel->kind != REL_DISTINCT);
+}
+
+static const Leaf *find_leaf(const Shape *shape, const Rel *rel, bool in_order) {
+    FOR_EACH (leaf, shape->leaves)
+        if (leaf->rel == rel && leaf->in_order == in_order) return leaf;
+    return NULL;
+}
+
+static void add_leaf(Search *search, Rel *rel, const Rel *reader, const Expr *subquery, bool in_order) {
     Delta *d = search->delta;
     const Rel *near = search->shape->rel->inputs.items[0];
-    FOR_EACH (known, search->shape->leaves)
-        if (known->rel == rel) return;
-    Leaf leaf = {.rel = rel, .shape = shape_of(d, rel)};
+    if (find_leaf(search->shape, rel, in_order)) return;
+    Leaf leaf = {.rel = rel, .shape = shape_of(d, rel, in_order), .in_order = in_order};
     Exprs conjuncts = {0};
     Pair pair;
     if (reader && reader->kind == REL_FILTER) conjuncts_of(d->arena, reader->condition, &conjuncts);
@@ -118,19 +128,20 @@ static void add_leaf(Search *search, Rel *rel, const Rel *reader, const Expr *su
 
 static Expr *search_expr(Expr *part, void *context);
 
-static void search_rel(Search *search, Rel *rel, const Rel *reader, const Expr *subquery) {
+static void search_rel(Search *search, Rel *rel, const Rel *reader, const Expr *subquery, bool in_order) {
     Delta *d = search->delta;
     if (rel->source)
         FOR_EACH (argument, rel->source->args)
             if ((*argument)->has & HAS_QUERY) delta_refuse(d, "a table function of a subquery");
-    if (rel->source || rel->kind == REL_ONE_ROW) return;
+    // Fixed rows need to be a leaf only to get their positions.
+    if (rel->kind == REL_ONE_ROW || (rel->source && !(in_order && rel->source->rows))) return;
     if (!is_correlated(search, rel)) {
-        add_leaf(search, rel, reader, subquery);
+        add_leaf(search, rel, reader, subquery, in_order);
         return;
     }
     if (rel->limit >= 0 || rel->offset) delta_refuse(d, "LIMIT");
     rel_rewrite(d, rel, search_expr, search);
-    FOR_EACH (input, rel->inputs) search_rel(search, *input, rel, subquery);
+    FOR_EACH (input, rel->inputs) search_rel(search, *input, rel, subquery, reads_in_order(rel, in_order));
 }
 
 static Expr *search_expr(Expr *part, void *context) {
@@ -139,7 +150,7 @@ static Expr *search_expr(Expr *part, void *context) {
     if (part->function && (part->function->flags & VOLATILE)) delta_refuse(d, function_name(d->arena, part->function));
     if (!part->query) return part;
     Search inner = search_within(d, search->shape, part);
-    search_rel(&inner, part->query, NULL, part);
+    search_rel(&inner, part->query, NULL, part, false);
     map_free(&inner.plain);
     return part;
 }
@@ -152,7 +163,7 @@ static void find_threshold(Delta *d, Shape *shape) {
         return;
     for (int side = 0; side < 2; side++) {
         Expr *compared = test->args.items[side], *threshold = test->args.items[!side];
-        if ((compared->has & HAS_QUERY) || (threshold->has & HAS_COLUMN) || type_is_json(compared->type)) continue;
+        if ((compared->has & HAS_QUERY) || (threshold->has & HAS_COLUMN)) continue;
         shape->compared = compared, shape->threshold = threshold;
         shape->ordering = arrangement_add(d, shape->inputs.items[0], EXPRS(d->arena, compared));
     }
@@ -174,16 +185,53 @@ typedef struct {
 
 static Expr *swap_expr(Expr *part, void *context);
 
-// A relation is made after all that it reads, so its copy is taken last.
-static Rel *swap_rel(Swap *swap, Rel *rel) {
+// A part of a shell, over the leaves' replacements.
+typedef struct {
+    Rel *rel;
+    Expr *position; // of its rows, if that was wanted
+} Swapped;
+
+static Rel *with_arm_position(Delta *d, Swapped arm, int number, int width) {
+    Rel *rel = project_outputs(d, arm.rel, (Outputs){arm.rel->outputs.items, width});
+    Expr *position = position_of(d, EXPRS(d->arena, expr_int(d->arena, number), arm.position));
+    rel_add(d->plan, rel, position->type, position);
+    return rel;
+}
+
+// Groups come in the order of their keys.
+static Expr *add_position(Delta *d, Rel *rel, Exprs inputs) {
+    if (rel->kind == REL_UNION_ALL) return rel_add(d->plan, rel, type_of(TYPE_BINARY), NULL);
+    if (rel->kind == REL_AGGREGATE || rel->kind == REL_DISTINCT) {
+        Exprs keys = {0};
+        int count = rel->kind == REL_DISTINCT ? rel->outputs.count : rel->key_count;
+        for (int i = 0; i < count; i++) PUSH(d->arena, keys, rel_column(d->plan, rel, i));
+        return position_of(d, keys);
+    }
+    Expr *position = position_within(d, rel, inputs);
+    return rel_add(d->plan, rel, position->type, position);
+}
+
+static Swapped swap_rel(Swap *swap, Rel *rel, bool in_order) {
     Delta *d = swap->delta;
-    for (int i = 0; i < swap->shape->leaves.count; i++)
-        if (swap->shape->leaves.items[i].rel == rel) return swap->replacements[i];
-    if (!rel->inputs.count) return rel;
+    const Leaf *leaf = find_leaf(swap->shape, rel, in_order);
+    if (leaf) return (Swapped){swap->replacements[leaf - swap->shape->leaves.items], shape_position(d, leaf->shape)};
+    if (!rel->inputs.count && !in_order) return (Swapped){rel};
+    if (!rel->inputs.count) return (Swapped){rel, rel->source ? source_position(d, rel) : expr_int(d->arena, 0)};
+
     Rel *draft = rel_copy(d, rel);
-    FOR_EACH (input, draft->inputs) *input = swap_rel(swap, *input);
+    Exprs positions = {0};
+    for (int i = 0; i < rel->inputs.count; i++) {
+        Swapped input = swap_rel(swap, rel->inputs.items[i], reads_in_order(rel, in_order));
+        PUSH(d->arena, positions, input.position);
+        if (rel_depends_on_order(rel))
+            input.rel = rel_in_order(d, input.rel, input.position);
+        else if (in_order && rel->kind == REL_UNION_ALL)
+            input.rel = with_arm_position(d, input, i, rel->inputs.items[i]->outputs.count);
+        draft->inputs.items[i] = input.rel;
+    }
     rel_rewrite(d, draft, swap_expr, swap);
-    return rel_copy(d, draft);
+    Expr *position = in_order ? add_position(d, draft, positions) : NULL;
+    return (Swapped){rel_copy(d, draft), position}; // a relation is made after all that it reads
 }
 
 static Expr *swap_expr(Expr *part, void *context) {
@@ -193,7 +241,7 @@ static Expr *swap_expr(Expr *part, void *context) {
     Exprs args = {0};
     FOR_EACH (argument, part->args) PUSH(arena, args, expr_rewrite(arena, *argument, swap_expr, swap));
     Expr *copy = expr_copy(arena, part, args);
-    copy->query = swap_rel(swap, part->query);
+    copy->query = swap_rel(swap, part->query, false).rel;
     return copy;
 }
 

@@ -66,8 +66,7 @@ static Rel *first_rows(TopN *l, const Probe *probe) {
     Expr *rank = NULL;
     for (int i = 0; i < rel->outputs.count; i++)
         if (rel->outputs.items[i].expr == l->shape->top) rank = rel_column(d->plan, rel, i);
-    Output identity = l->input->outputs.items[l->fields.count - 1];
-    PUSH(d->arena, rel->outputs, identity);
+    shape_label_rows(d, l->input, rel, NULL, NULL);
     return rel_filter(d->plan, rel, CALL_OF(d->binder, "=", NOWHERE, rank, expr_int(d->arena, 1)));
 }
 
@@ -101,10 +100,10 @@ static Partition *find_partition(TopN *l, Text identity) {
     return partition;
 }
 
-// Ties go to the lower identity, as they do in the window.
+// Ties go to the earlier position, as they do in the window.
 static bool comes_later(TopN *l, Text other) {
     const CallDetails *details = l->shape->top->details;
-    int last = l->fields.count - 1;
+    int position = l->fields.count - 1 - l->input->positioned;
     row_decode(other, l->fields, l->other);
     for (int i = 0; i < details->order; i++) {
         const Expr *key = l->shape->top->args.items[details->partition + i];
@@ -117,7 +116,7 @@ static bool comes_later(TopN *l, Text other) {
         int order = a->null ? 0 : value_compare(key->type, a, b);
         if (order) return direction.descending == (order < 0);
     }
-    return value_compare(l->fields.items[last].type, &l->row[last], &l->other[last]) > 0;
+    return value_compare(l->fields.items[position].type, &l->row[position], &l->other[position]) > 0;
 }
 
 static bool remove_row(TopN *l, Text identity, Text bytes) {

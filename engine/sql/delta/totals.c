@@ -1,5 +1,8 @@
 // COUNT, exact SUM and AVG, MIN and MAX from the changes alone. Each group's totals are kept in a pack: its number of
 // rows, then a count and a sum for each aggregate. MIN, MAX and DISTINCT also keep their values, in a multiset.
+//
+// Of several spellings (value/equality.h), MIN and MAX give that of the first row. So such a value is kept once for
+// each row, with the row's position. A key that has spellings is shown as its MIN in the group.
 #include "base/sorter.h"
 #include "sql/delta/multiset.h"
 #include "sql/delta/shape.h"
@@ -8,7 +11,7 @@
 #include "store/pack.h"
 
 bool aggregate_can_be_kept(const Expr *call) {
-    if (is_extreme(call)) return !type_is_json(call->type);
+    if (is_extreme(call)) return true;
     if (call->details->distinct && same(call->function->names, "COUNT_IF")) return false;
     return is_count(call) || (word_in("SUM AVG", call->function->names) && call->type.kind == TYPE_NUMBER);
 }
@@ -33,6 +36,7 @@ typedef struct {
     Delta *delta;
     const Shape *shape;
     Exprs calls;
+    Indexes places;  // by call: of its result in the shape's row
     bool *sums;      // by call: it is no mere count
     Multiset **sets; // by call, or NULL; calls with the same arguments share one
     LIST(Multiset *) distinct_sets;
@@ -69,6 +73,29 @@ static Multiset *multiset_for(Totals *t, Exprs args) {
     return set;
 }
 
+static void add_call(Totals *t, Expr *call, int place) {
+    Delta *d = t->delta;
+    if (is_extreme(call) && type_has_spellings(call->type)) {
+        Expr *value = call->args.items[0];
+        Expr *tie_break = CALL_OF(d->binder, "TIE BREAK", NOWHERE, value, shape_position(d, t->shape->inputs.items[0]));
+        call = expr_copy(d->arena, call, EXPRS(d->arena, value, tie_break));
+    }
+    PUSH(d->arena, t->calls, call);
+    PUSH(d->arena, t->places, place);
+}
+
+static void add_calls(Totals *t) {
+    Delta *d = t->delta;
+    const Shape *shape = t->shape;
+    for (int i = shape->keys.count, place = i; i < shape->rel->outputs.count; i++) {
+        const Output *output = &shape->rel->outputs.items[i];
+        if (delta_uses(d, output->id)) add_call(t, output->expr, place++);
+    }
+    for (int i = 0; i < shape->keys.count; i++)
+        if (type_has_spellings(shape->keys.items[i]->type))
+            add_call(t, expr_aggregate(d->binder, "MIN", shape->keys.items[i]), i);
+}
+
 static void totals_open(Totals *t, Delta *d, const Shape *shape) {
     *t = (Totals){.delta = d,
                   .shape = shape,
@@ -76,8 +103,7 @@ static void totals_open(Totals *t, Delta *d, const Shape *shape) {
                   .touched.arena = &t->arena,
                   .members.arena = &t->arena,
                   .row = NEW_ARRAY(d->arena, Value, shape->outputs.count)};
-    for (int i = shape->keys.count; i < shape->rel->outputs.count; i++)
-        if (delta_uses(d, shape->rel->outputs.items[i].id)) PUSH(d->arena, t->calls, shape->rel->outputs.items[i].expr);
+    add_calls(t);
     t->sums = NEW_ARRAY(d->arena, bool, t->calls.count);
     t->sets = NEW_ARRAY(d->arena, Multiset *, t->calls.count);
     for (int i = 0; i < t->calls.count; i++) {
@@ -107,7 +133,7 @@ static bool add_result(Totals *t, const Group *group, const Value *totals, Rows 
         if (t->sets[i] && is_extreme(call))
             state.first = multiset_extreme(t->sets[i], group->identity, call->function->tag == LARGEST, &arena),
             state.count = 1;
-        Call finishing = {.job = job, .expr = call, .tag = call->function->tag, .result = &t->row[keys + i]};
+        Call finishing = {.job = job, .expr = call, .tag = call->function->tag, .result = &t->row[t->places.items[i]]};
         TRY(call->function->finish(&finishing, &state) || error_locate(job->error, call->at));
     }
     return rows_add(out, t->row, job->error);

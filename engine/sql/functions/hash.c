@@ -1,6 +1,5 @@
 // Hashes, encodings and identifiers.
 #include "sql/bind/binder.h"
-#include "sql/plan/identity.h"
 #include "value/json.h"
 
 #include <inttypes.h>
@@ -204,28 +203,6 @@ static bool run_named_uuid(Call *c) {
     return give_uuid(c, halves[0], halves[1], 5);
 }
 
-static bool run_row_id(Call *c) {
-    enum { LINEAGE_DIGITS = 8, DIGITS = 20 };
-    char *text = arena_alloc(c->arena, DIGITS + 1);
-    Uint128 id = (Uint128)c->args[0].n << 4 * (DIGITS - LINEAGE_DIGITS) | (Uint128)c->args[1].n;
-    for (int i = DIGITS; i--; id >>= 4) text[i] = "0123456789abcdef"[id & 15];
-    text[0] = 'f'; // so that no program takes it for a number
-    return give_text(c, (Text){text, DIGITS});
-}
-
-static bool run_identity(Call *c) {
-    SCOPED_BUFFER(out);
-    identity_encode(&out, c->expr->args, c->args);
-    return give_buffer(c, &out);
-}
-
-// Bytes that are the same exactly for identical values.
-static bool run_spelling(Call *c) {
-    SCOPED_BUFFER(out);
-    row_encode(&out, (Fields){&(Field){"", call_type(c, 0)}, 1}, c->args);
-    return give_buffer(c, &out);
-}
-
 #define DIGEST(names, binary, more, tag)                                                                               \
     {names, "s" more ">s", run_digest, 0, tag}, {names, "x" more ">s", run_digest, 0, tag},                            \
         {binary, "s" more ">x", run_digest, 0, tag}, {                                                                 \
@@ -255,9 +232,6 @@ static const Function FUNCTIONS[] = {
     DECODER("BASE64", "[s", BASE64),
     {"UUID_STRING", ">s", run_random_uuid, VOLATILE},
     {"UUID_STRING", "ss>s", run_named_uuid},
-    {"ROW ID", "ii>s", run_row_id, INTERNAL},
-    {"IDENTITY OF", "[?*>x", run_identity, INTERNAL | TAKES_NULL},
-    {"SPELLING OF", "?>x", run_spelling, INTERNAL | NEVER_FAILS},
 };
 
 PORTABLE_FAMILY(HASH_FUNCTIONS, "Hashes and encodings", FUNCTIONS);

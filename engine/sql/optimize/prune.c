@@ -43,9 +43,7 @@ static void keep_places(const Pruner *p, Rel *rel, const Rel *model) {
 static bool order_shows(const Rel *rel, int input, bool shows_above) {
     if (rel->kind == REL_JOIN) return shows_above && !(input && rel->first_match);
     if (rel->kind != REL_AGGREGATE) return shows_above || ONE_OF(rel->kind, REL_SORT, REL_WINDOW, REL_COMPUTE);
-    for (int i = rel->key_count; i < rel->outputs.count; i++)
-        if (!rel->outputs.items[i].expr->function->native) return true;
-    return shows_above && !rel->sorted && rel->key_count;
+    return rel_depends_on_order(rel) || (shows_above && !rel->sorted && rel->key_count);
 }
 
 static void drop_unwanted(Pruner *p, Rel *rel) {

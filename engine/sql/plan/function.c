@@ -109,3 +109,20 @@ Value aggregate_of_nothing(Job *job, Arena *arena, Expr *call) {
         &(Accumulator){0});
     return result;
 }
+
+bool aggregate_depends_on_order(const Expr *call) {
+    if (is_extreme(call)) return type_has_spellings(call->type);
+    return !(call->function->flags & ORDERLESS);
+}
+
+bool rel_depends_on_order(const Rel *rel) {
+    if (rel->limit >= 0 || rel->offset) return true;
+    int key_count = rel->kind == REL_DISTINCT ? rel->outputs.count : rel->key_count;
+    for (int i = 0; i < rel->outputs.count; i++) {
+        const Expr *expr = rel->outputs.items[i].expr;
+        if (i < key_count && type_has_spellings(rel->outputs.items[i].type)) return true;
+        if (expr && expr->kind == EXPR_WINDOW) return true;
+        if (expr && expr->kind == EXPR_AGGREGATE && aggregate_depends_on_order(expr)) return true;
+    }
+    return false;
+}

@@ -82,7 +82,7 @@ enum {
     PORTABLE = 1 << 15,      // as the functions of a portable family are
     EXACT_SUM = 1 << 16,     // an aggregate whose `first` is the sum of its NUMBERs
     COUNTS_TRUTHS = 1 << 17, // an aggregate whose `count` is of the rows where its argument is true
-
+    ORDERLESS = 1 << 18,     // an aggregate whose result is the same for its rows in any order
 };
 
 typedef enum {
@@ -182,10 +182,11 @@ typedef struct {
 #define IMPURE_FAMILY(name, title, rows) const FunctionFamily name = {title, rows, COUNT_OF(rows), true}
 
 extern const FunctionFamily LOGIC_FUNCTIONS, NUMBER_FUNCTIONS, STRING_FUNCTIONS, PATTERN_FUNCTIONS, DATE_FUNCTIONS,
-    CONVERSION_FUNCTIONS, JSON_FUNCTIONS, ARRAY_FUNCTIONS, HASH_FUNCTIONS, CONTEXT_FUNCTIONS, AGGREGATE_FUNCTIONS,
-    COLLECTING_FUNCTIONS, WINDOW_FUNCTIONS, TABLE_FUNCTIONS, PROFILE_FUNCTIONS, LAMBDA_FUNCTIONS, DECFLOAT_FUNCTIONS,
-    COLLATION_FUNCTIONS, SIMILARITY_FUNCTIONS, NETWORK_FUNCTIONS, MAP_FUNCTIONS, VECTOR_FUNCTIONS, XML_FUNCTIONS,
-    CIPHER_FUNCTIONS, COMPRESSION_FUNCTIONS, SKETCH_FUNCTIONS, BITMAP_FUNCTIONS, ROLE_FUNCTIONS, STRUCTURED_FUNCTIONS;
+    CONVERSION_FUNCTIONS, JSON_FUNCTIONS, ARRAY_FUNCTIONS, HASH_FUNCTIONS, KEY_FUNCTIONS, CONTEXT_FUNCTIONS,
+    AGGREGATE_FUNCTIONS, COLLECTING_FUNCTIONS, WINDOW_FUNCTIONS, TABLE_FUNCTIONS, PROFILE_FUNCTIONS, LAMBDA_FUNCTIONS,
+    DECFLOAT_FUNCTIONS, COLLATION_FUNCTIONS, SIMILARITY_FUNCTIONS, NETWORK_FUNCTIONS, MAP_FUNCTIONS, VECTOR_FUNCTIONS,
+    XML_FUNCTIONS, CIPHER_FUNCTIONS, COMPRESSION_FUNCTIONS, SKETCH_FUNCTIONS, BITMAP_FUNCTIONS, ROLE_FUNCTIONS,
+    STRUCTURED_FUNCTIONS;
 
 typedef struct Overload {
     const char *name;
@@ -226,6 +227,8 @@ static inline bool is_count(const Expr *aggregate) {
 static inline bool is_extreme(const Expr *aggregate) {
     return ONE_OF(aggregate->function->native, NATIVE_MIN, NATIVE_MAX);
 }
+bool aggregate_depends_on_order(const Expr *call);              // of the rows that it is given
+bool rel_depends_on_order(const Rel *rel);                      // its input's order can change which rows it gives
 Value aggregate_of_nothing(Job *job, Arena *arena, Expr *call); // its result for no rows
 
 // A table function's argument as an engine time.

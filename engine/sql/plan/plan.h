@@ -94,6 +94,7 @@ typedef struct {
     Expr *expr;
     Direction direction;
 } SortKey;
+typedef LIST(SortKey) SortKeys;
 
 // Rows that come from C: fixed ones, or those that `produce` makes for each set of arguments.
 typedef struct RowSource RowSource;
@@ -164,7 +165,7 @@ struct Rel {
     JoinKind join;
 
     int key_count; // REL_AGGREGATE's first outputs are its keys
-    LIST(SortKey) order;
+    SortKeys order;
     int64_t limit, offset; // limit is -1 for none
 
     const char *note; // for EXPLAIN to print
