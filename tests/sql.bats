@@ -31,6 +31,7 @@ cases() {
 @test "dates, times and zones" { cases dates; }
 @test "semi-structured data" { cases json; }
 @test "values that are equal, and spelt differently" { cases equality; }
+@test "how commas and joins nest" { cases joins; }
 @test "queries" { cases queries; }
 @test "each expression is evaluated once, and only if it is reached" { cases evaluation; }
 @test "DML and transactions" { cases dml; }

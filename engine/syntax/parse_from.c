@@ -228,7 +228,8 @@ From *parse_table_reference(Parser *p) {
     return from;
 }
 
-static void parse_join(Parser *p, From *join) {
+// Up to its condition. Gives whether it is a CROSS JOIN.
+static bool parse_join(Parser *p, From *join) {
     join->natural = accept_words(p, "NATURAL");
     if (accept_words(p, "LEFT"))
         join->join = JOIN_LEFT;
@@ -236,7 +237,8 @@ static void parse_join(Parser *p, From *join) {
         join->join = JOIN_RIGHT;
     else if (accept_words(p, "FULL"))
         join->join = JOIN_FULL;
-    accept_any(p, join->join == JOIN_INNER ? "INNER CROSS" : "OUTER");
+    bool cross = join->join == JOIN_INNER && accept_words(p, "CROSS");
+    if (!cross) accept_words(p, join->join == JOIN_INNER ? "INNER" : "OUTER");
     accept_words(p, "DIRECTED"); // which only fixes the order of the work
     bool closest = accept_words(p, "ASOF");
     expect(p, "JOIN");
@@ -246,27 +248,83 @@ static void parse_join(Parser *p, From *join) {
         join->closest = parse_expression(p);
         expect(p, ")");
     }
-    if (join->natural) return;
-    if (accept_words(p, "ON"))
-        join->on = parse_expression(p);
-    else if (accept_words(p, "USING"))
-        join->using = parse_identifier_list(p);
+    return cross;
 }
 
-// Commas and JOINs bind alike, from the left.
-From *parse_from(Parser *p) {
-    From *from = parse_table_reference(p);
-    for (int joins = 1;; joins++) {
+static From *join_new(Parser *p, From *left, int *count) {
+    From *join = from_new(p, FROM_JOIN);
+    if (++*count > JOIN_LIMIT) parser_fail(p, join->at, "the query has more than the limit of %d joins", JOIN_LIMIT);
+    join->left = left;
+    return join;
+}
 
+// Takes the joins that follow `outer`, up to `last`, into its right side: a JOIN b JOIN c ON x ON y is
+// a JOIN (b JOIN c ON x) ON y.
+static void nest_joins(From *outer, From *last) {
+    From *next = last;
+    while (next->left != outer) next = next->left;
+    next->left = outer->right;
+    next->chained = false;
+    outer->right = last;
+}
+
+// A table and the JOINs after it. A condition belongs to the last of them that has none yet.
+static From *parse_joins(Parser *p, From *first, int *count) {
+    LIST(From *) open = {0};
+    From *from = first;
+    bool chained = false;
+    while (looking_at_any(p, "JOIN INNER LEFT RIGHT FULL CROSS NATURAL ASOF")) {
+        from = join_new(p, from, count);
+        from->chained = chained;
+        bool cross = parse_join(p, from);
+        // A CROSS JOIN may have a condition too, if there is no other to take it.
+        if (!from->natural && (!cross || (!open.count && looking_at_any(p, "ON USING")))) PUSH(p->arena, open, from);
+        while (open.count && looking_at_any(p, "ON USING")) {
+            From *join = open.items[--open.count];
+            if (join != from) nest_joins(join, from);
+            from = join;
+            if (accept_words(p, "ON"))
+                join->on = parse_expression(p);
+            else if (accept_words(p, "USING"))
+                join->using = parse_identifier_list(p);
+        }
+        chained = !looking_at_any(p, "PIVOT UNPIVOT");
+        if (!chained) {
+            open.count = 0;
+            from = parse_suffixes(p, from);
+        }
+    }
+    return from;
+}
+
+// A comma binds more loosely than JOIN. But `a, (b JOIN c)` has the rows of `(a, b) JOIN c`, and likewise with LEFT,
+// and in the second form the conditions and table functions can read `a`. So the comma goes beneath those joins. It
+// must go beneath any join if `b` itself may read `a`.
+static From *put_comma(From *comma, From *first, From *joins) {
+    bool lateral = first->lateral || first->kind == FROM_FUNCTION;
+    From *above = NULL;
+    comma->right = joins;
+    for (From *join = joins; join != first; join = join->left) {
+        if (!lateral && (join->kind != FROM_JOIN || ONE_OF(join->join, JOIN_RIGHT, JOIN_FULL))) break;
+        above = join;
+        comma->right = join->left;
+    }
+    if (!above) return comma;
+    above->left = comma;
+    above->chained = true;
+    return joins;
+}
+
+From *parse_from(Parser *p) {
+    int count = 0;
+    From *from = parse_joins(p, parse_table_reference(p), &count);
+    for (;;) {
         if (looking_at(p, ", WHERE")) take(p);
-        if (!looking_at_any(p, ", JOIN INNER LEFT RIGHT FULL CROSS NATURAL ASOF")) return from;
-        From *join = from_new(p, FROM_JOIN);
-        if (joins > JOIN_LIMIT) parser_fail(p, join->at, "the query has more than the limit of %d joins", JOIN_LIMIT);
-        join->left = from;
-        if (accept_words(p, ","))
-            join->right = parse_table_reference(p);
-        else
-            parse_join(p, join);
-        from = looking_at_any(p, "PIVOT UNPIVOT") ? parse_suffixes(p, join) : join;
+        if (!looking_at(p, ",")) return from;
+        From *comma = join_new(p, from, &count);
+        comma->comma = true;
+        take(p);
+        From *first = parse_table_reference(p);
+        from = put_comma(comma, first, parse_joins(p, first, &count));
     }
 }

@@ -176,6 +176,8 @@ struct From {
     From *left, *right; // FROM_JOIN; `left` is also the input of the kinds after it
     JoinKind join;
     bool natural;
+    bool comma;   // it is written as one
+    bool chained; // `left` is the join before it, and is not in parentheses
     Node *on;
     TextList using;
     Node *closest; // the MATCH_CONDITION of ASOF JOIN

@@ -50,15 +50,18 @@ static TextList shared_names(Binder *b, Visibles left, Visibles right) {
     return names;
 }
 
-// Each USING column appears once, first, and its two sides keep only their qualified names.
-static bool bind_using(Binder *b, const From *join, Relation *left, Relation *right, Visibles *merged,
+// Each USING column appears once, first, and its two sides keep only their qualified names. The first `apart` columns
+// on the left are those of tables before a comma, which USING turns to only for a name that the others lack.
+static bool bind_using(Binder *b, const From *join, Relation *left, int apart, Relation *right, Visibles *merged,
                        Expr **condition) {
-    TextList names = join->natural ? shared_names(b, left->columns, right->columns) : join->using;
+    Visibles near = {apart ? left->columns.items + apart : left->columns.items, left->columns.count - apart};
+    TextList names = join->natural ? shared_names(b, near, right->columns) : join->using;
     Exprs equalities = {0};
     FOR_EACH (name, names) {
         Visible *one, *other;
-        TRY(find_using(b, left->columns, *name, join->at, &one) &&
-            find_using(b, right->columns, *name, join->at, &other));
+        TRY(find_using(b, near, *name, join->at, &one));
+        if (!one) TRY(find_using(b, left->columns, *name, join->at, &one));
+        TRY(find_using(b, right->columns, *name, join->at, &other));
         if (!one || !other)
             return BIND_FAIL(b, join->at, "the USING column %s is not on both sides of the join",
                              name_text(b->arena, *name));
@@ -119,18 +122,24 @@ static bool absorb_left(Binder *b, const From *join, Relation *left, Relation *r
                      "a table function with OVER is not supported in an outer join or a correlated subquery");
 }
 
-static bool bind_join(Binder *b, const From *join, Relation *out) {
+// Sets `apart` to how many of its columns come before its last comma.
+static bool bind_join(Binder *b, const From *join, Relation *out, int *apart) {
     Relation left, right;
     Expr *condition = NULL;
     *out = (Relation){0};
-    TRY(bind_from(b, join->left, &left) && bind_right_side(b, join, &left, &right) &&
-        absorb_left(b, join, &left, &right));
+    *apart = 0;
+    TRY(join->chained ? bind_join(b, join->left, &left, apart) : bind_from(b, join->left, &left));
+    TRY(bind_right_side(b, join, &left, &right) && absorb_left(b, join, &left, &right));
+    if (join->comma) *apart = left.columns.count;
     FOR_EACH (one, left.columns)
         if (right.columns.count && !one->object && same(one->table, right.columns.items[0].table))
             return BIND_FAIL(b, join->right->at, "the table name %s is used twice; give one an alias",
                              name_text(b->arena, one->table));
-    TRY(bind_using(b, join, &left, &right, &out->columns, &condition));
-    FOR_EACH (column, left.columns) PUSH(b->arena, out->columns, *column);
+    Visibles merged = {0};
+    TRY(bind_using(b, join, &left, *apart, &right, &merged, &condition));
+    for (int i = 0; i < *apart; i++) PUSH(b->arena, out->columns, left.columns.items[i]);
+    FOR_EACH (column, merged) PUSH(b->arena, out->columns, *column);
+    for (int i = *apart; i < left.columns.count; i++) PUSH(b->arena, out->columns, left.columns.items[i]);
     FOR_EACH (column, right.columns) PUSH(b->arena, out->columns, *column);
     Scope *scope = NEW(b->arena, Scope);
     *scope = (Scope){.outer = b->scope, .columns = out->columns};
@@ -170,7 +179,7 @@ bool bind_from(Binder *b, const From *from, Relation *out) {
     case FROM_DIRECTORY: TRY(bind_directory(b, from, out)); break;
     case FROM_QUERY: TRY(bind_derived(b, from, out)); break;
     case FROM_FUNCTION: TRY(bind_table_function(b, from->call, out)); break;
-    case FROM_JOIN: TRY(bind_join(b, from, out)); break;
+    case FROM_JOIN: TRY(bind_join(b, from, out, &(int){0})); break;
     default: TRY(bind_reshape(b, from, out));
     }
     if (from->alias)
