@@ -21,3 +21,17 @@ SELECT DATEADD(year, 1, '9999-01-01'::DATE);
 ! outside the years
 ALTER SESSION SET TIMEZONE = 'Mars/Olympus';
 ! unknown time zone
+
+-- The clock's precision is that of the result's type too.
+SELECT SYSTEM$TYPEOF(CURRENT_TIMESTAMP(3)), SYSTEM$TYPEOF(CURRENT_TIME(0));
+> TIMESTAMP_LTZ(3),TIME(0)
+SELECT CURRENT_TIMESTAMP(NULL);
+! the precision must be from 0 to 9
+-- A scale holds for a number in text or in a VARIANT, whatever its size.
+SELECT TO_TIMESTAMP_NTZ('1234567', 3), TO_TIMESTAMP_NTZ(1234567::VARIANT, 3), TRY_TO_TIMESTAMP_NTZ('2026-01-01', 3);
+> 1970-01-01 00:20:34.567,1970-01-01 00:20:34.567,
+SELECT TO_TIMESTAMP_NTZ('2026-01-01'::DATE, 3);
+! a scale is for a number, and not for a DATE
+-- So does a format.
+SELECT TO_DATE(20260131::VARIANT, 'YYYYMMDD');
+> 2026-01-31

@@ -247,3 +247,13 @@ SELECT database_name, schema_name, t.table_name, table_type, column_name, t.dele
 SELECT table_name, function_name, procedure_name FROM SNOWFLAKE.ACCOUNT_USAGE.VIEWS, SNOWFLAKE.ACCOUNT_USAGE.FUNCTIONS, SNOWFLAKE.ACCOUNT_USAGE.PROCEDURES
 WHERE table_catalog = 'FAR' AND function_catalog = 'FAR' AND procedure_catalog = 'FAR';
 > V,F,Q
+
+-- max_log_k gives a sketch its number of registers. Sketches combine at the lowest of theirs, as if made with that.
+SELECT LENGTH(DATASKETCHES_HLL_ACCUMULATE(n, 4)), LENGTH(DATASKETCHES_HLL_ACCUMULATE(n, 20)),
+  DATASKETCHES_HLL(n, 20) BETWEEN 19950 AND 20050 FROM drawn;
+> 16,1048576,true
+SELECT DATASKETCHES_HLL_COMBINE(d, 16) = (SELECT DATASKETCHES_HLL_ACCUMULATE(n, 8) FROM drawn),
+  DATASKETCHES_HLL_COMBINE(d, 5) = (SELECT DATASKETCHES_HLL_ACCUMULATE(n, 5) FROM drawn)
+FROM (SELECT DATASKETCHES_HLL_ACCUMULATE(n, 14) d FROM drawn WHERE n % 2 = 0
+  UNION ALL SELECT DATASKETCHES_HLL_ACCUMULATE(n, 8) FROM drawn WHERE n % 2 = 1);
+> true,true

@@ -55,10 +55,29 @@ static bool write_formatted(Call *c, Type *from) {
     return give_buffer(c, &text);
 }
 
+// TO_TIMESTAMP with a scale. Text and VARIANT give their number, which is then not judged by its size.
+static bool convert_scaled(Call *c) {
+    Conversion with = call_conversion(c);
+    Type from = call_type(c, 0);
+    give(c, c->args[0]);
+    if (c->args[1].n < 0 || c->args[1].n > 9) return CALL_FAIL(c, "the scale must be from 0 to 9");
+    if (from.kind != TYPE_NUMBER) {
+        Type number = type_number(DECIMAL_DIGITS, 9);
+        TRY(value_cast(&with, from, number, c->result));
+        from = number;
+    }
+    from.scale = (uint8_t)(from.scale + c->args[1].n);
+    return value_cast(&with, from, c->expr->type, c->result);
+}
+
 static bool convert(Call *c) {
     Conversion with = call_conversion(c);
     Type from = call_type(c, 0), to = c->expr->type;
+    if (type_is_timestamp(to) && c->count > 1 && call_type(c, 1).kind == TYPE_NUMBER) return convert_scaled(c);
     give(c, c->args[0]);
+    // With a format, a number is read as its digits.
+    if (from.kind == TYPE_VARIANT && type_is_temporal(to) && c->count > 1 && json_kind(c->result->text) == JSON_NUMBER)
+        from = type_of(TYPE_VARCHAR);
     if (from.kind == TYPE_VARIANT && !type_is_json(to) && (c->count > 1 || type_is_temporal(to)) &&
         json_kind(c->result->text) == JSON_STRING)
         give(c, json_to_value(c->arena, c->result->text, &from));
@@ -73,9 +92,6 @@ static bool convert(Call *c) {
         if (!text_is(format, "AUTO")) TRY(read_formatted(c, format, &from));
     } else if (to.kind == TYPE_VARCHAR && (type_is_temporal(from) || from.kind == TYPE_BINARY)) {
         TRY(write_formatted(c, &from));
-    } else if (from.kind == TYPE_NUMBER && type_is_timestamp(to) && c->count > 1) {
-        if (c->args[1].n < 0 || c->args[1].n > 9) return CALL_FAIL(c, "the scale must be from 0 to 9");
-        from.scale = (uint8_t)(from.scale + c->args[1].n);
     }
     return value_cast(&with, from, to, c->result);
 }
@@ -134,6 +150,17 @@ bool resolve_precision(Binder *b, Expr *call, int first) {
     return true;
 }
 
+// The second argument of TO_TIMESTAMP is a scale, or else a format.
+static bool resolve_scale_or_format(Binder *b, Expr *call) {
+    TypeKind from = call->args.items[0]->type.kind;
+    Expr **second = &call->args.items[1];
+    bool scale = type_is_numeric((*second)->type);
+    if (scale && !ONE_OF(from, TYPE_NULL, TYPE_NUMBER, TYPE_VARCHAR, TYPE_VARIANT))
+        return BIND_FAIL(b, call->at, "a scale is for a number, and not for a %s", type_kind_name(from));
+    *second = expr_cast(b, *second, type_of(scale ? TYPE_NUMBER : TYPE_VARCHAR));
+    return *second != NULL;
+}
+
 static bool resolve_convert(Binder *b, Expr *call) {
     Exprs *args = &call->args;
     Type from = args->items[0]->type;
@@ -147,6 +174,7 @@ static bool resolve_convert(Binder *b, Expr *call) {
         int first = 1 + (args->count > 1 && args->items[1]->type.kind == TYPE_VARCHAR);
         TRY(resolve_precision(b, call, first));
     }
+    if (type_is_timestamp(call->type) && args->count > 1) TRY(resolve_scale_or_format(b, call));
     // A number with a format is read as its digits: TO_DATE(20260131, 'YYYYMMDD').
     if (from.kind == TYPE_NUMBER && args->count > 1 && args->items[1]->type.kind == TYPE_VARCHAR)
         TRY(args->items[0] = expr_cast(b, args->items[0], from = type_of(TYPE_VARCHAR)));

@@ -339,10 +339,20 @@ static bool run_convert_zone(Call *c) {
 
 enum { IN_SESSION_ZONE, IN_UTC };
 
+// The argument becomes the scale of the result's type.
+static bool resolve_now(Binder *b, Expr *call) {
+    if (!call->args.count) return true;
+    const Expr *digits = call->args.items[0];
+    TRY(require_constant(b, digits, "the precision"));
+    if (digits->value.null || digits->value.n < 0 || digits->value.n > 9)
+        return BIND_FAIL(b, call->at, "the precision must be from 0 to 9");
+    call->type.scale = (uint8_t)digits->value.n;
+    return true;
+}
+
 static bool run_now(Call *c) {
     Conversion with = call_conversion(c);
     int64_t digits = call_int(c, 0, 9);
-    if (digits < 0 || digits > 9) return CALL_FAIL(c, "the precision must be from 0 to 9");
     int64_t now = c->job->now + c->job->ticks;
     give_int(c, now - now % POWERS_OF_TEN[9 - digits]);
     return c->tag == IN_UTC || value_cast(&with, type_of(TYPE_TIMESTAMP_LTZ), c->expr->type, c->result);
@@ -352,9 +362,9 @@ static bool run_now(Call *c) {
     { names, "t>I", run_part, NEVER_FAILS, part, resolve_any_part, .loop = loop_part }
 
 static const Function FUNCTIONS[] = {
-    {"CURRENT_TIMESTAMP,LOCALTIMESTAMP,GETDATE,SYSTIMESTAMP", "[i>l", run_now, CLOCKED},
+    {"CURRENT_TIMESTAMP,LOCALTIMESTAMP,GETDATE,SYSTIMESTAMP", "[i>l", run_now, CLOCKED, .resolve = resolve_now},
     {"CURRENT_DATE", ">d", run_now, CLOCKED},
-    {"CURRENT_TIME,LOCALTIME", "[i>T", run_now, CLOCKED},
+    {"CURRENT_TIME,LOCALTIME", "[i>T", run_now, CLOCKED, .resolve = resolve_now},
     {"SYSDATE", ">t", run_now, CLOCKED, IN_UTC},
     {"DATE_PART,EXTRACT", "pt>i", run_part, 0, PART_IN_ARGUMENT, resolve_any_part},
     PART("YEAR", PART_YEAR),

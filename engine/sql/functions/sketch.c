@@ -35,47 +35,84 @@ static bool run_estimate(Call *c) {
 
 enum { ESTIMATE, STATE };
 
-// HyperLogLog's state is a byte for each register.
-enum { PRECISION = 12, REGISTERS = 1 << PRECISION };
+// HyperLogLog's state is a byte for each of 2^precision registers.
+enum { LEAST_PRECISION = 4, PRECISION = 12, MOST_PRECISION = 21, REGISTERS = 1 << PRECISION };
+enum { TUNABLE = 2 }; // in a tag: a second argument, max_log_k, may give the precision
 
-static unsigned char *registers_in(Accumulator *state) {
-    if (!state->buffer.size) buffer_repeat(&state->buffer, 0, REGISTERS);
-    return (unsigned char *)state->buffer.data;
+static int wanted_precision(const Call *c) {
+    return (c->tag & TUNABLE) && c->expr->args.count > 1 ? (int)c->expr->args.items[1]->value.n : PRECISION;
+}
+
+static int precision_of(Text registers) {
+    return __builtin_ctzll(registers.size);
+}
+
+// Merges registers into those of the same or a lower precision. The bits that leave the index then lead the rest of
+// the hash, whose first one is what a register records.
+static void merge_registers(Buffer *into, Text from) {
+    int dropped = precision_of(from) - precision_of(text_in(into));
+    unsigned char *kept = (unsigned char *)into->data;
+    for (size_t i = 0; i < from.size; i++) {
+        if (!from.data[i]) continue;
+        unsigned lead = (unsigned)i & ((1U << dropped) - 1);
+        int rank = lead ? dropped - (31 - __builtin_clz(lead)) : dropped + (unsigned char)from.data[i];
+        kept[i >> dropped] = (unsigned char)MAX(kept[i >> dropped], rank);
+    }
+}
+
+// Gives the state registers of at most that precision.
+static void limit_precision(Accumulator *state, int precision) {
+    Buffer old = state->buffer;
+    if (old.size && precision_of(text_in(&old)) <= precision) return;
+    state->buffer = (Buffer){0};
+    buffer_repeat(&state->buffer, 0, (size_t)1 << precision);
+    if (old.size) merge_registers(&state->buffer, text_in(&old));
+    buffer_free(&old);
 }
 
 static bool step_hll(Call *c, Accumulator *state) {
-    uint64_t hash = (uint64_t)values_hash(c);
-    unsigned char *kept = &registers_in(state)[hash >> (64 - PRECISION)],
-                  rank = (unsigned char)(__builtin_clzll(hash << PRECISION | 1 << (PRECISION - 1)) + 1);
-    *kept = MAX(*kept, rank);
+    int precision = wanted_precision(c);
+    Call values = *c;
+    if (c->tag & TUNABLE) values.count = 1;
+    uint64_t hash = (uint64_t)values_hash(&values);
+    limit_precision(state, precision);
+    unsigned char *kept = (unsigned char *)&state->buffer.data[hash >> (64 - precision)];
+    int rank = __builtin_clzll(hash << precision | UINT64_C(1) << (precision - 1)) + 1;
+    *kept = (unsigned char)MAX(*kept, rank);
     return true;
 }
 
 static bool step_hll_state(Call *c, Accumulator *state) {
-    unsigned char *kept = registers_in(state);
-    if (c->args[0].text.size != REGISTERS) return not_a_state(c);
-    for (int i = 0; i < REGISTERS; i++) kept[i] = MAX(kept[i], (unsigned char)c->args[0].text.data[i]);
+    Text registers = c->args[0].text;
+    bool power_of_two = !(registers.size & (registers.size - 1));
+    if (!power_of_two || registers.size < 1 << LEAST_PRECISION || registers.size > 1 << MOST_PRECISION)
+        return not_a_state(c);
+    limit_precision(state, MIN(precision_of(registers), c->tag & STATE ? wanted_precision(c) : MOST_PRECISION));
+    merge_registers(&state->buffer, registers);
     return true;
 }
 
 // While many registers are empty, their number gives the better estimate.
 static bool finish_hll(Call *c, Accumulator *state) {
-    const unsigned char *kept =
-        (const unsigned char *)(state->buffer.size ? state->buffer.data : arena_alloc(c->arena, REGISTERS));
-    if (c->tag == STATE) return give_text(c, text_copy(c->arena, (Text){(const char *)kept, REGISTERS}));
-    double sum = 0, empty = 0, m = REGISTERS;
-    for (int i = 0; i < REGISTERS; i++) sum += ldexp(1, -MIN(kept[i], 52)), empty += !kept[i];
+    size_t count = state->buffer.size ? state->buffer.size : (size_t)1 << wanted_precision(c);
+    const char *kept = state->buffer.size ? state->buffer.data : arena_alloc(c->arena, count);
+    if (c->tag & STATE) return give_text(c, text_copy(c->arena, (Text){kept, count}));
+    double sum = 0, empty = 0, m = (double)count;
+    for (size_t i = 0; i < count; i++) {
+        sum += ldexp(1, -MIN((unsigned char)kept[i], 52));
+        empty += !kept[i];
+    }
     double estimate = 0.7213 / (1 + 1.079 / m) * m * m / sum;
     estimate = round(estimate <= 2.5 * m && empty > 0 ? m * log(m / empty) : estimate);
     return c->expr->type.kind == TYPE_FLOAT ? give_real(c, estimate) : give_int(c, (Int128)estimate);
 }
 
-// The second argument of a DATASKETCHES function tunes its precision, which is fixed here.
-static bool resolve_precision_cap(Binder *b, Expr *call) {
+static bool resolve_max_log_k(Binder *b, Expr *call) {
     if (call->args.count < 2) return true;
-    const Expr *cap = call->args.items[--call->args.count];
-    return (cap->kind == EXPR_CONSTANT && !cap->value.null && cap->value.n >= 4 && cap->value.n <= 21) ||
-           BIND_FAIL(b, cap->at, "max_log_k must be a constant from 4 to 21");
+    const Expr *k = call->args.items[1];
+    if (k->kind == EXPR_CONSTANT && !k->value.null && k->value.n >= LEAST_PRECISION && k->value.n <= MOST_PRECISION)
+        return true;
+    return BIND_FAIL(b, k->at, "max_log_k must be a constant from %d to %d", LEAST_PRECISION, MOST_PRECISION);
 }
 
 static bool run_hll_export(Call *c) {
@@ -276,10 +313,11 @@ static const Function FUNCTIONS[] = {
     SKETCH("HLL_ACCUMULATE", "?*>x", STATE, step_hll, finish_hll),
     SKETCH("HLL_COMBINE", "x>x", STATE, step_hll_state, finish_hll),
     ESTIMATOR("HLL_ESTIMATE", "x>I", step_hll_state, finish_hll),
-    {"DATASKETCHES_HLL", "?[i>f", NULL, 0, ESTIMATE, resolve_precision_cap, .step = step_hll, .finish = finish_hll},
-    {"DATASKETCHES_HLL_ACCUMULATE", "?[i>x", NULL, 0, STATE, resolve_precision_cap, .step = step_hll,
+    {"DATASKETCHES_HLL", "?[i>f", NULL, 0, ESTIMATE | TUNABLE, resolve_max_log_k, .step = step_hll,
      .finish = finish_hll},
-    {"DATASKETCHES_HLL_COMBINE", "x[i>x", NULL, 0, STATE, resolve_precision_cap, .step = step_hll_state,
+    {"DATASKETCHES_HLL_ACCUMULATE", "?[i>x", NULL, 0, STATE | TUNABLE, resolve_max_log_k, .step = step_hll,
+     .finish = finish_hll},
+    {"DATASKETCHES_HLL_COMBINE", "x[i>x", NULL, 0, STATE | TUNABLE, resolve_max_log_k, .step = step_hll_state,
      .finish = finish_hll},
     ESTIMATOR("DATASKETCHES_HLL_ESTIMATE", "x>f", step_hll_state, finish_hll),
     {"HLL_EXPORT", "x>o", run_hll_export},
