@@ -18,6 +18,7 @@ typedef struct {
     bool read_only, manual_clock, relaxed_sync, safe_csv;
     const char *const *mappings; // a cloud URL and its folder, again and again, and then NULL
     bool log_to_stderr;
+    bool unlocked; // with read_only: it neither keeps a mount out nor is kept out by one
 } FirnOptions;
 
 Firn *firn_open(const FirnOptions *options, Error *error);

@@ -193,7 +193,9 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
                           options->manual_clock,
                           committing,
                           committed,
-                          firn};
+                          firn,
+                          options->unlocked,
+                          options->unlocked && firn_holder(options->directory)};
     if ((firn->store = store_open(&store, &firn->clock, error)))
         journal_open(&firn->journal, options->directory, !options->read_only);
     bool ok = firn->store &&

@@ -44,6 +44,7 @@ sources = files(
   'dynamic/refresh.c',
   'dynamic/refresh_history.c',
   'dynamic/schedule.c',
+  'dynamic/verify.c',
   'event/event.c',
   'file/ctl.c',
   'file/failed_close.c',

@@ -11,12 +11,13 @@ setup() {
   firnfs_mount
 }
 
-# Whatever a test did, its store must be sound. The daemon has no stderr, so a sanitizer's report is a file.
-# A test that mounts something else sets AFTERWARD to the command that undoes it.
+# Whatever a test did, its store must be sound, and no refresh may have had to mend a table. The daemon has no stderr,
+# so a sanitizer's report is a file. A test that mounts something else sets AFTERWARD to the command that undoes it.
 teardown() {
   firnfs_unmount 2>/dev/null || fusermount3 -uz "$MNT" 2>/dev/null || true
   local status=0
   "$FIRNFS" check "$STORE" >/dev/null && ! cat "$TMP"/sanitizer.* 2>/dev/null || status=1
+  ! grep -s 'is inconsistent, and is rebuilt' "$STORE"/messages* || status=1
   ${AFTERWARD:-}
   return $status
 }

@@ -37,7 +37,7 @@ load helper
 }
 
 @test "dynamic tables and streams on views agree with their queries" {
-  python3 "$ROOT/tests/model/dynamic.py" "$MNT" 1 "$((${SEEDS:-12} * 8))"
+  python3 "$ROOT/tests/model/dynamic.py" "$MNT" 1 "$((${SEEDS:-12} * 8))" "$FIRNFS" check "$STORE"
 }
 
 @test "functions take extreme arguments, or refuse them, alike from constants and from columns" {

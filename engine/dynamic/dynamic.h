@@ -29,6 +29,7 @@ void dynamics_committed(Firn *firn, const Write *write);
 int64_t dynamic_lag(const Catalog *catalog, int64_t table);                   // 0 for DOWNSTREAM, or for none
 const Object *dynamic_suspender(const Catalog *catalog, const Object *table); // it, or one above it, or NULL
 bool dynamic_explain(Job *job, const Object *table, PlanLines *lines);        // the plan of its next refresh
+bool dynamic_is_wrong(Job *job, const Object *table); // its rows are not its query's at its data time, if that is known
 Rows *dynamic_history(Job *job, const Object *table);
 const char *dynamic_last_state(Job *job, int64_t table);
 bool dynamics_forget_old(Job *job);

@@ -41,6 +41,12 @@ static Survey survey(Definition *d, IdList tables) {
     return found;
 }
 
+bool definition_is_unchanged(Definition *d) {
+    Survey found = survey(d, d->sources);
+    return !found.replaced && !found.expired &&
+           same(STATE_GET(DynamicState, &d->job.catalog, d->table->id, signature), signature_of(d));
+}
+
 static bool run_custom(Definition *d, bool first, Outcome *outcome) {
     Job *job = &d->job;
     IdList followed = d->binder->plan.followed;
@@ -60,7 +66,7 @@ static bool run_custom(Definition *d, bool first, Outcome *outcome) {
     return true;
 }
 
-static Rel *stored_rows(Definition *d, const Table *table) {
+Rel *definition_stored_rows(Definition *d, const Table *table) {
     Exprs values = relation_exprs(d->job.arena, &d->relation);
     for (int i = 0; i < values.count; i++) {
         Expr *cast = expr_cast(d->binder, values.items[i], table->columns.items[i].type);
@@ -77,7 +83,7 @@ static bool rebuild(Definition *d, Outcome *outcome) {
     TRY(definition_bind(d, false) && definition_choose_mode(d) && definition_shape_table(d));
     int64_t keeper = same(STATE_GET(DynamicState, &job->catalog, d->table->id, mode), "FULL") ? 0 : d->table->id;
     Table *table = table_load(&job->catalog, d->table);
-    Rel *rel = stored_rows(d, table);
+    Rel *rel = definition_stored_rows(d, table);
     TRY(rel);
     memos_clear(job->catalog.db, table->id, 1);
     Rows *rows = delta_whole(delta_new(d->binder, rel, (Span){.to = LATEST}, keeper)), *kept = NULL;
@@ -97,22 +103,36 @@ static int64_t time_allowed(Definition *d, Survey found) {
     return MAX((int64_t)MIN(time, (double)DAY), least);
 }
 
+// The table was wrong, or the changes are. A rebuild needs neither, so users get the right rows; tests must not go on.
+static bool recover(Definition *d, Outcome *outcome) {
+    Job *job = &d->job;
+    journal_add(&job->firn->journal, job->now, "dynamic table %s is inconsistent, and is rebuilt: %s", d->table->name,
+                job->error->message);
+    assert(!"a dynamic table is inconsistent");
+    outcome->action = "REINITIALIZE";
+    outcome->reason = "the table was inconsistent with the changes of its sources";
+    return rebuild(d, outcome);
+}
+
 // It gives up, and rebuilds, once the changes have cost about as much as that would. So it never costs twice as much.
 static bool apply_changes(Definition *d, Survey found, Outcome *outcome) {
     Job *job = &d->job;
     Table *table = table_load(&job->catalog, d->table);
     Rows *sides[2];
-    Rel *rel = definition_bind(d, false) ? stored_rows(d, table) : NULL;
+    Rel *rel = definition_bind(d, false) ? definition_stored_rows(d, table) : NULL;
     TRY(rel);
     Delta *delta = delta_new(d->binder, rel, d->link.span, table->id);
     int64_t deadline = job->waiter->deadline;
     job->waiter->deadline = MIN(deadline, time_steady() + time_allowed(d, found));
     bool ok = delta_sides(delta, sides), late = waiter_stopped(job->waiter);
     job->waiter->deadline = deadline;
-    if (ok)
-        return (sides[OLD] = frozen_leave_out(d, table, sides[OLD])) &&
-               (sides[NEW] = frozen_leave_out(d, table, sides[NEW])) &&
-               reconcile(job, table, sides[OLD], sides[NEW], NULL, outcome);
+    if (ok) {
+        sides[OLD] = frozen_leave_out(d, table, sides[OLD]);
+        sides[NEW] = sides[OLD] ? frozen_leave_out(d, table, sides[NEW]) : NULL;
+        if (sides[NEW] && reconcile(job, table, sides[OLD], sides[NEW], NULL, outcome)) return true;
+    }
+    if (job->error->code == INCONSISTENT) return recover(d, outcome);
+    if (ok) return false;
 
     Error *failure = &job->catalog.db->failure;
     TRY(delta_is_exhausted(delta) || (late && ONE_OF(job->error->code, ETIMEDOUT, ECANCELED)));

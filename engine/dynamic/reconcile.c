@@ -87,8 +87,13 @@ static void add_leftover(Reconciler *r, int64_t rid, Text bytes) {
 }
 
 static bool release_row(Reconciler *r, int64_t index) {
-    add_leftover(r, packs_get_int(&r->ids, identity(r)), encode(r, &r->bytes, r->row));
-    *map_slot(&r->released, identity(r)) = (void *)(intptr_t)(index + 1); // NOLINT(performance-no-int-to-ptr)
+    int64_t rid = packs_get_int(&r->ids, identity(r));
+    Text bytes = encode(r, &r->bytes, r->row);
+    void **place = map_slot(&r->released, identity(r));
+    if (*place || !text_equal(fetch(r, rid), bytes))
+        return fail_inconsistent(r->job, "a row that is to be deleted is not there");
+    add_leftover(r, rid, bytes);
+    *place = (void *)(intptr_t)(index + 1); // NOLINT(performance-no-int-to-ptr)
     return true;
 }
 
@@ -162,7 +167,7 @@ static bool keep_row(Reconciler *r, int64_t index) {
 
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
     if (!removed) packs_adopt(&r->ids, MEMO_PLAIN_IDS);
-    if (!r->editor.mark.row_count) return each_row(r, added, insert_row);
+    if (!r->editor.mark.row_count && !(removed && removed->count)) return each_row(r, added, insert_row);
     TRY(removed ? each_row(r, removed, release_row) && each_row(r, added, claim_released) &&
                       (!r->released.count || each_row(r, removed, forget_unclaimed))
                 : each_row(r, added, claim_row) && release_all(r));

@@ -34,6 +34,10 @@ typedef struct {
     int refreshed; // tables, with those above it
 } Outcome;
 
+// maintain.c. The definition has been bound.
+Rel *definition_stored_rows(Definition *definition, const Table *table); // its query, in the types of the columns
+bool definition_is_unchanged(Definition *definition); // since the last refresh, and its sources' history reaches there
+
 // One table's own refresh, once those above it are done. The definition has been bound for describing.
 bool maintain(Definition *definition, Outcome *outcome);
 
@@ -49,6 +53,7 @@ bool refresh_politely(Job *job, ChooseTables *choose, int64_t id, const char *tr
 
 // Makes the table hold `added` in place of `removed`, or of all its rows if that is NULL, changing as few as it can.
 // Both end with the rows' identities. Of all its rows, those whose ids are in `kept` stay, if that is not NULL.
+// If it lacks one of `removed`, it fails as INCONSISTENT before it has changed any.
 bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, const Rows *kept, Outcome *outcome);
 
 // frozen.c. The rows belong to the job, and are NULL after an error.

@@ -51,11 +51,12 @@ void memo_put(Memo *memo, Text key, Text value) {
     db_next(&memo->put);
 }
 
-void memo_remove(Memo *memo, Text key) {
+bool memo_remove(Memo *memo, Text key) {
     const char *sql = "DELETE FROM memos" AT_KEY;
     if (memo->db->log) db_log(memo->db, sql, DB_ARGUMENTS(INT(memo->object), INT(memo->part), BYTES(key)));
     at_key(memo, &memo->remove, sql, key);
     db_next(&memo->remove);
+    return sqlite3_changes(memo->db->handle) > 0;
 }
 
 DbQuery memo_scan(const Memo *memo) {

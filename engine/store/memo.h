@@ -28,7 +28,7 @@ void memo_close(Memo *memo);
 bool memo_get(Memo *memo, Text key, Arena *arena, Text *value);
 bool memo_read(Memo *memo, Text key, Buffer *out); // appends
 void memo_put(Memo *memo, Text key, Text value);
-void memo_remove(Memo *memo, Text key);
+bool memo_remove(Memo *memo, Text key); // false if there was none
 
 DbQuery memo_scan(const Memo *memo);                                           // the keys and values, in order
 DbQuery memo_range(const Memo *memo, Text from, Text before, bool descending); // the bounds must last as long

@@ -73,8 +73,9 @@ Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
     identities_init(&store->identities);
     mutex_init(&store->mutex, LOCK_STORE);
     mutex_init(&store->starting, LOCK_SNAPSHOT);
-    store->lock = format_lock(options->directory, options->read_only, error);
-    if (store->lock >= 0 && open_writer(store, error)) return store;
+    assert(options->read_only || !options->unlocked);
+    store->lock = options->unlocked ? -1 : format_lock(options->directory, options->read_only, error);
+    if ((options->unlocked || store->lock >= 0) && open_writer(store, error)) return store;
     store_close(store);
     return NULL;
 }

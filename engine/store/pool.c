@@ -5,8 +5,9 @@
 enum { IDLE_READERS = 16, READING_KILOBYTES = 10000 };
 
 Db *pool_connect(Store *store, Error *error) {
-    return store->options.read_only ? format_open_untouched(store->options.directory, false, error)
-                                    : db_open(store->path, SQLITE_OPEN_READONLY, error);
+    return store->options.read_only
+               ? format_open_untouched(store->options.directory, store->options.beside_mount, error)
+               : db_open(store->path, SQLITE_OPEN_READONLY, error);
 }
 
 static Db *take_idle(Store *store) {

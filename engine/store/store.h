@@ -38,6 +38,9 @@ typedef struct {
     // Called after each commit, before the next can start. `crowded` says that readers keep the log from shrinking.
     void (*committed)(void *context, const Write *write, bool crowded);
     void *context;
+
+    bool unlocked;     // with read_only: it does not take the store's lock
+    bool beside_mount; // and another process has it
 } StoreOptions;
 
 // Creates the store if the directory is missing or empty, and starts `clock` after the store's last commit.

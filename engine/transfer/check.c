@@ -1,5 +1,7 @@
 // `firnfs check`. It only reads, and may run beside a mount.
+#include "dynamic/dynamic.h"
 #include "engine.h"
+#include "session/system_job.h"
 #include "store/segment_check.h"
 #include "store/table_rows.h"
 #include "store/undo.h"
@@ -11,7 +13,13 @@ typedef struct {
     Db *db;
     FirnVisit report;
     void *context;
+    int faults;
 } Check;
+
+static void add_fault(Check *check, const char *fault) {
+    check->report(check->context, fault);
+    check->faults++;
+}
 
 #define ORPHANS(table, column)                                                                                         \
     "SELECT 'the catalog has " table " of object ' || " column " || ', which does not exist' FROM " table              \
@@ -53,29 +61,28 @@ static const char *const CATALOG_RULES[] = {
 };
 _Static_assert(KIND_STREAM == 4, "the rules name it by number");
 
-static void apply(const Check *check, const char *rule, const char *subject) {
+static void apply(Check *check, const char *rule, const char *subject) {
     SCOPED_ARENA(arena);
     SCOPED_QUERY(faults, check->db, rule);
-    while (db_next(&faults))
-        check->report(check->context, arena_printf(&arena, "%s%s", subject, db_text(&faults, 0, &arena)));
+    while (db_next(&faults)) add_fault(check, arena_printf(&arena, "%s%s", subject, db_text(&faults, 0, &arena)));
 }
 
-static void check_segments(const Check *check, const Catalog *catalog, const Table *table, const char *subject) {
+static void check_segments(Check *check, const Catalog *catalog, const Table *table, const char *subject) {
     if (!segments_exist(catalog, table->id)) return;
     Cover cover = segments_cover(catalog, table, true);
     int64_t after = 0;
     FOR_EACH (piece, cover.pieces) {
         if (check->db->failure.code) return;
         if (piece->after < after || (piece->segment && !segment_agrees(catalog, table, piece))) {
-            check->report(check->context,
-                          arena_printf(catalog->arena, "%shas a column segment that differs from its rows", subject));
+            add_fault(check,
+                      arena_printf(catalog->arena, "%shas a column segment that differs from its rows", subject));
             check->db->failure.code = 0;
         }
         after = piece->last;
     }
 }
 
-static void check_table(const Check *check, const Object *object) {
+static void check_table(Check *check, const Object *object) {
     SCOPED_ARENA(arena);
     const Catalog *catalog = &(Catalog){check->db, &arena, NULL};
     const Table *table = table_load(catalog, object);
@@ -85,7 +92,7 @@ static void check_table(const Check *check, const Object *object) {
                "SELECT (SELECT count(*) FROM pragma_table_info('t' || ?1)) <> ?2 + 1 OR (SELECT count(*) FROM "
                "pragma_table_info('u' || ?1)) <> ?2 + 2",
                INT(table->id), INT(table->columns.count))) {
-        check->report(check->context, arena_printf(&arena, "%slacks its storage, or has other columns there", subject));
+        add_fault(check, arena_printf(&arena, "%slacks its storage, or has other columns there", subject));
         return;
     }
     apply(check,
@@ -110,6 +117,38 @@ static void check_table(const Check *check, const Object *object) {
     check_segments(check, catalog, table, subject);
 }
 
+static bool compare_dynamic_tables(Job *job, Check *check) {
+    TRY(job_read(job));
+    Objects tables = object_list_stored(&job->catalog);
+    FOR_EACH (item, tables) {
+        const Object *table = *item;
+        if (table->kind != KIND_DYNAMIC_TABLE || !object_is_alive(&job->catalog, table)) continue;
+        if (dynamic_is_wrong(job, table))
+            add_fault(check, arena_printf(job->arena, "dynamic table %s differs from its query at its data time",
+                                          object_full_name(&job->catalog, table)));
+        // A query that fails proves nothing, unless it is the store that failed.
+        Error *failure = &job->catalog.db->failure;
+        if (failure->code != EIO) failure->code = 0;
+        TRY(job_check(job));
+    }
+    return true;
+}
+
+// Queries need the whole engine.
+static bool check_dynamic_tables(Check *check, const char *directory, Error *error) {
+    Firn *firn = firn_open(&(FirnOptions){directory, .read_only = true, .manual_clock = true, .unlocked = true}, error);
+    TRY(firn);
+    CLEANUP(waiter_destroy) Waiter waiter;
+    waiter_init(&waiter);
+    Session *session = session_new(firn, "SYSTEM", true);
+    Job job;
+    job_start(&job, session, &waiter, error);
+    bool ok = job_finish(&job, compare_dynamic_tables(&job, check));
+    session_free(session);
+    firn_close(firn);
+    return ok;
+}
+
 bool firn_check(const char *directory, FirnVisit report, void *context, Error *error) {
     SCOPED_ARENA(arena);
     bool fresh;
@@ -118,14 +157,19 @@ bool firn_check(const char *directory, FirnVisit report, void *context, Error *e
     Check check = {format_open_untouched(directory, firn_holder(directory), error), report, context};
     TRY(check.db);
     bool ok = format_check_database(check.db, &fresh, error);
+    bool has_dynamic_tables = false;
     if (ok) {
         format_pretend(check.db);
         db_script(check.db, "BEGIN");
         for (int i = 0; i < COUNT_OF(CATALOG_RULES); i++) apply(&check, CATALOG_RULES[i], "");
         Objects tables = object_list_stored(&(Catalog){check.db, &arena, NULL});
-        FOR_EACH (table, tables) check_table(&check, *table);
+        FOR_EACH (table, tables) {
+            check_table(&check, *table);
+            has_dynamic_tables |= (*table)->kind == KIND_DYNAMIC_TABLE;
+        }
         ok = db_check(check.db, error);
     }
     db_close(check.db);
-    return ok;
+    // The engine trusts the catalog, so it is not opened on one that is damaged.
+    return ok && (check.faults || !has_dynamic_tables || check_dynamic_tables(&check, directory, error));
 }

@@ -1,4 +1,4 @@
-"""Random queries over random histories. Usage: dynamic.py MOUNTPOINT FIRST_SEED COUNT
+"""Random queries over random histories. Usage: dynamic.py MOUNTPOINT FIRST_SEED COUNT CHECK_COMMAND...
 
 After each refresh a dynamic table must equal its query, and so must a copy that is kept from its stream, and another
 that is kept from a stream on a view of the query. A second table counts the query's rows, so that a row that is removed
@@ -10,6 +10,7 @@ allows several results, so the one to match is that of a FULL table, unless the 
 
 import collections
 import random
+import subprocess
 import sys
 
 from mount import Place
@@ -148,7 +149,8 @@ SPELT = tuple(TYPES)[:7]
 
 
 class Trial:
-    def __init__(self, place, seed):
+    def __init__(self, place, seed, check):
+        self.check = check
         self.place, self.random, self.views = place, random.Random(seed), 0
         self.tied = seed % 2
         self.type = self.random.choice(SPELT * 2 + tuple(TYPES)) if self.tied else "VARCHAR"
@@ -252,16 +254,19 @@ class Trial:
                 assert sorted(from_view.values()) == expected
             changes = [self.change(pick(TABLES)) for _ in range(pick((1, 1, 2, 5)))]
             sql(";".join(changes if step < STEPS - 1 else (f"DELETE FROM {table}" for table in TABLES)))
+            if step == STEPS // 2:  # the sources are ahead of the tables
+                assert subprocess.run(self.check, stdout=subprocess.DEVNULL, check=False).returncode == 0
             sql(";".join(f"ALTER DYNAMIC TABLE {table} REFRESH" for table in self.tables))
         actions = {row[13] for row in self.place.rows("dynamic_tables/d/history.csv")}
         assert actions <= {mode, "NO_DATA"}, actions
 
 
-def main(mountpoint, first, count):
+def main(mountpoint, first, count, check):
     place = Place(mountpoint).session("model")
     for seed in range(first, first + count):
-        place.sql("CREATE OR REPLACE SCHEMA main.public")
-        trial = Trial(place, seed)
+        place.sql("CREATE OR REPLACE SCHEMA main.public DATA_RETENTION_TIME_IN_DAYS = 0")
+        Place(mountpoint).write("ctl", "vacuum\n")  # so that a check has only this trial's tables to read
+        trial = Trial(place, seed, check)
         try:
             trial.run()
         except (AssertionError, KeyError, OSError):
@@ -269,4 +274,4 @@ def main(mountpoint, first, count):
             raise
 
 
-main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])

@@ -213,8 +213,8 @@ static bool write_rows(Delta *d, const Shape *shape, const Arrangement *arrangem
         if (bounded && text_compare(entry[KEY].text, text_in(&horizon)) > 0) continue;
         if (entry[SIDE].n == NEW)
             memo_put(&memo, entry[KEY].text, entry[VALUE].text);
-        else
-            memo_remove(&memo, entry[KEY].text);
+        else if (!memo_remove(&memo, entry[KEY].text))
+            return fail_inconsistent(d->job, "a row that has gone was not among those kept");
         if (cut && done == entries->count) memo_put(&memo, text_of(""), entry[KEY].text);
     }
     return step == STEP_END;

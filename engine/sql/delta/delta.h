@@ -12,6 +12,8 @@
 #include "sql/bind/binder.h"
 #include "sql/plan/print.h"
 
+#include <errno.h>
+
 typedef struct Delta Delta;
 typedef enum { OLD, NEW } Side;
 
@@ -24,6 +26,13 @@ const char *delta_obstacle(const Delta *delta);
 Rows *delta_whole(Delta *delta); // at the span's end; this starts the keeper's totals, which must be empty
 bool delta_sides(Delta *delta, Rows *sides[2]); // and brings the keeper's memos up to date
 bool delta_is_exhausted(const Delta *delta);    // delta_sides() failed because too little was kept; start again
+
+// What was kept contradicts the changes, which is a fault of firnfs or damage to the store. Gives false.
+enum { INCONSISTENT = ENOTRECOVERABLE };
+bool fail_inconsistent(Job *job, const char *how);
+
+// The rows at the span's start, computed from the tables alone. The keeper must be 0.
+Rows *delta_whole_before(Delta *delta);
 
 // As a stream shows them: in order of identity, and followed by the BOOLEANs `inserted` and `updated`.
 Rows *delta_changes(Delta *delta);

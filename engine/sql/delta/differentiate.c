@@ -32,6 +32,11 @@ bool delta_is_exhausted(const Delta *delta) {
     return delta->exhausted;
 }
 
+// A failure of the store also makes things seem to be missing, and is then the one to report.
+bool fail_inconsistent(Job *job, const char *how) {
+    return job_check(job) && FAIL(job->error, INCONSISTENT, "%s", how);
+}
+
 // Sorts rows out by side, or with `merged` marks them as a stream does. An old row that comes back the same is dropped.
 typedef struct {
     Rows **sides, *merged;
@@ -255,6 +260,11 @@ static bool differ(Delta *d, Shape *shape) {
 Rows *delta_whole(Delta *d) {
     d->seeding = true;
     return collect(d, d->root, rows_at(d, d->root, NEW, NULL));
+}
+
+Rows *delta_whole_before(Delta *d) {
+    assert(!d->keeper);
+    return collect(d, d->root, rows_at(d, d->root, OLD, NULL));
 }
 
 bool delta_sides(Delta *d, Rows *sides[2]) {

@@ -32,13 +32,13 @@ void multiset_put(Multiset *set, Text key, Value first, int64_t count) {
         memo_remove(&set->memo, key);
 }
 
-int multiset_change(Multiset *set, Text key, Value first, int64_t by) {
+int64_t multiset_change(Multiset *set, Text key, Value first, int64_t by) {
     Value row[COLUMNS] = {0};
     set->bytes.size = 0;
     if (memo_read(&set->memo, key, &set->bytes)) row_decode(text_in(&set->bytes), (Fields){set->fields, COLUMNS}, row);
     int64_t before = (int64_t)row[COUNT].n;
     multiset_put(set, key, first, before + by);
-    return (before + by > 0) - (before > 0);
+    return before;
 }
 
 // The value of the first or last memo whose key starts with `set->key`, which it changes.

@@ -18,6 +18,5 @@ Multiset multiset_open(Db *db, int64_t keeper, int part, Exprs args);
 void multiset_close(Multiset *set);
 Text multiset_key(Multiset *set, Text group, const Value *values); // until the next call
 void multiset_put(Multiset *set, Text key, Value first, int64_t count);
-// Gives 1 if the value is new, -1 if its last has gone, and else 0.
-int multiset_change(Multiset *set, Text key, Value first, int64_t by);
+int64_t multiset_change(Multiset *set, Text key, Value first, int64_t by);     // gives the count before
 Value multiset_extreme(Multiset *set, Text group, bool largest, Arena *arena); // NULL if it has none

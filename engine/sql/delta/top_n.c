@@ -121,6 +121,7 @@ static bool comes_later(TopN *l, Text other) {
 
 static bool remove_row(TopN *l, Text identity, Text bytes) {
     Partition *partition = find_partition(l, identity);
+    if (!partition->old.size) return fail_inconsistent(l->delta->job, "a row has left a partition that had none");
     partition->lost |= text_equal(partition->old, bytes);
     return true;
 }

@@ -273,9 +273,13 @@ static bool count_in(Totals *t, Group *group, Side side, const Value *args) {
 // A DISTINCT counts a value when the first of it comes, and takes it back when the last goes.
 static bool change_members(Totals *t, const Group *group, Value *totals) {
     for (const Member *member = group->members; member; member = member->next) {
-        int change = member->change ? multiset_change(member->set, member->key, member->first, member->change) : 0;
+        if (!member->change) continue;
+        int64_t before = multiset_change(member->set, member->key, member->first, member->change);
+        int64_t after = before + member->change;
+        if (after < 0) return fail_inconsistent(t->delta->job, "the count of a value would be negative");
+        int change = (after > 0) - (before > 0);
         for (int i = 0; change && i < t->calls.count; i++) {
-            if (t->sets[i] != member->set) continue;
+            if (t->sets[i] != member->set || is_extreme(t->calls.items[i])) continue;
             totals[1 + 2 * i].n += change;
             TRY(!t->sums[i] || add_to_sum(t, i, &totals[2 + 2 * i], change * member->first.n));
         }
@@ -297,6 +301,12 @@ static bool count_side(Totals *t, Rel *input, Side side) {
     return step == STEP_END;
 }
 
+static bool totals_are_possible(const Totals *t, const Value *totals) {
+    for (int i = 0; i < t->calls.count; i++)
+        if (totals[1 + 2 * i].n < 0) return false;
+    return totals[0].n >= 0;
+}
+
 static bool change_group(Totals *t, const Group *group, Rows *out[2]) {
     Text old = packs_get(&t->kept, group->identity);
     Value *totals = memset(t->totals, 0, sizeof(Value) * (size_t)t->fields.count);
@@ -310,6 +320,7 @@ static bool change_group(Totals *t, const Group *group, Rows *out[2]) {
             totals[1 + 2 * i].n += sign * change[1 + 2 * i].n;
             TRY(add_to_sum(t, i, &totals[2 + 2 * i], sign * change[2 + 2 * i].n));
         }
+        if (!totals_are_possible(t, totals)) return fail_inconsistent(t->delta->job, "a count would be negative");
     }
     return change_members(t, group, totals) && keep_group(t, group, totals, out[NEW]);
 }
