@@ -149,7 +149,7 @@ static bool prepare(Job *job, int64_t unused) {
         outbox_create(job);
     }
     load_account_parameters(job->firn, job->catalog.db);
-    return job->firn->read_only || stages_tidy(job, true);
+    return job->firn->read_only || (streams_keep_missing_meanings(job, ACCOUNT_ID) && stages_tidy(job, true));
 }
 
 Firn *firn_open(const FirnOptions *options, Error *error) {

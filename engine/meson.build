@@ -212,6 +212,7 @@ sources = files(
   'sql/delta/subquery.c',
   'sql/delta/top_n.c',
   'sql/delta/totals.c',
+  'sql/delta/view_meaning.c',
   'sql/execute/access_path.c',
   'sql/execute/aggregate.c',
   'sql/execute/aggregation.c',

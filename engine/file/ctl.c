@@ -78,7 +78,8 @@ VERB(wait_for_data) {
     for (Operation op; operation_begin(&op, &committed);) {
         const Stream *stream = stream_load(&op.job.catalog, op.object);
         int64_t serial = op.job.state.serial;
-        bool fresh = stream_require_fresh(&op.job, stream, NOWHERE), found = fresh && stream_has_data(&op.job, stream);
+        bool fresh = stream_require_readable(&op.job, stream, NOWHERE),
+             found = fresh && stream_has_data(&op.job, stream);
         TRY(operation_end(&op, fresh));
         if (found) return true;
         if (time_steady() >= until)

@@ -57,7 +57,7 @@ static int64_t backlog_of(Job *job, const Stream *stream) {
 
 static Finding examine_stream(Job *job, const Object *object) {
     const Stream *stream = stream_load(&job->catalog, object);
-    const char *stale = stream_why_stale(&job->catalog, stream, job->now);
+    const char *stale = stream_staleness(job, stream);
     bool pending = stream_is_pending(job, stream);
     Mark oldest = pending ? stream_mark_after(&job->catalog, object->id, stream->offset) : (Mark){0};
     int64_t stale_after = stream_stale_after(&job->catalog, stream), left = stale ? 0 : MAX(stale_after - job->now, 0);

@@ -1,6 +1,7 @@
 // Streams. stream/ keeps their offsets, and statement/create_stream.c makes them.
 #include "stream/stream.h"
 #include "kinds/common.h"
+#include "sql/bind/binder.h"
 
 static const OptionSpec OPTIONS[] = {
     {"APPEND_ONLY", TAKES_BOOLEAN, "FALSE", .fixed = true},
@@ -33,6 +34,7 @@ static bool cloned(Job *job, const Object *original, const Object *copy, const M
                            .offset = catalog->write->version,
                            .renewed = job->now};
         STATE_CLEAR(StreamState, catalog, copy->id, definitions);
+        STATE_CLEAR(StreamState, catalog, copy->id, reads);
         property_set(catalog, copy->id, "SHOW_INITIAL_ROWS", NULL);
     }
     stream->object = copy;
@@ -69,7 +71,7 @@ static Value stream_attribute(Job *job, const Object *object, const char *column
                             : source->kind == KIND_VIEW          ? "View"
                             : source->kind == KIND_DYNAMIC_TABLE ? "Dynamic Table"
                                                                  : "Table");
-    if (same(column, "stale")) return value_flag(stream_why_stale(catalog, stream, job->now));
+    if (same(column, "stale")) return value_flag(stream_staleness(job, stream));
     if (same(column, "mode"))
         return value_string(stream->insert_only ? "INSERT_ONLY" : stream->append_only ? "APPEND_ONLY" : "DEFAULT");
     if (same(column, "stale_after")) return value_int(stream_stale_after(catalog, stream));

@@ -1,6 +1,7 @@
 // Clones of tables, schemas and databases.
 #include "session/access.h"
 #include "session/option.h"
+#include "sql/bind/binder.h"
 #include "statement/statement.h"
 #include "store/attachment.h"
 #include "store/editor.h"
@@ -104,5 +105,5 @@ bool clone_container(Execution *execution, const Object *source, const Object *c
         attach_to_twins(catalog, made, &copies);
         TRY(!KINDS[made->kind]->cloned || KINDS[made->kind]->cloned(job, *original, made, &copies));
     }
-    return true;
+    return streams_keep_missing_meanings(job, copy->id);
 }

@@ -113,7 +113,13 @@ bool create_stream(Execution *execution) {
     stream_save(catalog, &draft.stream);
     FOR_EACH (table, draft.tables) link_add(catalog, made.object->id, LINK_FOLLOWS, *table);
     STATE_SET(StreamState, catalog, made.object->id, definitions, draft.definitions);
-    if (!original) skip_empty_start(job, &draft);
+    if (original) {
+        STATE_COPY(StreamState, catalog, original->id, made.object->id, reads);
+        STATE_COPY(StreamState, catalog, original->id, made.object->id, names);
+    } else {
+        stream_keep_meaning(job, &draft.stream);
+        skip_empty_start(job, &draft);
+    }
     TRY(options_store(job, made.object, s->options));
     if (original) options_copy(job, original->id, made.object->id);
     return give_created(execution, &made);

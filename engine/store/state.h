@@ -73,7 +73,8 @@ typedef struct {
 } IcebergState;
 
 typedef struct {
-    const char *definitions; // a hash of the views and functions beneath a stream on a view
+    const char *definitions;   // a hash of the views and functions beneath a stream on a view
+    const char *reads, *names; // what the view's names stood for; see sql/delta/view_meaning.c
 } StreamState;
 
 typedef struct {

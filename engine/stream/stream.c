@@ -80,12 +80,16 @@ const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64
     return expired ? "the history that it needs has expired" : NULL;
 }
 
+bool stream_fail_stale(Job *job, const Stream *stream, const char *why, Position at) {
+    return FAIL_AT(job->error, ESTALE, at, "stream %s is stale: %s; recreate it with CREATE OR REPLACE STREAM",
+                   name_text(job->arena, stream->object->name), why);
+}
+
 bool stream_require_fresh(Job *job, const Stream *stream, Position at) {
     Stream seen = *stream; // the transaction may still be reading from an earlier offset
     seen.offset = MIN(seen.offset, stream_peek(job, stream).from);
     const char *why = stream_why_stale(&job->catalog, &seen, job->now);
-    return !why || FAIL_AT(job->error, ESTALE, at, "stream %s is stale: %s; recreate it with CREATE OR REPLACE STREAM",
-                           name_text(job->arena, stream->object->name), why);
+    return !why || stream_fail_stale(job, stream, why, at);
 }
 
 static StreamUse *find_use(const Session *session, int64_t stream) {

@@ -41,6 +41,7 @@ bool stream_is_orphan(const Catalog *catalog, const Object *object); // it is a 
 int64_t stream_stale_after(const Catalog *catalog, const Stream *stream);
 const char *stream_why_stale(const Catalog *catalog, const Stream *stream, int64_t now); // NULL while it is not
 bool stream_require_fresh(Job *job, const Stream *stream, Position at);
+bool stream_fail_stale(Job *job, const Stream *stream, const char *why, Position at); // gives false
 
 // The change set that the job's transaction sees: the same each time, and ending where the transaction began.
 Span stream_span(Job *job, const Stream *stream);

@@ -33,7 +33,7 @@ static bool can_replay(Job *job, const Stream *stream) {
     FOR_EACH (id, tables)
         TRY(export_holds_own_rows(&job->catalog, object_get(&job->catalog, *id)) &&
             object_is_alive(&job->catalog, object_get(&job->catalog, *id)));
-    return !stream_why_stale(&job->catalog, stream, job->now);
+    return !stream_staleness(job, stream);
 }
 
 static bool is_beyond_projection(const Expr *expr) {
@@ -64,7 +64,7 @@ static void add_stream(Export *e, const Object *object, Buffer *only) {
     for (int i = 0; replayed && i < e->points.count; i++)
         if (e->points.items[i] == stream->offset)
             point = arena_printf(job->arena, " AT (STATEMENT => $FIRNFS_POINT_%d)", i);
-    if (stream_why_stale(&job->catalog, stream, job->now))
+    if (stream_staleness(job, stream))
         export_note(e, object, "it is stale, and starts afresh");
     else if (!replayed && stream_has_data(job, stream))
         export_note(

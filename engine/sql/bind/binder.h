@@ -69,6 +69,7 @@ struct Binder {
     Exprs *marked;        // where (+) is allowed: the columns that have it
     int depth;
     bool describing; // only the columns are wanted
+    bool unguarded;  // policies are left out, so the plan must not be run
     bool replaying;  // a view whose * has grown is taken as it would be if it were made again
     int filtering;   // it is inside this many of WHERE, HAVING and QUALIFY
     int definitions; // it is inside the text of this many views, functions and the like
@@ -207,8 +208,12 @@ bool bind_changes(Binder *b, const Object *source, Span span, Relation *out);
 
 const Object *stream_source(Job *job, const Stream *stream, Position at); // fails if the stream cannot be read
 bool bind_stream_span(Binder *b, const Stream *stream, Span span, Position at, Relation *out);
-bool stream_has_data(Job *job, const Stream *stream);   // of one that is not stale
-bool stream_is_pending(Job *job, const Stream *stream); // it is not stale, and has data
+const char *stream_staleness(Job *job, const Stream *stream); // as stream_why_stale(), and by what its view now means
+bool stream_require_readable(Job *job, const Stream *stream, Position at); // likewise, as stream_require_fresh()
+void stream_keep_meaning(Job *job, const Stream *stream);    // if it is on a view. The job must be writing.
+bool streams_keep_missing_meanings(Job *job, int64_t scope); // of clones, and of those that an older firnfs made
+bool stream_has_data(Job *job, const Stream *stream);        // of one that is not stale
+bool stream_is_pending(Job *job, const Stream *stream);      // it is not stale, and has data
 
 // Groups `*rel` by `sets` of `keys`, and rewrites `exprs` to read the result.
 bool bind_grouping(Binder *b, Rel **rel, Exprs keys, const Indexes *sets, int set_count, Exprs exprs);

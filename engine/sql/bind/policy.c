@@ -195,6 +195,7 @@ static bool add_computed(Binder *b, const Object *table, Columns shown, Relation
 
 bool bind_protected(Binder *b, const Object *object, Relation *relation) {
     Attachments policies;
+    if (b->unguarded) return true;
     TRY(policies_of(b->job, object, &policies));
     return !policies.count || (bind_policies(b, object, policies, relation) && (settle(b, relation), true));
 }

@@ -92,7 +92,7 @@ bool bind_changes(Binder *b, const Object *source, Span span, Relation *out) {
 }
 
 const Object *stream_source(Job *job, const Stream *stream, Position at) {
-    TRY(stream_require_fresh(job, stream, at));
+    TRY(stream_require_readable(job, stream, at));
     const Object *source = object_get(&job->catalog, stream->source);
     return source && access_require(job, source, "SELECT", at) ? source : NULL;
 }
@@ -102,11 +102,8 @@ static bool bind_followed_view(Binder *b, const Stream *stream, const Object *vi
     TRY(history);
     IdList followed = link_targets(&b->job->catalog, stream->object->id, LINK_FOLLOWS);
     FOR_EACH (table, history->binder.plan.tables)
-        if (!ids_contain(followed, *table))
-            return FAIL(
-                b->job->error, ESTALE,
-                "stream %s is stale: its view now reads another table; recreate it with CREATE OR REPLACE STREAM",
-                name_text(b->arena, stream->object->name));
+        if (!ids_contain(followed, *table)) // as for a policy's sake
+            return stream_fail_stale(b->job, stream, "its view now reads another table", NOWHERE);
     return bind_view_changes(b, history, span, out);
 }
 
@@ -138,5 +135,5 @@ bool stream_has_data(Job *job, const Stream *stream) {
 }
 
 bool stream_is_pending(Job *job, const Stream *stream) {
-    return !stream_why_stale(&job->catalog, stream, job->now) && stream_has_data(job, stream);
+    return !stream_staleness(job, stream) && stream_has_data(job, stream);
 }

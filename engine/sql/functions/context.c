@@ -95,7 +95,7 @@ static const Stream *named_stream(Call *c) {
 
 static bool run_stream_timestamp(Call *c) {
     const Stream *stream = named_stream(c);
-    TRY(stream && stream_require_fresh(c->job, stream, NOWHERE));
+    TRY(stream && stream_require_readable(c->job, stream, NOWHERE));
     return give_int(c, stream_mark_at(&c->job->catalog, stream->object->id, stream->offset).time);
 }
 
@@ -103,7 +103,7 @@ static bool run_stream_has_data(Call *c) {
     Job *job = c->job;
     const Stream *stream = named_stream(c);
     TRY(stream);
-    if (stream_why_stale(&job->catalog, stream, job->now)) return give_int(c, false);
+    if (stream_staleness(job, stream)) return give_int(c, false);
     bool has_data = stream_has_data(job, stream);
     if (!has_data && stream->renewed != job->now) ids_add(job->arena, &job->renewals, stream->object->id);
     return give_int(c, has_data);
