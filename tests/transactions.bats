@@ -76,9 +76,21 @@ SQL
   begin a
   in_session a 'INSERT INTO t VALUES (1);'
   fails in_session a 'CALL p();'
-  error_has 'its work was undone because a write to tables/t/rows.csv failed' sessions/a
+  error_has 'its work was undone because a write to tables/t/rows failed' sessions/a
   in_session a 'COMMIT;'
   rows t 1
+}
+
+@test "a verb of ctl in a SHELL procedure does not commit its caller's transaction" {
+  sql <<'SQL'
+CREATE TABLE t (n INT); CREATE TASK k SCHEDULE = '1 HOUR' AS SELECT 1;
+CREATE PROCEDURE p() RETURNS INT LANGUAGE SHELL AS $$ echo resume >tasks/k/ctl $$;
+SQL
+  begin a
+  in_session a 'INSERT INTO t VALUES (1);'
+  fails in_session a 'CALL p();'
+  in_session a 'ROLLBACK;'
+  rows t ''
 }
 
 @test "a procedure's own transaction outlasts the consume that called it" {

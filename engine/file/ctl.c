@@ -6,6 +6,7 @@
 #include "file/writer.h"
 #include "schedule/scheduler.h"
 #include "session/access.h"
+#include "session/call_scope.h"
 #include "source/source.h"
 #include "sql/bind/binder.h"
 #include "stage/watch.h"
@@ -91,9 +92,7 @@ VERB(wait_for_data) {
 
 // Like the ALTER TASK that they are, these commit an open transaction first.
 static bool begin_ddl(Job *job) {
-    return job_require_alive(job) && job_settle(job, true) &&
-           (job->session->transaction.mode != EXPLICIT || transaction_commit(job->session, job->waiter, job->error)) &&
-           job_write(job);
+    return job_require_alive(job) && job_settle(job, true) && job_commit_implicitly(job, NOWHERE) && job_write(job);
 }
 
 VERB(resume) {
