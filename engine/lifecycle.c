@@ -20,7 +20,6 @@
 #include "script/function.h"
 #include "session/housekeeper.h"
 #include "session/lock.h"
-#include "session/sequence.h"
 #include "session/system_job.h"
 #include "source/source.h"
 #include "stage/delivery.h"
@@ -122,7 +121,6 @@ static void load_account_parameters(Firn *firn, Db *db) {
 static void committing(void *firn, Write *write) {
     park_dropped(write);
     modified_record(write, clock_now(&((Firn *)firn)->clock));
-    sequences_record(((Firn *)firn)->sequences, write);
 }
 
 static void committed(void *context, const Write *write, bool crowded) {
@@ -132,7 +130,6 @@ static void committed(void *context, const Write *write, bool crowded) {
     firn->crowded = crowded;
     if (crowded) housekeeper_note_crowding(firn->housekeeper);
     if (write->defines || ids_contain(write->objects, ACCOUNT_ID)) load_account_parameters(firn, write->db);
-    sequences_committed(firn->sequences, write);
     tasks_committed(firn->tasks, write);
     dynamics_committed(firn, write);
     alerts_committed(firn, write);
@@ -183,7 +180,6 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     journal_init(&firn->journal);
     firn->journal.to_stderr = options->log_to_stderr;
     for (int i = 0; i < COUNT_OF(FAMILIES); i++) functions_register(&firn->functions, FAMILIES[i]);
-    firn->sequences = sequences_new();
     firn->locks = locks_new();
     firn->tasks = tasks_new(firn);
     session_dirs_start(firn);
@@ -253,7 +249,6 @@ void firn_close(Firn *firn) {
     open_feeds_free(firn->feeds);
     registry_free(firn->registry);
     shared_texts_free(firn->texts);
-    sequences_free(firn->sequences);
     locks_free(firn->locks);
     functions_free(&firn->functions);
     map_free_with(&firn->parameters, free);

@@ -23,13 +23,12 @@ typedef enum {
     LOCK_WATCHES,       // stage/watch.c
     LOCK_EVENTS,        // event/event.c
     LOCK_ENGINE,        // session/firn.h: the sessions and the account's parameters
-    LOCK_SEQUENCES,     // session/sequence.c
     LOCK_SCHEDULER,     // schedule/scheduler.c
     LOCK_HOUSEKEEPER,   // session/housekeeper.c
     LOCK_SNAPSHOT,      // store/pool.c: starting a read
     LOCK_STORE,         // store/pool.c: the pool of connections
     LOCK_GROUP_COMMIT,  // store/group_commit.h
-    LOCK_IDENTITIES,    // store/identities.h
+    LOCK_SEQUENCES,     // store/sequences.c
     LOCK_TABLE_LOCKS,   // session/lock.c
     LOCK_TEAM,          // sql/execute/team.c
     LOCK_SHARED_TEXTS,  // file/shared_text.c

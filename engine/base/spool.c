@@ -89,3 +89,7 @@ bool spool_read(const Spool *spool, size_t offset, size_t size, Buffer *out, Err
         buffer_add(out, spool->tail.data + (offset - spool->in_file), MIN(size, spool_size(spool) - offset));
     return true;
 }
+
+void close_at(const int *descriptor) {
+    if (*descriptor >= 0) close(*descriptor);
+}

@@ -28,3 +28,6 @@ bool spool_truncate(Spool *spool, size_t size, Error *error);
 int scratch_open(const char *directory, Error *error); // an unnamed file, or -1
 int64_t disk_room(const char *directory);              // the bytes that can still be written there
 bool write_all(int descriptor, const void *data, size_t size);
+
+void close_at(const int *descriptor);
+#define SCOPED_FILE(name, ...) CLEANUP(close_at) int name = (__VA_ARGS__)

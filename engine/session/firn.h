@@ -65,7 +65,6 @@ typedef struct Firn {
     struct Sizes *sizes;                // file/size.h
     struct SharedTexts *texts;          // file/shared_text.h
     struct OpenFeeds *feeds;            // file/feed.h
-    struct Sequences *sequences;        // session/sequence.h
     struct Housekeeper *housekeeper;    // session/housekeeper.h
     struct Locks *locks;                // session/lock.h
     struct FirnServer *server;          // server/server.c

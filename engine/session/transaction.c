@@ -125,6 +125,8 @@ bool transaction_move_to(Session *session, Write *write, Waiter *waiter, Error *
     write_set_free(transaction->parked);
     transaction->parked = NULL;
     transaction->write = write;
+    write->lasts = transaction_may_last(transaction);
+    if (session->rehearsal) write->sequences = session->rehearsal;
     return true;
 }
 

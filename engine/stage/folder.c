@@ -16,10 +16,6 @@
 
 enum { PIECE = 1 << 16, DEPTH_LIMIT = 100, OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
 
-void close_at(const int *descriptor) {
-    if (*descriptor >= 0) close(*descriptor);
-}
-
 bool path_is_hidden(const char *path) {
     return path[0] == '.' || strstr(path, "/.");
 }

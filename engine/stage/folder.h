@@ -5,6 +5,7 @@
 // WORK_FOLDER and renamed into place, so that it is whole once it is there. SQL sees no name that starts with a dot.
 #pragma once
 
+#include "base/spool.h"
 #include "session/firn.h"
 
 #include <sys/stat.h>
@@ -20,9 +21,6 @@ typedef struct {
     bool busy; // another program has it open for writing
 } StagedFile;
 typedef LIST(StagedFile) StagedFiles;
-
-void close_at(const int *descriptor);
-#define SCOPED_FILE(name, ...) CLEANUP(close_at) int name = (__VA_ARGS__)
 
 bool path_is_hidden(const char *path);
 

@@ -129,10 +129,14 @@ const char *object_full_name(const Catalog *catalog, const Object *object) {
     return parent ? arena_printf(catalog->arena, "%s.%s", object_full_name(catalog, parent), name) : name;
 }
 
+// An object that was rolled back may have left a counter, so its id is not used again.
 Object *object_insert(const Catalog *catalog, Object object) {
     db_require_shared(catalog->db);
-    DB_RUN(catalog->db, "INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)", INT(object.parent),
-           INT(object.kind), INT(KINDS[object.kind]->names), STR(object.name), INT(object.owner), INT(object.created),
+    DB_RUN(catalog->db,
+           "INSERT INTO objects VALUES ((SELECT ?1 + 1 FROM sqlite_sequence WHERE name = 'objects' AND seq < ?1), "
+           "?2, ?3, ?4, ?5, ?6, ?7, 0, ?8)",
+           INT(sequences_last_object(catalog->write->sequences)), INT(object.parent), INT(object.kind),
+           INT(KINDS[object.kind]->names), STR(object.name), INT(object.owner), INT(object.created),
            INT(object.session));
     object.id = sqlite3_last_insert_rowid(catalog->db->handle);
     object_touch(catalog, object.id);

@@ -208,10 +208,13 @@ void editor_copy(Editor *editor, const Table *source, Mark at) {
 
 bool editor_next_identity(Editor *editor, int index, Value *out, Error *error) {
     Column *column = &editor->table->columns.items[index];
+    const Write *write = editor->catalog->write;
     int64_t taken;
-    if (!identities_take(editor->catalog->write->identities, editor->table->id, column->id, column->step, &column->next,
-                         &taken))
-        return FAIL(error, EINVAL, "the identity column %s has run out of 64-bit values", column->name);
+    CounterKey key = {editor->table->id, column->id};
+    if (!sequences_take(write->sequences, key, column->step, write->lasts, &column->next, &taken, error)) {
+        error_prefix(error, "column %s: ", column->name);
+        return false;
+    }
     *out = value_int(taken);
     return value_cast(&(Conversion){editor->catalog->arena, NULL, error}, type_of(TYPE_NUMBER), column->type, out);
 }

@@ -6,7 +6,8 @@
 
 #define STORE_DATABASE "firn.db"
 #define STORE_LOCK "lock"
-#define STORE_RESERVE "reserve" // store/space.h
+#define STORE_RESERVE "reserve"     // store/space.h
+#define STORE_SEQUENCES "sequences" // store/sequences.h
 
 enum { STORE_FORMAT = 7, ACCOUNT_ID = 1 };
 

@@ -70,12 +70,13 @@ Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
     store->space.database = store->space.reserve = -1;
     group_commit_init(&store->group, store->log_path);
     turnstile_init(&store->turn);
-    identities_init(&store->identities);
     mutex_init(&store->mutex, LOCK_STORE);
     mutex_init(&store->starting, LOCK_SNAPSHOT);
     assert(options->read_only || !options->unlocked);
     store->lock = options->unlocked ? -1 : format_lock(options->directory, options->read_only, error);
-    if ((options->unlocked || store->lock >= 0) && open_writer(store, error)) return store;
+    if ((options->unlocked || store->lock >= 0) && open_writer(store, error))
+        store->sequences = sequences_open(options->directory, options->read_only, options->relaxed_sync, error);
+    if (store->sequences) return store;
     store_close(store);
     return NULL;
 }
@@ -87,6 +88,8 @@ void store_close(Store *store) {
         db_close(db);
     }
     while (store->overlay_count) overlay_free(store->overlays[--store->overlay_count]);
+    if (store->sequences) sequences_close(store->sequences, store->writer, store->log_path);
+    sequences_free(store->sequences);
     db_close(store->writer); // last, so that it is the one to checkpoint
     space_close(&store->space);
     if (store->lock >= 0) close(store->lock);
@@ -96,6 +99,10 @@ void store_close(Store *store) {
 
 const char *store_scratch(const Store *store) {
     return store->scratch;
+}
+
+Sequences *store_sequences(const Store *store) {
+    return store->sequences;
 }
 
 int64_t store_size(const Store *store, bool log) {

@@ -25,7 +25,7 @@ struct Store {
     pthread_t checkpointer;
 
     GroupCommit group;
-    Identities identities;
+    Sequences *sequences;
     Mutex starting; // a snapshot
 
     Mutex mutex; // guards what follows

@@ -70,7 +70,6 @@ void pool_end_overlay(Write *write) {
     write->db->log = NULL;
     if (!overlay_end(write->overlay) || !keep_overlay(store, write->overlay)) overlay_free(write->overlay);
     store_read_end(store, write->guard);
-    identities_release(&store->identities);
     arena_free(&write->arena);
     free(write);
 }
@@ -81,7 +80,6 @@ Write *store_write_privately(Store *store, Error *error) {
     TRY(overlay || (overlay = overlay_new(store->scratch, error)));
     Db *guard = store_read(store, error);
     if (!guard) return overlay_free(overlay), NULL;
-    identities_hold(&store->identities);
     Write *write = memory_alloc(sizeof *write);
     *write = write_on(store, overlay_begin(overlay, guard));
     write->overlay = overlay, write->guard = guard;

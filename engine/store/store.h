@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "store/db.h"
-#include "store/identities.h"
+#include "store/sequences.h"
 
 typedef struct Store Store;
 
@@ -21,7 +21,8 @@ typedef struct {
     bool delivers;           // it has changes to stages to carry out
     bool deleting;           // see write_start_deleting()
     bool defines;            // it may have changed what statements mean, and not only rows
-    Identities *identities;
+    bool lasts;              // its session can read what it has written, before that is committed
+    Sequences *sequences;
     struct Overlay *overlay; // if it is private; it can then only be rolled back
     Db *guard;               // the snapshot beneath that
 } Write;
@@ -47,6 +48,7 @@ typedef struct {
 Store *store_open(const StoreOptions *options, Clock *clock, Error *error);
 void store_close(Store *store);
 const char *store_scratch(const Store *store); // a directory for unnamed files
+Sequences *store_sequences(const Store *store);
 int64_t store_size(const Store *store, bool log);
 
 // A snapshot, which lasts until it is given back.

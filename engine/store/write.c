@@ -21,8 +21,6 @@ void turn_leave(Store *store) {
     db->failure.code = 0;
     if (full) checkpoint_truncate(store), space_restore_reserve(&store->space);
     arena_free(&store->write.arena);
-    if (store->write.identities) identities_release(&store->identities);
-    store->write.identities = NULL;
     store->write.deleting = false;
 
     turnstile_leave(&store->turn);
@@ -55,7 +53,7 @@ Write write_on(Store *store, Db *db) {
                    .first_version = state.version + 1,
                    .nonce = (int64_t)(random_bits() >> 32),
                    .changes_before = sqlite3_total_changes64(db->handle),
-                   .identities = &store->identities};
+                   .sequences = store->sequences};
 }
 
 // The caller has its turn.
@@ -67,7 +65,6 @@ static Write *begin_write(Store *store, bool durable, Error *error) {
     store->sharing = durable && (store_is_wanted(store) || group_commit_is_behind(&store->group));
     turn_set_syncing(store, durable && !store->sharing);
     DB_RUN(db, "BEGIN IMMEDIATE");
-    identities_hold(&store->identities);
     store->write = write_on(store, db);
     if (db_check(db, error)) return &store->write;
     turn_leave(store);
@@ -104,6 +101,7 @@ bool write_commit(Write *write, Error *error) {
     Store *store = write->store;
     assert(write == &store->write && turnstile_is_held(&store->turn));
     store->options.committing(store->options.context, write);
+    sequences_record(store->sequences, write->db);
     int64_t size = DB_RUN(write->db, "PRAGMA page_count") * PAGE_SIZE;
     if (!write->db->failure.code) space_claim(&store->space, size, write->tables.count, &write->db->failure);
     int64_t now = clock_begin_commit(store->clock), wall = time_wall();
@@ -118,6 +116,7 @@ bool write_commit(Write *write, Error *error) {
     DB_RUN(write->db, "COMMIT");
     clock_end_commit(store->clock, write->tables.count && !write->db->failure.code);
     if (!db_check(write->db, error)) return turn_leave(store), false;
+    sequences_committed(store->sequences);
     announce(store, version, serial);
     store->options.committed(store->options.context, write, store->crowded);
     checkpoint_after_commit(store);

@@ -18,7 +18,6 @@ typedef struct {
 
 struct WriteSet {
     Arena arena;
-    Identities *identities;
     LIST(TableChanges) tables;
     Rows *log;
     int64_t logged; // how many of its entries count
@@ -67,12 +66,10 @@ WriteSet *write_set_capture(Write *overlay, Waiter *waiter, Error *error) {
     assert(overlay->overlay);
     TRY(db_check(overlay->db, error));
     WriteSet *set = memory_alloc(sizeof *set);
-    *set = (WriteSet){.identities = overlay->identities,
-                      .log = rows_hold(overlay->db->log),
+    *set = (WriteSet){.log = rows_hold(overlay->db->log),
                       .logged = overlay->db->log->count,
                       .nonce = overlay->nonce,
                       .delivers = overlay->delivers};
-    identities_hold(set->identities);
     const Catalog catalog = {overlay->db, &set->arena, overlay};
     FOR_EACH (id, overlay->objects) PUSH(&set->arena, set->objects, *id);
     FOR_EACH (id, overlay->tables) {
@@ -133,7 +130,7 @@ static bool apply_table(const Catalog *catalog, const TableChanges *c, Waiter *w
                     c->table->object->name);
     for (int i = 0; i < table->columns.count; i++) {
         Column *column = &table->columns.items[i];
-        column->next = identity_later(column->next, c->table->columns.items[i].next, column->step);
+        column->next = sequence_later(column->next, c->table->columns.items[i].next, column->step);
     }
     Editor editor;
     editor_open(&editor, catalog, table, c->after.time);
@@ -165,7 +162,6 @@ void write_set_free(WriteSet *set) {
         rows_release(changes->touched);
     }
     rows_release(set->log);
-    identities_release(set->identities);
     arena_free(&set->arena);
     free(set);
 }

@@ -39,7 +39,8 @@ bool backup_store(Job *job, const char *folder, const char *final) {
     Db *db = take_snapshots(job, stages, links);
     bool ok = db && copy_database(job, db, arena_printf(job->arena, "%s/" STORE_DATABASE, folder));
     if (db) store_read_end(firn->store, db);
-    ok = ok && tree_copy(job, links, arena_printf(job->arena, "%s/" STAGES_FOLDER, folder), false);
+    ok = ok && sequences_back_up(store_sequences(firn->store), folder, job->error) &&
+         tree_copy(job, links, arena_printf(job->arena, "%s/" STAGES_FOLDER, folder), false);
     if (!firn->read_only) tree_remove(links);
     return ok;
 }
