@@ -218,3 +218,10 @@ CASES
   send "$(insert 3)"
   "$FIRNFS" status --check "$MNT"
 }
+
+@test "a long numeral in a row of JSON is rounded as a decimal too" {
+  table 'v NUMBER(38,18)'
+  echo '{"id":1,"v": 12345678901234567890.1234567890123456781111}' >>tables/t/rows.jsonl
+  echo '{"id":2,"v":1.234567890123456789012e3}' >>$F/rows.jsonl
+  rows t '1,12345678901234567890.123456789012345678 2,1234.567890123456789012'
+}

@@ -138,7 +138,9 @@ static bool add_members(Record *record, const Dialect *dialect, Text object, Err
         rest = text_trim(rest);
         if (!text_take(&rest, ":")) return FAIL(error, EINVAL, "invalid JSON: expected ':' at '%s'", EXCERPT(rest));
         part.size = 0;
+        cell.raw = rest;
         TRY(parse_member(dialect, &rest, &part, error));
+        cell.raw.size -= rest.size;
         cell.text = text_copy(&record->arena, text_in(&part));
         if (dialect->keeps_last) drop_member(record, cell.key);
         PUSH(&record->list_arena, record->cells, cell);

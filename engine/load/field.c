@@ -178,7 +178,8 @@ static bool means_null(const FileOptions *options, Text text) {
 }
 
 // As in COPY, NULL_IF and TRIM_SPACE leave what goes into a VARIANT as it is.
-static bool read_json(FieldReader *reader, Text json, Type type, Value *out) {
+static bool read_json(FieldReader *reader, const Cell *cell, Type type, Value *out) {
+    Text json = cell->text;
     const FileOptions *options = reader->options;
     JsonKind kind = json_kind(json);
     *out = NULL_VALUE;
@@ -190,13 +191,17 @@ static bool read_json(FieldReader *reader, Text json, Type type, Value *out) {
     }
     if (kind == JSON_NUMBER && !type_is_json(type) && means_null(options, json)) return true;
     if (kind == JSON_NUMBER && type_is_temporal(type)) return read_moment(reader, json, type, out);
+    if (kind == JSON_NUMBER && cell->raw.size && ONE_OF(type.kind, TYPE_NUMBER, TYPE_DECFLOAT)) {
+        *out = value_text(cell->raw); // a long numeral's canonical form is a double
+        return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
+    }
     *out = value_text(options->strip_nulls ? document_without_nulls(reader->with.arena, json) : json);
     return value_cast(&reader->with, type_of(TYPE_VARIANT), type, out);
 }
 
 bool field_read(FieldReader *reader, const Cell *cell, Type type, Value *out) {
     const FileOptions *options = reader->options;
-    if (reader->dialect.format == FORMAT_JSONL) return read_json(reader, cell->text, type, out);
+    if (reader->dialect.format == FORMAT_JSONL) return read_json(reader, cell, type, out);
     Text text = options->trim && !cell->quoted ? text_trim(cell->text) : cell->text;
     bool null = cell->null || (!text.size && !cell->quoted && !options->empty_is_text) || means_null(options, text);
     *out = NULL_VALUE;
