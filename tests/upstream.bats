@@ -225,3 +225,11 @@ CASES
   echo '{"id":2,"v":1.234567890123456789012e3}' >>$F/rows.jsonl
   rows t '1,12345678901234567890.123456789012345678 2,1234.567890123456789012'
 }
+
+@test "a feed commits the two rows of a stream's update together" {
+  table 'v VARCHAR(1)'
+  printf '%s\n' 'ID,V,METADATA$ACTION,METADATA$ISUPDATE,METADATA$ROW_ID' 1,a,INSERT,false,r \
+    1,a,DELETE,true,r 1,long,INSERT,true,r >"$TMP/changes"
+  fails cp "$TMP/changes" $F/apply.csv
+  is "$(body tables/t/rows.csv) $(cat $F/lines)" '1,a 2'
+}

@@ -61,7 +61,6 @@ static Text stream_text(Loader *loader, int column) {
 }
 
 static bool add_stream_row(Loader *loader, Error *error) {
-    upstream_note_change(&loader->upstream, loader->rows, loader->scanner.line, text_of(""));
     TRY(loader_read_record(loader, error));
     Text action = stream_text(loader, STREAM_ACTION), flag = stream_text(loader, STREAM_IS_UPDATE);
     bool deletes = text_is(action, "DELETE");
@@ -71,6 +70,10 @@ static bool add_stream_row(Loader *loader, Error *error) {
         return FAIL(error, EINVAL, "METADATA$ISUPDATE must be true or false, not '%s'", EXCERPT(flag));
     loader->change.of_update = text_is(flag, "TRUE");
     loader->change.origin = origin_of(stream_text(loader, STREAM_ROW_ID));
+    // A set of changes has no marks, so a feed can only keep the two rows of an update together.
+    Text update = loader->change.of_update ? stream_text(loader, STREAM_ROW_ID) : text_of("");
+    upstream_note_change(&loader->upstream, loader->rows, loader->scanner.line, update);
+    if (!deletes) upstream_pause(&loader->upstream);
     if (!loader->change.of_update) return add(loader, deletes ? ROW_DELETE : ROW_PUT, error);
 
     // An update that keeps its key needs only its new row, and is then an update to this table's streams too.
