@@ -19,8 +19,8 @@ bool upstream_check_table(Upstream *upstream, Arena *arena, Text schema, Text ta
     if (is_known && (!schema.size || strlen(upstream->table) > table.size)) return true;
     const char *name = arena_printf(arena, "%.*s%s%.*s", (int)schema.size, schema.data, schema.size ? "." : "",
                                     (int)table.size, table.data);
-    bool is_wanted = upstream->table ? is_known : text_is(table, upstream->target);
-    if (!is_wanted && !(schema.size && same(name, upstream->feed)))
+    bool is_expected = text_is(table, upstream->target) || (schema.size && same(name, upstream->feed));
+    if (upstream->table ? !is_known : !is_expected)
         return FAIL(error, EINVAL,
                     "the change is for the table '%s', not '%s'; send one table's changes, as wal2json's add-tables "
                     "does, or take that table's through a feed named SCHEMA.TABLE after it",
