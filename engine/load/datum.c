@@ -33,6 +33,8 @@ static int take_offset_seconds(Text *text) {
 }
 
 bool datum_parse_moment(Text text, TypeKind kind, Datum *out, Error *error) {
+    *out = datum_of(kind, NULL_VALUE);
+    if (kind == TYPE_DATE && date_parse_iso(text, &out->value)) return true;
     Text plain = text;
     if (plain.size == ISO_DATE_SIZE + 1) text_take_end(&plain, "Z");
     int offset_seconds = take_offset_seconds(&plain);
