@@ -196,9 +196,11 @@ static bool check_width(FeedLayout *feed, Text record, Error *error) {
     FeedPlace *place = feed->place;
     int width = loader->table.columns.count;
     if (!place->field_columns.size) { // a store before format 7 has only the number of fields
-        if (place->fields != width && count_fields(feed, record) != width) return fail_for_lack_of_header(feed, error);
-        place->field_columns = print_ids(feed->arena, loader, NULL, width);
-        place->fields = width;
+        int64_t at_open = json_count(feed->columns_at_open);
+        if (place->fields != at_open && count_fields(feed, record) != at_open)
+            return fail_for_lack_of_header(feed, error);
+        place->field_columns = feed->columns_at_open;
+        place->fields = at_open;
     }
     if (!loader->scanner.laid_out) {
         IdList ids = parse_ids(&loader->arena, place->field_columns);
