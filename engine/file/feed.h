@@ -26,4 +26,5 @@ void feed_note_progress(Firn *firn, int64_t feed, FeedProgress progress);
 void feed_let_go(Firn *firn, int64_t feed);
 
 const Feed *feed_find(Job *job, const Object *table, const char *name);
-int64_t feed_id_for_writing(const FirnCall *call); // or 0
+const char *feed_error_shown(Job *job, const Feed *feed); // to the job's role; NULL if there is none
+int64_t feed_id_for_writing(const FirnCall *call);        // or 0

@@ -17,6 +17,16 @@ const Feed *feed_find(Job *job, const Object *table, const char *name) {
                        : FAIL_NULL(job->error, ENOENT, NOWHERE, "the feed '%s' does not exist", EXCERPT(text_of(name)));
 }
 
+// An error may quote a value of the record that caused it.
+const char *feed_error_shown(Job *job, const Feed *feed) {
+    if (!feed->error) return NULL;
+    Error *kept = job->error;
+    job->error = &(Error){0};
+    bool readable = require_rejects_readable(job, object_get(&job->catalog, feed->table));
+    job->error = kept;
+    return readable ? feed->error : "the feed has stopped; a role that may read its table can see why";
+}
+
 int64_t feed_id_for_writing(const FirnCall *call) {
     Operation op;
     TRY(operation_begin(&op, call));
@@ -142,7 +152,7 @@ static bool print_status(Job *job, const Feed *feed, Buffer *out) {
     print_field(out, "header", text_trim(feed->place.header));
     print_field(out, "source", text_of(feed->place.source ? feed->place.source : ""));
     print_field(out, "position", text_of(feed->place.position ? position_text(job->arena, feed->place.position) : ""));
-    print_field(out, "error", text_of(feed->error ? feed->error : ""));
+    print_field(out, "error", text_of(feed->error ? feed_error_shown(job, feed) : ""));
     return true;
 }
 
@@ -151,8 +161,7 @@ bool firn_feed_status(const FirnCall *call, Buffer *out) {
 }
 
 static bool print_error(Job *job, const Feed *feed, Buffer *out) {
-    (void)job;
-    if (feed->error) buffer_printf(out, "%s\n", feed->error);
+    if (feed->error) buffer_printf(out, "%s\n", feed_error_shown(job, feed));
     return true;
 }
 

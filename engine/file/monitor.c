@@ -182,7 +182,7 @@ static Finding examine_feed(Job *job, const Object *table, const Feed *feed) {
                        {value_string(feed_progress(job->firn, feed->id).open ? "open" : "closed"),
                         value_int(feed->place.lines), value_int(feed->rows), value_int(feed->rejected),
                         value_time(feed->committed), value_int(feed->place.bytes)}};
-    if (feed->error) return troubled(finding, "failing", feed->error);
+    if (feed->error) return troubled(finding, "failing", feed_error_shown(job, feed));
     if (feed->place.bad_in_a_row < BAD_RECORDS_IN_A_ROW) return finding;
     return troubled(finding, "failing",
                     arena_printf(job->arena, "its last %" PRId64 " records were rejected; see rejected.jsonl",
