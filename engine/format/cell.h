@@ -8,7 +8,7 @@
 typedef struct {
     Text text; // of JSON Lines, canonical JSON
     Text key;  // of JSON Lines
-    Text raw;  // with its escapes: of TSV, which keeps its quotes too, and of a staged file
+    Text raw;  // as it was written: of TSV, with its quotes too; of a staged file; and of a member of JSON
     bool quoted, null, escaped;
     bool literal; // of TSV: it has a backslash that cannot be an escape, so all of them were kept
 } Cell;
