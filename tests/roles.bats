@@ -64,9 +64,9 @@ usable() { sql "CREATE ROLE $1; GRANT USAGE ON DATABASE main TO ROLE $1; GRANT U
   fails other "cat $feed/rejected.jsonl"
   fails other "echo '{\"op\":\"d\",\"before\":{\"id\":1}}' >> $feed/apply.jsonl"
   fails tee $feed/apply.jsonl <<<'{"op":"d","before":{"id":"secret"}}'
-  is "$(other "cat $feed/error $feed/status status.json" | grep -c secret)" 0
+  is "$(other "cat $feed/error $feed/status status.json log" 2>&1 | grep -c secret)" 0
   sql 'REVOKE INSERT ON TABLE src FROM guest; GRANT SELECT ON TABLE src TO guest;'
-  other "grep -q secret $feed/rejected.jsonl && grep -q secret $feed/error"
+  other "grep -q secret $feed/rejected.jsonl && grep -q secret $feed/status"
   fails other "echo 2,b >> $feed/rows.csv"
   fails other "rmdir $feed"
   rows src 1,a
