@@ -37,6 +37,17 @@ load helper
   changes on_total 0,INSERT,false
 }
 
+@test "changes that an older store left behind empty initial rows wake their task" {
+  sql "CREATE TABLE t (n INT); CREATE TABLE copy LIKE t; CREATE STREAM s ON TABLE t SHOW_INITIAL_ROWS = TRUE;
+       CREATE TASK k WAREHOUSE = w WHEN SYSTEM\$STREAM_HAS_DATA('s') AS INSERT INTO copy SELECT n FROM s; INSERT INTO t VALUES (7);"
+  firnfs_unmount
+  in_store 'UPDATE streams SET initial = 1'
+  firnfs_mount
+  echo resume >tasks/k/ctl
+  echo settle >ctl
+  rows copy 7
+}
+
 @test "a stream can start at a point, at another stream, or as a clone, and row ids agree" {
   source_and_copy
   sql "INSERT INTO src VALUES (1, 'a');"

@@ -76,7 +76,8 @@ static bool draft_new(Job *job, const CreateStatement *s, Draft *draft) {
 
 // With no initial rows there is nothing to consume first, so the stream shows changes from the start.
 static void skip_empty_start(Job *job, Draft *draft) {
-    if (!draft->stream.initial || draft->has_policies || stream_has_data(job, &draft->stream)) return;
+    if (!draft->stream.initial || draft->has_policies) return;
+    if (stream_span_has_data(job, &draft->stream, stream_peek(job, &draft->stream))) return;
     draft->stream.initial = false;
     stream_save(&job->catalog, &draft->stream);
 }

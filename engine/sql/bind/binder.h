@@ -212,8 +212,9 @@ const char *stream_staleness(Job *job, const Stream *stream); // as stream_why_s
 bool stream_require_readable(Job *job, const Stream *stream, Position at); // likewise, as stream_require_fresh()
 void stream_keep_meaning(Job *job, const Stream *stream);    // if it is on a view. The job must be writing.
 bool streams_keep_missing_meanings(Job *job, int64_t scope); // of clones, and of those that an older firnfs made
-bool stream_has_data(Job *job, const Stream *stream);        // of one that is not stale
-bool stream_is_pending(Job *job, const Stream *stream);      // it is not stale, and has data
+bool stream_span_has_data(Job *job, const Stream *stream, Span span);
+bool stream_has_data(Job *job, const Stream *stream);   // of one that is not stale
+bool stream_is_pending(Job *job, const Stream *stream); // it is not stale, and has data
 
 // Groups `*rel` by `sets` of `keys`, and rewrites `exprs` to read the result.
 bool bind_grouping(Binder *b, Rel **rel, Exprs keys, const Indexes *sets, int set_count, Exprs exprs);

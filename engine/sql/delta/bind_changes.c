@@ -115,9 +115,8 @@ bool bind_stream_span(Binder *b, const Stream *stream, Span span, Position at, R
 }
 
 // A view that fails has data: whoever reads it then learns why.
-bool stream_has_data(Job *job, const Stream *stream) {
+bool stream_span_has_data(Job *job, const Stream *stream, Span span) {
     const Object *source = object_get(&job->catalog, stream->source);
-    Span span = stream_peek(job, stream);
     TRY(source);
     if (source->kind != KIND_VIEW) return span_has_changes(&job->catalog, span, source->id);
     IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
@@ -132,6 +131,16 @@ bool stream_has_data(Job *job, const Stream *stream) {
     if (job->catalog.db->failure.code == EINVAL) job->catalog.db->failure.code = 0;
     job->error = error;
     return !rows || rows->count;
+}
+
+// Changes may wait behind initial rows of which the reader sees none. Somebody has to consume those to get at them.
+bool stream_has_data(Job *job, const Stream *stream) {
+    Span span = stream_peek(job, stream);
+    if (stream_span_has_data(job, stream, span)) return true;
+    if (!span.initial) return false;
+    span.initial = false;
+    span.to = MAX(span.from, job->state.version);
+    return stream_span_has_data(job, stream, span);
 }
 
 bool stream_is_pending(Job *job, const Stream *stream) {
