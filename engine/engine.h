@@ -38,6 +38,10 @@ typedef struct {
 FirnServer *firn_serve(Firn *firn, const FirnListen *listen, Error *error);
 void firn_server_stop(FirnServer *server); // before firn_stop(); cancels and rolls back what is open. NULL is allowed.
 
+// The engine runs procedures beneath another copy of its own program. So main() must call this first, and in such a
+// copy it does not return.
+void firn_supervise_if_asked(int count, char **arguments);
+
 bool firn_is_store(const char *directory);
 // The process that has a store open, or 0.
 int firn_holder(const char *directory);

@@ -132,6 +132,7 @@ sources = files(
   'script/scope.c',
   'script/script.c',
   'script/shell.c',
+  'script/supervisor.c',
   'script/table_function.c',
   'server/arrow_stream.c',
   'server/binds.c',

@@ -93,6 +93,7 @@ int main(int count, char **arguments) {
     } commands[] = {{"unmount", command_unmount}, {"sql", command_sql},       {"status", command_status},
                     {"check", command_check},     {"backup", command_backup}, {"export", command_export},
                     {"serve", command_serve}};
+    firn_supervise_if_asked(count, arguments);
     if (count < 2) return fputs(USAGE, stderr), EXIT_USAGE;
     for (int i = 1; i < MIN(count, 3); i++) {
         if (is_either(arguments[i], "-h", "--help")) return fputs(USAGE, stdout) < 0;

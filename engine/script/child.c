@@ -1,6 +1,7 @@
 // Starts a child process, limits it, talks to it and ends it.
 #include "script/child.h"
 
+#include "script/supervisor.h"
 #include "value/json.h"
 
 #include <fcntl.h>
@@ -21,11 +22,10 @@ static bool is_installed(Arena *arena, const char *program) {
     return false;
 }
 
-// A shell enters the directory and sets the limit. Done between fork and exec, entering the mount could deadlock it.
+// The supervisor enters the directory. Done between fork and exec in the daemon, entering the mount could deadlock it.
 static TextList command_line(Arena *arena, const Launch *launch) {
-    const char *limit = launch->memory ? arena_printf(arena, "ulimit -d %lld; ", (long long)launch->memory >> 10) : "";
-    const char *const start[] = {"sh", "-c", arena_printf(arena, "%scd \"$0\" && exec \"$@\"", limit),
-                                 launch->directory};
+    const char *const start[] = {SUPERVISOR_NAME, launch->directory,
+                                 arena_printf(arena, "%lld", (long long)launch->memory)};
     TextList argv = {0};
     for (int i = 0; i < COUNT_OF(start); i++) PUSH(arena, argv, start[i]);
     FOR_EACH (argument, launch->argv) PUSH(arena, argv, *argument);
@@ -33,7 +33,7 @@ static TextList command_line(Arena *arena, const Launch *launch) {
     return argv;
 }
 
-static int spawn(Arena *arena, const Launch *launch, int channel, int output, int *pid) {
+static int spawn(Arena *arena, const Launch *launch, int channel, int output, int lifeline, int *pid) {
     TextList environment = launch->environment;
     for (char **variable = environ; *variable; variable++) {
         bool overridden = false;
@@ -51,32 +51,49 @@ static int spawn(Arena *arena, const Launch *launch, int channel, int output, in
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
     posix_spawn_file_actions_adddup2(&actions, launch->stdout_to_channel ? channel : output, STDOUT_FILENO);
     if (!launch->stdout_to_channel) posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    posix_spawn_file_actions_adddup2(&actions, lifeline, LIFELINE);
+    posix_spawn_file_actions_addclosefrom_np(&actions, LIFELINE + 1);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    int status = posix_spawn(pid, "/bin/sh", &actions, &attributes, (char *const *)command_line(arena, launch).items,
-                             (char *const *)environment.items);
+    int status = posix_spawn(pid, "/proc/self/exe", &actions, &attributes,
+                             (char *const *)command_line(arena, launch).items, (char *const *)environment.items);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return status;
 }
 
+static bool make_sockets(int ends[2]) {
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+}
+
+static void close_if_open(int descriptor) {
+    if (descriptor >= 0) close(descriptor);
+}
+
 bool child_start(Job *job, const Launch *launch, Child *child) {
-    int channel[2] = {-1, -1}, output[2] = {-1, -1};
+    int channel[2] = {-1, -1};
+    int output[2] = {-1, -1};
+    int lifeline[2] = {-1, -1};
     *child = (Child){.channel = -1, .output = -1};
     if (!is_installed(job->arena, launch->argv.items[0]))
         return FAIL(job->error, ENOENT, "its runtime, %s, is not installed: install the package %s",
                     launch->argv.items[0], launch->package);
-    bool ok = (launch->stdout_to_channel ? pipe2(channel, O_CLOEXEC)
-                                         : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel)) == 0 &&
-              pipe2(output, O_CLOEXEC) == 0 && !(errno = spawn(job->arena, launch, channel[1], output[1], &child->pid));
-    if (!ok) error_from_errno(job->error, "start its process");
+    bool ok = launch->stdout_to_channel ? pipe2(channel, O_CLOEXEC) == 0 : make_sockets(channel);
+    ok = ok && pipe2(output, O_CLOEXEC) == 0 && make_sockets(lifeline);
+    if (ok) errno = spawn(job->arena, launch, channel[1], output[1], lifeline[1], &child->supervisor);
+    ok = ok && !errno;
+    if (!ok) {
+        error_from_errno(job->error, "start its process");
+        close_if_open(lifeline[0]);
+    }
     child->channel = channel[0];
     child->output = output[0];
-    if (channel[1] >= 0) close(channel[1]);
-    if (output[1] >= 0) close(output[1]);
+    child->lifeline = ok ? lifeline[0] : -1;
+    close_if_open(channel[1]);
+    close_if_open(output[1]);
+    close_if_open(lifeline[1]);
     return ok;
 }
 
@@ -89,8 +106,7 @@ static bool read_into(int *descriptor, Buffer *buffer) {
 }
 
 static bool has_exited(const Child *child) {
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+    return poll(&(struct pollfd){child->lifeline, POLLIN, 0}, 1, 0) > 0;
 }
 
 // Whether anything came within the time.
@@ -138,17 +154,23 @@ Step child_receive_json(Job *job, Child *child, Arena *arena, Text *out) {
 }
 
 int child_finish(Job *job, Child *child, bool patient) {
+    assert(child->supervisor > 0);
     int status = 0;
     while (patient && !has_exited(child) && !waiter_stopped(job->waiter)) listen_to(child, 1);
-    kill(-child->pid, SIGKILL);
-    waitpid(child->pid, &status, 0);
+    shutdown(child->lifeline, SHUT_WR);
+    while (waitpid(child->supervisor, &status, 0) < 0 && errno == EINTR) continue;
+    // The supervisor's own status stands if it did not live to send the child's.
+    recv(child->lifeline, &status, sizeof status, MSG_DONTWAIT);
+    close(child->lifeline);
+    child->supervisor = 0;
     for (int i = 0; i < 64 && listen_to(child, 0);) i++;
     return status;
 }
 
 void child_free(Child *child) {
-    if (child->channel >= 0) close(child->channel);
-    if (child->output >= 0) close(child->output);
+    assert(!child->supervisor); // it never started, or it is finished
+    close_if_open(child->channel);
+    close_if_open(child->output);
     buffer_free(&child->received);
     buffer_free(&child->said);
 }

@@ -1,11 +1,12 @@
-// A procedure's process, in a process group of its own so that all of it can be stopped.
+// A process that runs a procedure, a function or the helper. It and all that it starts end with script/supervisor.h.
 // Only the job's thread may call.
 #pragma once
 
 #include "script/procedure.h"
 
 typedef struct Child {
-    int pid, channel, output; // the channel is a socket, and the output its stderr
+    int supervisor, lifeline; // a process id, and the socket to it
+    int channel, output;      // the channel is a socket, and the output its stderr
     Buffer received, said;
 } Child;
 
@@ -26,7 +27,7 @@ Step child_receive(Job *job, Child *child);
 void child_send(Job *job, const Child *child, Text line);
 Step child_receive_json(Job *job, Child *child, Arena *arena, Text *out);
 
-// Ends the group, unless `patient` first lets the child exit. Gives a wait status.
+// Ends the child and its descendants; if `patient`, once the child has exited. Gives its wait status.
 int child_finish(Job *job, Child *child, bool patient);
 void child_free(Child *child);
 
