@@ -22,7 +22,8 @@ pipe_state() { query "SELECT PARSE_JSON(SYSTEM\$PIPE_STATUS('$1')):executionStat
   local container files=0
   for container in 'SCHEMA d.s' 'DATABASE d'; do
     sql "DROP $container;"
-    echo 1 >"$TMP/lake/$((++files)).csv"
+    files=$((files + 1))
+    echo 1 >"$TMP/lake/$files.csv"
     sql "UNDROP $container;"
     echo 'advance 2 hours' >ctl
     shown 'SHOW TASKS IN DATABASE d' 'DISTINCT "state", "last_suspended_reason"' suspended,SCHEMA_OR_DATABASE_DELETED
@@ -57,8 +58,10 @@ pipe_state() { query "SELECT PARSE_JSON(SYSTEM\$PIPE_STATUS('$1')):executionStat
   query 'SELECT COUNT(*) FROM d.s.ran;' 0
 }
 
-@test "a cloned task has none of its source's failures" {
-  sql "CREATE SCHEMA s; CREATE TASK k SCHEDULE = '1 minute' SUSPEND_TASK_AFTER_NUM_FAILURES = 1 AS SELECT 1 / 0; ALTER TASK k RESUME;"
+@test "a cloned task or pipe has none of its source's trouble" {
+  sql "CREATE SCHEMA s; CREATE TASK k SCHEDULE = '1 minute' SUSPEND_TASK_AFTER_NUM_FAILURES = 1 AS SELECT 1 / 0; ALTER TASK k RESUME;
+       CREATE TABLE t (n INT); CREATE STAGE lake URL = 'file://$TMP'; CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @lake/in/;
+       DROP TABLE t;"
   echo 'advance 1 minute' >ctl
   sql 'CREATE SCHEMA twin CLONE s; DROP SCHEMA s;'
   "$FIRNFS" status --check "$MNT"

@@ -164,7 +164,7 @@ static Finding examine_pipe(Job *job, const Object *pipe) {
     Finding finding = {.facts = {value_string(text_lower_ascii(job->arena, text_of(status.state))),
                                  value_int(status.pending), value_int(counts.files), value_int(counts.failed),
                                  value_int(counts.rows)}};
-    if (same(status.state, "PAUSED")) return finding;
+    if (status.paused) return finding;
     if (status.problem) return troubled(finding, "failing", status.problem);
     if (!status.failed.count) return finding;
     SCOPED_QUERY(last, job->catalog.db,
