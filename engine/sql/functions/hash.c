@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <nettle/base64.h>
 #include <nettle/nettle-meta.h>
 #include <xxhash.h>
 
@@ -126,12 +125,7 @@ bool binary_decode(Call *c, Text format, Text text, Text *out) {
     if (encoding == UTF8) return true;
     if (encoding == HEX)
         return hex_parse(c->arena, text, out) || CALL_FAIL(c, "'%s' is not a hex-encoded value", EXCERPT(text));
-    struct base64_decode_ctx decoder;
-    uint8_t *bytes = arena_alloc(c->arena, BASE64_DECODE_LENGTH(text.size) + 1);
-    base64_decode_init(&decoder);
-    out->data = (const char *)bytes;
-    return (base64_decode_update(&decoder, &out->size, bytes, text.size, text.data) && base64_decode_final(&decoder)) ||
-           CALL_FAIL(c, "'%s' is not a base64-encoded value", EXCERPT(text));
+    return base64_parse(c->arena, text, out) || CALL_FAIL(c, "'%s' is not a base64-encoded value", EXCERPT(text));
 }
 
 #define BASE64_SIGNS "+/=" // the characters for 62, 63 and padding, which an argument may replace
