@@ -412,6 +412,7 @@ sources = files(
   'value/chunk_spool.c',
   'value/compare.c',
   'value/equality.c',
+  'value/iceberg_type.c',
   'value/json.c',
   'value/json_parse.c',
   'value/json_path.c',

@@ -4,6 +4,7 @@
 #include "session/access.h"
 #include "session/option.h"
 #include "store/storage.h"
+#include "value/iceberg_type.h"
 
 #include <float.h>
 
@@ -40,6 +41,7 @@ void evolution_add_column(Job *job, Table *table, const char *name, Type held, b
                 : more_to_come && held.scale && held.precision <= DBL_DECIMAL_DIG
                     ? type_of(TYPE_FLOAT)
                     : type_number(DECIMAL_DIGITS, held.scale);
+    if (same(object_subtype(&job->catalog, table->object), "ICEBERG")) type = type_in_iceberg(type);
     const char *ids = STATE_GET(TableState, &job->catalog, table->id, evolved);
     table_add_column(&job->catalog, table, (Column){.name = name, .type = type}, &NULL_VALUE);
     STATE_SET(TableState, &job->catalog, table->id, evolved,

@@ -5,7 +5,4 @@
 #include "value/type.h"
 
 // Its times are in microseconds. A column with more digits would show other engines other values.
-static inline Type type_in_iceberg(Type type) {
-    if (type_is_temporal(type)) type.scale = MIN(type.scale, 6);
-    return type;
-}
+Type type_in_iceberg(Type type);
