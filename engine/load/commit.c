@@ -24,6 +24,11 @@ bool commit_insert(Commit *commit) {
     return true;
 }
 
+static bool is_shown_as(Commit *commit, Type type, const Value *old, const Value *given) {
+    return type_is_json(type) && !old->null && !given->null &&
+           text_equal(value_as_in_file(&commit->scratch, type, *old).text, given->text);
+}
+
 // Updates the rows that the lookup finds, keeping the columns that `kept` names among those left out.
 static bool update_found(Commit *commit, const bool *kept) {
     Fields fields = commit->loader->rows->fields;
@@ -34,10 +39,12 @@ static bool update_found(Commit *commit, const bool *kept) {
         SCOPED_BUFFER(after);
         Value *values = NEW_ARRAY(&commit->scratch, Value, fields.count + 1);
         table_read_row(commit->table, &commit->lookup, commit->old);
-        for (int i = 0; i < fields.count; i++)
-            values[i] = commit_omits(commit, i) && (!kept || kept[i])
-                            ? value_copy(&commit->scratch, fields.items[i].type, commit->old[i])
-                            : commit->row[i];
+        for (int i = 0; i < fields.count; i++) {
+            Type type = fields.items[i].type;
+            bool keeps = (commit_omits(commit, i) && (!kept || kept[i])) ||
+                         is_shown_as(commit, type, &commit->old[i], &commit->row[i]);
+            values[i] = keeps ? value_copy(&commit->scratch, type, commit->old[i]) : commit->row[i];
+        }
         values[fields.count].n = db_int(&commit->lookup, 0);
         row_encode(&before, fields, commit->old);
         row_encode(&after, fields, values);
