@@ -47,6 +47,34 @@ published() {
   is "$(cat tables/kept_*/rows.jsonl)" "$before"
 }
 
+@test "a snapshot leaves the dates within a VARIANT as they are" {
+  sql "CREATE TABLE keyed (id INT PRIMARY KEY, n INT, v VARIANT) AS SELECT 1, 1, {'d': '2026-01-02'::DATE}::VARIANT;
+       CREATE TABLE bag AS SELECT * FROM keyed;"
+  sed -i 's/^1,1/1,2/' tables/keyed/rows.csv
+  sed -i '$a 2,2,' tables/bag/rows.csv
+  query 'SELECT n, TYPEOF(v:d) FROM keyed UNION ALL SELECT n, TYPEOF(v:d) FROM bag WHERE id = 1;' '2,DATE 1,DATE'
+}
+
+@test "a feed knows a signed file too, and can keep blank lines" {
+  sql "CREATE TABLE one (v VARCHAR) STAGE_FILE_FORMAT = (NULL_IF = ('NA') SKIP_BLANK_LINES = FALSE); INSERT INTO one VALUES ('NA');
+       CREATE TABLE two (n INT, v VARCHAR) STAGE_FILE_FORMAT = (NULL_IF = ('NA') FIELD_DELIMITER = '|'); INSERT INTO two VALUES (1, 'NA');"
+  for table in one two; do
+    for format in csv tsv jsonl; do
+      mkdir "tables/$table/feeds/$format"
+      head -2 "tables/$table/rows.$format" >"$TMP/own"
+      cat "$TMP/own" >>"tables/$table/feeds/$format/rows.$format"
+      tail -1 "$TMP/own" | cat >>"tables/$table/feeds/$format/rows.$format"
+    done
+    query "SELECT COUNT(*), COUNT(v) FROM $table;" 8,8
+  done
+  mkdir tables/one/feeds/other
+  printf 'v\nNA\n\nb\n' | cat >>tables/one/feeds/other/rows.csv
+  query 'SELECT COUNT(*), COUNT(v) FROM one;' 11,9
+  printf 'n|v\n2|NA\nN,"V"\n3,NA\n' | cat >>tables/two/feeds/csv/rows.csv
+  printf '{"N":4,"V":"NA"}\n{\t"N":5,"V":"NA"}\n{"N":6,"V":"NA"}\n' | cat >>tables/two/feeds/jsonl/rows.jsonl
+  query 'SELECT n, v FROM two WHERE n > 1;' '2, 3,NA 4, 5,NA 6,'
+}
+
 @test "a table's options say how another program's text is split" {
   loads "FIELD_DELIMITER = '||' RECORD_DELIMITER = '~'" csv 'n||v~1||a|b~2||"c~"~' '1,<a|b> 2,<c~>'
   loads "ESCAPE = '^' ESCAPE_UNENCLOSED_FIELD = '\\\\'" csv '1,"a^"b"\n2,c\\,d\n' '1,"<a""b>" 2,"<c,d>"'
@@ -78,13 +106,16 @@ published() {
   rows b 69B71D,1234,1234.000
 }
 
-@test "a table's compression is for its stage, and a feed takes only lines" {
+@test "a table's compression is for its stage, and a feed takes only lines in one encoding" {
   sql "CREATE TABLE t (n INT) STAGE_FILE_FORMAT = (COMPRESSION = GZIP RECORD_DELIMITER = '~');"
   echo 1 | gzip | fails tee -a tables/t/rows.csv
   error_has COMPRESSION
   mkdir tables/t/feeds/f
   echo '1~2' | fails tee -a tables/t/feeds/f/rows.csv
   error_has RECORD_DELIMITER
+  sql "ALTER TABLE t SET STAGE_FILE_FORMAT = (ENCODING = 'WINDOWS1252');"
+  printf '\xef\xbb\xbf1\n' | fails tee -a tables/t/feeds/f/rows.csv
+  error_has 'byte-order mark.*ENCODING'
 }
 
 @test "the numbers of a table without options keep their point in one with decimal commas" {
@@ -270,6 +301,7 @@ PY
   published
   query 'SELECT * EXCLUDE (l, m, o) FROM ice EXCEPT SELECT * EXCLUDE (l, m, o) FROM seen;' ''
   query "SELECT l[0]::DATE, ARRAY_SIZE(l), m, o:a FROM seen ORDER BY 1;" '0001-01-01,2,"{""e"":[],""k"":[1]}",1.5 ,,{},'
+  query "CREATE ICEBERG TABLE made EXTERNAL_VOLUME = 'vol' AS SELECT ['01:02:03.123456789']::ARRAY(TIME) a; SELECT a[0] FROM made;" 01:02:03.123456
   rejected sql "ALTER ICEBERG TABLE ice ADD COLUMN fine TIMESTAMP_NTZ(9);" 'precision must be from 0 to 6'
 }
 

@@ -54,6 +54,7 @@ Loader *loader_adapt(const Loader *loader, Job *job, const Object *table) {
         adapted->feed = loader->feed;
         adapted->rejects = loader->rejects;
         adapted->scanner.options.evolves = false;
+        if (loader->scanner.options.own) file_options_keep_values(&adapted->scanner.options);
         adapted->reader.dialect = loader->reader.dialect;
         adapted->reader.decimal = '.'; // only plain numerals are inferred to be numbers
         adapted->reader.with.error = job->error;

@@ -139,6 +139,7 @@ static bool resume(const FeedLayout *feed, Error *error) {
 // One that adds columns must be wider than the last, or it could be a row.
 static bool is_new_header(const FeedLayout *feed, Text record) {
     Loader *loader = feed->loader;
+    if (scanner_would_set_aside(&loader->scanner, record)) return true;
     SCOPED_ARENA(arena);
     Error unused;
     Layout layout;
@@ -153,6 +154,7 @@ static bool is_new_header(const FeedLayout *feed, Text record) {
 static void unsettle(FeedLayout *feed) {
     Loader *loader = feed->loader;
     feed->place->file = NULL;
+    scanner_reopen(&loader->scanner);
     loader->scanner.options.skip_lines = 0;
     loader->scanner.laid_out = false;
     loader->fewest_fields = 0;
@@ -214,7 +216,7 @@ static bool check_width(FeedLayout *feed, Text record, Error *error) {
 }
 
 bool feed_layout_prepare(FeedLayout *feed, Text record, bool *skip, Error *error) {
-    bool is_blank = !text_trim(record).size;
+    bool is_blank = !text_trim(record).size && !feed->loader->scanner.options.keeps_blank_lines;
     if (!feed_layout_is_settled(feed) && !feed->started) settle_as_at_open(feed, record);
     *skip = feed_layout_is_settled(feed) && (is_blank || text_equal(text_trim(record), text_trim(feed->place->header)));
     if (!*skip && feed_layout_is_settled(feed) && !feed->started && is_new_header(feed, record)) unsettle(feed);

@@ -248,8 +248,14 @@ static bool take_record(FeedReader *reader, Text record, Error *error) {
         error_set(error, EFBIG, NOWHERE, "the line is longer than the limit of %d MiB", RECORD_LIMIT >> 20);
         return reject(reader, record, error);
     }
-    // After a rotation, a log starts again with its mark and its header.
-    if (text_take(&record, "\xef\xbb\xbf") && !loader->scanner.decoder.started) loader->scanner.decoder.encoding = NULL;
+    Scanner *scanner = &loader->scanner;
+    bool is_signed = scanner_would_set_aside(scanner, record);
+    // Each record of JSON is signed or not by itself.
+    if (reader->format == FORMAT_JSONL && is_signed != (scanner->author == AUTHOR_FIRNFS)) scanner_reopen(scanner);
+    // After a rotation, a log starts again with its mark and its header. A signature needs the mark that it has.
+    // A later batch would not know of the mark, so it cannot overrule ENCODING as it does in a row file.
+    if (!is_signed && text_take(&record, BYTE_ORDER_MARK) && !encoding_is_utf8(scanner->table_options.encoding))
+        return FAIL(error, EINVAL, "the byte-order mark says UTF-8, and the table's ENCODING says otherwise");
     if (reader->format == FORMAT_JSONL) {
         reader->layout.started = true;
         return load_record(reader, record, error) || reject(reader, record, error);

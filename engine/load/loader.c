@@ -405,7 +405,7 @@ static Scan lay_out(Scanner *scanner, Text text, bool last, Error *error) {
     Loader *loader = (Loader *)scanner;
     loader->reader.with.error = error;
     const Delimiting *delimiting = scanner->dialect.delimiting;
-    if (loader->rejects && delimiting && !delimiting_is_by_lines(delimiting))
+    if (loader->feed && delimiting && !delimiting_is_by_lines(delimiting))
         return FAIL(error, EINVAL, "a feed takes lines, and cannot have the table's RECORD_DELIMITER");
     loader->reader.header_alike = scanner->author == AUTHOR_ALIKE;
     loader->reader.dialect = loader->model ? loader->model->dialect : scanner->dialect;

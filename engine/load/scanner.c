@@ -22,10 +22,25 @@ static void follow_options(Scanner *scanner) {
 void scanner_start(Scanner *scanner, const ScannerOwner *owner, Format format, int columns) {
     scanner->owner = owner;
     scanner->dialect = (Dialect){.format = format, .columns = columns};
+    scanner->table_options = scanner->options;
     follow_options(scanner);
     scanner->opened = !scanner->options.any;
     scanner->laid_out = format == FORMAT_JSONL;
     scanner->line = 1;
+}
+
+void scanner_reopen(Scanner *scanner) {
+    if (!scanner->options.any) return;
+    scanner->options = scanner->table_options;
+    decoder_free(&scanner->decoder);
+    scanner->decoder = (Decoder){0};
+    follow_options(scanner);
+    scanner->opened = false;
+}
+
+bool scanner_would_set_aside(const Scanner *scanner, Text start) {
+    return scanner->options.any &&
+           signature_read(start, scanner->dialect.format, scanner->names, scanner->options.evolves) == AUTHOR_FIRNFS;
 }
 
 void scanner_take_any_json(Scanner *scanner, bool whole) {

@@ -17,7 +17,8 @@ typedef struct {
 struct Scanner {
     const ScannerOwner *owner;
     FileOptions options;
-    Columns names; // that a header of firnfs's own would have
+    FileOptions table_options; // as they were before any file set them aside
+    Columns names;             // that a header of firnfs's own would have
     Author author;
     Dialect dialect;
     Layout layout;
@@ -38,6 +39,9 @@ struct Scanner {
 void scanner_start(Scanner *scanner, const ScannerOwner *owner, Format format, int columns);
 void scanner_take_any_json(Scanner *scanner, bool whole); // and not only objects; `whole` if each value is a row
 void scanner_free(Scanner *scanner);
+// For a feed, where one file may follow another. The next record says afresh whether the options are for it.
+void scanner_reopen(Scanner *scanner);
+bool scanner_would_set_aside(const Scanner *scanner, Text start); // its options, for a file that starts so
 bool scanner_add(Scanner *scanner, Text bytes, bool last, Error *error);
 static inline bool scanner_has_unfinished(const Scanner *scanner) {
     return scanner->text.size || scanner->opening.size;
