@@ -156,6 +156,13 @@ published() {
   rejected sql "COPY INTO @s FROM (SELECT 'some text') SINGLE = TRUE MAX_FILE_SIZE = 5;" MAX_FILE_SIZE
 }
 
+@test "NULL and JSON's null each come back from unloaded JSON" {
+  query "CREATE STAGE s FILE_FORMAT = (TYPE = JSON); CREATE TABLE t (v VARIANT);
+         COPY INTO @s FROM (SELECT PARSE_JSON(\$1) FROM VALUES (NULL), ('null'), ('[1]')); COPY INTO t FROM @s;
+         SELECT v IS NULL, TYPEOF(v) FROM t;" 'true, false,NULL_VALUE false,ARRAY'
+  is "$(zcat stages/s/* | jq -sc .)" '[null,null,[1]]'
+}
+
 @test "COPY obeys the options of its format, its session, its stage and its table" {
   sql "CREATE STAGE s COPY_OPTIONS = (TRUNCATECOLUMNS = TRUE);
        CREATE TABLE t (d DATE, v VARCHAR(2)) STAGE_COPY_OPTIONS = (ON_ERROR = CONTINUE);

@@ -21,6 +21,9 @@ typedef struct {
     const char *binary_format;
 } FileFormat;
 
+// An unloaded SQL NULL. To other programs it is JSON's null, which is the nearest that JSON has.
+#define JSON_SQL_NULL "null\t"
+
 // Whether its files say the types of their values, and are read by the helper process.
 static inline bool file_format_is_typed(const FileFormat *format) {
     return ONE_OF(format->type, FILE_PARQUET, FILE_AVRO, FILE_ORC);

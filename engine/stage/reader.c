@@ -187,6 +187,8 @@ static Reading next_part(FileReader *r) {
             error_set(error, EINVAL, NOWHERE,
                       "the text is not UTF-8 (byte 0x%02x); set ENCODING or REPLACE_INVALID_CHARACTERS",
                       (unsigned char)text.data[good]);
+        if (r->format->type == FILE_JSON && r->record.cells.count && text_take(&text, JSON_SQL_NULL))
+            r->record.cells.items[0].text = text_of("undefined");
         r->used += r->raw.size;
         r->valid = MAX(r->valid, r->used);
         r->next_line += r->record.lines;

@@ -253,8 +253,10 @@ static bool add_row(Unload *u, const Value *row, bool partitioned) {
     TRY(u->rows++ || start_file(u));
     if (u->format.type == FILE_PARQUET)
         return rows_add(u->held, row, job->error) && (u->bytes = (int64_t)spool_size(&u->held->spool), true);
-    if (u->format.type == FILE_JSON)
-        json_print(&u->text, row->null ? text_of("null") : row->text), buffer_char(&u->text, '\n');
+    if (u->format.type == FILE_JSON) {
+        json_print(&u->text, row->null ? text_of(JSON_SQL_NULL) : row->text);
+        buffer_char(&u->text, '\n');
+    }
     if (u->scratch.used) arena_reset(&u->scratch);
     return (u->format.type == FILE_JSON || add_csv(u, row)) &&
            (u->text.size < PIECE || (flush(u, false) && job_check(job)));
