@@ -254,9 +254,10 @@ static bool add_lines(FirnWriter *writer, Text bytes, bool last) {
             return error_locate(writer->call.error, (Position){writer->at.line, 0});
         buffer_drop(text, size + 1);
     }
-    if (text->size && !may_become_verb(writer->call.kind, text_in(text))) return add_lines(writer, text_of(""), true);
-    return text->size <= LONGEST_LINE ||
-           FAIL(writer->call.error, EFBIG, "the line is longer than the limit of %d bytes", LONGEST_LINE);
+    if (text->size > LONGEST_LINE)
+        return FAIL(writer->call.error, EFBIG, "the line is longer than the limit of %d bytes", LONGEST_LINE);
+    // Ending the line here gives the error that its close would.
+    return !text->size || may_become_verb(writer->call.kind, text_in(text)) || add_lines(writer, text_of(""), true);
 }
 
 FirnWriter *firn_write_ctl(const FirnCall *call) {
