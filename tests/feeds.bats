@@ -131,11 +131,11 @@ send() { printf '%b' "$2" | cat >>"$F/$1"; }
   mkdir tables/src/feeds/changes
   begin other && echo "UPDATE src SET v = 'x';" >sessions/other/sql
   send rows.csv '1,a\n'
-  exec 7>>tables/src/feeds/changes/apply.jsonl
-  echo '{"op":"u","after":{"id":1,"v":"b"}}' >&7
+  echo '{"op":"u","after":{"id":1,"v":"b"}}' >>tables/src/feeds/changes/apply.jsonl 3>&- &
+  eventually grep -q open tables/src/feeds/changes/status
   is "$(cat tables/src/feeds/changes/lines)" 0
   echo 'COMMIT;' >sessions/other/sql
-  exec 7>&-
+  wait $!
   rows src 1,b
 }
 

@@ -193,10 +193,12 @@ PY
 
 @test "an echo waits for a transaction that holds up all writers" {
   source_and_copy
+  mkdir tables/src/feeds/f
   sql 'CREATE STAGE out; ALTER ACCOUNT SET LOCK_TIMEOUT = 0;'
   begin holder
   echo 'COPY INTO @out FROM (SELECT 1);' >sessions/holder/sql
   rejected tables/src/rows.csv 1,a lock
+  rejected tables/src/feeds/f/rows.csv 1,a lock
   rejected tables/new.csv n lock
   rejected sql 'CREATE TABLE t (n INT)' lock
   troubles ''

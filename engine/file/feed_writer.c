@@ -1,6 +1,6 @@
 // A feed that is open for writing, and the thread that commits for it.
 #include "file/feed.h"
-#include "file/writer.h"
+#include "file/look_ahead.h"
 #include "load/feed_reader.h"
 
 #include <inttypes.h>
@@ -164,9 +164,18 @@ static bool read_input(FirnWriter *writer, Text bytes) {
     return ok;
 }
 
+// The committer has a session of its own, so no lock may stay reserved for the writer's.
+static bool look_ahead(FirnWriter *writer, Text bytes) {
+    const FeedReader *reader = &writer->feed->reader; // whose table and mode never change
+    Needs needs = {.table = reader->table, .changes = reader->mode != LOAD_APPEND, .size = (int64_t)bytes.size};
+    bool ok = writer_look_ahead(writer, needs);
+    writer_drop_session(writer);
+    return ok;
+}
+
 static bool add_to_feed(FirnWriter *writer, Text bytes, bool last) {
     if (last) return sync_feed(writer);
-    if (read_input(writer, bytes)) return true;
+    if (look_ahead(writer, bytes) && read_input(writer, bytes)) return true;
     Error failure = *writer->call.error;
     if (sync_feed(writer)) keep_failure(writer->call, writer->feed->reader.feed, &failure); // after the good records
     *writer->call.error = failure;
