@@ -28,6 +28,18 @@ SQL
   is "$(find "$STORE/stages" -type f -printf '%f')" kept
 }
 
+@test "a notification holds up neither a procedure's transaction nor its caller's" {
+  sql <<'SQL'
+CREATE TABLE t (n INT); CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ENABLED = TRUE;
+CREATE PROCEDURE tell() RETURNS INT AS BEGIN
+  BEGIN TRANSACTION; CALL SYSTEM$SEND_EMAIL('mail', 'a@example.com', 'own', ''); COMMIT;
+END;
+BEGIN; INSERT INTO t VALUES (1); SELECT SYSTEM$SEND_EMAIL('mail', 'a@example.com', 'undone', ''); CALL tell(); ROLLBACK;
+BEGIN; CALL SYSTEM$SEND_EMAIL('mail', 'a@example.com', 'kept', ''); CALL tell(); COMMIT;
+SQL
+  query 'SELECT subject FROM outbox;' 'own own kept'
+}
+
 @test "a failed CALL is undone although others committed while it ran" {
   sql <<'SQL'
 CREATE TABLE t (n INT); CREATE TABLE gate (n INT); INSERT INTO t VALUES (1), (2); CREATE STREAM s ON TABLE t;

@@ -90,7 +90,8 @@ static bool call_system_function(Execution *execution, const Node *call) {
     Binder binder;
     Returned returned = {0};
     start_binder(&binder, job);
-    TRY((functions_find(job, call->word)->function->flags & WRITES) ? job_write(job) : job_read(job));
+    unsigned flags = functions_find(job, call->word)->function->flags;
+    TRY((flags & DEFINES) ? job_write(job) : (flags & WRITES) ? job_write_rows(job) : job_read(job));
     return bind_value(&binder, call, &returned.type, &returned.value) && give_returned(execution, call->word, returned);
 }
 

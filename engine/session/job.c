@@ -79,8 +79,8 @@ bool job_require_alive(Job *job) {
            JOB_FAIL(job, NOWHERE, "the transaction was rolled back because %s; end it with ROLLBACK", doomed);
 }
 
-bool job_require_writing(Job *job) {
-    return (job->catalog.write && !job->catalog.write->overlay) ||
+bool job_require_writing(Job *job, bool defines) {
+    return (job->catalog.write && !(defines && job->catalog.write->overlay)) ||
            JOB_FAIL(job, NOWHERE, "a function that changes the store cannot be used here; use CALL");
 }
 

@@ -104,9 +104,11 @@ void job_forget_streams(Job *job);
 
 void job_show_time(Job *job); // before its SQL reads the clock
 
-bool job_check(Job *job);           // fails once the job is cancelled or its connection has failed
-bool job_require_writing(Job *job); // for functions that write, wherever a statement did not foresee it
-bool job_require_alive(Job *job);   // fails in a doomed transaction
+bool job_check(Job *job);         // fails once the job is cancelled or its connection has failed
+bool job_require_alive(Job *job); // fails in a doomed transaction
+
+// For functions that write, wherever a statement did not foresee it. One that `defines` cannot do with an overlay.
+bool job_require_writing(Job *job, bool defines);
 
 // The id of a finished statement. It holds the version that the statement saw and its transaction's nonce, which is
 // all that AT(STATEMENT => …) needs, so no table of statements is kept.

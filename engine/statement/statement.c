@@ -26,10 +26,14 @@ static bool bind_on_latest(Binder *b, const Query *query, Relation *out) {
     job->checks_age = true;
     TRY(job_read(job) && bind_query(b, query, out));
     bool writes = b->plan.writes && !job->catalog.write;
-    if (!writes && !(transaction_has_overlay(&job->session->transaction) && plan_is_behind(&b->plan))) return true;
+    bool defines = b->plan.defines;
+    bool behind = transaction_has_overlay(&job->session->transaction) && plan_is_behind(&b->plan);
+    if (!writes && !behind) return true;
     job_forget_streams(job);
     binder_start(b, job);
-    return (writes ? job_write : job_catch_up)(job) && bind_query(b, query, out);
+    if (behind) TRY(job_catch_up(job));
+    if (writes) TRY(defines ? job_write(job) : job_write_rows(job));
+    return bind_query(b, query, out);
 }
 
 bool run_query(Execution *execution) {

@@ -129,7 +129,7 @@ static bool run_runtime_info(Call *c) {
 
 static bool run_dependents_enable(Call *c) {
     const Object *task = resolve_text(c->job, KIND_TASK, c->args[0].text);
-    return task && job_require_writing(c->job) && task_resume_all(c->job, task) &&
+    return task && job_require_writing(c->job, true) && task_resume_all(c->job, task) &&
            give_string(c, arena_printf(c->arena, "Task %s and its dependents were resumed.", task->name));
 }
 
@@ -147,7 +147,7 @@ static const Function FUNCTIONS[] = {
     {"SYSTEM$GET_TASK_GRAPH_CONFIG", "[s>s", run_config},
     {"SYSTEM$TASK_RUNTIME_INFO", "s>s", run_runtime_info},
     {"SYSTEM$CURRENT_USER_TASK_NAME", ">s", run_runtime_info},
-    {"SYSTEM$TASK_DEPENDENTS_ENABLE", "s>s", run_dependents_enable, VOLATILE | WRITES},
+    {"SYSTEM$TASK_DEPENDENTS_ENABLE", "s>s", run_dependents_enable, VOLATILE | WRITES | DEFINES},
     {"SYSTEM$USER_TASK_CANCEL_ONGOING_EXECUTIONS", "s>s", run_cancel, VOLATILE},
 };
 

@@ -206,6 +206,7 @@ static bool pass_on_collation(Binder *b, Expr *call) {
 // A filter on the time can be maintained by rebuilding when the time has moved; a column that holds it cannot.
 static void note_dependence(Binder *b, const Overload *overload) {
     b->plan.writes |= (overload->function->flags & WRITES) != 0;
+    b->plan.defines |= (overload->function->flags & DEFINES) != 0;
     bool settled = (overload->function->flags & OF_READER) && (b->guarding.object || b->reads_as_caller);
     if (overload->impure && !settled) plan_obstruct(&b->plan, overload->name, true);
     if (!(overload->function->flags & CLOCKED)) return;

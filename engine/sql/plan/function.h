@@ -67,7 +67,7 @@ enum {
     TAKES_NULL = 1, // otherwise a NULL argument gives NULL, and an aggregate skips the row
     LAZY = 2,       // evaluates its own arguments
     VOLATILE = 4,   // may differ from call to call
-    WRITES = 8,     // needs the write lock
+    WRITES = 8,     // changes the store
     INTERNAL = 16,  // made by the binder or the parser, and not listed
     WINDOW_ONLY = 32,
     ORDERED = 64,       // takes WITHIN GROUP
@@ -83,6 +83,7 @@ enum {
     EXACT_SUM = 1 << 16,     // an aggregate whose `first` is the sum of its NUMBERs
     COUNTS_TRUTHS = 1 << 17, // an aggregate whose `count` is of the rows where its argument is true
     ORDERLESS = 1 << 18,     // an aggregate whose result is the same for its rows in any order
+    DEFINES = 1 << 19,       // it WRITES more than rows, and so needs the write lock
 };
 
 typedef enum {

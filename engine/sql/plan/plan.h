@@ -187,7 +187,8 @@ typedef struct {
     Rels rels; // by number
     int column_count;
     IdList tables, streams; // that it reads
-    bool writes;            // it calls a function that needs the write lock
+    bool writes;            // it calls a function that changes the store
+    bool defines;           // and one that needs the write lock for that
     size_t memory_before;   // what the job's arena held when the plan was begun
 
     IdList followed;      // the tables whose CHANGES it reads
