@@ -156,7 +156,6 @@ sources = files(
   'session/housekeeper.c',
   'session/job.c',
   'session/journal.c',
-  'session/layout.c',
   'session/lock.c',
   'session/object.c',
   'session/option.c',

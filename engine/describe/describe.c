@@ -1,12 +1,12 @@
-// DESCRIBE. In the mount, an object without columns is described by its row of SHOW. A driver gets Snowflake's form.
+// DESCRIBE.
 #include "describe/show.h"
-#include "session/layout.h"
 #include "session/object.h"
 #include "session/option.h"
 #include "session/resolve.h"
 #include "sql/bind/policy.h"
 
-#define COLUMN_FIELDS "name type kind null? default primary~key unique~key check expression comment"
+static const char COLUMN_FIELDS[] =
+    "name type kind null? default primary~key unique~key check expression comment policy~name privacy~domain";
 
 static bool describe_columns(Job *job, const Object *object, Rows *rows) {
     const Table *table = object_columns(job, object);
@@ -90,20 +90,15 @@ bool run_describe(Execution *execution) {
     Job *job = execution->job;
     const ObjectStatement *s = &execution->statement->object;
     const Kind *kind = KINDS[s->target.kind];
-    bool ok, columns = kind->traits & HAS_COLUMNS, for_driver = job->session->remote;
+    bool ok, columns = kind->traits & HAS_COLUMNS;
     TRY(job_read(job));
     if (!kind->show_columns) return JOB_FAIL(job, s->at, "DESCRIBE %s is not supported", kind->keyword);
     const Object *object = columns ? resolve_any(job, KIND_TABLE, s->target.name) : object_named(job, &s->target, &ok);
     TRY(object && access_require(job, object, ANY_PRIVILEGE, s->target.name.at));
-    const char *own_form = kind->description ? kind->description
-                           : !columns        ? (for_driver ? kind->snowflake_description : NULL)
-                           : for_driver      ? COLUMN_FIELDS " policy~name privacy~domain"
-                                             : COLUMN_FIELDS;
-    Rows *rows = execution->result =
-        job_rows(job, own_form ? fields_parse(job->arena, own_form)
-                               : layout_fields(job->arena, kind->show_columns, kind->snowflake_columns, for_driver));
-    return (columns                          ? describe_columns
-            : !own_form || kind->description ? add_attributes
-            : strstr(own_form, "property")   ? describe_properties
-                                             : describe_contents)(job, object, rows);
+    const char *fields = columns ? COLUMN_FIELDS : kind->description ? kind->description : kind->show_columns;
+    Rows *rows = execution->result = job_rows(job, fields_parse(job->arena, fields));
+    if (columns) return describe_columns(job, object, rows);
+    if (kind->described_by == BY_PROPERTIES) return describe_properties(job, object, rows);
+    if (kind->described_by == BY_CONTENTS) return describe_contents(job, object, rows);
+    return add_attributes(job, object, rows);
 }

@@ -1,7 +1,6 @@
 // SHOW.
 #include "describe/show.h"
 
-#include "session/layout.h"
 #include "session/object.h"
 #include "session/option.h"
 #include "session/resolve.h"
@@ -11,10 +10,9 @@
 
 #include <stdlib.h>
 
-static Rows *start_rows(Execution *execution, const char *columns, const char *snowflake_columns) {
+static Rows *start_rows(Execution *execution, const char *columns) {
     Job *job = execution->job;
-    return execution->result =
-               job_rows(job, layout_fields(job->arena, columns, snowflake_columns, job->session->remote));
+    return execution->result = job_rows(job, fields_parse(job->arena, columns));
 }
 
 static bool is_wanted(const ShowStatement *s, const Rows *rows, const char *name) {
@@ -28,6 +26,8 @@ static Value listed_attribute(Job *job, const ShowStatement *s, const Object *ob
     bool all_kinds = same(s->subject, "OBJECTS");
     if (all_kinds && same(column, "kind")) return value_string(object->kind == KIND_VIEW ? "VIEW" : "TABLE");
     if (all_kinds && object->kind == KIND_VIEW && word_in("rows bytes", column)) return value_int(0);
+    if (same(s->subtype, "ICEBERG") && word_in("external_volume_name catalog_name", column))
+        return object_attribute(job, object, same(column, "catalog_name") ? "catalog" : "external_volume");
     if ((all_kinds || s->object != object->kind) && object->kind == KIND_DYNAMIC_TABLE && same(column, "is_iceberg"))
         return value_string("N");
     return object_attribute(job, object, column);
@@ -95,8 +95,7 @@ static bool show_objects(Execution *execution, ObjectKind kind, Rows *rows) {
             PUSH(job->arena, objects, *object);
     }
     bool all_kinds = same(s->subject, "OBJECTS");
-    // The mount has always listed dynamic tables apart.
-    int more_kinds = all_kinds ? 2 : kind == KIND_TABLE && job->session->remote;
+    int more_kinds = all_kinds ? 2 : kind == KIND_TABLE;
     for (int i = 0; i < more_kinds; i++) {
         Objects more = visible_objects(job, scope->id, i ? KIND_VIEW : KIND_DYNAMIC_TABLE);
         FOR_EACH (object, more) PUSH(job->arena, objects, *object);
@@ -117,7 +116,7 @@ static const char *option_type_name(const OptionSpec *spec) {
 static bool show_parameters(Execution *execution) {
     Job *job = execution->job;
     const ShowStatement *s = &execution->statement->show;
-    Rows *rows = start_rows(execution, "key value default level description type", NULL);
+    Rows *rows = start_rows(execution, "key value default level description type");
     const Object *object = s->other_kind == KIND_COUNT ? NULL : find_scope(job, s, s->other_kind);
     TRY(s->other_kind == KIND_COUNT ||
         (object && (object->kind == KIND_ACCOUNT || access_require(job, object, ANY_PRIVILEGE, s->at))));
@@ -135,9 +134,10 @@ static bool show_parameters(Execution *execution) {
              above = object_get(&job->catalog, above->parent))
             if (property_get(&job->catalog, above->id, spec->name)) level = KINDS[above->kind]->keyword;
         const char *type = option_type_name(spec), *fallback = spec->fallback;
-        if (job->session->remote && same(type, "BOOLEAN"))
-            value = text_lower_ascii(job->arena, text_of(value)),
+        if (spec->takes == TAKES_BOOLEAN) {
+            value = text_lower_ascii(job->arena, text_of(value));
             fallback = text_lower_ascii(job->arena, text_of(fallback));
+        }
         TRY(rows_add(rows,
                      (Value[]){value_string(spec->name), value_string(value), value_string(fallback),
                                value_string(level), value_string(""), value_string(type)},
@@ -148,8 +148,7 @@ static bool show_parameters(Execution *execution) {
 
 static bool show_variables(Execution *execution) {
     Job *job = execution->job;
-    Rows *rows =
-        start_rows(execution, "name value type", "session_id:i created_on:t updated_on:t name value type comment");
+    Rows *rows = start_rows(execution, "session_id:i created_on:t updated_on:t name value type comment");
     TextList names = map_keys(&job->session->variables, job->arena);
     FOR_EACH (name, names) {
         const Variable *variable = map_get(&job->session->variables, text_of(*name));
@@ -229,8 +228,7 @@ static bool show_table_details(Execution *execution) {
             ? "table_name schema_name column_name data_type null? default kind expression comment database_name "
               "autoincrement schema_evolution_record"
             : "created_on:t database_name schema_name table_name column_name key_sequence:i constraint_name rely "
-              "comment",
-        NULL);
+              "comment");
     if (s.other_kind == KIND_VIEW || (s.other_kind == KIND_COUNT && s.other.parts.count)) s.other_kind = KIND_TABLE;
     const Object *scope = find_scope(job, &s, KIND_SCHEMA);
     TRY(scope);
@@ -274,8 +272,7 @@ static bool show_channels(Execution *execution) {
     const ShowStatement *s = &execution->statement->show;
     Rows *rows = start_rows(execution,
                             "created_on:t name database_name schema_name table_name client_sequencer:i row_sequencer:i "
-                            "offset_token parent_name parent_domain",
-                            NULL);
+                            "offset_token parent_name parent_domain");
     const Object *scope = find_scope(job, s, s->other.parts.count ? KIND_SCHEMA : KIND_DATABASE);
     TRY(scope);
     Objects tables = visible_tables_with_feeds(job, scope->id);
@@ -286,14 +283,15 @@ static bool show_channels(Execution *execution) {
     return true;
 }
 
-static const char *snowflake_grant_columns(const ShowStatement *s) {
+static const char *grant_columns(const ShowStatement *s) {
     if (same(s->subject, "FUTURE GRANTS"))
-        return "created_on privilege grant_on name grant_to grantee_name grant_option";
+        return "created_on:t privilege grant_on name grant_to grantee_name grant_option";
     if (same(s->preposition, "OF") || (same(s->preposition, "TO") && s->other_kind == KIND_USER))
-        return "created_on role granted_to grantee_name granted_by";
-    return same(s->preposition, "ON") ? "created_on privilege granted_on name granted_to grantee_name grant_option "
-                                        "granted_by_role_type granted_by"
-                                      : NULL;
+        return "created_on:t role granted_to grantee_name granted_by";
+    if (same(s->preposition, "ON"))
+        return "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by_role_type "
+               "granted_by";
+    return "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by";
 }
 
 static const char *domain_name(ObjectKind kind) {
@@ -304,9 +302,7 @@ static bool show_grants(Execution *execution) {
     Job *job = execution->job;
     const Catalog *catalog = &job->catalog;
     const ShowStatement *s = &execution->statement->show;
-    Rows *rows =
-        start_rows(execution, "created_on:t privilege granted_on name granted_to grantee_name grant_option granted_by",
-                   snowflake_grant_columns(s));
+    Rows *rows = start_rows(execution, grant_columns(s));
     job->finds_all_names = access_manages_grants(job);
     const Object *subject = s->preposition ? find_scope(job, s,
                                                         same(s->preposition, "ON")   ? KIND_TABLE
@@ -349,8 +345,46 @@ static bool show_grants(Execution *execution) {
     return true;
 }
 
+#define TERSE_COLUMNS "created_on:t name kind database_name schema_name"
+
+static const char OBJECT_COLUMNS[] =
+    "created_on:t name database_name schema_name kind comment cluster_by rows:i bytes:i owner retention_time "
+    "owner_role_type is_hybrid is_dynamic is_iceberg is_interactive";
+
+// The subtypes that have other columns than the rest of their kind.
+static const struct {
+    const char *subtype, *columns;
+} SUBTYPES[] = {
+    {"MATERIALIZED", "created_on:t name reserved database_name schema_name cluster_by rows:i bytes:i "
+                     "source_database_name source_schema_name source_table_name refreshed_on:t compacted_on:t owner "
+                     "invalid invalid_reason behind_by comment text is_secure automatic_clustering owner_role_type"},
+    {"EXTERNAL", "created_on:t name database_name schema_name invalid invalid_reason owner comment stage location "
+                 "file_format_name file_format_type cloud region notification_channel last_refreshed_on:t table_format "
+                 "last_refresh_details owner_role_type"},
+    {"ICEBERG",
+     "created_on:t name database_name schema_name owner external_volume_name catalog_name iceberg_table_type "
+     "catalog_table_name catalog_namespace base_location can_write_metadata comment name_mapping owner_role_type "
+     "catalog_sync_name auto_refresh_status partition_specs current_partition_spec_id:i"},
+    {"EVENT", "created_on:t name database_name schema_name owner comment owner_role_type"},
+};
+
+static const char *kind_columns(Arena *arena, const ShowStatement *s) {
+    const Kind *kind = KINDS[s->object];
+    if (s->terse)
+        return kind->terse_columns ? arena_printf(arena, TERSE_COLUMNS " %s", kind->terse_columns) : TERSE_COLUMNS;
+    for (int i = 0; i < COUNT_OF(SUBTYPES); i++)
+        if (same(s->subtype, SUBTYPES[i].subtype)) return SUBTYPES[i].columns;
+    return kind->show_columns;
+}
+
+// HISTORY adds a column after the retention time, or else at the end.
+static const char *with_dropped_on(Arena *arena, const char *columns) {
+    const char *retention = strstr(columns, "retention_time");
+    const char *rest = retention ? retention + strlen("retention_time") : columns + strlen(columns);
+    return arena_printf(arena, "%.*s dropped_on:t%s", (int)(rest - columns), columns, rest);
+}
+
 bool run_show(Execution *execution) {
-    static const char terse[] = "created_on:t name kind database_name schema_name";
     Job *job = execution->job;
     const ShowStatement *s = &execution->statement->show;
     TRY(job_read(job));
@@ -358,27 +392,11 @@ bool run_show(Execution *execution) {
     if (same(s->subject, "CHANNELS")) return show_channels(execution);
     if (same(s->subject, "VARIABLES")) return show_variables(execution);
     if (same(s->subject, "OBJECTS"))
-        return show_objects(
-            execution, KIND_TABLE,
-            start_rows(execution, terse,
-                       s->terse
-                           ? NULL
-                           : "created_on name database_name schema_name kind comment cluster_by rows:i bytes:i owner "
-                             "retention_time owner_role_type is_hybrid is_dynamic is_iceberg is_interactive"));
+        return show_objects(execution, KIND_TABLE, start_rows(execution, s->terse ? TERSE_COLUMNS : OBJECT_COLUMNS));
     if (s->subject) return (strstr(s->subject, "GRANTS") ? show_grants : show_table_details)(execution);
     if (!KINDS[s->object]->show_columns)
         return JOB_FAIL(job, s->at, "SHOW %s is not supported", KINDS[s->object]->plural);
-    const char *terse_more = KINDS[s->object]->terse_columns;
-    const char *more = s->history               ? " dropped_on:t"
-                       : s->terse && terse_more ? arena_printf(job->arena, " %s", terse_more)
-                                                : "";
-    if (same(s->subtype, "MATERIALIZED"))
-        more = " cluster_by rows:i bytes:i source_database_name source_schema_name source_table_name refreshed_on:t "
-               "invalid invalid_reason behind_by";
-    if (same(s->subtype, "EXTERNAL")) more = arena_printf(job->arena, "%s location", more);
-    if (same(s->subtype, "ICEBERG")) more = arena_printf(job->arena, "%s external_volume catalog base_location", more);
-    const char *own = arena_printf(job->arena, "%s%s", s->terse ? terse : KINDS[s->object]->show_columns, more),
-               *theirs = s->terse ? NULL : KINDS[s->object]->snowflake_columns;
-    return show_objects(execution, s->object,
-                        start_rows(execution, own, theirs ? arena_printf(job->arena, "%s%s", theirs, more) : NULL));
+    const char *columns = kind_columns(job->arena, s);
+    if (s->history) columns = with_dropped_on(job->arena, columns);
+    return show_objects(execution, s->object, start_rows(execution, columns));
 }

@@ -106,7 +106,7 @@ const Kind ALERT_KIND = {
     KIND_OPTIONS(OPTIONS),
     .privileges = "MONITOR,OPERATE",
     .show_columns = "created_on:t name database_name schema_name owner comment warehouse schedule state condition "
-                    "action owner_role_type config runbook",
+                    "action owner_role_type runbook config",
     .terse_columns = "schedule state",
     .traits = MAY_BE_CLONED | RUNS_AS_OWNER,
     .parse_create = parse,

@@ -84,9 +84,10 @@ const Kind DATABASE_KIND = {
     .parent = KIND_ACCOUNT,
     .names = KIND_DATABASE,
     .privileges = "USAGE,MONITOR,MODIFY",
-    .show_columns =
-        "created_on:t name is_default is_current origin owner comment options retention_time kind owner_role_type",
-    .snowflake_description = "created_on:t name kind",
+    .show_columns = "created_on:t name is_default is_current origin owner comment options retention_time kind "
+                    "owner_role_type object_visibility data_quality_monitoring_settings",
+    .description = "created_on:t name kind",
+    .described_by = BY_CONTENTS,
     .traits = IS_CONTAINER | IS_RETAINED | MAY_BE_CLONED,
     .define = define_database,
     .use = use_database,
@@ -103,9 +104,10 @@ const Kind SCHEMA_KIND = {
     .names = KIND_SCHEMA,
     .privileges =
         "USAGE,MONITOR,MODIFY,CREATE EXTERNAL TABLE,CREATE EVENT TABLE,CREATE ICEBERG TABLE,CREATE MATERIALIZED VIEW",
-    .show_columns =
-        "created_on:t name is_default is_current database_name owner comment options retention_time owner_role_type",
-    .snowflake_description = "created_on:t name kind",
+    .show_columns = "created_on:t name is_default is_current database_name owner comment options retention_time "
+                    "owner_role_type object_visibility",
+    .description = "created_on:t name kind",
+    .described_by = BY_CONTENTS,
     .traits = IS_CONTAINER | IS_RETAINED | MAY_BE_CLONED,
     .parse_alter = parse_access_mode,
     .define = define_schema,

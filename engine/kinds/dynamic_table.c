@@ -118,13 +118,10 @@ const Kind DYNAMIC_TABLE_KIND = {
     .names = KIND_TABLE,
     KIND_OPTIONS(OPTIONS),
     .privileges = "SELECT,OPERATE,MONITOR",
-    .show_columns = "created_on:t name database_name schema_name cluster_by rows:i bytes:i owner target_lag scheduler "
-                    "refresh_mode refresh_mode_reason warehouse comment text automatic_clustering scheduling_state "
-                    "last_suspended_on:t is_clone is_replica is_iceberg data_timestamp:t owner_role_type",
-    .snowflake_columns =
-        "created_on name database_name schema_name cluster_by rows bytes owner target_lag scheduler refresh_mode "
-        "refresh_mode_reason warehouse comment text automatic_clustering scheduling_state last_suspended_on is_clone "
-        "is_replica is_iceberg data_timestamp owner_role_type immutable_where execute_as_user",
+    .show_columns =
+        "created_on:t name database_name schema_name cluster_by rows:i bytes:i owner target_lag scheduler refresh_mode "
+        "refresh_mode_reason warehouse comment text automatic_clustering scheduling_state last_suspended_on:t is_clone "
+        "is_replica is_iceberg data_timestamp:t owner_role_type immutable_where execute_as_user",
     .traits =
         PASSES_FOR_TABLE | HAS_ROWS | HAS_COLUMNS | IS_RETAINED | MAY_BE_CLONED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse,

@@ -65,6 +65,7 @@ static bool cloned(Job *job, const Object *original, const Object *copy, const M
 }
 
 static Value pipe_attribute(Job *job, const Object *pipe, const char *column) {
+    if (same(column, "kind")) return value_string("STAGE");
     if (!word_in("state pending_files invalid_reason", column)) return NULL_VALUE;
     PipeStatus status = pipe_status(job, pipe);
     return same(column, "pending_files") ? value_int(status.pending)
@@ -86,7 +87,7 @@ const Kind PIPE_KIND = {
     KIND_OPTIONS(OPTIONS),
     .privileges = "MONITOR,OPERATE",
     .show_columns = "created_on:t name database_name schema_name definition owner notification_channel comment "
-                    "integration pattern error_integration owner_role_type invalid_reason",
+                    "integration pattern error_integration owner_role_type invalid_reason kind",
     .traits = RUNS_AS_OWNER,
     .parse_create = parse,
     .define = define,

@@ -67,9 +67,8 @@ const Kind ROLE_KIND = {
     .noun = "role",
     .parent = KIND_ACCOUNT,
     .names = KIND_ROLE,
-    .show_columns = "created_on:t name is_default is_current owner comment",
-    .snowflake_columns = "created_on name is_default is_current is_inherited assigned_to_users:i granted_to_roles:i "
-                         "granted_roles:i owner comment",
+    .show_columns = "created_on:t name is_default is_current is_inherited assigned_to_users:i granted_to_roles:i "
+                    "granted_roles:i owner comment",
     .before_drop = before_drop,
     .use = use,
     .attribute = role_attribute,
@@ -105,12 +104,11 @@ const Kind USER_KIND = {
     KIND_OPTIONS(OPTIONS),
     .options_changed = user_options_changed,
     .attribute = user_attribute,
-    .show_columns = "name created_on:t login_name default_role owner comment",
-    .snowflake_columns =
-        "name created_on login_name display_name first_name last_name email mins_to_unlock days_to_expiry comment "
-        "disabled must_change_password snowflake_lock default_warehouse default_namespace default_role "
-        "default_secondary_roles ext_authn_duo ext_authn_uid mins_to_bypass_mfa owner last_success_login:t "
-        "expires_at_time:t locked_until_time:t has_password has_rsa_public_key type has_mfa has_pat "
-        "has_workload_identity is_from_organization_user",
-    .snowflake_description = "property value default description",
+    .show_columns = "name created_on:t login_name display_name first_name last_name email mins_to_unlock "
+                    "days_to_expiry comment disabled must_change_password snowflake_lock default_warehouse "
+                    "default_namespace default_role default_secondary_roles ext_authn_duo ext_authn_uid "
+                    "mins_to_bypass_mfa owner last_success_login:t expires_at_time:t locked_until_time:t has_password "
+                    "has_rsa_public_key type has_mfa has_pat has_workload_identity is_from_organization_user",
+    .description = "property value default description",
+    .described_by = BY_PROPERTIES,
 };

@@ -153,10 +153,6 @@ static void print_routine(Job *job, const Object *routine, unsigned style, Buffe
         buffer_printf(out, "$$%s$$", body);
 }
 
-#define ROUTINE_COLUMNS                                                                                                \
-    "created_on:t name schema_name is_builtin min_num_arguments:i max_num_arguments:i arguments description "          \
-    "catalog_name is_table_function language"
-
 const Kind FUNCTION_KIND = {
     .keyword = "FUNCTION",
     .plural = "USER FUNCTIONS",
@@ -165,12 +161,12 @@ const Kind FUNCTION_KIND = {
     .names = KIND_FUNCTION,
     KIND_OPTIONS(OPTIONS),
     .privileges = "USAGE",
-    .show_columns = ROUTINE_COLUMNS,
-    .snowflake_columns =
-        "created_on name schema_name is_builtin is_aggregate is_ansi min_num_arguments max_num_arguments arguments "
-        "description catalog_name is_table_function valid_for_clustering is_secure secrets "
+    .show_columns =
+        "created_on:t name schema_name is_builtin is_aggregate is_ansi min_num_arguments:i max_num_arguments:i "
+        "arguments description catalog_name is_table_function valid_for_clustering is_secure secrets "
         "external_access_integrations is_external_function language is_memoizable is_data_metric",
-    .snowflake_description = "property value",
+    .description = "property value",
+    .described_by = BY_PROPERTIES,
     .traits = MAY_BE_TEMPORARY | IS_OVERLOADED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse_routine,
     .define = define_function,
@@ -188,11 +184,11 @@ const Kind PROCEDURE_KIND = {
     .names = KIND_PROCEDURE,
     KIND_OPTIONS(OPTIONS),
     .privileges = "USAGE",
-    .show_columns = ROUTINE_COLUMNS,
-    .snowflake_columns = "created_on name schema_name is_builtin is_aggregate is_ansi min_num_arguments "
-                         "max_num_arguments arguments description catalog_name is_table_function valid_for_clustering "
-                         "is_secure secrets external_access_integrations",
-    .snowflake_description = "property value",
+    .show_columns = "created_on:t name schema_name is_builtin is_aggregate is_ansi min_num_arguments:i "
+                    "max_num_arguments:i arguments description catalog_name is_table_function valid_for_clustering "
+                    "is_secure secrets external_access_integrations",
+    .description = "property value",
+    .described_by = BY_PROPERTIES,
     .traits = MAY_BE_TEMPORARY | IS_OVERLOADED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse_routine,
     .define = define_procedure,

@@ -89,7 +89,8 @@ const Kind STAGE_KIND = {
     .show_columns =
         "created_on:t name database_name schema_name url has_credentials has_encryption_key owner comment region type "
         "cloud notification_channel storage_integration endpoint owner_role_type directory_enabled",
-    .snowflake_description = "parent_property property property_type property_value property_default",
+    .description = "parent_property property property_type property_value property_default",
+    .described_by = BY_PROPERTIES,
     .create = create,
     .define = define,
     .traits = MAY_BE_CLONED | MAY_BE_TEMPORARY | NAMED_IN_QUERIES,

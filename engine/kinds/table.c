@@ -186,12 +186,9 @@ const Kind TABLE_KIND = {
     KIND_OPTIONS(OPTIONS),
     .privileges = "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES,EVOLVE SCHEMA",
     .show_columns = "created_on:t name database_name schema_name kind comment cluster_by rows:i bytes:i owner "
-                    "retention_time automatic_clustering change_tracking is_external owner_role_type",
-    .snowflake_columns =
-        "created_on name database_name schema_name kind comment cluster_by rows bytes owner retention_time "
-        "automatic_clustering change_tracking search_optimization search_optimization_progress:i "
-        "search_optimization_bytes:i is_external enable_schema_evolution owner_role_type is_event is_hybrid is_iceberg "
-        "is_dynamic is_immutable is_interactive",
+                    "retention_time automatic_clustering change_tracking search_optimization "
+                    "search_optimization_progress:i search_optimization_bytes:i is_external enable_schema_evolution "
+                    "owner_role_type is_event is_hybrid is_iceberg is_dynamic is_immutable is_interactive",
     .subtypes = "EXTERNAL EVENT ICEBERG",
     .traits = HAS_ROWS | HAS_COLUMNS | IS_RETAINED | MAY_BE_TEMPORARY | MAY_BE_CLONED | NAMED_IN_QUERIES,
     .parse_create = parse,

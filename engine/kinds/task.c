@@ -139,12 +139,7 @@ const Kind TASK_KIND = {
     .show_columns = "created_on:t name id database_name schema_name owner comment warehouse schedule predecessors:a "
                     "state definition condition allow_overlapping_execution error_integration last_committed_on:t "
                     "last_suspended_on:t owner_role_type config task_relations last_suspended_reason "
-                    "success_integration scheduling_mode target_completion_interval overlap_policy",
-    .snowflake_columns =
-        "created_on name id database_name schema_name owner comment warehouse schedule predecessors state definition "
-        "condition allow_overlapping_execution error_integration last_committed_on last_suspended_on owner_role_type "
-        "config task_relations last_suspended_reason success_integration scheduling_mode target_completion_interval "
-        "execute_as_user overlap_policy",
+                    "success_integration scheduling_mode target_completion_interval execute_as_user overlap_policy",
     .traits = MAY_BE_CLONED | RUNS_AS_OWNER,
     .parse_create = parse_task,
     .parse_alter = parse_task_action,

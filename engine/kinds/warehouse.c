@@ -64,14 +64,13 @@ const Kind WAREHOUSE_KIND = {
     .names = KIND_WAREHOUSE,
     KIND_OPTIONS(OPTIONS),
     .privileges = "USAGE,OPERATE,MONITOR,MODIFY",
-    .show_columns = "name state type size min_cluster_count:i max_cluster_count:i running:i is_default is_current "
-                    "auto_suspend:i auto_resume created_on:t owner comment resource_monitor scaling_policy",
-    .snowflake_columns = "name state type size min_cluster_count max_cluster_count started_clusters:i running queued:i "
-                         "is_default is_current is_interactive auto_suspend auto_resume available provisioning "
-                         "quiescing other created_on resumed_on:t updated_on:t owner comment enable_query_acceleration "
-                         "query_acceleration_max_scale_factor:i resource_monitor actives:i pendings:i failed:i "
-                         "suspended:i uuid scaling_policy owner_role_type resource_constraint generation",
-    .snowflake_description = "created_on:t name kind",
+    .show_columns = "name state type size min_cluster_count:i max_cluster_count:i started_clusters:i running:i "
+                    "queued:i is_default is_current is_interactive auto_suspend:i auto_resume available provisioning "
+                    "quiescing other created_on:t resumed_on:t updated_on:t owner comment enable_query_acceleration "
+                    "query_acceleration_max_scale_factor:i resource_monitor actives:i pendings:i failed:i suspended:i "
+                    "uuid scaling_policy owner_role_type resource_constraint generation",
+    .description = "created_on:t name kind",
+    .described_by = BY_CONTENTS,
     .traits = IS_IMPLICIT,
     .define = define,
     .alter = alter,

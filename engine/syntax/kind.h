@@ -138,9 +138,9 @@ typedef struct {
 
     // SHOW and DESCRIBE. Columns are written as fields_parse() reads them. The job is reading.
     const char *show_columns, *terse_columns;
-    const char *snowflake_columns;     // of SHOW, if they are others (session/layout.h)
-    const char *description;           // the columns of DESCRIBE, if they are attributes but not those of SHOW
-    const char *snowflake_description; // the columns of DESCRIBE for a driver, if they are not those of SHOW
+    const char *description; // the columns of DESCRIBE, if they are not those of SHOW
+    // Its rows: one with the object's attributes, one for each property, or one for each thing in it.
+    enum { BY_ATTRIBUTES, BY_PROPERTIES, BY_CONTENTS } described_by;
     Value (*attribute)(struct Job *job, const struct Object *object, const char *column); // NULL tries its options
 
     // DDL and export.

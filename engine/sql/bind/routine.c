@@ -1,5 +1,4 @@
 // Calls that take named arguments: table functions, system views, and users' functions and procedures.
-#include "session/layout.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 #include "syntax/lexer.h"
@@ -66,17 +65,13 @@ static bool bind_source(Binder *b, const Overload *overload, const Name *name, E
     if (overload->impure) plan_obstruct(&b->plan, overload->name, true);
     const Object *scope;
     TRY(system_scope(b, name, function, &scope));
-    // A view's * must stand for the same columns whoever reads it, and for no more than when the view was made.
-    bool for_driver = b->job->session->remote && !b->definitions;
-    RowSource source = {.fields = layout_fields(b->arena, function->columns, function->snowflake_columns, for_driver),
+    RowSource source = {.fields = fields_parse(b->arena, function->columns),
                         .args = args,
                         .produce = function->produce,
                         .portable = function->flags & PORTABLE,
                         .data = scope};
     *out = relation_of(b, rel_source(&b->plan, source), source.fields);
     FOR_EACH (column, out->columns) column->table = name_last(*name);
-    for (int i = fields_parse(b->arena, function->columns).count; b->definitions && i < out->columns.count; i++)
-        out->columns.items[i].hidden = true;
     return true;
 }
 

@@ -160,7 +160,6 @@ struct Function {
     const char *parameters; // the names of a scalar function's, if a call may give them
     const char *columns;
     bool (*produce)(Job *job, const RowSource *source, const Value *args, Rows *out);
-    const char *snowflake_columns; // see session/layout.h; `produce` then goes by the names of the source's fields
     // If set, many calls cost less at once. `args` has those of each in turn, and the results' text is in the arena.
     bool (*run_batch)(const Expr *call, Arena *arena, const Value *args, int count, Value *results);
     bool (*loop)(Loop *loop);
