@@ -2,8 +2,8 @@ CREATE DATABASE shop; CREATE SCHEMA raw; CREATE TRANSIENT TABLE "a b" (id INT PR
 SELECT CURRENT_DATABASE(), CURRENT_SCHEMA(), COUNT(*) FROM shop.raw."a b";
 > SHOP,RAW,0
 DESCRIBE TABLE "a b";
-> ID,"NUMBER(38,0)",COLUMN,Y,,Y,N,,,
-> NAME,VARCHAR(16777216),COLUMN,Y,,N,N,,,who
+> ID,"NUMBER(38,0)",COLUMN,Y,,Y,N,,,,,
+> NAME,VARCHAR(16777216),COLUMN,Y,,N,N,,,who,,
 SHOW TABLES LIKE 'A%'; SELECT "name", "kind", "cluster_by", "rows", "retention_time" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
 > a b,TRANSIENT,LINEAR(id),0,1
 CREATE TABLE "a b" (x INT);
@@ -90,3 +90,22 @@ CREATE STAGE far_stage URL = 's3://b/'; CREATE STAGE far_too CLONE far_stage; SE
 > s3://b/
 CREATE STAGE near_stage; CREATE STAGE near_too CLONE near_stage;
 ! only an external stage
+-- SHOW, DESCRIBE and the information schema have Snowflake's columns, in its order, in a view too.
+CREATE SCHEMA listed; CREATE TRANSIENT TABLE plain (n INT); CREATE VIEW every AS SELECT * FROM information_schema.tables;
+SELECT $3, $6 FROM every WHERE table_schema = 'LISTED' AND table_name = 'PLAIN';
+> PLAIN,YES
+CREATE DYNAMIC TABLE derived TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT n FROM plain;
+SHOW TABLES ->> SELECT $2, $14, "is_dynamic" FROM $1;
+> DERIVED,OFF,Y
+> PLAIN,OFF,N
+SHOW SCHEMAS HISTORY LIKE 'listed' ->> SELECT $9, $10, $11 FROM $1;
+> 1,,ROLE
+SHOW PARAMETERS LIKE 'AUTOCOMMIT' ->> SELECT "value", "default" FROM $1;
+> true,true
+DESCRIBE SCHEMA listed ->> SELECT "name", "kind" FROM $1 WHERE "kind" = 'VIEW';
+> EVERY,VIEW
+CREATE PROCEDURE one() RETURNS INT AS BEGIN RETURN 1; END;
+DESCRIBE PROCEDURE one() ->> SELECT "value" FROM $1 WHERE "property" = 'language';
+> SQL
+CREATE EVENT TABLE happenings; SHOW EVENT TABLES ->> SELECT $2, $5 FROM $1;
+> HAPPENINGS,ACCOUNTADMIN

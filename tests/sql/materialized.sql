@@ -10,8 +10,8 @@ ROLLBACK; DELETE FROM t WHERE n = 1; SELECT * FROM m ORDER BY 1;
 CALL FIRNFS$CTL('settle');
 EXPLAIN SELECT * FROM m; SELECT COUNT_IF($1 LIKE '%Scan %MATERIALIZATION%') FROM TABLE(RESULT_SCAN());
 > 1
-SHOW MATERIALIZED VIEWS ->> SELECT "name", "rows", "source_table_name", "invalid", "is_materialized" FROM $1;
-> M,2,T,false,true
+SHOW MATERIALIZED VIEWS ->> SELECT "name", "rows", "source_table_name", "invalid", $14 FROM $1;
+> M,2,T,false,ACCOUNTADMIN
 SHOW DYNAMIC TABLES;
 >
 SELECT GET_DDL('VIEW', 'm') ILIKE 'CREATE%MATERIALIZED VIEW%';
