@@ -11,7 +11,8 @@ in_session() { cat <<<"$2" >"sessions/$1/sql"; }
   in_session a "UPDATE src SET v = 'b';"
   echo 2,c >>tables/src/rows.csv
   sql "INSERT INTO src VALUES (3, 'd'); INSERT INTO copy SELECT id, v FROM s; DELETE FROM copy WHERE id = 2; CREATE TABLE more (n INT);"
-  for statement in 'DELETE FROM src' 'TRUNCATE TABLE src' 'DROP TABLE src' 'ALTER TABLE src ADD COLUMN n INT' 'DROP SCHEMA public'; do
+  for statement in 'DELETE FROM src' 'TRUNCATE TABLE src' 'DROP TABLE src' 'ALTER TABLE src ADD COLUMN n INT' 'DROP SCHEMA public' \
+    'DROP DATABASE main' 'CREATE OR ALTER TABLE src (id INT PRIMARY KEY)' 'CREATE OR REPLACE TABLE src (n INT)'; do
     rejected sql "$statement;" 'timed out waiting for a lock'
   done
   is "$(body sessions/a/tables/src/rows.csv)" '1,b 2,c 3,d'
@@ -177,4 +178,16 @@ queued() {
   in_session first 'COMMIT;'
   for pid in "${pids[@]}"; do wait "$pid"; done
   rows t 1060
+}
+
+@test "no transaction that appends loses its work to DDL that runs beside it" {
+  sql "CREATE TABLE t (n INT);
+       CREATE PROCEDURE append() RETURNS INT AS BEGIN
+         FOR i IN 1 TO 200 DO BEGIN TRANSACTION; INSERT INTO t (n) VALUES (1); COMMIT; END FOR;
+       END;"
+  mkdir sessions/a
+  in_session a 'CALL append();' 3>&- &
+  sql 'BEGIN FOR i IN 1 TO 50 DO ALTER TABLE t ADD COLUMN m INT; ALTER TABLE t DROP COLUMN m; END FOR; END;'
+  wait $!
+  is "$(cat tables/t/count)" 200
 }

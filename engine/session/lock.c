@@ -241,12 +241,3 @@ bool locks_are_awaited(Locks *locks, int64_t session) {
     LOCKED(&locks->mutex);
     return is_awaited(locks, session);
 }
-
-IdList locks_of_others(Locks *locks, LockOwner owner, Arena *arena) {
-    IdList objects = {0};
-    LOCKED(&locks->mutex);
-    for (const Lock *lock = locks->held; lock; lock = lock->next)
-        if (!same_owner(lock->request.owner, owner) && lock->request.object > WHOLE_STORE)
-            ids_add(arena, &objects, lock->request.object);
-    return objects;
-}

@@ -47,5 +47,4 @@ void locks_release(Locks *locks, LockOwner owner);
 void locks_promise_release(Locks *locks, LockOwner owner, int64_t by);
 int locks_hand_over(Locks *locks, LockOwner from, LockOwner to, int64_t object); // gives how many it had on that
 
-bool locks_are_awaited(Locks *locks, int64_t session);               // another waits for one of its locks
-IdList locks_of_others(Locks *locks, LockOwner owner, Arena *arena); // the objects
+bool locks_are_awaited(Locks *locks, int64_t session); // another waits for one of its locks

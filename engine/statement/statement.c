@@ -124,24 +124,32 @@ static const struct {
     [STATEMENT_CHAIN] = {run_chain, OPEN_ENDED},
 };
 
-// The tables that the job has just dropped or altered, and that another transaction is writing.
-static IdList tables_in_use(Job *job) {
-    const Catalog *catalog = &job->catalog;
-    IdList locked = locks_of_others(job->firn->locks, transaction_key(job->session), job->arena);
-    IdList in_use = {0};
-    FOR_EACH (id, locked)
-        if (!object_is_alive(catalog, object_get(catalog, *id)) || table_altered_since(catalog, *id, job->state.serial))
-            PUSH(job->arena, in_use, *id);
-    return in_use;
+static void add_contents(Job *job, int64_t container, IdList *out) {
+    Objects children = object_children(&job->catalog, container);
+    FOR_EACH (child, children) {
+        PUSH(job->arena, *out, (*child)->id);
+        if (kind_has((*child)->kind, IS_CONTAINER)) add_contents(job, (*child)->id, out);
+    }
 }
 
-// Which tables a statement bears on is known only once it has run. If some are in use, it is undone, waits for them,
+// What the job has just dropped, and the tables whose columns it has changed.
+static IdList redefined_objects(Job *job) {
+    const Catalog *catalog = &job->catalog;
+    IdList redefined = {0};
+    FOR_EACH (id, catalog->write->objects) {
+        bool dropped = !object_is_alive(catalog, object_get(catalog, *id));
+        if (dropped || table_altered_since(catalog, *id, job->state.serial)) PUSH(job->arena, redefined, *id);
+        if (dropped) add_contents(job, *id, &redefined);
+    }
+    return redefined;
+}
+
+// Which objects a statement must lock is known only once it has run. If some are in use, it is undone, waits for them,
 // and runs again. It holds no lock while it waits, so it brings nobody into a deadlock.
 static bool run_ddl(Execution *execution) {
     Job *job = execution->job;
     Session *session = job->session;
     const Statement *s = execution->statement;
-    IdList needed = {0};
     for (;;) {
         // CREATE TABLE AS takes the write lock itself, once its query has run.
         TRY(((statement_creates_table(s) && s->create.query) || job_write(job)) && HANDLERS[s->kind].run(execution));
@@ -151,9 +159,8 @@ static bool run_ddl(Execution *execution) {
             streams_end_version(job);
             return true;
         }
-        IdList in_use = tables_in_use(job);
-        if (!in_use.count) return true;
-        FOR_EACH (table, in_use) ids_add(job->arena, &needed, *table);
+        IdList needed = redefined_objects(job);
+        if (transaction_lock_all(session, needed, TO_OWN, NULL, 0, &(Error){0})) return true;
         rows_release(execution->result);
         execution->result = NULL;
         job_start_over(job);

@@ -110,7 +110,10 @@ void table_reshape(const Catalog *catalog, Table *table, Columns wanted) {
         if (other->comment) column->comment = other->comment;
         table_save_column(catalog, table, column);
     }
-    if (altered || kept < wanted.count) STATE_SET(TableState, catalog, table->id, altered, catalog->write->serial);
+    if (altered || kept < wanted.count) {
+        STATE_SET(TableState, catalog, table->id, altered, catalog->write->serial);
+        object_touch(catalog, table->id);
+    }
     // SQLite reads its whole schema again for each column that it adds, so unused storage is made anew instead.
     if (!table->columns.count && !mark_at(catalog, table->id, LATEST).last_row) {
         *table = *table_declare(catalog, table->object, wanted);
