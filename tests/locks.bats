@@ -169,8 +169,8 @@ queued() {
   sql 'CREATE TABLE t (n INT); INSERT INTO t VALUES (0);'
   begin first
   in_session first 'UPDATE t SET n = 1000;'
-  local pids=() pid n
-  for n in {1..60}; do
+  local pids=() pid
+  for _ in {1..60}; do
     cat <<<'BEGIN; UPDATE t SET n = n + 1; COMMIT;' >sql 3>&- &
     pids+=($!)
   done
