@@ -83,7 +83,7 @@ static bool run_as_owner(Job *job, AlertRun *run, Error *failure) {
     const Catalog *catalog = &job->catalog;
     const Object *alert = job_read(job) ? object_get(catalog, run->alert) : NULL;
     if (!alert) return job_check(job);
-    job->current = session->current = current_for_owner(catalog, alert);
+    job_act_as_owner(job, alert);
     session->alert = run;
     const char *warehouse = STATE_GET(AlertState, catalog, alert->id, WAREHOUSE);
     if (warehouse) session_use_warehouse(session, warehouse);

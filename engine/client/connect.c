@@ -4,6 +4,7 @@
 #include "session/option.h"
 #include "session/password.h"
 #include "session/sequence.h"
+#include "session/sign_in.h"
 
 #include <pwd.h>
 
@@ -59,17 +60,13 @@ void client_close(Session *session) {
     session_free(session);
 }
 
-static bool is_enabled(const Catalog *catalog, const Object *user) {
-    return object_is_alive(catalog, user) && !same(STATE_GET(UserState, catalog, user->id, DISABLED), "TRUE");
-}
-
 bool client_authenticate(Firn *firn, const char *name, const char *password, Arena *arena, Login *out) {
     Db *db = store_read(firn->store, &(Error){0});
     TRY(db);
     const Catalog catalog = {db, arena};
     const Object *user = object_find(&catalog, ACCOUNT_ID, KIND_USER, name, 0);
     if (!user) user = object_find(&catalog, ACCOUNT_ID, KIND_USER, text_upper_ascii(arena, text_of(name)), 0);
-    const char *hash = user && is_enabled(&catalog, user) ? STATE_GET(UserState, &catalog, user->id, PASSWORD) : NULL;
+    const char *hash = user_is_enabled(&catalog, user) ? STATE_GET(UserState, &catalog, user->id, PASSWORD) : NULL;
     store_read_end(firn->store, db);
     TRY(hash && password_matches(password, hash));
     out->user = user->name, out->user_id = user->id;
@@ -83,7 +80,7 @@ bool client_check_user(Session *session, Waiter *waiter, Error *error) {
     job.reads_unsynced = true;
     TRY(job_read(&job) || job_finish(&job, false));
     const Object *user = object_get(&job.catalog, session->user_id);
-    return job_finish(&job, (user && is_enabled(&job.catalog, user) && same(user->name, session->user)) ||
+    return job_finish(&job, (user_is_enabled(&job.catalog, user) && same(user->name, session->user)) ||
                                 FAIL(error, EACCES, "user %s has been dropped, renamed or disabled", session->user));
 }
 

@@ -30,12 +30,13 @@ void registry_start(Job *job, RunningQuery *query, const Statement *statement, T
     Session *session = job->session;
     QueryInfo *info = &query->info;
     *query = (RunningQuery){{.session = session->id,
-                             .current = session->current,
+                             .current = job->current,
                              .kind = statement->kind,
                              .object = statement->kind == STATEMENT_CREATE ? statement->create.object : KIND_COUNT,
                              .started = job->now,
                              .began = time_steady()},
                             job->waiter};
+    info->current.secondary = NULL; // it is the job's
     copy_start(info->user, sizeof info->user, text_of(session->user));
     copy_start(info->warehouse, sizeof info->warehouse, text_of(session->warehouse ? session->warehouse : ""));
     copy_start(info->tag, sizeof info->tag, text_of(session_parameter(session, job->arena, "QUERY_TAG")));

@@ -14,7 +14,7 @@ typedef struct {
     char id[QUERY_ID_SIZE], provisional_id[QUERY_ID_SIZE];
     QueryState state;
     int64_t session;
-    Current current;
+    Authority current;
     StatementKind kind;
     ObjectKind object; // of CREATE, else KIND_COUNT
     char user[256], warehouse[256], tag[256];

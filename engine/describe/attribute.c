@@ -77,7 +77,7 @@ static const char *constant_attribute(const char *column) {
 
 Value object_attribute(Job *job, const Object *object, const char *column) {
     const Catalog *catalog = &job->catalog;
-    const Current *current = &job->session->current;
+    const Authority *current = &job->reader;
     if (word_in("name login_name", column)) return value_string(object_bare_name(job->arena, object));
     if (same(column, "created_on")) return value_int(object->created);
     if (same(column, "dropped_on")) return value_time(object->dropped);
@@ -114,7 +114,7 @@ Objects visible_tables(Job *job, int64_t scope, bool views) {
 }
 
 Objects visible_objects(Job *job, int64_t scope, ObjectKind kind) {
-    Objects all = object_list(&job->catalog, scope, kind, job->session->id), visible = {0};
+    Objects all = object_list(&job->catalog, scope, kind, job->current.temporaries), visible = {0};
     FOR_EACH (object, all)
         if (access_can_see(job, *object)) PUSH(job->arena, visible, *object);
     return visible;

@@ -17,13 +17,15 @@ typedef struct {
     bool sees_all;
     int64_t from, to, limit;
     LIST(QueryInfo *) found;
+    IdList roles; // the job's
 } Search;
 
 static void consider(const QueryInfo *query, void *context) {
     Search *s = context;
+    bool visible = s->sees_all || authority_answers_for(&s->job->current, s->roles, &query->current);
     bool in_range = query->state == QUERY_RUNNING ? s->to == NEVER : query->ended >= s->from && query->ended <= s->to;
-    if (!in_range || s->found.count == s->limit || (!s->sees_all && !same(query->user, s->job->session->user)) ||
-        (s->session && query->session != s->session) || (s->user && !text_is(text_of(query->user), s->user)) ||
+    if (!in_range || s->found.count == s->limit || !visible || (s->session && query->session != s->session) ||
+        (s->user && !text_is(text_of(query->user), s->user)) ||
         (s->warehouse && !text_is(text_of(query->warehouse), s->warehouse)))
         return;
     PUSH(s->job->arena, s->found, memcpy(NEW(s->job->arena, QueryInfo), query, sizeof *query));
@@ -100,6 +102,7 @@ static bool produce_found(Search search, const Value *range, Rows *out) {
     search.from = time_or(&range[0], 0);
     search.to = time_or(&range[1], NEVER);
     search.sees_all = access_monitors_all(job);
+    search.roles = access_active_roles(job, &job->current);
     registry_each(job->firn->registry, consider, &search);
     FOR_EACH (query, search.found) TRY(add_query(job, *query, out));
     return true;

@@ -201,7 +201,7 @@ static bool run_log(Call *c) {
            give_null(c);
 }
 
-enum { LOGS = VOLATILE | TAKES_NULL };
+enum { LOGS = VOLATILE | HAS_EFFECTS | TAKES_NULL };
 
 static const Function FUNCTIONS[] = {
     {"SYSTEM$LOG", "s?>s", run_log, LOGS},

@@ -63,7 +63,7 @@ Object *path_find(Job *job, FirnKind kind, const char *text) {
     TRY(path_name_parse(job->arena, text, &name, job->error));
     Object *object = &(Object){.id = ACCOUNT_ID};
     for (int i = 0; object && i < COUNT_OF(levels); i++)
-        object = object_find(&job->catalog, object->id, levels[i], name.parts.items[i], job->session->id);
+        object = object_find(&job->catalog, object->id, levels[i], name.parts.items[i], job->current.temporaries);
     if (object && object->kind == path_kind(kind) && access_can_see(job, object)) return object;
     return FAIL_NULL(job->error, ENOENT, NOWHERE, "%s %s does not exist", KINDS[path_kind(kind)]->noun, text);
 }

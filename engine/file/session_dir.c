@@ -4,6 +4,7 @@
 #include "client/client.h"
 #include "file/failed_close.h"
 #include "session/access.h"
+#include "session/sign_in.h"
 
 #include <unistd.h>
 

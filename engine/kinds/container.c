@@ -24,7 +24,7 @@ static bool define_database(Execution *execution, const Creation *made) {
 }
 
 static bool define_schema(Execution *execution, const Creation *made) {
-    Current *current = &execution->job->session->current;
+    Authority *current = &execution->job->session->current;
     if (made->source) TRY(clone_container(execution, made->source, made->object));
     current->database = made->object->parent;
     current->schema = made->object->id;

@@ -15,13 +15,12 @@ static bool before_drop(Job *job, const Object *role, Position at) {
 }
 
 static bool use(Job *job, const Object *role, Position at) {
-    Current *current = &job->session->current;
-    if (current->borrowed)
+    if (job->current.borrowed)
         return FAIL(job->error, EACCES, "USE ROLE is not allowed in a task, or in a procedure with its owner's rights");
     if (!access_user_has_role(job, role->id))
         return FAIL_AT(job->error, EACCES, at, "role %s is not granted to user %s", role->name, job->session->user);
-    current->role = role->id;
-    current->chosen = true;
+    job->session->current.role = role->id;
+    if (!job->current.secondary) session_use_secondary_roles(job->session, "");
     return true;
 }
 
@@ -31,7 +30,8 @@ static Value role_attribute(Job *job, const Object *role, const char *column) {
                       held[] = "SELECT count(*) FROM grants JOIN objects ON id = object WHERE grantee = ? AND kind = ?";
     if (same(column, "is_inherited"))
         return value_string(
-            role->id != job->current.role && ids_contain(access_roles(job, job->current.role), role->id) ? "Y" : "N");
+            role->id != job->current.role && ids_contain(roles_held(&job->catalog, job->current.role), role->id) ? "Y"
+                                                                                                                 : "N");
     if (!word_in("assigned_to_users granted_to_roles granted_roles granted_to_database_roles granted_database_roles",
                  column))
         return NULL_VALUE;

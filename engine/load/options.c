@@ -157,8 +157,8 @@ bool file_options_read(Job *job, Arena *arena, const Object *table, Format forma
     const char *text = format_of(job, table);
     Options options = {0};
     if (text) {
-        Current writer = job->current;
-        job->current = current_for_owner(&job->catalog, table);
+        Authority writer = job->current;
+        job->current = authority_of_owner(job, table);
         bool found = format_options_read(job, text, &options);
         job->current = writer;
         if (!found && !format_options_read(job, text, &options)) {

@@ -152,13 +152,20 @@ static bool give_result(Execution *execution, const Procedure *procedure, Return
 
 static bool run_procedure(Job *job, int64_t id, const Procedure *procedure, Returned *returned) {
     Session *session = job->session;
-    Current current = session->current;
+    CallerState saved;
     int64_t caller = session->routine;
-    if (!procedure->as_caller) session->current = procedure->current;
+    Authority current = job->current;
+    Authority reader = job->reader;
+    if (!procedure->as_caller) {
+        session_enter_owners_code(session, procedure->current, &saved);
+        job_take_authority(job);
+    }
     session->routine = id;
     bool ok = procedure_run(job, procedure, returned);
     session->routine = caller;
-    if (!procedure->as_caller) session->current = current;
+    if (!procedure->as_caller) session_leave_owners_code(session, &saved);
+    job->current = current;
+    job->reader = reader;
     return ok;
 }
 

@@ -25,7 +25,7 @@ Procedure procedure_load(Job *job, const Object *object) {
                        type_from_stored(STATE_GET(RoutineState, catalog, id, returns)),
                        STATE_GET(RoutineState, catalog, id, strict),
                        STATE_GET(RoutineState, catalog, id, as_caller),
-                       current_for_owner(catalog, object),
+                       authority_of_owner(job, object),
                        parameters,
                        NEW_ARRAY(job->arena, Value, parameters.count),
                        compute_memory(job),

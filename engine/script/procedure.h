@@ -10,7 +10,7 @@ typedef struct {
     const char *table; // the columns of RETURNS TABLE, in parentheses
     Type returns;
     bool strict, as_caller;
-    Current current;
+    Authority current;
     Fields parameters;
     Value *args;    // for the caller to fill
     int64_t memory; // that its process may use

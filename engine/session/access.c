@@ -53,55 +53,20 @@ const char *future_kinds(Arena *arena, int code) {
                         kind == &FUNCTION_KIND ? "FUNCTIONS" : kind->plural);
 }
 
-// The database roles come last.
-static void add_granted_roles(Job *job, int64_t grantee, IdList *roles) {
-    SCOPED_QUERY(query, job->catalog.db,
-                 "SELECT object FROM grants JOIN objects ON id = object WHERE grantee = ? AND kind IN (?, ?) AND "
-                 "privilege = 'USAGE' ORDER BY kind, grants.created, id",
-                 INT(grantee), INT(KIND_ROLE), INT(KIND_DATABASE_ROLE));
-    while (db_next(&query)) ids_add(job->arena, roles, db_int(&query, 0));
+static bool user_holds(Job *job, int64_t user, int64_t role) {
+    return user == USER_OWNER || ids_contain(roles_held(&job->catalog, user > 0 ? user : ROLE_PUBLIC), role);
 }
 
-IdList access_roles(Job *job, int64_t role) {
-    IdList roles = {0};
-    ids_add(job->arena, &roles, role);
-    ids_add(job->arena, &roles, ROLE_PUBLIC);
-    for (int i = 0; i < roles.count; i++) add_granted_roles(job, roles.items[i], &roles);
-    return roles;
-}
-
-// A login name matches as it is spelt, or else in upper case, as an unquoted name in GRANT has it.
-static const Object *find_user(Job *job) {
-    const char *login = job->session->user;
-    const Object *user = object_find(&job->catalog, ACCOUNT_ID, KIND_USER, login, 0);
-    bool lower_case = same(login, text_lower_ascii(job->arena, text_of(login)));
-    return user || !lower_case
-               ? user
-               : object_find(&job->catalog, ACCOUNT_ID, KIND_USER, text_upper_ascii(job->arena, text_of(login)), 0);
+IdList access_user_roles(Job *job) {
+    return roles_held(&job->catalog, job->current.user > 0 ? job->current.user : ROLE_PUBLIC);
 }
 
 bool access_user_has_role(Job *job, int64_t role) {
-    if (job->session->is_owner) return true;
-    const Object *user = find_user(job);
-    return ids_contain(access_roles(job, user ? user->id : ROLE_PUBLIC), role);
+    return user_holds(job, job->current.user, role);
 }
 
 bool access_reaches_host(Job *job) {
-    return job->session->is_owner || (job->session->remote && access_user_has_role(job, ROLE_ACCOUNTADMIN));
-}
-
-// Without a DEFAULT_ROLE it is the first that was granted.
-static int64_t default_role(Job *job) {
-    if (job->session->is_owner) return ROLE_ACCOUNTADMIN;
-    const Object *user = find_user(job);
-    if (!user) return ROLE_PUBLIC;
-    const char *name = STATE_GET(UserState, &job->catalog, user->id, DEFAULT_ROLE);
-    const Object *role = name ? object_find(&job->catalog, ACCOUNT_ID, KIND_ROLE, name, 0) : NULL;
-    if (role && access_user_has_role(job, role->id)) return role->id;
-    IdList granted = {0};
-    add_granted_roles(job, user->id, &granted);
-    role = granted.count ? object_get(&job->catalog, granted.items[0]) : NULL;
-    return role && role->kind == KIND_ROLE ? role->id : ROLE_PUBLIC;
+    return job->current.reaches_host;
 }
 
 bool access_means_all_roles(Job *job, const char *list) {
@@ -110,82 +75,35 @@ bool access_means_all_roles(Job *job, const char *list) {
            word_in("ALL", items.items[0].text);
 }
 
-static void take_parameters(Job *job, const Object *user) {
-    Properties properties = property_list(&job->catalog, user->id);
-    FOR_EACH (property, properties) {
-        if (option_spec_for(KIND_SESSION, property->key))
-            parameters_set(&job->session->user_parameters, property->key, property->value);
-        if (same(property->key, "DEFAULT_SECONDARY_ROLES") && !job->session->is_owner)
-            parameters_set(&job->session->user_parameters, SECONDARY_ROLES,
-                           access_means_all_roles(job, property->value) ? "ALL" : "");
-    }
-}
-
-void job_sign_in(Job *job) {
-    const Object *database = object_find(&job->catalog, ACCOUNT_ID, KIND_DATABASE, DEFAULT_DATABASE, 0);
-    const Object *schema = database ? object_find(&job->catalog, database->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0) : NULL;
-    const Object *user = find_user(job);
-    if (user) take_parameters(job, user);
-    const char *warehouse =
-        user && !job->session->is_owner ? STATE_GET(UserState, &job->catalog, user->id, DEFAULT_WAREHOUSE) : NULL;
-    if (warehouse) session_use_warehouse(job->session, warehouse);
-    job->current = job->session->current = (Current){
-        .role = default_role(job), .database = database ? database->id : 0, .schema = schema ? schema->id : 0};
-}
-
-// While a session keeps its default role, the user's other roles count too: files have no USE ROLE.
-IdList access_secondary_roles(Job *job) {
-    const char *chosen = session_parameter(job->session, job->arena, SECONDARY_ROLES);
+// The user is among them, since a privilege can be granted to a user.
+IdList access_secondary_roles(Job *job, const Authority *authority) {
+    const char *chosen = authority->secondary;
     IdList roles = {0};
-    if (same(chosen, "ALL") || (!chosen && !job->session->current.chosen && !job->session->is_owner)) {
-        const Object *user = find_user(job);
-        if (job->session->is_owner) PUSH(job->arena, roles, ROLE_ACCOUNTADMIN);
-        if (user) ids_add(job->arena, &roles, user->id), add_granted_roles(job, user->id, &roles);
+    if (authority->user == USER_OWNER && same(chosen, ALL_ROLES)) PUSH(job->arena, roles, ROLE_ACCOUNTADMIN);
+    if (authority->user > 0 && (!chosen || same(chosen, ALL_ROLES))) {
+        PUSH(job->arena, roles, authority->user);
+        roles_add_granted(&job->catalog, authority->user, &roles);
     }
     int64_t id;
     for (Text rest = text_of(chosen ? chosen : ""); text_to_int(text_take_word(&rest), &id);)
-        if (access_user_has_role(job, id)) PUSH(job->arena, roles, id);
+        if (user_holds(job, authority->user, id)) PUSH(job->arena, roles, id);
     return roles;
 }
 
-static IdList with_secondary_roles(Job *job, int64_t role) {
-    IdList roles = access_roles(job, role), secondary = access_secondary_roles(job);
+IdList access_active_roles(Job *job, const Authority *authority) {
+    IdList roles = roles_held(&job->catalog, authority->role);
+    IdList secondary = access_secondary_roles(job, authority);
     int first = roles.count;
     FOR_EACH (other, secondary) ids_add(job->arena, &roles, *other);
-    for (int i = first; i < roles.count; i++) add_granted_roles(job, roles.items[i], &roles);
+    for (int i = first; i < roles.count; i++) roles_add_granted(&job->catalog, roles.items[i], &roles);
     return roles;
-}
-
-// The roles whose privileges the job has. Secondary roles that were asked for cannot create, as in Snowflake.
-static IdList active_roles(Job *job, const char *privilege) {
-    int64_t role = job->current.role;
-    if (job->current.borrowed) return access_roles(job, role);
-    if (!access_user_has_role(job, role)) role = ROLE_PUBLIC;
-    bool creates = privilege && strncmp(privilege, "CREATE ", 7) == 0;
-    return creates && session_parameter(job->session, job->arena, SECONDARY_ROLES) ? access_roles(job, role)
-                                                                                   : with_secondary_roles(job, role);
-}
-
-int64_t access_asking_role(const Job *job) {
-    return job->session->current.role;
-}
-
-IdList access_asking_roles(Job *job) {
-    return (job->session->current.borrowed ? access_roles : with_secondary_roles)(job, access_asking_role(job));
 }
 
 bool access_manages_grants(Job *job) {
     return access_has(job, &(Object){.id = ACCOUNT_ID}, "MANAGE GRANTS");
 }
 
-bool access_has(Job *job, const Object *object, const char *privilege) {
-    if (job->current.role == ROLE_ACCOUNTADMIN && job->session->is_owner) return true;
-    if (object->session) return true;
-    // A directory table is as open as its stage.
-    if (object->kind == KIND_TABLE && same(object->name, DIRECTORY_NAME) &&
-        same(object_subtype(&job->catalog, object), "DIRECTORY"))
-        return (object = object_get(&job->catalog, object->parent)) && access_has(job, object, ANY_PRIVILEGE);
-    IdList roles = active_roles(job, privilege);
+static bool roles_have(Job *job, IdList roles, const Object *object, const char *privilege) {
     if (ids_contain(roles, ROLE_ACCOUNTADMIN) || ids_contain(roles, object->owner)) return true;
     SCOPED_QUERY(query, job->catalog.db,
                  "SELECT grantee FROM grants WHERE object = ?1 AND future = 0 AND ifnull(privilege = ?2, 1)",
@@ -195,12 +113,46 @@ bool access_has(Job *job, const Object *object, const char *privilege) {
     return false;
 }
 
+// The usual case, which needs no look at the catalog.
+static bool has_everything(const Job *job) {
+    return job->current.role == ROLE_ACCOUNTADMIN;
+}
+
+bool access_has(Job *job, const Object *object, const char *privilege) {
+    const Authority *authority = &job->current;
+    assert(job->verified);
+    if (has_everything(job)) return true;
+    if (!authority->role) return false;
+    // A user keeps the use of a temporary object through USE ROLE, for as long as the user holds its owner.
+    if (object->session && object->session == authority->temporaries)
+        return authority->borrowed || access_user_has_role(job, object->owner);
+    // A directory table is as open as its stage.
+    if (object->kind == KIND_TABLE && same(object->name, DIRECTORY_NAME) &&
+        same(object_subtype(&job->catalog, object), "DIRECTORY"))
+        return (object = object_get(&job->catalog, object->parent)) && access_has(job, object, ANY_PRIVILEGE);
+    // Secondary roles that were asked for cannot create, as in Snowflake.
+    if (privilege && strncmp(privilege, "CREATE ", 7) == 0) return access_creating_role(job, object, privilege);
+    return roles_have(job, access_active_roles(job, authority), object, privilege);
+}
+
+int64_t access_creating_role(Job *job, const Object *container, const char *privilege) {
+    const Authority *authority = &job->current;
+    if (has_everything(job) || roles_have(job, roles_held(&job->catalog, authority->role), container, privilege))
+        return authority->role;
+    IdList others = authority->secondary ? (IdList){0} : access_secondary_roles(job, authority);
+    FOR_EACH (role, others)
+        if (*role != authority->user && roles_have(job, roles_held(&job->catalog, *role), container, privilege))
+            return *role;
+    return 0;
+}
+
 bool access_monitors_all(Job *job) {
     return access_has(job, &(Object){.id = ACCOUNT_ID}, "MONITOR EXECUTION");
 }
 
 bool access_require(Job *job, const Object *object, const char *privilege, Position at) {
     if (access_has(job, object, privilege)) return true;
+    if (!job->current.role) return FAIL_AT(job->error, EACCES, at, "user %s is disabled", job->session->user);
     const char *role = object_name_of(&job->catalog, job->current.role);
     const char *name = object->kind == KIND_ACCOUNT ? "the account"
                                                     : arena_printf(job->arena, "%s %s", KINDS[object->kind]->noun,
@@ -217,7 +169,7 @@ bool access_require_on_account(Job *job, const char *privilege, Position at) {
 }
 
 bool access_can_see(Job *job, const Object *object) {
-    if (job->current.role == ROLE_ACCOUNTADMIN && job->session->is_owner) return true;
+    if (has_everything(job)) return true;
     if (object->kind == KIND_ROLE) return true;
     TRY(access_has(job, object, ANY_PRIVILEGE));
     while (object->parent > ACCOUNT_ID)

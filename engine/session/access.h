@@ -1,27 +1,15 @@
 // Roles and privileges. A role holds what is granted to it, to the roles granted to it and to PUBLIC, and all
-// privileges on what those own. ACCOUNTADMIN holds everything. A grant of a role is the privilege USAGE on it.
+// privileges on what those own. ACCOUNTADMIN holds everything.
 // Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"
 
-// The objects that every store has. The ids are part of the store's format.
-enum {
-    ROLE_ACCOUNTADMIN = ACCOUNT_ID + 1,
-    ROLE_SECURITYADMIN,
-    ROLE_USERADMIN,
-    ROLE_SYSADMIN,
-    ROLE_PUBLIC,
-    OUTBOX_ID = ROLE_PUBLIC + 3
-};
+enum { OUTBOX_ID = ROLE_PUBLIC + 3 }; // every store has it, and the id is part of the format
 
 #define DEFAULT_DATABASE "MAIN"
 #define DEFAULT_SCHEMA "PUBLIC"
 #define ANY_PRIVILEGE NULL
-
-// The key among a session's parameters for its secondary roles: ALL, or their ids. Without it, a user's other roles
-// count until USE ROLE.
-#define SECONDARY_ROLES "secondary roles"
 
 // The column `future` of a grant: 0, a kind with its subtype, or one of these for a grant on what firnfs lacks. Such a
 // grant is on the account, and has its privilege, its kind and its object's name as three lines.
@@ -31,21 +19,17 @@ const char *future_kinds(Arena *arena, int code); // as they are written after O
 
 void access_create_account(Job *job);
 
-// Gives the session its user's default role, and the default database and schema. The job must be reading.
-void job_sign_in(Job *job);
-
-IdList access_roles(Job *job, int64_t role);
-IdList access_secondary_roles(Job *job);
-bool access_means_all_roles(Job *job, const char *list); // of DEFAULT_SECONDARY_ROLES: it is ('ALL')
-// Who a policy takes to be asking: the owner of a dynamic table that is being refreshed, or else the session's role.
-int64_t access_asking_role(const Job *job);
-IdList access_asking_roles(Job *job); // with all that it holds, and the secondary ones
-bool access_manages_grants(Job *job);
+IdList access_user_roles(Job *job); // all that the job's user holds, unless that is the owner
 bool access_user_has_role(Job *job, int64_t role);
-
-// Whether the session may name the daemon's files, and make it run programs: it is that of the user who mounted the
-// store, or of a network user who holds ACCOUNTADMIN.
+IdList access_secondary_roles(Job *job, const Authority *authority); // as they were chosen
+IdList access_active_roles(Job *job, const Authority *authority);    // all whose privileges it has
+bool access_means_all_roles(Job *job, const char *list);             // of DEFAULT_SECONDARY_ROLES: it is ('ALL')
+bool access_manages_grants(Job *job);
 bool access_reaches_host(Job *job);
+
+// The role that is to own what the job creates with that privilege: its own if that has it, or else the first of the
+// user's that does.
+int64_t access_creating_role(Job *job, const Object *container, const char *privilege);
 
 bool access_has(Job *job, const Object *object, const char *privilege);
 bool access_monitors_all(Job *job); // it may see what other roles run, and the log

@@ -13,15 +13,24 @@ static inline bool job_is_consistent(const Job *job) {
     return !write || job->catalog.db == write->db;
 }
 
+void job_take_authority(Job *job) {
+    job->current = job->session->current;
+    if (!job->current.borrowed) job->current.secondary = arena_text(job->arena, job->session->secondary_roles);
+    job->reader = job->current;
+}
+
+void job_verify_authority(Job *job) {
+    job->verified = true;
+    if (job->current.borrowed) return;
+    authority_verify(&job->current, &job->catalog, session_identity(job->session));
+    job->reader = job->current;
+}
+
 void job_start(Job *job, Session *session, Waiter *waiter, Error *error) {
     Firn *firn = session->firn;
-    *job = (Job){.firn = firn,
-                 .session = session,
-                 .waiter = waiter,
-                 .error = error,
-                 .current = session->current,
-                 .now = clock_now(&firn->clock)};
+    *job = (Job){.firn = firn, .session = session, .waiter = waiter, .error = error, .now = clock_now(&firn->clock)};
     job->arena = job->catalog.arena = &job->own_arena;
+    job_take_authority(job);
     job->streams_before = session->transaction.streams.count;
     job->pinned_before = session->transaction.pinned;
     Error unused; // the zone was checked when it was set
@@ -31,6 +40,7 @@ void job_start(Job *job, Session *session, Waiter *waiter, Error *error) {
 static void use_writer(Job *job, Write *write) {
     job->catalog.db = write->db;
     job->state = (StoreState){write->version - 1, write->serial - 1};
+    if (!job->verified) job_verify_authority(job);
 }
 
 static bool is_too_old(const Job *job, const Write *overlay) {
@@ -56,6 +66,7 @@ bool job_read(Job *job) {
     if (transaction->write) return use_writer(job, transaction->write), true;
     TRY(job->catalog.db = store_read(job->firn->store, job->error));
     job->state = store_state(job->catalog.db);
+    if (!job->verified) job_verify_authority(job);
     if (!job->reads_unsynced) store_await_durable(job->firn->store, job->state.serial);
     return true;
 }
@@ -253,7 +264,7 @@ const char *query_id_make(Arena *arena, int64_t version, int64_t nonce, uint16_t
 }
 
 uint16_t query_id_salt(const Session *session) {
-    return (uint16_t)(session->id * 997 + session->result_count);
+    return (uint16_t)(session->id * 997 + session->statement_count);
 }
 
 bool query_id_parse(Arena *arena, Text id, int64_t *version, int64_t *nonce, uint16_t *salt) {
@@ -315,4 +326,36 @@ Rows *job_rows(Job *job, Fields fields) {
     Rows *rows = rows_new(store_scratch(job->firn->store), fields);
     rows->zone = job->zone;
     return rows;
+}
+
+// Temporary objects hide lasting ones. If code shared them with a caller of another role, either could have its own
+// objects stand in for the other's, and so have its text run with the other's rights.
+static int64_t temporaries_for(Job *job, const Object *object) {
+    if (object->session) return object->session;
+    if (object->owner == job->current.role) return job->current.temporaries;
+    return session_temporaries_of(job->session, object->owner);
+}
+
+Authority authority_of_owner(Job *job, const Object *object) {
+    const Catalog *catalog = &job->catalog;
+    const Object *schema = object_ancestor(catalog, object_get(catalog, object->parent), KIND_SCHEMA);
+    return (Authority){.user = job->current.user,
+                       .role = object->owner,
+                       .secondary = "",
+                       .temporaries = temporaries_for(job, object),
+                       .database = schema ? schema->parent : 0,
+                       .schema = schema ? schema->id : 0,
+                       .borrowed = true,
+                       .reaches_host = job->current.reaches_host && object->owner == ROLE_ACCOUNTADMIN};
+}
+
+void job_act_as_owner(Job *job, const Object *object) {
+    Authority authority = authority_of_owner(job, object);
+    authority.user = USER_SYSTEM;
+    job->session->current = authority;
+    job_take_authority(job);
+}
+
+bool job_shares_session(const Job *job) {
+    return job->current.temporaries == job->reader.temporaries;
 }

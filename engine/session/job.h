@@ -41,7 +41,9 @@ typedef struct Job {
     Error *error;
     Arena *arena;
     Catalog catalog;
-    Current current; // under which names are resolved; inside a view, its owner's
+    Authority current; // that it acts with; inside a view, its owner's
+    Authority reader;  // that of its statement, whom a policy takes to be asking
+    bool verified;     // both have been held against the catalog
     int64_t now;
     int64_t ticks; // what its SQL adds to `now`, once it `shows_time`
     bool shows_time;
@@ -79,6 +81,15 @@ typedef struct Job {
 #define BRIEF_WAIT (50 * MILLISECOND) // the `lock_wait` of work that can as well be done later
 
 void job_start(Job *job, Session *session, Waiter *waiter, Error *error);
+void job_take_authority(Job *job);   // from its session, as job_start() does
+void job_verify_authority(Job *job); // once it has a snapshot
+
+// That of the object's owner, for code that the job has come to.
+Authority authority_of_owner(Job *job, const Object *object);
+void job_act_as_owner(Job *job, const Object *object); // and its session with it, from now on
+
+// Whether the code that is running is on the reader's side, and so may see the session's past results.
+bool job_shares_session(const Job *job);
 bool job_read(Job *job);
 bool job_write(Job *job);
 bool job_write_rows(Job *job); // for DML, loads and consuming, once it has their locks

@@ -19,16 +19,17 @@ static bool already_exists(Job *job, const Object *object, Position at) {
     return false;
 }
 
-static const Object *parent_for(Job *job, ObjectKind kind, const char *subtype, Name name, bool temporary) {
+// Sets `creator` to the role that may make such an object there.
+static const Object *parent_for(Job *job, ObjectKind kind, const char *subtype, Name name, bool temporary,
+                                int64_t *creator) {
     const Object *parent = resolve_parent(job, kind, name);
     if (kind == KIND_SCHEMA && same(name_last(name), "INFORMATION_SCHEMA"))
         return FAIL_NULL(job->error, EEXIST, name.at, "schema INFORMATION_SCHEMA already exists");
-    return parent && (temporary || access_require(job, parent,
-                                                  arena_printf(job->arena, "CREATE %s%s%s", subtype ? subtype : "",
-                                                               subtype ? " " : "", KINDS[kind]->keyword),
-                                                  name.at))
-               ? parent
-               : NULL;
+    TRY(parent);
+    const char *privilege =
+        arena_printf(job->arena, "CREATE %s%s%s", subtype ? subtype : "", subtype ? " " : "", KINDS[kind]->keyword);
+    *creator = temporary ? job->current.role : access_creating_role(job, parent, privilege);
+    return *creator || access_require(job, parent, privilege, name.at) ? parent : NULL;
 }
 
 // Dropping a policy, or what holds one, must not lay bare what it guards elsewhere.
@@ -69,13 +70,15 @@ bool object_drop(Job *job, Object *object, Position at) {
 bool object_check_creation(Job *job, const CreateStatement *s, const char *stored_name, Creation *out) {
     if (s->temporary && !kind_has(s->object, MAY_BE_TEMPORARY))
         return JOB_FAIL(job, s->at, "a TEMPORARY %s is not supported", KINDS[s->object]->noun);
-    const Object *parent =
-        parent_for(job, s->object, kind_has(s->object, HAS_COLUMNS) ? s->subtype : NULL, s->name, s->temporary);
+    int64_t creator;
+    const Object *parent = parent_for(job, s->object, kind_has(s->object, HAS_COLUMNS) ? s->subtype : NULL, s->name,
+                                      s->temporary, &creator);
     TRY(parent);
-    int64_t session = s->temporary ? job->session->id : 0;
+    int64_t session = s->temporary ? job->current.temporaries : 0;
     Object *old = object_find(&job->catalog, parent->id, s->object, stored_name, session);
     if (old && old->session != session) old = NULL; // a temporary object hides a lasting one
-    *out = (Creation){.object = old, .existed = old && (s->if_not_exists || s->or_alter), .parent = parent};
+    *out = (Creation){
+        .object = old, .existed = old && (s->if_not_exists || s->or_alter), .parent = parent, .creator = creator};
     if (old && (old->kind != s->object || !(out->existed || s->or_replace)))
         return already_exists(job, old, s->name.at);
     return !old || s->if_not_exists || object_require_owner(job, old, s->name.at);
@@ -89,9 +92,9 @@ bool object_create(Job *job, const CreateStatement *s, const char *stored_name, 
     out->object = object_insert(catalog, (Object){.parent = out->parent->id,
                                                   .kind = s->object,
                                                   .name = stored_name,
-                                                  .owner = job->current.role,
+                                                  .owner = out->creator,
                                                   .created = job->now,
-                                                  .session = s->temporary ? job->session->id : 0});
+                                                  .session = s->temporary ? job->current.temporaries : 0});
     if (old && option_find(s->options, "COPY GRANTS"))
         DB_RUN(catalog->db,
                "INSERT INTO grants SELECT grantee, ?, future, privilege, grantor, grantable, created FROM grants WHERE "
@@ -109,7 +112,8 @@ bool object_create(Job *job, const CreateStatement *s, const char *stored_name, 
 }
 
 bool object_move(Job *job, Object *object, Name name) {
-    const Object *parent = parent_for(job, object->kind, object_subtype(&job->catalog, object), name, object->session);
+    const Object *parent =
+        parent_for(job, object->kind, object_subtype(&job->catalog, object), name, object->session, &(int64_t){0});
     TRY(parent);
     const char *signature = strstr(object->name, SIGNATURE_MARK),
                *stored = arena_printf(job->arena, "%s%s", name_last(name), signature ? signature : "");
@@ -139,7 +143,7 @@ const char *routine_stored_name(Arena *arena, Name name, ColumnSpecs parameters)
 static Object *find_routine(Job *job, const ObjectName *s) {
     const Object *schema = resolve_parent(job, s->kind, s->name);
     TRY(schema);
-    Objects all = object_overloads(&job->catalog, schema->id, s->kind, name_last(s->name), job->session->id);
+    Objects all = object_overloads(&job->catalog, schema->id, s->kind, name_last(s->name), job->current.temporaries);
     if (!s->has_signature && all.count > 1)
         return JOB_NULL(job, s->name.at, "%s is overloaded: give the types of its parameters", name_last(s->name));
     FOR_EACH (routine, all)

@@ -9,6 +9,7 @@ typedef struct Creation {
     bool existed;         // IF NOT EXISTS or OR ALTER found it, and nothing was created
     const Object *source; // of CLONE
     const Object *parent;
+    int64_t creator; // the role that is to own a new one
 } Creation;
 
 // `stored_name` is the last part of the statement's name, or a routine's name with its signature.

@@ -40,7 +40,7 @@ static void report_missing(Job *job, const Object *parent, ObjectKind kind, Name
     Objects siblings = object_children(&job->catalog, parent->id);
     FOR_EACH (item, siblings) {
         const Object *sibling = *item;
-        bool visible = !sibling->dropped && (!sibling->session || sibling->session == job->session->id);
+        bool visible = !sibling->dropped && (!sibling->session || sibling->session == job->current.temporaries);
         if (visible && KINDS[sibling->kind]->names == KINDS[kind]->names && access_has(job, sibling, ANY_PRIVILEGE))
             suggestion_offer(&suggestion, sibling->name);
     }
@@ -56,7 +56,7 @@ Object *resolve_any(Job *job, ObjectKind kind, Name name) {
     if (kind == KIND_ACCOUNT) return object_get(&job->catalog, ACCOUNT_ID);
     const Object *parent = resolve_parent(job, kind, name);
     TRY(parent);
-    Object *object = object_find(&job->catalog, parent->id, kind, name_last(name), job->session->id);
+    Object *object = object_find(&job->catalog, parent->id, kind, name_last(name), job->current.temporaries);
     if (!object && kind == KIND_TABLE && name.parts.count == 1 && same(name_last(name), "OUTBOX"))
         object = object_get(&job->catalog, OUTBOX_ID);
     if (object)
@@ -76,12 +76,4 @@ Object *resolve(Job *job, ObjectKind kind, Name name) {
 Object *resolve_text(Job *job, ObjectKind kind, Text text) {
     Name name;
     return parse_only_name(job->arena, text, &name, job->error) ? resolve(job, kind, name) : NULL;
-}
-
-Current current_for_owner(const Catalog *catalog, const Object *object) {
-    const Object *schema = object_ancestor(catalog, object_get(catalog, object->parent), KIND_SCHEMA);
-    return (Current){.role = object->owner,
-                     .database = schema ? schema->parent : 0,
-                     .schema = schema ? schema->id : 0,
-                     .borrowed = true};
 }

@@ -15,9 +15,6 @@ Object *resolve(Job *job, ObjectKind kind, Name name); // of exactly that kind
 // For a name in a string, as in SYSTEM$STREAM_HAS_DATA('s').
 Object *resolve_text(Job *job, ObjectKind kind, Text text);
 
-// What is current for code that belongs to an object: its owner's role, in its schema.
-Current current_for_owner(const Catalog *catalog, const Object *object);
-
 // While a session has a trace, each object that a name is found to mean is added to it.
 typedef struct NameTrace {
     Arena *arena;

@@ -17,6 +17,12 @@ Session *session_new(Firn *firn, const char *user, bool is_owner) {
     turnstile_try(&session->turn);
     LOCKED(&firn->mutex);
     session->id = session->key = ++firn->last_session;
+    session->current = (Authority){.user = USER_SYSTEM, .temporaries = session->id};
+    if (is_owner) {
+        session->current.user = USER_OWNER;
+        session->current.role = ROLE_ACCOUNTADMIN;
+        session->current.reaches_host = true;
+    }
     *map_slot(&firn->sessions, KEY_OF(session->key)) = session;
     return session;
 }
@@ -42,6 +48,7 @@ Session *session_fork(Session *parent) {
     Session *fork = session_new(parent->firn, parent->user, parent->is_owner);
     fork->id = parent->id, fork->remote = parent->remote, fork->user_id = parent->user_id;
     fork->current = parent->current;
+    if (parent->secondary_roles) session_use_secondary_roles(fork, parent->secondary_roles);
     parent->has_temporaries = true; // it is to drop any that the fork makes
     if (parent->warehouse) session_use_warehouse(fork, parent->warehouse);
     session_copy_parameters(fork, parent);
@@ -51,6 +58,7 @@ Session *session_fork(Session *parent) {
         session_set_variable(fork, *name, variable->type, variable->value);
     }
     fork->result_count = parent->result_count;
+    fork->statement_count = parent->statement_count;
     for (int i = 0; i < RESULTS_KEPT; i++) {
         fork->results[i] = parent->results[i];
         rows_hold(fork->results[i].rows), rows_hold(fork->results[i].profile.rows);
@@ -62,6 +70,76 @@ static void variable_free(void *pointer) {
     Variable *variable = pointer;
     if (variable) arena_free(&variable->arena);
     free(variable);
+}
+
+// All that CallerState holds.
+static void free_state(Session *session) {
+    for (int i = 0; i < RESULTS_KEPT; i++) {
+        rows_release(session->results[i].rows);
+        rows_release(session->results[i].profile.rows);
+    }
+    session_free_parameters(session);
+    map_free_with(&session->variables, variable_free);
+    free(session->warehouse);
+}
+
+void session_enter_owners_code(Session *session, Authority owner, CallerState *saved) {
+    static const char handed_on[] =
+        "AUTOCOMMIT BINARY_INPUT_FORMAT BINARY_OUTPUT_FORMAT DATE_INPUT_FORMAT DATE_OUTPUT_FORMAT "
+        "ERROR_ON_NONDETERMINISTIC_MERGE ERROR_ON_NONDETERMINISTIC_UPDATE LOCK_TIMEOUT LOG_LEVEL QUERY_MEMORY_IN_KB "
+        "QUERY_TAG QUERY_THREADS STATEMENT_TIMEOUT_IN_SECONDS TIMESTAMP_INPUT_FORMAT TIMESTAMP_LTZ_OUTPUT_FORMAT "
+        "TIMESTAMP_NTZ_OUTPUT_FORMAT TIMESTAMP_OUTPUT_FORMAT TIMESTAMP_TYPE_MAPPING TIMESTAMP_TZ_OUTPUT_FORMAT "
+        "TIMEZONE TIME_INPUT_FORMAT TIME_OUTPUT_FORMAT TWO_DIGIT_CENTURY_START WEEK_OF_YEAR_POLICY WEEK_START";
+    *saved = (CallerState){.current = session->current,
+                           .warehouse = session->warehouse,
+                           .parameters = session->parameters,
+                           .user_parameters = session->user_parameters,
+                           .variables = session->variables,
+                           .result_count = session->result_count,
+                           .last_copy = session->last_copy,
+                           .piped = session->piped,
+                           .staged_script = session->staged_script};
+    memcpy(saved->results, session->results, sizeof saved->results);
+
+    session->current = owner;
+    session->warehouse = saved->warehouse ? memory_text(saved->warehouse) : NULL;
+    session->parameters = session->user_parameters = session->variables = (Map){0};
+    memset(session->results, 0, sizeof session->results);
+    session->result_count = session->last_copy = 0;
+    session->piped = NULL;
+    session->staged_script = NULL;
+    for (Text rest = text_of(handed_on); rest.size;) {
+        Text name = text_take_word(&rest);
+        const char *value = map_get(&saved->parameters, name);
+        if (!value) value = map_get(&saved->user_parameters, name);
+        if (value) *map_slot(&session->user_parameters, name) = memory_text(value);
+    }
+}
+
+void session_leave_owners_code(Session *session, const CallerState *saved) {
+    free_state(session);
+    session->current = saved->current;
+    session->warehouse = saved->warehouse;
+    session->parameters = saved->parameters;
+    session->user_parameters = saved->user_parameters;
+    session->variables = saved->variables;
+    memcpy(session->results, saved->results, sizeof session->results);
+    session->result_count = saved->result_count;
+    session->last_copy = saved->last_copy;
+    session->piped = saved->piped;
+    session->staged_script = saved->staged_script;
+}
+
+int64_t session_temporaries_of(Session *session, int64_t role) {
+    int64_t **key = (int64_t **)map_slot(&session->role_temporaries, KEY_OF(role));
+    if (*key) return **key;
+    *key = memory_alloc(sizeof **key);
+    LOCKED(&session->firn->mutex);
+    return **key = ++session->firn->last_session;
+}
+
+static void drop_temporaries(void *key, void *housekeeper) {
+    housekeeper_drop_temporaries(housekeeper, *(int64_t *)key);
 }
 
 static void forget(Session *session) {
@@ -85,11 +163,10 @@ void session_free(Session *session) {
     transaction_rollback(session);
     if (session->has_temporaries && session->id == session->key)
         housekeeper_drop_temporaries(session->firn->housekeeper, session->id);
-    for (int i = 0; i < RESULTS_KEPT; i++)
-        rows_release(session->results[i].rows), rows_release(session->results[i].profile.rows);
-    session_free_parameters(session);
-    map_free_with(&session->variables, variable_free);
-    free(session->warehouse);
+    if (session->has_temporaries) map_each(&session->role_temporaries, drop_temporaries, session->firn->housekeeper);
+    map_free_with(&session->role_temporaries, free);
+    free_state(session);
+    free(session->secondary_roles);
     free(session->user);
     free(session->directory);
     free(session);
@@ -239,6 +316,11 @@ void session_use_warehouse(Session *session, const char *name) {
     session->warehouse = memory_text(name);
 }
 
+void session_use_secondary_roles(Session *session, const char *roles) {
+    free(session->secondary_roles);
+    session->secondary_roles = memory_text(roles);
+}
+
 void session_set_variable(Session *session, const char *name, Type type, Value value) {
     Variable *variable = memory_alloc(sizeof *variable);
     variable->type = type;
@@ -256,6 +338,7 @@ bool session_unset_variable(Session *session, const char *name) {
 
 void session_remember(Session *session, const char *query_id, Rows *rows, Profile profile) {
     PastResult *result = &session->results[session->result_count++ % RESULTS_KEPT];
+    session->statement_count++;
     rows_hold(rows);
     rows_release(result->rows);
     rows_release(result->profile.rows);

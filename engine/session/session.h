@@ -5,6 +5,7 @@
 // Only the thread that holds a session may use it.
 #pragma once
 
+#include "session/authority.h"
 #include "session/firn.h"
 #include "session/lock.h"
 #include "store/write_set.h"
@@ -82,13 +83,6 @@ typedef struct PipedResult {
     const struct PipedResult *earlier;
 } PipedResult;
 
-// The current role, database and schema. A procedure with its owner's rights replaces them while it runs.
-typedef struct {
-    int64_t role, database, schema; // 0 if there is none
-    bool chosen;                    // the role was named by USE ROLE
-    bool borrowed;                  // the role is that of an object's owner, and need not be the user's
-} Current;
-
 struct Session {
     Firn *firn;
     int64_t id;  // which its temporary objects have
@@ -99,7 +93,9 @@ struct Session {
     int64_t user_id; // of the user whose password it gave, or 0
     Turnstile turn;
 
-    Current current;
+    Authority current;     // as it was chosen, and before a job has verified it; in an owner's procedure, the owner's
+    char *secondary_roles; // for `current`
+    Map role_temporaries;  // by role: the `session` of the temporary objects that its code has made for this one
     char *warehouse;
     char *directory; // the user's working directory, for PUT and GET; NULL if it is not known
     Map parameters, user_parameters, variables; // the user's are as they were when the session began
@@ -112,6 +108,7 @@ struct Session {
     const char *staged_script; // the location of the file that EXECUTE IMMEDIATE FROM is running
     PastResult results[RESULTS_KEPT];
     int64_t result_count;
+    int64_t statement_count; // those of procedures too
     const PipedResult *piped;
     int64_t last_copy; // stage/copy.h's key; -1 if it loaded no file, and 0 if there has been none
 
@@ -140,6 +137,23 @@ Session *session_fork(Session *parent);
 // For a bare struct that stands in for a session, and has nothing but its `firn` and these.
 void session_copy_parameters(Session *to, const Session *from);
 void session_free_parameters(Session *session);
+
+// What a procedure with its owner's rights must not share with its caller.
+typedef struct {
+    Authority current;
+    char *warehouse;
+    Map parameters, user_parameters, variables;
+    PastResult results[RESULTS_KEPT];
+    int64_t result_count, last_copy;
+    const PipedResult *piped;
+    const char *staged_script;
+} CallerState;
+
+// Sets the caller's state aside. The procedure starts with its warehouse, and with the parameters that Snowflake hands
+// on, and whatever it sets is gone once it has ended.
+void session_enter_owners_code(Session *session, Authority owner, CallerState *saved);
+void session_leave_owners_code(Session *session, const CallerState *saved);
+int64_t session_temporaries_of(Session *session, int64_t role); // see Authority
 
 // Dooms the transaction if nobody holds the session and another waits for its locks. Any thread may call.
 void session_give_way(Session *session, const char *reason);
@@ -198,6 +212,7 @@ const char *session_output_format(Session *session, Arena *arena, Type type); //
 void parameters_set(Map *parameters, const char *name, const char *value);    // NULL unsets
 
 void session_use_warehouse(Session *session, const char *name);
+void session_use_secondary_roles(Session *session, const char *roles); // as Authority has them
 void session_set_variable(Session *session, const char *name, Type type, Value value);
 bool session_unset_variable(Session *session, const char *name);
 void session_remember(Session *session, const char *query_id, Rows *rows, Profile profile);
@@ -205,3 +220,7 @@ const PastResult *session_result_of(const Session *session, Text query_id); // N
 
 // Negative counts back from the newest, positive forward from the first. NULL if it is not among those kept.
 const PastResult *session_result(const Session *session, int64_t index);
+
+static inline Identity session_identity(const Session *session) {
+    return (Identity){.name = session->user, .user = session->user_id, .remote = session->remote};
+}

@@ -10,7 +10,6 @@ bool system_job_run(Firn *firn, bool (*work)(Job *, int64_t), int64_t id, Waiter
     Job job;
     waiter_init(&own);
     Session *session = session_new(firn, "SYSTEM", true);
-    session->current.role = ROLE_ACCOUNTADMIN;
     job_start(&job, session, waiter ? waiter : &own, error);
     bool ok = job_finish(&job, work(&job, id));
     session_free(session);
@@ -67,11 +66,12 @@ bool system_job_commit(Job *job) {
 
 void job_start_within(Job *inner, Job *outer, const Object *object) {
     Session *session = session_new(outer->firn, "SYSTEM", false);
-    session->current = current_for_owner(&outer->catalog, object);
     session->trace = outer->session->trace;
     job_start(inner, session, outer->waiter, outer->error);
     inner->catalog.db = outer->catalog.db;
     inner->catalog.write = outer->catalog.write;
+    job_act_as_owner(inner, object);
+    inner->verified = true;
     inner->state = outer->state;
     inner->now = outer->now;
     inner->activity = outer->activity;

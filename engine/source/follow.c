@@ -12,7 +12,7 @@
 const Object *follow_as_owner(Job *job, int64_t id) {
     const Object *object = object_get(&job->catalog, id);
     TRY(object_is_alive(&job->catalog, object));
-    job->current = job->session->current = current_for_owner(&job->catalog, object);
+    job_act_as_owner(job, object);
     return object;
 }
 

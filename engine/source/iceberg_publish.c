@@ -148,6 +148,7 @@ static bool run_information(Call *c) {
                                              arrow_string(c->arena, arena_printf(c->arena, "file://%s", path)))));
 }
 
-static const Function FUNCTIONS[] = {{"SYSTEM$GET_ICEBERG_TABLE_INFORMATION", "s>s", run_information, VOLATILE}};
+static const Function FUNCTIONS[] = {
+    {"SYSTEM$GET_ICEBERG_TABLE_INFORMATION", "s>s", run_information, VOLATILE | HAS_EFFECTS}};
 
 IMPURE_FAMILY(ICEBERG_FUNCTIONS, "Pipes, events and Iceberg", FUNCTIONS);

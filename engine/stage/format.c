@@ -82,10 +82,10 @@ bool file_format_settle(Job *job, const Object *holder, const char *option) {
     const char *text = property_get(&job->catalog, holder->id, option);
     Options given = {0};
     const Object *named;
-    Current current = job->current;
+    Authority current = job->current;
     bool ok = format_options_given(job, text, &given, &named);
     // A format is looked for beside its holder too.
-    job->current = current_for_owner(&job->catalog, holder);
+    job->current = authority_of_owner(job, holder);
     ok = (ok || format_options_given(job, text, &given, &named)) &&
          (named || from_options(job, given, &(FileFormat){0}));
     job->current = current;

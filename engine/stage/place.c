@@ -3,13 +3,10 @@
 
 #include "base/regex.h"
 #include "session/resolve.h"
+#include "stage/user_stage.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>
-
-static bool may_use_host_files(Job *job) {
-    return access_reaches_host(job) && (!job->current.borrowed || job->current.role == ROLE_ACCOUNTADMIN);
-}
 
 // What follows the scheme, or NULL if that is not one of a stage's.
 static const char *url_path(const char *url) {
@@ -52,7 +49,7 @@ bool url_check(Job *job, const char *url, Position at) {
     if (!rest)
         return JOB_FAIL(job, at, "'%s' is neither a stage, such as @name/path, nor a file, s3, gcs or azure URL",
                         EXCERPT(text_of(url)));
-    if (is_file_url(url) && !may_use_host_files(job))
+    if (is_file_url(url) && !access_reaches_host(job))
         return FAIL_AT(job->error, EACCES, at,
                        "only the user who mounted the store, or ACCOUNTADMIN over the network, may name a file:// URL");
     return (is_file_url(url) ? url_root(job, url) : path_clean(job->arena, rest, job->error)) ||
@@ -61,7 +58,7 @@ bool url_check(Job *job, const char *url, Position at) {
 
 const char *local_path(Job *job, const char *path, const char *statement) {
     const char *directory = job->session->directory, *home = getenv("HOME");
-    if (!may_use_host_files(job) || job->session->run)
+    if (!access_reaches_host(job) || job->session->run)
         return FAIL_NULL(job->error, EACCES, NOWHERE,
                          "%s is only for the user who mounted the store, and not for tasks", statement);
     if (is_file_url(path)) path += 7;
@@ -93,10 +90,8 @@ bool place_of(Job *job, const Object *holder, bool writing, Place *out) {
     }
     if (writing && job->firn->read_only) return FAIL(job->error, EROFS, "the store is mounted read-only");
     if (url) return place_at_url(job, url, out);
-    SCOPED_BUFFER(user);
-    hex_print(&user, text_of(job->session->user), false);
-    const char *name = holder ? arena_printf(job->arena, "%" PRId64, holder->id)
-                              : arena_printf(job->arena, "user-%s", buffer_string(&user));
+    const char *name = holder ? arena_printf(job->arena, "%" PRId64, holder->id) : user_stage_folder(job);
+    TRY(name);
     out->root = arena_printf(job->arena, "%s/" STAGES_FOLDER "/%s", job->firn->directory, name);
     out->key = arena_printf(job->arena, "%s/", name);
     if (stage)

@@ -15,7 +15,7 @@ static bool may_grant(Job *job, const Object *object, const char *privilege, Pos
         KINDS[object->kind]->parent == KIND_SCHEMA ? object_get(&job->catalog, object->parent) : NULL;
     bool managed = schema && property_get(&job->catalog, schema->id, MANAGED_ACCESS);
     if (access_has(job, managed ? schema : object, "OWNERSHIP")) return true;
-    IdList roles = managed ? (IdList){0} : access_roles(job, job->current.role);
+    IdList roles = managed ? (IdList){0} : roles_held(&job->catalog, job->current.role);
     FOR_EACH (role, roles)
         if (DB_RUN(job->catalog.db,
                    "SELECT grantable FROM grants WHERE object = ? AND future = 0 AND privilege = ? AND grantee = ?",
@@ -34,7 +34,8 @@ static bool may_own(Job *job, const GrantStatement *s, const Object *object, con
         return JOB_FAIL(job, s->at, "OWNERSHIP can only be granted, and only on an object that users made");
     bool runs = kind_has(kind, RUNS_AS_OWNER) ||
                 (s->grant.future ? kind == KIND_TABLE : object_subtype(&job->catalog, object) != NULL);
-    return !runs || access_manages_grants(job) || ids_contain(access_roles(job, job->current.role), grantee->id) ||
+    return !runs || access_manages_grants(job) ||
+           ids_contain(roles_held(&job->catalog, job->current.role), grantee->id) ||
            FAIL_AT(job->error, EACCES, s->at,
                    "a %s runs with its owner's privileges, so it can only be given to a role that yours holds",
                    KINDS[kind]->noun);
@@ -170,7 +171,7 @@ static bool grant_roles(Job *job, const GrantStatement *s, const Object *grantee
             continue;
         }
         if (s->kind == STATEMENT_GRANT && grantee->id != ROLE_PUBLIC &&
-            ids_contain(access_roles(job, role->id), grantee->id))
+            ids_contain(roles_held(&job->catalog, role->id), grantee->id))
             return JOB_FAIL(job, name->at, "granting role %s to %s would make a cycle", role->name, grantee->name);
         TRY(change(job, s, role, "USAGE", grantee));
     }

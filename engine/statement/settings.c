@@ -29,9 +29,10 @@ bool run_use_secondary(Execution *execution) {
         if (role && !access_user_has_role(job, role->id))
             return FAIL_AT(job->error, EACCES, name->at, "role %s is not granted to user %s", role->name,
                            job->session->user);
-        ids = role ? arena_printf(job->arena, "%s%lld ", ids, (long long)role->id) : "ALL";
+        ids = role ? arena_printf(job->arena, "%s%lld ", ids, (long long)role->id) : ALL_ROLES;
     }
-    return parameters_set(&job->session->parameters, SECONDARY_ROLES, ids), true;
+    session_use_secondary_roles(job->session, ids);
+    return true;
 }
 
 bool run_set(Execution *execution) {

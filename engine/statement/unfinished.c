@@ -83,10 +83,9 @@ static bool check_create(Job *job, const CreateStatement *s) {
         return resolve_any(job, s->other_kind == KIND_STAGE ? KIND_STAGE : KIND_TABLE, s->other);
     if (!s->query || s->recursive) return true;
     // A query that is kept finds its names in the schema where it is kept.
-    Current current = job->current;
+    Authority current = job->current;
     if (s->object != KIND_TABLE)
-        job->current =
-            current_for_owner(&job->catalog, &(Object){.parent = creation.parent->id, .owner = current.role});
+        job->current = authority_of_owner(job, &(Object){.parent = creation.parent->id, .owner = current.role});
     bool ok = check_query(job, s->query);
     job->current = current;
     return ok;

@@ -3,6 +3,7 @@
 #include "store/catalog.h"
 #include "store/format.h"
 #include "store/parts.h"
+#include "store/state.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,6 +21,8 @@ static void upgrade(Db *db) {
     format_upgrade(db);
     Objects dropped = object_list_dropped(&catalog);
     FOR_EACH (object, dropped) object_freeze_retention(&catalog, *object);
+    Objects users = object_list(&catalog, ACCOUNT_ID, KIND_USER, 0);
+    FOR_EACH (user, users) STATE_SET(UserState, &catalog, (*user)->id, stage_name, (*user)->name);
     db_script(db, "COMMIT; PRAGMA wal_checkpoint");
 }
 

@@ -175,6 +175,7 @@ typedef struct {
 } IntegrationState;
 
 typedef struct {
-    const char *DEFAULT_ROLE, *DEFAULT_WAREHOUSE, *DEFAULT_NAMESPACE, *DISABLED;
-    const char *PASSWORD; // its hash
+    const char *DEFAULT_ROLE, *DEFAULT_WAREHOUSE, *DEFAULT_NAMESPACE, *DEFAULT_SECONDARY_ROLES, *DISABLED;
+    const char *stage_name; // of one that an earlier format made: the name by which its stage is known
+    const char *PASSWORD;   // its hash
 } UserState;

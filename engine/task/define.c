@@ -115,7 +115,7 @@ static bool check_relative(Job *job, const Object *task, const Object *relative,
 
 // A relative's name without a qualifier is looked for beside the task.
 static const Object *find_relative(Job *job, const Object *task, Name name) {
-    Current current = job->current, home = current_for_owner(&job->catalog, task);
+    Authority current = job->current, home = authority_of_owner(job, task);
     job->current.database = home.database;
     job->current.schema = home.schema;
     const Object *relative = resolve(job, KIND_TASK, name);

@@ -214,7 +214,6 @@ void graph_run_drive(GraphRun *run) {
     Job job;
     waiter_init(&waiter);
     Session *session = session_new(run->firn, "SYSTEM", true);
-    session->current.role = ROLE_ACCOUNTADMIN;
     job_start(&job, session, &waiter, &error);
     job.bookkeeping = true;
     bool ok = job_settle(&job, drive(&job, run));

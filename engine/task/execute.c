@@ -11,7 +11,7 @@
 static Session *task_session(Job *job, const Object *task) {
     Session *session = job->session;
     Properties properties = property_list(&job->catalog, task->id);
-    job->current = session->current = current_for_owner(&job->catalog, task);
+    job_act_as_owner(job, task);
     FOR_EACH (property, properties) {
 
         if (option_spec_for(KIND_SESSION, property->key))

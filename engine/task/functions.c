@@ -140,7 +140,7 @@ static bool run_cancel(Call *c) {
 }
 
 static const Function FUNCTIONS[] = {
-    {"SYSTEM$SET_RETURN_VALUE", "s>s", run_set_return_value, VOLATILE},
+    {"SYSTEM$SET_RETURN_VALUE", "s>s", run_set_return_value, VOLATILE | HAS_EFFECTS},
     {"SYSTEM$GET_PREDECESSOR_RETURN_VALUE", "[s>s", run_predecessor_value},
     {"SYSTEM$PREDECESSORS_STATE", "s>b", run_predecessors_state},
     {"SYSTEM$TASK_COMPLETION_STATE", "s>s", run_completion_state},
@@ -148,7 +148,7 @@ static const Function FUNCTIONS[] = {
     {"SYSTEM$TASK_RUNTIME_INFO", "s>s", run_runtime_info},
     {"SYSTEM$CURRENT_USER_TASK_NAME", ">s", run_runtime_info},
     {"SYSTEM$TASK_DEPENDENTS_ENABLE", "s>s", run_dependents_enable, VOLATILE | WRITES | DEFINES},
-    {"SYSTEM$USER_TASK_CANCEL_ONGOING_EXECUTIONS", "s>s", run_cancel, VOLATILE},
+    {"SYSTEM$USER_TASK_CANCEL_ONGOING_EXECUTIONS", "s>s", run_cancel, VOLATILE | HAS_EFFECTS},
 };
 
 IMPURE_FAMILY(TASK_FUNCTIONS, "Tasks", FUNCTIONS);

@@ -72,7 +72,7 @@ static bool run_transfer(Call *c) {
     return ok && give(c, value_string(final));
 }
 
-static const Function FUNCTIONS[] = {{"FIRNFS$EXPORT", "s>s", run_transfer, VOLATILE},
-                                     {"FIRNFS$BACKUP", "s>s", run_transfer, VOLATILE, BACKUP}};
+static const Function FUNCTIONS[] = {{"FIRNFS$EXPORT", "s>s", run_transfer, VOLATILE | HAS_EFFECTS},
+                                     {"FIRNFS$BACKUP", "s>s", run_transfer, VOLATILE | HAS_EFFECTS, BACKUP}};
 
 IMPURE_FAMILY(TRANSFER_FUNCTIONS, "The whole store", FUNCTIONS);

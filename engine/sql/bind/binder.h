@@ -83,10 +83,11 @@ void binder_start(Binder *b, Job *job);
 
 // The text of a view, function or DEFAULT sees its owner's names and none of the query's.
 typedef struct {
-    Current current;
+    Authority current;
     Scope *scope;
     NamedQuery *ctes;
     const Binds *binds;
+    const Authority *planned;
 } Context;
 Context binder_enter(Binder *b, const Object *object);
 void binder_leave(Binder *b, Context saved);

@@ -33,7 +33,7 @@ const char *plan_signature(const Plan *plan, IdList sources) {
         if (!same(value, option_default(seldom_set[i]))) buffer_printf(&text, " %s=%s", seldom_set[i], value);
     }
     if (plan->policies) { // which may ask for the reader's roles
-        IdList roles = access_asking_roles(job);
+        IdList roles = access_active_roles(job, &job->reader);
         buffer_text(&text, plan->policies);
         FOR_EACH (role, roles) buffer_printf(&text, " %s", object_name_of(&job->catalog, *role));
     }

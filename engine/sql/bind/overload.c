@@ -225,6 +225,9 @@ Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args) {
     }
     if (!chosen) return no_overload(b, name, at, args);
     const Function *best = chosen->function;
+    if ((best->flags & (HAS_EFFECTS | WRITES)) && (b->definitions || b->job->refreshing))
+        return BIND_NULL(b, at, "%s has effects, so it cannot be in a view, dynamic table, function, default or policy",
+                         name);
     const char *rest = best->signature;
     Type common = {0};
     FOR_EACH (argument, args) TRY(*argument = coerce(b, next_code(&rest), *argument));
@@ -239,6 +242,7 @@ Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args) {
     expr->args = args;
     if (!pass_on_collation(b, expr) || (best->resolve && !best->resolve(b, expr)))
         return error_locate(b->job->error, at), NULL;
+    if (chosen->impure) expr->authority = b->plan.authority;
     expr_set_args(expr, expr->args);
     note_dependence(b, chosen);
     return expr;

@@ -91,13 +91,16 @@ static bool bind_result_scan(Binder *b, const Node *call, Relation *out) {
     const Session *session = b->job->session;
     Type type = type_of(TYPE_NULL);
     Value which = value_int(-1);
+    if (!job_shares_session(b->job))
+        return FAIL_AT(b->job->error, EACCES, call->at,
+                       "RESULT_SCAN cannot read the results of a reader in another role");
     if (call->args.count > 1) return BIND_FAIL(b, call->at, "RESULT_SCAN takes one query id");
     if (call->args.count) TRY(bind_value(b, call->args.items[0], &type, &which));
     const PastResult *found = which.null                  ? NULL
                               : type.kind == TYPE_VARCHAR ? session_result_of(session, which.text)
                                                           : session_result(session, (int64_t)which.n);
     Rows *rows = found ? rows_hold(found->rows) : NULL;
-    if (!rows && session->remote && !which.null && type.kind == TYPE_VARCHAR)
+    if (!rows && session->remote && !b->job->reader.borrowed && !which.null && type.kind == TYPE_VARCHAR)
         rows = session->firn->find_result(session, which.text);
     if (!rows)
         return FAIL_AT(b->job->error, ENOENT, call->at, "RESULT_SCAN finds no such result: a session keeps its last %d",
@@ -170,7 +173,7 @@ bool bind_table_function(Binder *b, const Node *call, Relation *out) {
 
 static Objects overloads_of(Binder *b, ObjectKind kind, const Node *call) {
     const Object *schema = call->name.parts.count ? resolve_parent(b->job, kind, call->name) : NULL;
-    return schema ? object_overloads(&b->job->catalog, schema->id, kind, call->word, b->job->session->id)
+    return schema ? object_overloads(&b->job->catalog, schema->id, kind, call->word, b->job->current.temporaries)
                   : (Objects){0};
 }
 
@@ -180,7 +183,8 @@ bool user_function_exists(Binder *b, ObjectKind kind, const Node *call) {
 
 bool builtin_yields(Binder *b, const Node *call) {
     return call->name.parts.count == 1 && b->job->current.schema && !builtin_is_original(call->word) &&
-           object_overloads(&b->job->catalog, b->job->current.schema, KIND_FUNCTION, call->word, b->job->session->id)
+           object_overloads(&b->job->catalog, b->job->current.schema, KIND_FUNCTION, call->word,
+                            b->job->current.temporaries)
                .count;
 }
 

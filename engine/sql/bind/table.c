@@ -143,8 +143,9 @@ static bool bind_stream(Binder *b, const Object *object, Position at, Relation *
 
 Context binder_enter(Binder *b, const Object *object) {
     if (object->kind == KIND_VIEW || object->kind == KIND_FUNCTION) ids_add(b->arena, &b->plan.definitions, object->id);
-    Context saved = {b->job->current, b->scope, b->ctes, b->job->binds};
-    b->job->current = current_for_owner(&b->job->catalog, object);
+    Context saved = {b->job->current, b->scope, b->ctes, b->job->binds, b->plan.authority};
+    b->job->current = authority_of_owner(b->job, object);
+    b->plan.authority = memcpy(NEW(b->arena, Authority), &b->job->current, sizeof(Authority));
     b->job->binds = NULL;
     b->definitions++;
     b->scope = NULL;
@@ -155,6 +156,7 @@ Context binder_enter(Binder *b, const Object *object) {
 void binder_leave(Binder *b, Context saved) {
     b->job->current = saved.current;
     b->job->binds = saved.binds;
+    b->plan.authority = saved.planned;
     b->definitions--;
     b->scope = saved.scope;
     b->ctes = saved.ctes;

@@ -77,7 +77,8 @@ static bool add_operator(Job *job, const PastResult *past, const Value *row, Row
 
 static bool produce_statistics(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
-    const PastResult *past = args[0].null ? NULL : session_result_of(job->session, args[0].text);
+    const PastResult *past =
+        args[0].null || !job_shares_session(job) ? NULL : session_result_of(job->session, args[0].text);
     if (!past)
         return FAIL(job->error, ENOENT, "GET_QUERY_OPERATOR_STATS finds no such query: a session keeps its last %d",
                     RESULTS_KEPT);

@@ -25,7 +25,7 @@ bool source_reader_produce(SourceReader *r, Chunk args, int row) {
     rows_clear(r->produced);
     r->cursor.offset = r->cursor.used = r->cursor.window.size = 0;
     r->source->calls++;
-    return r->source->produce(r->job, r->source, r->args, r->produced);
+    return source_produce(r->job, r->source, r->args, r->produced);
 }
 
 Step source_reader_next(SourceReader *r) {

@@ -35,7 +35,7 @@ static bool run_schemas(Call *c) {
 }
 
 static bool run_statement(Call *c) {
-    return give(c, c->job->statement.size ? value_text(c->job->statement) : NULL_VALUE);
+    return give(c, c->job->statement.size && job_shares_session(c->job) ? value_text(c->job->statement) : NULL_VALUE);
 }
 
 enum { OPEN_ONE, LAST_ONE };
@@ -67,7 +67,7 @@ static bool run_last_change(Call *c) {
 }
 
 static bool run_last_query_id(Call *c) {
-    const PastResult *result = session_result(c->job->session, call_int(c, 0, -1));
+    const PastResult *result = job_shares_session(c->job) ? session_result(c->job->session, call_int(c, 0, -1)) : NULL;
     return give(c, value_string(result ? arena_text(c->arena, result->id) : NULL));
 }
 
@@ -127,7 +127,9 @@ static bool run_cancel_query(Call *c) {
     const char *id = text_copy(c->arena, c->args[0].text).data;
     Registry *registry = c->job->firn->registry;
     bool running = registry_find(registry, id, &query) && query.state == QUERY_RUNNING;
-    TRY(!running || same(query.user, c->job->session->user) || access_require_on_account(c->job, "OWNERSHIP", NOWHERE));
+    const Authority *authority = &c->job->current;
+    bool own = running && authority_answers_for(authority, access_active_roles(c->job, authority), &query.current);
+    TRY(!running || own || access_require_on_account(c->job, "OWNERSHIP", NOWHERE));
     return give(c, value_string(running && registry_cancel(registry, id)
                                     ? arena_printf(c->arena, "query [%s] terminated.", id)
                                     : "Identified SQL statement is not currently executing."));
@@ -156,7 +158,7 @@ static const Function FUNCTIONS[] = {
     {"SYSTEM$TYPEOF", "?>s", run_typeof, TAKES_NULL},
     {"SYSTEM$STREAM_HAS_DATA", "s>b", run_stream_has_data},
     {"SYSTEM$STREAM_GET_TABLE_TIMESTAMP", "s>i", run_stream_timestamp},
-    {"SYSTEM$CANCEL_QUERY", "s>s", run_cancel_query, VOLATILE},
+    {"SYSTEM$CANCEL_QUERY", "s>s", run_cancel_query, VOLATILE | HAS_EFFECTS},
     {"SYSTEM$WAIT", "i[s>s", run_wait, VOLATILE},
     {"NEXT VALUE", "i>i", run_next_value, VOLATILE | INTERNAL},
 };

@@ -9,11 +9,11 @@ static bool give_name(Call *c, int64_t id) {
 }
 
 static bool run_role(Call *c) {
-    return give_name(c, access_asking_role(c->job));
+    return give_name(c, c->job->reader.role);
 }
 
 static bool run_role_type(Call *c) {
-    const Object *role = object_get(&c->job->catalog, access_asking_role(c->job));
+    const Object *role = object_get(&c->job->catalog, c->job->reader.role);
     return give(c, value_string(role && role->kind == KIND_DATABASE_ROLE ? "DATABASE_ROLE" : "ROLE"));
 }
 
@@ -25,13 +25,14 @@ static bool resolve_roles(Binder *b, Expr *call) {
     Job *job = b->job;
     IdList *roles = call->cache = NEW(b->arena, IdList);
     *roles = call->function->tag == IN_SESSION
-                 ? access_asking_roles(job)
-                 : access_roles(job, b->guarding.object ? b->guarding.invoker : job->current.role);
+                 ? access_active_roles(job, &job->reader)
+                 : roles_held(&job->catalog, b->guarding.object ? b->guarding.invoker : job->current.role);
     return true;
 }
 
 static bool run_invoker(Call *c) {
-    return give_name(c, ((const IdList *)c->expr->cache)->items[0]);
+    const IdList *roles = c->expr->cache;
+    return roles->count ? give_name(c, roles->items[0]) : give_null(c);
 }
 
 static bool run_has_role(Call *c) {
@@ -61,14 +62,14 @@ static bool run_has_database_role(Call *c) {
 
 static bool run_secondary_roles(Call *c) {
     Job *job = c->job;
-    IdList roles = job->session->current.borrowed ? (IdList){0} : access_secondary_roles(job);
-    const char *names = "", *chosen = session_parameter(job->session, c->arena, SECONDARY_ROLES);
+    IdList roles = access_secondary_roles(job, &job->reader);
+    const char *names = "", *chosen = job->reader.secondary;
     FOR_EACH (id, roles) {
         const Object *role = object_get(&job->catalog, *id);
-        if (role && role->kind == KIND_ROLE && *id != job->session->current.role)
+        if (role && role->kind == KIND_ROLE && *id != job->reader.role)
             names = arena_printf(c->arena, "%s%s%s", names, *names ? "," : "", role->name);
     }
-    bool all = roles.count && (!chosen || same(chosen, "ALL"));
+    bool all = roles.count && (!chosen || same(chosen, ALL_ROLES));
     return give(c, value_string(arena_printf(c->arena, "{\"roles\":%s,\"value\":%s}",
                                              json_of_text(c->arena, text_of(names)).data,
                                              json_of_text(c->arena, text_of(all ? "ALL" : names)).data)));

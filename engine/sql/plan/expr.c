@@ -112,8 +112,9 @@ bool expr_equal(const Expr *a, const Expr *b) {
     if (a == b || a->equal == b) return true;
     if (a->kind != b->kind || a->column != b->column) return false;
     if (a->kind == EXPR_COLUMN) return true;
-    if (a->function != b->function || a->query != b->query || a->args.count != b->args.count ||
-        !type_equal(a->type, b->type) || is_unrepeatable(a) || !details_equal(a->details, b->details))
+    if (a->function != b->function || a->authority != b->authority || a->query != b->query ||
+        a->args.count != b->args.count || !type_equal(a->type, b->type) || is_unrepeatable(a) ||
+        !details_equal(a->details, b->details))
         return false;
     if (a->kind == EXPR_CONSTANT) return values_identical(a->type, &a->value, &b->value);
     for (int i = 0; i < a->args.count; i++) TRY(expr_equal(a->args.items[i], b->args.items[i]));

@@ -44,6 +44,15 @@ bool give_buffer(Call *call, const Buffer *buffer) {
     return call_check_size(call, buffer->size) && give_text(call, text_copy(call->arena, text_in(buffer)));
 }
 
+static bool run_as_owner(Call *call) {
+    Job *job = call->job;
+    Authority caller = job->current;
+    job->current = *call->expr->authority;
+    bool ok = call->expr->function->run(call);
+    job->current = caller;
+    return ok;
+}
+
 static bool eval_call(const Eval *eval, Expr *expr, Value *out) {
     const Function *function = expr->function;
     Value few[4];
@@ -61,7 +70,7 @@ static bool eval_call(const Eval *eval, Expr *expr, Value *out) {
             if (call.args[i].null && !(function->flags & TAKES_NULL)) return give_null(&call);
         }
     }
-    if (function->run(&call)) return true;
+    if (expr->authority ? run_as_owner(&call) : function->run(&call)) return true;
     if (expr->name) error_prefix(eval->job->error, "column %s: ", expr->name);
     return error_locate(eval->job->error, expr->at);
 }

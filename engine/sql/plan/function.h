@@ -84,6 +84,7 @@ enum {
     COUNTS_TRUTHS = 1 << 17, // an aggregate whose `count` is of the rows where its argument is true
     ORDERLESS = 1 << 18,     // an aggregate whose result is the same for its rows in any order
     DEFINES = 1 << 19,       // it WRITES more than rows, and so needs the write lock
+    HAS_EFFECTS = 1 << 20,   // it does more than give a value, so a reader must not set it off unawares
 };
 
 typedef enum {

@@ -127,7 +127,17 @@ Rel *rel_union(Plan *plan, Rels arms) {
 Rel *rel_source(Plan *plan, RowSource source) {
     Rel *rel = rel_new(plan, REL_SOURCE, NULL);
     rel->source = memcpy(NEW(plan->arena, RowSource), &source, sizeof source);
+    if (!source.portable) rel->source->authority = plan->authority;
     rel->fenced = true; // SQLite builds no automatic index on a virtual table
     FOR_EACH (field, source.fields) rel_add(plan, rel, field->type, NULL);
     return rel;
+}
+
+bool source_produce(Job *job, const RowSource *source, const Value *args, Rows *out) {
+    if (!source->authority) return source->produce(job, source, args, out);
+    Authority caller = job->current;
+    job->current = *source->authority;
+    bool ok = source->produce(job, source, args, out);
+    job->current = caller;
+    return ok;
 }

@@ -66,8 +66,9 @@ struct Expr {
     Exprs args;
     CallDetails *details;
     Rel *query;
-    Exprs outer; // the columns from outside that `query` reads
-    void *cache; // the function's own, such as a compiled pattern
+    Exprs outer;                // the columns from outside that `query` reads
+    const Authority *authority; // that a call within stored code runs with, if it reads the session or the catalog
+    void *cache;                // the function's own, such as a compiled pattern
 
     // An expression may be part of several others, as an alias's or an argument's is. See expr_share().
     bool shared;
@@ -110,9 +111,10 @@ struct RowSource {
     bool must_absorb;
     bool portable; // any thread may call `produce`
     const void *data;
-    Rel *query;         // that `produce` runs, if it is a lateral subquery
-    int64_t calls;      // of `produce` so far
-    const bool *wanted; // for each field, whether the query reads it
+    const Authority *authority; // as an Expr's
+    Rel *query;                 // that `produce` runs, if it is a lateral subquery
+    int64_t calls;              // of `produce` so far
+    const bool *wanted;         // for each field, whether the query reads it
 };
 
 typedef enum {
@@ -191,12 +193,13 @@ typedef struct {
     bool defines;           // and one that needs the write lock for that
     size_t memory_before;   // what the job's arena held when the plan was begun
 
-    IdList followed;      // the tables whose CHANGES it reads
-    IdList definitions;   // the views and functions that it is made of
-    const char *policies; // the text of those that are in it, and of where they are set; NULL if there are none
-    const char *obstacle; // the first thing in it whose changes cannot be worked out
-    bool impure;          // its result depends on more than its tables and the clock
-    const char *clock;    // the function by which it reads the clock; CURRENT_DATE only if there is no other
+    const Authority *authority; // of the view, function or policy whose text is being bound; else NULL
+    IdList followed;            // the tables whose CHANGES it reads
+    IdList definitions;         // the views and functions that it is made of
+    const char *policies;       // the text of those that are in it, and of where they are set; NULL if there are none
+    const char *obstacle;       // the first thing in it whose changes cannot be worked out
+    bool impure;                // its result depends on more than its tables and the clock
+    const char *clock;          // the function by which it reads the clock; CURRENT_DATE only if there is no other
 } Plan;
 
 Rel *rel_new(Plan *plan, RelKind kind, Rel *input);         // of one input, or none
@@ -210,6 +213,7 @@ Rel *rel_union(Plan *plan, Rels arms);
 // Groups by the input's first columns, which come out as `keys`.
 Rel *rel_group_as(Plan *plan, Rel *input, Outputs keys);
 Rel *rel_source(Plan *plan, RowSource source);
+bool source_produce(Job *job, const RowSource *source, const Value *args, Rows *out);
 
 Expr *expr_new(Arena *arena, ExprKind kind, Type type, Position at);
 Expr *expr_constant(Arena *arena, Type type, Value value);

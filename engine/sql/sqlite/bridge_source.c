@@ -89,7 +89,7 @@ static bool produce(SourceCursor *cursor) {
     else
         cursor->produced = job_rows(site->job, site->source->fields);
     site->source->calls++;
-    return site->source->produce(site->job, site->source, args, cursor->produced);
+    return source_produce(site->job, site->source, args, cursor->produced);
 }
 
 static int source_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_text, int count, sqlite3_value **cells) {

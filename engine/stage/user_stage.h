@@ -1,0 +1,6 @@
+// Which folder @~ is. Only the job's thread may call.
+#pragma once
+
+#include "session/job.h"
+
+const char *user_stage_folder(Job *job); // its name among the stages'; NULL after an error
