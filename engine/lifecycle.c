@@ -30,6 +30,7 @@
 #include "task/define.h"
 #include "task/outbox.h"
 #include "task/runner.h"
+#include "transfer/migration.h"
 #include "transfer/transfer.h"
 
 #include <fcntl.h>
@@ -137,6 +138,10 @@ static void committed(void *context, const Write *write, bool crowded) {
     sources_committed(firn, write);
 }
 
+static void migrate(void *firn, Db *db) {
+    migrate_definitions(firn, db);
+}
+
 static bool prepare(Job *job, int64_t unused) {
     (void)unused;
     TRY(job_read(job));
@@ -189,6 +194,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
                           options->manual_clock,
                           committing,
                           committed,
+                          migrate,
                           firn,
                           options->unlocked,
                           options->unlocked && firn_holder(options->directory)};

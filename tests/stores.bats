@@ -50,23 +50,23 @@ restore() {
   changes on_total '2,3,DELETE,true 4,10,INSERT,true'
 }
 
-@test "a table that format 3 parked comes back with its history" {
-  restore "$ROOT/tests/stores/format-3.tar.gz"
+@test "a table that format 6 parked comes back with its history" {
+  restore "$ROOT/tests/stores/format-6.tar.gz"
   sql 'UNDROP TABLE gone;'
   rows gone 1,0.5,é,CAFE
   changes on_gone 2,,,,DELETE,false
 }
 
-@test "a feed of format 4 goes on where it was" {
-  restore "$ROOT/tests/stores/format-4.tar.gz"
+@test "a feed of format 6 goes on where it was" {
+  restore "$ROOT/tests/stores/format-6.tar.gz"
   echo 'c;3' >>tables/fed/feeds/f/rows.csv
   rows fed '1,a 3,c'
   is "$(cat tables/fed/feeds/f/{lines,bytes} | paste -sd' ') $(jq -r .text tables/fed/feeds/f/rejected.jsonl)" '4 17 b;x'
-  query "SELECT file FROM TABLE(VALIDATE(fed, JOB_ID => '00000000-0014-70f4-8068-ab6064bfc674'));" mixed/m
+  query "SELECT file FROM TABLE(VALIDATE(fed, JOB_ID => '$(body tables/copy_id/rows.csv)'));" mixed/m
 }
 
-@test "the types, policies, alerts, materialized views and segments of format 5 carry on" {
-  restore "$ROOT/tests/stores/format-5.tar.gz"
+@test "the types, policies, alerts, materialized views and segments of format 6 carry on" {
+  restore "$ROOT/tests/stores/format-6.tar.gz"
   rows typed 'Word,*,1.5e70,[1],00000000-0000-4000-8000-00000000000a,4'
   query "SELECT twice, SYSTEM\$GET_TAG('pii', 'typed', 'table') FROM typed WHERE word = 'WORD';" 8,some
   echo 'advance 1 hour' >ctl
@@ -82,8 +82,49 @@ restore() {
 }
 
 @test "a table that an older format had dropped keeps its retention time" {
-  restore "$ROOT/tests/stores/format-3.tar.gz"
+  restore "$ROOT/tests/stores/format-6.tar.gz"
   sql 'ALTER ACCOUNT SET DATA_RETENTION_TIME_IN_DAYS = 0;'
   echo vacuum >ctl
   sql 'UNDROP TABLE gone;'
+}
+
+in_kept() { query "USE SCHEMA kept; $1" "$2"; }
+kept_rows() { is "$(tail -n +2 "${1/\///kept.}.csv" | cut -d, -f"${3:-1-}" | sort | paste -sd' ')" "$2"; }
+
+# What the definitions of fill-6.sql gave in the version that wrote them.
+definitions_keep_their_meaning() {
+  kept_rows views/calls/rows '101,getbit(,1 107,getbit(,7'
+  kept_rows views/table_call/rows 101
+  kept_rows views/materialized/rows '102 108'
+  kept_rows views/listed/rows MAIN,1, 1,4,6-
+  kept_rows views/renamed/rows MAIN,SYSADMIN,,1
+  kept_rows views/with_using/rows '2,1,3,4 2,7,3,4'
+  kept_rows views/with_natural/rows '2,1,3,4 2,7,3,4'
+  kept_rows views/reaching_back/rows ',6 1,4'
+  kept_rows streams/on_calls/changes '107,getbit(,7,INSERT' 1-4
+  kept_rows streams/on_using/changes 2,7,3,4,INSERT 1-5
+  # The rows of a RIGHT JOIN after a comma are put right, so its stream cannot go on.
+  kept_rows views/with_right/rows '2,1,3,4 2,7,3,4 5,1,,6 5,7,,6'
+  grep -qx 'stale: true' streams/kept.on_right/status
+  grep -q 'DEFAULT KEPT.GETBIT(1, 1)' tables/kept.getbit/schema.sql
+}
+
+@test "the definitions of format 6 keep their meaning, across a restart too" {
+  restore "$ROOT/tests/stores/format-6.tar.gz"
+  definitions_keep_their_meaning
+  remount
+  definitions_keep_their_meaning
+  in_kept 'SELECT n, outer_call() FROM masked;' 104,201
+  in_kept 'CALL list();' 1,NO
+  in_kept 'ALTER DYNAMIC TABLE refreshed REFRESH; SELECT "GETBIT(X, 2)" FROM refreshed ORDER BY 1;' '103 109'
+  in_kept 'CALL fill();' 106
+  sql 'USE SCHEMA kept; EXECUTE TASK job; EXECUTE ALERT alarm; ALTER PIPE piped REFRESH;'
+  echo settle >ctl
+  in_kept 'SELECT DISTINCT n, computed - m FROM getbit;' 102,100
+  in_kept 'SELECT m FROM getbit ORDER BY m;' '104 105 107 108 109'
+}
+
+@test "the definitions of format 6 keep their meaning in a read-only mount" {
+  restore "$ROOT/tests/stores/format-6.tar.gz" ,ro
+  definitions_keep_their_meaning
 }

@@ -105,7 +105,14 @@ static bool define_function(Execution *execution, const Creation *made) {
     if (in_sql && is_block(job, s->body))
         return JOB_FAIL(job, s->at, "a function in Snowflake Scripting is not supported");
     const Table *signature = routine_declare(job, s, made->object);
-    return signature && (in_sql ? routine_check_expression(job, signature) : procedure_check(job, made->object));
+    TRY(signature && (in_sql ? routine_check_expression(job, signature) : procedure_check(job, made->object)));
+    const char *name = name_last(s->name);
+    const Overload *built_in = functions_find(job, name);
+    if (!built_in || (built_in->function->flags & INTERNAL)) return true;
+    return give_status(execution,
+                       "Function %s successfully created. Warning: a built-in function has that name, so call this one "
+                       "with its schema.",
+                       name);
 }
 
 static bool define_procedure(Execution *execution, const Creation *made) {

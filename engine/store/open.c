@@ -14,10 +14,11 @@ static int note_log_size(void *context, sqlite3 *handle, const char *name, int p
     return SQLITE_OK;
 }
 
-static void upgrade(Db *db) {
+static void upgrade(Store *store, Db *db) {
     SCOPED_ARENA(arena);
     const Catalog catalog = {db, &arena};
     db_script(db, "BEGIN IMMEDIATE");
+    store->options.migrate(store->options.context, db);
     format_upgrade(db);
     Objects dropped = object_list_dropped(&catalog);
     FOR_EACH (object, dropped) object_freeze_retention(&catalog, *object);
@@ -44,7 +45,7 @@ static bool open_writer(Store *store, Error *error) {
     if (!read_only)
         db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
                       "PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 16777216;");
-    if (!read_only && DB_RUN(db, "PRAGMA user_version") < STORE_FORMAT) upgrade(db);
+    if (!read_only && DB_RUN(db, "PRAGMA user_version") < STORE_FORMAT) upgrade(store, db);
     sqlite3_wal_hook(db->handle, note_log_size, store);
     space_restore_reserve(&store->space);
     store->version = store_state(db).version;

@@ -28,7 +28,10 @@ Db *store_read(Store *store, Error *error) {
     if (!db) {
         TRY(db = pool_connect(store, error));
         db_script(db, "PRAGMA threads = 1"); // for sorting
-        if (store->options.read_only) format_pretend(db);
+        if (store->options.read_only && DB_RUN(db, "PRAGMA user_version") < STORE_FORMAT) {
+            format_pretend(db);
+            store->options.migrate(store->options.context, db);
+        }
     }
     db_size_cache(db, READING_KILOBYTES);
     DB_RUN(db, "BEGIN");

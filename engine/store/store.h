@@ -38,6 +38,9 @@ typedef struct {
     void (*committing)(void *context, Write *write); // adds to each transaction just before it commits
     // Called after each commit, before the next can start. `crowded` says that readers keep the log from shrinking.
     void (*committed)(void *context, const Write *write, bool crowded);
+    // For a store of an earlier format: before it is upgraded, in the same transaction, or for each new reader of one
+    // that is read-only.
+    void (*migrate)(void *context, Db *db);
     void *context;
 
     bool unlocked;     // with read_only: it does not take the store's lock

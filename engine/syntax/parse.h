@@ -44,6 +44,13 @@ bool parse_only_type(Arena *arena, const char *text, Type *out, Error *error);
 bool parse_only_name(Arena *arena, Text text, Name *out, Error *error);
 bool parse_only_options(Arena *arena, const char *text, Options *out, Error *error);
 
+// The calls by name and the SELECTs in a text, at any depth.
+typedef struct {
+    Nodes calls;
+    LIST(Query *) selects;
+} SqlOutline;
+bool parse_outline(Arena *arena, const char *text, SqlOutline *out); // of a statement or an expression
+
 // Snowflake's kinds of object that firnfs lacks, and then NULL. Grants on them are only kept.
 extern const char *const FOREIGN_KINDS[];
 

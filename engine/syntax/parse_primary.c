@@ -278,6 +278,7 @@ static Node *parse_call(Parser *p, Name name) {
     Modifiers *modifiers = NEW(p->arena, Modifiers);
     call->name = name;
     call->modifiers = modifiers;
+    if (p->outline) PUSH(p->arena, p->outline->calls, call);
     expect(p, "(");
     modifiers->distinct = !accept_words(p, "ALL") && accept_words(p, "DISTINCT");
     if (!looking_at(p, ")") && parser_descend(p)) {

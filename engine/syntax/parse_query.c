@@ -7,6 +7,7 @@ static Query *query_new(Parser *p, QueryKind kind, Position at) {
     Query *query = NEW(p->arena, Query);
     query->kind = kind;
     query->at = at;
+    if (p->outline && kind == QUERY_SELECT) PUSH(p->arena, p->outline->selects, query);
     return query;
 }
 

@@ -349,6 +349,24 @@ Unfinished parse_unfinished(Arena *arena, Source source, const Variables *variab
                         .last_name = open.last_name};
 }
 
+static bool try_outline(Arena *arena, const char *text, bool is_statement, SqlOutline *out) {
+    Error unused;
+    Parser p;
+    *out = (SqlOutline){0};
+    parser_start(&p, arena, source_of(text), NULL, &unused);
+    p.outline = out;
+    if (is_statement)
+        parse_chain(&p);
+    else
+        parse_expression(&p);
+    while (accept_words(&p, ";")) continue;
+    return peek(&p)->kind == TOKEN_END && !p.failed;
+}
+
+bool parse_outline(Arena *arena, const char *text, SqlOutline *out) {
+    return try_outline(arena, text, true, out) || try_outline(arena, text, false, out);
+}
+
 Statement *parse_only_statement(Arena *arena, Source source, const Variables *variables, Error *error) {
     Statement *first, *next;
     TRY(parse_statement(arena, &source, variables, &first, error));

@@ -34,6 +34,7 @@ typedef struct Parser {
     Variables dialect;
     AttachmentSpecs attachments;  // of the statement so far
     LIST(Respelling) respellings; // in the order of the text
+    SqlOutline *outline;          // if one is wanted
     Error *error;
 } Parser;
 

@@ -97,3 +97,11 @@ FROM (VALUES (1, 5), (2, NULL), (3, 2), (4, 7)) v (i, n) ORDER BY i;
 > 5,5,5
 > 2,2,2
 > 2,7,9
+-- A name without a schema means the built-in function, if there is one.
+CREATE FUNCTION getbit(n INT, m INT) RETURNS INT AS '100';
+> "Function GETBIT successfully created. Warning: a built-in function has that name, so call this one with its schema."
+SELECT getbit(2, 1), public.getbit(2, 1);
+> 1,100
+CREATE FUNCTION to_query(s VARCHAR) RETURNS TABLE (n INT) AS 'SELECT 100';
+SELECT * FROM TABLE(to_query('SELECT 1')), TABLE(public.to_query('SELECT 1'));
+> 1,100

@@ -226,9 +226,6 @@ const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *
 bool bind_anonymous(Binder *b, const Node *call, Columns parameters, Exprs *args); // of one that is in no catalog
 Expr *bind_user_function(Binder *b, const Node *call);
 bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **scalar, Relation *table);
-// A release let users make functions with the names of built-in ones that came later. Their calls stay theirs.
-bool builtin_yields(Binder *b, const Node *call);
-bool builtin_is_original(const char *name);
 bool user_function_exists(Binder *b, ObjectKind kind, const Node *call);
 
 // A column's DEFAULT, or NULL as a constant.

@@ -159,7 +159,6 @@ Expr *bind_call(Binder *b, const Node *call) {
         if (functions_find(b->job, whole.word)) return bind_call(b, &whole);
     }
     const Overload *overloads = call->name.parts.count > 1 ? NULL : functions_find(b->job, call->word);
-    if (overloads && call->name.parts.count && builtin_yields(b, call)) overloads = NULL;
     if (overloads && call->name.parts.count && (overloads->function->flags & INTERNAL)) overloads = NULL;
     if (!overloads)
         return user_function_exists(b, KIND_FUNCTION, call) ? bind_user_function(b, call) : unknown_function(b, call);

@@ -151,7 +151,6 @@ bool bind_table_function(Binder *b, const Node *call, Relation *out) {
     int parts = call->name.parts.count;
     bool system = parts == 1 || (parts > 1 && same(call->name.parts.items[parts - 2], "INFORMATION_SCHEMA"));
     const Overload *overload = system ? functions_find(b->job, call->word) : NULL;
-    if (overload && builtin_yields(b, call)) overload = NULL;
     if (overload && same(call->word, "RESULT_SCAN")) return bind_result_scan(b, call, out);
     if (overload && same(call->word, "TO_QUERY")) return bind_to_query(b, call, out);
     if (!overload || !overload->function->produce) {
@@ -179,13 +178,6 @@ static Objects overloads_of(Binder *b, ObjectKind kind, const Node *call) {
 
 bool user_function_exists(Binder *b, ObjectKind kind, const Node *call) {
     return overloads_of(b, kind, call).count > 0;
-}
-
-bool builtin_yields(Binder *b, const Node *call) {
-    return call->name.parts.count == 1 && b->job->current.schema && !builtin_is_original(call->word) &&
-           object_overloads(&b->job->catalog, b->job->current.schema, KIND_FUNCTION, call->word,
-                            b->job->current.temporaries)
-               .count;
 }
 
 static int routine_cost(Columns parameters, Exprs args) {
