@@ -109,3 +109,7 @@ DESCRIBE PROCEDURE one() ->> SELECT "value" FROM $1 WHERE "property" = 'language
 > SQL
 CREATE EVENT TABLE happenings; SHOW EVENT TABLES ->> SELECT $2, $5 FROM $1;
 > HAPPENINGS,ACCOUNTADMIN
+CREATE FUNCTION two() RETURNS INT AS '2';
+SELECT p.created <= f.created, SYSTEM$TYPEOF(f.created) FROM information_schema.procedures p, information_schema.functions f
+WHERE procedure_name = 'ONE' AND function_name = 'TWO';
+> true,TIMESTAMP_LTZ(9)
