@@ -128,3 +128,17 @@ definitions_keep_their_meaning() {
   restore "$ROOT/tests/stores/format-6.tar.gz" ,ro
   definitions_keep_their_meaning
 }
+
+@test "what format 7 keeps of feeds, streams, dropped tables and pipes carries on" {
+  restore "$ROOT/tests/stores/format-7.tar.gz"
+  query 'SELECT * FROM bits;' 1,100
+  sql 'ALTER TABLE narrow ADD COLUMN extra INT;'
+  echo 2,b >>tables/narrow/feeds/f/rows.csv
+  rows narrow '1,a, 2,b,'
+  query 'ALTER PIPE trimming REFRESH; SELECT n FROM other;' 3
+  query 'SELECT n FROM on_both ORDER BY n;' '-3 1'
+  sql 'ALTER TABLE one SWAP WITH other;'
+  rejected sql 'SELECT n FROM on_both;' 'stand for other tables'
+  echo vacuum >ctl
+  sql 'UNDROP TABLE lasting.dropped;'
+}

@@ -1,5 +1,5 @@
 -- What format 4 added: feeds, and the records that a COPY left out. Write it to `sql` after fill-3.sql. Then make
--- tables/fed/feeds/f, write 'v;id\na;1\nb;x\n' to its rows.csv, and keep the store likewise.
+-- tables/fed/feeds/f, and write 'v;id\na;1\nb;x\n' to its rows.csv.
 CREATE TABLE fed (id INT, v VARCHAR);
 CREATE STAGE mixed FILE_FORMAT = plain;
 COPY INTO @mixed/m FROM (SELECT 'x', 'y') SINGLE = TRUE;

@@ -1,5 +1,5 @@
 -- What format 5 added: types with details, computed columns, policies, tags, alerts, materialized views and column
--- segments. Write it to `sql` after the steps of fill-4.sql, and keep the store likewise.
+-- segments. Write it to `sql` after the steps of fill-4.sql.
 CREATE TAG pii;
 CREATE MASKING POLICY hidden AS (v VARCHAR) RETURNS VARCHAR -> '*';
 CREATE TABLE typed (

@@ -1,10 +1,11 @@
--- What format 6 added: clones that share rows. Write it to `sql` after fill-5.sql, and keep the store likewise.
+-- What format 6 added: clones that share rows. Write it to `sql` after fill-5.sql, and keep the store as fill-2.sql says.
 CREATE TABLE bulk_clone CLONE bulk;
 UPDATE bulk SET s = 'source' WHERE n = 10;
 DELETE FROM bulk_clone WHERE n = 11;
 ALTER TABLE bulk_clone ADD COLUMN extra INT;
 
--- Definitions that rest on rules which format 7 changed. A user's function won over a newer built-in one.
+-- Definitions that rest on rules which format 7 changed. Later stores leave out the rest of this file.
+-- A user's function won over a newer built-in one.
 CREATE SCHEMA kept;
 CREATE TABLE a (x INT); CREATE TABLE b (k INT, y INT); CREATE TABLE c (k INT, z INT);
 INSERT INTO a VALUES (1); INSERT INTO b VALUES (2, 3); INSERT INTO c VALUES (2, 4), (5, 6);

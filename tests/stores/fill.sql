@@ -1,5 +1,6 @@
 -- What each store in this folder holds. A new format adds a store and changes none: mount an empty one on the manual
--- clock, `set-clock 2100-01-01T00:00:00Z`, write this file and each later fill-N.sql to `sql`, and unmount.
+-- clock, `set-clock 2100-01-01T00:00:00Z`, write this file and each later fill-N.sql to `sql`, and unmount. Formats 3
+-- to 5 were never released, and have no store of their own.
 CREATE TABLE src (id INT PRIMARY KEY, amount NUMBER(38, 2), f FLOAT, s VARCHAR, b BOOLEAN, d DATE, t TIME,
                   z TIMESTAMP_TZ, x BINARY, v VARIANT);
 CREATE TABLE copy (n INT AUTOINCREMENT, id INT);
