@@ -353,7 +353,7 @@ static void keep_column_name(Script *script, const SelectItem *item) {
     }
     Text name = utf8_change_case(script->arena, source, true);
     if (changes && utf8_length(name) <= NAME_LIMIT)
-        surround(script, last, "", arena_printf(script->arena, " AS %s ", name_text(script->arena, name.data)));
+        surround(script, last, "", arena_printf(script->arena, " AS %s", name_text(script->arena, name.data)));
 }
 
 static const char *rewrite(Definition *definition, const char *text) {
