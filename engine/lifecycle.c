@@ -75,15 +75,15 @@ bool firn_functions(const FirnCall *call, Buffer *out) {
         SCOPED_ARENA(arena);
         if (!i || !same(FAMILIES[i]->title, FAMILIES[i - 1]->title))
             buffer_printf(out, "\n\n## %s\n", FAMILIES[i]->title);
-        size_t line = out->size;
-        buffer_char(out, '\n');
+        size_t line = 0; // where this family's latest line starts, once it has one
         for (const Function *function = FAMILIES[i]->functions; function < FAMILIES[i]->functions + FAMILIES[i]->count;
              function++) {
             Texts names = text_split(&arena, text_of(function->names), text_of(","), false);
             FOR_EACH (name, names) {
                 if ((function->flags & INTERNAL) || !map_add(&listed, *name)) continue;
-                if (out->size - line + name->size > 116) line = out->size, buffer_char(out, '\n');
-                buffer_printf(out, "%s`%.*s`", out->size > line + 1 ? " " : "", (int)name->size, name->data);
+                bool fits = line && out->size - line + name->size <= 116;
+                if (!fits) line = out->size;
+                buffer_printf(out, "%c`%.*s`", fits ? ' ' : '\n', (int)name->size, name->data);
             }
         }
     }
