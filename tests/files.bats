@@ -155,3 +155,15 @@ makes() {
   cp "$TMP/t.tsv" tables/t/rows.tsv
   is "$(cat version)" "$version"
 }
+
+@test "an upsert and a snapshot match keys that are equal, however they are spelt" {
+  sql "CREATE TABLE t (name VARCHAR COLLATE 'en-ci', at TIMESTAMP_TZ, n INT, kept INT, PRIMARY KEY (name, at));
+       INSERT INTO t VALUES ('oak', '2026-01-01 10:00 +0000', 1, 7), ('ash', '2026-01-01 10:00 +0000', 2, 8);"
+  printf 'name,at,n\nOAK,2026-01-01 11:00 +0100,3\nelm,2026-01-01 10:00 +0000,4\n' >tables/t/upsert.csv
+  query 'SELECT name, n, kept FROM t ORDER BY n;' 'ash,2,8 OAK,3,7 elm,4,'
+  rejected tables/t/upsert.csv $'name,at,n\nfir,2026-01-01 10:00 +0000,5\nFIR,2026-01-01 10:00 +0000,6' 'duplicate key'
+
+  sql 'CREATE STREAM s ON TABLE t;'
+  printf 'name,at,n\nAsh,2026-01-01 10:00 +0000,2\n' >tables/t/rows.csv
+  query 'SELECT name, metadata$action FROM s WHERE metadata$isupdate ORDER BY 2;' 'ash,DELETE Ash,INSERT'
+}

@@ -4,6 +4,7 @@
 #include "load/evolution.h"
 #include "store/cell.h"
 #include "store/table_rows.h"
+#include "value/key.h"
 
 bool commit_insert(Commit *commit) {
     Columns columns = commit->table->columns;
@@ -68,9 +69,61 @@ void commit_look_up_key(Commit *commit) {
         cell_bind(commit->lookup.statement, i + 1, columns[key.items[i]].type, &commit->row[key.items[i]]);
 }
 
+static bool key_has_spellings(const Commit *commit) {
+    FOR_EACH (index, commit->loader->key)
+        if (*cell_collation(commit->table->columns.items[*index].type)) return true;
+    return false;
+}
+
+// Bytes that are the same for keys that are equal.
+static Text equal_key(Commit *commit, const Value *row) {
+    SCOPED_BUFFER(key);
+    FOR_EACH (index, commit->loader->key) {
+        Type type = commit->table->columns.items[*index].type;
+        Value shown = value_as_in_file(&commit->scratch, type, row[*index]);
+        key_encode(&key, type, &shown);
+    }
+    return text_copy(&commit->scratch, text_in(&key));
+}
+
+// The index finds a key only as it is spelt, so one pass over the table finds the rows for all the file's keys.
+static bool find_equal_keys(Commit *commit) {
+    Job *job = commit->job;
+    SCOPED_CURSOR(cursor, commit->loader->rows);
+    Text bytes;
+    Step step;
+    commit->equal_keys.arena = job->arena;
+    while ((step = row_cursor_next_bytes(&cursor, &bytes, job->error)) == STEP_ROW) {
+        row_decode(bytes, commit->loader->rows->fields, commit->row);
+        *map_slot(&commit->equal_keys, equal_key(commit, commit->row)) = NEW(job->arena, IdList);
+        arena_reset(&commit->scratch);
+    }
+    TRY(step == STEP_END);
+    CLEANUP(db_query_close) DbQuery stored = table_select(&job->catalog, commit->table, "");
+    for (int64_t count = 1; db_next(&stored); count++) {
+        table_read_row(commit->table, &stored, commit->old);
+        IdList *rids = map_get(&commit->equal_keys, equal_key(commit, commit->old));
+        if (rids) PUSH(job->arena, *rids, db_int(&stored, 0));
+        arena_reset(&commit->scratch);
+        TRY(count % 4096 || job_check(job));
+    }
+    commit->lookup = table_select(&job->catalog, commit->table, "WHERE rid = ?");
+    return true;
+}
+
+static void update_row(Commit *commit, int64_t rid, const bool *kept) {
+    if (commit->lookup.statement) sqlite3_bind_int64(commit->lookup.statement, 1, rid);
+    update_found(commit, kept);
+}
+
 static bool upsert_row(Commit *commit) {
-    commit_look_up_key(commit);
-    return update_found(commit, NULL) || commit_insert(commit);
+    if (!commit->equal_keys.count) {
+        commit_look_up_key(commit);
+        return update_found(commit, NULL) || commit_insert(commit);
+    }
+    const IdList *rids = map_get(&commit->equal_keys, equal_key(commit, commit->row));
+    FOR_EACH (rid, *rids) update_row(commit, *rid, NULL);
+    return rids->count || commit_insert(commit);
 }
 
 static bool delete_unmatched(Commit *commit) {
@@ -97,8 +150,7 @@ static bool apply_row(Commit *commit, int64_t place, Text bytes) {
     }
     row_decode(bytes, loader->rows->fields, commit->row);
     if (!rid) return loader->mode == LOAD_UPSERT ? upsert_row(commit) : commit_insert(commit);
-    if (commit->lookup.statement) sqlite3_bind_int64(commit->lookup.statement, 1, rid);
-    update_found(commit, loader->computed);
+    update_row(commit, rid, loader->computed);
     return true;
 }
 
@@ -109,6 +161,7 @@ static bool apply_rows(Commit *commit) {
         return editor_truncate(&commit->editor), true;
     commit->matched = commit->loader->mode == LOAD_REPLACE && commit->editor.mark.row_count;
     TRY(!commit->matched || delete_unmatched(commit));
+    if (commit->loader->mode == LOAD_UPSERT && key_has_spellings(commit)) TRY(find_equal_keys(commit));
     SCOPED_CURSOR(cursor, commit->loader->rows);
     Text bytes;
     Step step;
@@ -136,6 +189,7 @@ static bool apply(Loader *loader, Origins *origins, Job *job, Table *table, bool
     editor_open(&commit.editor, &job->catalog, table, job->now);
     bool ok = inserted || apply_rows(&commit);
     db_query_close(&commit.lookup);
+    map_free(&commit.equal_keys);
     editor_end_updates(&commit.editor, &commit.update);
     editor_close(&commit.editor);
     arena_free(&commit.scratch);

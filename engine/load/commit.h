@@ -15,7 +15,8 @@ typedef struct {
     Expr **defaults;
     RowUpdate update;
     DbQuery lookup;
-    bool matched; // only the rows that the matcher wants are applied
+    bool matched;   // only the rows that the matcher wants are applied
+    Map equal_keys; // for an upsert whose key has several spellings: each key in the file, and its rows as an IdList
     Value *row, *old;
     Arena scratch;
 } Commit;

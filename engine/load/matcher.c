@@ -2,6 +2,7 @@
 #include "load/matcher.h"
 
 #include "value/json.h"
+#include "value/key.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -68,12 +69,17 @@ Value value_as_in_file(Arena *arena, Type type, Value value) {
     return typed ? value_text(value_to_text(arena, type_plain(type), &value, NULL)) : value;
 }
 
-static void hash_columns(MatchSide *side, const Hashed *hashed, const Value *row, uint64_t out[2]) {
+// A key matches one that is equal, and a row one that is identical.
+static void hash_columns(MatchSide *side, const Hashed *hashed, bool is_key, const Value *row, uint64_t out[2]) {
     SCOPED_ARENA(arena);
     for (int i = 0; i < hashed->columns.count; i++)
         side->values[i] = value_as_in_file(&arena, hashed->fields.items[i].type, row[hashed->columns.items[i]]);
     side->bytes.size = 0;
-    row_encode(&side->bytes, hashed->fields, side->values);
+    if (is_key)
+        for (int i = 0; i < hashed->fields.count; i++)
+            key_encode(&side->bytes, hashed->fields.items[i].type, &side->values[i]);
+    else
+        row_encode(&side->bytes, hashed->fields, side->values);
     XXH128_hash_t hash = XXH3_128bits(side->bytes.data, side->bytes.size);
     out[0] = hash.low64;
     out[1] = hash.high64;
@@ -81,8 +87,8 @@ static void hash_columns(MatchSide *side, const Hashed *hashed, const Value *row
 
 static void describe(const Matcher *matcher, MatchSide *side, const Value *row, int64_t number,
                      uint64_t record[WORDS]) {
-    hash_columns(side, &matcher->key, row, record + KEY);
-    if (matcher->keyed) hash_columns(side, &matcher->row, row, record + ROW);
+    hash_columns(side, &matcher->key, matcher->keyed, row, record + KEY);
+    if (matcher->keyed) hash_columns(side, &matcher->row, false, row, record + ROW);
     record[NUMBER] = (uint64_t)number;
 }
 
