@@ -41,6 +41,8 @@ void firn_server_stop(FirnServer *server); // before firn_stop(); cancels and ro
 // The engine runs procedures beneath another copy of its own program. So main() must call this first, and in such a
 // copy it does not return.
 void firn_supervise_if_asked(int count, char **arguments);
+// Whether a thread is one of a user's routine, under any daemon. It must learn nothing from a mount.
+bool firn_process_is_confined(int thread);
 
 bool firn_is_store(const char *directory);
 // The process that has a store open, or 0.

@@ -126,8 +126,10 @@ sources = files(
   'schedule/segmenter.c',
   'script/call.c',
   'script/child.c',
+  'script/confinement.c',
   'script/function.c',
   'script/guest.c',
+  'script/interpreter.c',
   'script/procedure.c',
   'script/scope.c',
   'script/script.c',
@@ -448,6 +450,7 @@ libraries = [
   dependency('nettle'),
   dependency('libcrypt'),
   dependency('libmicrohttpd', version: '>= 0.9.71'),
+  dependency('libseccomp', version: '>= 2.5'),
   dependency('zlib'),
   dependency('libzstd'),
   dependency('snappy'),
@@ -458,7 +461,8 @@ libraries = [
 
 # The runtimes are embedded with .incbin, which the compiler does not report as a dependency.
 runtimes = custom_target('runtimes', output: 'runtimes.h', capture: true,
-  input: files('script/runtimes/arrow.py', 'script/runtimes/reading.py', 'script/runtimes/guest.js', 'script/runtimes/guest.py', 'script/runtimes/jvm.sh', 'script/runtimes/Snowpark.java'),
+  input: files('script/runtimes/arrow.py', 'script/runtimes/reading.py', 'script/runtimes/guest.js', 'script/runtimes/guest.py', 'script/runtimes/jvm.sh', 'script/runtimes/Snowpark.java',
+    'script/runtimes/locate.js', 'script/runtimes/locate.py', 'script/runtimes/template.py'),
   command: ['sh', '-c', 'printf "%s %c%s%c // %s" "#define RUNTIME_DIRECTORY" "$0" "$(dirname "$1")" "$0" "$(cat "$@" | cksum)"', '"', '@INPUT@'])
 
 firn = declare_dependency(link_with: static_library('firn', sources, runtimes, dependencies: libraries), dependencies: libraries)

@@ -90,6 +90,18 @@ static bool receive(Server *server, struct fuse_buf *buffer) {
     return true;
 }
 
+// A confined process can open nothing here, but it could still look up names, as the user who mounted the store.
+static void answer(Server *server, const struct fuse_buf *buffer) {
+    const struct fuse_in_header *header = buffer->mem;
+    if (!header->pid || !firn_process_is_confined((int)header->pid)) {
+        fuse_session_process_buf(server->session, buffer);
+        return;
+    }
+    struct fuse_out_header refusal = {.len = sizeof refusal, .error = -EACCES, .unique = header->unique};
+    ssize_t size = write(fuse_session_fd(server->session), &refusal, sizeof refusal);
+    (void)size; // it fails only if nobody waits for the reply any more
+}
+
 static void *serve(void *context);
 
 static void add_thread(Server *server) {
@@ -136,7 +148,7 @@ static void *serve(void *context) {
         mutex_unlock(&server->reading);
         if (!going) break;
         if (operation != FUSE_RELEASE && operation != FUSE_INTERRUPT) await_releases(server);
-        fuse_session_process_buf(server->session, &buffer);
+        answer(server, &buffer);
         going = put_down(server, release);
     }
     free(buffer.mem);

@@ -31,6 +31,15 @@ static bool parse_routine_trait(Parser *p, CreateStatement *s) {
     return true;
 }
 
+// The line still counts if an editor has indented it or changed its end. As it was printed, it is no part of the body.
+static void take_confinement_line(CreateStatement *s) {
+    const char *line = confinement_line(s->routine.language);
+    if (!line) return;
+    Text body = text_trim(text_of(s->body));
+    s->routine.confined = body.size && strncmp(body.data, line, strcspn(line, "\n")) == 0;
+    if (strncmp(s->body, line, strlen(line)) == 0) s->body += strlen(line);
+}
+
 static void parse_routine(Parser *p, CreateStatement *s) {
     s->columns = parse_parameters(p);
     s->routine.language = "SQL";
@@ -50,6 +59,7 @@ static void parse_routine(Parser *p, CreateStatement *s) {
             (s->object != KIND_PROCEDURE || !same(s->routine.language, "SQL") || parameter->fallback))
             parser_fail(p, parameter->at, "only a procedure in SQL can have an OUT parameter, and it has no DEFAULT");
     s->body = looking_at_any(p, "BEGIN DECLARE") ? parse_task_body(p) : parse_string(p);
+    if (s->body) take_confinement_line(s);
 }
 
 const Table *routine_declare(Job *job, const CreateStatement *s, const Object *object) {
@@ -69,6 +79,7 @@ const Table *routine_declare(Job *job, const CreateStatement *s, const Object *o
     STATE_SET(RoutineState, catalog, object->id, directions, parameter_directions(job->arena, s->columns));
     STATE_SET(RoutineState, catalog, object->id, as_caller, routine->as_caller);
     STATE_SET(RoutineState, catalog, object->id, immutable, routine->immutable);
+    if (routine_needs_confinement(job, routine)) STATE_SET(RoutineState, catalog, object->id, confined, true);
     return signature;
 }
 
@@ -120,6 +131,22 @@ static bool define_procedure(Execution *execution, const Creation *made) {
            procedure_check(execution->job, made->object);
 }
 
+// Owning a routine that is not confined, after a clone or a grant, is no right to choose what it runs.
+static bool alter_routine(Execution *execution, Object *routine) {
+    Job *job = execution->job;
+    bool has_host = !same(STATE_GET(RoutineState, &job->catalog, routine->id, language), "SQL") &&
+                    !STATE_GET(RoutineState, &job->catalog, routine->id, confined);
+    TRY(alter_common(execution, routine));
+    if (!has_host || access_reaches_host(job)) return true;
+    for (int i = 0; i < COUNT_OF(OPTIONS); i++)
+        if (option_find(execution->statement->alter.options, OPTIONS[i].name))
+            return FAIL(job->error, EACCES,
+                        "only the user who mounted the store, or ACCOUNTADMIN over the network, can change the %s of a "
+                        "%s that is not confined",
+                        OPTIONS[i].name, KINDS[routine->kind]->noun);
+    return true;
+}
+
 static Value routine_attribute(Job *job, const Object *routine, const char *column) {
     const Catalog *catalog = &job->catalog;
     Columns parameters = table_load(catalog, routine)->columns;
@@ -145,6 +172,9 @@ static void print_routine(Job *job, const Object *routine, unsigned style, Buffe
     const Catalog *catalog = &job->catalog;
     const char *table = STATE_GET(RoutineState, catalog, routine->id, table),
                *body = STATE_GET(RoutineState, catalog, routine->id, body);
+    const char *line = confinement_line(STATE_GET(RoutineState, catalog, routine->id, language));
+    if (line && STATE_GET(RoutineState, catalog, routine->id, confined))
+        body = arena_printf(job->arena, "%s%s", line, body ? body : "");
     print_column_list(job, routine, STATE_GET(RoutineState, catalog, routine->id, directions), out);
     buffer_printf(out, "\n    RETURNS %s%s\n    LANGUAGE %s%s", table ? "TABLE " : "",
                   table ? table : TYPE_NAME(type_from_stored(STATE_GET(RoutineState, catalog, routine->id, returns))),
@@ -177,6 +207,7 @@ const Kind FUNCTION_KIND = {
     .traits = MAY_BE_TEMPORARY | IS_OVERLOADED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse_routine,
     .define = define_function,
+    .alter = alter_routine,
     .attribute = routine_attribute,
     .print = print_routine,
     .ddl_rank = DDL_FUNCTIONS,
@@ -199,6 +230,7 @@ const Kind PROCEDURE_KIND = {
     .traits = MAY_BE_TEMPORARY | IS_OVERLOADED | RUNS_AS_OWNER | NAMED_IN_QUERIES,
     .parse_create = parse_routine,
     .define = define_procedure,
+    .alter = alter_routine,
     .attribute = routine_attribute,
     .print = print_routine,
     .ddl_rank = DDL_PROCEDURES,

@@ -150,6 +150,19 @@ static bool give_result(Execution *execution, const Procedure *procedure, Return
     return rows_append(execution->result, rows, job->error);
 }
 
+// Confinement would be worth nothing if the procedure's SQL could create one that is not confined, as it could with an
+// administrator for its caller or its owner.
+static bool run_confined(Job *job, const Procedure *procedure, Returned *returned) {
+    Authority *authority = &job->session->current;
+    Authority before = *authority;
+    authority->confined = true;
+    authority->reaches_host = false;
+    bool ok = procedure_run(job, procedure, returned);
+    authority->confined = before.confined;
+    authority->reaches_host = before.reaches_host;
+    return ok;
+}
+
 static bool run_procedure(Job *job, int64_t id, const Procedure *procedure, Returned *returned) {
     Session *session = job->session;
     CallerState saved;
@@ -161,7 +174,7 @@ static bool run_procedure(Job *job, int64_t id, const Procedure *procedure, Retu
         job_take_authority(job);
     }
     session->routine = id;
-    bool ok = procedure_run(job, procedure, returned);
+    bool ok = procedure->confined ? run_confined(job, procedure, returned) : procedure_run(job, procedure, returned);
     session->routine = caller;
     if (!procedure->as_caller) session_leave_owners_code(session, &saved);
     job->current = current;

@@ -1,7 +1,6 @@
 // Starts a child process, limits it, talks to it and ends it.
 #include "script/child.h"
 
-#include "script/supervisor.h"
 #include "value/json.h"
 
 #include <fcntl.h>
@@ -28,6 +27,8 @@ static TextList command_line(Arena *arena, const Launch *launch) {
                                  arena_printf(arena, "%lld", (long long)launch->memory)};
     TextList argv = {0};
     for (int i = 0; i < COUNT_OF(start); i++) PUSH(arena, argv, start[i]);
+    FOR_EACH (rule, launch->confinement) PUSH(arena, argv, *rule);
+    PUSH(arena, argv, "--");
     FOR_EACH (argument, launch->argv) PUSH(arena, argv, *argument);
     PUSH(arena, argv, NULL);
     return argv;
@@ -77,6 +78,7 @@ bool child_start(Job *job, const Launch *launch, Child *child) {
     int output[2] = {-1, -1};
     int lifeline[2] = {-1, -1};
     *child = (Child){.channel = -1, .output = -1};
+    child->patience = launch->confinement.count ? CONFINED_MINUTES * MINUTE : NEVER;
     if (!is_installed(job->arena, launch->argv.items[0]))
         return FAIL(job->error, ENOENT, "its runtime, %s, is not installed: install the package %s",
                     launch->argv.items[0], launch->package);
@@ -119,18 +121,35 @@ static bool listen_to(Child *child, int milliseconds) {
     return true;
 }
 
+static bool may_go_on(Job *job, const Child *child) {
+    TRY(waiter_check(job->waiter, job->error));
+    return child->patience > 0 ||
+           JOB_FAIL(job, NOWHERE, "its process ran for longer than the limit of %d minutes", CONFINED_MINUTES);
+}
+
+// Takes the time since `*since` from the patience for the child.
+static bool keep_waiting(Job *job, Child *child, int64_t *since) {
+    int64_t now = clock_now(&job->firn->clock);
+    if (child->patience != NEVER && now > *since) child->patience -= now - *since;
+    *since = now;
+    return may_go_on(job, child);
+}
+
 Step child_receive(Job *job, Child *child) {
+    int64_t since = clock_now(&job->firn->clock);
     for (size_t before = child->received.size; child->received.size == before;) {
-        TRY(waiter_check(job->waiter, job->error));
-        if (child->channel < 0 || (!listen_to(child, CHECK_MILLISECONDS) && has_exited(child))) return STEP_END;
+        bool ended = child->channel < 0 || (!listen_to(child, CHECK_MILLISECONDS) && has_exited(child));
+        TRY(keep_waiting(job, child, &since));
+        if (ended) return STEP_END;
     }
     return child->received.size <= LONGEST_VALUE
                ? STEP_ROW
                : FAIL(job->error, EFBIG, "its process wrote more than the limit of %d bytes", LONGEST_VALUE);
 }
 
-void child_send(Job *job, const Child *child, Text line) {
-    while (line.size) {
+void child_send(Job *job, Child *child, Text line) {
+    int64_t since = clock_now(&job->firn->clock);
+    while (line.size && keep_waiting(job, child, &since)) {
         ssize_t size = send(child->channel, line.data, line.size, MSG_NOSIGNAL | MSG_DONTWAIT);
         if (size > 0)
             line = text_from(line, (size_t)size);
@@ -141,13 +160,16 @@ void child_send(Job *job, const Child *child, Text line) {
 
 Step child_receive_json(Job *job, Child *child, Arena *arena, Text *out) {
     const char *end;
-    while (!(end = memchr(text_in(&child->received).data, '\n', child->received.size))) {
+    size_t searched = 0;
+    while (!(end = memchr(text_in(&child->received).data + searched, '\n', child->received.size - searched))) {
+        searched = child->received.size;
         Step step = child_receive(job, child);
         if (step != STEP_ROW) return step;
     }
     Text line = {child->received.data, (size_t)(end - child->received.data)};
     TRY((utf8_valid_prefix(line) == line.size || JOB_FAIL(job, NOWHERE, "its process sent text that is not UTF-8")) &&
         json_parse(arena, line, out, job->error));
+    if (!json_is(*out, JSON_OBJECT)) return JOB_FAIL(job, NOWHERE, "its process sent a message that is not an object");
     *out = text_copy(arena, *out);
     buffer_drop(&child->received, line.size + 1);
     return STEP_ROW;
@@ -155,16 +177,18 @@ Step child_receive_json(Job *job, Child *child, Arena *arena, Text *out) {
 
 int child_finish(Job *job, Child *child, bool patient) {
     assert(child->supervisor > 0);
-    int status = 0;
-    while (patient && !has_exited(child) && !waiter_stopped(job->waiter)) listen_to(child, 1);
+    Ending ending = {0};
+    int64_t since = clock_now(&job->firn->clock);
+    while (patient && !has_exited(child) && keep_waiting(job, child, &since)) listen_to(child, 1);
     shutdown(child->lifeline, SHUT_WR);
-    while (waitpid(child->supervisor, &status, 0) < 0 && errno == EINTR) continue;
+    while (waitpid(child->supervisor, &ending.status, 0) < 0 && errno == EINTR) continue;
     // The supervisor's own status stands if it did not live to send the child's.
-    recv(child->lifeline, &status, sizeof status, MSG_DONTWAIT);
+    recv(child->lifeline, &ending, sizeof ending, MSG_DONTWAIT);
     close(child->lifeline);
     child->supervisor = 0;
     for (int i = 0; i < 64 && listen_to(child, 0);) i++;
-    return status;
+    child->excess = ending.excess;
+    return ending.status;
 }
 
 void child_free(Child *child) {
@@ -176,10 +200,18 @@ void child_free(Child *child) {
 }
 
 bool child_fail(Job *job, Child *child, int status) {
-    Text said = text_trim(text_in(&child->said));
-    return waiter_check(job->waiter, job->error) &&
-           JOB_FAIL(job, NOWHERE, "its process %s %d%s%.*s",
-                    WIFSIGNALED(status) ? "was killed by signal" : "exited with status",
-                    WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status), said.size ? ": " : "", (int)said.size,
-                    said.data);
+    TRY(may_go_on(job, child));
+    if (child->excess == TOO_MUCH_MEMORY)
+        return JOB_FAIL(job, NOWHERE, "its process used more memory than the size of its warehouse allows");
+    if (child->excess == TOO_MANY_THREADS)
+        return JOB_FAIL(job, NOWHERE, "its process started more than the limit of %d threads", CONFINED_THREADS);
+    Text last = text_trim(text_in(&child->said));
+    SCOPED_BUFFER(said);
+    if (utf8_valid_prefix(last) == last.size)
+        buffer_add(&said, last.data, last.size);
+    else
+        text_print_line(&said, last);
+    return JOB_FAIL(
+        job, NOWHERE, "its process %s %d%s%s", WIFSIGNALED(status) ? "was killed by signal" : "exited with status",
+        WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status), said.size ? ": " : "", buffer_string(&said));
 }

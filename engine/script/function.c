@@ -5,7 +5,7 @@
 //   daemon   {"entries": [[value] or null]}         any number of times; null ends a partition
 //   child    {"replies": [text or [[text]]]}        for each entry a value, or rows; or else {"error"}
 //
-// A result is the text of its value, and null for NULL.
+// A result is the text of its value, and null for NULL. Any other message is an error: a function runs no statements.
 #include "script/function.h"
 
 #include "script/guest.h"
@@ -20,9 +20,11 @@ static void stop(void *context) {
 
 static bool start(Guest *guest) {
     Job *job = guest->job;
-    Launch launch = guest_launch(job, &guest->definition);
     SCOPED_BUFFER(first);
-    if (!child_start(job, &launch, &guest->child)) return child_free(&guest->child), false;
+    if (!guest_start(job, &guest->definition, &guest->child)) {
+        child_free(&guest->child);
+        return false;
+    }
     guest_add_definition(job, &first, &guest->definition);
     buffer_printf(&first, ",\"table\":%s,", guest->definition.table ? "true" : "false");
     guest_add_fields(job, &first, "results", guest->results, NULL);
@@ -31,6 +33,7 @@ static bool start(Guest *guest) {
 }
 
 static void begin_entry(Guest *guest) {
+    guest->entry_count = guest->request.size ? guest->entry_count + 1 : 1;
     buffer_text(&guest->request, guest->request.size ? "," : "{\"entries\":[");
 }
 
@@ -48,9 +51,35 @@ void guest_end_partition(Guest *guest) {
     buffer_text(&guest->request, "null");
 }
 
+static bool is_array_of(Text json, int count) {
+    return json_is(json, JSON_ARRAY) && json_count(json) == count;
+}
+
+static bool check_value(Job *job, Text json) {
+    return json_is(json, JSON_STRING) || json_is(json, JSON_NULL) || guest_misspoke(job, "a value that is not text");
+}
+
+static bool check_rows(const Guest *guest, Text rows) {
+    if (!json_is(rows, JSON_ARRAY)) return guest_misspoke(guest->job, "rows that are not an array");
+    for (JsonCursor row = json_open(rows); json_next(&row);) {
+        if (!is_array_of(row.value, guest->results.count))
+            return guest_misspoke(guest->job, "a row without one value for each column");
+        for (JsonCursor cell = json_open(row.value); json_next(&cell);) TRY(check_value(guest->job, cell.value));
+    }
+    return true;
+}
+
+static bool check_replies(const Guest *guest, Text replies) {
+    if (!is_array_of(replies, guest->entry_count))
+        return guest_misspoke(guest->job, "a message without one reply for each row");
+    for (JsonCursor reply = json_open(replies); json_next(&reply);)
+        TRY(guest->definition.table ? check_rows(guest, reply.value) : check_value(guest->job, reply.value));
+    return true;
+}
+
 static bool ask(Guest *guest, Arena *arena, Text *replies) {
     Job *job = guest->job;
-    Text message, problem = text_of("\"it gave no reply\"");
+    Text message;
     TRY(guest->started || start(guest));
     buffer_char(&guest->request, ']');
     guest_send(job, &guest->child, &guest->request);
@@ -61,9 +90,11 @@ static bool ask(Guest *guest, Arena *arena, Text *replies) {
         child_free(&guest->child);
     }
     TRY(step == STEP_ROW);
-    if (json_member(message, text_of("replies"), replies)) return true;
-    json_member(message, text_of("error"), &problem);
-    return JOB_FAIL(job, NOWHERE, "%s", text_copy(arena, json_string(arena, problem)).data);
+    Text problem = json_get(message, "error");
+    if (json_is(problem, JSON_STRING))
+        return JOB_FAIL(job, NOWHERE, "%s", text_copy(arena, json_string(arena, problem)).data);
+    *replies = json_get(message, "replies");
+    return check_replies(guest, *replies);
 }
 
 static bool fail_in(Guest *guest) {

@@ -14,13 +14,14 @@ typedef struct Guest {
     Child child;
     bool started;
     Buffer request;
+    int entry_count;    // in the request, if it has any
     struct Guest *next; // of the job's
 } Guest;
 
 // A request is a list of entries: rows of arguments, and for a table function the ends of partitions.
 void guest_add_row(Guest *guest, Fields types, const Value *args);
 void guest_end_partition(Guest *guest);
-bool guest_exchange(Guest *guest, Arena *arena, JsonCursor *replies); // one for each entry
+bool guest_exchange(Guest *guest, Arena *arena, JsonCursor *replies); // exactly one for each entry
 bool guest_read_value(Guest *guest, Arena *arena, int column, Text json, Value *out);
 
 // Firn.bind_guest: a call, with arguments of the right types. A table function's has `call` for its OVER.

@@ -7,11 +7,15 @@
 //   daemon   {"columns": [{"name", "type", "scale"}], "rows": [[value]], "id", "affected"}   or {"error", …}
 //   child    {"log": level, "text", "scope"}                                        likewise, with no reply
 //   child    {"value"}, {"table": id} for the result of a statement, or {"error"}   last
+//
+// The body shares its process with the runtime, so it can send anything. No message does more than the body could do
+// through the runtime: a statement runs with the procedure's rights, and the daemon says where an event came from.
 #include "script/guest.h"
 #include "client/client.h"
 #include "event/event.h"
 #include "script/child.h"
 #include "script/embed.h"
+#include "script/interpreter.h"
 #include "value/cast.h"
 #include "value/json.h"
 
@@ -19,6 +23,8 @@ EMBED(RUNTIME_JAVASCRIPT, "guest.js");
 EMBED(RUNTIME_PYTHON, "guest.py");
 EMBED(RUNTIME_JVM, "jvm.sh");
 EMBED(RUNTIME_JAVA, "Snowpark.java");
+
+enum { MOST_BINDS = 1 << 16 };
 
 static void add_text(Buffer *out, const char *key, const char *text) {
     buffer_printf(out, "\"%s\":", key);
@@ -75,33 +81,40 @@ static bool add_result(Job *job, Buffer *out, Request *request) {
     return step == STEP_END;
 }
 
-void guest_send(Job *job, const Child *child, Buffer *line) {
+void guest_send(Job *job, Child *child, Buffer *line) {
     buffer_text(line, "}\n");
     child_send(job, child, text_in(line));
 }
 
-static Text string_in(Arena *arena, Text message, const char *key) {
-    Text part;
-    return json_member(message, text_of(key), &part) && json_kind(part) == JSON_STRING ? json_string(arena, part)
-                                                                                       : text_of("");
+bool guest_misspoke(Job *job, const char *what) {
+    return JOB_FAIL(job, NOWHERE, "its process sent %s", what);
 }
 
+static Text string_in(Arena *arena, Text message, const char *key) {
+    Text part = json_get(message, key);
+    return json_is(part, JSON_STRING) ? json_string(arena, part) : text_of("");
+}
+
+// Each event has a job of its own, so that a procedure that logs without end does not fill its job's arena.
 static bool serve_log(Job *job, Arena *arena, Text message) {
-    return job_settle(job, job_read(job) &&
-                               event_log(job, string_in(arena, message, "log"), string_in(arena, message, "text"),
-                                         string_in(arena, message, "scope")));
+    Job logging;
+    job_start(&logging, job->session, job->waiter, job->error);
+    bool ok = job_read(&logging) && event_log(&logging, string_in(arena, message, "log"),
+                                              string_in(arena, message, "text"), string_in(arena, message, "scope"));
+    return job_finish(&logging, ok);
 }
 
 // What JSON has no form for comes as text, with the name of its type in "types".
 static bool restore_types(Job *job, Arena *arena, Text message, Fields fields, Value *values) {
     static const TypeKind kinds[] = {TYPE_FLOAT,         TYPE_BINARY,        TYPE_DATE,        TYPE_TIME,
                                      TYPE_TIMESTAMP_NTZ, TYPE_TIMESTAMP_LTZ, TYPE_TIMESTAMP_TZ};
-    Text names, name;
-    for (int i = 0; json_member(message, text_of("types"), &names) && i < fields.count && json_element(names, i, &name);
-         i++)
-        for (int j = 0; json_kind(name) == JSON_STRING && j < COUNT_OF(kinds); j++) {
+    Text names = json_get(message, "types");
+    JsonCursor name = json_open(json_is(names, JSON_ARRAY) ? names : text_of("[]"));
+    for (int i = 0; i < fields.count && json_next(&name); i++)
+        for (int j = 0; json_kind(name.value) == JSON_STRING && j < COUNT_OF(kinds); j++) {
             TypeKind kind = kinds[j];
-            if (fields.items[i].type.kind != TYPE_VARCHAR || !text_is(json_string(arena, name), type_kind_name(kind)))
+            if (fields.items[i].type.kind != TYPE_VARCHAR ||
+                !text_is(json_string(arena, name.value), type_kind_name(kind)))
                 continue;
             TRY(value_cast(&(Conversion){arena, job->zone, job->error}, fields.items[i].type, type_of(kind),
                            &values[i]));
@@ -110,12 +123,17 @@ static bool restore_types(Job *job, Arena *arena, Text message, Fields fields, V
     return true;
 }
 
-static void serve_statement(Job *job, const Child *child, Arena *arena, Text message, Text sql) {
+// The statement's own failure goes to the child. `last` is left holding the result of the last that succeeded.
+static bool serve_statement(Job *job, Child *child, Arena *arena, Text message, Rows **last) {
     Fields fields = {0};
     LIST(Value) values = {0};
-    Text list;
-    for (JsonCursor at = json_member(message, text_of("binds"), &list) ? json_open(list) : (JsonCursor){0};
-         json_next(&at);) {
+    Text sql = json_get(message, "sql");
+    Text binds = json_get(message, "binds");
+    if (!json_is(sql, JSON_STRING)) return guest_misspoke(job, "a statement that is not a string");
+    if (binds.size && !json_is(binds, JSON_ARRAY)) return guest_misspoke(job, "binds that are not an array");
+    for (JsonCursor at = json_open(binds.size ? binds : text_of("[]")); json_next(&at);) {
+        if (values.count == MOST_BINDS)
+            return JOB_FAIL(job, NOWHERE, "a statement binds more than the limit of %d values", MOST_BINDS);
         Type type;
         PUSH(arena, values, json_to_value(arena, at.value, &type));
         PUSH(arena, fields, (Field){"", type});
@@ -130,27 +148,32 @@ static void serve_statement(Job *job, const Child *child, Arena *arena, Text mes
         reply.size = 1;
         add_text(&reply, "error", job->error->message);
         buffer_printf(&reply, "\"code\":%d,\"state\":\"%s\"", error_number(job->error), error_sqlstate(job->error));
+    } else {
+        rows_release(*last);
+        *last = rows_hold(request.result);
     }
     guest_send(job, child, &reply);
+    return true;
 }
 
 // A data frame can be built on a query, and only on the result of any other statement.
-static void serve_is_query(Job *job, const Child *child, Arena *arena, Text sql) {
+static void serve_is_query(Job *job, Child *child, Arena *arena, Text sql) {
     const Statement *statement = parse_only_statement(arena, (Source){sql, {1, 1}, false}, NULL, &(Error){0});
     SCOPED_BUFFER(reply);
     buffer_printf(&reply, "{\"is_query\":%s", statement && statement->kind == STATEMENT_QUERY ? "true" : "false");
     guest_send(job, child, &reply);
 }
 
-static bool take_outcome(Job *job, const Procedure *procedure, Text message, Returned *out) {
+static bool take_outcome(Job *job, const Procedure *procedure, Text message, Rows *last, Returned *out) {
     Text part = text_of("null");
     if (json_member(message, text_of("error"), &part))
         return JOB_FAIL(
             job, NOWHERE, "%s",
             text_copy(job->arena, json_kind(part) == JSON_STRING ? json_string(job->arena, part) : part).data);
-    if (json_member(message, text_of("table"), &part))
-        return (out->rows = rows_hold(job->session->result_count ? session_result(job->session, -1)->rows : NULL)) ||
-               JOB_FAIL(job, NOWHERE, "it returns no table");
+    if (json_member(message, text_of("table"), &part)) {
+        out->rows = rows_hold(last);
+        return out->rows || JOB_FAIL(job, NOWHERE, "it returns no table");
+    }
     if (!json_member(message, text_of("value"), &part) || json_kind(part) >= JSON_NULL) return true;
     *out = (Returned){type_of(TYPE_VARIANT), value_text(text_copy(job->arena, part)), NULL};
     return !procedure->table || JOB_FAIL(job, NOWHERE, "it is declared to return a table");
@@ -168,11 +191,12 @@ void guest_add_definition(Job *job, Buffer *out, const Procedure *procedure) {
 // STEP_END if the child went away before its last message.
 static Step converse(Job *job, const Procedure *procedure, Child *child, Returned *out) {
     SCOPED_BUFFER(first);
+    SCOPED_ROWS(last, NULL);
     guest_add_definition(job, &first, procedure);
     guest_send(job, child, &first);
     for (;;) {
         SCOPED_ARENA(arena);
-        Text message, sql;
+        Text message;
         Step step = child_receive_json(job, child, &arena, &message);
         if (step != STEP_ROW) return step;
         if (string_in(&arena, message, "log").size) {
@@ -184,43 +208,38 @@ static Step converse(Job *job, const Procedure *procedure, Child *child, Returne
             serve_is_query(job, child, &arena, asked);
             continue;
         }
-        if (!json_member(message, text_of("sql"), &sql) || json_kind(sql) != JSON_STRING)
-            return take_outcome(job, procedure, message, out);
-        serve_statement(job, child, &arena, message, sql);
+        if (!json_get(message, "sql").size) return take_outcome(job, procedure, message, last, out);
+        TRY(serve_statement(job, child, &arena, message, &last));
     }
 }
 
-Launch guest_launch(Job *job, const Procedure *procedure) {
+static void launch_jvm(Job *job, const Procedure *procedure, Launch *launch) {
     Arena *arena = job->arena;
-    long long megabytes = procedure->memory >> 20;
-    Launch launch = {.directory = "/"};
-    const char *argv[8] = {0};
-    if (same(procedure->language, "JAVASCRIPT")) {
-        memcpy(argv,
-               (const char *[]){"node", arena_printf(arena, "--max-old-space-size=%lld", megabytes), "-e",
-                                RUNTIME_JAVASCRIPT},
-               4 * sizeof *argv);
-        launch.package = "nodejs";
-    } else if (same(procedure->language, "PYTHON")) {
-        memcpy(argv, (const char *[]){"python3", "-c", RUNTIME_PYTHON}, 3 * sizeof *argv);
-        launch.package = "python3";
-        launch.memory = procedure->memory;
-    } else {
-        const char *cache = arena_printf(arena, "%s/classes", store_scratch(job->firn->store));
-        memcpy(argv,
-               (const char *[]){"sh", "-c", RUNTIME_JVM, procedure->language, cache,
-                                arena_printf(arena, "%lld", megabytes), RUNTIME_JAVA, procedure->body},
-               sizeof argv);
-        launch.package = "dash";
-    }
-    for (int i = 0; i < COUNT_OF(argv) && argv[i]; i++) PUSH(arena, launch.argv, argv[i]);
-    return launch;
+    const char *cache = arena_printf(arena, "%s/classes", store_scratch(job->firn->store));
+    const char *megabytes = arena_printf(arena, "%lld", (long long)(procedure->memory >> 20));
+    const char *const argv[] = {"sh",  "-c",      RUNTIME_JVM,  procedure->language,
+                                cache, megabytes, RUNTIME_JAVA, procedure->body};
+    assert(!procedure->confined);
+    for (int i = 0; i < COUNT_OF(argv); i++) PUSH(arena, launch->argv, argv[i]);
+    launch->package = "dash";
+    launch->memory = 0;
+}
+
+bool guest_start(Job *job, const Procedure *procedure, Child *child) {
+    Launch launch = {.directory = "/", .memory = procedure->memory};
+    *child = (Child){.channel = -1, .output = -1};
+    if (same(procedure->language, "JAVASCRIPT"))
+        TRY(interpreter_node(job, RUNTIME_JAVASCRIPT, procedure->confined, &launch));
+    else if (same(procedure->language, "PYTHON"))
+        TRY(interpreter_python(job, "python3", RUNTIME_PYTHON, procedure->confined, &launch));
+    else
+        launch_jvm(job, procedure, &launch);
+    return child_start(job, &launch, child);
 }
 
 bool procedure_run_guest(Job *job, const Procedure *procedure, Returned *out) {
-    Launch launch = guest_launch(job, procedure);
     CLEANUP(child_free) Child child;
-    TRY(child_start(job, &launch, &child));
+    TRY(guest_start(job, procedure, &child));
     Step step = converse(job, procedure, &child, out);
     int status = child_finish(job, &child, step == STEP_END);
     return step == STEP_END ? child_fail(job, &child, status) : step == STEP_ROW;

@@ -1,6 +1,7 @@
 // Loads a procedure's definition from the catalog.
 #include "script/procedure.h"
 
+#include "script/confinement.h"
 #include "session/access.h"
 #include "session/object.h"
 #include "session/option.h"
@@ -11,6 +12,15 @@ const char *parameter_directions(Arena *arena, ColumnSpecs parameters) {
     char *letters = arena_alloc(arena, (size_t)parameters.count + 1);
     for (int i = 0; i < parameters.count; i++) letters[i] = parameters.items[i].output ? 'o' : 't';
     return strchr(letters, 'o') ? letters : NULL;
+}
+
+const char *confinement_line(const char *language) {
+    if (same(language, "JAVASCRIPT")) return "// firnfs: confined\n";
+    return same(language, "PYTHON") ? "# firnfs: confined\n" : NULL;
+}
+
+bool routine_needs_confinement(Job *job, const Routine *routine) {
+    return confinement_line(routine->language) && (routine->confined || !access_reaches_host(job));
 }
 
 Procedure procedure_load(Job *job, const Object *object) {
@@ -29,7 +39,8 @@ Procedure procedure_load(Job *job, const Object *object) {
                        parameters,
                        NEW_ARRAY(job->arena, Value, parameters.count),
                        compute_memory(job),
-                       STATE_GET(RoutineState, catalog, id, directions)};
+                       STATE_GET(RoutineState, catalog, id, directions),
+                       STATE_GET(RoutineState, catalog, id, confined)};
 }
 
 Procedure procedure_anonymous(Job *job, const CreateStatement *s, Columns *parameters) {
@@ -47,7 +58,8 @@ Procedure procedure_anonymous(Job *job, const CreateStatement *s, Columns *param
                        table_fields(job->arena, &(Table){.columns = *parameters}),
                        NEW_ARRAY(job->arena, Value, parameters->count),
                        compute_memory(job),
-                       parameter_directions(job->arena, s->columns)};
+                       parameter_directions(job->arena, s->columns),
+                       routine_needs_confinement(job, &s->routine)};
 }
 
 static const Block *parse_body(Job *job, const Procedure *procedure) {
@@ -69,6 +81,18 @@ bool procedure_check(Job *job, const Object *object) {
     return procedure_check_loaded(job, &procedure);
 }
 
+static bool check_process(Job *job, const Procedure *procedure) {
+    if (procedure->confined && !confinement_line(procedure->language))
+        return JOB_FAIL(job, NOWHERE, "it is confined, as one in %s cannot be; use CREATE OR REPLACE",
+                        procedure->language);
+    if (access_reaches_host(job) || (procedure->confined && confinement_is_possible())) return true;
+    return FAIL(job->error, EACCES,
+                "only the user who mounted the store, or ACCOUNTADMIN over the network, can create a routine in %s%s",
+                procedure->language,
+                procedure->confined ? " here, since this kernel lacks Landlock or seccomp to confine it"
+                                    : ", since it runs a process that is not confined");
+}
+
 bool procedure_check_loaded(Job *job, const Procedure *loaded) {
     Procedure procedure = *loaded;
     TRY(job_check(job));
@@ -78,11 +102,7 @@ bool procedure_check_loaded(Job *job, const Procedure *loaded) {
         return JOB_FAIL(job, NOWHERE, "the LANGUAGE %s is not supported", procedure.language);
     if (word_in("PYTHON JAVA SCALA", procedure.language) && !procedure.handler)
         return JOB_FAIL(job, NOWHERE, "a %s procedure needs a HANDLER", procedure.language);
-    // The process has the mounting user's files and rights. A task's body can be another user's, so it cannot either.
-    return access_reaches_host(job) || FAIL(job->error, EACCES,
-                                            "only the user who mounted the store, or ACCOUNTADMIN over the network, "
-                                            "can create a procedure that runs a process, as one in %s does",
-                                            procedure.language);
+    return check_process(job, &procedure);
 }
 
 bool procedure_run(Job *job, const Procedure *procedure, Returned *out) {

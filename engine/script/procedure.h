@@ -15,7 +15,14 @@ typedef struct {
     Value *args;    // for the caller to fill
     int64_t memory; // that its process may use
     const char *directions;
+    bool confined; // see script/confinement.h
 } Procedure;
+
+// The comment that leads a confined routine's body in DDL, and makes it confined again whoever runs that DDL. Being in
+// the body, it outlasts tools that strip SQL's comments, and means nothing to Snowflake.
+// NULL for a language that cannot be confined.
+const char *confinement_line(const char *language);
+bool routine_needs_confinement(Job *job, const Routine *routine); // if the job defines it
 
 // A letter for each parameter, as print_column_list() takes them: 'o' for OUT, else 't'. NULL if none is OUT.
 const char *parameter_directions(Arena *arena, ColumnSpecs parameters);

@@ -32,9 +32,8 @@ static bool flush(Batch *batch) {
         for (JsonCursor rows = json_open(replies.value); json_next(&rows);) {
             Value *own = batch->entries.items[i] + batch->call->passed;
             JsonCursor cells = json_open(rows.value);
-            for (int column = 0; column < guest->results.count; column++)
-                TRY(guest_read_value(guest, &batch->arena, column, json_next(&cells) ? cells.value : text_of("null"),
-                                     &own[column]));
+            for (int column = 0; json_next(&cells); column++)
+                TRY(guest_read_value(guest, &batch->arena, column, cells.value, &own[column]));
             TRY(rows_add(batch->out, batch->entries.items[i], guest->job->error));
         }
     arena_reset(&batch->arena);

@@ -1,4 +1,4 @@
-// Asks the child process that reads and writes Parquet, ORC, Avro and Iceberg, and renders templates.
+// Asks the child process that reads and writes Parquet, ORC, Avro and Iceberg.
 #include "stage/arrow.h"
 
 #include "script/child.h"
@@ -20,8 +20,7 @@ static const char LAUNCHER[] = "import sys, types\n"
                                "exec(sys.argv[1], vars(module))\n"
                                "exec(sys.argv[2])";
 
-// FIRNFS_PYTHON, else the one that ./run installs beside the program, else the system's.
-static const char *find_python(Arena *arena) {
+const char *arrow_python(Arena *arena) {
     char program[PATH_MAX] = "";
     const char *chosen = getenv("FIRNFS_PYTHON"),
                *slash = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
@@ -38,7 +37,7 @@ static void stop(void *context) {
 
 static bool start(Job *job) {
     Launch launch = {.directory = "/", .package = "python3, with pyarrow and pyiceberg"};
-    const char *const argv[] = {find_python(job->arena), "-c", LAUNCHER, RUNTIME_READING, RUNTIME_ARROW};
+    const char *const argv[] = {arrow_python(job->arena), "-c", LAUNCHER, RUNTIME_READING, RUNTIME_ARROW};
     Child *child = NEW(job->arena, Child);
     for (int i = 0; i < COUNT_OF(argv); i++) PUSH(job->arena, launch.argv, argv[i]);
     if (!child_start(job, &launch, child))

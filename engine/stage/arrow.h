@@ -1,4 +1,4 @@
-// Parquet, ORC, Avro, Iceberg and Jinja, by their own libraries in a child process that lasts as long as the job.
+// Parquet, ORC, Avro and Iceberg, by their own libraries in a child process that lasts as long as the job.
 //
 // A request is the members of a JSON object, which script/runtimes/arrow.py describes. A request that the libraries
 // refuse fails with EINVAL; one that they are missing for, with ENOENT and what to install.
@@ -6,6 +6,9 @@
 #pragma once
 
 #include "session/job.h"
+
+// FIRNFS_PYTHON, else the one that ./run installs beside the program, else the system's.
+const char *arrow_python(Arena *arena);
 
 bool arrow_ask(Job *job, const char *request, Text *reply);
 

@@ -3,13 +3,20 @@
 
 #include "client/client.h"
 #include "format/decoder.h"
+#include "script/confinement.h"
+#include "script/embed.h"
+#include "script/interpreter.h"
 #include "script/script.h"
+#include "session/access.h"
 #include "sql/bind/binder.h"
 #include "stage/arrow.h"
 #include "stage/place.h"
+#include "task/run.h"
 
 #include <fcntl.h>
 #include <unistd.h>
+
+EMBED(RUNTIME_TEMPLATE, "template.py");
 
 enum { LARGEST_SCRIPT = 10 << 20, MOST_TEMPLATES = 256 };
 
@@ -67,27 +74,58 @@ static bool bind_variables(Job *job, const ExecuteFileStatement *s, Buffer *json
     return true;
 }
 
-// The helper cannot read a stage. It names each file that it lacks, and is asked again with that one too.
-static bool render(Job *job, const ExecuteFileStatement *s, const char *location, Text *text) {
-    SCOPED_BUFFER(variables);
+// Whoever can read a stage can run a template, so Jinja's own sandbox is trusted only where there is nothing better,
+// and only for those who may run any program.
+static bool start_renderer(Job *job, Child *child) {
+    Launch launch = {.directory = "/", .memory = compute_memory(job)};
+    bool confined = confinement_is_possible() || !access_reaches_host(job);
+    return interpreter_python(job, arrow_python(job->arena), RUNTIME_TEMPLATE, confined, &launch) &&
+           child_start(job, &launch, child);
+}
+
+static bool take_string(Job *job, Text reply, const char *key, Text *out) {
+    Text json = json_get(reply, key);
+    if (!json_is(json, JSON_STRING)) return false;
+    *out = text_copy(job->arena, json_string(job->arena, json));
+    return true;
+}
+
+// The renderer cannot read a stage. It names each file that it lacks, and is asked again with that one too.
+// STEP_END if it went away.
+static Step converse(Job *job, Child *child, const char *variables, const char *location, Text *text) {
     SCOPED_BUFFER(files);
-    TRY(bind_variables(job, s, &variables));
     const char *name = location;
     for (int count = 0; count < MOST_TEMPLATES; count++) {
+        SCOPED_ARENA(arena);
         Text reply, part;
-        buffer_printf(&files, "%s%s:", count ? "," : "", arrow_string(job->arena, name));
+        buffer_printf(&files, "%s%s:", count ? "," : "", arrow_string(&arena, name));
         json_print_string(&files, *text);
-        TRY(arrow_ask(
-            job,
-            arena_printf(job->arena, "\"do\":\"render_template\",\"name\":%s,\"variables\":{%s},\"files\":{%s}",
-                         arrow_string(job->arena, location), buffer_string(&variables), buffer_string(&files)),
-            &reply));
-        if (json_member(reply, text_of("text"), &part)) return *text = json_string(job->arena, part), true;
-        TRY(json_member(reply, text_of("wanted"), &part));
-        name = text_copy(job->arena, json_string(job->arena, part)).data;
-        if (!read_staged(job, name, text)) return error_prefix(job->error, "%s: ", name), false;
+        child_send(job, child,
+                   text_of(arena_printf(&arena, "{\"name\":%s,\"variables\":{%s},\"files\":{%s}}\n",
+                                        arrow_string(&arena, location), variables, buffer_string(&files))));
+        Step step = child_receive_json(job, child, &arena, &reply);
+        if (step != STEP_ROW) return step;
+        if (take_string(job, reply, "text", text)) return STEP_ROW;
+        if (take_string(job, reply, "error", &part)) return FAIL(job->error, EINVAL, "%s", part.data);
+        if (take_string(job, reply, "missing", &part)) return FAIL(job->error, ENOENT, "%s", part.data);
+        if (!take_string(job, reply, "wanted", &part) || part.data[0] != '@')
+            return JOB_FAIL(job, NOWHERE, "it includes something that is not a staged file");
+        name = part.data;
+        if (!read_staged(job, name, text)) {
+            error_prefix(job->error, "%s: ", name);
+            return STEP_FAILED;
+        }
     }
     return JOB_FAIL(job, NOWHERE, "it includes more than the limit of %d files", MOST_TEMPLATES);
+}
+
+static bool render(Job *job, const ExecuteFileStatement *s, const char *location, Text *text) {
+    SCOPED_BUFFER(variables);
+    CLEANUP(child_free) Child child = {.channel = -1, .output = -1};
+    TRY(bind_variables(job, s, &variables) && start_renderer(job, &child));
+    Step step = converse(job, &child, buffer_string(&variables), location, text);
+    int status = child_finish(job, &child, step == STEP_END);
+    return step == STEP_END ? child_fail(job, &child, status) : step == STEP_ROW;
 }
 
 static bool run_text(Execution *execution, const char *location, Text text) {

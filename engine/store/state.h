@@ -125,6 +125,7 @@ typedef struct {
     const char *returns;    // otherwise its type, as type_to_stored() gives it
     const char *directions; // see parameter_directions()
     int64_t strict, as_caller, immutable;
+    int64_t confined; // never cleared
 } RoutineState;
 
 typedef struct {

@@ -84,6 +84,7 @@ typedef LIST(Change) Changes;
 typedef struct {
     Type returns;
     bool returns_table, not_null, as_caller, strict, immutable;
+    bool confined; // its body had the line that says so
     ColumnSpecs result_columns;
     const char *language;
 } Routine;

@@ -1,4 +1,4 @@
-"""Parquet, ORC, Avro, Iceberg and Jinja for the daemon, which sends a JSON object for each line and gets one back.
+"""Parquet, ORC, Avro and Iceberg for the daemon, which sends a JSON object for each line and gets one back.
 
 "do" names a function below. A reply is what that returns, {"error"}, or {"missing"} if a library is.
 Rows come from the daemon in the file "rows", an array for each line, with "columns" to describe them.
@@ -14,10 +14,8 @@ import importlib.util
 import itertools
 import json
 import os
-import re
 import socket
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -122,32 +120,6 @@ def read_orc(request: Any) -> dict[str, Any]:
 def read_avro(request: Any) -> dict[str, Any]:
     reading.write_lines(reading.avro_lines(request["file"]), request["output"])
     return {}
-
-
-def render_template(request: Any) -> dict[str, Any]:
-    """Whoever can read a stage can run this, so it is done in Jinja's sandbox."""
-    import jinja2
-    import jinja2.sandbox
-
-    class Environment(jinja2.sandbox.SandboxedEnvironment):  # type: ignore[misc]
-        def join_path(self, template: str, parent: str) -> str:
-            stage, _, path = parent.partition("/")
-            joined = os.path.normpath(os.path.join("/", os.path.dirname(path), template))
-            return template if template.startswith("@") else stage + joined
-
-    def load(name: str) -> tuple[str, str, None] | None:
-        text = request["files"].get(name)
-        return None if text is None else (re.sub(r"\A\s*(--|#)!jinja.*", "", text), name, None)
-
-    environment = Environment(loader=jinja2.FunctionLoader(load), undefined=jinja2.StrictUndefined)
-    try:
-        return {"text": environment.get_template(request["name"]).render(request["variables"])}
-    except jinja2.TemplateNotFound as error:
-        return {"wanted": error.name}
-    except Exception as error:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in request["files"]]
-        place = f"{frames[-1].filename}, line {frames[-1].lineno}: " if frames else ""
-        return {"error": f"Jinja: {place}{error}"}
 
 
 def describe_parquet(request: Any) -> dict[str, Any]:
@@ -380,18 +352,16 @@ def answer(request: Any) -> dict[str, Any]:
         read_parquet,
         read_orc,
         read_avro,
-        render_template,
         write_parquet,
         publish_iceberg,
         describe_iceberg,
         read_iceberg,
     )
-    subjects = {"orc": "ORC", "avro": "Avro", "template": "Jinja", "parquet": "Parquet"}
+    subjects = {"orc": "ORC", "avro": "Avro", "parquet": "Parquet"}
     subject = subjects.get(request["do"].partition("_")[2], "Iceberg")
     needs = {
         "ORC": "ORC needs the Python packages pyarrow and pyorc",
         "Avro": "Avro needs the Python packages fastavro and pyarrow",
-        "Jinja": "A template needs the Python package jinja2",
     }
     try:
         return {action.__name__: action for action in actions}[request["do"]](request)

@@ -7,6 +7,7 @@ import decimal
 import importlib
 import json
 import logging
+import os
 import socket
 import sys
 import traceback
@@ -411,6 +412,8 @@ class EventHandler(logging.Handler):
 
 
 def main() -> None:
+    if sys.flags.isolated:  # confined, with an environment to which Python itself has added LC_CTYPE
+        os.environ.clear()
     install_modules()
     call = receive()
     try:
