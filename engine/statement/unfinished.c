@@ -128,7 +128,7 @@ static bool check_names(Job *job, const Statement *s) {
     case STATEMENT_CALL: return check_call(job, &s->call);
     case STATEMENT_EXECUTE_TASK: return resolve(job, KIND_TASK, s->execute_task.name);
     case STATEMENT_EXECUTE_ALERT: return resolve(job, KIND_ALERT, s->execute_task.name);
-    case STATEMENT_COPY: return s->copy.query || place_find(job, s->copy.location, false, &(Place){0});
+    case STATEMENT_COPY: return !s->copy.location.text || place_find(job, s->copy.location, false, &(Place){0});
     case STATEMENT_UNLOAD:
         return place_find(job, s->unload.location, false, &(Place){0}) && check_query(job, s->unload.query);
     case STATEMENT_LIST:
