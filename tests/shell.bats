@@ -100,6 +100,11 @@ CREATE TABLE absent.t (n INT)|ABSENT does not exist
 CREATE TABLE t LIKE absent|ABSENT does not exist
 CREATE VIEW w AS SELECT * FROM absent|ABSENT does not exist
 CREATE STREAM z ON TABLE absent|ABSENT does not exist
+ALTER TABLE src SWAP WITH absent|ABSENT does not exist
+UNDROP TABLE absent|ABSENT did not exist
+SHOW TABLES IN SCHEMA absent|ABSENT does not exist
+EXPLAIN SELECT * FROM absent|ABSENT does not exist
+SET n = (SELECT id FROM absent)|ABSENT does not exist
 ALTER TASK absent RESUME|ABSENT does not exist
 DROP TABLE absent|ABSENT does not exist
 DESCRIBE TABLE absent|ABSENT does not exist
@@ -141,6 +146,9 @@ INSERT INTO raw . t ( id ) VALUES ( 1 ) , ( 2 )
 DROP TABLE IF EXISTS absent
 TRUNCATE IF EXISTS absent
 COPY INTO src
+ALTER TABLE IF EXISTS absent SWAP WITH absent
+SHOW TABLES IN SCHEMA main . raw
+SET ( a , b ) = ( SELECT 1 , 2 )
 CREATE TABLE src IF NOT EXISTS ( n INT )
 CREATE TABLE IF NOT EXISTS src AS SELECT * FROM absent
 CREATE OR REPLACE VIEW raw.v AS SELECT n FROM t

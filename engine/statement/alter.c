@@ -74,24 +74,27 @@ static void tell_undropped(Job *job, const Object *container) {
     }
 }
 
-bool run_undrop(Execution *execution) {
-    Job *job = execution->job;
-    const ObjectStatement *s = &execution->statement->object;
+Object *undrop_target(Job *job, const ObjectStatement *s) {
     const char *noun = KINDS[s->target.kind]->noun;
-    if (!kind_has(s->target.kind, IS_RETAINED)) return JOB_FAIL(job, s->at, "a %s cannot be undropped", noun);
+    if (!kind_has(s->target.kind, IS_RETAINED)) return JOB_NULL(job, s->at, "a %s cannot be undropped", noun);
     const Object *parent = resolve_parent(job, s->target.kind, s->target.name);
     TRY(parent);
     if (object_find(&job->catalog, parent->id, s->target.kind, name_last(s->target.name), 0))
-        return FAIL_AT(job->error, EEXIST, s->target.name.at, "%s %s already exists: rename it first", noun,
-                       name_last(s->target.name));
+        return FAIL_NULL(job->error, EEXIST, s->target.name.at, "%s %s already exists: rename it first", noun,
+                         name_last(s->target.name));
     Objects dropped = object_find_dropped(&job->catalog, parent->id, s->target.kind, name_last(s->target.name));
-    Object *object = NULL;
-    FOR_EACH (candidate, dropped)
-        if (!object && retention_keeps_dropped(job, *candidate)) object = *candidate;
-    if (!object)
-        return FAIL_AT(job->error, ENOENT, s->target.name.at, "%s %s did not exist, or is past its retention time",
-                       noun, name_last(s->target.name));
-    TRY(object_require_owner(job, object, s->target.name.at));
+    FOR_EACH (object, dropped)
+        if (retention_keeps_dropped(job, *object))
+            return object_require_owner(job, *object, s->target.name.at) ? *object : NULL;
+    return FAIL_NULL(job->error, ENOENT, s->target.name.at, "%s %s did not exist, or is past its retention time", noun,
+                     name_last(s->target.name));
+}
+
+bool run_undrop(Execution *execution) {
+    Job *job = execution->job;
+    Object *object = undrop_target(job, &execution->statement->object);
+    TRY(object);
+    const char *noun = KINDS[object->kind]->noun;
     object->dropped = 0;
     unpark(&job->catalog, object);
     object_update(&job->catalog, object);

@@ -11,6 +11,9 @@ bool create_common(Execution *execution);
 // kind has: its subtype, TRANSIENT and its options.
 bool redefine_common(Job *job, const CreateStatement *statement, const Object *object);
 bool refuse_difference(Job *job, const CreateStatement *statement, const char *what);
+// What an UNDROP would restore. The job may be reading.
+Object *undrop_target(Job *job, const ObjectStatement *statement);
+
 // SET, UNSET, RENAME TO and SWAP WITH, for the object's owner. Any other action is refused.
 bool alter_common(Execution *execution, Object *object);
 bool alter_options(Job *job, const AlterStatement *statement, const Object *object); // checks no privilege

@@ -5,6 +5,7 @@
 #include "session/object.h"
 #include "sql/execute/cursor.h"
 #include "stage/place.h"
+#include "statement/ddl.h"
 #include "syntax/lexer.h"
 
 static bool is_before(Position a, Position b) {
@@ -97,6 +98,25 @@ static bool check_object(Job *job, const ObjectName *name) {
     return ok;
 }
 
+static bool check_alter(Job *job, const AlterStatement *s) {
+    if (s->alter != ALTER_SWAP) return check_object(job, &s->target);
+    bool ok;
+    const Object *object = object_named(job, &s->target, &ok);
+    return object ? resolve(job, object->kind, s->other) != NULL : ok;
+}
+
+static bool check_show(Job *job, const ShowStatement *s) {
+    bool names_container = s->other.parts.count && ONE_OF(s->other_kind, KIND_DATABASE, KIND_SCHEMA);
+    return s->subject || !names_container || resolve(job, s->other_kind, s->other);
+}
+
+static bool check_set(Job *job, const SetStatement *s) {
+    Binder binder;
+    start_describing(&binder, job);
+    FOR_EACH (value, s->values) TRY(bind_expr(&binder, *value));
+    return true;
+}
+
 static bool check_grant(Job *job, const GrantStatement *s) {
     const Grant *grant = &s->grant;
     if (grant->foreign || grant->roles.count || grant->all || grant->future || s->target.kind == KIND_DATABASE)
@@ -117,7 +137,11 @@ static bool check_names(Job *job, const Statement *s) {
     switch (s->kind) {
     case STATEMENT_QUERY: return check_query(job, s->select.query);
     case STATEMENT_CREATE: return check_create(job, &s->create);
-    case STATEMENT_ALTER: return check_object(job, &s->alter.target);
+    case STATEMENT_EXPLAIN: return check_names(job, s->explain.explained);
+    case STATEMENT_ALTER: return check_alter(job, &s->alter);
+    case STATEMENT_UNDROP: return undrop_target(job, &s->object);
+    case STATEMENT_SHOW: return check_show(job, &s->show);
+    case STATEMENT_SET: return check_set(job, &s->set);
     case STATEMENT_DROP:
     case STATEMENT_USE: return check_object(job, &s->object.target);
     case STATEMENT_DESCRIBE:
