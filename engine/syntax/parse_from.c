@@ -297,11 +297,20 @@ static From *parse_joins(Parser *p, From *first, int *count) {
     return from;
 }
 
+static bool reads_no_row(const Node *node, void *unused) {
+    (void)unused;
+    return !node->query && !ONE_OF(node->kind, NODE_NAME, NODE_POSITION, NODE_STAR);
+}
+
+static bool may_read_left(const From *from) {
+    return from->kind == FROM_FUNCTION ? !node_walk(from->call, reads_no_row, NULL) : from->lateral;
+}
+
 // A comma binds more loosely than JOIN. But `a, (b JOIN c)` has the rows of `(a, b) JOIN c`, and likewise with LEFT,
 // and in the second form the conditions and table functions can read `a`. So the comma goes beneath those joins. It
 // must go beneath any join if `b` itself may read `a`.
 static From *put_comma(From *comma, From *first, From *joins) {
-    bool lateral = first->lateral || first->kind == FROM_FUNCTION;
+    bool lateral = may_read_left(first);
     From *above = NULL;
     comma->right = joins;
     for (From *join = joins; join != first; join = join->left) {

@@ -28,6 +28,10 @@ SELECT x, f.value, y FROM a, LATERAL FLATTEN([k]) f LEFT JOIN b ON b.k = a.k AND
 SELECT x, y FROM a, LATERAL FLATTEN([k]) f RIGHT JOIN b ON b.k = f.value ORDER BY y;
 > a1,b1
 > ,b3
+-- One that reads no table is like any other.
+SELECT x, z FROM a, TABLE(FLATTEN([3])) f RIGHT JOIN c ON c.k = f.value WHERE f.value IS NULL ORDER BY x;
+> a1,c4
+> a2,c4
 
 -- Joins nest without parentheses: each condition belongs to the last join that has none.
 SELECT x, y, z FROM a LEFT JOIN b JOIN c ON b.k = c.k ON a.k + 2 = b.k ORDER BY 1;
