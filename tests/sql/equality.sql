@@ -35,3 +35,7 @@ UPDATE zeros SET f = f * -1;
 SELECT f::VARCHAR, METADATA$ACTION FROM signs;
 > 0,DELETE
 > -0,INSERT
+
+-- APPROX_TOP_K counts the spellings of collated text together.
+SELECT APPROX_TOP_K(column1 COLLATE 'en-ci', 2) FROM VALUES ('elm'), ('oak'), ('OAK');
+> "[[""oak"",2],[""elm"",1]]"

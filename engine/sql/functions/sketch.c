@@ -4,6 +4,7 @@
 // until a state has to be cut down to its size.
 #include "base/bits.h"
 #include "sql/bind/binder.h"
+#include "value/equality.h"
 
 #include <math.h>
 
@@ -205,8 +206,14 @@ static bool take_size(Call *c, Accumulator *state, int64_t fallback) {
            CALL_FAIL(c, "the number of values must be from 1 to %d", MOST_COUNTERS);
 }
 
+// JSON has no collation, so text that has one is kept as it is until it has been counted.
+static Type counted_type(const Call *c) {
+    return type_collation(call_type(c, 0)) ? call_type(c, 0) : type_of(TYPE_VARIANT);
+}
+
 static bool step_frequent(Call *c, Accumulator *state) {
-    return add_counted(state, call_json(c, 0), 1), take_size(c, state, 1);
+    add_counted(state, type_is_json(counted_type(c)) ? call_json(c, 0) : c->args[0].text, 1);
+    return take_size(c, state, 1);
 }
 
 static bool step_frequent_state(Call *c, Accumulator *state) {
@@ -220,26 +227,31 @@ static bool step_frequent_state(Call *c, Accumulator *state) {
     return take_size(c, state, sized ? n : 1);
 }
 
-static int by_falling_count(const void *one, const void *other) {
+static int by_falling_count(const void *one, const void *other, void *type) {
     const Value *a = one, *b = other;
-    return a[1].n != b[1].n ? ORDER_OF(b[1].n, a[1].n) : json_compare(a->text, b->text);
+    return a[1].n != b[1].n ? ORDER_OF(b[1].n, a[1].n) : value_compare(*(Type *)type, a, b);
 }
 
 static bool finish_frequent(Call *c, Accumulator *state) {
+    Type type = counted_type(c);
     Value *pairs = state->values.items;
     Texts elements = {0};
     int kept = 0;
-    values_sort(pairs, state->values.count, 2, type_of(TYPE_VARIANT));
+    values_sort(pairs, state->values.count, 2, type);
     for (int i = 0; i < state->values.count; i += 2) {
-        if (kept && !json_compare(pairs[kept - 2].text, pairs[i].text))
+        if (kept && values_equal(type, &pairs[kept - 2], &pairs[i])) {
             pairs[kept - 1].n += pairs[i + 1].n;
-        else
-            pairs[kept++] = pairs[i], pairs[kept++] = pairs[i + 1];
+        } else {
+            pairs[kept++] = pairs[i];
+            pairs[kept++] = pairs[i + 1];
+        }
     }
-    if ((state->values.count = kept)) qsort(pairs, (size_t)kept / 2, 2 * sizeof *pairs, by_falling_count);
-    for (int i = 0; i < kept && elements.count < state->first.n; i += 2)
-        PUSH(c->arena, elements,
-             text_of(arena_printf(c->arena, "[%s,%lld]", pairs[i].text.data, (long long)pairs[i + 1].n)));
+    state->values.count = kept;
+    if (kept) qsort_r(pairs, (size_t)kept / 2, 2 * sizeof *pairs, by_falling_count, &type);
+    for (int i = 0; i < kept && elements.count < state->first.n; i += 2) {
+        Text json = type_is_json(type) ? pairs[i].text : json_of_text(c->arena, pairs[i].text);
+        PUSH(c->arena, elements, text_of(arena_printf(c->arena, "[%s,%lld]", json.data, (long long)pairs[i + 1].n)));
+    }
     return c->tag == STATE ? give_state(c, arena_printf(c->arena, "\"counters\":%d,", MAX((int)state->first.n, 1)),
                                         elements, "approx_top_k", "")
                            : give_array(c, elements);
