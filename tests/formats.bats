@@ -135,6 +135,14 @@ published() {
   is "$(cat version)" "$version"
 }
 
+@test "another program's header is not taken for signed because its last name needs quotes" {
+  sql "CREATE TABLE t (id INT, \"price, net\" VARCHAR) STAGE_FILE_FORMAT = (NULL_IF = ('NA')); INSERT INTO t VALUES (1, 'NA');"
+  cp tables/t/rows.csv "$TMP/own"
+  cat "$TMP/own" >>tables/t/rows.csv
+  printf 'ID,"price, net"\n2,NA\n' >>tables/t/rows.csv
+  rows t '1,NA 1,NA 2,'
+}
+
 @test "a file's size follows the options that sign it" {
   sql "CREATE TABLE t AS SELECT 1 n, 'NA' v;"
   is "$(stat -c%s tables/t/rows.csv) $(head -1 tables/t/rows.csv)" '9 N,V'

@@ -44,9 +44,20 @@ static void add_field(Buffer *out, Format format, Text text, bool safe) {
     add(out, text_in(&guarded));
 }
 
+bool header_name_needs_quotes(Text name) {
+    for (size_t i = 0; i < name.size; i++)
+        if (strchr(",\"\\\t\r\n", name.data[i])) return true;
+    return !text_trim(name).size;
+}
+
+bool signature_needs_mark(int names, Text last) {
+    return names == 1 || header_name_needs_quotes(last);
+}
+
 void format_header(Buffer *out, RowStyle style, Fields fields) {
     if (style.format == FORMAT_JSONL || !fields.count) return;
-    if (style.signs && fields.count == 1) buffer_text(out, BYTE_ORDER_MARK);
+    Text last = text_of(fields.items[fields.count - 1].name);
+    if (style.signs && signature_needs_mark(fields.count, last)) buffer_text(out, BYTE_ORDER_MARK);
     // A TSV file that starts with a quote would be taken to quote all its text.
     bool quotes_last = style.signs && (fields.count > 1 || style.format == FORMAT_CSV);
     for (int i = 0; i < fields.count; i++) {

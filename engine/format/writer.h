@@ -12,6 +12,10 @@ typedef struct {
     bool signs_nulls; // likewise, but only a row of JSON that leaves a NULL out
 } RowStyle;
 
+bool header_name_needs_quotes(Text name); // as most programs would have it
+// Whether another program might quote only the last name too, so that a signed header starts with a byte-order mark.
+bool signature_needs_mark(int names, Text last);
+
 void format_header(Buffer *out, RowStyle style, Fields fields);
 void format_row(Buffer *out, RowStyle style, Fields fields, const Value *row, const Zone *zone);
 

@@ -35,12 +35,6 @@ static bool names_column(Columns columns, Text name) {
     return false;
 }
 
-static bool needs_quotes(Text name) {
-    for (size_t i = 0; i < name.size; i++)
-        if (strchr(",\"\\\r\n", name.data[i])) return true;
-    return !text_trim(name).size;
-}
-
 Author signature_read(Text start, Format format, Columns columns, bool evolves) {
     const char *end = memchr(start.data, '\n', start.size);
     Text line = {start.data, end ? (size_t)(end - start.data) + 1 : start.size};
@@ -55,10 +49,11 @@ Author signature_read(Text start, Format format, Columns columns, bool evolves) 
     const Cell *last = &header.cells.items[header.cells.count - 1];
     int known = 0;
     FOR_EACH (cell, header.cells) {
-        if (cell != last && cell->quoted && !needs_quotes(cell->text)) return AUTHOR_OTHER;
+        if (cell != last && cell->quoted && !header_name_needs_quotes(cell->text)) return AUTHOR_OTHER;
         known += names_column(columns, cell->text);
     }
     if (known < (evolves ? 1 : header.cells.count)) return AUTHOR_OTHER;
-    bool is_signed = header.cells.count > 1 ? last->quoted : marked && (last->quoted || format == FORMAT_TSV);
+    bool is_signed = last->quoted || (header.cells.count == 1 && format == FORMAT_TSV);
+    if (signature_needs_mark(header.cells.count, last->text)) is_signed &= marked;
     return is_signed ? AUTHOR_FIRNFS : AUTHOR_ALIKE;
 }

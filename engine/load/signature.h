@@ -4,7 +4,7 @@
 // must not read that text by them: under NULL_IF = ('NA') the text NA would come back as NULL. So the files of such a
 // table are signed, in a way that a CSV or JSON parser passes over and that no usual program writes:
 //
-//     ID,PRICE,"NOTE"        only the last name of the header is in quotes; a lone name has a byte-order mark too
+//     ID,PRICE,"NOTE"        only the last name is in quotes; if it is alone or needs them, there is a byte-order mark
 //     {<tab>"ID":1}          a tab follows the brace, and one more for each VARIANT that is left out for being NULL
 //
 // A stream's changes need no signature, since their last three columns tell them.
