@@ -44,6 +44,12 @@ is_stale() {
   is_stale
 }
 
+@test "so does a new name for a column, where the view shows it" {
+  two_tables && follow 'SELECT OBJECT_CONSTRUCT(*) o FROM a'
+  sql 'ALTER TABLE a RENAME COLUMN n TO renamed;'
+  is_stale
+}
+
 @test "so does another view that takes the name of one beneath it" {
   two_tables && sql 'CREATE VIEW w AS SELECT n FROM a; CREATE VIEW other AS SELECT n + 1 n FROM a;'
   follow 'SELECT n FROM w'

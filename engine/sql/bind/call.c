@@ -43,6 +43,7 @@ static bool add_starred(Binder *b, const Node *call, const Node *star, Exprs *ar
         return true;
     Visibles columns = {0};
     TRY(bind_star(b, star, &columns));
+    b->plan.shows_names |= object;
     FOR_EACH (column, columns) {
         if (object) PUSH(b->arena, *args, expr_constant(b->arena, type_of(TYPE_VARCHAR), value_string(column->name)));
         PUSH(b->arena, *args, column->expr);

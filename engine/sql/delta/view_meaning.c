@@ -46,6 +46,7 @@ static void describe_plan(const Plan *plan, const Rel *root, Meaning *out) {
             int place = column->computed ? -1 : table_column_index(scan->table, column->name);
             bool read = place >= 0 && used[scan->outputs.items[place].id];
             if (read) buffer_printf(&reads, " %d", column->id);
+            if (plan->shows_names && (read || column->computed)) buffer_printf(&reads, " %s", column->name);
             add_name(arena, out, scan->table, column, read || column->computed ? &names : NULL);
         }
         buffer_char(&reads, ')');

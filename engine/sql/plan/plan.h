@@ -191,6 +191,7 @@ typedef struct {
     IdList tables, streams; // that it reads
     bool writes;            // it calls a function that changes the store
     bool defines;           // and one that needs the write lock for that
+    bool shows_names;       // it has columns' names as values, through OBJECT_CONSTRUCT(*)
     size_t memory_before;   // what the job's arena held when the plan was begun
 
     const Authority *authority; // of the view, function or policy whose text is being bound; else NULL
