@@ -238,8 +238,8 @@ static bool may_become_verb(FirnKind kind, Text line) {
     while (size < line.size && !is_space(line.data[size])) size++;
     for (int i = 0; i < COUNT_OF(VERBS); i++) {
         const char *name = VERBS[i].name;
-        if (VERBS[i].kind == kind && strncasecmp(name, line.data, size) == 0 && (size == line.size || !name[size]))
-            return true;
+        bool fits = size == line.size ? size <= strlen(name) : size == strlen(name);
+        if (VERBS[i].kind == kind && fits && strncasecmp(name, line.data, size) == 0) return true;
     }
     return false;
 }
