@@ -69,10 +69,6 @@ static bool make_sockets(int ends[2]) {
     return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
 }
 
-static void close_if_open(int descriptor) {
-    if (descriptor >= 0) close(descriptor);
-}
-
 bool child_start(Job *job, const Launch *launch, Child *child) {
     int channel[2] = {-1, -1};
     int output[2] = {-1, -1};
@@ -88,14 +84,14 @@ bool child_start(Job *job, const Launch *launch, Child *child) {
     ok = ok && !errno;
     if (!ok) {
         error_from_errno(job->error, "start its process");
-        close_if_open(lifeline[0]);
+        close_at(&lifeline[0]);
     }
     child->channel = channel[0];
     child->output = output[0];
     child->lifeline = ok ? lifeline[0] : -1;
-    close_if_open(channel[1]);
-    close_if_open(output[1]);
-    close_if_open(lifeline[1]);
+    close_at(&channel[1]);
+    close_at(&output[1]);
+    close_at(&lifeline[1]);
     return ok;
 }
 
@@ -193,8 +189,8 @@ int child_finish(Job *job, Child *child, bool patient) {
 
 void child_free(Child *child) {
     assert(!child->supervisor); // it never started, or it is finished
-    close_if_open(child->channel);
-    close_if_open(child->output);
+    close_at(&child->channel);
+    close_at(&child->output);
     buffer_free(&child->received);
     buffer_free(&child->said);
 }
