@@ -361,6 +361,7 @@ sources = files(
   'store/park.c',
   'store/piece_reader.c',
   'store/pool.c',
+  'store/private.c',
   'store/purge.c',
   'store/readiness.c',
   'store/segment.c',

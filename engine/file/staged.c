@@ -104,7 +104,8 @@ bool firn_make_folder(const FirnCall *call) {
     const char *name;
     TRY(find_spot(call, true, &spot));
     SCOPED_FILE(parent, folder_open_parent(call->firn, spot.root, spot.path, true, &name, call->error));
-    return parent >= 0 && system_ok(call, mkdirat(parent, name, ACCESSPERMS) == 0 && fsync(parent) == 0);
+    return parent >= 0 &&
+           system_ok(call, mkdirat(parent, name, folder_mode(call->firn, spot.root)) == 0 && fsync(parent) == 0);
 }
 
 bool firn_remove_staged(const FirnCall *call, bool folder) {

@@ -1,6 +1,8 @@
 // The files of a stage on the disk. No path leaves the stage's root.
 #include "stage/folder.h"
 
+#include "store/private.h"
+
 #include "base/spool.h"
 
 #include <dirent.h>
@@ -65,18 +67,22 @@ static bool fail_on(const char *root, const char *path, Error *error) {
     return FAIL(error, cause, "%s/%s: %s", root, path, strerror_r(cause, reason, sizeof reason));
 }
 
-static bool make_folder(int parent, const char *name) {
-    return mkdirat(parent, name, 0777) == 0 ? fsync(parent) == 0 : errno == EEXIST;
+static bool make_folder(int parent, const char *name, mode_t mode) {
+    return mkdirat(parent, name, mode) == 0 ? fsync(parent) == 0 : errno == EEXIST;
 }
 
-bool tree_make(const char *directory, Error *error) {
+mode_t folder_mode(const Firn *firn, const char *root) {
+    return folder_is_inside(firn, root) ? PRIVATE_FOLDER : ACCESSPERMS;
+}
+
+bool tree_make(const char *directory, mode_t mode, Error *error) {
     SCOPED_ARENA(arena);
     const char *name = strrchr(directory, '/');
     if (!name || access(directory, F_OK) == 0) return true;
     const char *above = name == directory ? "/" : arena_bytes(&arena, directory, (size_t)(name - directory));
-    TRY(tree_make(above, error));
+    TRY(tree_make(above, mode, error));
     SCOPED_FILE(parent, open(above, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    return (parent >= 0 && make_folder(parent, name + 1)) || fail_on(above, name + 1, error);
+    return (parent >= 0 && make_folder(parent, name + 1, mode)) || fail_on(above, name + 1, error);
 }
 
 static bool may_enter(const Firn *firn, const char *root, const char *path, Error *error) {
@@ -87,12 +93,13 @@ static bool may_enter(const Firn *firn, const char *root, const char *path, Erro
 int folder_open_parent(const Firn *firn, const char *root, const char *path, bool create, const char **name,
                        Error *error) {
     SCOPED_ARENA(arena);
-    if (!may_enter(firn, root, path, error) || (create && !tree_make(root, error))) return -1;
+    mode_t mode = folder_mode(firn, root);
+    if (!may_enter(firn, root, path, error) || (create && !tree_make(root, mode, error))) return -1;
     int folder = open(root, OPEN_FOLDER);
     *name = path;
     for (const char *slash; folder >= 0 && (slash = strchr(*name, '/')); *name = slash + 1) {
         const char *part = arena_bytes(&arena, *name, (size_t)(slash - *name));
-        int inner = !create || make_folder(folder, part) ? openat(folder, part, OPEN_FOLDER) : -1, cause = errno;
+        int inner = !create || make_folder(folder, part, mode) ? openat(folder, part, OPEN_FOLDER) : -1, cause = errno;
         close(folder);
         folder = inner;
         errno = cause;
@@ -124,7 +131,9 @@ int folder_start_file(const Firn *firn, Arena *arena, const char *root, const ch
     for (int tries = 0; tries < TRIES; tries++) {
         const char *name;
         SCOPED_FILE(work, folder_open_parent(firn, root, *temporary, true, &name, error));
-        int file = work < 0 ? -1 : openat(work, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int file =
+            work < 0 ? -1
+                     : openat(work, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, folder_mode(firn, root) & DEFFILEMODE);
         if (file >= 0) return file;
         if (work >= 0) fail_on(root, WORK_FOLDER, error);
         if (error->code != ENOENT) break;

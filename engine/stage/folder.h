@@ -61,5 +61,8 @@ bool file_copy(int from, int to, Error *error);
 // apart.
 bool file_finish(int descriptor, bool touch, Error *error);
 
-bool tree_make(const char *directory, Error *error); // as mkdir -p does
+// For a new folder beneath `root`. What is in the store is private, and what is outside goes by the umask.
+mode_t folder_mode(const Firn *firn, const char *root);
+
+bool tree_make(const char *directory, mode_t mode, Error *error); // as mkdir -p does
 void tree_remove(const char *directory);

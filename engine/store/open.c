@@ -3,6 +3,7 @@
 #include "store/catalog.h"
 #include "store/format.h"
 #include "store/parts.h"
+#include "store/private.h"
 #include "store/state.h"
 
 #include <sys/stat.h>
@@ -58,12 +59,13 @@ static bool open_writer(Store *store, Error *error) {
 
 Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
     bool fresh;
-    if (!options->read_only && mkdir(options->directory, 0700) != 0 && errno != EEXIST) {
+    if (!options->read_only && mkdir(options->directory, PRIVATE_FOLDER) != 0 && errno != EEXIST) {
         error_from_errno(error, "create the store's directory");
         return NULL;
     }
     TRY(format_check_directory(options->directory, &fresh, error));
     if (fresh && options->read_only) return FAIL_NULL(error, ENOENT, NOWHERE, "there is no store to mount read-only");
+    TRY(options->read_only || tree_make_private(options->directory, error));
     Store *store = memory_alloc(sizeof *store);
     store->options = *options;
     store->options.directory = arena_text(&store->arena, options->directory);

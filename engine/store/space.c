@@ -23,7 +23,7 @@ static int64_t allocated(int descriptor) {
 void space_open(Space *space, const char *directory) {
     SCOPED_ARENA(arena);
     space->directory = directory;
-    space->database = open(arena_printf(&arena, "%s/" STORE_DATABASE, directory), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+    space->database = open(arena_printf(&arena, "%s/" STORE_DATABASE, directory), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     space->reserve = open(arena_printf(&arena, "%s/" STORE_RESERVE, directory), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     space->held = allocated(space->reserve);
     space->wanted = reserve_for(allocated(space->database));

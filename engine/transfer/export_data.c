@@ -4,6 +4,7 @@
 #include "format/writer.h"
 #include "stage/place.h"
 #include "store/cell.h"
+#include "store/private.h"
 #include "syntax/lexer.h"
 #include "transfer/export.h"
 #include "transfer/transfer.h"
@@ -17,7 +18,8 @@ enum { PIECE = 1 << 16 };
 
 static int create_file(Export *e, const char *name) {
     Job *job = e->job;
-    int file = open(arena_printf(job->arena, "%s/%s", e->folder, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int file =
+        open(arena_printf(job->arena, "%s/%s", e->folder, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_FILE);
     if (file < 0) error_from_errno(job->error, "write the export");
     return file;
 }
@@ -185,7 +187,7 @@ bool export_rows(Export *e, Objects tables) {
     buffer_text(
         &e->load,
         "ALTER SESSION SET DATE_INPUT_FORMAT = 'AUTO', TIME_INPUT_FORMAT = 'AUTO', TIMESTAMP_INPUT_FORMAT = 'AUTO';\n");
-    TRY(tree_make(arena_printf(e->job->arena, "%s/data", e->folder), e->job->error));
+    TRY(tree_make(arena_printf(e->job->arena, "%s/data", e->folder), PRIVATE_FOLDER, e->job->error));
     for (int step = 0; step < e->points.count; step++) {
         FOR_EACH (table, tables) TRY(replay_step(e, *table, step));
         buffer_printf(&e->load, "SELECT %d AS point;\nSET FIRNFS_POINT_%d = LAST_QUERY_ID();\n\n", step, step);

@@ -3,6 +3,7 @@
 
 #include "session/access.h"
 #include "stage/place.h"
+#include "store/private.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -13,7 +14,7 @@
 static bool copy_file(Job *job, const char *from, const char *to, const struct stat *status) {
     SCOPED_FILE(source, open(from, O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
     if (source < 0) return errno == ENOENT || FAIL_ERRNO(job->error, "read a staged file");
-    SCOPED_FILE(copy, open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status->st_mode & ACCESSPERMS));
+    SCOPED_FILE(copy, open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status->st_mode & S_IRWXU));
     return (copy >= 0 || FAIL_ERRNO(job->error, "copy a staged file")) && file_copy(source, copy, job->error) &&
            (futimens(copy, (struct timespec[]){status->st_atim, status->st_mtim}) == 0 ||
             FAIL_ERRNO(job->error, "date a staged file"));
@@ -22,7 +23,7 @@ static bool copy_file(Job *job, const char *from, const char *to, const struct s
 bool tree_copy(Job *job, const char *from, const char *to, bool linking) {
     DIR *listing = opendir(from);
     if (!listing) return errno == ENOENT || FAIL_ERRNO(job->error, "read a stage");
-    bool ok = tree_make(to, job->error);
+    bool ok = tree_make(to, PRIVATE_FOLDER, job->error);
     for (const struct dirent *entry; ok && (entry = readdir(listing));) {
         SCOPED_ARENA(arena);
         struct stat status;
@@ -64,10 +65,9 @@ static bool run_transfer(Call *c) {
     if (job->session->rehearsal) return give_null(c);
     if (!is_vacant(final)) return FAIL(job->error, EEXIST, "%s exists, and is not an empty folder", final);
     const char *partial = arena_printf(c->arena, "%s.partial-%08" PRIx32, final, (uint32_t)random_bits());
-    bool ok = tree_make(partial, job->error) &&
-              (chmod(partial, S_IRWXU) == 0 || FAIL_ERRNO(job->error, "make the folder private")) &&
+    bool ok = tree_make(partial, ACCESSPERMS, job->error) && tree_make_private(partial, job->error) &&
               (c->tag == BACKUP ? backup_store : export_store)(job, partial, final) && job_check(job) &&
-              settle_folder(partial, final, job->error);
+              tree_make_private(partial, job->error) && settle_folder(partial, final, job->error);
     if (!ok) tree_remove(partial);
     return ok && give(c, value_string(final));
 }
