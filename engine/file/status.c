@@ -6,6 +6,16 @@
 
 #include <inttypes.h>
 
+// The trouble of a user to whom all would look well, whatever had failed.
+#define BLIND "blind"
+#define BLIND_REASON "the user has no privilege on any stream, task, alert, dynamic table, pipe or feed"
+
+static bool is_blind(Job *job, const Findings *all) {
+    for (int i = 0; i < SUBJECT_COUNT; i++)
+        if (all[i].count) return false;
+    return !access_has(job, object_get(&job->catalog, ACCOUNT_ID), "OWNERSHIP");
+}
+
 static const char *full_name(Job *job, const Finding *finding) {
     return finding->table ? arena_printf(job->arena, "%s/feeds/%s", finding->table, finding->name) : finding->name;
 }
@@ -46,6 +56,7 @@ static void print_tables(Job *job, const Findings *all, int64_t troubles, Buffer
                   job->firn->clock.manual ? "manual" : "real", time_text(job->arena, job->now),
                   (double)store_bytes(job) / 1e6);
     if (troubles) buffer_text(out, "\nTROUBLE\n");
+    if (is_blind(job, all)) buffer_printf(out, "  user %s is " BLIND ": " BLIND_REASON "\n", job->session->user);
     for (int i = 0; i < SUBJECT_COUNT; i++)
         FOR_EACH (finding, all[i]) {
             if (!finding->trouble) continue;
@@ -104,17 +115,22 @@ static void print_activity_json(const Activity *activity, void *out) {
     close_with(out, "},");
 }
 
+static void print_trouble(Buffer *out, const char *kind, const char *name, const char *trouble, const char *reason) {
+    buffer_char(out, '{');
+    print_member(out, "kind", kind);
+    print_member(out, "name", name);
+    print_member(out, "trouble", trouble);
+    print_member(out, "reason", reason);
+    close_with(out, "},");
+}
+
 static void print_json(Job *job, const Findings *all, int64_t troubles, Buffer *out) {
     buffer_printf(out, "{\"ok\":%s,\"trouble\":[", troubles ? "false" : "true");
+    if (is_blind(job, all)) print_trouble(out, "user", job->session->user, BLIND, BLIND_REASON);
     for (int i = 0; i < SUBJECT_COUNT; i++)
         FOR_EACH (finding, all[i]) {
-            if (!finding->trouble) continue;
-            buffer_char(out, '{');
-            print_member(out, "kind", SUBJECTS[i].noun);
-            print_member(out, "name", full_name(job, finding));
-            print_member(out, "trouble", finding->trouble);
-            print_member(out, "reason", finding->reason);
-            close_with(out, "},");
+            if (finding->trouble)
+                print_trouble(out, SUBJECTS[i].noun, full_name(job, finding), finding->trouble, finding->reason);
         }
     close_with(out, "],");
     buffer_printf(out, "\"version\":%" PRId64 ",\"store_bytes\":%" PRId64 ",", job->state.version, store_bytes(job));
@@ -137,6 +153,7 @@ int64_t status_print(Job *job, bool json, Buffer *out) {
         all[i] = SUBJECTS[i].survey(job);
         FOR_EACH (finding, all[i]) troubles += finding->trouble != NULL;
     }
+    troubles += is_blind(job, all);
     (json ? print_json : print_tables)(job, all, troubles, out);
     return troubles;
 }
