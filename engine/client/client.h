@@ -13,6 +13,7 @@
 // request_cancel() may be called while another call is running. A function that fails fills the request's Error.
 #pragma once
 
+#include "base/address.h"
 #include "session/job.h"
 
 // Who connects. The names are SQL text, and NULL gives the user's default.
@@ -29,8 +30,23 @@ const char *user_name_of(Arena *arena, unsigned uid); // the login name, or else
 Session *client_connect(Firn *firn, const Login *login, Waiter *waiter, Error *error);
 void client_close(Session *session); // after its requests; rolls back, and drops its temporary objects
 
+typedef struct {
+    const char *name, *password;
+    Address from;
+} Credentials;
+
+typedef enum {
+    LOGIN_GOOD,
+    LOGIN_WRONG,   // no such user, no such password, or a user who may not use one
+    LOGIN_EXPIRED, // the password is right, and must be changed
+    LOGIN_BLOCKED, // by a network policy; this and the next fill the error
+    LOGIN_FAILED,
+} Verdict;
+
 // Checks a user's password, and fills `user` and `user_id`. It takes tens of milliseconds.
-bool client_authenticate(Firn *firn, const char *name, const char *password, Arena *arena, Login *out);
+Verdict client_authenticate(Firn *firn, Credentials given, Arena *arena, Login *out, Error *error);
+// Whether the network policies let the user in from there. 0 is the owner, or a client that has given no name.
+bool client_admits(Firn *firn, int64_t user, Address from, Error *error);
 
 // These three are for one who holds the session.
 bool client_check_user(Session *session, Waiter *waiter, Error *error); // that it is not dropped, renamed or disabled

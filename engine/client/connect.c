@@ -1,6 +1,8 @@
 // Signs users in, and reads and sets what a driver knows of its session.
 #include "client/client.h"
 #include "session/access.h"
+#include "session/login.h"
+#include "session/network_policy.h"
 #include "session/option.h"
 #include "session/password.h"
 #include "session/sequence.h"
@@ -60,17 +62,31 @@ void client_close(Session *session) {
     session_free(session);
 }
 
-bool client_authenticate(Firn *firn, const char *name, const char *password, Arena *arena, Login *out) {
-    Db *db = store_read(firn->store, &(Error){0});
+bool client_admits(Firn *firn, int64_t user, Address from, Error *error) {
+    SCOPED_ARENA(arena);
+    Db *db = store_read(firn->store, error);
     TRY(db);
-    const Catalog catalog = {db, arena};
-    const Object *user = object_find(&catalog, ACCOUNT_ID, KIND_USER, name, 0);
-    if (!user) user = object_find(&catalog, ACCOUNT_ID, KIND_USER, text_upper_ascii(arena, text_of(name)), 0);
-    const char *hash = user_is_enabled(&catalog, user) ? STATE_GET(UserState, &catalog, user->id, PASSWORD) : NULL;
+    bool ok = network_admits(&(Catalog){db, &arena}, user, from, error);
     store_read_end(firn->store, db);
-    TRY(hash && password_matches(password, hash));
-    out->user = user->name, out->user_id = user->id;
-    return true;
+    return ok;
+}
+
+// The address is judged first, so that a client from outside learns nothing of a password.
+Verdict client_authenticate(Firn *firn, Credentials given, Arena *arena, Login *out, Error *error) {
+    Db *db = store_read(firn->store, error);
+    if (!db) return LOGIN_FAILED;
+    const Catalog catalog = {db, arena};
+    const Object *user = login_find_user(&catalog, given.name);
+    bool admitted = network_admits(&catalog, user ? user->id : 0, given.from, error);
+    const char *hash = login_password_hash(&catalog, user);
+    bool expired = hash && login_must_change_password(&catalog, user);
+    store_read_end(firn->store, db);
+    if (!admitted) return LOGIN_BLOCKED;
+    if (!hash || !password_matches(given.password, hash)) return LOGIN_WRONG;
+    if (expired) return LOGIN_EXPIRED;
+    out->user = user->name;
+    out->user_id = user->id;
+    return LOGIN_GOOD;
 }
 
 bool client_check_user(Session *session, Waiter *waiter, Error *error) {

@@ -53,8 +53,7 @@ static Value option_attribute(Job *job, const Object *object, const char *column
     if (same(column, "change_tracking"))
         return value_string(same(value, "TRUE") || link_sources(&job->catalog, object->id, LINK_FOLLOWS).count ? "ON"
                                                                                                                : "OFF");
-    if (value && spec && spec->takes == TAKES_ANYTHING && *value == '\'')
-        return value_text(lexer_next(&(Lexer){job->arena, text_of(value)}).text);
+    if (value && spec && spec->takes == TAKES_ANYTHING) value = option_unquoted(&job->catalog, object->id, name);
     if (value && spec && spec->takes == TAKES_INTEGER && !same(column, "retention_time"))
         return value_int(strtoll(value, NULL, 10));
     return value && spec && spec->takes == TAKES_BOOLEAN ? value_flag(same(value, "TRUE"))
@@ -78,7 +77,7 @@ static const char *constant_attribute(const char *column) {
 Value object_attribute(Job *job, const Object *object, const char *column) {
     const Catalog *catalog = &job->catalog;
     const Authority *current = &job->reader;
-    if (word_in("name login_name", column)) return value_string(object_bare_name(job->arena, object));
+    if (same(column, "name")) return value_string(object_bare_name(job->arena, object));
     if (same(column, "created_on")) return value_int(object->created);
     if (same(column, "dropped_on")) return value_time(object->dropped);
     if (word_in("database_name catalog_name", column))

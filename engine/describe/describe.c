@@ -80,6 +80,7 @@ static bool describe_properties(Job *job, const Object *object, Rows *rows) {
     const OptionSpec *spec;
     for (int place = 0; (spec = option_spec_next((int)object->kind, &place));) {
         const char *value = property_get(&job->catalog, object->id, spec->name);
+        if (spec->takes == TAKES_ANYTHING) value = option_unquoted(&job->catalog, object->id, spec->name);
         if (value && spec->takes == TAKES_PASSWORD) value = "********";
         TRY(spec->takes == TAKES_CLAUSE || add_property(job, rows, spec, value_string(value ? value : spec->fallback)));
     }

@@ -89,14 +89,6 @@ const Kind RESOURCE_MONITOR_KIND = {
     .attribute = monitor_attribute,
     .print = print_monitor,
 };
-const Kind NETWORK_POLICY_KIND = {
-    INERT(NETWORK_POLICY, "NETWORK POLICY", "NETWORK POLICIES", "network policy", ACCOUNT, "USAGE",
-          "allowed_ip_list blocked_ip_list allowed_network_rule_list blocked_network_rule_list"),
-};
-const Kind NETWORK_RULE_KIND = {
-    INERT(NETWORK_RULE, "NETWORK RULE", "NETWORK RULES", "network rule", SCHEMA, "USAGE",
-          "database_name schema_name type mode value_list"),
-};
 const Kind SHARE_KIND = {
     INERT(SHARE, "SHARE", "SHARES", "share", ACCOUNT, "", "accounts"),
     .parse_alter = parse_share_action,

@@ -20,5 +20,8 @@ const Table *routine_declare(Job *job, const CreateStatement *s, const Object *o
 bool routine_check_expression(Job *job, const Table *signature);
 void routine_dependencies(Job *job, const Object *routine, Dependencies *out);
 
+// network.c, for the account and users: checks a NETWORK_POLICY that is among the options.
+bool network_policy_settle(Job *job, const Object *holder, const Options *given);
+
 // stage.c, for the kinds that name a URL.
 void export_note_url(Export *export, const Object *object, const char *url);

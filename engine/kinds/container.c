@@ -6,6 +6,10 @@ static bool settle_event_table(Job *job, const Object *object, const Options *gi
     return !option_find(*given, "EVENT_TABLE") || event_table_settle(job, object);
 }
 
+static bool account_options_changed(Job *job, const Object *account, const Options *given) {
+    return settle_event_table(job, account, given) && network_policy_settle(job, account, given);
+}
+
 // A new database or schema becomes the current one.
 static bool define_database(Execution *execution, const Creation *made) {
     Job *job = execution->job;
@@ -73,7 +77,7 @@ const Kind ACCOUNT_KIND = {
         "MANAGE GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,MONITOR EXECUTION,EXECUTE ALERT,EXECUTE MANAGED ALERT,"
         "APPLY MASKING POLICY,APPLY ROW ACCESS POLICY,APPLY TAG",
     .traits = IS_CONTAINER,
-    .options_changed = settle_event_table,
+    .options_changed = account_options_changed,
     .before_drop = refuse_drop,
 };
 

@@ -1,9 +1,17 @@
 // Roles and users. session/access.c checks their privileges.
 #include "kinds/common.h"
+#include "session/login.h"
 
 static const OptionSpec OPTIONS[] = {
-    {"DEFAULT_ROLE", TAKES_NAME}, {"DEFAULT_WAREHOUSE", TAKES_NAME}, {"DEFAULT_NAMESPACE", TAKES_TEXT},
-    {"PASSWORD", TAKES_PASSWORD}, {"DISABLED", TAKES_BOOLEAN},       {"DEFAULT_SECONDARY_ROLES", TAKES_LIST},
+    {"DEFAULT_ROLE", TAKES_NAME},
+    {"DEFAULT_WAREHOUSE", TAKES_NAME},
+    {"DEFAULT_NAMESPACE", TAKES_TEXT},
+    {"PASSWORD", TAKES_PASSWORD},
+    {"DISABLED", TAKES_BOOLEAN},
+    {"DEFAULT_SECONDARY_ROLES", TAKES_LIST},
+    {"LOGIN_NAME", TAKES_ANYTHING},
+    {"MUST_CHANGE_PASSWORD", TAKES_BOOLEAN},
+    {"TYPE", TAKES_WORD, NULL, "PERSON SERVICE SERVICE_AGENT LEGACY_SERVICE"},
 };
 
 // What it owned goes to the role that drops it.
@@ -42,10 +50,21 @@ static Value role_attribute(Job *job, const Object *role, const char *column) {
 }
 
 static bool user_options_changed(Job *job, const Object *user, const Options *given) {
-    (void)user;
+    if (option_find(*given, "LOGIN_NAME")) TRY(login_check_unique(&job->catalog, user, job->error));
+    TRY(network_policy_settle(job, user, given));
     const Option *roles = option_find(*given, "DEFAULT_SECONDARY_ROLES");
     return !roles || !roles->items.count || access_means_all_roles(job, roles->text) ||
            JOB_FAIL(job, roles->at, "DEFAULT_SECONDARY_ROLES takes ('ALL') or ()");
+}
+
+static bool define_user(Execution *execution, const Creation *made) {
+    return login_check_unique(&execution->job->catalog, made->object, execution->job->error);
+}
+
+static bool alter_user(Execution *execution, Object *user) {
+    Job *job = execution->job;
+    TRY(alter_common(execution, user));
+    return execution->statement->alter.alter != ALTER_RENAME || login_check_unique(&job->catalog, user, job->error);
 }
 
 static Value user_attribute(Job *job, const Object *user, const char *column) {
@@ -53,8 +72,9 @@ static Value user_attribute(Job *job, const Object *user, const char *column) {
     if (same(column, "disabled"))
         return value_flag(same(STATE_GET(UserState, &job->catalog, user->id, DISABLED), "TRUE"));
     if (same(column, "has_rsa_public_key")) return value_flag(property_get(&job->catalog, user->id, "RSA_PUBLIC_KEY"));
-    if (same(column, "must_change_password"))
-        return value_flag(word_in("TRUE", property_get(&job->catalog, user->id, "MUST_CHANGE_PASSWORD")));
+    if (same(column, "must_change_password")) return value_flag(login_must_change_password(&job->catalog, user));
+    if (same(column, "login_name")) return value_string(login_name_of(&job->catalog, user));
+    if (same(column, "type")) return value_string(option_unquoted(&job->catalog, user->id, "TYPE"));
     bool never = word_in("snowflake_lock ext_authn_duo has_mfa has_pat "
                          "has_workload_identity is_from_organization_user",
                          column);
@@ -102,6 +122,8 @@ const Kind USER_KIND = {
     .parent = KIND_ACCOUNT,
     .names = KIND_USER,
     KIND_OPTIONS(OPTIONS),
+    .define = define_user,
+    .alter = alter_user,
     .options_changed = user_options_changed,
     .attribute = user_attribute,
     .show_columns = "name created_on:t login_name display_name first_name last_name email mins_to_unlock "

@@ -19,10 +19,11 @@ typedef struct {
     int64_t socket, closed; // and when that closed, or 0
 } Entry;
 
-// Logins for the names that hash to a gate go through it one at a time, so guessing in parallel gains nothing.
+// The passwords of one name from one address are hashed one at a time, in the order of their coming. That bounds the
+// rate of guesses, and the memory that hashing takes. A wrong one waits out its delay outside, and so holds nobody up.
 typedef struct {
     Turnstile turn;
-    int failures;
+    int failures; // in a row
 } Gate;
 
 struct Connections {
@@ -42,24 +43,28 @@ bool connection_is_owners_password(const FirnServer *server, const char *passwor
     return strlen(password) == size && memeql_sec(password, server->password, size);
 }
 
-bool connection_authenticate(FirnServer *server, const char *name, const char *password, Arena *arena, Login *login) {
+Verdict connection_authenticate(FirnServer *server, Credentials given, Arena *arena, Login *login, Error *error) {
     enum { MOST_DELAYS = 8 };
     // This password is too long to guess, so it needs no gate.
-    if (text_is(text_of(name), server->owner) && connection_is_owners_password(server, password))
-        return login->user = server->owner, login->is_owner = true;
-    const char *folded = text_upper_ascii(arena, text_of(name));
-    Gate *gate = &server->connections->gates[XXH3_64bits(folded, strlen(folded)) % GATES];
+    if (text_is(text_of(given.name), server->owner) && connection_is_owners_password(server, given.password)) {
+        login->user = server->owner;
+        login->is_owner = true;
+        return client_admits(server->firn, 0, given.from, error) ? LOGIN_GOOD : LOGIN_BLOCKED;
+    }
+    const char *key =
+        arena_printf(arena, "%s %s", address_text(arena, given.from), text_upper_ascii(arena, text_of(given.name)));
+    Gate *gate = &server->connections->gates[XXH3_64bits(key, strlen(key)) % GATES];
     CLEANUP(waiter_destroy) Waiter waiter;
     waiter_init(&waiter);
-    TRY(turnstile_enter(&gate->turn, &waiter, time_steady() + 20 * SECOND, &(Error){0}));
+    if (!turnstile_enter(&gate->turn, &waiter, NEVER, error)) return LOGIN_FAILED;
     int64_t started = time_steady();
-    bool ok = client_authenticate(server->firn, name, password, arena, login);
-    gate->failures = ok ? 0 : MIN(gate->failures + 1, MOST_DELAYS);
+    Verdict verdict = client_authenticate(server->firn, given, arena, login, error);
+    gate->failures = verdict == LOGIN_WRONG ? MIN(gate->failures + 1, MOST_DELAYS) : 0;
     // The delay covers the hashing, so it does not tell whether the user exists.
-    for (int64_t until = started + gate->failures * FAILURE_DELAY; time_steady() < until;)
-        waiter_sleep(&waiter, until, &(Error){0});
+    int64_t until = started + gate->failures * FAILURE_DELAY;
     turnstile_leave(&gate->turn);
-    return ok;
+    while (time_steady() < until) waiter_sleep(&waiter, until, &(Error){0});
+    return verdict;
 }
 
 static bool count_in(Connections *all, int change) {

@@ -29,8 +29,8 @@ typedef enum {
 Connections *connections_start(FirnServer *server); // NULL if there is no thread for it
 void connections_stop(Connections *all);            // once no request or query is running
 
-// Fills the user of `login`. After a wrong password it takes its time, and so does the next try for that name.
-bool connection_authenticate(FirnServer *server, const char *name, const char *password, Arena *arena, Login *login);
+// Fills the user of `login`. After a wrong password it takes its time, and more for each in a row.
+Verdict connection_authenticate(FirnServer *server, Credentials given, Arena *arena, Login *login, Error *error);
 bool connection_is_owners_password(const FirnServer *server, const char *password);
 
 // Each of these gives a connection that the caller holds.

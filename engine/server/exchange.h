@@ -24,7 +24,8 @@ typedef struct {
 
     const char *method, *path;
     Options headers, arguments; // the names of headers are in upper case
-    int64_t socket;             // see connection_find()
+    Address from;
+    int64_t socket; // see connection_find()
     Buffer body;
     size_t received;
     Text json; // the body, once it is whole: a canonical object

@@ -39,6 +39,7 @@ static Exchange *start(Http *http, struct MHD_Connection *connection, const char
     *x = (Exchange){.server = http->server, .method = method, .path = path};
     MHD_get_connection_values(connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, add_pair, x);
     const int64_t *number = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    x->from = address_of_socket(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
     if (!word_in("close", exchange_header(x, "CONNECTION"))) x->socket = *number;
     exchange_start(x);
     if (x->login.user) MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)CLIENT_TIMEOUT);

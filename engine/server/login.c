@@ -68,6 +68,32 @@ static bool set_up(Exchange *x, Text parameters, Settings *settings, Error *erro
     return ok;
 }
 
+static bool refuse_address(Exchange *x, int status, const Error *error) {
+    return reply_refusal(x, status, "390422", "%s", error->message);
+}
+
+bool require_admitted(Exchange *x, int64_t user, int status) {
+    Error error;
+    return client_admits(x->server->firn, user, x->from, &error) || refuse_address(x, status, &error);
+}
+
+bool require_password(Exchange *x, const char *name, const char *password, int status, Login *login) {
+    Error error;
+    Verdict verdict = LOGIN_WRONG;
+    if (name && password)
+        verdict = connection_authenticate(x->server, (Credentials){name, password, x->from}, &x->arena, login, &error);
+    switch (verdict) {
+    case LOGIN_GOOD: return true;
+    case LOGIN_WRONG: return reply_refusal(x, status, "390100", "Incorrect username or password was specified.");
+    case LOGIN_EXPIRED:
+        return reply_refusal(x, status, "390106",
+                             "Specified password has expired. An administrator must change it, and set "
+                             "MUST_CHANGE_PASSWORD = FALSE.");
+    case LOGIN_BLOCKED: return refuse_address(x, status == HTTP_OK ? HTTP_OK : HTTP_FORBIDDEN, &error);
+    default: return reply_failure(x, HTTP_INTERNAL, &error, NULL);
+    }
+}
+
 bool handle_login(Exchange *x) {
     Arena *arena = &x->arena;
     Text data = member_of(x->json, "data");
@@ -81,8 +107,7 @@ bool handle_login(Exchange *x) {
     if (method && !word_in("SNOWFLAKE USERNAME_PASSWORD_MFA", method))
         return reply_refusal(x, HTTP_OK, "390100", "the authenticator %s is not supported; use a password",
                              EXCERPT(text_of(method)));
-    if (!name || !password || !connection_authenticate(x->server, name, password, arena, &login))
-        return reply_refusal(x, HTTP_OK, "390100", "Incorrect username or password was specified.");
+    TRY(require_password(x, name, password, HTTP_OK, &login));
     Error error;
     Settings settings;
     if (!(x->connection = connection_open(x->server, &login, &error)))

@@ -110,7 +110,7 @@ static bool check_token(Exchange *x, Text token) {
         return reply_refusal(x, status, "390114", "The token is not valid, or its session has ended. Log in again.");
     const Session *session = x->connection->session;
     x->login = (Login){.user = session->user, .is_owner = session->is_owner, .user_id = session->user_id};
-    return true;
+    return require_admitted(x, session->user_id, by_driver ? HTTP_OK : HTTP_FORBIDDEN);
 }
 
 static bool check_password(Exchange *x, Text encoded) {
@@ -123,8 +123,13 @@ static bool check_password(Exchange *x, Text encoded) {
             ? strchr(name, ':')
             : NULL;
     if (colon) *colon = 0;
-    return (colon && connection_authenticate(x->server, name, colon + 1, &x->arena, &x->login)) ||
-           reply_refusal(x, HTTP_UNAUTHORIZED, "390100", "Incorrect username or password was specified.");
+    return require_password(x, name, colon ? colon + 1 : NULL, HTTP_UNAUTHORIZED, &x->login);
+}
+
+// A secret that is unknown is left for the handler to refuse.
+static bool check_secret(Exchange *x) {
+    SCOPED_REMOTE_QUERY(query, query_by_secret(x->server, x->captured[0]));
+    return !query || require_admitted(x, query->user_id, HTTP_FORBIDDEN);
 }
 
 static bool authorize(Exchange *x) {
@@ -132,7 +137,8 @@ static bool authorize(Exchange *x) {
     const char *header = exchange_header(x, "AUTHORIZATION");
     Text rest = text_of(header ? header : "");
     if (access == BY_USER_OR_NOBODY) access = header || !x->server->loopback ? BY_USER : BY_ANYONE;
-    if (access == BY_ANYONE || access == BY_SECRET) return true;
+    if (access == BY_SECRET) return check_secret(x);
+    if (access == BY_ANYONE) return x->route->handle == handle_login || require_admitted(x, 0, HTTP_FORBIDDEN);
     if (text_take(&rest, "Snowflake Token="))
         return text_take(&rest, "\""), text_take_end(&rest, "\""), check_token(x, rest);
     if (access == BY_USER && text_take(&rest, "Basic ")) return check_password(x, rest);
@@ -142,7 +148,7 @@ static bool authorize(Exchange *x) {
                                                : " with the token of a login");
     if (!connection_is_owners_password(x->server, rest.data)) return check_token(x, rest);
     x->login = (Login){.user = x->server->owner, .is_owner = true};
-    return true;
+    return require_admitted(x, 0, HTTP_FORBIDDEN);
 }
 
 static size_t body_limit(const Exchange *x) {

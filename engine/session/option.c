@@ -134,6 +134,12 @@ const char *option_text(Options options, const char *name) {
     return option ? option->text : NULL;
 }
 
+const char *option_unquoted(const Catalog *catalog, int64_t object, const char *name) {
+    const char *sql = property_get(catalog, object, name);
+    if (!sql || sql[0] != '\'') return sql;
+    return text_copy(catalog->arena, lexer_next(&(Lexer){catalog->arena, text_of(sql)}).text).data;
+}
+
 bool option_on(Options options, const char *name, bool fallback) {
     const char *text = option_text(options, name);
     return text ? same(text, "TRUE") : fallback;

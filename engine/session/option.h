@@ -13,6 +13,8 @@ bool options_store(Job *job, const Object *object, Options options);
 bool options_check(Job *job, int holder, Options options, Options *out);
 Options options_of(Job *job, const Object *object); // its own
 const char *option_text(Options options, const char *name);
+// Of an option that is kept as SQL, where a word may have been written as a string: its text, or NULL.
+const char *option_unquoted(const Catalog *catalog, int64_t object, const char *name);
 bool option_on(Options options, const char *name, bool fallback);
 const char *option_naming_format(Arena *arena, const char *name); // as the value of a FILE_FORMAT
 

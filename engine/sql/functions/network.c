@@ -1,4 +1,5 @@
 // URLs and IP addresses.
+#include "base/address.h"
 #include "sql/bind/binder.h"
 
 #include <arpa/inet.h>
@@ -61,33 +62,6 @@ static bool run_parse_url(Call *c) {
     return add_parameters(c, query, &members) && give_object(c, members);
 }
 
-typedef struct {
-    int size;   // 4 or 16 bytes
-    int prefix; // -1 if none was given
-    unsigned char bytes[16];
-    Text host;
-} Address;
-
-static bool read_address(Arena *arena, Text text, Address *out) {
-    Text prefix = cut_at(&text, '/');
-    int64_t bits = -1;
-    out->host = text;
-    out->size = memchr(text.data, ':', text.size) ? 16 : 4;
-    TRY(!prefix.data || (text_to_int(prefix, &bits) && bits >= 0 && bits <= 8L * out->size));
-    out->prefix = (int)bits;
-    return !memchr(text.data, 0, text.size) &&
-           inet_pton(out->size == 4 ? AF_INET : AF_INET6, text_copy(arena, text).data, out->bytes) == 1;
-}
-
-// The first or the last address of its network.
-static Address range_end(Address address, bool last) {
-    for (int bit = address.prefix; bit >= 0 && bit < 8 * address.size; bit++) {
-        unsigned char mask = (unsigned char)(0x80 >> bit % 8);
-        address.bytes[bit / 8] = (unsigned char)(last ? address.bytes[bit / 8] | mask : address.bytes[bit / 8] & ~mask);
-    }
-    return address;
-}
-
 static void add_address(Call *c, JsonMembers *members, const char *suffix, Address address) {
     SCOPED_BUFFER(hex);
     uint32_t number;
@@ -105,17 +79,19 @@ static bool run_parse_ip(Call *c) {
     Text type = c->args[1].text;
     if (word_index("INET CIDR", type) < 0)
         return CALL_FAIL(c, "the type must be INET or CIDR, not '%s'", EXCERPT(type));
-    if (!read_address(c->arena, c->args[0].text, &address)) return refuse(c, 2, "it is not an IP address");
+    if (!address_parse(c->args[0].text, &address)) return refuse(c, 2, "it is not an IP address");
+    Text host = c->args[0].text;
+    cut_at(&host, '/');
     add_number(c, &members, "family", address.size == 4 ? 4 : 6);
-    add_member(c, &members, text_of("host"), address.host);
+    add_member(c, &members, text_of("host"), host);
     add_member(c, &members, text_of("ip_type"), text_of(text_lower_ascii(c->arena, type)));
     add_member(c, &members, text_of("snowflake$type"), text_of("ip_address"));
     add_address(c, &members, "", address);
     if (address.prefix < 0) add_member(c, &members, text_of("netmask_prefix_length"), (Text){0});
     if (address.prefix >= 0) {
         add_number(c, &members, "netmask_prefix_length", address.prefix);
-        add_address(c, &members, "_range_start", range_end(address, false));
-        add_address(c, &members, "_range_end", range_end(address, true));
+        add_address(c, &members, "_range_start", network_end(address, false));
+        add_address(c, &members, "_range_end", network_end(address, true));
     }
     long long fields[4] = {0};
     for (int i = 0; i < address.size; i++) fields[i / 4] = fields[i / 4] << 8 | address.bytes[i];
@@ -125,22 +101,16 @@ static bool run_parse_ip(Call *c) {
     return give_object(c, members);
 }
 
-static bool network_has(Address network, Address address) {
-    address.prefix = network.prefix;
-    return address.size == network.size &&
-           !memcmp(range_end(network, false).bytes, range_end(address, false).bytes, (size_t)address.size);
-}
-
 static bool run_search_ip(Call *c) {
     Address wanted = {0}, found = {0};
     Texts texts = {0};
-    if (!read_address(c->arena, text_trim(c->args[1].text), &wanted))
+    if (!address_parse(text_trim(c->args[1].text), &wanted))
         return CALL_FAIL(c, "'%s' is not one IP address or CIDR range", EXCERPT(c->args[1].text));
     json_collect_strings(c->arena, call_json(c, 0), &texts);
     FOR_EACH (text, texts) {
         Texts words = text_split(c->arena, *text, text_of(" \t\r\n[];<>(){}|!,'\"*&?+=@-$%\\_"), true);
         FOR_EACH (word, words)
-            if (read_address(c->arena, *word, &found) && network_has(wanted, found)) return give_int(c, true);
+            if (address_parse(*word, &found) && network_contains(wanted, found)) return give_int(c, true);
     }
     return give_int(c, false);
 }

@@ -1,0 +1,181 @@
+# What guards the host and the ways in: private files, buckets, exports, network policies and logins.
+load helper
+load account
+
+open_to_others() { (cd "$1" && find . -perm /077 | sort | paste -sd' '); }
+
+# from ADDRESS CURL-ARGUMENTS...: the status of a request that comes from that loopback address.
+from() { request --interface "$1" -o /dev/null -w '%{http_code}' "${@:2}"; }
+
+# reach ADDRESS [USER:PASSWORD]: the status of a statement from there.
+reach() { from "$1" -u "${2:-ann:pw}" --json '{"statement": "SELECT 1"}' "$URL/api/v2/statements"; }
+
+@test "a store is private in any folder, with any umask, and so are its backups and exports" {
+  firnfs_unmount
+  STORE=$TMP/made
+  mkdir -m 777 "$STORE"
+  umask 0
+  firnfs_mount
+  sql "CREATE STAGE s; CREATE TABLE t AS SELECT 1 AS n; COPY INTO @s/out/ FROM t;"
+  mkdir stages/s/folder
+  echo x >stages/s/folder/f
+  "$FIRNFS" backup "$MNT" "$TMP/backup"
+  "$FIRNFS" export "$MNT" "$TMP/export"
+  is "$(open_to_others "$STORE")$(open_to_others "$TMP/backup")$(open_to_others "$TMP/export")" ''
+}
+
+@test "a store that is open to others is closed by a writable mount, and left alone by a read-only one" {
+  sql 'CREATE STAGE s;'
+  echo x >stages/s/f
+  firnfs_unmount
+  touch "$TMP/outside"
+  chmod 644 "$TMP/outside"
+  ln -s "$TMP/outside" "$STORE/link"
+  chmod -R go+rX "$STORE"
+  firnfs_mount ro
+  is "$(stat -c %a "$STORE" "$STORE/firn.db" | paste -sd' ')" '755 644'
+  remount clock=manual
+  is "$(open_to_others "$STORE") $(stat -c %a "$TMP/outside") $(cat stages/s/f)" './link 644 x'
+}
+
+@test "what is unloaded outside the store goes by the umask" {
+  umask 022
+  remount clock=manual
+  sql "COPY INTO 'file://$TMP/out/' FROM (SELECT 1);"
+  is "$(stat -c %a "$TMP/out" "$TMP"/out/* | paste -sd' ')" '755 644'
+}
+
+@test "a network policy blocks before it allows, and a user's takes the place of the account's" {
+  account
+  sql "CREATE NETWORK POLICY office ALLOWED_IP_LIST = ('127.0.0.0/29') BLOCKED_IP_LIST = ('127.0.0.3');
+       CREATE NETWORK POLICY not_two BLOCKED_IP_LIST = ('127.0.0.2');
+       CREATE NETWORK POLICY empty;
+       ALTER ACCOUNT SET NETWORK_POLICY = office;
+       ALTER USER dan SET NETWORK_POLICY = 'not_two';
+       ALTER USER hal SET NETWORK_POLICY = empty;"
+  is "$(reach 127.0.0.2) $(reach 127.0.0.3) $(reach 127.0.0.8)" '200 403 403'
+  is "$(reach 127.0.0.2 dan:pw) $(reach 127.0.0.8 dan:pw) $(reach 127.0.0.1 hal:pw)" '403 200 403'
+  is "$(reach 127.0.0.8 ann:wrong)" 403
+  sql 'ALTER ACCOUNT UNSET NETWORK_POLICY;'
+  is "$(reach 127.0.0.8)" 200
+}
+
+@test "a network policy holds for logins, live tokens, chunks, metrics and the owner's password" {
+  account
+  token=$(sign_in ann)
+  chunk=$(request -H "Authorization: Snowflake Token=\"$token\"" "$URL/queries/v1/query-request?requestId=1" \
+    --json '{"sqlText": "SELECT REPEAT(UUID_STRING(), 50) FROM TABLE(GENERATOR(ROWCOUNT => 200))"}' |
+    jq -er '.data.chunks[0].url')
+  password=$(jq -r .password "$STORE/connection.json")
+  sql "CREATE NETWORK POLICY office ALLOWED_IP_LIST = ('127.0.0.2'); ALTER ACCOUNT SET NETWORK_POLICY = office;"
+  fails sign_in ann
+  [[ $(in_session "$token" 'SELECT 1') == 'refused: IP 127.0.0.1 is not allowed'* ]]
+  for case in 127.0.0.1=403 127.0.0.2=200; do
+    address=${case%=*}
+    is "$(from "$address" "$chunk")" "${case#*=}"
+    is "$(from "$address" "$URL/metrics")" "${case#*=}"
+    is "$(from "$address" -H "Authorization: Bearer $token" "$URL/metrics")" "${case#*=}"
+    is "$(from "$address" -H "Authorization: Bearer $password" "$URL/metrics")" "${case#*=}"
+    is "$(reach "$address" "$(id -un):$password")" "${case#*=}"
+  done
+}
+
+@test "a network policy follows its rules, and admits nobody once one is gone" {
+  account
+  sql "CREATE SCHEMA net;
+       CREATE NETWORK RULE near TYPE = IPV4 MODE = INGRESS VALUE_LIST = ('127.0.0.0/30');
+       CREATE NETWORK RULE two TYPE = IPV4 VALUE_LIST = ('127.0.0.2');
+       CREATE NETWORK POLICY office ALLOWED_NETWORK_RULE_LIST = ('near');
+       ALTER USER ann SET NETWORK_POLICY = office;"
+  is "$(reach 127.0.0.2) $(reach 127.0.0.4)" '200 403'
+  sql "ALTER NETWORK POLICY office ADD BLOCKED_NETWORK_RULE_LIST = ('main.net.two');
+       ALTER NETWORK RULE main.net.near SET VALUE_LIST = ('127.0.0.0/24');"
+  is "$(reach 127.0.0.2) $(reach 127.0.0.4)" '403 200'
+  sql "ALTER NETWORK POLICY office REMOVE BLOCKED_NETWORK_RULE_LIST = ('main.net.two');"
+  is "$(reach 127.0.0.2)" 200
+  rejected sql 'DROP NETWORK RULE main.net.near;' 'is in network policy OFFICE'
+  rejected sql 'ALTER NETWORK RULE main.net.near RENAME TO main.net.far;' 'is in network policy OFFICE'
+  sql 'DROP SCHEMA main.net;'
+  cannot ann 'SELECT 1' 'MAIN.NET.NEAR does not exist'
+}
+
+@test "a network policy that is in force stays so through a rename and a restart, and cannot be dropped" {
+  account
+  sql "CREATE NETWORK POLICY office ALLOWED_IP_LIST = ('127.0.0.2'); ALTER USER ann SET NETWORK_POLICY = office;"
+  rejected sql 'DROP NETWORK POLICY office;' 'is set on user ANN'
+  rejected sql "CREATE OR REPLACE NETWORK POLICY office ALLOWED_IP_LIST = ('0.0.0.0/0');" 'is set on user ANN'
+  sql 'ALTER NETWORK POLICY office RENAME TO "Home";'
+  serve_mount
+  is "$(reach 127.0.0.1) $(reach 127.0.0.2)" '403 200'
+}
+
+@test "a guard that cannot be enforced is refused by name" {
+  sql "CREATE USER u; CREATE NETWORK POLICY p; CREATE TABLE t (n INT);
+       CREATE NETWORK RULE link TYPE = AWSVPCEID VALUE_LIST = ('vpce-1');
+       CREATE NETWORK RULE outward TYPE = IPV4 MODE = EGRESS VALUE_LIST = ('127.0.0.1');"
+  while IFS='|' read -r statement reason; do
+    rejected sql "$statement;" "$reason"
+  done <<'CASES'
+ALTER NETWORK POLICY p SET ALLOWED_IP_LIST = ('127.0.0.1/33')|neither an IP address
+ALTER NETWORK POLICY p SET ALOWED_IP_LIST = ('127.0.0.1')|ALOWED_IP_LIST is not supported
+ALTER NETWORK POLICY p SET BLOCKED_NETWORK_RULE_LIST = ('link')|AWSVPCEID
+ALTER NETWORK POLICY p SET BLOCKED_NETWORK_RULE_LIST = ('outward')|EGRESS
+ALTER USER u SET NETWORK_POLICY = missing|MISSING does not exist
+CREATE API INTEGRATION i NETWORK_POLICY = p|NETWORK_POLICY is not supported
+ALTER USER u SET TYPE = SERVISE|TYPE takes
+ALTER USER u SET DAYS_TO_EXPIRY = 1|DAYS_TO_EXPIRY is not supported
+ALTER USER u SET MINS_TO_UNLOCK = 1|MINS_TO_UNLOCK is not supported
+ALTER USER u SET ALLOWED_INTERFACES = ('STREAMLIT')|ALLOWED_INTERFACES is not supported
+ALTER ACCOUNT SET PREVENT_UNLOAD_TO_INLINE_URL = TRUE|PREVENT_UNLOAD_TO_INLINE_URL is not supported
+ALTER ACCOUNT SET REQUIRE_STORAGE_INTEGRATION_FOR_STAGE_CREATION = TRUE|STAGE_CREATION is not supported
+ALTER ACCOUNT SET PERIODIC_DATA_REKEYING = TRUE|PERIODIC_DATA_REKEYING takes
+CREATE PASSWORD POLICY q|PASSWORD
+ALTER USER u SET AUTHENTICATION POLICY q|AUTHENTICATION
+ALTER ACCOUNT SET SESSION POLICY q|SESSION
+ALTER TABLE t SET AGGREGATION POLICY q|AGGREGATION
+ALTER TABLE t MODIFY COLUMN n SET PROJECTION POLICY q|PROJECTION
+CASES
+}
+
+@test "no password lets in a service, or a user who must change it" {
+  account
+  sql "ALTER USER ann SET TYPE = SERVICE; ALTER USER dan SET TYPE = 'legacy_service';
+       ALTER USER hal SET MUST_CHANGE_PASSWORD = TRUE;"
+  cannot ann 'SELECT 1' 'Incorrect username or password'
+  can dan 'SELECT 1'
+  cannot hal 'SELECT 1' 'password has expired'
+  fails sign_in hal
+  sql 'ALTER USER ann UNSET TYPE; ALTER USER hal SET MUST_CHANGE_PASSWORD = FALSE;'
+  can ann 'SELECT 1'
+  can hal 'SELECT 1'
+}
+
+@test "a user logs in by the LOGIN_NAME alone, in any case, and no two have the same" {
+  account
+  sql "ALTER USER ann SET LOGIN_NAME = 'Ann@Example.com'; ALTER USER hal SET LOGIN_NAME = \"h a l\";"
+  is "$(try ann@example.COM 'SELECT CURRENT_USER()') $(try 'H A L' 'SELECT CURRENT_USER()')" 'ANN HAL'
+  cannot ann 'SELECT 1' 'Incorrect username or password'
+  rejected sql "CREATE USER other LOGIN_NAME = 'dan';" 'another user has the LOGIN_NAME DAN'
+  rejected sql 'CREATE USER "ann@example.com";' 'another user has the LOGIN_NAME'
+  rejected sql 'ALTER USER dan RENAME TO "H A L";' 'another user has the LOGIN_NAME'
+}
+
+@test "a crowd of wrong passwords does not make a right one fail" {
+  account
+  request --parallel --parallel-immediate --parallel-max 20 -u ann:wrong "$URL/metrics?[1-20]" >"$TMP/wrong" &
+  crowd=$!
+  until [[ -s $TMP/wrong ]]; do can ann 'SELECT 1'; done
+  wait "$crowd"
+  is "$(grep -o Incorrect "$TMP/wrong" | wc -l)" 20
+}
+
+@test "status --check fails for a user who can see nothing" {
+  shared_account
+  "$FIRNFS" status --check "$MNT"
+  sql 'CREATE STREAM s ON TABLE people;'
+  # shellcheck disable=SC2016
+  check='/proc/self/fd/9 status --json --check .; echo $?'  # nobody may be unable to reach the program's folder
+  is "$(as_nobody "$check" 9<"$FIRNFS" | jq -sc '[.[0].trouble[].trouble, .[1]]')" '["blind",1]'
+  sql 'GRANT SELECT ON STREAM s TO ROLE analyst;'
+  is "$(as_nobody "$check" 9<"$FIRNFS" | jq -sc '[.[0].ok, .[1]]')" '[true,0]'
+}
