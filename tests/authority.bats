@@ -77,7 +77,12 @@ load account
              EXECUTE IMMEDIATE 'WITH x AS PROCEDURE () RETURNS VARCHAR LANGUAGE SHELL AS ''touch $TMP/ran'' CALL x()';
            END \$\$;
            CREATE PROCEDURE e() RETURNS INT AS \$\$ BEGIN SELECT FIRNFS\$EXPORT('$TMP/export'); END \$\$"
+  can dan "CREATE PROCEDURE c() RETURNS INT EXECUTE AS CALLER AS \$\$ BEGIN
+             CREATE PROCEDURE x() RETURNS VARCHAR LANGUAGE SHELL AS 'touch $TMP/ran';
+             CALL x();
+           END \$\$"
   fails sql 'CALL p();'
+  fails sql 'CALL c();'
   fails sql 'CALL e();'
   [ ! -e "$TMP/ran" ]
   [ ! -e "$TMP/export" ]

@@ -150,15 +150,15 @@ static bool give_result(Execution *execution, const Procedure *procedure, Return
     return rows_append(execution->result, rows, job->error);
 }
 
-// Confinement would be worth nothing if the procedure's SQL could create one that is not confined, as it could with an
-// administrator for its caller or its owner.
-static bool run_confined(Job *job, const Procedure *procedure, Returned *returned) {
+// A user's code starts no program, even with an administrator for its caller. And confinement would be worth nothing if
+// a procedure's SQL could create one that is not confined.
+static bool run_off_host(Job *job, const Procedure *procedure, Returned *returned) {
     Authority *authority = &job->session->current;
     Authority before = *authority;
-    authority->confined = true;
+    authority->off_host = true;
     authority->reaches_host = false;
     bool ok = procedure_run(job, procedure, returned);
-    authority->confined = before.confined;
+    authority->off_host = before.off_host;
     authority->reaches_host = before.reaches_host;
     return ok;
 }
@@ -174,7 +174,8 @@ static bool run_procedure(Job *job, int64_t id, const Procedure *procedure, Retu
         job_take_authority(job);
     }
     session->routine = id;
-    bool ok = procedure->confined ? run_confined(job, procedure, returned) : procedure_run(job, procedure, returned);
+    bool trusted = procedure->current.reaches_host && !procedure->confined;
+    bool ok = trusted ? procedure_run(job, procedure, returned) : run_off_host(job, procedure, returned);
     session->routine = caller;
     if (!procedure->as_caller) session_leave_owners_code(session, &saved);
     job->current = current;

@@ -35,7 +35,7 @@ void authority_verify(Authority *authority, const Catalog *catalog, Identity who
     }
     IdList held = roles_held(catalog, user ? user->id : ROLE_PUBLIC);
     if (!ids_contain(held, authority->role)) authority->role = ROLE_PUBLIC;
-    authority->reaches_host = !authority->confined && who.remote && ids_contain(held, ROLE_ACCOUNTADMIN);
+    authority->reaches_host = !authority->off_host && who.remote && ids_contain(held, ROLE_ACCOUNTADMIN);
 }
 
 bool authority_answers_for(const Authority *authority, IdList roles, const Authority *other) {

@@ -33,7 +33,7 @@ typedef struct Authority {
     int64_t database, schema; // where it looks for names; 0 if there is none
     bool borrowed;            // the role is that of an object's owner, and need not be the user's
     bool reaches_host;        // it may name the daemon's files, and have it run programs unconfined
-    bool confined;            // it is lent to a confined procedure, and so does not reach the host, whoever the user is
+    bool off_host;            // it is lent to a procedure that must not reach the host, whoever the user is
 } Authority;
 
 // How a session's user came in.
