@@ -15,12 +15,18 @@ static bool may_run(Job *job) {
            (!warehouse || access_require(job, warehouse, "USAGE", NOWHERE));
 }
 
+// A table that was made since the alert last looked needs no history, since all its rows are new.
 static bool check_history(Job *job, int64_t alert, Span span) {
-    IdList tables = link_targets(&job->catalog, alert, LINK_WATCHES);
-    FOR_EACH (table, tables)
-        if (!mark_at(&job->catalog, *table, span.from).version)
+    const Catalog *catalog = &job->catalog;
+    int64_t looked =
+        MAX(STATE_GET(AlertState, catalog, alert, scheduled), STATE_GET(AlertState, catalog, alert, resumed));
+    IdList tables = link_targets(catalog, alert, LINK_WATCHES);
+    FOR_EACH (id, tables) {
+        const Object *table = object_get(catalog, *id);
+        if (table && table->created < looked && !mark_at(catalog, *id, span.from).version)
             return FAIL(job->error, ESTALE, "it cannot tell which rows of %s are new: that is past retention",
-                        object_name_of(&job->catalog, *table));
+                        object_name_of(catalog, *id));
+    }
     return true;
 }
 

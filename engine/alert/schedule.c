@@ -32,14 +32,18 @@ static bool find_watched(Job *job, const Object *alert, IdList *tables) {
                     "an alert with no SCHEDULE runs on new data, so its condition must be a query of a table or view");
 }
 
+static void watch(const Catalog *catalog, int64_t alert, IdList tables) {
+    link_clear(catalog, alert, LINK_WATCHES);
+    FOR_EACH (table, tables) link_add(catalog, alert, LINK_WATCHES, *table);
+    object_touch(catalog, alert);
+}
+
 bool alert_resume(Job *job, const Object *alert) {
     const Catalog *catalog = &job->catalog;
     IdList watched = {0};
     TRY(access_require(job, alert, "OPERATE", NOWHERE) &&
         (STATE_HAS(AlertState, catalog, alert->id, SCHEDULE) || find_watched(job, alert, &watched)));
-    link_clear(catalog, alert->id, LINK_WATCHES);
-    FOR_EACH (table, watched) link_add(catalog, alert->id, LINK_WATCHES, *table);
-    object_touch(catalog, alert->id);
+    watch(catalog, alert->id, watched);
     if (STATE_HAS(AlertState, catalog, alert->id, resumed)) return true;
     STATE_SET(AlertState, catalog, alert->id, resumed, job->now);
     STATE_SET(AlertState, catalog, alert->id, version, job->state.version);
@@ -149,14 +153,65 @@ bool alert_execute(Job *job, const Object *alert) {
     return !failure.code || FAIL(job->error, ECANCELED, "the alert failed: %s", failure.message);
 }
 
-static void plan_all(Firn *firn, const Catalog *catalog) {
+static bool waits_for_data(const Catalog *catalog, const Object *alert) {
+    return object_is_alive(catalog, alert) && STATE_HAS(AlertState, catalog, alert->id, resumed) &&
+           !STATE_HAS(AlertState, catalog, alert->id, SCHEDULE);
+}
+
+static bool watches_exactly(const Catalog *catalog, int64_t alert, IdList tables) {
+    IdList watched = link_targets(catalog, alert, LINK_WATCHES);
+    FOR_EACH (table, tables)
+        if (!ids_contain(watched, *table)) return false;
+    FOR_EACH (table, watched)
+        if (!ids_contain(tables, *table)) return false;
+    return true;
+}
+
+// Watches the tables that the condition's names stand for now. If they stand for none, nothing would ever wake the
+// alert, so it runs once, and its failure tells why.
+static bool watch_again(Job *job, int64_t id) {
+    TRY(job_lock(job, id, TO_CHANGE) && job_read(job));
+    const Object *alert = object_get(&job->catalog, id);
+    if (!waits_for_data(&job->catalog, alert)) return true;
+    IdList tables = {0};
+    if (!find_watched(job, alert, &tables)) {
+        TRY(waiter_check(job->waiter, job->error) && job_check(job));
+        *job->error = (Error){0};
+        tables = (IdList){0};
+    }
+    if (watches_exactly(&job->catalog, id, tables)) return true;
+    if (!tables.count) {
+        AlertRun run = {id, clock_now(&job->firn->clock), .origin = "TRIGGER"};
+        TRY(job_park(job) && alert_run(job, &run, &(Error){0}));
+    }
+    TRY(job_write(job));
+    if (object_get(&job->catalog, id)) watch(&job->catalog, id, tables);
+    return true;
+}
+
+static void on_redefinition(void *context, int64_t id, int64_t due) {
+    (void)due;
+    Firn *firn = context;
+    if (!system_job_run_logged(firn, watch_again, id, "finding the tables of an alert"))
+        scheduler_set(firn->scheduler, (TimerKey){on_redefinition, id}, clock_now(&firn->clock) + RETRY_DELAY);
+}
+
+// With `redefined`, names may have come to stand for other tables.
+static void plan_all(Firn *firn, const Catalog *catalog, bool redefined) {
     static_assert(KIND_ALERT == 30, "the index has the number");
     SCOPED_QUERY(query, catalog->db, "SELECT id FROM objects WHERE kind = 30");
-    while (db_next(&query)) plan(firn, catalog, db_int(&query, 0));
+    while (db_next(&query)) {
+        int64_t id = db_int(&query, 0);
+        plan(firn, catalog, id);
+        if (redefined && waits_for_data(catalog, object_get(catalog, id)))
+            scheduler_set(firn->scheduler, (TimerKey){on_redefinition, id}, clock_now(&firn->clock));
+    }
 }
 
 bool alerts_start(Job *job) {
-    return job_read(job) && (plan_all(job->firn, &job->catalog), true);
+    TRY(job_read(job));
+    plan_all(job->firn, &job->catalog, true);
+    return true;
 }
 
 bool alerts_jump(Job *job) {
@@ -173,7 +228,7 @@ bool alerts_jump(Job *job) {
 void alerts_committed(Firn *firn, const Write *write) {
     SCOPED_ARENA(arena);
     const Catalog *catalog = &(Catalog){write->db, &arena, NULL};
-    if (write->defines || write->objects.count) return plan_all(firn, catalog);
+    if (write->defines || write->objects.count) return plan_all(firn, catalog, write->defines);
     FOR_EACH (table, write->tables) {
         IdList alerts = link_sources(catalog, *table, LINK_WATCHES);
         FOR_EACH (alert, alerts) plan(firn, catalog, *alert);

@@ -29,7 +29,23 @@ SELECT LISTAGG(n, ' ') WITHIN GROUP (ORDER BY n) FROM seen;
 > 11 12
 EXECUTE ALERT fresh;
 ! runs on new data
-DROP ALERT fresh; CREATE ALERT constant IF (EXISTS (SELECT 1)) THEN SELECT 1; ALTER ALERT constant RESUME;
+-- It follows its names to other tables, and fails while they stand for none.
+CREATE TABLE inbox (n INT); CREATE TABLE spare (n INT); CREATE TABLE heard (n INT); CREATE VIEW latest AS SELECT n FROM inbox;
+CREATE ALERT follower IF (EXISTS (SELECT n FROM latest))
+  THEN INSERT INTO heard SELECT n FROM TABLE(RESULT_SCAN(SNOWFLAKE.ALERT.GET_CONDITION_QUERY_UUID()));
+INSERT INTO spare VALUES (0); ALTER ALERT follower RESUME; CALL FIRNFS$CTL('advance 1 second');
+CREATE OR REPLACE TABLE inbox AS SELECT 1 n; INSERT INTO inbox VALUES (2); CALL FIRNFS$CTL('settle');
+ALTER TABLE inbox SWAP WITH spare; INSERT INTO inbox VALUES (3); INSERT INTO spare VALUES (-1); CALL FIRNFS$CTL('settle');
+INSERT INTO inbox VALUES (4); CALL FIRNFS$CTL('settle');
+CREATE OR REPLACE VIEW latest AS SELECT n FROM spare; INSERT INTO spare VALUES (5); CALL FIRNFS$CTL('settle');
+DROP TABLE spare; CALL FIRNFS$CTL('settle'); CREATE TABLE unrelated (n INT); CALL FIRNFS$CTL('settle');
+SELECT state, sql_error_message LIKE '%SPARE does not exist%' FROM SNOWFLAKE.ACCOUNT_USAGE.ALERT_HISTORY
+  WHERE name = 'FOLLOWER' AND state LIKE '%FAILED';
+> CONDITION_FAILED,true
+CREATE TABLE spare AS SELECT 6 n; CALL FIRNFS$CTL('settle');
+SELECT LISTAGG(n, ' ') WITHIN GROUP (ORDER BY n) FROM heard;
+> 1 2 3 4 5 6
+DROP ALERT follower; DROP ALERT fresh; CREATE ALERT constant IF (EXISTS (SELECT 1)) THEN SELECT 1; ALTER ALERT constant RESUME;
 ! its condition must be a query of a table or view
 CREATE ALERT broken SCHEDULE = '1 minute' SUSPEND_ALERT_AFTER_NUM_FAILURES = 2 IF (EXISTS (SELECT 1)) THEN INSERT INTO seen SELECT 1 / 0, '';
 CREATE ALERT blind SCHEDULE = '4 minutes' IF (EXISTS (SELECT * FROM missing)) THEN SELECT 1;
