@@ -47,6 +47,16 @@ published() {
   is "$(cat tables/kept_*/rows.jsonl)" "$before"
 }
 
+@test "a negative zero keeps its sign through JSON Lines and unloaded files" {
+  sql "CREATE TABLE t AS SELECT '-0'::FLOAT f; CREATE TABLE back LIKE t; CREATE STAGE s;"
+  cat tables/t/rows.jsonl >>tables/back/rows.jsonl
+  sql "COPY INTO @s/p/ FROM t FILE_FORMAT = (TYPE = PARQUET) HEADER = TRUE;
+       COPY INTO back FROM @s/p/ FILE_FORMAT = (TYPE = PARQUET) MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE;
+       COPY INTO @s/j/ FROM (SELECT OBJECT_CONSTRUCT(*) FROM t) FILE_FORMAT = (TYPE = JSON);
+       COPY INTO back FROM @s/j/ FILE_FORMAT = (TYPE = JSON) MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE;"
+  rows back '-0 -0 -0'
+}
+
 @test "a snapshot leaves the dates within a VARIANT as they are" {
   sql "CREATE TABLE keyed (id INT PRIMARY KEY, n INT, v VARIANT) AS SELECT 1, 1, {'d': '2026-01-02'::DATE}::VARIANT;
        CREATE TABLE bag AS SELECT * FROM keyed;"

@@ -191,8 +191,8 @@ static bool read_json(FieldReader *reader, const Cell *cell, Type type, Value *o
     }
     if (kind == JSON_NUMBER && !type_is_json(type) && means_null(options, json)) return true;
     if (kind == JSON_NUMBER && type_is_temporal(type)) return read_moment(reader, json, type, out);
-    if (kind == JSON_NUMBER && cell->raw.size && ONE_OF(type.kind, TYPE_NUMBER, TYPE_DECFLOAT)) {
-        *out = value_text(cell->raw); // a long numeral's canonical form is a double
+    if (kind == JSON_NUMBER && cell->raw.size && ONE_OF(type.kind, TYPE_NUMBER, TYPE_DECFLOAT, TYPE_FLOAT)) {
+        *out = value_text(cell->raw); // a long numeral's canonical form is a double, and that of -0 has no sign
         return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
     }
     *out = value_text(options->strip_nulls ? document_without_nulls(reader->with.arena, json) : json);

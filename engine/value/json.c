@@ -55,7 +55,7 @@ static void add_double(Buffer *out, double real) {
         return;
     }
     size_t start = out->size;
-    buffer_printf(out, "%.15e", real + 0.0);
+    buffer_printf(out, "%.15e", real);
     if (strtod(buffer_string(out) + start, NULL) == real) return;
     out->size = start;
     buffer_printf(out, "%.16e", real);

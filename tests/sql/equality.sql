@@ -28,6 +28,12 @@ SELECT TYPEOF(IFF(id = 1, 5::VARIANT, NULL)), TYPEOF(IFF(id = 1, 5::FLOAT::VARIA
 -- The text -0 keeps its sign, so that what firnfs has written reads back the same.
 SELECT '-0'::FLOAT::VARCHAR, '-0.00'::FLOAT::VARCHAR;
 > -0,-0
+-- So does a double in a VARIANT, where it still equals 0.
+SELECT '-0'::FLOAT::VARIANT::FLOAT::VARCHAR, PARSE_JSON('[-0e0]')[0]::FLOAT::VARCHAR, PARSE_JSON('-0e0') = PARSE_JSON('0e0');
+> -0,-0,true
+SELECT COUNT(DISTINCT v), COUNT(DISTINCT HASH(v)), MAX(place) FROM (SELECT v, RANK() OVER (ORDER BY v) place
+  FROM (SELECT PARSE_JSON(column1) v FROM VALUES ('[-0e0]'), ('[0e0]'), ('[0]')));
+> 1,1,1
 
 -- An update to another spelling is a change.
 CREATE TABLE zeros (f FLOAT); INSERT INTO zeros VALUES (0), ('NaN'); CREATE STREAM signs ON TABLE zeros;
