@@ -6,6 +6,7 @@
 #include "sql/execute/cursor.h"
 #include "stage/place.h"
 #include "statement/ddl.h"
+#include "store/computed.h"
 #include "syntax/lexer.h"
 
 static bool is_before(Position a, Position b) {
@@ -98,11 +99,39 @@ static bool check_object(Job *job, const ObjectName *name) {
     return ok;
 }
 
+static bool require_column(Job *job, const Object *table, Columns columns, const char *name, Position at) {
+    return columns_find(columns, name) >= 0 || FAIL_AT(job->error, ENOENT, at, "table %s has no column %s",
+                                                       name_text(job->arena, table->name), name_text(job->arena, name));
+}
+
+static bool require_no_column(Job *job, Columns columns, const char *name, Position at) {
+    return columns_find(columns, name) < 0 ||
+           FAIL_AT(job->error, EEXIST, at, "duplicate column name %s", name_text(job->arena, name));
+}
+
+static bool check_altered_columns(Job *job, const AlterStatement *s, const Object *table) {
+    TRY(object_require_owner(job, table, s->target.name.at));
+    if (s->column_guard) return true;
+    Columns columns = table_shown_columns(&job->catalog, table_load(&job->catalog, table));
+    FOR_EACH (edit, s->edits) TRY(require_column(job, table, columns, edit->column.name, edit->column.at));
+    FOR_EACH (spec, s->columns) TRY(require_no_column(job, columns, spec->name, spec->at));
+    FOR_EACH (name, s->names) {
+        bool is_new = s->alter == ALTER_RENAME_COLUMN && name != s->names.items;
+        TRY(is_new ? require_no_column(job, columns, name_last(*name), name->at)
+                   : require_column(job, table, columns, name_last(*name), name->at));
+    }
+    return true;
+}
+
 static bool check_alter(Job *job, const AlterStatement *s) {
-    if (s->alter != ALTER_SWAP) return check_object(job, &s->target);
+    bool alters_columns = s->target.kind == KIND_TABLE &&
+                          ONE_OF(s->alter, ALTER_ADD_COLUMNS, ALTER_DROP_COLUMNS, ALTER_RENAME_COLUMN, ALTER_COLUMNS);
+    if (s->alter != ALTER_SWAP && !alters_columns) return check_object(job, &s->target);
     bool ok;
     const Object *object = object_named(job, &s->target, &ok);
-    return object ? resolve(job, object->kind, s->other) != NULL : ok;
+    if (!object) return ok;
+    if (!alters_columns) return resolve(job, object->kind, s->other);
+    return object->kind != KIND_TABLE || check_altered_columns(job, s, object);
 }
 
 static bool check_show(Job *job, const ShowStatement *s) {
