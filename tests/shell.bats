@@ -101,6 +101,10 @@ CREATE TABLE t LIKE absent|ABSENT does not exist
 CREATE VIEW w AS SELECT * FROM absent|ABSENT does not exist
 CREATE STREAM z ON TABLE absent|ABSENT does not exist
 ALTER TABLE src SWAP WITH absent|ABSENT does not exist
+ALTER TABLE src DROP COLUMN absent|no column ABSENT
+ALTER TABLE src RENAME COLUMN absent TO other|no column ABSENT
+ALTER TABLE src ALTER COLUMN absent SET NOT NULL|no column ABSENT
+ALTER TABLE src ADD COLUMN v INT|duplicate column name V
 UNDROP TABLE absent|ABSENT did not exist
 SHOW TABLES IN SCHEMA absent|ABSENT does not exist
 EXPLAIN SELECT * FROM absent|ABSENT does not exist
@@ -146,6 +150,11 @@ INSERT INTO raw . t ( id ) VALUES ( 1 ) , ( 2 )
 DROP TABLE IF EXISTS absent
 TRUNCATE IF EXISTS absent
 COPY INTO src
+ALTER TABLE src DROP COLUMN IF EXISTS absent
+ALTER TABLE src ADD COLUMN IF NOT EXISTS v INT
+ALTER TABLE src DROP CLUSTERING KEY
+ALTER TABLE src DROP SEARCH OPTIMIZATION
+ALTER TABLE src DROP ALL ROW ACCESS POLICIES
 ALTER TABLE IF EXISTS absent SWAP WITH absent
 SHOW TABLES IN SCHEMA main . raw
 SET ( a , b ) = ( SELECT 1 , 2 )
@@ -225,6 +234,15 @@ PY
   sed 's/y/w/' tables/src/rows.csv >tables/src/upsert.csv
   rows src '1,x 2,w'
   rows copy 1,x
+}
+
+@test "a bad record of a new table fails the write that brought it, and a late one still widens its column" {
+  fails bash -c "{ echo a; seq 30000; echo 1,2; } >tables/wide.csv"
+  error_has 'line 30002: the row has 2 field'
+  fails bash -c "echo '{\"a\": oops}' >tables/bad.jsonl"
+  troubles ''
+  { echo 'Sales report' && echo a,b && seq -f '%g,1' 30000 && echo 0,x; } >tables/good.csv
+  is "$(cat tables/good/count) $(tail -1 tables/good/rows.jsonl)" '30001 {"A":0,"B":"x"}'
 }
 
 @test "a write to a table that has been dropped since the last one fails" {

@@ -68,7 +68,9 @@ static void reset_rows(FirnWriter *writer, bool failed) {
     (void)failed;
     loader_free(writer->loader);
     spool_free(&writer->spool);
+    file_inference_free(writer->inference);
     writer->loader = NULL;
+    writer->inference = NULL;
     writer->activity.bytes = 0;
     writer->truncated = writer->created = false;
     if (writer->mode == LOAD_REPLACE) writer->mode = LOAD_APPEND; // what a background job writes later adds to it
@@ -105,6 +107,11 @@ void firn_writer_replace(FirnWriter *writer, bool truncated) {
     writer->pending = writer->truncated = truncated;
 }
 
+static FileInference *inference_of(FirnWriter *writer) {
+    if (!writer->inference) writer->inference = file_inference_new(writer->call.format);
+    return writer->inference;
+}
+
 // The types depend on the whole file, so a table that an fsync() made from the start of it is made again.
 static bool create_table(FirnWriter *writer) {
     FirnCall call = writer->call;
@@ -113,7 +120,7 @@ static bool create_table(FirnWriter *writer) {
     call.object = NULL;
     TRY(operation_begin(&op, &call) &&
         operation_end(&op, path_name_parse(op.job.arena, writer->call.object, &create.name, call.error) &&
-                               load_new_table(&op.job, &create, call.format, &writer->spool)));
+                               load_new_table(inference_of(writer), &op.job, &create, &writer->spool)));
     writer->created = true;
     writer->pending = false;
     return true;
@@ -139,7 +146,8 @@ static bool add_new_table(FirnWriter *writer, Text bytes, bool last) {
     buffer_add(&writer->spool.tail, bytes.data, bytes.size);
     show_progress(writer, bytes, 0);
     if (last) return create_table(writer);
-    return spool_settle(&writer->spool, writer->call.error) &&
+    return file_inference_read(inference_of(writer), &writer->spool, writer->call.waiter, writer->call.error) &&
+           spool_settle(&writer->spool, writer->call.error) &&
            writer_look_ahead(writer, (Needs){.size = (int64_t)spool_size(&writer->spool)});
 }
 

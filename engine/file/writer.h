@@ -47,9 +47,10 @@ struct FirnWriter {
 
     LoadMode mode; // rows
     Loader *loader;
-    int64_t defined; // Firn.defined when its table was last known to exist
-    bool truncated;  // so that no bytes are an empty table
-    bool created;    // the new table exists, as far as its file has come
+    int64_t defined;          // Firn.defined when its table was last known to exist
+    bool truncated;           // so that no bytes are an empty table
+    FileInference *inference; // of a new table
+    bool created;             // the new table exists, as far as its file has come
 
     FeedWriter *feed;
 };

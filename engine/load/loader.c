@@ -184,16 +184,7 @@ static bool check_field_count(const Loader *loader, Error *error) {
     const Record *record = &loader->scanner.record;
     int wanted = loader->scanner.layout.columns.count, count = record->cells.count;
     if (loader->fewest_fields && count >= loader->fewest_fields && count <= wanted) return true;
-    // Spreadsheets leave empty fields after a header's last name.
-    while (count > 0 && count <= wanted && loader->scanner.layout.columns.items[count - 1] < 0 &&
-           !record->cells.items[count - 1].text.size)
-        count--;
-    while (wanted > count && loader->scanner.layout.columns.items[wanted - 1] < 0) wanted--;
-    if (count == wanted && (!count || loader->scanner.layout.columns.items[count - 1] >= 0)) return true;
-    return FAIL(error, EINVAL, "the row has %d field(s), and the %s has %d column(s)%s", record->cells.count,
-                loader->scanner.layout.has_header ? "header" : "table", wanted - (count == wanted),
-                record->cells.count == 1 ? "; another FIELD_DELIMITER can be set in the table's STAGE_FILE_FORMAT"
-                                         : "");
+    return scanner_check_field_count(&loader->scanner, error);
 }
 
 void loader_start_row(Loader *loader) {

@@ -114,8 +114,14 @@ bool loader_commit_so_far(Loader *loader, Job *job);
 // A loader with the same rows, for the table as it is after a change to its columns.
 Loader *loader_adapt(const Loader *loader, Job *job, const Object *table);
 
+// Finds the columns of a new table's file as the file grows, so that a bad record fails the write that brought it.
+typedef struct FileInference FileInference;
+FileInference *file_inference_new(Format format);
+void file_inference_free(FileInference *inference);
+bool file_inference_read(FileInference *inference, const Spool *file, Waiter *waiter,
+                         Error *error); // what `file` has gained
 // Creates a table for the text in `file`, with the types that lose nothing of it, and loads it.
-bool load_new_table(Job *job, const CreateStatement *create, Format format, const Spool *file);
+bool load_new_table(FileInference *inference, Job *job, const CreateStatement *create, const Spool *file);
 
 // For a feed whose table has been altered (load/feed_layout.h). Each must come before any record.
 int loader_add_former_name(Loader *loader, const char *name, int column_id); // gives its input

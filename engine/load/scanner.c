@@ -187,6 +187,22 @@ bool scanner_add(Scanner *scanner, Text bytes, bool last, Error *error) {
     return !enough || open_file(scanner, last, error);
 }
 
+bool scanner_check_field_count(const Scanner *scanner, Error *error) {
+    const Record *record = &scanner->record;
+    int wanted = scanner->layout.columns.count;
+    int count = record->cells.count;
+    // Spreadsheets leave empty fields after a header's last name.
+    while (count > 0 && count <= wanted && scanner->layout.columns.items[count - 1] < 0 &&
+           !record->cells.items[count - 1].text.size)
+        count--;
+    while (wanted > count && scanner->layout.columns.items[wanted - 1] < 0) wanted--;
+    if (count == wanted && (!count || scanner->layout.columns.items[count - 1] >= 0)) return true;
+    return FAIL(error, EINVAL, "the row has %d field(s), and the %s has %d column(s)%s", record->cells.count,
+                scanner->layout.has_header ? "header" : "table", wanted - (count == wanted),
+                record->cells.count == 1 ? "; another FIELD_DELIMITER can be set in the table's STAGE_FILE_FORMAT"
+                                         : "");
+}
+
 bool scanner_peek_unfinished(Scanner *scanner, Error *error) {
     TRY(!scanner->opening.size || open_file(scanner, false, error));
     Text text = {buffer_string(&scanner->text), scanner->text.size};

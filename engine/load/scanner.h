@@ -43,6 +43,7 @@ void scanner_free(Scanner *scanner);
 void scanner_reopen(Scanner *scanner);
 bool scanner_would_set_aside(const Scanner *scanner, Text start); // its options, for a file that starts so
 bool scanner_add(Scanner *scanner, Text bytes, bool last, Error *error);
+bool scanner_check_field_count(const Scanner *scanner, Error *error); // of its CSV or TSV record, by the layout
 static inline bool scanner_has_unfinished(const Scanner *scanner) {
     return scanner->text.size || scanner->opening.size;
 }
