@@ -45,3 +45,11 @@ SELECT f::VARCHAR, METADATA$ACTION FROM signs;
 -- APPROX_TOP_K counts the spellings of collated text together.
 SELECT APPROX_TOP_K(column1 COLLATE 'en-ci', 2) FROM VALUES ('elm'), ('oak'), ('OAK');
 > "[[""oak"",2],[""elm"",1]]"
+
+-- A recursive CTE keeps its anchor's collation and structure.
+WITH RECURSIVE r (name, n) AS (SELECT 'oak' COLLATE 'en-ci', 1 UNION ALL SELECT 'OAK', n + 1 FROM r WHERE n < 2)
+SELECT COUNT(DISTINCT name), COUNT_IF(name = 'Oak') FROM r;
+> 1,2
+WITH RECURSIVE r (m, n) AS (SELECT {'a': 1}::MAP(VARCHAR, INT), 1 UNION ALL SELECT m, n + 1 FROM r WHERE n < 2)
+SELECT SUM(MAP_SIZE(m)) FROM r;
+> 2

@@ -28,6 +28,14 @@ static bool iterate(Binder *b, const char *name, Position at, Rel *anchor, Rel *
     return true;
 }
 
+// Later rounds may give longer values than the anchor does.
+static Type widened(Type anchor) {
+    if (anchor.kind == TYPE_NUMBER) return type_number(DECIMAL_DIGITS, anchor.scale);
+    Type type = type_of(anchor.kind ? anchor.kind : TYPE_VARCHAR);
+    type.detail = anchor.detail; // a collation, or a structure
+    return type;
+}
+
 bool bind_recursion(Binder *b, NamedQuery *named) {
     const Query *query = named->cte->query;
     Relation anchor, step;
@@ -35,9 +43,7 @@ bool bind_recursion(Binder *b, NamedQuery *named) {
     first.arms.count--;
     TRY(bind_query(b, &first, &anchor) && relation_rename(b, &anchor, named->cte->columns, query->at));
     Fields fields = relation_fields(b->arena, &anchor);
-    FOR_EACH (field, fields)
-        field->type = field->type.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, field->type.scale)
-                                                      : type_of(field->type.kind ? field->type.kind : TYPE_VARCHAR);
+    FOR_EACH (field, fields) field->type = widened(field->type);
     named->relation = relation_of_rows(b, job_keep_rows(b->job, job_rows(b->job, fields)));
     RowSource *previous = named->relation.rel->source;
     b->ctes = named;
