@@ -41,3 +41,17 @@ trouble() { is "$("$FIRNFS" status --json "$MNT" | jq -r '.trouble[] | .kind + "
   sql 'ALTER ALERT a SUSPEND;'
   trouble ''
 }
+
+@test "an alert on new data sees the row that comes after its table's history has expired, and keeps none of that" {
+  sql "CREATE TABLE t (n INT); CREATE TABLE seen (n INT);
+       CREATE ALERT a IF (EXISTS (SELECT n FROM t))
+         THEN INSERT INTO seen SELECT n FROM TABLE(RESULT_SCAN(SNOWFLAKE.ALERT.GET_CONDITION_QUERY_UUID()));
+       ALTER ALERT a RESUME; INSERT INTO t VALUES (1);"
+  echo settle >ctl
+  sql 'UPDATE t SET n = 9;'
+  echo 'advance 2 days' >ctl
+  is "$(in_store "SELECT COUNT(*) FROM marks WHERE object = (SELECT id FROM objects WHERE name = 'T')")" 1
+  sql 'INSERT INTO t VALUES (2);'
+  echo settle >ctl
+  rows seen '1 2'
+}

@@ -23,6 +23,8 @@ bool alert_execute(Job *job, const Object *alert); // at once; fails if the run 
 
 // run.c: runs it in a session of its own, and records how that went. `failure` gets the run's error, if any.
 bool alert_run(Job *job, AlertRun *run, Error *failure);
+// Before a sweep: an alert on new data moves past the old commits that brought it no rows, so that they can be deleted.
+bool alerts_release_history(Job *job);
 
 // The timers. Any thread may call.
 bool alerts_start(Job *job);

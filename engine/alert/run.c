@@ -3,6 +3,7 @@
 #include "client/client.h"
 #include "session/option.h"
 #include "session/resolve.h"
+#include "stream/retention.h"
 #include "stream/stream.h"
 
 #include <stdio.h>
@@ -18,15 +19,11 @@ static bool may_run(Job *job) {
 // A table that was made since the alert last looked needs no history, since all its rows are new.
 static bool check_history(Job *job, int64_t alert, Span span) {
     const Catalog *catalog = &job->catalog;
-    int64_t looked =
-        MAX(STATE_GET(AlertState, catalog, alert, scheduled), STATE_GET(AlertState, catalog, alert, resumed));
     IdList tables = link_targets(catalog, alert, LINK_WATCHES);
-    FOR_EACH (id, tables) {
-        const Object *table = object_get(catalog, *id);
-        if (table && table->created < looked && !mark_at(catalog, *id, span.from).version)
+    FOR_EACH (table, tables)
+        if (!mark_at(catalog, *table, span.from).version && STATE_GET(TableState, catalog, *table, born) <= span.from)
             return FAIL(job->error, ESTALE, "it cannot tell which rows of %s are new: that is past retention",
-                        object_name_of(catalog, *id));
-    }
+                        object_name_of(catalog, *table));
     return true;
 }
 
@@ -112,4 +109,30 @@ bool alert_run(Job *outer, AlertRun *run, Error *failure) {
     bool ok = job_finish(&job, run_as_owner(&job, run, failure));
     session_free(session);
     return ok;
+}
+
+// Whether it has no new rows to look at, and yet keeps history that has expired.
+static bool holds_history_idly(Job *job, const Object *alert) {
+    const Catalog *catalog = &job->catalog;
+    if (!STATE_HAS(AlertState, catalog, alert->id, resumed)) return false;
+    if (alert_next_run(job->firn, catalog, alert, job->now) != NEVER) return false;
+    int64_t seen = STATE_GET(AlertState, catalog, alert->id, version);
+    IdList tables = link_targets(catalog, alert->id, LINK_WATCHES);
+    FOR_EACH (id, tables) {
+        const Object *table = object_get(catalog, *id);
+        if (table && seen < retention_horizon(job, table)) return true;
+    }
+    return false;
+}
+
+bool alerts_release_history(Job *job) {
+    TRY(job_read(job));
+    Objects alerts = object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0);
+    FOR_EACH (alert, alerts) {
+        if (!holds_history_idly(job, *alert)) continue;
+        TRY(job_write(job));
+        if (holds_history_idly(job, *alert)) // rows may have come before the write lock did
+            STATE_SET(AlertState, &job->catalog, (*alert)->id, version, job->state.version);
+    }
+    return job_settle(job, true);
 }

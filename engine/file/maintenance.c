@@ -15,8 +15,8 @@
 
 SYSTEM_JOB(sweep) {
     bool deleted;
-    return retention_sweep(job, &deleted) && record_forget_old(job) && dynamics_forget_old(job) &&
-           loads_forget_old(job) && job_settle(job, true) &&
+    return alerts_release_history(job) && retention_sweep(job, &deleted) && record_forget_old(job) &&
+           dynamics_forget_old(job) && loads_forget_old(job) && job_settle(job, true) &&
            (!deleted || store_compact(job->firn->store, job->waiter, job->lock_wait, job->error));
 }
 

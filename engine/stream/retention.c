@@ -68,6 +68,12 @@ static int64_t oldest_needed(Job *job, const Object *table) {
     FOR_EACH (id, readers)
         if (job->now <= STATE_GET(DynamicState, &job->catalog, *id, data_time) + days * DAY)
             oldest = MIN(oldest, STATE_GET_OR(DynamicState, &job->catalog, *id, version, LATEST));
+    // An alert on new data tells the new rows by where it last looked.
+    IdList watchers = link_sources(&job->catalog, table->id, LINK_WATCHES);
+    FOR_EACH (id, watchers)
+        if (object_is_alive(&job->catalog, object_get(&job->catalog, *id)) &&
+            STATE_HAS(AlertState, &job->catalog, *id, resumed))
+            oldest = MIN(oldest, STATE_GET(AlertState, &job->catalog, *id, version));
     return oldest;
 }
 
