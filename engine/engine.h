@@ -2,6 +2,7 @@
 // Functions that fail return false or NULL and fill the Error, whose code is an errno value.
 #pragma once
 
+#include "base/credential.h"
 #include "base/text.h"
 #include "base/waiter.h"
 #include "format/decoder.h"

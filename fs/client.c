@@ -187,7 +187,7 @@ static bool run_prompt(Client *client) {
         if (!client->midway && (strcmp(text, "!quit\n") == 0 || strcmp(text, "!exit\n") == 0)) break;
         send_sql(client, text, strlen(text), false);
         if (client->midway || !statement.size) continue;
-        add_history(buffer_string(&statement));
+        if (!text_has_credential(text_in(&statement))) add_history(buffer_string(&statement));
         write_history(history);
         statement.size = 0;
     }

@@ -1,6 +1,7 @@
 // Filling an error, and printing it.
 #include "base/error.h"
 
+#include "base/credential.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -16,6 +17,11 @@ static void store_message(Error *error, const Buffer *text) {
 void error_vset(Error *error, int code, Position at, const char *format, va_list args) {
     SCOPED_BUFFER(text);
     buffer_vprintf(&text, format, args);
+    size_t credential = credential_find(text_in(&text)); // as in a URL, or in SQL that a message quotes
+    if (credential < text.size) {
+        text.size = credential;
+        buffer_text(&text, "***");
+    }
     error->code = code;
     error->sql_code = 0;
     error->at = at;
@@ -62,6 +68,32 @@ void error_nest(Error *error, const char *kind, const char *name) {
 
 void error_nest_once(Error *error, const char *kind, const char *name) {
     if (!same(error->nested_in, kind)) error_nest(error, kind, name);
+}
+
+#define CONFIDENTIAL "[confidential]"
+
+static bool may_quote(const Error *error) {
+    return !ONE_OF(error->code, ECANCELED, ETIMEDOUT, EBUSY, EDEADLK, EAGAIN, ENOSPC);
+}
+
+void error_mark_confidential(Error *error) {
+    if (may_quote(error) && !strstr(error->message, CONFIDENTIAL)) error_prefix(error, CONFIDENTIAL " ");
+}
+
+size_t message_public_size(const char *message) {
+    const char *mark = strstr(message, CONFIDENTIAL);
+    return mark ? (size_t)(mark - message) + strlen(CONFIDENTIAL) : strlen(message);
+}
+
+void error_cut_confidential(Error *error) {
+    error->message[message_public_size(error->message)] = 0;
+}
+
+void error_conceal(Error *error) {
+    if (!may_quote(error)) return;
+    int sql_code = error->sql_code;
+    error_set(error, error->code, NOWHERE, "Error in secure object");
+    error->sql_code = sql_code;
 }
 
 void error_from_errno(Error *error, const char *doing) {

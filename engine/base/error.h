@@ -82,6 +82,16 @@ void error_nest(Error *error, const char *kind, const char *name); // `kind` mus
 void error_nest_once(Error *error, const char *kind,
                      const char *name); // of views within views, only the innermost is named
 
+// An error may quote what its reader may see and others may not. It is then marked, in its text, so that the mark lasts
+// through every message and history that it is copied into. What follows the mark is for that reader alone.
+void error_mark_confidential(Error *error);
+size_t message_public_size(const char *message); // up to and including the mark; all of it if there is none
+void error_cut_confidential(Error *error);       // leaves only that much
+
+// Replaces the message of an error that arose in a secure object, and keeps its codes. An error that is the machine's
+// doing, such as a timeout, stays as it is.
+void error_conceal(Error *error);
+
 // Reports errno after a failed system call.
 void error_from_errno(Error *error, const char *doing);
 #define FAIL_ERRNO(error, doing) (error_from_errno(error, doing), false)

@@ -1,5 +1,6 @@
 // A list of the running statements, and a ring of those that have ended.
 #include "client/registry.h"
+#include "syntax/redact.h"
 
 struct Registry {
     Mutex mutex; // guards what follows
@@ -36,6 +37,9 @@ void registry_start(Job *job, RunningQuery *query, const Statement *statement, T
                              .started = job->now,
                              .began = time_steady()},
                             job->waiter};
+    const CreateStatement *create = statement->kind == STATEMENT_CREATE ? &statement->create : NULL;
+    bool defines_secret = create && (create->secure || create->object == KIND_PROCEDURE);
+    info->secret_of = session->secret_of ? session->secret_of : defines_secret ? job->current.role : 0;
     info->current.secondary = NULL; // it is the job's
     copy_start(info->user, sizeof info->user, text_of(session->user));
     copy_start(info->warehouse, sizeof info->warehouse, text_of(session->warehouse ? session->warehouse : ""));
@@ -48,6 +52,26 @@ void registry_start(Job *job, RunningQuery *query, const Statement *statement, T
     memcpy(info->id, info->provisional_id, QUERY_ID_SIZE);
     query->next = registry->running;
     registry->running = query;
+}
+
+static void replace_text(QueryInfo *info, Text sql) {
+    memset(info->text, 0, sizeof info->text);
+    copy_start(info->text, sizeof info->text, sql);
+}
+
+void registry_replace_text(Job *job, RunningQuery *query, Text sql) {
+    LOCKED(&job->firn->registry->mutex);
+    replace_text(&query->info, sql);
+}
+
+void registry_hide_variables(Job *job) {
+    Registry *registry = job->firn->registry;
+    LOCKED(&registry->mutex);
+    for (size_t i = 0; i < MIN(registry->ended_count, RECENT_QUERIES); i++) {
+        QueryInfo *info = &registry->ended[i];
+        if (info->session == job->session->id && info->kind == STATEMENT_SET)
+            replace_text(info, sql_without_literals(job->arena, text_of(info->text)));
+    }
 }
 
 void registry_end(Job *job, RunningQuery *query, const char *id, int64_t rows) {

@@ -15,6 +15,7 @@ typedef struct {
     QueryState state;
     int64_t session;
     Authority current;
+    int64_t secret_of; // the role that alone may read its text, or 0
     StatementKind kind;
     ObjectKind object; // of CREATE, else KIND_COUNT
     char user[256], warehouse[256], tag[256];
@@ -39,6 +40,8 @@ void registry_free(Registry *registry);
 
 // A NULL id makes one.
 void registry_start(Job *job, RunningQuery *query, const Statement *statement, Text sql, const char *provisional_id);
+void registry_replace_text(Job *job, RunningQuery *query, Text sql);
+void registry_hide_variables(Job *job); // takes the values out of the SET statements of its session so far
 void registry_end(Job *job, RunningQuery *query, const char *id, int64_t rows); // the id is NULL if it failed
 
 bool registry_find(Registry *registry, const char *id, QueryInfo *out);

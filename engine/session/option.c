@@ -91,7 +91,9 @@ bool option_check(Job *job, int holder, const Option *option, const char **value
     if (spec->takes == TAKES_PASSWORD)
         return !*option->text || (*value = password_hash(job->arena, option->text, job->error)) ||
                error_locate(job->error, option->at);
-    if (!(*value = normalize(job, spec, option, &wanted)))
+    *value = normalize(job, spec, option, &wanted);
+    if (!*value && spec->takes == TAKES_SECRET) return JOB_FAIL(job, option->at, "%s takes %s", option->name, wanted);
+    if (!*value)
         return JOB_FAIL(job, option->at, "%s takes %s, not '%s'", option->name, wanted, EXCERPT(text_of(option->text)));
     if (spec->takes == TAKES_SECRET) *value = NULL;
     return spec->takes != TAKES_ZONE || zones_find(&job->firn->zones, text_of(*value), &zone, job->error) ||

@@ -67,6 +67,7 @@ enum { QUERY_ID_SIZE = 37 };
 typedef struct {
     Rows *rows; // NULL if it ran none
     int64_t steps, nanoseconds;
+    bool concealed; // its figures would tell of hidden rows
 } Profile;
 
 typedef struct {
@@ -117,9 +118,12 @@ struct Session {
     const struct Span *new_rows;  // while the condition of an alert on new data runs
     struct NameTrace *trace;      // while it is asked what a definition refers to: session/resolve.h
     int call_depth;
-    int scope;       // how many procedures and anonymous blocks are running
-    int64_t routine; // the procedure that is running, or 0
-    bool has_events; // that it has logged, and that are not stored yet
+    int scope;                // how many procedures and anonymous blocks are running
+    int64_t routine;          // the procedure that is running, or 0
+    bool hides_literals;      // a statement that is running has a credential, of which those within it may handle parts
+    int64_t credentials_seen; // how many of its statements had one
+    int64_t secret_of;        // the role that owns the secure procedure that it is in, or 0
+    bool has_events;          // that it has logged, and that are not stored yet
 
     Losses losses;
     _Atomic int64_t reserved_until; // it has locked a stream and has not written, and loses the lock then; else NEVER

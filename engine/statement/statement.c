@@ -2,6 +2,7 @@
 #include "statement/statement.h"
 
 #include "alert/alert.h"
+#include "base/credential.h"
 #include "client/registry.h"
 #include "describe/show.h"
 #include "dml/dml.h"
@@ -15,6 +16,7 @@
 #include "stage/place.h"
 #include "stage/script.h"
 #include "stage/stage.h"
+#include "syntax/redact.h"
 #include "task/define.h"
 #include "task/graph.h"
 #include "task/runner.h"
@@ -203,15 +205,33 @@ static bool dispatch(Execution *execution) {
            (execution->result || give_status(execution, "Statement executed successfully."));
 }
 
-// A password stays out of the lists of statements.
-static Text text_to_show(Arena *arena, const Statement *s) {
-    bool creates = s->kind == STATEMENT_CREATE;
-    Options options = creates ? s->create.options : s->kind == STATEMENT_ALTER ? s->alter.options : (Options){0};
-    FOR_EACH (option, options)
-        if (option_is_credential(option->name))
-            return text_of(arena_printf(arena, "%s %s, with a password", creates ? "CREATE" : "ALTER",
-                                        KINDS[creates ? s->create.object : s->alter.target.kind]->keyword));
-    return s->source;
+// Runs it with its text in the lists of work, which no credential may reach. A statement that runs others can pass one
+// to them as a mere string, and so can they among themselves, so none of their strings is shown.
+static bool run_listed(Execution *execution, RunningQuery *running, const char *provisional_id) {
+    Job *job = execution->job;
+    Session *session = job->session;
+    const Statement *s = execution->statement;
+    bool outer_hides = session->hides_literals;
+    bool has_credential = text_has_credential(s->source);
+    if (has_credential) registry_hide_variables(job); // which it may have been given in
+    session->credentials_seen += has_credential;
+    int64_t seen = session->credentials_seen;
+    session->hides_literals |= has_credential;
+    job->statement = session->hides_literals ? sql_without_literals(job->arena, s->source) : s->source;
+
+    Activity activity;
+    registry_start(job, running, s, job->statement, provisional_id);
+    activity_start(&job->firn->journal, &activity, session->key,
+                   running->info.secret_of ? text_of("<redacted>") : job->statement);
+    job->activity = &activity;
+    bool ok = job_settle(job, dispatch(execution));
+    activity_end(&job->firn->journal, &activity);
+    job->activity = NULL;
+
+    session->hides_literals = outer_hides;
+    if (session->credentials_seen != seen)
+        registry_replace_text(job, running, sql_without_literals(job->arena, s->source));
+    return ok;
 }
 
 // In seconds: the lower of the session's and its warehouse's, of which either may be 0 for none.
@@ -258,21 +278,15 @@ static const char *lasting_id(Job *job, const Statement *s, Start start, const c
 bool statement_execute(Request *request, Job *job, const Statement *s) {
     Session *session = request->session;
     Execution execution = {job, s, NULL, -1};
-    Activity activity;
     RunningQuery running;
     Profile profile = {0};
     int64_t timeout = statement_timeout(job), deadline = job->waiter->deadline;
     Start start = {store_version(job->firn->store), transaction_nonce(&session->transaction)};
     TRY(!request->admit || request->admit(request, s));
     if (timeout) job->waiter->deadline = MIN(deadline, time_steady() + timeout * SECOND);
-    activity_start(&job->firn->journal, job->activity = &activity, session->key, text_to_show(job->arena, s));
-    registry_start(job, &running, s, text_to_show(job->arena, s), request->provisional_id);
     job->profile = &profile;
-    job->statement = text_to_show(job->arena, s);
-    bool ok = job_settle(job, dispatch(&execution));
+    bool ok = run_listed(&execution, &running, request->provisional_id);
     job->profile = NULL;
-    activity_end(&job->firn->journal, &activity);
-    job->activity = NULL;
     job->waiter->deadline = deadline;
     if (session->has_events && !session->transaction.write && !session->call_depth)
         events_store(job->firn, job->waiter), session->has_events = false;

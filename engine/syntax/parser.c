@@ -1,9 +1,11 @@
 // The token stream, errors and names.
 #include "syntax/parser.h"
+#include "base/credential.h"
 
 void parser_start(Parser *p, Arena *arena, Source source, const Variables *variables, Error *error) {
     *p = (Parser){.arena = arena,
                   .lexer = {arena, source.text, source.at, source.open},
+                  .start = source.text.data,
                   .consumed = source.text.data,
                   .positions = NEW(arena, int),
                   .variables = variables,
@@ -94,12 +96,20 @@ void parser_fail(Parser *p, Position at, const char *format, ...) {
     p->failed = true;
 }
 
+// A literal that follows a credential's name, or the rest of one that ended at a stray quote.
+static bool may_be_credential(const Parser *p, const Token *token) {
+    if (token->kind == TOKEN_SYMBOL || (token->kind == TOKEN_WORD && token->source.data != p->consumed)) return false;
+    return text_has_credential((Text){p->start, (size_t)(token->source.data - p->start) + token->source.size});
+}
+
 void parser_expected(Parser *p, const char *what) {
     const Token *token = peek(p);
     if (token->kind == TOKEN_INVALID)
         parser_fail(p, token->at, "syntax error: %s", token->text.data);
     else if (token->kind == TOKEN_END)
         parser_fail(p, token->at, "syntax error: the statement ends where %s is expected", what);
+    else if (may_be_credential(p, token))
+        parser_fail(p, token->at, "syntax error: expected %s but found a value", what);
     else
         parser_fail(p, token->at, "syntax error: expected %s but found '%s'", what, EXCERPT(token->source));
 }

@@ -20,6 +20,7 @@ typedef struct Parser {
     Lexer lexer;
     Token ahead[LOOKAHEAD], end;
     int first, buffered;
+    const char *start;    // of the text
     const char *consumed; // the end of the last token taken
     bool saw_end;         // a decision may have rested on there being no more text
     Position undecided;   // and if so, this is the first token that more text could give another meaning
