@@ -1,5 +1,6 @@
 // One table's refresh: nothing, its changes, all of it, or its own DML.
 #include "dynamic/refresh.h"
+#include "session/access.h"
 #include "sql/bind/materialized.h"
 #include "sql/execute/cursor.h"
 #include "sql/plan/identity.h"
@@ -208,7 +209,11 @@ bool dynamic_explain(Job *job, const Object *table, PlanLines *lines) {
     PlanLines own = {0};
     definition_start(&definition, job, table, NULL);
     bool ok = explain(&definition, &own);
-    FOR_EACH (line, own) PUSH(job->arena, *lines, (PlanLine){arena_text(job->arena, line->text), line->estimate});
+    // The plan was bound for the table's owner, who may see more than one who only operates it.
+    bool owns = access_has(job, table, "OWNERSHIP");
+    if (definition.job.reads_protected) ok = access_require(job, table, "OWNERSHIP", NOWHERE) && ok;
+    FOR_EACH (line, own)
+        PUSH(job->arena, *lines, (PlanLine){arena_text(job->arena, line->text), owns ? line->estimate : 0});
     definition_finish(&definition);
     return ok;
 }

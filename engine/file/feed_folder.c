@@ -3,7 +3,7 @@
 #include "file/text.h"
 #include "load/upstream.h"
 #include "session/access.h"
-#include "sql/bind/policy.h"
+#include "sql/bind/disclosure.h"
 #include "value/json.h"
 
 #include <inttypes.h>
@@ -12,6 +12,7 @@
 #define COUNT_WAIT SECOND
 
 const Feed *feed_find(Job *job, const Object *table, const char *name) {
+    TRY(may_follow_feeds(job, table) || access_require(job, table, "INSERT", NOWHERE));
     Feeds feeds = feeds_of(&job->catalog, table->id, name);
     return feeds.count ? feeds.items
                        : FAIL_NULL(job->error, ENOENT, NOWHERE, "the feed '%s' does not exist", EXCERPT(text_of(name)));
@@ -20,10 +21,7 @@ const Feed *feed_find(Job *job, const Object *table, const char *name) {
 // An error may quote a value of the record that caused it.
 const char *feed_error_shown(Job *job, const Feed *feed) {
     if (!feed->error) return NULL;
-    Error *kept = job->error;
-    job->error = &(Error){0};
-    bool readable = require_rejects_readable(job, object_get(&job->catalog, feed->table));
-    job->error = kept;
+    bool readable = may_read_rejects(job, object_get(&job->catalog, feed->table));
     return readable ? feed->error : "the feed has stopped; a role that may read its table can see why";
 }
 
@@ -38,7 +36,7 @@ int64_t feed_id_for_writing(const FirnCall *call) {
 bool firn_list_feeds(const FirnCall *call, FirnVisit visit, void *context) {
     Operation op;
     TRY(operation_begin(&op, call));
-    Feeds feeds = feeds_of(&op.job.catalog, op.object->id, NULL);
+    Feeds feeds = may_follow_feeds(&op.job, op.object) ? feeds_of(&op.job.catalog, op.object->id, NULL) : (Feeds){0};
     FOR_EACH (feed, feeds) visit(context, feed->name);
     return operation_end(&op, true);
 }

@@ -117,8 +117,9 @@ static void absorb(Binder *b, Relation *left, Relation *right) {
         PUSH(b->arena, call->input->order,
              (SortKey){rel_column(&b->plan, rows, inputs.count - call->keys.count + i),
                        i < call->key_count ? (Direction){0} : direction_of(call->order.items[i - call->key_count])});
-    left->rel = right->rel =
-        rel_source(&b->plan, (RowSource){.fields = fields, .produce = produce_joined, .data = call});
+    left->rel = right->rel = rel_source(
+        &b->plan,
+        (RowSource){.fields = fields, .produce = produce_joined, .data = call, .concealed = source->concealed});
     int next = 0;
     FOR_EACH (column, left->columns) column->expr = rel_column(&b->plan, left->rel, next++);
     FOR_EACH (column, right->columns) column->expr = rel_column(&b->plan, left->rel, next++);

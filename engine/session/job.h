@@ -65,6 +65,8 @@ typedef struct Job {
     int64_t lock_wait;    // how long it waits for the write lock, if not for LOCK_TIMEOUT
     StoreState state;     // the last commit that it sees
     int64_t nonce;        // of the transaction that it wrote in
+    bool reads_protected; // it has bound a secure object or a policy, so its errors may quote what others cannot see
+    bool conceals;        // and one that its reader does not own (sql/bind/fence.h)
     IdList renewals;      // streams that it found empty
 
     struct Guest *guests; // script/function.h

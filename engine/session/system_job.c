@@ -1,6 +1,7 @@
 // Sessions for the engine's own jobs, and jobs within jobs.
 #include "session/system_job.h"
 
+#include "session/access.h"
 #include "session/resolve.h"
 
 #define STOPPING "the store is being unmounted"
@@ -75,7 +76,8 @@ void job_start_within(Job *inner, Job *outer, const Object *object) {
     inner->state = outer->state;
     inner->now = outer->now;
     inner->activity = outer->activity;
-    inner->profile = outer->profile;
+    // The rows that the work reads are for the object's owner to count, and not for whoever set it off.
+    if (outer->profile && access_has(outer, object, "OWNERSHIP")) inner->profile = outer->profile;
 }
 
 void job_finish_within(Job *inner) {

@@ -1,6 +1,6 @@
 // The errors of past COPYs, and the functions that show them.
 #include "session/resolve.h"
-#include "sql/bind/policy.h"
+#include "sql/bind/disclosure.h"
 #include "stage/copy.h"
 #include "store/cell.h"
 

@@ -58,6 +58,7 @@ static Expr *bind_query_expr(Binder *b, const Node *node) {
     Relation inner;
     TRY(bind_subquery(b, node->query, &expr->outer, &inner));
     expr->query = inner.rel;
+    expr->concealed = b->plan.concealing;
     if (node->kind == NODE_QUANTIFIED) TRY(bind_quantified(b, node, &inner, expr));
     if (expr->outer.count) expr->has |= HAS_CORRELATION;
     if (node->kind != NODE_SUBQUERY) return expr;

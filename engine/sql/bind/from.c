@@ -82,7 +82,7 @@ static Rel *full_join(Binder *b, Rel *left, Rel *right, Expr *condition) {
     Rel *marked = rel_passing(plan, REL_PROJECT, left);
     Expr *marker =
         rel_add(plan, marked, type_of(TYPE_BOOLEAN), expr_constant(b->arena, type_of(TYPE_BOOLEAN), value_int(true)));
-    marked->fenced = true;
+    marked->materialized = true;
     Rels arms = {0};
     PUSH(b->arena, arms, rel_join(plan, JOIN_LEFT, left, right, condition));
     Rel *lonely =

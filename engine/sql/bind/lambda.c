@@ -168,6 +168,7 @@ static Expr *bind_accumulation(Binder *b, const Node *call, const Function *func
         PUSH(b->arena, args, spelling(b, node, lambda));
     }
     Expr *expr = expr_of(b->arena, function, state, args);
+    expr->concealed = b->plan.concealing;
     expr->at = call->at;
     expr->cache = lambdas;
     return expr;
@@ -212,6 +213,7 @@ Expr *bind_lambda_call(Binder *b, const Node *call, const Function *function) {
     PUSH(b->arena, args, spelling(b, node, lambda));
     if (lambda->body->has & HAS_VOLATILE) PUSH(b->arena, args, expr_call(b, "RANDOM", call->at, (Exprs){0}));
     Expr *expr = expr_of(b->arena, function, array, args);
+    expr->concealed = b->plan.concealing;
     expr->at = call->at;
     expr->cache = lambda;
     return expr;

@@ -48,6 +48,7 @@ Expr *expr_convert(Binder *b, Expr *expr, Type type, const char *function) {
         return copy;
     }
     Expr *cast = expr_new(b->arena, EXPR_CALL, type, expr->at);
+    cast->concealed = b->plan.concealing;
     cast->function = functions_find(b->job, function)->function;
     expr_set_args(cast, EXPRS(b->arena, expr));
     return fold(b, cast);
@@ -239,6 +240,7 @@ Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args) {
                                              : type_of_code(result),
                           at);
     expr->function = best;
+    expr->concealed = b->plan.concealing;
     expr->args = args;
     if (!pass_on_collation(b, expr) || (best->resolve && !best->resolve(b, expr)))
         return error_locate(b->job->error, at), NULL;

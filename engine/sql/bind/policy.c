@@ -2,6 +2,7 @@
 #include "sql/bind/policy.h"
 
 #include "session/access.h"
+#include "sql/bind/fence.h"
 #include "store/computed.h"
 #include "store/state.h"
 #include "syntax/lexer.h"
@@ -91,12 +92,6 @@ bool require_no_policy(Job *job, const Object *object, const char *what, const c
                 name_text(job->arena, object->name), what, instead);
 }
 
-bool require_rejects_readable(Job *job, const Object *table) {
-    return access_require(job, table, "SELECT", NOWHERE) &&
-           (access_has(job, table, "OWNERSHIP") ||
-            require_no_policy(job, table, "a list of rejected records", "its owner can read that"));
-}
-
 // `stored` are the columns as they are before any is masked.
 static Expr *bind_policy(Binder *b, const Object *object, Attachment use, Columns declared, Visibles stored) {
     Job *job = b->job;
@@ -139,9 +134,9 @@ static bool bind_policies(Binder *b, const Object *object, Attachments policies,
         Expr *result = bind_policy(b, object, *use, declared, stored);
         TRY(result);
         if (use->kind == KIND_ROW_ACCESS_POLICY) {
-
-            relation->rel = rel_filter(&b->plan, relation->rel, result);
-            relation->rel->fenced = relation->rel->hides = true;
+            Relation permitted = {rel_filter(&b->plan, relation->rel, result), stored};
+            fence_rows(b, object, object_get(&b->job->catalog, use->target), &permitted);
+            relation->rel = permitted.rel;
             continue;
         }
         Visible *column = &relation->columns.items[columns_find(declared, use->column)];

@@ -20,5 +20,3 @@ bool object_check_guards(Job *job, const Object *object); // that they can be bo
 // The tag's value on a column or object, or on the nearest thing around it that has it. False if none has.
 bool tag_find(const Catalog *catalog, int64_t tag, const Object *object, const char *column, Attachment *out);
 Attachments tags_in_force(const Catalog *catalog, const Object *object, const char *column); // nearest first
-// Records that a load has rejected are raw text, which no policy can mask. With one, only the table's owner sees them.
-bool require_rejects_readable(Job *job, const Object *table);

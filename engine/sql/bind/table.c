@@ -2,6 +2,7 @@
 #include "client/registry.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/fence.h"
 #include "sql/bind/policy.h"
 #include "stream/retention.h"
 #include "syntax/lexer.h"
@@ -94,7 +95,7 @@ bool bind_point(Binder *b, const Point *point, IdList tables, int64_t *version) 
     return true;
 }
 
-static bool bind_span(Binder *b, const From *from, IdList tables, Span *span) {
+static bool bind_span(Binder *b, const From *from, const Object *source, IdList tables, Span *span) {
     const struct Refreshing *refreshing = b->job->refreshing;
     bool custom = refreshing && refreshing->custom && from->changes;
     *span = custom ? refreshing->span : (Span){.to = b->job->state.version};
@@ -108,7 +109,8 @@ static bool bind_span(Binder *b, const From *from, IdList tables, Span *span) {
     }
     if (!from->point) return BIND_FAIL(b, from->at, "CHANGES needs AT or BEFORE");
     plan_obstruct(&b->plan, from->changes ? "CHANGES" : "AT or BEFORE", true);
-    TRY(bind_point(b, from->point, tables, &span->from) && (!from->end || bind_point(b, from->end, tables, &span->to)));
+    TRY(bind_point_beneath(b, source, from->point, tables, &span->from));
+    TRY(!from->end || bind_point_beneath(b, source, from->end, tables, &span->to));
     FOR_EACH (table, tables)
         if (from->changes && mark_at(&b->job->catalog, *table, span->from).version > span->to)
             return BIND_FAIL(b, from->at, "the END of CHANGES is before its start");
@@ -123,7 +125,7 @@ static bool bind_history(Binder *b, const From *from, const Object *object, Rela
         return BIND_FAIL(b, from->at, "AT, BEFORE and CHANGES on a stream are not supported");
     if (object->kind == KIND_VIEW) TRY(view = view_history(b->job, object));
     PUSH(b->arena, tables, object->id);
-    TRY(bind_span(b, from, view ? view->binder.plan.tables : tables, &span));
+    TRY(bind_span(b, from, object, view ? view->binder.plan.tables : tables, &span));
     if (!from->changes && view) return bind_view_past(b, view, span.from, out);
     if (!from->changes) return *out = bind_past(b, table_load(&b->job->catalog, object), span.from), true;
     TRY(view ? bind_view_changes(b, view, span, out) : bind_changes(b, object, span, out));
@@ -176,7 +178,7 @@ static bool keeps_own_names(Columns declared, const Query *query, Visibles now) 
            query->items.items[query->items.count - 1].node->kind == NODE_STAR;
 }
 
-bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
+static bool bind_view_text(Binder *b, const Object *view, Relation *out) {
     Job *job = b->job;
     const char *body = STATE_GET(ObjectState, &job->catalog, view->id, body);
     Context saved = binder_enter(b, view);
@@ -190,9 +192,18 @@ bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
     else if (ok && declared.count != out->columns.count)
         ok = BIND_FAIL(b, NOWHERE, "it was declared with %d column(s), and its query now has %d", declared.count,
                        out->columns.count);
-    if (!ok) error_nest_once(job->error, "view", name_text(b->arena, view->name));
     TRY(ok);
     for (int i = 0; i < declared.count; i++) out->columns.items[i].name = declared.items[i].name;
+    return true;
+}
+
+bool bind_stored_query(Binder *b, const Object *view, Relation *out) {
+    Secrecy secrecy = secrecy_enter(b, view);
+    if (!secrecy_leave(b, secrecy, bind_view_text(b, view, out))) {
+        error_nest_once(b->job->error, "view", name_text(b->arena, view->name));
+        return false;
+    }
+    if (secrecy.guarded) fence_rows(b, view, view, out);
     return true;
 }
 

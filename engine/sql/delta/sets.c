@@ -66,13 +66,13 @@ Rel *source_of_rows(Delta *d, const Shape *shape, Rows *rows) {
 
 Rel *stream_of(Delta *d, const Shape *shape, Rows *rows) {
     Rel *rel = source_of_rows(d, shape, rows);
-    rel->fenced = false;
+    rel->materialized = false;
     return rel;
 }
 
 Rel *distinct_keys(Delta *d, Rel *keys, Exprs values) {
     Rel *rel = rel_passing(d->plan, REL_DISTINCT, rel_project(d->plan, keys, values));
-    rel->fenced = true;
+    rel->materialized = true;
     return rel;
 }
 

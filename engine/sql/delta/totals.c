@@ -134,7 +134,7 @@ static bool add_result(Totals *t, const Group *group, const Value *totals, Rows 
             state.first = multiset_extreme(t->sets[i], group->identity, call->function->tag == LARGEST, &arena),
             state.count = 1;
         Call finishing = {.job = job, .expr = call, .tag = call->function->tag, .result = &t->row[t->places.items[i]]};
-        TRY(call->function->finish(&finishing, &state) || error_locate(job->error, call->at));
+        TRY(call->function->finish(&finishing, &state) || expr_blame(job, call));
     }
     return rows_add(out, t->row, job->error);
 }

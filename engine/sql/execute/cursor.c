@@ -71,7 +71,8 @@ bool plan_run(const Plan *plan, const Rel *rel, Rows *out) {
 bool plan_explain(const Plan *plan, const Rel *rel, int depth, PlanLines *lines) {
     SCOPED_ARENA(arena);
     Plan optimised = {.job = plan->job, .arena = &arena};
-    bool optimising = session_parameter_on(plan->job->session, "USE_OPTIMIZER");
+    // The optimiser's estimates and choices would tell of hidden rows.
+    bool optimising = session_parameter_on(plan->job->session, "USE_OPTIMIZER") && !plan->job->conceals;
     TRY(!optimising || (rel = optimize(&optimised, plan, rel, true)));
     return plan_print(optimising ? &optimised : plan, rel, depth, lines), true;
 }

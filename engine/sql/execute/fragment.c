@@ -34,7 +34,7 @@ static void add_outputs(Fragment *f, Rel *rel, Outputs outputs, bool computed) {
 
 static Rel *keys_source(Fragment *f) {
     Rel *rel = rel_source(&f->plan, (RowSource){.fields = f->keys->fields, .rows = f->keys});
-    rel->fenced = false;
+    rel->materialized = false;
     return rel;
 }
 

@@ -89,8 +89,7 @@ static bool run_batched(Operator *op, const Expr *call, Chunk *chunk) {
     for (int row = 0; row < count; row++) chunk_get(*chunk, row, args + (size_t)row * chunk->width);
     *chunk = chunk_new(arena, 1, 0);
     *chunk->vectors = vector_new(arena, form_of(call->type), count);
-    TRY(call->function->run_batch(call, arena, args, count, results) ||
-        error_locate(op->executor->job->error, call->at));
+    TRY(call->function->run_batch(call, arena, args, count, results) || expr_blame(op->executor->job, call));
     for (; chunk->count < count; chunk->count++)
         vector_put(arena, chunk->vectors, count, chunk->count, &results[chunk->count]);
     return true;

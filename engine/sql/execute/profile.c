@@ -75,6 +75,19 @@ static bool add_operator(Job *job, const PastResult *past, const Value *row, Row
     return rows_add(out, shown, job->error);
 }
 
+// Even the operators above a fence are in an order that was chosen by the statistics of the rows beneath it.
+static bool add_total(Job *job, const PastResult *past, Rows *out) {
+    Value row[PROFILE_COLUMNS] = {[STEP] = value_int(1),
+                                  [ID] = value_int(0),
+                                  [PARENT] = NULL_VALUE,
+                                  [TYPE] = value_string("Fence"),
+                                  [TABLE] = NULL_VALUE,
+                                  [INPUT] = NULL_VALUE,
+                                  [OUTPUT] = value_int(past->rows->count),
+                                  [TIME] = value_int(past->profile.nanoseconds)};
+    return add_operator(job, past, row, out);
+}
+
 static bool produce_statistics(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
     const PastResult *past =
@@ -82,6 +95,7 @@ static bool produce_statistics(Job *job, const RowSource *source, const Value *a
     if (!past)
         return FAIL(job->error, ENOENT, "GET_QUERY_OPERATOR_STATS finds no such query: a session keeps its last %d",
                     RESULTS_KEPT);
+    if (past->profile.concealed) return add_total(job, past, out);
     if (!past->profile.rows) return true;
     SCOPED_CURSOR(cursor, past->profile.rows);
     Value row[PROFILE_COLUMNS];

@@ -24,9 +24,9 @@ static bool aggregate(Call *c, Navigation *n, int end) {
         bool wanted = counts(n, n->stepped);
         call.args = r->rows.items[n->stepped] + n->column;
         for (int i = 0; i < call.count; i++) wanted &= !call.args[i].null || (function->flags & TAKES_NULL);
-        TRY(!wanted || function->step(&call, &n->state));
+        TRY(!wanted || function->step(&call, &n->state) || expr_blame(c->job, n->aggregate));
     }
-    return function->finish(&call, &n->state);
+    return function->finish(&call, &n->state) || expr_blame(c->job, n->aggregate);
 }
 
 static bool navigate(Call *c) {

@@ -78,7 +78,7 @@ static bool step_row(Totals *t, int group, Chunk args, int row) {
     for (int i = 0; i < call->count && !(call->expr->function->flags & TAKES_NULL); i++)
         if (call->args[i].null) return true;
     load_group(t, group);
-    TRY(call->expr->function->step(call, &t->accumulator) || error_locate(call->job->error, call->expr->at));
+    TRY(call->expr->function->step(call, &t->accumulator) || expr_blame(call->job, call->expr));
     return save_group(t, group), true;
 }
 
@@ -157,8 +157,7 @@ bool totals_finish(Totals *t, Selection groups, Vector *out) {
     for (int i = 0; ok && i < groups.count; i++) {
         load_group(t, selected_row(groups, i));
         ok = t->large ? finish_large(t, &result)
-                      : call->expr->function->finish(call, &t->accumulator) ||
-                            error_locate(call->job->error, call->expr->at);
+                      : call->expr->function->finish(call, &t->accumulator) || expr_blame(call->job, call->expr);
         if (ok) vector_put(call->arena, out, groups.count, i, &result);
     }
     call->result = NULL;

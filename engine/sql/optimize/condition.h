@@ -7,6 +7,8 @@
 bool rel_provides(const Rel *rel, int column);
 // Whether evaluating it may raise an error for some rows and not for others.
 bool expr_may_fail(const Expr *expr);
+// Whether evaluating it shows nothing but its value, so that it may see rows beneath a fence.
+bool expr_is_leakproof(const Expr *expr);
 // Adds the conjuncts of a condition, with what all the branches of an OR have in common taken out of it.
 void factor_conjuncts(const Plan *plan, Expr *condition, Exprs *out);
 

@@ -17,6 +17,18 @@ bool expr_may_fail(const Expr *expr) {
                                       to.precision - to.scale < from.precision - from.scale + (to.scale < from.scale)));
 }
 
+static bool is_native_throughout(const Expr *expr) {
+    if (expr->kind != EXPR_CALL) return ONE_OF(expr->kind, EXPR_COLUMN, EXPR_CONSTANT);
+    FOR_EACH (argument, expr->args)
+        if (!is_native_throughout(*argument)) return false;
+    return expr->function->native != NATIVE_NONE;
+}
+
+// Logic, comparisons and arithmetic that cannot overflow. They are all that an index or a segment's bounds can use.
+bool expr_is_leakproof(const Expr *expr) {
+    return !expr_may_fail(expr) && is_native_throughout(expr);
+}
+
 // Evaluates the argument, and gives the errno that it failed with, or 0.
 static int attempt(Call *c) {
     return expr_attempt(c->eval, c->expr->args.items[0], c->result);

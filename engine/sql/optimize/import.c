@@ -279,9 +279,9 @@ static Copy import_unary(Importer *im, const Rel *original) {
     if (original->kind == REL_DISTINCT || original->kind == REL_AGGREGATE) return import_groups(im, original, rel);
     if (original->condition)
         rel = make_filter(im->optimizer, rel, EXPRS(im->arena, import_expr(im, original->condition)));
-    if (original->hides) { // no rewrite moves anything past a limit
+    if (original->fence) { // no rewrite merges a sort with its neighbours
         rel = rel_new(im->plan, REL_SORT, rel);
-        rel->limit = INT64_MAX, rel->hides = true;
+        rel->fence = original->fence;
     }
     if (original->kind == REL_SORT) {
         Rel *sort = blank(im, original);

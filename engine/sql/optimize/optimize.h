@@ -7,6 +7,7 @@
 // - The keys of sorts and groups, and the arguments of aggregates and windows, are columns or constants.
 // - No subquery is correlated, and DISTINCT is a REL_AGGREGATE.
 // - An aggregate that is not hashed has its input sorted by its keys.
+// - A fence is a REL_SORT with no keys and no limit.
 // - A scan may have a condition, and after its row id some outputs that are paths into its VARIANT columns.
 //
 // A rewrite never makes a query fail on a row that it would have left out.

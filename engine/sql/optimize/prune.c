@@ -41,6 +41,7 @@ static void keep_places(const Pruner *p, Rel *rel, const Rel *model) {
 }
 
 static bool order_shows(const Rel *rel, int input, bool shows_above) {
+    if (rel->fence) return shows_above;
     if (rel->kind == REL_JOIN) return shows_above && !(input && rel->first_match);
     if (rel->kind != REL_AGGREGATE) return shows_above || ONE_OF(rel->kind, REL_SORT, REL_WINDOW, REL_COMPUTE);
     return rel_depends_on_order(rel) || (shows_above && !rel->sorted && rel->key_count);

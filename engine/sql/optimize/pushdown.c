@@ -78,7 +78,7 @@ static Expr *below_windows(Optimizer *o, const Rel *rel, Expr *conjunct) {
 
 static Expr *below_sort(Optimizer *o, const Rel *rel, Expr *conjunct) {
     (void)o;
-    if (rel->hides) return expr_may_fail(conjunct) || (conjunct->has & HAS_QUERY) ? NULL : conjunct;
+    if (rel->fence) return expr_is_leakproof(conjunct) ? conjunct : NULL;
     return rel->limit < 0 && !rel->offset ? conjunct : NULL;
 }
 

@@ -46,7 +46,8 @@ static Rel *decorrelate(Optimizer *o, Rel **input, Rel *rel, Exprs outer, Expr *
 static Rel *filtered_relation(Optimizer *o, const Expr *exists, Expr *guard, Expr **condition) {
     Rel *rel = exists->query;
     Exprs conjuncts = conjuncts_in(o, guard), filters = {0};
-    while (ONE_OF(rel->kind, REL_PROJECT, REL_COMPUTE) || (rel->kind == REL_SORT && rel->limit && !rel->offset))
+    while (ONE_OF(rel->kind, REL_PROJECT, REL_COMPUTE) ||
+           (rel->kind == REL_SORT && rel->limit && !rel->offset && !rel->fence))
         rel = rel->inputs.items[0];
     for (; rel->kind == REL_FILTER; rel = rel->inputs.items[0]) {
         TRY(!(rel->condition->has & (HAS_VOLATILE | HAS_CORRELATION)));

@@ -61,16 +61,15 @@ static bool add_row(Aggregator *a, Value *row) {
 
 bool aggregator_add(Aggregator *a, Value *row) {
     a->settled = false;
-    return add_row(a, row) || error_locate(a->job->error, a->call->at);
+    return add_row(a, row) || expr_blame(a->job, a->call);
 }
 
 bool aggregator_remove(Aggregator *a, Value *row) {
     Call call = call_of(a, row);
     a->settled = false;
-    if (a->method == AGGREGATE_SLIDING) return frame_pop(&a->frame, &call) || error_locate(a->job->error, a->call->at);
+    if (a->method == AGGREGATE_SLIDING) return frame_pop(&a->frame, &call) || expr_blame(a->job, a->call);
     if (a->method == AGGREGATE_REPLAYED) return a->first++, a->stale = true;
-    return is_skipped(a, row) || a->call->function->retract(&call, &a->state) ||
-           error_locate(a->job->error, a->call->at);
+    return is_skipped(a, row) || a->call->function->retract(&call, &a->state) || expr_blame(a->job, a->call);
 }
 
 static int compare_rows(const void *one, const void *other, void *context) {
@@ -120,7 +119,7 @@ static bool settle(Aggregator *a) {
 }
 
 bool aggregator_settle(Aggregator *a) {
-    return a->settled = a->settled || settle(a) || error_locate(a->job->error, a->call->at);
+    return a->settled = a->settled || settle(a) || expr_blame(a->job, a->call);
 }
 
 void aggregator_clear(Aggregator *a) {

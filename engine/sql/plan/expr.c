@@ -112,8 +112,8 @@ bool expr_equal(const Expr *a, const Expr *b) {
     if (a == b || a->equal == b) return true;
     if (a->kind != b->kind || a->column != b->column) return false;
     if (a->kind == EXPR_COLUMN) return true;
-    if (a->function != b->function || a->authority != b->authority || a->query != b->query ||
-        a->args.count != b->args.count || !type_equal(a->type, b->type) || is_unrepeatable(a) ||
+    if (a->function != b->function || a->authority != b->authority || a->concealed != b->concealed ||
+        a->query != b->query || a->args.count != b->args.count || !type_equal(a->type, b->type) || is_unrepeatable(a) ||
         !details_equal(a->details, b->details))
         return false;
     if (a->kind == EXPR_CONSTANT) return values_identical(a->type, &a->value, &b->value);

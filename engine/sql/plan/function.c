@@ -72,7 +72,7 @@ static bool eval_call(const Eval *eval, Expr *expr, Value *out) {
     }
     if (expr->authority ? run_as_owner(&call) : function->run(&call)) return true;
     if (expr->name) error_prefix(eval->job->error, "column %s: ", expr->name);
-    return error_locate(eval->job->error, expr->at);
+    return expr_blame(eval->job, expr);
 }
 
 // A call's result is kept if it may be asked for again: by another user, or by the same evaluation taken up again.

@@ -38,7 +38,7 @@ Expr *rel_column(const Plan *plan, const Rel *rel, int index) {
 Expr *rel_add(Plan *plan, Rel *rel, Type type, Expr *expr) {
     PUSH(plan->arena, rel->outputs, (Output){plan->column_count++, type, expr});
     // SQLite would compute a merged column again for each use.
-    rel->fenced |= expr && (expr->has & HAS_VOLATILE);
+    rel->materialized |= expr && (expr->has & HAS_VOLATILE);
     return rel_column(plan, rel, rel->outputs.count - 1);
 }
 
@@ -52,7 +52,7 @@ Rel *rel_filter(Plan *plan, Rel *input, Expr *condition) {
     if (!condition) return input;
     Rel *rel = rel_passing(plan, REL_FILTER, input);
     rel->condition = condition;
-    rel->fenced = condition->has & HAS_VOLATILE;
+    rel->materialized = condition->has & HAS_VOLATILE;
     return rel;
 }
 
@@ -81,7 +81,7 @@ bool plan_is_behind(const Plan *plan) {
 }
 
 void plan_obstruct(Plan *plan, const char *obstacle, bool impure) {
-    if (!plan->obstacle) plan->obstacle = obstacle;
+    if (!plan->obstacle) plan->obstacle = plan->concealing ? "a secure object or policy" : obstacle;
     plan->impure |= impure;
 }
 
@@ -115,7 +115,7 @@ Rel *rel_union(Plan *plan, Rels arms) {
              rest = {arms.items + first.count, arms.count - first.count, 0};
         PUSH(plan->arena, halves, rel_union(plan, first));
         PUSH(plan->arena, halves, rel_union(plan, rest));
-        halves.items[0]->fenced = halves.items[1]->fenced = true;
+        halves.items[0]->materialized = halves.items[1]->materialized = true;
         arms = halves;
     }
     Rel *rel = rel_new(plan, REL_UNION_ALL, NULL);
@@ -127,17 +127,36 @@ Rel *rel_union(Plan *plan, Rels arms) {
 Rel *rel_source(Plan *plan, RowSource source) {
     Rel *rel = rel_new(plan, REL_SOURCE, NULL);
     rel->source = memcpy(NEW(plan->arena, RowSource), &source, sizeof source);
+    rel->source->concealed |= plan->concealing;
     if (!source.portable) rel->source->authority = plan->authority;
-    rel->fenced = true; // SQLite builds no automatic index on a virtual table
+    rel->materialized = true; // SQLite builds no automatic index on a virtual table
     FOR_EACH (field, source.fields) rel_add(plan, rel, field->type, NULL);
     return rel;
 }
 
-bool source_produce(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    if (!source->authority) return source->produce(job, source, args, out);
+static void guard_error(Job *job, bool concealed) {
+    if (concealed)
+        error_conceal(job->error);
+    else if (job->reads_protected)
+        error_mark_confidential(job->error);
+}
+
+static bool produce_as_owner(Job *job, const RowSource *source, const Value *args, Rows *out) {
     Authority caller = job->current;
     job->current = *source->authority;
     bool ok = source->produce(job, source, args, out);
     job->current = caller;
     return ok;
+}
+
+bool source_produce(Job *job, const RowSource *source, const Value *args, Rows *out) {
+    if (source->authority ? produce_as_owner(job, source, args, out) : source->produce(job, source, args, out))
+        return true;
+    guard_error(job, source->concealed);
+    return false;
+}
+
+bool expr_blame(Job *job, const Expr *call) {
+    guard_error(job, call->concealed);
+    return error_locate(job->error, call->concealed ? NOWHERE : call->at);
 }

@@ -68,6 +68,7 @@ struct Expr {
     Rel *query;
     Exprs outer;                // the columns from outside that `query` reads
     const Authority *authority; // that a call within stored code runs with, if it reads the session or the catalog
+    bool concealed;             // it is from the text of a secure object or policy that the reader does not own
     void *cache;                // the function's own, such as a compiled pattern
 
     // An expression may be part of several others, as an alias's or an argument's is. See expr_share().
@@ -112,6 +113,7 @@ struct RowSource {
     bool portable; // any thread may call `produce`
     const void *data;
     const Authority *authority; // as an Expr's
+    bool concealed;             // likewise
     Rel *query;                 // that `produce` runs, if it is a lateral subquery
     int64_t calls;              // of `produce` so far
     const bool *wanted;         // for each field, whether the query reads it
@@ -149,14 +151,22 @@ typedef struct {
 } JoinLookup;
 typedef LIST(JoinLookup) JoinLookups;
 
+// Stands between a reader and the rows that a secure object or a row access policy leaves out (sql/bind/fence.h).
+typedef struct {
+    const Object *object; // whose rows come through it
+    bool concealed;       // the reader is not to know what lies beneath
+    TextList columns;     // a name for each of the relation's outputs, or NULL
+} Fence;
+
 struct Rel {
     RelKind kind;
     int number;
     Rels inputs;
     Outputs outputs;
-    bool fenced;  // computed once, not merged into what reads it
-    bool hides;   // of a policy's filter: nothing that may fail, and so show a value, is to see the rows that it drops
-    bool rereads; // of a union whose arms have the same inputs
+    bool materialized; // computed once, not merged into what reads it
+    bool rereads;      // of a union whose arms have the same inputs
+
+    const Fence *fence; // of a projection that passes every column on; once optimised, of a sort with no keys
 
     const Table *table;
     ChangeRange range;    // of REL_SCAN, `to` and `latest` only
@@ -195,6 +205,7 @@ typedef struct {
     size_t memory_before;   // what the job's arena held when the plan was begun
 
     const Authority *authority; // of the view, function or policy whose text is being bound; else NULL
+    bool concealing;            // that text, or one around it, is hidden from the reader
     IdList followed;            // the tables whose CHANGES it reads
     IdList definitions;         // the views and functions that it is made of
     const char *policies;       // the text of those that are in it, and of where they are set; NULL if there are none
@@ -227,6 +238,8 @@ Expr *expr_all(const Plan *plan, Exprs conjuncts);               // NULL if ther
 void conjuncts_of(Arena *arena, Expr *condition, Exprs *out);    // adds them; NULL has none
 Expr *expr_copy(Arena *arena, const Expr *expr, Exprs args);     // with other arguments
 void expr_set_args(Expr *expr, Exprs args);                      // and what it has through them
+// For a call that has failed: gives the job's error its place, and takes out what is not to be shown. Returns false.
+bool expr_blame(Job *job, const Expr *call);
 // Marks an expression that is about to be used more than once. It is then walked and computed only once, so its
 // users cost no more than their text.
 Expr *expr_share(Expr *expr);

@@ -24,12 +24,14 @@ typedef struct {
 
 static Expr *add_subquery(Expr *part, void *context) {
     Inputs *inputs = context;
+    if (part->concealed) return expr_constant(inputs->printer->arena, part->type, NULL_VALUE); // which ends the walk
     if (part->query) PUSH(inputs->printer->arena, inputs->rels, part->query);
     return part;
 }
 
 // Its inputs, and then the subqueries of its expressions.
 static Rels children_of(Printer *p, const Rel *rel) {
+    if (rel->fence && rel->fence->concealed) return (Rels){0};
     Inputs inputs = {p, {rel->inputs.items, rel->inputs.count, 0}};
     FOR_EACH (output, rel->outputs)
         if (output->expr) expr_rewrite(p->arena, output->expr, add_subquery, &inputs);
@@ -47,6 +49,9 @@ static const char *name_path(Printer *p, const Expr *path) {
 static const char *new_name(Printer *p, const Rel *rel, int index) {
     const Expr *expr = rel->outputs.items[index].expr;
     if (expr && expr->kind == EXPR_COLUMN && p->names[expr->column]) return p->names[expr->column];
+    if (rel->fence && index < rel->fence->columns.count && rel->fence->columns.items[index])
+        return arena_printf(p->arena, "%s.%s", object_bare_name(p->arena, rel->fence->object),
+                            rel->fence->columns.items[index]);
     if (rel->kind == REL_SHARED) return p->names[rel->inputs.items[0]->outputs.items[index].id];
     if (rel->source && *rel->source->fields.items[index].name) return rel->source->fields.items[index].name;
     if (!rel->table) return arena_printf(p->arena, "#%d", ++p->computed_count);
@@ -98,7 +103,9 @@ static void print_call(const Printer *p, const Expr *call, Buffer *out) {
 }
 
 static void print_expr(const Printer *p, const Expr *expr, Buffer *out) {
-    if (expr->kind == EXPR_CONSTANT) {
+    if (expr->concealed) {
+        buffer_text(out, "(hidden)");
+    } else if (expr->kind == EXPR_CONSTANT) {
         Text text =
             expr->value.null ? text_of("NULL") : value_to_text(p->arena, expr->type, &expr->value, p->plan->job->zone);
         if (expr->value.null || type_is_numeric(expr->type) || expr->type.kind == TYPE_BOOLEAN)
@@ -138,6 +145,10 @@ static void print_method(const Printer *p, const Rel *join, Buffer *out) {
 }
 
 static void print_details(const Printer *p, const Rel *rel, Buffer *out) {
+    if (rel->fence) {
+        buffer_printf(out, " %s", object_full_name(&p->plan->job->catalog, rel->fence->object));
+        return;
+    }
     if (rel->table) buffer_printf(out, " %s", object_full_name(&p->plan->job->catalog, rel->table->object));
     if (ONE_OF(rel->kind, REL_PROJECT, REL_AGGREGATE, REL_SOURCE, REL_COMPUTE, REL_WINDOW)) {
         print_outputs(p, rel, " ", rel->key_count, rel->outputs.count, out);
@@ -151,10 +162,7 @@ static void print_details(const Printer *p, const Rel *rel, Buffer *out) {
         print_list(p, key == rel->order.items ? " " : ", ", &key->expr, 1, "", out);
         if (key->direction.descending) buffer_text(out, " DESC");
     }
-    if (rel->kind == REL_SORT && rel->hides)
-        buffer_text(out, " (a policy's fence)");
-    else if (rel->kind == REL_SORT && rel->limit >= 0)
-        buffer_printf(out, " LIMIT %" PRId64, rel->limit);
+    if (rel->kind == REL_SORT && rel->limit >= 0) buffer_printf(out, " LIMIT %" PRId64, rel->limit);
     if (rel->kind == REL_SORT && rel->offset) buffer_printf(out, " OFFSET %" PRId64, rel->offset);
     if (out->size >= LONGEST_LINE) buffer_text(out, " ...");
     if (rel->note) buffer_printf(out, " [%s]", rel->note);
@@ -167,13 +175,14 @@ const char *rel_name(const Rel *rel) {
         [REL_JOIN] = "Join",          [REL_AGGREGATE] = "Aggregate", [REL_DISTINCT] = "Distinct",
         [REL_UNION_ALL] = "UnionAll", [REL_SORT] = "Sort",           [REL_COMPUTE] = "Compute",
         [REL_WINDOW] = "Window",      [REL_SHARED] = "Shared"};
+    if (rel->fence) return "Fence";
     if (rel->lookup) return "Lookup";
     if (rel->kind == REL_JOIN && rel->join == JOIN_LEFT) return rel->first_match ? "SingleJoin" : "LeftJoin";
     return rel->first_match ? "SemiJoin" : names[rel->kind];
 }
 
 static bool only_passes_on(const Printer *p, const Rel *rel) {
-    TRY(rel->kind == REL_PROJECT && !rel->note && p->readers[rel->number] == 1);
+    TRY(rel->kind == REL_PROJECT && !rel->note && !rel->fence && p->readers[rel->number] == 1);
     FOR_EACH (output, rel->outputs) TRY(!output->expr || output->expr->kind == EXPR_COLUMN);
     return true;
 }

@@ -143,7 +143,8 @@ void emit_query(Emitter *e, const Rel *rel, Exprs outer, const Value *values) {
             arena_printf(arena, "?%d", sql_parameter(&e->sql, (Parameter){outer.items[i]->type, values[i]}));
     for (int i = 0; i < rel->number; i++) {
         if (!e->needed[i]) continue;
-        sql_add(&e->sql, "%sr%d AS %s(", e->sql.text.size ? ",\n" : "WITH ", i, e->fenced[i] ? "MATERIALIZED " : "");
+        sql_add(&e->sql, "%sr%d AS %s(", e->sql.text.size ? ",\n" : "WITH ", i,
+                e->materialized[i] ? "MATERIALIZED " : "");
         emit_rel(e, e->rels[i]);
         sql_add(&e->sql, ")");
     }

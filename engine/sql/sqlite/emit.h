@@ -10,9 +10,9 @@ typedef struct {
     Db *db;
     SqlText sql;
     Site *sites;
-    Rel **rels;            // by number: the plan's, but for those that were run beforehand and are now rows
-    bool *needed, *fenced; // by relation
-    bool *used;            // by column
+    Rel **rels;                  // by number: the plan's, but for those that were run beforehand and are now rows
+    bool *needed, *materialized; // by relation
+    bool *used;                  // by column
 
     const char **names; // by column, where it is not cN
 } Emitter;

@@ -51,8 +51,8 @@ static bool run_piece(SqlQuery *query, Run run, const Rel *rel, const bool *used
     PUSH(arena, query->pieces, rows->rows = job_rows(query->job, rows->fields));
     CLEANUP(sql_query_close_at) SqlQuery *piece = open_run(run, reader, false);
     TRY(drain(piece, rows->rows) && spool_shrink(&rows->rows->spool, query->job->error));
-    *source =
-        (Rel){.kind = REL_SOURCE, .number = rel->number, .outputs = reader->outputs, .source = rows, .fenced = true};
+    *source = (Rel){
+        .kind = REL_SOURCE, .number = rel->number, .outputs = reader->outputs, .source = rows, .materialized = true};
     run.rels[rel->number] = source;
     return true;
 }

@@ -1,4 +1,4 @@
-// Chooses the relations to fence and to cut off.
+// Chooses the relations to materialize and to cut off.
 #include "sql/sqlite/split.h"
 
 enum {
@@ -70,8 +70,8 @@ static bool measure_columns(Split *split, const Rel *rel) {
     return large;
 }
 
-static void fence(Split *split, const Rel *rel) {
-    split->emitter->fenced[rel->number] = true;
+static void materialize(Split *split, const Rel *rel) {
+    split->emitter->materialized[rel->number] = true;
     split->rels[rel->number].joined = 1;
     FOR_EACH (output, rel->outputs) split->columns[output->id] = 0;
 }
@@ -83,19 +83,19 @@ static void measure(Split *split, const Rel *rel) {
     FOR_EACH (input, rel->inputs) {
         const Growth *beneath = &split->rels[(*input)->number];
         if (rel->kind == REL_JOIN && growth->joined + beneath->joined >= MOST_JOINED && beneath->joined > 1)
-            fence(split, *input);
+            materialize(split, *input);
         growth->copies += beneath->copies;
         growth->joined =
             rel->kind == REL_JOIN ? growth->joined + MAX(beneath->joined, 1) : MAX(growth->joined, beneath->joined);
     }
     growth->joined = MAX(growth->joined, 1);
-    if (measure_columns(split, rel) || rel->fenced) fence(split, rel);
+    if (measure_columns(split, rel) || rel->materialized) materialize(split, rel);
 }
 
 bool split_plan(Emitter *e, const Rel *root, Rels *cuts) {
     Arena *arena = e->sql.arena;
     Split split = {e, NEW_ARRAY(arena, Growth, root->number + 1), NEW_ARRAY(arena, int, e->plan->column_count)};
-    e->fenced = NEW_ARRAY(arena, bool, root->number + 1);
+    e->materialized = NEW_ARRAY(arena, bool, root->number + 1);
     split.rels[root->number].closed = true;
     for (int i = root->number; i >= 0; i--) {
         if (!e->needed[i]) continue;
@@ -117,7 +117,7 @@ bool split_plan(Emitter *e, const Rel *root, Rels *cuts) {
             growth->copies <= (growth->readers > 1 ? LARGEST_SHARED : LARGEST_PIECE))
             continue;
         PUSH(arena, *cuts, e->rels[i]);
-        fence(&split, e->rels[i]);
+        materialize(&split, e->rels[i]);
         growth->copies = 1;
     }
     return true;

@@ -1,0 +1,61 @@
+// Marks what is bound from a secure object or a policy, and puts the fence on its rows.
+#include "sql/bind/fence.h"
+
+#include "session/access.h"
+
+bool object_is_secure(const Catalog *catalog, const Object *object) {
+    return property_get(catalog, object->id, "SECURE") != NULL;
+}
+
+static bool reader_owns(Job *job, const Object *object) {
+    Authority current = job->current;
+    job->current = job->reader;
+    bool owns = access_has(job, object, "OWNERSHIP");
+    job->current = current;
+    return owns;
+}
+
+Secrecy secrecy_enter(Binder *b, const Object *object) {
+    Job *job = b->job;
+    bool is_policy = ONE_OF(object->kind, KIND_MASKING_POLICY, KIND_ROW_ACCESS_POLICY);
+    Secrecy secrecy = {is_policy || object_is_secure(&job->catalog, object), b->plan.concealing};
+    if (!secrecy.guarded) return secrecy;
+    job->reads_protected = true;
+    if (reader_owns(job, object)) return secrecy;
+    b->plan.concealing = true;
+    job->conceals = true;
+    if (job->profile) job->profile->concealed = true;
+    return secrecy;
+}
+
+bool secrecy_leave(Binder *b, Secrecy secrecy, bool ok) {
+    // The error of a definition that is only being checked is about text that its author has just written.
+    bool is_read = !b->describing || b->job->refreshing;
+    if (!ok && secrecy.guarded && b->plan.concealing)
+        error_conceal(b->job->error);
+    else if (!ok && secrecy.guarded && is_read)
+        error_mark_confidential(b->job->error);
+    b->plan.concealing = secrecy.was_concealing;
+    return ok;
+}
+
+bool bind_point_beneath(Binder *b, const Object *source, const Point *point, IdList tables, int64_t *version) {
+    Secrecy secrecy = secrecy_enter(b, source);
+    return secrecy_leave(b, secrecy, bind_point(b, point, tables, version));
+}
+
+static const char *name_of_output(Visibles columns, int id) {
+    FOR_EACH (column, columns)
+        if (column->expr->kind == EXPR_COLUMN && column->expr->column == id) return column->name;
+    return NULL;
+}
+
+void fence_rows(Binder *b, const Object *object, const Object *guard, Relation *relation) {
+    Fence *fence = NEW(b->arena, Fence);
+    *fence = (Fence){.object = object, .concealed = !reader_owns(b->job, guard)};
+    Rel *rel = rel_passing(&b->plan, REL_PROJECT, relation->rel);
+    FOR_EACH (output, rel->outputs) PUSH(b->arena, fence->columns, name_of_output(relation->columns, output->id));
+    rel->fence = fence;
+    rel->materialized = true;
+    relation->rel = rel;
+}
