@@ -2,6 +2,8 @@
 #include "alert/alert.h"
 #include "describe/show.h"
 #include "session/access.h"
+#include "sql/bind/disclosure.h"
+#include "syntax/redact.h"
 
 #define KEPT_FOR (7 * DAY)
 #define COLUMNS                                                                                                        \
@@ -19,37 +21,32 @@ void alert_history_add(Job *job, const AlertRun *run, const Error *failure) {
            STR(failure->code ? failure->message : NULL));
 }
 
-static bool may_monitor(Job *job, const Object *alert) {
-    return object_is_alive(&job->catalog, alert) &&
-           (access_has(job, alert, "MONITOR") || access_has(job, alert, "OPERATE") || access_monitors_all(job));
-}
-
 // `query` is on the run's row, or NULL for the run that is to come at `scheduled`.
 static bool add_run(Job *job, const Object *alert, const DbQuery *query, int64_t scheduled, Rows *out) {
     SCOPED_ARENA(arena);
     const Catalog *catalog = &(Catalog){job->catalog.db, &arena, NULL};
     enum { ORIGIN = 2, COMPLETED, STATE, CONDITION_ID, ACTION_ID, CODE, MESSAGE };
-    return rows_add(out,
-                    (Value[]){value_string(alert->name),
-                              value_string(object_ancestor_name(catalog, alert, KIND_DATABASE)),
-                              value_string(object_ancestor_name(catalog, alert, KIND_SCHEMA)),
-                              value_string(STATE_GET(AlertState, catalog, alert->id, condition)),
-                              value_string(query ? db_text(query, CONDITION_ID, &arena) : NULL),
-                              value_string(STATE_GET(AlertState, catalog, alert->id, body)),
-                              value_string(query ? db_text(query, ACTION_ID, &arena) : NULL),
-                              value_string(query ? db_text(query, STATE, &arena) : "SCHEDULED"),
-                              query ? value_int(db_int(query, CODE)) : NULL_VALUE,
-                              value_string(query ? db_text(query, MESSAGE, &arena) : NULL), value_time(scheduled),
-                              value_time(query ? db_int(query, COMPLETED) : 0),
-                              value_string(query ? db_text(query, ORIGIN, &arena) : "SCHEDULE")},
-                    job->error);
+    return rows_add(
+        out,
+        (Value[]){value_string(alert->name), value_string(object_ancestor_name(catalog, alert, KIND_DATABASE)),
+                  value_string(object_ancestor_name(catalog, alert, KIND_SCHEMA)),
+                  value_string(sql_redact_string(&arena, STATE_GET(AlertState, catalog, alert->id, condition))),
+                  value_string(query ? db_text(query, CONDITION_ID, &arena) : NULL),
+                  value_string(sql_redact_string(&arena, STATE_GET(AlertState, catalog, alert->id, body))),
+                  value_string(query ? db_text(query, ACTION_ID, &arena) : NULL),
+                  value_string(query ? db_text(query, STATE, &arena) : "SCHEDULED"),
+                  query ? value_int(db_int(query, CODE)) : NULL_VALUE,
+                  value_string(query ? run_error_shown(job, alert, db_text(query, MESSAGE, &arena)) : NULL),
+                  value_time(scheduled), value_time(query ? db_int(query, COMPLETED) : 0),
+                  value_string(query ? db_text(query, ORIGIN, &arena) : "SCHEDULE")},
+        job->error);
 }
 
 // Newest first.
 static bool add_runs(Job *job, Objects alerts, int64_t start, int64_t end, int64_t limit, Rows *out) {
     SCOPED_MAP(shown);
     FOR_EACH (alert, alerts) {
-        if (!may_monitor(job, *alert)) continue;
+        if (!object_is_alive(&job->catalog, *alert) || !may_monitor(job, *alert)) continue;
         *map_slot(&shown, KEY_OF((*alert)->id)) = *alert;
         int64_t next = alert_next_run(job->firn, &job->catalog, *alert, job->now);
         if (next != NEVER && next >= start && next <= end && out->count < limit)

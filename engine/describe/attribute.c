@@ -2,6 +2,7 @@
 #include "describe/show.h"
 #include "session/access.h"
 #include "session/option.h"
+#include "sql/bind/disclosure.h"
 #include "store/computed.h"
 #include "stream/stream.h"
 #include "syntax/lexer.h"
@@ -19,10 +20,6 @@ bool add_named(Job *job, Rows *rows, const NamedValue *values, int count) {
         row[column] = i < count ? values[i].value : NULL_VALUE;
     }
     return rows_add(rows, row, job->error);
-}
-
-bool definition_is_hidden(Job *job, const Object *object) {
-    return property_get(&job->catalog, object->id, "SECURE") && !access_has(job, object, "OWNERSHIP");
 }
 
 Value definition_text(Job *job, const Object *object) {
@@ -50,6 +47,7 @@ static Value option_attribute(Job *job, const Object *object, const char *column
         return NULL_VALUE;
     const char *value =
         spec && spec->fallback ? option_of(&job->catalog, object, name) : property_get(&job->catalog, object->id, name);
+    value = option_shown(job, object, name, value);
     if (same(column, "change_tracking"))
         return value_string(same(value, "TRUE") || link_sources(&job->catalog, object->id, LINK_FOLLOWS).count ? "ON"
                                                                                                                : "OFF");
@@ -94,8 +92,12 @@ Value object_attribute(Job *job, const Object *object, const char *column) {
     if (same(column, "is_secure")) return value_flag(property_get(catalog, object->id, "SECURE"));
     if (same(column, "search_optimization"))
         return value_string(property_get(catalog, object->id, "SEARCH OPTIMIZATION") ? "ON" : "OFF");
-    if (word_in("text definition", column) && definition_is_hidden(job, object)) return NULL_VALUE;
+    if (word_in("text definition body condition action", column) && !may_read_definition(job, object))
+        return NULL_VALUE;
+    if (word_in("rows bytes", column) && !may_count_rows(job, object)) return NULL_VALUE;
     Value value = KINDS[object->kind]->attribute ? KINDS[object->kind]->attribute(job, object, column) : NULL_VALUE;
+    if (!value.null && same(column, "last_error")) return value_string(run_error_shown(job, object, value.text.data));
+    if (!value.null && same(column, "url")) return value_string(option_shown(job, object, "URL", value.text.data));
     if (value.null && same(column, "is_current"))
         return value_string(
             object->id == current->role || object->id == current->database || object->id == current->schema ? "Y"

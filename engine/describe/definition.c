@@ -4,6 +4,7 @@
 #include "session/option.h"
 #include "session/resolve.h"
 #include "session/sequence.h"
+#include "sql/bind/disclosure.h"
 #include "store/attachment.h"
 #include "syntax/lexer.h"
 #include "task/graph.h"
@@ -59,8 +60,9 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
     bool holder = (kind->traits & IS_CONTAINER) || object->parent == ACCOUNT_ID; // replacing one would lose too much
     const char *subtype = STATE_GET(ObjectState, catalog, object->id, flavor);
     if (!subtype) subtype = kind->default_subtype;
-    if (definition_is_hidden(job, object)) {
-        buffer_printf(out, "-- Only its owner can see the definition of a secure %s.\n", kind->noun);
+    if (!may_read_definition(job, object)) {
+        buffer_printf(out, "-- Only its owner can see the definition of %s %s.\n",
+                      object_is_secure(catalog, object) ? "a secure" : "this", kind->noun);
         return;
     }
     buffer_printf(out, "%s %s%s%s%s %s%s", (style & DDL_REPLACING) && !holder ? "create or replace" : "CREATE",

@@ -3,6 +3,7 @@
 #include "session/object.h"
 #include "session/option.h"
 #include "session/resolve.h"
+#include "sql/bind/disclosure.h"
 #include "sql/bind/policy.h"
 
 static const char COLUMN_FIELDS[] =
@@ -81,7 +82,8 @@ static bool describe_properties(Job *job, const Object *object, Rows *rows) {
     for (int place = 0; (spec = option_spec_next((int)object->kind, &place));) {
         const char *value = property_get(&job->catalog, object->id, spec->name);
         if (spec->takes == TAKES_ANYTHING) value = option_unquoted(&job->catalog, object->id, spec->name);
-        if (value && spec->takes == TAKES_PASSWORD) value = "********";
+        if (value && (spec->takes == TAKES_PASSWORD || !option_shown(job, object, spec->name, value)))
+            value = "********";
         TRY(spec->takes == TAKES_CLAUSE || add_property(job, rows, spec, value_string(value ? value : spec->fallback)));
     }
     return true;

@@ -1,8 +1,13 @@
 // Task graphs as text and as Graphviz.
 #include "describe/show.h"
+#include "session/access.h"
+#include "sql/bind/disclosure.h"
 #include "syntax/lexer.h"
 #include "task/define.h"
 #include "task/graph.h"
+
+// A task that the reader cannot see keeps its place, so that the others are drawn where they are.
+#define HIDDEN_TASK "(hidden)"
 
 static const char *state_of(Job *job, const Task *task) {
     const char *last = task_last_state(job, task->object->id);
@@ -16,9 +21,13 @@ const char *drawing_branch(Arena *arena, const char *indent, bool last, Buffer *
 
 static void print_branch(Job *job, const Graph *graph, int index, const char *indent, bool *shown, Buffer *out) {
     const Task *task = &graph->tasks.items[index];
-    text_print_line(out, text_of(task->object->name));
-    buffer_printf(out, shown[index] ? " (above)\n" : " [%s]%s\n", state_of(job, task),
-                  index == graph->finalizer ? " finalizer" : "");
+    if (access_can_see(job, task->object)) {
+        text_print_line(out, text_of(task->object->name));
+        buffer_printf(out, shown[index] ? " (above)\n" : " [%s]%s\n", state_of(job, task),
+                      index == graph->finalizer ? " finalizer" : "");
+    } else {
+        buffer_text(out, HIDDEN_TASK "\n");
+    }
     if (shown[index]) return;
     shown[index] = true;
     FOR_EACH (child, task->children) {
@@ -51,6 +60,7 @@ typedef struct {
 } Lineage;
 
 static void print_edge(Lineage *lineage, const Object *object, bool written) {
+    if (!access_can_see(lineage->job, object)) return;
     int64_t edge[2] = {written ? lineage->task->id : object->id, written ? object->id : lineage->task->id};
     if (map_add(&lineage->drawn, KEY_OF(object->id)))
         drawing_node(object, KINDS[object->kind]->noun, object->kind == KIND_STREAM ? "cds" : "cylinder", lineage->out);
@@ -93,7 +103,8 @@ static void print_uses(Lineage *lineage, const Object *owner, const char *text, 
                              ? object_overloads(catalog, scope->id, KIND_PROCEDURE, parts.items[parts.count - 1], 0)
                              : (Objects){0};
         FOR_EACH (procedure, called)
-            print_uses(lineage, *procedure, STATE_GET(ObjectState, catalog, (*procedure)->id, body), depth + 1);
+            if (access_can_see(lineage->job, *procedure) && may_read_definition(lineage->job, *procedure))
+                print_uses(lineage, *procedure, STATE_GET(ObjectState, catalog, (*procedure)->id, body), depth + 1);
         earlier = before;
         before = token.text.data;
         token = parts.count ? next : lexer_next(&lexer);
@@ -106,12 +117,15 @@ void graph_print_dot(Job *job, const Object *task, Buffer *out) {
     buffer_text(out, "digraph tasks {\n    rankdir=LR;\n");
     FOR_EACH (member, graph.tasks) {
         long long id = (lineage.task = member->object)->id;
-        drawing_node(member->object, state_of(job, member), "box", out);
+        bool visible = access_can_see(job, member->object);
+        drawing_node(visible ? member->object : &(Object){.id = id, .name = HIDDEN_TASK},
+                     visible ? state_of(job, member) : "", "box", out);
         FOR_EACH (parent, member->parents)
             buffer_printf(out, "    n%lld -> n%lld;\n", (long long)graph.tasks.items[*parent].object->id, id);
         if (member - graph.tasks.items == graph.finalizer)
             buffer_printf(out, "    n%lld -> n%lld [style=dotted, label=finalize];\n",
                           (long long)graph.tasks.items[0].object->id, id);
+        if (!visible || !may_read_definition(job, member->object)) continue;
         Condition condition = condition_read(job->arena, member->condition);
         Objects streams = task_streams(&job->catalog, member->object, &condition);
         FOR_EACH (stream, streams) print_edge(&lineage, *stream, false);

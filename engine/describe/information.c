@@ -3,6 +3,7 @@
 #include "session/object.h"
 #include "session/option_table.h"
 #include "session/resolve.h"
+#include "sql/bind/disclosure.h"
 
 static Value yes_or_no(bool yes) {
     return value_string(yes ? "YES" : "NO");
@@ -169,8 +170,7 @@ static bool run_get_ddl(Call *c) {
     Job *job = c->job;
     SCOPED_BUFFER(out);
     const Object *object = object_in_domain(job, c->args[0].text, c->args[1].text, NULL);
-    TRY(object &&
-        access_require(job, object, definition_is_hidden(job, object) ? "OWNERSHIP" : ANY_PRIVILEGE, NOWHERE));
+    TRY(object && access_require(job, object, may_read_definition(job, object) ? ANY_PRIVILEGE : "OWNERSHIP", NOWHERE));
     if (kind_has(object->kind, IS_CONTAINER))
         definition_print_all(job, object, &out);
     else

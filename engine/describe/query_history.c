@@ -2,6 +2,7 @@
 #include "client/registry.h"
 #include "describe/show.h"
 #include "session/access.h"
+#include "sql/bind/disclosure.h"
 
 #define QUERY_COLUMNS                                                                                                  \
     "QUERY_ID QUERY_TEXT DATABASE_NAME SCHEMA_NAME QUERY_TYPE SESSION_ID:i AUTHN_EVENT_ID:i USER_NAME USER_TYPE "      \
@@ -14,7 +15,7 @@ typedef struct {
     Job *job;
     int64_t session;              // or 0
     const char *user, *warehouse; // or NULL
-    bool sees_all;
+    bool sees_all, is_administrator;
     int64_t from, to, limit;
     LIST(QueryInfo *) found;
     IdList roles; // the job's
@@ -70,12 +71,17 @@ static const char *type_of_query(Arena *arena, const QueryInfo *query) {
     return "UNKNOWN";
 }
 
-static bool add_query(Job *job, const QueryInfo *query, Rows *out) {
+static bool add_query(const Search *search, const QueryInfo *query, Rows *out) {
+    Job *job = search->job;
     const Catalog *catalog = &job->catalog;
     bool running = query->state == QUERY_RUNNING, failed = query->state == QUERY_FAILED;
+    bool is_own = authority_answers_for(&job->current, search->roles, &query->current);
+    bool is_secret = query->secret_of && !ids_contain(search->roles, query->secret_of) && !search->is_administrator;
+    const char *message = is_own || search->is_administrator ? query->error.message
+                                                             : message_without_data(job->arena, query->error.message);
     const NamedValue row[] = {
         {"QUERY_ID", value_string(query->id)},
-        {"QUERY_TEXT", value_string(query->text)},
+        {"QUERY_TEXT", value_string(is_secret ? "<redacted>" : query->text)},
         {"DATABASE_NAME", value_string(object_name_of(catalog, query->current.database))},
         {"SCHEMA_NAME", value_string(object_name_of(catalog, query->current.schema))},
         {"QUERY_TYPE", value_string(type_of_query(job->arena, query))},
@@ -88,7 +94,7 @@ static bool add_query(Job *job, const QueryInfo *query, Rows *out) {
                                           : failed ? "FAILED_WITH_ERROR"
                                                    : "SUCCESS")},
         {"ERROR_CODE", failed ? value_int(error_number(&query->error)) : NULL_VALUE},
-        {"ERROR_MESSAGE", value_string(failed ? query->error.message : NULL)},
+        {"ERROR_MESSAGE", value_string(failed && !is_secret ? message : NULL)},
         {"START_TIME", value_int(query->started)},
         {"END_TIME", value_int(query->ended)},
         {"TOTAL_ELAPSED_TIME", value_int((running ? time_steady() - query->began : query->elapsed) / MILLISECOND)},
@@ -102,9 +108,10 @@ static bool produce_found(Search search, const Value *range, Rows *out) {
     search.from = time_or(&range[0], 0);
     search.to = time_or(&range[1], NEVER);
     search.sees_all = access_monitors_all(job);
+    search.is_administrator = may_read_all_errors(job);
     search.roles = access_active_roles(job, &job->current);
     registry_each(job->firn->registry, consider, &search);
-    FOR_EACH (query, search.found) TRY(add_query(job, *query, out));
+    FOR_EACH (query, search.found) TRY(add_query(&search, *query, out));
     return true;
 }
 

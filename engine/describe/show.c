@@ -4,6 +4,7 @@
 #include "session/object.h"
 #include "session/option.h"
 #include "session/resolve.h"
+#include "sql/bind/disclosure.h"
 #include "store/feed.h"
 #include "stream/retention.h"
 #include "task/graph.h"
@@ -246,7 +247,8 @@ Objects visible_tables_with_feeds(Job *job, int64_t scope) {
         Object *table = object_get(&job->catalog, *id);
         const Object *above = table;
         while (above && above->id != scope) above = object_get(&job->catalog, above->parent);
-        if (above && object_is_alive(&job->catalog, table) && access_can_see(job, table))
+        if (above && object_is_alive(&job->catalog, table) && access_can_see(job, table) &&
+            may_follow_feeds(job, table))
             PUSH(job->arena, tables, table);
     }
     if (tables.count) sort_by_name(job, tables);

@@ -22,7 +22,6 @@ const Table *object_columns(Job *job, const Object *object);
 
 // The object that a function's arguments name, as in GET_DDL('TABLE', 't'). With `column`, the domain may be COLUMN.
 const Object *object_in_domain(Job *job, Text domain, Text name, const char **column);
-bool definition_is_hidden(Job *job, const Object *object); // it is SECURE, and the job's role does not own it
 void attachments_print(Job *job, const Object *object, const char *name, Buffer *out); // as ALTER statements
 const char *key_kind_name(KeyKind kind);
 const char *column_identity_text(Arena *arena, const Column *column); // NULL unless it is an identity column

@@ -3,6 +3,7 @@
 
 #include "session/access.h"
 #include "session/system_job.h"
+#include "sql/bind/disclosure.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>
@@ -50,6 +51,15 @@ static void record(Round *round, const Object *table, Outcome *outcome) {
 
 static const Outcome *refresh(Round *round, const Object *table, const struct Refreshing *reader);
 
+// The job is that of the table's owner. Those who monitor only this table are not to see the error of the other.
+static bool fail_upstream(Job *job, const Object *source, Error cause) {
+    if (!access_can_see(job, source)) return FAIL(job->error, ECANCELED, "a table beneath it failed to refresh");
+    error_set(&cause, EINVAL, NOWHERE, "%s", run_error_shown(job, source, cause.message));
+    error_mark_confidential(&cause);
+    return FAIL(job->error, ECANCELED, "%s, which it reads, failed to refresh: %s", name_text(job->arena, source->name),
+                cause.message);
+}
+
 static bool refresh_sources(Round *round, Definition *definition, bool *ok) {
     Job *job = round->job;
     if (scheduler_is_off(&job->catalog, definition->table->id)) return true;
@@ -59,8 +69,7 @@ static bool refresh_sources(Round *round, Definition *definition, bool *ok) {
         const Outcome *outcome = refresh(round, source, &definition->link);
         TRY(outcome);
         if (!outcome->error.code) continue;
-        *ok = FAIL(job->error, ECANCELED, "%s, which it reads, failed to refresh: %s",
-                   name_text(job->arena, source->name), outcome->error.message);
+        *ok = fail_upstream(&definition->job, source, outcome->error);
         return true;
     }
     return true;
@@ -127,9 +136,10 @@ bool dynamic_refresh(Execution *execution, const Object *table) {
     TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_politely(job, just, table->id, "MANUAL", &outcome));
     if (!outcome.state)
         return FAIL(job->error, ENOENT, "%s was dropped before its refresh", name_text(job->arena, table->name));
-    if (outcome.error.code)
-        return job_settle(job, true) && FAIL(job->error, ECANCELED, "the refresh of %s failed: %s",
-                                             name_text(job->arena, table->name), outcome.error.message);
+    const char *message = outcome.error.code ? run_error_shown(job, table, outcome.error.message) : NULL;
+    if (message)
+        return job_settle(job, true) &&
+               FAIL(job->error, ECANCELED, "the refresh of %s failed: %s", name_text(job->arena, table->name), message);
     const char *statistics =
         same(outcome.action, "NO_DATA")
             ? "No new data"

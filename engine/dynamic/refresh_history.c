@@ -1,6 +1,8 @@
 // The record of refreshes and of definitions, and the table functions that show it.
 #include "dynamic/refresh.h"
 #include "session/resolve.h"
+#include "sql/bind/disclosure.h"
+#include "syntax/redact.h"
 #include "value/json.h"
 
 #include <inttypes.h>
@@ -96,9 +98,34 @@ bool dynamics_forget_old(Job *job) {
     return true;
 }
 
-static bool may_monitor(Job *job, const Object *table) {
-    return object_is_alive(&job->catalog, table) &&
-           (access_has(job, table, "MONITOR") || access_has(job, table, "OPERATE"));
+static bool is_shown(Job *job, const Object *table) {
+    return object_is_alive(&job->catalog, table) && may_monitor(job, table);
+}
+
+// Of the sources that were recorded, those that the job's role can see.
+static const char *visible_inputs(Job *job, const char *inputs) {
+    Texts kept = {0};
+    Error *error = job->error;
+    job->error = &(Error){0};
+    for (JsonCursor at = json_open(text_of(inputs)); json_next(&at);) {
+        Text text;
+        Name name;
+        if (!json_member(at.value, text_of("name"), &text)) continue;
+        bool parsed = parse_only_name(job->arena, json_string(job->arena, text), &name, job->error);
+        const Object *source = parsed ? resolve_any(job, KIND_TABLE, name) : NULL;
+        if (source ? access_can_see(job, source) : may_read_all_errors(job)) PUSH(job->arena, kept, at.value);
+    }
+    job->error = error;
+    SCOPED_BUFFER(out);
+    json_add_array(&out, kept.items, kept.count);
+    return arena_text(job->arena, buffer_string(&out));
+}
+
+static const char *text_shown(Job *job, const Object *table, const char *column, const char *text) {
+    if (!text) return NULL;
+    if (word_in("STATE_MESSAGE LAST_COMPLETED_REFRESH_STATE_MESSAGE", column)) return run_error_shown(job, table, text);
+    if (same(column, "QUERY_TEXT")) return sql_redact_string(job->arena, text);
+    return same(column, "INPUTS") ? visible_inputs(job, text) : text;
 }
 
 // The query gives the table's id, and then the columns other than the names.
@@ -110,9 +137,10 @@ static bool add_row(Job *job, const DbQuery *query, const Object *table, Rows *o
     Value *row = NEW_ARRAY(&arena, Value, out->fields.count);
     for (int i = 0, next = 1; i < out->fields.count; i++) {
         int name = word_index(NAMES "QUALIFIED_NAME", text_of(out->fields.items[i].name));
-        row[i] = name >= 0                                    ? value_string(names[name])
-                 : type_holds_text(out->fields.items[i].type) ? value_string(db_text(query, next++, &arena))
-                                                              : value_time(db_int(query, next++));
+        row[i] = name >= 0 ? value_string(names[name])
+                 : type_holds_text(out->fields.items[i].type)
+                     ? value_string(text_shown(job, table, out->fields.items[i].name, db_text(query, next++, &arena)))
+                     : value_time(db_int(query, next++));
     }
     return rows_add(out, row, job->error);
 }
@@ -123,7 +151,7 @@ static bool add_rows(Job *job, DbQuery *query, const Value *prefix, int64_t limi
     while (out->count < limit && db_next(query)) {
         int64_t id = db_int(query, 0);
         Object *table = map_add(&known, KEY_OF(id)) ? object_get(&job->catalog, id) : NULL;
-        if (table && may_monitor(job, table) &&
+        if (table && is_shown(job, table) &&
             (prefix->null ||
              !strncasecmp(object_full_name(&job->catalog, table), prefix->text.data, prefix->text.size)))
             *map_slot(&shown, KEY_OF(id)) = table;
@@ -188,7 +216,7 @@ static bool produce_graph(Job *job, const RowSource *source, const Value *args, 
     // What is true now can have changed through another table: a replaced source, or a suspended one.
     while (db_next(&query)) {
         const Object *table = object_get(&job->catalog, db_int(&query, 0));
-        if (!may_monitor(job, table)) continue;
+        if (!is_shown(job, table)) continue;
         SCOPED_QUERY(current, job->catalog.db,
                      "SELECT object, ?, lag_type, lag, query, valid_from, 0, ?, origin FROM descriptions WHERE object "
                      "= ? AND NOT valid_to",
@@ -206,7 +234,7 @@ static bool produce_tables(Job *job, const RowSource *source, const Value *args,
     TRY(read_name(job, &args[0], &id));
     FOR_EACH (item, tables) {
         const Object *table = *item;
-        if ((id && id != table->id) || !may_monitor(job, table) || (!args[1].null && out->count >= args[1].n)) continue;
+        if ((id && id != table->id) || !is_shown(job, table) || (!args[1].null && out->count >= args[1].n)) continue;
         SCOPED_QUERY(query, catalog->db,
                      "SELECT ?1, ?2, ?3, ?4, ?5, state, code, message FROM (SELECT 1) LEFT JOIN refreshes ON id = "
                      "(SELECT max(id) "

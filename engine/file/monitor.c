@@ -9,6 +9,8 @@
 #include "file/text.h"
 #include "session/access.h"
 #include "source/source.h"
+#include "sql/bind/disclosure.h"
+#include "stage/stage.h"
 #include "task/define.h"
 #include "task/graph.h"
 
@@ -44,15 +46,17 @@ static Finding troubled(Finding finding, const char *trouble, const char *reason
 }
 
 // Each insertion takes a row id, and each update or deletion an undo entry. A row that changed twice counts twice.
-static int64_t backlog_of(Job *job, const Stream *stream) {
+static Value backlog_of(Job *job, const Stream *stream) {
     int64_t rows = 0;
     IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
     FOR_EACH (table, tables) {
+        const Object *object = object_get(&job->catalog, *table);
+        if (!object || !may_count_rows(job, object)) return NULL_VALUE;
         Mark from = mark_at(&job->catalog, *table, stream->offset), to = mark_at(&job->catalog, *table, LATEST);
         rows += to.last_row - from.last_row + (stream->initial ? from.row_count : 0) +
                 (stream->append_only || stream->insert_only ? 0 : to.last_undo - from.last_undo);
     }
-    return rows;
+    return value_int(rows);
 }
 
 static Finding examine_stream(Job *job, const Object *object) {
@@ -67,7 +71,7 @@ static Finding examine_stream(Job *job, const Object *object) {
                                  value_int(stream->offset),
                                  value_int(oldest.version ? (job->now - oldest.time) / SECOND : 0),
                                  object_attribute(job, object, "stale_after"),
-                                 value_int(pending ? backlog_of(job, stream) : 0), value_int(left / SECOND)}};
+                                 pending ? backlog_of(job, stream) : value_int(0), value_int(left / SECOND)}};
     if (stale) return troubled(finding, "stale", stale);
     if (left >= (stale_after - stream->renewed) / STALE_WARNING_SHARE) return finding;
     return troubled(finding, "going stale",
@@ -89,14 +93,14 @@ typedef struct {
 } Streak;
 
 // The query gives the runs, newest first: whether each succeeded, when it ended, and its error.
-static Streak read_streak(Arena *arena, DbQuery *runs) {
+static Streak read_streak(Job *job, const Object *object, DbQuery *runs) {
     Streak streak = {0};
     while (!streak.succeeded && db_next(runs)) {
         if (db_int(runs, 0)) {
             streak.succeeded = db_int(runs, 1);
         } else if (!streak.failures++) {
             streak.failed = db_int(runs, 1);
-            streak.reason = db_text(runs, 2, arena);
+            streak.reason = run_error_shown(job, object, db_text(runs, 2, job->arena));
         }
     }
     return streak;
@@ -108,7 +112,7 @@ static Finding examine_task(Job *job, const Object *task) {
                  "SELECT state = 'SUCCEEDED', completed, error_message FROM task_runs"
                  " WHERE task = ? AND (state = 'SUCCEEDED' OR state GLOB 'FAILED*') ORDER BY id DESC",
                  INT(task->id));
-    Streak streak = read_streak(job->arena, &runs);
+    Streak streak = read_streak(job, task, &runs);
     bool started = task_is_started(catalog, task->id);
     Finding finding = {.facts = {value_string(started ? "started" : "suspended"),
                                  value_string(task_last_state(job, task->id)), object_attribute(job, task, "next_run"),
@@ -125,7 +129,7 @@ static Finding examine_alert(Job *job, const Object *alert) {
     SCOPED_QUERY(runs, catalog->db,
                  "SELECT error_code = 0, completed, error_message FROM alert_runs WHERE alert = ? ORDER BY id DESC",
                  INT(alert->id));
-    Streak streak = read_streak(job->arena, &runs);
+    Streak streak = read_streak(job, alert, &runs);
     Finding finding = {.facts = {object_attribute(job, alert, "state"), value_string(alert_last_state(job, alert->id)),
                                  object_attribute(job, alert, "next_run"), value_int(streak.failures),
                                  value_time(streak.succeeded)}};
@@ -140,7 +144,7 @@ static Finding examine_alert(Job *job, const Object *alert) {
 static Finding examine_dynamic_table(Job *job, const Object *table) {
     const Catalog *catalog = &job->catalog;
     const Object *suspender = dynamic_suspender(catalog, table);
-    const char *error = STATE_GET(DynamicState, catalog, table->id, last_error),
+    const char *error = run_error_shown(job, table, STATE_GET(DynamicState, catalog, table->id, last_error)),
                *target_text = STATE_GET(DynamicState, catalog, table->id, TARGET_LAG);
     int64_t target = dynamic_lag(catalog, table->id),
             data_time = STATE_GET(DynamicState, catalog, table->id, data_time),
@@ -168,9 +172,10 @@ static Finding examine_pipe(Job *job, const Object *pipe) {
     if (status.problem) return troubled(finding, "failing", status.problem);
     if (!status.failed.count) return finding;
     SCOPED_QUERY(last, job->catalog.db,
-                 "SELECT message FROM loads WHERE pipe = ? AND path = ? ORDER BY id DESC LIMIT 1", INT(pipe->id),
-                 STR(status.failed.items[0]));
-    const char *message = db_next(&last) ? db_text(&last, 0, job->arena) : NULL;
+                 "SELECT message, target FROM loads WHERE pipe = ? AND path = ? ORDER BY id DESC LIMIT 1",
+                 INT(pipe->id), STR(status.failed.items[0]));
+    bool shown = db_next(&last) && load_error_is_shown(job, db_int(&last, 1), pipe->id);
+    const char *message = shown ? db_text(&last, 0, job->arena) : NULL;
     return troubled(finding, "failing",
                     arena_printf(job->arena, "%d file(s) did not load, such as '%s'%s%s", status.failed.count,
                                  status.failed.items[0], message ? ": " : "", message ? message : ""));
@@ -216,7 +221,8 @@ static Finding examine_file(Job *job, const FailedClose *failure) {
     text_print_line(&name, text_of(path));
     Finding finding = {.name = text_copy(job->arena, text_in(&name)).data,
                        .facts = {value_string(failure->user), value_time(failure->time)}};
-    return troubled(finding, "failing", failure->reason);
+    bool whole = same(failure->user, job->session->user) || may_read_all_errors(job);
+    return troubled(finding, "failing", whole ? failure->reason : message_without_data(job->arena, failure->reason));
 }
 
 // A reason may quote what was written, so it is only for the writer and for those who may read the log.

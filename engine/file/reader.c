@@ -11,6 +11,7 @@
 #include "session/access.h"
 #include "session/housekeeper.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/disclosure.h"
 #include "sql/bind/policy.h"
 #include "sql/execute/cursor.h"
 #include "stream/retention.h"
@@ -292,6 +293,7 @@ FirnReader *firn_read_result(const FirnCall *call) {
 }
 
 static Rows *list_versions(Job *job, const Object *table) {
+    TRY(require_rows_countable(job, table));
     Rows *rows =
         job_rows(job, fields_parse(job->arena, "VERSION:i COMMITTED_ON:t INSERTED:i UPDATED:i DELETED:i ROW_COUNT:i"));
     for (Mark mark = mark_at(&job->catalog, table->id, retention_horizon(job, table)); mark.version;

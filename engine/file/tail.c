@@ -3,6 +3,7 @@
 #include "file/session_dir.h"
 #include "load/signature.h"
 #include "session/access.h"
+#include "sql/bind/disclosure.h"
 #include "sql/bind/policy.h"
 #include "store/mark.h"
 #include "store/table.h"
@@ -10,10 +11,20 @@
 
 #include <inttypes.h>
 
+static void print_log_without_data(Job *job, int64_t *next, Buffer *out) {
+    SCOPED_BUFFER(log);
+    journal_print(&job->firn->journal, next, &log);
+    for (char *rest = arena_text(job->arena, buffer_string(&log)); *rest;)
+        buffer_printf(out, "%s\n", message_without_data(job->arena, strsep(&rest, "\n")));
+}
+
 bool firn_more_log(const FirnCall *call, FirnPlace *place, Buffer *out) {
     Operation op;
     TRY(operation_begin(&op, call));
-    if (access_monitors_all(&op.job)) journal_print(&call->firn->journal, &place->next, out);
+    if (may_read_all_errors(&op.job))
+        journal_print(&call->firn->journal, &place->next, out);
+    else if (access_monitors_all(&op.job))
+        print_log_without_data(&op.job, &place->next, out);
     return operation_end(&op, true);
 }
 

@@ -2,6 +2,7 @@
 #include "stream/stream.h"
 #include "kinds/common.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/disclosure.h"
 
 static const OptionSpec OPTIONS[] = {
     {"APPEND_ONLY", TAKES_BOOLEAN, "FALSE", .fixed = true},
@@ -47,7 +48,7 @@ static const char *base_tables(Job *job, const Object *stream) {
     const char *text = "";
     FOR_EACH (id, tables) {
         const Object *table = object_get(&job->catalog, *id);
-        if (table)
+        if (table && access_can_see(job, table))
             text = arena_printf(job->arena, "%s%s%s", text, *text ? ", " : "", object_full_name(&job->catalog, table));
     }
     return text;
@@ -61,7 +62,7 @@ static Value stream_attribute(Job *job, const Object *object, const char *column
     if (same(column, "source_type") && source && same(object_subtype(catalog, source), "EXTERNAL"))
         return value_string("External Table");
     if (same(column, "base_tables") && source && source->kind == KIND_VIEW)
-        return value_string(base_tables(job, object));
+        return value_string(may_read_definition(job, source) ? base_tables(job, object) : NULL);
     if (word_in("table_name base_tables tableOn", column))
         return value_string(object_is_alive(catalog, source) ? object_full_name(catalog, source)
                                                              : "No privilege or table dropped");

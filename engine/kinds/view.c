@@ -2,6 +2,7 @@
 #include "dynamic/dynamic.h"
 #include "kinds/common.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/disclosure.h"
 #include "sql/bind/materialized.h"
 
 static void parse(Parser *p, CreateStatement *s) {
@@ -61,13 +62,13 @@ static bool alter(Execution *execution, Object *view) {
     return true;
 }
 
-static Value materialized_attribute(Job *job, const Object *kept, const char *column) {
+static Value materialized_attribute(Job *job, const Object *view, const Object *kept, const char *column) {
     const Catalog *catalog = &job->catalog;
     IdList sources = link_targets(catalog, kept->id, LINK_READS);
     const Object *source = sources.count ? object_get(catalog, sources.items[0]) : NULL;
     const char *problem = STATE_HAS(DynamicState, catalog, kept->id, suspended)
                               ? "It is suspended."
-                              : STATE_GET(DynamicState, catalog, kept->id, last_error);
+                              : run_error_shown(job, view, STATE_GET(DynamicState, catalog, kept->id, last_error));
     if (word_in("kind table_type", column))
         return value_string(same(column, "kind") ? "MATERIALIZED_VIEW" : "MATERIALIZED VIEW");
     if (same(column, "subtype")) return value_string("MATERIALIZED");
@@ -77,7 +78,7 @@ static Value materialized_attribute(Job *job, const Object *kept, const char *co
     if (same(column, "invalid")) return value_flag(problem);
     if (same(column, "invalid_reason")) return value_string(problem);
     int part = word_index("source_database_name source_schema_name source_table_name", text_of(column));
-    if (part < 0 || !source) return NULL_VALUE;
+    if (part < 0 || !source || !may_read_definition(job, view)) return NULL_VALUE;
     return value_string(part == 2 ? source->name
                                   : object_ancestor_name(catalog, source, part ? KIND_SCHEMA : KIND_DATABASE));
 }
@@ -86,7 +87,7 @@ static Value attribute(Job *job, const Object *view, const char *column) {
     const Object *kept = materialization_of(&job->catalog, view);
     if (same(column, "text")) return definition_text(job, view);
     if (same(column, "is_materialized")) return value_flag(kept);
-    return kept ? materialized_attribute(job, kept, column)
+    return kept ? materialized_attribute(job, view, kept, column)
                 : value_string(word_in("kind table_type", column) ? "VIEW" : NULL);
 }
 

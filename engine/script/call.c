@@ -1,10 +1,12 @@
 // The statements that run other statements.
 #include "client/client.h"
 #include "script/procedure.h"
+#include "session/access.h"
 #include "session/call_scope.h"
 #include "session/option.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/disclosure.h"
 
 enum { CALL_DEPTH_LIMIT = 32 };
 
@@ -183,19 +185,44 @@ static bool run_procedure(Job *job, int64_t id, const Procedure *procedure, Retu
     return ok;
 }
 
+// What the caller of a procedure may learn of its inside.
+typedef struct {
+    bool is_foreign;   // it runs as an owner that the caller is not
+    int64_t secret_of; // its owner, if it is secure
+    bool is_concealed; // it is secure, and the caller does not own it
+} Discretion;
+
+static Discretion discretion_for(Job *job, const Object *object, const Procedure *procedure) {
+    if (!object) return (Discretion){0};
+    bool owns = access_has(job, object, "OWNERSHIP");
+    bool secure = object_is_secure(&job->catalog, object);
+    return (Discretion){!owns && !procedure->as_caller, secure ? object->owner : 0, secure && !owns};
+}
+
+// An exception that the procedure declares is meant for its caller.
+static void guard_error(Error *error, Discretion discretion) {
+    if (discretion.is_concealed && error->sql_code >= 0) error_conceal(error);
+    if (discretion.is_foreign) error_cut_confidential(error);
+}
+
 // The scope lasts until the result has been given, since whatever makes the CALL fail must undo it.
-static bool invoke(Execution *execution, const Node *call, int64_t id, const Procedure *procedure) {
+static bool invoke(Execution *execution, const Node *call, int64_t id, const Procedure *procedure,
+                   Discretion discretion) {
     Job *job = execution->job;
+    int64_t outer_secret = job->session->secret_of;
     CallScope scope;
     Returned returned = {.value = NULL_VALUE};
     TRY(descend(job));
     call_scope_enter(job, &scope);
+    if (discretion.secret_of) job->session->secret_of = discretion.secret_of;
     bool ok = run_procedure(job, id, procedure, &returned) && cast_returned(job, procedure->returns, &returned) &&
               give_outputs(job, call, procedure, true);
+    job->session->secret_of = outer_secret;
     if (!ok) rows_release(returned.rows);
     ok = ok && give_result(execution, procedure, returned);
     job->session->call_depth--;
     if (call_scope_leave(job, &scope, ok)) return true;
+    guard_error(job->error, discretion);
     error_nest_once(job->error, "procedure", procedure->name);
     job->error->at = NOWHERE;
     return false;
@@ -220,6 +247,7 @@ bool run_call(Execution *execution) {
     Procedure procedure = object ? procedure_load(job, object) : procedure_anonymous(job, anonymous, &parameters);
     TRY(object || (options_check(job, KIND_PROCEDURE, anonymous->options, &(Options){0}) &&
                    procedure_check_loaded(job, &procedure) && bind_anonymous(&binder, call, parameters, &args)));
+    Discretion discretion = discretion_for(job, object, &procedure);
     bool skipped = job->session->rehearsal && !same(procedure.language, "SQL"); // a process can do anything
     for (int i = 0; i < args.count; i++) {
         TRY(expr_value(&binder, args.items[i], &procedure.args[i]));
@@ -227,5 +255,5 @@ bool run_call(Execution *execution) {
     }
     TRY(give_outputs(job, call, &procedure, false));
     if (skipped) return give_returned(execution, procedure.name, (Returned){.value = NULL_VALUE});
-    return invoke(execution, call, object ? object->id : job->session->routine, &procedure);
+    return invoke(execution, call, object ? object->id : job->session->routine, &procedure, discretion);
 }

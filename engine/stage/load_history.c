@@ -1,5 +1,6 @@
 // The record of loads that COPY_HISTORY, LOAD_HISTORY and a pipe's history show.
 #include "session/resolve.h"
+#include "sql/bind/disclosure.h"
 #include "stage/stage.h"
 #include "store/cell.h"
 #include "store/memo.h"
@@ -68,7 +69,44 @@ static void put_names(const Catalog *catalog, int64_t id, Value *out) {
     out[2] = value_string(object ? object->name : NULL);
 }
 
+static bool owns_pipe(Job *job, int64_t id) {
+    const Object *pipe = id ? object_get(&job->catalog, id) : NULL;
+    return pipe && access_has(job, pipe, "OWNERSHIP");
+}
+
+// A table that is gone for good is left to the administrators.
+static const Object *target_of(Job *job, int64_t id) {
+    static const Object gone = {.kind = KIND_TABLE, .owner = ROLE_ACCOUNTADMIN};
+    const Object *table = object_get(&job->catalog, id);
+    return table ? table : &gone;
+}
+
+bool load_error_is_shown(Job *job, int64_t table, int64_t pipe) {
+    return may_read_rejects(job, target_of(job, table)) || owns_pipe(job, pipe);
+}
+
+// What the job may see of the loads into one table. Loads come in long runs of these.
+typedef struct {
+    int64_t table, pipe;
+    bool counts, errors;
+} Shown;
+
+static void hide_details(Job *job, Shown *shown, int64_t table, int64_t pipe, Fields fields, Value *row) {
+    if (shown->table != table || shown->pipe != pipe) {
+        const Object *loader = pipe ? object_get(&job->catalog, pipe) : NULL;
+        bool counts = may_count_rows(job, target_of(job, table)) || (loader && may_monitor(job, loader));
+        *shown = (Shown){table, pipe, counts, load_error_is_shown(job, table, pipe)};
+    }
+    for (int i = 0; i < fields.count && !(shown->counts && shown->errors); i++) {
+        const char *name = fields.items[i].name;
+        if (!shown->counts && word_in("ROW_COUNT ROW_PARSED FILE_SIZE ERROR_LIMIT", name)) row[i] = NULL_VALUE;
+        if (!shown->errors && same(name, "FIRST_ERROR_MESSAGE") && !row[i].null)
+            row[i] = value_string("a role that may read all of the table can see the error");
+    }
+}
+
 static bool add_loads(Job *job, DbQuery *query, Rows *out) {
+    Shown shown = {0};
     while (db_next(query)) {
         SCOPED_ARENA(arena);
         const Catalog *catalog = &(Catalog){job->catalog.db, &arena, NULL};
@@ -78,6 +116,7 @@ static bool add_loads(Job *job, DbQuery *query, Rows *out) {
         put_names(catalog, db_int(query, STORED_COLUMNS), row + STORED_COLUMNS);
         put_names(catalog, db_int(query, STORED_COLUMNS + 1), row + STORED_COLUMNS + 3);
         row[ALL_COLUMNS - 1] = db_int(query, STORED_COLUMNS + 1) ? row[2] : NULL_VALUE;
+        hide_details(job, &shown, db_int(query, STORED_COLUMNS), db_int(query, STORED_COLUMNS + 1), out->fields, row);
         TRY(rows_add(out, row, job->error));
     }
     return true;
@@ -116,6 +155,7 @@ static bool produce_load_history(Job *job, const RowSource *source, const Value 
                  "SELECT NULL, location || path, NULL, time, upper(replace(status, ' ', '_')), loaded, parsed, message,"
                  " line, NULL, column, errors, error_limit, target FROM loads WHERE pipe = 0 AND time >= ? ORDER BY id",
                  INT(job->now - KEPT_FOR));
+    Shown shown = {0};
     while (db_next(&query)) {
         Value row[TARGET];
         const Object *table = object_get(&job->catalog, db_int(&query, TARGET));
@@ -126,6 +166,7 @@ static bool produce_load_history(Job *job, const RowSource *source, const Value 
             cell_read(sqlite3_column_value(query.statement, i), out->fields.items[i].type, &row[i]);
         row[SCHEMA] = value_string(object_ancestor_name(&job->catalog, table, KIND_SCHEMA));
         row[TABLE] = value_string(table->name);
+        hide_details(job, &shown, table->id, 0, out->fields, row);
         TRY(rows_add(out, row, job->error));
     }
     return true;

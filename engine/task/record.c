@@ -53,11 +53,13 @@ static void notify(Job *job, const GraphRun *run, bool succeeded) {
         integration ? object_find(&job->catalog, ACCOUNT_ID, KIND_INTEGRATION, integration, 0) : NULL;
     if (!object || !same(STATE_OPTION(IntegrationState, &job->catalog, object, ENABLED), "TRUE")) return;
     const char *name = object_full_name(&job->catalog, root);
+    Error error = run->error;
+    error_cut_confidential(&error); // the outbox has other readers than the task's owner
     const char *members[][2] = {{"messageType", kind},
                                 {"rootTaskName", name},
                                 {"graphRunGroupId", run->group},
                                 {"state", RUN_STATES[run->outcome]},
-                                {"errorMessage", run->error.message}};
+                                {"errorMessage", error.message}};
     SCOPED_BUFFER(body);
     for (int i = 0; i < COUNT_OF(members) - !run->error.code; i++) {
         buffer_printf(&body, "%c\"%s\":", i ? ',' : '{', members[i][0]);

@@ -1,5 +1,7 @@
 // TASK_HISTORY and the other table functions about tasks.
 #include "session/resolve.h"
+#include "sql/bind/disclosure.h"
+#include "syntax/redact.h"
 #include "task/define.h"
 #include "task/run.h"
 #include "task/runner.h"
@@ -38,9 +40,16 @@ typedef struct {
     bool errors_only;
 } Filter;
 
-static bool may_monitor(Job *job, int64_t task, int64_t owner) {
-    const Object object = {.id = task, .owner = owner};
-    return access_has(job, &object, "MONITOR") || access_has(job, &object, "OPERATE") || access_monitors_all(job);
+static void hide_secrets(Job *job, const Object *task, Fields fields, Value *row) {
+    for (int i = 0; i < fields.count; i++) {
+        if (row[i].null) continue;
+        if (word_in("ERROR_MESSAGE FIRST_ERROR_MESSAGE", fields.items[i].name))
+            row[i] = value_string(run_error_shown(job, task, row[i].text.data));
+        else if (word_in("QUERY_TEXT CONDITION_TEXT", fields.items[i].name))
+            row[i] = value_text(sql_redact(job->arena, row[i].text));
+        else if (same(fields.items[i].name, "CONFIG"))
+            row[i] = value_string(option_shown(job, task, "CONFIG", row[i].text.data));
+    }
 }
 
 static int field_index(const Rows *rows, const char *name) {
@@ -59,9 +68,11 @@ static bool copy_runs(Job *job, DbQuery *query, const Filter *filter, Rows *out)
                                                                     : value_time(db_int(query, i));
         const char *uuid = task_uuid(&arena, &(Object){.id = db_int(query, count)});
         row[root_id] = value_string(uuid);
-        if ((!filter->root_id || same(filter->root_id, uuid)) &&
-            may_monitor(job, db_int(query, count + 1), db_int(query, count + 2)))
-            TRY(rows_add(out, row, job->error));
+        // The task may be gone by now.
+        const Object task = {.id = db_int(query, count + 1), .kind = KIND_TASK, .owner = db_int(query, count + 2)};
+        if ((filter->root_id && !same(filter->root_id, uuid)) || !may_monitor(job, &task)) continue;
+        hide_secrets(job, &task, out->fields, row);
+        TRY(rows_add(out, row, job->error));
     }
     return true;
 }
@@ -87,7 +98,7 @@ static bool add_scheduled(Job *job, const Filter *filter, Rows *out) {
         const char *database = object_ancestor_name(catalog, task, KIND_DATABASE),
                    *schema = object_ancestor_name(catalog, task, KIND_SCHEMA), *uuid = task_uuid(job->arena, task);
         if (!matches(filter->database, database) || !matches(filter->schema, schema) ||
-            !matches(filter->root_id, uuid) || !may_monitor(job, task->id, task->owner))
+            !matches(filter->root_id, uuid) || !may_monitor(job, task))
             continue;
         const char *texts[][2] = {{"NAME", task->name},
                                   {"ROOT_TASK_NAME", task->name},
@@ -105,6 +116,7 @@ static bool add_scheduled(Job *job, const Filter *filter, Rows *out) {
         set_field(out, row, "RUN_ID", value_int(next / MILLISECOND));
         set_field(out, row, "ATTEMPT_NUMBER", value_int(1));
         set_field(out, row, "GRAPH_VERSION", value_int(STATE_GET_OR(TaskState, catalog, task->id, graph_version, 1)));
+        hide_secrets(job, task, out->fields, row);
         TRY(rows_add(out, row, job->error));
     }
     return true;
@@ -182,6 +194,7 @@ const char *task_predecessors_json(Job *job, int64_t task) {
     buffer_char(&json, '[');
     FOR_EACH (id, parents) {
         const Object *parent = object_get(&job->catalog, *id);
+        if (parent && !access_can_see(job, parent)) continue;
         if (json.size > 1) buffer_char(&json, ',');
         json_print_string(&json, text_of(parent ? object_full_name(&job->catalog, parent) : ""));
     }
@@ -205,6 +218,8 @@ static bool produce_dependents(Job *job, const RowSource *source, const Value *a
         FOR_EACH (parent, task->parents)
             if (depths[*parent] && (!depths[i] || depths[*parent] < depths[i])) depths[i] = depths[*parent] + 1;
         if (!depths[i] || (depths[i] > 2 && !args[1].null && !args[1].n)) continue;
+        if (!access_can_see(job, object)) continue;
+        bool readable = may_read_definition(job, object);
         Value row[] = {value_int(object->created),
                        value_string(object->name),
                        value_string(object_ancestor_name(catalog, object, KIND_DATABASE)),
@@ -215,8 +230,8 @@ static bool produce_dependents(Job *job, const RowSource *source, const Value *a
                        value_string(STATE_GET(TaskState, catalog, object->id, SCHEDULE)),
                        value_string(task_predecessors_json(job, object->id)),
                        value_string(task->started ? "started" : "suspended"),
-                       value_string(task->body),
-                       value_string(task->condition)};
+                       value_string(readable ? task->body : NULL),
+                       value_string(readable ? task->condition : NULL)};
         TRY(rows_add(out, row, job->error));
     }
     return true;
