@@ -150,6 +150,20 @@ CASES
   can hal 'SELECT 1'
 }
 
+@test "a password that must be changed is replaced by a login that brings another" {
+  account
+  sql 'ALTER USER ann SET MUST_CHANGE_PASSWORD = TRUE;'
+  change() {
+    jq -n --arg old "$1" --arg new "$2" --arg ticket "${3:-}" \
+      '{inFlightCtx: $ticket, data: {LOGIN_NAME: "ann", PASSWORD: $old, CHOSEN_NEW_PASSWORD: $new}}' |
+      request --json @- "$URL/session/v1/login-request" | jq -r '.data.inFlightCtx // .code // "changed"'
+  }
+  ticket=$(change pw '')
+  is "$(change wrong new) $(change '' new guess) $(change '' pw "$ticket")" "390100 390100 $ticket"
+  is "$(change '' new "$ticket") $(change '' other "$ticket")" 'changed 390100'
+  is "$(reach 127.0.0.1 ann:pw) $(reach 127.0.0.1 ann:new)" '401 200'
+}
+
 @test "a user logs in by the LOGIN_NAME alone, in any case, and no two have the same" {
   account
   sql "ALTER USER ann SET LOGIN_NAME = 'Ann@Example.com'; ALTER USER hal SET LOGIN_NAME = \"h a l\";"

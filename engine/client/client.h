@@ -23,6 +23,7 @@ typedef struct {
     const char *role, *database, *schema, *warehouse;
     bool remote;     // over the network, where a database or schema that cannot be used leaves the session without one
     int64_t user_id; // of a user that client_authenticate() has found
+    const char *ticket; // that it gives with LOGIN_EXPIRED
 } Login;
 
 const char *user_name_of(Arena *arena, unsigned uid); // the login name, or else the number
@@ -33,12 +34,15 @@ void client_close(Session *session); // after its requests; rolls back, and drop
 typedef struct {
     const char *name, *password;
     Address from;
+    const char *secret; // the server's, for tickets
+    // For a password that must be changed, or NULL. The ticket of an earlier try stands for the old password.
+    const char *new_password, *ticket;
 } Credentials;
 
 typedef enum {
     LOGIN_GOOD,
     LOGIN_WRONG,   // no such user, no such password, or a user who may not use one
-    LOGIN_EXPIRED, // the password is right, and must be changed
+    LOGIN_EXPIRED, // the password is right, and must be changed to another
     LOGIN_BLOCKED, // by a network policy; this and the next fill the error
     LOGIN_FAILED,
 } Verdict;

@@ -71,6 +71,29 @@ bool client_admits(Firn *firn, int64_t user, Address from, Error *error) {
     return ok;
 }
 
+// Someone may have reset the password since it was checked.
+static bool replace_password(Job *job, int64_t user, const char *old_hash, const char *password) {
+    const char *hash = password_hash(job->arena, password, job->error);
+    TRY(hash && job_write(job));
+    if (!same(STATE_GET(UserState, &job->catalog, user, PASSWORD), old_hash))
+        return FAIL(job->error, EAGAIN, "the password has been changed meanwhile");
+    STATE_SET(UserState, &job->catalog, user, PASSWORD, hash);
+    property_set(&job->catalog, user, "MUST_CHANGE_PASSWORD", "FALSE");
+    object_touch(&job->catalog, user);
+    return true;
+}
+
+static bool change_password(Firn *firn, int64_t user, const char *old_hash, const char *password, Error *error) {
+    CLEANUP(waiter_destroy) Waiter waiter;
+    waiter_init(&waiter);
+    Session *session = session_new(firn, "SYSTEM", true);
+    Job job;
+    job_start(&job, session, &waiter, error);
+    bool ok = job_finish(&job, replace_password(&job, user, old_hash, password));
+    session_free(session);
+    return ok;
+}
+
 // The address is judged first, so that a client from outside learns nothing of a password.
 Verdict client_authenticate(Firn *firn, Credentials given, Arena *arena, Login *out, Error *error) {
     Db *db = store_read(firn->store, error);
@@ -82,8 +105,14 @@ Verdict client_authenticate(Firn *firn, Credentials given, Arena *arena, Login *
     bool expired = hash && login_must_change_password(&catalog, user);
     store_read_end(firn->store, db);
     if (!admitted) return LOGIN_BLOCKED;
-    if (!hash || !password_matches(given.password, hash)) return LOGIN_WRONG;
-    if (expired) return LOGIN_EXPIRED;
+    bool has_ticket = expired && given.ticket && password_ticket_matches(given.ticket, hash, given.secret);
+    if (!has_ticket && (!hash || !password_matches(given.password, hash))) return LOGIN_WRONG;
+    if (expired) {
+        out->ticket = password_ticket(arena, hash, given.secret);
+        if (!given.new_password || !*given.new_password || password_matches(given.new_password, hash))
+            return LOGIN_EXPIRED;
+        if (!change_password(firn, user->id, hash, given.new_password, error)) return LOGIN_FAILED;
+    }
     out->user = user->name;
     out->user_id = user->id;
     return LOGIN_GOOD;

@@ -18,5 +18,5 @@ Handler handle_query, handle_result, handle_chunk, handle_status, handle_abort_r
 Handler handle_statement, handle_statement_result, handle_statement_cancel;
 
 // These reply with `status` if they refuse. A name or a password may be NULL. The user 0 is the owner, or nobody.
-bool require_password(Exchange *x, const char *name, const char *password, int status, Login *login);
+bool require_password(Exchange *x, Credentials given, int status, Login *login);
 bool require_admitted(Exchange *x, int64_t user, int status); // by the network policies

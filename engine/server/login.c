@@ -72,25 +72,31 @@ static bool refuse_address(Exchange *x, int status, const Error *error) {
     return reply_refusal(x, status, "390422", "%s", error->message);
 }
 
+// A driver that can ask its user for another password then logs in again, with that and the ticket.
+static bool refuse_expired(Exchange *x, int status, const char *ticket) {
+    x->status = status;
+    reply_printf(x, "{\"success\":false,");
+    reply_member(x, "code", "390106");
+    reply_member(x, "message", "Specified password has expired. Password must be changed.");
+    reply_printf(x, "\"data\":{\"nextAction\":\"PWD_CHANGE\",\"inFlightCtx\":\"%s\"}}", ticket);
+    return false;
+}
+
 bool require_admitted(Exchange *x, int64_t user, int status) {
     Error error;
     return client_admits(x->server->firn, user, x->from, &error) || refuse_address(x, status, &error);
 }
 
-bool require_password(Exchange *x, const char *name, const char *password, int status, Login *login) {
+bool require_password(Exchange *x, Credentials given, int status, Login *login) {
     Error error;
     Verdict verdict = LOGIN_WRONG;
-    if (name && password)
-        verdict = connection_authenticate(x->server, (Credentials){name, password, x->from}, &x->arena, login, &error);
+    if (given.name && given.password) verdict = connection_authenticate(x->server, given, &x->arena, login, &error);
     switch (verdict) {
     case LOGIN_GOOD: return true;
     case LOGIN_WRONG: return reply_refusal(x, status, "390100", "Incorrect username or password was specified.");
-    case LOGIN_EXPIRED:
-        return reply_refusal(x, status, "390106",
-                             "Specified password has expired. An administrator must change it, and set "
-                             "MUST_CHANGE_PASSWORD = FALSE.");
+    case LOGIN_EXPIRED: return refuse_expired(x, status, login->ticket);
     case LOGIN_BLOCKED: return refuse_address(x, status == HTTP_OK ? HTTP_OK : HTTP_FORBIDDEN, &error);
-    default: return reply_failure(x, HTTP_INTERNAL, &error, NULL);
+    default: return reply_failure(x, status == HTTP_OK ? HTTP_OK : HTTP_INTERNAL, &error, NULL);
     }
 }
 
@@ -107,7 +113,13 @@ bool handle_login(Exchange *x) {
     if (method && !word_in("SNOWFLAKE USERNAME_PASSWORD_MFA", method))
         return reply_refusal(x, HTTP_OK, "390100", "the authenticator %s is not supported; use a password",
                              EXCERPT(text_of(method)));
-    TRY(require_password(x, name, password, HTTP_OK, &login));
+    Credentials given = {.name = name,
+                         .password = password ? password : "",
+                         .from = x->from,
+                         .secret = x->server->password,
+                         .new_password = member_text(arena, data, "CHOSEN_NEW_PASSWORD"),
+                         .ticket = member_text(arena, x->json, "inFlightCtx")};
+    TRY(require_password(x, given, HTTP_OK, &login));
     Error error;
     Settings settings;
     if (!(x->connection = connection_open(x->server, &login, &error)))

@@ -123,7 +123,8 @@ static bool check_password(Exchange *x, Text encoded) {
             ? strchr(name, ':')
             : NULL;
     if (colon) *colon = 0;
-    return require_password(x, name, colon ? colon + 1 : NULL, HTTP_UNAUTHORIZED, &x->login);
+    Credentials given = {name, colon ? colon + 1 : NULL, x->from, x->server->password};
+    return require_password(x, given, HTTP_UNAUTHORIZED, &x->login);
 }
 
 // A secret that is unknown is left for the handler to refuse.
