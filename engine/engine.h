@@ -45,6 +45,9 @@ void firn_supervise_if_asked(int count, char **arguments);
 // Whether a thread is one of a user's routine, under any daemon. It must learn nothing from a mount.
 bool firn_process_is_confined(int thread);
 
+// Whether SQL ends inside a string, a quoted name or a comment.
+bool firn_sql_ends_open(Text sql);
+
 bool firn_is_store(const char *directory);
 // The process that has a store open, or 0.
 int firn_holder(const char *directory);

@@ -17,6 +17,7 @@ static const char DISPLAY_OPTIONS[] = "auto_completion echo execution_only frien
 typedef struct {
     Script *script;
     Origin at;
+    size_t settled;     // a place in the script's SQL that is in no string or comment
     const char *closer; // of the string or comment that is open, or NULL
 } Reading;
 
@@ -133,16 +134,23 @@ static void add_sql(Script *script, Origin origin, Text text) {
         if (text.data[i] == '\n') PUSH(script->arena, script->origins, origin);
 }
 
+// The engine's own lexer decides, since a line inside a string or comment may be anybody's text, as in an export.
+static bool is_command(Reading *r, Text line) {
+    Text start = text_trim(line);
+    if (start.size < 2 || start.data[0] != '!' || !isalpha((unsigned char)start.data[1])) return false;
+    if (firn_sql_ends_open(text_from(text_in(&r->script->sql), r->settled))) return false;
+    r->settled = r->script->sql.size;
+    return true;
+}
+
 bool script_add_text(Script *script, const char *name, Text text) {
-    Reading r = {script, {name, 0}};
+    Reading r = {script, {name, 0}, script->sql.size};
     SCOPED_BUFFER(expanded);
     for (Text line; text.size && !script->ended; text = text_from(text, line.size), expanded.size = 0) {
         const char *end = memchr(text.data, '\n', text.size);
         line = (Text){text.data, end ? (size_t)(end - text.data) + 1 : text.size};
         r.at.line++;
-        Text start = text_trim(line);
-        bool is_command = !r.closer && start.size > 1 && start.data[0] == '!' && isalpha((unsigned char)start.data[1]);
-        TRY(is_command ? run_command(&r, line) : expand(&r, line, &expanded));
+        TRY(is_command(&r, line) ? run_command(&r, line) : expand(&r, line, &expanded));
         add_sql(script, r.at, text_in(&expanded));
     }
     add_sql(script, r.at, text_of("\n;\n")); // a file's last statement needs no semicolon

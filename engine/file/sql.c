@@ -286,6 +286,13 @@ bool firn_client_check(FirnWriter *client, const char *bytes, size_t size, bool 
     return false;
 }
 
+bool firn_sql_ends_open(Text sql) {
+    Lexer lexer = {.rest = sql};
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
+        if (token.kind == TOKEN_INVALID && !token.source.size) return true;
+    return false;
+}
+
 bool firn_client_status(FirnWriter *client, bool json, int64_t *troubles, Waiter *waiter, Error *error) {
     Operation op;
     client->call.waiter = waiter;
