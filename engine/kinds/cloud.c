@@ -60,7 +60,9 @@ static bool alter_share(Execution *execution, Object *share) {
     FOR_EACH (account, old) {
         bool named = false;
         FOR_EACH (other, given) named |= same(other->text, account->text);
-        if (!named) after = arena_printf(job->arena, "%s, %s", after, account->text);
+        const char *sql =
+            account->form == OPTION_STRING ? string_text(job->arena, text_of(account->text)) : account->text;
+        if (!named) after = arena_printf(job->arena, "%s, %s", after, sql);
     }
     for (int i = 0; !same(s->path, "REMOVE") && i < given.count; i++)
         after = arena_printf(job->arena, "%s, %s", after, given.items[i].text);

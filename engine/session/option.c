@@ -44,6 +44,8 @@ static const char *normalize(Job *job, const OptionSpec *spec, const Option *opt
     if (spec->takes == TAKES_ANYTHING) return option->form == OPTION_STRING ? string_text(arena, text) : option->text;
     if (spec->takes == TAKES_FORMAT)
         return option->form == OPTION_LIST ? option->text : option_naming_format(arena, option->text);
+    *wanted = "a clause with no equals sign"; // its text is printed as it is, so it must have been parsed as one
+    if (spec->takes == TAKES_CLAUSE) return option->form == OPTION_CLAUSE ? option->text : NULL;
     *wanted = list ? "a list in parentheses" : "one value";
     if (list != (option->form == OPTION_LIST)) return NULL;
     switch (spec->takes) {
@@ -174,6 +176,12 @@ int64_t option_int_of(const Catalog *catalog, const Object *object, const char *
     return value ? strtoll(value, NULL, 10) : 0;
 }
 
+static bool is_plain_location(const char *location) {
+    for (const char *at = location + 1; *location && *at; at++)
+        if (!is_letter(*at) && !is_digit(*at) && !strchr("_./=", *at)) return false;
+    return location[0] == '@';
+}
+
 void options_print(const Catalog *catalog, const Object *object, const char *separator, const char *omitted,
                    Buffer *out) {
     Properties properties = property_list(catalog, object->id);
@@ -190,7 +198,7 @@ void options_print(const Catalog *catalog, const Object *object, const char *sep
             buffer_printf(out, "%s)", property->value);
         else if (spec->takes == TAKES_BOOLEAN || spec->takes == TAKES_INTEGER || spec->takes == TAKES_LIST ||
                  spec->takes == TAKES_WORD || spec->takes == TAKES_FORMAT || spec->takes == TAKES_ANYTHING ||
-                 (spec->takes == TAKES_LOCATION && !strpbrk(property->value, " \t\n;,()'")) ||
+                 (spec->takes == TAKES_LOCATION && is_plain_location(property->value)) ||
                  (same(spec->name, "TARGET_LAG") && same(property->value, "DOWNSTREAM")))
             buffer_text(out, property->value);
         else

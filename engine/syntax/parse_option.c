@@ -33,6 +33,7 @@ static void parse_option_value(Parser *p, Option *option) {
         p->depth--;
     } else if (peek(p)->kind == TOKEN_NUMBER || looking_at(p, "-")) {
         accept_words(p, "-");
+        if (peek(p)->kind != TOKEN_NUMBER) parser_expected(p, "a number");
         take(p);
         option->form = OPTION_NUMBER;
         option->text = parser_copy_since(p, start);
