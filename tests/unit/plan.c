@@ -10,7 +10,7 @@ typedef struct {
     Relation relation;
 } Bound;
 
-static void bind(Fixture *f, Bound *bound, const char *sql) {
+static void bind_text(Fixture *f, Bound *bound, const char *sql) {
     Job *job = &bound->job;
     assert_true(session_enter(f->session, &f->waiter, &f->error));
     job_start(job, f->session, &f->waiter, &f->error);
@@ -20,7 +20,7 @@ static void bind(Fixture *f, Bound *bound, const char *sql) {
         fail_msg("%s", f->error.message);
 }
 
-static void unbind(Fixture *f, Bound *bound) {
+static void free_bound(Fixture *f, Bound *bound) {
     assert_true(job_finish(&bound->job, true));
     session_leave(f->session);
 }
@@ -29,11 +29,11 @@ static void assert_has_line(Fixture *f, const char *sql, const char *want) {
     Bound bound;
     PlanLines lines = {0};
     bool found = false;
-    bind(f, &bound, sql);
+    bind_text(f, &bound, sql);
     plan_print(&bound.binder.plan, bound.relation.rel, 0, &lines);
     FOR_EACH (line, lines) found |= same(line->text + strspn(line->text, " "), want);
     if (!found) fail_msg("the plan of %s lacks: %s", sql, want);
-    unbind(f, &bound);
+    free_bound(f, &bound);
 }
 
 TEST(constants_are_folded_and_a_right_join_is_a_left_one) {
@@ -59,14 +59,14 @@ static const char *first_values(Arena *arena, const Rows *rows) {
 static void assert_delta(Fixture *f, const char *sql, const char *removed, const char *added) {
     Bound bound;
     Rows *sides[2];
-    bind(f, &bound, sql);
+    bind_text(f, &bound, sql);
     int64_t now = bound.job.state.version;
     Delta *delta = delta_new(&bound.binder, bound.relation.rel, (Span){.from = now - 2, .to = now}, 0);
     assert_null(delta_obstacle(delta));
     assert_true(delta_sides(delta, sides));
     assert_string_equal(first_values(bound.job.arena, sides[OLD]), removed);
     assert_string_equal(first_values(bound.job.arena, sides[NEW]), added);
-    unbind(f, &bound);
+    free_bound(f, &bound);
 }
 
 TEST(a_delta_has_the_rows_that_changed_and_no_others) {
@@ -85,9 +85,9 @@ TEST(a_delta_has_the_rows_that_changed_and_no_others) {
 TEST(what_has_no_delta_is_named) {
     Bound bound;
     fixture_run(*state, "CREATE TABLE t (n INT)");
-    bind(*state, &bound, "SELECT n FROM t LIMIT 1");
+    bind_text(*state, &bound, "SELECT n FROM t LIMIT 1");
     assert_string_equal(delta_obstacle(delta_new(&bound.binder, bound.relation.rel, (Span){0}, 0)), "LIMIT");
-    unbind(*state, &bound);
+    free_bound(*state, &bound);
 }
 
 int test_plan(void) {
