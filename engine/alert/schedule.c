@@ -99,20 +99,20 @@ static void plan(Firn *firn, const Catalog *catalog, int64_t id) {
     scheduler_set(firn->scheduler, (TimerKey){on_due, id}, MAX(due, clock_now(&firn->clock)));
 }
 
-// The lock keeps two runs of one alert apart.
-static bool run_locked(Job *job, int64_t id, const char *origin, Error *failure) {
+// The lock keeps two runs of one alert apart. `asked` is the alert as it was when a run was asked for by hand, or NULL.
+static bool run_locked(Job *job, int64_t id, const Object *asked, Error *failure) {
     TRY(job_lock(job, id, TO_CHANGE) && job_read(job));
     const Object *alert = object_get(&job->catalog, id);
-    AlertRun run = {id, job->now = clock_now(&job->firn->clock), .origin = origin};
-    bool asked = same(origin, "EXECUTE ALERT");
-    if (asked ? !object_is_alive(&job->catalog, alert) : due_time(job->firn, &job->catalog, alert) > job->now)
+    AlertRun run = {id, job->now = clock_now(&job->firn->clock), .origin = asked ? "EXECUTE ALERT" : "SCHEDULE"};
+    if (asked ? !object_is_alive(&job->catalog, alert) || alert->owner != asked->owner
+              : due_time(job->firn, &job->catalog, alert) > job->now)
         return plan(job->firn, &job->catalog, id), true;
     if (!asked && !STATE_HAS(AlertState, &job->catalog, id, SCHEDULE)) run.origin = "TRIGGER";
     return job_park(job) && alert_run(job, &run, failure);
 }
 
 static bool run_if_due(Job *job, int64_t id) {
-    return run_locked(job, id, "SCHEDULE", &(Error){0});
+    return run_locked(job, id, NULL, &(Error){0});
 }
 
 static void on_due(void *context, int64_t id, int64_t due) {
@@ -123,7 +123,9 @@ static void on_due(void *context, int64_t id, int64_t due) {
 }
 
 static bool run_as_asked(Job *job, int64_t id) {
-    return run_locked(job, id, "EXECUTE ALERT", &(Error){0});
+    TRY(job_read(job));
+    const Object *alert = object_get(&job->catalog, id);
+    return !alert || run_locked(job, id, alert, &(Error){0});
 }
 
 static void on_request(void *firn, int64_t id, int64_t due) {
@@ -149,7 +151,7 @@ bool run_execute_alert(Execution *execution) {
 
 bool alert_execute(Job *job, const Object *alert) {
     Error failure = {0};
-    TRY(may_execute(job, alert) && run_locked(job, alert->id, "EXECUTE ALERT", &failure));
+    TRY(may_execute(job, alert) && run_locked(job, alert->id, alert, &failure));
     return !failure.code || FAIL(job->error, ECANCELED, "the alert failed: %s", failure.message);
 }
 

@@ -43,6 +43,8 @@ static bool prepare(Job *job, GraphRun *run) {
     const Catalog catalog = {job->catalog.db, &run->arena, NULL};
     const Object *root = object_get(&catalog, run->root);
     if (!object_is_alive(&catalog, root)) return FAIL(job->error, ENOENT, "the task was dropped before it ran");
+    if (run->owner && run->owner != root->owner)
+        return FAIL(job->error, EACCES, "the task got another owner before it ran");
     Graph graph = graph_load(&catalog, root, run->why_skipped || !task_is_root(&catalog, root->id));
     if (graph.roots != 1) return JOB_FAIL(job, NOWHERE, "the graph of task %s has more than one root", root->name);
     const char *config = STATE_GET(TaskState, &catalog, root->id, CONFIG);

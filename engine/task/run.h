@@ -43,6 +43,7 @@ struct GraphRun {
     Arena arena;
     int64_t root, scheduled, next_scheduled;
     const char *origin, *config;
+    int64_t owner; // of the root when the run was asked for by hand, or else 0
     bool retry, triggered;
     const char *why_skipped; // set if the run is only to be recorded
     int64_t recovering;      // the row of a run that a crash cut off

@@ -398,6 +398,7 @@ bool task_execute(Job *job, const Object *task, RunOptions options) {
     LOCKED(&tasks->mutex);
     Root *root = root_of(tasks, task->id);
     GraphRun *run = add_run(tasks, root, options.retry ? "MANUAL RETRY" : "EXECUTE_TASK", job->now);
+    run->owner = task->owner;
     run->retry = options.retry;
     run->config = arena_text(&run->arena, options.config);
     run->holders += options.wait;
