@@ -70,7 +70,7 @@ pipe_state() { query "SELECT PARSE_JSON(SYSTEM\$PIPE_STATUS('$1')):executionStat
 @test "a task that is cloned without its predecessor does not join the original graph" {
   sql "CREATE ROLE dev; GRANT ROLE dev TO ROLE accountadmin; GRANT CREATE SCHEMA, USAGE ON DATABASE main TO ROLE dev;
        CREATE SCHEMA s; CREATE TASK root AS SELECT 1; CREATE TASK child AFTER root AS SELECT 1;
-       GRANT USAGE ON SCHEMA s TO ROLE dev; GRANT MONITOR ON TASK child TO ROLE dev;
+       GRANT USAGE ON SCHEMA s TO ROLE dev; GRANT OWNERSHIP ON TASK child TO ROLE dev;
        USE ROLE dev; USE SECONDARY ROLES NONE; CREATE SCHEMA twin CLONE s;"
   shown 'SHOW TASKS IN SCHEMA twin' '"name", ARRAY_SIZE("predecessors")' CHILD,0
 }

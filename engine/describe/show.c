@@ -1,6 +1,7 @@
 // SHOW.
 #include "describe/show.h"
 
+#include "session/grants.h"
 #include "session/object.h"
 #include "session/option.h"
 #include "session/resolve.h"
@@ -313,13 +314,14 @@ static bool show_grants(Execution *execution) {
                                            : object_get(catalog, job->current.role);
     TRY(subject);
     bool held = !s->preposition || same(s->preposition, "TO");
-    SCOPED_QUERY(query, catalog->db,
-                 "SELECT created, privilege, object, grantee, grantable, grantor, future FROM grants WHERE iif(?1, "
-                 "grantee, object) = ?2 AND (future NOT IN (0, ?5)) = ?3"
-                 " UNION ALL SELECT created, 'OWNERSHIP', id, owner, 1, owner, 0 FROM objects WHERE iif(?1, owner, id) "
-                 "= ?2 AND NOT (?3 OR ?4 OR dropped OR session) ORDER BY 3, 2",
-                 INT(held), INT(subject->id), INT(same(s->subject, "FUTURE GRANTS")), INT(same(s->preposition, "OF")),
-                 INT(FOREIGN));
+    SCOPED_QUERY(
+        query, catalog->db,
+        "SELECT created, privilege, object, grantee, grantable, grantor, max(future, 0) FROM grants WHERE iif(?1, "
+        "grantee, object) = ?2 AND (future > 0 AND future <> ?5) = ?3"
+        " UNION ALL SELECT created, 'OWNERSHIP', id, owner, 1, owner, 0 FROM objects WHERE iif(?1, owner, id) "
+        "= ?2 AND NOT (?3 OR ?4 OR dropped OR session) ORDER BY 3, 2",
+        INT(held), INT(subject->id), INT(same(s->subject, "FUTURE GRANTS")), INT(same(s->preposition, "OF")),
+        INT(FOREIGN));
     while (db_next(&query)) {
         const Object *object = object_get(catalog, db_int(&query, 2)),
                      *grantee = object_get(catalog, db_int(&query, 3));

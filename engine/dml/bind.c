@@ -251,7 +251,7 @@ static bool bind_modification(Dml *dml, const DmlStatement *s) {
     TRY(table && (!s->from || bind_from(b, s->from, &source)));
     Relation target = bind_scan(b, table, &rid);
     const Rel *scan = target.rel;
-    TRY(name_is_self(b->job, s->name) || bind_guarded(b, table->object, &target));
+    TRY(name_is_bare_self(b->job, s->name) || bind_guarded(b, table->object, &target));
     Scope *both = b->scope = NEW(b->arena, Scope), *source_only = NEW(b->arena, Scope);
     source_only->columns = source.columns;
     FOR_EACH (column, target.columns) {

@@ -173,6 +173,14 @@ static bool check_backfill(Job *job, const CreateStatement *s, const Object *tab
     return JOB_FAIL(job, s->other.at, "CREATE OR ALTER cannot change BACKFILL FROM; use CREATE OR REPLACE");
 }
 
+// A new definition could move the rows that the table has out from under their policy, or test them.
+static bool may_redefine(Job *job, const Object *table, Position at) {
+    if (!STATE_HAS(TableState, &job->catalog, table->id, foreign_rows) || !object_has_policy(job, table)) return true;
+    return FAIL_AT(job->error, EACCES, at,
+                   "%s is a clone of another role's table, and has a policy: use CREATE OR REPLACE to redefine it",
+                   name_text(job->arena, table->name));
+}
+
 bool dynamic_create(Execution *execution, const Object *table, bool existed) {
     Job *job = execution->job;
     const CreateStatement *s = &execution->statement->create;
@@ -184,7 +192,7 @@ bool dynamic_create(Execution *execution, const Object *table, bool existed) {
     if (existed && !s->condition != !STATE_GET(DynamicState, catalog, table->id, dml))
         return JOB_FAIL(job, s->at,
                         "CREATE OR ALTER cannot change between AS and REFRESH USING; use CREATE OR REPLACE");
-    TRY(check_backfill(job, s, table, existed));
+    TRY(may_redefine(job, table, s->at) && check_backfill(job, s, table, existed));
     Table *stored = existed ? table_load(catalog, table) : table_create(catalog, table, (Columns){0});
     STATE_SET(DynamicState, catalog, table->id, body, s->body);
     STATE_SET(DynamicState, catalog, table->id, dml, s->condition);
@@ -203,7 +211,7 @@ bool dynamic_alter(Execution *execution, const Object *table) {
     const Catalog *catalog = &job->catalog;
     if (s->alter == ALTER_REFRESH) return dynamic_refresh(execution, table);
     if (s->alter == ALTER_CONDITION) {
-        TRY(access_require(job, table, "OWNERSHIP", s->at));
+        TRY(access_require(job, table, "OWNERSHIP", s->at) && may_redefine(job, table, s->at));
         STATE_SET(DynamicState, catalog, table->id, frozen, s->condition);
         return check_definition(execution, table, false);
     }

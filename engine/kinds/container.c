@@ -1,6 +1,7 @@
 // The account, databases and schemas.
 #include "event/event.h"
 #include "kinds/common.h"
+#include "session/grants.h"
 
 static bool settle_event_table(Job *job, const Object *object, const Options *given) {
     return !option_find(*given, "EVENT_TABLE") || event_table_settle(job, object);
@@ -14,7 +15,7 @@ static bool account_options_changed(Job *job, const Object *account, const Optio
 static bool define_database(Execution *execution, const Creation *made) {
     Job *job = execution->job;
     const Object *database = made->object;
-    if (made->source) TRY(clone_container(execution, made->source, database));
+    if (made->source) TRY(clone_container(execution, made));
     const Object *schema = object_find(&job->catalog, database->id, KIND_SCHEMA, DEFAULT_SCHEMA, 0);
     if (!schema && !made->source && !made->existed)
         schema = object_insert(&job->catalog, (Object){.parent = database->id,
@@ -29,10 +30,33 @@ static bool define_database(Execution *execution, const Creation *made) {
 
 static bool define_schema(Execution *execution, const Creation *made) {
     Authority *current = &execution->job->session->current;
-    if (made->source) TRY(clone_container(execution, made->source, made->object));
+    if (made->source) TRY(clone_container(execution, made));
     current->database = made->object->parent;
     current->schema = made->object->id;
     return true;
+}
+
+// Managed access lets a schema's owner grant what other roles own in it. `schema` has or will lend such objects.
+static bool may_manage_access(Job *job, const Object *schema, Options options) {
+    const Option *managed = option_find(options, MANAGED_ACCESS);
+    if (!schema || !managed || !managed->text) return true;
+    if (schema_is_managed(&job->catalog, schema) && access_has(job, schema, "OWNERSHIP")) return true;
+    return access_require_on_account(job, "MANAGE GRANTS", managed->at);
+}
+
+static bool create_schema(Execution *execution) {
+    Job *job = execution->job;
+    const CreateStatement *s = &execution->statement->create;
+    Creation creation;
+    TRY(object_check_creation(job, s, name_last(s->name), &creation));
+    const Object *model = s->or_alter ? creation.object : NULL;
+    if (s->clone) TRY(model = resolve(job, KIND_SCHEMA, s->other));
+    return may_manage_access(job, model, s->options) && create_common(execution);
+}
+
+static bool alter_schema(Execution *execution, Object *schema) {
+    return may_manage_access(execution->job, schema, execution->statement->alter.options) &&
+           alter_common(execution, schema);
 }
 
 static bool use_database(Job *job, const Object *database, Position at) {
@@ -114,7 +138,9 @@ const Kind SCHEMA_KIND = {
     .described_by = BY_CONTENTS,
     .traits = IS_CONTAINER | IS_RETAINED | MAY_BE_CLONED,
     .parse_alter = parse_access_mode,
+    .create = create_schema,
     .define = define_schema,
+    .alter = alter_schema,
     .use = use_schema,
     .ddl_rank = DDL_SCHEMAS,
 };

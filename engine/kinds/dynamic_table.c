@@ -67,6 +67,11 @@ static bool alter(Execution *execution, Object *table) {
     return own ? dynamic_alter(execution, table) : alter_column_comment(execution, table);
 }
 
+static bool before_bequest(Job *job, const Object *table) {
+    suspend_because(job, table, "OWNER_ROLE_DROPPED");
+    return true;
+}
+
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
     (void)copies;
     return dynamic_cloned(job, original, copy), true;
@@ -129,6 +134,7 @@ const Kind DYNAMIC_TABLE_KIND = {
     .create = create,
     .define = define,
     .alter = alter,
+    .before_bequest = before_bequest,
     .cloned = cloned,
     .attribute = dynamic_attribute,
     .ddl_rank = DDL_DYNAMIC_TABLES,

@@ -53,6 +53,11 @@ static bool options_changed(Job *job, const Object *pipe, const Options *given) 
     return pipe_start_clone(job, pipe);
 }
 
+static bool before_bequest(Job *job, const Object *pipe) {
+    STATE_SET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED, "TRUE");
+    return true;
+}
+
 // As in Snowflake, a pipe is cloned if its stage is.
 static bool stays_behind(Job *job, const Object *pipe) {
     return !pipe_reads_external_stage(job, pipe);
@@ -93,6 +98,7 @@ const Kind PIPE_KIND = {
     .define = define,
     .alter = alter,
     .options_changed = options_changed,
+    .before_bequest = before_bequest,
     .stays_behind = stays_behind,
     .cloned = cloned,
     .attribute = pipe_attribute,

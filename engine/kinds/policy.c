@@ -45,6 +45,17 @@ static bool alter_policy(Execution *execution, Object *policy) {
     return routine_check_expression(job, table_load(&job->catalog, policy));
 }
 
+// A policy runs for its table's readers without any grant. It must not come to read what its author could not.
+static bool before_bequest(Job *job, const Object *policy) {
+    const Catalog *catalog = &job->catalog;
+    if (!object_is_alive(catalog, policy) || !attachments_to(catalog, policy->id).count) return true;
+    if (routine_check_expression(job, table_load(catalog, policy))) return true;
+    error_prefix(job->error,
+                 "%s %s is in use and fails as its owner, so mend or unset it first: ", KINDS[policy->kind]->noun,
+                 object_full_name(catalog, policy));
+    return false;
+}
+
 static Value policy_attribute(Job *job, const Object *policy, const char *column) {
     SCOPED_BUFFER(text);
     if (same(column, "kind"))
@@ -70,7 +81,7 @@ static void print_policy(Job *job, const Object *policy, unsigned style, Buffer 
     .show_columns = "created_on:t name database_name schema_name kind owner comment owner_role_type options",          \
     .description = "name signature return_type body", .traits = IS_ATTACHED | RUNS_AS_OWNER,                           \
     .parse_create = parse_policy, .parse_alter = parse_policy_action, .define = define_policy, .alter = alter_policy,  \
-    .attribute = policy_attribute, .ddl_rank = DDL_POLICIES, .print = print_policy,                                    \
+    .before_bequest = before_bequest, .attribute = policy_attribute, .ddl_rank = DDL_POLICIES, .print = print_policy,  \
     .dependencies = routine_dependencies, .export = export_before_rows
 
 const Kind MASKING_POLICY_KIND = {POLICY("MASKING POLICY", "MASKING POLICIES", "masking policy"),

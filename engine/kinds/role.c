@@ -1,6 +1,8 @@
 // Roles and users. session/access.c checks their privileges.
 #include "kinds/common.h"
+#include "session/grants.h"
 #include "session/login.h"
+#include "statement/ownership.h"
 
 static const OptionSpec OPTIONS[] = {
     {"DEFAULT_ROLE", TAKES_NAME},
@@ -14,14 +16,6 @@ static const OptionSpec OPTIONS[] = {
     {"TYPE", TAKES_WORD, NULL, "PERSON SERVICE SERVICE_AGENT LEGACY_SERVICE"},
 };
 
-// What it owned goes to the role that drops it.
-static bool before_drop(Job *job, const Object *role, Position at) {
-    (void)at;
-    int64_t heir = job->current.role == role->id ? ROLE_ACCOUNTADMIN : job->current.role;
-    DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE owner = ?", INT(heir), INT(role->id));
-    return true;
-}
-
 static bool use(Job *job, const Object *role, Position at) {
     if (job->current.borrowed)
         return FAIL(job->error, EACCES, "USE ROLE is not allowed in a task, or in a procedure with its owner's rights");
@@ -33,9 +27,9 @@ static bool use(Job *job, const Object *role, Position at) {
 }
 
 static Value role_attribute(Job *job, const Object *role, const char *column) {
-    static const char holders[] =
-        "SELECT count(*) FROM grants JOIN objects ON id = grantee WHERE object = ? AND kind = ?",
-                      held[] = "SELECT count(*) FROM grants JOIN objects ON id = object WHERE grantee = ? AND kind = ?";
+    static const char
+        holders[] = "SELECT count(DISTINCT id) FROM grants JOIN objects ON id = grantee WHERE object = ? AND kind = ?",
+        held[] = "SELECT count(DISTINCT id) FROM grants JOIN objects ON id = object WHERE grantee = ? AND kind = ?";
     if (same(column, "is_inherited"))
         return value_string(
             role->id != job->current.role && ids_contain(roles_held(&job->catalog, job->current.role), role->id) ? "Y"
@@ -89,14 +83,15 @@ const Kind ROLE_KIND = {
     .names = KIND_ROLE,
     .show_columns = "created_on:t name is_default is_current is_inherited assigned_to_users:i granted_to_roles:i "
                     "granted_roles:i owner comment",
-    .before_drop = before_drop,
+    .before_drop = ownership_bequeath,
     .use = use,
     .attribute = role_attribute,
     .ddl_rank = DDL_ROLES,
 };
 
 static bool define_database_role(Execution *execution, const Creation *made) {
-    return access_grant(execution->job, made->object->parent, 0, "USAGE", made->object->id, false), true;
+    grants_give_database(execution->job, made->object);
+    return true;
 }
 
 const Kind DATABASE_ROLE_KIND = {
@@ -109,10 +104,16 @@ const Kind DATABASE_ROLE_KIND = {
         "created_on:t name is_default is_current is_inherited granted_to_roles:i granted_to_database_roles:i "
         "granted_database_roles:i owner comment owner_role_type",
     .define = define_database_role,
-    .before_drop = before_drop,
+    .before_drop = ownership_bequeath,
     .attribute = role_attribute,
     .ddl_rank = DDL_DATABASE_ROLES,
 };
+
+static bool before_user_drop(Job *job, const Object *user, Position at) {
+    (void)at;
+    grants_revoke_passed_on(job, user->id);
+    return true;
+}
 
 const Kind USER_KIND = {
     .privileges = "MONITOR",
@@ -125,6 +126,7 @@ const Kind USER_KIND = {
     .define = define_user,
     .alter = alter_user,
     .options_changed = user_options_changed,
+    .before_drop = before_user_drop,
     .attribute = user_attribute,
     .show_columns = "name created_on:t login_name display_name first_name last_name email mins_to_unlock "
                     "days_to_expiry comment disabled must_change_password snowflake_lock default_warehouse "

@@ -44,11 +44,6 @@ static bool options_changed(Job *job, const Object *stage, const Options *given)
     return (!url || !url->text || url_check(job, url->text, url->at)) && stage_define(job, stage);
 }
 
-// Its directory table goes with it.
-static void owner_changed(Job *job, const Object *stage) {
-    DB_RUN(job->catalog.db, "UPDATE objects SET owner = ? WHERE parent = ?", INT(stage->owner), INT(stage->id));
-}
-
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
     (void)original, (void)copies;
     return stage_define(job, copy);
@@ -96,7 +91,6 @@ const Kind STAGE_KIND = {
     .traits = MAY_BE_CLONED | MAY_BE_TEMPORARY | NAMED_IN_QUERIES,
     .alter = alter,
     .options_changed = options_changed,
-    .owner_changed = owner_changed,
     .stays_behind = is_internal,
     .cloned = cloned,
     .attribute = stage_attribute,

@@ -69,6 +69,12 @@ static bool options_changed(Job *job, const Object *table, const Options *given)
     return subtype_check_options(job, table, *given, true) && check_file_format(job, table);
 }
 
+static bool before_bequest(Job *job, const Object *table) {
+    if (same(object_subtype(&job->catalog, table), "EXTERNAL"))
+        STATE_SET(ExternalState, &job->catalog, table->id, AUTO_REFRESH, "FALSE");
+    return true;
+}
+
 // As in Snowflake, files are not cloned, nor what follows them.
 static bool stays_behind(Job *job, const Object *table) {
     return object_is_mirror(&job->catalog, table);
@@ -196,6 +202,7 @@ const Kind TABLE_KIND = {
     .create = create_table,
     .alter = alter,
     .options_changed = options_changed,
+    .before_bequest = before_bequest,
     .stays_behind = stays_behind,
     .cloned = cloned,
     .attribute = table_attribute,

@@ -1,12 +1,7 @@
 // Roles, and the checks of privileges.
 #include "session/access.h"
+#include "session/grants.h"
 #include "session/option.h"
-#include "session/option_table.h"
-
-void access_grant(Job *job, int64_t object, int future, const char *privilege, int64_t grantee, bool grantable) {
-    DB_RUN(job->catalog.db, "REPLACE INTO grants VALUES (?, ?, ?, ?, ?, ?, ?)", INT(grantee), INT(object), INT(future),
-           STR(privilege), INT(job->current.role), INT(grantable), INT(job->now));
-}
 
 void access_create_account(Job *job) {
     static const char *const roles[] = {"ACCOUNTADMIN", "SECURITYADMIN", "USERADMIN", "SYSADMIN", "PUBLIC"};
@@ -27,7 +22,10 @@ void access_create_account(Job *job) {
         object_insert(catalog,
                       (Object){.parent = ACCOUNT_ID, .kind = KIND_ROLE, .name = roles[i], .created = job->now});
     for (int i = 0; i < COUNT_OF(grants); i++)
-        access_grant(job, grants[i].object, KIND_ACCOUNT, grants[i].privilege, grants[i].grantee, false);
+        grants_add(job, (GrantRow){.object = grants[i].object,
+                                   .privilege = grants[i].privilege,
+                                   .grantee = grants[i].grantee,
+                                   .grantor = ROLE_ACCOUNTADMIN});
     Object container = {.parent = ACCOUNT_ID,
                         .kind = KIND_DATABASE,
                         .name = DEFAULT_DATABASE,
@@ -37,20 +35,6 @@ void access_create_account(Job *job) {
     container.kind = KIND_SCHEMA;
     container.name = DEFAULT_SCHEMA;
     object_insert(catalog, container);
-}
-
-int future_code(ObjectKind kind, const char *subtype) {
-    return (int)kind + (subtype && KINDS[kind]->subtypes
-                            ? FUTURE_SUBTYPE * (word_index(KINDS[kind]->subtypes, text_of(subtype)) + 1)
-                            : 0);
-}
-
-const char *future_kinds(Arena *arena, int code) {
-    const Kind *kind = KINDS[code % FUTURE_SUBTYPE];
-    Text subtypes = text_of(kind->subtypes ? kind->subtypes : ""), subtype = text_of("");
-    for (int i = code / FUTURE_SUBTYPE; i; i--) subtype = text_take_word(&subtypes);
-    return arena_printf(arena, "%.*s%s%s", (int)subtype.size, subtype.data, subtype.size ? " " : "",
-                        kind == &FUNCTION_KIND ? "FUNCTIONS" : kind->plural);
 }
 
 static bool user_holds(Job *job, int64_t user, int64_t role) {
@@ -106,7 +90,7 @@ bool access_manages_grants(Job *job) {
 static bool roles_have(Job *job, IdList roles, const Object *object, const char *privilege) {
     if (ids_contain(roles, ROLE_ACCOUNTADMIN) || ids_contain(roles, object->owner)) return true;
     SCOPED_QUERY(query, job->catalog.db,
-                 "SELECT grantee FROM grants WHERE object = ?1 AND future = 0 AND ifnull(privilege = ?2, 1)",
+                 "SELECT grantee FROM grants WHERE object = ?1 AND future <= 0 AND ifnull(privilege = ?2, 1)",
                  INT(object->id), STR(privilege));
     while (db_next(&query))
         if (ids_contain(roles, db_int(&query, 0))) return true;
@@ -125,7 +109,8 @@ bool access_has(Job *job, const Object *object, const char *privilege) {
     if (!authority->role) return false;
     // A user keeps the use of a temporary object through USE ROLE, for as long as the user holds its owner.
     if (object->session && object->session == authority->temporaries)
-        return authority->borrowed || access_user_has_role(job, object->owner);
+        return access_user_has_role(job, object->owner) ||
+               ids_contain(roles_held(&job->catalog, authority->role), object->owner);
     // A directory table is as open as its stage.
     if (object->kind == KIND_TABLE && same(object->name, DIRECTORY_NAME) &&
         same(object_subtype(&job->catalog, object), "DIRECTORY"))
@@ -135,15 +120,22 @@ bool access_has(Job *job, const Object *object, const char *privilege) {
     return roles_have(job, access_active_roles(job, authority), object, privilege);
 }
 
-int64_t access_creating_role(Job *job, const Object *container, const char *privilege) {
+static bool role_has(Job *job, int64_t role, const Object *object, const char *privilege) {
+    return roles_have(job, roles_held(&job->catalog, role), object, privilege);
+}
+
+int64_t access_role_with(Job *job, const Object *object, const char *privilege) {
     const Authority *authority = &job->current;
-    if (has_everything(job) || roles_have(job, roles_held(&job->catalog, authority->role), container, privilege))
-        return authority->role;
-    IdList others = authority->secondary ? (IdList){0} : access_secondary_roles(job, authority);
+    if (has_everything(job) || role_has(job, authority->role, object, privilege)) return authority->role;
+    IdList others = access_secondary_roles(job, authority);
     FOR_EACH (role, others)
-        if (*role != authority->user && roles_have(job, roles_held(&job->catalog, *role), container, privilege))
-            return *role;
+        if (*role != authority->user && role_has(job, *role, object, privilege)) return *role;
     return 0;
+}
+
+int64_t access_creating_role(Job *job, const Object *container, const char *privilege) {
+    int64_t role = access_role_with(job, container, privilege);
+    return role == job->current.role || !job->current.secondary ? role : 0;
 }
 
 bool access_monitors_all(Job *job) {
@@ -175,23 +167,4 @@ bool access_can_see(Job *job, const Object *object) {
     while (object->parent > ACCOUNT_ID)
         TRY((object = object_get(&job->catalog, object->parent)) && access_has(job, object, "USAGE"));
     return true;
-}
-
-void access_apply_future_grants(Job *job, Object *object, const char *subtype) {
-    // As in Snowflake, a schema's future grants replace its database's.
-    for (const Object *scope = object; scope && scope->parent > ACCOUNT_ID;
-         scope = object_get(&job->catalog, scope->parent)) {
-        DB_RUN(job->catalog.db,
-               "REPLACE INTO grants SELECT grantee, ?, 0, privilege, grantor, grantable, ? FROM grants WHERE object = "
-               "? AND future IN (?, ?)",
-               INT(object->id), INT(job->now), INT(scope->parent), INT(object->kind),
-               INT(future_code(object->kind, subtype)));
-        if (!sqlite3_changes(job->catalog.db->handle)) continue;
-        int64_t owner =
-            DB_RUN(job->catalog.db, "SELECT grantee FROM grants WHERE object = ? AND privilege = 'OWNERSHIP'",
-                   INT(object->id));
-        DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ? AND privilege = 'OWNERSHIP'", INT(object->id));
-        if (owner && !object->session) object->owner = owner, object_update(&job->catalog, object);
-        return;
-    }
 }

@@ -11,12 +11,6 @@ enum { OUTBOX_ID = ROLE_PUBLIC + 3 }; // every store has it, and the id is part 
 #define DEFAULT_SCHEMA "PUBLIC"
 #define ANY_PRIVILEGE NULL
 
-// The column `future` of a grant: 0, a kind with its subtype, or one of these for a grant on what firnfs lacks. Such a
-// grant is on the account, and has its privilege, its kind and its object's name as three lines.
-enum { FUTURE_SUBTYPE = 100, FOREIGN = 10000, FUTURE_FOREIGN };
-int future_code(ObjectKind kind, const char *subtype);
-const char *future_kinds(Arena *arena, int code); // as they are written after ON FUTURE
-
 void access_create_account(Job *job);
 
 IdList access_user_roles(Job *job); // all that the job's user holds, unless that is the owner
@@ -27,8 +21,9 @@ bool access_means_all_roles(Job *job, const char *list);             // of DEFAU
 bool access_manages_grants(Job *job);
 bool access_reaches_host(Job *job);
 
-// The role that is to own what the job creates with that privilege: its own if that has it, or else the first of the
-// user's that does.
+// The job's own role if that has the privilege, or else the first secondary role that does, or else 0.
+int64_t access_role_with(Job *job, const Object *object, const char *privilege);
+// The same, for the role that is to own what the job creates. Secondary roles that were asked for do not count.
 int64_t access_creating_role(Job *job, const Object *container, const char *privilege);
 
 bool access_has(Job *job, const Object *object, const char *privilege);
@@ -38,8 +33,3 @@ bool access_require_on_account(Job *job, const char *privilege, Position at);
 
 // USAGE on what contains the object, and any privilege on the object itself.
 bool access_can_see(Job *job, const Object *object);
-
-void access_grant(Job *job, int64_t object, int future, const char *privilege, int64_t grantee, bool grantable);
-
-// Gives a new object what was granted ON FUTURE objects of its kind.
-void access_apply_future_grants(Job *job, Object *object, const char *subtype);

@@ -31,6 +31,7 @@ typedef struct Authority {
     const char *secondary;
     int64_t temporaries;      // the `session` of the temporary objects that it sees and makes
     int64_t database, schema; // where it looks for names; 0 if there is none
+    int64_t transplant;       // the code that it is lent to, if another role cloned that: session/transplant.h
     bool borrowed;            // the role is that of an object's owner, and need not be the user's
     bool reaches_host;        // it may name the daemon's files, and have it run programs unconfined
     bool off_host;            // it is lent to a procedure that must not reach the host, whoever the user is

@@ -345,6 +345,7 @@ Authority authority_of_owner(Job *job, const Object *object) {
                        .temporaries = temporaries_for(job, object),
                        .database = schema ? schema->parent : 0,
                        .schema = schema ? schema->id : 0,
+                       .transplant = STATE_HAS(CloneState, catalog, object->id, home_schema) ? object->id : 0,
                        .borrowed = true,
                        .reaches_host = job->current.reaches_host && object->owner == ROLE_ACCOUNTADMIN};
 }

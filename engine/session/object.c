@@ -1,6 +1,8 @@
 // Creates, drops and renames an object's entry in the catalog.
 #include "session/object.h"
 
+#include "session/grants.h"
+#include "session/transplant.h"
 #include "store/attachment.h"
 #include "store/purge.h"
 #include "syntax/lexer.h"
@@ -19,6 +21,10 @@ static bool already_exists(Job *job, const Object *object, Position at) {
     return false;
 }
 
+static const char *creation_privilege(Arena *arena, ObjectKind kind, const char *subtype) {
+    return arena_printf(arena, "CREATE %s%s%s", subtype ? subtype : "", subtype ? " " : "", KINDS[kind]->keyword);
+}
+
 // Sets `creator` to the role that may make such an object there.
 static const Object *parent_for(Job *job, ObjectKind kind, const char *subtype, Name name, bool temporary,
                                 int64_t *creator) {
@@ -26,8 +32,7 @@ static const Object *parent_for(Job *job, ObjectKind kind, const char *subtype, 
     if (kind == KIND_SCHEMA && same(name_last(name), "INFORMATION_SCHEMA"))
         return FAIL_NULL(job->error, EEXIST, name.at, "schema INFORMATION_SCHEMA already exists");
     TRY(parent);
-    const char *privilege =
-        arena_printf(job->arena, "CREATE %s%s%s", subtype ? subtype : "", subtype ? " " : "", KINDS[kind]->keyword);
+    const char *privilege = creation_privilege(job->arena, kind, subtype);
     *creator = temporary ? job->current.role : access_creating_role(job, parent, privilege);
     return *creator || access_require(job, parent, privilege, name.at) ? parent : NULL;
 }
@@ -95,13 +100,15 @@ bool object_create(Job *job, const CreateStatement *s, const char *stored_name, 
                                                   .owner = out->creator,
                                                   .created = job->now,
                                                   .session = s->temporary ? job->current.temporaries : 0});
-    if (old && option_find(s->options, "COPY GRANTS"))
-        DB_RUN(catalog->db,
-               "INSERT INTO grants SELECT grantee, ?, future, privilege, grantor, grantable, created FROM grants WHERE "
-               "object = ?",
-               INT(out->object->id), INT(old->id));
+    if (job->current.transplant) transplant_note_name(job, s->name, out->object);
+    // COPY GRANTS takes those of what is replaced, or else those of what is cloned.
+    const Object *model = NULL;
+    if (option_find(s->options, "COPY GRANTS"))
+        model = old || !(s->clone || s->like) ? old : resolve_any(job, s->object, s->other);
+    if (model)
+        grants_copy(job, model, out->object, NULL);
     else
-        access_apply_future_grants(job, out->object, s->subtype);
+        grants_apply_future(job, out->object, s->subtype);
     if (old && option_find(s->options, "COPY TAGS")) attachments_copy(catalog, old->id, out->object->id, KIND_TAG);
     if (s->subtype) STATE_SET(ObjectState, catalog, out->object->id, flavor, s->subtype);
     if (s->transient) STATE_SET(ObjectState, catalog, out->object->id, transient, "1");
@@ -111,10 +118,15 @@ bool object_create(Job *job, const CreateStatement *s, const char *stored_name, 
     return true;
 }
 
+// An object brings its grants along, and in a schema with managed access those are for the schema's owner to decide.
+static bool may_enter(Job *job, const Object *parent, Position at) {
+    return !schema_is_managed(&job->catalog, parent) || access_require(job, parent, "OWNERSHIP", at);
+}
+
 bool object_move(Job *job, Object *object, Name name) {
     const Object *parent =
         parent_for(job, object->kind, object_subtype(&job->catalog, object), name, object->session, &(int64_t){0});
-    TRY(parent);
+    TRY(parent && (parent->id == object->parent || may_enter(job, parent, name.at)));
     const char *signature = strstr(object->name, SIGNATURE_MARK),
                *stored = arena_printf(job->arena, "%s%s", name_last(name), signature ? signature : "");
     const Object *other = object_find(&job->catalog, parent->id, object->kind, stored, object->session);
@@ -122,7 +134,42 @@ bool object_move(Job *job, Object *object, Name name) {
     object->parent = parent->id;
     object->name = stored;
     object_update(&job->catalog, object);
+    transplant_note_name(job, name, object);
     return true;
+}
+
+// Across containers, a swap takes what two renames would.
+static bool may_take_place(Job *job, const Object *object, const Object *other, Position at) {
+    if (object->parent == other->parent || object->session) return true;
+    const Object *parent = object_get(&job->catalog, other->parent);
+    const char *privilege = creation_privilege(job->arena, object->kind, object_subtype(&job->catalog, object));
+    return access_require(job, parent, privilege, at) && may_enter(job, parent, at);
+}
+
+bool object_swap(Job *job, Object *one, Name one_name, Name other_name) {
+    Position at = other_name.at;
+    if (!kind_has(one->kind, IS_RETAINED)) return JOB_FAIL(job, at, "a %s cannot be swapped", KINDS[one->kind]->noun);
+    Object *other = resolve(job, one->kind, other_name);
+    TRY(other && object_require_owner(job, other, at));
+    if (one->session != other->session)
+        return JOB_FAIL(job, at, "a temporary table cannot be swapped with a lasting one");
+    TRY(may_take_place(job, one, other, at) && may_take_place(job, other, one, at));
+    Object before = *one;
+    one->name = other->name;
+    one->parent = other->parent;
+    other->name = before.name;
+    other->parent = before.parent;
+    object_update(&job->catalog, one);
+    object_update(&job->catalog, other);
+    transplant_note_name(job, other_name, one);
+    transplant_note_name(job, one_name, other);
+    return true;
+}
+
+bool object_may_return(Job *job, const Object *object, Position at) {
+    const char *privilege = creation_privilege(job->arena, object->kind, object_subtype(&job->catalog, object));
+    return object_require_owner(job, object, at) &&
+           access_require(job, object_get(&job->catalog, object->parent), privilege, at);
 }
 
 const char *routine_result_text(Arena *arena, const Routine *routine) {
@@ -143,7 +190,7 @@ const char *routine_stored_name(Arena *arena, Name name, ColumnSpecs parameters)
 static Object *find_routine(Job *job, const ObjectName *s) {
     const Object *schema = resolve_parent(job, s->kind, s->name);
     TRY(schema);
-    Objects all = object_overloads(&job->catalog, schema->id, s->kind, name_last(s->name), job->current.temporaries);
+    Objects all = resolve_overloads(job, schema, s->kind, s->name);
     if (!s->has_signature && all.count > 1)
         return JOB_NULL(job, s->name.at, "%s is overloaded: give the types of its parameters", name_last(s->name));
     FOR_EACH (routine, all)

@@ -20,6 +20,8 @@ bool object_check_creation(Job *job, const CreateStatement *statement, const cha
 // Tables, schemas and databases are kept for UNDROP; the rest go at once.
 bool object_drop(Job *job, Object *object, Position at);
 bool object_move(Job *job, Object *object, Name name);
+bool object_swap(Job *job, Object *one, Name one_name, Name other_name);
+bool object_may_return(Job *job, const Object *object, Position at); // by UNDROP, which takes what CREATE would
 bool object_require_owner(Job *job, const Object *object, Position at);
 
 const char *routine_result_text(Arena *arena, const Routine *routine); // the columns of RETURNS TABLE, or NULL

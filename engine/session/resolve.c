@@ -1,6 +1,7 @@
 // Finds the object that a name means.
 #include "session/resolve.h"
 
+#include "session/transplant.h"
 #include "syntax/lexer.h"
 
 static const Object *current_container(Job *job, ObjectKind kind, Position at) {
@@ -59,6 +60,10 @@ Object *resolve_any(Job *job, ObjectKind kind, Name name) {
     Object *object = object_find(&job->catalog, parent->id, kind, name_last(name), job->current.temporaries);
     if (!object && kind == KIND_TABLE && name.parts.count == 1 && same(name_last(name), "OUTBOX"))
         object = object_get(&job->catalog, OUTBOX_ID);
+    if (object && !transplant_may_mean(job, name, object))
+        return FAIL_NULL(job->error, EACCES, name.at,
+                         "%s %s did not come with the clone, so code that another role cloned needs its full name",
+                         KINDS[object->kind]->noun, name_text(job->arena, object->name));
     if (object)
         trace_name(job, object);
     else
@@ -71,6 +76,14 @@ Object *resolve(Job *job, ObjectKind kind, Name name) {
     if (!object || object->kind == kind) return object;
     return JOB_NULL(job, name.at, "%s is a %s, not a %s", name_text(job->arena, object->name),
                     KINDS[object->kind]->noun, KINDS[kind]->noun);
+}
+
+Objects resolve_overloads(Job *job, const Object *schema, ObjectKind kind, Name name) {
+    Objects found = {0};
+    Objects all = object_overloads(&job->catalog, schema->id, kind, name_last(name), job->current.temporaries);
+    FOR_EACH (routine, all)
+        if (transplant_may_mean(job, name, *routine)) PUSH(job->arena, found, *routine);
+    return found;
 }
 
 Object *resolve_text(Job *job, ObjectKind kind, Text text) {

@@ -12,6 +12,9 @@ const Object *resolve_parent(Job *job, ObjectKind kind, Name name);
 Object *resolve_any(Job *job, ObjectKind kind, Name name);
 Object *resolve(Job *job, ObjectKind kind, Name name); // of exactly that kind
 
+// The functions or procedures of that name in the schema that resolve_parent() gave.
+Objects resolve_overloads(Job *job, const Object *schema, ObjectKind kind, Name name);
+
 // For a name in a string, as in SYSTEM$STREAM_HAS_DATA('s').
 Object *resolve_text(Job *job, ObjectKind kind, Text text);
 

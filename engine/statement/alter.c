@@ -5,23 +5,6 @@
 #include "store/park.h"
 #include "stream/retention.h"
 
-static bool swap(Job *job, Object *one, Name name) {
-    Object *other = kind_has(one->kind, IS_RETAINED)
-                        ? resolve(job, one->kind, name)
-                        : JOB_NULL(job, name.at, "a %s cannot be swapped", KINDS[one->kind]->noun),
-           before = *one;
-    TRY(other && object_require_owner(job, other, name.at));
-    if (one->session != other->session)
-        return JOB_FAIL(job, name.at, "a temporary table cannot be swapped with a lasting one");
-    one->name = other->name;
-    one->parent = other->parent;
-    other->name = before.name;
-    other->parent = before.parent;
-    object_update(&job->catalog, one);
-    object_update(&job->catalog, other);
-    return true;
-}
-
 bool alter_options(Job *job, const AlterStatement *s, const Object *object) {
     const Kind *kind = KINDS[object->kind];
     FOR_EACH (option, s->options) {
@@ -39,7 +22,7 @@ bool alter_common(Execution *execution, Object *object) {
     TRY(object_require_owner(job, object, s->target.name.at));
     if (s->alter == ALTER_SET) return alter_options(job, s, object);
     if (s->alter == ALTER_RENAME && object->parent) return object_move(job, object, s->other);
-    if (s->alter == ALTER_SWAP) return swap(job, object, s->other);
+    if (s->alter == ALTER_SWAP) return object_swap(job, object, s->target.name, s->other);
     return JOB_FAIL(job, s->at, "that form of ALTER %s is not supported", KINDS[object->kind]->keyword);
 }
 
@@ -85,7 +68,7 @@ Object *undrop_target(Job *job, const ObjectStatement *s) {
     Objects dropped = object_find_dropped(&job->catalog, parent->id, s->target.kind, name_last(s->target.name));
     FOR_EACH (object, dropped)
         if (retention_keeps_dropped(job, *object))
-            return object_require_owner(job, *object, s->target.name.at) ? *object : NULL;
+            return object_may_return(job, *object, s->target.name.at) ? *object : NULL;
     return FAIL_NULL(job->error, ENOENT, s->target.name.at, "%s %s did not exist, or is past its retention time", noun,
                      name_last(s->target.name));
 }

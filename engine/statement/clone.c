@@ -1,12 +1,16 @@
 // Clones of tables, schemas and databases.
 #include "session/access.h"
+#include "session/grants.h"
 #include "session/option.h"
-#include "sql/bind/binder.h"
+#include "session/option_table.h"
+#include "session/transplant.h"
+#include "sql/bind/policy.h"
 #include "statement/statement.h"
 #include "store/attachment.h"
 #include "store/editor.h"
 #include "store/storage.h"
 #include "value/iceberg_type.h"
+#include "value/json.h"
 
 void clone_table(Job *job, const Object *source, const Object *copy, int64_t version) {
     const Catalog *catalog = &job->catalog;
@@ -28,6 +32,7 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
     if (version) {
         Editor editor;
         STATE_SET(TableState, catalog, copy->id, lineage, table_lineage(catalog, old));
+        STATE_COPY(TableState, catalog, source->id, copy->id, foreign_rows);
         editor_open(&editor, catalog, table, job->now);
         editor_copy(&editor, old, mark_at(catalog, source->id, version));
         editor_close(&editor);
@@ -38,6 +43,46 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
     FOR_EACH (key, keys) table_add_key(catalog, table, *key);
 }
 
+static bool tag_masks(const Catalog *catalog, int64_t tag) {
+    Attachments all = attachments_of(catalog, tag);
+    FOR_EACH (attachment, all)
+        if (attachment->kind == KIND_MASKING_POLICY) return true;
+    return false;
+}
+
+// A mask that comes from a tag on what contains the source would not follow the copy elsewhere.
+static void keep_inherited_masks(const Catalog *catalog, const Object *source, const Object *copy) {
+    Attachments tags = tags_in_force(catalog, source, "");
+    FOR_EACH (tag, tags) {
+        tag->object = copy->id;
+        if (tag_masks(catalog, tag->target)) attachment_save(catalog, *tag);
+    }
+}
+
+static bool is_conditional_mask(Attachment use) {
+    int arguments = 0;
+    for (JsonCursor at = json_open(text_of(use.value)); json_next(&at);) arguments++;
+    return use.kind == KIND_MASKING_POLICY && arguments > 1;
+}
+
+bool clone_keep_guards(Job *job, const Object *source, const Object *copy, Position at) {
+    const Catalog *catalog = &job->catalog;
+    if (access_has(job, source, "OWNERSHIP")) return true;
+    Attachments policies;
+    TRY(policies_of(job, source, &policies));
+    FOR_EACH (use, policies) {
+        // The clone's owner could update the column that decides, or read the files.
+        const char *reason = is_conditional_mask(*use)                        ? "its masking depends on another column"
+                             : same(object_subtype(catalog, copy), "ICEBERG") ? "its files have no policy"
+                                                                              : NULL;
+        if (reason)
+            return FAIL_AT(job->error, EACCES, at, "only the owner of %s can clone it, since %s", source->name, reason);
+    }
+    keep_inherited_masks(catalog, source, copy);
+    STATE_SET(TableState, catalog, copy->id, foreign_rows, "1");
+    return true;
+}
+
 static void copy_definition(Job *job, const Object *source, const Object *copy) {
     DB_RUN(job->catalog.db, "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ?",
            INT(copy->id), INT(source->id));
@@ -45,29 +90,80 @@ static void copy_definition(Job *job, const Object *source, const Object *copy) 
     attachments_copy(&job->catalog, source->id, copy->id, KIND_COUNT);
 }
 
-static void copy_children(Job *job, const Object *source, const Object *copy, Map *copies, Objects *originals) {
+// The cloning of a schema or database. The cloner owns the new container. What is in it keeps its owner and its grants,
+// so the cloner can do no more with a copy than with its original.
+typedef struct {
+    Job *job;
+    int64_t cloner;
+    const Object *root; // the new container
+    Map *copies;        // by their originals' ids
+    Objects originals;  // each after what contains it
+} Cloning;
+
+static bool may_clone(Job *job, const Object *object) {
+    // Grants on a database's objects may be to its roles, and those of another database could not have them.
+    if (object->kind == KIND_DATABASE_ROLE) return true;
+    if (kind_has_rows(object->kind)) return access_has(job, object, "SELECT");
+    if (object->kind == KIND_SCHEMA) return access_has(job, object, "USAGE");
+    // A table whose policy stays behind is still guarded by the original.
+    if (kind_has(object->kind, IS_ATTACHED) || ONE_OF(object->kind, KIND_ALERT, KIND_PIPE, KIND_STREAM, KIND_TASK))
+        return access_has(job, object, "OWNERSHIP");
+    return access_has(job, object, ANY_PRIVILEGE);
+}
+
+static bool comes_along(const Cloning *cloning, const Object *parent, const Object *child) {
+    const Kind *kind = KINDS[child->kind];
+    if (child->dropped || child->session || child->id == cloning->root->id) return false;
+    if (kind->stays_behind && kind->stays_behind(cloning->job, child)) return false;
+    return parent->kind == KIND_VIEW || may_clone(cloning->job, child); // a materialized view has its rows
+}
+
+static void copy_children(Cloning *cloning, const Object *source, const Object *copy) {
+    Job *job = cloning->job;
     Objects children = object_children(&job->catalog, source->id);
     FOR_EACH (item, children) {
+        if (!comes_along(cloning, source, *item)) continue;
         Object child = **item;
-        if (child.dropped || child.session || child.id == copy->id ||
-            (KINDS[child.kind]->stays_behind && KINDS[child.kind]->stays_behind(job, &child)) ||
-            (source->kind != KIND_VIEW && !access_has(job, &child,
-                                                      kind_has_rows(child.kind)           ? "SELECT"
-                                                      : kind_has(child.kind, IS_ATTACHED) ? "OWNERSHIP"
-                                                                                          : ANY_PRIVILEGE)))
-            continue;
         child.parent = copy->id;
-        child.owner = copy->owner;
         child.created = job->now;
-        Object *made = *map_slot(copies, KEY_OF((*item)->id)) = object_insert(&job->catalog, child);
-        PUSH(job->arena, *originals, *item);
+        if (child.kind == KIND_PIPE) child.owner = cloning->cloner;
+        Object *made = object_insert(&job->catalog, child);
+        *map_slot(cloning->copies, KEY_OF((*item)->id)) = made;
+        PUSH(job->arena, cloning->originals, *item);
         STATE_SET(ObjectState, &job->catalog, made->id, flavor, object_subtype(&job->catalog, *item));
         if (kind_has_rows(child.kind))
             clone_table(job, *item, made, LATEST);
         else
             copy_definition(job, *item, made);
-        copy_children(job, *item, made, copies, originals);
+        copy_children(cloning, *item, made);
     }
+}
+
+// The copy of a database role takes its place. A pipe has a new owner, and so none of its old grants.
+static void copy_access(const Cloning *cloning) {
+    Job *job = cloning->job;
+    bool transplants = false;
+    FOR_EACH (original, cloning->originals) transplants |= !access_has(job, *original, "OWNERSHIP");
+    FOR_EACH (original, cloning->originals) {
+        Object *made = map_get(cloning->copies, KEY_OF((*original)->id));
+        const Object *owner = map_get(cloning->copies, KEY_OF(made->owner));
+        if (owner) {
+            made->owner = owner->id;
+            object_update(&job->catalog, made);
+        }
+        if (made->kind == KIND_DATABASE_ROLE) grants_give_database(job, made);
+        if (made->kind != KIND_PIPE) grants_copy(job, *original, made, cloning->copies);
+        (transplants ? transplant_mark : transplant_inherit)(job, *original, made);
+    }
+}
+
+// With managed access, the cloner could grant anything on other roles' objects. Only one who could already keeps it.
+static void copy_options(Job *job, const Object *source, const Object *copy) {
+    bool asked = schema_is_managed(&job->catalog, copy);
+    options_copy(job, source->id, copy->id);
+    if (access_has(job, source, "OWNERSHIP")) return;
+    if (!asked && !access_manages_grants(job)) property_set(&job->catalog, copy->id, MANAGED_ACCESS, NULL);
+    keep_inherited_masks(&job->catalog, source, copy);
 }
 
 static void attach_to_twins(const Catalog *catalog, const Object *copy, const Map *copies) {
@@ -82,18 +178,21 @@ static void attach_to_twins(const Catalog *catalog, const Object *copy, const Ma
 }
 
 // A link to something that was cloned too leads to the copy.
-bool clone_container(Execution *execution, const Object *source, const Object *copy) {
+bool clone_container(Execution *execution, const Creation *creation) {
     Job *job = execution->job;
+    const Object *source = creation->source;
+    const Object *copy = creation->object;
     const Catalog *catalog = &job->catalog;
     SCOPED_MAP(copies);
-    Objects originals = {0};
+    Cloning cloning = {.job = job, .cloner = creation->creator, .root = copy, .copies = &copies};
     if (execution->statement->create.point)
         return JOB_FAIL(job, execution->statement->create.point->at,
                         "cloning a %s AT or BEFORE a point is not supported", KINDS[source->kind]->noun);
-    options_copy(job, source->id, copy->id);
-    copy_children(job, source, copy, &copies, &originals);
+    copy_options(job, source, copy);
+    copy_children(&cloning, source, copy);
+    copy_access(&cloning);
     attach_to_twins(catalog, copy, &copies);
-    FOR_EACH (original, originals) {
+    FOR_EACH (original, cloning.originals) {
         const Object *made = map_get(&copies, KEY_OF((*original)->id));
         for (LinkKind kind = 0; kind < LINK_KIND_COUNT; kind++) {
             IdList targets = link_targets(catalog, (*original)->id, kind);

@@ -98,7 +98,7 @@ bool create_stream(Execution *execution) {
     const Object *original = s->clone ? resolve(job, KIND_STREAM, s->other) : NULL;
     Draft draft = {0};
     Creation made;
-    TRY(s->clone ? original && access_require(job, original, "SELECT", s->other.at) : draft_new(job, s, &draft));
+    TRY(s->clone ? original && object_require_owner(job, original, s->other.at) : draft_new(job, s, &draft));
     if (original)
         draft = (Draft){*stream_load(catalog, original), link_targets(catalog, original->id, LINK_FOLLOWS),
                         STATE_GET(StreamState, catalog, original->id, definitions)};

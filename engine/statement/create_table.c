@@ -205,6 +205,7 @@ bool create_table(Execution *execution) {
     if (iceberg && iceberg_is_foreign(job, made.object))
         return iceberg_register(job, s, made.object) && give_created(execution, &made);
     if (source) clone_table(job, source, made.object, version);
+    if (source && s->clone) TRY(clone_keep_guards(job, source, made.object, s->other.at));
     if (source && s->object == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, made.object);
     IdList read =
         source && s->object == KIND_DYNAMIC_TABLE ? link_targets(&job->catalog, source->id, LINK_READS) : (IdList){0};

@@ -28,7 +28,9 @@ bool check_new_column(Job *job, const Table *table, int index, Position at);
 bool alter_table(Execution *execution, const Object *object);
 // With a version the rows are copied, and keep their ids; with 0 it is LIKE.
 void clone_table(Job *job, const Object *source, const Object *copy, int64_t version);
-bool clone_container(Execution *execution, const Object *source, const Object *copy);
+// Sees to it that owning the clone of a table does not lift its policies, or else refuses.
+bool clone_keep_guards(Job *job, const Object *source, const Object *copy, Position at);
+bool clone_container(Execution *execution, const Creation *creation);
 
 bool columns_of_template(Job *job, const Rows *rows, Position at, Columns *columns);
 bool check_file_format(Job *job, const Object *table);

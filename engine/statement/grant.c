@@ -1,77 +1,95 @@
 // GRANT and REVOKE.
 #include "session/access.h"
+#include "session/grants.h"
 #include "session/object.h"
-#include "session/option_table.h"
-#include "session/resolve.h"
-#include "sql/plan/function.h"
+#include "statement/ownership.h"
+#include "statement/privilege.h"
 #include "statement/statement.h"
-#include "store/state.h"
 #include "syntax/lexer.h"
-#include "syntax/parse.h"
 
-// In a schema with managed access, its owner grants in the place of each object's.
-static bool may_grant(Job *job, const Object *object, const char *privilege, Position at) {
-    const Object *schema =
-        KINDS[object->kind]->parent == KIND_SCHEMA ? object_get(&job->catalog, object->parent) : NULL;
-    bool managed = schema && property_get(&job->catalog, schema->id, MANAGED_ACCESS);
-    if (access_has(job, managed ? schema : object, "OWNERSHIP")) return true;
-    IdList roles = managed ? (IdList){0} : roles_held(&job->catalog, job->current.role);
-    FOR_EACH (role, roles)
-        if (DB_RUN(job->catalog.db,
-                   "SELECT grantable FROM grants WHERE object = ? AND future = 0 AND privilege = ? AND grantee = ?",
-                   INT(object->id), STR(privilege), INT(*role)))
-            return true;
-    return access_require_on_account(job, "MANAGE GRANTS", at) ||
-           (managed &&
-            (error_append(job->error, ", or OWNERSHIP on schema %s, which has managed access", schema->name), false));
+static bool require_manager(Job *job, const Object *schema, Position at) {
+    if (access_require_on_account(job, "MANAGE GRANTS", at)) return true;
+    if (schema_is_managed(&job->catalog, schema))
+        error_append(job->error, ", or OWNERSHIP on schema %s, which has managed access", schema->name);
+    return false;
 }
 
-static bool may_own(Job *job, const GrantStatement *s, const Object *object, const Object *grantee) {
-    ObjectKind kind = s->grant.future ? s->target.kind : object->kind;
-    if (!ONE_OF(grantee->kind, KIND_ROLE, KIND_DATABASE_ROLE))
-        return JOB_FAIL(job, s->at, "only a role can own an object");
-    if (!s->grant.future && (s->kind == STATEMENT_REVOKE || object->id <= ROLE_PUBLIC))
-        return JOB_FAIL(job, s->at, "OWNERSHIP can only be granted, and only on an object that users made");
-    bool runs = kind_has(kind, RUNS_AS_OWNER) ||
-                (s->grant.future ? kind == KIND_TABLE : object_subtype(&job->catalog, object) != NULL);
-    return !runs || access_manages_grants(job) ||
-           ids_contain(roles_held(&job->catalog, job->current.role), grantee->id) ||
-           FAIL_AT(job->error, EACCES, s->at,
-                   "a %s runs with its owner's privileges, so it can only be given to a role that yours holds",
-                   KINDS[kind]->noun);
+// Future grants reach what others will make, so owning the container is enough only with managed access.
+static bool may_grant_future(Job *job, const Object *container, Position at) {
+    if (schema_is_managed(&job->catalog, container) && access_has(job, container, "OWNERSHIP")) return true;
+    return require_manager(job, container, at);
 }
 
-static void transfer(Job *job, const GrantStatement *s, Object *object, const Object *grantee) {
-    if (s->revoke_current) DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ?", INT(object->id));
-    object->owner = grantee->id;
-    object_update(&job->catalog, object);
-    if (KINDS[object->kind]->owner_changed) KINDS[object->kind]->owner_changed(job, object);
+// Says in whose name the job may make the grant. One who manages grants acts for the object's controller.
+static bool choose_grantor(Job *job, const Object *object, GrantRow *grant, Position at) {
+    const Object *controller = grants_controller(&job->catalog, object);
+    grant->grantor = controller->owner;
+    if (grant->future) return may_grant_future(job, object, at);
+    if (access_has(job, controller, "OWNERSHIP") || access_manages_grants(job)) return true;
+    if (controller != object) return require_manager(job, controller, at);
+
+    IdList active = access_active_roles(job, &job->current);
+    GrantRows held = grants_on(job, object, grant->privilege);
+    FOR_EACH (option, held) {
+        if (option->future || !option->grantable || !ids_contain(active, option->grantee)) continue;
+        grant->grantor = option->grantee;
+        grant->passed_on = true;
+        return true;
+    }
+    return require_manager(job, NULL, at);
 }
 
-static void record(Job *job, const GrantStatement *s, int64_t object, int future, const char *privilege,
-                   const Object *grantee) {
-    if (s->kind == STATEMENT_GRANT)
-        access_grant(job, object, future, privilege, grantee->id, s->grant.grantable);
-    else
-        DB_RUN(job->catalog.db,
-               s->grant.grantable
-                   ? "UPDATE grants SET grantable = 0 WHERE object = ? AND future = ? AND privilege = ? AND grantee = ?"
-                   : "DELETE FROM grants WHERE object = ? AND future = ? AND privilege = ? AND grantee = ?",
-               INT(object), INT(future), STR(privilege), INT(grantee->id));
+// A role takes back only what it gave, unless it manages grants. `asked` is the grant that the job could have made.
+static bool revoke_grant(Job *job, const GrantStatement *s, const Object *object, GrantRow asked) {
+    IdList active = access_active_roles(job, &job->current);
+    bool manages = access_manages_grants(job) || grants_controller(&job->catalog, object) != object;
+    GrantRows grants = grants_on(job, object, asked.privilege);
+    GrantRows kept = {0};
+    FOR_EACH (grant, grants) {
+        bool named = grant->future == asked.future && grant->grantee == asked.grantee;
+        bool own = grant->passed_on ? ids_contain(active, grant->grantor) : !asked.passed_on;
+        if (named && (own || manages)) {
+            if (!s->grant.grantable) {
+                grants_remove(job, *grant);
+                continue;
+            }
+            grants_remove_option(job, *grant);
+            grant->grantable = false;
+        }
+        PUSH(job->arena, kept, *grant);
+    }
+    GrantRows dependent = grants_unfounded(job, kept);
+    FOR_EACH (grant, dependent) {
+        if (!s->cascade)
+            return JOB_FAIL(job, s->at, "%s has passed %s on %s on to %s: add CASCADE to revoke that too",
+                            object_name_of(&job->catalog, grant->grantor), grant->privilege, object->name,
+                            object_name_of(&job->catalog, grant->grantee));
+        grants_remove(job, *grant);
+    }
+    return true;
+}
+
+static bool record(Job *job, const GrantStatement *s, const Object *object, GrantRow grant) {
+    if (s->kind == STATEMENT_REVOKE) return revoke_grant(job, s, object, grant);
+    grant.grantable = s->grant.grantable;
+    grants_add(job, grant);
+    return true;
 }
 
 static bool change(Job *job, const GrantStatement *s, Object *object, const char *privilege, const Object *grantee) {
-    int future = s->grant.future ? future_code(s->target.kind, s->target.subtype) : 0;
+    GrantRow grant = {.object = object->id,
+                      .future = s->grant.future ? future_code(s->target.kind, s->target.subtype) : 0,
+                      .privilege = privilege,
+                      .grantee = grantee->id};
     const Object *database = object_ancestor(&job->catalog, object, KIND_DATABASE);
     if (grantee->kind == KIND_DATABASE_ROLE && (!database || database->id != grantee->parent))
         return JOB_FAIL(job, s->at, "database role %s can be granted only what is in its own database", grantee->name);
-    bool owns = same(privilege, "OWNERSHIP");
-    TRY(may_grant(job, object, privilege, s->at) && (!owns || may_own(job, s, object, grantee)));
-    if (owns && !future) return transfer(job, s, object, grantee), true;
-    if (owns && s->kind == STATEMENT_GRANT)
-        DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ? AND future = ? AND privilege = 'OWNERSHIP'",
-               INT(object->id), INT(future));
-    return record(job, s, object->id, future, privilege, grantee), true;
+    TRY(choose_grantor(job, object, &grant, s->at));
+    if (same(privilege, "OWNERSHIP")) {
+        if (!grant.future) return ownership_transfer(job, s, object, grantee);
+        TRY(s->kind == STATEMENT_REVOKE || ownership_check_future(job, s, object, grantee));
+    }
+    return record(job, s, object, grant);
 }
 
 // A user is a login name, and needs no CREATE USER.
@@ -85,50 +103,6 @@ static const Object *find_grantee(Job *job, const Grant *grant) {
                                                  .created = job->now});
 }
 
-static const char *privileges_of(Arena *arena, ObjectKind kind) {
-    const char *all = KINDS[kind]->privileges ? KINDS[kind]->privileges : "";
-    for (ObjectKind child = 0; child < KIND_COUNT; child++)
-        if (KINDS[child]->parent == kind && child != kind)
-            all = arena_printf(arena, "%s,CREATE %s", all, KINDS[child]->keyword);
-    return all;
-}
-
-// One of Snowflake's that allows nothing here. ALL does not stand for these.
-static bool is_only_kept(ObjectKind kind, const char *privilege) {
-    static const char of_account[] =
-        "APPLY ATTACH AUDIT BIND CANCEL EXECUTE IMPORT MANAGE MODIFY MONITOR OVERRIDE PURCHASE READ RESOLVE USE VIEW";
-    Text rest = text_of(privilege);
-    if (kind_has(kind, IS_CONTAINER) && text_take(&rest, "CREATE ")) {
-        for (const char *const *foreign = FOREIGN_KINDS; *foreign; foreign++)
-            if (text_is(rest, *foreign)) return true;
-        return kind == KIND_ACCOUNT || text_take(&rest, "SNOWFLAKE.") || text_is(rest, "TEMPORARY TABLE");
-    }
-    return kind == KIND_ACCOUNT
-               ? word_index(of_account, text_take_word(&rest)) >= 0
-               : word_in("APPLYBUDGET REBUILD REFERENCE_USAGE FAILOVER REPLICATE USE_ANY_ROLE", privilege) ||
-                     same(privilege, "ADD SEARCH OPTIMIZATION") || same(privilege, "IMPORTED PRIVILEGES") ||
-                     same(privilege, "SELECT ERROR TABLE");
-}
-
-static bool expand(Job *job, const GrantStatement *s, ObjectKind kind, TextList *privileges) {
-    const char *known = privileges_of(job->arena, kind);
-    Texts all = text_split(job->arena, text_of(known), text_of(","), true);
-    FOR_EACH (asked, s->grant.privileges) {
-        int before = privileges->count;
-        FOR_EACH (privilege, all)
-            if (same(*asked, "ALL") || text_is(*privilege, *asked))
-                PUSH(job->arena, *privileges, text_copy(job->arena, *privilege).data);
-        if (privileges->count > before) continue;
-        bool of_table = kind_has(kind, HAS_COLUMNS) && word_in("INSERT UPDATE DELETE TRUNCATE REFERENCES",
-                                                               *asked); // Snowflake takes them on a view too
-        if (!same(*asked, "OWNERSHIP") && !of_table && !is_only_kept(kind, *asked))
-            return JOB_FAIL(job, s->at, "the privilege %s on a %s is not supported; there are: %s", *asked,
-                            KINDS[kind]->noun, known);
-        PUSH(job->arena, *privileges, *asked);
-    }
-    return true;
-}
-
 static const char *written(Job *job, Name name) {
     const char *text = "";
     FOR_EACH (part, name.parts)
@@ -138,9 +112,15 @@ static const char *written(Job *job, Name name) {
 
 static bool keep_foreign(Job *job, const GrantStatement *s, TextList privileges, const char *kind, const char *name,
                          const Object *grantee) {
-    FOR_EACH (privilege, privileges)
-        record(job, s, ACCOUNT_ID, s->grant.future ? FUTURE_FOREIGN : FOREIGN,
-               arena_printf(job->arena, "%s\n%s\n%s", *privilege, kind, name), grantee);
+    const Object *account = object_get(&job->catalog, ACCOUNT_ID);
+    FOR_EACH (privilege, privileges) {
+        GrantRow grant = {.object = ACCOUNT_ID,
+                          .future = s->grant.future ? FUTURE_FOREIGN : FOREIGN,
+                          .privilege = arena_printf(job->arena, "%s\n%s\n%s", *privilege, kind, name),
+                          .grantee = grantee->id,
+                          .grantor = job->current.role};
+        TRY(record(job, s, account, grant));
+    }
     return true;
 }
 
@@ -150,8 +130,9 @@ static bool grant_foreign(Job *job, const GrantStatement *s, const Object *grant
         return access_require_on_account(job, "MANAGE GRANTS", s->at) &&
                keep_foreign(job, s, grant->privileges, grant->foreign, written(job, s->target.name), grantee);
     const Object *container = resolve(job, s->other_kind, s->other);
-    TRY(container && may_grant(job, container, "OWNERSHIP", s->at));
-    return grant->all ||
+    TRY(container);
+    if (grant->all) return access_has(job, container, "OWNERSHIP") || require_manager(job, NULL, s->at);
+    return may_grant_future(job, container, s->at) &&
            keep_foreign(job, s, grant->privileges, grant->foreign, object_full_name(&job->catalog, container), grantee);
 }
 
@@ -182,13 +163,16 @@ static bool grant_privileges(Job *job, const GrantStatement *s, const Object *gr
     const Grant *grant = &s->grant;
     TextList privileges = {0};
     bool ok, many = grant->all || grant->future;
+    if (grant->future && s->kind == STATEMENT_GRANT && kind_has(s->target.kind, IS_ATTACHED))
+        return JOB_FAIL(job, s->at, "future grants on %s are not supported", KINDS[s->target.kind]->plural);
     Object *named = many ? resolve(job, s->other_kind, s->other) : object_named(job, &s->target, &ok);
     if (!named && kind_has(s->target.kind, IS_IMPLICIT) && s->kind == STATEMENT_GRANT && job->error->code == ENOENT)
-        return expand(job, s, s->target.kind, &privileges); // one that was never created is open to every role already
+        return privileges_expand(job, s, s->target.kind,
+                                 &privileges); // one that was never created is open to every role already
     if (!named && s->target.kind == KIND_DATABASE && is_snowflakes_own(job, s->target.name))
         return access_require_on_account(job, "MANAGE GRANTS", s->at) &&
                keep_foreign(job, s, grant->privileges, "DATABASE", "SNOWFLAKE", grantee);
-    TRY(named && expand(job, s, many ? s->target.kind : named->kind, &privileges));
+    TRY(named && privileges_expand(job, s, many ? s->target.kind : named->kind, &privileges));
     Objects objects = grant->all ? object_list(&job->catalog, named->id, s->target.kind, 0) : (Objects){&named, 1};
     FOR_EACH (object, objects)
         if (!grant->all || !s->target.subtype ||

@@ -40,12 +40,19 @@ typedef struct {
     int64_t DATA_RETENTION_TIME_IN_DAYS, MAX_DATA_EXTENSION_TIME_IN_DAYS;
 } ObjectState;
 
+// Of what is in a cloned schema or database that has code which its cloner does not own: session/transplant.h.
+typedef struct {
+    int64_t origin;                     // the container in which its original has the name that it has
+    int64_t home_schema, home_database; // of the original of such code, or of a schema
+} CloneState;
+
 typedef struct {
     const char *STAGE_FILE_FORMAT, *STAGE_COPY_OPTIONS, *ENABLE_SCHEMA_EVOLUTION;
-    const char *evolved; // the ids of the columns that loads have added, with spaces between
-    int64_t born;        // the version that made it
-    int64_t altered;     // the serial of the last commit that changed its columns
-    int64_t lineage;     // the table that it is a clone of, whose row ids it keeps
+    const char *evolved;      // the ids of the columns that loads have added, with spaces between
+    int64_t born;             // the version that made it
+    int64_t altered;          // the serial of the last commit that changed its columns
+    int64_t lineage;          // the table that it is a clone of, whose row ids it keeps
+    const char *foreign_rows; // set in a clone of another role's table, whose policies hold against its owner too
     int64_t last_dropped_column;
     const char *indexes;    // the list of columns of each, with spaces between
     const char *forgetting; // set while a sweep of its history is unfinished

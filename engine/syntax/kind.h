@@ -129,7 +129,8 @@ typedef struct {
     bool (*options_changed)(struct Job *job, const struct Object *object, const struct Options *given);
     bool (*before_drop)(struct Job *job, const struct Object *object, Position at);
     void (*owner_changed)(struct Job *job, const struct Object *object);
-    void (*undropped)(struct Job *job, const struct Object *object); // with the schema or database that it is in
+    bool (*before_bequest)(struct Job *job, const struct Object *object); // its owner is being dropped
+    void (*undropped)(struct Job *job, const struct Object *object);      // with the schema or database that it is in
 
     bool (*use)(struct Job *job, const struct Object *object, Position at); // an implicit one has only its name
     // When the schema or database that it is in is cloned. `copies` gives each original's copy, by id.

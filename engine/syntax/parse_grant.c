@@ -111,6 +111,10 @@ void parse_grant(Parser *p, Statement *statement) {
     grant->grantee_kind = has_kind ? parse_kind(p, false) : KIND_ROLE;
     grant->grantee = parse_name(p);
     grant->grantable = option_only || accept_words(p, "WITH GRANT OPTION");
-    s->revoke_current = accept_words(p, "REVOKE CURRENT GRANTS");
-    if (!accept_words(p, "COPY CURRENT GRANTS")) accept_any(p, "CASCADE RESTRICT");
+    if (s->kind == STATEMENT_REVOKE)
+        s->cascade = !accept_words(p, "RESTRICT") && accept_words(p, "CASCADE");
+    else if (accept_words(p, "COPY CURRENT GRANTS"))
+        s->current_grants = GRANTS_COPIED;
+    else if (accept_words(p, "REVOKE CURRENT GRANTS"))
+        s->current_grants = GRANTS_REVOKED;
 }

@@ -302,7 +302,8 @@ typedef struct {
     ObjectName target;     // with ALL or FUTURE, only its kind
     ObjectKind other_kind; // and the database or schema that they are in
     Name other;
-    bool revoke_current;
+    enum { GRANTS_UNSAID, GRANTS_COPIED, GRANTS_REVOKED } current_grants; // of GRANT OWNERSHIP
+    bool cascade;
 } GrantStatement;
 
 // SET, UNSET and ALTER SESSION.

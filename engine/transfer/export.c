@@ -2,6 +2,7 @@
 #include "transfer/export.h"
 
 #include "session/access.h"
+#include "session/grants.h"
 #include "sql/bind/binder.h"
 #include "syntax/lexer.h"
 #include "task/graph.h"
@@ -78,10 +79,11 @@ static void add_stream(Export *e, const Object *object, Buffer *only) {
 
 static void add_grants(Export *e) {
     const Catalog *catalog = &e->job->catalog;
-    SCOPED_QUERY(query, catalog->db,
-                 "SELECT object, grantee, privilege, future, grantable FROM grants WHERE max(object, grantee) > ?1"
-                 " UNION ALL SELECT id, owner, 'OWNERSHIP', 0, 0 FROM objects WHERE id > ?1 AND owner <> ?2",
-                 INT(OUTBOX_ID), INT(ROLE_ACCOUNTADMIN));
+    SCOPED_QUERY(
+        query, catalog->db,
+        "SELECT object, grantee, privilege, max(future, 0), grantable FROM grants WHERE max(object, grantee) > ?1"
+        " UNION ALL SELECT id, owner, 'OWNERSHIP', 0, 0 FROM objects WHERE id > ?1 AND owner <> ?2",
+        INT(OUTBOX_ID), INT(ROLE_ACCOUNTADMIN));
     while (db_next(&query)) {
         const Object *object = object_get(catalog, db_int(&query, 0)),
                      *grantee = object_get(catalog, db_int(&query, 1));
@@ -95,6 +97,12 @@ static void add_grants(Export *e) {
             export_note(e, grantee,
                         arena_printf(catalog->arena, "it is a login on this machine: grant role %s to its user",
                                      name_text(catalog->arena, object->name)));
+            continue;
+        }
+        // Once loaded, its names would find whatever its cloner has put in their way: session/transplant.h.
+        if (kind_has(object->kind, RUNS_AS_OWNER) && STATE_HAS(CloneState, catalog, object->id, home_schema) &&
+            !same(privilege, "OWNERSHIP")) {
+            export_note(e, object, "another role cloned it, so its grants are left out: check what its names find");
             continue;
         }
         int64_t future = db_int(&query, 3);

@@ -193,6 +193,8 @@ struct Refreshing {
 };
 
 bool name_is_self(const Job *job, Name name);
+// A refresh reads its own table with no policy, since it made the rows. That does not hold for another role's clone.
+bool name_is_bare_self(const Job *job, Name name);
 
 // A view with a plan of its own, which is run at other moments than now.
 typedef struct {

@@ -174,8 +174,7 @@ bool bind_table_function(Binder *b, const Node *call, Relation *out) {
 
 static Objects overloads_of(Binder *b, ObjectKind kind, const Node *call) {
     const Object *schema = call->name.parts.count ? resolve_parent(b->job, kind, call->name) : NULL;
-    return schema ? object_overloads(&b->job->catalog, schema->id, kind, call->word, b->job->current.temporaries)
-                  : (Objects){0};
+    return schema ? resolve_overloads(b->job, schema, kind, call->name) : (Objects){0};
 }
 
 bool user_function_exists(Binder *b, ObjectKind kind, const Node *call) {

@@ -241,8 +241,7 @@ static bool bind_object(Binder *b, const From *from, const Object *object, Relat
         *out = bind_scan(b, table_load(&b->job->catalog, object), &rid);
     else
         ok = bind_view(b, object, out);
-    // A dynamic table that reads itself is being refreshed, and needs its rows as they are.
-    return (ok && (name_is_self(b->job, from->name) || bind_guarded(b, object, out))) ||
+    return (ok && (name_is_bare_self(b->job, from->name) || bind_guarded(b, object, out))) ||
            error_locate(b->job->error, from->at);
 }
 
@@ -262,6 +261,10 @@ bool bind_directory(Binder *b, const From *from, Relation *out) {
 
 bool name_is_self(const Job *job, Name name) {
     return job->refreshing && job->refreshing->custom && name.parts.count == 1 && same(name_last(name), "SELF");
+}
+
+bool name_is_bare_self(const Job *job, Name name) {
+    return name_is_self(job, name) && !STATE_HAS(TableState, &job->catalog, job->refreshing->table->id, foreign_rows);
 }
 
 bool bind_table(Binder *b, const From *from, Relation *out) {
