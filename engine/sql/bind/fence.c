@@ -2,6 +2,7 @@
 #include "sql/bind/fence.h"
 
 #include "session/access.h"
+#include "sql/optimize/condition.h"
 
 bool object_is_secure(const Catalog *catalog, const Object *object) {
     return property_get(catalog, object->id, "SECURE") != NULL;
@@ -42,6 +43,36 @@ bool secrecy_leave(Binder *b, Secrecy secrecy, bool ok) {
 bool bind_point_beneath(Binder *b, const Object *source, const Point *point, IdList tables, int64_t *version) {
     Secrecy secrecy = secrecy_enter(b, source);
     return secrecy_leave(b, secrecy, bind_point(b, point, tables, version));
+}
+
+// A condition that evaluates those that may fail, and is false. NULL if there are none.
+static Expr *try_arguments(Binder *b, Exprs args) {
+    Exprs tests = {0};
+    FOR_EACH (argument, args)
+        if (expr_may_fail(*argument) || ((*argument)->has & HAS_QUERY))
+            PUSH(b->arena, tests, CALL_OF(b, "IS NULL", NOWHERE, CALL_OF(b, "IS NULL", NOWHERE, *argument)));
+    return tests.count > 1 ? expr_call(b, "OR", NOWHERE, tests) : tests.count ? tests.items[0] : NULL;
+}
+
+Expr *secret_after_arguments(Binder *b, Exprs args, Expr *result) {
+    Expr *never = try_arguments(b, args);
+    return never ? CALL_OF(b, "IFF", NOWHERE, never, expr_constant(b->arena, result->type, NULL_VALUE), result)
+                 : result;
+}
+
+// The rows become the second arm of a union, whose first has none.
+void secret_rows_after_arguments(Binder *b, Exprs args, Relation *rows, Exprs *captured) {
+    Expr *never = try_arguments(b, args);
+    if (!never) return;
+    expr_collect_columns(b->arena, never, captured);
+    Exprs nulls = {0};
+    FOR_EACH (output, rows->rel->outputs) PUSH(b->arena, nulls, expr_constant(b->arena, output->type, NULL_VALUE));
+    Rel *none = rel_filter(&b->plan, rel_new(&b->plan, REL_ONE_ROW, NULL), never);
+    Rels arms = {0};
+    PUSH(b->arena, arms, rel_project(&b->plan, none, nulls));
+    PUSH(b->arena, arms, rows->rel);
+    rows->rel = rel_union(&b->plan, arms);
+    for (int i = 0; i < rows->columns.count; i++) rows->columns.items[i].expr = rel_column(&b->plan, rows->rel, i);
 }
 
 static const char *name_of_output(Visibles columns, int id) {

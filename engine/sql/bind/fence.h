@@ -27,5 +27,10 @@ bool secrecy_leave(Binder *b, Secrecy secrecy, bool ok); // gives `ok`
 // As bind_point(), for the tables that `source` is or reads. An error does not name those of a secure view.
 bool bind_point_beneath(Binder *b, const Object *source, const Point *point, IdList tables, int64_t *version);
 
+// An argument takes the place of its parameter in a function's body, where one that fails would tell which hidden rows
+// or branches were reached. These have every argument that may fail evaluated first. `captured` gets their columns.
+Expr *secret_after_arguments(Binder *b, Exprs args, Expr *result);
+void secret_rows_after_arguments(Binder *b, Exprs args, Relation *rows, Exprs *captured);
+
 // Puts a fence on the rows of `object`, for the sake of `guard`: the object itself, or its row access policy.
 void fence_rows(Binder *b, const Object *object, const Object *guard, Relation *relation);

@@ -2,7 +2,6 @@
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 #include "sql/bind/fence.h"
-#include "sql/optimize/condition.h"
 #include "syntax/lexer.h"
 
 bool arguments_arrange(Binder *b, const Node *call, Exprs given, Fields parameters, Exprs *out) {
@@ -240,7 +239,8 @@ bool bind_anonymous(Binder *b, const Node *call, Columns parameters, Exprs *args
 }
 
 // `secure` is the function, if its rows need a fence.
-static bool bind_table_body(Binder *b, const Object *secure, const Node *body, const char *declared, Relation *out) {
+static bool bind_table_body(Binder *b, const Object *secure, Exprs args, const Node *body, const char *declared,
+                            Relation *out) {
     Exprs *captured = NEW(b->arena, Exprs);
     ColumnSpecs result;
     if (body->kind != NODE_SUBQUERY) return BIND_FAIL(b, NOWHERE, "the body of a table function must be a query");
@@ -252,6 +252,7 @@ static bool bind_table_body(Binder *b, const Object *secure, const Node *body, c
         TRY(out->columns.items[i].expr = expr_cast(b, out->columns.items[i].expr, result.items[i].type));
     }
     *out = relation_project(b, out->rel, out->columns);
+    if (secure && b->plan.concealing) secret_rows_after_arguments(b, args, out, captured);
     if (secure) fence_rows(b, secure, secure, out);
     *out = relation_lateral(b, *out, *captured);
     return true;
@@ -268,24 +269,6 @@ static Expr *bind_scalar_body(Binder *b, const Object *function, const Node *bod
             result = CALL_OF(b, "IFF", NOWHERE, CALL_OF(b, "IS NULL", NOWHERE, *argument),
                              expr_constant(b->arena, type_of(TYPE_NULL), NULL_VALUE), result);
     return result;
-}
-
-// An argument takes the place of its parameter, where one that fails would tell which hidden rows or branches were
-// reached. So each that may fail is evaluated first.
-static Expr *after_arguments(Binder *b, Exprs args, Expr *result) {
-    FOR_EACH (argument, args) {
-        if (!expr_may_fail(*argument)) continue;
-        Expr *never = CALL_OF(b, "IS NULL", NOWHERE, CALL_OF(b, "IS NULL", NOWHERE, *argument));
-        result = CALL_OF(b, "IFF", NOWHERE, never, expr_constant(b->arena, result->type, NULL_VALUE), result);
-    }
-    return result;
-}
-
-// A table function has no such place before its rows, so a constant argument that fails does so now.
-static bool check_constant_arguments(Binder *b, Exprs args) {
-    FOR_EACH (argument, args)
-        if (!b->describing && !(*argument)->has) TRY(expr_value(b, *argument, &(Value){0}));
-    return true;
 }
 
 static bool check_use(Binder *b, const Object *function, bool as_table) {
@@ -321,10 +304,10 @@ bool bind_function_body(Binder *b, const Object *function, Exprs args, Expr **sc
         b->arena, arena_printf(b->arena, "(%s\n)", STATE_GET(RoutineState, &job->catalog, function->id, body)),
         job->error);
     b->depth += CALL_DEPTH;
-    bool ok = body && (table ? bind_table_body(b, secrecy.guarded ? function : NULL, body, declared, table)
+    bool ok = body && (table ? bind_table_body(b, secrecy.guarded ? function : NULL, args, body, declared, table)
                              : (*scalar = bind_scalar_body(b, function, body, args)) != NULL);
     b->depth -= CALL_DEPTH;
-    if (ok && !table && b->plan.concealing) *scalar = after_arguments(b, args, *scalar);
+    if (ok && !table && secrecy.guarded && b->plan.concealing) *scalar = secret_after_arguments(b, args, *scalar);
     binder_leave(b, saved);
     if (!secrecy_leave(b, secrecy, ok)) error_nest_once(job->error, KINDS[function->kind]->noun, name);
     return ok;
@@ -388,7 +371,6 @@ static bool bind_user_table_function(Binder *b, const Node *call, Relation *out)
         return (check_use(b, function, true) && bind_guest_call(b, function, call, args, NULL, out)) ||
                error_locate(b->job->error, call->at);
     return (function && fix_arguments(b, call, args, false, &(bool){0}) &&
-            (!object_is_secure(&b->job->catalog, function) || check_constant_arguments(b, args)) &&
             bind_function_body(b, function, args, NULL, out)) ||
            error_locate(b->job->error, call->at);
 }
