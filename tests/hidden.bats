@@ -73,7 +73,9 @@ statements() { sql 'SELECT query_text, error_message FROM TABLE(INFORMATION_SCHE
   lacks 'VAULT|RULES' "$(try dan 'EXPLAIN ALTER DYNAMIC TABLE d REFRESH')"
   lacks 'VAULT|RULES' "$(try dan 'SELECT * FROM TABLE(INFORMATION_SCHEMA.DYNAMIC_TABLE_GRAPH_HISTORY())')"
   lacks 'VAULT|RULES' "$(try dan 'SHOW STREAMS')"
+  lacks 'VAULT|RULES' "$(try dan 'CREATE MATERIALIZED VIEW m AS SELECT * FROM mine; SHOW MATERIALIZED VIEWS')"
   cannot dan 'SELECT * FROM mine AT(OFFSET => -3600)' 'Error in secure object'
+  cannot dan 'CREATE STREAM early ON VIEW mine AT(OFFSET => -3600)' 'Error in secure object'
 }
 
 @test "a comparison goes through a fence to the table, and what may fail stays above it" {
@@ -86,8 +88,24 @@ statements() { sql 'SELECT query_text, error_message FROM TABLE(INFORMATION_SCHE
   account
   sql "CREATE SECURE FUNCTION f(t VARCHAR, n INT) RETURNS INT AS 'IFF(t = ''HIDDEN'', n * 0, 0)';
        GRANT USAGE ON FUNCTION f(VARCHAR, INT) TO ROLE analyst;"
-  cannot ann "SELECT f('HIDDEN', 1 / 0)" ''
-  cannot ann "SELECT f('other', 1 / 0)" ''
+  cannot ann "SELECT f('HIDDEN', 1 / 0)" 'by zero|secure object'
+  cannot ann "SELECT f('other', 1 / 0)" 'by zero|secure object'
+  cannot ann "SELECT f('other', (SELECT 1 / (id - 1) FROM people))" 'by zero|secure object'
+  is "$(try ann "SELECT f('HIDDEN', id::VARCHAR::INT) FROM people")" 0
+}
+
+@test "an argument that fails does not tell which rows a secure table function came to" {
+  account
+  sql "CREATE SECURE FUNCTION f(x VARCHAR, n INT) RETURNS TABLE (t VARCHAR) AS
+         'SELECT tenant FROM vault WHERE IFF(v = x, n, 0) = 1 AND tenant = ''a''';
+       GRANT USAGE ON FUNCTION f(VARCHAR, INT) TO ROLE analyst;"
+  local setting
+  for setting in 'ALTER SESSION SET USE_OPTIMIZER = '{TRUE,FALSE}; do
+    cannot ann "$setting; SELECT * FROM TABLE(f('absent', 1 / 0))" 'by zero|secure object'
+    cannot ann "$setting; SELECT * FROM people, TABLE(f('absent', 1 / (id - 1)))" 'by zero|secure object'
+    cannot ann "$setting; SELECT * FROM people, TABLE(f('absent', 1 / (id - 1))) WHERE t = 'a'" 'by zero|secure object'
+  done
+  both_ways ann "SELECT t FROM people, TABLE(f('5', 1 / id))" a
 }
 
 @test "EXPLAIN shows others nothing of a secure object or a policy, and no estimate" {
@@ -266,6 +284,7 @@ SQL
   rejected sql "CREATE USER a PASSWORD 'HIDDEN';" 'syntax error'
   rejected sql "CREATE USER a PASSWORD = 'x' 'HIDDEN';" 'syntax error'
   rejected sql "EXECUTE IMMEDIATE \$\$ ALTER USER a SET PASSWORD 'HIDDEN' \$\$;" 'syntax error'
+  rejected sql "CREATE USER a PASWORD = 'HIDDEN';" 'did you mean'
   rejected sql "CREATE STAGE s CREDENTIALS = 'HIDDEN';" 'takes a list'
   rejected sql "SELECT 'CREATE USER a PASSWORD = ''HIDDEN'''::INT;" PASSWORD
   rejected sql "CREATE TABLE t (n INT); COPY INTO t FROM 's3://u:HIDDEN@b/x';" s3://

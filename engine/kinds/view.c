@@ -78,7 +78,7 @@ static Value materialized_attribute(Job *job, const Object *view, const Object *
     if (same(column, "invalid")) return value_flag(problem);
     if (same(column, "invalid_reason")) return value_string(problem);
     int part = word_index("source_database_name source_schema_name source_table_name", text_of(column));
-    if (part < 0 || !source || !may_read_definition(job, view)) return NULL_VALUE;
+    if (part < 0 || !source || !access_can_see(job, source) || !may_read_definition(job, view)) return NULL_VALUE;
     return value_string(part == 2 ? source->name
                                   : object_ancestor_name(catalog, source, part ? KIND_SCHEMA : KIND_DATABASE));
 }

@@ -1,6 +1,7 @@
 // CREATE STREAM.
 #include "session/option.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/fence.h"
 #include "statement/statement.h"
 
 typedef struct {
@@ -71,7 +72,7 @@ static bool draft_new(Job *job, const CreateStatement *s, Draft *draft) {
     FOR_EACH (table, draft->tables)
         stream->offset = MAX(stream->offset, mark_at(&job->catalog, *table, LATEST).version);
     binder_start(&binder, job);
-    return !s->point || bind_point(&binder, s->point, draft->tables, &stream->offset);
+    return !s->point || bind_point_beneath(&binder, source, s->point, draft->tables, &stream->offset);
 }
 
 // With no initial rows there is nothing to consume first, so the stream shows changes from the start.

@@ -205,6 +205,14 @@ static bool dispatch(Execution *execution) {
            (execution->result || give_status(execution, "Statement executed successfully."));
 }
 
+// A user's or a secret's may be under a name that is misspelt.
+static bool may_have_credential(const Statement *s) {
+    ObjectKind kind = s->kind == STATEMENT_CREATE  ? s->create.object
+                      : s->kind == STATEMENT_ALTER ? s->alter.target.kind
+                                                   : KIND_COUNT;
+    return ONE_OF(kind, KIND_USER, KIND_SECRET) || text_has_credential(s->source);
+}
+
 // Runs it with its text in the lists of work, which no credential may reach. A statement that runs others can pass one
 // to them as a mere string, and so can they among themselves, so none of their strings is shown.
 static bool run_listed(Execution *execution, RunningQuery *running, const char *provisional_id) {
@@ -212,7 +220,7 @@ static bool run_listed(Execution *execution, RunningQuery *running, const char *
     Session *session = job->session;
     const Statement *s = execution->statement;
     bool outer_hides = session->hides_literals;
-    bool has_credential = text_has_credential(s->source);
+    bool has_credential = may_have_credential(s);
     if (has_credential) registry_hide_variables(job); // which it may have been given in
     session->credentials_seen += has_credential;
     int64_t seen = session->credentials_seen;
