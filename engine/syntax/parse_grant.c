@@ -51,8 +51,9 @@ static const char *parse_privilege(Parser *p) {
     if (accept_words(p, "ALL PRIVILEGES")) return "ALL";
     if (peek(p)->kind != TOKEN_WORD) parser_expected(p, "a privilege");
     const char *words = take(p).text.data;
-    while ((peek(p)->kind == TOKEN_WORD && !looking_at(p, "ON")) || looking_at(p, ".")) {
+    while (!p->failed && ((peek(p)->kind == TOKEN_WORD && !looking_at(p, "ON")) || looking_at(p, "."))) {
         bool dotted = accept_words(p, "."); // the name of a class
+        if (peek(p)->kind != TOKEN_WORD) parser_expected(p, "the name of a privilege");
         words = arena_printf(p->arena, "%s%c%s", words, dotted ? '.' : ' ', take(p).text.data);
     }
     return words;
