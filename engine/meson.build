@@ -318,6 +318,7 @@ sources = files(
   'sql/sqlite/query.c',
   'sql/sqlite/split.c',
   'stage/arrow.c',
+  'stage/bucket.c',
   'stage/copy.c',
   'stage/copy_evolve.c',
   'stage/copy_plan.c',

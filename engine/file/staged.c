@@ -44,11 +44,13 @@ static bool place_of_drafts(Operation *op, unsigned uid, bool writing, Place *ou
 
 static bool find_spot(const FirnCall *call, bool writing, Spot *out) {
     Operation op;
-    Place place;
+    Place place = {0};
     TRY((out->path = path_clean(&out->arena, call->argument ? call->argument : "", call->error)) &&
         open_stage(&op, call));
     bool ok = call->kind == FIRN_TABLE ? place_of_drafts(&op, call->uid, writing, &place)
                                        : place_of(&op.job, op.object, writing, &place);
+    // A folder that is renamed takes along what is beneath it.
+    ok = ok && (writing ? bounds_require_whole : bounds_require)(&op.job, place.bounds, out->path);
     if (ok) out->root = arena_text(&out->arena, place.root);
     return operation_end(&op, ok);
 }

@@ -1,5 +1,6 @@
 // Notification, storage and catalog integrations.
 #include "kinds/common.h"
+#include "stage/bucket.h"
 
 static const OptionSpec OPTIONS[] = {
     {"TYPE", TAKES_CHOICE, NULL, "EMAIL QUEUE WEBHOOK EXTERNAL_STAGE"},
@@ -36,7 +37,9 @@ static bool options_changed(Job *job, const Object *integration, const Options *
         if (word_in("STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS", option->name) &&
             !same(category_of(job, integration), "STORAGE"))
             return JOB_FAIL(job, option->at, "%s is only for a STORAGE INTEGRATION", option->name);
-    return true;
+    bool relocated =
+        option_find(*given, "STORAGE_ALLOWED_LOCATIONS") || option_find(*given, "STORAGE_BLOCKED_LOCATIONS");
+    return !relocated || bucket_check_locations(job, integration);
 }
 
 static Value attribute(Job *job, const Object *integration, const char *column) {

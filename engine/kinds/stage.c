@@ -41,11 +41,16 @@ static bool define(Execution *execution, const Creation *made) {
 
 static bool options_changed(Job *job, const Object *stage, const Options *given) {
     const Option *url = option_find(*given, "URL");
-    return (!url || !url->text || url_check(job, url->text, url->at)) && stage_define(job, stage);
+    if (url && url->text) TRY(url_check(job, url->text, url->at));
+    bool is_new = !property_get(&job->catalog, stage->id, STAGE_VOUCHED); // as a clone is
+    if (!is_internal(job, stage) && (is_new || url || option_find(*given, "STORAGE_INTEGRATION")))
+        TRY(bucket_settle_stage(job, stage));
+    return stage_define(job, stage);
 }
 
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
     (void)original, (void)copies;
+    if (!is_internal(job, copy)) bucket_stage_cloned(job, copy);
     return stage_define(job, copy);
 }
 

@@ -79,7 +79,8 @@ bool stage_define(Job *job, const Object *stage) {
     if (table && !enabled) object_purge(&job->catalog, table);
     if (table || !enabled) return true;
     table = create_directory(job, stage);
-    return !url || !option_on(options, "REFRESH_ON_CREATE", true) || !url_root(job, url) ||
+    bool reachable = url && url_root(job, url) && bucket_require_for_stage(job, stage, &(Bounds *){NULL});
+    return !reachable || !option_on(options, "REFRESH_ON_CREATE", true) ||
            mirror_refresh(job, table, NULL, prepare, NULL);
 }
 

@@ -15,7 +15,7 @@ const char *volume_url(Job *job, const Object *volume) {
 
 bool volume_define(Job *job, const Object *volume) {
     const char *url = volume_url(job, volume);
-    return url && url_check(job, url, NOWHERE);
+    return url && url_check(job, url, NOWHERE) && bucket_require_whole(job, url);
 }
 
 const char *volume_root(Job *job, const Object *table, bool writing) {

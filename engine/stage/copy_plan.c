@@ -154,7 +154,7 @@ static bool list_named(Copy *c, const Option *files, StagedFiles *out) {
         const char *path =
             path_clean(job->arena, arena_printf(job->arena, "%s/%s", c->place.prefix, item->text), job->error);
         StagedFile file = {.path = path};
-        if (!path) return error_locate(job->error, item->at);
+        if (!path || !bounds_require(job, c->place.bounds, path)) return error_locate(job->error, item->at);
         if (!folder_stat(job->firn, c->place.root, path, &file, job->error) && c->on_error == ON_ERROR_ABORT)
             return FAIL_AT(job->error, ENOENT, item->at, "the file '%s%s' was not found", c->place.label, path);
         if (map_add(&named, text_of(path))) PUSH(job->arena, *out, file);
@@ -198,7 +198,7 @@ bool copy_plan(Copy *c) {
     const CopyStatement *s = c->request->statement;
     StagedFiles files = {0};
     TRY(c->table = dml_target(job, s->name, "INSERT"));
-    TRY((s->location.text ? place_find(job, s->location, false, &c->place)
+    TRY((s->location.text ? place_find_with(job, s->location, s->options, false, &c->place)
                           : place_of(job, c->table->object, false, &c->place)) &&
         read_options(c) && plan_mapping(c));
     if (option_on(c->options, "PURGE", false))

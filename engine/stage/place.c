@@ -2,6 +2,7 @@
 #include "stage/place.h"
 
 #include "base/regex.h"
+#include "session/option.h"
 #include "session/resolve.h"
 #include "stage/user_stage.h"
 #include "syntax/lexer.h"
@@ -20,28 +21,56 @@ bool is_file_url(const char *url) {
     return strncasecmp(url, "file://", 7) == 0;
 }
 
+// The URL and the folder of the longest mapping that covers it, or NULL.
+static const char *const *mapping_of(const Firn *firn, const char *url) {
+    const char *const *found = NULL;
+    for (const char *const *pair = firn->mappings; pair && *pair; pair += 2)
+        if (path_is_within(url, pair[0]) && (!found || strlen(pair[0]) >= strlen(found[0]))) found = pair;
+    return found;
+}
+
+// Gives the URL's folder, and sets `below` to the end of that which lies beneath the mapped one.
+static const char *mapped_root(Job *job, const char *const *mapping, const char *url, const char **below) {
+    const char *base = folder_root(job->firn, job->arena, mapping[1], job->error);
+    const char *path = base ? path_clean(job->arena, url + strlen(mapping[0]), job->error) : NULL;
+    TRY(path);
+    const char *root = folder_root(job->firn, job->arena, arena_printf(job->arena, "%s/%s", base, path), job->error);
+    TRY(root);
+    if (!path_is_within(root, base)) return JOB_NULL(job, NOWHERE, "the URL '%s' leads outside its mapped folder", url);
+    *below = root + strlen(base);
+    return root;
+}
+
 const char *url_root(Job *job, const char *url) {
-    const char *folder = NULL, *rest = "";
     if (is_file_url(url))
         return url[7] == '/' ? folder_root(job->firn, job->arena, url + 7, job->error)
                              : JOB_NULL(job, NOWHERE, "the URL '%s' needs an absolute path, as in file:///data", url);
-    size_t longest = 0;
-    for (const char *const *pair = job->firn->mappings; pair && *pair; pair += 2) {
-        size_t size = strlen(pair[0]);
-        if (size >= longest && path_is_within(url, pair[0])) longest = size, folder = pair[1], rest = url + size;
-    }
-    if (!folder)
+    const char *const *mapping = mapping_of(job->firn, url);
+    if (!mapping)
         return FAIL_NULL(
             job->error, EINVAL, NOWHERE,
             "the URL '%s' is not mapped to a local folder, and firnfs uses no network: mount with -o map=URL=FOLDER",
             url);
-    const char *base = folder_root(job->firn, job->arena, folder, job->error),
-               *path = base ? path_clean(job->arena, rest, job->error) : NULL;
-    const char *root =
-        path ? folder_root(job->firn, job->arena, arena_printf(job->arena, "%s/%s", base, path), job->error) : NULL;
-    return !root || path_is_within(root, base)
-               ? root
-               : JOB_NULL(job, NOWHERE, "the URL '%s' leads outside its mapped folder", url);
+    return mapped_root(job, mapping, url, &(const char *){NULL});
+}
+
+const char *url_canonical(Job *job, const char *url) {
+    if (!url_path(url) || is_file_url(url))
+        return JOB_NULL(job, NOWHERE, "'%s' is not an s3, gcs or azure URL", EXCERPT(text_of(url)));
+    const char *const *mapping = mapping_of(job->firn, url);
+    const char *below;
+    if (mapping) {
+        TRY(mapped_root(job, mapping, url, &below));
+        url = arena_printf(job->arena, "%s%s", mapping[0], below);
+    }
+    const char *rest = url_path(url);
+    const char *clean =
+        rest ? path_clean(job->arena, rest, job->error) : JOB_NULL(job, NOWHERE, "'%s' names no bucket", url);
+    TRY(clean);
+    Text path = text_of(clean);
+    text_take_end(&path, "/");
+    return arena_printf(job->arena, "%s%.*s", text_lower_ascii(job->arena, (Text){url, (size_t)(rest - url)}),
+                        (int)path.size, path.data);
 }
 
 bool url_check(Job *job, const char *url, Position at) {
@@ -89,7 +118,7 @@ bool place_of(Job *job, const Object *holder, bool writing, Place *out) {
                                   : STATE_GET(TableState, catalog, holder->id, STAGE_COPY_OPTIONS);
     }
     if (writing && job->firn->read_only) return FAIL(job->error, EROFS, "the store is mounted read-only");
-    if (url) return place_at_url(job, url, out);
+    if (url) return bucket_require_for_stage(job, holder, &out->bounds) && place_at_url(job, url, out);
     const char *name = holder ? arena_printf(job->arena, "%" PRId64, holder->id) : user_stage_folder(job);
     TRY(name);
     out->root = arena_printf(job->arena, "%s/" STAGES_FOLDER "/%s", job->firn->directory, name);
@@ -102,15 +131,17 @@ bool place_of(Job *job, const Object *holder, bool writing, Place *out) {
 }
 
 // A URL's last part is a prefix, as in a stage, unless it is a folder.
-static bool find_url(Job *job, Location location, bool writing, Place *out) {
+static bool find_url(Job *job, Location location, const char *integration, bool writing, Place *out) {
     const char *url = location.text;
     struct stat status;
     TRY(url_check(job, url, location.at) && place_of(job, NULL, writing, out));
+    TRY(bucket_require(job, url, integration, &out->bounds));
     const char *name = strrchr(url_path(url), '/'), *whole = url_root(job, url);
     TRY(whole);
     if (!name || (stat(whole, &status) == 0 && S_ISDIR(status.st_mode))) return place_at_url(job, url, out);
-    return (out->prefix = path_clean(job->arena, name, job->error)) &&
-           place_at_url(job, arena_bytes(job->arena, url, (size_t)(name + 1 - url)), out);
+    const char *folder = arena_bytes(job->arena, url, (size_t)(name + 1 - url));
+    return (out->prefix = path_clean(job->arena, name, job->error)) && place_at_url(job, folder, out) &&
+           bounds_start_at(job, out->bounds, folder);
 }
 
 static bool find_stage(Job *job, Location location, bool writing, Place *out) {
@@ -130,9 +161,15 @@ static bool find_stage(Job *job, Location location, bool writing, Place *out) {
            (out->prefix = path_clean(job->arena, at, job->error));
 }
 
+bool place_find_with(Job *job, Location location, Options options, bool writing, Place *out) {
+    bool found = location.text[0] == '@'
+                     ? find_stage(job, location, writing, out)
+                     : find_url(job, location, option_text(options, "STORAGE_INTEGRATION"), writing, out);
+    return (found && bounds_require(job, out->bounds, out->prefix)) || error_locate(job->error, location.at);
+}
+
 bool place_find(Job *job, Location location, bool writing, Place *out) {
-    return (location.text[0] == '@' ? find_stage : find_url)(job, location, writing, out) ||
-           error_locate(job->error, location.at);
+    return place_find_with(job, location, (Options){0}, writing, out);
 }
 
 // A prefix's last part counts as a folder where the path has it as one.
@@ -174,5 +211,9 @@ bool place_list(Job *job, const Place *place, const TextList *names, const char 
         else
             TRY(job->error->code == ENOENT || job->error->code == ENOTDIR);
     }
+    int kept = 0;
+    FOR_EACH (file, *out)
+        if (bounds_admit(place->bounds, file->path)) out->items[kept++] = *file;
+    out->count = kept;
     return !pattern || keep_matching(job, place, pattern, out);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "session/job.h"
+#include "stage/bucket.h"
 #include "stage/folder.h"
 
 typedef struct {
@@ -13,17 +14,22 @@ typedef struct {
     const char *within;                // and in METADATA$FILENAME
     const char *format, *copy_options; // the holder's, as text
     bool trims_prefix;                 // a PATTERN sees only what follows the folders of the prefix
+    Bounds *bounds;                    // of the paths beneath the root
 } Place;
 
 bool place_find(Job *job, Location location, bool writing, Place *out);
+// For COPY, whose options may name the STORAGE_INTEGRATION of a URL.
+bool place_find_with(Job *job, Location location, Options options, bool writing, Place *out);
 
 // `holder` is a stage, a table, or NULL for the user.
 bool place_of(Job *job, const Object *holder, bool writing, Place *out);
 
 // The folder of a file: URL, or of a cloud's that a mount option maps.
 const char *url_root(Job *job, const char *url);
+// Of a cloud's: with no link, empty part or final slash, so that a folder has one spelling.
+const char *url_canonical(Job *job, const char *url);
 bool is_file_url(const char *url);
-bool url_check(Job *job, const char *url, Position at); // that the session may name it; it need not be mapped
+bool url_check(Job *job, const char *url, Position at); // its form, and for a file: URL the right to name it
 
 // A file or folder of the user's own, for a statement that reads or writes it with the daemon's rights.
 const char *local_path(Job *job, const char *path, const char *statement);

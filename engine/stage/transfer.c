@@ -115,7 +115,7 @@ static bool put_file(Execution *execution, const Place *place, Options options, 
                *path = path_clean(job->arena, arena_printf(job->arena, "%s/%s", place->prefix, target), job->error),
                *before = parquet ? "PARQUET" : compression_name(job->arena, found);
     int64_t size = 0;
-    TRY(path);
+    TRY(path && bounds_require(job, place->bounds, path));
     bool skipped =
         !option_on(options, "OVERWRITE", false) && folder_stat(job->firn, place->root, path, &old, job->error);
     TRY(skipped || send_file(job, from, compression, place->root, path, &size));
@@ -162,6 +162,11 @@ static bool plan_transfer(Execution *execution) {
     TRY(start(execution, transfer->upload, "status", &place, &options) &&
         (transfer->upload || (place_list(job, &place, NULL, option_text(options, "PATTERN"), &files) &&
                               require_distinct_names(job, files))));
+    if (transfer->upload) {
+        const char *name = path_last_part(text_copy(job->arena, local).data);
+        const char *path = path_clean(job->arena, arena_printf(job->arena, "%s/%s", place.prefix, name), job->error);
+        TRY(path && bounds_require(job, place.bounds, path));
+    }
     FOR_EACH (file, files)
         if (!file->busy) PUSH(arena, transfer->paths, arena_text(arena, file->path));
     transfer->local = text_copy(arena, local).data;

@@ -211,6 +211,7 @@ static bool check_free(Unload *u, const char *path) {
     Job *job = u->job;
     const char *name;
     struct stat status;
+    TRY(bounds_require(job, u->place.bounds, path));
     SCOPED_FILE(parent, folder_open_parent(job->firn, u->place.root, path, true, &name, job->error));
     TRY(parent >= 0);
     bool exists = fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
@@ -273,7 +274,7 @@ static bool write_files(Unload *u, const Rows *rows) {
 
 static bool read_options(Unload *u, const UnloadStatement *s) {
     Job *job = u->job;
-    TRY(job_read(job) && place_find(job, s->location, true, &u->place) &&
+    TRY(job_read(job) && place_find_with(job, s->location, s->options, true, &u->place) &&
         options_check(job, KIND_UNLOAD, s->options, &u->options));
     const char *format = option_text(u->options, "FILE_FORMAT"), *size = option_text(u->options, "MAX_FILE_SIZE");
     TRY(file_format_read(job, format ? format : u->place.format, &u->format));

@@ -12,7 +12,9 @@
 // not parse. Nothing is bound, so it does not matter whether a definition works at the moment.
 #include "transfer/migration.h"
 
+#include "session/roles.h"
 #include "sql/plan/function.h"
+#include "stage/place.h"
 #include "store/state.h"
 #include "syntax/lexer.h"
 #include "syntax/parse.h"
@@ -449,6 +451,30 @@ static void find_rewritten(const Firn *firn, Db *db) {
     }
 }
 
+// Nothing recorded who gave a stage its URL. It was an administrator if it is a file: URL, or if the stage's owner is
+// an administrator's role, or one that nobody but the store's owner can use.
+static void find_vouched(Db *db) {
+    SCOPED_ARENA(arena);
+    const Catalog catalog = {db, &arena};
+    IdList in_use = roles_held(&catalog, ROLE_PUBLIC);
+    Objects users = object_list(&catalog, ACCOUNT_ID, KIND_USER, 0);
+    FOR_EACH (user, users) {
+        IdList held = roles_held(&catalog, (*user)->id);
+        if (ids_contain(held, ROLE_ACCOUNTADMIN)) continue;
+        FOR_EACH (role, held) ids_add(&arena, &in_use, *role);
+    }
+    SCOPED_QUERY(stages, db,
+                 "SELECT id, owner, value FROM objects JOIN properties ON object = id WHERE kind = ? AND key = 'URL'",
+                 INT(KIND_STAGE));
+    while (db_next(&stages)) {
+        int64_t owner = db_int(&stages, 1);
+        bool vouched =
+            is_file_url(db_text(&stages, 2, &arena)) || owner == ROLE_SYSADMIN || !ids_contain(in_use, owner);
+        DB_RUN(db, "INSERT INTO added VALUES (?, '" STAGE_VOUCHED "', ?)", INT(db_int(&stages, 0)),
+               STR(vouched ? "1" : "0"));
+    }
+}
+
 // The text is compared, since a mount beside a reader may have changed it meanwhile.
 #define NEW_VALUE                                                                                                      \
     "coalesce((SELECT new FROM rewritten r WHERE (r.object, r.key, old) = (p.object, p.key, value)), value)"
@@ -457,16 +483,20 @@ static void find_rewritten(const Firn *firn, Db *db) {
 
 void migrate_definitions(const Firn *firn, Db *db) {
     if (DB_RUN(db, "PRAGMA user_version") >= 7) return;
-    db_script(db, "CREATE TEMP TABLE rewritten(object, key, old, new, PRIMARY KEY (object, key))");
+    db_script(db, "CREATE TEMP TABLE rewritten(object, key, old, new, PRIMARY KEY (object, key));"
+                  "CREATE TEMP TABLE added(object INTEGER, key TEXT, value TEXT, PRIMARY KEY (object, key))");
+    find_vouched(db);
     find_rewritten(firn, db);
     if (firn->read_only)
         db_script(db,
-                  "CREATE TEMP VIEW properties AS SELECT object, key, " NEW_VALUE " AS value FROM main.properties p;"
+                  "CREATE TEMP VIEW properties AS SELECT object, key, " NEW_VALUE " AS value FROM main.properties p "
+                  "UNION ALL SELECT * FROM added;"
                   "CREATE TEMP VIEW columns AS SELECT object, id, name, type, not_null, " NEW_FALLBACK
                   " AS fallback, start, step, next, comment FROM main.columns c");
     else
         db_script(db,
                   "UPDATE properties AS p SET value = " NEW_VALUE " WHERE object IN (SELECT object FROM rewritten);"
                   "UPDATE columns AS c SET fallback = " NEW_FALLBACK " WHERE object IN (SELECT object FROM rewritten);"
-                  "DROP TABLE rewritten");
+                  "INSERT INTO properties SELECT * FROM added;"
+                  "DROP TABLE rewritten; DROP TABLE added");
 }
