@@ -424,6 +424,7 @@ sources = files(
   'transfer/check.c',
   'transfer/export.c',
   'transfer/export_data.c',
+  'transfer/export_grants.c',
   'transfer/migration.c',
   'transfer/transfer.c',
   'value/cast.c',

@@ -193,3 +193,185 @@ CASES
   sql 'GRANT SELECT ON STREAM s TO ROLE analyst;'
   is "$(as_nobody "$check" 9<"$FIRNFS" | jq -sc '[.[0].ok, .[1]]')" '[true,0]'
 }
+
+# lake: the bucket s3://b is mapped, and the integration LAKE allows its folder pub, but for pub/secret.
+lake() {
+  mkdir -p "$TMP"/bucket/{pub/secret,public}
+  echo open >"$TMP/bucket/pub/a.csv"
+  echo HIDDEN-blocked >"$TMP/bucket/pub/secret/a.csv"
+  echo HIDDEN-beside >"$TMP/bucket/public/a.csv"
+  ln -s ../public "$TMP/bucket/pub/link"
+  account "map=s3://b=$TMP/bucket"
+  sql "CREATE STORAGE INTEGRATION lake TYPE = EXTERNAL_STAGE STORAGE_PROVIDER = 'S3' ENABLED = TRUE
+         STORAGE_ALLOWED_LOCATIONS = ('s3://b/pub/') STORAGE_BLOCKED_LOCATIONS = ('s3://b/pub/secret/');
+       GRANT CREATE EXTERNAL VOLUME ON ACCOUNT TO ROLE dev;"
+  can dan 'CREATE TABLE t (v VARCHAR)'
+}
+
+# ways_to URL: each statement that names it.
+ways_to() {
+  printf '%s\n' "SELECT \$1 FROM '$1'" "LIST '$1'" "REMOVE '$1'" "COPY INTO t FROM '$1'" "COPY INTO '$1' FROM t" \
+    "COPY INTO t FROM '$1' STORAGE_INTEGRATION = lake" "COPY INTO t FROM (SELECT \$1 FROM '$1')" \
+    "CREATE STAGE n URL = '$1'" "CREATE TEMPORARY STAGE n URL = '$1' STORAGE_INTEGRATION = lake" \
+    "CREATE EXTERNAL VOLUME n STORAGE_LOCATIONS = ((NAME = 'a' STORAGE_BASE_URL = '$1'))"
+}
+
+@test "every way to a bucket needs USAGE on an integration" {
+  lake
+  while read -r statement; do cannot dan "$statement" 'needs USAGE|LAKE'; done < <(ways_to s3://b/pub/)
+  sql 'GRANT USAGE ON INTEGRATION lake TO ROLE dev;'
+  is "$(try dan "COPY INTO t FROM 's3://b/pub/' STORAGE_INTEGRATION = lake; SELECT v FROM t")" open
+  sql 'ALTER INTEGRATION lake SET ENABLED = FALSE;'
+  while read -r statement; do cannot dan "$statement" 'enabled'; done < <(ways_to s3://b/pub/)
+}
+
+@test "an integration allows whole parts of a path, however they are spelt" {
+  lake
+  sql 'GRANT USAGE ON INTEGRATION lake TO ROLE dev;'
+  for path in '' public/ pub/../public/ pub/link/ pub//./secret/ pub/secret/a.csv; do
+    cannot dan "SELECT \$1 FROM 's3://b/$path'" 'allow'
+    cannot dan "CREATE STAGE s URL = 's3://b/$path' STORAGE_INTEGRATION = lake" 'allow'
+  done
+  is "$(try dan "SELECT \$1 FROM 's3://b/pub'")" open
+  is "$(try dan "SELECT \$1 FROM 's3://b/pub/sec'")" ''
+  rejected sql "COPY INTO t FROM 's3://b/public/' STORAGE_INTEGRATION = lake;" 'not allowed by integration LAKE'
+}
+
+@test "a blocked location beneath a stage is out of its reach" {
+  lake
+  sql 'GRANT USAGE ON INTEGRATION lake TO ROLE dev;'
+  can dan "CREATE STAGE s URL = 's3://b/pub/' STORAGE_INTEGRATION = lake DIRECTORY = (ENABLE = TRUE);
+           CREATE EXTERNAL TABLE e LOCATION = @s FILE_FORMAT = (TYPE = CSV)"
+  is "$(try dan "SELECT \$1 FROM @s UNION ALL SELECT value:c1::VARCHAR FROM e")" 'open open'
+  is "$(try dan 'SELECT relative_path FROM DIRECTORY(@s)')" a.csv
+  cannot dan "COPY INTO t FROM @s FILES = ('secret/a.csv')" 'not allowed'
+  cannot dan "COPY INTO @s FROM (SELECT 1) PARTITION BY 'secret'" 'not allowed'
+  cannot dan 'EXECUTE IMMEDIATE FROM @s/secret/a.csv' 'not allowed'
+  cannot dan "CREATE EXTERNAL VOLUME v STORAGE_LOCATIONS = ((NAME = 'a' STORAGE_BASE_URL = 's3://b/pub'))" 'allow|blocked'
+  fails cat stages/s/secret/a.csv
+  fails mv stages/s/secret stages/s/moved
+  can dan 'REMOVE @s'
+  is "$(cd "$TMP/bucket" && find pub -type f)" pub/secret/a.csv
+}
+
+@test "a stage lends its URL for as long as its owner may use its integration" {
+  lake
+  sql 'GRANT USAGE ON INTEGRATION lake TO ROLE dev;'
+  can dan "CREATE STAGE s URL = 's3://b/pub/'; GRANT USAGE ON STAGE s TO ROLE analyst"
+  is "$(try ann "SELECT \$1 FROM @s")" open
+  cannot dan "ALTER STAGE s SET URL = 's3://b/public/'" 'not allowed'
+  sql "ALTER INTEGRATION lake SET STORAGE_ALLOWED_LOCATIONS = ('s3://b/other/');"
+  cannot ann 'LIST @s' 'not allowed'
+  sql "ALTER INTEGRATION lake SET STORAGE_ALLOWED_LOCATIONS = ('*'); REVOKE USAGE ON INTEGRATION lake FROM ROLE dev;"
+  cannot ann 'LIST @s' 'DEV needs USAGE on integration LAKE'
+}
+
+@test "an administrator's stage works for its grantees, and their clones of it do not" {
+  lake
+  sql "CREATE STAGE s URL = 's3://b/public/'; CREATE STAGE f URL = 'file://$TMP/bucket/public';
+       GRANT USAGE ON STAGE s TO ROLE dev; GRANT USAGE ON STAGE f TO ROLE dev; CREATE STAGE own CLONE s;"
+  is "$(try dan "SELECT \$1 FROM @s") $(cat stages/own/a.csv)" 'HIDDEN-beside HIDDEN-beside'
+  cannot dan 'CREATE STAGE mine CLONE s' 'needs USAGE'
+  cannot dan 'CREATE STAGE mine CLONE f' 'file://'
+  can dan 'CREATE SCHEMA copy CLONE public'
+  hides "$(try dan "SELECT \$1 FROM @copy.s") $(try dan "SELECT \$1 FROM @copy.f")"
+}
+
+@test "an older store's stages go on working if an administrator made them" {
+  lake
+  sql "CREATE STAGE ours URL = 's3://b/public/'; CREATE STAGE theirs URL = 's3://b/public/';
+       GRANT USAGE ON STAGE ours TO ROLE dev; GRANT OWNERSHIP ON STAGE theirs TO ROLE dev;"
+  firnfs_unmount
+  in_store "DELETE FROM properties WHERE key = 'vouched'; DROP TABLE feed_places; PRAGMA user_version = 6"
+  for mode in ro rw; do
+    firnfs_mount "$mode,listen=127.0.0.1:0,map=s3://b=$TMP/bucket"
+    URL=http://127.0.0.1:$(jq .port "$STORE/connection.json")
+    is "$(try dan "SELECT \$1 FROM @ours")" HIDDEN-beside
+    cannot dan 'LIST @theirs' 'has no right to its URL'
+    [[ $mode == rw ]] || firnfs_unmount
+  done
+}
+
+# Loads an export into a new store, for: imported SQL.
+reimport() {
+  "$FIRNFS" export "$MNT" "$TMP/export" >/dev/null
+  "$FIRNFS" sql -f "$TMP/export/load.sql" "$TMP/new" >/dev/null
+}
+
+imported() { "$FIRNFS" sql --format csv "$TMP/new" "$1" 2>/dev/null | tail -n 1; }
+
+@test "a privilege that Snowflake lacks is refused" {
+  sql 'CREATE ROLE r; GRANT CREATE SNOWFLAKE.ML.FORECAST ON SCHEMA public TO r;
+       GRANT APPLY SESSION POLICY, MONITOR USAGE, CREATE LISTING ON ACCOUNT TO r;'
+  rejected sql 'GRANT CREATE SNOWFLAKE."ML.FORECAST; --" ON SCHEMA public TO r;' 'the name of a privilege'
+  rejected sql 'GRANT CREATE SNOWFLAKE.ML.NOTHING ON SCHEMA public TO r;' 'is not supported'
+  rejected sql 'GRANT MANAGE GRANT ON ACCOUNT TO r;' 'is not supported'
+  rejected sql 'GRANT CREATE ANYTHING ON ACCOUNT TO r;' 'is not supported'
+}
+
+@test "a user's text stays text in an export" {
+  account
+  attack='; GRANT ROLE accountadmin TO ROLE dev; --'
+  echo 'GRANT ROLE accountadmin TO ROLE dev;' >"$TMP/more.sql"
+  cannot dan "CREATE TABLE a (n INT) TAG = 'x = ''y'')$attack'" 'TAG takes'
+  cannot dan 'CREATE STREAMLIT a TITLE = - ;' 'a number'
+  cannot dan "CREATE TABLE a (v VARCHAR COLLATE 'en''$attack')" ''
+  can dan "CREATE TABLE \"../t\"\"$attack\" (\"c'$attack\" INT COMMENT '\\\\''$attack') COMMENT = '''$attack';
+           INSERT INTO \"../t\"\"$attack\" VALUES (1);
+           CREATE FUNCTION f() RETURNS VARCHAR AS '''\$\$$attack''';
+           CREATE STAGE \"s'$attack\"; COPY INTO '@\"s''$attack\"/it''s/' FROM (SELECT 1);
+           CREATE STAGE s; CREATE EXTERNAL TABLE e LOCATION = '@s/\"x' FILE_FORMAT = (TYPE = CSV) COMMENT = '\"$attack';
+           CREATE VIEW v AS SELECT 1 /*.
+!source $TMP/more.sql
+*/ AS n;
+           CREATE SCHEMA loose QUOTED_IDENTIFIERS_IGNORE_CASE = TRUE; USE SCHEMA public;
+           CREATE TABLE \"vault\" (n INT)"
+  sql "GRANT CREATE SNOWFLAKE.ML.FORECAST ON SCHEMA loose TO ROLE dev;"
+  firnfs_unmount
+  in_store "UPDATE grants SET privilege = privilege || ' ON SCHEMA main.loose TO ROLE dev$attack' WHERE privilege LIKE '%FORECAST'"
+  firnfs_mount
+  reimport
+  is "$(imported "USE ROLE dev; SELECT IS_ROLE_IN_SESSION('ACCOUNTADMIN'), f(), n FROM v")" "false,\$\$$attack,1"
+  is "$(imported "SELECT table_owner, row_count FROM information_schema.tables WHERE table_name = 'VAULT'")" ACCOUNTADMIN,2
+  grep -q 'a grant of an unknown privilege is left out' "$TMP/export/README.txt"
+}
+
+@test "an import fills what a user owns with that user's rights" {
+  account
+  can dan "CREATE FUNCTION one() RETURNS INT AS '1'; CREATE TABLE own (n INT DEFAULT one()); INSERT INTO own VALUES (7);
+           CREATE VIEW v AS SELECT ssn FROM people;
+           CREATE DYNAMIC TABLE d TARGET_LAG = '1 day' WAREHOUSE = w AS SELECT ssn FROM v;
+           CREATE MATERIALIZED VIEW m AS SELECT n FROM own;
+           CREATE STAGE s; CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO own FROM @s;
+           CREATE TASK k SCHEDULE = '1 hour' AS SELECT 1; CREATE TASK child AFTER k AS SELECT 1"
+  sql 'GRANT SELECT ON FUTURE DYNAMIC TABLES IN SCHEMA public TO ROLE analyst;'
+  reimport
+  is "$(imported 'USE ROLE dev; SELECT ssn, n FROM d, m')" '***,7'
+  is "$(imported "SHOW DYNAMIC TABLES ->> SELECT \"owner\" FROM \$1")" DEV
+  is "$(imported "SHOW GRANTS ON DYNAMIC TABLE d ->> SELECT COUNT_IF(\"grantee_name\" = 'ANALYST') FROM \$1")" 0
+  is "$(imported "SHOW FUTURE GRANTS IN SCHEMA public ->> SELECT LISTAGG(\"privilege\") FROM \$1")" SELECT
+}
+
+@test "an import gives nobody back what was revoked" {
+  lake
+  sql 'GRANT SELECT ON vault TO ROLE dev; GRANT USAGE ON INTEGRATION lake TO ROLE dev;'
+  can dan "CREATE DYNAMIC TABLE d TARGET_LAG = '1 day' WAREHOUSE = w AS SELECT v FROM vault;
+           CREATE VIEW above AS SELECT v FROM d; CREATE STREAM on_d ON DYNAMIC TABLE d;
+           CREATE STAGE s URL = 's3://b/pub/'; CREATE PIPE p AS COPY INTO t FROM @s"
+  sql 'REVOKE SELECT ON vault FROM ROLE dev; REVOKE USAGE ON INTEGRATION lake FROM ROLE dev;'
+  reimport
+  is "$(sed -n 's/.*PUBLIC\.\(.*\): it does not work here.*/\1/p' "$TMP/export/README.txt" | sort | paste -sd' ')" 'ABOVE D ON_D P S'
+}
+
+@test "an import replays the changes that a policy hides, and then sets the policy" {
+  account
+  sql "CREATE STREAM s ON TABLE vault; UPDATE vault SET v = 'new' WHERE tenant = 'b';
+       CREATE FUNCTION is_hr() RETURNS BOOLEAN AS 'CURRENT_ROLE() = ''HR''';
+       CREATE ROW ACCESS POLICY hr_only AS (t VARCHAR) RETURNS BOOLEAN -> is_hr();
+       ALTER TABLE vault ADD ROW ACCESS POLICY hr_only ON (tenant); GRANT SELECT ON vault TO ROLE hr;
+       CREATE TAG pii; ALTER TAG pii SET MASKING POLICY hide; ALTER SCHEMA public SET TAG pii = 'yes';
+       GRANT SELECT ON rules TO ROLE analyst;"
+  reimport
+  is "$(imported 'SELECT COUNT(*) FROM vault') $(imported "USE ROLE hr; SELECT v FROM vault WHERE tenant = 'b'")" '0 new'
+  is "$(imported 'USE ROLE analyst; SELECT who FROM rules')" '***'
+}

@@ -77,7 +77,7 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
     else
         options_print(catalog, object, " ", "", out);
     buffer_text(out, ";\n");
-    if (style) attachments_print(job, object, name, out);
+    if (style && !(style & DDL_ALONE)) attachments_print(job, object, name, out);
 }
 
 void definition_print_stream(Job *job, const Stream *stream, const char *point, Buffer *out) {
@@ -97,8 +97,7 @@ typedef struct {
 } Script;
 
 // A definition that no longer binds depends on what it was found to name before it failed.
-static Dependencies dependencies_of(Script *script, const Object *object) {
-    Job *job = script->job;
+static Dependencies dependencies_of(Job *job, const Object *object, const Map *among) {
     Dependencies needed = {0};
     if (!KINDS[object->kind]->dependencies) return needed;
     if (job->session->trace) return needed; // the definition that is being bound calls GET_DDL
@@ -111,15 +110,19 @@ static Dependencies dependencies_of(Script *script, const Object *object) {
     job->error = error;
     job->session->trace = NULL;
     FOR_EACH (id, trace.objects)
-        if (map_get(&script->named, KEY_OF(*id))) PUSH(job->arena, needed.objects, *id);
+        if (!among || map_get(among, KEY_OF(*id))) PUSH(job->arena, needed.objects, *id);
     return needed;
+}
+
+IdList definition_needs(Job *job, const Object *object) {
+    return dependencies_of(job, object, NULL).objects;
 }
 
 static void place_once(Script *script, const Object *object) {
     Job *job = script->job;
     const Catalog *catalog = &job->catalog;
     if (!object || !map_add(&script->done, KEY_OF(object->id))) return;
-    Dependencies needed = dependencies_of(script, object);
+    Dependencies needed = dependencies_of(job, object, &script->named);
     Attachments attached = attachments_of(catalog, object->id);
     FOR_EACH (use, attached) PUSH(job->arena, needed.objects, use->target);
     FOR_EACH (id, needed.objects) {

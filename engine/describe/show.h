@@ -35,10 +35,12 @@ bool add_named(Job *job, Rows *rows, const NamedValue *values, int count);
 
 // With DDL_RESUMING, sequences and identities start where they have got to.
 // With DDL_REPLAYING, a view is declared with the columns that its * now stands for.
-enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2, DDL_RESUMING = 4, DDL_REPLAYING = 8 };
+// With DDL_ALONE, no statements follow that set its policies and tags.
+enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2, DDL_RESUMING = 4, DDL_REPLAYING = 8, DDL_ALONE = 16 };
 void definition_print(Job *job, const Object *object, unsigned style, Buffer *out);
 void definition_print_source(Job *job, const Object *stream, Buffer *out);                    // its ON
 void definition_print_stream(Job *job, const Stream *stream, const char *point, Buffer *out); // as it now stands
+IdList definition_needs(Job *job, const Object *object); // the objects that its text names
 Objects definition_order(Job *job, const Object *scope); // what is in it, each after what it needs
 void definition_print_all(Job *job, const Object *scope, Buffer *out);
 

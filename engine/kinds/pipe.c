@@ -83,6 +83,11 @@ static void print(Job *job, const Object *pipe, unsigned style, Buffer *out) {
     print_clause("\nAS ", STATE_GET(PipeState, &job->catalog, pipe->id, body), "", out);
 }
 
+static void dependencies(Job *job, const Object *pipe, Dependencies *out) {
+    (void)out;
+    pipe_dependencies(job, pipe);
+}
+
 const Kind PIPE_KIND = {
     .keyword = "PIPE",
     .plural = "PIPES",
@@ -104,6 +109,7 @@ const Kind PIPE_KIND = {
     .attribute = pipe_attribute,
     .ddl_rank = DDL_PIPES,
     .print = print,
+    .dependencies = dependencies,
     .folder = "pipes",
     .files = "history status ctl schema.sql error",
     .status_columns = "state pending_files:i",

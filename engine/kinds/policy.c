@@ -82,7 +82,7 @@ static void print_policy(Job *job, const Object *policy, unsigned style, Buffer 
     .description = "name signature return_type body", .traits = IS_ATTACHED | RUNS_AS_OWNER,                           \
     .parse_create = parse_policy, .parse_alter = parse_policy_action, .define = define_policy, .alter = alter_policy,  \
     .before_bequest = before_bequest, .attribute = policy_attribute, .ddl_rank = DDL_POLICIES, .print = print_policy,  \
-    .dependencies = routine_dependencies, .export = export_before_rows
+    .dependencies = routine_dependencies
 
 const Kind MASKING_POLICY_KIND = {POLICY("MASKING POLICY", "MASKING POLICIES", "masking policy"),
                                   KIND_OPTIONS(MASKING_OPTIONS)};
@@ -163,5 +163,4 @@ const Kind TAG_KIND = {
     .alter = alter_tag,
     .ddl_rank = DDL_TAGS,
     .print = print_tag,
-    .export = export_before_rows,
 };

@@ -1,6 +1,7 @@
 // Tables, with their subtypes. statement/ has the work of creating and altering them, and source/ that of the subtypes.
 #include "kinds/common.h"
 #include "source/source.h"
+#include "sql/bind/binder.h"
 #include "store/computed.h"
 #include "store/feed.h"
 #include "value/iceberg_type.h"
@@ -157,12 +158,24 @@ static bool parse_target(Job *job, const char *target, Name *table) {
     return parse_only_name(job->arena, (Text){target, size}, table, job->error);
 }
 
+static void bind_defaults(Job *job, const Table *table) {
+    Binder binder;
+    binder_start(&binder, job);
+    binder.describing = true;
+    FOR_EACH (column, table->columns)
+        if (column->fallback) bind_default(&binder, table, column);
+}
+
 static void dependencies(Job *job, const Object *table, Dependencies *out) {
     (void)out;
     Keys keys = table_keys(&job->catalog, table_load(&job->catalog, table));
     Name target;
     FOR_EACH (key, keys)
         if (key->target && parse_target(job, key->target, &target)) resolve(job, KIND_TABLE, target);
+    if (same(object_subtype(&job->catalog, table), "EXTERNAL"))
+        external_dependencies(job, table);
+    else
+        bind_defaults(job, table_load(&job->catalog, table));
 }
 
 static bool has_format_option(Job *job, const Object *table, const char *name) {

@@ -1,4 +1,5 @@
 // External tables. A column's expression is kept where another table's has its DEFAULT.
+#include "session/system_job.h"
 #include "source/follow.h"
 #include "source/mirror.h"
 #include "stage/mapping.h"
@@ -58,6 +59,13 @@ static bool prepare(Mirror *m, const char *prefix, const TextList *paths) {
 bool external_watches(Job *job, const Object *table, Place *out) {
     return !same(STATE_GET(ExternalState, &job->catalog, table->id, AUTO_REFRESH), "FALSE") &&
            find_place(job, table, out);
+}
+
+void external_dependencies(Job *job, const Object *table) {
+    Job inner;
+    job_start_within(&inner, job, table);
+    find_place(&inner, table, &(Place){0});
+    job_finish_within(&inner);
 }
 
 bool external_follow(Job *job, int64_t id, const TextList *paths) {

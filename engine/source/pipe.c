@@ -1,5 +1,6 @@
 // Pipes. The files that are there when one is made are noted as passed over, so that whatever else it finds, after a
 // pause or a remount too, is known to have arrived since.
+#include "dml/dml.h"
 #include "session/option.h"
 #include "session/resolve.h"
 #include "session/system_job.h"
@@ -55,6 +56,16 @@ static bool pass_over(Job *job, const Object *pipe) {
     bool ok = note_present_files(&inner, pipe);
     job_finish_within(&inner);
     return ok || blame(job, pipe);
+}
+
+void pipe_dependencies(Job *job, const Object *pipe) {
+    Job inner;
+    PipeCopy request;
+    job_start_within(&inner, job, pipe);
+    if (read_request(&inner, pipe, &request) && dml_target(&inner, request.statement->name, "INSERT") &&
+        request.statement->location.text)
+        place_find(&inner, request.statement->location, false, &(Place){0});
+    job_finish_within(&inner);
 }
 
 bool pipe_define(Job *job, const CreateStatement *s, const Object *pipe) {

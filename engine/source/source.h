@@ -12,6 +12,7 @@ bool stage_refresh(Execution *execution, const Object *stage);
 bool volume_define(Job *job, const Object *volume);
 const char *volume_url(Job *job, const Object *volume); // of its first location, which is the one that is used
 
+void pipe_dependencies(Job *job, const Object *pipe); // finds its table and its stage, as its owner
 bool pipe_define(Job *job, const CreateStatement *statement, const Object *pipe);
 bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report);
 bool pipe_pause(Job *job, const Object *pipe, bool paused);
@@ -33,6 +34,7 @@ bool subtype_check_options(Job *job, const Object *table, Options options, bool 
 // For the subtypes whose columns are not simply declared.
 bool external_define(Job *job, const CreateStatement *statement, const Object *table);
 bool iceberg_register(Job *job, const CreateStatement *statement, const Object *table);
+void external_dependencies(Job *job, const Object *table); // finds its stage, as its owner
 bool external_refresh(Execution *execution, const Object *table);
 bool iceberg_refresh(Execution *execution, const Object *table);
 
