@@ -335,6 +335,7 @@ sources = files(
   'stage/script.c',
   'stage/transfer.c',
   'stage/unload.c',
+  'stage/url.c',
   'stage/user_stage.c',
   'stage/validate.c',
   'stage/watch.c',

@@ -129,6 +129,8 @@ static bool show_parameters(Execution *execution) {
                           : map_get(&job->session->parameters, text_of(spec->name)) != NULL;
         const char *value = object ? option_of(&job->catalog, object, spec->name)
                                    : session_parameter(job->session, job->arena, spec->name);
+        if (own && object && spec->takes == TAKES_ANYTHING)
+            value = option_unquoted(&job->catalog, object->id, spec->name);
         const char *level = own ? (object ? KINDS[object->kind]->keyword : "SESSION")
                             : !object && map_get(&job->session->user_parameters, text_of(spec->name)) ? "USER"
                                                                                                       : "";

@@ -73,7 +73,15 @@ void export_note_url(Export *e, const Object *object, const char *url) {
                                      : "credentials are not kept: add them");
 }
 
+// A script could not create a stage with an integration that is missing.
+static void print(Job *job, const Object *stage, unsigned style, Buffer *out) {
+    bool omits = (style & DDL_ALONE) && bucket_integration_is_missing(job, stage);
+    options_print(&job->catalog, stage, " ", omits ? "STORAGE_INTEGRATION" : "", out);
+}
+
 static ExportPlan export(Export *e, const Object *stage) {
+    if (bucket_integration_is_missing(e->job, stage))
+        export_note(e, stage, "its STORAGE_INTEGRATION does not exist, and is left out");
     export_note_url(e, stage, STATE_GET(StageState, &e->job->catalog, stage->id, URL));
     return (ExportPlan){.before_rows = true, .has_files = is_internal(e->job, stage)};
 }
@@ -100,6 +108,7 @@ const Kind STAGE_KIND = {
     .cloned = cloned,
     .attribute = stage_attribute,
     .ddl_rank = DDL_STAGES,
+    .print = print,
     .export = export,
     .folder = "stages",
 };

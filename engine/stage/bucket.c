@@ -4,7 +4,7 @@
 #include "session/access.h"
 #include "session/option.h"
 #include "session/resolve.h"
-#include "stage/place.h"
+#include "stage/url.h"
 #include "store/state.h"
 #include "syntax/lexer.h"
 
@@ -24,6 +24,7 @@ static bool read_locations(Job *job, const Object *integration, const char *name
     const Option *list = option_find(options_of(job, integration), name);
     if (!list) return true;
     FOR_EACH (item, list->items) {
+        if (is_file_url(item->text)) continue; // no integration gives or withholds those
         const char *url = same(item->text, ANYWHERE) ? ANYWHERE : url_canonical(job, item->text);
         if (!url) {
             error_prefix(job->error, "%s of integration %s: ", name, integration->name);
@@ -159,6 +160,11 @@ bool bucket_settle_stage(Job *job, const Object *stage) {
     if (bounds) property_set(&job->catalog, stage->id, "STORAGE_INTEGRATION", bounds->integration->name);
     property_set_int(&job->catalog, stage->id, STAGE_VOUCHED, !bounds);
     return true;
+}
+
+bool bucket_integration_is_missing(Job *job, const Object *stage) {
+    const char *name = integration_of(job, stage);
+    return name && !find_integration(job, name);
 }
 
 // A copy would outlast the grant that let its maker use the original.

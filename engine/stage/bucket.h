@@ -22,6 +22,7 @@ bool bucket_require_whole(Job *job, const char *url); // and that nothing beneat
 
 bool bucket_require_for_stage(Job *job, const Object *stage, Bounds **out); // of one that has a URL
 bool bucket_settle_stage(Job *job, const Object *stage);                    // once its URL or integration is new
+bool bucket_integration_is_missing(Job *job, const Object *stage);          // it names one that does not exist
 void bucket_stage_cloned(Job *job, const Object *copy);                     // with its schema
 
 // Paths start from the URL that the bounds were found for, or from another after this.

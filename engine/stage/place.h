@@ -5,6 +5,7 @@
 #include "session/job.h"
 #include "stage/bucket.h"
 #include "stage/folder.h"
+#include "stage/url.h"
 
 typedef struct {
     const Object *holder; // the stage, or the table whose stage it is; NULL for a user's stage or a URL
@@ -23,13 +24,6 @@ bool place_find_with(Job *job, Location location, Options options, bool writing,
 
 // `holder` is a stage, a table, or NULL for the user.
 bool place_of(Job *job, const Object *holder, bool writing, Place *out);
-
-// The folder of a file: URL, or of a cloud's that a mount option maps.
-const char *url_root(Job *job, const char *url);
-// Of a cloud's: with no link, empty part or final slash, so that a folder has one spelling.
-const char *url_canonical(Job *job, const char *url);
-bool is_file_url(const char *url);
-bool url_check(Job *job, const char *url, Position at); // its form, and for a file: URL the right to name it
 
 // A file or folder of the user's own, for a statement that reads or writes it with the daemon's rights.
 const char *local_path(Job *job, const char *path, const char *statement);
