@@ -233,6 +233,23 @@ administrator() { member ada accountadmin; }
   cannot dan 'CREATE TABLE mine CLONE vault' 'depends on another column'
 }
 
+@test "a cloner's own policies and tags do not get beneath those of the source" {
+  account
+  sql "CREATE TABLE staff (name VARCHAR, ssn VARCHAR WITH MASKING POLICY hide); INSERT INTO staff VALUES ('a', 'HIDDEN-ssn');
+       GRANT SELECT ON staff TO ROLE dev; GRANT APPLY ON MASKING POLICY hide TO ROLE dev;"
+  can dan "CREATE MASKING POLICY spill AS (v VARCHAR, ssn VARCHAR) RETURNS VARCHAR -> ssn;
+    CREATE ROW ACCESS POLICY probe AS (v VARCHAR) RETURNS BOOLEAN -> v LIKE 'H%';
+    CREATE TAG mine; CREATE TABLE c CLONE staff"
+  cannot dan 'ALTER TABLE c MODIFY COLUMN name SET MASKING POLICY spill USING (name, ssn)' 'APPLY MASKING POLICY'
+  cannot dan 'ALTER TABLE c MODIFY COLUMN ssn UNSET MASKING POLICY' 'APPLY MASKING POLICY'
+  cannot dan 'ALTER TABLE c ADD ROW ACCESS POLICY probe ON (ssn)' 'APPLY ROW ACCESS POLICY'
+  cannot dan "ALTER TABLE c SET TAG mine = 'x'" 'APPLY TAG'
+  cannot dan 'ALTER TAG mine SET MASKING POLICY spill' 'APPLY MASKING POLICY'
+  sql 'GRANT SELECT ON rules TO ROLE dev;'
+  can dan 'CREATE TABLE open CLONE rules; ALTER TABLE open ADD ROW ACCESS POLICY probe ON (who);
+           ALTER TABLE open DROP ROW ACCESS POLICY probe'
+}
+
 @test "owning the clone of a dynamic table lifts no mask, through SELF or a new definition" {
   account
   sql "CREATE TABLE ticks AS SELECT 1 AS k; GRANT SELECT ON ticks TO ROLE dev;

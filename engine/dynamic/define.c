@@ -175,7 +175,7 @@ static bool check_backfill(Job *job, const CreateStatement *s, const Object *tab
 
 // A new definition could move the rows that the table has out from under their policy, or test them.
 static bool may_redefine(Job *job, const Object *table, Position at) {
-    if (!STATE_HAS(TableState, &job->catalog, table->id, foreign_rows) || !object_has_policy(job, table)) return true;
+    if (!object_hides_from_owner(job, table)) return true;
     return FAIL_AT(job->error, EACCES, at,
                    "%s is a clone of another role's table, and has a policy: use CREATE OR REPLACE to redefine it",
                    name_text(job->arena, table->name));

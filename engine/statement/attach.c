@@ -10,8 +10,10 @@ enum { LONGEST_TAG_VALUE = 256 };
 
 // `target` is NULL for a policy that no longer exists.
 static bool may_apply(Job *job, ObjectKind kind, const Object *target, const Object *object, Position at) {
-    if (access_has(job, &(Object){.id = ACCOUNT_ID}, arena_printf(job->arena, "APPLY %s", KINDS[kind]->keyword)))
-        return true;
+    const char *everywhere = arena_printf(job->arena, "APPLY %s", KINDS[kind]->keyword);
+    if (access_has(job, &(Object){.id = ACCOUNT_ID}, everywhere)) return true;
+    // A policy of the owner's would see the values unmasked, or take the place of one that comes from a tag.
+    if (object_hides_from_owner(job, object)) return access_require_on_account(job, everywhere, at);
     return (!target || access_require(job, target, "APPLY", at)) && access_require(job, object, "OWNERSHIP", at);
 }
 
@@ -74,6 +76,9 @@ static bool attach(Job *job, const Object *object, const AttachmentSpec *spec, c
                                                            : !kind_has(object->kind, HAS_COLUMNS))
         return JOB_FAIL(job, spec->name.at, "a %s cannot be set on a %s", KINDS[spec->kind]->noun,
                         KINDS[object->kind]->noun);
+    // Further arguments are not masked, and a tag on a schema takes its policy to tables that other roles own.
+    if (object->kind == KIND_TAG && table_load(&job->catalog, target)->columns.count > 1)
+        TRY(access_require_on_account(job, "APPLY MASKING POLICY", spec->name.at));
     TextList names =
         spec->arguments.count || !spec->column ? spec->arguments : (TextList){(const char **)&spec->column, 1};
     if (spec->column && !same(names.items[0], spec->column))

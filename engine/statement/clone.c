@@ -50,7 +50,8 @@ static bool tag_masks(const Catalog *catalog, int64_t tag) {
     return false;
 }
 
-// A mask that comes from a tag on what contains the source would not follow the copy elsewhere.
+// A mask that comes from a tag on what contains the source would not follow the copy, whose containers are the
+// cloner's.
 static void keep_inherited_masks(const Catalog *catalog, const Object *source, const Object *copy) {
     Attachments tags = tags_in_force(catalog, source, "");
     FOR_EACH (tag, tags) {
@@ -79,7 +80,7 @@ bool clone_keep_guards(Job *job, const Object *source, const Object *copy, Posit
             return FAIL_AT(job->error, EACCES, at, "only the owner of %s can clone it, since %s", source->name, reason);
     }
     keep_inherited_masks(catalog, source, copy);
-    STATE_SET(TableState, catalog, copy->id, foreign_rows, "1");
+    if (policies.count) STATE_SET(TableState, catalog, copy->id, foreign_rows, "1");
     return true;
 }
 
@@ -153,6 +154,8 @@ static void copy_access(const Cloning *cloning) {
         }
         if (made->kind == KIND_DATABASE_ROLE) grants_give_database(job, made);
         if (made->kind != KIND_PIPE) grants_copy(job, *original, made, cloning->copies);
+        if (kind_has(made->kind, HAS_COLUMNS) && !access_has(job, *original, "OWNERSHIP"))
+            keep_inherited_masks(&job->catalog, *original, made);
         (transplants ? transplant_mark : transplant_inherit)(job, *original, made);
     }
 }
@@ -161,9 +164,8 @@ static void copy_access(const Cloning *cloning) {
 static void copy_options(Job *job, const Object *source, const Object *copy) {
     bool asked = schema_is_managed(&job->catalog, copy);
     options_copy(job, source->id, copy->id);
-    if (access_has(job, source, "OWNERSHIP")) return;
-    if (!asked && !access_manages_grants(job)) property_set(&job->catalog, copy->id, MANAGED_ACCESS, NULL);
-    keep_inherited_masks(&job->catalog, source, copy);
+    if (!asked && !access_has(job, source, "OWNERSHIP") && !access_manages_grants(job))
+        property_set(&job->catalog, copy->id, MANAGED_ACCESS, NULL);
 }
 
 static void attach_to_twins(const Catalog *catalog, const Object *copy, const Map *copies) {

@@ -86,6 +86,10 @@ bool object_has_policy(Job *job, const Object *object) {
     return object && (!policies_of(job, object, &policies) || policies.count);
 }
 
+bool object_hides_from_owner(Job *job, const Object *object) {
+    return STATE_HAS(TableState, &job->catalog, object->id, foreign_rows) && object_has_policy(job, object);
+}
+
 bool require_no_policy(Job *job, const Object *object, const char *what, const char *instead) {
     return !object_has_policy(job, object) ||
            FAIL(job->error, EACCES, "%s has a masking or row access policy, which %s cannot apply; %s",

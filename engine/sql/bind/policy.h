@@ -9,6 +9,8 @@
 // Those in force on a table or view, with the ones that its columns get through tags.
 bool policies_of(Job *job, const Object *object, Attachments *out);
 bool object_has_policy(Job *job, const Object *object); // for a stream, its source
+// Whether it is a clone of another role's table, with a policy that must hold against its own owner.
+bool object_hides_from_owner(Job *job, const Object *object);
 
 // The relation starts with the object's stored columns, in order. Its rel keeps its own columns.
 bool bind_guarded(Binder *b, const Object *object, Relation *relation);
