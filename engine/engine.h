@@ -224,7 +224,7 @@ FirnFile *firn_open_staged(const FirnCall *call, int flags);
 int firn_file_descriptor(const FirnFile *file); // to read; it lasts until the next write
 bool firn_file_write(FirnFile *file, const char *bytes, size_t size, int64_t offset, Error *error);
 bool firn_file_pending(const FirnFile *file);
-bool firn_file_replaces(const FirnFile *file); // it was opened with O_TRUNC, over contents that it has yet to replace
+bool firn_file_must_be_whole(const FirnFile *file); // it has yet to replace older contents, or a pipe awaits it
 bool firn_file_end(FirnFile *file, FirnEnding ending, Error *error);
 void firn_file_close(FirnFile *file); // discards what was not finished
 // Writes the whole of an ordinary file to the row file that `open` opens, and removes it.

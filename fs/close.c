@@ -12,7 +12,7 @@ static unsigned known_authors(const Handle *handle) {
 
 // What is written takes the place of something, or makes a table, so a part of it would pass for the whole.
 static bool must_be_whole(const Handle *handle) {
-    if (handle->file) return firn_file_replaces(handle->file);
+    if (handle->file) return firn_file_must_be_whole(handle->file);
     return handle->replacing || handle->node->entry->write == firn_write_table;
 }
 

@@ -43,3 +43,15 @@ loaded() { echo settle >ctl && is "$(tail -n +2 "${2:-tables/t}/rows.csv" | sort
   echo 1 >stages/g/in/a.csv
   loaded 1
 }
+
+@test "a pipe gets no file from a writer that fails, and so loads the whole one that follows" {
+  sql 'CREATE TABLE t (n INT); CREATE STAGE g; CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @g/in;'
+  mkdir stages/g/in
+  for file in stages/g/in/day.csv stages/g/job.log; do
+    fails bash -c 'exec >"$0"; echo 1; exit 1' "$file"
+  done
+  loaded ''
+  is "$(cat stages/g/job.log)" 1
+  seq 3 >stages/g/in/day.csv
+  loaded '1 2 3'
+}

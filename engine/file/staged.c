@@ -4,6 +4,7 @@
 #include "file/session_dir.h"
 #include "file/upload.h"
 #include "session/access.h"
+#include "source/follow.h"
 #include "stage/place.h"
 #include "stage/watch.h"
 
@@ -244,8 +245,11 @@ bool firn_file_pending(const FirnFile *file) {
     return file->upload || file->failure.code;
 }
 
-bool firn_file_replaces(const FirnFile *file) {
-    return file->upload && upload_replaces(file->upload);
+// A pipe loads a name only once, so it would take a part of a file and pass over the whole when that came.
+bool firn_file_must_be_whole(const FirnFile *file) {
+    if (!file->upload) return false;
+    return upload_replaces(file->upload) ||
+           watches_would_call(file->call.firn->watches, file->spot.root, file->spot.path, pipe_follow);
 }
 
 static bool end_upload(FirnFile *file, FirnEnding ending, Error *error) {

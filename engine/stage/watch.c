@@ -122,6 +122,11 @@ typedef struct {
     bool folder;
 } Notice;
 
+static bool is_watched_file(const Watch *watch, const char *path) {
+    return !path_is_hidden(path) && !strncmp(path, watch->prefix, strlen(watch->prefix)) &&
+           utf8_valid_prefix(text_of(path)) == strlen(path);
+}
+
 static void notice(void *value, void *context) {
     Watch *watch = value;
     const Notice *n = context;
@@ -130,8 +135,7 @@ static void notice(void *value, void *context) {
     const char *path = n->folder ? NULL : n->path + strlen(watch->root) + 1;
     if (!path || watch->pending.count == PENDING_LIMIT)
         watch->everything = true;
-    else if (!path_is_hidden(path) && !strncmp(path, watch->prefix, strlen(watch->prefix)) &&
-             utf8_valid_prefix(text_of(path)) == strlen(path))
+    else if (is_watched_file(watch, path))
         map_add(&watch->pending, text_of(path));
     start_system_job(n->watches, watch);
 }
@@ -141,6 +145,27 @@ void watches_notify(Watches *watches, const char *root, const char *path) {
     LOCKED(&watches->mutex);
     map_each(&watches->by_id, notice,
              &(Notice){watches, path ? arena_printf(&arena, "%s/%s", root, path) : root, !path});
+}
+
+typedef struct {
+    const char *path; // absolute
+    Follow *follow;
+    bool found;
+} Inquiry;
+
+static void inquire(void *value, void *context) {
+    const Watch *watch = value;
+    Inquiry *s = context;
+    if (watch->root && watch->follow == s->follow && path_is_within(s->path, watch->root))
+        s->found |= is_watched_file(watch, s->path + strlen(watch->root) + 1);
+}
+
+bool watches_would_call(Watches *watches, const char *root, const char *path, Follow *follow) {
+    SCOPED_ARENA(arena);
+    Inquiry s = {.path = arena_printf(&arena, "%s/%s", root, path), .follow = follow};
+    LOCKED(&watches->mutex);
+    map_each(&watches->by_id, inquire, &s);
+    return s.found;
 }
 
 static bool add_folder(Watches *watches, const char *folder, uint32_t events) {

@@ -19,6 +19,7 @@ IdList watches_list(Watches *watches, Arena *arena);
 
 void watches_notify(Watches *watches, const char *root, const char *path); // NULL for a whole folder that moved
 void watches_catch_up(Watches *watches);                                   // with what inotify has seen so far
+bool watches_would_call(Watches *watches, const char *root, const char *path, Follow *follow); // if that file came
 
 // For work that no file sets off: runs the system job soon, and never twice at once.
 void watch_poke(Watches *watches, int64_t id, Follow *follow);
