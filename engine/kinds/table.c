@@ -174,6 +174,8 @@ static void dependencies(Job *job, const Object *table, Dependencies *out) {
         if (key->target && parse_target(job, key->target, &target)) resolve(job, KIND_TABLE, target);
     if (same(object_subtype(&job->catalog, table), "EXTERNAL"))
         external_dependencies(job, table);
+    else if (object_is_mirror(&job->catalog, table))
+        iceberg_dependencies(job, table);
     else
         bind_defaults(job, table_load(&job->catalog, table));
 }

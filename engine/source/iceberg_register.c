@@ -1,5 +1,6 @@
 // Iceberg tables that another engine writes, as mirrors of their data files.
 #include "session/object.h"
+#include "session/system_job.h"
 #include "source/follow.h"
 #include "source/mirror.h"
 #include "stage/arrow.h"
@@ -96,6 +97,13 @@ static void adopt_columns(Job *job, Table *table, Columns wanted, const char *fi
     STATE_SET(TableState, catalog, table->id, altered, catalog->write->serial);
     STATE_SET(IcebergState, catalog, table->id, fields, fields);
     table_reshape(catalog, table, wanted);
+}
+
+void iceberg_dependencies(Job *job, const Object *table) {
+    Job inner;
+    job_start_within(&inner, job, table);
+    volume_root(&inner, table, false);
+    job_finish_within(&inner);
 }
 
 static const char *request_for(Job *job, const Object *table, const char *action) {

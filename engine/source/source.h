@@ -36,6 +36,7 @@ bool external_define(Job *job, const CreateStatement *statement, const Object *t
 bool iceberg_register(Job *job, const CreateStatement *statement, const Object *table);
 void external_dependencies(Job *job, const Object *table); // finds its stage, as its owner
 bool external_refresh(Execution *execution, const Object *table);
+void iceberg_dependencies(Job *job, const Object *table); // finds its volume, as its owner
 bool iceberg_refresh(Execution *execution, const Object *table);
 
 bool iceberg_is_foreign(Job *job, const Object *table); // another catalog's

@@ -101,7 +101,8 @@ static bool is_shell(const Catalog *catalog, const Object *object) {
 
 static bool runs_when_created(const Catalog *catalog, const Object *object) {
     const char *subtype = STATE_GET(ObjectState, catalog, object->id, flavor);
-    return ONE_OF(object->kind, KIND_DYNAMIC_TABLE, KIND_PIPE) || word_in("MATERIALIZED EXTERNAL", subtype);
+    return ONE_OF(object->kind, KIND_DYNAMIC_TABLE, KIND_PIPE) || same(subtype, "MATERIALIZED") ||
+           object_is_mirror(catalog, object);
 }
 
 // The printers quote all that is a user's, but an earlier format kept some options as it should not have.
