@@ -1,4 +1,5 @@
 load helper
+load account
 
 # A longer run has no time limit.
 [[ -z ${SEEDS:-} ]] || unset BATS_TEST_TIMEOUT
@@ -42,4 +43,9 @@ load helper
 
 @test "functions take extreme arguments, or refuse them, alike from constants and from columns" {
   python3 "$ROOT/tests/model/extremes.py" "$MNT" 1 "$((${SEEDS:-12} * 2))"
+}
+
+@test "users of a random account learn and do only what a plain model of the grants allows" {
+  if ((EUID == 0)); then serve_mount allow_other; else serve_mount; fi
+  python3 "$ROOT/tests/model/access.py" "$MNT" "$URL" 1 "$((${SEEDS:-12} / 3))"
 }
