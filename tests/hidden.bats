@@ -310,3 +310,13 @@ SQL
   done
   grep -q HIDDEN tasks/k/schema.sql
 }
+
+@test "a role that may change a table, and not select from it, gets no value of it in an error" {
+  account
+  sql 'GRANT UPDATE, DELETE ON vault TO ROLE analyst;'
+  cannot ann 'DELETE FROM vault WHERE v::INT = 1' 'may not select from$'
+  cannot ann 'UPDATE vault SET tenant = v::DATE' 'may not select from$'
+  cannot ann 'MERGE INTO vault USING (SELECT 1 AS n) ON v::INT = n WHEN MATCHED THEN DELETE' 'may not select from$'
+  cannot ann 'DELETE FROM vault WHERE nothing' 'invalid identifier'
+  is "$(try ann "DELETE FROM vault WHERE tenant = 'a'")" 1
+}

@@ -89,11 +89,15 @@ void error_cut_confidential(Error *error) {
     error->message[message_public_size(error->message)] = 0;
 }
 
-void error_conceal(Error *error) {
+void error_replace(Error *error, const char *message) {
     if (!may_quote(error)) return;
     int sql_code = error->sql_code;
-    error_set(error, error->code, NOWHERE, "Error in secure object");
+    error_set(error, error->code, NOWHERE, "%s", message);
     error->sql_code = sql_code;
+}
+
+void error_conceal(Error *error) {
+    error_replace(error, "Error in secure object");
 }
 
 void error_from_errno(Error *error, const char *doing) {

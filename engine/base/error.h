@@ -88,9 +88,10 @@ void error_mark_confidential(Error *error);
 size_t message_public_size(const char *message); // up to and including the mark; all of it if there is none
 void error_cut_confidential(Error *error);       // leaves only that much
 
-// Replaces the message of an error that arose in a secure object, and keeps its codes. An error that is the machine's
-// doing, such as a timeout, stays as it is.
-void error_conceal(Error *error);
+// Replaces a message that may quote data, and keeps its codes. An error that is the machine's doing, such as a timeout,
+// stays as it is.
+void error_replace(Error *error, const char *message);
+void error_conceal(Error *error); // for one that arose in a secure object
 
 // Reports errno after a failed system call.
 void error_from_errno(Error *error, const char *doing);

@@ -1,6 +1,7 @@
 // Turns a DML statement into one query, whose rows say what to insert, update or delete.
 #include "dml/dml.h"
 #include "session/resolve.h"
+#include "sql/bind/fence.h"
 #include "sql/bind/policy.h"
 #include "store/cell.h"
 #include "syntax/lexer.h"
@@ -249,6 +250,8 @@ static bool bind_modification(Dml *dml, const DmlStatement *s) {
     Relation source = {0};
     Expr *rid, *condition = NULL, *choice = NULL;
     TRY(table && (!s->from || bind_from(b, s->from, &source)));
+    dml->blind = !name_is_self(b->job, s->name) && !access_has(b->job, table->object, "SELECT");
+    if (dml->blind) conceal_figures(b->job);
     Relation target = bind_scan(b, table, &rid);
     const Rel *scan = target.rel;
     TRY(name_is_bare_self(b->job, s->name) || bind_guarded(b, table->object, &target));

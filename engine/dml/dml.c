@@ -21,7 +21,9 @@ static Rows *run_plan(Job *job, Dml *dml) {
         return FAIL_NULL(job->error, EFBIG, NOWHERE,
                          "the statement stores more than the limit of %d values for each row", 2 * COLUMN_LIMIT - 1);
     Rows *rows = job_keep_rows(job, job_rows(job, fields));
-    return plan_run(&dml->binder.plan, dml->rel, rows) ? rows : NULL;
+    if (plan_run(&dml->binder.plan, dml->rel, rows)) return rows;
+    if (dml->blind) error_replace(job->error, "the statement failed on a table that the role may not select from");
+    return NULL;
 }
 
 // Other tables may have changed: the statement saw them as they were when it began, as in Snowflake.

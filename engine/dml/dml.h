@@ -27,6 +27,7 @@ typedef struct {
     LIST(Action) actions;
     int *places;      // of a MERGE, by column. A row takes one action, so they all keep a column's value in one place.
     Indexes keys;     // the target's columns that are equated with something of the source's
+    bool blind;       // it reads its target, which the role may not select from
     Relation created; // of CREATE TABLE AS and COPY INTO a stage, which have no actions
 } Dml;
 

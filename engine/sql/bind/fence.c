@@ -16,6 +16,11 @@ static bool reader_owns(Job *job, const Object *object) {
     return owns;
 }
 
+void conceal_figures(Job *job) {
+    job->conceals = true;
+    if (job->profile) job->profile->concealed = true;
+}
+
 Secrecy secrecy_enter(Binder *b, const Object *object) {
     Job *job = b->job;
     bool is_policy = ONE_OF(object->kind, KIND_MASKING_POLICY, KIND_ROW_ACCESS_POLICY);
@@ -24,8 +29,7 @@ Secrecy secrecy_enter(Binder *b, const Object *object) {
     job->reads_protected = true;
     if (reader_owns(job, object)) return secrecy;
     b->plan.concealing = true;
-    job->conceals = true;
-    if (job->profile) job->profile->concealed = true;
+    conceal_figures(job);
     return secrecy;
 }
 

@@ -16,6 +16,8 @@
 
 bool object_is_secure(const Catalog *catalog, const Object *object);
 
+void conceal_figures(Job *job); // of its plan: the estimates of EXPLAIN, and the operators' statistics
+
 // Around the binding of an object's text. They do nothing for one that is neither secure nor a policy.
 typedef struct {
     bool guarded;
