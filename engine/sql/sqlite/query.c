@@ -102,7 +102,9 @@ Step sql_query_next(SqlQuery *query, Value *row) {
     db->watched = outer;
     if (!found) {
         if (db->failure.code == ECANCELED) waiter_check(job->waiter, &db->failure);
-        return db_check(db, job->error) ? STEP_END : STEP_FAILED;
+        if (db_check(db, job->error)) return STEP_END;
+        if (db->failure.code == EINVAL) db->failure.code = 0; // an expression failed, and not the connection
+        return STEP_FAILED;
     }
     const Outputs *outputs = &query->rel->outputs;
     for (int i = 0; i < outputs->count; i++)
