@@ -76,7 +76,7 @@ def test_only_accountadmin_reaches_the_host(ann, run, tmp_path):
         f"COPY INTO 'file://{tmp_path}/host/out' FROM t",
         f"SELECT FIRNFS$BACKUP('{tmp_path}/backup')",
         f"SELECT FIRNFS$EXPORT('{tmp_path}/export')",
-        "CREATE PROCEDURE p() RETURNS FLOAT LANGUAGE JAVASCRIPT AS 'return 1'",
+        "CREATE PROCEDURE p() RETURNS VARCHAR LANGUAGE SHELL AS 'true'",
     ]
     for statement in statements:
         with pytest.raises(errors.ProgrammingError, match="003001"):
