@@ -375,3 +375,16 @@ imported() { "$FIRNFS" sql --format csv "$TMP/new" "$1" 2>/dev/null | tail -n 1;
   is "$(imported 'SELECT COUNT(*) FROM vault') $(imported "USE ROLE hr; SELECT v FROM vault WHERE tenant = 'b'")" '0 new'
   is "$(imported 'USE ROLE analyst; SELECT who FROM rules')" '***'
 }
+
+@test "an import names no column of a user's view after a value that is hidden from that user" {
+  account
+  sql "INSERT INTO people VALUES (2, 'HIDDEN-too'); GRANT SELECT ON vault TO ROLE dev;"
+  can dan "CREATE VIEW masked AS SELECT * FROM people PIVOT (SUM(id) FOR ssn IN (ANY));
+           CREATE VIEW above AS SELECT * FROM masked;
+           CREATE VIEW revoked AS SELECT 1 AS n FROM vault PIVOT (MAX(tenant) FOR v IN (ANY));
+           CREATE VIEW plain AS SELECT * FROM (SELECT id, 1 AS n FROM people) PIVOT (SUM(n) FOR id IN (ANY))"
+  sql 'REVOKE SELECT ON vault FROM ROLE dev;'
+  reimport
+  hides "$(cat "$TMP"/export/{load.sql,schema.sql,README.txt})"
+  is "$(imported "SHOW VIEWS IN SCHEMA public ->> SELECT LISTAGG(\"name\") FROM \$1")" PLAIN
+}

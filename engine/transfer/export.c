@@ -11,6 +11,7 @@
 
 #include "session/access.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/disclosure.h"
 #include "stage/place.h"
 #include "store/attachment.h"
 #include "syntax/lexer.h"
@@ -121,16 +122,17 @@ static bool print_definition(Export *e, const Object *object, unsigned style, Bu
 
 // Its CREATE would stop the script. With the importer's rights it would not, but would give the owner too much.
 static bool owner_lacks_rights(Job *job, const Object *object, Error *reason) {
+    bool pivots = may_be_shaped_by_rows(&job->catalog, object);
     Error *error = job->error;
     job->error = reason;
     if (object->kind == KIND_STAGE) {
         if (STATE_HAS(StageState, &job->catalog, object->id, URL))
             bucket_require_for_stage(job, object, &(Bounds *){NULL});
-    } else if (runs_when_created(&job->catalog, object) && KINDS[object->kind]->dependencies) {
+    } else if ((pivots || runs_when_created(&job->catalog, object)) && KINDS[object->kind]->dependencies) {
         KINDS[object->kind]->dependencies(job, object, &(Dependencies){0});
     }
     job->error = error;
-    return ONE_OF(reason->code, EACCES, ENOENT);
+    return ONE_OF(reason->code, EACCES, ENOENT) || (pivots && reason->code == EINVAL);
 }
 
 // `object` comes after all that it needs.

@@ -34,6 +34,12 @@ const char *option_shown(Job *job, const Object *object, const char *name, const
     return value && is_credential(name, value) && !owns(job, object) ? NULL : value;
 }
 
+bool may_be_shaped_by_rows(const Catalog *catalog, const Object *object) {
+    if (!ONE_OF(object->kind, KIND_VIEW, KIND_FUNCTION) || object->owner == ROLE_ACCOUNTADMIN) return false;
+    const char *body = STATE_GET(ObjectState, catalog, object->id, body);
+    return body && strcasestr(body, "PIVOT");
+}
+
 bool may_count_rows(Job *job, const Object *table) {
     if (!access_has(job, table, "SELECT")) return false;
     if (!store_has_policies(&job->catalog)) return true;

@@ -11,6 +11,10 @@ bool may_read_definition(Job *job, const Object *object);
 // An option's value; NULL if it has a credential, and the role does not own the object.
 const char *option_shown(Job *job, const Object *object, const char *name, const char *value);
 
+// Whether it is a user's view or function whose text may read rows as it is bound: a PIVOT can name its columns after
+// the values that its reader sees. So what an administrator finds of its columns is not for its owner.
+bool may_be_shaped_by_rows(const Catalog *catalog, const Object *object);
+
 // How many rows a table has, gains and loses. That takes SELECT, and ownership of its row access policy if it has one.
 bool may_count_rows(Job *job, const Object *table);
 

@@ -2,6 +2,7 @@
 #include "client/registry.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
+#include "sql/bind/disclosure.h"
 #include "sql/bind/fence.h"
 #include "sql/bind/policy.h"
 #include "stream/retention.h"
@@ -187,7 +188,7 @@ static bool bind_view_text(Binder *b, const Object *view, Relation *out) {
     bool ok = statement && statement->kind == STATEMENT_QUERY && bind_query(b, statement->select.query, out);
     binder_leave(b, saved);
     Columns declared = table_load(&job->catalog, view)->columns;
-    if (ok && b->replaying && declared.count != out->columns.count)
+    if (ok && b->replaying && declared.count != out->columns.count && !may_be_shaped_by_rows(&job->catalog, view))
         declared.count *= keeps_own_names(declared, statement->select.query, out->columns);
     else if (ok && declared.count != out->columns.count)
         ok = BIND_FAIL(b, NOWHERE, "it was declared with %d column(s), and its query now has %d", declared.count,
