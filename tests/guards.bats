@@ -388,3 +388,22 @@ imported() { "$FIRNFS" sql --format csv "$TMP/new" "$1" 2>/dev/null | tail -n 1;
   hides "$(cat "$TMP"/export/{load.sql,schema.sql,README.txt})"
   is "$(imported "SHOW VIEWS IN SCHEMA public ->> SELECT LISTAGG(\"name\") FROM \$1")" PLAIN
 }
+
+@test "a volume lends its URL for as long as its owner may use an integration, and an import does not renew that" {
+  lake
+  mkdir "$TMP/bucket/pub/ice"
+  sql "GRANT USAGE ON INTEGRATION lake TO ROLE dev;"
+  local table="(n INT) CATALOG = 'SNOWFLAKE' EXTERNAL_VOLUME = v"
+  can dan "CREATE EXTERNAL VOLUME v STORAGE_LOCATIONS = ((NAME = 'a' STORAGE_BASE_URL = 's3://b/pub/ice/'));
+           CREATE ICEBERG TABLE i $table"
+  echo settle >ctl
+  sql 'REVOKE USAGE ON INTEGRATION lake FROM ROLE dev;'
+  cannot dan "CREATE ICEBERG TABLE j $table" 'DEV needs USAGE on an enabled storage integration'
+  can dan 'INSERT INTO i VALUES (7)'
+  echo settle >ctl
+  reimport
+  is "$(find "$TMP/bucket" -name '*.parquet')" ''
+  is "$(imported 'USE ROLE dev; SELECT n FROM i')" 7
+  is "$(imported "SHOW EXTERNAL VOLUMES ->> SELECT COUNT(*) FROM \$1")" 0
+  grep -q 'PUBLIC.I: it is loaded as an ordinary table' "$TMP/export/README.txt"
+}

@@ -58,7 +58,7 @@ void definition_print(Job *job, const Object *object, unsigned style, Buffer *ou
                                              : name_text(job->arena, object_bare_name(job->arena, object));
     const Kind *kind = KINDS[object->kind];
     bool holder = (kind->traits & IS_CONTAINER) || object->parent == ACCOUNT_ID; // replacing one would lose too much
-    const char *subtype = STATE_GET(ObjectState, catalog, object->id, flavor);
+    const char *subtype = style & DDL_ORDINARY ? NULL : STATE_GET(ObjectState, catalog, object->id, flavor);
     if (!subtype) subtype = kind->default_subtype;
     if (!may_read_definition(job, object)) {
         buffer_printf(out, "-- Only its owner can see the definition of %s %s.\n",

@@ -36,7 +36,8 @@ bool add_named(Job *job, Rows *rows, const NamedValue *values, int count);
 // With DDL_RESUMING, sequences and identities start where they have got to.
 // With DDL_REPLAYING, a view is declared with the columns that its * now stands for.
 // With DDL_ALONE, no statements follow that set its policies and tags.
-enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2, DDL_RESUMING = 4, DDL_REPLAYING = 8, DDL_ALONE = 16 };
+// With DDL_ORDINARY, an Iceberg table is declared as an ordinary one.
+enum { DDL_QUALIFIED = 1, DDL_REPLACING = 2, DDL_RESUMING = 4, DDL_REPLAYING = 8, DDL_ALONE = 16, DDL_ORDINARY = 32 };
 void definition_print(Job *job, const Object *object, unsigned style, Buffer *out);
 void definition_print_source(Job *job, const Object *stream, Buffer *out);                    // its ON
 void definition_print_stream(Job *job, const Stream *stream, const char *point, Buffer *out); // as it now stands

@@ -146,7 +146,7 @@ static void print(Job *job, const Object *object, unsigned style, Buffer *out) {
     const char *subtype = object_subtype(&job->catalog, object);
     if (same(subtype, "EXTERNAL")) print_computed(table, out);
     if (!same(subtype, "EVENT") && !object_is_mirror(&job->catalog, object)) print_elements(job, table, style, out);
-    options_print(&job->catalog, object, " ", "", out);
+    options_print(&job->catalog, object, " ", style & DDL_ORDINARY ? "EXTERNAL_VOLUME CATALOG BASE_LOCATION" : "", out);
 }
 
 // A foreign key's target is kept as a table's name, and then perhaps its columns in parentheses.

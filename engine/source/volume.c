@@ -15,7 +15,7 @@ const char *volume_url(Job *job, const Object *volume) {
 
 bool volume_define(Job *job, const Object *volume) {
     const char *url = volume_url(job, volume);
-    return url && url_check(job, url, NOWHERE) && bucket_require_whole(job, url);
+    return url && url_check(job, url, NOWHERE) && bucket_settle_volume(job, volume, url);
 }
 
 const char *volume_root(Job *job, const Object *table, bool writing) {
@@ -26,7 +26,7 @@ const char *volume_root(Job *job, const Object *table, bool writing) {
     if (writing && same(STATE_OPTION(VolumeState, &job->catalog, volume, ALLOW_WRITES), "FALSE"))
         return JOB_NULL(job, NOWHERE, "the external volume %s has ALLOW_WRITES = FALSE", volume->name);
     const char *url = volume_url(job, volume);
-    return url ? url_root(job, url) : NULL;
+    return url && bucket_require_for_volume(job, volume, url) ? url_root(job, url) : NULL;
 }
 
 const char *volume_path(Job *job, const char *root, const char *path) {

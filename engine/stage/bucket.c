@@ -121,9 +121,22 @@ bool bucket_require(Job *job, const char *url, const char *integration, Bounds *
     return named && require_named(job, named, url, out);
 }
 
-bool bucket_require_whole(Job *job, const char *url) {
+bool bucket_settle_volume(Job *job, const Object *volume, const char *url) {
     Bounds *bounds;
-    return bucket_require(job, url, NULL, &bounds) && bounds_require_whole(job, bounds, "");
+    TRY(bucket_require(job, url, NULL, &bounds) && bounds_require_whole(job, bounds, ""));
+    property_set_int(&job->catalog, volume->id, STAGE_VOUCHED, !bounds);
+    return true;
+}
+
+// One from an earlier format lacks the property, and counts as vouched for.
+bool bucket_require_for_volume(Job *job, const Object *volume, const char *url) {
+    if (property_int(&job->catalog, volume->id, STAGE_VOUCHED, 1)) return true;
+    Bounds *bounds;
+    Authority user = job->current;
+    job->current = authority_of_owner(job, volume);
+    bool ok = bucket_require(job, url, NULL, &bounds) && bounds_require_whole(job, bounds, "");
+    job->current = user;
+    return ok;
 }
 
 static const char *integration_of(Job *job, const Object *stage) {

@@ -10,6 +10,7 @@
 #include "transfer/export.h"
 
 #include "session/access.h"
+#include "source/source.h"
 #include "sql/bind/binder.h"
 #include "sql/bind/disclosure.h"
 #include "stage/place.h"
@@ -128,6 +129,9 @@ static bool owner_lacks_rights(Job *job, const Object *object, Error *reason) {
     if (object->kind == KIND_STAGE) {
         if (STATE_HAS(StageState, &job->catalog, object->id, URL))
             bucket_require_for_stage(job, object, &(Bounds *){NULL});
+    } else if (object->kind == KIND_VOLUME) {
+        const char *url = volume_url(job, object);
+        if (url) bucket_require_for_volume(job, object, url);
     } else if ((pivots || runs_when_created(&job->catalog, object)) && KINDS[object->kind]->dependencies) {
         KINDS[object->kind]->dependencies(job, object, &(Dependencies){0});
     }
@@ -154,6 +158,20 @@ static bool leave_out(Export *e, const Object *object) {
     return true;
 }
 
+// Whether it is an Iceberg table whose owner may not use its volume, where the importer would publish it.
+static bool has_lost_its_volume(Export *e, const Object *object) {
+    Job *job = e->job;
+    if (object->kind != KIND_TABLE || !same(object_subtype(&job->catalog, object), "ICEBERG")) return false;
+    Error *error = job->error;
+    Error reason = {0};
+    job->error = &reason;
+    iceberg_dependencies(job, object);
+    job->error = error;
+    if (!ONE_OF(reason.code, EACCES, ENOENT)) return false;
+    export_note(e, object, arena_printf(job->arena, "it is loaded as an ordinary table: %s", reason.message));
+    return true;
+}
+
 // A table's defaults may call functions.
 static bool add_early(Export *e, const Object *object) {
     Job *job = e->job;
@@ -163,7 +181,8 @@ static bool add_early(Export *e, const Object *object) {
         const Object *other = object_get(&job->catalog, *id);
         if (other && other->kind == KIND_FUNCTION) TRY(add_early(e, other));
     }
-    return print_definition(e, object, DDL_REPLACING | DDL_RESUMING, &e->load);
+    unsigned style = DDL_REPLACING | DDL_RESUMING | (has_lost_its_volume(e, object) ? DDL_ORDINARY : 0);
+    return print_definition(e, object, style, &e->load);
 }
 
 static bool add_tables(Export *e, Objects all) {
