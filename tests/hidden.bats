@@ -320,3 +320,14 @@ SQL
   cannot ann 'DELETE FROM vault WHERE nothing' 'invalid identifier'
   is "$(try ann "DELETE FROM vault WHERE tenant = 'a'")" 1
 }
+
+@test "MONITOR EXECUTION shows that another's work failed, and no word of why" {
+  shared_account
+  sql "GRANT MONITOR EXECUTION ON ACCOUNT TO ROLE analyst;
+       CREATE FUNCTION complain(v VARCHAR) RETURNS INT LANGUAGE JAVASCRIPT AS 'throw V';"
+  rejected sql "SELECT complain(v) FROM vault WHERE tenant = 'b';" HIDDEN-row
+  grep -q HIDDEN-row log
+  hides "$(as_nobody 'cat log status')"
+  as_nobody 'cat log' | grep -q ' sql: \*\*\*$'
+  is "$(try ann 'SELECT error_message FROM TABLE(INFORMATION_SCHEMA.QUERY_HISTORY()) WHERE error_code > 0')" '***'
+}

@@ -77,8 +77,7 @@ static bool add_query(const Search *search, const QueryInfo *query, Rows *out) {
     bool running = query->state == QUERY_RUNNING, failed = query->state == QUERY_FAILED;
     bool is_own = authority_answers_for(&job->current, search->roles, &query->current);
     bool is_secret = query->secret_of && !ids_contain(search->roles, query->secret_of) && !search->is_administrator;
-    const char *message = is_own || search->is_administrator ? query->error.message
-                                                             : message_without_data(job->arena, query->error.message);
+    const char *message = is_own || search->is_administrator ? query->error.message : REASON_WITHHELD;
     const NamedValue row[] = {
         {"QUERY_ID", value_string(query->id)},
         {"QUERY_TEXT", value_string(is_secret ? "<redacted>" : query->text)},

@@ -222,7 +222,7 @@ static Finding examine_file(Job *job, const FailedClose *failure) {
     Finding finding = {.name = text_copy(job->arena, text_in(&name)).data,
                        .facts = {value_string(failure->user), value_time(failure->time)}};
     bool whole = same(failure->user, job->session->user) || may_read_all_errors(job);
-    return troubled(finding, "failing", whole ? failure->reason : message_without_data(job->arena, failure->reason));
+    return troubled(finding, "failing", whole ? failure->reason : REASON_WITHHELD);
 }
 
 // A reason may quote what was written, so it is only for the writer and for those who may read the log.

@@ -11,11 +11,18 @@
 
 #include <inttypes.h>
 
+// A line says what happened, and then after a colon why.
 static void print_log_without_data(Job *job, int64_t *next, Buffer *out) {
     SCOPED_BUFFER(log);
     journal_print(&job->firn->journal, next, &log);
-    for (char *rest = arena_text(job->arena, buffer_string(&log)); *rest;)
-        buffer_printf(out, "%s\n", message_without_data(job->arena, strsep(&rest, "\n")));
+    for (char *rest = arena_text(job->arena, buffer_string(&log)); *rest;) {
+        const char *line = strsep(&rest, "\n");
+        const char *reason = strstr(line, ": ");
+        if (reason)
+            buffer_printf(out, "%.*s: " REASON_WITHHELD "\n", (int)(reason - line), line);
+        else
+            buffer_printf(out, "%s\n", line);
+    }
 }
 
 bool firn_more_log(const FirnCall *call, FirnPlace *place, Buffer *out) {

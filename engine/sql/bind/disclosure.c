@@ -86,9 +86,3 @@ const char *run_error_shown(Job *job, const Object *object, const char *message)
 bool may_read_all_errors(Job *job) {
     return owns(job, &(Object){.id = ACCOUNT_ID, .kind = KIND_ACCOUNT, .owner = ROLE_ACCOUNTADMIN});
 }
-
-// A value comes in quotes or brackets, and so does the mark of what is confidential.
-const char *message_without_data(Arena *arena, const char *message) {
-    size_t unquoted = strcspn(message, "'\"([{");
-    return message[unquoted] ? arena_printf(arena, "%.*s***", (int)unquoted, message) : message;
-}

@@ -31,7 +31,7 @@ bool may_monitor(Job *job, const Object *object);
 // An error of one of its runs, which may be NULL. Only its owner sees what is confidential (base/error.h).
 const char *run_error_shown(Job *job, const Object *object, const char *message);
 
-// For one who watches over others' work with MONITOR EXECUTION, in the log or in QUERY_HISTORY. That gives no right to
-// their data, so a message ends where it comes to quote some. An administrator sees all of it.
+// MONITOR EXECUTION shows that others' work failed, in the log or in QUERY_HISTORY, and not why: a routine can make a
+// whole message of their data. An administrator sees all of it.
 bool may_read_all_errors(Job *job);
-const char *message_without_data(Arena *arena, const char *message);
+#define REASON_WITHHELD "***"
