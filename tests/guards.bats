@@ -407,3 +407,15 @@ imported() { "$FIRNFS" sql --format csv "$TMP/new" "$1" 2>/dev/null | tail -n 1;
   is "$(imported "SHOW EXTERNAL VOLUMES ->> SELECT COUNT(*) FROM \$1")" 0
   grep -q 'PUBLIC.I: it is loaded as an ordinary table' "$TMP/export/README.txt"
 }
+
+@test "an import does not let the owner of a clone get beneath its policy" {
+  account
+  can dan "CREATE TABLE copy CLONE people; CREATE ROW ACCESS POLICY spy AS (v VARCHAR) RETURNS BOOLEAN -> v::INT > 0;
+           CREATE DYNAMIC TABLE d TARGET_LAG = '1 day' WAREHOUSE = w AS SELECT id FROM copy;
+           CREATE STAGE s; CREATE PIPE p AS COPY INTO copy FROM @s"
+  reimport
+  local dev='USE ROLE dev; USE SECONDARY ROLES NONE'
+  imported "$dev; ALTER TABLE copy ADD ROW ACCESS POLICY spy ON (ssn)"
+  is "$(imported "$dev; SELECT ssn, d.id FROM copy, d")" '***,1'
+  grep -q "PUBLIC.COPY: .* stays the importer's" "$TMP/export/README.txt"
+}

@@ -144,14 +144,16 @@ static bool leave_out(Export *e, const Object *object) {
     Job *job = e->job;
     Error error = {0};
     const char *reason = owner_lacks_rights(job, object, &error) ? error.message : NULL;
-    IdList needed = e->left_out.count ? definition_needs(job, object) : (IdList){0};
+    IdList needed = e->left_out.count || object->kind == KIND_PIPE ? definition_needs(job, object) : (IdList){0};
     if (object->kind == KIND_STREAM) {
         const Object *source = stream_named_source(&job->catalog, object);
         if (source) PUSH(job->arena, needed, source->id);
     }
-    FOR_EACH (id, needed)
-        if (!reason && map_get(&e->left_out, KEY_OF(*id)))
+    FOR_EACH (id, needed) {
+        bool cannot_load = object->kind == KIND_PIPE && export_withholds(job, object_get(&job->catalog, *id));
+        if (!reason && (cannot_load || map_get(&e->left_out, KEY_OF(*id))))
             reason = arena_printf(job->arena, "it needs %s", object_name_of(&job->catalog, *id));
+    }
     if (!reason) return false;
     export_note(e, object, arena_printf(job->arena, "it does not work here, so it is only in schema.sql: %s", reason));
     map_add(&e->left_out, KEY_OF(object->id));

@@ -27,6 +27,8 @@ bool export_rows(Export *export, Objects tables);
 bool export_files(Export *export, const Object *holder); // of a stage or a table's stage
 
 // export_grants.c
+// Whether it is a table that its owner is not given: no DDL says that its policies are to hold against that owner.
+bool export_withholds(Job *job, const Object *object);
 void export_owner(Export *export, const Object *object);
 void export_grants(Export *export, const Object *object, bool future); // those on it, or else on what it will contain
 // Adds a CREATE statement whose object belongs to its owner from the first, through a future grant.

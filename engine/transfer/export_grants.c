@@ -1,6 +1,7 @@
 // An export's grants and owners.
 #include "session/access.h"
 #include "session/grants.h"
+#include "sql/bind/policy.h"
 #include "syntax/lexer.h"
 #include "transfer/export.h"
 
@@ -53,6 +54,11 @@ static void add_grant(Export *e, const Object *object, const GrantRow *grant) {
                   grant->grantable ? " WITH GRANT OPTION" : "");
 }
 
+bool export_withholds(Job *job, const Object *object) {
+    return object && object->kind == KIND_TABLE && object->owner != ROLE_ACCOUNTADMIN &&
+           object_hides_from_owner(job, object);
+}
+
 void export_grants(Export *e, const Object *object, bool future) {
     GrantRows grants = grants_on(e->job, object, NULL);
     // Once loaded, its names would find whatever its cloner has put in their way: session/transplant.h.
@@ -61,8 +67,10 @@ void export_grants(Export *e, const Object *object, bool future) {
         export_note(e, object, "another role cloned it, so its grants are left out: check what its names find");
         return;
     }
+    bool read_only = export_withholds(e->job, object); // its defaults would run as the importer
     FOR_EACH (grant, grants)
-        if (future == (grant->future != 0)) add_grant(e, object, grant);
+        if (future == (grant->future != 0) && (!read_only || same(grant->privilege, "SELECT")))
+            add_grant(e, object, grant);
 }
 
 void export_owner(Export *e, const Object *object) {
@@ -70,6 +78,13 @@ void export_owner(Export *e, const Object *object) {
     const Object *owner = object_get(catalog, object->owner);
     bool is_first_container = object->id > ROLE_PUBLIC && object->id < OUTBOX_ID;
     if (!owner || owner->id == (is_first_container ? ROLE_SYSADMIN : ROLE_ACCOUNTADMIN)) return;
+    if (export_withholds(e->job, object)) {
+        export_note(e, object,
+                    "it is a clone whose policies hold against its owner, so it stays the importer's, and others "
+                    "only get SELECT");
+        add_grant(e, object, &(GrantRow){.privilege = "SELECT", .grantee = owner->id});
+        return;
+    }
     buffer_printf(&e->load, "GRANT OWNERSHIP ON %s TO %s COPY CURRENT GRANTS;\n", securable(catalog, object),
                   securable(catalog, owner));
 }
