@@ -142,3 +142,19 @@ load account
     is "$(try "$user" "SELECT COUNT(*) FROM TABLE(INFORMATION_SCHEMA.QUERY_HISTORY()) WHERE query_text LIKE '%HID' || 'DEN%'")" 0
   done
 }
+
+@test "a database role does not pass in a policy for the account's role of its name" {
+  account
+  sql "GRANT CREATE DATABASE ON ACCOUNT TO ROLE dev;
+       CREATE MASKING POLICY by_invoker AS (v VARCHAR) RETURNS VARCHAR -> IFF(INVOKER_ROLE() = 'HR', v, '***');
+       ALTER TABLE vault MODIFY COLUMN v SET MASKING POLICY by_invoker; GRANT SELECT ON vault TO ROLE dev;"
+  can dan "CREATE DATABASE own; CREATE DATABASE ROLE hr; GRANT DATABASE ROLE hr TO ROLE dev;
+           CREATE TABLE people CLONE main.public.people; CREATE TABLE vault CLONE main.public.vault;
+           GRANT USAGE ON DATABASE own TO DATABASE ROLE hr; GRANT USAGE ON SCHEMA public TO DATABASE ROLE hr;
+           GRANT SELECT ON ALL TABLES IN SCHEMA public TO DATABASE ROLE hr;
+           CREATE PROCEDURE p() RETURNS VARCHAR LANGUAGE SQL AS 'BEGIN RETURN (SELECT CURRENT_ROLE() || ssn FROM people); END';
+           CREATE VIEW v AS SELECT DISTINCT v FROM vault;
+           GRANT OWNERSHIP ON PROCEDURE p() TO DATABASE ROLE hr; GRANT OWNERSHIP ON VIEW v TO DATABASE ROLE hr"
+  is "$(try dan 'CALL own.public.p()')" 'OWN.HR***'
+  is "$(try dan 'SELECT v FROM own.public.v')" '***'
+}

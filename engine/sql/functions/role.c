@@ -8,7 +8,12 @@ static bool give_name(Call *c, int64_t id) {
     return give(c, value_string(object_name_of(&c->job->catalog, id)));
 }
 
+// A database role, which may own a procedure or a task, has its full name. Whoever owns a database names its roles, so
+// the bare name could pass in a policy for that of an account's role.
 static bool run_role(Call *c) {
+    const Object *role = object_get(&c->job->catalog, c->job->reader.role);
+    if (role && role->kind == KIND_DATABASE_ROLE)
+        return give(c, value_string(object_full_name(&c->job->catalog, role)));
     return give_name(c, c->job->reader.role);
 }
 
@@ -30,9 +35,11 @@ static bool resolve_roles(Binder *b, Expr *call) {
     return true;
 }
 
+// As in Snowflake, it is NULL for a database role.
 static bool run_invoker(Call *c) {
     const IdList *roles = c->expr->cache;
-    return roles->count ? give_name(c, roles->items[0]) : give_null(c);
+    const Object *role = roles->count ? object_get(&c->job->catalog, roles->items[0]) : NULL;
+    return role && role->kind == KIND_ROLE ? give_name(c, role->id) : give_null(c);
 }
 
 static bool run_has_role(Call *c) {
