@@ -363,6 +363,17 @@ imported() { "$FIRNFS" sql --format csv "$TMP/new" "$1" 2>/dev/null | tail -n 1;
   is "$(sed -n 's/.*PUBLIC\.\(.*\): it does not work here.*/\1/p' "$TMP/export/README.txt" | sort | paste -sd' ')" 'ABOVE D ON_D P S'
 }
 
+@test "a view or function that names what is gone does not stop an import" {
+  account
+  sql 'CREATE VIEW shown AS SELECT tenant FROM vault; GRANT SELECT ON shown TO ROLE dev;'
+  can dan "CREATE TABLE t (n INT); CREATE FUNCTION f() RETURNS INT AS 'SELECT MAX(n) FROM t'; CREATE VIEW above AS SELECT f() AS n;
+           DROP TABLE t; CREATE SCHEMA copy CLONE public"
+  reimport
+  grep -q 'COPY.SHOWN: it does not work here' "$TMP/export/README.txt"
+  grep -q 'PUBLIC.ABOVE: it does not work here' "$TMP/export/README.txt"
+  is "$(imported 'USE ROLE dev; SELECT COUNT(*) FROM shown')" 2
+}
+
 @test "an import replays the changes that a policy hides, and then sets the policy" {
   account
   sql "CREATE STREAM s ON TABLE vault; UPDATE vault SET v = 'new' WHERE tenant = 'b';

@@ -139,11 +139,22 @@ static bool owner_lacks_rights(Job *job, const Object *object, Error *reason) {
     return ONE_OF(reason->code, EACCES, ENOENT) || (pivots && reason->code == EINVAL);
 }
 
+// A view or function outlives what it names, as in a clone that left a table behind. Its CREATE would stop the script.
+static bool names_what_is_gone(Job *job, const Object *object, Error *reason) {
+    if (!ONE_OF(object->kind, KIND_VIEW, KIND_FUNCTION)) return false;
+    Error *error = job->error;
+    job->error = reason;
+    KINDS[object->kind]->dependencies(job, object, &(Dependencies){0});
+    job->error = error;
+    return reason->code == ENOENT;
+}
+
 // `object` comes after all that it needs.
 static bool leave_out(Export *e, const Object *object) {
     Job *job = e->job;
     Error error = {0};
-    const char *reason = owner_lacks_rights(job, object, &error) ? error.message : NULL;
+    bool fails = owner_lacks_rights(job, object, &error) || names_what_is_gone(job, object, &error);
+    const char *reason = fails ? error.message : NULL;
     IdList needed = e->left_out.count || object->kind == KIND_PIPE ? definition_needs(job, object) : (IdList){0};
     if (object->kind == KIND_STREAM) {
         const Object *source = stream_named_source(&job->catalog, object);
