@@ -311,6 +311,16 @@ SQL
   grep -q HIDDEN tasks/k/schema.sql
 }
 
+@test "a credential in a task's CONFIG is in no history" {
+  sql "CREATE TASK k CONFIG = '{\"password\": \"HIDDEN\"}' AS SELECT 1; EXECUTE TASK k;"
+  echo settle >ctl
+  sql "EXECUTE TASK k USING CONFIG = '{\"api_key\": \"HIDDEN\"}';"
+  echo settle >ctl
+  is "$(states k)" 'SUCCEEDED SUCCEEDED'
+  sql 'SELECT * FROM TABLE(INFORMATION_SCHEMA.COMPLETE_TASK_GRAPHS());'
+  hides "$(cat result.csv tasks/k/history.csv log)"
+}
+
 @test "a role that may change a table, and not select from it, gets no value of it in an error" {
   account
   sql 'GRANT UPDATE, DELETE ON vault TO ROLE analyst;'

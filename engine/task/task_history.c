@@ -1,4 +1,5 @@
 // TASK_HISTORY and the other table functions about tasks.
+#include "base/credential.h"
 #include "session/resolve.h"
 #include "sql/bind/disclosure.h"
 #include "syntax/redact.h"
@@ -47,8 +48,8 @@ static void hide_secrets(Job *job, const Object *task, Fields fields, Value *row
             row[i] = value_string(run_error_shown(job, task, row[i].text.data));
         else if (word_in("QUERY_TEXT CONDITION_TEXT", fields.items[i].name))
             row[i] = value_text(sql_redact(job->arena, row[i].text));
-        else if (same(fields.items[i].name, "CONFIG"))
-            row[i] = value_string(option_shown(job, task, "CONFIG", row[i].text.data));
+        else if (same(fields.items[i].name, "CONFIG") && text_has_credential(row[i].text))
+            row[i] = NULL_VALUE;
     }
 }
 
