@@ -185,6 +185,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     journal_init(&firn->journal);
     firn->journal.to_stderr = options->log_to_stderr;
     for (int i = 0; i < COUNT_OF(FAMILIES); i++) functions_register(&firn->functions, FAMILIES[i]);
+    firn->counts_calls = options->count_calls;
     firn->locks = locks_new();
     firn->tasks = tasks_new(firn);
     session_dirs_start(firn);

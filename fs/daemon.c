@@ -62,6 +62,7 @@ static bool read_option(DaemonOptions *options, const char *option) {
     if (text_take(&value, "key=")) return listen->key = absolute_path(options->arena, value.data), true;
     if (same(option, "insecure")) return listen->insecure = true;
     if (same(option, "safe_csv")) return engine->safe_csv = true;
+    if (same(option, "count_calls")) return engine->count_calls = true;
     if (same(option, "ro")) return engine->read_only = true;
     if (!is_ignored(option)) buffer_printf(&options->fuse, ",%s", option);
     return true;

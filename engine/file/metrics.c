@@ -1,6 +1,7 @@
 // The counters and the survey in Prometheus's text format.
 #include "file/monitor.h"
 #include "file/text.h"
+#include "sql/plan/function.h"
 
 #include <inttypes.h>
 
@@ -69,8 +70,21 @@ static void print_subject(Job *job, const Subject *subject, Buffer *out) {
     FOR_EACH (finding, findings) print_sample(out, name, subject, finding, finding->trouble != NULL);
 }
 
+static void print_calls(void *first, void *out) {
+    const Overload *overload = first;
+    long long calls = overload->calls;
+    if (!calls) return;
+    buffer_text(out, "firnfs_function_calls_total{");
+    print_label(out, "function", overload->name);
+    buffer_printf(out, "} %lld\n", calls);
+}
+
 TEXT_FILE(metrics) {
     print_totals(job, out);
+    if (job->firn->counts_calls) {
+        describe_metric(out, "function_calls_total", "Calls of a built-in function. One call may be for many rows.");
+        map_each(&job->firn->functions, print_calls, out);
+    }
     for (int i = 0; i < SUBJECT_COUNT; i++) print_subject(job, &SUBJECTS[i], out);
     return true;
 }

@@ -36,6 +36,7 @@ typedef struct Firn {
     const char *directory, *mountpoint; // NULL if there is no mount
     const char *const *mappings;        // a cloud URL and its folder, again and again, and then NULL
     unsigned owner_uid;
+    bool counts_calls;  // see function_counter()
     atomic_int hurried; // while the manual clock is walked forward, commits are synced once, at the end
 
     // Calls upward, to the parts that include this folder. They are set once, as the engine is opened.

@@ -170,7 +170,10 @@ Expr *bind_call(Binder *b, const Node *call) {
     Exprs args = {0};
     TRY(bind_arguments(b, call, overloads, &args) &&
         (!modifiers->labels.count || arrange_named(b, call, function, &args)));
-    if (!function->run) return bind_aggregate(b, call, args);
+    if (!function->run) {
+        count_call(function_counter(b->job, call->word));
+        return bind_aggregate(b, call, args);
+    }
     if (modifiers->distinct || modifiers->over || modifiers->within_group.count || modifiers->ignore_nulls)
         return BIND_NULL(b, call->at, "%s is not an aggregate or window function", call->word);
     return expr_call(b, call->word, call->at, args);

@@ -168,6 +168,7 @@ static Expr *bind_accumulation(Binder *b, const Node *call, const Function *func
         PUSH(b->arena, args, spelling(b, node, lambda));
     }
     Expr *expr = expr_of(b->arena, function, state, args);
+    count_call(function_counter(b->job, call->word));
     expr->concealed = b->plan.concealing;
     expr->at = call->at;
     expr->cache = lambdas;
@@ -213,6 +214,7 @@ Expr *bind_lambda_call(Binder *b, const Node *call, const Function *function) {
     PUSH(b->arena, args, spelling(b, node, lambda));
     if (lambda->body->has & HAS_VOLATILE) PUSH(b->arena, args, expr_call(b, "RANDOM", call->at, (Exprs){0}));
     Expr *expr = expr_of(b->arena, function, array, args);
+    expr->counter = function_counter(b->job, call->word);
     expr->concealed = b->plan.concealing;
     expr->at = call->at;
     expr->cache = lambda;

@@ -50,6 +50,7 @@ Expr *expr_convert(Binder *b, Expr *expr, Type type, const char *function) {
     Expr *cast = expr_new(b->arena, EXPR_CALL, type, expr->at);
     cast->concealed = b->plan.concealing;
     cast->function = functions_find(b->job, function)->function;
+    cast->counter = function_counter(b->job, function);
     expr_set_args(cast, EXPRS(b->arena, expr));
     return fold(b, cast);
 }
@@ -244,6 +245,8 @@ Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args) {
     expr->args = args;
     if (!pass_on_collation(b, expr) || (best->resolve && !best->resolve(b, expr)))
         return error_locate(b->job->error, at), NULL;
+    expr->counter = function_counter(b->job, name);
+    if (expr->kind != EXPR_CALL) count_call(expr->counter); // `resolve` has worked out its value
     if (chosen->impure) expr->authority = b->plan.authority;
     expr_set_args(expr, expr->args);
     note_dependence(b, chosen);

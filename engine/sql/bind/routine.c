@@ -70,7 +70,8 @@ static bool bind_source(Binder *b, const Overload *overload, const Name *name, E
                         .args = args,
                         .produce = function->produce,
                         .portable = function->flags & PORTABLE,
-                        .data = scope};
+                        .data = scope,
+                        .counter = function_counter(b->job, overload->name)};
     *out = relation_of(b, rel_source(&b->plan, source), source.fields);
     FOR_EACH (column, out->columns) column->table = name_last(*name);
     return true;
@@ -152,8 +153,10 @@ bool bind_table_function(Binder *b, const Node *call, Relation *out) {
     int parts = call->name.parts.count;
     bool system = parts == 1 || (parts > 1 && same(call->name.parts.items[parts - 2], "INFORMATION_SCHEMA"));
     const Overload *overload = system ? functions_find(b->job, call->word) : NULL;
-    if (overload && same(call->word, "RESULT_SCAN")) return bind_result_scan(b, call, out);
-    if (overload && same(call->word, "TO_QUERY")) return bind_to_query(b, call, out);
+    if (overload && word_in("RESULT_SCAN TO_QUERY", call->word)) {
+        count_call(function_counter(b->job, call->word));
+        return same(call->word, "TO_QUERY") ? bind_to_query(b, call, out) : bind_result_scan(b, call, out);
+    }
     if (!overload || !overload->function->produce) {
         if (!overload && user_function_exists(b, KIND_FUNCTION, call)) return bind_user_table_function(b, call, out);
         return BIND_FAIL(b, call->at, "the table function %s is unknown or not supported", call->word);

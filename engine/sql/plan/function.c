@@ -9,9 +9,14 @@ void functions_register(Map *registry, const FunctionFamily *family) {
             Overload **link = (Overload **)map_slot(registry, key);
             while (*link) link = &(*link)->next;
             *link = memory_alloc(sizeof **link + key.size + 1);
-            **link =
-                (Overload){memcpy(*link + 1, key.data, key.size), function, family->impure, family->portable, NULL};
+            **link = (Overload){memcpy(*link + 1, key.data, key.size), function, family->impure, family->portable};
         }
+}
+
+atomic_llong *function_counter(const Job *job, const char *name) {
+    if (!job->firn->counts_calls) return NULL;
+    Overload *first = map_get(&job->firn->functions, text_of(name));
+    return &first->calls;
 }
 
 static void overloads_free(void *first) {
@@ -70,7 +75,10 @@ static bool eval_call(const Eval *eval, Expr *expr, Value *out) {
             if (call.args[i].null && !(function->flags & TAKES_NULL)) return give_null(&call);
         }
     }
-    if (expr->authority ? run_as_owner(&call) : function->run(&call)) return true;
+    if (expr->authority ? run_as_owner(&call) : function->run(&call)) {
+        count_call(expr->counter);
+        return true;
+    }
     if (expr->name) error_prefix(eval->job->error, "column %s: ", expr->name);
     return expr_blame(eval->job, expr);
 }

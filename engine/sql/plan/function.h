@@ -194,6 +194,7 @@ typedef struct Overload {
     const Function *function;
     bool impure, portable;
     struct Overload *next;
+    atomic_llong calls; // the first of a name counts for them all
 } Overload;
 
 void functions_register(Map *registry, const FunctionFamily *family);
@@ -201,6 +202,13 @@ void functions_free(Map *registry);
 static inline const Overload *functions_find(const Job *job, const char *name) {
     return map_get(&job->firn->functions, text_of(name));
 }
+
+// With -o count_calls, `metrics` tells how often each name has run, which is how the tests know that none is left out.
+// The binder gives each call its counter, and that is NULL without the option. A scalar function counts when it has
+// given a value or a vector, and a table function when it has given its rows. The binder counts the rest itself:
+// aggregates, window functions, and those whose work it does.
+atomic_llong *function_counter(const Job *job, const char *name);
+
 const char *function_name(Arena *arena, const Function *function);
 bool function_takes_part(const Function *function, int index); // whether that argument is a date part
 

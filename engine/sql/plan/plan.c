@@ -150,8 +150,10 @@ static bool produce_as_owner(Job *job, const RowSource *source, const Value *arg
 }
 
 bool source_produce(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    if (source->authority ? produce_as_owner(job, source, args, out) : source->produce(job, source, args, out))
+    if (source->authority ? produce_as_owner(job, source, args, out) : source->produce(job, source, args, out)) {
+        count_call(source->counter);
         return true;
+    }
     guard_error(job, source->concealed);
     return false;
 }

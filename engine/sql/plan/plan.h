@@ -70,6 +70,7 @@ struct Expr {
     const Authority *authority; // that a call within stored code runs with, if it reads the session or the catalog
     bool concealed;             // it is from the text of a secure object or policy that the reader does not own
     void *cache;                // the function's own, such as a compiled pattern
+    atomic_llong *counter;      // see function_counter()
 
     // An expression may be part of several others, as an alias's or an argument's is. See expr_share().
     bool shared;
@@ -78,6 +79,10 @@ struct Expr {
     int64_t evaluation; // a call's `value` is its result in this one
     const Expr *equal;  // the last that it was found equal to
 };
+
+static inline void count_call(atomic_llong *counter) {
+    if (counter) atomic_fetch_add(counter, 1);
+}
 
 static inline Exprs window_partition(const Expr *window) {
     const CallDetails *details = window->details;
@@ -117,6 +122,7 @@ struct RowSource {
     Rel *query;                 // that `produce` runs, if it is a lateral subquery
     int64_t calls;              // of `produce` so far
     const bool *wanted;         // for each field, whether the query reads it
+    atomic_llong *counter;      // as an Expr's
 };
 
 typedef enum {

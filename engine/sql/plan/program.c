@@ -93,7 +93,9 @@ static bool run_call(Program *p, Instruction *instruction, Selection rows, Vecto
                  rows,
                  NEW_ARRAY(p->arena, Vector, call->args.count),
                  out};
-    return (call->function->loop ? call->function->loop : loop_each_row)(&loop);
+    TRY((call->function->loop ? call->function->loop : loop_each_row)(&loop));
+    if (rows.count) count_call(call->counter);
+    return true;
 }
 
 static bool run(Program *p, Instruction *instruction, Selection rows, Vector *out) {
