@@ -4,10 +4,14 @@ export FIRNFS=${FIRNFS:-$ROOT/build/firnfs} BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOU
 # shellcheck source=docs/examples/firnfs.bash
 source "$ROOT/docs/examples/firnfs.bash"
 
-setup() {
+prepare() {
   TMP=$BATS_TEST_TMPDIR
   export ASAN_OPTIONS=log_path=$TMP/sanitizer UBSAN_OPTIONS=log_path=$TMP/sanitizer:print_stacktrace=1
   export TSAN_OPTIONS=log_path=$TMP/sanitizer
+}
+
+setup() {
+  prepare
   firnfs_mount
 }
 

@@ -1,58 +1,51 @@
-# Runs the files in sql/. A file is statements, in one session, with what is expected of the last one so far:
-#   "> ROW"      one line for each row of its result, as CSV; a lone > for no rows
-#   "! PATTERN"  it fails, and the message matches
+# Runs the cases in sql/, whose form sql/runner.py describes. TOPICS='dates joins' runs only those files.
 load helper
 
-check_block() {
-  local session=sessions/case got
-  if cat <<<"$statements" >$session/sql 2>/dev/null; then got=$(tail -n +2 $session/result.csv); else got="! $(cat $session/error)"; fi
-  if [[ $expected == '! '* ]]; then [[ $got == '! '* && $got =~ ${expected#! } ]]; else [[ $got == "$expected" ]]; fi && return
-  printf '%s\ngot:  %s\nwant: %s\n\n' "$statements" "$got" "$expected" >&2
-  failures=$((failures + 1))
+# To a case, the folder ~ is also s3://tests/.
+setup() {
+  prepare
+  mkdir -p "$TMP/home"
+  HOME=$TMP/home firnfs_mount "clock=manual,sync=normal,count_calls,map=s3://tests=$TMP/home"
 }
 
-cases() {
-  local line statements='' expected='' pending='' failures=0
-  grep -q '^[>!]' "$ROOT/tests/sql/$1.sql"
-  mkdir sessions/case
-  while IFS= read -r line; do
-    case $line in
-      '>'* | '! '*) expected+=${pending:+$'\n'}${line#> } expected=${expected%>} pending=1 ;;
-      *)
-        if [[ $pending ]]; then check_block; statements='' expected='' pending=''; fi
-        statements+=$line$'\n'
-        ;;
-    esac
-  done < <(cat "$ROOT/tests/sql/$1.sql" && echo)
-  is "$failures" 0
+# run_cases FILE: then checks the store as the end of a test does, and mounts a new one.
+run_cases() {
+  local status=0
+  tools_python "$ROOT/tests/sql/runner.py" "$MNT" "$1" || status=1
+  teardown >&2 || status=1
+  rm -r "$STORE" && setup && return $status
 }
 
-@test "numbers, text and conversions" { cases scalars; }
-@test "dates, times and zones" { cases dates; }
-@test "semi-structured data" { cases json; }
-@test "values that are equal, and spelt differently" { cases equality; }
-@test "how commas and joins nest" { cases joins; }
-@test "queries" { cases queries; }
-@test "each expression is evaluated once, and only if it is reached" { cases evaluation; }
-@test "DML and transactions" { cases dml; }
-@test "DDL, SHOW and the information schema" { cases ddl; }
-@test "plans, as EXPLAIN prints them" { cases plans; }
-@test "the values of functions" { cases functions; }
-
-@test "every function has a test" {
-  untested=$(grep -o '`[A-Z][^`]*`' functions.md | tr -d '`' | while read -r name; do
-    grep -qiE "(^|[^A-Z0-9_$])${name//$/\\\\?[$]}([^A-Z0-9_$]|$)" "$ROOT"/tests/sql/*.sql "$ROOT"/tests/*.bats || echo "$name"
-  done)
-  is "$untested" ''
+@test "every case passes, and every function runs in one that does" {
+  local topic failed=''
+  for topic in ${TOPICS:-$(basename -s .sql "$ROOT"/tests/sql/*.sql)}; do
+    run_cases "$ROOT/tests/sql/$topic.sql" >>"$TMP/called" || failed+=" $topic"
+  done
+  is "$failed" ''
+  [[ ! ${TOPICS:-} ]] || return 0
+  # shellcheck disable=SC2016
+  never_ran=$(grep -o '`[^`]*`' functions.md | tr -d '`' | grep -vxF -e functions.md -f "$TMP/called" | paste -sd' ')
+  is "$never_ran" ''
 }
 
-@test "lambdas, ASOF, CONNECT BY, MATCH_RECOGNIZE and the other rare constructs" { cases constructs; }
-@test "collations, DECFLOAT, structured types, vectors and format models" { cases types; }
-@test "policies, tags and grants" { cases governance; }
-@test "alerts" { cases alerts; }
-@test "materialized views and frozen regions" { cases materialized; }
-@test "functions in JavaScript and Python" { cases guests; }
-@test "scoped transactions" { cases scopes; }
-@test "Snowflake Scripting" { cases scripting; }
-@test "the order of rows in dynamic tables" { cases order; }
-@test "dynamic tables and the history of views" { cases dynamic; }
+# refused PATTERN LINE...: the runner fails a file of these lines, and says so.
+refused() {
+  printf '%s\n' "${@:2}" >"$TMP/topic.sql"
+  if run_cases "$TMP/topic.sql" 2>"$TMP/said"; then echo "passed: ${*:2}" >&2 && return 1; fi
+  [[ $(<"$TMP/said") =~ $1 ]] || is "$(<"$TMP/said")" "$1"
+}
+
+@test "a case fails with its file, line and reason, and no error of its set-up can pass it" {
+  refused 'topic.sql:4: Two is two.*got:.> 2.want:.> 3' '-- One is one.' 'SELECT 1;' '> 1' '-- Two is two.' 'SELECT 2;' '> 3'
+  refused 'its set-up failed.*Division by zero' '-- Why.' 'SELECT 1 / 0; SELECT 1 / 0;' '! Division by zero'
+  refused 'got:.! .*Division by zero' '-- Why.' 'SELECT 1 / 0;' '! out of range'
+  refused 'gives its reason' 'SELECT 1;' '> 1'
+  refused 'it expects nothing' '-- Why.' 'SELECT 1;'
+}
+
+@test "a function counts only if it has run, under its own name, in a case that gave rows" {
+  printf '%s\n' '-- Why.' "SELECT LEN(\$1), IFF(\$1 = 'a', 1, ASCII(\$1)), 'UPPER(1)' FROM VALUES ('a');" '> 1,1,UPPER(1)' \
+    '-- Why.' "SELECT REVERSE('a')::INT;" '! not recognized' >"$TMP/topic.sql"
+  run_cases "$TMP/topic.sql" >"$TMP/called"
+  is "$(grep -xE 'LEN|LENGTH|ASCII|UPPER|REVERSE' "$TMP/called")" LEN
+}

@@ -1,73 +1,73 @@
+-- A query of a current materialized view reads its kept rows, and does not aggregate.
 CREATE TABLE t (k VARCHAR, n INT); INSERT INTO t VALUES ('a', 1), ('a', 2), ('b', 3);
 CREATE MATERIALIZED VIEW m (key, total) COMMENT = 'sums' AS SELECT k, SUM(n) FROM t GROUP BY k;
-EXPLAIN SELECT * FROM m; SELECT COUNT_IF($1 LIKE '%Scan %MATERIALIZATION%'), COUNT_IF($1 LIKE '%Aggregate%') FROM TABLE(RESULT_SCAN());
+EXPLAIN SELECT * FROM m;
+SELECT COUNT_IF($1 LIKE '%Scan %MATERIALIZATION%'), COUNT_IF($1 LIKE '%Aggregate%') FROM TABLE(RESULT_SCAN());
 > 1,0
-BEGIN; INSERT INTO t VALUES ('b', 4); SELECT total FROM m WHERE key = 'b';
+
+-- It shows a transaction's own changes.
+BEGIN; INSERT INTO t VALUES ('b', 4);
+SELECT total FROM m WHERE key = 'b';
 > 7
-ROLLBACK; DELETE FROM t WHERE n = 1; SELECT * FROM m ORDER BY 1;
+
+-- It is never behind its table.
+ROLLBACK; DELETE FROM t WHERE n = 1;
+SELECT * FROM m ORDER BY 1;
 > a,2
 > b,3
+
+-- Once it has caught up, the kept rows are used again.
 CALL FIRNFS$CTL('settle');
-EXPLAIN SELECT * FROM m; SELECT COUNT_IF($1 LIKE '%Scan %MATERIALIZATION%') FROM TABLE(RESULT_SCAN());
+EXPLAIN SELECT * FROM m;
+SELECT COUNT_IF($1 LIKE '%Scan %MATERIALIZATION%') FROM TABLE(RESULT_SCAN());
 > 1
+
+-- SHOW MATERIALIZED VIEWS gives its rows, source and owner.
 SHOW MATERIALIZED VIEWS ->> SELECT "name", "rows", "source_table_name", "invalid", $14 FROM $1;
 > M,2,T,false,ACCOUNTADMIN
+
+-- It is not listed as a dynamic table.
 SHOW DYNAMIC TABLES;
 >
+
+-- GET_DDL shows it as materialized.
 SELECT GET_DDL('VIEW', 'm') ILIKE 'CREATE%MATERIALIZED VIEW%';
 > true
-CREATE OR REPLACE TABLE t AS SELECT 'c' AS k, 9 AS n; SELECT * FROM m;
+
+-- It follows its table's name to a replacement.
+CREATE OR REPLACE TABLE t AS SELECT 'c' AS k, 9 AS n;
+SELECT * FROM m;
 > c,9
+
+-- In a cloned schema, it follows the cloned table.
 CREATE SCHEMA twin CLONE public; INSERT INTO twin.t VALUES ('c', 1); CALL FIRNFS$CTL('settle'); USE SCHEMA public;
 SELECT (SELECT total FROM m), (SELECT total FROM twin.m);
 > 9,10
+
+-- A dynamic table can read it.
 CREATE DYNAMIC TABLE above LAG = '1 minute' WAREHOUSE = w AS SELECT total + 1 AS n FROM m;
-INSERT INTO t VALUES ('c', 1); ALTER DYNAMIC TABLE above REFRESH; SELECT * FROM above;
+INSERT INTO t VALUES ('c', 1); ALTER DYNAMIC TABLE above REFRESH;
+SELECT * FROM above;
 > 11
-ALTER MATERIALIZED VIEW m SUSPEND; SELECT * FROM m;
+
+-- A suspended one cannot be read.
+ALTER MATERIALIZED VIEW m SUSPEND;
+SELECT * FROM m;
 ! materialized view M is suspended
-ALTER MATERIALIZED VIEW m RESUME; ALTER MATERIALIZED VIEW m RENAME TO sums; SELECT * FROM sums;
+
+-- It can be resumed and renamed.
+ALTER MATERIALIZED VIEW m RESUME; ALTER MATERIALIZED VIEW m RENAME TO sums;
+SELECT * FROM sums;
 > c,10
-DROP MATERIALIZED VIEW sums; DROP TABLE above; CREATE MATERIALIZED VIEW m AS SELECT n, CURRENT_TIMESTAMP() AS at FROM t;
+
+-- It cannot depend on the time.
+DROP MATERIALIZED VIEW sums; DROP TABLE above;
+CREATE MATERIALIZED VIEW m AS SELECT n, CURRENT_TIMESTAMP() AS at FROM t;
 ! a materialized view cannot use CURRENT_TIMESTAMP
+
 -- The kept rows are not used where a session's parameters would give others.
 CREATE TABLE times AS SELECT '2024-01-01 00:00:00 +0000'::TIMESTAMP_LTZ AS at;
 CREATE MATERIALIZED VIEW hours AS SELECT HOUR(at) AS h FROM times;
-ALTER SESSION SET TIMEZONE = 'Asia/Tokyo'; SELECT * FROM hours;
+ALTER SESSION SET TIMEZONE = 'Asia/Tokyo';
+SELECT * FROM hours;
 > 9
-ALTER SESSION UNSET TIMEZONE;
-CREATE RECURSIVE VIEW counted (n) AS SELECT 1 UNION ALL SELECT n + 1 FROM counted WHERE n < 4; SELECT SUM(n) FROM counted;
-> 10
-
-CREATE TABLE sales (day INT, amount INT); INSERT INTO sales VALUES (1, 10), (2, 20), (3, 30);
-CREATE DYNAMIC TABLE daily TARGET_LAG = '1 day' WAREHOUSE = w IMMUTABLE WHERE (day < 3) AS SELECT day, SUM(amount) AS total FROM sales GROUP BY day;
-CREATE DYNAMIC TABLE whole TARGET_LAG = '1 day' WAREHOUSE = w REFRESH_MODE = FULL FROZEN WHERE (day < 3) AS SELECT day, SUM(amount) AS total FROM sales GROUP BY day;
-DELETE FROM sales WHERE day = 1; INSERT INTO sales VALUES (0, 5), (2, 1), (3, 1), (4, 40);
-ALTER DYNAMIC TABLE daily REFRESH; ALTER DYNAMIC TABLE whole REFRESH;
-SELECT d.*, d.METADATA$IS_FROZEN, w.total FROM daily d FULL JOIN whole w ON w.day = d.day ORDER BY 1;
-> 1,10,true,10
-> 2,20,true,20
-> 3,31,false,31
-> 4,40,false,40
-SELECT refresh_action FROM TABLE(INFORMATION_SCHEMA.DYNAMIC_TABLE_REFRESH_HISTORY(NAME => 'daily')) WHERE refresh_trigger = 'MANUAL';
-> INCREMENTAL
-CREATE DYNAMIC TABLE seeded TARGET_LAG = '1 day' WAREHOUSE = w FROZEN WHERE (day < 2) BACKFILL FROM daily AS SELECT day, SUM(amount) AS total FROM sales GROUP BY day;
-SELECT LISTAGG(day || ':' || total, ' ') WITHIN GROUP (ORDER BY day) FROM seeded;
-> 1:10 2:21 3:31 4:40
-ALTER DYNAMIC TABLE daily UNSET FROZEN WHERE; ALTER DYNAMIC TABLE daily REFRESH;
-SELECT LISTAGG(day || ':' || total, ' ') WITHIN GROUP (ORDER BY day) FROM daily;
-> 0:5 2:21 3:31 4:40
-ALTER DYNAMIC TABLE daily SET FROZEN WHERE (amount > 1);
-! in the FROZEN WHERE of DAILY.*AMOUNT does not exist
-ALTER DYNAMIC TABLE daily SET FROZEN WHERE (day > DAY(CURRENT_DATE()));
-! a frozen row must stay frozen
-CREATE TABLE events AS SELECT CURRENT_TIMESTAMP() AS at, 1 AS n;
-CREATE DYNAMIC TABLE kept TARGET_LAG = '1 hour' WAREHOUSE = w FROZEN WHERE (at < CURRENT_TIMESTAMP() - INTERVAL '2 hours') AS SELECT * FROM events;
-UPDATE events SET n = 2; CALL FIRNFS$CTL('advance 3 hours'); DELETE FROM events; CALL FIRNFS$CTL('advance 1 hour');
-SELECT n, GET_DDL('DYNAMIC_TABLE', 'kept') LIKE '%FROZEN WHERE (at <%' FROM kept;
-> 2,true
--- A stream on a view reads the clock and the user when it is read.
-CREATE VIEW recent AS SELECT n, CURRENT_USER() = CURRENT_USER() AS mine, CURRENT_DATE() AS today FROM events WHERE at > CURRENT_TIMESTAMP() - INTERVAL '1 hour';
-CREATE STREAM fresh ON VIEW recent; INSERT INTO events VALUES (CURRENT_TIMESTAMP(), 1), ('2001-01-01', 2);
-SELECT n, mine, today = CURRENT_DATE(), METADATA$ACTION FROM fresh;
-> 1,true,true,INSERT

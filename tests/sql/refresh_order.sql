@@ -2,11 +2,15 @@
 CREATE TABLE trees (id INT, name VARCHAR COLLATE 'en-ci'); INSERT INTO trees VALUES (1, 'oak'), (2, 'OAK'), (3, 'Oak');
 CREATE DYNAMIC TABLE kinds TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS
   SELECT name, MIN(name) least, MAX(name) most, COUNT(*) n FROM trees GROUP BY name;
-DELETE FROM trees WHERE id = 1; ALTER DYNAMIC TABLE kinds REFRESH; SELECT * FROM kinds;
+DELETE FROM trees WHERE id = 1; ALTER DYNAMIC TABLE kinds REFRESH;
+SELECT * FROM kinds;
 > OAK,OAK,OAK,2
+
 -- An update to another spelling shows too.
-UPDATE trees SET name = 'oAK' WHERE id = 2; ALTER DYNAMIC TABLE kinds REFRESH; SELECT * FROM kinds;
+UPDATE trees SET name = 'oAK' WHERE id = 2; ALTER DYNAMIC TABLE kinds REFRESH;
+SELECT * FROM kinds;
 > oAK,oAK,oAK,2
+
 -- Such groups are still kept as totals, and not computed again.
 EXPLAIN ALTER DYNAMIC TABLE kinds REFRESH ->> SELECT COUNT_IF("plan" LIKE '%from kept totals%') FROM $1;
 > 1
@@ -17,11 +21,13 @@ INSERT INTO prices VALUES (1, 1, 20), (1, 1, 10), (1, 1, 30);
 CREATE DYNAMIC TABLE latest TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS
   SELECT (SELECT MAX_BY(price, day) FROM prices WHERE shop = id) price,
     (SELECT LISTAGG(price, ' ') FROM prices WHERE shop = id) list FROM shops;
-UPDATE prices SET price = 21 WHERE price = 20; ALTER DYNAMIC TABLE latest REFRESH; SELECT * FROM latest;
+UPDATE prices SET price = 21 WHERE price = 20; ALTER DYNAMIC TABLE latest REFRESH;
+SELECT * FROM latest;
 > 21,21 10 30
 
 -- A subquery's ORDER BY reaches the aggregate above it, in either mode and through a join.
-CREATE VIEW listed AS SELECT LISTAGG(price, ' ') list FROM (SELECT * FROM prices ORDER BY price DESC) JOIN shops ON shop = id;
+CREATE VIEW listed AS SELECT LISTAGG(price, ' ') list FROM (SELECT * FROM prices ORDER BY price DESC) JOIN shops
+  ON shop = id;
 CREATE DYNAMIC TABLE followed TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS SELECT * FROM listed;
 CREATE DYNAMIC TABLE computed TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = FULL AS SELECT * FROM listed;
 INSERT INTO prices VALUES (1, 2, 25); ALTER DYNAMIC TABLE followed REFRESH; ALTER DYNAMIC TABLE computed REFRESH;
@@ -39,6 +45,8 @@ SELECT * FROM elements;
 CREATE DYNAMIC TABLE drawn TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS
   SELECT id, column1 FROM shops, (VALUES (RANDOM()));
 ! cannot maintain a query that uses VALUES that are not deterministic
+
+-- Nor can a GENERATOR whose size comes from the row.
 CREATE DYNAMIC TABLE repeated TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS
   SELECT id FROM shops, TABLE(GENERATOR(ROWCOUNT => id));
 ! cannot maintain a query that uses a lateral table function

@@ -1,0 +1,32 @@
+-- Each kind of object has its view in the information schema.
+CREATE VIEW listed AS SELECT 1 n; CREATE SEQUENCE counted; CREATE FUNCTION f() RETURNS INT AS '1';
+  CREATE PROCEDURE p() RETURNS INT AS BEGIN RETURN 1; END;
+SELECT database_name FROM INFORMATION_SCHEMA.DATABASES UNION ALL SELECT schema_name
+FROM INFORMATION_SCHEMA.SCHEMATA WHERE schema_name = 'PUBLIC'
+UNION ALL SELECT table_name FROM INFORMATION_SCHEMA.VIEWS UNION ALL SELECT sequence_name
+FROM INFORMATION_SCHEMA.SEQUENCES
+UNION ALL SELECT function_name FROM INFORMATION_SCHEMA.FUNCTIONS UNION ALL SELECT procedure_name
+FROM INFORMATION_SCHEMA.PROCEDURES;
+> MAIN
+> PUBLIC
+> LISTED
+> COUNTED
+> F
+> P
+
+-- The account's views cover every database, and join by their ids.
+CREATE DATABASE far; CREATE TABLE t (n INT); CREATE VIEW v AS SELECT n FROM t; CREATE FUNCTION f() RETURNS INT AS '1';
+CREATE PROCEDURE q() RETURNS INT AS 'SELECT 1'; USE DATABASE main;
+SELECT database_name, schema_name, t.table_name, table_type, column_name, t.deleted
+FROM SNOWFLAKE.ACCOUNT_USAGE.DATABASES
+    JOIN SNOWFLAKE.ACCOUNT_USAGE.SCHEMATA ON catalog_id = database_id JOIN SNOWFLAKE.ACCOUNT_USAGE.TABLES t
+  ON table_schema_id = schema_id
+    JOIN SNOWFLAKE.ACCOUNT_USAGE.COLUMNS USING (table_id) WHERE database_name = 'FAR' ORDER BY 3;
+> FAR,PUBLIC,T,BASE TABLE,N,
+> FAR,PUBLIC,V,VIEW,N,
+
+-- They list another database's views, functions and procedures.
+SELECT table_name, function_name, procedure_name
+FROM SNOWFLAKE.ACCOUNT_USAGE.VIEWS, SNOWFLAKE.ACCOUNT_USAGE.FUNCTIONS, SNOWFLAKE.ACCOUNT_USAGE.PROCEDURES
+WHERE table_catalog = 'FAR' AND function_catalog = 'FAR' AND procedure_catalog = 'FAR';
+> V,F,Q
