@@ -96,3 +96,15 @@ SELECT OBJECTAGG($1::VARCHAR, $1):"2", APPROXIMATE_COUNT_DISTINCT($1) FROM VALUE
 -- MAX_BY with a count gives NULL if every key is.
 SELECT MAX_BY($1, NULL::INT, 2) FROM VALUES (1), (2), (3), (10);
 > \N
+
+-- One row has no sample variance, and a population variance of 0.
+SELECT VAR_SAMP($1), STDDEV($1), VAR_POP($1) FROM VALUES (5);
+> ,,0
+
+-- The median of an even number of values lies between the middle two.
+SELECT MEDIAN($1) = 2.5 FROM VALUES (1), (2), (3), (10);
+> true
+
+-- LISTAGG skips NULLs, and keeps empty text.
+SELECT LISTAGG($2, '-') WITHIN GROUP (ORDER BY $1) FROM VALUES (1, 'a'), (2, NULL), (3, ''), (4, 'b');
+> a--b

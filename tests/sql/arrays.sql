@@ -82,3 +82,15 @@ SELECT ARRAY_REPEAT([1], 2), ARRAY_REPEAT(NULL, 1), ARRAY_REPEAT(1, -1), ARRAY_R
 -- ARRAYS_ZIP pads with nulls, gives one empty object for empty arrays, and NULL for NULL.
 SELECT ARRAYS_ZIP([1, NULL], ['a']), ARRAYS_ZIP([], []), ARRAYS_ZIP([1], NULL);
 > "[{""$1"":1,""$2"":""a""},{""$1"":null,""$2"":null}]",[{}],
+
+-- ARRAY_SORT puts NULLs last when it ascends, and first when it descends.
+SELECT ARRAY_SORT([2, NULL, 10]), ARRAY_SORT([2, NULL, 10], FALSE);
+> "[2,10,undefined]","[undefined,10,2]"
+
+-- A position outside the array removes nothing, and a slice outside it is empty.
+SELECT ARRAY_REMOVE_AT([1], 5), ARRAY_SLICE([1, 2], 5, 9);
+> [1],[]
+
+-- ARRAY_TO_STRING writes a NULL as nothing between its separators.
+SELECT ARRAY_TO_STRING([1, NULL, 2], '-');
+> 1--2

@@ -49,3 +49,23 @@ FROM (SELECT '2024-11-30 23:58:59.9'::TIMESTAMP t);
 ALTER SESSION SET TIMEZONE = 'Asia/Tokyo';
 SELECT DATEDIFF(hour, SYSDATE(), CURRENT_TIMESTAMP()::TIMESTAMP_NTZ);
 > 9
+
+-- A year after a leap day is the last of February, and DATEADD does not keep to the end of a month.
+SELECT DATEADD(year, 1, '2024-02-29'::DATE), DATEADD(month, 1, '2023-02-28'::DATE);
+> 2025-02-28,2023-03-28
+
+-- A century is a leap year only if 400 divides it.
+SELECT DAYOFYEAR('1900-12-31'::DATE), DAYOFYEAR('2000-12-31'::DATE);
+> 365,366
+
+-- Before 1970, truncation still goes back in time.
+SELECT DATE_TRUNC(hour, '1969-12-31 23:59:59.5'::TIMESTAMP), TO_TIMESTAMP(-1);
+> 1969-12-31 23:00:00.000,1969-12-31 23:59:59.000
+
+-- The end of a slice is the start of the next.
+SELECT TIME_SLICE('2026-01-01 10:17'::TIMESTAMP, 15, 'MINUTE', 'END');
+> 2026-01-01 10:30:00.000
+
+-- With two zones, CONVERT_TIMEZONE turns one clock's time into another's.
+SELECT CONVERT_TIMEZONE('America/Los_Angeles', 'Asia/Kolkata', '2024-07-01 12:00'::TIMESTAMP_NTZ);
+> 2024-07-02 00:30:00.000

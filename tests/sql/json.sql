@@ -158,3 +158,11 @@ SELECT ARRAYS_TO_OBJECT(['k'], [1]);
 -- IS_CHAR and IS_DATE_VALUE do not take a date for text, or text for a date.
 SELECT IS_CHAR(s), IS_CHAR(d), IS_DATE_VALUE(s), IS_DATE_VALUE(d) FROM kinds;
 > true,false,false,true
+
+-- OBJECT_INSERT does not replace a key unasked.
+SELECT OBJECT_INSERT({'a': 1}, 'a', 2);
+! duplicate key
+
+-- It does if it is told to.
+SELECT OBJECT_INSERT({'a': 1}, 'a', 2, TRUE):a;
+> 2

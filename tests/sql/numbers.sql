@@ -174,3 +174,23 @@ SELECT TRUNCATE(-1.99), TRUNCATE(1299, -2);
 -- SEQ8 counts from 0, with no gaps.
 SELECT MIN(n), MAX(n), COUNT(DISTINCT n) FROM (SELECT SEQ8() n FROM TABLE(GENERATOR(ROWCOUNT => 5000)));
 > 0,4999,5000
+
+-- A remainder by zero is an error too.
+SELECT MOD(1, 0);
+! Division by zero
+
+-- A negative number has no square root.
+SELECT SQRT(-1);
+! SQRT is not defined for -1
+
+-- CEIL and FLOOR take a scale, on either side of the point.
+SELECT CEIL(135.135, 1), CEIL(-975.975, -2), FLOOR(135.135, 2), FLOOR(-975.975, -1);
+> 135.2,-900,135.13,-980
+
+-- HALF_TO_EVEN goes up as well as down, whatever the sign.
+SELECT ROUND(3.5, 0, 'HALF_TO_EVEN'), ROUND(-2.5, 0, 'HALF_TO_EVEN'), ROUND(0.125, 2, 'HALF_TO_EVEN');
+> 4,-2,0.12
+
+-- A value below WIDTH_BUCKET's range is in bucket 0, and the lower bound is in bucket 1.
+SELECT WIDTH_BUCKET(-1, 0, 100, 10), WIDTH_BUCKET(0, 0, 100, 10);
+> 0,1

@@ -59,3 +59,19 @@ SELECT REGEXP('abc', 'a.c');
 -- RLIKE as a function matches the whole text, as the operator does.
 SELECT RLIKE('abc', 'b'), RLIKE('abc', '.b.'), RLIKE('ABC', 'abc', 'i');
 > false,true,true
+
+-- REGEXP_REPLACE replaces just the occurrence that it is given.
+SELECT REGEXP_REPLACE('a1b2c3', '[0-9]', '#', 1, 2);
+> a1b#c3
+
+-- REGEXP_INSTR gives the position after a match if asked, and 0 for none.
+SELECT REGEXP_INSTR('ab12c', '[0-9]+', 1, 1, 1), REGEXP_INSTR('abc', '[0-9]');
+> 5,0
+
+-- A dot matches a line feed only with the parameter s, and ^ a later line only with m.
+SELECT REGEXP_LIKE('a\nb', 'a.b'), REGEXP_LIKE('a\nb', 'a.b', 's'), REGEXP_COUNT('a\na', '^a', 1, 'm');
+> false,true,2
+
+-- LIKE's _ is one character, and not one byte, and % passes line feeds.
+SELECT 'ż' LIKE '_', 'a\nb' LIKE 'a%b';
+> true,true

@@ -153,3 +153,27 @@ FROM VALUES ('Gute nacht', 'Ich weis nicht'), ('Ich weiß nicht', 'Ich wei? nich
 > 98
 > 61
 > 77
+
+-- SPLIT_PART counts a negative part from the end, takes 0 for 1, and gives empty text past the end.
+SELECT SPLIT_PART('a.b.c', '.', -1), SPLIT_PART('a.b.c', '.', 0), SPLIT_PART('a.b.c', '.', 4);
+> c,a,""
+
+-- SPLIT keeps empty parts, and an empty separator splits nothing.
+SELECT ARRAY_SIZE(SPLIT('|a||', '|')), SPLIT('abc', '')[0]::VARCHAR;
+> 4,abc
+
+-- SUBSTR takes position 0 for 1, and gives empty text for a length that is not positive.
+SELECT SUBSTR('abc', 0, 2), SUBSTR('abc', 2, -1), LEFT('abc', -1);
+> ab,"",""
+
+-- CONCAT_WS does not skip a NULL.
+SELECT CONCAT_WS('-', 'a', NULL, 'b');
+> \N
+
+-- TRIM removes only spaces unless it is told otherwise.
+SELECT LENGTH(TRIM(' \ta\n '));
+> 3
+
+-- EDITDISTANCE stops at the maximum that it is given.
+SELECT EDITDISTANCE('kitten', 'sitting', 2);
+> 2

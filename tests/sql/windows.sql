@@ -59,3 +59,16 @@ SELECT RATIO_TO_REPORT(x) OVER ()::NUMBER(3, 2) FROM points WHERE x > 0 ORDER BY
 > 0.17
 > 0.25
 > 0.50
+
+-- With ORDER BY and no frame, a running sum takes in all the peers of a row.
+SELECT SUM($1) OVER (ORDER BY $1) s FROM VALUES (1), (2), (2), (3) ORDER BY s;
+> 1
+> 5
+> 5
+> 8
+
+-- A frame with no rows has a count of 0, and no sum.
+SELECT COUNT(*) OVER (ORDER BY $1 ROWS BETWEEN 1 FOLLOWING AND 2 FOLLOWING),
+  SUM($1) OVER (ORDER BY $1 ROWS BETWEEN 1 FOLLOWING AND 2 FOLLOWING) FROM VALUES (1), (2) ORDER BY $1;
+> 1,2
+> 0,
