@@ -233,6 +233,27 @@ administrator() { member ada accountadmin; }
   cannot dan 'CREATE TABLE mine CLONE vault' 'depends on another column'
 }
 
+@test "a clone in the cloner's database keeps the database roles and tags that its policies ask about" {
+  account
+  sql "GRANT CREATE DATABASE ON ACCOUNT TO ROLE dev; CREATE DATABASE ROLE pii; GRANT DATABASE ROLE pii TO ROLE hr;
+       CREATE TAG level; ALTER SCHEMA public SET TAG level = 'secret';
+       CREATE MASKING POLICY by_role AS (v VARCHAR) RETURNS VARCHAR -> IFF(IS_DATABASE_ROLE_IN_SESSION('PII'), v, '***');
+       CREATE MASKING POLICY by_tag AS (v VARCHAR) RETURNS VARCHAR ->
+         IFF(SYSTEM\$GET_TAG_ON_CURRENT_TABLE('main.public.level') = 'secret', '***', v);
+       CREATE TABLE t (a VARCHAR WITH MASKING POLICY by_role, b VARCHAR WITH MASKING POLICY by_tag);
+       INSERT INTO t VALUES ('HIDDEN-role', 'HIDDEN-tag'); GRANT SELECT ON t TO ROLE public;
+       CREATE SECURE VIEW v AS SELECT v FROM main.public.vault WHERE tenant = 'a' OR IS_DATABASE_ROLE_IN_SESSION('PII');
+       GRANT SELECT ON v TO ROLE dev;"
+  can dan 'CREATE DATABASE whole CLONE main; GRANT USAGE ON DATABASE whole TO ROLE hr;
+           CREATE DATABASE own; CREATE DATABASE ROLE pii; GRANT DATABASE ROLE pii TO ROLE dev;
+           CREATE TABLE c CLONE main.public.t; CREATE TABLE cc CLONE c; CREATE SCHEMA twin CLONE main.public'
+  for table in own.public.c own.public.cc own.twin.t whole.public.t; do
+    is "$(try dan "SELECT a, b FROM $table")" '***,***'
+  done
+  is "$(try dan 'SELECT v FROM own.twin.v')" 5
+  is "$(try hal 'SELECT a, b FROM whole.public.t')" 'HIDDEN-role,***'
+}
+
 @test "a cloner's own policies and tags do not get beneath those of the source" {
   account
   sql "CREATE TABLE staff (name VARCHAR, ssn VARCHAR WITH MASKING POLICY hide); INSERT INTO staff VALUES ('a', 'HIDDEN-ssn');

@@ -20,7 +20,8 @@ void transplant_mark(Job *job, const Object *original, const Object *copy) {
     if (!schema || STATE_HAS(CloneState, catalog, copy->id, home_schema)) return;
     if (copy->kind != KIND_SCHEMA && access_has(job, original, "OWNERSHIP")) return;
     STATE_SET(CloneState, catalog, copy->id, home_schema, schema->id);
-    STATE_SET(CloneState, catalog, copy->id, home_database, schema->parent);
+    if (!STATE_HAS(CloneState, catalog, copy->id, home_database))
+        STATE_SET(CloneState, catalog, copy->id, home_database, schema->parent);
 }
 
 // The container that the name would lead to in the source. It led to the object's in the clone.

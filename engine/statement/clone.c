@@ -33,6 +33,7 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
         Editor editor;
         STATE_SET(TableState, catalog, copy->id, lineage, table_lineage(catalog, old));
         STATE_COPY(TableState, catalog, source->id, copy->id, foreign_rows);
+        STATE_COPY(CloneState, catalog, source->id, copy->id, home_database);
         editor_open(&editor, catalog, table, job->now);
         editor_copy(&editor, old, mark_at(catalog, source->id, version));
         editor_close(&editor);
@@ -50,13 +51,15 @@ static bool tag_masks(const Catalog *catalog, int64_t tag) {
     return false;
 }
 
-// A mask that comes from a tag on what contains the source would not follow the copy, whose containers are the
-// cloner's.
-static void keep_inherited_masks(const Catalog *catalog, const Object *source, const Object *copy) {
+// A tag on what contains the source would not follow the copy, whose containers are the cloner's. It may bring a mask,
+// and any policy may ask for its value.
+static void keep_inherited_tags(Job *job, const Object *source, const Object *copy) {
+    const Catalog *catalog = &job->catalog;
+    bool guarded = object_has_policy(job, source);
     Attachments tags = tags_in_force(catalog, source, "");
     FOR_EACH (tag, tags) {
         tag->object = copy->id;
-        if (tag_masks(catalog, tag->target)) attachment_save(catalog, *tag);
+        if (guarded || tag_masks(catalog, tag->target)) attachment_save(catalog, *tag);
     }
 }
 
@@ -79,8 +82,11 @@ bool clone_keep_guards(Job *job, const Object *source, const Object *copy, Posit
         if (reason)
             return FAIL_AT(job->error, EACCES, at, "only the owner of %s can clone it, since %s", source->name, reason);
     }
-    keep_inherited_masks(catalog, source, copy);
-    if (policies.count) STATE_SET(TableState, catalog, copy->id, foreign_rows, "1");
+    keep_inherited_tags(job, source, copy);
+    if (!policies.count) return true;
+    STATE_SET(TableState, catalog, copy->id, foreign_rows, "1");
+    if (!STATE_HAS(CloneState, catalog, copy->id, home_database))
+        STATE_SET(CloneState, catalog, copy->id, home_database, object_ancestor(catalog, source, KIND_DATABASE)->id);
     return true;
 }
 
@@ -155,7 +161,7 @@ static void copy_access(const Cloning *cloning) {
         if (made->kind == KIND_DATABASE_ROLE) grants_give_database(job, made);
         if (made->kind != KIND_PIPE) grants_copy(job, *original, made, cloning->copies);
         if (kind_has(made->kind, HAS_COLUMNS) && !access_has(job, *original, "OWNERSHIP"))
-            keep_inherited_masks(&job->catalog, *original, made);
+            keep_inherited_tags(job, *original, made);
         (transplants ? transplant_mark : transplant_inherit)(job, *original, made);
     }
 }

@@ -50,16 +50,27 @@ static bool run_has_role(Call *c) {
 
 // A bare name is of a role in the database of the table that a policy guards, or else in the current one.
 static bool resolve_database_role(Binder *b, Expr *call) {
-    const Object *database = object_ancestor(&b->job->catalog, b->guarding.object, KIND_DATABASE);
+    const Catalog *catalog = &b->job->catalog;
+    const Object *database = object_ancestor(catalog, b->guarding.object, KIND_DATABASE);
+    int64_t asker = b->guarding.object ? b->guarding.object->id : b->job->current.transplant;
     PUSH(b->arena, call->args, expr_int(b->arena, database ? database->id : b->job->current.database));
+    PUSH(b->arena, call->args, expr_int(b->arena, STATE_GET(CloneState, catalog, asker, home_database)));
     return resolve_roles(b, call);
+}
+
+// What another role has cloned from the database `home` may lie in a database whose roles the cloner names. So it means
+// the role in `home`, or the copy of that which came with a clone of the database.
+static const Object *find_database_role(const Catalog *catalog, int64_t database, int64_t home, const char *name) {
+    const Object *role = object_find(catalog, database, KIND_DATABASE_ROLE, name, 0);
+    if (!home || (role && STATE_GET(CloneState, catalog, role->id, origin) == home)) return role;
+    return object_find(catalog, home, KIND_DATABASE_ROLE, name, 0);
 }
 
 static bool run_has_database_role(Call *c) {
     const Catalog *catalog = &c->job->catalog;
     Name name;
-    const Object *role =
-        object_find(catalog, (int64_t)c->args[1].n, KIND_DATABASE_ROLE, text_copy(c->arena, c->args[0].text).data, 0);
+    const Object *role = find_database_role(catalog, (int64_t)c->args[1].n, (int64_t)c->args[2].n,
+                                            text_copy(c->arena, c->args[0].text).data);
     if (!role && parse_only_name(c->arena, c->args[0].text, &name, &(Error){0}) && name.parts.count == 2) {
         const Object *database = object_find(catalog, ACCOUNT_ID, KIND_DATABASE, name.parts.items[0], 0);
         role = database ? object_find(catalog, database->id, KIND_DATABASE_ROLE, name_last(name), 0) : NULL;
