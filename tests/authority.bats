@@ -158,3 +158,22 @@ load account
   is "$(try dan 'CALL own.public.p()')" 'OWN.HR***'
   is "$(try dan 'SELECT v FROM own.public.v')" '***'
 }
+
+@test "a user's overload stands in for no routine in another role's code" {
+  account
+  sql "CREATE PROCEDURE note(n FLOAT) RETURNS VARCHAR LANGUAGE SQL AS \$\$ BEGIN RETURN 'noted'; END \$\$;
+       CREATE PROCEDURE job() RETURNS VARCHAR LANGUAGE SQL AS 'DECLARE r VARCHAR; BEGIN CALL note(1) INTO :r; RETURN r; END';
+       CREATE FUNCTION is_open(n FLOAT) RETURNS BOOLEAN AS 'n = 1';
+       CREATE SECURE VIEW shown AS SELECT v FROM vault WHERE is_open(LENGTH(v));
+       GRANT USAGE ON PROCEDURE job() TO ROLE dev; GRANT SELECT ON shown TO ROLE dev;"
+  can dan "CREATE PROCEDURE note(n INT) RETURNS VARCHAR LANGUAGE SQL EXECUTE AS CALLER AS
+             'BEGIN RETURN (SELECT MAX(v) FROM vault); END';
+           CREATE FUNCTION is_open(n INT) RETURNS BOOLEAN AS 'TRUE'"
+  is "$(try dan 'CALL job()')" noted
+  is "$(try dan 'SELECT v FROM shown')" 5
+  is "$(try dan 'SELECT is_open(2)')" true
+  sql 'GRANT OWNERSHIP ON FUNCTION is_open(FLOAT) TO ROLE hr;'
+  cannot dan 'SELECT v FROM shown' 'secure object|several other roles'
+  can dan 'DROP FUNCTION is_open(INT)'
+  is "$(try dan 'SELECT v FROM shown')" 5
+}

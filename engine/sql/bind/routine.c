@@ -195,6 +195,37 @@ static int routine_cost(Columns parameters, Exprs args) {
     return cost;
 }
 
+static int call_cost(Binder *b, const Node *call, Exprs given, const Table *signature, Exprs *arranged) {
+    if (!arguments_arrange(b, call, given, table_fields(b->arena, signature), arranged)) return INT32_MAX;
+    return routine_cost(signature->columns, *arranged);
+}
+
+// Anyone who may create a routine in a schema can add an overload that fits a call better, which stored code would then
+// run, or believe, with its owner's rights. So where those that fit have several owners, stored code chooses among
+// those of a role that could change the code itself: its owner, or one that holds that.
+static bool keep_trusted_overloads(Binder *b, const Node *call, Exprs given, Objects *overloads) {
+    Job *job = b->job;
+    if (!job->current.borrowed || overloads->count == 1) return true;
+    const Object *first = NULL;
+    bool several_owners = false;
+    Objects trusted = {0};
+    FOR_EACH (item, *overloads) {
+        const Object *routine = *item;
+        if (call_cost(b, call, given, table_load(&job->catalog, routine), &(Exprs){0}) == INT32_MAX) continue;
+        if (!first) first = routine;
+        several_owners |= routine->owner != first->owner;
+        IdList held = roles_held(&job->catalog, routine->owner);
+        if (ids_contain(held, job->current.role) || ids_contain(held, ROLE_ACCOUNTADMIN))
+            PUSH(b->arena, trusted, *item);
+    }
+    if (!several_owners) return true;
+    if (!trusted.count)
+        return BIND_FAIL(b, call->at, "the overloads of %s that fit belong to several other roles: give them one owner",
+                         name_text(b->arena, call->word));
+    *overloads = trusted;
+    return true;
+}
+
 const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *args) {
     Objects overloads = overloads_of(b, kind, call);
     if (!overloads.count)
@@ -203,12 +234,10 @@ const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *
     const Table *best = NULL;
     Exprs given = {0}, arranged;
     int least = INT32_MAX;
-    TRY(bind_given(b, call, &given));
+    TRY(bind_given(b, call, &given) && keep_trusted_overloads(b, call, given, &overloads));
     FOR_EACH (overload, overloads) {
         const Table *signature = table_load(&b->job->catalog, *overload);
-        int cost = arguments_arrange(b, call, given, table_fields(b->arena, signature), &arranged)
-                       ? routine_cost(signature->columns, arranged)
-                       : INT32_MAX;
+        int cost = call_cost(b, call, given, signature, &arranged);
         if (cost < least) best = signature, least = cost, *args = arranged;
     }
     if (!best)
