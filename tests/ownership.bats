@@ -252,6 +252,13 @@ administrator() { member ada accountadmin; }
   done
   is "$(try dan 'SELECT v FROM own.twin.v')" 5
   is "$(try hal 'SELECT a, b FROM whole.public.t')" 'HIDDEN-role,***'
+  "$FIRNFS" export "$MNT" "$TMP/export" >/dev/null
+  "$FIRNFS" sql -f "$TMP/export/load.sql" "$TMP/new" >/dev/null
+  local as_dev='USE ROLE dev; USE SECONDARY ROLES NONE'
+  for table in own.public.c own.twin.t; do
+    [[ $("$FIRNFS" sql "$TMP/new" "$as_dev; SELECT a FROM $table" 2>&1) == *'needs SELECT'* ]]
+  done
+  is "$("$FIRNFS" sql --format csv "$TMP/new" "$as_dev; SELECT a FROM whole.public.t" | tail -n 1)" '***'
 }
 
 @test "a cloner's own policies and tags do not get beneath those of the source" {

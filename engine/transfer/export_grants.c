@@ -59,12 +59,32 @@ bool export_withholds(Job *job, const Object *object) {
            object_hides_from_owner(job, object);
 }
 
+// Whether it is another role's clone with a policy, which left roles of the source's database behind. Once loaded, the
+// policy would ask for roles of those names in the clone's database, where the cloner can make them.
+static bool left_its_roles_behind(Job *job, const Object *object) {
+    const Catalog *catalog = &job->catalog;
+    int64_t home = STATE_GET(CloneState, catalog, object->id, home_database);
+    if (!home || !kind_has(object->kind, HAS_COLUMNS) || !object_has_policy(job, object)) return false;
+    int64_t database = object_ancestor(catalog, object, KIND_DATABASE)->id;
+    if (database == home) return false;
+    Objects roles = object_list(catalog, home, KIND_DATABASE_ROLE, 0);
+    FOR_EACH (role, roles) {
+        const Object *copy = object_find(catalog, database, KIND_DATABASE_ROLE, (*role)->name, 0);
+        if (!copy || STATE_GET(CloneState, catalog, copy->id, origin) != home) return true;
+    }
+    return false;
+}
+
 void export_grants(Export *e, const Object *object, bool future) {
     GrantRows grants = grants_on(e->job, object, NULL);
     // Once loaded, its names would find whatever its cloner has put in their way: session/transplant.h.
     if (grants.count && kind_has(object->kind, RUNS_AS_OWNER) &&
         STATE_HAS(CloneState, &e->job->catalog, object->id, home_schema)) {
         export_note(e, object, "another role cloned it, so its grants are left out: check what its names find");
+        return;
+    }
+    if (left_its_roles_behind(e->job, object)) {
+        export_note(e, object, "its policies may ask for roles of another database, so its grants are left out");
         return;
     }
     bool read_only = export_withholds(e->job, object); // its defaults would run as the importer
@@ -82,7 +102,8 @@ void export_owner(Export *e, const Object *object) {
         export_note(e, object,
                     "it is a clone whose policies hold against its owner, so it stays the importer's, and others "
                     "only get SELECT");
-        add_grant(e, object, &(GrantRow){.privilege = "SELECT", .grantee = owner->id});
+        if (!left_its_roles_behind(e->job, object))
+            add_grant(e, object, &(GrantRow){.privilege = "SELECT", .grantee = owner->id});
         return;
     }
     buffer_printf(&e->load, "GRANT OWNERSHIP ON %s TO %s COPY CURRENT GRANTS;\n", securable(catalog, object),
