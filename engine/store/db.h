@@ -15,8 +15,7 @@ typedef struct Db {
     Map statements; // prepared, by their text
     int open_queries;
     Error failure;
-    Waiter *watched; // while a user's query steps: cancelling it interrupts the query
-    bool has_functions;
+    Waiter *watched;     // while a user's query steps: cancelling it interrupts the query
     int cache_kilobytes; // 0 on the write connection, whose cache is never changed
     struct Db *next;     // in the pool
     Rows *log; // of an overlay: each statement that has changed the catalog or a memo, to be run again. Else NULL.

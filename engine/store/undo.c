@@ -38,47 +38,6 @@ static void add_images(SqlText *sql, const Table *table, int64_t low, int64_t hi
     add_undone(sql, table, from, to, after, extra);
 }
 
-// The unary plus keeps SQLite from preferring a range of row ids to the index.
-static const char *matching(SqlText *sql, const Table *table, const Lookup *lookup, char alias, int last, int after) {
-    const char *text = arena_printf(sql->arena, "+%c.rid <= ?%d", alias, last);
-    if (after)
-        text = arena_printf(sql->arena, "%s AND +%c.rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d)", text,
-                            alias, table->id, after);
-    for (int i = 0; i < lookup->columns.count; i++)
-        text = arena_printf(sql->arena, "%s AND %c.c%d IS k.%s", text, alias,
-                            table->columns.items[lookup->columns.items[i]].id, lookup->keys.items[i]);
-    return text;
-}
-
-static void add_matches_in(SqlText *sql, const Table *table, const char *part, const Lookup *lookup, int last,
-                           int after) {
-    const Column *best = &table->columns.items[lookup->best];
-    bool wide = cell_may_be_wide(best->type);
-    // Those that can come first are the extreme of the values that sort in place, the NULLs, and those that do not.
-    for (int arm = 0; arm < (lookup->ranked ? 2 + wide : 1); arm++) {
-        sql_add(sql, "%sSELECT t.rid AS rid", arm ? " UNION ALL " : "");
-        FOR_EACH (column, table->columns) sql_add(sql, ", t.c%d AS c%d", column->id, column->id);
-        sql_add(sql, " FROM %s k CROSS JOIN %s t WHERE %s", lookup->source, part,
-                matching(sql, table, lookup, 't', last, after));
-        if (arm)
-            sql_add(sql, " AND t.c%d %s", best->id, arm == 1 ? "IS NULL" : ">= x''");
-        else if (lookup->ranked)
-            sql_add(sql, " AND t.c%d = (SELECT b.c%d FROM %s b WHERE %s AND b.c%d %s ORDER BY 1%s LIMIT 1)", best->id,
-                    best->id, part, matching(sql, table, lookup, 'b', last, after), best->id,
-                    wide ? "< x''" : "IS NOT NULL", lookup->descending ? " DESC" : "");
-    }
-}
-
-void history_add_matches(SqlText *sql, const Table *table, Mark at, Mark latest, const Lookup *lookup) {
-    int last = sql_int(sql, at.last_row), after = at.last_undo == latest.last_undo ? 0 : sql_int(sql, at.last_undo);
-    TextList parts = table_parts(sql->arena, table);
-    FOR_EACH (part, parts) {
-        if (part > parts.items) sql_add(sql, " UNION ALL ");
-        add_matches_in(sql, table, *part, lookup, last, after);
-    }
-    if (after) sql_add(sql, " UNION ALL "), history_add_undone(sql, table, at);
-}
-
 void history_add_rows(SqlText *sql, const Table *table, Mark at, Mark latest) {
     add_images(sql, table, 0, at.last_row, at.last_undo, latest, "");
     sql_add(sql, " ORDER BY 1");

@@ -10,18 +10,6 @@
 #include "store/table.h"
 #include "value/rows.h"
 
-// The rows whose `columns` are not distinct from the `keys` of a row of `source`, which has each key once.
-typedef struct {
-    const char *source;
-    TextList keys;
-    Indexes columns;
-    bool ranked, descending; // of each key, only the rows that can come first by the column `best` are wanted
-    int best;
-} Lookup;
-
-// Appends a SELECT of rid and the columns cN for those rows and for all that changed after `at`, in no order.
-void history_add_matches(SqlText *sql, const Table *table, Mark at, Mark latest, const Lookup *lookup);
-
 // Appends a SELECT of rid and the columns cN for the rows that have changed since a mark, as they were then.
 void history_add_undone(SqlText *sql, const Table *table, Mark at);
 

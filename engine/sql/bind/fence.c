@@ -91,6 +91,5 @@ void fence_rows(Binder *b, const Object *object, const Object *guard, Relation *
     Rel *rel = rel_passing(&b->plan, REL_PROJECT, relation->rel);
     FOR_EACH (output, rel->outputs) PUSH(b->arena, fence->columns, name_of_output(relation->columns, output->id));
     rel->fence = fence;
-    rel->materialized = true;
     relation->rel = rel;
 }

@@ -1,7 +1,7 @@
 // What keeps a reader from the inside of a secure view, a secure function or a policy. There are two things to keep.
 //
 // Its rows. The relation that such an object gives is wrapped in a fence, and whoever runs or rewrites a plan evaluates
-// nothing of the reader's beneath one: SQLite materializes it, a delta keeps it between the same relations, and the
+// nothing of the reader's beneath one: a delta keeps it between the same relations, and the
 // optimiser lets only comparisons through (expr_is_leakproof). A masking policy needs none, since the stored column
 // has no name above it.
 //

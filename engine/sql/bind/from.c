@@ -1,34 +1,14 @@
 // The FROM clause: aliases and joins.
 #include "sql/bind/binder.h"
 #include "sql/execute/cursor.h"
-#include "sql/sqlite/query.h"
 #include "syntax/lexer.h"
-
-typedef struct {
-    Plan *plan;
-    Rel *inner;
-} Lateral;
-
-// For when the optimiser is off. It would make a join of the query.
-static bool run_lateral(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    (void)job;
-    const Lateral *lateral = source->data;
-    return sql_query_run_with(lateral->plan, lateral->inner, source->args, args, out);
-}
 
 Relation relation_lateral(Binder *b, Relation inner, Exprs captured) {
     if (!captured.count) return inner;
     plan_obstruct(&b->plan, "a lateral subquery", false);
-    Lateral *lateral = NEW(b->arena, Lateral);
-    *lateral = (Lateral){&b->plan, inner.rel};
     Fields fields = relation_fields(b->arena, &inner);
-    return relation_of(b,
-                       rel_source(&b->plan, (RowSource){.fields = fields,
-                                                        .args = captured,
-                                                        .produce = run_lateral,
-                                                        .data = lateral,
-                                                        .query = inner.rel}),
-                       fields);
+    RowSource source = {.fields = fields, .args = captured, .query = inner.rel};
+    return relation_of(b, rel_source(&b->plan, source), fields);
 }
 
 static bool find_using(Binder *b, Visibles columns, const char *name, Position at, Visible **found) {
@@ -82,7 +62,6 @@ static Rel *full_join(Binder *b, Rel *left, Rel *right, Expr *condition) {
     Rel *marked = rel_passing(plan, REL_PROJECT, left);
     Expr *marker =
         rel_add(plan, marked, type_of(TYPE_BOOLEAN), expr_constant(b->arena, type_of(TYPE_BOOLEAN), value_int(true)));
-    marked->materialized = true;
     Rels arms = {0};
     PUSH(b->arena, arms, rel_join(plan, JOIN_LEFT, left, right, condition));
     Rel *lonely =

@@ -75,9 +75,8 @@ static Rel *aggregate_set(Grouping *grouping, Rel *prepared, Exprs keys, Exprs a
     rel->key_count = rel->outputs.count;
     for (int i = 0; i < aggregates.count; i++) {
         Expr *call = aggregates.items[i];
-        Expr *result = call->function->step || call->function->native
-                           ? rel_add(&b->plan, rel, call->type, call)
-                           : grouping_bits(grouping, grouping->aggregates.items[i], set);
+        Expr *result = call->function->step ? rel_add(&b->plan, rel, call->type, call)
+                                            : grouping_bits(grouping, grouping->aggregates.items[i], set);
         TRY(result);
         PUSH(b->arena, results, result);
     }

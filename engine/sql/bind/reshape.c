@@ -140,7 +140,6 @@ static bool bind_sample(Binder *b, const From *from, Relation input, Relation *o
     }
     out->rel = rel_passing(&b->plan, REL_SORT, input.rel);
     out->rel->limit = (int64_t)size.real;
-    out->rel->materialized = true;
     PUSH(b->arena, out->rel->order, (SortKey){.expr = draw});
     return true;
 }

@@ -168,7 +168,7 @@ Rel *arranged_first(Delta *d, Shape *shape, const Arrangement *arrangement, Side
 // Adds an entry for each row: its key, its side, and on the new side its value.
 static bool add_entries(Delta *d, const Shape *shape, const Arrangement *arrangement, Rows *rows, Side side,
                         Rows *entries) {
-    Rel *rel = project_outputs(d, stream_of(d, shape, rows), shape->outputs);
+    Rel *rel = project_outputs(d, source_of_rows(d, shape, rows), shape->outputs);
     FOR_EACH (key, arrangement->keys) rel_add(d->plan, rel, key->expr->type, key->expr);
     int count = shape->outputs.count;
     Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count);

@@ -2,7 +2,6 @@
 #include "sql/delta/shape.h"
 #include "sql/execute/cursor.h"
 #include "sql/plan/uses.h"
-#include "sql/sqlite/emit.h"
 
 static void forget_shapes(void *delta) {
     Delta *d = delta;
@@ -16,7 +15,7 @@ Delta *delta_new(Binder *b, Rel *query, Span span, int64_t keeper) {
     job_defer(b->job, forget_shapes, d);
     d->obstacle = b->plan.obstacle;
     Rel *top = rel_passing(d->plan, REL_PROJECT, query);
-    d->used = uses_find(d->arena, d->plan, d->plan->rels.items, top, false).used;
+    d->used = uses_find(d->arena, d->plan, top, false).used;
     d->known_columns = d->plan->column_count;
     Shape *root = d->root = shape_of(d, top, false);
     if (root->identity->type.kind != TYPE_BINARY) root->identity = CALL_OF(b, "IDENTITY OF", NOWHERE, root->identity);
@@ -93,7 +92,7 @@ static void take_rows(Delta *d, Shape *shape, Rows *const sides[2]) {
     difference->settled = true;
     for (Side side = OLD; side <= NEW; side++) {
         difference->rows[side] = has_rows(d, sides[side]) ? sides[side] : NULL;
-        difference->rels[side] = difference->rows[side] ? stream_of(d, shape, sides[side]) : NULL;
+        difference->rels[side] = difference->rows[side] ? source_of_rows(d, shape, sides[side]) : NULL;
     }
 }
 

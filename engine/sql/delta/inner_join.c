@@ -134,11 +134,11 @@ static Rel *extend(Delta *d, Shape *shape, Side side, int first, Rows *rows, boo
     TRY(rows);
     bool *joined = NEW_ARRAY(d->arena, bool, shape->inputs.count);
     Shape so_far = {.outputs = shape->inputs.items[first]->outputs};
-    Rel *rel = stream_of(d, &so_far, rows);
+    Rel *rel = source_of_rows(d, &so_far, rows);
     joined[first] = true;
     for (int count = 1; count < shape->inputs.count; count++) {
         TRY(count == 1 || (rows = collect(d, &so_far, rel)));
-        if (!rows->count) return stream_of(d, shape, rows_for(d, shape->outputs));
+        if (!rows->count) return source_of_rows(d, shape, rows_for(d, shape->outputs));
         const Edge *edge = cheapest_edge(d, shape, joined);
         int next = edge ? edge->to : (int)((bool *)memchr(joined, false, (size_t)shape->inputs.count) - joined);
         Shape *other = shape->inputs.items[next];
@@ -147,8 +147,8 @@ static Rel *extend(Delta *d, Shape *shape, Side side, int first, Rows *rows, boo
                                     once && next < first ? other->difference.rows[side] : NULL);
         TRY(partners);
         joined[next] = true;
-        rel = rel_join(d->plan, JOIN_INNER, stream_of(d, &so_far, rows), project_outputs(d, partners, other->outputs),
-                       tests_for(d, shape, joined, next));
+        rel = rel_join(d->plan, JOIN_INNER, source_of_rows(d, &so_far, rows),
+                       project_outputs(d, partners, other->outputs), tests_for(d, shape, joined, next));
         so_far.outputs = rel->outputs;
     }
     return finished(d, shape, rel, tests_for(d, shape, joined, -1));

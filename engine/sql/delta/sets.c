@@ -64,23 +64,15 @@ Rel *source_of_rows(Delta *d, const Shape *shape, Rows *rows) {
     return rel;
 }
 
-Rel *stream_of(Delta *d, const Shape *shape, Rows *rows) {
-    Rel *rel = source_of_rows(d, shape, rows);
-    rel->materialized = false;
-    return rel;
-}
-
 Rel *distinct_keys(Delta *d, Rel *keys, Exprs values) {
-    Rel *rel = rel_passing(d->plan, REL_DISTINCT, rel_project(d->plan, keys, values));
-    rel->materialized = true;
-    return rel;
+    return rel_passing(d->plan, REL_DISTINCT, rel_project(d->plan, keys, values));
 }
 
 Rel *rel_without(Delta *d, const Shape *shape, Rel *rel, Rows *rows) {
     if (!rel || !has_rows(d, rows)) return rel;
     Expr *listed = expr_new(d->arena, EXPR_IN, type_of(TYPE_BOOLEAN), NOWHERE);
     expr_set_args(listed, EXPRS(d->arena, shape_identity(d, shape)));
-    listed->query = rel_project(d->plan, stream_of(d, shape, rows), listed->args);
+    listed->query = rel_project(d->plan, source_of_rows(d, shape, rows), listed->args);
     return rel_filter(d->plan, rel, CALL_OF(d->binder, "NOT", NOWHERE, listed));
 }
 
@@ -108,7 +100,7 @@ Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, b
         PUSH(d->arena, probe.columns, far ? pair->near : pair->far);
     }
     for (Side side = OLD; side <= NEW; side++)
-        if (rows[side]) PUSH(d->arena, arms, rel_project(d->plan, stream_of(d, shape, rows[side]), keys));
+        if (rows[side]) PUSH(d->arena, arms, rel_project(d->plan, source_of_rows(d, shape, rows[side]), keys));
     probe.keys = arms.count > 1 ? rel_union(d->plan, arms) : arms.items[0];
     for (int i = 0; i < pairs.count; i++) {
         PUSH(d->arena, probe.values, rel_column(d->plan, probe.keys, i));

@@ -194,7 +194,6 @@ bool shape_settle(Delta *d, Shape *shape); // works out its difference as rows
 // sets.c
 Rows *rows_for(Delta *d, Outputs outputs);
 Rows *collect(Delta *d, const Shape *shape, Rel *rel);
-Rel *stream_of(Delta *d, const Shape *shape, Rows *rows); // to be read once, from start to end
 Rel *source_of_rows(Delta *d, const Shape *shape, Rows *rows);
 Rel *project_outputs(Delta *d, Rel *input, Outputs outputs);
 Rel *distinct_keys(Delta *d, Rel *keys, Exprs values);

@@ -46,7 +46,6 @@ static Rel *scan_at(Delta *d, const Shape *shape, Side side, const Probe *probe)
     lookup->descending = probe->descending;
     PUSH(d->arena, rel->inputs, keys);
     rel->lookup = lookup;
-    rel->materialized = true;
     return rel;
 }
 
@@ -74,7 +73,6 @@ static Rel *leaf_at(Delta *d, const Shape *shape, const Leaf *leaf, Side side, R
     rows = project_outputs(d, rows, leaf->rel->outputs);
     Expr *position = shape_position(d, leaf->shape);
     if (leaf->in_order) PUSH(d->arena, rows->outputs, (Output){position->column, position->type, NULL});
-    rows->materialized = true;
     return rows;
 }
 
@@ -92,8 +90,8 @@ static Rel *map_at(Delta *d, Shape *shape, Side side, Rel *input, Rows *rows) {
 }
 
 Rel *map_rows(Delta *d, Shape *shape, Side side, Rows *input) {
-    if (input && !has_rows(d, input)) return stream_of(d, shape, rows_for(d, shape->outputs));
-    return input ? map_at(d, shape, side, stream_of(d, shape->inputs.items[0], input), input) : NULL;
+    if (input && !has_rows(d, input)) return source_of_rows(d, shape, rows_for(d, shape->outputs));
+    return input ? map_at(d, shape, side, source_of_rows(d, shape->inputs.items[0], input), input) : NULL;
 }
 
 bool threshold_at(Delta *d, Shape *shape, Side side, Value *out) {
@@ -128,7 +126,6 @@ static Rel *left_join_at(Delta *d, Shape *shape, Side side, const Probe *probe) 
     }
     Rel *left = rows_at(d, shape->inputs.items[0], side, NULL),
         *right = left ? rows_at(d, shape->inputs.items[1], side, NULL) : NULL;
-    if (right) right->materialized |= shape->inputs.items[1]->rel->materialized;
     return right ? shape_apply(d, shape, left, right) : NULL;
 }
 
@@ -147,7 +144,6 @@ static Rel *fixed_rows(Delta *d, Shape *shape) {
     if (!shape->whole) {
         Rel *rel = project_outputs(d, rel_copy(d, shape->rel), shape->outputs);
         rel->outputs.items[rel->outputs.count - 1].expr = shape->identity;
-        rel->materialized = true;
         TRY(shape->whole = collect(d, shape, rel));
     }
     return source_of_rows(d, shape, shape->whole);

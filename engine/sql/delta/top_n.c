@@ -74,7 +74,7 @@ static Rel *as_shape(TopN *l, Rows *rows) {
     Delta *d = l->delta;
     Shape plain = *l->shape;
     plain.ordered = false;
-    Rel *rel = shape_apply(d, &plain, stream_of(d, l->input, rows), NULL);
+    Rel *rel = shape_apply(d, &plain, source_of_rows(d, l->input, rows), NULL);
     FOR_EACH (output, rel->outputs)
         if (output->expr == l->shape->top) output->expr = expr_int(d->arena, 1);
     return rel;

@@ -203,7 +203,7 @@ Rows *totals_start(Delta *d, Shape *shape, Rel *input) {
     if (t.distinct_sets.count) {
         Rows *rows = collect(d, shape->inputs.items[0], input);
         TRY(rows);
-        input = stream_of(d, shape->inputs.items[0], rows);
+        input = source_of_rows(d, shape->inputs.items[0], rows);
     }
     FOR_EACH (set, t.distinct_sets) TRY(start_multiset(&t, *set, input));
     Rel *rel = first_totals(&t, input);

@@ -33,7 +33,7 @@ static void add_name(Arena *arena, Meaning *meaning, const Table *table, const C
 
 static void describe_plan(const Plan *plan, const Rel *root, Meaning *out) {
     Arena *arena = plan->arena;
-    const bool *used = uses_find(arena, plan, plan->rels.items, root, true).used;
+    const bool *used = uses_find(arena, plan, root, true).used;
     SCOPED_BUFFER(reads);
     SCOPED_BUFFER(names);
     FOR_EACH (id, plan->definitions) buffer_printf(&reads, "%" PRId64 " ", *id);

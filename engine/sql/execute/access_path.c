@@ -1,6 +1,7 @@
 // Decides by the scan's condition, the table's indexes and its size.
 #include "sql/execute/access_path.h"
 
+#include "sql/execute/row_test.h"
 #include "sql/optimize/condition.h"
 #include "store/cell.h"
 #include "store/segment.h"
@@ -41,30 +42,39 @@ static bool is_narrow(Executor *x, const Table *table, const Bound *bound) {
     return !known->ranged || share * SEGMENT_ROWS_PER_LOOKUP < 1;
 }
 
+// The column of an index that can find the rows that pass a test, or -1.
+static int indexed_column(Executor *x, const Table *table, const RowTest *test) {
+    if (ONE_OF(test->kind, TEST_UNEQUAL, TEST_NOT_NULL)) return -1;
+    if (!ONE_OF(test->kind, TEST_ALL, TEST_ANY)) return is_indexed(x, table, test->column) ? test->column : -1;
+    int first = -1;
+    FOR_EACH (part, test->parts) {
+        int column = indexed_column(x, table, part);
+        if (column < 0 && test->kind == TEST_ANY) return -1;
+        if (first < 0) first = column;
+    }
+    return first;
+}
+
+// A range of whole numbers is worth an index only if it is narrow. Any other test is taken to keep few rows.
 int scan_sought_column(Executor *x, const Rel *rel) {
     Exprs conjuncts = {0};
+    Exprs others = {0};
     Bounds bounds = {0};
     conjuncts_of(&x->arena, rel->condition, &conjuncts);
-    FOR_EACH (conjunct, conjuncts) {
-        const Expr *test = *conjunct;
-        if (bounds_note(&x->arena, rel, test, &bounds) || test->kind != EXPR_CALL) continue;
-        if (!expr_is_equality(test) && !expr_is_ordering(test) &&
-            !ONE_OF(test->function->native, NATIVE_IN, NATIVE_OR, NATIVE_IS_NULL))
-            continue;
-        Exprs columns = {0};
-        expr_collect_columns(&x->arena, *conjunct, &columns);
-        bool direct = expr_is(test, NATIVE_OR), indexed = columns.count > 0;
-        FOR_EACH (argument, test->args) direct |= (*argument)->kind == EXPR_COLUMN && columns.count == 1;
-        FOR_EACH (column, columns)
-            indexed = indexed && direct && is_indexed(x, rel->table, rel_column_index(rel, (*column)->column));
-        if (indexed) return rel_column_index(rel, columns.items[0]->column);
-    }
+    FOR_EACH (conjunct, conjuncts)
+        if (!bounds_note(&x->arena, rel, *conjunct, &bounds)) PUSH(&x->arena, others, *conjunct);
+    Rel unbounded = *rel;
+    unbounded.condition = expr_all(&x->plan, others);
+    RowTest test = row_test_of(&x->arena, &unbounded, &(Exprs){0});
+    int column = indexed_column(x, rel->table, &test);
+    if (column >= 0) return column;
     FOR_EACH (bound, bounds)
         if (is_indexed(x, rel->table, bound->column) && is_narrow(x, rel->table, bound)) return bound->column;
     return -1;
 }
 
 bool scan_reads_pieces(Executor *x, const Rel *rel) {
+    if (x->unoptimised) return false;
     TRY(rel->kind == REL_SCAN && !rel->lookup && marks_agree(rel->range.to, rel->range.latest));
     Mark mark = mark_at(&x->job->catalog, rel->table->id, LATEST);
     return mark.row_count >= FEWEST_SEGMENT_ROWS && (!rel->range.latest.version || marks_agree(mark, rel->range.to)) &&
@@ -96,8 +106,10 @@ static bool index_is_in_order(Executor *x, const Rel *scan, int column) {
 
 bool sort_uses_index(Executor *x, const Rel *sort) {
     const Rel *scan = sort->inputs.items[0];
+    if (x->unoptimised || !scan->table || scan->lookup) return false;
+    FOR_EACH (key, sort->order)
+        if (stored_column(scan, key->expr) < 0) return false;
     int column = first_sort_column(sort);
-    return column >= 0 &&
-           (column == scan->table->columns.count ||
-            (sort->limit >= 0 && is_indexed(x, scan->table, column) && index_is_in_order(x, scan, column)));
+    if (column == scan->table->columns.count) return true;
+    return sort->limit >= 0 && is_indexed(x, scan->table, column) && index_is_in_order(x, scan, column);
 }

@@ -1,4 +1,4 @@
-// Whether a scan goes through a table's pieces, or has SQLite find its rows. Only the job's thread may call.
+// Whether a scan goes through a table's pieces, or has the store find its rows. Only the job's thread may call.
 #pragma once
 
 #include "sql/execute/executor.h"
@@ -17,9 +17,9 @@ void bounds_add(Arena *arena, Bounds *bounds, int column, Int128 low, Int128 hig
 // False if the test is not a comparison of a column of whole numbers with a constant.
 bool bounds_note(Arena *arena, const Rel *scan, const Expr *test, Bounds *bounds);
 
-// The column by whose index SQLite can find the few rows that are wanted, or -1. The row id follows the table's own.
+// The column by whose index the store can find the few rows that are wanted, or -1. The row id follows the table's own.
 int scan_sought_column(Executor *x, const Rel *rel);
 bool scan_reads_pieces(Executor *x, const Rel *rel); // it goes through the whole of a large table, as that now is
 
 bool sort_is_needless(Executor *x, const Rel *sort); // it is by row id, and its scan gives the rows in that order
-bool sort_uses_index(Executor *x, const Rel *sort);  // SQLite can read its scan in order, by id or for a few by a key
+bool sort_uses_index(Executor *x, const Rel *sort); // the store can read its scan in order, by id or for a few by a key

@@ -18,7 +18,7 @@ Evaluator evaluator_new(Operator *op, Exprs exprs, Outputs input) {
     FOR_EACH (column, columns) PUSH(arena, evaluator.columns, (Output){(*column)->column, (*column)->type});
     evaluator.places = column_places(arena, evaluator.columns, input);
     assert(indexes_find(evaluator.places, -1) < 0);
-    evaluator.program = program_new(op->executor->job, arena, exprs, columns);
+    if (!op->executor->unoptimised) evaluator.program = program_new(op->executor->job, arena, exprs, columns);
     return evaluator;
 }
 

@@ -4,14 +4,19 @@
 #include "sql/optimize/optimize.h"
 
 static const OperatorClass *class_of_sort(Executor *x, const Rel *rel) {
-    if (!rel->order.count || sort_is_needless(x, rel)) return &LIMIT_OPERATOR;
-    return sort_uses_index(x, rel) ? &FRAGMENT_OPERATOR : &SORT_OPERATOR;
+    bool in_order = !rel->order.count || sort_is_needless(x, rel) || sort_uses_index(x, rel);
+    return in_order ? &LIMIT_OPERATOR : &SORT_OPERATOR;
 }
 
-static const OperatorClass *class_of(Executor *x, const Rel *rel) {
+static const OperatorClass *class_of_scan(Executor *x, const Rel *rel, const Operator *reader) {
+    if (scan_is_ordered(reader)) return sort_is_needless(x, reader->rel) ? &SCAN_OPERATOR : &ROW_SCAN_OPERATOR;
+    return scan_reads_pieces(x, rel) ? &SCAN_OPERATOR : &ROW_SCAN_OPERATOR;
+}
+
+static const OperatorClass *class_of(Executor *x, const Rel *rel, const Operator *reader) {
     switch (rel->kind) {
     case REL_ONE_ROW: return &ONE_ROW_OPERATOR;
-    case REL_SCAN: return scan_reads_pieces(x, rel) ? &SCAN_OPERATOR : &FRAGMENT_OPERATOR;
+    case REL_SCAN: return class_of_scan(x, rel, reader);
     case REL_SOURCE: return &SOURCE_OPERATOR;
     case REL_SHARED: return &SHARED_OPERATOR;
     case REL_PROJECT: return &PROJECT_OPERATOR;
@@ -22,7 +27,7 @@ static const OperatorClass *class_of(Executor *x, const Rel *rel) {
     case REL_SORT: return class_of_sort(x, rel);
     case REL_WINDOW: return &WINDOW_OPERATOR;
     case REL_AGGREGATE: return aggregate_is_hashed(rel) ? &AGGREGATE_OPERATOR : &SORTED_AGGREGATE_OPERATOR;
-    default: return &FRAGMENT_OPERATOR;
+    default: assert(rel->kind == REL_CHANGES); return &ROW_SCAN_OPERATOR;
     }
 }
 
@@ -33,7 +38,7 @@ Operator *operator_of_class(Executor *x, const OperatorClass *class, const Rel *
 }
 
 Operator *operator_new(Executor *x, const Rel *rel, Operator *reader) {
-    Operator *op = operator_of_class(x, class_of(x, rel), rel);
+    Operator *op = operator_of_class(x, class_of(x, rel, reader), rel);
     op->reader = reader;
     op->number = x->operators.count;
     PUSH(&x->arena, x->operators, op);
@@ -60,14 +65,13 @@ static bool start_pipeline(Operator *op) {
     return ok;
 }
 
-// Keeps a row's error until its turn comes, which under a LIMIT may be never. An error inside SQLite's part of the
-// plan has stuck to the connection, and is taken off it.
+// Keeps a row's error until its turn comes, which under a LIMIT may be never.
 static bool defer_failure(Operator *op) {
     Job *job = op->executor->job;
-    Error *stuck = &job->catalog.db->failure;
-    TRY(op->pending.count && ONE_OF(job->error->code, EINVAL, EFBIG) && ONE_OF(stuck->code, 0, job->error->code));
-    *(op->failure = NEW(&op->executor->arena, Error)) = *job->error;
-    job->error->code = stuck->code = 0;
+    if (!op->pending.count || !ONE_OF(job->error->code, EINVAL, EFBIG)) return false;
+    op->failure = NEW(&op->executor->arena, Error);
+    *op->failure = *job->error;
+    job->error->code = 0;
     return true;
 }
 

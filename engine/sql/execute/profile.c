@@ -8,9 +8,7 @@
 enum { MOST_OPERATORS = 10000 };
 enum { STEP, ID, PARENT, TYPE, TABLE, INPUT, OUTPUT, TIME, PROFILE_COLUMNS };
 
-// A scan that is part of its reader's SQL never starts, and so has no figures of its own.
 static void describe(const Operator *op, int64_t step, Value *row) {
-    bool inside = op->rel->table && !op->started && op->reader->started && op->reader->class == &FRAGMENT_OPERATOR;
     int64_t input = 0;
     FOR_EACH (beneath, op->inputs)
         input +=
@@ -21,7 +19,7 @@ static void describe(const Operator *op, int64_t step, Value *row) {
     row[TYPE] = value_string(rel_name(op->rel));
     row[TABLE] = op->rel->table ? value_int(op->rel->table->id) : NULL_VALUE;
     row[INPUT] = input ? value_int(input) : NULL_VALUE;
-    row[OUTPUT] = inside ? NULL_VALUE : value_int(op->rows);
+    row[OUTPUT] = value_int(op->rows);
     row[TIME] = value_int(MAX(op->nanoseconds, 0));
 }
 

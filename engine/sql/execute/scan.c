@@ -5,6 +5,7 @@
 #include "sql/execute/access_path.h"
 #include "sql/execute/evaluator.h"
 #include "sql/execute/narrowing.h"
+#include "sql/execute/row_test.h"
 #include "sql/optimize/optimize.h"
 #include "store/piece_reader.h"
 
@@ -16,8 +17,8 @@ typedef struct {
 
 typedef struct {
     Operator base;
-    Operator *fragment; // that it reads instead, if that finds the few rows that are wanted for less
-    int64_t uncounted;  // of the rows, if only their number is wanted. The table's mark has that.
+    Operator *by_rows; // that it reads instead, if that finds the few rows that are wanted for less
+    int64_t uncounted; // of the rows, if only their number is wanted. The table's mark has that.
     bool wants_segments;
     Cover cover;
     int piece, end;  // that are still to be read
@@ -74,27 +75,27 @@ static void open_reader(Scan *s) {
     s->verdicts = NEW_ARRAY(&x->arena, const bool *, s->tests.count);
 }
 
-static bool leave_to_sqlite(Scan *s) {
+static bool read_by_rows(Scan *s) {
     Operator *op = &s->base;
-    s->fragment = operator_of_class(op->executor, &FRAGMENT_OPERATOR, op->rel);
-    s->fragment->wanted = op->wanted;
-    FOR_EACH (narrowing, op->narrowings) operator_narrow(s->fragment, *narrowing);
+    s->by_rows = operator_of_class(op->executor, &ROW_SCAN_OPERATOR, op->rel);
+    s->by_rows->wanted = op->wanted;
+    FOR_EACH (narrowing, op->narrowings) operator_narrow(s->by_rows, *narrowing);
     return true;
 }
 
 // Segments would not be worth their space for a look at a few rows, or for a plain copy of all.
 static bool only_copies(const Operator *op) {
     const Operator *reader = op->reader;
-    if (reader && reader->class == &LIMIT_OPERATOR && reader->rel->order.count) reader = reader->reader;
+    if (scan_is_ordered(reader)) reader = reader->reader;
     return !op->rel->condition &&
            (op->wanted <= CHUNK_ROWS || (reader && !reader->reader && reader->rel->kind == REL_PROJECT));
 }
 
-// SQLite tests a stored row without taking the rest of it apart.
-static bool drops_most(const Operator *op, int64_t rows) {
+// The store tests a row without taking the rest of it apart.
+static bool store_drops_most(const Operator *op, int64_t rows) {
     enum { MOST = 4 };
-    return (op->rel->condition || op->narrowings.count) &&
-           (op->narrowings.count || op->rel->estimate * MOST < (double)rows);
+    RowTest test = row_test_of(&op->executor->arena, op->rel, &(Exprs){0});
+    return test.parts.count && op->rel->estimate * MOST < (double)rows;
 }
 
 static bool is_looked_up(const Operator *op, int64_t rows, double rows_per_lookup) {
@@ -107,11 +108,11 @@ static bool start_scan(Operator *op) {
     const Table *table = op->rel->table;
     int64_t rows = mark_at(&x->job->catalog, table->id, LATEST).row_count;
     if (!op->rel->live.count && !op->rel->condition) return s->uncounted = rows, true;
-    if (is_looked_up(op, rows, SEGMENT_ROWS_PER_LOOKUP)) return leave_to_sqlite(s);
+    if (is_looked_up(op, rows, SEGMENT_ROWS_PER_LOOKUP)) return read_by_rows(s);
     Cover cover = segments_cover(&(Catalog){x->job->catalog.db, &x->arena}, table, false);
     s->wants_segments =
         cover.covered ? cover_needs_work(&cover) : !only_copies(op) && !is_looked_up(op, rows, STORED_ROWS_PER_LOOKUP);
-    if (!cover.covered && drops_most(op, rows)) return leave_to_sqlite(s);
+    if (!cover.covered && store_drops_most(op, rows)) return read_by_rows(s);
     Exprs tested = {0};
     FOR_EACH (column, op->rel->live) PUSH(&x->arena, s->columns, *column);
     if (op->rel->condition) expr_collect_columns(&x->arena, op->rel->condition, &tested);
@@ -131,7 +132,7 @@ static bool start_scan(Operator *op) {
 static bool fork_scan(const Operator *op, Operator *copy) {
     const Scan *s = (const Scan *)op;
     Scan *own = (Scan *)copy;
-    TRY(!s->fragment && evaluators_fork(s->tests, copy, &own->tests));
+    TRY(!s->by_rows && evaluators_fork(s->tests, copy, &own->tests));
     own->cover = s->cover, own->columns = s->columns;
     FOR_EACH (test, s->key_tests) PUSH(&copy->executor->arena, own->key_tests, *test);
     return open_reader(own), true;
@@ -230,7 +231,7 @@ static Step next_rows_at_hand(Scan *s) {
 
 static Step next_scanned(Operator *op, Chunk *out) {
     Scan *s = (Scan *)op;
-    if (s->fragment) return operator_next(s->fragment, out);
+    if (s->by_rows) return operator_next(s->by_rows, out);
     if (s->uncounted) {
         *out = chunk_new(&op->scratch, 0, (int)MIN(s->uncounted, CHUNK_ROWS));
         return (s->uncounted -= out->count) ? STEP_ROW : STEP_END;
@@ -249,7 +250,7 @@ static void close_scan(Operator *op) {
     Scan *s = (Scan *)op;
     Firn *firn = op->executor->job->firn;
     if (s->wants_segments) firn->want_segments(firn, op->rel->table->id); // not sooner, lest making them take a core
-    if (s->fragment) operator_close(s->fragment);
+    if (s->by_rows) operator_close(s->by_rows);
     piece_reader_free(&s->reader);
 }
 

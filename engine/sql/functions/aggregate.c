@@ -221,7 +221,7 @@ static const Function AGGREGATES[] = {
      .retract = retract_count, .step = step_count, .finish = finish_count, .merge = merge_count},
     MERGING("COUNT_IF", "b>I", SMALL_STATE | COUNTS_TRUTHS | ORDERLESS, COUNTS_IF_TRUE, count, finish_count),
     {"SUM", "n>1", .flags = SMALL_STATE | EXACT_SUM | ORDERLESS, .retract = retract_exact_sum, .resolve = resolve_sum,
-     .native = NATIVE_SUM, .step = step_sum, .finish = finish_sum, .merge = merge_sum},
+     .step = step_sum, .finish = finish_sum, .merge = merge_sum},
     {"AVG", "n>1", .flags = SMALL_STATE | EXACT_SUM | ORDERLESS, .retract = retract_exact_sum, .tag = AVERAGE,
      .resolve = resolve_sum, .step = step_sum, .finish = finish_sum, .merge = merge_sum},
     MERGING("SUM", "f>f", SMALL_STATE, TOTAL, sum, finish_sum),
@@ -318,7 +318,7 @@ static bool resolve_neighbour(Binder *b, Expr *call) {
 }
 
 #define WINDOW(name, signature, resolve)                                                                               \
-    { #name, signature, NULL, WINDOW_ONLY, WINDOW_##name, resolve, NATIVE_WINDOW }
+    { #name, signature, NULL, WINDOW_ONLY, WINDOW_##name, resolve }
 
 static const Function WINDOWS[] = {
     WINDOW(ROW_NUMBER, ">I", NULL),

@@ -342,7 +342,7 @@ Rel *import_plan(Optimizer *o, const Plan *bound, const Rel *root) {
     Importer im = {.optimizer = o,
                    .plan = o->plan,
                    .arena = o->arena,
-                   .used = uses_find(o->arena, bound, bound->rels.items, root, true).used,
+                   .used = uses_find(o->arena, bound, root, true).used,
                    .readers = NEW_ARRAY(o->arena, int, bound->rels.count),
                    .shared = NEW_ARRAY(o->arena, Rel *, bound->rels.count),
                    .bindings = NEW_ARRAY(o->arena, Binding, bound->column_count),

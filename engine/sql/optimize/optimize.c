@@ -14,8 +14,9 @@ static bool run_pass(Optimizer *o, Rel *(*pass)(Optimizer *, Rel *)) {
     return job_check(o->job);
 }
 
-Rel *optimize(Plan *out, const Plan *bound, const Rel *root, bool estimating) {
-    Optimizer optimizer = {.plan = out, .job = out->job, .arena = out->arena}, *o = &optimizer;
+Rel *optimize(Plan *out, const Plan *bound, const Rel *root, Effort effort) {
+    Optimizer optimizer = {.plan = out, .job = out->job, .arena = out->arena, .as_written = effort == AS_WRITTEN};
+    Optimizer *o = &optimizer;
     Rel *result = import_plan(o, bound, root);
     TRY(result);
     // Filters go down first, so that a subquery is run only for the rows that pass them.
@@ -23,10 +24,12 @@ Rel *optimize(Plan *out, const Plan *bound, const Rel *root, bool estimating) {
         Rel *unnested = unnest_subqueries(o, push_filters(o, *imported));
         PUSH(o->arena, o->roots, unnested);
     }
-    TRY((!o->unnested || run_pass(o, push_filters)) && run_pass(o, order_joins));
-    TRY(run_pass(o, read_paths_in_scans) && run_pass(o, choose_join_methods));
-    TRY(!o->job->guests || run_pass(o, batch_calls));
-    TRY(!estimating || run_pass(o, estimate_all));
+    if (o->unnested) TRY(run_pass(o, push_filters));
+    if (!o->as_written) TRY(run_pass(o, order_joins) && run_pass(o, read_paths_in_scans));
+    TRY(run_pass(o, choose_join_methods));
+    if (o->job->guests) TRY(run_pass(o, batch_calls));
+    if (effort == ESTIMATED) TRY(run_pass(o, estimate_all));
     prune_columns(o);
-    return run_pass(o, narrow_arithmetic) && run_pass(o, share_expressions) ? result : NULL;
+    if (!o->as_written) TRY(run_pass(o, share_expressions));
+    return result;
 }

@@ -15,9 +15,14 @@
 
 #include "sql/optimize/condition.h"
 
+typedef enum {
+    AS_WRITTEN, // only what the executor cannot do without: the form above, and a method for each join
+    OPTIMISED,
+    ESTIMATED, // likewise, and every relation gets an estimate, not only those that a choice depends on
+} Effort;
+
 // Makes the optimised plan in `out`, which has its job and arena. NULL after an error.
-// With `estimating`, every relation gets an estimate, and not only those that a choice depends on.
-Rel *optimize(Plan *out, const Plan *bound, const Rel *root, bool estimating);
+Rel *optimize(Plan *out, const Plan *bound, const Rel *root, Effort effort);
 
 // Whether every call has a small state, so that all the groups can be kept at once.
 bool aggregate_is_hashed(const Rel *aggregate);

@@ -24,6 +24,7 @@ typedef struct {
     LIST(Facts) facts; // by column
     bool unnested;     // some subquery has become a join
     bool too_large;
+    bool as_written; // filters stay where they are
 } Optimizer;
 
 // The passes. Each takes a relation, may change it in place, and returns what stands for it.
@@ -35,7 +36,6 @@ Rel *read_paths_in_scans(Optimizer *o, Rel *rel);
 Rel *choose_join_methods(Optimizer *o, Rel *rel);
 Rel *batch_calls(Optimizer *o, Rel *rel);
 Rel *share_expressions(Optimizer *o, Rel *rel);
-Rel *narrow_arithmetic(Optimizer *o, Rel *rel);
 void prune_columns(Optimizer *o);
 
 // dependent_join.c. `shared` has each combination of the `outer` columns once.

@@ -96,7 +96,7 @@ static Rel *push_into_arms(Optimizer *o, Rel *rel, Exprs conjuncts) {
     return rel;
 }
 
-// SQLite tests a scan's condition, and cannot run a subquery of ours.
+// A scan may run on other threads, which cannot run a subquery.
 static Rel *push_into_scan(Optimizer *o, Rel *scan, Exprs conjuncts) {
     Exprs inside = conjuncts_in(o, scan->condition), above = {0};
     FOR_EACH (conjunct, conjuncts) {
@@ -315,5 +315,5 @@ static Rel *push(Optimizer *o, Rel *rel, Exprs conjuncts) {
 }
 
 Rel *push_filters(Optimizer *o, Rel *rel) {
-    return push(o, rel, (Exprs){0});
+    return o->as_written ? rel : push(o, rel, (Exprs){0});
 }

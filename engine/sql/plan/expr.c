@@ -67,14 +67,12 @@ void expr_set_args(Expr *expr, Exprs args) {
     expr->weight = 1;
     FOR_EACH (argument, args) {
         expr->has |= (*argument)->has;
-        expr->indivisible |= (*argument)->indivisible;
         expr->weight = MIN(expr->weight + (*argument)->weight, HEAVY);
     }
 }
 
 Expr *expr_share(Expr *expr) {
     expr->shared = expr->kind != EXPR_CONSTANT && expr->kind != EXPR_COLUMN;
-    expr->indivisible |= (expr->has & HAS_VOLATILE) != 0;
     return expr;
 }
 

@@ -83,7 +83,7 @@ static bool eval_call(const Eval *eval, Expr *expr, Value *out) {
     return expr_blame(eval->job, expr);
 }
 
-// A call's result is kept if it may be asked for again: by another user, or by the same evaluation taken up again.
+// A call's result is kept if another expression shares it.
 static bool eval_once(const Eval *eval, Expr *expr, Value *out) {
     if (expr->evaluation != eval->number) {
         TRY(eval_call(eval, expr, out));
@@ -101,9 +101,7 @@ static bool eval_numbered(const Eval *eval, Expr *expr, Value *out) {
 
 bool expr_eval(const Eval *eval, Expr *expr, Value *out) {
     if (expr->kind == EXPR_CALL)
-        return (!eval->number ? eval_numbered : expr->shared || eval->missing ? eval_once : eval_call)(eval, expr, out);
-    if (eval->missing && expr->kind == EXPR_SLOT && eval->missing[expr->column])
-        return *eval->stopped_at = expr->column, false;
+        return (!eval->number ? eval_numbered : expr->shared ? eval_once : eval_call)(eval, expr, out);
     if (expr->query) return eval->subquery(eval, expr, out);
     *out = expr->kind == EXPR_CONSTANT ? expr->value : eval->slots[expr->column];
     return true;

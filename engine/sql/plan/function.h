@@ -1,7 +1,5 @@
 // SQL functions and operators. Each is a row in a table; rows with the same name are overloads.
 //
-// Where SQLite reads rows for the executor, a whole tree of calls reaches it as one call of the evaluator. Only logic,
-// comparisons and short arithmetic are written as SQL, and only where they mean the same in both.
 // Only the job's thread may call, but for the portable functions of a program (sql/plan/program.h).
 #pragma once
 
@@ -19,9 +17,6 @@ typedef struct Eval {
     Arena *arena; // for the text of results
     const Value *slots;
     int64_t number; // results are kept under it; 0 gets a new one
-    // For an evaluation that stops at the first slot that is not there yet, and is then taken up again.
-    const bool *missing;
-    int *stopped_at;
     // For the executor, whose slots are the columns.
     bool (*subquery)(const struct Eval *eval, Expr *expr, Value *out);
     void *executor;
@@ -105,12 +100,9 @@ typedef enum {
     NATIVE_SUBTRACT,
     NATIVE_MULTIPLY,
     NATIVE_CAST,
-    NATIVE_SUM,
     NATIVE_COUNT,
     NATIVE_MIN,
     NATIVE_MAX,
-    NATIVE_WINDOW,
-    NATIVE_MAY_JOIN,
 } Native;
 
 // Tags that several families use. A function's tag tells it apart from the others that share its code.

@@ -5,7 +5,7 @@
 #include "value/equality.h"
 #include "value/packed.h"
 
-enum { KEYS_PER_WORD = 4, TRIAL_ROWS = 1 << 16, BITS_PER_KEY = 1024, MOST_BITS = 1 << 27, HASHED_AT_ONCE = 2048 };
+enum { KEYS_PER_WORD = 4, BITS_PER_KEY = 1024, MOST_BITS = 1 << 27, HASHED_AT_ONCE = 2048 };
 
 bool key_filter_takes(Type type) {
     return !type_has_spellings(type);
@@ -55,32 +55,6 @@ KeyFilter *key_filter_new(Arena *arena, Exprs columns, Chunk keys) {
         for (int i = 0; i < count; i++) filter->words[hashes[i] & filter->mask] |= bits_of(hashes[i]);
     }
     return filter;
-}
-
-static bool has_key(const KeyFilter *filter, const Value *keys) {
-    if (filter->exact) return !keys->null && fits_int64(keys->n) && has_number(filter, (int64_t)keys->n);
-    uint64_t hash = 0;
-    for (int i = 0; i < filter->columns.count; i++)
-        hash = value_hash(hash, form_of(filter->columns.items[i]->type), &keys[i]);
-    return has_hash(filter, hash);
-}
-
-bool key_filter_admits(KeyFilter *filter, const Value *keys) {
-    bool admitted = has_key(filter, keys);
-    filter->admitted += admitted;
-    if (++filter->asked == TRIAL_ROWS) filter->given_up = filter->admitted > TRIAL_ROWS - TRIAL_ROWS / 8;
-    return admitted;
-}
-
-static bool run_may_join(Call *c) {
-    return give_int(c, key_filter_admits(c->expr->cache, c->args));
-}
-
-Expr *key_filter_test(Arena *arena, KeyFilter *filter) {
-    static const Function may_join = {"MAY JOIN", .run = run_may_join, .flags = TAKES_NULL, .native = NATIVE_MAY_JOIN};
-    Expr *test = expr_of(arena, &may_join, type_of(TYPE_BOOLEAN), filter->columns);
-    test->cache = filter;
-    return test;
 }
 
 // The item of a NULL may happen to be admitted, which does no harm.

@@ -12,14 +12,8 @@ typedef struct {
     uint64_t *words, mask;
     bool ranged, exact; // the first column lies from `low` to `high`; `words` has a bit for each of those numbers
     int64_t low, high;
-
-    // Of the rows that come one at a time.
-    int64_t asked, admitted;
-    bool given_up; // it admitted so many that it is not worth asking
 } KeyFilter;
 
 bool key_filter_takes(Type type);                                   // equal values of the type have equal bits
 KeyFilter *key_filter_new(Arena *arena, Exprs columns, Chunk keys); // of the first few columns
-bool key_filter_admits(KeyFilter *filter, const Value *keys);
-Expr *key_filter_test(Arena *arena, KeyFilter *filter); // the same, as a condition
 Selection key_filter_select(const KeyFilter *filter, Arena *arena, Chunk keys, Selection of); // a row of keys for each

@@ -37,8 +37,6 @@ Expr *rel_column(const Plan *plan, const Rel *rel, int index) {
 
 Expr *rel_add(Plan *plan, Rel *rel, Type type, Expr *expr) {
     PUSH(plan->arena, rel->outputs, (Output){plan->column_count++, type, expr});
-    // SQLite would compute a merged column again for each use.
-    rel->materialized |= expr && (expr->has & HAS_VOLATILE);
     return rel_column(plan, rel, rel->outputs.count - 1);
 }
 
@@ -52,7 +50,6 @@ Rel *rel_filter(Plan *plan, Rel *input, Expr *condition) {
     if (!condition) return input;
     Rel *rel = rel_passing(plan, REL_FILTER, input);
     rel->condition = condition;
-    rel->materialized = condition->has & HAS_VOLATILE;
     return rel;
 }
 
@@ -109,15 +106,6 @@ Rel *rel_group_as(Plan *plan, Rel *input, Outputs keys) {
 }
 
 Rel *rel_union(Plan *plan, Rels arms) {
-    enum { MOST_ARMS = 100 }; // SQLite limits a compound's terms
-    if (arms.count > MOST_ARMS) {
-        Rels halves = {0}, first = {arms.items, arms.count / 2, 0},
-             rest = {arms.items + first.count, arms.count - first.count, 0};
-        PUSH(plan->arena, halves, rel_union(plan, first));
-        PUSH(plan->arena, halves, rel_union(plan, rest));
-        halves.items[0]->materialized = halves.items[1]->materialized = true;
-        arms = halves;
-    }
     Rel *rel = rel_new(plan, REL_UNION_ALL, NULL);
     rel->inputs = arms;
     FOR_EACH (output, arms.items[0]->outputs) rel_add(plan, rel, output->type, NULL);
@@ -129,7 +117,6 @@ Rel *rel_source(Plan *plan, RowSource source) {
     rel->source = memcpy(NEW(plan->arena, RowSource), &source, sizeof source);
     rel->source->concealed |= plan->concealing;
     if (!source.portable) rel->source->authority = plan->authority;
-    rel->materialized = true; // SQLite builds no automatic index on a virtual table
     FOR_EACH (field, source.fields) rel_add(plan, rel, field->type, NULL);
     return rel;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "session/job.h"
-#include "store/undo.h"
+#include "store/table_scan.h"
 
 typedef struct Expr Expr;
 typedef struct Rel Rel;
@@ -74,7 +74,6 @@ struct Expr {
 
     // An expression may be part of several others, as an alias's or an argument's is. See expr_share().
     bool shared;
-    bool indivisible;   // it has a shared part that must not be computed twice
     int weight;         // how many parts it would have if none were shared, up to HEAVY
     int64_t evaluation; // a call's `value` is its result in this one
     const Expr *equal;  // the last that it was found equal to
@@ -119,7 +118,7 @@ struct RowSource {
     const void *data;
     const Authority *authority; // as an Expr's
     bool concealed;             // likewise
-    Rel *query;                 // that `produce` runs, if it is a lateral subquery
+    Rel *query;                 // of a lateral subquery, which has no `produce`: the optimiser makes a join of it
     int64_t calls;              // of `produce` so far
     const bool *wanted;         // for each field, whether the query reads it
     atomic_llong *counter;      // as an Expr's
@@ -169,15 +168,13 @@ struct Rel {
     int number;
     Rels inputs;
     Outputs outputs;
-    bool materialized; // computed once, not merged into what reads it
-    bool rereads;      // of a union whose arms have the same inputs
+    bool rereads; // of a union whose arms have the same inputs
 
     const Fence *fence; // of a projection that passes every column on; once optimised, of a sort with no keys
 
     const Table *table;
     ChangeRange range;    // of REL_SCAN, `to` and `latest` only
     const Lookup *lookup; // of a REL_SCAN whose input is the keys to look for
-    const Column *sought; // of a REL_SCAN whose rows an index is to find: the column that this starts with
     RowSource *source;
     Expr *condition;
     JoinKind join;

@@ -52,7 +52,7 @@ static void find_uses(Search *s, const Rel *rel) {
 
 // Readers come after what they read, so one pass from the last relation finds nearly all. Copies of a relation share
 // their columns, though, and what one copy is asked for the others compute too.
-Uses uses_find(Arena *arena, const Plan *plan, Rel *const *rels, const Rel *root, bool laterals) {
+Uses uses_find(Arena *arena, const Plan *plan, const Rel *root, bool laterals) {
     Search s = {
         {NEW_ARRAY(arena, bool, plan->rels.count), NEW_ARRAY(arena, bool, plan->column_count)}, arena, laterals};
     s.uses.needed[root->number] = true;
@@ -60,7 +60,7 @@ Uses uses_find(Arena *arena, const Plan *plan, Rel *const *rels, const Rel *root
     do {
         s.grew = false;
         for (int i = root->number; i >= 0; i--)
-            if (s.uses.needed[i]) find_uses(&s, i == root->number ? root : rels[i]);
+            if (s.uses.needed[i]) find_uses(&s, i == root->number ? root : plan->rels.items[i]);
     } while (s.grew);
     return s.uses;
 }

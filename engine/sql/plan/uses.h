@@ -8,5 +8,5 @@ typedef struct {
     bool *used;   // by column
 } Uses;
 
-// `rels` are the plan's, or stand in for them. With `laterals`, it looks into the queries of lateral sources too.
-Uses uses_find(Arena *arena, const Plan *plan, Rel *const *rels, const Rel *root, bool laterals);
+// With `laterals`, it looks into the queries of lateral sources too.
+Uses uses_find(Arena *arena, const Plan *plan, const Rel *root, bool laterals);
