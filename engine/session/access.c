@@ -41,10 +41,6 @@ static bool user_holds(Job *job, int64_t user, int64_t role) {
     return user == USER_OWNER || ids_contain(roles_held(&job->catalog, user > 0 ? user : ROLE_PUBLIC), role);
 }
 
-IdList access_user_roles(Job *job) {
-    return roles_held(&job->catalog, job->current.user > 0 ? job->current.user : ROLE_PUBLIC);
-}
-
 bool access_user_has_role(Job *job, int64_t role) {
     return user_holds(job, job->current.user, role);
 }

@@ -13,7 +13,6 @@ enum { OUTBOX_ID = ROLE_PUBLIC + 3 }; // every store has it, and the id is part 
 
 void access_create_account(Job *job);
 
-IdList access_user_roles(Job *job); // all that the job's user holds, unless that is the owner
 bool access_user_has_role(Job *job, int64_t role);
 IdList access_secondary_roles(Job *job, const Authority *authority); // as they were chosen
 IdList access_active_roles(Job *job, const Authority *authority);    // all whose privileges it has
