@@ -211,6 +211,18 @@ administrator() { member ada accountadmin; }
   cannot dan 'UNDROP TABLE gone' 'needs CREATE TABLE'
 }
 
+@test "a schema's owner takes no other role's code or guarded rows to another database" {
+  account
+  sql 'GRANT CREATE DATABASE ON ACCOUNT TO ROLE dev; CREATE TAG pii; ALTER TAG pii SET MASKING POLICY hide;'
+  can dan 'CREATE SCHEMA code; CREATE SCHEMA guarded; CREATE SCHEMA plain; CREATE DATABASE own'
+  sql "CREATE VIEW code.v AS SELECT id FROM public.people; CREATE TABLE plain.t (n INT);
+       CREATE TABLE guarded.t AS SELECT 'HIDDEN' AS v; ALTER DATABASE main SET TAG pii = 'yes';"
+  cannot dan 'ALTER SCHEMA main.code RENAME TO own.code' 'needs OWNERSHIP on view'
+  cannot dan 'ALTER SCHEMA main.guarded RENAME TO own.guarded' 'needs OWNERSHIP on table'
+  cannot dan 'ALTER SCHEMA own.public SWAP WITH main.guarded' 'needs OWNERSHIP on table'
+  can dan 'ALTER SCHEMA main.code SWAP WITH main.guarded; ALTER SCHEMA main.plain RENAME TO own.plain'
+}
+
 @test "a table's clone has its source's grants with COPY GRANTS, and otherwise the future ones" {
   account
   sql 'GRANT SELECT ON vault TO ROLE hr; GRANT SELECT ON FUTURE TABLES IN SCHEMA public TO ROLE analyst;

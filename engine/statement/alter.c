@@ -1,6 +1,7 @@
 // ALTER, DROP and UNDROP.
 #include "session/object.h"
 #include "session/option.h"
+#include "sql/bind/policy.h"
 #include "statement/statement.h"
 #include "store/park.h"
 #include "stream/retention.h"
@@ -16,11 +17,37 @@ bool alter_options(Job *job, const AlterStatement *s, const Object *object) {
            (!kind->options_changed || kind->options_changed(job, object, &s->options));
 }
 
+// A database gives meaning to names such as tools.helper() in a schema's code, and to the tags and database roles that
+// its policies go by. So a schema's owner cannot take other roles' code or guarded rows to another one.
+static bool may_leave_database(Job *job, const Object *schema, Position at) {
+    Objects children = object_children(&job->catalog, schema->id);
+    FOR_EACH (item, children) {
+        const Object *child = *item;
+        if (child->dropped) continue;
+        if (kind_has(child->kind, RUNS_AS_OWNER) || kind_has(child->kind, IS_ATTACHED) ||
+            (kind_has(child->kind, HAS_COLUMNS) && object_has_policy(job, child)))
+            TRY(access_require(job, child, "OWNERSHIP", at));
+    }
+    return true;
+}
+
+static bool check_schema_move(Job *job, const AlterStatement *s, const Object *schema) {
+    const Object *database = resolve_parent(job, KIND_SCHEMA, s->other);
+    TRY(database);
+    if (database->id == schema->parent || access_manages_grants(job)) return true;
+    TRY(may_leave_database(job, schema, s->other.at));
+    if (s->alter != ALTER_SWAP) return true;
+    const Object *other = resolve(job, KIND_SCHEMA, s->other);
+    return other && object_require_owner(job, other, s->other.at) && may_leave_database(job, other, s->other.at);
+}
+
 bool alter_common(Execution *execution, Object *object) {
     Job *job = execution->job;
     const AlterStatement *s = &execution->statement->alter;
     TRY(object_require_owner(job, object, s->target.name.at));
     if (s->alter == ALTER_SET) return alter_options(job, s, object);
+    if (object->kind == KIND_SCHEMA && ONE_OF(s->alter, ALTER_RENAME, ALTER_SWAP))
+        TRY(check_schema_move(job, s, object));
     if (s->alter == ALTER_RENAME && object->parent) return object_move(job, object, s->other);
     if (s->alter == ALTER_SWAP) return object_swap(job, object, s->target.name, s->other);
     return JOB_FAIL(job, s->at, "that form of ALTER %s is not supported", KINDS[object->kind]->keyword);
