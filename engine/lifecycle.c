@@ -155,7 +155,7 @@ static bool prepare(Job *job, int64_t unused) {
 }
 
 Firn *firn_open(const FirnOptions *options, Error *error) {
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); // its mutex would be taken for every allocation
+    db_initialize();
     Firn *firn = memory_alloc(sizeof *firn);
     firn->read_only = options->read_only;
     firn->mountpoint = options->mountpoint;

@@ -56,7 +56,7 @@ static bool refresh_privately(Job *job, IdList chosen, IdList all, const char *t
     TRY(job_write_privately(job));
     const char *before = state_of(&job->catalog, all);
     bool ok = refresh_together(job, chosen, trigger, outcome);
-    *again = job->catalog.db->wanted_lock;
+    *again = db_wanted_lock(job->catalog.db);
     TRY(ok && !*again && job_park(job));
     bool durable = !job->bookkeeping;
     Write *write = store_write(job->firn->store, job->waiter, session_lock_deadline(session), durable, job->error);

@@ -79,7 +79,7 @@ static bool detach(Job *job) {
     if (db && (!write || write->db != db))
         store_read_end(job->firn->store, db);
     else if (db && !job->catalog.write)
-        db->failure.code = 0;
+        db_clear_failure(db);
     job->catalog.db = NULL;
     return ok;
 }
@@ -173,7 +173,7 @@ bool job_is_behind(Job *job, const IdList *objects) {
     FOR_EACH (id, *objects)
         behind = behind || mark_after(&(Catalog){db, job->arena}, *id, job->state.version).version ||
                  DB_RUN(db, "SELECT moved FROM streams WHERE object = ?", INT(*id)) > job->state.serial;
-    behind |= db->failure.code != 0;
+    behind |= db_failure_code(db) != 0;
     store_read_end(store, db);
     return behind;
 }
@@ -212,7 +212,7 @@ bool job_settle(Job *job, bool ok) {
 
 void job_start_over(Job *job) {
     assert(!transaction_may_last(&job->session->transaction));
-    if (job->catalog.db) job->catalog.db->failure.code = 0;
+    if (job->catalog.db) db_clear_failure(job->catalog.db);
     detach(job);
     job->catalog.write = NULL;
     transaction_discard(job->session);

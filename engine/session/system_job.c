@@ -95,6 +95,6 @@ bool job_attempt(Job *job, bool (*step)(void *), void *context, bool *ok) {
     *ok = step(context);
     *ok = db_check(write->db, job->error) && *ok;
     if (*ok) return write_keep(write, savepoint), true;
-    bool store_failed = write->db->failure.code == EIO || job->error->code == ENOSPC;
+    bool store_failed = db_failure_code(write->db) == EIO || job->error->code == ENOSPC;
     return write_undo(write, savepoint) && !store_failed && waiter_check(job->waiter, job->error);
 }

@@ -70,7 +70,7 @@ static bool carry_out(Firn *firn, Db *db) {
                         &error);
         all &= !temporary;
     }
-    return all && !db->failure.code;
+    return all && !db_failure_code(db);
 }
 
 // The commit must be on the disk before anything outside shows it.
@@ -96,7 +96,7 @@ bool stages_tidy(Job *job, bool starting) {
         int64_t id;
         bool gone =
             text_to_int(text_of(entry->d_name), &id) && (starting || id <= newest) && !object_get(&job->catalog, id);
-        if (gone && !job->catalog.db->failure.code) tree_remove(root);
+        if (gone && !db_failure_code(job->catalog.db)) tree_remove(root);
         if (discarding && entry->d_name[0] != '.') folder_recover(firn, root);
     }
     if (listing) closedir(listing);

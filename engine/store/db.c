@@ -10,6 +10,10 @@ static int should_interrupt(void *context) {
     return db->watched && waiter_stopped(db->watched);
 }
 
+void db_initialize(void) {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); // its mutex would be taken for every allocation
+}
+
 Db *db_open(const char *path, int flags, Error *error) {
     Db *db = memory_alloc(sizeof *db);
     int status = sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL);
@@ -53,6 +57,22 @@ void db_size_cache(Db *db, int kilobytes) {
 bool db_check(const Db *db, Error *error) {
     if (db->failure.code) *error = db->failure;
     return !db->failure.code;
+}
+
+int db_failure_code(const Db *db) {
+    return db->failure.code;
+}
+
+void db_set_failure(Db *db, const Error *error) {
+    db->failure = *error;
+}
+
+void db_clear_failure(Db *db) {
+    db->failure.code = 0;
+}
+
+bool db_wanted_lock(const Db *db) {
+    return db->wanted_lock;
 }
 
 static void describe(Db *db, int status, Error *error) {
@@ -145,8 +165,12 @@ int64_t db_int(const DbQuery *query, int column) {
     return sqlite3_column_int64(query->statement, column);
 }
 
+const char *db_string(const DbQuery *query, int column) {
+    return (const char *)sqlite3_column_text(query->statement, column);
+}
+
 const char *db_text(const DbQuery *query, int column, Arena *arena) {
-    return arena_text(arena, (const char *)sqlite3_column_text(query->statement, column));
+    return arena_text(arena, db_string(query, column));
 }
 
 Text db_bytes(const DbQuery *query, int column) {
@@ -211,6 +235,13 @@ int64_t db_run(Db *db, const char *sql, const DbArgument *arguments) {
     int64_t first = sqlite3_column_count(query.statement) ? db_int(&query, 0) : 0;
     while (db_next(&query)) continue;
     return first;
+}
+
+IdList db_ids(Db *db, Arena *arena, const char *sql, const DbArgument *arguments) {
+    IdList ids = {0};
+    CLEANUP(db_query_close) DbQuery query = db_query(db, sql, arguments);
+    while (db_next(&query)) PUSH(arena, ids, db_int(&query, 0));
+    return ids;
 }
 
 void sql_add(SqlText *sql, const char *format, ...) {

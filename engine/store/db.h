@@ -1,16 +1,11 @@
-// One SQLite connection. One thread at a time.
-//
-// The first failure sticks: later calls do nothing and find no rows, and db_check() reports it. So code that reads
-// and writes the catalog checks once, and a transaction that saw a failure cannot commit.
+// One SQLite connection, and the statements that the store runs on it. One thread at a time.
 #pragma once
 
-#include "base/map.h"
-#include "value/rows.h"
-#include "value/value.h"
+#include "store/connection.h"
 
 #include <sqlite3.h>
 
-typedef struct Db {
+struct Db {
     sqlite3 *handle;
     Map statements; // prepared, by their text
     int open_queries;
@@ -20,18 +15,14 @@ typedef struct Db {
     struct Db *next;     // in the pool
     Rows *log; // of an overlay: each statement that has changed the catalog or a memo, to be run again. Else NULL.
     bool wanted_lock; // an overlay was asked for what only the holder of the write lock can do
-} Db;
+};
 
 enum { BUSY_MILLISECONDS = 10000 }; // of waiting for another program that has the database locked
-enum { COLUMN_LIMIT = 1000 };       // of a table. SQLite allows 2,000, and a change has two images of a row.
-
-#define DISK_FULL "the disk is full: no space is left for the store or its scratch files"
 
 Db *db_open(const char *path, int flags, Error *error);
 void db_close(Db *db);
 void db_end_transaction(Db *db); // rolls back any that is open, and forgets its failure
 void db_size_cache(Db *db, int kilobytes);
-bool db_check(const Db *db, Error *error);
 void db_fail(Db *db, int status); // records SQLite's last error in a user's words
 
 typedef struct {
@@ -45,22 +36,19 @@ typedef struct {
 #define BYTES(value) ((DbArgument){ARGUMENT_BYTES, (int64_t)(value).size, (value).size ? (value).data : ""})
 #define DB_ARGUMENTS(...) ((const DbArgument[]){__VA_ARGS__ __VA_OPT__(, ){ARGUMENT_END, 0, NULL}})
 
-// A statement in use. It goes back to the cache when closed.
-typedef struct {
-    Db *db;
-    sqlite3_stmt *statement; // NULL after a failure
-} DbQuery;
-
+// The statement goes back to the cache when it is closed.
 DbQuery db_query(Db *db, const char *sql, const DbArgument *arguments);
 bool db_next(DbQuery *query);                    // false at the end, where it rewinds the statement, and on a failure
 bool db_change_row(DbQuery *query, int64_t rid); // runs it with that as ?1, and tells whether it changed anything
 void db_query_close(DbQuery *query);
 int64_t db_int(const DbQuery *query, int column);
 const char *db_text(const DbQuery *query, int column, Arena *arena);
-Text db_bytes(const DbQuery *query, int column); // until the next step
+Text db_bytes(const DbQuery *query, int column);         // until the next step
+const char *db_string(const DbQuery *query, int column); // likewise; NULL for NULL
 
 void db_script(Db *db, const char *sql); // not cached
 int64_t db_run(Db *db, const char *sql, const DbArgument *arguments);
+IdList db_ids(Db *db, Arena *arena, const char *sql, const DbArgument *arguments);
 
 #define SCOPED_QUERY(name, db, sql, ...)                                                                               \
     CLEANUP(db_query_close) DbQuery name = db_query(db, sql, DB_ARGUMENTS(__VA_ARGS__))
@@ -68,10 +56,12 @@ int64_t db_run(Db *db, const char *sql, const DbArgument *arguments);
 // Runs a statement to its end, and gives the first column of its first row, or 0.
 #define DB_RUN(db, sql, ...) db_run(db, sql, DB_ARGUMENTS(__VA_ARGS__))
 
+// The first column of each row.
+#define DB_IDS(catalog, sql, ...) db_ids((catalog)->db, (catalog)->arena, sql, DB_ARGUMENTS(__VA_ARGS__))
+
 // For the statements that change the catalog and do not go through db_run(). It does nothing but on an overlay.
 void db_log(Db *db, const char *sql, const DbArgument *arguments);
 bool db_replay(Db *db, const Rows *log, int64_t count, Error *error); // its first entries
-bool db_require_shared(Db *db); // fails on an overlay, where no table or object can be made
 
 // SQL being put together, with its bound values. No text of a user's goes into `text`.
 typedef struct {
@@ -79,11 +69,11 @@ typedef struct {
     Value value;
 } Parameter;
 
-typedef struct {
+struct SqlText {
     Arena *arena;
     Buffer text;
     LIST(Parameter) parameters;
-} SqlText;
+};
 
 static inline void sql_text_free(SqlText *sql) {
     buffer_free(&sql->text);

@@ -127,8 +127,7 @@ static bool compare_dynamic_tables(Job *job, Check *check) {
             add_fault(check, arena_printf(job->arena, "dynamic table %s differs from its query at its data time",
                                           object_full_name(&job->catalog, table)));
         // A query that fails proves nothing, unless it is the store that failed.
-        Error *failure = &job->catalog.db->failure;
-        if (failure->code != EIO) failure->code = 0;
+        if (db_failure_code(job->catalog.db) != EIO) db_clear_failure(job->catalog.db);
         TRY(job_check(job));
     }
     return true;

@@ -1,0 +1,32 @@
+// A connection to the store, as the code outside the store sees it. One thread at a time.
+//
+// The first failure sticks: later calls do nothing and find no rows, and db_check() reports it. So code that reads
+// and writes the catalog checks once, and a transaction that saw a failure cannot commit.
+#pragma once
+
+#include "base/map.h"
+#include "value/rows.h"
+#include "value/value.h"
+
+typedef struct Db Db;
+typedef struct SqlText SqlText;
+
+// A statement in use. Cursors and editors hold some, which only the store can run.
+typedef struct {
+    Db *db;
+    struct sqlite3_stmt *statement; // NULL after a failure
+} DbQuery;
+
+enum { COLUMN_LIMIT = 1000 }; // of a table. SQLite allows 2,000, and a change has two images of a row.
+
+#define DISK_FULL "the disk is full: no space is left for the store or its scratch files"
+
+void db_initialize(void); // before the process opens its first connection
+
+bool db_check(const Db *db, Error *error);
+int db_failure_code(const Db *db); // 0 if nothing has failed
+void db_set_failure(Db *db, const Error *error);
+void db_clear_failure(Db *db);
+
+bool db_require_shared(Db *db);    // fails on an overlay, where no table or object can be made
+bool db_wanted_lock(const Db *db); // whether that has failed
