@@ -378,6 +378,7 @@ sources = files(
   'store/statistics.c',
   'store/storage.c',
   'store/table.c',
+  'store/table_cursor.c',
   'store/table_rows.c',
   'store/table_scan.c',
   'store/undo.c',

@@ -3,7 +3,7 @@
 #include "session/resolve.h"
 #include "sql/bind/fence.h"
 #include "sql/bind/policy.h"
-#include "store/cell.h"
+#include "store/table.h"
 #include "syntax/lexer.h"
 
 static bool dml_may_change(Job *job, const Object *table, bool deleting, Position at) {
@@ -237,8 +237,8 @@ static void find_keys(Dml *dml, const Rel *target, const Expr *condition) {
     for (int side = 0; side < 2; side++) {
         const Expr *own = condition->args.items[side], *other = condition->args.items[!side];
         int index = target_column(target, own);
-        bool wanted =
-            index >= 0 && (other->has & HAS_COLUMN) && target_column(target, other) < 0 && !*cell_collation(own->type);
+        bool wanted = index >= 0 && (other->has & HAS_COLUMN) && target_column(target, other) < 0 &&
+                      !type_is_indexed_as_spelt(own->type);
         FOR_EACH (known, dml->keys) wanted &= *known != index;
         if (wanted) PUSH(dml->binder.arena, dml->keys, index);
     }

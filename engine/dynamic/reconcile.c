@@ -7,7 +7,7 @@
 #include "dynamic/refresh.h"
 #include "store/editor.h"
 #include "store/pack.h"
-#include "store/table_rows.h"
+#include "store/table_cursor.h"
 
 #include <xxhash.h>
 
@@ -25,7 +25,7 @@ typedef struct {
     Editor editor;
     RowUpdate update;
     Packs ids;
-    DbQuery fetch;
+    TableCursor fetch;
     Bits claimed, taken; // by row id: its identity is among the new ones; it is accounted for
     Rows *pending;       // new rows that differ from the old row with their identity, followed by its id
     Map released;        // of the rows to remove, each identity's place among the leftovers, from 1
@@ -39,17 +39,17 @@ static Text encode(Reconciler *r, Buffer *out, const Value *row) {
     return text_in(out);
 }
 
-static Text encode_stored(Reconciler *r, const DbQuery *query) {
-    table_read_row(r->table, query, r->old);
+static Text encode_stored(Reconciler *r, const TableCursor *cursor) {
+    table_cursor_read(cursor, r->old);
     return encode(r, &r->other, r->old);
 }
 
 // Empty if there is no such row.
 static Text fetch(Reconciler *r, int64_t rid) {
-    if (!rid || !r->fetch.statement) return text_of("");
-    sqlite3_bind_int64(r->fetch.statement, 1, rid);
-    Text bytes = db_next(&r->fetch) ? encode_stored(r, &r->fetch) : text_of("");
-    sqlite3_reset(r->fetch.statement);
+    if (!rid) return text_of("");
+    table_cursor_seek_id(&r->fetch, rid);
+    Text bytes = table_cursor_next(&r->fetch) ? encode_stored(r, &r->fetch) : text_of("");
+    table_cursor_rewind(&r->fetch);
     return bytes;
 }
 
@@ -119,10 +119,10 @@ static bool is_unclaimed(int64_t rid, void *reconciler) {
 }
 
 static bool release_all(Reconciler *r) {
-    CLEANUP(db_query_close) DbQuery scan = table_select(&r->job->catalog, r->table, "ORDER BY rid");
+    SCOPED_TABLE_CURSOR(scan, table_cursor_scan(&r->job->catalog, r->table, 0, ID_ORDER));
     bool unclaimed = false;
-    while (db_next(&scan)) {
-        int64_t rid = db_int(&scan, 0);
+    while (table_cursor_next(&scan)) {
+        int64_t rid = table_cursor_id(&scan);
         if (!bits_have(r->taken, rid)) add_leftover(r, rid, encode_stored(r, &scan));
         unclaimed |= !bits_have(r->claimed, rid);
     }
@@ -196,13 +196,13 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, c
                     .row = NEW_ARRAY(job->arena, Value, pending.count),
                     .old = NEW_ARRAY(job->arena, Value, pending.count)};
     editor_open(&r.editor, &job->catalog, table, job->now);
-    r.fetch = table_select(&r.job->catalog, r.table, "WHERE rid = ?");
+    r.fetch = table_cursor_by_id(&job->catalog, table);
     r.claimed = bits_new(r.editor.mark.last_row);
     r.taken = bits_new(r.editor.mark.last_row);
     bool ok = (!kept || each_row(&r, kept, keep_row)) && run(&r, removed, added);
     outcome->inserted = r.editor.inserted + r.editor.updated;
     outcome->deleted = r.editor.deleted + r.editor.updated;
-    db_query_close(&r.fetch);
+    table_cursor_close(&r.fetch);
     editor_end_updates(&r.editor, &r.update);
     packs_close(&r.ids);
     editor_close(&r.editor);

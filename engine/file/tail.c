@@ -7,7 +7,7 @@
 #include "sql/bind/policy.h"
 #include "store/mark.h"
 #include "store/table.h"
-#include "store/table_rows.h"
+#include "store/table_cursor.h"
 
 #include <inttypes.h>
 
@@ -41,10 +41,9 @@ static bool print_rows_from(Job *job, const Table *table, int64_t rid, Format fo
     Value *row = NEW_ARRAY(job->arena, Value, table->columns.count);
     FOR_EACH (column, table->columns)
         if (!column->hidden) PUSH(job->arena, fields, (Field){column->name, column->type});
-    CLEANUP(db_query_close) DbQuery query = table_select(&job->catalog, table, "WHERE rid >= ? ORDER BY rid");
-    if (query.statement) sqlite3_bind_int64(query.statement, 1, rid);
-    while (db_next(&query)) {
-        table_read_row(table, &query, row);
+    SCOPED_TABLE_CURSOR(scan, table_cursor_scan(&job->catalog, table, rid - 1, ID_ORDER));
+    while (table_cursor_next(&scan)) {
+        table_cursor_read(&scan, row);
         for (int i = 0, shown = 0; i < table->columns.count; i++)
             if (!table->columns.items[i].hidden) row[shown++] = row[i];
         format_row(out, style, fields, row, job->zone);

@@ -7,7 +7,6 @@
 // not once for each change. Only new rows, whose order shows, and changes of key, which tie two keys together, wait and
 // go in the order of arrival. So do all later changes to their keys.
 #include "load/commit.h"
-#include "store/table_rows.h"
 #include "value/key.h"
 
 enum { UNSETTLED_LIMIT = 1024, WINDOW_BYTES = 32 << 20 };
@@ -62,9 +61,9 @@ static FoundRows find_rows(Applier *a) {
         settle(a);
         map_add(&a->unsettled, key);
     }
-    for (commit_look_up_key(commit); db_next(&commit->lookup);) {
-        Found found = {db_int(&commit->lookup, 0), NEW_ARRAY(&commit->scratch, Value, columns.count)};
-        table_read_row(commit->table, &commit->lookup, found.values);
+    for (commit_look_up_key(commit); table_cursor_next(&commit->lookup);) {
+        Found found = {table_cursor_id(&commit->lookup), NEW_ARRAY(&commit->scratch, Value, columns.count)};
+        table_cursor_read(&commit->lookup, found.values);
         for (int i = 0; i < columns.count; i++)
             found.values[i] = value_copy(&commit->scratch, columns.items[i].type, found.values[i]);
         PUSH(&commit->scratch, rows, found);

@@ -1,8 +1,7 @@
 // The thread that reads a table for a matcher.
 #include "load/background_scan.h"
 
-#include "store/table_rows.h"
-#include "store/undo.h"
+#include "store/table_cursor.h"
 
 #define LOOK_AGAIN (20 * MILLISECOND)
 
@@ -22,11 +21,11 @@ struct BackgroundScan {
 
 static bool count_rows(const Catalog *catalog, const Table *table, Matcher *matcher, Waiter *waiter, Error *error) {
     Value *row = NEW_ARRAY(catalog->arena, Value, table->columns.count);
-    CLEANUP(db_query_close) DbQuery scan = table_select(catalog, table, "ORDER BY rid");
+    SCOPED_TABLE_CURSOR(scan, table_cursor_scan(catalog, table, 0, ID_ORDER));
     sorter_free(&matcher->stored.sorter);
-    for (int64_t seen = 1; db_next(&scan); seen++) {
-        table_read_row(table, &scan, row);
-        TRY(matcher_offer(matcher, row, db_int(&scan, 0), error) && (seen % 4096 || waiter_check(waiter, error)));
+    for (int64_t seen = 1; table_cursor_next(&scan); seen++) {
+        table_cursor_read(&scan, row);
+        TRY(matcher_offer(matcher, row, table_cursor_id(&scan), error) && (seen % 4096 || waiter_check(waiter, error)));
     }
     return db_check(catalog->db, error);
 }

@@ -2,8 +2,6 @@
 #include "load/commit.h"
 
 #include "load/evolution.h"
-#include "store/cell.h"
-#include "store/table_rows.h"
 #include "value/key.h"
 
 bool commit_insert(Commit *commit) {
@@ -35,18 +33,18 @@ static bool update_found(Commit *commit, const bool *kept) {
     Fields fields = commit->loader->rows->fields;
     LIST(Value *) updates = {0};
     bool found = false;
-    for (fields.count -= NOTE_COUNT; db_next(&commit->lookup); found = true) {
+    for (fields.count -= NOTE_COUNT; table_cursor_next(&commit->lookup); found = true) {
         SCOPED_BUFFER(before);
         SCOPED_BUFFER(after);
         Value *values = NEW_ARRAY(&commit->scratch, Value, fields.count + 1);
-        table_read_row(commit->table, &commit->lookup, commit->old);
+        table_cursor_read(&commit->lookup, commit->old);
         for (int i = 0; i < fields.count; i++) {
             Type type = fields.items[i].type;
             bool keeps = (commit_omits(commit, i) && (!kept || kept[i])) ||
                          is_shown_as(commit, type, &commit->old[i], &commit->row[i]);
             values[i] = keeps ? value_copy(&commit->scratch, type, commit->old[i]) : commit->row[i];
         }
-        values[fields.count].n = db_int(&commit->lookup, 0);
+        values[fields.count].n = table_cursor_id(&commit->lookup);
         row_encode(&before, fields, commit->old);
         row_encode(&after, fields, values);
         if (!text_equal(text_in(&before), text_in(&after))) PUSH(&commit->scratch, updates, values);
@@ -57,21 +55,14 @@ static bool update_found(Commit *commit, const bool *kept) {
 }
 
 void commit_look_up_key(Commit *commit) {
-    Indexes key = commit->loader->key;
-    const Column *columns = commit->table->columns.items;
-    if (!commit->lookup.db) {
-        const char *condition = "WHERE 1";
-        FOR_EACH (index, key)
-            condition = arena_printf(commit->job->arena, "%s AND c%d IS ?", condition, columns[*index].id);
-        commit->lookup = table_select(&commit->job->catalog, commit->table, condition);
-    }
-    for (int i = 0; i < key.count && commit->lookup.statement; i++)
-        cell_bind(commit->lookup.statement, i + 1, columns[key.items[i]].type, &commit->row[key.items[i]]);
+    if (!commit->lookup.table)
+        commit->lookup = table_cursor_by_key(&commit->job->catalog, commit->table, commit->loader->key);
+    table_cursor_seek_key(&commit->lookup, commit->row);
 }
 
 static bool key_has_spellings(const Commit *commit) {
     FOR_EACH (index, commit->loader->key)
-        if (*cell_collation(commit->table->columns.items[*index].type)) return true;
+        if (type_is_indexed_as_spelt(commit->table->columns.items[*index].type)) return true;
     return false;
 }
 
@@ -99,20 +90,20 @@ static bool find_equal_keys(Commit *commit) {
         arena_reset(&commit->scratch);
     }
     TRY(step == STEP_END);
-    CLEANUP(db_query_close) DbQuery stored = table_select(&job->catalog, commit->table, "");
-    for (int64_t count = 1; db_next(&stored); count++) {
-        table_read_row(commit->table, &stored, commit->old);
+    SCOPED_TABLE_CURSOR(stored, table_cursor_scan(&job->catalog, commit->table, 0, ANY_ORDER));
+    for (int64_t count = 1; table_cursor_next(&stored); count++) {
+        table_cursor_read(&stored, commit->old);
         IdList *rids = map_get(&commit->equal_keys, equal_key(commit, commit->old));
-        if (rids) PUSH(job->arena, *rids, db_int(&stored, 0));
+        if (rids) PUSH(job->arena, *rids, table_cursor_id(&stored));
         arena_reset(&commit->scratch);
         TRY(count % 4096 || job_check(job));
     }
-    commit->lookup = table_select(&job->catalog, commit->table, "WHERE rid = ?");
+    commit->lookup = table_cursor_by_id(&job->catalog, commit->table);
     return true;
 }
 
 static void update_row(Commit *commit, int64_t rid, const bool *kept) {
-    if (commit->lookup.statement) sqlite3_bind_int64(commit->lookup.statement, 1, rid);
+    table_cursor_seek_id(&commit->lookup, rid);
     update_found(commit, kept);
 }
 
@@ -135,7 +126,7 @@ static bool delete_unmatched(Commit *commit) {
         editor_delete(&commit->editor, (int64_t)*matcher->gone.head);
         TRY(sorter_advance(&matcher->gone, job->error) && (commit->editor.deleted % 4096 || job_check(job)));
     }
-    commit->lookup = table_select(&job->catalog, commit->table, "WHERE rid = ?");
+    commit->lookup = table_cursor_by_id(&job->catalog, commit->table);
     return true;
 }
 
@@ -188,7 +179,7 @@ static bool apply(Loader *loader, Origins *origins, Job *job, Table *table, bool
     binder_start(&commit.binder, job);
     editor_open(&commit.editor, &job->catalog, table, job->now);
     bool ok = inserted || apply_rows(&commit);
-    db_query_close(&commit.lookup);
+    table_cursor_close(&commit.lookup);
     map_free(&commit.equal_keys);
     editor_end_updates(&commit.editor, &commit.update);
     editor_close(&commit.editor);

@@ -4,6 +4,7 @@
 #include "load/loader.h"
 #include "sql/bind/binder.h"
 #include "store/editor.h"
+#include "store/table_cursor.h"
 
 typedef struct {
     Loader *loader;
@@ -14,7 +15,7 @@ typedef struct {
     Binder binder;
     Expr **defaults;
     RowUpdate update;
-    DbQuery lookup;
+    TableCursor lookup;
     bool matched;   // only the rows that the matcher wants are applied
     Map equal_keys; // for an upsert whose key has several spellings: each key in the file, and its rows as an IdList
     Value *row, *old;

@@ -5,8 +5,7 @@
 #include "source/follow.h"
 #include "stage/arrow.h"
 
-#include "store/table_rows.h"
-#include "store/undo.h"
+#include "store/table_cursor.h"
 #include "value/json.h"
 
 #include <inttypes.h>
@@ -72,10 +71,9 @@ static bool is_current(const Catalog *catalog, int64_t table) {
 
 static bool read_rows_after(Job *job, const Table *table, int64_t rid, Rows *out) {
     Value *row = NEW_ARRAY(job->arena, Value, table->columns.count);
-    CLEANUP(db_query_close)
-    DbQuery query = table_select(&job->catalog, table, arena_printf(job->arena, "WHERE rid > %" PRId64, rid));
-    while (db_next(&query)) {
-        table_read_row(table, &query, row);
+    SCOPED_TABLE_CURSOR(scan, table_cursor_scan(&job->catalog, table, rid, ANY_ORDER));
+    while (table_cursor_next(&scan)) {
+        table_cursor_read(&scan, row);
         TRY(rows_add(out, row, job->error));
     }
     return job_check(job);

@@ -6,6 +6,7 @@
 #include "stage/stage.h"
 #include "store/editor.h"
 #include "store/memo.h"
+#include "store/table_cursor.h"
 
 #include <inttypes.h>
 
@@ -72,18 +73,11 @@ static bool report(const Mirror *m, const char *key, const char *status, const c
                     m->job->error);
 }
 
-static int64_t count_rows(const Editor *editor, int64_t first, int64_t last) {
-    SCOPED_ARENA(arena);
-    return DB_RUN(
-        editor->catalog->db,
-        arena_printf(&arena, "SELECT count(*) FROM t%" PRId64 " WHERE rid BETWEEN ? AND ?", editor->table->id),
-        INT(first), INT(last));
-}
-
 static void delete_rows(Editor *editor, Known known) {
-    bool whole = count_rows(editor, known.first, known.last) == known.last - known.first + 1;
+    bool whole =
+        table_count_own_rows(editor->catalog, editor->table, known.first, known.last) == known.last - known.first + 1;
     for (int64_t rid = known.first; rid <= known.last; rid++)
-        if (whole || count_rows(editor, rid, rid)) editor_delete(editor, rid);
+        if (whole || table_count_own_rows(editor->catalog, editor->table, rid, rid)) editor_delete(editor, rid);
 }
 
 // Deletes the rows that the file leaves out. False if it wants rows that were deleted before, as after a rollback.
@@ -95,9 +89,9 @@ static bool apply_deletions(Editor *editor, const MirroredFile *file, Known know
         int64_t rid = known.first + *place;
         if (rid < known.first || rid > known.last) continue;
         wanted--;
-        if (count_rows(editor, rid, rid)) editor_delete(editor, rid);
+        if (table_count_own_rows(editor->catalog, editor->table, rid, rid)) editor_delete(editor, rid);
     }
-    return count_rows(editor, known.first, known.last) == wanted;
+    return table_count_own_rows(editor->catalog, editor->table, known.first, known.last) == wanted;
 }
 
 static bool sync_file(const Mirror *m, Memo *memo, Editor *editor, const MirroredFile *file) {

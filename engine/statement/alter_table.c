@@ -6,7 +6,7 @@
 #include "statement/statement.h"
 #include "store/computed.h"
 #include "store/storage.h"
-#include "store/table_rows.h"
+#include "store/table_cursor.h"
 #include "syntax/lexer.h"
 
 #include <inttypes.h>
@@ -55,11 +55,6 @@ static bool drop_column(Job *job, Table *table, const char *name, Position at) {
     return true;
 }
 
-static bool has_row(Job *job, const Table *table, const char *condition) {
-    return DB_RUN(job->catalog.db, arena_printf(job->arena, "SELECT 1 FROM %s WHERE %s LIMIT 1",
-                                                table_rows(job->arena, table), condition));
-}
-
 static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {
     const ColumnSpec *spec = &edit->column;
     Column *column = find_column(job, table, spec->name, spec->at);
@@ -76,8 +71,7 @@ static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {
         column->type = to;
         break;
     case EDIT_NULLABLE:
-        if (spec->not_null && !column->not_null &&
-            has_row(job, table, arena_printf(job->arena, "c%d IS NULL", column->id)))
+        if (spec->not_null && !column->not_null && table_has_null(&job->catalog, table, column))
             return JOB_FAIL(job, spec->at, "column %s holds a NULL", column->name);
         column->not_null = spec->not_null;
         break;

@@ -1,6 +1,7 @@
 // Reads and declares a table's columns, keys and indexes.
 #include "store/table.h"
 
+#include "store/cell.h"
 #include "store/state.h"
 #include "syntax/parse.h"
 
@@ -29,6 +30,10 @@ static Share *share_load(const Catalog *catalog, int64_t clone) {
     Share *share = NEW(catalog->arena, Share);
     *share = (Share){db_int(&q, 0), db_int(&q, 1), column_ids_parse(catalog->arena, db_text(&q, 2, catalog->arena))};
     return share;
+}
+
+bool type_is_indexed_as_spelt(Type type) {
+    return *cell_collation(type);
 }
 
 Table *table_load(const Catalog *catalog, const Object *object) {

@@ -50,6 +50,7 @@ typedef struct {
 // A type as the catalog has it: the integer of type_pack(), or the name of one that has a detail.
 const char *type_to_stored(Arena *arena, Type type);
 Type type_from_stored(const char *stored);
+bool type_is_indexed_as_spelt(Type type); // equal values may be stored differently, so a lookup by key can miss some
 
 Table *table_load(const Catalog *catalog, const Object *object);
 int table_column_index(const Table *table, const char *name); // or -1

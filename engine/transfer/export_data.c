@@ -3,8 +3,8 @@
 // the rows apart.
 #include "format/writer.h"
 #include "stage/place.h"
-#include "store/cell.h"
 #include "store/private.h"
+#include "store/table_cursor.h"
 #include "syntax/lexer.h"
 #include "transfer/export.h"
 #include "transfer/transfer.h"
@@ -59,8 +59,8 @@ static void add_record(Buffer *out, Arena *arena, Fields fields, const Value *ro
     buffer_char(out, '\n');
 }
 
-// The query gives rid and then the table's columns. In the file the first comes last, if it is there at all.
-static bool write_rows(Export *e, DbQuery *query, Fields fields, int columns, const char *name) {
+// From the row that the cursor is at. A field beyond the table's `columns` is for the row's id.
+static bool write_rows(Export *e, TableCursor *cursor, Fields fields, int columns, const char *name) {
     SCOPED_FILE(file, create_file(e, name));
     SCOPED_BUFFER(out);
     SCOPED_ARENA(scratch);
@@ -69,14 +69,14 @@ static bool write_rows(Export *e, DbQuery *query, Fields fields, int columns, co
     format_header(&out, (RowStyle){FORMAT_CSV}, fields);
     for (size_t i = 0; i + 1 < out.size; i++) out.data[i] = (char)(strchr("\r\n", out.data[i]) ? ' ' : out.data[i]);
     do {
-        for (int i = 0; i < fields.count; i++)
-            cell_read(sqlite3_column_value(query->statement, i < columns ? i + 1 : 0), fields.items[i].type, &row[i]);
+        if (columns) table_cursor_read(cursor, row);
+        if (fields.count > columns) row[columns] = value_int(table_cursor_id(cursor));
         add_record(&out, &scratch, fields, row);
         if (out.size < PIECE) continue;
         TRY(write_text(e, file, text_in(&out)) && job_check(e->job));
         out.size = 0;
         arena_reset(&scratch);
-    } while (db_next(query));
+    } while (table_cursor_next(cursor));
     return write_text(e, file, text_in(&out));
 }
 
@@ -87,13 +87,12 @@ typedef struct {
     bool numbered;
 } Replay;
 
-// Adds `before`, a COPY of the query's rows into `target`, and `after`; or nothing, if there are no rows.
-static bool copy_rows(const Replay *r, SqlText *sql, bool columns, const char *before, const char *target,
+// Adds `before`, a COPY of the cursor's rows into `target`, and `after`; or nothing, if there are no rows.
+static bool copy_rows(const Replay *r, TableCursor *cursor, bool columns, const char *before, const char *target,
                       const char *after) {
     Export *e = r->export;
     Arena *arena = e->job->arena;
-    CLEANUP(db_query_close) DbQuery query = db_query_sql(e->job->catalog.db, sql);
-    if (!db_next(&query)) return job_check(e->job);
+    if (!table_cursor_next(cursor)) return job_check(e->job);
     Fields fields = columns ? table_fields(arena, r->table) : (Fields){0};
     char *stem = text_lower_ascii(arena, text_of(r->table->object->name));
     for (char *at = stem; *at; at++)
@@ -107,26 +106,19 @@ static bool copy_rows(const Replay *r, SqlText *sql, bool columns, const char *b
                   "%sCOPY INTO %s FROM @" WORK_SCHEMA
                   ".FILES FILES = ('%s') ON_ERROR = ABORT_STATEMENT MATCH_BY_COLUMN_NAME = NONE;\n%s",
                   before, target, file, after);
-    return write_rows(e, &query, fields, fields.count - r->numbered, path);
+    return write_rows(e, cursor, fields, fields.count - r->numbered, path);
 }
 
 static bool replay_changes(const Replay *r, Mark from, Mark to, Mark latest) {
     Arena *arena = r->export->job->arena;
-    SCOPED_SQL(added, arena);
-    SCOPED_SQL(changed, arena);
-    SCOPED_SQL(gone, arena);
-    SCOPED_BUFFER(update);
-    const char *touched =
-        arena_printf(arena, "SELECT rid FROM u%" PRId64 " WHERE seq > %" PRId64 " AND seq <= %" PRId64, r->table->id,
-                     from.last_undo, to.last_undo);
-    sql_add(&added, "SELECT rid"), table_add_columns(&added, r->table, ""), sql_add(&added, " FROM (");
-    history_add_changes(&added, r->table, &(ChangeRange){from, to, latest, true}, true), sql_add(&added, ")");
+    const Catalog *catalog = &r->export->job->catalog;
+    const ChangeRange range = {from, to, latest};
+    SCOPED_TABLE_CURSOR(added, table_cursor_inserted(catalog, r->table, &range));
     TRY(copy_rows(r, &added, true, "", r->name, ""));
     if (from.last_undo == to.last_undo) return true;
-    sql_add(&changed, "SELECT * FROM ("), history_add_rows(&changed, r->table, to, latest),
-        sql_add(&changed, ") WHERE rid IN (%s)", touched);
-    sql_add(&gone, "%s EXCEPT SELECT rid FROM (", touched), history_add_rows(&gone, r->table, to, latest),
-        sql_add(&gone, ")");
+    SCOPED_TABLE_CURSOR(changed, table_cursor_updated(catalog, r->table, &range));
+    SCOPED_TABLE_CURSOR(gone, table_cursor_deleted(catalog, r->table, &range));
+    SCOPED_BUFFER(update);
     FOR_EACH (column, r->table->columns)
         buffer_printf(&update, "%s%s = c.%s", update.size ? ", " : "", name_text(arena, column->name),
                       name_text(arena, column->name));
@@ -165,12 +157,11 @@ static bool replay_step(Export *e, const Object *object, int step) {
     Mark latest = mark_at(catalog, object->id, LATEST), start = mark_at(catalog, object->id, first);
     r.numbered = start.last_undo != latest.last_undo;
     if (point == first) {
-        SCOPED_SQL(sql, catalog->arena);
         if (link_sources(catalog, object->id, LINK_FOLLOWS).count)
             buffer_printf(&e->load, "ALTER TABLE %s SET CHANGE_TRACKING = TRUE;\n", r.name);
         if (r.numbered) buffer_printf(&e->load, "ALTER TABLE %s ADD COLUMN " ROW " NUMBER;\n", r.name);
-        history_add_rows(&sql, r.table, start, latest);
-        TRY(copy_rows(&r, &sql, true, "", r.name, ""));
+        SCOPED_TABLE_CURSOR(rows, table_cursor_at(catalog, r.table, start, latest));
+        TRY(copy_rows(&r, &rows, true, "", r.name, ""));
     } else if (point > first) {
         TRY(replay_changes(&r, mark_at(catalog, object->id, e->points.items[step - 1]),
                            mark_at(catalog, object->id, point), latest));
