@@ -91,29 +91,30 @@ bool firn_functions(const FirnCall *call, Buffer *out) {
     return true;
 }
 
+static void add_quoted_case(const Catalog *catalog, int64_t container, Properties *properties) {
+    const char *value = property_get(catalog, container, "QUOTED_IDENTIFIERS_IGNORE_CASE");
+    if (value)
+        PUSH(catalog->arena, *properties,
+             (Property){arena_printf(catalog->arena, QUOTED_CASE_IN "%lld", (long long)container), value});
+}
+
 static void load_account_parameters(Firn *firn, Db *db) {
     SCOPED_ARENA(arena);
-    Properties properties = property_list(&(Catalog){db, &arena, NULL}, ACCOUNT_ID);
-    SCOPED_QUERY(
-        query, db,
-        "SELECT name, value FROM objects CROSS JOIN properties ON object = +id WHERE parent = ? AND names = ? AND "
-        "key = 'STATEMENT_TIMEOUT_IN_SECONDS'",
-        INT(ACCOUNT_ID), INT(KIND_WAREHOUSE));
-    while (db_next(&query))
-        PUSH(&arena, properties,
-             (Property){arena_printf(&arena, WAREHOUSE_TIMEOUT "%s", db_text(&query, 0, &arena)),
-                        db_text(&query, 1, &arena)});
-    SCOPED_QUERY(
-        containers, db,
-        "SELECT id, value FROM (SELECT id FROM objects WHERE parent = ?1 AND names = ?2 UNION ALL "
-        "SELECT s.id FROM objects d CROSS JOIN objects s ON s.parent = +d.id AND s.names = ?3 WHERE d.parent = "
-        "?1 AND d.names = ?2) "
-        "CROSS JOIN properties ON object = +id AND key = 'QUOTED_IDENTIFIERS_IGNORE_CASE'",
-        INT(ACCOUNT_ID), INT(KIND_DATABASE), INT(KIND_SCHEMA));
-    while (db_next(&containers))
-        PUSH(&arena, properties,
-             (Property){arena_printf(&arena, QUOTED_CASE_IN "%s", db_text(&containers, 0, &arena)),
-                        db_text(&containers, 1, &arena)});
+    const Catalog *catalog = &(Catalog){db, &arena, NULL};
+    Properties properties = property_list(catalog, ACCOUNT_ID);
+    Objects warehouses = object_children_named_as(catalog, ACCOUNT_ID, KIND_WAREHOUSE);
+    FOR_EACH (warehouse, warehouses) {
+        const char *timeout = property_get(catalog, (*warehouse)->id, "STATEMENT_TIMEOUT_IN_SECONDS");
+        if (timeout)
+            PUSH(&arena, properties,
+                 (Property){arena_printf(&arena, WAREHOUSE_TIMEOUT "%s", (*warehouse)->name), timeout});
+    }
+    Objects databases = object_children_named_as(catalog, ACCOUNT_ID, KIND_DATABASE);
+    FOR_EACH (database, databases) {
+        add_quoted_case(catalog, (*database)->id, &properties);
+        Objects schemas = object_children_named_as(catalog, (*database)->id, KIND_SCHEMA);
+        FOR_EACH (schema, schemas) add_quoted_case(catalog, (*schema)->id, &properties);
+    }
     LOCKED(&firn->mutex);
     map_free_with(&firn->parameters, free);
     FOR_EACH (property, properties) parameters_set(&firn->parameters, property->key, property->value);

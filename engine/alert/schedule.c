@@ -200,13 +200,11 @@ static void on_redefinition(void *context, int64_t id, int64_t due) {
 
 // With `redefined`, names may have come to stand for other tables.
 static void plan_all(Firn *firn, const Catalog *catalog, bool redefined) {
-    static_assert(KIND_ALERT == 30, "the index has the number");
-    SCOPED_QUERY(query, catalog->db, "SELECT id FROM objects WHERE kind = 30");
-    while (db_next(&query)) {
-        int64_t id = db_int(&query, 0);
-        plan(firn, catalog, id);
-        if (redefined && waits_for_data(catalog, object_get(catalog, id)))
-            scheduler_set(firn->scheduler, (TimerKey){on_redefinition, id}, clock_now(&firn->clock));
+    IdList alerts = object_ids_of_kind(catalog, KIND_ALERT);
+    FOR_EACH (id, alerts) {
+        plan(firn, catalog, *id);
+        if (redefined && waits_for_data(catalog, object_get(catalog, *id)))
+            scheduler_set(firn->scheduler, (TimerKey){on_redefinition, *id}, clock_now(&firn->clock));
     }
 }
 

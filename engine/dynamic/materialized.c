@@ -73,9 +73,9 @@ void materializations_committed(Firn *firn, const Catalog *catalog, const Write 
 
 // DDL may have replaced a table, or a view or function beneath one.
 void materializations_plan_all(Firn *firn, const Catalog *catalog) {
-    SCOPED_QUERY(query, catalog->db, "SELECT id FROM objects WHERE name = '" MATERIALIZATION "'");
-    while (db_next(&query)) {
-        const Object *table = object_get(catalog, db_int(&query, 0));
+    IdList ids = object_ids_of_materializations(catalog);
+    FOR_EACH (id, ids) {
+        const Object *table = object_get(catalog, *id);
         if (materialized_view_of(catalog, table)) plan(firn, catalog, table);
     }
 }

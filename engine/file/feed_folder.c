@@ -113,16 +113,17 @@ bool firn_feed_bytes(const FirnCall *call, Buffer *out) {
     return read_place(call, &place) && (buffer_printf(out, "%" PRId64 "\n", place.bytes), true);
 }
 
+static void print_reject(void *out, int64_t line, Text text, Text error) {
+    buffer_printf(out, "{\"line\":%" PRId64 ",\"text\":", line);
+    json_print_string(out, text);
+    buffer_text(out, ",\"error\":");
+    json_print_string(out, error);
+    buffer_text(out, "}\n");
+}
+
 static bool print_rejects(Job *job, const Feed *feed, Buffer *out) {
     TRY(require_rejects_readable(job, object_get(&job->catalog, feed->table)));
-    CLEANUP(db_query_close) DbQuery query = feed_select_rejects(&job->catalog, feed->id);
-    while (db_next(&query)) {
-        buffer_printf(out, "{\"line\":%" PRId64 ",\"text\":", db_int(&query, 0));
-        json_print_string(out, db_bytes(&query, 1));
-        buffer_text(out, ",\"error\":");
-        json_print_string(out, db_bytes(&query, 2));
-        buffer_text(out, "}\n");
-    }
+    feed_each_reject(&job->catalog, feed->id, print_reject, out);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "session/access.h"
 #include "session/system_job.h"
 #include "stage/stage.h"
+#include "store/segment.h"
 #include "stream/retention.h"
 #include "task/run.h"
 #include "task/runner.h"
@@ -40,10 +41,10 @@ void maintenance_plan(Firn *firn) {
 // Scans make them again, for the tables that are still read.
 SYSTEM_JOB(drop_segments) {
     TRY(job_read(job));
-    if (!DB_RUN(job->catalog.db, "SELECT 1 FROM segments LIMIT 1")) return true;
+    if (!store_has_segments(&job->catalog)) return true;
     TRY(job_write(job));
     write_start_deleting(job->catalog.write);
-    DB_RUN(job->catalog.db, "DELETE FROM segments");
+    segments_delete_all(&job->catalog);
     return true;
 }
 
@@ -87,17 +88,14 @@ bool maintenance_advance(Firn *firn, int64_t duration, Waiter *waiter, Error *er
 
 SYSTEM_JOB(require_empty_store) {
     TRY(job_write(job));
-    if (job->state.version > 1 ||
-        DB_RUN(job->catalog.db, "SELECT seq FROM sqlite_sequence WHERE name = 'objects'") > OUTBOX_ID)
+    if (job->state.version > 1 || object_last_id(&job->catalog) > OUTBOX_ID)
         return JOB_FAIL(job, NOWHERE, "the clock can go backward only in a store that is still empty");
     return true;
 }
 
 SYSTEM_JOB(redate_built_ins) {
     TRY(job_write(job));
-    DB_RUN(job->catalog.db, "UPDATE objects SET created = ?", INT(job->now));
-    DB_RUN(job->catalog.db, "UPDATE grants SET created = ?", INT(job->now));
-    DB_RUN(job->catalog.db, "UPDATE marks SET time = ?", INT(job->now));
+    catalog_redate(&job->catalog, job->now);
     return true;
 }
 

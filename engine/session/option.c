@@ -155,15 +155,11 @@ const char *option_naming_format(Arena *arena, const char *name) {
 
 // Snowflake's CREATE OR ALTER leaves tags and change tracking as they are.
 void options_clear(Job *job, const Object *object) {
-    DB_RUN(job->catalog.db,
-           "DELETE FROM properties WHERE object = ? AND key < 'a' AND key NOT IN ('TAG', 'CHANGE_TRACKING')",
-           INT(object->id));
+    properties_reset_options(&job->catalog, object->id);
 }
 
 void options_copy(Job *job, int64_t from, int64_t to) {
-    DB_RUN(job->catalog.db,
-           "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND key < 'a'",
-           INT(to), INT(from));
+    properties_copy(&job->catalog, from, to, OPTIONS_ONLY);
 }
 
 const char *option_of(const Catalog *catalog, const Object *object, const char *name) {

@@ -39,11 +39,10 @@ static void plan(Job *job, int64_t id) {
 
 static IdList list_sources(Job *job) {
     IdList ids = watches_list(job->firn->watches, job->arena);
-    SCOPED_QUERY(all, job->catalog.db,
-                 "SELECT id FROM objects WHERE kind = ? UNION ALL SELECT object FROM properties WHERE key = '" SUBTYPE
-                 "'",
-                 INT(KIND_PIPE));
-    while (db_next(&all)) PUSH(job->arena, ids, db_int(&all, 0));
+    IdList pipes = object_ids_of_kind(&job->catalog, KIND_PIPE);
+    IdList with_subtype = object_ids_with_property(&job->catalog, SUBTYPE);
+    FOR_EACH (id, pipes) PUSH(job->arena, ids, *id);
+    FOR_EACH (id, with_subtype) PUSH(job->arena, ids, *id);
     return ids;
 }
 

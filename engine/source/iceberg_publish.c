@@ -17,10 +17,10 @@ static const char *location_of(Job *job, const Object *table) {
 }
 
 static bool require_unshared(Job *job, const Object *table, const char *location) {
-    SCOPED_QUERY(others, job->catalog.db, "SELECT object FROM properties WHERE key = 'base' AND object <> ?",
-                 INT(table->id));
-    while (db_next(&others)) {
-        const Object *other = object_get(&job->catalog, db_int(&others, 0));
+    IdList others = object_ids_with_property(&job->catalog, "base");
+    FOR_EACH (id, others) {
+        if (*id == table->id) continue;
+        const Object *other = object_get(&job->catalog, *id);
         if (object_is_alive(&job->catalog, other) && same(location_of(job, other), location))
             return JOB_FAIL(job, NOWHERE, "the Iceberg table %s has that BASE_LOCATION already", other->name);
     }

@@ -91,9 +91,8 @@ bool pipe_reads_external_stage(Job *job, const Object *pipe) {
 
 // The cloned table has the rows of the files that were loaded, so the copy must know of them.
 void pipe_cloned(Job *job, const Object *original, const Object *copy) {
-    DB_RUN(job->catalog.db,
-           "INSERT INTO memos SELECT ?, part, key, value FROM memos WHERE object = ? AND part IN (?, ?)", INT(copy->id),
-           INT(original->id), INT(MEMO_LOADED), INT(MEMO_FIRST_NAMES));
+    memo_copy(job->catalog.db, original->id, copy->id, MEMO_LOADED);
+    memo_copy(job->catalog.db, original->id, copy->id, MEMO_FIRST_NAMES);
     STATE_SET(PipeState, &job->catalog, copy->id, PIPE_EXECUTION_PAUSED, "TRUE");
     if (ingests(job, copy)) STATE_SET(PipeState, &job->catalog, copy->id, stopped_clone, "1");
 }

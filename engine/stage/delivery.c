@@ -88,7 +88,7 @@ bool stages_tidy(Job *job, bool starting) {
     TRY(job_read(job));
     bool discarding = starting && carry_out(firn, job->catalog.db);
     const char *stages = arena_printf(job->arena, "%s/" STAGES_FOLDER, firn->directory);
-    int64_t newest = DB_RUN(job->catalog.db, "SELECT seq FROM sqlite_sequence WHERE name = 'objects'");
+    int64_t newest = object_last_id(&job->catalog);
     if (starting) tree_remove(arena_printf(job->arena, "%s/" LINKS_FOLDER, firn->directory));
     DIR *listing = opendir(stages);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {

@@ -91,8 +91,7 @@ bool clone_keep_guards(Job *job, const Object *source, const Object *copy, Posit
 }
 
 static void copy_definition(Job *job, const Object *source, const Object *copy) {
-    DB_RUN(job->catalog.db, "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ?",
-           INT(copy->id), INT(source->id));
+    properties_copy(&job->catalog, source->id, copy->id, OPTIONS_AND_NOTES);
     table_declare(&job->catalog, copy, table_load(&job->catalog, source)->columns);
     attachments_copy(&job->catalog, source->id, copy->id, KIND_COUNT);
 }

@@ -115,13 +115,6 @@ bool ownership_transfer(Job *job, const GrantStatement *s, Object *object, const
     return true;
 }
 
-static IdList objects_owned_by(Job *job, const Object *role) {
-    IdList objects = {0};
-    SCOPED_QUERY(query, job->catalog.db, "SELECT id FROM objects WHERE owner = ?1 AND id <> ?1", INT(role->id));
-    while (db_next(&query)) PUSH(job->arena, objects, db_int(&query, 0));
-    return objects;
-}
-
 // NULL for what goes with another object, or has gone.
 static Object *whole_object(const Catalog *catalog, int64_t id) {
     Object *object = object_get(catalog, id);
@@ -148,7 +141,7 @@ bool ownership_bequeath(Job *job, const Object *role, Position at) {
     if (role->id == heir || !heir)
         return JOB_FAIL(job, at, "role %s cannot drop itself: use a role that owns it", role->name);
 
-    IdList owned = objects_owned_by(job, role);
+    IdList owned = object_ids_owned_by(&job->catalog, role->id);
     FOR_EACH (id, owned) {
         const Object *object = whole_object(catalog, *id);
         if (!object || object->session || !KINDS[object->kind]->before_bequest) continue;

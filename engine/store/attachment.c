@@ -80,3 +80,8 @@ void attachments_rename_column(const Catalog *catalog, int64_t object, const cha
         attachment_save(catalog, *attachment);
     }
 }
+
+bool store_has_masking_tags(const Catalog *catalog) {
+    return DB_RUN(catalog->db, "SELECT 1 FROM attachments WHERE kind = ? AND column = '' LIMIT 1",
+                  INT(KIND_MASKING_POLICY));
+}

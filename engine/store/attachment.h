@@ -17,6 +17,7 @@ Attachments attachments_of(const Catalog *catalog, int64_t object);
 Attachments attachments_to(const Catalog *catalog, int64_t target);
 Attachments attachments_of_policies(const Catalog *catalog); // all in the store
 bool store_has_policies(const Catalog *catalog);
+bool store_has_masking_tags(const Catalog *catalog); // whether any tag has a masking policy
 bool attachments_reach_beyond(const Catalog *catalog, int64_t target, const Object *container); // to a living object
 
 void attachment_save(const Catalog *catalog, Attachment attachment);

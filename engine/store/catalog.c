@@ -91,6 +91,39 @@ Objects object_list_temporary(const Catalog *catalog, int64_t session) {
     return READ_OBJECTS(catalog, "WHERE session AND ?1 IN (0, session)", INT(session));
 }
 
+IdList object_ids_of_kind(const Catalog *catalog, ObjectKind kind) {
+    // SQLite uses a partial index only for a query that spells out its condition.
+    static_assert(KIND_ALERT == 30, "the index has the number");
+    if (kind == KIND_ALERT) return DB_IDS(catalog, "SELECT id FROM objects WHERE kind = 30");
+    return DB_IDS(catalog, "SELECT id FROM objects WHERE kind = ?", INT(kind));
+}
+
+IdList object_ids_owned_by(const Catalog *catalog, int64_t role) {
+    return DB_IDS(catalog, "SELECT id FROM objects WHERE owner = ?1 AND id <> ?1", INT(role));
+}
+
+IdList object_ids_with_property(const Catalog *catalog, const char *key) {
+    return DB_IDS(catalog, "SELECT object FROM properties WHERE key = ?", STR(key));
+}
+
+IdList object_ids_of_materializations(const Catalog *catalog) {
+    return DB_IDS(catalog, "SELECT id FROM objects WHERE name = 'MATERIALIZATION'");
+}
+
+int64_t object_last_id(const Catalog *catalog) {
+    return DB_RUN(catalog->db, "SELECT seq FROM sqlite_sequence WHERE name = 'objects'");
+}
+
+Objects object_children_named_as(const Catalog *catalog, int64_t parent, ObjectKind kind) {
+    return READ_OBJECTS(catalog, "WHERE parent = ? AND names = ?", INT(parent), INT(KINDS[kind]->names));
+}
+
+void catalog_redate(const Catalog *catalog, int64_t time) {
+    DB_RUN(catalog->db, "UPDATE objects SET created = ?", INT(time));
+    DB_RUN(catalog->db, "UPDATE grants SET created = ?", INT(time));
+    DB_RUN(catalog->db, "UPDATE marks SET time = ?", INT(time));
+}
+
 Objects object_overloads(const Catalog *catalog, int64_t schema, ObjectKind kind, const char *name, int64_t session) {
     return READ_OBJECTS(
         catalog,
@@ -207,6 +240,19 @@ void property_set(const Catalog *catalog, int64_t object, const char *key, const
         DB_RUN(catalog->db, "REPLACE INTO properties VALUES (?, ?, ?)", INT(object), STR(key), STR(value));
     else
         DB_RUN(catalog->db, "DELETE FROM properties WHERE object = ? AND key = ?", INT(object), STR(key));
+}
+
+void properties_copy(const Catalog *catalog, int64_t from, int64_t to, PropertySet set) {
+    DB_RUN(
+        catalog->db,
+        "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND (? OR key < 'a')",
+        INT(to), INT(from), INT(set == OPTIONS_AND_NOTES));
+}
+
+void properties_reset_options(const Catalog *catalog, int64_t object) {
+    DB_RUN(catalog->db,
+           "DELETE FROM properties WHERE object = ? AND key < 'a' AND key NOT IN ('TAG', 'CHANGE_TRACKING')",
+           INT(object));
 }
 
 void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value) {

@@ -39,6 +39,18 @@ Objects object_list_dropped(const Catalog *catalog);
 Objects object_list_stored(const Catalog *catalog);                     // all that have storage, dropped or not
 Objects object_list_temporary(const Catalog *catalog, int64_t session); // of every session if it is 0
 
+// These look through the whole store, and find dropped objects too.
+IdList object_ids_of_kind(const Catalog *catalog, ObjectKind kind);
+IdList object_ids_owned_by(const Catalog *catalog, int64_t role); // but for the role itself
+IdList object_ids_with_property(const Catalog *catalog, const char *key);
+IdList object_ids_of_materializations(const Catalog *catalog);
+int64_t object_last_id(const Catalog *catalog); // that was ever given out
+
+// Those that share names with `kind` directly in `parent`, dropped or not.
+Objects object_children_named_as(const Catalog *catalog, int64_t parent, ObjectKind kind);
+
+void catalog_redate(const Catalog *catalog, int64_t time); // as if every object, grant and version were made then
+
 // Whether the object and all that contain it exist and are not dropped. NULL is allowed.
 bool object_is_alive(const Catalog *catalog, const Object *object);
 const Object *object_ancestor(const Catalog *catalog, const Object *object, ObjectKind kind);
@@ -73,6 +85,11 @@ const char *property_inherited(const Catalog *catalog, const Object *object, con
 Properties property_list(const Catalog *catalog, int64_t object);
 void property_set(const Catalog *catalog, int64_t object, const char *key, const char *value); // NULL removes it
 void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value);
+
+// Options have keys in upper case, and the engine's own notes in lower case.
+typedef enum { OPTIONS_ONLY, OPTIONS_AND_NOTES } PropertySet;
+void properties_copy(const Catalog *catalog, int64_t from, int64_t to, PropertySet set); // those that `to` lacks
+void properties_reset_options(const Catalog *catalog, int64_t object); // all but its tags and change tracking
 
 #define SUBTYPE "flavor" // the key of the word before TABLE or INTEGRATION, as stores have it
 

@@ -102,11 +102,11 @@ void write_flush_early(Write *write) {
 int64_t write_start_deleting(Write *write) {
     if (!write->deleting) db_script(write->db, "PRAGMA secure_delete = FAST");
     write->deleting = true;
-    return DB_RUN(write->db, "PRAGMA freelist_count") + space_for_step(&write->store->space) / PAGE_SIZE;
+    return store_free_pages(write->db) + space_for_step(&write->store->space) / PAGE_SIZE;
 }
 
 bool store_is_sparse(Db *db) {
-    return DB_RUN(db, "PRAGMA freelist_count") > DB_RUN(db, "PRAGMA page_count") / 2 + CHECKPOINT_PAGES;
+    return store_free_pages(db) > DB_RUN(db, "PRAGMA page_count") / 2 + CHECKPOINT_PAGES;
 }
 
 // Moving a page also changes the page that points at it, and the map of those pointers.
@@ -116,13 +116,12 @@ static bool compact_step(Store *store, bool *more, Error *error) {
     Db *db = store->writer;
     space_lend_reserve(&store->space);
     bool emptied = checkpoint_truncate(store);
-    int64_t pages = space_for_step(&store->space) / PAGE_SIZE / WRITES_PER_MOVE,
-            before = DB_RUN(db, "PRAGMA freelist_count");
+    int64_t pages = space_for_step(&store->space) / PAGE_SIZE / WRITES_PER_MOVE, before = store_free_pages(db);
     // While a reader keeps the log, it grows with every step.
     *more = before && (emptied || disk_room(store->scratch) > 2 * store_size(store, true));
     turn_set_syncing(store, false);
     if (*more) db_script(db, arena_printf(&arena, "PRAGMA incremental_vacuum(%" PRId64 ")", pages));
-    *more &= DB_RUN(db, "PRAGMA freelist_count") < before;
+    *more &= store_free_pages(db) < before;
     return db_check(db, error);
 }
 
@@ -136,4 +135,8 @@ bool store_compact(Store *store, Waiter *waiter, int64_t lock_wait, Error *error
         TRY(ok);
     }
     return true;
+}
+
+int64_t store_free_pages(Db *db) {
+    return DB_RUN(db, "PRAGMA freelist_count");
 }

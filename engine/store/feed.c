@@ -106,7 +106,7 @@ void feed_set_error(const Catalog *catalog, int64_t feed, const char *error) {
     DB_RUN(catalog->db, "UPDATE feeds SET error = ? WHERE id = ?", STR(error), INT(feed));
 }
 
-DbQuery feed_select_rejects(const Catalog *catalog, int64_t feed) {
-    return db_query(catalog->db, "SELECT line, text, error FROM rejects WHERE feed = ? ORDER BY line",
-                    DB_ARGUMENTS(INT(feed)));
+void feed_each_reject(const Catalog *catalog, int64_t feed, RejectVisitor *visit, void *context) {
+    SCOPED_QUERY(query, catalog->db, "SELECT line, text, error FROM rejects WHERE feed = ? ORDER BY line", INT(feed));
+    while (db_next(&query)) visit(context, db_int(&query, 0), db_bytes(&query, 1), db_bytes(&query, 2));
 }

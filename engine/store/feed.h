@@ -48,7 +48,8 @@ void feed_remove(const Catalog *catalog, const Feed *feed);
 bool feed_advance(const Catalog *catalog, int64_t feed, int64_t from, const FeedPlace *to, int64_t rows, int64_t now);
 void feed_add_rejects(const Catalog *catalog, int64_t feed, const Reject *newest, int count, int64_t total);
 void feed_set_error(const Catalog *catalog, int64_t feed, const char *error);
-DbQuery feed_select_rejects(const Catalog *catalog, int64_t feed); // line, text and error
+typedef void RejectVisitor(void *context, int64_t line, Text text, Text error);
+void feed_each_reject(const Catalog *catalog, int64_t feed, RejectVisitor *visit, void *context); // in order of line
 
 // What a feed knows of the table's rows. TRUNCATE clears it. That of the feed 0 is for the table's own apply.*.
 Memo feed_memo(Db *db, int64_t table, int64_t feed);

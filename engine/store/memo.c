@@ -85,3 +85,8 @@ TextList memo_keys(const Memo *memo, Arena *arena) {
     while (db_next(&query)) PUSH(arena, keys, db_text(&query, 0, arena));
     return keys;
 }
+
+void memo_copy(Db *db, int64_t from, int64_t to, int part) {
+    DB_RUN(db, "INSERT INTO memos SELECT ?, part, key, value FROM memos WHERE object = ? AND part = ?", INT(to),
+           INT(from), INT(part));
+}

@@ -34,5 +34,6 @@ DbQuery memo_scan(const Memo *memo);                                           /
 DbQuery memo_range(const Memo *memo, Text from, Text before, bool descending); // the bounds must last as long
 TextList memo_keys(const Memo *memo, Arena *arena);
 
+void memo_copy(Db *db, int64_t from, int64_t to, int part); // to an object that has none in that part
 void memo_clear(const Memo *memo);
 void memos_clear(Db *db, int64_t object, int first_part);

@@ -24,7 +24,7 @@ bool store_has_ample_room(const Store *store, int64_t size) {
 }
 
 static int64_t bytes_in_use(Db *db) {
-    return (DB_RUN(db, "PRAGMA page_count") - DB_RUN(db, "PRAGMA freelist_count")) * PAGE_SIZE;
+    return (DB_RUN(db, "PRAGMA page_count") - store_free_pages(db)) * PAGE_SIZE;
 }
 
 int64_t write_growth(const Write *overlay) {

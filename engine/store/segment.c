@@ -283,3 +283,11 @@ void segments_damaged(Db *db, const Table *table) {
                   "the store is damaged: a column segment of %s cannot be read; write vacuum to ctl to drop them",
                   table->object->name);
 }
+
+bool store_has_segments(const Catalog *catalog) {
+    return DB_RUN(catalog->db, "SELECT 1 FROM segments LIMIT 1");
+}
+
+void segments_delete_all(const Catalog *catalog) {
+    DB_RUN(catalog->db, "DELETE FROM segments");
+}

@@ -79,3 +79,7 @@ void segments_restamp(const Catalog *catalog, const Cover *cover); // those with
 
 void segments_release_undo(const Catalog *catalog, int64_t table, int64_t last_undo); // the entries up to that one
 void segments_damaged(Db *db, const Table *table);                                    // records that failure
+
+// Of every table.
+bool store_has_segments(const Catalog *catalog);
+void segments_delete_all(const Catalog *catalog);

@@ -107,6 +107,7 @@ bool store_sync(Store *store, Error *error);
 // need little room and let other writers in; each waits for `lock_wait` at most, if that is not 0.
 bool store_compact(Store *store, Waiter *waiter, int64_t lock_wait, Error *error);
 bool store_is_sparse(Db *db); // much of the database is free pages
+int64_t store_free_pages(Db *db);
 
 // For deleting much. Freed pages are not overwritten, which would copy them all to the log; store_compact() does away
 // with them. It gives the count of free pages at which the transaction has done enough for one step.

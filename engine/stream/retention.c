@@ -87,7 +87,7 @@ static bool purge_dropped(Job *job, int64_t enough, bool shared_too) {
         if (retention_keeps_dropped(job, object) || !object_get(catalog, object->id) ||
             (!shared_too && shares_hold(catalog, object->id)))
             continue;
-        if (!catalog->write || DB_RUN(catalog->db, "PRAGMA freelist_count") >= enough) return true;
+        if (!catalog->write || store_free_pages(catalog->db) >= enough) return true;
         object_purge(catalog, object);
     }
     return false;

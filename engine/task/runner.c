@@ -264,10 +264,11 @@ static void list_root(void *root, void *context) {
 
 static IdList started_tasks(const Catalog *catalog) {
     IdList ids = {0};
-    SCOPED_QUERY(query, catalog->db,
-                 "SELECT object FROM properties CROSS JOIN objects ON id = +object WHERE key = 'resumed' AND kind = ?",
-                 INT(KIND_TASK));
-    while (db_next(&query)) PUSH(catalog->arena, ids, db_int(&query, 0));
+    IdList resumed = object_ids_with_property(catalog, "resumed");
+    FOR_EACH (id, resumed) {
+        const Object *object = object_get(catalog, *id);
+        if (object && object->kind == KIND_TASK) PUSH(catalog->arena, ids, *id);
+    }
     return ids;
 }
 

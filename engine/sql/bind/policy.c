@@ -58,11 +58,6 @@ static bool add_policy_by_tag(Job *job, const Object *object, const Column *colu
     return true;
 }
 
-static bool a_tag_has_policy(const Catalog *catalog) {
-    return DB_RUN(catalog->db, "SELECT 1 FROM attachments WHERE kind = ? AND column = '' LIMIT 1",
-                  INT(KIND_MASKING_POLICY));
-}
-
 bool policies_of(Job *job, const Object *object, Attachments *out) {
     const Catalog *catalog = &job->catalog;
     *out = (Attachments){0};
@@ -70,7 +65,7 @@ bool policies_of(Job *job, const Object *object, Attachments *out) {
     Attachments own = attachments_of(catalog, object->id);
     FOR_EACH (attachment, own)
         if (attachment->kind != KIND_TAG) PUSH(job->arena, *out, *attachment);
-    Columns columns = a_tag_has_policy(catalog) ? table_load(catalog, object)->columns : (Columns){0};
+    Columns columns = store_has_masking_tags(catalog) ? table_load(catalog, object)->columns : (Columns){0};
     FOR_EACH (column, columns) {
         bool masked = false;
         FOR_EACH (policy, own) masked |= policy->kind == KIND_MASKING_POLICY && same(policy->column, column->name);
