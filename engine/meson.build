@@ -377,6 +377,7 @@ sources = files(
   'store/space.c',
   'store/statistics.c',
   'store/storage.c',
+  'store/stream_offset.c',
   'store/table.c',
   'store/table_cursor.c',
   'store/table_rows.c',

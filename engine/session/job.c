@@ -1,6 +1,7 @@
 // Gives a job its snapshot or the write lock, and commits or undoes its work.
 #include "session/job.h"
 #include "store/mark.h"
+#include "store/stream_offset.h"
 
 #include <xxhash.h>
 
@@ -172,7 +173,7 @@ bool job_is_behind(Job *job, const IdList *objects) {
     bool behind = false;
     FOR_EACH (id, *objects)
         behind = behind || mark_after(&(Catalog){db, job->arena}, *id, job->state.version).version ||
-                 DB_RUN(db, "SELECT moved FROM streams WHERE object = ?", INT(*id)) > job->state.serial;
+                 stream_last_moved(db, *id) > job->state.serial;
     behind |= db_failure_code(db) != 0;
     store_read_end(store, db);
     return behind;

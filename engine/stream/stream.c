@@ -8,24 +8,6 @@
 #include <stdio.h>
 #include <xxhash.h>
 
-Stream *stream_load(const Catalog *catalog, const Object *object) {
-    Stream *stream = NEW(catalog->arena, Stream);
-    SCOPED_QUERY(q, catalog->db,
-                 "SELECT source, append_only, initial, offset, renewed, moved FROM streams WHERE object = ?",
-                 INT(object->id));
-    if (db_next(&q))
-        *stream = (Stream){NULL,          db_int(&q, 0), db_int(&q, 1) == 1, db_int(&q, 2),
-                           db_int(&q, 3), db_int(&q, 4), db_int(&q, 5),      db_int(&q, 1) == 2};
-    stream->object = object;
-    return stream;
-}
-
-void stream_save(const Catalog *catalog, const Stream *stream) {
-    DB_RUN(catalog->db, "REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?)", INT(stream->object->id),
-           INT(stream->source), INT(stream->insert_only ? 2 : stream->append_only), INT(stream->initial),
-           INT(stream->offset), INT(stream->renewed), INT(stream->moved));
-}
-
 const Object *stream_named_source(const Catalog *catalog, const Object *stream) {
     const Object *source = object_get(catalog, stream_load(catalog, stream)->source);
     return source && same(object_subtype(catalog, source), "DIRECTORY") ? object_get(catalog, source->parent) : source;
@@ -204,12 +186,8 @@ bool stream_consume(Job *job, int64_t id, int64_t version) {
     if (version < stream->offset)
         return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is behind the offset, %" PRId64, version, stream->offset);
     if (version > head) return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is past the head, %" PRId64, version, head);
-    // The serial is looked up, since on an overlay it is not known yet.
     bool moves = version != stream->offset || stream->initial;
-    DB_RUN(job->catalog.db,
-           "UPDATE streams SET offset = ?, initial = 0, renewed = ?, moved = iif(?, (SELECT serial + 1 FROM state), "
-           "moved) WHERE object = ?",
-           INT(version), INT(job->now), INT(moves), INT(id));
+    stream_save_offset(&job->catalog, id, version, job->now, moves);
 
     find_use(job->session, id)->consumed = true;
     return true;
@@ -217,8 +195,7 @@ bool stream_consume(Job *job, int64_t id, int64_t version) {
 
 void streams_end_version(Job *job) {
     Write *write = job->catalog.write;
-    if (write->tables.count && DB_RUN(write->db, "SELECT 1 FROM streams WHERE offset = ?", INT(write->version)))
-        write_next_version(write);
+    if (write->tables.count && streams_have_offset(write->db, write->version)) write_next_version(write);
 }
 
 bool stream_was_consumed(const Session *session, int64_t stream) {

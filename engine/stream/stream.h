@@ -3,18 +3,8 @@
 #pragma once
 
 #include "session/job.h"
+#include "store/stream_offset.h"
 #include "store/undo.h"
-
-typedef struct {
-    const Object *object;
-    int64_t source;
-    bool append_only;
-    bool initial;    // SHOW_INITIAL_ROWS, until the first consumption
-    int64_t offset;  // the version consumed up to
-    int64_t renewed; // when it was last consumed, or found empty
-    int64_t moved;   // the serial of the commit that last moved it
-    bool insert_only;
-} Stream;
 
 // The versions between which a stream's changes lie. With `initial`, the rows at `from` count as inserted.
 typedef struct Span {
@@ -30,9 +20,6 @@ bool places_have(const char *places, int64_t table);
 
 // What views and functions are now, as text, so that a change of one is noticed.
 const char *definitions_of(const Catalog *catalog, IdList objects);
-
-Stream *stream_load(const Catalog *catalog, const Object *object);
-void stream_save(const Catalog *catalog, const Stream *stream);
 
 // What the stream is ON: for a directory table, its stage. NULL once that is gone for good.
 const Object *stream_named_source(const Catalog *catalog, const Object *stream);

@@ -1,0 +1,25 @@
+// What the store keeps of a stream: its source, its mode and its offset.
+// Failures stick to the connection. Only the thread that has the connection may call.
+#pragma once
+
+#include "store/catalog.h"
+
+typedef struct {
+    const Object *object;
+    int64_t source;
+    bool append_only;
+    bool initial;    // SHOW_INITIAL_ROWS, until the first consumption
+    int64_t offset;  // the version consumed up to
+    int64_t renewed; // when it was last consumed, or found empty
+    int64_t moved;   // the serial of the commit that last moved it
+    bool insert_only;
+} Stream;
+
+Stream *stream_load(const Catalog *catalog, const Object *object);
+void stream_save(const Catalog *catalog, const Stream *stream);
+
+// Ends its initial rows too. If it `moves`, this transaction becomes the last to have moved it.
+void stream_save_offset(const Catalog *catalog, int64_t stream, int64_t offset, int64_t now, bool moves);
+
+int64_t stream_last_moved(Db *db, int64_t object); // 0 for an object that is not a stream
+bool streams_have_offset(Db *db, int64_t version); // whether any stands there
