@@ -358,6 +358,7 @@ sources = files(
   'store/editor.c',
   'store/feed.c',
   'store/format.c',
+  'store/grant.c',
   'store/group_commit.c',
   'store/mark.c',
   'store/memo.c',

@@ -315,36 +315,31 @@ static bool show_grants(Execution *execution) {
                                                                                      : KIND_ROLE)
                                            : object_get(catalog, job->current.role);
     TRY(subject);
-    bool held = !s->preposition || same(s->preposition, "TO");
-    SCOPED_QUERY(
-        query, catalog->db,
-        "SELECT created, privilege, object, grantee, grantable, grantor, max(future, 0) FROM grants WHERE iif(?1, "
-        "grantee, object) = ?2 AND (future > 0 AND future <> ?5) = ?3"
-        " UNION ALL SELECT created, 'OWNERSHIP', id, owner, 1, owner, 0 FROM objects WHERE iif(?1, owner, id) "
-        "= ?2 AND NOT (?3 OR ?4 OR dropped OR session) ORDER BY 3, 2",
-        INT(held), INT(subject->id), INT(same(s->subject, "FUTURE GRANTS")), INT(same(s->preposition, "OF")),
-        INT(FOREIGN));
-    while (db_next(&query)) {
-        const Object *object = object_get(catalog, db_int(&query, 2)),
-                     *grantee = object_get(catalog, db_int(&query, 3));
+    GrantFilter filter = {.subject = subject->id,
+                          .is_grantee = !s->preposition || same(s->preposition, "TO"),
+                          .future = same(s->subject, "FUTURE GRANTS")};
+    filter.with_ownership = !filter.future && !same(s->preposition, "OF");
+    GrantRows grants = grant_search(catalog, filter);
+    FOR_EACH (grant, grants) {
+        const Object *object = object_get(catalog, grant->object), *grantee = object_get(catalog, grant->grantee);
         if (!object || !grantee || !object_is_alive(catalog, object) ||
             (object->kind != KIND_ACCOUNT && !access_can_see(job, object) && !job->finds_all_names))
             continue;
-        int64_t future = db_int(&query, 6);
-        char *rest = arena_text(job->arena, db_text(&query, 1, job->arena)), *privilege = strsep(&rest, "\n");
+        int64_t future = grant->future;
+        char *rest = arena_text(job->arena, grant->privilege), *privilege = strsep(&rest, "\n");
         Value on = value_string(future >= FOREIGN
                                     ? strsep(&rest, "\n")
                                     : domain_name(future ? (ObjectKind)(future % FUTURE_SUBTYPE) : object->kind)),
               to = value_string(domain_name(grantee->kind)),
               name = value_string(future >= FOREIGN ? rest : object_full_name(catalog, object));
-        const NamedValue row[] = {{"created_on", value_int(db_int(&query, 0))},
+        const NamedValue row[] = {{"created_on", value_int(grant->created)},
                                   {"privilege", value_string(privilege)},
                                   {"granted_on grant_on", on},
                                   {"name role", name},
                                   {"granted_to grant_to", to},
                                   {"grantee_name", value_string(grantee->name)},
-                                  {"grant_option", value_flag(db_int(&query, 4))},
-                                  {"granted_by", value_string(object_name_of(catalog, db_int(&query, 5)))},
+                                  {"grant_option", value_flag(grant->grantable)},
+                                  {"granted_by", value_string(object_name_of(catalog, grant->grantor))},
                                   {"granted_by_role_type", value_string("ROLE")}};
         TRY(add_named(job, rows, row, COUNT_OF(row)));
     }

@@ -3,6 +3,7 @@
 #include "session/grants.h"
 #include "session/login.h"
 #include "statement/ownership.h"
+#include "store/grant.h"
 
 static const OptionSpec OPTIONS[] = {
     {"DEFAULT_ROLE", TAKES_NAME},
@@ -27,20 +28,19 @@ static bool use(Job *job, const Object *role, Position at) {
 }
 
 static Value role_attribute(Job *job, const Object *role, const char *column) {
-    static const char
-        holders[] = "SELECT count(DISTINCT id) FROM grants JOIN objects ON id = grantee WHERE object = ? AND kind = ?",
-        held[] = "SELECT count(DISTINCT id) FROM grants JOIN objects ON id = object WHERE grantee = ? AND kind = ?";
+    const Catalog *catalog = &job->catalog;
     if (same(column, "is_inherited"))
         return value_string(
             role->id != job->current.role && ids_contain(roles_held(&job->catalog, job->current.role), role->id) ? "Y"
                                                                                                                  : "N");
-    if (!word_in("assigned_to_users granted_to_roles granted_roles granted_to_database_roles granted_database_roles",
-                 column))
-        return NULL_VALUE;
-    return value_int(DB_RUN(job->catalog.db, strstr(column, "_to_") ? holders : held, INT(role->id),
-                            INT(strstr(column, "users")      ? KIND_USER
-                                : strstr(column, "database") ? KIND_DATABASE_ROLE
-                                                             : KIND_ROLE)));
+    if (same(column, "assigned_to_users")) return value_int(grant_count_grantees(catalog, role->id, KIND_USER));
+    if (same(column, "granted_to_roles")) return value_int(grant_count_grantees(catalog, role->id, KIND_ROLE));
+    if (same(column, "granted_to_database_roles"))
+        return value_int(grant_count_grantees(catalog, role->id, KIND_DATABASE_ROLE));
+    if (same(column, "granted_roles")) return value_int(grant_count_objects(catalog, role->id, KIND_ROLE));
+    if (same(column, "granted_database_roles"))
+        return value_int(grant_count_objects(catalog, role->id, KIND_DATABASE_ROLE));
+    return NULL_VALUE;
 }
 
 static bool user_options_changed(Job *job, const Object *user, const Options *given) {

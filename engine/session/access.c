@@ -2,6 +2,7 @@
 #include "session/access.h"
 #include "session/grants.h"
 #include "session/option.h"
+#include "store/grant.h"
 
 void access_create_account(Job *job) {
     static const char *const roles[] = {"ACCOUNTADMIN", "SECURITYADMIN", "USERADMIN", "SYSADMIN", "PUBLIC"};
@@ -85,12 +86,7 @@ bool access_manages_grants(Job *job) {
 
 static bool roles_have(Job *job, IdList roles, const Object *object, const char *privilege) {
     if (ids_contain(roles, ROLE_ACCOUNTADMIN) || ids_contain(roles, object->owner)) return true;
-    SCOPED_QUERY(query, job->catalog.db,
-                 "SELECT grantee FROM grants WHERE object = ?1 AND future <= 0 AND ifnull(privilege = ?2, 1)",
-                 INT(object->id), STR(privilege));
-    while (db_next(&query))
-        if (ids_contain(roles, db_int(&query, 0))) return true;
-    return false;
+    return grant_is_held(&job->catalog, object->id, privilege, roles);
 }
 
 // The usual case, which needs no look at the catalog.

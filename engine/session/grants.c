@@ -1,4 +1,4 @@
-// Reads and writes the table `grants`.
+// Chains of grants, their copies, and future grants.
 #include "session/grants.h"
 
 #include "session/option_table.h"
@@ -45,33 +45,14 @@ static void recognise_old_chains(GrantRows grants, int64_t controller) {
 }
 
 GrantRows grants_on(Job *job, const Object *object, const char *privilege) {
-    GrantRows grants = {0};
-    SCOPED_QUERY(query, job->catalog.db,
-                 "SELECT future, privilege, grantee, grantor, grantable FROM grants "
-                 "WHERE object = ?1 AND ifnull(privilege = ?2, 1)",
-                 INT(object->id), STR(privilege));
-    while (db_next(&query)) {
-        int64_t future = db_int(&query, 0);
-        PUSH(job->arena, grants,
-             (GrantRow){.object = object->id,
-                        .future = (int)MAX(future, 0),
-                        .privilege = db_text(&query, 1, job->arena),
-                        .grantee = db_int(&query, 2),
-                        .grantor = db_int(&query, 3),
-                        .grantable = db_int(&query, 4),
-                        .passed_on = future < 0});
-    }
+    GrantRows grants = grant_list(&job->catalog, object->id, privilege);
     if (grants.count) recognise_old_chains(grants, grants_controller(&job->catalog, object)->owner);
     return grants;
 }
 
 void grants_add(Job *job, GrantRow grant) {
-    assert(!grant.passed_on || (!grant.future && grant.grantor > 0));
-    DB_RUN(job->catalog.db,
-           "INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
-           "SET grantor = excluded.grantor, grantable = max(grantable, excluded.grantable)",
-           INT(grant.grantee), INT(grant.object), INT(grant.passed_on ? -grant.grantor : grant.future),
-           STR(grant.privilege), INT(grant.grantor), INT(grant.grantable), INT(job->now));
+    grant.created = job->now;
+    grant_save(&job->catalog, grant);
 }
 
 void grants_give_database(Job *job, const Object *database_role) {
@@ -80,21 +61,6 @@ void grants_give_database(Job *job, const Object *database_role) {
                                .privilege = "USAGE",
                                .grantee = database_role->id,
                                .grantor = database->owner});
-}
-
-#define THE_GRANT " WHERE object = ? AND max(future, 0) = ? AND privilege = ? AND grantee = ? AND grantor = ?"
-
-static void change_grant(Job *job, const char *sql, GrantRow grant) {
-    DB_RUN(job->catalog.db, sql, INT(grant.object), INT(grant.future), STR(grant.privilege), INT(grant.grantee),
-           INT(grant.grantor));
-}
-
-void grants_remove(Job *job, GrantRow grant) {
-    change_grant(job, "DELETE FROM grants" THE_GRANT, grant);
-}
-
-void grants_remove_option(Job *job, GrantRow grant) {
-    change_grant(job, "UPDATE grants SET grantable = 0" THE_GRANT, grant);
 }
 
 // It works outwards from the controller's grants, so that roles which passed a privilege round in a ring all lose it.
@@ -115,22 +81,14 @@ GrantRows grants_unfounded(Job *job, GrantRows grants) {
     return doubtful;
 }
 
-static IdList objects_grantable_by(Job *job, int64_t holder) {
-    IdList objects = {0};
-    SCOPED_QUERY(query, job->catalog.db, "SELECT DISTINCT object FROM grants WHERE grantee = ? AND grantable",
-                 INT(holder));
-    while (db_next(&query)) PUSH(job->arena, objects, db_int(&query, 0));
-    return objects;
-}
-
 void grants_revoke_passed_on(Job *job, int64_t holder) {
-    IdList objects = objects_grantable_by(job, holder);
+    IdList objects = grant_objects_with_option(&job->catalog, holder);
     FOR_EACH (id, objects) {
         GrantRows grants = grants_on(job, object_get(&job->catalog, *id), NULL);
         FOR_EACH (grant, grants)
             if (grant->grantee == holder) grant->grantable = false;
         GrantRows unfounded = grants_unfounded(job, grants);
-        FOR_EACH (grant, unfounded) grants_remove(job, *grant);
+        FOR_EACH (grant, unfounded) grant_delete(&job->catalog, *grant);
     }
 }
 
@@ -160,7 +118,7 @@ void grants_copy(Job *job, const Object *source, const Object *copy, const Map *
         PUSH(job->arena, copied, *grant);
     }
     GrantRows unfounded = grants_unfounded(job, copied);
-    FOR_EACH (grant, unfounded) grants_remove(job, *grant);
+    FOR_EACH (grant, unfounded) grant_delete(&job->catalog, *grant);
 }
 
 static GrantRows future_grants(Job *job, const Object *container, ObjectKind kind, const char *subtype) {

@@ -1,4 +1,4 @@
-// The table `grants`. These check no privilege, and need the job to be writing.
+// The rules of grants. These check no privilege, and need the job to be writing.
 // Only the job's thread may call.
 //
 // A grant comes straight from the object's controller, or was passed on by a role that has the grant option. A role can
@@ -9,24 +9,10 @@
 #pragma once
 
 #include "session/job.h"
+#include "store/grant.h"
 
-// The column `future` says what a grant is for:
-//   0           the object, from its controller
-//   below 0     the object, passed on by the role whose id it negates
-//   a kind      the objects of that kind, with a subtype if it has one, that will be made in the object
-//   the rest    what firnfs lacks. It is on the account, with its privilege, kind and object's name as three lines.
-enum { FUTURE_SUBTYPE = 100, FOREIGN = 10000, FUTURE_FOREIGN };
 int future_code(ObjectKind kind, const char *subtype);
 const char *future_kinds(Arena *arena, int code); // as they are written after ON FUTURE
-
-typedef struct {
-    int64_t object;
-    int future; // 0 for a grant on the object itself, whoever made it
-    const char *privilege;
-    int64_t grantee, grantor;
-    bool grantable, passed_on;
-} GrantRow;
-typedef LIST(GrantRow) GrantRows;
 
 bool schema_is_managed(const Catalog *catalog, const Object *schema); // false for any other kind, and for NULL
 
@@ -38,8 +24,6 @@ GrantRows grants_on(Job *job, const Object *object, const char *privilege);
 
 void grants_add(Job *job, GrantRow grant);                        // one that exists keeps its grant option
 void grants_give_database(Job *job, const Object *database_role); // the USAGE that each has on its own
-void grants_remove(Job *job, GrantRow grant);
-void grants_remove_option(Job *job, GrantRow grant);
 // Those of `grants` that were passed on by a role to which no chain of them leads.
 GrantRows grants_unfounded(Job *job, GrantRows grants);
 void grants_revoke_passed_on(Job *job, int64_t holder); // by a role or user that is about to go, and so on from there

@@ -1,12 +1,11 @@
 // Walks the grants of roles.
 #include "session/roles.h"
 
+#include "store/grant.h"
+
 void roles_add_granted(const Catalog *catalog, int64_t grantee, IdList *roles) {
-    SCOPED_QUERY(query, catalog->db,
-                 "SELECT object FROM grants JOIN objects ON id = object WHERE grantee = ? AND kind IN (?, ?) AND "
-                 "privilege = 'USAGE' ORDER BY kind, grants.created, id",
-                 INT(grantee), INT(KIND_ROLE), INT(KIND_DATABASE_ROLE));
-    while (db_next(&query)) ids_add(catalog->arena, roles, db_int(&query, 0));
+    IdList granted = grant_roles_of(catalog, grantee);
+    FOR_EACH (role, granted) ids_add(catalog->arena, roles, *role);
 }
 
 IdList roles_granted(const Catalog *catalog, int64_t grantee) {

@@ -50,10 +50,10 @@ static bool revoke_grant(Job *job, const GrantStatement *s, const Object *object
         bool own = grant->passed_on ? ids_contain(active, grant->grantor) : !asked.passed_on;
         if (named && (own || manages)) {
             if (!s->grant.grantable) {
-                grants_remove(job, *grant);
+                grant_delete(&job->catalog, *grant);
                 continue;
             }
-            grants_remove_option(job, *grant);
+            grant_delete_option(&job->catalog, *grant);
             grant->grantable = false;
         }
         PUSH(job->arena, kept, *grant);
@@ -64,7 +64,7 @@ static bool revoke_grant(Job *job, const GrantStatement *s, const Object *object
             return JOB_FAIL(job, s->at, "%s has passed %s on %s on to %s: add CASCADE to revoke that too",
                             object_name_of(&job->catalog, grant->grantor), grant->privilege, object->name,
                             object_name_of(&job->catalog, grant->grantee));
-        grants_remove(job, *grant);
+        grant_delete(&job->catalog, *grant);
     }
     return true;
 }

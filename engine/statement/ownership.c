@@ -38,7 +38,7 @@ static GrantRows outbound_grants(Job *job, const Object *object) {
 }
 
 static void remove_all(Job *job, GrantRows grants) {
-    FOR_EACH (grant, grants) grants_remove(job, *grant);
+    FOR_EACH (grant, grants) grant_delete(&job->catalog, *grant);
 }
 
 static void set_owner(Job *job, Object *object, int64_t owner) {
@@ -127,7 +127,7 @@ static void revoke_grants(Job *job, const Object *object) {
     const Catalog *catalog = &job->catalog;
     if (grants_controller(catalog, object)->owner == object->owner || has_code(catalog, object))
         remove_all(job, outbound_grants(job, object));
-    DB_RUN(job->catalog.db, "DELETE FROM grants WHERE object = ? AND future > 0", INT(object->id));
+    grant_delete_future(catalog, object->id);
     if (!schema_is_managed(catalog, object)) return;
     Objects children = object_children(catalog, object->id);
     FOR_EACH (child, children) remove_all(job, outbound_grants(job, *child));
