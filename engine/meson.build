@@ -371,6 +371,7 @@ sources = files(
   'store/private.c',
   'store/purge.c',
   'store/readiness.c',
+  'store/run_history.c',
   'store/segment.c',
   'store/segment_check.c',
   'store/sequences.c',

@@ -34,7 +34,6 @@ void alerts_committed(Firn *firn, const Write *write);
 // history.c
 void alert_history_add(Job *job, const AlertRun *run, const Error *failure);
 Rows *alert_history(Job *job, const Object *alert);
-const char *alert_last_state(Job *job, int64_t alert); // NULL if it has never run
 int64_t alert_next_run(Firn *firn, const Catalog *catalog, const Object *alert,
                        int64_t after); // NEVER if it has no time
 extern const FunctionFamily ALERT_FUNCTIONS;

@@ -70,12 +70,6 @@ Rows *alert_history(Job *job, const Object *alert) {
                                                                                         : (rows_release(rows), NULL);
 }
 
-const char *alert_last_state(Job *job, int64_t alert) {
-    SCOPED_QUERY(query, job->catalog.db, "SELECT state FROM alert_runs WHERE alert = ? ORDER BY id DESC LIMIT 1",
-                 INT(alert));
-    return db_next(&query) ? db_text(&query, 0, job->arena) : NULL;
-}
-
 static bool produce_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
     Objects all = object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0), named = {0};

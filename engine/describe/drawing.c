@@ -2,6 +2,7 @@
 #include "describe/show.h"
 #include "session/access.h"
 #include "sql/bind/disclosure.h"
+#include "store/run_history.h"
 #include "syntax/lexer.h"
 #include "task/define.h"
 #include "task/graph.h"
@@ -10,7 +11,7 @@
 #define HIDDEN_TASK "(hidden)"
 
 static const char *state_of(Job *job, const Task *task) {
-    const char *last = task_last_state(job, task->object->id);
+    const char *last = runs_last_state_name(&job->catalog, TASK_RUNS, task->object->id);
     return arena_printf(job->arena, "%s, %s", task->started ? "started" : "suspended", last ? last : "never run");
 }
 

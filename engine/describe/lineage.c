@@ -2,6 +2,7 @@
 #include "describe/show.h"
 #include "dynamic/dynamic.h"
 #include "session/access.h"
+#include "store/run_history.h"
 
 static Objects neighbours(Job *job, const Object *object, bool readers) {
     IdList ids = (readers ? link_sources : link_targets)(&job->catalog, object->id, LINK_READS);
@@ -30,7 +31,7 @@ static Objects relatives(Job *job, const Object *table, Map *members) {
 static const char *summary_of(Job *job, const Object *object) {
     if (object->kind != KIND_DYNAMIC_TABLE) return KINDS[object->kind]->noun;
     const char *lag = STATE_GET(DynamicState, &job->catalog, object->id, TARGET_LAG),
-               *last = dynamic_last_state(job, object->id);
+               *last = runs_last_state_name(&job->catalog, REFRESH_RUNS, object->id);
     return arena_printf(job->arena, "%s, %s, %s%s", STATE_GET(DynamicState, &job->catalog, object->id, mode),
                         lag ? lag : "no scheduler", dynamic_suspender(&job->catalog, object) ? "suspended, " : "",
                         last ? last : "never refreshed");

@@ -31,7 +31,5 @@ const Object *dynamic_suspender(const Catalog *catalog, const Object *table); //
 bool dynamic_explain(Job *job, const Object *table, PlanLines *lines);        // the plan of its next refresh
 bool dynamic_is_wrong(Job *job, const Object *table); // its rows are not its query's at its data time, if that is known
 Rows *dynamic_history(Job *job, const Object *table);
-const char *dynamic_last_state(Job *job, int64_t table);
-bool dynamics_forget_old(Job *job);
 
 extern const FunctionFamily DYNAMIC_FUNCTIONS;

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 
-#define KEPT_FOR (7 * DAY)
 #define NAMES "NAME SCHEMA_NAME DATABASE_NAME "
 #define REFRESH_COLUMNS                                                                                                \
     NAMES "STATE STATE_CODE STATE_MESSAGE QUERY_ID DATA_TIMESTAMP:t REFRESH_START_TIME:t REFRESH_END_TIME:t "          \
@@ -81,21 +80,6 @@ void history_add_description(Job *job, const Object *table, const char *trigger)
            STR(inputs_of(job, table)), STR(lag_type(catalog, table->id)), INT(dynamic_lag(catalog, table->id) / SECOND),
            STR(body ? body : STATE_GET(DynamicState, catalog, table->id, dml)), INT(job->now),
            STR(scheduling_state(job, table)), STR(arena_printf(job->arena, "[\"%s\"]", trigger)));
-}
-
-bool dynamics_forget_old(Job *job) {
-    int64_t limit = job->now - KEPT_FOR;
-    TRY(job_read(job));
-    if (!DB_RUN(job->catalog.db,
-                "SELECT (SELECT data_time FROM refreshes ORDER BY id LIMIT 1) < ?1 OR EXISTS (SELECT 1 FROM "
-                "descriptions WHERE "
-                "valid_to BETWEEN 1 AND ?1)",
-                INT(limit)))
-        return true;
-    TRY(job_write(job));
-    DB_RUN(job->catalog.db, "DELETE FROM refreshes WHERE data_time < ?", INT(limit));
-    DB_RUN(job->catalog.db, "DELETE FROM descriptions WHERE valid_to BETWEEN 1 AND ?", INT(limit));
-    return true;
 }
 
 static bool is_shown(Job *job, const Object *table) {
@@ -194,12 +178,6 @@ Rows *dynamic_history(Job *job, const Object *table) {
     Rows *rows = job_rows(job, fields_parse(job->arena, REFRESH_COLUMNS));
     SCOPED_QUERY(query, job->catalog.db, SELECT_REFRESHES "WHERE object = ? ORDER BY id DESC", INT(table->id));
     return add_rows(job, &query, &NULL_VALUE, MOST_RESULTS, rows) ? rows : (rows_release(rows), NULL);
-}
-
-const char *dynamic_last_state(Job *job, int64_t table) {
-    SCOPED_QUERY(query, job->catalog.db, "SELECT state FROM refreshes WHERE object = ? ORDER BY id DESC LIMIT 1",
-                 INT(table));
-    return db_next(&query) ? db_text(&query, 0, job->arena) : NULL;
 }
 
 static bool produce_graph(Job *job, const RowSource *source, const Value *args, Rows *out) {

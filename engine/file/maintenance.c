@@ -7,6 +7,7 @@
 #include "session/access.h"
 #include "session/system_job.h"
 #include "stage/stage.h"
+#include "store/run_history.h"
 #include "store/segment.h"
 #include "stream/retention.h"
 #include "task/run.h"
@@ -14,10 +15,18 @@
 
 #define SYSTEM_JOB(name) static bool name(Job *job, __attribute__((unused)) int64_t id)
 
+static bool delete_expired_runs(Job *job) {
+    TRY(job_read(job));
+    if (!runs_have_expired(&job->catalog, job->now)) return true;
+    TRY(job_write(job));
+    runs_delete_expired(&job->catalog, job->now);
+    return true;
+}
+
 SYSTEM_JOB(sweep) {
     bool deleted;
-    return alerts_release_history(job) && retention_sweep(job, &deleted) && record_forget_old(job) &&
-           dynamics_forget_old(job) && loads_forget_old(job) && job_settle(job, true) &&
+    return alerts_release_history(job) && retention_sweep(job, &deleted) && delete_expired_runs(job) &&
+           job_settle(job, true) &&
            (!deleted || store_compact(job->firn->store, job->waiter, job->lock_wait, job->error));
 }
 

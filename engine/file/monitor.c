@@ -11,6 +11,7 @@
 #include "source/source.h"
 #include "sql/bind/disclosure.h"
 #include "stage/stage.h"
+#include "store/run_history.h"
 #include "task/define.h"
 #include "task/graph.h"
 
@@ -85,38 +86,20 @@ static bool was_put_aside(Job *job, const Object *task, int64_t failed) {
            STATE_GET(TaskState, &job->catalog, task->id, suspended) >= failed;
 }
 
-// The end of a history of runs.
-typedef struct {
-    int64_t failures;          // since the last success
-    int64_t failed, succeeded; // when the last of each ended, or 0
-    const char *reason;        // for the last failure
-} Streak;
-
-// The query gives the runs, newest first: whether each succeeded, when it ended, and its error.
-static Streak read_streak(Job *job, const Object *object, DbQuery *runs) {
-    Streak streak = {0};
-    while (!streak.succeeded && db_next(runs)) {
-        if (db_int(runs, 0)) {
-            streak.succeeded = db_int(runs, 1);
-        } else if (!streak.failures++) {
-            streak.failed = db_int(runs, 1);
-            streak.reason = run_error_shown(job, object, db_text(runs, 2, job->arena));
-        }
-    }
+static Streak read_streak(Job *job, RunHistory history, const Object *object) {
+    Streak streak = runs_streak(&job->catalog, history, object->id);
+    streak.reason = run_error_shown(job, object, streak.reason);
     return streak;
 }
 
 static Finding examine_task(Job *job, const Object *task) {
     const Catalog *catalog = &job->catalog;
-    SCOPED_QUERY(runs, catalog->db,
-                 "SELECT state = 'SUCCEEDED', completed, error_message FROM task_runs"
-                 " WHERE task = ? AND (state = 'SUCCEEDED' OR state GLOB 'FAILED*') ORDER BY id DESC",
-                 INT(task->id));
-    Streak streak = read_streak(job, task, &runs);
+    Streak streak = read_streak(job, TASK_RUNS, task);
     bool started = task_is_started(catalog, task->id);
     Finding finding = {.facts = {value_string(started ? "started" : "suspended"),
-                                 value_string(task_last_state(job, task->id)), object_attribute(job, task, "next_run"),
-                                 value_int(streak.failures), value_time(streak.succeeded)}};
+                                 value_string(runs_last_state_name(&job->catalog, TASK_RUNS, task->id)),
+                                 object_attribute(job, task, "next_run"), value_int(streak.failures),
+                                 value_time(streak.succeeded)}};
     if (!started && same(STATE_GET(TaskState, catalog, task->id, reason), "SUSPENDED_DUE_TO_ERRORS"))
         return troubled(finding, "suspended by failures", streak.reason ? streak.reason : "a task of its graph failed");
     if (!streak.failures || was_put_aside(job, task, streak.failed)) return finding;
@@ -126,11 +109,9 @@ static Finding examine_task(Job *job, const Object *task) {
 
 static Finding examine_alert(Job *job, const Object *alert) {
     const Catalog *catalog = &job->catalog;
-    SCOPED_QUERY(runs, catalog->db,
-                 "SELECT error_code = 0, completed, error_message FROM alert_runs WHERE alert = ? ORDER BY id DESC",
-                 INT(alert->id));
-    Streak streak = read_streak(job, alert, &runs);
-    Finding finding = {.facts = {object_attribute(job, alert, "state"), value_string(alert_last_state(job, alert->id)),
+    Streak streak = read_streak(job, ALERT_RUNS, alert);
+    Finding finding = {.facts = {object_attribute(job, alert, "state"),
+                                 value_string(runs_last_state_name(&job->catalog, ALERT_RUNS, alert->id)),
                                  object_attribute(job, alert, "next_run"), value_int(streak.failures),
                                  value_time(streak.succeeded)}};
     const char *why_suspended = STATE_GET(AlertState, catalog, alert->id, reason);
@@ -149,10 +130,11 @@ static Finding examine_dynamic_table(Job *job, const Object *table) {
     int64_t target = dynamic_lag(catalog, table->id),
             data_time = STATE_GET(DynamicState, catalog, table->id, data_time),
             lag = job->now - (data_time ? data_time : table->created);
-    Finding finding = {
-        .facts = {value_string(suspender ? "suspended" : "running"), value_string(dynamic_last_state(job, table->id)),
-                  object_attribute(job, table, "lag_seconds"), value_string(target_text), value_time(target / SECOND),
-                  value_int(STATE_GET(DynamicState, catalog, table->id, failures))}};
+    Finding finding = {.facts = {value_string(suspender ? "suspended" : "running"),
+                                 value_string(runs_last_state_name(&job->catalog, REFRESH_RUNS, table->id)),
+                                 object_attribute(job, table, "lag_seconds"), value_string(target_text),
+                                 value_time(target / SECOND),
+                                 value_int(STATE_GET(DynamicState, catalog, table->id, failures))}};
     if (suspender && same(STATE_GET(DynamicState, catalog, table->id, reason), "SUSPENDED_DUE_TO_ERRORS"))
         return troubled(finding, "suspended by failures", error);
     if (error && !suspender) return troubled(finding, "failing", error);

@@ -52,16 +52,6 @@ void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place, const 
     if (pipe) count_load(job, pipe, load);
 }
 
-bool loads_forget_old(Job *job) {
-    TRY(job_read(job));
-    if (!DB_RUN(job->catalog.db, "SELECT time < ? FROM loads ORDER BY id LIMIT 1", INT(job->now - KEPT_FOR)))
-        return true;
-    TRY(job_write(job));
-    DB_RUN(job->catalog.db, "DELETE FROM loads WHERE time < ?", INT(job->now - KEPT_FOR));
-    DB_RUN(job->catalog.db, "DELETE FROM copy_errors WHERE time < ?", INT(job->now - KEPT_FOR));
-    return true;
-}
-
 static void put_names(const Catalog *catalog, int64_t id, Value *out) {
     const Object *object = object_get(catalog, id);
     out[0] = value_string(object_ancestor_name(catalog, object, KIND_DATABASE));

@@ -50,6 +50,5 @@ void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place,
                const FileLoad *load);                            // the job must be writing
 bool load_error_is_shown(Job *job, int64_t table, int64_t pipe); // to the job's role; `pipe` is 0 for a COPY
 Rows *pipe_history(Job *job, const Object *pipe);
-bool loads_forget_old(Job *job);
 
 extern const FunctionFamily LOAD_FUNCTIONS, VALIDATION_FUNCTIONS, INFERENCE_FUNCTIONS, PATH_FUNCTIONS;

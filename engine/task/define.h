@@ -15,7 +15,6 @@ bool task_resume_all(Job *job, const Object *task); // it and all beneath it
 
 // The runs of one task, newest first, with TASK_HISTORY's columns.
 Rows *task_history(Job *job, const Object *task);
-const char *task_last_state(Job *job, int64_t task); // NULL if it has never run
 
 const char *task_predecessors_json(Job *job, int64_t task);
 

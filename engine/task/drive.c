@@ -8,8 +8,6 @@
 
 enum { MOST_AT_ONCE = 128 };
 
-const char *const RUN_STATES[] = {"SCHEDULED", "EXECUTING", "SUCCEEDED", "FAILED", "CANCELLED", "SKIPPED", "SKIPPED"};
-
 static const char *const CANCELLATIONS[] = {
     [CANCELLED_BY_USER] = "the run was cancelled", [CANCELLED_BY_UNMOUNT] = "the store is being unmounted"};
 

@@ -4,8 +4,6 @@
 #include "task/run.h"
 #include "value/json.h"
 
-#define HISTORY_KEPT (365 * DAY)
-
 static void record_graph(Job *job, GraphRun *run) {
     const Object *root = run->runs[0].task->object;
     if (run->row && DB_RUN(job->catalog.db, "SELECT count(*) FROM graph_runs WHERE id = ? AND group_id = ?",
@@ -179,7 +177,7 @@ int64_t record_known_until(Job *job, int64_t root) {
                               " WHERE root = ? AND origin = 'SCHEDULE' ORDER BY id DESC LIMIT 1000)",
                               INT(root));
     int64_t jumped = STATE_GET(TaskState, &job->catalog, root, jumped);
-    return MAX(MAX(recorded, jumped), job->now - HISTORY_KEPT);
+    return MAX(MAX(recorded, jumped), runs_kept_since(TASK_RUNS, job->now));
 }
 
 IdList record_unfinished(Job *job, IdList *roots) {
@@ -190,15 +188,4 @@ IdList record_unfinished(Job *job, IdList *roots) {
         PUSH(job->arena, *roots, db_int(&query, 1));
     }
     return rows;
-}
-
-bool record_forget_old(Job *job) {
-    TRY(job_read(job));
-    int64_t oldest = DB_RUN(job->catalog.db, "SELECT scheduled FROM graph_runs ORDER BY id LIMIT 1");
-    if (!oldest || oldest >= job->now - HISTORY_KEPT) return true;
-    TRY(job_write(job));
-    DB_RUN(job->catalog.db, "DELETE FROM task_runs WHERE graph_run IN (SELECT +id FROM graph_runs WHERE scheduled < ?)",
-           INT(job->now - HISTORY_KEPT));
-    DB_RUN(job->catalog.db, "DELETE FROM graph_runs WHERE scheduled < ?", INT(job->now - HISTORY_KEPT));
-    return job_settle(job, true);
 }

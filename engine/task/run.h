@@ -3,10 +3,8 @@
 #pragma once
 
 #include "session/execution.h"
+#include "store/run_history.h"
 #include "task/graph.h"
-
-typedef enum { RUN_NONE, RUN_EXECUTING, RUN_SUCCEEDED, RUN_FAILED, RUN_CANCELLED, RUN_SKIPPED, RUN_UNREACHED } RunState;
-extern const char *const RUN_STATES[];
 
 static inline bool run_has_ended(RunState state) {
     return state != RUN_NONE && state != RUN_EXECUTING;
@@ -98,7 +96,6 @@ bool record_can_retry(Job *job, const Object *root);
 void record_recall_success(Job *job, GraphRun *run);
 int64_t record_known_until(Job *job, int64_t root); // every scheduled run up to then is accounted for
 IdList record_unfinished(Job *job, IdList *roots);
-bool record_forget_old(Job *job);
 
 // Warehouses and sizes. The functions that take a job need it to be reading.
 typedef struct Compute Compute;

@@ -246,12 +246,6 @@ Rows *task_history(Job *job, const Object *task) {
     return NULL;
 }
 
-const char *task_last_state(Job *job, int64_t task) {
-    SCOPED_QUERY(query, job->catalog.db, "SELECT state FROM task_runs WHERE task = ? ORDER BY id DESC LIMIT 1",
-                 INT(task));
-    return db_next(&query) ? db_text(&query, 0, job->arena) : NULL;
-}
-
 static const Function FUNCTIONS[] = {
     {"TASK_HISTORY",
      "SCHEDULED_TIME_RANGE_START:t SCHEDULED_TIME_RANGE_END:t RESULT_LIMIT:i TASK_NAME DATABASE_NAME SCHEMA_NAME "
