@@ -384,6 +384,7 @@ sources = files(
   'store/table_cursor.c',
   'store/table_rows.c',
   'store/table_scan.c',
+  'store/task_record.c',
   'store/undo.c',
   'store/write.c',
   'store/write_set.c',

@@ -31,6 +31,8 @@ typedef struct {
 } RecordCursor;
 void record_cursor_close(RecordCursor *cursor);
 #define SCOPED_RECORDS(name, opened) CLEANUP(record_cursor_close) RecordCursor name = opened
+// For the store's own use.
+#define OPEN_RECORDS(catalog, sql, ...) ((RecordCursor){db_query((catalog)->db, sql, DB_ARGUMENTS(__VA_ARGS__))})
 
 // The name of the state of the object's last run, to be shown. NULL if it has never run.
 const char *runs_last_state_name(const Catalog *catalog, RunHistory history, int64_t object);

@@ -4,7 +4,7 @@
 #include "session/option.h"
 #include "task/run.h"
 
-enum { XSMALL_RUNS = 8, XSMALL_MEMORY = 512 << 20, RUNS_JUDGED = 3 };
+enum { XSMALL_RUNS = 8, XSMALL_MEMORY = 512 << 20, RUNS_JUDGED = 3, RUNS_SEARCHED = 100 };
 
 typedef struct {
     int running;
@@ -81,14 +81,16 @@ int compute_size(Job *job, const Object *task) {
     int size = size_index(STATE_OPTION(TaskState, catalog, task, USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE)),
         last = size, seen = 0, quick = 0;
     int64_t target = target_of(job, task);
-    SCOPED_QUERY(runs, catalog->db,
-                 "SELECT size, elapsed FROM (SELECT * FROM task_runs WHERE task = ? ORDER BY id DESC LIMIT 100) WHERE "
-                 "size NOT NULL AND completed LIMIT ?",
-                 INT(task->id), INT(RUNS_JUDGED));
-    for (; db_next(&runs); seen++) {
-        int used = size_index(db_text(&runs, 0, job->arena));
-        if (!seen) size = (last = used) + (db_int(&runs, 1) > target / 5 * 4);
-        quick += used == last && db_int(&runs, 1) < target / 5;
+    SCOPED_RECORDS(runs, task_records_of_task(catalog, task->id));
+    TaskRecord run;
+    for (int i = 0; i < RUNS_SEARCHED && seen < RUNS_JUDGED && task_record_next(&runs, &run, NULL); i++) {
+        if (!run.size || !run.completed) continue;
+        int used = size_index(run.size);
+        if (!seen++) {
+            last = used;
+            size = used + (run.elapsed > target / 5 * 4);
+        }
+        quick += used == last && run.elapsed < target / 5;
     }
     size -= quick == RUNS_JUDGED;
     int least = size_index(STATE_OPTION(TaskState, catalog, task, SERVERLESS_TASK_MIN_STATEMENT_SIZE)),

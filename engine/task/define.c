@@ -4,6 +4,7 @@
 #include "schedule/schedule.h"
 #include "session/object.h"
 #include "session/option.h"
+#include "store/task_record.h"
 #include "syntax/lexer.h"
 #include "task/graph.h"
 #include "value/json.h"
@@ -18,8 +19,7 @@ static bool require_suspended(Job *job, const Object *task, Position at) {
 // The version counts the definitions that have run, so changes between two runs count once.
 static void bump_version(Job *job, const Object *task) {
     int64_t root = task_root(&job->catalog, task)->id;
-    int64_t last = DB_RUN(job->catalog.db,
-                          "SELECT graph_version FROM graph_runs WHERE root = ? ORDER BY id DESC LIMIT 1", INT(root));
+    int64_t last = graph_record_last(&job->catalog, root, LAST_STARTED).version;
     STATE_SET(TaskState, &job->catalog, root, graph_version, last + 1);
 }
 

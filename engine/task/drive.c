@@ -217,9 +217,7 @@ void graph_run_drive(GraphRun *run) {
     job_start(&job, session, &waiter, &error);
     job.bookkeeping = true;
     bool ok = job_settle(&job, drive(&job, run));
-    if (!ok && run->recovering && job_write(&job))
-        DB_RUN(job.catalog.db, "UPDATE graph_runs SET state = 'FAILED', completed = ? WHERE id = ?", INT(job.now),
-               INT(run->recovering));
+    if (!ok && run->recovering && job_write(&job)) graph_record_end(&job.catalog, run->recovering, RUN_FAILED, job.now);
     job_finish(&job, true);
     if (!ok) {
         journal_failure(&run->firn->journal, clock_now(&run->firn->clock), "a task run", &error);

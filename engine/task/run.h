@@ -3,7 +3,7 @@
 #pragma once
 
 #include "session/execution.h"
-#include "store/run_history.h"
+#include "store/task_record.h"
 #include "task/graph.h"
 
 static inline bool run_has_ended(RunState state) {
@@ -95,7 +95,6 @@ bool record_recall(Job *job, GraphRun *run);
 bool record_can_retry(Job *job, const Object *root);
 void record_recall_success(Job *job, GraphRun *run);
 int64_t record_known_until(Job *job, int64_t root); // every scheduled run up to then is accounted for
-IdList record_unfinished(Job *job, IdList *roots);
 
 // Warehouses and sizes. The functions that take a job need it to be reading.
 typedef struct Compute Compute;

@@ -348,7 +348,7 @@ bool tasks_start(Job *job) {
     Tasks *tasks = job->firn->tasks;
     IdList roots = {0};
     TRY(job_read(job));
-    IdList rows = record_unfinished(job, &roots);
+    IdList rows = graph_records_unfinished(&job->catalog, &roots);
     LOCKED(&tasks->mutex);
     for (int i = 0; i < rows.count; i++) {
         Root *root = root_of(tasks, roots.items[i]);

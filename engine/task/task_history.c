@@ -19,61 +19,101 @@
     "QUERY_START_TIME:t NEXT_SCHEDULED_TIME:t COMPLETED_TIME:t ROOT_TASK_ID GRAPH_VERSION:i RUN_ID:i "                 \
     "ATTEMPT_NUMBER:i CONFIG GRAPH_RUN_GROUP_ID"
 
-// Each query gives the columns, then the root, the task and the owner. Zero stands for NULL in a number.
-#define SELECT_RUNS                                                                                                    \
-    "SELECT query_id, t.name, database_name, schema_name, body, condition, t.state, error_code, error_message, "       \
-    "t.scheduled, started, next_scheduled, t.completed,"                                                               \
-    " NULL, graph_version, first_scheduled / 1000000, return_value, origin, attempt, config, group_id, size, root, "   \
-    "task, owner FROM task_runs t JOIN graph_runs g ON g.id = graph_run "
-#define SELECT_GRAPHS                                                                                                  \
-    "SELECT g.name, database_name, schema_name, g.state, origin, e.name, e.error_code, e.error_message, g.scheduled,"  \
-    " (SELECT min(nullif(started, 0)) FROM task_runs WHERE graph_run = +g.id), next_scheduled, g.completed, NULL, "    \
-    "graph_version, first_scheduled / 1000000,"                                                                        \
-    " attempt, config, group_id, root, root, owner FROM graph_runs g"                                                  \
-    " LEFT JOIN task_runs e ON e.id = (SELECT min(id) FROM task_runs WHERE graph_run = +g.id AND state NOT IN "        \
-    "('SUCCEEDED', 'SKIPPED', 'EXECUTING')) "
-
-enum { MOST_COLUMNS = 24, USUAL_GRAPHS = 1000 };
+enum { USUAL_GRAPHS = 1000 };
 
 typedef struct {
-    int64_t start, end, limit;
-    const char *name, *database, *schema, *root_id;
-    bool errors_only;
+    TaskFilter stored;
+    const char *root_id; // NULL for any
+    int64_t limit;
 } Filter;
 
-static void hide_secrets(Job *job, const Object *task, Fields fields, Value *row) {
-    for (int i = 0; i < fields.count; i++) {
-        if (row[i].null) continue;
-        if (word_in("ERROR_MESSAGE FIRST_ERROR_MESSAGE", fields.items[i].name))
-            row[i] = value_string(run_error_shown(job, task, row[i].text.data));
-        else if (word_in("QUERY_TEXT CONDITION_TEXT", fields.items[i].name))
-            row[i] = value_text(sql_redact(job->arena, row[i].text));
-        else if (same(fields.items[i].name, "CONFIG") && text_has_credential(row[i].text))
-            row[i] = NULL_VALUE;
-    }
+// The task may be gone by now.
+static Object recorded_task(const GraphRecord *graph, int64_t id) {
+    return (Object){.id = id, .kind = KIND_TASK, .owner = graph->owner};
 }
 
-static int field_index(const Rows *rows, const char *name) {
-    for (int i = 0; i < rows->fields.count; i++)
-        if (same(rows->fields.items[i].name, name)) return i;
-    return -1;
+static Value root_uuid(Arena *arena, const GraphRecord *graph) {
+    return value_string(task_uuid(arena, &(Object){.id = graph->root}));
 }
 
-static bool copy_runs(Job *job, DbQuery *query, const Filter *filter, Rows *out) {
-    int count = out->fields.count, root_id = field_index(out, "ROOT_TASK_ID");
-    while (out->count < filter->limit && db_next(query)) {
+static Value shown_config(const char *config) {
+    return config && text_has_credential(text_of(config)) ? NULL_VALUE : value_string(config);
+}
+
+static Value shown_sql(Arena *arena, const char *sql) {
+    return sql ? value_text(sql_redact(arena, text_of(sql))) : NULL_VALUE;
+}
+
+static bool add_task(Job *job, const Object *task, const TaskRecord *run, const GraphRecord *graph, Rows *out) {
+    SCOPED_ARENA(arena);
+    Value row[] = {value_string(run->query_id),
+                   value_string(run->name),
+                   value_string(graph->database),
+                   value_string(graph->schema),
+                   shown_sql(&arena, run->body),
+                   shown_sql(&arena, run->condition),
+                   value_string(RUN_STATES[run->state]),
+                   run->error_code ? value_int(run->error_code) : NULL_VALUE,
+                   value_string(run_error_shown(job, task, run->error_message)),
+                   value_time(run->scheduled),
+                   value_time(run->started),
+                   value_time(graph->next_scheduled),
+                   value_time(run->completed),
+                   root_uuid(&arena, graph),
+                   value_int(graph->version),
+                   value_time(graph->first_scheduled / MILLISECOND),
+                   value_string(run->return_value),
+                   value_string(graph->origin),
+                   value_int(graph->attempt),
+                   shown_config(graph->config),
+                   value_string(graph->group),
+                   value_string(run->size)};
+    assert(COUNT_OF(row) == out->fields.count);
+    return rows_add(out, row, job->error);
+}
+
+static bool add_graph(Job *job, const Object *root, const GraphRecord *graph, Rows *out) {
+    SCOPED_ARENA(arena);
+    const Catalog *catalog = &(Catalog){job->catalog.db, &arena, NULL};
+    TaskRecord failure = graph_record_first_failure(catalog, graph->id);
+    Value row[] = {value_string(graph->name),
+                   value_string(graph->database),
+                   value_string(graph->schema),
+                   value_string(RUN_STATES[graph->state]),
+                   value_string(graph->origin),
+                   value_string(failure.name),
+                   failure.error_code ? value_int(failure.error_code) : NULL_VALUE,
+                   value_string(run_error_shown(job, root, failure.error_message)),
+                   value_time(graph->scheduled),
+                   value_time(graph_record_started(catalog, graph->id)),
+                   value_time(graph->next_scheduled),
+                   value_time(graph->completed),
+                   root_uuid(&arena, graph),
+                   value_int(graph->version),
+                   value_time(graph->first_scheduled / MILLISECOND),
+                   value_int(graph->attempt),
+                   shown_config(graph->config),
+                   value_string(graph->group)};
+    assert(COUNT_OF(row) == out->fields.count);
+    return rows_add(out, row, job->error);
+}
+
+static bool add_tasks(Job *job, RecordCursor *runs, const Filter *filter, Rows *out) {
+    TaskRecord run;
+    GraphRecord graph;
+    while (out->count < filter->limit && task_record_next(runs, &run, &graph)) {
         SCOPED_ARENA(arena);
-        Value row[MOST_COLUMNS];
-        for (int i = 0; i < count; i++)
-            row[i] = out->fields.items[i].type.kind == TYPE_VARCHAR ? value_string(db_text(query, i, &arena))
-                                                                    : value_time(db_int(query, i));
-        const char *uuid = task_uuid(&arena, &(Object){.id = db_int(query, count)});
-        row[root_id] = value_string(uuid);
-        // The task may be gone by now.
-        const Object task = {.id = db_int(query, count + 1), .kind = KIND_TASK, .owner = db_int(query, count + 2)};
-        if ((filter->root_id && !same(filter->root_id, uuid)) || !may_monitor(job, &task)) continue;
-        hide_secrets(job, &task, out->fields, row);
-        TRY(rows_add(out, row, job->error));
+        if (filter->root_id && !same(filter->root_id, task_uuid(&arena, &(Object){.id = graph.root}))) continue;
+        Object task = recorded_task(&graph, run.task);
+        if (may_monitor(job, &task)) TRY(add_task(job, &task, &run, &graph, out));
+    }
+    return true;
+}
+
+static bool add_graphs(Job *job, RecordCursor *runs, int64_t limit, Rows *out) {
+    for (GraphRecord graph; out->count < limit && graph_record_next(runs, &graph);) {
+        Object root = recorded_task(&graph, graph.root);
+        if (may_monitor(job, &root)) TRY(add_graph(job, &root, &graph, out));
     }
     return true;
 }
@@ -82,43 +122,34 @@ static bool matches(const char *wanted, const char *name) {
     return !wanted || (name && strcasecmp(wanted, name) == 0);
 }
 
-static void set_field(const Rows *rows, Value *row, const char *name, Value value) {
-    if (field_index(rows, name) >= 0) row[field_index(rows, name)] = value;
-}
-
-// The next run of each started root.
-static bool add_scheduled(Job *job, const Filter *filter, Rows *out) {
+// The next run of each started root, as a row for its graph or for the task.
+static bool add_scheduled(Job *job, const Filter *filter, bool as_graph, Rows *out) {
     const Catalog *catalog = &job->catalog;
-    Objects tasks = filter->errors_only ? (Objects){0} : object_list(catalog, ACCOUNT_ID, KIND_TASK, 0);
+    const TaskFilter *wanted = &filter->stored;
+    Objects tasks = wanted->errors_only ? (Objects){0} : object_list(catalog, ACCOUNT_ID, KIND_TASK, 0);
     FOR_EACH (item, tasks) {
         const Object *task = *item;
         int64_t next = task_next_run(job->firn->tasks, task->id);
-        if (!next || next < filter->start || next > filter->end || out->count >= filter->limit ||
-            !matches(filter->name, task->name))
+        if (!next || next < wanted->start || next > wanted->end || out->count >= filter->limit ||
+            !matches(wanted->name, task->name))
             continue;
-        const char *database = object_ancestor_name(catalog, task, KIND_DATABASE),
-                   *schema = object_ancestor_name(catalog, task, KIND_SCHEMA), *uuid = task_uuid(job->arena, task);
-        if (!matches(filter->database, database) || !matches(filter->schema, schema) ||
-            !matches(filter->root_id, uuid) || !may_monitor(job, task))
+        GraphRecord graph = {.root = task->id,
+                             .name = task->name,
+                             .database = object_ancestor_name(catalog, task, KIND_DATABASE),
+                             .schema = object_ancestor_name(catalog, task, KIND_SCHEMA),
+                             .origin = "SCHEDULE",
+                             .attempt = 1,
+                             .version = STATE_GET_OR(TaskState, catalog, task->id, graph_version, 1),
+                             .first_scheduled = next,
+                             .scheduled = next};
+        if (!matches(wanted->database, graph.database) || !matches(wanted->schema, graph.schema) ||
+            !matches(filter->root_id, task_uuid(job->arena, task)) || !may_monitor(job, task))
             continue;
-        const char *texts[][2] = {{"NAME", task->name},
-                                  {"ROOT_TASK_NAME", task->name},
-                                  {"DATABASE_NAME", database},
-                                  {"SCHEMA_NAME", schema},
-                                  {"STATE", "SCHEDULED"},
-                                  {"QUERY_TEXT", STATE_GET(TaskState, catalog, task->id, body)},
-                                  {"CONDITION_TEXT", STATE_GET(TaskState, catalog, task->id, condition)},
-                                  {"ROOT_TASK_ID", uuid},
-                                  {"SCHEDULED_FROM", "SCHEDULE"}};
-        Value row[MOST_COLUMNS];
-        for (int i = 0; i < MOST_COLUMNS; i++) row[i] = NULL_VALUE;
-        for (int i = 0; i < COUNT_OF(texts); i++) set_field(out, row, texts[i][0], value_string(texts[i][1]));
-        set_field(out, row, "SCHEDULED_TIME", value_int(next));
-        set_field(out, row, "RUN_ID", value_int(next / MILLISECOND));
-        set_field(out, row, "ATTEMPT_NUMBER", value_int(1));
-        set_field(out, row, "GRAPH_VERSION", value_int(STATE_GET_OR(TaskState, catalog, task->id, graph_version, 1)));
-        hide_secrets(job, task, out->fields, row);
-        TRY(rows_add(out, row, job->error));
+        TaskRecord run = {.name = task->name,
+                          .body = STATE_GET(TaskState, catalog, task->id, body),
+                          .condition = STATE_GET(TaskState, catalog, task->id, condition),
+                          .scheduled = next};
+        TRY(as_graph ? add_graph(job, task, &graph, out) : add_task(job, task, &run, &graph, out));
     }
     return true;
 }
@@ -131,16 +162,6 @@ static const char *name_argument(Job *job, Value value) {
                : text_copy(job->arena, value.text).data;
 }
 
-static bool add_runs(Job *job, const Filter *f, Rows *out) {
-    SCOPED_QUERY(query, job->catalog.db,
-                 SELECT_RUNS "WHERE t.scheduled BETWEEN ?1 AND ?2 AND ifnull(t.name = ?3 COLLATE nocase, 1) AND "
-                             "ifnull(database_name = ?4, 1)"
-                             " AND ifnull(schema_name = ?5, 1) AND (NOT ?6 OR t.state LIKE 'FAILED%' OR t.state = "
-                             "'CANCELLED') ORDER BY t.scheduled DESC, t.id DESC",
-                 INT(f->start), INT(f->end), STR(f->name), STR(f->database), STR(f->schema), INT(f->errors_only));
-    return copy_runs(job, &query, f, out);
-}
-
 static bool produce_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
     int64_t oldest = job->now - 7 * DAY;
@@ -148,45 +169,40 @@ static bool produce_history(Job *job, const RowSource *source, const Value *args
         return JOB_FAIL(job, NOWHERE,
                         "TASK_HISTORY covers only the last 7 days; SNOWFLAKE.ACCOUNT_USAGE.TASK_HISTORY has a year");
     if (!args[5].null && args[4].null) return JOB_FAIL(job, NOWHERE, "SCHEMA_NAME needs DATABASE_NAME");
-    Filter filter = {args[0].null ? oldest : (int64_t)MIN(args[0].n, NEVER),
-                     args[1].null ? job->now + 8 * DAY : (int64_t)MIN(args[1].n, NEVER),
-                     0,
-                     name_argument(job, args[3]),
-                     name_argument(job, args[4]),
-                     name_argument(job, args[5]),
-                     args[7].null ? NULL : text_copy(job->arena, args[7].text).data,
-                     !args[6].null && args[6].n};
-    return read_result_limit(job, &args[2], USUAL_RESULTS, &filter.limit) && add_scheduled(job, &filter, out) &&
-           add_runs(job, &filter, out);
+    Filter filter = {.stored = {.start = time_or(&args[0], oldest),
+                                .end = time_or(&args[1], job->now + 8 * DAY),
+                                .name = name_argument(job, args[3]),
+                                .database = name_argument(job, args[4]),
+                                .schema = name_argument(job, args[5]),
+                                .errors_only = !args[6].null && args[6].n},
+                     .root_id = args[7].null ? NULL : text_copy(job->arena, args[7].text).data};
+    TRY(read_result_limit(job, &args[2], USUAL_RESULTS, &filter.limit) && add_scheduled(job, &filter, false, out));
+    SCOPED_RECORDS(runs, task_records_search(&job->catalog, &filter.stored));
+    return add_tasks(job, &runs, &filter, out);
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    (void)source, (void)args;
-    SCOPED_QUERY(query, job->catalog.db, SELECT_RUNS "WHERE t.completed AND t.scheduled >= ? ORDER BY t.id DESC",
-                 INT(job->now - 365 * DAY));
-    return copy_runs(job, &query, &(Filter){.limit = INT64_MAX}, out);
-}
-
-static bool add_graphs(Job *job, const Value *args, bool complete, Rows *out) {
-    Filter filter = {.end = job->now + 8 * DAY,
-                     .name = name_argument(job, args[1]),
-                     .errors_only = complete && !args[2].null && args[2].n};
-    TRY(read_result_limit(job, &args[0], USUAL_GRAPHS, &filter.limit) &&
-        (complete || add_scheduled(job, &filter, out)));
-    SCOPED_QUERY(query, job->catalog.db,
-                 SELECT_GRAPHS "WHERE iif(?1, g.completed >= ?2 AND g.state <> 'SKIPPED', g.completed = 0) AND "
-                               "ifnull(g.name = ?3 COLLATE nocase, 1)"
-                               " AND (NOT ?4 OR g.state <> 'SUCCEEDED') ORDER BY g.id DESC",
-                 INT(complete), INT(job->now - HOUR), STR(filter.name), INT(filter.errors_only));
-    return copy_runs(job, &query, &filter, out);
+    (void)source;
+    (void)args;
+    SCOPED_RECORDS(runs, task_records_completed(&job->catalog, runs_kept_since(TASK_RUNS, job->now)));
+    return add_tasks(job, &runs, &(Filter){.limit = INT64_MAX}, out);
 }
 
 static bool produce_current(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    return (void)source, add_graphs(job, args, false, out);
+    (void)source;
+    Filter filter = {.stored = {.end = job->now + 8 * DAY, .name = name_argument(job, args[1])}};
+    TRY(read_result_limit(job, &args[0], USUAL_GRAPHS, &filter.limit) && add_scheduled(job, &filter, true, out));
+    SCOPED_RECORDS(runs, graph_records_running(&job->catalog, &filter.stored));
+    return add_graphs(job, &runs, filter.limit, out);
 }
 
 static bool produce_complete(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    return (void)source, add_graphs(job, args, true, out);
+    (void)source;
+    TaskFilter filter = {.name = name_argument(job, args[1]), .errors_only = !args[2].null && args[2].n};
+    int64_t limit;
+    TRY(read_result_limit(job, &args[0], USUAL_GRAPHS, &limit));
+    SCOPED_RECORDS(runs, graph_records_completed(&job->catalog, &filter, job->now - HOUR));
+    return add_graphs(job, &runs, limit, out);
 }
 
 const char *task_predecessors_json(Job *job, int64_t task) {
@@ -240,8 +256,8 @@ static bool produce_dependents(Job *job, const RowSource *source, const Value *a
 
 Rows *task_history(Job *job, const Object *task) {
     Rows *rows = job_rows(job, fields_parse(job->arena, HISTORY_COLUMNS));
-    SCOPED_QUERY(query, job->catalog.db, SELECT_RUNS "WHERE task = ? ORDER BY t.id DESC", INT(task->id));
-    if (copy_runs(job, &query, &(Filter){.limit = INT64_MAX}, rows)) return rows;
+    SCOPED_RECORDS(runs, task_records_of_task(&job->catalog, task->id));
+    if (add_tasks(job, &runs, &(Filter){.limit = INT64_MAX}, rows)) return rows;
     rows_release(rows);
     return NULL;
 }
