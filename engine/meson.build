@@ -347,6 +347,7 @@ sources = files(
   'statement/statement.c',
   'statement/template.c',
   'statement/unfinished.c',
+  'store/alert_record.c',
   'store/attachment.c',
   'store/batch.c',
   'store/bulk_insert.c',

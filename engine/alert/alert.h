@@ -4,11 +4,12 @@
 
 #include "session/execution.h"
 #include "sql/plan/function.h"
+#include "store/run_history.h"
 
 typedef struct AlertRun {
     int64_t alert, scheduled, last_success;
     const char *origin, *config;
-    const char *state;
+    RunState state;
     char condition_id[QUERY_ID_SIZE], action_id[QUERY_ID_SIZE];
 } AlertRun;
 

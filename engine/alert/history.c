@@ -3,42 +3,40 @@
 #include "describe/show.h"
 #include "session/access.h"
 #include "sql/bind/disclosure.h"
+#include "store/alert_record.h"
 #include "syntax/redact.h"
 
-#define KEPT_FOR (7 * DAY)
 #define COLUMNS                                                                                                        \
     "NAME DATABASE_NAME SCHEMA_NAME CONDITION CONDITION_QUERY_ID ACTION ACTION_QUERY_ID STATE SQL_ERROR_CODE:i "       \
     "SQL_ERROR_MESSAGE SCHEDULED_TIME:t COMPLETED_TIME:t SCHEDULED_FROM"
 
 void alert_history_add(Job *job, const AlertRun *run, const Error *failure) {
-    DB_RUN(job->catalog.db,
-           "DELETE FROM alert_runs WHERE alert = ?1 AND id < (SELECT id FROM alert_runs WHERE alert = ?1 AND scheduled "
-           ">= ?2 ORDER BY id LIMIT 1)",
-           INT(run->alert), INT(job->now - KEPT_FOR));
-    DB_RUN(job->catalog.db, "INSERT INTO alert_runs VALUES (NULL, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?)",
-           INT(run->alert), STR(run->origin), INT(run->scheduled), INT(job->now), STR(run->state),
-           STR(run->condition_id), STR(run->action_id), INT(failure->code ? error_number(failure) : 0),
-           STR(failure->code ? failure->message : NULL));
+    AlertRecord record = {.alert = run->alert,
+                          .scheduled = run->scheduled,
+                          .completed = job->now,
+                          .state = run->state,
+                          .origin = run->origin,
+                          .condition_id = run->condition_id,
+                          .action_id = run->action_id,
+                          .error_code = failure->code ? error_number(failure) : 0,
+                          .error_message = failure->code ? failure->message : NULL};
+    alert_record_add(&job->catalog, &record);
 }
 
-// `query` is on the run's row, or NULL for the run that is to come at `scheduled`.
-static bool add_run(Job *job, const Object *alert, const DbQuery *query, int64_t scheduled, Rows *out) {
+static bool add_run(Job *job, const Object *alert, const AlertRecord *run, Rows *out) {
     SCOPED_ARENA(arena);
     const Catalog *catalog = &(Catalog){job->catalog.db, &arena, NULL};
-    enum { ORIGIN = 2, COMPLETED, STATE, CONDITION_ID, ACTION_ID, CODE, MESSAGE };
     return rows_add(
         out,
         (Value[]){value_string(alert->name), value_string(object_ancestor_name(catalog, alert, KIND_DATABASE)),
                   value_string(object_ancestor_name(catalog, alert, KIND_SCHEMA)),
                   value_string(sql_redact_string(&arena, STATE_GET(AlertState, catalog, alert->id, condition))),
-                  value_string(query ? db_text(query, CONDITION_ID, &arena) : NULL),
+                  value_string(run->condition_id),
                   value_string(sql_redact_string(&arena, STATE_GET(AlertState, catalog, alert->id, body))),
-                  value_string(query ? db_text(query, ACTION_ID, &arena) : NULL),
-                  value_string(query ? db_text(query, STATE, &arena) : "SCHEDULED"),
-                  query ? value_int(db_int(query, CODE)) : NULL_VALUE,
-                  value_string(query ? run_error_shown(job, alert, db_text(query, MESSAGE, &arena)) : NULL),
-                  value_time(scheduled), value_time(query ? db_int(query, COMPLETED) : 0),
-                  value_string(query ? db_text(query, ORIGIN, &arena) : "SCHEDULE")},
+                  value_string(run->action_id), value_string(RUN_STATES[run->state]),
+                  run->state != RUN_NONE ? value_int(run->error_code) : NULL_VALUE,
+                  value_string(run_error_shown(job, alert, run->error_message)), value_time(run->scheduled),
+                  value_time(run->completed), value_string(run->origin)},
         job->error);
 }
 
@@ -50,16 +48,12 @@ static bool add_runs(Job *job, Objects alerts, int64_t start, int64_t end, int64
         *map_slot(&shown, KEY_OF((*alert)->id)) = *alert;
         int64_t next = alert_next_run(job->firn, &job->catalog, *alert, job->now);
         if (next != NEVER && next >= start && next <= end && out->count < limit)
-            TRY(add_run(job, *alert, NULL, next, out));
+            TRY(add_run(job, *alert, &(AlertRecord){.scheduled = next, .origin = "SCHEDULE"}, out));
     }
-    SCOPED_QUERY(query, job->catalog.db,
-                 "SELECT alert, scheduled, origin, completed, state, condition_id, action_id, error_code, "
-                 "error_message FROM alert_runs WHERE scheduled BETWEEN ? AND ? ORDER BY id DESC",
-                 INT(MAX(start, job->now - KEPT_FOR)), INT(end));
-    while (shown.count && out->count < limit && db_next(&query)) {
-        int64_t id = db_int(&query, 0);
-        const Object *alert = map_get(&shown, KEY_OF(id));
-        TRY(!alert || add_run(job, alert, &query, db_int(&query, 1), out));
+    SCOPED_RECORDS(runs, alert_records_between(&job->catalog, MAX(start, runs_kept_since(ALERT_RUNS, job->now)), end));
+    for (AlertRecord run; shown.count && out->count < limit && alert_record_next(&runs, &run);) {
+        const Object *alert = map_get(&shown, KEY_OF(run.alert));
+        if (alert) TRY(add_run(job, alert, &run, out));
     }
     return job_check(job);
 }

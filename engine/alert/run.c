@@ -38,26 +38,30 @@ static bool attempt(Job *job, AlertRun *run, const Object *alert, const Span *sp
     const char *condition = STATE_GET(AlertState, &job->catalog, alert->id, condition),
                *action = STATE_GET(AlertState, &job->catalog, alert->id, body);
     bool on_new_data = !STATE_HAS(AlertState, &job->catalog, alert->id, SCHEDULE);
-    run->state = "FAILED";
+    run->state = RUN_FAILED;
     TRY(job_settle(job, may_run(job) && (!on_new_data || check_history(job, alert->id, *span))));
 
-    run->state = "CONDITION_FAILED";
+    run->state = RUN_CONDITION_FAILED;
     SCOPED_REQUEST(test, job, source_of(condition));
     job->session->new_rows = on_new_data ? span : NULL;
     bool ok = request_execute(&test);
     job->session->new_rows = NULL;
     TRY(ok);
     snprintf(run->condition_id, sizeof run->condition_id, "%s", test.query_id);
-    if (!test.result->count) return run->state = "CONDITION_FALSE", true;
+    if (!test.result->count) {
+        run->state = RUN_CONDITION_FALSE;
+        return true;
+    }
 
-    run->state = "ACTION_FAILED";
+    run->state = RUN_ACTION_FAILED;
     SCOPED_REQUEST(act, job, source_of(action));
     act.admit = enclose;
     TRY(request_execute(&act));
     snprintf(run->action_id, sizeof run->action_id, "%s", act.query_id);
     if (job->session->transaction.mode == EXPLICIT)
         return JOB_FAIL(job, NOWHERE, "the action left a transaction open, which was rolled back");
-    return run->state = "TRIGGERED", true;
+    run->state = RUN_TRIGGERED;
+    return true;
 }
 
 static bool record(Job *job, const AlertRun *run, int64_t version, const Error *failure) {
@@ -77,7 +81,8 @@ static bool record(Job *job, const AlertRun *run, int64_t version, const Error *
     job->firn->journal.counters[failure->code ? COUNT_ALERTS_FAILED : COUNT_ALERTS_SUCCEEDED]++;
     object_touch(catalog, alert->id);
     if (failure->code)
-        journal_add(&job->firn->journal, job->now, "alert %s %s: %s", alert->name, run->state, failure->message);
+        journal_add(&job->firn->journal, job->now, "alert %s %s: %s", alert->name, RUN_STATES[run->state],
+                    failure->message);
     return true;
 }
 
