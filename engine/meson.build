@@ -372,6 +372,7 @@ sources = files(
   'store/private.c',
   'store/purge.c',
   'store/readiness.c',
+  'store/refresh_record.c',
   'store/run_history.c',
   'store/segment.c',
   'store/segment_check.c',

@@ -33,7 +33,7 @@ static void record(Round *round, const Object *table, Outcome *outcome) {
     Job *job = round->job;
     const Catalog *catalog = &job->catalog;
     bool failed = outcome->error.code;
-    bool counted = same(outcome->state, "FAILED") && same(round->trigger, "SCHEDULED");
+    bool counted = outcome->state == RUN_FAILED && same(round->trigger, "SCHEDULED");
     int64_t failures = failed ? STATE_GET(DynamicState, catalog, table->id, failures) + counted : 0;
     if (!materialized_view_of(catalog, table)) history_add_refresh(job, table, round->trigger, outcome);
     STATE_SET(DynamicState, catalog, table->id, attempted, job->now);
@@ -45,7 +45,7 @@ static void record(Round *round, const Object *table, Outcome *outcome) {
     round->refreshed += !failed;
     job->firn->journal.counters[failed ? COUNT_REFRESHES_FAILED : COUNT_REFRESHES]++;
     if (failed)
-        journal_add(&job->firn->journal, job->now, "dynamic table %s %s: %s", table->name, outcome->state,
+        journal_add(&job->firn->journal, job->now, "dynamic table %s %s: %s", table->name, RUN_STATES[outcome->state],
                     outcome->error.message);
 }
 
@@ -82,11 +82,14 @@ static bool attempt_all(Round *round, Attempt *attempt) {
     TRY(job_attempt(&definition->job, describe, attempt, &ok));
     bool described = ok;
     if (ok) TRY(refresh_sources(round, definition, &ok));
-    outcome->state = described && !ok ? "UPSTREAM_FAILED" : "FAILED";
+    outcome->state = described && !ok ? RUN_UPSTREAM_FAILED : RUN_FAILED;
     int64_t started = time_steady();
     if (ok) TRY(job_attempt(&definition->job, update, attempt, &ok));
     outcome->elapsed = time_steady() - started;
-    if (ok) return outcome->state = "SUCCEEDED", true;
+    if (ok) {
+        outcome->state = RUN_SUCCEEDED;
+        return true;
+    }
     if (round->job->error->at.line) error_nest(round->job->error, "the definition of", definition->table->name);
     outcome->error = *round->job->error;
     return true;
@@ -134,7 +137,7 @@ bool dynamic_refresh(Execution *execution, const Object *table) {
     Job *job = execution->job;
     Outcome outcome = {0};
     TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_politely(job, just, table->id, "MANUAL", &outcome));
-    if (!outcome.state)
+    if (outcome.state == RUN_NONE)
         return FAIL(job->error, ENOENT, "%s was dropped before its refresh", name_text(job->arena, table->name));
     const char *message = outcome.error.code ? run_error_shown(job, table, outcome.error.message) : NULL;
     if (message)

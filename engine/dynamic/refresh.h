@@ -4,6 +4,7 @@
 
 #include "dynamic/dynamic.h"
 #include "sql/delta/delta.h"
+#include "store/run_history.h"
 
 enum { FAILURE_LIMIT = 5 };
 
@@ -27,7 +28,8 @@ bool definition_run_dml(Definition *definition, const char *text);
 void definition_link(Definition *definition);
 
 typedef struct {
-    const char *state, *action, *reason;
+    RunState state;
+    const char *action, *reason;
     Error error;
     int64_t inserted, deleted; // an update is one of each
     int64_t elapsed;

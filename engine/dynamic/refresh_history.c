@@ -2,6 +2,7 @@
 #include "dynamic/refresh.h"
 #include "session/resolve.h"
 #include "sql/bind/disclosure.h"
+#include "store/refresh_record.h"
 #include "syntax/redact.h"
 #include "value/json.h"
 
@@ -20,17 +21,23 @@ void history_add_refresh(Job *job, const Object *table, const char *trigger, con
     const char *counts =
         arena_printf(job->arena, ",\"numCopiedRows\":0,\"numDeletedRows\":%" PRId64 ",\"numInsertedRows\":%" PRId64,
                      outcome->deleted, outcome->inserted);
-    DB_RUN(catalog->db, "INSERT INTO refreshes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table->id),
-           STR(outcome->state),
-           STR(failed ? arena_printf(job->arena, "%d",
-                                     outcome->error.sql_code ? outcome->error.sql_code : outcome->error.code)
-                      : "SUCCESS"),
-           STR(failed ? outcome->error.message : NULL),
-           STR(query_id_make(job->arena, job->state.version, catalog->write->nonce, (uint16_t)table->id)),
-           INT(job->now), INT(clock_now(&job->firn->clock)), INT(lag && previous ? previous + lag : 0),
-           STR(arena_printf(job->arena, "{\"executionTimeMs\":%" PRId64 "%s}", outcome->elapsed / MILLISECOND,
-                            failed ? "" : counts)),
-           STR(outcome->action), STR(outcome->reason), STR(trigger), INT(lag / SECOND));
+    int code = outcome->error.sql_code ? outcome->error.sql_code : outcome->error.code;
+    RefreshRecord record = {
+        .table = table->id,
+        .state = outcome->state,
+        .code = failed ? arena_printf(job->arena, "%d", code) : "SUCCESS",
+        .message = failed ? outcome->error.message : NULL,
+        .query_id = query_id_make(job->arena, job->state.version, catalog->write->nonce, (uint16_t)table->id),
+        .data_time = job->now,
+        .ended = clock_now(&job->firn->clock),
+        .target = lag && previous ? previous + lag : 0,
+        .statistics = arena_printf(job->arena, "{\"executionTimeMs\":%" PRId64 "%s}", outcome->elapsed / MILLISECOND,
+                                   failed ? "" : counts),
+        .action = outcome->action,
+        .reason = outcome->reason,
+        .trigger = trigger,
+        .lag_seconds = lag / SECOND};
+    refresh_record_add(catalog, &record);
 }
 
 static void add_time(Job *job, Buffer *out, const char *key, int64_t time) {
@@ -74,12 +81,15 @@ static const char *lag_type(const Catalog *catalog, int64_t table) {
 void history_add_description(Job *job, const Object *table, const char *trigger) {
     const Catalog *catalog = &job->catalog;
     const char *body = STATE_GET(DynamicState, catalog, table->id, body);
-    DB_RUN(catalog->db, "UPDATE descriptions SET valid_to = ? WHERE object = ? AND NOT valid_to", INT(job->now),
-           INT(table->id));
-    DB_RUN(catalog->db, "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?)", INT(table->id),
-           STR(inputs_of(job, table)), STR(lag_type(catalog, table->id)), INT(dynamic_lag(catalog, table->id) / SECOND),
-           STR(body ? body : STATE_GET(DynamicState, catalog, table->id, dml)), INT(job->now),
-           STR(scheduling_state(job, table)), STR(arena_printf(job->arena, "[\"%s\"]", trigger)));
+    DescriptionRecord record = {.table = table->id,
+                                .inputs = inputs_of(job, table),
+                                .scheduling_state = scheduling_state(job, table),
+                                .triggers = arena_printf(job->arena, "[\"%s\"]", trigger),
+                                .lag_type = lag_type(catalog, table->id),
+                                .query = body ? body : STATE_GET(DynamicState, catalog, table->id, dml),
+                                .lag_seconds = dynamic_lag(catalog, table->id) / SECOND,
+                                .valid_from = job->now};
+    description_record_add(catalog, &record);
 }
 
 static bool is_shown(Job *job, const Object *table) {
@@ -105,48 +115,62 @@ static const char *visible_inputs(Job *job, const char *inputs) {
     return arena_text(job->arena, buffer_string(&out));
 }
 
-static const char *text_shown(Job *job, const Object *table, const char *column, const char *text) {
-    if (!text) return NULL;
-    if (word_in("STATE_MESSAGE LAST_COMPLETED_REFRESH_STATE_MESSAGE", column)) return run_error_shown(job, table, text);
-    if (same(column, "QUERY_TEXT")) return sql_redact_string(job->arena, text);
-    return same(column, "INPUTS") ? visible_inputs(job, text) : text;
+// A table, and the names that each row about it has.
+typedef struct {
+    const Object *table; // NULL if the job may not see its history
+    Value name, schema, database, qualified;
+} Subject;
+
+static Subject subject_of(Job *job, const Object *table) {
+    const Catalog *catalog = &job->catalog;
+    if (!is_shown(job, table)) return (Subject){0};
+    return (Subject){table, value_string(table->name), value_string(object_ancestor_name(catalog, table, KIND_SCHEMA)),
+                     value_string(object_ancestor_name(catalog, table, KIND_DATABASE)),
+                     value_string(object_full_name(catalog, table))};
 }
 
-// The query gives the table's id, and then the columns other than the names.
-static bool add_row(Job *job, const DbQuery *query, const Object *table, Rows *out) {
-    SCOPED_ARENA(arena);
-    const Catalog *catalog = &(Catalog){job->catalog.db, &arena, NULL};
-    const char *names[] = {table->name, object_ancestor_name(catalog, table, KIND_SCHEMA),
-                           object_ancestor_name(catalog, table, KIND_DATABASE), object_full_name(catalog, table)};
-    Value *row = NEW_ARRAY(&arena, Value, out->fields.count);
-    for (int i = 0, next = 1; i < out->fields.count; i++) {
-        int name = word_index(NAMES "QUALIFIED_NAME", text_of(out->fields.items[i].name));
-        row[i] = name >= 0 ? value_string(names[name])
-                 : type_holds_text(out->fields.items[i].type)
-                     ? value_string(text_shown(job, table, out->fields.items[i].name, db_text(query, next++, &arena)))
-                     : value_time(db_int(query, next++));
+static const Subject *find_subject(Job *job, Map *known, int64_t id) {
+    void **slot = map_slot(known, KEY_OF(id));
+    if (!*slot) {
+        Subject *subject = NEW(job->arena, Subject);
+        *subject = subject_of(job, object_get(&job->catalog, id));
+        *slot = subject;
     }
-    return rows_add(out, row, job->error);
+    return *slot;
 }
 
-static bool add_rows(Job *job, DbQuery *query, const Value *prefix, int64_t limit, Rows *out) {
-    SCOPED_MAP(shown); // by id: the table, or NULL
+static Value lag_value(int64_t seconds) {
+    return seconds ? value_int(seconds) : NULL_VALUE;
+}
+
+static bool add_refreshes(Job *job, RecordCursor *refreshes, const Value *prefix, int64_t limit, Rows *out) {
     SCOPED_MAP(known);
-    while (out->count < limit && db_next(query)) {
-        int64_t id = db_int(query, 0);
-        Object *table = map_add(&known, KEY_OF(id)) ? object_get(&job->catalog, id) : NULL;
-        if (table && is_shown(job, table) &&
-            (prefix->null ||
-             !strncasecmp(object_full_name(&job->catalog, table), prefix->text.data, prefix->text.size)))
-            *map_slot(&shown, KEY_OF(id)) = table;
-        if ((table = map_get(&shown, KEY_OF(id)))) TRY(add_row(job, query, table, out));
+    for (RefreshRecord refresh; out->count < limit && refresh_record_next(refreshes, &refresh);) {
+        const Subject *subject = find_subject(job, &known, refresh.table);
+        if (!subject->table) continue;
+        if (!prefix->null && strncasecmp(subject->qualified.text.data, prefix->text.data, prefix->text.size) != 0)
+            continue;
+        Value row[] = {subject->name,
+                       subject->schema,
+                       subject->database,
+                       value_string(RUN_STATES[refresh.state]),
+                       value_string(refresh.code),
+                       value_string(run_error_shown(job, subject->table, refresh.message)),
+                       value_string(refresh.query_id),
+                       value_time(refresh.data_time),
+                       value_time(refresh.data_time),
+                       value_time(refresh.ended),
+                       value_time(refresh.target),
+                       subject->qualified,
+                       value_string(refresh.statistics),
+                       value_string(refresh.action),
+                       value_string(refresh.reason),
+                       value_string(refresh.trigger),
+                       lag_value(refresh.lag_seconds)};
+        TRY(rows_add(out, row, job->error));
     }
     return true;
 }
-
-#define SELECT_REFRESHES                                                                                               \
-    "SELECT object, state, code, message, query_id, data_time, data_time, ended, target, statistics, action, reason, " \
-    "origin, lag FROM refreshes "
 
 static bool read_name(Job *job, const Value *name, int64_t *id) {
     const Object *table = name->null ? NULL : resolve_text(job, KIND_DYNAMIC_TABLE, name->text);
@@ -160,24 +184,24 @@ static bool produce_refreshes(Job *job, const RowSource *source, const Value *ar
     int64_t limit;
     TRY(read_result_limit(job, &args[2], USUAL_RESULTS, &limit));
     TRY(read_name(job, &args[3], &id));
-    SCOPED_QUERY(
-        query, job->catalog.db,
-        SELECT_REFRESHES
-        "WHERE ? IN (0, object) AND data_time BETWEEN ? AND ? AND (NOT ? OR state <> 'SUCCEEDED') ORDER BY id DESC",
-        INT(id), INT(time_or(&args[0], end - DAY)), INT(end), INT(!args[5].null && args[5].n));
-    return add_rows(job, &query, &args[4], limit, out);
+    bool errors_only = !args[5].null && args[5].n;
+    SCOPED_RECORDS(refreshes,
+                   refresh_records_search(&job->catalog, id, time_or(&args[0], end - DAY), end, errors_only));
+    return add_refreshes(job, &refreshes, &args[4], limit, out);
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source, (void)args;
-    SCOPED_QUERY(query, job->catalog.db, SELECT_REFRESHES "ORDER BY id DESC");
-    return add_rows(job, &query, &NULL_VALUE, INT64_MAX, out);
+    SCOPED_RECORDS(refreshes, refresh_records_search(&job->catalog, 0, INT64_MIN, INT64_MAX, false));
+    return add_refreshes(job, &refreshes, &NULL_VALUE, INT64_MAX, out);
 }
 
 Rows *dynamic_history(Job *job, const Object *table) {
     Rows *rows = job_rows(job, fields_parse(job->arena, REFRESH_COLUMNS));
-    SCOPED_QUERY(query, job->catalog.db, SELECT_REFRESHES "WHERE object = ? ORDER BY id DESC", INT(table->id));
-    return add_rows(job, &query, &NULL_VALUE, MOST_RESULTS, rows) ? rows : (rows_release(rows), NULL);
+    SCOPED_RECORDS(refreshes, refresh_records_of(&job->catalog, table->id));
+    if (add_refreshes(job, &refreshes, &NULL_VALUE, MOST_RESULTS, rows)) return rows;
+    rows_release(rows);
+    return NULL;
 }
 
 static bool produce_graph(Job *job, const RowSource *source, const Value *args, Rows *out) {
@@ -185,21 +209,29 @@ static bool produce_graph(Job *job, const RowSource *source, const Value *args, 
     if (!args[0].null && !args[1].null)
         return JOB_FAIL(job, NOWHERE, "AS_OF and HISTORY_START cannot be used together");
     int64_t start = time_or(&args[1], time_or(&args[0], NEVER)), end = time_or(&args[args[1].null ? 0 : 2], NEVER);
-    SCOPED_QUERY(
-        query, job->catalog.db,
-        "SELECT object, inputs, lag_type, lag, query, valid_from, valid_to, state, origin FROM descriptions WHERE "
-        "valid_from <= ? AND (NOT valid_to OR valid_to > ?) ORDER BY object, rowid",
-        INT(end), INT(start - !args[1].null));
-    if (!args[0].null || !args[1].null) return add_rows(job, &query, &NULL_VALUE, INT64_MAX, out);
-    // What is true now can have changed through another table: a replaced source, or a suspended one.
-    while (db_next(&query)) {
-        const Object *table = object_get(&job->catalog, db_int(&query, 0));
-        if (!is_shown(job, table)) continue;
-        SCOPED_QUERY(current, job->catalog.db,
-                     "SELECT object, ?, lag_type, lag, query, valid_from, 0, ?, origin FROM descriptions WHERE object "
-                     "= ? AND NOT valid_to",
-                     STR(inputs_of(job, table)), STR(scheduling_state(job, table)), INT(table->id));
-        TRY(!db_next(&current) || add_row(job, &current, table, out));
+    SCOPED_RECORDS(descriptions, description_records_between(&job->catalog, start - !args[1].null, end));
+    SCOPED_MAP(known);
+    for (DescriptionRecord record; description_record_next(&descriptions, &record);) {
+        const Subject *subject = find_subject(job, &known, record.table);
+        if (!subject->table) continue;
+        // What is true now can have changed through another table: a replaced source, or a suspended one.
+        if (args[0].null && args[1].null) {
+            record.inputs = inputs_of(job, subject->table);
+            record.scheduling_state = scheduling_state(job, subject->table);
+        }
+        Value row[] = {subject->name,
+                       subject->schema,
+                       subject->database,
+                       subject->qualified,
+                       value_string(visible_inputs(job, record.inputs)),
+                       value_string(record.lag_type),
+                       lag_value(record.lag_seconds),
+                       value_string(record.query ? sql_redact_string(job->arena, record.query) : NULL),
+                       value_time(record.valid_from),
+                       value_time(record.valid_to),
+                       value_string(record.scheduling_state),
+                       value_string(record.triggers)};
+        TRY(rows_add(out, row, job->error));
     }
     return true;
 }
@@ -212,14 +244,24 @@ static bool produce_tables(Job *job, const RowSource *source, const Value *args,
     TRY(read_name(job, &args[0], &id));
     FOR_EACH (item, tables) {
         const Object *table = *item;
-        if ((id && id != table->id) || !is_shown(job, table) || (!args[1].null && out->count >= args[1].n)) continue;
-        SCOPED_QUERY(query, catalog->db,
-                     "SELECT ?1, ?2, ?3, ?4, ?5, state, code, message FROM (SELECT 1) LEFT JOIN refreshes ON id = "
-                     "(SELECT max(id) "
-                     "FROM refreshes WHERE object = ?1)",
-                     INT(table->id), INT(dynamic_lag(catalog, table->id) / SECOND), STR(lag_type(catalog, table->id)),
-                     STR(scheduling_state(job, table)), INT(STATE_GET(DynamicState, catalog, table->id, data_time)));
-        TRY(!db_next(&query) || add_row(job, &query, table, out));
+        if ((id && id != table->id) || (!args[1].null && out->count >= args[1].n)) continue;
+        Subject subject = subject_of(job, table);
+        if (!subject.table) continue;
+        SCOPED_RECORDS(refreshes, refresh_records_of(catalog, table->id));
+        RefreshRecord last = {0};
+        bool refreshed = refresh_record_next(&refreshes, &last);
+        Value row[] = {subject.name,
+                       subject.schema,
+                       subject.database,
+                       subject.qualified,
+                       lag_value(dynamic_lag(catalog, table->id) / SECOND),
+                       value_string(lag_type(catalog, table->id)),
+                       value_string(scheduling_state(job, table)),
+                       value_time(STATE_GET(DynamicState, catalog, table->id, data_time)),
+                       value_string(refreshed ? RUN_STATES[last.state] : NULL),
+                       value_string(last.code),
+                       value_string(run_error_shown(job, table, last.message))};
+        TRY(rows_add(out, row, job->error));
     }
     return true;
 }
