@@ -361,6 +361,7 @@ sources = files(
   'store/format.c',
   'store/grant.c',
   'store/group_commit.c',
+  'store/load_record.c',
   'store/mark.c',
   'store/memo.c',
   'store/open.c',

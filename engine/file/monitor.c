@@ -153,11 +153,10 @@ static Finding examine_pipe(Job *job, const Object *pipe) {
     if (status.paused) return finding;
     if (status.problem) return troubled(finding, "failing", status.problem);
     if (!status.failed.count) return finding;
-    SCOPED_QUERY(last, job->catalog.db,
-                 "SELECT message, target FROM loads WHERE pipe = ? AND path = ? ORDER BY id DESC LIMIT 1",
-                 INT(pipe->id), STR(status.failed.items[0]));
-    bool shown = db_next(&last) && load_error_is_shown(job, db_int(&last, 1), pipe->id);
-    const char *message = shown ? db_text(&last, 0, job->arena) : NULL;
+    SCOPED_RECORDS(loads, load_records_of_pipe(&job->catalog, pipe->id, status.failed.items[0]));
+    FileLoadRecord last;
+    bool shown = load_record_next(&loads, &last) && load_error_is_shown(job, last.table, pipe->id);
+    const char *message = shown ? last.message : NULL;
     return troubled(finding, "failing",
                     arena_printf(job->arena, "%d file(s) did not load, such as '%s'%s%s", status.failed.count,
                                  status.failed.items[0], message ? ": " : "", message ? message : ""));

@@ -209,12 +209,12 @@ static bool run_pipe_status(Call *c) {
     TRY(pipe && access_require(job, pipe, ANY_PRIVILEGE, NOWHERE));
     PipeStatus status = pipe_status(job, pipe);
     buffer_printf(&out, "{\"executionState\":\"%s\",\"pendingFileCount\":%" PRId64, status.state, status.pending);
-    SCOPED_QUERY(last, job->catalog.db,
-                 "SELECT time, path FROM loads WHERE pipe = ? AND loaded ORDER BY id DESC LIMIT 1", INT(pipe->id));
-    if (db_next(&last)) {
-        buffer_printf(
-            &out, ",\"lastIngestedTimestamp\":\"%s\",\"lastIngestedFilePath\":", time_text(c->arena, db_int(&last, 0)));
-        json_print_string(&out, text_of(db_text(&last, 1, c->arena)));
+    SCOPED_RECORDS(loads, load_records_with_rows(&job->catalog, pipe->id));
+    FileLoadRecord last;
+    if (load_record_next(&loads, &last)) {
+        buffer_printf(&out,
+                      ",\"lastIngestedTimestamp\":\"%s\",\"lastIngestedFilePath\":", time_text(c->arena, last.time));
+        json_print_string(&out, text_of(last.path));
     }
     if (status.problem) buffer_text(&out, ",\"error\":"), json_print_string(&out, text_of(status.problem));
     buffer_char(&out, '}');

@@ -94,7 +94,7 @@ static bool read_file(Copy *c, Candidate *candidate) {
     if (failed) bulk_insert_give_up(c->bulk);
     if (failed) TRY(rows_truncate(c->rows, start, c->job->error));
     load->loaded = c->rows->count - start.count;
-    load->status = failed ? "LOAD_FAILED" : load->errors ? "PARTIALLY_LOADED" : "LOADED";
+    load->status = failed ? FILE_LOAD_FAILED : load->errors ? FILE_PARTIALLY_LOADED : FILE_LOADED;
     return true;
 }
 
@@ -166,10 +166,10 @@ static bool insert_rows(Copy *c) {
 }
 
 static LoadState state_after(const Candidate *candidate) {
-    const char *status = candidate->load.status;
-    if (candidate->loaded_otherwise || same(status, "LOADED")) return WAS_LOADED;
-    if (!status) return candidate->known.state;
-    return same(status, "LOAD_FAILED") ? FAILED_TO_LOAD : WAS_PARTLY_LOADED;
+    LoadStatus status = candidate->load.status;
+    if (candidate->loaded_otherwise || status == FILE_LOADED) return WAS_LOADED;
+    if (status == FILE_NOT_TRIED) return candidate->known.state;
+    return status == FILE_LOAD_FAILED ? FAILED_TO_LOAD : WAS_PARTLY_LOADED;
 }
 
 static void record_files(Copy *c) {
@@ -232,13 +232,13 @@ bool run_copy(Execution *execution) {
     execution->affected = c.rows->count;
     FOR_EACH (candidate, c.files) {
         const FileLoad *l = &candidate->load;
-        any |= l->status != NULL;
+        any |= l->status != FILE_NOT_TRIED;
         if (!l->status || (!l->errors && option_on(c.options, "RETURN_FAILED_ONLY", false))) continue;
         TRY(rows_add(rows,
                      (Value[]){value_string(arena_printf(job->arena, "%s%s", c.place.label, l->file.path)),
-                               value_string(l->status), value_int(l->parsed), value_int(l->loaded), value_int(l->limit),
-                               value_int(l->errors), value_string(l->message), value_time(l->line), NULL_VALUE,
-                               value_string(l->column)},
+                               value_string(load_status_name(l->status)), value_int(l->parsed), value_int(l->loaded),
+                               value_int(l->limit), value_int(l->errors), value_string(l->message), value_time(l->line),
+                               NULL_VALUE, value_string(l->column)},
                      job->error));
     }
     return any || give_status(execution, "Copy executed with 0 files processed.");

@@ -2,22 +2,15 @@
 #include "session/resolve.h"
 #include "sql/bind/disclosure.h"
 #include "stage/stage.h"
-#include "store/cell.h"
 #include "store/memo.h"
 #include <inttypes.h>
 
-#define KEPT_FOR (14 * DAY)
 #define LOAD_COLUMNS                                                                                                   \
     "FILE_NAME STAGE_LOCATION LAST_LOAD_TIME:t ROW_COUNT:i ROW_PARSED:i FILE_SIZE:i FIRST_ERROR_MESSAGE "              \
     "FIRST_ERROR_LINE_NUMBER:i "                                                                                       \
     "FIRST_ERROR_CHARACTER_POS:i FIRST_ERROR_COLUMN_NAME ERROR_COUNT:i ERROR_LIMIT:i STATUS TABLE_CATALOG_NAME "       \
     "TABLE_SCHEMA_NAME "                                                                                               \
     "TABLE_NAME PIPE_CATALOG_NAME PIPE_SCHEMA_NAME PIPE_NAME PIPE_RECEIVED_TIME:t"
-#define SELECT_LOADS                                                                                                   \
-    "SELECT path, location, time, loaded, parsed, size, message, line, NULL, column, errors, error_limit, status, "    \
-    "target, pipe FROM loads "
-
-enum { STORED_COLUMNS = 13, ALL_COLUMNS = 20 };
 
 #define COUNTS_KEY text_of("counts")
 
@@ -34,7 +27,7 @@ PipeCounts pipe_counts(const Catalog *catalog, int64_t pipe) {
 
 static void count_load(Job *job, int64_t pipe, const FileLoad *load) {
     PipeCounts counts = pipe_counts(&job->catalog, pipe);
-    bool failed = same(load->status, "LOAD_FAILED");
+    bool failed = load->status == FILE_LOAD_FAILED;
     CLEANUP(memo_close) Memo memo = memo_open(job->catalog.db, pipe, MEMO_COUNTS);
     memo_put(&memo, COUNTS_KEY,
              text_of(arena_printf(job->arena, "%" PRId64 " %" PRId64 " %" PRId64, counts.files + !failed,
@@ -42,21 +35,22 @@ static void count_load(Job *job, int64_t pipe, const FileLoad *load) {
 }
 
 void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place, const FileLoad *load) {
-    const char *status = same(load->status, "LOADED")        ? "Loaded"
-                         : same(load->status, "LOAD_FAILED") ? "Load failed"
-                                                             : "Partially loaded";
-    DB_RUN(job->catalog.db, "INSERT INTO loads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?)",
-           INT(table), INT(pipe), STR(load->file.path), STR(place->label), INT(job->now), INT(load->loaded),
-           INT(load->parsed), INT(load->file.size), STR(load->message), INT(load->line), STR(load->column),
-           INT(load->errors), INT(load->limit), STR(status));
+    FileLoadRecord record = {.table = table,
+                             .pipe = pipe,
+                             .path = load->file.path,
+                             .location = place->label,
+                             .status = load->status,
+                             .time = job->now,
+                             .size = load->file.size,
+                             .parsed = load->parsed,
+                             .loaded = load->loaded,
+                             .errors = load->errors,
+                             .error_limit = load->limit,
+                             .message = load->message,
+                             .column = load->column,
+                             .line = load->line};
+    load_record_add(&job->catalog, &record);
     if (pipe) count_load(job, pipe, load);
-}
-
-static void put_names(const Catalog *catalog, int64_t id, Value *out) {
-    const Object *object = object_get(catalog, id);
-    out[0] = value_string(object_ancestor_name(catalog, object, KIND_DATABASE));
-    out[1] = value_string(object_ancestor_name(catalog, object, KIND_SCHEMA));
-    out[2] = value_string(object ? object->name : NULL);
 }
 
 static bool owns_pipe(Job *job, int64_t id) {
@@ -95,18 +89,34 @@ static void hide_details(Job *job, Shown *shown, int64_t table, int64_t pipe, Fi
     }
 }
 
-static bool add_loads(Job *job, DbQuery *query, Rows *out) {
+static bool add_loads(Job *job, RecordCursor *loads, Rows *out) {
     Shown shown = {0};
-    while (db_next(query)) {
+    for (FileLoadRecord load; load_record_next(loads, &load);) {
         SCOPED_ARENA(arena);
         const Catalog *catalog = &(Catalog){job->catalog.db, &arena, NULL};
-        Value row[ALL_COLUMNS];
-        for (int i = 0; i < STORED_COLUMNS; i++)
-            cell_read(sqlite3_column_value(query->statement, i), out->fields.items[i].type, &row[i]);
-        put_names(catalog, db_int(query, STORED_COLUMNS), row + STORED_COLUMNS);
-        put_names(catalog, db_int(query, STORED_COLUMNS + 1), row + STORED_COLUMNS + 3);
-        row[ALL_COLUMNS - 1] = db_int(query, STORED_COLUMNS + 1) ? row[2] : NULL_VALUE;
-        hide_details(job, &shown, db_int(query, STORED_COLUMNS), db_int(query, STORED_COLUMNS + 1), out->fields, row);
+        const Object *table = object_get(catalog, load.table);
+        const Object *pipe = object_get(catalog, load.pipe);
+        Value row[] = {value_string(load.path),
+                       value_string(load.location),
+                       value_int(load.time),
+                       value_int(load.loaded),
+                       value_int(load.parsed),
+                       value_int(load.size),
+                       value_string(load.message),
+                       load.line ? value_int(load.line) : NULL_VALUE,
+                       NULL_VALUE,
+                       value_string(load.column),
+                       value_int(load.errors),
+                       value_int(load.error_limit),
+                       value_string(load_status_phrase(load.status)),
+                       value_string(object_ancestor_name(catalog, table, KIND_DATABASE)),
+                       value_string(object_ancestor_name(catalog, table, KIND_SCHEMA)),
+                       value_string(table ? table->name : NULL),
+                       value_string(object_ancestor_name(catalog, pipe, KIND_DATABASE)),
+                       value_string(object_ancestor_name(catalog, pipe, KIND_SCHEMA)),
+                       value_string(pipe ? pipe->name : NULL),
+                       load.pipe ? value_int(load.time) : NULL_VALUE};
+        hide_details(job, &shown, load.table, load.pipe, out->fields, row);
         TRY(rows_add(out, row, job->error));
     }
     return true;
@@ -114,8 +124,10 @@ static bool add_loads(Job *job, DbQuery *query, Rows *out) {
 
 Rows *pipe_history(Job *job, const Object *pipe) {
     Rows *rows = job_rows(job, fields_parse(job->arena, LOAD_COLUMNS));
-    SCOPED_QUERY(query, job->catalog.db, SELECT_LOADS "WHERE pipe = ? ORDER BY id DESC", INT(pipe->id));
-    return add_loads(job, &query, rows) ? rows : (rows_release(rows), NULL);
+    SCOPED_RECORDS(loads, load_records_of_pipe(&job->catalog, pipe->id, NULL));
+    if (add_loads(job, &loads, rows)) return rows;
+    rows_release(rows);
+    return NULL;
 }
 
 static bool produce_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
@@ -124,38 +136,42 @@ static bool produce_history(Job *job, const RowSource *source, const Value *args
     const Object *table = resolve_text(job, KIND_TABLE, args[0].text),
                  *pipe = table && !args[3].null ? resolve_text(job, KIND_PIPE, args[3].text) : NULL;
     TRY(table && (pipe || args[3].null) && access_require(job, table, ANY_PRIVILEGE, NOWHERE));
-    SCOPED_QUERY(query, job->catalog.db,
-                 SELECT_LOADS "WHERE target = ? AND ? IN (0, pipe) AND time BETWEEN ? AND ? ORDER BY id",
-                 INT(table->id), INT(pipe ? pipe->id : 0), INT(time_or(&args[1], 0)), INT(time_or(&args[2], NEVER)));
-    return add_loads(job, &query, out);
+    SCOPED_RECORDS(loads, load_records_of_table(&job->catalog, table->id, pipe ? pipe->id : 0, time_or(&args[1], 0),
+                                                time_or(&args[2], NEVER)));
+    return add_loads(job, &loads, out);
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source, (void)args;
-    SCOPED_QUERY(query, job->catalog.db, SELECT_LOADS "ORDER BY id");
-    return add_loads(job, &query, out);
+    SCOPED_RECORDS(loads, load_records_all(&job->catalog));
+    return add_loads(job, &loads, out);
 }
 
 // As in Snowflake, it has what COPY has loaded, and nothing of pipes.
 static bool produce_load_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)args;
-    enum { SCHEMA, FILE_NAME, TABLE, TARGET = 13 };
     const Object *database = source->data;
-    SCOPED_QUERY(query, job->catalog.db,
-                 "SELECT NULL, location || path, NULL, time, upper(replace(status, ' ', '_')), loaded, parsed, message,"
-                 " line, NULL, column, errors, error_limit, target FROM loads WHERE pipe = 0 AND time >= ? ORDER BY id",
-                 INT(job->now - KEPT_FOR));
+    SCOPED_RECORDS(loads, load_records_of_copy(&job->catalog, runs_kept_since(LOAD_RUNS, job->now)));
     Shown shown = {0};
-    while (db_next(&query)) {
-        Value row[TARGET];
-        const Object *table = object_get(&job->catalog, db_int(&query, TARGET));
+    for (FileLoadRecord load; load_record_next(&loads, &load);) {
+        const Object *table = object_get(&job->catalog, load.table);
         if (!object_is_alive(&job->catalog, table) || !access_can_see(job, table) ||
             object_ancestor(&job->catalog, table, KIND_DATABASE)->id != database->id)
             continue;
-        for (int i = 0; i < TARGET; i++)
-            cell_read(sqlite3_column_value(query.statement, i), out->fields.items[i].type, &row[i]);
-        row[SCHEMA] = value_string(object_ancestor_name(&job->catalog, table, KIND_SCHEMA));
-        row[TABLE] = value_string(table->name);
+        SCOPED_ARENA(arena);
+        Value row[] = {value_string(object_ancestor_name(&job->catalog, table, KIND_SCHEMA)),
+                       value_string(arena_printf(&arena, "%s%s", load.location, load.path)),
+                       value_string(table->name),
+                       value_int(load.time),
+                       value_string(load_status_name(load.status)),
+                       value_int(load.loaded),
+                       value_int(load.parsed),
+                       value_string(load.message),
+                       load.line ? value_int(load.line) : NULL_VALUE,
+                       NULL_VALUE,
+                       value_string(load.column),
+                       value_int(load.errors),
+                       value_int(load.error_limit)};
         hide_details(job, &shown, table->id, 0, out->fields, row);
         TRY(rows_add(out, row, job->error));
     }

@@ -5,6 +5,7 @@
 #include "session/execution.h"
 #include "sql/bind/binder.h"
 #include "stage/place.h"
+#include "store/load_record.h"
 
 bool run_copy(Execution *execution);
 bool run_unload(Execution *execution);
@@ -40,7 +41,7 @@ enum { MEMO_LOADED = 1, MEMO_PASSED_OVER, MEMO_MIRRORED, MEMO_FIRST_NAMES, MEMO_
 // How the load of one file went.
 typedef struct {
     StagedFile file;
-    const char *status;
+    LoadStatus status;
     int64_t parsed, loaded, errors, limit;
     const char *message, *column; // of the first error
     int64_t line;

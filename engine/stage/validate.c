@@ -2,7 +2,7 @@
 #include "session/resolve.h"
 #include "sql/bind/disclosure.h"
 #include "stage/copy.h"
-#include "store/cell.h"
+#include "store/load_record.h"
 
 enum { MESSAGE, FILE_NAME, LINE, OFFSET = 4, CATEGORY, CODE, COLUMN = 8, NUMBER, RECORD = 11, ERROR_COLUMN_COUNT };
 
@@ -10,24 +10,35 @@ static const char *text_or_null(Arena *arena, const Value *value) {
     return value->null ? NULL : text_copy(arena, value->text).data;
 }
 
+static int64_t number_or_zero(const Value *value) {
+    return value->null ? 0 : (int64_t)value->n;
+}
+
+static Value null_if_zero(int64_t n) {
+    return n ? value_int(n) : NULL_VALUE;
+}
+
 bool copy_keep_errors(const Copy *c) {
     Job *job = c->job;
-    int64_t key = copy_key(job->catalog.write->nonce, query_id_salt(job->session));
-    int64_t target = c->request->pipe ? c->request->pipe->id : c->table->id;
-    DB_RUN(job->catalog.db, "INSERT INTO copy_errors(target, statement, time) VALUES (?, ?, ?)", INT(target), INT(key),
-           INT(job->now));
+    CopyRun run = {.target = c->request->pipe ? c->request->pipe->id : c->table->id,
+                   .statement = copy_key(job->catalog.write->nonce, query_id_salt(job->session)),
+                   .time = job->now};
+    copy_run_add(&job->catalog, run);
     SCOPED_CURSOR(cursor, c->errors);
     Value row[ERROR_COLUMN_COUNT];
     Step step;
     while ((step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW) {
         SCOPED_ARENA(arena);
-        DB_RUN(job->catalog.db,
-               "INSERT INTO copy_errors VALUES (?, ?, ?, ?, ?, nullif(?, 0), ?, ?, nullif(?, 0), ?, nullif(?, 0), ?)",
-               INT(target), INT(key), INT(job->now), STR(text_or_null(&arena, &row[MESSAGE])),
-               STR(text_or_null(&arena, &row[FILE_NAME])), INT(row[LINE].null ? 0 : row[LINE].n), INT(row[OFFSET].n),
-               STR(text_or_null(&arena, &row[CATEGORY])), INT(row[CODE].null ? 0 : row[CODE].n),
-               STR(text_or_null(&arena, &row[COLUMN])), INT(row[NUMBER].null ? 0 : row[NUMBER].n),
-               STR(text_or_null(&arena, &row[RECORD])));
+        CopyError error = {.message = text_or_null(&arena, &row[MESSAGE]),
+                           .file = text_or_null(&arena, &row[FILE_NAME]),
+                           .category = text_or_null(&arena, &row[CATEGORY]),
+                           .column = text_or_null(&arena, &row[COLUMN]),
+                           .record = text_or_null(&arena, &row[RECORD]),
+                           .offset = (int64_t)row[OFFSET].n,
+                           .line = number_or_zero(&row[LINE]),
+                           .code = number_or_zero(&row[CODE]),
+                           .row_number = number_or_zero(&row[NUMBER])};
+        copy_error_add(&job->catalog, run, &error);
     }
     return step == STEP_END;
 }
@@ -43,14 +54,14 @@ static bool find_key(Job *job, const Value *id, int64_t *key) {
     return *key = copy_key(nonce, salt), true;
 }
 
-#define SELECT_ERRORS                                                                                                  \
-    "SELECT error, file, line, NULL, offset, category, code, NULL, column, number, line, record FROM copy_errors"
-
-static bool add_errors(Job *job, DbQuery *query, Rows *out) {
-    while (db_next(query)) {
-        Value row[ERROR_COLUMN_COUNT];
-        for (int i = 0; i < ERROR_COLUMN_COUNT; i++)
-            cell_read(sqlite3_column_value(query->statement, i), out->fields.items[i].type, &row[i]);
+static bool add_errors(Job *job, RecordCursor *errors, Rows *out) {
+    for (CopyError error; copy_error_next(errors, &error);) {
+        Value row[ERROR_COLUMN_COUNT] = {value_string(error.message), value_string(error.file),
+                                         null_if_zero(error.line),    NULL_VALUE,
+                                         value_int(error.offset),     value_string(error.category),
+                                         null_if_zero(error.code),    NULL_VALUE,
+                                         value_string(error.column),  null_if_zero(error.row_number),
+                                         null_if_zero(error.line),    value_string(error.record)};
         TRY(rows_add(out, row, job->error));
     }
     return true;
@@ -62,12 +73,11 @@ static bool produce_errors(Job *job, const RowSource *source, const Value *args,
     const Object *table = resolve_text(job, KIND_TABLE, args[0].text);
     int64_t key;
     TRY(table && require_rejects_readable(job, table) && find_key(job, &args[1], &key));
-    SCOPED_QUERY(query, job->catalog.db, SELECT_ERRORS " WHERE target = ? AND statement = ? ORDER BY rowid",
-                 INT(table->id), INT(key));
-    if (key > 0 && !db_next(&query))
+    if (key > 0 && !copy_run_exists(&job->catalog, table->id, key))
         return JOB_FAIL(job, NOWHERE, "'%s' is not a COPY that loaded files into %s in the last 14 days",
                         EXCERPT(args[1].text), table->name);
-    return add_errors(job, &query, out);
+    SCOPED_RECORDS(errors, copy_errors_of_run(&job->catalog, table->id, key));
+    return add_errors(job, &errors, out);
 }
 
 // A rejected record is shown as it came, past any policy of the table. So only the pipe's owner may see it.
@@ -77,10 +87,9 @@ static bool produce_pipe_errors(Job *job, const RowSource *source, const Value *
         return JOB_FAIL(job, NOWHERE, "VALIDATE_PIPE_LOAD needs a PIPE_NAME and a START_TIME");
     const Object *pipe = resolve_text(job, KIND_PIPE, args[0].text);
     TRY(pipe && access_require(job, pipe, "OWNERSHIP", NOWHERE));
-    SCOPED_QUERY(query, job->catalog.db,
-                 SELECT_ERRORS " WHERE target = ? AND error NOT NULL AND time BETWEEN ? AND ? ORDER BY rowid",
-                 INT(pipe->id), INT(time_or(&args[1], 0)), INT(time_or(&args[2], CLOCK_LIMIT)));
-    return add_errors(job, &query, out);
+    SCOPED_RECORDS(errors,
+                   copy_errors_between(&job->catalog, pipe->id, time_or(&args[1], 0), time_or(&args[2], CLOCK_LIMIT)));
+    return add_errors(job, &errors, out);
 }
 
 static const Function FUNCTIONS[] = {
