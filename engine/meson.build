@@ -356,6 +356,7 @@ sources = files(
   'store/checkpoint.c',
   'store/computed.c',
   'store/db.c',
+  'store/delivery_record.c',
   'store/editor.c',
   'store/feed.c',
   'store/format.c',

@@ -1,6 +1,8 @@
 // Carries out a committed transaction's changes to staged files.
 #include "stage/delivery.h"
 
+#include "store/delivery_record.h"
+
 #include <dirent.h>
 #include <unistd.h>
 
@@ -13,24 +15,21 @@ static const char *real_root(const Firn *firn, Arena *arena, const char *stored)
     return stored[0] == '/' ? stored : arena_printf(arena, "%s/%s", firn->directory, stored);
 }
 
-static bool is_done(const Firn *firn, Arena *arena, const DbQuery *delivery) {
+static bool is_done(const Firn *firn, Arena *arena, const DeliveryRecord *delivery) {
     StagedFile file;
-    const char *root = real_root(firn, arena, db_text(delivery, 0, arena)), *temporary = db_text(delivery, 2, arena);
-    if (temporary) return access(arena_printf(arena, "%s/%s", root, temporary), F_OK) != 0;
-    return !folder_stat(firn, root, db_text(delivery, 1, arena), &file, &(Error){0}) ||
-           file.inode != db_int(delivery, 4) || !same(file_stamp(arena, &file), db_text(delivery, 3, arena));
+    const char *root = real_root(firn, arena, delivery->root);
+    if (delivery->temporary) return access(arena_printf(arena, "%s/%s", root, delivery->temporary), F_OK) != 0;
+    return !folder_stat(firn, root, delivery->path, &file, &(Error){0}) || file.inode != delivery->inode ||
+           !same(file_stamp(arena, &file), delivery->stamp);
 }
-
-#define SELECT_DELIVERIES "SELECT root, path, temporary, stamp, inode, rowid FROM deliveries "
 
 // Rows are deleted by the next transaction that has any, so that carrying them out takes no second commit.
 static void forget_done(Job *job) {
     if (job->catalog.write->delivers) return;
     job->catalog.write->delivers = true;
-    SCOPED_QUERY(query, job->catalog.db, SELECT_DELIVERIES);
-    while (db_next(&query))
-        if (is_done(job->firn, job->arena, &query))
-            DB_RUN(job->catalog.db, "DELETE FROM deliveries WHERE rowid = ?", INT(db_int(&query, 5)));
+    SCOPED_RECORDS(all, delivery_records(job->catalog.db));
+    for (DeliveryRecord delivery; delivery_record_next(&all, &delivery);)
+        if (is_done(job->firn, job->arena, &delivery)) delivery_record_delete(job->catalog.db, delivery.id);
 }
 
 void delivery_add(Job *job, const char *root, const char *temporary, const char *path) {
@@ -38,32 +37,35 @@ void delivery_add(Job *job, const char *root, const char *temporary, const char 
     forget_done(job);
     PUSH(&transaction->arena, transaction->temporary_files,
          arena_printf(&transaction->arena, "%s/%s", root, temporary));
-    DB_RUN(job->catalog.db, "INSERT INTO deliveries VALUES (?, ?, ?, NULL, 0)", STR(stored_root(job->firn, root)),
-           STR(path), STR(temporary));
+    DeliveryRecord delivery = {.root = stored_root(job->firn, root), .path = path, .temporary = temporary};
+    delivery_record_add(job->catalog.db, &delivery);
 }
 
 void delivery_add_removal(Job *job, const char *root, const StagedFile *file) {
     forget_done(job);
-    DB_RUN(job->catalog.db, "INSERT INTO deliveries VALUES (?, ?, NULL, ?, ?)", STR(stored_root(job->firn, root)),
-           STR(file->path), STR(file_stamp(job->arena, file)), INT(file->inode));
+    DeliveryRecord removal = {.root = stored_root(job->firn, root),
+                              .path = file->path,
+                              .stamp = file_stamp(job->arena, file),
+                              .inode = file->inode};
+    delivery_record_add(job->catalog.db, &removal);
 }
 
 bool delivery_is_pending(Job *job, const char *root, const char *path) {
     forget_done(job);
-    return DB_RUN(job->catalog.db, "SELECT 1 FROM deliveries WHERE root = ? AND path = ? AND temporary NOT NULL",
-                  STR(stored_root(job->firn, root)), STR(path));
+    return delivery_record_exists(job->catalog.db, stored_root(job->firn, root), path);
 }
 
 static bool carry_out(Firn *firn, Db *db) {
     LOCKED(&firn->delivering);
     bool all = true;
-    SCOPED_QUERY(query, db, SELECT_DELIVERIES "ORDER BY rowid");
-    while (db_next(&query)) {
+    SCOPED_RECORDS(deliveries, delivery_records(db));
+    for (DeliveryRecord delivery; delivery_record_next(&deliveries, &delivery);) {
         SCOPED_ARENA(arena);
         Error error;
-        const char *root = real_root(firn, &arena, db_text(&query, 0, &arena)), *path = db_text(&query, 1, &arena),
-                   *temporary = db_text(&query, 2, &arena);
-        if (is_done(firn, &arena, &query) ||
+        const char *root = real_root(firn, &arena, delivery.root);
+        const char *path = delivery.path;
+        const char *temporary = delivery.temporary;
+        if (is_done(firn, &arena, &delivery) ||
             (temporary ? folder_publish(firn, root, temporary, path, &error) : folder_remove(firn, root, path, &error)))
             continue;
         journal_failure(&firn->journal, clock_now(&firn->clock), temporary ? "delivering a file" : "purging a file",
