@@ -30,3 +30,5 @@ void db_clear_failure(Db *db);
 
 bool db_require_shared(Db *db);    // fails on an overlay, where no table or object can be made
 bool db_wanted_lock(const Db *db); // whether that has failed
+
+bool db_back_up(Db *from, const char *path, Waiter *waiter, Error *error); // its snapshot, to a new database

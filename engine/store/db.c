@@ -244,6 +244,21 @@ IdList db_ids(Db *db, Arena *arena, const char *sql, const DbArgument *arguments
     return ids;
 }
 
+bool db_back_up(Db *from, const char *path, Waiter *waiter, Error *error) {
+    enum { PAGES_AT_ONCE = 1024 };
+    Db *to = db_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
+    TRY(to);
+    db_script(to, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    sqlite3_backup *backup = sqlite3_backup_init(to->handle, "main", from->handle, "main");
+    int status = backup ? SQLITE_OK : sqlite3_errcode(to->handle);
+    while (status == SQLITE_OK && !waiter_stopped(waiter)) status = sqlite3_backup_step(backup, PAGES_AT_ONCE);
+    sqlite3_backup_finish(backup);
+    if (status != SQLITE_DONE && status != SQLITE_OK) db_fail(to, status);
+    bool ok = waiter_check(waiter, error) && db_check(to, error);
+    db_close(to);
+    return ok;
+}
+
 void sql_add(SqlText *sql, const char *format, ...) {
     va_list args;
     va_start(args, format);

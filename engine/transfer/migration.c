@@ -15,6 +15,7 @@
 #include "session/roles.h"
 #include "sql/plan/function.h"
 #include "stage/place.h"
+#include "store/migration.h"
 #include "store/state.h"
 #include "syntax/lexer.h"
 #include "syntax/parse.h"
@@ -412,42 +413,34 @@ static const char *fingerprint(Arena *arena, int64_t object, const char *body) {
 
 // The streams over a view or function stay fresh, unless its rows have changed.
 static void update_streams(const Catalog *catalog, int64_t object, const char *before, const char *after) {
-    DB_RUN(catalog->db,
-           "INSERT INTO rewritten SELECT object, key, value, ltrim(replace(' ' || value, ?1, ?2)) FROM properties "
-           "WHERE key = 'definitions' AND instr(' ' || value, ?1) "
-           "ON CONFLICT DO UPDATE SET new = ltrim(replace(' ' || new, ?1, ?2))",
-           STR(fingerprint(catalog->arena, object, before)), STR(fingerprint(catalog->arena, object, after)));
+    migration_replace_fingerprint(catalog->db, fingerprint(catalog->arena, object, before),
+                                  fingerprint(catalog->arena, object, after));
 }
 
-// `key` is that of a property, or the id of the column whose DEFAULT it is.
-static void migrate_text(const Firn *firn, const Catalog *catalog, int64_t id, DbArgument key, const char *text) {
+static void migrate_text(const Firn *firn, const Catalog *catalog, const StoredSql *sql) {
+    int64_t id = sql->object;
+    const char *text = sql->text;
     const Object *object = object_get(catalog, id);
     Definition definition = {&firn->functions, catalog, object_ancestor(catalog, object, KIND_SCHEMA)};
     if (!definition.schema) return;
-    bool is_body = same(key.text, "body");
+    bool is_body = same(sql->key, "body");
     const char *language = STATE_GET(RoutineState, catalog, id, language);
     if (is_body && language && !same(language, "SQL")) return;
     definition.narrow_star =
         ONE_OF(object->kind, KIND_VIEW, KIND_FUNCTION, KIND_MASKING_POLICY, KIND_ROW_ACCESS_POLICY);
     const char *rewritten =
-        same(key.text, "computed") ? rewrite_computed(&definition, text) : rewrite(&definition, text);
+        same(sql->key, "computed") ? rewrite_computed(&definition, text) : rewrite(&definition, text);
     bool differs = !same(rewritten, text);
-    if (differs)
-        DB_RUN(catalog->db, "INSERT INTO rewritten VALUES (?, ?, ?, ?)", INT(id), key, STR(text), STR(rewritten));
+    if (differs) migration_rewrite(catalog->db, sql, rewritten);
     if (is_body && (differs || definition.rows_changed))
         update_streams(catalog, id, text, definition.rows_changed ? NULL : rewritten);
 }
 
 static void find_rewritten(const Firn *firn, Db *db) {
-    SCOPED_QUERY(
-        texts, db,
-        "SELECT object, key, 0, value FROM properties WHERE key IN ('body', 'condition', 'dml', 'frozen', 'computed') "
-        "UNION ALL SELECT object, NULL, id, fallback FROM columns WHERE fallback IS NOT NULL");
-    while (db_next(&texts)) {
+    SCOPED_RECORDS(texts, stored_sql_all(&(Catalog){db}));
+    for (StoredSql sql; stored_sql_next(&texts, &sql);) {
         SCOPED_ARENA(arena);
-        const char *key = db_text(&texts, 1, &arena);
-        migrate_text(firn, &(Catalog){db, &arena}, db_int(&texts, 0), key ? STR(key) : INT(db_int(&texts, 2)),
-                     db_text(&texts, 3, &arena));
+        migrate_text(firn, &(Catalog){db, &arena}, &sql);
     }
 }
 
@@ -463,40 +456,19 @@ static void find_vouched(Db *db) {
         if (ids_contain(held, ROLE_ACCOUNTADMIN)) continue;
         FOR_EACH (role, held) ids_add(&arena, &in_use, *role);
     }
-    SCOPED_QUERY(stages, db,
-                 "SELECT id, owner, value FROM objects JOIN properties ON object = id WHERE kind = ? AND key = 'URL'",
-                 INT(KIND_STAGE));
-    while (db_next(&stages)) {
-        int64_t owner = db_int(&stages, 1);
-        bool vouched =
-            is_file_url(db_text(&stages, 2, &arena)) || owner == ROLE_SYSADMIN || !ids_contain(in_use, owner);
-        DB_RUN(db, "INSERT INTO added VALUES (?, '" STAGE_VOUCHED "', ?)", INT(db_int(&stages, 0)),
-               STR(vouched ? "1" : "0"));
+    IdList stages = object_ids_of_kind(&catalog, KIND_STAGE);
+    FOR_EACH (id, stages) {
+        const char *url = property_get(&catalog, *id, "URL");
+        const Object *stage = object_get(&catalog, *id);
+        if (!url || !stage) continue;
+        bool vouched = is_file_url(url) || stage->owner == ROLE_SYSADMIN || !ids_contain(in_use, stage->owner);
+        migration_add_property(db, *id, STAGE_VOUCHED, vouched ? "1" : "0");
     }
 }
 
-// The text is compared, since a mount beside a reader may have changed it meanwhile.
-#define NEW_VALUE                                                                                                      \
-    "coalesce((SELECT new FROM rewritten r WHERE (r.object, r.key, old) = (p.object, p.key, value)), value)"
-#define NEW_FALLBACK                                                                                                   \
-    "coalesce((SELECT new FROM rewritten r WHERE (r.object, r.key, old) = (c.object, id, fallback)), fallback)"
-
 void migrate_definitions(const Firn *firn, Db *db) {
-    if (DB_RUN(db, "PRAGMA user_version") >= 7) return;
-    db_script(db, "CREATE TEMP TABLE rewritten(object, key, old, new, PRIMARY KEY (object, key));"
-                  "CREATE TEMP TABLE added(object INTEGER, key TEXT, value TEXT, PRIMARY KEY (object, key))");
+    if (!migration_start(db)) return;
     find_vouched(db);
     find_rewritten(firn, db);
-    if (firn->read_only)
-        db_script(db,
-                  "CREATE TEMP VIEW properties AS SELECT object, key, " NEW_VALUE " AS value FROM main.properties p "
-                  "UNION ALL SELECT * FROM added;"
-                  "CREATE TEMP VIEW columns AS SELECT object, id, name, type, not_null, " NEW_FALLBACK
-                  " AS fallback, start, step, next, comment FROM main.columns c");
-    else
-        db_script(db,
-                  "UPDATE properties AS p SET value = " NEW_VALUE " WHERE object IN (SELECT object FROM rewritten);"
-                  "UPDATE columns AS c SET fallback = " NEW_FALLBACK " WHERE object IN (SELECT object FROM rewritten);"
-                  "INSERT INTO properties SELECT * FROM added;"
-                  "DROP TABLE rewritten; DROP TABLE added");
+    migration_finish(db, firn->read_only);
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "session/firn.h"
-#include "store/db.h"
 
 // A writable connection must be in the transaction that upgrades the store, and not have stamped it yet. A read-only
 // one gets temporary views in front of the catalog's tables, which show the new text. A store of format 7 is left
