@@ -135,9 +135,9 @@ static bool apply_changes(Definition *d, Survey found, Outcome *outcome) {
     if (job->error->code == INCONSISTENT) return recover(d, outcome);
     if (ok) return false;
 
-    Error *failure = &job->catalog.db->failure;
+    Db *db = job->catalog.db;
     TRY(delta_is_exhausted(delta) || (late && ONE_OF(job->error->code, ETIMEDOUT, ECANCELED)));
-    if (ONE_OF(failure->code, ETIMEDOUT, ECANCELED, ESTALE)) failure->code = 0;
+    if (ONE_OF(db_failure_code(db), ETIMEDOUT, ECANCELED, ESTALE)) db_clear_failure(db);
     outcome->reason = delta_is_exhausted(delta) ? "the rows kept for LIMIT ran out"
                                                 : "following the changes took as long as rebuilding";
     return job_check(job) && rebuild(d, outcome);

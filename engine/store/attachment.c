@@ -1,6 +1,7 @@
 // Reads and writes the table `attachments`.
 #include "store/attachment.h"
 
+#include "store/db.h"
 #include "value/json.h"
 
 static Attachments read_attachments(const Catalog *catalog, const char *sql, const DbArgument *arguments) {

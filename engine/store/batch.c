@@ -2,6 +2,7 @@
 #include "store/batch.h"
 
 #include "store/cell.h"
+#include "store/db.h"
 
 enum { MOST_ROWS = 1024, MOST_BYTES = 1 << 18 };
 #define BATCH_POINTER "firnfs batch"
@@ -118,7 +119,7 @@ static int on_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
     return SQLITE_OK;
 }
 
-void batch_register(sqlite3 *handle) {
+void batch_register(Db *db) {
     static const sqlite3_module module = {
         .xConnect = on_connect,
         .xBestIndex = on_best_index,
@@ -131,6 +132,7 @@ void batch_register(sqlite3 *handle) {
         .xColumn = on_column,
         .xRowid = on_rowid,
     };
-    sqlite3_create_module(handle, "batch", &module, NULL);
-    sqlite3_create_function(handle, "batch_value", 3, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, batch_value, NULL, NULL);
+    sqlite3_create_module(db->handle, "batch", &module, NULL);
+    sqlite3_create_function(db->handle, "batch_value", 3, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, batch_value, NULL,
+                            NULL);
 }

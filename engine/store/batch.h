@@ -5,7 +5,7 @@
 // Only the thread that has the connection may call.
 #pragma once
 
-#include "store/db.h"
+#include "store/connection.h"
 
 typedef struct {
     Fields fields; // at most one more than a table may have
@@ -15,12 +15,12 @@ typedef struct {
     size_t text;
 } Batch;
 
-void batch_register(sqlite3 *handle);
+void batch_register(Db *db);
 
 bool batch_add(Batch *batch, const Value *row); // copies it, and tells whether the batch is now full
 const Value *batch_row(const Batch *batch, int index);
 
 // The batch must not change until the statement has run.
-void batch_bind(const Batch *batch, sqlite3_stmt *statement);
+void batch_bind(const Batch *batch, struct sqlite3_stmt *statement);
 void batch_clear(Batch *batch);
 void batch_free(Batch *batch);

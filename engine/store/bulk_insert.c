@@ -1,6 +1,7 @@
 // The thread that inserts a load's rows as they are parsed.
 #include "store/bulk_insert.h"
 
+#include "store/db.h"
 #include "store/editor.h"
 
 enum { ROWS_BETWEEN_LOOKS = 512, BYTES_BETWEEN_FLUSHES = 8 << 20 };

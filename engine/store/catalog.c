@@ -1,6 +1,7 @@
 // Reads and writes the tables `objects`, `properties` and `links`.
 #include "store/catalog.h"
 
+#include "store/db.h"
 #include "store/memo.h"
 #include "syntax/lexer.h"
 

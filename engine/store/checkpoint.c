@@ -1,4 +1,5 @@
 // Keeps the log and the database small.
+#include "store/db.h"
 #include "store/format.h"
 #include "store/parts.h"
 

@@ -2,6 +2,7 @@
 #include "store/editor.h"
 
 #include "store/cell.h"
+#include "store/db.h"
 #include "value/cast.h"
 
 #include <inttypes.h>

@@ -1,6 +1,8 @@
 // Reads and writes the tables `feeds`, `feed_places` and `rejects`.
 #include "store/feed.h"
 
+#include "store/db.h"
+
 FeedPlace feed_place_copy(Arena *arena, FeedPlace place) {
     place.file = arena_text(arena, place.file);
     place.header = text_copy(arena, place.header);

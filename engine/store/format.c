@@ -1,6 +1,8 @@
 // The schema of each format of the store, and how a store is recognised and upgraded.
 #include "store/format.h"
 
+#include "store/db.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 // Only the thread that has the connection may call.
 #pragma once
 
-#include "store/db.h"
+#include "store/connection.h"
 
 #define STORE_DATABASE "firn.db"
 #define STORE_LOCK "lock"

@@ -1,6 +1,8 @@
 // Reads and writes the rows of the table `marks`.
 #include "store/mark.h"
 
+#include "store/db.h"
+
 #define SELECT_MARK                                                                                                    \
     "SELECT version, time, wall, last_row, last_undo, row_count, inserted, updated, deleted, nonce FROM marks WHERE "  \
     "object = ? AND "

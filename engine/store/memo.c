@@ -1,6 +1,8 @@
 // Reads and writes the table `memos`.
 #include "store/memo.h"
 
+#include "store/db.h"
+
 #define AT_KEY " WHERE object = ? AND part = ? AND key = ?"
 
 Memo memo_open(Db *db, int64_t object, int part) {

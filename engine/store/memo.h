@@ -3,7 +3,7 @@
 // Only the thread that has the connection may call.
 #pragma once
 
-#include "store/db.h"
+#include "store/connection.h"
 
 // Parts below one have one meaning each, and stores hold their numbers. The others are numbered by their users.
 enum {

@@ -1,6 +1,7 @@
 // Opens and closes the store, and tells of its commits.
 #include "store/batch.h"
 #include "store/catalog.h"
+#include "store/db.h"
 #include "store/format.h"
 #include "store/parts.h"
 #include "store/private.h"
@@ -34,7 +35,7 @@ static bool open_writer(Store *store, Error *error) {
     Db *db = store->writer = read_only ? pool_connect(store, error)
                                        : db_open(store->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
     TRY(db && format_check_database(db, &fresh, error));
-    batch_register(db->handle);
+    batch_register(db);
     if (fresh && read_only) return FAIL(error, ENOENT, "there is no store to mount read-only");
     if (fresh) {
         // The header gets its numbers before the log is turned on, so that it names the format without the log.

@@ -6,6 +6,7 @@
 #include "store/overlay.h"
 
 #include "store/batch.h"
+#include "store/db.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -150,7 +151,7 @@ Overlay *overlay_new(const char *scratch_directory, Error *error) {
     o->db = db_open(arena_printf(&arena, "file:overlay?vfs=overlay&address=%" PRIdPTR, (intptr_t)o),
                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, error);
     if (!o->db) return free(o), NULL;
-    batch_register(o->db->handle);
+    batch_register(o->db);
     return o;
 }
 

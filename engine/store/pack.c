@@ -1,6 +1,8 @@
 // Gathers rows, so that one statement inserts many.
 #include "store/pack.h"
 
+#include "store/db.h"
+
 enum { SLOTS = 32, HEAD = 3 };
 
 Packs packs_open(Db *db, int64_t object, int part) {

@@ -1,6 +1,7 @@
 // Moves a small dropped table's cells into a memo, and back.
 #include "store/park.h"
 
+#include "store/db.h"
 #include "store/memo.h"
 #include "store/storage.h"
 #include "store/table.h"

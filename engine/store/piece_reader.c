@@ -3,6 +3,7 @@
 
 #include "store/cell.h"
 
+#include "store/db.h"
 #include "value/path_directory.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
 // Lends out connections that read, and overlays.
+#include "store/db.h"
 #include "store/format.h"
 #include "store/parts.h"
 

@@ -1,6 +1,7 @@
 // Deletes an object from every table of the catalog.
 #include "store/purge.h"
 
+#include "store/db.h"
 #include "store/storage.h"
 
 void object_purge(const Catalog *catalog, const Object *object) {

@@ -1,6 +1,7 @@
 // Looks at the write lock and at the disk, and takes neither.
 #include "store/readiness.h"
 
+#include "store/db.h"
 #include "store/parts.h"
 
 // Besides its rows, a commit changes the pages above them, its table's mark and the store's state. It writes all of

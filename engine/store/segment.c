@@ -1,6 +1,7 @@
 // The table `segments` lists them, and `segment_columns` has their bytes.
 #include "store/segment.h"
 
+#include "store/db.h"
 #include "store/table_rows.h"
 #include "value/packed.h"
 #include "value/shred.h"

@@ -57,7 +57,7 @@ bool segment_read(Db *db, int64_t segment, int place, Buffer *out);
 // For reading only parts of one place.
 typedef struct {
     Db *db;
-    sqlite3_blob *blob; // NULL after a failure
+    struct sqlite3_blob *blob; // NULL after a failure
 } SegmentPlace;
 SegmentPlace segment_place_open(Db *db, int64_t segment, int place);
 // Also false if the range is out of bounds.

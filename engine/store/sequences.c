@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/spool.h"
+#include "store/db.h"
 #include "store/format.h"
 #include "store/group_commit.h"
 

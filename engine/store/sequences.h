@@ -8,7 +8,7 @@
 // Any thread may call.
 #pragma once
 
-#include "store/db.h"
+#include "store/connection.h"
 
 typedef struct Sequences Sequences;
 

@@ -4,6 +4,7 @@
 // is shared by then.
 #include "store/share.h"
 
+#include "store/db.h"
 #include "store/table_rows.h"
 #include "store/undo.h"
 

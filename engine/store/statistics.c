@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "store/cell.h"
+#include "store/db.h"
 #include "store/memo.h"
 #include "store/table_rows.h"
 

@@ -1,6 +1,7 @@
 // The SQLite tables and indexes follow each change of the definition.
 #include "store/storage.h"
 
+#include "store/db.h"
 #include "store/share.h"
 #include "store/state.h"
 

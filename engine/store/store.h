@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "store/db.h"
+#include "store/connection.h"
 #include "store/sequences.h"
 
 typedef struct Store Store;

@@ -2,6 +2,7 @@
 #include "store/table.h"
 
 #include "store/cell.h"
+#include "store/db.h"
 #include "store/state.h"
 #include "syntax/parse.h"
 

@@ -2,6 +2,7 @@
 #include "store/table_rows.h"
 
 #include "store/cell.h"
+#include "store/db.h"
 
 #include <inttypes.h>
 

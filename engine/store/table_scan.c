@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "store/cell.h"
+#include "store/db.h"
 #include "store/table_rows.h"
 #include "value/equality.h"
 

@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "store/cell.h"
+#include "store/db.h"
 #include "store/segment.h"
 #include "store/state.h"
 #include "store/table_rows.h"

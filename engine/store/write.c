@@ -1,4 +1,5 @@
 // The turn to write, and the transaction of whoever has it.
+#include "store/db.h"
 #include "store/parts.h"
 
 void write_stop_yielding(Write *write) {

@@ -2,6 +2,7 @@
 #include "store/write_set.h"
 
 #include "store/cell.h"
+#include "store/db.h"
 #include "store/editor.h"
 #include "store/undo.h"
 

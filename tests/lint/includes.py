@@ -1,7 +1,7 @@
 """Checks the shape of the code: each file says what it is for, and includes point one way.
 
 A module is a header and the source of the same name. No module may include itself, however indirectly, and a folder may
-include only those that the architecture page lists above it."""
+include only those that the architecture page lists above it. SQLite stays inside the store."""
 
 import graphlib
 import pathlib
@@ -11,6 +11,10 @@ import sys
 page = pathlib.Path("docs/architecture.md").read_text()
 order = re.findall(r"^  ([a-z/]+)/ ", page, re.MULTILINE)
 faults, includes = [], {}
+
+PRIVATE_HEADERS = ("db", "cell", "overlay", "parts")
+STORE_ONLY = re.compile(rf'^#include [<"](sqlite3\.h|store/(?:{"|".join(PRIVATE_HEADERS)})\.h)', re.MULTILINE)
+MAY_USE_SQLITE = ("engine/store/", "engine/sql/")
 
 
 def rank(path):
@@ -25,6 +29,10 @@ for file in sorted([*pathlib.Path("engine").rglob("*.[ch]"), *pathlib.Path("fs")
         faults.append(f"{file} does not open with a comment on its job")
     if in_folder and rank(file) is None:
         faults.append(f"{file} is in a folder that the architecture page lacks")
+    # A public header of the store would bring SQLite to all that include it.
+    is_public = file.match("engine/store/*.h") and file.stem not in PRIVATE_HEADERS
+    if is_public or not str(file).startswith(MAY_USE_SQLITE):
+        faults += [f"{file} includes {name}, which is the store's own" for name in STORE_ONLY.findall(text)]
     for name in re.findall(r'^#include "(.*)"', text, re.MULTILINE):
         target = (
             next(

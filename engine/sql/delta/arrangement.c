@@ -4,6 +4,7 @@
 // it has no horizon, it has all rows. Once too few are left before the horizon, the delta is exhausted.
 #include "sql/delta/shape.h"
 #include "sql/execute/cursor.h"
+#include "store/db.h"
 #include "store/memo.h"
 #include "value/key.h"
 

@@ -2,6 +2,7 @@
 #include "session/access.h"
 #include "sql/bind/binder.h"
 #include "sql/delta/delta.h"
+#include "store/db.h"
 #include "syntax/lexer.h"
 
 static Expr *text_constant(Binder *b, const char *text) {

@@ -1,6 +1,7 @@
 // Reads and writes the memos of a multiset.
 #include "sql/delta/multiset.h"
 
+#include "store/db.h"
 #include "value/equality.h"
 #include "value/key.h"
 

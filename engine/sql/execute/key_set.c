@@ -2,6 +2,8 @@
 // database, in a temporary file.
 #include "sql/execute/key_set.h"
 
+#include "store/db.h"
+
 void key_set_init(KeySet *set, Executor *x) {
     *set = (KeySet){{.executor = x}, {.arena = &set->arena}};
 }
