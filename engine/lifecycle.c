@@ -91,30 +91,17 @@ bool firn_functions(const FirnCall *call, Buffer *out) {
     return true;
 }
 
-static void add_quoted_case(const Catalog *catalog, int64_t container, Properties *properties) {
-    const char *value = property_get(catalog, container, "QUOTED_IDENTIFIERS_IGNORE_CASE");
-    if (value)
-        PUSH(catalog->arena, *properties,
-             (Property){arena_printf(catalog->arena, QUOTED_CASE_IN "%lld", (long long)container), value});
-}
-
 static void load_account_parameters(Firn *firn, Db *db) {
     SCOPED_ARENA(arena);
     const Catalog *catalog = &(Catalog){db, &arena, NULL};
     Properties properties = property_list(catalog, ACCOUNT_ID);
-    Objects warehouses = object_children_named_as(catalog, ACCOUNT_ID, KIND_WAREHOUSE);
-    FOR_EACH (warehouse, warehouses) {
-        const char *timeout = property_get(catalog, (*warehouse)->id, "STATEMENT_TIMEOUT_IN_SECONDS");
-        if (timeout)
-            PUSH(&arena, properties,
-                 (Property){arena_printf(&arena, WAREHOUSE_TIMEOUT "%s", (*warehouse)->name), timeout});
-    }
-    Objects databases = object_children_named_as(catalog, ACCOUNT_ID, KIND_DATABASE);
-    FOR_EACH (database, databases) {
-        add_quoted_case(catalog, (*database)->id, &properties);
-        Objects schemas = object_children_named_as(catalog, (*database)->id, KIND_SCHEMA);
-        FOR_EACH (schema, schemas) add_quoted_case(catalog, (*schema)->id, &properties);
-    }
+    Properties timeouts = property_by_warehouse(catalog, "STATEMENT_TIMEOUT_IN_SECONDS");
+    FOR_EACH (timeout, timeouts)
+        PUSH(&arena, properties,
+             (Property){arena_printf(&arena, WAREHOUSE_TIMEOUT "%s", timeout->key), timeout->value});
+    Properties cases = property_by_container(catalog, "QUOTED_IDENTIFIERS_IGNORE_CASE");
+    FOR_EACH (setting, cases)
+        PUSH(&arena, properties, (Property){arena_printf(&arena, QUOTED_CASE_IN "%s", setting->key), setting->value});
     LOCKED(&firn->mutex);
     map_free_with(&firn->parameters, free);
     FOR_EACH (property, properties) parameters_set(&firn->parameters, property->key, property->value);

@@ -115,10 +115,6 @@ int64_t object_last_id(const Catalog *catalog) {
     return DB_RUN(catalog->db, "SELECT seq FROM sqlite_sequence WHERE name = 'objects'");
 }
 
-Objects object_children_named_as(const Catalog *catalog, int64_t parent, ObjectKind kind) {
-    return READ_OBJECTS(catalog, "WHERE parent = ? AND names = ?", INT(parent), INT(KINDS[kind]->names));
-}
-
 void catalog_redate(const Catalog *catalog, int64_t time) {
     DB_RUN(catalog->db, "UPDATE objects SET created = ?", INT(time));
     DB_RUN(catalog->db, "UPDATE grants SET created = ?", INT(time));
@@ -241,6 +237,30 @@ void property_set(const Catalog *catalog, int64_t object, const char *key, const
         DB_RUN(catalog->db, "REPLACE INTO properties VALUES (?, ?, ?)", INT(object), STR(key), STR(value));
     else
         DB_RUN(catalog->db, "DELETE FROM properties WHERE object = ? AND key = ?", INT(object), STR(key));
+}
+
+static Properties read_pairs(const Catalog *catalog, DbQuery *query) {
+    Properties pairs = {0};
+    while (db_next(query))
+        PUSH(catalog->arena, pairs, (Property){db_text(query, 0, catalog->arena), db_text(query, 1, catalog->arena)});
+    return pairs;
+}
+
+Properties property_by_warehouse(const Catalog *catalog, const char *key) {
+    SCOPED_QUERY(query, catalog->db,
+                 "SELECT name, value FROM objects CROSS JOIN properties ON object = +id"
+                 " WHERE parent = ? AND names = ? AND key = ?",
+                 INT(ACCOUNT_ID), INT(KIND_WAREHOUSE), STR(key));
+    return read_pairs(catalog, &query);
+}
+
+Properties property_by_container(const Catalog *catalog, const char *key) {
+    SCOPED_QUERY(query, catalog->db,
+                 "SELECT id, value FROM (SELECT id FROM objects WHERE parent = ?1 AND names = ?2 UNION ALL"
+                 " SELECT s.id FROM objects d CROSS JOIN objects s ON s.parent = +d.id AND s.names = ?3"
+                 " WHERE d.parent = ?1 AND d.names = ?2) CROSS JOIN properties ON object = +id AND key = ?4",
+                 INT(ACCOUNT_ID), INT(KIND_DATABASE), INT(KIND_SCHEMA), STR(key));
+    return read_pairs(catalog, &query);
 }
 
 void properties_copy(const Catalog *catalog, int64_t from, int64_t to, PropertySet set) {

@@ -46,9 +46,6 @@ IdList object_ids_with_property(const Catalog *catalog, const char *key);
 IdList object_ids_of_materializations(const Catalog *catalog);
 int64_t object_last_id(const Catalog *catalog); // that was ever given out
 
-// Those that share names with `kind` directly in `parent`, dropped or not.
-Objects object_children_named_as(const Catalog *catalog, int64_t parent, ObjectKind kind);
-
 void catalog_redate(const Catalog *catalog, int64_t time); // as if every object, grant and version were made then
 
 // Whether the object and all that contain it exist and are not dropped. NULL is allowed.
@@ -85,6 +82,10 @@ const char *property_inherited(const Catalog *catalog, const Object *object, con
 Properties property_list(const Catalog *catalog, int64_t object);
 void property_set(const Catalog *catalog, int64_t object, const char *key, const char *value); // NULL removes it
 void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value);
+
+// The values of one property, each found by a single query. Dropped objects are among them.
+Properties property_by_warehouse(const Catalog *catalog, const char *key); // under their names
+Properties property_by_container(const Catalog *catalog, const char *key); // under the ids of databases and schemas
 
 // Options have keys in upper case, and the engine's own notes in lower case.
 typedef enum { OPTIONS_ONLY, OPTIONS_AND_NOTES } PropertySet;
