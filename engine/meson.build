@@ -378,6 +378,7 @@ sources = files(
   'store/readiness.c',
   'store/refresh_record.c',
   'store/run_history.c',
+  'store/scratch_set.c',
   'store/segment.c',
   'store/segment_check.c',
   'store/sequences.c',

@@ -40,11 +40,5 @@ static inline void cell_read(sqlite3_value *cell, Type type, Value *out) {
         cell_read_other(cell, storage, type, out);
 }
 
-// Whether values of the type may be BLOBs that sort out of place.
-static inline bool cell_may_be_wide(Type type) {
-    return type.kind == TYPE_NUMBER ? type.precision > 18
-                                    : type.kind == TYPE_TIMESTAMP_NTZ || type.kind == TYPE_TIMESTAMP_LTZ;
-}
-
 // "", or the COLLATE clause that values of the type are compared with.
 const char *cell_collation(Type type);

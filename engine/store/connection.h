@@ -22,6 +22,7 @@ enum { COLUMN_LIMIT = 1000 }; // of a table. SQLite allows 2,000, and a change h
 #define DISK_FULL "the disk is full: no space is left for the store or its scratch files"
 
 void db_initialize(void); // before the process opens its first connection
+void db_size_cache(Db *db, int kilobytes);
 
 bool db_check(const Db *db, Error *error);
 int db_failure_code(const Db *db); // 0 if nothing has failed

@@ -21,8 +21,7 @@ enum { BUSY_MILLISECONDS = 10000 }; // of waiting for another program that has t
 
 Db *db_open(const char *path, int flags, Error *error);
 void db_close(Db *db);
-void db_end_transaction(Db *db); // rolls back any that is open, and forgets its failure
-void db_size_cache(Db *db, int kilobytes);
+void db_end_transaction(Db *db);  // rolls back any that is open, and forgets its failure
 void db_fail(Db *db, int status); // records SQLite's last error in a user's words
 
 typedef struct {

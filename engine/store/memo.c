@@ -68,9 +68,19 @@ DbQuery memo_scan(const Memo *memo) {
 
 #define IN_RANGE "SELECT key, value FROM memos WHERE object = ? AND part = ? AND key >= ? AND key < ? ORDER BY key"
 
-DbQuery memo_range(const Memo *memo, Text from, Text before, bool descending) {
-    return db_query(memo->db, descending ? IN_RANGE " DESC" : IN_RANGE,
-                    DB_ARGUMENTS(INT(memo->object), INT(memo->part), BYTES(from), BYTES(before)));
+MemoCursor memo_range(const Memo *memo, Text from, Text before, bool descending) {
+    return (MemoCursor){db_query(memo->db, descending ? IN_RANGE " DESC" : IN_RANGE,
+                                 DB_ARGUMENTS(INT(memo->object), INT(memo->part), BYTES(from), BYTES(before)))};
+}
+
+bool memo_cursor_next(MemoCursor *cursor, Text *value) {
+    if (!db_next(&cursor->query)) return false;
+    *value = db_bytes(&cursor->query, 1);
+    return true;
+}
+
+void memo_cursor_close(MemoCursor *cursor) {
+    db_query_close(&cursor->query);
 }
 
 void memo_clear(const Memo *memo) {

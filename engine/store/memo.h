@@ -30,8 +30,16 @@ bool memo_read(Memo *memo, Text key, Buffer *out); // appends
 void memo_put(Memo *memo, Text key, Text value);
 bool memo_remove(Memo *memo, Text key); // false if there was none
 
-DbQuery memo_scan(const Memo *memo);                                           // the keys and values, in order
-DbQuery memo_range(const Memo *memo, Text from, Text before, bool descending); // the bounds must last as long
+DbQuery memo_scan(const Memo *memo); // the keys and values, in order
+
+// The values whose keys are from `from` and less than `before`, in order. The bounds must last as long as the cursor.
+typedef struct {
+    DbQuery query;
+} MemoCursor;
+MemoCursor memo_range(const Memo *memo, Text from, Text before, bool descending);
+bool memo_cursor_next(MemoCursor *cursor, Text *value); // which lasts until the next step
+void memo_cursor_close(MemoCursor *cursor);
+
 TextList memo_keys(const Memo *memo, Arena *arena);
 
 void memo_copy(Db *db, int64_t from, int64_t to, int part); // to an object that has none in that part

@@ -59,7 +59,7 @@ static void add_select(SqlText *sql, const ScanRequest *request) {
 bool row_test_takes(Type column, Type type, const Value *value) {
     if (value->null || column.kind != type.kind || *cell_collation(column) || *cell_collation(type)) return false;
     if (type.kind == TYPE_NUMBER && column.scale != type.scale) return false;
-    return !cell_may_be_wide(type) || value->n >= INT64_MIN;
+    return !type_may_be_wide(type) || value->n >= INT64_MIN;
 }
 
 static void add_comparison(SqlText *sql, const Table *table, const RowTest *test) {
@@ -72,7 +72,7 @@ static void add_comparison(SqlText *sql, const Table *table, const RowTest *test
     FOR_EACH (value, test->values)
         sql_add(sql, "%s?%d", value > test->values.items ? ", " : "", sql_parameter(sql, (Parameter){type, *value}));
     sql_add(sql, ")");
-    if (!cell_may_be_wide(type)) return;
+    if (!type_may_be_wide(type)) return;
     if (ONE_OF(test->kind, TEST_LESS, TEST_AT_MOST)) sql_add(sql, " OR %s >= x''", name);
     if (ONE_OF(test->kind, TEST_GREATER, TEST_AT_LEAST)) sql_add(sql, " AND %s < x''", name);
 }
@@ -100,7 +100,7 @@ static void add_order(SqlText *sql, const ScanRequest *request) {
         const char *nulls = key->nulls_first ? "FIRST" : "LAST";
         Type type = column_type(request->table, key->column);
         sql_add(sql, key > request->order.items ? ", " : " ORDER BY ");
-        if (cell_may_be_wide(type) && !key->narrow)
+        if (type_may_be_wide(type) && !key->narrow)
             sql_add(sql, "%s < x''%s NULLS %s, %s%s", name, direction, nulls, name, direction);
         else
             sql_add(sql, "%s%s%s NULLS %s", name, cell_collation(type), direction, nulls);
@@ -161,7 +161,7 @@ static void plan_keyed_pass(TableScan *scan, const char *part, const char *among
 
 // The rows that can come first are the extreme of the values that sort in place, the NULLs, and those that do not.
 static void plan_ranked_passes(TableScan *scan, const char *part) {
-    bool wide = cell_may_be_wide(column_type(scan->request->table, scan->request->lookup->best));
+    bool wide = type_may_be_wide(column_type(scan->request->table, scan->request->lookup->best));
     plan_keyed_pass(scan, part, wide ? "< x''" : "IS NOT NULL", true);
     plan_keyed_pass(scan, part, "IS NULL", false);
     if (wide) plan_keyed_pass(scan, part, ">= x''", false);

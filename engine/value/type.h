@@ -62,6 +62,11 @@ static inline bool type_holds_text(Type type) {
     return type.kind == TYPE_VARCHAR || type.kind == TYPE_BINARY || type_is_json(type) || type.kind == TYPE_DECFLOAT;
 }
 // Without its collation or structure.
+// Whether its values are whole numbers that may need more than 64 bits.
+static inline bool type_may_be_wide(Type type) {
+    if (type.kind == TYPE_NUMBER) return type.precision > 18;
+    return type.kind == TYPE_TIMESTAMP_NTZ || type.kind == TYPE_TIMESTAMP_LTZ;
+}
 static inline Type type_plain(Type type) {
     return (Type){type.kind, type.precision, type.scale, .length = type.length};
 }

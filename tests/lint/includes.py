@@ -14,7 +14,6 @@ faults, includes = [], {}
 
 PRIVATE_HEADERS = ("db", "cell", "overlay", "parts")
 STORE_ONLY = re.compile(rf'^#include [<"](sqlite3\.h|store/(?:{"|".join(PRIVATE_HEADERS)})\.h)', re.MULTILINE)
-MAY_USE_SQLITE = ("engine/store/", "engine/sql/")
 
 
 def rank(path):
@@ -31,7 +30,7 @@ for file in sorted([*pathlib.Path("engine").rglob("*.[ch]"), *pathlib.Path("fs")
         faults.append(f"{file} is in a folder that the architecture page lacks")
     # A public header of the store would bring SQLite to all that include it.
     is_public = file.match("engine/store/*.h") and file.stem not in PRIVATE_HEADERS
-    if is_public or not str(file).startswith(MAY_USE_SQLITE):
+    if is_public or not str(file).startswith("engine/store/"):
         faults += [f"{file} includes {name}, which is the store's own" for name in STORE_ONLY.findall(text)]
     for name in re.findall(r'^#include "(.*)"', text, re.MULTILINE):
         target = (

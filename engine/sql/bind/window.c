@@ -1,6 +1,5 @@
 // Calls of aggregates and window functions, and the relation that computes windows.
 #include "sql/bind/binder.h"
-#include "store/cell.h"
 
 Direction direction_of(OrderItem item) {
     return (Direction){item.descending, item.nulls == NULLS_DEFAULT ? item.descending : item.nulls == NULLS_FIRST};
@@ -150,7 +149,7 @@ static bool add_window(Binder *b, const Node *call, Expr *expr) {
 static void narrow_range_key(Binder *b, Expr *window) {
     const CallDetails *details = window->details;
     Expr **key = &window->args.items[window->args.count - 1];
-    if (!frame_is_measured(details) || !cell_may_be_wide((*key)->type)) return;
+    if (!frame_is_measured(details) || !type_may_be_wide((*key)->type)) return;
     Expr *reach = expr_int(b->arena, MAX(details->start_distance, details->end_distance));
     Expr *position = start_call(b, "RANGE POSITION", window->at, EXPRS(b->arena, expr_share(*key), reach), EXPR_WINDOW);
     for (Expr **partition = key - details->partition; partition < key; partition++)

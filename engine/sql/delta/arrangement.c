@@ -4,7 +4,6 @@
 // it has no horizon, it has all rows. Once too few are left before the horizon, the delta is exhausted.
 #include "sql/delta/shape.h"
 #include "sql/execute/cursor.h"
-#include "store/db.h"
 #include "store/memo.h"
 #include "value/key.h"
 
@@ -93,10 +92,11 @@ static bool read_range(Reading *r, Text from, Text last, int64_t most) {
     buffer_add(&r->before, last.data, last.size);
     buffer_repeat(&r->before, (char)0xff,
                   (size_t)r->key_count + 1); // each key may be a NULL that sorts last; no identity is
-    CLEANUP(db_query_close)
-    DbQuery scan = memo_range(&r->memo, from.size ? from : (Text){"", 1}, text_in(&r->before), false);
-    while (r->found->count != most && db_next(&scan)) {
-        row_decode(db_bytes(&scan, 1), r->found->fields, r->row);
+    CLEANUP(memo_cursor_close)
+    MemoCursor scan = memo_range(&r->memo, from.size ? from : (Text){"", 1}, text_in(&r->before), false);
+    Text bytes;
+    while (r->found->count != most && memo_cursor_next(&scan, &bytes)) {
+        row_decode(bytes, r->found->fields, r->row);
         if (!r->gone.count || !map_get(&r->gone, identity_in(r)))
             TRY(rows_add(r->found, r->row, job->error) && (r->found->count % 1024 || job_check(job)));
     }

@@ -2,7 +2,6 @@
 #include "session/access.h"
 #include "sql/bind/binder.h"
 #include "sql/delta/delta.h"
-#include "store/db.h"
 #include "syntax/lexer.h"
 
 static Expr *text_constant(Binder *b, const char *text) {
@@ -129,7 +128,6 @@ bool stream_span_has_data(Job *job, const Stream *stream, Span span) {
     ViewHistory *history = view_history(job, source);
     Delta *delta = history ? view_delta(history, span) : NULL;
     const Rows *rows = delta ? delta_changes(delta) : NULL;
-    if (job->catalog.db->failure.code == EINVAL) job->catalog.db->failure.code = 0;
     job->error = error;
     return !rows || rows->count;
 }

@@ -1,7 +1,6 @@
 // Reads and writes the memos of a multiset.
 #include "sql/delta/multiset.h"
 
-#include "store/db.h"
 #include "value/equality.h"
 #include "value/key.h"
 
@@ -47,9 +46,10 @@ static Value value_at_end(Multiset *set, bool last, Arena *arena) {
     size_t size = set->key.size;
     buffer_char(&set->key, (char)0xff); // no value starts with it
     Text from = {set->key.data, size};
-    CLEANUP(db_query_close) DbQuery scan = memo_range(&set->memo, from, text_in(&set->key), last);
+    CLEANUP(memo_cursor_close) MemoCursor scan = memo_range(&set->memo, from, text_in(&set->key), last);
     Value row[COLUMNS] = {NULL_VALUE, NULL_VALUE};
-    if (db_next(&scan)) row_decode(db_bytes(&scan, 1), (Fields){set->fields, COLUMNS}, row);
+    Text bytes;
+    if (memo_cursor_next(&scan, &bytes)) row_decode(bytes, (Fields){set->fields, COLUMNS}, row);
     return value_copy(arena, set->fields[FIRST].type, row[FIRST]);
 }
 

@@ -1,6 +1,5 @@
 // Follows a column of a shape down to the table that it comes from, to see whether an index can find its rows.
 #include "sql/delta/shape.h"
-#include "store/cell.h"
 #include "store/statistics.h"
 
 // The column of an input that `column` of the shape is, or NULL if it is computed.
@@ -16,7 +15,7 @@ static Expr *origin_of(Delta *d, const Shape *shape, int input, Expr *column) {
 }
 
 bool reaches_table(Delta *d, const Shape *shape, Expr *column) {
-    if (shape->kind == SHAPE_SCAN) return column->kind == EXPR_COLUMN && !*cell_collation(column->type);
+    if (shape->kind == SHAPE_SCAN) return column->kind == EXPR_COLUMN && !type_is_indexed_as_spelt(column->type);
     for (int i = 0; i < shape->inputs.count; i++) {
         Expr *origin = origin_of(d, shape, i, column);
         if (origin && reaches_table(d, shape->inputs.items[i], origin)) return true;

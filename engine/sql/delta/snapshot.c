@@ -1,7 +1,6 @@
 // A shape's rows at one moment. A probe is carried down to the tables, where indexes answer it.
 #include "sql/delta/shape.h"
 #include "sql/execute/cursor.h"
-#include "store/cell.h"
 #include "store/storage.h"
 
 // An index on a table that is small beside the query's others also holds the few narrow columns that are read, which

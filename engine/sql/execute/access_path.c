@@ -3,7 +3,6 @@
 
 #include "sql/execute/row_test.h"
 #include "sql/optimize/condition.h"
-#include "store/cell.h"
 #include "store/segment.h"
 #include "store/statistics.h"
 
@@ -98,8 +97,8 @@ bool sort_is_needless(Executor *x, const Rel *sort) {
 // An index is in the order of the values unless they have a collation, or some are too wide for 64 bits.
 static bool index_is_in_order(Executor *x, const Rel *scan, int column) {
     Type type = scan->table->columns.items[column].type;
-    TRY(scan->kind == REL_SCAN && !scan->lookup && !scan->range.latest.version && !*cell_collation(type));
-    if (!cell_may_be_wide(type)) return true;
+    TRY(scan->kind == REL_SCAN && !scan->lookup && !scan->range.latest.version && !type_is_indexed_as_spelt(type));
+    if (!type_may_be_wide(type)) return true;
     const ColumnStatistics *known = statistics_read(&x->job->catalog, scan->table, &x->arena, true);
     return known && known[column].ranged && fits_int64(known[column].low) && fits_int64(known[column].high);
 }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "sql/execute/operator.h"
+#include "store/scratch_set.h"
 
 typedef struct {
     Operator account; // for its part of the budget
     Map kept;
     Arena arena;
-    Db *overflow; // the keys that came after the memory was used up, or NULL
+    ScratchSet overflow; // the keys that came after the memory was used up
 } KeySet;
 
 void key_set_init(KeySet *set, Executor *x);

@@ -6,7 +6,6 @@
 // through the real operators, which then raise the error or find another way.
 #include "base/cores.h"
 #include "sql/execute/scan.h"
-#include "store/db.h"
 
 enum {
     FEWEST_PIECES = 4,
