@@ -63,7 +63,8 @@ IdList access_secondary_roles(Job *job, const Authority *authority) {
     if (authority->user == USER_OWNER && same(chosen, ALL_ROLES)) PUSH(job->arena, roles, ROLE_ACCOUNTADMIN);
     if (authority->user > 0 && (!chosen || same(chosen, ALL_ROLES))) {
         PUSH(job->arena, roles, authority->user);
-        roles_add_granted(&job->catalog, authority->user, &roles);
+        IdList granted = roles_granted(&job->catalog, authority->user);
+        FOR_EACH (role, granted) PUSH(job->arena, roles, *role);
     }
     int64_t id;
     for (Text rest = text_of(chosen ? chosen : ""); text_to_int(text_take_word(&rest), &id);)
@@ -71,13 +72,30 @@ IdList access_secondary_roles(Job *job, const Authority *authority) {
     return roles;
 }
 
-IdList access_active_roles(Job *job, const Authority *authority) {
+static IdList find_active_roles(Job *job, const Authority *authority) {
     IdList roles = roles_held(&job->catalog, authority->role);
     IdList secondary = access_secondary_roles(job, authority);
-    int first = roles.count;
-    FOR_EACH (other, secondary) ids_add(job->arena, &roles, *other);
-    for (int i = first; i < roles.count; i++) roles_add_granted(&job->catalog, roles.items[i], &roles);
+    FOR_EACH (other, secondary) {
+        if (ids_contain(roles, *other)) continue;
+        IdList held = roles_held(&job->catalog, *other);
+        FOR_EACH (role, held) ids_add(job->arena, &roles, *role);
+    }
     return roles;
+}
+
+// A listing checks every object, so the last answer is kept while the job reads one commit and writes nothing.
+IdList access_active_roles(Job *job, const Authority *authority) {
+    if (job->session->transaction.write) return find_active_roles(job, authority);
+    KnownRoles *known = &job->active_roles;
+    bool is_known = known->roles.count && known->serial == job->state.serial && known->user == authority->user &&
+                    known->role == authority->role && known->secondary == authority->secondary;
+    if (!is_known)
+        *known = (KnownRoles){.serial = job->state.serial,
+                              .user = authority->user,
+                              .role = authority->role,
+                              .secondary = authority->secondary,
+                              .roles = find_active_roles(job, authority)};
+    return known->roles;
 }
 
 bool access_manages_grants(Job *job) {

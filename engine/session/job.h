@@ -34,6 +34,15 @@ typedef struct {
     void *thing;
 } Deferred;
 
+// The roles that were active for an authority at a commit (session/access.h).
+typedef struct {
+    int64_t serial;
+    int64_t user;
+    int64_t role;
+    const char *secondary;
+    IdList roles;
+} KnownRoles;
+
 typedef struct Job {
     Firn *firn;
     Session *session;
@@ -44,6 +53,7 @@ typedef struct Job {
     Authority current; // that it acts with; inside a view, its owner's
     Authority reader;  // that of its statement, whom a policy takes to be asking
     bool verified;     // both have been held against the catalog
+    KnownRoles active_roles;
     int64_t now;
     int64_t ticks; // what its SQL adds to `now`, once it `shows_time`
     bool shows_time;

@@ -6,8 +6,5 @@
 // The roles that every store has. The ids are part of the store's format.
 enum { ROLE_ACCOUNTADMIN = ACCOUNT_ID + 1, ROLE_SECURITYADMIN, ROLE_USERADMIN, ROLE_SYSADMIN, ROLE_PUBLIC };
 
-// Adds those that were granted to it directly. The database roles come last.
-void roles_add_granted(const Catalog *catalog, int64_t grantee, IdList *roles);
-IdList roles_granted(const Catalog *catalog, int64_t grantee);
-
-IdList roles_held(const Catalog *catalog, int64_t holder); // itself, and all that it holds, however indirectly
+IdList roles_granted(const Catalog *catalog, int64_t grantee); // directly; the database roles come last
+IdList roles_held(const Catalog *catalog, int64_t holder);     // itself, and all that it holds, however indirectly

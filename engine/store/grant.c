@@ -44,6 +44,14 @@ IdList grant_roles_of(const Catalog *catalog, int64_t grantee) {
                   INT(grantee), INT(KIND_ROLE), INT(KIND_DATABASE_ROLE));
 }
 
+IdList grant_roles_beneath(const Catalog *catalog, int64_t grantee, int64_t other) {
+    return DB_IDS(catalog,
+                  "WITH RECURSIVE held(role) AS (SELECT ? UNION SELECT ? UNION"
+                  " SELECT object FROM held CROSS JOIN grants ON grantee = role CROSS JOIN objects ON id = object"
+                  " WHERE privilege = 'USAGE' AND kind IN (?, ?)) SELECT role FROM held",
+                  INT(grantee), INT(other), INT(KIND_ROLE), INT(KIND_DATABASE_ROLE));
+}
+
 IdList grant_objects_with_option(const Catalog *catalog, int64_t grantee) {
     return DB_IDS(catalog, "SELECT DISTINCT object FROM grants WHERE grantee = ? AND grantable", INT(grantee));
 }
