@@ -7,4 +7,4 @@
 enum { ROLE_ACCOUNTADMIN = ACCOUNT_ID + 1, ROLE_SECURITYADMIN, ROLE_USERADMIN, ROLE_SYSADMIN, ROLE_PUBLIC };
 
 IdList roles_granted(const Catalog *catalog, int64_t grantee); // directly; the database roles come last
-IdList roles_held(const Catalog *catalog, int64_t holder);     // itself, and all that it holds, however indirectly
+IdList roles_held(const Catalog *catalog, int64_t holder); // itself first, and all that it holds, however indirectly

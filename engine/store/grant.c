@@ -46,7 +46,7 @@ IdList grant_roles_of(const Catalog *catalog, int64_t grantee) {
 
 IdList grant_roles_beneath(const Catalog *catalog, int64_t grantee, int64_t other) {
     return DB_IDS(catalog,
-                  "WITH RECURSIVE held(role) AS (SELECT ? UNION SELECT ? UNION"
+                  "WITH RECURSIVE held(role) AS (SELECT * FROM (VALUES (?), (?)) UNION"
                   " SELECT object FROM held CROSS JOIN grants ON grantee = role CROSS JOIN objects ON id = object"
                   " WHERE privilege = 'USAGE' AND kind IN (?, ?)) SELECT role FROM held",
                   INT(grantee), INT(other), INT(KIND_ROLE), INT(KIND_DATABASE_ROLE));

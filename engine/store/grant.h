@@ -25,8 +25,9 @@ typedef LIST(GrantRow) GrantRows;
 GrantRows grant_list(const Catalog *catalog, int64_t object, const char *privilege); // future grants too
 bool grant_is_held(const Catalog *catalog, int64_t object, const char *privilege, IdList grantees);
 
-IdList grant_roles_of(const Catalog *catalog, int64_t grantee);                     // account roles first, then by age
-IdList grant_roles_beneath(const Catalog *catalog, int64_t grantee, int64_t other); // both, and all that they hold
+IdList grant_roles_of(const Catalog *catalog, int64_t grantee); // account roles first, then by age
+IdList grant_roles_beneath(const Catalog *catalog, int64_t grantee,
+                           int64_t other); // those two first, then all they hold
 IdList grant_objects_with_option(const Catalog *catalog, int64_t grantee);
 int64_t grant_count_grantees(const Catalog *catalog, int64_t object, ObjectKind kind);
 int64_t grant_count_objects(const Catalog *catalog, int64_t grantee, ObjectKind kind);
