@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/credential.h"
+#include "base/format/decoder.h"
+#include "base/format/format.h"
 #include "base/text.h"
 #include "base/waiter.h"
-#include "format/decoder.h"
-#include "format/format.h"
 
 #include <sys/stat.h>
 

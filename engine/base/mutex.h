@@ -10,20 +10,20 @@
 typedef enum {
     LOCK_KERNEL,        // fs/server.h: the right to read the next request
     LOCK_HANDLE,        // fs/handle.h: one open file
-    LOCK_READER,        // file/reader.c: one open row file
-    LOCK_FEED,          // file/feed_writer.c: one open feed
-    LOCK_PLANNING,      // source/follow.c: working out which folders to watch
-    LOCK_DELIVERIES,    // stage/delivery.h: moving committed files into place
-    LOCK_UPLOADS,       // file/upload.c
-    LOCK_SESSION_DIRS,  // file/session_dir.c: the table of them
+    LOCK_READER,        // frontends/file/reader.c: one open row file
+    LOCK_FEED,          // frontends/file/feed_writer.c: one open feed
+    LOCK_PLANNING,      // ingest/source/follow.c: working out which folders to watch
+    LOCK_DELIVERIES,    // ingest/stage/delivery.h: moving committed files into place
+    LOCK_UPLOADS,       // frontends/file/upload.c
+    LOCK_SESSION_DIRS,  // frontends/file/session_dir.c: the table of them
     LOCK_SESSION_DIR,   // and one of them
-    LOCK_TASKS,         // task/runner.c
-    LOCK_GRAPH_RUN,     // task/run.h
-    LOCK_WAREHOUSES,    // task/compute.c
-    LOCK_WATCHES,       // stage/watch.c
-    LOCK_EVENTS,        // event/event.c
+    LOCK_TASKS,         // pipeline/task/runner.c
+    LOCK_GRAPH_RUN,     // pipeline/task/run.h
+    LOCK_WAREHOUSES,    // pipeline/task/compute.c
+    LOCK_WATCHES,       // ingest/stage/watch.c
+    LOCK_EVENTS,        // pipeline/event/event.c
     LOCK_ENGINE,        // session/firn.h: the sessions and the account's parameters
-    LOCK_SCHEDULER,     // schedule/scheduler.c
+    LOCK_SCHEDULER,     // pipeline/schedule/scheduler.c
     LOCK_HOUSEKEEPER,   // session/housekeeper.c
     LOCK_SNAPSHOT,      // store/pool.c: starting a read
     LOCK_STORE,         // store/pool.c: the pool of connections
@@ -31,19 +31,19 @@ typedef enum {
     LOCK_SEQUENCES,     // store/sequences.c
     LOCK_TABLE_LOCKS,   // session/lock.c
     LOCK_TEAM,          // sql/execute/team.c
-    LOCK_SHARED_TEXTS,  // file/shared_text.c
-    LOCK_SIZES,         // file/size.c
-    LOCK_OPEN_FEEDS,    // file/feed_claim.c
-    LOCK_CONNECTIONS,   // server/connection.c
-    LOCK_QUERIES,       // server/query.c
-    LOCK_REGISTRY,      // client/registry.c
-    LOCK_FAILED_CLOSES, // file/failed_close.c
+    LOCK_SHARED_TEXTS,  // frontends/file/shared_text.c
+    LOCK_SIZES,         // frontends/file/size.c
+    LOCK_OPEN_FEEDS,    // frontends/file/feed_claim.c
+    LOCK_CONNECTIONS,   // frontends/server/connection.c
+    LOCK_QUERIES,       // frontends/server/query.c
+    LOCK_REGISTRY,      // session/client/registry.c
+    LOCK_FAILED_CLOSES, // frontends/file/failed_close.c
     LOCK_JOURNAL,       // session/journal.h
     LOCK_ZONES,         // base/zone.h
     LOCK_TREE,          // fs/tree.h: the nodes that the kernel knows
     LOCK_LINEAGES,      // fs/lineage.h
     LOCK_SERVER,        // fs/server.h: the threads and the requests in progress
-    LOCK_TYPES,         // value/type_detail.c
+    LOCK_TYPES,         // base/value/type_detail.c
     LOCK_TURNSTILE,     // base/waiter.h
     LOCK_WAITER,        // base/waiter.h
 } LockRank;

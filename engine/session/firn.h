@@ -2,10 +2,10 @@
 // Any thread may use it; each part guards itself.
 #pragma once
 
+#include "base/syntax/parse.h"
+#include "base/value/value.h"
 #include "session/journal.h"
 #include "store/store.h"
-#include "syntax/parse.h"
-#include "value/value.h"
 
 typedef struct Session Session;
 struct Job;
@@ -40,14 +40,15 @@ typedef struct Firn {
     atomic_int hurried; // while the manual clock is walked forward, commits are synced once, at the end
 
     // Calls upward, to the parts that include this folder. They are set once, as the engine is opened.
-    bool (*execute)(struct Request *request, struct Job *job, const Statement *statement); // statement/statement.h
+    bool (*execute)(struct Request *request, struct Job *job,
+                    const Statement *statement); // commands/statement/statement.h
     bool (*describe)(struct Job *job, const Statement *statement, Fields *out);
     bool (*bind_guest)(struct Binder *binder, const struct Object *function, const Node *call, struct Exprs args,
-                       struct Expr **scalar, struct Relation *table);                   // script/function.h
-    bool (*bind_staged)(struct Binder *binder, const From *from, struct Relation *out); // stage/stage.h
-    void (*file_changed)(struct Watches *watches, const char *root, const char *path);  // stage/watch.h
-    bool (*control)(struct Job *job, Text verb);                                        // file/ctl.h
-    void (*want_segments)(struct Firn *firn, int64_t table);                            // schedule/segmenter.h
+                       struct Expr **scalar, struct Relation *table);                   // pipeline/script/function.h
+    bool (*bind_staged)(struct Binder *binder, const From *from, struct Relation *out); // ingest/stage/stage.h
+    void (*file_changed)(struct Watches *watches, const char *root, const char *path);  // ingest/stage/watch.h
+    bool (*control)(struct Job *job, Text verb);                                        // frontends/file/ctl.h
+    void (*want_segments)(struct Firn *firn, int64_t table);                            // pipeline/schedule/segmenter.h
     // A held result of any of a network user's sessions, or NULL. It is set before the first of those starts.
     Rows *(*find_result)(const Session *session, Text query_id);
     // Show a session in sessions/NAME, for a SHELL procedure, and remove it again once no call is using it.
@@ -55,20 +56,20 @@ typedef struct Firn {
     void (*take_back_session)(Session *session, const char *name);
 
     Map functions;                      // sql/plan/function.h; fixed once the engine is open
-    struct Scheduler *scheduler;        // schedule/scheduler.h
-    struct Registry *registry;          // client/registry.h
-    struct Tasks *tasks;                // task/runner.h
-    struct Watches *watches;            // stage/watch.h
-    struct Events *events;              // event/event.h
-    struct Uploads *uploads;            // file/upload.h
-    struct SessionDirs *dirs;           // file/session_dir.h
-    struct FailedCloses *failed_closes; // file/failed_close.h
-    struct Sizes *sizes;                // file/size.h
-    struct SharedTexts *texts;          // file/shared_text.h
-    struct OpenFeeds *feeds;            // file/feed.h
+    struct Scheduler *scheduler;        // pipeline/schedule/scheduler.h
+    struct Registry *registry;          // session/client/registry.h
+    struct Tasks *tasks;                // pipeline/task/runner.h
+    struct Watches *watches;            // ingest/stage/watch.h
+    struct Events *events;              // pipeline/event/event.h
+    struct Uploads *uploads;            // frontends/file/upload.h
+    struct SessionDirs *dirs;           // frontends/file/session_dir.h
+    struct FailedCloses *failed_closes; // frontends/file/failed_close.h
+    struct Sizes *sizes;                // frontends/file/size.h
+    struct SharedTexts *texts;          // frontends/file/shared_text.h
+    struct OpenFeeds *feeds;            // frontends/file/feed.h
     struct Housekeeper *housekeeper;    // session/housekeeper.h
     struct Locks *locks;                // session/lock.h
-    struct FirnServer *server;          // server/server.c
+    struct FirnServer *server;          // frontends/server/server.c
     atomic_bool started;                // its timers have been set
 
     _Atomic int64_t defined; // the serial of the last commit that may have changed more than rows

@@ -6,9 +6,9 @@
 // Only the thread that started a job may use it.
 #pragma once
 
+#include "base/syntax/parse.h"
 #include "session/session.h"
 #include "store/state.h"
-#include "syntax/parse.h"
 
 // Names that mean something beyond the catalog: a script's variables, or the values of USING.
 typedef struct Binds {
@@ -23,7 +23,7 @@ typedef struct {
     Arena *arena; // in which the rest is made
     bool planned, upload;
     const char *local;         // as it was written, less file://
-    const char *root, *prefix; // stage/place.h
+    const char *root, *prefix; // ingest/stage/place.h
     TextList paths;            // of the files to get
     bool compress;
     const char *source_compression;
@@ -79,8 +79,8 @@ typedef struct Job {
     bool conceals;        // and one that its reader does not own (sql/bind/fence.h)
     IdList renewals;      // streams that it found empty
 
-    struct Guest *guests; // script/function.h
-    struct Child *helper; // stage/arrow.h
+    struct Guest *guests; // pipeline/script/function.h
+    struct Child *helper; // ingest/stage/arrow.h
     Arena own_arena;
     LIST(Deferred) deferred;
     bool saved;

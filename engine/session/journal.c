@@ -1,7 +1,7 @@
 // The ring of log lines, its files, and the list of work in progress.
 #include "session/journal.h"
 
-#include "value/value.h"
+#include "base/value/value.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>

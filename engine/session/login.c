@@ -1,11 +1,11 @@
 // Reads the properties of a user that decide a login.
 #include "session/login.h"
 
+#include "base/syntax/parse.h"
+#include "base/value/cast.h"
 #include "session/authority.h"
 #include "session/option.h"
 #include "store/state.h"
-#include "syntax/parse.h"
-#include "value/cast.h"
 
 #include <strings.h>
 

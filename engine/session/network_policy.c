@@ -1,9 +1,9 @@
 // Reads a network policy and its rules, and judges an address by them.
 #include "session/network_policy.h"
 
+#include "base/syntax/parse.h"
 #include "session/access.h"
 #include "session/option.h"
-#include "syntax/parse.h"
 
 typedef LIST(Address) Networks;
 

@@ -1,11 +1,11 @@
 // Creates, drops and renames an object's entry in the catalog.
 #include "session/object.h"
 
+#include "base/syntax/lexer.h"
 #include "session/grants.h"
 #include "session/transplant.h"
 #include "store/attachment.h"
 #include "store/purge.h"
-#include "syntax/lexer.h"
 
 bool object_require_owner(Job *job, const Object *object, Position at) {
     if ((object->id <= ROLE_PUBLIC && object->kind == KIND_ROLE) || object->id == OUTBOX_ID)

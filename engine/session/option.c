@@ -1,11 +1,11 @@
 // Checks an option's value against its row of the table, and keeps it as a property.
 #include "session/option.h"
 
+#include "base/syntax/lexer.h"
+#include "base/value/cast.h"
+#include "base/value/moment.h"
+#include "base/value/type_detail.h"
 #include "session/password.h"
-#include "syntax/lexer.h"
-#include "value/cast.h"
-#include "value/moment.h"
-#include "value/type_detail.h"
 
 #include <inttypes.h>
 

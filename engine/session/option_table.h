@@ -1,8 +1,8 @@
 // Finds the options of objects, statements and sessions. Any thread may call.
 #pragma once
 
+#include "base/syntax/kind.h"
 #include "base/text.h"
-#include "syntax/kind.h"
 
 // More holders of options: a session, COPY INTO a table and a stage, LIST and its kin, and a stage's DIRECTORY.
 enum { KIND_SESSION = KIND_COUNT, KIND_COPY, KIND_UNLOAD, KIND_TRANSFER, KIND_DIRECTORY };

@@ -1,7 +1,7 @@
 // The hash is the system's best, which libxcrypt chooses: yescrypt on Debian.
 #include "session/password.h"
 
-#include "value/value.h"
+#include "base/value/value.h"
 
 #include <crypt.h>
 #include <nettle/hmac.h>

@@ -1,8 +1,8 @@
 // Finds the object that a name means.
 #include "session/resolve.h"
 
+#include "base/syntax/lexer.h"
 #include "session/transplant.h"
-#include "syntax/lexer.h"
 
 static const Object *current_container(Job *job, ObjectKind kind, Position at) {
     const Object *object = object_get(&job->catalog, kind == KIND_SCHEMA ? job->current.schema : job->current.database);

@@ -5,11 +5,11 @@
 // Only the thread that holds a session may use it.
 #pragma once
 
+#include "base/value/rows.h"
 #include "session/authority.h"
 #include "session/firn.h"
 #include "session/lock.h"
 #include "store/write_set.h"
-#include "value/rows.h"
 
 // How a transaction sees a stream: from where its offset was when the transaction first looked.
 typedef struct {
@@ -111,7 +111,7 @@ struct Session {
     int64_t result_count;
     int64_t statement_count; // those of procedures too
     const PipedResult *piped;
-    int64_t last_copy; // stage/copy.h's key; -1 if it loaded no file, and 0 if there has been none
+    int64_t last_copy; // ingest/stage/copy.h's key; -1 if it loaded no file, and 0 if there has been none
 
     struct TaskRun *run;          // that this session executes
     const struct AlertRun *alert; // likewise

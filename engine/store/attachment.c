@@ -1,8 +1,8 @@
 // Reads and writes the table `attachments`.
 #include "store/attachment.h"
 
+#include "base/value/json.h"
 #include "store/db.h"
-#include "value/json.h"
 
 static Attachments read_attachments(const Catalog *catalog, const char *sql, const DbArgument *arguments) {
     Attachments all = {0};

@@ -4,8 +4,8 @@
 // load is applied in the ordinary way, from rows that were set aside in any case. One thread calls.
 #pragma once
 
+#include "base/value/rows.h"
 #include "store/table.h"
-#include "value/rows.h"
 
 typedef struct BulkInsert BulkInsert;
 

@@ -1,9 +1,9 @@
 // Reads and writes the tables `objects`, `properties` and `links`.
 #include "store/catalog.h"
 
+#include "base/syntax/lexer.h"
 #include "store/db.h"
 #include "store/memo.h"
-#include "syntax/lexer.h"
 
 #include <inttypes.h>
 

@@ -5,9 +5,9 @@
 // Only the thread that has the connection may call.
 #pragma once
 
+#include "base/syntax/kind.h"
 #include "store/format.h"
 #include "store/store.h"
-#include "syntax/kind.h"
 
 typedef struct {
     Db *db;

@@ -1,9 +1,9 @@
 // Converts between values and what SQLite stores.
 #include "store/cell.h"
 
-#include "value/equality.h"
-#include "value/json.h"
-#include "value/type_detail.h"
+#include "base/value/equality.h"
+#include "base/value/json.h"
+#include "base/value/type_detail.h"
 
 #include <math.h>
 

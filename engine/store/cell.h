@@ -11,14 +11,13 @@
 //   FLOAT                     REAL, or the TEXT 'NaN', which sorts last as in Snowflake
 //   VARCHAR, BINARY           TEXT, BLOB. Compare text that has a collation with that.
 //   DECFLOAT                  TEXT, as in base/decfloat.h
-//   VARIANT, OBJECT, ARRAY    TEXT, as in value/json.h. Compare it COLLATE variant.
+//   VARIANT, OBJECT, ARRAY    TEXT, as in base/value/json.h. Compare it COLLATE variant.
 //
-// With no COLLATE, `IS` says whether values are identical (value/equality.h), except that it takes -0 for 0. The SQL
-// function identical_floats() does not.
-// It has no state, so any thread may call.
+// With no COLLATE, `IS` says whether values are identical (base/value/equality.h), except that it takes -0 for 0. The
+// SQL function identical_floats() does not. It has no state, so any thread may call.
 #pragma once
 
-#include "value/value.h"
+#include "base/value/value.h"
 
 #include <sqlite3.h>
 

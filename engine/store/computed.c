@@ -2,8 +2,8 @@
 // its comment if it has one.
 #include "store/computed.h"
 
+#include "base/value/json.h"
 #include "store/state.h"
-#include "value/json.h"
 
 Columns table_shown_columns(const Catalog *catalog, const Table *table) {
     Arena *arena = catalog->arena;

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "value/rows.h"
-#include "value/value.h"
+#include "base/value/rows.h"
+#include "base/value/value.h"
 
 typedef struct Db Db;
 typedef struct SqlText SqlText;

@@ -1,4 +1,4 @@
-// The changes to staged files that have been committed (stage/delivery.h).
+// The changes to staged files that have been committed (ingest/stage/delivery.h).
 // Failures stick to the connection. Only the thread that has the connection may call.
 #pragma once
 

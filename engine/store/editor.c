@@ -1,9 +1,9 @@
 // Inserts, updates and deletes rows, with their undo entries and the table's mark.
 #include "store/editor.h"
 
+#include "base/value/cast.h"
 #include "store/cell.h"
 #include "store/db.h"
-#include "value/cast.h"
 
 #include <inttypes.h>
 

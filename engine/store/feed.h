@@ -11,14 +11,14 @@ enum { REJECTS_KEPT = 1000, REJECT_TEXT_LIMIT = 16 << 10 };
 typedef struct {
     int64_t lines, bytes;
     int64_t line_end;  // the last byte, which is a line feed or a carriage return; 0 before any
-    uint64_t position; // of the source's last commit; see load/upstream.h
+    uint64_t position; // of the source's last commit; see ingest/load/upstream.h
     int64_t bad_in_a_row;
     const char *file;   // the delimited file, such as rows.csv, whose layout is known; or NULL
     Text header;        // of that, as it came; empty if it has none
     const char *source; // the table that the changes are for, or NULL
     int64_t fields, delimiter, date_order, decimal, escape_line, literal_line;
 
-    // Columns, by id, so that the input keeps its meaning when the table changes. See load/feed_layout.h.
+    // Columns, by id, so that the input keeps its meaning when the table changes. See ingest/load/feed_layout.h.
     Text field_columns;   // a JSON array: the column of each field, if the file has no header
     Text column_names;    // a JSON object: each name that the feed has seen, and the last column to have it
     int64_t whole_column; // the one that takes whole lines of JSON, or 0

@@ -65,7 +65,7 @@ static const char FORMAT_2[] =
     "line,"
     " column, errors, error_limit, status);"
     "CREATE INDEX loads_by_target ON loads(target);"
-    // stage/delivery.h. A removal has no temporary file.
+    // ingest/stage/delivery.h. A removal has no temporary file.
     "CREATE #TABLE deliveries(root, path, temporary, stamp, inode);"
     "CREATE INDEX deliveries_by_path ON deliveries(path);";
 

@@ -3,8 +3,8 @@
 
 #include "store/cell.h"
 
+#include "base/value/path_directory.h"
 #include "store/db.h"
-#include "value/path_directory.h"
 
 #include <inttypes.h>
 

@@ -2,10 +2,10 @@
 // from the rows. Failures stick to the connection. Only the thread that has the connection may call.
 #pragma once
 
+#include "base/value/chunk_buffer.h"
+#include "base/value/packed.h"
 #include "store/segment.h"
 #include "store/table_rows.h"
-#include "value/chunk_buffer.h"
-#include "value/packed.h"
 
 typedef struct {
     int column; // by place in the table; the row id comes after the last

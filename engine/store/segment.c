@@ -1,10 +1,10 @@
 // The table `segments` lists them, and `segment_columns` has their bytes.
 #include "store/segment.h"
 
+#include "base/value/packed.h"
+#include "base/value/shred.h"
 #include "store/db.h"
 #include "store/table_rows.h"
-#include "value/packed.h"
-#include "value/shred.h"
 
 #include <inttypes.h>
 

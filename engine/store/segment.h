@@ -7,9 +7,9 @@
 // Only the thread that has the connection may call.
 #pragma once
 
+#include "base/value/vector.h"
 #include "store/mark.h"
 #include "store/table.h"
-#include "value/vector.h"
 
 enum { SEGMENT_ROWS = 16384, SEGMENT_BYTES = 8 << 20 }; // the most; one row may take it past the second
 enum { FEWEST_SEGMENT_ROWS = 4096 };                    // of a table, and of new rows, that are worth a segment
@@ -27,7 +27,7 @@ typedef struct {
     int64_t stamp;
     int count;
     LIST(ColumnRange) ranges;
-    Text paths;     // that it has shredded (value/shred.h): for each, its column's id, its name and a NUL. The two
+    Text paths;     // that it has shredded (base/value/shred.h): for each, its column's id, its name and a NUL. The two
                     // parts of a column's directory have no name.
     IdList changed; // since the stamp, in order
     bool useless;   // so many have that the segment is not worth reading, and they are not all listed

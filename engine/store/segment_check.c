@@ -1,10 +1,10 @@
 // Reads a segment beside the rows that it was made from.
 #include "store/segment_check.h"
 
+#include "base/value/equality.h"
+#include "base/value/json.h"
+#include "base/value/shred.h"
 #include "store/piece_reader.h"
-#include "value/equality.h"
-#include "value/json.h"
-#include "value/shred.h"
 
 // The rows that `plain` has at hand, and as many of the segment's from `first` on.
 static bool rows_agree(PieceReader *derived, PieceReader *plain, int first) {

@@ -1,10 +1,10 @@
 // Reads and declares a table's columns, keys and indexes.
 #include "store/table.h"
 
+#include "base/syntax/parse.h"
 #include "store/cell.h"
 #include "store/db.h"
 #include "store/state.h"
-#include "syntax/parse.h"
 
 #include <inttypes.h>
 

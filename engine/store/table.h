@@ -7,8 +7,8 @@
 // Only the thread that has the connection may call.
 #pragma once
 
+#include "base/syntax/statement.h"
 #include "store/catalog.h"
-#include "syntax/statement.h"
 
 typedef struct {
     int id; // the N of cN

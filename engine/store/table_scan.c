@@ -2,10 +2,10 @@
 #include "store/table_scan.h"
 
 #include "base/bits.h"
+#include "base/value/equality.h"
 #include "store/cell.h"
 #include "store/db.h"
 #include "store/table_rows.h"
-#include "value/equality.h"
 
 #include <inttypes.h>
 

@@ -2,12 +2,12 @@
 #include "store/undo.h"
 
 #include "base/bits.h"
+#include "base/value/equality.h"
 #include "store/cell.h"
 #include "store/db.h"
 #include "store/segment.h"
 #include "store/state.h"
 #include "store/table_rows.h"
-#include "value/equality.h"
 
 #include <inttypes.h>
 

@@ -6,9 +6,9 @@
 // Only the thread that has the connection may call.
 #pragma once
 
+#include "base/value/rows.h"
 #include "store/mark.h"
 #include "store/table.h"
-#include "value/rows.h"
 
 // Appends a SELECT of rid and the columns cN for the rows that have changed since a mark, as they were then.
 void history_add_undone(SqlText *sql, const Table *table, Mark at);

@@ -9,7 +9,9 @@ import re
 import sys
 
 page = pathlib.Path("docs/architecture.md").read_text()
-order = re.findall(r"^  ([a-z/]+)/ ", page, re.MULTILINE)
+order = []
+for indent, folder in re.findall(r"^(  |    )([a-z]+)/ ", page, re.MULTILINE):
+    order.append(folder if indent == "  " else f"{order[-1].split('/')[0]}/{folder}")
 faults, includes = [], {}
 
 PRIVATE_HEADERS = ("db", "cell", "overlay", "parts")

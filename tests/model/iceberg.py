@@ -16,7 +16,7 @@ from pyiceberg import manifest
 from pyiceberg.table import StaticTable
 from pyiceberg.typedef import Record
 
-sys.path.insert(0, str(pathlib.Path(__file__).parents[2] / "engine/script/runtimes"))
+sys.path.insert(0, str(pathlib.Path(__file__).parents[2] / "engine/pipeline/script/runtimes"))
 from arrow import adapt_pyiceberg, open_table  # noqa: E402
 
 

@@ -1,13 +1,13 @@
 // libFuzzer's entry. FUZZ_TARGET names the parser, and FUZZ_STORE a folder for a new store.
+#include "base/format/staged.h"
+#include "base/value/json.h"
+#include "commands/statement/statement.h"
 #include "engine.h"
-#include "file/session_dir.h"
-#include "format/staged.h"
-#include "schedule/schedule.h"
-#include "server/query.h"
-#include "server/routes.h"
-#include "stage/folder.h"
-#include "statement/statement.h"
-#include "value/json.h"
+#include "frontends/file/session_dir.h"
+#include "frontends/server/query.h"
+#include "frontends/server/routes.h"
+#include "ingest/stage/folder.h"
+#include "pipeline/schedule/schedule.h"
 
 #include <unistd.h>
 

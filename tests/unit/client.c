@@ -1,7 +1,7 @@
 // The client API.
 #include "unit.h"
 
-#include "client/registry.h"
+#include "session/client/registry.h"
 
 #include <sched.h>
 

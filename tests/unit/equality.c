@@ -1,11 +1,11 @@
-// Every form in which the engine compares values must agree with value/equality.h.
+// Every form in which the engine compares values must agree with base/value/equality.h.
 #include "unit.h"
 
-#include "value/equality.h"
-#include "value/json.h"
-#include "value/key.h"
-#include "value/rows.h"
-#include "value/type_detail.h"
+#include "base/value/equality.h"
+#include "base/value/json.h"
+#include "base/value/key.h"
+#include "base/value/rows.h"
+#include "base/value/type_detail.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Canonical JSON.
 #include "unit.h"
 
-#include "value/json.h"
+#include "base/value/json.h"
 
 static Text parsed(Arena *arena, const char *text) {
     Text json;

@@ -1,7 +1,7 @@
 // SQL's tokens.
 #include "unit.h"
 
-#include "syntax/lexer.h"
+#include "base/syntax/lexer.h"
 
 TEST(each_token_has_its_kind_and_meaning) {
     static const struct {

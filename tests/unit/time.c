@@ -1,7 +1,7 @@
 // The calendar, time zones, and dates as text.
 #include "unit.h"
 
-#include "value/moment.h"
+#include "base/value/moment.h"
 
 #include <time.h>
 

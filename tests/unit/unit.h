@@ -1,7 +1,7 @@
 // The unit tests. Each file has one group, and main.c runs those that its arguments name.
 #pragma once
 
-#include "client/client.h"
+#include "session/client/client.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

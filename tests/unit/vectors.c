@@ -1,10 +1,10 @@
 // Packing, sorting and numbering the rows of vectors.
 #include "unit.h"
 
+#include "base/value/equality.h"
+#include "base/value/order.h"
+#include "base/value/packed.h"
 #include "sql/execute/key_table.h"
-#include "value/equality.h"
-#include "value/order.h"
-#include "value/packed.h"
 
 #include <math.h>
 

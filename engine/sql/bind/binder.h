@@ -3,8 +3,8 @@
 // Only the job's thread may call.
 #pragma once
 
+#include "session/stream/stream.h"
 #include "sql/plan/function.h"
-#include "stream/stream.h"
 
 typedef struct {
     const char *table, *name;

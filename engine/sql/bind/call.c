@@ -1,6 +1,6 @@
 // Calls as they were written: their special arguments, and what kind of function they name.
+#include "base/value/json.h"
 #include "sql/bind/binder.h"
-#include "value/json.h"
 
 bool interval_parts(Binder *b, const Node *interval, IntervalParts *out) {
     for (char *rest = arena_text(b->arena, interval->value.text.data); rest;) {

@@ -1,7 +1,7 @@
 // The FROM clause: aliases and joins.
+#include "base/syntax/lexer.h"
 #include "sql/bind/binder.h"
 #include "sql/execute/cursor.h"
-#include "syntax/lexer.h"
 
 Relation relation_lateral(Binder *b, Relation inner, Exprs captured) {
     if (!captured.count) return inner;

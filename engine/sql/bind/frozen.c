@@ -1,6 +1,6 @@
 // The condition of a dynamic table's FROZEN WHERE.
+#include "base/syntax/lexer.h"
 #include "sql/bind/binder.h"
-#include "syntax/lexer.h"
 
 static bool reads_clock(Binder *b, const Node *node) {
     const char *before = b->plan.clock;

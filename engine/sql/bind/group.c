@@ -1,7 +1,7 @@
 // GROUP BY. Keys and the arguments of aggregates are computed first, as plain columns. Several grouping sets are a
 // union of one aggregation for each.
+#include "base/syntax/lexer.h"
 #include "sql/bind/binder.h"
-#include "syntax/lexer.h"
 
 typedef struct {
     Binder *binder;

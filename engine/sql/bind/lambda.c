@@ -4,8 +4,8 @@
 // parameters, and then whatever it needs of the query, which the call does have as arguments.
 #include "sql/bind/binder.h"
 
-#include "value/json.h"
-#include "value/type_detail.h"
+#include "base/value/json.h"
+#include "base/value/type_detail.h"
 
 enum { FILTER, TRANSFORM, REDUCE, ACCUMULATE };
 enum { INITIALIZE, FOLD, COMBINE, TERMINATE, STAGES }; // the lambdas of ACCUMULATE

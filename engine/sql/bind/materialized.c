@@ -1,10 +1,10 @@
 // Reads a view. A materialized one is never behind: its kept rows stand in for its query only while they are current.
 #include "sql/bind/materialized.h"
 
+#include "base/syntax/lexer.h"
 #include "session/access.h"
 #include "session/option_table.h"
 #include "sql/plan/identity.h"
-#include "syntax/lexer.h"
 
 #include <inttypes.h>
 

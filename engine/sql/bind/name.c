@@ -1,7 +1,7 @@
 // Column names and stars.
+#include "base/syntax/lexer.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
-#include "syntax/lexer.h"
 
 static bool qualifier_matches(Binder *b, const Visible *column, const char *const *parts, int count) {
     if (!count) return !column->qualified_only;

@@ -1,12 +1,12 @@
 // Puts policies and computed columns into a plan.
 #include "sql/bind/policy.h"
 
+#include "base/syntax/lexer.h"
+#include "base/syntax/parse.h"
 #include "session/access.h"
 #include "sql/bind/fence.h"
 #include "store/computed.h"
 #include "store/state.h"
-#include "syntax/lexer.h"
-#include "syntax/parse.h"
 
 Attachments tags_in_force(const Catalog *catalog, const Object *object, const char *column) {
     Attachments tags = {0};

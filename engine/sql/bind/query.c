@@ -1,7 +1,7 @@
 // Whole queries: VALUES, the set operations and WITH.
+#include "base/syntax/lexer.h"
 #include "sql/bind/binder.h"
 #include "sql/execute/cursor.h"
-#include "syntax/lexer.h"
 
 Exprs relation_exprs(Arena *arena, const Relation *relation) {
     Exprs exprs = {0};

@@ -1,8 +1,8 @@
 // Recursive CTEs and CONNECT BY.
 #include "sql/bind/binder.h"
 
+#include "base/syntax/lexer.h"
 #include "sql/execute/cursor.h"
-#include "syntax/lexer.h"
 
 enum { ITERATION_LIMIT = 100000 };
 

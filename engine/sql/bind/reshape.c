@@ -1,7 +1,7 @@
 // PIVOT, UNPIVOT and SAMPLE, which reshape the relation before them.
+#include "base/syntax/lexer.h"
 #include "sql/bind/binder.h"
 #include "sql/execute/cursor.h"
-#include "syntax/lexer.h"
 
 static Expr *bind_column(Binder *b, const char *name, Position at) {
     return bind_name(b, &(Name){{&name, 1, 1}, at});

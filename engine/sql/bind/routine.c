@@ -1,8 +1,8 @@
 // Calls that take named arguments: table functions, system views, and users' functions and procedures.
+#include "base/syntax/lexer.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 #include "sql/bind/fence.h"
-#include "syntax/lexer.h"
 
 bool arguments_arrange(Binder *b, const Node *call, Exprs given, Fields parameters, Exprs *out) {
     *out = (Exprs){NEW_ARRAY(b->arena, Expr *, parameters.count), parameters.count, parameters.count};

@@ -1,12 +1,12 @@
 // Named things in FROM: tables now and in the past, streams, CHANGES and views.
-#include "client/registry.h"
+#include "base/syntax/lexer.h"
+#include "session/client/registry.h"
 #include "session/resolve.h"
+#include "session/stream/retention.h"
 #include "sql/bind/binder.h"
 #include "sql/bind/disclosure.h"
 #include "sql/bind/fence.h"
 #include "sql/bind/policy.h"
-#include "stream/retention.h"
-#include "syntax/lexer.h"
 
 Relation bind_storage(Binder *b, RelKind kind, const Table *table, ChangeRange range, Expr **rid) {
     Rel *rel = rel_new(&b->plan, kind, NULL);

@@ -1,11 +1,11 @@
-// A row's memo has its keys and its identity as the key (value/key.h), and the whole row as the value.
+// A row's memo has its keys and its identity as the key (base/value/key.h), and the whole row as the value.
 //
 // An arrangement for a LIMIT has every row up to a horizon, which is kept under the empty key, and none beyond it. If
 // it has no horizon, it has all rows. Once too few are left before the horizon, the delta is exhausted.
+#include "base/value/key.h"
 #include "sql/delta/shape.h"
 #include "sql/execute/cursor.h"
 #include "store/memo.h"
-#include "value/key.h"
 
 #include <errno.h>
 

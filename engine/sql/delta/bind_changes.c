@@ -1,8 +1,8 @@
 // The changes of tables and views: streams and CHANGES.
+#include "base/syntax/lexer.h"
 #include "session/access.h"
 #include "sql/bind/binder.h"
 #include "sql/delta/delta.h"
-#include "syntax/lexer.h"
 
 static Expr *text_constant(Binder *b, const char *text) {
     return expr_constant(b->arena, type_varchar(strlen(text)), value_string(text));

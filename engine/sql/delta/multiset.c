@@ -1,8 +1,8 @@
 // Reads and writes the memos of a multiset.
 #include "sql/delta/multiset.h"
 
-#include "value/equality.h"
-#include "value/key.h"
+#include "base/value/equality.h"
+#include "base/value/key.h"
 
 enum { COUNT, FIRST, COLUMNS };
 

@@ -5,7 +5,7 @@
 #include "sql/plan/plan.h"
 #include "store/memo.h"
 
-// A memo's key is the group's identity and the values (value/key.h). Its value is a row: the count, and the first
+// A memo's key is the group's identity and the values (base/value/key.h). Its value is a row: the count, and the first
 // value.
 typedef struct {
     Exprs args;

@@ -1,8 +1,8 @@
 // COUNT, exact SUM and AVG, MIN and MAX from the changes alone. Each group's totals are kept in a pack: its number of
 // rows, then a count and a sum for each aggregate. MIN, MAX and DISTINCT also keep their values, in a multiset.
 //
-// Of several spellings (value/equality.h), MIN and MAX give that of the first row. So such a value is kept once for
-// each row, with the row's position. A key that has spellings is shown as its MIN in the group.
+// Of several spellings (base/value/equality.h), MIN and MAX give that of the first row. So such a value is kept once
+// for each row, with the row's position. A key that has spellings is shown as its MIN in the group.
 #include "base/sorter.h"
 #include "sql/delta/multiset.h"
 #include "sql/delta/shape.h"

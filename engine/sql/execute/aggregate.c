@@ -5,7 +5,7 @@
 #include "sql/execute/aggregation.h"
 #include "sql/execute/narrowing.h"
 
-#include "value/order.h"
+#include "base/value/order.h"
 
 enum { MOST_PARTIAL_BYTES = 2 << 20 };
 

@@ -3,10 +3,10 @@
 // A right side that outgrows its part of the budget is taken a part at a time, and the left side is set aside to be
 // read once for each part.
 #include "base/bits.h"
+#include "base/value/chunk_spool.h"
 #include "sql/execute/join_table.h"
 #include "sql/execute/narrowing.h"
 #include "sql/plan/key_filter.h"
-#include "value/chunk_spool.h"
 
 // Where each of some columns is: among the left side's, or else among those that the table keeps.
 typedef struct {

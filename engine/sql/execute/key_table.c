@@ -5,9 +5,9 @@
 #include "sql/execute/key_table.h"
 
 #include "base/cores.h"
-#include "value/equality.h"
-#include "value/key.h"
-#include "value/packed.h"
+#include "base/value/equality.h"
+#include "base/value/key.h"
+#include "base/value/packed.h"
 
 enum { UNSURE = -2, PREFETCH_DISTANCE = 16, SLICE = 2048 };
 enum { FEWEST_SHARED_KEYS = 1 << 16 }; // a smaller table is in the processor's cache, and quick to search

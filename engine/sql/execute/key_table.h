@@ -2,13 +2,14 @@
 // other. One thread adds; once it has stopped, any number may search.
 #pragma once
 
-#include "value/chunk_buffer.h"
+#include "base/value/chunk_buffer.h"
 
 enum { NO_KEY = -1 };
 
 typedef struct {
     int width;
-    // By number: each key as it first came. Then come the bytes of value/key.h for each part whose type has spellings.
+    // By number: each key as it first came. Then come the bytes of base/value/key.h for each part whose type has
+    // spellings.
     ChunkBuffer keys;
     int *compared; // for each part, the place there by which it is compared
 

@@ -4,8 +4,8 @@
 // operator's next step. Only the job's thread may call, but for the copies that sql/execute/team.c gives its helpers.
 #pragma once
 
+#include "base/value/chunk_buffer.h"
 #include "sql/execute/executor.h"
-#include "value/chunk_buffer.h"
 
 // A chunk should stay in the processor's cache. Its text is limited too, since one value can be very large.
 enum { CHUNK_ROWS = 2048, CHUNK_TEXT = 4 << 20 };

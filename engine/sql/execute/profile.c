@@ -1,7 +1,7 @@
 // The rows and the time of each operator of a statement, and GET_QUERY_OPERATOR_STATS, which shows them.
+#include "base/value/json.h"
 #include "sql/execute/operator.h"
 #include "sql/plan/print.h"
-#include "value/json.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
-// Values are compared as the bytes of value/key.h.
+// Values are compared as the bytes of base/value/key.h.
 #include "sql/execute/range_index.h"
 
-#include "value/key.h"
+#include "base/value/key.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 // Only the job's thread may call.
 #pragma once
 
+#include "base/value/chunk_spool.h"
+#include "base/value/order.h"
 #include "sql/execute/operator.h"
-#include "value/chunk_spool.h"
-#include "value/order.h"
 
 // A sorted stretch of the rows, in the scratch file.
 typedef struct {

@@ -1,8 +1,8 @@
 // The operators that read rows from memory or a scratch file: fixed ones, a table function's, and a shared result.
 #include "sql/execute/source.h"
 
+#include "base/value/chunk_spool.h"
 #include "sql/execute/evaluator.h"
-#include "value/chunk_spool.h"
 
 void source_reader_open(SourceReader *r, Executor *x, const Rel *rel, RowSource *source) {
     *r = (SourceReader){x->job,

@@ -3,9 +3,9 @@
 // Only the operator's thread may call.
 #pragma once
 
+#include "base/value/chunk_spool.h"
 #include "sql/execute/key_table.h"
 #include "sql/execute/operator.h"
-#include "value/chunk_spool.h"
 
 enum { FAN_OUT = 16 };
 

@@ -1,7 +1,7 @@
 // The roots that others read: shared relations, and subqueries. Each is run once, when it is first needed.
+#include "base/value/chunk_spool.h"
+#include "base/value/key.h"
 #include "sql/execute/key_set.h"
-#include "value/chunk_spool.h"
-#include "value/key.h"
 
 // IN compares with three values. A row's pattern says which of its columns are NULL, and two rows may be equal if they
 // agree outside both patterns. So `members` has each row under each pattern that has been asked about.

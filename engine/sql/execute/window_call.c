@@ -2,7 +2,7 @@
 // that enter its frame, and those that leave it.
 #include "sql/execute/window_call.h"
 
-#include "value/order.h"
+#include "base/value/order.h"
 
 bool forward_cursor_advance(ForwardCursor *cursor, int64_t row, Error *error) {
     assert(row >= cursor->first && row < cursor->cursor.spool->count);

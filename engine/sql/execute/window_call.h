@@ -4,9 +4,9 @@
 // cursor of its own, and a partition need not fit in memory.
 #pragma once
 
+#include "base/value/chunk_spool.h"
 #include "sql/execute/operator.h"
 #include "sql/plan/aggregator.h"
-#include "value/chunk_spool.h"
 
 // Reads spooled rows by their numbers, which must not go down.
 typedef struct {

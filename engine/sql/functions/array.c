@@ -1,6 +1,6 @@
 // Arrays.
+#include "base/value/json.h"
 #include "sql/bind/binder.h"
-#include "value/json.h"
 
 bool give_array(Call *c, Texts elements) {
     SCOPED_BUFFER(out);

@@ -1,8 +1,8 @@
 // Aggregates that keep their inputs.
 #include "base/decfloat.h"
+#include "base/value/json.h"
+#include "base/value/key.h"
 #include "sql/bind/binder.h"
-#include "value/json.h"
-#include "value/key.h"
 
 #include <math.h>
 

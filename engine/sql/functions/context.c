@@ -1,9 +1,9 @@
 // What the session and the store know.
-#include "client/registry.h"
+#include "base/syntax/parse.h"
+#include "session/client/registry.h"
 #include "session/resolve.h"
 #include "session/sequence.h"
 #include "sql/bind/binder.h"
-#include "syntax/parse.h"
 
 enum { DATABASE, SCHEMA, WAREHOUSE, USER, ACCOUNT, SESSION, VERSION, CLIENT, REGION, NOTHING };
 

@@ -1,8 +1,8 @@
 // CAST, and the TO_ and TRY_TO_ functions.
+#include "base/value/json.h"
+#include "base/value/moment.h"
 #include "sql/bind/binder.h"
 #include "sql/functions/loops.h"
-#include "value/json.h"
-#include "value/moment.h"
 
 // In a tag, beside the TypeKind.
 enum {

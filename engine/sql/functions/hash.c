@@ -1,6 +1,6 @@
 // Hashes, encodings and identifiers.
+#include "base/value/json.h"
 #include "sql/bind/binder.h"
-#include "value/json.h"
 
 #include <inttypes.h>
 #include <math.h>

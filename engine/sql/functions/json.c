@@ -1,7 +1,7 @@
 // Variants, paths and objects.
-#include "value/json.h"
+#include "base/value/json.h"
+#include "base/value/json_path.h"
 #include "sql/bind/binder.h"
-#include "value/json_path.h"
 
 bool give_json(Call *c, Text json) {
     return json_kind(json) == JSON_UNDEFINED ? give_null(c) : give_text(c, json);

@@ -1,8 +1,8 @@
 // Functions that only the engine calls, to tell rows apart and to put them in order.
+#include "base/value/json_path.h"
+#include "base/value/key.h"
 #include "sql/plan/function.h"
 #include "sql/plan/identity.h"
-#include "value/json_path.h"
-#include "value/key.h"
 
 static bool run_row_id(Call *c) {
     enum { LINEAGE_DIGITS = 8, DIGITS = 20 };

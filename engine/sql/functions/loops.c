@@ -1,7 +1,7 @@
 // Each loop serves the forms that it knows, and leaves the others to the function's `run`. The inner loops have no
 // branches that depend on the data, so that the compiler can vectorise them.
 #include "sql/functions/loops.h"
-#include "value/json.h"
+#include "base/value/json.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Snowflake's format models for numbers, such as $9,999.00, 9.99EEEE, XXXX and TM9.
 #include "base/decfloat.h"
+#include "base/value/moment.h"
 #include "sql/plan/function.h"
-#include "value/moment.h"
 
 typedef enum {
     LITERAL,

@@ -1,7 +1,7 @@
 // LIKE and regular expressions.
 #include "base/regex.h"
+#include "base/value/json.h"
 #include "sql/bind/binder.h"
-#include "value/json.h"
 
 enum { MATCHES_CASE, IGNORES_CASE };
 

@@ -1,8 +1,8 @@
 // Who is asking.
+#include "base/syntax/parse.h"
 #include "session/access.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
-#include "syntax/parse.h"
 
 static bool give_name(Call *c, int64_t id) {
     return give(c, value_string(object_name_of(&c->job->catalog, id)));

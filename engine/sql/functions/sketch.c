@@ -3,8 +3,8 @@
 // HyperLogLog and MinHash are the usual ones, on firnfs's own hash. The frequent values and the percentiles are exact
 // until a state has to be cut down to its size.
 #include "base/bits.h"
+#include "base/value/equality.h"
 #include "sql/bind/binder.h"
-#include "value/equality.h"
 
 #include <math.h>
 

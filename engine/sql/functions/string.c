@@ -1,6 +1,6 @@
 // Strings and binary values. Positions count characters, or bytes in a binary value, from 1.
+#include "base/value/json.h"
 #include "sql/bind/binder.h"
-#include "value/json.h"
 
 static bool is_binary(const Call *c) {
     return call_type(c, 0).kind == TYPE_BINARY;

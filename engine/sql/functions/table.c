@@ -1,7 +1,7 @@
 // Table functions that need no catalog.
+#include "base/value/json.h"
+#include "base/value/json_path.h"
 #include "sql/plan/function.h"
-#include "value/json.h"
-#include "value/json_path.h"
 
 enum { SEQ, KEY, PATH, INDEX, VALUE, THIS, FLATTEN_COLUMNS };
 

@@ -1,5 +1,5 @@
 // XML.
-#include "value/xml.h"
+#include "base/value/xml.h"
 
 #include "sql/plan/function.h"
 

@@ -1,5 +1,5 @@
 // Makes each path into a VARIANT column, such as v:user.id, a column of the scan itself, where the table has segments.
-// Those find a path's values without the documents (value/shred.h). A path never fails, and gives NULL for NULL,
+// Those find a path's values without the documents (base/value/shred.h). A path never fails, and gives NULL for NULL,
 // so it can be followed beneath any filter or join.
 #include "sql/optimize/optimize.h"
 #include "sql/optimize/pass.h"

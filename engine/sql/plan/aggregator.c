@@ -1,6 +1,6 @@
 // The three ways in which rows reach an aggregate's function.
 #include "sql/plan/aggregator.h"
-#include "value/order.h"
+#include "base/value/order.h"
 
 enum { GROUP_LIMIT = 1 << 30 };
 

@@ -3,11 +3,11 @@
 // Only the job's thread may call, but for the portable functions of a program (sql/plan/program.h).
 #pragma once
 
+#include "base/value/cast.h"
+#include "base/value/equality.h"
+#include "base/value/json.h"
+#include "base/value/type_detail.h"
 #include "sql/plan/plan.h"
-#include "value/cast.h"
-#include "value/equality.h"
-#include "value/json.h"
-#include "value/type_detail.h"
 
 typedef struct Binder Binder;
 typedef struct Loop Loop; // sql/plan/program.h

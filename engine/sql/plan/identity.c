@@ -1,9 +1,9 @@
 // Encodes a row's identity as bytes.
 #include "sql/plan/identity.h"
 
-#include "value/equality.h"
-#include "value/key.h"
-#include "value/type_detail.h"
+#include "base/value/equality.h"
+#include "base/value/key.h"
+#include "base/value/type_detail.h"
 
 #include <xxhash.h>
 

@@ -2,8 +2,8 @@
 // one word, so a test costs one cache miss at most.
 #include "sql/plan/key_filter.h"
 
-#include "value/equality.h"
-#include "value/packed.h"
+#include "base/value/equality.h"
+#include "base/value/packed.h"
 
 enum { KEYS_PER_WORD = 4, BITS_PER_KEY = 1024, MOST_BITS = 1 << 27, HASHED_AT_ONCE = 2048 };
 

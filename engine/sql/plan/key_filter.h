@@ -2,8 +2,8 @@
 // The job's thread makes it. Any thread may call key_filter_select().
 #pragma once
 
+#include "base/value/vector.h"
 #include "sql/plan/function.h"
-#include "value/vector.h"
 
 enum { MOST_FILTERED_KEYS = 4 };
 

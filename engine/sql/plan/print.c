@@ -1,8 +1,8 @@
 // Names a plan's columns from the leaves up, and then prints its relations from the root down.
 #include "sql/plan/print.h"
 
+#include "base/syntax/lexer.h"
 #include "sql/plan/function.h"
-#include "syntax/lexer.h"
 
 #include <inttypes.h>
 

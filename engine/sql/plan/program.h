@@ -7,8 +7,8 @@
 // A program has its own copies of the calls. The job's thread makes it, and then any one thread may run it.
 #pragma once
 
+#include "base/value/vector.h"
 #include "sql/plan/function.h"
-#include "value/vector.h"
 
 typedef struct Program Program;
 

@@ -1,0 +1,8 @@
+// What an Iceberg table can hold.
+// It has no state, so any thread may call.
+#pragma once
+
+#include "base/value/type.h"
+
+// Its times are in microseconds. A column with more digits would show other engines other values.
+Type type_in_iceberg(Type type);

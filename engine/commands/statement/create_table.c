@@ -1,0 +1,215 @@
+// CREATE TABLE in all its forms.
+#include "base/syntax/lexer.h"
+#include "base/value/iceberg_type.h"
+#include "commands/statement/statement.h"
+#include "ingest/load/options.h"
+#include "ingest/source/source.h"
+#include "pipeline/dynamic/dynamic.h"
+#include "pipeline/event/event.h"
+#include "session/object.h"
+#include "session/option.h"
+#include "sql/bind/policy.h"
+#include "sql/dml/dml.h"
+#include "store/computed.h"
+#include "store/editor.h"
+#include "store/storage.h"
+
+Column column_from_spec(const ColumnSpec *spec) {
+    return (Column){0,           spec->name, spec->type,  spec->not_null, spec->fallback,
+                    spec->start, spec->step, spec->start, spec->comment};
+}
+
+void fit_column_to_table(Job *job, const Object *table, const ColumnSpec *spec, Column *column) {
+    if (same(object_subtype(&job->catalog, table), "ICEBERG")) column->type = type_in_iceberg(column->type);
+    if (column->type.kind == TYPE_VARCHAR && !column->type.detail && !(spec && spec->collated))
+        type_set_collation(&column->type, text_of(option_of(&job->catalog, table, "DEFAULT_DDL_COLLATION")),
+                           &(Error){0}); // it was checked when it was set
+}
+
+bool check_file_format(Job *job, const Object *table) {
+    const char *text = STATE_GET(TableState, &job->catalog, table->id, STAGE_COPY_OPTIONS);
+    Options copy_options = {0};
+    TRY(!text || parse_only_options(job->arena, text, &copy_options, job->error));
+    FOR_EACH (option, copy_options) option->at = NOWHERE;
+    return options_check(job, KIND_COPY, copy_options, &(Options){0}) && file_options_check(job, table);
+}
+
+bool check_new_column(Job *job, const Table *table, int index, Position at) {
+    const Column *column = &table->columns.items[index];
+    Binder binder;
+    binder_start(&binder, job);
+    if (index >= COLUMN_LIMIT) return JOB_FAIL(job, at, "a table can have at most %d columns", COLUMN_LIMIT);
+    if (table_column_index(table, column->name) < index)
+        return JOB_FAIL(job, at, "duplicate column name %s", name_text(job->arena, column->name));
+    if (!column->type.kind)
+        return JOB_FAIL(job, at, "the column %s needs a data type", name_text(job->arena, column->name));
+    if (column->step && (!type_is_numeric(column->type) || column->fallback))
+        return JOB_FAIL(job, at, "the identity column %s must be a number with no DEFAULT", column->name);
+    return bind_default(&binder, table, column) || error_locate(job->error, at);
+}
+
+static const char *reference_text(Job *job, const Table *table, const KeySpec *spec) {
+    const Object *target = resolve(job, KIND_TABLE, spec->references);
+    TRY(target);
+    const Table *other = target->id == table->id ? table : table_load(&job->catalog, target);
+    const char *text = object_full_name(&job->catalog, target);
+    FOR_EACH (name, spec->referenced) {
+        if (table_column_index(other, *name) < 0)
+            return JOB_NULL(job, spec->at, "table %s has no column %s", target->name, name_text(job->arena, *name));
+        text = arena_printf(job->arena, "%s%s%s", text, name == spec->referenced.items ? " (" : ", ",
+                            name_text(job->arena, *name));
+    }
+    return arena_printf(job->arena, "%s%s", text, spec->referenced.count ? ")" : "");
+}
+
+bool add_keys(Job *job, Table *table, KeySpecs keys) {
+    FOR_EACH (spec, keys) {
+        Key key = {.kind = spec->kind, .name = spec->name};
+        if (key.kind == KEY_PRIMARY && table_primary_key(&job->catalog, table).count)
+            return JOB_FAIL(job, spec->at, "the table already has a primary key");
+        if (key.kind == KEY_FOREIGN) TRY(key.target = reference_text(job, table, spec));
+        FOR_EACH (name, spec->columns) {
+            int index = table_column_index(table, *name);
+            if (index < 0)
+                return JOB_FAIL(job, spec->at, "the key names the column %s, which does not exist",
+                                name_text(job->arena, *name));
+            PUSH(job->arena, key.columns, index);
+        }
+        table_add_key(&job->catalog, table, key);
+    }
+    return true;
+}
+
+static bool columns_of_query(Job *job, const CreateStatement *s, Fields fields, Columns *columns) {
+    if (s->columns.count && s->columns.count != fields.count)
+        return JOB_FAIL(job, s->at, "%d column(s) are declared, and the query has %d", s->columns.count, fields.count);
+    for (int i = 0; i < fields.count; i++) {
+        Column column =
+            s->columns.count ? column_from_spec(&s->columns.items[i]) : (Column){.name = fields.items[i].name};
+        Type type = fields.items[i].type;
+        if (!column.type.kind) column.type = type.kind ? type : type_of(TYPE_VARCHAR);
+        if (!type_can_cast(type, column.type))
+            return JOB_FAIL(job, s->at, "column %s: cannot convert %s to %s", column.name, type_kind_name(type.kind),
+                            type_kind_name(column.type.kind));
+        PUSH(job->arena, *columns, column);
+    }
+    return true;
+}
+
+static bool insert_all(Job *job, Editor *editor, const Rows *rows) {
+    SCOPED_CURSOR(cursor, rows);
+    SCOPED_ARENA(scratch);
+    Value *row = NEW_ARRAY(job->arena, Value, rows->fields.count);
+    Step step;
+    while ((step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW) {
+        for (int i = 0; i < rows->fields.count; i++) {
+            const Column *column = &editor->table->columns.items[i];
+            bool ok = row[i].null
+                          ? !column->not_null || JOB_FAIL(job, NOWHERE, "NULL is not allowed in a NOT NULL column")
+                          : type_equal(rows->fields.items[i].type, column->type) ||
+                                value_cast(&(Conversion){&scratch, job->zone, job->error}, rows->fields.items[i].type,
+                                           column->type, &row[i]);
+            if (!ok) return error_prefix(job->error, "column %s: ", column->name), false;
+        }
+        editor_insert(editor, row);
+        arena_reset(&scratch);
+        if (editor->inserted % 4096 == 0) TRY(job_check(job));
+    }
+    return step == STEP_END;
+}
+
+static bool define_table(Job *job, const CreateStatement *s, const Object *object, Columns columns, const Rows *rows) {
+    Columns shown = columns;
+    columns = (Columns){0};
+    for (int i = 0; i < shown.count; i++) {
+        const ColumnSpec *spec = i < s->columns.count ? &s->columns.items[i] : NULL;
+        fit_column_to_table(job, object, spec, &shown.items[i]);
+        if (!spec || !(shown.items[i].computed = spec->computed)) PUSH(job->arena, columns, shown.items[i]);
+    }
+    Table *table = NEW(job->arena, Table);
+    *table = (Table){object, object->id, columns};
+    for (int i = 0; i < columns.count; i++)
+        TRY(check_new_column(job, table, i, i < s->columns.count ? s->columns.items[i].at : s->at));
+    if (!columns.count) return JOB_FAIL(job, s->at, "a table needs a column");
+    table = table_create(&job->catalog, object, columns);
+    Editor editor;
+    editor_open(&editor, &job->catalog, table, job->now);
+    bool ok = !rows || insert_all(job, &editor, rows);
+    editor_close(&editor);
+    if (shown.count > columns.count) table_save_computed(&job->catalog, object->id, shown);
+    return ok && add_keys(job, table, s->keys) && (shown.count == columns.count || object_check_guards(job, object));
+}
+
+static bool exists_already(Job *job, const CreateStatement *s) {
+    const Object *object = s->if_not_exists && job_read(job) ? resolve_any(job, KIND_TABLE, s->name) : NULL;
+    return object && !object->session == !s->temporary;
+}
+
+bool create_table(Execution *execution) {
+    Job *job = execution->job;
+    const CreateStatement *s = &execution->statement->create;
+    const Object *source = NULL;
+    const Rows *rows = NULL;
+    Columns columns = {0};
+    Dml dml = {0};
+    Creation made;
+    int64_t version = s->clone ? LATEST : 0;
+    if (s->or_alter && (s->query || s->like || s->clone))
+        return JOB_FAIL(job, s->at, "CREATE OR ALTER TABLE takes columns, not AS, LIKE or CLONE");
+    if (s->template && !exists_already(job, s)) {
+        const Rows *template = dml_prepare(job, &dml, execution->statement);
+        TRY(template && columns_of_template(job, template, s->at, &columns));
+    } else if (s->query && !exists_already(job, s)) {
+        TRY((rows = dml_prepare(job, &dml, execution->statement)) &&
+            columns_of_query(job, s, relation_fields(job->arena, &dml.created), &columns) &&
+            dml_consume_streams(job, &dml));
+    } else if (s->like || s->clone) {
+        binder_start(&dml.binder, job);
+        source = resolve_any(job, KIND_TABLE, s->other);
+        if (source && source->kind != KIND_DYNAMIC_TABLE) source = resolve(job, s->object, s->other);
+        TRY(source && access_require(job, source, "SELECT", s->other.at));
+        int64_t id = source->id;
+        if (s->point && s->object == KIND_DYNAMIC_TABLE)
+            return JOB_FAIL(job, s->point->at, "cloning a dynamic table AT or BEFORE a point is not supported");
+        TRY(!s->point || bind_point(&dml.binder, s->point, (IdList){&id, 1, 1}, &version));
+    } else {
+        FOR_EACH (spec, s->columns) PUSH(job->arena, columns, column_from_spec(spec));
+    }
+    bool event = same(s->subtype, "EVENT");
+    if (event && (s->columns.count || s->query || s->like))
+        return JOB_FAIL(job, s->at, "an event table has its own columns, and takes none");
+    if (event && !source) columns = event_columns(job->arena);
+    if (s->clone && source &&
+        (object_is_mirror(&job->catalog, source) || ((s->subtype || object_subtype(&job->catalog, source)) &&
+                                                     !same(s->subtype, object_subtype(&job->catalog, source)))))
+        return JOB_FAIL(job, s->other.at,
+                        "a clone is the same kind of table as its source, and one that follows files cannot be cloned");
+    if (s->subtype && s->or_alter) return JOB_FAIL(job, s->at, "CREATE OR ALTER %s TABLE is not supported", s->subtype);
+    FOR_EACH (spec, s->columns)
+        if (spec->computed && !same(s->subtype, "EXTERNAL") &&
+            (s->query || s->subtype || spec->not_null || spec->fallback || spec->identity))
+            return JOB_FAIL(job, spec->at,
+                            "a computed column takes no DEFAULT or NOT NULL, and needs a plain CREATE TABLE");
+    // The source is copied before OR REPLACE drops it, so a temporary one must not be purged yet.
+    if (source && source->session && s->or_replace && same(name_last(s->name), source->name))
+        return JOB_FAIL(job, s->at, "a temporary table cannot replace itself");
+    TRY(job_write(job) && object_create(job, s, name_last(s->name), &made));
+    if (made.existed && s->or_alter && object_subtype(&job->catalog, made.object))
+        return JOB_FAIL(job, s->at, "CREATE OR ALTER is not supported for an %s TABLE",
+                        object_subtype(&job->catalog, made.object));
+    if (!made.existed || s->or_alter) TRY(subtype_check_options(job, made.object, s->options, false));
+    if (made.existed) return s->or_alter ? reshape_table(job, s, made.object) : give_created(execution, &made);
+    TRY(options_store(job, made.object, s->options) && check_file_format(job, made.object));
+    bool iceberg = same(s->subtype, "ICEBERG");
+    if (same(s->subtype, "EXTERNAL")) return external_define(job, s, made.object) && give_created(execution, &made);
+    if (iceberg && iceberg_is_foreign(job, made.object))
+        return iceberg_register(job, s, made.object) && give_created(execution, &made);
+    if (source) clone_table(job, source, made.object, version);
+    if (source && s->clone) TRY(clone_keep_guards(job, source, made.object, s->other.at));
+    if (source && s->object == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, made.object);
+    IdList read =
+        source && s->object == KIND_DYNAMIC_TABLE ? link_targets(&job->catalog, source->id, LINK_READS) : (IdList){0};
+    FOR_EACH (table, read) link_add(&job->catalog, made.object->id, LINK_READS, *table);
+    return (source || define_table(job, s, made.object, columns, rows)) &&
+           (!iceberg || iceberg_define(job, made.object)) && give_created(execution, &made);
+}

@@ -1,0 +1,26 @@
+// Runs statements. The caller holds the session.
+// Only the job's thread may call.
+#pragma once
+
+#include "commands/statement/ddl.h"
+#include "session/client/client.h"
+#include "session/execution.h"
+#include "session/object.h"
+#include "sql/plan/function.h"
+
+bool statement_execute(Request *request, Job *job, const Statement *statement); // Firn.execute
+bool statement_describe(Job *job, const Statement *statement, Fields *out);     // Firn.describe
+
+// One for each kind of statement. Those for DDL are called with the job writing.
+bool run_query(Execution *execution);
+bool run_explain(Execution *execution);
+bool run_create(Execution *execution);
+bool run_alter(Execution *execution);
+bool run_drop(Execution *execution);
+bool run_undrop(Execution *execution);
+bool run_use(Execution *execution);
+bool run_use_secondary(Execution *execution);
+bool run_set(Execution *execution);
+bool run_unset(Execution *execution);
+bool run_alter_session(Execution *execution);
+bool run_grant(Execution *execution);

@@ -1,0 +1,164 @@
+// Decides whether a record is a header, and which column each field goes to.
+#include "ingest/load/header.h"
+
+const char *header_column_name(Arena *arena, Text name) {
+    char *upper = arena_text(arena, utf8_change_case(arena, text_trim(name), true).data), *out = upper;
+    for (const char *at = upper; *at; at++) {
+        bool gap = is_space(*at) || *at == '-';
+        if (!gap || out == upper || out[-1] != '_') *out++ = (char)(gap ? '_' : *at);
+    }
+    *out = 0;
+    return upper;
+}
+
+int header_find_column(Arena *arena, Columns columns, Text name) {
+    for (int i = 0; i < columns.count; i++)
+        if (text_equal(name, text_of(columns.items[i].name))) return i;
+    if (name.size > 1024) return -1;
+    const char *plain = header_column_name(arena, name);
+    for (int i = 0; i < columns.count; i++)
+        if (same(plain, header_column_name(arena, text_of(columns.items[i].name)))) return i;
+    return -1;
+}
+
+const char *header_unnamed(Arena *arena, int index) {
+    return arena_printf(arena, "COLUMN%d", index + 1);
+}
+
+static bool looks_like_name(Text text) {
+    text = text_trim(text);
+    return text.size && text.size < 256 && (is_letter(text.data[0]) || text.data[0] == '_' || (text.data[0] & 0x80));
+}
+
+bool record_is_spaced(const Record *record) {
+    for (const Cell *cell = record->cells.items + 1; cell < record->cells.items + record->cells.count; cell++)
+        TRY(cell->quoted || !cell->text.size || cell->text.data[0] == ' ');
+    return true;
+}
+
+typedef enum { NO_HEADER, NEARLY_HEADER, HEADER } Match;
+
+// Empty fields at the end, which spreadsheets leave, do not count.
+static Match match_header(Arena *arena, const Record *record, Columns columns, bool evolves, Indexes *found) {
+    int count = record->cells.count, named = 0, blanks = 0;
+    bool plausible = true;
+    while (count && !text_trim(record->cells.items[count - 1].text).size) count--;
+    *found = (Indexes){0};
+    for (int i = 0; i < MIN(record->cells.count, COLUMN_LIMIT * 2); i++) {
+        Text name = record->cells.items[i].text;
+        bool unnamed = i < count && !text_trim(name).size;
+        int column =
+            i < count ? header_find_column(arena, columns, unnamed ? text_of(header_unnamed(arena, i)) : name) : -1;
+        blanks += unnamed && column < 0;
+        PUSH(arena, *found, column);
+        named += column >= 0;
+        plausible &= column >= 0 || i >= count || looks_like_name(record->cells.items[i].text);
+    }
+    // One name followed by empty fields is as likely a row.
+    if (named == count && named && (named > 1 || record->cells.count == 1 || record->cells.count > columns.count))
+        return HEADER;
+    if (named > 1 && named + blanks == count) return NEARLY_HEADER;
+    return named && named < count && (evolves || named * 2 >= count) && plausible ? NEARLY_HEADER : NO_HEADER;
+}
+
+static bool check_header(const Record *record, Columns columns, Indexes found, Error *error) {
+    SCOPED_BUFFER(unknown);
+    for (int i = 0; i < found.count; i++) {
+        Text name = text_trim(record->cells.items[i].text);
+        if (found.items[i] < 0 && !name.size && i + 1 < found.count && found.items[i + 1] >= 0)
+            return FAIL(error, EINVAL,
+                        "field %d of the header has no name; if it is an index, save the file without it", i + 1);
+        if (found.items[i] < 0 && name.size) buffer_printf(&unknown, "%s'%s'", unknown.size ? ", " : "", EXCERPT(name));
+        for (int j = 0; j < i; j++)
+            if (found.items[i] >= 0 && found.items[i] == found.items[j])
+                return FAIL(error, EINVAL, "the header names the column %s twice", columns.items[found.items[i]].name);
+    }
+    return !unknown.size ||
+           FAIL(error, EINVAL, "the header names columns that the table lacks: %s", buffer_string(&unknown));
+}
+
+// A record that would load as a row is never dropped as a title.
+static bool could_be_row(FieldReader reader, const Record *record, Columns columns) {
+    Error unused;
+    Value value;
+    int filled = 0;
+    reader.with.error = &unused;
+    TRY(record->cells.count == columns.count);
+    for (int i = 0; i < columns.count; i++) {
+        TRY(field_read(&reader, &record->cells.items[i], columns.items[i].type, &value));
+        filled += !value.null && (i == 0 || record->cells.items[i].text.size);
+    }
+    return filled > 1 || columns.items[0].type.kind != TYPE_VARCHAR || columns.count == 1;
+}
+
+// Looks for a header under the reader's dialect, past blank lines and a title.
+static Match find_header(Arena *arena, const FieldReader *reader, Columns columns, Text text, bool last, Record *record,
+                         Layout *out) {
+    Error unused;
+    *out = (Layout){0};
+    for (int seen = 0; seen < TITLE_RECORDS && out->skip < text.size;) {
+        if (record_scan(record, &reader->dialect, text_from(text, out->skip), last, &unused) != SCAN_RECORD) break;
+        out->skip += record->size;
+        out->lines += record->lines;
+        if (record_is_blank(record)) continue;
+        Match match = match_header(arena, record, columns, reader->options->evolves, &out->columns);
+        // Below a title, one word alone is too little to go by.
+        if (match && (!seen || record->cells.count > 1 || columns.count == 1)) return match;
+        if (could_be_row(*reader, record, columns)) break;
+        seen++;
+    }
+    return NO_HEADER;
+}
+
+static Scan first_record(Record *record, const Dialect *dialect, Text text, bool last) {
+    Error unused;
+    for (; text.size; text = text_from(text, record->size)) {
+        Scan scan = record_scan(record, dialect, text, last, &unused);
+        if (scan != SCAN_RECORD || !record_is_blank(record)) return scan;
+    }
+    return SCAN_NEEDS_MORE;
+}
+
+static void number_new_columns(Arena *arena, const Record *header, int first, Layout *layout) {
+    for (int i = 0; i < layout->columns.count; i++) {
+        Text name = text_trim(header->cells.items[i].text);
+        if (layout->columns.items[i] >= 0 || !name.size) continue;
+        layout->columns.items[i] = first + layout->new_names.count;
+        PUSH(arena, layout->new_names, text_copy(arena, name));
+    }
+}
+
+Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, bool last, Layout *out, Error *error) {
+    SCOPED_RECORD(record);
+    Dialect *dialect = &reader->dialect, usual = *dialect, by_count = usual;
+    if (first_record(&record, dialect, text, last) == SCAN_NEEDS_MORE && !last) return SCAN_NEEDS_MORE;
+    bool usual_fits = record.cells.count == columns.count || columns.count == 1;
+    char choices[] = "?" DELIMITERS;
+    choices[0] = usual.delimiter;
+    if (reader->options->delimiter) choices[1] = 0;
+    for (const char *delimiter = choices; *delimiter; delimiter++) {
+        *dialect = usual;
+        dialect->delimiter = *delimiter;
+        // A header in quotes shows that a TSV file has them.
+        if (!usual.quote && !reader->options->no_quote && text.size && text.data[0] == '"') dialect->quote = '"';
+        if (find_header(arena, reader, columns, text, last, &record, out)) {
+            out->has_header = true;
+            out->spaced = record.cells.count > 1 && !record.cells.items[1].quoted && record.cells.items[1].text.size &&
+                          record_is_spaced(&record);
+            dialect->columns = out->columns.count;
+            if (reader->options->evolves) number_new_columns(arena, &record, columns.count, out);
+            return check_header(&record, columns, out->columns, error) ? SCAN_RECORD
+                                                                       : (error->at.line = out->lines, SCAN_FAILED);
+        }
+        dialect->quote = usual.quote;
+        if (!usual_fits && usual.format == FORMAT_CSV && first_record(&record, dialect, text, last) == SCAN_RECORD &&
+            record.cells.count == columns.count)
+            by_count = *dialect, usual_fits = true;
+    }
+    if (reader->options->needs_header)
+        return FAIL(error, EINVAL, "the first record names no columns, and the table's PARSE_HEADER is TRUE");
+    *dialect = by_count;
+    *out = (Layout){0};
+    for (int i = 0; i < columns.count; i++) PUSH(arena, out->columns, i);
+    return SCAN_RECORD;
+}

@@ -1,0 +1,153 @@
+// A file on its way into a table. Records are checked as they arrive and set aside, with no lock held, and
+// loader_commit() applies them all. One thread at a time.
+#pragma once
+
+#include "ingest/load/background_scan.h"
+#include "ingest/load/datum.h"
+#include "ingest/load/header.h"
+#include "ingest/load/origins.h"
+#include "ingest/load/rejects.h"
+#include "ingest/load/replay.h"
+#include "ingest/load/scanner.h"
+#include "ingest/load/upstream.h"
+#include "store/bulk_insert.h"
+
+typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT, LOAD_APPLY } LoadMode;
+
+typedef enum {
+    ROW_PUT,  // the row with this key gets these values, and is inserted if there is none
+    ROW_MOVE, // likewise, and what it leaves out is taken from the row that the change before it deleted
+    ROW_DELETE,
+    ROW_TRUNCATE,
+} RowChangeKind;
+
+static inline bool row_change_puts(RowChangeKind kind) {
+    return kind == ROW_PUT || kind == ROW_MOVE;
+}
+
+// What a row of apply.* does, and where it came from.
+typedef struct {
+    RowChangeKind kind;
+    bool of_update;  // it is one of the two rows that a stream makes of an update
+    bool is_event;   // of Debezium's
+    uint64_t origin; // ingest/load/origins.h
+    int64_t line;
+    EventPosition position;
+} RowChange;
+
+// Why a row has no value for a column.
+enum {
+    OMITTED = 1,
+    OMITTED_UNCHANGED, // the source has one, and did not send it, so a default would be wrong
+};
+
+// A row that is set aside has these after the table's columns. Each is bytes, and most are empty.
+enum {
+    NOTE_OMITTED,     // a byte for each column, which is 0 unless it was left out
+    NOTE_NEW_COLUMNS, // the cells of the columns that the table is to gain
+    NOTE_CHANGE,      // a RowChange; then the record's text, if a feed may yet have to reject it
+    NOTE_COUNT
+};
+
+// The columns that a stream's changes have after the table's.
+enum { STREAM_ACTION, STREAM_IS_UPDATE, STREAM_ROW_ID, STREAM_COLUMN_COUNT };
+
+typedef struct {
+    Scanner scanner; // first, so that a Scanner is its loader
+    Arena arena, scratch;
+    LoadMode mode;
+    bool may_empty; // a replacement with no header and no rows empties the table, rather than doing nothing
+    Table table;    // as it was at the start
+    Indexes key;
+    Value *defaults; // of the columns whose default is a constant
+    bool *computed;  // identities, and defaults such as CURRENT_TIMESTAMP, which are worked out at the commit
+    bool *evolved;   // columns whose type was inferred, so that nobody has agreed to their rounding
+    bool whole_json; // the table is one VARIANT, which takes any JSON whole
+
+    // What a field can go to: the table's columns, then for apply.* a stream's, then for a feed the names
+    // that columns used to have, then the columns that the table is to gain.
+    Columns inputs;
+    int first_new;
+    int fewest_fields;    // if a record may leave out the layout's last fields; else 0
+    Map keys;             // of JSON Lines, to their places among the inputs
+    const Scanner *model; // of loader_lay_out_as()
+    FieldReader reader;
+
+    // The record in hand.
+    Value *row;
+    char *omitted;
+    Cell stream_cells[STREAM_COLUMN_COUNT];
+    Buffer new_cells, note;
+    RowChange change;
+
+    Rows *rows;
+    Matcher matcher;
+    Store *store; // if another core may help
+    BackgroundScan *scan;
+    BulkInsert *bulk;
+
+    int64_t feed;     // that it loads for, or 0
+    Rejects *rejects; // of a feed of rows, where a bad record fails no other; else NULL
+
+    // Of apply.*.
+    Upstream upstream;
+    uint64_t deleted_at; // if the last event was Debezium's deletion, a hash of its place in the source's log
+    Origins origins;
+    Buffer deleted_key; // of the last row, if that is the old half of an update
+    RowsMark before_deletion;
+} Loader;
+
+// The job must be reading.
+Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format);
+// For a file whose start another scanner has laid out already.
+void loader_lay_out_as(Loader *loader, const Scanner *other);
+void loader_free(Loader *loader);
+
+void loader_start_bulk_insert(Loader *loader, Store *store); // allowed if its commit will be a transaction of its own
+bool loader_add(Loader *loader, Text bytes, bool last, Error *error);
+bool loader_commit(Loader *loader, Job *job); // may be called again for the rows that follow
+
+// For fsync(). A source's open transaction is left for later. A replacement makes the table equal to its file so far,
+// and goes on as the same file.
+bool loader_commit_so_far(Loader *loader, Job *job);
+
+// A loader with the same rows, for the table as it is after a change to its columns.
+Loader *loader_adapt(const Loader *loader, Job *job, const Object *table);
+
+// Finds the columns of a new table's file as the file grows, so that a bad record fails the write that brought it.
+typedef struct FileInference FileInference;
+FileInference *file_inference_new(Format format);
+void file_inference_free(FileInference *inference);
+bool file_inference_read(FileInference *inference, const Spool *file, Waiter *waiter,
+                         Error *error); // what `file` has gained
+// Creates a table for the text in `file`, with the types that lose nothing of it, and loads it.
+bool load_new_table(FileInference *inference, Job *job, const CreateStatement *create, const Spool *file);
+
+// For a feed whose table has been altered (ingest/load/feed_layout.h). Each must come before any record.
+int loader_add_former_name(Loader *loader, const char *name, int column_id); // gives its input
+void loader_take_whole_json(Loader *loader);                                 // into the first column
+
+int loader_find_column(const Loader *loader, int id);      // or -1
+int loader_resolve_input(const Loader *loader, int input); // for a former name, its column, unless that has gone
+
+// For the rest of load/: a row is started, given its cells, and added.
+void loader_start_row(Loader *loader);
+int loader_find_input(Loader *loader, Text key, Error *error); // or -1
+bool loader_read_cell(Loader *loader, int input, Cell *cell, Error *error);
+bool loader_read_datum(Loader *loader, int input, Datum datum, Error *error);
+bool loader_read_record(Loader *loader, Error *error); // all the cells of the scanner's
+bool loader_add_row(Loader *loader, Text record, Error *error);
+bool loader_add_change(Loader *loader, Error *error); // the scanner's record, in any of the forms that apply.* reads
+
+// A cell of NOTE_NEW_COLUMNS, which its text follows.
+typedef struct {
+    int input;
+    uint32_t size;
+    bool quoted;
+} NewCell;
+
+static inline Text change_read(Text note, RowChange *out) { // gives the record's text
+    *out = (RowChange){0};
+    if (note.size) memcpy(out, note.data, sizeof *out);
+    return text_from(note, note.size ? sizeof *out : 0);
+}

@@ -1,0 +1,132 @@
+// External tables. A column's expression is kept where another table's has its DEFAULT.
+#include "base/syntax/lexer.h"
+#include "ingest/source/follow.h"
+#include "ingest/source/mirror.h"
+#include "ingest/stage/mapping.h"
+#include "session/system_job.h"
+#include "store/storage.h"
+
+typedef struct {
+    Place place;
+    FileFormat format;
+    Mapping *mapping;
+} External;
+
+static bool find_place(Job *job, const Object *table, Place *out) {
+    return place_find(job, (Location){.text = STATE_GET(ExternalState, &job->catalog, table->id, LOCATION)}, false,
+                      out);
+}
+
+static bool bind_columns(Job *job, const Table *table, External *e) {
+    const char *format = STATE_GET(ExternalState, &job->catalog, table->id, FILE_FORMAT);
+    TRY(find_place(job, table->object, &e->place) &&
+        file_format_read(job, format ? format : e->place.format, &e->format));
+    Mapping *m = e->mapping = mapping_new(job, &e->format, table, 0, NULL);
+    mapping_add_value(m);
+    for (int i = 0; i < table->columns.count; i++) {
+        const Column *column = &table->columns.items[i];
+        const Node *node =
+            parse_only_expression(job->arena, column->fallback ? column->fallback : column->name, job->error);
+        if (!node || !mapping_fill_expr(m, i, bind_expr(&m->binder, node)))
+            return job->error->at = NOWHERE, error_prefix(job->error, "the expression of %s: ", column->name), false;
+    }
+    return mapping_finish(m);
+}
+
+static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
+    External *e = m->context;
+    SCOPED_READER(reader);
+    reader_open(&reader, m->job, &e->format, &e->place, file->staged);
+    for (Reading reading; (reading = reader_next(&reader));) {
+        if (reading == READ_FAILED) return m->job->error->code = ECANCELED, false;
+        if (reading != READ_RECORD || !mapping_apply(e->mapping, &reader)) return reader_fail(&reader, e->place.label);
+        TRY(rows_add(out, e->mapping->row, m->job->error));
+    }
+    return true;
+}
+
+static bool prepare(Mirror *m, const char *prefix, const TextList *paths) {
+    Job *job = m->job;
+    External *e = m->context = NEW(job->arena, External);
+    m->read = read_file;
+    TRY(bind_columns(job, m->table, e));
+    if (*prefix)
+        TRY(e->place.prefix =
+                path_clean(job->arena, arena_printf(job->arena, "%s/%s", e->place.prefix, prefix), job->error));
+    return mirror_list(m, &e->place, paths, STATE_GET(ExternalState, &job->catalog, m->table->id, PATTERN));
+}
+
+bool external_watches(Job *job, const Object *table, Place *out) {
+    return !same(STATE_GET(ExternalState, &job->catalog, table->id, AUTO_REFRESH), "FALSE") &&
+           find_place(job, table, out);
+}
+
+void external_dependencies(Job *job, const Object *table) {
+    Job inner;
+    job_start_within(&inner, job, table);
+    find_place(&inner, table, &(Place){0});
+    job_finish_within(&inner);
+}
+
+bool external_follow(Job *job, int64_t id, const TextList *paths) {
+    return mirror_follow(job, id, paths, prepare);
+}
+
+static bool declare_columns(Job *job, const CreateStatement *s, Table *table) {
+    PUSH(job->arena, table->columns, (Column){.name = "VALUE", .type = type_of(TYPE_VARIANT)});
+    FOR_EACH (spec, s->columns) {
+        if (!spec->computed || !spec->type.kind)
+            return JOB_FAIL(
+                job, spec->at,
+                "a column of an external table needs a type and an expression, as in %s INT AS (value:c1::INT)",
+                name_text(job->arena, spec->name));
+        if (table_column_index(table, spec->name) >= 0 || !strncmp(spec->name, "METADATA$", 9))
+            return JOB_FAIL(job, spec->at, "duplicate column name %s", name_text(job->arena, spec->name));
+        PUSH(job->arena, table->columns,
+             (Column){.name = spec->name,
+                      .type = spec->type,
+                      .not_null = spec->not_null,
+                      .fallback = spec->computed,
+                      .comment = spec->comment});
+    }
+    PUSH(job->arena, table->columns, (Column){.name = "METADATA$FILENAME", .type = type_of(TYPE_VARCHAR)});
+    PUSH(job->arena, table->columns, (Column){.name = "METADATA$FILE_ROW_NUMBER", .type = type_of(TYPE_NUMBER)});
+    return table->columns.count <= COLUMN_LIMIT ||
+           JOB_FAIL(job, s->at, "a table can have at most %d columns", COLUMN_LIMIT);
+}
+
+static bool check_partitions(Job *job, const CreateStatement *s, const Table *table) {
+    const Option *partitions = option_find(s->options, "PARTITION BY");
+    Lexer lexer = {.arena = job->arena, .rest = text_of(partitions ? partitions->text : "")};
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
+        if (token.kind != TOKEN_SYMBOL && table_column_index(table, token.text.data) < 0)
+            return JOB_FAIL(job, partitions->at, "PARTITION BY names %s, which is not a column", token.text.data);
+    return true;
+}
+
+bool external_define(Job *job, const CreateStatement *s, const Object *object) {
+    const Catalog *catalog = &job->catalog;
+    const Option *location = option_find(s->options, "LOCATION");
+    Table table = {.object = object, .id = object->id};
+    Place place;
+    if (s->query || s->like || s->clone)
+        return JOB_FAIL(job, s->at, "an external table takes columns, not AS, LIKE or CLONE");
+    if (!location || location->text[0] != '@') return JOB_FAIL(job, s->at, "an external table needs LOCATION = @stage");
+    TRY(place_find(job, (Location){.text = location->text, .at = location->at}, false, &place));
+    if (!place.holder || place.holder->kind != KIND_STAGE)
+        return JOB_FAIL(job, location->at, "an external table needs a named stage");
+    STATE_SET(ExternalState, catalog, object->id, LOCATION,
+              arena_printf(job->arena, "@%s/%s", object_full_name(catalog, place.holder), place.prefix));
+    STATE_SET(TableState, catalog, object->id, mirror, "1");
+    TRY(file_format_settle(job, object, "FILE_FORMAT") && declare_columns(job, s, &table) &&
+        check_partitions(job, s, &table) &&
+        bind_columns(job, table_create(catalog, object, table.columns), NEW(job->arena, External)));
+    return same(STATE_GET(ExternalState, catalog, object->id, REFRESH_ON_CREATE), "FALSE") ||
+           mirror_refresh(job, object, NULL, prepare, NULL);
+}
+
+bool external_refresh(Execution *execution, const Object *table) {
+    Job *job = execution->job;
+    execution->result = job_rows(job, fields_parse(job->arena, MIRROR_REPORT));
+    return mirror_refresh(job, table, execution->statement->alter.path, prepare, execution->result);
+}

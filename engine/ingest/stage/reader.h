@@ -1,0 +1,59 @@
+// A staged file, a record at a time.
+// Only the job's thread may call.
+#pragma once
+
+#include "base/format/decoder.h"
+#include "base/value/xml.h"
+#include "ingest/stage/format.h"
+#include "ingest/stage/place.h"
+#include "sql/plan/plan.h"
+
+typedef enum {
+    READ_END,
+    READ_RECORD,
+    READ_BAD,    // this record cannot be read; the next may be
+    READ_BROKEN, // nothing more of the file can be
+    READ_FAILED, // through no fault of the file's
+} Reading;
+
+typedef struct {
+    Job *job;
+    const FileFormat *format;
+    const char *name, *digest; // METADATA$FILENAME; the other is NULL until it is wanted
+    StagedFile file;
+    int descriptor, converted;
+    Reading trouble; // of opening it
+
+    Codec *codec;
+    Decoder decoder;
+    XmlReader *xml; // which makes JSON of the text
+    Buffer piece, text;
+    size_t used, valid; // of the text: read so far, and known to be UTF-8
+    bool ended;
+    JsonPlace json;
+
+    Record record; // a CSV record's fields, or one cell of JSON
+    Text raw;
+    int64_t number, line, offset; // of the record
+    int64_t next_line, next_offset;
+    TextList header;
+    Arena arena;
+} FileReader;
+
+// A file that cannot be opened is broken at its first read.
+void reader_open(FileReader *reader, Job *job, const FileFormat *format, const Place *place, const StagedFile *file);
+void reader_open_json(FileReader *reader, Job *job, int descriptor); // the helper's; it takes the descriptor
+void reader_close(FileReader *reader);
+#define SCOPED_READER(name) CLEANUP(reader_close) FileReader name = {.descriptor = -1, .converted = -1}
+
+Reading reader_next(FileReader *reader);       // the job's error says what was wrong
+const char *reader_digest(FileReader *reader); // NULL if the file cannot be read
+
+// Fails the job with the reader's trouble, naming the file and the line.
+bool reader_fail(const FileReader *reader, const char *label);
+
+// What SQL sees of a record: the METADATA$ columns, then $1 and on.
+enum { METADATA_COLUMNS = 5 };
+Fields record_fields(Arena *arena, const FileFormat *format, int positions);
+void record_values(FileReader *reader, const bool *wanted, int count, Value *out);
+Value record_field(const FileReader *reader, int index);

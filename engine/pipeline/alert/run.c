@@ -1,0 +1,143 @@
+// One run of an alert: its condition, its action, and the record of both.
+#include "pipeline/alert/alert.h"
+#include "session/client/client.h"
+#include "session/option.h"
+#include "session/resolve.h"
+#include "session/stream/retention.h"
+#include "session/stream/stream.h"
+
+#include <stdio.h>
+
+static bool may_run(Job *job) {
+    const char *name = job->session->warehouse;
+    const Object *warehouse = name ? object_find(&job->catalog, ACCOUNT_ID, KIND_WAREHOUSE, name, 0) : NULL;
+    return access_require_on_account(job, "EXECUTE ALERT", NOWHERE) &&
+           (name || access_require_on_account(job, "EXECUTE MANAGED ALERT", NOWHERE)) &&
+           (!warehouse || access_require(job, warehouse, "USAGE", NOWHERE));
+}
+
+// A table that was made since the alert last looked needs no history, since all its rows are new.
+static bool check_history(Job *job, int64_t alert, Span span) {
+    const Catalog *catalog = &job->catalog;
+    IdList tables = link_targets(catalog, alert, LINK_WATCHES);
+    FOR_EACH (table, tables)
+        if (!mark_at(catalog, *table, span.from).version && STATE_GET(TableState, catalog, *table, born) <= span.from)
+            return FAIL(job->error, ESTALE, "it cannot tell which rows of %s are new: that is past retention",
+                        object_name_of(catalog, *table));
+    return true;
+}
+
+// An action that is one DML statement commits together with the record of the run, and so happens exactly once.
+static bool enclose(Request *request, const Statement *statement) {
+    request->admit = NULL;
+    request->session->transaction.brief = statement_changes_rows(statement);
+    return !request->session->transaction.brief || transaction_begin(request->session, ENCLOSED, request->error);
+}
+
+static bool attempt(Job *job, AlertRun *run, const Object *alert, const Span *span) {
+    const char *condition = STATE_GET(AlertState, &job->catalog, alert->id, condition),
+               *action = STATE_GET(AlertState, &job->catalog, alert->id, body);
+    bool on_new_data = !STATE_HAS(AlertState, &job->catalog, alert->id, SCHEDULE);
+    run->state = RUN_FAILED;
+    TRY(job_settle(job, may_run(job) && (!on_new_data || check_history(job, alert->id, *span))));
+
+    run->state = RUN_CONDITION_FAILED;
+    SCOPED_REQUEST(test, job, source_of(condition));
+    job->session->new_rows = on_new_data ? span : NULL;
+    bool ok = request_execute(&test);
+    job->session->new_rows = NULL;
+    TRY(ok);
+    snprintf(run->condition_id, sizeof run->condition_id, "%s", test.query_id);
+    if (!test.result->count) {
+        run->state = RUN_CONDITION_FALSE;
+        return true;
+    }
+
+    run->state = RUN_ACTION_FAILED;
+    SCOPED_REQUEST(act, job, source_of(action));
+    act.admit = enclose;
+    TRY(request_execute(&act));
+    snprintf(run->action_id, sizeof run->action_id, "%s", act.query_id);
+    if (job->session->transaction.mode == EXPLICIT)
+        return JOB_FAIL(job, NOWHERE, "the action left a transaction open, which was rolled back");
+    run->state = RUN_TRIGGERED;
+    return true;
+}
+
+static bool record(Job *job, const AlertRun *run, int64_t version, const Error *failure) {
+    TRY(job_write(job));
+    const Catalog *catalog = &job->catalog;
+    const Object *alert = object_get(catalog, run->alert);
+    if (!alert) return true;
+    int64_t failures = failure->code ? STATE_GET(AlertState, catalog, alert->id, failures) + 1 : 0,
+            limit = STATE_OPTION(AlertState, catalog, alert, SUSPEND_ALERT_AFTER_NUM_FAILURES);
+    alert_history_add(job, run, failure);
+    if (!same(run->origin, "EXECUTE ALERT")) STATE_SET(AlertState, catalog, alert->id, scheduled, run->scheduled);
+    if (!failure->code) STATE_SET(AlertState, catalog, alert->id, succeeded, run->scheduled);
+    STATE_SET(AlertState, catalog, alert->id, version, version);
+    STATE_SET(AlertState, catalog, alert->id, failures, failures);
+    if (limit && failures >= limit && STATE_HAS(AlertState, catalog, alert->id, resumed))
+        alert_stop(job, alert, "SUSPENDED_DUE_TO_ERRORS");
+    job->firn->journal.counters[failure->code ? COUNT_ALERTS_FAILED : COUNT_ALERTS_SUCCEEDED]++;
+    object_touch(catalog, alert->id);
+    if (failure->code)
+        journal_add(&job->firn->journal, job->now, "alert %s %s: %s", alert->name, RUN_STATES[run->state],
+                    failure->message);
+    return true;
+}
+
+static bool run_as_owner(Job *job, AlertRun *run, Error *failure) {
+    Session *session = job->session;
+    const Catalog *catalog = &job->catalog;
+    const Object *alert = job_read(job) ? object_get(catalog, run->alert) : NULL;
+    if (!alert) return job_check(job);
+    job_act_as_owner(job, alert);
+    session->alert = run;
+    const char *warehouse = STATE_GET(AlertState, catalog, alert->id, WAREHOUSE);
+    if (warehouse) session_use_warehouse(session, warehouse);
+    run->config = STATE_GET(AlertState, catalog, alert->id, CONFIG);
+    run->last_success = STATE_GET(AlertState, catalog, alert->id, succeeded);
+    Span span = {STATE_GET(AlertState, catalog, alert->id, version), job->state.version, .append_only = true};
+    if (!attempt(job, run, alert, &span)) {
+        *failure = *job->error;
+        transaction_rollback(session);
+        TRY(waiter_check(job->waiter, job->error)); // one that is cancelled stays due
+    }
+    job->now = clock_now(&job->firn->clock);
+    return job_settle(job, record(job, run, span.to, failure)) && transaction_commit(session, job->waiter, job->error);
+}
+
+bool alert_run(Job *outer, AlertRun *run, Error *failure) {
+    Job job;
+    Session *session = session_new(outer->firn, "SYSTEM", false);
+    job_start(&job, session, outer->waiter, outer->error);
+    bool ok = job_finish(&job, run_as_owner(&job, run, failure));
+    session_free(session);
+    return ok;
+}
+
+// Whether it has no new rows to look at, and yet keeps history that has expired.
+static bool holds_history_idly(Job *job, const Object *alert) {
+    const Catalog *catalog = &job->catalog;
+    if (!STATE_HAS(AlertState, catalog, alert->id, resumed)) return false;
+    if (alert_next_run(job->firn, catalog, alert, job->now) != NEVER) return false;
+    int64_t seen = STATE_GET(AlertState, catalog, alert->id, version);
+    IdList tables = link_targets(catalog, alert->id, LINK_WATCHES);
+    FOR_EACH (id, tables) {
+        const Object *table = object_get(catalog, *id);
+        if (table && seen < retention_horizon(job, table)) return true;
+    }
+    return false;
+}
+
+bool alerts_release_history(Job *job) {
+    TRY(job_read(job));
+    Objects alerts = object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0);
+    FOR_EACH (alert, alerts) {
+        if (!holds_history_idly(job, *alert)) continue;
+        TRY(job_write(job));
+        if (holds_history_idly(job, *alert)) // rows may have come before the write lock did
+            STATE_SET(AlertState, &job->catalog, (*alert)->id, version, job->state.version);
+    }
+    return job_settle(job, true);
+}

@@ -1,0 +1,236 @@
+// Starts and stops alerts, and decides when each runs.
+#include "pipeline/schedule/schedule.h"
+#include "base/syntax/lexer.h"
+#include "pipeline/alert/alert.h"
+#include "pipeline/schedule/scheduler.h"
+#include "session/resolve.h"
+#include "session/system_job.h"
+#include "sql/bind/binder.h"
+
+bool alert_check(Job *job, const Object *alert) {
+    const char *schedule = STATE_GET(AlertState, &job->catalog, alert->id, SCHEDULE),
+               *config = STATE_GET(AlertState, &job->catalog, alert->id, CONFIG);
+    return (!schedule || schedule_parse(&job->firn->zones, schedule, &(Schedule){0}, job->error)) &&
+           (!config || json_parse(job->arena, text_of(config), &(Text){0}, job->error) ||
+            (error_prefix(job->error, "CONFIG: "), false));
+}
+
+static bool find_watched(Job *job, const Object *alert, IdList *tables) {
+    Binder binder;
+    Relation relation;
+    binder_start(&binder, job);
+    binder.describing = true;
+    Context saved = binder_enter(&binder, alert);
+    const Statement *s = parse_only_statement(
+        job->arena, source_of(STATE_GET(AlertState, &job->catalog, alert->id, condition)), NULL, job->error);
+    bool ok = s && (s->kind != STATEMENT_QUERY || bind_query(&binder, s->select.query, &relation));
+    binder_leave(&binder, saved);
+    if (!ok) return error_nest(job->error, "the condition of", name_text(job->arena, alert->name)), false;
+    *tables = binder.plan.tables;
+    return (tables->count && !binder.plan.streams.count) ||
+           JOB_FAIL(job, NOWHERE,
+                    "an alert with no SCHEDULE runs on new data, so its condition must be a query of a table or view");
+}
+
+static void watch(const Catalog *catalog, int64_t alert, IdList tables) {
+    link_clear(catalog, alert, LINK_WATCHES);
+    FOR_EACH (table, tables) link_add(catalog, alert, LINK_WATCHES, *table);
+    object_touch(catalog, alert);
+}
+
+bool alert_resume(Job *job, const Object *alert) {
+    const Catalog *catalog = &job->catalog;
+    IdList watched = {0};
+    TRY(access_require(job, alert, "OPERATE", NOWHERE) &&
+        (STATE_HAS(AlertState, catalog, alert->id, SCHEDULE) || find_watched(job, alert, &watched)));
+    watch(catalog, alert->id, watched);
+    if (STATE_HAS(AlertState, catalog, alert->id, resumed)) return true;
+    STATE_SET(AlertState, catalog, alert->id, resumed, job->now);
+    STATE_SET(AlertState, catalog, alert->id, version, job->state.version);
+    STATE_SET(AlertState, catalog, alert->id, failures, 0);
+    STATE_CLEAR(AlertState, catalog, alert->id, reason);
+    return true;
+}
+
+void alert_stop(Job *job, const Object *alert, const char *reason) {
+    const Catalog *catalog = &job->catalog;
+    STATE_CLEAR(AlertState, catalog, alert->id, resumed);
+    STATE_SET(AlertState, catalog, alert->id, suspended, job->now);
+    STATE_SET(AlertState, catalog, alert->id, reason, reason);
+    object_touch(catalog, alert->id);
+}
+
+bool alert_suspend(Job *job, const Object *alert) {
+    TRY(access_require(job, alert, "OPERATE", NOWHERE));
+    alert_stop(job, alert, "USER_SUSPENDED");
+    return true;
+}
+
+static bool has_new_rows(const Catalog *catalog, const Object *alert) {
+    IdList tables = link_targets(catalog, alert->id, LINK_WATCHES);
+    int64_t seen = STATE_GET(AlertState, catalog, alert->id, version);
+    FOR_EACH (table, tables)
+        if (mark_at(catalog, *table, LATEST).last_row > mark_at(catalog, *table, seen).last_row) return true;
+    return false;
+}
+
+int64_t alert_next_run(Firn *firn, const Catalog *catalog, const Object *alert, int64_t after) {
+    if (!object_is_alive(catalog, alert) || !STATE_HAS(AlertState, catalog, alert->id, resumed)) return NEVER;
+    const char *text = STATE_GET(AlertState, catalog, alert->id, SCHEDULE);
+    Schedule schedule;
+    if (!text) return has_new_rows(catalog, alert) ? after : NEVER;
+    return schedule_parse(&firn->zones, text, &schedule, &(Error){0})
+               ? schedule_next(&schedule, STATE_GET(AlertState, catalog, alert->id, resumed), after)
+               : NEVER;
+}
+
+static void on_due(void *firn, int64_t id, int64_t due);
+
+// A time that has passed is run once, however many have.
+static int64_t due_time(Firn *firn, const Catalog *catalog, const Object *alert) {
+    if (!alert) return NEVER;
+    int64_t last =
+        MAX(STATE_GET(AlertState, catalog, alert->id, scheduled), STATE_GET(AlertState, catalog, alert->id, resumed));
+    return alert_next_run(firn, catalog, alert, MIN(last, clock_now(&firn->clock)));
+}
+
+static void plan(Firn *firn, const Catalog *catalog, int64_t id) {
+    int64_t due = due_time(firn, catalog, object_get(catalog, id));
+    scheduler_set(firn->scheduler, (TimerKey){on_due, id}, MAX(due, clock_now(&firn->clock)));
+}
+
+// The lock keeps two runs of one alert apart. `asked` is the alert as it was when a run was asked for by hand, or NULL.
+static bool run_locked(Job *job, int64_t id, const Object *asked, Error *failure) {
+    TRY(job_lock(job, id, TO_CHANGE) && job_read(job));
+    const Object *alert = object_get(&job->catalog, id);
+    AlertRun run = {id, job->now = clock_now(&job->firn->clock), .origin = asked ? "EXECUTE ALERT" : "SCHEDULE"};
+    if (asked ? !object_is_alive(&job->catalog, alert) || alert->owner != asked->owner
+              : due_time(job->firn, &job->catalog, alert) > job->now)
+        return plan(job->firn, &job->catalog, id), true;
+    if (!asked && !STATE_HAS(AlertState, &job->catalog, id, SCHEDULE)) run.origin = "TRIGGER";
+    return job_park(job) && alert_run(job, &run, failure);
+}
+
+static bool run_if_due(Job *job, int64_t id) {
+    return run_locked(job, id, NULL, &(Error){0});
+}
+
+static void on_due(void *context, int64_t id, int64_t due) {
+    (void)due;
+    Firn *firn = context;
+    if (!system_job_run_logged(firn, run_if_due, id, "running an alert"))
+        scheduler_set(firn->scheduler, (TimerKey){on_due, id}, clock_now(&firn->clock) + RETRY_DELAY);
+}
+
+static bool run_as_asked(Job *job, int64_t id) {
+    TRY(job_read(job));
+    const Object *alert = object_get(&job->catalog, id);
+    return !alert || run_locked(job, id, alert, &(Error){0});
+}
+
+static void on_request(void *firn, int64_t id, int64_t due) {
+    (void)due;
+    system_job_run_logged(firn, run_as_asked, id, "running an alert");
+}
+
+static bool may_execute(Job *job, const Object *alert) {
+    TRY(access_require(job, alert, "OPERATE", NOWHERE));
+    if (job->firn->read_only) return FAIL(job->error, EROFS, "the store is open read-only");
+    return STATE_HAS(AlertState, &job->catalog, alert->id, SCHEDULE) ||
+           JOB_FAIL(job, NOWHERE, "%s runs on new data, and cannot be run by hand", name_text(job->arena, alert->name));
+}
+
+bool run_execute_alert(Execution *execution) {
+    Job *job = execution->job;
+    const Object *alert = job_read(job) ? resolve(job, KIND_ALERT, execution->statement->execute_task.name) : NULL;
+    TRY(alert && may_execute(job, alert));
+
+    scheduler_set(job->firn->scheduler, (TimerKey){on_request, alert->id}, job->now);
+    return give_status(execution, "Alert %s is scheduled to run immediately.", alert->name);
+}
+
+bool alert_execute(Job *job, const Object *alert) {
+    Error failure = {0};
+    TRY(may_execute(job, alert) && run_locked(job, alert->id, alert, &failure));
+    return !failure.code || FAIL(job->error, ECANCELED, "the alert failed: %s", failure.message);
+}
+
+static bool waits_for_data(const Catalog *catalog, const Object *alert) {
+    return object_is_alive(catalog, alert) && STATE_HAS(AlertState, catalog, alert->id, resumed) &&
+           !STATE_HAS(AlertState, catalog, alert->id, SCHEDULE);
+}
+
+static bool watches_exactly(const Catalog *catalog, int64_t alert, IdList tables) {
+    IdList watched = link_targets(catalog, alert, LINK_WATCHES);
+    FOR_EACH (table, tables)
+        if (!ids_contain(watched, *table)) return false;
+    FOR_EACH (table, watched)
+        if (!ids_contain(tables, *table)) return false;
+    return true;
+}
+
+// Watches the tables that the condition's names stand for now. If they stand for none, nothing would ever wake the
+// alert, so it runs once, and its failure tells why.
+static bool watch_again(Job *job, int64_t id) {
+    TRY(job_lock(job, id, TO_CHANGE) && job_read(job));
+    const Object *alert = object_get(&job->catalog, id);
+    if (!waits_for_data(&job->catalog, alert)) return true;
+    IdList tables = {0};
+    if (!find_watched(job, alert, &tables)) {
+        TRY(waiter_check(job->waiter, job->error) && job_check(job));
+        *job->error = (Error){0};
+        tables = (IdList){0};
+    }
+    if (watches_exactly(&job->catalog, id, tables)) return true;
+    if (!tables.count) {
+        AlertRun run = {id, clock_now(&job->firn->clock), .origin = "TRIGGER"};
+        TRY(job_park(job) && alert_run(job, &run, &(Error){0}));
+    }
+    TRY(job_write(job));
+    if (object_get(&job->catalog, id)) watch(&job->catalog, id, tables);
+    return true;
+}
+
+static void on_redefinition(void *context, int64_t id, int64_t due) {
+    (void)due;
+    Firn *firn = context;
+    if (!system_job_run_logged(firn, watch_again, id, "finding the tables of an alert"))
+        scheduler_set(firn->scheduler, (TimerKey){on_redefinition, id}, clock_now(&firn->clock) + RETRY_DELAY);
+}
+
+// With `redefined`, names may have come to stand for other tables.
+static void plan_all(Firn *firn, const Catalog *catalog, bool redefined) {
+    IdList alerts = object_ids_of_kind(catalog, KIND_ALERT);
+    FOR_EACH (id, alerts) {
+        plan(firn, catalog, *id);
+        if (redefined && waits_for_data(catalog, object_get(catalog, *id)))
+            scheduler_set(firn->scheduler, (TimerKey){on_redefinition, *id}, clock_now(&firn->clock));
+    }
+}
+
+bool alerts_start(Job *job) {
+    TRY(job_read(job));
+    plan_all(job->firn, &job->catalog, true);
+    return true;
+}
+
+bool alerts_jump(Job *job) {
+    TRY(job_read(job));
+    Objects alerts = object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0);
+    TRY(!alerts.count || job_write(job));
+    FOR_EACH (alert, alerts) {
+        STATE_SET(AlertState, &job->catalog, (*alert)->id, scheduled, job->now);
+        object_touch(&job->catalog, (*alert)->id);
+    }
+    return true;
+}
+
+void alerts_committed(Firn *firn, const Write *write) {
+    SCOPED_ARENA(arena);
+    const Catalog *catalog = &(Catalog){write->db, &arena, NULL};
+    if (write->defines || write->objects.count) return plan_all(firn, catalog, write->defines);
+    FOR_EACH (table, write->tables) {
+        IdList alerts = link_sources(catalog, *table, LINK_WATCHES);
+        FOR_EACH (alert, alerts) plan(firn, catalog, *alert);
+    }
+}

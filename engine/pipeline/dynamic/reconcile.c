@@ -1,0 +1,215 @@
+// Brings a table's rows into line with a result. Packs give the row id of each identity.
+//
+// A new row first takes an old one with the same values, which is then no change at all; failing that the one with
+// its identity, which is an update; failing that it is inserted. The old rows that are left are deleted.
+#include "base/bits.h"
+#include "base/sorter.h"
+#include "pipeline/dynamic/refresh.h"
+#include "store/editor.h"
+#include "store/pack.h"
+#include "store/table_cursor.h"
+
+#include <xxhash.h>
+
+// They are sorted as words.
+typedef struct {
+    XXH128_hash_t hash;
+    int64_t rid;
+    int64_t taken; // in the first of those with one hash, how many of them are
+} Leftover;
+
+typedef struct {
+    Job *job;
+    Table *table;
+    Fields fields;
+    Editor editor;
+    RowUpdate update;
+    Packs ids;
+    TableCursor fetch;
+    Bits claimed, taken; // by row id: its identity is among the new ones; it is accounted for
+    Rows *pending;       // new rows that differ from the old row with their identity, followed by its id
+    Map released;        // of the rows to remove, each identity's place among the leftovers, from 1
+    Buffer leftovers, matches, bytes, other;
+    Value *row, *old;
+} Reconciler;
+
+static Text encode(Reconciler *r, Buffer *out, const Value *row) {
+    out->size = 0;
+    row_encode(out, r->fields, row);
+    return text_in(out);
+}
+
+static Text encode_stored(Reconciler *r, const TableCursor *cursor) {
+    table_cursor_read(cursor, r->old);
+    return encode(r, &r->other, r->old);
+}
+
+// Empty if there is no such row.
+static Text fetch(Reconciler *r, int64_t rid) {
+    if (!rid) return text_of("");
+    table_cursor_seek_id(&r->fetch, rid);
+    Text bytes = table_cursor_next(&r->fetch) ? encode_stored(r, &r->fetch) : text_of("");
+    table_cursor_rewind(&r->fetch);
+    return bytes;
+}
+
+static bool each_row(Reconciler *r, const Rows *rows, bool (*visit)(Reconciler *r, int64_t index)) {
+    SCOPED_CURSOR(cursor, rows);
+    Step step;
+    for (int64_t index = 0; (step = row_cursor_next(&cursor, r->row, r->job->error)) == STEP_ROW; index++)
+        TRY(visit(r, index) && (index % 4096 || job_check(r->job)));
+    return step == STEP_END;
+}
+
+static Text identity(const Reconciler *r) {
+    return r->row[r->fields.count].text;
+}
+
+static bool insert_row(Reconciler *r, int64_t index) {
+    (void)index;
+    packs_put_int(&r->ids, identity(r), editor_next_rid(&r->editor));
+    editor_insert(&r->editor, r->row);
+    return true;
+}
+
+static bool claim_row(Reconciler *r, int64_t index) {
+    (void)index;
+    int64_t rid = packs_get_int(&r->ids, identity(r));
+    Text old = fetch(r, rid);
+    if (old.size) bits_add(r->claimed, rid);
+    if (text_equal(old, encode(r, &r->bytes, r->row))) return bits_add(r->taken, rid), true;
+    r->row[r->fields.count + 1] = value_int(old.size ? rid : 0);
+    return rows_add(r->pending, r->row, r->job->error);
+}
+
+static void add_leftover(Reconciler *r, int64_t rid, Text bytes) {
+    buffer_add(&r->leftovers, &(Leftover){XXH3_128bits(bytes.data, bytes.size), rid, 0}, sizeof(Leftover));
+}
+
+static bool release_row(Reconciler *r, int64_t index) {
+    int64_t rid = packs_get_int(&r->ids, identity(r));
+    Text bytes = encode(r, &r->bytes, r->row);
+    void **place = map_slot(&r->released, identity(r));
+    if (*place || !text_equal(fetch(r, rid), bytes))
+        return fail_inconsistent(r->job, "a row that is to be deleted is not there");
+    add_leftover(r, rid, bytes);
+    *place = (void *)(intptr_t)(index + 1); // NOLINT(performance-no-int-to-ptr)
+    return true;
+}
+
+static bool claim_released(Reconciler *r, int64_t index) {
+    (void)index;
+    intptr_t place = (intptr_t)map_remove(&r->released, identity(r));
+    const Leftover *old = place ? (Leftover *)(void *)r->leftovers.data + place - 1 : NULL;
+    Text bytes = encode(r, &r->bytes, r->row);
+    if (old && XXH128_isEqual(old->hash, XXH3_128bits(bytes.data, bytes.size)))
+        return bits_add(r->taken, old->rid), true;
+    r->row[r->fields.count + 1] = value_int(old ? old->rid : 0);
+    return rows_add(r->pending, r->row, r->job->error);
+}
+
+static bool forget_unclaimed(Reconciler *r, int64_t index) {
+    (void)index;
+    if (map_get(&r->released, identity(r))) packs_put_int(&r->ids, identity(r), 0);
+    return true;
+}
+
+static bool is_unclaimed(int64_t rid, void *reconciler) {
+    return !bits_have(((Reconciler *)reconciler)->claimed, rid);
+}
+
+static bool release_all(Reconciler *r) {
+    SCOPED_TABLE_CURSOR(scan, table_cursor_scan(&r->job->catalog, r->table, 0, ID_ORDER));
+    bool unclaimed = false;
+    while (table_cursor_next(&scan)) {
+        int64_t rid = table_cursor_id(&scan);
+        if (!bits_have(r->taken, rid)) add_leftover(r, rid, encode_stored(r, &scan));
+        unclaimed |= !bits_have(r->claimed, rid);
+    }
+    if (unclaimed) packs_prune(&r->ids, is_unclaimed, r);
+    return job_check(r->job);
+}
+
+static bool match_values(Reconciler *r, int64_t index) {
+    (void)index;
+    Text bytes = encode(r, &r->bytes, r->row);
+    Leftover *all = (Leftover *)(void *)r->leftovers.data;
+    XXH128_hash_t wanted = XXH3_128bits(bytes.data, bytes.size);
+    size_t count = r->leftovers.size / sizeof *all, first = 0;
+    for (size_t end = count; first < end;) {
+        size_t middle = (first + end) / 2;
+        if (words_compare(&all[middle].hash.low64, &wanted.low64, 2) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    size_t next = first < count ? first + (size_t)all[first].taken : count;
+    int64_t rid = next < count && XXH128_isEqual(all[next].hash, wanted) ? all[next].rid : 0;
+    if (rid) all[first].taken++, bits_add(r->taken, rid);
+    buffer_add(&r->matches, &rid, sizeof rid);
+    return true;
+}
+
+static bool place_row(Reconciler *r, int64_t index) {
+    int64_t own = (int64_t)r->row[r->fields.count + 1].n,
+            equal = r->matches.size ? ((int64_t *)(void *)r->matches.data)[index] : 0;
+    if (equal) return packs_put_int(&r->ids, identity(r), equal), true;
+    if (!own || bits_have(r->taken, own)) return insert_row(r, index);
+    bits_add(r->taken, own);
+    editor_update(&r->editor, &r->update, own, r->row);
+    return true;
+}
+
+static bool keep_row(Reconciler *r, int64_t index) {
+    (void)index;
+    return bits_add(r->taken, (int64_t)r->row[0].n), true;
+}
+
+static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
+    if (!removed) packs_adopt(&r->ids, MEMO_PLAIN_IDS);
+    if (!r->editor.mark.row_count && !(removed && removed->count)) return each_row(r, added, insert_row);
+    TRY(removed ? each_row(r, removed, release_row) && each_row(r, added, claim_released) &&
+                      (!r->released.count || each_row(r, removed, forget_unclaimed))
+                : each_row(r, added, claim_row) && release_all(r));
+    Leftover *leftovers = (Leftover *)(void *)r->leftovers.data;
+    size_t count = 0;
+    for (size_t i = 0; i < r->leftovers.size / sizeof *leftovers; i++)
+        if (!bits_have(r->taken, leftovers[i].rid)) leftovers[count++] = leftovers[i];
+    r->leftovers.size = count * sizeof *leftovers;
+    words_sort(leftovers, count, sizeof *leftovers / sizeof(uint64_t));
+    TRY((!count || each_row(r, r->pending, match_values)) && each_row(r, r->pending, place_row));
+    for (size_t i = 0; i < count; i++)
+        if (!bits_have(r->taken, leftovers[i].rid)) editor_delete(&r->editor, leftovers[i].rid);
+    return true;
+}
+
+bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, const Rows *kept, Outcome *outcome) {
+    Fields pending = fields_copy(job->arena, added->fields);
+    PUSH(job->arena, pending, (Field){"", type_number(18, 0)});
+    Reconciler r = {.job = job,
+                    .table = table,
+                    .fields = table_fields(job->arena, table),
+                    .update.columns = table_all_columns(job->arena, table),
+                    .ids = packs_open(job->catalog.db, table->id, MEMO_PACKED_IDS),
+                    .released.arena = job->arena,
+                    .pending = job_keep_rows(job, job_rows(job, pending)),
+                    .row = NEW_ARRAY(job->arena, Value, pending.count),
+                    .old = NEW_ARRAY(job->arena, Value, pending.count)};
+    editor_open(&r.editor, &job->catalog, table, job->now);
+    r.fetch = table_cursor_by_id(&job->catalog, table);
+    r.claimed = bits_new(r.editor.mark.last_row);
+    r.taken = bits_new(r.editor.mark.last_row);
+    bool ok = (!kept || each_row(&r, kept, keep_row)) && run(&r, removed, added);
+    outcome->inserted = r.editor.inserted + r.editor.updated;
+    outcome->deleted = r.editor.deleted + r.editor.updated;
+    table_cursor_close(&r.fetch);
+    editor_end_updates(&r.editor, &r.update);
+    packs_close(&r.ids);
+    editor_close(&r.editor);
+    bits_free(&r.claimed);
+    bits_free(&r.taken);
+    map_free(&r.released);
+    Buffer *buffers[] = {&r.leftovers, &r.matches, &r.bytes, &r.other};
+    for (int i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
+    return ok;
+}

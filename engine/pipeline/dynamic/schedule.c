@@ -1,0 +1,152 @@
+// When tables are refreshed by themselves, and when they are not.
+#include "base/syntax/lexer.h"
+#include "pipeline/dynamic/refresh.h"
+#include "pipeline/schedule/scheduler.h"
+#include "session/access.h"
+#include "session/system_job.h"
+
+int64_t dynamic_lag(const Catalog *catalog, int64_t table) {
+    const char *text = STATE_GET(DynamicState, catalog, table, TARGET_LAG);
+    int64_t lag;
+    return text && duration_parse(text_of(text), &lag) ? lag : 0;
+}
+
+bool scheduler_is_off(const Catalog *catalog, int64_t table) {
+    return same(STATE_GET(DynamicState, catalog, table, SCHEDULER), "DISABLE");
+}
+
+IdList dynamic_sources(const Catalog *catalog, int64_t table) {
+    IdList all = link_targets(catalog, table, LINK_READS), dynamic = {0};
+    FOR_EACH (id, all) {
+        const Object *source = object_get(catalog, *id);
+        if (object_is_alive(catalog, source) && source->kind == KIND_DYNAMIC_TABLE) PUSH(catalog->arena, dynamic, *id);
+    }
+    return dynamic;
+}
+
+// `clear` has the tables that are known to have none.
+static const Object *find_suspender(const Catalog *catalog, const Object *table, Map *clear) {
+    SCOPED_MAP(seen);
+    IdList reached = {0};
+    PUSH(catalog->arena, reached, table->id);
+    for (int i = 0; i < reached.count; i++) {
+        if (map_get(clear, KEY_OF(reached.items[i])) || (i && scheduler_is_off(catalog, reached.items[i]))) continue;
+        if (STATE_HAS(DynamicState, catalog, reached.items[i], suspended)) return object_get(catalog, reached.items[i]);
+        IdList sources = dynamic_sources(catalog, reached.items[i]);
+        FOR_EACH (source, sources)
+            if (map_add(&seen, KEY_OF(*source))) PUSH(catalog->arena, reached, *source);
+    }
+    FOR_EACH (id, reached) map_add(clear, KEY_OF(*id));
+    return NULL;
+}
+
+const Object *dynamic_suspender(const Catalog *catalog, const Object *table) {
+    SCOPED_MAP(clear);
+    return find_suspender(catalog, table, &clear);
+}
+
+void suspend_because(Job *job, const Object *table, const char *reason) {
+    if (STATE_HAS(DynamicState, &job->catalog, table->id, suspended)) return;
+    STATE_SET(DynamicState, &job->catalog, table->id, suspended, job->now);
+    STATE_SET(DynamicState, &job->catalog, table->id, last_suspended, job->now);
+    STATE_SET(DynamicState, &job->catalog, table->id, reason, reason);
+    history_add_description(job, table, "SUSPEND");
+}
+
+bool dynamic_suspend(Job *job, const Object *table) {
+    return access_require(job, table, "OPERATE", NOWHERE) && (suspend_because(job, table, "USER_SUSPENDED"), true);
+}
+
+bool dynamic_resume(Job *job, const Object *table) {
+    const Catalog *catalog = &job->catalog;
+    TRY(access_require(job, table, "OPERATE", NOWHERE));
+    bool suspended = STATE_HAS(DynamicState, catalog, table->id, suspended);
+    STATE_CLEAR(DynamicState, catalog, table->id, suspended);
+    const Object *above = dynamic_suspender(catalog, table);
+    if (above)
+        return JOB_FAIL(job, NOWHERE, "%s reads %s, which is suspended: resume that first",
+                        name_text(job->arena, table->name), name_text(job->arena, above->name));
+    if (!suspended) return true;
+    STATE_CLEAR(DynamicState, catalog, table->id, reason);
+    STATE_SET(DynamicState, catalog, table->id, failures, 0);
+    STATE_SET(DynamicState, catalog, table->id, resumed_on, job->now);
+    history_add_description(job, table, "RESUME");
+    object_touch(catalog, table->id);
+    return true;
+}
+
+// On the real clock a refresh starts early enough to end within the lag.
+static int64_t next_refresh(Firn *firn, const Catalog *catalog, const Object *table, int64_t not_before) {
+    int64_t lag = object_is_alive(catalog, table) ? dynamic_lag(catalog, table->id) : 0;
+    if (!lag || STATE_HAS(DynamicState, catalog, table->id, suspended)) return NEVER;
+    int64_t margin = MIN(lag / 2, MAX(lag / 10, 2 * STATE_GET(DynamicState, catalog, table->id, elapsed)));
+    int64_t last = STATE_GET_OR(DynamicState, catalog, table->id, attempted, table->created);
+    return MAX(last, not_before) + lag - (firn->clock.manual ? 0 : margin);
+}
+
+static void on_due(void *firn, int64_t id, int64_t due);
+
+static void plan(Firn *firn, const Catalog *catalog, const Object *table, int64_t not_before) {
+    if (table)
+        scheduler_set(firn->scheduler, (TimerKey){on_due, table->id}, next_refresh(firn, catalog, table, not_before));
+}
+
+// The table, and the tables downstream of it that are due as well. One by one, each would refresh all its sources
+// again.
+static IdList due_with(Job *job, int64_t id) {
+    const Catalog *catalog = &job->catalog;
+    SCOPED_MAP(seen);
+    SCOPED_MAP(clear);
+    IdList reached = {0}, due = {0};
+    // A refresh for another table may have made this one unnecessary.
+    if (next_refresh(job->firn, catalog, object_get(catalog, id), 0) <= job->now) PUSH(job->arena, reached, id);
+    for (int i = 0; i < reached.count; i++) {
+        const Object *table = object_get(catalog, reached.items[i]);
+        if (!object_is_alive(catalog, table) || find_suspender(catalog, table, &clear)) continue;
+        if (next_refresh(job->firn, catalog, table, 0) <= job->now) PUSH(job->arena, due, table->id);
+        IdList readers = link_sources(catalog, table->id, LINK_READS);
+        FOR_EACH (reader, readers)
+            if (map_add(&seen, KEY_OF(*reader))) PUSH(job->arena, reached, *reader);
+    }
+    return due;
+}
+
+static bool refresh_if_due(Job *job, int64_t id) {
+    const Catalog *catalog = &job->catalog;
+    job->bookkeeping = true;
+    TRY(refresh_politely(job, due_with, id, "SCHEDULED", &(Outcome){0}));
+    const Object *table = object_get(catalog, id);
+    bool passed_over = next_refresh(job->firn, catalog, table, 0) <= job->now; // since a table above it is suspended
+    plan(job->firn, catalog, table, passed_over ? job->now : 0);
+    return system_job_commit(job);
+}
+
+static void on_due(void *context, int64_t id, int64_t due) {
+    (void)due;
+    Firn *firn = context;
+    if (!system_job_run_logged(firn, refresh_if_due, id, "refreshing a dynamic table"))
+        scheduler_set(firn->scheduler, (TimerKey){on_due, id}, clock_now(&firn->clock) + RETRY_DELAY);
+}
+
+static void plan_all(Firn *firn, const Catalog *catalog, int64_t scope, int64_t not_before) {
+    Objects tables = object_list(catalog, scope, KIND_DYNAMIC_TABLE, 0);
+    FOR_EACH (table, tables) plan(firn, catalog, *table, not_before);
+}
+
+bool dynamics_start(Job *job, bool jumped) {
+    TRY(job_read(job));
+    plan_all(job->firn, &job->catalog, ACCOUNT_ID, jumped ? job->now : 0);
+    if (!jumped) materializations_plan_all(job->firn, &job->catalog);
+    return true;
+}
+
+void dynamics_committed(Firn *firn, const Write *write) {
+    SCOPED_ARENA(arena);
+    const Catalog *catalog = &(Catalog){write->db, &arena, NULL};
+    materializations_committed(firn, catalog, write);
+    FOR_EACH (id, write->objects) {
+        const Object *object = object_get(catalog, *id);
+        if (object && object->kind == KIND_DYNAMIC_TABLE) plan(firn, catalog, object, 0);
+        if (object && (object->kind == KIND_DATABASE || object->kind == KIND_SCHEMA)) plan_all(firn, catalog, *id, 0);
+    }
+}

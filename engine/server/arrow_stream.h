@@ -1,6 +1,0 @@
-// Results in Arrow's streaming format, laid out as Snowflake's drivers expect. It has no state, so any thread may call.
-#pragma once
-
-#include "server/chunks.h"
-
-bool arrow_stream_print(Buffer *out, const Chunks *chunks, int index, Error *error); // `out` must be empty

@@ -1,0 +1,123 @@
+// How far back history is kept, and the sweep that deletes the rest.
+#include "session/stream/retention.h"
+
+#include "base/syntax/lexer.h"
+#include "session/option.h"
+#include "session/stream/stream.h"
+#include "store/purge.h"
+#include "store/share.h"
+
+#include <inttypes.h>
+
+static int64_t retention_days(Job *job, const Object *object) {
+    return STATE_OPTION(ObjectState, &job->catalog, object, DATA_RETENTION_TIME_IN_DAYS);
+}
+
+int64_t retention_horizon(Job *job, const Object *table) {
+    int64_t oldest = mark_after(&job->catalog, table->id, 0).version;
+    int64_t covered = mark_at_time(&job->catalog, table->id, job->now - retention_days(job, table) * DAY).version;
+    return MAX(oldest, covered);
+}
+
+static bool unavailable(Job *job, const Object *table, const char *what, bool before_creation, Position at) {
+    const char *why = before_creation
+                          ? "the table did not exist yet"
+                          : arena_printf(job->arena, "that is beyond its retention time of %" PRId64 " day(s)",
+                                         retention_days(job, table));
+    return FAIL_AT(job->error, ESTALE, at, "time travel data is not available for %s at %s: %s",
+                   name_text(job->arena, table->name), what, why);
+}
+
+bool retention_require_version(Job *job, const Object *table, int64_t version, Position at) {
+    // A statement on an old overlay finds out after binding that it is behind, and is bound again.
+    bool catches_up = job->checks_age && transaction_has_overlay(&job->session->transaction);
+    if (version > (catches_up ? store_version(job->firn->store) : job->state.version))
+        return FAIL_AT(job->error, ENOENT, at, "version %" PRId64 " is in the future: the newest is %" PRId64, version,
+                       job->state.version);
+    if (version >= retention_horizon(job, table)) return true;
+    return unavailable(job, table, arena_printf(job->arena, "version %" PRId64, version),
+                       version < STATE_GET(TableState, &job->catalog, table->id, born), at);
+}
+
+bool retention_version_at(Job *job, const Object *table, Int128 time, Position at, int64_t *version) {
+    const char *text = value_to_text(job->arena, type_of(TYPE_TIMESTAMP_LTZ), &(Value){.n = time}, job->zone).data;
+    if (time > clock_after_ticks(&job->firn->clock, job->now))
+        return FAIL_AT(job->error, ENOENT, at, "the time %s is in the future", text);
+    bool covered = time >= job->now - retention_days(job, table) * DAY;
+    *version = covered ? mark_at_time(&job->catalog, table->id, (int64_t)time).version : 0;
+    *version = MIN(*version, job->state.version);
+    return *version || unavailable(job, table, text, covered || time < table->created, at);
+}
+
+bool retention_keeps_dropped(Job *job, const Object *object) {
+    return job->now < object->dropped + retention_days(job, object) * DAY;
+}
+
+static int64_t oldest_needed(Job *job, const Object *table) {
+    int64_t oldest = retention_horizon(job, table);
+    IdList followers = link_sources(&job->catalog, table->id, LINK_FOLLOWS);
+    FOR_EACH (id, followers) {
+        const Object *object = object_get(&job->catalog, *id);
+        const Stream *stream = object ? stream_load(&job->catalog, object) : NULL;
+        if (stream && job->now <= stream_stale_after(&job->catalog, stream)) oldest = MIN(oldest, stream->offset);
+    }
+    // A dynamic table that has waited longer than a stream could is rebuilt instead.
+    IdList readers = link_sources(&job->catalog, table->id, LINK_READS);
+    int64_t days = MAX(retention_days(job, table),
+                       STATE_OPTION(ObjectState, &job->catalog, table, MAX_DATA_EXTENSION_TIME_IN_DAYS));
+    FOR_EACH (id, readers)
+        if (job->now <= STATE_GET(DynamicState, &job->catalog, *id, data_time) + days * DAY)
+            oldest = MIN(oldest, STATE_GET_OR(DynamicState, &job->catalog, *id, version, LATEST));
+    // An alert on new data tells the new rows by where it last looked.
+    IdList watchers = link_sources(&job->catalog, table->id, LINK_WATCHES);
+    FOR_EACH (id, watchers)
+        if (object_is_alive(&job->catalog, object_get(&job->catalog, *id)) &&
+            STATE_HAS(AlertState, &job->catalog, *id, resumed))
+            oldest = MIN(oldest, STATE_GET(AlertState, &job->catalog, *id, version));
+    return oldest;
+}
+
+// True if it stopped short. Newer objects go first, so that a clone is not given a copy of the rows just before it
+// goes.
+static bool purge_dropped(Job *job, int64_t enough, bool shared_too) {
+    const Catalog *catalog = &job->catalog;
+    Objects dropped = object_list_dropped(catalog);
+    for (int i = dropped.count; i--;) {
+        const Object *object = dropped.items[i];
+        if (retention_keeps_dropped(job, object) || !object_get(catalog, object->id) ||
+            (!shared_too && shares_hold(catalog, object->id)))
+            continue;
+        if (!catalog->write || store_free_pages(catalog->db) >= enough) return true;
+        object_purge(catalog, object);
+    }
+    return false;
+}
+
+// Deletes as much as suits one transaction, or only looks if the job is not writing. True if there is more to delete.
+static bool sweep(Job *job, bool shared_too) {
+    const Catalog *catalog = &job->catalog;
+    int64_t enough = catalog->write ? write_start_deleting(catalog->write) : 0;
+    if (purge_dropped(job, enough, shared_too)) return true;
+    Objects tables = object_list_stored(catalog);
+    FOR_EACH (table, tables) {
+        if (!history_reaches_before(catalog, (*table)->id, LATEST)) continue;
+        int64_t oldest = oldest_needed(job, *table);
+        if (!history_reaches_before(catalog, (*table)->id, oldest)) continue;
+        if (!catalog->write || !history_forget(catalog, (*table)->id, oldest, enough)) return true;
+    }
+    return false;
+}
+
+bool retention_sweep(Job *job, bool *freed) {
+    TRY(job_read(job));
+    bool due = sweep(job, true);
+    *freed = due || store_is_sparse(job->catalog.db);
+    // A table whose rows a clone shares goes last: copying them takes room, and a full disk must not hold up the rest.
+    for (int shared_too = 0; due && shared_too < 2; shared_too++)
+        for (bool more = true; more;) {
+            TRY(job_check(job) && job_write(job));
+            more = sweep(job, shared_too);
+            TRY(job_settle(job, true));
+        }
+    return job_settle(job, true);
+}
