@@ -230,7 +230,10 @@ void firn_stop(Firn *firn) {
 void firn_close(Firn *firn) {
     firn_stop(firn);
     session_dirs_free(firn->dirs);
-    if (firn->housekeeper) events_store(firn, NULL), maintenance_save_clock(firn, &(Error){0});
+    if (firn->housekeeper) {
+        events_store(firn, NULL);
+        maintenance_save_clock(firn, &(Error){0});
+    }
     housekeeper_stop(firn->housekeeper);
     scheduler_free(firn->scheduler);
     buffer_free(&firn->segments_wanted);

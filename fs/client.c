@@ -31,7 +31,10 @@ static void point_at(Client *client, int64_t line, int column) {
     size_t size = strcspn(at, "\r\n");
     fprintf(stderr, "  %.*s\n  ", (int)MIN(size, 600), at);
     for (size_t i = 0; i < size && column > 1; i++)
-        if ((at[i] & 0xc0) != 0x80) column--, fputc(at[i] == '\t' ? '\t' : ' ', stderr);
+        if ((at[i] & 0xc0) != 0x80) {
+            column--;
+            fputc(at[i] == '\t' ? '\t' : ' ', stderr);
+        }
     fputs("^\n", stderr);
 }
 
@@ -146,7 +149,10 @@ static bool run_script(Client *client, const Script *script) {
 static bool check_script(Client *client, const Script *script) {
     client->quiet = true;
     if (send_sql(client, text_in(&script->sql).data, script->sql.size, true)) return true;
-    while (client->refused) client->refused = false, send_sql(client, "", 0, true);
+    while (client->refused) {
+        client->refused = false;
+        send_sql(client, "", 0, true);
+    }
     return false;
 }
 
@@ -278,8 +284,10 @@ static int read_sql_arguments(int count, char **arguments, Client *client, SqlCo
         } else if (next && same(word, "-o")) {
             if (script_set(&command->script, arguments[++i])) continue;
             command->has_options = true;
-            if (!options_read(&command->daemon, arguments[i]) || !options_need_no_mount(&command->daemon))
-                return buffer_free(&command->daemon.fuse), EXIT_USAGE;
+            if (!options_read(&command->daemon, arguments[i]) || !options_need_no_mount(&command->daemon)) {
+                buffer_free(&command->daemon.fuse);
+                return EXIT_USAGE;
+            }
         } else if (command->sql || (word[0] == '-' && !strpbrk(word, " \n"))) {
             return misuse("unexpected argument '%s'", word);
         } else {

@@ -148,7 +148,8 @@ static bool end_locked(Serving *serving, Handle *handle, FirnEnding ending) {
 }
 
 void on_fsync(fuse_req_t request, fuse_ino_t id, int data_only, struct fuse_file_info *info) {
-    (void)id, (void)data_only;
+    (void)id;
+    (void)data_only;
     SERVING(request);
     reply_status(&serving, handle_of(info)->channel || end_locked(&serving, handle_of(info), FIRN_SYNC));
 }

@@ -57,9 +57,18 @@ static bool read_option(DaemonOptions *options, const char *option) {
         return (text_to_int(value, &listen->session_timeout) && listen->session_timeout > 0 &&
                 listen->session_timeout <= INT32_MAX) ||
                !misuse("%s: the timeout is a number of seconds", option);
-    if (text_take(&value, "listen=")) return listen->address = value.data, true;
-    if (text_take(&value, "cert=")) return listen->certificate = absolute_path(options->arena, value.data), true;
-    if (text_take(&value, "key=")) return listen->key = absolute_path(options->arena, value.data), true;
+    if (text_take(&value, "listen=")) {
+        listen->address = value.data;
+        return true;
+    }
+    if (text_take(&value, "cert=")) {
+        listen->certificate = absolute_path(options->arena, value.data);
+        return true;
+    }
+    if (text_take(&value, "key=")) {
+        listen->key = absolute_path(options->arena, value.data);
+        return true;
+    }
     if (same(option, "insecure")) return listen->insecure = true;
     if (same(option, "safe_csv")) return engine->safe_csv = true;
     if (same(option, "count_calls")) return engine->count_calls = true;

@@ -70,7 +70,8 @@ static bool stat_opened(Serving *serving, Handle *handle, struct stat *status) {
         LOCKED(&handle->mutex);
         bool ok =
             fstat(firn_file_descriptor(handle->file), status) == 0 || FAIL_ERRNO(&serving->error, "stat the file");
-        return node_dress(handle->node, serving->call.uid, status), ok;
+        node_dress(handle->node, serving->call.uid, status);
+        return ok;
     }
     if (handle->tail) {
         LOCKED(&handle->mutex);
@@ -128,7 +129,10 @@ static bool open_ends(Serving *serving, const Node *node, int flags, Handle *han
         TRY(handle->writer = (handle->replacing ? entry->replace : entry->write)(&call));
     }
     if ((flags & O_ACCMODE) == O_WRONLY) return true;
-    if (!handle->writer && !tail_open(node, call, &handle->tail)) return handle->refused = true, false;
+    if (!handle->writer && !tail_open(node, call, &handle->tail)) {
+        handle->refused = true;
+        return false;
+    }
     if (handle->tail) return true;
     return (handle->reader = entry->read                     ? entry->read(&call)
                              : node_text(node, &call, &text) ? firn_reader_of(&text)
@@ -226,7 +230,9 @@ void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struc
 
 void on_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *argument, struct fuse_file_info *info,
               unsigned flags, const void *in, size_t in_size, size_t out_size) {
-    (void)id, (void)argument, (void)out_size;
+    (void)id;
+    (void)argument;
+    (void)out_size;
     Handle *handle = handle_of(info);
     ChannelMessage message;
     if (command == CHANNEL_PROGRESS && !(flags & FUSE_IOCTL_DIR) && handle->channel) {

@@ -61,8 +61,10 @@ static void *run_message(void *context) {
     ChannelMessage piece = {0};
     channel_run(peer->client, &peer->message, &peer->waiter, &peer->error);
     for (;; bytes.size = 0) {
-        if (!firn_client_receive(peer->client, sizeof piece.text, &bytes, &peer->error))
-            return shutdown(peer->socket, SHUT_RDWR), NULL;
+        if (!firn_client_receive(peer->client, sizeof piece.text, &bytes, &peer->error)) {
+            shutdown(peer->socket, SHUT_RDWR);
+            return NULL;
+        }
         if (!bytes.size) break;
         memcpy(piece.text, bytes.data, piece.size = (uint32_t)bytes.size);
         if (send(peer->socket, &piece, sizeof piece, MSG_NOSIGNAL) < 0) return NULL;
@@ -84,7 +86,11 @@ static void *read_messages(void *context) {
             continue;
         }
         if (running && size != sizeof next) waiter_cancel(&peer->waiter, "the statement was cancelled");
-        if (running) pthread_join(peer->runner, NULL), waiter_destroy(&peer->waiter), running = false;
+        if (running) {
+            pthread_join(peer->runner, NULL);
+            waiter_destroy(&peer->waiter);
+            running = false;
+        }
         if (size != sizeof next) continue;
         peer->message = next;
         waiter_init(&peer->waiter);
@@ -160,9 +166,15 @@ void local_run(Local *local) {
         if (poll(watched, COUNT_OF(watched), -1) <= 0) continue;
         int channel = watched[ARRIVALS].revents ? accept4(local->listener, NULL, NULL, SOCK_CLOEXEC) : -1;
         if (channel >= 0) admit(local, channel);
-        if (watched[DEPARTURES].revents) eventfd_read(local->departure, &(eventfd_t){0}), see_off(local, false);
+        if (watched[DEPARTURES].revents) {
+            eventfd_read(local->departure, &(eventfd_t){0});
+            see_off(local, false);
+        }
     }
-    if (local->listener >= 0) unlinkat(local->folder, SOCKET_NAME, 0), close(local->listener);
+    if (local->listener >= 0) {
+        unlinkat(local->folder, SOCKET_NAME, 0);
+        close(local->listener);
+    }
     see_off(local, true);
     close(watched[SIGNALS].fd);
 }

@@ -95,7 +95,10 @@ int main(int count, char **arguments) {
                     {"check", command_check},     {"backup", command_backup}, {"export", command_export},
                     {"serve", command_serve}};
     firn_supervise_if_asked(count, arguments);
-    if (count < 2) return fputs(USAGE, stderr), EXIT_USAGE;
+    if (count < 2) {
+        fputs(USAGE, stderr);
+        return EXIT_USAGE;
+    }
     for (int i = 1; i < MIN(count, 3); i++) {
         if (is_either(arguments[i], "-h", "--help")) return fputs(USAGE, stdout) < 0;
         if (is_either(arguments[i], "-V", "--version")) return puts("firnfs " FIRNFS_VERSION) < 0;

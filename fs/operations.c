@@ -143,7 +143,8 @@ static void refuse_special(fuse_req_t request, fuse_ino_t parent, const char *na
 }
 
 static void on_mknod(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode, dev_t device) {
-    (void)mode, (void)device;
+    (void)mode;
+    (void)device;
     refuse_special(request, parent, name);
 }
 

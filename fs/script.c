@@ -42,8 +42,10 @@ bool script_set(Script *script, const char *assignment) {
     TRY(split_assignment(script, assignment, &option));
     const char *value = text_copy(script->arena, text_trim(text_of(option.value))).data;
     bool on = !strcasecmp(value, "true");
-    if (!strcasecmp(option.name, "variable_substitution"))
-        return script->fills_ampersands = on, on || !strcasecmp(value, "false");
+    if (!strcasecmp(option.name, "variable_substitution")) {
+        script->fills_ampersands = on;
+        return on || !strcasecmp(value, "false");
+    }
     return word_in("exit_on_error stop_on_error", option.name) ? on : word_in(DISPLAY_OPTIONS, option.name);
 }
 
@@ -60,7 +62,8 @@ static bool take_until(Text *rest, const char *closer, Text *out) {
     const char *end = memmem(rest->data, rest->size, closer, strlen(closer));
     TRY(end);
     *out = (Text){rest->data, (size_t)(end - rest->data)};
-    return *rest = text_from(*rest, out->size + strlen(closer)), true;
+    *rest = text_from(*rest, out->size + strlen(closer));
+    return true;
 }
 
 // Takes a variable from the start of `rest`, if one is there.
@@ -78,7 +81,8 @@ static bool fill(Reading *r, Text *rest, Buffer *out) {
     *rest = text_from(*rest, name.size);
     if (name.size) return add_value(r, name, true, out);
     text_take(rest, "&"); // && stands for one
-    return buffer_char(out, '&'), true;
+    buffer_char(out, '&');
+    return true;
 }
 
 // How many bytes the next step takes: one, or a mark that opens or closes a string or comment.
@@ -87,12 +91,18 @@ static size_t step(Reading *r, Text rest) {
                                            {"/*", "*/"}, {"--", "\n"}, {"//", "\n"}};
     size_t size = rest.size;
     if (same(r->closer, "'") && rest.data[0] == '\\') return MIN(2, size);
-    if (r->closer && text_take(&rest, r->closer)) return r->closer = NULL, size - rest.size;
+    if (r->closer && text_take(&rest, r->closer)) {
+        r->closer = NULL;
+        return size - rest.size;
+    }
     if (!r->closer && text_take(&rest, "://")) return 3;                         // a URL
     if (!r->closer && text_take(&rest, "/") && text_take(&rest, "*.")) return 3; // a glob, as PUT takes
     rest = (Text){rest.data + rest.size - size, size};
     for (int i = 0; !r->closer && i < COUNT_OF(pairs); i++)
-        if (text_take(&rest, pairs[i][0])) return r->closer = pairs[i][1], size - rest.size;
+        if (text_take(&rest, pairs[i][0])) {
+            r->closer = pairs[i][1];
+            return size - rest.size;
+        }
     return 1;
 }
 

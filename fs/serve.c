@@ -22,10 +22,12 @@ static int serve(const DaemonOptions *options) {
     Local *local = local_start(firn, store, -1);
     firn_start(firn); // before any client comes, so that `settle` knows of what is due
     FirnServer *server = firn_serve(firn, &options->listen, &error);
-    if (server)
+    if (server) {
         fprintf(stderr, "firnfs: serving; %s/connection.json says how to connect\n", store);
-    else
-        complain("%s", error.message), kill(getpid(), SIGTERM);
+    } else {
+        complain("%s", error.message);
+        kill(getpid(), SIGTERM);
+    }
     int status = server ? EXIT_SUCCESS : EXIT_FAILURE;
     local_run(local);
     firn_server_stop(server);
@@ -82,7 +84,10 @@ static int serve_briefly(const DaemonOptions *options, int first) {
 int serve_for_client(const DaemonOptions *options, bool *taken) {
     int ends[2], status = 0;
     pid_t child = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
-    if (child < 0) return complain("cannot start: %s", strerror(errno)), -1;
+    if (child < 0) {
+        complain("cannot start: %s", strerror(errno));
+        return -1;
+    }
     if (child == 0) {
         // A descriptor kept from the caller would keep its pipes open.
         int kept = dup3(ends[1], STDERR_FILENO + 1, O_CLOEXEC) < 0 ? ends[1] : STDERR_FILENO + 1;

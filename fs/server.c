@@ -85,8 +85,10 @@ static void *watch_interrupts(void *context) {
 static bool receive(Server *server, struct fuse_buf *buffer) {
     struct pollfd watched[] = {{fuse_session_fd(server->session), POLLIN, 0}, {server->stop_event, POLLIN, 0}};
     for (int size = -EAGAIN; size <= 0; size = fuse_session_receive_buf(server->session, buffer))
-        if ((size != -EAGAIN && size != -EINTR) || (poll(watched, 2, -1) > 0 && watched[1].revents))
-            return eventfd_write(server->stop_event, 1), false;
+        if ((size != -EAGAIN && size != -EINTR) || (poll(watched, 2, -1) > 0 && watched[1].revents)) {
+            eventfd_write(server->stop_event, 1);
+            return false;
+        }
     return true;
 }
 

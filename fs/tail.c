@@ -57,8 +57,10 @@ int64_t tail_size(Tail *tail, FirnCall call) {
     size_t before = tail->gained.size;
     if (!tail->failure.code && !tail->grow(&call, &tail->place, &tail->gained)) {
         tail->gained.size = before;
-        if (call.error->code != ECANCELED)
-            tail->failure = *call.error, firn_report_refusal(&call, tail->node->path + 1);
+        if (call.error->code != ECANCELED) {
+            tail->failure = *call.error;
+            firn_report_refusal(&call, tail->node->path + 1);
+        }
     }
     return tail->start_size + (int64_t)(tail->dropped + tail->gained.size) + (tail->failure.code != 0);
 }
@@ -67,13 +69,17 @@ bool tail_read(Tail *tail, size_t offset, size_t size, Buffer *out, FirnCall cal
     enum { LOOK_BACK = 8 << 20 }; // more than the whole log, which tail reads from its end
     if (offset < (size_t)tail->start_size) {
         TRY(firn_read(tail->start, offset, size, out, call.waiter, call.error));
-        size -= out->size, offset += out->size;
+        size -= out->size;
+        offset += out->size;
         if (!size) return true;
     }
     if (offset < (size_t)tail->start_size + tail->dropped)
         return FAIL(call.error, ESPIPE, "tail cannot seek back that far");
     size_t at = MIN(offset - (size_t)tail->start_size - tail->dropped, tail->gained.size);
     buffer_add(out, text_in(&tail->gained).data + at, MIN(size, tail->gained.size - at));
-    if (at > (size_t)2 * LOOK_BACK) buffer_drop(&tail->gained, at - LOOK_BACK), tail->dropped += at - LOOK_BACK;
+    if (at > (size_t)2 * LOOK_BACK) {
+        buffer_drop(&tail->gained, at - LOOK_BACK);
+        tail->dropped += at - LOOK_BACK;
+    }
     return out->size || !tail->failure.code || (*call.error = tail->failure, false);
 }

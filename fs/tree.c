@@ -277,7 +277,10 @@ static bool resolve(Node *node, const Node *parent, const char *stem, const char
         return true;
     }
     TRY(firn_find_object(&call, found));
-    if (!parent->object) free(node->object), *listed = node->object = memory_text(found->name);
+    if (!parent->object) {
+        free(node->object);
+        *listed = node->object = memory_text(found->name);
+    }
     return true;
 }
 
@@ -315,8 +318,10 @@ Node *tree_lookup(Tree *tree, const Node *parent, const char *name, bool creatin
     if (!entry->name && entry->directory != IN_LIST &&
         !(node->kind == FIRN_STAGE || (entry->flags & ORDINARY)
               ? resolve_staged(node, parent, name, creating, call)
-              : resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call)))
-        return node_free(node), NULL;
+              : resolve(node, parent, arena_bytes(&arena, name, stem), &listed, &found, call))) {
+        node_free(node);
+        return NULL;
+    }
     node->number = number_of(parent->number, listed);
     return adopt(tree, node);
 }
@@ -340,7 +345,8 @@ bool node_size(const Node *node, FirnCall call, int64_t *size) {
     call.measuring = true;
     if (!node->entry->read || node->entry->read == firn_read_follow) {
         TRY(node_text(node, &call, &text));
-        return *size = (int64_t)text.size, true;
+        *size = (int64_t)text.size;
+        return true;
     }
     FirnReader *reader = node->entry->read(&call);
     bool ok = reader && firn_reader_size(reader, size, call.waiter, call.error);

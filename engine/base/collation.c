@@ -185,11 +185,13 @@ bool collation_like(const Collation *collation, Text text, Text pattern, int32_t
         if (literal.size ? collation_take(collation, &text, literal) : text.size && text_take(&pattern, "_")) {
             if (!literal.size) utf8_take(&text);
         } else if (!literal.size && text_take(&pattern, "%")) {
-            retry_text = text, retry_pattern = pattern;
+            retry_text = text;
+            retry_pattern = pattern;
         } else {
             TRY(retry_text.size);
             utf8_take(&retry_text);
-            text = retry_text, pattern = retry_pattern;
+            text = retry_text;
+            pattern = retry_pattern;
         }
     }
     return true;

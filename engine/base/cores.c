@@ -14,7 +14,8 @@ int core_count(void) {
 
 bool helper_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     if (++busy_helpers < core_count() && thread_start(thread, run, argument)) return true;
-    return helper_done(), false;
+    helper_done();
+    return false;
 }
 
 void helper_done(void) {

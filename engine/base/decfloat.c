@@ -80,7 +80,10 @@ static bool encode(Arena *arena, Exact *x, Text *out) {
     Text digits = text_of(digits_of(&scratch, x));
     int64_t first = x->exponent + (int64_t)digits.size - 1;
     while (text_take_end(&digits, "0")) continue;
-    if (!digits.size) return *out = text_of("1"), true;
+    if (!digits.size) {
+        *out = text_of("1");
+        return true;
+    }
     TRY(first >= LEAST_EXPONENT && first <= MOST_EXPONENT);
     *out = text_of(arena_printf(arena, "2%05d%.*s", (int)first + EXPONENT_BIAS, (int)digits.size, digits.data));
     if (mpz_sgn(x->coefficient) < 0) *out = decfloat_negate(arena, *out);
@@ -106,10 +109,12 @@ DecimalStatus decfloat_parse(Arena *arena, Text numeral, Text *out) {
     bool negative = !text_take(&numeral, "+") && text_take(&numeral, "-"), after_point = false;
     for (; numeral.size && (is_digit(numeral.data[0]) || (numeral.data[0] == '.' && !after_point));
          numeral = text_from(numeral, 1)) {
-        if (numeral.data[0] == '.')
+        if (numeral.data[0] == '.') {
             after_point = true;
-        else
-            buffer_char(&digits, numeral.data[0]), x.exponent -= after_point;
+        } else {
+            buffer_char(&digits, numeral.data[0]);
+            x.exponent -= after_point;
+        }
     }
     int64_t exponent = 0;
     bool has_exponent = text_take(&numeral, "e");
@@ -151,7 +156,8 @@ static bool compute(Arena *arena, Text a, Operation operation, Text b, Text *out
     SCOPED_ARENA(scratch);
     SCOPED_EXACT(x);
     SCOPED_EXACT(y);
-    decode(&scratch, a, &x), decode(&scratch, b, &y);
+    decode(&scratch, a, &x);
+    decode(&scratch, b, &y);
     if (operation == MULTIPLY) {
         mpz_mul(x.coefficient, x.coefficient, y.coefficient);
         x.exponent += y.exponent;
@@ -161,7 +167,8 @@ static bool compute(Arena *arena, Text a, Operation operation, Text b, Text *out
         x.exponent -= y.exponent;
     } else {
         int64_t least = MIN(x.exponent, y.exponent);
-        lower_exponent(&x, least), lower_exponent(&y, least);
+        lower_exponent(&x, least);
+        lower_exponent(&y, least);
         (operation == ADD ? mpz_add : mpz_tdiv_r)(x.coefficient, x.coefficient, y.coefficient);
     }
     return encode(arena, &x, out);

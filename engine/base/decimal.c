@@ -147,12 +147,14 @@ static bool numeral_read(Text text, Numeral *out) {
     bool point = false;
     size_t i = 0;
     for (; i < text.size; i++) {
-        if (text.data[i] == '.' && !point)
+        if (text.data[i] == '.' && !point) {
             point = true;
-        else if (is_digit(text.data[i]))
-            out->count++, out->decimals += point;
-        else
+        } else if (is_digit(text.data[i])) {
+            out->count++;
+            out->decimals += point;
+        } else {
             break;
+        }
     }
     out->digits = (Text){text.data, i};
     text = text_from(text, i);
@@ -236,7 +238,11 @@ void decimal_print(Buffer *out, Int128 n, int scale) {
     if (n < 0) *to++ = '-';
     memcpy(to, at, ROOM);
     to += end - at - scale;
-    if (scale) *to++ = '.', memcpy(to, end - scale, ROOM), to += scale;
+    if (scale) {
+        *to++ = '.';
+        memcpy(to, end - scale, ROOM);
+        to += scale;
+    }
     out->size = (size_t)(to - out->data);
 }
 

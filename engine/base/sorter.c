@@ -31,7 +31,10 @@ static void sort_bucket(uint64_t *first, size_t count, int width) {
 void words_sort(void *records, size_t count, int width) {
     if (count < 2) return;
     uint64_t *first = records, *end = first + count * width, low = UINT64_MAX, high = 0;
-    for (const uint64_t *at = first; at < end; at += width) low = MIN(low, *at), high = MAX(high, *at);
+    for (const uint64_t *at = first; at < end; at += width) {
+        low = MIN(low, *at);
+        high = MAX(high, *at);
+    }
     int shift = 0;
     while ((high - low) >> shift >= MIN(2 * count, MOST_BUCKETS)) shift++;
     size_t buckets = ((high - low) >> shift) + 1, size = sizeof *first * (size_t)width;

@@ -126,10 +126,12 @@ bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error 
     }
     queue_leave(&turnstile->queue, waiter);
     turnstile->entering--;
-    if (ok)
-        turnstile->held = true, turnstile->brief = waiter->chore;
-    else if (!turnstile->held && turnstile->queue.first)
+    if (ok) {
+        turnstile->held = true;
+        turnstile->brief = waiter->chore;
+    } else if (!turnstile->held && turnstile->queue.first) {
         waiter_wake(turnstile->queue.first);
+    }
     return ok;
 }
 

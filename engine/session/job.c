@@ -53,7 +53,8 @@ static bool is_too_old(const Job *job, const Write *overlay) {
 static bool start_overlay(Job *job) {
     Session *session = job->session;
     TRY(transaction_move_to(session, store_write_privately(job->firn->store, job->error), job->waiter, job->error));
-    return store_await_durable(job->firn->store, session->transaction.write->serial - 1), true;
+    store_await_durable(job->firn->store, session->transaction.write->serial - 1);
+    return true;
 }
 
 bool job_read(Job *job) {
@@ -64,7 +65,10 @@ bool job_read(Job *job) {
     if (transaction_has_overlay(transaction) && is_too_old(job, transaction->write))
         TRY(transaction_park(job->session, job->waiter, job->error));
     TRY(!transaction->parked || start_overlay(job));
-    if (transaction->write) return use_writer(job, transaction->write), true;
+    if (transaction->write) {
+        use_writer(job, transaction->write);
+        return true;
+    }
     TRY(job->catalog.db = store_read(job->firn->store, job->error));
     job->state = store_state(job->catalog.db);
     if (!job->verified) job_verify_authority(job);
@@ -121,7 +125,8 @@ bool job_park(Job *job) {
 
 bool job_write_privately(Job *job) {
     TRY(transaction_has_written(&job->session->transaction) ? job_read(job) : detach(job) && start_overlay(job));
-    return start_writing(job), true;
+    start_writing(job);
+    return true;
 }
 
 bool job_write(Job *job) {
@@ -141,7 +146,8 @@ bool job_write(Job *job) {
                                 job->waiter, job->error));
         transaction->write->defines = transaction->owns_store = lasts;
     }
-    return start_writing(job), true;
+    start_writing(job);
+    return true;
 }
 
 bool job_write_rows(Job *job) {

@@ -53,7 +53,8 @@ static void write_to_file(Journal *journal, Text line) {
     if (journal->lines_in_file >= JOURNAL_LINES) {
         if (rename(journal->path, older_path(&arena, journal->path)) != 0 && errno != ENOENT) return;
         if (journal->file >= 0) close(journal->file);
-        journal->file = -1, journal->lines_in_file = 0;
+        journal->file = -1;
+        journal->lines_in_file = 0;
     }
     if (journal->file < 0) journal->file = open(journal->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     ssize_t size = journal->file < 0 ? -1 : write(journal->file, line.data, line.size);

@@ -46,7 +46,9 @@ void session_free_parameters(Session *session) {
 Session *session_fork(Session *parent) {
     SCOPED_ARENA(arena);
     Session *fork = session_new(parent->firn, parent->user, parent->is_owner);
-    fork->id = parent->id, fork->remote = parent->remote, fork->user_id = parent->user_id;
+    fork->id = parent->id;
+    fork->remote = parent->remote;
+    fork->user_id = parent->user_id;
     fork->current = parent->current;
     if (parent->secondary_roles) session_use_secondary_roles(fork, parent->secondary_roles);
     parent->has_temporaries = true; // it is to drop any that the fork makes
@@ -61,7 +63,8 @@ Session *session_fork(Session *parent) {
     fork->statement_count = parent->statement_count;
     for (int i = 0; i < RESULTS_KEPT; i++) {
         fork->results[i] = parent->results[i];
-        rows_hold(fork->results[i].rows), rows_hold(fork->results[i].profile.rows);
+        rows_hold(fork->results[i].rows);
+        rows_hold(fork->results[i].profile.rows);
     }
     return fork;
 }

@@ -94,7 +94,10 @@ bool job_attempt(Job *job, bool (*step)(void *), void *context, bool *ok) {
     TRY(db_check(write->db, job->error));
     *ok = step(context);
     *ok = db_check(write->db, job->error) && *ok;
-    if (*ok) return write_keep(write, savepoint), true;
+    if (*ok) {
+        write_keep(write, savepoint);
+        return true;
+    }
     bool store_failed = db_failure_code(write->db) == EIO || job->error->code == ENOSPC;
     return write_undo(write, savepoint) && !store_failed && waiter_check(job->waiter, job->error);
 }

@@ -57,7 +57,10 @@ typedef struct {
 
 static int on_connect(sqlite3 *handle, void *unused, int count, const char *const *words, sqlite3_vtab **out,
                       char **message) {
-    (void)unused, (void)count, (void)words, (void)message;
+    (void)unused;
+    (void)count;
+    (void)words;
+    (void)message;
     SCOPED_BUFFER(sql);
     buffer_text(&sql, "CREATE TABLE x(batch HIDDEN");
     for (int i = 0; i <= COLUMN_LIMIT; i++) buffer_printf(&sql, ", b%d", i);
@@ -91,7 +94,9 @@ static int on_close(sqlite3_vtab_cursor *cursor) {
 }
 
 static int on_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_text, int count, sqlite3_value **args) {
-    (void)plan, (void)plan_text, (void)count;
+    (void)plan;
+    (void)plan_text;
+    (void)count;
     BatchCursor *cursor = (BatchCursor *)base;
     cursor->batch = sqlite3_value_pointer(args[0], BATCH_POINTER);
     cursor->index = 0;

@@ -103,7 +103,10 @@ static void stop(BulkInsert *bulk) {
 }
 
 void bulk_insert_give_up(BulkInsert *bulk) {
-    if (bulk) stop(bulk), roll_back(bulk);
+    if (bulk) {
+        stop(bulk);
+        roll_back(bulk);
+    }
 }
 
 Write *bulk_insert_finish(BulkInsert *bulk, int64_t serial, Waiter *waiter) {
@@ -114,7 +117,10 @@ Write *bulk_insert_finish(BulkInsert *bulk, int64_t serial, Waiter *waiter) {
     bulk->cursor.rows = bulk->rows;
     if (write) write_stop_yielding(write);
     while (step == STEP_ROW && !waiter_stopped(waiter)) step = insert_some(bulk);
-    if (step != STEP_END) return roll_back(bulk), NULL;
+    if (step != STEP_END) {
+        roll_back(bulk);
+        return NULL;
+    }
     editor_close(&bulk->editor);
     bulk->catalog.write = NULL;
     return write;

@@ -120,7 +120,8 @@ static int compare_collated(void *collation, int a_size, const void *a, int b_si
 }
 
 static void add_collation(void *unused, sqlite3 *handle, int encoding, const char *name) {
-    (void)unused, (void)encoding;
+    (void)unused;
+    (void)encoding;
     const Collation *collation = collation_numbered((int)strtol(name + 1, NULL, 10));
     if (collation) sqlite3_create_collation(handle, name, SQLITE_UTF8, (void *)collation, compare_collated);
 }

@@ -34,8 +34,10 @@ void table_save_computed(const Catalog *catalog, int64_t table, Columns shown) {
         const char *const parts[] = {column->name, type_to_stored(catalog->arena, column->type), column->computed,
                                      column->comment};
         buffer_printf(&json, "%c[\"%d\"", json.size ? ',' : '[', stored);
-        for (int i = 0; i < COUNT_OF(parts) && parts[i]; i++)
-            buffer_char(&json, ','), json_print_string(&json, text_of(parts[i]));
+        for (int i = 0; i < COUNT_OF(parts) && parts[i]; i++) {
+            buffer_char(&json, ',');
+            json_print_string(&json, text_of(parts[i]));
+        }
         buffer_char(&json, ']');
     }
     STATE_SET(TableState, catalog, table, computed,

@@ -219,8 +219,10 @@ bool db_replay(Db *db, const Rows *log, int64_t count, Error *error) {
             *argument = (DbArgument){(unsigned char)*at++};
             memcpy(&argument->n, at, sizeof argument->n);
             at += sizeof argument->n;
-            if (argument->kind == ARGUMENT_BYTES || (argument->kind == ARGUMENT_TEXT && argument->n))
-                argument->text = at, at += argument->n;
+            if (argument->kind == ARGUMENT_BYTES || (argument->kind == ARGUMENT_TEXT && argument->n)) {
+                argument->text = at;
+                at += argument->n;
+            }
         }
         argument->kind = ARGUMENT_END;
         db_run(db, sql, arguments);

@@ -50,7 +50,10 @@ bool group_commit_await(GroupCommit *group, int64_t serial, Error *error) {
         mutex_unlock(&group->mutex);
         bool ok = sync_path(group->path, &failure);
         mutex_lock(&group->mutex);
-        if (!ok) group->failure = failure, group->doubtful = true;
+        if (!ok) {
+            group->failure = failure;
+            group->doubtful = true;
+        }
         assert(group->syncing && covered >= group->settled); // one sync at a time, and each covers all before it
         group->syncing = false;
         group->settled = covered;

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 static int note_log_size(void *context, sqlite3 *handle, const char *name, int pages) {
-    (void)handle, (void)name;
+    (void)handle;
+    (void)name;
     ((Store *)context)->log_pages = pages;
     return SQLITE_OK;
 }
@@ -31,7 +32,10 @@ static void upgrade(Store *store, Db *db) {
 
 static bool open_writer(Store *store, Error *error) {
     bool fresh, read_only = store->options.read_only;
-    if (!read_only) space_open(&store->space, store->options.directory), space_lend_reserve(&store->space);
+    if (!read_only) {
+        space_open(&store->space, store->options.directory);
+        space_lend_reserve(&store->space);
+    }
     Db *db = store->writer = read_only ? pool_connect(store, error)
                                        : db_open(store->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
     TRY(db && format_check_database(db, &fresh, error));

@@ -61,7 +61,10 @@ static int read_shared(Overlay *o, uint32_t page, char *out, int size, int withi
 // SQLite reads within one page at a time. The header is made to say that there is no write-ahead log.
 static int on_read(sqlite3_file *file, void *out, int size, sqlite3_int64 offset) {
     Overlay *o = overlay_of(file);
-    if (offset >= o->size) return memset(out, 0, (size_t)size), SQLITE_IOERR_SHORT_READ;
+    if (offset >= o->size) {
+        memset(out, 0, (size_t)size);
+        return SQLITE_IOERR_SHORT_READ;
+    }
     uint32_t page = (uint32_t)(offset / o->page_size) + 1;
     if (map_get(&o->written, KEY_OF(page)))
         return pread(o->scratch, out, (size_t)size, offset) == size ? SQLITE_OK : SQLITE_IOERR_READ;
@@ -89,23 +92,31 @@ static int on_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int
 }
 
 static int on_truncate(sqlite3_file *file, sqlite3_int64 size) {
-    return overlay_of(file)->size = size, SQLITE_OK;
+    overlay_of(file)->size = size;
+    return SQLITE_OK;
 }
 static int on_size(sqlite3_file *file, sqlite3_int64 *size) {
-    return *size = overlay_of(file)->size, SQLITE_OK;
+    *size = overlay_of(file)->size;
+    return SQLITE_OK;
 }
 // Nobody else has the file, so locking, syncing and closing it do nothing, and it has no special powers.
 static int agree(sqlite3_file *file) {
-    return (void)file, SQLITE_OK;
+    (void)file;
+    return SQLITE_OK;
 }
 static int agree_to(sqlite3_file *file, int level) {
-    return (void)level, agree(file);
+    (void)level;
+    return agree(file);
 }
 static int on_is_reserved(sqlite3_file *file, int *out) {
-    return *out = false, agree(file);
+    *out = false;
+    return agree(file);
 }
 static int on_control(sqlite3_file *file, int code, void *data) {
-    return (void)file, (void)code, (void)data, SQLITE_NOTFOUND;
+    (void)file;
+    (void)code;
+    (void)data;
+    return SQLITE_NOTFOUND;
 }
 
 // A journal is one of the system's temporary files, so none is ever found or deleted by name.
@@ -124,21 +135,31 @@ static int on_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int f
 }
 
 static int on_delete(sqlite3_vfs *vfs, const char *name, int sync) {
-    return (void)vfs, (void)name, (void)sync, SQLITE_OK;
+    (void)vfs;
+    (void)name;
+    (void)sync;
+    return SQLITE_OK;
 }
 static int on_access(sqlite3_vfs *vfs, const char *name, int how, int *out) {
-    return *out = false, on_delete(vfs, name, how);
+    *out = false;
+    return on_delete(vfs, name, how);
 }
 static int on_full_name(sqlite3_vfs *vfs, const char *name, int size, char *out) {
-    return (void)vfs, sqlite3_snprintf(size, out, "%s", name), SQLITE_OK;
+    (void)vfs;
+    sqlite3_snprintf(size, out, "%s", name);
+    return SQLITE_OK;
 }
 
 static void register_vfs(void) {
     static sqlite3_vfs vfs;
     sqlite3_vfs *system = sqlite3_vfs_find(NULL);
     vfs = *system;
-    vfs.zName = "overlay", vfs.pAppData = system;
-    vfs.xOpen = on_open, vfs.xDelete = on_delete, vfs.xAccess = on_access, vfs.xFullPathname = on_full_name;
+    vfs.zName = "overlay";
+    vfs.pAppData = system;
+    vfs.xOpen = on_open;
+    vfs.xDelete = on_delete;
+    vfs.xAccess = on_access;
+    vfs.xFullPathname = on_full_name;
     sqlite3_vfs_register(&vfs, false);
 }
 
@@ -150,7 +171,10 @@ Overlay *overlay_new(const char *scratch_directory, Error *error) {
     *o = (Overlay){.directory = scratch_directory, .scratch = -1};
     o->db = db_open(arena_printf(&arena, "file:overlay?vfs=overlay&address=%" PRIdPTR, (intptr_t)o),
                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, error);
-    if (!o->db) return free(o), NULL;
+    if (!o->db) {
+        free(o);
+        return NULL;
+    }
     batch_register(o->db);
     return o;
 }
@@ -174,7 +198,8 @@ __attribute__((no_sanitize("thread"))) static bool read_head(const volatile uint
     for (int i = 0; i < HEADER_WORDS; i++) first[i] = __atomic_load_n(&head[i], __ATOMIC_ACQUIRE);
     *copied = __atomic_load_n(&head[BACKFILLED], __ATOMIC_ACQUIRE);
     for (int i = 0; i < HEADER_WORDS; i++) TRY(first[i] == __atomic_load_n(&head[HEADER_WORDS + i], __ATOMIC_ACQUIRE));
-    return *last = first[LAST_FRAME], true;
+    *last = first[LAST_FRAME];
+    return true;
 }
 
 __attribute__((no_sanitize("thread"))) static bool find_frames(Overlay *o) {

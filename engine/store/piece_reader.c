@@ -126,7 +126,8 @@ static bool read_path(PieceReader *reader, int index, int column, Texts keys, Pa
         Value value = json_path_follow(vector_get(&values, row), rest);
         vector_put(arena, &values, piece->count, row, &value);
     }
-    return *out = packed_not(values, piece->count), true;
+    *out = packed_not(values, piece->count);
+    return true;
 }
 
 // The row id has the index after the reader's columns.
@@ -191,7 +192,8 @@ const Packed *piece_reader_column(PieceReader *reader, int index) {
     // Whatever the vector borrows is the reader's own, so it can be changed.
     Vector whole = packed_take(&reader->arena, packed, 0, first_rows(reader->count));
     vector_scatter(&reader->arena, &whole, reader->count, &reader->rows.chunk.vectors[index], reader->updated);
-    return *packed = packed_not(whole, reader->count), packed;
+    *packed = packed_not(whole, reader->count);
+    return packed;
 }
 
 void piece_reader_free(PieceReader *reader) {

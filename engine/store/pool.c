@@ -83,10 +83,14 @@ Write *store_write_privately(Store *store, Error *error) {
     Overlay *overlay = take_overlay(store);
     TRY(overlay || (overlay = overlay_new(store->scratch, error)));
     Db *guard = store_read(store, error);
-    if (!guard) return overlay_free(overlay), NULL;
+    if (!guard) {
+        overlay_free(overlay);
+        return NULL;
+    }
     Write *write = memory_alloc(sizeof *write);
     *write = write_on(store, overlay_begin(overlay, guard));
-    write->overlay = overlay, write->guard = guard;
+    write->overlay = overlay;
+    write->guard = guard;
     write->db->log = rows_new(store->scratch, (Fields){&(Field){"", type_of(TYPE_BINARY)}, 1});
     return db_check(write->db, error) ? write : (pool_end_overlay(write), NULL);
 }

@@ -250,7 +250,8 @@ void segment_write(const Catalog *catalog, int64_t table, const NewSegment *segm
     FOR_EACH (end, segment->ends) {
         Text bytes = {segment->bytes.data + start, *end - start};
         DB_RUN(db, "INSERT INTO segment_columns VALUES (?, ?)", INT(id), BYTES(bytes));
-        id++, start = *end;
+        id++;
+        start = *end;
     }
 }
 

@@ -72,7 +72,8 @@ bool segment_agrees(const Catalog *catalog, const Table *table, const Piece *pie
     CLEANUP(piece_reader_free) PieceReader derived = piece_reader_new(catalog->db, &arena, table, columns);
     CLEANUP(piece_reader_free) PieceReader plain = piece_reader_new(catalog->db, &arena, table, columns);
     Piece rows = {piece->after, piece->last};
-    piece_reader_start(&derived, piece), piece_reader_start(&plain, &rows);
+    piece_reader_start(&derived, piece);
+    piece_reader_start(&plain, &rows);
     TRY(piece_reader_next(&derived));
     int compared = 0;
     for (; derived.from_segment && piece_reader_next(&plain); compared += plain.count)

@@ -69,7 +69,8 @@ void share_begin(const Catalog *catalog, Table *clone, const Table *source, Mark
 static void forget(const Catalog *catalog, int64_t clone) {
     SCOPED_QUERY(share, catalog->db, "DELETE FROM shares WHERE clone = ?", INT(clone));
     SCOPED_QUERY(rows, catalog->db, "DELETE FROM unshared WHERE clone = ?", INT(clone));
-    db_next(&share), db_next(&rows);
+    db_next(&share);
+    db_next(&rows);
 }
 
 void share_end(const Catalog *catalog, const Table *clone) {
@@ -148,7 +149,8 @@ void unshare_row(Unsharer *unsharer, const Catalog *catalog, int64_t table, int6
 
 void unsharer_close(Unsharer *unsharer, const Catalog *catalog) {
     FOR_EACH (one, unsharer->clones) {
-        db_query_close(&one->list), db_query_close(&one->copy);
+        db_query_close(&one->list);
+        db_query_close(&one->copy);
         if (!catalog->write->overlay && one->copied > one->clone->share->last / FAIR_PART)
             share_end(catalog, one->clone);
     }

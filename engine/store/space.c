@@ -30,7 +30,10 @@ void space_open(Space *space, const char *directory) {
 }
 
 void space_close(Space *space) {
-    if (space->reserve >= 0) space_restore_reserve(space), close(space->reserve);
+    if (space->reserve >= 0) {
+        space_restore_reserve(space);
+        close(space->reserve);
+    }
     if (space->database >= 0) close(space->database);
 }
 

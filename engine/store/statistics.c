@@ -68,7 +68,8 @@ static double count_distinct(const Sketch *sketch) {
 static bool load(Memo *memo, int id, void *out, size_t size) {
     SCOPED_BUFFER(bytes);
     TRY(memo_read(memo, KEY_OF(id), &bytes) && bytes.size == size);
-    return memcpy(out, bytes.data, size), true;
+    memcpy(out, bytes.data, size);
+    return true;
 }
 
 static void store(Memo *memo, int id, const void *value, size_t size) {
@@ -77,7 +78,10 @@ static void store(Memo *memo, int id, const void *value, size_t size) {
 
 static Sketch *load_all(Memo *memo, const Table *table, Arena *arena, int64_t *covered) {
     Sketch *sketches = sketches_new(arena, table);
-    if (!load(memo, 0, covered, sizeof *covered)) return *covered = 0, sketches;
+    if (!load(memo, 0, covered, sizeof *covered)) {
+        *covered = 0;
+        return sketches;
+    }
     for (int i = 0; i < table->columns.count; i++)
         if (!load(memo, table->columns.items[i].id, &sketches[i], sizeof(Sketch))) sketches[i].partial = true;
     return sketches;

@@ -98,7 +98,9 @@ const DbQuery *range_next(RangeCursor *c) {
 }
 
 void range_close(RangeCursor *c) {
-    db_query_close(&c->own), db_query_close(&c->shared), db_query_close(&c->unshared);
+    db_query_close(&c->own);
+    db_query_close(&c->shared);
+    db_query_close(&c->unshared);
 }
 
 DbQuery table_select(const Catalog *catalog, const Table *table, const char *rest) {

@@ -8,7 +8,10 @@ void write_stop_yielding(Write *write) {
 
 bool turn_take(Store *store, Waiter *waiter, int64_t until, Error *error) {
     if (store->options.read_only) return FAIL(error, EROFS, "the store is mounted read-only");
-    if (turnstile_enter(&store->turn, waiter, until, error)) return checkpoint_join(store), true;
+    if (turnstile_enter(&store->turn, waiter, until, error)) {
+        checkpoint_join(store);
+        return true;
+    }
     if (error->code == EBUSY) error_append(error, ": another transaction is writing (see LOCK_TIMEOUT)");
     return false;
 }
@@ -20,7 +23,10 @@ void turn_leave(Store *store) {
     db_end_transaction(db);
     if (store->write.deleting) db_script(db, "PRAGMA secure_delete = ON");
     db->failure.code = 0;
-    if (full) checkpoint_truncate(store), space_restore_reserve(&store->space);
+    if (full) {
+        checkpoint_truncate(store);
+        space_restore_reserve(&store->space);
+    }
     arena_free(&store->write.arena);
     store->write.deleting = false;
 
@@ -116,13 +122,17 @@ bool write_commit(Write *write, Error *error) {
     if (sharing) group_commit_promise(&store->group, serial);
     DB_RUN(write->db, "COMMIT");
     clock_end_commit(store->clock, write->tables.count && !write->db->failure.code);
-    if (!db_check(write->db, error)) return turn_leave(store), false;
+    if (!db_check(write->db, error)) {
+        turn_leave(store);
+        return false;
+    }
     sequences_committed(store->sequences);
     announce(store, version, serial);
     store->options.committed(store->options.context, write, store->crowded);
     checkpoint_after_commit(store);
     if (!sharing || group_commit_await(&store->group, serial, error)) return true;
-    return error_append(error, "; the transaction is committed, but a loss of power may undo it"), false;
+    error_append(error, "; the transaction is committed, but a loss of power may undo it");
+    return false;
 }
 
 void store_await_durable(Store *store, int64_t serial) {

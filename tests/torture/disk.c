@@ -48,7 +48,10 @@ static bool fails(int descriptor, bool syncing) {
     pthread_mutex_lock(&mutex);
     bool failing = !faults->succeed && faults->fail;
     if (faults->succeed) faults->succeed--;
-    if (failing) faults->fail--, errno = faults->code;
+    if (failing) {
+        faults->fail--;
+        errno = faults->code;
+    }
     pthread_mutex_unlock(&mutex);
     return failing;
 }

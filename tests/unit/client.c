@@ -32,7 +32,8 @@ TEST(a_prepared_statement_runs_with_each_set_of_values_and_gives_batches) {
                 text_is(batch.values[1].text, "'); DROP TABLE t; --"));
     assert_true(request_fetch(query, 3, &batch) == STEP_ROW && batch.count == 2 && batch.values[0].n == 6);
     assert_int_equal(request_fetch(query, 3, &batch), STEP_END);
-    request_close(insert), request_close(query);
+    request_close(insert);
+    request_close(query);
 }
 
 TEST(describing_gives_the_columns_and_runs_nothing) {
@@ -104,7 +105,10 @@ TEST(another_thread_cancels_a_statement_by_its_request_or_its_id) {
         QueryInfo running = {0}, ended;
         pthread_t thread;
         assert_true(thread_start(&thread, execute, request));
-        while (!*running.id) sched_yield(), registry_each(f->firn->registry, note_running, &running);
+        while (!*running.id) {
+            sched_yield();
+            registry_each(f->firn->registry, note_running, &running);
+        }
         assert_string_equal(running.text, ENDLESS);
         if (by_id)
             assert_true(registry_cancel(f->firn->registry, running.id));

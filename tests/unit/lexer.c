@@ -29,7 +29,8 @@ TEST(each_token_has_its_kind_and_meaning) {
 
 TEST(a_column_counts_characters) {
     Lexer lexer = {NULL, text_of("a\n'\xc5\xbc' b"), {1, 1}, false};
-    lexer_next(&lexer), lexer_next(&lexer);
+    lexer_next(&lexer);
+    lexer_next(&lexer);
     Position at = lexer_next(&lexer).at;
     assert_true(at.line == 2 && at.column == 5);
 }
@@ -47,7 +48,9 @@ TEST(any_text_that_is_printed_as_a_string_or_a_name_is_read_back) {
     SCOPED_ARENA(arena);
     for (int i = 0; i < COUNT_OF(texts); i++) {
         SCOPED_BUFFER(sql);
-        string_print(&sql, text_of(texts[i])), buffer_char(&sql, ' '), name_print(&sql, texts[i]);
+        string_print(&sql, text_of(texts[i]));
+        buffer_char(&sql, ' ');
+        name_print(&sql, texts[i]);
         Lexer lexer = {&arena, text_in(&sql), {1, 1}, false};
         assert_string_equal(lexer_next(&lexer).text.data, texts[i]);
         assert_string_equal(lexer_next(&lexer).text.data, texts[i]);

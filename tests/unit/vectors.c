@@ -57,8 +57,10 @@ static void check_packing(TypeKind kind, uint64_t spread, int count) {
 
 TEST(a_packed_vector_gives_back_its_values) {
     for (int kind = 0; kind < COUNT_OF(TYPES); kind++)
-        for (int spread = 0; spread < COUNT_OF(SPREADS); spread++)
-            check_packing(TYPES[kind], SPREADS[spread], 1), check_packing(TYPES[kind], SPREADS[spread], 3000);
+        for (int spread = 0; spread < COUNT_OF(SPREADS); spread++) {
+            check_packing(TYPES[kind], SPREADS[spread], 1);
+            check_packing(TYPES[kind], SPREADS[spread], 3000);
+        }
 }
 
 // Whatever is accepted must be readable within its bytes, which the sanitizers see to.

@@ -36,7 +36,8 @@ static bool is_deflated(Text start, bool whole) {
     z_stream trial = {.next_in = bytes, .avail_in = (uInt)start.size};
     int status = inflateInit(&trial);
     while (status == Z_OK && (trial.avail_in || !trial.avail_out)) {
-        trial.next_out = out, trial.avail_out = sizeof out;
+        trial.next_out = out;
+        trial.avail_out = sizeof out;
         status = inflate(&trial, Z_NO_FLUSH);
     }
     inflateEnd(&trial);
@@ -116,8 +117,10 @@ static bool transform(Codec *codec, ZSTD_outBuffer *out, bool last) {
     bool ok, ended;
     if (is_zlib(codec)) {
         z_stream *zlib = &codec->zlib;
-        zlib->next_in = in.src, zlib->avail_in = (uInt)in.size;
-        zlib->next_out = out->dst, zlib->avail_out = (uInt)out->size;
+        zlib->next_in = in.src;
+        zlib->avail_in = (uInt)in.size;
+        zlib->next_out = out->dst;
+        zlib->avail_out = (uInt)out->size;
         int status = codec->writing ? deflate(zlib, last ? Z_FINISH : Z_NO_FLUSH) : inflate(zlib, Z_NO_FLUSH);
         in.pos = in.size - zlib->avail_in;
         out->pos = out->size - zlib->avail_out;
@@ -143,7 +146,10 @@ bool codec_read(Codec *codec, size_t size, Buffer *out, Error *error) {
             ssize_t got = codec->compression ? read(codec->descriptor, codec->piece, PIECE)
                                              : read(codec->descriptor, room.dst, size);
             if (got < 0) return FAIL_ERRNO(error, "read the file");
-            if (!codec->compression) return out->size += (size_t)got, true;
+            if (!codec->compression) {
+                out->size += (size_t)got;
+                return true;
+            }
             codec->input = (Text){codec->piece, (size_t)got};
             ended = !got;
         }

@@ -67,8 +67,10 @@ static void scan_bare(Splitter *s, Cell *cell) {
         while (at < s->end && !d->stops[(unsigned char)*at]) at++;
         s->at = at;
         if (at == s->end || at_delimiter(s)) break;
-        if (d->bare_escape && *at == d->bare_escape && at + 1 < s->end && d->stops[(unsigned char)at[1]])
-            s->at++, cell->escaped = true;
+        if (d->bare_escape && *at == d->bare_escape && at + 1 < s->end && d->stops[(unsigned char)at[1]]) {
+            s->at++;
+            cell->escaped = true;
+        }
         s->record->lines += *s->at == '\n';
     }
     cell->text = (Text){start, (size_t)(s->at - start)};
@@ -91,12 +93,14 @@ static const char *scan_enclosed(Splitter *s, Cell *cell) {
     for (; s->at < s->end; s->at++) {
         char next = (char)(s->at + 1 < s->end ? s->at[1] : 0);
         if (*s->at == d->quote ? next == d->quote
-                               : d->escape && *s->at == d->escape && (next == d->quote || next == d->escape))
-            s->at++, escaped = true;
-        else if (*s->at == d->quote)
+                               : d->escape && *s->at == d->escape && (next == d->quote || next == d->escape)) {
+            s->at++;
+            escaped = true;
+        } else if (*s->at == d->quote) {
             break;
-        else if (*s->at == '\n')
+        } else if (*s->at == '\n') {
             s->record->lines++;
+        }
     }
     s->field = s->ending = 0;
     *cell = (Cell){.text = {start, (size_t)(s->at - start)}, .quoted = true};
@@ -228,7 +232,8 @@ bool delimited_print(Buffer *out, const Delimiting *d, Text text, bool enclose, 
         for (const char *at = text.data; at < text.data + text.size; buffer_char(out, *at++))
             if (*at == d->quote || (d->escape && *at == d->escape))
                 buffer_char(out, (char)(d->escape ? d->escape : d->quote));
-        return buffer_char(out, d->quote), true;
+        buffer_char(out, d->quote);
+        return true;
     }
     for (Splitter s = {d, NULL, text.data, text.data + text.size, 0, 0}; s.at < s.end; buffer_char(out, *s.at++)) {
         if (!d->stops[(unsigned char)*s.at]) continue;

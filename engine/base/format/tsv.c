@@ -49,7 +49,10 @@ static void unescape(Arena *arena, Cell *cell) {
     if (!memchr(text.data, '\\', text.size)) return;
     if ((cell->literal = is_windows_path(text))) return;
     if (text.size > 1 && !memcmp(text.data, "\\e", 2)) rest = text_from(text, 2);
-    if (rest.size < text.size && (!text_trim(rest).size || is_windows_path(rest))) text = rest, cell->quoted = true;
+    if (rest.size < text.size && (!text_trim(rest).size || is_windows_path(rest))) {
+        text = rest;
+        cell->quoted = true;
+    }
     char *out = arena_alloc(arena, text.size + 1);
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++) {

@@ -87,20 +87,46 @@ static size_t location_size(Text text) {
 static size_t measure(Text text, TokenKind *kind) {
     static const char *const pairs[] = {"::", ":=", "||", "<=", ">=", "<>", "!=", "=>", "->"};
     char c = text.data[0], next = char_at(text, 1);
-    if (ascii_upper(c) == 'X' && next == '\'') return *kind = TOKEN_BINARY, quoted_size(text, 1);
+    if (ascii_upper(c) == 'X' && next == '\'') {
+        *kind = TOKEN_BINARY;
+        return quoted_size(text, 1);
+    }
     // While "file:/" is all that has come, the next byte decides.
     if (c == '@' || starts_with(text, "file://") ||
-        (text.size > 4 && text_is(text, text.size == 5 ? "file:" : "file:/")))
-        return *kind = TOKEN_LOCATION, location_size(text);
-    if (starts_word(c)) return *kind = TOKEN_WORD, run_size(text, 0, continues_word);
-    if (is_digit(c) || (c == '.' && is_digit(next))) return *kind = TOKEN_NUMBER, number_size(text);
-    if (c == '\'') return *kind = TOKEN_STRING, quoted_size(text, 0);
-    if (c == '"') return *kind = TOKEN_QUOTED, quoted_size(text, 0);
-    if (c == '$' && next == '$') return *kind = TOKEN_STRING, size_through(text, 2, "$$");
-    if (c == '$' && continues_word(next)) return *kind = TOKEN_VARIABLE, run_size(text, 1, continues_word);
+        (text.size > 4 && text_is(text, text.size == 5 ? "file:" : "file:/"))) {
+        *kind = TOKEN_LOCATION;
+        return location_size(text);
+    }
+    if (starts_word(c)) {
+        *kind = TOKEN_WORD;
+        return run_size(text, 0, continues_word);
+    }
+    if (is_digit(c) || (c == '.' && is_digit(next))) {
+        *kind = TOKEN_NUMBER;
+        return number_size(text);
+    }
+    if (c == '\'') {
+        *kind = TOKEN_STRING;
+        return quoted_size(text, 0);
+    }
+    if (c == '"') {
+        *kind = TOKEN_QUOTED;
+        return quoted_size(text, 0);
+    }
+    if (c == '$' && next == '$') {
+        *kind = TOKEN_STRING;
+        return size_through(text, 2, "$$");
+    }
+    if (c == '$' && continues_word(next)) {
+        *kind = TOKEN_VARIABLE;
+        return run_size(text, 1, continues_word);
+    }
     *kind = c && strchr("()[]{},;.:+-*/%<>=|?^$", c) ? TOKEN_SYMBOL : TOKEN_INVALID;
     for (int i = 0; i < COUNT_OF(pairs); i++)
-        if (c == pairs[i][0] && next == pairs[i][1]) return *kind = TOKEN_SYMBOL, 2;
+        if (c == pairs[i][0] && next == pairs[i][1]) {
+            *kind = TOKEN_SYMBOL;
+            return 2;
+        }
     return c & 0x80 ? MAX(utf8_offset(text, 1), 1) : 1;
 }
 

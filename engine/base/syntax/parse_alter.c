@@ -33,7 +33,10 @@ static void parse_column_edit(Parser *p, AlterStatement *s) {
 static void parse_add(Parser *p, AlterStatement *s) {
     TableElements elements = {s->target.subtype, &s->columns, &s->keys};
 
-    if (s->target.subtype) parser_refuse(p, "FILES"), parser_refuse(p, "PARTITION");
+    if (s->target.subtype) {
+        parser_refuse(p, "FILES");
+        parser_refuse(p, "PARTITION");
+    }
 
     s->alter = ALTER_ADD_KEY;
     if (parse_table_key(p, elements)) return;
@@ -80,7 +83,8 @@ bool parse_table_action(Parser *p, AlterStatement *s) {
         option.text = adds || *columns ? "" : NULL;
         PUSH(p->arena, s->options, option);
     } else if (looking_at_any(p, "SUSPEND RESUME") && token_is(peek_at(p, 1), "RECLUSTER")) {
-        take(p), take(p);
+        take(p);
+        take(p);
     } else if (accept_words(p, "RENAME CONSTRAINT")) {
         s->alter = ALTER_RENAME_KEY;
         PUSH(p->arena, s->keys, (KeySpec){.at = option.at, .name = parse_identifier(p)});

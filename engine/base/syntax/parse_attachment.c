@@ -18,7 +18,10 @@ static bool looking_at_another_tag(Parser *p) {
 static void parse_tags(Parser *p, const char *column, bool removes) {
     do {
         AttachmentSpec *tag = add_attachment(p, KIND_TAG, column, removes, true);
-        if (!removes) expect(p, "="), tag->value = parse_string(p);
+        if (!removes) {
+            expect(p, "=");
+            tag->value = parse_string(p);
+        }
     } while (looking_at_another_tag(p) && accept_words(p, ","));
 }
 
@@ -46,12 +49,14 @@ static bool accept_clause(Parser *p, const char *words) {
 
 bool parse_attachment(Parser *p, const char *column) {
     refuse_other_policies(p);
-    if (accept_clause(p, "TAG ("))
-        parse_tags(p, column, false), expect(p, ")");
-    else if (accept_clause(p, column ? "MASKING POLICY" : "ROW ACCESS POLICY"))
+    if (accept_clause(p, "TAG (")) {
+        parse_tags(p, column, false);
+        expect(p, ")");
+    } else if (accept_clause(p, column ? "MASKING POLICY" : "ROW ACCESS POLICY")) {
         parse_policy(p, column ? KIND_MASKING_POLICY : KIND_ROW_ACCESS_POLICY, column);
-    else
+    } else {
         return false;
+    }
     return true;
 }
 
@@ -60,7 +65,8 @@ bool parse_attachment_change(Parser *p, const char *column) {
     if (accept_words(p, "SET TAG")) {
         parse_tags(p, column, false);
     } else if (looking_at(p, "UNSET TAG") && token_is_name(peek_at(p, 2))) {
-        expect(p, "UNSET TAG"), parse_tags(p, column, true);
+        expect(p, "UNSET TAG");
+        parse_tags(p, column, true);
     } else if (accept_words(p, "SET MASKING POLICY")) {
         do parse_policy(p, KIND_MASKING_POLICY, column);
         while (accept_words(p, ", MASKING POLICY"));

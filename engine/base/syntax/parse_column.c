@@ -75,20 +75,23 @@ void parse_column(Parser *p, TableElements out) {
     column.name = parse_identifier(p);
     if (!looking_at_any(p, ", ) COMMENT WITH MASKING TAG AS")) column.type = parse_type(p);
     for (;;) {
-        if (accept_words(p, "AS") || accept_words(p, "GENERATED ALWAYS AS"))
-            column.computed = parse_expression_text(p), accept_words(p, "VIRTUAL");
-        else if (looking_at(p, "COLLATE"))
-            parse_collation(p, &column.type), column.collated = true;
-        else if (accept_words(p, "NOT NULL"))
+        if (accept_words(p, "AS") || accept_words(p, "GENERATED ALWAYS AS")) {
+            column.computed = parse_expression_text(p);
+            accept_words(p, "VIRTUAL");
+        } else if (looking_at(p, "COLLATE")) {
+            parse_collation(p, &column.type);
+            column.collated = true;
+        } else if (accept_words(p, "NOT NULL")) {
             column.not_null = true;
-        else if (accept_words(p, "DEFAULT"))
+        } else if (accept_words(p, "DEFAULT")) {
             column.fallback = parse_expression_text(p);
-        else if (accept_any(p, "AUTOINCREMENT IDENTITY"))
+        } else if (accept_any(p, "AUTOINCREMENT IDENTITY")) {
             parse_identity(p, &column);
-        else if (accept_words(p, "COMMENT"))
+        } else if (accept_words(p, "COMMENT")) {
             column.comment = parse_string(p);
-        else if (!accept_words(p, "NULL") && !parse_key(p, out, column.name) && !parse_attachment(p, column.name))
+        } else if (!accept_words(p, "NULL") && !parse_key(p, out, column.name) && !parse_attachment(p, column.name)) {
             break;
+        }
     }
     PUSH(p->arena, *out.columns, column);
 }

@@ -92,7 +92,10 @@ static bool parse_clause(Parser *p, Option *option) {
 bool parse_option(Parser *p, Options *options) {
     parser_refuse(p, "WITH CONTACT");
     parser_refuse(p, "EXECUTE AS USER");
-    if (parse_attachment(p, NULL)) return accept_words(p, ","), true;
+    if (parse_attachment(p, NULL)) {
+        accept_words(p, ",");
+        return true;
+    }
     Option option = {.at = peek(p)->at};
     if (!parse_clause(p, &option)) {
         if (looking_at(p, "WITH") && peek_at(p, 1)->kind == TOKEN_WORD && token_is(peek_at(p, 2), "=")) take(p);

@@ -83,7 +83,8 @@ static bool to_decfloat(const Conversion *with, Type from, Type to, Value *value
     DecimalStatus status = decfloat_parse(with->arena, text_trim(numeral), &result);
     if (status != DECIMAL_OK)
         return status == DECIMAL_MALFORMED ? not_recognized(with, to, numeral) : out_of_range(with, from, to, value);
-    return *value = value_text(result), true;
+    *value = value_text(result);
+    return true;
 }
 
 static bool to_boolean(const Conversion *with, Type from, Type to, Value *value) {
@@ -102,7 +103,8 @@ static bool to_uuid(const Conversion *with, Type from, Value *value) {
     for (size_t i = 0; valid && i < text.size; i++)
         valid = form[i] == '-' ? text.data[i] == '-' : isxdigit((unsigned char)text.data[i]);
     if (!valid) return FAIL(with->error, EINVAL, "'%s' is not a UUID", EXCERPT(text));
-    return *value = value_string(text_lower_ascii(with->arena, text)), true;
+    *value = value_string(text_lower_ascii(with->arena, text));
+    return true;
 }
 
 static bool to_varchar(const Conversion *with, Type from, Type to, Value *value) {
@@ -179,10 +181,14 @@ bool value_cast(const Conversion *with, Type from, Type to, Value *value) {
     if (value->null) return true;
     if (type_is_structured(to)) return from.detail == to.detail || value_structure(with, to, value);
     if (from.kind == TYPE_VARIANT && to.kind != TYPE_VARIANT) return from_variant(with, to, value);
-    if (from.kind == TYPE_DECFLOAT && to.kind == TYPE_BOOLEAN)
-        return *value = value_int(decfloat_sign(value->text) != 0), true;
-    if (from.kind == TYPE_DECFLOAT && type_is_numeric(to))
-        *value = value_text(value_to_text(with->arena, from, value, NULL)), from = type_of(TYPE_VARCHAR);
+    if (from.kind == TYPE_DECFLOAT && to.kind == TYPE_BOOLEAN) {
+        *value = value_int(decfloat_sign(value->text) != 0);
+        return true;
+    }
+    if (from.kind == TYPE_DECFLOAT && type_is_numeric(to)) {
+        *value = value_text(value_to_text(with->arena, from, value, NULL));
+        from = type_of(TYPE_VARCHAR);
+    }
     switch (to.kind) {
     case TYPE_DECFLOAT: return from.kind == to.kind || to_decfloat(with, from, to, value);
     case TYPE_BOOLEAN: return to_boolean(with, from, to, value);

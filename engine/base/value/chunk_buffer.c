@@ -96,8 +96,10 @@ void chunk_buffer_clear(ChunkBuffer *buffer) {
 
 void chunk_buffer_free(ChunkBuffer *buffer) {
     chunk_buffer_clear(buffer);
-    for (int i = 0; i < buffer->chunk.width; i++)
-        free(buffer->chunk.vectors[i].items), buffer->chunk.vectors[i].items = NULL;
+    for (int i = 0; i < buffer->chunk.width; i++) {
+        free(buffer->chunk.vectors[i].items);
+        buffer->chunk.vectors[i].items = NULL;
+    }
     buffer->capacity = 0;
     arena_free(&buffer->text);
 }

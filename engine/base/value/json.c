@@ -204,7 +204,10 @@ static bool string_is(Text json, Text text) {
 
 bool json_member(Text object, Text key, Text *out) {
     for (JsonCursor at = json_open(object); at.object && json_next(&at);)
-        if (string_is(at.key, key)) return *out = at.value, true;
+        if (string_is(at.key, key)) {
+            *out = at.value;
+            return true;
+        }
     return false;
 }
 

@@ -85,7 +85,8 @@ static Text take_word(Text *text) {
     const Text all = *text;
     size_t size = 0;
     while (size < all.size && is_word_part(all.data[size])) size++;
-    return *text = text_from(all, size), (Text){all.data, size};
+    *text = text_from(all, size);
+    return (Text){all.data, size};
 }
 
 // One in double quotes that has nothing to escape is canonical as it is. The last bytes of a text are not searched.
@@ -105,7 +106,8 @@ static inline bool copy_plain_string(Text *text, Buffer *out) {
         else
             memcpy(to, all.data, size);
         out->size += size;
-        return *text = text_from(all, size), true;
+        *text = text_from(all, size);
+        return true;
     }
     return false;
 }
@@ -131,8 +133,10 @@ static bool is_canonical_number(Text word) {
 
 static bool parse_word(Text *text, Buffer *out, Nesting nesting, Error *error) {
     Text start = *text, word = take_word(text);
-    if (is_canonical_number(word) || text_equal(word, text_of("true")) || text_equal(word, text_of("false")))
-        return buffer_add(out, word.data, word.size), true;
+    if (is_canonical_number(word) || text_equal(word, text_of("true")) || text_equal(word, text_of("false"))) {
+        buffer_add(out, word.data, word.size);
+        return true;
+    }
     if (word_index("true false null undefined", word) >= 0) {
         for (size_t i = 0; i < word.size; i++) buffer_char(out, ascii_lower(word.data[i]));
         return true;
@@ -172,7 +176,10 @@ static void drop_repeated(JsonMembers *members) {
     int first = members->count;
     for (int i = members->count; i--;)
         if (map_add(&seen, members->items[i].key)) members->items[--first] = members->items[i];
-    if (first) members->items += first, members->count -= first;
+    if (first) {
+        members->items += first;
+        members->count -= first;
+    }
 }
 
 // The object at `start` has its members as they came, and `members` only their sizes. It is copied past the end of the

@@ -55,7 +55,10 @@ static bool take_named(Text *format, bool loose, Element *out) {
 
 // Whether the letters around the start of `rest` are a word, such as "hours", and not a run of elements.
 static bool is_in_word(Text format, Text rest) {
-    while (rest.data > format.data && (is_letter(rest.data[-1]) || is_digit(rest.data[-1]))) rest.data--, rest.size++;
+    while (rest.data > format.data && (is_letter(rest.data[-1]) || is_digit(rest.data[-1]))) {
+        rest.data--;
+        rest.size++;
+    }
     while (rest.size && (is_letter(rest.data[0]) || is_digit(rest.data[0])))
         if (!take_named(&rest, true, &(Element){0}) && !text_take(&rest, "T") && !text_take(&rest, "Z")) return true;
     return false;
@@ -65,8 +68,10 @@ static Element take_element(Text whole, Text *format) {
     Element element;
     Text trial = *format;
     if (take_named(&trial, true, &element) &&
-        (element.digits != 1 || element.kind == FRACTION || !is_in_word(whole, *format)))
-        return *format = trial, element;
+        (element.digits != 1 || element.kind == FRACTION || !is_in_word(whole, *format))) {
+        *format = trial;
+        return element;
+    }
     if (take_named(format, false, &element)) return element;
     const char *close = format->data[0] == '"' ? memchr(format->data + 1, '"', format->size - 1) : NULL;
     Text text = close ? (Text){format->data + 1, (size_t)(close - format->data) - 1} : (Text){format->data, 1};

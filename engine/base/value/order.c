@@ -80,7 +80,10 @@ typedef struct {
 
 static void deal_items(Item *items, Item *spare, int count, Piles *piles) {
     uint64_t low = items[0].word, high = low;
-    for (int i = 1; i < count; i++) low = MIN(low, items[i].word), high = MAX(high, items[i].word);
+    for (int i = 1; i < count; i++) {
+        low = MIN(low, items[i].word);
+        high = MAX(high, items[i].word);
+    }
     int bits = MIN(31 - __builtin_clz((unsigned)count), RADIX_BITS),
         shift = MAX(64 - __builtin_clzll((high - low) | 1) - bits, 0), *ends = piles->starts + 1;
     piles->count = (int)((high - low) >> shift) + 1;
@@ -157,7 +160,10 @@ static void sort_pile(void *context, int pile) {
 // Equal words are in one pile, so the piles can be finished apart.
 static void sort_in_parallel(const Sorting *s, int first, int count, int key, size_t offset) {
     SharedStretch *shared = memory_alloc(sizeof *shared);
-    shared->sorting = *s, shared->first = first, shared->key = key, shared->offset = offset;
+    shared->sorting = *s;
+    shared->first = first;
+    shared->key = key;
+    shared->offset = offset;
     deal_items(s->items + first, s->spare + first, count, &shared->piles);
     if (shared->piles.count > 1) shared->sorting.threads = 1;
     run_in_parallel(s->threads, shared->piles.count, sort_pile, shared);

@@ -64,11 +64,18 @@ WIDE_LOOPS bool vector_range(const Vector *vector, int count, int64_t *low, int6
     const int64_t *ints = vector->ints;
     if (vector->form != FORM_INTS) return false;
     if (!vector->nulls)
-        for (int i = 0; i < count; i++) least = MIN(least, ints[i]), greatest = MAX(greatest, ints[i]);
+        for (int i = 0; i < count; i++) {
+            least = MIN(least, ints[i]);
+            greatest = MAX(greatest, ints[i]);
+        }
     else
         for (int i = 0; i < count; i++)
-            if (!vector->nulls[i]) least = MIN(least, ints[i]), greatest = MAX(greatest, ints[i]);
-    *low = least, *high = greatest;
+            if (!vector->nulls[i]) {
+                least = MIN(least, ints[i]);
+                greatest = MAX(greatest, ints[i]);
+            }
+    *low = least;
+    *high = greatest;
     return least <= greatest;
 }
 
@@ -125,8 +132,10 @@ void vector_pack(Buffer *out, const Vector *vector, int count, bool thorough) {
         buffer_add(out, vector->reals, sizeof(double) * (size_t)count);
     } else if (vector->form == FORM_VALUES) {
         add_header(out, (Header){PACKED_VALUES, VALUE_SIZE, .count = count}, vector);
-        for (const Value *value = vector->values; value < vector->values + count; value++)
-            buffer_add(out, &value->n, sizeof value->n), buffer_add(out, &(int64_t){value->offset}, sizeof(int64_t));
+        for (const Value *value = vector->values; value < vector->values + count; value++) {
+            buffer_add(out, &value->n, sizeof value->n);
+            buffer_add(out, &(int64_t){value->offset}, sizeof(int64_t));
+        }
     } else if (!thorough || !pack_dictionary(out, vector, count)) {
         add_header(out, (Header){PACKED_TEXTS, .count = count, .base = count}, vector);
         add_texts(out, vector, count);
@@ -214,7 +223,8 @@ static Value value_numbered(const Packed *packed, int number) {
     int64_t offset;
     memcpy(&value.n, at, sizeof value.n);
     memcpy(&offset, at + sizeof value.n, sizeof offset);
-    return value.offset = (int)offset, value;
+    value.offset = (int)offset;
+    return value;
 }
 
 Vector packed_take(Arena *arena, const Packed *packed, int first, Selection selection) {

@@ -48,7 +48,8 @@ static void print_vector(Buffer *out, Text json) {
         for (int count = 1; snprintf(digits, sizeof digits, "%.*g", count, real) && strtof(digits, NULL) != real &&
                             count < FLT_DECIMAL_DIG;)
             count++;
-        buffer_char(out, before), double_print(out, strtod(digits, NULL));
+        buffer_char(out, before);
+        double_print(out, strtod(digits, NULL));
     }
     buffer_char(out, ']');
 }

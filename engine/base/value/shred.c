@@ -46,7 +46,8 @@ static void add_members(Tree *tree, Branch *parent, Text object, int row, int de
         Branch *branch = *likely && text_equal((*likely)->key, at.key) ? *likely : find_branch(tree, parent, at.key);
         parent->path.open |= !branch;
         if (!branch) continue;
-        *likely = branch, likely = &branch->next;
+        *likely = branch;
+        likely = &branch->next;
         PUSH(tree->arena, branch->path.spans,
              (ValueSpan){row, (uint32_t)(at.value.data - tree->bytes), (uint32_t)at.value.size});
         branch->bytes += at.value.size;
@@ -81,7 +82,8 @@ bool shred_documents(Arena *arena, Text documents, Shredded *out) {
     for (int row = 0; row < packed.count; row++)
         if (!vector_is_null(&texts, row) && json_kind(texts.texts[row]) == JSON_OBJECT)
             add_members(&tree, &root, texts.texts[row], row, 1);
-    map_free(&tree.by_name), buffer_free(&tree.name);
+    map_free(&tree.by_name);
+    buffer_free(&tree.name);
 
     *out = (Shredded){0};
     ListedPaths listed = {0};
@@ -92,5 +94,6 @@ bool shred_documents(Arena *arena, Text documents, Shredded *out) {
         if (common) PUSH(arena, out->shreds, shred_of(&tree, &(*branch)->path, packed.count));
         if (!common || (*branch)->path.open) PUSH(arena, listed, (*branch)->path);
     }
-    return out->directory = path_directory_make(arena, listed), true;
+    out->directory = path_directory_make(arena, listed);
+    return true;
 }

@@ -26,7 +26,8 @@ static bool add_coordinate(const Conversion *with, Type element, Text json, Buff
     if (element.kind == TYPE_FLOAT) value.real = (float)value.real;
     if (element.kind == TYPE_FLOAT ? !isfinite(value.real) : value.n != (int32_t)value.n)
         return FAIL(with->error, EINVAL, "%s is out of range", EXCERPT(json));
-    return json_add_value(out, element, &value, NULL), true;
+    json_add_value(out, element, &value, NULL);
+    return true;
 }
 
 static bool add_elements(const Conversion *with, Type to, Text json, Buffer *out) {
@@ -39,7 +40,8 @@ static bool add_elements(const Conversion *with, Type to, Text json, Buffer *out
         TRY(vector ? add_coordinate(with, type_element(to).type, at.value, out)
                    : add_part(with, type_element(to), at.value, true, out));
     }
-    return buffer_char(out, ']'), true;
+    buffer_char(out, ']');
+    return true;
 }
 
 static bool add_members(const Conversion *with, Type to, Text json, Buffer *out) {
@@ -68,11 +70,17 @@ static bool add_members(const Conversion *with, Type to, Text json, Buffer *out)
 bool value_structure(const Conversion *with, Type to, Value *value) {
     SCOPED_BUFFER(out);
     bool array = to.kind == TYPE_ARRAY;
-    if (json_kind(value->text) == JSON_NULL) return *value = NULL_VALUE, true;
+    if (json_kind(value->text) == JSON_NULL) {
+        *value = NULL_VALUE;
+        return true;
+    }
     bool ok = json_kind(value->text) == (array ? JSON_ARRAY : JSON_OBJECT)
                   ? (array ? add_elements : add_members)(with, to, value->text, &out)
                   : FAIL(with->error, EINVAL, "it is not an %s", type_kind_name(to.kind));
-    if (!ok) return error_prefix(with->error, "cannot cast %s to %s: ", EXCERPT(value->text), TYPE_NAME(to)), false;
+    if (!ok) {
+        error_prefix(with->error, "cannot cast %s to %s: ", EXCERPT(value->text), TYPE_NAME(to));
+        return false;
+    }
     *value = value_text(text_copy(with->arena, text_in(&out)));
     return true;
 }

@@ -64,10 +64,12 @@ bool type_merge_collation(Type *type, Type other) {
 static void print_member(Buffer *out, const TypeMember *member) {
     bool plain = member->name && *member->name && !is_digit(*member->name);
     for (const char *at = member->name; plain && *at; at++) plain = is_letter(*at) || is_digit(*at) || *at == '_';
-    if (plain)
+    if (plain) {
         buffer_printf(out, "%s ", member->name);
-    else if (member->name)
-        text_print_quoted(out, text_of(member->name), '"'), buffer_char(out, ' ');
+    } else if (member->name) {
+        text_print_quoted(out, text_of(member->name), '"');
+        buffer_char(out, ' ');
+    }
     buffer_printf(out, "%s%s", type_equal(member->type, type_of(TYPE_VARCHAR)) ? "VARCHAR" : TYPE_NAME(member->type),
                   member->not_null ? " NOT NULL" : "");
 }
@@ -79,7 +81,10 @@ bool type_make_structured(DetailKind kind, TypeMembers members, int dimension, T
         buffer_printf(&text, "VECTOR(%s, %d", members.items[0].type.kind == TYPE_FLOAT ? "FLOAT" : "INT", dimension);
     } else {
         buffer_printf(&text, "%s(", kind == DETAIL_MAP ? "MAP" : type_kind_name(out->kind));
-        FOR_EACH (member, members) buffer_text(&text, member > members.items ? ", " : ""), print_member(&text, member);
+        FOR_EACH (member, members) {
+            buffer_text(&text, member > members.items ? ", " : "");
+            print_member(&text, member);
+        }
     }
     buffer_char(&text, ')');
     return (out->detail = intern((TypeDetail){kind, buffer_string(&text), members, dimension}, error)) != NULL;

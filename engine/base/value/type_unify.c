@@ -5,7 +5,10 @@
 static bool unify_structures(Type a, Type b, Type *out) {
     SCOPED_ARENA(arena);
     TypeMembers members = {0};
-    if (!a.detail || !b.detail) return *out = type_plain(a), true;
+    if (!a.detail || !b.detail) {
+        *out = type_plain(a);
+        return true;
+    }
     TRY(a.detail->kind == b.detail->kind && a.detail->kind != DETAIL_VECTOR &&
         a.detail->members.count == b.detail->members.count);
     for (int i = 0; i < a.detail->members.count; i++) {
@@ -21,8 +24,10 @@ static bool unify_structures(Type a, Type b, Type *out) {
 static bool unify_ordered(Type low, Type high, Type *out) {
     *out = high;
     if (low.kind == TYPE_NULL) return true;
-    if (type_detail_kind(low) == DETAIL_UUID || type_detail_kind(high) == DETAIL_UUID)
-        return *out = type_uuid(), low.kind == TYPE_VARCHAR && ONE_OF(high.kind, TYPE_VARCHAR, TYPE_VARIANT);
+    if (type_detail_kind(low) == DETAIL_UUID || type_detail_kind(high) == DETAIL_UUID) {
+        *out = type_uuid();
+        return low.kind == TYPE_VARCHAR && ONE_OF(high.kind, TYPE_VARCHAR, TYPE_VARIANT);
+    }
     if (high.kind == TYPE_DECFLOAT) return type_can_cast(low, high) && low.kind != TYPE_BOOLEAN;
     if (low.kind == high.kind && type_is_json(low) && low.detail != high.detail)
         return unify_structures(low, high, out);

@@ -24,7 +24,9 @@ typedef struct {
 // processor.
 static inline Value value_int(Int128 n) {
     Value value;
-    value.n = n, value.null = false, value.offset = 0;
+    value.n = n;
+    value.null = false;
+    value.offset = 0;
     return value;
 }
 static inline Value value_real(double real) {
@@ -34,7 +36,9 @@ static inline Value value_real(double real) {
 }
 static inline Value value_text(Text text) {
     Value value;
-    value.text = text, value.null = false, value.offset = 0;
+    value.text = text;
+    value.null = false;
+    value.offset = 0;
     return value;
 }
 static inline Value value_string(const char *string) {

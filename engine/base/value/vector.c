@@ -90,11 +90,20 @@ Selection vector_true_rows(Arena *arena, const Vector *truths, Selection of) {
     int *rows = RAW_ARRAY(arena, int, of.count), count = 0;
     const int64_t *ints = truths->ints;
     if (truths->nulls || truths->form != FORM_INTS)
-        for (int i = 0; i < of.count; i++) rows[count] = selected_row(of, i), count += vector_get(truths, i).n != 0;
+        for (int i = 0; i < of.count; i++) {
+            rows[count] = selected_row(of, i);
+            count += vector_get(truths, i).n != 0;
+        }
     else if (of.rows)
-        for (int i = 0; i < of.count; i++) rows[count] = of.rows[i], count += ints[i] != 0;
+        for (int i = 0; i < of.count; i++) {
+            rows[count] = of.rows[i];
+            count += ints[i] != 0;
+        }
     else
-        for (int i = 0; i < of.count; i++) rows[count] = i, count += ints[i] != 0;
+        for (int i = 0; i < of.count; i++) {
+            rows[count] = i;
+            count += ints[i] != 0;
+        }
     return count == of.count ? of : (Selection){rows, count};
 }
 
@@ -120,7 +129,10 @@ uint64_t value_hash(uint64_t so_far, VectorForm form, const Value *value) {
     if (value->null) return mix(so_far, 0x8bb84b93962eacc9U);
     if (form == FORM_TEXTS) return mix(so_far, word_of_text(value->text));
     uint64_t word;
-    if (form == FORM_REALS) return memcpy(&word, &value->real, sizeof word), mix(so_far, word);
+    if (form == FORM_REALS) {
+        memcpy(&word, &value->real, sizeof word);
+        return mix(so_far, word);
+    }
     return mix(fits_int64(value->n) ? so_far : mix(so_far, (uint64_t)(value->n >> 64)), (uint64_t)value->n);
 }
 

@@ -79,7 +79,8 @@ static void on_end(void *reader, const XML_Char *tag) {
         close_element(r, element, &json);
         PUSH(&r->arena, element[-1].content, text_copy(&r->arena, text_in(&json)));
     } else if (r->depth == r->options.strips_outer) {
-        close_element(r, element, r->out), buffer_char(r->out, '\n');
+        close_element(r, element, r->out);
+        buffer_char(r->out, '\n');
         arena_reset(&r->arena);
     }
     r->reported = XML_GetCurrentByteIndex(r->parser) + XML_GetCurrentByteCount(r->parser);
@@ -101,14 +102,16 @@ XmlReader *xml_reader_new(XmlOptions options) {
     XmlReader *r = memory_alloc(sizeof *r);
     r->options = options;
     if (!(r->parser = XML_ParserCreate(NULL))) abort(); // out of memory
-    return start_document(r), r;
+    start_document(r);
+    return r;
 }
 
 void xml_reader_free(XmlReader *r) {
     if (!r) return;
     XML_ParserFree(r->parser);
     arena_free(&r->arena);
-    buffer_free(&r->text), buffer_free(&r->unread);
+    buffer_free(&r->text);
+    buffer_free(&r->unread);
     free(r);
 }
 
@@ -130,7 +133,8 @@ bool xml_reader_add(XmlReader *r, Text piece, Buffer *out, Error *error) {
         int64_t line = r->lines_before + (int64_t)XML_GetCurrentLineNumber(r->parser);
         r->fed += (int64_t)size;
         if (r->ended_at) {
-            r->lines_before = line - 1, r->start += r->ended_at;
+            r->lines_before = line - 1;
+            r->start += r->ended_at;
             start_document(r);
         } else if (!size && code == XML_ERROR_NO_ELEMENTS && !r->depth) {
             break; // only comments were left
@@ -183,27 +187,35 @@ static void print_content(Arena *arena, Buffer *out, Text json) {
         for (JsonCursor at = json_open(json); json_next(&at);) print_content(arena, out, at.value);
     } else if (xml_is_element(json) && json_member(json, text_of("@"), &tag) &&
                json_member(json, text_of("$"), &content)) {
-        buffer_char(out, '<'), print_text(arena, out, tag);
+        buffer_char(out, '<');
+        print_text(arena, out, tag);
         for (JsonCursor at = json_open(json); json_next(&at);) {
             Text name = json_string(arena, at.key);
             if (!text_take(&name, "@") || !name.size) continue;
-            buffer_printf(out, " %.*s=\"", (int)name.size, name.data), print_text(arena, out, at.value),
-                buffer_char(out, '"');
+            buffer_printf(out, " %.*s=\"", (int)name.size, name.data);
+            print_text(arena, out, at.value);
+            buffer_char(out, '"');
         }
-        buffer_char(out, '>'), print_content(arena, out, content);
-        buffer_text(out, "</"), print_text(arena, out, tag), buffer_char(out, '>');
+        buffer_char(out, '>');
+        print_content(arena, out, content);
+        buffer_text(out, "</");
+        print_text(arena, out, tag);
+        buffer_char(out, '>');
     } else {
         print_text(arena, out, json);
     }
 }
 
 static void print_data(Arena *arena, Buffer *out, Text tag, Text json) {
-    buffer_char(out, '<'), print_text(arena, out, tag);
+    buffer_char(out, '<');
+    print_text(arena, out, tag);
     buffer_printf(out, " type=\"%s\">", json_type_name(arena, json));
     if (!ONE_OF(json_kind(json), JSON_ARRAY, JSON_OBJECT)) print_text(arena, out, json);
     for (JsonCursor at = json_open(json); json_next(&at);)
         print_data(arena, out, at.object ? at.key : text_of("\"e\""), at.value);
-    buffer_text(out, "</"), print_text(arena, out, tag), buffer_char(out, '>');
+    buffer_text(out, "</");
+    print_text(arena, out, tag);
+    buffer_char(out, '>');
 }
 
 void xml_print(Buffer *out, Text json) {

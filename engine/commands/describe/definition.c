@@ -17,7 +17,10 @@ void print_column(const Column *column, bool typed, Buffer *out) {
     if (column->step)
         buffer_printf(out, " AUTOINCREMENT START %lld INCREMENT %lld", (long long)column->start,
                       (long long)column->step);
-    if (column->comment) buffer_text(out, " COMMENT "), string_print(out, text_of(column->comment));
+    if (column->comment) {
+        buffer_text(out, " COMMENT ");
+        string_print(out, text_of(column->comment));
+    }
 }
 
 void print_column_list(Job *job, const Object *object, const char *typed, Buffer *out) {

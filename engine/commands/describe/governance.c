@@ -9,8 +9,10 @@
 #include "store/computed.h"
 
 static void print_arguments(Arena *arena, const char *before, const char *json, Buffer *out) {
-    for (JsonCursor at = json_open(text_of(json)); json_next(&at); before = ", ")
-        buffer_text(out, before), name_print(out, text_copy(arena, json_string(arena, at.value)).data);
+    for (JsonCursor at = json_open(text_of(json)); json_next(&at); before = ", ") {
+        buffer_text(out, before);
+        name_print(out, text_copy(arena, json_string(arena, at.value)).data);
+    }
     if (*before == ',') buffer_char(out, ')');
 }
 
@@ -24,10 +26,12 @@ void attachments_print(Job *job, const Object *object, const char *name, Buffer 
         if (*use->column) buffer_printf(out, "MODIFY COLUMN %s ", name_text(job->arena, use->column));
         buffer_printf(out, "%s %s %s", use->kind == KIND_ROW_ACCESS_POLICY ? "ADD" : "SET", KINDS[use->kind]->keyword,
                       object_full_name(&job->catalog, target));
-        if (use->kind == KIND_TAG)
-            buffer_text(out, " = "), string_print(out, text_of(use->value));
-        else if (use->kind == KIND_ROW_ACCESS_POLICY || json_count(text_of(use->value)) > 1)
+        if (use->kind == KIND_TAG) {
+            buffer_text(out, " = ");
+            string_print(out, text_of(use->value));
+        } else if (use->kind == KIND_ROW_ACCESS_POLICY || json_count(text_of(use->value)) > 1) {
             print_arguments(job->arena, use->kind == KIND_MASKING_POLICY ? " USING (" : " ON (", use->value, out);
+        }
         buffer_text(out, ";\n");
     }
 }
@@ -50,7 +54,10 @@ const Object *object_in_domain(Job *job, Text domain, Text name, const char **co
                            : ONE_OF(target->kind, KIND_TABLE, KIND_VIEW) || same(kind, "POLICY")
                                ? resolve_any(job, target->kind, target->name)
                                : object_named(job, target, &ok);
-    if (!object) return job->error->at = NOWHERE, NULL;
+    if (!object) {
+        job->error->at = NOWHERE;
+        return NULL;
+    }
     if (of_column && columns_find(object_columns(job, object)->columns, *column) < 0)
         return JOB_NULL(job, NOWHERE, "%s has no column %s", name_text(job->arena, object->name),
                         name_text(job->arena, *column));

@@ -144,7 +144,8 @@ static bool produce_by_warehouse(Job *job, const RowSource *source, const Value 
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    (void)source, (void)args;
+    (void)source;
+    (void)args;
     return produce_found((Search){job}, (Value[]){NULL_VALUE, value_int(NEVER - 1), value_int(MOST_RESULTS)}, out);
 }
 

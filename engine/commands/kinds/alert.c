@@ -9,7 +9,8 @@ static const char *parse_condition(Parser *p) {
     expect(p, "EXISTS (");
     if (!looking_at_any(p, "SELECT WITH SHOW CALL") && !looking_at(p, "(")) parser_expected(p, "SELECT, SHOW or CALL");
     const char *condition = parse_task_body(p);
-    return expect(p, ")"), condition;
+    expect(p, ")");
+    return condition;
 }
 
 static void parse(Parser *p, CreateStatement *s) {
@@ -22,9 +23,15 @@ static void parse(Parser *p, CreateStatement *s) {
 }
 
 static bool parse_action(Parser *p, AlterStatement *s) {
-    if (accept_words(p, "MODIFY ACTION")) return s->alter = ALTER_BODY, s->body = parse_task_body(p), true;
+    if (accept_words(p, "MODIFY ACTION")) {
+        s->alter = ALTER_BODY;
+        s->body = parse_task_body(p);
+        return true;
+    }
     TRY(accept_words(p, "MODIFY CONDITION"));
-    return s->alter = ALTER_CONDITION, s->condition = parse_condition(p), true;
+    s->alter = ALTER_CONDITION;
+    s->condition = parse_condition(p);
+    return true;
 }
 
 static bool is_started(Job *job, const Object *alert) {

@@ -16,7 +16,8 @@ static void parse_monitor(Parser *p, CreateStatement *s) {
 
 static bool parse_monitor_action(Parser *p, AlterStatement *s) {
     TRY(accept_words(p, "SET") || looking_at_any(p, "TRIGGERS NOTRIGGERS"));
-    return parse_monitor_options(p, &s->options), true;
+    parse_monitor_options(p, &s->options);
+    return true;
 }
 
 static void print_monitor(Job *job, const Object *monitor, unsigned style, Buffer *out) {

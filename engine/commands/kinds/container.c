@@ -87,7 +87,8 @@ static bool refuse_drop(Job *job, const Object *account, Position at) {
 }
 
 static Value database_attribute(Job *job, const Object *database, const char *column) {
-    (void)job, (void)database;
+    (void)job;
+    (void)database;
     return value_string(same(column, "kind") ? "STANDARD" : NULL);
 }
 

@@ -14,7 +14,8 @@ static const OptionSpec OPTIONS[] = {
 static const char *parse_frozen(Parser *p) {
     expect(p, "WHERE (");
     const char *condition = parse_expression_text(p);
-    return expect(p, ")"), condition;
+    expect(p, ")");
+    return condition;
 }
 
 static bool parse_action(Parser *p, AlterStatement *s) {
@@ -30,14 +31,16 @@ static bool parse_action(Parser *p, AlterStatement *s) {
 static void parse_dynamic_clauses(Parser *p, CreateStatement *s) {
     for (;; parse_options(p, &s->options)) {
         parser_refuse(p, "REQUIRE USER");
-        if (accept_any(p, "FROZEN IMMUTABLE"))
+        if (accept_any(p, "FROZEN IMMUTABLE")) {
             s->frozen = parse_frozen(p);
-        else if (accept_words(p, "BACKFILL FROM"))
-            s->other = parse_name(p), s->backfill_point = parse_point(p);
-        else if (!accept_words(p, "START"))
+        } else if (accept_words(p, "BACKFILL FROM")) {
+            s->other = parse_name(p);
+            s->backfill_point = parse_point(p);
+        } else if (!accept_words(p, "START")) {
             return;
-        else if (!(s->point = parse_point(p)))
+        } else if (!(s->point = parse_point(p))) {
             parser_expected(p, "AT (");
+        }
     }
 }
 
@@ -74,7 +77,8 @@ static bool before_bequest(Job *job, const Object *table) {
 
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
     (void)copies;
-    return dynamic_cloned(job, original, copy), true;
+    dynamic_cloned(job, original, copy);
+    return true;
 }
 
 static Value dynamic_attribute(Job *job, const Object *table, const char *column) {

@@ -56,9 +56,10 @@ static Value format_attribute(Job *job, const Object *format, const char *column
     if (!same(column, "format_options")) return NULL_VALUE;
     SCOPED_BUFFER(json);
     Options options = options_of(job, format);
-    FOR_EACH (option, options)
-        buffer_printf(&json, "%s\"%s\":", json.size ? "," : "", option->name),
-            json_print_string(&json, text_of(option->text));
+    FOR_EACH (option, options) {
+        buffer_printf(&json, "%s\"%s\":", json.size ? "," : "", option->name);
+        json_print_string(&json, text_of(option->text));
+    }
     return value_string(arena_printf(job->arena, "{%s}", buffer_string(&json)));
 }
 

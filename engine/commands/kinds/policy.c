@@ -95,8 +95,10 @@ static void parse_allowed_values(Parser *p, Options *options) {
     Option option = {.name = "ALLOWED_VALUES", .at = peek(p)->at, .form = OPTION_STRING};
     if (!accept_words(p, "ALLOWED_VALUES")) return;
     SCOPED_BUFFER(json);
-    do buffer_char(&json, json.size ? ',' : '['), json_print_string(&json, text_of(parse_string(p)));
-    while (accept_words(p, ",") && peek(p)->kind == TOKEN_STRING);
+    do {
+        buffer_char(&json, json.size ? ',' : '[');
+        json_print_string(&json, text_of(parse_string(p)));
+    } while (accept_words(p, ",") && peek(p)->kind == TOKEN_STRING);
     option.text = arena_printf(p->arena, "%s]", buffer_string(&json));
     PUSH(p->arena, *options, option);
 }
@@ -119,7 +121,8 @@ static void parse_tag(Parser *p, CreateStatement *s) {
 static bool parse_tag_action(Parser *p, AlterStatement *s) {
     TRY(looking_at_any(p, "ADD DROP") ? token_is(peek_at(p, 1), "ALLOWED_VALUES") : looking_at(p, "SET"));
     s->path = take(p).text.data;
-    return parse_tag_options(p, &s->options), true;
+    parse_tag_options(p, &s->options);
+    return true;
 }
 
 static bool alter_tag(Execution *execution, Object *tag) {
@@ -144,8 +147,10 @@ static bool alter_tag(Execution *execution, Object *tag) {
 static void print_tag(Job *job, const Object *tag, unsigned style, Buffer *out) {
     (void)style;
     const char *allowed = property_get(&job->catalog, tag->id, "ALLOWED_VALUES"), *before = " ALLOWED_VALUES ";
-    for (JsonCursor at = json_open(text_of(allowed ? allowed : "[]")); json_next(&at); before = ", ")
-        buffer_text(out, before), string_print(out, json_string(job->arena, at.value));
+    for (JsonCursor at = json_open(text_of(allowed ? allowed : "[]")); json_next(&at); before = ", ") {
+        buffer_text(out, before);
+        string_print(out, json_string(job->arena, at.value));
+    }
     options_print(&job->catalog, tag, " ", "ALLOWED_VALUES", out);
 }
 

@@ -31,7 +31,8 @@ static bool parse_action(Parser *p, AlterStatement *s) {
     bool sets = looking_at(p, "SET") && word_index("INCREMENT ORDER NOORDER", peek_at(p, 1)->text) >= 0;
     TRY(sets || looking_at(p, "INCREMENT"));
     accept_words(p, "SET");
-    return parse_sequence_options(p, &s->options), true;
+    parse_sequence_options(p, &s->options);
+    return true;
 }
 
 static bool options_changed(Job *job, const Object *sequence, const Options *given) {

@@ -49,7 +49,8 @@ static bool options_changed(Job *job, const Object *stage, const Options *given)
 }
 
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
-    (void)original, (void)copies;
+    (void)original;
+    (void)copies;
     if (!is_internal(job, copy)) bucket_stage_cloned(job, copy);
     return stage_define(job, copy);
 }

@@ -83,7 +83,8 @@ static bool stays_behind(Job *job, const Object *table) {
 }
 
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
-    (void)original, (void)copies;
+    (void)original;
+    (void)copies;
     return !same(object_subtype(&job->catalog, copy), "ICEBERG") || iceberg_define(job, copy);
 }
 
@@ -110,10 +111,16 @@ Value table_attribute(Job *job, const Object *table, const char *column) {
 }
 
 static void print_key(const Table *table, const Key *key, Buffer *out) {
-    if (key->name) buffer_text(out, "CONSTRAINT "), name_print(out, key->name), buffer_char(out, ' ');
+    if (key->name) {
+        buffer_text(out, "CONSTRAINT ");
+        name_print(out, key->name);
+        buffer_char(out, ' ');
+    }
     buffer_text(out, key_kind_name(key->kind));
-    FOR_EACH (index, key->columns)
-        buffer_text(out, index == key->columns.items ? " (" : ", "), name_print(out, table->columns.items[*index].name);
+    FOR_EACH (index, key->columns) {
+        buffer_text(out, index == key->columns.items ? " (" : ", ");
+        name_print(out, table->columns.items[*index].name);
+    }
     buffer_printf(out, ")%s%s", key->target ? " REFERENCES " : "", key->target ? key->target : "");
 }
 
@@ -121,7 +128,8 @@ static void print_computed(const Table *table, Buffer *out) {
     const char *before = " (\n    ";
     FOR_EACH (column, table->columns) {
         if (!column->fallback) continue;
-        buffer_text(out, before), name_print(out, column->name);
+        buffer_text(out, before);
+        name_print(out, column->name);
         buffer_printf(out, " %s AS (%s)", TYPE_NAME(column->type), column->fallback);
         before = ",\n    ";
     }
@@ -138,7 +146,10 @@ static void print_elements(Job *job, const Table *table, unsigned style, Buffer 
         if (same(object_subtype(&job->catalog, table->object), "ICEBERG")) column->type = type_in_iceberg(column->type);
         print_column(column, true, out);
     }
-    FOR_EACH (key, keys) buffer_text(out, ",\n    "), print_key(table, key, out);
+    FOR_EACH (key, keys) {
+        buffer_text(out, ",\n    ");
+        print_key(table, key, out);
+    }
     buffer_text(out, "\n)");
 }
 

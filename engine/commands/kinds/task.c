@@ -72,9 +72,10 @@ static const char *task_relations(Job *job, const Object *task) {
                                              : NULL;
     SCOPED_BUFFER(json);
     buffer_printf(&json, "{\"Predecessors\":%s", task_predecessors_json(job, task->id));
-    if (other && access_can_see(job, other))
-        buffer_printf(&json, ",\"%s\":", finalized.count ? "FinalizedRootTask" : "FinalizerTask"),
-            json_print_string(&json, text_of(object_full_name(catalog, other)));
+    if (other && access_can_see(job, other)) {
+        buffer_printf(&json, ",\"%s\":", finalized.count ? "FinalizedRootTask" : "FinalizerTask");
+        json_print_string(&json, text_of(object_full_name(catalog, other)));
+    }
     return arena_printf(job->arena, "%s}", buffer_string(&json));
 }
 

@@ -109,7 +109,8 @@ static bool print_grown_columns(Job *job, const Object *view, Buffer *out) {
         print_column(old >= 0 ? &declared->columns.items[old] : &(Column){.name = now.columns.items[i].name}, false,
                      out);
     }
-    return buffer_char(out, ')'), true;
+    buffer_char(out, ')');
+    return true;
 }
 
 static void print(Job *job, const Object *view, unsigned style, Buffer *out) {

@@ -35,7 +35,8 @@ static bool alter(Execution *execution, Object *warehouse) {
 // One that was never created is taken as XSMALL.
 static bool use(Job *job, const Object *warehouse, Position at) {
     TRY(!warehouse->id || access_require(job, warehouse, "USAGE", at));
-    return session_use_warehouse(job->session, warehouse->name), true;
+    session_use_warehouse(job->session, warehouse->name);
+    return true;
 }
 
 static Value warehouse_attribute(Job *job, const Object *warehouse, const char *column) {

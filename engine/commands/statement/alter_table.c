@@ -26,7 +26,8 @@ static bool add_column(Job *job, Table *table, const ColumnSpec *spec) {
     if ((column.computed = spec->computed)) {
         Columns shown = table_shown_columns(&job->catalog, &trial);
         PUSH(job->arena, shown, column);
-        return table_save_computed(&job->catalog, table->id, shown), true;
+        table_save_computed(&job->catalog, table->id, shown);
+        return true;
     }
     binder_start(&binder, job);
     PUSH(job->arena, trial.columns, column);

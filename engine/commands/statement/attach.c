@@ -95,13 +95,17 @@ static bool attach(Job *job, const Object *object, const AttachmentSpec *spec, c
 static bool keep_unknown_tag(Job *job, const Object *object, const AttachmentSpec *spec, const char **text) {
     TRY(spec->kind == KIND_TAG && !spec->column && job->error->code == ENOENT &&
         access_require(job, object, "OWNERSHIP", spec->name.at));
-    if (spec->removes) return property_set(&job->catalog, object->id, "TAG", NULL), true;
+    if (spec->removes) {
+        property_set(&job->catalog, object->id, "TAG", NULL);
+        return true;
+    }
     const char *name = "";
     FOR_EACH (part, spec->name.parts)
         name = arena_printf(job->arena, "%s%s%s", name, *name ? "." : "", name_text(job->arena, *part));
     *text = arena_printf(job->arena, "%s%s%s = %s", *text, **text ? ", " : "", name,
                          string_text(job->arena, text_of(spec->value)));
-    return property_set(&job->catalog, object->id, "TAG", *text), true;
+    property_set(&job->catalog, object->id, "TAG", *text);
+    return true;
 }
 
 bool attach_all(Job *job, const Object *object, AttachmentSpecs specs) {

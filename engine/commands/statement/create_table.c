@@ -109,7 +109,10 @@ static bool insert_all(Job *job, Editor *editor, const Rows *rows) {
                           : type_equal(rows->fields.items[i].type, column->type) ||
                                 value_cast(&(Conversion){&scratch, job->zone, job->error}, rows->fields.items[i].type,
                                            column->type, &row[i]);
-            if (!ok) return error_prefix(job->error, "column %s: ", column->name), false;
+            if (!ok) {
+                error_prefix(job->error, "column %s: ", column->name);
+                return false;
+            }
         }
         editor_insert(editor, row);
         arena_reset(&scratch);

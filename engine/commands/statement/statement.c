@@ -296,14 +296,17 @@ bool statement_execute(Request *request, Job *job, const Statement *s) {
     bool ok = run_listed(&execution, &running, request->provisional_id);
     job->profile = NULL;
     job->waiter->deadline = deadline;
-    if (session->has_events && !session->transaction.write && !session->call_depth)
-        events_store(job->firn, job->waiter), session->has_events = false;
+    if (session->has_events && !session->transaction.write && !session->call_depth) {
+        events_store(job->firn, job->waiter);
+        session->has_events = false;
+    }
     job->firn->journal.counters[COUNT_STATEMENTS]++;
     if (!ok) {
         rows_release(profile.rows);
         rows_release(execution.result);
         error_locate(job->error, s->at);
-        return registry_end(job, &running, NULL, 0), false;
+        registry_end(job, &running, NULL, 0);
+        return false;
     }
     set_output_formats(job, request->result = execution.result);
     request->affected = execution.affected;

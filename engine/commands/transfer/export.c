@@ -93,7 +93,8 @@ static void add_stream(Export *e, const Object *object, Buffer *only) {
 }
 
 ExportPlan export_before_rows(Export *e, const Object *object) {
-    (void)e, (void)object;
+    (void)e;
+    (void)object;
     return (ExportPlan){.before_rows = true};
 }
 

@@ -40,8 +40,10 @@ static void add_put(Export *e, const char *source, const char *stage) {
     for (const char *at = arena_printf(e->job->arena, "%s/%s", e->final, source); *at; at++)
         buffer_printf(&url, strchr("*?[", *at) ? "[%c]" : "%c", *at);
     if (url.data[url.size - 1] == '/') buffer_char(&url, '*');
-    buffer_text(&e->load, "PUT "), string_print(&e->load, text_in(&url));
-    buffer_char(&e->load, ' '), string_print(&e->load, text_of(stage));
+    buffer_text(&e->load, "PUT ");
+    string_print(&e->load, text_in(&url));
+    buffer_char(&e->load, ' ');
+    string_print(&e->load, text_of(stage));
     buffer_text(&e->load, " AUTO_COMPRESS = FALSE OVERWRITE = TRUE;\n");
 }
 

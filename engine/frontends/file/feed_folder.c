@@ -51,7 +51,8 @@ static bool make_feed(Job *job, const Object *table, const char *name) {
     if (!object_is_alive(&job->catalog, object_get(&job->catalog, table->id)))
         return FAIL(job->error, ENOENT, "the table was dropped or replaced");
     if (feeds_of(&job->catalog, table->id, name).count) return FAIL(job->error, EEXIST, "the feed exists");
-    return feed_create(&job->catalog, table->id, name, job->now), true;
+    feed_create(&job->catalog, table->id, name, job->now);
+    return true;
 }
 
 bool firn_make_feed(const FirnCall *call) {

@@ -37,7 +37,8 @@ SYSTEM_JOB(sweep_if_free) {
 }
 
 static void sweep_on_time(void *firn, int64_t id, int64_t due) {
-    (void)id, (void)due;
+    (void)id;
+    (void)due;
     system_chore_run(firn, sweep_if_free, "deleting expired history");
     scheduler_set(((Firn *)firn)->scheduler, (TimerKey){sweep_on_time, 0}, clock_now(&((Firn *)firn)->clock) + HOUR);
 }

@@ -48,7 +48,10 @@ static void print_label(Buffer *out, const char *label, const char *value) {
 static void print_sample(Buffer *out, const char *name, const Subject *subject, const Finding *finding, int64_t value) {
     buffer_printf(out, "firnfs_%s{", name);
     print_label(out, subject->noun, finding->name);
-    if (finding->table) buffer_char(out, ','), print_label(out, "table", finding->table);
+    if (finding->table) {
+        buffer_char(out, ',');
+        print_label(out, "table", finding->table);
+    }
     buffer_printf(out, "} %" PRId64 "\n", value);
 }
 

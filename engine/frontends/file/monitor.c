@@ -42,7 +42,8 @@ static Findings survey_kind(Job *job, ObjectKind kind, Finding (*examine)(Job *,
 }
 
 static Finding troubled(Finding finding, const char *trouble, const char *reason) {
-    finding.trouble = trouble, finding.reason = reason ? reason : "";
+    finding.trouble = trouble;
+    finding.reason = reason ? reason : "";
     return finding;
 }
 

@@ -94,7 +94,10 @@ static void start_query(FirnReader *reader, bool header) {
     reader->row = NEW_ARRAY(job->arena, Value, reader->fields.count);
     reader->hidden = reader->first_hidden = 0;
     for (int i = reader->fields.count; i--;)
-        if (reader->relation.columns.items[i].hidden) reader->hidden++, reader->first_hidden = i;
+        if (reader->relation.columns.items[i].hidden) {
+            reader->hidden++;
+            reader->first_hidden = i;
+        }
     close_gap(reader, reader->fields.items, sizeof(Field));
     reader->fields.count -= reader->hidden;
     reader->cursor = cursor_open(&reader->binder.plan, reader->relation.rel);
@@ -132,7 +135,8 @@ static bool count_bytes(FirnReader *reader) {
     size_t size = 0;
     for (Step step = STEP_ROW; step == STEP_ROW; size += line.size, line.size = 0)
         TRY(step = print_next(reader, cursor, &line));
-    return note_size(reader, size), true;
+    note_size(reader, size);
+    return true;
 }
 
 static void lend_waiter(FirnReader *reader, Waiter *waiter, Error *error) {
@@ -301,8 +305,10 @@ static Rows *list_versions(Job *job, const Object *table) {
         if (!rows_add(rows,
                       (Value[]){value_int(mark.version), value_int(mark.time), value_int(mark.inserted),
                                 value_int(mark.updated), value_int(mark.deleted), value_int(mark.row_count)},
-                      job->error))
-            return rows_release(rows), NULL;
+                      job->error)) {
+            rows_release(rows);
+            return NULL;
+        }
     return rows;
 }
 
@@ -388,7 +394,10 @@ bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Wait
     LOCKED(&reader->mutex);
     lend_waiter(reader, waiter, &reader->failure);
     if (reader->live && !reader->failure.code && advance_window(reader, offset, size)) reader->failure.code = 0;
-    if (reader->failure.code) return *error = reader->failure, false;
+    if (reader->failure.code) {
+        *error = reader->failure;
+        return false;
+    }
     while (reader->follows && offset >= reader->base + spool_size(&reader->text))
         TRY(follow(reader, false, waiter, error));
     if (offset < reader->base) return FAIL(error, ESPIPE, "follow cannot seek back that far");

@@ -81,7 +81,10 @@ static FirnWriter *open_rows(const FirnCall *call, LoadMode mode) {
                             upsert = {"upsert", add_rows, sync_rows, reset_rows, true},
                             apply = {"apply", add_rows, sync_rows, reset_rows, true};
     FirnWriter *writer = writer_new(call, mode == LOAD_UPSERT ? &upsert : mode == LOAD_APPLY ? &apply : &rows);
-    if (writer) writer->mode = mode, writer->call.reads_unsynced = true;
+    if (writer) {
+        writer->mode = mode;
+        writer->call.reads_unsynced = true;
+    }
     return writer;
 }
 

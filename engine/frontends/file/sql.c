@@ -257,7 +257,8 @@ static bool rehearse(Request *request, const Statement *statement) {
 }
 
 static bool discard_result(FirnWriter *writer, Rows *result) {
-    (void)writer, (void)result;
+    (void)writer;
+    (void)result;
     return true;
 }
 
@@ -325,6 +326,9 @@ bool firn_client_is_midway(const FirnWriter *client) {
 bool firn_client_receive(FirnWriter *client, size_t size, Buffer *out, Error *error) {
     TRY(spool_read(&client->spool, client->received, size, out, error));
     client->received += out->size;
-    if (!out->size) spool_free(&client->spool), client->received = 0;
+    if (!out->size) {
+        spool_free(&client->spool);
+        client->received = 0;
+    }
     return true;
 }

@@ -30,7 +30,10 @@ static bool open_stage(Operation *op, const FirnCall *call) {
     FirnCall holder = *call;
     if (call->kind == FIRN_TABLE) return operation_begin(op, call);
     if (same(call->object, "~")) holder.object = NULL;
-    if (call->object[0] == '%') holder.kind = FIRN_TABLE, holder.object++;
+    if (call->object[0] == '%') {
+        holder.kind = FIRN_TABLE;
+        holder.object++;
+    }
     return operation_begin(op, &holder);
 }
 
@@ -87,7 +90,10 @@ bool firn_list_staged(const FirnCall *call, void (*visit)(void *, const char *, 
     TRY(find_spot(call, false, &spot));
     TextList coming =
         uploads_in(call->firn, &spot.arena, spot.root, *spot.path ? arena_printf(&spot.arena, "%s/", spot.path) : "");
-    FOR_EACH (name, coming) map_add(&listed, text_of(*name)), visit(context, *name, false);
+    FOR_EACH (name, coming) {
+        map_add(&listed, text_of(*name));
+        visit(context, *name, false);
+    }
     int folder = folder_open(call->firn, spot.root, spot.path, O_RDONLY | O_DIRECTORY, call->error);
     DIR *listing = folder < 0 ? NULL : fdopendir(folder);
     if (!listing) return !*spot.path && folder_is_inside(call->firn, spot.root) && call->error->code == ENOENT;
@@ -236,7 +242,10 @@ static bool write_at(FirnFile *file, const char *bytes, size_t size, int64_t off
 }
 
 bool firn_file_write(FirnFile *file, const char *bytes, size_t size, int64_t offset, Error *error) {
-    if (file->failure.code) return *error = file->failure, false;
+    if (file->failure.code) {
+        *error = file->failure;
+        return false;
+    }
     return ((file->upload || join(file, false, error)) && write_at(file, bytes, size, offset, error)) ||
            report(file, false, error);
 }

@@ -66,7 +66,10 @@ static void print_tables(Job *job, const Findings *all, int64_t troubles, Buffer
             buffer_char(out, '\n');
         }
     for (int i = 0; i < SUBJECT_COUNT; i++) {
-        if (all[i].count) buffer_char(out, '\n'), print_line(job, &SUBJECTS[i], NULL, out);
+        if (all[i].count) {
+            buffer_char(out, '\n');
+            print_line(job, &SUBJECTS[i], NULL, out);
+        }
         FOR_EACH (finding, all[i]) print_line(job, &SUBJECTS[i], finding, out);
     }
     SCOPED_BUFFER(running);
@@ -159,9 +162,11 @@ int64_t status_print(Job *job, bool json, Buffer *out) {
 }
 
 TEXT_FILE(overview) {
-    return status_print(job, false, out), true;
+    status_print(job, false, out);
+    return true;
 }
 
 TEXT_FILE(overview_json) {
-    return status_print(job, true, out), true;
+    status_print(job, true, out);
+    return true;
 }

@@ -63,7 +63,8 @@ static bool print_appended(Job *job, const Object *object, Format format, FirnPl
                     "tail -f shows appended rows, and the table has changed in another way; to see every change, make "
                     "a stream and cat its follow.csv");
     TRY(!place->object || print_rows_from(job, table_load(&job->catalog, object), place->next, format, out));
-    return *place = now, true;
+    *place = now;
+    return true;
 }
 
 bool firn_more_rows(const FirnCall *call, FirnPlace *place, Buffer *out) {

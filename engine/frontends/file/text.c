@@ -10,13 +10,15 @@
 #include <inttypes.h>
 
 static bool line_of(Buffer *out, int64_t n) {
-    return buffer_printf(out, "%" PRId64 "\n", n), true;
+    buffer_printf(out, "%" PRId64 "\n", n);
+    return true;
 }
 
 bool firn_clock(const FirnCall *call, Buffer *out) {
     Clock *clock = &call->firn->clock;
     time_print(out, clock_show(clock, clock_now(clock)));
-    return buffer_char(out, '\n'), true;
+    buffer_char(out, '\n');
+    return true;
 }
 
 TEXT_FILE(version) {
@@ -58,7 +60,8 @@ TEXT_FILE(head) {
 }
 
 TEXT_FILE(has_data) {
-    return buffer_text(out, stream_is_pending(job, stream_load(&job->catalog, object)) ? "true\n" : "false\n"), true;
+    buffer_text(out, stream_is_pending(job, stream_load(&job->catalog, object)) ? "true\n" : "false\n");
+    return true;
 }
 
 // On one line; empty for NULL.
@@ -70,15 +73,18 @@ static const char *attribute_text(Job *job, const Object *object, Field field) {
 }
 
 TEXT_FILE(state) {
-    return buffer_printf(out, "%s\n", attribute_text(job, object, (Field){"state", type_of(TYPE_VARCHAR)})), true;
+    buffer_printf(out, "%s\n", attribute_text(job, object, (Field){"state", type_of(TYPE_VARCHAR)}));
+    return true;
 }
 
 TEXT_FILE(graph) {
-    return KINDS[object->kind]->draw_text(job, object, out), true;
+    KINDS[object->kind]->draw_text(job, object, out);
+    return true;
 }
 
 TEXT_FILE(graph_dot) {
-    return KINDS[object->kind]->draw_dot(job, object, out), true;
+    KINDS[object->kind]->draw_dot(job, object, out);
+    return true;
 }
 
 TEXT_FILE(status) {

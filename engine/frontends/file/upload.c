@@ -55,14 +55,22 @@ Upload *upload_join(Firn *firn, const char *root, const char *path, bool empty, 
     SCOPED_ARENA(arena);
     LOCKED(&firn->uploads->mutex);
     Upload *upload = map_get(&firn->uploads->by_path, key_of(&arena, root, path));
-    if (upload && empty && ftruncate(upload->descriptor, 0) != 0)
-        return error_from_errno(error, "empty the file"), NULL;
-    if (upload) return upload->writers++, upload;
+    if (upload && empty && ftruncate(upload->descriptor, 0) != 0) {
+        error_from_errno(error, "empty the file");
+        return NULL;
+    }
+    if (upload) {
+        upload->writers++;
+        return upload;
+    }
     upload = memory_alloc(sizeof *upload);
     upload->root = arena_text(&upload->arena, root);
     upload->path = arena_text(&upload->arena, path);
     upload->writers = 1;
-    if (!start(firn, upload, empty, error)) return upload_free(firn, upload, false), NULL;
+    if (!start(firn, upload, empty, error)) {
+        upload_free(firn, upload, false);
+        return NULL;
+    }
     return *map_slot(&firn->uploads->by_path, key_of(&arena, root, path)) = upload;
 }
 

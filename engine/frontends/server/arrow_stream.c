@@ -58,7 +58,9 @@ static Array array_for(Arena *arena, Field field, bool wide) {
 
 static void array_free(Array *array) {
     for (int i = 0; i < array->child_count; i++) array_free(&array->children[i]);
-    buffer_free(&array->validity), buffer_free(&array->offsets), buffer_free(&array->data);
+    buffer_free(&array->validity);
+    buffer_free(&array->offsets);
+    buffer_free(&array->data);
 }
 
 static inline void add_bit(Buffer *bits, int64_t index, bool on) {
@@ -68,12 +70,18 @@ static inline void add_bit(Buffer *bits, int64_t index, bool on) {
 
 static void add_value(Array *array, int64_t index, Value value) {
     add_bit(&array->validity, index, !value.null);
-    if (value.null) array->nulls++, value = (Value){.null = true};
+    if (value.null) {
+        array->nulls++;
+        value = (Value){.null = true};
+    }
     if (is_scaled(array->type)) value.n = floor_divide(value.n, (int64_t)POWERS_OF_TEN[9 - array->type.scale]);
     if (array->arrow == ARROW_STRUCT) {
         int64_t zone = value.offset / 60 + ZONE_BIAS,
                 parts[] = {(int64_t)floor_divide(value.n, SECOND), floor_modulo(value.n, SECOND), zone};
-        if (is_scaled(array->type)) parts[0] = (int64_t)value.n, parts[1] = zone;
+        if (is_scaled(array->type)) {
+            parts[0] = (int64_t)value.n;
+            parts[1] = zone;
+        }
         for (int i = 0; i < array->child_count; i++)
             buffer_add(&array->children[i].data, &parts[i], array->children[i].width);
     } else if (array->arrow == ARROW_BOOL) {
@@ -185,8 +193,12 @@ static void print_batch(Buffer *out, const Array *arrays, int columns, int64_t c
     flat_link(out, flat_field(batch, BATCH_BUFFERS), flat_structs(out, text_in(&body.places), 2 * sizeof(int64_t)));
     end_message(out, start);
     buffer_reserve(out, body.size);
-    FOR_EACH (piece, body.pieces) buffer_add(out, piece->data, piece->size), flat_align(out);
-    buffer_free(&body.nodes), buffer_free(&body.places);
+    FOR_EACH (piece, body.pieces) {
+        buffer_add(out, piece->data, piece->size);
+        flat_align(out);
+    }
+    buffer_free(&body.nodes);
+    buffer_free(&body.places);
 }
 
 static bool fill(Arena *arena, Array *arrays, const Chunks *chunks, int index, Error *error) {

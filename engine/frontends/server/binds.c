@@ -30,10 +30,14 @@ static bool read_value(Arena *arena, TypeKind kind, Text text, BoundValue *out) 
         return decimal_parse_exact(text, &out->value.n, &scale) == DECIMAL_OK &&
                (out->type = type_number(decimal_digits(out->value.n), scale), true);
     // The Node driver calls a Date a VARIANT too, and sends it as plain text.
-    if (type_is_json(out->type) && json_parse(arena, text, &out->value.text, with.error))
-        return out->type = type_of(TYPE_VARIANT), true;
-    if (kind == TYPE_VARCHAR || kind == TYPE_NULL || type_is_json(out->type))
-        return *out = (BoundValue){type_varchar(MAX(text.size, VARCHAR_LENGTH)), value_text(text), true}, true;
+    if (type_is_json(out->type) && json_parse(arena, text, &out->value.text, with.error)) {
+        out->type = type_of(TYPE_VARIANT);
+        return true;
+    }
+    if (kind == TYPE_VARCHAR || kind == TYPE_NULL || type_is_json(out->type)) {
+        *out = (BoundValue){type_varchar(MAX(text.size, VARCHAR_LENGTH)), value_text(text), true};
+        return true;
+    }
     if (type_is_temporal(out->type) && read_moment(text, out)) return true;
     out->value = value_text(text);
     // Without an offset of its own, a timestamp's text would depend on a session's zone.
@@ -75,8 +79,10 @@ bool bindings_read(Arena *arena, Text json, Bindings *out, Error *error) {
         if (!text_to_int(name, &place) || place < 1 || place > MOST_PLACES)
             return FAIL(error, EINVAL, "a binding is named by its number, from 1, and not '%s'", EXCERPT(name));
         Binding binding = {(int)place};
-        if (!read_binding(arena, at.value, &binding, error))
-            return error_prefix(error, "bind variable %d: ", binding.place), false;
+        if (!read_binding(arena, at.value, &binding, error)) {
+            error_prefix(error, "bind variable %d: ", binding.place);
+            return false;
+        }
         if (out->count && binding.count != batch) return FAIL(error, EINVAL, "the array binds differ in length");
         batch = binding.count;
         PUSH(arena, *out, binding);

@@ -19,7 +19,8 @@ bool chunks_plan(Arena *arena, Rows *rows, Chunks *out, Error *error) {
         if (last.size >= (out->list.count == 1 ? FIRST_CHUNK : LATER_CHUNK))
             PUSH(arena, out->list, (ResultChunk){last.offset + last.size});
         ResultChunk *chunk = &out->list.items[out->list.count - 1];
-        chunk->size = cursor.offset + cursor.used - chunk->offset, chunk->count++;
+        chunk->size = cursor.offset + cursor.used - chunk->offset;
+        chunk->count++;
         row_decode(bytes, (Fields){fields.items, decoded}, row);
         for (int i = 0; i < decoded; i++)
             out->wide[i] |= fields.items[i].type.kind == TYPE_NUMBER && !row[i].null && !fits_int64(row[i].n);

@@ -70,7 +70,8 @@ Verdict connection_authenticate(FirnServer *server, Credentials given, Arena *ar
 static bool count_in(Connections *all, int change) {
     LOCKED(&all->mutex);
     TRY(all->count + change <= REMOTE_SESSION_LIMIT);
-    return all->count += change, true;
+    all->count += change;
+    return true;
 }
 
 Connection *connection_open(FirnServer *server, const Login *login, Error *error) {
@@ -80,7 +81,10 @@ Connection *connection_open(FirnServer *server, const Login *login, Error *error
     CLEANUP(waiter_destroy) Waiter waiter;
     waiter_init(&waiter);
     Session *session = client_connect(server->firn, login, &waiter, error);
-    if (!session) return count_in(server->connections, -1), NULL;
+    if (!session) {
+        count_in(server->connections, -1);
+        return NULL;
+    }
     Entry *entry = memory_alloc(sizeof *entry);
     *entry = (Entry){{server, session}, .holders = 1};
     return &entry->connection;
@@ -93,7 +97,8 @@ static int count_holder(Connection *connection, int change) {
 }
 
 Connection *connection_hold(Connection *connection) {
-    return count_holder(connection, 1), connection;
+    count_holder(connection, 1);
+    return connection;
 }
 
 void connection_release(Connection *connection) {
@@ -112,8 +117,10 @@ Connection *connection_find(FirnServer *server, const char *token, bool master, 
              : !master && now - entry->issued > server->session_timeout / 4 ? TOKEN_EXPIRED
                                                                             : TOKEN_GOOD;
     TRY(*state == TOKEN_GOOD);
-    entry->holders++, entry->used = now;
-    entry->socket = socket, entry->closed = 0;
+    entry->holders++;
+    entry->used = now;
+    entry->socket = socket;
+    entry->closed = 0;
     return &entry->connection;
 }
 
@@ -130,12 +137,15 @@ Tokens connection_issue_tokens(Connection *connection, Arena *arena) {
     LOCKED(&all->mutex);
     if (!*entry->master) {
         list_under(all, &all->by_master, entry, entry->master, arena);
-        entry->listed = true, entry->holders++;
+        entry->listed = true;
+        entry->holders++;
         waiter_wake(&all->waiter);
     }
     entry->used = time_steady();
-    if (entry->listed && (!*entry->token || entry->used - entry->issued > all->server->session_timeout / 4))
-        list_under(all, &all->by_token, entry, entry->token, arena), entry->issued = entry->used;
+    if (entry->listed && (!*entry->token || entry->used - entry->issued > all->server->session_timeout / 4)) {
+        list_under(all, &all->by_token, entry, entry->token, arena);
+        entry->issued = entry->used;
+    }
     return (Tokens){arena_text(arena, entry->token), arena_text(arena, entry->master)};
 }
 
@@ -146,7 +156,8 @@ void connection_end(Connection *connection) {
     if (!entry->listed) return;
     map_remove(&all->by_token, text_of(entry->token));
     map_remove(&all->by_master, text_of(entry->master));
-    entry->listed = false, entry->holders--;
+    entry->listed = false;
+    entry->holders--;
     assert(entry->holders > 0); // the caller is one
 }
 
@@ -188,7 +199,10 @@ static bool reap(Connections *all, bool stopping) {
     map_each(&all->by_master, inspect, &sweep);
     bool any = all->by_master.count > (size_t)sweep.idle.count;
     mutex_unlock(&all->mutex);
-    FOR_EACH (connection, sweep.idle) connection_end(*connection), connection_release(*connection);
+    FOR_EACH (connection, sweep.idle) {
+        connection_end(*connection);
+        connection_release(*connection);
+    }
     FOR_EACH (connection, sweep.dropped) {
         session_give_way((*connection)->session, "its client had disconnected, and others were waiting for it");
         connection_release(*connection);
@@ -211,7 +225,8 @@ Connections *connections_start(FirnServer *server) {
     mutex_init(&all->mutex, LOCK_CONNECTIONS);
     waiter_init(&all->waiter);
     if (thread_start(&all->reaper, run_reaper, all)) return all;
-    return free(all), NULL;
+    free(all);
+    return NULL;
 }
 
 void connections_stop(Connections *all) {

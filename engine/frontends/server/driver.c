@@ -55,7 +55,8 @@ static bool reply_first_chunk(Exchange *x, const RemoteQuery *query, Error *erro
     size_t size = BASE64_ENCODE_RAW_LENGTH(stream.size);
     base64_encode_raw(buffer_reserve(&x->reply, size), stream.size, (const uint8_t *)text_in(&stream).data);
     x->reply.size += size;
-    return reply_printf(x, "\","), true;
+    reply_printf(x, "\",");
+    return true;
 }
 
 static void reply_later_chunks(Exchange *x, const RemoteQuery *query) {
@@ -110,7 +111,8 @@ static bool reply_outcome(Exchange *x, RemoteQuery *query) {
     reply_later_chunks(x, query);
     reply_printf(x, "\"rowtype\":");
     rowtype_print(&x->reply, rows->fields);
-    return reply_printf(x, "}}"), true;
+    reply_printf(x, "}}");
+    return true;
 }
 
 static const char *scope_of(Exchange *x) {
@@ -163,8 +165,10 @@ bool handle_chunk(Exchange *x) {
 
 bool handle_status(Exchange *x) {
     SCOPED_REMOTE_QUERY(query, named_query(x));
-    if (!query)
-        return reply_printf(x, "{\"success\":true,\"code\":null,\"message\":null,\"data\":{\"queries\":[]}}"), true;
+    if (!query) {
+        reply_printf(x, "{\"success\":true,\"code\":null,\"message\":null,\"data\":{\"queries\":[]}}");
+        return true;
+    }
     // A driver that hears RUNNING sleeps half a second, so a short statement is worth waiting for.
     bool ended = query_await(query, 20 * MILLISECOND);
     const Error *failure = ended ? query->failure : NULL;
@@ -177,13 +181,15 @@ bool handle_status(Exchange *x) {
     }
     reply_close(x, "}],");
     if (failure) reply_member(x, "sqlState", error_sqlstate(failure));
-    return reply_close(x, "}}"), true;
+    reply_close(x, "}}");
+    return true;
 }
 
 static bool abort_query(Exchange *x, RemoteQuery *query) {
     if (!query || query_await(query, 0))
         return reply_refusal(x, HTTP_OK, "000605", "Identified SQL statement is not currently executing.");
-    return query_cancel(query), handle_nothing(x);
+    query_cancel(query);
+    return handle_nothing(x);
 }
 
 bool handle_abort_request(Exchange *x) {

@@ -77,7 +77,9 @@ const char *error_message_for_driver(Exchange *x, const Error *error) {
 }
 
 static void start_again(Exchange *x, int status) {
-    x->status = status, x->reply.size = 0, x->reply_type = NULL;
+    x->status = status;
+    x->reply.size = 0;
+    x->reply_type = NULL;
     reply_printf(x, "{\"success\":false,");
 }
 
@@ -90,7 +92,8 @@ bool reply_refusal(Exchange *x, int status, const char *code, const char *format
     start_again(x, status);
     reply_member(x, "code", code);
     reply_member(x, "message", error.message);
-    return reply_printf(x, "\"data\":{}}"), false;
+    reply_printf(x, "\"data\":{}}");
+    return false;
 }
 
 // The drivers look inside `data`, and the SQL API has the same beside it.
@@ -101,5 +104,6 @@ bool reply_failure(Exchange *x, int status, const Error *error, const char *quer
     if (status == HTTP_OK) reply_printf(x, "\"data\":{");
     reply_member(x, "sqlState", error_sqlstate(error));
     reply_member(x, status == HTTP_OK ? "queryId" : "statementHandle", query_id);
-    return reply_close(x, status == HTTP_OK ? "}}" : "}"), false;
+    reply_close(x, status == HTTP_OK ? "}}" : "}");
+    return false;
 }

@@ -50,7 +50,8 @@ static RemoteQuery *find_transfer(Exchange *x, bool upload) {
     if (query && query->transfer.planned && query->transfer.upload == upload && time_wall() - query->created < URL_LIFE)
         return query;
     query_release(query);
-    return reply_refusal(x, HTTP_NOT_FOUND, NULL, "there is no such file, or its URL has expired"), NULL;
+    reply_refusal(x, HTTP_NOT_FOUND, NULL, "there is no such file, or its URL has expired");
+    return NULL;
 }
 
 // A driver tries again after a 500, which would not help, and shows only the status. So the log has the reason too.
@@ -95,7 +96,8 @@ bool upload_finish(Exchange *x) {
         !folder_publish(x->server->firn, upload->query->transfer.root, upload->temporary, path, &error))
         return fail(x, &error);
     upload->temporary = NULL;
-    return reply_printf(x, "{}"), true;
+    reply_printf(x, "{}");
+    return true;
 }
 
 void upload_free(Exchange *x) {
@@ -118,5 +120,6 @@ bool download(Exchange *x) {
         folder_open(x->server->firn, query->transfer.root, query->transfer.paths.items[number], O_RDONLY, &error);
     if (x->reply_file < 0) return fail(x, &error);
     x->reply_type = "application/octet-stream";
-    return x->status = HTTP_OK, true;
+    x->status = HTTP_OK;
+    return true;
 }

@@ -16,7 +16,8 @@ static void add_short(Buffer *out, int n) {
 size_t flat_table(Buffer *out, const int64_t *fields, int count) {
     flat_align(out);
     size_t vtable = out->size;
-    add_short(out, 4 + 2 * count), add_short(out, CELL * (1 + count));
+    add_short(out, 4 + 2 * count);
+    add_short(out, CELL * (1 + count));
     for (int i = 0; i < count; i++) add_short(out, fields[i] == FLAT_ABSENT ? 0 : CELL * (1 + i));
     flat_align(out);
     size_t table = out->size;
@@ -38,7 +39,8 @@ static size_t start_vector(Buffer *out, size_t count) {
 
 size_t flat_links(Buffer *out, int count) {
     size_t vector = start_vector(out, (size_t)count);
-    return buffer_repeat(out, 0, (size_t)count * LINK), vector;
+    buffer_repeat(out, 0, (size_t)count * LINK);
+    return vector;
 }
 
 size_t flat_element(size_t links, int index) {
@@ -47,12 +49,14 @@ size_t flat_element(size_t links, int index) {
 
 size_t flat_structs(Buffer *out, Text bytes, size_t size_of_each) {
     size_t vector = start_vector(out, bytes.size / size_of_each);
-    return buffer_add(out, bytes.data, bytes.size), vector;
+    buffer_add(out, bytes.data, bytes.size);
+    return vector;
 }
 
 size_t flat_string(Buffer *out, const char *text) {
     size_t vector = flat_structs(out, text_of(text), 1);
-    return buffer_char(out, 0), vector;
+    buffer_char(out, 0);
+    return vector;
 }
 
 void flat_link(Buffer *out, size_t from, size_t to) {

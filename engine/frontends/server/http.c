@@ -73,14 +73,20 @@ static enum MHD_Result on_request(void *http, struct MHD_Connection *connection,
         x = *state = start(http, connection, method, path);
         return x->status && exchange_header(x, "EXPECT") ? send_reply(connection, x) : MHD_YES;
     }
-    if (!*size) return exchange_finish(x), send_reply(connection, x);
+    if (!*size) {
+        exchange_finish(x);
+        return send_reply(connection, x);
+    }
     exchange_add(x, (Text){bytes, *size});
-    x->received += *size, *size = 0;
+    x->received += *size;
+    *size = 0;
     return x->status && x->received > (size_t)4 * REQUEST_LIMIT ? MHD_NO : MHD_YES;
 }
 
 static void on_end(void *http, struct MHD_Connection *connection, void **state, enum MHD_RequestTerminationCode why) {
-    (void)http, (void)connection, (void)why;
+    (void)http;
+    (void)connection;
+    (void)why;
     if (*state) exchange_free(*state);
     free(*state);
     *state = NULL;

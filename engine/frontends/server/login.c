@@ -134,12 +134,14 @@ bool handle_login(Exchange *x) {
     reply_member(x, "schemaName", settings.current.schema);
     reply_member(x, "warehouseName", settings.current.warehouse);
     reply_member(x, "roleName", settings.current.role);
-    return reply_close(x, "}}}"), true;
+    reply_close(x, "}}}");
+    return true;
 }
 
 bool handle_renewal(Exchange *x) {
     reply_tokens(x, true);
-    return reply_close(x, "}}"), true;
+    reply_close(x, "}}");
+    return true;
 }
 
 bool handle_logout(Exchange *x) {
@@ -154,5 +156,6 @@ bool handle_logout(Exchange *x) {
 }
 
 bool handle_nothing(Exchange *x) {
-    return reply_printf(x, "{\"success\":true,\"code\":null,\"message\":null,\"data\":null}"), true;
+    reply_printf(x, "{\"success\":true,\"code\":null,\"message\":null,\"data\":null}");
+    return true;
 }

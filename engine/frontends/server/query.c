@@ -47,9 +47,11 @@ static void move_to(Entry *entry, Shelf *shelf) {
         old->count--;
     }
     if (!(entry->shelf = shelf)) return;
-    entry->older = shelf->newest, entry->newer = NULL;
+    entry->older = shelf->newest;
+    entry->newer = NULL;
     *(shelf->newest ? &shelf->newest->newer : &shelf->oldest) = entry;
-    shelf->newest = entry, shelf->count++;
+    shelf->newest = entry;
+    shelf->count++;
 }
 
 static void let_go(Queries *all, Entry *entry) {
@@ -70,7 +72,8 @@ static void let_go(Queries *all, Entry *entry) {
 
 static void trim(Queries *all, Shelf *shelf, int most) {
     for (Entry *next = shelf->oldest, *oldest; shelf->count > most;) {
-        oldest = next, next = next->newer;
+        oldest = next;
+        next = next->newer;
         move_to(oldest, NULL);
         let_go(all, oldest);
     }
@@ -166,7 +169,8 @@ void query_end(RemoteQuery *query) {
     move_to(entry, has_file(query) ? &all->large : &all->small);
     wait_queue_wake(&entry->waiting);
     wait_queue_wake(&all->draining);
-    trim(all, &all->small, SMALL_KEPT), trim(all, &all->large, LARGE_KEPT);
+    trim(all, &all->small, SMALL_KEPT);
+    trim(all, &all->large, LARGE_KEPT);
 }
 
 bool query_await(RemoteQuery *query, int64_t patience) {
@@ -202,10 +206,12 @@ void queries_stop(Queries *all) {
 
 void queries_free(Queries *all) {
     mutex_lock(&all->mutex);
-    trim(all, &all->small, 0), trim(all, &all->large, 0);
+    trim(all, &all->small, 0);
+    trim(all, &all->large, 0);
     mutex_unlock(&all->mutex);
     assert(!all->by_name.count);
-    map_free(&all->by_name), map_free(&all->by_request);
+    map_free(&all->by_name);
+    map_free(&all->by_request);
     free(all);
 }
 

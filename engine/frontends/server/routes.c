@@ -61,10 +61,12 @@ static bool matches(Exchange *x, const char *pattern) {
     const char *path = x->path;
     for (int captured = 0; *pattern; pattern++) {
         size_t size = strcspn(path, "/");
-        if (*pattern == '*' && size)
-            x->captured[captured++] = arena_bytes(&x->arena, path, size), path += size;
-        else
+        if (*pattern == '*' && size) {
+            x->captured[captured++] = arena_bytes(&x->arena, path, size);
+            path += size;
+        } else {
             TRY(*pattern == *path++);
+        }
     }
     return !*path;
 }
@@ -73,7 +75,10 @@ static bool find_route(Exchange *x) {
     bool known = false;
     for (const Route *route = ROUTES; route < ROUTES + COUNT_OF(ROUTES); route++) {
         if (!matches(x, route->path)) continue;
-        if (same(route->method, x->method)) return x->route = route, true;
+        if (same(route->method, x->method)) {
+            x->route = route;
+            return true;
+        }
         known = true;
     }
     return reply_refusal(x, known ? HTTP_METHOD_NOT_ALLOWED : HTTP_NOT_FOUND, NULL, "%s %s is not supported",
@@ -140,8 +145,11 @@ static bool authorize(Exchange *x) {
     if (access == BY_USER_OR_NOBODY) access = header || !x->server->loopback ? BY_USER : BY_ANYONE;
     if (access == BY_SECRET) return check_secret(x);
     if (access == BY_ANYONE) return x->route->handle == handle_login || require_admitted(x, 0, HTTP_FORBIDDEN);
-    if (text_take(&rest, "Snowflake Token="))
-        return text_take(&rest, "\""), text_take_end(&rest, "\""), check_token(x, rest);
+    if (text_take(&rest, "Snowflake Token=")) {
+        text_take(&rest, "\"");
+        text_take_end(&rest, "\"");
+        return check_token(x, rest);
+    }
     if (access == BY_USER && text_take(&rest, "Basic ")) return check_password(x, rest);
     if (access != BY_USER || !text_take(&rest, "Bearer "))
         return reply_refusal(x, HTTP_UNAUTHORIZED, "390101", "the request needs an Authorization header%s",
@@ -186,7 +194,8 @@ static bool inflate_body(Exchange *x) {
     Buffer plain = {0};
     int status = inflateInit2(&stream, GZIP);
     while (status == Z_OK && plain.size <= body_limit(x)) {
-        stream.next_out = (Bytef *)buffer_reserve(&plain, PIECE), stream.avail_out = PIECE;
+        stream.next_out = (Bytef *)buffer_reserve(&plain, PIECE);
+        stream.avail_out = PIECE;
         status = inflate(&stream, Z_NO_FLUSH);
         plain.size += PIECE - stream.avail_out;
     }
@@ -224,6 +233,7 @@ void exchange_free(Exchange *x) {
     upload_free(x);
     connection_release(x->connection);
     if (x->reply_file >= 0) close(x->reply_file);
-    buffer_free(&x->body), buffer_free(&x->reply);
+    buffer_free(&x->body);
+    buffer_free(&x->reply);
     arena_free(&x->arena);
 }

@@ -47,11 +47,18 @@ static void print_nested(Buffer *out, Text json, size_t indent) {
     }
     char before = json.data[0];
     for (JsonCursor at = json_open(json); json_next(&at); before = ',') {
-        buffer_char(out, before), buffer_char(out, '\n'), buffer_repeat(out, ' ', indent + 2);
-        if (at.object) json_print(out, at.key), buffer_text(out, ": ");
+        buffer_char(out, before);
+        buffer_char(out, '\n');
+        buffer_repeat(out, ' ', indent + 2);
+        if (at.object) {
+            json_print(out, at.key);
+            buffer_text(out, ": ");
+        }
         print_nested(out, at.value, indent + 2);
     }
-    buffer_char(out, '\n'), buffer_repeat(out, ' ', indent), buffer_char(out, json.data[json.size - 1]);
+    buffer_char(out, '\n');
+    buffer_repeat(out, ' ', indent);
+    buffer_char(out, json.data[json.size - 1]);
 }
 
 void json_print_indented(Buffer *out, Text json) {
@@ -81,14 +88,19 @@ bool rowset_print(Buffer *out, const Chunks *chunks, int index, RowsetStyle styl
         for (int i = 0; i < fields.count; i++) {
             Type type = fields.items[i].type;
             if (i) buffer_char(out, ',');
-            if (row[i].null)
+            if (row[i].null) {
                 buffer_text(out, style.worded_nulls ? "\"null\"" : "null");
-            else if (type.kind == TYPE_VARCHAR)
+            } else if (type.kind == TYPE_VARCHAR) {
                 json_print_string(out, row[i].text);
-            else if (type_is_json(type))
-                json.size = 0, json_print_indented(&json, row[i].text), json_print_string(out, text_in(&json));
-            else
-                buffer_char(out, '"'), print_plain(out, type, &row[i], style), buffer_char(out, '"');
+            } else if (type_is_json(type)) {
+                json.size = 0;
+                json_print_indented(&json, row[i].text);
+                json_print_string(out, text_in(&json));
+            } else {
+                buffer_char(out, '"');
+                print_plain(out, type, &row[i], style);
+                buffer_char(out, '"');
+            }
         }
         buffer_char(out, ']');
     }

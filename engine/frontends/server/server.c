@@ -20,12 +20,12 @@ static bool is_loopback(const struct sockaddr *address) {
 
 static int listen_at(FirnServer *server, const struct addrinfo *found, const FirnListen *options, Error *error) {
     server->loopback = is_loopback(found->ai_addr);
-    if (!server->loopback && !server->tls && !options->insecure)
-        return error_set(
-                   error, EACCES, NOWHERE,
-                   "%s is reachable from other machines, so it needs TLS: give --cert and --key, or else --insecure",
-                   server->host),
-               -1;
+    if (!server->loopback && !server->tls && !options->insecure) {
+        error_set(error, EACCES, NOWHERE,
+                  "%s is reachable from other machines, so it needs TLS: give --cert and --key, or else --insecure",
+                  server->host);
+        return -1;
+    }
     struct sockaddr_storage bound;
     char port[NI_MAXSERV];
     socklen_t size = sizeof bound;
@@ -33,24 +33,31 @@ static int listen_at(FirnServer *server, const struct addrinfo *found, const Fir
     if (listener >= 0 && setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(listener, found->ai_addr, found->ai_addrlen) == 0 && listen(listener, SOMAXCONN) == 0 &&
         getsockname(listener, (struct sockaddr *)&bound, &size) == 0 &&
-        getnameinfo((struct sockaddr *)&bound, size, NULL, 0, port, sizeof port, NI_NUMERICSERV) == 0)
-        return server->port = (int)strtol(port, NULL, 10), listener;
+        getnameinfo((struct sockaddr *)&bound, size, NULL, 0, port, sizeof port, NI_NUMERICSERV) == 0) {
+        server->port = (int)strtol(port, NULL, 10);
+        return listener;
+    }
     error_from_errno(error, arena_printf(&server->arena, "listen on %s", options->address));
-    return close_at(&listener), -1;
+    close_at(&listener);
+    return -1;
 }
 
 static int open_listener(FirnServer *server, const FirnListen *options, Error *error) {
     const char *colon = strrchr(options->address, ':');
     int64_t port;
-    if (!colon || !text_to_int(text_of(colon + 1), &port) || port < 0 || port > UINT16_MAX)
-        return error_set(error, EINVAL, NOWHERE, "'%s' is not HOST:PORT, such as 127.0.0.1:8080", options->address), -1;
+    if (!colon || !text_to_int(text_of(colon + 1), &port) || port < 0 || port > UINT16_MAX) {
+        error_set(error, EINVAL, NOWHERE, "'%s' is not HOST:PORT, such as 127.0.0.1:8080", options->address);
+        return -1;
+    }
     Text host = {options->address, (size_t)(colon - options->address)};
     if (text_take(&host, "[")) text_take_end(&host, "]");
     server->host = host.size ? text_copy(&server->arena, host).data : "127.0.0.1";
     struct addrinfo *found;
     int status = getaddrinfo(server->host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (status)
-        return error_set(error, EINVAL, NOWHERE, "cannot listen on %s: %s", options->address, gai_strerror(status)), -1;
+    if (status) {
+        error_set(error, EINVAL, NOWHERE, "cannot listen on %s: %s", options->address, gai_strerror(status));
+        return -1;
+    }
     int listener = listen_at(server, found, options, error);
     freeaddrinfo(found);
     return listener;
@@ -110,7 +117,8 @@ FirnServer *firn_serve(Firn *firn, const FirnListen *options, Error *error) {
     server->password = random_token(&server->arena);
     firn->find_result = queries_find_result;
     if (start(server, options, error)) return server;
-    return firn_server_stop(server), NULL;
+    firn_server_stop(server);
+    return NULL;
 }
 
 void firn_server_stop(FirnServer *server) {

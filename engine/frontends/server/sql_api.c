@@ -16,7 +16,8 @@ static bool reply_in_progress(Exchange *x, const RemoteQuery *query) {
     x->status = HTTP_ACCEPTED;
     reply_printf(x, "{");
     reply_handle(x, "333334", "The statement is still running.", query->provisional_id);
-    return reply_close(x, "}"), true;
+    reply_close(x, "}");
+    return true;
 }
 
 static bool reply_stats(Exchange *x, const Rows *counts, Error *error) {
@@ -36,7 +37,8 @@ static bool reply_stats(Exchange *x, const Rows *counts, Error *error) {
                 total += (int64_t)row[column].n;
         reply_printf(x, "\"%s\":%" PRId64 ",", names[i][1], total);
     }
-    return reply_close(x, "},"), true;
+    reply_close(x, "},");
+    return true;
 }
 
 static bool reply_metadata(Exchange *x, const RemoteQuery *query, Error *error) {
@@ -73,7 +75,8 @@ static bool reply_outcome(Exchange *x, const RemoteQuery *query, const char *par
     reply_printf(x, "\"data\":[");
     if (!ok || !rowset_print(&x->reply, &query->result, (int)index, style, &error))
         return reply_failure(x, HTTP_INTERNAL, &error, query->id);
-    return reply_printf(x, "]}"), true;
+    reply_printf(x, "]}");
+    return true;
 }
 
 static bool read_timeout(Exchange *x, int64_t *seconds) {
@@ -87,9 +90,9 @@ bool handle_statement(Exchange *x) {
     Error error;
     Login login = x->login;
     login.remote = true;
-    login.role = member_text(&x->arena, x->json, "role"),
+    login.role = member_text(&x->arena, x->json, "role");
     login.warehouse = member_text(&x->arena, x->json, "warehouse");
-    login.database = member_text(&x->arena, x->json, "database"),
+    login.database = member_text(&x->arena, x->json, "database");
     login.schema = member_text(&x->arena, x->json, "schema");
     Submission submission = {.scope = arena_printf(&x->arena, "user %" PRId64, login.user_id),
                              .request_id = exchange_argument(x, "requestId"),
@@ -132,5 +135,6 @@ bool handle_statement_cancel(Exchange *x) {
         return reply_refusal(x, HTTP_UNPROCESSABLE, "000605", "Identified SQL statement is not currently executing.");
     reply_printf(x, "{\"sqlState\":\"57014\",");
     reply_handle(x, "000604", "SQL execution canceled", x->captured[0]);
-    return reply_close(x, "}"), true;
+    reply_close(x, "}");
+    return true;
 }

@@ -171,7 +171,10 @@ static bool detach(Work *w) {
                        session_parameter_on(parent, "AUTOCOMMIT") &&
                        !ONE_OF(w->pieces.items[0].kind, STATEMENT_BEGIN, STATEMENT_USE, STATEMENT_SET, STATEMENT_UNSET,
                                STATEMENT_ALTER_SESSION);
-    if (independent) w->session = session_fork(parent), session_leave(parent);
+    if (independent) {
+        w->session = session_fork(parent);
+        session_leave(parent);
+    }
     return true;
 }
 

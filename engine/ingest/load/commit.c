@@ -148,8 +148,10 @@ static bool apply_row(Commit *commit, int64_t place, Text bytes) {
 static bool apply_rows(Commit *commit) {
     Job *job = commit->job;
     if (commit->loader->mode == LOAD_APPLY) return commit_changes(commit);
-    if (!commit->loader->rows->count && commit->loader->mode == LOAD_REPLACE)
-        return editor_truncate(&commit->editor), true;
+    if (!commit->loader->rows->count && commit->loader->mode == LOAD_REPLACE) {
+        editor_truncate(&commit->editor);
+        return true;
+    }
     commit->matched = commit->loader->mode == LOAD_REPLACE && commit->editor.mark.row_count;
     TRY(!commit->matched || delete_unmatched(commit));
     if (commit->loader->mode == LOAD_UPSERT && key_has_spellings(commit)) TRY(find_equal_keys(commit));

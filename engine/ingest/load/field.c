@@ -16,7 +16,10 @@ static bool ambiguous_number(FieldReader *reader, Text text) {
 
 static bool take_any(Text *text, const char *const *choices, int count, bool from_end) {
     for (int i = 0; i < count; i++)
-        if ((from_end ? text_take_end : text_take)(text, choices[i])) return *text = text_trim(*text), true;
+        if ((from_end ? text_take_end : text_take)(text, choices[i])) {
+            *text = text_trim(*text);
+            return true;
+        }
     return false;
 }
 
@@ -159,13 +162,18 @@ static bool read_text(FieldReader *reader, Text text, Type type, Value *out) {
     if (type.kind != TYPE_VARCHAR) text = text_trim(text);
     *out = value_text(text);
     if (type.kind == TYPE_VARCHAR && text.size <= type.length && type_detail_kind(type) != DETAIL_UUID) return true;
-    if (!text.size && type.kind != TYPE_BINARY) return *out = NULL_VALUE, true;
+    if (!text.size && type.kind != TYPE_BINARY) {
+        *out = NULL_VALUE;
+        return true;
+    }
     if (type_is_numeric(type))
         return read_plain_number(reader, text, type, out) || read_number(reader, text, type, out);
     if (type.kind == TYPE_DECFLOAT) return read_number(reader, text, type, out);
     if (type_is_temporal(type)) return read_moment(reader, text, type, out);
-    if (type.kind == TYPE_BOOLEAN && (text_equal(text, text_of("true")) || text_equal(text, text_of("false"))))
-        return *out = value_int(text.data[0] == 't'), true;
+    if (type.kind == TYPE_BOOLEAN && (text_equal(text, text_of("true")) || text_equal(text, text_of("false")))) {
+        *out = value_int(text.data[0] == 't');
+        return true;
+    }
     if (!type_is_json(type)) return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
     return json_parse(reader->with.arena, text, &out->text, reader->with.error) &&
            value_cast(&reader->with, type_of(TYPE_VARIANT), type, out);

@@ -152,8 +152,10 @@ Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, 
         }
         dialect->quote = usual.quote;
         if (!usual_fits && usual.format == FORMAT_CSV && first_record(&record, dialect, text, last) == SCAN_RECORD &&
-            record.cells.count == columns.count)
-            by_count = *dialect, usual_fits = true;
+            record.cells.count == columns.count) {
+            by_count = *dialect;
+            usual_fits = true;
+        }
     }
     if (reader->options->needs_header)
         return FAIL(error, EINVAL, "the first record names no columns, and the table's PARSE_HEADER is TRUE");

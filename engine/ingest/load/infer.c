@@ -53,7 +53,10 @@ static Scan read_header(Scanner *scanner, Text text, bool last, Error *error) {
                  ? add_column(inference, name.size ? name : text_of(header_unnamed(arena, i)), error)
                  : FAIL(error, EINVAL, "the file must start with a header that names its columns, and '%s' is a value",
                         EXCERPT(name)));
-        if (!ok) return error->at.line = scanner->layout.lines, SCAN_FAILED;
+        if (!ok) {
+            error->at.line = scanner->layout.lines;
+            return SCAN_FAILED;
+        }
     }
     return SCAN_RECORD;
 }

@@ -129,7 +129,9 @@ void loader_free(Loader *loader) {
     matcher_free(&loader->matcher);
     map_free(&loader->keys);
     origins_free(&loader->origins);
-    buffer_free(&loader->new_cells), buffer_free(&loader->note), buffer_free(&loader->deleted_key);
+    buffer_free(&loader->new_cells);
+    buffer_free(&loader->note);
+    buffer_free(&loader->deleted_key);
     scanner_free(&loader->scanner);
     arena_free(&loader->scratch);
     arena_free(&loader->arena);
@@ -229,9 +231,15 @@ static bool require_unrounded(const Loader *loader, const Cell *cell, Type type,
 bool loader_read_cell(Loader *loader, int input, Cell *cell, Error *error) {
     const Column *column = &loader->inputs.items[input];
     int count = loader->table.columns.count;
-    if (input >= loader->first_new) return keep_new_cell(loader, input, cell), true;
+    if (input >= loader->first_new) {
+        keep_new_cell(loader, input, cell);
+        return true;
+    }
     if (input >= count && column->id) return true; // it has been dropped
-    if (input >= count) return loader->stream_cells[input - count] = *cell, true;
+    if (input >= count) {
+        loader->stream_cells[input - count] = *cell;
+        return true;
+    }
     if (!loader->omitted[input]) return FAIL(error, EINVAL, "the column %s is given twice", column->name);
     loader->omitted[input] = false;
     if (loader->reader.dialect.format == FORMAT_TSV && cell->raw.data && column->type.kind == TYPE_VARIANT)

@@ -50,7 +50,10 @@ void matcher_free(Matcher *matcher) {
 }
 
 bool matcher_resume(Matcher *matcher, int64_t count, Error *error) {
-    if (!count) return matcher_free(matcher), true;
+    if (!count) {
+        matcher_free(matcher);
+        return true;
+    }
     CLEANUP(sorter_free) Sorter old = matcher->given.sorter;
     matcher->given.sorter = sorter_new(old.spool.directory, old.width);
     sorter_free(&matcher->wanted);
@@ -123,8 +126,11 @@ bool matcher_check(Matcher *matcher, const Rows *rows, Waiter *waiter, Error *er
     uint64_t last[WORDS] = {0}, place = UINT64_MAX, lines[2] = {0}; // of the repeat that comes first in the file
     TRY(sorter_rewind(given, error));
     for (int64_t done = 0; given->head; done++) {
-        if (done && given->head[NUMBER] < place && !words_compare(last, given->head, NUMBER))
-            place = given->head[NUMBER], lines[0] = last[LINE], lines[1] = given->head[LINE];
+        if (done && given->head[NUMBER] < place && !words_compare(last, given->head, NUMBER)) {
+            place = given->head[NUMBER];
+            lines[0] = last[LINE];
+            lines[1] = given->head[LINE];
+        }
         memcpy(last, given->head, sizeof last);
         TRY(sorter_advance(given, error) && (done % RECORDS_BETWEEN_CHECKS || waiter_check(waiter, error)));
     }

@@ -85,7 +85,10 @@ static bool lay_out(Scanner *scanner, Text *text, bool last, Error *error) {
     if (!skip_preamble(scanner, text, last) || (last && !text_trim(*text).size)) return true;
     error->at = NOWHERE;
     Scan scan = scanner->owner->lay_out(scanner, *text, last || text->size > RECORD_LIMIT, error);
-    if (scan == SCAN_FAILED) return error->at.line = scanner->line + MAX(error->at.line - 1, 0), false;
+    if (scan == SCAN_FAILED) {
+        error->at.line = scanner->line + MAX(error->at.line - 1, 0);
+        return false;
+    }
     if (scan == SCAN_NEEDS_MORE) return true;
     scanner->laid_out = true;
     scanner->line += scanner->layout.lines;

@@ -72,7 +72,9 @@ static void take_sample(Sample *sample, Text text, bool last, Record *record) {
         if (!record_is_blank(record)) {
             Outline *outline = &sample->records[sample->count++];
             *outline = outline_of(record);
-            outline->start = at, outline->line = line, outline->after_blank = blank;
+            outline->start = at;
+            outline->line = line;
+            outline->after_blank = blank;
             sample->dialect.columns = record->cells.count;
         }
         blank = record_is_blank(record);
@@ -103,7 +105,10 @@ static bool follows_title(const Sample *sample, int header) {
         padded &= title->prose && title->filled == 1 && title->fields >= names->width;
     }
     uint64_t values = 0, words = 0;
-    for (const Outline *row = names + 1; row < end; row++) values |= row->values, words |= row->words;
+    for (const Outline *row = names + 1; row < end; row++) {
+        values |= row->values;
+        words |= row->words;
+    }
     bool heads_values = values & ~words & names->words;
     return narrower ? apart || padded || heads_values : apart && heads_values && header == 1 && sample->records->prose;
 }
@@ -148,7 +153,10 @@ Scan sniff_layout(Dialect *dialect, const FileOptions *options, Text text, bool 
         for (int i = 1; i < MIN(sample.count, TITLE_RECORDS) && !sample.header; i++)
             if (follows_title(&sample, i)) sample.header = i;
         const Outline *wider = find_rival(&sample);
-        if (wider && !rival_delimiter) rival = *wider, rival_delimiter = *delimiter;
+        if (wider && !rival_delimiter) {
+            rival = *wider;
+            rival_delimiter = *delimiter;
+        }
         // The extension's own delimiter is not given up for one that merely makes more fields.
         if (score_of(&sample) >> (best.dialect.delimiter == choices[0] ? 38 : 0) > score_of(&best) >>
             (best.dialect.delimiter == choices[0] ? 38 : 0))

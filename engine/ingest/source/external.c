@@ -27,8 +27,11 @@ static bool bind_columns(Job *job, const Table *table, External *e) {
         const Column *column = &table->columns.items[i];
         const Node *node =
             parse_only_expression(job->arena, column->fallback ? column->fallback : column->name, job->error);
-        if (!node || !mapping_fill_expr(m, i, bind_expr(&m->binder, node)))
-            return job->error->at = NOWHERE, error_prefix(job->error, "the expression of %s: ", column->name), false;
+        if (!node || !mapping_fill_expr(m, i, bind_expr(&m->binder, node))) {
+            job->error->at = NOWHERE;
+            error_prefix(job->error, "the expression of %s: ", column->name);
+            return false;
+        }
     }
     return mapping_finish(m);
 }
@@ -38,7 +41,10 @@ static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
     SCOPED_READER(reader);
     reader_open(&reader, m->job, &e->format, &e->place, file->staged);
     for (Reading reading; (reading = reader_next(&reader));) {
-        if (reading == READ_FAILED) return m->job->error->code = ECANCELED, false;
+        if (reading == READ_FAILED) {
+            m->job->error->code = ECANCELED;
+            return false;
+        }
         if (reading != READ_RECORD || !mapping_apply(e->mapping, &reader)) return reader_fail(&reader, e->place.label);
         TRY(rows_add(out, e->mapping->row, m->job->error));
     }

@@ -67,7 +67,8 @@ static bool tidy(Job *job, int64_t unused) {
 }
 
 static void on_dropped(void *firn, int64_t id, int64_t due) {
-    (void)id, (void)due;
+    (void)id;
+    (void)due;
     system_job_run_logged(firn, tidy, 0, "deleting a dropped stage's files");
 }
 

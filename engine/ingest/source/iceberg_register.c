@@ -30,8 +30,11 @@ static bool read_columns(Job *job, Text list, Columns *out) {
                       name_text(job->arena, name_is_plain(upper) ? upper : name), string_at(job->arena, at.value, 1));
     }
     ColumnSpecs specs;
-    if (!parse_only_columns(job->arena, arena_printf(job->arena, "%s)", buffer_string(&sql)), &specs, job->error))
-        return job->error->at = NOWHERE, error_prefix(job->error, "the Iceberg table's columns: "), false;
+    if (!parse_only_columns(job->arena, arena_printf(job->arena, "%s)", buffer_string(&sql)), &specs, job->error)) {
+        job->error->at = NOWHERE;
+        error_prefix(job->error, "the Iceberg table's columns: ");
+        return false;
+    }
     FOR_EACH (spec, specs) PUSH(job->arena, *out, (Column){.name = spec->name, .type = spec->type});
     return (out->count && out->count <= COLUMN_LIMIT) ||
            JOB_FAIL(job, NOWHERE, "a table can have from 1 to %d columns", COLUMN_LIMIT);

@@ -216,7 +216,10 @@ static bool run_pipe_status(Call *c) {
                       ",\"lastIngestedTimestamp\":\"%s\",\"lastIngestedFilePath\":", time_text(c->arena, last.time));
         json_print_string(&out, text_of(last.path));
     }
-    if (status.problem) buffer_text(&out, ",\"error\":"), json_print_string(&out, text_of(status.problem));
+    if (status.problem) {
+        buffer_text(&out, ",\"error\":");
+        json_print_string(&out, text_of(status.problem));
+    }
     buffer_char(&out, '}');
     return give_buffer(c, &out);
 }

@@ -40,8 +40,11 @@ static bool start(Job *job) {
     const char *const argv[] = {arrow_python(job->arena), "-c", LAUNCHER, RUNTIME_READING, RUNTIME_ARROW};
     Child *child = NEW(job->arena, Child);
     for (int i = 0; i < COUNT_OF(argv); i++) PUSH(job->arena, launch.argv, argv[i]);
-    if (!child_start(job, &launch, child))
-        return child_free(child), error_prefix(job->error, "the helper for Parquet, Iceberg and the like: "), false;
+    if (!child_start(job, &launch, child)) {
+        child_free(child);
+        error_prefix(job->error, "the helper for Parquet, Iceberg and the like: ");
+        return false;
+    }
     job->helper = child;
     job_defer(job, stop, job);
     return true;

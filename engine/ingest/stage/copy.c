@@ -14,8 +14,11 @@ static bool note_error(Copy *c, FileLoad *load, const FileReader *reader, const 
     Job *job = c->job;
     if (job->error->code == ECANCELED || job->error->code == ETIMEDOUT) return false;
     if (c->wanted_rows || (c->on_error == ON_ERROR_ABORT && !c->validation)) return reader_fail(reader, c->place.label);
-    if (!load->errors++)
-        load->message = arena_text(job->arena, job->error->message), load->column = column, load->line = reader->line;
+    if (!load->errors++) {
+        load->message = arena_text(job->arena, job->error->message);
+        load->column = column;
+        load->line = reader->line;
+    }
     if (c->request->pipe && load->errors > PIPE_ERRORS_KEPT) return true;
     SCOPED_ARENA(arena);
     Value row[] = {value_string(arena_text(&arena, job->error->message)),
@@ -223,7 +226,10 @@ bool run_copy(Execution *execution) {
     PipeCopy request = {.statement = &execution->statement->copy};
     TRY(load(&c, job, &request));
     if (!c.validation) job->session->last_copy = c.files.count ? copy_key(job->nonce, query_id_salt(job->session)) : -1;
-    if (c.validation) return execution->result = rows_hold(c.wanted_rows ? c.rows : c.errors), true;
+    if (c.validation) {
+        execution->result = rows_hold(c.wanted_rows ? c.rows : c.errors);
+        return true;
+    }
     Rows *rows = execution->result =
         job_rows(job, fields_parse(job->arena,
                                    "file status rows_parsed:i rows_loaded:i error_limit:i errors_seen:i "

@@ -115,7 +115,10 @@ int folder_open(const Firn *firn, const char *root, const char *path, int flags,
     if (parent < 0) return -1;
     int file = openat(parent, *name ? name : ".", flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file >= 0 && fstat(file, &status) == 0 && (S_ISREG(status.st_mode) || (flags & O_DIRECTORY))) return file;
-    if (file >= 0) close(file), errno = ENOENT;
+    if (file >= 0) {
+        close(file);
+        errno = ENOENT;
+    }
     fail_on(root, path, error);
     return -1;
 }
@@ -183,7 +186,10 @@ void folder_discard(const Firn *firn, const char *root, const char *temporary) {
 bool folder_pledge(const Firn *firn, const char *root, const char *temporary, const char *path, Error *error) {
     SCOPED_ARENA(arena);
     const char *pledge = arena_printf(&arena, "%s" PLEDGE, temporary);
-    if (!path) return folder_discard(firn, root, pledge), true;
+    if (!path) {
+        folder_discard(firn, root, pledge);
+        return true;
+    }
     if (symlink(path, arena_printf(&arena, "%s/%s", root, pledge)) != 0)
         return errno == EEXIST || fail_on(root, path, error);
     return folder_keep_started(firn, root, error);
@@ -325,7 +331,9 @@ bool file_finish(int descriptor, bool touch, Error *error) {
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
+    (void)status;
+    (void)kind;
+    (void)place;
     remove(path);
     return 0;
 }

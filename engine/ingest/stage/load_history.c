@@ -142,7 +142,8 @@ static bool produce_history(Job *job, const RowSource *source, const Value *args
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    (void)source, (void)args;
+    (void)source;
+    (void)args;
     SCOPED_RECORDS(loads, load_records_all(&job->catalog));
     return add_loads(job, &loads, out);
 }

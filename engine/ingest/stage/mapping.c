@@ -187,7 +187,10 @@ static bool named_twice(Mapping *m, int index) {
 // Leaves in the row, as they are in the file, the values that are found by name.
 static bool match_names(Mapping *m, const FileReader *reader) {
     const Record *record = &reader->record;
-    for (int i = 0; i < m->table->columns.count; i++) m->row[i] = NULL_VALUE, m->fills[i].field = -1;
+    for (int i = 0; i < m->table->columns.count; i++) {
+        m->row[i] = NULL_VALUE;
+        m->fills[i].field = -1;
+    }
     if (m->format->type == FILE_CSV) {
         if (record->cells.count != reader->header.count &&
             option_on(m->format->options, "ERROR_ON_COLUMN_COUNT_MISMATCH", true))
@@ -260,7 +263,10 @@ bool mapping_apply(Mapping *m, FileReader *reader) {
                   convert(m, i, fill->expr ? fill->expr->type : field, value) &&
                   (!value->null || !column->not_null || column->step ||
                    JOB_FAIL(job, NOWHERE, "NULL is not allowed in a NOT NULL column"));
-        if (!ok) return error_prefix(job->error, "column %s: ", m->column = column->name), false;
+        if (!ok) {
+            error_prefix(job->error, "column %s: ", m->column = column->name);
+            return false;
+        }
     }
     return true;
 }

@@ -107,8 +107,10 @@ static bool keep_matching(Job *job, const Place *place, const char *pattern, Sta
     enum { WHOLE = PCRE2_ANCHORED | PCRE2_ENDANCHORED };
     CLEANUP(regex_free) Regex regex = {0};
     int kept = 0;
-    if (!regex_start(&regex, text_of(pattern), WHOLE, 0, job->waiter, job->error))
-        return error_prefix(job->error, "the PATTERN: "), false;
+    if (!regex_start(&regex, text_of(pattern), WHOLE, 0, job->waiter, job->error)) {
+        error_prefix(job->error, "the PATTERN: ");
+        return false;
+    }
     FOR_EACH (file, *files) {
         Text whole = text_of(arena_printf(job->arena, "%s%s", place->label, file->path));
         if (utf8_valid_prefix(whole) < whole.size) continue;

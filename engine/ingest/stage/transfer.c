@@ -170,7 +170,8 @@ static bool plan_transfer(Execution *execution) {
     FOR_EACH (file, files)
         if (!file->busy) PUSH(arena, transfer->paths, arena_text(arena, file->path));
     transfer->local = text_copy(arena, local).data;
-    transfer->root = arena_text(arena, place.root), transfer->prefix = arena_text(arena, place.prefix);
+    transfer->root = arena_text(arena, place.root);
+    transfer->prefix = arena_text(arena, place.prefix);
     transfer->compress = option_on(options, "AUTO_COMPRESS", true);
     transfer->source_compression = arena_text(arena, option_text(options, "SOURCE_COMPRESSION"));
     return transfer->planned = true;

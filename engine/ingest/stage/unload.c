@@ -238,7 +238,9 @@ static bool finish_file(Unload *u) {
         return JOB_FAIL(job, NOWHERE, "the SINGLE file would be larger than MAX_FILE_SIZE");
     delivery_add(job, u->place.root, u->temporary, path);
     u->temporary = NULL;
-    u->total_rows += u->rows, u->input_bytes += u->bytes, u->output_bytes += size;
+    u->total_rows += u->rows;
+    u->input_bytes += u->bytes;
+    u->output_bytes += size;
     bool ok = rows_add(u->files, (Value[]){value_string(path), value_int(size), value_int(u->rows)}, job->error);
     drop_file(u);
     return ok;
@@ -314,7 +316,10 @@ bool run_unload(Execution *execution) {
     arena_free(&u.scratch);
     record_free(&u.record);
     execution->affected = u.total_rows;
-    if (ok && option_on(u.options, "DETAILED_OUTPUT", false)) return execution->result = rows_hold(u.files), true;
+    if (ok && option_on(u.options, "DETAILED_OUTPUT", false)) {
+        execution->result = rows_hold(u.files);
+        return true;
+    }
     return ok && give_row(execution, fields_parse(job->arena, "rows_unloaded:i input_bytes:i output_bytes:i"),
                           (Value[]){value_int(u.total_rows), value_int(u.input_bytes), value_int(u.output_bytes)});
 }

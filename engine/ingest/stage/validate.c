@@ -51,7 +51,8 @@ static bool find_key(Job *job, const Value *id, int64_t *key) {
         return (*key = job->session->last_copy) || JOB_FAIL(job, NOWHERE, "this session has run no COPY into a table");
     if (!query_id_parse(job->arena, id->text, &version, &nonce, &salt))
         return JOB_FAIL(job, NOWHERE, "'%s' is not a query id", EXCERPT(id->text));
-    return *key = copy_key(nonce, salt), true;
+    *key = copy_key(nonce, salt);
+    return true;
 }
 
 static bool add_errors(Job *job, RecordCursor *errors, Rows *out) {

@@ -100,7 +100,10 @@ static void on_retry(void *context, int64_t id, int64_t due) {
     Watches *watches = ((Firn *)context)->watches;
     LOCKED(&watches->mutex);
     Watch *watch = map_get(&watches->by_id, KEY_OF(id));
-    if (watch) watch->everything |= watch->missed, start_system_job(watches, watch);
+    if (watch) {
+        watch->everything |= watch->missed;
+        start_system_job(watches, watch);
+    }
 }
 
 static void on_due(void *context, int64_t id, int64_t due) {
@@ -278,8 +281,10 @@ static void *listen_for_events(void *context) {
 static void start_listening(Watches *watches) {
     if (watches->inotify >= 0 || (watches->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) < 0) return;
     watches->stop = eventfd(0, EFD_CLOEXEC);
-    if (watches->stop >= 0 && !thread_start(&watches->thread, listen_for_events, watches))
-        close(watches->stop), watches->stop = -1;
+    if (watches->stop >= 0 && !thread_start(&watches->thread, listen_for_events, watches)) {
+        close(watches->stop);
+        watches->stop = -1;
+    }
 }
 
 void watch_set(Watches *watches, int64_t id, const char *root, const char *prefix, Follow *follow) {
@@ -294,7 +299,10 @@ void watch_set(Watches *watches, int64_t id, const char *root, const char *prefi
     if (same(watch->root, root) && same(watch->prefix, prefix) && !watch->missed) return;
     watch_clear(watch);
     *watch = (Watch){id, memory_text(root), memory_text(prefix), follow, .everything = true, .running = watch->running};
-    if (!folder_is_inside(watches->firn, root)) start_listening(watches), observe_root(watches, root);
+    if (!folder_is_inside(watches->firn, root)) {
+        start_listening(watches);
+        observe_root(watches, root);
+    }
     start_system_job(watches, watch);
 }
 

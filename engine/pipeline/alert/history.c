@@ -76,7 +76,8 @@ static bool produce_history(Job *job, const RowSource *source, const Value *args
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    (void)source, (void)args;
+    (void)source;
+    (void)args;
     return add_runs(job, object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0), 0, job->now, INT64_MAX, out);
 }
 

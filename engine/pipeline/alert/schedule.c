@@ -25,7 +25,10 @@ static bool find_watched(Job *job, const Object *alert, IdList *tables) {
         job->arena, source_of(STATE_GET(AlertState, &job->catalog, alert->id, condition)), NULL, job->error);
     bool ok = s && (s->kind != STATEMENT_QUERY || bind_query(&binder, s->select.query, &relation));
     binder_leave(&binder, saved);
-    if (!ok) return error_nest(job->error, "the condition of", name_text(job->arena, alert->name)), false;
+    if (!ok) {
+        error_nest(job->error, "the condition of", name_text(job->arena, alert->name));
+        return false;
+    }
     *tables = binder.plan.tables;
     return (tables->count && !binder.plan.streams.count) ||
            JOB_FAIL(job, NOWHERE,
@@ -105,8 +108,10 @@ static bool run_locked(Job *job, int64_t id, const Object *asked, Error *failure
     const Object *alert = object_get(&job->catalog, id);
     AlertRun run = {id, job->now = clock_now(&job->firn->clock), .origin = asked ? "EXECUTE ALERT" : "SCHEDULE"};
     if (asked ? !object_is_alive(&job->catalog, alert) || alert->owner != asked->owner
-              : due_time(job->firn, &job->catalog, alert) > job->now)
-        return plan(job->firn, &job->catalog, id), true;
+              : due_time(job->firn, &job->catalog, alert) > job->now) {
+        plan(job->firn, &job->catalog, id);
+        return true;
+    }
     if (!asked && !STATE_HAS(AlertState, &job->catalog, id, SCHEDULE)) run.origin = "TRIGGER";
     return job_park(job) && alert_run(job, &run, failure);
 }

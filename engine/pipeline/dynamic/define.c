@@ -94,7 +94,8 @@ static bool backfill(Execution *execution, Definition *definition) {
     definition->link.custom = s->condition != NULL;
     if (!ok) {
         job->error->at = s->other.at;
-        return error_prefix(job->error, "BACKFILL FROM: "), false;
+        error_prefix(job->error, "BACKFILL FROM: ");
+        return false;
     }
     STATE_SET(DynamicState, catalog, id, places, places_of(catalog, definition->sources, version));
     STATE_SET(DynamicState, catalog, id, version, MIN(version, job->state.version));

@@ -45,8 +45,10 @@ bool definition_bind(Definition *d, bool describing) {
     d->binder->describing = describing;
     if (!(view             ? bind_stored_query(d->binder, view, &d->relation)
           : d->link.custom ? bind_dml(d, dml)
-                           : bind_query(d->binder, d->statement->select.query, &d->relation)))
-        return error_nest(job->error, "the definition of", name_text(job->arena, d->table->name)), false;
+                           : bind_query(d->binder, d->statement->select.query, &d->relation))) {
+        error_nest(job->error, "the definition of", name_text(job->arena, d->table->name));
+        return false;
+    }
     const Plan *plan = &d->binder->plan;
     if (plan->streams.count) return JOB_FAIL(job, NOWHERE, "a dynamic table cannot read a stream");
     if (plan->writes) return JOB_FAIL(job, NOWHERE, "a dynamic table cannot call a function that changes the store");

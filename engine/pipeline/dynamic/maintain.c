@@ -201,7 +201,8 @@ static bool explain(Definition *d, PlanLines *lines) {
     PUSH(d->job.arena, *lines,
          (PlanLine){arena_printf(d->job.arena, "Refresh %s, %s", object_full_name(&d->job.catalog, d->table), mode)});
     if (d->link.custom || same(mode, "FULL")) return plan_explain(&d->binder->plan, d->relation.rel, 1, lines);
-    return delta_explain(delta_new(d->binder, d->relation.rel, d->link.span, d->table->id), lines), true;
+    delta_explain(delta_new(d->binder, d->relation.rel, d->link.span, d->table->id), lines);
+    return true;
 }
 
 bool dynamic_explain(Job *job, const Object *table, PlanLines *lines) {

@@ -62,7 +62,10 @@ static bool refresh_privately(Job *job, IdList chosen, IdList all, const char *t
     Write *write = store_write(job->firn->store, job->waiter, session_lock_deadline(session), durable, job->error);
     TRY(write);
     *again = !same(before, state_of(&(Catalog){write->db, job->arena}, all));
-    if (*again) return write_rollback(write), false;
+    if (*again) {
+        write_rollback(write);
+        return false;
+    }
     ok = transaction_move_to(session, write, job->waiter, job->error);
     *again = !ok && job->error->code == ESTALE;
     return ok && job_write(job);

@@ -77,7 +77,10 @@ static bool claim_row(Reconciler *r, int64_t index) {
     int64_t rid = packs_get_int(&r->ids, identity(r));
     Text old = fetch(r, rid);
     if (old.size) bits_add(r->claimed, rid);
-    if (text_equal(old, encode(r, &r->bytes, r->row))) return bits_add(r->taken, rid), true;
+    if (text_equal(old, encode(r, &r->bytes, r->row))) {
+        bits_add(r->taken, rid);
+        return true;
+    }
     r->row[r->fields.count + 1] = value_int(old.size ? rid : 0);
     return rows_add(r->pending, r->row, r->job->error);
 }
@@ -102,8 +105,10 @@ static bool claim_released(Reconciler *r, int64_t index) {
     intptr_t place = (intptr_t)map_remove(&r->released, identity(r));
     const Leftover *old = place ? (Leftover *)(void *)r->leftovers.data + place - 1 : NULL;
     Text bytes = encode(r, &r->bytes, r->row);
-    if (old && XXH128_isEqual(old->hash, XXH3_128bits(bytes.data, bytes.size)))
-        return bits_add(r->taken, old->rid), true;
+    if (old && XXH128_isEqual(old->hash, XXH3_128bits(bytes.data, bytes.size))) {
+        bits_add(r->taken, old->rid);
+        return true;
+    }
     r->row[r->fields.count + 1] = value_int(old ? old->rid : 0);
     return rows_add(r->pending, r->row, r->job->error);
 }
@@ -145,7 +150,10 @@ static bool match_values(Reconciler *r, int64_t index) {
     }
     size_t next = first < count ? first + (size_t)all[first].taken : count;
     int64_t rid = next < count && XXH128_isEqual(all[next].hash, wanted) ? all[next].rid : 0;
-    if (rid) all[first].taken++, bits_add(r->taken, rid);
+    if (rid) {
+        all[first].taken++;
+        bits_add(r->taken, rid);
+    }
     buffer_add(&r->matches, &rid, sizeof rid);
     return true;
 }
@@ -153,7 +161,10 @@ static bool match_values(Reconciler *r, int64_t index) {
 static bool place_row(Reconciler *r, int64_t index) {
     int64_t own = (int64_t)r->row[r->fields.count + 1].n,
             equal = r->matches.size ? ((int64_t *)(void *)r->matches.data)[index] : 0;
-    if (equal) return packs_put_int(&r->ids, identity(r), equal), true;
+    if (equal) {
+        packs_put_int(&r->ids, identity(r), equal);
+        return true;
+    }
     if (!own || bits_have(r->taken, own)) return insert_row(r, index);
     bits_add(r->taken, own);
     editor_update(&r->editor, &r->update, own, r->row);
@@ -162,7 +173,8 @@ static bool place_row(Reconciler *r, int64_t index) {
 
 static bool keep_row(Reconciler *r, int64_t index) {
     (void)index;
-    return bits_add(r->taken, (int64_t)r->row[0].n), true;
+    bits_add(r->taken, (int64_t)r->row[0].n);
+    return true;
 }
 
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {

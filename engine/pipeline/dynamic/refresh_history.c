@@ -191,7 +191,8 @@ static bool produce_refreshes(Job *job, const RowSource *source, const Value *ar
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    (void)source, (void)args;
+    (void)source;
+    (void)args;
     SCOPED_RECORDS(refreshes, refresh_records_search(&job->catalog, 0, INT64_MIN, INT64_MAX, false));
     return add_refreshes(job, &refreshes, &NULL_VALUE, INT64_MAX, out);
 }

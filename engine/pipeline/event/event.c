@@ -173,7 +173,8 @@ static bool store_waiting(Job *job, int64_t unused) {
 }
 
 static void on_due(void *context, int64_t id, int64_t due) {
-    (void)id, (void)due;
+    (void)id;
+    (void)due;
     Firn *firn = context;
     if (!system_chore_run(firn, store_waiting, "storing events"))
         scheduler_set(firn->scheduler, (TimerKey){on_due, 0}, clock_now(&firn->clock) + RETRY_DELAY);

@@ -56,7 +56,8 @@ static Write *start_writing(Segmenter *s, Arena *arena, int64_t stamp) {
     if (write && load_again(&catalog, s->table) && mark_after(&catalog, s->table->id, 0).last_undo <= stamp)
         return write;
     if (write) write_rollback(write);
-    return s->stopped = true, NULL;
+    s->stopped = true;
+    return NULL;
 }
 
 static void segment_free(NewSegment *segment) {

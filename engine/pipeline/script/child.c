@@ -97,7 +97,10 @@ bool child_start(Job *job, const Launch *launch, Child *child) {
 
 static bool read_into(int *descriptor, Buffer *buffer) {
     ssize_t size = read(*descriptor, buffer_reserve(buffer, PIECE), PIECE);
-    if (size > 0) return buffer->size += (size_t)size, true;
+    if (size > 0) {
+        buffer->size += (size_t)size;
+        return true;
+    }
     close(*descriptor);
     *descriptor = -1;
     return false;

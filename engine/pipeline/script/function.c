@@ -13,7 +13,10 @@
 
 static void stop(void *context) {
     Guest *guest = context;
-    if (guest->started) child_finish(guest->job, &guest->child, false), child_free(&guest->child);
+    if (guest->started) {
+        child_finish(guest->job, &guest->child, false);
+        child_free(&guest->child);
+    }
     buffer_free(&guest->request);
     guest->started = false;
 }
@@ -40,9 +43,10 @@ static void begin_entry(Guest *guest) {
 void guest_add_row(Guest *guest, Fields types, const Value *args) {
     begin_entry(guest);
     buffer_char(&guest->request, '[');
-    for (int i = 0; i < types.count; i++)
-        buffer_text(&guest->request, i ? "," : ""),
-            guest_add_value(guest->job, &guest->request, types.items[i].type, &args[i]);
+    for (int i = 0; i < types.count; i++) {
+        buffer_text(&guest->request, i ? "," : "");
+        guest_add_value(guest->job, &guest->request, types.items[i].type, &args[i]);
+    }
     buffer_char(&guest->request, ']');
 }
 
@@ -99,20 +103,25 @@ static bool ask(Guest *guest, Arena *arena, Text *replies) {
 
 static bool fail_in(Guest *guest) {
     stop(guest);
-    return error_nest(guest->job->error, "function", guest->definition.name), false;
+    error_nest(guest->job->error, "function", guest->definition.name);
+    return false;
 }
 
 bool guest_exchange(Guest *guest, Arena *arena, JsonCursor *replies) {
     Text list = text_of("[]");
     TRY(!guest->request.size || ask(guest, arena, &list) || fail_in(guest));
     guest->request.size = 0;
-    return *replies = json_open(list), true;
+    *replies = json_open(list);
+    return true;
 }
 
 bool guest_read_value(Guest *guest, Arena *arena, int column, Text json, Value *out) {
     Job *job = guest->job;
     Type to = guest->results.items[column].type, from = type_of(type_is_json(to) ? TYPE_VARIANT : TYPE_VARCHAR);
-    if (json_kind(json) != JSON_STRING) return *out = NULL_VALUE, true;
+    if (json_kind(json) != JSON_STRING) {
+        *out = NULL_VALUE;
+        return true;
+    }
     *out = value_text(json_string(arena, json));
     return ((from.kind != TYPE_VARIANT || json_parse(arena, out->text, &out->text, job->error)) &&
             value_cast(&(Conversion){arena, job->zone, job->error}, from, to, out)) ||

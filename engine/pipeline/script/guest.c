@@ -34,14 +34,17 @@ static void add_text(Buffer *out, const char *key, const char *text) {
 
 void guest_add_value(Job *job, Buffer *out, Type type, const Value *value) {
     SCOPED_BUFFER(json);
-    if (value->null)
+    if (value->null) {
         buffer_text(out, "null");
-    else if (type.kind == TYPE_NUMBER)
+    } else if (type.kind == TYPE_NUMBER) {
         value_print(out, type, value, NULL);
-    else if (type_is_json(type) || type.kind == TYPE_FLOAT)
-        value_print(&json, type, value, NULL), json_print_string(out, text_in(&json));
-    else
-        json_add_value(&json, type, value, job->zone), json_print(out, text_in(&json));
+    } else if (type_is_json(type) || type.kind == TYPE_FLOAT) {
+        value_print(&json, type, value, NULL);
+        json_print_string(out, text_in(&json));
+    } else {
+        json_add_value(&json, type, value, job->zone);
+        json_print(out, text_in(&json));
+    }
 }
 
 void guest_add_fields(Job *job, Buffer *out, const char *key, Fields fields, const Value *values) {
@@ -68,9 +71,10 @@ static bool add_result(Job *job, Buffer *out, Request *request) {
     while ((step = request_fetch(request, BATCH_ROWS, &batch)) == STEP_ROW) {
         for (const Value *value = batch.values; batch.count--; before = ",[") {
             buffer_text(out, before);
-            FOR_EACH (field, batch.fields)
-                buffer_text(out, field > batch.fields.items ? "," : ""),
-                    guest_add_value(job, out, field->type, value++);
+            FOR_EACH (field, batch.fields) {
+                buffer_text(out, field > batch.fields.items ? "," : "");
+                guest_add_value(job, out, field->type, value++);
+            }
             buffer_char(out, ']');
         }
         if (out->size > LONGEST_VALUE)

@@ -22,7 +22,11 @@ static bool find_built_in(const Script *script, const char *name, Type *type, Va
                                          : script->handled_raised ? "P0001"
                                                                   : error_sqlstate(error)),
                             value_string(last ? last->id : NULL)};
-    if (same(name, "ACTIVITY_COUNT")) return *type = type_of(TYPE_NUMBER), *value = script->activity_count, true;
+    if (same(name, "ACTIVITY_COUNT")) {
+        *type = type_of(TYPE_NUMBER);
+        *value = script->activity_count;
+        return true;
+    }
     TRY(index >= 0);
     *type = type_of(index < 2 ? TYPE_NUMBER : index < 4 ? TYPE_BOOLEAN : TYPE_VARCHAR);
     *value = values[index];
@@ -32,11 +36,17 @@ static bool find_built_in(const Script *script, const char *name, Type *type, Va
 static bool find_bind(const Binds *binds, const Name *name, Type *type, Value *value) {
     const Script *script = (const Script *)binds;
     const Slot *slot = slot_find(script, name->parts.items[0]);
-    if (slot && slot->kind == SLOT_VALUE && name->parts.count == 1)
-        return *type = slot->type, *value = slot->value, true;
+    if (slot && slot->kind == SLOT_VALUE && name->parts.count == 1) {
+        *type = slot->type;
+        *value = slot->value;
+        return true;
+    }
     for (int i = 0; slot && slot->kind == SLOT_ROW && name->parts.count == 2 && i < slot->rows->fields.count; i++)
-        if (same(slot->rows->fields.items[i].name, name_last(*name)))
-            return *type = slot->rows->fields.items[i].type, *value = slot->row[i], true;
+        if (same(slot->rows->fields.items[i].name, name_last(*name))) {
+            *type = slot->rows->fields.items[i].type;
+            *value = slot->row[i];
+            return true;
+        }
     const Binds *outer = script->job->binds;
     return (name->parts.count == 1 && find_built_in(script, name_last(*name), type, value)) ||
            (outer && outer->find(outer, name, type, value));

@@ -82,10 +82,12 @@ static bool await(Script *script, const char *name) {
     int kept = 0;
     TRY(!name || slot_require(script, name, SLOT_RESULTSET, SLOT_RESULTSET));
     FOR_EACH (failure, script->unawaited)
-        if (name && !same(failure->resultset, name))
+        if (name && !same(failure->resultset, name)) {
             script->unawaited.items[kept++] = *failure;
-        else if (ok)
-            *script->job->error = failure->error, ok = false;
+        } else if (ok) {
+            *script->job->error = failure->error;
+            ok = false;
+        }
     script->unawaited.count = kept;
     return ok;
 }
@@ -105,7 +107,8 @@ static bool store_into(Script *script, Slot *slot, const Command *command) {
     SCOPED_ROWS(rows, run_sql(script, command->sql));
     TRY(rows);
     if (slot->kind == SLOT_VALUE) return scope_assign_only_row(script, (TextList){&slot->name, 1, 1}, rows);
-    return slot_set_rows(slot, rows), true;
+    slot_set_rows(slot, rows);
+    return true;
 }
 
 static bool open_cursor(Script *script, Slot *slot, Nodes arguments) {
@@ -189,7 +192,8 @@ static Flow run_raise(Script *script, const Command *command) {
         if (!script->handled.code)
             return JOB_FAIL(script->job, NOWHERE, "RAISE with no name can only be used in an exception handler");
         script->raised = script->handled_raised;
-        return *error = script->handled, FLOW_FAILED;
+        *error = script->handled;
+        return FLOW_FAILED;
     }
     const Slot *exception = slot_require(script, command->name, SLOT_EXCEPTION, SLOT_EXCEPTION);
     TRY(exception);
@@ -218,7 +222,10 @@ static bool run_cursor_command(Script *script, const Command *command) {
     TRY(slot);
     if (command->kind == COMMAND_OPEN) return open_cursor(script, slot, command->arguments);
     if (!slot->rows) return JOB_FAIL(script->job, NOWHERE, "the cursor %s is not open", slot->name);
-    if (command->kind == COMMAND_CLOSE) return slot_set_rows(slot, NULL), true;
+    if (command->kind == COMMAND_CLOSE) {
+        slot_set_rows(slot, NULL);
+        return true;
+    }
     Step step = row_cursor_next(&slot->cursor, slot->row, script->job->error);
     return step && scope_assign_row(script, command->targets, slot->rows->fields, step == STEP_ROW ? slot->row : NULL);
 }

@@ -63,7 +63,8 @@ static bool produce_alone(Job *job, const RowSource *source, const Value *args, 
     alone.passed = 0;
     Batch batch = {&alone, out};
     bool ok = add_entry(&batch, args, false) && add_entry(&batch, args, true) && flush(&batch);
-    return arena_free(&batch.arena), ok;
+    arena_free(&batch.arena);
+    return ok;
 }
 
 static bool have_same_keys(const TableCall *call, const Value *one, const Value *other) {
@@ -92,11 +93,13 @@ static bool run_partitions(Batch *batch) {
 }
 
 static bool produce_joined(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    (void)job, (void)args;
+    (void)job;
+    (void)args;
     Batch batch = {source->data, out};
     bool ok = run_partitions(&batch);
     batch.call->guest->request.size = 0;
-    return arena_free(&batch.arena), ok;
+    arena_free(&batch.arena);
+    return ok;
 }
 
 static void absorb(Binder *b, Relation *left, Relation *right) {
@@ -131,7 +134,8 @@ bool bind_guest_table(Binder *b, Guest *guest, const Node *node, Exprs args, Rel
     *call = (TableCall){guest, .plan = &b->plan};
     FOR_EACH (argument, args) PUSH(b->arena, call->types, (Field){"", (*argument)->type});
     if (over) {
-        call->key_count = over->partition.count, call->order = over->order;
+        call->key_count = over->partition.count;
+        call->order = over->order;
         FOR_EACH (key, over->partition) PUSH(b->arena, call->keys, bind_scalar(b, *key, "PARTITION BY"));
         FOR_EACH (key, over->order) PUSH(b->arena, call->keys, bind_scalar(b, key->node, "ORDER BY"));
         FOR_EACH (key, call->keys) TRY(*key);

@@ -159,7 +159,10 @@ static bool set_finalized(Job *job, const Object *task, const Option *option) {
     STATE_CLEAR(TaskState, catalog, task->id, FINALIZE);
     link_clear(catalog, task->id, LINK_FINALIZES);
     graph_forget_surveys(catalog, task);
-    if (!option->text) return task_suspend(catalog, task->id, job->now, "FINALIZER_BECAME_ROOT"), true;
+    if (!option->text) {
+        task_suspend(catalog, task->id, job->now, "FINALIZER_BECAME_ROOT");
+        return true;
+    }
     TRY(parse_only_name(job->arena, text_of(option->text), &name, job->error));
     name.at = option->at;
     const Object *root = find_relative(job, task, name);

@@ -35,7 +35,10 @@ static bool evaluate_condition(Job *job, const char *condition, bool *holds) {
     Value value;
     binder_start(&binder, job);
     const Node *node = parse_only_expression(job->arena, condition, job->error);
-    if (!node || !bind_value(&binder, node, &type, &value)) return error_nest(job->error, "the", "WHEN"), false;
+    if (!node || !bind_value(&binder, node, &type, &value)) {
+        error_nest(job->error, "the", "WHEN");
+        return false;
+    }
     *holds = !value.null && value.n;
     return true;
 }

@@ -124,10 +124,12 @@ static bool run_settings(Call *c) {
 static bool run_sanitize(Call *c) {
     SCOPED_BUFFER(out);
     for (Text rest = c->args[0].text; rest.size;)
-        if (text_take(&rest, "SNOWFLAKE_WEBHOOK_SECRET") || text_take(&rest, "SNOWFLAKE_WEBHOOK_MESSAGE"))
+        if (text_take(&rest, "SNOWFLAKE_WEBHOOK_SECRET") || text_take(&rest, "SNOWFLAKE_WEBHOOK_MESSAGE")) {
             buffer_text(&out, "REDACTED");
-        else
-            buffer_char(&out, rest.data[0]), rest = text_from(rest, 1);
+        } else {
+            buffer_char(&out, rest.data[0]);
+            rest = text_from(rest, 1);
+        }
     return give_buffer(c, &out);
 }
 

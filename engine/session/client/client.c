@@ -59,7 +59,10 @@ static bool find_bound(const Binds *binds, const Name *name, Type *type, Value *
 
 // A statement can be described before its values are known.
 static bool find_bound_or_null(const Binds *binds, const Name *name, Type *type, Value *value) {
-    if (!find_bound(binds, name, type, value)) *type = type_of(TYPE_NULL), *value = NULL_VALUE;
+    if (!find_bound(binds, name, type, value)) {
+        *type = type_of(TYPE_NULL);
+        *value = NULL_VALUE;
+    }
     return true;
 }
 

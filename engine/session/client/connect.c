@@ -29,8 +29,10 @@ static bool use_namespace(Session *session, const Login *login, const char *fall
     bool whole = fallback && strchr(fallback, '.'); // a user's DEFAULT_NAMESPACE names a database, or a schema
     const char *database = login->database ? login->database : whole ? NULL : fallback;
     if (!use(session, "USE DATABASE IDENTIFIER(?)", database, waiter, error) ||
-        !use(session, "USE SCHEMA IDENTIFIER(?)", whole && !database ? fallback : NULL, waiter, error))
-        return session->current.database = session->current.schema = 0, login->remote;
+        !use(session, "USE SCHEMA IDENTIFIER(?)", whole && !database ? fallback : NULL, waiter, error)) {
+        session->current.database = session->current.schema = 0;
+        return login->remote;
+    }
     return use(session, "USE SCHEMA IDENTIFIER(?)", login->schema, waiter, error) ||
            (session->current.schema = 0, login->remote);
 }
@@ -38,7 +40,8 @@ static bool use_namespace(Session *session, const Login *login, const char *fall
 Session *client_connect(Firn *firn, const Login *login, Waiter *waiter, Error *error) {
     SCOPED_ARENA(arena);
     Session *session = session_new(firn, login->user, login->is_owner);
-    session->remote = login->remote, session->user_id = login->user_id;
+    session->remote = login->remote;
+    session->user_id = login->user_id;
     const char *default_namespace = NULL;
     Job job;
     job_start(&job, session, waiter, error);

@@ -123,6 +123,9 @@ bool registry_find(Registry *registry, const char *id, QueryInfo *out) {
 bool registry_cancel(Registry *registry, const char *id) {
     LOCKED(&registry->mutex);
     for (const RunningQuery *query = registry->running; query; query = query->next)
-        if (same(query->info.id, id)) return waiter_cancel(query->waiter, "the statement was cancelled"), true;
+        if (same(query->info.id, id)) {
+            waiter_cancel(query->waiter, "the statement was cancelled");
+            return true;
+        }
     return false;
 }

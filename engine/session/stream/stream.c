@@ -125,9 +125,10 @@ ChangeRange span_range(const Catalog *catalog, Span span, int64_t table) {
     const char *place = place_in(span.places, table);
     char *undo;
     range.from = (Mark){.last_undo = range.to.last_undo};
-    if (place)
-        range.from.last_row = strtoll(strchr(place, ':') + 1, &undo, 10),
+    if (place) {
+        range.from.last_row = strtoll(strchr(place, ':') + 1, &undo, 10);
         range.from.last_undo = strtoll(undo + 1, NULL, 10);
+    }
     return range;
 }
 

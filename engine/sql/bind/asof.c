@@ -41,7 +41,8 @@ bool bind_asof(Binder *b, const From *join, const Relation *left, const Relation
         Type type;
         Exprs pair = EXPRS(b->arena, sides[0].items[i], sides[1].items[i]);
         TRY(exprs_unify(b, pair, false, &type));
-        sides[0].items[i] = pair.items[0], sides[1].items[i] = pair.items[1];
+        sides[0].items[i] = pair.items[0];
+        sides[1].items[i] = pair.items[1];
     }
     Rels arms = {0};
     int first_right = out->columns.count - right->columns.count;

@@ -147,7 +147,8 @@ static bool bind_piped(Binder *b, const From *from, Relation *out) {
     for (int back = from->back; result && back > 1; back--) result = result->earlier;
     if (!result || !from->back) return BIND_FAIL(b, from->at, "$%d names no statement before a ->>", from->back);
     plan_obstruct(&b->plan, "->>", true);
-    return *out = relation_of_rows(b, result->rows), true;
+    *out = relation_of_rows(b, result->rows);
+    return true;
 }
 
 bool bind_from(Binder *b, const From *from, Relation *out) {

@@ -69,7 +69,8 @@ bool bind_marked_joins(Binder *b, const Query *query, Relation *out, Node **wher
     TRY(bind_operands(b, query->from, &operands));
     FOR_EACH (operand, operands)
         FOR_EACH (column, operand->relation.columns) PUSH(b->arena, scope->columns, *column);
-    scope->outer = b->scope, b->scope = scope;
+    scope->outer = b->scope;
+    b->scope = scope;
     bool ok = place_condition(b, query->where, operands, rest);
     b->scope = scope->outer;
     TRY(ok);

@@ -200,8 +200,10 @@ static bool pass_on_collation(Binder *b, Expr *call) {
     if (winner.detail && (call->function->flags & NO_COLLATION))
         return BIND_FAIL(b, call->at, "%s does not support a collation; take it away with COLLATE ''",
                          function_name(b->arena, call->function));
-    if (winner.detail && call->type.kind == TYPE_VARCHAR)
-        call->type.detail = winner.detail, call->type.collated_explicitly = winner.collated_explicitly;
+    if (winner.detail && call->type.kind == TYPE_VARCHAR) {
+        call->type.detail = winner.detail;
+        call->type.collated_explicitly = winner.collated_explicitly;
+    }
     return true;
 }
 
@@ -223,7 +225,10 @@ Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args) {
     int least = INT32_MAX;
     for (const Overload *overload = functions_find(b->job, name); overload; overload = overload->next) {
         int cost = overload_cost(b, overload->function, args);
-        if (cost < least) chosen = overload, least = cost;
+        if (cost < least) {
+            chosen = overload;
+            least = cost;
+        }
     }
     if (!chosen) return no_overload(b, name, at, args);
     const Function *best = chosen->function;
@@ -243,8 +248,10 @@ Expr *overload_resolve(Binder *b, const char *name, Position at, Exprs args) {
     expr->function = best;
     expr->concealed = b->plan.concealing;
     expr->args = args;
-    if (!pass_on_collation(b, expr) || (best->resolve && !best->resolve(b, expr)))
-        return error_locate(b->job->error, at), NULL;
+    if (!pass_on_collation(b, expr) || (best->resolve && !best->resolve(b, expr))) {
+        error_locate(b->job->error, at);
+        return NULL;
+    }
     expr->counter = function_counter(b->job, name);
     if (expr->kind != EXPR_CALL) count_call(expr->counter); // `resolve` has worked out its value
     if (chosen->impure) expr->authority = b->plan.authority;

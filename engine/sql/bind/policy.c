@@ -27,7 +27,10 @@ Attachments tags_in_force(const Catalog *catalog, const Object *object, const ch
 bool tag_find(const Catalog *catalog, int64_t tag, const Object *object, const char *column, Attachment *out) {
     Attachments tags = tags_in_force(catalog, object, column);
     FOR_EACH (found, tags)
-        if (found->target == tag) return *out = *found, true;
+        if (found->target == tag) {
+            *out = *found;
+            return true;
+        }
     return false;
 }
 
@@ -47,9 +50,10 @@ static bool add_policy_by_tag(Job *job, const Object *object, const Column *colu
                 return JOB_FAIL(job, NOWHERE, "column %s gets more than one masking policy from its tags",
                                 name_text(job->arena, column->name));
             SCOPED_BUFFER(names);
-            FOR_EACH (parameter, parameters)
-                buffer_char(&names, names.size ? ',' : '['),
-                    json_print_string(&names, text_of(parameter == parameters.items ? column->name : parameter->name));
+            FOR_EACH (parameter, parameters) {
+                buffer_char(&names, names.size ? ',' : '[');
+                json_print_string(&names, text_of(parameter == parameters.items ? column->name : parameter->name));
+            }
             PUSH(job->arena, *out,
                  (Attachment){tag->target, column->name, KIND_MASKING_POLICY, chosen = policy->id,
                               arena_printf(job->arena, "%s]", buffer_string(&names))});
@@ -184,7 +188,8 @@ static bool add_computed(Binder *b, const Object *table, Columns shown, Relation
     }
     while (stored < relation->columns.count) PUSH(b->arena, all, relation->columns.items[stored++]);
     relation->columns = all;
-    return settle(b, relation), true;
+    settle(b, relation);
+    return true;
 }
 
 bool bind_protected(Binder *b, const Object *object, Relation *relation) {
@@ -219,5 +224,6 @@ bool object_check_guards(Job *job, const Object *object) {
         if (shown.items[i].computed)
             shown.items[i].type = type.kind ? type : type_of(TYPE_VARCHAR); // one with no type gets its expression's
     }
-    return table_save_computed(catalog, object->id, shown), true;
+    table_save_computed(catalog, object->id, shown);
+    return true;
 }

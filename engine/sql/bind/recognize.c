@@ -22,7 +22,8 @@ static int symbol_of(const Recognition *clause, const char *name) {
 static bool note_symbol(Binder *b, Recognizing *g, int symbol, Position at) {
     if (g->symbol != NO_NAME_YET && g->symbol != symbol)
         return BIND_FAIL(b, at, "the columns in one call must all have the same symbol before them, or none");
-    return g->symbol = symbol, true;
+    g->symbol = symbol;
+    return true;
 }
 
 static Expr *bind_column(Binder *b, Recognizing *g, const Node *node) {
@@ -62,7 +63,8 @@ static Expr *bind_own_window(Binder *b, Recognizing *g, const Node *call) {
     const WindowSpec *own = &g->recognizer->clause->window;
     if (!over.partition.count) over.partition = own->partition;
     if (!over.order.count) over.order = own->order;
-    modifiers.over = &over, whole.modifiers = &modifiers;
+    modifiers.over = &over;
+    whole.modifiers = &modifiers;
     b->recognizing = NULL;
     Expr *window = bind_call(b, &whole);
     b->recognizing = g;
@@ -159,7 +161,8 @@ static bool bind_parts(Binder *b, Recognizing *g, Position at, Fields *fields) {
             return BIND_FAIL(b, definition->node->at, "the symbol %s is defined twice", definition->alias);
         TRY(r->definitions.items[symbol] = bind_part(b, g, definition->node));
     }
-    g->defining = false, g->final = clause->output == ONE_ROW;
+    g->defining = false;
+    g->final = clause->output == ONE_ROW;
     FOR_EACH (measure, clause->measures) {
         Expr *expr = bind_part(b, g, measure->node);
         TRY(expr);

@@ -42,9 +42,13 @@ static bool temporal_steps(Binder *b, const Node *node, Type time, Steps *out) {
             size > INT32_MAX || (unit && !same(unit, units[part].unit)))
             return BIND_FAIL(b, node->at, "INCREMENT BY takes a positive number of months, of weeks, or of days%s",
                              time.kind == TYPE_DATE ? "" : " down to seconds");
-        unit = units[part].unit, size += each->count * units[part].size;
+        unit = units[part].unit;
+        size += each->count * units[part].size;
     }
-    if (same(unit, "second") && size % DAY_SECONDS == 0) unit = "day", size /= DAY_SECONDS;
+    if (same(unit, "second") && size % DAY_SECONDS == 0) {
+        unit = "day";
+        size /= DAY_SECONDS;
+    }
     *out = (Steps){arena_printf(b->arena, "TIME_SLICE(t, %lld, '%s')", size, unit),
                    arena_printf(b->arena, "ROUND(DATEDIFF('%s', first, last) / %lld)", unit, size),
                    arena_printf(b->arena, "DATEADD('%s', k * %lld, first)", unit, size)};
@@ -67,8 +71,10 @@ static const char *resampling_query(Arena *arena, int width, int time, const boo
     for (int i = 0; i < width; i++) {
         buffer_printf(&given, "c%d, ", i);
         buffer_text(&made, i == time ? "point, " : in_partition[i] ? arena_printf(arena, "c%d, ", i) : "NULL, ");
-        if (in_partition[i])
-            buffer_printf(&keys, "c%d, ", i), buffer_printf(&alike, " AND EQUAL_NULL(timed.c%d, points.c%d)", i, i);
+        if (in_partition[i]) {
+            buffer_printf(&keys, "c%d, ", i);
+            buffer_printf(&alike, " AND EQUAL_NULL(timed.c%d, points.c%d)", i, i);
+        }
     }
     return arena_printf(
         arena,
@@ -93,9 +99,11 @@ static bool bind_over_input(Binder *b, const char *query, Relation input, Positi
                        .origin = b->plan.column_count++});
     *named = (NamedQuery){&cte, relation_project(b, input.rel, numbered)};
     const Statement *s = parse_only_statement(b->arena, (Source){text_of(query), at}, NULL, b->job->error);
-    b->ctes = named, b->scope = NULL;
+    b->ctes = named;
+    b->scope = NULL;
     bool ok = s && bind_query(b, s->select.query, out);
-    b->ctes = ctes, b->scope = scope;
+    b->ctes = ctes;
+    b->scope = scope;
     return ok;
 }
 

@@ -123,8 +123,11 @@ typedef struct {
 static bool find_named_bind(const Binds *binds, const Name *name, Type *type, Value *value) {
     const NamedBinds *named = (const NamedBinds *)binds;
     for (int i = 1; i < named->labels.count; i++)
-        if (same(named->labels.items[i], name_last(*name)))
-            return *type = named->values.items[i]->type, *value = named->values.items[i]->value, true;
+        if (same(named->labels.items[i], name_last(*name))) {
+            *type = named->values.items[i]->type;
+            *value = named->values.items[i]->value;
+            return true;
+        }
     return false;
 }
 
@@ -238,7 +241,11 @@ const Object *bind_routine(Binder *b, ObjectKind kind, const Node *call, Exprs *
     FOR_EACH (overload, overloads) {
         const Table *signature = table_load(&b->job->catalog, *overload);
         int cost = call_cost(b, call, given, signature, &arranged);
-        if (cost < least) best = signature, least = cost, *args = arranged;
+        if (cost < least) {
+            best = signature;
+            least = cost;
+            *args = arranged;
+        }
     }
     if (!best)
         return BIND_NULL(b, call->at, "invalid arguments: no %s %s takes these %d", KINDS[kind]->noun,
@@ -383,8 +390,10 @@ Expr *bind_user_function(Binder *b, const Node *call) {
     bool changed = false;
     if (!function || !bind_function_body(b, function, args, &result, NULL) ||
         ((result->has & HAS_QUERY) && !fix_arguments(b, call, args, true, &changed)) ||
-        (changed && !bind_function_body(b, function, args, &result, NULL)))
-        return error_locate(b->job->error, call->at), NULL;
+        (changed && !bind_function_body(b, function, args, &result, NULL))) {
+        error_locate(b->job->error, call->at);
+        return NULL;
+    }
     FOR_EACH (argument, args)
         if ((result->has & HAS_QUERY) && ((*argument)->has & (HAS_AGGREGATE | HAS_WINDOW)))
             return BIND_NULL(b, call->at,

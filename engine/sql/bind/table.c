@@ -128,7 +128,10 @@ static bool bind_history(Binder *b, const From *from, const Object *object, Rela
     PUSH(b->arena, tables, object->id);
     TRY(bind_span(b, from, object, view ? view->binder.plan.tables : tables, &span));
     if (!from->changes && view) return bind_view_past(b, view, span.from, out);
-    if (!from->changes) return *out = bind_past(b, table_load(&b->job->catalog, object), span.from), true;
+    if (!from->changes) {
+        *out = bind_past(b, table_load(&b->job->catalog, object), span.from);
+        return true;
+    }
     TRY(view ? bind_view_changes(b, view, span, out) : bind_changes(b, object, span, out));
     out->columns.items[out->columns.count - 1].hidden = span.places != NULL; // a refresh's * has no METADATA$ROW_ID
     return true;
@@ -224,7 +227,8 @@ static bool check_dynamic(Binder *b, const From *from, const Object *table) {
 static bool bind_new_rows(Binder *b, const Object *object, Span span, Relation *out) {
     TRY(bind_changes(b, object, span, out));
     out->columns.count -= 3; // the METADATA$ columns
-    return plan_obstruct(&b->plan, "an alert's new rows", true), true;
+    plan_obstruct(&b->plan, "an alert's new rows", true);
+    return true;
 }
 
 static bool bind_object(Binder *b, const From *from, const Object *object, Relation *out) {

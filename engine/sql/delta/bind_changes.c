@@ -86,7 +86,10 @@ bool bind_view_changes(Binder *b, ViewHistory *history, Span span, Relation *out
 }
 
 bool bind_changes(Binder *b, const Object *source, Span span, Relation *out) {
-    if (source->kind != KIND_VIEW) return *out = table_changes(b, table_load(&b->job->catalog, source), span), true;
+    if (source->kind != KIND_VIEW) {
+        *out = table_changes(b, table_load(&b->job->catalog, source), span);
+        return true;
+    }
     ViewHistory *history = view_history(b->job, source);
     return history && bind_view_changes(b, history, span, out);
 }

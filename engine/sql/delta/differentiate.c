@@ -63,7 +63,10 @@ static bool pair_row(Pairing *p, Value *row) {
     if (unchanged) return true;
     TRY(!waiting || pass_on(p, p->old, OLD, updated));
     if (is_new) return pass_on(p, row, NEW, updated);
-    if (row) row_encode(&p->held, p->fields, row), row_decode(text_in(&p->held), p->fields, p->old);
+    if (row) {
+        row_encode(&p->held, p->fields, row);
+        row_decode(text_in(&p->held), p->fields, p->old);
+    }
     return true;
 }
 
@@ -167,8 +170,10 @@ static bool revisit_around(Delta *d, Revisit *revisit, Shape *shape) {
     if (!changed || d->rehearsing) return true;
     Value ends[2];
     bool known = threshold_at(d, shape, OLD, &ends[OLD]) && threshold_at(d, shape, NEW, &ends[NEW]);
-    if (!known || ends[OLD].null || ends[NEW].null)
-        return revisit->everything = true, !d->exhausted && job_check(d->job);
+    if (!known || ends[OLD].null || ends[NEW].null) {
+        revisit->everything = true;
+        return !d->exhausted && job_check(d->job);
+    }
     bool between = expr_is_ordering(shape->rel->condition);
     return revisit_these(d, revisit, arranged_around(d, revisit->input, shape->ordering, ends, between));
 }

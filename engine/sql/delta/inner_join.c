@@ -73,16 +73,19 @@ static void place(Delta *d, Shape *shape, Rels inputs, Expr *expr, Exprs *filter
 void shape_inner_join(Delta *d, Shape *shape) {
     Rel *flat = rel_copy(d, shape->rel);
     Exprs conjuncts = {0};
-    flat->kind = REL_JOIN, flat->join = JOIN_INNER, flat->inputs.count = 0;
+    flat->kind = REL_JOIN;
+    flat->join = JOIN_INNER;
+    flat->inputs.count = 0;
     gather(d, shape->rel, &flat->inputs, &conjuncts);
     Exprs *filters = NEW_ARRAY(d->arena, Exprs, flat->inputs.count);
     FOR_EACH (conjunct, conjuncts) place(d, shape, flat->inputs, *conjunct, filters);
     for (int i = 0; i < flat->inputs.count; i++)
         shape_add_input(d, shape, rel_filter(d->plan, flat->inputs.items[i], expr_all(d->plan, filters[i])));
     bool *reached = NEW_ARRAY(d->arena, bool, flat->inputs.count);
-    FOR_EACH (edge, shape->edges)
-        shape_expect(d, shape->inputs.items[edge->to], pairs_side(d, edge->pairs, true), false),
-            reached[edge->to] = true;
+    FOR_EACH (edge, shape->edges) {
+        shape_expect(d, shape->inputs.items[edge->to], pairs_side(d, edge->pairs, true), false);
+        reached[edge->to] = true;
+    }
     for (int i = 0; i < flat->inputs.count; i++)
         if (!reached[i]) shape_expect(d, shape->inputs.items[i], (Exprs){0}, false);
 
@@ -106,7 +109,10 @@ static const Edge *cheapest_edge(Delta *d, const Shape *shape, const bool *joine
     Edge *best = NULL;
     int choices = 0;
     FOR_EACH (edge, shape->edges)
-        if (joined[edge->from] && !joined[edge->to]) best = edge, choices++;
+        if (joined[edge->from] && !joined[edge->to]) {
+            best = edge;
+            choices++;
+        }
     for (Edge *edge = shape->edges.items + shape->edges.count; choices > 1 && edge-- != shape->edges.items;) {
         if (!joined[edge->from] || joined[edge->to]) continue;
         if (!edge->fan_out)
@@ -178,7 +184,10 @@ Rel *inner_join_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
     int first = 0;
     for (int i = 0; i < shape->inputs.count; i++) {
         Probe part = probe_for(d, shape, i, probe);
-        if (part.columns.count > best.columns.count) best = part, first = i;
+        if (part.columns.count > best.columns.count) {
+            best = part;
+            first = i;
+        }
     }
     Shape *driver = shape->inputs.items[first];
     if (best.columns.count)

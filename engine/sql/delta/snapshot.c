@@ -98,7 +98,8 @@ bool threshold_at(Delta *d, Shape *shape, Side side, Value *out) {
     TRY(rel = with_leaves(d, shape, side, rel, NULL));
     SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
     TRY(cursor_next(cursor, out));
-    return *out = value_copy(d->arena, shape->threshold->type, *out), true;
+    *out = value_copy(d->arena, shape->threshold->type, *out);
+    return true;
 }
 
 // With rows of the right side, it gives only those that have a partner.

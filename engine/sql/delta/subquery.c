@@ -164,7 +164,8 @@ static void find_threshold(Delta *d, Shape *shape) {
     for (int side = 0; side < 2; side++) {
         Expr *compared = test->args.items[side], *threshold = test->args.items[!side];
         if ((compared->has & HAS_QUERY) || (threshold->has & HAS_COLUMN)) continue;
-        shape->compared = compared, shape->threshold = threshold;
+        shape->compared = compared;
+        shape->threshold = threshold;
         shape->ordering = arrangement_add(d, shape->inputs.items[0], EXPRS(d->arena, compared));
     }
 }

@@ -130,9 +130,10 @@ static bool add_result(Totals *t, const Group *group, const Value *totals, Rows 
     for (int i = 0; i < t->calls.count; i++) {
         Expr *call = t->calls.items[i];
         Accumulator state = {.count = (int64_t)totals[1 + 2 * i].n, .first = totals[2 + 2 * i]};
-        if (t->sets[i] && is_extreme(call))
-            state.first = multiset_extreme(t->sets[i], group->identity, call->function->tag == LARGEST, &arena),
+        if (t->sets[i] && is_extreme(call)) {
+            state.first = multiset_extreme(t->sets[i], group->identity, call->function->tag == LARGEST, &arena);
             state.count = 1;
+        }
         Call finishing = {.job = job, .expr = call, .tag = call->function->tag, .result = &t->row[t->places.items[i]]};
         TRY(call->function->finish(&finishing, &state) || expr_blame(job, call));
     }

@@ -62,7 +62,9 @@ static bool run_pass(Aggregate *a, ChunkSpool *spilled) {
     Operator *op = &a->base;
     CLEANUP(spilled_pass_end) ChunkCursor pass = {spilled};
     aggregation_restart(&a->aggregation, group_count(a));
-    free(a->order), a->order = NULL, a->given = 0;
+    free(a->order);
+    a->order = NULL;
+    a->given = 0;
     Chunk rows;
     Step step;
     for (; (step = spilled ? chunk_cursor_next(&pass, &rows, op->executor->job->error) : read_input(a, &rows)) ==
@@ -83,11 +85,13 @@ static void close_aggregate(Operator *op) {
 }
 
 static bool start_partial(Operator *op) {
-    return ((Aggregate *)op)->aggregation = aggregation_new(op, false, false), true;
+    ((Aggregate *)op)->aggregation = aggregation_new(op, false, false);
+    return true;
 }
 
 static bool fork_partial(const Operator *op, Operator *copy) {
-    return (void)op, start_partial(copy);
+    (void)op;
+    return start_partial(copy);
 }
 
 // It hands on what it has at the end of each piece, and sooner if that grows large.
@@ -103,8 +107,10 @@ static Step next_partial(Operator *op, Chunk *out) {
     TRY(step);
     Vector *vector = (*out = chunk_new(&op->scratch, op->fields.count, group_count(a))).vectors;
     for (int i = 0; i < op->rel->key_count; i++) *vector++ = group_keys(a).vectors[i];
-    FOR_EACH (call, a->aggregation.calls)
-        totals_give_partial(&call->totals, out->count, vector), vector += PARTIAL_WIDTH;
+    FOR_EACH (call, a->aggregation.calls) {
+        totals_give_partial(&call->totals, out->count, vector);
+        vector += PARTIAL_WIDTH;
+    }
     return step;
 }
 
@@ -155,7 +161,8 @@ static Step next_groups(Operator *op, Chunk *out) {
         if (call < 0) results.vectors[i] = vector_take(&op->scratch, &group_keys(a).vectors[place], groups);
         TRY(call < 0 || totals_finish(&a->aggregation.calls.items[call].totals, groups, &results.vectors[i]));
     }
-    return *out = results, STEP_ROW;
+    *out = results;
+    return STEP_ROW;
 }
 
 const OperatorClass AGGREGATE_OPERATOR = {sizeof(Aggregate), start_aggregate, next_groups, close_aggregate};

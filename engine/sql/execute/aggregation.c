@@ -19,7 +19,10 @@ Aggregation aggregation_new(Operator *op, bool of_partials, bool spills) {
             PUSH(arena, seen, (Field){"", expr->args.items[k]->type});
         }
         if (expr->details->distinct) call.seen.table = key_table_new(arena, seen);
-        if (of_partials) call.place = rel->key_count + PARTIAL_WIDTH * a.calls.count, call.width = PARTIAL_WIDTH;
+        if (of_partials) {
+            call.place = rel->key_count + PARTIAL_WIDTH * a.calls.count;
+            call.width = PARTIAL_WIDTH;
+        }
         PUSH(arena, a.calls, call);
     }
     a.evaluator = evaluator_new(op, read, rel->inputs.items[0]->live);
@@ -33,7 +36,10 @@ size_t aggregation_memory(const Aggregation *a) {
 }
 
 void aggregation_free(Aggregation *a) {
-    FOR_EACH (call, a->calls) totals_clear(&call->totals), spilling_keys_free(&call->seen);
+    FOR_EACH (call, a->calls) {
+        totals_clear(&call->totals);
+        spilling_keys_free(&call->seen);
+    }
     spilling_keys_free(&a->groups);
 }
 
@@ -90,7 +96,10 @@ bool aggregation_add_by_keys(Aggregation *a, Chunk rows) {
 }
 
 void aggregation_restart(Aggregation *a, int groups) {
-    FOR_EACH (call, a->calls) totals_clear(&call->totals), totals_grow(&call->totals, groups);
+    FOR_EACH (call, a->calls) {
+        totals_clear(&call->totals);
+        totals_grow(&call->totals, groups);
+    }
 }
 
 static bool add_overflow(Aggregation *a, AggregateCall *call) {

@@ -70,5 +70,6 @@ bool plan_explain(const Plan *plan, const Rel *rel, int depth, PlanLines *lines)
     // The optimiser's estimates and choices would tell of hidden rows.
     bool optimising = session_parameter_on(plan->job->session, "USE_OPTIMIZER") && !plan->job->conceals;
     TRY(!optimising || (rel = optimize(&optimised, plan, rel, ESTIMATED)));
-    return plan_print(optimising ? &optimised : plan, rel, depth, lines), true;
+    plan_print(optimising ? &optimised : plan, rel, depth, lines);
+    return true;
 }

@@ -51,9 +51,13 @@ bool evaluate_at_once(Evaluator *evaluator, Chunk columns, Chunk *out) {
     Operator *op = evaluator->op;
     TRY(evaluator->program && evaluator->declines < MOST_DECLINES);
     Chunk results = chunk_new(&op->scratch, evaluator->exprs.count, columns.count);
-    if (!program_run(evaluator->program, op->executor->job, &op->scratch, columns, results.vectors))
-        return evaluator->declines++, false;
-    return evaluator->declines = 0, *out = results, true;
+    if (!program_run(evaluator->program, op->executor->job, &op->scratch, columns, results.vectors)) {
+        evaluator->declines++;
+        return false;
+    }
+    evaluator->declines = 0;
+    *out = results;
+    return true;
 }
 
 bool may_evaluate_rows(const Evaluator *evaluator) {
@@ -93,14 +97,17 @@ bool evaluator_test_row(Evaluator *evaluator, Chunk columns, int row, bool *hold
     Eval eval = operator_eval(evaluator->op, evaluator->columns, columns, row);
     Value value;
     TRY(expr_eval(&eval, evaluator->exprs.items[0], &value));
-    return *holds = !value.null && value.n, true;
+    *holds = !value.null && value.n;
+    return true;
 }
 
 bool evaluator_filter(Evaluator *evaluator, Chunk columns, Selection *rows) {
     Arena *arena = &evaluator->op->scratch;
     Chunk truths;
-    if (evaluate_at_once(evaluator, columns, &truths))
-        return *rows = vector_true_rows(arena, truths.vectors, *rows), true;
+    if (evaluate_at_once(evaluator, columns, &truths)) {
+        *rows = vector_true_rows(arena, truths.vectors, *rows);
+        return true;
+    }
     Selection given = *rows;
     int *kept = RAW_ARRAY(arena, int, given.count);
     *rows = (Selection){kept, 0};

@@ -83,7 +83,8 @@ static bool read_left_first(Join *j) {
 // Fills the table with the right side, or with its next part.
 static bool build(Join *j) {
     Operator *op = &j->base;
-    join_table_clear(j->table), join_search_clear(&j->search);
+    join_table_clear(j->table);
+    join_search_clear(&j->search);
     Step step;
     do {
         Chunk right;
@@ -168,7 +169,9 @@ static bool fork_join(const Operator *op, Operator *copy) {
     Join *own = (Join *)copy;
     TRY(!j->left_cursor.spool && join_table_is_plain(j->table));
     own->search = (JoinSearch){copy, j->table};
-    own->output = j->output, own->rest.sides = j->rest.sides, own->last_part = true;
+    own->output = j->output;
+    own->rest.sides = j->rest.sides;
+    own->last_part = true;
     return evaluators_fork(j->search.keys, copy, &own->search.keys) &&
            (!j->rest.evaluator.op || evaluator_fork(&j->rest.evaluator, copy, &own->rest.evaluator));
 }
@@ -222,7 +225,10 @@ static bool test_pairs(Join *j, PairTest *test, Selection *lefts, Selection *rig
             int left = selected_row(*lefts, i);
             bool holds = false, wanted = !j->base.rel->first_match || (left != matched && !j->search.matched[left]);
             ok = !wanted || evaluator_test_row(&test->evaluator, columns, i, &holds);
-            if (holds) pairs[count++] = i, matched = left;
+            if (holds) {
+                pairs[count++] = i;
+                matched = left;
+            }
         }
         passed = (Selection){pairs, count};
     }
@@ -240,12 +246,14 @@ static void settle_pairs(Join *j, int finished, Selection *lefts, Selection *rig
     for (int i = 0; i <= lefts->count; i++) {
         int left = i < lefts->count ? selected_row(*lefts, i) : finished;
         for (; keeps_alone && j->settled < left; j->settled++) {
-            left_rows[count] = j->settled, right_rows[count] = j->search.table->count;
+            left_rows[count] = j->settled;
+            right_rows[count] = j->search.table->count;
             count += !matched[j->settled];
         }
         if (i == lefts->count || (rel->first_match && matched[left])) continue;
         matched[left] = true;
-        left_rows[count] = left, right_rows[count++] = selected_row(*rights, i);
+        left_rows[count] = left;
+        right_rows[count++] = selected_row(*rights, i);
     }
     *lefts = (Selection){left_rows, count};
     *rights = (Selection){right_rows, count};
@@ -268,10 +276,15 @@ static Step next_joined(Operator *op, Chunk *out) {
 // A helper's copy has no table of its own.
 static void close_join(Operator *op) {
     Join *j = (Join *)op;
-    if (j->table) join_table_clear(j->table), key_table_clear(&j->left_keys);
+    if (j->table) {
+        join_table_clear(j->table);
+        key_table_clear(&j->left_keys);
+    }
     join_search_clear(&j->search);
-    chunk_cursor_close(&j->left_cursor), chunk_spool_free(&j->left_rows);
-    chunk_cursor_close(&j->right_cursor), chunk_spool_free(&j->right_rows);
+    chunk_cursor_close(&j->left_cursor);
+    chunk_spool_free(&j->left_rows);
+    chunk_cursor_close(&j->right_cursor);
+    chunk_spool_free(&j->right_rows);
     bits_free(&j->matched_before);
 }
 

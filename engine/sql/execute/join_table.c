@@ -36,8 +36,11 @@ static bool compute_keys_by_row(Evaluator *evaluator, const JoinLookup *lookup, 
         bool over = false;
         for (int i = 0; i < keys.count; i++) {
             Value value = NULL_VALUE;
-            if (!over && expr_attempt(&eval, keys.items[i], &value))
-                failed[row] = true, value = NULL_VALUE, out->failed = failed;
+            if (!over && expr_attempt(&eval, keys.items[i], &value)) {
+                failed[row] = true;
+                value = NULL_VALUE;
+                out->failed = failed;
+            }
             over |= failed[row] || (value.null && !lookup->keys.items[i].null_safe);
             value = value_copy(arena, keys.items[i]->type, value);
             vector_put(arena, &out->keys.vectors[i], columns.count, row, &value);
@@ -49,8 +52,10 @@ static bool compute_keys_by_row(Evaluator *evaluator, const JoinLookup *lookup, 
 static void drop_rows(Arena *arena, Selection *rows, const bool *dropped) {
     if (!dropped) return;
     int *kept = RAW_ARRAY(arena, int, rows->count), count = 0;
-    for (int i = 0; i < rows->count; i++)
-        kept[count] = selected_row(*rows, i), count += !dropped[selected_row(*rows, i)];
+    for (int i = 0; i < rows->count; i++) {
+        kept[count] = selected_row(*rows, i);
+        count += !dropped[selected_row(*rows, i)];
+    }
     *rows = (Selection){kept, count};
 }
 
@@ -148,12 +153,14 @@ void join_table_finish(JoinTable *t) {
 
 void join_table_clear(JoinTable *t) {
     FOR_EACH (index, t->indexes) {
-        key_table_clear(&index->keys), buffer_free(&index->buckets);
+        key_table_clear(&index->keys);
+        buffer_free(&index->buckets);
         *index = (JoinIndex){index->keys};
     }
     chunk_buffer_free(&t->rows);
     arena_free(&t->arena);
-    t->count = 0, t->any_failed = false;
+    t->count = 0;
+    t->any_failed = false;
 }
 
 size_t join_table_memory(const JoinTable *t) {
@@ -181,14 +188,16 @@ bool join_search_start(JoinSearch *s, Chunk left) {
         s->unkeyed |= keys.failed != NULL;
     }
     if (t->indexes.count > 1 && !s->seen) s->seen = memory_alloc(sizeof *s->seen * (size_t)t->count);
-    s->left = left, s->row = s->given = 0;
+    s->left = left;
+    s->row = s->given = 0;
     return true;
 }
 
 void join_search_clear(JoinSearch *s) {
     arena_free(&s->arena);
     buffer_free(&s->range.wanted);
-    free(s->seen), s->seen = NULL;
+    free(s->seen);
+    s->seen = NULL;
 }
 
 // NULL if a bound cannot be computed for some row.
@@ -200,21 +209,30 @@ static RangeIndex *sort_bucket(JoinSearch *s, const JoinIndex *index) {
         Eval eval = operator_eval(s->join, t->columns, t->rows.chunk, *row);
         TRY(range_index_add(sorted, &eval, *row, &key));
     }
-    return range_index_finish(sorted), sorted;
+    range_index_finish(sorted);
+    return sorted;
 }
 
 static void enter_bucket(JoinSearch *s, int bucket) {
     const JoinIndex *index = &s->table->indexes.items[s->lookup];
     s->next = s->end = 0;
-    if (bucket != NO_KEY && index->starts) s->next = index->starts[bucket], s->end = index->starts[bucket + 1];
-    if (bucket != NO_KEY && !index->starts) s->next = bucket, s->end = MIN(bucket + 1, s->table->count);
+    if (bucket != NO_KEY && index->starts) {
+        s->next = index->starts[bucket];
+        s->end = index->starts[bucket + 1];
+    }
+    if (bucket != NO_KEY && !index->starts) {
+        s->next = bucket;
+        s->end = MIN(bucket + 1, s->table->count);
+    }
 }
 
 static void seek_in(JoinSearch *s, int lookup) {
     const JoinIndex *index = &s->table->indexes.items[s->lookup = lookup];
     int bucket = s->buckets[lookup][s->row];
     if (bucket == KEY_FAILED) {
-        s->phase = IN_ALL, s->next = 0, s->end = s->table->count;
+        s->phase = IN_ALL;
+        s->next = 0;
+        s->end = s->table->count;
         return;
     }
     s->phase = IN_BUCKET;
@@ -237,19 +255,27 @@ static int next_candidate(JoinSearch *s) {
     for (;;) {
         int row = next_in_phase(s);
         if (row >= 0 && !s->seen) return row;
-        if (row >= 0 && s->seen[row] != s->serial) return s->seen[row] = s->serial, row;
+        if (row >= 0 && s->seen[row] != s->serial) {
+            s->seen[row] = s->serial;
+            return row;
+        }
         if (row >= 0) continue;
-        if (s->phase == IN_BUCKET || s->phase == IN_RANGE)
-            s->phase = IN_UNKEYED, enter_bucket(s, key_count(&s->table->indexes.items[s->lookup].keys));
-        else if (s->lookup + 1 < s->table->indexes.count)
+        if (s->phase == IN_BUCKET || s->phase == IN_RANGE) {
+            s->phase = IN_UNKEYED;
+            enter_bucket(s, key_count(&s->table->indexes.items[s->lookup].keys));
+        } else if (s->lookup + 1 < s->table->indexes.count) {
             seek_in(s, s->lookup + 1);
-        else
+        } else {
             return -1;
+        }
     }
 }
 
 static int take_candidates(JoinSearch *s, int *rights, int most) {
-    if (!s->given) s->serial++, seek_in(s, 0);
+    if (!s->given) {
+        s->serial++;
+        seek_in(s, 0);
+    }
     int count = 0;
     while (count < most && (rights[count] = next_candidate(s)) >= 0) count++;
     return count;
@@ -267,8 +293,11 @@ static inline int take_from_bucket(const JoinSearch *s, int *rights, int most) {
 static int pair_with_only_rows(JoinSearch *s, int *lefts, int *rights) {
     const int *buckets = s->buckets[0];
     int count = 0;
-    for (int row = 0; row < s->left.count; row++)
-        lefts[count] = row, rights[count] = buckets[row], count += buckets[row] >= 0;
+    for (int row = 0; row < s->left.count; row++) {
+        lefts[count] = row;
+        rights[count] = buckets[row];
+        count += buckets[row] >= 0;
+    }
     s->row = s->left.count;
     return count;
 }

@@ -25,8 +25,11 @@ KeyTable key_table_new(Arena *arena, Fields fields) {
 }
 
 static void drop_index(KeyTable *table) {
-    free(table->direct), free(table->slots);
-    table->direct = NULL, table->slots = NULL, table->size = 0;
+    free(table->direct);
+    free(table->slots);
+    table->direct = NULL;
+    table->slots = NULL;
+    table->size = 0;
 }
 
 void key_table_clear(KeyTable *table) {
@@ -167,7 +170,10 @@ static bool index_directly(KeyTable *table, int64_t low, int64_t high, size_t mo
     const Vector *kept = table->keys.chunk.vectors;
     int64_t least, greatest;
     TRY(kept->form == FORM_INTS && !kept->nulls);
-    if (vector_range(kept, key_count(table), &least, &greatest)) low = MIN(low, least), high = MAX(high, greatest);
+    if (vector_range(kept, key_count(table), &least, &greatest)) {
+        low = MIN(low, least);
+        high = MAX(high, greatest);
+    }
     Int128 span = (Int128)high - low + 1;
     TRY(span <= (Int128)MIN(SPARSEST * most_keys, CACHED + SPARSEST_BEYOND * most_keys));
     // There is room to grow both ways, but most upward. One entry beyond the end stays empty, for keys out of range.
@@ -212,11 +218,14 @@ static void make_room(KeyTable *table, Chunk keys) {
     if (table->slots && 3 * most_keys <= 2 * table->size) return;
     bool whole = keys.width == 1 && !keys.vectors->nulls && vector_range(keys.vectors, keys.count, &low, &high);
     if (table->direct && whole && low >= table->least && (uint64_t)high - (uint64_t)table->least < table->size) return;
-    free(table->direct), table->direct = NULL;
-    if (whole && index_directly(table, low, high, most_keys))
-        free(table->slots), table->slots = NULL;
-    else
+    free(table->direct);
+    table->direct = NULL;
+    if (whole && index_directly(table, low, high, most_keys)) {
+        free(table->slots);
+        table->slots = NULL;
+    } else {
         index_by_hash(table, most_keys);
+    }
 }
 
 // The search for a chunk's keys, which changes nothing and so can be shared out.
@@ -254,7 +263,10 @@ int *key_table_add(KeyTable *table, Arena *scratch, Chunk keys) {
         numbers = RAW_ARRAY(scratch, int, keys.count);
         for (int i = 0; i < keys.count; i++) {
             int *entry = &table->direct[keys.vectors->ints[i] - table->least];
-            if (!*entry) added[count++] = i, *entry = before + count;
+            if (!*entry) {
+                added[count++] = i;
+                *entry = before + count;
+            }
             numbers[i] = *entry - 1;
         }
     } else {
@@ -265,7 +277,10 @@ int *key_table_add(KeyTable *table, Arena *scratch, Chunk keys) {
             __builtin_prefetch(&table->slots[home_of(table, hashes[i + PREFETCH_DISTANCE])]);
             if (numbers[i] >= 0) continue;
             uint64_t *slot = find_slot(table, keys, i, hashes[i], added);
-            if (!*slot) *slot = slot_for(hashes[i], before + count), added[count++] = i;
+            if (!*slot) {
+                *slot = slot_for(hashes[i], before + count);
+                added[count++] = i;
+            }
             numbers[i] = number_in(*slot);
         }
     }
@@ -275,6 +290,9 @@ int *key_table_add(KeyTable *table, Arena *scratch, Chunk keys) {
 
 Selection rows_with_new_keys(Arena *scratch, const int *numbers, int count, int before) {
     int *rows = RAW_ARRAY(scratch, int, count), found = 0;
-    for (int i = 0; i < count; i++) rows[found] = i, found += numbers[i] == before + found;
+    for (int i = 0; i < count; i++) {
+        rows[found] = i;
+        found += numbers[i] == before + found;
+    }
     return (Selection){rows, found};
 }

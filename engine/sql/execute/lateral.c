@@ -25,7 +25,8 @@ static void prepare_lateral(Lateral *l, Operator *function, RowSource *source) {
 }
 
 static bool start_lateral(Operator *op) {
-    return prepare_lateral((Lateral *)op, op->inputs.items[1], op->rel->inputs.items[1]->source), true;
+    prepare_lateral((Lateral *)op, op->inputs.items[1], op->rel->inputs.items[1]->source);
+    return true;
 }
 
 // The first column of a portable table function, SEQ, counts its calls, and so needs them all in order.
@@ -41,7 +42,10 @@ static bool fork_lateral(const Operator *op, Operator *copy) {
 static Step next_left_rows(Lateral *l) {
     Operator *op = &l->base;
     Error *error = op->executor->job->error;
-    if (l->failure) return *error = *l->failure, STEP_FAILED;
+    if (l->failure) {
+        *error = *l->failure;
+        return STEP_FAILED;
+    }
     if (l->done == l->input.count) {
         l->done = l->input.count = 0;
         Step step = operator_next(op->inputs.items[0], &l->input);
@@ -65,7 +69,8 @@ static bool test_pair(Lateral *l, bool *holds) {
     for (int i = 0; i < columns.count; i++) l->base.executor->slots[columns.items[i].id] = l->function.live[i];
     Value value;
     TRY(expr_eval(&eval, rel->condition, &value));
-    return *holds = !value.null && value.n, true;
+    *holds = !value.null && value.n;
+    return true;
 }
 
 // Leaves in the function's `live` the next partner of the left row, or of a later one at hand.
@@ -75,7 +80,8 @@ static Step next_partner(Lateral *l) {
         if (!l->producing) {
             TRY((function->source->portable || job_check(function->job)) &&
                 source_reader_produce(function, l->args, l->row));
-            l->producing = true, l->matched = false;
+            l->producing = true;
+            l->matched = false;
         }
         bool holds = false;
         Step step = source_reader_next(function);
@@ -85,8 +91,14 @@ static Step next_partner(Lateral *l) {
             for (int i = 0; i < function->places.count; i++) function->live[i] = NULL_VALUE;
             holds = true;
         }
-        if (holds) return l->matched = true, STEP_ROW;
-        if (step == STEP_END) l->producing = false, l->row++;
+        if (holds) {
+            l->matched = true;
+            return STEP_ROW;
+        }
+        if (step == STEP_END) {
+            l->producing = false;
+            l->row++;
+        }
     }
     return STEP_END;
 }

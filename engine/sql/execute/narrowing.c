@@ -41,7 +41,8 @@ static bool lets_through(const Operator *op) {
 
 static Narrowing narrowing_like(Arena *arena, const Narrowing *whole) {
     Narrowing part = {.keys = chunk_new(arena, whole->keys.width, whole->keys.count)};
-    return part.keys.width = 0, part;
+    part.keys.width = 0;
+    return part;
 }
 
 static void narrowing_add(Arena *arena, Narrowing *part, Expr *column, Vector keys) {
@@ -101,7 +102,12 @@ bool narrowing_to_look_up(const Operator *scan, int64_t rows, double most, Narro
         Narrowing part;
         Indexes index;
         double found = indexed_part(scan, narrowing, (double)rows, &part, &index);
-        if (found < most) any = true, most = found, *best = part, *best_index = index;
+        if (found < most) {
+            any = true;
+            most = found;
+            *best = part;
+            *best_index = index;
+        }
     }
     return any;
 }

@@ -92,11 +92,22 @@ static bool make_pending(Operator *op) {
 
 Step operator_next(Operator *op, Chunk *out) {
     while (!op->pending.count || op->rows == op->wanted) {
-        if (op->closed || op->rows == op->wanted || (op->ended && (!op->repeats || op->team)))
-            return operator_close(op), STEP_END;
-        if (op->ended) return op->ended = false, STEP_END;
-        if (op->failure) return *op->executor->job->error = *op->failure, STEP_FAILED;
-        if (!make_pending(op)) return op->pending.count = 0, STEP_FAILED;
+        if (op->closed || op->rows == op->wanted || (op->ended && (!op->repeats || op->team))) {
+            operator_close(op);
+            return STEP_END;
+        }
+        if (op->ended) {
+            op->ended = false;
+            return STEP_END;
+        }
+        if (op->failure) {
+            *op->executor->job->error = *op->failure;
+            return STEP_FAILED;
+        }
+        if (!make_pending(op)) {
+            op->pending.count = 0;
+            return STEP_FAILED;
+        }
     }
     *out = op->pending;
     assert(out->width == op->fields.count);
@@ -159,7 +170,8 @@ Step row_reader_next(RowReader *reader, Value *row) {
         Step step = operator_next(reader->op, &reader->chunk);
         if (step != STEP_ROW) return step;
     }
-    return chunk_get(reader->chunk, reader->next++, row), STEP_ROW;
+    chunk_get(reader->chunk, reader->next++, row);
+    return STEP_ROW;
 }
 
 bool operator_drain(Operator *op, Rows *out) {

@@ -22,12 +22,14 @@ static bool start_stage(Operator *op) {
 static bool fork_stage(const Operator *op, Operator *copy) {
     const Stage *stage = (const Stage *)op;
     Stage *own = (Stage *)copy;
-    own->places = stage->places, own->own = stage->own;
+    own->places = stage->places;
+    own->own = stage->own;
     return evaluators_fork(stage->evaluators, copy, &own->evaluators);
 }
 
 static Step next_one_row(Operator *op, Chunk *out) {
-    return *out = chunk_new(&op->scratch, 0, 1), STEP_END;
+    *out = chunk_new(&op->scratch, 0, 1);
+    return STEP_END;
 }
 
 static bool start_projection(Operator *op) {

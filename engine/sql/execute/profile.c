@@ -54,9 +54,10 @@ static bool add_operator(Job *job, const PastResult *past, const Value *row, Row
     SCOPED_ARENA(arena);
     SCOPED_BUFFER(attributes);
     const Object *table = row[TABLE].null ? NULL : object_get(&job->catalog, (int64_t)row[TABLE].n);
-    if (table)
-        buffer_text(&attributes, "table_name: "),
-            json_print_string(&attributes, text_of(object_full_name(&job->catalog, table)));
+    if (table) {
+        buffer_text(&attributes, "table_name: ");
+        json_print_string(&attributes, text_of(object_full_name(&job->catalog, table)));
+    }
     double time = (double)row[TIME].n;
     Value shown[] = {
         value_string(past->id),

@@ -85,7 +85,9 @@ static int first_above(const RangeIndex *index, Text key, bool or_equal) {
 
 bool range_search_start(RangeSearch *search, const RangeIndex *index, const Eval *eval) {
     Buffer *key = &search->wanted;
-    search->index = index, search->next = 0, search->end = index->count;
+    search->index = index;
+    search->next = 0;
+    search->end = index->count;
     FOR_EACH (bound, index->bounds) {
         if (bound != index->bounds.items && !expr_equal(bound->right, index->bounds.items[0].right)) continue;
         TRY(encode(eval, bound->left, false, key));

@@ -5,7 +5,9 @@
 
 static void state_free(void *pointer) {
     Accumulator *state = pointer;
-    buffer_free(&state->buffer), buffer_free(&state->other), arena_free(&state->arena);
+    buffer_free(&state->buffer);
+    buffer_free(&state->other);
+    arena_free(&state->arena);
     *state = (Accumulator){0};
 }
 
@@ -18,7 +20,10 @@ static bool aggregate(Call *c, Navigation *n, int end) {
     Recognizer *r = n->recognizer;
     const Function *function = n->aggregate->function;
     Call call = {c->eval, c->job, c->arena, n->aggregate, NULL, n->aggregate->args.count, function->tag, c->result};
-    if (r->defining || n->of_match != r->matches) state_free(&n->state), n->stepped = r->matcher.start;
+    if (r->defining || n->of_match != r->matches) {
+        state_free(&n->state);
+        n->stepped = r->matcher.start;
+    }
     n->of_match = r->matches;
     for (; n->stepped < end; n->stepped++) {
         bool wanted = counts(n, n->stepped);
@@ -66,7 +71,8 @@ static bool test(RowMatcher *matcher, int symbol, int row, bool *holds) {
     r->current = row;
     TRY(!r->definitions.items[symbol] ||
         expr_eval(&(Eval){matcher->job, &r->scratch}, r->definitions.items[symbol], &value));
-    return *holds = !value.null && value.n, true;
+    *holds = !value.null && value.n;
+    return true;
 }
 
 static bool add_output(Recognizer *r, int row, bool matched, Rows *out) {
@@ -85,7 +91,8 @@ static bool add_output(Recognizer *r, int row, bool matched, Rows *out) {
 
 static bool add_match(Recognizer *r, Rows *out) {
     const RowMatcher *m = &r->matcher;
-    r->match_number++, r->matches++;
+    r->match_number++;
+    r->matches++;
     if (m->start == m->end) return r->clause->output == ALL_BUT_EMPTY || add_output(r, m->start, true, out);
     if (r->clause->output == ONE_ROW) return add_output(r, m->end - 1, true, out);
     for (int row = m->start; row < m->end; row++) TRY(m->labels[row].excluded || add_output(r, row, true, out));
@@ -95,8 +102,14 @@ static bool add_match(Recognizer *r, Rows *out) {
 // Where the next attempt starts.
 static bool skip(const Recognizer *r, int *next) {
     const RowMatcher *m = &r->matcher;
-    if (m->start == m->end || r->clause->skip == SKIP_TO_NEXT_ROW) return *next = m->start + 1, true;
-    if (r->clause->skip == SKIP_PAST_LAST_ROW) return *next = m->end, true;
+    if (m->start == m->end || r->clause->skip == SKIP_TO_NEXT_ROW) {
+        *next = m->start + 1;
+        return true;
+    }
+    if (r->clause->skip == SKIP_PAST_LAST_ROW) {
+        *next = m->end;
+        return true;
+    }
     *next = -1;
     for (int row = m->start; row < m->end; row++)
         if (m->labels[row].symbol == r->skip_symbol && (*next < 0 || r->clause->skip == SKIP_TO_LAST)) *next = row;
@@ -149,11 +162,13 @@ static bool match_all(Recognizer *r, Rows *out) {
 }
 
 bool recognizer_produce(Job *job, const RowSource *source, const Value *args, Rows *out) {
-    (void)job, (void)args;
+    (void)job;
+    (void)args;
     Recognizer *r = (Recognizer *)source->data;
     r->matcher.test = test;
     bool ok = match_all(r, out);
-    arena_free(&r->partition), arena_free(&r->scratch);
+    arena_free(&r->partition);
+    arena_free(&r->scratch);
     row_matcher_free(&r->matcher);
     return ok;
 }

@@ -35,7 +35,8 @@ static bool compile_choice(RowMatcher *m, const RowPattern *pattern, bool exclud
         PUSH(arena, exits, emit(m, (Instruction){JUMP}));
         land_here(m, (IdList){&fork, 1});
     }
-    return land_here(m, exits), true;
+    land_here(m, exits);
+    return true;
 }
 
 static bool compile_repetition(RowMatcher *m, const RowPattern *pattern, bool excluded) {
@@ -48,7 +49,8 @@ static bool compile_repetition(RowMatcher *m, const RowPattern *pattern, bool ex
         TRY(compile(m, pattern->parts.items[0], excluded));
         if (pattern->most < 0) emit(m, (Instruction){JUMP, .target = fork});
     }
-    return land_here(m, exits), true;
+    land_here(m, exits);
+    return true;
 }
 
 static bool compile(RowMatcher *m, const RowPattern *pattern, bool excluded) {
@@ -57,9 +59,9 @@ static bool compile(RowMatcher *m, const RowPattern *pattern, bool excluded) {
                         "the PATTERN, with its repetitions spelt out, is longer than the limit of %d steps",
                         PROGRAM_LIMIT);
     switch (pattern->kind) {
-    case PATTERN_SYMBOL: return emit(m, (Instruction){TAKE_ROW, {pattern->symbol, excluded}}), true;
-    case PATTERN_START: return emit(m, (Instruction){AT_START}), true;
-    case PATTERN_END: return emit(m, (Instruction){AT_END}), true;
+    case PATTERN_SYMBOL: emit(m, (Instruction){TAKE_ROW, {pattern->symbol, excluded}}); return true;
+    case PATTERN_START: emit(m, (Instruction){AT_START}); return true;
+    case PATTERN_END: emit(m, (Instruction){AT_END}); return true;
     case PATTERN_CHOICE:
     case PATTERN_PERMUTATION: return compile_choice(m, pattern, excluded);
     case PATTERN_REPETITION: return job_check(m->job) && compile_repetition(m, pattern, excluded);
@@ -95,8 +97,10 @@ static int way_of(const RowMatcher *m, const Fork *fork) {
 static bool enter_fork(RowMatcher *m, Place *at) {
     for (const Fork *fork = last_fork(m); fork && fork->place.row == at->row;
          fork = fork == (Fork *)m->trail.data ? NULL : fork - 1)
-        if (fork->place.instruction == at->instruction)
-            return at->instruction = m->program.items[at->instruction].target, true;
+        if (fork->place.instruction == at->instruction) {
+            at->instruction = m->program.items[at->instruction].target;
+            return true;
+        }
     TRY(!m->forgetful || map_add(&m->dead_ends, KEY_OF(*at)));
     buffer_add(&m->trail, &(Fork){*at}, sizeof(Fork));
     at->instruction = way_of(m, last_fork(m));
@@ -122,7 +126,10 @@ Step row_matcher_try(RowMatcher *m, int start) {
         bool holds = false;
         if (steps % 4096 == 0) TRY(job_check(m->job));
         switch (instruction->kind) {
-        case ACCEPT: return m->end = at.row, map_free(&m->dead_ends), STEP_ROW; // the forks on its way are no dead ends
+        case ACCEPT:
+            m->end = at.row;
+            map_free(&m->dead_ends);
+            return STEP_ROW; // the forks on its way are no dead ends
         case JUMP: at.instruction = instruction->target; continue;
         case FORK:
             if (enter_fork(m, &at)) continue;

@@ -107,7 +107,10 @@ static bool start_scan(Operator *op) {
     Executor *x = op->executor;
     const Table *table = op->rel->table;
     int64_t rows = mark_at(&x->job->catalog, table->id, LATEST).row_count;
-    if (!op->rel->live.count && !op->rel->condition) return s->uncounted = rows, true;
+    if (!op->rel->live.count && !op->rel->condition) {
+        s->uncounted = rows;
+        return true;
+    }
     if (is_looked_up(op, rows, SEGMENT_ROWS_PER_LOOKUP)) return read_by_rows(s);
     Cover cover = segments_cover(&(Catalog){x->job->catalog.db, &x->arena}, table, false);
     s->wants_segments =
@@ -133,9 +136,11 @@ static bool fork_scan(const Operator *op, Operator *copy) {
     const Scan *s = (const Scan *)op;
     Scan *own = (Scan *)copy;
     TRY(!s->by_rows && evaluators_fork(s->tests, copy, &own->tests));
-    own->cover = s->cover, own->columns = s->columns;
+    own->cover = s->cover;
+    own->columns = s->columns;
     FOR_EACH (test, s->key_tests) PUSH(&copy->executor->arena, own->key_tests, *test);
-    return open_reader(own), true;
+    open_reader(own);
+    return true;
 }
 
 const Cover *scan_cover(const Operator *scan) {
@@ -144,7 +149,8 @@ const Cover *scan_cover(const Operator *scan) {
 
 void scan_only(Operator *scan, int piece) {
     Scan *s = (Scan *)scan;
-    s->piece = piece, s->end = piece + 1;
+    s->piece = piece;
+    s->end = piece + 1;
     s->reader.db = scan->executor->job->catalog.db; // a helper gets its connection after its copy is made
 }
 
@@ -155,7 +161,8 @@ static bool unpack(Scan *s, Indexes places, int first, Selection rows, Chunk *ou
         TRY(packed || job_check(s->base.executor->job));
         chunk.vectors[i] = packed_take(&s->base.scratch, packed, first, rows);
     }
-    return *out = chunk, true;
+    *out = chunk;
+    return true;
 }
 
 // A test of one column that has a dictionary is made once for each entry. NULL if it cannot be.

@@ -34,7 +34,8 @@ static Step next_sorted(Operator *op, Chunk *out) {
     int skipped = (int)MIN(op->rel->offset - s->skipped, chunk.count);
     s->skipped += skipped;
     chunk = chunk_slice(&op->scratch, chunk, skipped, chunk.count - skipped);
-    return *out = chunk_pick(&op->scratch, chunk, s->places, first_rows(chunk.count)), STEP_ROW;
+    *out = chunk_pick(&op->scratch, chunk, s->places, first_rows(chunk.count));
+    return STEP_ROW;
 }
 
 static void close_sort(Operator *op) {

@@ -67,7 +67,8 @@ static Step next_group(Operator *op, const Value **row) {
     aggregation_restart(&s->aggregation, 1);
     TRY(read_group(s));
     if (op->rel->key_count && !s->first.chunk.count) return STEP_END;
-    return *row = s->row, finish_group(s);
+    *row = s->row;
+    return finish_group(s);
 }
 
 static Step next_groups(Operator *op, Chunk *out) {
@@ -77,7 +78,8 @@ static Step next_groups(Operator *op, Chunk *out) {
 static void close_sorted_aggregate(Operator *op) {
     SortedAggregate *s = (SortedAggregate *)op;
     aggregation_free(&s->aggregation);
-    chunk_buffer_free(&s->first), chunk_buffer_free(&s->results);
+    chunk_buffer_free(&s->first);
+    chunk_buffer_free(&s->results);
 }
 
 const OperatorClass SORTED_AGGREGATE_OPERATOR = {sizeof(SortedAggregate), start_sorted_aggregate, next_groups,

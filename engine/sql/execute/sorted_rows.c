@@ -34,7 +34,8 @@ static void prune(SortedRows *s) {
     int count = sort_rows(s);
     chunk_buffer_append(&s->spare, s->rows.chunk.vectors, (Selection){s->order, count});
     ChunkBuffer kept = s->spare;
-    s->spare = s->rows, s->rows = kept;
+    s->spare = s->rows;
+    s->rows = kept;
     chunk_buffer_free(&s->spare);
     s->pruned = true;
 }
@@ -97,7 +98,10 @@ static Step read_run(SortedRows *s, SortedRun *run) {
 
 static bool start_reading(SortedRows *s) {
     s->reading = true;
-    if (!s->runs.count) return sort_rows(s), true;
+    if (!s->runs.count) {
+        sort_rows(s);
+        return true;
+    }
     TRY(!s->rows.chunk.count || write_run(s));
     operator_is_full(s->op, 0);
     FOR_EACH (run, s->runs) {
@@ -141,7 +145,8 @@ static bool merge_more(SortedRows *s) {
     s->given = 0;
     while (s->open.count && s->rows.chunk.count < MERGED_ROWS && chunk_buffer_memory(&s->rows) < CHUNK_TEXT)
         TRY(take_from_runs(s));
-    return sort_rows(s), true;
+    sort_rows(s);
+    return true;
 }
 
 Step sorted_rows_next(SortedRows *s, Chunk *out) {
@@ -159,5 +164,6 @@ void sorted_rows_free(SortedRows *s) {
     FOR_EACH (run, s->runs) chunk_cursor_close(&run->cursor);
     chunk_spool_free(&s->spool);
     arena_free(&s->scratch);
-    free(s->order), s->order = NULL;
+    free(s->order);
+    s->order = NULL;
 }

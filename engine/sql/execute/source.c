@@ -56,7 +56,8 @@ static bool start_source(Operator *op) {
 
 static Step next_source_row(Operator *op, const Value **row) {
     SourceReader *reader = &((SourceScan *)op)->reader;
-    return *row = reader->live, source_reader_next(reader);
+    *row = reader->live;
+    return source_reader_next(reader);
 }
 
 static Step next_of_source(Operator *op, Chunk *out) {

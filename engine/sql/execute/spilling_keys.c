@@ -15,7 +15,10 @@ static bool spill(SpillingKeys *keys, Operator *op, int part, Chunk rows) {
 bool spilling_keys_add(SpillingKeys *keys, Operator *op, Chunk *rows, int **numbers) {
     Arena *scratch = &op->scratch;
     Chunk given = {rows->vectors, keys->table.width, rows->count};
-    if (!keys->full) return *numbers = key_table_add(&keys->table, scratch, given), true;
+    if (!keys->full) {
+        *numbers = key_table_add(&keys->table, scratch, given);
+        return true;
+    }
     int *found = *numbers = key_table_find(&keys->table, scratch, given), counts[FAN_OUT + 1] = {0};
     int *parts = RAW_ARRAY(scratch, int, (size_t)(FAN_OUT + 1) * given.count); // the last has the rows that stay
     const uint64_t *hashes = key_table_hash(&keys->table, scratch, given);

@@ -88,7 +88,10 @@ static bool eval_in(const Eval *eval, Expr *in, Result *result, Value *out) {
         bool found;
         TRY(key_set_find(&result->members, member_key(result, row, own, asked), &found));
         if (!found) continue;
-        if (!memchr(own.data, true, own.size) && text_equal(own, asked)) return *out = value_int(true), true;
+        if (!memchr(own.data, true, own.size) && text_equal(own, asked)) {
+            *out = value_int(true);
+            return true;
+        }
         *out = NULL_VALUE;
     }
     return true;
@@ -101,7 +104,10 @@ bool subquery_eval(const Eval *eval, Expr *expr, Value *out) {
     Result *result = result_of(op, expr->query, expr->kind == EXPR_IN ? INT64_MAX : 1);
     TRY(result);
     if (expr->kind == EXPR_IN) return eval_in(eval, expr, result, out);
-    if (expr->kind == EXPR_EXISTS) return *out = value_int(result->rows.count), true;
+    if (expr->kind == EXPR_EXISTS) {
+        *out = value_int(result->rows.count);
+        return true;
+    }
     if (!result->first) {
         CLEANUP(chunk_cursor_close) ChunkCursor cursor = {&result->rows};
         Chunk chunk;
@@ -110,7 +116,8 @@ bool subquery_eval(const Eval *eval, Expr *expr, Value *out) {
         *(result->first = NEW(arena, Value)) =
             step == STEP_END ? NULL_VALUE : value_copy(arena, expr->type, vector_get(chunk.vectors, 0));
     }
-    return *out = *result->first, true;
+    *out = *result->first;
+    return true;
 }
 
 void results_free(Executor *x) {
@@ -118,7 +125,9 @@ void results_free(Executor *x) {
         Result *result = x->results[i];
         if (!result) continue;
         chunk_spool_free(&result->rows);
-        map_free(&result->known), map_free(&result->asked), key_set_free(&result->members);
+        map_free(&result->known);
+        map_free(&result->asked);
+        key_set_free(&result->members);
         buffer_free(&result->key);
     }
 }

@@ -219,11 +219,18 @@ void team_form(Operator *op) {
 // Waits until the piece `given` is done, or has to be run by the job's thread.
 static bool await_piece(Team *team, Job *job) {
     LOCKED(&team->mutex);
-    if (team->giving) team->given++, wait_queue_wake(&team->queue);
+    if (team->giving) {
+        team->given++;
+        wait_queue_wake(&team->queue);
+    }
     if (!(team->giving = team->given < team->cover->pieces.count)) return true;
     Outcome *outcome = &team->outcomes[team->given % team->window];
-    if (team->claimed == team->given) team->claimed++, outcome->state = PIECE_DECLINED;
-    team->own->job.catalog.db = job->catalog.db, team->own->job.waiter = job->waiter;
+    if (team->claimed == team->given) {
+        team->claimed++;
+        outcome->state = PIECE_DECLINED;
+    }
+    team->own->job.catalog.db = job->catalog.db;
+    team->own->job.waiter = job->waiter;
     while (outcome->state == PIECE_RUNNING)
         TRY(help(team->own) || wait_queue_sleep(&team->queue, &team->mutex, job->waiter, NEVER, job->error));
     team->running_itself = outcome->state == PIECE_DECLINED;
@@ -245,14 +252,18 @@ Step team_next(Operator *op, Chunk *out) {
     }
     const Outcome *outcome = &team->outcomes[team->given % team->window];
     for (int i = 0; i + 1 < team->pipeline.count; i++) team->pipeline.items[i]->rows += outcome->counts[i];
-    return *out = outcome->rows.chunk, STEP_ROW;
+    *out = outcome->rows.chunk;
+    return STEP_ROW;
 }
 
 void team_disband(Operator *op) {
     Team *team = op->team;
     if (!team) return;
     FOR_EACH (helper, team->helpers) waiter_cancel(&(*helper)->waiter, "the query has ended");
-    FOR_EACH (helper, team->helpers) join_helper(*helper), member_free(*helper);
+    FOR_EACH (helper, team->helpers) {
+        join_helper(*helper);
+        member_free(*helper);
+    }
     // The top operator's time has all that the job's thread spent, so those beneath it are given their parts.
     for (int i = 0; i + 1 < team->pipeline.count; i++)
         team->pipeline.items[i]->nanoseconds += team->own->copies.items[i]->nanoseconds;

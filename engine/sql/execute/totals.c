@@ -45,7 +45,9 @@ size_t totals_memory(const Totals *t) {
 }
 
 void totals_clear(Totals *t) {
-    buffer_free(&t->counts), buffer_free(&t->states), buffer_free(&t->accumulator.buffer);
+    buffer_free(&t->counts);
+    buffer_free(&t->states);
+    buffer_free(&t->accumulator.buffer);
     arena_free(&t->text);
     if (t->large) aggregator_clear(t->large);
 }
@@ -79,7 +81,8 @@ static bool step_row(Totals *t, int group, Chunk args, int row) {
         if (call->args[i].null) return true;
     load_group(t, group);
     TRY(call->expr->function->step(call, &t->accumulator) || expr_blame(call->job, call->expr));
-    return save_group(t, group), true;
+    save_group(t, group);
+    return true;
 }
 
 static void count_rows(Totals *t, const int *groups, const bool *nulls, int count) {
@@ -99,7 +102,10 @@ static void add_ints(Totals *t, const int *groups, const Vector *x, int count) {
     Int128 *sums = sums_of(t), sum = 0;
     int64_t *counts = counts_of(t);
     if (groups && !x->nulls) {
-        for (int i = 0; i < count; i++) sums[groups[i]] += x->ints[i], counts[groups[i]]++;
+        for (int i = 0; i < count; i++) {
+            sums[groups[i]] += x->ints[i];
+            counts[groups[i]]++;
+        }
         return;
     }
     for (int i = 0; i < count; i++) *(groups ? &sums[groups[i]] : &sum) += vector_is_null(x, i) ? 0 : x->ints[i];
@@ -139,10 +145,18 @@ bool totals_add(Totals *t, const int *groups, Chunk args) {
     if (t->large) return add_to_large(t, args);
     const Expr *call = t->call.expr;
     bool ints = args.width == 1 && args.vectors->form == FORM_INTS;
-    if (call->function->native == NATIVE_COUNT && args.width <= 1)
-        return count_rows(t, groups, args.width ? args.vectors->nulls : NULL, args.count), true;
-    if ((call->function->flags & COUNTS_TRUTHS) && ints) return count_truths(t, groups, args.vectors, args.count), true;
-    if (is_sum(call) && ints) return add_ints(t, groups, args.vectors, args.count), true;
+    if (call->function->native == NATIVE_COUNT && args.width <= 1) {
+        count_rows(t, groups, args.width ? args.vectors->nulls : NULL, args.count);
+        return true;
+    }
+    if ((call->function->flags & COUNTS_TRUTHS) && ints) {
+        count_truths(t, groups, args.vectors, args.count);
+        return true;
+    }
+    if (is_sum(call) && ints) {
+        add_ints(t, groups, args.vectors, args.count);
+        return true;
+    }
     if (is_extreme(call) && ints) return add_extremes(t, groups, args);
     for (int i = 0; i < args.count; i++) TRY(step_row(t, groups ? groups[i] : 0, args, i));
     return true;

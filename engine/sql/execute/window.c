@@ -72,7 +72,8 @@ static Outputs prepare_pass(Operator *op, Pass *pass) {
     Fields fields = fields_of(arena, pass->columns);
     pass->sorted = sorted_rows_new(op, fields, pass->keys, INT64_MAX);
     pass->last = chunk_buffer_new(arena, fields);
-    pass->rows = chunk_spool_new(scratch, fields.count), pass->starts = chunk_spool_new(scratch, 1);
+    pass->rows = chunk_spool_new(scratch, fields.count);
+    pass->starts = chunk_spool_new(scratch, 1);
     pass->cursor.spool = &pass->rows;
     pass->partitions.cursor.spool = pass->peers.cursor.spool = &pass->starts;
     pass->calls = NEW_ARRAY(arena, WindowCall, pass->results.count);
@@ -133,11 +134,13 @@ static bool find_end(Pass *pass, bool of_peers, int64_t *end, Error *error) {
 static bool update_place(Pass *pass, Error *error) {
     WindowPlace *place = &pass->place;
     if (place->row == place->partition_end) {
-        place->partition = place->row, place->peer_groups = 0;
+        place->partition = place->row;
+        place->peer_groups = 0;
         TRY(find_end(pass, false, &place->partition_end, error));
     }
     if (place->row < place->peers_end) return true;
-    place->peers = place->row, place->peer_groups++;
+    place->peers = place->row;
+    place->peer_groups++;
     return find_end(pass, true, &place->peers_end, error);
 }
 
@@ -166,15 +169,18 @@ static Step next_of_pass(Operator *op, Pass *pass, Chunk *out) {
         }
     }
     pass->done += chunk.count = count;
-    return *out = chunk, STEP_ROW;
+    *out = chunk;
+    return STEP_ROW;
 }
 
 static void close_pass(Pass *pass) {
     sorted_rows_free(&pass->sorted);
     chunk_buffer_free(&pass->last);
-    chunk_cursor_close(&pass->cursor), chunk_cursor_close(&pass->partitions.cursor),
-        chunk_cursor_close(&pass->peers.cursor);
-    chunk_spool_free(&pass->rows), chunk_spool_free(&pass->starts);
+    chunk_cursor_close(&pass->cursor);
+    chunk_cursor_close(&pass->partitions.cursor);
+    chunk_cursor_close(&pass->peers.cursor);
+    chunk_spool_free(&pass->rows);
+    chunk_spool_free(&pass->starts);
     for (int i = 0; i < pass->results.count; i++) window_call_close(&pass->calls[i]);
 }
 

@@ -71,11 +71,18 @@ static bool find_edge(WindowCall *w, const WindowPlace *place, bool is_end, int6
     Int128 distance = kind == BOUND_CURRENT ? 0 : is_end ? frame->end_distance : frame->start_distance;
     FrameEdge *edge = is_end ? &w->end : &w->start;
     if (kind == BOUND_PRECEDING) distance = -distance;
-    if (ONE_OF(kind, BOUND_START, BOUND_END))
-        return *out = kind == BOUND_START ? place->partition : place->partition_end, true;
-    if (!frame->range)
-        return *out = (int64_t)MIN(MAX(place->row + distance + is_end, place->partition), place->partition_end), true;
-    if (kind == BOUND_CURRENT) return *out = is_end ? place->peers_end : place->peers, true;
+    if (ONE_OF(kind, BOUND_START, BOUND_END)) {
+        *out = kind == BOUND_START ? place->partition : place->partition_end;
+        return true;
+    }
+    if (!frame->range) {
+        *out = (int64_t)MIN(MAX(place->row + distance + is_end, place->partition), place->partition_end);
+        return true;
+    }
+    if (kind == BOUND_CURRENT) {
+        *out = is_end ? place->peers_end : place->peers;
+        return true;
+    }
     return measure(w, place, edge, distance, is_end) && (*out = edge->at, true);
 }
 
@@ -96,9 +103,13 @@ static bool aggregate_frame(WindowCall *w, const WindowPlace *place, int64_t sta
         w->first.at = w->last.at = start;
     }
     TRY(move_edge(w, &w->first, start, aggregator_remove) && move_edge(w, &w->last, end, aggregator_add));
-    if (start >= end) return *out = w->nothing, true;
+    if (start >= end) {
+        *out = w->nothing;
+        return true;
+    }
     TRY(aggregator_settle(&w->aggregator));
-    return *out = w->aggregator.result.null ? w->nothing : w->aggregator.result, true;
+    *out = w->aggregator.result.null ? w->nothing : w->aggregator.result;
+    return true;
 }
 
 static int64_t constant_or(const Expr *call, int index, int64_t fallback) {

@@ -19,7 +19,8 @@ bool forward_cursor_advance(ForwardCursor *cursor, int64_t row, Error *error);
 // The value lasts until the cursor moves on.
 static inline bool forward_cursor_get(ForwardCursor *cursor, int64_t row, int place, Value *out, Error *error) {
     TRY(row < cursor->first + cursor->chunk.count || forward_cursor_advance(cursor, row, error));
-    return *out = vector_get(&cursor->chunk.vectors[place], (int)(row - cursor->first)), true;
+    *out = vector_get(&cursor->chunk.vectors[place], (int)(row - cursor->first));
+    return true;
 }
 
 // Where a row is. Each range is of rows' numbers, and excludes its end.

@@ -221,7 +221,10 @@ static bool run_zip(Call *c) {
     JsonMembers members = {0};
     int longest = 0;
     size_t size = 0;
-    for (int i = 0; i < c->count; i++) arrays[i] = elements_of(c, i), longest = MAX(longest, arrays[i].count);
+    for (int i = 0; i < c->count; i++) {
+        arrays[i] = elements_of(c, i);
+        longest = MAX(longest, arrays[i].count);
+    }
     for (int at = 0; at < MAX(longest, 1); at++) {
         SCOPED_BUFFER(object);
         members.count = 0;

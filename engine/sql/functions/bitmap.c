@@ -57,8 +57,10 @@ static bool give_bitmap(Call *c, Bits bits) {
     if (positions.count > MOST_LISTED) return give_text(c, text_copy(c->arena, (Text){(char *)bits.bytes, FULL_SIZE}));
     char *list = arena_alloc(c->arena, LIST_SIZE);
     list[1] = (char)positions.count;
-    for (int i = 0; i < positions.count; i++)
-        list[2 + 2 * i] = (char)positions.items[i], list[3 + 2 * i] = (char)(positions.items[i] >> 8);
+    for (int i = 0; i < positions.count; i++) {
+        list[2 + 2 * i] = (char)positions.items[i];
+        list[3 + 2 * i] = (char)(positions.items[i] >> 8);
+    }
     return give_text(c, (Text){list, LIST_SIZE});
 }
 

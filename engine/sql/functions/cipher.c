@@ -74,8 +74,10 @@ static void run_mode(Arena *arena, Cipher *cipher, size_t size, uint8_t *bytes) 
     case CTR: ctr_crypt(state, block, BLOCK, vector, size, bytes, bytes); break;
     case CFB: (cipher->decrypts ? cfb_decrypt : cfb_encrypt)(state, block, BLOCK, vector, size, bytes, bytes); break;
     case OFB:
-        for (size_t done = 0; done < size; done += BLOCK)
-            block(state, BLOCK, vector, vector), memxor(bytes + done, vector, MIN(size - done, BLOCK));
+        for (size_t done = 0; done < size; done += BLOCK) {
+            block(state, BLOCK, vector, vector);
+            memxor(bytes + done, vector, MIN(size - done, BLOCK));
+        }
     }
 }
 
@@ -129,8 +131,9 @@ static bool with_passphrase(Call *c) {
                          text_from(text, text.size - tag_size), &text) &&
                give_text(c, text);
     TRY(transform(c, &cipher, text, text, &text));
-    buffer_add(&out, head.data, head.size), buffer_add(&out, text.data, text.size),
-        buffer_add(&out, cipher.tag, tag_size);
+    buffer_add(&out, head.data, head.size);
+    buffer_add(&out, text.data, text.size);
+    buffer_add(&out, cipher.tag, tag_size);
     return give_buffer(c, &out);
 }
 

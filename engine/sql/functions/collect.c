@@ -104,7 +104,10 @@ enum { SKEW = 3, KURTOSIS = 4 }; // the power of each
 static bool finish_shape(Call *c, Accumulator *state) {
     double n = state->values.count, mean = 0, squares = 0, powers = 0;
     FOR_EACH (value, state->values) mean += value->real / n;
-    FOR_EACH (value, state->values) squares += pow(value->real - mean, 2), powers += pow(value->real - mean, c->tag);
+    FOR_EACH (value, state->values) {
+        squares += pow(value->real - mean, 2);
+        powers += pow(value->real - mean, c->tag);
+    }
     if (n < c->tag || squares == 0) return give_null(c);
     powers /= pow(squares / (n - 1), c->tag / 2.0);
     Conversion with = call_conversion(c);
@@ -149,7 +152,10 @@ static bool finish_runs(Call *c, Accumulator *state) {
         while (end < state->values.count && value_compare(call_type(c, 0), c->args, &state->values.items[end]) == 0)
             end++;
         if (c->tag == UNIQUE) PUSH(c->arena, unique, call_json(c, 0));
-        if (end - start > longest) longest = end - start, give(c, *c->args);
+        if (end - start > longest) {
+            longest = end - start;
+            give(c, *c->args);
+        }
     }
     return c->tag == MODE || (c->tag == UNIQUE ? give_array(c, unique) : give_int(c, runs));
 }

@@ -61,7 +61,8 @@ static Outcome decompress(int method, Text in, char *to, size_t *size) {
                           ZSTD_error_no_error, ZSTD_error_dstSize_tooSmall);
     default: {
         int status = BZ2_bzBuffToBuffDecompress(to, &narrow, (char *)in.data, (unsigned)in.size, 0, 0);
-        return *size = narrow, outcome_of(status, BZ_OK, BZ_OUTBUFF_FULL);
+        *size = narrow;
+        return outcome_of(status, BZ_OK, BZ_OUTBUFF_FULL);
     }
     }
 }

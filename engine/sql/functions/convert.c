@@ -206,7 +206,8 @@ static bool run_to_char(Call *c) {
 
 static bool resolve_uuid(Binder *b, Expr *call) {
     (void)b;
-    return call->type = type_uuid(), true;
+    call->type = type_uuid();
+    return true;
 }
 
 #define CONVERSION(names, tries, more, kind)                                                                           \

@@ -47,8 +47,10 @@ static bool run_md5_half(Call *c) {
 // Gives values that compare equal one form: a whole FLOAT is a NUMBER, and a TIMESTAMP_TZ is in UTC.
 static void normalize(Type *type, Value *value) {
     Int128 whole;
-    if (type->kind == TYPE_FLOAT && value->real == trunc(value->real) && decimal_from_double(value->real, 0, &whole))
-        *type = type_of(TYPE_NUMBER), *value = value_int(whole);
+    if (type->kind == TYPE_FLOAT && value->real == trunc(value->real) && decimal_from_double(value->real, 0, &whole)) {
+        *type = type_of(TYPE_NUMBER);
+        *value = value_int(whole);
+    }
     for (; type->kind == TYPE_NUMBER && type->scale && value->n % 10 == 0; type->scale--) value->n /= 10;
     value->offset = 0;
 }
@@ -60,7 +62,10 @@ static void add_normal_json(Arena *arena, Buffer *out, Text json) {
         buffer_char(out, json.data[0]);
         for (JsonCursor at = json_open(json); json_next(&at); add_normal_json(arena, out, at.value)) {
             if (out->size > start + 1) buffer_char(out, ',');
-            if (at.object) buffer_add(out, at.key.data, at.key.size), buffer_char(out, ':');
+            if (at.object) {
+                buffer_add(out, at.key.data, at.key.size);
+                buffer_char(out, ':');
+            }
         }
         buffer_char(out, json.data[json.size - 1]);
         return;
@@ -148,14 +153,19 @@ static bool change_alphabet(Call *c, int index, bool to_usual, Text *text) {
 
 static bool run_encode(Call *c) {
     SCOPED_BUFFER(out);
-    if (c->tag == HEX) return hex_print(&out, c->args[0].text, call_int(c, 1, 1)), give_buffer(c, &out);
+    if (c->tag == HEX) {
+        hex_print(&out, c->args[0].text, call_int(c, 1, 1));
+        return give_buffer(c, &out);
+    }
     base64_print(&out, c->args[0].text);
     Text rest = text_in(&out);
     int64_t width = call_int(c, 1, 0);
     if (width < 0) return CALL_FAIL(c, "the length of a line cannot be negative");
     TRY(change_alphabet(c, 2, false, &rest));
-    for (out.size = 0; width && rest.size > (size_t)width; rest = text_from(rest, (size_t)width))
-        buffer_add(&out, rest.data, (size_t)width), buffer_char(&out, '\n');
+    for (out.size = 0; width && rest.size > (size_t)width; rest = text_from(rest, (size_t)width)) {
+        buffer_add(&out, rest.data, (size_t)width);
+        buffer_char(&out, '\n');
+    }
     buffer_add(&out, rest.data, rest.size);
     return give_buffer(c, &out);
 }

@@ -41,12 +41,16 @@ enum { ONE_STEP, PATH };
 static bool resolve_part(Binder *b, Expr *call, Type whole) {
     Expr **key = &call->args.items[1];
     if (whole.detail->kind == DETAIL_MAP) TRY(*key = expr_cast(b, *key, type_of(TYPE_VARCHAR)));
-    if (whole.detail->kind != DETAIL_OBJECT) return call->type = type_element(whole).type, true;
+    if (whole.detail->kind != DETAIL_OBJECT) {
+        call->type = type_element(whole).type;
+        return true;
+    }
     bool named = (*key)->kind == EXPR_CONSTANT && (*key)->type.kind == TYPE_VARCHAR && !(*key)->value.null;
     const TypeMember *member = named ? type_member(whole, (*key)->value.text) : NULL;
     if (!member)
         return BIND_FAIL(b, call->at, "a key of %s must be a constant that is one of its own", TYPE_NAME(whole));
-    return call->type = member->type, true;
+    call->type = member->type;
+    return true;
 }
 
 static bool resolve_get(Binder *b, Expr *call) {

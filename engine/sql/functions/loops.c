@@ -32,8 +32,10 @@ bool loop_compare(Loop *loop) {
     const Vector *x = loop_argument(loop, 0), *y = NULL;
     int tag = loop->tag, count = loop->count;
     TRY(x);
-    if (x->form == FORM_INTS && constant && form_of(loop_type(loop, 1)) == FORM_INTS && fits_int64(constant->n))
-        return compare_with(loop_start_result(loop, FORM_INTS), x->ints, (int64_t)constant->n, tag, count), true;
+    if (x->form == FORM_INTS && constant && form_of(loop_type(loop, 1)) == FORM_INTS && fits_int64(constant->n)) {
+        compare_with(loop_start_result(loop, FORM_INTS), x->ints, (int64_t)constant->n, tag, count);
+        return true;
+    }
     TRY(y = loop_argument(loop, 1));
     if (x->form != y->form || x->form == FORM_VALUES ||
         (x->form == FORM_TEXTS && !compares_as_bytes(loop_type(loop, 0))))
@@ -75,7 +77,8 @@ bool loop_connective(Loop *loop) {
 bool loop_not(Loop *loop) {
     const Vector *x = loop_argument(loop, 0);
     TRY(x && x->form == FORM_INTS);
-    return compare_with(loop_start_result(loop, FORM_INTS), x->ints, 0, EQUAL, loop->count), true;
+    compare_with(loop_start_result(loop, FORM_INTS), x->ints, 0, EQUAL, loop->count);
+    return true;
 }
 
 bool loop_is_null(Loop *loop) {
@@ -127,7 +130,8 @@ static bool give_argument(Loop *loop, int index, Selection rows) {
     if (rows.count == loop->count) return loop_argument_for(loop, index, rows, loop->result);
     if (!rows.count) return true;
     TRY(loop_argument_for(loop, index, rows, &part));
-    return vector_scatter(loop->arena, loop->result, loop->count, &part, rows), true;
+    vector_scatter(loop->arena, loop->result, loop->count, &part, rows);
+    return true;
 }
 
 bool loop_case(Loop *loop) {
@@ -150,10 +154,16 @@ bool loop_coalesce(Loop *loop) {
     for (int argument = 0; argument < loop->expr->args.count && open.count; argument++) {
         Vector part;
         TRY(loop_argument_for(loop, argument, open, &part));
-        if (!argument && !part.nulls) return *loop->result = part, true;
+        if (!argument && !part.nulls) {
+            *loop->result = part;
+            return true;
+        }
         vector_scatter(loop->arena, loop->result, loop->count, &part, open);
         int *rows = RAW_ARRAY(loop->arena, int, open.count), count = 0;
-        for (int i = 0; part.nulls && i < open.count; i++) rows[count] = selected_row(open, i), count += part.nulls[i];
+        for (int i = 0; part.nulls && i < open.count; i++) {
+            rows[count] = selected_row(open, i);
+            count += part.nulls[i];
+        }
         open = (Selection){rows, count};
     }
     return true;
@@ -194,7 +204,8 @@ bool loop_exact(Loop *loop) {
     if (operation == NATIVE_MULTIPLY) {
         if (x_scale + y_scale != scale || bits_needed(x->ints, count) + bits_needed(y->ints, count) > SAFE_BITS + 1)
             return loop_each_row(loop);
-        return multiply_ints(loop_start_result(loop, FORM_INTS), x->ints, y->ints, count), true;
+        multiply_ints(loop_start_result(loop, FORM_INTS), x->ints, y->ints, count);
+        return true;
     }
     int64_t x_factor = factor_for(x, count, x_scale, scale), y_factor = factor_for(y, count, y_scale, scale);
     if (!x_factor || !y_factor) return loop_each_row(loop);
@@ -268,6 +279,10 @@ bool loop_cast(Loop *loop) {
                          : 0;
     if (!factor || !decimal_fits((Int128)factor << bits_needed(x->ints, loop->count), to.precision))
         return loop_each_row(loop);
-    if (factor == 1) return *loop->result = *x, true;
-    return add_ints(loop_start_result(loop, FORM_INTS), x->ints, factor, x->ints, 0, loop->count), true;
+    if (factor == 1) {
+        *loop->result = *x;
+        return true;
+    }
+    add_ints(loop_start_result(loop, FORM_INTS), x->ints, factor, x->ints, 0, loop->count);
+    return true;
 }

@@ -50,10 +50,14 @@ static bool run_parse_url(Call *c) {
     if (!path.data || !scheme.size || memchr(scheme.data, '/', scheme.size))
         return refuse(c, 1, "scheme not specified");
     if (text_take(&path, "//")) {
-        host = path, path = cut_at(&host, '/');
+        host = path;
+        path = cut_at(&host, '/');
         size_t digits = host.size;
         while (digits && is_digit(host.data[digits - 1])) digits--;
-        if (digits && host.data[digits - 1] == ':') port = text_from(host, digits), host.size = digits - 1;
+        if (digits && host.data[digits - 1] == ':') {
+            port = text_from(host, digits);
+            host.size = digits - 1;
+        }
     }
     const Text parts[] = {scheme, host.size ? host : (Text){0}, port, path, query, fragment};
     JsonMembers members = {0};

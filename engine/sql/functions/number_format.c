@@ -56,7 +56,8 @@ static bool take_element(Text *rest, Model *model, bool after_digit, Element *ou
     for (int i = 0; i < COUNT_OF(named); i++) {
         if (!text_take(rest, named[i].text)) continue;
         while (named[i].kind == EXPONENT && text_take(rest, "E")) continue;
-        out->kind = named[i].kind, out->text = (Text){start, (size_t)(rest->data - start)};
+        out->kind = named[i].kind;
+        out->text = (Text){start, (size_t)(rest->data - start)};
         return i || take_parameters(rest, model);
     }
     TRY(close || (*start && strchr(" ,-/:;()=", *start)));
@@ -75,7 +76,9 @@ static bool read_model(Arena *arena, Text format, Model *model, Error *error) {
         Element element = {.fill = fill};
         bool toggles = text_take(&rest, "FM"), exact = !toggles && text_take(&rest, "FX"),
              blank = !toggles && !exact && text_take(&rest, "B");
-        fill ^= toggles, model->exact |= exact, model->blank_zero |= blank;
+        fill ^= toggles;
+        model->exact |= exact;
+        model->blank_zero |= blank;
         if (toggles || exact || blank) continue;
         if (!take_element(&rest, model, model->whole > 0, &element)) return unsupported(model, rest, error);
         PUSH(arena, model->elements, element);
@@ -84,7 +87,8 @@ static bool read_model(Arena *arena, Text format, Model *model, Error *error) {
         model->percent |= element.kind == PERCENT;
         if (element.kind != DIGIT) continue;
         char c = element.text.data[0];
-        model->hex |= is_letter(c), model->lower_hex |= c == 'x';
+        model->hex |= is_letter(c);
+        model->lower_hex |= c == 'x';
         ++*(after_point ? &model->decimals : &model->whole);
         if (after_point && c == '0') model->trailing_zeros = model->decimals;
         if (!after_point) model->zeros += model->zeros || c == '0';
@@ -162,7 +166,10 @@ static void print_exponent(Buffer *out, const Element *element, int exponent) {
     int width = (int)element->text.size - 2;
     buffer_char(out, element->text.data[0]);
     buffer_printf(out, width ? "%+0*d" : "%*d", width + 1, exponent);
-    if (width && out->size - start > element->text.size) out->size = start + 2, buffer_repeat(out, '#', (size_t)width);
+    if (width && out->size - start > element->text.size) {
+        out->size = start + 2;
+        buffer_repeat(out, '#', (size_t)width);
+    }
     if (!width && element->fill && out->size - start < WIDEST_VARIABLE)
         buffer_repeat(out, ' ', WIDEST_VARIABLE - (out->size - start));
 }
@@ -300,8 +307,10 @@ bool number_unformat(Buffer *out, Text formats, Text text, Error *error) {
         Model model;
         Text number;
         TRY(read_model(&arena, text_is(*format, "AUTO") ? text_of("TM") : *format, &model, error));
-        if (read_number(&arena, &model, text, &number) && (!model.exact || prints_as(&arena, &model, number, text)))
-            return decfloat_print(out, number), true;
+        if (read_number(&arena, &model, text, &number) && (!model.exact || prints_as(&arena, &model, number, text))) {
+            decfloat_print(out, number);
+            return true;
+        }
     }
     return FAIL(error, EINVAL, "cannot read '%s' as a number with the format '%s'", EXCERPT(text), EXCERPT(formats));
 }

@@ -13,8 +13,10 @@ static bool run_like(Call *c) {
     Text text = c->args[0].text, pattern = c->args[1].text;
     int32_t mark = escape.size ? utf8_take(&escape) : -1;
     const Collation *collation = call_collation(c);
-    if (collation && c->tag == IGNORES_CASE)
-        text = utf8_change_case(c->arena, text, false), pattern = utf8_change_case(c->arena, pattern, false);
+    if (collation && c->tag == IGNORES_CASE) {
+        text = utf8_change_case(c->arena, text, false);
+        pattern = utf8_change_case(c->arena, pattern, false);
+    }
     bool found = collation ? collation_like(collation, text, pattern, mark, &steps)
                            : text_like_within(text, pattern, mark, c->tag == IGNORES_CASE, &steps);
     return steps ? give_int(c, found)
@@ -98,7 +100,10 @@ static bool next_piece(Search *search, int index, Text *out) {
 
 static bool skip_to_occurrence(Search *search, int index) {
     int64_t occurrence = call_int(search->call, index, 1);
-    if (occurrence < 1) return search->failed = true, CALL_FAIL(search->call, "the occurrence must be at least 1");
+    if (occurrence < 1) {
+        search->failed = true;
+        return CALL_FAIL(search->call, "the occurrence must be at least 1");
+    }
     while (--occurrence) TRY(search_next(search));
     return true;
 }

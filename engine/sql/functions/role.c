@@ -119,7 +119,8 @@ static bool resolve_context(Binder *b, Expr *call) {
     if (value && value->type.kind == TYPE_BOOLEAN)
         value = CALL_OF(b, "UPPER", call->at, expr_cast(b, value, call->type));
     TRY(value = expr_cast(b, value, call->type));
-    return call->args = EXPRS(b->arena, value), true;
+    call->args = EXPRS(b->arena, value);
+    return true;
 }
 
 static bool run_context(Call *c) {

@@ -105,7 +105,8 @@ static bool has_words(Text words, Text wanted, int mode) {
 
 // Whether the text has this very text, but for letter case, with no part of a word joined to either end.
 static bool has_exactly(Arena *arena, int analyzer, Text text, Text wanted) {
-    text = utf8_change_case(arena, text, false), wanted = utf8_change_case(arena, wanted, false);
+    text = utf8_change_case(arena, text, false);
+    wanted = utf8_change_case(arena, wanted, false);
     for (int32_t before = 0; text.size; before = utf8_take(&text)) {
         Text after = text;
         if (splits_words(analyzer, before) && collation_take(NULL, &after, wanted) &&

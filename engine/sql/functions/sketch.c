@@ -30,7 +30,8 @@ static bool run_estimate(Call *c) {
     const Function *function = c->expr->function;
     Accumulator state = {0};
     bool ok = function->step(c, &state) && function->finish(c, &state);
-    buffer_free(&state.buffer), arena_free(&state.arena);
+    buffer_free(&state.buffer);
+    arena_free(&state.arena);
     return ok;
 }
 
@@ -154,7 +155,10 @@ static bool run_hll_import(Call *c) {
 enum { MOST_HASHES = 1024 };
 
 static void note_hash(Accumulator *state, size_t index, int64_t hash) {
-    if (!state->count) buffer_add(&state->buffer, &hash, sizeof hash), buffer_char(&state->other, false);
+    if (!state->count) {
+        buffer_add(&state->buffer, &hash, sizeof hash);
+        buffer_char(&state->other, false);
+    }
     int64_t *least = (int64_t *)state->buffer.data + index;
     state->other.data[index] = (char)(state->other.data[index] || *least != hash);
     *least = MIN(*least, hash);
@@ -286,7 +290,8 @@ static bool give_digest(Call *c, const Value *pairs, int count, double total) {
     Texts numbers = {0};
     double before = 0, sum = 0, weight = 0;
     for (int i = 0; i < count; i += 2) {
-        sum += pairs[i].real * pairs[i + 1].real, weight += pairs[i + 1].real;
+        sum += pairs[i].real * pairs[i + 1].real;
+        weight += pairs[i + 1].real;
         double place = (before + weight) / total;
         if (i + 2 < count && weight + pairs[i + 3].real <= 4 * total * place * (1 - place) / COMPRESSION) continue;
         for (int part = 0; part < 2; part++) {
@@ -294,7 +299,8 @@ static bool give_digest(Call *c, const Value *pairs, int count, double total) {
             json_add_value(&json, type_of(TYPE_FLOAT), &(Value){.real = part ? weight : sum / weight}, NULL);
             PUSH(c->arena, numbers, text_copy(c->arena, text_in(&json)));
         }
-        before += weight, sum = weight = 0;
+        before += weight;
+        sum = weight = 0;
     }
     return give_state(c, "", numbers, "tdigest", ",\"version\":1");
 }

@@ -34,7 +34,8 @@ static bool run_measure(Call *c) {
     for (JsonCursor one = json_open(c->args[0].text), other = json_open(c->args[1].text); one.rest.size;) {
         double x = take_coordinate(&one), y = take_coordinate(&other);
         sum += c->tag == L1_DISTANCE ? fabs(x - y) : c->tag == L2_DISTANCE ? (x - y) * (x - y) : x * y;
-        xx += x * x, yy += y * y;
+        xx += x * x;
+        yy += y * y;
     }
     return give_real(c, c->tag == L2_DISTANCE         ? sqrt(sum)
                         : c->tag == COSINE_SIMILARITY ? sum / (sqrt(xx) * sqrt(yy))
@@ -62,8 +63,10 @@ static bool run_reshape(Call *c) {
     int dimension = c->expr->type.detail->dimension;
     double *coordinates = NEW_ARRAY(c->arena, double, dimension), squares = 0;
     JsonCursor at = json_open(c->args[0].text);
-    for (int i = 0; i < dimension; i++)
-        coordinates[i] = take_coordinate(&at), squares += coordinates[i] * coordinates[i];
+    for (int i = 0; i < dimension; i++) {
+        coordinates[i] = take_coordinate(&at);
+        squares += coordinates[i] * coordinates[i];
+    }
     return give_vector(c, coordinates, c->tag == NORMALIZE && squares > 0 ? sqrt(squares) : 1);
 }
 

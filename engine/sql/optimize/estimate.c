@@ -58,7 +58,10 @@ static double share_ordered(Optimizer *o, const Expr *test, bool narrowing) {
     double limit = MAX(MIN((double)bound->value.n, facts->high), facts->low);
     *(ordering_wants_smaller(test, side) ? &cut.high : &cut.low) = limit;
     double share = (cut.high - cut.low + 1) / (facts->high - facts->low + 1);
-    if (narrowing) facts->low = cut.low, facts->high = cut.high;
+    if (narrowing) {
+        facts->low = cut.low;
+        facts->high = cut.high;
+    }
     return share;
 }
 

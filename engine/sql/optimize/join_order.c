@@ -20,9 +20,12 @@ typedef struct {
 // Whether the predicate reads exactly two parts, and which.
 static bool ties(const Graph *g, const Predicate *predicate, int pair[2]) {
     TRY(predicate->expr);
-    pair[0] = INT32_MAX, pair[1] = -1;
-    FOR_EACH (input, predicate->inputs)
-        pair[0] = MIN(pair[0], g->places[*input]), pair[1] = MAX(pair[1], g->places[*input]);
+    pair[0] = INT32_MAX;
+    pair[1] = -1;
+    FOR_EACH (input, predicate->inputs) {
+        pair[0] = MIN(pair[0], g->places[*input]);
+        pair[1] = MAX(pair[1], g->places[*input]);
+    }
     FOR_EACH (input, predicate->inputs) TRY(ONE_OF(g->places[*input], pair[0], pair[1]));
     return pair[0] != pair[1];
 }
@@ -62,7 +65,11 @@ static void choose_pair(Graph *g, bool as_written, int best[2]) {
         double cost =
             as_written ? (double)pair[0] * g->parts.count + pair[1]
                        : estimate_join(g->optimizer, rows_at(g, pair[0]), rows_at(g, pair[1]), between(g, pair, false));
-        if (least < 0 || cost < least) least = cost, best[0] = pair[0], best[1] = pair[1];
+        if (least < 0 || cost < least) {
+            least = cost;
+            best[0] = pair[0];
+            best[1] = pair[1];
+        }
     }
     if (least < 0) choose_unrelated(g, as_written, best);
 }
@@ -83,7 +90,10 @@ Rel *order_joins(Optimizer *o, Rel *rel) {
     Graph g = {o, rel->inputs, NEW_ARRAY(o->arena, int, rel->inputs.count)};
     Exprs conjuncts = conjuncts_in(o, rel->condition);
     bool as_written = true;
-    for (int i = 0; i < g.parts.count; i++) g.places[i] = i, as_written &= rows_at(&g, i) <= FEW_ROWS;
+    for (int i = 0; i < g.parts.count; i++) {
+        g.places[i] = i;
+        as_written &= rows_at(&g, i) <= FEW_ROWS;
+    }
     FOR_EACH (conjunct, conjuncts) {
         Predicate predicate = {*conjunct};
         Exprs columns = {0};

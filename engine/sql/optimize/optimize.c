@@ -5,7 +5,8 @@
 
 static Rel *estimate_all(Optimizer *o, Rel *rel) {
     rewrite_inputs(o, rel, estimate_all);
-    return estimate_rows(o, rel), rel;
+    estimate_rows(o, rel);
+    return rel;
 }
 
 // A root is a projection, which every pass keeps in its place.

@@ -59,5 +59,6 @@ static void find_paths(Finder *finder, Rel *rel) {
 }
 
 Rel *read_paths_in_scans(Optimizer *o, Rel *rel) {
-    return find_paths(&(Finder){o}, rel), rel;
+    find_paths(&(Finder){o}, rel);
+    return rel;
 }

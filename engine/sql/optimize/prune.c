@@ -66,7 +66,10 @@ static Rel *prune(Pruner *p, Rel *rel, Outputs live, bool ordered) {
     FOR_EACH (output, rel->outputs) p->wanted[output->id] = false;
     FOR_EACH (column, live) p->wanted[column->id] = true;
     drop_unwanted(p, rel);
-    if (rel->kind == REL_SHARED) return p->ordered[rel->inputs.items[0]->number] |= ordered, rel;
+    if (rel->kind == REL_SHARED) {
+        p->ordered[rel->inputs.items[0]->number] |= ordered;
+        return rel;
+    }
     if (ONE_OF(rel->kind, REL_COMPUTE, REL_WINDOW) && !rel->outputs.count)
         return prune(p, rel->inputs.items[0], live, ordered);
     Needs needs = {p};

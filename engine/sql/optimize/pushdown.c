@@ -263,7 +263,10 @@ static Rel *push_into_cluster(Optimizer *o, Rel *rel, Exprs conjuncts) {
     rel->inputs = cluster.inputs;
     rel->condition = expr_all(o->plan, between);
     rel = make_filter(o, rel, above);
-    FOR_EACH (lifted, cluster.lifted) (*lifted)->inputs.items[0] = rel, rel = *lifted;
+    FOR_EACH (lifted, cluster.lifted) {
+        (*lifted)->inputs.items[0] = rel;
+        rel = *lifted;
+    }
     return rel;
 }
 

@@ -83,9 +83,10 @@ static Expr *without_in(Optimizer *o, const Expr *in, bool required) {
     Rel *rel = in->query->inputs.items[0];
     subquery->outer = exprs_of(o->arena, in->outer.items, in->outer.count);
     FOR_EACH (argument, in->args) expr_collect_columns(o->arena, *argument, &subquery->outer);
-    if (required)
-        return subquery->query = rel_project(o->plan, make_filter(o, rel, EXPRS(o->arena, equal)), (Exprs){0}),
-               subquery;
+    if (required) {
+        subquery->query = rel_project(o->plan, make_filter(o, rel, EXPRS(o->arena, equal)), (Exprs){0});
+        return subquery;
+    }
     Expr *any = expr_of(o->arena, functions_find(o->job, "ANY IS TRUE")->function, type_number(1, 0),
                         EXPRS(o->arena, add_column(o, &rel, equal)));
     any->kind = EXPR_AGGREGATE;

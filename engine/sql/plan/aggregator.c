@@ -68,7 +68,10 @@ bool aggregator_remove(Aggregator *a, Value *row) {
     Call call = call_of(a, row);
     a->settled = false;
     if (a->method == AGGREGATE_SLIDING) return frame_pop(&a->frame, &call) || expr_blame(a->job, a->call);
-    if (a->method == AGGREGATE_REPLAYED) return a->first++, a->stale = true;
+    if (a->method == AGGREGATE_REPLAYED) {
+        a->first++;
+        return a->stale = true;
+    }
     return is_skipped(a, row) || a->call->function->retract(&call, &a->state) || expr_blame(a->job, a->call);
 }
 

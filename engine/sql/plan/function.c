@@ -90,7 +90,8 @@ static bool eval_once(const Eval *eval, Expr *expr, Value *out) {
         expr->value = *out;
         expr->evaluation = eval->number;
     }
-    return *out = expr->value, true;
+    *out = expr->value;
+    return true;
 }
 
 static bool eval_numbered(const Eval *eval, Expr *expr, Value *out) {
@@ -108,7 +109,10 @@ bool expr_eval(const Eval *eval, Expr *expr, Value *out) {
 }
 
 int expr_attempt(const Eval *eval, Expr *expr, Value *out) {
-    if (expr->kind == EXPR_COLUMN) return *out = eval->slots[expr->column], 0;
+    if (expr->kind == EXPR_COLUMN) {
+        *out = eval->slots[expr->column];
+        return 0;
+    }
     Error *error = eval->job->error, own;
     own.code = 0;
     eval->job->error = &own;

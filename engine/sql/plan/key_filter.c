@@ -64,10 +64,16 @@ Selection key_filter_select(const KeyFilter *shared, Arena *arena, Chunk keys, S
     if (shared->exact && keys.vectors->form != FORM_INTS) return of;
     if (shared->exact) {
         const int64_t *ints = keys.vectors->ints;
-        for (int i = 0; i < of.count; i++) rows[count] = selected_row(of, i), count += has_number(&filter, ints[i]);
+        for (int i = 0; i < of.count; i++) {
+            rows[count] = selected_row(of, i);
+            count += has_number(&filter, ints[i]);
+        }
     } else {
         const uint64_t *hashes = hash_rows(arena, keys);
-        for (int i = 0; i < of.count; i++) rows[count] = selected_row(of, i), count += has_hash(&filter, hashes[i]);
+        for (int i = 0; i < of.count; i++) {
+            rows[count] = selected_row(of, i);
+            count += has_hash(&filter, hashes[i]);
+        }
     }
     return (Selection){rows, count};
 }

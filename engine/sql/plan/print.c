@@ -75,8 +75,10 @@ static void print_expr(const Printer *p, const Expr *expr, Buffer *out);
 
 static void print_list(const Printer *p, const char *before, Expr *const *items, int count, const char *between,
                        Buffer *out) {
-    for (int i = 0; i < count && out->size < LONGEST_LINE; i++)
-        buffer_text(out, i ? between : before), print_expr(p, items[i], out);
+    for (int i = 0; i < count && out->size < LONGEST_LINE; i++) {
+        buffer_text(out, i ? between : before);
+        print_expr(p, items[i], out);
+    }
 }
 
 static void print_call(const Printer *p, const Expr *call, Buffer *out) {
@@ -128,8 +130,10 @@ static void print_outputs(const Printer *p, const Rel *rel, const char *before, 
     for (int i = first; i < end && out->size < LONGEST_LINE; i++) {
         const Output *output = &rel->outputs.items[i];
         buffer_printf(out, "%s%s", i > first ? ", " : before, p->names[output->id]);
-        if (output->expr && output->expr->kind != EXPR_COLUMN)
-            buffer_text(out, " = "), print_expr(p, output->expr, out);
+        if (output->expr && output->expr->kind != EXPR_COLUMN) {
+            buffer_text(out, " = ");
+            print_expr(p, output->expr, out);
+        }
     }
 }
 

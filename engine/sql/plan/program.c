@@ -55,7 +55,10 @@ static Instruction *compile(Compiler *c, const Expr *expr) {
     for (int i = 0; expr->shared && i < c->shared.count; i++)
         if (c->shared.items[i].expr == expr) return c->shared.items[i].instruction;
     Instruction *instruction = NEW(c->arena, Instruction);
-    if (expr->kind == EXPR_CONSTANT) return instruction->expr = expr, instruction;
+    if (expr->kind == EXPR_CONSTANT) {
+        instruction->expr = expr;
+        return instruction;
+    }
     if (expr->kind == EXPR_COLUMN) {
         while (c->columns.items[instruction->column]->column != expr->column) instruction->column++;
         return instruction;
@@ -100,19 +103,29 @@ static bool run_call(Program *p, Instruction *instruction, Selection rows, Vecto
 
 static bool run(Program *p, Instruction *instruction, Selection rows, Vector *out) {
     const Expr *expr = instruction->expr;
-    if (!expr) return *out = vector_take(p->arena, &p->columns.vectors[instruction->column], rows), true;
-    if (!instruction->call) return *out = vector_repeat(p->arena, expr->type, &expr->value, rows.count), true;
+    if (!expr) {
+        *out = vector_take(p->arena, &p->columns.vectors[instruction->column], rows);
+        return true;
+    }
+    if (!instruction->call) {
+        *out = vector_repeat(p->arena, expr->type, &expr->value, rows.count);
+        return true;
+    }
     TRY(arena_size(p->arena) <= MOST_RESULT_BYTES);
     if (!instruction->shared) return run_call(p, instruction, rows, out);
     TRY(instruction->run == p->run || run_call(p, instruction, first_rows(p->columns.count), &instruction->result));
     instruction->run = p->run;
-    return *out = vector_take(p->arena, &instruction->result, rows), true;
+    *out = vector_take(p->arena, &instruction->result, rows);
+    return true;
 }
 
 bool program_run(Program *p, Job *job, Arena *arena, Chunk columns, Vector *out) {
     Error ignored, *error = job->error;
     ignored.code = 0;
-    p->run++, p->job = job, p->arena = arena, p->columns = columns;
+    p->run++;
+    p->job = job;
+    p->arena = arena;
+    p->columns = columns;
     job->error = &ignored;
     bool ok = true;
     for (int i = 0; ok && i < p->results.count; i++)

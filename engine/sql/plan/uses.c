@@ -47,7 +47,10 @@ static void find_uses(Search *s, const Rel *rel) {
     const RowSource *source = lateral ? rel->inputs.items[1]->source : rel->source;
     if (!source) return;
     FOR_EACH (argument, source->args) use_expr(s, *argument);
-    if (source->query && s->laterals) s->uses.needed[source->query->number] = true, use_outputs(s, source->query);
+    if (source->query && s->laterals) {
+        s->uses.needed[source->query->number] = true;
+        use_outputs(s, source->query);
+    }
 }
 
 // Readers come after what they read, so one pass from the last relation finds nearly all. Copies of a relation share
