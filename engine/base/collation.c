@@ -26,7 +26,7 @@ static bool choose(Collation *collation, Text specifier) {
 static bool open_collator(Collation *collation, const char *locale) {
     const int *chosen = collation->chosen;
     UErrorCode status = U_ZERO_ERROR;
-    TRY(*uloc_getISO3Language(locale));
+    if (!*uloc_getISO3Language(locale)) return false;
     UCollator *collator = collation->collator = ucol_open(locale, &status);
     if (chosen[ACCENT] == INSENSITIVE || chosen[CASE] == INSENSITIVE)
         ucol_setAttribute(collator, UCOL_STRENGTH, chosen[ACCENT] == INSENSITIVE ? UCOL_PRIMARY : UCOL_SECONDARY,
@@ -122,7 +122,7 @@ static bool starts_with_key(const Collation *collation, Text text, Text key, siz
         own.size = 0;
         add_untrimmed_key(collation, (Text){text.data, *size = text.size - rest.size}, &own);
         if (text_equal(text_in(&own), key)) return true;
-        TRY(rest.size && own.size <= key.size);
+        if (!rest.size || own.size > key.size) return false;
     }
 }
 
@@ -130,8 +130,9 @@ bool collation_take(const Collation *collation, Text *text, Text prefix) {
     SCOPED_BUFFER(key);
     size_t size = prefix.size;
     if (collation) add_untrimmed_key(collation, prefix, &key);
-    TRY(collation ? starts_with_key(collation, *text, text_in(&key), &size)
-                  : text_equal((Text){text->data, MIN(text->size, size)}, prefix));
+    if (!(collation ? starts_with_key(collation, *text, text_in(&key), &size)
+                    : text_equal((Text){text->data, MIN(text->size, size)}, prefix)))
+        return false;
     *text = text_from(*text, size);
     return true;
 }
@@ -156,7 +157,7 @@ bool collation_ends_with(const Collation *collation, Text text, Text suffix) {
         own.size = 0;
         add_untrimmed_key(collation, text_from(text, start), &own);
         if (text_equal(text_in(&own), text_in(&key))) return true;
-        TRY(start && own.size <= key.size);
+        if (!start || own.size > key.size) return false;
     }
 }
 
@@ -181,14 +182,14 @@ bool collation_like(const Collation *collation, Text text, Text pattern, int32_t
     for (text = collation_trim(collation, text); pattern.size || text.size;) {
         Text literal = take_literal(&pattern, escape, &space);
         *steps = MAX(*steps - STEPS_PER_BYTE * (int64_t)(literal.size + 1), 0);
-        TRY(*steps);
+        if (!*steps) return false;
         if (literal.size ? collation_take(collation, &text, literal) : text.size && text_take(&pattern, "_")) {
             if (!literal.size) utf8_take(&text);
         } else if (!literal.size && text_take(&pattern, "%")) {
             retry_text = text;
             retry_pattern = pattern;
         } else {
-            TRY(retry_text.size);
+            if (!retry_text.size) return false;
             utf8_take(&retry_text);
             text = retry_text;
             pattern = retry_pattern;

@@ -84,7 +84,7 @@ static bool encode(Arena *arena, Exact *x, Text *out) {
         *out = text_of("1");
         return true;
     }
-    TRY(first >= LEAST_EXPONENT && first <= MOST_EXPONENT);
+    if (first < LEAST_EXPONENT || first > MOST_EXPONENT) return false;
     *out = text_of(arena_printf(arena, "2%05d%.*s", (int)first + EXPONENT_BIAS, (int)digits.size, digits.data));
     if (mpz_sgn(x->coefficient) < 0) *out = decfloat_negate(arena, *out);
     return true;

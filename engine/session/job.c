@@ -9,7 +9,7 @@
 static inline bool job_is_consistent(const Job *job) {
     const Write *write = job->catalog.write;
     // Only the holder of a session uses it, or two statements would share one transaction.
-    TRY(turnstile_is_held(&job->session->turn));
+    if (!turnstile_is_held(&job->session->turn)) return false;
     // A job that writes uses the write connection, so it sees what it has written.
     return !write || job->catalog.db == write->db;
 }

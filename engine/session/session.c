@@ -186,7 +186,7 @@ bool session_enter(Session *session, Waiter *waiter, Error *error) {
 static inline bool transaction_is_consistent(const Session *session) {
     const Transaction *transaction = &session->transaction;
     // A doomed transaction has given up its locks, or it would hold up other writers until its ROLLBACK.
-    TRY(!transaction->doomed || (!transaction_has_written(transaction) && !transaction->lock_count));
+    if (transaction->doomed && (transaction_has_written(transaction) || transaction->lock_count)) return false;
     // Outside a transaction, each statement has committed or rolled back by its end.
     return transaction->mode != AUTOCOMMIT || !transaction_has_written(transaction);
 }
@@ -302,7 +302,7 @@ static const char *format_if_set(Session *session, Arena *arena, const char *kin
 
 // TIMESTAMP_OUTPUT_FORMAT serves for a kind of timestamp whose own is empty, which TIMESTAMP_NTZ's is not by default.
 const char *session_output_format(Session *session, Arena *arena, Type type) {
-    TRY(type_is_temporal(type) || type.kind == TYPE_BINARY);
+    if (!type_is_temporal(type) && type.kind != TYPE_BINARY) return NULL;
     const char *own = format_if_set(session, arena, type_kind_name(type.kind));
     if (own ? !*own && type_is_timestamp(type) : type_is_instant(type))
         own = format_if_set(session, arena, "TIMESTAMP");

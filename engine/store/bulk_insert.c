@@ -44,15 +44,15 @@ static void roll_back(BulkInsert *bulk) {
 }
 
 static bool begin(BulkInsert *bulk) {
-    TRY(!store_is_in_doubt(bulk->store)); // the load itself is one of the readers
-    bulk->waiter.chore = true;            // until the load ends, it rolls back once the store is wanted
+    if (store_is_in_doubt(bulk->store)) return false; // the load itself is one of the readers
+    bulk->waiter.chore = true;                        // until the load ends, it rolls back once the store is wanted
     Write *write = store_write(bulk->store, &bulk->waiter, time_steady() + PATIENCE, true, &(Error){0});
-    TRY(write);
+    if (!write) return false;
 
     bulk->catalog = (Catalog){write->db, &bulk->arena, write};
     const Object *object = object_get(&bulk->catalog, bulk->table->id);
     Table *table = object_is_alive(&bulk->catalog, object) ? table_load(&bulk->catalog, object) : NULL;
-    TRY(table && columns_agree(table->columns, bulk->table->columns));
+    if (!table || !columns_agree(table->columns, bulk->table->columns)) return false;
     bulk->row = NEW_ARRAY(&bulk->arena, Value, bulk->view.fields.count);
     editor_open(&bulk->editor, &bulk->catalog, table, 0); // the commit gives the time
     return true;
@@ -110,7 +110,7 @@ void bulk_insert_give_up(BulkInsert *bulk) {
 }
 
 Write *bulk_insert_finish(BulkInsert *bulk, int64_t serial, Waiter *waiter) {
-    TRY(bulk);
+    if (!bulk) return NULL;
     stop(bulk);
     Write *write = bulk->catalog.write;
     Step step = write && (serial < 0 || write->serial == serial + 1) ? STEP_ROW : STEP_FAILED;

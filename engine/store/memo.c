@@ -30,14 +30,14 @@ static bool find(Memo *memo, Text key) {
 }
 
 bool memo_get(Memo *memo, Text key, Arena *arena, Text *value) {
-    TRY(find(memo, key));
+    if (!find(memo, key)) return false;
     *value = text_copy(arena, db_bytes(&memo->get, 0));
     sqlite3_reset(memo->get.statement);
     return true;
 }
 
 bool memo_read(Memo *memo, Text key, Buffer *out) {
-    TRY(find(memo, key));
+    if (!find(memo, key)) return false;
     Text value = db_bytes(&memo->get, 0);
     buffer_add(out, value.data, value.size);
     sqlite3_reset(memo->get.statement);

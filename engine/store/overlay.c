@@ -197,7 +197,8 @@ __attribute__((no_sanitize("thread"))) static bool read_head(const volatile uint
     uint32_t first[HEADER_WORDS];
     for (int i = 0; i < HEADER_WORDS; i++) first[i] = __atomic_load_n(&head[i], __ATOMIC_ACQUIRE);
     *copied = __atomic_load_n(&head[BACKFILLED], __ATOMIC_ACQUIRE);
-    for (int i = 0; i < HEADER_WORDS; i++) TRY(first[i] == __atomic_load_n(&head[HEADER_WORDS + i], __ATOMIC_ACQUIRE));
+    for (int i = 0; i < HEADER_WORDS; i++)
+        if (first[i] != __atomic_load_n(&head[HEADER_WORDS + i], __ATOMIC_ACQUIRE)) return NULL;
     *last = first[LAST_FRAME];
     return true;
 }
@@ -205,12 +206,12 @@ __attribute__((no_sanitize("thread"))) static bool read_head(const volatile uint
 __attribute__((no_sanitize("thread"))) static bool find_frames(Overlay *o) {
     const volatile uint32_t *region = region_at(o, 0);
     uint32_t copied, last;
-    TRY(region);
+    if (!region) return NULL;
     while (!read_head(region, &copied, &last)) sched_yield();
     for (uint32_t frame = copied + 1; frame <= last; frame++) {
         uint32_t place = HEAD_WORDS + frame - 1;
         if (frame == copied + 1 || place % FRAMES_PER_REGION == 0)
-            TRY(region = region_at(o, place / FRAMES_PER_REGION));
+            if (!(region = region_at(o, place / FRAMES_PER_REGION))) return NULL;
         uint32_t page = region[place % FRAMES_PER_REGION];
         int64_t **known = (int64_t **)map_slot(&o->frames, KEY_OF(page));
         if (!*known) *known = NEW(&o->arena, int64_t);

@@ -19,27 +19,27 @@ static bool add_cell(Buffer *out, sqlite3_value *cell) {
     bool sized = type == SQLITE_TEXT || type == SQLITE_BLOB;
     uint64_t word = sized ? (uint64_t)sqlite3_value_bytes(cell) : (uint64_t)sqlite3_value_int64(cell);
     if (type == SQLITE_FLOAT) memcpy(&word, &(double){sqlite3_value_double(cell)}, sizeof word);
-    TRY(out->size + (sized ? word : 0) <= LARGEST_PARKED);
+    if (out->size + (sized ? word : 0) > LARGEST_PARKED) return false;
     buffer_add(out, &(uint64_t){htole64(word)}, sizeof word);
     if (sized) buffer_add(out, sqlite3_value_blob(cell), word);
     return true;
 }
 
 static bool bind_cell(sqlite3_stmt *insert, int place, Text *cells) {
-    TRY(cells->size);
+    if (!cells->size) return false;
     int type = (unsigned char)cells->data[0];
     *cells = text_from(*cells, 1);
     if (type == SQLITE_NULL) return sqlite3_bind_null(insert, place) == SQLITE_OK;
     uint64_t word;
     double real;
-    TRY(cells->size >= sizeof word);
+    if (cells->size < sizeof word) return false;
     memcpy(&word, cells->data, sizeof word);
     word = le64toh(word);
     memcpy(&real, &word, sizeof real);
     *cells = text_from(*cells, sizeof word);
     if (type == SQLITE_INTEGER) return sqlite3_bind_int64(insert, place, (int64_t)word) == SQLITE_OK;
     if (type == SQLITE_FLOAT) return sqlite3_bind_double(insert, place, real) == SQLITE_OK;
-    TRY(cells->size >= word);
+    if (cells->size < word) return false;
     const char *bytes = cells->data;
     *cells = text_from(*cells, word);
     return (type == SQLITE_TEXT ? sqlite3_bind_text(insert, place, bytes, (int)word, SQLITE_STATIC)
@@ -52,7 +52,7 @@ static bool read_cells(const Catalog *catalog, char part, int64_t table, Buffer 
     CLEANUP(db_query_close) DbQuery rows = db_query_sql(catalog->db, &sql);
     while (db_next(&rows))
         for (int i = 0; i < sqlite3_column_count(rows.statement); i++)
-            TRY(add_cell(out, sqlite3_column_value(rows.statement, i)));
+            if (!add_cell(out, sqlite3_column_value(rows.statement, i))) return false;
     buffer_char(out, END_OF_ROWS);
     return true;
 }
@@ -65,10 +65,11 @@ static bool write_cells(const Catalog *catalog, char part, const Table *table, T
     sql_add(&sql, ")");
     CLEANUP(db_query_close) DbQuery insert = db_query_sql(catalog->db, &sql);
     while (insert.statement && cells->size && cells->data[0] != END_OF_ROWS) {
-        for (int i = 1; i <= width; i++) TRY(bind_cell(insert.statement, i, cells));
+        for (int i = 1; i <= width; i++)
+            if (!bind_cell(insert.statement, i, cells)) return false;
         db_next(&insert);
     }
-    TRY(cells->size);
+    if (!cells->size) return false;
     *cells = text_from(*cells, 1);
     return true;
 }

@@ -97,10 +97,11 @@ static bool read_listed(PieceReader *reader, int column, int directory, PathPlac
     SegmentPlace documents = segment_place_open(reader->db, piece->segment, piece_place_of_column(piece, column));
     Text bytes;
     ValueSpans spans;
-    TRY(segment_place_read(&lists, path.start, path.size, arena, &bytes) &&
-        path_spans_read(arena, bytes, piece->count, &spans));
+    if (!segment_place_read(&lists, path.start, path.size, arena, &bytes) ||
+        !path_spans_read(arena, bytes, piece->count, &spans))
+        return false;
     FOR_EACH (span, spans) {
-        TRY(segment_place_read(&documents, span->start, span->size, arena, &bytes));
+        if (!segment_place_read(&documents, span->start, span->size, arena, &bytes)) return false;
         vector_set(out, span->row, &(Value){.text = bytes});
     }
     return true;
@@ -116,9 +117,9 @@ static bool read_path(PieceReader *reader, int index, int column, Texts keys, Pa
                           path_directory_find(arena, text_in(&reader->bytes[index]), keys, &path)));
     Vector values = vector_repeat(arena, type_of(TYPE_VARIANT), &NULL_VALUE, piece->count);
     if (path.exists && path.depth) {
-        TRY(read_listed(reader, column, directory, path, &values));
+        if (!read_listed(reader, column, directory, path, &values)) return false;
     } else if (path.exists) {
-        TRY(read_place(reader, index, piece_place_of_column(piece, column), out));
+        if (!read_place(reader, index, piece_place_of_column(piece, column), out)) return false;
         values = packed_take(arena, out, 0, first_rows(piece->count));
     }
     Texts rest = {keys.items + path.depth, keys.count - path.depth};
@@ -168,7 +169,7 @@ static bool read_changes(PieceReader *reader) {
 }
 
 bool piece_reader_next(PieceReader *reader) {
-    TRY(reader->piece && reader->after < reader->piece->last);
+    if (!reader->piece || reader->after >= reader->piece->last) return false;
     arena_reset(&reader->arena);
     reader->updated.count = 0;
     if (reader->from_segment) {

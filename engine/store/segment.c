@@ -174,7 +174,7 @@ static bool read_into(SegmentPlace *place, int start, int size, void *out) {
 }
 
 bool segment_place_read(SegmentPlace *place, int64_t start, int64_t size, Arena *arena, Text *out) {
-    TRY(place->blob && size <= sqlite3_blob_bytes(place->blob) - start);
+    if (!place->blob || size > sqlite3_blob_bytes(place->blob) - start) return false;
     char *bytes = arena_take(arena, (size_t)size);
     *out = (Text){bytes, (size_t)size};
     return read_into(place, (int)start, (int)size, bytes);
@@ -182,7 +182,7 @@ bool segment_place_read(SegmentPlace *place, int64_t start, int64_t size, Arena 
 
 bool segment_read(Db *db, int64_t segment, int place, Buffer *out) {
     CLEANUP(segment_place_close) SegmentPlace whole = segment_place_open(db, segment, place);
-    TRY(whole.blob);
+    if (!whole.blob) return false;
     int size = sqlite3_blob_bytes(whole.blob);
     out->size = 0;
     char *bytes = buffer_reserve(out, (size_t)size);

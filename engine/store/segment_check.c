@@ -8,12 +8,12 @@
 
 // The rows that `plain` has at hand, and as many of the segment's from `first` on.
 static bool rows_agree(PieceReader *derived, PieceReader *plain, int first) {
-    TRY(first + plain->count <= derived->present.count);
+    if (first + plain->count > derived->present.count) return false;
     int *rows = RAW_ARRAY(&plain->arena, int, plain->count);
     for (int row = 0; row < plain->count; row++) rows[row] = selected_row(derived->present, first + row);
     for (int i = 0; i < plain->columns.count; i++) {
         const Packed *packed = piece_reader_column(derived, i);
-        TRY(packed);
+        if (!packed) return false;
         const Vector *wanted = &plain->rows.chunk.vectors[i];
         Vector found = packed_take(&plain->arena, packed, 0, (Selection){rows, plain->count});
         int64_t low, high;
@@ -23,9 +23,10 @@ static bool rows_agree(PieceReader *derived, PieceReader *plain, int first) {
             if (!values_identical(plain->rows.fields.items[i].type, &got, &want)) return false;
         }
         int column = plain->columns.items[i].column;
-        TRY(!vector_range(wanted, plain->count, &low, &high) ||
-            (piece_may_have(derived->piece, plain->table, column, low, low) &&
-             piece_may_have(derived->piece, plain->table, column, high, high)));
+        if (vector_range(wanted, plain->count, &low, &high) &&
+            (!piece_may_have(derived->piece, plain->table, column, low, low) ||
+             !piece_may_have(derived->piece, plain->table, column, high, high)))
+            return false;
     }
     return true;
 }
@@ -37,7 +38,7 @@ static bool parse_path(Arena *arena, const Table *table, const char *name, ReadC
     while (out->column < table->columns.count && table->columns.items[out->column].id != id) out->column++;
     for (Text rest = text_of(keys); rest.size;) {
         SCOPED_BUFFER(key);
-        TRY(json_parse_string(&rest, &key, &(Error){0}));
+        if (!json_parse_string(&rest, &key, &(Error){0})) return false;
         PUSH(arena, out->path, text_copy(arena, text_in(&key)));
     }
     return out->column < table->columns.count && type_is_json(table->columns.items[out->column].type);
@@ -66,17 +67,18 @@ bool segment_agrees(const Catalog *catalog, const Table *table, const Piece *pie
     PUSH(&arena, columns, (ReadColumn){table->columns.count});
     for (const char *at = piece->paths.data; at < piece->paths.data + piece->paths.size; at += strlen(at) + 1) {
         PUSH(&arena, columns, (ReadColumn){0});
-        TRY(parse_path(&arena, table, at, &columns.items[columns.count - 1]));
+        if (!parse_path(&arena, table, at, &columns.items[columns.count - 1])) return false;
     }
-    FOR_EACH (column, table->columns) TRY(piece->useless || directory_agrees(catalog->db, piece, column->id));
+    FOR_EACH (column, table->columns)
+        if (!piece->useless && !directory_agrees(catalog->db, piece, column->id)) return false;
     CLEANUP(piece_reader_free) PieceReader derived = piece_reader_new(catalog->db, &arena, table, columns);
     CLEANUP(piece_reader_free) PieceReader plain = piece_reader_new(catalog->db, &arena, table, columns);
     Piece rows = {piece->after, piece->last};
     piece_reader_start(&derived, piece);
     piece_reader_start(&plain, &rows);
-    TRY(piece_reader_next(&derived));
+    if (!piece_reader_next(&derived)) return false;
     int compared = 0;
     for (; derived.from_segment && piece_reader_next(&plain); compared += plain.count)
-        TRY(!plain.count || rows_agree(&derived, &plain, compared));
+        if (plain.count && !rows_agree(&derived, &plain, compared)) return false;
     return !derived.from_segment || compared == derived.present.count;
 }

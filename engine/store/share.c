@@ -117,9 +117,10 @@ bool shares_hold(const Catalog *catalog, int64_t object) {
 
 bool share_has_index(const Catalog *catalog, const Table *clone, Indexes columns) {
     const Object *object = clone->share ? object_get(catalog, clone->share->source) : NULL;
-    TRY(object);
+    if (!object) return false;
     // Dropping a column of either table ends the share, so the columns that it has are in the same places in both.
-    FOR_EACH (index, columns) TRY(*index < clone->share->columns.count);
+    FOR_EACH (index, columns)
+        if (*index >= clone->share->columns.count) return false;
     return table_has_index(catalog, table_load(catalog, object), columns);
 }
 

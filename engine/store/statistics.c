@@ -67,7 +67,7 @@ static double count_distinct(const Sketch *sketch) {
 
 static bool load(Memo *memo, int id, void *out, size_t size) {
     SCOPED_BUFFER(bytes);
-    TRY(memo_read(memo, KEY_OF(id), &bytes) && bytes.size == size);
+    if (!memo_read(memo, KEY_OF(id), &bytes) || bytes.size != size) return false;
     memcpy(out, bytes.data, size);
     return true;
 }
@@ -107,7 +107,7 @@ const ColumnStatistics *statistics_read(const Catalog *catalog, const Table *tab
     int64_t covered;
     Sketch *sketches = load_all(&memo, table, &scratch, &covered);
     bool whole = mark.last_row - covered <= SAVE_INTERVAL;
-    TRY(whole || !exact);
+    if (!whole && exact) return NULL;
     if (exact || !whole || covered < SAVE_INTERVAL)
         add_stored(catalog, table, sketches, covered, MIN(mark.last_row, covered + SAVE_INTERVAL));
 

@@ -200,9 +200,10 @@ bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns
 }
 
 bool columns_agree(Columns a, Columns b) {
-    TRY(a.count == b.count);
+    if (a.count != b.count) return false;
     for (int i = 0; i < a.count; i++)
-        TRY(a.items[i].id == b.items[i].id && type_equal(a.items[i].type, b.items[i].type) &&
-            a.items[i].not_null == b.items[i].not_null);
+        if (a.items[i].id != b.items[i].id || !type_equal(a.items[i].type, b.items[i].type) ||
+            a.items[i].not_null != b.items[i].not_null)
+            return false;
     return true;
 }

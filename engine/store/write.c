@@ -83,7 +83,7 @@ Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Er
 }
 
 Write *store_write_if_free(Store *store) {
-    TRY(!store->options.read_only && turnstile_try_briefly(&store->turn));
+    if (store->options.read_only || !turnstile_try_briefly(&store->turn)) return NULL;
     checkpoint_join(store);
     return begin_write(store, false, &(Error){0});
 }

@@ -30,7 +30,7 @@ const char *compression_extension(Compression compression) {
 // Text can start as zlib's header does, as "x^" would. So unless the header is no text, the start must inflate too.
 static bool is_deflated(Text start, bool whole) {
     const unsigned char *bytes = (const unsigned char *)start.data;
-    TRY(start.size >= 2 && (bytes[0] & 0x8f) == Z_DEFLATED && (bytes[0] << 8 | bytes[1]) % 31 == 0);
+    if (start.size < 2 || (bytes[0] & 0x8f) != Z_DEFLATED || (bytes[0] << 8 | bytes[1]) % 31 != 0) return false;
     if (bytes[0] == 'x' && (bytes[1] == 0x01 || bytes[1] == 0x9c)) return true;
     unsigned char out[PIECE];
     z_stream trial = {.next_in = bytes, .avail_in = (uInt)start.size};

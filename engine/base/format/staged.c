@@ -166,11 +166,12 @@ static bool parse_one_line(Record *record, JsonPlace *place, Text text) {
     Text rest = text;
     Error ignored;
     record->json.size = 0;
-    TRY(text.data[0] == '{' && !place->spans_lines &&
-        (place->allows_duplicates ? json_parse_next_keeping_last : json_parse_next)(&rest, &record->json, &ignored));
+    if (text.data[0] != '{' || place->spans_lines ||
+        !(place->allows_duplicates ? json_parse_next_keeping_last : json_parse_next)(&rest, &record->json, &ignored))
+        return false;
     record->size = text.size - rest.size;
     record->lines = 0;
-    TRY(!(place->spans_lines = memchr(text.data, '\n', record->size)));
+    if ((place->spans_lines = memchr(text.data, '\n', record->size))) return false;
     PUSH(&record->list_arena, record->cells, (Cell){.text = text_in(&record->json), .quoted = true});
     return true;
 }

@@ -2,17 +2,19 @@
 #include "base/format/tsv.h"
 
 static bool is_quoted(Text field) {
-    TRY(field.size >= 2 && field.data[0] == '"');
+    if (field.size < 2 || field.data[0] != '"') return false;
     size_t at = 1;
     for (; at + 1 < field.size; at++)
-        if (field.data[at] == '"') TRY(field.data[++at] == '"');
+        if (field.data[at] == '"') {
+            if (field.data[++at] != '"') return false;
+        }
     return at + 1 == field.size && field.data[at] == '"';
 }
 
 // C:\temp or \\server\temp. The \t in these is no tab.
 static bool is_windows_path(Text field) {
     size_t at = 2;
-    TRY(field.size > 3);
+    if (field.size <= 3) return false;
     if (field.data[0] == '\\' && field.data[1] == '\\')
         while (at < field.size && (is_letter(field.data[at]) || is_digit(field.data[at]) || field.data[at] == '-' ||
                                    field.data[at] == '.'))

@@ -3,7 +3,7 @@
 
 static bool skip_referential_rule(Parser *p) {
     if (accept_words(p, "MATCH")) return accept_any(p, "FULL SIMPLE PARTIAL");
-    TRY(accept_words(p, "ON DELETE") || accept_words(p, "ON UPDATE"));
+    if (!accept_words(p, "ON DELETE") && !accept_words(p, "ON UPDATE")) return false;
     if (!accept_any(p, "CASCADE RESTRICT") && !accept_words(p, "SET NULL") && !accept_words(p, "SET DEFAULT"))
         expect(p, "NO ACTION");
     return true;

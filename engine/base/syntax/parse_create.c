@@ -2,7 +2,7 @@
 #include "base/syntax/parser.h"
 
 static bool parse_clone(Parser *p, CreateStatement *s) {
-    TRY(accept_words(p, "CLONE"));
+    if (!accept_words(p, "CLONE")) return false;
     s->clone = true;
     s->other = parse_name(p);
     s->point = parse_point(p);

@@ -34,17 +34,20 @@ Node *node_literal(Parser *p, Position at, Type type, Value value) {
 }
 
 static bool walk_ordering(Ordering order, bool (*visit)(const Node *, void *), void *context) {
-    FOR_EACH (item, order) TRY(node_walk(item->node, visit, context));
+    FOR_EACH (item, order)
+        if (!node_walk(item->node, visit, context)) return false;
     return true;
 }
 
 bool node_walk(const Node *node, bool (*visit)(const Node *, void *), void *context) {
-    TRY(visit(node, context));
-    FOR_EACH (argument, node->args) TRY(node_walk(*argument, visit, context));
+    if (!visit(node, context)) return false;
+    FOR_EACH (argument, node->args)
+        if (!node_walk(*argument, visit, context)) return false;
     const WindowSpec *over = node->modifiers->over;
     if (over) {
-        FOR_EACH (key, over->partition) TRY(node_walk(*key, visit, context));
-        TRY(walk_ordering(over->order, visit, context));
+        FOR_EACH (key, over->partition)
+            if (!node_walk(*key, visit, context)) return false;
+        if (!walk_ordering(over->order, visit, context)) return false;
     }
     return walk_ordering(node->modifiers->within_group, visit, context);
 }

@@ -238,7 +238,7 @@ static Node *parse_lambda(Parser *p) {
         PUSH(p->arena, modifiers->parameters, parameter);
     } while (enclosed && accept_words(&trial, ","));
     if (trial.saw_end) parser_see_end(p);
-    TRY((!enclosed || accept_words(&trial, ")")) && accept_words(&trial, "->"));
+    if ((enclosed && !accept_words(&trial, ")")) || !accept_words(&trial, "->")) return NULL;
     trial.error = p->error;
     trial.undecided = p->undecided;
     *p = trial;

@@ -15,7 +15,7 @@ ObjectKind parse_kind(Parser *p, bool plural) {
 }
 
 static bool parse_signature(Parser *p, ColumnSpecs *types) {
-    TRY(accept_words(p, "("));
+    if (!accept_words(p, "(")) return false;
     while (!p->failed && !accept_words(p, ")")) {
         if (types->count) expect(p, ",");
         PUSH(p->arena, *types, (ColumnSpec){.type = parse_type(p)});

@@ -72,7 +72,7 @@ bool accept_words(Parser *p, const char *words) {
 }
 
 bool accept_any(Parser *p, const char *choices) {
-    TRY(looking_at_any(p, choices));
+    if (!looking_at_any(p, choices)) return false;
     take(p);
     return true;
 }

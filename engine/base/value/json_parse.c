@@ -92,13 +92,13 @@ static Text take_word(Text *text) {
 // One in double quotes that has nothing to escape is canonical as it is. The last bytes of a text are not searched.
 static inline bool copy_plain_string(Text *text, Buffer *out) {
     const Text all = *text;
-    TRY(all.data[0] == '"');
+    if (all.data[0] != '"') return false;
     for (size_t size = 1; size + sizeof(uint64_t) <= all.size; size += sizeof(uint64_t)) {
         uint64_t word = word_at(all.data + size),
                  found = bytes_equal(word, '"') | bytes_equal(word, '\\') | bytes_below(word, ' ');
         if (!found) continue;
         size += (size_t)first_byte(found);
-        TRY(all.data[size++] == '"');
+        if (all.data[size++] != '"') return false;
         enum { SHORT = 16 }; // copies of a fixed size are quicker than exact ones
         char *to = buffer_reserve(out, MAX(size, SHORT));
         if (size <= SHORT && all.size >= SHORT)
@@ -124,9 +124,10 @@ static bool copy_string(Text *text, Buffer *out, Error *error) {
 static bool is_canonical_number(Text word) {
     const char *at = word.data + (word.size && word.data[0] == '-'), *first = at, *end = word.data + word.size;
     while (at < end && is_digit(*at)) at++;
-    TRY(at > first && word.size < DECIMAL_DIGITS && (*first != '0' || (at == first + 1 && first == word.data)));
+    if (at <= first || word.size >= DECIMAL_DIGITS || (*first == '0' && (at != first + 1 || first != word.data)))
+        return false;
     if (at == end) return true;
-    TRY(*at++ == '.');
+    if (*at++ != '.') return false;
     while (at < end && is_digit(*at)) at++;
     return at == end && end[-1] != '0' && end[-1] != '.';
 }

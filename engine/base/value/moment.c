@@ -33,7 +33,7 @@ bool moment_take_name(Text *text, const char *const *names, int count, int *inde
 
 bool moment_take_fraction(Text *text, int *nanosecond) {
     size_t before = text->size;
-    TRY(moment_take_number(text, 1, 9, nanosecond));
+    if (!moment_take_number(text, 1, 9, nanosecond)) return false;
     for (size_t digits = before - text->size; digits < 9; digits++) *nanosecond *= 10;
     while (text->size && is_digit(text->data[0])) *text = text_from(*text, 1);
     return true;
@@ -51,9 +51,9 @@ bool moment_take_offset(Text *text, Moment *moment) {
     bool named = take_char(text, 'Z') || text_take(text, "UTC") || text_take(text, "GMT");
     int sign = take_char(text, '-') ? -1 : take_char(text, '+'), hours = 0, minutes = 0;
     if (sign) {
-        TRY(moment_take_number(text, 1, 2, &hours));
+        if (!moment_take_number(text, 1, 2, &hours)) return false;
         if (take_char(text, ':') || (text->size && is_digit(text->data[0])))
-            TRY(moment_take_number(text, 2, 2, &minutes));
+            if (!moment_take_number(text, 2, 2, &minutes)) return false;
     }
     moment->offset = sign * (hours * 3600 + minutes * 60);
     moment->has_offset = (named || sign) && hours < 24 && minutes < 60;
@@ -61,7 +61,7 @@ bool moment_take_offset(Text *text, Moment *moment) {
 }
 
 static bool take_month_name(Text *text, Civil *civil) {
-    TRY(moment_take_name(text, MONTH_NAMES, 12, &civil->month));
+    if (!moment_take_name(text, MONTH_NAMES, 12, &civil->month)) return false;
     if (civil->month++ == 8) text_take(text, "t"); // Sept
     take_char(text, '.');
     return true;
@@ -116,12 +116,14 @@ static MomentStatus take_date(Text *text, DateOrder order, Civil *civil) {
 
 static bool take_time(Text *text, Moment *out) {
     Civil *civil = &out->civil;
-    TRY(moment_take_number(text, 1, 2, &civil->hour));
+    if (!moment_take_number(text, 1, 2, &civil->hour)) return false;
     if (take_char(text, ':')) {
-        TRY(moment_take_number(text, 1, 2, &civil->minute));
+        if (!moment_take_number(text, 1, 2, &civil->minute)) return false;
         if (take_char(text, ':')) {
-            TRY(moment_take_number(text, 1, 2, &civil->second));
-            if (take_char(text, '.') || take_char(text, ',')) TRY(moment_take_fraction(text, &civil->nanosecond));
+            if (!moment_take_number(text, 1, 2, &civil->second)) return false;
+            if (take_char(text, '.') || take_char(text, ',')) {
+                if (!moment_take_fraction(text, &civil->nanosecond)) return false;
+            }
         }
     }
     out->has_time = true;
@@ -147,8 +149,9 @@ MomentStatus moment_parse(Text text, DateOrder order, Moment *out) {
 
 bool date_parse_iso(Text text, Value *out) {
     int d[10];
-    TRY(text.size == 10 && text.data[4] == '-' && text.data[7] == '-');
-    for (int i = 0; i < 10; i++) TRY((unsigned)(d[i] = text.data[i] - '0') < 10 || i == 4 || i == 7);
+    if (text.size != 10 || text.data[4] != '-' || text.data[7] != '-') return false;
+    for (int i = 0; i < 10; i++)
+        if ((unsigned)(d[i] = text.data[i] - '0') >= 10 && i != 4 && i != 7) return false;
     Moment moment = {.civil = {.year = d[0] * 1000 + d[1] * 100 + d[2] * 10 + d[3],
                                .month = d[5] * 10 + d[6],
                                .day = d[8] * 10 + d[9]},
@@ -166,7 +169,7 @@ DateOrder moment_order_shown(Text text) {
 
 bool moment_parse_epoch(Text text, Moment *out) {
     int64_t count, unit = SECOND;
-    TRY(text_to_int(text_trim(text), &count));
+    if (!text_to_int(text_trim(text), &count)) return false;
     for (Int128 limit = 31536000000; unit > 1 && (count >= limit || count <= -limit); limit *= 1000) unit /= 1000;
     *out = (Moment){
         .civil = civil_from_time((Int128)count * unit), .has_date = true, .has_time = true, .has_offset = true};

@@ -84,8 +84,8 @@ static bool read_literal(Text *text, Text literal) {
         char wanted[2] = {literal.data[i], 0};
         if (is_space(wanted[0]))
             *text = text_trim(*text);
-        else
-            TRY(text_take(text, wanted));
+        else if (!text_take(text, wanted))
+            return false;
     }
     return true;
 }
@@ -100,12 +100,12 @@ static bool read_element(Text *text, Element element, Moment *out) {
     case LITERAL: return read_literal(text, element.text);
     case YEAR: return moment_take_number(text, 4, 4, &civil->year);
     case SHORT_YEAR:
-        TRY(moment_take_number(text, element.digits, 2, &civil->year));
+        if (!moment_take_number(text, element.digits, 2, &civil->year)) return false;
         civil->year += civil->year < 70 ? 2000 : 1900;
         return out->has_short_year = true;
     case MONTH_NAME:
     case SHORT_MONTH_NAME:
-        TRY(moment_take_name(text, MONTH_NAMES, 12, &civil->month));
+        if (!moment_take_name(text, MONTH_NAMES, 12, &civil->month)) return false;
         civil->month++;
         return true;
     case MONTH: return moment_take_number(text, 1, 2, &civil->month);
@@ -146,7 +146,7 @@ static bool parse_by_model(Text text, Text format, Moment *out) {
     text = text_trim(text);
     for (Text rest = format; rest.size;) {
         if (!text.size && text_is(rest, ".FF")) break;
-        TRY(read_element(&text, take_element(format, &rest), out));
+        if (!read_element(&text, take_element(format, &rest), out)) return false;
     }
     return !text.size && civil_is_valid(out->civil);
 }

@@ -65,8 +65,9 @@ PathDirectory path_directory_make(Arena *arena, ListedPaths paths) {
 
 static bool open_vectors(Arena *arena, Text bytes, Packing first, Packed out[WIDTH]) {
     for (int i = 0; i < WIDTH; i++)
-        TRY(packed_open(arena, &bytes, &out[i]) && out[i].packing == (i ? PACKED_OFFSETS : first) && !out[i].nulls &&
-            out[i].count == out->count);
+        if (!packed_open(arena, &bytes, &out[i]) || out[i].packing != (i ? PACKED_OFFSETS : first) || out[i].nulls ||
+            out[i].count != out->count)
+            return false;
     return true;
 }
 
@@ -90,13 +91,13 @@ static int find_name(Arena *arena, const Packed *names, const char *name) {
 
 bool path_directory_find(Arena *arena, Text names, Texts keys, PathPlace *out) {
     Packed entries[WIDTH];
-    TRY(open_vectors(arena, names, PACKED_TEXTS, entries));
+    if (!open_vectors(arena, names, PACKED_TEXTS, entries)) return false;
     for (int depth = keys.count; depth >= 0; depth--) {
         int entry = find_name(arena, &entries[NAME], json_path_name(arena, (Texts){keys.items, depth}));
         if (entry < 0) continue;
         int64_t start = entry ? (int64_t)item_of(arena, &entries[END], entry - 1).n : 0,
                 end = (int64_t)item_of(arena, &entries[END], entry).n;
-        TRY(start >= 0 && end >= start);
+        if (start < 0 || end < start) return false;
         *out = (PathPlace){depth == keys.count || item_of(arena, &entries[OPEN], entry).n, depth, start, end - start};
         return true;
     }
@@ -105,12 +106,12 @@ bool path_directory_find(Arena *arena, Text names, Texts keys, PathPlace *out) {
 
 bool path_spans_read(Arena *arena, Text bytes, int rows, ValueSpans *out) {
     Packed packed[WIDTH];
-    TRY(open_vectors(arena, bytes, PACKED_OFFSETS, packed));
+    if (!open_vectors(arena, bytes, PACKED_OFFSETS, packed)) return false;
     const int64_t *numbers[WIDTH];
     for (int i = 0; i < WIDTH; i++) numbers[i] = packed_take(arena, &packed[i], 0, first_rows(packed->count)).ints;
     *out = (ValueSpans){RAW_ARRAY(arena, ValueSpan, packed->count), packed->count};
     for (int i = 0; i < out->count; i++) {
-        TRY(numbers[ROW][i] >= 0 && numbers[ROW][i] < rows && (uint32_t)numbers[SIZE][i]);
+        if (numbers[ROW][i] < 0 || numbers[ROW][i] >= rows || !(uint32_t)numbers[SIZE][i]) return false;
         out->items[i] = (ValueSpan){(int)numbers[ROW][i], (uint32_t)numbers[START][i], (uint32_t)numbers[SIZE][i]};
     }
     return true;

@@ -29,7 +29,7 @@ typedef struct {
 static Branch *find_branch(Tree *tree, const Branch *parent, Text key) {
     tree->name.size = 0;
     buffer_text(&tree->name, parent->path.name);
-    TRY(tree->name.size + key.size <= LONGEST_NAME);
+    if (tree->name.size + key.size > LONGEST_NAME) return NULL;
     buffer_add(&tree->name, key.data, key.size);
     Branch *branch = map_get(&tree->by_name, text_in(&tree->name));
     if (branch || tree->branches.count == MOST_PATHS) return branch;
@@ -77,7 +77,8 @@ bool shred_documents(Arena *arena, Text documents, Shredded *out) {
     Tree tree = {arena, documents.data, {.arena = arena}};
     Branch root = {{""}};
     Packed packed;
-    TRY(packed_open(arena, &documents, &packed) && ONE_OF(packed.packing, PACKED_TEXTS, PACKED_DICTIONARY));
+    if (!packed_open(arena, &documents, &packed) || !ONE_OF(packed.packing, PACKED_TEXTS, PACKED_DICTIONARY))
+        return false;
     Vector texts = packed_take(arena, &packed, 0, first_rows(packed.count));
     for (int row = 0; row < packed.count; row++)
         if (!vector_is_null(&texts, row) && json_kind(texts.texts[row]) == JSON_OBJECT)

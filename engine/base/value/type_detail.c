@@ -55,7 +55,8 @@ bool type_set_collation(Type *type, Text specification, Error *error) {
 
 bool type_merge_collation(Type *type, Type other) {
     if (!type_collation(other) || (type->detail && type->collated_explicitly > other.collated_explicitly)) return true;
-    TRY(!type->detail || type->detail == other.detail || other.collated_explicitly > type->collated_explicitly);
+    if (type->detail && type->detail != other.detail && other.collated_explicitly <= type->collated_explicitly)
+        return false;
     type->detail = other.detail;
     type->collated_explicitly = other.collated_explicitly;
     return true;

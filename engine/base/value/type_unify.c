@@ -9,12 +9,13 @@ static bool unify_structures(Type a, Type b, Type *out) {
         *out = type_plain(a);
         return true;
     }
-    TRY(a.detail->kind == b.detail->kind && a.detail->kind != DETAIL_VECTOR &&
-        a.detail->members.count == b.detail->members.count);
+    if (a.detail->kind != b.detail->kind || a.detail->kind == DETAIL_VECTOR ||
+        a.detail->members.count != b.detail->members.count)
+        return false;
     for (int i = 0; i < a.detail->members.count; i++) {
         TypeMember one = a.detail->members.items[i];
         const TypeMember *other = one.name ? type_member(b, text_of(one.name)) : &b.detail->members.items[i];
-        TRY(other && type_unify(one.type, other->type, &one.type));
+        if (!other || !type_unify(one.type, other->type, &one.type)) return false;
         one.not_null &= other->not_null;
         PUSH(&arena, members, one);
     }
@@ -67,7 +68,7 @@ bool type_unify(Type a, Type b, Type *out) {
 
 bool type_can_cast(Type from, Type to) {
     if (from.kind == to.kind || from.kind == TYPE_NULL || from.kind == TYPE_VARIANT) return true;
-    TRY(!type_is_structured(to));
+    if (type_is_structured(to)) return false;
     if (to.kind == TYPE_VARCHAR || to.kind == TYPE_VARIANT || to.kind == TYPE_ARRAY) return true;
     if (from.kind == TYPE_VARCHAR) return to.kind != TYPE_OBJECT;
     if (ONE_OF(from.kind, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_FLOAT, TYPE_DECFLOAT))

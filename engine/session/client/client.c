@@ -49,9 +49,11 @@ void request_bind_array(Request *request, int place, const BoundValue *values, i
 static bool find_bound(const Binds *binds, const Name *name, Type *type, Value *value) {
     const Request *request = (const Request *)binds;
     int64_t place;
-    TRY(text_to_int(text_of(name_last(*name)), &place) && place >= 1 && place <= request->values.count);
+    if (!text_to_int(text_of(name_last(*name)), &place) || place < 1 || place > request->values.count) return false;
     const BoundValue *bound = &request->values.items[place - 1];
-    if (bound->batch) TRY(request->batch_row >= 0 && (bound = &bound->batch[request->batch_row]));
+    if (bound->batch) {
+        if (request->batch_row < 0 || !(bound = &bound->batch[request->batch_row])) return false;
+    }
     *type = bound->type;
     *value = bound->value;
     return bound->set;
