@@ -69,7 +69,9 @@ static void *restart_log_and_leave(void *context) {
 }
 
 static void *checkpoint_and_leave(void *store) {
-    return checkpoint(store) ? restart_log_and_leave(store) : (turn_leave(store), NULL);
+    if (checkpoint(store)) return restart_log_and_leave(store);
+    turn_leave(store);
+    return NULL;
 }
 
 static void in_background(Store *store, void *(*work)(void *)) {

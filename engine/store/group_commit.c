@@ -60,5 +60,6 @@ bool group_commit_await(GroupCommit *group, int64_t serial, Error *error) {
         pthread_cond_broadcast(&group->changed);
     }
 
-    return !group->doubtful || (*error = group->failure, false);
+    if (group->doubtful) *error = group->failure;
+    return !group->doubtful;
 }

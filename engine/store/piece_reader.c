@@ -140,7 +140,8 @@ static bool read_column(PieceReader *reader, int index, Packed *out) {
                                 : piece_place_of_column(reader->piece, id);
     bool whole = place < 0 && read.path.count ? read_path(reader, index, id, read.path, out)
                                               : read_place(reader, index, place, out);
-    return whole || (segments_damaged(reader->db, reader->table), false);
+    if (!whole) segments_damaged(reader->db, reader->table);
+    return whole;
 }
 
 // False if the rows are now too large to be had at once.

@@ -92,5 +92,7 @@ Write *store_write_privately(Store *store, Error *error) {
     write->overlay = overlay;
     write->guard = guard;
     write->db->log = rows_new(store->scratch, (Fields){&(Field){"", type_of(TYPE_BINARY)}, 1});
-    return db_check(write->db, error) ? write : (pool_end_overlay(write), NULL);
+    if (db_check(write->db, error)) return write;
+    pool_end_overlay(write);
+    return NULL;
 }

@@ -124,8 +124,11 @@ Scan delimited_scan(Record *record, const Delimiting *d, Text text, bool last, E
         Cell cell;
         s.at += s.field;
         skip_blanks(&s);
-        const char *problem =
-            d->quote && s.at < s.end && *s.at == d->quote ? scan_enclosed(&s, &cell) : (scan_bare(&s, &cell), NULL);
+        const char *problem = NULL;
+        if (d->quote && s.at < s.end && *s.at == d->quote)
+            problem = scan_enclosed(&s, &cell);
+        else
+            scan_bare(&s, &cell);
         if (!problem && d->single_line && d->record.size &&
             memmem(cell.text.data, cell.text.size, d->record.data, d->record.size))
             problem = "it spans lines, and MULTI_LINE is FALSE";
@@ -238,14 +241,16 @@ bool delimited_print(Buffer *out, const Delimiting *d, Text text, bool enclose, 
     }
     for (Splitter s = {d, NULL, text.data, text.data + text.size, 0, 0}; s.at < s.end; buffer_char(out, *s.at++)) {
         if (!d->stops[(unsigned char)*s.at]) continue;
-        if (d->bare_escape)
+        if (d->bare_escape) {
             buffer_char(out, d->bare_escape);
-        else if (at_delimiter(&s))
-            return d->quote
-                       ? (out->size -= (size_t)(s.at - text.data), delimited_print(out, d, text, true, error))
-                       : FAIL(error, EINVAL,
-                              "'%s' holds a delimiter: set FIELD_OPTIONALLY_ENCLOSED_BY or ESCAPE_UNENCLOSED_FIELD",
-                              EXCERPT(text));
+        } else if (at_delimiter(&s)) {
+            if (!d->quote)
+                return FAIL(error, EINVAL,
+                            "'%s' holds a delimiter: set FIELD_OPTIONALLY_ENCLOSED_BY or ESCAPE_UNENCLOSED_FIELD",
+                            EXCERPT(text));
+            out->size -= (size_t)(s.at - text.data); // start again, in quotes
+            return delimited_print(out, d, text, true, error);
+        }
     }
     return true;
 }

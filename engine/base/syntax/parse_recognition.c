@@ -76,11 +76,15 @@ static RowPattern *parse_sequence(Parser *p, Recognition *r) {
     return sequence;
 }
 
+static int parse_all_rows(Parser *p) {
+    if (accept_words(p, "OMIT EMPTY MATCHES")) return ALL_BUT_EMPTY;
+    if (accept_words(p, "WITH UNMATCHED ROWS")) return ALL_AND_UNMATCHED;
+    accept_words(p, "SHOW EMPTY MATCHES"); // the default
+    return ALL_ROWS;
+}
+
 static void parse_output_and_skip(Parser *p, Recognition *r) {
-    if (!accept_words(p, "ONE ROW PER MATCH") && accept_words(p, "ALL ROWS PER MATCH"))
-        r->output = accept_words(p, "OMIT EMPTY MATCHES")    ? ALL_BUT_EMPTY
-                    : accept_words(p, "WITH UNMATCHED ROWS") ? ALL_AND_UNMATCHED
-                                                             : (accept_words(p, "SHOW EMPTY MATCHES"), ALL_ROWS);
+    if (!accept_words(p, "ONE ROW PER MATCH") && accept_words(p, "ALL ROWS PER MATCH")) r->output = parse_all_rows(p);
     if (!accept_words(p, "AFTER MATCH SKIP") || accept_words(p, "PAST LAST ROW")) return;
     expect(p, "TO");
     r->skip = accept_words(p, "NEXT ROW") ? SKIP_TO_NEXT_ROW : accept_words(p, "FIRST") ? SKIP_TO_FIRST : SKIP_TO_LAST;

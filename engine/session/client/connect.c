@@ -22,7 +22,9 @@ static bool use(Session *session, const char *statement, const char *name, Waite
     CLEANUP(request_finish)
     Request request = {.session = session, .waiter = waiter, .error = error, .source = source_of(statement)};
     request_bind(&request, 1, type_of(TYPE_VARCHAR), value_string(name));
-    return request_execute(&request) || (error->at = NOWHERE, false);
+    if (request_execute(&request)) return true;
+    error->at = NOWHERE;
+    return false;
 }
 
 static bool use_namespace(Session *session, const Login *login, const char *fallback, Waiter *waiter, Error *error) {
@@ -33,8 +35,9 @@ static bool use_namespace(Session *session, const Login *login, const char *fall
         session->current.database = session->current.schema = 0;
         return login->remote;
     }
-    return use(session, "USE SCHEMA IDENTIFIER(?)", login->schema, waiter, error) ||
-           (session->current.schema = 0, login->remote);
+    if (use(session, "USE SCHEMA IDENTIFIER(?)", login->schema, waiter, error)) return true;
+    session->current.schema = 0;
+    return login->remote;
 }
 
 Session *client_connect(Firn *firn, const Login *login, Waiter *waiter, Error *error) {
