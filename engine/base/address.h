@@ -1,5 +1,4 @@
 // IP addresses and networks.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/text.h"

@@ -1,5 +1,4 @@
 // A set of the numbers from 0 to a known limit, at one bit each. Pages of it that stay empty cost no memory.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/memory.h"

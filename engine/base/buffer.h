@@ -1,4 +1,4 @@
-// A growable run of bytes on the heap. A zeroed Buffer is empty. One thread at a time.
+// A growable run of bytes on the heap. A zeroed Buffer is empty.
 #pragma once
 
 #include "memory.h"

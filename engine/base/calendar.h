@@ -1,5 +1,4 @@
 // The proleptic Gregorian calendar. Days and nanoseconds count from 1970-01-01.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/decimal.h"

@@ -1,6 +1,5 @@
 // Finds passwords, keys and tokens in text. It goes by the words before them, and knows no grammar, so it finds them in
 // SQL that does not parse, in strings within strings, in other languages, and in connection strings and URLs.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "text.h"

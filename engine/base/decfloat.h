@@ -1,6 +1,5 @@
 // DECFLOAT: 38 significant digits, and an exponent of ten. A value is a short text whose bytes sort as the numbers do,
 // which is part of the store's format. Results are rounded half away from zero, and fail when they are out of range.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/decimal.h"

@@ -1,6 +1,5 @@
 // Exact numbers of up to 38 digits: an integer, and a scale that the caller keeps.
 // The functions that return bool fail when the result needs more than 38 digits.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/text.h"

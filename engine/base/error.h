@@ -1,5 +1,4 @@
 // The one error type. A function that can fail returns false or NULL and fills the caller's Error.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "buffer.h"

@@ -1,5 +1,5 @@
 // A hash table from byte strings to pointers. It copies keys; values stay the caller's.
-// A zeroed Map is empty. One thread at a time.
+// A zeroed Map is empty.
 #pragma once
 
 #include "base/text.h"

@@ -1,7 +1,6 @@
 // Allocation, arenas and growable lists.
 //
 // Running out of memory aborts: every input has a stated limit, and the store is safe across a crash.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include <assert.h>
@@ -33,7 +32,7 @@ void *memory_alloc_dense(size_t size); // likewise, for what will be touched all
 void *memory_resize(void *memory, size_t size) __attribute__((returns_nonnull));
 char *memory_text(const char *text) __attribute__((returns_nonnull));
 
-// Memory that is released all at once. A zeroed Arena is empty. One thread at a time.
+// Memory that is released all at once. A zeroed Arena is empty.
 typedef struct {
     struct ArenaBlock *block;
     size_t used;

@@ -1,4 +1,4 @@
-// Regular expressions, on PCRE2, with limits on their time and memory. One thread at a time.
+// Regular expressions, on PCRE2, with limits on their time and memory.
 #pragma once
 
 #include "base/text.h"

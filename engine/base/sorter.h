@@ -1,4 +1,4 @@
-// Sorts records that are each a few 64-bit words, by one word after another. One thread at a time.
+// Sorts records that are each a few 64-bit words, by one word after another.
 #pragma once
 
 #include "base/spool.h"

@@ -1,5 +1,4 @@
 // Slices of UTF-8 text, and the operations on them that do not depend on the locale.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "buffer.h"

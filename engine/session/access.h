@@ -1,6 +1,5 @@
 // Roles and privileges. A role holds what is granted to it, to the roles granted to it and to PUBLIC, and all
 // privileges on what those own. ACCOUNTADMIN holds everything.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"

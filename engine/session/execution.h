@@ -1,5 +1,4 @@
 // What the handler of a statement is given, and how it gives its result.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"

@@ -1,5 +1,4 @@
 // The rules of grants. These check no privilege, and need the job to be writing.
-// Only the job's thread may call.
 //
 // A grant comes straight from the object's controller, or was passed on by a role that has the grant option. A role can
 // have the same privilege from several grantors, and each grant lasts for as long as a chain leads to it:

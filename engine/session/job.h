@@ -3,7 +3,6 @@
 // A job starts with no connection. job_read() gives it a snapshot, or its transaction's connection if that has written.
 // job_write() gives it the write lock, and job_write_rows() an overlay where that will do. job_finish() keeps or undoes
 // what it wrote, and commits if no transaction is open.
-// Only the thread that started a job may use it.
 #pragma once
 
 #include "base/syntax/parse.h"

@@ -1,5 +1,4 @@
 // By which name a user logs in over the network, and whether a password will do.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/catalog.h"

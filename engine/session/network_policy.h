@@ -4,7 +4,6 @@
 // A user's own policy takes the place of the account's. An address that a policy blocks is refused. Any other must be
 // among those allowed, unless the policy only blocks. A policy that cannot be read, as when the schema of one of its
 // rules was dropped, admits nobody.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "base/address.h"

@@ -1,5 +1,4 @@
 // What creating, dropping and renaming have in common for every kind of object. The job must be writing.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/resolve.h"

@@ -1,5 +1,4 @@
 // Checks, stores and prints the options of objects.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"

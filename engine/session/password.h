@@ -1,4 +1,4 @@
-// Passwords, which are kept as slow, salted hashes. It has no state, so any thread may call.
+// Passwords, which are kept as slow, salted hashes.
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,4 @@
 // Names in SQL to objects, under the job's current database, schema and role. The job must be reading.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/access.h"

@@ -1,4 +1,4 @@
-// NEXTVAL, on the counters of store/sequences.h. Only the job's thread may call, and the job must be reading.
+// NEXTVAL, on the counters of store/sequences.h. The job must be reading.
 #pragma once
 
 #include "session/job.h"

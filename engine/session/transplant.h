@@ -1,4 +1,4 @@
-// Code that was cloned by a role which does not own it. Only the job's thread may call.
+// Code that was cloned by a role which does not own it.
 //
 // What is in a cloned schema or database keeps its owner, while the container is the cloner's. A name that is not
 // written in full is sought in the clone, where the cloner could put an object of their own in the place of one that

@@ -1,4 +1,4 @@
-// The history of alerts' runs. Failures stick to the connection. Only the thread that has the connection may call.
+// The history of alerts' runs. Failures stick to the connection.
 #pragma once
 
 #include "store/run_history.h"

@@ -1,5 +1,4 @@
 // The policies and tags that are set on objects and their columns.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/catalog.h"

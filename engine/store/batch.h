@@ -2,7 +2,6 @@
 //
 // The statement reads them `FROM batch(?1)`, whose columns are b0, b1, … and whose rowid counts from 0; or one at a
 // time as `batch_value(?1, row, column)`.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/connection.h"

@@ -2,7 +2,6 @@
 //
 // These read the catalog from the same snapshot as the data and keep no copy, so the two always agree, and DDL rolls
 // back like anything else. Results live in the Catalog's arena. Failures stick to its connection.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "base/syntax/kind.h"

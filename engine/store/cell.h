@@ -14,7 +14,7 @@
 //   VARIANT, OBJECT, ARRAY    TEXT, as in base/value/json.h. Compare it COLLATE variant.
 //
 // With no COLLATE, `IS` says whether values are identical (base/value/equality.h), except that it takes -0 for 0. The
-// SQL function identical_floats() does not. It has no state, so any thread may call.
+// SQL function identical_floats() does not.
 #pragma once
 
 #include "base/value/value.h"

@@ -1,5 +1,4 @@
 // Computed columns. They have no storage, so a Table does not list them, and nothing that writes rows meets them.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/table.h"

@@ -1,4 +1,4 @@
-// A connection to the store, as the code outside the store sees it. One thread at a time.
+// A connection to the store, as the code outside the store sees it.
 //
 // The first failure sticks: later calls do nothing and find no rows, and db_check() reports it. So code that reads
 // and writes the catalog checks once, and a transaction that saw a failure cannot commit.

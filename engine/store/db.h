@@ -1,4 +1,4 @@
-// One SQLite connection, and the statements that the store runs on it. One thread at a time.
+// One SQLite connection, and the statements that the store runs on it.
 #pragma once
 
 #include "store/connection.h"

@@ -1,5 +1,5 @@
 // The changes to staged files that have been committed (ingest/stage/delivery.h).
-// Failures stick to the connection. Only the thread that has the connection may call.
+// Failures stick to the connection.
 #pragma once
 
 #include "store/run_history.h"

@@ -1,6 +1,5 @@
 // The one way that a table's rows change: it keeps the undo log and the mark. Values already have their columns'
 // types. Failures stick to the connection.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/batch.h"

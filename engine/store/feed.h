@@ -1,5 +1,5 @@
 // What the store keeps of a feed. It changes in the same transaction as the feed's rows, which is all that it takes for
-// each line to be loaded once. Failures stick to the connection. Only the thread that has the connection may call.
+// each line to be loaded once. Failures stick to the connection.
 #pragma once
 
 #include "store/catalog.h"

@@ -1,5 +1,4 @@
 // The store's directory and the layout of its database.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/connection.h"

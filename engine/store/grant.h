@@ -1,5 +1,5 @@
 // The grants that the store keeps. session/grants.h has the rules for them.
-// Failures stick to the connection. Only the thread that has the connection may call.
+// Failures stick to the connection.
 #pragma once
 
 #include "store/catalog.h"

@@ -1,5 +1,5 @@
 // The history of the files that COPY and pipes have tried, and of the records that they rejected.
-// Failures stick to the connection. Only the thread that has the connection may call.
+// Failures stick to the connection.
 #pragma once
 
 #include "store/run_history.h"

@@ -1,5 +1,4 @@
 // A mark is what one version left of one table: its high-water marks, and its counts of rows.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/catalog.h"

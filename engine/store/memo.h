@@ -1,6 +1,5 @@
 // What the engine remembers for an object besides its rows: values under keys, in numbered parts. Memos have no
 // history, and go when their object does. Failures stick to the connection.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/connection.h"

@@ -1,5 +1,5 @@
 // Collects changes to the catalog of a store from before format 7, and then makes them all at once.
-// commands/transfer/migration.h decides what they are. Only the thread that has the connection may call.
+// commands/transfer/migration.h decides what they are.
 #pragma once
 
 #include "store/run_history.h"

@@ -2,7 +2,7 @@
 //
 // It is a connection whose file is virtual. A page that it has not changed is read from the real database as it was
 // at one moment, and the others are in its cache or in a scratch file. It never commits: store/write_set.h carries
-// what it has done over to the real database. One thread at a time.
+// what it has done over to the real database.
 #pragma once
 
 #include "store/db.h"

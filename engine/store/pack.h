@@ -2,7 +2,6 @@
 // pack last used is held in memory. So a run of numbers or dates, taken in order, costs one seek.
 //
 // A pack's key has those bits clear. Its value has, for each key: the bits in a byte, a size in two, and the value.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "store/memo.h"

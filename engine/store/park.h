@@ -1,6 +1,5 @@
 // A dropped table is kept for UNDROP, but SQLite's work for each CREATE TABLE, and each connection's after it, grows
 // with the number of its tables. So a small one is parked: its storage is dropped, and its cells wait in one memo.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/catalog.h"

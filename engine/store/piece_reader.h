@@ -1,5 +1,5 @@
 // Reads some columns of a table's pieces as they now are: from the segment, with its changed rows put right, or else
-// from the rows. Failures stick to the connection. Only the thread that has the connection may call.
+// from the rows. Failures stick to the connection.
 #pragma once
 
 #include "base/value/chunk_buffer.h"

@@ -1,5 +1,4 @@
 // Keeps a store, a backup or an export from everyone but its owner.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,5 @@
 // The history of dynamic tables: their refreshes, and what each table was from one time to another.
-// Failures stick to the connection. Only the thread that has the connection may call.
+// Failures stick to the connection.
 #pragma once
 
 #include "store/run_history.h"

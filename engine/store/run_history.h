@@ -1,5 +1,5 @@
 // What the histories of tasks, alerts, refreshes and loads share: their states, their cursor and their expiry.
-// Failures stick to the connection. Only the thread that has the connection may call.
+// Failures stick to the connection.
 #pragma once
 
 #include "store/catalog.h"

@@ -1,5 +1,4 @@
 // A set of byte strings that is too large for memory. It is a B-tree in a temporary file, apart from the store.
-// One thread at a time.
 #pragma once
 
 #include "store/connection.h"

@@ -4,7 +4,6 @@
 // they were at one entry of the undo log, its stamp, and never changes. Writers do not know of it. A reader learns
 // from the undo log which of its rows have changed since, and reads those, and the rows in no segment, from the table.
 // So a segment must go before the undo entries that it depends on do, and when the table's columns change.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "base/value/vector.h"

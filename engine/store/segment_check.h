@@ -1,4 +1,4 @@
-// What `check` asks of a column segment. Only the thread that has the connection may call.
+// What `check` asks of a column segment.
 #pragma once
 
 #include "store/segment.h"

@@ -4,7 +4,6 @@
 // Before either table updates or deletes such a row, it is copied to the clone's tN and listed there. So a row with an
 // undo entry is never shared, and the clone's past is read as any table's is. A source shares nobody's rows itself: a
 // clone of a clone has the same source as that.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/mark.h"

@@ -1,4 +1,4 @@
-// What each kind of object keeps besides its entry in the catalog. The job's thread calls.
+// What each kind of object keeps besides its entry in the catalog.
 //
 // Each struct declares the names and types of one kind's state, and the macros read and write one member of it, so the
 // compiler checks both. A member is stored as a property under its own name, which makes the names part of the store's

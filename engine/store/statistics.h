@@ -1,5 +1,5 @@
 // What is known of the values in a table's columns, for the optimiser: their range, how many are NULL, and how many
-// are distinct. Only the thread that has the connection may call.
+// are distinct.
 //
 // Each column has a sketch, kept as a memo. A sketch never forgets a value, so its range covers all that the table has.
 // Updates reach the memos at once. Inserts do about every thousandth row, so a small append writes nothing more, and a

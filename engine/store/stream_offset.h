@@ -1,5 +1,5 @@
 // What the store keeps of a stream: its source, its mode and its offset.
-// Failures stick to the connection. Only the thread that has the connection may call.
+// Failures stick to the connection.
 #pragma once
 
 #include "store/catalog.h"

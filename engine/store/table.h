@@ -4,7 +4,6 @@
 // UPDATE and DELETE first copy the row to the undo log uN(seq, rid, c1, c2, …); INSERT writes nothing extra.
 // A clone also has rows in its source's storage, so a query reads a table through store/table_rows.h.
 // Views and routines keep their columns and parameters here too, and have no storage.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "base/syntax/statement.h"

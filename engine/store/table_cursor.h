@@ -1,5 +1,5 @@
 // Reads a table a row at a time: by a scan, by key, by id, or from its past. A clone's shared rows are among them.
-// Failures stick to the connection. Only the thread that has the connection may call.
+// Failures stick to the connection.
 #pragma once
 
 #include "store/undo.h"

@@ -1,5 +1,4 @@
 // How a query reads a table's rows as they now are, with any that it shares (store/share.h).
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "store/table.h"

@@ -2,7 +2,7 @@
 // and to the past; store/piece_reader.h reads the whole of a large table a column at a time.
 //
 // A column is known by its place among the table's. After those come the ones below.
-// A failure sticks to the connection. Only the thread that has that may call.
+// A failure sticks to the connection.
 #pragma once
 
 #include "store/undo.h"

@@ -1,5 +1,5 @@
 // The history of task graphs' runs, and of each task in them.
-// Failures stick to the connection. Only the thread that has the connection may call.
+// Failures stick to the connection.
 #pragma once
 
 #include "store/run_history.h"

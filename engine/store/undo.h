@@ -3,7 +3,6 @@
 // Each version that changes a table leaves a mark with the table's highest row id and its last undo entry. The
 // table at a mark is the rows up to that id, each as its first undo entry after the mark has it, or as it is now if
 // it has none. Streams, time travel and CHANGES are all read from this, at a cost that follows the number of changes.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "base/value/rows.h"

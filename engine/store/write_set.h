@@ -1,5 +1,5 @@
 // What a transaction has done on an overlay, set aside so that it can be done again on a later state of the store: on
-// a newer overlay, or for good under the write lock. One thread at a time.
+// a newer overlay, or for good under the write lock.
 //
 // Rows that it inserted get the next free ids. Rows that it updated or deleted keep theirs, which is right as long as
 // nobody else has updated or deleted in that table. Table locks see to that, and applying checks it.

@@ -1,5 +1,4 @@
 // A record and its fields, as they were read.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-// gzip, zlib and Zstandard, a piece at a time. One thread at a time.
+// gzip, zlib and Zstandard, a piece at a time.
 #pragma once
 
 #include "base/error.h"

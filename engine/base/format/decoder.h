@@ -1,6 +1,5 @@
 // Bytes, cut anywhere, to UTF-8 text. A byte-order mark decides the encoding; without one it is the given one.
 // UTF-8 is passed on unchecked, for the reader to check where it can name the line, unless it is to be mended.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "../error.h"

@@ -1,5 +1,4 @@
 // Splits text into records. Nothing here knows a table.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/format/format.h"

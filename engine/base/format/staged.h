@@ -1,5 +1,4 @@
 // Records as Snowflake's file formats have them. Unlike the row files, nothing is guessed.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/format/cell.h"

@@ -1,6 +1,5 @@
 // A field of TSV. firnfs writes backslash escapes, as PostgreSQL does. Spreadsheets write quotes instead, and leave
 // backslashes as they are. Both are read.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/format/cell.h"

@@ -1,5 +1,4 @@
 // Rows to text that reads back without loss.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/format/format.h"

@@ -1,5 +1,4 @@
 // Snowflake Scripting as it was written.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/syntax/parse.h"

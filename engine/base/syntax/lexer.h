@@ -1,5 +1,4 @@
 // Snowflake's tokens.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/error.h"

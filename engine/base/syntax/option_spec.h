@@ -1,5 +1,4 @@
 // What values an option takes, and its default.
-// It has no state, so any thread may call.
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,4 @@
 // Text to trees. Everything is allocated in the given arena and points into the given text.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/syntax/statement.h"

@@ -2,7 +2,6 @@
 //
 // The first error sticks, and from then on every token is TOKEN_END. So loops end, functions return harmless
 // nodes rather than NULL, and only the entry points check.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/syntax/lexer.h"

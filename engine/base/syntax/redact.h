@@ -1,4 +1,4 @@
-// SQL as it may be kept in a history, or shown to others. It has no state, so any thread may call.
+// SQL as it may be kept in a history, or shown to others.
 #pragma once
 
 #include "base/text.h"

@@ -1,5 +1,4 @@
 // Statements as they were written.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/syntax/kind.h"

@@ -1,5 +1,4 @@
 // Expressions and queries as they were written. All of a tree lives in the arena that it was parsed into.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,4 @@
 // Conversion between types, by Snowflake's rules.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/value/value.h"

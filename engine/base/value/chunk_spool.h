@@ -1,4 +1,4 @@
-// Chunks that are set aside in order, in memory while few and then in a scratch file. One thread at a time.
+// Chunks that are set aside in order, in memory while few and then in a scratch file.
 #pragma once
 
 #include "base/value/rows.h"

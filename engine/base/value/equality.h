@@ -1,4 +1,4 @@
-// The two senses in which values of one type can be the same. It has no state, so any thread may call.
+// The two senses in which values of one type can be the same.
 //
 // Values are *equal* when `=` says so, or both are NULL. Groups, joins, partitions and DISTINCT go by this.
 //

@@ -1,5 +1,4 @@
 // What an Iceberg table can hold.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/value/type.h"

@@ -7,7 +7,6 @@
 //
 // The parser is our own because Debian's JSON libraries round numbers past 64 bits, and because Snowflake also
 // takes single quotes, bare keys and trailing commas. All but json_parse*() trust their input to be canonical.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/value/value.h"

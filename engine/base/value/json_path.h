@@ -1,5 +1,4 @@
 // Paths into JSON values, such as a.b[2]['c d']. In quotes, the quote itself is doubled.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-// Values as bytes that can be hashed and sorted. It has no state, so any thread may call.
+// Values as bytes that can be hashed and sorted.
 #pragma once
 
 #include "base/value/value.h"

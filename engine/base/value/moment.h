@@ -1,5 +1,4 @@
 // Dates and times read from text.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/value/value.h"

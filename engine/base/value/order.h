@@ -1,4 +1,4 @@
-// Sorts the rows of vectors. It has no state, so any thread may call.
+// Sorts the rows of vectors.
 #pragma once
 
 #include "base/value/vector.h"

@@ -1,6 +1,5 @@
 // The binary form of a segment's documents: for each path, where its value lies in every document that has it. So a
 // path is looked up, at a cost that follows the number of its values, and no document is parsed.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/value/vector.h"

@@ -1,6 +1,5 @@
 // Shreds JSON documents, so that a scan looks into none of them. The values at each common path become a vector, which
-// is read as a column is, and a directory tells where those of any other path lie. It has no state, so any thread may
-// call.
+// is read as a column is, and a directory tells where those of any other path lie.
 #pragma once
 
 #include "base/value/path_directory.h"

@@ -1,5 +1,4 @@
 // SQL types.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/decimal.h"

@@ -1,5 +1,4 @@
 // One SQL value. Its type is kept beside it, and its text is borrowed.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/value/type.h"

@@ -1,6 +1,5 @@
 // XML, by Expat, as the objects that Snowflake makes of it. An element has its tag under "@", each attribute under "@"
 // and its name, and its content under "$": one text or element, or else an array of them.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/value/json.h"
@@ -11,7 +10,7 @@ typedef struct {
     bool strips_outer; // the elements inside the outermost one are given in its place
 } XmlOptions;
 
-// Reads documents that follow one another, a piece at a time. One thread at a time.
+// Reads documents that follow one another, a piece at a time.
 typedef struct XmlReader XmlReader;
 XmlReader *xml_reader_new(XmlOptions options) __attribute__((returns_nonnull));
 void xml_reader_free(XmlReader *reader); // NULL is allowed

@@ -1,5 +1,4 @@
 // How far back tables can be read, and the deletion of what has expired.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"

@@ -1,5 +1,4 @@
 // Streams: an offset into the history of the tables that they follow. The job must be reading.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"
