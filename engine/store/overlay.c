@@ -210,8 +210,8 @@ __attribute__((no_sanitize("thread"))) static bool find_frames(Overlay *o) {
     while (!read_head(region, &copied, &last)) sched_yield();
     for (uint32_t frame = copied + 1; frame <= last; frame++) {
         uint32_t place = HEAD_WORDS + frame - 1;
-        if (frame == copied + 1 || place % FRAMES_PER_REGION == 0)
-            if (!(region = region_at(o, place / FRAMES_PER_REGION))) return NULL;
+        if (frame == copied + 1 || place % FRAMES_PER_REGION == 0) region = region_at(o, place / FRAMES_PER_REGION);
+        if (!region) return NULL;
         uint32_t page = region[place % FRAMES_PER_REGION];
         int64_t **known = (int64_t **)map_slot(&o->frames, KEY_OF(page));
         if (!*known) *known = NEW(&o->arena, int64_t);

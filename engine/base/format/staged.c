@@ -174,7 +174,8 @@ static bool parse_one_line(Record *record, JsonPlace *place, Text text) {
         return false;
     record->size = text.size - rest.size;
     record->lines = 0;
-    if ((place->spans_lines = memchr(text.data, '\n', record->size))) return false;
+    place->spans_lines = memchr(text.data, '\n', record->size);
+    if (place->spans_lines) return false;
     PUSH(&record->list_arena, record->cells, (Cell){.text = text_in(&record->json), .quoted = true});
     return true;
 }

@@ -5,9 +5,7 @@ static bool is_quoted(Text field) {
     if (field.size < 2 || field.data[0] != '"') return false;
     size_t at = 1;
     for (; at + 1 < field.size; at++)
-        if (field.data[at] == '"') {
-            if (field.data[++at] != '"') return false;
-        }
+        if (field.data[at] == '"' && field.data[++at] != '"') return false;
     return at + 1 == field.size && field.data[at] == '"';
 }
 

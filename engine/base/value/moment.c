@@ -121,9 +121,8 @@ static bool take_time(Text *text, Moment *out) {
         if (!moment_take_number(text, 1, 2, &civil->minute)) return false;
         if (take_char(text, ':')) {
             if (!moment_take_number(text, 1, 2, &civil->second)) return false;
-            if (take_char(text, '.') || take_char(text, ',')) {
-                if (!moment_take_fraction(text, &civil->nanosecond)) return false;
-            }
+            bool has_fraction = take_char(text, '.') || take_char(text, ',');
+            if (has_fraction && !moment_take_fraction(text, &civil->nanosecond)) return false;
         }
     }
     out->has_time = true;

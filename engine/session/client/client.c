@@ -52,7 +52,8 @@ static bool find_bound(const Binds *binds, const Name *name, Type *type, Value *
     if (!text_to_int(text_of(name_last(*name)), &place) || place < 1 || place > request->values.count) return false;
     const BoundValue *bound = &request->values.items[place - 1];
     if (bound->batch) {
-        if (request->batch_row < 0 || !(bound = &bound->batch[request->batch_row])) return false;
+        if (request->batch_row < 0) return false;
+        bound = &bound->batch[request->batch_row];
     }
     *type = bound->type;
     *value = bound->value;
