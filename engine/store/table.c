@@ -9,12 +9,12 @@
 #include <inttypes.h>
 
 const char *type_to_stored(Arena *arena, Type type) {
-    return type.detail ? arena_text(arena, TYPE_NAME(type)) : arena_printf(arena, "%" PRId64, type_pack(type));
+    return type.detail ? arena_text(arena, TYPE_NAME(type)) : arena_printf(arena, "%" PRId64, type_encode(type));
 }
 
 Type type_from_stored(const char *stored) {
     SCOPED_ARENA(arena);
-    Type type = type_unpack(stored ? strtoll(stored, NULL, 10) : 0);
+    Type type = type_decode(stored ? strtoll(stored, NULL, 10) : 0);
     if (stored && !is_digit(*stored)) parse_only_type(&arena, stored, &type, &(Error){0});
     return type;
 }
@@ -48,7 +48,7 @@ Table *table_load(const Catalog *catalog, const Object *object) {
     while (db_next(&q))
         PUSH(arena, table->columns,
              (Column){(int)db_int(&q, 0), db_text(&q, 1, arena),
-                      db_int(&q, 2) ? type_unpack(db_int(&q, 2)) : type_from_stored(db_text(&q, 2, arena)),
+                      db_int(&q, 2) ? type_decode(db_int(&q, 2)) : type_from_stored(db_text(&q, 2, arena)),
                       db_int(&q, 3), db_text(&q, 4, arena), db_int(&q, 5), db_int(&q, 6), db_int(&q, 7),
                       db_text(&q, 8, arena)});
     FOR_EACH (column, table->columns)
@@ -140,7 +140,7 @@ int64_t table_lineage(const Catalog *catalog, const Table *table) {
 void table_save_column(const Catalog *catalog, const Table *table, const Column *column) {
     DB_RUN(catalog->db, "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table->id), INT(column->id),
            STR(column->name),
-           column->type.detail ? STR(type_to_stored(catalog->arena, column->type)) : INT(type_pack(column->type)),
+           column->type.detail ? STR(type_to_stored(catalog->arena, column->type)) : INT(type_encode(column->type)),
            INT(column->not_null), STR(column->fallback), INT(column->start), INT(column->step), INT(column->next),
            STR(column->comment));
 }

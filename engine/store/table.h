@@ -46,7 +46,7 @@ typedef struct {
     const Share *share; // of a clone that had rows in its source's storage when it was loaded
 } Table;
 
-// A type as the catalog has it: the integer of type_pack(), or the name of one that has a detail.
+// A type as the catalog has it: the integer of type_encode(), or the name of one that has a detail.
 const char *type_to_stored(Arena *arena, Type type);
 Type type_from_stored(const char *stored);
 bool type_is_indexed_as_spelt(Type type); // equal values may be stored differently, so a lookup by key can miss some

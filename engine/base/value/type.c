@@ -25,7 +25,7 @@ unsigned type_byte_length(Type type) {
 }
 
 bool type_equal(Type a, Type b) {
-    return type_pack(a) == type_pack(b) && a.detail == b.detail;
+    return type_encode(a) == type_encode(b) && a.detail == b.detail;
 }
 
 const char *type_kind_name(TypeKind kind) {
@@ -35,13 +35,13 @@ const char *type_kind_name(TypeKind kind) {
     return names[kind];
 }
 
-int64_t type_pack(Type type) {
+int64_t type_encode(Type type) {
     return (int64_t)type.length << 24 | type.scale << 16 | type.precision << 8 | (int)type.kind;
 }
 
-Type type_unpack(int64_t packed) {
-    return (Type){(TypeKind)(packed & 0xff), (uint8_t)(packed >> 8), (uint8_t)(packed >> 16),
-                  .length = (uint32_t)(packed >> 24)};
+Type type_decode(int64_t code) {
+    return (Type){(TypeKind)(code & 0xff), (uint8_t)(code >> 8), (uint8_t)(code >> 16),
+                  .length = (uint32_t)(code >> 24)};
 }
 
 Fields fields_parse(Arena *arena, const char *description) {

@@ -83,8 +83,8 @@ bool type_unify(Type a, Type b, Type *out);
 bool type_can_cast(Type from, Type to);
 
 // A type, less its detail, as one integer for the catalog.
-int64_t type_pack(Type type);
-Type type_unpack(int64_t packed);
+int64_t type_encode(Type type);
+Type type_decode(int64_t code);
 
 // A column of a result.
 typedef struct {
