@@ -173,8 +173,10 @@ bool access_require_on_account(Job *job, const char *privilege, Position at) {
 bool access_can_see(Job *job, const Object *object) {
     if (has_everything(job)) return true;
     if (object->kind == KIND_ROLE) return true;
-    TRY(access_has(job, object, ANY_PRIVILEGE));
-    while (object->parent > ACCOUNT_ID)
-        TRY((object = object_get(&job->catalog, object->parent)) && access_has(job, object, "USAGE"));
+    if (!access_has(job, object, ANY_PRIVILEGE)) return false;
+    while (object->parent > ACCOUNT_ID) {
+        object = object_get(&job->catalog, object->parent);
+        if (!object || !access_has(job, object, "USAGE")) return false;
+    }
     return true;
 }

@@ -27,7 +27,7 @@ static IdList column_ids_parse(Arena *arena, const char *text) {
 
 static Share *share_load(const Catalog *catalog, int64_t clone) {
     SCOPED_QUERY(q, catalog->db, "SELECT source, last, columns FROM shares WHERE clone = ?", INT(clone));
-    TRY(db_next(&q));
+    if (!db_next(&q)) return NULL;
     Share *share = NEW(catalog->arena, Share);
     *share = (Share){db_int(&q, 0), db_int(&q, 1), column_ids_parse(catalog->arena, db_text(&q, 2, catalog->arena))};
     return share;
