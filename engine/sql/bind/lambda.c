@@ -46,7 +46,9 @@ static bool apply(Call *c, const Lambda *lambda, Value *slots, const Type *types
     Value result;
     for (int i = 0; i < lambda->parameters.count; i++)
         TRY(value_cast(&with, types[i], lambda->parameters.items[i]->type, &slots[i]));
-    return expr_eval(&(Eval){c->job, c->arena, slots}, lambda->body, &result) && (slots[0] = result, true);
+    TRY(expr_eval(&(Eval){c->job, c->arena, slots}, lambda->body, &result));
+    slots[0] = result;
+    return true;
 }
 
 // Its argument is the array of the group's values. They are folded in one run, so there are no states to combine.

@@ -196,7 +196,10 @@ bool bind_protected(Binder *b, const Object *object, Relation *relation) {
     Attachments policies;
     if (b->unguarded) return true;
     TRY(policies_of(b->job, object, &policies));
-    return !policies.count || (bind_policies(b, object, policies, relation) && (settle(b, relation), true));
+    if (!policies.count) return true;
+    TRY(bind_policies(b, object, policies, relation));
+    settle(b, relation);
+    return true;
 }
 
 bool bind_guarded(Binder *b, const Object *object, Relation *relation) {

@@ -147,7 +147,9 @@ static bool bind_to_query(Binder *b, const Node *call, Relation *out) {
     bool ok = s && (s->kind == STATEMENT_QUERY ? bind_query(b, s->select.query, out)
                                                : BIND_FAIL(b, s->at, "it is not a query"));
     job->binds = binds;
-    return ok || (error_nest(job->error, "the text of", "TO_QUERY"), error_locate(job->error, call->at));
+    if (ok) return true;
+    error_nest(job->error, "the text of", "TO_QUERY");
+    return error_locate(job->error, call->at);
 }
 
 static bool bind_user_table_function(Binder *b, const Node *call, Relation *out);
@@ -383,10 +385,11 @@ Expr *bind_user_function(Binder *b, const Node *call) {
     Exprs args;
     Expr *result;
     const Object *function = bind_routine(b, KIND_FUNCTION, call, &args);
-    if (is_guest(b, function))
-        return check_use(b, function, false) && bind_guest_call(b, function, call, args, &result, NULL)
-                   ? result
-                   : (error_locate(b->job->error, call->at), NULL);
+    if (is_guest(b, function)) {
+        if (check_use(b, function, false) && bind_guest_call(b, function, call, args, &result, NULL)) return result;
+        error_locate(b->job->error, call->at);
+        return NULL;
+    }
     bool changed = false;
     if (!function || !bind_function_body(b, function, args, &result, NULL) ||
         ((result->has & HAS_QUERY) && !fix_arguments(b, call, args, true, &changed)) ||

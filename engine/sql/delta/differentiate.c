@@ -231,7 +231,9 @@ static bool differ_groups(Delta *d, Shape *shape) {
         return top_n_update(d, shape, input->difference.rels, shape->difference.rels);
     if (shape->kept) {
         Rows *sides[] = {rows_for(d, shape->outputs), rows_for(d, shape->outputs)};
-        return totals_update(d, shape, input->difference.rels, sides) && (take_rows(d, shape, sides), true);
+        TRY(totals_update(d, shape, input->difference.rels, sides));
+        take_rows(d, shape, sides);
+        return true;
     }
     Probe probe = probe_of_groups(d, shape, input->difference.rows);
     for (Side side = OLD; side <= NEW; side++) TRY(shape->difference.rels[side] = group_rows(d, shape, side, &probe));

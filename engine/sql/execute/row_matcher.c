@@ -71,7 +71,9 @@ static bool compile(RowMatcher *m, const RowPattern *pattern, bool excluded) {
 }
 
 bool row_matcher_compile(RowMatcher *m, const RowPattern *pattern) {
-    return compile(m, pattern, false) && (emit(m, (Instruction){ACCEPT}), true);
+    TRY(compile(m, pattern, false));
+    emit(m, (Instruction){ACCEPT});
+    return true;
 }
 
 typedef struct {

@@ -19,7 +19,11 @@ struct Result {
 static Result *result_of(Operator *reader, const Rel *root, int64_t most_rows) {
     Executor *x = reader->executor;
     Result *result = x->results[root->number];
-    if (result) return result->failure ? (*x->job->error = *result->failure, NULL) : result;
+    if (result && result->failure) {
+        *x->job->error = *result->failure;
+        return NULL;
+    }
+    if (result) return result;
 
     result = x->results[root->number] = NEW(&x->arena, Result);
     Operator *op = operator_new(x, root, reader);

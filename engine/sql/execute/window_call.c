@@ -83,7 +83,9 @@ static bool find_edge(WindowCall *w, const WindowPlace *place, bool is_end, int6
         *out = is_end ? place->peers_end : place->peers;
         return true;
     }
-    return measure(w, place, edge, distance, is_end) && (*out = edge->at, true);
+    TRY(measure(w, place, edge, distance, is_end));
+    *out = edge->at;
+    return true;
 }
 
 static bool move_edge(WindowCall *w, FrameEdge *edge, int64_t to, bool (*step)(Aggregator *, Value *)) {

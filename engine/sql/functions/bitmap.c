@@ -65,7 +65,10 @@ static bool give_bitmap(Call *c, Bits bits) {
 }
 
 static bool step_construct(Call *c, Accumulator *state) {
-    return check_position(c, c->args[0].n) && (bits_add(bits_in(state), (int64_t)c->args[0].n), ++state->count);
+    TRY(check_position(c, c->args[0].n));
+    bits_add(bits_in(state), (int64_t)c->args[0].n);
+    state->count++;
+    return true;
 }
 
 static bool combine(Call *c, Bits so_far, Text bitmap, bool intersects) {

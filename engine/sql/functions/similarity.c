@@ -38,7 +38,10 @@ static bool run_jaro_winkler(Call *c) {
     for (int i = 0; i < a.count; i++) {
         int j = MAX(i - reach, 0), end = MIN(i + reach + 1, b.count);
         while (j < end && (taken[j] || a.items[i] != b.items[j])) j++;
-        if (j < end) PUSH(c->arena, matched, (taken[j] = true, a.items[i]));
+        if (j < end) {
+            taken[j] = true;
+            PUSH(c->arena, matched, a.items[i]);
+        }
         TRY(i % 1024 || job_check(c->job));
     }
     if (!matched.count) return give_int(c, 0);
