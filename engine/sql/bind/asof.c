@@ -7,7 +7,8 @@ static bool split_sides(Binder *b, const Expr *comparison, const Relation *left,
                         int *own) {
     Expr *const *args = comparison->args.items;
     *own = !expr_reads_only(b->arena, args[0], left->rel);
-    TRY(expr_reads_only(b->arena, args[*own], left->rel) && expr_reads_only(b->arena, args[!*own], right->rel));
+    if (!expr_reads_only(b->arena, args[*own], left->rel) || !expr_reads_only(b->arena, args[!*own], right->rel))
+        return false;
     PUSH(b->arena, sides[0], args[*own]);
     PUSH(b->arena, sides[1], args[!*own]);
     return true;

@@ -15,7 +15,8 @@ static bool reads_clock(Binder *b, const Node *node) {
 static bool only_grows(Binder *b, const Node *node) {
     bool is_call = node->kind == NODE_CALL;
     if (is_call && word_in("AND OR", node->word)) {
-        FOR_EACH (part, node->args) TRY(only_grows(b, *part));
+        FOR_EACH (part, node->args)
+            if (!only_grows(b, *part)) return false;
         return true;
     }
     bool orders = is_call && node->args.count == 2 && word_in("< <= > >=", node->word);

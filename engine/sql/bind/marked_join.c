@@ -57,7 +57,8 @@ static bool is_ready(Binder *b, const Operand *operand, Operands operands) {
     FOR_EACH (condition, operand->conditions) expr_collect_columns(b->arena, *condition, &columns);
     FOR_EACH (other, operands)
         FOR_EACH (column, columns)
-            TRY(other == operand || other->joined || !rel_has_column(other->relation.rel, (*column)->column));
+            if (other != operand && !other->joined && rel_has_column(other->relation.rel, (*column)->column))
+                return false;
     return true;
 }
 

@@ -5,9 +5,12 @@
 
 static bool qualifier_matches(Binder *b, const Visible *column, const char *const *parts, int count) {
     if (!count) return !column->qualified_only;
-    TRY(same(column->table, parts[count - 1]));
-    for (const Object *object = column->object; --count;)
-        TRY(object && (object = object_get(&b->job->catalog, object->parent)) && same(object->name, parts[count - 1]));
+    if (!same(column->table, parts[count - 1])) return false;
+    for (const Object *object = column->object; --count;) {
+        if (!object) return false;
+        object = object_get(&b->job->catalog, object->parent);
+        if (!object || !same(object->name, parts[count - 1])) return false;
+    }
     return true;
 }
 
@@ -31,7 +34,8 @@ static bool find_in(Binder *b, Visibles columns, const Name *name, Visible **fou
 }
 
 bool settle_volatile(Binder *b, Scope *scope, Expr *expr) {
-    TRY(scope && scope->input && (expr->has & (HAS_VOLATILE | HAS_AGGREGATE | HAS_WINDOW)) == HAS_VOLATILE);
+    if (!scope || !scope->input || (expr->has & (HAS_VOLATILE | HAS_AGGREGATE | HAS_WINDOW)) != HAS_VOLATILE)
+        return false;
     *scope->input = rel_passing(&b->plan, REL_PROJECT, *scope->input);
     *expr = *rel_add(&b->plan, *scope->input, expr->type, expr_copy(b->arena, expr, expr->args));
     return true;

@@ -61,7 +61,7 @@ Expr *expr_cast(Binder *b, Expr *expr, Type type) {
 
 static bool unify_pair(Type a, Type b, bool comparing, Type *out) {
     enum { VARIANT_DECIMALS = 9 };
-    TRY(type_unify(a, b, out));
+    if (!type_unify(a, b, out)) return false;
     Type other = a.kind == TYPE_VARIANT ? b : a;
     if (comparing && out->kind == TYPE_VARIANT && ONE_OF(other.kind, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_FLOAT))
         *out = other.kind == TYPE_NUMBER ? type_number(DECIMAL_DIGITS, MAX(other.scale, VARIANT_DECIMALS)) : other;

@@ -6,8 +6,9 @@
 #include "store/table.h"
 
 bool is_inner_join(const Rel *rel) {
-    FOR_EACH (output, rel->outputs) TRY(!output->expr);
-    TRY(!rel->condition || !(rel->condition->has & (HAS_QUERY | HAS_VOLATILE)));
+    FOR_EACH (output, rel->outputs)
+        if (output->expr) return false;
+    if (rel->condition && (rel->condition->has & (HAS_QUERY | HAS_VOLATILE))) return false;
     if (rel->kind == REL_FILTER) return rel->inputs.items[0]->kind == REL_JOIN && is_inner_join(rel->inputs.items[0]);
     return rel->kind == REL_JOIN && rel->join == JOIN_INNER && !rel_is_lateral(rel);
 }

@@ -6,10 +6,10 @@
 static Expr *origin_of(Delta *d, const Shape *shape, int input, Expr *column) {
     const Rel *rel = shape->rel;
     int i = column->kind == EXPR_COLUMN && shape->kind != SHAPE_LIMIT ? rel_column_index(rel, column->column) : -1;
-    TRY(i >= 0);
+    if (i < 0) return NULL;
     if (shape->kind == SHAPE_UNION) return rel_column(d->plan, rel->inputs.items[input], i);
     Expr *origin = rel->outputs.items[i].expr ? rel->outputs.items[i].expr : column;
-    TRY(origin->kind == EXPR_COLUMN && rel_has_column(rel->inputs.items[input], origin->column));
+    if (origin->kind != EXPR_COLUMN || !rel_has_column(rel->inputs.items[input], origin->column)) return NULL;
     return (shape->kind != SHAPE_GROUP && shape->kind != SHAPE_WINDOW) || exprs_contain(shape->keys, origin) ? origin
                                                                                                              : NULL;
 }

@@ -27,13 +27,13 @@ static const Rows *picked_from(const Rel *rel, Fields fields, int *places) {
     for (; rel->kind == REL_PROJECT; rel = rel->inputs.items[0])
         for (int i = 0; i < fields.count; i++) {
             const Output *output = &rel->outputs.items[places[i]];
-            TRY(!output->expr || output->expr->kind == EXPR_COLUMN);
+            if (output->expr && output->expr->kind != EXPR_COLUMN) return NULL;
             places[i] = rel_column_index(rel->inputs.items[0], output->expr ? output->expr->column : output->id);
-            TRY(places[i] >= 0);
+            if (places[i] < 0) return NULL;
         }
     const Rows *rows = rel->source ? rel->source->rows : NULL;
     for (int i = 0; rows && i < fields.count; i++)
-        TRY(type_equal(rows->fields.items[places[i]].type, fields.items[i].type));
+        if (!type_equal(rows->fields.items[places[i]].type, fields.items[i].type)) return NULL;
     return rows;
 }
 

@@ -15,7 +15,8 @@ Expr *shape_identity(Delta *d, const Shape *shape) {
 }
 
 bool pair_from(Delta *d, Expr *conjunct, const Rel *near, const Rel *far, Pair *out) {
-    TRY((expr_is(conjunct, NATIVE_EQUAL) || expr_is(conjunct, NATIVE_SAME)) && !(conjunct->has & HAS_QUERY));
+    if ((!expr_is(conjunct, NATIVE_EQUAL) && !expr_is(conjunct, NATIVE_SAME)) || (conjunct->has & HAS_QUERY))
+        return false;
     for (int side = 0; side < 2; side++) {
         *out = (Pair){conjunct->args.items[side], conjunct->args.items[!side], expr_is(conjunct, NATIVE_SAME)};
         if (expr_reads_only(d->arena, out->near, near) && expr_reads_only(d->arena, out->far, far)) return true;

@@ -29,16 +29,19 @@ static Rows *run_plan(Job *job, Dml *dml) {
 // Other tables may have changed: the statement saw them as they were when it began, as in Snowflake.
 static bool still_valid(Job *job, const Dml *dml, StoreState seen) {
     if (job->state.serial == seen.serial) return true;
-    FOR_EACH (stream, dml->binder.plan.streams) TRY(stream_is_unmoved(job, *stream));
+    FOR_EACH (stream, dml->binder.plan.streams)
+        if (!stream_is_unmoved(job, *stream)) return false;
     FOR_EACH (action, dml->actions) {
         const Object *object = object_get(&job->catalog, action->table->id), *before = action->table->object;
-        TRY(object_is_alive(&job->catalog, object) && same(object->name, before->name) &&
-            !table_altered_since(&job->catalog, object->id, seen.serial));
+        if (!object_is_alive(&job->catalog, object) || !same(object->name, before->name) ||
+            table_altered_since(&job->catalog, object->id, seen.serial))
+            return false;
         // Under its lock, the table can only have been appended to, and those rows count as coming after the statement.
         // Only a transaction that keeps the write lock takes no such locks.
         Mark then = mark_at(&job->catalog, object->id, seen.version), now = mark_at(&job->catalog, object->id, LATEST);
-        TRY(!ids_contain(dml->binder.plan.tables, object->id) ||
-            (then.last_undo == now.last_undo && (then.last_row == now.last_row || job->firn->defined <= seen.serial)));
+        if (!ids_contain(dml->binder.plan.tables, object->id)) continue;
+        if (then.last_undo != now.last_undo) return false;
+        if (then.last_row != now.last_row && job->firn->defined > seen.serial) return false;
     }
     return true;
 }

@@ -17,11 +17,12 @@ void bounds_add(Arena *arena, Bounds *bounds, int column, Int128 low, Int128 hig
 }
 
 bool bounds_note(Arena *arena, const Rel *scan, const Expr *test, Bounds *bounds) {
-    TRY(expr_is(test, NATIVE_EQUAL) || expr_is_ordering(test));
+    if (!expr_is(test, NATIVE_EQUAL) && !expr_is_ordering(test)) return false;
     int side = test->args.items[1]->kind == EXPR_COLUMN;
     const Expr *column = test->args.items[side], *other = test->args.items[!side];
-    TRY(column->kind == EXPR_COLUMN && other->kind == EXPR_CONSTANT && !other->value.null &&
-        form_of(column->type) == FORM_INTS);
+    if (column->kind != EXPR_COLUMN || other->kind != EXPR_CONSTANT || other->value.null ||
+        form_of(column->type) != FORM_INTS)
+        return false;
     bool equal = expr_is(test, NATIVE_EQUAL), smaller = !equal && ordering_wants_smaller(test, side);
     bounds_add(arena, bounds, rel_column_index(scan, column->column), smaller ? INT64_MIN : other->value.n,
                smaller || equal ? other->value.n : INT64_MAX);
@@ -74,7 +75,7 @@ int scan_sought_column(Executor *x, const Rel *rel) {
 
 bool scan_reads_pieces(Executor *x, const Rel *rel) {
     if (x->unoptimised) return false;
-    TRY(rel->kind == REL_SCAN && !rel->lookup && marks_agree(rel->range.to, rel->range.latest));
+    if (rel->kind != REL_SCAN || rel->lookup || !marks_agree(rel->range.to, rel->range.latest)) return false;
     Mark mark = mark_at(&x->job->catalog, rel->table->id, LATEST);
     return mark.row_count >= FEWEST_SEGMENT_ROWS && (!rel->range.latest.version || marks_agree(mark, rel->range.to)) &&
            scan_sought_column(x, rel) < 0;
@@ -97,7 +98,8 @@ bool sort_is_needless(Executor *x, const Rel *sort) {
 // An index is in the order of the values unless they have a collation, or some are too wide for 64 bits.
 static bool index_is_in_order(Executor *x, const Rel *scan, int column) {
     Type type = scan->table->columns.items[column].type;
-    TRY(scan->kind == REL_SCAN && !scan->lookup && !scan->range.latest.version && !type_is_indexed_as_spelt(type));
+    if (scan->kind != REL_SCAN || scan->lookup || scan->range.latest.version || type_is_indexed_as_spelt(type))
+        return false;
     if (!type_may_be_wide(type)) return true;
     const ColumnStatistics *known = statistics_read(&x->job->catalog, scan->table, &x->arena, true);
     return known && known[column].ranged && fits_int64(known[column].low) && fits_int64(known[column].high);

@@ -23,7 +23,7 @@ Evaluator evaluator_new(Operator *op, Exprs exprs, Outputs input) {
 }
 
 bool evaluator_fork(const Evaluator *evaluator, Operator *op, Evaluator *copy) {
-    TRY(evaluator->program);
+    if (!evaluator->program) return false;
     *copy = (Evaluator){op, evaluator->exprs, evaluator->columns, evaluator->places, compile(op, evaluator)};
     return true;
 }
@@ -43,13 +43,14 @@ Evaluators evaluators_of_condition(Operator *op, Expr *condition, Outputs input)
 
 bool evaluators_fork(Evaluators evaluators, Operator *op, Evaluators *copies) {
     *copies = (Evaluators){NEW_ARRAY(&op->executor->arena, Evaluator, evaluators.count), evaluators.count};
-    for (int i = 0; i < evaluators.count; i++) TRY(evaluator_fork(&evaluators.items[i], op, &copies->items[i]));
+    for (int i = 0; i < evaluators.count; i++)
+        if (!evaluator_fork(&evaluators.items[i], op, &copies->items[i])) return false;
     return true;
 }
 
 bool evaluate_at_once(Evaluator *evaluator, Chunk columns, Chunk *out) {
     Operator *op = evaluator->op;
-    TRY(evaluator->program && evaluator->declines < MOST_DECLINES);
+    if (!evaluator->program || evaluator->declines >= MOST_DECLINES) return false;
     Chunk results = chunk_new(&op->scratch, evaluator->exprs.count, columns.count);
     if (!program_run(evaluator->program, op->executor->job, &op->scratch, columns, results.vectors)) {
         evaluator->declines++;

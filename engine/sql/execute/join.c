@@ -167,7 +167,7 @@ static bool start_join(Operator *op) {
 static bool fork_join(const Operator *op, Operator *copy) {
     const Join *j = (const Join *)op;
     Join *own = (Join *)copy;
-    TRY(!j->left_cursor.spool && join_table_is_plain(j->table));
+    if (j->left_cursor.spool || !join_table_is_plain(j->table)) return false;
     own->search = (JoinSearch){copy, j->table};
     own->output = j->output;
     own->rest.sides = j->rest.sides;

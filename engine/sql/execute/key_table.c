@@ -97,7 +97,7 @@ static inline bool same_item(const Vector *one, int one_row, const Vector *other
 
 static bool same_key(const KeyTable *table, const Vector *one, int one_row, const Vector *other, int other_row) {
     for (const int *place = table->compared; place < table->compared + table->width; place++)
-        TRY(same_item(&one[*place], one_row, &other[*place], other_row));
+        if (!same_item(&one[*place], one_row, &other[*place], other_row)) return false;
     return true;
 }
 
@@ -169,13 +169,13 @@ static bool index_directly(KeyTable *table, int64_t low, int64_t high, size_t mo
     enum { SPARSEST = 256, CACHED = 2 << 20, SPARSEST_BEYOND = 8 };
     const Vector *kept = table->keys.chunk.vectors;
     int64_t least, greatest;
-    TRY(kept->form == FORM_INTS && !kept->nulls);
+    if (kept->form != FORM_INTS || kept->nulls) return false;
     if (vector_range(kept, key_count(table), &least, &greatest)) {
         low = MIN(low, least);
         high = MAX(high, greatest);
     }
     Int128 span = (Int128)high - low + 1;
-    TRY(span <= (Int128)MIN(SPARSEST * most_keys, CACHED + SPARSEST_BEYOND * most_keys));
+    if (span > (Int128)MIN(SPARSEST * most_keys, CACHED + SPARSEST_BEYOND * most_keys)) return false;
     // There is room to grow both ways, but most upward. One entry beyond the end stays empty, for keys out of range.
     Int128 from = MAX(low - span / 8, INT64_MIN), to = MIN(high + span / 2, INT64_MAX);
     table->least = (int64_t)from;

@@ -32,7 +32,8 @@ static bool start_lateral(Operator *op) {
 // The first column of a portable table function, SEQ, counts its calls, and so needs them all in order.
 static bool fork_lateral(const Operator *op, Operator *copy) {
     const Lateral *l = (const Lateral *)op;
-    TRY(l->function.source->portable && !l->function.source->wanted[0] && !op->rel->condition && l->arguments.program);
+    if (!l->function.source->portable || l->function.source->wanted[0] || op->rel->condition || !l->arguments.program)
+        return false;
     RowSource *source = NEW(&copy->executor->arena, RowSource);
     *source = *l->function.source;
     prepare_lateral((Lateral *)copy, operator_of_class(copy->executor, &SOURCE_OPERATOR, l->arguments.op->rel), source);

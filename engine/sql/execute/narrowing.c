@@ -29,10 +29,11 @@ static Expr *column_beneath(const Operator *op, int input, Expr *column) {
 // Whether its results for some rows are the same when others are left out.
 static bool lets_through(const Operator *op) {
     const Rel *rel = op->rel;
-    FOR_EACH (output, rel->outputs) TRY(!output->expr || !(output->expr->has & HAS_VOLATILE));
-    TRY(!rel->condition || !(rel->condition->has & HAS_VOLATILE));
+    FOR_EACH (output, rel->outputs)
+        if (output->expr && (output->expr->has & HAS_VOLATILE)) return false;
+    if (rel->condition && (rel->condition->has & HAS_VOLATILE)) return false;
     // A sort that counts on the order of a scan would not get it from a lookup.
-    TRY(op->class != &LIMIT_OPERATOR || !rel->order.count);
+    if (op->class == &LIMIT_OPERATOR && rel->order.count) return false;
     // A scan may give some rows of other keys. Only the hashed aggregate knows to drop the partial groups of those.
     if (rel->kind == REL_AGGREGATE) return op->class == &AGGREGATE_OPERATOR;
     return rel->limit < 0 && !rel->offset &&

@@ -32,18 +32,18 @@ RangeIndex *range_index_new(Arena *arena, JoinPairs bounds, int most_rows) {
 static bool encode(const Eval *eval, Expr *expr, bool descending, Buffer *out) {
     Value value;
     out->size = 0;
-    TRY(!expr_attempt(eval, expr, &value));
+    if (expr_attempt(eval, expr, &value)) return false;
     if (!value.null) key_encode_sorted(out, expr->type, &value, descending, true);
     return true;
 }
 
 // An upper bound's values are turned round, so that what is wanted of the second is always to be high enough.
 bool range_index_add(RangeIndex *index, const Eval *eval, int row, Buffer *scratch) {
-    TRY(encode(eval, index->bounds.items[0].right, false, scratch));
+    if (!encode(eval, index->bounds.items[0].right, false, scratch)) return false;
     if (!scratch->size) return true;
     Item item = {text_copy(index->arena, text_in(scratch)), .row = row};
     if (index->second) {
-        TRY(encode(eval, index->second->right, index->second->upper, scratch));
+        if (!encode(eval, index->second->right, index->second->upper, scratch)) return false;
         if (!scratch->size) return true;
         item.second = text_copy(index->arena, text_in(scratch));
     }
@@ -90,7 +90,7 @@ bool range_search_start(RangeSearch *search, const RangeIndex *index, const Eval
     search->end = index->count;
     FOR_EACH (bound, index->bounds) {
         if (bound != index->bounds.items && !expr_equal(bound->right, index->bounds.items[0].right)) continue;
-        TRY(encode(eval, bound->left, false, key));
+        if (!encode(eval, bound->left, false, key)) return false;
         int place = first_above(index, text_in(key), bound->upper == bound->strict);
         if (!key->size)
             search->end = 0;
@@ -99,7 +99,7 @@ bool range_search_start(RangeSearch *search, const RangeIndex *index, const Eval
         else
             search->next = MAX(search->next, place);
     }
-    TRY(!index->second || encode(eval, index->second->left, index->second->upper, key));
+    if (index->second && !encode(eval, index->second->left, index->second->upper, key)) return false;
     if (!key->size) search->end = 0;
     return true;
 }

@@ -112,7 +112,7 @@ static bool enter_fork(RowMatcher *m, Place *at) {
 static bool backtrack(RowMatcher *m, Place *at) {
     Fork *fork;
     while ((fork = last_fork(m)) && fork->on_second_way) m->trail.size -= sizeof *fork;
-    TRY(fork);
+    if (!fork) return false;
     fork->on_second_way = true;
     *at = (Place){way_of(m, fork), fork->place.row};
     return true;

@@ -35,7 +35,8 @@ typedef struct {
 } Scan;
 
 static bool may_have_rows(const Rel *rel, const Piece *piece, Bounds bounds) {
-    FOR_EACH (bound, bounds) TRY(piece_may_have(piece, rel->table, bound->column, bound->low, bound->high));
+    FOR_EACH (bound, bounds)
+        if (!piece_may_have(piece, rel->table, bound->column, bound->low, bound->high)) return false;
     return true;
 }
 
@@ -135,7 +136,7 @@ static bool start_scan(Operator *op) {
 static bool fork_scan(const Operator *op, Operator *copy) {
     const Scan *s = (const Scan *)op;
     Scan *own = (Scan *)copy;
-    TRY(!s->by_rows && evaluators_fork(s->tests, copy, &own->tests));
+    if (s->by_rows || !evaluators_fork(s->tests, copy, &own->tests)) return false;
     own->cover = s->cover;
     own->columns = s->columns;
     FOR_EACH (test, s->key_tests) PUSH(&copy->executor->arena, own->key_tests, *test);
@@ -171,7 +172,7 @@ static const bool *verdicts_of(Scan *s, int index) {
     const Packed *packed = test->places.count == 1 ? piece_reader_column(&s->reader, test->places.items[0]) : NULL;
     Chunk truths;
     if (s->verdicts[index] || !packed || packed->packing != PACKED_DICTIONARY) return s->verdicts[index];
-    TRY(evaluate_at_once(test, (Chunk){(Vector *)&packed->vector, 1, packed->entries}, &truths));
+    if (!evaluate_at_once(test, (Chunk){(Vector *)&packed->vector, 1, packed->entries}, &truths)) return NULL;
     bool *verdicts = RAW_ARRAY(&s->reader.arena, bool, truths.count);
     for (int i = 0; i < truths.count; i++) verdicts[i] = vector_get(truths.vectors, i).n;
     return s->verdicts[index] = verdicts;

@@ -98,7 +98,7 @@ static bool run_copies(Member *m, int piece, Outcome *outcome) {
     Step step;
     while ((step = operator_next(top_of(m->copies), &chunk)) == STEP_ROW) {
         chunk_buffer_append(&outcome->rows, chunk.vectors, first_rows(chunk.count));
-        TRY(chunk_buffer_memory(&outcome->rows) <= MOST_OUTPUT);
+        if (chunk_buffer_memory(&outcome->rows) > MOST_OUTPUT) return false;
     }
     for (int i = 0; i < m->copies.count; i++) outcome->counts[i] += m->copies.items[i]->rows;
     return step == STEP_END;
@@ -108,7 +108,7 @@ static bool run_copies(Member *m, int piece, Outcome *outcome) {
 static bool help(Member *m) {
     Team *team = m->team;
     assert(mutex_is_held(&team->mutex));
-    TRY(!m->retired && team->claimed < MIN(team->cover->pieces.count, team->given + team->window));
+    if (m->retired || team->claimed >= MIN(team->cover->pieces.count, team->given + team->window)) return false;
     int piece = team->claimed++;
     Outcome *outcome = &team->outcomes[piece % team->window];
     outcome->state = PIECE_RUNNING;

@@ -43,10 +43,10 @@ static OrderKeys keys_of(Arena *arena, const Expr *call, Outputs columns, int *p
 }
 
 static bool sorts_alike(const Pass *pass, OrderKeys keys, int partition_keys) {
-    TRY(pass->keys.count == keys.count && pass->partition_keys == partition_keys);
+    if (pass->keys.count != keys.count || pass->partition_keys != partition_keys) return false;
     for (int i = 0; i < keys.count; i++) {
         const OrderKey *a = &keys.items[i], *b = &pass->keys.items[i];
-        TRY(a->place == b->place && a->descending == b->descending && a->nulls_first == b->nulls_first);
+        if (a->place != b->place || a->descending != b->descending || a->nulls_first != b->nulls_first) return false;
     }
     return true;
 }

@@ -105,7 +105,7 @@ static int week_of(const Call *c, int64_t day, bool iso, int *year) {
 
 static bool loop_part(Loop *loop) {
     const Vector *days = loop_argument(loop, 0);
-    TRY(days);
+    if (!days) return false;
     if (loop_type(loop, 0).kind != TYPE_DATE || !ONE_OF(loop->tag, PART_YEAR, PART_MONTH, PART_DAY))
         return loop_each_row(loop);
     int64_t *out = loop_start_result(loop, FORM_INTS);

@@ -31,12 +31,13 @@ bool loop_compare(Loop *loop) {
     const Value *constant = loop_constant(loop, 1);
     const Vector *x = loop_argument(loop, 0), *y = NULL;
     int tag = loop->tag, count = loop->count;
-    TRY(x);
+    if (!x) return false;
     if (x->form == FORM_INTS && constant && form_of(loop_type(loop, 1)) == FORM_INTS && fits_int64(constant->n)) {
         compare_with(loop_start_result(loop, FORM_INTS), x->ints, (int64_t)constant->n, tag, count);
         return true;
     }
-    TRY(y = loop_argument(loop, 1));
+    y = loop_argument(loop, 1);
+    if (!y) return false;
     if (x->form != y->form || x->form == FORM_VALUES ||
         (x->form == FORM_TEXTS && !compares_as_bytes(loop_type(loop, 0))))
         return loop_each_row(loop);
@@ -59,7 +60,7 @@ bool loop_connective(Loop *loop) {
     *result = vector_repeat(loop->arena, loop->expr->type, &(Value){.n = !loop->tag}, loop->count);
     Selection open = first_rows(loop->count);
     for (int argument = 0; argument < loop->expr->args.count && open.count; argument++) {
-        TRY(loop_argument_for(loop, argument, open, &part) && part.form == FORM_INTS);
+        if (!loop_argument_for(loop, argument, open, &part) || part.form != FORM_INTS) return false;
         if (part.nulls && !result->nulls) vector_adapt(loop->arena, result, loop->count, &NULL_VALUE);
         int *rows = RAW_ARRAY(loop->arena, int, open.count), count = 0;
         for (int i = 0; i < open.count; i++) {
@@ -76,14 +77,14 @@ bool loop_connective(Loop *loop) {
 
 bool loop_not(Loop *loop) {
     const Vector *x = loop_argument(loop, 0);
-    TRY(x && x->form == FORM_INTS);
+    if (!x || x->form != FORM_INTS) return false;
     compare_with(loop_start_result(loop, FORM_INTS), x->ints, 0, EQUAL, loop->count);
     return true;
 }
 
 bool loop_is_null(Loop *loop) {
     const Vector *x = loop_argument(loop, 0);
-    TRY(x);
+    if (!x) return false;
     *loop->result = vector_new(loop->arena, FORM_INTS, loop->count);
     for (int i = 0; i < loop->count; i++) loop->result->ints[i] = vector_is_null(x, i);
     return true;
@@ -96,7 +97,7 @@ WIDE_LOOPS static void mark_equal(int64_t *restrict out, const int64_t *x, int64
 // A long list is sorted, and `run` searches it.
 bool loop_in(Loop *loop) {
     const Vector *x = loop_argument(loop, 0);
-    TRY(x);
+    if (!x) return false;
     bool ints = x->form == FORM_INTS,
          known = !loop->expr->cache && (ints || (x->form == FORM_TEXTS && compares_as_bytes(loop_type(loop, 0))));
     for (int item = 1; known && item < loop->expr->args.count; item++)
@@ -129,7 +130,7 @@ static bool give_argument(Loop *loop, int index, Selection rows) {
     Vector part;
     if (rows.count == loop->count) return loop_argument_for(loop, index, rows, loop->result);
     if (!rows.count) return true;
-    TRY(loop_argument_for(loop, index, rows, &part));
+    if (!loop_argument_for(loop, index, rows, &part)) return false;
     vector_scatter(loop->arena, loop->result, loop->count, &part, rows);
     return true;
 }
@@ -140,9 +141,9 @@ bool loop_case(Loop *loop) {
     loop_start_result(loop, form_of(loop->expr->type));
     for (int test = 0; test < last && open.count; test += 2) {
         Vector truths;
-        TRY(loop_argument_for(loop, test, open, &truths));
+        if (!loop_argument_for(loop, test, open, &truths)) return false;
         Selection taken = vector_true_rows(loop->arena, &truths, open);
-        TRY(give_argument(loop, test + 1, taken));
+        if (!give_argument(loop, test + 1, taken)) return false;
         open = without(loop->arena, open, taken);
     }
     return give_argument(loop, last, open);
@@ -153,7 +154,7 @@ bool loop_coalesce(Loop *loop) {
     loop_start_result(loop, form_of(loop->expr->type));
     for (int argument = 0; argument < loop->expr->args.count && open.count; argument++) {
         Vector part;
-        TRY(loop_argument_for(loop, argument, open, &part));
+        if (!loop_argument_for(loop, argument, open, &part)) return false;
         if (!argument && !part.nulls) {
             *loop->result = part;
             return true;
@@ -196,7 +197,7 @@ WIDE_LOOPS static void add_ints(int64_t *restrict out, const int64_t *x, int64_t
 
 bool loop_exact(Loop *loop) {
     const Vector *x = loop_argument(loop, 0), *y = x ? loop_argument(loop, 1) : NULL;
-    TRY(y);
+    if (!y) return false;
     int x_scale = loop_type(loop, 0).scale, y_scale = loop_type(loop, 1).scale, scale = loop->expr->type.scale,
         count = loop->count;
     Native operation = loop->expr->function->native;
@@ -234,7 +235,7 @@ WIDE_LOOPS bool loop_approximate(Loop *loop) {
 static bool read_short_number(Text json, Type to, int64_t *out) {
     const char *at = json.data + (json.data[0] == '-'), *end = json.data + json.size, *point = NULL;
     int64_t n = 0;
-    TRY(json.size + to.scale <= MOST_ADDED_DIGITS);
+    if (json.size + to.scale > MOST_ADDED_DIGITS) return false;
     for (; at < end && (is_digit(*at) || *at == '.'); at++) {
         if (*at == '.')
             point = at;
@@ -242,16 +243,17 @@ static bool read_short_number(Text json, Type to, int64_t *out) {
             n = 10 * n + (*at - '0');
     }
     int decimals = point ? (int)(end - point) - 1 : 0;
-    TRY(at == end && decimals <= to.scale);
+    if (at != end || decimals > to.scale) return false;
     *out = (json.data[0] == '-' ? -n : n) * (int64_t)POWERS_OF_TEN[to.scale - decimals];
     return decimal_fits(*out, to.precision);
 }
 
 // False unless it is a string with no escapes.
 static bool read_plain_string(Text json, Type to, Text *out) {
-    TRY(json_kind(json) == JSON_STRING && json.size - 2 <= to.length);
+    if (json_kind(json) != JSON_STRING || json.size - 2 > to.length) return false;
     *out = (Text){json.data + 1, json.size - 2};
-    for (size_t i = 0; i < out->size; i++) TRY(out->data[i] != '\\' && out->data[i] != JSON_TYPED_MARK);
+    for (size_t i = 0; i < out->size; i++)
+        if (out->data[i] == '\\' || out->data[i] == JSON_TYPED_MARK) return false;
     return true;
 }
 
@@ -270,7 +272,7 @@ static bool cast_variants(Loop *loop, const Vector *x, Type to) {
 
 bool loop_cast(Loop *loop) {
     const Vector *x = loop_argument(loop, 0);
-    TRY(x);
+    if (!x) return false;
     Type from = loop_type(loop, 0), to = loop->expr->type;
     if (from.kind == TYPE_VARIANT && ONE_OF(to.kind, TYPE_NUMBER, TYPE_VARCHAR) && !to.detail)
         return cast_variants(loop, x, to);

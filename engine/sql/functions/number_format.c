@@ -41,7 +41,7 @@ static bool unsupported(const Model *model, Text rest, Error *error) {
 
 static bool take_parameters(Text *rest, Model *model) {
     if (!text_take(rest, "(")) return true;
-    TRY(text_take(rest, "ALL") || moment_take_number(rest, 1, 2, &model->most_decimals));
+    if (!text_take(rest, "ALL") && !moment_take_number(rest, 1, 2, &model->most_decimals)) return false;
     return (!text_take(rest, ",") || moment_take_number(rest, 1, 2, &model->group)) && text_take(rest, ")");
 }
 
@@ -60,7 +60,7 @@ static bool take_element(Text *rest, Model *model, bool after_digit, Element *ou
         out->text = (Text){start, (size_t)(rest->data - start)};
         return i || take_parameters(rest, model);
     }
-    TRY(close || (*start && strchr(" ,-/:;()=", *start)));
+    if (!close && (!*start || !strchr(" ,-/:;()=", *start))) return false;
     *rest = text_from(*rest, close ? (size_t)(close - start) + 1 : 1);
     out->kind = *start == ',' && after_digit ? GROUP : LITERAL;
     // Two quotes in a row, inside a literal, stand for one.
@@ -248,8 +248,9 @@ static bool strip_literals(Arena *arena, const Model *model, Text *text) {
             const Element *element = &model->elements.items[side ? model->elements.count - 1 - i : i];
             if (!ONE_OF(element->kind, LITERAL, PERCENT, OPTIONAL_SPACE)) break;
             *text = text_trim(*text);
-            TRY(element->kind == OPTIONAL_SPACE ||
-                (side ? text_take_end : text_take)(text, text_copy(arena, text_trim(element->text)).data));
+            if (element->kind != OPTIONAL_SPACE &&
+                !(side ? text_take_end : text_take)(text, text_copy(arena, text_trim(element->text)).data))
+                return false;
         }
     *text = text_trim(*text);
     return true;
@@ -259,7 +260,7 @@ static bool read_number(Arena *arena, const Model *model, Text text, Text *numbe
     SCOPED_BUFFER(numeral);
     Int128 hex = 0;
     int counts[2] = {0, 0}, part = 0;
-    TRY(strip_literals(arena, model, &text));
+    if (!strip_literals(arena, model, &text)) return false;
     if (model_has(model, DOLLAR)) text_take(&text, "$");
     if (text_take(&text, "-") || (model->has_sign && text_take_end(&text, "-")))
         buffer_char(&numeral, '-');
@@ -284,11 +285,12 @@ static bool read_number(Arena *arena, const Model *model, Text text, Text *numbe
     }
     if (model->hex) decimal_print(&numeral, hex, 0);
     bool may_scale = model->exponent || (model->minimal && !text_is(model->minimal->text, "TM9"));
-    TRY(text.size ? may_scale && ascii_upper(text.data[0]) == 'E'
-                  : !model->exponent && !(model->minimal && text_is(model->minimal->text, "TME")));
-    TRY(model->minimal || (counts[0] <= model->whole && counts[0] >= model->zeros && counts[1] <= model->decimals));
+    if (text.size && (!may_scale || ascii_upper(text.data[0]) != 'E')) return false;
+    if (!text.size && (model->exponent || (model->minimal && text_is(model->minimal->text, "TME")))) return false;
+    if (!model->minimal && (counts[0] > model->whole || counts[0] < model->zeros || counts[1] > model->decimals))
+        return false;
     buffer_add(&numeral, text.data, text.size);
-    TRY(decfloat_parse(arena, text_in(&numeral), number) == DECIMAL_OK);
+    if (decfloat_parse(arena, text_in(&numeral), number) != DECIMAL_OK) return false;
     if (model->percent) *number = shifted(arena, *number, -2);
     return true;
 }

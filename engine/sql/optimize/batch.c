@@ -7,7 +7,7 @@ static bool is_open(const Expr *expr) {
 }
 
 static bool has_batched(const Expr *expr) {
-    TRY(is_open(expr));
+    if (!is_open(expr)) return false;
     FOR_EACH (argument, expr->args)
         if (has_batched(*argument)) return true;
     return expr->function->run_batch;

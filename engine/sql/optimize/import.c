@@ -314,7 +314,8 @@ static Copy import_afresh(Importer *im, const Rel *original) {
 // Reading a table or stored rows again costs no more than reading a copy, and lets each reader use an index.
 static bool is_stored(const Rel *rel) {
     for (; rel->kind == REL_PROJECT; rel = rel->inputs.items[0])
-        FOR_EACH (output, rel->outputs) TRY(!output->expr || ONE_OF(output->expr->kind, EXPR_COLUMN, EXPR_CONSTANT));
+        FOR_EACH (output, rel->outputs)
+            if (output->expr && !ONE_OF(output->expr->kind, EXPR_COLUMN, EXPR_CONSTANT)) return false;
     return rel->kind == REL_ONE_ROW || (rel->kind == REL_SCAN && !rel->lookup) || (rel->source && rel->source->rows);
 }
 

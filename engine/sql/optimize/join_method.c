@@ -9,7 +9,7 @@ enum { FEW_ROWS = 1000, MOST_BRANCHES = 16 };
 
 // Whether each argument of a comparison reads one side of the join. `right` says which reads the right.
 static bool is_separable(Optimizer *o, const Rel *join, const Expr *test, int *right) {
-    TRY(!(test->has & HAS_VOLATILE));
+    if (test->has & HAS_VOLATILE) return false;
     for (*right = 0; *right < 2; ++*right) {
         Expr *own = test->args.items[*right], *other = test->args.items[!*right];
         if ((own->has & other->has & HAS_COLUMN) && !expr_reads(o, other, join->inputs.items[1]) &&
@@ -47,7 +47,8 @@ static JoinLookup lookup_for(Optimizer *o, const Rel *join, Exprs conjuncts) {
 // False if some branch has nothing to look up by.
 static bool add_branches(Optimizer *o, const Rel *join, Expr *condition, JoinLookups *out) {
     if (expr_is(condition, NATIVE_OR)) {
-        FOR_EACH (branch, condition->args) TRY(add_branches(o, join, *branch, out));
+        FOR_EACH (branch, condition->args)
+            if (!add_branches(o, join, *branch, out)) return false;
         return true;
     }
     JoinLookup lookup = lookup_for(o, join, conjuncts_in(o, condition));
@@ -83,7 +84,7 @@ static bool condenses(Optimizer *o, Rel *aggregate) {
 
 bool aggregate_is_hashed(const Rel *aggregate) {
     for (int i = aggregate->key_count; i < aggregate->outputs.count; i++)
-        TRY(has_small_state(aggregate->outputs.items[i].expr));
+        if (!has_small_state(aggregate->outputs.items[i].expr)) return false;
     return true;
 }
 

@@ -19,14 +19,15 @@ typedef struct {
 
 // Whether the predicate reads exactly two parts, and which.
 static bool ties(const Graph *g, const Predicate *predicate, int pair[2]) {
-    TRY(predicate->expr);
+    if (!predicate->expr) return false;
     pair[0] = INT32_MAX;
     pair[1] = -1;
     FOR_EACH (input, predicate->inputs) {
         pair[0] = MIN(pair[0], g->places[*input]);
         pair[1] = MAX(pair[1], g->places[*input]);
     }
-    FOR_EACH (input, predicate->inputs) TRY(ONE_OF(g->places[*input], pair[0], pair[1]));
+    FOR_EACH (input, predicate->inputs)
+        if (!ONE_OF(g->places[*input], pair[0], pair[1])) return false;
     return pair[0] != pair[1];
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 } Finder;
 
 static bool is_step(const Expr *expr) {
-    TRY(expr->kind == EXPR_CALL && same(expr->function->names, "GET"));
+    if (expr->kind != EXPR_CALL || !same(expr->function->names, "GET")) return false;
     const Expr *from = expr->args.items[0], *key = expr->args.items[1];
     return type_is_json(from->type) && !from->type.detail && key->kind == EXPR_CONSTANT &&
            key->type.kind == TYPE_VARCHAR && !key->value.null;
@@ -44,7 +44,7 @@ static Expr *read_by_scan(Expr *part, void *context) {
 }
 
 static bool may_have_paths(Optimizer *o, const Rel *rel) {
-    TRY(rel->kind == REL_SCAN && !rel->lookup);
+    if (rel->kind != REL_SCAN || rel->lookup) return false;
     FOR_EACH (output, rel->outputs)
         if (type_is_json(output->type)) return segments_exist(&o->job->catalog, rel->table->id);
     return false;

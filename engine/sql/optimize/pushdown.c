@@ -52,7 +52,8 @@ static Expr *written_out(Optimizer *o, const Rel *rel, Expr *conjunct, int count
 
 // SEQ4() and RANDOM() give other values if they are called for fewer rows.
 static Expr *below_computing(Optimizer *o, const Rel *rel, Expr *conjunct) {
-    FOR_EACH (output, rel->outputs) TRY(!(output->expr->has & HAS_VOLATILE));
+    FOR_EACH (output, rel->outputs)
+        if (output->expr->has & HAS_VOLATILE) return NULL;
     Expr *lowered = written_out(o, rel, conjunct, rel->outputs.count);
     return is_movable(lowered) && lowered->weight <= MAX(conjunct->weight, LARGEST_SUBSTITUTED) ? lowered : NULL;
 }
@@ -61,7 +62,8 @@ static Expr *below_computing(Optimizer *o, const Rel *rel, Expr *conjunct) {
 static bool tests_only(Optimizer *o, Expr *conjunct, Exprs keys) {
     Exprs columns = {0};
     expr_collect_columns(o->arena, conjunct, &columns);
-    FOR_EACH (column, columns) TRY(exprs_contain(keys, *column) && !type_has_spellings((*column)->type));
+    FOR_EACH (column, columns)
+        if (!exprs_contain(keys, *column) || type_has_spellings((*column)->type)) return false;
     return true;
 }
 
@@ -72,7 +74,8 @@ static Expr *below_groups(Optimizer *o, const Rel *rel, Expr *conjunct) {
 }
 
 static Expr *below_windows(Optimizer *o, const Rel *rel, Expr *conjunct) {
-    FOR_EACH (output, rel->outputs) TRY(tests_only(o, conjunct, window_partition(output->expr)));
+    FOR_EACH (output, rel->outputs)
+        if (!tests_only(o, conjunct, window_partition(output->expr))) return NULL;
     return conjunct;
 }
 
@@ -111,10 +114,10 @@ static Rel *push_into_scan(Optimizer *o, Rel *scan, Exprs conjuncts) {
 
 // The column that a conjunct compares with constants, or NULL.
 static Expr *column_compared(const Expr *conjunct) {
-    TRY(expr_is_equality(conjunct) || expr_is_ordering(conjunct) || expr_is(conjunct, NATIVE_IN));
+    if (!expr_is_equality(conjunct) && !expr_is_ordering(conjunct) && !expr_is(conjunct, NATIVE_IN)) return NULL;
     Expr *column = NULL;
     FOR_EACH (argument, conjunct->args) {
-        TRY((*argument)->kind == EXPR_CONSTANT || ((*argument)->kind == EXPR_COLUMN && !column));
+        if ((*argument)->kind != EXPR_CONSTANT && ((*argument)->kind != EXPR_COLUMN || column)) return NULL;
         if ((*argument)->kind == EXPR_COLUMN) column = *argument;
     }
     return column;
@@ -142,8 +145,8 @@ static void carry_across(Optimizer *o, Exprs equalities, Exprs *tests) {
 static bool rejects_nulls(const Expr *conjunct, const Rel *rel) {
     if (expr_is(conjunct, NATIVE_NOT) && expr_is(conjunct->args.items[0], NATIVE_IS_NULL))
         conjunct = conjunct->args.items[0];
-    else
-        TRY(expr_is(conjunct, NATIVE_EQUAL) || expr_is(conjunct, NATIVE_UNEQUAL) || expr_is_ordering(conjunct));
+    else if (!expr_is(conjunct, NATIVE_EQUAL) && !expr_is(conjunct, NATIVE_UNEQUAL) && !expr_is_ordering(conjunct))
+        return false;
     FOR_EACH (argument, conjunct->args)
         if ((*argument)->kind == EXPR_COLUMN && rel_provides(rel, (*argument)->column)) return true;
     return false;
@@ -180,13 +183,14 @@ typedef struct {
 } Cluster;
 
 static bool can_lift(const Rel *rel) {
-    TRY(rel->kind == REL_COMPUTE);
-    FOR_EACH (output, rel->outputs) TRY(is_movable(output->expr) && output->expr->weight < LARGEST_SUBSTITUTED);
+    if (rel->kind != REL_COMPUTE) return false;
+    FOR_EACH (output, rel->outputs)
+        if (!is_movable(output->expr) || output->expr->weight >= LARGEST_SUBSTITUTED) return false;
     return true;
 }
 
 static bool filters_join(const Rel *rel) {
-    TRY(rel->kind == REL_FILTER && is_movable(rel->condition));
+    if (rel->kind != REL_FILTER || !is_movable(rel->condition)) return false;
     do rel = rel->inputs.items[0];
     while (rel->kind == REL_FILTER || can_lift(rel));
     return is_plain_join(rel);
@@ -223,7 +227,7 @@ static Expr *implied_for(Optimizer *o, const Cluster *cluster, const Expr *condi
             Expr *part = expr_is(*test, NATIVE_OR) ? implied_for(o, cluster, *test, input) : *test;
             if (part && !expr_may_fail(part) && input_read(o, cluster, part) == input) PUSH(o->arena, own, part);
         }
-        TRY(own.count);
+        if (!own.count) return NULL;
         PUSH(o->arena, branches, expr_all(o->plan, own));
     }
     return expr_test(o->plan, "OR", branches);

@@ -50,10 +50,10 @@ static Rel *filtered_relation(Optimizer *o, const Expr *exists, Expr *guard, Exp
            (rel->kind == REL_SORT && rel->limit && !rel->offset && !rel->fence))
         rel = rel->inputs.items[0];
     for (; rel->kind == REL_FILTER; rel = rel->inputs.items[0]) {
-        TRY(!(rel->condition->has & (HAS_VOLATILE | HAS_CORRELATION)));
+        if (rel->condition->has & (HAS_VOLATILE | HAS_CORRELATION)) return NULL;
         PUSH(o->arena, filters, rel->condition);
     }
-    TRY(!rel_reads_any(o, rel, exists->outer));
+    if (rel_reads_any(o, rel, exists->outer)) return NULL;
     while (filters.count) conjuncts_of(o->arena, filters.items[--filters.count], &conjuncts);
     *condition = expr_all(o->plan, conjuncts);
     return unnest_subqueries(o, push_filters(o, rel));

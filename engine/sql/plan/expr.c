@@ -115,7 +115,8 @@ bool expr_equal(const Expr *a, const Expr *b) {
         !details_equal(a->details, b->details))
         return false;
     if (a->kind == EXPR_CONSTANT) return values_identical(a->type, &a->value, &b->value);
-    for (int i = 0; i < a->args.count; i++) TRY(expr_equal(a->args.items[i], b->args.items[i]));
+    for (int i = 0; i < a->args.count; i++)
+        if (!expr_equal(a->args.items[i], b->args.items[i])) return false;
     if (a->shared) ((Expr *)a)->equal = b;
     return true;
 }

@@ -93,7 +93,8 @@ bool rel_is_lateral(const Rel *join) {
 bool expr_reads_only(Arena *arena, Expr *expr, const Rel *rel) {
     Exprs columns = {0};
     expr_collect_columns(arena, expr, &columns);
-    FOR_EACH (column, columns) TRY(rel_has_column(rel, (*column)->column));
+    FOR_EACH (column, columns)
+        if (!rel_has_column(rel, (*column)->column)) return false;
     return columns.count > 0;
 }
 

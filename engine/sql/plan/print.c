@@ -186,8 +186,9 @@ const char *rel_name(const Rel *rel) {
 }
 
 static bool only_passes_on(const Printer *p, const Rel *rel) {
-    TRY(rel->kind == REL_PROJECT && !rel->note && !rel->fence && p->readers[rel->number] == 1);
-    FOR_EACH (output, rel->outputs) TRY(!output->expr || output->expr->kind == EXPR_COLUMN);
+    if (rel->kind != REL_PROJECT || rel->note || rel->fence || p->readers[rel->number] != 1) return false;
+    FOR_EACH (output, rel->outputs)
+        if (output->expr && output->expr->kind != EXPR_COLUMN) return false;
     return true;
 }
 

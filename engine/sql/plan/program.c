@@ -47,7 +47,8 @@ static Expr *require_portable(Expr *part, void *job) {
 static bool exprs_are_portable(const Job *job, Exprs exprs) {
     SCOPED_ARENA(arena);
     FOR_EACH (expr, exprs)
-        TRY(!((*expr)->has & (HAS_QUERY | HAS_VOLATILE)) && expr_rewrite(&arena, *expr, require_portable, (Job *)job));
+        if (((*expr)->has & (HAS_QUERY | HAS_VOLATILE)) || !expr_rewrite(&arena, *expr, require_portable, (Job *)job))
+            return false;
     return true;
 }
 
@@ -78,7 +79,7 @@ static Instruction *compile(Compiler *c, const Expr *expr) {
 }
 
 Program *program_new(Job *job, Arena *arena, Exprs exprs, Exprs columns) {
-    TRY(exprs_are_portable(job, exprs));
+    if (!exprs_are_portable(job, exprs)) return NULL;
     Program *program = NEW(arena, Program);
     Compiler compiler = {job, arena, columns};
     FOR_EACH (expr, exprs) PUSH(arena, program->results, compile(&compiler, *expr));
@@ -96,7 +97,7 @@ static bool run_call(Program *p, Instruction *instruction, Selection rows, Vecto
                  rows,
                  NEW_ARRAY(p->arena, Vector, call->args.count),
                  out};
-    TRY((call->function->loop ? call->function->loop : loop_each_row)(&loop));
+    if (!(call->function->loop ? call->function->loop : loop_each_row)(&loop)) return false;
     if (rows.count) count_call(call->counter);
     return true;
 }
@@ -111,9 +112,10 @@ static bool run(Program *p, Instruction *instruction, Selection rows, Vector *ou
         *out = vector_repeat(p->arena, expr->type, &expr->value, rows.count);
         return true;
     }
-    TRY(arena_size(p->arena) <= MOST_RESULT_BYTES);
+    if (arena_size(p->arena) > MOST_RESULT_BYTES) return false;
     if (!instruction->shared) return run_call(p, instruction, rows, out);
-    TRY(instruction->run == p->run || run_call(p, instruction, first_rows(p->columns.count), &instruction->result));
+    if (instruction->run != p->run && !run_call(p, instruction, first_rows(p->columns.count), &instruction->result))
+        return false;
     instruction->run = p->run;
     *out = vector_take(p->arena, &instruction->result, rows);
     return true;
@@ -164,7 +166,7 @@ bool loop_each_row(Loop *loop) {
     Indexes varying = {0};
     for (int i = 0; i < call->args.count; i++) {
         if (!loop->instruction->args[i]) continue;
-        TRY(loop_argument(loop, i));
+        if (!loop_argument(loop, i)) return false;
         PUSH(loop->arena, varying, i);
     }
     Value *slots = RAW_ARRAY(loop->arena, Value, varying.count ? varying.items[varying.count - 1] + 1 : 0), value;
@@ -172,10 +174,10 @@ bool loop_each_row(Loop *loop) {
     *loop->result = vector_new(loop->arena, form_of(call->type), loop->count);
     for (int row = 0; row < loop->count; row++) {
         FOR_EACH (i, varying) slots[*i] = vector_get(&loop->args[*i], row);
-        TRY(expr_eval(&eval, call, &value));
+        if (!expr_eval(&eval, call, &value)) return false;
         vector_put(loop->arena, loop->result, loop->count, row, &value);
-        TRY(arena_size(loop->arena) <= MOST_RESULT_BYTES &&
-            ((row + 1) % ROWS_BETWEEN_CHECKS || !job->waiter->cancelled));
+        if (arena_size(loop->arena) > MOST_RESULT_BYTES) return false;
+        if ((row + 1) % ROWS_BETWEEN_CHECKS == 0 && job->waiter->cancelled) return false;
     }
     return true;
 }
