@@ -24,7 +24,7 @@ bool bind_asof(Binder *b, const From *join, const Relation *left, const Relation
     int own;
     conjuncts_of(b->arena, condition, &equalities);
     FOR_EACH (equality, equalities)
-        if (!expr_is(*equality, NATIVE_EQUAL) || !split_sides(b, *equality, left, right, sides, &own))
+        if (!expr_is(*equality, OP_EQUAL) || !split_sides(b, *equality, left, right, sides, &own))
             return BIND_FAIL(b, join->at,
                              "the ON of an ASOF JOIN takes only equalities between its two sides, with AND");
     Expr *closest = bind_condition(b, join->closest, "MATCH_CONDITION");
@@ -32,7 +32,7 @@ bool bind_asof(Binder *b, const From *join, const Relation *left, const Relation
     if (!expr_is_ordering(closest) || !split_sides(b, closest, left, right, sides, &own))
         return BIND_FAIL(b, join->closest->at, "MATCH_CONDITION compares the two sides with one of >=, <=, > and <");
     bool forward = ordering_wants_smaller(closest, own),
-         strict = expr_is(closest, NATIVE_LESS) || expr_is(closest, NATIVE_GREATER);
+         strict = expr_is(closest, OP_LESS) || expr_is(closest, OP_GREATER);
 
     int time = equalities.count, side = time + 1, first_column = side + 1;
     Rel *partners = right->rel;

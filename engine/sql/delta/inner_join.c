@@ -66,7 +66,7 @@ static void place(Delta *d, Shape *shape, Rels inputs, Expr *expr, Exprs *filter
         add_edge(d, shape, read[1], read[0], (Pair){pair.far, pair.near, pair.null_safe});
     }
     // These are what a join can search by, so they cannot wait.
-    if (conjunct.inputs.count > 1 && (expr_is_equality(expr) || expr_is_ordering(expr) || expr_is(expr, NATIVE_OR)))
+    if (conjunct.inputs.count > 1 && (expr_is_equality(expr) || expr_is_ordering(expr) || expr_is(expr, OP_OR)))
         conjunct.last = false;
     PUSH(d->arena, shape->conjuncts, conjunct);
 }

@@ -15,10 +15,9 @@ Expr *shape_identity(Delta *d, const Shape *shape) {
 }
 
 bool pair_from(Delta *d, Expr *conjunct, const Rel *near, const Rel *far, Pair *out) {
-    if ((!expr_is(conjunct, NATIVE_EQUAL) && !expr_is(conjunct, NATIVE_SAME)) || (conjunct->has & HAS_QUERY))
-        return false;
+    if ((!expr_is(conjunct, OP_EQUAL) && !expr_is(conjunct, OP_SAME)) || (conjunct->has & HAS_QUERY)) return false;
     for (int side = 0; side < 2; side++) {
-        *out = (Pair){conjunct->args.items[side], conjunct->args.items[!side], expr_is(conjunct, NATIVE_SAME)};
+        *out = (Pair){conjunct->args.items[side], conjunct->args.items[!side], expr_is(conjunct, OP_SAME)};
         if (expr_reads_only(d->arena, out->near, near) && expr_reads_only(d->arena, out->far, far)) return true;
     }
     return false;
@@ -134,8 +133,8 @@ static int column_kept_first(Delta *d, Expr *condition) {
     Exprs conjuncts = {0};
     conjuncts_of(d->arena, condition, &conjuncts);
     FOR_EACH (item, conjuncts) {
-        bool equal = expr_is(*item, NATIVE_EQUAL);
-        for (int side = 0; side < (equal ? 2 : expr_is(*item, NATIVE_AT_MOST)); side++) {
+        bool equal = expr_is(*item, OP_EQUAL);
+        for (int side = 0; side < (equal ? 2 : expr_is(*item, OP_AT_MOST)); side++) {
             const Expr *column = (*item)->args.items[side], *one = (*item)->args.items[!side];
             if (column->kind == EXPR_COLUMN && one->kind == EXPR_CONSTANT && one->type.kind == TYPE_NUMBER &&
                 !one->type.scale && !one->value.null && one->value.n == 1)

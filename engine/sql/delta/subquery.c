@@ -158,8 +158,7 @@ static Expr *search_expr(Expr *part, void *context) {
 // When the value of `x > (SELECT …)` moves, only the rows whose x it has passed are affected.
 static void find_threshold(Delta *d, Shape *shape) {
     const Expr *test = shape->rel->kind == REL_FILTER ? shape->rel->condition : NULL;
-    if (!d->keeper || !test || (test->has & HAS_CORRELATION) ||
-        !(expr_is(test, NATIVE_EQUAL) || expr_is_ordering(test)))
+    if (!d->keeper || !test || (test->has & HAS_CORRELATION) || !(expr_is(test, OP_EQUAL) || expr_is_ordering(test)))
         return;
     for (int side = 0; side < 2; side++) {
         Expr *compared = test->args.items[side], *threshold = test->args.items[!side];

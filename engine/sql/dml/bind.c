@@ -231,9 +231,9 @@ static int target_column(const Rel *scan, const Expr *expr) {
 }
 
 static void find_keys(Dml *dml, const Rel *target, const Expr *condition) {
-    if (expr_is(condition, NATIVE_AND))
+    if (expr_is(condition, OP_AND))
         FOR_EACH (part, condition->args) find_keys(dml, target, *part);
-    if (!expr_is(condition, NATIVE_EQUAL) && !expr_is(condition, NATIVE_SAME)) return;
+    if (!expr_is(condition, OP_EQUAL) && !expr_is(condition, OP_SAME)) return;
     for (int side = 0; side < 2; side++) {
         const Expr *own = condition->args.items[side], *other = condition->args.items[!side];
         int index = target_column(target, own);

@@ -17,13 +17,13 @@ void bounds_add(Arena *arena, Bounds *bounds, int column, Int128 low, Int128 hig
 }
 
 bool bounds_note(Arena *arena, const Rel *scan, const Expr *test, Bounds *bounds) {
-    if (!expr_is(test, NATIVE_EQUAL) && !expr_is_ordering(test)) return false;
+    if (!expr_is(test, OP_EQUAL) && !expr_is_ordering(test)) return false;
     int side = test->args.items[1]->kind == EXPR_COLUMN;
     const Expr *column = test->args.items[side], *other = test->args.items[!side];
     if (column->kind != EXPR_COLUMN || other->kind != EXPR_CONSTANT || other->value.null ||
         form_of(column->type) != FORM_INTS)
         return false;
-    bool equal = expr_is(test, NATIVE_EQUAL), smaller = !equal && ordering_wants_smaller(test, side);
+    bool equal = expr_is(test, OP_EQUAL), smaller = !equal && ordering_wants_smaller(test, side);
     bounds_add(arena, bounds, rel_column_index(scan, column->column), smaller ? INT64_MIN : other->value.n,
                smaller || equal ? other->value.n : INT64_MAX);
     return true;

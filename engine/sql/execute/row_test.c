@@ -21,10 +21,10 @@ static bool translate_comparison(Arena *arena, const Rel *scan, const Expr *test
         PUSH(arena, out->values, other->value);
     }
     if (!expr_is_ordering(test)) {
-        out->kind = expr_is(test, NATIVE_UNEQUAL) ? TEST_UNEQUAL : TEST_IN;
+        out->kind = expr_is(test, OP_UNEQUAL) ? TEST_UNEQUAL : TEST_IN;
         return true;
     }
-    bool strict = expr_is(test, NATIVE_LESS) || expr_is(test, NATIVE_GREATER);
+    bool strict = expr_is(test, OP_LESS) || expr_is(test, OP_GREATER);
     if (ordering_wants_smaller(test, side))
         out->kind = strict ? TEST_LESS : TEST_AT_MOST;
     else
@@ -35,20 +35,20 @@ static bool translate_comparison(Arena *arena, const Rel *scan, const Expr *test
 // No test is negated, so it makes no difference whether one is false or unknown.
 static bool translate(Arena *arena, const Rel *scan, const Expr *test, int depth, RowTest *out) {
     *out = (RowTest){0};
-    if (expr_is(test, NATIVE_IN)) return translate_comparison(arena, scan, test, 0, out);
-    if (expr_is_equality(test) || expr_is_ordering(test) || expr_is(test, NATIVE_UNEQUAL))
+    if (expr_is(test, OP_IN)) return translate_comparison(arena, scan, test, 0, out);
+    if (expr_is_equality(test) || expr_is_ordering(test) || expr_is(test, OP_UNEQUAL))
         return translate_comparison(arena, scan, test, test->args.items[1]->kind == EXPR_COLUMN, out);
 
-    const Expr *affirmed = expr_is(test, NATIVE_NOT) ? test->args.items[0] : test;
-    if (expr_is(affirmed, NATIVE_IS_NULL)) {
+    const Expr *affirmed = expr_is(test, OP_NOT) ? test->args.items[0] : test;
+    if (expr_is(affirmed, OP_IS_NULL)) {
         out->kind = affirmed == test ? TEST_NULL : TEST_NOT_NULL;
         out->column = stored_column(scan, affirmed->args.items[0]);
         return out->column >= 0;
     }
 
-    if (!expr_is(test, NATIVE_AND) && !expr_is(test, NATIVE_OR)) return false;
+    if (!expr_is(test, OP_AND) && !expr_is(test, OP_OR)) return false;
     if (depth == MOST_DEPTH || test->args.count > MOST_PARTS || test->weight == HEAVY) return false;
-    out->kind = expr_is(test, NATIVE_AND) ? TEST_ALL : TEST_ANY;
+    out->kind = expr_is(test, OP_AND) ? TEST_ALL : TEST_ANY;
     FOR_EACH (argument, test->args) {
         RowTest part;
         if (!translate(arena, scan, *argument, depth + 1, &part)) return false;

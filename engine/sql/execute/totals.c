@@ -145,7 +145,7 @@ bool totals_add(Totals *t, const int *groups, Chunk args) {
     if (t->large) return add_to_large(t, args);
     const Expr *call = t->call.expr;
     bool ints = args.width == 1 && args.vectors->form == FORM_INTS;
-    if (call->function->native == NATIVE_COUNT && args.width <= 1) {
+    if (call->function->opcode == OP_COUNT && args.width <= 1) {
         count_rows(t, groups, args.width ? args.vectors->nulls : NULL, args.count);
         return true;
     }

@@ -217,7 +217,7 @@ static bool finish_determination(Call *c, Accumulator *state) {
 #define MOMENTS(names, signature, tag) MERGING(names, signature, 0, tag, moments, finish_moments)
 
 static const Function AGGREGATES[] = {
-    {"COUNT", "[?*>I", .flags = SMALL_STATE | ORDERLESS, .resolve = resolve_count, .native = NATIVE_COUNT,
+    {"COUNT", "[?*>I", .flags = SMALL_STATE | ORDERLESS, .resolve = resolve_count, .opcode = OP_COUNT,
      .retract = retract_count, .step = step_count, .finish = finish_count, .merge = merge_count},
     MERGING("COUNT_IF", "b>I", SMALL_STATE | COUNTS_TRUTHS | ORDERLESS, COUNTS_IF_TRUE, count, finish_count),
     {"SUM", "n>1", .flags = SMALL_STATE | EXACT_SUM | ORDERLESS, .retract = retract_exact_sum, .resolve = resolve_sum,
@@ -226,10 +226,10 @@ static const Function AGGREGATES[] = {
      .resolve = resolve_sum, .step = step_sum, .finish = finish_sum, .merge = merge_sum},
     MERGING("SUM", "f>f", SMALL_STATE, TOTAL, sum, finish_sum),
     MERGING("AVG", "f>f", SMALL_STATE, AVERAGE, sum, finish_sum),
-    {"MIN", "?>1", .flags = SMALL_STATE, .tag = SMALLEST, .native = NATIVE_MIN, .step = step_extreme,
+    {"MIN", "?>1", .flags = SMALL_STATE, .tag = SMALLEST, .opcode = OP_MIN, .step = step_extreme,
      .finish = finish_first, .merge = merge_extreme},
-    {"MAX", "?>1", .flags = SMALL_STATE, .tag = LARGEST, .native = NATIVE_MAX, .step = step_extreme,
-     .finish = finish_first, .merge = merge_extreme},
+    {"MAX", "?>1", .flags = SMALL_STATE, .tag = LARGEST, .opcode = OP_MAX, .step = step_extreme, .finish = finish_first,
+     .merge = merge_extreme},
     MERGING("MIN_BY", "?\?>1", TAKES_NULL, SMALLEST, extreme, finish_first),
     MERGING("MAX_BY", "?\?>1", TAKES_NULL, LARGEST, extreme, finish_first),
     MERGING("ANY_VALUE", "?>1", SMALL_STATE, FIRST_SEEN, extreme, finish_first),

@@ -216,7 +216,7 @@ static bool resolve_uuid(Binder *b, Expr *call) {
     }
 
 static const Function FUNCTIONS[] = {
-    {"CAST", "?>1", run_convert, .native = NATIVE_CAST, .loop = loop_cast},
+    {"CAST", "?>1", run_convert, .opcode = OP_CAST, .loop = loop_cast},
     {"TRY_CAST", "?>1", run_convert, 0, LENIENT},
     {"RENAME FIELDS", "?>1", run_cast_fields, INTERNAL, BY_POSITION},
     {"ADD FIELDS", "?>1", run_cast_fields, INTERNAL, BY_NAME},

@@ -200,9 +200,9 @@ bool loop_exact(Loop *loop) {
     if (!y) return false;
     int x_scale = loop_type(loop, 0).scale, y_scale = loop_type(loop, 1).scale, scale = loop->expr->type.scale,
         count = loop->count;
-    Native operation = loop->expr->function->native;
+    Opcode operation = loop->expr->function->opcode;
     if (!operation || x->form != FORM_INTS || y->form != FORM_INTS) return loop_each_row(loop);
-    if (operation == NATIVE_MULTIPLY) {
+    if (operation == OP_MULTIPLY) {
         if (x_scale + y_scale != scale || bits_needed(x->ints, count) + bits_needed(y->ints, count) > SAFE_BITS + 1)
             return loop_each_row(loop);
         multiply_ints(loop_start_result(loop, FORM_INTS), x->ints, y->ints, count);
@@ -210,8 +210,8 @@ bool loop_exact(Loop *loop) {
     }
     int64_t x_factor = factor_for(x, count, x_scale, scale), y_factor = factor_for(y, count, y_scale, scale);
     if (!x_factor || !y_factor) return loop_each_row(loop);
-    add_ints(loop_start_result(loop, FORM_INTS), x->ints, x_factor, y->ints,
-             operation == NATIVE_ADD ? y_factor : -y_factor, count);
+    add_ints(loop_start_result(loop, FORM_INTS), x->ints, x_factor, y->ints, operation == OP_ADD ? y_factor : -y_factor,
+             count);
     return true;
 }
 

@@ -355,8 +355,8 @@ static bool run_zipf(Call *c) {
     {names, "ii>i", run_bits, 0, tag}, {                                                                               \
         names, "xi>x", run_binary_shift, 0, tag                                                                        \
     }
-#define ARITHMETIC(names, operation, native)                                                                           \
-    {names, "nn>i", run_exact, 0, operation, resolve_arithmetic, native, .loop = loop_exact}, {                        \
+#define ARITHMETIC(names, operation, opcode)                                                                           \
+    {names, "nn>i", run_exact, 0, operation, resolve_arithmetic, opcode, .loop = loop_exact}, {                        \
         names, "ff>f", run_approximate, 0, operation, .loop = loop_approximate                                         \
     }
 #define ROUNDING(names, rounding)                                                                                      \
@@ -367,12 +367,12 @@ static bool run_zipf(Call *c) {
     { #name, "f>f", run_mathematics, 0, MATH_##name }
 
 static const Function FUNCTIONS[] = {
-    ARITHMETIC("+", ADD, NATIVE_ADD),
-    ARITHMETIC("-", SUBTRACT, NATIVE_SUBTRACT),
-    ARITHMETIC("*", MULTIPLY, NATIVE_MULTIPLY),
-    ARITHMETIC("/", DIVIDE, NATIVE_NONE),
-    ARITHMETIC("%,MOD", MODULO, NATIVE_NONE),
-    ARITHMETIC("DIV0", DIVIDE_OR_ZERO, NATIVE_NONE),
+    ARITHMETIC("+", ADD, OP_ADD),
+    ARITHMETIC("-", SUBTRACT, OP_SUBTRACT),
+    ARITHMETIC("*", MULTIPLY, OP_MULTIPLY),
+    ARITHMETIC("/", DIVIDE, OP_NONE),
+    ARITHMETIC("%,MOD", MODULO, OP_NONE),
+    ARITHMETIC("DIV0", DIVIDE_OR_ZERO, OP_NONE),
     {"DIV0NULL", "nn>i", run_div0null, TAKES_NULL, DIVIDE_OR_ZERO, resolve_arithmetic},
     {"DIV0NULL", "ff>f", run_div0null, TAKES_NULL, DIVIDE_OR_ZERO},
     {"+", "n>1", run_sign, 0, KEEP},

@@ -70,22 +70,22 @@ static double share_passing(Optimizer *o, Expr *test, bool narrowing) {
     if (test->kind != EXPR_CALL || (test->shared && test->weight == HEAVY)) return OTHER_SHARE;
     Exprs args = test->args;
     double share = 1;
-    switch (test->function->native) {
-    case NATIVE_AND:
+    switch (test->function->opcode) {
+    case OP_AND:
         FOR_EACH (part, args) share *= share_passing(o, *part, narrowing);
         return share;
-    case NATIVE_OR:
+    case OP_OR:
         FOR_EACH (part, args) share *= 1 - share_passing(o, *part, false);
         return 1 - share;
-    case NATIVE_NOT: return 1 - share_passing(o, args.items[0], false);
-    case NATIVE_IS_NULL:
+    case OP_NOT: return 1 - share_passing(o, args.items[0], false);
+    case OP_IS_NULL:
         return args.items[0]->kind == EXPR_COLUMN && facts_of(o, args.items[0])->distinct > 0
                    ? facts_of(o, args.items[0])->nulls
                    : EQUAL_SHARE;
-    case NATIVE_IN: return MIN(share_equal(o, args.items[0]) * (args.count - 1), 1);
-    case NATIVE_SAME:
-    case NATIVE_EQUAL: return share_equal(o, args.items[args.items[0]->kind != EXPR_COLUMN]);
-    case NATIVE_UNEQUAL: return 1 - share_equal(o, args.items[0]);
+    case OP_IN: return MIN(share_equal(o, args.items[0]) * (args.count - 1), 1);
+    case OP_SAME:
+    case OP_EQUAL: return share_equal(o, args.items[args.items[0]->kind != EXPR_COLUMN]);
+    case OP_UNEQUAL: return 1 - share_equal(o, args.items[0]);
     default: return expr_is_ordering(test) ? share_ordered(o, test, narrowing) : EQUAL_SHARE;
     }
 }

@@ -5,7 +5,7 @@
 typedef LIST(Exprs) Branches;
 
 static void branches_of(Arena *arena, Expr *condition, Branches *out) {
-    if (expr_is(condition, NATIVE_OR)) {
+    if (expr_is(condition, OP_OR)) {
         FOR_EACH (part, condition->args) branches_of(arena, *part, out);
         return;
     }
@@ -41,7 +41,7 @@ static Exprs common_tests(Arena *arena, Branches branches) {
 static void factor(const Plan *plan, Expr *condition, Exprs *out) {
     Arena *arena = plan->arena;
     Branches branches = {0};
-    if (expr_is(condition, NATIVE_OR) && condition->weight < HEAVY && !(condition->has & HAS_VOLATILE))
+    if (expr_is(condition, OP_OR) && condition->weight < HEAVY && !(condition->has & HAS_VOLATILE))
         branches_of(arena, condition, &branches);
     Exprs common = branches.count ? common_tests(arena, branches) : (Exprs){0}, rests = {0};
     if (!common.count) {

@@ -8,25 +8,25 @@ bool expr_may_fail(const Expr *expr) {
     FOR_EACH (argument, expr->args)
         if (expr_may_fail(*argument)) return true;
     if (expr->kind != EXPR_CALL || (expr->function->flags & (LAZY | NEVER_FAILS))) return false;
-    Native native = expr->function->native;
-    if (ONE_OF(native, NATIVE_ADD, NATIVE_SUBTRACT, NATIVE_MULTIPLY)) return expr->type.precision == DECIMAL_DIGITS;
-    if (native != NATIVE_CAST) return !native;
+    Opcode opcode = expr->function->opcode;
+    if (ONE_OF(opcode, OP_ADD, OP_SUBTRACT, OP_MULTIPLY)) return expr->type.precision == DECIMAL_DIGITS;
+    if (opcode != OP_CAST) return !opcode;
     Type from = expr->args.items[0]->type, to = expr->type;
     return from.kind != TYPE_NUMBER ||
            (to.kind != TYPE_FLOAT && (to.kind != TYPE_NUMBER ||
                                       to.precision - to.scale < from.precision - from.scale + (to.scale < from.scale)));
 }
 
-static bool is_native_throughout(const Expr *expr) {
+static bool has_opcodes_throughout(const Expr *expr) {
     if (expr->kind != EXPR_CALL) return ONE_OF(expr->kind, EXPR_COLUMN, EXPR_CONSTANT);
     FOR_EACH (argument, expr->args)
-        if (!is_native_throughout(*argument)) return false;
-    return expr->function->native != NATIVE_NONE;
+        if (!has_opcodes_throughout(*argument)) return false;
+    return expr->function->opcode != OP_NONE;
 }
 
 // Logic, comparisons and arithmetic that cannot overflow. They are all that an index or a segment's bounds can use.
 bool expr_is_leakproof(const Expr *expr) {
-    return !expr_may_fail(expr) && is_native_throughout(expr);
+    return !expr_may_fail(expr) && has_opcodes_throughout(expr);
 }
 
 // Evaluates the argument, and gives the errno that it failed with, or 0.

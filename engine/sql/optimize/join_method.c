@@ -28,7 +28,7 @@ static JoinLookup lookup_for(Optimizer *o, const Rel *join, Exprs conjuncts) {
         int right = 0;
         bool separable = (expr_is_equality(test) || expr_is_ordering(test)) && is_separable(o, join, test, &right);
         JoinPair pair = separable
-                            ? (JoinPair){test->args.items[!right], test->args.items[right], expr_is(test, NATIVE_SAME)}
+                            ? (JoinPair){test->args.items[!right], test->args.items[right], expr_is(test, OP_SAME)}
                             : (JoinPair){0};
         if (separable && expr_is_equality(test)) {
             PUSH(o->arena, lookup.keys, pair);
@@ -37,7 +37,7 @@ static JoinLookup lookup_for(Optimizer *o, const Rel *join, Exprs conjuncts) {
         PUSH(o->arena, rest, test);
         if (!separable || type_is_json(pair.right->type)) continue;
         pair.upper = ordering_wants_smaller(test, right);
-        pair.strict = expr_is(test, NATIVE_LESS) || expr_is(test, NATIVE_GREATER);
+        pair.strict = expr_is(test, OP_LESS) || expr_is(test, OP_GREATER);
         PUSH(o->arena, lookup.bounds, pair);
     }
     lookup.rest = expr_all(o->plan, rest);
@@ -46,7 +46,7 @@ static JoinLookup lookup_for(Optimizer *o, const Rel *join, Exprs conjuncts) {
 
 // False if some branch has nothing to look up by.
 static bool add_branches(Optimizer *o, const Rel *join, Expr *condition, JoinLookups *out) {
-    if (expr_is(condition, NATIVE_OR)) {
+    if (expr_is(condition, OP_OR)) {
         FOR_EACH (branch, condition->args)
             if (!add_branches(o, join, *branch, out)) return false;
         return true;
@@ -104,7 +104,7 @@ Rel *choose_join_methods(Optimizer *o, Rel *rel) {
     JoinLookup lookup = lookup_for(o, rel, conjuncts);
     for (int i = 0; i < conjuncts.count && !lookup.keys.count && !rel->lookups.count; i++) {
         Expr *conjunct = conjuncts.items[i];
-        if (expr_is(conjunct, NATIVE_OR) && conjunct->weight < HEAVY && !add_branches(o, rel, conjunct, &rel->lookups))
+        if (expr_is(conjunct, OP_OR) && conjunct->weight < HEAVY && !add_branches(o, rel, conjunct, &rel->lookups))
             rel->lookups.count = 0;
     }
     if (!rel->lookups.count) PUSH(o->arena, rel->lookups, lookup);

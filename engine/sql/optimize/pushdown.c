@@ -114,7 +114,7 @@ static Rel *push_into_scan(Optimizer *o, Rel *scan, Exprs conjuncts) {
 
 // The column that a conjunct compares with constants, or NULL.
 static Expr *column_compared(const Expr *conjunct) {
-    if (!expr_is_equality(conjunct) && !expr_is_ordering(conjunct) && !expr_is(conjunct, NATIVE_IN)) return NULL;
+    if (!expr_is_equality(conjunct) && !expr_is_ordering(conjunct) && !expr_is(conjunct, OP_IN)) return NULL;
     Expr *column = NULL;
     FOR_EACH (argument, conjunct->args) {
         if ((*argument)->kind != EXPR_CONSTANT && ((*argument)->kind != EXPR_COLUMN || column)) return NULL;
@@ -143,9 +143,9 @@ static void carry_across(Optimizer *o, Exprs equalities, Exprs *tests) {
 
 // Whether the conjunct is not true where all the relation's columns are NULL.
 static bool rejects_nulls(const Expr *conjunct, const Rel *rel) {
-    if (expr_is(conjunct, NATIVE_NOT) && expr_is(conjunct->args.items[0], NATIVE_IS_NULL))
+    if (expr_is(conjunct, OP_NOT) && expr_is(conjunct->args.items[0], OP_IS_NULL))
         conjunct = conjunct->args.items[0];
-    else if (!expr_is(conjunct, NATIVE_EQUAL) && !expr_is(conjunct, NATIVE_UNEQUAL) && !expr_is_ordering(conjunct))
+    else if (!expr_is(conjunct, OP_EQUAL) && !expr_is(conjunct, OP_UNEQUAL) && !expr_is_ordering(conjunct))
         return false;
     FOR_EACH (argument, conjunct->args)
         if ((*argument)->kind == EXPR_COLUMN && rel_provides(rel, (*argument)->column)) return true;
@@ -224,7 +224,7 @@ static Expr *implied_for(Optimizer *o, const Cluster *cluster, const Expr *condi
     FOR_EACH (branch, condition->args) {
         Exprs tests = conjuncts_in(o, *branch), own = {0};
         FOR_EACH (test, tests) {
-            Expr *part = expr_is(*test, NATIVE_OR) ? implied_for(o, cluster, *test, input) : *test;
+            Expr *part = expr_is(*test, OP_OR) ? implied_for(o, cluster, *test, input) : *test;
             if (part && !expr_may_fail(part) && input_read(o, cluster, part) == input) PUSH(o->arena, own, part);
         }
         if (!own.count) return NULL;
@@ -234,7 +234,7 @@ static Expr *implied_for(Optimizer *o, const Cluster *cluster, const Expr *condi
 }
 
 static bool may_be_key(const Expr *conjunct) {
-    if (expr_is(conjunct, NATIVE_OR) && conjunct->weight < HEAVY) return true;
+    if (expr_is(conjunct, OP_OR) && conjunct->weight < HEAVY) return true;
     return expr_is_equality(conjunct) || expr_is_ordering(conjunct);
 }
 
@@ -256,7 +256,7 @@ static Rel *push_into_cluster(Optimizer *o, Rel *rel, Exprs conjuncts) {
             PUSH(o->arena, below[input], early_form(o, *conjunct, &above));
         else
             PUSH(o->arena, between, may_be_key(*conjunct) ? *conjunct : early_form(o, *conjunct, &above));
-        bool implies = input < 0 && is_movable(*conjunct) && expr_is(*conjunct, NATIVE_OR) &&
+        bool implies = input < 0 && is_movable(*conjunct) && expr_is(*conjunct, OP_OR) &&
                        (*conjunct)->weight < LARGEST_SUBSTITUTED && !o->unnested;
         for (int i = 0; implies && i < cluster.inputs.count; i++) {
             Expr *implied = implied_for(o, &cluster, *conjunct, i);

@@ -48,7 +48,7 @@ Expr *expr_all(const Plan *plan, Exprs conjuncts) {
 
 void conjuncts_of(Arena *arena, Expr *condition, Exprs *out) {
     // A shared part is not taken apart, since it could then be listed any number of times.
-    if (condition && expr_is(condition, NATIVE_AND) && (!condition->shared || condition->weight < HEAVY))
+    if (condition && expr_is(condition, OP_AND) && (!condition->shared || condition->weight < HEAVY))
         FOR_EACH (part, condition->args) conjuncts_of(arena, *part, out);
     else if (condition)
         PUSH(arena, *out, condition);

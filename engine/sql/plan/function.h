@@ -82,28 +82,29 @@ enum {
     HAS_EFFECTS = 1 << 20,   // it does more than give a value, so a reader must not set it off unawares
 };
 
+// Identifies the operators and aggregates whose meaning the optimiser and the executor know. Others have OP_NONE.
 typedef enum {
-    NATIVE_NONE,
-    NATIVE_AND,
-    NATIVE_OR,
-    NATIVE_NOT,
-    NATIVE_IS_NULL,
-    NATIVE_IN,
-    NATIVE_SAME,
-    NATIVE_EQUAL,
-    NATIVE_UNEQUAL,
-    NATIVE_LESS,
-    NATIVE_AT_MOST,
-    NATIVE_GREATER,
-    NATIVE_AT_LEAST,
-    NATIVE_ADD,
-    NATIVE_SUBTRACT,
-    NATIVE_MULTIPLY,
-    NATIVE_CAST,
-    NATIVE_COUNT,
-    NATIVE_MIN,
-    NATIVE_MAX,
-} Native;
+    OP_NONE,
+    OP_AND,
+    OP_OR,
+    OP_NOT,
+    OP_IS_NULL,
+    OP_IN,
+    OP_SAME,
+    OP_EQUAL,
+    OP_UNEQUAL,
+    OP_LESS,
+    OP_AT_MOST,
+    OP_GREATER,
+    OP_AT_LEAST,
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_CAST,
+    OP_COUNT,
+    OP_MIN,
+    OP_MAX,
+} Opcode;
 
 // Tags that several families use. A function's tag tells it apart from the others that share its code.
 enum { SMALLEST = -1, FIRST_SEEN = 0, LARGEST = 1 }; // each is the sign of the comparison that wins
@@ -141,7 +142,7 @@ struct Function {
     unsigned flags;
     int tag;
     bool (*resolve)(Binder *binder, Expr *call); // adjusts the arguments and the type after the signature has
-    Native native;
+    Opcode opcode;
 
     bool (*step)(Call *call, Accumulator *state); // an aggregate's; `finish` may be called after each
     bool (*finish)(Call *call, Accumulator *state);
@@ -204,29 +205,28 @@ atomic_llong *function_counter(const Job *job, const char *name);
 const char *function_name(Arena *arena, const Function *function);
 bool function_takes_part(const Function *function, int index); // whether that argument is a date part
 
-static inline bool expr_is(const Expr *expr, Native native) {
-    return expr->kind == EXPR_CALL && expr->function->native == native;
+static inline bool expr_is(const Expr *expr, Opcode opcode) {
+    return expr->kind == EXPR_CALL && expr->function->opcode == opcode;
 }
 
 static inline bool expr_is_equality(const Expr *expr) {
-    return expr_is(expr, NATIVE_EQUAL) || expr_is(expr, NATIVE_SAME);
+    return expr_is(expr, OP_EQUAL) || expr_is(expr, OP_SAME);
 }
 static inline bool expr_is_ordering(const Expr *expr) {
-    return expr->kind == EXPR_CALL &&
-           ONE_OF(expr->function->native, NATIVE_LESS, NATIVE_AT_MOST, NATIVE_GREATER, NATIVE_AT_LEAST);
+    return expr->kind == EXPR_CALL && ONE_OF(expr->function->opcode, OP_LESS, OP_AT_MOST, OP_GREATER, OP_AT_LEAST);
 }
 // Whether an ordering asks for that argument to be the smaller.
 static inline bool ordering_wants_smaller(const Expr *ordering, int argument) {
-    return ONE_OF(ordering->function->native, NATIVE_LESS, NATIVE_AT_MOST) == !argument;
+    return ONE_OF(ordering->function->opcode, OP_LESS, OP_AT_MOST) == !argument;
 }
 static inline bool has_small_state(const Expr *aggregate) {
     return (aggregate->function->flags & SMALL_STATE) && !aggregate->details->within;
 }
 static inline bool is_count(const Expr *aggregate) {
-    return aggregate->function->native == NATIVE_COUNT || (aggregate->function->flags & COUNTS_TRUTHS);
+    return aggregate->function->opcode == OP_COUNT || (aggregate->function->flags & COUNTS_TRUTHS);
 }
 static inline bool is_extreme(const Expr *aggregate) {
-    return ONE_OF(aggregate->function->native, NATIVE_MIN, NATIVE_MAX);
+    return ONE_OF(aggregate->function->opcode, OP_MIN, OP_MAX);
 }
 bool aggregate_depends_on_order(const Expr *call);              // of the rows that it is given
 bool rel_depends_on_order(const Rel *rel);                      // its input's order can change which rows it gives

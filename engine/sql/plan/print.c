@@ -90,7 +90,7 @@ static void print_call(const Printer *p, const Expr *call, Buffer *out) {
     } else {
         buffer_printf(out, "%s(%s", name, details && details->distinct ? "DISTINCT " : "");
         print_list(p, "", call->args.items, own, ", ", out);
-        if (expr_is(call, NATIVE_CAST)) buffer_printf(out, " AS %s", TYPE_NAME(call->type));
+        if (expr_is(call, OP_CAST)) buffer_printf(out, " AS %s", TYPE_NAME(call->type));
     }
     buffer_char(out, ')');
     if (!details) return;
