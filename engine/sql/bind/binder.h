@@ -1,6 +1,5 @@
 // Trees to typed plans: names are resolved, privileges checked, conversions made explicit and constants folded.
 // The job must be reading. Functions return NULL or false after an error, and take a NULL Expr as one.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/stream/stream.h"

@@ -1,6 +1,6 @@
 // What the job's role may learn of an object other than by SELECT. Whatever shows a definition, a count of rows or a
 // stored error asks here, be it SHOW, a view of INFORMATION_SCHEMA, a history or a file of the mount.
-// The job must be reading. Only the job's thread may call.
+// The job must be reading.
 #pragma once
 
 #include "sql/bind/fence.h"

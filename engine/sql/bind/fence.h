@@ -8,8 +8,6 @@
 // Its text and its values. Unless the reader owns the object, all that is bound from its text is `concealed`. An error
 // there says only "Error in secure object". EXPLAIN leaves it out, and since the optimiser's choices rest on statistics
 // of hidden rows, shows the plan as it was bound. Operator statistics have only the statement's total.
-//
-// Only the job's thread may call.
 #pragma once
 
 #include "sql/bind/binder.h"

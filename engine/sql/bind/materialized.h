@@ -1,5 +1,4 @@
 // A materialized view keeps its rows in a dynamic table that is its child in the catalog, and has no name in SQL.
-// Only the job's thread may call.
 #pragma once
 
 #include "sql/bind/binder.h"

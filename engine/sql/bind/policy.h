@@ -1,6 +1,5 @@
 // What stands between an object's rows and their reader: its row access policy, its masking policies and its computed
 // columns. Every way to read rows goes through bind_guarded(), or first makes sure that there is no policy.
-// Only the job's thread may call.
 #pragma once
 
 #include "sql/bind/binder.h"

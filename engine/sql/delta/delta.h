@@ -6,7 +6,6 @@
 //
 // The job must be reading, and writing wherever there is a `keeper`: the object under which totals and
 // arrangements are kept from one call to the next. With a keeper of 0, what is needed is computed again.
-// Only the job's thread may call.
 #pragma once
 
 #include "sql/bind/binder.h"

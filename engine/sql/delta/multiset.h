@@ -1,5 +1,5 @@
 // The values that an aggregate has seen in each group, in order, with how often. From these, MIN, MAX and DISTINCT
-// can follow deletions. Only the job's thread may call.
+// can follow deletions.
 #pragma once
 
 #include "sql/plan/plan.h"

@@ -1,5 +1,4 @@
 // What the files of the delta engine share.
-// Only the job's thread may call.
 #pragma once
 
 #include "sql/delta/delta.h"

@@ -2,7 +2,6 @@
 //
 // The query runs on a snapshot, with no lock held, so that a long statement holds nobody up. Under the write lock it
 // is run again only if what it depends on has changed meanwhile.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/execution.h"

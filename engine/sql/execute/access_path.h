@@ -1,4 +1,4 @@
-// Whether a scan goes through a table's pieces, or has the store find its rows. Only the job's thread may call.
+// Whether a scan goes through a table's pieces, or has the store find its rows.
 #pragma once
 
 #include "sql/execute/executor.h"

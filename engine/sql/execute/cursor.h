@@ -1,5 +1,4 @@
 // Runs a relation of a bound plan: optimises it, and steps through its rows. Errors go to the job.
-// Only the job's thread may call.
 #pragma once
 
 #include "sql/plan/print.h"

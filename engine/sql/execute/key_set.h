@@ -1,4 +1,4 @@
-// A set of byte strings that keeps to the query's budget. Only the job's thread may call.
+// A set of byte strings that keeps to the query's budget.
 #pragma once
 
 #include "sql/execute/operator.h"

@@ -1,5 +1,5 @@
 // Carries the keys of one side of a join down the other, to the scans, before those start. A scan then looks the keys
-// up in an index, or leaves out most other rows by a filter. Only the job's thread may call.
+// up in an index, or leaves out most other rows by a filter.
 #pragma once
 
 #include "sql/execute/key_table.h"

@@ -2,7 +2,7 @@
 //
 // The rows are sorted by the first bound's right side, so all bounds on that expression give one stretch of them. A
 // bound on a second expression, such as the other end of an interval, is answered by a tree of its highest values.
-// Any others are left to the join's condition. Only the job's thread may call.
+// Any others are left to the join's condition.
 #pragma once
 
 #include "sql/plan/function.h"

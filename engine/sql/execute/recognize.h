@@ -1,5 +1,4 @@
 // Runs MATCH_RECOGNIZE. It holds one partition of its input in memory at a time.
-// Only the job's thread may call.
 #pragma once
 
 #include "sql/execute/row_matcher.h"

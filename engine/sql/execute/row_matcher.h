@@ -1,5 +1,4 @@
 // Finds a pattern in a run of rows, as MATCH_RECOGNIZE does: by backtracking, in the order of preference.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"

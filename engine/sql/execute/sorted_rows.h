@@ -1,5 +1,4 @@
 // Rows that are added in any order, and then read in the order of some keys. Those that tie stay as they came.
-// Only the job's thread may call.
 #pragma once
 
 #include "base/value/chunk_spool.h"

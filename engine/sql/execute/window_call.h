@@ -1,4 +1,4 @@
-// One window function, for each of the sorted rows in turn. Only the job's thread may call.
+// One window function, for each of the sorted rows in turn.
 //
 // All that it needs of other rows is at places that only move forward, such as its frame's two ends. So each has a
 // cursor of its own, and a partition need not fit in memory.

@@ -1,5 +1,4 @@
 // The loops of the functions that queries spend most time in. sql/plan/program.h has their rules.
-// They have no state, so any thread may call.
 #pragma once
 
 #include "sql/plan/program.h"

@@ -1,4 +1,4 @@
-// What the optimiser knows of conditions, for its passes and for others who move them. Only the job's thread may call.
+// What the optimiser knows of conditions, for its passes and for others who move them.
 #pragma once
 
 #include "sql/plan/function.h"

@@ -1,5 +1,4 @@
 // The passes of the optimiser, and what they share. optimize.c has their order.
-// Only the job's thread may call.
 #pragma once
 
 #include "sql/optimize/condition.h"

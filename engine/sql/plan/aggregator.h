@@ -1,4 +1,4 @@
-// One call of any aggregate, for one group or one window frame at a time. Only the job's thread may call.
+// One call of any aggregate, for one group or one window frame at a time.
 #pragma once
 
 #include "sql/plan/frame.h"

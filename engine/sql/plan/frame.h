@@ -1,4 +1,4 @@
-// The summary of a sliding frame: a queue of rows, in constant time for each on average. One thread at a time.
+// The summary of a sliding frame: a queue of rows, in constant time for each on average.
 //
 // It is the two-stack queue. Each of the older rows holds the summary of itself and all later ones among those, and the
 // newer rows have one summary between them. When the older ones run out, the newer ones take their place.

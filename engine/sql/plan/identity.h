@@ -1,5 +1,4 @@
 // What tells a row of a query's result from the others, whatever becomes of its values.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "sql/plan/plan.h"

@@ -2,7 +2,6 @@
 //
 // Every column of every relation has a number that is unique in the plan, so an expression names a column by that
 // number alone, however far out it lies. A relation is made after all that it reads, and may be read by several.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"
