@@ -11,27 +11,27 @@
 
 enum { SPARE_ROWS = 10000, WORTH_SORTING = 256 };
 
-static Arrangement *add(Delta *d, Shape *shape) {
+static Arrangement *add(Delta *d, DeltaNode *node) {
     Arrangement *arrangement = NEW(d->arena, Arrangement);
     arrangement->part = ++d->parts;
-    if (!shape->arrangements.count) PUSH(d->arena, d->arranged, shape);
-    PUSH(d->arena, shape->arrangements, arrangement);
+    if (!node->arrangements.count) PUSH(d->arena, d->arranged, node);
+    PUSH(d->arena, node->arrangements, arrangement);
     return arrangement;
 }
 
-Arrangement *arrangement_add(Delta *d, Shape *shape, Exprs keys) {
-    FOR_EACH (known, shape->arrangements) {
+Arrangement *arrangement_add(Delta *d, DeltaNode *node, Exprs keys) {
+    FOR_EACH (known, node->arrangements) {
         bool equal = !(*known)->first && (*known)->keys.count == keys.count;
         for (int i = 0; equal && i < keys.count; i++) equal = expr_equal((*known)->keys.items[i].expr, keys.items[i]);
         if (equal) return *known;
     }
-    Arrangement *arrangement = add(d, shape);
+    Arrangement *arrangement = add(d, node);
     FOR_EACH (key, keys) PUSH(d->arena, arrangement->keys, (SortKey){*key, {.nulls_first = true}});
     return arrangement;
 }
 
-Arrangement *arrangement_of_first(Delta *d, Shape *shape, const Rel *sort) {
-    Arrangement *arrangement = add(d, shape);
+Arrangement *arrangement_of_first(Delta *d, DeltaNode *node, const Rel *sort) {
+    Arrangement *arrangement = add(d, node);
     FOR_EACH (key, sort->order) PUSH(d->arena, arrangement->keys, *key);
     arrangement->first = MAX(MIN(sort->limit, INT32_MAX) + MIN(sort->offset, INT32_MAX), 1);
     return arrangement;
@@ -47,10 +47,10 @@ static Expr *value_for(const Probe *probe, const Expr *key) {
     return NULL;
 }
 
-const Arrangement *arrangement_for(const Shape *shape, const Probe *probe) {
+const Arrangement *arrangement_for(const DeltaNode *node, const Probe *probe) {
     const Arrangement *best = NULL;
     bool whole = !probe || !probe->columns.count;
-    FOR_EACH (arrangement, shape->arrangements) {
+    FOR_EACH (arrangement, node->arrangements) {
         bool usable = !(*arrangement)->first;
         FOR_EACH (key, (*arrangement)->keys) usable = usable && (whole || value_for(probe, key->expr));
         if (usable && (!best || (*arrangement)->keys.count > best->keys.count)) best = *arrangement;
@@ -68,9 +68,9 @@ typedef struct {
     Map gone; // identities of rows that do not count
 } Reading;
 
-static Reading reading_of(Delta *d, const Shape *shape, const Arrangement *arrangement) {
-    return (Reading){d, memo_open(d->job->catalog.db, d->keeper, arrangement->part), rows_for(d, shape->outputs),
-                     NEW_ARRAY(d->arena, Value, shape->outputs.count), arrangement->keys.count};
+static Reading reading_of(Delta *d, const DeltaNode *node, const Arrangement *arrangement) {
+    return (Reading){d, memo_open(d->job->catalog.db, d->owner, arrangement->part), rows_for(d, node->outputs),
+                     NEW_ARRAY(d->arena, Value, node->outputs.count), arrangement->keys.count};
 }
 
 static void reading_free(Reading *r) {
@@ -104,20 +104,20 @@ static bool read_range(Reading *r, Text from, Text last, int64_t most) {
 }
 
 // For the new side: what has gone is passed over, and all that has come is added.
-static bool start_side(Reading *r, Shape *shape, Side side) {
-    TRY(side == OLD || shape_settle(r->delta, shape));
-    if (side == OLD || !shape->difference.rows[OLD]) return true;
-    SCOPED_CURSOR(cursor, shape->difference.rows[OLD]);
+static bool start_side(Reading *r, DeltaNode *node, Side side) {
+    TRY(side == OLD || node_settle(r->delta, node));
+    if (side == OLD || !node->difference.rows[OLD]) return true;
+    SCOPED_CURSOR(cursor, node->difference.rows[OLD]);
     Step step;
     while ((step = row_cursor_next(&cursor, r->row, r->delta->job->error)) == STEP_ROW)
         map_add(&r->gone, identity_in(r));
     return step == STEP_END;
 }
 
-static Rel *finish_side(Reading *r, const Shape *shape, Side side) {
-    const Rows *came = side == NEW ? shape->difference.rows[NEW] : NULL;
+static Rel *finish_side(Reading *r, const DeltaNode *node, Side side) {
+    const Rows *came = side == NEW ? node->difference.rows[NEW] : NULL;
     TRY(!came || rows_append(r->found, came, r->delta->job->error));
-    return source_of_rows(r->delta, shape, r->found);
+    return source_of_rows(r->delta, node, r->found);
 }
 
 static bool read_keys(Reading *r, const Arrangement *arrangement, const Probe *probe) {
@@ -137,15 +137,15 @@ static bool read_keys(Reading *r, const Arrangement *arrangement, const Probe *p
     return step == STEP_END;
 }
 
-Rel *arranged_rows(Delta *d, Shape *shape, const Arrangement *arrangement, Side side, const Probe *probe) {
-    CLEANUP(reading_free) Reading r = reading_of(d, shape, arrangement);
-    TRY(start_side(&r, shape, side) && (d->rehearsing || read_keys(&r, arrangement, probe)));
-    return finish_side(&r, shape, side);
+Rel *arranged_rows(Delta *d, DeltaNode *node, const Arrangement *arrangement, Side side, const Probe *probe) {
+    CLEANUP(reading_free) Reading r = reading_of(d, node, arrangement);
+    TRY(start_side(&r, node, side) && (d->dry_run || read_keys(&r, arrangement, probe)));
+    return finish_side(&r, node, side);
 }
 
-Rel *arranged_around(Delta *d, Shape *shape, const Arrangement *arrangement, const Value ends[2], bool between) {
-    CLEANUP(reading_free) Reading r = reading_of(d, shape, arrangement);
-    TRY(start_side(&r, shape, NEW));
+Rel *arranged_around(Delta *d, DeltaNode *node, const Arrangement *arrangement, const Value ends[2], bool between) {
+    CLEANUP(reading_free) Reading r = reading_of(d, node, arrangement);
+    TRY(start_side(&r, node, NEW));
     Type type = arrangement->keys.items[0].expr->type;
     int order = value_compare(type, &ends[0], &ends[1]);
     key_encode(&r.from, type, &ends[order > 0]);
@@ -154,24 +154,24 @@ Rel *arranged_around(Delta *d, Shape *shape, const Arrangement *arrangement, con
     Text low = {r.from.data, split}, high = text_from(text_in(&r.from), split);
     if (order)
         TRY(between ? read_range(&r, low, high, -1) : read_range(&r, low, low, -1) && read_range(&r, high, high, -1));
-    return finish_side(&r, shape, NEW);
+    return finish_side(&r, node, NEW);
 }
 
 // Rows that have come beyond the horizon do no harm, since enough others are before them.
-Rel *arranged_first(Delta *d, Shape *shape, const Arrangement *arrangement, Side side) {
-    CLEANUP(reading_free) Reading r = reading_of(d, shape, arrangement);
-    TRY(start_side(&r, shape, side) && (d->rehearsing || read_range(&r, text_of(""), text_of(""), arrangement->first)));
-    d->exhausted = !d->rehearsing && r.found->count < arrangement->first && memo_read(&r.memo, text_of(""), &r.from);
+Rel *arranged_first(Delta *d, DeltaNode *node, const Arrangement *arrangement, Side side) {
+    CLEANUP(reading_free) Reading r = reading_of(d, node, arrangement);
+    TRY(start_side(&r, node, side) && (d->dry_run || read_range(&r, text_of(""), text_of(""), arrangement->first)));
+    d->exhausted = !d->dry_run && r.found->count < arrangement->first && memo_read(&r.memo, text_of(""), &r.from);
     return d->exhausted ? FAIL_NULL(d->job->error, ESTALE, NOWHERE, "too few of the first rows are kept")
-                        : finish_side(&r, shape, side);
+                        : finish_side(&r, node, side);
 }
 
 // Adds an entry for each row: its key, its side, and on the new side its value.
-static bool add_entries(Delta *d, const Shape *shape, const Arrangement *arrangement, Rows *rows, Side side,
+static bool add_entries(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rows *rows, Side side,
                         Rows *entries) {
-    Rel *rel = project_outputs(d, source_of_rows(d, shape, rows), shape->outputs);
+    Rel *rel = project_outputs(d, source_of_rows(d, node, rows), node->outputs);
     FOR_EACH (key, arrangement->keys) rel_add(d->plan, rel, key->expr->type, key->expr);
-    int count = shape->outputs.count;
+    int count = node->outputs.count;
     Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count);
     SCOPED_BUFFER(key);
     SCOPED_BUFFER(value);
@@ -184,7 +184,7 @@ static bool add_entries(Delta *d, const Shape *shape, const Arrangement *arrange
             key_encode_sorted(&key, by->expr->type, &row[count + i], by->direction.descending,
                               by->direction.nulls_first);
         }
-        key_encode(&key, shape->outputs.items[count - 1].type, &row[count - 1]);
+        key_encode(&key, node->outputs.items[count - 1].type, &row[count - 1]);
         if (side == NEW) row_encode(&value, rows->fields, row);
         TRY(rows_add(entries, (Value[]){value_text(text_in(&key)), value_int(side), value_text(text_in(&value))},
                      d->job->error));
@@ -193,18 +193,19 @@ static bool add_entries(Delta *d, const Shape *shape, const Arrangement *arrange
 }
 
 // With `cut`, the last of the rows is the horizon.
-static bool write_rows(Delta *d, const Shape *shape, const Arrangement *arrangement, Rows *const sides[2], bool cut) {
+static bool write_rows(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rows *const sides[2],
+                       bool cut) {
     enum { KEY, SIDE, VALUE, COLUMNS };
     Field fields[] = {{"", type_of(TYPE_BINARY)}, {"", type_of(TYPE_BOOLEAN)}, {"", type_of(TYPE_BINARY)}};
     SCOPED_ROWS(entries, job_rows(d->job, (Fields){fields, COLUMNS}));
     for (Side side = OLD; side <= NEW; side++)
-        TRY(!sides[side] || add_entries(d, shape, arrangement, sides[side], side, entries));
+        TRY(!sides[side] || add_entries(d, node, arrangement, sides[side], side, entries));
     Rel *rel =
         rel_passing(d->plan, REL_SORT, rel_source(d->plan, (RowSource){.fields = entries->fields, .rows = entries}));
     for (int i = KEY; i <= SIDE && entries->count >= WORTH_SORTING; i++)
         PUSH(d->arena, rel->order, (SortKey){rel_column(d->plan, rel, i)});
 
-    CLEANUP(memo_close) Memo memo = memo_open(d->job->catalog.db, d->keeper, arrangement->part);
+    CLEANUP(memo_close) Memo memo = memo_open(d->job->catalog.db, d->owner, arrangement->part);
     SCOPED_BUFFER(horizon);
     bool bounded = memo_read(&memo, text_of(""), &horizon);
     Value entry[COLUMNS];
@@ -221,17 +222,17 @@ static bool write_rows(Delta *d, const Shape *shape, const Arrangement *arrangem
     return step == STEP_END;
 }
 
-bool arrangement_start(Delta *d, const Shape *shape, const Arrangement *arrangement, Rows *rows) {
-    return write_rows(d, shape, arrangement, (Rows *[2]){NULL, rows},
+bool arrangement_start(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rows *rows) {
+    return write_rows(d, node, arrangement, (Rows *[2]){NULL, rows},
                       arrangement->first && rows->count == arrangement_reach(arrangement));
 }
 
 bool arrangements_update(Delta *d) {
-    FOR_EACH (shape, d->arranged) TRY(shape_settle(d, *shape));
-    FOR_EACH (shape, d->arranged) {
-        Rows **sides = (*shape)->difference.rows;
+    FOR_EACH (node, d->arranged) TRY(node_settle(d, *node));
+    FOR_EACH (node, d->arranged) {
+        Rows **sides = (*node)->difference.rows;
         if (sides[OLD] || sides[NEW])
-            FOR_EACH (arrangement, (*shape)->arrangements) TRY(write_rows(d, *shape, *arrangement, sides, false));
+            FOR_EACH (arrangement, (*node)->arrangements) TRY(write_rows(d, *node, *arrangement, sides, false));
     }
     return true;
 }

@@ -1,4 +1,4 @@
-// Inner joins that follow one another, with their filter, are one shape of many inputs. Rows of any input are carried
+// Inner joins that follow one another, with their filter, are one node of many inputs. Rows of any input are carried
 // along the equalities to the others, one input at a time and in the cheapest order. So it does not matter in which
 // order the query names its tables.
 #include "sql/delta/shape.h"
@@ -24,12 +24,12 @@ static void gather(Delta *d, const Rel *rel, Rels *inputs, Exprs *conjuncts) {
 }
 
 // The identities are paired as the query pairs its tables.
-static Expr *identity_within(Delta *d, const Shape *shape, const Rel *rel, int *next) {
+static Expr *identity_within(Delta *d, const DeltaNode *node, const Rel *rel, int *next) {
     Exprs parts = {0};
     FOR_EACH (input, rel->inputs)
         PUSH(d->arena, parts,
-             (*input)->kind == REL_JOIN && is_inner_join(*input) ? identity_within(d, shape, *input, next)
-                                                                 : shape_identity(d, shape->inputs.items[(*next)++]));
+             (*input)->kind == REL_JOIN && is_inner_join(*input) ? identity_within(d, node, *input, next)
+                                                                 : node_identity(d, node->inputs.items[(*next)++]));
     return rel->kind == REL_FILTER ? parts.items[0] : expr_call(d->binder, "IDENTITY OF", NOWHERE, parts);
 }
 
@@ -44,17 +44,17 @@ static Indexes inputs_read(Delta *d, Rels inputs, Expr *expr) {
     return read;
 }
 
-static void add_edge(Delta *d, Shape *shape, int from, int to, Pair pair) {
+static void add_edge(Delta *d, DeltaNode *node, int from, int to, Pair pair) {
     Edge *edge = NULL;
-    FOR_EACH (known, shape->edges)
+    FOR_EACH (known, node->edges)
         if (known->from == from && known->to == to) edge = known;
-    if (!edge) PUSH(d->arena, shape->edges, (Edge){from, to});
-    if (!edge) edge = &shape->edges.items[shape->edges.count - 1];
+    if (!edge) PUSH(d->arena, node->edges, (Edge){from, to});
+    if (!edge) edge = &node->edges.items[node->edges.count - 1];
     PUSH(d->arena, edge->pairs, pair);
 }
 
 // A conjunct that reads one input goes to that input's `filters`.
-static void place(Delta *d, Shape *shape, Rels inputs, Expr *expr, Exprs *filters) {
+static void place(Delta *d, DeltaNode *node, Rels inputs, Expr *expr, Exprs *filters) {
     Conjunct conjunct = {expr, inputs_read(d, inputs, expr), expr_may_fail(expr)};
     const int *read = conjunct.inputs.items;
     Pair pair;
@@ -62,71 +62,71 @@ static void place(Delta *d, Shape *shape, Rels inputs, Expr *expr, Exprs *filter
         PUSH(d->arena, filters[read[0]], conjunct.last ? true_or_fails(d->arena, expr) : expr);
         if (!conjunct.last) return;
     } else if (conjunct.inputs.count == 2 && pair_from(d, expr, inputs.items[read[0]], inputs.items[read[1]], &pair)) {
-        add_edge(d, shape, read[0], read[1], pair);
-        add_edge(d, shape, read[1], read[0], (Pair){pair.far, pair.near, pair.null_safe});
+        add_edge(d, node, read[0], read[1], pair);
+        add_edge(d, node, read[1], read[0], (Pair){pair.far, pair.near, pair.null_safe});
     }
     // These are what a join can search by, so they cannot wait.
     if (conjunct.inputs.count > 1 && (expr_is_equality(expr) || expr_is_ordering(expr) || expr_is(expr, OP_OR)))
         conjunct.last = false;
-    PUSH(d->arena, shape->conjuncts, conjunct);
+    PUSH(d->arena, node->conjuncts, conjunct);
 }
 
-void shape_inner_join(Delta *d, Shape *shape) {
-    Rel *flat = rel_copy(d, shape->rel);
+void make_inner_join(Delta *d, DeltaNode *node) {
+    Rel *flat = rel_copy(d, node->rel);
     Exprs conjuncts = {0};
     flat->kind = REL_JOIN;
     flat->join = JOIN_INNER;
     flat->inputs.count = 0;
-    gather(d, shape->rel, &flat->inputs, &conjuncts);
+    gather(d, node->rel, &flat->inputs, &conjuncts);
     Exprs *filters = NEW_ARRAY(d->arena, Exprs, flat->inputs.count);
-    FOR_EACH (conjunct, conjuncts) place(d, shape, flat->inputs, *conjunct, filters);
+    FOR_EACH (conjunct, conjuncts) place(d, node, flat->inputs, *conjunct, filters);
     for (int i = 0; i < flat->inputs.count; i++)
-        shape_add_input(d, shape, rel_filter(d->plan, flat->inputs.items[i], expr_all(d->plan, filters[i])));
+        node_add_input(d, node, rel_filter(d->plan, flat->inputs.items[i], expr_all(d->plan, filters[i])));
     bool *reached = NEW_ARRAY(d->arena, bool, flat->inputs.count);
-    FOR_EACH (edge, shape->edges) {
-        shape_expect(d, shape->inputs.items[edge->to], pairs_side(d, edge->pairs, true), false);
+    FOR_EACH (edge, node->edges) {
+        node_expect(d, node->inputs.items[edge->to], pairs_side(d, edge->pairs, true), false);
         reached[edge->to] = true;
     }
     for (int i = 0; i < flat->inputs.count; i++)
-        if (!reached[i]) shape_expect(d, shape->inputs.items[i], (Exprs){0}, false);
+        if (!reached[i]) node_expect(d, node->inputs.items[i], (Exprs){0}, false);
 
     conjuncts.count = 0;
-    FOR_EACH (conjunct, shape->conjuncts) PUSH(d->arena, conjuncts, conjunct->expr);
+    FOR_EACH (conjunct, node->conjuncts) PUSH(d->arena, conjuncts, conjunct->expr);
     flat->condition = expr_all(d->plan, conjuncts);
-    shape->kind = SHAPE_INNER_JOIN;
-    shape->identity = identity_within(d, shape, shape->rel, &(int){0});
-    shape->rel = flat;
+    node->kind = DELTA_INNER_JOIN;
+    node->identity = identity_within(d, node, node->rel, &(int){0});
+    node->rel = flat;
 }
 
-// The shape's columns, from joined rows that are yet to pass `condition`.
-static Rel *finished(Delta *d, const Shape *shape, Rel *joined, Expr *condition) {
-    Outputs read = {shape->outputs.items, shape->outputs.count - 1 - shape->positioned};
+// The node's columns, from joined rows that are yet to pass `condition`.
+static Rel *finished(Delta *d, const DeltaNode *node, Rel *joined, Expr *condition) {
+    Outputs read = {node->outputs.items, node->outputs.count - 1 - node->positioned};
     Rel *rel = project_outputs(d, rel_filter(d->plan, joined, condition), read);
-    shape_label_rows(d, shape, rel, shape->position, shape->identity);
+    node_label_rows(d, node, rel, node->position, node->identity);
     return rel;
 }
 
-static const Edge *cheapest_edge(Delta *d, const Shape *shape, const bool *joined) {
+static const Edge *cheapest_edge(Delta *d, const DeltaNode *node, const bool *joined) {
     Edge *best = NULL;
     int choices = 0;
-    FOR_EACH (edge, shape->edges)
+    FOR_EACH (edge, node->edges)
         if (joined[edge->from] && !joined[edge->to]) {
             best = edge;
             choices++;
         }
-    for (Edge *edge = shape->edges.items + shape->edges.count; choices > 1 && edge-- != shape->edges.items;) {
+    for (Edge *edge = node->edges.items + node->edges.count; choices > 1 && edge-- != node->edges.items;) {
         if (!joined[edge->from] || joined[edge->to]) continue;
         if (!edge->fan_out)
-            edge->fan_out = rows_per_key(d, shape->inputs.items[edge->to], pairs_side(d, edge->pairs, true));
+            edge->fan_out = rows_per_key(d, node->inputs.items[edge->to], pairs_side(d, edge->pairs, true));
         if (edge->fan_out <= best->fan_out) best = edge;
     }
     return best;
 }
 
 // The conjuncts that can be tested once `next` has been joined, and could not before. With -1, those that wait.
-static Expr *tests_for(Delta *d, const Shape *shape, const bool *joined, int next) {
+static Expr *tests_for(Delta *d, const DeltaNode *node, const bool *joined, int next) {
     Exprs tests = {0};
-    FOR_EACH (conjunct, shape->conjuncts) {
+    FOR_EACH (conjunct, node->conjuncts) {
         bool waits = conjunct->last || !conjunct->inputs.count,
              due = next < 0 ? waits : !waits && indexes_find(conjunct->inputs, next) >= 0;
         FOR_EACH (input, conjunct->inputs) due &= joined[*input];
@@ -137,67 +137,67 @@ static Expr *tests_for(Delta *d, const Shape *shape, const bool *joined, int nex
 
 // Joins rows of the input `first` with all the others. With `once`, it passes over the changed rows of earlier inputs,
 // whose own turn has found those results.
-static Rel *extend(Delta *d, Shape *shape, Side side, int first, Rows *rows, bool once) {
+static Rel *extend(Delta *d, DeltaNode *node, Side side, int first, Rows *rows, bool once) {
     TRY(rows);
-    bool *joined = NEW_ARRAY(d->arena, bool, shape->inputs.count);
-    Shape so_far = {.outputs = shape->inputs.items[first]->outputs};
+    bool *joined = NEW_ARRAY(d->arena, bool, node->inputs.count);
+    DeltaNode so_far = {.outputs = node->inputs.items[first]->outputs};
     Rel *rel = source_of_rows(d, &so_far, rows);
     joined[first] = true;
-    for (int count = 1; count < shape->inputs.count; count++) {
+    for (int count = 1; count < node->inputs.count; count++) {
         TRY(count == 1 || (rows = collect(d, &so_far, rel)));
-        if (!rows->count) return source_of_rows(d, shape, rows_for(d, shape->outputs));
-        const Edge *edge = cheapest_edge(d, shape, joined);
-        int next = edge ? edge->to : (int)((bool *)memchr(joined, false, (size_t)shape->inputs.count) - joined);
-        Shape *other = shape->inputs.items[next];
+        if (!rows->count) return source_of_rows(d, node, rows_for(d, node->outputs));
+        const Edge *edge = cheapest_edge(d, node, joined);
+        int next = edge ? edge->to : (int)((bool *)memchr(joined, false, (size_t)node->inputs.count) - joined);
+        DeltaNode *other = node->inputs.items[next];
         Probe probe = edge ? probe_of(d, &so_far, (Rows *[2]){rows}, edge->pairs, false) : (Probe){0};
         Rel *partners = rel_without(d, other, rows_at(d, other, side, &probe),
                                     once && next < first ? other->difference.rows[side] : NULL);
         TRY(partners);
         joined[next] = true;
         rel = rel_join(d->plan, JOIN_INNER, source_of_rows(d, &so_far, rows),
-                       project_outputs(d, partners, other->outputs), tests_for(d, shape, joined, next));
+                       project_outputs(d, partners, other->outputs), tests_for(d, node, joined, next));
         so_far.outputs = rel->outputs;
     }
-    return finished(d, shape, rel, tests_for(d, shape, joined, -1));
+    return finished(d, node, rel, tests_for(d, node, joined, -1));
 }
 
-bool inner_join_differ(Delta *d, Shape *shape) {
-    for (int i = 0; d->rehearsing && i < shape->edges.count; i++) {
-        const Edge *edge = &shape->edges.items[i];
-        const Shape *from = shape->inputs.items[edge->from];
+bool inner_join_differ(Delta *d, DeltaNode *node) {
+    for (int i = 0; d->dry_run && i < node->edges.count; i++) {
+        const Edge *edge = &node->edges.items[i];
+        const DeltaNode *from = node->inputs.items[edge->from];
         Probe probe = probe_of(d, from, (Rows *[2]){rows_for(d, from->outputs)}, edge->pairs, false);
-        TRY(rows_at(d, shape->inputs.items[edge->to], NEW, &probe));
+        TRY(rows_at(d, node->inputs.items[edge->to], NEW, &probe));
     }
     for (Side side = OLD; side <= NEW; side++) {
         Rels arms = {0};
-        for (int i = 0; i < shape->inputs.count; i++) {
-            Rows *changed = shape->inputs.items[i]->difference.rows[side];
-            if (changed) PUSH(d->arena, arms, extend(d, shape, side, i, changed, true));
+        for (int i = 0; i < node->inputs.count; i++) {
+            Rows *changed = node->inputs.items[i]->difference.rows[side];
+            if (changed) PUSH(d->arena, arms, extend(d, node, side, i, changed, true));
             TRY(!changed || arms.items[arms.count - 1]);
         }
-        shape->difference.rels[side] = shape_combine(d, shape, arms);
+        node->difference.rels[side] = node_combine(d, node, arms);
     }
     return true;
 }
 
-Rel *inner_join_at(Delta *d, Shape *shape, Side side, const Probe *probe) {
+Rel *inner_join_at(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
     Probe best = {0};
     int first = 0;
-    for (int i = 0; i < shape->inputs.count; i++) {
-        Probe part = probe_for(d, shape, i, probe);
+    for (int i = 0; i < node->inputs.count; i++) {
+        Probe part = probe_for(d, node, i, probe);
         if (part.columns.count > best.columns.count) {
             best = part;
             first = i;
         }
     }
-    Shape *driver = shape->inputs.items[first];
+    DeltaNode *driver = node->inputs.items[first];
     if (best.columns.count)
-        return extend(d, shape, side, first, collect(d, driver, rows_at(d, driver, side, &best)), false);
+        return extend(d, node, side, first, collect(d, driver, rows_at(d, driver, side, &best)), false);
     Rel *all = NULL;
-    FOR_EACH (input, shape->inputs) {
+    FOR_EACH (input, node->inputs) {
         Rel *rows = rows_at(d, *input, side, NULL);
         TRY(rows);
         all = all ? rel_join(d->plan, JOIN_INNER, all, rows, NULL) : rows;
     }
-    return finished(d, shape, all, shape->rel->condition);
+    return finished(d, node, all, node->rel->condition);
 }

@@ -6,8 +6,8 @@
 
 enum { COUNT, FIRST, COLUMNS };
 
-Multiset multiset_open(Db *db, int64_t keeper, int part, Exprs args) {
-    return (Multiset){args, {{"", type_of(TYPE_NUMBER)}, {"", args.items[0]->type}}, memo_open(db, keeper, part)};
+Multiset multiset_open(Db *db, int64_t owner, int part, Exprs args) {
+    return (Multiset){args, {{"", type_of(TYPE_NUMBER)}, {"", args.items[0]->type}}, memo_open(db, owner, part)};
 }
 
 void multiset_close(Multiset *set) {

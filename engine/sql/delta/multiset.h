@@ -14,7 +14,7 @@ typedef struct {
     Buffer key, bytes;
 } Multiset;
 
-Multiset multiset_open(Db *db, int64_t keeper, int part, Exprs args);
+Multiset multiset_open(Db *db, int64_t owner, int part, Exprs args);
 void multiset_close(Multiset *set);
 Text multiset_key(Multiset *set, Text group, const Value *values); // until the next call
 void multiset_put(Multiset *set, Text key, Value first, int64_t count);

@@ -53,8 +53,8 @@ Expr *source_position(Delta *d, const Rel *source) {
     return expr_int(d->arena, 0);
 }
 
-Expr *shape_position(Delta *d, const Shape *shape) {
-    return rel_column(d->plan, &(Rel){.outputs = shape->outputs}, shape->outputs.count - 1 - shape->positioned);
+Expr *node_position(Delta *d, const DeltaNode *node) {
+    return rel_column(d->plan, &(Rel){.outputs = node->outputs}, node->outputs.count - 1 - node->positioned);
 }
 
 Rel *rel_in_order(Delta *d, Rel *rel, Expr *position) {

@@ -1,4 +1,4 @@
-// Sets of a shape's rows, and of keys.
+// Sets of a node's rows, and of keys.
 //
 // Each step of the engine is a small query whose result is set aside. So the optimiser knows how many rows it starts
 // from, and a step that finds nothing spares all that would follow it.
@@ -6,7 +6,7 @@
 #include "sql/execute/cursor.h"
 
 bool has_rows(const Delta *d, const Rows *rows) {
-    return rows && (rows->count || d->rehearsing);
+    return rows && (rows->count || d->dry_run);
 }
 
 Rows *rows_for(Delta *d, Outputs outputs) {
@@ -48,19 +48,19 @@ static bool pick(Delta *d, const Rows *rows, const int *places, Rows *out) {
     return step == STEP_END;
 }
 
-Rows *collect(Delta *d, const Shape *shape, Rel *rel) {
+Rows *collect(Delta *d, const DeltaNode *node, Rel *rel) {
     TRY(rel);
-    Rows *rows = rows_for(d, shape->outputs);
-    if (d->rehearsing) return rows;
-    rel = project_outputs(d, rel, shape->outputs);
+    Rows *rows = rows_for(d, node->outputs);
+    if (d->dry_run) return rows;
+    rel = project_outputs(d, rel, node->outputs);
     int *places = NEW_ARRAY(d->arena, int, rel->outputs.count);
     const Rows *at_hand = picked_from(rel, rows->fields, places);
     return (at_hand ? pick(d, at_hand, places, rows) : plan_run(d->plan, rel, rows)) ? rows : NULL;
 }
 
-Rel *source_of_rows(Delta *d, const Shape *shape, Rows *rows) {
+Rel *source_of_rows(Delta *d, const DeltaNode *node, Rows *rows) {
     Rel *rel = rel_source(d->plan, (RowSource){.fields = rows->fields, .rows = rows});
-    rel->outputs = (Outputs){shape->outputs.items, shape->outputs.count, 0};
+    rel->outputs = (Outputs){node->outputs.items, node->outputs.count, 0};
     return rel;
 }
 
@@ -68,11 +68,11 @@ Rel *distinct_keys(Delta *d, Rel *keys, Exprs values) {
     return rel_passing(d->plan, REL_DISTINCT, rel_project(d->plan, keys, values));
 }
 
-Rel *rel_without(Delta *d, const Shape *shape, Rel *rel, Rows *rows) {
+Rel *rel_without(Delta *d, const DeltaNode *node, Rel *rel, Rows *rows) {
     if (!rel || !has_rows(d, rows)) return rel;
     Expr *listed = expr_new(d->arena, EXPR_IN, type_of(TYPE_BOOLEAN), NOWHERE);
-    expr_set_args(listed, EXPRS(d->arena, shape_identity(d, shape)));
-    listed->query = rel_project(d->plan, source_of_rows(d, shape, rows), listed->args);
+    expr_set_args(listed, EXPRS(d->arena, node_identity(d, node)));
+    listed->query = rel_project(d->plan, source_of_rows(d, node, rows), listed->args);
     return rel_filter(d->plan, rel, CALL_OF(d->binder, "NOT", NOWHERE, listed));
 }
 
@@ -89,7 +89,7 @@ Rel *rel_sided(Delta *d, Outputs outputs, Rel *const sides[2]) {
     return rel;
 }
 
-Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, bool far) {
+Probe probe_of(Delta *d, const DeltaNode *node, Rows *const rows[2], Pairs pairs, bool far) {
     Binder *b = d->binder;
     Probe probe = {0};
     Exprs keys = {0};
@@ -100,7 +100,7 @@ Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, b
         PUSH(d->arena, probe.columns, far ? pair->near : pair->far);
     }
     for (Side side = OLD; side <= NEW; side++)
-        if (rows[side]) PUSH(d->arena, arms, rel_project(d->plan, source_of_rows(d, shape, rows[side]), keys));
+        if (rows[side]) PUSH(d->arena, arms, rel_project(d->plan, source_of_rows(d, node, rows[side]), keys));
     probe.keys = arms.count > 1 ? rel_union(d->plan, arms) : arms.items[0];
     for (int i = 0; i < pairs.count; i++) {
         PUSH(d->arena, probe.values, rel_column(d->plan, probe.keys, i));
@@ -111,16 +111,16 @@ Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, b
     return probe;
 }
 
-Probe probe_of_groups(Delta *d, const Shape *shape, Rows *const inputs[2]) {
+Probe probe_of_groups(Delta *d, const DeltaNode *node, Rows *const inputs[2]) {
     Pairs pairs = {0};
-    FOR_EACH (key, shape->keys) PUSH(d->arena, pairs, (Pair){*key, *key, true});
-    return probe_of(d, shape->inputs.items[0], inputs, pairs, false);
+    FOR_EACH (key, node->keys) PUSH(d->arena, pairs, (Pair){*key, *key, true});
+    return probe_of(d, node->inputs.items[0], inputs, pairs, false);
 }
 
 bool probe_has_null(Delta *d, const Probe *probe, bool *found) {
     Rel *rel = probe->keys;
     *found = false;
-    if (d->rehearsing) return true;
+    if (d->dry_run) return true;
     FOR_EACH (value, probe->values) rel = rel_filter(d->plan, rel, CALL_OF(d->binder, "IS NULL", NOWHERE, *value));
     SCOPED_PLAN_CURSOR(cursor, d->plan, rel_project(d->plan, rel, (Exprs){0}));
     Step step = cursor_next(cursor, NULL);

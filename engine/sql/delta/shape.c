@@ -1,4 +1,4 @@
-// From a plan to shapes, and from a shape back to a relation over other inputs.
+// From a plan to nodes, and from a node back to a relation over other inputs.
 #include "sql/delta/shape.h"
 #include "sql/optimize/condition.h"
 
@@ -10,8 +10,8 @@ void delta_refuse(Delta *d, const char *obstacle) {
     if (!d->obstacle) d->obstacle = obstacle;
 }
 
-Expr *shape_identity(Delta *d, const Shape *shape) {
-    return rel_column(d->plan, &(Rel){.outputs = shape->outputs}, shape->outputs.count - 1);
+Expr *node_identity(Delta *d, const DeltaNode *node) {
+    return rel_column(d->plan, &(Rel){.outputs = node->outputs}, node->outputs.count - 1);
 }
 
 bool pair_from(Delta *d, Expr *conjunct, const Rel *near, const Rel *far, Pair *out) {
@@ -31,18 +31,18 @@ static Expr *ordinal(Delta *d) {
     return expr_call(d->binder, "SEQ8", NOWHERE, (Exprs){0});
 }
 
-static Shape *add_input(Delta *d, Shape *shape, Shape *input) {
-    PUSH(d->arena, shape->inputs, input);
-    shape->noisy |= input->noisy;
+static DeltaNode *add_input(Delta *d, DeltaNode *node, DeltaNode *input) {
+    PUSH(d->arena, node->inputs, input);
+    node->noisy |= input->noisy;
     return input;
 }
 
-static bool wants_positions(const Shape *shape) {
-    return shape->positioned || rel_depends_on_order(shape->rel);
+static bool wants_positions(const DeltaNode *node) {
+    return node->positioned || rel_depends_on_order(node->rel);
 }
 
-Shape *shape_add_input(Delta *d, Shape *shape, const Rel *rel) {
-    return add_input(d, shape, shape_of(d, rel, wants_positions(shape)));
+DeltaNode *node_add_input(Delta *d, DeltaNode *node, const Rel *rel) {
+    return add_input(d, node, node_of(d, rel, wants_positions(node)));
 }
 
 static void check_source(Delta *d, const Rel *source) {
@@ -53,79 +53,79 @@ static void check_source(Delta *d, const Rel *source) {
             delta_refuse(d, "a table function of a subquery, or of a value that is not deterministic");
 }
 
-static void shape_lateral(Delta *d, Shape *shape) {
-    const Rel *source = shape->rel->inputs.items[1];
+static void make_lateral(Delta *d, DeltaNode *node) {
+    const Rel *source = node->rel->inputs.items[1];
     Expr *place = source_column(d, source, "PATH");
     if (!place) place = source_column(d, source, "INDEX");
     check_source(d, source);
     if (!place) delta_refuse(d, "a lateral table function whose rows have no INDEX");
-    Shape *input = shape_add_input(d, shape, shape->rel->inputs.items[0]);
-    shape->kind = SHAPE_MAP;
-    shape->identity = identity_of(d, EXPRS(d->arena, shape_identity(d, input), place ? place : ordinal(d)));
+    DeltaNode *input = node_add_input(d, node, node->rel->inputs.items[0]);
+    node->kind = DELTA_MAP;
+    node->identity = identity_of(d, EXPRS(d->arena, node_identity(d, input), place ? place : ordinal(d)));
 }
 
-static void shape_left_join(Delta *d, Shape *shape) {
-    const Rel *rel = shape->rel;
+static void make_left_join(Delta *d, DeltaNode *node) {
+    const Rel *rel = node->rel;
     Exprs identities = {0}, conjuncts = {0};
-    shape->kind = SHAPE_LEFT_JOIN;
-    FOR_EACH (input, rel->inputs) PUSH(d->arena, identities, shape_identity(d, shape_add_input(d, shape, *input)));
-    shape->identity = identity_of(d, identities);
-    shape->noisy = true;
+    node->kind = DELTA_LEFT_JOIN;
+    FOR_EACH (input, rel->inputs) PUSH(d->arena, identities, node_identity(d, node_add_input(d, node, *input)));
+    node->identity = identity_of(d, identities);
+    node->noisy = true;
     factor_conjuncts(d->plan, rel->condition, &conjuncts);
     FOR_EACH (conjunct, conjuncts) {
         Pair pair;
         if ((*conjunct)->has & HAS_QUERY) delta_refuse(d, "a subquery in the condition of an outer join");
         if (pair_from(d, *conjunct, rel->inputs.items[0], rel->inputs.items[1], &pair))
-            PUSH(d->arena, shape->pairs, pair);
+            PUSH(d->arena, node->pairs, pair);
     }
     for (int side = 0; side < 2; side++)
-        shape_expect(d, shape->inputs.items[side], pairs_side(d, shape->pairs, side), false);
+        node_expect(d, node->inputs.items[side], pairs_side(d, node->pairs, side), false);
 }
 
-static void shape_group(Delta *d, Shape *shape) {
-    const Rel *rel = shape->rel;
-    shape_add_input(d, shape, rel->inputs.items[0]);
-    shape->kind = SHAPE_GROUP;
-    shape->kept = d->keeper != 0;
-    shape->ordered = rel_depends_on_order(rel);
+static void make_group(Delta *d, DeltaNode *node) {
+    const Rel *rel = node->rel;
+    node_add_input(d, node, rel->inputs.items[0]);
+    node->kind = DELTA_GROUP;
+    node->kept = d->owner != 0;
+    node->ordered = rel_depends_on_order(rel);
     for (int i = 0; i < rel->outputs.count; i++) {
         const Output *output = &rel->outputs.items[i];
         if (i < rel->key_count)
-            PUSH(d->arena, shape->keys, output->expr);
+            PUSH(d->arena, node->keys, output->expr);
         else if (delta_uses(d, output->id))
-            shape->kept &= aggregate_can_be_kept(output->expr);
+            node->kept &= aggregate_can_be_kept(output->expr);
     }
-    shape->noisy = !shape->kept;
-    shape->part = d->parts + 1;
+    node->noisy = !node->kept;
+    node->part = d->parts + 1;
     d->parts += 1 + rel->outputs.count; // the totals, and at most one multiset for each key and aggregate
-    shape->identity = identity_of(d, shape->keys);
-    if (!shape->kept) shape_expect(d, shape->inputs.items[0], shape->keys, true);
+    node->identity = identity_of(d, node->keys);
+    if (!node->kept) node_expect(d, node->inputs.items[0], node->keys, true);
 }
 
-static void shape_windows(Delta *d, Shape *shape, int first_only) {
+static void make_windows(Delta *d, DeltaNode *node, int first_only) {
     Exprs windows = {0};
-    FOR_EACH (output, shape->rel->outputs) {
+    FOR_EACH (output, node->rel->outputs) {
         if (!output->expr || output->expr->kind != EXPR_WINDOW || !delta_uses(d, output->id)) continue;
         PUSH(d->arena, windows, output->expr);
         if (output->id == first_only && word_in("ROW_NUMBER RANK DENSE_RANK", output->expr->function->names))
-            shape->top = output->expr;
+            node->top = output->expr;
     }
     if (!windows.count) return;
-    shape->kind = SHAPE_WINDOW;
-    shape->ordered = shape->noisy = true;
+    node->kind = DELTA_WINDOW;
+    node->ordered = node->noisy = true;
     FOR_EACH (key, window_partition(windows.items[0])) {
         bool shared = (*key)->kind == EXPR_COLUMN;
         FOR_EACH (window, windows) shared &= exprs_contain(window_partition(*window), *key);
-        if (shared) PUSH(d->arena, shape->keys, *key);
+        if (shared) PUSH(d->arena, node->keys, *key);
     }
-    if (windows.count > 1) shape->top = NULL;
-    shape_expect(d, shape->inputs.items[0], shape->keys, true);
+    if (windows.count > 1) node->top = NULL;
+    node_expect(d, node->inputs.items[0], node->keys, true);
     // The row that stands for a key is one row, whichever it came from, so a newer one shows as an update.
-    if (!shape->top || !same(shape->top->function->names, "ROW_NUMBER")) return;
-    shape->identity = identity_of(d, shape->keys);
-    shape->kept = d->keeper != 0;
-    shape->noisy = !shape->kept;
-    shape->part = ++d->parts;
+    if (!node->top || !same(node->top->function->names, "ROW_NUMBER")) return;
+    node->identity = identity_of(d, node->keys);
+    node->kept = d->owner != 0;
+    node->noisy = !node->kept;
+    node->part = ++d->parts;
 }
 
 // The column that a filter requires to be 1, or -1.
@@ -155,40 +155,40 @@ static int column_beneath(const Rel *rel, int column) {
     return beneath;
 }
 
-static Shape *make_shape(Delta *d, const Rel *rel, int first_only, bool in_order);
+static DeltaNode *make_node(Delta *d, const Rel *rel, int first_only, bool in_order);
 
 // Ties go to the earlier position, so that the result is the same however it is found.
-static void shape_limit(Delta *d, Shape *shape) {
-    Shape *input = shape->inputs.items[0];
-    bool sortable = shape->rel->order.count && shape->rel->limit >= 0;
-    FOR_EACH (key, shape->rel->order) sortable &= !(key->expr->has & (HAS_QUERY | HAS_VOLATILE));
-    if (!sortable || !d->keeper) delta_refuse(d, "LIMIT");
+static void make_limit(Delta *d, DeltaNode *node) {
+    DeltaNode *input = node->inputs.items[0];
+    bool sortable = node->rel->order.count && node->rel->limit >= 0;
+    FOR_EACH (key, node->rel->order) sortable &= !(key->expr->has & (HAS_QUERY | HAS_VOLATILE));
+    if (!sortable || !d->owner) delta_refuse(d, "LIMIT");
     if (!sortable) return;
-    Rel *sort = rel_copy(d, shape->rel);
+    Rel *sort = rel_copy(d, node->rel);
     sort->order.capacity = 0; // the list is still the original's
-    if (input->positioned) PUSH(d->arena, sort->order, (SortKey){shape_position(d, input), {.nulls_first = true}});
-    if (d->keeper) {
-        shape->kind = SHAPE_LIMIT;
-        shape->noisy = true;
-        shape->ordering = arrangement_of_first(d, input, sort);
+    if (input->positioned) PUSH(d->arena, sort->order, (SortKey){node_position(d, input), {.nulls_first = true}});
+    if (d->owner) {
+        node->kind = DELTA_LIMIT;
+        node->noisy = true;
+        node->ordering = arrangement_of_first(d, input, sort);
     }
-    PUSH(d->arena, sort->order, (SortKey){shape->identity, {.nulls_first = true}});
-    shape->rel = sort;
+    PUSH(d->arena, sort->order, (SortKey){node->identity, {.nulls_first = true}});
+    node->rel = sort;
 }
 
-static void shape_map(Delta *d, Shape *shape, int first_only) {
-    const Rel *rel = shape->rel, *beneath = rel->inputs.items[0];
+static void make_map(Delta *d, DeltaNode *node, int first_only) {
+    const Rel *rel = node->rel, *beneath = rel->inputs.items[0];
     int wanted = rel->kind == REL_FILTER && !(rel->condition->has & HAS_QUERY) ? column_kept_first(d, rel->condition)
                  : rel->kind == REL_PROJECT && first_only >= 0                 ? column_beneath(rel, first_only)
                                                                                : -1;
     // What leads to a window that gives only its first rank is this reader's own: others may want all of it.
-    Shape *input = wanted >= 0 && beneath->kind == REL_PROJECT
-                       ? add_input(d, shape, make_shape(d, beneath, wanted, wants_positions(shape)))
-                       : shape_add_input(d, shape, beneath);
-    shape->kind = SHAPE_MAP;
-    shape->identity = shape_identity(d, input);
-    if (rel->limit >= 0 || rel->offset) shape_limit(d, shape);
-    shape_windows(d, shape, first_only);
+    DeltaNode *input = wanted >= 0 && beneath->kind == REL_PROJECT
+                           ? add_input(d, node, make_node(d, beneath, wanted, wants_positions(node)))
+                           : node_add_input(d, node, beneath);
+    node->kind = DELTA_MAP;
+    node->identity = node_identity(d, input);
+    if (rel->limit >= 0 || rel->offset) make_limit(d, node);
+    make_windows(d, node, first_only);
 }
 
 static Expr *refuse_volatile(Expr *part, void *context) {
@@ -198,103 +198,103 @@ static Expr *refuse_volatile(Expr *part, void *context) {
 }
 
 // A union's arms each have an expression of their own for it.
-static void add_position(Delta *d, Shape *shape) {
+static void add_position(Delta *d, DeltaNode *node) {
     Type type = type_of(TYPE_BINARY);
-    if (shape->kind != SHAPE_UNION) {
+    if (node->kind != DELTA_UNION) {
         Exprs inputs = {0};
-        FOR_EACH (input, shape->inputs) PUSH(d->arena, inputs, shape_position(d, *input));
-        if (rel_is_lateral(shape->rel)) PUSH(d->arena, inputs, source_position(d, shape->rel->inputs.items[1]));
-        shape->position = position_within(d, shape->rel, inputs);
-        expr_rewrite(d->arena, shape->position, refuse_volatile, d);
-        type = shape->position->type;
+        FOR_EACH (input, node->inputs) PUSH(d->arena, inputs, node_position(d, *input));
+        if (rel_is_lateral(node->rel)) PUSH(d->arena, inputs, source_position(d, node->rel->inputs.items[1]));
+        node->position = position_within(d, node->rel, inputs);
+        expr_rewrite(d->arena, node->position, refuse_volatile, d);
+        type = node->position->type;
     }
-    PUSH(d->arena, shape->outputs, (Output){d->plan->column_count++, type, NULL});
+    PUSH(d->arena, node->outputs, (Output){d->plan->column_count++, type, NULL});
 }
 
-static Shape *make_shape(Delta *d, const Rel *original, int first_only, bool in_order) {
-    Shape *shape = NEW(d->arena, Shape);
-    const Rel *rel = shape->rel = rel_simplified(d, original);
-    shape->positioned = in_order && rel_has_own_order(d, rel);
+static DeltaNode *make_node(Delta *d, const Rel *original, int first_only, bool in_order) {
+    DeltaNode *node = NEW(d->arena, DeltaNode);
+    const Rel *rel = node->rel = rel_simplified(d, original);
+    node->positioned = in_order && rel_has_own_order(d, rel);
     if (rel->kind == REL_SCAN && !rel->range.latest.version) {
         // The row id gets a number of its own, since the plan's relations pass its first one on.
         Rel *scan = rel_copy(d, rel);
         scan->outputs.items[rel->table->columns.count].id = d->plan->column_count++;
-        shape->rel = rel = scan;
-        shape->kind = SHAPE_SCAN;
+        node->rel = rel = scan;
+        node->kind = DELTA_SCAN;
     } else if (!rel->inputs.count) {
         if (rel->source) check_source(d, rel);
-        shape->identity = ordinal(d);
+        node->identity = ordinal(d);
     } else if (is_inner_join(rel)) {
-        shape_inner_join(d, shape);
+        make_inner_join(d, node);
     } else if (rel->kind == REL_JOIN) {
-        (rel_is_lateral(rel) ? shape_lateral : shape_left_join)(d, shape);
+        (rel_is_lateral(rel) ? make_lateral : make_left_join)(d, node);
     } else if (rel->kind == REL_UNION_ALL) {
-        shape->kind = SHAPE_UNION;
-        FOR_EACH (arm, rel->inputs) shape_add_input(d, shape, *arm);
+        node->kind = DELTA_UNION;
+        FOR_EACH (arm, rel->inputs) node_add_input(d, node, *arm);
     } else if (rel->kind == REL_AGGREGATE) {
-        shape_group(d, shape);
+        make_group(d, node);
     } else {
-        shape_map(d, shape, first_only);
+        make_map(d, node, first_only);
     }
-    int count = shape->kind == SHAPE_SCAN ? rel->table->columns.count : rel->outputs.count;
+    int count = node->kind == DELTA_SCAN ? rel->table->columns.count : rel->outputs.count;
     for (const Output *output = rel->outputs.items; output < rel->outputs.items + count; output++) {
         if (!delta_uses(d, output->id)) continue;
-        PUSH(d->arena, shape->outputs, (Output){output->id, output->type, NULL});
+        PUSH(d->arena, node->outputs, (Output){output->id, output->type, NULL});
         if (output->expr) expr_rewrite(d->arena, output->expr, refuse_volatile, d);
     }
     if (rel->condition) expr_rewrite(d->arena, rel->condition, refuse_volatile, d);
-    if (shape->positioned) add_position(d, shape);
-    if (shape->kind == SHAPE_SCAN)
-        PUSH(d->arena, shape->outputs, rel->outputs.items[count]);
+    if (node->positioned) add_position(d, node);
+    if (node->kind == DELTA_SCAN)
+        PUSH(d->arena, node->outputs, rel->outputs.items[count]);
     else
-        PUSH(d->arena, shape->outputs,
-             (Output){d->plan->column_count++, shape->identity ? shape->identity->type : type_of(TYPE_BINARY), NULL});
-    if (shape->kind == SHAPE_MAP) leaves_find(d, shape);
-    return shape;
+        PUSH(d->arena, node->outputs,
+             (Output){d->plan->column_count++, node->identity ? node->identity->type : type_of(TYPE_BINARY), NULL});
+    if (node->kind == DELTA_MAP) leaves_find(d, node);
+    return node;
 }
 
-Shape *shape_of(Delta *d, const Rel *rel, bool in_order) {
-    Map *shapes = &d->shapes[in_order && rel_has_own_order(d, rel)];
-    Shape *shape = map_get(shapes, KEY_OF(rel->number));
-    if (shape) return shape;
-    shape = make_shape(d, rel, -1, in_order);
-    *map_slot(shapes, KEY_OF(rel->number)) = shape;
-    return shape;
+DeltaNode *node_of(Delta *d, const Rel *rel, bool in_order) {
+    Map *nodes = &d->nodes[in_order && rel_has_own_order(d, rel)];
+    DeltaNode *node = map_get(nodes, KEY_OF(rel->number));
+    if (node) return node;
+    node = make_node(d, rel, -1, in_order);
+    *map_slot(nodes, KEY_OF(rel->number)) = node;
+    return node;
 }
 
-void shape_label_rows(Delta *d, const Shape *shape, Rel *rel, Expr *position, Expr *identity) {
-    const Output *last = &shape->outputs.items[shape->outputs.count - 1];
-    if (shape->positioned) PUSH(d->arena, rel->outputs, (Output){last[-1].id, last[-1].type, position});
+void node_label_rows(Delta *d, const DeltaNode *node, Rel *rel, Expr *position, Expr *identity) {
+    const Output *last = &node->outputs.items[node->outputs.count - 1];
+    if (node->positioned) PUSH(d->arena, rel->outputs, (Output){last[-1].id, last[-1].type, position});
     PUSH(d->arena, rel->outputs, (Output){last->id, last->type, identity});
 }
 
-Rel *shape_apply(Delta *d, const Shape *shape, Rel *input, Rel *right) {
-    if (shape->ordered) input = rel_in_order(d, input, shape_position(d, shape->inputs.items[0]));
-    Rel *rel = rel_copy(d, shape->rel);
+Rel *node_apply(Delta *d, const DeltaNode *node, Rel *input, Rel *right) {
+    if (node->ordered) input = rel_in_order(d, input, node_position(d, node->inputs.items[0]));
+    Rel *rel = rel_copy(d, node->rel);
     rel->inputs.items[0] = input;
     if (right) rel->inputs.items[1] = right;
-    shape_label_rows(d, shape, rel, shape->position, shape->identity);
+    node_label_rows(d, node, rel, node->position, node->identity);
     return rel;
 }
 
-Rel *shape_apply_arm(Delta *d, const Shape *shape, int arm, Rel *input) {
+Rel *node_apply_arm(Delta *d, const DeltaNode *node, int arm, Rel *input) {
     Rel *rel = rel_new(d->plan, REL_PROJECT, input);
-    for (int i = 0; i < shape->rel->outputs.count; i++) {
-        Output output = shape->rel->outputs.items[i];
-        output.expr = rel_column(d->plan, shape->rel->inputs.items[arm], i);
+    for (int i = 0; i < node->rel->outputs.count; i++) {
+        Output output = node->rel->outputs.items[i];
+        output.expr = rel_column(d->plan, node->rel->inputs.items[arm], i);
         if (delta_uses(d, output.id)) PUSH(d->arena, rel->outputs, output);
     }
-    const Shape *own = shape->inputs.items[arm];
+    const DeltaNode *own = node->inputs.items[arm];
     Expr *number = expr_int(d->arena, arm);
-    Expr *position = shape->positioned ? position_of(d, EXPRS(d->arena, number, shape_position(d, own))) : NULL;
-    shape_label_rows(d, shape, rel, position, identity_of(d, EXPRS(d->arena, number, shape_identity(d, own))));
+    Expr *position = node->positioned ? position_of(d, EXPRS(d->arena, number, node_position(d, own))) : NULL;
+    node_label_rows(d, node, rel, position, identity_of(d, EXPRS(d->arena, number, node_identity(d, own))));
     return rel;
 }
 
-Rel *shape_combine(Delta *d, const Shape *shape, Rels arms) {
+Rel *node_combine(Delta *d, const DeltaNode *node, Rels arms) {
     if (arms.count < 2) return arms.count ? arms.items[0] : NULL;
-    FOR_EACH (arm, arms) *arm = project_outputs(d, *arm, shape->outputs);
+    FOR_EACH (arm, arms) *arm = project_outputs(d, *arm, node->outputs);
     Rel *rel = rel_union(d->plan, arms);
-    rel->outputs = (Outputs){shape->outputs.items, shape->outputs.count, 0};
+    rel->outputs = (Outputs){node->outputs.items, node->outputs.count, 0};
     return rel;
 }

@@ -3,7 +3,7 @@
 
 #include "sql/delta/delta.h"
 
-typedef struct Shape Shape;
+typedef struct DeltaNode DeltaNode;
 
 // Two expressions that are equal where rows belong together: `near` reads one relation and `far` the other.
 typedef struct {
@@ -15,23 +15,23 @@ typedef LIST(Pair) Pairs;
 // A part of a subquery that reads no column from outside. Its pairs' `far` sides read it.
 typedef struct {
     const Rel *rel;
-    Shape *shape;
+    DeltaNode *node;
     Pairs pairs;
     bool membership; // it is the whole right side of IN, where a NULL bears on every row
     bool in_order;   // the shell wants its rows' positions
 } Leaf;
 
 typedef enum {
-    SHAPE_FIXED, // rows that never change
-    SHAPE_SCAN,
-    SHAPE_MAP,        // each input row is dealt with alone: projection, filter, sort, FLATTEN
-    SHAPE_INNER_JOIN, // of any number of inputs
-    SHAPE_LEFT_JOIN,
-    SHAPE_UNION,
-    SHAPE_GROUP,
-    SHAPE_WINDOW,
-    SHAPE_LIMIT, // ORDER BY … LIMIT
-} ShapeKind;
+    DELTA_FIXED, // rows that never change
+    DELTA_SCAN,
+    DELTA_MAP,        // each input row is dealt with alone: projection, filter, sort, FLATTEN
+    DELTA_INNER_JOIN, // of any number of inputs
+    DELTA_LEFT_JOIN,
+    DELTA_UNION,
+    DELTA_GROUP,
+    DELTA_WINDOW,
+    DELTA_LIMIT, // ORDER BY … LIMIT
+} DeltaNodeKind;
 
 // The equalities by which rows of one input of an inner join find their partners in another. `near` reads `from`.
 typedef struct {
@@ -46,7 +46,7 @@ typedef struct {
     bool last;      // it may fail, so it is tested only on whole rows
 } Conjunct;
 
-// A copy of a shape's rows in the keeper's memos, in order of some keys. It does for expressions, and for the results
+// A copy of a node's rows in the owner's memos, in order of some keys. It does for expressions, and for the results
 // of aggregates, what an index does for a table's columns.
 typedef struct {
     SortKeys keys;
@@ -61,11 +61,11 @@ typedef struct {
     Rows *rows[2];
 } Difference;
 
-// A relation of the plan, and what is known of how it changes.
-struct Shape {
-    ShapeKind kind;
+// A node of the delta plan: a relation of the query, and what is known of how it changes.
+struct DeltaNode {
+    DeltaNodeKind kind;
     const Rel *rel;
-    LIST(Shape *) inputs;
+    LIST(DeltaNode *) inputs;
     Outputs outputs;                  // those that are read, the position if it is `positioned`, and the identity
     Expr *identity, *position;        // from the inputs' columns
     Pairs pairs;                      // of a left join; `near` reads the left
@@ -77,7 +77,7 @@ struct Shape {
     LIST(Leaf) leaves;
     Exprs keys;      // the input's columns that GROUP BY or every PARTITION BY has
     bool kept;       // it has memos: a group's totals, or a partition's first row
-    int part;        // of the keeper's memos, where those are
+    int part;        // of the owner's memos, where those are
     bool ordered;    // the order of the input's rows can show in the result
     bool positioned; // its rows' order can show above, and is not that of their identities
     bool noisy;      // its two sides may share many rows
@@ -87,7 +87,7 @@ struct Shape {
     int asked[2]; // how often its rows have been wanted, by side
     Rows *moments[2];
     Rows *arranged; // the rows that its arrangements were just started with
-    Rows *whole;    // of SHAPE_FIXED, and of a shape whose memos were just started
+    Rows *whole;    // of DELTA_FIXED, and of a node whose memos were just started
 };
 
 struct Delta {
@@ -96,17 +96,17 @@ struct Delta {
     Job *job;
     Arena *arena;
     Span span;
-    int64_t keeper;
+    int64_t owner;
     const char *obstacle;
-    bool rehearsing; // nothing is run, and everything is taken to have changed, to see which indexes are wanted
+    bool dry_run; // nothing is run, and everything is taken to have changed, to see which indexes are wanted
     bool seeding, exhausted;
-    LIST(Shape *) arranged;
+    LIST(DeltaNode *) arranged;
 
     bool *used; // by column, up to `known_columns`; later ones are the engine's own
     int known_columns, parts;
-    Map shapes[2]; // by relation: without positions, and with them
-    Map unsorted;  // relations that are known to have no order of their own
-    Shape *root;
+    Map nodes[2]; // by relation: without positions, and with them
+    Map unsorted; // relations that are known to have no order of their own
+    DeltaNode *root;
 };
 
 // The rows that are wanted: those whose `columns` are not distinct from the `values` of a row of `keys`.
@@ -118,21 +118,21 @@ typedef struct {
 } Probe;
 
 // shape.c
-Shape *shape_of(Delta *d, const Rel *rel, bool in_order); // `in_order`: the reader will ask for shape_position()
-Shape *shape_add_input(Delta *d, Shape *shape, const Rel *rel);
-Expr *shape_identity(Delta *d, const Shape *shape); // as a column
-// Gives `rel` the shape's last columns: its position, if it has one, and its identity.
-void shape_label_rows(Delta *d, const Shape *shape, Rel *rel, Expr *position, Expr *identity);
-Rel *shape_apply(Delta *d, const Shape *shape, Rel *input, Rel *right);
-Rel *shape_apply_arm(Delta *d, const Shape *shape, int arm, Rel *input);
-Rel *shape_combine(Delta *d, const Shape *shape, Rels arms); // NULL if there are none
+DeltaNode *node_of(Delta *d, const Rel *rel, bool in_order); // `in_order`: the reader will ask for node_position()
+DeltaNode *node_add_input(Delta *d, DeltaNode *node, const Rel *rel);
+Expr *node_identity(Delta *d, const DeltaNode *node); // as a column
+// Gives `rel` the node's last columns: its position, if it has one, and its identity.
+void node_label_rows(Delta *d, const DeltaNode *node, Rel *rel, Expr *position, Expr *identity);
+Rel *node_apply(Delta *d, const DeltaNode *node, Rel *input, Rel *right);
+Rel *node_apply_arm(Delta *d, const DeltaNode *node, int arm, Rel *input);
+Rel *node_combine(Delta *d, const DeltaNode *node, Rels arms); // NULL if there are none
 bool delta_uses(const Delta *d, int column);
 void delta_refuse(Delta *d, const char *obstacle);
 
 bool pair_from(Delta *d, Expr *conjunct, const Rel *near, const Rel *far, Pair *out);
 
 // position.c. A position is a value that sorts as the rows are taken to come.
-Expr *shape_position(Delta *d, const Shape *shape);                 // as a column
+Expr *node_position(Delta *d, const DeltaNode *node);               // as a column
 Expr *position_of(Delta *d, Exprs parts);                           // by the first, then the second, and so on
 Expr *position_within(Delta *d, const Rel *rel, Exprs inputs);      // of a row that is made of rows at those positions
 Expr *source_position(Delta *d, const Rel *source);                 // among the rows of one call of a table function
@@ -140,75 +140,75 @@ Expr *source_column(Delta *d, const Rel *source, const char *name); // or NULL
 Rel *rel_in_order(Delta *d, Rel *rel, Expr *position);
 bool rel_has_own_order(Delta *d, const Rel *rel);
 
-// rewrite.c: the same relation in terms of those that have shapes, or itself.
+// rewrite.c: the same relation in terms of those that have nodes, or itself.
 const Rel *rel_simplified(Delta *d, const Rel *rel);
 Rel *rel_copy(Delta *d, const Rel *rel);
 
 // subquery.c
 const Rel *subqueries_separated(Delta *d, const Rel *rel); // their filters test what reads no outer column first
-void leaves_find(Delta *d, Shape *shape);
+void leaves_find(Delta *d, DeltaNode *node);
 
-void leaves_replace(Delta *d, const Shape *shape, Rel *rel, Rel *const *replacements);
+void leaves_replace(Delta *d, const DeltaNode *node, Rel *rel, Rel *const *replacements);
 
-// snapshot.c: a shape's rows at one side of the span. Without a probe they are all of them; with one, any true rows
+// snapshot.c: a node's rows at one side of the span. Without a probe they are all of them; with one, any true rows
 // that include those wanted. These return NULL after an error.
-Rel *rows_at(Delta *d, Shape *shape, Side side, const Probe *probe);
-Rel *rows_computed(Delta *d, Shape *shape, Side side, const Probe *probe); // not from its own arrangements
-Rel *rows_matching(Delta *d, Shape *shape, Side side, const Probe *probe); // just those wanted; `columns` may be any
-bool threshold_at(Delta *d, Shape *shape, Side side, Value *out);
-Rel *map_rows(Delta *d, Shape *shape, Side side, Rows *input);
-Rel *left_join_rows(Delta *d, Shape *shape, Side side, int from, Rows *rows);
-Rel *group_rows(Delta *d, Shape *shape, Side side, const Probe *probe);
+Rel *rows_at(Delta *d, DeltaNode *node, Side side, const Probe *probe);
+Rel *rows_computed(Delta *d, DeltaNode *node, Side side, const Probe *probe); // not from its own arrangements
+Rel *rows_matching(Delta *d, DeltaNode *node, Side side, const Probe *probe); // just those wanted; `columns` may be any
+bool threshold_at(Delta *d, DeltaNode *node, Side side, Value *out);
+Rel *map_rows(Delta *d, DeltaNode *node, Side side, Rows *input);
+Rel *left_join_rows(Delta *d, DeltaNode *node, Side side, int from, Rows *rows);
+Rel *group_rows(Delta *d, DeltaNode *node, Side side, const Probe *probe);
 
 // reach.c: how far down a probe can be carried.
-Probe probe_for(Delta *d, const Shape *shape, int input, const Probe *probe); // the part for an input, if any
-bool reaches_table(Delta *d, const Shape *shape, Expr *column);
-double rows_per_key(Delta *d, const Shape *shape, Exprs columns); // a guess
-// Says that the shape's rows will be asked for by these keys, and arranges it if no index can answer. With `whole`, an
+Probe probe_for(Delta *d, const DeltaNode *node, int input, const Probe *probe); // the part for an input, if any
+bool reaches_table(Delta *d, const DeltaNode *node, Expr *column);
+double rows_per_key(Delta *d, const DeltaNode *node, Exprs columns); // a guess
+// Says that the node's rows will be asked for by these keys, and arranges it if no index can answer. With `whole`, an
 // index must answer for all of them.
-void shape_expect(Delta *d, Shape *shape, Exprs keys, bool whole);
+void node_expect(Delta *d, DeltaNode *node, Exprs keys, bool whole);
 Exprs pairs_side(Delta *d, Pairs pairs, bool far);
 
 // inner_join.c
 bool is_inner_join(const Rel *rel); // or a filter of one
-void shape_inner_join(Delta *d, Shape *shape);
-bool inner_join_differ(Delta *d, Shape *shape); // its inputs are settled
-Rel *inner_join_at(Delta *d, Shape *shape, Side side, const Probe *probe);
+void make_inner_join(Delta *d, DeltaNode *node);
+bool inner_join_differ(Delta *d, DeltaNode *node); // its inputs are settled
+Rel *inner_join_at(Delta *d, DeltaNode *node, Side side, const Probe *probe);
 
 // arrangement.c. Until arrangements_update(), the memos have the rows of the old side.
-Arrangement *arrangement_add(Delta *d, Shape *shape, Exprs keys); // or one that it has already
-Arrangement *arrangement_of_first(Delta *d, Shape *shape, const Rel *sort);
-const Arrangement *arrangement_for(const Shape *shape, const Probe *probe); // or NULL
-Rel *arranged_rows(Delta *d, Shape *shape, const Arrangement *arrangement, Side side, const Probe *probe);
+Arrangement *arrangement_add(Delta *d, DeltaNode *node, Exprs keys); // or one that it has already
+Arrangement *arrangement_of_first(Delta *d, DeltaNode *node, const Rel *sort);
+const Arrangement *arrangement_for(const DeltaNode *node, const Probe *probe); // or NULL
+Rel *arranged_rows(Delta *d, DeltaNode *node, const Arrangement *arrangement, Side side, const Probe *probe);
 // The new side's rows whose one key is either of two values, or with `between` also those between them.
-Rel *arranged_around(Delta *d, Shape *shape, const Arrangement *arrangement, const Value ends[2], bool between);
-Rel *arranged_first(Delta *d, Shape *shape, const Arrangement *arrangement, Side side);
-bool arrangement_start(Delta *d, const Shape *shape, const Arrangement *arrangement, Rows *rows);
+Rel *arranged_around(Delta *d, DeltaNode *node, const Arrangement *arrangement, const Value ends[2], bool between);
+Rel *arranged_first(Delta *d, DeltaNode *node, const Arrangement *arrangement, Side side);
+bool arrangement_start(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rows *rows);
 int64_t arrangement_reach(const Arrangement *arrangement); // how many rows one for a LIMIT is started with
 bool arrangements_update(Delta *d);
 
 // differentiate.c
-bool shape_settle(Delta *d, Shape *shape); // works out its difference as rows
+bool node_settle(Delta *d, DeltaNode *node); // works out its difference as rows
 
 // sets.c
 Rows *rows_for(Delta *d, Outputs outputs);
-Rows *collect(Delta *d, const Shape *shape, Rel *rel);
-Rel *source_of_rows(Delta *d, const Shape *shape, Rows *rows);
+Rows *collect(Delta *d, const DeltaNode *node, Rel *rel);
+Rel *source_of_rows(Delta *d, const DeltaNode *node, Rows *rows);
 Rel *project_outputs(Delta *d, Rel *input, Outputs outputs);
 Rel *distinct_keys(Delta *d, Rel *keys, Exprs values);
-Rel *rel_without(Delta *d, const Shape *shape, Rel *rel, Rows *rows);
+Rel *rel_without(Delta *d, const DeltaNode *node, Rel *rel, Rows *rows);
 Rel *rel_sided(Delta *d, Outputs outputs, Rel *const sides[2]); // with the side last, in order of identity and side
 bool has_rows(const Delta *d, const Rows *rows);
-Probe probe_of(Delta *d, const Shape *shape, Rows *const rows[2], Pairs pairs, bool far); // `far`: the rows' side
-Probe probe_of_groups(Delta *d, const Shape *shape, Rows *const inputs[2]);
+Probe probe_of(Delta *d, const DeltaNode *node, Rows *const rows[2], Pairs pairs, bool far); // `far`: the rows' side
+Probe probe_of_groups(Delta *d, const DeltaNode *node, Rows *const inputs[2]);
 bool probe_has_null(Delta *d, const Probe *probe, bool *found); // a key of nothing but NULLs
 void probe_add_null(Delta *d, Probe *probe);
 
 // totals.c
 bool aggregate_can_be_kept(const Expr *call);
-Rows *totals_start(Delta *d, Shape *shape, Rel *input);
-bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]); // adds to `out`
+Rows *totals_start(Delta *d, DeltaNode *node, Rel *input);
+bool totals_update(Delta *d, DeltaNode *node, Rel *const inputs[2], Rows *out[2]); // adds to `out`
 
 // top_n.c
-Rows *top_n_start(Delta *d, Shape *shape);
-bool top_n_update(Delta *d, Shape *shape, Rel *const inputs[2], Rel *out[2]);
+Rows *top_n_start(Delta *d, DeltaNode *node);
+bool top_n_update(Delta *d, DeltaNode *node, Rel *const inputs[2], Rel *out[2]);

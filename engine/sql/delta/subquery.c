@@ -19,7 +19,7 @@ static void rel_rewrite(Delta *d, Rel *rel, Replace *replace, void *context) {
 
 typedef struct {
     Delta *delta;
-    Shape *shape;
+    DeltaNode *node;
     Rel outer; // its outputs are the columns from outside
     Map plain; // relations that are known to read none of them
     bool found;
@@ -45,8 +45,8 @@ static bool is_correlated(Search *search, Rel *rel) {
     return false;
 }
 
-static Search search_within(Delta *d, Shape *shape, const Expr *subquery) {
-    Search search = {.delta = d, .shape = shape};
+static Search search_within(Delta *d, DeltaNode *node, const Expr *subquery) {
+    Search search = {.delta = d, .node = node};
     FOR_EACH (column, subquery->outer) PUSH(d->arena, search.outer.outputs, (Output){.id = (*column)->column});
     return search;
 }
@@ -101,17 +101,17 @@ static bool reads_in_order(const Rel *rel, bool in_order) {
     return rel_depends_on_order(rel) || (in_order && rel->kind != REL_AGGREGATE && rel->kind != REL_DISTINCT);
 }
 
-static const Leaf *find_leaf(const Shape *shape, const Rel *rel, bool in_order) {
-    FOR_EACH (leaf, shape->leaves)
+static const Leaf *find_leaf(const DeltaNode *node, const Rel *rel, bool in_order) {
+    FOR_EACH (leaf, node->leaves)
         if (leaf->rel == rel && leaf->in_order == in_order) return leaf;
     return NULL;
 }
 
 static void add_leaf(Search *search, Rel *rel, const Rel *reader, const Expr *subquery, bool in_order) {
     Delta *d = search->delta;
-    const Rel *near = search->shape->rel->inputs.items[0];
-    if (find_leaf(search->shape, rel, in_order)) return;
-    Leaf leaf = {.rel = rel, .shape = shape_of(d, rel, in_order), .in_order = in_order};
+    const Rel *near = search->node->rel->inputs.items[0];
+    if (find_leaf(search->node, rel, in_order)) return;
+    Leaf leaf = {.rel = rel, .node = node_of(d, rel, in_order), .in_order = in_order};
     Exprs conjuncts = {0};
     Pair pair;
     if (reader && reader->kind == REL_FILTER) conjuncts_of(d->arena, reader->condition, &conjuncts);
@@ -121,9 +121,9 @@ static void add_leaf(Search *search, Rel *rel, const Rel *reader, const Expr *su
                       !(subquery->args.items[0]->has & HAS_QUERY) &&
                       expr_reads_only(d->arena, subquery->args.items[0], near);
     if (leaf.membership) PUSH(d->arena, leaf.pairs, (Pair){subquery->args.items[0], rel_column(d->plan, rel, 0), true});
-    PUSH(d->arena, search->shape->leaves, leaf);
-    shape_expect(d, leaf.shape, pairs_side(d, leaf.pairs, true), false);
-    if (leaf.pairs.count) shape_expect(d, search->shape->inputs.items[0], pairs_side(d, leaf.pairs, false), false);
+    PUSH(d->arena, search->node->leaves, leaf);
+    node_expect(d, leaf.node, pairs_side(d, leaf.pairs, true), false);
+    if (leaf.pairs.count) node_expect(d, search->node->inputs.items[0], pairs_side(d, leaf.pairs, false), false);
 }
 
 static Expr *search_expr(Expr *part, void *context);
@@ -149,37 +149,37 @@ static Expr *search_expr(Expr *part, void *context) {
     Delta *d = search->delta;
     if (part->function && (part->function->flags & VOLATILE)) delta_refuse(d, function_name(d->arena, part->function));
     if (!part->query) return part;
-    Search inner = search_within(d, search->shape, part);
+    Search inner = search_within(d, search->node, part);
     search_rel(&inner, part->query, NULL, part, false);
     map_free(&inner.plain);
     return part;
 }
 
 // When the value of `x > (SELECT …)` moves, only the rows whose x it has passed are affected.
-static void find_threshold(Delta *d, Shape *shape) {
-    const Expr *test = shape->rel->kind == REL_FILTER ? shape->rel->condition : NULL;
-    if (!d->keeper || !test || (test->has & HAS_CORRELATION) || !(expr_is(test, OP_EQUAL) || expr_is_ordering(test)))
+static void find_threshold(Delta *d, DeltaNode *node) {
+    const Expr *test = node->rel->kind == REL_FILTER ? node->rel->condition : NULL;
+    if (!d->owner || !test || (test->has & HAS_CORRELATION) || !(expr_is(test, OP_EQUAL) || expr_is_ordering(test)))
         return;
     for (int side = 0; side < 2; side++) {
         Expr *compared = test->args.items[side], *threshold = test->args.items[!side];
         if ((compared->has & HAS_QUERY) || (threshold->has & HAS_COLUMN)) continue;
-        shape->compared = compared;
-        shape->threshold = threshold;
-        shape->ordering = arrangement_add(d, shape->inputs.items[0], EXPRS(d->arena, compared));
+        node->compared = compared;
+        node->threshold = threshold;
+        node->ordering = arrangement_add(d, node->inputs.items[0], EXPRS(d->arena, compared));
     }
 }
 
-void leaves_find(Delta *d, Shape *shape) {
-    rel_rewrite(d, rel_copy(d, shape->rel), search_expr, &(Search){.delta = d, .shape = shape});
-    if (shape->leaves.count && shape->rel->kind == REL_JOIN)
+void leaves_find(Delta *d, DeltaNode *node) {
+    rel_rewrite(d, rel_copy(d, node->rel), search_expr, &(Search){.delta = d, .node = node});
+    if (node->leaves.count && node->rel->kind == REL_JOIN)
         delta_refuse(d, "a subquery in the condition of an outer join");
-    shape->noisy |= shape->leaves.count > 0;
-    if (shape->leaves.count) find_threshold(d, shape);
+    node->noisy |= node->leaves.count > 0;
+    if (node->leaves.count) find_threshold(d, node);
 }
 
 typedef struct {
     Delta *delta;
-    const Shape *shape;
+    const DeltaNode *node;
     Rel *const *replacements;
 } Swap;
 
@@ -213,8 +213,8 @@ static Expr *add_position(Delta *d, Rel *rel, Exprs inputs) {
 
 static Swapped swap_rel(Swap *swap, Rel *rel, bool in_order) {
     Delta *d = swap->delta;
-    const Leaf *leaf = find_leaf(swap->shape, rel, in_order);
-    if (leaf) return (Swapped){swap->replacements[leaf - swap->shape->leaves.items], shape_position(d, leaf->shape)};
+    const Leaf *leaf = find_leaf(swap->node, rel, in_order);
+    if (leaf) return (Swapped){swap->replacements[leaf - swap->node->leaves.items], node_position(d, leaf->node)};
     if (!rel->inputs.count && !in_order) return (Swapped){rel};
     if (!rel->inputs.count) return (Swapped){rel, rel->source ? source_position(d, rel) : expr_int(d->arena, 0)};
 
@@ -245,6 +245,6 @@ static Expr *swap_expr(Expr *part, void *context) {
     return copy;
 }
 
-void leaves_replace(Delta *d, const Shape *shape, Rel *rel, Rel *const *replacements) {
-    rel_rewrite(d, rel, swap_expr, &(Swap){d, shape, replacements});
+void leaves_replace(Delta *d, const DeltaNode *node, Rel *rel, Rel *const *replacements) {
+    rel_rewrite(d, rel, swap_expr, &(Swap){d, node, replacements});
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     Delta *delta;
-    Shape *shape, *input;
+    DeltaNode *node, *input;
     Fields fields;
     Memo memo;
     Arena arena;
@@ -30,12 +30,12 @@ static void top_n_free(TopN *l) {
     buffer_free(&l->bytes);
 }
 
-static TopN top_n_of(Delta *d, Shape *shape) {
-    Shape *input = shape->inputs.items[0];
+static TopN top_n_of(Delta *d, DeltaNode *node) {
+    DeltaNode *input = node->inputs.items[0];
     TopN l = {d,
-              shape,
+              node,
               input,
-              .memo = memo_open(d->job->catalog.db, d->keeper, shape->part),
+              .memo = memo_open(d->job->catalog.db, d->owner, node->part),
               .row = NEW_ARRAY(d->arena, Value, input->outputs.count + 1),
               .other = NEW_ARRAY(d->arena, Value, input->outputs.count),
               .out = {rows_for(d, input->outputs), rows_for(d, input->outputs)}};
@@ -46,9 +46,9 @@ static TopN top_n_of(Delta *d, Shape *shape) {
 // Reads the input's columns of `rel` into `row`, followed by the partition's identity.
 static bool each_row(TopN *l, Rel *rel, bool (*visit)(TopN *l, Text identity, Text bytes)) {
     Delta *d = l->delta;
-    if (!rel || d->rehearsing) return rel != NULL;
+    if (!rel || d->dry_run) return rel != NULL;
     rel = project_outputs(d, rel, l->input->outputs);
-    rel_add(d->plan, rel, l->shape->identity->type, l->shape->identity);
+    rel_add(d->plan, rel, l->node->identity->type, l->node->identity);
     SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
     Step step;
     while ((step = cursor_next(cursor, l->row)) == STEP_ROW) {
@@ -61,22 +61,22 @@ static bool each_row(TopN *l, Rel *rel, bool (*visit)(TopN *l, Text identity, Te
 
 static Rel *first_rows(TopN *l, const Probe *probe) {
     Delta *d = l->delta;
-    Rel *rel = group_rows(d, l->shape, NEW, probe);
+    Rel *rel = group_rows(d, l->node, NEW, probe);
     TRY(rel);
     Expr *rank = NULL;
     for (int i = 0; i < rel->outputs.count; i++)
-        if (rel->outputs.items[i].expr == l->shape->top) rank = rel_column(d->plan, rel, i);
-    shape_label_rows(d, l->input, rel, NULL, NULL);
+        if (rel->outputs.items[i].expr == l->node->top) rank = rel_column(d->plan, rel, i);
+    node_label_rows(d, l->input, rel, NULL, NULL);
     return rel_filter(d->plan, rel, CALL_OF(d->binder, "=", NOWHERE, rank, expr_int(d->arena, 1)));
 }
 
-static Rel *as_shape(TopN *l, Rows *rows) {
+static Rel *as_node_rows(TopN *l, Rows *rows) {
     Delta *d = l->delta;
-    Shape plain = *l->shape;
+    DeltaNode plain = *l->node;
     plain.ordered = false;
-    Rel *rel = shape_apply(d, &plain, source_of_rows(d, l->input, rows), NULL);
+    Rel *rel = node_apply(d, &plain, source_of_rows(d, l->input, rows), NULL);
     FOR_EACH (output, rel->outputs)
-        if (output->expr == l->shape->top) output->expr = expr_int(d->arena, 1);
+        if (output->expr == l->node->top) output->expr = expr_int(d->arena, 1);
     return rel;
 }
 
@@ -85,9 +85,10 @@ static bool keep_first(TopN *l, Text identity, Text bytes) {
     return rows_add(l->out[NEW], l->row, l->delta->job->error);
 }
 
-Rows *top_n_start(Delta *d, Shape *shape) {
-    CLEANUP(top_n_free) TopN l = top_n_of(d, shape);
-    return each_row(&l, first_rows(&l, &(Probe){0}), keep_first) ? collect(d, shape, as_shape(&l, l.out[NEW])) : NULL;
+Rows *top_n_start(Delta *d, DeltaNode *node) {
+    CLEANUP(top_n_free) TopN l = top_n_of(d, node);
+    return each_row(&l, first_rows(&l, &(Probe){0}), keep_first) ? collect(d, node, as_node_rows(&l, l.out[NEW]))
+                                                                 : NULL;
 }
 
 static Partition *find_partition(TopN *l, Text identity) {
@@ -102,11 +103,11 @@ static Partition *find_partition(TopN *l, Text identity) {
 
 // Ties go to the earlier position, as they do in the window.
 static bool comes_later(TopN *l, Text other) {
-    const CallDetails *details = l->shape->top->details;
+    const CallDetails *details = l->node->top->details;
     int position = l->fields.count - 1 - l->input->positioned;
     row_decode(other, l->fields, l->other);
     for (int i = 0; i < details->order; i++) {
-        const Expr *key = l->shape->top->args.items[details->partition + i];
+        const Expr *key = l->node->top->args.items[details->partition + i];
         int at = 0;
         if (key->kind != EXPR_COLUMN) continue;
         while (l->input->outputs.items[at].id != key->column) at++;
@@ -152,12 +153,12 @@ static bool replace_lost(TopN *l) {
         (*item)->new.size = 0;
     }
     if (!has_rows(d, lost)) return true;
-    Probe probe = probe_of_groups(d, l->shape, (Rows *[2]){lost});
+    Probe probe = probe_of_groups(d, l->node, (Rows *[2]){lost});
     return each_row(l, first_rows(l, &probe), take_row);
 }
 
-bool top_n_update(Delta *d, Shape *shape, Rel *const inputs[2], Rel *out[2]) {
-    CLEANUP(top_n_free) TopN l = top_n_of(d, shape);
+bool top_n_update(Delta *d, DeltaNode *node, Rel *const inputs[2], Rel *out[2]) {
+    CLEANUP(top_n_free) TopN l = top_n_of(d, node);
     TRY((!inputs[OLD] || each_row(&l, inputs[OLD], remove_row)) &&
         (!inputs[NEW] || each_row(&l, inputs[NEW], offer_row)) && replace_lost(&l));
     FOR_EACH (item, l.partitions) {
@@ -169,6 +170,7 @@ bool top_n_update(Delta *d, Shape *shape, Rel *const inputs[2], Rel *out[2]) {
         else
             memo_remove(&l.memo, partition->identity);
     }
-    for (Side side = OLD; side <= NEW; side++) out[side] = has_rows(d, l.out[side]) ? as_shape(&l, l.out[side]) : NULL;
+    for (Side side = OLD; side <= NEW; side++)
+        out[side] = has_rows(d, l.out[side]) ? as_node_rows(&l, l.out[side]) : NULL;
     return true;
 }

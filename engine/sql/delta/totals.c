@@ -34,9 +34,9 @@ typedef struct {
 
 typedef struct {
     Delta *delta;
-    const Shape *shape;
+    const DeltaNode *node;
     Exprs calls;
-    Indexes places;  // by call: of its result in the shape's row
+    Indexes places;  // by call: of its result in the node's row
     bool *sums;      // by call: it is no mere count
     Multiset **sets; // by call, or NULL; calls with the same arguments share one
     LIST(Multiset *) distinct_sets;
@@ -46,7 +46,7 @@ typedef struct {
     Arena arena;
     Map touched;
     LIST(Group *) groups;
-    Value *totals, *row; // room for one group's, and for its row as the shape gives it
+    Value *totals, *row; // room for one group's, and for its row as the node gives it
     Buffer identity, bytes;
 } Totals;
 
@@ -68,7 +68,7 @@ static Multiset *multiset_for(Totals *t, Exprs args) {
         if (equal) return *known;
     }
     Multiset *set = NEW(d->arena, Multiset);
-    *set = multiset_open(d->job->catalog.db, d->keeper, t->shape->part + 1 + t->distinct_sets.count, args);
+    *set = multiset_open(d->job->catalog.db, d->owner, t->node->part + 1 + t->distinct_sets.count, args);
     PUSH(d->arena, t->distinct_sets, set);
     return set;
 }
@@ -77,7 +77,7 @@ static void add_call(Totals *t, Expr *call, int place) {
     Delta *d = t->delta;
     if (is_extreme(call) && type_has_spellings(call->type)) {
         Expr *value = call->args.items[0];
-        Expr *tie_break = CALL_OF(d->binder, "TIE BREAK", NOWHERE, value, shape_position(d, t->shape->inputs.items[0]));
+        Expr *tie_break = CALL_OF(d->binder, "TIE BREAK", NOWHERE, value, node_position(d, t->node->inputs.items[0]));
         call = expr_copy(d->arena, call, EXPRS(d->arena, value, tie_break));
     }
     PUSH(d->arena, t->calls, call);
@@ -86,23 +86,23 @@ static void add_call(Totals *t, Expr *call, int place) {
 
 static void add_calls(Totals *t) {
     Delta *d = t->delta;
-    const Shape *shape = t->shape;
-    for (int i = shape->keys.count, place = i; i < shape->rel->outputs.count; i++) {
-        const Output *output = &shape->rel->outputs.items[i];
+    const DeltaNode *node = t->node;
+    for (int i = node->keys.count, place = i; i < node->rel->outputs.count; i++) {
+        const Output *output = &node->rel->outputs.items[i];
         if (delta_uses(d, output->id)) add_call(t, output->expr, place++);
     }
-    for (int i = 0; i < shape->keys.count; i++)
-        if (type_has_spellings(shape->keys.items[i]->type))
-            add_call(t, expr_aggregate(d->binder, "MIN", shape->keys.items[i]), i);
+    for (int i = 0; i < node->keys.count; i++)
+        if (type_has_spellings(node->keys.items[i]->type))
+            add_call(t, expr_aggregate(d->binder, "MIN", node->keys.items[i]), i);
 }
 
-static void totals_open(Totals *t, Delta *d, const Shape *shape) {
+static void totals_open(Totals *t, Delta *d, const DeltaNode *node) {
     *t = (Totals){.delta = d,
-                  .shape = shape,
-                  .kept = packs_open(d->job->catalog.db, d->keeper, shape->part),
+                  .node = node,
+                  .kept = packs_open(d->job->catalog.db, d->owner, node->part),
                   .touched.arena = &t->arena,
                   .members.arena = &t->arena,
-                  .row = NEW_ARRAY(d->arena, Value, shape->outputs.count)};
+                  .row = NEW_ARRAY(d->arena, Value, node->outputs.count)};
     add_calls(t);
     t->sums = NEW_ARRAY(d->arena, bool, t->calls.count);
     t->sets = NEW_ARRAY(d->arena, Multiset *, t->calls.count);
@@ -117,16 +117,16 @@ static void totals_open(Totals *t, Delta *d, const Shape *shape) {
 
 // A query with no keys has its one row even when there is nothing to count.
 static bool exists(const Totals *t, const Value *totals) {
-    return totals[0].n || !t->shape->keys.count;
+    return totals[0].n || !t->node->keys.count;
 }
 
 static bool add_result(Totals *t, const Group *group, const Value *totals, Rows *out) {
     Job *job = t->delta->job;
     SCOPED_ARENA(arena);
-    int keys = t->shape->keys.count;
+    int keys = t->node->keys.count;
     if (!exists(t, totals)) return true;
     for (int i = 0; i < keys; i++) t->row[i] = group->keys[i];
-    t->row[t->shape->outputs.count - 1] = value_text(group->identity);
+    t->row[t->node->outputs.count - 1] = value_text(group->identity);
     for (int i = 0; i < t->calls.count; i++) {
         Expr *call = t->calls.items[i];
         Accumulator state = {.count = (int64_t)totals[1 + 2 * i].n, .first = totals[2 + 2 * i]};
@@ -151,7 +151,7 @@ static bool keep_group(Totals *t, const Group *group, const Value *totals, Rows 
 static Rel *grouping(Totals *t, Rel *input, Exprs more_keys) {
     Delta *d = t->delta;
     Rel *rel = rel_new(d->plan, REL_AGGREGATE, input);
-    FOR_EACH (key, t->shape->keys) rel_add(d->plan, rel, (*key)->type, *key);
+    FOR_EACH (key, t->node->keys) rel_add(d->plan, rel, (*key)->type, *key);
     FOR_EACH (key, more_keys) rel_add(d->plan, rel, (*key)->type, *key);
     rel->key_count = rel->outputs.count;
     Expr *count = expr_aggregate(d->binder, "COUNT", expr_int(d->arena, 1));
@@ -188,40 +188,40 @@ static bool any_is_null(const Value *values, int count) {
 static bool start_multiset(Totals *t, Multiset *set, Rel *input) {
     Delta *d = t->delta;
     Rel *rel = grouping(t, input, set->args);
-    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count), *values = row + t->shape->keys.count;
+    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count), *values = row + t->node->keys.count;
     SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
     Step step;
     while ((step = cursor_next(cursor, row)) == STEP_ROW)
         if (!any_is_null(values, set->args.count))
-            multiset_put(set, multiset_key(set, identity_encode(&t->identity, t->shape->keys, row), values), values[0],
+            multiset_put(set, multiset_key(set, identity_encode(&t->identity, t->node->keys, row), values), values[0],
                          (int64_t)values[set->args.count].n);
     return step == STEP_END;
 }
 
-Rows *totals_start(Delta *d, Shape *shape, Rel *input) {
+Rows *totals_start(Delta *d, DeltaNode *node, Rel *input) {
     CLEANUP(totals_free) Totals t;
-    totals_open(&t, d, shape);
+    totals_open(&t, d, node);
     if (t.distinct_sets.count) {
-        Rows *rows = collect(d, shape->inputs.items[0], input);
+        Rows *rows = collect(d, node->inputs.items[0], input);
         TRY(rows);
-        input = source_of_rows(d, shape->inputs.items[0], rows);
+        input = source_of_rows(d, node->inputs.items[0], rows);
     }
     FOR_EACH (set, t.distinct_sets) TRY(start_multiset(&t, *set, input));
     Rel *rel = first_totals(&t, input);
-    Rows *out = rows_for(d, shape->outputs);
-    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count), *totals = row + shape->keys.count;
+    Rows *out = rows_for(d, node->outputs);
+    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count), *totals = row + node->keys.count;
     SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
     Step step;
     while ((step = cursor_next(cursor, row)) == STEP_ROW) {
         for (int i = 0; i < t.fields.count; i++) totals[i].null = false; // the sum of nothing
-        TRY(keep_group(&t, &(Group){identity_encode(&t.identity, shape->keys, row), row}, totals, out));
+        TRY(keep_group(&t, &(Group){identity_encode(&t.identity, node->keys, row), row}, totals, out));
     }
     return step == STEP_END ? out : NULL;
 }
 
 // `row` starts with the keys.
 static Group *find_group(Totals *t, const Value *row) {
-    Exprs keys = t->shape->keys;
+    Exprs keys = t->node->keys;
     Text identity = identity_encode(&t->identity, keys, row);
     Group **slot = (Group **)map_slot(&t->touched, identity);
     if (*slot) return *slot;
@@ -291,14 +291,14 @@ static bool change_members(Totals *t, const Group *group, Value *totals) {
 
 static bool count_side(Totals *t, Rel *input, Side side) {
     Delta *d = t->delta;
-    Exprs exprs = exprs_of(d->arena, t->shape->keys.items, t->shape->keys.count);
+    Exprs exprs = exprs_of(d->arena, t->node->keys.items, t->node->keys.count);
     FOR_EACH (call, t->calls)
         FOR_EACH (argument, (*call)->args) PUSH(d->arena, exprs, *argument);
     Value *row = NEW_ARRAY(d->arena, Value, exprs.count);
     SCOPED_PLAN_CURSOR(cursor, d->plan, rel_project(d->plan, input, exprs));
     Step step;
     while ((step = cursor_next(cursor, row)) == STEP_ROW)
-        TRY(count_in(t, find_group(t, row), side, row + t->shape->keys.count));
+        TRY(count_in(t, find_group(t, row), side, row + t->node->keys.count));
     return step == STEP_END;
 }
 
@@ -339,10 +339,10 @@ static const uint64_t *in_order(Totals *t) {
     return pairs;
 }
 
-bool totals_update(Delta *d, Shape *shape, Rel *const inputs[2], Rows *out[2]) {
-    if (d->rehearsing) return true;
+bool totals_update(Delta *d, DeltaNode *node, Rel *const inputs[2], Rows *out[2]) {
+    if (d->dry_run) return true;
     CLEANUP(totals_free) Totals t;
-    totals_open(&t, d, shape);
+    totals_open(&t, d, node);
     for (Side side = OLD; side <= NEW; side++) TRY(!inputs[side] || count_side(&t, inputs[side], side));
     const uint64_t *pair = in_order(&t);
     for (int i = 0; i < t.groups.count; i++, pair += 2)
