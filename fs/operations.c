@@ -17,7 +17,9 @@ bool look_up(Serving *serving, fuse_ino_t parent, const char *name, bool creatin
     Node *node = tree_lookup(tree, node_of(serving->request, parent), name, creating, serving->call);
     *out = (struct fuse_entry_param){.ino = (uintptr_t)node};
     if (node && parent == FUSE_ROOT_ID && node->entry->directory) out->entry_timeout = (double)DAY / SECOND;
-    return node && tree_stat(tree, node, serving->call, &out->attr) && (show_number(node, false, &out->attr), true);
+    TRY(node && tree_stat(tree, node, serving->call, &out->attr));
+    show_number(node, false, &out->attr);
+    return true;
 }
 
 static void reply_entry(Serving *serving, bool ok, const struct fuse_entry_param *entry) {

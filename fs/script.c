@@ -54,8 +54,9 @@ static bool add_value(Reading *r, Text name, bool any_case, Buffer *out) {
     FOR_EACH (variable, r->script->variables)
         if (!(any_case ? strcasecmp : strcmp)(variable->name, wanted)) value = variable->value;
     if (!value && !strncmp(wanted, "ctx.env.", 8)) value = getenv(wanted + 8);
-    return value ? (buffer_text(out, value), true)
-                 : REFUSE(r, "the variable %s is not defined: add -D %s=VALUE", wanted, wanted);
+    if (!value) return REFUSE(r, "the variable %s is not defined: add -D %s=VALUE", wanted, wanted);
+    buffer_text(out, value);
+    return true;
 }
 
 static bool take_until(Text *rest, const char *closer, Text *out) {

@@ -81,5 +81,7 @@ bool tail_read(Tail *tail, size_t offset, size_t size, Buffer *out, FirnCall cal
         buffer_drop(&tail->gained, at - LOOK_BACK);
         tail->dropped += at - LOOK_BACK;
     }
-    return out->size || !tail->failure.code || (*call.error = tail->failure, false);
+    if (out->size || !tail->failure.code) return true;
+    *call.error = tail->failure;
+    return false;
 }

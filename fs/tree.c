@@ -411,8 +411,11 @@ bool tree_list(const Node *node, FirnCall call, TreeVisit *visit, void *context)
     visit(context, "..", true, 1);
     if (node->entry->directory == IN_SESSIONS) return firn_list_sessions(&call, list_directory, &listing);
     if (node->entry->directory == IN_FEEDS) return firn_list_feeds(&call, list_directory, &listing);
-    if (node->entry->directory == IN_STAGE)
-        return firn_list_staged(&call, list_entry, &listing) || (firn_log_failure(&call, node->path + 1), false);
+    if (node->entry->directory == IN_STAGE) {
+        if (firn_list_staged(&call, list_entry, &listing)) return true;
+        firn_log_failure(&call, node->path + 1);
+        return false;
+    }
     if (node->entry->directory == IN_LIST) return firn_list_objects(&call, list_directory, &listing);
     for (const Entry *entry = ENTRIES; entry < ENTRIES + COUNT_OF(ENTRIES); entry++)
         for (int i = 0; belongs(entry, node) && entry->name && !(entry->flags & UNLISTED) &&

@@ -24,7 +24,8 @@ static bool parse_action(Parser *p, AlterStatement *s) {
     bool sets = same(take(p).text.data, "SET");
     if (!accept_any(p, "FROZEN IMMUTABLE")) parser_expected(p, "FROZEN");
     s->alter = ALTER_CONDITION;
-    s->condition = sets ? parse_frozen(p) : (take(p), NULL);
+    s->condition = sets ? parse_frozen(p) : NULL;
+    if (!sets) take(p); // WHERE
     return true;
 }
 

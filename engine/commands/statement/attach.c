@@ -70,8 +70,11 @@ static bool make_room(Job *job, const Object *object, const AttachmentSpec *spec
 static bool attach(Job *job, const Object *object, const AttachmentSpec *spec, const Object *target) {
     Attachment added = {object->id, spec->column ? spec->column : "", spec->kind, target->id, spec->value};
     TRY(may_apply(job, spec->kind, target, object, spec->name.at));
-    if (spec->kind == KIND_TAG)
-        return check_tag_value(job, target, spec) && (attachment_save(&job->catalog, added), true);
+    if (spec->kind == KIND_TAG) {
+        TRY(check_tag_value(job, target, spec));
+        attachment_save(&job->catalog, added);
+        return true;
+    }
     if (spec->kind == KIND_MASKING_POLICY && !spec->column ? object->kind != KIND_TAG
                                                            : !kind_has(object->kind, HAS_COLUMNS))
         return JOB_FAIL(job, spec->name.at, "a %s cannot be set on a %s", KINDS[spec->kind]->noun,
@@ -88,7 +91,9 @@ static bool attach(Job *job, const Object *object, const AttachmentSpec *spec, c
     FOR_EACH (name, names) PUSH(job->arena, elements, json_of_text(job->arena, text_of(*name)));
     json_add_array(&json, elements.items, elements.count);
     added.value = buffer_string(&json);
-    return make_room(job, object, spec, added) && (attachment_save(&job->catalog, added), true);
+    TRY(make_room(job, object, spec, added));
+    attachment_save(&job->catalog, added);
+    return true;
 }
 
 // An object may have a tag that was never created. That is kept as the text of its option TAG, and can only be shown.

@@ -116,7 +116,9 @@ VERB(retry) {
 }
 
 VERB(cancel) {
-    return access_require(job, object, "OPERATE", NOWHERE) && (task_cancel(job, object), true);
+    TRY(access_require(job, object, "OPERATE", NOWHERE));
+    task_cancel(job, object);
+    return true;
 }
 
 VERB(refresh) {

@@ -106,12 +106,16 @@ static bool read_place(const FirnCall *call, FeedPlace *out) {
 
 bool firn_feed_lines(const FirnCall *call, Buffer *out) {
     FeedPlace place;
-    return read_place(call, &place) && (buffer_printf(out, "%" PRId64 "\n", place.lines), true);
+    TRY(read_place(call, &place));
+    buffer_printf(out, "%" PRId64 "\n", place.lines);
+    return true;
 }
 
 bool firn_feed_bytes(const FirnCall *call, Buffer *out) {
     FeedPlace place;
-    return read_place(call, &place) && (buffer_printf(out, "%" PRId64 "\n", place.bytes), true);
+    TRY(read_place(call, &place));
+    buffer_printf(out, "%" PRId64 "\n", place.bytes);
+    return true;
 }
 
 static void print_reject(void *out, int64_t line, Text text, Text error) {

@@ -101,8 +101,12 @@ bool metrics_for(Firn *firn, const Login *login, Buffer *out, Error *error) {
     bool ok = session_enter(session, &waiter, error);
     if (ok) {
         job_start(&job, session, &waiter, error);
-        ok = job_finish(&job,
-                        job_read(&job) && (login ? print_metrics(&job, NULL, out) : (print_totals(&job, out), true)));
+        ok = job_read(&job);
+        if (ok && login)
+            ok = print_metrics(&job, NULL, out);
+        else if (ok)
+            print_totals(&job, out);
+        ok = job_finish(&job, ok);
     }
     if (!login) buffer_text(out, "# The series of each object need a user's name and password.\n");
     client_close(session);

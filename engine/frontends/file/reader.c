@@ -174,7 +174,9 @@ void firn_reader_close(FirnReader *reader) {
 }
 
 static FirnReader *unless_failed(FirnReader *reader, bool ok) {
-    return ok ? reader : (firn_reader_close(reader), NULL);
+    if (ok) return reader;
+    firn_reader_close(reader);
+    return NULL;
 }
 
 // A text is the same for all who read the same object from the same commit, unless it depends on more than that.
@@ -316,7 +318,9 @@ static FirnReader *open_listing(const FirnCall *call, Rows *(*list)(Job *, const
     Operation op;
     TRY(operation_begin(&op, call));
     Rows *rows = list(&op.job, op.object);
-    return operation_end(&op, rows) ? open_rows(call, rows) : (rows_release(rows), NULL);
+    if (operation_end(&op, rows)) return open_rows(call, rows);
+    rows_release(rows);
+    return NULL;
 }
 
 FirnReader *firn_read_history(const FirnCall *call) {
@@ -428,7 +432,9 @@ bool firn_reader_size(FirnReader *reader, int64_t *size, Waiter *waiter, Error *
     lend_waiter(reader, waiter, &reader->failure);
     if (reader->size < 0 && !reader->failure.code && measure(reader)) reader->failure.code = 0;
     *size = reader->size;
-    return *size >= 0 || (*error = reader->failure, false);
+    if (*size >= 0) return true;
+    *error = reader->failure;
+    return false;
 }
 
 // Only a table's present rows are sure to come so quickly that there is nothing to cancel.

@@ -152,7 +152,9 @@ static bool lend(Session *session, const char *name, Error *error) {
     SessionDir *dir = session_dir_new(session->firn, session->firn->owner_uid);
     dir->session = session;
     dir->borrowed = true;
-    return add_dir(dir, session->firn->owner_uid, name, error) || (session_dir_free(dir), false);
+    if (add_dir(dir, session->firn->owner_uid, name, error)) return true;
+    session_dir_free(dir);
+    return false;
 }
 
 // Files that were left open go on holding the directory, but they can no longer reach the session.

@@ -226,7 +226,9 @@ FirnFile *firn_open_staged(const FirnCall *call, int flags) {
     if (ok && !writing && (file->descriptor = upload_open(call->firn, spot->root, spot->path, false)) < 0)
         ok = (file->descriptor = folder_open(call->firn, spot->root, spot->path, O_RDONLY, call->error)) >= 0;
     if (writing && !(ok = ok && join(file, flags & O_TRUNC, call->error))) report(file, false, call->error);
-    return ok ? file : (firn_file_close(file), NULL);
+    if (ok) return file;
+    firn_file_close(file);
+    return NULL;
 }
 
 int firn_file_descriptor(const FirnFile *file) {

@@ -87,7 +87,9 @@ static bool is_up_to_date(const FirnWriter *writer) {
 static bool start_call(FirnWriter *writer, Waiter *waiter, Error *error) {
     writer->call.waiter = waiter;
     writer->call.error = error;
-    return !writer->failure.code || (*error = writer->failure, false);
+    if (!writer->failure.code) return true;
+    *error = writer->failure;
+    return false;
 }
 
 bool firn_write(FirnWriter *writer, const char *bytes, size_t size, Waiter *waiter, Error *error) {

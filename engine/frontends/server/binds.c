@@ -26,9 +26,11 @@ static bool read_value(Arena *arena, TypeKind kind, Text text, BoundValue *out) 
     *out = (BoundValue){type_of(kind), value_text(text), true};
     const Conversion with = {arena, NULL, &(Error){0}};
     int scale;
-    if (kind == TYPE_NUMBER)
-        return decimal_parse_exact(text, &out->value.n, &scale) == DECIMAL_OK &&
-               (out->type = type_number(decimal_digits(out->value.n), scale), true);
+    if (kind == TYPE_NUMBER) {
+        if (decimal_parse_exact(text, &out->value.n, &scale) != DECIMAL_OK) return false;
+        out->type = type_number(decimal_digits(out->value.n), scale);
+        return true;
+    }
     // The Node driver calls a Date a VARIANT too, and sends it as plain text.
     if (type_is_json(out->type) && json_parse(arena, text, &out->value.text, with.error)) {
         out->type = type_of(TYPE_VARIANT);

@@ -47,7 +47,9 @@ static bool is_arrow(const RemoteQuery *query) {
 static bool reply_first_chunk(Exchange *x, const RemoteQuery *query, Error *error) {
     if (!is_arrow(query)) {
         reply_printf(x, "\"queryResultFormat\":\"json\",\"rowset\":[");
-        return rowset_print(&x->reply, &query->result, 0, (RowsetStyle){0}, error) && (reply_printf(x, "],"), true);
+        TRY(rowset_print(&x->reply, &query->result, 0, (RowsetStyle){0}, error));
+        reply_printf(x, "],");
+        return true;
     }
     SCOPED_BUFFER(stream);
     TRY(!query->result.rows->count || arrow_stream_print(&stream, &query->result, 0, error));

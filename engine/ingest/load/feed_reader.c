@@ -304,7 +304,7 @@ static bool refuse_wide_text(const FeedReader *reader, Text text, Error *error) 
     bool marked = !reader->layout.started &&
                   (text_take(&text, "\xff\xfe") || text_take(&text, "\xfe\xff") ||
                    (text.size > 3 && (!text.data[0] != !text.data[1]) && (!text.data[2] != !text.data[3])));
-    bool named = text_take(&encoding, "UTF") && (text_take(&encoding, "-"), encoding.data[0] != '8');
+    bool named = (text_take(&encoding, "UTF-") || text_take(&encoding, "UTF")) && encoding.data[0] != '8';
     return !(marked || named) || FAIL(error, EINVAL, "a feed cannot take UTF-16 or UTF-32; put iconv before it");
 }
 

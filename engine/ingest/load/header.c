@@ -147,8 +147,9 @@ Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, 
                           record_is_spaced(&record);
             dialect->columns = out->columns.count;
             if (reader->options->evolves) number_new_columns(arena, &record, columns.count, out);
-            return check_header(&record, columns, out->columns, error) ? SCAN_RECORD
-                                                                       : (error->at.line = out->lines, SCAN_FAILED);
+            if (check_header(&record, columns, out->columns, error)) return SCAN_RECORD;
+            error->at.line = out->lines;
+            return SCAN_FAILED;
         }
         dialect->quote = usual.quote;
         if (!usual_fits && usual.format == FORMAT_CSV && first_record(&record, dialect, text, last) == SCAN_RECORD &&

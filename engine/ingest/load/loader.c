@@ -244,9 +244,11 @@ bool loader_read_cell(Loader *loader, int input, Cell *cell, Error *error) {
     loader->omitted[input] = false;
     if (loader->reader.dialect.format == FORMAT_TSV && cell->raw.data && column->type.kind == TYPE_VARIANT)
         tsv_read_json(&loader->scratch, cell);
-    return (field_read(&loader->reader, cell, column->type, &loader->row[input]) &&
-            (!loader->evolved[input] || require_unrounded(loader, cell, column->type, error))) ||
-           (error_prefix(error, "column %s: ", column->name), false);
+    if (field_read(&loader->reader, cell, column->type, &loader->row[input]) &&
+        (!loader->evolved[input] || require_unrounded(loader, cell, column->type, error)))
+        return true;
+    error_prefix(error, "column %s: ", column->name);
+    return false;
 }
 
 static bool datum_to_cell(Loader *loader, Datum datum, Cell *out) {

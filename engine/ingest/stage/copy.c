@@ -87,8 +87,10 @@ static bool read_file(Copy *c, Candidate *candidate) {
     }
     RowsMark start = rows_mark(c->rows);
     bool broken = candidate->refusal;
-    if (broken)
-        TRY((error_set(c->job->error, EINVAL, NOWHERE, "%s", candidate->refusal), note_error(c, load, &reader, NULL)));
+    if (broken) {
+        error_set(c->job->error, EINVAL, NOWHERE, "%s", candidate->refusal);
+        TRY(note_error(c, load, &reader, NULL));
+    }
     TRY(read_records(c, load, &reader, &broken));
     load->limit = c->on_error == ON_ERROR_CONTINUE ? load->parsed
                   : c->percent                     ? MAX((load->parsed * c->error_limit + 99) / 100, 1)

@@ -254,8 +254,11 @@ static bool add_row(Unload *u, const Value *row, bool partitioned) {
     if (moved || (!u->single && u->bytes + (int64_t)u->text.size >= u->file_size)) TRY(finish_file(u));
     if (moved) u->partition = text_copy(job->arena, partition).data;
     TRY(u->rows++ || start_file(u));
-    if (u->format.type == FILE_PARQUET)
-        return rows_add(u->held, row, job->error) && (u->bytes = (int64_t)spool_size(&u->held->spool), true);
+    if (u->format.type == FILE_PARQUET) {
+        TRY(rows_add(u->held, row, job->error));
+        u->bytes = (int64_t)spool_size(&u->held->spool);
+        return true;
+    }
     if (u->format.type == FILE_JSON) {
         json_print(&u->text, row->null ? text_of(JSON_SQL_NULL) : row->text);
         buffer_char(&u->text, '\n');

@@ -60,8 +60,9 @@ static bool add_runs(Job *job, Objects alerts, int64_t start, int64_t end, int64
 
 Rows *alert_history(Job *job, const Object *alert) {
     Rows *rows = job_rows(job, fields_parse(job->arena, COLUMNS));
-    return add_runs(job, (Objects){(Object **)&alert, 1}, 0, job->now, INT64_MAX, rows) ? rows
-                                                                                        : (rows_release(rows), NULL);
+    if (add_runs(job, (Objects){(Object **)&alert, 1}, 0, job->now, INT64_MAX, rows)) return rows;
+    rows_release(rows);
+    return NULL;
 }
 
 static bool produce_history(Job *job, const RowSource *source, const Value *args, Rows *out) {

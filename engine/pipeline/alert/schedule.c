@@ -10,9 +10,10 @@
 bool alert_check(Job *job, const Object *alert) {
     const char *schedule = STATE_GET(AlertState, &job->catalog, alert->id, SCHEDULE),
                *config = STATE_GET(AlertState, &job->catalog, alert->id, CONFIG);
-    return (!schedule || schedule_parse(&job->firn->zones, schedule, &(Schedule){0}, job->error)) &&
-           (!config || json_parse(job->arena, text_of(config), &(Text){0}, job->error) ||
-            (error_prefix(job->error, "CONFIG: "), false));
+    TRY(!schedule || schedule_parse(&job->firn->zones, schedule, &(Schedule){0}, job->error));
+    if (!config || json_parse(job->arena, text_of(config), &(Text){0}, job->error)) return true;
+    error_prefix(job->error, "CONFIG: ");
+    return false;
 }
 
 static bool find_watched(Job *job, const Object *alert, IdList *tables) {

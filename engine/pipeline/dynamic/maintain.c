@@ -174,8 +174,9 @@ static bool run_query(Definition *d, bool first, Outcome *outcome) {
     outcome->action = full ? "FULL" : reason && !first ? "REINITIALIZE" : "INCREMENTAL";
     if (!full && !first) outcome->reason = reason;
     if (reason || full) return rebuild(d, outcome);
-    return is_mostly_new(found) ? (outcome->reason = MOSTLY_NEW, rebuild(d, outcome))
-                                : apply_changes(d, found, outcome);
+    if (!is_mostly_new(found)) return apply_changes(d, found, outcome);
+    outcome->reason = MOSTLY_NEW;
+    return rebuild(d, outcome);
 }
 
 bool maintain(Definition *d, Outcome *outcome) {

@@ -54,7 +54,9 @@ void suspend_because(Job *job, const Object *table, const char *reason) {
 }
 
 bool dynamic_suspend(Job *job, const Object *table) {
-    return access_require(job, table, "OPERATE", NOWHERE) && (suspend_because(job, table, "USER_SUSPENDED"), true);
+    TRY(access_require(job, table, "OPERATE", NOWHERE));
+    suspend_because(job, table, "USER_SUSPENDED");
+    return true;
 }
 
 bool dynamic_resume(Job *job, const Object *table) {

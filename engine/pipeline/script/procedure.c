@@ -96,8 +96,11 @@ static bool check_process(Job *job, const Procedure *procedure) {
 bool procedure_check_loaded(Job *job, const Procedure *loaded) {
     Procedure procedure = *loaded;
     TRY(job_check(job));
-    if (same(procedure.language, "SQL"))
-        return parse_body(job, &procedure) || (error_nest(job->error, "procedure", procedure.name), false);
+    if (same(procedure.language, "SQL")) {
+        if (parse_body(job, &procedure)) return true;
+        error_nest(job->error, "procedure", procedure.name);
+        return false;
+    }
     if (!word_in("JAVASCRIPT PYTHON JAVA SCALA SHELL", procedure.language))
         return JOB_FAIL(job, NOWHERE, "the LANGUAGE %s is not supported", procedure.language);
     if (word_in("PYTHON JAVA SCALA", procedure.language) && !procedure.handler)

@@ -116,10 +116,11 @@ static bool open_cursor(Script *script, Slot *slot, Nodes arguments) {
     const Command *declaration = slot->declaration;
     const Slot *results =
         declaration->other ? slot_require(script, declaration->other, SLOT_RESULTSET, SLOT_RESULTSET) : NULL;
-    if (declaration->other)
-        return results &&
-               (slot_set_rows(slot, results->rows),
-                results->rows || JOB_FAIL(script->job, NOWHERE, "the RESULTSET %s has no query", results->name));
+    if (declaration->other) {
+        TRY(results);
+        slot_set_rows(slot, results->rows);
+        return results->rows || JOB_FAIL(script->job, NOWHERE, "the RESULTSET %s has no query", results->name);
+    }
     Fields fields = {0};
     Value *values = NEW_ARRAY(&arena, Value, arguments.count);
     for (int i = 0; i < arguments.count; i++) {
@@ -127,7 +128,9 @@ static bool open_cursor(Script *script, Slot *slot, Nodes arguments) {
         TRY(evaluate(script, arguments.items[i], &arena, &fields.items[i].type, &values[i]));
     }
     SCOPED_ROWS(rows, run_sql_using(script, declaration->sql, fields, values));
-    return rows && (slot_set_rows(slot, rows), true);
+    TRY(rows);
+    slot_set_rows(slot, rows);
+    return true;
 }
 
 // Whether the loop goes on after its body gave `*flow`, which becomes the loop's own if it does not.

@@ -51,12 +51,15 @@ bool procedure_run_shell(Job *job, const Procedure *procedure, Returned *out) {
     ok = ok && (utf8_valid_prefix(out->value.text) == out->value.text.size ||
                 JOB_FAIL(job, NOWHERE, "its output is not UTF-8"));
     if (!out->value.text.size && procedure->returns.kind != TYPE_VARCHAR) out->value = NULL_VALUE;
-    if (ok && !out->value.null)
-        ok = type_is_json(procedure->returns)
-                 ? (out->type = type_of(TYPE_VARIANT),
-                    json_parse(job->arena, out->value.text, &out->value.text, job->error))
-                 : !procedure->returns.kind || value_cast(&(Conversion){job->arena, job->zone, job->error}, out->type,
-                                                          procedure->returns, &(Value){.text = out->value.text});
+    if (ok && !out->value.null) {
+        if (type_is_json(procedure->returns)) {
+            out->type = type_of(TYPE_VARIANT);
+            ok = json_parse(job->arena, out->value.text, &out->value.text, job->error);
+        } else if (procedure->returns.kind) {
+            ok = value_cast(&(Conversion){job->arena, job->zone, job->error}, out->type, procedure->returns,
+                            &(Value){.text = out->value.text});
+        }
+    }
     if (ok && own_transaction) return transaction_commit(session, job->waiter, job->error);
     if (own_transaction) transaction_rollback(session);
     return ok;

@@ -308,9 +308,11 @@ bool task_alter(Execution *execution, Object *task) {
     const AlterStatement *s = &execution->statement->alter;
     const Catalog *catalog = &job->catalog;
     if (s->alter == ALTER_RESUME) return task_resume(job, task);
-    if (s->alter == ALTER_SUSPEND)
-        return access_require(job, task, "OPERATE", s->at) &&
-               (task_suspend(catalog, task->id, job->now, "USER_SUSPENDED"), true);
+    if (s->alter == ALTER_SUSPEND) {
+        TRY(access_require(job, task, "OPERATE", s->at));
+        task_suspend(catalog, task->id, job->now, "USER_SUSPENDED");
+        return true;
+    }
     bool comment_only = s->alter == ALTER_SET && s->options.count == 1 && option_find(s->options, "COMMENT");
     TRY(object_require_owner(job, task, s->at) && (comment_only || require_suspended(job, task, s->at)));
     switch (s->alter) {
