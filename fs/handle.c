@@ -102,7 +102,7 @@ bool stat_size(Serving *serving, const Node *node, const struct fuse_file_info *
 
 bool handle_is_finished(uint64_t number) {
     Handle *handle = handle_of(&(struct fuse_file_info){.fh = number});
-    TRY(mutex_try(&handle->mutex));
+    if (!mutex_try(&handle->mutex)) return false;
     bool finished = handle->file
                         ? !firn_file_pending(handle->file)
                         : !handle->reader && !handle->tail && !handle->channel && !firn_writer_pending(handle->writer);

@@ -90,10 +90,10 @@ int process_of_thread(int thread) {
 
 static bool read_stat(int thread, StatFields fields) {
     SCOPED_BUFFER(text);
-    TRY(read_proc(thread, "stat", &text));
+    if (!read_proc(thread, "stat", &text)) return false;
     const char *at = strrchr(text.data, ')'); // the name may have anything in it
     for (int i = STAT_NAME + 1; i <= STAT_EXIT_CODE; i++) {
-        TRY(at && (at = strchr(at + 1, ' ')));
+        if (!at || !(at = strchr(at + 1, ' '))) return false;
         fields[i] = strtoll(at, NULL, 10);
     }
     return true;
@@ -102,10 +102,10 @@ static bool read_stat(int thread, StatFields fields) {
 bool process_facts(int thread, ProcessFacts *out) {
     StatFields fields;
     int pid = thread;
-    TRY(thread > 0 && read_stat(thread, fields));
+    if (thread <= 0 || !read_stat(thread, fields)) return false;
     if (fields[STAT_EXIT_SIGNAL] < 0) { // it is not its process's first thread
         pid = process_of_thread(thread);
-        TRY(read_stat(pid, fields));
+        if (!read_stat(pid, fields)) return false;
     }
     *out = (ProcessFacts){.pid = pid,
                           .parent = (int)fields[STAT_PARENT],
@@ -181,7 +181,7 @@ bool process_wants_out(int pid) {
 bool process_is_following(int pid, bool *from_start) {
     SCOPED_BUFFER(text);
     bool follows = *from_start = false;
-    TRY(same(read_proc(pid, "comm", &text), "tail\n") && read_proc(pid, "cmdline", &text));
+    if (!same(read_proc(pid, "comm", &text), "tail\n") || !read_proc(pid, "cmdline", &text)) return false;
     for (const char *word = text.data; word < text.data + text.size && !same(word, "--"); word += strlen(word) + 1) {
         follows |= strncmp(word, "--", 2) == 0 ? word[2] == 'f' : word[0] == '-' && strpbrk(word, "fF");
         *from_start |= word[0] == '+' || (word[0] == '-' && strchr(word, '+'));

@@ -25,14 +25,14 @@ typedef struct {
 
 static bool split_assignment(Script *script, const char *text, ScriptVariable *out) {
     const char *sign = strchr(text, '=');
-    TRY(sign);
+    if (!sign) return false;
     *out = (ScriptVariable){text_copy(script->arena, text_trim((Text){text, (size_t)(sign - text)})).data, sign + 1};
     return *out->name;
 }
 
 bool script_define(Script *script, const char *assignment) {
     ScriptVariable variable;
-    TRY(split_assignment(script, assignment, &variable));
+    if (!split_assignment(script, assignment, &variable)) return false;
     PUSH(script->arena, script->variables, variable);
     return true;
 }
@@ -61,7 +61,7 @@ static bool add_value(Reading *r, Text name, bool any_case, Buffer *out) {
 
 static bool take_until(Text *rest, const char *closer, Text *out) {
     const char *end = memmem(rest->data, rest->size, closer, strlen(closer));
-    TRY(end);
+    if (!end) return false;
     *out = (Text){rest->data, (size_t)(end - rest->data)};
     *rest = text_from(*rest, out->size + strlen(closer));
     return true;

@@ -165,7 +165,7 @@ static uint64_t number_of(uint64_t parent, const char *name) {
 }
 
 static bool belongs(const Entry *entry, const Node *parent) {
-    TRY(entry->parent == parent->entry->directory && !((entry->flags & ROOT_ONLY) && parent->session));
+    if (entry->parent != parent->entry->directory || ((entry->flags & ROOT_ONLY) && parent->session)) return false;
     if (entry->parent == IN_OBJECT) return word_in(firn_folder_of(parent->kind).files, entry->name);
     return !entry->kind || entry->kind == parent->kind;
 }
@@ -189,9 +189,9 @@ static size_t match(const Entry *entry, const char *name, Format *format) {
     size_t size = strlen(name);
     const char *dot = strrchr(name, '.');
     *format = FORMAT_CSV;
-    TRY(entry->directory != IN_LIST || kind_with_folder(name));
+    if (entry->directory == IN_LIST && !kind_with_folder(name)) return 0;
     if (entry->flags & FORMATS) {
-        TRY(dot && format_of(dot, entry->write == firn_write_table, format));
+        if (!dot || !format_of(dot, entry->write == firn_write_table, format)) return 0;
         size = (size_t)(dot - name);
     }
     return !entry->name || (strlen(entry->name) == size && strncmp(entry->name, name, size) == 0) ? size : 0;

@@ -188,7 +188,7 @@ static const char *type_as_json(Arena *arena, const Column *column) {
 }
 
 const char *column_identity_text(Arena *arena, const Column *column) {
-    TRY(column->step);
+    if (!column->step) return NULL;
     return arena_printf(arena, "IDENTITY START %lld INCREMENT %lld ORDER", (long long)column->start,
                         (long long)column->step);
 }

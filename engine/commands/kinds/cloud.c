@@ -38,7 +38,7 @@ static Value monitor_attribute(Job *job, const Object *monitor, const char *colu
 
 // ALTER SHARE s ADD ACCOUNTS = a, b
 static bool parse_share_action(Parser *p, AlterStatement *s) {
-    TRY(looking_at_any(p, "ADD REMOVE SET") && word_index("ACCOUNTS ACCOUNT", peek_at(p, 1)->text) >= 0);
+    if (!looking_at_any(p, "ADD REMOVE SET") || word_index("ACCOUNTS ACCOUNT", peek_at(p, 1)->text) < 0) return false;
     Option option = {.name = "ACCOUNTS", .at = peek(p)->at, .form = OPTION_LIST};
     s->path = take(p).text.data;
     take(p);

@@ -102,7 +102,7 @@ static bool print_grown_columns(Job *job, const Object *view, Buffer *out) {
     job->error = &unused;
     bool ok = bind_stored_query(&binder, view, &now);
     job->error = error;
-    TRY(ok && now.columns.count != declared->columns.count);
+    if (!ok || now.columns.count == declared->columns.count) return false;
     for (int i = 0; i < now.columns.count; i++) {
         int old = table_column_index(declared, now.columns.items[i].name);
         buffer_text(out, i ? ", " : " (");

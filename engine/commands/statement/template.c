@@ -5,8 +5,9 @@
 
 static const char *string_member(Arena *arena, Text object, const char *key) {
     Text value;
-    TRY(json_kind(object) == JSON_OBJECT && json_member(object, text_of(key), &value) &&
-        json_kind(value) == JSON_STRING);
+    if (json_kind(object) != JSON_OBJECT || !json_member(object, text_of(key), &value) ||
+        json_kind(value) != JSON_STRING)
+        return NULL;
     return text_copy(arena, json_string(arena, value)).data;
 }
 

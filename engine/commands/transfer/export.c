@@ -47,8 +47,9 @@ bool export_holds_own_rows(const Catalog *catalog, const Object *table) {
 static bool can_replay(Job *job, const Stream *stream) {
     IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
     FOR_EACH (id, tables)
-        TRY(export_holds_own_rows(&job->catalog, object_get(&job->catalog, *id)) &&
-            object_is_alive(&job->catalog, object_get(&job->catalog, *id)));
+        if (!export_holds_own_rows(&job->catalog, object_get(&job->catalog, *id)) ||
+            !object_is_alive(&job->catalog, object_get(&job->catalog, *id)))
+            return false;
     return !stream_staleness(job, stream);
 }
 

@@ -35,13 +35,15 @@ FirnFolder firn_folder_of(FirnKind kind) {
 static const char *take_part(Arena *arena, const char **text) {
     bool quoted = **text == '"';
     const char *start = *text + quoted, *end = strchrnul(start, quoted ? '"' : '.');
-    TRY(end > start && (!quoted || *end));
+    if (end <= start || (quoted && !*end)) return NULL;
     *text = end + quoted;
     if (!quoted) return text_upper_ascii(arena, (Text){start, (size_t)(end - start)});
     char *part = arena_alloc(arena, (size_t)(end - start) + 1), *out = part;
     for (const char *at = start; at < end; at++) {
         bool escape = *at == '%' && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0;
-        TRY(*out++ = (char)(escape ? hex_digit(at[1]) * 16 + hex_digit(at[2]) : *at));
+        char c = (char)(escape ? hex_digit(at[1]) * 16 + hex_digit(at[2]) : *at);
+        if (!c) return NULL;
+        *out++ = c;
         at += escape ? 2 : 0;
     }
     return part;

@@ -36,7 +36,7 @@ int shared_texts_count_open(SharedTexts *texts, int change) {
 const Spool *shared_text_find(SharedTexts *texts, Text key) {
     LOCKED(&texts->mutex);
     SharedText *shared = map_get(&texts->by_key, key);
-    TRY(shared);
+    if (!shared) return NULL;
     shared->holders++;
     return &shared->text;
 }

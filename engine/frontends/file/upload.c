@@ -120,7 +120,7 @@ bool upload_move(Firn *firn, const char *root, const char *path, const char *to)
     SCOPED_ARENA(arena);
     LOCKED(&firn->uploads->mutex);
     Upload *upload = map_remove(&firn->uploads->by_path, key_of(&arena, root, path));
-    TRY(upload);
+    if (!upload) return false;
     if (!(upload->path = arena_text(&upload->arena, to))) return true;
     Upload **slot = (Upload **)map_slot(&firn->uploads->by_path, key_of(&arena, root, to));
     if (*slot) (*slot)->path = NULL;

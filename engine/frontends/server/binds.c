@@ -12,9 +12,10 @@ static bool read_moment(Text text, BoundValue *out) {
     Value *value = &out->value;
     int64_t minutes = ZONE_BIAS;
     Text count = text_take_word(&text);
-    TRY(decimal_parse(count, 0, &value->n) == DECIMAL_OK);
-    TRY(!text.size || (out->type.kind == TYPE_TIMESTAMP_TZ && text_to_int(text, &minutes) && minutes >= 0 &&
-                       minutes <= (int64_t)2 * ZONE_BIAS));
+    if (decimal_parse(count, 0, &value->n) != DECIMAL_OK) return false;
+    if (text.size && (out->type.kind != TYPE_TIMESTAMP_TZ || !text_to_int(text, &minutes) || minutes < 0 ||
+                      minutes > (int64_t)2 * ZONE_BIAS))
+        return false;
     value->offset = (int)(minutes - ZONE_BIAS) * 60;
     if (out->type.kind == TYPE_DATE) value->n = floor_divide(value->n, DAY / MILLISECOND);
     return out->type.kind == TYPE_TIME ? value->n >= 0 && value->n < DAY

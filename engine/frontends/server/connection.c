@@ -69,7 +69,7 @@ Verdict connection_authenticate(FirnServer *server, Credentials given, Arena *ar
 
 static bool count_in(Connections *all, int change) {
     LOCKED(&all->mutex);
-    TRY(all->count + change <= REMOTE_SESSION_LIMIT);
+    if (all->count + change > REMOTE_SESSION_LIMIT) return false;
     all->count += change;
     return true;
 }
@@ -116,7 +116,7 @@ Connection *connection_find(FirnServer *server, const char *token, bool master, 
     *state = !entry ? (strncmp(token, all->mark, MARK_SIZE) == 0 ? TOKEN_ENDED : TOKEN_FOREIGN)
              : !master && now - entry->issued > server->session_timeout / 4 ? TOKEN_EXPIRED
                                                                             : TOKEN_GOOD;
-    TRY(*state == TOKEN_GOOD);
+    if (*state != TOKEN_GOOD) return NULL;
     entry->holders++;
     entry->used = now;
     entry->socket = socket;

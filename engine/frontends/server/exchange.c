@@ -32,7 +32,7 @@ Text scalar_text(Arena *arena, Text json) {
 // A NUL would cut the text short, so it becomes a character that no name has.
 const char *member_text(Arena *arena, Text object, const char *name) {
     Text value = member_of(object, name);
-    TRY(value.size);
+    if (!value.size) return NULL;
     value = scalar_text(arena, value);
     char *copy = arena_bytes(arena, value.data, value.size);
     for (size_t i = 0; i < value.size; i++)

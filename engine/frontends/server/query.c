@@ -81,7 +81,7 @@ static void trim(Queries *all, Shelf *shelf, int most) {
 
 // A result that is being read is kept the longest.
 static RemoteQuery *take(Entry *entry) {
-    TRY(entry);
+    if (!entry) return NULL;
     entry->holders++;
     if (entry->shelf) move_to(entry, entry->shelf);
     return &entry->query;

@@ -65,7 +65,7 @@ static bool matches(Exchange *x, const char *pattern) {
             x->captured[captured++] = arena_bytes(&x->arena, path, size);
             path += size;
         } else {
-            TRY(*pattern == *path++);
+            if (*pattern != *path++) return false;
         }
     }
     return !*path;

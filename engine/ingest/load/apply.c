@@ -87,7 +87,7 @@ static bool agrees(Applier *a, const Value *values) {
 // A stream's deletion leaves a row that the same set of changes has put in the deleted one's place.
 static bool is_successor(Applier *a, const Found *row) {
     uint64_t own = a->change.origin, origin = own ? origins_get(a->commit->origins, row->rid) : NO_ORIGIN;
-    TRY(origin);
+    if (!origin) return false;
     return (origin != own && origin != UNNAMED_ORIGIN && own != UNNAMED_ORIGIN) ||
            (a->change.of_update && !agrees(a, row->values));
 }

@@ -49,8 +49,9 @@ static bool spell_plainly(Text text, char decimal, Buffer *out) {
             digits++;
             continue;
         }
-        TRY(text_take(&text, decimal == '.' ? "," : ".") || take_any(&text, spaces, COUNT_OF(spaces), false));
-        TRY(groups++ ? digits == 3 : digits >= 1 && digits <= 3 && !zero_first);
+        if (!text_take(&text, decimal == '.' ? "," : ".") && !take_any(&text, spaces, COUNT_OF(spaces), false))
+            return false;
+        if (groups++ ? digits != 3 : digits < 1 || digits > 3 || zero_first) return false;
         digits = 0;
     }
     for (size_t i = 0; i < text.size; i++)
@@ -98,7 +99,7 @@ static bool read_number(FieldReader *reader, Text text, Type type, Value *out) {
 static bool read_plain_number(FieldReader *reader, Text text, Type type, Value *out) {
     *out = (Value){0};
     const char *point = memchr(text.data, '.', text.size);
-    TRY(!point || reader->options->own || (reader->decimal == '.' && !reader->options->decimal));
+    if (point && !reader->options->own && (reader->decimal != '.' || reader->options->decimal)) return false;
     return type.kind == TYPE_FLOAT
                ? double_parse(text, &out->real)
                : decimal_parse(text, type.scale, &out->n) == DECIMAL_OK && decimal_fits(out->n, type.precision);

@@ -32,7 +32,7 @@ static bool looks_like_name(Text text) {
 
 bool record_is_spaced(const Record *record) {
     for (const Cell *cell = record->cells.items + 1; cell < record->cells.items + record->cells.count; cell++)
-        TRY(cell->quoted || !cell->text.size || cell->text.data[0] == ' ');
+        if (!cell->quoted && cell->text.size && cell->text.data[0] != ' ') return false;
     return true;
 }
 
@@ -83,7 +83,7 @@ static bool could_be_row(FieldReader reader, const Record *record, Columns colum
     Value value;
     int filled = 0;
     reader.with.error = &unused;
-    TRY(record->cells.count == columns.count);
+    if (record->cells.count != columns.count) return false;
     for (int i = 0; i < columns.count; i++) {
         TRY(field_read(&reader, &record->cells.items[i], columns.items[i].type, &value));
         filled += !value.null && (i == 0 || record->cells.items[i].text.size);

@@ -98,7 +98,7 @@ static bool is_regular(const Sample *sample, int header) {
 // hold names.
 static bool follows_title(const Sample *sample, int header) {
     const Outline *names = &sample->records[header], *end = sample->records + sample->count;
-    TRY(!names->values && names + 1 < end && 2 * agreeing(sample, header) >= end - names - 1);
+    if (names->values || names + 1 >= end || 2 * agreeing(sample, header) < end - names - 1) return false;
     bool narrower = true, padded = true, apart = names->after_blank && !names[1].after_blank;
     for (const Outline *title = sample->records; title < names; title++) {
         narrower &= title->filled < names->filled && (title->filled == 1 || title->fields < names->width || apart);

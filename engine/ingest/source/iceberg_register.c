@@ -62,7 +62,7 @@ static bool follow_fields(Job *job, Table *table, Columns wanted, const char *fi
             column->name = other->name;
             table_save_column(catalog, table, column);
         } else {
-            TRY(place < 0 && table->columns.count > 1);
+            if (place >= 0 || table->columns.count <= 1) return false;
             table_drop_column(catalog, table, i--);
         }
     }

@@ -63,7 +63,8 @@ static TextList list_gone(const Mirror *m, Memo *memo) {
 
 static bool mirror_is_current(const Mirror *m) {
     CLEANUP(memo_close) Memo memo = open_memo(m);
-    FOR_EACH (file, m->files) TRY(!file->stamp || same(file->stamp, recall(&memo, m->job->arena, file->key).stamp));
+    FOR_EACH (file, m->files)
+        if (file->stamp && !same(file->stamp, recall(&memo, m->job->arena, file->key).stamp)) return false;
     return !list_gone(m, &memo).count;
 }
 

@@ -140,12 +140,13 @@ static bool still_valid(const Copy *c, StoreState seen) {
     const Catalog *catalog = &c->job->catalog;
     if (c->job->state.serial == seen.serial) return true;
     const Object *table = object_get(catalog, c->table->id);
-    TRY(object_is_alive(catalog, table) && same(table->name, c->table->object->name) &&
-        !table_altered_since(catalog, table->id, seen.serial));
+    if (!object_is_alive(catalog, table) || !same(table->name, c->table->object->name) ||
+        table_altered_since(catalog, table->id, seen.serial))
+        return false;
     FOR_EACH (candidate, c->files) {
         LoadRecord now = copy_recall_load(c, candidate->key);
         LoadRecord then = candidate->known;
-        TRY(now.state == then.state && same(now.digest, then.digest) && same(now.stamp, then.stamp));
+        if (now.state != then.state || !same(now.digest, then.digest) || !same(now.stamp, then.stamp)) return false;
     }
     return true;
 }

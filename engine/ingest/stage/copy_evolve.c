@@ -9,7 +9,8 @@ static bool is_named(const Copy *c, const Column *column, const char *name) {
 
 // A key of JSON that has only ever been null tells nothing of its type, so it is no column yet.
 static bool is_new(const Copy *c, const Table *table, const InferredColumn *found) {
-    FOR_EACH (column, table->columns) TRY(!is_named(c, column, found->name));
+    FOR_EACH (column, table->columns)
+        if (is_named(c, column, found->name)) return false;
     return *found->name && (found->type.kind || c->format.type != FILE_JSON);
 }
 

@@ -72,9 +72,13 @@ static const Object *find_table(Job *job, const Object *source) {
     const char *text = STATE_OPTION(ObjectState, &job->catalog, source, EVENT_TABLE);
     const Object *object = &(Object){.id = ACCOUNT_ID};
     Name name;
-    TRY(text && parse_only_name(job->arena, text_of(text), &name, &(Error){0}) && name.parts.count == COUNT_OF(levels));
-    for (int i = 0; i < COUNT_OF(levels); i++)
-        TRY(object = object_find(&job->catalog, object->id, levels[i], name.parts.items[i], 0));
+    if (!text || !parse_only_name(job->arena, text_of(text), &name, &(Error){0}) ||
+        name.parts.count != COUNT_OF(levels))
+        return NULL;
+    for (int i = 0; i < COUNT_OF(levels); i++) {
+        object = object_find(&job->catalog, object->id, levels[i], name.parts.items[i], 0);
+        if (!object) return NULL;
+    }
     return same(object_subtype(&job->catalog, object), "EVENT") ? object : NULL;
 }
 

@@ -38,9 +38,10 @@ static bool read_item(Schedule *schedule, int index, Text item, uint64_t *bits) 
         return read_value(field, item, &low) && (schedule->last_weekdays |= UINT64_C(1) << low);
     bool stepped, ranged;
     Text range = take_until(&item, '/', &stepped);
-    TRY(!stepped || (text_to_int(item, &step) && step >= 1 && step <= 1000));
+    if (stepped && (!text_to_int(item, &step) || step < 1 || step > 1000)) return false;
     if (!text_is(range, "*")) {
-        TRY(read_value(field, take_until(&range, '-', &ranged), &low) && (!ranged || read_value(field, range, &high)));
+        if (!read_value(field, take_until(&range, '-', &ranged), &low) || (ranged && !read_value(field, range, &high)))
+            return false;
         if (!ranged && !stepped) high = low;
     }
     int64_t span = field->most - field->least + 1; // a range such as FRI-MON wraps around

@@ -113,7 +113,7 @@ static bool has_exited(const Child *child) {
 // Whether anything came within the time.
 static bool listen_to(Child *child, int milliseconds) {
     struct pollfd watched[] = {{child->channel, POLLIN, 0}, {child->output, POLLIN, 0}};
-    TRY(poll(watched, 2, milliseconds) > 0);
+    if (poll(watched, 2, milliseconds) <= 0) return false;
     if (watched[0].revents) read_into(&child->channel, &child->received);
     if (watched[1].revents && read_into(&child->output, &child->said) && child->said.size > SAID_KEPT)
         buffer_drop(&child->said, child->said.size - SAID_KEPT);

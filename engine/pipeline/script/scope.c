@@ -27,7 +27,7 @@ static bool find_built_in(const Script *script, const char *name, Type *type, Va
         *value = script->activity_count;
         return true;
     }
-    TRY(index >= 0);
+    if (index < 0) return false;
     *type = type_of(index < 2 ? TYPE_NUMBER : index < 4 ? TYPE_BOOLEAN : TYPE_VARCHAR);
     *value = values[index];
     return true;

@@ -55,10 +55,11 @@ bool graph_admit_leaf(const Catalog *catalog, const Object *leaf) {
     IdList parents = link_targets(catalog, leaf->id, LINK_AFTER);
     int64_t root = parents.count ? surveyed_root(catalog, parents.items[0], leaf->parent) : 0;
     Survey survey = survey_read(catalog, root);
-    TRY(root && parents.count <= RELATIVES_LIMIT && ++survey.size <= GRAPH_LIMIT);
+    if (!root || parents.count > RELATIVES_LIMIT || ++survey.size > GRAPH_LIMIT) return false;
     FOR_EACH (parent, parents)
-        TRY(surveyed_root(catalog, *parent, leaf->parent) == root &&
-            link_sources(catalog, *parent, LINK_AFTER).count <= RELATIVES_LIMIT);
+        if (surveyed_root(catalog, *parent, leaf->parent) != root ||
+            link_sources(catalog, *parent, LINK_AFTER).count > RELATIVES_LIMIT)
+            return false;
     survey_write(catalog, root, survey);
     survey_write(catalog, leaf->id, survey);
     return true;
