@@ -2,7 +2,6 @@
 //
 // In a mount it opens MOUNTPOINT/.client, sends SQL with an ioctl, and reads the results; an ioctl works on a read-only
 // mount too. Without a mount, the same messages are packets on a socket in the store (local.h).
-// It has no state, so any thread may call.
 #pragma once
 
 #include "engine/engine.h"

@@ -1,5 +1,4 @@
 // What the catalog says about objects: SHOW, DESCRIBE, INFORMATION_SCHEMA, DDL and drawings. The job must be reading.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/execution.h"

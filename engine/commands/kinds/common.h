@@ -1,5 +1,4 @@
 // What the descriptors of the kinds have at hand.
-// Only the job's thread may call.
 #pragma once
 
 #include "base/syntax/lexer.h"

@@ -1,4 +1,4 @@
-// The parts of CREATE, ALTER and CLONE that the kinds of object share. The job's thread calls, with the job writing.
+// The parts of CREATE, ALTER and CLONE that the kinds of object share. The job must be writing.
 #pragma once
 
 #include "session/execution.h"

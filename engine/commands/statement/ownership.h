@@ -1,5 +1,5 @@
 // How an object comes to have another owner. Stored code runs as its owner, so a change of owner must never let those
-// who wrote or use the code do more than before. The job's thread calls, with the job writing.
+// who wrote or use the code do more than before. The job must be writing.
 #pragma once
 
 #include "session/job.h"

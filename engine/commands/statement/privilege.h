@@ -1,4 +1,4 @@
-// The names of privileges. Only the job's thread may call.
+// The names of privileges.
 #pragma once
 
 #include "session/job.h"

@@ -1,5 +1,4 @@
 // Runs statements. The caller holds the session.
-// Only the job's thread may call.
 #pragma once
 
 #include "commands/statement/ddl.h"

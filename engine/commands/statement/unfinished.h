@@ -1,5 +1,4 @@
-// Finds the faults of a statement whose semicolon has not come, so that they can fail the write that brought it. Only
-// the job's thread may call.
+// Finds the faults of a statement whose semicolon has not come, so that they can fail the write that brought it.
 //
 // A fault counts only if no later text could mend it. In
 //

@@ -1,5 +1,4 @@
 // What the parts of an export share.
-// Only the job's thread may call.
 #pragma once
 
 #include "base/map.h"

@@ -1,5 +1,4 @@
 // Rewrites the SQL that a store from before format 7 holds, so that it goes on meaning what it did.
-// Only the thread that has the connection may call.
 #pragma once
 
 #include "session/firn.h"

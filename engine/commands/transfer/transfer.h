@@ -1,5 +1,4 @@
 // A whole store, written to a folder: for Snowflake, or as another store. Only the mounting user may ask.
-// Only the job's thread may call.
 #pragma once
 
 #include "sql/plan/function.h"

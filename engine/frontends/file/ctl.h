@@ -1,4 +1,4 @@
-// The verbs of the root's `ctl`, from SQL. Only the job's thread may call.
+// The verbs of the root's `ctl`, from SQL.
 #pragma once
 
 #include "session/job.h"

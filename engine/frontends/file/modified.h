@@ -6,5 +6,5 @@
 // Notes the time on each object whose definition or name the transaction has changed. For the holder of the write lock.
 void modified_record(Write *write, int64_t now);
 
-// Only the job's thread may call, and the job must be reading.
+// The job must be reading.
 int64_t modified_time(Job *job, const Object *object);

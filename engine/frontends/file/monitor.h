@@ -1,5 +1,5 @@
 // How the whole store is doing. monitor.c surveys it, and status.c and metrics.c print the survey.
-// Only the job's thread may call, and the job must be reading.
+// The job must be reading.
 #pragma once
 
 #include "session/client/client.h"

@@ -1,5 +1,4 @@
 // What the small files share.
-// Only the job's thread may call.
 #pragma once
 
 #include "frontends/file/session_dir.h"

@@ -1,5 +1,4 @@
 // What the files that are written have in common.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "frontends/file/failed_close.h"

@@ -1,4 +1,4 @@
-// Results in Arrow's streaming format, laid out as Snowflake's drivers expect. It has no state, so any thread may call.
+// Results in Arrow's streaming format, laid out as Snowflake's drivers expect.
 #pragma once
 
 #include "frontends/server/chunks.h"

@@ -1,4 +1,4 @@
-// The "bindings" of a request: {"1": {"type": "FIXED", "value": "7"}, ...}. It has no state, so any thread may call.
+// The "bindings" of a request: {"1": {"type": "FIXED", "value": "7"}, ...}.
 #pragma once
 
 #include "session/client/client.h"

@@ -1,4 +1,4 @@
-// A result in pieces that a client can fetch one at a time. It has no state, so any thread may call.
+// A result in pieces that a client can fetch one at a time.
 #pragma once
 
 #include "base/value/rows.h"

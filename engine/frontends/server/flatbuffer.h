@@ -1,7 +1,7 @@
 // As much of FlatBuffers as Arrow's metadata needs. Debian has the library only for C++.
 //
 // An offset points forward, so what refers to something is written first, and linked once that is there. Each function
-// gives the position of what it wrote. It has no state, so any thread may call.
+// gives the position of what it wrote.
 #pragma once
 
 #include "base/text.h"

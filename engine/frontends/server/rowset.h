@@ -1,4 +1,4 @@
-// Results as JSON, in which every value is a string or null. It has no state, so any thread may call.
+// Results as JSON, in which every value is a string or null.
 #pragma once
 
 #include "frontends/server/chunks.h"

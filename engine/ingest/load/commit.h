@@ -1,4 +1,4 @@
-// A loader's rows on their way into the table. The job's thread calls, with the job writing.
+// A loader's rows on their way into the table. The job must be writing.
 #pragma once
 
 #include "ingest/load/loader.h"

@@ -2,7 +2,7 @@
 //
 // A row file is written by people, so ingest/load/field.h looks at each field to learn how it is spelt. A change is
 // written by a program that says what it means. So a datum is converted by its type alone, and no format option applies
-// to it. It has no state, so any thread may call.
+// to it.
 #pragma once
 
 #include "base/value/cast.h"

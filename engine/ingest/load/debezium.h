@@ -1,5 +1,5 @@
 // Values as Debezium sends them through Kafka Connect's JSON converter: days and ticks since 1970, and base64 for
-// decimals and bytes. JSON here is canonical but for its numerals. It has no state, so any thread may call.
+// decimals and bytes. JSON here is canonical but for its numerals.
 #pragma once
 
 #include "ingest/load/datum.h"

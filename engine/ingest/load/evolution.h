@@ -1,4 +1,4 @@
-// Tables that gain columns from what is loaded into them: ENABLE_SCHEMA_EVOLUTION. Only the job's thread may call.
+// Tables that gain columns from what is loaded into them: ENABLE_SCHEMA_EVOLUTION.
 #pragma once
 
 #include "session/job.h"

@@ -1,4 +1,4 @@
-// Which column each field or key of a feed's input goes to, while the table's columns change. One thread at a time.
+// Which column each field or key of a feed's input goes to, while the table's columns change.
 //
 // A producer does not know that its table was altered. So its records go on meaning what they meant, just as if they
 // had been committed before the change: a column that was added is left out, one that was renamed still gets its

@@ -1,4 +1,4 @@
-// Reads a feed's input, a whole record at a time, and counts it. One thread at a time.
+// Reads a feed's input, a whole record at a time, and counts it.
 //
 // Input goes into batches. Each has a loader of its own, made from the table as it then is and from the FeedPlace
 // that the last batch left. So going on after a commit and going on after a restart are the same thing.

@@ -1,6 +1,5 @@
 // One field of a file to a column's value. The usual spellings are read; an ambiguous one is an error that names the
 // option that settles it.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "base/format/record.h"

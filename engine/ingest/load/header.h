@@ -1,5 +1,4 @@
 // How a delimited file starts: its delimiter, a title, and its header.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "ingest/load/field.h"

@@ -1,5 +1,5 @@
 // A file on its way into a table. Records are checked as they arrive and set aside, with no lock held, and
-// loader_commit() applies them all. One thread at a time.
+// loader_commit() applies them all.
 #pragma once
 
 #include "ingest/load/background_scan.h"

@@ -1,6 +1,5 @@
 // The options of a file format: those that staged files and row files share, and what a table's STAGE_FILE_FORMAT means
 // to its row files.
-// Only the job's thread may call.
 #pragma once
 
 #include "base/format/record.h"

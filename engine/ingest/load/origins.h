@@ -1,4 +1,4 @@
-// Which row of a stream's source each applied row came from. One thread at a time.
+// Which row of a stream's source each applied row came from.
 //
 // A stream's changes are a set, so the deletion of a key may follow the insertion of another row with that key. The
 // origin, a hash of METADATA$ROW_ID, tells the two apart. A file keeps its origins in memory. A feed keeps them in the

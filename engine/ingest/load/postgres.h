@@ -1,4 +1,4 @@
-// Values as PostgreSQL prints them, which is how wal2json sends them. It has no state, so any thread may call.
+// Values as PostgreSQL prints them, which is how wal2json sends them.
 #pragma once
 
 #include "ingest/load/datum.h"

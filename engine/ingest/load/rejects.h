@@ -1,4 +1,4 @@
-// The bad records of a feed that have yet to be committed. Only the newest are kept. One thread at a time.
+// The bad records of a feed that have yet to be committed. Only the newest are kept.
 #pragma once
 
 #include "store/feed.h"

@@ -1,4 +1,4 @@
-// Tells which of Debezium's events a feed has applied already. One thread at a time, with the store's write connection.
+// Tells which of Debezium's events a feed has applied already. It needs the store's write connection.
 //
 // Debezium sends events again after a crash. Kafka keeps them in order only within a partition, so one position for the
 // whole feed would skip events that are merely late. The feed keeps the position of each key's last event instead, and

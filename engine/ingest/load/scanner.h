@@ -1,5 +1,5 @@
 // The one reader of row files: bytes, cut anywhere, to records. It decodes the text, takes off what comes before the
-// data, and undoes the file's spacing and escapes. What the records mean is its owner's affair. One thread at a time.
+// data, and undoes the file's spacing and escapes. What the records mean is its owner's affair.
 #pragma once
 
 #include "base/format/decoder.h"

@@ -8,7 +8,6 @@
 //     {<tab>"ID":1}          a tab follows the brace, and one more for each VARIANT that is left out for being NULL
 //
 // A stream's changes need no signature, since their last three columns tell them.
-// Only the job's thread may call.
 #pragma once
 
 #include "base/format/record.h"

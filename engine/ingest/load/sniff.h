@@ -1,5 +1,4 @@
 // Finds the delimiter and the header of a file that has no table yet, and so no names to look for.
-// Each of these structs belongs to one thread at a time.
 #pragma once
 
 #include "ingest/load/header.h"

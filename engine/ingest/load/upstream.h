@@ -1,5 +1,5 @@
 // The database that a loader's changes come from: which of its tables they are for, where its transactions begin and
-// end, and which of those have been applied already. One thread at a time.
+// end, and which of those have been applied already.
 //
 // A source marks a transaction with records of its own, as wal2json's B and C do. Debezium may only name the
 // transaction in each event. Such a transaction is implied: it ends when another begins, or when the input pauses.

@@ -1,5 +1,4 @@
 // What each kind of source does when its files change, and where those are. The job must be reading.
-// Only the job's thread may call.
 #pragma once
 
 #include "ingest/source/source.h"

@@ -1,6 +1,5 @@
 // Tables whose rows follow files. A file's rows have consecutive ids, which a memo keeps beside the file's stamp, so
 // that they can be deleted when it changes or goes. Streams and time travel then work as on any table.
-// Only the job's thread may call.
 #pragma once
 
 #include "ingest/stage/place.h"

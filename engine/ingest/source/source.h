@@ -1,6 +1,5 @@
 // Objects that follow files or write them: stages' directory tables, pipes, external tables and Iceberg tables.
 // Those that define or alter are called with the job writing, once the object's options are stored.
-// Only the job's thread may call.
 #pragma once
 
 #include "ingest/stage/stage.h"

@@ -1,8 +1,7 @@
 // Parquet, ORC, Avro and Iceberg, by their own libraries in a child process that lasts as long as the job.
 //
 // A request is the members of a JSON object, which pipeline/script/runtimes/arrow.py describes. A request that the
-// libraries refuse fails with EINVAL; one that they are missing for, with ENOENT and what to install. Only the job's
-// thread may call.
+// libraries refuse fails with EINVAL; one that they are missing for, with ENOENT and what to install.
 #pragma once
 
 #include "session/job.h"

@@ -4,7 +4,6 @@
 // integration that is named binds an administrator too. A stage or an external volume lends its URL to those who are
 // granted USAGE on it. Unless an administrator gave it that URL, its owner must have such an integration each time that
 // it is used.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"

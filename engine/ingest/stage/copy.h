@@ -1,5 +1,4 @@
 // What the two halves of COPY INTO a table share: planning it, and carrying it out.
-// Only the job's thread may call.
 #pragma once
 
 #include "ingest/stage/mapping.h"

@@ -2,7 +2,6 @@
 //
 // Each is a row that commits with the transaction, and is carried out just after; a mount carries out any that a
 // crash left. So the files and the streams that they came from always agree.
-// Only the job's thread may call.
 #pragma once
 
 #include "ingest/stage/place.h"

@@ -1,5 +1,4 @@
 // File formats, from their options. The job must be reading.
-// Only the job's thread may call.
 #pragma once
 
 #include "base/format/compress.h"

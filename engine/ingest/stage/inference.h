@@ -1,4 +1,4 @@
-// The columns that staged files have, and the types that hold their values. Only the job's thread may call.
+// The columns that staged files have, and the types that hold their values.
 #pragma once
 
 #include "ingest/stage/reader.h"

@@ -1,5 +1,4 @@
 // From a file's records to a table's rows.
-// Only the job's thread may call.
 #pragma once
 
 #include "base/map.h"

@@ -1,5 +1,4 @@
 // Locations such as @stage/path, as folders. The job must be reading.
-// Only the job's thread may call.
 #pragma once
 
 #include "ingest/stage/bucket.h"

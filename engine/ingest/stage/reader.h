@@ -1,5 +1,4 @@
 // A staged file, a record at a time.
-// Only the job's thread may call.
 #pragma once
 
 #include "base/format/decoder.h"

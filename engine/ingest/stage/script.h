@@ -1,4 +1,4 @@
-// EXECUTE IMMEDIATE FROM. Only the job's thread may call.
+// EXECUTE IMMEDIATE FROM.
 #pragma once
 
 #include "session/execution.h"

@@ -1,5 +1,4 @@
 // Stages and the statements that use them.
-// Only the job's thread may call.
 #pragma once
 
 #include "ingest/stage/place.h"

@@ -1,5 +1,4 @@
 // The URLs of stages and volumes: file:, and those of clouds.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"

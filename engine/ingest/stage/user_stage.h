@@ -1,4 +1,4 @@
-// Which folder @~ is. Only the job's thread may call.
+// Which folder @~ is.
 #pragma once
 
 #include "session/job.h"

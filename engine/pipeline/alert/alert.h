@@ -1,5 +1,5 @@
 // Alerts: a condition that is run on a schedule or on new data, and an action for when it gives a row.
-// AlertState in store/state.h has what one keeps. The job's thread calls, but for the timers.
+// AlertState in store/state.h has what one keeps.
 #pragma once
 
 #include "session/execution.h"

@@ -1,5 +1,4 @@
 // What the files of dynamic/ share. The job must be writing.
-// Only the job's thread may call.
 #pragma once
 
 #include "pipeline/dynamic/dynamic.h"

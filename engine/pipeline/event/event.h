@@ -2,7 +2,6 @@
 //
 // An event outlives its transaction's rollback, so it waits in a queue and is stored by a transaction of its own: at
 // the end of the statement if the session is not writing by then, and otherwise as soon as the write lock is free.
-// Any thread may call, with a job of its own.
 #pragma once
 
 #include "sql/plan/function.h"

@@ -1,5 +1,4 @@
 // A task's SCHEDULE: an interval, or a cron expression in a time zone.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "base/zone.h"

@@ -1,6 +1,5 @@
 // A process that runs a procedure, a function or the helper. It and all that it starts end with
 // pipeline/script/supervisor.h. What it sends is not to be trusted: a user's code can write anything to the channel.
-// Only the job's thread may call.
 #pragma once
 
 #include "pipeline/script/procedure.h"

@@ -7,7 +7,6 @@
 //   a mark       Landlock lets a program stat() any path. In a mount that would run queries as the user who mounted,
 //                so every mount refuses the requests of a process that bears the mark.
 //
-// It has no state, so any thread may call.
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,4 @@
 // The runtimes are part of the program, so an installed firnfs needs no other file.
-// It has no state, so any thread may call.
 #pragma once
 
 #include "runtimes.h"

@@ -1,5 +1,4 @@
 // Functions in JavaScript and Python. Each has one child process for as long as the job lasts.
-// Only the job's thread may call.
 #pragma once
 
 #include "pipeline/script/child.h"

@@ -1,5 +1,4 @@
 // What procedures and functions in a child process share. guest.c describes the messages.
-// Only the job's thread may call.
 #pragma once
 
 #include "pipeline/script/child.h"

@@ -1,5 +1,4 @@
 // The command lines of Python and node, to run confined or not.
-// Only the job's thread may call.
 #pragma once
 
 #include "pipeline/script/child.h"

@@ -1,6 +1,5 @@
 // Stored procedures. One in SQL runs here; any other is a child process, so that its crash or endless loop cannot
 // hurt the mount.
-// Only the job's thread may call.
 #pragma once
 
 #include "pipeline/script/script.h"

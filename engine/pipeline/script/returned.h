@@ -1,4 +1,4 @@
-// What a block or a procedure gives back: a value, or a table. It belongs to the job's thread.
+// What a block or a procedure gives back: a value, or a table.
 #pragma once
 
 #include "base/value/rows.h"

@@ -1,4 +1,4 @@
-// A running script's variables, result sets, cursors and exceptions. Only the job's thread may call.
+// A running script's variables, result sets, cursors and exceptions.
 #pragma once
 
 #include "base/syntax/block.h"

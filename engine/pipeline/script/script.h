@@ -1,5 +1,4 @@
 // Snowflake Scripting, EXECUTE IMMEDIATE and CALL.
-// Only the job's thread may call.
 #pragma once
 
 #include "pipeline/script/returned.h"

@@ -1,5 +1,4 @@
 // The statements about tasks, and their rules. The job must be writing, except to show.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/execution.h"

@@ -1,5 +1,4 @@
 // A task graph as the catalog has it. A task with no relatives is a graph of one.
-// Only the job's thread may call.
 #pragma once
 
 #include "base/syntax/parse.h"

@@ -1,5 +1,4 @@
 // Notifications go to a table, not to the network. It belongs to the account and is named OUTBOX from any schema.
-// Only the job's thread may call.
 #pragma once
 
 #include "session/job.h"
