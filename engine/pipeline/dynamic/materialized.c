@@ -45,7 +45,7 @@ bool materialization_fill(Job *job, const Object *view) {
 
 static bool catch_up(Job *job, int64_t id) {
     job->bookkeeping = true;
-    return refresh_politely(job, unless_suspended, id, "MAINTENANCE", &(Outcome){0}) && job_settle(job, true);
+    return refresh_yielding(job, unless_suspended, id, "MAINTENANCE", &(Outcome){0}) && job_settle(job, true);
 }
 
 // A failure needs no retry: readers run the query meanwhile.

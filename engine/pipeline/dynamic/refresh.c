@@ -136,7 +136,7 @@ static IdList just(Job *job, int64_t id) {
 bool dynamic_refresh(Execution *execution, const Object *table) {
     Job *job = execution->job;
     Outcome outcome = {0};
-    TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_politely(job, just, table->id, "MANUAL", &outcome));
+    TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_yielding(job, just, table->id, "MANUAL", &outcome));
     if (outcome.state == RUN_NONE)
         return FAIL(job->error, ENOENT, "%s was dropped before its refresh", name_text(job->arena, table->name));
     const char *message = outcome.error.code ? run_error_shown(job, table, outcome.error.message) : NULL;

@@ -50,7 +50,7 @@ bool refresh_together(Job *job, IdList tables, const char *trigger, Outcome *out
 // has it again at the end. `choose` gives the tables, and may be called several times; if there are none, `outcome`
 // is left as it is.
 typedef IdList ChooseTables(Job *job, int64_t id);
-bool refresh_politely(Job *job, ChooseTables *choose, int64_t id, const char *trigger, Outcome *outcome);
+bool refresh_yielding(Job *job, ChooseTables *choose, int64_t id, const char *trigger, Outcome *outcome);
 
 // Makes the table hold `added` in place of `removed`, or of all its rows if that is NULL, changing as few as it can.
 // Both end with the rows' identities. Of all its rows, those whose ids are in `kept` stay, if that is not NULL.

@@ -71,7 +71,7 @@ static bool refresh_privately(Job *job, IdList chosen, IdList all, const char *t
     return ok && job_write(job);
 }
 
-bool refresh_politely(Job *job, ChooseTables *choose, int64_t id, const char *trigger, Outcome *outcome) {
+bool refresh_yielding(Job *job, ChooseTables *choose, int64_t id, const char *trigger, Outcome *outcome) {
     Store *store = job->firn->store;
     if (job->session->transaction.mode != AUTOCOMMIT)
         return job_write(job) && refresh_together(job, choose(job, id), trigger, outcome);
