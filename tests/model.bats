@@ -24,7 +24,7 @@ load account
   tools_python "$ROOT/tests/model/optimizer.py" "$MNT" 1 "$((${SEEDS:-12} / 12))" 3000
 }
 
-@test "segments, vectors, teams and spills give the rows of a plan as it is written" {
+@test "segments, vectors, threads and spills give the rows of a plan as it is written" {
   python3 "$ROOT/tests/model/executor.py" "$MNT" 1 "$((${SEEDS:-12} / 12))"
 }
 

@@ -30,7 +30,7 @@ typedef enum {
     LOCK_GROUP_COMMIT,  // store/group_commit.h
     LOCK_SEQUENCES,     // store/sequences.c
     LOCK_TABLE_LOCKS,   // session/lock.c
-    LOCK_TEAM,          // sql/execute/team.c
+    LOCK_GATHER,        // sql/execute/gather.c
     LOCK_SHARED_TEXTS,  // frontends/file/shared_text.c
     LOCK_SIZES,         // frontends/file/size.c
     LOCK_OPEN_FEEDS,    // frontends/file/feed_claim.c

@@ -8,10 +8,10 @@ import sys
 
 from mount import Place
 
-ROWS = 70000  # enough segments for a team
+ROWS = 70000  # enough segments for several threads
 WAYS = {
     "oracle": "USE_OPTIMIZER = FALSE",
-    "team": "QUERY_THREADS = 0",
+    "parallel": "QUERY_THREADS = 0",
     "cramped": "QUERY_THREADS = 1, QUERY_MEMORY_IN_KB = 200",
 }
 

@@ -78,13 +78,13 @@ static bool defer_failure(Operator *op) {
 static bool make_pending(Operator *op) {
     if (!op->started) {
         TRY(start_pipeline(op));
-        team_form(op);
+        gather_start(op);
     }
     TRY(job_check(op->executor->job));
     int64_t before = time_steady();
     arena_reset(&op->scratch);
     op->pending = (Chunk){0};
-    Step step = (op->team ? team_next : op->class->next)(op, &op->pending);
+    Step step = (op->gather ? gather_next : op->class->next)(op, &op->pending);
     op->nanoseconds += time_steady() - before;
     op->ended = step == STEP_END;
     return step || defer_failure(op);
@@ -92,7 +92,7 @@ static bool make_pending(Operator *op) {
 
 Step operator_next(Operator *op, Chunk *out) {
     while (!op->pending.count || op->rows == op->wanted) {
-        if (op->closed || op->rows == op->wanted || (op->ended && (!op->repeats || op->team))) {
+        if (op->closed || op->rows == op->wanted || (op->ended && (!op->repeats || op->gather))) {
             operator_close(op);
             return STEP_END;
         }
@@ -124,7 +124,7 @@ void operator_close(Operator *op) {
     if (op->closed) return;
     op->closed = true;
     op->pending.count = 0;
-    team_disband(op);
+    gather_end(op);
     FOR_EACH (input, op->inputs) operator_close(*input);
     if (op->started && op->class->close) op->class->close(op);
     operator_is_full(op, 0);

@@ -1,7 +1,7 @@
 // The executor: each relation of an optimised plan is an operator, which pulls chunks of rows from its inputs.
 //
 // A chunk has a vector for each of the relation's `live` columns, in order. It lasts, text included, until the
-// operator's next step. Only the job's thread may call, but for the copies that sql/execute/team.c gives its helpers.
+// operator's next step. Only the job's thread may call, but for the copies that sql/execute/gather.c gives its helpers.
 #pragma once
 
 #include "base/value/chunk_buffer.h"
@@ -44,8 +44,8 @@ struct Operator {
     Chunk pending;  // made, and not yet handed on
     Error *failure; // that follows those rows
     bool started, ended, closed;
-    bool repeats;      // it belongs to a team, and stays open at its end
-    struct Team *team; // that makes its chunks
+    bool repeats;          // it belongs to a gather, and stays open at its end
+    struct Gather *gather; // that makes its chunks
 
     int number;
     int64_t rows, nanoseconds; // the time includes its inputs'
@@ -97,10 +97,10 @@ const struct ChunkSpool *result_chunks(Operator *reader, const Rel *root); // it
 bool subquery_eval(const Eval *eval, Expr *expr, Value *out);
 void results_free(Executor *x);
 
-// team.c
-void team_form(Operator *op); // if that operator, which has just started, or one beneath it can use one
-Step team_next(Operator *op, Chunk *out);
-void team_disband(Operator *op);
+// gather.c
+void gather_start(Operator *op); // if that operator, which has just started, or one beneath it can use one
+Step gather_next(Operator *op, Chunk *out);
+void gather_end(Operator *op);
 
 // profile.c
 void profile_record(const Executor *x);
