@@ -82,17 +82,17 @@ static bool rebuild(Definition *d, Outcome *outcome) {
     int64_t started = time_steady();
     Job *job = &d->job;
     TRY(definition_bind(d, false) && definition_choose_mode(d) && definition_shape_table(d));
-    int64_t keeper = same(STATE_GET(DynamicState, &job->catalog, d->table->id, mode), "FULL") ? 0 : d->table->id;
+    int64_t owner = same(STATE_GET(DynamicState, &job->catalog, d->table->id, mode), "FULL") ? 0 : d->table->id;
     Table *table = table_load(&job->catalog, d->table);
     Rel *rel = definition_stored_rows(d, table);
     TRY(rel);
     memos_clear(job->catalog.db, table->id, 1);
-    Rows *rows = delta_whole(delta_new(d->binder, rel, (Span){.to = LATEST}, keeper)), *kept = NULL;
+    Rows *rows = delta_whole(delta_new(d->binder, rel, (Span){.to = LATEST}, owner)), *kept = NULL;
     TRY(rows && (rows = frozen_leave_out(d, table, rows)) &&
         (!frozen_applies(d) || (kept = frozen_row_ids(d, table))) && reconcile(job, table, NULL, rows, kept, outcome));
     STATE_SET(DynamicState, &job->catalog, table->id, rebuild_time, time_steady() - started);
     STATE_SET(DynamicState, &job->catalog, table->id, rebuild_rows, survey(d, d->sources).rows);
-    return !keeper || delta_add_indexes(delta_new(d->binder, rel, (Span){0}, keeper));
+    return !owner || delta_add_indexes(delta_new(d->binder, rel, (Span){0}, owner));
 }
 
 // What a rebuild is likely to take, less a margin for applying the changes. A small table has time to spare.

@@ -3,7 +3,7 @@
 // An arrangement for a LIMIT has every row up to a horizon, which is kept under the empty key, and none beyond it. If
 // it has no horizon, it has all rows. Once too few are left before the horizon, the delta is exhausted.
 #include "base/value/key.h"
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/execute/cursor.h"
 #include "store/memo.h"
 

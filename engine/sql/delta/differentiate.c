@@ -1,5 +1,5 @@
 // How each node changes. For every node, its old rows less the old side equal its new rows less the new side.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/execute/cursor.h"
 #include "sql/plan/uses.h"
 

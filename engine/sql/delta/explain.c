@@ -1,5 +1,5 @@
 // Shows a delta as a plan, with a note on each relation that says how its changes are found.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 
 static const char *method_of(const DeltaNode *node) {
     switch (node->kind) {

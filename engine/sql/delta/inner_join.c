@@ -1,7 +1,7 @@
 // Inner joins that follow one another, with their filter, are one node of many inputs. Rows of any input are carried
 // along the equalities to the others, one input at a time and in the cheapest order. So it does not matter in which
 // order the query names its tables.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/optimize/condition.h"
 #include "store/table.h"
 

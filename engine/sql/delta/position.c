@@ -7,7 +7,7 @@
 // Positions follow the order that the query would naturally have: a table's rows as they were inserted, a join's by
 // the left row and then the right, a union's arm by arm. Identities sort in that way too, and serve as positions,
 // unless an ORDER BY or a table function is beneath. Then each row carries its position in a column.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/plan/identity.h"
 
 static Expr *position_from(Delta *d, SortKeys keys) {

@@ -1,5 +1,5 @@
 // Follows a column of a node down to the table that it comes from, to see whether an index can find its rows.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "store/statistics.h"
 
 // The column of an input that `column` of the node is, or NULL if it is computed.

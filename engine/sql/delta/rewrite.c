@@ -1,6 +1,6 @@
 // Leaves the engine fewer kinds of relation to know: DISTINCT becomes a grouping, and each conjunct that has a subquery
 // becomes a filter of its own, above the others.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/optimize/condition.h"
 
 Rel *rel_copy(Delta *d, const Rel *rel) {

@@ -2,7 +2,7 @@
 //
 // Each step of the engine is a small query whose result is set aside. So the optimiser knows how many rows it starts
 // from, and a step that finds nothing spares all that would follow it.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/execute/cursor.h"
 
 bool has_rows(const Delta *d, const Rows *rows) {

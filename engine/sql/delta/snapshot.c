@@ -1,5 +1,5 @@
 // A node's rows at one moment. A probe is carried down to the tables, where indexes answer it.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/execute/cursor.h"
 #include "store/storage.h"
 

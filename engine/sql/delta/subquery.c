@@ -1,6 +1,6 @@
 // A subquery is a shell that reads the outer row, around leaves that do not. Only the leaves change, and the
 // equalities that tie them to the outer row say which of those rows a change bears on.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/optimize/condition.h"
 
 typedef Expr *Replace(Expr *part, void *context);

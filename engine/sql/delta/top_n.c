@@ -1,6 +1,6 @@
 // ROW_NUMBER() = 1. Each partition's first row is kept as a memo, so a changed row is compared with that one alone,
 // and the partition is looked at only when its first row has gone and nothing as good has come.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/execute/cursor.h"
 #include "store/memo.h"
 

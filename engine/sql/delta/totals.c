@@ -5,7 +5,7 @@
 // for each row, with the row's position. A key that has spellings is shown as its MIN in the group.
 #include "base/sorter.h"
 #include "sql/delta/multiset.h"
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/execute/cursor.h"
 #include "sql/plan/identity.h"
 #include "store/pack.h"

@@ -117,7 +117,7 @@ typedef struct {
     bool descending;
 } Probe;
 
-// shape.c
+// node.c
 DeltaNode *node_of(Delta *d, const Rel *rel, bool in_order); // `in_order`: the reader will ask for node_position()
 DeltaNode *node_add_input(Delta *d, DeltaNode *node, const Rel *rel);
 Expr *node_identity(Delta *d, const DeltaNode *node); // as a column

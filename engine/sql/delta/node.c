@@ -1,5 +1,5 @@
 // From a plan to nodes, and from a node back to a relation over other inputs.
-#include "sql/delta/shape.h"
+#include "sql/delta/node.h"
 #include "sql/optimize/condition.h"
 
 bool delta_uses(const Delta *d, int column) {
