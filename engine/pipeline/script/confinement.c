@@ -207,6 +207,10 @@ static bool fill_filter(scmp_filter_ctx filter) {
     for (int i = 0; i < COUNT_OF(CONDITIONS); i++) TRY(allow_calls(filter, CONDITIONS[i]));
     TRY(allow_calls(filter, (Condition){"kill tgkill", 0, WHOLE_INT, getpid()}));
     TRY(allow_opening(filter));
+    // It may lower its own limit on data. Without capabilities it cannot raise that again.
+    errno = -seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 2, SCMP_A0(SCMP_CMP_EQ, 0),
+                              SCMP_A1(SCMP_CMP_EQ, RLIMIT_DATA));
+    if (errno) return false;
     // A filter cannot see the flags of clone3. Told that there is no such call, the C library uses clone.
     errno = -seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
     return !errno;

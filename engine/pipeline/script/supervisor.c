@@ -40,12 +40,13 @@ static void lower_limit(int resource, rlim_t most) {
 }
 
 static _Noreturn void become_confined(const Program *program) {
-    // This counts what is reserved and never used, such as most of each thread's stack. So it only refuses at once
-    // what is far too much, and watch() does the rest.
-    lower_limit(RLIMIT_DATA, 2 * program->memory);
     lower_limit(RLIMIT_CPU, (rlim_t)CONFINED_MINUTES * 60);
     const char *problem = confinement_enter(program->rules, program->rule_count);
     if (problem) give_up(problem);
+    // This counts what is reserved and never used, such as most of each thread's stack. So it only refuses at once
+    // what is far too much, and watch() does the rest. It comes last, since this process may already
+    // have reserved more, as under a sanitizer, and could then allocate nothing.
+    lower_limit(RLIMIT_DATA, 2 * program->memory);
     execve(program->argv[0], program->argv, (char *[]){NULL});
     give_up(program->argv[0]);
 }
