@@ -2,7 +2,7 @@
 #include "session/sequence.h"
 
 static Sequences *sequences_of(const Job *job) {
-    return job->session->rehearsal ? job->session->rehearsal : store_sequences(job->firn->store);
+    return job->session->dry_run ? job->session->dry_run : store_sequences(job->firn->store);
 }
 
 int64_t sequence_peek(Job *job, int64_t sequence) {

@@ -104,8 +104,8 @@ struct Session {
     int64_t last_transaction; // the id of the last that had one
     bool has_temporaries;
     // Set for `firnfs sql --check`, whose statements are rolled back at the end, and skipped if they cannot be.
-    // These are its own, so that it uses up no values.
-    struct Sequences *rehearsal;
+    // A dry run counts on these sequences of its own, so that it uses up no values.
+    struct Sequences *dry_run;
     const char *staged_script; // the location of the file that EXECUTE IMMEDIATE FROM is running
     PastResult results[RESULTS_KEPT];
     int64_t result_count;

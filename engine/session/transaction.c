@@ -126,7 +126,7 @@ bool transaction_move_to(Session *session, Write *write, Waiter *waiter, Error *
     transaction->parked = NULL;
     transaction->write = write;
     write->lasts = transaction_may_last(transaction);
-    if (session->rehearsal) write->sequences = session->rehearsal;
+    if (session->dry_run) write->sequences = session->dry_run;
     return true;
 }
 

@@ -192,8 +192,8 @@ static bool dispatch(Execution *execution) {
     Session *session = job->session;
     const Statement *s = execution->statement;
     Class class = HANDLERS[s->kind].class;
-    // These would end a rehearsal's transaction, or outlast it.
-    if (session->rehearsal &&
+    // These would end a dry run's transaction, or outlast it.
+    if (session->dry_run &&
         ONE_OF(s->kind, STATEMENT_BEGIN, STATEMENT_COMMIT, STATEMENT_ROLLBACK, STATEMENT_PUT, STATEMENT_GET,
                STATEMENT_REMOVE, STATEMENT_UNLOAD, STATEMENT_EXECUTE_TASK, STATEMENT_EXECUTE_ALERT))
         return look_up_only(execution) && give_status(execution, "Statement not executed, since this is a check.");

@@ -62,7 +62,7 @@ static bool run_transfer(Call *c) {
                                   c->tag == BACKUP ? "A backup" : "An export"),
                *final = path ? folder_root(job->firn, c->arena, path, job->error) : NULL;
     TRY(final && access_require_on_account(job, "OWNERSHIP", NOWHERE));
-    if (job->session->rehearsal) return give_null(c);
+    if (job->session->dry_run) return give_null(c);
     if (!is_vacant(final)) return FAIL(job->error, EEXIST, "%s exists, and is not an empty folder", final);
     const char *partial = arena_printf(c->arena, "%s.partial-%08" PRIx32, final, (uint32_t)random_bits());
     bool ok = tree_make(partial, ACCESSPERMS, job->error) && tree_make_private(partial, job->error) &&

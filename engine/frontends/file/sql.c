@@ -251,7 +251,7 @@ bool firn_client_send(FirnWriter *client, const char *bytes, size_t size, bool l
     return false;
 }
 
-static bool rehearse(Request *request, const Statement *statement) {
+static bool begin_dry_run(Request *request, const Statement *statement) {
     (void)statement;
     return transaction_begin(request->session, ENCLOSED, request->error);
 }
@@ -280,8 +280,8 @@ bool firn_client_check(FirnWriter *client, const char *bytes, size_t size, bool 
     buffer_add(&client->text, bytes, size);
     if (!last) return true;
     if (!client->session) TRY(client->session = session_dir_session(client->dir, waiter, error));
-    if (!client->session->rehearsal) client->session->rehearsal = sequences_new();
-    Request request = {.admit = rehearse};
+    if (!client->session->dry_run) client->session->dry_run = sequences_new();
+    Request request = {.admit = begin_dry_run};
     if (add_sql_with(client, text_of(""), true, &request, discard_result, NULL)) return true;
     if (request.unparsed) skip_past(client, error->at);
     return false;

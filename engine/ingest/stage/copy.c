@@ -195,7 +195,7 @@ static void record_files(Copy *c) {
             memo_put(&first_names, text_of(identity_of(job->arena, &load->file, candidate->digest)),
                      text_of(load->file.path));
         loads_add(job, c->table->id, pipe ? pipe->id : 0, &c->place, load);
-        if (state != FAILED_TO_LOAD && option_on(c->options, "PURGE", false) && !c->job->session->rehearsal)
+        if (state != FAILED_TO_LOAD && option_on(c->options, "PURGE", false) && !c->job->session->dry_run)
             delivery_add_removal(job, c->place.root, &load->file);
         if (pipe && load->errors)
             journal_add(&job->firn->journal, job->now, "pipe %s, file '%s': %s", pipe->name, load->file.path,

@@ -105,7 +105,7 @@ static bool call_control(Execution *execution, const Node *call) {
     start_binder(&binder, job);
     TRY(job_read(job) && (call->args.count != 1 || bind_value(&binder, call->args.items[0], &type, &verb)));
     if (verb.null) return JOB_FAIL(job, call->at, "FIRNFS$CTL takes one verb, such as 'settle' or 'advance 1 hour'");
-    return job->session->rehearsal || job->firn->control(job, verb.text);
+    return job->session->dry_run || job->firn->control(job, verb.text);
 }
 
 // Gives each OUT parameter's value to the variable that is its argument. Before the call it only checks for them.
@@ -248,7 +248,7 @@ bool run_call(Execution *execution) {
     TRY(object || (options_check(job, KIND_PROCEDURE, anonymous->options, &(Options){0}) &&
                    procedure_check_loaded(job, &procedure) && bind_anonymous(&binder, call, parameters, &args)));
     Discretion discretion = discretion_for(job, object, &procedure);
-    bool skipped = job->session->rehearsal && !same(procedure.language, "SQL"); // a process can do anything
+    bool skipped = job->session->dry_run && !same(procedure.language, "SQL"); // a process can do anything
     for (int i = 0; i < args.count; i++) {
         TRY(expr_value(&binder, args.items[i], &procedure.args[i]));
         skipped |= procedure.args[i].null && procedure.strict;

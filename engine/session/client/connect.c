@@ -64,7 +64,7 @@ Session *client_connect(Firn *firn, const Login *login, Waiter *waiter, Error *e
 }
 
 void client_close(Session *session) {
-    if (session && session->rehearsal) sequences_free(session->rehearsal);
+    if (session && session->dry_run) sequences_free(session->dry_run);
     session_free(session);
 }
 
