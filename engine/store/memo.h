@@ -6,8 +6,8 @@
 
 // Parts below one have one meaning each, and stores hold their numbers. The others are numbered by their users.
 enum {
-    MEMO_PLAIN_IDS = 0, // a dynamic table's row ids under DELTA_REVISION 1, which had no packs
-    MEMO_PACKED_IDS = -1,
+    MEMO_PLAIN_IDS = 0, // a dynamic table's row ids under DELTA_REVISION 1, which had no buckets
+    MEMO_BUCKETED_IDS = -1,
     MEMO_GRAPH = -2,
     MEMO_STATISTICS = -3,
     MEMO_ORIGINS = -4,

@@ -1,12 +1,12 @@
-// Brings a table's rows into line with a result. Packs give the row id of each identity.
+// Brings a table's rows into line with a result. A bucket map gives the row id of each identity.
 //
 // A new row first takes an old one with the same values, which is then no change at all; failing that the one with
 // its identity, which is an update; failing that it is inserted. The old rows that are left are deleted.
 #include "base/bits.h"
 #include "base/sorter.h"
 #include "pipeline/dynamic/refresh.h"
+#include "store/bucket_map.h"
 #include "store/editor.h"
-#include "store/pack.h"
 #include "store/table_cursor.h"
 
 #include <xxhash.h>
@@ -24,7 +24,7 @@ typedef struct {
     Fields fields;
     Editor editor;
     RowUpdate update;
-    Packs ids;
+    BucketMap ids;
     TableCursor fetch;
     Bits claimed, taken; // by row id: its identity is among the new ones; it is accounted for
     Rows *pending;       // new rows that differ from the old row with their identity, followed by its id
@@ -67,14 +67,14 @@ static Text identity(const Reconciler *r) {
 
 static bool insert_row(Reconciler *r, int64_t index) {
     (void)index;
-    packs_put_int(&r->ids, identity(r), editor_next_rid(&r->editor));
+    bucket_map_put_int(&r->ids, identity(r), editor_next_rid(&r->editor));
     editor_insert(&r->editor, r->row);
     return true;
 }
 
 static bool claim_row(Reconciler *r, int64_t index) {
     (void)index;
-    int64_t rid = packs_get_int(&r->ids, identity(r));
+    int64_t rid = bucket_map_get_int(&r->ids, identity(r));
     Text old = fetch(r, rid);
     if (old.size) bits_add(r->claimed, rid);
     if (text_equal(old, encode(r, &r->bytes, r->row))) {
@@ -90,7 +90,7 @@ static void add_leftover(Reconciler *r, int64_t rid, Text bytes) {
 }
 
 static bool release_row(Reconciler *r, int64_t index) {
-    int64_t rid = packs_get_int(&r->ids, identity(r));
+    int64_t rid = bucket_map_get_int(&r->ids, identity(r));
     Text bytes = encode(r, &r->bytes, r->row);
     void **place = map_slot(&r->released, identity(r));
     if (*place || !text_equal(fetch(r, rid), bytes))
@@ -115,7 +115,7 @@ static bool claim_released(Reconciler *r, int64_t index) {
 
 static bool forget_unclaimed(Reconciler *r, int64_t index) {
     (void)index;
-    if (map_get(&r->released, identity(r))) packs_put_int(&r->ids, identity(r), 0);
+    if (map_get(&r->released, identity(r))) bucket_map_put_int(&r->ids, identity(r), 0);
     return true;
 }
 
@@ -131,7 +131,7 @@ static bool release_all(Reconciler *r) {
         if (!bits_have(r->taken, rid)) add_leftover(r, rid, encode_stored(r, &scan));
         unclaimed |= !bits_have(r->claimed, rid);
     }
-    if (unclaimed) packs_prune(&r->ids, is_unclaimed, r);
+    if (unclaimed) bucket_map_prune(&r->ids, is_unclaimed, r);
     return job_check(r->job);
 }
 
@@ -162,7 +162,7 @@ static bool place_row(Reconciler *r, int64_t index) {
     int64_t own = (int64_t)r->row[r->fields.count + 1].n,
             equal = r->matches.size ? ((int64_t *)(void *)r->matches.data)[index] : 0;
     if (equal) {
-        packs_put_int(&r->ids, identity(r), equal);
+        bucket_map_put_int(&r->ids, identity(r), equal);
         return true;
     }
     if (!own || bits_have(r->taken, own)) return insert_row(r, index);
@@ -178,7 +178,7 @@ static bool keep_row(Reconciler *r, int64_t index) {
 }
 
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
-    if (!removed) packs_adopt(&r->ids, MEMO_PLAIN_IDS);
+    if (!removed) bucket_map_adopt(&r->ids, MEMO_PLAIN_IDS);
     if (!r->editor.mark.row_count && !(removed && removed->count)) return each_row(r, added, insert_row);
     TRY(removed ? each_row(r, removed, release_row) && each_row(r, added, claim_released) &&
                       (!r->released.count || each_row(r, removed, forget_unclaimed))
@@ -202,7 +202,7 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, c
                     .table = table,
                     .fields = table_fields(job->arena, table),
                     .update.columns = table_all_columns(job->arena, table),
-                    .ids = packs_open(job->catalog.db, table->id, MEMO_PACKED_IDS),
+                    .ids = bucket_map_open(job->catalog.db, table->id, MEMO_BUCKETED_IDS),
                     .released.arena = job->arena,
                     .pending = job_keep_rows(job, job_rows(job, pending)),
                     .row = NEW_ARRAY(job->arena, Value, pending.count),
@@ -216,7 +216,7 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, c
     outcome->deleted = r.editor.deleted + r.editor.updated;
     table_cursor_close(&r.fetch);
     editor_end_updates(&r.editor, &r.update);
-    packs_close(&r.ids);
+    bucket_map_close(&r.ids);
     editor_close(&r.editor);
     bits_free(&r.claimed);
     bits_free(&r.taken);

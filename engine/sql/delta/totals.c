@@ -1,4 +1,4 @@
-// COUNT, exact SUM and AVG, MIN and MAX from the changes alone. Each group's totals are kept in a pack: its number of
+// COUNT, exact SUM and AVG, MIN and MAX from the changes alone. Each group's totals are kept in a bucket: its number of
 // rows, then a count and a sum for each aggregate. MIN, MAX and DISTINCT also keep their values, in a multiset.
 //
 // Of several spellings (base/value/equality.h), MIN and MAX give that of the first row. So such a value is kept once
@@ -8,7 +8,7 @@
 #include "sql/delta/node.h"
 #include "sql/execute/cursor.h"
 #include "sql/plan/identity.h"
-#include "store/pack.h"
+#include "store/bucket_map.h"
 
 bool aggregate_can_be_kept(const Expr *call) {
     if (is_extreme(call)) return true;
@@ -42,7 +42,7 @@ typedef struct {
     LIST(Multiset *) distinct_sets;
     Map members;   // by multiset and key
     Fields fields; // of the totals
-    Packs kept;
+    BucketMap kept;
     Arena arena;
     Map touched;
     LIST(Group *) groups;
@@ -51,7 +51,7 @@ typedef struct {
 } Totals;
 
 static void totals_free(Totals *t) {
-    packs_close(&t->kept);
+    bucket_map_close(&t->kept);
     FOR_EACH (set, t->distinct_sets) multiset_close(*set);
     map_free(&t->members);
     buffer_free(&t->identity);
@@ -99,7 +99,7 @@ static void add_calls(Totals *t) {
 static void totals_open(Totals *t, Delta *d, const DeltaNode *node) {
     *t = (Totals){.delta = d,
                   .node = node,
-                  .kept = packs_open(d->job->catalog.db, d->owner, node->part),
+                  .kept = bucket_map_open(d->job->catalog.db, d->owner, node->part),
                   .touched.arena = &t->arena,
                   .members.arena = &t->arena,
                   .row = NEW_ARRAY(d->arena, Value, node->outputs.count)};
@@ -143,7 +143,7 @@ static bool add_result(Totals *t, const Group *group, const Value *totals, Rows 
 static bool keep_group(Totals *t, const Group *group, const Value *totals, Rows *out) {
     t->bytes.size = 0;
     if (exists(t, totals)) row_encode(&t->bytes, t->fields, totals);
-    packs_put(&t->kept, group->identity, text_in(&t->bytes));
+    bucket_map_put(&t->kept, group->identity, text_in(&t->bytes));
     return add_result(t, group, totals, out);
 }
 
@@ -309,7 +309,7 @@ static bool totals_are_possible(const Totals *t, const Value *totals) {
 }
 
 static bool change_group(Totals *t, const Group *group, Rows *out[2]) {
-    Text old = packs_get(&t->kept, group->identity);
+    Text old = bucket_map_get(&t->kept, group->identity);
     Value *totals = memset(t->totals, 0, sizeof(Value) * (size_t)t->fields.count);
     if (old.size) row_decode(old, t->fields, totals);
     TRY(!old.size || add_result(t, group, totals, out[OLD]));
@@ -326,7 +326,7 @@ static bool change_group(Totals *t, const Group *group, Rows *out[2]) {
     return change_members(t, group, totals) && keep_group(t, group, totals, out[NEW]);
 }
 
-// Pairs of words: the start of each group's identity and its place, in the order of the packs.
+// Pairs of words: the start of each group's identity and its place, in the order of the buckets.
 static const uint64_t *in_order(Totals *t) {
     uint64_t *pairs = NEW_ARRAY(&t->arena, uint64_t, 2 * t->groups.count), *pair = pairs;
     for (int i = 0; i < t->groups.count; i++, pair += 2) {
