@@ -1,9 +1,25 @@
 // Gives a job its snapshot or the write lock, and commits or undoes its work.
+//
+// A job is in one of three states, which its `catalog` tells apart:
+//
+//   detached   It has no `db`. It starts so, and is so again after job_park() and job_settle().
+//   reading    It has `db` and no `write`. That is a snapshot from the pool or, if its transaction has written, the
+//              transaction's own connection, so that it sees those writes. job_read() leads here.
+//   writing    It has `write` too, which belongs to the transaction. That is either the write lock, from job_write(),
+//              or an overlay, from job_write_privately(). job_write_rows() chooses between them.
+//
+// A job parks before it waits for a lock, since a snapshot that is held keeps the log from shrinking. So after
+// job_lock() or job_write() it may see a later commit, and what it read before may be out of date.
+//
+// job_settle() ends the work. Outside a transaction it commits or rolls back. Inside one, the job opened a savepoint
+// when it started writing, which is now kept or undone. So a statement that fails leaves the earlier ones standing,
+// unless it lost a stream to another consumer or cannot be undone, which dooms the transaction.
+//
+// An UPDATE after BEGIN, for example, reads to bind its names, and locks its table. It then writes on an overlay, and
+// settles. The overlay stays with the transaction for the next job. session/README.md goes on from there.
 #include "session/job.h"
 #include "store/mark.h"
 #include "store/stream_offset.h"
-
-#include <xxhash.h>
 
 // The rules of a job's state, which hold between any two calls.
 static inline bool job_is_consistent(const Job *job) {
@@ -264,106 +280,8 @@ bool job_check(Job *job) {
     return waiter_check(job->waiter, job->error) && (!job->catalog.db || db_check(job->catalog.db, job->error));
 }
 
-// From the high bits down: 48 of version, 16 of salt, 32 of nonce, and 32 that check the rest.
-const char *query_id_make(Arena *arena, int64_t version, int64_t nonce, uint16_t salt) {
-    uint64_t halves[2] = {(uint64_t)version << 16 | salt, (uint64_t)nonce << 32};
-    return uuid_text(arena, halves[0], halves[1] | (XXH3_64bits(halves, sizeof halves) >> 32));
-}
-
-uint16_t query_id_salt(const Session *session) {
-    return (uint16_t)(session->id * 997 + session->statement_count);
-}
-
-bool query_id_parse(Arena *arena, Text id, int64_t *version, int64_t *nonce, uint16_t *salt) {
-    Uint128 bits = 0;
-    for (size_t i = 0; i < id.size; i++)
-        if (hex_digit(id.data[i]) >= 0) bits = bits << 4 | (unsigned)hex_digit(id.data[i]);
-    *version = (int64_t)(bits >> 80);
-    *nonce = (uint32_t)(bits >> 32);
-    *salt = (uint16_t)(bits >> 64);
-    return text_is(id, query_id_make(arena, *version, *nonce, *salt));
-}
-
-bool job_find_variable(Job *job, const Node *node, Type *type, Value *value) {
-    if (node->kind == NODE_BIND) {
-        const char *word = node->word;
-        Name name = {.parts = {&word, 1, 1}};
-        if (job->binds && job->binds->find(job->binds, &name, type, value)) return true;
-        if (job->binds && job->binds->batch && *job->binds->row < 0)
-            return JOB_FAIL(job, node->at, "an array bind is supported only in a VALUES of one row");
-        return JOB_FAIL(job, node->at, "the bind variable :%s is not set", word);
-    }
-    const Variable *variable = map_get(&job->session->variables, text_of(node->word));
-    if (!variable) return JOB_FAIL(job, node->at, "the session variable $%s does not exist", node->word);
-    *type = variable->type;
-    *value = value_copy(job->arena, variable->type, variable->value);
-    return true;
-}
-
-static const char *variable_text(void *context, Arena *arena, const Node *node, Error *error) {
-    Job *job = context;
-    Type type;
-    Value value;
-    TRY(job_find_variable(job, node, &type, &value));
-    if (value.null) return FAIL_NULL(error, EINVAL, node->at, "the variable %s is NULL", node->word);
-    return value_to_text(arena, type, &value, job->zone).data;
-}
-
-// The session's own setting comes first, then those of its current schema and database, and then the account's.
-static bool ignores_quoted_case(Job *job) {
-    static const char name[] = "QUOTED_IDENTIFIERS_IGNORE_CASE";
-    Session *session = job->session;
-    const int64_t containers[] = {session->current.schema, session->current.database};
-    const char *value = map_get(&session->parameters, text_of(name));
-    for (int i = 0; !value && i < COUNT_OF(containers); i++) {
-        Text key = text_of(arena_printf(job->arena, QUOTED_CASE_IN "%lld", (long long)containers[i]));
-        LOCKED(&job->firn->mutex);
-        value = arena_text(job->arena, map_get(&job->firn->parameters, key));
-    }
-    return value ? same(value, "TRUE") : session_parameter_on(session, name);
-}
-
-Variables job_variables(Job *job) {
-    const char *timestamp = session_parameter(job->session, job->arena, "TIMESTAMP_TYPE_MAPPING");
-    return (Variables){variable_text, job, ignores_quoted_case(job),
-                       same(timestamp, "TIMESTAMP_NTZ") ? NULL : timestamp};
-}
-
 Rows *job_rows(Job *job, Fields fields) {
     Rows *rows = rows_new(store_scratch(job->firn->store), fields);
     rows->zone = job->zone;
     return rows;
-}
-
-// Temporary objects hide lasting ones. If code shared them with a caller of another role, either could have its own
-// objects stand in for the other's, and so have its text run with the other's rights.
-static int64_t temporaries_for(Job *job, const Object *object) {
-    if (object->session) return object->session;
-    if (object->owner == job->current.role) return job->current.temporaries;
-    return session_temporaries_of(job->session, object->owner);
-}
-
-Authority authority_of_owner(Job *job, const Object *object) {
-    const Catalog *catalog = &job->catalog;
-    const Object *schema = object_ancestor(catalog, object_get(catalog, object->parent), KIND_SCHEMA);
-    return (Authority){.user = job->current.user,
-                       .role = object->owner,
-                       .secondary = "",
-                       .temporaries = temporaries_for(job, object),
-                       .database = schema ? schema->parent : 0,
-                       .schema = schema ? schema->id : 0,
-                       .transplant = STATE_HAS(CloneState, catalog, object->id, home_schema) ? object->id : 0,
-                       .borrowed = true,
-                       .reaches_host = job->current.reaches_host && object->owner == ROLE_ACCOUNTADMIN};
-}
-
-void job_act_as_owner(Job *job, const Object *object) {
-    Authority authority = authority_of_owner(job, object);
-    authority.user = USER_SYSTEM;
-    job->session->current = authority;
-    job_take_authority(job);
-}
-
-bool job_shares_session(const Job *job) {
-    return job->current.temporaries == job->reader.temporaries;
 }

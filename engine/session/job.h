@@ -95,12 +95,6 @@ void job_start(Job *job, Session *session, Waiter *waiter, Error *error);
 void job_take_authority(Job *job);   // from its session, as job_start() does
 void job_verify_authority(Job *job); // once it has a snapshot
 
-// That of the object's owner, for code that the job has come to.
-Authority authority_of_owner(Job *job, const Object *object);
-void job_act_as_owner(Job *job, const Object *object); // and its session with it, from now on
-
-// Whether the code that is running is on the reader's side, and so may see the session's past results.
-bool job_shares_session(const Job *job);
 bool job_read(Job *job);
 bool job_write(Job *job);
 bool job_write_rows(Job *job); // for DML, loads and consuming, once it has their locks
@@ -131,19 +125,6 @@ bool job_require_alive(Job *job); // fails in a doomed transaction
 
 // For functions that write, wherever a statement did not foresee it. One that `defines` cannot do with an overlay.
 bool job_require_writing(Job *job, bool defines);
-
-// The id of a finished statement. It holds the version that the statement saw and its transaction's nonce, which is
-// all that AT(STATEMENT => …) needs, so no table of statements is kept.
-// That of a statement which commits as it goes has QUERY_ID_SPAN added to the version at its start, and in place of a
-// nonce the number of versions that there were until its end.
-#define QUERY_ID_SPAN (INT64_C(1) << 47)
-const char *query_id_make(Arena *arena, int64_t version, int64_t nonce, uint16_t salt);
-bool query_id_parse(Arena *arena, Text id, int64_t *version, int64_t *nonce, uint16_t *salt);
-uint16_t query_id_salt(const Session *session); // of its running statement, which sets that apart within a transaction
-
-// For parsing with the job's variables.
-Variables job_variables(Job *job);
-bool job_find_variable(Job *job, const Node *node, Type *type, Value *value);
 
 Rows *job_rows(Job *job, Fields fields);
 

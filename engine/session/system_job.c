@@ -2,6 +2,7 @@
 #include "session/system_job.h"
 
 #include "session/access.h"
+#include "session/owner.h"
 #include "session/resolve.h"
 
 #define STOPPING "the store is being unmounted"

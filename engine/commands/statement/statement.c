@@ -16,6 +16,7 @@
 #include "session/call_scope.h"
 #include "session/client/registry.h"
 #include "session/option.h"
+#include "session/query_id.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 #include "sql/dml/dml.h"

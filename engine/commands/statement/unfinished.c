@@ -5,6 +5,7 @@
 #include "commands/statement/ddl.h"
 #include "ingest/stage/place.h"
 #include "session/object.h"
+#include "session/owner.h"
 #include "sql/dml/dml.h"
 #include "sql/execute/cursor.h"
 #include "store/computed.h"

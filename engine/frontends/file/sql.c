@@ -7,6 +7,7 @@
 #include "session/client/client.h"
 #include "session/sequence.h"
 #include "session/stream/stream.h"
+#include "session/variables.h"
 #include "store/readiness.h"
 
 #include <limits.h>

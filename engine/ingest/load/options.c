@@ -4,6 +4,7 @@
 #include "base/format/decoder.h"
 #include "base/value/moment.h"
 #include "session/access.h"
+#include "session/owner.h"
 #include "session/resolve.h"
 
 enum { LONGEST_DELIMITER = 80 };

@@ -3,6 +3,7 @@
 
 #include "ingest/stage/delivery.h"
 #include "pipeline/schedule/scheduler.h"
+#include "session/owner.h"
 #include "session/resolve.h"
 #include "session/system_job.h"
 

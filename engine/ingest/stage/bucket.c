@@ -5,6 +5,7 @@
 #include "ingest/stage/url.h"
 #include "session/access.h"
 #include "session/option.h"
+#include "session/owner.h"
 #include "session/resolve.h"
 #include "store/state.h"
 

@@ -4,6 +4,7 @@
 
 #include "ingest/stage/delivery.h"
 #include "session/access.h"
+#include "session/query_id.h"
 #include "store/editor.h"
 
 #include <inttypes.h>

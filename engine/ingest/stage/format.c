@@ -4,6 +4,7 @@
 #include "base/format/decoder.h"
 #include "ingest/load/options.h"
 #include "ingest/stage/arrow.h"
+#include "session/owner.h"
 #include "session/resolve.h"
 
 static bool check_suits_type(Job *job, FileType type, Options options) {

@@ -1,5 +1,6 @@
 // The errors of past COPYs, and the functions that show them.
 #include "ingest/stage/copy.h"
+#include "session/query_id.h"
 #include "session/resolve.h"
 #include "sql/bind/disclosure.h"
 #include "store/load_record.h"

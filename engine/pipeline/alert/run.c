@@ -2,6 +2,7 @@
 #include "pipeline/alert/alert.h"
 #include "session/client/client.h"
 #include "session/option.h"
+#include "session/owner.h"
 #include "session/resolve.h"
 #include "session/stream/retention.h"
 #include "session/stream/stream.h"

@@ -3,6 +3,7 @@
 #include "pipeline/dynamic/refresh.h"
 #include "session/option.h"
 #include "session/system_job.h"
+#include "session/variables.h"
 #include "sql/dml/dml.h"
 #include "store/storage.h"
 

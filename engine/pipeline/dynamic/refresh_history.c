@@ -2,6 +2,7 @@
 #include "base/syntax/redact.h"
 #include "base/value/json.h"
 #include "pipeline/dynamic/refresh.h"
+#include "session/query_id.h"
 #include "session/resolve.h"
 #include "sql/bind/disclosure.h"
 #include "store/refresh_record.h"

@@ -6,6 +6,7 @@
 #include "session/access.h"
 #include "session/object.h"
 #include "session/option.h"
+#include "session/owner.h"
 #include "session/resolve.h"
 
 const char *parameter_directions(Arena *arena, ColumnSpecs parameters) {

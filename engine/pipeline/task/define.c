@@ -7,6 +7,7 @@
 #include "pipeline/task/graph.h"
 #include "session/object.h"
 #include "session/option.h"
+#include "session/owner.h"
 #include "store/task_record.h"
 
 static bool require_suspended(Job *job, const Object *task, Position at) {

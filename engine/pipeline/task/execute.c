@@ -2,6 +2,8 @@
 #include "pipeline/task/run.h"
 #include "session/client/client.h"
 #include "session/option.h"
+#include "session/owner.h"
+#include "session/query_id.h"
 #include "session/resolve.h"
 #include "sql/bind/binder.h"
 

@@ -1,5 +1,6 @@
 // The life of a request. The statements themselves are run by commands/statement/, through Firn.execute.
 #include "session/client/client.h"
+#include "session/variables.h"
 
 Request *request_prepare(Session *session, Text sql, Error *error) {
     SCOPED_ARENA(arena);

@@ -1,5 +1,6 @@
 // Expressions other than names and calls.
 
+#include "session/variables.h"
 #include "sql/bind/binder.h"
 #include "sql/execute/cursor.h"
 

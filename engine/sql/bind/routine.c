@@ -1,6 +1,8 @@
 // Calls that take named arguments: table functions, system views, and users' functions and procedures.
 #include "base/syntax/lexer.h"
+#include "session/owner.h"
 #include "session/resolve.h"
+#include "session/variables.h"
 #include "sql/bind/binder.h"
 #include "sql/bind/fence.h"
 

@@ -1,8 +1,11 @@
 // Named things in FROM: tables now and in the past, streams, CHANGES and views.
 #include "base/syntax/lexer.h"
 #include "session/client/registry.h"
+#include "session/owner.h"
+#include "session/query_id.h"
 #include "session/resolve.h"
 #include "session/stream/retention.h"
+#include "session/variables.h"
 #include "sql/bind/binder.h"
 #include "sql/bind/disclosure.h"
 #include "sql/bind/fence.h"

@@ -1,5 +1,6 @@
 // The rows and the time of each operator of a statement, and GET_QUERY_OPERATOR_STATS, which shows them.
 #include "base/value/json.h"
+#include "session/owner.h"
 #include "sql/execute/operator.h"
 #include "sql/plan/print.h"
 

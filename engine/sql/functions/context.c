@@ -1,6 +1,7 @@
 // What the session and the store know.
 #include "base/syntax/parse.h"
 #include "session/client/registry.h"
+#include "session/owner.h"
 #include "session/resolve.h"
 #include "session/sequence.h"
 #include "sql/bind/binder.h"
