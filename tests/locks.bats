@@ -108,6 +108,21 @@ in_session() { cat <<<"$2" >"sessions/$1/sql"; }
   query 'ALTER DYNAMIC TABLE d REFRESH; SELECT c FROM d;' 117
 }
 
+@test "a refresh that must change its table's columns survives giving way to a writer" {
+  sql "CREATE TABLE t AS SELECT SEQ4()::INT n FROM TABLE(GENERATOR(ROWCOUNT => 10)); CREATE TABLE other (n INT);
+       CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = FULL INITIALIZE = ON_SCHEDULE AS
+         SELECT * FROM other, (SELECT COUNT(*) c FROM t a, t b WHERE a.n + b.n <> 3);
+       INSERT INTO t SELECT 10 FROM TABLE(GENERATOR(ROWCOUNT => 30000));
+       INSERT INTO other VALUES (1); ALTER TABLE other ADD COLUMN m INT;"
+  mkdir sessions/a
+  in_session a 'ALTER DYNAMIC TABLE d REFRESH;' 2>/dev/null 3>&- &
+  eventually in_progress REFRESH
+  timeout 20 bash -c 'echo "INSERT INTO other VALUES (2, 3);" >sql'
+  rmdir sessions/a
+  wait $! || true
+  query 'DELETE FROM t WHERE n = 10; ALTER DYNAMIC TABLE d REFRESH; SELECT * FROM d ORDER BY n;' '1,,96 2,3,96'
+}
+
 @test "a writer does not time out on the storing of events" {
   sql "CREATE TABLE t (n INT); CREATE EVENT TABLE events; ALTER ACCOUNT SET EVENT_TABLE = main.public.events;" && impatient
   sql "ALTER SESSION SET LOG_LEVEL = INFO;

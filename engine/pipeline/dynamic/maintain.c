@@ -68,7 +68,10 @@ static bool run_custom(Definition *d, bool first, Outcome *outcome) {
 }
 
 Rel *definition_stored_rows(Definition *d, const Table *table) {
+    // After a failure of the connection, as when an overlay is asked to change the columns, the table has none.
+    TRY(db_check(d->job.catalog.db, d->job.error));
     Exprs values = relation_exprs(d->job.arena, &d->relation);
+    assert(values.count <= table->columns.count);
     for (int i = 0; i < values.count; i++) {
         Expr *cast = expr_cast(d->binder, values.items[i], table->columns.items[i].type);
         TRY(cast);
