@@ -1,7 +1,7 @@
 """Random queries on a large table that keeps changing. Usage: executor.py MOUNTPOINT FIRST_SEED COUNT
 
-The plan as it is written, row by row, is the oracle. Beside it run the segments on all cores, and on one with hardly any
-memory."""
+The plan as it is written, row by row, is the oracle. Beside it run the segments on all cores, and on one with hardly
+any memory."""
 
 import random
 import sys

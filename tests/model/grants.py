@@ -1,7 +1,7 @@
 """A plain model of roles, grants and policies, and random accounts that are made both in it and in a store.
 
-Every relation has the columns TENANT and SECRET. Each secret is a marker that occurs nowhere else, and so is the text of
-each secure view and owner's procedure.
+Every relation has the columns TENANT and SECRET. Each secret is a marker that occurs nowhere else, and so is the text
+of each secure view and owner's procedure.
 """
 
 from dataclasses import dataclass, field, replace

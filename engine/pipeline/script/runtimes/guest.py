@@ -1,4 +1,4 @@
-"""Runs one Python function, or a procedure with the common part of Snowpark. pipeline/script/guest.c has the messages."""
+"""Runs one Python function, or a procedure with the common part of Snowpark. ../guest.c has the messages."""
 
 from __future__ import annotations
 
