@@ -26,6 +26,25 @@ SELECT name FROM wide ORDER BY n LIMIT 2;
 SELECT COUNT_IF(TRUE) FROM wide WHERE n <> 5 AND n NOT IN (-5, 7);
 > 3
 
+-- A NULL in a list matches nothing, even if it is alone there, and lets no row pass NOT IN.
+SELECT name FROM wide WHERE n IN (5, NULL) OR n IN (NULL, NULL)
+UNION ALL SELECT name FROM wide WHERE n NOT IN (5, NULL);
+> five
+
+-- Lists may together have more values than the store can be given at once.
+EXECUTE IMMEDIATE $$
+DECLARE
+  list VARCHAR := REPEAT('7,', 998);
+  tests VARCHAR;
+BEGIN
+  SELECT LISTAGG(' AND (n IN (' || :list || '5) OR n IN (' || :list || i || ') OR n IN (' || :list || (i + 100) ||
+                 ') OR n IN (' || :list || (i + 200) || '))')
+  INTO :tests FROM (SELECT SEQ4() AS i FROM TABLE(GENERATOR(ROWCOUNT => 64)));
+  EXECUTE IMMEDIATE 'CREATE TABLE listed AS SELECT name FROM wide WHERE TRUE' || tests;
+END $$;
+SELECT name FROM listed;
+> five
+
 -- What the store tests and what it leaves to the executor must both hold, before the LIMIT counts.
 CREATE TABLE t (id INT PRIMARY KEY, v VARIANT, word VARCHAR COLLATE 'en-ci', f FLOAT);
 INSERT INTO t SELECT $1, PARSE_JSON($2), $3, $4::FLOAT FROM VALUES

@@ -1,8 +1,9 @@
 // Recognises the conditions that the store can test.
 #include "sql/execute/row_test.h"
 
-// These keep the store's statement small.
-enum { MOST_PARTS = 64, MOST_DEPTH = 4, MOST_VALUES = 1000 };
+// These keep the store's statement small. The values are counted over the whole test: SQLite limits their number, and
+// takes quadratic time to prepare them.
+enum { MOST_PARTS = 64, MOST_DEPTH = 4, MOST_VALUES = 10000 };
 
 int stored_column(const Rel *scan, const Expr *expr) {
     int index = expr->kind == EXPR_COLUMN ? rel_column_index(scan, expr->column) : -1;
@@ -13,11 +14,13 @@ int stored_column(const Rel *scan, const Expr *expr) {
 static bool translate_comparison(Arena *arena, const Rel *scan, const Expr *test, int side, RowTest *out) {
     const Expr *column = test->args.items[side];
     out->column = stored_column(scan, column);
-    if (out->column < 0 || test->args.count > MOST_VALUES) return false;
+    if (out->column < 0) return false;
     for (int i = 0; i < test->args.count; i++) {
         const Expr *other = test->args.items[i];
         if (i == side) continue;
-        if (other->kind != EXPR_CONSTANT || !row_test_takes(column->type, other->type, &other->value)) return false;
+        if (other->kind != EXPR_CONSTANT) return false;
+        if (other->value.null && expr_is(test, OP_IN)) continue; // which lets no row pass
+        if (!row_test_takes(column->type, other->type, &other->value)) return false;
         PUSH(arena, out->values, other->value);
     }
     if (!expr_is_ordering(test)) {
@@ -57,13 +60,20 @@ static bool translate(Arena *arena, const Rel *scan, const Expr *test, int depth
     return true;
 }
 
+static int count_values(const RowTest *test) {
+    int count = test->values.count;
+    FOR_EACH (part, test->parts) count += count_values(part);
+    return count;
+}
+
 RowTest row_test_of(Arena *arena, const Rel *scan, Exprs *rest) {
     RowTest all = {.kind = TEST_ALL};
     Exprs conjuncts = {0};
     conjuncts_of(arena, scan->condition, &conjuncts);
     FOR_EACH (conjunct, conjuncts) {
         RowTest part;
-        if (all.parts.count < MOST_PARTS && translate(arena, scan, *conjunct, 0, &part))
+        bool testable = all.parts.count < MOST_PARTS && translate(arena, scan, *conjunct, 0, &part);
+        if (testable && count_values(&all) + count_values(&part) <= MOST_VALUES)
             PUSH(arena, all.parts, part);
         else
             PUSH(arena, *rest, *conjunct);
