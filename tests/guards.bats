@@ -109,6 +109,13 @@ reach() { from "$1" -u "${2:-ann:pw}" --json '{"statement": "SELECT 1"}' "$URL/a
   is "$(reach 127.0.0.1) $(reach 127.0.0.2)" '403 200'
 }
 
+@test "a network policy takes an IPv4 address in IPv6 form for that address" {
+  account
+  sql "CREATE NETWORK POLICY p BLOCKED_IP_LIST = ('::ffff:127.0.0.2', '::ffff:127.0.0.4/126');
+       ALTER USER ann SET NETWORK_POLICY = p;"
+  is "$(reach 127.0.0.2) $(reach 127.0.0.3) $(reach 127.0.0.7) $(reach 127.0.0.8)" '403 200 403 200'
+}
+
 @test "a guard that cannot be enforced is refused by name" {
   sql "CREATE USER u; CREATE NETWORK POLICY p; CREATE TABLE t (n INT);
        CREATE NETWORK RULE link TYPE = AWSVPCEID VALUE_LIST = ('vpce-1');

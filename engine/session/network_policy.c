@@ -5,6 +5,8 @@
 #include "session/access.h"
 #include "session/option.h"
 
+#include <netinet/in.h>
+
 typedef LIST(Address) Networks;
 
 static bool read_list(const Catalog *catalog, const Object *object, const char *name, Options *out, Error *error) {
@@ -15,6 +17,17 @@ static bool read_list(const Catalog *catalog, const Object *object, const char *
     return parse_only_options(catalog->arena, text, out, error);
 }
 
+// An IPv4 client is known by its IPv4 address, so a list's ::ffff:10.0.0.1 must stand for that.
+static Address unmapped(Address network) {
+    static const unsigned char mapped[12] = {[10] = 0xff, 0xff};
+    const int bits = 8 * sizeof mapped;
+    if (network.size == sizeof(struct in_addr) || memcmp(network.bytes, mapped, sizeof mapped) != 0) return network;
+    if (network.prefix >= 0 && network.prefix < bits) return network;
+    Address narrow = {.size = sizeof(struct in_addr), .prefix = network.prefix < 0 ? -1 : network.prefix - bits};
+    memcpy(narrow.bytes, network.bytes + sizeof mapped, sizeof(struct in_addr));
+    return narrow;
+}
+
 static bool add_networks(const Catalog *catalog, const Object *object, const char *list, Networks *out, Error *error) {
     Options items;
     TRY(read_list(catalog, object, list, &items, error));
@@ -23,7 +36,7 @@ static bool add_networks(const Catalog *catalog, const Object *object, const cha
         if (!address_parse(text_trim(text_of(item->text)), &network))
             return FAIL(error, EINVAL, "%s has '%s', which is neither an IP address nor a range such as 10.0.0.0/8",
                         list, EXCERPT(text_of(item->text)));
-        PUSH(catalog->arena, *out, network);
+        PUSH(catalog->arena, *out, unmapped(network));
     }
     return true;
 }
