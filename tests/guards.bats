@@ -116,6 +116,16 @@ reach() { from "$1" -u "${2:-ann:pw}" --json '{"statement": "SELECT 1"}' "$URL/a
   is "$(reach 127.0.0.2) $(reach 127.0.0.3) $(reach 127.0.0.7) $(reach 127.0.0.8)" '403 200 403 200'
 }
 
+@test "an empty list of allowed addresses admits nobody, and an empty blocking rule blocks nobody" {
+  account
+  sql "CREATE NETWORK POLICY closed ALLOWED_IP_LIST = () BLOCKED_IP_LIST = ('127.0.0.2');
+       CREATE NETWORK RULE banned TYPE = IPV4 VALUE_LIST = ();
+       CREATE NETWORK POLICY lenient BLOCKED_NETWORK_RULE_LIST = ('banned');
+       ALTER USER ann SET NETWORK_POLICY = closed;
+       ALTER USER dan SET NETWORK_POLICY = lenient;"
+  is "$(reach 127.0.0.1) $(reach 127.0.0.1 dan:pw)" '403 200'
+}
+
 @test "a guard that cannot be enforced is refused by name" {
   sql "CREATE USER u; CREATE NETWORK POLICY p; CREATE TABLE t (n INT);
        CREATE NETWORK RULE link TYPE = AWSVPCEID VALUE_LIST = ('vpce-1');

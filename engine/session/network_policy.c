@@ -113,10 +113,15 @@ static bool policy_admits(const Catalog *catalog, const Object *policy, Address 
     Networks allowed = {0};
     Networks blocked = {0};
     Options allowing_rules;
+    Options blocking_rules;
     TRY(read_side(catalog, policy, "ALLOWED", &allowed, error) &&
         read_side(catalog, policy, "BLOCKED", &blocked, error));
     TRY(read_list(catalog, policy, "ALLOWED_NETWORK_RULE_LIST", &allowing_rules, error));
-    bool only_blocks = blocked.count && !allowed.count && !allowing_rules.count;
+    TRY(read_list(catalog, policy, "BLOCKED_NETWORK_RULE_LIST", &blocking_rules, error));
+    // As in Snowflake, an empty ALLOWED_IP_LIST allows nobody, unless the policy uses rules.
+    bool allows = allowed.count || allowing_rules.count ||
+                  (!blocking_rules.count && property_get(catalog, policy->id, "ALLOWED_IP_LIST"));
+    bool only_blocks = !allows && (blocked.count || blocking_rules.count);
     if (!any_contains(blocked, from) && (only_blocks || any_contains(allowed, from))) return true;
     return FAIL(error, EACCES, "a network policy refuses it");
 }
