@@ -126,6 +126,21 @@ reach() { from "$1" -u "${2:-ann:pw}" --json '{"statement": "SELECT 1"}' "$URL/a
   is "$(reach 127.0.0.1) $(reach 127.0.0.1 dan:pw)" '403 200'
 }
 
+@test "the token and the result URLs of a disabled or dropped user give nothing" {
+  account
+  token=$(sign_in ann)
+  reply=$(request -H "Authorization: Snowflake Token=\"$token\"" "$URL/queries/v1/query-request?requestId=1" \
+    --json '{"sqlText": "SELECT REPEAT(UUID_STRING(), 50) FROM TABLE(GENERATOR(ROWCOUNT => 200))"}')
+  id=$(jq -er .data.queryId <<<"$reply")
+  for case in 'ALTER USER ann SET DISABLED = TRUE:403' 'ALTER USER ann SET DISABLED = FALSE:200' 'DROP USER ann:403'; do
+    sql "${case%:*};"
+    is "$(from 127.0.0.1 "$(jq -er '.data.chunks[0].url' <<<"$reply")")" "${case#*:}"
+    is "$(from 127.0.0.1 -H "Authorization: Bearer $token" "$URL/api/v2/statements/$id")" "${case#*:}"
+    is "$(from 127.0.0.1 -H "Authorization: Bearer $token" "$URL/metrics")" "${case#*:}"
+  done
+  [[ $(request -H "Authorization: Snowflake Token=\"$token\"" "$URL/queries/$id/result") == *'has been dropped'* ]]
+}
+
 @test "a guard that cannot be enforced is refused by name" {
   sql "CREATE USER u; CREATE NETWORK POLICY p; CREATE TABLE t (n INT);
        CREATE NETWORK RULE link TYPE = AWSVPCEID VALUE_LIST = ('vpce-1');

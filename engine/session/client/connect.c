@@ -68,11 +68,22 @@ void client_close(Session *session) {
     session_free(session);
 }
 
+static bool refuse_user(const char *name, Error *error) {
+    return FAIL(error, EACCES, "user %s has been dropped, renamed or disabled", name);
+}
+
+// A token, or the URL of a result or a file, is worth nothing once its user is dropped or disabled.
+static bool check_enabled(const Catalog *catalog, int64_t id, Error *error) {
+    const Object *user = object_get(catalog, id);
+    return user_is_enabled(catalog, user) || refuse_user(user ? user->name : "of this session", error);
+}
+
 bool client_admits(Firn *firn, int64_t user, Address from, Error *error) {
     SCOPED_ARENA(arena);
     Db *db = store_read(firn->store, error);
     TRY(db);
-    bool ok = network_admits(&(Catalog){db, &arena}, user, from, error);
+    const Catalog catalog = {db, &arena};
+    bool ok = network_admits(&catalog, user, from, error) && (!user || check_enabled(&catalog, user, error));
     store_read_end(firn->store, db);
     return ok;
 }
@@ -132,7 +143,7 @@ bool client_check_user(Session *session, Waiter *waiter, Error *error) {
     TRY(job_read(&job) || job_finish(&job, false));
     const Object *user = object_get(&job.catalog, session->user_id);
     return job_finish(&job, (user_is_enabled(&job.catalog, user) && same(user->name, session->user)) ||
-                                FAIL(error, EACCES, "user %s has been dropped, renamed or disabled", session->user));
+                                refuse_user(session->user, error));
 }
 
 bool client_set_parameter(Session *session, const char *name, const char *value, Waiter *waiter, Error *error) {
