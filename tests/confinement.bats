@@ -71,6 +71,14 @@ def run(session):
     return f'{total} {offset} {session.table(\"t\").count()}'")" '3 9:00:00 1'
 }
 
+@test "confined Python knows the media types" {
+  serve
+  is "$(python "
+import mimetypes
+def run(session):
+    return mimetypes.guess_type('a.csv')[0]")" text/csv
+}
+
 @test "SHELL, Java and Scala stay with administrators" {
   serve
   for language in SHELL JAVA SCALA '"python"'; do

@@ -12,9 +12,10 @@ EMBED(LOCATE_PYTHON, "locate.py");
 EMBED(LOCATE_JAVASCRIPT, "locate.js");
 
 static const char *const SYSTEM_FILES[] = {
-    "/lib",           "/lib64",         "/usr/lib",         "/usr/lib64",
-    "/usr/local/lib", "/etc/localtime", "/etc/ld.so.cache", "/usr/share/zoneinfo",
-    "/dev/urandom"};
+    "/lib",           "/lib64",          "/usr/lib",         "/usr/lib64",
+    "/usr/local/lib", "/etc/localtime",  "/etc/ld.so.cache", "/usr/share/zoneinfo",
+    "/dev/urandom",   "/etc/mime.types", // Python's mimetypes fails if it sees this file and may not read it
+};
 
 static void add_rule(Arena *arena, Launch *launch, char kind, const char *path) {
     if (path) PUSH(arena, launch->confinement, arena_printf(arena, "%c%s", kind, path));
