@@ -49,7 +49,8 @@ typedef enum {
 
 // Checks a user's password, and fills `user` and `user_id`. It takes tens of milliseconds.
 Verdict client_authenticate(Firn *firn, Credentials given, Arena *arena, Login *out, Error *error);
-// Whether the network policies let the user in from there. 0 is the owner, or a client that has given no name.
+// Whether the user is still enabled, and the network policies let them in from there. 0 is the owner, or a client that
+// has given no name.
 bool client_admits(Firn *firn, int64_t user, Address from, Error *error);
 
 // These three are for one who holds the session.
