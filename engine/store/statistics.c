@@ -2,10 +2,9 @@
 #include "store/statistics.h"
 
 #include "base/bits.h"
-#include "store/cell.h"
 #include "store/db.h"
 #include "store/memo.h"
-#include "store/table_rows.h"
+#include "store/table_cursor.h"
 
 #include <math.h>
 #include <xxhash.h>
@@ -90,14 +89,12 @@ static Sketch *load_all(Memo *memo, const Table *table, Arena *arena, int64_t *c
 // Adds the rows with ids in (after, last].
 static void add_stored(const Catalog *catalog, const Table *table, Sketch *sketches, int64_t after, int64_t last) {
     if (after >= last) return;
-    CLEANUP(db_query_close) DbQuery rows = table_select(catalog, table, "WHERE rid > ? ORDER BY rid");
-    if (rows.statement) sqlite3_bind_int64(rows.statement, 1, after);
-    while (db_next(&rows) && db_int(&rows, 0) <= last)
-        for (int i = 0; i < table->columns.count; i++) {
-            Value value;
-            cell_read(sqlite3_column_value(rows.statement, i + 1), table->columns.items[i].type, &value);
-            sketches_add(sketches, i, table->columns.items[i].type, &value);
-        }
+    SCOPED_TABLE_CURSOR(rows, table_cursor_scan(catalog, table, after, ID_ORDER));
+    Value *row = NEW_ARRAY(catalog->arena, Value, table->columns.count);
+    while (table_cursor_next(&rows) && table_cursor_id(&rows) <= last) {
+        table_cursor_read(&rows, row);
+        for (int i = 0; i < table->columns.count; i++) sketches_add(sketches, i, table->columns.items[i].type, &row[i]);
+    }
 }
 
 const ColumnStatistics *statistics_read(const Catalog *catalog, const Table *table, Arena *arena, bool exact) {

@@ -108,7 +108,9 @@ int64_t table_cursor_id(const TableCursor *cursor) {
 }
 
 void table_cursor_read(const TableCursor *cursor, Value *row) {
-    table_read_row(cursor->table, &cursor->query, row);
+    Columns columns = cursor->table->columns;
+    for (int i = 0; i < columns.count; i++)
+        cell_read(sqlite3_column_value(cursor->query.statement, i + 1), columns.items[i].type, &row[i]);
 }
 
 void table_cursor_close(TableCursor *cursor) {

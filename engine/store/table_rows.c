@@ -1,7 +1,6 @@
 // A clone's rows are the union of its own and those that it shares.
 #include "store/table_rows.h"
 
-#include "store/cell.h"
 #include "store/db.h"
 
 #include <inttypes.h>
@@ -101,17 +100,4 @@ void range_close(RangeCursor *c) {
     db_query_close(&c->own);
     db_query_close(&c->shared);
     db_query_close(&c->unshared);
-}
-
-DbQuery table_select(const Catalog *catalog, const Table *table, const char *rest) {
-    SCOPED_SQL(sql, catalog->arena);
-    sql_add(&sql, "SELECT rid");
-    table_add_columns(&sql, table, "");
-    sql_add(&sql, " FROM %s %s", table_rows(catalog->arena, table), rest);
-    return db_query_sql(catalog->db, &sql);
-}
-
-void table_read_row(const Table *table, const DbQuery *query, Value *out) {
-    for (int i = 0; i < table->columns.count; i++)
-        cell_read(sqlite3_column_value(query->statement, i + 1), table->columns.items[i].type, &out[i]);
 }

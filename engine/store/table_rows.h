@@ -10,10 +10,6 @@ const char *table_rows_in_order(Arena *arena, const Table *table, const Column *
 const char *table_rows_by_id(Arena *arena, const Table *table, const char *last); // for a query of ids up to `last`
 TextList table_parts(Arena *arena, const Table *table); // apart, for a join to look up rows in each
 
-// A query of rid and all the columns, with `rest` after its FROM; and the columns of its current row.
-DbQuery table_select(const Catalog *catalog, const Table *table, const char *rest);
-void table_read_row(const Table *table, const DbQuery *query, Value *out);
-
 // A SELECT of only those that a clone shares. With `last` they are read by their ids, and with `sought` by an index.
 const char *table_shared_rows(Arena *arena, const Table *clone, const char *last, bool sought);
 
