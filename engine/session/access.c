@@ -63,7 +63,7 @@ IdList access_secondary_roles(Job *job, const Authority *authority) {
     if (authority->user == USER_OWNER && same(chosen, ALL_ROLES)) PUSH(job->arena, roles, ROLE_ACCOUNTADMIN);
     if (authority->user > 0 && (!chosen || same(chosen, ALL_ROLES))) {
         PUSH(job->arena, roles, authority->user);
-        IdList granted = roles_granted(&job->catalog, authority->user);
+        IdList granted = grant_roles_of(&job->catalog, authority->user);
         FOR_EACH (role, granted) PUSH(job->arena, roles, *role);
     }
     int64_t id;

@@ -3,10 +3,6 @@
 
 #include "store/grant.h"
 
-IdList roles_granted(const Catalog *catalog, int64_t grantee) {
-    return grant_roles_of(catalog, grantee);
-}
-
 IdList roles_held(const Catalog *catalog, int64_t holder) {
     return holder ? grant_roles_beneath(catalog, holder, ROLE_PUBLIC) : (IdList){0};
 }

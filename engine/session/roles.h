@@ -6,5 +6,4 @@
 // The roles that every store has. The ids are part of the store's format.
 enum { ROLE_ACCOUNTADMIN = ACCOUNT_ID + 1, ROLE_SECURITYADMIN, ROLE_USERADMIN, ROLE_SYSADMIN, ROLE_PUBLIC };
 
-IdList roles_granted(const Catalog *catalog, int64_t grantee); // directly; the database roles come last
 IdList roles_held(const Catalog *catalog, int64_t holder); // itself first, and all that it holds, however indirectly

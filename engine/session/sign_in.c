@@ -3,6 +3,7 @@
 #include "session/access.h"
 #include "session/option.h"
 #include "session/option_table.h"
+#include "store/grant.h"
 
 // Without a DEFAULT_ROLE it is the first that was granted.
 static int64_t default_role(Job *job, const Object *user) {
@@ -10,7 +11,7 @@ static int64_t default_role(Job *job, const Object *user) {
     const char *name = STATE_GET(UserState, &job->catalog, user->id, DEFAULT_ROLE);
     const Object *role = name ? object_find(&job->catalog, ACCOUNT_ID, KIND_ROLE, name, 0) : NULL;
     if (role && access_user_has_role(job, role->id)) return role->id;
-    IdList granted = roles_granted(&job->catalog, user->id);
+    IdList granted = grant_roles_of(&job->catalog, user->id);
     role = granted.count ? object_get(&job->catalog, granted.items[0]) : NULL;
     return role && role->kind == KIND_ROLE ? role->id : ROLE_PUBLIC;
 }
