@@ -63,9 +63,7 @@ int scan_sought_column(Executor *x, const Rel *rel) {
     conjuncts_of(&x->arena, rel->condition, &conjuncts);
     FOR_EACH (conjunct, conjuncts)
         if (!bounds_note(&x->arena, rel, *conjunct, &bounds)) PUSH(&x->arena, others, *conjunct);
-    Rel unbounded = *rel;
-    unbounded.condition = expr_all(&x->plan, others);
-    RowTest test = row_test_of(&x->arena, &unbounded, &(Exprs){0});
+    RowTest test = row_test_of(&x->arena, rel, expr_all(&x->plan, others), &(Exprs){0});
     int column = indexed_column(x, rel->table, &test);
     if (column >= 0) return column;
     FOR_EACH (bound, bounds)

@@ -157,7 +157,7 @@ static bool start_row_scan(Operator *op) {
     Expr *condition = rel->condition;
     if (!request->lookup) {
         Exprs rest = {0};
-        request->test = row_test_of(&x->arena, rel, &rest);
+        request->test = row_test_of(&x->arena, rel, condition, &rest);
         request->sought = rel->table->share && !request->changes ? scan_sought_column(x, rel) : -1;
         condition = expr_all(&x->plan, rest);
         take_order(s);

@@ -66,10 +66,10 @@ static int count_values(const RowTest *test) {
     return count;
 }
 
-RowTest row_test_of(Arena *arena, const Rel *scan, Exprs *rest) {
+RowTest row_test_of(Arena *arena, const Rel *scan, Expr *condition, Exprs *rest) {
     RowTest all = {.kind = TEST_ALL};
     Exprs conjuncts = {0};
-    conjuncts_of(arena, scan->condition, &conjuncts);
+    conjuncts_of(arena, condition, &conjuncts);
     FOR_EACH (conjunct, conjuncts) {
         RowTest part;
         bool testable = all.parts.count < MOST_PARTS && translate(arena, scan, *conjunct, 0, &part);

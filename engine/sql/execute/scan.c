@@ -95,7 +95,7 @@ static bool only_copies(const Operator *op) {
 // The store tests a row without taking the rest of it apart.
 static bool store_drops_most(const Operator *op, int64_t rows) {
     enum { MOST = 4 };
-    RowTest test = row_test_of(&op->executor->arena, op->rel, &(Exprs){0});
+    RowTest test = row_test_of(&op->executor->arena, op->rel, op->rel->condition, &(Exprs){0});
     return test.parts.count && op->rel->estimate * MOST < (double)rows;
 }
 
