@@ -30,8 +30,28 @@ SELECT x, f.value, y FROM a, LATERAL FLATTEN([k]) f LEFT JOIN b ON b.k = a.k AND
 > a1,1,b1
 > a2,2,
 
--- A table function stays with the table that it reads.
-SELECT x, y FROM a, LATERAL FLATTEN([k]) f RIGHT JOIN b ON b.k = f.value ORDER BY y;
+-- A comma binds loosely before LATERAL too, so the RIGHT JOIN is made anew for each row of a.
+SELECT x, f.value, y FROM a, LATERAL FLATTEN([k]) f RIGHT JOIN b ON b.k = f.value ORDER BY x, y;
+> a1,1,b1
+> a1,,b3
+> a2,,b1
+> a2,,b3
+
+-- So is a FULL JOIN, also of a lateral subquery.
+SELECT x, n, y FROM a, LATERAL (SELECT a.k AS n) s FULL JOIN b ON b.k = s.n ORDER BY x, y;
+> a1,1,b1
+> a1,,b3
+> a2,,b1
+> a2,,b3
+> a2,2,
+
+-- A later join can read both of its sides.
+SELECT x, b.k, z FROM a, LATERAL (SELECT a.k) s RIGHT JOIN b USING (k) JOIN c ON c.k = b.k AND s.k IS NULL ORDER BY x;
+> a1,3,c3
+> a2,3,c3
+
+-- With CROSS JOIN, a table function stays with the table that it reads.
+SELECT x, y FROM a CROSS JOIN LATERAL FLATTEN([k]) f RIGHT JOIN b ON b.k = f.value ORDER BY y;
 > a1,b1
 > ,b3
 

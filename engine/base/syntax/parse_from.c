@@ -308,16 +308,17 @@ static bool may_read_left(const From *from) {
 
 // A comma binds more loosely than JOIN. But `a, (b JOIN c)` has the rows of `(a, b) JOIN c`, and likewise with LEFT,
 // and in the second form the conditions and table functions can read `a`. So the comma goes beneath those joins. It
-// must go beneath any join if `b` itself may read `a`.
+// stays above a RIGHT or FULL JOIN, and if `b` may read `a`, that whole join is then lateral.
 static From *put_comma(From *comma, From *first, From *joins) {
     bool lateral = may_read_left(first);
     From *above = NULL;
     comma->right = joins;
     for (From *join = joins; join != first; join = join->left) {
-        if (!lateral && (join->kind != FROM_JOIN || ONE_OF(join->join, JOIN_RIGHT, JOIN_FULL))) break;
+        if (join->kind == FROM_JOIN ? ONE_OF(join->join, JOIN_RIGHT, JOIN_FULL) : !lateral) break;
         above = join;
         comma->right = join->left;
     }
+    if (comma->right != first) comma->right->lateral = lateral;
     if (!above) return comma;
     above->left = comma;
     above->chained = true;

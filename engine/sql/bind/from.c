@@ -142,6 +142,22 @@ static bool bind_derived(Binder *b, const From *from, Relation *out) {
     return true;
 }
 
+// It is a lateral subquery whose columns keep their tables' names.
+static bool bind_lateral_join(Binder *b, const From *join, Relation *out) {
+    Exprs *captured = NEW(b->arena, Exprs);
+    Scope *boundary = NEW(b->arena, Scope);
+    *boundary = (Scope){.outer = b->scope, .captured = captured};
+    b->scope = boundary;
+    bool ok = bind_join(b, join, out, &(int){0});
+    b->scope = boundary->outer;
+    TRY(ok);
+    *out = relation_project(b, out->rel, out->columns);
+    Relation lateral = relation_lateral(b, *out, *captured);
+    out->rel = lateral.rel;
+    for (int i = 0; i < out->columns.count; i++) out->columns.items[i].expr = lateral.columns.items[i].expr;
+    return true;
+}
+
 static bool bind_piped(Binder *b, const From *from, Relation *out) {
     const PipedResult *result = b->definitions ? NULL : b->job->session->piped;
     for (int back = from->back; result && back > 1; back--) result = result->earlier;
@@ -159,7 +175,7 @@ bool bind_from(Binder *b, const From *from, Relation *out) {
     case FROM_DIRECTORY: TRY(bind_directory(b, from, out)); break;
     case FROM_QUERY: TRY(bind_derived(b, from, out)); break;
     case FROM_FUNCTION: TRY(bind_table_function(b, from->call, out)); break;
-    case FROM_JOIN: TRY(bind_join(b, from, out, &(int){0})); break;
+    case FROM_JOIN: TRY(from->lateral ? bind_lateral_join(b, from, out) : bind_join(b, from, out, &(int){0})); break;
     default: TRY(bind_reshape(b, from, out));
     }
     if (from->alias)
