@@ -1,4 +1,4 @@
-// Carries out the changes of apply.*, in order.
+// Carries out the changes of apply.*, in order. Those of upsert.* are the same, and all put a row.
 //
 // Each change says what a key is to hold, and not how to get there. The exception is a large value that a source does
 // not send because it has not changed. That is taken from the row, and the change fails if there is no row.
@@ -15,18 +15,13 @@ typedef struct {
     Text key, row; // both encoded
     int place;     // in the window
     bool waits;    // for its turn in the order of arrival
+    bool is_new;   // its key is known to have no row by then
 } Pending;
-
-typedef struct {
-    int64_t rid;
-    Value *values;
-} Found;
-typedef LIST(Found) FoundRows;
 
 typedef struct {
     Commit *commit;
     RowChange change;
-    Buffer key, one, other;
+    Buffer key;
     Map unsettled; // the keys whose changes may still wait in the editor, where no lookup sees them
     Arena keys;
     Value *deleted;       // the row that the last change took away, for a ROW_MOVE; or NULL
@@ -52,48 +47,31 @@ static Text key_in_hand(Applier *a) {
     return text_in(&a->key);
 }
 
-static FoundRows find_rows(Applier *a) {
-    Commit *commit = a->commit;
-    Columns columns = commit->table->columns;
-    FoundRows rows = {0};
+// Before a key's rows are read or changed.
+static void take_key(Applier *a) {
     Text key = key_in_hand(a);
     if (a->unsettled.count >= UNSETTLED_LIMIT || !map_add(&a->unsettled, key)) {
         settle(a);
         map_add(&a->unsettled, key);
     }
-    for (commit_look_up_key(commit); table_cursor_next(&commit->lookup);) {
-        Found found = {table_cursor_id(&commit->lookup), NEW_ARRAY(&commit->scratch, Value, columns.count)};
-        table_cursor_read(&commit->lookup, found.values);
-        for (int i = 0; i < columns.count; i++)
-            found.values[i] = value_copy(&commit->scratch, columns.items[i].type, found.values[i]);
-        PUSH(&commit->scratch, rows, found);
-    }
-    return rows;
 }
 
-// Whether a row has the values that the change gives.
-static bool agrees(Applier *a, const Value *values) {
-    const Commit *commit = a->commit;
-    a->one.size = a->other.size = 0;
-    for (int i = 0; i < commit->table->columns.count; i++) {
-        Fields field = {&commit->loader->rows->fields.items[i], 1};
-        if (commit_omits(commit, i)) continue;
-        row_encode(&a->one, field, &values[i]);
-        row_encode(&a->other, field, &commit->row[i]);
-    }
-    return text_equal(text_in(&a->one), text_in(&a->other));
+static StoredRows find_rows(Applier *a) {
+    take_key(a);
+    table_cursor_seek_key(&a->commit->lookup, a->commit->row);
+    return commit_read_found(a->commit);
 }
 
 // A stream's deletion leaves a row that the same set of changes has put in the deleted one's place.
-static bool is_successor(Applier *a, const Found *row) {
+static bool is_successor(Applier *a, const StoredRow *row) {
     uint64_t own = a->change.origin, origin = own ? origins_get(a->commit->origins, row->rid) : NO_ORIGIN;
     if (!origin) return false;
     return (origin != own && origin != UNNAMED_ORIGIN && own != UNNAMED_ORIGIN) ||
-           (a->change.of_update && !agrees(a, row->values));
+           (a->change.of_update && commit_differs(a->commit, row->values));
 }
 
 static void delete_rows(Applier *a) {
-    FoundRows rows = find_rows(a);
+    StoredRows rows = find_rows(a);
     FOR_EACH (row, rows) {
         if (is_successor(a, row)) continue;
         editor_delete(&a->commit->editor, row->rid);
@@ -105,14 +83,10 @@ static void delete_rows(Applier *a) {
 // Whether the key has any row.
 static bool update_rows(Applier *a) {
     Commit *commit = a->commit;
-    Indexes changing = commit->update.columns;
-    FoundRows rows = find_rows(a);
+    StoredRows rows = find_rows(a);
     FOR_EACH (row, rows) {
         if (a->change.origin) origins_set(commit->origins, row->rid, a->change.origin);
-        if (agrees(a, row->values)) continue;
-        for (int i = 0; i < changing.count; i++)
-            commit->old[i] = (commit_omits(commit, changing.items[i]) ? row->values : commit->row)[changing.items[i]];
-        if (changing.count) editor_update(&commit->editor, &commit->update, row->rid, commit->old);
+        commit_update(commit, row);
     }
     return rows.count;
 }
@@ -127,7 +101,7 @@ static bool require_values(const Commit *commit) {
                     columns.items[unchanged - omitted.data].name);
 }
 
-static bool put_row(Applier *a) {
+static bool put_row(Applier *a, bool is_new) {
     Commit *commit = a->commit;
     int count = commit->table->columns.count;
     if (a->change.kind == ROW_MOVE && a->deleted) {
@@ -135,7 +109,10 @@ static bool put_row(Applier *a) {
             if (commit_omits(commit, i)) commit->row[i] = a->deleted[i];
         commit->row[count + NOTE_OMITTED].text.size = 0;
     }
-    if (update_rows(a)) return true;
+    if (is_new)
+        take_key(a);
+    else if (update_rows(a))
+        return true;
     int64_t rid = editor_next_rid(&commit->editor);
     TRY(require_values(commit) && commit_insert(commit));
     if (a->change.origin) origins_set(commit->origins, rid, a->change.origin);
@@ -155,15 +132,15 @@ static bool is_replayed(Applier *a) {
     return !replay_filter_admit(&a->replays, key_in_hand(a), a->change.position);
 }
 
-static bool apply_in_turn(Applier *a, Text row) {
-    take(a, row);
+static bool apply_in_turn(Applier *a, const Pending *change) {
+    take(a, change->row);
     if (a->change.kind != ROW_MOVE || !a->deleted) arena_reset(&a->commit->scratch);
     bool ok = true;
     if (a->change.kind == ROW_DELETE) {
         a->deleted = NULL;
         if (!is_replayed(a)) delete_rows(a);
     } else {
-        ok = is_replayed(a) || put_row(a);
+        ok = is_replayed(a) || put_row(a, change->is_new);
         a->deleted = NULL;
     }
     return ok || error_locate(a->commit->job->error, (Position){a->change.line, 0});
@@ -195,14 +172,15 @@ static bool apply_window(Applier *a) {
     qsort(changes, (size_t)a->window.count, sizeof *changes, compare_keys);
     for (int i = 0; i < a->window.count; i++) {
         bool follows = waiting && text_equal(changes[i].key, changes[waiting - 1].key);
-        if (changes[i].waits || follows || !apply_early(a, changes[i].row)) changes[waiting++] = changes[i];
+        changes[i].waits |= follows;
+        changes[i].is_new = !changes[i].waits && !apply_early(a, changes[i].row);
+        if (changes[i].waits || changes[i].is_new) changes[waiting++] = changes[i];
         arena_reset(&commit->scratch);
         TRY((i + 1) % 4096 || job_check(commit->job));
     }
     qsort(changes, (size_t)waiting, sizeof *changes, compare_places);
     a->deleted = NULL;
-    for (int i = 0; i < waiting; i++)
-        TRY(apply_in_turn(a, changes[i].row) && ((i + 1) % 4096 || job_check(commit->job)));
+    for (int i = 0; i < waiting; i++) TRY(apply_in_turn(a, &changes[i]) && ((i + 1) % 4096 || job_check(commit->job)));
     arena_reset(&a->window_arena);
     memset(&a->window, 0, sizeof a->window);
     a->window_bytes = 0;
@@ -242,6 +220,7 @@ bool commit_changes(Commit *commit) {
     commit->update.columns.count = 0;
     for (int i = 0; i < commit->table->columns.count; i++)
         if (indexes_find(commit->loader->key, i) < 0) PUSH(job->arena, commit->update.columns, i);
+    commit->lookup = table_cursor_by_key(&job->catalog, commit->table, commit->loader->key);
     a.unsettled.arena = &a.keys;
     if (commit->loader->feed) a.replays = replay_filter_open(job->catalog.db, commit->table->id, commit->loader->feed);
     Text row;
@@ -254,7 +233,5 @@ bool commit_changes(Commit *commit) {
     arena_free(&a.keys);
     arena_free(&a.window_arena);
     buffer_free(&a.key);
-    buffer_free(&a.one);
-    buffer_free(&a.other);
     return ok;
 }

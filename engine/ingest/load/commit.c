@@ -1,7 +1,6 @@
 // Applies a loader's rows to its table, under the write lock.
 #include "ingest/load/commit.h"
 
-#include "base/value/key.h"
 #include "ingest/load/evolution.h"
 
 bool commit_insert(Commit *commit) {
@@ -28,36 +27,41 @@ static bool is_shown_as(Commit *commit, Type type, const Value *old, const Value
            text_equal(value_as_in_file(&commit->scratch, type, *old).text, given->text);
 }
 
-// Updates the rows that the lookup finds, keeping the columns that `kept` names among those left out.
-static bool update_found(Commit *commit, const bool *kept) {
-    Fields fields = commit->loader->rows->fields;
-    LIST(Value *) updates = {0};
-    bool found = false;
-    for (fields.count -= NOTE_COUNT; table_cursor_next(&commit->lookup); found = true) {
-        SCOPED_BUFFER(before);
-        SCOPED_BUFFER(after);
-        Value *values = NEW_ARRAY(&commit->scratch, Value, fields.count + 1);
-        table_cursor_read(&commit->lookup, commit->old);
-        for (int i = 0; i < fields.count; i++) {
-            Type type = fields.items[i].type;
-            bool keeps = (commit_omits(commit, i) && (!kept || kept[i])) ||
-                         is_shown_as(commit, type, &commit->old[i], &commit->row[i]);
-            values[i] = keeps ? value_copy(&commit->scratch, type, commit->old[i]) : commit->row[i];
-        }
-        values[fields.count].n = table_cursor_id(&commit->lookup);
-        row_encode(&before, fields, commit->old);
-        row_encode(&after, fields, values);
-        if (!text_equal(text_in(&before), text_in(&after))) PUSH(&commit->scratch, updates, values);
-    }
-    FOR_EACH (values, updates)
-        editor_update(&commit->editor, &commit->update, (int64_t)(*values)[fields.count].n, *values);
-    return found;
+// A replacement gives a column that it leaves out its default, unless that is computed.
+static bool keeps_value(Commit *commit, int index, const Value *old) {
+    const Loader *loader = commit->loader;
+    if (commit_omits(commit, index)) return loader->mode != LOAD_REPLACE || loader->computed[index];
+    return is_shown_as(commit, commit->table->columns.items[index].type, old, &commit->row[index]);
 }
 
-void commit_look_up_key(Commit *commit) {
-    if (!commit->lookup.table)
-        commit->lookup = table_cursor_by_key(&commit->job->catalog, commit->table, commit->loader->key);
-    table_cursor_seek_key(&commit->lookup, commit->row);
+bool commit_differs(Commit *commit, const Value *old) {
+    Fields fields = {commit->loader->rows->fields.items, commit->table->columns.count};
+    for (int i = 0; i < fields.count; i++)
+        commit->merged[i] = keeps_value(commit, i, &old[i]) ? old[i] : commit->row[i];
+    commit->before.size = commit->after.size = 0;
+    row_encode(&commit->before, fields, old);
+    row_encode(&commit->after, fields, commit->merged);
+    return !text_equal(text_in(&commit->before), text_in(&commit->after));
+}
+
+void commit_update(Commit *commit, const StoredRow *stored) {
+    Indexes changing = commit->update.columns;
+    if (!changing.count || !commit_differs(commit, stored->values)) return;
+    for (int i = 0; i < changing.count; i++) commit->merged[i] = commit->merged[changing.items[i]];
+    editor_update(&commit->editor, &commit->update, stored->rid, commit->merged);
+}
+
+StoredRows commit_read_found(Commit *commit) {
+    Columns columns = commit->table->columns;
+    StoredRows rows = {0};
+    while (table_cursor_next(&commit->lookup)) {
+        StoredRow row = {table_cursor_id(&commit->lookup), NEW_ARRAY(&commit->scratch, Value, columns.count)};
+        table_cursor_read(&commit->lookup, row.values);
+        for (int i = 0; i < columns.count; i++)
+            row.values[i] = value_copy(&commit->scratch, columns.items[i].type, row.values[i]);
+        PUSH(&commit->scratch, rows, row);
+    }
+    return rows;
 }
 
 static bool key_has_spellings(const Commit *commit) {
@@ -66,62 +70,12 @@ static bool key_has_spellings(const Commit *commit) {
     return false;
 }
 
-// Bytes that are the same for keys that are equal.
-static Text equal_key(Commit *commit, const Value *row) {
-    SCOPED_BUFFER(key);
-    FOR_EACH (index, commit->loader->key) {
-        Type type = commit->table->columns.items[*index].type;
-        Value shown = value_as_in_file(&commit->scratch, type, row[*index]);
-        key_encode(&key, type, &shown);
-    }
-    return text_copy(&commit->scratch, text_in(&key));
-}
-
-// The index finds a key only as it is spelt, so one pass over the table finds the rows for all the file's keys.
-static bool find_equal_keys(Commit *commit) {
-    Job *job = commit->job;
-    SCOPED_CURSOR(cursor, commit->loader->rows);
-    Text bytes;
-    Step step;
-    commit->equal_keys.arena = job->arena;
-    while ((step = row_cursor_next_bytes(&cursor, &bytes, job->error)) == STEP_ROW) {
-        row_decode(bytes, commit->loader->rows->fields, commit->row);
-        *map_slot(&commit->equal_keys, equal_key(commit, commit->row)) = NEW(job->arena, IdList);
-        arena_reset(&commit->scratch);
-    }
-    TRY(step == STEP_END);
-    SCOPED_TABLE_CURSOR(stored, table_cursor_scan(&job->catalog, commit->table, 0, ANY_ORDER));
-    for (int64_t count = 1; table_cursor_next(&stored); count++) {
-        table_cursor_read(&stored, commit->old);
-        IdList *rids = map_get(&commit->equal_keys, equal_key(commit, commit->old));
-        if (rids) PUSH(job->arena, *rids, table_cursor_id(&stored));
-        arena_reset(&commit->scratch);
-        TRY(count % 4096 || job_check(job));
-    }
-    commit->lookup = table_cursor_by_id(&job->catalog, commit->table);
-    return true;
-}
-
-static void update_row(Commit *commit, int64_t rid, const bool *kept) {
-    table_cursor_seek_id(&commit->lookup, rid);
-    update_found(commit, kept);
-}
-
-static bool upsert_row(Commit *commit) {
-    if (!commit->equal_keys.count) {
-        commit_look_up_key(commit);
-        return update_found(commit, NULL) || commit_insert(commit);
-    }
-    const IdList *rids = map_get(&commit->equal_keys, equal_key(commit, commit->row));
-    FOR_EACH (rid, *rids) update_row(commit, *rid, NULL);
-    return rids->count || commit_insert(commit);
-}
-
-static bool delete_unmatched(Commit *commit) {
+// Pairs the file's rows with the table's, and deletes those that a replacement lacks.
+static bool match_rows(Commit *commit) {
     Job *job = commit->job;
     Matcher *matcher = &commit->loader->matcher;
-    TRY(background_scan_finish(commit->loader->scan, &job->catalog, commit->table, matcher, job->waiter, job->error) &&
-        matcher_merge(matcher, job->waiter, job->error));
+    TRY(background_scan_finish(commit->loader->scan, &job->catalog, commit->table, matcher, job->waiter, job->error));
+    TRY(matcher_merge(matcher, commit->loader->mode == LOAD_REPLACE, job->waiter, job->error));
     while (matcher->gone.head) {
         editor_delete(&commit->editor, (int64_t)*matcher->gone.head);
         TRY(sorter_advance(&matcher->gone, job->error) && (commit->editor.deleted % 4096 || job_check(job)));
@@ -130,36 +84,43 @@ static bool delete_unmatched(Commit *commit) {
     return true;
 }
 
-static bool apply_row(Commit *commit, int64_t place, Text bytes) {
-    Loader *loader = commit->loader;
-    int64_t rid = 0;
-    if (commit->matched) {
-        Sorter *wanted = &loader->matcher.wanted;
-        if (!wanted->head || wanted->head[0] != (uint64_t)place) return true;
-        rid = (int64_t)wanted->head[1];
+static bool put_matched_row(Commit *commit, int64_t place, Text bytes) {
+    Sorter *wanted = &commit->loader->matcher.wanted;
+    while (wanted->head && wanted->head[0] == (uint64_t)place) {
+        int64_t rid = (int64_t)wanted->head[1];
         TRY(sorter_advance(wanted, commit->job->error));
+        row_decode(bytes, commit->loader->rows->fields, commit->row);
+        if (!rid) return commit_insert(commit);
+        table_cursor_seek_id(&commit->lookup, rid);
+        StoredRows found = commit_read_found(commit);
+        FOR_EACH (row, found) commit_update(commit, row);
     }
-    row_decode(bytes, loader->rows->fields, commit->row);
-    if (!rid) return loader->mode == LOAD_UPSERT ? upsert_row(commit) : commit_insert(commit);
-    update_row(commit, rid, loader->computed);
     return true;
 }
 
+static bool append_row(Commit *commit, Text bytes) {
+    row_decode(bytes, commit->loader->rows->fields, commit->row);
+    return commit_insert(commit);
+}
+
+// An upsert is a set of changes that all put a row. But those find their rows through the index, which knows a key only
+// as it is spelt. So where a key has several spellings, an upsert is matched with the whole table, as a replacement is.
 static bool apply_rows(Commit *commit) {
     Job *job = commit->job;
-    if (commit->loader->mode == LOAD_APPLY) return commit_changes(commit);
-    if (!commit->loader->rows->count && commit->loader->mode == LOAD_REPLACE) {
+    LoadMode mode = commit->loader->mode;
+    if (mode == LOAD_REPLACE && !commit->loader->rows->count) {
         editor_truncate(&commit->editor);
         return true;
     }
-    commit->matched = commit->loader->mode == LOAD_REPLACE && commit->editor.mark.row_count;
-    TRY(!commit->matched || delete_unmatched(commit));
-    if (commit->loader->mode == LOAD_UPSERT && key_has_spellings(commit)) TRY(find_equal_keys(commit));
+    if (mode == LOAD_APPLY || (mode == LOAD_UPSERT && !key_has_spellings(commit))) return commit_changes(commit);
+    bool matched = mode != LOAD_APPEND && commit->editor.mark.row_count;
+    TRY(!matched || match_rows(commit));
     SCOPED_CURSOR(cursor, commit->loader->rows);
     Text bytes;
     Step step;
     for (int64_t place = 0; (step = row_cursor_next_bytes(&cursor, &bytes, job->error)) == STEP_ROW; place++) {
-        TRY(apply_row(commit, place, bytes) && (place % 4096 || job_check(job)));
+        TRY(matched ? put_matched_row(commit, place, bytes) : append_row(commit, bytes));
+        TRY(place % 4096 || job_check(job));
         if (commit->scratch.used) arena_reset(&commit->scratch);
     }
     return step == STEP_END;
@@ -177,12 +138,13 @@ static bool apply(Loader *loader, Origins *origins, Job *job, Table *table, bool
                      .defaults = NEW_ARRAY(job->arena, Expr *, count),
                      .update.columns = table_all_columns(job->arena, table),
                      .row = NEW_ARRAY(job->arena, Value, count + NOTE_COUNT),
-                     .old = NEW_ARRAY(job->arena, Value, count)};
+                     .merged = NEW_ARRAY(job->arena, Value, count)};
     binder_start(&commit.binder, job);
     editor_open(&commit.editor, &job->catalog, table, job->now);
     bool ok = inserted || apply_rows(&commit);
     table_cursor_close(&commit.lookup);
-    map_free(&commit.equal_keys);
+    buffer_free(&commit.before);
+    buffer_free(&commit.after);
     editor_end_updates(&commit.editor, &commit.update);
     editor_close(&commit.editor);
     arena_free(&commit.scratch);

@@ -16,9 +16,9 @@ typedef struct {
     Expr **defaults;
     RowUpdate update;
     TableCursor lookup;
-    bool matched;   // only the rows that the matcher wants are applied
-    Map equal_keys; // for an upsert whose key has several spellings: each key in the file, and its rows as an IdList
-    Value *row, *old;
+    Value *row;    // the loader's that is in hand
+    Value *merged; // that, with the values that it leaves to a stored row
+    Buffer before, after;
     Arena scratch;
 } Commit;
 
@@ -27,6 +27,17 @@ static inline bool commit_omits(const Commit *commit, int index) {
     return omitted.size && omitted.data[index];
 }
 
-bool commit_insert(Commit *commit);      // the row in hand, with defaults for what it omits
-void commit_look_up_key(Commit *commit); // readies `lookup` for the rows that have its key
-bool commit_changes(Commit *commit);     // those of apply.*
+typedef struct {
+    int64_t rid;
+    Value *values;
+} StoredRow;
+typedef LIST(StoredRow) StoredRows;
+
+StoredRows commit_read_found(Commit *commit); // by `lookup`; they last as long as the scratch arena
+
+// These are for the row in hand.
+bool commit_insert(Commit *commit); // with defaults for what it omits
+bool commit_differs(Commit *commit, const Value *stored);
+void commit_update(Commit *commit, const StoredRow *stored); // unless it would change nothing
+
+bool commit_changes(Commit *commit); // those of apply.* or upsert.*
