@@ -142,3 +142,19 @@ definitions_keep_their_meaning() {
   echo vacuum >ctl
   sql 'UNDROP TABLE lasting.dropped;'
 }
+
+histories_are_whole() { "$FIRNFS" sql "$MNT" <"$ROOT/tests/stores/histories-show.sql" | diff "$ROOT/tests/stores/histories.out" -; }
+
+@test "the histories of format 6 come through whole, and a failed graph can be retried" {
+  restore "$ROOT/tests/stores/histories-6.tar.gz"
+  histories_are_whole
+  sql 'DELETE FROM divisor WHERE n = 0; EXECUTE TASK root RETRY LAST;'
+  echo settle >ctl
+  is "$(states root), $(states child)" 'SUCCEEDED SUCCEEDED, SUCCEEDED FAILED FAILED SUCCEEDED'
+  query 'COPY INTO loaded FROM @inbox/good.csv; SELECT COUNT(*) FROM loaded;' 5
+}
+
+@test "the histories of format 6 are whole in a read-only mount" {
+  restore "$ROOT/tests/stores/histories-6.tar.gz" ,ro
+  histories_are_whole
+}

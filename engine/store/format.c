@@ -112,7 +112,14 @@ static const char FORMAT_6[] =
 static const char FORMAT_7[] =
     // More of each feed's place (store/feed.h). A feed has no row here until it commits.
     "CREATE #TABLE feed_places(feed INTEGER PRIMARY KEY, line_end, position, field_columns, column_names, "
-    "whole_column);";
+    "whole_column);"
+    // store/run_history.h. It takes the place of graph_runs, task_runs, alert_runs, refreshes and loads.
+    "CREATE #TABLE runs(kind, id, object, parent, name, origin, scheduled, started, state, completed, query_id,"
+    " error_code, error_message, d1, d2, d3, d4, d5, d6, d7, d8, d9, PRIMARY KEY (kind, id)) WITHOUT ROWID;"
+    "CREATE INDEX runs_by_object ON runs(object, kind);"
+    "CREATE INDEX runs_by_parent ON runs(parent, kind) WHERE parent > 0;"
+    "CREATE INDEX runs_open ON runs(kind, state) WHERE kind = 0 AND state = 1;"
+    "CREATE INDEX runs_succeeded ON runs(object, kind, state) WHERE kind = 0 AND state = 2;";
 
 // Indexes that later formats put on earlier tables. A store that is only read does without them.
 static const char LATER_INDEXES[] =

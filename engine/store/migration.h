@@ -23,3 +23,6 @@ void migration_add_property(Db *db, int64_t object, const char *key, const char 
 
 // A store that is only read gets temporary views in front of the catalog's tables.
 void migration_finish(Db *db, bool read_only);
+
+// Moves the five histories of earlier formats to the table `runs`. A store that is only read gets a view in its place.
+void migration_merge_runs(Db *db, bool read_only);

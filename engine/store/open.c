@@ -3,8 +3,10 @@
 #include "store/catalog.h"
 #include "store/db.h"
 #include "store/format.h"
+#include "store/migration.h"
 #include "store/parts.h"
 #include "store/private.h"
+#include "store/run_history.h"
 #include "store/state.h"
 
 #include <sys/stat.h>
@@ -23,6 +25,7 @@ static void upgrade(Store *store, Db *db) {
     db_script(db, "BEGIN IMMEDIATE");
     store->options.migrate(store->options.context, db);
     format_upgrade(db);
+    migration_merge_runs(db, false);
     Objects dropped = object_list_dropped(&catalog);
     FOR_EACH (object, dropped) object_freeze_retention(&catalog, *object);
     Objects users = object_list(&catalog, ACCOUNT_ID, KIND_USER, 0);
@@ -45,6 +48,7 @@ static bool open_writer(Store *store, Error *error) {
         // The header gets its numbers before the log is turned on, so that it names the format without the log.
         db_script(db, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; BEGIN");
         format_upgrade(db);
+        migration_merge_runs(db, false);
         db_script(db, "COMMIT");
         TRY(sync_path(arena_printf(&store->arena, "%s/..", store->options.directory), error));
     }
@@ -54,6 +58,7 @@ static bool open_writer(Store *store, Error *error) {
     if (!read_only && DB_RUN(db, "PRAGMA user_version") < STORE_FORMAT) upgrade(store, db);
     sqlite3_wal_hook(db->handle, note_log_size, store);
     space_restore_reserve(&store->space);
+    if (!read_only) store->last_run = runs_last_id(db);
     store->version = store_state(db).version;
     store->serial = store_state(db).serial;
     bool manual = store->options.manual_clock;

@@ -26,7 +26,8 @@ struct Store {
 
     GroupCommit group;
     Sequences *sequences;
-    Mutex starting; // a snapshot
+    _Atomic int64_t last_run; // the last id that was given to the record of a run
+    Mutex starting;           // a snapshot
 
     Mutex mutex; // guards what follows
     Db *idle;

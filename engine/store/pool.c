@@ -1,6 +1,7 @@
 // Lends out connections that read, and overlays.
 #include "store/db.h"
 #include "store/format.h"
+#include "store/migration.h"
 #include "store/parts.h"
 
 enum { IDLE_READERS = 16, READING_KILOBYTES = 10000 };
@@ -31,6 +32,7 @@ Db *store_read(Store *store, Error *error) {
         db_script(db, "PRAGMA threads = 1"); // for sorting
         if (store->options.read_only && DB_RUN(db, "PRAGMA user_version") < STORE_FORMAT) {
             format_pretend(db);
+            migration_merge_runs(db, true);
             store->options.migrate(store->options.context, db);
         }
     }

@@ -12,17 +12,14 @@ void object_purge(const Catalog *catalog, const Object *object) {
         "DELETE FROM marks WHERE object = ?1",
         "DELETE FROM streams WHERE object = ?1",
         "DELETE FROM memos WHERE object = ?1",
-        "DELETE FROM loads WHERE target = ?1",
         "DELETE FROM copy_errors WHERE target = ?1",
         "DELETE FROM rejects WHERE feed IN (SELECT +id FROM feeds WHERE object = ?1)",
         "DELETE FROM feed_places WHERE feed IN (SELECT +id FROM feeds WHERE object = ?1)",
         "DELETE FROM feeds WHERE object = ?1",
-        "DELETE FROM refreshes WHERE object = ?1",
         "DELETE FROM descriptions WHERE object = ?1",
         "DELETE FROM links WHERE object = ?1 OR target = ?1",
         "DELETE FROM grants WHERE object = ?1 OR grantee = ?1",
         "DELETE FROM attachments WHERE object = ?1",
-        "DELETE FROM alert_runs WHERE alert = ?1",
         "DELETE FROM objects WHERE id = ?1",
     };
     Objects children = object_children(catalog, object->id);
@@ -31,6 +28,7 @@ void object_purge(const Catalog *catalog, const Object *object) {
         write_start_deleting(catalog->write);
         table_drop_storage(catalog, object->id);
     }
+    if (object->kind != KIND_TASK) DB_RUN(catalog->db, "DELETE FROM runs WHERE object = ?", INT(object->id));
     if (object->kind == KIND_TAG)
         DB_RUN(catalog->db, "DELETE FROM attachments WHERE kind = ? AND target = ?", INT(KIND_TAG), INT(object->id));
     for (int i = 0; i < COUNT_OF(deletions); i++) DB_RUN(catalog->db, deletions[i], INT(object->id));

@@ -43,9 +43,12 @@ static inline Value value_text(Text text) {
 static inline Value value_string(const char *string) {
     return string ? value_text(text_of(string)) : NULL_VALUE;
 }
+static inline Value value_unless_zero(int64_t n) {
+    return n ? value_int(n) : NULL_VALUE;
+}
 // Of an engine time, where 0 is "not yet".
 static inline Value value_time(int64_t time) {
-    return time ? value_int(time) : NULL_VALUE;
+    return value_unless_zero(time);
 }
 
 Value value_copy(Arena *arena, Type type, Value value);

@@ -11,7 +11,7 @@
 #define HIDDEN_TASK "(hidden)"
 
 static const char *state_of(Job *job, const Task *task) {
-    const char *last = runs_last_state_name(&job->catalog, TASK_RUNS, task->object->id);
+    const char *last = runs_last_state_name(&job->catalog, TASK_RUN, task->object->id);
     return arena_printf(job->arena, "%s, %s", task->started ? "started" : "suspended", last ? last : "never run");
 }
 

@@ -231,7 +231,7 @@ static bool run_listed(Execution *execution, RunningQuery *running, const char *
     Activity activity;
     registry_start(job, running, s, job->statement, provisional_id);
     activity_start(&job->firn->journal, &activity, session->key,
-                   running->info.secret_of ? text_of("<redacted>") : job->statement);
+                   running->info.run.query.secret_of ? text_of("<redacted>") : job->statement);
     job->activity = &activity;
     bool ok = job_settle(job, dispatch(execution));
     activity_end(&job->firn->journal, &activity);

@@ -87,18 +87,18 @@ static bool was_put_aside(Job *job, const Object *task, int64_t failed) {
            STATE_GET(TaskState, &job->catalog, task->id, suspended) >= failed;
 }
 
-static Streak read_streak(Job *job, RunHistory history, const Object *object) {
-    Streak streak = runs_streak(&job->catalog, history, object->id);
+static Streak read_streak(Job *job, RunKind kind, const Object *object) {
+    Streak streak = runs_streak(&job->catalog, kind, object->id);
     streak.reason = run_error_shown(job, object, streak.reason);
     return streak;
 }
 
 static Finding examine_task(Job *job, const Object *task) {
     const Catalog *catalog = &job->catalog;
-    Streak streak = read_streak(job, TASK_RUNS, task);
+    Streak streak = read_streak(job, TASK_RUN, task);
     bool started = task_is_started(catalog, task->id);
     Finding finding = {.facts = {value_string(started ? "started" : "suspended"),
-                                 value_string(runs_last_state_name(&job->catalog, TASK_RUNS, task->id)),
+                                 value_string(runs_last_state_name(&job->catalog, TASK_RUN, task->id)),
                                  object_attribute(job, task, "next_run"), value_int(streak.failures),
                                  value_time(streak.succeeded)}};
     if (!started && same(STATE_GET(TaskState, catalog, task->id, reason), "SUSPENDED_DUE_TO_ERRORS"))
@@ -110,9 +110,9 @@ static Finding examine_task(Job *job, const Object *task) {
 
 static Finding examine_alert(Job *job, const Object *alert) {
     const Catalog *catalog = &job->catalog;
-    Streak streak = read_streak(job, ALERT_RUNS, alert);
+    Streak streak = read_streak(job, ALERT_RUN, alert);
     Finding finding = {.facts = {object_attribute(job, alert, "state"),
-                                 value_string(runs_last_state_name(&job->catalog, ALERT_RUNS, alert->id)),
+                                 value_string(runs_last_state_name(&job->catalog, ALERT_RUN, alert->id)),
                                  object_attribute(job, alert, "next_run"), value_int(streak.failures),
                                  value_time(streak.succeeded)}};
     const char *why_suspended = STATE_GET(AlertState, catalog, alert->id, reason);
@@ -132,7 +132,7 @@ static Finding examine_dynamic_table(Job *job, const Object *table) {
             data_time = STATE_GET(DynamicState, catalog, table->id, data_time),
             lag = job->now - (data_time ? data_time : table->created);
     Finding finding = {.facts = {value_string(suspender ? "suspended" : "running"),
-                                 value_string(runs_last_state_name(&job->catalog, REFRESH_RUNS, table->id)),
+                                 value_string(runs_last_state_name(&job->catalog, REFRESH_RUN, table->id)),
                                  object_attribute(job, table, "lag_seconds"), value_string(target_text),
                                  value_time(target / SECOND),
                                  value_int(STATE_GET(DynamicState, catalog, table->id, failures))}};
@@ -154,10 +154,7 @@ static Finding examine_pipe(Job *job, const Object *pipe) {
     if (status.paused) return finding;
     if (status.problem) return troubled(finding, "failing", status.problem);
     if (!status.failed.count) return finding;
-    SCOPED_RECORDS(loads, load_records_of_pipe(&job->catalog, pipe->id, status.failed.items[0]));
-    FileLoadRecord last;
-    bool shown = load_record_next(&loads, &last) && load_error_is_shown(job, last.table, pipe->id);
-    const char *message = shown ? last.message : NULL;
+    const char *message = pipe_error_of_file(job, pipe->id, status.failed.items[0]);
     return troubled(finding, "failing",
                     arena_printf(job->arena, "%d file(s) did not load, such as '%s'%s%s", status.failed.count,
                                  status.failed.items[0], message ? ": " : "", message ? message : ""));

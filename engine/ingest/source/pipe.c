@@ -209,12 +209,13 @@ static bool run_pipe_status(Call *c) {
     TRY(pipe && access_require(job, pipe, ANY_PRIVILEGE, NOWHERE));
     PipeStatus status = pipe_status(job, pipe);
     buffer_printf(&out, "{\"executionState\":\"%s\",\"pendingFileCount\":%" PRId64, status.state, status.pending);
-    SCOPED_RECORDS(loads, load_records_with_rows(&job->catalog, pipe->id));
-    FileLoadRecord last;
-    if (load_record_next(&loads, &last)) {
-        buffer_printf(&out,
-                      ",\"lastIngestedTimestamp\":\"%s\",\"lastIngestedFilePath\":", time_text(c->arena, last.time));
-        json_print_string(&out, text_of(last.path));
+    SCOPED_RECORDS(loads, runs_search(&job->catalog, (RunSearch){LOAD_RUN, .parent = pipe->id}));
+    RunRecord last = {0};
+    while (!last.load.loaded && runs_next(&loads, &last)) continue;
+    if (last.load.loaded) {
+        buffer_printf(
+            &out, ",\"lastIngestedTimestamp\":\"%s\",\"lastIngestedFilePath\":", time_text(c->arena, last.completed));
+        json_print_string(&out, text_of(last.load.path));
     }
     if (status.problem) {
         buffer_text(&out, ",\"error\":");

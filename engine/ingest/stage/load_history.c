@@ -1,16 +1,55 @@
 // The record of loads that COPY_HISTORY, LOAD_HISTORY and a pipe's history show.
 #include "ingest/stage/stage.h"
+#include "pipeline/run/history.h"
 #include "session/resolve.h"
-#include "sql/bind/disclosure.h"
 #include "store/memo.h"
 #include <inttypes.h>
 
-#define LOAD_COLUMNS                                                                                                   \
-    "FILE_NAME STAGE_LOCATION LAST_LOAD_TIME:t ROW_COUNT:i ROW_PARSED:i FILE_SIZE:i FIRST_ERROR_MESSAGE "              \
-    "FIRST_ERROR_LINE_NUMBER:i "                                                                                       \
-    "FIRST_ERROR_CHARACTER_POS:i FIRST_ERROR_COLUMN_NAME ERROR_COUNT:i ERROR_LIMIT:i STATUS TABLE_CATALOG_NAME "       \
-    "TABLE_SCHEMA_NAME "                                                                                               \
-    "TABLE_NAME PIPE_CATALOG_NAME PIPE_SCHEMA_NAME PIPE_NAME PIPE_RECEIVED_TIME:t"
+#define COPY_COLUMNS(X)                                                                                                \
+    X("FILE_NAME", value_string(run->load.path))                                                                       \
+    X("STAGE_LOCATION", value_string(run->load.location))                                                              \
+    X("LAST_LOAD_TIME:t", value_int(run->completed))                                                                   \
+    X("ROW_COUNT:i", count_shown(sight, run->load.loaded))                                                             \
+    X("ROW_PARSED:i", count_shown(sight, run->load.parsed))                                                            \
+    X("FILE_SIZE:i", count_shown(sight, run->load.size))                                                               \
+    X("FIRST_ERROR_MESSAGE", error_shown(sight, run->error_message))                                                   \
+    X("FIRST_ERROR_LINE_NUMBER:i", value_unless_zero(run->load.line))                                                  \
+    X("FIRST_ERROR_CHARACTER_POS:i", NULL_VALUE)                                                                       \
+    X("FIRST_ERROR_COLUMN_NAME", value_string(run->load.column))                                                       \
+    X("ERROR_COUNT:i", value_int(run->load.errors))                                                                    \
+    X("ERROR_LIMIT:i", count_shown(sight, run->load.error_limit))                                                      \
+    X("STATUS", value_string(PHRASES[run->state]))                                                                     \
+    X("TABLE_CATALOG_NAME", value_string(entry->of.database))                                                          \
+    X("TABLE_SCHEMA_NAME", value_string(entry->of.schema))                                                             \
+    X("TABLE_NAME", value_string(entry->of.name))                                                                      \
+    X("PIPE_CATALOG_NAME", value_string(sight->pipe.database))                                                         \
+    X("PIPE_SCHEMA_NAME", value_string(sight->pipe.schema))                                                            \
+    X("PIPE_NAME", value_string(sight->pipe.name))                                                                     \
+    X("PIPE_RECEIVED_TIME:t", run->parent ? value_int(run->scheduled) : NULL_VALUE)
+
+#define LOAD_COLUMNS(X)                                                                                                \
+    X("SCHEMA_NAME", value_string(entry->of.schema))                                                                   \
+    X("FILE_NAME", value_string(arena_printf(entry->arena, "%s%s", run->load.location, run->load.path)))               \
+    X("TABLE_NAME", value_string(entry->of.name))                                                                      \
+    X("LAST_LOAD_TIME:t", value_int(run->completed))                                                                   \
+    X("STATUS", value_string(LOAD_STATES[run->state]))                                                                 \
+    X("ROW_COUNT:i", count_shown(sight, run->load.loaded))                                                             \
+    X("ROW_PARSED:i", count_shown(sight, run->load.parsed))                                                            \
+    X("FIRST_ERROR_MESSAGE", error_shown(sight, run->error_message))                                                   \
+    X("FIRST_ERROR_LINE_NUMBER:i", value_unless_zero(run->load.line))                                                  \
+    X("FIRST_ERROR_CHARACTER_POSITION:i", NULL_VALUE)                                                                  \
+    X("FIRST_ERROR_COL_NAME", value_string(run->load.column))                                                          \
+    X("ERROR_COUNT:i", value_int(run->load.errors))                                                                    \
+    X("ERROR_LIMIT:i", count_shown(sight, run->load.error_limit))
+
+static const char *const LOAD_STATES[RUN_STATE_COUNT] = {
+    [RUN_SUCCEEDED] = "LOADED", [RUN_PARTIALLY_LOADED] = "PARTIALLY_LOADED", [RUN_FAILED] = "LOAD_FAILED"};
+static const char *const PHRASES[RUN_STATE_COUNT] = {
+    [RUN_SUCCEEDED] = "Loaded", [RUN_PARTIALLY_LOADED] = "Partially loaded", [RUN_FAILED] = "Load failed"};
+
+const char *load_status_name(LoadStatus status) {
+    return LOAD_STATES[status];
+}
 
 #define COUNTS_KEY text_of("counts")
 
@@ -35,99 +74,86 @@ static void count_load(Job *job, int64_t pipe, const FileLoad *load) {
 }
 
 void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place, const FileLoad *load) {
-    FileLoadRecord record = {.table = table,
-                             .pipe = pipe,
-                             .path = load->file.path,
-                             .location = place->label,
-                             .status = load->status,
-                             .time = job->now,
-                             .size = load->file.size,
-                             .parsed = load->parsed,
-                             .loaded = load->loaded,
-                             .errors = load->errors,
-                             .error_limit = load->limit,
-                             .message = load->message,
-                             .column = load->column,
-                             .line = load->line};
-    load_record_add(&job->catalog, &record);
+    RunRecord record = {LOAD_RUN,
+                        .object = table,
+                        .parent = pipe,
+                        .scheduled = job->now,
+                        .started = job->now,
+                        .completed = job->now,
+                        .state = (RunState)load->status,
+                        .error_message = load->message,
+                        .load = {.path = load->file.path,
+                                 .location = place->label,
+                                 .size = load->file.size,
+                                 .parsed = load->parsed,
+                                 .loaded = load->loaded,
+                                 .errors = load->errors,
+                                 .error_limit = load->limit,
+                                 .column = load->column,
+                                 .line = load->line}};
+    run_save(&job->catalog, &record);
     if (pipe) count_load(job, pipe, load);
 }
 
-static bool owns_pipe(Job *job, int64_t id) {
-    const Object *pipe = id ? object_get(&job->catalog, id) : NULL;
-    return pipe && access_has(job, pipe, "OWNERSHIP");
-}
-
-// A table that is gone for good is left to the administrators.
-static const Object *target_of(Job *job, int64_t id) {
-    static const Object gone = {.kind = KIND_TABLE, .owner = ROLE_ACCOUNTADMIN};
-    const Object *table = object_get(&job->catalog, id);
-    return table ? table : &gone;
-}
-
-bool load_error_is_shown(Job *job, int64_t table, int64_t pipe) {
-    return may_read_rejects(job, target_of(job, table)) || owns_pipe(job, pipe);
-}
-
-// What the job may see of the loads into one table. Loads come in long runs of these.
+// What the job may see of the loads of one pipe, or of COPY, into one table. Loads come in long runs of these.
 typedef struct {
-    int64_t table, pipe;
+    int64_t table_id, pipe_id;
+    RunSubject pipe;
     bool counts, errors;
-} Shown;
+} Sight;
 
-static void hide_details(Job *job, Shown *shown, int64_t table, int64_t pipe, Fields fields, Value *row) {
-    if (shown->table != table || shown->pipe != pipe) {
-        const Object *loader = pipe ? object_get(&job->catalog, pipe) : NULL;
-        bool counts = may_count_rows(job, target_of(job, table)) || (loader && may_monitor(job, loader));
-        *shown = (Shown){table, pipe, counts, load_error_is_shown(job, table, pipe)};
-    }
-    for (int i = 0; i < fields.count && !(shown->counts && shown->errors); i++) {
-        const char *name = fields.items[i].name;
-        if (!shown->counts && word_in("ROW_COUNT ROW_PARSED FILE_SIZE ERROR_LIMIT", name)) row[i] = NULL_VALUE;
-        if (!shown->errors && same(name, "FIRST_ERROR_MESSAGE") && !row[i].null)
-            row[i] = value_string("a role that may read all of the table can see the error");
-    }
+static Sight sight_of(Job *job, const RunRecord *run) {
+    const Object *table = run_subject(job, LOAD_RUN, run->object).object;
+    const Object *pipe = object_get(&job->catalog, run->parent);
+    return (Sight){run->object, run->parent, run_subject(job, LOAD_RUN, run->parent),
+                   .counts = may_count_rows(job, table) || (pipe && may_monitor(job, pipe)),
+                   .errors = may_read_rejects(job, table) || (pipe && access_has(job, pipe, "OWNERSHIP"))};
 }
 
-static bool add_loads(Job *job, RecordCursor *loads, Rows *out) {
-    Shown shown = {0};
-    for (FileLoadRecord load; load_record_next(loads, &load);) {
-        SCOPED_ARENA(arena);
-        const Catalog *catalog = &(Catalog){job->catalog.db, &arena, NULL};
-        const Object *table = object_get(catalog, load.table);
-        const Object *pipe = object_get(catalog, load.pipe);
-        Value row[] = {value_string(load.path),
-                       value_string(load.location),
-                       value_int(load.time),
-                       value_int(load.loaded),
-                       value_int(load.parsed),
-                       value_int(load.size),
-                       value_string(load.message),
-                       load.line ? value_int(load.line) : NULL_VALUE,
-                       NULL_VALUE,
-                       value_string(load.column),
-                       value_int(load.errors),
-                       value_int(load.error_limit),
-                       value_string(load_status_phrase(load.status)),
-                       value_string(object_ancestor_name(catalog, table, KIND_DATABASE)),
-                       value_string(object_ancestor_name(catalog, table, KIND_SCHEMA)),
-                       value_string(table ? table->name : NULL),
-                       value_string(object_ancestor_name(catalog, pipe, KIND_DATABASE)),
-                       value_string(object_ancestor_name(catalog, pipe, KIND_SCHEMA)),
-                       value_string(pipe ? pipe->name : NULL),
-                       load.pipe ? value_int(load.time) : NULL_VALUE};
-        hide_details(job, &shown, load.table, load.pipe, out->fields, row);
-        TRY(rows_add(out, row, job->error));
-    }
-    return true;
+static const Sight *find_sight(Listing *listing, const RunRecord *run) {
+    Sight *last = listing->context;
+    if (last->table_id != run->object || last->pipe_id != run->parent) *last = sight_of(listing->job, run);
+    return last;
 }
+
+const char *pipe_error_of_file(Job *job, int64_t pipe, const char *path) {
+    SCOPED_RECORDS(loads, runs_search(&job->catalog, (RunSearch){LOAD_RUN, .parent = pipe}));
+    for (RunRecord run; runs_next(&loads, &run);)
+        if (same(run.load.path, path))
+            return sight_of(job, &run).errors ? arena_text(job->arena, run.error_message) : NULL;
+    return NULL;
+}
+
+static Value count_shown(const Sight *sight, int64_t count) {
+    return sight->counts ? value_int(count) : NULL_VALUE;
+}
+
+static Value error_shown(const Sight *sight, const char *message) {
+    return value_string(message && !sight->errors ? "a role that may read all of the table can see the error"
+                                                  : message);
+}
+
+static bool add_copy(Listing *listing, const RunEntry *entry) {
+    const RunRecord *run = entry->run;
+    const Sight *sight = find_sight(listing, run);
+    return ADD_ROW(listing, COPY_COLUMNS);
+}
+
+// As in Snowflake, it has what COPY has loaded, and nothing of pipes.
+static bool add_load(Listing *listing, const RunEntry *entry) {
+    const RunRecord *run = entry->run;
+    const Object *table = entry->of.object;
+    if (run->parent || !object_is_alive(&listing->job->catalog, table) || !access_can_see(listing->job, table))
+        return true;
+    const Sight *sight = find_sight(listing, run);
+    return ADD_ROW(listing, LOAD_COLUMNS);
+}
+
+static const History COPIES = {LOAD_RUN, NAMES_OF(COPY_COLUMNS), add_copy};
+static const History LOADS = {LOAD_RUN, NAMES_OF(LOAD_COLUMNS), add_load};
 
 Rows *pipe_history(Job *job, const Object *pipe) {
-    Rows *rows = job_rows(job, fields_parse(job->arena, LOAD_COLUMNS));
-    SCOPED_RECORDS(loads, load_records_of_pipe(&job->catalog, pipe->id, NULL));
-    if (add_loads(job, &loads, rows)) return rows;
-    rows_release(rows);
-    return NULL;
+    return listing_rows((Listing){job, &COPIES, .search.parent = pipe->id, .context = &(Sight){0}});
 }
 
 static bool produce_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
@@ -136,57 +162,32 @@ static bool produce_history(Job *job, const RowSource *source, const Value *args
     const Object *table = resolve_text(job, KIND_TABLE, args[0].text),
                  *pipe = table && !args[3].null ? resolve_text(job, KIND_PIPE, args[3].text) : NULL;
     TRY(table && (pipe || args[3].null) && access_require(job, table, ANY_PRIVILEGE, NOWHERE));
-    SCOPED_RECORDS(loads, load_records_of_table(&job->catalog, table->id, pipe ? pipe->id : 0, time_or(&args[1], 0),
-                                                time_or(&args[2], NEVER)));
-    return add_loads(job, &loads, out);
+    RunSearch search = {.object = table->id, .parent = pipe ? pipe->id : 0, .order = OLDEST_FIRST};
+    Listing listing = {job, &COPIES, out, search, .context = &(Sight){0}};
+    listing_read_times(&listing, &args[1]);
+    return listing_run(listing);
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
     (void)args;
-    SCOPED_RECORDS(loads, load_records_all(&job->catalog));
-    return add_loads(job, &loads, out);
+    return listing_run((Listing){job, &COPIES, out, .search.order = OLDEST_FIRST, .context = &(Sight){0}});
 }
 
-// As in Snowflake, it has what COPY has loaded, and nothing of pipes.
 static bool produce_load_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)args;
     const Object *database = source->data;
-    SCOPED_RECORDS(loads, load_records_of_copy(&job->catalog, runs_kept_since(LOAD_RUNS, job->now)));
-    Shown shown = {0};
-    for (FileLoadRecord load; load_record_next(&loads, &load);) {
-        const Object *table = object_get(&job->catalog, load.table);
-        if (!object_is_alive(&job->catalog, table) || !access_can_see(job, table) ||
-            object_ancestor(&job->catalog, table, KIND_DATABASE)->id != database->id)
-            continue;
-        SCOPED_ARENA(arena);
-        Value row[] = {value_string(object_ancestor_name(&job->catalog, table, KIND_SCHEMA)),
-                       value_string(arena_printf(&arena, "%s%s", load.location, load.path)),
-                       value_string(table->name),
-                       value_int(load.time),
-                       value_string(load_status_name(load.status)),
-                       value_int(load.loaded),
-                       value_int(load.parsed),
-                       value_string(load.message),
-                       load.line ? value_int(load.line) : NULL_VALUE,
-                       NULL_VALUE,
-                       value_string(load.column),
-                       value_int(load.errors),
-                       value_int(load.error_limit)};
-        hide_details(job, &shown, table->id, 0, out->fields, row);
-        TRY(rows_add(out, row, job->error));
-    }
-    return true;
+    RunSearch search = {.start = runs_kept_since(LOAD_RUN, job->now), .order = OLDEST_FIRST};
+    return listing_run((Listing){job, &LOADS, out, search, .database = database->name, .context = &(Sight){0}});
 }
 
 static const Function FUNCTIONS[] = {
-    {"INFORMATION_SCHEMA.LOAD_HISTORY", "", .flags = IS_VIEW, .produce = produce_load_history,
-     .columns =
-         "SCHEMA_NAME FILE_NAME TABLE_NAME LAST_LOAD_TIME:t STATUS ROW_COUNT:i ROW_PARSED:i FIRST_ERROR_MESSAGE "
-         "FIRST_ERROR_LINE_NUMBER:i FIRST_ERROR_CHARACTER_POSITION:i FIRST_ERROR_COL_NAME ERROR_COUNT:i ERROR_LIMIT:i"},
-    {"COPY_HISTORY", "TABLE_NAME START_TIME:t END_TIME:t PIPE_NAME", .columns = LOAD_COLUMNS,
+    {"INFORMATION_SCHEMA.LOAD_HISTORY", "", .flags = IS_VIEW, .columns = NAMES_OF(LOAD_COLUMNS),
+     .produce = produce_load_history},
+    {"COPY_HISTORY", "TABLE_NAME START_TIME:t END_TIME:t PIPE_NAME", .columns = NAMES_OF(COPY_COLUMNS),
      .produce = produce_history},
-    {"SNOWFLAKE.ACCOUNT_USAGE.COPY_HISTORY", "", .flags = IS_VIEW, .columns = LOAD_COLUMNS, .produce = produce_usage},
+    {"SNOWFLAKE.ACCOUNT_USAGE.COPY_HISTORY", "", .flags = IS_VIEW, .columns = NAMES_OF(COPY_COLUMNS),
+     .produce = produce_usage},
 };
 
 IMPURE_FAMILY(LOAD_FUNCTIONS, "Table functions", FUNCTIONS);

@@ -4,7 +4,7 @@
 #include "ingest/stage/place.h"
 #include "session/execution.h"
 #include "sql/bind/binder.h"
-#include "store/load_record.h"
+#include "store/run_history.h"
 
 bool run_copy(Execution *execution);
 bool run_unload(Execution *execution);
@@ -37,6 +37,15 @@ PipeCounts pipe_counts(const Catalog *catalog, int64_t pipe);
 // The parts of a table's or a pipe's memos. A key is a place's key and a path.
 enum { MEMO_LOADED = 1, MEMO_PASSED_OVER, MEMO_MIRRORED, MEMO_FIRST_NAMES, MEMO_COUNTS };
 
+// The states that a load can be in.
+typedef enum {
+    FILE_NOT_TRIED = RUN_NONE,
+    FILE_LOADED = RUN_SUCCEEDED,
+    FILE_PARTIALLY_LOADED = RUN_PARTIALLY_LOADED,
+    FILE_LOAD_FAILED = RUN_FAILED
+} LoadStatus;
+const char *load_status_name(LoadStatus status); // as COPY gives it
+
 // How the load of one file went.
 typedef struct {
     StagedFile file;
@@ -47,8 +56,8 @@ typedef struct {
 } FileLoad;
 
 void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place,
-               const FileLoad *load);                            // the job must be writing
-bool load_error_is_shown(Job *job, int64_t table, int64_t pipe); // to the job's role; `pipe` is 0 for a COPY
+               const FileLoad *load);                                     // the job must be writing
+const char *pipe_error_of_file(Job *job, int64_t pipe, const char *path); // NULL unless the job may read it
 Rows *pipe_history(Job *job, const Object *pipe);
 
 extern const FunctionFamily LOAD_FUNCTIONS, VALIDATION_FUNCTIONS, INFERENCE_FUNCTIONS, PATH_FUNCTIONS;

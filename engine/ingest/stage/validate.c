@@ -3,7 +3,7 @@
 #include "session/query_id.h"
 #include "session/resolve.h"
 #include "sql/bind/disclosure.h"
-#include "store/load_record.h"
+#include "store/copy_error.h"
 
 enum { MESSAGE, FILE_NAME, LINE, OFFSET = 4, CATEGORY, CODE, COLUMN = 8, NUMBER, RECORD = 11, ERROR_COLUMN_COUNT };
 
@@ -13,10 +13,6 @@ static const char *text_or_null(Arena *arena, const Value *value) {
 
 static int64_t number_or_zero(const Value *value) {
     return value->null ? 0 : (int64_t)value->n;
-}
-
-static Value null_if_zero(int64_t n) {
-    return n ? value_int(n) : NULL_VALUE;
 }
 
 bool copy_keep_errors(const Copy *c) {
@@ -58,12 +54,12 @@ static bool find_key(Job *job, const Value *id, int64_t *key) {
 
 static bool add_errors(Job *job, RecordCursor *errors, Rows *out) {
     for (CopyError error; copy_error_next(errors, &error);) {
-        Value row[ERROR_COLUMN_COUNT] = {value_string(error.message), value_string(error.file),
-                                         null_if_zero(error.line),    NULL_VALUE,
-                                         value_int(error.offset),     value_string(error.category),
-                                         null_if_zero(error.code),    NULL_VALUE,
-                                         value_string(error.column),  null_if_zero(error.row_number),
-                                         null_if_zero(error.line),    value_string(error.record)};
+        Value row[ERROR_COLUMN_COUNT] = {value_string(error.message),   value_string(error.file),
+                                         value_unless_zero(error.line), NULL_VALUE,
+                                         value_int(error.offset),       value_string(error.category),
+                                         value_unless_zero(error.code), NULL_VALUE,
+                                         value_string(error.column),    value_unless_zero(error.row_number),
+                                         value_unless_zero(error.line), value_string(error.record)};
         TRY(rows_add(out, row, job->error));
     }
     return true;

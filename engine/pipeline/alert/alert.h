@@ -8,7 +8,8 @@
 
 typedef struct AlertRun {
     int64_t alert, scheduled, last_success;
-    const char *origin, *config;
+    RunOrigin origin;
+    const char *config;
     RunState state;
     char condition_id[QUERY_ID_SIZE], action_id[QUERY_ID_SIZE];
 } AlertRun;
@@ -33,7 +34,6 @@ bool alerts_jump(Job *job); // after a jump of the clock, nothing is overdue
 void alerts_committed(Firn *firn, const Write *write);
 
 // history.c
-void alert_history_add(Job *job, const AlertRun *run, const Error *failure);
 Rows *alert_history(Job *job, const Object *alert);
 int64_t alert_next_run(Firn *firn, const Catalog *catalog, const Object *alert,
                        int64_t after); // NEVER if it has no time

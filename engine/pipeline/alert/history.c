@@ -1,85 +1,66 @@
-// The record of alerts' runs, and the functions that tell of them.
+// ALERT_HISTORY, and the functions that tell a run about itself.
+#include "pipeline/run/history.h"
 #include "base/syntax/redact.h"
 #include "pipeline/alert/alert.h"
-#include "session/access.h"
-#include "sql/bind/disclosure.h"
-#include "sql/plan/function.h"
-#include "store/alert_record.h"
 
-#define COLUMNS                                                                                                        \
-    "NAME DATABASE_NAME SCHEMA_NAME CONDITION CONDITION_QUERY_ID ACTION ACTION_QUERY_ID STATE SQL_ERROR_CODE:i "       \
-    "SQL_ERROR_MESSAGE SCHEDULED_TIME:t COMPLETED_TIME:t SCHEDULED_FROM"
+#define COLUMNS(X)                                                                                                     \
+    X("NAME", value_string(entry->of.name))                                                                            \
+    X("DATABASE_NAME", value_string(entry->of.database))                                                               \
+    X("SCHEMA_NAME", value_string(entry->of.schema))                                                                   \
+    X("CONDITION",                                                                                                     \
+      value_string(sql_redact_string(entry->arena, STATE_GET(AlertState, catalog, run->object, condition))))           \
+    X("CONDITION_QUERY_ID", value_string(run->alert.condition_id))                                                     \
+    X("ACTION", value_string(sql_redact_string(entry->arena, STATE_GET(AlertState, catalog, run->object, body))))      \
+    X("ACTION_QUERY_ID", value_string(run->query_id))                                                                  \
+    X("STATE", value_string(RUN_STATES[run->state]))                                                                   \
+    X("SQL_ERROR_CODE:i", run->state == RUN_NONE ? NULL_VALUE : value_int(run->error_code))                            \
+    X("SQL_ERROR_MESSAGE", value_string(entry->error))                                                                 \
+    X("SCHEDULED_TIME:t", value_time(run->scheduled))                                                                  \
+    X("COMPLETED_TIME:t", value_time(run->completed))                                                                  \
+    X("SCHEDULED_FROM", value_string(RUN_ORIGINS[ALERT_RUN][run->origin]))
 
-void alert_history_add(Job *job, const AlertRun *run, const Error *failure) {
-    AlertRecord record = {.alert = run->alert,
-                          .scheduled = run->scheduled,
-                          .completed = job->now,
-                          .state = run->state,
-                          .origin = run->origin,
-                          .condition_id = run->condition_id,
-                          .action_id = run->action_id,
-                          .error_code = failure->code ? error_number(failure) : 0,
-                          .error_message = failure->code ? failure->message : NULL};
-    alert_record_add(&job->catalog, &record);
+static bool add_run(Listing *listing, const RunEntry *entry) {
+    const RunRecord *run = entry->run;
+    const Catalog *catalog = &(Catalog){listing->job->catalog.db, entry->arena, NULL};
+    return ADD_ROW(listing, COLUMNS);
 }
 
-static bool add_run(Job *job, const Object *alert, const AlertRecord *run, Rows *out) {
-    SCOPED_ARENA(arena);
-    const Catalog *catalog = &(Catalog){job->catalog.db, &arena, NULL};
-    return rows_add(
-        out,
-        (Value[]){value_string(alert->name), value_string(object_ancestor_name(catalog, alert, KIND_DATABASE)),
-                  value_string(object_ancestor_name(catalog, alert, KIND_SCHEMA)),
-                  value_string(sql_redact_string(&arena, STATE_GET(AlertState, catalog, alert->id, condition))),
-                  value_string(run->condition_id),
-                  value_string(sql_redact_string(&arena, STATE_GET(AlertState, catalog, alert->id, body))),
-                  value_string(run->action_id), value_string(RUN_STATES[run->state]),
-                  run->state != RUN_NONE ? value_int(run->error_code) : NULL_VALUE,
-                  value_string(run_error_shown(job, alert, run->error_message)), value_time(run->scheduled),
-                  value_time(run->completed), value_string(run->origin)},
-        job->error);
-}
-
-// Newest first.
-static bool add_runs(Job *job, Objects alerts, int64_t start, int64_t end, int64_t limit, Rows *out) {
-    SCOPED_MAP(shown);
+static bool plan_runs(Listing *listing) {
+    Job *job = listing->job;
+    Objects alerts = object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0);
     FOR_EACH (alert, alerts) {
-        if (!object_is_alive(&job->catalog, *alert) || !may_monitor(job, *alert)) continue;
-        *map_slot(&shown, KEY_OF((*alert)->id)) = *alert;
         int64_t next = alert_next_run(job->firn, &job->catalog, *alert, job->now);
-        if (next != NEVER && next >= start && next <= end && out->count < limit)
-            TRY(add_run(job, *alert, &(AlertRecord){.scheduled = next, .origin = "SCHEDULE"}, out));
+        RunRecord run = {ALERT_RUN, .object = (*alert)->id, .origin = BY_SCHEDULE, .scheduled = next};
+        if (next != NEVER) TRY(listing_offer_planned(listing, &run, NULL));
     }
-    SCOPED_RECORDS(runs, alert_records_between(&job->catalog, MAX(start, runs_kept_since(ALERT_RUNS, job->now)), end));
-    for (AlertRecord run; shown.count && out->count < limit && alert_record_next(&runs, &run);) {
-        const Object *alert = map_get(&shown, KEY_OF(run.alert));
-        if (alert) TRY(add_run(job, alert, &run, out));
-    }
-    return job_check(job);
+    return true;
+}
+
+static const History ALERTS = {ALERT_RUN, NAMES_OF(COLUMNS), add_run, plan_runs};
+
+static Listing runs_until(Job *job, Rows *out, int64_t end) {
+    return (Listing){job, &ALERTS, out, {.start = runs_kept_since(ALERT_RUN, job->now), .end = end}, .planned = true};
 }
 
 Rows *alert_history(Job *job, const Object *alert) {
-    Rows *rows = job_rows(job, fields_parse(job->arena, COLUMNS));
-    if (add_runs(job, (Objects){(Object **)&alert, 1}, 0, job->now, INT64_MAX, rows)) return rows;
-    rows_release(rows);
-    return NULL;
+    Listing listing = runs_until(job, NULL, job->now);
+    listing.search.object = alert->id;
+    return listing_rows(listing);
 }
 
 static bool produce_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
-    Objects all = object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0), named = {0};
-    int64_t limit;
-    TRY(read_result_limit(job, &args[2], USUAL_RESULTS, &limit));
-    FOR_EACH (alert, all)
-        if (args[3].null || !strcasecmp((*alert)->name, text_copy(job->arena, args[3].text).data))
-            PUSH(job->arena, named, *alert);
-    return add_runs(job, named, time_or(&args[0], 0), time_or(&args[1], NEVER), limit, out);
+    Listing listing = runs_until(job, out, NEVER);
+    TRY(listing_read_range(&listing, args));
+    listing.search.start = MAX(listing.search.start, runs_kept_since(ALERT_RUN, job->now));
+    listing.search.name = name_argument(job, &args[3]);
+    return listing_run(listing);
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
     (void)args;
-    return add_runs(job, object_list(&job->catalog, ACCOUNT_ID, KIND_ALERT, 0), 0, job->now, INT64_MAX, out);
+    return listing_run(runs_until(job, out, job->now));
 }
 
 enum { SCHEDULED_TIME, LAST_SUCCESS, CONDITION_QUERY, CONFIG };
@@ -100,8 +81,9 @@ static bool run_context(Call *c) {
 
 static const Function FUNCTIONS[] = {
     {"ALERT_HISTORY", "SCHEDULED_TIME_RANGE_START:t SCHEDULED_TIME_RANGE_END:t RESULT_LIMIT:i ALERT_NAME",
-     .columns = COLUMNS, .produce = produce_history},
-    {"SNOWFLAKE.ACCOUNT_USAGE.ALERT_HISTORY", "", .flags = IS_VIEW, .columns = COLUMNS, .produce = produce_usage},
+     .columns = NAMES_OF(COLUMNS), .produce = produce_history},
+    {"SNOWFLAKE.ACCOUNT_USAGE.ALERT_HISTORY", "", .flags = IS_VIEW, .columns = NAMES_OF(COLUMNS),
+     .produce = produce_usage},
     {"SNOWFLAKE.ALERT.SCHEDULED_TIME", ">l", run_context, VOLATILE, SCHEDULED_TIME},
     {"SNOWFLAKE.ALERT.LAST_SUCCESSFUL_SCHEDULED_TIME", ">l", run_context, VOLATILE, LAST_SUCCESS},
     {"SNOWFLAKE.ALERT.GET_CONDITION_QUERY_UUID", ">s", run_context, VOLATILE, CONDITION_QUERY},

@@ -72,8 +72,18 @@ static bool record(Job *job, const AlertRun *run, int64_t version, const Error *
     if (!alert) return true;
     int64_t failures = failure->code ? STATE_GET(AlertState, catalog, alert->id, failures) + 1 : 0,
             limit = STATE_OPTION(AlertState, catalog, alert, SUSPEND_ALERT_AFTER_NUM_FAILURES);
-    alert_history_add(job, run, failure);
-    if (!same(run->origin, "EXECUTE ALERT")) STATE_SET(AlertState, catalog, alert->id, scheduled, run->scheduled);
+    RunRecord record = {ALERT_RUN,
+                        .object = run->alert,
+                        .origin = run->origin,
+                        .scheduled = run->scheduled,
+                        .completed = job->now,
+                        .state = run->state,
+                        .query_id = *run->action_id ? run->action_id : NULL,
+                        .error_code = failure->code ? error_number(failure) : 0,
+                        .error_message = failure->code ? failure->message : NULL,
+                        .alert.condition_id = *run->condition_id ? run->condition_id : NULL};
+    run_save(catalog, &record);
+    if (run->origin != BY_HAND) STATE_SET(AlertState, catalog, alert->id, scheduled, run->scheduled);
     if (!failure->code) STATE_SET(AlertState, catalog, alert->id, succeeded, run->scheduled);
     STATE_SET(AlertState, catalog, alert->id, version, version);
     STATE_SET(AlertState, catalog, alert->id, failures, failures);

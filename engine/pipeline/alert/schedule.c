@@ -107,13 +107,13 @@ static void plan(Firn *firn, const Catalog *catalog, int64_t id) {
 static bool run_locked(Job *job, int64_t id, const Object *asked, Error *failure) {
     TRY(job_lock(job, id, TO_CHANGE) && job_read(job));
     const Object *alert = object_get(&job->catalog, id);
-    AlertRun run = {id, job->now = clock_now(&job->firn->clock), .origin = asked ? "EXECUTE ALERT" : "SCHEDULE"};
+    AlertRun run = {id, job->now = clock_now(&job->firn->clock), .origin = asked ? BY_HAND : BY_SCHEDULE};
     if (asked ? !object_is_alive(&job->catalog, alert) || alert->owner != asked->owner
               : due_time(job->firn, &job->catalog, alert) > job->now) {
         plan(job->firn, &job->catalog, id);
         return true;
     }
-    if (!asked && !STATE_HAS(AlertState, &job->catalog, id, SCHEDULE)) run.origin = "TRIGGER";
+    if (!asked && !STATE_HAS(AlertState, &job->catalog, id, SCHEDULE)) run.origin = BY_TRIGGER;
     return job_park(job) && alert_run(job, &run, failure);
 }
 
@@ -189,7 +189,7 @@ static bool watch_again(Job *job, int64_t id) {
     }
     if (watches_exactly(&job->catalog, id, tables)) return true;
     if (!tables.count) {
-        AlertRun run = {id, clock_now(&job->firn->clock), .origin = "TRIGGER"};
+        AlertRun run = {id, clock_now(&job->firn->clock), .origin = BY_TRIGGER};
         TRY(job_park(job) && alert_run(job, &run, &(Error){0}));
     }
     TRY(job_write(job));

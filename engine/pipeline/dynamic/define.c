@@ -160,7 +160,7 @@ static bool initialize(Job *job, const Object *table) {
     Outcome outcome = {0};
     int64_t id = table->id;
     if (same(STATE_OPTION(DynamicState, &job->catalog, table, INITIALIZE), "ON_SCHEDULE")) return true;
-    TRY(refresh_together(job, (IdList){&id, 1}, "CREATION", &outcome));
+    TRY(refresh_together(job, (IdList){&id, 1}, BY_CREATION, &outcome));
     if (outcome.error.code) *job->error = outcome.error;
     return !outcome.error.code;
 }

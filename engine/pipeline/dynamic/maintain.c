@@ -58,7 +58,7 @@ static bool run_custom(Definition *d, bool first, Outcome *outcome) {
                     "the changes since the last refresh are lost, because %s; use CREATE OR REPLACE",
                     found.expired ? "they are past retention" : "a source was replaced");
     if (!first && !found.changed && !found.replaced) return true;
-    outcome->action = "CUSTOM_INCREMENTAL";
+    outcome->action = ACTION_CUSTOM;
     Mark before = mark_at(&job->catalog, d->table->id, LATEST);
     TRY(definition_run_dml(d, NULL));
     Mark after = mark_at(&job->catalog, d->table->id, LATEST);
@@ -113,7 +113,7 @@ static bool recover(Definition *d, Outcome *outcome) {
     journal_add(&job->firn->journal, job->now, "dynamic table %s is inconsistent, and is rebuilt: %s", d->table->name,
                 job->error->message);
     assert(!"a dynamic table is inconsistent");
-    outcome->action = "REINITIALIZE";
+    outcome->action = ACTION_REINITIALIZE;
     outcome->reason = "the table was inconsistent with the changes of its sources";
     return rebuild(d, outcome);
 }
@@ -174,7 +174,7 @@ static bool run_query(Definition *d, bool first, Outcome *outcome) {
     const char *reason = why_rebuild(d, found, mode);
     bool full = same(mode, "FULL");
     if (!reason && !found.changed && !d->binder->plan.impure) return true;
-    outcome->action = full ? "FULL" : reason && !first ? "REINITIALIZE" : "INCREMENTAL";
+    outcome->action = full ? ACTION_FULL : reason && !first ? ACTION_REINITIALIZE : ACTION_INCREMENTAL;
     if (!full && !first) outcome->reason = reason;
     if (reason || full) return rebuild(d, outcome);
     if (!is_mostly_new(found)) return apply_changes(d, found, outcome);
@@ -186,7 +186,7 @@ bool maintain(Definition *d, Outcome *outcome) {
     Job *job = &d->job;
     const Catalog *catalog = &job->catalog;
     int64_t id = d->table->id;
-    outcome->action = "NO_DATA";
+    outcome->action = ACTION_NO_DATA;
     TRY((d->link.custom ? run_custom : run_query)(d, !STATE_HAS(DynamicState, catalog, id, data_time), outcome));
     const char *signature = signature_of(d);
     if (!same(signature, STATE_GET(DynamicState, catalog, id, signature))) {

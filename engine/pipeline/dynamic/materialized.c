@@ -37,7 +37,7 @@ static IdList unless_suspended(Job *job, int64_t id) {
 
 bool materialization_fill(Job *job, const Object *view) {
     Outcome outcome = {0};
-    TRY(refresh_together(job, unless_suspended(job, materialization_of(&job->catalog, view)->id), "CREATION",
+    TRY(refresh_together(job, unless_suspended(job, materialization_of(&job->catalog, view)->id), BY_CREATION,
                          &outcome));
     if (outcome.error.code) *job->error = outcome.error;
     return !outcome.error.code;
@@ -45,7 +45,7 @@ bool materialization_fill(Job *job, const Object *view) {
 
 static bool catch_up(Job *job, int64_t id) {
     job->bookkeeping = true;
-    return refresh_yielding(job, unless_suspended, id, "MAINTENANCE", &(Outcome){0}) && job_settle(job, true);
+    return refresh_yielding(job, unless_suspended, id, BY_TRIGGER, &(Outcome){0}) && job_settle(job, true);
 }
 
 // A failure needs no retry: readers run the query meanwhile.

@@ -10,7 +10,7 @@
 
 typedef struct {
     Job *job;
-    const char *trigger;
+    RunOrigin origin;
     Map outcomes; // by table
     int refreshed;
 } Round;
@@ -33,9 +33,9 @@ static void record(Round *round, const Object *table, Outcome *outcome) {
     Job *job = round->job;
     const Catalog *catalog = &job->catalog;
     bool failed = outcome->error.code;
-    bool counted = outcome->state == RUN_FAILED && same(round->trigger, "SCHEDULED");
+    bool counted = outcome->state == RUN_FAILED && round->origin == BY_SCHEDULE;
     int64_t failures = failed ? STATE_GET(DynamicState, catalog, table->id, failures) + counted : 0;
-    if (!materialized_view_of(catalog, table)) history_add_refresh(job, table, round->trigger, outcome);
+    if (!materialized_view_of(catalog, table)) history_add_refresh(job, table, round->origin, outcome);
     STATE_SET(DynamicState, catalog, table->id, attempted, job->now);
     STATE_SET(DynamicState, catalog, table->id, elapsed, outcome->elapsed);
     STATE_SET(DynamicState, catalog, table->id, failures, failures);
@@ -112,8 +112,8 @@ static const Outcome *refresh(Round *round, const Object *table, const struct Re
     return *map_slot(&round->outcomes, KEY_OF(table->id)) = attempt.outcome;
 }
 
-bool refresh_together(Job *job, IdList tables, const char *trigger, Outcome *outcome) {
-    Round round = {.job = job, .trigger = trigger};
+bool refresh_together(Job *job, IdList tables, RunOrigin origin, Outcome *outcome) {
+    Round round = {.job = job, .origin = origin};
     const Outcome *last = outcome;
     job->now = clock_now(&job->firn->clock); // the write lock may have been long in coming
     for (int i = 0; last && i < tables.count; i++) {
@@ -136,7 +136,7 @@ static IdList just(Job *job, int64_t id) {
 bool dynamic_refresh(Execution *execution, const Object *table) {
     Job *job = execution->job;
     Outcome outcome = {0};
-    TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_yielding(job, just, table->id, "MANUAL", &outcome));
+    TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_yielding(job, just, table->id, BY_HAND, &outcome));
     if (outcome.state == RUN_NONE)
         return FAIL(job->error, ENOENT, "%s was dropped before its refresh", name_text(job->arena, table->name));
     const char *message = outcome.error.code ? run_error_shown(job, table, outcome.error.message) : NULL;
@@ -144,7 +144,7 @@ bool dynamic_refresh(Execution *execution, const Object *table) {
         return job_settle(job, true) &&
                FAIL(job->error, ECANCELED, "the refresh of %s failed: %s", name_text(job->arena, table->name), message);
     const char *statistics =
-        same(outcome.action, "NO_DATA")
+        outcome.action == ACTION_NO_DATA
             ? "No new data"
             : arena_printf(job->arena, "{\"insertedRows\":%" PRId64 ",\"copiedRows\":0,\"deletedRows\":%" PRId64 "}",
                            outcome.inserted, outcome.deleted);

@@ -28,7 +28,8 @@ void definition_link(Definition *definition);
 
 typedef struct {
     RunState state;
-    const char *action, *reason;
+    RefreshAction action;
+    const char *reason;
     Error error;
     int64_t inserted, deleted; // an update is one of each
     int64_t elapsed;
@@ -44,13 +45,13 @@ bool maintain(Definition *definition, Outcome *outcome);
 
 // Refreshes the tables at one data timestamp, each after those that it reads, and gives the outcome of the last.
 // False only if the transaction cannot go on: a refresh that failed has its error in the outcome.
-bool refresh_together(Job *job, IdList tables, const char *trigger, Outcome *outcome);
+bool refresh_together(Job *job, IdList tables, RunOrigin origin, Outcome *outcome);
 
 // The same for a job that has written nothing yet. It gives up the write lock as soon as anyone else wants it, and
 // has it again at the end. `choose` gives the tables, and may be called several times; if there are none, `outcome`
 // is left as it is.
 typedef IdList ChooseTables(Job *job, int64_t id);
-bool refresh_yielding(Job *job, ChooseTables *choose, int64_t id, const char *trigger, Outcome *outcome);
+bool refresh_yielding(Job *job, ChooseTables *choose, int64_t id, RunOrigin origin, Outcome *outcome);
 
 // Makes the table hold `added` in place of `removed`, or of all its rows if that is NULL, changing as few as it can.
 // Both end with the rows' identities. Of all its rows, those whose ids are in `kept` stay, if that is not NULL.
@@ -72,5 +73,5 @@ bool scheduler_is_off(const Catalog *catalog, int64_t table);
 IdList dynamic_sources(const Catalog *catalog, int64_t table); // the dynamic tables that it reads
 void suspend_because(Job *job, const Object *table, const char *reason);
 
-void history_add_refresh(Job *job, const Object *table, const char *trigger, const Outcome *outcome);
+void history_add_refresh(Job *job, const Object *table, RunOrigin origin, const Outcome *outcome);
 void history_add_description(Job *job, const Object *table, const char *trigger);

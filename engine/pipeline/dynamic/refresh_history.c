@@ -2,43 +2,77 @@
 #include "base/syntax/redact.h"
 #include "base/value/json.h"
 #include "pipeline/dynamic/refresh.h"
+#include "pipeline/run/history.h"
 #include "session/query_id.h"
 #include "session/resolve.h"
-#include "sql/bind/disclosure.h"
-#include "store/refresh_record.h"
+#include "store/description.h"
 
 #include <inttypes.h>
 
-#define NAMES "NAME SCHEMA_NAME DATABASE_NAME "
-#define REFRESH_COLUMNS                                                                                                \
-    NAMES "STATE STATE_CODE STATE_MESSAGE QUERY_ID DATA_TIMESTAMP:t REFRESH_START_TIME:t REFRESH_END_TIME:t "          \
-          "COMPLETION_TARGET:t QUALIFIED_NAME STATISTICS:o REFRESH_ACTION REINIT_REASON REFRESH_TRIGGER "              \
-          "TARGET_LAG_SEC:i"
+#define NAME_COLUMNS(X)                                                                                                \
+    X("NAME", value_string(subject.name))                                                                              \
+    X("SCHEMA_NAME", value_string(subject.schema))                                                                     \
+    X("DATABASE_NAME", value_string(subject.database))
 
-void history_add_refresh(Job *job, const Object *table, const char *trigger, const Outcome *outcome) {
+#define REFRESH_COLUMNS(X)                                                                                             \
+    NAME_COLUMNS(X)                                                                                                    \
+    X("STATE", value_string(RUN_STATES[run->state]))                                                                   \
+    X("STATE_CODE", value_string(state_code(entry->arena, run)))                                                       \
+    X("STATE_MESSAGE", value_string(entry->error))                                                                     \
+    X("QUERY_ID", value_string(run->query_id))                                                                         \
+    X("DATA_TIMESTAMP:t", value_time(run->scheduled))                                                                  \
+    X("REFRESH_START_TIME:t", value_time(run->started))                                                                \
+    X("REFRESH_END_TIME:t", value_time(run->completed))                                                                \
+    X("COMPLETION_TARGET:t", value_time(run->refresh.target))                                                          \
+    X("QUALIFIED_NAME", value_string(subject.qualified))                                                               \
+    X("STATISTICS:o", value_string(statistics(entry->arena, run)))                                                     \
+    X("REFRESH_ACTION", value_string(REFRESH_ACTIONS[run->refresh.action]))                                            \
+    X("REINIT_REASON", value_string(run->refresh.reason))                                                              \
+    X("REFRESH_TRIGGER", value_string(RUN_ORIGINS[REFRESH_RUN][run->origin]))                                          \
+    X("TARGET_LAG_SEC:i", value_unless_zero(run->refresh.lag / SECOND))
+
+#define DESCRIPTION_COLUMNS(X)                                                                                         \
+    NAME_COLUMNS(X)                                                                                                    \
+    X("QUALIFIED_NAME", value_string(subject.qualified))                                                               \
+    X("INPUTS:a", value_string(visible_inputs(job, record.inputs)))                                                    \
+    X("TARGET_LAG_TYPE", value_string(record.lag_type))                                                                \
+    X("TARGET_LAG_SEC:i", value_unless_zero(record.lag_seconds))                                                       \
+    X("QUERY_TEXT", value_string(sql_redact_string(job->arena, record.query)))                                         \
+    X("VALID_FROM:t", value_time(record.valid_from))                                                                   \
+    X("VALID_TO:t", value_time(record.valid_to))                                                                       \
+    X("SCHEDULING_STATE:o", value_string(record.scheduling_state))                                                     \
+    X("ALTER_TRIGGER:a", value_string(record.triggers))
+
+#define TABLE_COLUMNS(X)                                                                                               \
+    NAME_COLUMNS(X)                                                                                                    \
+    X("QUALIFIED_NAME", value_string(subject.qualified))                                                               \
+    X("TARGET_LAG_SEC:i", value_unless_zero(dynamic_lag(catalog, table->id) / SECOND))                                 \
+    X("TARGET_LAG_TYPE", value_string(lag_type(catalog, table->id)))                                                   \
+    X("SCHEDULING_STATE:o", value_string(scheduling_state(job, table)))                                                \
+    X("LATEST_DATA_TIMESTAMP:t", value_time(STATE_GET(DynamicState, catalog, table->id, data_time)))                   \
+    X("LAST_COMPLETED_REFRESH_STATE", value_string(last.id ? RUN_STATES[last.state] : NULL))                           \
+    X("LAST_COMPLETED_REFRESH_STATE_CODE", value_string(last.id ? state_code(job->arena, &last) : NULL))               \
+    X("LAST_COMPLETED_REFRESH_STATE_MESSAGE", value_string(run_error_shown(job, table, last.error_message)))
+
+void history_add_refresh(Job *job, const Object *table, RunOrigin origin, const Outcome *outcome) {
     const Catalog *catalog = &job->catalog;
-    bool failed = outcome->error.code;
-    int64_t lag = dynamic_lag(catalog, table->id), previous = STATE_GET(DynamicState, catalog, table->id, data_time);
-    const char *counts =
-        arena_printf(job->arena, ",\"numCopiedRows\":0,\"numDeletedRows\":%" PRId64 ",\"numInsertedRows\":%" PRId64,
-                     outcome->deleted, outcome->inserted);
-    int code = outcome->error.sql_code ? outcome->error.sql_code : outcome->error.code;
-    RefreshRecord record = {
-        .table = table->id,
+    const Error *error = &outcome->error;
+    int64_t lag = dynamic_lag(catalog, table->id);
+    int64_t previous = STATE_GET(DynamicState, catalog, table->id, data_time);
+    RunRecord record = {
+        REFRESH_RUN,
+        .object = table->id,
+        .origin = origin,
+        .scheduled = job->now,
+        .started = job->now,
+        .completed = clock_now(&job->firn->clock),
         .state = outcome->state,
-        .code = failed ? arena_printf(job->arena, "%d", code) : "SUCCESS",
-        .message = failed ? outcome->error.message : NULL,
         .query_id = query_id_make(job->arena, job->state.version, catalog->write->nonce, (uint16_t)table->id),
-        .data_time = job->now,
-        .ended = clock_now(&job->firn->clock),
-        .target = lag && previous ? previous + lag : 0,
-        .statistics = arena_printf(job->arena, "{\"executionTimeMs\":%" PRId64 "%s}", outcome->elapsed / MILLISECOND,
-                                   failed ? "" : counts),
-        .action = outcome->action,
-        .reason = outcome->reason,
-        .trigger = trigger,
-        .lag_seconds = lag / SECOND};
-    refresh_record_add(catalog, &record);
+        .error_code = error->sql_code ? error->sql_code : error->code,
+        .error_message = error->code ? error->message : NULL,
+        .refresh = {outcome->action, outcome->reason, .target = lag && previous ? previous + lag : 0, .lag = lag,
+                    .elapsed = outcome->elapsed, .inserted = outcome->inserted, .deleted = outcome->deleted}};
+    run_save(catalog, &record);
 }
 
 static void add_time(Job *job, Buffer *out, const char *key, int64_t time) {
@@ -93,10 +127,6 @@ void history_add_description(Job *job, const Object *table, const char *trigger)
     description_record_add(catalog, &record);
 }
 
-static bool is_shown(Job *job, const Object *table) {
-    return object_is_alive(&job->catalog, table) && may_monitor(job, table);
-}
-
 // Of the sources that were recorded, those that the job's role can see.
 static const char *visible_inputs(Job *job, const char *inputs) {
     Texts kept = {0};
@@ -116,62 +146,25 @@ static const char *visible_inputs(Job *job, const char *inputs) {
     return arena_text(job->arena, buffer_string(&out));
 }
 
-// A table, and the names that each row about it has.
-typedef struct {
-    const Object *table; // NULL if the job may not see its history
-    Value name, schema, database, qualified;
-} Subject;
-
-static Subject subject_of(Job *job, const Object *table) {
-    const Catalog *catalog = &job->catalog;
-    if (!is_shown(job, table)) return (Subject){0};
-    return (Subject){table, value_string(table->name), value_string(object_ancestor_name(catalog, table, KIND_SCHEMA)),
-                     value_string(object_ancestor_name(catalog, table, KIND_DATABASE)),
-                     value_string(object_full_name(catalog, table))};
+static const char *state_code(Arena *arena, const RunRecord *run) {
+    return run->error_code ? arena_printf(arena, "%" PRId64, run->error_code) : "SUCCESS";
 }
 
-static const Subject *find_subject(Job *job, Map *known, int64_t id) {
-    void **slot = map_slot(known, KEY_OF(id));
-    if (!*slot) {
-        Subject *subject = NEW(job->arena, Subject);
-        *subject = subject_of(job, object_get(&job->catalog, id));
-        *slot = subject;
-    }
-    return *slot;
+static const char *statistics(Arena *arena, const RunRecord *run) {
+    const char *counts =
+        arena_printf(arena, ",\"numCopiedRows\":0,\"numDeletedRows\":%" PRId64 ",\"numInsertedRows\":%" PRId64,
+                     run->refresh.deleted, run->refresh.inserted);
+    return arena_printf(arena, "{\"executionTimeMs\":%" PRId64 "%s}", run->refresh.elapsed / MILLISECOND,
+                        run->error_code ? "" : counts);
 }
 
-static Value lag_value(int64_t seconds) {
-    return seconds ? value_int(seconds) : NULL_VALUE;
+static bool add_refresh(Listing *listing, const RunEntry *entry) {
+    const RunRecord *run = entry->run;
+    RunSubject subject = entry->of;
+    return ADD_ROW(listing, REFRESH_COLUMNS);
 }
 
-static bool add_refreshes(Job *job, RecordCursor *refreshes, const Value *prefix, int64_t limit, Rows *out) {
-    SCOPED_MAP(known);
-    for (RefreshRecord refresh; out->count < limit && refresh_record_next(refreshes, &refresh);) {
-        const Subject *subject = find_subject(job, &known, refresh.table);
-        if (!subject->table) continue;
-        if (!prefix->null && strncasecmp(subject->qualified.text.data, prefix->text.data, prefix->text.size) != 0)
-            continue;
-        Value row[] = {subject->name,
-                       subject->schema,
-                       subject->database,
-                       value_string(RUN_STATES[refresh.state]),
-                       value_string(refresh.code),
-                       value_string(run_error_shown(job, subject->table, refresh.message)),
-                       value_string(refresh.query_id),
-                       value_time(refresh.data_time),
-                       value_time(refresh.data_time),
-                       value_time(refresh.ended),
-                       value_time(refresh.target),
-                       subject->qualified,
-                       value_string(refresh.statistics),
-                       value_string(refresh.action),
-                       value_string(refresh.reason),
-                       value_string(refresh.trigger),
-                       lag_value(refresh.lag_seconds)};
-        TRY(rows_add(out, row, job->error));
-    }
-    return true;
-}
+static const History REFRESHES = {REFRESH_RUN, NAMES_OF(REFRESH_COLUMNS), add_refresh};
 
 static bool read_name(Job *job, const Value *name, int64_t *id) {
     const Object *table = name->null ? NULL : resolve_text(job, KIND_DYNAMIC_TABLE, name->text);
@@ -181,29 +174,22 @@ static bool read_name(Job *job, const Value *name, int64_t *id) {
 
 static bool produce_refreshes(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
-    int64_t id, end = time_or(&args[1], job->now);
-    int64_t limit;
-    TRY(read_result_limit(job, &args[2], USUAL_RESULTS, &limit));
-    TRY(read_name(job, &args[3], &id));
-    bool errors_only = !args[5].null && args[5].n;
-    SCOPED_RECORDS(refreshes,
-                   refresh_records_search(&job->catalog, id, time_or(&args[0], end - DAY), end, errors_only));
-    return add_refreshes(job, &refreshes, &args[4], limit, out);
+    int64_t end = time_or(&args[1], job->now);
+    Listing listing = {job, &REFRESHES, out, {.start = end - DAY, .end = end}};
+    TRY(listing_read_range(&listing, args) && read_name(job, &args[3], &listing.search.object));
+    if (!args[4].null) listing.prefix = text_copy(job->arena, args[4].text).data;
+    listing_read_errors_only(&listing, &args[5]);
+    return listing_run(listing);
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
     (void)args;
-    SCOPED_RECORDS(refreshes, refresh_records_search(&job->catalog, 0, INT64_MIN, INT64_MAX, false));
-    return add_refreshes(job, &refreshes, &NULL_VALUE, INT64_MAX, out);
+    return listing_run((Listing){job, &REFRESHES, out});
 }
 
 Rows *dynamic_history(Job *job, const Object *table) {
-    Rows *rows = job_rows(job, fields_parse(job->arena, REFRESH_COLUMNS));
-    SCOPED_RECORDS(refreshes, refresh_records_of(&job->catalog, table->id));
-    if (add_refreshes(job, &refreshes, &NULL_VALUE, MOST_RESULTS, rows)) return rows;
-    rows_release(rows);
-    return NULL;
+    return listing_rows((Listing){job, &REFRESHES, .search.object = table->id, .limit = MOST_RESULTS});
 }
 
 static bool produce_graph(Job *job, const RowSource *source, const Value *args, Rows *out) {
@@ -212,28 +198,15 @@ static bool produce_graph(Job *job, const RowSource *source, const Value *args, 
         return JOB_FAIL(job, NOWHERE, "AS_OF and HISTORY_START cannot be used together");
     int64_t start = time_or(&args[1], time_or(&args[0], NEVER)), end = time_or(&args[args[1].null ? 0 : 2], NEVER);
     SCOPED_RECORDS(descriptions, description_records_between(&job->catalog, start - !args[1].null, end));
-    SCOPED_MAP(known);
     for (DescriptionRecord record; description_record_next(&descriptions, &record);) {
-        const Subject *subject = find_subject(job, &known, record.table);
-        if (!subject->table) continue;
+        RunSubject subject = run_subject(job, REFRESH_RUN, record.table);
+        if (!subject.object) continue;
         // What is true now can have changed through another table: a replaced source, or a suspended one.
         if (args[0].null && args[1].null) {
-            record.inputs = inputs_of(job, subject->table);
-            record.scheduling_state = scheduling_state(job, subject->table);
+            record.inputs = inputs_of(job, subject.object);
+            record.scheduling_state = scheduling_state(job, subject.object);
         }
-        Value row[] = {subject->name,
-                       subject->schema,
-                       subject->database,
-                       subject->qualified,
-                       value_string(visible_inputs(job, record.inputs)),
-                       value_string(record.lag_type),
-                       lag_value(record.lag_seconds),
-                       value_string(record.query ? sql_redact_string(job->arena, record.query) : NULL),
-                       value_time(record.valid_from),
-                       value_time(record.valid_to),
-                       value_string(record.scheduling_state),
-                       value_string(record.triggers)};
-        TRY(rows_add(out, row, job->error));
+        TRY(rows_add(out, ROW_OF(DESCRIPTION_COLUMNS), job->error));
     }
     return true;
 }
@@ -247,23 +220,10 @@ static bool produce_tables(Job *job, const RowSource *source, const Value *args,
     FOR_EACH (item, tables) {
         const Object *table = *item;
         if ((id && id != table->id) || (!args[1].null && out->count >= args[1].n)) continue;
-        Subject subject = subject_of(job, table);
-        if (!subject.table) continue;
-        SCOPED_RECORDS(refreshes, refresh_records_of(catalog, table->id));
-        RefreshRecord last = {0};
-        bool refreshed = refresh_record_next(&refreshes, &last);
-        Value row[] = {subject.name,
-                       subject.schema,
-                       subject.database,
-                       subject.qualified,
-                       lag_value(dynamic_lag(catalog, table->id) / SECOND),
-                       value_string(lag_type(catalog, table->id)),
-                       value_string(scheduling_state(job, table)),
-                       value_time(STATE_GET(DynamicState, catalog, table->id, data_time)),
-                       value_string(refreshed ? RUN_STATES[last.state] : NULL),
-                       value_string(last.code),
-                       value_string(run_error_shown(job, table, last.message))};
-        TRY(rows_add(out, row, job->error));
+        RunSubject subject = run_subject(job, REFRESH_RUN, table->id);
+        if (!subject.object) continue;
+        RunRecord last = runs_find(catalog, (RunSearch){REFRESH_RUN, .object = table->id});
+        TRY(rows_add(out, ROW_OF(TABLE_COLUMNS), job->error));
     }
     return true;
 }
@@ -271,16 +231,12 @@ static bool produce_tables(Job *job, const RowSource *source, const Value *args,
 static const Function FUNCTIONS[] = {
     {"DYNAMIC_TABLE_REFRESH_HISTORY",
      "DATA_TIMESTAMP_START:t DATA_TIMESTAMP_END:t RESULT_LIMIT:i NAME NAME_PREFIX ERROR_ONLY:b",
-     .columns = REFRESH_COLUMNS, .produce = produce_refreshes},
+     .columns = NAMES_OF(REFRESH_COLUMNS), .produce = produce_refreshes},
     {"DYNAMIC_TABLE_GRAPH_HISTORY", "AS_OF:t HISTORY_START:t HISTORY_END:t", .produce = produce_graph,
-     .columns = NAMES "QUALIFIED_NAME INPUTS:a TARGET_LAG_TYPE TARGET_LAG_SEC:i QUERY_TEXT VALID_FROM:t VALID_TO:t "
-                      "SCHEDULING_STATE:o ALTER_TRIGGER:a"},
-    {"DYNAMIC_TABLES", "NAME RESULT_LIMIT:i", .produce = produce_tables,
-     .columns =
-         NAMES "QUALIFIED_NAME TARGET_LAG_SEC:i TARGET_LAG_TYPE SCHEDULING_STATE:o LATEST_DATA_TIMESTAMP:t "
-               "LAST_COMPLETED_REFRESH_STATE LAST_COMPLETED_REFRESH_STATE_CODE LAST_COMPLETED_REFRESH_STATE_MESSAGE"},
-    {"SNOWFLAKE.ACCOUNT_USAGE.DYNAMIC_TABLE_REFRESH_HISTORY", "", .flags = IS_VIEW, .columns = REFRESH_COLUMNS,
-     .produce = produce_usage},
+     .columns = NAMES_OF(DESCRIPTION_COLUMNS)},
+    {"DYNAMIC_TABLES", "NAME RESULT_LIMIT:i", .produce = produce_tables, .columns = NAMES_OF(TABLE_COLUMNS)},
+    {"SNOWFLAKE.ACCOUNT_USAGE.DYNAMIC_TABLE_REFRESH_HISTORY", "", .flags = IS_VIEW,
+     .columns = NAMES_OF(REFRESH_COLUMNS), .produce = produce_usage},
 };
 
 IMPURE_FAMILY(DYNAMIC_FUNCTIONS, "Table functions", FUNCTIONS);

@@ -116,7 +116,7 @@ static IdList due_with(Job *job, int64_t id) {
 static bool refresh_if_due(Job *job, int64_t id) {
     const Catalog *catalog = &job->catalog;
     job->bookkeeping = true;
-    TRY(refresh_yielding(job, due_with, id, "SCHEDULED", &(Outcome){0}));
+    TRY(refresh_yielding(job, due_with, id, BY_SCHEDULE, &(Outcome){0}));
     const Object *table = object_get(catalog, id);
     bool passed_over = next_refresh(job->firn, catalog, table, 0) <= job->now; // since a table above it is suspended
     plan(job->firn, catalog, table, passed_over ? job->now : 0);

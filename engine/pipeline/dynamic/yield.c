@@ -50,12 +50,12 @@ static const char *state_of(const Catalog *catalog, IdList tables) {
 }
 
 // `again` says that it must be done under the write lock after all.
-static bool refresh_privately(Job *job, IdList chosen, IdList all, const char *trigger, Outcome *outcome, bool *again) {
+static bool refresh_privately(Job *job, IdList chosen, IdList all, RunOrigin origin, Outcome *outcome, bool *again) {
     Session *session = job->session;
 
     TRY(job_write_privately(job));
     const char *before = state_of(&job->catalog, all);
-    bool ok = refresh_together(job, chosen, trigger, outcome);
+    bool ok = refresh_together(job, chosen, origin, outcome);
     *again = db_wanted_lock(job->catalog.db);
     TRY(ok && !*again && job_park(job));
     bool durable = !job->bookkeeping;
@@ -71,18 +71,18 @@ static bool refresh_privately(Job *job, IdList chosen, IdList all, const char *t
     return ok && job_write(job);
 }
 
-bool refresh_yielding(Job *job, ChooseTables *choose, int64_t id, const char *trigger, Outcome *outcome) {
+bool refresh_yielding(Job *job, ChooseTables *choose, int64_t id, RunOrigin origin, Outcome *outcome) {
     Store *store = job->firn->store;
     if (job->session->transaction.mode != AUTOCOMMIT)
-        return job_write(job) && refresh_together(job, choose(job, id), trigger, outcome);
+        return job_write(job) && refresh_together(job, choose(job, id), origin, outcome);
     IdList chosen, all;
     TRY(choose_and_lock(job, choose, id, &chosen, &all));
     store_yield(store, job->waiter, time_steady() + GRACE);
-    bool ok = refresh_together(job, chosen, trigger, outcome), again = false;
+    bool ok = refresh_together(job, chosen, origin, outcome), again = false;
     if (!store_yield(store, job->waiter, NEVER)) return ok;
 
     job_start_over(job);
-    if (refresh_privately(job, chosen, all, trigger, outcome, &again)) return true;
+    if (refresh_privately(job, chosen, all, origin, outcome, &again)) return true;
     job_start_over(job);
-    return again && job_write(job) && refresh_together(job, choose(job, id), trigger, outcome);
+    return again && job_write(job) && refresh_together(job, choose(job, id), origin, outcome);
 }

@@ -81,16 +81,16 @@ int compute_size(Job *job, const Object *task) {
     int size = size_index(STATE_OPTION(TaskState, catalog, task, USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE)),
         last = size, seen = 0, quick = 0;
     int64_t target = target_of(job, task);
-    SCOPED_RECORDS(runs, task_records_of_task(catalog, task->id));
-    TaskRecord run;
-    for (int i = 0; i < RUNS_SEARCHED && seen < RUNS_JUDGED && task_record_next(&runs, &run, NULL); i++) {
-        if (!run.size || !run.completed) continue;
-        int used = size_index(run.size);
+    SCOPED_RECORDS(runs, runs_search(catalog, (RunSearch){TASK_RUN, .object = task->id}));
+    RunRecord run;
+    for (int i = 0; i < RUNS_SEARCHED && seen < RUNS_JUDGED && runs_next(&runs, &run); i++) {
+        if (!run.task.size || !run.completed) continue;
+        int used = size_index(run.task.size);
         if (!seen++) {
             last = used;
-            size = used + (run.elapsed > target / 5 * 4);
+            size = used + (run.task.elapsed > target / 5 * 4);
         }
-        quick += used == last && run.elapsed < target / 5;
+        quick += used == last && run.task.elapsed < target / 5;
     }
     size -= quick == RUNS_JUDGED;
     int least = size_index(STATE_OPTION(TaskState, catalog, task, SERVERLESS_TASK_MIN_STATEMENT_SIZE)),

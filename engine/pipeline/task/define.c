@@ -8,7 +8,7 @@
 #include "session/object.h"
 #include "session/option.h"
 #include "session/owner.h"
-#include "store/task_record.h"
+#include "store/run_history.h"
 
 static bool require_suspended(Job *job, const Object *task, Position at) {
     const Object *root = task_root(&job->catalog, task);
@@ -20,7 +20,7 @@ static bool require_suspended(Job *job, const Object *task, Position at) {
 // The version counts the definitions that have run, so changes between two runs count once.
 static void bump_version(Job *job, const Object *task) {
     int64_t root = task_root(&job->catalog, task)->id;
-    int64_t last = graph_record_last(&job->catalog, root, LAST_STARTED).version;
+    int64_t last = runs_find(&job->catalog, (RunSearch){GRAPH_RUN, .object = root}).graph.version;
     STATE_SET(TaskState, &job->catalog, root, graph_version, last + 1);
 }
 

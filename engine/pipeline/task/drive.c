@@ -200,7 +200,7 @@ static bool drive(Job *job, GraphRun *run) {
         job->now = clock_now(&run->firn->clock);
         if (run->row && !job_settle(job, job_write(job) && record_graph_end(job, run, again))) return false;
         if (again) {
-            run->origin = "AUTOMATIC RETRY";
+            run->origin = BY_AUTOMATIC_RETRY;
             prepare_retry(run);
         }
     }
@@ -217,7 +217,7 @@ void graph_run_drive(GraphRun *run) {
     job_start(&job, session, &waiter, &error);
     job.bookkeeping = true;
     bool ok = job_settle(&job, drive(&job, run));
-    if (!ok && run->recovering && job_write(&job)) graph_record_end(&job.catalog, run->recovering, RUN_FAILED, job.now);
+    if (!ok && run->recovering && job_write(&job)) record_graph_state(&job, run->recovering, RUN_FAILED);
     job_finish(&job, true);
     if (!ok) {
         journal_failure(&run->firn->journal, clock_now(&run->firn->clock), "a task run", &error);

@@ -4,23 +4,30 @@
 #include "pipeline/task/run.h"
 #include "session/option.h"
 
+// Zeros if it has no row, or if the transaction that wrote that was rolled back.
+static RunRecord stored_record(const Catalog *catalog, RunKind kind, int64_t row) {
+    return row ? runs_find(catalog, (RunSearch){kind, .id = row}) : (RunRecord){0};
+}
+
 static void record_graph(Job *job, GraphRun *run) {
+    if (stored_record(&job->catalog, GRAPH_RUN, run->row).id) return;
     const Object *root = run->runs[0].task->object;
-    GraphRecord record = {.id = run->row,
-                          .root = run->root,
-                          .owner = root->owner,
-                          .name = root->name,
-                          .database = run->database,
-                          .schema = run->schema,
-                          .group = run->group,
-                          .origin = run->origin,
-                          .config = run->config,
-                          .attempt = run->attempt,
-                          .version = run->version,
-                          .first_scheduled = run->first_scheduled,
-                          .scheduled = run->scheduled,
-                          .next_scheduled = run->next_scheduled};
-    run->row = graph_record_start(&job->catalog, &record);
+    RunRecord record = {GRAPH_RUN,
+                        .object = run->root,
+                        .name = root->name,
+                        .origin = run->origin,
+                        .scheduled = run->scheduled,
+                        .state = RUN_EXECUTING,
+                        .graph = {.owner = root->owner,
+                                  .database = run->database,
+                                  .schema = run->schema,
+                                  .group = run->group,
+                                  .config = run->config,
+                                  .attempt = run->attempt,
+                                  .version = run->version,
+                                  .first_scheduled = run->first_scheduled,
+                                  .next_scheduled = run->next_scheduled}};
+    run->row = run_save(&job->catalog, &record);
 }
 
 // The write lock keeps siblings from doing this at once.
@@ -28,23 +35,30 @@ void record_task(Job *job, TaskRun *run, RunState state) {
     const Task *task = run->task;
     bool executing = state == RUN_EXECUTING;
     record_graph(job, run->graph);
-    TaskRecord record = {.id = run->row,
-                         .graph_run = run->graph->row,
-                         .task = task->object->id,
-                         .name = task->object->name,
-                         .body = task->body,
-                         .condition = task->condition,
-                         .size = executing ? size_name(run->size) : NULL,
-                         .scheduled = run->scheduled,
-                         .started = executing ? job->now : 0,
-                         .state = state,
-                         .query_id = run->started ? run->query_id : NULL,
-                         .error_code = run->error.sql_code ? run->error.sql_code : run->error.code,
-                         .error_message = run->error.code ? run->error.message : NULL,
-                         .return_value = run->return_value,
-                         .elapsed = run->started ? time_steady() - run->started : 0,
-                         .completed = executing ? 0 : job->now};
-    run->row = task_record_save(&job->catalog, &record);
+    RunRecord record = stored_record(&job->catalog, TASK_RUN, run->row);
+    if (!record.id)
+        record = (RunRecord){TASK_RUN,
+                             .object = task->object->id,
+                             .parent = run->graph->row,
+                             .name = task->object->name,
+                             .scheduled = run->scheduled,
+                             .started = executing ? job->now : 0,
+                             .task = {task->body, task->condition, executing ? size_name(run->size) : NULL}};
+    record.state = state;
+    record.completed = executing ? 0 : job->now;
+    if (run->started) record.query_id = run->query_id;
+    record.error_code = run->error.sql_code ? run->error.sql_code : run->error.code;
+    record.error_message = run->error.code ? run->error.message : NULL;
+    record.task.return_value = run->return_value;
+    record.task.elapsed = run->started ? time_steady() - run->started : 0;
+    run->row = run_save(&job->catalog, &record);
+}
+
+void record_graph_state(Job *job, int64_t row, RunState state) {
+    RunRecord record = stored_record(&job->catalog, GRAPH_RUN, row);
+    record.state = state == RUN_UNREACHED ? RUN_SKIPPED : state;
+    record.completed = job->now;
+    if (record.id) run_save(&job->catalog, &record);
 }
 
 static void notify(Job *job, const GraphRun *run, bool succeeded) {
@@ -81,12 +95,16 @@ static void count_failure(Job *job, const GraphRun *run) {
     STATE_SET(TaskState, catalog, run->root, failures, failures);
     if (!limit || failures < limit) return;
     task_suspend(catalog, run->root, job->now, "SUSPENDED_DUE_TO_ERRORS");
-    graph_record_auto_suspend(catalog, run->row);
+    RunSearch failed = {TASK_RUN, .parent = run->row, .states = STATE_BIT(RUN_FAILED)};
+    for (RunRecord task = runs_find(catalog, failed); task.id; task = runs_find(catalog, failed)) {
+        task.state = RUN_AUTO_SUSPENDED;
+        run_save(catalog, &task);
+    }
 }
 
 bool record_graph_end(Job *job, GraphRun *run, bool will_retry) {
     const Catalog *catalog = &job->catalog;
-    graph_record_end(catalog, run->row, run->outcome, job->now);
+    record_graph_state(job, run->row, run->outcome);
     if (run->outcome == RUN_SUCCEEDED) {
         STATE_CLEAR(TaskState, catalog, run->root, failures);
         notify(job, run, true);
@@ -98,61 +116,85 @@ bool record_graph_end(Job *job, GraphRun *run, bool will_retry) {
     return true;
 }
 
+static RunRecord last_graph(const Catalog *catalog, int64_t root, unsigned states) {
+    return runs_find(catalog, (RunSearch){GRAPH_RUN, .object = root, .states = states});
+}
+
 bool record_can_retry(Job *job, const Object *root) {
-    GraphRecord last = graph_record_last(&job->catalog, root->id, LAST_ENDED);
+    RunRecord last = last_graph(&job->catalog, root->id, RUN_RESULTS);
     if (!last.id || last.state == RUN_SUCCEEDED)
         return JOB_FAIL(job, NOWHERE, "there is nothing to retry: the last run of task %s did not fail", root->name);
-    if (last.version != STATE_GET_OR(TaskState, &job->catalog, root->id, graph_version, 1))
+    if (last.graph.version != STATE_GET_OR(TaskState, &job->catalog, root->id, graph_version, 1))
         return JOB_FAIL(job, NOWHERE,
                         "the graph of task %s was changed after its last run, which therefore cannot be retried",
                         root->name);
-    return job->now - last.first_scheduled <= 14 * DAY ||
+    return job->now - last.graph.first_scheduled <= 14 * DAY ||
            JOB_FAIL(job, NOWHERE, "the last run of task %s is more than 14 days old, and cannot be retried",
                     root->name);
 }
 
 // The rows come oldest first, so a task's later attempt outdates what came after its earlier one.
-static void recall_task(GraphRun *run, int index, const TaskRecord *record) {
+static void recall_task(GraphRun *run, int index, const RunRecord *record) {
     TaskRun *task_run = &run->runs[index];
     graph_run_forget(run, index);
     task_run->state = record->state;
     if (record->state == RUN_EXECUTING) task_run->state = RUN_NONE;
     if (record->state == RUN_AUTO_SUSPENDED) task_run->state = RUN_FAILED;
-    task_run->row = record->graph_run == run->row ? record->id : 0;
-    task_run->return_value = record->return_value ? memory_text(record->return_value) : NULL;
+    task_run->row = record->parent == run->row ? record->id : 0;
+    task_run->return_value = record->task.return_value ? memory_text(record->task.return_value) : NULL;
     if (record->error_message) error_set(&task_run->error, EIO, NOWHERE, "%s", record->error_message);
+}
+
+// The attempts of the run's group, newest first.
+static IdList find_attempts(Job *job, const GraphRun *run) {
+    IdList attempts = {0};
+    SCOPED_RECORDS(graphs, runs_search(&job->catalog, (RunSearch){GRAPH_RUN, .object = run->root}));
+    for (RunRecord record; runs_next(&graphs, &record);) {
+        if (!same(record.graph.group, run->group)) continue;
+        PUSH(job->arena, attempts, record.id);
+        if (record.graph.attempt == 1) break;
+    }
+    return attempts;
+}
+
+static void recall_attempt(Job *job, GraphRun *run, int64_t attempt) {
+    SCOPED_RECORDS(tasks, runs_search(&job->catalog, (RunSearch){TASK_RUN, .parent = attempt, .order = OLDEST_FIRST}));
+    LOCKED(&run->mutex);
+    for (RunRecord task; runs_next(&tasks, &task);)
+        for (int i = 0; i < run->graph.tasks.count; i++)
+            if (run->runs[i].task->object->id == task.object && (i != run->graph.finalizer || attempt == run->row))
+                recall_task(run, i, &task);
 }
 
 bool record_recall(Job *job, GraphRun *run) {
     const Catalog *catalog = &(Catalog){job->catalog.db, &run->arena, NULL};
     TRY(run->recovering || record_can_retry(job, run->runs[0].task->object));
-    GraphRecord graph = run->recovering ? graph_record_get(catalog, run->recovering)
-                                        : graph_record_last(catalog, run->root, LAST_ENDED);
-    run->row = run->recovering ? run->recovering : graph.id;
-    if (!graph.id) return db_check(catalog->db, job->error);
-    run->group = graph.group;
-    run->attempt = graph.attempt;
-    run->config = graph.config;
-    run->first_scheduled = graph.first_scheduled;
-    if (run->recovering) run->origin = graph.origin;
-    SCOPED_RECORDS(tasks, task_records_of_group(catalog, run->root, run->group));
-    LOCKED(&run->mutex);
-    for (TaskRecord task; task_record_next(&tasks, &task, NULL);)
-        for (int i = 0; i < run->graph.tasks.count; i++)
-            if (run->runs[i].task->object->id == task.task && (i != run->graph.finalizer || task.graph_run == run->row))
-                recall_task(run, i, &task);
+    RunRecord last = run->recovering ? stored_record(catalog, GRAPH_RUN, run->recovering)
+                                     : last_graph(catalog, run->root, RUN_RESULTS);
+    run->row = run->recovering ? run->recovering : last.id;
+    if (!last.id) return db_check(catalog->db, job->error);
+    run->group = last.graph.group;
+    run->attempt = last.graph.attempt;
+    run->config = last.graph.config;
+    run->first_scheduled = last.graph.first_scheduled;
+    IdList attempts = find_attempts(job, run);
+    for (int i = attempts.count; i--;) recall_attempt(job, run, attempts.items[i]);
     return true;
 }
 
 void record_recall_success(Job *job, GraphRun *run) {
-    GraphRecord last = graph_record_last(&job->catalog, run->root, LAST_SUCCEEDED);
+    RunRecord last = last_graph(&job->catalog, run->root, STATE_BIT(RUN_SUCCEEDED));
     if (!last.id) return;
-    run->last_group = arena_text(&run->arena, last.group);
-    run->last_scheduled = last.first_scheduled;
+    run->last_group = arena_text(&run->arena, last.graph.group);
+    run->last_scheduled = last.graph.first_scheduled;
 }
 
+// A run that waited for a warehouse may have been recorded after later ones, so the newest record alone does not tell.
 int64_t record_known_until(Job *job, int64_t root) {
-    int64_t recorded = graph_record_last_scheduled(&job->catalog, root);
-    int64_t jumped = STATE_GET(TaskState, &job->catalog, root, jumped);
-    return MAX(MAX(recorded, jumped), runs_kept_since(TASK_RUNS, job->now));
+    enum { RUNS_SEARCHED = 1000 };
+    int64_t known = MAX(STATE_GET(TaskState, &job->catalog, root, jumped), runs_kept_since(GRAPH_RUN, job->now));
+    SCOPED_RECORDS(graphs, runs_search(&job->catalog, (RunSearch){GRAPH_RUN, .object = root, .origin = BY_SCHEDULE}));
+    RunRecord graph;
+    for (int i = 0; i < RUNS_SEARCHED && runs_next(&graphs, &graph); i++) known = MAX(known, graph.scheduled);
+    return known;
 }

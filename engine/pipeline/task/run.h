@@ -4,7 +4,7 @@
 
 #include "pipeline/task/graph.h"
 #include "session/execution.h"
-#include "store/task_record.h"
+#include "store/run_history.h"
 
 static inline bool run_has_ended(RunState state) {
     return state != RUN_NONE && state != RUN_EXECUTING;
@@ -40,9 +40,10 @@ struct GraphRun {
     Firn *firn;
     Arena arena;
     int64_t root, scheduled, next_scheduled;
-    const char *origin, *config;
-    int64_t owner; // of the root when the run was asked for by hand, or else 0
-    bool retry, triggered;
+    RunOrigin origin;
+    const char *config;
+    int64_t owner;           // of the root when the run was asked for by hand, or else 0
+    bool retry, triggered;   // how it began; `origin` is that of its latest attempt
     const char *why_skipped; // set if the run is only to be recorded
     int64_t recovering;      // the row of a run that a crash cut off
 
@@ -88,6 +89,7 @@ RunState task_run_execute(TaskRun *run, RunState verdict);
 
 // The history. The job must be writing.
 void record_task(Job *job, TaskRun *run, RunState state);
+void record_graph_state(Job *job, int64_t row, RunState state); // that it ended in
 bool record_graph_end(Job *job, GraphRun *run, bool will_retry);
 
 // Fills a run with the last one of its root, or with the one that it recovers. The job must be reading.

@@ -96,7 +96,7 @@ static void launch_ready(Tasks *tasks, Root *root) {
     }
 }
 
-static GraphRun *add_run(Tasks *tasks, Root *root, const char *origin, int64_t scheduled) {
+static GraphRun *add_run(Tasks *tasks, Root *root, RunOrigin origin, int64_t scheduled) {
     GraphRun *run = memory_alloc(sizeof *run), **link = &root->runs;
     *run = (GraphRun){.firn = tasks->firn,
                       .root = root->id,
@@ -122,7 +122,7 @@ static void check_trigger(void *value, void *context) {
     scheduler_set(tasks->firn->scheduler, (TimerKey){on_check, root->id},
                   now < root->not_before ? root->not_before : now + HEALTH_CHECK);
     if (now < root->not_before) return;
-    add_run(tasks, root, "TRIGGER", now)->triggered = true;
+    add_run(tasks, root, BY_TRIGGER, now)->triggered = true;
     launch_ready(tasks, root);
 }
 
@@ -167,7 +167,7 @@ static void on_schedule(void *context, int64_t id, int64_t due) {
     Root *root = root_of(tasks, id);
     if (root->next != due || tasks->stopping) return;
     plan_next(root, tasks);
-    GraphRun *run = add_run(tasks, root, "SCHEDULE", due);
+    GraphRun *run = add_run(tasks, root, BY_SCHEDULE, due);
     if (is_blocked(root, run)) run->why_skipped = "the previous run was still going";
     launch_ready(tasks, root);
 }
@@ -337,7 +337,7 @@ static void skip_missed(void *value, void *context) {
         schedule_between(&root->schedule, root->resumed, MAX(root->resumed, record_known_until(job, root->id)),
                          root->next ? root->next : job->now);
     if (!missed.count) return;
-    GraphRun *run = add_run(job->firn->tasks, root, "SCHEDULE", missed.last);
+    GraphRun *run = add_run(job->firn->tasks, root, BY_SCHEDULE, missed.last);
     run->why_skipped =
         arena_printf(&run->arena, "firnfs was not running: %" PRId64 " run(s) fell due from %s to %s", missed.count,
                      time_text(job->arena, missed.first), time_text(job->arena, missed.last));
@@ -346,13 +346,13 @@ static void skip_missed(void *value, void *context) {
 
 bool tasks_start(Job *job) {
     Tasks *tasks = job->firn->tasks;
-    IdList roots = {0};
     TRY(job_read(job));
-    IdList rows = graph_records_unfinished(&job->catalog, &roots);
+    RunSearch unfinished = {GRAPH_RUN, .states = STATE_BIT(RUN_EXECUTING), .order = OLDEST_FIRST};
+    SCOPED_RECORDS(graphs, runs_search(&job->catalog, unfinished));
     LOCKED(&tasks->mutex);
-    for (int i = 0; i < rows.count; i++) {
-        Root *root = root_of(tasks, roots.items[i]);
-        add_run(tasks, root, NULL, job->now)->recovering = rows.items[i];
+    for (RunRecord graph; runs_next(&graphs, &graph);) {
+        Root *root = root_of(tasks, graph.object);
+        add_run(tasks, root, graph.origin, job->now)->recovering = graph.id;
         launch_ready(tasks, root);
     }
     reload_all(tasks, job->catalog.db);
@@ -398,7 +398,7 @@ bool task_execute(Job *job, const Object *task, RunOptions options) {
     TRY((!options.retry || record_can_retry(job, task)) && job_settle(job, true));
     LOCKED(&tasks->mutex);
     Root *root = root_of(tasks, task->id);
-    GraphRun *run = add_run(tasks, root, options.retry ? "MANUAL RETRY" : "EXECUTE_TASK", job->now);
+    GraphRun *run = add_run(tasks, root, options.retry ? BY_MANUAL_RETRY : BY_HAND, job->now);
     run->owner = task->owner;
     run->retry = options.retry;
     run->config = arena_text(&run->arena, options.config);

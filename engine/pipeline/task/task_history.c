@@ -2,164 +2,120 @@
 #include "base/credential.h"
 #include "base/syntax/redact.h"
 #include "base/value/json.h"
+#include "pipeline/run/history.h"
 #include "pipeline/task/define.h"
 #include "pipeline/task/run.h"
 #include "pipeline/task/runner.h"
 #include "session/resolve.h"
-#include "sql/bind/disclosure.h"
 
-#define HISTORY_COLUMNS                                                                                                \
-    "QUERY_ID NAME DATABASE_NAME SCHEMA_NAME QUERY_TEXT CONDITION_TEXT STATE ERROR_CODE:i ERROR_MESSAGE "              \
-    "SCHEDULED_TIME:t QUERY_START_TIME:t "                                                                             \
-    "NEXT_SCHEDULED_TIME:t COMPLETED_TIME:t ROOT_TASK_ID GRAPH_VERSION:i RUN_ID:i RETURN_VALUE SCHEDULED_FROM "        \
-    "ATTEMPT_NUMBER:i CONFIG GRAPH_RUN_GROUP_ID WAREHOUSE_SIZE"
-#define GRAPH_COLUMNS                                                                                                  \
-    "ROOT_TASK_NAME DATABASE_NAME SCHEMA_NAME STATE SCHEDULED_FROM FIRST_ERROR_TASK_NAME FIRST_ERROR_CODE:i "          \
-    "FIRST_ERROR_MESSAGE SCHEDULED_TIME:t "                                                                            \
-    "QUERY_START_TIME:t NEXT_SCHEDULED_TIME:t COMPLETED_TIME:t ROOT_TASK_ID GRAPH_VERSION:i RUN_ID:i "                 \
-    "ATTEMPT_NUMBER:i CONFIG GRAPH_RUN_GROUP_ID"
+#define TASK_COLUMNS(X)                                                                                                \
+    X("QUERY_ID", value_string(run->query_id))                                                                         \
+    X("NAME", value_string(entry->of.name))                                                                            \
+    X("DATABASE_NAME", value_string(entry->of.database))                                                               \
+    X("SCHEMA_NAME", value_string(entry->of.schema))                                                                   \
+    X("QUERY_TEXT", value_string(sql_redact_string(entry->arena, run->task.body)))                                     \
+    X("CONDITION_TEXT", value_string(sql_redact_string(entry->arena, run->task.condition)))                            \
+    X("STATE", value_string(RUN_STATES[run->state]))                                                                   \
+    X("ERROR_CODE:i", value_unless_zero(run->error_code))                                                              \
+    X("ERROR_MESSAGE", value_string(entry->error))                                                                     \
+    X("SCHEDULED_TIME:t", value_time(run->scheduled))                                                                  \
+    X("QUERY_START_TIME:t", value_time(run->started))                                                                  \
+    X("NEXT_SCHEDULED_TIME:t", value_time(graph->graph.next_scheduled))                                                \
+    X("COMPLETED_TIME:t", value_time(run->completed))                                                                  \
+    X("ROOT_TASK_ID", value_string(root_id(entry)))                                                                    \
+    X("GRAPH_VERSION:i", value_int(graph->graph.version))                                                              \
+    X("RUN_ID:i", value_unless_zero(graph->graph.first_scheduled / MILLISECOND))                                       \
+    X("RETURN_VALUE", value_string(run->task.return_value))                                                            \
+    X("SCHEDULED_FROM", value_string(RUN_ORIGINS[GRAPH_RUN][graph->origin]))                                           \
+    X("ATTEMPT_NUMBER:i", value_int(graph->graph.attempt))                                                             \
+    X("CONFIG", shown_config(graph->graph.config))                                                                     \
+    X("GRAPH_RUN_GROUP_ID", value_string(graph->graph.group))                                                          \
+    X("WAREHOUSE_SIZE", value_string(run->task.size))
+
+#define GRAPH_COLUMNS(X)                                                                                               \
+    X("ROOT_TASK_NAME", value_string(entry->of.name))                                                                  \
+    X("DATABASE_NAME", value_string(entry->of.database))                                                               \
+    X("SCHEMA_NAME", value_string(entry->of.schema))                                                                   \
+    X("STATE", value_string(RUN_STATES[run->state]))                                                                   \
+    X("SCHEDULED_FROM", value_string(RUN_ORIGINS[GRAPH_RUN][run->origin]))                                             \
+    X("FIRST_ERROR_TASK_NAME", value_string(failure.name))                                                             \
+    X("FIRST_ERROR_CODE:i", value_unless_zero(failure.error_code))                                                     \
+    X("FIRST_ERROR_MESSAGE", value_string(run_error_shown(listing->job, entry->of.object, failure.error_message)))     \
+    X("SCHEDULED_TIME:t", value_time(run->scheduled))                                                                  \
+    X("QUERY_START_TIME:t", value_time(started))                                                                       \
+    X("NEXT_SCHEDULED_TIME:t", value_time(run->graph.next_scheduled))                                                  \
+    X("COMPLETED_TIME:t", value_time(run->completed))                                                                  \
+    X("ROOT_TASK_ID", value_string(root_id(entry)))                                                                    \
+    X("GRAPH_VERSION:i", value_int(run->graph.version))                                                                \
+    X("RUN_ID:i", value_unless_zero(run->graph.first_scheduled / MILLISECOND))                                         \
+    X("ATTEMPT_NUMBER:i", value_int(run->graph.attempt))                                                               \
+    X("CONFIG", shown_config(run->graph.config))                                                                       \
+    X("GRAPH_RUN_GROUP_ID", value_string(run->graph.group))
 
 enum { USUAL_GRAPHS = 1000 };
 
-typedef struct {
-    TaskFilter stored;
-    const char *root_id; // NULL for any
-    int64_t limit;
-} Filter;
-
-// The task may be gone by now.
-static Object recorded_task(const GraphRecord *graph, int64_t id) {
-    return (Object){.id = id, .kind = KIND_TASK, .owner = graph->owner};
-}
-
-static Value root_uuid(Arena *arena, const GraphRecord *graph) {
-    return value_string(task_uuid(arena, &(Object){.id = graph->root}));
+static const char *root_id(const RunEntry *entry) {
+    return task_uuid(entry->arena, &(Object){.id = entry->graph->object});
 }
 
 static Value shown_config(const char *config) {
     return config && text_has_credential(text_of(config)) ? NULL_VALUE : value_string(config);
 }
 
-static Value shown_sql(Arena *arena, const char *sql) {
-    return sql ? value_text(sql_redact(arena, text_of(sql))) : NULL_VALUE;
+static bool add_task(Listing *listing, const RunEntry *entry) {
+    const RunRecord *run = entry->run;
+    const RunRecord *graph = entry->graph;
+    const Value *wanted_root = listing->context;
+    if (wanted_root && !text_is(wanted_root->text, root_id(entry))) return true;
+    return ADD_ROW(listing, TASK_COLUMNS);
 }
 
-static bool add_task(Job *job, const Object *task, const TaskRecord *run, const GraphRecord *graph, Rows *out) {
-    SCOPED_ARENA(arena);
-    Value row[] = {value_string(run->query_id),
-                   value_string(run->name),
-                   value_string(graph->database),
-                   value_string(graph->schema),
-                   shown_sql(&arena, run->body),
-                   shown_sql(&arena, run->condition),
-                   value_string(RUN_STATES[run->state]),
-                   run->error_code ? value_int(run->error_code) : NULL_VALUE,
-                   value_string(run_error_shown(job, task, run->error_message)),
-                   value_time(run->scheduled),
-                   value_time(run->started),
-                   value_time(graph->next_scheduled),
-                   value_time(run->completed),
-                   root_uuid(&arena, graph),
-                   value_int(graph->version),
-                   value_time(graph->first_scheduled / MILLISECOND),
-                   value_string(run->return_value),
-                   value_string(graph->origin),
-                   value_int(graph->attempt),
-                   shown_config(graph->config),
-                   value_string(graph->group),
-                   value_string(run->size)};
-    assert(COUNT_OF(row) == out->fields.count);
-    return rows_add(out, row, job->error);
-}
-
-static bool add_graph(Job *job, const Object *root, const GraphRecord *graph, Rows *out) {
-    SCOPED_ARENA(arena);
-    const Catalog *catalog = &(Catalog){job->catalog.db, &arena, NULL};
-    TaskRecord failure = graph_record_first_failure(catalog, graph->id);
-    Value row[] = {value_string(graph->name),
-                   value_string(graph->database),
-                   value_string(graph->schema),
-                   value_string(RUN_STATES[graph->state]),
-                   value_string(graph->origin),
-                   value_string(failure.name),
-                   failure.error_code ? value_int(failure.error_code) : NULL_VALUE,
-                   value_string(run_error_shown(job, root, failure.error_message)),
-                   value_time(graph->scheduled),
-                   value_time(graph_record_started(catalog, graph->id)),
-                   value_time(graph->next_scheduled),
-                   value_time(graph->completed),
-                   root_uuid(&arena, graph),
-                   value_int(graph->version),
-                   value_time(graph->first_scheduled / MILLISECOND),
-                   value_int(graph->attempt),
-                   shown_config(graph->config),
-                   value_string(graph->group)};
-    assert(COUNT_OF(row) == out->fields.count);
-    return rows_add(out, row, job->error);
-}
-
-static bool add_tasks(Job *job, RecordCursor *runs, const Filter *filter, Rows *out) {
-    TaskRecord run;
-    GraphRecord graph;
-    while (out->count < filter->limit && task_record_next(runs, &run, &graph)) {
-        SCOPED_ARENA(arena);
-        if (filter->root_id && !same(filter->root_id, task_uuid(&arena, &(Object){.id = graph.root}))) continue;
-        Object task = recorded_task(&graph, run.task);
-        if (may_monitor(job, &task)) TRY(add_task(job, &task, &run, &graph, out));
+static bool add_graph(Listing *listing, const RunEntry *entry) {
+    const RunRecord *run = entry->run;
+    RunRecord failure = {0};
+    int64_t started = 0;
+    if (run->state != RUN_NONE) {
+        SCOPED_RECORDS(tasks, runs_search(&listing->job->catalog, (RunSearch){TASK_RUN, .parent = run->id}));
+        for (RunRecord task; runs_next(&tasks, &task);) { // the oldest comes last
+            if (STATE_BIT(task.state) & RUN_ERRORS) failure = run_record_copy(entry->arena, &task);
+            if (task.started && (!started || task.started < started)) started = task.started;
+        }
     }
-    return true;
+    return ADD_ROW(listing, GRAPH_COLUMNS);
 }
 
-static bool add_graphs(Job *job, RecordCursor *runs, int64_t limit, Rows *out) {
-    for (GraphRecord graph; out->count < limit && graph_record_next(runs, &graph);) {
-        Object root = recorded_task(&graph, graph.root);
-        if (may_monitor(job, &root)) TRY(add_graph(job, &root, &graph, out));
-    }
-    return true;
-}
-
-static bool matches(const char *wanted, const char *name) {
-    return !wanted || (name && strcasecmp(wanted, name) == 0);
-}
-
-// The next run of each started root, as a row for its graph or for the task.
-static bool add_scheduled(Job *job, const Filter *filter, bool as_graph, Rows *out) {
-    const Catalog *catalog = &job->catalog;
-    const TaskFilter *wanted = &filter->stored;
-    Objects tasks = wanted->errors_only ? (Objects){0} : object_list(catalog, ACCOUNT_ID, KIND_TASK, 0);
+// The next run of each started root.
+static bool plan_runs(Listing *listing) {
+    const Catalog *catalog = &listing->job->catalog;
+    Objects tasks = object_list(catalog, ACCOUNT_ID, KIND_TASK, 0);
     FOR_EACH (item, tasks) {
         const Object *task = *item;
-        int64_t next = task_next_run(job->firn->tasks, task->id);
-        if (!next || next < wanted->start || next > wanted->end || out->count >= filter->limit ||
-            !matches(wanted->name, task->name))
-            continue;
-        GraphRecord graph = {.root = task->id,
-                             .name = task->name,
-                             .database = object_ancestor_name(catalog, task, KIND_DATABASE),
-                             .schema = object_ancestor_name(catalog, task, KIND_SCHEMA),
-                             .origin = "SCHEDULE",
-                             .attempt = 1,
-                             .version = STATE_GET_OR(TaskState, catalog, task->id, graph_version, 1),
-                             .first_scheduled = next,
-                             .scheduled = next};
-        if (!matches(wanted->database, graph.database) || !matches(wanted->schema, graph.schema) ||
-            !matches(filter->root_id, task_uuid(job->arena, task)) || !may_monitor(job, task))
-            continue;
-        TaskRecord run = {.name = task->name,
-                          .body = STATE_GET(TaskState, catalog, task->id, body),
-                          .condition = STATE_GET(TaskState, catalog, task->id, condition),
-                          .scheduled = next};
-        TRY(as_graph ? add_graph(job, task, &graph, out) : add_task(job, task, &run, &graph, out));
+        int64_t next = task_next_run(listing->job->firn->tasks, task->id);
+        if (!next) continue;
+        RunRecord graph = {GRAPH_RUN,
+                           .object = task->id,
+                           .name = task->name,
+                           .origin = BY_SCHEDULE,
+                           .scheduled = next,
+                           .graph = {.owner = task->owner,
+                                     .database = object_ancestor_name(catalog, task, KIND_DATABASE),
+                                     .schema = object_ancestor_name(catalog, task, KIND_SCHEMA),
+                                     .attempt = 1,
+                                     .version = STATE_GET_OR(TaskState, catalog, task->id, graph_version, 1),
+                                     .first_scheduled = next}};
+        RunRecord run = {TASK_RUN, .object = task->id, .name = task->name, .scheduled = next,
+                         .task = {STATE_GET(TaskState, catalog, task->id, body),
+                                  STATE_GET(TaskState, catalog, task->id, condition)}};
+        TRY(listing_offer_planned(listing, listing->history->kind == GRAPH_RUN ? &graph : &run, &graph));
     }
     return true;
 }
 
-static const char *name_argument(Job *job, Value value) {
-    Name name;
-    if (value.null) return NULL;
-    return parse_only_name(job->arena, value.text, &name, &(Error){0}) && name.parts.count == 1
-               ? name_last(name)
-               : text_copy(job->arena, value.text).data;
+static const History TASKS = {TASK_RUN, NAMES_OF(TASK_COLUMNS), add_task, plan_runs};
+static const History GRAPHS = {GRAPH_RUN, NAMES_OF(GRAPH_COLUMNS), add_graph, plan_runs};
+
+Rows *task_history(Job *job, const Object *task) {
+    return listing_rows((Listing){job, &TASKS, .search.object = task->id});
 }
 
 static bool produce_history(Job *job, const RowSource *source, const Value *args, Rows *out) {
@@ -169,40 +125,44 @@ static bool produce_history(Job *job, const RowSource *source, const Value *args
         return JOB_FAIL(job, NOWHERE,
                         "TASK_HISTORY covers only the last 7 days; SNOWFLAKE.ACCOUNT_USAGE.TASK_HISTORY has a year");
     if (!args[5].null && args[4].null) return JOB_FAIL(job, NOWHERE, "SCHEMA_NAME needs DATABASE_NAME");
-    Filter filter = {.stored = {.start = time_or(&args[0], oldest),
-                                .end = time_or(&args[1], job->now + 8 * DAY),
-                                .name = name_argument(job, args[3]),
-                                .database = name_argument(job, args[4]),
-                                .schema = name_argument(job, args[5]),
-                                .errors_only = !args[6].null && args[6].n},
-                     .root_id = args[7].null ? NULL : text_copy(job->arena, args[7].text).data};
-    TRY(read_result_limit(job, &args[2], USUAL_RESULTS, &filter.limit) && add_scheduled(job, &filter, false, out));
-    SCOPED_RECORDS(runs, task_records_search(&job->catalog, &filter.stored));
-    return add_tasks(job, &runs, &filter, out);
+    RunSearch search = {.name = name_argument(job, &args[3]),
+                        .start = oldest,
+                        .end = job->now + 8 * DAY,
+                        .order = LAST_SCHEDULED_FIRST};
+    Listing listing = {job,
+                       &TASKS,
+                       out,
+                       search,
+                       .planned = true,
+                       .database = name_argument(job, &args[4]),
+                       .schema = name_argument(job, &args[5]),
+                       .context = args[7].null ? NULL : (void *)&args[7]};
+    listing_read_errors_only(&listing, &args[6]);
+    return listing_read_range(&listing, args) && listing_run(listing);
 }
 
 static bool produce_usage(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
     (void)args;
-    SCOPED_RECORDS(runs, task_records_completed(&job->catalog, runs_kept_since(TASK_RUNS, job->now)));
-    return add_tasks(job, &runs, &(Filter){.limit = INT64_MAX}, out);
+    RunSearch ended = {.states = RUN_RESULTS | STATE_BIT(RUN_SKIPPED), .start = runs_kept_since(TASK_RUN, job->now)};
+    return listing_run((Listing){job, &TASKS, out, ended});
 }
 
 static bool produce_current(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
-    Filter filter = {.stored = {.end = job->now + 8 * DAY, .name = name_argument(job, args[1])}};
-    TRY(read_result_limit(job, &args[0], USUAL_GRAPHS, &filter.limit) && add_scheduled(job, &filter, true, out));
-    SCOPED_RECORDS(runs, graph_records_running(&job->catalog, &filter.stored));
-    return add_graphs(job, &runs, filter.limit, out);
+    RunSearch search = {
+        .name = name_argument(job, &args[1]), .states = STATE_BIT(RUN_EXECUTING), .end = job->now + 8 * DAY};
+    Listing listing = {job, &GRAPHS, out, search, USUAL_GRAPHS, .planned = true};
+    return listing_read_limit(&listing, &args[0]) && listing_run(listing);
 }
 
 static bool produce_complete(Job *job, const RowSource *source, const Value *args, Rows *out) {
     (void)source;
-    TaskFilter filter = {.name = name_argument(job, args[1]), .errors_only = !args[2].null && args[2].n};
-    int64_t limit;
-    TRY(read_result_limit(job, &args[0], USUAL_GRAPHS, &limit));
-    SCOPED_RECORDS(runs, graph_records_completed(&job->catalog, &filter, job->now - HOUR));
-    return add_graphs(job, &runs, limit, out);
+    RunSearch search = {
+        .name = name_argument(job, &args[1]), .states = RUN_RESULTS, .completed_since = job->now - HOUR};
+    Listing listing = {job, &GRAPHS, out, search, USUAL_GRAPHS};
+    listing_read_errors_only(&listing, &args[2]);
+    return listing_read_limit(&listing, &args[0]) && listing_run(listing);
 }
 
 const char *task_predecessors_json(Job *job, int64_t task) {
@@ -254,26 +214,19 @@ static bool produce_dependents(Job *job, const RowSource *source, const Value *a
     return true;
 }
 
-Rows *task_history(Job *job, const Object *task) {
-    Rows *rows = job_rows(job, fields_parse(job->arena, HISTORY_COLUMNS));
-    SCOPED_RECORDS(runs, task_records_of_task(&job->catalog, task->id));
-    if (add_tasks(job, &runs, &(Filter){.limit = INT64_MAX}, rows)) return rows;
-    rows_release(rows);
-    return NULL;
-}
-
 static const Function FUNCTIONS[] = {
     {"TASK_HISTORY",
      "SCHEDULED_TIME_RANGE_START:t SCHEDULED_TIME_RANGE_END:t RESULT_LIMIT:i TASK_NAME DATABASE_NAME SCHEMA_NAME "
      "ERROR_ONLY:b ROOT_TASK_ID",
-     .columns = HISTORY_COLUMNS, .produce = produce_history},
-    {"CURRENT_TASK_GRAPHS", "RESULT_LIMIT:i ROOT_TASK_NAME", .columns = GRAPH_COLUMNS, .produce = produce_current},
-    {"COMPLETE_TASK_GRAPHS", "RESULT_LIMIT:i ROOT_TASK_NAME ERROR_ONLY:b", .columns = GRAPH_COLUMNS,
+     .columns = NAMES_OF(TASK_COLUMNS), .produce = produce_history},
+    {"CURRENT_TASK_GRAPHS", "RESULT_LIMIT:i ROOT_TASK_NAME", .columns = NAMES_OF(GRAPH_COLUMNS),
+     .produce = produce_current},
+    {"COMPLETE_TASK_GRAPHS", "RESULT_LIMIT:i ROOT_TASK_NAME ERROR_ONLY:b", .columns = NAMES_OF(GRAPH_COLUMNS),
      .produce = produce_complete},
     {"TASK_DEPENDENTS", "TASK_NAME RECURSIVE:b", .produce = produce_dependents,
      .columns = "CREATED_ON:t NAME DATABASE_NAME SCHEMA_NAME OWNER COMMENT WAREHOUSE SCHEDULE PREDECESSORS:a STATE "
                 "DEFINITION CONDITION"},
-    {"SNOWFLAKE.ACCOUNT_USAGE.TASK_HISTORY", "", .flags = IS_VIEW, .columns = HISTORY_COLUMNS,
+    {"SNOWFLAKE.ACCOUNT_USAGE.TASK_HISTORY", "", .flags = IS_VIEW, .columns = NAMES_OF(TASK_COLUMNS),
      .produce = produce_usage},
 };
 

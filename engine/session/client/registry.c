@@ -7,7 +7,10 @@ struct Registry {
     uint64_t random;
     RunningQuery *running;
     size_t ended_count;
-    QueryInfo ended[RECENT_QUERIES];
+    struct {
+        Arena arena;
+        QueryInfo *info; // in the arena
+    } ended[RECENT_QUERIES];
 };
 
 Registry *registry_new(void) {
@@ -19,58 +22,65 @@ Registry *registry_new(void) {
 
 void registry_free(Registry *registry) {
     assert(!registry->running);
+    for (int i = 0; i < RECENT_QUERIES; i++) arena_free(&registry->ended[i].arena);
     free(registry);
 }
 
-static void copy_start(char *to, size_t room, Text text) {
-    memcpy(to, text.data, utf8_floor(text.data, text.size, room - 1));
+QueryInfo *query_copy(Arena *arena, const QueryInfo *query) {
+    QueryInfo *copy = NEW(arena, QueryInfo);
+    *copy = *query;
+    copy->run = run_record_copy(arena, &query->run);
+    return copy;
+}
+
+static const char *start_of(Arena *arena, Text text, size_t room) {
+    return arena_bytes(arena, text.data, utf8_floor(text.data, text.size, room - 1));
 }
 
 void registry_start(Job *job, RunningQuery *query, const Statement *statement, Text sql, const char *provisional_id) {
+    enum { TAG_SIZE = 256 };
     Registry *registry = job->firn->registry;
     Session *session = job->session;
-    QueryInfo *info = &query->info;
-    *query = (RunningQuery){{.session = session->id,
-                             .current = job->current,
-                             .kind = statement->kind,
-                             .object = statement->kind == STATEMENT_CREATE ? statement->create.object : KIND_COUNT,
-                             .started = job->now,
-                             .began = time_steady()},
-                            job->waiter};
+    Arena *arena = job->arena;
     const CreateStatement *create = statement->kind == STATEMENT_CREATE ? &statement->create : NULL;
     bool defines_secret = create && (create->secure || create->object == KIND_PROCEDURE);
-    info->secret_of = session->secret_of ? session->secret_of : defines_secret ? job->current.role : 0;
+    RunRecord run = {
+        QUERY_RUN, .scheduled = job->now, .started = job->now, .state = RUN_EXECUTING,
+        .query = {.text = start_of(arena, sql, QUERY_TEXT_SIZE),
+                  .user = session->user,
+                  .warehouse = arena_text(arena, session->warehouse),
+                  .tag = start_of(arena, text_of(session_parameter(session, arena, "QUERY_TAG")), TAG_SIZE),
+                  .session = session->id,
+                  .secret_of = session->secret_of}};
+    if (defines_secret && !session->secret_of) run.query.secret_of = job->current.role;
+    *query = (RunningQuery){{run, .current = job->current, .kind = statement->kind,
+                             .object = create ? create->object : KIND_COUNT, .began = time_steady()},
+                            job->waiter};
+    QueryInfo *info = &query->info;
     info->current.secondary = NULL; // it is the job's
-    copy_start(info->user, sizeof info->user, text_of(session->user));
-    copy_start(info->warehouse, sizeof info->warehouse, text_of(session->warehouse ? session->warehouse : ""));
-    copy_start(info->tag, sizeof info->tag, text_of(session_parameter(session, job->arena, "QUERY_TAG")));
-    copy_start(info->text, sizeof info->text, sql);
     LOCKED(&registry->mutex);
     uint64_t high = random_next(&registry->random);
-    if (!provisional_id) provisional_id = uuid_text(job->arena, high, random_next(&registry->random));
+    if (!provisional_id) provisional_id = uuid_text(arena, high, random_next(&registry->random));
     memcpy(info->provisional_id, provisional_id, QUERY_ID_SIZE);
-    memcpy(info->id, info->provisional_id, QUERY_ID_SIZE);
+    info->run.query_id = info->provisional_id;
     query->next = registry->running;
     registry->running = query;
 }
 
-static void replace_text(QueryInfo *info, Text sql) {
-    memset(info->text, 0, sizeof info->text);
-    copy_start(info->text, sizeof info->text, sql);
-}
-
 void registry_replace_text(Job *job, RunningQuery *query, Text sql) {
     LOCKED(&job->firn->registry->mutex);
-    replace_text(&query->info, sql);
+    query->info.run.query.text = start_of(job->arena, sql, QUERY_TEXT_SIZE);
 }
 
 void registry_hide_variables(Job *job) {
     Registry *registry = job->firn->registry;
     LOCKED(&registry->mutex);
     for (size_t i = 0; i < MIN(registry->ended_count, RECENT_QUERIES); i++) {
-        QueryInfo *info = &registry->ended[i];
-        if (info->session == job->session->id && info->kind == STATEMENT_SET)
-            replace_text(info, sql_without_literals(job->arena, text_of(info->text)));
+        QueryInfo *info = registry->ended[i].info;
+        if (info->run.query.session != job->session->id || info->kind != STATEMENT_SET) continue;
+        Text hidden = sql_without_literals(job->arena, text_of(info->run.query.text));
+        if (!text_equal(hidden, text_of(info->run.query.text)))
+            info->run.query.text = start_of(&registry->ended[i].arena, hidden, QUERY_TEXT_SIZE);
     }
 }
 
@@ -81,41 +91,45 @@ void registry_end(Job *job, RunningQuery *query, const char *id, int64_t rows) {
     RunningQuery **link = &registry->running;
     while (*link != query) link = &(*link)->next;
     *link = query->next;
-    QueryInfo *info = &registry->ended[registry->ended_count++ % RECENT_QUERIES];
-    *info = query->info;
-    info->state = id ? QUERY_SUCCEEDED : QUERY_FAILED;
-    info->ended = now;
-    info->rows = rows;
-    info->elapsed = time_steady() - info->began;
-    if (id)
-        memcpy(info->id, id, QUERY_ID_SIZE);
-    else
-        info->error = *job->error;
+
+    RunRecord *run = &query->info.run;
+    run->state = id ? RUN_SUCCEEDED : RUN_FAILED;
+    run->completed = now;
+    run->query.rows = rows;
+    run->query.elapsed = time_steady() - query->info.began;
+    if (id) {
+        run->query_id = id;
+    } else {
+        run->error_code = error_number(job->error);
+        run->error_message = job->error->message;
+    }
+    size_t slot = registry->ended_count++ % RECENT_QUERIES;
+    arena_reset(&registry->ended[slot].arena);
+    registry->ended[slot].info = query_copy(&registry->ended[slot].arena, &query->info);
 }
 
 void registry_each(Registry *registry, void (*visit)(const QueryInfo *, void *), void *context) {
     LOCKED(&registry->mutex);
     for (const RunningQuery *query = registry->running; query; query = query->next) visit(&query->info, context);
     for (size_t back = 1; back <= MIN(registry->ended_count, RECENT_QUERIES); back++)
-        visit(&registry->ended[(registry->ended_count - back) % RECENT_QUERIES], context);
+        visit(registry->ended[(registry->ended_count - back) % RECENT_QUERIES].info, context);
 }
 
 typedef struct {
     const char *id;
-    QueryInfo *out;
-    bool found;
+    Arena *arena;
+    QueryInfo *found;
 } Search;
 
 static void match(const QueryInfo *query, void *context) {
     Search *search = context;
-    if (search->found || !(same(query->id, search->id) || same(query->provisional_id, search->id))) return;
-    *search->out = *query;
-    search->found = true;
+    if (!search->found && (same(query->run.query_id, search->id) || same(query->provisional_id, search->id)))
+        search->found = query_copy(search->arena, query);
 }
 
-bool registry_find(Registry *registry, const char *id, QueryInfo *out) {
-    Search search = {id, out, false};
-    registry_each(registry, match, &search);
+QueryInfo *registry_find(Job *job, const char *id) {
+    Search search = {id, job->arena};
+    registry_each(job->firn->registry, match, &search);
     return search.found;
 }
 
@@ -123,7 +137,7 @@ bool registry_find(Registry *registry, const char *id, QueryInfo *out) {
 bool registry_cancel(Registry *registry, const char *id) {
     LOCKED(&registry->mutex);
     for (const RunningQuery *query = registry->running; query; query = query->next)
-        if (same(query->info.id, id)) {
+        if (same(query->info.provisional_id, id)) {
             waiter_cancel(query->waiter, "the statement was cancelled");
             return true;
         }

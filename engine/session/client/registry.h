@@ -5,25 +5,17 @@
 #pragma once
 
 #include "session/job.h"
+#include "store/run_history.h"
 
 enum { RECENT_QUERIES = 1000, QUERY_TEXT_SIZE = 4096 };
 
-typedef enum { QUERY_RUNNING, QUERY_SUCCEEDED, QUERY_FAILED } QueryState;
-
 typedef struct {
-    char id[QUERY_ID_SIZE], provisional_id[QUERY_ID_SIZE];
-    QueryState state;
-    int64_t session;
+    RunRecord run; // with the start of its text
+    char provisional_id[QUERY_ID_SIZE];
     Authority current;
-    int64_t secret_of; // the role that alone may read its text, or 0
     StatementKind kind;
     ObjectKind object; // of CREATE, else KIND_COUNT
-    char user[256], warehouse[256], tag[256];
-    char text[QUERY_TEXT_SIZE]; // the start of it
-    int64_t started, ended;     // on the engine's clock
-    int64_t rows;               // of its result, or that its DML changed
-    int64_t began, elapsed;     // on time_steady()
-    Error error;
+    int64_t began;     // on time_steady()
 } QueryInfo;
 
 // A running statement. It belongs to the thread that runs it, and lies on that thread's stack.
@@ -44,7 +36,8 @@ void registry_replace_text(Job *job, RunningQuery *query, Text sql);
 void registry_hide_variables(Job *job); // takes the values out of the SET statements of its session so far
 void registry_end(Job *job, RunningQuery *query, const char *id, int64_t rows); // the id is NULL if it failed
 
-bool registry_find(Registry *registry, const char *id, QueryInfo *out);
+QueryInfo *registry_find(Job *job, const char *id); // a copy in its arena, or NULL
+QueryInfo *query_copy(Arena *arena, const QueryInfo *query);
 bool registry_cancel(Registry *registry, const char *id); // false unless it is running
 
 // Visits the running statements, and then those that have ended, newest first. `visit` must take no lock.

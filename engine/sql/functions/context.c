@@ -124,12 +124,12 @@ static bool run_wait(Call *c) {
 }
 
 static bool run_cancel_query(Call *c) {
-    QueryInfo query;
     const char *id = text_copy(c->arena, c->args[0].text).data;
     Registry *registry = c->job->firn->registry;
-    bool running = registry_find(registry, id, &query) && query.state == QUERY_RUNNING;
+    const QueryInfo *query = registry_find(c->job, id);
+    bool running = query && query->run.state == RUN_EXECUTING;
     const Authority *authority = &c->job->current;
-    bool own = running && authority_answers_for(authority, access_active_roles(c->job, authority), &query.current);
+    bool own = running && authority_answers_for(authority, access_active_roles(c->job, authority), &query->current);
     TRY(!running || own || access_require_on_account(c->job, "OWNERSHIP", NOWHERE));
     return give(c, value_string(running && registry_cancel(registry, id)
                                     ? arena_printf(c->arena, "query [%s] terminated.", id)

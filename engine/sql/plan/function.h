@@ -237,14 +237,6 @@ static inline int64_t time_or(const Value *time, int64_t fallback) {
     return time->null ? fallback : (int64_t)MAX(MIN(time->n, CLOCK_LIMIT), 0);
 }
 
-enum { USUAL_RESULTS = 100, MOST_RESULTS = 10000 }; // of a function that gives a history
-
-static inline bool read_result_limit(Job *job, const Value *given, int64_t usual, int64_t *limit) {
-    *limit = given->null ? usual : (int64_t)given->n;
-    return given->null || (given->n >= 1 && given->n <= MOST_RESULTS) ||
-           JOB_FAIL(job, NOWHERE, "RESULT_LIMIT must be from 1 to %d", MOST_RESULTS);
-}
-
 // For the bodies of functions.
 static inline Type call_type(const Call *call, int index) {
     return call->expr->args.items[index]->type;
