@@ -1,5 +1,5 @@
 // libFuzzer's entry. FUZZ_TARGET names the parser, and FUZZ_STORE a folder for a new store.
-#include "base/format/staged.h"
+#include "base/format/record.h"
 #include "base/value/json.h"
 #include "commands/statement/statement.h"
 #include "engine.h"
@@ -76,11 +76,11 @@ static void fuzz_csv(Text text) {
             firn_write(writer, "\n", 1, &waiter, &error);
         firn_writer_close(writer);
     }
-    Delimiting delimiting = {text_of(text.size % 2 ? "," : "||"), text_of("\n"), '"', '\\', '\\', text.size % 3 == 0};
+    Dialect dialect = {FORMAT_CSV,        text_of(text.size % 2 ? "," : "||"), text_of("\n"), '"', '\\', '\\',
+                       text.size % 3 == 0};
     Record record = {0};
-    delimiting_prepare(&delimiting);
     for (; text.size; text = text_from(text, record.size)) {
-        delimited_scan(&record, &delimiting, text, true, &error);
+        record_scan(&record, &dialect, text, true, &error);
         REQUIRE(record.size && record.size <= text.size);
     }
     record_free(&record);
@@ -92,8 +92,9 @@ static void fuzz_json(Text text) {
     if (utf8_valid_prefix(text) == text.size && json_parse(&arena, text, &once, &error))
         REQUIRE(json_parse(&arena, once, &twice, &error) && text_equal(once, twice) && !json_compare(once, twice));
     Record record = {0};
-    for (JsonPlace place = {.strip = text.size % 2}; text.size; text = text_from(text, record.size)) {
-        document_scan(&record, &place, text, true, &error);
+    for (Dialect dialect = {FORMAT_JSONL, .arrays = text.size % 3, .splits_objects = text.size % 2}; text.size;
+         text = text_from(text, record.size)) {
+        record_scan(&record, &dialect, text, true, &error);
         REQUIRE(record.size && record.size <= text.size);
     }
     record_free(&record);

@@ -1,7 +1,7 @@
 // File formats. ingest/stage/format.c gives their options meaning.
+#include "ingest/load/file_format.h"
 #include "base/value/json.h"
 #include "commands/kinds/common.h"
-#include "ingest/stage/format.h"
 
 static const OptionSpec OPTIONS[] = {
     {"TYPE", TAKES_WORD, NULL, FILE_TYPE_NAMES},

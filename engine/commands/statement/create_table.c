@@ -2,7 +2,7 @@
 #include "base/syntax/lexer.h"
 #include "base/value/iceberg_type.h"
 #include "commands/statement/statement.h"
-#include "ingest/load/options.h"
+#include "ingest/load/row_format.h"
 #include "ingest/source/source.h"
 #include "pipeline/dynamic/dynamic.h"
 #include "pipeline/event/event.h"
@@ -31,7 +31,7 @@ bool check_file_format(Job *job, const Object *table) {
     Options copy_options = {0};
     TRY(!text || parse_only_options(job->arena, text, &copy_options, job->error));
     FOR_EACH (option, copy_options) option->at = NOWHERE;
-    return options_check(job, KIND_COPY, copy_options, &(Options){0}) && file_options_check(job, table);
+    return options_check(job, KIND_COPY, copy_options, &(Options){0}) && row_format_check(job, table);
 }
 
 bool check_new_column(Job *job, const Table *table, int index, Position at) {

@@ -60,7 +60,7 @@ static bool add_rows(FirnWriter *writer, Text bytes, bool last) {
 static bool sync_rows(FirnWriter *writer) {
     TRY((writer->loader || start_loader(writer)) && commit_with(writer, loader_commit_so_far));
     // A snapshot is committed with its last line, finished or not, so only another write leaves more to do.
-    if (writer->mode == LOAD_REPLACE && writer->loader->scanner.laid_out) writer->pending = false;
+    if (writer->mode == LOAD_REPLACE && writer->loader->file.laid_out) writer->pending = false;
     return true;
 }
 
@@ -68,9 +68,9 @@ static void reset_rows(FirnWriter *writer, bool failed) {
     (void)failed;
     loader_free(writer->loader);
     spool_free(&writer->spool);
-    file_inference_free(writer->inference);
+    new_table_free(writer->new_table);
     writer->loader = NULL;
-    writer->inference = NULL;
+    writer->new_table = NULL;
     writer->activity.bytes = 0;
     writer->truncated = writer->created = false;
     if (writer->mode == LOAD_REPLACE) writer->mode = LOAD_APPEND; // what a background job writes later adds to it
@@ -110,9 +110,9 @@ void firn_writer_replace(FirnWriter *writer, bool truncated) {
     writer->pending = writer->truncated = truncated;
 }
 
-static FileInference *inference_of(FirnWriter *writer) {
-    if (!writer->inference) writer->inference = file_inference_new(writer->call.format);
-    return writer->inference;
+static NewTable *new_table_of(FirnWriter *writer) {
+    if (!writer->new_table) writer->new_table = new_table_start(writer->call.format);
+    return writer->new_table;
 }
 
 // The types depend on the whole file, so a table that an fsync() made from the start of it is made again.
@@ -123,7 +123,7 @@ static bool create_table(FirnWriter *writer) {
     call.object = NULL;
     TRY(operation_begin(&op, &call) &&
         operation_end(&op, path_name_parse(op.job.arena, writer->call.object, &create.name, call.error) &&
-                               load_new_table(inference_of(writer), &op.job, &create, &writer->spool)));
+                               new_table_create(new_table_of(writer), &op.job, &create, &writer->spool)));
     writer->created = true;
     writer->pending = false;
     return true;
@@ -149,7 +149,7 @@ static bool add_new_table(FirnWriter *writer, Text bytes, bool last) {
     buffer_add(&writer->spool.tail, bytes.data, bytes.size);
     show_progress(writer, bytes, 0);
     if (last) return create_table(writer);
-    return file_inference_read(inference_of(writer), &writer->spool, writer->call.waiter, writer->call.error) &&
+    return new_table_read(new_table_of(writer), &writer->spool, writer->call.waiter, writer->call.error) &&
            spool_settle(&writer->spool, writer->call.error) &&
            writer_look_ahead(writer, (Needs){.size = (int64_t)spool_size(&writer->spool)});
 }

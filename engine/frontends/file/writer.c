@@ -122,7 +122,7 @@ static bool discard(FirnWriter *writer, const char *fate, const char *what) {
 static bool end_unsure(FirnWriter *writer) {
     static const char fate[] = "ended with the file open and may have been killed";
     if (!writer->loader || writer->mode != LOAD_APPEND) return discard(writer, fate, "what it had not committed");
-    if (!scanner_has_unfinished(&writer->loader->scanner)) return finish(writer);
+    if (!row_file_has_unfinished(&writer->loader->file)) return finish(writer);
     return writer->kind->sync(writer) ? discard(writer, fate, "its unfinished last line") : report(writer, false);
 }
 

@@ -4,6 +4,7 @@
 #include "frontends/file/failed_close.h"
 #include "frontends/file/session_dir.h"
 #include "ingest/load/loader.h"
+#include "ingest/load/new_table.h"
 
 typedef struct {
     const char *file;                                       // for the log
@@ -46,10 +47,10 @@ struct FirnWriter {
 
     LoadMode mode; // rows
     Loader *loader;
-    int64_t defined;          // Firn.defined when its table was last known to exist
-    bool truncated;           // so that no bytes are an empty table
-    FileInference *inference; // of a new table
-    bool created;             // the new table exists, as far as its file has come
+    int64_t defined;     // Firn.defined when its table was last known to exist
+    bool truncated;      // so that no bytes are an empty table
+    NewTable *new_table; // of a new table
+    bool created;        // the new table exists, as far as its file has come
 
     FeedWriter *feed;
 };

@@ -39,25 +39,25 @@ static void note_member(Text *members, Text key, Text value) {
 // A string without its quotes. Empty for null, and for a member that is absent.
 static Text plain_text(Loader *loader, Text json) {
     if (!json.size || json_kind(json) >= JSON_NULL) return text_of("");
-    return json_kind(json) == JSON_STRING ? json_string(&loader->scratch, json) : json;
+    return json_kind(json) == JSON_STRING ? json_string(&loader->filler.scratch, json) : json;
 }
 
 static void encode_key(const Loader *loader, Buffer *out) {
     FOR_EACH (index, loader->key)
-        if (!loader->omitted[*index])
-            key_encode(out, type_plain(loader->table.columns.items[*index].type), &loader->row[*index]);
+        if (!loader->filler.omitted[*index])
+            key_encode(out, type_plain(loader->table.columns.items[*index].type), &loader->filler.row[*index]);
 }
 
 static bool add(Loader *loader, RowChangeKind kind, Error *error) {
     loader->change.kind = kind;
     if (!row_change_puts(kind)) loader->new_cells.size = 0;
-    return loader_add_row(loader, loader->scanner.record.text, error);
+    return loader_add_row(loader, loader->file.scanner.record.text, error);
 }
 
 static Text stream_text(Loader *loader, int column) {
     Text text = loader->stream_cells[column].text;
     if (!text.size) return text_of("");
-    return text_trim(loader->reader.dialect.format == FORMAT_JSONL ? plain_text(loader, text) : text);
+    return text_trim(loader->file.format.dialect.format == FORMAT_JSONL ? plain_text(loader, text) : text);
 }
 
 static bool add_stream_row(Loader *loader, Error *error) {
@@ -72,7 +72,7 @@ static bool add_stream_row(Loader *loader, Error *error) {
     loader->change.origin = origin_of(stream_text(loader, STREAM_ROW_ID));
     // A set of changes has no marks, so a feed can only keep the two rows of an update together.
     Text update = loader->change.of_update ? stream_text(loader, STREAM_ROW_ID) : text_of("");
-    upstream_note_change(&loader->upstream, loader->rows, loader->scanner.line, update);
+    upstream_note_change(&loader->upstream, loader->rows, loader->file.scanner.line, update);
     if (!deletes) upstream_pause(&loader->upstream);
     if (!loader->change.of_update) return add(loader, deletes ? ROW_DELETE : ROW_PUT, error);
 
@@ -103,10 +103,10 @@ typedef struct Image {
 // Of an old row only the key is read. The rest may be absent, null, or of columns that have gone.
 // `*input` is -1 for a value that is not wanted.
 static bool find_input(Loader *loader, Text name, bool key_only, int *input, Error *error) {
-    bool evolves = loader->scanner.options.evolves;
-    loader->scanner.options.evolves &= !key_only;
+    bool evolves = loader->file.format.evolves;
+    loader->file.format.evolves &= !key_only;
     *input = loader_find_input(loader, name, error);
-    loader->scanner.options.evolves = evolves;
+    loader->file.format.evolves = evolves;
     if (*input < 0) return key_only;
     bool is_dropped = *input >= loader->table.columns.count && *input < loader->first_new;
     if (is_dropped || (key_only && indexes_find(loader->key, *input) < 0)) *input = -1;
@@ -114,12 +114,7 @@ static bool find_input(Loader *loader, Text name, bool key_only, int *input, Err
 }
 
 static Type column_type(const Loader *loader, int input) {
-    return input < loader->first_new ? loader->inputs.items[input].type : type_of(TYPE_NULL);
-}
-
-static bool fail_in_column(const Loader *loader, int input, Error *error) {
-    error_prefix(error, "column %s: ", loader->inputs.items[input].name);
-    return false;
+    return input < loader->first_new ? loader->filler.inputs.items[input].type : type_of(TYPE_NULL);
 }
 
 static bool read_debezium_row(Loader *loader, const Image *image, bool key_only, Error *error) {
@@ -128,16 +123,16 @@ static bool read_debezium_row(Loader *loader, const Image *image, bool key_only,
     for (JsonCursor at = json_open(image->json); json_next(&at);) {
         int input;
         Datum datum;
-        TRY(find_input(loader, json_string(&loader->scratch, at.key), key_only, &input, error));
+        TRY(find_input(loader, json_string(&loader->filler.scratch, at.key), key_only, &input, error));
         if (input < 0) continue;
         if (debezium_is_unavailable(at.value)) {
-            if (input < loader->first_new) loader->omitted[input] = OMITTED_UNCHANGED;
+            if (input < loader->first_new) loader->filler.omitted[input] = OMITTED_UNCHANGED;
             continue;
         }
         Text schema = debezium_field(image->schema, at.key);
-        if (!debezium_decode(&loader->reader.with, schema, at.value, column_type(loader, input), &datum))
-            return fail_in_column(loader, input, error);
-        TRY(loader_read_datum(loader, input, datum, error));
+        if (!debezium_decode(&loader->filler.reader.with, schema, at.value, column_type(loader, input), &datum))
+            return filler_fail(&loader->filler, input);
+        TRY(loader_read_datum(loader, input, datum));
     }
     return true;
 }
@@ -147,7 +142,7 @@ static bool decode_wal2json_value(Loader *loader, Text type, Text value, Type co
     if (json_kind(value) >= JSON_NULL) return true;
     if (!type.size && json_kind(value) == JSON_NUMBER) type = text_of("numeric");
     if (!type.size && json_kind(value) == JSON_BOOLEAN) type = text_of("boolean");
-    return postgres_decode(&loader->reader.with, type, plain_text(loader, value), column, out);
+    return postgres_decode(&loader->filler.reader.with, type, plain_text(loader, value), column, out);
 }
 
 static bool read_wal2json_row(Loader *loader, const Image *image, bool key_only, Error *error) {
@@ -159,18 +154,18 @@ static bool read_wal2json_row(Loader *loader, const Image *image, bool key_only,
         Text name = json_get(at.value, "name"), value = json_get(at.value, "value");
         if (!json_is(name, JSON_STRING) || !value.size)
             return FAIL(error, EINVAL, "each of \"%s\" needs a name and a value", image->name);
-        TRY(find_input(loader, json_string(&loader->scratch, name), key_only, &input, error));
+        TRY(find_input(loader, json_string(&loader->filler.scratch, name), key_only, &input, error));
         if (input < 0) continue;
         Text type = plain_text(loader, json_get(at.value, "type"));
         if (!decode_wal2json_value(loader, type, value, column_type(loader, input), &datum))
-            return fail_in_column(loader, input, error);
-        TRY(loader_read_datum(loader, input, datum, error));
+            return filler_fail(&loader->filler, input);
+        TRY(loader_read_datum(loader, input, datum));
     }
     // wal2json has no placeholder. An update just leaves out a large value that has not changed.
     for (int i = 0; image->of_update && i < loader->table.columns.count; i++)
-        if (loader->omitted[i] && type_holds_text(loader->table.columns.items[i].type) && !loader->computed[i] &&
+        if (loader->filler.omitted[i] && type_holds_text(loader->table.columns.items[i].type) && !loader->computed[i] &&
             loader->defaults[i].null)
-            loader->omitted[i] = OMITTED_UNCHANGED;
+            loader->filler.omitted[i] = OMITTED_UNCHANGED;
     return true;
 }
 
@@ -184,7 +179,7 @@ static bool read_image(Loader *loader, const Image *image, bool key_only, Error 
 static bool read_old_key(Loader *loader, const Image *old, Error *error) {
     TRY(read_image(loader, old, true, error));
     FOR_EACH (index, loader->key)
-        if (loader->omitted[*index] || loader->row[*index].null)
+        if (loader->filler.omitted[*index] || loader->filler.row[*index].null)
             return FAIL(error, EINVAL,
                         "the key column %s is missing from \"%s\"; the source's replica identity must cover the key",
                         loader->table.columns.items[*index].name, old->name);
@@ -204,9 +199,9 @@ static bool read_new_row(Loader *loader, const Image *new, const Value *old_key,
     TRY(read_image(loader, new, false, error));
     for (int i = 0; i < loader->key.count; i++) {
         int index = loader->key.items[i];
-        if (loader->omitted[index] != OMITTED_UNCHANGED) continue;
-        loader->omitted[index] = false;
-        loader->row[index] = old_key[i];
+        if (loader->filler.omitted[index] != OMITTED_UNCHANGED) continue;
+        loader->filler.omitted[index] = false;
+        loader->filler.row[index] = old_key[i];
     }
     return true;
 }
@@ -217,8 +212,8 @@ static bool add_update(Loader *loader, const Image *old, const Image *new, Error
     if (!old->json.size || json_is(old->json, JSON_NULL)) return add_insert(loader, new, ROW_PUT, error);
     TRY(read_old_key(loader, old, error));
     encode_key(loader, &before);
-    Value *old_key = NEW_ARRAY(&loader->scratch, Value, loader->key.count);
-    for (int i = 0; i < loader->key.count; i++) old_key[i] = loader->row[loader->key.items[i]];
+    Value *old_key = NEW_ARRAY(&loader->filler.scratch, Value, loader->key.count);
+    for (int i = 0; i < loader->key.count; i++) old_key[i] = loader->filler.row[loader->key.items[i]];
     TRY(read_new_row(loader, new, old_key, error));
     encode_key(loader, &after);
     if (text_equal(text_in(&before), text_in(&after))) return add(loader, ROW_PUT, error);
@@ -233,7 +228,7 @@ static void read_source(Loader *loader, Text json, Text *source) {
     for (int i = 0; i < AT_COUNT; i++) source[i] = text_of("");
     if (!json_is(json, JSON_OBJECT)) return;
     for (JsonCursor at = json_open(json); json_next(&at);) {
-        int index = word_index(SOURCE_MEMBERS, json_string(&loader->scratch, at.key));
+        int index = word_index(SOURCE_MEMBERS, json_string(&loader->filler.scratch, at.key));
         if (index >= 0) source[index] = plain_text(loader, at.value);
     }
 }
@@ -243,7 +238,7 @@ static EventPosition event_position(Loader *loader, const Text *source) {
     Text sequence, first; // ["24023119","24023128"]
     if (!text_to_int(source[AT_LSN], &position.lsn)) return (EventPosition){0};
     text_to_int(source[AT_TIME], &position.time);
-    if (source[AT_SEQUENCE].size && json_parse(&loader->scratch, source[AT_SEQUENCE], &sequence, &(Error){0}) &&
+    if (source[AT_SEQUENCE].size && json_parse(&loader->filler.scratch, source[AT_SEQUENCE], &sequence, &(Error){0}) &&
         json_element(sequence, 0, &first))
         text_to_int(plain_text(loader, first), &position.previous_commit);
     return position;
@@ -262,7 +257,7 @@ static bool add_debezium(Loader *loader, const Text *members, Error *error) {
     if (text_is(op, "m")) return true;
     read_source(loader, members[SOURCE], source);
     bool of_snapshot = text_is(op, "r");
-    upstream_note_change(&loader->upstream, loader->rows, loader->scanner.line,
+    upstream_note_change(&loader->upstream, loader->rows, loader->file.scanner.line,
                          of_snapshot ? text_of("") : transaction_name(loader, members, source));
     TRY(upstream_check_table(&loader->upstream, &loader->arena, source[source[AT_SCHEMA].size ? AT_SCHEMA : AT_DB],
                              source[AT_TABLE], error));
@@ -292,7 +287,7 @@ static bool add_debezium_mark(Loader *loader, Text status, Error *error) {
     Upstream *upstream = &loader->upstream;
     if (text_is(status, "END")) return upstream_commit(upstream, error);
     return upstream->open == TRANSACTION_MARKED ||
-           upstream_begin(upstream, loader->rows, loader->scanner.line, 0, error);
+           upstream_begin(upstream, loader->rows, loader->file.scanner.line, 0, error);
 }
 
 // The position that B has is that of the transaction's commit.
@@ -300,7 +295,7 @@ static bool begin_wal2json(Loader *loader, Text lsn, Error *error) {
     uint64_t position = 0;
     if (lsn.size && !position_parse(lsn, &position))
         return FAIL(error, EINVAL, "'%s' is not a position in PostgreSQL's log", EXCERPT(lsn));
-    return upstream_begin(&loader->upstream, loader->rows, loader->scanner.line, position, error);
+    return upstream_begin(&loader->upstream, loader->rows, loader->file.scanner.line, position, error);
 }
 
 static bool add_wal2json(Loader *loader, const Text *members, Error *error) {
@@ -311,7 +306,7 @@ static bool add_wal2json(Loader *loader, const Text *members, Error *error) {
     if (text_is(action, "M") || upstream_is_replaying(upstream)) return true;
     if (word_index("I U D T", action) < 0)
         return FAIL(error, EINVAL, "wal2json's \"action\" must be I, U, D, T, B, C or M, not '%s'", EXCERPT(action));
-    upstream_note_change(upstream, loader->rows, loader->scanner.line, text_of(""));
+    upstream_note_change(upstream, loader->rows, loader->file.scanner.line, text_of(""));
     TRY(upstream_check_table(upstream, &loader->arena, plain_text(loader, members[SCHEMA]),
                              plain_text(loader, members[TABLE]), error));
     Image identity = {read_wal2json_row, "identity", members[IDENTITY]};
@@ -324,15 +319,15 @@ static bool add_wal2json(Loader *loader, const Text *members, Error *error) {
 
 // The scanner has left the numerals as they were written, which a stream's row does not need.
 static bool add_stream_json(Loader *loader, Error *error) {
-    FOR_EACH (cell, loader->scanner.record.cells)
-        if (!json_is(cell->text, JSON_STRING)) TRY(json_parse(&loader->scratch, cell->text, &cell->text, error));
+    FOR_EACH (cell, loader->file.scanner.record.cells)
+        if (!json_is(cell->text, JSON_STRING)) TRY(json_parse(&loader->filler.scratch, cell->text, &cell->text, error));
     return add_stream_row(loader, error);
 }
 
 bool loader_add_change(Loader *loader, Error *error) {
-    const Record *record = &loader->scanner.record;
+    const Record *record = &loader->file.scanner.record;
     Text members[MEMBER_COUNT] = {0};
-    if (loader->reader.dialect.format != FORMAT_JSONL) return add_stream_row(loader, error);
+    if (loader->file.format.dialect.format != FORMAT_JSONL) return add_stream_row(loader, error);
     if (!record->is_object) members[PAYLOAD] = record->cells.items[0].text;
     FOR_EACH (cell, record->cells)
         if (cell->key.data) note_member(members, cell->key, cell->text);
@@ -341,7 +336,7 @@ bool loader_add_change(Loader *loader, Error *error) {
     if (record->is_object && json_is(members[PAYLOAD], JSON_OBJECT)) {
         member_count = 0;
         for (JsonCursor at = json_open(members[PAYLOAD]); json_next(&at); member_count++)
-            note_member(members, json_string(&loader->scratch, at.key), at.value);
+            note_member(members, json_string(&loader->filler.scratch, at.key), at.value);
     }
     if (members[OP].size) return add_debezium(loader, members, error);
     if (members[ACTION].size) return add_wal2json(loader, members, error);

@@ -156,20 +156,20 @@ static bool apply(Loader *loader, Origins *origins, Job *job, Table *table, bool
 
 // A key of JSON that has only ever been null tells nothing of its type, so it is no column yet.
 static bool is_new_column(const Loader *loader, int input) {
-    return loader->inputs.items[input].type.kind || loader->reader.dialect.format != FORMAT_JSONL;
+    return loader->filler.inputs.items[input].type.kind || loader->file.format.dialect.format != FORMAT_JSONL;
 }
 
 static bool has_new_columns(const Loader *loader) {
-    for (int i = loader->first_new; i < loader->inputs.count; i++)
+    for (int i = loader->first_new; i < loader->filler.inputs.count; i++)
         if (is_new_column(loader, i)) return true;
     return false;
 }
 
 // Another load, or this one's last commit, may have added some of them.
 static bool add_new_columns(const Loader *loader, Job *job, Table *table) {
-    for (int i = loader->first_new; i < loader->inputs.count; i++) {
-        const Column *column = &loader->inputs.items[i];
-        if (!is_new_column(loader, i) || header_find_column(job->arena, table->columns, text_of(column->name)) >= 0)
+    for (int i = loader->first_new; i < loader->filler.inputs.count; i++) {
+        const Column *column = &loader->filler.inputs.items[i];
+        if (!is_new_column(loader, i) || column_named(table->columns, text_of(column->name), NAMES_LOOSE) >= 0)
             continue;
         if (!table_may_evolve(job, table->object))
             return JOB_FAIL(job, NOWHERE, "the table has no column %s, and may no longer gain any", column->name);
@@ -188,7 +188,7 @@ static void remember_source(const Loader *loader, Job *job) {
 
 static bool commit_rows(Loader *loader, Job *job) {
     // A header alone empties a table, while JSON Lines with no record is like no bytes at all.
-    bool empties = loader->mode == LOAD_REPLACE && (loader->scanner.layout.has_header || loader->may_empty);
+    bool empties = loader->mode == LOAD_REPLACE && (loader->file.layout.has_header || loader->may_empty);
     if (!loader->rows->count && !empties) return true;
     TRY(matcher_check(&loader->matcher, loader->rows, job->waiter, job->error));
     Write *done = bulk_insert_finish(loader->bulk, -1, job->waiter);
@@ -245,8 +245,8 @@ static bool commit_whole_transactions(Loader *loader, Job *job) {
 bool loader_commit_so_far(Loader *loader, Job *job) {
     if (loader->upstream.open == TRANSACTION_MARKED) return commit_whole_transactions(loader, job);
     if (loader->mode != LOAD_REPLACE) return commit_all(loader, job);
-    if (!loader->scanner.laid_out) return true; // not even the header has come
+    if (!loader->file.laid_out) return true; // not even the header has come
     RowsMark whole = rows_mark(loader->rows);
-    return scanner_peek_unfinished(&loader->scanner, job->error) && commit_rows(loader, job) &&
+    return row_file_peek_unfinished(&loader->file, job->error) && commit_rows(loader, job) &&
            rows_truncate(loader->rows, whole, job->error) && matcher_resume(&loader->matcher, whole.count, job->error);
 }

@@ -2,6 +2,7 @@
 #include "ingest/load/evolution.h"
 
 #include "base/value/iceberg_type.h"
+#include "ingest/load/inference.h"
 #include "session/access.h"
 #include "session/option.h"
 #include "store/storage.h"
@@ -36,11 +37,8 @@ static void note_change(Job *job, const Table *table) {
 }
 
 void evolution_add_column(Job *job, Table *table, const char *name, Type held, bool more_to_come) {
-    Type type = !held.kind                 ? type_of(TYPE_VARCHAR)
-                : held.kind != TYPE_NUMBER ? held
-                : more_to_come && held.scale && held.precision <= DBL_DECIMAL_DIG
-                    ? type_of(TYPE_FLOAT)
-                    : type_number(DECIMAL_DIGITS, held.scale);
+    bool floats = more_to_come && held.kind == TYPE_NUMBER && held.scale && held.precision <= DBL_DECIMAL_DIG;
+    Type type = floats ? type_of(TYPE_FLOAT) : type_to_declare(held);
     if (same(object_subtype(&job->catalog, table->object), "ICEBERG")) type = type_in_iceberg(type);
     const char *ids = STATE_GET(TableState, &job->catalog, table->id, evolved);
     table_add_column(&job->catalog, table, (Column){.name = name, .type = type}, &NULL_VALUE);

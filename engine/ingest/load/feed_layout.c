@@ -15,7 +15,8 @@ static IdList parse_ids(Arena *arena, Text json) {
 static Text print_ids(Arena *arena, const Loader *loader, const Layout *layout, int count) {
     SCOPED_BUFFER(json);
     for (int i = 0; i < count; i++)
-        buffer_printf(&json, "%c%d", i ? ',' : '[', loader->inputs.items[layout ? layout->columns.items[i] : i].id);
+        buffer_printf(&json, "%c%d", i ? ',' : '[',
+                      loader->filler.inputs.items[layout ? layout->columns.items[i] : i].id);
     buffer_char(&json, ']');
     return text_copy(arena, text_in(&json));
 }
@@ -45,7 +46,7 @@ static void add_former_names(const FeedPlace *place, Loader *loader) {
         const char *name = text_copy(&loader->arena, json_string(&loader->arena, at.key)).data;
         int64_t id;
         if (!text_to_int(at.value, &id) || table_column_index(&loader->table, name) >= 0) continue;
-        if (!loader->scanner.options.evolves || loader_find_column(loader, (int)id) >= 0)
+        if (!loader->file.format.evolves || loader_find_column(loader, (int)id) >= 0)
             loader_add_former_name(loader, name, (int)id);
     }
 }
@@ -57,12 +58,12 @@ void feed_layout_start_batch(FeedLayout *feed, Loader *loader) {
     Columns columns = loader->table.columns;
     note_column_names(feed, columns);
     if (!feed->columns_at_open.size) feed->columns_at_open = print_ids(feed->arena, loader, NULL, columns.count);
-    if (loader->scanner.dialect.format != FORMAT_JSONL) return;
+    if (loader->file.format.dialect.format != FORMAT_JSONL) return;
     add_former_names(place, loader);
     if (loader->whole_json)
         place->whole_column = columns.items[0].id;
     else if (place->whole_column == columns.items[0].id && feed->loader->mode == LOAD_APPEND &&
-             !loader->scanner.options.evolves)
+             !loader->file.format.evolves)
         loader_take_whole_json(loader);
 }
 
@@ -82,14 +83,14 @@ bool feed_layout_fits(const FeedLayout *feed, int fields) {
 }
 
 static void resolve_former_names(Loader *loader) {
-    FOR_EACH (input, loader->scanner.layout.columns)
+    FOR_EACH (input, loader->file.layout.columns)
         if (*input >= 0) *input = loader_resolve_input(loader, *input);
 }
 
 static bool resume_header(const FeedPlace *place, Loader *loader, Error *error) {
     add_former_names(place, loader);
     bool ok = loader_add(loader, place->header, true, error);
-    if (ok && loader->scanner.layout.has_header) {
+    if (ok && loader->file.layout.has_header) {
         resolve_former_names(loader);
         return true;
     }
@@ -109,28 +110,26 @@ static int count_in_place(const Loader *loader, IdList ids) {
 
 // If columns have only been added at the end, or only dropped from there, a record may have the old ones or the new.
 static void resume_fields(const FeedPlace *place, Loader *loader) {
-    Scanner *scanner = &loader->scanner;
+    RowFile *file = &loader->file;
     Columns columns = loader->table.columns;
     IdList ids = parse_ids(&loader->arena, place->field_columns);
     int in_place = count_in_place(loader, ids);
     FOR_EACH (id, ids) {
         int index = loader_find_column(loader, (int)*id);
-        PUSH(&loader->arena, scanner->layout.columns,
-             index >= 0 ? index : loader_add_former_name(loader, "", (int)*id));
+        PUSH(&loader->arena, file->layout.columns, index >= 0 ? index : loader_add_former_name(loader, "", (int)*id));
     }
     for (int i = ids.count; in_place == ids.count && i < columns.count; i++)
-        PUSH(&loader->arena, scanner->layout.columns, i);
-    loader->fewest_fields = in_place == columns.count ? MIN((int)place->fields, in_place) : (int)place->fields;
-    scanner->dialect.columns = (int)place->fields;
-    loader->reader.dialect = scanner->dialect;
-    scanner->laid_out = true;
+        PUSH(&loader->arena, file->layout.columns, i);
+    int fewest = in_place == columns.count ? MIN((int)place->fields, in_place) : (int)place->fields;
+    file->layout.optional = file->layout.columns.count - fewest;
+    file->format.dialect.columns = (int)place->fields;
+    file->laid_out = true;
 }
 
 static bool resume(const FeedLayout *feed, Error *error) {
     Loader *loader = feed->loader;
-    Scanner *scanner = &loader->scanner;
-    scanner->options.delimiter = scanner->dialect.delimiter = (char)feed->place->delimiter;
-    scanner->options.skip_lines = 0;
+    row_file_fix_delimiter(&loader->file, (char)feed->place->delimiter);
+    loader->file.format.skip_lines = 0;
     if (has_header(feed)) return resume_header(feed->place, loader, error);
     resume_fields(feed->place, loader);
     return true;
@@ -139,14 +138,13 @@ static bool resume(const FeedLayout *feed, Error *error) {
 // One that adds columns must be wider than the last, or it could be a row.
 static bool is_new_header(const FeedLayout *feed, Text record) {
     Loader *loader = feed->loader;
-    if (scanner_would_set_aside(&loader->scanner, record)) return true;
+    if (row_file_would_set_aside(&loader->file, record)) return true;
     SCOPED_ARENA(arena);
     Error unused;
-    Layout layout;
-    FieldReader trial = loader->reader;
-    trial.with.error = &unused;
-    Scan scan =
-        header_read(&arena, &trial, (Columns){loader->inputs.items, loader->first_new}, record, true, &layout, &unused);
+    Layout layout = {0};
+    Dialect dialect = loader->file.format.dialect;
+    Columns known = {loader->filler.inputs.items, loader->first_new};
+    Scan scan = header_read(&arena, &loader->filler.reader, known, record, true, &dialect, &layout, &unused);
     bool wider = layout.columns.count > feed->place->fields;
     return layout.has_header && (wider || (scan == SCAN_RECORD && !layout.new_names.count));
 }
@@ -154,15 +152,23 @@ static bool is_new_header(const FeedLayout *feed, Text record) {
 static void unsettle(FeedLayout *feed) {
     Loader *loader = feed->loader;
     feed->place->file = NULL;
-    scanner_reopen(&loader->scanner);
-    loader->scanner.options.skip_lines = 0;
-    loader->scanner.laid_out = false;
-    loader->fewest_fields = 0;
+    row_file_reopen(&loader->file);
+    loader->file.format.skip_lines = 0;
+    loader->file.laid_out = false;
+}
+
+Dialect feed_layout_dialect(FeedLayout *feed) {
+    const RowFile *file = &feed->loader->file;
+    Dialect dialect = file->format.dialect;
+    if (file->laid_out || !feed_layout_is_settled(feed)) return dialect;
+    feed->delimiter = (char)feed->place->delimiter;
+    if (dialect.field.size == 1) dialect.field.data = &feed->delimiter;
+    dialect.columns = (int)feed->place->fields;
+    return dialect;
 }
 
 static int count_fields(FeedLayout *feed, Text record) {
-    Dialect dialect = feed->loader->scanner.dialect;
-    if (feed_layout_is_settled(feed)) dialect.delimiter = (char)feed->place->delimiter;
+    Dialect dialect = feed_layout_dialect(feed);
     return record_scan(&feed->record, &dialect, record, true, &(Error){0}) == SCAN_RECORD ? feed->record.cells.count
                                                                                           : 0;
 }
@@ -173,7 +179,7 @@ static void settle_as_at_open(FeedLayout *feed, Text record) {
     FeedPlace *place = feed->place;
     SCOPED_ARENA(arena);
     Text columns = feed->columns_at_open;
-    if (feed->loader->mode != LOAD_APPEND || loader->scanner.options.skip_lines ||
+    if (feed->loader->mode != LOAD_APPEND || loader->file.format.skip_lines ||
         text_equal(columns, print_ids(&arena, loader, NULL, loader->table.columns.count)) ||
         count_fields(feed, record) != json_count(columns) || is_new_header(feed, record))
         return;
@@ -181,7 +187,7 @@ static void settle_as_at_open(FeedLayout *feed, Text record) {
     place->header = text_of("");
     place->fields = json_count(columns);
     place->field_columns = columns;
-    place->delimiter = (unsigned char)loader->scanner.dialect.delimiter;
+    place->delimiter = (unsigned char)loader->file.format.dialect.field.data[0];
     feed->started = true;
 }
 
@@ -204,7 +210,7 @@ static bool check_width(FeedLayout *feed, Text record, Error *error) {
         place->field_columns = feed->columns_at_open;
         place->fields = at_open;
     }
-    if (!loader->scanner.laid_out) {
+    if (!loader->file.laid_out) {
         IdList ids = parse_ids(&loader->arena, place->field_columns);
         feed->fields_have_moved = count_in_place(loader, ids) < MIN(ids.count, width);
     }
@@ -216,18 +222,18 @@ static bool check_width(FeedLayout *feed, Text record, Error *error) {
 }
 
 bool feed_layout_prepare(FeedLayout *feed, Text record, bool *skip, Error *error) {
-    bool is_blank = !text_trim(record).size && !feed->loader->scanner.options.keeps_blank_lines;
+    bool is_blank = !text_trim(record).size && feed->loader->file.format.blanks != BLANKS_KEPT;
     if (!feed_layout_is_settled(feed) && !feed->started) settle_as_at_open(feed, record);
     *skip = feed_layout_is_settled(feed) && (is_blank || text_equal(text_trim(record), text_trim(feed->place->header)));
     if (!*skip && feed_layout_is_settled(feed) && !feed->started && is_new_header(feed, record)) unsettle(feed);
     if (!*skip && feed_layout_is_settled(feed) && !has_header(feed)) TRY(check_width(feed, record, error));
     feed->started |= !is_blank;
-    return *skip || !feed_layout_is_settled(feed) || feed->loader->scanner.laid_out || resume(feed, error);
+    return *skip || !feed_layout_is_settled(feed) || feed->loader->file.laid_out || resume(feed, error);
 }
 
 void feed_layout_settle(FeedLayout *feed, Text record) {
     Loader *loader = feed->loader;
-    const Layout *layout = &loader->scanner.layout;
+    const Layout *layout = &loader->file.layout;
     FeedPlace *place = feed->place;
     resolve_former_names(loader);
     place->file = feed->file;
@@ -235,16 +241,16 @@ void feed_layout_settle(FeedLayout *feed, Text record) {
     place->fields = layout->columns.count;
     place->field_columns =
         layout->has_header ? text_of("") : print_ids(feed->arena, loader, layout, layout->columns.count);
-    place->delimiter = (unsigned char)loader->scanner.dialect.delimiter;
+    place->delimiter = (unsigned char)loader->file.format.dialect.field.data[0];
     feed->fields_have_moved = false;
 }
 
 // A producer that has caught up with an added column keeps it through later changes.
 void feed_layout_note_row(FeedLayout *feed) {
     const Loader *loader = feed->loader;
-    const Layout *layout = &loader->scanner.layout;
+    const Layout *layout = &loader->file.layout;
     FeedPlace *place = feed->place;
-    int fields = MIN(loader->scanner.record.cells.count, layout->columns.count);
+    int fields = MIN(loader->file.scanner.record.cells.count, layout->columns.count);
     if (!has_header(feed) && fields > place->fields && fields > json_count(place->field_columns))
         place->field_columns = print_ids(feed->arena, loader, layout, fields);
 }
@@ -253,7 +259,8 @@ bool feed_layout_reconsider(FeedLayout *feed, Text record, bool *is_header, Erro
     const Loader *loader = feed->loader;
     *is_header = is_new_header(feed, record);
     if (!*is_header) return true;
-    if (loader->inputs.count > loader->first_new) // rows that wait for their new columns know them by the last header
+    if (loader->filler.inputs.count >
+        loader->first_new) // rows that wait for their new columns know them by the last header
         return FAIL_AT(error, EINVAL, ((Position){feed->place->lines + 1, 0}),
                        "another header has come before the last one's columns were added; open the feed again");
     unsettle(feed);

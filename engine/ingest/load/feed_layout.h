@@ -18,6 +18,7 @@ typedef struct {
     bool started;           // a record has come since the file was opened
     Text columns_at_open;   // as FeedPlace.field_columns has them
     bool fields_have_moved; // a column has gone from among those of a file with no header
+    char delimiter;         // of feed_layout_dialect()
     Record record;
 } FeedLayout;
 
@@ -26,6 +27,7 @@ void feed_layout_start_batch(FeedLayout *feed, Loader *loader);
 // The rest is for CSV and TSV. The layout is settled by the first header or row.
 bool feed_layout_is_settled(const FeedLayout *feed);
 bool feed_layout_fits(const FeedLayout *feed, int fields); // a settled one takes a record with that many
+Dialect feed_layout_dialect(FeedLayout *feed);             // by which the next record will be split
 
 // Readies the loader for a record. A header may unsettle the layout, and `*skip` is set if it is the one in use.
 bool feed_layout_prepare(FeedLayout *feed, Text record, bool *skip, Error *error);

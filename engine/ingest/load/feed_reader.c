@@ -31,18 +31,18 @@ void feed_reader_free(FeedReader *reader) {
 }
 
 static void restore_habits(Loader *loader, const FeedPlace *place) {
-    loader->reader.order = (DateOrder)place->date_order;
-    loader->reader.decimal = (char)place->decimal;
-    loader->scanner.escape_line = place->escape_line;
-    loader->scanner.literal_line = place->literal_line;
+    loader->filler.reader.order = (DateOrder)place->date_order;
+    loader->filler.reader.decimal = (char)place->decimal;
+    loader->file.escape_line = place->escape_line;
+    loader->file.literal_line = place->literal_line;
 }
 
 static void note_habits(FeedReader *reader, const Loader *loader) {
     FeedPlace *place = &reader->place;
-    place->date_order = loader->reader.order;
-    place->decimal = (unsigned char)loader->reader.decimal;
-    place->escape_line = loader->scanner.escape_line;
-    place->literal_line = loader->scanner.literal_line;
+    place->date_order = loader->filler.reader.order;
+    place->decimal = (unsigned char)loader->filler.reader.decimal;
+    place->escape_line = loader->file.escape_line;
+    place->literal_line = loader->file.literal_line;
     place->position = loader->upstream.position;
     if (loader->upstream.table != place->source && !same(loader->upstream.table, place->source))
         place->source = arena_text(&reader->arena, loader->upstream.table);
@@ -55,6 +55,7 @@ bool feed_reader_open_batch(FeedReader *reader, Job *job, const Object *table) {
     reader->batch = memory_alloc(sizeof *reader->batch);
     *reader->batch = (FeedBatch){.loader = loader, .feed = reader->feed, .from = reader->place.bytes};
     loader->feed = reader->feed;
+    loader->file.is_feed = true;
     if (reader->mode != LOAD_APPLY) loader->rejects = &reader->batch->rejects;
     loader->upstream.feed = reader->name;
     loader->upstream.table = reader->place.source;
@@ -156,13 +157,8 @@ static bool has_too_many_lines(Text text, bool by_return) {
 }
 
 static size_t quoted_record_size(FeedReader *reader, Text text, size_t first, bool by_return, bool hurry) {
-    const Scanner *scanner = &reader->batch->loader->scanner;
-    Dialect dialect = scanner->dialect;
+    Dialect dialect = feed_layout_dialect(&reader->layout);
     bool settled = feed_layout_is_settled(&reader->layout);
-    if (!scanner->laid_out && settled) {
-        dialect.delimiter = (char)reader->place.delimiter;
-        dialect.columns = (int)reader->place.fields;
-    }
     // Among lines that end with a line feed, a carriage return at the very end would only seem to end the record.
     if (!by_return) text.size = (size_t)((const char *)memrchr(text.data, '\n', text.size) - text.data) + 1;
     Record *record = &reader->record;
@@ -182,16 +178,16 @@ static size_t record_size(FeedReader *reader, Text text, bool hurry) {
     if (by_return) first = line_size(text, true);
     if (!first || reader->dropped) return first;
     if (reader->format == FORMAT_JSONL) return json_record_size(text, first, by_return, hurry);
-    char quote = reader->batch->loader->scanner.dialect.quote;
+    char quote = reader->batch->loader->file.format.dialect.quote;
     return quote && memchr(text.data, quote, first) ? quoted_record_size(reader, text, first, by_return, hurry) : first;
 }
 
 // Gives the loader one record, and leaves no trace of it there if it fails.
 static bool load_record(FeedReader *reader, Text record, Error *error) {
     Loader *loader = reader->batch->loader;
-    Scanner *scanner = &loader->scanner;
+    Scanner *scanner = &loader->file.scanner;
     RowsMark start = rows_mark(loader->rows);
-    scanner->line = reader->place.lines + 1;
+    scanner->next_line = reader->place.lines + 1;
     if (loader_add(loader, record, true, error)) {
         if (loader->rows->count > start.count) reader->place.bad_in_a_row = 0;
         note_habits(reader, loader);
@@ -215,16 +211,16 @@ static bool reject(FeedReader *reader, Text record, Error *error) {
 // Until there is a header or a row, a line may be blank or a title, with the header still to come.
 static bool take_first_record(FeedReader *reader, Text record, Error *error) {
     Loader *loader = reader->batch->loader;
-    Scanner *scanner = &loader->scanner;
+    RowFile *file = &loader->file;
     int64_t rows = loader->rows->count;
-    Dialect dialect = scanner->dialect;
+    Dialect dialect = file->format.dialect;
     bool ok = load_record(reader, record, error);
-    TRY(ok || scanner->laid_out); // no row can be read under a bad header
-    if (ok && (loader->rows->count > rows || (scanner->laid_out && scanner->layout.has_header))) {
+    TRY(ok || file->laid_out); // no row can be read under a bad header
+    if (ok && (loader->rows->count > rows || (file->laid_out && file->layout.has_header))) {
         feed_layout_settle(&reader->layout, record);
     } else {
-        scanner->laid_out = false;
-        scanner->dialect = dialect;
+        file->laid_out = false;
+        file->format.dialect = dialect;
     }
     return ok || reject(reader, record, error);
 }
@@ -248,13 +244,13 @@ static bool take_record(FeedReader *reader, Text record, Error *error) {
         error_set(error, EFBIG, NOWHERE, "the line is longer than the limit of %d MiB", RECORD_LIMIT >> 20);
         return reject(reader, record, error);
     }
-    Scanner *scanner = &loader->scanner;
-    bool is_signed = scanner_would_set_aside(scanner, record);
+    RowFile *file = &loader->file;
+    bool is_signed = row_file_would_set_aside(file, record);
     // Each record of JSON is signed or not by itself.
-    if (reader->format == FORMAT_JSONL && is_signed != (scanner->author == AUTHOR_FIRNFS)) scanner_reopen(scanner);
+    if (reader->format == FORMAT_JSONL && is_signed != (file->author == AUTHOR_FIRNFS)) row_file_reopen(file);
     // After a rotation, a log starts again with its mark and its header. A signature needs the mark that it has.
     // A later batch would not know of the mark, so it cannot overrule ENCODING as it does in a row file.
-    if (!is_signed && text_take(&record, BYTE_ORDER_MARK) && !encoding_is_utf8(scanner->table_options.encoding))
+    if (!is_signed && text_take(&record, BYTE_ORDER_MARK) && !encoding_is_utf8(file->table_format.encoding))
         return FAIL(error, EINVAL, "the byte-order mark says UTF-8, and the table's ENCODING says otherwise");
     if (reader->format == FORMAT_JSONL) {
         reader->layout.started = true;
@@ -299,8 +295,8 @@ static bool advance(FeedReader *reader, Text record, Error *error) {
 
 // Lines are counted in bytes, where these encodings have no line feed of their own.
 static bool refuse_wide_text(const FeedReader *reader, Text text, Error *error) {
-    Text encoding =
-        text_of(reader->batch->loader->scanner.options.encoding ? reader->batch->loader->scanner.options.encoding : "");
+    const char *name = reader->batch->loader->file.format.encoding;
+    Text encoding = text_of(name ? name : "");
     bool marked = !reader->layout.started &&
                   (text_take(&text, "\xff\xfe") || text_take(&text, "\xfe\xff") ||
                    (text.size > 3 && (!text.data[0] != !text.data[1]) && (!text.data[2] != !text.data[3])));

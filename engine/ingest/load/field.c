@@ -1,6 +1,7 @@
-// Converts a cell to its column's type, in the spellings that people use.
+// Converts a cell to its column's type.
 #include "ingest/load/field.h"
 
+#include "base/format/document.h"
 #include "base/value/json.h"
 #include "base/value/type_detail.h"
 
@@ -61,7 +62,7 @@ static bool spell_plainly(Text text, char decimal, Buffer *out) {
 
 // Whether 1.234 is what firnfs would have written here, so that it is no thousand whatever DECIMAL_SEPARATOR says.
 static bool has_own_point(const FieldReader *reader, Type type) {
-    return reader->options->own || (reader->header_alike && (type.kind != TYPE_NUMBER || type.scale == 3));
+    return reader->format->own || (reader->header_alike && (type.kind != TYPE_NUMBER || type.scale == 3));
 }
 
 static bool read_number(FieldReader *reader, Text text, Type type, Value *out) {
@@ -75,14 +76,15 @@ static bool read_number(FieldReader *reader, Text text, Type type, Value *out) {
     bool has_point = memchr(body.data, '.', body.size);
     if (by_point && by_comma && differ && !(has_point && has_own_point(reader, type))) {
         // 1.234 is plain, unless the file is of a kind that has decimal commas and the column has no third decimal.
-        bool plain = has_point && (reader->dialect.delimiter != ';' || type.kind != TYPE_NUMBER || type.scale >= 3);
-        decimal = (char)(reader->options->decimal ? reader->options->decimal
-                         : reader->decimal        ? reader->decimal
-                         : plain                  ? '.'
-                                                  : 0);
+        bool plain =
+            has_point && (!text_is(reader->format->dialect.field, ";") || type.kind != TYPE_NUMBER || type.scale >= 3);
+        decimal = (char)(reader->format->decimal ? reader->format->decimal
+                         : reader->decimal       ? reader->decimal
+                         : plain                 ? '.'
+                                                 : 0);
         if (!decimal) return ambiguous_number(reader, text);
     }
-    if ((by_point || by_comma) && differ && !reader->options->decimal) {
+    if ((by_point || by_comma) && differ && !reader->format->decimal) {
         if (reader->decimal && reader->decimal != decimal)
             return ambiguous(reader, text, "the file has both decimal points and decimal commas",
                              "DECIMAL_SEPARATOR = '.' or ','");
@@ -99,7 +101,7 @@ static bool read_number(FieldReader *reader, Text text, Type type, Value *out) {
 static bool read_plain_number(FieldReader *reader, Text text, Type type, Value *out) {
     *out = (Value){0};
     const char *point = memchr(text.data, '.', text.size);
-    if (point && !reader->options->own && (reader->decimal != '.' || reader->options->decimal)) return false;
+    if (point && !reader->format->own && (reader->decimal != '.' || reader->format->decimal)) return false;
     return type.kind == TYPE_FLOAT
                ? double_parse(text, &out->real)
                : decimal_parse(text, type.scale, &out->n) == DECIMAL_OK && decimal_fits(out->n, type.precision);
@@ -117,12 +119,9 @@ static bool read_digits_as_moment(Text text, Type type, Moment *moment) {
     return text.size >= 9 && type_is_timestamp(type) && moment_parse_epoch(text, moment);
 }
 
-static bool read_moment(FieldReader *reader, Text text, Type type, Value *out) {
-    const FileOptions *options = reader->options;
-    if (type.kind == TYPE_DATE && !options->date_format && date_parse_iso(text, out)) return true;
-    const char *format = type.kind == TYPE_DATE   ? options->date_format
-                         : type.kind == TYPE_TIME ? options->time_format
-                                                  : options->timestamp_format;
+static bool guess_moment(FieldReader *reader, Text text, Type type, Value *out) {
+    const FileFormat *options = reader->format;
+    const char *format = time_model(&options->models, type);
     const char *setting = type.kind == TYPE_DATE   ? "DATE_FORMAT"
                           : type.kind == TYPE_TIME ? "TIME_FORMAT"
                                                    : "TIMESTAMP_FORMAT";
@@ -130,7 +129,7 @@ static bool read_moment(FieldReader *reader, Text text, Type type, Value *out) {
     bool own = options->own && text.size >= 8 && (text.data[4] == '-' || text.data[2] == ':');
     if (format && !own && moment_parse_format(text, text_of(format), &moment))
         return moment_to_value(&moment, type, reader->with.zone, out);
-    const char *known = format ? format : options->date_format;
+    const char *known = format ? format : options->models.date;
     DateOrder set = !known                         ? DATES_UNKNOWN
                     : ascii_upper(known[0]) == 'D' ? DATES_DAY_FIRST
                     : ascii_upper(known[0]) == 'M' ? DATES_MONTH_FIRST
@@ -152,70 +151,94 @@ static bool read_moment(FieldReader *reader, Text text, Type type, Value *out) {
                 type_kind_name(type.kind), setting);
 }
 
-static bool read_text(FieldReader *reader, Text text, Type type, Value *out) {
-    const char *encoding = reader->options->binary_format;
-    if (type.kind == TYPE_BINARY && encoding && !same(encoding, "HEX")) {
-        *out = value_text(text);
-        return (same(encoding, "UTF8") || base64_parse(reader->with.arena, text, &out->text) ||
-                FAIL(reader->with.error, EINVAL, "'%s' is not a base64-encoded value", EXCERPT(text))) &&
-               value_cast(&reader->with, type_of(TYPE_BINARY), type, out);
-    }
-    if (type.kind != TYPE_VARCHAR) text = text_trim(text);
-    *out = value_text(text);
-    if (type.kind == TYPE_VARCHAR && text.size <= type.length && type_detail_kind(type) != DETAIL_UUID) return true;
-    if (!text.size && type.kind != TYPE_BINARY) {
-        *out = NULL_VALUE;
+// A strict format's own model must fit, while the session's is only tried first.
+static bool read_moment(FieldReader *reader, Text text, Type type, Value *out) {
+    const FileFormat *format = reader->format;
+    const char *required = time_model(&format->models, type);
+    const char *model = required ? required : time_model(&format->session_models, type);
+    Moment moment;
+    if (!model && type.kind == TYPE_DATE && date_parse_iso(text, out)) return true;
+    if (format->lenient) return guess_moment(reader, text, type, out);
+    if (model && moment_parse_format(text, text_of(model), &moment) &&
+        moment_to_value(&moment, type, reader->with.zone, out))
         return true;
+    if (required)
+        return FAIL(reader->with.error, EINVAL, "'%s' is not a %s of the format '%s'", EXCERPT(text),
+                    type_kind_name(type.kind), required);
+    *out = value_text(text);
+    return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
+}
+
+static bool read_text(FieldReader *reader, Text text, Type type, Value *out) {
+    const FileFormat *format = reader->format;
+    if (type.kind == TYPE_BINARY && format->binary != BINARY_HEX) {
+        *out = value_text(text);
+        if (format->binary == BINARY_BASE64 && !base64_parse(reader->with.arena, text, &out->text))
+            return FAIL(reader->with.error, EINVAL, "'%s' is not a base64-encoded value", EXCERPT(text));
+        return value_cast(&reader->with, type_of(TYPE_BINARY), type, out);
     }
-    if (type_is_numeric(type))
-        return read_plain_number(reader, text, type, out) || read_number(reader, text, type, out);
-    if (type.kind == TYPE_DECFLOAT) return read_number(reader, text, type, out);
+    if (type.kind == TYPE_VARCHAR) {
+        if (format->truncates) text.size = utf8_offset(text, type.length);
+        *out = value_text(text);
+        if (text.size <= type.length && type_detail_kind(type) != DETAIL_UUID) return true;
+        return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
+    }
+    if (format->lenient) {
+        text = text_trim(text);
+        *out = NULL_VALUE;
+        if (!text.size && type.kind != TYPE_BINARY) return true;
+        if (type_is_numeric(type) && read_plain_number(reader, text, type, out)) return true;
+        if (type_is_numeric(type) || type.kind == TYPE_DECFLOAT) return read_number(reader, text, type, out);
+    }
     if (type_is_temporal(type)) return read_moment(reader, text, type, out);
     if (type.kind == TYPE_BOOLEAN && (text_equal(text, text_of("true")) || text_equal(text, text_of("false")))) {
         *out = value_int(text.data[0] == 't');
         return true;
     }
+    *out = value_text(text);
     if (!type_is_json(type)) return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
     return json_parse(reader->with.arena, text, &out->text, reader->with.error) &&
            value_cast(&reader->with, type_of(TYPE_VARIANT), type, out);
 }
 
-static bool means_null(const FileOptions *options, Text text) {
-    FOR_EACH (word, options->null_if)
-        if (text_equal(text, text_of(*word))) return true;
-    return false;
-}
-
-// As in COPY, NULL_IF and TRIM_SPACE leave what goes into a VARIANT as it is.
+// NULL_IF and TRIM_SPACE leave what goes into a VARIANT as it is.
 static bool read_json(FieldReader *reader, const Cell *cell, Type type, Value *out) {
     Text json = cell->text;
-    const FileOptions *options = reader->options;
+    const FileFormat *format = reader->format;
     JsonKind kind = json_kind(json);
     *out = NULL_VALUE;
-    if (kind == JSON_UNDEFINED || (kind == JSON_NULL && options->strip_nulls)) return true;
+    if (kind == JSON_UNDEFINED || (kind == JSON_NULL && (format->strip_nulls || format->json_null_is_null)))
+        return true;
     if (kind == JSON_STRING && !type_is_json(type)) {
         Text text = json_string(reader->with.arena, json);
-        if (options->trim) text = text_trim(text);
-        return means_null(options, text) || read_text(reader, text, type, out);
+        if (format->dialect.trim) text = text_trim(text);
+        return file_format_lists_null(format, text) || read_text(reader, text, type, out);
     }
-    if (kind == JSON_NUMBER && !type_is_json(type) && means_null(options, json)) return true;
-    if (kind == JSON_NUMBER && type_is_temporal(type)) return read_moment(reader, json, type, out);
+    if (!type_is_json(type) && file_format_lists_null(format, json)) return true;
+    if (kind == JSON_NUMBER && type_is_temporal(type) && format->lenient) return guess_moment(reader, json, type, out);
     if (kind == JSON_NUMBER && cell->raw.size && ONE_OF(type.kind, TYPE_NUMBER, TYPE_DECFLOAT, TYPE_FLOAT)) {
         *out = value_text(cell->raw); // a long numeral's canonical form is a double, and that of -0 has no sign
         return value_cast(&reader->with, type_of(TYPE_VARCHAR), type, out);
     }
-    *out = value_text(options->strip_nulls ? document_without_nulls(reader->with.arena, json) : json);
+    *out = value_text(format->strip_nulls ? document_without_nulls(reader->with.arena, json) : json);
     return value_cast(&reader->with, type_of(TYPE_VARIANT), type, out);
 }
 
 bool field_read(FieldReader *reader, const Cell *cell, Type type, Value *out) {
-    const FileOptions *options = reader->options;
-    if (reader->dialect.format == FORMAT_JSONL) return read_json(reader, cell, type, out);
-    Text text = options->trim && !cell->quoted ? text_trim(cell->text) : cell->text;
-    bool null = cell->null || (!text.size && !cell->quoted && !options->empty_is_text) || means_null(options, text);
+    const FileFormat *format = reader->format;
+    if (format->dialect.format == FORMAT_JSONL) return read_json(reader, cell, type, out);
     *out = NULL_VALUE;
-    if (null || read_text(reader, text, type, out)) return true;
-    if (word_index("NULL NA N/A #N/A NONE NAN - \\N", text_trim(text)) >= 0)
+    if (file_format_means_null(format, cell) || read_text(reader, cell->text, type, out)) return true;
+    if (format->lenient && word_index("NULL NA N/A #N/A NONE NAN - \\N", text_trim(cell->text)) >= 0)
         error_append(reader->with.error, "; to read it as NULL, set NULL_IF in the table's STAGE_FILE_FORMAT");
     return false;
+}
+
+bool field_convert(FieldReader *reader, Type from, Type to, Value *value) {
+    if (value->null) return true;
+    Text text = value->text;
+    if (from.kind == TYPE_VARCHAR && !type_is_json(to)) return read_text(reader, text, to, value);
+    if (from.kind == TYPE_VARIANT && !type_is_json(to) && json_is(text, JSON_STRING) && text.data[1] != JSON_TYPED_MARK)
+        return read_text(reader, json_string(reader->with.arena, text), to, value);
+    return type_equal(from, to) || value_cast(&reader->with, from, to, value);
 }

@@ -1,26 +1,6 @@
 // Decides whether a record is a header, and which column each field goes to.
 #include "ingest/load/header.h"
 
-const char *header_column_name(Arena *arena, Text name) {
-    char *upper = arena_text(arena, utf8_change_case(arena, text_trim(name), true).data), *out = upper;
-    for (const char *at = upper; *at; at++) {
-        bool gap = is_space(*at) || *at == '-';
-        if (!gap || out == upper || out[-1] != '_') *out++ = (char)(gap ? '_' : *at);
-    }
-    *out = 0;
-    return upper;
-}
-
-int header_find_column(Arena *arena, Columns columns, Text name) {
-    for (int i = 0; i < columns.count; i++)
-        if (text_equal(name, text_of(columns.items[i].name))) return i;
-    if (name.size > 1024) return -1;
-    const char *plain = header_column_name(arena, name);
-    for (int i = 0; i < columns.count; i++)
-        if (same(plain, header_column_name(arena, text_of(columns.items[i].name)))) return i;
-    return -1;
-}
-
 const char *header_unnamed(Arena *arena, int index) {
     return arena_printf(arena, "COLUMN%d", index + 1);
 }
@@ -48,7 +28,7 @@ static Match match_header(Arena *arena, const Record *record, Columns columns, b
         Text name = record->cells.items[i].text;
         bool unnamed = i < count && !text_trim(name).size;
         int column =
-            i < count ? header_find_column(arena, columns, unnamed ? text_of(header_unnamed(arena, i)) : name) : -1;
+            i < count ? column_named(columns, unnamed ? text_of(header_unnamed(arena, i)) : name, NAMES_LOOSE) : -1;
         blanks += unnamed && column < 0;
         PUSH(arena, *found, column);
         named += column >= 0;
@@ -78,10 +58,13 @@ static bool check_header(const Record *record, Columns columns, Indexes found, E
 }
 
 // A record that would load as a row is never dropped as a title.
-static bool could_be_row(FieldReader reader, const Record *record, Columns columns) {
+static bool could_be_row(FieldReader reader, const Dialect *dialect, const Record *record, Columns columns) {
+    FileFormat format = *reader.format;
     Error unused;
     Value value;
     int filled = 0;
+    format.dialect = *dialect;
+    reader.format = &format;
     reader.with.error = &unused;
     if (record->cells.count != columns.count) return false;
     for (int i = 0; i < columns.count; i++) {
@@ -91,20 +74,20 @@ static bool could_be_row(FieldReader reader, const Record *record, Columns colum
     return filled > 1 || columns.items[0].type.kind != TYPE_VARCHAR || columns.count == 1;
 }
 
-// Looks for a header under the reader's dialect, past blank lines and a title.
-static Match find_header(Arena *arena, const FieldReader *reader, Columns columns, Text text, bool last, Record *record,
-                         Layout *out) {
+// Looks for a header under a dialect, past blank lines and a title.
+static Match find_header(Arena *arena, const FieldReader *reader, const Dialect *dialect, Columns columns, Text text,
+                         bool last, Record *record, Layout *out) {
     Error unused;
     *out = (Layout){0};
     for (int seen = 0; seen < TITLE_RECORDS && out->skip < text.size;) {
-        if (record_scan(record, &reader->dialect, text_from(text, out->skip), last, &unused) != SCAN_RECORD) break;
+        if (record_scan(record, dialect, text_from(text, out->skip), last, &unused) != SCAN_RECORD) break;
         out->skip += record->size;
         out->lines += record->lines;
         if (record_is_blank(record)) continue;
-        Match match = match_header(arena, record, columns, reader->options->evolves, &out->columns);
+        Match match = match_header(arena, record, columns, reader->format->evolves, &out->columns);
         // Below a title, one word alone is too little to go by.
         if (match && (!seen || record->cells.count > 1 || columns.count == 1)) return match;
-        if (could_be_row(*reader, record, columns)) break;
+        if (could_be_row(*reader, dialect, record, columns)) break;
         seen++;
     }
     return NO_HEADER;
@@ -128,25 +111,37 @@ static void number_new_columns(Arena *arena, const Record *header, int first, La
     }
 }
 
-Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, bool last, Layout *out, Error *error) {
+Texts header_delimiters(Arena *arena, const FileFormat *format) {
+    static const char usual[] = ",;\t|";
+    Texts choices = {0};
+    PUSH(arena, choices, format->dialect.field);
+    for (const char *at = usual; *at && !format->fixed_delimiter; at++) PUSH(arena, choices, (Text){at, 1});
+    return choices;
+}
+
+void header_set_layout(Layout *layout, const Record *header) {
+    const Cell *second = header->cells.count > 1 ? &header->cells.items[1] : NULL;
+    layout->has_header = true;
+    layout->spaced = second && !second->quoted && second->text.size && record_is_spaced(header);
+    layout_note_padding(layout);
+}
+
+Scan header_read(Arena *arena, const FieldReader *reader, Columns columns, Text text, bool last, Dialect *dialect,
+                 Layout *out, Error *error) {
     SCOPED_RECORD(record);
-    Dialect *dialect = &reader->dialect, usual = *dialect, by_count = usual;
+    Dialect usual = *dialect, by_count = usual;
     if (first_record(&record, dialect, text, last) == SCAN_NEEDS_MORE && !last) return SCAN_NEEDS_MORE;
     bool usual_fits = record.cells.count == columns.count || columns.count == 1;
-    char choices[] = "?" DELIMITERS;
-    choices[0] = usual.delimiter;
-    if (reader->options->delimiter) choices[1] = 0;
-    for (const char *delimiter = choices; *delimiter; delimiter++) {
+    Texts choices = header_delimiters(arena, reader->format);
+    FOR_EACH (delimiter, choices) {
         *dialect = usual;
-        dialect->delimiter = *delimiter;
+        dialect->field = *delimiter;
         // A header in quotes shows that a TSV file has them.
-        if (!usual.quote && !reader->options->no_quote && text.size && text.data[0] == '"') dialect->quote = '"';
-        if (find_header(arena, reader, columns, text, last, &record, out)) {
-            out->has_header = true;
-            out->spaced = record.cells.count > 1 && !record.cells.items[1].quoted && record.cells.items[1].text.size &&
-                          record_is_spaced(&record);
+        if (!usual.quote && !usual.fixed_quote && text.size && text.data[0] == '"') dialect->quote = '"';
+        if (find_header(arena, reader, dialect, columns, text, last, &record, out)) {
             dialect->columns = out->columns.count;
-            if (reader->options->evolves) number_new_columns(arena, &record, columns.count, out);
+            if (reader->format->evolves) number_new_columns(arena, &record, columns.count, out);
+            header_set_layout(out, &record);
             if (check_header(&record, columns, out->columns, error)) return SCAN_RECORD;
             error->at.line = out->lines;
             return SCAN_FAILED;
@@ -158,7 +153,7 @@ Scan header_read(Arena *arena, FieldReader *reader, Columns columns, Text text, 
             usual_fits = true;
         }
     }
-    if (reader->options->needs_header)
+    if (reader->format->parse_header)
         return FAIL(error, EINVAL, "the first record names no columns, and the table's PARSE_HEADER is TRUE");
     *dialect = by_count;
     *out = (Layout){0};

@@ -4,11 +4,11 @@
 
 #include "ingest/load/background_scan.h"
 #include "ingest/load/datum.h"
-#include "ingest/load/header.h"
+#include "ingest/load/filler.h"
 #include "ingest/load/origins.h"
 #include "ingest/load/rejects.h"
 #include "ingest/load/replay.h"
-#include "ingest/load/scanner.h"
+#include "ingest/load/row_file.h"
 #include "ingest/load/upstream.h"
 #include "store/bulk_insert.h"
 
@@ -35,12 +35,6 @@ typedef struct {
     EventPosition position;
 } RowChange;
 
-// Why a row has no value for a column.
-enum {
-    OMITTED = 1,
-    OMITTED_UNCHANGED, // the source has one, and did not send it, so a default would be wrong
-};
-
 // A row that is set aside has these after the table's columns. Each is bytes, and most are empty.
 enum {
     NOTE_OMITTED,     // a byte for each column, which is 0 unless it was left out
@@ -53,29 +47,24 @@ enum {
 enum { STREAM_ACTION, STREAM_IS_UPDATE, STREAM_ROW_ID, STREAM_COLUMN_COUNT };
 
 typedef struct {
-    Scanner scanner; // first, so that a Scanner is its loader
-    Arena arena, scratch;
+    RowFile file; // first, so that a RowFile is its loader
+    Arena arena;
     LoadMode mode;
     bool may_empty; // a replacement with no header and no rows empties the table, rather than doing nothing
     Table table;    // as it was at the start
     Indexes key;
-    Value *defaults; // of the columns whose default is a constant
-    bool *computed;  // identities, and defaults such as CURRENT_TIMESTAMP, which are worked out at the commit
-    bool *evolved;   // columns whose type was inferred, so that nobody has agreed to their rounding
-    bool whole_json; // the table is one VARIANT, which takes any JSON whole
+    Value *defaults;          // of the columns whose default is a constant
+    bool *computed;           // identities, and defaults such as CURRENT_TIMESTAMP, which are worked out at the commit
+    bool whole_json;          // the table is one VARIANT, which takes any JSON whole
+    OuterArrays whole_arrays; // as STRIP_OUTER_ARRAY has them, which is only for that
 
-    // What a field can go to: the table's columns, then for apply.* a stream's, then for a feed the names
-    // that columns used to have, then the columns that the table is to gain.
-    Columns inputs;
+    // Its inputs are the table's columns, then for apply.* a stream's, then for a feed the names that columns used to
+    // have, then the columns that the table is to gain.
+    Filler filler;
     int first_new;
-    int fewest_fields;    // if a record may leave out the layout's last fields; else 0
-    Map keys;             // of JSON Lines, to their places among the inputs
-    const Scanner *model; // of loader_lay_out_as()
-    FieldReader reader;
+    const RowFile *model; // that has laid the file out already, or NULL
 
-    // The record in hand.
-    Value *row;
-    char *omitted;
+    // The rest of the record in hand.
     Cell stream_cells[STREAM_COLUMN_COUNT];
     Buffer new_cells, note;
     RowChange change;
@@ -99,9 +88,12 @@ typedef struct {
 
 // The job must be reading.
 Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format);
-// For a file whose start another scanner has laid out already.
-void loader_lay_out_as(Loader *loader, const Scanner *other);
+// For a table that is yet to be made, from a file whose start `model` has laid out.
+Loader *loader_for_new_table(Job *job, Columns columns, const RowFile *model);
 void loader_free(Loader *loader);
+static inline void loader_free_at(Loader **loader) {
+    loader_free(*loader);
+}
 
 void loader_start_bulk_insert(Loader *loader, Store *store); // allowed if its commit will be a transaction of its own
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error);
@@ -114,15 +106,6 @@ bool loader_commit_so_far(Loader *loader, Job *job);
 // A loader with the same rows, for the table as it is after a change to its columns.
 Loader *loader_adapt(const Loader *loader, Job *job, const Object *table);
 
-// Finds the columns of a new table's file as the file grows, so that a bad record fails the write that brought it.
-typedef struct FileInference FileInference;
-FileInference *file_inference_new(Format format);
-void file_inference_free(FileInference *inference);
-bool file_inference_read(FileInference *inference, const Spool *file, Waiter *waiter,
-                         Error *error); // what `file` has gained
-// Creates a table for the text in `file`, with the types that lose nothing of it, and loads it.
-bool load_new_table(FileInference *inference, Job *job, const CreateStatement *create, const Spool *file);
-
 // For a feed whose table has been altered (ingest/load/feed_layout.h). Each must come before any record.
 int loader_add_former_name(Loader *loader, const char *name, int column_id); // gives its input
 void loader_take_whole_json(Loader *loader);                                 // into the first column
@@ -133,8 +116,8 @@ int loader_resolve_input(const Loader *loader, int input); // for a former name,
 // For the rest of load/: a row is started, given its cells, and added.
 void loader_start_row(Loader *loader);
 int loader_find_input(Loader *loader, Text key, Error *error); // or -1
-bool loader_read_cell(Loader *loader, int input, Cell *cell, Error *error);
-bool loader_read_datum(Loader *loader, int input, Datum datum, Error *error);
+bool loader_read_cell(Loader *loader, int input, const Cell *cell);
+bool loader_read_datum(Loader *loader, int input, Datum datum);
 bool loader_read_record(Loader *loader, Error *error); // all the cells of the scanner's
 bool loader_add_row(Loader *loader, Text record, Error *error);
 bool loader_add_change(Loader *loader, Error *error); // the scanner's record, in any of the forms that apply.* reads

@@ -1,52 +1,38 @@
-// The one reader of row files: bytes, cut anywhere, to records. It decodes the text, takes off what comes before the
-// data, and undoes the file's spacing and escapes. What the records mean is its owner's affair.
+// The one reader of text: bytes, cut anywhere, to records. It decodes them, checks them, and passes over what holds no
+// data, just as a FileFormat says.
 #pragma once
 
 #include "base/format/decoder.h"
-#include "ingest/load/header.h"
-#include "ingest/load/signature.h"
-
-typedef struct Scanner Scanner;
+#include "ingest/load/file_format.h"
 
 typedef struct {
-    // Looks at the start of the text, and sets the scanner's layout and dialect.
-    Scan (*lay_out)(Scanner *scanner, Text text, bool last, Error *error);
-    bool (*take)(Scanner *scanner, Error *error); // the scanner's record
-} ScannerOwner;
-
-struct Scanner {
-    const ScannerOwner *owner;
-    FileOptions options;
-    FileOptions table_options; // as they were before any file set them aside
-    Columns names;             // that a header of firnfs's own would have
-    Author author;
-    Dialect dialect;
-    Layout layout;
-    bool laid_out;
-    Record record;
-    int64_t line;
-
-    Buffer opening; // the bytes of a first line that has not ended, while the options depend on it
-    bool opened;
-    JsonPlace documents;
+    const FileFormat *format; // which may change between two records, but for its encoding
     Decoder decoder;
-    Buffer text;                       // decoded, and not yet a whole record
-    bool after_return;                 // the last record ended with CR, so an LF that follows is part of it
-    int64_t escape_line, literal_line; // where a backslash was first an escape, and first could not be one
-};
+    Buffer text;        // decoded
+    size_t used, valid; // of the text: passed, and known to be UTF-8
+    bool ended;         // no more text will come
+    bool after_return;  // the last record ended with CR, so an LF that follows is part of it
+    bool broken;        // nothing can be read after the record that failed
 
-// Its options must be set by now. `columns` is how many fields to expect, or 0.
-void scanner_start(Scanner *scanner, const ScannerOwner *owner, Format format, int columns);
-void scanner_take_any_json(Scanner *scanner, bool whole); // and not only objects; `whole` if each value is a row
+    Record record;
+    int64_t line, offset; // of the record
+    int64_t next_line, next_offset;
+} Scanner;
+
+void scanner_start(Scanner *scanner, const FileFormat *format);
 void scanner_free(Scanner *scanner);
-// For a feed, where one file may follow another. The next record says afresh whether the options are for it.
-void scanner_reopen(Scanner *scanner);
-bool scanner_would_set_aside(const Scanner *scanner, Text start); // its options, for a file that starts so
+
 bool scanner_add(Scanner *scanner, Text bytes, bool last, Error *error);
-bool scanner_check_field_count(const Scanner *scanner, Error *error); // of its CSV or TSV record, by the layout
-static inline bool scanner_has_unfinished(const Scanner *scanner) {
-    return scanner->text.size || scanner->opening.size;
+Buffer *scanner_room(Scanner *scanner); // to which text that needs no decoding may be added instead
+
+// SCAN_NEEDS_MORE once the text is used up, even if it has ended. The record lasts until more is added.
+Scan scanner_next(Scanner *scanner, Error *error);
+bool scanner_check_end(const Scanner *scanner, Error *error); // that the text does not stop short of a bracket
+
+// For one who looks at the text before it is split.
+static inline Text scanner_rest(const Scanner *scanner) {
+    return text_from(text_in(&scanner->text), scanner->used);
 }
-// Gives the owner the line that has not ended yet as a record, and keeps its text to be read again.
-bool scanner_peek_unfinished(Scanner *scanner, Error *error);
-void scanner_drop_text(Scanner *scanner); // after a failure, so as to go on with other text
+void scanner_skip(Scanner *scanner, size_t size, int64_t lines);
+Scan scanner_skip_header(Scanner *scanner, Error *error); // the lines of SKIP_HEADER, as scanner_next() would
+void scanner_drop_text(Scanner *scanner);                 // after a failure, so as to go on with other text

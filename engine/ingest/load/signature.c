@@ -2,12 +2,12 @@
 #include "ingest/load/signature.h"
 
 #include "base/format/decoder.h"
-#include "ingest/load/options.h"
+#include "ingest/load/row_format.h"
 
 // A row of JSON leaves out a VARIANT that is NULL. From another program that would mean the column's default, or in a
 // table of one VARIANT, the value {}.
 RowStyle signature_style(Job *job, const Table *table, Format format) {
-    RowStyle style = {format, job->firn->safe_csv, file_options_could_misread(job, table->object, format)};
+    RowStyle style = {format, job->firn->safe_csv, row_format_could_misread(job, table->object, format)};
     FOR_EACH (column, table->columns)
         style.signs_nulls |= column->type.kind == TYPE_VARIANT && (column->fallback || table->columns.count == 1);
     return style;
@@ -42,7 +42,8 @@ Author signature_read(Text start, Format format, Columns columns, bool evolves) 
     if (format == FORMAT_JSONL) return signature_nulls(line) >= 0 ? AUTHOR_FIRNFS : AUTHOR_OTHER;
 
     bool marked = text_take(&start, BYTE_ORDER_MARK);
-    Dialect dialect = {format, format == FORMAT_CSV ? ',' : '\t', '"'};
+    Dialect dialect = row_format_default(format).dialect;
+    dialect.quote = '"';
     SCOPED_RECORD(header);
     if (record_scan(&header, &dialect, start, false, &(Error){0}) != SCAN_RECORD) return AUTHOR_OTHER;
     if (!text_take_end(&header.text, "\n") || text_take_end(&header.text, "\r")) return AUTHOR_OTHER;

@@ -2,34 +2,11 @@
 // it is refused: no record is dropped on a guess.
 #include "ingest/load/sniff.h"
 
-#include "base/value/json.h"
-#include "base/value/moment.h"
+#include "ingest/load/inference.h"
 
 #include <inttypes.h>
 
 enum { SAMPLE_RECORDS = 100, SAMPLE_BYTES = 1 << 17 };
-
-Type type_of_text(Text text, bool numbers) {
-    Text digits = text;
-    Int128 n;
-    Moment moment;
-    text_take(&digits, "-");
-    size_t whole = 0, size = 0;
-    while (whole < digits.size && is_digit(digits.data[whole])) whole++;
-    for (size = whole + (whole + 1 < digits.size && digits.data[whole] == '.');
-         size < digits.size && is_digit(digits.data[size]);)
-        size++;
-    int scale = (int)(size - MIN(whole + 1, size));
-    if (numbers && whole && size == digits.size && (whole == 1 || digits.data[0] != '0') &&
-        whole + (size_t)scale <= DECIMAL_DIGITS && decimal_parse(text, scale, &n) == DECIMAL_OK &&
-        (n || digits.size == text.size))
-        return type_number((int)whole + scale, scale);
-    if (numbers && word_index("true false", text) >= 0) return type_of(TYPE_BOOLEAN);
-    bool iso = text.size >= 10 && text.size <= 35 && whole == 4 && text.data[4] == '-' && text.data[7] == '-';
-    if (!iso || moment_parse(text, DATES_UNKNOWN, &moment) != MOMENT_OK || (!moment.has_offset && text.size > 29))
-        return type_of(TYPE_VARCHAR);
-    return type_of(moment.has_offset ? TYPE_TIMESTAMP_TZ : moment.has_time ? TYPE_TIMESTAMP_NTZ : TYPE_DATE);
-}
 
 // What matters of one record that is not blank.
 typedef struct {
@@ -56,8 +33,7 @@ static Outline outline_of(const Record *record) {
         if (!text.size) continue;
         outline.filled++;
         outline.width = i + 1;
-        *(type_of_text(text, true).kind == TYPE_VARCHAR ? &outline.words : &outline.values) |= UINT64_C(1)
-                                                                                               << MIN(i, 63);
+        *(type_of_text(text).kind == TYPE_VARCHAR ? &outline.words : &outline.values) |= UINT64_C(1) << MIN(i, 63);
     }
     return outline;
 }
@@ -137,17 +113,16 @@ static Scan refuse_rival(const Outline *header, const Outline *rival, char delim
                    header->fields, rival->line, rival->fields, delimiter);
 }
 
-Scan sniff_layout(Dialect *dialect, const FileOptions *options, Text text, bool last, Record *record, Layout *out,
-                  Error *error) {
+Scan sniff_layout(Arena *arena, FileFormat *format, Text text, bool last, Record *record, Layout *out, Error *error) {
     if (!last && text.size < SAMPLE_BYTES) return SCAN_NEEDS_MORE;
-    char choices[] = "?" DELIMITERS;
-    choices[0] = dialect->delimiter;
-    if (options->delimiter) choices[1] = 0;
+    Dialect *dialect = &format->dialect;
+    Texts choices = header_delimiters(arena, format);
     Sample best = {0};
     Outline rival = {0};
     char rival_delimiter = 0;
-    for (const char *delimiter = choices; *delimiter; delimiter++) {
-        Sample sample = {.dialect = {dialect->format, *delimiter, dialect->quote, 0}};
+    FOR_EACH (delimiter, choices) {
+        Sample sample = {.dialect = *dialect};
+        sample.dialect.field = *delimiter;
         if (text.data[0] == '"') sample.dialect.quote = '"'; // a header in quotes shows that a TSV file has them
         take_sample(&sample, text, last, record);
         for (int i = 1; i < MIN(sample.count, TITLE_RECORDS) && !sample.header; i++)
@@ -155,12 +130,11 @@ Scan sniff_layout(Dialect *dialect, const FileOptions *options, Text text, bool 
         const Outline *wider = find_rival(&sample);
         if (wider && !rival_delimiter) {
             rival = *wider;
-            rival_delimiter = *delimiter;
+            rival_delimiter = delimiter->data[0];
         }
         // The extension's own delimiter is not given up for one that merely makes more fields.
-        if (score_of(&sample) >> (best.dialect.delimiter == choices[0] ? 38 : 0) > score_of(&best) >>
-            (best.dialect.delimiter == choices[0] ? 38 : 0))
-            best = sample;
+        int ignored_bits = text_equal(best.dialect.field, dialect->field) ? 38 : 0;
+        if (score_of(&sample) >> ignored_bits > score_of(&best) >> ignored_bits) best = sample;
     }
     if (!best.count)
         return record_scan(record, dialect, text, last, error) == SCAN_RECORD && last
@@ -169,35 +143,12 @@ Scan sniff_layout(Dialect *dialect, const FileOptions *options, Text text, bool 
                       : SCAN_NEEDS_MORE;
     const Outline *header = &best.records[best.header];
     bool doubtful =
-        rival_delimiter && !best.header && (header->width == 1 || rival_delimiter == best.dialect.delimiter);
+        rival_delimiter && !best.header && (header->width == 1 || rival_delimiter == best.dialect.field.data[0]);
     if (doubtful) return refuse_rival(header, &rival, rival_delimiter, error);
 
     *dialect = best.dialect;
     dialect->columns = header->fields;
     TRY(record_scan(record, dialect, text_from(text, header->start), true, error));
-    const Cell *second = record->cells.count > 1 ? &record->cells.items[1] : NULL;
-    *out = (Layout){.skip = header->start + record->size,
-                    .lines = header->line - 1 + record->lines,
-                    .has_header = true,
-                    .spaced = second && !second->quoted && second->text.size && record_is_spaced(record)};
+    *out = (Layout){.skip = header->start + record->size, .lines = header->line - 1 + record->lines};
     return SCAN_RECORD;
-}
-
-Type type_of_json(Text json) {
-    SCOPED_ARENA(arena);
-    Type type;
-    Value value = json_to_value(&arena, json, &type);
-    if (type.kind == TYPE_NUMBER) return type_number(MAX(decimal_digits(value.n), type.scale), type.scale);
-    return type.kind == TYPE_VARCHAR ? type_of_text(value.text, false)
-           : type_is_json(type)      ? type_of(TYPE_VARIANT)
-                                     : type;
-}
-
-Type type_holding(Type a, Type b, bool json) {
-    if (!a.kind || !b.kind) return a.kind ? a : b;
-    int scale = MAX(a.scale, b.scale), digits = MAX(a.precision - a.scale, b.precision - b.scale) + scale;
-    if (a.kind == TYPE_NUMBER && b.kind == TYPE_NUMBER && digits <= DECIMAL_DIGITS) return type_number(digits, scale);
-    if (a.kind == b.kind && a.kind != TYPE_NUMBER) return a;
-    bool strings = (a.kind == TYPE_VARCHAR || type_is_temporal(a)) && (b.kind == TYPE_VARCHAR || type_is_temporal(b));
-    return type_of(json && !strings ? TYPE_VARIANT : TYPE_VARCHAR);
 }

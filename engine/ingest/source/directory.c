@@ -1,7 +1,7 @@
 // Stages, and their directory tables.
+#include "ingest/load/file_format.h"
 #include "ingest/source/follow.h"
 #include "ingest/source/mirror.h"
-#include "ingest/stage/format.h"
 #include "session/access.h"
 #include "sql/bind/binder.h"
 #include "store/purge.h"

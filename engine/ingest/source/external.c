@@ -46,7 +46,7 @@ static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
             return false;
         }
         if (reading != READ_RECORD || !mapping_apply(e->mapping, &reader)) return reader_fail(&reader, e->place.label);
-        TRY(rows_add(out, e->mapping->row, m->job->error));
+        TRY(rows_add(out, e->mapping->filler.row, m->job->error));
     }
     return true;
 }

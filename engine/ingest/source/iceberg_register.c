@@ -137,12 +137,14 @@ static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
             ? arrow_read(job, arena_printf(job->arena, "%s,\"file\":%s", request, arrow_string(job->arena, file->key)))
             : -1;
     TRY(lines >= 0);
-    reader_open_json(&reader, job, lines);
-    Mapping *mapping = mapping_new(job, reader.format, m->table, 0, NULL);
-    mapping_fill_names(mapping, false);
+    FileFormat format = {.type = FILE_PARQUET, .dialect.format = FORMAT_JSONL};
+    reader_open_json(&reader, job, &format, lines);
+    Mapping *mapping = mapping_new(job, &format, m->table, 0, NULL);
+    mapping_fill_names(mapping, NAMES_IN_ANY_CASE);
     TRY(mapping_finish(mapping));
     for (Reading reading; (reading = reader_next(&reader));)
-        TRY(reading == READ_RECORD && mapping_apply(mapping, &reader) && rows_add(out, mapping->row, job->error));
+        TRY(reading == READ_RECORD && mapping_apply(mapping, &reader) &&
+            rows_add(out, mapping->filler.row, job->error));
     return true;
 }
 

@@ -18,22 +18,23 @@ static bool note_error(Copy *c, FileLoad *load, const FileReader *reader, const 
     if (!load->errors++) {
         load->message = arena_text(job->arena, job->error->message);
         load->column = column;
-        load->line = reader->line;
+        load->line = reader->scanner.line;
     }
     if (c->request->pipe && load->errors > PIPE_ERRORS_KEPT) return true;
     SCOPED_ARENA(arena);
+    Text raw = reader->scanner.record.text;
     Value row[] = {value_string(arena_text(&arena, job->error->message)),
                    value_string(arena_printf(&arena, "%s%s", c->place.label, load->file.path)),
-                   value_time(reader->line),
+                   value_time(reader->scanner.line),
                    NULL_VALUE,
-                   value_int(reader->offset),
+                   value_int(reader->scanner.offset),
                    value_string(column ? "conversion" : "parsing"),
                    value_time(job->error->sql_code),
                    NULL_VALUE,
                    value_string(column),
                    value_time(reader->number),
-                   value_time(reader->line),
-                   value_text((Text){reader->raw.data, utf8_valid_prefix(reader->raw)})};
+                   value_time(reader->scanner.line),
+                   value_text((Text){raw.data, utf8_valid_prefix(raw)})};
     return rows_add(c->errors, row, job->error);
 }
 
@@ -45,9 +46,9 @@ static bool read_records(Copy *c, FileLoad *load, FileReader *reader, bool *brok
         *broken = reading == READ_BROKEN;
         load->parsed += !*broken;
         if (reading == READ_RECORD && mapping_apply(c->mapping, reader))
-            TRY((c->validation && !c->wanted_rows) || rows_add(c->rows, c->mapping->row, job->error));
+            TRY((c->validation && !c->wanted_rows) || rows_add(c->rows, c->mapping->filler.row, job->error));
         else
-            TRY(note_error(c, load, reader, reading == READ_RECORD ? c->mapping->column : NULL));
+            TRY(note_error(c, load, reader, reading == READ_RECORD ? c->mapping->filler.failed : NULL));
         bulk_insert_feed(c->bulk);
         if (job->activity) atomic_store_explicit(&job->activity->rows, c->rows->count, memory_order_relaxed);
     }
@@ -159,7 +160,7 @@ static bool insert_rows(Copy *c) {
     bool identities = has_identity(c->table), ok = true;
     if (!identities) ok = editor_insert_all(&editor, c->rows, job->waiter, job->error);
     SCOPED_CURSOR(cursor, c->rows);
-    Value *row = c->mapping->row;
+    Value *row = c->mapping->filler.row;
     Step step = STEP_END;
     while (identities && ok && (step = row_cursor_next(&cursor, row, job->error)) == STEP_ROW) {
         for (int i = 0; i < c->table->columns.count && ok; i++)

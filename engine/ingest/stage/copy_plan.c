@@ -119,7 +119,7 @@ static bool fill_by_name(Copy *c, bool exact) {
             return JOB_FAIL(job, item->at, "INCLUDE_METADATA takes COLUMN = METADATA$NAME, with a column of the table");
         TRY(mapping_fill_expr(c->mapping, index, bind_name(&c->mapping->binder, &(Name){{&source, 1, 1}, item->at})));
     }
-    mapping_fill_names(c->mapping, exact);
+    mapping_fill_names(c->mapping, exact ? NAMES_EXACT : NAMES_IN_ANY_CASE);
     return true;
 }
 
@@ -131,7 +131,8 @@ static bool plan_mapping(Copy *c) {
     Mapping *m = c->mapping =
         mapping_new(job, &c->format, c->table, from ? *from->positions : 0, from ? from->alias : NULL);
     Indexes columns;
-    m->truncate = option_on(c->options, "TRUNCATECOLUMNS", false) || !option_on(c->options, "ENFORCE_LENGTH", true);
+    c->format.truncates =
+        option_on(c->options, "TRUNCATECOLUMNS", false) || !option_on(c->options, "ENFORCE_LENGTH", true);
     TRY(dml_find_columns(&m->binder, c->table, NULL, s->names, &columns));
     if (match && !same(match, "NONE")) return fill_by_name(c, same(match, "CASE_SENSITIVE")) && mapping_finish(m);
     if (option_find(c->options, "INCLUDE_METADATA") || c->format.parse_header)
@@ -141,8 +142,7 @@ static bool plan_mapping(Copy *c) {
         return JOB_FAIL(
             job, s->at,
             "JSON and Parquet load into one VARIANT column; for several, use MATCH_BY_COLUMN_NAME or a SELECT");
-    if (!from) mapping_fill_fields(m, columns);
-    return (!from || fill_selected(c, columns)) && mapping_finish(m);
+    return (from ? fill_selected(c, columns) : mapping_fill_fields(m, columns)) && mapping_finish(m);
 }
 
 static bool list_named(Copy *c, const Option *files, StagedFiles *out) {

@@ -1,9 +1,9 @@
 // A staged file, a record at a time.
 #pragma once
 
-#include "base/format/decoder.h"
 #include "base/value/xml.h"
-#include "ingest/stage/format.h"
+#include "ingest/load/layout.h"
+#include "ingest/load/scanner.h"
 #include "ingest/stage/place.h"
 #include "sql/plan/plan.h"
 
@@ -24,24 +24,19 @@ typedef struct {
     Reading trouble; // of opening it
 
     Codec *codec;
-    Decoder decoder;
-    XmlReader *xml; // which makes JSON of the text
-    Buffer piece, text;
-    size_t used, valid; // of the text: read so far, and known to be UTF-8
-    bool ended;
-    JsonPlace json;
-
-    Record record; // a CSV record's fields, or one cell of JSON
-    Text raw;
-    int64_t number, line, offset; // of the record
-    int64_t next_line, next_offset;
+    Buffer piece;
+    XmlReader *xml;  // which makes JSON of the text
+    Scanner scanner; // whose record has the fields of CSV, or else one cell of JSON or its members
+    int64_t number;  // of the record
     TextList header;
+    Layout layout; // for the header; it is the caller who sets it
     Arena arena;
 } FileReader;
 
 // A file that cannot be opened is broken at its first read.
 void reader_open(FileReader *reader, Job *job, const FileFormat *format, const Place *place, const StagedFile *file);
-void reader_open_json(FileReader *reader, Job *job, int descriptor); // the helper's; it takes the descriptor
+void reader_open_json(FileReader *reader, Job *job, const FileFormat *format,
+                      int descriptor); // the helper's; it takes the descriptor
 void reader_close(FileReader *reader);
 #define SCOPED_READER(name) CLEANUP(reader_close) FileReader name = {.descriptor = -1, .converted = -1}
 

@@ -1,10 +1,11 @@
 // COPY INTO a stage.
 #include "base/format/decoder.h"
+#include "base/format/delimited.h"
 #include "base/value/json.h"
 #include "base/value/moment.h"
+#include "ingest/load/file_format.h"
 #include "ingest/stage/arrow.h"
 #include "ingest/stage/delivery.h"
-#include "ingest/stage/format.h"
 #include "ingest/stage/stage.h"
 #include "sql/dml/dml.h"
 
@@ -71,16 +72,17 @@ static const char *next_path(Unload *u) {
 
 static bool spell(Unload *u, Type type, const Value *value, Value *out) {
     Job *job = u->job;
-    const char *model = file_format_for(&u->format, type);
+    const char *model = time_model(&u->format.models, type);
     *out = *value;
     if (value->null || type.kind == TYPE_VARCHAR) return true;
     SCOPED_BUFFER(text);
     TRY(!model || moment_format_check(text_of(model), job->error));
     if (model)
         moment_format(&text, text_of(model), type, value, job->zone);
-    else if (type.kind == TYPE_BINARY)
-        TRY(binary_encode(&(Call){.job = job, .arena = &u->scratch}, text_of(u->format.binary_format), value->text,
-                          &text));
+    else if (type.kind == TYPE_BINARY && u->format.binary == BINARY_BASE64)
+        base64_print(&text, value->text);
+    else if (type.kind == TYPE_BINARY && u->format.binary == BINARY_UTF8)
+        TRY(binary_encode(&(Call){.job = job, .arena = &u->scratch}, text_of("UTF8"), value->text, &text));
     else
         value_print(&text, type, value, job->zone);
     *out = value_text(text_copy(&u->scratch, text_in(&text)));
@@ -89,7 +91,7 @@ static bool spell(Unload *u, Type type, const Value *value, Value *out) {
 
 static bool add_field(Unload *u, Type type, const Value *field) {
     const FileFormat *format = &u->format;
-    const Delimiting *d = &format->delimiting;
+    const Dialect *d = &format->dialect;
     if (field->null) {
         if (format->null_if.count) buffer_add(&u->text, format->null_if.items[0].data, format->null_if.items[0].size);
         return true;
@@ -126,14 +128,15 @@ static bool check_field(const Unload *u, const Value *field, const Cell *cell) {
 // Delimiters, quotes, escapes, TRIM_SPACE and NULL_IF can clash with a value in many ways. Reading the record finds
 // all.
 static bool check_record(Unload *u, Text written) {
-    const Delimiting *d = &u->format.delimiting;
+    const Dialect *d = &u->format.dialect;
     const Record *record = &u->record;
     if (!d->record.size && u->rows > 1)
         return JOB_FAIL(u->job, NOWHERE, "with RECORD_DELIMITER = NONE, a file can hold only one row");
     if (!d->field.size && u->fields.count > 1) return true; // fields of fixed widths, which no format can part
-    if (u->format.skip_blank_lines && written.size == d->record.size)
+    if (u->format.blanks != BLANKS_KEPT && written.size == d->record.size)
         return JOB_FAIL(u->job, NOWHERE, "a row would be a blank line, which SKIP_BLANK_LINES drops");
-    if (delimited_scan(&u->record, d, written, true, u->job->error) != SCAN_RECORD) {
+    if (record_scan(&u->record, d, written, true, u->job->error) != SCAN_RECORD ||
+        (u->format.single_line && !record_check_single_line(record, d, u->job->error))) {
         error_prefix(u->job->error, "a row would not read back with this format: ");
         return false;
     }
@@ -144,7 +147,7 @@ static bool check_record(Unload *u, Text written) {
 }
 
 static bool add_csv(Unload *u, const Value *row) {
-    const Delimiting *d = &u->format.delimiting;
+    const Dialect *d = &u->format.dialect;
     size_t start = u->text.size;
     for (int i = 0; i < u->fields.count; i++) {
         Type type = u->fields.items[i].type;
@@ -156,14 +159,14 @@ static bool add_csv(Unload *u, const Value *row) {
 }
 
 static bool add_header(Unload *u) {
-    const Delimiting *d = &u->format.delimiting;
+    const Dialect *d = &u->format.dialect;
     for (int i = 0; i < u->fields.count; i++) {
         if (i) buffer_add(&u->text, d->field.data, d->field.size);
         if (!delimited_print(&u->text, d, text_of(u->fields.items[i].name), true, u->job->error))
             return in_column(u, i);
     }
     // SKIP_HEADER counts lines, whatever ends a record.
-    Text end = u->format.skip_header && !delimiting_is_by_lines(d) ? text_of("\n") : d->record;
+    Text end = u->format.skip_lines && !dialect_is_by_lines(d) ? text_of("\n") : d->record;
     buffer_add(&u->text, end.data, end.size);
     return true;
 }
@@ -186,7 +189,7 @@ static bool flush(Unload *u, bool last) {
 
 static bool start_file(Unload *u) {
     Job *job = u->job;
-    const char *encoding = option_text(u->format.options, "ENCODING");
+    const char *encoding = u->format.encoding;
     TRY((u->descriptor = folder_start_file(job->firn, job->arena, u->place.root, &u->temporary, job->error)) >= 0);
     u->codec = codec_writing(u->descriptor, u->format.compression);
     if (!encoding_is_utf8(encoding)) TRY(u->encodes = encoder_open(encoding, &u->encoder, job->error));
