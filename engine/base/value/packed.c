@@ -269,3 +269,20 @@ Selection packed_select(Arena *arena, const Packed *packed, const bool *wanted, 
     int *rows = RAW_ARRAY(arena, int, selection.count);
     return (Selection){rows, BY_WIDTH(packed->width, keep_wanted, rows, packed, wanted, first, selection)};
 }
+
+bool packed_has_form(const Packed *packed, VectorForm form) {
+    return form == FORM_TEXTS   ? ONE_OF(packed->packing, PACKED_TEXTS, PACKED_DICTIONARY)
+           : form == FORM_REALS ? packed->packing == PACKED_REALS
+                                : ONE_OF(packed->packing, PACKED_OFFSETS, PACKED_VALUES);
+}
+
+bool packed_fetch(Arena *arena, PackedSource *source, Selection rows, Vector *out) {
+    Text bytes;
+    Packed packed;
+    if (!source->read(source, 0, source->size, &bytes)) return false;
+    bytes = text_copy(arena, bytes);
+    if (!packed_open(arena, &bytes, &packed)) return false;
+    if (rows.count && selected_row(rows, rows.count - 1) >= packed.count) return false;
+    *out = packed_take(arena, &packed, 0, rows);
+    return true;
+}

@@ -37,9 +37,23 @@ static inline Packed packed_not(Vector vector, int count) {
     return (Packed){PACKED_NOT, count, .vector = vector};
 }
 
+// Whether its items suit a column of that form. Of INTS and VALUES, either suits both.
+bool packed_has_form(const Packed *packed, VectorForm form);
+
 // In both, the selection counts from the row `first`.
 Vector packed_take(Arena *arena, const Packed *packed, int first, Selection selection);
 // The rows of a dictionary whose entries are wanted.
 Selection packed_select(Arena *arena, const Packed *packed, const bool *wanted, int first, Selection selection);
+
+// Where a packed vector's bytes are, for reading only some of them.
+typedef struct PackedSource {
+    // Gives `size` bytes from `offset`, which last as long as the arena of the call and may be unaligned. False on
+    // failure or out of bounds.
+    bool (*read)(struct PackedSource *source, size_t offset, size_t size, Text *out);
+    size_t size;
+} PackedSource;
+
+// The selected rows, which ascend. It reads few bytes for each. False if the vector is damaged or a read fails.
+bool packed_fetch(Arena *arena, PackedSource *source, Selection rows, Vector *out);
 
 bool vector_range(const Vector *vector, int count, int64_t *low, int64_t *high); // false unless it has some INTS
