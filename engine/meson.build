@@ -442,6 +442,7 @@ sources = files(
   'store/mark.c',
   'store/memo.c',
   'store/migration.c',
+  'store/offset.c',
   'store/open.c',
   'store/overlay.c',
   'store/park.c',

@@ -1,4 +1,4 @@
-// What each kind of object keeps besides its entry in the catalog.
+// What each kind of object keeps besides its entry in the catalog, and its offset (store/offset.h).
 //
 // Each struct declares the names and types of one kind's state, and the macros read and write one member of it, so the
 // compiler checks both. A member is stored as a property under its own name, which makes the names part of the store's
@@ -95,8 +95,6 @@ typedef struct {
 
     const char *signature; // what the query was made of when the table was last rebuilt
     int64_t moment;        // and the time that it read then
-    const char *places;    // how far each of its tables has been read
-    int64_t version;       // a version that is not past any of those
 
     int64_t data_time;                  // of the last refresh that succeeded; not set until it is initialized
     int64_t rebuild_time, rebuild_rows; // how long the last rebuild took, and how many rows its sources had
@@ -144,7 +142,6 @@ typedef struct {
     const char *reason; // for that; cleared when it is resumed
     int64_t scheduled;  // the time of its last run
     int64_t succeeded;  // and of the last that did not fail
-    int64_t version;    // up to which it has seen new data
     int64_t failures;   // in a row
 } AlertState;
 

@@ -3,8 +3,6 @@
 
 #include "store/db.h"
 
-enum { STANDARD, APPEND_ONLY, INSERT_ONLY }; // in the column `append_only`
-
 Stream *stream_load(const Catalog *catalog, const Object *object) {
     Stream *stream = NEW(catalog->arena, Stream);
     SCOPED_QUERY(query, catalog->db,
@@ -12,8 +10,7 @@ Stream *stream_load(const Catalog *catalog, const Object *object) {
                  INT(object->id));
     if (db_next(&query))
         *stream = (Stream){.source = db_int(&query, 0),
-                           .append_only = db_int(&query, 1) == APPEND_ONLY,
-                           .insert_only = db_int(&query, 1) == INSERT_ONLY,
+                           .mode = (ChangeMode)db_int(&query, 1),
                            .initial = db_int(&query, 2),
                            .offset = db_int(&query, 3),
                            .renewed = db_int(&query, 4),
@@ -23,9 +20,8 @@ Stream *stream_load(const Catalog *catalog, const Object *object) {
 }
 
 void stream_save(const Catalog *catalog, const Stream *stream) {
-    int mode = stream->insert_only ? INSERT_ONLY : stream->append_only ? APPEND_ONLY : STANDARD;
     DB_RUN(catalog->db, "REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?)", INT(stream->object->id),
-           INT(stream->source), INT(mode), INT(stream->initial), INT(stream->offset), INT(stream->renewed),
+           INT(stream->source), INT(stream->mode), INT(stream->initial), INT(stream->offset), INT(stream->renewed),
            INT(stream->moved));
 }
 

@@ -4,15 +4,21 @@
 
 #include "store/catalog.h"
 
+// Which changes are shown. The numbers are part of the store's format.
+typedef enum {
+    ALL_CHANGES,
+    APPEND_ONLY, // the rows that came, as they were then
+    INSERT_ONLY, // of the rows that came, those that are still there
+} ChangeMode;
+
 typedef struct {
     const Object *object;
     int64_t source;
-    bool append_only;
+    ChangeMode mode;
     bool initial;    // SHOW_INITIAL_ROWS, until the first consumption
     int64_t offset;  // the version consumed up to
     int64_t renewed; // when it was last consumed, or found empty
     int64_t moved;   // the serial of the commit that last moved it
-    bool insert_only;
 } Stream;
 
 Stream *stream_load(const Catalog *catalog, const Object *object);

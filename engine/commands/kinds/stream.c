@@ -29,11 +29,8 @@ static bool cloned(Job *job, const Object *original, const Object *copy, const M
     Stream *stream = stream_load(catalog, original);
     const Object *twin = map_get(copies, KEY_OF(stream->source));
     if (twin) {
-        *stream = (Stream){.source = twin->id,
-                           .append_only = stream->append_only,
-                           .insert_only = stream->insert_only,
-                           .offset = catalog->write->version,
-                           .renewed = job->now};
+        *stream =
+            (Stream){.source = twin->id, .mode = stream->mode, .offset = catalog->write->version, .renewed = job->now};
         STATE_CLEAR(StreamState, catalog, copy->id, definitions);
         STATE_CLEAR(StreamState, catalog, copy->id, reads);
         property_set(catalog, copy->id, "SHOW_INITIAL_ROWS", NULL);
@@ -74,7 +71,9 @@ static Value stream_attribute(Job *job, const Object *object, const char *column
                                                                  : "Table");
     if (same(column, "stale")) return value_flag(stream_staleness(job, stream));
     if (same(column, "mode"))
-        return value_string(stream->insert_only ? "INSERT_ONLY" : stream->append_only ? "APPEND_ONLY" : "DEFAULT");
+        return value_string(stream->mode == INSERT_ONLY   ? "INSERT_ONLY"
+                            : stream->mode == APPEND_ONLY ? "APPEND_ONLY"
+                                                          : "DEFAULT");
     if (same(column, "stale_after")) return value_int(stream_stale_after(catalog, stream));
     return value_string(same(column, "invalid_reason") ? "N/A" : NULL);
 }

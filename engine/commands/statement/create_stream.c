@@ -31,18 +31,19 @@ static bool follow_view(Job *job, const Object *view, Draft *draft) {
 static bool read_mode(Job *job, const CreateStatement *s, const Object *source, Stream *stream) {
     const char *subtype = object_subtype(&job->catalog, source);
     bool directory = same(subtype, "DIRECTORY"), follows_files = !directory && object_is_mirror(&job->catalog, source);
-    TRY(read_flag(job, s, "APPEND_ONLY", &stream->append_only) &&
-        read_flag(job, s, "SHOW_INITIAL_ROWS", &stream->initial) &&
-        read_flag(job, s, "INSERT_ONLY", &stream->insert_only));
-    if (stream->insert_only && !follows_files)
+    bool append_only, insert_only;
+    TRY(read_flag(job, s, "APPEND_ONLY", &append_only) && read_flag(job, s, "SHOW_INITIAL_ROWS", &stream->initial) &&
+        read_flag(job, s, "INSERT_ONLY", &insert_only));
+    if (insert_only && !follows_files)
         return JOB_FAIL(job, s->at, "INSERT_ONLY is for external tables; a stream on a table takes APPEND_ONLY");
-    if (follows_files && (!stream->insert_only || stream->append_only))
+    if (follows_files && (!insert_only || append_only))
         return JOB_FAIL(
             job, s->at,
             "a stream on an external table, or on an Iceberg table of another catalog, needs INSERT_ONLY = TRUE");
-    if (directory && stream->append_only) return JOB_FAIL(job, s->at, "a stream on a stage cannot be APPEND_ONLY");
-    if (stream->append_only && source->kind == KIND_DYNAMIC_TABLE)
+    if (directory && append_only) return JOB_FAIL(job, s->at, "a stream on a stage cannot be APPEND_ONLY");
+    if (append_only && source->kind == KIND_DYNAMIC_TABLE)
         return JOB_FAIL(job, s->at, "a stream on a dynamic table cannot be APPEND_ONLY");
+    stream->mode = insert_only ? INSERT_ONLY : append_only ? APPEND_ONLY : ALL_CHANGES;
     return true;
 }
 

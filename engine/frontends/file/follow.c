@@ -12,10 +12,9 @@ static bool bind_next_commit(FirnReader *reader, bool first, bool *more) {
         IdList tables = link_targets(&job->catalog, stream->object->id, LINK_FOLLOWS);
         FOR_EACH (table, tables) lost |= !mark_at(&job->catalog, *table, reader->position).version;
         Mark next = stream_mark_after(&job->catalog, stream->object->id, reader->position);
-        span = (Span){reader->position, MAX(next.version, reader->position), false, stream->append_only,
-                      stream->insert_only};
+        span = (Span){{reader->position}, MAX(next.version, reader->position), .mode = stream->mode};
     }
-    *more = first || span.to > span.from;
+    *more = first || span.to > span.from.version;
     reader->stream = stream->object->id;
     reader->position = span.to;
     binder_start(&reader->binder, job);

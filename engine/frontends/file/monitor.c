@@ -56,7 +56,7 @@ static Value backlog_of(Job *job, const Stream *stream) {
         if (!object || !may_count_rows(job, object)) return NULL_VALUE;
         Mark from = mark_at(&job->catalog, *table, stream->offset), to = mark_at(&job->catalog, *table, LATEST);
         rows += to.last_row - from.last_row + (stream->initial ? from.row_count : 0) +
-                (stream->append_only || stream->insert_only ? 0 : to.last_undo - from.last_undo);
+                (stream->mode != ALL_CHANGES ? 0 : to.last_undo - from.last_undo);
     }
     return value_int(rows);
 }

@@ -59,8 +59,8 @@ static bool bind_stream_file(FirnReader *reader, const char *argument) {
         int64_t head = MAX(span.to, job->session->transaction.pin.version);
         if (!text_to_int(text_of(argument), &span.to) || span.to > head)
             return FAIL(job->error, ENOENT, "version %s is past the head, %" PRId64, argument, head);
-        if (span.to < span.from)
-            return FAIL(job->error, ESTALE, "version %s is behind the offset, %" PRId64, argument, span.from);
+        if (span.to < span.from.version)
+            return FAIL(job->error, ESTALE, "version %s is behind the offset, %" PRId64, argument, span.from.version);
     }
     return reader_bind_span(reader, stream, span);
 }

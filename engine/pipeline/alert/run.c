@@ -22,7 +22,8 @@ static bool check_history(Job *job, int64_t alert, Span span) {
     const Catalog *catalog = &job->catalog;
     IdList tables = link_targets(catalog, alert, LINK_WATCHES);
     FOR_EACH (table, tables)
-        if (!mark_at(catalog, *table, span.from).version && STATE_GET(TableState, catalog, *table, born) <= span.from)
+        if (!mark_at(catalog, *table, span.from.version).version &&
+            STATE_GET(TableState, catalog, *table, born) <= span.from.version)
             return FAIL(job->error, ESTALE, "it cannot tell which rows of %s are new: that is past retention",
                         object_name_of(catalog, *table));
     return true;
@@ -85,7 +86,7 @@ static bool record(Job *job, const AlertRun *run, int64_t version, const Error *
     run_save(catalog, &record);
     if (run->origin != BY_HAND) STATE_SET(AlertState, catalog, alert->id, scheduled, run->scheduled);
     if (!failure->code) STATE_SET(AlertState, catalog, alert->id, succeeded, run->scheduled);
-    STATE_SET(AlertState, catalog, alert->id, version, version);
+    offset_save(catalog, alert, (Offset){version});
     STATE_SET(AlertState, catalog, alert->id, failures, failures);
     if (limit && failures >= limit && STATE_HAS(AlertState, catalog, alert->id, resumed))
         alert_stop(job, alert, "SUSPENDED_DUE_TO_ERRORS");
@@ -108,7 +109,7 @@ static bool run_as_owner(Job *job, AlertRun *run, Error *failure) {
     if (warehouse) session_use_warehouse(session, warehouse);
     run->config = STATE_GET(AlertState, catalog, alert->id, CONFIG);
     run->last_success = STATE_GET(AlertState, catalog, alert->id, succeeded);
-    Span span = {STATE_GET(AlertState, catalog, alert->id, version), job->state.version, .append_only = true};
+    Span span = {offset_load(catalog, alert), job->state.version, .mode = APPEND_ONLY};
     if (!attempt(job, run, alert, &span)) {
         *failure = *job->error;
         transaction_rollback(session);
@@ -132,7 +133,7 @@ static bool holds_history_idly(Job *job, const Object *alert) {
     const Catalog *catalog = &job->catalog;
     if (!STATE_HAS(AlertState, catalog, alert->id, resumed)) return false;
     if (alert_next_run(job->firn, catalog, alert, job->now) != NEVER) return false;
-    int64_t seen = STATE_GET(AlertState, catalog, alert->id, version);
+    int64_t seen = offset_load(catalog, alert).version;
     IdList tables = link_targets(catalog, alert->id, LINK_WATCHES);
     FOR_EACH (id, tables) {
         const Object *table = object_get(catalog, *id);
@@ -148,7 +149,7 @@ bool alerts_release_history(Job *job) {
         if (!holds_history_idly(job, *alert)) continue;
         TRY(job_write(job));
         if (holds_history_idly(job, *alert)) // rows may have come before the write lock did
-            STATE_SET(AlertState, &job->catalog, (*alert)->id, version, job->state.version);
+            offset_save(&job->catalog, *alert, (Offset){job->state.version});
     }
     return job_settle(job, true);
 }

@@ -50,7 +50,7 @@ bool alert_resume(Job *job, const Object *alert) {
     watch(catalog, alert->id, watched);
     if (STATE_HAS(AlertState, catalog, alert->id, resumed)) return true;
     STATE_SET(AlertState, catalog, alert->id, resumed, job->now);
-    STATE_SET(AlertState, catalog, alert->id, version, job->state.version);
+    offset_save(catalog, alert, (Offset){job->state.version});
     STATE_SET(AlertState, catalog, alert->id, failures, 0);
     STATE_CLEAR(AlertState, catalog, alert->id, reason);
     return true;
@@ -72,7 +72,7 @@ bool alert_suspend(Job *job, const Object *alert) {
 
 static bool has_new_rows(const Catalog *catalog, const Object *alert) {
     IdList tables = link_targets(catalog, alert->id, LINK_WATCHES);
-    int64_t seen = STATE_GET(AlertState, catalog, alert->id, version);
+    int64_t seen = offset_load(catalog, alert).version;
     FOR_EACH (table, tables)
         if (mark_at(catalog, *table, LATEST).last_row > mark_at(catalog, *table, seen).last_row) return true;
     return false;

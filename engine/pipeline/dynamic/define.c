@@ -97,8 +97,7 @@ static bool backfill(Execution *execution, Definition *definition) {
         error_prefix(job->error, "BACKFILL FROM: ");
         return false;
     }
-    STATE_SET(DynamicState, catalog, id, places, places_of(catalog, definition->sources, version));
-    STATE_SET(DynamicState, catalog, id, version, MIN(version, job->state.version));
+    definition_save_offset(definition, version);
     STATE_SET(DynamicState, catalog, id, data_time, job->now);
     return true;
 }
@@ -249,8 +248,7 @@ void dynamic_cloned(Job *job, const Object *source, const Object *copy) {
     STATE_COPY(DynamicState, catalog, source->id, copy->id, declared);
     STATE_COPY(DynamicState, catalog, source->id, copy->id, mode);
     STATE_COPY(DynamicState, catalog, source->id, copy->id, mode_reason);
-    STATE_COPY(DynamicState, catalog, source->id, copy->id, places);
-    STATE_COPY(DynamicState, catalog, source->id, copy->id, version);
+    offset_save(catalog, copy, offset_load(catalog, source));
     STATE_COPY(DynamicState, catalog, source->id, copy->id, data_time);
     STATE_SET(DynamicState, catalog, copy->id, cloned, "1");
     // A clone that reads clones of its sources has no place in their history, and must not replay them.

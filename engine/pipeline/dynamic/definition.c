@@ -10,9 +10,8 @@
 void definition_start(Definition *d, Job *outer, const Object *table, const struct Refreshing *reader) {
     *d = (Definition){.table = table, .link = {.table = table, .outer = reader}};
     job_start_within(&d->job, outer, table);
-    const char *places = STATE_GET(DynamicState, &d->job.catalog, table->id, places);
     d->link.custom = STATE_GET(DynamicState, &d->job.catalog, table->id, dml) != NULL;
-    d->link.span = (Span){.to = LATEST, .places = places ? places : ""};
+    d->link.span = (Span){offset_load(&d->job.catalog, table), LATEST};
     d->job.refreshing = &d->link;
 }
 
@@ -121,6 +120,12 @@ bool definition_run_dml(Definition *d, const char *text) {
     bool ok = execution.statement && run_dml(&execution);
     rows_release(execution.result);
     return ok;
+}
+
+void definition_save_offset(Definition *d, int64_t version) {
+    Offset offset = offset_by_table(&d->job.catalog, d->sources, version);
+    offset.version = MIN(version, d->job.state.version);
+    offset_save(&d->job.catalog, d->table, offset);
 }
 
 void definition_link(Definition *d) {

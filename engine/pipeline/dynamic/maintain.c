@@ -32,7 +32,7 @@ static Survey survey(Definition *d, IdList tables) {
     FOR_EACH (table, tables) {
         ChangeRange range = span_range(catalog, d->link.span, *table);
         found.rows += range.to.row_count;
-        found.replaced |= !places_have(d->link.span.places, *table);
+        found.replaced |= !offset_find(d->link.span.from, *table);
         if (marks_agree(range.from, range.to)) continue;
         bool expired = mark_after(catalog, *table, 0).last_undo > range.from.last_undo;
         found.expired |= expired;
@@ -194,8 +194,7 @@ bool maintain(Definition *d, Outcome *outcome) {
         definition_link(d);
     }
     STATE_SET(DynamicState, catalog, id, moment, moment_of(d));
-    STATE_SET(DynamicState, catalog, id, places, places_of(catalog, d->sources, LATEST));
-    STATE_SET(DynamicState, catalog, id, version, job->state.version);
+    definition_save_offset(d, LATEST);
     return true;
 }
 

@@ -57,7 +57,7 @@ static Rows *expected_rows(Definition *d, const Table *table) {
     if (!query || freedom.random || plan->impure || job->guests) return NULL;
     if (delta_obstacle(delta_new(d->binder, query, d->link.span, table->id))) {
         // A PIVOT has read the tables as they are now, to find its columns.
-        bool current = same(d->link.span.places, places_of(&job->catalog, d->sources, LATEST));
+        bool current = offset_is_latest(&job->catalog, d->link.span.from, d->sources);
         return current && !freedom.ordered && !freedom.sequenced ? run(job, plan, query, table) : NULL;
     }
     if (freedom.ordered) return delta_whole_before(delta_new(d->binder, query, d->link.span, 0));

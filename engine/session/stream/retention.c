@@ -53,27 +53,29 @@ bool retention_keeps_dropped(Job *job, const Object *object) {
     return job->now < object->dropped + retention_days(job, object) * DAY;
 }
 
+// A dynamic table that has waited longer than a stream could is rebuilt instead.
+static bool holds_history(Job *job, const Object *reader, const Object *table) {
+    const Catalog *catalog = &job->catalog;
+    if (reader->kind == KIND_STREAM) return job->now <= stream_stale_after(catalog, stream_load(catalog, reader));
+    if (reader->kind == KIND_ALERT)
+        return object_is_alive(catalog, reader) && STATE_HAS(AlertState, catalog, reader->id, resumed);
+    int64_t extension = STATE_OPTION(ObjectState, catalog, table, MAX_DATA_EXTENSION_TIME_IN_DAYS);
+    return job->now <=
+           STATE_GET(DynamicState, catalog, reader->id, data_time) + MAX(retention_days(job, table), extension) * DAY;
+}
+
 static int64_t oldest_needed(Job *job, const Object *table) {
+    static const LinkKind links[] = {LINK_FOLLOWS, LINK_READS, LINK_WATCHES};
     int64_t oldest = retention_horizon(job, table);
-    IdList followers = link_sources(&job->catalog, table->id, LINK_FOLLOWS);
-    FOR_EACH (id, followers) {
-        const Object *object = object_get(&job->catalog, *id);
-        const Stream *stream = object ? stream_load(&job->catalog, object) : NULL;
-        if (stream && job->now <= stream_stale_after(&job->catalog, stream)) oldest = MIN(oldest, stream->offset);
+    for (int i = 0; i < COUNT_OF(links); i++) {
+        IdList readers = link_sources(&job->catalog, table->id, links[i]);
+        FOR_EACH (id, readers) {
+            const Object *reader = object_get(&job->catalog, *id);
+            if (!reader || !holds_history(job, reader, table)) continue;
+            int64_t version = offset_load(&job->catalog, reader).version;
+            oldest = MIN(oldest, version);
+        }
     }
-    // A dynamic table that has waited longer than a stream could is rebuilt instead.
-    IdList readers = link_sources(&job->catalog, table->id, LINK_READS);
-    int64_t days = MAX(retention_days(job, table),
-                       STATE_OPTION(ObjectState, &job->catalog, table, MAX_DATA_EXTENSION_TIME_IN_DAYS));
-    FOR_EACH (id, readers)
-        if (job->now <= STATE_GET(DynamicState, &job->catalog, *id, data_time) + days * DAY)
-            oldest = MIN(oldest, STATE_GET_OR(DynamicState, &job->catalog, *id, version, LATEST));
-    // An alert on new data tells the new rows by where it last looked.
-    IdList watchers = link_sources(&job->catalog, table->id, LINK_WATCHES);
-    FOR_EACH (id, watchers)
-        if (object_is_alive(&job->catalog, object_get(&job->catalog, *id)) &&
-            STATE_HAS(AlertState, &job->catalog, *id, resumed))
-            oldest = MIN(oldest, STATE_GET(AlertState, &job->catalog, *id, version));
     return oldest;
 }
 

@@ -5,7 +5,6 @@
 #include "session/option.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <xxhash.h>
 
 const Object *stream_named_source(const Catalog *catalog, const Object *stream) {
@@ -69,7 +68,7 @@ bool stream_fail_stale(Job *job, const Stream *stream, const char *why, Position
 
 bool stream_require_fresh(Job *job, const Stream *stream, Position at) {
     Stream seen = *stream; // the transaction may still be reading from an earlier offset
-    seen.offset = MIN(seen.offset, stream_peek(job, stream).from);
+    seen.offset = MIN(seen.offset, stream_peek(job, stream).from.version);
     const char *why = stream_why_stale(&job->catalog, &seen, job->now);
     return !why || stream_fail_stale(job, stream, why, at);
 }
@@ -84,7 +83,7 @@ Span stream_peek(Job *job, const Stream *stream) {
     int64_t from = use ? use->offset : stream->offset,
             end = transaction->pinned ? transaction->pin.version : job->state.version;
     bool initial = use ? use->initial : stream->initial;
-    return (Span){from, initial ? from : MAX(from, end), initial, stream->append_only, stream->insert_only};
+    return (Span){{from}, initial ? from : MAX(from, end), initial, stream->mode};
 }
 
 Span stream_span(Job *job, const Stream *stream) {
@@ -97,38 +96,15 @@ Span stream_span(Job *job, const Stream *stream) {
     return stream_peek(job, stream);
 }
 
-static const char *place_in(const char *places, int64_t table) {
-    char key[24];
-    snprintf(key, sizeof key, " %" PRId64 ":", table);
-    return strstr(places, key);
-}
-
-bool places_have(const char *places, int64_t table) {
-    return place_in(places, table);
-}
-
-const char *places_of(const Catalog *catalog, IdList tables, int64_t version) {
-    SCOPED_BUFFER(text);
-    FOR_EACH (table, tables) {
-        Mark mark = mark_at(catalog, *table, version);
-        buffer_printf(&text, " %" PRId64 ":%" PRId64 ":%" PRId64, *table, mark.last_row, mark.last_undo);
-    }
-    return text_copy(catalog->arena, text_in(&text)).data;
-}
-
 ChangeRange span_range(const Catalog *catalog, Span span, int64_t table) {
-    ChangeRange range = {mark_at(catalog, table, span.from), mark_at(catalog, table, span.to),
-                         mark_at(catalog, table, LATEST), span.append_only};
+    ChangeRange range = {mark_at(catalog, table, span.from.version), mark_at(catalog, table, span.to),
+                         mark_at(catalog, table, LATEST), span.mode == APPEND_ONLY};
     if (span.initial) range.from.last_row = 0;
-    if (span.insert_only) range.from.last_undo = range.to.last_undo;
-    if (!span.places) return range;
-    const char *place = place_in(span.places, table);
-    char *undo;
-    range.from = (Mark){.last_undo = range.to.last_undo};
-    if (place) {
-        range.from.last_row = strtoll(strchr(place, ':') + 1, &undo, 10);
-        range.from.last_undo = strtoll(undo + 1, NULL, 10);
-    }
+    if (span.mode == INSERT_ONLY) range.from.last_undo = range.to.last_undo;
+    if (!span.from.by_table) return range;
+    const TableOffset *place = offset_find(span.from, table);
+    range.from = place ? (Mark){.last_row = place->last_row, .last_undo = place->last_undo}
+                       : (Mark){.last_undo = range.to.last_undo};
     return range;
 }
 

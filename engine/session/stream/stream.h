@@ -2,20 +2,17 @@
 #pragma once
 
 #include "session/job.h"
+#include "store/offset.h"
 #include "store/stream_offset.h"
 #include "store/undo.h"
 
-// The versions between which a stream's changes lie. With `initial`, the rows at `from` count as inserted.
+// The changes from an offset up to a version. With `initial`, the rows at `from` count as inserted.
 typedef struct Span {
-    int64_t from, to;
-    bool initial, append_only;
-    bool insert_only;   // of the rows that came, those that are still there
-    const char *places; // if set, in place of `from`: from places_of(). A table that it lacks was empty.
+    Offset from;
+    int64_t to;
+    bool initial;
+    ChangeMode mode;
 } Span;
-
-// Where the tables stand at a version, as text. Unlike a version, it can lie inside a transaction.
-const char *places_of(const Catalog *catalog, IdList tables, int64_t version);
-bool places_have(const char *places, int64_t table);
 
 // What views and functions are now, as text, so that a change of one is noticed.
 const char *definitions_of(const Catalog *catalog, IdList objects);

@@ -43,7 +43,8 @@ const char *plan_signature(const Plan *plan, IdList sources) {
 static bool is_current(const Plan *query, const Object *kept) {
     const Catalog *catalog = &query->job->catalog;
     return !query->policies && !query->impure && !query->clock &&
-           same(STATE_GET(DynamicState, catalog, kept->id, places), places_of(catalog, query->tables, LATEST)) &&
+           STATE_HAS(DynamicState, catalog, kept->id, data_time) &&
+           offset_is_latest(catalog, offset_load(catalog, kept), query->tables) &&
            same(STATE_GET(DynamicState, catalog, kept->id, signature), plan_signature(query, query->tables));
 }
 

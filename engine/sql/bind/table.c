@@ -60,7 +60,7 @@ static bool stream_version(Job *job, const Point *point, const Object *table, Te
     const Object *object = resolve_text(job, KIND_STREAM, name);
     if (!object) return error_locate(job->error, point->at);
     const Stream *stream = stream_load(&job->catalog, object);
-    *version = stream_peek(job, stream).from;
+    *version = stream_peek(job, stream).from.version;
     // A stream keeps its own table's history past the retention time.
     bool kept = ids_contain(link_targets(&job->catalog, object->id, LINK_FOLLOWS), table->id) &&
                 !stream_why_stale(&job->catalog, stream, job->now);
@@ -104,7 +104,7 @@ static bool bind_span(Binder *b, const From *from, const Object *source, IdList 
     const struct Refreshing *refreshing = b->job->refreshing;
     bool custom = refreshing && refreshing->custom && from->changes;
     *span = custom ? refreshing->span : (Span){.to = b->job->state.version};
-    span->append_only = from->append_only;
+    span->mode = from->append_only ? APPEND_ONLY : ALL_CHANGES;
     if (custom) {
         FOR_EACH (table, tables) {
             if (*table == refreshing->table->id) return BIND_FAIL(b, from->at, "CHANGES cannot be used on SELF");
@@ -114,10 +114,10 @@ static bool bind_span(Binder *b, const From *from, const Object *source, IdList 
     }
     if (!from->point) return BIND_FAIL(b, from->at, "CHANGES needs AT or BEFORE");
     plan_obstruct(&b->plan, from->changes ? "CHANGES" : "AT or BEFORE", true);
-    TRY(bind_point_beneath(b, source, from->point, tables, &span->from));
+    TRY(bind_point_beneath(b, source, from->point, tables, &span->from.version));
     TRY(!from->end || bind_point_beneath(b, source, from->end, tables, &span->to));
     FOR_EACH (table, tables)
-        if (from->changes && mark_at(&b->job->catalog, *table, span->from).version > span->to)
+        if (from->changes && mark_at(&b->job->catalog, *table, span->from.version).version > span->to)
             return BIND_FAIL(b, from->at, "the END of CHANGES is before its start");
     return true;
 }
@@ -131,13 +131,13 @@ static bool bind_history(Binder *b, const From *from, const Object *object, Rela
     if (object->kind == KIND_VIEW) TRY(view = view_history(b->job, object));
     PUSH(b->arena, tables, object->id);
     TRY(bind_span(b, from, object, view ? view->binder.plan.tables : tables, &span));
-    if (!from->changes && view) return bind_view_past(b, view, span.from, out);
+    if (!from->changes && view) return bind_view_past(b, view, span.from.version, out);
     if (!from->changes) {
-        *out = bind_past(b, table_load(&b->job->catalog, object), span.from);
+        *out = bind_past(b, table_load(&b->job->catalog, object), span.from.version);
         return true;
     }
     TRY(view ? bind_view_changes(b, view, span, out) : bind_changes(b, object, span, out));
-    out->columns.items[out->columns.count - 1].hidden = span.places != NULL; // a refresh's * has no METADATA$ROW_ID
+    out->columns.items[out->columns.count - 1].hidden = span.from.by_table; // a refresh's * has no METADATA$ROW_ID
     return true;
 }
 

@@ -76,7 +76,7 @@ bool bind_view_past(Binder *b, ViewHistory *history, int64_t version, Relation *
 }
 
 bool bind_view_changes(Binder *b, ViewHistory *history, Span span, Relation *out) {
-    Delta *delta = view_delta(history, b->describing ? (Span){span.to, span.to} : span);
+    Delta *delta = view_delta(history, b->describing ? (Span){{span.to}, span.to} : span);
     Rows *rows = delta ? delta_changes(delta) : NULL;
     TRY(rows);
     Relation changes = view_rows(b, history, rows);
@@ -141,7 +141,7 @@ bool stream_has_data(Job *job, const Stream *stream) {
     if (stream_span_has_data(job, stream, span)) return true;
     if (!span.initial) return false;
     span.initial = false;
-    span.to = MAX(span.from, job->state.version);
+    span.to = MAX(span.from.version, job->state.version);
     return stream_span_has_data(job, stream, span);
 }
 

@@ -287,7 +287,7 @@ Rows *delta_changes(Delta *d) {
     Rows *merged = rows_for(d, outputs), *unused[2], *inserts = rows_for(d, outputs);
     TRY(d->span.initial ? (root->difference.rels[NEW] = rows_at(d, root, NEW, NULL)) != NULL : differ(d, root));
     TRY(!is_changed(root) || pair_up(d, root, rel_sided(d, root->outputs, root->difference.rels), unused, merged));
-    if (!d->span.append_only) return merged;
+    if (d->span.mode != APPEND_ONLY) return merged;
     // The new side was worked out as if the tables had only been added to. Of that, only rows that are new are shown.
     SCOPED_CURSOR(cursor, merged);
     Value *row = NEW_ARRAY(d->arena, Value, outputs.count);

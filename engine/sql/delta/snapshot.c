@@ -35,7 +35,7 @@ static Rel *scan_at(Delta *d, const DeltaNode *node, Side side, const Probe *pro
     Rel *keys = values.count ? distinct_keys(d, probe->keys, values) : NULL, *rel = rel_copy(d, node->rel);
     rel->range = span_range(catalog, d->span, table->id);
     if (side == OLD) rel->range.to = rel->range.from;
-    if (side == NEW && d->span.append_only) rel->range.to.last_undo = rel->range.from.last_undo;
+    if (side == NEW && d->span.mode == APPEND_ONLY) rel->range.to.last_undo = rel->range.from.last_undo;
     if (!keys) return rel;
     Indexes indexed = {lookup->columns.items, lookup->columns.count, 0};
     bool ranked = probe->best && values.count == probe->values.count && reaches_table(d, node, probe->best);
