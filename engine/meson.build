@@ -238,6 +238,7 @@ sources = files(
   'pipeline/dynamic/verify.c',
   'pipeline/dynamic/yield.c',
   'pipeline/event/event.c',
+  'pipeline/run/body.c',
   'pipeline/run/history.c',
   'pipeline/schedule/schedule.c',
   'pipeline/schedule/scheduler.c',

@@ -7,16 +7,22 @@
 
 #define STOPPING "the store is being unmounted"
 
+void system_job_start(Job *job, Firn *firn, SystemRole role, Waiter *waiter, Error *error) {
+    job_start(job, session_new(firn, "SYSTEM", role == AS_ADMINISTRATOR), waiter, error);
+}
+
+bool system_job_finish(Job *job, bool ok) {
+    ok = job_finish(job, ok);
+    session_free(job->session);
+    return ok;
+}
+
 bool system_job_run(Firn *firn, bool (*work)(Job *, int64_t), int64_t id, Waiter *waiter, Error *error) {
-    Waiter own;
+    CLEANUP(waiter_destroy) Waiter own;
     Job job;
     waiter_init(&own);
-    Session *session = session_new(firn, "SYSTEM", true);
-    job_start(&job, session, waiter ? waiter : &own, error);
-    bool ok = job_finish(&job, work(&job, id));
-    session_free(session);
-    waiter_destroy(&own);
-    return ok;
+    system_job_start(&job, firn, AS_ADMINISTRATOR, waiter ? waiter : &own, error);
+    return system_job_finish(&job, work(&job, id));
 }
 
 static void enlist(Firn *firn, Waiter *waiter, bool running) {
@@ -67,9 +73,8 @@ bool system_job_commit(Job *job) {
 }
 
 void job_start_within(Job *inner, Job *outer, const Object *object) {
-    Session *session = session_new(outer->firn, "SYSTEM", false);
-    session->trace = outer->session->trace;
-    job_start(inner, session, outer->waiter, outer->error);
+    system_job_start(inner, outer->firn, AS_NOBODY, outer->waiter, outer->error);
+    inner->session->trace = outer->session->trace;
     inner->catalog.db = outer->catalog.db;
     inner->catalog.write = outer->catalog.write;
     job_act_as_owner(inner, object);
@@ -84,8 +89,7 @@ void job_start_within(Job *inner, Job *outer, const Object *object) {
 void job_finish_within(Job *inner) {
     inner->catalog.db = NULL;
     inner->catalog.write = NULL;
-    job_finish(inner, true);
-    session_free(inner->session);
+    system_job_finish(inner, true);
 }
 
 bool job_attempt(Job *job, bool (*step)(void *), void *context, bool *ok) {

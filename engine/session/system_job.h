@@ -6,6 +6,12 @@
 
 #define RETRY_DELAY (10 * SECOND) // after a system job that the store itself failed
 
+// Starts a job in a session of its own, which system_job_finish() frees. One that is AS_NOBODY has no privilege until
+// it acts as an object's owner (session/owner.h).
+typedef enum { AS_NOBODY, AS_ADMINISTRATOR } SystemRole;
+void system_job_start(Job *job, Firn *firn, SystemRole role, Waiter *waiter, Error *error);
+bool system_job_finish(Job *job, bool ok);
+
 // Runs a job as ACCOUNTADMIN. `waiter` may be NULL.
 bool system_job_run(Firn *firn, bool (*work)(Job *job, int64_t id), int64_t id, Waiter *waiter, Error *error);
 

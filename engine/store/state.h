@@ -36,7 +36,7 @@ typedef struct {
     const char *flavor;    // its subtype: the word before TABLE or INTEGRATION
     const char *transient; // set if it is
     const char *body;      // its SQL, if it has any
-    const char *EVENT_TABLE;
+    const char *EVENT_TABLE, *WAREHOUSE;
     int64_t DATA_RETENTION_TIME_IN_DAYS, MAX_DATA_EXTENSION_TIME_IN_DAYS;
 } ObjectState;
 

@@ -38,11 +38,9 @@ static bool check_dynamic_tables(Check *check, const char *directory, Error *err
     TRY(firn);
     CLEANUP(waiter_destroy) Waiter waiter;
     waiter_init(&waiter);
-    Session *session = session_new(firn, "SYSTEM", true);
     Job job;
-    job_start(&job, session, &waiter, error);
-    bool ok = job_finish(&job, compare_dynamic_tables(&job, check));
-    session_free(session);
+    system_job_start(&job, firn, AS_ADMINISTRATOR, &waiter, error);
+    bool ok = system_job_finish(&job, compare_dynamic_tables(&job, check));
     firn_close(firn);
     return ok;
 }

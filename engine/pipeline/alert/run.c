@@ -1,21 +1,13 @@
 // One run of an alert: its condition, its action, and the record of both.
 #include "pipeline/alert/alert.h"
+#include "pipeline/run/body.h"
 #include "session/client/client.h"
 #include "session/option.h"
-#include "session/owner.h"
-#include "session/resolve.h"
 #include "session/stream/retention.h"
 #include "session/stream/stream.h"
+#include "session/system_job.h"
 
 #include <stdio.h>
-
-static bool may_run(Job *job) {
-    const char *name = job->session->warehouse;
-    const Object *warehouse = name ? object_find(&job->catalog, ACCOUNT_ID, KIND_WAREHOUSE, name, 0) : NULL;
-    return access_require_on_account(job, "EXECUTE ALERT", NOWHERE) &&
-           (name || access_require_on_account(job, "EXECUTE MANAGED ALERT", NOWHERE)) &&
-           (!warehouse || access_require(job, warehouse, "USAGE", NOWHERE));
-}
 
 // A table that was made since the alert last looked needs no history, since all its rows are new.
 static bool check_history(Job *job, int64_t alert, Span span) {
@@ -29,19 +21,12 @@ static bool check_history(Job *job, int64_t alert, Span span) {
     return true;
 }
 
-// An action that is one DML statement commits together with the record of the run, and so happens exactly once.
-static bool enclose(Request *request, const Statement *statement) {
-    request->admit = NULL;
-    request->session->transaction.brief = statement_changes_rows(statement);
-    return !request->session->transaction.brief || transaction_begin(request->session, ENCLOSED, request->error);
-}
-
 static bool attempt(Job *job, AlertRun *run, const Object *alert, const Span *span) {
     const char *condition = STATE_GET(AlertState, &job->catalog, alert->id, condition),
                *action = STATE_GET(AlertState, &job->catalog, alert->id, body);
     bool on_new_data = !STATE_HAS(AlertState, &job->catalog, alert->id, SCHEDULE);
     run->state = RUN_FAILED;
-    TRY(job_settle(job, may_run(job) && (!on_new_data || check_history(job, alert->id, *span))));
+    TRY(job_settle(job, body_is_allowed(job, alert) && (!on_new_data || check_history(job, alert->id, *span))));
 
     run->state = RUN_CONDITION_FAILED;
     SCOPED_REQUEST(test, job, source_of(condition));
@@ -56,12 +41,7 @@ static bool attempt(Job *job, AlertRun *run, const Object *alert, const Span *sp
     }
 
     run->state = RUN_ACTION_FAILED;
-    SCOPED_REQUEST(act, job, source_of(action));
-    act.admit = enclose;
-    TRY(request_execute(&act));
-    snprintf(run->action_id, sizeof run->action_id, "%s", act.query_id);
-    if (job->session->transaction.mode == EXPLICIT)
-        return JOB_FAIL(job, NOWHERE, "the action left a transaction open, which was rolled back");
+    TRY(body_run(job, action, "action", run->action_id));
     run->state = RUN_TRIGGERED;
     return true;
 }
@@ -103,10 +83,8 @@ static bool run_as_owner(Job *job, AlertRun *run, Error *failure) {
     const Catalog *catalog = &job->catalog;
     const Object *alert = job_read(job) ? object_get(catalog, run->alert) : NULL;
     if (!alert) return job_check(job);
-    job_act_as_owner(job, alert);
+    body_enter(job, alert);
     session->alert = run;
-    const char *warehouse = STATE_GET(AlertState, catalog, alert->id, WAREHOUSE);
-    if (warehouse) session_use_warehouse(session, warehouse);
     run->config = STATE_GET(AlertState, catalog, alert->id, CONFIG);
     run->last_success = STATE_GET(AlertState, catalog, alert->id, succeeded);
     Span span = {offset_load(catalog, alert), job->state.version, .mode = APPEND_ONLY};
@@ -121,11 +99,8 @@ static bool run_as_owner(Job *job, AlertRun *run, Error *failure) {
 
 bool alert_run(Job *outer, AlertRun *run, Error *failure) {
     Job job;
-    Session *session = session_new(outer->firn, "SYSTEM", false);
-    job_start(&job, session, outer->waiter, outer->error);
-    bool ok = job_finish(&job, run_as_owner(&job, run, failure));
-    session_free(session);
-    return ok;
+    system_job_start(&job, outer->firn, AS_NOBODY, outer->waiter, outer->error);
+    return system_job_finish(&job, run_as_owner(&job, run, failure));
 }
 
 // Whether it has no new rows to look at, and yet keeps history that has expired.

@@ -5,6 +5,7 @@
 #include "session/access.h"
 #include "session/option.h"
 #include "session/stream/stream.h"
+#include "session/system_job.h"
 
 enum { MOST_AT_ONCE = 128 };
 
@@ -213,18 +214,16 @@ void graph_run_drive(GraphRun *run) {
     Error error;
     Job job;
     waiter_init(&waiter);
-    Session *session = session_new(run->firn, "SYSTEM", true);
-    job_start(&job, session, &waiter, &error);
+    system_job_start(&job, run->firn, AS_ADMINISTRATOR, &waiter, &error);
     job.bookkeeping = true;
     bool ok = job_settle(&job, drive(&job, run));
     if (!ok && run->recovering && job_write(&job)) record_graph_state(&job, run->recovering, RUN_FAILED);
-    job_finish(&job, true);
+    system_job_finish(&job, true);
     if (!ok) {
         journal_failure(&run->firn->journal, clock_now(&run->firn->clock), "a task run", &error);
         if (!run->error.code) run->error = error;
         run->left_unconsumed = run->ran = error.code != ENOENT;
     }
     for (int i = 0; run->runs && i < run->graph.tasks.count; i++) free(run->runs[i].return_value);
-    session_free(session);
     waiter_destroy(&waiter);
 }

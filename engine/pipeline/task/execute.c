@@ -1,34 +1,19 @@
 // Runs one task.
+#include "pipeline/run/body.h"
 #include "pipeline/task/run.h"
-#include "session/client/client.h"
 #include "session/option.h"
-#include "session/owner.h"
 #include "session/query_id.h"
 #include "session/resolve.h"
+#include "session/system_job.h"
 #include "sql/bind/binder.h"
 
 #include <stdio.h>
 
-// Gives the job's session the role, schema and parameters of a task.
-static Session *task_session(Job *job, const Object *task) {
-    Session *session = job->session;
+static void take_parameters(Job *job, const Object *task) {
     Properties properties = property_list(&job->catalog, task->id);
-    job_act_as_owner(job, task);
-    FOR_EACH (property, properties) {
-
+    FOR_EACH (property, properties)
         if (option_spec_for(KIND_SESSION, property->key))
-            parameters_set(&session->parameters, property->key, property->value);
-        if (same(property->key, "WAREHOUSE")) session->warehouse = memory_text(property->value);
-    }
-    return session;
-}
-
-static bool may_run(Job *job) {
-    const char *warehouse = job->session->warehouse;
-    TRY(access_require_on_account(job, "EXECUTE TASK", NOWHERE));
-    if (!warehouse) return access_require_on_account(job, "EXECUTE MANAGED TASK", NOWHERE);
-    const Object *object = object_find(&job->catalog, ACCOUNT_ID, KIND_WAREHOUSE, warehouse, 0);
-    return !object || access_require(job, object, "USAGE", NOWHERE);
+            parameters_set(&job->session->parameters, property->key, property->value);
 }
 
 static bool evaluate_condition(Job *job, const char *condition, bool *holds) {
@@ -58,24 +43,6 @@ static void note_pending_streams(Job *job, const TaskRun *run) {
     }
 }
 
-// A body of one statement commits together with the record of its success: that is what makes a task exactly-once.
-// Scripts and procedures commit as they go.
-static bool enclose(Request *request, const Statement *statement) {
-    bool single = statement_changes_rows(statement) || statement->kind == STATEMENT_CREATE;
-    request->admit = NULL;
-    request->session->transaction.brief = single;
-    return !single || transaction_begin(request->session, ENCLOSED, request->error);
-}
-
-static bool run_body(Job *job, TaskRun *run) {
-    SCOPED_REQUEST(request, job, source_of(run->task->body));
-    request.admit = enclose;
-    TRY(request_execute(&request));
-    snprintf(run->query_id, sizeof run->query_id, "%s", request.query_id);
-    return job->session->transaction.mode != EXPLICIT ||
-           JOB_FAIL(job, NOWHERE, "the task left a transaction open, which was rolled back");
-}
-
 // The record is written under a waiter of its own, so that it gets there even if the run was cancelled.
 static bool record(Job *job, TaskRun *run, RunState state) {
     Waiter waiter;
@@ -95,7 +62,9 @@ static RunState attempt(Job *job, TaskRun *run) {
     Compute *compute = tasks_compute(job->firn->tasks);
     bool holds = true;
     if (!job_read(job)) return RUN_FAILED;
-    const char *warehouse = arena_text(job->arena, task_session(job, task)->warehouse);
+    body_enter(job, task);
+    take_parameters(job, task);
+    const char *warehouse = arena_text(job->arena, job->session->warehouse);
     int concurrency = warehouse ? compute_concurrency(job, warehouse) : 0;
     int64_t timeout = STATE_OPTION(TaskState, &job->catalog, task, USER_TASK_TIMEOUT_MS);
     if (!STATE_HAS(TaskState, &job->catalog, task->id, USER_TASK_TIMEOUT_MS))
@@ -103,8 +72,8 @@ static RunState attempt(Job *job, TaskRun *run) {
     run->size = compute_size(job, task);
     snprintf(run->query_id, sizeof run->query_id, "%s",
              query_id_make(job->arena, job->state.version, 0, (uint16_t)random_bits()));
-    bool ready =
-        (!run->task->condition || evaluate_condition(job, run->task->condition, &holds)) && (!holds || may_run(job));
+    bool ready = (!run->task->condition || evaluate_condition(job, run->task->condition, &holds)) &&
+                 (!holds || body_is_allowed(job, task));
     if (ready && holds) note_pending_streams(job, run);
     if (!job_settle(job, ready)) return RUN_FAILED;
     streams_renew(job);
@@ -114,7 +83,8 @@ static RunState attempt(Job *job, TaskRun *run) {
     if (timeout) run->waiter.deadline = time_steady() + timeout * MILLISECOND;
     if (warehouse && !compute_acquire(compute, warehouse, concurrency, &run->waiter, job->error)) return RUN_FAILED;
     run->started = time_steady();
-    bool ok = record(job, run, RUN_EXECUTING) && run_body(job, run) && record(job, run, RUN_SUCCEEDED);
+    bool ok = record(job, run, RUN_EXECUTING) && body_run(job, run->task->body, "task", run->query_id) &&
+              record(job, run, RUN_SUCCEEDED);
     if (warehouse) compute_release(compute, warehouse);
     if (!ok && job->error->code == ETIMEDOUT)
         error_set(job->error, ETIMEDOUT, NOWHERE,
@@ -134,11 +104,10 @@ static void log_run(const TaskRun *run, RunState state) {
 RunState task_run_execute(TaskRun *run, RunState verdict) {
     Error error = {0};
     Job job;
-    Session *session = session_new(run->graph->firn, "SYSTEM", false);
-    session->run = run;
     run->error = (Error){0};
     run->started = 0;
-    job_start(&job, session, &run->waiter, &error);
+    system_job_start(&job, run->graph->firn, AS_NOBODY, &run->waiter, &error);
+    job.session->run = run;
     job.bookkeeping = true;
     RunState state = verdict ? verdict : attempt(&job, run);
     if (verdict == RUN_FAILED)
@@ -153,11 +122,10 @@ RunState task_run_execute(TaskRun *run, RunState verdict) {
         if (!verdict && run->waiter.cancelled) state = RUN_CANCELLED;
     }
     job_settle(&job, false);
-    transaction_rollback(session);
+    transaction_rollback(job.session);
     if (state != RUN_SUCCEEDED && state != RUN_UNREACHED && !record(&job, run, state))
         journal_failure(&job.firn->journal, job.now, "recording a task run", &error);
     if (state != RUN_UNREACHED) log_run(run, state);
-    job_finish(&job, true);
-    session_free(session);
+    system_job_finish(&job, true);
     return state;
 }

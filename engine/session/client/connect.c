@@ -7,6 +7,7 @@
 #include "session/password.h"
 #include "session/sequence.h"
 #include "session/sign_in.h"
+#include "session/system_job.h"
 
 #include <pwd.h>
 
@@ -103,12 +104,9 @@ static bool replace_password(Job *job, int64_t user, const char *old_hash, const
 static bool change_password(Firn *firn, int64_t user, const char *old_hash, const char *password, Error *error) {
     CLEANUP(waiter_destroy) Waiter waiter;
     waiter_init(&waiter);
-    Session *session = session_new(firn, "SYSTEM", true);
     Job job;
-    job_start(&job, session, &waiter, error);
-    bool ok = job_finish(&job, replace_password(&job, user, old_hash, password));
-    session_free(session);
-    return ok;
+    system_job_start(&job, firn, AS_ADMINISTRATOR, &waiter, error);
+    return system_job_finish(&job, replace_password(&job, user, old_hash, password));
 }
 
 // The address is judged first, so that a client from outside learns nothing of a password.
