@@ -459,6 +459,7 @@ sources = files(
   'store/sequences.c',
   'store/share.c',
   'store/space.c',
+  'store/state.c',
   'store/statistics.c',
   'store/storage.c',
   'store/stream_offset.c',

@@ -60,6 +60,13 @@ static inline bool word_in(const char *words, const char *word) {
     return word && word_index(words, text_of(word)) >= 0;
 }
 
+// The value of an enum that has this name, or else 0. `names` has NULL for 0, then each value's name, and NULL again.
+static inline int name_number(const char *const names[], const char *name) {
+    for (int i = 1; names[i]; i++)
+        if (same(names[i], name)) return i;
+    return 0;
+}
+
 // Writes text so that it stays on one line: control characters and bytes that are not UTF-8 become escapes.
 void text_print_line(Buffer *out, Text text);
 

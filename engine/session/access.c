@@ -123,7 +123,7 @@ bool access_has(Job *job, const Object *object, const char *privilege) {
                ids_contain(roles_held(&job->catalog, authority->role), object->owner);
     // A directory table is as open as its stage.
     if (object->kind == KIND_TABLE && same(object->name, DIRECTORY_NAME) &&
-        same(object_subtype(&job->catalog, object), "DIRECTORY"))
+        table_subtype(&job->catalog, object) == TABLE_DIRECTORY)
         return (object = object_get(&job->catalog, object->parent)) && access_has(job, object, ANY_PRIVILEGE);
     // Secondary roles that were asked for cannot create, as in Snowflake.
     if (privilege && strncmp(privilege, "CREATE ", 7) == 0) return access_creating_role(job, object, privilege);

@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 bool user_is_enabled(const Catalog *catalog, const Object *user) {
-    return object_is_alive(catalog, user) && !same(STATE_GET(UserState, catalog, user->id, DISABLED), "TRUE");
+    return object_is_alive(catalog, user) && !STATE_GET(UserState, catalog, user->id, DISABLED);
 }
 
 // A network user is the one whose password was given. A Unix user's login matches a name as it is spelt, or else in

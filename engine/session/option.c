@@ -167,6 +167,10 @@ const char *option_of(const Catalog *catalog, const Object *object, const char *
     return value ? value : option_default(name);
 }
 
+bool option_flag_of(const Catalog *catalog, const Object *object, const char *name) {
+    return same(option_of(catalog, object, name), "TRUE");
+}
+
 int64_t option_int_of(const Catalog *catalog, const Object *object, const char *name) {
     const char *value = option_of(catalog, object, name);
     return value ? strtoll(value, NULL, 10) : 0;

@@ -22,6 +22,7 @@ void options_copy(Job *job, int64_t from, int64_t to);
 
 // The object's value, else that of what contains it, else the default.
 const char *option_of(const Catalog *catalog, const Object *object, const char *name);
+bool option_flag_of(const Catalog *catalog, const Object *object, const char *name);
 int64_t option_int_of(const Catalog *catalog, const Object *object, const char *name);
 
 // Writes the object's options as DDL has them, each after `separator`, but for the names in `omitted`.

@@ -99,6 +99,12 @@ static inline const char *object_subtype(const Catalog *catalog, const Object *o
     return object->kind == KIND_TABLE ? property_get(catalog, object->id, SUBTYPE) : NULL;
 }
 
+typedef enum { TABLE_ORDINARY, TABLE_EXTERNAL, TABLE_EVENT, TABLE_ICEBERG, TABLE_DIRECTORY } TableSubtype;
+static inline TableSubtype table_subtype(const Catalog *catalog, const Object *object) {
+    static const char *const names[] = {NULL, "EXTERNAL", "EVENT", "ICEBERG", "DIRECTORY", NULL};
+    return (TableSubtype)name_number(names, object_subtype(catalog, object));
+}
+
 // Whether a table's rows follow files: an external or directory table, or an Iceberg table that another engine writes.
 static inline bool object_is_mirror(const Catalog *catalog, const Object *object) {
     return object->kind == KIND_TABLE && property_get(catalog, object->id, "mirror");

@@ -3,18 +3,59 @@
 // Each struct declares the names and types of one kind's state, and the macros read and write one member of it, so the
 // compiler checks both. A member is stored as a property under its own name, which makes the names part of the store's
 // format. Those in upper case are the options that SQL sets. One that is not set reads as NULL or 0.
+// A flag is stored as TRUE or FALSE, and an enum as the name of its value.
 #pragma once
 
 #include "store/catalog.h"
 
-#define STATE_MEMBER(Type, member) (((Type *)NULL)->member)
+// Why a task, an alert or a dynamic table was last suspended.
+typedef enum {
+    NOT_SUSPENDED,
+    SUSPENDED_BY_USER,
+    SUSPENDED_BY_ERRORS,
+    SUSPENDED_AS_CLONE,
+    SUSPENDED_BY_NEW_OWNER,
+    SUSPENDED_BY_DROPPED_OWNER,
+    SUSPENDED_BY_DROPPED_SCHEMA,
+    SUSPENDED_AS_FORMER_CHILD,
+    SUSPENDED_AS_FORMER_FINALIZER,
+} Suspension;
+typedef enum { MODE_NONE, MODE_AUTO, MODE_FULL, MODE_INCREMENTAL, MODE_ADAPTIVE, MODE_CUSTOM } RefreshMode;
+typedef enum { OVERLAP_NOT_SET, NO_OVERLAP, CHILD_OVERLAP, ALL_OVERLAP } Overlap;
+typedef enum {
+    LANGUAGE_UNKNOWN,
+    LANGUAGE_SQL,
+    LANGUAGE_JAVASCRIPT,
+    LANGUAGE_PYTHON,
+    LANGUAGE_JAVA,
+    LANGUAGE_SCALA,
+    LANGUAGE_SHELL,
+} Language;
 
-#define STATE_GET(Type, catalog, id, member)                                                                           \
-    _Generic(STATE_MEMBER(Type, member), int64_t : state_int, const char * : property_get)(catalog, id, #member)
+// The names of each enum's values, for name_number().
+extern const char *const SUSPENSIONS[], *const REFRESH_MODES[], *const OVERLAPS[], *const LANGUAGES[];
+
+#define STATE_MEMBER(Type, member) (((Type *)NULL)->member)
+// clang-format off
+#define STATE_NAMES(Type, member) _Generic(STATE_MEMBER(Type, member), \
+    Suspension: SUSPENSIONS, RefreshMode: REFRESH_MODES, Overlap: OVERLAPS, Language: LANGUAGES)
+
+#define STATE_GET(Type, catalog, id, member) _Generic(STATE_MEMBER(Type, member), \
+    int64_t: state_int, bool: state_flag, const char *: property_get)(catalog, id, #member)
+#define STATE_SET(Type, catalog, id, member, value) _Generic(STATE_MEMBER(Type, member), \
+    int64_t: property_set_int, bool: state_set_flag, const char *: property_set)(catalog, id, #member, value)
+// An option's value for an object: its own, else that of what contains it, else the default. Needs session/option.h.
+#define STATE_OPTION(Type, catalog, object, member) _Generic(STATE_MEMBER(Type, member), \
+    int64_t: option_int_of, bool: option_flag_of, const char *: option_of)(catalog, object, #member)
+// clang-format on
+
+#define STATE_GET_ENUM(Type, catalog, id, member)                                                                      \
+    ((__typeof__(STATE_MEMBER(Type, member)))name_number(STATE_NAMES(Type, member), property_get(catalog, id, #member)))
+#define STATE_GET_NAME(Type, catalog, id, member) ((void)STATE_NAMES(Type, member), property_get(catalog, id, #member))
+#define STATE_SET_ENUM(Type, catalog, id, member, value)                                                               \
+    property_set(catalog, id, #member, STATE_NAMES(Type, member)[value])
 #define STATE_GET_OR(Type, catalog, id, member, fallback)                                                              \
     _Generic(STATE_MEMBER(Type, member), int64_t : property_int)(catalog, id, #member, fallback)
-#define STATE_SET(Type, catalog, id, member, value)                                                                    \
-    _Generic(STATE_MEMBER(Type, member), int64_t : property_set_int, const char * : property_set)(catalog, id, #member, value)
 #define STATE_HAS(Type, catalog, id, member)                                                                           \
     ((void)sizeof STATE_MEMBER(Type, member), property_get(catalog, id, #member) != NULL)
 #define STATE_CLEAR(Type, catalog, id, member)                                                                         \
@@ -22,13 +63,10 @@
 
 #define STATE_COPY(Type, catalog, from, to, member)                                                                    \
     ((void)sizeof STATE_MEMBER(Type, member), property_set(catalog, to, #member, property_get(catalog, from, #member)))
-// An option's value for an object: its own, else that of what contains it, else the default. Needs session/option.h.
-#define STATE_OPTION(Type, catalog, object, member)                                                                    \
-    _Generic(STATE_MEMBER(Type, member), int64_t : option_int_of, const char * : option_of)(catalog, object, #member)
 
-static inline int64_t state_int(const Catalog *catalog, int64_t id, const char *key) {
-    return property_int(catalog, id, key, 0);
-}
+int64_t state_int(const Catalog *catalog, int64_t id, const char *key);
+bool state_flag(const Catalog *catalog, int64_t id, const char *key);
+void state_set_flag(const Catalog *catalog, int64_t id, const char *key, bool value);
 
 // Of any kind.
 typedef struct {
@@ -85,13 +123,15 @@ typedef struct {
 } StreamState;
 
 typedef struct {
-    const char *TARGET_LAG, *WAREHOUSE, *SCHEDULER, *REFRESH_MODE, *INITIALIZE;
-    const char *body, *dml;         // its query, or its REFRESH USING
-    const char *declared;           // with a column list: 't' for each column with a type, and 'n' for each without
-    const char *mode, *mode_reason; // what REFRESH_MODE came to
-    const char *cloned;             // set if it is a clone
-    const char *frozen;             // FROZEN WHERE
-    const char *backfill;           // the name in the BACKFILL FROM that it was made with, or empty
+    const char *TARGET_LAG, *WAREHOUSE, *SCHEDULER, *INITIALIZE;
+    RefreshMode REFRESH_MODE;
+    const char *body, *dml; // its query, or its REFRESH USING
+    const char *declared;   // with a column list: 't' for each column with a type, and 'n' for each without
+    RefreshMode mode;       // what REFRESH_MODE came to
+    const char *mode_reason;
+    const char *cloned;   // set if it is a clone
+    const char *frozen;   // FROZEN WHERE
+    const char *backfill; // the name in the BACKFILL FROM that it was made with, or empty
 
     const char *signature; // what the query was made of when the table was last rebuilt
     int64_t moment;        // and the time that it read then
@@ -103,13 +143,14 @@ typedef struct {
     int64_t failures; // in a row
 
     int64_t suspended; // set while it is
-    const char *reason;
+    Suspension reason;
     int64_t last_suspended, resumed_on;
 } DynamicState;
 
 typedef struct {
-    const char *SCHEDULE, *CONFIG, *WAREHOUSE, *FINALIZE, *OVERLAP_POLICY, *ALLOW_OVERLAPPING_EXECUTION,
-        *TARGET_COMPLETION_INTERVAL;
+    const char *SCHEDULE, *CONFIG, *WAREHOUSE, *FINALIZE, *TARGET_COMPLETION_INTERVAL;
+    Overlap OVERLAP_POLICY;
+    bool ALLOW_OVERLAPPING_EXECUTION;
     const char *USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE, *SERVERLESS_TASK_MIN_STATEMENT_SIZE,
         *SERVERLESS_TASK_MAX_STATEMENT_SIZE;
     int64_t USER_TASK_TIMEOUT_MS, USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS, SUSPEND_TASK_AFTER_NUM_FAILURES,
@@ -118,14 +159,15 @@ typedef struct {
     const char *body, *condition;
     int64_t resumed;                 // set while it is started
     int64_t committed, suspended;    // when it was last resumed, and last suspended
-    const char *reason;              // for that
+    Suspension reason;               // for that
     int64_t jumped;                  // the time to which the clock was last set while it was started
     int64_t graph_version, failures; // of a root; the failures are those in a row
 } TaskState;
 
 typedef struct {
     const char *HANDLER;
-    const char *body, *language;
+    const char *body;
+    Language language;
     const char *table;      // the columns of RETURNS TABLE
     const char *returns;    // otherwise its type, as type_to_stored() gives it
     const char *directions; // see parameter_directions()
@@ -137,12 +179,12 @@ typedef struct {
     const char *SCHEDULE, *WAREHOUSE, *CONFIG;
     int64_t SUSPEND_ALERT_AFTER_NUM_FAILURES;
     const char *condition, *body;
-    int64_t resumed;    // when; set while it is started
-    int64_t suspended;  // when it last was
-    const char *reason; // for that; cleared when it is resumed
-    int64_t scheduled;  // the time of its last run
-    int64_t succeeded;  // and of the last that did not fail
-    int64_t failures;   // in a row
+    int64_t resumed;   // when; set while it is started
+    int64_t suspended; // when it last was
+    Suspension reason; // for that; cleared when it is resumed
+    int64_t scheduled; // the time of its last run
+    int64_t succeeded; // and of the last that did not fail
+    int64_t failures;  // in a row
 } AlertState;
 
 typedef struct {
@@ -151,7 +193,8 @@ typedef struct {
 } SequenceState;
 
 typedef struct {
-    const char *WAREHOUSE_SIZE, *WAREHOUSE_TYPE, *INITIALLY_SUSPENDED;
+    const char *WAREHOUSE_SIZE, *WAREHOUSE_TYPE;
+    bool INITIALLY_SUSPENDED;
     int64_t MAX_CONCURRENCY_LEVEL;
     const char *state; // once it has been suspended or resumed
 } WarehouseState;
@@ -165,22 +208,25 @@ typedef struct {
 } FileFormatState;
 
 typedef struct {
-    const char *AUTO_INGEST, *PIPE_EXECUTION_PAUSED;
+    bool AUTO_INGEST, PIPE_EXECUTION_PAUSED;
     const char *body;
     const char *trims_prefix;  // set unless it was made before format 7, when a PATTERN was for the whole path
     const char *stopped_clone; // set on a clone with AUTO_INGEST until it is first resumed
 } PipeState;
 
 typedef struct {
-    const char *STORAGE_LOCATIONS, *ALLOW_WRITES;
+    const char *STORAGE_LOCATIONS;
+    bool ALLOW_WRITES;
 } VolumeState;
 
 typedef struct {
-    const char *ENABLED, *ALLOWED_RECIPIENTS;
+    bool ENABLED;
+    const char *ALLOWED_RECIPIENTS;
 } IntegrationState;
 
 typedef struct {
-    const char *DEFAULT_ROLE, *DEFAULT_WAREHOUSE, *DEFAULT_NAMESPACE, *DEFAULT_SECONDARY_ROLES, *DISABLED;
+    const char *DEFAULT_ROLE, *DEFAULT_WAREHOUSE, *DEFAULT_NAMESPACE, *DEFAULT_SECONDARY_ROLES;
+    bool DISABLED;
     const char *stage_name; // of one that an earlier format made: the name by which its stage is known
     const char *PASSWORD;   // its hash
 } UserState;

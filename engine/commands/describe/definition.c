@@ -46,11 +46,11 @@ const char *key_kind_name(KeyKind kind) {
 
 void definition_print_source(Job *job, const Object *stream, Buffer *out) {
     const Object *source = stream_named_source(&job->catalog, stream);
-    const char *subtype = source ? object_subtype(&job->catalog, source) : NULL;
+    TableSubtype subtype = source ? table_subtype(&job->catalog, source) : TABLE_ORDINARY;
     if (source)
         buffer_printf(out, " ON %s%s %s",
-                      same(subtype, "EXTERNAL") ? "EXTERNAL "
-                      : same(subtype, "EVENT")  ? "EVENT "
+                      subtype == TABLE_EXTERNAL ? "EXTERNAL "
+                      : subtype == TABLE_EVENT  ? "EVENT "
                                                 : "",
                       KINDS[source->kind]->keyword, object_full_name(&job->catalog, source));
 }

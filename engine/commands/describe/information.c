@@ -40,7 +40,7 @@ static Value object_value(Job *job, const Object *object, const char *column) {
     if (same(column, "IS_TRANSIENT")) return yes_or_no(STATE_HAS(ObjectState, catalog, object->id, transient));
     if (same(column, "IS_TEMPORARY")) return yes_or_no(object->session);
     if (same(column, "IS_DYNAMIC")) return yes_or_no(object->kind == KIND_DYNAMIC_TABLE);
-    if (same(column, "IS_ICEBERG")) return yes_or_no(same(object_subtype(catalog, object), "ICEBERG"));
+    if (same(column, "IS_ICEBERG")) return yes_or_no(table_subtype(catalog, object) == TABLE_ICEBERG);
     if (word_in("IS_MANAGED_ACCESS IS_SECURE", column))
         return yes_or_no(property_get(catalog, object->id, same(column, "IS_SECURE") ? "SECURE" : MANAGED_ACCESS));
     if (word_in("IS_IMMUTABLE IS_HYBRID IS_UPDATABLE INSERTABLE_INTO CYCLE_OPTION "
@@ -52,8 +52,7 @@ static Value object_value(Job *job, const Object *object, const char *column) {
     if (object->kind == KIND_SEQUENCE && same(column, "DATA_TYPE")) return value_string("NUMBER");
     if (same(column, "STAGE_TYPE"))
         return value_string(STATE_HAS(StageState, catalog, object->id, URL) ? "External Named" : "Internal Named");
-    if (same(column, "IS_AUTOINGEST_ENABLED"))
-        return yes_or_no(same(property_get(catalog, object->id, "AUTO_INGEST"), "TRUE"));
+    if (same(column, "IS_AUTOINGEST_ENABLED")) return yes_or_no(STATE_GET(PipeState, catalog, object->id, AUTO_INGEST));
     if (text_take_end(&(Text){column, strlen(column)}, "_ID")) {
         ObjectKind kind = strstr(column, "SCHEMA")    ? KIND_SCHEMA
                           : strstr(column, "CATALOG") ? KIND_DATABASE

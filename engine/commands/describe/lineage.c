@@ -32,7 +32,7 @@ static const char *summary_of(Job *job, const Object *object) {
     if (object->kind != KIND_DYNAMIC_TABLE) return KINDS[object->kind]->noun;
     const char *lag = STATE_GET(DynamicState, &job->catalog, object->id, TARGET_LAG),
                *last = runs_last_state_name(&job->catalog, REFRESH_RUN, object->id);
-    return arena_printf(job->arena, "%s, %s, %s%s", STATE_GET(DynamicState, &job->catalog, object->id, mode),
+    return arena_printf(job->arena, "%s, %s, %s%s", STATE_GET_NAME(DynamicState, &job->catalog, object->id, mode),
                         lag ? lag : "no scheduler", dynamic_suspender(&job->catalog, object) ? "suspended, " : "",
                         last ? last : "never refreshed");
 }

@@ -65,11 +65,11 @@ static bool alter(Execution *execution, Object *alert) {
 }
 
 static void owner_changed(Job *job, const Object *alert) {
-    if (is_started(job, alert)) alert_stop(job, alert, "GRANT_OWNERSHIP");
+    if (is_started(job, alert)) alert_stop(job, alert, SUSPENDED_BY_NEW_OWNER);
 }
 
 static void undropped(Job *job, const Object *alert) {
-    if (is_started(job, alert)) alert_stop(job, alert, "SCHEMA_OR_DATABASE_DELETED");
+    if (is_started(job, alert)) alert_stop(job, alert, SUSPENDED_BY_DROPPED_SCHEMA);
 }
 
 // The copy is suspended, and has never run.

@@ -72,7 +72,7 @@ static bool alter(Execution *execution, Object *table) {
 }
 
 static bool before_bequest(Job *job, const Object *table) {
-    suspend_because(job, table, "OWNER_ROLE_DROPPED");
+    suspend_because(job, table, SUSPENDED_BY_DROPPED_OWNER);
     return true;
 }
 
@@ -85,7 +85,7 @@ static bool cloned(Job *job, const Object *original, const Object *copy, const M
 static Value dynamic_attribute(Job *job, const Object *table, const char *column) {
     const Catalog *catalog = &job->catalog;
     int64_t data_time = STATE_GET(DynamicState, catalog, table->id, data_time);
-    if (same(column, "refresh_mode")) return value_string(STATE_GET(DynamicState, catalog, table->id, mode));
+    if (same(column, "refresh_mode")) return value_string(STATE_GET_NAME(DynamicState, catalog, table->id, mode));
     if (same(column, "refresh_mode_reason"))
         return value_string(STATE_GET(DynamicState, catalog, table->id, mode_reason));
     if (same(column, "immutable_where")) return value_string(STATE_GET(DynamicState, catalog, table->id, frozen));

@@ -54,7 +54,7 @@ static bool options_changed(Job *job, const Object *pipe, const Options *given) 
 }
 
 static bool before_bequest(Job *job, const Object *pipe) {
-    STATE_SET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED, "TRUE");
+    STATE_SET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED, true);
     return true;
 }
 

@@ -63,8 +63,7 @@ static bool alter_user(Execution *execution, Object *user) {
 
 static Value user_attribute(Job *job, const Object *user, const char *column) {
     if (same(column, "has_password")) return value_flag(STATE_HAS(UserState, &job->catalog, user->id, PASSWORD));
-    if (same(column, "disabled"))
-        return value_flag(same(STATE_GET(UserState, &job->catalog, user->id, DISABLED), "TRUE"));
+    if (same(column, "disabled")) return value_flag(STATE_GET(UserState, &job->catalog, user->id, DISABLED));
     if (same(column, "has_rsa_public_key")) return value_flag(property_get(&job->catalog, user->id, "RSA_PUBLIC_KEY"));
     if (same(column, "must_change_password")) return value_flag(login_must_change_password(&job->catalog, user));
     if (same(column, "login_name")) return value_string(login_name_of(&job->catalog, user));

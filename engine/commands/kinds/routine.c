@@ -33,7 +33,7 @@ static bool parse_routine_trait(Parser *p, CreateStatement *s) {
 
 // The line still counts if an editor has indented it or changed its end. As it was printed, it is no part of the body.
 static void take_confinement_line(CreateStatement *s) {
-    const char *line = confinement_line(s->routine.language);
+    const char *line = confinement_line(routine_language(&s->routine));
     if (!line) return;
     Text body = text_trim(text_of(s->body));
     s->routine.confined = body.size && strncmp(body.data, line, strcspn(line, "\n")) == 0;
@@ -56,7 +56,7 @@ static void parse_routine(Parser *p, CreateStatement *s) {
     expect(p, "AS");
     FOR_EACH (parameter, s->columns)
         if (parameter->output &&
-            (s->object != KIND_PROCEDURE || !same(s->routine.language, "SQL") || parameter->fallback))
+            (s->object != KIND_PROCEDURE || routine_language(&s->routine) != LANGUAGE_SQL || parameter->fallback))
             parser_fail(p, parameter->at, "only a procedure in SQL can have an OUT parameter, and it has no DEFAULT");
     s->body = looking_at_any(p, "BEGIN DECLARE") ? parse_task_body(p) : parse_string(p);
     if (s->body) take_confinement_line(s);
@@ -65,14 +65,14 @@ static void parse_routine(Parser *p, CreateStatement *s) {
 const Table *routine_declare(Job *job, const CreateStatement *s, const Object *object) {
     const Catalog *catalog = &job->catalog;
     const Routine *routine = &s->routine;
+    TRY(routine_check_language(job, s));
     Columns parameters = {0};
-
     FOR_EACH (spec, s->columns) PUSH(job->arena, parameters, column_from_spec(spec));
 
     const Table *signature = table_declare(catalog, object, parameters);
     for (int i = 0; i < parameters.count; i++) TRY(check_new_column(job, signature, i, s->columns.items[i].at));
     STATE_SET(RoutineState, catalog, object->id, body, s->body);
-    STATE_SET(RoutineState, catalog, object->id, language, routine->language);
+    STATE_SET_ENUM(RoutineState, catalog, object->id, language, routine_language(routine));
     STATE_SET(RoutineState, catalog, object->id, table, routine_result_text(job->arena, routine));
     STATE_SET(RoutineState, catalog, object->id, returns, type_to_stored(job->arena, routine->returns));
     STATE_SET(RoutineState, catalog, object->id, strict, routine->strict);
@@ -100,7 +100,7 @@ bool routine_check_expression(Job *job, const Table *signature) {
 // What a body in another language refers to is found only when it runs.
 void routine_dependencies(Job *job, const Object *routine, Dependencies *out) {
     (void)out;
-    if (same(STATE_GET(RoutineState, &job->catalog, routine->id, language), "SQL"))
+    if (STATE_GET_ENUM(RoutineState, &job->catalog, routine->id, language) == LANGUAGE_SQL)
         routine_check_expression(job, table_load(&job->catalog, routine));
 }
 
@@ -112,7 +112,7 @@ static bool is_block(Job *job, const char *body) {
 static bool define_function(Execution *execution, const Creation *made) {
     Job *job = execution->job;
     const CreateStatement *s = &execution->statement->create;
-    bool in_sql = same(s->routine.language, "SQL");
+    bool in_sql = routine_language(&s->routine) == LANGUAGE_SQL;
     if (in_sql && is_block(job, s->body))
         return JOB_FAIL(job, s->at, "a function in Snowflake Scripting is not supported");
     const Table *signature = routine_declare(job, s, made->object);
@@ -134,7 +134,7 @@ static bool define_procedure(Execution *execution, const Creation *made) {
 // Owning a routine that is not confined, after a clone or a grant, is no right to choose what it runs.
 static bool alter_routine(Execution *execution, Object *routine) {
     Job *job = execution->job;
-    bool has_host = !same(STATE_GET(RoutineState, &job->catalog, routine->id, language), "SQL") &&
+    bool has_host = STATE_GET_ENUM(RoutineState, &job->catalog, routine->id, language) != LANGUAGE_SQL &&
                     !STATE_GET(RoutineState, &job->catalog, routine->id, confined);
     TRY(alter_common(execution, routine));
     if (!has_host || access_reaches_host(job)) return true;
@@ -172,13 +172,13 @@ static void print_routine(Job *job, const Object *routine, unsigned style, Buffe
     const Catalog *catalog = &job->catalog;
     const char *table = STATE_GET(RoutineState, catalog, routine->id, table),
                *body = STATE_GET(RoutineState, catalog, routine->id, body);
-    const char *line = confinement_line(STATE_GET(RoutineState, catalog, routine->id, language));
+    const char *line = confinement_line(STATE_GET_ENUM(RoutineState, catalog, routine->id, language));
     if (line && STATE_GET(RoutineState, catalog, routine->id, confined))
         body = arena_printf(job->arena, "%s%s", line, body ? body : "");
     print_column_list(job, routine, STATE_GET(RoutineState, catalog, routine->id, directions), out);
     buffer_printf(out, "\n    RETURNS %s%s\n    LANGUAGE %s%s", table ? "TABLE " : "",
                   table ? table : TYPE_NAME(type_from_stored(STATE_GET(RoutineState, catalog, routine->id, returns))),
-                  STATE_GET(RoutineState, catalog, routine->id, language),
+                  STATE_GET_NAME(RoutineState, catalog, routine->id, language),
                   STATE_GET(RoutineState, catalog, routine->id, strict) ? " STRICT" : "");
     if (STATE_GET(RoutineState, catalog, routine->id, immutable)) buffer_text(out, " IMMUTABLE");
     options_print(catalog, routine, "\n    ", "", out);

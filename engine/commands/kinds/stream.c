@@ -56,7 +56,7 @@ static Value stream_attribute(Job *job, const Object *object, const char *column
     const Stream *stream = stream_load(catalog, object);
     const Object *source = stream_named_source(catalog, object);
     if (same(column, "source_type") && source && source->kind == KIND_STAGE) return value_string("Stage");
-    if (same(column, "source_type") && source && same(object_subtype(catalog, source), "EXTERNAL"))
+    if (same(column, "source_type") && source && table_subtype(catalog, source) == TABLE_EXTERNAL)
         return value_string("External Table");
     if (same(column, "base_tables") && source && source->kind == KIND_VIEW)
         return value_string(may_read_definition(job, source) ? base_tables(job, object) : NULL);

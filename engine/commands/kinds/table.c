@@ -55,15 +55,16 @@ bool alter_column_comment(Execution *execution, Object *object) {
 static bool alter(Execution *execution, Object *table) {
     Job *job = execution->job;
     const AlterStatement *s = &execution->statement->alter;
-    const char *subtype = object_subtype(&job->catalog, table);
+    TableSubtype subtype = table_subtype(&job->catalog, table);
     bool mirror = object_is_mirror(&job->catalog, table), refreshes = s->alter == ALTER_REFRESH;
     if (s->alter == ALTER_SET || s->alter == ALTER_RENAME || s->alter == ALTER_SWAP ||
         (refreshes && (!mirror || s->options.count)))
         return alter_common(execution, table);
     TRY(object_require_owner(job, table, s->target.name.at));
-    if (refreshes) return (same(subtype, "EXTERNAL") ? external_refresh : iceberg_refresh)(execution, table);
-    if (!only_comments(s) && (mirror || same(subtype, "EVENT")))
-        return JOB_FAIL(job, s->at, "changing the columns of an %s TABLE is not supported", subtype);
+    if (refreshes) return (subtype == TABLE_EXTERNAL ? external_refresh : iceberg_refresh)(execution, table);
+    if (!only_comments(s) && (mirror || subtype == TABLE_EVENT))
+        return JOB_FAIL(job, s->at, "changing the columns of an %s TABLE is not supported",
+                        object_subtype(&job->catalog, table));
     return alter_table(execution, table);
 }
 
@@ -72,7 +73,7 @@ static bool options_changed(Job *job, const Object *table, const Options *given)
 }
 
 static bool before_bequest(Job *job, const Object *table) {
-    if (same(object_subtype(&job->catalog, table), "EXTERNAL"))
+    if (table_subtype(&job->catalog, table) == TABLE_EXTERNAL)
         STATE_SET(ExternalState, &job->catalog, table->id, AUTO_REFRESH, "FALSE");
     return true;
 }
@@ -85,7 +86,7 @@ static bool stays_behind(Job *job, const Object *table) {
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
     (void)original;
     (void)copies;
-    return !same(object_subtype(&job->catalog, copy), "ICEBERG") || iceberg_define(job, copy);
+    return table_subtype(&job->catalog, copy) != TABLE_ICEBERG || iceberg_define(job, copy);
 }
 
 Value table_attribute(Job *job, const Object *table, const char *column) {
@@ -143,7 +144,7 @@ static void print_elements(Job *job, const Table *table, unsigned style, Buffer 
         buffer_text(out, column == shown.items ? " (\n    " : ",\n    ");
         if (style & DDL_RESUMING) column->start = column->next;
         // A table from an earlier version may have more decimals than CREATE ICEBERG TABLE takes.
-        if (same(object_subtype(&job->catalog, table->object), "ICEBERG")) column->type = type_in_iceberg(column->type);
+        if (table_subtype(&job->catalog, table->object) == TABLE_ICEBERG) column->type = type_in_iceberg(column->type);
         print_column(column, true, out);
     }
     FOR_EACH (key, keys) {
@@ -155,9 +156,9 @@ static void print_elements(Job *job, const Table *table, unsigned style, Buffer 
 
 static void print(Job *job, const Object *object, unsigned style, Buffer *out) {
     const Table *table = table_load(&job->catalog, object);
-    const char *subtype = object_subtype(&job->catalog, object);
-    if (same(subtype, "EXTERNAL")) print_computed(table, out);
-    if (!same(subtype, "EVENT") && !object_is_mirror(&job->catalog, object)) print_elements(job, table, style, out);
+    TableSubtype subtype = table_subtype(&job->catalog, object);
+    if (subtype == TABLE_EXTERNAL) print_computed(table, out);
+    if (subtype != TABLE_EVENT && !object_is_mirror(&job->catalog, object)) print_elements(job, table, style, out);
     options_print(&job->catalog, object, " ", style & DDL_ORDINARY ? "EXTERNAL_VOLUME CATALOG BASE_LOCATION" : "", out);
 }
 
@@ -184,7 +185,7 @@ static void dependencies(Job *job, const Object *table, Dependencies *out) {
     Name target;
     FOR_EACH (key, keys)
         if (key->target && parse_target(job, key->target, &target)) resolve(job, KIND_TABLE, target);
-    if (same(object_subtype(&job->catalog, table), "EXTERNAL"))
+    if (table_subtype(&job->catalog, table) == TABLE_EXTERNAL)
         external_dependencies(job, table);
     else if (object_is_mirror(&job->catalog, table))
         iceberg_dependencies(job, table);
@@ -201,7 +202,7 @@ static bool has_format_option(Job *job, const Object *table, const char *name) {
 static ExportPlan export(Export *e, const Object *table) {
     const Catalog *catalog = &e->job->catalog;
     bool own = export_holds_own_rows(catalog, table);
-    if (same(object_subtype(catalog, table), "EVENT"))
+    if (table_subtype(catalog, table) == TABLE_EVENT)
         export_note(e, table, "its rows are not carried over, since an event table takes no INSERT");
     if (has_format_option(e->job, table, "DECIMAL_SEPARATOR"))
         export_note(e, table, "DECIMAL_SEPARATOR is firnfs-only: take it out");

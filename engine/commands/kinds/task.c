@@ -49,11 +49,11 @@ static bool parse_task_action(Parser *p, AlterStatement *s) {
 }
 
 static void owner_changed(Job *job, const Object *task) {
-    task_suspend(&job->catalog, task->id, job->now, "GRANT_OWNERSHIP");
+    task_suspend(&job->catalog, task->id, job->now, SUSPENDED_BY_NEW_OWNER);
 }
 
 static void undropped(Job *job, const Object *task) {
-    task_suspend(&job->catalog, task->id, job->now, "SCHEMA_OR_DATABASE_DELETED");
+    task_suspend(&job->catalog, task->id, job->now, SUSPENDED_BY_DROPPED_SCHEMA);
 }
 
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
@@ -81,9 +81,8 @@ static const char *task_relations(Job *job, const Object *task) {
 
 static Value task_attribute(Job *job, const Object *task, const char *column) {
     const Catalog *catalog = &job->catalog;
-    bool root = task_is_root(catalog, task->id),
-         old_overlap = same(STATE_GET(TaskState, catalog, task->id, ALLOW_OVERLAPPING_EXECUTION), "TRUE");
-    const char *policy = old_overlap ? "ALLOW_CHILD_OVERLAP" : STATE_OPTION(TaskState, catalog, task, OVERLAP_POLICY);
+    bool root = task_is_root(catalog, task->id);
+    Overlap overlap = task_overlap(catalog, task->id);
     if (same(column, "id")) return value_string(task_uuid(job->arena, task));
     if (same(column, "predecessors")) return value_string(task_predecessors_json(job, task->id));
     if (same(column, "task_relations")) return value_string(task_relations(job, task));
@@ -91,8 +90,8 @@ static Value task_attribute(Job *job, const Object *task, const char *column) {
     if (same(column, "last_committed_on")) return value_time(STATE_GET(TaskState, catalog, task->id, committed));
     if (same(column, "last_suspended_on")) return value_time(STATE_GET(TaskState, catalog, task->id, suspended));
     if (same(column, "next_run")) return value_time(task_next_run(job->firn->tasks, task->id));
-    if (same(column, "overlap_policy") && root) return value_string(policy);
-    if (same(column, "allow_overlapping_execution") && root) return value_flag(!same(policy, "NO_OVERLAP"));
+    if (same(column, "overlap_policy") && root) return value_string(OVERLAPS[overlap]);
+    if (same(column, "allow_overlapping_execution") && root) return value_flag(overlap != NO_OVERLAP);
     if (same(column, "scheduling_mode") && !STATE_GET(TaskState, catalog, task->id, WAREHOUSE) &&
         STATE_GET(TaskState, catalog, task->id, SCHEDULE))
         return value_string(STATE_GET(TaskState, catalog, task->id, TARGET_COMPLETION_INTERVAL) ? "FLEXIBLE" : "FIXED");

@@ -52,8 +52,7 @@ static Value warehouse_attribute(Job *job, const Object *warehouse, const char *
     if (same(column, "is_current")) return value_string(same(warehouse->name, job->session->warehouse) ? "Y" : "N");
     if (same(column, "running")) return value_int(running);
     if (!state)
-        state = same(STATE_OPTION(WarehouseState, &job->catalog, warehouse, INITIALLY_SUSPENDED), "TRUE") ? "SUSPENDED"
-                                                                                                          : "STARTED";
+        state = STATE_OPTION(WarehouseState, &job->catalog, warehouse, INITIALLY_SUSPENDED) ? "SUSPENDED" : "STARTED";
     return same(column, "state") ? value_string(running ? "STARTED" : state) : NULL_VALUE;
 }
 

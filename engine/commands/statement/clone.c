@@ -19,7 +19,7 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
     if (object_is_mirror(catalog, source))
         FOR_EACH (column, old->columns) column->fallback = NULL;
     FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
-    if (!version && same(object_subtype(catalog, copy), "ICEBERG"))
+    if (!version && table_subtype(catalog, copy) == TABLE_ICEBERG)
         FOR_EACH (column, old->columns) column->type = type_in_iceberg(column->type);
     Table *table = table_create(catalog, copy, old->columns);
     const char *subtype = object_subtype(catalog, source);
@@ -76,9 +76,9 @@ bool clone_keep_guards(Job *job, const Object *source, const Object *copy, Posit
     TRY(policies_of(job, source, &policies));
     FOR_EACH (use, policies) {
         // The clone's owner could update the column that decides, or read the files.
-        const char *reason = is_conditional_mask(*use)                        ? "its masking depends on another column"
-                             : same(object_subtype(catalog, copy), "ICEBERG") ? "its files have no policy"
-                                                                              : NULL;
+        const char *reason = is_conditional_mask(*use)                       ? "its masking depends on another column"
+                             : table_subtype(catalog, copy) == TABLE_ICEBERG ? "its files have no policy"
+                                                                             : NULL;
         if (reason)
             return FAIL_AT(job->error, EACCES, at, "only the owner of %s can clone it, since %s", source->name, reason);
     }

@@ -29,8 +29,8 @@ static bool follow_view(Job *job, const Object *view, Draft *draft) {
 }
 
 static bool read_mode(Job *job, const CreateStatement *s, const Object *source, Stream *stream) {
-    const char *subtype = object_subtype(&job->catalog, source);
-    bool directory = same(subtype, "DIRECTORY"), follows_files = !directory && object_is_mirror(&job->catalog, source);
+    TableSubtype subtype = table_subtype(&job->catalog, source);
+    bool directory = subtype == TABLE_DIRECTORY, follows_files = !directory && object_is_mirror(&job->catalog, source);
     bool append_only, insert_only;
     TRY(read_flag(job, s, "APPEND_ONLY", &append_only) && read_flag(job, s, "SHOW_INITIAL_ROWS", &stream->initial) &&
         read_flag(job, s, "INSERT_ONLY", &insert_only));

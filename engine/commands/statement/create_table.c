@@ -20,7 +20,7 @@ Column column_from_spec(const ColumnSpec *spec) {
 }
 
 void fit_column_to_table(Job *job, const Object *table, const ColumnSpec *spec, Column *column) {
-    if (same(object_subtype(&job->catalog, table), "ICEBERG")) column->type = type_in_iceberg(column->type);
+    if (table_subtype(&job->catalog, table) == TABLE_ICEBERG) column->type = type_in_iceberg(column->type);
     if (column->type.kind == TYPE_VARCHAR && !column->type.detail && !(spec && spec->collated))
         type_set_collation(&column->type, text_of(option_of(&job->catalog, table, "DEFAULT_DDL_COLLATION")),
                            &(Error){0}); // it was checked when it was set

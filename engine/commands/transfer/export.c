@@ -41,7 +41,7 @@ void export_note(Export *e, const Object *object, const char *note) {
 
 bool export_holds_own_rows(const Catalog *catalog, const Object *table) {
     return table && table->kind == KIND_TABLE && table->id != OUTBOX_ID && !table->session &&
-           !object_is_mirror(catalog, table) && !same(object_subtype(catalog, table), "EVENT");
+           !object_is_mirror(catalog, table) && table_subtype(catalog, table) != TABLE_EVENT;
 }
 
 static bool can_replay(Job *job, const Stream *stream) {
@@ -100,7 +100,7 @@ ExportPlan export_before_rows(Export *e, const Object *object) {
 }
 
 static bool is_shell(const Catalog *catalog, const Object *object) {
-    return same(STATE_GET(RoutineState, catalog, object->id, language), "SHELL");
+    return STATE_GET_ENUM(RoutineState, catalog, object->id, language) == LANGUAGE_SHELL;
 }
 
 static bool runs_when_created(const Catalog *catalog, const Object *object) {
@@ -176,7 +176,7 @@ static bool leave_out(Export *e, const Object *object) {
 // Whether it is an Iceberg table whose owner may not use its volume, where the importer would publish it.
 static bool has_lost_its_volume(Export *e, const Object *object) {
     Job *job = e->job;
-    if (object->kind != KIND_TABLE || !same(object_subtype(&job->catalog, object), "ICEBERG")) return false;
+    if (object->kind != KIND_TABLE || table_subtype(&job->catalog, object) != TABLE_ICEBERG) return false;
     Error *error = job->error;
     Error reason = {0};
     job->error = &reason;

@@ -424,8 +424,8 @@ static void migrate_text(const Firn *firn, const Catalog *catalog, const StoredS
     Definition definition = {&firn->functions, catalog, object_ancestor(catalog, object, KIND_SCHEMA)};
     if (!definition.schema) return;
     bool is_body = same(sql->key, "body");
-    const char *language = STATE_GET(RoutineState, catalog, id, language);
-    if (is_body && language && !same(language, "SQL")) return;
+    Language language = STATE_GET_ENUM(RoutineState, catalog, id, language);
+    if (is_body && language && language != LANGUAGE_SQL) return;
     definition.narrow_star =
         ONE_OF(object->kind, KIND_VIEW, KIND_FUNCTION, KIND_MASKING_POLICY, KIND_ROW_ACCESS_POLICY);
     const char *rewritten =

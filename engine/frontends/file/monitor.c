@@ -83,7 +83,7 @@ static Finding examine_stream(Job *job, const Object *object) {
 // Suspending a task by hand is how one says that its failure is known.
 static bool was_put_aside(Job *job, const Object *task, int64_t failed) {
     return !task_is_started(&job->catalog, task->id) &&
-           same(STATE_GET(TaskState, &job->catalog, task->id, reason), "USER_SUSPENDED") &&
+           STATE_GET_ENUM(TaskState, &job->catalog, task->id, reason) == SUSPENDED_BY_USER &&
            STATE_GET(TaskState, &job->catalog, task->id, suspended) >= failed;
 }
 
@@ -101,7 +101,7 @@ static Finding examine_task(Job *job, const Object *task) {
                                  value_string(runs_last_state_name(&job->catalog, TASK_RUN, task->id)),
                                  object_attribute(job, task, "next_run"), value_int(streak.failures),
                                  value_time(streak.succeeded)}};
-    if (!started && same(STATE_GET(TaskState, catalog, task->id, reason), "SUSPENDED_DUE_TO_ERRORS"))
+    if (!started && STATE_GET_ENUM(TaskState, catalog, task->id, reason) == SUSPENDED_BY_ERRORS)
         return troubled(finding, "suspended by failures", streak.reason ? streak.reason : "a task of its graph failed");
     if (!streak.failures || was_put_aside(job, task, streak.failed)) return finding;
     if (was_put_aside(job, task_root(catalog, task), streak.failed)) return finding;
@@ -115,10 +115,9 @@ static Finding examine_alert(Job *job, const Object *alert) {
                                  value_string(runs_last_state_name(&job->catalog, ALERT_RUN, alert->id)),
                                  object_attribute(job, alert, "next_run"), value_int(streak.failures),
                                  value_time(streak.succeeded)}};
-    const char *why_suspended = STATE_GET(AlertState, catalog, alert->id, reason);
+    Suspension why_suspended = STATE_GET_ENUM(AlertState, catalog, alert->id, reason);
     if (!streak.failures) return finding;
-    if (same(why_suspended, "SUSPENDED_DUE_TO_ERRORS"))
-        return troubled(finding, "suspended by failures", streak.reason);
+    if (why_suspended == SUSPENDED_BY_ERRORS) return troubled(finding, "suspended by failures", streak.reason);
     if (why_suspended && STATE_GET(AlertState, catalog, alert->id, suspended) >= streak.failed) return finding;
     return troubled(finding, "failing", streak.reason);
 }
@@ -136,7 +135,7 @@ static Finding examine_dynamic_table(Job *job, const Object *table) {
                                  object_attribute(job, table, "lag_seconds"), value_string(target_text),
                                  value_time(target / SECOND),
                                  value_int(STATE_GET(DynamicState, catalog, table->id, failures))}};
-    if (suspender && same(STATE_GET(DynamicState, catalog, table->id, reason), "SUSPENDED_DUE_TO_ERRORS"))
+    if (suspender && STATE_GET_ENUM(DynamicState, catalog, table->id, reason) == SUSPENDED_BY_ERRORS)
         return troubled(finding, "suspended by failures", error);
     if (error && !suspender) return troubled(finding, "failing", error);
     if (!target || lag <= target + LATE_AFTER) return finding;

@@ -24,13 +24,13 @@ static bool is_published(const Catalog *catalog, int64_t table) {
 static void plan(Job *job, int64_t id) {
     Watches *watches = job->firn->watches;
     const Object *object = follow_as_owner(job, id);
-    const char *subtype = object ? object_subtype(&job->catalog, object) : NULL;
+    TableSubtype subtype = object ? table_subtype(&job->catalog, object) : TABLE_ORDINARY;
     Place place;
     if (object && object->kind == KIND_PIPE && pipe_watches(job, object, &place))
         watch_set(watches, id, place.root, place.prefix, pipe_follow);
-    else if (same(subtype, "EXTERNAL") && external_watches(job, object, &place))
+    else if (subtype == TABLE_EXTERNAL && external_watches(job, object, &place))
         watch_set(watches, id, place.root, place.prefix, external_follow);
-    else if (same(subtype, "DIRECTORY") && directory_watches(job, object, &place))
+    else if (subtype == TABLE_DIRECTORY && directory_watches(job, object, &place))
         watch_set(watches, id, place.root, "", directory_follow);
     else if (subtype && is_published(&job->catalog, id))
         watch_poke(watches, id, iceberg_publish);

@@ -127,7 +127,7 @@ static bool run_information(Call *c) {
     Store *store = job->firn->store;
     const Object *table = resolve_text(job, KIND_TABLE, c->args[0].text);
     TRY(table && access_require(job, table, "SELECT", NOWHERE));
-    if (!same(object_subtype(&job->catalog, table), "ICEBERG"))
+    if (table_subtype(&job->catalog, table) != TABLE_ICEBERG)
         return CALL_FAIL(c, "%s is not an Iceberg table", table->name);
     const char *path = STATE_GET(IcebergState, &job->catalog, table->id, metadata);
     bool done = job->session->transaction.write || job->firn->read_only || object_is_mirror(&job->catalog, table);

@@ -13,11 +13,11 @@
 #include <inttypes.h>
 
 static bool ingests(Job *job, const Object *pipe) {
-    return same(STATE_GET(PipeState, &job->catalog, pipe->id, AUTO_INGEST), "TRUE");
+    return STATE_GET(PipeState, &job->catalog, pipe->id, AUTO_INGEST);
 }
 
 static bool is_paused(Job *job, const Object *pipe) {
-    return same(STATE_GET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED), "TRUE");
+    return STATE_GET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED);
 }
 
 static bool is_stopped_clone(Job *job, const Object *pipe) {
@@ -93,7 +93,7 @@ bool pipe_reads_external_stage(Job *job, const Object *pipe) {
 void pipe_cloned(Job *job, const Object *original, const Object *copy) {
     memo_copy(job->catalog.db, original->id, copy->id, MEMO_LOADED);
     memo_copy(job->catalog.db, original->id, copy->id, MEMO_FIRST_NAMES);
-    STATE_SET(PipeState, &job->catalog, copy->id, PIPE_EXECUTION_PAUSED, "TRUE");
+    STATE_SET(PipeState, &job->catalog, copy->id, PIPE_EXECUTION_PAUSED, true);
     if (ingests(job, copy)) STATE_SET(PipeState, &job->catalog, copy->id, stopped_clone, "1");
 }
 
@@ -124,7 +124,10 @@ bool pipe_follow(Job *job, int64_t id, const TextList *paths) {
 
 bool pipe_pause(Job *job, const Object *pipe, bool paused) {
     TRY(access_require(job, pipe, "OPERATE", NOWHERE));
-    STATE_SET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED, paused ? "TRUE" : NULL);
+    if (paused)
+        STATE_SET(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED, true);
+    else
+        STATE_CLEAR(PipeState, &job->catalog, pipe->id, PIPE_EXECUTION_PAUSED);
     object_touch(&job->catalog, pipe->id);
     return pipe_start_clone(job, pipe);
 }

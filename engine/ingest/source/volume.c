@@ -23,7 +23,7 @@ const char *volume_root(Job *job, const Object *table, bool writing) {
     if (!name) return JOB_NULL(job, NOWHERE, "an Iceberg table needs an EXTERNAL_VOLUME");
     const Object *volume = resolve_text(job, KIND_VOLUME, text_of(name));
     TRY(volume && access_require(job, volume, "USAGE", NOWHERE));
-    if (writing && same(STATE_OPTION(VolumeState, &job->catalog, volume, ALLOW_WRITES), "FALSE"))
+    if (writing && !STATE_OPTION(VolumeState, &job->catalog, volume, ALLOW_WRITES))
         return JOB_NULL(job, NOWHERE, "the external volume %s has ALLOW_WRITES = FALSE", volume->name);
     const char *url = volume_url(job, volume);
     return url && bucket_require_for_volume(job, volume, url) ? url_root(job, url) : NULL;

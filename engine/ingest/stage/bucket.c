@@ -84,7 +84,7 @@ static bool require_allowed(Job *job, const Object *integration, const char *url
     const Catalog *catalog = &job->catalog;
     if (!same(STATE_GET(ObjectState, catalog, integration->id, flavor), "STORAGE"))
         return FAIL(job->error, EINVAL, "%s is not a storage integration", integration->name);
-    if (same(STATE_GET(IntegrationState, catalog, integration->id, ENABLED), "FALSE"))
+    if (!STATE_OPTION(IntegrationState, catalog, integration, ENABLED))
         return FAIL(job->error, EACCES, "integration %s is not enabled", integration->name);
     Bounds *bounds = NEW(job->arena, Bounds);
     bounds->integration = integration;

@@ -18,7 +18,7 @@ typedef struct AlertRun {
 bool alert_check(Job *job, const Object *alert);
 bool alert_resume(Job *job, const Object *alert);
 bool alert_suspend(Job *job, const Object *alert);
-void alert_stop(Job *job, const Object *alert, const char *reason); // suspends it, with no check of privileges
+void alert_stop(Job *job, const Object *alert, Suspension reason); // suspends it, with no check of privileges
 
 bool run_execute_alert(Execution *execution);
 bool alert_execute(Job *job, const Object *alert); // at once; fails if the run does

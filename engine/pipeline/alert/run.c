@@ -69,7 +69,7 @@ static bool record(Job *job, const AlertRun *run, int64_t version, const Error *
     offset_save(catalog, alert, (Offset){version});
     STATE_SET(AlertState, catalog, alert->id, failures, failures);
     if (limit && failures >= limit && STATE_HAS(AlertState, catalog, alert->id, resumed))
-        alert_stop(job, alert, "SUSPENDED_DUE_TO_ERRORS");
+        alert_stop(job, alert, SUSPENDED_BY_ERRORS);
     job->firn->journal.counters[failure->code ? COUNT_ALERTS_FAILED : COUNT_ALERTS_SUCCEEDED]++;
     object_touch(catalog, alert->id);
     if (failure->code)

@@ -56,17 +56,17 @@ bool alert_resume(Job *job, const Object *alert) {
     return true;
 }
 
-void alert_stop(Job *job, const Object *alert, const char *reason) {
+void alert_stop(Job *job, const Object *alert, Suspension reason) {
     const Catalog *catalog = &job->catalog;
     STATE_CLEAR(AlertState, catalog, alert->id, resumed);
     STATE_SET(AlertState, catalog, alert->id, suspended, job->now);
-    STATE_SET(AlertState, catalog, alert->id, reason, reason);
+    STATE_SET_ENUM(AlertState, catalog, alert->id, reason, reason);
     object_touch(catalog, alert->id);
 }
 
 bool alert_suspend(Job *job, const Object *alert) {
     TRY(access_require(job, alert, "OPERATE", NOWHERE));
-    alert_stop(job, alert, "USER_SUSPENDED");
+    alert_stop(job, alert, SUSPENDED_BY_USER);
     return true;
 }
 

@@ -150,7 +150,7 @@ static const char *essence_of(Job *job, const Object *table) {
     const Catalog *catalog = &job->catalog;
     const char *body = STATE_GET(DynamicState, catalog, table->id, body),
                *dml = STATE_GET(DynamicState, catalog, table->id, dml),
-               *mode = STATE_GET(DynamicState, catalog, table->id, mode);
+               *mode = STATE_GET_NAME(DynamicState, catalog, table->id, mode);
     return arena_printf(job->arena, "%s\n%s\n%s\n%" PRId64, body ? body : "", dml ? dml : "", mode ? mode : "",
                         STATE_GET(TableState, catalog, table->id, altered));
 }
@@ -253,5 +253,5 @@ void dynamic_cloned(Job *job, const Object *source, const Object *copy) {
     STATE_SET(DynamicState, catalog, copy->id, cloned, "1");
     // A clone that reads clones of its sources has no place in their history, and must not replay them.
     if (STATE_GET(DynamicState, catalog, copy->id, dml)) STATE_SET(DynamicState, catalog, copy->id, signature, "");
-    if (!materialized_view_of(catalog, copy)) suspend_because(job, copy, "CLONED_AUTO_SUSPENDED");
+    if (!materialized_view_of(catalog, copy)) suspend_because(job, copy, SUSPENDED_AS_CLONE);
 }

@@ -64,24 +64,25 @@ bool definition_bind(Definition *d, bool describing) {
 
 bool definition_choose_mode(Definition *d) {
     Job *job = &d->job;
-    const char *asked = STATE_OPTION(DynamicState, &job->catalog, d->table, REFRESH_MODE), *mode = asked,
-               *reason = NULL;
-    if (!same(asked, "AUTO") && same(asked, "CUSTOM_INCREMENTAL") != d->link.custom)
+    RefreshMode mode = STATE_GET_ENUM(DynamicState, &job->catalog, d->table->id, REFRESH_MODE);
+    bool automatic = ONE_OF(mode, MODE_NONE, MODE_AUTO);
+    if (!automatic && (mode == MODE_CUSTOM) != d->link.custom)
         return JOB_FAIL(job, NOWHERE, "REFRESH USING and REFRESH_MODE = CUSTOM_INCREMENTAL go together");
-    const char *obstacle = d->link.custom || same(asked, "FULL")
+    const char *obstacle = d->link.custom || mode == MODE_FULL
                                ? NULL
                                : delta_obstacle(delta_new(d->binder, d->relation.rel, (Span){0}, d->table->id));
-    if (obstacle && !same(asked, "AUTO"))
-        return JOB_FAIL(job, NOWHERE, "REFRESH_MODE = %s cannot maintain a query that uses %s; use FULL or AUTO", asked,
-                        obstacle);
-    if (same(asked, "AUTO")) {
-        mode = d->link.custom ? "CUSTOM_INCREMENTAL" : obstacle ? "FULL" : "ADAPTIVE";
+    if (obstacle && !automatic)
+        return JOB_FAIL(job, NOWHERE, "REFRESH_MODE = %s cannot maintain a query that uses %s; use FULL or AUTO",
+                        REFRESH_MODES[mode], obstacle);
+    const char *reason = NULL;
+    if (automatic) {
+        mode = d->link.custom ? MODE_CUSTOM : obstacle ? MODE_FULL : MODE_ADAPTIVE;
         reason = d->link.custom ? "it has REFRESH USING"
                  : obstacle
                      ? arena_printf(job->arena, "the query uses %s, which cannot be maintained incrementally", obstacle)
                      : "the query can be maintained incrementally";
     }
-    STATE_SET(DynamicState, &job->catalog, d->table->id, mode, mode);
+    STATE_SET_ENUM(DynamicState, &job->catalog, d->table->id, mode, mode);
     STATE_SET(DynamicState, &job->catalog, d->table->id, mode_reason, reason);
     return true;
 }

@@ -85,7 +85,7 @@ static bool rebuild(Definition *d, Outcome *outcome) {
     int64_t started = time_steady();
     Job *job = &d->job;
     TRY(definition_bind(d, false) && definition_choose_mode(d) && definition_shape_table(d));
-    int64_t owner = same(STATE_GET(DynamicState, &job->catalog, d->table->id, mode), "FULL") ? 0 : d->table->id;
+    int64_t owner = STATE_GET_ENUM(DynamicState, &job->catalog, d->table->id, mode) == MODE_FULL ? 0 : d->table->id;
     Table *table = table_load(&job->catalog, d->table);
     Rel *rel = definition_stored_rows(d, table);
     TRY(rel);
@@ -153,7 +153,7 @@ static bool is_mostly_new(Survey found) {
     return found.changed && found.touched >= FEW_ROWS && found.touched * SHARE > found.rows;
 }
 
-static const char *why_rebuild(Definition *d, Survey found, const char *mode) {
+static const char *why_rebuild(Definition *d, Survey found, RefreshMode mode) {
 
     const Catalog *catalog = &d->job.catalog;
     const char *signature = STATE_GET(DynamicState, catalog, d->table->id, signature);
@@ -165,14 +165,14 @@ static const char *why_rebuild(Definition *d, Survey found, const char *mode) {
     if (frozen_applies(d) && d->job.now < STATE_GET(DynamicState, catalog, d->table->id, data_time))
         return "the clock went back";
     if (found.expired) return "the changes since the last refresh are past retention";
-    return same(mode, "ADAPTIVE") && is_mostly_new(found) ? MOSTLY_NEW : NULL;
+    return mode == MODE_ADAPTIVE && is_mostly_new(found) ? MOSTLY_NEW : NULL;
 }
 
 static bool run_query(Definition *d, bool first, Outcome *outcome) {
-    const char *mode = STATE_GET(DynamicState, &d->job.catalog, d->table->id, mode);
+    RefreshMode mode = STATE_GET_ENUM(DynamicState, &d->job.catalog, d->table->id, mode);
     Survey found = survey(d, d->sources);
     const char *reason = why_rebuild(d, found, mode);
-    bool full = same(mode, "FULL");
+    bool full = mode == MODE_FULL;
     if (!reason && !found.changed && !d->binder->plan.impure) return true;
     outcome->action = full ? ACTION_FULL : reason && !first ? ACTION_REINITIALIZE : ACTION_INCREMENTAL;
     if (!full && !first) outcome->reason = reason;
@@ -199,11 +199,12 @@ bool maintain(Definition *d, Outcome *outcome) {
 }
 
 static bool explain(Definition *d, PlanLines *lines) {
-    const char *mode = STATE_GET(DynamicState, &d->job.catalog, d->table->id, mode);
+    RefreshMode mode = STATE_GET_ENUM(DynamicState, &d->job.catalog, d->table->id, mode);
     TRY(definition_bind(d, true));
     PUSH(d->job.arena, *lines,
-         (PlanLine){arena_printf(d->job.arena, "Refresh %s, %s", object_full_name(&d->job.catalog, d->table), mode)});
-    if (d->link.custom || same(mode, "FULL")) return plan_explain(&d->binder->plan, d->relation.rel, 1, lines);
+         (PlanLine){arena_printf(d->job.arena, "Refresh %s, %s", object_full_name(&d->job.catalog, d->table),
+                                 REFRESH_MODES[mode])});
+    if (d->link.custom || mode == MODE_FULL) return plan_explain(&d->binder->plan, d->relation.rel, 1, lines);
     delta_explain(delta_new(d->binder, d->relation.rel, d->link.span, d->table->id), lines);
     return true;
 }

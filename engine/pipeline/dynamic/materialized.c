@@ -25,7 +25,7 @@ bool materialization_create(Job *job, const Object *view) {
     table_create(catalog, table, (Columns){0});
     STATE_SET(ObjectState, catalog, table->id, DATA_RETENTION_TIME_IN_DAYS, 0);
     STATE_SET(DynamicState, catalog, table->id, SCHEDULER, "DISABLE"); // so that it refreshes nothing but itself
-    STATE_SET(DynamicState, catalog, table->id, mode, "ADAPTIVE");
+    STATE_SET_ENUM(DynamicState, catalog, table->id, mode, MODE_ADAPTIVE);
     return job_check(job);
 }
 

@@ -41,7 +41,7 @@ static void record(Round *round, const Object *table, Outcome *outcome) {
     STATE_SET(DynamicState, catalog, table->id, failures, failures);
     STATE_SET(DynamicState, catalog, table->id, last_error, failed ? outcome->error.message : NULL);
     if (!failed) STATE_SET(DynamicState, catalog, table->id, data_time, job->now);
-    if (counted && failures >= FAILURE_LIMIT) suspend_because(job, table, "SUSPENDED_DUE_TO_ERRORS");
+    if (counted && failures >= FAILURE_LIMIT) suspend_because(job, table, SUSPENDED_BY_ERRORS);
     round->refreshed += !failed;
     job->firn->journal.counters[failed ? COUNT_REFRESHES_FAILED : COUNT_REFRESHES]++;
     if (failed)

@@ -72,7 +72,7 @@ void materializations_plan_all(Firn *firn, const Catalog *catalog);
 
 bool scheduler_is_off(const Catalog *catalog, int64_t table);
 IdList dynamic_sources(const Catalog *catalog, int64_t table); // the dynamic tables that it reads
-void suspend_because(Job *job, const Object *table, const char *reason);
+void suspend_because(Job *job, const Object *table, Suspension reason);
 
 void history_add_refresh(Job *job, const Object *table, RunOrigin origin, const Outcome *outcome);
 void history_add_description(Job *job, const Object *table, const char *trigger);

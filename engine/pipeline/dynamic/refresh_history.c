@@ -86,7 +86,7 @@ static const char *scheduling_state(Job *job, const Object *table) {
     buffer_char(&out, '{');
     if (suspender)
         buffer_printf(&out, "\"reason_code\":\"%s%s\",", suspender->id == table->id ? "" : "UPSTREAM_",
-                      STATE_GET(DynamicState, catalog, suspender->id, reason));
+                      STATE_GET_NAME(DynamicState, catalog, suspender->id, reason));
     else
         add_time(job, &out, "resumed_on", STATE_GET(DynamicState, catalog, table->id, resumed_on));
     buffer_printf(&out, "\"state\":\"%s\",", suspender ? "SUSPENDED" : "ACTIVE");

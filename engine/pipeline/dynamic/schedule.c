@@ -45,17 +45,17 @@ const Object *dynamic_suspender(const Catalog *catalog, const Object *table) {
     return find_suspender(catalog, table, &clear);
 }
 
-void suspend_because(Job *job, const Object *table, const char *reason) {
+void suspend_because(Job *job, const Object *table, Suspension reason) {
     if (STATE_HAS(DynamicState, &job->catalog, table->id, suspended)) return;
     STATE_SET(DynamicState, &job->catalog, table->id, suspended, job->now);
     STATE_SET(DynamicState, &job->catalog, table->id, last_suspended, job->now);
-    STATE_SET(DynamicState, &job->catalog, table->id, reason, reason);
+    STATE_SET_ENUM(DynamicState, &job->catalog, table->id, reason, reason);
     history_add_description(job, table, "SUSPEND");
 }
 
 bool dynamic_suspend(Job *job, const Object *table) {
     TRY(access_require(job, table, "OPERATE", NOWHERE));
-    suspend_because(job, table, "USER_SUSPENDED");
+    suspend_because(job, table, SUSPENDED_BY_USER);
     return true;
 }
 

@@ -63,7 +63,7 @@ bool event_table_settle(Job *job, const Object *holder) {
     const Object *table = resolve_text(job, KIND_TABLE, text_of(name));
     TRY(table && access_require(job, table, "OWNERSHIP", NOWHERE));
     STATE_SET(ObjectState, &job->catalog, holder->id, EVENT_TABLE, object_full_name(&job->catalog, table));
-    return same(object_subtype(&job->catalog, table), "EVENT") ||
+    return table_subtype(&job->catalog, table) == TABLE_EVENT ||
            JOB_FAIL(job, NOWHERE, "%s is not an event table", table->name);
 }
 
@@ -79,7 +79,7 @@ static const Object *find_table(Job *job, const Object *source) {
         object = object_find(&job->catalog, object->id, levels[i], name.parts.items[i], 0);
         if (!object) return NULL;
     }
-    return same(object_subtype(&job->catalog, object), "EVENT") ? object : NULL;
+    return table_subtype(&job->catalog, object) == TABLE_EVENT ? object : NULL;
 }
 
 // Where the session and the procedure each have a level, the one that keeps more counts.

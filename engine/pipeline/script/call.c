@@ -246,9 +246,10 @@ bool run_call(Execution *execution) {
     Columns parameters = {0};
     Procedure procedure = object ? procedure_load(job, object) : procedure_anonymous(job, anonymous, &parameters);
     TRY(object || (options_check(job, KIND_PROCEDURE, anonymous->options, &(Options){0}) &&
-                   procedure_check_loaded(job, &procedure) && bind_anonymous(&binder, call, parameters, &args)));
+                   routine_check_language(job, anonymous) && procedure_check_loaded(job, &procedure) &&
+                   bind_anonymous(&binder, call, parameters, &args)));
     Discretion discretion = discretion_for(job, object, &procedure);
-    bool skipped = job->session->dry_run && !same(procedure.language, "SQL"); // a process can do anything
+    bool skipped = job->session->dry_run && procedure.language != LANGUAGE_SQL; // a process can do anything
     for (int i = 0; i < args.count; i++) {
         TRY(expr_value(&binder, args.items[i], &procedure.args[i]));
         skipped |= procedure.args[i].null && procedure.strict;

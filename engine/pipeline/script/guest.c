@@ -221,7 +221,7 @@ static void launch_jvm(Job *job, const Procedure *procedure, Launch *launch) {
     Arena *arena = job->arena;
     const char *cache = arena_printf(arena, "%s/classes", store_scratch(job->firn->store));
     const char *megabytes = arena_printf(arena, "%lld", (long long)(procedure->memory >> 20));
-    const char *const argv[] = {"sh",  "-c",      RUNTIME_JVM,  procedure->language,
+    const char *const argv[] = {"sh",  "-c",      RUNTIME_JVM,  LANGUAGES[procedure->language],
                                 cache, megabytes, RUNTIME_JAVA, procedure->body};
     assert(!procedure->confined);
     for (int i = 0; i < COUNT_OF(argv); i++) PUSH(arena, launch->argv, argv[i]);
@@ -232,9 +232,9 @@ static void launch_jvm(Job *job, const Procedure *procedure, Launch *launch) {
 bool guest_start(Job *job, const Procedure *procedure, Child *child) {
     Launch launch = {.directory = "/", .memory = procedure->memory};
     *child = (Child){.channel = -1, .output = -1};
-    if (same(procedure->language, "JAVASCRIPT"))
+    if (procedure->language == LANGUAGE_JAVASCRIPT)
         TRY(interpreter_node(job, RUNTIME_JAVASCRIPT, procedure->confined, &launch));
-    else if (same(procedure->language, "PYTHON"))
+    else if (procedure->language == LANGUAGE_PYTHON)
         TRY(interpreter_python(job, "python3", RUNTIME_PYTHON, procedure->confined, &launch));
     else
         launch_jvm(job, procedure, &launch);

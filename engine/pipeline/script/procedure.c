@@ -15,13 +15,13 @@ const char *parameter_directions(Arena *arena, ColumnSpecs parameters) {
     return strchr(letters, 'o') ? letters : NULL;
 }
 
-const char *confinement_line(const char *language) {
-    if (same(language, "JAVASCRIPT")) return "// firnfs: confined\n";
-    return same(language, "PYTHON") ? "# firnfs: confined\n" : NULL;
+const char *confinement_line(Language language) {
+    if (language == LANGUAGE_JAVASCRIPT) return "// firnfs: confined\n";
+    return language == LANGUAGE_PYTHON ? "# firnfs: confined\n" : NULL;
 }
 
 bool routine_needs_confinement(Job *job, const Routine *routine) {
-    return confinement_line(routine->language) && (routine->confined || !access_reaches_host(job));
+    return confinement_line(routine_language(routine)) && (routine->confined || !access_reaches_host(job));
 }
 
 Procedure procedure_load(Job *job, const Object *object) {
@@ -29,7 +29,7 @@ Procedure procedure_load(Job *job, const Object *object) {
     int64_t id = object->id;
     Fields parameters = table_fields(job->arena, table_load(catalog, object));
     return (Procedure){object_bare_name(job->arena, object),
-                       STATE_GET(RoutineState, catalog, id, language),
+                       STATE_GET_ENUM(RoutineState, catalog, id, language),
                        STATE_GET(RoutineState, catalog, id, body),
                        STATE_GET(RoutineState, catalog, id, HANDLER),
                        STATE_GET(RoutineState, catalog, id, table),
@@ -48,7 +48,7 @@ Procedure procedure_anonymous(Job *job, const CreateStatement *s, Columns *param
     FOR_EACH (spec, s->columns)
         PUSH(job->arena, *parameters, (Column){.name = spec->name, .type = spec->type, .fallback = spec->fallback});
     return (Procedure){name_last(s->name),
-                       s->routine.language,
+                       routine_language(&s->routine),
                        s->body,
                        option_text(s->options, "HANDLER"),
                        routine_result_text(job->arena, &s->routine),
@@ -74,22 +74,27 @@ static const Block *parse_body(Job *job, const Procedure *procedure) {
                                            : JOB_NULL(job, NOWHERE, "its body is empty");
 }
 
+bool routine_check_language(Job *job, const CreateStatement *s) {
+    Language language = routine_language(&s->routine);
+    if (s->object == KIND_FUNCTION && !ONE_OF(language, LANGUAGE_SQL, LANGUAGE_JAVASCRIPT, LANGUAGE_PYTHON))
+        return JOB_FAIL(job, NOWHERE, "functions in %s are not supported: only those in SQL, JavaScript and Python are",
+                        s->routine.language);
+    return language || JOB_FAIL(job, NOWHERE, "the LANGUAGE %s is not supported", s->routine.language);
+}
+
 bool procedure_check(Job *job, const Object *object) {
     Procedure procedure = procedure_load(job, object);
-    if (object->kind == KIND_FUNCTION && !word_in("JAVASCRIPT PYTHON", procedure.language))
-        return JOB_FAIL(job, NOWHERE, "functions in %s are not supported: only those in SQL, JavaScript and Python are",
-                        procedure.language);
     return procedure_check_loaded(job, &procedure);
 }
 
 static bool check_process(Job *job, const Procedure *procedure) {
     if (procedure->confined && !confinement_line(procedure->language))
         return JOB_FAIL(job, NOWHERE, "it is confined, as one in %s cannot be; use CREATE OR REPLACE",
-                        procedure->language);
+                        LANGUAGES[procedure->language]);
     if (access_reaches_host(job) || (procedure->confined && confinement_is_possible())) return true;
     return FAIL(job->error, EACCES,
                 "only the user who mounted the store, or ACCOUNTADMIN over the network, can create a routine in %s%s",
-                procedure->language,
+                LANGUAGES[procedure->language],
                 procedure->confined ? " here, since this kernel lacks Landlock or seccomp to confine it"
                                     : ", since it runs a process that is not confined");
 }
@@ -97,21 +102,19 @@ static bool check_process(Job *job, const Procedure *procedure) {
 bool procedure_check_loaded(Job *job, const Procedure *loaded) {
     Procedure procedure = *loaded;
     TRY(job_check(job));
-    if (same(procedure.language, "SQL")) {
+    if (procedure.language == LANGUAGE_SQL) {
         if (parse_body(job, &procedure)) return true;
         error_nest(job->error, "procedure", procedure.name);
         return false;
     }
-    if (!word_in("JAVASCRIPT PYTHON JAVA SCALA SHELL", procedure.language))
-        return JOB_FAIL(job, NOWHERE, "the LANGUAGE %s is not supported", procedure.language);
-    if (word_in("PYTHON JAVA SCALA", procedure.language) && !procedure.handler)
-        return JOB_FAIL(job, NOWHERE, "a %s procedure needs a HANDLER", procedure.language);
+    if (ONE_OF(procedure.language, LANGUAGE_PYTHON, LANGUAGE_JAVA, LANGUAGE_SCALA) && !procedure.handler)
+        return JOB_FAIL(job, NOWHERE, "a %s procedure needs a HANDLER", LANGUAGES[procedure.language]);
     return check_process(job, &procedure);
 }
 
 bool procedure_run(Job *job, const Procedure *procedure, Returned *out) {
-    if (same(procedure->language, "SHELL")) return procedure_run_shell(job, procedure, out);
-    if (!same(procedure->language, "SQL")) return procedure_run_guest(job, procedure, out);
+    if (procedure->language == LANGUAGE_SHELL) return procedure_run_shell(job, procedure, out);
+    if (procedure->language != LANGUAGE_SQL) return procedure_run_guest(job, procedure, out);
     const Block *block = parse_body(job, procedure);
     const Binds *binds = job->binds;
     job->binds = NULL; // the caller's variables are not the procedure's

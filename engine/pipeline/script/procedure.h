@@ -5,7 +5,9 @@
 #include "pipeline/script/script.h"
 
 typedef struct {
-    const char *name, *language, *body, *handler;
+    const char *name;
+    Language language;
+    const char *body, *handler;
     const char *table; // the columns of RETURNS TABLE, in parentheses
     Type returns;
     bool strict, as_caller;
@@ -19,8 +21,13 @@ typedef struct {
 
 // The comment that leads a confined routine's body in DDL, and makes it confined again whoever runs that DDL. Being in
 // the body, it outlasts tools that strip SQL's comments, and means nothing to Snowflake.
+static inline Language routine_language(const Routine *routine) {
+    return (Language)name_number(LANGUAGES, routine->language);
+}
+
 // NULL for a language that cannot be confined.
-const char *confinement_line(const char *language);
+const char *confinement_line(Language language);
+bool routine_check_language(Job *job, const CreateStatement *s);  // that firnfs has it, for that kind of routine
 bool routine_needs_confinement(Job *job, const Routine *routine); // if the job defines it
 
 // A letter for each parameter, as print_column_list() takes them: 'o' for OUT, else 't'. NULL if none is OUT.

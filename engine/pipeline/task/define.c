@@ -161,7 +161,7 @@ static bool set_finalized(Job *job, const Object *task, const Option *option) {
     link_clear(catalog, task->id, LINK_FINALIZES);
     graph_forget_surveys(catalog, task);
     if (!option->text) {
-        task_suspend(catalog, task->id, job->now, "FINALIZER_BECAME_ROOT");
+        task_suspend(catalog, task->id, job->now, SUSPENDED_AS_FORMER_FINALIZER);
         return true;
     }
     TRY(parse_only_name(job->arena, text_of(option->text), &name, job->error));
@@ -207,7 +207,8 @@ bool task_define(Execution *execution, const Creation *made) {
               source ? STATE_GET(TaskState, catalog, source->id, condition) : s->condition);
     TRY(finish_change(job, task, s->options, s->at, !task_is_root(catalog, task->id), !existed));
     if (!was_root && task_is_root(catalog, task->id))
-        task_suspend(catalog, task->id, job->now, had_parents ? "CHILD_BECAME_ROOT" : "FINALIZER_BECAME_ROOT");
+        task_suspend(catalog, task->id, job->now,
+                     had_parents ? SUSPENDED_AS_FORMER_CHILD : SUSPENDED_AS_FORMER_FINALIZER);
     bool lacks_target = s->condition && task_is_root(catalog, task->id) && !option_find(s->options, "SCHEDULE") &&
                         !option_find(s->options, "WAREHOUSE") && !option_find(s->options, "TARGET_COMPLETION_INTERVAL");
     return !lacks_target || give_status(execution,
@@ -219,7 +220,8 @@ bool task_define(Execution *execution, const Creation *made) {
 static void unlink_from(Job *job, int64_t task, LinkKind kind, int64_t target) {
     link_remove(&job->catalog, task, kind, target);
     if (task_is_root(&job->catalog, task))
-        task_suspend(&job->catalog, task, job->now, kind == LINK_AFTER ? "CHILD_BECAME_ROOT" : "FINALIZER_BECAME_ROOT");
+        task_suspend(&job->catalog, task, job->now,
+                     kind == LINK_AFTER ? SUSPENDED_AS_FORMER_CHILD : SUSPENDED_AS_FORMER_FINALIZER);
 }
 
 // A relative that the role could not see has not been cloned, and the copy must not join the original's graph.
@@ -311,7 +313,7 @@ bool task_alter(Execution *execution, Object *task) {
     if (s->alter == ALTER_RESUME) return task_resume(job, task);
     if (s->alter == ALTER_SUSPEND) {
         TRY(access_require(job, task, "OPERATE", s->at));
-        task_suspend(catalog, task->id, job->now, "USER_SUSPENDED");
+        task_suspend(catalog, task->id, job->now, SUSPENDED_BY_USER);
         return true;
     }
     bool comment_only = s->alter == ALTER_SET && s->options.count == 1 && option_find(s->options, "COMMENT");

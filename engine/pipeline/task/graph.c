@@ -79,11 +79,17 @@ const Object *task_root(const Catalog *catalog, const Object *task) {
     return task;
 }
 
-void task_suspend(const Catalog *catalog, int64_t task, int64_t now, const char *reason) {
+Overlap task_overlap(const Catalog *catalog, int64_t root) {
+    Overlap policy = STATE_GET_ENUM(TaskState, catalog, root, OVERLAP_POLICY);
+    if (policy) return policy;
+    return STATE_GET(TaskState, catalog, root, ALLOW_OVERLAPPING_EXECUTION) ? CHILD_OVERLAP : NO_OVERLAP;
+}
+
+void task_suspend(const Catalog *catalog, int64_t task, int64_t now, Suspension reason) {
     if (!task_is_started(catalog, task)) return;
     STATE_CLEAR(TaskState, catalog, task, resumed);
     STATE_SET(TaskState, catalog, task, suspended, now);
-    STATE_SET(TaskState, catalog, task, reason, reason);
+    STATE_SET_ENUM(TaskState, catalog, task, reason, reason);
     object_touch(catalog, task);
 }
 

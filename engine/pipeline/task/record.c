@@ -68,7 +68,7 @@ static void notify(Job *job, const GraphRun *run, bool succeeded) {
                                         : STATE_GET(TaskState, &job->catalog, root->id, ERROR_INTEGRATION);
     const Object *object =
         integration ? object_find(&job->catalog, ACCOUNT_ID, KIND_INTEGRATION, integration, 0) : NULL;
-    if (!object || !same(STATE_OPTION(IntegrationState, &job->catalog, object, ENABLED), "TRUE")) return;
+    if (!object || !STATE_OPTION(IntegrationState, &job->catalog, object, ENABLED)) return;
     const char *name = object_full_name(&job->catalog, root);
     Error error = run->error;
     error_cut_confidential(&error); // the outbox has other readers than the task's owner
@@ -94,7 +94,7 @@ static void count_failure(Job *job, const GraphRun *run) {
     int64_t limit = STATE_OPTION(TaskState, catalog, run->runs[0].task->object, SUSPEND_TASK_AFTER_NUM_FAILURES);
     STATE_SET(TaskState, catalog, run->root, failures, failures);
     if (!limit || failures < limit) return;
-    task_suspend(catalog, run->root, job->now, "SUSPENDED_DUE_TO_ERRORS");
+    task_suspend(catalog, run->root, job->now, SUSPENDED_BY_ERRORS);
     RunSearch failed = {TASK_RUN, .parent = run->row, .states = STATE_BIT(RUN_FAILED)};
     for (RunRecord task = runs_find(catalog, failed); task.id; task = runs_find(catalog, failed)) {
         task.state = RUN_AUTO_SUSPENDED;

@@ -11,8 +11,6 @@
 #define HEALTH_CHECK (12 * HOUR)
 #define REPEAT_DELAY (30 * SECOND)
 
-typedef enum { NO_OVERLAP, CHILD_OVERLAP, ALL_OVERLAP } Overlap;
-
 // A task that is started or has runs.
 typedef struct {
     int64_t id, resumed, next, trigger_interval, not_before;
@@ -80,8 +78,8 @@ static void run_release(GraphRun *run) {
 
 static bool is_blocked(const Root *root, const GraphRun *run) {
     for (const GraphRun *earlier = root->runs; earlier != run; earlier = earlier->next)
-        if (!earlier->why_skipped &&
-            (root->overlap == NO_OVERLAP || (root->overlap == CHILD_OVERLAP && !earlier->root_done)))
+        if (!earlier->why_skipped && root->overlap != ALL_OVERLAP &&
+            !(root->overlap == CHILD_OVERLAP && earlier->root_done))
             return true;
     return false;
 }
@@ -224,18 +222,13 @@ static void reload(Tasks *tasks, Db *db, int64_t id) {
         object_is_alive(catalog, task) && task_is_root(catalog, id) ? STATE_GET(TaskState, catalog, id, resumed) : 0;
     Root *root = root_of(tasks, id);
     const char *schedule = STATE_GET(TaskState, catalog, id, SCHEDULE),
-               *condition = STATE_GET(TaskState, catalog, id, condition),
-               *policy = STATE_GET(TaskState, catalog, id, OVERLAP_POLICY);
+               *condition = STATE_GET(TaskState, catalog, id, condition);
     Error unused;
     bool changed = root->resumed != resumed;
     root->resumed = resumed;
     root->scheduled = resumed && schedule && schedule_parse(&tasks->firn->zones, schedule, &root->schedule, &unused);
     root->triggered = resumed && !schedule && condition;
-    root->overlap = same(policy, "ALLOW_ALL_OVERLAP") ? ALL_OVERLAP
-                    : (policy ? same(policy, "ALLOW_CHILD_OVERLAP")
-                              : same(STATE_GET(TaskState, catalog, id, ALLOW_OVERLAPPING_EXECUTION), "TRUE"))
-                        ? CHILD_OVERLAP
-                        : NO_OVERLAP;
+    root->overlap = task_overlap(catalog, id);
     root->trigger_interval =
         task ? STATE_OPTION(TaskState, catalog, task, USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS) * SECOND : 0;
     Condition trigger = condition_read(&arena, root->triggered ? condition : NULL);

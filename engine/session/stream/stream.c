@@ -9,7 +9,7 @@
 
 const Object *stream_named_source(const Catalog *catalog, const Object *stream) {
     const Object *source = object_get(catalog, stream_load(catalog, stream)->source);
-    return source && same(object_subtype(catalog, source), "DIRECTORY") ? object_get(catalog, source->parent) : source;
+    return source && table_subtype(catalog, source) == TABLE_DIRECTORY ? object_get(catalog, source->parent) : source;
 }
 
 bool stream_is_orphan(const Catalog *catalog, const Object *object) {

@@ -323,7 +323,7 @@ static bool check_use(Binder *b, const Object *function, bool as_table) {
 }
 
 static bool is_guest(Binder *b, const Object *function) {
-    return function && !same(STATE_GET(RoutineState, &b->job->catalog, function->id, language), "SQL");
+    return function && STATE_GET_ENUM(RoutineState, &b->job->catalog, function->id, language) != LANGUAGE_SQL;
 }
 
 // A function's body takes the place of its call, with the arguments in the place of its parameters.

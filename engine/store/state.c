@@ -1,0 +1,29 @@
+// How the members of store/state.h are stored. The names are part of the store's format, and SQL shows them.
+#include "store/state.h"
+
+const char *const SUSPENSIONS[] = {
+    [SUSPENDED_BY_USER] = "USER_SUSPENDED",
+    [SUSPENDED_BY_ERRORS] = "SUSPENDED_DUE_TO_ERRORS",
+    [SUSPENDED_AS_CLONE] = "CLONED_AUTO_SUSPENDED",
+    [SUSPENDED_BY_NEW_OWNER] = "GRANT_OWNERSHIP",
+    [SUSPENDED_BY_DROPPED_OWNER] = "OWNER_ROLE_DROPPED",
+    [SUSPENDED_BY_DROPPED_SCHEMA] = "SCHEMA_OR_DATABASE_DELETED",
+    [SUSPENDED_AS_FORMER_CHILD] = "CHILD_BECAME_ROOT",
+    [SUSPENDED_AS_FORMER_FINALIZER] = "FINALIZER_BECAME_ROOT",
+    NULL,
+};
+const char *const REFRESH_MODES[] = {NULL, "AUTO", "FULL", "INCREMENTAL", "ADAPTIVE", "CUSTOM_INCREMENTAL", NULL};
+const char *const OVERLAPS[] = {NULL, "NO_OVERLAP", "ALLOW_CHILD_OVERLAP", "ALLOW_ALL_OVERLAP", NULL};
+const char *const LANGUAGES[] = {NULL, "SQL", "JAVASCRIPT", "PYTHON", "JAVA", "SCALA", "SHELL", NULL};
+
+int64_t state_int(const Catalog *catalog, int64_t id, const char *key) {
+    return property_int(catalog, id, key, 0);
+}
+
+bool state_flag(const Catalog *catalog, int64_t id, const char *key) {
+    return same(property_get(catalog, id, key), "TRUE");
+}
+
+void state_set_flag(const Catalog *catalog, int64_t id, const char *key, bool value) {
+    property_set(catalog, id, key, value ? "TRUE" : "FALSE");
+}
