@@ -47,6 +47,7 @@ bool parse_only_options(Arena *arena, const char *text, Options *out, Error *err
 typedef struct {
     Nodes calls;
     LIST(Query *) selects;
+    bool pivots_by_rows; // a PIVOT takes its columns from a query, or from ANY value
 } SqlOutline;
 bool parse_outline(Arena *arena, const char *text, SqlOutline *out); // of a statement or an expression
 

@@ -153,6 +153,7 @@ static void parse_pivot(Parser *p, From *from) {
     expect(p, "FOR");
     from->key_column = parse_identifier(p);
     expect(p, "IN (");
+    if (p->outline) p->outline->pivots_by_rows |= looking_at_query(p) || looking_at(p, "ANY");
     if (looking_at_query(p))
         from->query = parse_query(p);
     else if (!accept_words(p, "ANY"))

@@ -37,7 +37,12 @@ const char *option_shown(Job *job, const Object *object, const char *name, const
 bool may_be_shaped_by_rows(const Catalog *catalog, const Object *object) {
     if (!ONE_OF(object->kind, KIND_VIEW, KIND_FUNCTION) || object->owner == ROLE_ACCOUNTADMIN) return false;
     const char *body = STATE_GET(ObjectState, catalog, object->id, body);
-    return body && strcasestr(body, "PIVOT");
+    if (!body ||
+        (object->kind == KIND_FUNCTION && STATE_GET_ENUM(RoutineState, catalog, object->id, language) != LANGUAGE_SQL))
+        return false;
+    SCOPED_ARENA(arena);
+    SqlOutline outline;
+    return !parse_outline(&arena, body, &outline) || outline.pivots_by_rows;
 }
 
 bool may_count_rows(Job *job, const Object *table) {
