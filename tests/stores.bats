@@ -158,3 +158,9 @@ histories_are_whole() { "$FIRNFS" sql "$MNT" <"$ROOT/tests/stores/histories-show
   restore "$ROOT/tests/stores/histories-6.tar.gz" ,ro
   histories_are_whole
 }
+
+@test "a grant that was passed on in format 6 goes with the one that it came from" {
+  restore "$ROOT/tests/stores/histories-6.tar.gz"
+  rejected sql 'REVOKE SELECT ON divisor FROM ROLE lender;' 'add CASCADE'
+  query 'REVOKE SELECT ON divisor FROM ROLE lender CASCADE; SHOW GRANTS TO ROLE borrower;' ''
+}

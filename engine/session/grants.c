@@ -37,19 +37,6 @@ static bool is_empowered(GrantRows options, const GrantRow *grant) {
     return false;
 }
 
-// Before format 7, a grant that was passed on differed from the others in its grantor alone.
-static void recognise_old_chains(GrantRows grants, int64_t controller) {
-    FOR_EACH (grant, grants)
-        if (!grant->future && grant->grantor != controller && grant->grantor != grant->grantee)
-            grant->passed_on |= is_empowered(grants, grant);
-}
-
-GrantRows grants_on(Job *job, const Object *object, const char *privilege) {
-    GrantRows grants = grant_list(&job->catalog, object->id, privilege);
-    if (grants.count) recognise_old_chains(grants, grants_controller(&job->catalog, object)->owner);
-    return grants;
-}
-
 void grants_add(Job *job, GrantRow grant) {
     grant.created = job->now;
     grant_save(&job->catalog, grant);
@@ -84,7 +71,7 @@ GrantRows grants_unfounded(Job *job, GrantRows grants) {
 void grants_revoke_passed_on(Job *job, int64_t holder) {
     IdList objects = grant_objects_with_option(&job->catalog, holder);
     FOR_EACH (id, objects) {
-        GrantRows grants = grants_on(job, object_get(&job->catalog, *id), NULL);
+        GrantRows grants = grant_list(&job->catalog, *id, NULL);
         FOR_EACH (grant, grants)
             if (grant->grantee == holder) grant->grantable = false;
         GrantRows unfounded = grants_unfounded(job, grants);
@@ -107,7 +94,7 @@ static bool may_hold(const Catalog *catalog, int64_t grantee, const Object *obje
 
 void grants_copy(Job *job, const Object *source, const Object *copy, const Map *twins) {
     int64_t controller = grants_controller(&job->catalog, copy)->owner;
-    GrantRows grants = grants_on(job, source, NULL);
+    GrantRows grants = grant_list(&job->catalog, source->id, NULL);
     GrantRows copied = {0};
     FOR_EACH (grant, grants) {
         grant->object = copy->id;
@@ -123,7 +110,7 @@ void grants_copy(Job *job, const Object *source, const Object *copy, const Map *
 
 static GrantRows future_grants(Job *job, const Object *container, ObjectKind kind, const char *subtype) {
     GrantRows found = {0};
-    GrantRows all = grants_on(job, container, NULL);
+    GrantRows all = grant_list(&job->catalog, container->id, NULL);
     FOR_EACH (grant, all)
         if (grant->future == (int)kind || grant->future == future_code(kind, subtype)) PUSH(job->arena, found, *grant);
     return found;

@@ -18,9 +18,6 @@ bool schema_is_managed(const Catalog *catalog, const Object *schema); // false f
 // That whose owner decides who may use the object: its schema if that has managed access, or else itself.
 const Object *grants_controller(const Catalog *catalog, const Object *object);
 
-// Of one privilege, or of all if it is NULL. Future grants are among them.
-GrantRows grants_on(Job *job, const Object *object, const char *privilege);
-
 void grants_add(Job *job, GrantRow grant);                        // one that exists keeps its grant option
 void grants_give_database(Job *job, const Object *database_role); // the USAGE that each has on its own
 // Those of `grants` that were passed on by a role to which no chain of them leads.

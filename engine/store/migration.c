@@ -47,17 +47,30 @@ void migration_add_property(Db *db, int64_t object, const char *key, const char 
 #define NEW_FALLBACK                                                                                                   \
     "coalesce((SELECT new FROM rewritten r WHERE (r.object, r.key, old) = (c.object, id, fallback)), fallback)"
 
+// A grant that was passed on differed from the others in its grantor alone: a role that has the grant option, and does
+// not control the object (session/grants.h). store/grant.h says what `future` is to hold.
+#define CONTROLLER                                                                                                     \
+    "(SELECT c.owner FROM objects o, objects c WHERE o.id = g.object AND c.id = iif(EXISTS"                            \
+    " (SELECT 1 FROM main.properties WHERE object = o.parent AND key = 'WITH MANAGED ACCESS'), o.parent, o.id))"
+#define NEW_FUTURE                                                                                                     \
+    "iif(future = 0 AND grantor <> grantee AND grantor <> " CONTROLLER " AND EXISTS"                                   \
+    " (SELECT 1 FROM main.grants o WHERE (o.object, o.privilege, o.grantee) = (g.object, g.privilege, g.grantor)"      \
+    " AND o.future <= 0 AND o.grantable), -grantor, future)"
+
 void migration_finish(Db *db, bool read_only) {
     if (read_only)
         db_script(db,
                   "CREATE TEMP VIEW properties AS SELECT object, key, " NEW_VALUE " AS value FROM main.properties p "
                   "UNION ALL SELECT * FROM added;"
                   "CREATE TEMP VIEW columns AS SELECT object, id, name, type, not_null, " NEW_FALLBACK
-                  " AS fallback, start, step, next, comment FROM main.columns c");
+                  " AS fallback, start, step, next, comment FROM main.columns c;"
+                  "CREATE TEMP VIEW grants AS SELECT grantee, object, " NEW_FUTURE " AS future, privilege, grantor,"
+                  " grantable, created FROM main.grants g");
     else
         db_script(db,
                   "UPDATE properties AS p SET value = " NEW_VALUE " WHERE object IN (SELECT object FROM rewritten);"
                   "UPDATE columns AS c SET fallback = " NEW_FALLBACK " WHERE object IN (SELECT object FROM rewritten);"
+                  "UPDATE grants AS g SET future = " NEW_FUTURE ";"
                   "INSERT INTO properties SELECT * FROM added;"
                   "DROP TABLE rewritten; DROP TABLE added");
 }

@@ -22,3 +22,11 @@ COPY INTO @inbox/piped/good.csv FROM (SELECT * FROM VALUES (4), (5)) SINGLE = TR
 COPY INTO @inbox/piped/bad.csv FROM (SELECT 'y') SINGLE = TRUE;
 CREATE PIPE piping AS COPY INTO loaded FROM @inbox/piped/;
 ALTER PIPE piping REFRESH;
+
+-- A grant that has been passed on.
+CREATE ROLE lender; CREATE ROLE borrower;
+GRANT USAGE ON DATABASE main TO ROLE lender; GRANT USAGE ON SCHEMA public TO ROLE lender;
+GRANT SELECT ON divisor TO ROLE lender WITH GRANT OPTION;
+USE ROLE lender; USE SECONDARY ROLES NONE;
+GRANT SELECT ON divisor TO ROLE borrower;
+USE ROLE accountadmin;

@@ -29,7 +29,7 @@ static bool choose_grantor(Job *job, const Object *object, GrantRow *grant, Posi
     if (controller != object) return require_manager(job, controller, at);
 
     IdList active = access_active_roles(job, &job->current);
-    GrantRows held = grants_on(job, object, grant->privilege);
+    GrantRows held = grant_list(&job->catalog, object->id, grant->privilege);
     FOR_EACH (option, held) {
         if (option->future || !option->grantable || !ids_contain(active, option->grantee)) continue;
         grant->grantor = option->grantee;
@@ -43,7 +43,7 @@ static bool choose_grantor(Job *job, const Object *object, GrantRow *grant, Posi
 static bool revoke_grant(Job *job, const GrantStatement *s, const Object *object, GrantRow asked) {
     IdList active = access_active_roles(job, &job->current);
     bool manages = access_manages_grants(job) || grants_controller(&job->catalog, object) != object;
-    GrantRows grants = grants_on(job, object, asked.privilege);
+    GrantRows grants = grant_list(&job->catalog, object->id, asked.privilege);
     GrantRows kept = {0};
     FOR_EACH (grant, grants) {
         bool named = grant->future == asked.future && grant->grantee == asked.grantee;

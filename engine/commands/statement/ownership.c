@@ -28,7 +28,7 @@ static bool has_code(const Catalog *catalog, const Object *object) {
 // Those on the object itself, less the USAGE that a database role always has on its database.
 static GrantRows outbound_grants(Job *job, const Object *object) {
     GrantRows outbound = {0};
-    GrantRows all = grants_on(job, object, NULL);
+    GrantRows all = grant_list(&job->catalog, object->id, NULL);
     FOR_EACH (grant, all) {
         const Object *grantee = object_get(&job->catalog, grant->grantee);
         bool inherent = grantee && grantee->parent == object->id && same(grant->privilege, "USAGE");
@@ -71,7 +71,7 @@ static bool check_recipient(Job *job, const GrantStatement *s, const Object *par
 bool ownership_check_future(Job *job, const GrantStatement *s, const Object *container, const Object *owner) {
     TRY(check_recipient(job, s, container, owner));
     int future = future_code(s->target.kind, s->target.subtype);
-    GrantRows others = grants_on(job, container, "OWNERSHIP");
+    GrantRows others = grant_list(&job->catalog, container->id, "OWNERSHIP");
     FOR_EACH (other, others)
         if (other->future == future && other->grantee != owner->id)
             return JOB_FAIL(job, s->at, "role %s is already to own the future %s of %s: revoke that first",

@@ -76,7 +76,7 @@ static bool left_its_roles_behind(Job *job, const Object *object) {
 }
 
 void export_grants(Export *e, const Object *object, bool future) {
-    GrantRows grants = grants_on(e->job, object, NULL);
+    GrantRows grants = grant_list(&e->job->catalog, object->id, NULL);
     // Once loaded, its names would find whatever its cloner has put in their way: session/transplant.h.
     if (grants.count && kind_has(object->kind, RUNS_AS_OWNER) &&
         STATE_HAS(CloneState, &e->job->catalog, object->id, home_schema)) {
