@@ -1,5 +1,6 @@
 // IANA time zones, read from the system's TZif files. The C library has one zone for the whole process, while
-// each session and each cron schedule has its own. Any thread may call.
+// each session and each cron schedule has its own. ICU has rules of its own, which are as old as the library and not
+// updated with the system's. Any thread may call.
 #pragma once
 
 #include "base/calendar.h"
