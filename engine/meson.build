@@ -216,6 +216,7 @@ sources = files(
   'ingest/stage/query.c',
   'ingest/stage/reader.c',
   'ingest/stage/script.c',
+  'ingest/stage/storage.c',
   'ingest/stage/transfer.c',
   'ingest/stage/unload.c',
   'ingest/stage/url.c',

@@ -209,5 +209,6 @@ bool export_files(Export *e, const Object *holder) {
         if (map_add(&sent, text_of(done)))
             add_put(e, arena_printf(job->arena, "%s/%s", folder, done), arena_printf(job->arena, "@%s/%s", name, done));
     }
-    return tree_copy(job, place.root, arena_printf(job->arena, "%s/%s", e->folder, folder), false);
+    assert(storage_is_folder(&place.storage)); // only internal stages are exported with their files
+    return tree_copy(job, place.storage.root, arena_printf(job->arena, "%s/%s", e->folder, folder), false);
 }

@@ -8,16 +8,15 @@
 #include "session/access.h"
 #include "session/client/client.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 typedef struct {
     Arena arena;
-    const char *root, *path;
+    Storage folder;
+    const char *path;
 } Spot;
 
 static void spot_free(Spot *spot) {
@@ -41,8 +40,9 @@ static bool open_stage(Operation *op, const FirnCall *call) {
 static bool place_of_drafts(Operation *op, unsigned uid, bool writing, Place *out) {
     Job *job = &op->job;
     if (writing && job->firn->read_only) return FAIL(job->error, EROFS, "the store is mounted read-only");
-    out->root = arena_printf(job->arena, "%s/" STAGES_FOLDER "/%" PRId64 "/" WORK_FOLDER "/" DRAFTS_FOLDER "%u",
-                             job->firn->directory, op->object->id, uid);
+    const char *root = arena_printf(job->arena, "%s/" STAGES_FOLDER "/%" PRId64 "/" WORK_FOLDER "/" DRAFTS_FOLDER "%u",
+                                    job->firn->directory, op->object->id, uid);
+    out->storage = folder_storage(job->firn, root);
     return !writing || access_require(job, op->object, "INSERT", NOWHERE);
 }
 
@@ -55,7 +55,8 @@ static bool find_spot(const FirnCall *call, bool writing, Spot *out) {
                                        : place_of(&op.job, op.object, writing, &place);
     // A folder that is renamed takes along what is beneath it.
     ok = ok && (writing ? bounds_require_whole : bounds_require)(&op.job, place.bounds, out->path);
-    if (ok) out->root = arena_text(&out->arena, place.root);
+    if (ok && !storage_is_folder(&place.storage)) ok = FAIL(call->error, EOPNOTSUPP, "the stage is not in a folder");
+    if (ok) out->folder = folder_storage(call->firn, arena_text(&out->arena, place.storage.root));
     return operation_end(&op, ok);
 }
 
@@ -65,90 +66,66 @@ static bool system_ok(const FirnCall *call, bool ok) {
     return ok || FAIL(call->error, cause, "%s: %s", call->argument, strerror_r(cause, reason, sizeof reason));
 }
 
-static int open_parent(const FirnCall *call, const Spot *spot, const char **name) {
-    return folder_open_parent(call->firn, spot->root, spot->path, false, name, call->error);
-}
-
 bool firn_stat_staged(const FirnCall *call, struct stat *out) {
     SCOPED_SPOT(spot);
     Operation op;
-    const char *name;
     *out = (struct stat){.st_mode = S_IFDIR | 0755};
     if (!call->argument) return open_stage(&op, call) && operation_end(&op, true);
     TRY(find_spot(call, false, &spot));
-    SCOPED_FILE(upload, upload_open(call->firn, spot.root, spot.path, false));
+    SCOPED_FILE(upload, upload_open(call->firn, spot.folder.root, spot.path, false));
     if (upload >= 0) return system_ok(call, fstat(upload, out) == 0);
-    SCOPED_FILE(parent, open_parent(call, &spot, &name));
-    return parent >= 0 && system_ok(call, fstatat(parent, name, out, AT_SYMLINK_NOFOLLOW) == 0) &&
-           (S_ISREG(out->st_mode) || S_ISDIR(out->st_mode) ||
-            FAIL(call->error, ENOENT, "links and devices are not part of a stage"));
+    return folder_status(&spot.folder, spot.path, out, call->error);
+}
+
+typedef struct {
+    Map listed;
+    FolderVisit *visit;
+    void *context;
+} Listing;
+
+static void list_once(void *context, const char *name, bool is_folder) {
+    Listing *listing = context;
+    if (map_add(&listing->listed, text_of(name))) listing->visit(listing->context, name, is_folder);
 }
 
 bool firn_list_staged(const FirnCall *call, void (*visit)(void *, const char *, bool), void *context) {
     SCOPED_SPOT(spot);
-    SCOPED_MAP(listed);
     TRY(find_spot(call, false, &spot));
-    TextList coming =
-        uploads_in(call->firn, &spot.arena, spot.root, *spot.path ? arena_printf(&spot.arena, "%s/", spot.path) : "");
-    FOR_EACH (name, coming) {
-        map_add(&listed, text_of(*name));
-        visit(context, *name, false);
-    }
-    int folder = folder_open(call->firn, spot.root, spot.path, O_RDONLY | O_DIRECTORY, call->error);
-    DIR *listing = folder < 0 ? NULL : fdopendir(folder);
-    if (!listing) return !*spot.path && folder_is_inside(call->firn, spot.root) && call->error->code == ENOENT;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        struct stat status = {.st_mode = DTTOIF(entry->d_type)};
-        if (entry->d_type == DT_UNKNOWN) fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW);
-        if ((S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) && !word_in(". .. " WORK_FOLDER, entry->d_name) &&
-            !map_get(&listed, text_of(entry->d_name)))
-            visit(context, entry->d_name, S_ISDIR(status.st_mode));
-    }
-    closedir(listing);
-    return true;
+    Listing listing = {{.arena = &spot.arena}, visit, context};
+    TextList coming = uploads_in(call->firn, &spot.arena, spot.folder.root,
+                                 *spot.path ? arena_printf(&spot.arena, "%s/", spot.path) : "");
+    FOR_EACH (name, coming) list_once(&listing, *name, false);
+    bool ok = folder_visit(&spot.folder, spot.path, list_once, &listing, call->error);
+    map_free(&listing.listed);
+    return ok;
 }
 
 bool firn_make_folder(const FirnCall *call) {
     SCOPED_SPOT(spot);
-    const char *name;
-    TRY(find_spot(call, true, &spot));
-    SCOPED_FILE(parent, folder_open_parent(call->firn, spot.root, spot.path, true, &name, call->error));
-    return parent >= 0 &&
-           system_ok(call, mkdirat(parent, name, folder_mode(call->firn, spot.root)) == 0 && fsync(parent) == 0);
+    return find_spot(call, true, &spot) && folder_make(&spot.folder, spot.path, call->error);
 }
 
 bool firn_remove_staged(const FirnCall *call, bool folder) {
     SCOPED_SPOT(spot);
-    const char *name;
     TRY(find_spot(call, true, &spot));
-    bool coming = upload_move(call->firn, spot.root, spot.path, NULL);
-    if (!folder) return folder_remove(call->firn, spot.root, spot.path, call->error) || coming;
-    SCOPED_FILE(parent, open_parent(call, &spot, &name));
-    return parent >= 0 && system_ok(call, unlinkat(parent, name, AT_REMOVEDIR) == 0);
+    bool coming = upload_move(call->firn, spot.folder.root, spot.path, NULL);
+    if (folder) return folder_remove_empty(&spot.folder, spot.path, call->error);
+    return storage_remove(&spot.folder, spot.path, call->error) || coming;
 }
 
 bool firn_move_staged(const FirnCall *call, const FirnCall *target, unsigned flags) {
     SCOPED_SPOT(from);
     SCOPED_SPOT(to);
-    const char *name, *new_name;
-    struct stat status;
     TRY(find_spot(call, true, &from) && find_spot(target, true, &to));
-    if (same(from.root, to.root) && upload_move(call->firn, from.root, from.path, to.path))
-        return folder_remove(call->firn, from.root, from.path, call->error) || call->error->code == ENOENT;
-    SCOPED_FILE(parent, open_parent(call, &from, &name));
-    SCOPED_FILE(new_parent,
-                parent < 0 ? -1 : folder_open_parent(call->firn, to.root, to.path, true, &new_name, call->error));
-    TRY(new_parent >= 0 &&
-        system_ok(call, fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-                            renameat2(parent, name, new_parent, new_name, flags) == 0 && fsync(new_parent) == 0));
-    upload_move(call->firn, to.root, to.path, NULL);
-    watches_notify(call->firn->watches, from.root, S_ISDIR(status.st_mode) ? NULL : from.path);
-    watches_notify(call->firn->watches, to.root, S_ISDIR(status.st_mode) ? NULL : to.path);
+    if (same(from.folder.root, to.folder.root) && upload_move(call->firn, from.folder.root, from.path, to.path))
+        return storage_remove(&from.folder, from.path, call->error) || call->error->code == ENOENT;
+    TRY(folder_move(&from.folder, from.path, &to.folder, to.path, flags, call->error));
+    upload_move(call->firn, to.folder.root, to.path, NULL);
     return true;
 }
 
 static bool resize(const FirnCall *call, const Spot *spot, int64_t size) {
-    Upload *upload = upload_join(call->firn, spot->root, spot->path, false, call->error);
+    Upload *upload = upload_join(call->firn, spot->folder.root, spot->path, false, call->error);
     TRY(upload);
     bool ok = system_ok(call, ftruncate(upload_descriptor(upload), size) == 0);
     return upload_leave(call->firn, upload, ok, call->error) && ok;
@@ -161,10 +138,10 @@ bool firn_change_staged(const FirnCall *call, const FirnChange *change) {
     TRY(find_spot(call, true, &spot) && (change->size < 0 || resize(call, &spot, change->size)));
     if (!call->argument || (!dating && change->mode < 0)) return true;
     TRY(firn_stat_staged(call, &status));
-    SCOPED_FILE(file, upload_open(call->firn, spot.root, spot.path, dating));
+    SCOPED_FILE(file, upload_open(call->firn, spot.folder.root, spot.path, dating));
     if (file < 0)
-        TRY((file = folder_open(call->firn, spot.root, spot.path,
-                                O_RDONLY | (S_ISDIR(status.st_mode) ? O_DIRECTORY : 0), call->error)) >= 0);
+        TRY((file = folder_open(&spot.folder, spot.path, O_RDONLY | (S_ISDIR(status.st_mode) ? O_DIRECTORY : 0),
+                                call->error)) >= 0);
     // The daemon must still be able to use what it owns.
     mode_t mode = ((mode_t)change->mode & ACCESSPERMS) | (S_ISDIR(status.st_mode) ? S_IRWXU : S_IRUSR);
     return system_ok(call, (change->mode < 0 || fchmod(file, mode) == 0) &&
@@ -207,7 +184,7 @@ static bool report(FirnFile *file, bool ok, Error *error) {
 }
 
 static bool join(FirnFile *file, bool empty, Error *error) {
-    TRY(file->upload = upload_join(file->call.firn, file->spot.root, file->spot.path, empty, error));
+    TRY(file->upload = upload_join(file->call.firn, file->spot.folder.root, file->spot.path, empty, error));
     close_at(&file->descriptor);
     return (file->descriptor = fcntl(upload_descriptor(file->upload), F_DUPFD_CLOEXEC, 0)) >= 0 ||
            FAIL_ERRNO(error, "open the file");
@@ -223,8 +200,8 @@ FirnFile *firn_open_staged(const FirnCall *call, int flags) {
     file->call.error = &file->failure;
     spot->path = "";
     bool ok = find_spot(call, writing, spot);
-    if (ok && !writing && (file->descriptor = upload_open(call->firn, spot->root, spot->path, false)) < 0)
-        ok = (file->descriptor = folder_open(call->firn, spot->root, spot->path, O_RDONLY, call->error)) >= 0;
+    if (ok && !writing && (file->descriptor = upload_open(call->firn, spot->folder.root, spot->path, false)) < 0)
+        ok = (file->descriptor = storage_open(&spot->folder, spot->path, call->error)) >= 0;
     if (writing && !(ok = ok && join(file, flags & O_TRUNC, call->error))) report(file, false, call->error);
     if (ok) return file;
     firn_file_close(file);
@@ -260,7 +237,7 @@ bool firn_file_pending(const FirnFile *file) {
 bool firn_file_must_be_whole(const FirnFile *file) {
     if (!file->upload) return false;
     return upload_replaces(file->upload) ||
-           watches_would_call(file->call.firn->watches, file->spot.root, file->spot.path, pipe_follow);
+           watches_would_call(file->call.firn->watches, file->spot.folder.root, file->spot.path, pipe_follow);
 }
 
 static bool end_upload(FirnFile *file, FirnEnding ending, Error *error) {

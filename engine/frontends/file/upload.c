@@ -6,8 +6,9 @@
 
 struct Upload {
     Arena arena;
-    const char *root, *path, *temporary; // `path` is NULL once it has been removed
-    int descriptor, writers;
+    NewFile file;
+    const char *path; // NULL once it has been removed
+    int writers;
     bool spoilt, dated, replaces;
     atomic_bool synced;
 };
@@ -32,30 +33,30 @@ static Text key_of(Arena *arena, const char *root, const char *path) {
     return text_of(arena_printf(arena, "%s/%s", root, path));
 }
 
-static void upload_free(Firn *firn, Upload *upload, bool published) {
-    if (upload->synced) folder_pledge(firn, upload->root, upload->temporary, NULL, &(Error){0});
-    if (!published && upload->descriptor >= 0) folder_discard(firn, upload->root, upload->temporary);
-    close_at(&upload->descriptor);
+static void upload_free(Upload *upload, bool published) {
+    if (upload->synced) folder_pledge(&upload->file, NULL, &(Error){0});
+    if (published) upload->file.temporary = NULL;
+    new_file_close(&upload->file);
     arena_free(&upload->arena);
     free(upload);
 }
 
-static bool start(Firn *firn, Upload *upload, bool empty, Error *error) {
+static bool start(Upload *upload, const Storage *folder, bool empty, Error *error) {
     struct stat status;
-    TRY((upload->descriptor = folder_start_file(firn, &upload->arena, upload->root, &upload->temporary, error)) >= 0);
-    SCOPED_FILE(old, folder_open(firn, upload->root, upload->path, O_RDONLY, error));
+    TRY(new_file_start(&upload->file, folder, &upload->arena, error));
+    SCOPED_FILE(old, storage_open(folder, upload->path, error));
     if (old < 0) return error->code == ENOENT;
     if (fstat(old, &status) != 0) return FAIL_ERRNO(error, "stat the file");
-    fchmod(upload->descriptor, status.st_mode & ACCESSPERMS);
+    fchmod(upload->file.descriptor, status.st_mode & ACCESSPERMS);
     upload->replaces = empty && status.st_size > 0;
-    return empty || file_copy(old, upload->descriptor, error);
+    return empty || file_copy(old, upload->file.descriptor, error);
 }
 
 Upload *upload_join(Firn *firn, const char *root, const char *path, bool empty, Error *error) {
     SCOPED_ARENA(arena);
     LOCKED(&firn->uploads->mutex);
     Upload *upload = map_get(&firn->uploads->by_path, key_of(&arena, root, path));
-    if (upload && empty && ftruncate(upload->descriptor, 0) != 0) {
+    if (upload && empty && ftruncate(upload->file.descriptor, 0) != 0) {
         error_from_errno(error, "empty the file");
         return NULL;
     }
@@ -64,25 +65,25 @@ Upload *upload_join(Firn *firn, const char *root, const char *path, bool empty, 
         return upload;
     }
     upload = memory_alloc(sizeof *upload);
-    upload->root = arena_text(&upload->arena, root);
+    Storage folder = folder_storage(firn, arena_text(&upload->arena, root));
     upload->path = arena_text(&upload->arena, path);
     upload->writers = 1;
-    if (!start(firn, upload, empty, error)) {
-        upload_free(firn, upload, false);
+    if (!start(upload, &folder, empty, error)) {
+        upload_free(upload, false);
         return NULL;
     }
     return *map_slot(&firn->uploads->by_path, key_of(&arena, root, path)) = upload;
 }
 
 int upload_descriptor(const Upload *upload) {
-    return upload->descriptor;
+    return upload->file.descriptor;
 }
 
 bool upload_sync(Firn *firn, Upload *upload, Error *error) {
-    TRY(file_finish(upload->descriptor, false, error));
+    TRY(file_finish(upload->file.descriptor, false, error));
     LOCKED(&firn->uploads->mutex);
     upload->synced = true;
-    return folder_pledge(firn, upload->root, upload->temporary, upload->path, error);
+    return folder_pledge(&upload->file, upload->path, error);
 }
 
 bool upload_was_synced(const Upload *upload) {
@@ -95,16 +96,17 @@ bool upload_replaces(const Upload *upload) {
 
 bool upload_leave(Firn *firn, Upload *upload, bool keep, Error *error) {
     SCOPED_ARENA(arena);
-    bool ok = !keep || file_finish(upload->descriptor, !upload->dated, error);
+    bool ok = !keep || file_finish(upload->file.descriptor, !upload->dated, error);
     LOCKED(&firn->uploads->mutex);
     if (ok && keep && upload->spoilt)
         ok = FAIL(error, ECANCELED, "another writer of the file failed, so it was discarded");
     upload->spoilt |= !ok || !keep;
     if (--upload->writers) return ok;
-    if (upload->path) map_remove(&firn->uploads->by_path, key_of(&arena, upload->root, upload->path));
+    const Storage *folder = &upload->file.storage;
+    if (upload->path) map_remove(&firn->uploads->by_path, key_of(&arena, folder->root, upload->path));
     bool wanted = upload->path && (!upload->spoilt || upload->synced);
-    ok = ok && (!wanted || folder_publish(firn, upload->root, upload->temporary, upload->path, error));
-    upload_free(firn, upload, wanted && ok);
+    ok = ok && (!wanted || folder->kind->publish(folder, upload->file.temporary, upload->path, error));
+    upload_free(upload, wanted && ok);
     return ok;
 }
 
@@ -113,7 +115,7 @@ int upload_open(Firn *firn, const char *root, const char *path, bool dating) {
     LOCKED(&firn->uploads->mutex);
     Upload *upload = map_get(&firn->uploads->by_path, key_of(&arena, root, path));
     if (upload && dating) upload->dated = true;
-    return upload ? fcntl(upload->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+    return upload ? fcntl(upload->file.descriptor, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
 bool upload_move(Firn *firn, const char *root, const char *path, const char *to) {

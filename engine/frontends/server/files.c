@@ -3,17 +3,13 @@
 
 #include "base/format/compress.h"
 #include "base/value/json.h"
-#include "ingest/stage/folder.h"
-
-#include <fcntl.h>
-#include <unistd.h>
+#include "ingest/stage/url.h"
 
 #define URL_LIFE HOUR
 
 struct FileUpload {
     RemoteQuery *query; // held
-    const char *temporary;
-    int descriptor;
+    NewFile file;
 };
 
 static void print_text(Exchange *x, const char *text) {
@@ -67,14 +63,13 @@ bool upload_start(Exchange *x) {
     TRY(query);
     struct FileUpload *upload = x->upload = NEW(&x->arena, struct FileUpload);
     upload->query = query;
-    upload->descriptor =
-        folder_start_file(x->server->firn, &x->arena, query->transfer.root, &upload->temporary, &error);
-    return upload->descriptor >= 0 || fail(x, &error);
+    Storage storage = storage_at(x->server->firn, query->transfer.root);
+    return new_file_start(&upload->file, &storage, &x->arena, &error) || fail(x, &error);
 }
 
 bool upload_add(Exchange *x, Text bytes) {
     Error error;
-    return write_all(x->upload->descriptor, bytes.data, bytes.size) || FAIL_ERRNO(&error, "write the file") ||
+    return write_all(x->upload->file.descriptor, bytes.data, bytes.size) || FAIL_ERRNO(&error, "write the file") ||
            fail(x, &error);
 }
 
@@ -92,10 +87,7 @@ bool upload_finish(Exchange *x) {
     struct FileUpload *upload = x->upload;
     Error error;
     const char *path = path_clean(&x->arena, name_for(x), &error);
-    if (!path || !file_finish(upload->descriptor, true, &error) ||
-        !folder_publish(x->server->firn, upload->query->transfer.root, upload->temporary, path, &error))
-        return fail(x, &error);
-    upload->temporary = NULL;
+    if (!path || !new_file_publish(&upload->file, path, &error)) return fail(x, &error);
     reply_printf(x, "{}");
     return true;
 }
@@ -103,9 +95,7 @@ bool upload_finish(Exchange *x) {
 void upload_free(Exchange *x) {
     struct FileUpload *upload = x->upload;
     if (!upload) return;
-    if (upload->descriptor >= 0 && upload->temporary)
-        folder_discard(x->server->firn, upload->query->transfer.root, upload->temporary);
-    close_at(&upload->descriptor);
+    new_file_close(&upload->file);
     query_release(upload->query);
 }
 
@@ -116,8 +106,8 @@ bool download(Exchange *x) {
     TRY(query);
     if (!text_to_int(text_of(x->captured[1]), &number) || number < 0 || number >= query->transfer.paths.count)
         return reply_refusal(x, HTTP_NOT_FOUND, NULL, "there is no such file");
-    x->reply_file =
-        folder_open(x->server->firn, query->transfer.root, query->transfer.paths.items[number], O_RDONLY, &error);
+    Storage storage = storage_at(x->server->firn, query->transfer.root);
+    x->reply_file = storage_open(&storage, query->transfer.paths.items[number], &error);
     if (x->reply_file < 0) return fail(x, &error);
     x->reply_type = "application/octet-stream";
     x->status = HTTP_OK;

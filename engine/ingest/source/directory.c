@@ -7,8 +7,6 @@
 #include "store/purge.h"
 #include "store/storage.h"
 
-#include <fcntl.h>
-
 static bool directory_options(Job *job, const Object *stage, Options *out) {
     Options own = options_of(job, stage);
     const Option *directory = option_find(own, "DIRECTORY");
@@ -21,12 +19,12 @@ static bool directory_options(Job *job, const Object *stage, Options *out) {
 static bool read_entry(const Mirror *m, const MirroredFile *file, Rows *out) {
     Job *job = m->job;
     const Place *place = m->context;
-    const char *md5,
-        *url = strstr(place->label, "://")
-                   ? arena_printf(job->arena, "%s%s", place->label, file->key)
-                   : arena_printf(job->arena, "@%s/%s", object_full_name(&job->catalog, place->holder), file->key);
-    SCOPED_FILE(descriptor, folder_open(job->firn, place->root, file->key, O_RDONLY, job->error));
-    return descriptor >= 0 && file_digest(job->arena, descriptor, true, &md5, job->error) &&
+    const char *md5 = storage_md5(&place->storage, job->arena, file->key, job->error);
+    const char *url =
+        strstr(place->label, "://")
+            ? arena_printf(job->arena, "%s%s", place->label, file->key)
+            : arena_printf(job->arena, "@%s/%s", object_full_name(&job->catalog, place->holder), file->key);
+    return md5 &&
            rows_add(out,
                     (Value[]){value_string(file->key), value_int(file->staged->size), value_int(file->staged->modified),
                               value_string(md5), value_string(md5), value_string(url)},

@@ -27,11 +27,11 @@ static void plan(Job *job, int64_t id) {
     TableSubtype subtype = object ? table_subtype(&job->catalog, object) : TABLE_ORDINARY;
     Place place;
     if (object && object->kind == KIND_PIPE && pipe_watches(job, object, &place))
-        watch_set(watches, id, place.root, place.prefix, pipe_follow);
+        watch_set(watches, id, place.storage.root, place.prefix, pipe_follow);
     else if (subtype == TABLE_EXTERNAL && external_watches(job, object, &place))
-        watch_set(watches, id, place.root, place.prefix, external_follow);
+        watch_set(watches, id, place.storage.root, place.prefix, external_follow);
     else if (subtype == TABLE_DIRECTORY && directory_watches(job, object, &place))
-        watch_set(watches, id, place.root, "", directory_follow);
+        watch_set(watches, id, place.storage.root, "", directory_follow);
     else if (subtype && is_published(&job->catalog, id))
         watch_poke(watches, id, iceberg_publish);
     else

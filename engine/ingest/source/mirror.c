@@ -44,10 +44,9 @@ bool mirror_list(Mirror *m, const Place *place, const TextList *paths, const cha
     if (!paths) mirror_add_known(m, place->prefix);
     if (paths) m->keys = *paths;
     FOR_EACH (file, files)
-        PUSH(arena, m->files,
-             (MirroredFile){file->path,
-                            file->busy ? NULL : arena_printf(arena, "%s%s", place->key, file_stamp(arena, file)),
-                            file});
+        PUSH(
+            arena, m->files,
+            (MirroredFile){file->path, file->busy ? NULL : arena_printf(arena, "%s%s", place->key, file->stamp), file});
     return true;
 }
 

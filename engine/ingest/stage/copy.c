@@ -55,9 +55,8 @@ static bool read_records(Copy *c, FileLoad *load, FileReader *reader, bool *brok
     return true;
 }
 
-// What a file keeps when it is renamed, and a copy of it does not have.
 static const char *identity_of(Arena *arena, const StagedFile *file, const char *digest) {
-    return arena_printf(arena, "%" PRId64 " %s %s", file->inode, file_stamp(arena, file), digest);
+    return arena_printf(arena, "%" PRId64 " %s %s", file->identity, file->stamp, digest);
 }
 
 static bool was_renamed(const Copy *c, const Candidate *candidate) {
@@ -65,7 +64,9 @@ static bool was_renamed(const Copy *c, const Candidate *candidate) {
     const StagedFile *file = &candidate->load.file;
     const char *first = copy_recall(c, MEMO_FIRST_NAMES, identity_of(job->arena, file, candidate->digest));
     StagedFile there;
-    return first && !(folder_stat(job->firn, c->place.root, first, &there, &(Error){0}) && there.inode == file->inode);
+    return first && file->identity &&
+           !(storage_stat(&c->place.storage, job->arena, first, &there, &(Error){0}) &&
+             there.identity == file->identity);
 }
 
 static bool has_contents_of(const Candidate *candidate, LoadRecord record) {
@@ -191,14 +192,14 @@ static void record_files(Copy *c) {
         LoadState state = state_after(candidate);
         memo_put(&memo, text_of(candidate->key),
                  text_of(arena_printf(job->arena, "%c %s %s", (char)state, candidate->digest ? candidate->digest : "-",
-                                      file_stamp(job->arena, &load->file))));
+                                      load->file.stamp)));
         if (!load->status) continue;
         if (pipe && state != FAILED_TO_LOAD)
             memo_put(&first_names, text_of(identity_of(job->arena, &load->file, candidate->digest)),
                      text_of(load->file.path));
         loads_add(job, c->table->id, pipe ? pipe->id : 0, &c->place, load);
         if (state != FAILED_TO_LOAD && option_on(c->options, "PURGE", false) && !c->job->session->dry_run)
-            delivery_add_removal(job, c->place.root, &load->file);
+            delivery_add_removal(job, &c->place.storage, &load->file);
         if (pipe && load->errors)
             journal_add(&job->firn->journal, job->now, "pipe %s, file '%s': %s", pipe->name, load->file.path,
                         load->message);

@@ -153,9 +153,9 @@ static bool list_named(Copy *c, const Option *files, StagedFiles *out) {
     FOR_EACH (item, files->items) {
         const char *path =
             path_clean(job->arena, arena_printf(job->arena, "%s/%s", c->place.prefix, item->text), job->error);
-        StagedFile file = {.path = path};
+        StagedFile file = {.path = path, .stamp = "-"};
         if (!path || !bounds_require(job, c->place.bounds, path)) return error_locate(job->error, item->at);
-        if (!folder_stat(job->firn, c->place.root, path, &file, job->error) && c->on_error == ON_ERROR_ABORT)
+        if (!storage_stat(&c->place.storage, job->arena, path, &file, job->error) && c->on_error == ON_ERROR_ABORT)
             return FAIL_AT(job->error, ENOENT, item->at, "the file '%s%s' was not found", c->place.label, path);
         if (map_add(&named, text_of(path))) PUSH(job->arena, *out, file);
     }
@@ -186,7 +186,7 @@ static bool pipe_wants(Copy *c, const Candidate *candidate, const char *stamp) {
 
 // A plain COPY loads a name again if it holds something else, and tries a file that failed each time.
 static bool is_wanted(Copy *c, const Candidate *candidate) {
-    const char *stamp = file_stamp(c->job->arena, &candidate->load.file);
+    const char *stamp = candidate->load.file.stamp;
     if (c->request->pipe) return pipe_wants(c, candidate, stamp);
     if (!record_has_rows(candidate->known) || option_on(c->options, "FORCE", false)) return true;
     if (candidate->known.state == WAS_PARTLY_LOADED && word_in("RETURN_ALL_ERRORS", c->validation)) return true;

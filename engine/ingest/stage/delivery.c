@@ -4,23 +4,25 @@
 #include "store/delivery_record.h"
 
 #include <dirent.h>
-#include <unistd.h>
 
 // A root in the store is recorded without the store's path, so that a copy of the store means its own.
-static const char *stored_root(const Firn *firn, const char *root) {
-    return folder_is_inside(firn, root) ? root + strlen(firn->directory) + 1 : root;
+static const char *stored_root(const Storage *storage) {
+    const Firn *firn = storage->firn;
+    return folder_is_inside(firn, storage->root) ? storage->root + strlen(firn->directory) + 1 : storage->root;
 }
 
-static const char *real_root(const Firn *firn, Arena *arena, const char *stored) {
-    return stored[0] == '/' ? stored : arena_printf(arena, "%s/%s", firn->directory, stored);
+static Storage storage_of(Firn *firn, Arena *arena, const DeliveryRecord *delivery) {
+    bool inside = path_is_within(delivery->root, STAGES_FOLDER);
+    return storage_at(firn, inside ? arena_printf(arena, "%s/%s", firn->directory, delivery->root) : delivery->root);
 }
 
-static bool is_done(const Firn *firn, Arena *arena, const DeliveryRecord *delivery) {
+static bool is_done(Firn *firn, Arena *arena, const DeliveryRecord *delivery) {
     StagedFile file;
-    const char *root = real_root(firn, arena, delivery->root);
-    if (delivery->temporary) return access(arena_printf(arena, "%s/%s", root, delivery->temporary), F_OK) != 0;
-    return !folder_stat(firn, root, delivery->path, &file, &(Error){0}) || file.inode != delivery->inode ||
-           !same(file_stamp(arena, &file), delivery->stamp);
+    Error error;
+    Storage storage = storage_of(firn, arena, delivery);
+    if (!storage_stat(&storage, arena, delivery->temporary ? delivery->temporary : delivery->path, &file, &error))
+        return ONE_OF(error.code, ENOENT, ENOTDIR);
+    return !delivery->temporary && (file.identity != delivery->inode || !same(file.stamp, delivery->stamp));
 }
 
 // Rows are deleted by the next transaction that has any, so that carrying them out takes no second commit.
@@ -32,27 +34,26 @@ static void forget_done(Job *job) {
         if (is_done(job->firn, job->arena, &delivery)) delivery_record_delete(job->catalog.db, delivery.id);
 }
 
-void delivery_add(Job *job, const char *root, const char *temporary, const char *path) {
+void delivery_add(Job *job, NewFile *file, const char *path) {
     Transaction *transaction = &job->session->transaction;
     forget_done(job);
-    PUSH(&transaction->arena, transaction->temporary_files,
-         arena_printf(&transaction->arena, "%s/%s", root, temporary));
-    DeliveryRecord delivery = {.root = stored_root(job->firn, root), .path = path, .temporary = temporary};
+    if (file->local_path)
+        PUSH(&transaction->arena, transaction->temporary_files, arena_text(&transaction->arena, file->local_path));
+    DeliveryRecord delivery = {.root = stored_root(&file->storage), .path = path, .temporary = file->temporary};
     delivery_record_add(job->catalog.db, &delivery);
+    file->temporary = NULL;
 }
 
-void delivery_add_removal(Job *job, const char *root, const StagedFile *file) {
+void delivery_add_removal(Job *job, const Storage *storage, const StagedFile *file) {
     forget_done(job);
-    DeliveryRecord removal = {.root = stored_root(job->firn, root),
-                              .path = file->path,
-                              .stamp = file_stamp(job->arena, file),
-                              .inode = file->inode};
+    DeliveryRecord removal = {
+        .root = stored_root(storage), .path = file->path, .stamp = file->stamp, .inode = file->identity};
     delivery_record_add(job->catalog.db, &removal);
 }
 
-bool delivery_is_pending(Job *job, const char *root, const char *path) {
+bool delivery_is_pending(Job *job, const Storage *storage, const char *path) {
     forget_done(job);
-    return delivery_record_exists(job->catalog.db, stored_root(job->firn, root), path);
+    return delivery_record_exists(job->catalog.db, stored_root(storage), path);
 }
 
 static bool carry_out(Firn *firn, Db *db) {
@@ -62,11 +63,11 @@ static bool carry_out(Firn *firn, Db *db) {
     for (DeliveryRecord delivery; delivery_record_next(&deliveries, &delivery);) {
         SCOPED_ARENA(arena);
         Error error;
-        const char *root = real_root(firn, &arena, delivery.root);
+        Storage storage = storage_of(firn, &arena, &delivery);
         const char *path = delivery.path;
         const char *temporary = delivery.temporary;
-        if (is_done(firn, &arena, &delivery) ||
-            (temporary ? folder_publish(firn, root, temporary, path, &error) : folder_remove(firn, root, path, &error)))
+        if (is_done(firn, &arena, &delivery) || (temporary ? storage.kind->publish(&storage, temporary, path, &error)
+                                                           : storage_remove(&storage, path, &error)))
             continue;
         journal_failure(&firn->journal, clock_now(&firn->clock), temporary ? "delivering a file" : "purging a file",
                         &error);
@@ -85,6 +86,11 @@ void deliveries_committed(Firn *firn, const Write *write) {
         journal_failure(&firn->journal, clock_now(&firn->clock), "delivering files", &error);
 }
 
+static void recover(Firn *firn, const char *root) {
+    Storage storage = storage_at(firn, root);
+    storage.kind->recover(&storage);
+}
+
 bool stages_tidy(Job *job, bool starting) {
     Firn *firn = job->firn;
     TRY(job_read(job));
@@ -99,14 +105,14 @@ bool stages_tidy(Job *job, bool starting) {
         bool gone =
             text_to_int(text_of(entry->d_name), &id) && (starting || id <= newest) && !object_get(&job->catalog, id);
         if (gone && !db_failure_code(job->catalog.db)) tree_remove(root);
-        if (discarding && entry->d_name[0] != '.') folder_recover(firn, root);
+        if (discarding && entry->d_name[0] != '.') recover(firn, root);
     }
     if (listing) closedir(listing);
     Objects all = discarding ? object_list(&job->catalog, ACCOUNT_ID, KIND_STAGE, 0) : (Objects){0};
     FOR_EACH (stage, all) {
         const char *url = STATE_GET(StageState, &job->catalog, (*stage)->id, URL),
                    *root = url ? url_root(job, url) : NULL;
-        if (root) folder_recover(firn, root);
+        if (root) recover(firn, root);
     }
     return true;
 }

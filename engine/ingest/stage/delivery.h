@@ -6,10 +6,10 @@
 
 #include "ingest/stage/place.h"
 
-// The job must be writing. The temporary file is the transaction's from here on.
-void delivery_add(Job *job, const char *root, const char *temporary, const char *path);
-void delivery_add_removal(Job *job, const char *root, const StagedFile *file); // unless it has changed by then
-bool delivery_is_pending(Job *job, const char *root, const char *path);
+// The job must be writing. The file has been finished to last, and is the transaction's from here on.
+void delivery_add(Job *job, NewFile *file, const char *path);
+void delivery_add_removal(Job *job, const Storage *storage, const StagedFile *file); // unless it has changed by then
+bool delivery_is_pending(Job *job, const Storage *storage, const char *path);
 
 void deliveries_committed(Firn *firn, const Write *write);
 

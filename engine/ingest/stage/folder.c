@@ -3,36 +3,16 @@
 
 #include "store/private.h"
 
-#include "base/spool.h"
-
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <nettle/md5.h>
 #include <stdio.h>
 #include <unistd.h>
-#define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
 enum { PIECE = 1 << 16, DEPTH_LIMIT = 100, OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
-
-bool path_is_hidden(const char *path) {
-    return path[0] == '.' || strstr(path, "/.");
-}
-
-const char *path_clean(Arena *arena, const char *path, Error *error) {
-    SCOPED_BUFFER(out);
-    for (char *rest = arena_text(arena, path); rest;) {
-        const char *part = strsep(&rest, "/");
-        if (same(part, "..") || same(part, WORK_FOLDER))
-            return FAIL_NULL(error, EINVAL, NOWHERE, "the path '%s' is not allowed: '%s' would lead outside its folder",
-                             EXCERPT(text_of(path)), part);
-        if (*part && !same(part, ".")) buffer_printf(&out, "%s%s", part, rest ? "/" : "");
-    }
-    return text_copy(arena, text_in(&out)).data;
-}
 
 static bool require_outside(const Firn *firn, const char *path, Error *error) {
     bool mount = path_is_within(path, firn->mountpoint);
@@ -71,8 +51,13 @@ static bool make_folder(int parent, const char *name, mode_t mode) {
     return mkdirat(parent, name, mode) == 0 ? fsync(parent) == 0 : errno == EEXIST;
 }
 
-mode_t folder_mode(const Firn *firn, const char *root) {
-    return folder_is_inside(firn, root) ? PRIVATE_FOLDER : ACCESSPERMS;
+static bool is_inside(const Storage *s) {
+    return folder_is_inside(s->firn, s->root);
+}
+
+// What is in the store is private, and what is outside goes by the umask.
+static mode_t folder_mode(const Storage *s) {
+    return is_inside(s) ? PRIVATE_FOLDER : ACCESSPERMS;
 }
 
 bool tree_make(const char *directory, mode_t mode, Error *error) {
@@ -85,17 +70,17 @@ bool tree_make(const char *directory, mode_t mode, Error *error) {
     return (parent >= 0 && make_folder(parent, name + 1, mode)) || fail_on(above, name + 1, error);
 }
 
-static bool may_enter(const Firn *firn, const char *root, const char *path, Error *error) {
+static bool may_enter(const Storage *s, const char *path, Error *error) {
     SCOPED_ARENA(arena);
-    return folder_is_inside(firn, root) || require_outside(firn, arena_printf(&arena, "%s/%s", root, path), error);
+    return is_inside(s) || require_outside(s->firn, arena_printf(&arena, "%s/%s", s->root, path), error);
 }
 
-int folder_open_parent(const Firn *firn, const char *root, const char *path, bool create, const char **name,
-                       Error *error) {
+// Opens the folder that holds `path`, and points `name` at its last part.
+static int open_parent(const Storage *s, const char *path, bool create, const char **name, Error *error) {
     SCOPED_ARENA(arena);
-    mode_t mode = folder_mode(firn, root);
-    if (!may_enter(firn, root, path, error) || (create && !tree_make(root, mode, error))) return -1;
-    int folder = open(root, OPEN_FOLDER);
+    mode_t mode = folder_mode(s);
+    if (!may_enter(s, path, error) || (create && !tree_make(s->root, mode, error))) return -1;
+    int folder = open(s->root, OPEN_FOLDER);
     *name = path;
     for (const char *slash; folder >= 0 && (slash = strchr(*name, '/')); *name = slash + 1) {
         const char *part = arena_bytes(&arena, *name, (size_t)(slash - *name));
@@ -104,14 +89,14 @@ int folder_open_parent(const Firn *firn, const char *root, const char *path, boo
         folder = inner;
         errno = cause;
     }
-    if (folder < 0) fail_on(root, path, error);
+    if (folder < 0) fail_on(s->root, path, error);
     return folder;
 }
 
-int folder_open(const Firn *firn, const char *root, const char *path, int flags, Error *error) {
+int folder_open(const Storage *s, const char *path, int flags, Error *error) {
     const char *name;
     struct stat status;
-    SCOPED_FILE(parent, folder_open_parent(firn, root, path, false, &name, error));
+    SCOPED_FILE(parent, open_parent(s, path, false, &name, error));
     if (parent < 0) return -1;
     int file = openat(parent, *name ? name : ".", flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file >= 0 && fstat(file, &status) == 0 && (S_ISREG(status.st_mode) || (flags & O_DIRECTORY))) return file;
@@ -119,7 +104,7 @@ int folder_open(const Firn *firn, const char *root, const char *path, int flags,
         close(file);
         errno = ENOENT;
     }
-    fail_on(root, path, error);
+    fail_on(s->root, path, error);
     return -1;
 }
 
@@ -128,110 +113,131 @@ static const char *own_prefix(const Firn *firn, Arena *arena) {
     return arena_printf(arena, "%016" PRIx64 "-", (uint64_t)XXH3_64bits(firn->directory, strlen(firn->directory)));
 }
 
-int folder_start_file(const Firn *firn, Arena *arena, const char *root, const char **temporary, Error *error) {
+static bool start(NewFile *file, Arena *arena, Error *error) {
     enum { TRIES = 100 }; // whoever empties the work folder removes it
-    *temporary = arena_printf(arena, WORK_FOLDER "/%s%016" PRIx64, own_prefix(firn, arena), random_bits());
-    for (int tries = 0; tries < TRIES; tries++) {
+    const Storage *s = &file->storage;
+    const char *temporary =
+        arena_printf(arena, WORK_FOLDER "/%s%016" PRIx64, own_prefix(s->firn, arena), random_bits());
+    for (int tries = 0; file->descriptor < 0; tries++) {
         const char *name;
-        SCOPED_FILE(work, folder_open_parent(firn, root, *temporary, true, &name, error));
-        int file =
-            work < 0 ? -1
-                     : openat(work, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, folder_mode(firn, root) & DEFFILEMODE);
-        if (file >= 0) return file;
-        if (work >= 0) fail_on(root, WORK_FOLDER, error);
-        if (error->code != ENOENT) break;
+        TRY(!tries || (tries < TRIES && error->code == ENOENT));
+        SCOPED_FILE(work, open_parent(s, temporary, true, &name, error));
+        if (work < 0) continue;
+        file->descriptor = openat(work, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, folder_mode(s) & DEFFILEMODE);
+        if (file->descriptor < 0) fail_on(s->root, WORK_FOLDER, error);
     }
-    return -1;
+    file->temporary = temporary;
+    file->local_path = arena_printf(arena, "%s/%s", s->root, temporary);
+    return true;
 }
 
-bool folder_keep_started(const Firn *firn, const char *root, Error *error) {
-    SCOPED_FILE(work, folder_open(firn, root, WORK_FOLDER, O_RDONLY | O_DIRECTORY, error));
-    return work >= 0 && (fsync(work) == 0 || fail_on(root, WORK_FOLDER, error));
+static bool keep_work_folder(const Storage *s, Error *error) {
+    SCOPED_FILE(work, folder_open(s, WORK_FOLDER, O_RDONLY | O_DIRECTORY, error));
+    return work >= 0 && (fsync(work) == 0 || fail_on(s->root, WORK_FOLDER, error));
 }
 
-static void tidy(const Firn *firn, const char *root) {
-    SCOPED_ARENA(arena);
-    if (!folder_is_inside(firn, root)) rmdir(arena_printf(&arena, "%s/" WORK_FOLDER, root));
+static bool finish(const NewFile *file, bool lasting, Error *error) {
+    return file_finish(file->descriptor, true, error) && (!lasting || keep_work_folder(&file->storage, error));
 }
 
-bool folder_publish(Firn *firn, const char *root, const char *temporary, const char *path, Error *error) {
-    SCOPED_ARENA(arena);
+// The folders above the file are made now.
+static bool prepare(const Storage *s, const char *path, bool *exists, Error *error) {
     const char *name;
-    SCOPED_FILE(parent, folder_open_parent(firn, root, path, true, &name, error));
+    struct stat status;
+    SCOPED_FILE(parent, open_parent(s, path, true, &name, error));
     TRY(parent >= 0);
-    if (renameat(AT_FDCWD, arena_printf(&arena, "%s/%s", root, temporary), parent, name) != 0 || fsync(parent) != 0)
-        return fail_on(root, path, error);
-    tidy(firn, root);
-    firn->file_changed(firn->watches, root, path);
-    return true;
+    *exists = fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    if ((!*exists && errno != ENOENT) || faccessat(parent, ".", W_OK, 0) != 0)
+        return FAIL_ERRNO(error, "write the file");
+    return !*exists || !S_ISDIR(status.st_mode) || FAIL(error, EEXIST, "'%s' is a folder", path);
 }
 
-bool folder_remove(Firn *firn, const char *root, const char *path, Error *error) {
-    const char *name;
-    SCOPED_FILE(parent, folder_open_parent(firn, root, path, false, &name, error));
-    TRY(parent >= 0 && (unlinkat(parent, name, 0) == 0 || fail_on(root, path, error)));
-    firn->file_changed(firn->watches, root, path);
-    return true;
-}
-
-void folder_discard(const Firn *firn, const char *root, const char *temporary) {
+static void tidy(const Storage *s) {
     SCOPED_ARENA(arena);
-    unlink(arena_printf(&arena, "%s/%s", root, temporary));
-    tidy(firn, root);
+    if (!is_inside(s)) rmdir(arena_printf(&arena, "%s/" WORK_FOLDER, s->root));
+}
+
+static bool publish(const Storage *s, const char *temporary, const char *path, Error *error) {
+    SCOPED_ARENA(arena);
+    const char *name;
+    SCOPED_FILE(parent, open_parent(s, path, true, &name, error));
+    TRY(parent >= 0);
+    if (renameat(AT_FDCWD, arena_printf(&arena, "%s/%s", s->root, temporary), parent, name) != 0 || fsync(parent) != 0)
+        return fail_on(s->root, path, error);
+    tidy(s);
+    s->firn->file_changed(s->firn->watches, s->root, path);
+    return true;
+}
+
+static bool remove_file(const Storage *s, const char *path, Error *error) {
+    const char *name;
+    SCOPED_FILE(parent, open_parent(s, path, false, &name, error));
+    TRY(parent >= 0 && (unlinkat(parent, name, 0) == 0 || fail_on(s->root, path, error)));
+    s->firn->file_changed(s->firn->watches, s->root, path);
+    return true;
+}
+
+static void discard(const Storage *s, const char *temporary) {
+    SCOPED_ARENA(arena);
+    unlink(arena_printf(&arena, "%s/%s", s->root, temporary));
+    tidy(s);
 }
 
 // A pledge is a symbolic link beside the started file. Its text is the path.
 #define PLEDGE ".pledge"
 
-bool folder_pledge(const Firn *firn, const char *root, const char *temporary, const char *path, Error *error) {
+bool folder_pledge(const NewFile *file, const char *path, Error *error) {
     SCOPED_ARENA(arena);
-    const char *pledge = arena_printf(&arena, "%s" PLEDGE, temporary);
+    const Storage *s = &file->storage;
+    const char *pledge = arena_printf(&arena, "%s" PLEDGE, file->temporary);
     if (!path) {
-        folder_discard(firn, root, pledge);
+        discard(s, pledge);
         return true;
     }
-    if (symlink(path, arena_printf(&arena, "%s/%s", root, pledge)) != 0)
-        return errno == EEXIST || fail_on(root, path, error);
-    return folder_keep_started(firn, root, error);
+    if (symlink(path, arena_printf(&arena, "%s/%s", s->root, pledge)) != 0)
+        return errno == EEXIST || fail_on(s->root, path, error);
+    return keep_work_folder(s, error);
 }
 
-static void keep_pledge(Firn *firn, const char *root, const char *temporary) {
+static void keep_pledge(const Storage *s, const char *temporary) {
     SCOPED_ARENA(arena);
     char path[PATH_MAX] = "";
     Error unused;
-    if (readlink(arena_printf(&arena, "%s/%s" PLEDGE, root, temporary), path, sizeof path - 1) > 0 &&
+    if (readlink(arena_printf(&arena, "%s/%s" PLEDGE, s->root, temporary), path, sizeof path - 1) > 0 &&
         same(path, path_clean(&arena, path, &unused)))
-        folder_publish(firn, root, temporary, path, &unused);
+        publish(s, temporary, path, &unused);
 }
 
-void folder_recover(Firn *firn, const char *root) {
+// Publishes the files that were pledged, and discards the rest.
+static void recover(const Storage *s) {
     SCOPED_ARENA(arena);
     TextList left = {0};
-    const char *prefix = own_prefix(firn, &arena);
-    DIR *work = opendir(arena_printf(&arena, "%s/" WORK_FOLDER, root));
+    const char *prefix = own_prefix(s->firn, &arena);
+    DIR *work = opendir(arena_printf(&arena, "%s/" WORK_FOLDER, s->root));
     for (const struct dirent *entry; work && (entry = readdir(work));)
-        if (entry->d_name[0] != '.' &&
-            (!strncmp(entry->d_name, prefix, strlen(prefix)) || folder_is_inside(firn, root)))
+        if (entry->d_name[0] != '.' && (!strncmp(entry->d_name, prefix, strlen(prefix)) || is_inside(s)))
             PUSH(&arena, left, arena_printf(&arena, WORK_FOLDER "/%s", entry->d_name));
     if (work) closedir(work);
     FOR_EACH (name, left) {
-        keep_pledge(firn, root, *name);
-        if (strstr(*name, "/" DRAFTS_FOLDER)) folder_recover(firn, arena_printf(&arena, "%s/%s", root, *name));
+        keep_pledge(s, *name);
+        if (strstr(*name, "/" DRAFTS_FOLDER))
+            recover(&(Storage){s->kind, s->firn, arena_printf(&arena, "%s/%s", s->root, *name)});
     }
-    FOR_EACH (name, left) folder_discard(firn, root, *name);
-    tidy(firn, root);
+    FOR_EACH (name, left) discard(s, *name);
+    tidy(s);
 }
 
-static StagedFile file_of(const char *path, const struct stat *status) {
-    return (StagedFile){path, status->st_size, status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec,
-                        (int64_t)status->st_ino, false};
+static StagedFile file_of(Arena *arena, const char *path, const struct stat *status) {
+    int64_t size = status->st_size, modified = status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec;
+    return (StagedFile){path, size, modified, arena_printf(arena, "%" PRId64 ":%" PRId64, size, modified),
+                        (int64_t)status->st_ino};
 }
 
-bool folder_stat(const Firn *firn, const char *root, const char *path, StagedFile *out, Error *error) {
+static bool stat_file(const Storage *s, Arena *arena, const char *path, StagedFile *out, Error *error) {
     struct stat status;
-    SCOPED_FILE(file, folder_open(firn, root, path, O_PATH, error));
-    TRY(file >= 0 && (fstat(file, &status) == 0 || fail_on(root, path, error)));
-    *out = file_of(path, &status);
+    SCOPED_FILE(file, folder_open(s, path, O_PATH, error));
+    TRY(file >= 0 && (fstat(file, &status) == 0 || fail_on(s->root, path, error)));
+    *out = file_of(arena, path, &status);
     return true;
 }
 
@@ -249,9 +255,8 @@ bool file_arrived_whole(const char *path) {
 }
 
 typedef struct {
-    const Firn *firn;
+    const Storage *storage;
     Arena *arena;
-    const char *root;
     StagedFiles *files;
     Error *error;
 } Walk;
@@ -259,21 +264,21 @@ typedef struct {
 // `above` is empty or ends with a slash.
 static bool walk(const Walk *w, const char *above, const char *prefix, int depth) {
     if (depth > DEPTH_LIMIT)
-        return FAIL(w->error, EFBIG, "folders are nested deeper than the limit of %d in %s", DEPTH_LIMIT, w->root);
-    int folder = folder_open(w->firn, w->root, above, O_RDONLY | O_DIRECTORY, w->error);
+        return FAIL(w->error, EFBIG, "folders are nested deeper than the limit of %d in %s", DEPTH_LIMIT,
+                    w->storage->root);
+    int folder = folder_open(w->storage, above, O_RDONLY | O_DIRECTORY, w->error);
     DIR *listing = folder < 0 ? NULL : fdopendir(folder);
     if (!listing) return w->error->code == ENOENT || w->error->code == ENOTDIR;
-    bool ok = true, outside = !folder_is_inside(w->firn, w->root);
+    bool ok = true, outside = !is_inside(w->storage);
     for (const struct dirent *entry; ok && (entry = readdir(listing));) {
         struct stat status;
         if (entry->d_name[0] == '.' || strncmp(entry->d_name, prefix, strlen(prefix)) != 0) continue;
         const char *path = arena_printf(w->arena, "%s%s", above, entry->d_name);
-        if (!may_enter(w->firn, w->root, path, w->error) ||
-            fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        if (!may_enter(w->storage, path, w->error) || fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         if (S_ISDIR(status.st_mode)) ok = walk(w, arena_printf(w->arena, "%s/", path), "", depth + 1);
         if (!S_ISREG(status.st_mode) || utf8_valid_prefix(text_of(path)) < strlen(path)) continue;
-        PUSH(w->arena, *w->files, file_of(path, &status));
+        PUSH(w->arena, *w->files, file_of(w->arena, path, &status));
         w->files->items[w->files->count - 1].busy = outside && is_being_written(folder, entry->d_name);
     }
     closedir(listing);
@@ -284,36 +289,83 @@ static int compare_files(const void *a, const void *b) {
     return strcmp(((const StagedFile *)a)->path, ((const StagedFile *)b)->path);
 }
 
-bool folder_list(const Firn *firn, Arena *arena, const char *root, const char *prefix, StagedFiles *out, Error *error) {
+static bool list(const Storage *s, Arena *arena, const char *prefix, StagedFiles *out, Error *error) {
     const char *slash = strrchr(prefix, '/'), *name = slash ? slash + 1 : prefix;
     *out = (StagedFiles){0};
-    if (!folder_is_inside(firn, root) && access(root, F_OK) != 0) return fail_on(root, "", error);
-    TRY(walk(&(Walk){firn, arena, root, out, error}, arena_bytes(arena, prefix, (size_t)(name - prefix)), name, 0));
+    if (!is_inside(s) && access(s->root, F_OK) != 0) return fail_on(s->root, "", error);
+    TRY(walk(&(Walk){s, arena, out, error}, arena_bytes(arena, prefix, (size_t)(name - prefix)), name, 0));
     if (out->count) qsort(out->items, (size_t)out->count, sizeof *out->items, compare_files);
     return true;
 }
 
-const char *file_stamp(Arena *arena, const StagedFile *file) {
-    return arena_printf(arena, "%" PRId64 ":%" PRId64, file->size, file->modified);
+static int open_file(const Storage *s, const char *path, Error *error) {
+    return folder_open(s, path, O_RDONLY, error);
 }
 
-bool file_digest(Arena *arena, int descriptor, bool md5, const char **out, Error *error) {
-    struct md5_ctx slow;
-    XXH3_state_t fast;
-    XXH128_canonical_t digest;
-    uint8_t piece[PIECE];
-    ssize_t size;
-    md5_init(&slow);
-    XXH3_INITSTATE(&fast);
-    XXH3_128bits_reset(&fast);
-    for (off_t offset = 0; (size = pread(descriptor, piece, sizeof piece, offset)) > 0; offset += size)
-        md5 ? md5_update(&slow, (size_t)size, piece) : (void)XXH3_128bits_update(&fast, piece, (size_t)size);
-    md5 ? md5_digest(&slow, sizeof digest, digest.digest)
-        : XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(&fast));
-    SCOPED_BUFFER(hex);
-    hex_print(&hex, (Text){(const char *)digest.digest, sizeof digest}, false);
-    *out = text_copy(arena, text_in(&hex)).data;
-    return size == 0 || FAIL_ERRNO(error, "read the file");
+static bool is_folder(const Storage *s) {
+    struct stat status;
+    return stat(s->root, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static const StorageKind FOLDER = {list,   stat_file, is_folder, open_file, remove_file, start,
+                                   finish, prepare,   publish,   discard,   recover};
+
+Storage folder_storage(Firn *firn, const char *root) {
+    return (Storage){&FOLDER, firn, root};
+}
+
+bool storage_is_folder(const Storage *storage) {
+    return storage->kind == &FOLDER;
+}
+
+bool folder_status(const Storage *s, const char *path, struct stat *out, Error *error) {
+    const char *name;
+    SCOPED_FILE(parent, open_parent(s, path, false, &name, error));
+    TRY(parent >= 0 && (fstatat(parent, name, out, AT_SYMLINK_NOFOLLOW) == 0 || fail_on(s->root, path, error)));
+    return S_ISREG(out->st_mode) || S_ISDIR(out->st_mode) ||
+           FAIL(error, ENOENT, "links and devices are not part of a stage");
+}
+
+bool folder_visit(const Storage *s, const char *path, FolderVisit *visit, void *context, Error *error) {
+    int folder = folder_open(s, path, O_RDONLY | O_DIRECTORY, error);
+    DIR *listing = folder < 0 ? NULL : fdopendir(folder);
+    if (!listing) return !*path && is_inside(s) && error->code == ENOENT;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        struct stat status = {.st_mode = DTTOIF(entry->d_type)};
+        if (entry->d_type == DT_UNKNOWN) fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW);
+        if ((S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) && !word_in(". .. " WORK_FOLDER, entry->d_name))
+            visit(context, entry->d_name, S_ISDIR(status.st_mode));
+    }
+    closedir(listing);
+    return true;
+}
+
+bool folder_make(const Storage *s, const char *path, Error *error) {
+    const char *name;
+    SCOPED_FILE(parent, open_parent(s, path, true, &name, error));
+    return parent >= 0 &&
+           ((mkdirat(parent, name, folder_mode(s)) == 0 && fsync(parent) == 0) || fail_on(s->root, path, error));
+}
+
+bool folder_remove_empty(const Storage *s, const char *path, Error *error) {
+    const char *name;
+    SCOPED_FILE(parent, open_parent(s, path, false, &name, error));
+    return parent >= 0 && (unlinkat(parent, name, AT_REMOVEDIR) == 0 || fail_on(s->root, path, error));
+}
+
+bool folder_move(const Storage *from, const char *path, const Storage *to, const char *new_path, unsigned flags,
+                 Error *error) {
+    const char *name, *new_name;
+    struct stat status;
+    SCOPED_FILE(parent, open_parent(from, path, false, &name, error));
+    SCOPED_FILE(new_parent, parent < 0 ? -1 : open_parent(to, new_path, true, &new_name, error));
+    TRY(new_parent >= 0);
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        renameat2(parent, name, new_parent, new_name, flags) != 0 || fsync(new_parent) != 0)
+        return fail_on(from->root, path, error);
+    from->firn->file_changed(from->firn->watches, from->root, S_ISDIR(status.st_mode) ? NULL : path);
+    to->firn->file_changed(to->firn->watches, to->root, S_ISDIR(status.st_mode) ? NULL : new_path);
+    return true;
 }
 
 bool file_copy(int from, int to, Error *error) {

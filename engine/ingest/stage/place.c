@@ -1,4 +1,4 @@
-// Resolves a stage location to a folder, and lists the files that it selects.
+// Resolves a stage location to its storage, and lists the files that it selects.
 #include "ingest/stage/place.h"
 
 #include "base/regex.h"
@@ -26,7 +26,9 @@ static bool place_at_url(Job *job, const char *url, Place *out) {
     bool slash = url[strlen(url) - 1] == '/';
     out->key = out->label = slash ? url : arena_printf(job->arena, "%s/", url);
     if (path && path[1]) out->within = out->label + (path + 1 - url);
-    return (out->root = url_root(job, url)) != NULL;
+    const char *root = url_root(job, url);
+    if (root) out->storage = storage_at(job->firn, root);
+    return root;
 }
 
 bool place_of(Job *job, const Object *holder, bool writing, Place *out) {
@@ -45,7 +47,8 @@ bool place_of(Job *job, const Object *holder, bool writing, Place *out) {
     if (url) return bucket_require_for_stage(job, holder, &out->bounds) && place_at_url(job, url, out);
     const char *name = holder ? arena_printf(job->arena, "%" PRId64, holder->id) : user_stage_folder(job);
     TRY(name);
-    out->root = arena_printf(job->arena, "%s/" STAGES_FOLDER "/%s", job->firn->directory, name);
+    out->storage =
+        folder_storage(job->firn, arena_printf(job->arena, "%s/" STAGES_FOLDER "/%s", job->firn->directory, name));
     out->key = arena_printf(job->arena, "%s/", name);
     if (stage)
         out->label = arena_printf(job->arena, "%s/",
@@ -57,12 +60,12 @@ bool place_of(Job *job, const Object *holder, bool writing, Place *out) {
 // A URL's last part is a prefix, as in a stage, unless it is a folder.
 static bool find_url(Job *job, Location location, const char *integration, bool writing, Place *out) {
     const char *url = location.text;
-    struct stat status;
     TRY(url_check(job, url, location.at) && place_of(job, NULL, writing, out));
     TRY(bucket_require(job, url, integration, &out->bounds));
     const char *name = strrchr(url_path(url), '/'), *whole = url_root(job, url);
     TRY(whole);
-    if (!name || (stat(whole, &status) == 0 && S_ISDIR(status.st_mode))) return place_at_url(job, url, out);
+    Storage storage = storage_at(job->firn, whole);
+    if (!name || storage.kind->is_folder(&storage)) return place_at_url(job, url, out);
     const char *folder = arena_bytes(job->arena, url, (size_t)(name + 1 - url));
     return (out->prefix = path_clean(job->arena, name, job->error)) && place_at_url(job, folder, out) &&
            bounds_start_at(job, out->bounds, folder);
@@ -129,10 +132,10 @@ static bool keep_matching(Job *job, const Place *place, const char *pattern, Sta
 
 bool place_list(Job *job, const Place *place, const TextList *names, const char *pattern, StagedFiles *out) {
     *out = (StagedFiles){0};
-    TRY(names || folder_list(job->firn, job->arena, place->root, place->prefix, out, job->error));
+    TRY(names || place->storage.kind->list(&place->storage, job->arena, place->prefix, out, job->error));
     for (int i = 0; names && i < names->count; i++) {
         StagedFile file;
-        if (folder_stat(job->firn, place->root, names->items[i], &file, job->error))
+        if (storage_stat(&place->storage, job->arena, names->items[i], &file, job->error))
             PUSH(job->arena, *out, file);
         else
             TRY(job->error->code == ENOENT || job->error->code == ENOTDIR);

@@ -1,4 +1,4 @@
-// Locations such as @stage/path, as folders. The job must be reading.
+// Locations such as @stage/path, as parts of a storage. The job must be reading.
 #pragma once
 
 #include "ingest/stage/bucket.h"
@@ -8,7 +8,8 @@
 
 typedef struct {
     const Object *holder; // the stage, or the table whose stage it is; NULL for a user's stage or a URL
-    const char *root, *prefix;
+    Storage storage;
+    const char *prefix;
     const char *label;                 // what comes before a path in LIST and in COPY's result
     const char *key;                   // and in the record of what has been loaded
     const char *within;                // and in METADATA$FILENAME

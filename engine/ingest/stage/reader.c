@@ -5,7 +5,6 @@
 #include "base/value/json.h"
 #include "ingest/stage/arrow.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -15,7 +14,7 @@ void reader_open(FileReader *r, Job *job, const FileFormat *format, const Place 
     *r = (FileReader){.job = job, .format = format, .file = *file, .converted = -1};
     scanner_start(&r->scanner, format);
     r->name = arena_printf(&r->arena, "%s%s", place->within, file->path);
-    r->descriptor = folder_open(job->firn, place->root, file->path, O_RDONLY, job->error);
+    r->descriptor = storage_open(&place->storage, file->path, job->error);
     if (format->type == FILE_XML)
         r->xml = xml_reader_new((XmlOptions){option_on(format->options, "DISABLE_AUTO_CONVERT", false),
                                              option_on(format->options, "PRESERVE_SPACE", false),

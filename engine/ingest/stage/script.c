@@ -13,7 +13,6 @@
 #include "session/client/client.h"
 #include "sql/bind/binder.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 EMBED(RUNTIME_TEMPLATE, "template.py");
@@ -40,7 +39,7 @@ static const char *locate(Job *job, const char *parent, const char *path) {
 static bool read_staged(Job *job, const char *location, Text *out) {
     Place place;
     TRY(job_read(job) && place_find(job, (Location){location}, false, &place));
-    SCOPED_FILE(descriptor, folder_open(job->firn, place.root, place.prefix, O_RDONLY, job->error));
+    SCOPED_FILE(descriptor, storage_open(&place.storage, place.prefix, job->error));
     SCOPED_BUFFER(text);
     CLEANUP(decoder_free) Decoder decoder = {0};
     char bytes[1 << 14];

@@ -38,13 +38,12 @@ bool run_list(Execution *execution) {
     StagedFiles files;
     TRY(start_on_files(execution, false, "name size:i md5 last_modified", &place, &files));
     FOR_EACH (file, files) {
-        SCOPED_FILE(descriptor, folder_open(job->firn, place.root, file->path, O_RDONLY, job->error));
         SCOPED_BUFFER(time);
-        const char *md5;
-        if (file->busy || (descriptor < 0 && job->error->code == ENOENT)) continue;
+        const char *md5 = file->busy ? NULL : storage_md5(&place.storage, job->arena, file->path, job->error);
+        if (file->busy || (!md5 && job->error->code == ENOENT)) continue;
         moment_format(&time, text_of("DY, DD MON YYYY HH24:MI:SS \"GMT\""), type_of(TYPE_TIMESTAMP_NTZ),
                       &(Value){.n = file->modified}, NULL);
-        TRY(descriptor >= 0 && file_digest(job->arena, descriptor, true, &md5, job->error) && job_check(job) &&
+        TRY(md5 && job_check(job) &&
             rows_add(execution->result,
                      (Value[]){name_of(job, &place, file), value_int(file->size), value_string(md5),
                                value_text(text_in(&time))},
@@ -60,7 +59,7 @@ bool run_remove(Execution *execution) {
     TRY(start_on_files(execution, true, "name result", &place, &files));
     FOR_EACH (file, files)
         TRY(file->busy ||
-            (folder_remove(job->firn, place.root, file->path, job->error) &&
+            (storage_remove(&place.storage, file->path, job->error) &&
              rows_add(execution->result, (Value[]){name_of(job, &place, file), value_string("removed")}, job->error)));
     return true;
 }
@@ -81,15 +80,12 @@ static bool compress_into(Job *job, int from, int to, Compression compression) {
 }
 
 // Gives the size of the copy.
-static bool send_file(Job *job, int from, Compression compression, const char *root, const char *path, int64_t *size) {
-    const char *temporary;
-    SCOPED_FILE(to, folder_start_file(job->firn, job->arena, root, &temporary, job->error));
-    TRY(to >= 0);
-    bool ok = compress_into(job, from, to, compression) && file_finish(to, true, job->error) &&
-              folder_publish(job->firn, root, temporary, path, job->error);
-    if (!ok) folder_discard(job->firn, root, temporary);
-    *size = lseek(to, 0, SEEK_END);
-    return ok;
+static bool send_file(Job *job, int from, Compression compression, const Storage *storage, const char *path,
+                      int64_t *size) {
+    CLEANUP(new_file_close) NewFile to;
+    TRY(new_file_start(&to, storage, job->arena, job->error) && compress_into(job, from, to.descriptor, compression));
+    *size = lseek(to.descriptor, 0, SEEK_END);
+    return new_file_publish(&to, path, job->error);
 }
 
 static const char *compression_name(Arena *arena, Compression compression) {
@@ -117,8 +113,8 @@ static bool put_file(Execution *execution, const Place *place, Options options, 
     int64_t size = 0;
     TRY(path && bounds_require(job, place->bounds, path));
     bool skipped =
-        !option_on(options, "OVERWRITE", false) && folder_stat(job->firn, place->root, path, &old, job->error);
-    TRY(skipped || send_file(job, from, compression, place->root, path, &size));
+        !option_on(options, "OVERWRITE", false) && storage_stat(&place->storage, job->arena, path, &old, job->error);
+    TRY(skipped || send_file(job, from, compression, &place->storage, path, &size));
     return rows_add(execution->result,
                     (Value[]){value_string(path_last_part(source)), value_string(target), value_int(status.st_size),
                               value_int(size), value_string(before), value_string(compression ? "GZIP" : before),
@@ -170,7 +166,7 @@ static bool plan_transfer(Execution *execution) {
     FOR_EACH (file, files)
         if (!file->busy) PUSH(arena, transfer->paths, arena_text(arena, file->path));
     transfer->local = text_copy(arena, local).data;
-    transfer->root = arena_text(arena, place.root);
+    transfer->root = arena_text(arena, place.storage.root);
     transfer->prefix = arena_text(arena, place.prefix);
     transfer->compress = option_on(options, "AUTO_COMPRESS", true);
     transfer->source_compression = arena_text(arena, option_text(options, "SOURCE_COMPRESSION"));
@@ -210,10 +206,11 @@ bool run_get(Execution *execution) {
                *root = folder ? folder_root(job->firn, job->arena, folder, job->error) : NULL;
     TRY(root && start_on_files(execution, false, "file size:i status message", &place, &files) &&
         require_distinct_names(job, files));
+    Storage local = folder_storage(job->firn, root);
     FOR_EACH (file, files) {
-        SCOPED_FILE(from, folder_open(job->firn, place.root, file->path, O_RDONLY, job->error));
+        SCOPED_FILE(from, storage_open(&place.storage, file->path, job->error));
         int64_t size;
-        TRY(from >= 0 && send_file(job, from, COMPRESSION_NONE, root, path_last_part(file->path), &size) &&
+        TRY(from >= 0 && send_file(job, from, COMPRESSION_NONE, &local, path_last_part(file->path), &size) &&
             rows_add(execution->result,
                      (Value[]){value_string(path_last_part(file->path)), value_int(size), value_string("DOWNLOADED"),
                                value_string("")},

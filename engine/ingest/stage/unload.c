@@ -9,7 +9,6 @@
 #include "ingest/stage/stage.h"
 #include "sql/dml/dml.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 enum { PIECE = 1 << 16, USUAL_FILE_SIZE = 16 << 20 };
@@ -25,8 +24,9 @@ typedef struct {
     const char *query_id; // if it goes in the names
 
     // The file that is being written.
-    const char *partition, *temporary;
-    int descriptor, number;
+    const char *partition;
+    NewFile file;
+    int number;
     Codec *codec;
     bool encodes;
     iconv_t encoder;
@@ -190,38 +190,29 @@ static bool flush(Unload *u, bool last) {
 static bool start_file(Unload *u) {
     Job *job = u->job;
     const char *encoding = u->format.encoding;
-    TRY((u->descriptor = folder_start_file(job->firn, job->arena, u->place.root, &u->temporary, job->error)) >= 0);
-    u->codec = codec_writing(u->descriptor, u->format.compression);
+    TRY(new_file_start(&u->file, &u->place.storage, job->arena, job->error));
+    u->codec = codec_writing(u->file.descriptor, u->format.compression);
     if (!encoding_is_utf8(encoding)) TRY(u->encodes = encoder_open(encoding, &u->encoder, job->error));
     return u->format.type != FILE_CSV || !u->header || add_header(u);
 }
 
 static void drop_file(Unload *u) {
-    if (u->temporary) folder_discard(u->job->firn, u->place.root, u->temporary);
     codec_free(u->codec);
-    close_at(&u->descriptor);
+    new_file_close(&u->file);
     rows_clear(u->held);
     if (u->encodes) iconv_close(u->encoder);
     u->encodes = false;
     u->codec = NULL;
-    u->temporary = NULL;
-    u->descriptor = -1;
     u->rows = u->bytes = 0;
 }
 
-// The folder is made now, so that little can go wrong after the commit.
+// This is done now, so that little can go wrong after the commit.
 static bool check_free(Unload *u, const char *path) {
     Job *job = u->job;
-    const char *name;
-    struct stat status;
-    TRY(bounds_require(job, u->place.bounds, path));
-    SCOPED_FILE(parent, folder_open_parent(job->firn, u->place.root, path, true, &name, job->error));
-    TRY(parent >= 0);
-    bool exists = fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
-    if ((!exists && errno != ENOENT) || faccessat(parent, ".", W_OK, 0) != 0)
-        return FAIL_ERRNO(job->error, "write the file");
-    if (exists && S_ISDIR(status.st_mode)) return FAIL(job->error, EEXIST, "'%s%s' is a folder", u->place.label, path);
-    return option_on(u->options, "OVERWRITE", false) || (!exists && !delivery_is_pending(job, u->place.root, path)) ||
+    const Storage *storage = &u->place.storage;
+    bool exists;
+    TRY(bounds_require(job, u->place.bounds, path) && storage->kind->prepare(storage, path, &exists, job->error));
+    return option_on(u->options, "OVERWRITE", false) || (!exists && !delivery_is_pending(job, storage, path)) ||
            FAIL(job->error, EEXIST, "the file '%s%s' already exists; use OVERWRITE = TRUE or INCLUDE_QUERY_ID = TRUE",
                 u->place.label, path);
 }
@@ -232,15 +223,14 @@ static bool finish_file(Unload *u) {
     if (!u->rows) return true;
     const char *path = next_path(u),
                *request = arena_printf(job->arena, "\"do\":\"write_parquet\",\"file\":\"%s\",\"compression\":\"%s\"",
-                                       arrow_path(job->arena, u->descriptor), parquet_compression(u));
+                                       arrow_path(job->arena, u->file.descriptor), parquet_compression(u));
     TRY(path && check_free(u, path) &&
         (u->format.type == FILE_PARQUET ? arrow_write(job, request, u->held, false, &reply) : flush(u, true)) &&
-        file_finish(u->descriptor, true, job->error) && folder_keep_started(job->firn, u->place.root, job->error));
-    int64_t size = lseek(u->descriptor, 0, SEEK_END);
+        u->file.storage.kind->finish(&u->file, true, job->error));
+    int64_t size = lseek(u->file.descriptor, 0, SEEK_END);
     if (u->single && size > u->file_size && option_find(u->options, "MAX_FILE_SIZE"))
         return JOB_FAIL(job, NOWHERE, "the SINGLE file would be larger than MAX_FILE_SIZE");
-    delivery_add(job, u->place.root, u->temporary, path);
-    u->temporary = NULL;
+    delivery_add(job, &u->file, path);
     u->total_rows += u->rows;
     u->input_bytes += u->bytes;
     u->output_bytes += size;
@@ -301,7 +291,7 @@ static bool read_options(Unload *u, const UnloadStatement *s) {
 bool run_unload(Execution *execution) {
     Job *job = execution->job;
     const UnloadStatement *s = &execution->statement->unload;
-    Unload u = {.job = job, .descriptor = -1};
+    Unload u = {.job = job};
     Dml dml;
     TRY(read_options(&u, s));
     const Rows *rows = dml_prepare(job, &dml, execution->statement);

@@ -48,6 +48,10 @@ const char *url_root(Job *job, const char *url) {
     return mapped_root(job, mapping, url, &(const char *){NULL});
 }
 
+Storage storage_at(Firn *firn, const char *root) {
+    return folder_storage(firn, root);
+}
+
 const char *url_canonical(Job *job, const char *url) {
     if (!url_path(url) || is_file_url(url))
         return JOB_NULL(job, NOWHERE, "'%s' is not an s3, gcs or azure URL", EXCERPT(text_of(url)));

@@ -211,11 +211,16 @@ static void observe_root(Watches *watches, const char *root) {
     observe(watches, root);
 }
 
+// Only such a root has files that inotify must tell of.
+static bool is_outside_folder(const Watches *watches, const char *root) {
+    return root[0] == '/' && !folder_is_inside(watches->firn, root);
+}
+
 // A folder has come or gone, or events were lost: watches what is there now, and then looks at all the files.
 static void start_over(void *value, void *context) {
     Watch *watch = value;
     const Notice *n = context;
-    if (!watch->root || watch->root[0] != '/' || folder_is_inside(n->watches->firn, watch->root)) return;
+    if (!watch->root || !is_outside_folder(n->watches, watch->root)) return;
     if (path_is_within(watch->root, n->path))
         observe_root(n->watches, watch->root);
     else if (path_is_within(n->path, watch->root) && !path_is_hidden(n->path + strlen(watch->root)))
@@ -299,7 +304,7 @@ void watch_set(Watches *watches, int64_t id, const char *root, const char *prefi
     if (same(watch->root, root) && same(watch->prefix, prefix) && !watch->missed) return;
     watch_clear(watch);
     *watch = (Watch){id, memory_text(root), memory_text(prefix), follow, .everything = true, .running = watch->running};
-    if (!folder_is_inside(watches->firn, root)) {
+    if (is_outside_folder(watches, root)) {
         start_listening(watches);
         observe_root(watches, root);
     }
