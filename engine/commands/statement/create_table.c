@@ -148,7 +148,21 @@ static bool exists_already(Job *job, const CreateStatement *s) {
     return object && !object->session == !s->temporary;
 }
 
-bool create_table(Execution *execution) {
+// The first time, this only leaves in `mirror` how the table's files are to be read.
+static bool define_mirror(Execution *execution, const Object *table, Mirror **mirror) {
+    Job *job = execution->job;
+    const CreateStatement *s = &execution->statement->create;
+    bool external = same(s->subtype, "EXTERNAL");
+    TRY((external ? external_define : iceberg_register)(job, s, table));
+    if (*mirror) return mirror_write(*mirror, table);
+    Mirror *prepared = mirror_prepare(job, external ? &EXTERNAL_FILES : &ICEBERG_FILES, table, NULL);
+    TRY(prepared);
+    prepared->is_new = true;
+    if (!same(STATE_GET(ExternalState, &job->catalog, table->id, REFRESH_ON_CREATE), "FALSE")) *mirror = prepared;
+    return true;
+}
+
+static bool make_table(Execution *execution, Mirror **mirror) {
     Job *job = execution->job;
     const CreateStatement *s = &execution->statement->create;
     const Object *source = NULL;
@@ -204,9 +218,8 @@ bool create_table(Execution *execution) {
     if (made.existed) return s->or_alter ? reshape_table(job, s, made.object) : give_created(execution, &made);
     TRY(options_store(job, made.object, s->options) && check_file_format(job, made.object));
     bool iceberg = same(s->subtype, "ICEBERG");
-    if (same(s->subtype, "EXTERNAL")) return external_define(job, s, made.object) && give_created(execution, &made);
-    if (iceberg && iceberg_is_foreign(job, made.object))
-        return iceberg_register(job, s, made.object) && give_created(execution, &made);
+    if (same(s->subtype, "EXTERNAL") || (iceberg && iceberg_is_foreign(job, made.object)))
+        return define_mirror(execution, made.object, mirror) && give_created(execution, &made);
     if (source) clone_table(job, source, made.object, version);
     if (source && s->clone) TRY(clone_keep_guards(job, source, made.object, s->other.at));
     if (source && s->object == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, made.object);
@@ -215,4 +228,19 @@ bool create_table(Execution *execution) {
     FOR_EACH (table, read) link_add(&job->catalog, made.object->id, LINK_READS, *table);
     return (source || define_table(job, s, made.object, columns, rows)) &&
            (!iceberg || iceberg_define(job, made.object)) && give_created(execution, &made);
+}
+
+// A table that follows files must exist for its columns to be bound, but no file is read under the write lock. So it is
+// made once for that, undone, and made again with its rows. A transaction that goes on cannot give the lock up.
+bool create_table(Execution *execution) {
+    Job *job = execution->job;
+    Mirror *mirror = NULL;
+    TRY(make_table(execution, &mirror));
+    if (!mirror) return true;
+    if (transaction_may_last(&job->session->transaction))
+        return mirror_read(mirror) && mirror_write(mirror, mirror->table->object);
+    rows_release(execution->result);
+    execution->result = NULL;
+    job_start_over(job);
+    return job_read(job) && mirror_read(mirror) && job_write(job) && make_table(execution, &mirror);
 }

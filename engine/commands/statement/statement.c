@@ -154,8 +154,11 @@ static bool run_ddl(Execution *execution) {
     Session *session = job->session;
     const Statement *s = execution->statement;
     for (;;) {
-        // CREATE TABLE AS takes the write lock itself, once its query has run.
-        TRY(((statement_creates_table(s) && s->create.query) || job_write(job)) && HANDLERS[s->kind].run(execution));
+        // CREATE TABLE AS takes the write lock itself, once its query has run, and a REFRESH once it has read its
+        // files.
+        bool locks_itself = (statement_creates_table(s) && s->create.query) ||
+                            (s->kind == STATEMENT_ALTER && s->alter.alter == ALTER_REFRESH);
+        TRY((locks_itself || job_write(job)) && HANDLERS[s->kind].run(execution));
         if (!job->catalog.write) return true;
         job->catalog.write->defines |= s->kind != STATEMENT_ALTER || s->alter.alter != ALTER_REFRESH;
         if (session->transaction.owns_store) {

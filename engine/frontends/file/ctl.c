@@ -91,8 +91,12 @@ VERB(wait_for_data) {
 }
 
 // Like the ALTER TASK that they are, these commit an open transaction first.
+static bool end_transaction(Job *job) {
+    return job_require_alive(job) && job_settle(job, true) && job_commit_implicitly(job, NOWHERE);
+}
+
 static bool begin_ddl(Job *job) {
-    return job_require_alive(job) && job_settle(job, true) && job_commit_implicitly(job, NOWHERE) && job_write(job);
+    return end_transaction(job) && job_write(job);
 }
 
 VERB(resume) {
@@ -158,7 +162,7 @@ VERB(resume_pipe) {
 
 VERB(refresh_pipe) {
     SCOPED_ROWS(report, NULL);
-    return begin_ddl(job) && pipe_refresh(job, object, (Options){0}, &report);
+    return end_transaction(job) && job_read(job) && pipe_refresh(job, object, (Options){0}, &report);
 }
 
 // An argument in capitals is any text, and one in brackets may be left out.

@@ -174,7 +174,7 @@ static bool add_new_columns(const Loader *loader, Job *job, Table *table) {
         if (!table_may_evolve(job, table->object))
             return JOB_FAIL(job, NOWHERE, "the table has no column %s, and may no longer gain any", column->name);
         TRY(evolution_check_name(text_of(column->name), table->columns.count, job->error));
-        evolution_add_column(job, table, column->name, column->type, loader->feed);
+        evolution_add_column(job, table, column->name, evolution_type(job, table, column->type, loader->feed));
     }
     return true;
 }

@@ -36,10 +36,13 @@ static void note_change(Job *job, const Table *table) {
     object_touch(&job->catalog, table->id);
 }
 
-void evolution_add_column(Job *job, Table *table, const char *name, Type held, bool more_to_come) {
+Type evolution_type(Job *job, const Table *table, Type held, bool more_to_come) {
     bool floats = more_to_come && held.kind == TYPE_NUMBER && held.scale && held.precision <= DBL_DECIMAL_DIG;
     Type type = floats ? type_of(TYPE_FLOAT) : type_to_declare(held);
-    if (table_subtype(&job->catalog, table->object) == TABLE_ICEBERG) type = type_in_iceberg(type);
+    return table_subtype(&job->catalog, table->object) == TABLE_ICEBERG ? type_in_iceberg(type) : type;
+}
+
+void evolution_add_column(Job *job, Table *table, const char *name, Type type) {
     const char *ids = STATE_GET(TableState, &job->catalog, table->id, evolved);
     table_add_column(&job->catalog, table, (Column){.name = name, .type = type}, &NULL_VALUE);
     STATE_SET(TableState, &job->catalog, table->id, evolved,

@@ -12,5 +12,6 @@ bool evolution_check_name(Text name, int columns_before, Error *error);
 // Takes the locks for changing the table's columns, and leaves the job writing.
 bool evolution_begin(Job *job, int64_t table);
 // `held` holds the values seen so far. With `more_to_come`, a number with decimals gets room for any others.
-void evolution_add_column(Job *job, Table *table, const char *name, Type held, bool more_to_come);
+Type evolution_type(Job *job, const Table *table, Type held, bool more_to_come);
+void evolution_add_column(Job *job, Table *table, const char *name, Type type);
 void evolution_allow_null(Job *job, Table *table, int index);

@@ -16,8 +16,8 @@ static bool directory_options(Job *job, const Object *stage, Options *out) {
     return !directory || options_check(job, KIND_DIRECTORY, directory->items, out);
 }
 
-static bool read_entry(const Mirror *m, const MirroredFile *file, Rows *out) {
-    Job *job = m->job;
+static bool read_entry(Mirror *m, const MirroredFile *file, Rows *out) {
+    Job *job = &m->job;
     const Place *place = m->context;
     const char *md5 = storage_md5(&place->storage, job->arena, file->key, job->error);
     const char *url =
@@ -31,13 +31,17 @@ static bool read_entry(const Mirror *m, const MirroredFile *file, Rows *out) {
                     job->error);
 }
 
-static bool prepare(Mirror *m, const char *prefix, const TextList *paths) {
-    Job *job = m->job;
-    Place *place = m->context = NEW(job->arena, Place);
-    m->read = read_entry;
-    return place_of(job, object_get(&job->catalog, m->table->object->parent), false, place) &&
-           (place->prefix = path_clean(job->arena, prefix, job->error)) && mirror_list(m, place, paths, NULL);
+static bool prepare(Mirror *m) {
+    Job *job = &m->job;
+    m->context = NEW(job->arena, Place);
+    return place_of(job, object_get(&job->catalog, m->table->object->parent), false, m->context);
 }
+
+static bool list(Mirror *m) {
+    return mirror_list(m, m->context, NULL);
+}
+
+static const MirrorSource DIRECTORY = {prepare, list, read_entry};
 
 bool directory_watches(Job *job, const Object *table, Place *out) {
     const Object *stage = object_get(&job->catalog, table->parent);
@@ -47,7 +51,7 @@ bool directory_watches(Job *job, const Object *table, Place *out) {
 }
 
 bool directory_follow(Job *job, int64_t id, const TextList *paths) {
-    return mirror_follow(job, id, paths, prepare);
+    return mirror_refresh(job, &DIRECTORY, id, NULL, paths, NULL);
 }
 
 static const Object *create_directory(Job *job, const Object *stage) {
@@ -79,7 +83,7 @@ bool stage_define(Job *job, const Object *stage) {
     table = create_directory(job, stage);
     bool reachable = url && url_root(job, url) && bucket_require_for_stage(job, stage, &(Bounds *){NULL});
     return !reachable || !option_on(options, "REFRESH_ON_CREATE", true) ||
-           mirror_refresh(job, table, NULL, prepare, NULL);
+           mirror_refresh(job, &DIRECTORY, table->id, NULL, NULL, NULL);
 }
 
 bool stage_refresh(Execution *execution, const Object *stage) {
@@ -90,5 +94,6 @@ bool stage_refresh(Execution *execution, const Object *stage) {
     TRY(place_of(job, stage, true, &(Place){0}));
     const Object *table = stage_directory(job, stage);
     execution->result = job_rows(job, fields_parse(job->arena, MIRROR_REPORT));
-    return table && mirror_refresh(job, table, option_text(s->options, "SUBPATH"), prepare, execution->result);
+    return table &&
+           mirror_refresh(job, &DIRECTORY, table->id, option_text(s->options, "SUBPATH"), NULL, execution->result);
 }

@@ -10,6 +10,7 @@ typedef struct {
     Place place;
     FileFormat format;
     Mapping *mapping;
+    const char *pattern;
 } External;
 
 static bool find_place(Job *job, const Object *table, Place *out) {
@@ -17,7 +18,11 @@ static bool find_place(Job *job, const Object *table, Place *out) {
                       out);
 }
 
-static bool bind_columns(Job *job, const Table *table, External *e) {
+static bool prepare(Mirror *mirror) {
+    Job *job = &mirror->job;
+    const Table *table = mirror->table;
+    External *e = mirror->context = NEW(job->arena, External);
+    e->pattern = STATE_GET(ExternalState, &job->catalog, table->id, PATTERN);
     const char *format = STATE_GET(ExternalState, &job->catalog, table->id, FILE_FORMAT);
     TRY(find_place(job, table->object, &e->place) &&
         file_format_read(job, format ? format : e->place.format, &e->format));
@@ -36,31 +41,19 @@ static bool bind_columns(Job *job, const Table *table, External *e) {
     return mapping_finish(m);
 }
 
-static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
+static bool read_file(Mirror *m, const MirroredFile *file, Rows *out) {
     External *e = m->context;
     SCOPED_READER(reader);
-    reader_open(&reader, m->job, &e->format, &e->place, file->staged);
-    for (Reading reading; (reading = reader_next(&reader));) {
-        if (reading == READ_FAILED) {
-            m->job->error->code = ECANCELED;
-            return false;
-        }
-        if (reading != READ_RECORD || !mapping_apply(e->mapping, &reader)) return reader_fail(&reader, e->place.label);
-        TRY(rows_add(out, e->mapping->filler.row, m->job->error));
-    }
-    return true;
+    reader_open(&reader, &m->job, &e->format, &e->place, file->staged);
+    return mapping_add_rows(e->mapping, &reader, out) || reader_fail(&reader, e->place.label);
 }
 
-static bool prepare(Mirror *m, const char *prefix, const TextList *paths) {
-    Job *job = m->job;
-    External *e = m->context = NEW(job->arena, External);
-    m->read = read_file;
-    TRY(bind_columns(job, m->table, e));
-    if (*prefix)
-        TRY(e->place.prefix =
-                path_clean(job->arena, arena_printf(job->arena, "%s/%s", e->place.prefix, prefix), job->error));
-    return mirror_list(m, &e->place, paths, STATE_GET(ExternalState, &job->catalog, m->table->id, PATTERN));
+static bool list(Mirror *m) {
+    External *e = m->context;
+    return mirror_list(m, &e->place, e->pattern);
 }
+
+const MirrorSource EXTERNAL_FILES = {prepare, list, read_file};
 
 bool external_watches(Job *job, const Object *table, Place *out) {
     return !same(STATE_GET(ExternalState, &job->catalog, table->id, AUTO_REFRESH), "FALSE") &&
@@ -75,7 +68,7 @@ void external_dependencies(Job *job, const Object *table) {
 }
 
 bool external_follow(Job *job, int64_t id, const TextList *paths) {
-    return mirror_follow(job, id, paths, prepare);
+    return mirror_refresh(job, &EXTERNAL_FILES, id, NULL, paths, NULL);
 }
 
 static bool declare_columns(Job *job, const CreateStatement *s, Table *table) {
@@ -125,14 +118,13 @@ bool external_define(Job *job, const CreateStatement *s, const Object *object) {
               arena_printf(job->arena, "@%s/%s", object_full_name(catalog, place.holder), place.prefix));
     STATE_SET(TableState, catalog, object->id, mirror, "1");
     TRY(file_format_settle(job, object, "FILE_FORMAT") && declare_columns(job, s, &table) &&
-        check_partitions(job, s, &table) &&
-        bind_columns(job, table_create(catalog, object, table.columns), NEW(job->arena, External)));
-    return same(STATE_GET(ExternalState, catalog, object->id, REFRESH_ON_CREATE), "FALSE") ||
-           mirror_refresh(job, object, NULL, prepare, NULL);
+        check_partitions(job, s, &table));
+    table_create(catalog, object, table.columns);
+    return true;
 }
 
 bool external_refresh(Execution *execution, const Object *table) {
     Job *job = execution->job;
     execution->result = job_rows(job, fields_parse(job->arena, MIRROR_REPORT));
-    return mirror_refresh(job, table, execution->statement->alter.path, prepare, execution->result);
+    return mirror_refresh(job, &EXTERNAL_FILES, table->id, execution->statement->alter.path, NULL, execution->result);
 }

@@ -47,26 +47,35 @@ static const char *field_words(Arena *arena, Text list) {
     return text_copy(arena, text_in(&words)).data;
 }
 
+// The table as a metadata file describes it.
+typedef struct {
+    const char *given, *metadata; // the path as it was written, and in full
+    const char *request;          // the members that name it to the helper
+    Columns columns;
+    const char *fields;
+    Indexes places;     // for each column that the table has, its place among those, or -1 if it has been dropped
+    int64_t generation; // which changes if the rows that were read before no longer hold
+    FileFormat format;
+    Mapping *mapping;
+} Iceberg;
+
 // Pairs the table's columns with the wanted ones by field id. False if the rows that were read no longer hold.
-static bool follow_fields(Job *job, Table *table, Columns wanted, const char *fields) {
-    const Catalog *catalog = &job->catalog;
-    const char *before = STATE_GET(IcebergState, catalog, table->id, fields);
+static bool pair_fields(Job *job, const Table *table, Iceberg *iceberg) {
+    const char *before = STATE_GET(IcebergState, &job->catalog, table->id, fields);
     Text rest = text_of(before ? before : "");
-    for (int i = 0; i < table->columns.count; i++) {
-        Column *column = &table->columns.items[i];
+    Indexes places = {0};
+    int kept = 0;
+    FOR_EACH (column, table->columns) {
         // A table from an earlier version knows its columns only by name.
-        int place = before ? word_index(fields, text_take_word(&rest))
-                           : table_column_index(&(Table){.columns = wanted}, column->name);
-        const Column *other = place == i ? &wanted.items[i] : NULL;
-        if (other && other->type.kind == column->type.kind && other->type.scale == column->type.scale) {
-            column->name = other->name;
-            table_save_column(catalog, table, column);
-        } else {
-            if (place >= 0 || table->columns.count <= 1) return false;
-            table_drop_column(catalog, table, i--);
-        }
+        int place = before ? word_index(iceberg->fields, text_take_word(&rest))
+                           : column_named(iceberg->columns, text_of(column->name), NAMES_EXACT);
+        PUSH(job->arena, places, place);
+        if (place < 0) continue;
+        Type wanted = iceberg->columns.items[place].type;
+        if (place != kept++ || wanted.kind != column->type.kind || wanted.scale != column->type.scale) return false;
     }
-    return true;
+    if (kept) iceberg->places = places;
+    return kept;
 }
 
 // Whether old files may hold values that were not read: a field has changed within, or one that was dropped is back.
@@ -84,22 +93,37 @@ static bool has_changed_within(Job *job, const Table *table, const char *fields)
     return false;
 }
 
-// Columns that were added, dropped, renamed or widened leave the old files' rows as they are. After any other change
-// all are read again.
-static void adopt_columns(Job *job, Table *table, Columns wanted, const char *fields) {
-    const Catalog *catalog = &job->catalog;
-    bool same_columns =
-        wanted.count == table->columns.count && same(fields, STATE_GET(IcebergState, catalog, table->id, fields));
+static bool has_columns_of(const Catalog *catalog, const Table *table, const Iceberg *iceberg) {
+    Columns wanted = iceberg->columns;
+    bool same_columns = wanted.count == table->columns.count &&
+                        same(iceberg->fields, STATE_GET(IcebergState, catalog, table->id, fields));
     for (int i = 0; same_columns && i < wanted.count; i++)
         same_columns = same(wanted.items[i].name, table->columns.items[i].name) &&
                        type_equal(wanted.items[i].type, table->columns.items[i].type);
-    if (same_columns) return;
+    return same_columns;
+}
 
-    bool kept = !has_changed_within(job, table, fields) && follow_fields(job, table, wanted, fields);
-    if (!kept) STATE_SET(IcebergState, catalog, table->id, generation, catalog->write->serial);
-    STATE_SET(TableState, catalog, table->id, altered, catalog->write->serial);
-    STATE_SET(IcebergState, catalog, table->id, fields, fields);
-    table_reshape(catalog, table, wanted);
+static void adopt(const Mirror *m, const Object *object) {
+    const Catalog *catalog = &m->caller->catalog;
+    const Iceberg *iceberg = m->context;
+    Table *table = m->is_new ? table_create(catalog, object, iceberg->columns) : table_load(catalog, object);
+    if (!m->is_new && !has_columns_of(catalog, table, iceberg)) {
+        for (int i = iceberg->places.count; i--;) {
+            int place = iceberg->places.items[i];
+            if (place < 0) {
+                table_drop_column(catalog, table, i);
+                continue;
+            }
+            table->columns.items[i].name = iceberg->columns.items[place].name;
+            table_save_column(catalog, table, &table->columns.items[i]);
+        }
+        STATE_SET(IcebergState, catalog, table->id, generation, iceberg->generation);
+        STATE_SET(TableState, catalog, table->id, altered, catalog->write->serial);
+        table_reshape(catalog, table, iceberg->columns);
+    }
+    STATE_SET(IcebergState, catalog, table->id, METADATA_FILE_PATH, iceberg->given);
+    STATE_SET(IcebergState, catalog, table->id, metadata, iceberg->metadata);
+    STATE_SET(IcebergState, catalog, table->id, fields, iceberg->fields);
 }
 
 void iceberg_dependencies(Job *job, const Object *table) {
@@ -109,69 +133,75 @@ void iceberg_dependencies(Job *job, const Object *table) {
     job_finish_within(&inner);
 }
 
-static const char *request_for(Job *job, const Object *table, const char *action) {
-    const char *root = volume_root(job, table, false),
-               *base = STATE_GET(IcebergState, &job->catalog, table->id, BASE_LOCATION),
-               *given = STATE_GET(IcebergState, &job->catalog, table->id, METADATA_FILE_PATH);
-    const char *path = root ? volume_path(job, root, arena_printf(job->arena, "%s/%s", base ? base : "", given)) : NULL;
-    TRY(path);
-    STATE_SET(IcebergState, &job->catalog, table->id, metadata, path);
-    return arena_printf(job->arena, "\"do\":\"%s\",\"root\":%s,\"metadata\":%s", action, arrow_string(job->arena, root),
-                        arrow_string(job->arena, path));
+// A refresh names its metadata file as the mirror's prefix. It is the caller who must be allowed the volume.
+static bool prepare(Mirror *m) {
+    Job *job = m->caller;
+    Iceberg *iceberg = m->context = NEW(job->arena, Iceberg);
+    const char *root = volume_root(job, m->table->object, false);
+    const char *base = STATE_GET(IcebergState, &job->catalog, m->table->id, BASE_LOCATION);
+    iceberg->given = m->prefix ? m->prefix : STATE_GET(IcebergState, &job->catalog, m->table->id, METADATA_FILE_PATH);
+    TRY(root);
+    iceberg->metadata = volume_path(job, root, arena_printf(job->arena, "%s/%s", base ? base : "", iceberg->given));
+    iceberg->request = arena_printf(job->arena, "\"root\":%s,\"metadata\":%s", arrow_string(job->arena, root),
+                                    arrow_string(job->arena, iceberg->metadata));
+    return iceberg->metadata;
 }
 
-static bool describe(Job *job, const Object *table, Columns *columns, const char **fields, Text *files) {
-    const char *request = request_for(job, table, "describe_iceberg");
-    Text reply, list;
-    return request && arrow_ask(job, request, &reply) && json_member(reply, text_of("columns"), &list) &&
-           json_member(reply, text_of("files"), files) && read_columns(job, list, columns) &&
-           (*fields = field_words(job->arena, list));
-}
-
-static bool read_file(const Mirror *m, const MirroredFile *file, Rows *out) {
-    Job *job = m->job;
-    const char *request = request_for(job, m->table->object, "read_iceberg");
-    SCOPED_READER(reader);
-    int lines =
-        request
-            ? arrow_read(job, arena_printf(job->arena, "%s,\"file\":%s", request, arrow_string(job->arena, file->key)))
-            : -1;
-    TRY(lines >= 0);
-    FileFormat format = {.type = FILE_PARQUET, .dialect.format = FORMAT_JSONL};
-    reader_open_json(&reader, job, &format, lines);
-    Mapping *mapping = mapping_new(job, &format, m->table, 0, NULL);
-    mapping_fill_names(mapping, NAMES_IN_ANY_CASE);
-    TRY(mapping_finish(mapping));
-    for (Reading reading; (reading = reader_next(&reader));)
-        TRY(reading == READ_RECORD && mapping_apply(mapping, &reader) &&
-            rows_add(out, mapping->filler.row, job->error));
-    return true;
-}
-
-static bool follow_files(Job *job, Table *table, Text files) {
-    Mirror mirror = {.job = job, .table = table, .read = read_file, .strict = true};
-    int64_t generation = STATE_GET(IcebergState, &job->catalog, table->id, generation);
-    mirror_add_known(&mirror, "");
-    const char *stamp = arena_printf(job->arena, "%lld ", (long long)generation);
+static void add_files(Mirror *m, Text files, int64_t generation) {
+    Arena *arena = m->job.arena;
+    const char *stamp = arena_printf(arena, "%" PRId64 " ", generation);
     for (JsonCursor at = json_open(files); json_next(&at);) {
-        MirroredFile file = {string_at(job->arena, at.value, 0), stamp};
+        MirroredFile file = {string_at(arena, at.value, 0), stamp};
         Text places;
         int64_t place;
         for (JsonCursor each = json_element(at.value, 1, &places) ? json_open(places) : (JsonCursor){0};
              json_next(&each) && text_to_int(each.value, &place);)
-            PUSH(job->arena, file.deleted, place);
-        PUSH(job->arena, mirror.files, file);
+            PUSH(arena, file.deleted, place);
+        PUSH(arena, m->files, file);
     }
-    return mirror_sync(&mirror);
 }
+
+// Columns that were added, dropped, renamed or widened leave the old files' rows as they are. After any other change
+// all are read again.
+static bool list(Mirror *m) {
+    Job *job = &m->job;
+    Iceberg *iceberg = m->context;
+    Text reply;
+    TRY(arrow_ask(job, arena_printf(job->arena, "\"do\":\"describe_iceberg\",%s", iceberg->request), &reply));
+    TRY(read_columns(job, json_get(reply, "columns"), &iceberg->columns));
+    iceberg->fields = field_words(job->arena, json_get(reply, "columns"));
+    if (!m->is_new) {
+        bool holds = has_columns_of(&job->catalog, m->table, iceberg) ||
+                     (!has_changed_within(job, m->table, iceberg->fields) && pair_fields(job, m->table, iceberg));
+        iceberg->generation = STATE_GET(IcebergState, &job->catalog, m->table->id, generation) + !holds;
+    }
+    mirror_add_known(m, "");
+    add_files(m, json_get(reply, "files"), iceberg->generation);
+
+    m->table->columns = iceberg->columns; // which the rows are read for
+    iceberg->format = (FileFormat){.type = FILE_PARQUET, .dialect.format = FORMAT_JSONL};
+    iceberg->mapping = mapping_new(job, &iceberg->format, m->table, 0, NULL);
+    mapping_fill_names(iceberg->mapping, NAMES_IN_ANY_CASE);
+    return mapping_finish(iceberg->mapping);
+}
+
+static bool read_file(Mirror *m, const MirroredFile *file, Rows *out) {
+    Job *job = &m->job;
+    const Iceberg *iceberg = m->context;
+    SCOPED_READER(reader);
+    int lines = arrow_read(job, arena_printf(job->arena, "\"do\":\"read_iceberg\",%s,\"file\":%s", iceberg->request,
+                                             arrow_string(job->arena, file->key)));
+    TRY(lines >= 0);
+    reader_open_json(&reader, job, &iceberg->format, lines);
+    return mapping_add_rows(iceberg->mapping, &reader, out);
+}
+
+const MirrorSource ICEBERG_FILES = {prepare, list, read_file, adopt, .strict = true};
 
 bool iceberg_register(Job *job, const CreateStatement *s, const Object *table) {
     const Catalog *catalog = &job->catalog;
     const Object *integration =
         resolve_text(job, KIND_INTEGRATION, text_of(STATE_OPTION(IcebergState, catalog, table, CATALOG)));
-    Columns columns = {0};
-    const char *fields;
-    Text files;
     TRY(integration && access_require(job, integration, "USAGE", s->at));
     if (!same(STATE_GET(ObjectState, catalog, integration->id, flavor), "CATALOG"))
         return JOB_FAIL(job, s->at, "%s is not a catalog integration", integration->name);
@@ -181,22 +211,14 @@ bool iceberg_register(Job *job, const CreateStatement *s, const Object *table) {
             job, s->at,
             "an Iceberg table of another catalog takes a METADATA_FILE_PATH, and gets its columns from there");
     STATE_SET(TableState, catalog, table->id, mirror, "1");
-    TRY(describe(job, table, &columns, &fields, &files));
-    STATE_SET(IcebergState, catalog, table->id, fields, fields);
-    return follow_files(job, table_create(catalog, table, columns), files);
+    return true;
 }
 
 bool iceberg_refresh(Execution *execution, const Object *object) {
     Job *job = execution->job;
     const AlterStatement *s = &execution->statement->alter;
-    Columns columns = {0};
-    const char *fields;
-    Text files;
     if (!s->path)
         return JOB_FAIL(job, s->at,
                         "REFRESH needs the path of the new metadata file, as in REFRESH 'metadata/v2.metadata.json'");
-    STATE_SET(IcebergState, &job->catalog, object->id, METADATA_FILE_PATH, s->path);
-    TRY(describe(job, object, &columns, &fields, &files));
-    adopt_columns(job, table_load(&job->catalog, object), columns, fields);
-    return follow_files(job, table_load(&job->catalog, object), files);
+    return mirror_refresh(job, &ICEBERG_FILES, object->id, s->path, NULL, NULL);
 }

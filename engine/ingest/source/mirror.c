@@ -1,7 +1,6 @@
 // Keeps a table equal to a set of files, by each file's range of row ids.
 #include "ingest/source/mirror.h"
 
-#include "ingest/source/follow.h"
 #include "ingest/stage/stage.h"
 #include "session/system_job.h"
 #include "store/editor.h"
@@ -15,8 +14,8 @@ typedef struct {
     const char *stamp; // NULL if the file is not known
 } Known;
 
-static Memo open_memo(const Mirror *m) {
-    return memo_open(m->job->catalog.db, m->table->id, MEMO_MIRRORED);
+static Memo open_memo(const Job *job, int64_t table) {
+    return memo_open(job->catalog.db, table, MEMO_MIRRORED);
 }
 
 static Known recall(Memo *memo, Arena *arena, const char *key) {
@@ -31,124 +30,202 @@ static Known recall(Memo *memo, Arena *arena, const char *key) {
 }
 
 void mirror_add_known(Mirror *m, const char *prefix) {
-    CLEANUP(memo_close) Memo memo = open_memo(m);
-    TextList keys = memo_keys(&memo, m->job->arena);
+    if (m->is_new) return;
+    CLEANUP(memo_close) Memo memo = open_memo(&m->job, m->table->id);
+    TextList keys = memo_keys(&memo, m->job.arena);
     FOR_EACH (key, keys)
-        if (!strncmp(*key, prefix, strlen(prefix))) PUSH(m->job->arena, m->keys, *key);
+        if (!strncmp(*key, prefix, strlen(prefix))) PUSH(m->job.arena, m->keys, *key);
 }
 
-bool mirror_list(Mirror *m, const Place *place, const TextList *paths, const char *pattern) {
-    Arena *arena = m->job->arena;
+bool mirror_list(Mirror *m, Place *place, const char *pattern) {
+    Arena *arena = m->job.arena;
     StagedFiles files;
-    TRY(place_list(m->job, place, paths, pattern, &files));
-    if (!paths) mirror_add_known(m, place->prefix);
-    if (paths) m->keys = *paths;
-    FOR_EACH (file, files)
-        PUSH(
-            arena, m->files,
-            (MirroredFile){file->path, file->busy ? NULL : arena_printf(arena, "%s%s", place->key, file->stamp), file});
+    if (m->prefix && *m->prefix)
+        TRY(place->prefix = path_clean(arena, arena_printf(arena, "%s/%s", place->prefix, m->prefix), m->job.error));
+    TRY(place_list(&m->job, place, m->paths, pattern, &files));
+    if (m->paths)
+        m->keys = *m->paths;
+    else
+        mirror_add_known(m, place->prefix);
+    FOR_EACH (file, files) {
+        const char *stamp = file->busy ? NULL : arena_printf(arena, "%s%s", place->key, file->stamp);
+        PUSH(arena, m->files, (MirroredFile){file->path, stamp, file});
+    }
     return true;
 }
 
+static void finish_owner(void *job) {
+    job_finish_within(job);
+}
+
+Mirror *mirror_prepare(Job *job, const MirrorSource *source, const Object *table, const char *prefix) {
+    Mirror *m = NEW(job->arena, Mirror);
+    *m = (Mirror){source, job, .table = table_load(&job->catalog, table), .prefix = prefix};
+    job_start_within(&m->job, job, table);
+    job_defer(job, finish_owner, &m->job);
+    return source->prepare(m) ? m : NULL;
+}
+
 static TextList list_gone(const Mirror *m, Memo *memo) {
+    Arena *arena = m->caller->arena;
     SCOPED_MAP(present);
     TextList gone = {0};
     FOR_EACH (file, m->files) map_add(&present, text_of(file->key));
     FOR_EACH (key, m->keys)
-        if (map_add(&present, text_of(*key)) && recall(memo, m->job->arena, *key).stamp)
-            PUSH(m->job->arena, gone, *key);
+        if (map_add(&present, text_of(*key)) && recall(memo, arena, *key).stamp) PUSH(arena, gone, *key);
     return gone;
 }
 
-static bool mirror_is_current(const Mirror *m) {
-    CLEANUP(memo_close) Memo memo = open_memo(m);
-    FOR_EACH (file, m->files)
-        if (file->stamp && !same(file->stamp, recall(&memo, m->job->arena, file->key).stamp)) return false;
-    return !list_gone(m, &memo).count;
+static bool has_row(const Catalog *catalog, const Table *table, Known known, int64_t rid) {
+    return rid >= known.first && rid <= known.last && table_count_own_rows(catalog, table, rid, rid);
 }
+
+// Whether the table has every row that the file does not leave out. It may not after the source's rollback.
+static bool has_wanted_rows(const Mirror *m, const MirroredFile *file, Known known) {
+    const Catalog *catalog = &m->job.catalog;
+    if (!m->source->strict || !mark_at(catalog, m->table->id, LATEST).last_undo) return true;
+    int64_t size = known.last - known.first + 1;
+    int64_t missing = size - table_count_own_rows(catalog, m->table, known.first, known.last);
+    FOR_EACH (place, file->deleted)
+        missing -= *place >= 0 && *place < size && !has_row(catalog, m->table, known, known.first + *place);
+    return !missing;
+}
+
+static bool read_file(Mirror *m, MirroredFile *file) {
+    Job *job = &m->job;
+    RowsMark start = rows_mark(m->rows);
+    file->was_read = true;
+    if (m->source->read(m, file, m->rows)) {
+        file->row_count = m->rows->count - start.count;
+        return true;
+    }
+    TRY(!m->source->strict && !ONE_OF(job->error->code, ECANCELED, ETIMEDOUT, ENOSPC) && job_check(job));
+    file->failure = arena_text(job->arena, job->error->message);
+    return rows_truncate(m->rows, start, job->error);
+}
+
+bool mirror_read(Mirror *m) {
+    Job *job = &m->job;
+    job->catalog.db = m->caller->catalog.db; // the caller may have changed its connection since
+    job->catalog.write = m->caller->catalog.write;
+    TRY(m->source->list(m));
+    m->rows = job_keep_rows(job, job_rows(job, table_fields(job->arena, m->table)));
+    CLEANUP(memo_close) Memo memo = open_memo(job, m->table->id);
+    FOR_EACH (file, m->files) {
+        Known known = recall(&memo, job->arena, file->key);
+        bool is_current = !m->is_new && same(file->stamp, known.stamp) && has_wanted_rows(m, file, known);
+        if (file->stamp && !is_current) TRY(read_file(m, file));
+    }
+    return true;
+}
+
+static bool has_changes(const Mirror *m) {
+    CLEANUP(memo_close) Memo memo = open_memo(&m->job, m->table->id);
+    FOR_EACH (file, m->files)
+        if (file->was_read) return true;
+    return m->source->adopt || list_gone(m, &memo).count;
+}
+
+typedef struct {
+    const Mirror *mirror;
+    Memo memo;
+    Editor editor;
+    RowCursor cursor; // over the mirror's rows
+    Value *row;
+} Writer;
 
 static bool report(const Mirror *m, const char *key, const char *status, const char *description) {
     return !m->report ||
            rows_add(m->report, (Value[]){value_string(key), value_string(status), value_string(description)},
-                    m->job->error);
+                    m->caller->error);
 }
 
-static void delete_rows(Editor *editor, Known known) {
+// Gives what was known of it.
+static Known forget_file(Writer *w, const char *key) {
+    Editor *editor = &w->editor;
+    Known known = recall(&w->memo, w->mirror->caller->arena, key);
     bool whole =
         table_count_own_rows(editor->catalog, editor->table, known.first, known.last) == known.last - known.first + 1;
     for (int64_t rid = known.first; rid <= known.last; rid++)
-        if (whole || table_count_own_rows(editor->catalog, editor->table, rid, rid)) editor_delete(editor, rid);
+        if (whole || has_row(editor->catalog, editor->table, known, rid)) editor_delete(editor, rid);
+    memo_remove(&w->memo, text_of(key));
+    return known;
 }
 
-// Deletes the rows that the file leaves out. False if it wants rows that were deleted before, as after a rollback.
-static bool apply_deletions(Editor *editor, const MirroredFile *file, Known known) {
-    if (!file->deleted.count && !editor->mark.last_undo) return true;
+static bool replace_file(Writer *w, const MirroredFile *file) {
+    Job *job = w->mirror->caller;
+    bool was_known = forget_file(w, file->key).stamp;
+    if (file->failure) {
+        journal_add(&job->firn->journal, job->now, "table %s leaves out a file: %s", w->editor.table->object->name,
+                    file->failure);
+        return report(w->mirror, file->key, "REGISTER_FAILED", file->failure);
+    }
+    int64_t first = editor_next_rid(&w->editor);
+    memo_put(&w->memo, text_of(file->key),
+             text_of(arena_printf(job->arena, "%" PRId64 " %" PRId64 " %s", first, first + file->row_count - 1,
+                                  file->stamp)));
+    for (int64_t i = 0; i < file->row_count; i++) {
+        TRY(row_cursor_next(&w->cursor, w->row, job->error) == STEP_ROW && (i % 4096 || job_check(job)));
+        editor_insert(&w->editor, w->row);
+    }
+    return report(w->mirror, file->key, was_known ? "REGISTERED_UPDATE" : "REGISTERED_NEW",
+                  "File registered successfully.");
+}
+
+static void delete_left_out(Writer *w, const MirroredFile *file) {
+    Editor *editor = &w->editor;
+    Known known = recall(&w->memo, w->mirror->caller->arena, file->key);
     editor_flush(editor);
-    int64_t wanted = known.last - known.first + 1;
-    FOR_EACH (place, file->deleted) {
-        int64_t rid = known.first + *place;
-        if (rid < known.first || rid > known.last) continue;
-        wanted--;
-        if (table_count_own_rows(editor->catalog, editor->table, rid, rid)) editor_delete(editor, rid);
-    }
-    return table_count_own_rows(editor->catalog, editor->table, known.first, known.last) == wanted;
+    FOR_EACH (place, file->deleted)
+        if (has_row(editor->catalog, editor->table, known, known.first + *place))
+            editor_delete(editor, known.first + *place);
 }
 
-static bool sync_file(const Mirror *m, Memo *memo, Editor *editor, const MirroredFile *file) {
-    Job *job = m->job;
-    Known known = recall(memo, job->arena, file->key);
-    if (!file->stamp || (same(file->stamp, known.stamp) && (!m->strict || apply_deletions(editor, file, known))))
-        return true;
-    SCOPED_ROWS(rows, job_rows(job, table_fields(job->arena, m->table)));
-    delete_rows(editor, known);
-    if (!m->read(m, file, rows)) {
-        TRY(!m->strict && job->error->code != ECANCELED && job->error->code != ETIMEDOUT &&
-            job->error->code != ENOSPC && job_check(job));
-        const char *why = arena_text(job->arena, job->error->message);
-        journal_add(&job->firn->journal, job->now, "table %s leaves out a file: %s", m->table->object->name, why);
-        memo_remove(memo, text_of(file->key));
-        return report(m, file->key, "REGISTER_FAILED", why);
-    }
-    int64_t first = editor_next_rid(editor);
-    memo_put(
-        memo, text_of(file->key),
-        text_of(arena_printf(job->arena, "%" PRId64 " %" PRId64 " %s", first, first + rows->count - 1, file->stamp)));
-    TRY(editor_insert_all(editor, rows, job->waiter, job->error));
-    if (file->deleted.count) apply_deletions(editor, file, (Known){first, first + rows->count - 1, NULL});
-    return report(m, file->key, known.stamp ? "REGISTERED_UPDATE" : "REGISTERED_NEW", "File registered successfully.");
-}
-
-bool mirror_sync(const Mirror *m) {
-    CLEANUP(memo_close) Memo memo = open_memo(m);
-    CLEANUP(editor_close) Editor editor;
-    editor_open(&editor, &m->job->catalog, m->table, m->job->now);
-    TextList gone = list_gone(m, &memo);
+static bool write_files(Writer *w) {
+    const Mirror *m = w->mirror;
+    TextList gone = list_gone(m, &w->memo);
     FOR_EACH (key, gone) {
-        delete_rows(&editor, recall(&memo, m->job->arena, *key));
-        memo_remove(&memo, text_of(*key));
+        forget_file(w, *key);
         TRY(report(m, *key, "UNREGISTERED", "File unregistered successfully."));
     }
-    FOR_EACH (file, m->files) TRY(sync_file(m, &memo, &editor, file));
+    FOR_EACH (file, m->files) {
+        TRY(!file->was_read || replace_file(w, file));
+        if (file->deleted.count) delete_left_out(w, file);
+    }
     return true;
 }
 
-bool mirror_follow(Job *job, int64_t id, const TextList *paths, PrepareMirror *prepare) {
-    for (bool writing = false;; writing = true) {
-        TRY(writing ? job_write(job) : job_read(job));
-        const Object *table = follow_as_owner(job, id);
-        if (!table) return true;
-        Mirror mirror = {.job = job, .table = table_load(&job->catalog, table)};
-        TRY(prepare(&mirror, "", paths));
-        if (writing) return mirror_sync(&mirror);
-        if (mirror_is_current(&mirror)) return true;
-    }
+bool mirror_write(const Mirror *m, const Object *object) {
+    Job *job = m->caller;
+    if (m->source->adopt) m->source->adopt(m, object);
+    Table *table = table_load(&job->catalog, object);
+    assert(table->columns.count == m->rows->fields.count); // only adopt() changes the columns of a mirror
+    Writer w = {m, open_memo(job, table->id), .cursor.rows = m->rows,
+                .row = NEW_ARRAY(job->arena, Value, table->columns.count)};
+    editor_open(&w.editor, &job->catalog, table, job->now);
+    bool ok = write_files(&w);
+    editor_close(&w.editor);
+    row_cursor_close(&w.cursor);
+    memo_close(&w.memo);
+    return ok;
 }
 
-bool mirror_refresh(Job *job, const Object *table, const char *prefix, PrepareMirror *prepare, Rows *rows) {
-    Job inner;
-    job_start_within(&inner, job, table);
-    Mirror mirror = {.job = &inner, .table = table_load(&inner.catalog, table), .report = rows};
-    bool ok = prepare(&mirror, prefix ? prefix : "", NULL) && mirror_sync(&mirror);
-    job_finish_within(&inner);
-    return ok;
+// The table's lock keeps another refresh from coming between the reading and the writing.
+bool mirror_refresh(Job *job, const MirrorSource *source, int64_t id, const char *prefix, const TextList *paths,
+                    Rows *report) {
+    TRY(job_lock_latest(job, id, TO_CHANGE) && job_read(job));
+    const Object *table = object_get(&job->catalog, id);
+    if (!object_is_alive(&job->catalog, table)) return true;
+    Mirror *m = mirror_prepare(job, source, table, prefix);
+    TRY(m);
+    m->paths = paths;
+    m->report = report;
+    TRY(mirror_read(m));
+    if (!has_changes(m)) return true;
+    int64_t seen = job->state.serial;
+    TRY(job_write(job));
+    table = object_get(&job->catalog, id);
+    if (job->state.serial != seen && table_altered_since(&job->catalog, id, seen))
+        return FAIL(job->error, ESTALE, "the table was altered while its files were being read");
+    return !object_is_alive(&job->catalog, table) || mirror_write(m, table);
 }

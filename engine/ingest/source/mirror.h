@@ -9,33 +9,51 @@ typedef struct {
     const char *key, *stamp;
     const StagedFile *staged;
     IdList deleted; // the places of its rows that are left out, from 0
+
+    // What reading it found.
+    bool was_read;
+    int64_t row_count;
+    const char *failure; // why it is left out, or NULL
 } MirroredFile;
 
-typedef struct Mirror {
-    Job *job;
+typedef struct Mirror Mirror;
+
+// The files are listed and read first. The write lock is taken only after that, and only if something has changed.
+typedef struct {
+    bool (*prepare)(Mirror *); // from the catalog, touching no file
+    bool (*list)(Mirror *);    // fills `files` and `keys`
+    // Failing with EINVAL or ENOENT sets the one file aside, unless the source is `strict`.
+    bool (*read)(Mirror *, const MirroredFile *file, Rows *out);
+    void (*adopt)(const Mirror *, const Object *table); // if it has this, the table's columns follow the files too
+    bool strict;
+} MirrorSource;
+
+struct Mirror {
+    const MirrorSource *source;
+    Job *caller; // whose transaction it is
+    Job job;     // as the table's owner, for all but the writing
     Table *table;
+    bool is_new;           // so nothing is known of its files
+    const char *prefix;    // of the files to look at, or NULL
+    const TextList *paths; // or just those
+    void *context;
+
     LIST(MirroredFile) files; // that are there
     TextList keys;            // of others that may have been
-
-    // Failing with EINVAL or ENOENT sets the one file aside, unless the mirror is `strict`.
-    bool (*read)(const struct Mirror *mirror, const MirroredFile *file, Rows *out);
-    void *context;
-    bool strict;
-    Rows *report; // may be NULL
-} Mirror;
+    Rows *rows;               // of the files that were read, in order
+    Rows *report;             // may be NULL
+};
 
 #define MIRROR_REPORT "file status description"
 
-void mirror_add_known(Mirror *mirror, const char *prefix); // to `keys`: all that it has rows for
+void mirror_add_known(Mirror *mirror, const char *prefix);           // to `keys`: all that it has rows for
+bool mirror_list(Mirror *mirror, Place *place, const char *pattern); // for a source whose files are staged
 
-// Fills `files` and `keys` from those paths of a place, or from all beneath its prefix.
-bool mirror_list(Mirror *mirror, const Place *place, const TextList *paths, const char *pattern);
+bool mirror_refresh(Job *job, const MirrorSource *source, int64_t table, const char *prefix, const TextList *paths,
+                    Rows *report);
 
-bool mirror_sync(const Mirror *mirror);
-
-// A system job that takes the write lock only if something has changed. `prepare` fills a Mirror for the table.
-typedef bool PrepareMirror(Mirror *mirror, const char *prefix, const TextList *paths);
-bool mirror_follow(Job *job, int64_t id, const TextList *paths, PrepareMirror *prepare);
-
-// The same at once, as the table's owner, in a job that is writing.
-bool mirror_refresh(Job *job, const Object *table, const char *prefix, PrepareMirror *prepare, Rows *report);
+// The steps of that, for one who makes the table. The mirror lasts as long as the job, which must be writing for the
+// last step.
+Mirror *mirror_prepare(Job *job, const MirrorSource *source, const Object *table, const char *prefix);
+bool mirror_read(Mirror *mirror);
+bool mirror_write(const Mirror *mirror, const Object *table);

@@ -165,8 +165,14 @@ bool pipe_refresh(Job *job, const Object *pipe, Options options, Rows **report) 
     if (is_paused(job, pipe))
         return JOB_FAIL(job, NOWHERE, "pipe %s is paused: resume it before a REFRESH", pipe->name);
     *report = job_rows(job, fields_parse(job->arena, "File Status"));
+    // Unless the job's transaction goes on, the load is one of its own, which takes the write lock only at its end.
+    bool apart = !job->catalog.write && !transaction_may_last(&job->session->transaction);
+    TRY(apart || job_write(job));
     job_start_within(&inner, job, pipe);
-    bool ok = load_unloaded(&inner, pipe, option_text(options, "PREFIX"), time_or(&after, INT64_MIN), *report);
+    if (apart) inner.catalog.db = NULL;
+    bool ok = job_read(&inner) &&
+              load_unloaded(&inner, pipe, option_text(options, "PREFIX"), time_or(&after, INT64_MIN), *report);
+    if (apart) ok = job_settle(&inner, ok);
     job_finish_within(&inner);
     return ok || blame(job, pipe);
 }

@@ -1,7 +1,9 @@
 // Objects that follow files or write them: stages' directory tables, pipes, external tables and Iceberg tables.
-// Those that define or alter are called with the job writing, once the object's options are stored.
+// Those that define or alter are called with the job writing, once the object's options are stored. Those that
+// refresh need it only to be reading, and take the write lock once they have read their files.
 #pragma once
 
+#include "ingest/source/mirror.h"
 #include "ingest/stage/stage.h"
 #include "session/execution.h"
 #include "sql/plan/function.h"
@@ -30,7 +32,9 @@ PipeStatus pipe_status(Job *job, const Object *pipe); // the job may be reading
 // Refuses the options that belong to another subtype of table, and once it exists those that cannot change.
 bool subtype_check_options(Job *job, const Object *table, Options options, bool altering);
 
-// For the subtypes whose columns are not simply declared.
+// For the subtypes whose columns are not simply declared. These read no file: a mirror gives the rows, and an Iceberg
+// table's columns too.
+extern const MirrorSource EXTERNAL_FILES, ICEBERG_FILES;
 bool external_define(Job *job, const CreateStatement *statement, const Object *table);
 bool iceberg_register(Job *job, const CreateStatement *statement, const Object *table);
 void external_dependencies(Job *job, const Object *table); // finds its stage, as its owner

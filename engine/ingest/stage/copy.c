@@ -2,6 +2,7 @@
 // was loaded, which is all it takes for a file to be loaded once.
 #include "ingest/stage/copy.h"
 
+#include "ingest/load/evolution.h"
 #include "ingest/stage/delivery.h"
 #include "session/access.h"
 #include "session/query_id.h"
@@ -122,12 +123,10 @@ static bool read_files(Copy *c, Job *job, const PipeCopy *request) {
         if (held != job->session->transaction.lock_count && job_is_behind(job, NULL))
             return job_catch_up(job) && read_files(c, job, request);
     }
-    bool evolved = false;
-    TRY(c->validation || copy_evolve(c, &evolved));
-    if (evolved) return read_files(c, job, request);
+    TRY(c->validation || copy_plan_evolution(c));
     c->rows = job_keep_rows(job, job_rows(job, table_fields(job->arena, c->table)));
     c->errors = job_keep_rows(job, job_rows(job, fields_parse(job->arena, ERROR_COLUMNS)));
-    if (!job->catalog.write && job->session->transaction.mode == AUTOCOMMIT && !c->validation &&
+    if (!job->catalog.write && job->session->transaction.mode == AUTOCOMMIT && !c->validation && !c->evolves &&
         !has_identity(c->table))
         c->bulk = bulk_insert_new(job->firn->store, c->table, c->rows);
     const char *limit = option_text(c->options, "SIZE_LIMIT");
@@ -146,6 +145,7 @@ static bool still_valid(const Copy *c, StoreState seen) {
     if (!object_is_alive(catalog, table) || !same(table->name, c->table->object->name) ||
         table_altered_since(catalog, table->id, seen.serial))
         return false;
+    if (c->evolves && !table_may_evolve(c->job, table)) return false;
     FOR_EACH (candidate, c->files) {
         LoadRecord now = copy_recall_load(c, candidate->key);
         LoadRecord then = candidate->known;
@@ -157,7 +157,9 @@ static bool still_valid(const Copy *c, StoreState seen) {
 static bool insert_rows(Copy *c) {
     Job *job = c->job;
     Editor editor;
-    editor_open(&editor, &job->catalog, table_load(&job->catalog, c->table->object), job->now);
+    Table *table = table_load(&job->catalog, c->table->object);
+    if (c->evolves) copy_evolve(c, table);
+    editor_open(&editor, &job->catalog, table, job->now);
     bool identities = has_identity(c->table), ok = true;
     if (!identities) ok = editor_insert_all(&editor, c->rows, job->waiter, job->error);
     SCOPED_CURSOR(cursor, c->rows);
@@ -214,9 +216,13 @@ static bool load(Copy *c, Job *job, const PipeCopy *request) {
     bulk_insert_free(c->bulk);
     if (done) job->session->transaction.write = done;
     if (!ok || c->validation || !c->files.count) return ok;
-    TRY(job_write_rows(job));
+    TRY(c->evolves ? evolution_begin(job, c->table->id) : job_write_rows(job));
     if (request->pipe && !object_is_alive(&job->catalog, object_get(&job->catalog, request->pipe->id))) return true;
-    TRY(done || ((still_valid(c, seen) || read_files(c, job, request)) && insert_rows(c)));
+    if (!done && !still_valid(c, seen)) {
+        if (!transaction_may_last(&job->session->transaction)) job_start_over(job); // which gives up the write lock
+        return load(c, job, request);
+    }
+    TRY(done || insert_rows(c));
     job->firn->journal.counters[COUNT_ROWS_LOADED] += c->rows->count;
     record_files(c);
     return (request->pipe && !c->errors->count) || copy_keep_errors(c);

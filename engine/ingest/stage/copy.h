@@ -31,7 +31,8 @@ typedef struct {
 typedef struct {
     Job *job;
     const PipeCopy *request; // with no pipe for a plain COPY
-    Table *table;
+    Table *table;            // with the columns that it is to gain
+    bool evolves;
     Place place;
     Options options;
     FileFormat format;
@@ -49,9 +50,10 @@ typedef struct {
 
 // Reads the statement, and finds the files that have not been loaded.
 bool copy_plan(Copy *copy);
+bool copy_plan_mapping(Copy *copy); // a part of that
 
-// Gives the table the columns that the files have, if it allows that. If it `changed`, the plan must be made again.
-bool copy_evolve(Copy *copy, bool *changed);
+bool copy_plan_evolution(Copy *copy);             // for the columns that the files have, if the table allows that
+void copy_evolve(const Copy *copy, Table *table); // gives it them; the job must be writing
 
 #define ERROR_COLUMNS                                                                                                  \
     "ERROR FILE LINE:i CHARACTER:i BYTE_OFFSET:i CATEGORY CODE:i SQL_STATE COLUMN_NAME ROW_NUMBER:i ROW_START_LINE:i " \

@@ -1,4 +1,5 @@
 // ENABLE_SCHEMA_EVOLUTION for COPY and pipes. The files are read once for their columns, before they are loaded.
+// The table itself changes only with the rows, so that no file is read under the write lock.
 #include "ingest/load/evolution.h"
 #include "ingest/stage/copy.h"
 #include "ingest/stage/infer_schema.h"
@@ -12,22 +13,6 @@ static bool is_new(const Copy *c, const Table *table, const Column *found) {
 static bool is_missing(const Copy *c, const Schema *schema, const Column *column) {
     int index = column_named(schema->all.columns, text_of(column->name), c->format.names);
     return (index < 0 ? 0 : schema->files.items[index].count) < schema->file_count;
-}
-
-static bool change_table(Copy *c, const Schema *schema, IdList nullable) {
-    Job *job = c->job;
-    TRY(evolution_begin(job, c->table->id));
-    const Object *object = object_get(&job->catalog, c->table->id);
-    if (!object_is_alive(&job->catalog, object) || !table_may_evolve(job, object)) return true;
-    Table *table = table_load(&job->catalog, object);
-    for (int i = 0; i < table->columns.count; i++)
-        if (ids_contain(nullable, table->columns.items[i].id)) evolution_allow_null(job, table, i);
-    FOR_EACH (found, schema->all.columns) {
-        if (!is_new(c, table, found)) continue;
-        TRY(evolution_check_name(text_of(found->name), table->columns.count, job->error));
-        evolution_add_column(job, table, arena_text(job->arena, found->name), found->type, c->request->pipe);
-    }
-    return job_check(job);
 }
 
 static bool check_new_columns(const Copy *c, const Schema *schema, const Inference *file, Error *error) {
@@ -49,20 +34,40 @@ static void add_file(Copy *c, Schema *schema, Candidate *candidate) {
         candidate->refusal = arena_text(c->job->arena, error.message);
 }
 
-bool copy_evolve(Copy *c, bool *changed) {
+bool copy_plan_evolution(Copy *c) {
     Job *job = c->job;
     if (!c->mapping->by_name || !table_may_evolve(job, c->table->object)) return true;
     CLEANUP(schema_free) Schema schema = {{&c->format}};
     FOR_EACH (candidate, c->files) add_file(c, &schema, candidate);
     TRY(job_check(job));
-    IdList nullable = {0};
+    Table *evolved = NEW(job->arena, Table);
+    *evolved = *c->table;
+    evolved->columns = (Columns){0};
     for (int i = 0; i < c->table->columns.count; i++) {
-        const Column *column = &c->table->columns.items[i];
-        if (column->not_null && !column->step && c->mapping->fills[i].kind == FILL_FIELD &&
-            is_missing(c, &schema, column))
-            PUSH(job->arena, nullable, column->id);
+        Column column = c->table->columns.items[i];
+        if (column.not_null && !column.step && c->mapping->fills[i].kind == FILL_FIELD &&
+            is_missing(c, &schema, &column)) {
+            column.not_null = false;
+            c->evolves = true;
+        }
+        PUSH(job->arena, evolved->columns, column);
     }
-    *changed = nullable.count;
-    FOR_EACH (found, schema.all.columns) *changed |= is_new(c, c->table, found);
-    return !*changed || change_table(c, &schema, nullable);
+    FOR_EACH (found, schema.all.columns) {
+        if (!is_new(c, c->table, found)) continue;
+        Type type = evolution_type(job, c->table, found->type, c->request->pipe);
+        PUSH(job->arena, evolved->columns, (Column){.name = arena_text(job->arena, found->name), .type = type});
+        c->evolves = true;
+    }
+    c->table = evolved;
+    return !c->evolves || copy_plan_mapping(c);
+}
+
+void copy_evolve(const Copy *c, Table *table) {
+    for (int i = 0; i < c->table->columns.count; i++) {
+        const Column *wanted = &c->table->columns.items[i];
+        if (i >= table->columns.count)
+            evolution_add_column(c->job, table, wanted->name, wanted->type);
+        else if (table->columns.items[i].not_null && !wanted->not_null)
+            evolution_allow_null(c->job, table, i);
+    }
 }

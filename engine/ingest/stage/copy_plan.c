@@ -123,7 +123,7 @@ static bool fill_by_name(Copy *c, bool exact) {
     return true;
 }
 
-static bool plan_mapping(Copy *c) {
+bool copy_plan_mapping(Copy *c) {
     Job *job = c->job;
     const CopyStatement *s = c->request->statement;
     const From *from = s->query ? s->query->from : NULL;
@@ -200,7 +200,7 @@ bool copy_plan(Copy *c) {
     TRY(c->table = dml_target(job, s->name, "INSERT"));
     TRY((s->location.text ? place_find_with(job, s->location, s->options, false, &c->place)
                           : place_of(job, c->table->object, false, &c->place)) &&
-        read_options(c) && plan_mapping(c));
+        read_options(c) && copy_plan_mapping(c));
     if (option_on(c->options, "PURGE", false))
         TRY(!c->place.holder || place_of(job, c->place.holder, true, &(Place){0}));
     const Option *named = option_find(c->options, "FILES");

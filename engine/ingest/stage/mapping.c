@@ -179,3 +179,11 @@ bool mapping_apply(Mapping *m, FileReader *reader) {
     }
     return true;
 }
+
+bool mapping_add_rows(Mapping *m, FileReader *reader, Rows *out) {
+    for (Reading reading; (reading = reader_next(reader));) {
+        if (reading == READ_FAILED) m->job->error->code = ECANCELED; // so that nobody takes it for the file's fault
+        TRY(reading == READ_RECORD && mapping_apply(m, reader) && rows_add(out, m->filler.row, m->job->error));
+    }
+    return true;
+}

@@ -39,3 +39,4 @@ bool mapping_finish(Mapping *mapping);
 
 // Fills the row, whose text lasts until the next record. An identity that is to be generated is NULL.
 bool mapping_apply(Mapping *mapping, FileReader *reader);
+bool mapping_add_rows(Mapping *mapping, FileReader *reader, Rows *out); // of the whole file; a bad record fails it
