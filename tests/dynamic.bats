@@ -53,6 +53,25 @@ numbers() { sql 'CREATE TABLE t (k INT, v INT); INSERT INTO t VALUES (1, 10), (1
   holds top '1,10 1,20 2,30 2,60'
 }
 
+@test "each table of a chain keeps its own lag, whatever becomes of those above it" {
+  numbers
+  dynamic a "'2 minutes'" 'SELECT k FROM t'
+  dynamic b "'2 minutes'" 'SELECT k FROM a'
+  dynamic c "'3 minutes'" 'SELECT k FROM b'
+  echo 'advance 3 minutes' >ctl
+  status_has c 'lag_seconds: 0'
+  echo 'advance 1 minute' >ctl
+  refresh b
+  echo 'advance 2 minutes' >ctl
+  status_has c 'lag_seconds: 0'
+  sql 'ALTER DYNAMIC TABLE a SET TARGET_LAG = DOWNSTREAM;'
+  echo 'advance 2 minutes' >ctl
+  status_has b 'lag_seconds: 0'
+  sql 'DROP DYNAMIC TABLE b;'
+  echo 'advance 1 minute' >ctl
+  is "$(past c STATE)" 'SUCCEEDED SUCCEEDED SUCCEEDED FAILED'
+}
+
 @test "a failed refresh keeps the rows and says why, and five on schedule suspend the table and those below" {
   numbers
   dynamic d "'1 minute'" 'SELECT k, 60 / v AS q FROM t WHERE k = 2'
