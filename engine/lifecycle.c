@@ -30,6 +30,7 @@
 #include "session/client/registry.h"
 #include "session/housekeeper.h"
 #include "session/lock.h"
+#include "session/option.h"
 #include "session/system_job.h"
 #include "store/park.h"
 
@@ -105,6 +106,8 @@ static void load_account_parameters(Firn *firn, Db *db) {
     LOCKED(&firn->mutex);
     map_free_with(&firn->parameters, free);
     FOR_EACH (property, properties) parameters_set(&firn->parameters, property->key, property->value);
+    const char *name = "TOTAL_QUERY_MEMORY_IN_KB", *kilobytes = map_get(&firn->parameters, text_of(name));
+    firn->memory.limit = (size_t)strtoll(kilobytes ? kilobytes : option_default(name), NULL, 10) << 10;
 }
 
 static void committing(void *firn, Write *write) {
@@ -169,6 +172,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     mutex_init(&firn->mutex, LOCK_ENGINE);
     mutex_init(&firn->planning, LOCK_PLANNING);
     mutex_init(&firn->delivering, LOCK_DELIVERIES);
+    turnstile_init(&firn->large_queries);
     zones_init(&firn->zones);
     journal_init(&firn->journal);
     firn->journal.to_stderr = options->log_to_stderr;

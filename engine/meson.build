@@ -350,6 +350,7 @@ sources = files(
   'sql/execute/key_set.c',
   'sql/execute/key_table.c',
   'sql/execute/lateral.c',
+  'sql/execute/memory.c',
   'sql/execute/narrowing.c',
   'sql/execute/operator.c',
   'sql/execute/pipeline.c',

@@ -2,6 +2,7 @@
 // Any thread may use it; each part guards itself.
 #pragma once
 
+#include "base/budget.h"
 #include "base/syntax/parse.h"
 #include "base/value/value.h"
 #include "session/journal.h"
@@ -74,6 +75,11 @@ typedef struct Firn {
 
     _Atomic int64_t defined; // the serial of the last commit that may have changed more than rows
     atomic_bool crowded;     // snapshots keep the store's log from shrinking
+
+    // See sql/execute/memory.c.
+    Budget memory;                     // TOTAL_QUERY_MEMORY_IN_KB, and what the running queries have of it
+    Turnstile large_queries;           // that wait for some
+    _Atomic int64_t large_query_steps; // by those that have some
 
     Mutex planning;   // held while the folders to watch are worked out
     Mutex delivering; // held while deliveries are carried out

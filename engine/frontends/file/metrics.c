@@ -36,6 +36,8 @@ static void print_totals(Job *job, Buffer *out) {
     print_metric(out, "version", "The newest committed version.", job->state.version);
     print_metric(out, "store_bytes", "The size of the store's database.", store_size(job->firn->store, false));
     print_metric(out, "log_bytes", "The size of its write-ahead log.", store_size(job->firn->store, true));
+    print_metric(out, "query_memory_bytes", "What the running queries have of TOTAL_QUERY_MEMORY_IN_KB.",
+                 (int64_t)job->firn->memory.used);
 }
 
 // Names in the mount have no line feeds.

@@ -26,6 +26,7 @@ Cursor *cursor_open(const Plan *plan, const Rel *rel) {
         return cursor;
     }
     x->budget = (size_t)session_parameter_int(job->session, "QUERY_MEMORY_IN_KB") << 10;
+    x->budget = MIN(x->budget, job->firn->memory.limit);
     x->threads = (int)session_parameter_int(job->session, "QUERY_THREADS");
     if (!x->threads) x->threads = MOST_THREADS;
 
@@ -46,6 +47,8 @@ void cursor_close(Cursor *cursor) {
     Executor *x = &cursor->executor;
     FOR_EACH (op, x->operators) operator_close(*op);
     results_free(x);
+    assert(!x->memory);
+    budget_hold(&x->job->firn->memory, &x->overhead, 0);
     profile_record(x);
     arena_free(&x->arena);
     free(cursor);

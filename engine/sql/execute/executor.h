@@ -17,4 +17,6 @@ typedef struct {
     Operators operators;   // each after its reader
     int threads;           // the most that it may use
     size_t budget, memory; // of all the operators
+    size_t overhead;       // that it holds of the store's budget, once it is large
+    int64_t steps;         // that its operators have taken
 } Executor;

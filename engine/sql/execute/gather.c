@@ -48,6 +48,7 @@ typedef struct Gather {
     int threads;            // the most that there may be, with the job's
     Outcome *outcomes;      // a ring, by piece
     int window;
+    size_t memory;               // that it holds of the store's budget, for the outcomes
     bool running_itself, giving; // the piece `given`
 
     Mutex mutex; // guards what follows, and the states of the outcomes
@@ -198,7 +199,8 @@ void gather_start(Operator *op) {
     if (!cover || cover->pieces.count < FEWEST_PIECES || scan->repeats || scan->rows || op->wanted < INT64_MAX) return;
     Job *job = x->job;
     int threads = MIN(MIN(x->threads, core_count()), cover->pieces.count / 2);
-    if (threads < 2) return;
+    size_t memory = (size_t)window_for(x, threads) * MOST_OUTPUT;
+    if (threads < 2 || !executor_admit(x) || memory > budget_spare(&job->firn->memory) / 2) return;
 
     Gather *gather = NEW(&x->arena, Gather);
     *gather = (Gather){{NEW_ARRAY(&x->arena, Operator *, depth), depth},
@@ -211,6 +213,7 @@ void gather_start(Operator *op) {
     gather->own = worker_new(gather);
     if (!(gather->pipeline.count = gather->own->copies.count)) return worker_free(gather->own);
     mutex_init(&gather->mutex, LOCK_GATHER);
+    budget_hold(&job->firn->memory, &gather->memory, memory);
     gather->outcomes = NEW_ARRAY(&x->arena, Outcome, gather->window);
     for (int i = 0; i < gather->window; i++)
         gather->outcomes[i] = (Outcome){.rows = chunk_buffer_new(&x->arena, top_of(gather->pipeline)->fields),
@@ -272,6 +275,7 @@ void gather_end(Operator *op) {
         gather->pipeline.items[i]->nanoseconds += gather->own->copies.items[i]->nanoseconds;
     worker_free(gather->own);
     for (int i = 0; i < gather->window; i++) chunk_buffer_free(&gather->outcomes[i].rows);
+    budget_hold(&op->executor->job->firn->memory, &gather->memory, 0);
     mutex_destroy(&gather->mutex);
     op->gather = NULL;
 }

@@ -22,6 +22,7 @@ bool key_set_find(KeySet *set, Text key, bool *found) {
 }
 
 void key_set_free(KeySet *set) {
+    operator_is_full(&set->account, 0);
     map_free(&set->kept);
     arena_free(&set->arena);
     scratch_set_close(&set->overflow);

@@ -1,4 +1,4 @@
-// What all operators share: their life, their timing, their memory and their rows.
+// What all operators share: their life, their timing and their rows.
 #include "sql/execute/operator.h"
 #include "sql/execute/access_path.h"
 #include "sql/optimize/optimize.h"
@@ -80,7 +80,7 @@ static bool make_pending(Operator *op) {
         TRY(start_pipeline(op));
         gather_start(op);
     }
-    TRY(job_check(op->executor->job));
+    TRY(job_check(op->executor->job) && executor_step(op->executor));
     int64_t before = time_steady();
     arena_reset(&op->scratch);
     op->pending = (Chunk){0};
@@ -130,15 +130,6 @@ void operator_close(Operator *op) {
     operator_is_full(op, 0);
     arena_free(&op->scratch);
     arena_free(&op->row_scratch);
-}
-
-// Each may take half of what the others leave, so there is always some for the next.
-bool operator_is_full(Operator *op, size_t memory) {
-    enum { LEAST_SHARE = 64 };
-    Executor *x = op->executor;
-    size_t others = x->memory - op->memory;
-    x->memory = others + (op->memory = memory);
-    return memory > MAX((x->budget - MIN(others, x->budget)) / 2, x->budget / LEAST_SHARE);
 }
 
 Eval operator_eval(Operator *op, Outputs columns, Chunk chunk, int row) {

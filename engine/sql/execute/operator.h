@@ -67,9 +67,6 @@ void operator_limit(Operator *op, int64_t wanted);                              
 Step operator_next(Operator *op, Chunk *out); // of at least one row. It closes itself at its end.
 void operator_close(Operator *op);
 
-// Notes what it keeps, and tells whether that is more than its part of the budget.
-bool operator_is_full(Operator *op, size_t memory);
-
 // Puts a row in the slots, to be evaluated by itself. The results for the row before are gone.
 Eval operator_eval(Operator *op, Outputs columns, Chunk chunk, int row);
 
@@ -91,6 +88,12 @@ Fields fields_of(Arena *arena, Outputs columns);
 int column_place(Outputs columns, int column);                      // or -1
 Indexes column_places(Arena *arena, Outputs wanted, Outputs among); // likewise, for each
 Chunk chunk_pick(Arena *arena, Chunk chunk, Indexes places, Selection rows);
+
+// memory.c
+// Notes what it keeps, and tells whether that is more than its part of the budgets.
+bool operator_is_full(Operator *op, size_t memory);
+bool executor_admit(Executor *x); // as a large query, which may have to wait; fails only if the job is cancelled
+bool executor_step(Executor *x);  // before each chunk is made; it admits a query that has become large
 
 // subquery.c
 const struct ChunkSpool *result_chunks(Operator *reader, const Rel *root); // its live columns; NULL after an error
