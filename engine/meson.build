@@ -412,6 +412,7 @@ sources = files(
   'sql/optimize/paths.c',
   'sql/optimize/prune.c',
   'sql/optimize/pushdown.c',
+  'sql/optimize/shared_filters.c',
   'sql/optimize/tree.c',
   'sql/optimize/unnest.c',
   'sql/plan/aggregator.c',

@@ -20,9 +20,14 @@ Rel *optimize(Plan *out, const Plan *bound, const Rel *root, Effort effort) {
     Optimizer *o = &optimizer;
     Rel *result = import_plan(o, bound, root);
     TRY(result);
-    // Filters go down first, so that a subquery is run only for the rows that pass them.
+    // Filters go down first, so that a subquery is run only for the rows that pass them. Going backwards meets the
+    // readers of a root before the root itself.
+    for (int i = o->imported.count; i--;) {
+        filter_for_readers(o, o->imported.items[i]);
+        push_filters(o, o->imported.items[i]);
+    }
     FOR_EACH (imported, o->imported) {
-        Rel *unnested = unnest_subqueries(o, push_filters(o, *imported));
+        Rel *unnested = unnest_subqueries(o, *imported);
         PUSH(o->arena, o->roots, unnested);
     }
     if (o->unnested) TRY(run_pass(o, push_filters));

@@ -14,14 +14,21 @@ typedef struct {
     double low, high;
 } Facts;
 
+// A REL_SHARED, and the conjuncts that have been pushed down to it.
+typedef struct {
+    const Rel *rel;
+    Exprs conjuncts;
+} Reader;
+
 typedef struct {
     Plan *plan;
     Job *job;
     Arena *arena;
-    Rels imported;     // the roots, each after those that it reads
-    Rels roots;        // likewise, once they are unnested
-    LIST(Facts) facts; // by column
-    bool unnested;     // some subquery has become a join
+    Rels imported;        // the roots, each after those that it reads
+    Rels roots;           // likewise, once they are unnested
+    LIST(Facts) facts;    // by column
+    LIST(Reader) readers; // all that have been made
+    bool unnested;        // some subquery has become a join
     bool too_large;
     bool as_written; // filters stay where they are
 } Optimizer;
@@ -49,6 +56,10 @@ typedef struct {
 } Unnested;
 Unnested join_with_domain(Optimizer *o, const Domain *domain, Rel *rel);
 bool rel_reads_any(Optimizer *o, Rel *rel, Exprs columns);
+
+// shared_filters.c
+void note_reader_filter(Optimizer *o, const Rel *reader, Exprs conjuncts);
+void filter_for_readers(Optimizer *o, Rel *root); // once filters have been pushed down to them all
 
 // estimate.c
 double estimate_rows(Optimizer *o, Rel *rel);

@@ -308,6 +308,7 @@ static Rel *push_filter(Optimizer *o, Rel *filter, Exprs conjuncts) {
 // Every conjunct that it is given can move.
 static Rel *push(Optimizer *o, Rel *rel, Exprs conjuncts) {
     if (rel->table) return push_into_scan(o, rel, conjuncts);
+    if (rel->kind == REL_SHARED) note_reader_filter(o, rel, conjuncts);
     if (rel->kind == REL_UNION_ALL) return push_into_arms(o, rel, conjuncts);
     switch (rel->kind) {
     case REL_FILTER: return push_filter(o, rel, conjuncts);

@@ -121,6 +121,7 @@ Rel *make_join(Optimizer *o, JoinKind kind, Rel *left, Rel *right, Expr *conditi
 Rel *make_reader(Optimizer *o, Rel *shared) {
     Rel *reader = rel_new(o->plan, REL_SHARED, shared);
     FOR_EACH (output, shared->outputs) rel_add(o->plan, reader, output->type, NULL);
+    PUSH(o->arena, o->readers, (Reader){reader});
     return reader;
 }
 
