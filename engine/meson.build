@@ -405,6 +405,7 @@ sources = files(
   'sql/optimize/estimate.c',
   'sql/optimize/factor.c',
   'sql/optimize/guard.c',
+  'sql/optimize/hoist.c',
   'sql/optimize/import.c',
   'sql/optimize/join_method.c',
   'sql/optimize/join_order.c',

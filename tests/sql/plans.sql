@@ -37,9 +37,10 @@ EXPLAIN SELECT id FROM (SELECT id, UPPER(v) big, RANK() OVER (ORDER BY v) r, (SE
 -- What every branch of an OR has is a key.
 EXPLAIN SELECT v FROM t, u WHERE (t.id = u.id AND n = 1) OR (u.id = t.id AND v = 'v2');
 > Project T.V,550
->   Join ON ((T.ID = U.ID) AND ((U.N = 1) OR (T.V = 'v2'))) [hash T.ID],550
+>   Join ON ((T.ID = U.ID) AND ((U.N = 1) OR #1)) [hash T.ID],550
 >     Scan MAIN.PUBLIC.U,5000
->     Scan MAIN.PUBLIC.T,1000
+>     Compute #1 = (T.V = 'v2'),1000
+>       Scan MAIN.PUBLIC.T,1000
 -- Subqueries become joins.
 EXPLAIN SELECT v FROM t WHERE NOT EXISTS (SELECT 1 FROM u WHERE u.id = t.id);
 > Project T.V,1

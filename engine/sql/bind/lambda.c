@@ -3,6 +3,7 @@
 // A lambda's body is no argument of the call, so nothing that rewrites a plan sees its parameters. It reads slots: the
 // parameters, and then whatever it needs of the query, which the call does have as arguments.
 #include "sql/bind/binder.h"
+#include "sql/optimize/optimize.h"
 
 #include "base/value/json.h"
 #include "base/value/type_detail.h"
@@ -79,10 +80,16 @@ static int index_among(Exprs exprs, const Expr *wanted) {
     return index;
 }
 
+// It cannot fail, so it is followed once for all the elements, which saves searching a large document for each.
+static bool is_outer_path(const Lambda *lambda, const Expr *part) {
+    const Expr *start = path_start(lambda->binder->arena, part, &(Texts){0});
+    return start->kind == EXPR_COLUMN && !exprs_contain(lambda->parameters, start);
+}
+
 static Expr *to_slot(Expr *part, void *context) {
     Lambda *lambda = context;
     Binder *b = lambda->binder;
-    if (ONE_OF(part->kind, EXPR_CONSTANT, EXPR_CALL)) return part;
+    if (ONE_OF(part->kind, EXPR_CONSTANT, EXPR_CALL) && !is_outer_path(lambda, part)) return part;
     Expr *slot = expr_new(b->arena, EXPR_SLOT, part->type, part->at);
     if ((slot->column = index_among(lambda->parameters, part)) < lambda->parameters.count) return slot;
     Exprs columns = {0};

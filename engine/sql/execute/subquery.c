@@ -61,9 +61,10 @@ static Text member_key(Result *result, const Value *row, Text own, Text asked) {
     return text_in(&result->key);
 }
 
+// The columns that IN compares come first. Any others were added for another reader.
 static bool add_members(Executor *x, Result *result, Text asked, Arena *scratch) {
-    int count = result->fields.count;
-    Value *row = NEW_ARRAY(scratch, Value, count);
+    int count = (int)asked.size;
+    Value *row = NEW_ARRAY(scratch, Value, result->fields.count);
     char *space = NEW_ARRAY(scratch, char, count);
     CLEANUP(chunk_cursor_close) ChunkCursor cursor = {&result->rows};
     Chunk chunk;

@@ -35,6 +35,14 @@ static Exprs joined(Optimizer *o, Exprs first, Exprs second) {
     return both;
 }
 
+static Exprs identifying(const Domain *domain, Exprs keys) {
+    return (Exprs){keys.items, domain->identifying};
+}
+
+Expr *same_row_of(Optimizer *o, const Domain *domain, Exprs keys, Exprs others) {
+    return equal_or_both_null(o, identifying(domain, keys), others);
+}
+
 static Exprs add_outputs(Optimizer *o, Rel *rel, Exprs exprs) {
     Exprs columns = {0};
     FOR_EACH (expr, exprs)
@@ -83,7 +91,7 @@ static Rel *limit_each(Optimizer *o, Rel *sort, Exprs keys) {
 static Unnested fill_empty_groups(Optimizer *o, const Domain *domain, Unnested groups) {
     Rel *reader = make_reader(o, domain->shared), *aggregate = groups.rel;
     Exprs keys = outputs_of(o, reader);
-    Rel *join = make_join(o, JOIN_LEFT, reader, aggregate, equal_or_both_null(o, keys, groups.keys));
+    Rel *join = make_join(o, JOIN_LEFT, reader, aggregate, same_row_of(o, domain, keys, groups.keys));
     Rel *filled = rel_new(o->plan, REL_COMPUTE, join);
     for (Output *output = aggregate->outputs.items + aggregate->key_count;
          output < aggregate->outputs.items + aggregate->outputs.count; output++) {
@@ -103,9 +111,11 @@ static Unnested group_each(Optimizer *o, const Domain *domain, Rel *aggregate, E
     Outputs own = aggregate->outputs;
     bool keyless = !aggregate->key_count;
     aggregate->outputs = (Outputs){0};
-    Unnested groups = {aggregate, add_outputs(o, aggregate, keys)};
+    Unnested groups = {aggregate, add_outputs(o, aggregate, identifying(domain, keys))};
     FOR_EACH (output, own) PUSH(o->arena, aggregate->outputs, *output);
-    aggregate->key_count += keys.count;
+    aggregate->key_count += domain->identifying;
+    for (int i = domain->identifying; i < keys.count; i++)
+        PUSH(o->arena, groups.keys, add_aggregate(o, aggregate, "ANY_VALUE", keys.items[i]->type, keys.items[i]));
     return keyless ? fill_empty_groups(o, domain, groups) : groups;
 }
 
@@ -123,7 +133,7 @@ static Unnested join_each(Optimizer *o, const Domain *domain, Rel *join) {
     if (follows_left) substitute_beneath(o, *right, domain->outer, keys);
     rel_substitute(o, join, domain->outer, keys);
     if (on_left && on_right)
-        join->condition = expr_all(o->plan, joined(o, conjuncts_in(o, equal_or_both_null(o, keys, sides[1].keys)),
+        join->condition = expr_all(o->plan, joined(o, conjuncts_in(o, same_row_of(o, domain, keys, sides[1].keys)),
                                                    conjuncts_in(o, join->condition)));
     return (Unnested){join, keys};
 }
@@ -148,8 +158,8 @@ Unnested join_with_domain(Optimizer *o, const Domain *domain, Rel *rel) {
     if (rel->kind == REL_PROJECT) return (Unnested){rel, add_outputs(o, rel, input.keys)};
     if (rel->kind == REL_AGGREGATE) return group_each(o, domain, rel, input.keys);
     if (rel->kind == REL_SORT && (rel->limit >= 0 || rel->offset))
-        rel = limit_each(o, rel, input.keys);
+        rel = limit_each(o, rel, identifying(domain, input.keys));
     else if (rel->kind == REL_WINDOW)
-        FOR_EACH (output, rel->outputs) output->expr = partitioned(o, output->expr, input.keys);
+        FOR_EACH (output, rel->outputs) output->expr = partitioned(o, output->expr, identifying(domain, input.keys));
     return (Unnested){rel, input.keys};
 }

@@ -49,6 +49,16 @@ Expr *tested_early(Expr *conjunct) {
     return conjunct->function == &TRUE_OR_FAILS ? conjunct->args.items[0] : NULL;
 }
 
+static bool run_succeeds(Call *c) {
+    int failure = attempt(c);
+    return (!failure || job_check(c->job)) && give_int(c, !failure);
+}
+
+Expr *succeeds(Arena *arena, Expr *expr) {
+    static const Function function = {"SUCCEEDS", .run = run_succeeds, .flags = LAZY | NEVER_FAILS | PORTABLE};
+    return expr_of(arena, &function, type_of(TYPE_BOOLEAN), EXPRS(arena, expr));
+}
+
 static bool run_subquery_mark(Call *c) {
     return FAIL(c->job->error, EINPROGRESS, "a subquery was reached");
 }

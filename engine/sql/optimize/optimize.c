@@ -31,7 +31,10 @@ Rel *optimize(Plan *out, const Plan *bound, const Rel *root, Effort effort) {
         PUSH(o->arena, o->roots, unnested);
     }
     if (o->unnested) TRY(run_pass(o, push_filters));
-    if (!o->as_written) TRY(run_pass(o, order_joins) && run_pass(o, read_paths_in_scans));
+    if (!o->as_written) {
+        TRY(run_pass(o, order_joins) && run_pass(o, read_paths_in_scans));
+        for (int i = o->roots.count; i--;) hoist_expressions(o, o->roots.items[i]);
+    }
     TRY(run_pass(o, choose_join_methods));
     if (o->job->guests) TRY(run_pass(o, batch_calls));
     if (effort == ESTIMATED) TRY(run_pass(o, estimate_all));

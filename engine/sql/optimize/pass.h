@@ -39,6 +39,7 @@ Rel *push_filters(Optimizer *o, Rel *rel);
 Rel *unnest_subqueries(Optimizer *o, Rel *rel);
 Rel *order_joins(Optimizer *o, Rel *rel);
 Rel *read_paths_in_scans(Optimizer *o, Rel *rel);
+Rel *hoist_expressions(Optimizer *o, Rel *rel);
 Rel *choose_join_methods(Optimizer *o, Rel *rel);
 Rel *batch_calls(Optimizer *o, Rel *rel);
 Rel *share_expressions(Optimizer *o, Rel *rel);
@@ -48,6 +49,7 @@ void prune_columns(Optimizer *o);
 typedef struct {
     Rel *shared;
     Exprs outer;
+    int identifying; // how many of the first tell its rows apart
 } Domain;
 // A relation's rows for every row of a domain. `keys` say which.
 typedef struct {
@@ -55,6 +57,7 @@ typedef struct {
     Exprs keys;
 } Unnested;
 Unnested join_with_domain(Optimizer *o, const Domain *domain, Rel *rel);
+Expr *same_row_of(Optimizer *o, const Domain *domain, Exprs keys, Exprs others);
 bool rel_reads_any(Optimizer *o, Rel *rel, Exprs columns);
 
 // shared_filters.c
@@ -72,20 +75,24 @@ Rel *rewrite_inputs(Optimizer *o, Rel *rel, Rel *(*pass)(Optimizer *, Rel *)); /
 bool rel_passes_columns(const Rel *rel);                                       // of its inputs, besides its own
 bool is_plain_join(const Rel *rel); // an inner join whose inputs may come in any order
 void rel_list_columns(Optimizer *o, const Rel *rel, Exprs *out);
-bool expr_reads(Optimizer *o, Expr *expr, const Rel *rel); // any of its columns
+bool expr_reads(Optimizer *o, Expr *expr, const Rel *rel);       // any of its columns
+bool rel_provides_all(Optimizer *o, const Rel *rel, Expr *expr); // the columns that it reads
 // Puts each of `to` in the place of its column in `from`. Correlated subqueries are changed in place.
 Expr *expr_substitute(Optimizer *o, Expr *expr, Exprs from, Exprs to);
 void rel_substitute(Optimizer *o, Rel *rel, Exprs from, Exprs to); // in its own expressions
+// Puts the definitions of the relation's first `count` outputs in the place of those columns.
+Expr *written_out(Optimizer *o, const Rel *rel, Expr *expr, int count);
 Exprs conjuncts_in(Optimizer *o, Expr *condition);
 Exprs outputs_of(Optimizer *o, const Rel *rel); // as columns
 Expr *equal_or_both_null(Optimizer *o, Exprs left, Exprs right);
 Rel *make_filter(Optimizer *o, Rel *input, Exprs conjuncts); // the input itself if there are none
 Rel *make_join(Optimizer *o, JoinKind kind, Rel *left, Rel *right, Expr *condition);
 Rel *make_reader(Optimizer *o, Rel *shared);
+Expr *add_aggregate(Optimizer *o, Rel *aggregate, const char *name, Type type, Expr *column);
 Expr *add_column(Optimizer *o, Rel **rel, Expr *expr); // computes it above `*rel`, unless it is a column
 
 // guard.c
-
-Expr *tested_early(Expr *conjunct); // the condition inside true_or_fails(), or else NULL
+Expr *succeeds(Arena *arena, Expr *expr); // whether evaluating it raises no error
+Expr *tested_early(Expr *conjunct);       // the condition inside true_or_fails(), or else NULL
 // Whether evaluating `expr` comes to a correlated subquery. NULL if it always does.
 Expr *reaches_subquery(Optimizer *o, Expr *expr);

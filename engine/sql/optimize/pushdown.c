@@ -38,18 +38,6 @@ static Rel *push_through(Optimizer *o, Rel *rel, Exprs conjuncts, Lower *lower, 
     return make_filter(o, rel, above);
 }
 
-static Exprs definitions_in(Optimizer *o, const Rel *rel, int count) {
-    Exprs exprs = {0};
-    for (int i = 0; i < count; i++) PUSH(o->arena, exprs, rel->outputs.items[i].expr);
-    return exprs;
-}
-
-static Expr *written_out(Optimizer *o, const Rel *rel, Expr *conjunct, int count) {
-    Exprs from = outputs_of(o, rel);
-    from.count = count;
-    return expr_substitute(o, conjunct, from, definitions_in(o, rel, count));
-}
-
 // SEQ4() and RANDOM() give other values if they are called for fewer rows.
 static Expr *below_computing(Optimizer *o, const Rel *rel, Expr *conjunct) {
     FOR_EACH (output, rel->outputs)

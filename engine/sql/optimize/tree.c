@@ -37,6 +37,14 @@ bool expr_reads(Optimizer *o, Expr *expr, const Rel *rel) {
     return false;
 }
 
+bool rel_provides_all(Optimizer *o, const Rel *rel, Expr *expr) {
+    Exprs columns = {0};
+    expr_collect_columns(o->arena, expr, &columns);
+    FOR_EACH (column, columns)
+        if (!rel_provides(rel, (*column)->column)) return false;
+    return true;
+}
+
 void rel_rewrite(Optimizer *o, Rel *rel, Replace *replace, void *context) {
     FOR_EACH (output, rel->outputs)
         if (output->expr) output->expr = expr_rewrite(o->arena, output->expr, replace, context);
@@ -90,6 +98,13 @@ void rel_substitute(Optimizer *o, Rel *rel, Exprs from, Exprs to) {
     rel_rewrite(o, rel, substitute, &(Substitution){o, from, to});
 }
 
+Expr *written_out(Optimizer *o, const Rel *rel, Expr *expr, int count) {
+    Exprs columns = outputs_of(o, rel), definitions = {0};
+    columns.count = count;
+    for (int i = 0; i < count; i++) PUSH(o->arena, definitions, rel->outputs.items[i].expr);
+    return expr_substitute(o, expr, columns, definitions);
+}
+
 Exprs conjuncts_in(Optimizer *o, Expr *condition) {
     Exprs conjuncts = {0};
     conjuncts_of(o->arena, condition, &conjuncts);
@@ -123,6 +138,14 @@ Rel *make_reader(Optimizer *o, Rel *shared) {
     FOR_EACH (output, shared->outputs) rel_add(o->plan, reader, output->type, NULL);
     PUSH(o->arena, o->readers, (Reader){reader});
     return reader;
+}
+
+Expr *add_aggregate(Optimizer *o, Rel *aggregate, const char *name, Type type, Expr *column) {
+    Expr *call = expr_of(o->arena, functions_find(o->job, name)->function, type, EXPRS(o->arena, column));
+    call->kind = EXPR_AGGREGATE;
+    call->details = NEW(o->arena, CallDetails);
+    *call->details = (CallDetails){.own = 1, .start = BOUND_START, .end = BOUND_END};
+    return rel_add(o->plan, aggregate, type, call);
 }
 
 Expr *add_column(Optimizer *o, Rel **rel, Expr *expr) {

@@ -8,6 +8,40 @@ static Rel *add_root(Optimizer *o, Rel *input, Exprs columns) {
     return root;
 }
 
+static Rel *first_match(Optimizer *o, JoinKind kind, Rel *left, Rel *right, Expr *condition) {
+    Rel *join = make_join(o, kind, left, right, condition);
+    o->unnested = join->first_match = true;
+    return join;
+}
+
+static bool has_json(Exprs columns) {
+    FOR_EACH (column, columns)
+        if (type_is_json((*column)->type)) return true;
+    return false;
+}
+
+static bool run_next_number(Call *c) {
+    int64_t *last = c->expr->cache;
+    return give_int(c, ++*last);
+}
+
+// A document can be large, and the subquery would hash and compare it for each of its own rows. So the domain's rows
+// get numbers to be known by, and each row of `*input` looks up its number.
+static Domain numbered_domain(Optimizer *o, Rel **input, Rel *distinct, Exprs outer) {
+    static const Function next_number = {"NEXT NUMBER", .run = run_next_number, .flags = VOLATILE | NEVER_FAILS};
+    Exprs values = outputs_of(o, distinct);
+    Expr *counter = expr_of(o->arena, &next_number, type_number(18, 0), (Exprs){0});
+    counter->cache = NEW(o->arena, int64_t);
+    Exprs columns = EXPRS(o->arena, add_column(o, &distinct, counter));
+    FOR_EACH (value, values) PUSH(o->arena, columns, *value);
+    Rel *shared = add_root(o, distinct, columns), *reader = make_reader(o, shared);
+    Exprs read = outputs_of(o, reader), numbered = EXPRS(o->arena, read.items[0]);
+    *input =
+        first_match(o, JOIN_LEFT, *input, reader, equal_or_both_null(o, outer, (Exprs){read.items + 1, outer.count}));
+    FOR_EACH (column, outer) PUSH(o->arena, numbered, *column);
+    return (Domain){shared, numbered, .identifying = 1};
+}
+
 // `*input` is set apart to be read twice. Only the rows that pass `guard`, if there is one, add to the domain.
 static Domain domain_of(Optimizer *o, Rel **input, Exprs outer, Expr *guard) {
     Domain domain = {.outer = exprs_of(o->arena, outer.items, outer.count)};
@@ -29,7 +63,8 @@ static Domain domain_of(Optimizer *o, Rel **input, Exprs outer, Expr *guard) {
     Rel *distinct = rel_new(o->plan, REL_AGGREGATE, reader);
     FOR_EACH (column, domain.outer)
         rel_add(o->plan, distinct, (*column)->type, expr_substitute(o, *column, columns, again));
-    distinct->key_count = domain.outer.count;
+    distinct->key_count = domain.identifying = domain.outer.count;
+    if (has_json(outer)) return numbered_domain(o, input, distinct, domain.outer);
     domain.shared = add_root(o, distinct, outputs_of(o, distinct));
     return domain;
 }
@@ -38,7 +73,7 @@ static Domain domain_of(Optimizer *o, Rel **input, Exprs outer, Expr *guard) {
 static Rel *decorrelate(Optimizer *o, Rel **input, Rel *rel, Exprs outer, Expr *guard, Expr **condition) {
     Domain domain = domain_of(o, input, outer, guard);
     Unnested unnested = join_with_domain(o, &domain, rel);
-    *condition = equal_or_both_null(o, domain.outer, unnested.keys);
+    *condition = same_row_of(o, &domain, domain.outer, unnested.keys);
     return unnest_subqueries(o, push_filters(o, unnested.rel));
 }
 
@@ -57,12 +92,6 @@ static Rel *filtered_relation(Optimizer *o, const Expr *exists, Expr *guard, Exp
     while (filters.count) conjuncts_of(o->arena, filters.items[--filters.count], &conjuncts);
     *condition = expr_all(o->plan, conjuncts);
     return unnest_subqueries(o, push_filters(o, rel));
-}
-
-static Rel *first_match(Optimizer *o, JoinKind kind, Rel *left, Rel *right, Expr *condition) {
-    Rel *join = make_join(o, kind, left, right, condition);
-    o->unnested = join->first_match = true;
-    return join;
 }
 
 static Expr *equals_row(Optimizer *o, Exprs left, Exprs right) {
@@ -87,12 +116,10 @@ static Expr *without_in(Optimizer *o, const Expr *in, bool required) {
         subquery->query = rel_project(o->plan, make_filter(o, rel, EXPRS(o->arena, equal)), (Exprs){0});
         return subquery;
     }
-    Expr *any = expr_of(o->arena, functions_find(o->job, "ANY IS TRUE")->function, type_number(1, 0),
-                        EXPRS(o->arena, add_column(o, &rel, equal)));
-    any->kind = EXPR_AGGREGATE;
-    *(any->details = NEW(o->arena, CallDetails)) = (CallDetails){.own = 1, .start = BOUND_START, .end = BOUND_END};
+    Expr *outcome = add_column(o, &rel, equal);
     rel = rel_new(o->plan, REL_AGGREGATE, rel);
-    Exprs args = EXPRS(o->arena, rel_add(o->plan, rel, any->type, any), expr_int(o->arena, UNKNOWN));
+    Expr *any = add_aggregate(o, rel, "ANY IS TRUE", type_number(1, 0), outcome);
+    Exprs args = EXPRS(o->arena, any, expr_int(o->arena, UNKNOWN));
     Expr *truth = add_column(o, &rel, expr_test(o->plan, "NULLIF", args));
     subquery->query = rel_project(o->plan, rel, EXPRS(o->arena, truth));
     return subquery;
