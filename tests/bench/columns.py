@@ -1,11 +1,11 @@
-"""Large loads, JSON, sorts, windows and large hash tables beside DuckDB, and a clone."""
+"""Large loads, JSON, sorts, windows, large hash tables and the size of a store beside DuckDB, and a clone."""
 
 import functools
 import json
 import pathlib
 
 import duckdb
-from harness import COLUMNS, ROWS, beside, compare, load_orders, medians, mounted, timed, write_orders
+from harness import COLUMNS, ROWS, beside, compare, load_orders, medians, mounted, report, timed, write_orders
 from peers import STANDARD_COLUMNS, TOTALS
 from warehouse import check
 
@@ -49,9 +49,6 @@ def write_events(name):
 
 
 def time_both(place, peer, ours, theirs):
-    """The first run reads the rows, and asks for the segments."""
-    check(place.sql(ours), peer, theirs)
-    place.write("ctl", "settle\n")
     check(place.sql(ours), peer, theirs)
     runs = (lambda: place.sql(ours), lambda: peer.execute(theirs).fetchall())
     return medians(*(functools.partial(timed, run) for run in runs))
@@ -72,9 +69,6 @@ def json_events():
             return timed(lambda: peer.execute("INSERT INTO events FROM read_ndjson_objects('events.jsonl')"))
 
         compare("COPY 1M JSON events", *medians(ours, theirs), "DuckDB", 1)
-        first = timed(functools.partial(place.sql, JSON_QUERIES["paths"][0]))
-        making = timed(lambda: place.write("ctl", "settle\n"))
-        print(f"  the first query of paths took {first:.2f} s, and the segments {making:.2f} s more")
         for name, pair in JSON_QUERIES.items():
             compare(f"{name} over 1M JSON events", *time_both(place, peer, *pair), "DuckDB", 1)
 
@@ -92,7 +86,6 @@ def wide_documents():
         timed(f"cp wide.jsonl {place.path}/stages/inbox/")
         place.sql("COPY INTO wide FROM @inbox FILE_FORMAT = (TYPE = JSON)")
         peer.execute("CREATE TABLE wide (v JSON); INSERT INTO wide FROM read_ndjson_objects('wide.jsonl')")
-        print(f"  through the text, the paths took {timed(lambda: place.sql(ours)):.2f} s")
         compare("rare paths in 50k documents of 5 kB", *time_both(place, peer, ours, theirs), "DuckDB", 1)
 
 
@@ -128,4 +121,17 @@ def load_ten_million():
     pathlib.Path("large.csv").unlink()
 
 
-BENCHMARKS = (json_events, wide_documents, sorts, load_ten_million)
+def store_size():
+    with mounted() as place, duckdb.connect("size.duckdb") as peer:
+        load_orders(place)
+        peer.execute(f"CREATE TABLE orders ({STANDARD_COLUMNS}); COPY orders FROM 'orders.csv' (HEADER); CHECKPOINT")
+        check(place.sql(TOTALS), peer, TOTALS)
+        place.write("ctl", "vacuum\n")  # which empties the log into the database
+        ours, theirs = (
+            pathlib.Path(name).stat().st_size for name in (place.path.parent / "store/firn.db", "size.duckdb")
+        )
+        sizes = f"{ours / 2**20:.1f} MB; DuckDB {theirs / 2**20:.1f} MB"
+        report("the store for 1M rows with a stream", ours / theirs, "x", 1.25, sizes)
+
+
+BENCHMARKS = (json_events, wide_documents, sorts, load_ten_million, store_size)

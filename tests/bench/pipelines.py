@@ -131,7 +131,7 @@ def queries():
     timed(f"sqlite3 peer.db '{customers}'")
     with mounted() as place:
         load_orders(place)
-        place.sql(f"{customers}; SELECT MAX($1) FROM customers; CALL FIRNFS$CTL('settle')")
+        place.sql(customers)
         for name, query in cases.items():
             times = medians(
                 lambda query=query: timed(lambda: place.sql(query)),

@@ -1,9 +1,10 @@
-"""Ten times the rows, and ten times the objects."""
+"""Ten times the rows, many times the objects, and many queries at once."""
 
+import concurrent.futures
 import os
 import statistics
 
-from harness import COLUMNS, ROWS, compare, mounted, peak_megabytes, report, timed, write_orders
+from harness import COLUMNS, ROWS, compare, load_orders, mounted, peak_megabytes, report, timed, write_orders
 
 
 def row_times(size):
@@ -28,6 +29,16 @@ def rows():
     report("  daemon's peak memory", max(run[-1] for run in large), "MB", 100)
     for size in sizes:
         os.unlink(f"{size}.csv")
+
+
+def tables(count=1000):
+    def create(turn):
+        return timed(lambda: place.sql("".join(f"CREATE TABLE t{turn}_{i} ({COLUMNS});" for i in range(count))))
+
+    with mounted() as place:
+        first, *_, fourth = (create(turn) for turn in range(4))
+        assert len(place.sql("SHOW TERSE TABLES")) == 4 * count
+        compare(f"make the 4th {count:,} tables", fourth, first, "the first", 1.5)
 
 
 def objects():
@@ -58,4 +69,19 @@ def objects():
         print(f"  daemon's peak memory: {peak_megabytes(place):.0f} MB")
 
 
-BENCHMARKS = (rows, objects)
+def joins_at_once(count=50):
+    query = "SELECT COUNT(*), SUM(a.amount + b.amount) FROM orders a JOIN orders b ON a.note = b.note AND a.id = b.id"
+    with mounted() as place, concurrent.futures.ThreadPoolExecutor(count) as pool:
+        load_orders(place)
+        budget = int(place.sql("SHOW PARAMETERS LIKE 'TOTAL_QUERY_MEMORY_IN_KB' IN ACCOUNT")[0][1]) // 1024
+        alone = timed(lambda: place.sql(query), 3)
+        answer = place.rows("result.csv")
+        assert answer[0][0] == str(ROWS)
+        sessions = [place.session(f"s{number}") for number in range(count)]
+        together = timed(lambda: list(pool.map(lambda session: session.sql(query), sessions)))
+        assert all(session.rows("result.csv") == answer for session in sessions)
+        times = f"{together:.1f} s; one alone {alone:.2f} s"
+        report(f"memory with {count} joins at once", peak_megabytes(place), "MB", budget, times)
+
+
+BENCHMARKS = (rows, tables, objects, joins_at_once)

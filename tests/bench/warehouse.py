@@ -52,6 +52,12 @@ def check(rows, peer, query):
             assert text == other and math.isclose(a, b, rel_tol=1e-12, abs_tol=1e-6), (query, ours, theirs)
 
 
+def time_once(place, peer, query):
+    times = timed(lambda: place.sql(query)), timed(lambda: peer.execute(query).fetchall())
+    check(place.rows("result.csv"), peer, query)
+    return times
+
+
 def time_query(place, peer, query):
     check(place.sql(query), peer, query)
     ours = functools.partial(timed, lambda: place.sql(query))
@@ -67,40 +73,26 @@ def summarise(name, pairs, mean_limit, worst_limit):
     report(f"{name}: the worst", max(ratios), "x", worst_limit, f"Q{ratios.index(max(ratios)) + 1}")
 
 
-def store_size(place):
-    return (place.path.parent / "store/firn.db").stat().st_size
-
-
-def make_segments(place):
-    """Scans ask for them."""
-    size = store_size(place)
-    scans = "".join(f"SELECT MAX($1) FROM {row[1]};" for row in place.sql("SHOW TERSE TABLES"))
-    first = timed(lambda: place.sql(QUERIES[0]))
-    making = timed(lambda: place.sql(scans + "CALL FIRNFS$CTL('settle')"))
-    growth = store_size(place) / size - 1
-    print(f"  Q1 from the rows took {first:.2f} s, and the segments {making:.2f} s more and {growth:.0%} more space")
-
-
 def within_budgets(place, peer, unlimited):
     print(f"  the daemon's peak memory was {peak_megabytes(place):.0f} MB")
     for megabytes in (256, 32):
         place.sql(f"ALTER ACCOUNT SET QUERY_MEMORY_IN_KB = {megabytes * 1024}")
         total = sum(time_query(place, peer, query)[0] for query in QUERIES)
-        compare(f"all of scale 1 within {megabytes} MB", total, unlimited, "without", 3)
+        compare(f"all 22 within {megabytes} MB", total, unlimited, "without", 3)
 
 
-def warehouse_queries():
-    times = {}
-    for scale in (0.1, 1):
-        with warehouse(scale) as (place, peer):
-            place.sql("ALTER ACCOUNT SET QUERY_MEMORY_IN_KB = 16777216")
-            make_segments(place)
-            times[scale] = [time_query(place, peer, query) for query in QUERIES]
-            summarise(f"scale {scale} against DuckDB", times[scale], 2, 6)
-            if scale == 1:
-                within_budgets(place, peer, sum(ours for ours, _ in times[scale]))
-    growth = [(large[0], small[0]) for large, small in zip(times[1], times[0.1], strict=True)]
-    summarise("scale 1 against scale 0.1", growth, None, 15)
+def warehouse_queries(scale=1):
+    with warehouse(scale) as (place, peer):
+        cold = [time_once(place, peer, query) for query in QUERIES]
+        summarise("straight after the load", cold, 1.3, 3)
+        place.sql("ALTER ACCOUNT SET QUERY_MEMORY_IN_KB = 16777216 TOTAL_QUERY_MEMORY_IN_KB = 16777216")
+        warm = [time_query(place, peer, query) for query in QUERIES]
+        summarise("warm", warm, 0.8, 3)
+        within_budgets(place, peer, sum(ours for ours, _ in warm))
+    with warehouse(scale / 10) as (place, peer):
+        tenth = [time_query(place, peer, query) for query in QUERIES]
+    growth = [(large[0], small[0]) for large, small in zip(warm, tenth, strict=True)]
+    summarise("against a tenth of the rows", growth, None, 15)
 
 
 def changes(scale, turn):
