@@ -434,6 +434,7 @@ sources = files(
   'store/cell.c',
   'store/check.c',
   'store/checkpoint.c',
+  'store/checksum.c',
   'store/computed.c',
   'store/copy_error.c',
   'store/db.c',
@@ -472,6 +473,7 @@ sources = files(
   'store/table_rows.c',
   'store/table_scan.c',
   'store/undo.c',
+  'store/watermark.c',
   'store/write.c',
   'store/write_set.c',
 )

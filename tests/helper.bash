@@ -78,5 +78,9 @@ source_and_copy() {
   sql 'CREATE TABLE src (id INT PRIMARY KEY, v VARCHAR); CREATE TABLE copy LIKE src; CREATE STREAM s ON TABLE src;'
 }
 
-in_store() { sqlite3 -cmd '.timeout 5000' "$STORE/firn.db" "$1"; }
+# in_store SQL [STORE]. What sqlite3 writes stays in the log, and gets its checksums when firnfs takes it from there.
+in_store() {
+  sqlite3 -cmd '.timeout 5000' -cmd '.output /dev/null' -cmd '.dbconfig no_ckpt_on_close on' \
+    -cmd 'PRAGMA wal_autocheckpoint = 0' -cmd .output "${2:-$STORE}/firn.db" "$1"
+}
 daemon_pid() { pgrep -f -- "$STORE $MNT"; }

@@ -1,10 +1,12 @@
 // Each rule is a query that gives a line for each fault.
 #include "store/check.h"
 
+#include "store/checksum.h"
 #include "store/db.h"
 #include "store/segment_check.h"
 #include "store/table_rows.h"
 #include "store/undo.h"
+#include "store/watermark.h"
 
 #include <inttypes.h>
 
@@ -110,6 +112,13 @@ static void check_table(const Check *check, const Object *object) {
     check_segments(check, catalog, table, subject);
 }
 
+static void check_pages(const Check *check) {
+    SCOPED_ARENA(arena);
+    IdList bad = checksum_find_bad_pages(check->db->handle, DB_RUN(check->db, "PRAGMA page_count"), &arena);
+    FOR_EACH (page, bad)
+        check->report(check->context, arena_printf(&arena, "page %" PRId64 " of " STORE_DATABASE " is damaged", *page));
+}
+
 bool store_check(const char *directory, bool beside_mount, FaultVisitor *report, void *context,
                  bool *has_dynamic_tables, Error *error) {
     SCOPED_ARENA(arena);
@@ -119,10 +128,11 @@ bool store_check(const char *directory, bool beside_mount, FaultVisitor *report,
     if (fresh) return FAIL(error, ENOENT, "there is no store there");
     Check check = {format_open_untouched(directory, beside_mount, error), report, context};
     TRY(check.db);
-    bool ok = format_check_database(check.db, &fresh, error);
+    bool ok = format_check_database(check.db, &fresh, error) && watermark_check(directory, check.db, fresh, error);
     if (ok) {
         format_pretend(check.db);
         db_script(check.db, "BEGIN");
+        check_pages(&check);
         for (int i = 0; i < COUNT_OF(CATALOG_RULES); i++) apply(&check, CATALOG_RULES[i], "");
         Objects tables = object_list_stored(&(Catalog){check.db, &arena, NULL});
         FOR_EACH (table, tables) {

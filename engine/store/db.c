@@ -2,6 +2,7 @@
 #include "store/db.h"
 
 #include "store/cell.h"
+#include "store/checksum.h"
 
 enum { CACHE_LIMIT = 256, LONGEST_CACHED = 1 << 16, STEPS_BETWEEN_CHECKS = 20000 };
 
@@ -15,8 +16,9 @@ void db_initialize(void) {
 }
 
 Db *db_open(const char *path, int flags, Error *error) {
+    checksum_register();
     Db *db = memory_alloc(sizeof *db);
-    int status = sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    int status = sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE, NULL);
     if (status != SQLITE_OK) {
         db_fail(db, status);
         db_check(db, error);
@@ -81,7 +83,9 @@ static void describe(Db *db, int status, Error *error) {
         errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO ? errno : sqlite3_system_errno(db->handle);
     const char *said = sqlite3_errmsg(db->handle);
     char reason[128];
-    if (status == SQLITE_FULL || (status == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT)))
+    if (status == SQLITE_IOERR && sqlite3_extended_errcode(db->handle) == SQLITE_IOERR_DATA)
+        error_set(error, EIO, NOWHERE, DAMAGED_PAGE);
+    else if (status == SQLITE_FULL || (status == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT)))
         error_set(error, ENOSPC, NOWHERE, DISK_FULL);
     else if (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
         error_set(error, EIO, NOWHERE, "cannot read or write the store: %s",
@@ -250,6 +254,7 @@ bool db_back_up(Db *from, const char *path, Waiter *waiter, Error *error) {
     enum { PAGES_AT_ONCE = 1024 };
     Db *to = db_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
     TRY(to);
+    checksum_follow(to->handle, from->handle);
     db_script(to, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
     sqlite3_backup *backup = sqlite3_backup_init(to->handle, "main", from->handle, "main");
     int status = backup ? SQLITE_OK : sqlite3_errcode(to->handle);
@@ -259,6 +264,12 @@ bool db_back_up(Db *from, const char *path, Waiter *waiter, Error *error) {
     bool ok = waiter_check(waiter, error) && db_check(to, error);
     db_close(to);
     return ok;
+}
+
+bool checksum_copy(Db *from, const char *path, Error *error) {
+    checksum_reserve(from->handle);
+    DB_RUN(from, "VACUUM INTO ?", STR(path));
+    return db_check(from, error);
 }
 
 void sql_add(SqlText *sql, const char *format, ...) {

@@ -24,6 +24,9 @@ void db_close(Db *db);
 void db_end_transaction(Db *db);  // rolls back any that is open, and forgets its failure
 void db_fail(Db *db, int status); // records SQLite's last error in a user's words
 
+// Writes a copy that has checksums, and no log, to a new file. Outside a transaction. The caller syncs the file.
+bool checksum_copy(Db *from, const char *path, Error *error);
+
 typedef struct {
     enum { ARGUMENT_END, ARGUMENT_INT, ARGUMENT_TEXT, ARGUMENT_BYTES } kind;
     int64_t n;

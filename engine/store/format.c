@@ -1,6 +1,7 @@
 // The schema of each format of the store, and how a store is recognised and upgraded.
 #include "store/format.h"
 
+#include "store/checksum.h"
 #include "store/db.h"
 
 #include <dirent.h>
@@ -213,7 +214,7 @@ Db *format_open_untouched(const char *directory, bool beside_mount, Error *error
     for (const char *at = directory; *at; at++)
         buffer_printf(&uri, strchr("%?#", *at) || (*at == '/' && at[1] == '/') ? "%%%02X" : "%c", *at);
     bool logged = access(arena_printf(&arena, "%s/" STORE_DATABASE "-wal", directory), F_OK) == 0;
-    buffer_printf(&uri, "/" STORE_DATABASE "%s", !logged ? "?immutable=1" : beside_mount ? "" : "?vfs=unix-none");
+    buffer_printf(&uri, "/" STORE_DATABASE "%s", !logged ? "?immutable=1" : beside_mount ? "" : "?vfs=" UNLOCKED_VFS);
     Db *db = db_open(buffer_string(&uri), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, error);
     TRY(db);
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);

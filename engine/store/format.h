@@ -7,6 +7,7 @@
 #define STORE_LOCK "lock"
 #define STORE_RESERVE "reserve"     // store/space.h
 #define STORE_SEQUENCES "sequences" // store/sequences.h
+#define STORE_WATERMARK "watermark" // store/watermark.h
 
 enum { STORE_FORMAT = 7, ACCOUNT_ID = 1 };
 

@@ -1,6 +1,8 @@
 // One sync of the write-ahead log for all the commits that wait.
 #include "store/group_commit.h"
 
+#include "store/watermark.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -13,7 +15,7 @@ bool sync_path(const char *path, Error *error) {
 }
 
 void group_commit_init(GroupCommit *group, const char *path) {
-    *group = (GroupCommit){.path = path};
+    *group = (GroupCommit){.path = path, .watermark = -1};
     mutex_init(&group->mutex, LOCK_GROUP_COMMIT);
     pthread_cond_init(&group->changed, NULL);
 }
@@ -54,6 +56,7 @@ bool group_commit_await(GroupCommit *group, int64_t serial, Error *error) {
             group->failure = failure;
             group->doubtful = true;
         }
+        if (!group->doubtful) watermark_set(group->watermark, covered);
         assert(group->syncing && covered >= group->settled); // one sync at a time, and each covers all before it
         group->syncing = false;
         group->settled = covered;

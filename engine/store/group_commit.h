@@ -5,7 +5,8 @@
 
 typedef struct {
     const char *path;
-    Mutex mutex; // guards what follows
+    int watermark; // store/watermark.h
+    Mutex mutex;   // guards what follows
     pthread_cond_t changed;
     // Serials: the last commit that is owed a sync, the last known to be in the log, and the last that has had one.
     int64_t promised, written, settled;

@@ -1,6 +1,7 @@
 // Opens and closes the store, and tells of its commits.
 #include "store/batch.h"
 #include "store/catalog.h"
+#include "store/checksum.h"
 #include "store/db.h"
 #include "store/format.h"
 #include "store/migration.h"
@@ -8,6 +9,7 @@
 #include "store/private.h"
 #include "store/run_history.h"
 #include "store/state.h"
+#include "store/watermark.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,9 +44,12 @@ static bool open_writer(Store *store, Error *error) {
     Db *db = store->writer = read_only ? pool_connect(store, error)
                                        : db_open(store->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
     TRY(db && format_check_database(db, &fresh, error));
+    TRY(watermark_check(store->options.directory, db, fresh, error));
     batch_register(db);
     if (fresh && read_only) return FAIL(error, ENOENT, "there is no store to mount read-only");
     if (fresh) {
+        checksum_reserve(db->handle);
+        db_script(db, "PRAGMA secure_delete = ON"); // or a page that is freed as soon as it is added is never written
         // The header gets its numbers before the log is turned on, so that it names the format without the log.
         db_script(db, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; BEGIN");
         format_upgrade(db);
@@ -56,6 +61,7 @@ static bool open_writer(Store *store, Error *error) {
         db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
                       "PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 16777216;");
     if (!read_only && DB_RUN(db, "PRAGMA user_version") < STORE_FORMAT) upgrade(store, db);
+    if (!read_only) store->group.watermark = watermark_open(store->options.directory);
     sqlite3_wal_hook(db->handle, note_log_size, store);
     space_restore_reserve(&store->space);
     if (!read_only) store->last_run = runs_last_id(db);
@@ -108,6 +114,7 @@ void store_close(Store *store) {
     sequences_free(store->sequences);
     db_close(store->writer); // last, so that it is the one to checkpoint
     space_close(&store->space);
+    if (store->group.watermark >= 0) close(store->group.watermark);
     if (store->lock >= 0) close(store->lock);
     arena_free(&store->arena);
     free(store);

@@ -1,12 +1,13 @@
 // What the files behind store/store.h share. Nothing else includes it. Any thread may call, unless it says otherwise.
 #pragma once
 
+#include "store/checksum.h"
 #include "store/group_commit.h"
 #include "store/overlay.h"
 #include "store/space.h"
 #include "store/store.h"
 
-enum { PAGE_SIZE = 8192, IDLE_OVERLAYS = 4 };
+enum { IDLE_OVERLAYS = 4 };
 
 struct Store {
     StoreOptions options;

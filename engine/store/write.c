@@ -1,6 +1,7 @@
 // The turn to write, and the transaction of whoever has it.
 #include "store/db.h"
 #include "store/parts.h"
+#include "store/watermark.h"
 
 void write_stop_yielding(Write *write) {
     turnstile_set_brief(&write->store->turn, false);
@@ -126,6 +127,7 @@ bool write_commit(Write *write, Error *error) {
         turn_leave(store);
         return false;
     }
+    if (store->syncing) watermark_set(store->group.watermark, serial);
     sequences_committed(store->sequences);
     announce(store, version, serial);
     store->options.committed(store->options.context, write, store->crowded);
