@@ -75,17 +75,22 @@ static void read_rows(PieceReader *reader) {
         reader->packed[i] = packed_not(reader->rows.chunk.vectors[i], reader->count);
 }
 
-static bool has_form(const Packed *packed, VectorForm form) {
-    return form == FORM_TEXTS   ? ONE_OF(packed->packing, PACKED_TEXTS, PACKED_DICTIONARY)
-           : form == FORM_REALS ? packed->packing == PACKED_REALS
-                                : ONE_OF(packed->packing, PACKED_OFFSETS, PACKED_VALUES);
-}
-
 static bool read_place(PieceReader *reader, int index, int place, Packed *out) {
     TRY(segment_read(reader->db, reader->piece->segment, place, &reader->bytes[index]));
     Text bytes = text_in(&reader->bytes[index]);
     return packed_open(&reader->arena, &bytes, out) && out->count == reader->piece->count &&
-           has_form(out, form_of(reader->rows.fields.items[index].type));
+           packed_has_form(out, form_of(reader->rows.fields.items[index].type));
+}
+
+typedef struct {
+    PackedSource base;
+    SegmentPlace *place;
+    Arena *arena;
+} PlaceSource;
+
+static bool read_within_place(PackedSource *base, size_t offset, size_t size, Text *out) {
+    const PlaceSource *source = (PlaceSource *)base;
+    return segment_place_read(source->place, (int64_t)offset, (int64_t)size, source->arena, out);
 }
 
 // The values of a path that the column's directory lists, each read from the middle of its document.
@@ -96,15 +101,9 @@ static bool read_listed(PieceReader *reader, int column, int directory, PathPlac
     CLEANUP(segment_place_close)
     SegmentPlace documents = segment_place_open(reader->db, piece->segment, piece_place_of_column(piece, column));
     Text bytes;
-    ValueSpans spans;
-    if (!segment_place_read(&lists, path.start, path.size, arena, &bytes) ||
-        !path_spans_read(arena, bytes, piece->count, &spans))
-        return false;
-    FOR_EACH (span, spans) {
-        if (!segment_place_read(&documents, span->start, span->size, arena, &bytes)) return false;
-        vector_set(out, span->row, &(Value){.text = bytes});
-    }
-    return true;
+    PlaceSource source = {{read_within_place, (size_t)sqlite3_blob_bytes(documents.blob)}, &documents, arena};
+    return segment_place_read(&lists, path.start, path.size, arena, &bytes) &&
+           path_values_read(arena, bytes, &source.base, piece->count, out);
 }
 
 // Of a path that has no vector of its own. Without a directory, all of it is followed through the documents.

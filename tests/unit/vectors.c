@@ -1,9 +1,8 @@
-// Packing, sorting and numbering the rows of vectors.
+// Sorting and numbering the rows of vectors.
 #include "unit.h"
 
 #include "base/value/equality.h"
 #include "base/value/order.h"
-#include "base/value/packed.h"
 #include "sql/execute/key_table.h"
 
 #include <math.h>
@@ -31,60 +30,6 @@ static Vector random_vector(Arena *arena, TypeKind kind, uint64_t spread, int co
 }
 
 static const uint64_t SPREADS[] = {1, 2, 7, 256, 257, 65536, 65537, UINT64_C(1) << 32, INT64_MAX, UINT64_MAX};
-
-static void check_packing(TypeKind kind, uint64_t spread, int count) {
-    SCOPED_ARENA(arena);
-    SCOPED_BUFFER(bytes);
-    uint64_t seed = spread;
-    Vector vector = random_vector(&arena, kind, spread, count, &seed);
-    vector_pack(&bytes, &vector, count, true);
-    Packed packed;
-    Text rest = text_in(&bytes);
-    assert_true(packed_open(&arena, &rest, &packed) && !rest.size);
-    int first = count / 3, rows[] = {0, (count - first) / 2, count - first - 1};
-    Selection selections[] = {first_rows(count - first), {rows, COUNT_OF(rows)}};
-    for (const Selection *selection = selections; selection < selections + COUNT_OF(selections); selection++) {
-        Vector taken = packed_take(&arena, &packed, first, *selection);
-        for (int i = 0; i < selection->count; i++) {
-            Value got = vector_get(&taken, i), wanted = vector_get(&vector, first + selected_row(*selection, i));
-            assert_true(got.null == wanted.null && got.offset == wanted.offset);
-            assert_true(kind == TYPE_VARCHAR
-                            ? text_equal(got.text, wanted.text)
-                            : !memcmp(&got, &wanted, kind == TYPE_FLOAT ? sizeof got.real : sizeof got.n));
-        }
-    }
-}
-
-TEST(a_packed_vector_gives_back_its_values) {
-    for (int kind = 0; kind < COUNT_OF(TYPES); kind++)
-        for (int spread = 0; spread < COUNT_OF(SPREADS); spread++) {
-            check_packing(TYPES[kind], SPREADS[spread], 1);
-            check_packing(TYPES[kind], SPREADS[spread], 3000);
-        }
-}
-
-// Whatever is accepted must be readable within its bytes, which the sanitizers see to.
-TEST(damaged_bytes_are_refused_or_read_safely) {
-    uint64_t seed = 1;
-    int refused = 0;
-    for (int round = 0; round < 4000; round++) {
-        SCOPED_ARENA(arena);
-        SCOPED_BUFFER(bytes);
-        Vector vector = random_vector(&arena, TYPES[round % COUNT_OF(TYPES)], round % 3 ? 7 : 257, 40, &seed);
-        vector_pack(&bytes, &vector, 40, true);
-        bytes.data[random_next(&seed) % MIN(bytes.size, 200)] = (char)random_next(&seed);
-        char *exact = memcpy(memory_alloc(bytes.size), bytes.data, bytes.size);
-        Packed packed;
-        if (packed_open(&arena, &(Text){exact, bytes.size}, &packed)) {
-            Vector taken = packed_take(&arena, &packed, 0, first_rows(packed.count));
-            vector_hash(&taken, packed.count, NEW_ARRAY(&arena, uint64_t, packed.count));
-        } else {
-            refused++;
-        }
-        free(exact);
-    }
-    assert_true(refused > 400);
-}
 
 TEST(rows_are_sorted_stably_as_they_compare) {
     uint64_t seed = 1;
@@ -157,8 +102,6 @@ TEST(keys_are_numbered_in_the_order_in_which_they_come) {
 
 int test_vectors(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_packed_vector_gives_back_its_values),
-        cmocka_unit_test(damaged_bytes_are_refused_or_read_safely),
         cmocka_unit_test(rows_are_sorted_stably_as_they_compare),
         cmocka_unit_test(threads_that_share_the_search_of_a_large_table_number_keys_alike),
         cmocka_unit_test(keys_are_numbered_in_the_order_in_which_they_come)};

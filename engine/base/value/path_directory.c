@@ -1,12 +1,11 @@
 // `names` has three vectors: the names in order, whether each is open, and where its spans end. A path's spans are
-// three more: the rows, the starts and the sizes.
+// three more: the rows, the places and the sizes.
 #include "base/value/path_directory.h"
 
 #include "base/value/json.h"
-#include "base/value/packed.h"
 
 enum { NAME, OPEN, END, WIDTH };
-enum { ROW, START, SIZE };
+enum { ROW, PLACE, SIZE };
 
 const char *json_path_name(Arena *arena, Texts keys) {
     SCOPED_BUFFER(name);
@@ -28,8 +27,10 @@ static Chunk three_vectors(Arena *arena, VectorForm first, int count) {
     return chunk;
 }
 
+// The names stay plain, to be searched where they lie.
 static void pack_vectors(Buffer *out, Chunk chunk) {
-    for (int i = 0; chunk.count && i < chunk.width; i++) vector_pack(out, &chunk.vectors[i], chunk.count, false);
+    for (int i = 0; chunk.count && i < chunk.width; i++)
+        vector_pack(out, &chunk.vectors[i], chunk.count, chunk.vectors[i].form == FORM_INTS);
 }
 
 static void pack_spans(Buffer *out, ValueSpans spans) {
@@ -37,8 +38,8 @@ static void pack_spans(Buffer *out, ValueSpans spans) {
     Chunk chunk = three_vectors(&arena, FORM_INTS, spans.count);
     for (int i = 0; i < spans.count; i++) {
         chunk.vectors[ROW].ints[i] = spans.items[i].row;
-        chunk.vectors[START].ints[i] = spans.items[i].start;
-        chunk.vectors[SIZE].ints[i] = spans.items[i].size;
+        chunk.vectors[PLACE].ints[i] = spans.items[i].place;
+        chunk.vectors[SIZE].ints[i] = (int64_t)spans.items[i].value.size;
     }
     pack_vectors(out, chunk);
 }
@@ -104,15 +105,17 @@ bool path_directory_find(Arena *arena, Text names, Texts keys, PathPlace *out) {
     return false; // the empty path is always listed
 }
 
-bool path_spans_read(Arena *arena, Text bytes, int rows, ValueSpans *out) {
+bool path_values_read(Arena *arena, Text spans, PackedSource *documents, int rows, Vector *out) {
     Packed packed[WIDTH];
-    if (!open_vectors(arena, bytes, PACKED_OFFSETS, packed)) return false;
+    if (!open_vectors(arena, spans, PACKED_OFFSETS, packed) || packed->count > rows) return false;
+    int count = packed->count;
     const int64_t *numbers[WIDTH];
-    for (int i = 0; i < WIDTH; i++) numbers[i] = packed_take(arena, &packed[i], 0, first_rows(packed->count)).ints;
-    *out = (ValueSpans){RAW_ARRAY(arena, ValueSpan, packed->count), packed->count};
-    for (int i = 0; i < out->count; i++) {
-        if (numbers[ROW][i] < 0 || numbers[ROW][i] >= rows || !(uint32_t)numbers[SIZE][i]) return false;
-        out->items[i] = (ValueSpan){(int)numbers[ROW][i], (uint32_t)numbers[START][i], (uint32_t)numbers[SIZE][i]};
+    for (int i = 0; i < WIDTH; i++) numbers[i] = packed_take(arena, &packed[i], 0, first_rows(count)).ints;
+    Text *values = RAW_ARRAY(arena, Text, count);
+    if (!packed_fetch_places(arena, documents, numbers[PLACE], numbers[SIZE], count, values)) return false;
+    for (int i = 0; i < count; i++) {
+        if (numbers[ROW][i] < 0 || numbers[ROW][i] >= rows || !values[i].size) return false;
+        vector_set(out, (int)numbers[ROW][i], &(Value){.text = values[i]});
     }
     return true;
 }

@@ -2,7 +2,7 @@
 // path is looked up, at a cost that follows the number of its values, and no document is parsed.
 #pragma once
 
-#include "base/value/vector.h"
+#include "base/value/packed.h"
 
 // A path is a list of keys. Its name is those as JSON strings, one after another.
 const char *json_path_name(Arena *arena, Texts keys);
@@ -10,7 +10,8 @@ Value json_path_follow(Value document, Texts keys); // through the text; NULL wh
 
 typedef struct {
     int row;
-    uint32_t start, size; // among the bytes of the packed documents
+    int64_t place; // in the packed documents
+    Text value;
 } ValueSpan;
 typedef LIST(ValueSpan) ValueSpans;
 
@@ -36,4 +37,5 @@ typedef struct {
 
 // Each gives false if the bytes are damaged.
 bool path_directory_find(Arena *arena, Text names, Texts keys, PathPlace *out);
-bool path_spans_read(Arena *arena, Text bytes, int rows, ValueSpans *out);
+// Sets a path's values, from its bytes in `spans`, among the NULLs of a vector of `rows`.
+bool path_values_read(Arena *arena, Text spans, PackedSource *documents, int rows, Vector *out);

@@ -3,7 +3,6 @@
 
 #include "base/map.h"
 #include "base/value/json.h"
-#include "base/value/packed.h"
 
 enum { FAIR_SHARE = 8, SMALL_SHARE = 32 };
 // These keep the directory small where keys are data. What they leave out is followed through the text.
@@ -19,10 +18,13 @@ typedef struct Branch {
 
 typedef struct {
     Arena *arena;
-    const char *bytes;
     Map by_name;
     LIST(Branch *) branches;
     Buffer name;
+    // The document at hand.
+    int row;
+    const char *document;
+    PlaceCursor places;
 } Tree;
 
 // NULL if there is no room for it.
@@ -39,7 +41,7 @@ static Branch *find_branch(Tree *tree, const Branch *parent, Text key) {
     return branch;
 }
 
-static void add_members(Tree *tree, Branch *parent, Text object, int row, int depth) {
+static void add_members(Tree *tree, Branch *parent, Text object, int depth) {
     Branch **likely = &parent->first;
     for (JsonCursor at = json_open(object); json_next(&at);) {
         if (json_kind(at.value) == JSON_UNDEFINED) continue;
@@ -48,13 +50,13 @@ static void add_members(Tree *tree, Branch *parent, Text object, int row, int de
         if (!branch) continue;
         *likely = branch;
         likely = &branch->next;
-        PUSH(tree->arena, branch->path.spans,
-             (ValueSpan){row, (uint32_t)(at.value.data - tree->bytes), (uint32_t)at.value.size});
+        int64_t place = place_cursor_seek(&tree->places, (size_t)(at.value.data - tree->document));
+        PUSH(tree->arena, branch->path.spans, (ValueSpan){tree->row, place, at.value});
         branch->bytes += at.value.size;
         if (json_kind(at.value) != JSON_OBJECT)
             branch->ends++;
         else if (depth < MOST_DEPTH)
-            add_members(tree, branch, at.value, row, depth + 1);
+            add_members(tree, branch, at.value, depth + 1);
         else
             branch->path.open = true;
     }
@@ -68,21 +70,26 @@ static bool is_common(const Branch *branch, int count, size_t bytes) {
 
 static Shred shred_of(const Tree *tree, const ListedPath *path, int count) {
     Shred shred = {path->name, vector_repeat(tree->arena, type_of(TYPE_VARIANT), &NULL_VALUE, count)};
-    FOR_EACH (span, path->spans)
-        vector_set(&shred.values, span->row, &(Value){.text = {tree->bytes + span->start, span->size}});
+    FOR_EACH (span, path->spans) vector_set(&shred.values, span->row, &(Value){.text = span->value});
     return shred;
 }
 
 bool shred_documents(Arena *arena, Text documents, Shredded *out) {
-    Tree tree = {arena, documents.data, {.arena = arena}};
+    Tree tree = {arena, {.arena = arena}};
     Branch root = {{""}};
     Packed packed;
     if (!packed_open(arena, &documents, &packed) || !ONE_OF(packed.packing, PACKED_TEXTS, PACKED_DICTIONARY))
         return false;
     Vector texts = packed_take(arena, &packed, 0, first_rows(packed.count));
-    for (int row = 0; row < packed.count; row++)
-        if (!vector_is_null(&texts, row) && json_kind(texts.texts[row]) == JSON_OBJECT)
-            add_members(&tree, &root, texts.texts[row], row, 1);
+    size_t bytes = 0;
+    for (; tree.row < packed.count; tree.row++) {
+        Value document = vector_get(&texts, tree.row);
+        bytes += document.text.size;
+        if (document.null || json_kind(document.text) != JSON_OBJECT) continue;
+        tree.document = document.text.data;
+        tree.places = place_cursor_open(&packed, tree.row);
+        add_members(&tree, &root, document.text, 1);
+    }
     map_free(&tree.by_name);
     buffer_free(&tree.name);
 
@@ -90,8 +97,7 @@ bool shred_documents(Arena *arena, Text documents, Shredded *out) {
     ListedPaths listed = {0};
     PUSH(arena, listed, root.path);
     FOR_EACH (branch, tree.branches) {
-        bool common =
-            is_common(*branch, packed.count, (size_t)(documents.data - tree.bytes)) && out->shreds.count < MOST_SHREDS;
+        bool common = is_common(*branch, packed.count, bytes) && out->shreds.count < MOST_SHREDS;
         if (common) PUSH(arena, out->shreds, shred_of(&tree, &(*branch)->path, packed.count));
         if (!common || (*branch)->path.open) PUSH(arena, listed, (*branch)->path);
     }
