@@ -5,6 +5,6 @@ shared_module('disk', 'torture/disk.c', build_by_default: false)
 
 
 cmocka = dependency('cmocka', required: false)
-executable('units', files('unit/client.c', 'unit/decimal.c', 'unit/equality.c', 'unit/json.c', 'unit/lexer.c', 'unit/main.c',
-    'unit/packing.c', 'unit/plan.c', 'unit/sorter.c', 'unit/time.c', 'unit/turnstile.c', 'unit/vectors.c'),
+executable('units', files('unit/client.c', 'unit/decimal.c', 'unit/equality.c', 'unit/json.c', 'unit/lexer.c', 'unit/log.c',
+    'unit/main.c', 'unit/packing.c', 'unit/plan.c', 'unit/sorter.c', 'unit/time.c', 'unit/turnstile.c', 'unit/vectors.c'),
   dependencies: [firn, cmocka], include_directories: '../engine', build_by_default: false)

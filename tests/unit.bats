@@ -9,6 +9,7 @@ unit() { "${FIRNFS_UNIT:-$BATS_TEST_DIRNAME/../build/release/tests/units}" "$1";
 @test "unit: turnstiles" { unit turnstile; }
 @test "unit: vectors" { unit vectors; }
 @test "unit: packed vectors" { unit packing; }
+@test "unit: the write-ahead log" { unit log; }
 @test "unit: the lexer" { unit lexer; }
 @test "unit: plans and deltas" { unit plan; }
 @test "unit: the client API" { unit client; }

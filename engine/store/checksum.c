@@ -27,15 +27,19 @@ typedef struct {
     uint32_t page, commit, salt[2], sum[2];
 } FrameHeader;
 enum { LOG_HEADER = 32, FRAME_SIZE = sizeof(FrameHeader) + PAGE_SIZE };
+#define NO_FRAME INT64_MAX
 
 // It follows the system's own part of an open file.
 typedef struct {
     sqlite3_io_methods methods; // the file points here
     const sqlite3_io_methods *system;
     bool checked, writes; // of a database
-    // Of a log: where a page would follow the header that was just written, and the first frame whose checksum is out
-    // of date. SQLite puts those right when it commits.
-    int64_t expected, stale;
+    // Of a log, as offsets. A transaction that writes a page twice replaces it in its frame, and from then on leaves
+    // the checksums for its commit.
+    int64_t newest;   // the frame whose header was written last
+    bool page_due;    // and whose page has not been
+    int64_t stale;    // the first frame whose page was replaced, or NO_FRAME
+    int64_t unsummed; // the first that was added without a checksum, or NO_FRAME
 } Shim;
 
 static Shim *shim_of(sqlite3_file *file) {
@@ -123,40 +127,80 @@ static inline void add_to_sum(uint32_t sum[2], const void *bytes, size_t size, b
     sum[1] = second;
 }
 
-static inline bool frame_adds_up(const FrameHeader *before, const FrameHeader *header, const void *page, bool swapped) {
+// The header with the salt and the checksum that it should have.
+static inline FrameHeader summed(const FrameHeader *before, FrameHeader header, const void *page, bool swapped) {
     uint32_t sum[2] = {be32toh(before->sum[0]), be32toh(before->sum[1])};
-    add_to_sum(sum, header, offsetof(FrameHeader, salt), swapped);
+    add_to_sum(sum, &header, offsetof(FrameHeader, salt), swapped);
     add_to_sum(sum, page, PAGE_SIZE, swapped);
-    return sum[0] == be32toh(header->sum[0]) && sum[1] == be32toh(header->sum[1]);
+    return (FrameHeader){
+        header.page, header.commit, {before->salt[0], before->salt[1]}, {htobe32(sum[0]), htobe32(sum[1])}};
 }
 
-// Once a transaction has written a frame twice, SQLite leaves the checksums of the next ones for its commit.
-static bool frame_lacks_sum(const FrameHeader *header) {
+static inline bool adds_up(const FrameHeader *before, const FrameHeader *header, const void *page, bool swapped) {
+    FrameHeader right = summed(before, *header, page, swapped);
+    return memcmp(&right, header, sizeof right) == 0;
+}
+
+static bool lacks_sum(const FrameHeader *header) {
     return header->page && !(header->salt[0] | header->salt[1] | header->sum[0] | header->sum[1]);
+}
+
+static int read_frame(sqlite3_file *file, int64_t frame, FrameHeader *before, FrameHeader *header, void *page) {
+    int64_t previous = frame == LOG_HEADER ? LOG_HEADER - (int64_t)sizeof *before : frame - FRAME_SIZE;
+    int status = read_exactly(file, before, sizeof *before, previous);
+    if (status == SQLITE_OK) status = read_exactly(file, header, sizeof *header, frame);
+    return status == SQLITE_OK ? read_exactly(file, page, PAGE_SIZE, frame + (int64_t)sizeof *header) : status;
+}
+
+// A commit makes the missing checksums from the first replaced frame on, and starts by reading the one before that. But
+// SQLite 3.40, for one, does not notice when a rollback to a savepoint has undone that frame. Those that were added
+// between the savepoint and there would stay without, and recovery would drop the commit. So they get theirs here.
+static int sum_skipped_frames(sqlite3_file *file, int64_t last, uint32_t sum[2]) {
+    Shim *shim = shim_of(file);
+    uint32_t magic; // its lowest bit is set for big-endian words
+    int status = read_exactly(file, &magic, sizeof magic, 0);
+    bool swapped = (be32toh(magic) & 1) != (BYTE_ORDER == BIG_ENDIAN);
+    FrameHeader before, header = {0};
+    char page[PAGE_SIZE];
+    for (int64_t frame = shim->unsummed; status == SQLITE_OK && frame <= last; frame += FRAME_SIZE) {
+        status = read_frame(file, frame, &before, &header, page);
+        if (status != SQLITE_OK) break;
+        header = summed(&before, header, page, swapped);
+        status = shim->system->xWrite(file, &header, sizeof header, frame);
+    }
+    memcpy(sum, header.sum, sizeof header.sum);
+    shim->unsummed = NO_FRAME;
+    return status;
 }
 
 static int read_log(sqlite3_file *file, void *out, int size, sqlite3_int64 offset) {
     Shim *shim = shim_of(file);
-    int64_t frame = offset - (int64_t)sizeof(FrameHeader);
-    if (size != PAGE_SIZE || frame >= shim->stale) return shim->system->xRead(file, out, size, offset);
     FrameHeader before, header;
-    int64_t previous = frame == LOG_HEADER ? LOG_HEADER - (int64_t)sizeof before : frame - FRAME_SIZE;
-    int status = read_exactly(file, &before, sizeof before, previous);
-    if (status == SQLITE_OK) status = read_exactly(file, &header, sizeof header, frame);
-    if (status == SQLITE_OK) status = read_exactly(file, out, size, offset);
-    if (status != SQLITE_OK || frame_lacks_sum(&before) || frame_lacks_sum(&header)) return status;
-    bool good = frame_adds_up(&before, &header, out, false) || frame_adds_up(&before, &header, out, true);
-    return good ? SQLITE_OK : SQLITE_IOERR_DATA;
+    if (size == sizeof header.sum && offset > shim->unsummed)
+        return sum_skipped_frames(file, MIN(offset, shim->newest), out);
+    int64_t frame = offset - (int64_t)sizeof header;
+    if (size != PAGE_SIZE || frame >= MIN(shim->stale, shim->unsummed))
+        return shim->system->xRead(file, out, size, offset);
+    int status = read_frame(file, frame, &before, &header, out);
+    if (status != SQLITE_OK) return status;
+    return adds_up(&before, &header, out, false) || adds_up(&before, &header, out, true) ? SQLITE_OK
+                                                                                         : SQLITE_IOERR_DATA;
 }
 
-// A page that comes without its header replaces one of the same transaction.
+static void note_header(Shim *shim, const void *bytes, int64_t frame) {
+    FrameHeader header;
+    memcpy(&header, bytes, sizeof header);
+    if (frame <= shim->stale) shim->stale = NO_FRAME;
+    if (frame <= shim->unsummed) shim->unsummed = lacks_sum(&header) ? frame : NO_FRAME;
+    shim->newest = frame;
+}
+
 static int write_log(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset) {
     Shim *shim = shim_of(file);
-    bool header = size == sizeof(FrameHeader);
-    if (header && offset <= shim->stale) shim->stale = INT64_MAX;
-    if (size == PAGE_SIZE && offset != shim->expected)
-        shim->stale = MIN(shim->stale, offset - (int64_t)sizeof(FrameHeader));
-    shim->expected = header ? offset + size : 0;
+    int64_t frame = offset - (int64_t)sizeof(FrameHeader);
+    if (size == PAGE_SIZE && !(shim->page_due && frame == shim->newest)) shim->stale = MIN(shim->stale, frame);
+    shim->page_due = size == sizeof(FrameHeader);
+    if (shim->page_due) note_header(shim, bytes, offset);
     return shim->system->xWrite(file, bytes, size, offset);
 }
 
@@ -169,7 +213,8 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
     int status = system->xOpen(system, name, file, flags, opened);
     if (status != SQLITE_OK || !(flags & (SQLITE_OPEN_MAIN_DB | SQLITE_OPEN_WAL))) return status;
     Shim *shim = (Shim *)((char *)file + shim_offset(system));
-    *shim = (Shim){*file->pMethods, file->pMethods, .writes = flags & SQLITE_OPEN_READWRITE, .stale = INT64_MAX};
+    *shim = (Shim){*file->pMethods, file->pMethods, .writes = flags & SQLITE_OPEN_READWRITE, .stale = NO_FRAME,
+                   .unsummed = NO_FRAME};
     shim->methods.iVersion = MIN(shim->methods.iVersion, 2); // the third maps pages into memory, unread
     file->pMethods = &shim->methods;
     if (flags & SQLITE_OPEN_MAIN_DB) return open_database(file);

@@ -38,10 +38,10 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         int (*run)(void);
-    } groups[] = {{"client", test_client},       {"decimal", test_decimal}, {"equality", test_equality},
-                  {"json", test_json},           {"lexer", test_lexer},     {"packing", test_packing},
-                  {"plan", test_plan},           {"sorter", test_sorter},   {"time", test_time},
-                  {"turnstile", test_turnstile}, {"vectors", test_vectors}};
+    } groups[] = {{"client", test_client},   {"decimal", test_decimal},     {"equality", test_equality},
+                  {"json", test_json},       {"lexer", test_lexer},         {"log", test_log},
+                  {"packing", test_packing}, {"plan", test_plan},           {"sorter", test_sorter},
+                  {"time", test_time},       {"turnstile", test_turnstile}, {"vectors", test_vectors}};
     for (int i = 0; i < COUNT_OF(groups) && count == 2; i++)
         if (same(groups[i].name, arguments[1])) return groups[i].run() != 0;
     fprintf(stderr, "Usage: unit GROUP\n");

@@ -10,8 +10,8 @@
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
-int test_client(void), test_decimal(void), test_equality(void), test_json(void), test_lexer(void), test_packing(void),
-    test_plan(void), test_sorter(void), test_time(void), test_turnstile(void), test_vectors(void);
+int test_client(void), test_decimal(void), test_equality(void), test_json(void), test_lexer(void), test_log(void),
+    test_packing(void), test_plan(void), test_sorter(void), test_time(void), test_turnstile(void), test_vectors(void);
 
 // An engine on an empty store, with a session of its owner's.
 typedef struct {
