@@ -86,3 +86,10 @@ SELECT x.* FROM twice, LATERAL (SELECT j:id::INT id, MAX(value::INT) most, RANK(
 > 1,10,2
 > 1,10,2
 > 3,30,1
+-- A plan grows by a few columns for each expression, however many outer joins and shared relations it goes through.
+EXPLAIN WITH two AS (SELECT COALESCE(a.j, b.j) j, a.j:id::VARCHAR id FROM orders a FULL JOIN orders b ON a.j = b.j),
+  four AS (SELECT b.j, a.id FROM two a FULL JOIN two b ON a.id < b.id),
+  eight AS (SELECT a.j, b.id FROM four a FULL JOIN four b ON a.id < b.id)
+SELECT ARRAY_SIZE(a.j:items) FROM eight a FULL JOIN eight b ON a.id < b.id;
+SELECT MAX(REGEXP_COUNT($1, '#')) < 100 FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
+> true

@@ -3,7 +3,44 @@
 
 #include <errno.h>
 
+enum { GIVES_VALUE, GIVES_ERROR };
+
+// An error travels as its bytes, in a BINARY.
+static bool run_caught(Call *c) {
+    Error *error = c->job->error, own;
+    own.code = 0;
+    c->job->error = &own;
+    bool ok = expr_eval(c->eval, c->expr->args.items[0], c->result);
+    c->job->error = error;
+    if (ok) return c->tag == GIVES_VALUE || give_null(c);
+    TRY(job_check(c->job));
+    return c->tag == GIVES_VALUE ? give_null(c) : give_text(c, text_copy(c->arena, (Text){(char *)&own, sizeof own}));
+}
+
+static bool run_raise(Call *c) {
+    assert(c->args[0].text.size == sizeof(Error));
+    memcpy(c->job->error, c->args[0].text.data, sizeof(Error));
+    return false;
+}
+
+static const Function VALUE_OF = {"VALUE OF", .run = run_caught, .flags = LAZY | PORTABLE, .tag = GIVES_VALUE};
+static const Function ERROR_OF = {"ERROR OF", .run = run_caught, .flags = LAZY | PORTABLE, .tag = GIVES_ERROR};
+static const Function RAISE = {"RAISE", .run = run_raise, .flags = PORTABLE};
+
+Expr *value_or_null(Arena *arena, Expr *expr) {
+    return expr_of(arena, &VALUE_OF, expr->type, EXPRS(arena, expr));
+}
+
+Expr *error_or_null(Arena *arena, Expr *expr) {
+    return expr_of(arena, &ERROR_OF, type_of(TYPE_BINARY), EXPRS(arena, expr));
+}
+
+Expr *raise_error(Arena *arena, Expr *error, Type type) {
+    return expr_of(arena, &RAISE, type, EXPRS(arena, error));
+}
+
 bool expr_may_fail(const Expr *expr) {
+    if (expr->function == &VALUE_OF || expr->function == &ERROR_OF) return false;
     if (expr->weight == HEAVY && expr->shared) return true;
     FOR_EACH (argument, expr->args)
         if (expr_may_fail(*argument)) return true;
@@ -47,16 +84,6 @@ Expr *true_or_fails(Arena *arena, Expr *condition) {
 
 Expr *tested_early(Expr *conjunct) {
     return conjunct->function == &TRUE_OR_FAILS ? conjunct->args.items[0] : NULL;
-}
-
-static bool run_succeeds(Call *c) {
-    int failure = attempt(c);
-    return (!failure || job_check(c->job)) && give_int(c, !failure);
-}
-
-Expr *succeeds(Arena *arena, Expr *expr) {
-    static const Function function = {"SUCCEEDS", .run = run_succeeds, .flags = LAZY | NEVER_FAILS | PORTABLE};
-    return expr_of(arena, &function, type_of(TYPE_BOOLEAN), EXPRS(arena, expr));
 }
 
 static bool run_subquery_mark(Call *c) {

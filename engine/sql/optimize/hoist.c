@@ -95,12 +95,22 @@ static Expr *compute_above(Optimizer *o, Rel **input, Expr *expr) {
     return rel_add(o->plan, rel, expr->type, expr);
 }
 
+static bool arms_give(const Rel *rel, int place, Exprs columns) {
+    for (int i = 0; i < rel->inputs.count; i++)
+        if (!expr_equal(rel->inputs.items[i]->outputs.items[place].expr, columns.items[i])) return false;
+    return true;
+}
+
 static Expr *compute_in_arms(Optimizer *o, Rel *rel, Expr *expr) {
     const Rel *first = rel->inputs.items[0];
     while (rel->outputs.count < first->outputs.count) // those that other readers have added
         rel_add(o->plan, rel, first->outputs.items[rel->outputs.count].type, NULL);
+    Exprs columns = {0};
     FOR_EACH (arm, rel->inputs)
-        rel_add(o->plan, *arm, expr->type, compute_above(o, (*arm)->inputs.items, within_arm(o, rel, *arm, expr)));
+        PUSH(o->arena, columns, compute_above(o, (*arm)->inputs.items, within_arm(o, rel, *arm, expr)));
+    for (int place = 0; place < rel->outputs.count; place++)
+        if (arms_give(rel, place, columns)) return rel_column(o->plan, rel, place);
+    for (int i = 0; i < columns.count; i++) rel_add(o->plan, rel->inputs.items[i], expr->type, columns.items[i]);
     return rel_add(o->plan, rel, expr->type, NULL);
 }
 
@@ -108,26 +118,21 @@ static Expr *compute_at(Optimizer *o, Place place, Expr *expr) {
     return place.input ? compute_above(o, place.input, expr) : compute_in_arms(o, place.rel, expr);
 }
 
-static Expr *iff(Optimizer *o, Expr *test, Expr *then, Expr *otherwise) {
+static Expr *if_null(Optimizer *o, Expr *tested, Expr *then, Expr *otherwise) {
+    Expr *test = expr_test(o->plan, "IS NULL", EXPRS(o->arena, tested));
     return expr_of(o->arena, functions_find(o->job, "IFF")->function, then->type,
                    EXPRS(o->arena, test, then, otherwise));
 }
 
-static Expr *null_like(Optimizer *o, const Expr *expr) {
-    return expr_constant(o->arena, expr->type, NULL_VALUE);
+// The query may never come to a row for which the expression fails. So the error goes along with the row.
+static Expr *compute_deferring_error(Optimizer *o, Place place) {
+    Expr *value = compute_at(o, place, value_or_null(o->arena, place.expr));
+    Expr *error = compute_at(o, place, error_or_null(o->arena, place.expr));
+    return if_null(o, error, value, raise_error(o->arena, error, value->type));
 }
 
-// The query may never come to a row for which the expression fails. Such a row takes its columns along, and is
-// evaluated again in the first place, where it raises the error. So is a row of NULLs from an outer join.
-static Expr *compute_guarded(Optimizer *o, Place place) {
-    Expr *early = expr_share(expr_copy(o->arena, place.expr, place.expr->args));
-    Expr *succeeded = expr_share(succeeds(o->arena, early));
-    Exprs columns = {0}, kept = {0};
-    expr_collect_columns(o->arena, early, &columns);
-    FOR_EACH (column, columns)
-        PUSH(o->arena, kept, compute_at(o, place, iff(o, succeeded, null_like(o, *column), *column)));
-    Expr *value = compute_at(o, place, iff(o, succeeded, early, null_like(o, early)));
-    return iff(o, compute_at(o, place, succeeded), value, expr_substitute(o, place.expr, columns, kept));
+static Expr *null_for_column(Expr *part, void *arena) {
+    return part->kind == EXPR_COLUMN ? expr_constant(arena, part->type, NULL_VALUE) : part;
 }
 
 static Expr *hoist(Expr *part, void *context) {
@@ -136,7 +141,10 @@ static Expr *hoist(Expr *part, void *context) {
     if (!may_move(o, part) || !reads_type(o, part, type_holds_text)) return part;
     Place place = lowest_place(o, hoister->rel, part, &(int){MOST_ARMS});
     if (!place.expr) return part;
-    return place.padded || expr_may_fail(place.expr) ? compute_guarded(o, place) : compute_at(o, place, place.expr);
+    Expr *value = expr_may_fail(place.expr) ? compute_deferring_error(o, place) : compute_at(o, place, place.expr);
+    if (!place.padded) return value;
+    Expr *found = compute_at(o, place, expr_constant(o->arena, type_of(TYPE_BOOLEAN), value_int(true)));
+    return if_null(o, found, expr_rewrite(o->arena, place.expr, null_for_column, o->arena), value);
 }
 
 // From the top down, so that a column's definition is still as it was written when those who read it are moved.

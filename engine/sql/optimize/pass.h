@@ -92,7 +92,11 @@ Expr *add_aggregate(Optimizer *o, Rel *aggregate, const char *name, Type type, E
 Expr *add_column(Optimizer *o, Rel **rel, Expr *expr); // computes it above `*rel`, unless it is a column
 
 // guard.c
-Expr *succeeds(Arena *arena, Expr *expr); // whether evaluating it raises no error
-Expr *tested_early(Expr *conjunct);       // the condition inside true_or_fails(), or else NULL
+// The first two never fail, so an expression can be evaluated in one place, and its error be raised in another.
+Expr *value_or_null(Arena *arena, Expr *expr);
+Expr *error_or_null(Arena *arena, Expr *expr);
+Expr *raise_error(Arena *arena, Expr *error, Type type);
+
+Expr *tested_early(Expr *conjunct); // the condition inside true_or_fails(), or else NULL
 // Whether evaluating `expr` comes to a correlated subquery. NULL if it always does.
 Expr *reaches_subquery(Optimizer *o, Expr *expr);
