@@ -139,6 +139,29 @@ static const char *scan_quoted(Splitter *s, Cell *cell) {
     return "has text after its closing quote; a quote inside quotes is written twice";
 }
 
+// Nearly every field is plain text up to a delimiter of one byte. This takes a run of those, and gives whether the last
+// of them ended the record.
+static bool take_plain_fields(Splitter *s) {
+    const Dialect *d = s->dialect;
+    const Stops stops = s->stops;
+    const char *at = s->at, *end = s->end, quote = d->quote;
+    Record *record = s->record;
+    bool ended = false;
+    if (d->field.size != 1 || d->trim || !ends_with_line_feed(d)) return false;
+    while (!ended && at < end && *at != quote && *at != ' ' && record->cells.count < FIELD_LIMIT) {
+        const char *stop = find_stop(stops, at, end);
+        if (stop == end || (*stop != stops.field && *stop != '\n')) break;
+        PUSH(&record->list_arena, record->cells, (Cell){.text = {at, (size_t)(stop - at)}});
+        if (d->format == FORMAT_TSV)
+            tsv_read(&record->arena, &record->cells.items[record->cells.count - 1], d->fixed_quote);
+        ended = *stop == '\n';
+        at = stop + 1;
+    }
+    s->at = at - ended;
+    s->ending = ended;
+    return ended;
+}
+
 Scan delimited_scan(Record *record, const Dialect *d, Text text, bool last, Error *error) {
     Splitter s = splitter_of(d, record, text);
     const char *problem = NULL; // the first
@@ -146,7 +169,9 @@ Scan delimited_scan(Record *record, const Dialect *d, Text text, bool last, Erro
     record->lines = 1;
     do {
         Cell cell;
-        const char *start = s.at += s.field;
+        s.at += s.field;
+        if (!problem && take_plain_fields(&s)) break;
+        const char *start = s.at;
         skip_padding(&s);
         if (s.at < s.end && *s.at == d->quote && d->quote) {
             const char *found = scan_quoted(&s, &cell);

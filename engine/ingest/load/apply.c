@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     Commit *commit;
+    bool keys_differ; // as those of an upsert do, so that no change can wait on another
     RowChange change;
     Buffer key;
     Map unsettled; // the keys whose changes may still wait in the editor, where no lookup sees them
@@ -49,6 +50,7 @@ static Text key_in_hand(Applier *a) {
 
 // Before a key's rows are read or changed.
 static void take_key(Applier *a) {
+    if (a->keys_differ) return;
     Text key = key_in_hand(a);
     if (a->unsettled.count >= UNSETTLED_LIMIT || !map_add(&a->unsettled, key)) {
         settle(a);
@@ -134,7 +136,7 @@ static bool is_replayed(Applier *a) {
 
 static bool apply_in_turn(Applier *a, const Pending *change) {
     take(a, change->row);
-    if (a->change.kind != ROW_MOVE || !a->deleted) arena_reset(&a->commit->scratch);
+    if (a->commit->scratch.used && (a->change.kind != ROW_MOVE || !a->deleted)) arena_reset(&a->commit->scratch);
     bool ok = true;
     if (a->change.kind == ROW_DELETE) {
         a->deleted = NULL;
@@ -214,7 +216,7 @@ static bool add_to_window(Applier *a, Text row) {
 
 bool commit_changes(Commit *commit) {
     Job *job = commit->job;
-    Applier a = {commit};
+    Applier a = {commit, commit->loader->mode == LOAD_UPSERT};
     SCOPED_CURSOR(cursor, commit->loader->rows);
     // A row is found by its key, so that never changes, and SQLite need not touch its index.
     commit->update.columns.count = 0;
@@ -225,7 +227,9 @@ bool commit_changes(Commit *commit) {
     if (commit->loader->feed) a.replays = replay_filter_open(job->catalog.db, commit->table->id, commit->loader->feed);
     Text row;
     Step step;
-    while ((step = row_cursor_next_bytes(&cursor, &row, job->error)) == STEP_ROW && add_to_window(&a, row)) {
+    for (int64_t done = 1; (step = row_cursor_next_bytes(&cursor, &row, job->error)) == STEP_ROW; done++) {
+        bool taken = a.keys_differ ? apply_in_turn(&a, &(Pending){.row = row}) : add_to_window(&a, row);
+        if (!taken || (done % 4096 == 0 && !job_check(job))) break;
     }
     bool ok = step == STEP_END && apply_window(&a);
     map_free(&a.unsettled);

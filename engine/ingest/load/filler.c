@@ -45,12 +45,16 @@ bool filler_refuse_null(Filler *filler, int column) {
     return filler_fail(filler, column);
 }
 
-bool filler_give(Filler *filler, int column) {
+static inline bool give(Filler *filler, int column) {
     if (!filler->omitted[column])
         return FAIL(filler->reader.with.error, EINVAL, "the column %s is given twice",
                     filler->columns.items[column].name);
     filler->omitted[column] = false;
     return true;
+}
+
+bool filler_give(Filler *filler, int column) {
+    return give(filler, column);
 }
 
 bool filler_check_rounding(Filler *filler, int column, const Cell *cell) {
@@ -67,10 +71,10 @@ bool filler_check_rounding(Filler *filler, int column, const Cell *cell) {
                 EXCERPT(cell->text), TYPE_NAME(type));
 }
 
-bool filler_read_cell(Filler *filler, int column, const Cell *cell) {
+static inline bool read_cell(Filler *filler, int column, const Cell *cell) {
     Type type = filler->columns.items[column].type;
     Cell json;
-    TRY(filler_give(filler, column));
+    TRY(give(filler, column));
     if (type.kind == TYPE_VARIANT && filler->reader.format->dialect.format == FORMAT_TSV && cell->raw.data) {
         json = *cell;
         tsv_read_json(&filler->scratch, &json);
@@ -81,8 +85,12 @@ bool filler_read_cell(Filler *filler, int column, const Cell *cell) {
            filler_fail(filler, column);
 }
 
+bool filler_read_cell(Filler *filler, int column, const Cell *cell) {
+    return read_cell(filler, column, cell);
+}
+
 static inline bool take_field(Filler *filler, int input, const Cell *cell) {
-    if (input >= 0 && input < filler->columns.count) return filler_read_cell(filler, input, cell);
+    if (input >= 0 && input < filler->columns.count) return read_cell(filler, input, cell);
     PUSH(&filler->scratch, filler->others, (OtherField){input, cell});
     return true;
 }

@@ -99,7 +99,7 @@ static bool holds_data(const FileFormat *format, const Record *record) {
 Scan scanner_next(Scanner *scanner, Error *error) {
     const FileFormat *format = scanner->format;
     Record *record = &scanner->record;
-    Scan scan = scanner_skip_header(scanner, error);
+    Scan scan = scanner->next_line > format->skip_lines ? SCAN_RECORD : scanner_skip_header(scanner, error);
     while (scan == SCAN_RECORD) {
         Text text = scanner_rest(scanner);
         if (scanner->after_return && text.size) {
