@@ -340,3 +340,23 @@ PY
   published
   query 'SELECT * FROM seen ORDER BY v;' '1,a -9999999999999999999,b 3,c'
 }
+
+@test "a date of Parquet is loaded as a date, whatever DATE_FORMAT says of text" {
+  writes <<'PY'
+pq.write_table(pa.table({"D": [dt.date(2026, 1, 2)], "S": ["2026-01-02"]}), path)
+PY
+  query "CREATE TABLE t (d DATE, s DATE);
+         COPY INTO t FROM @s FILE_FORMAT = (TYPE = PARQUET DATE_FORMAT = 'YYYY-DD-MM') MATCH_BY_COLUMN_NAME = CASE_SENSITIVE;
+         SELECT * FROM t;" 2026-01-02,2026-02-01
+}
+
+@test "an Avro schema may be recursive, and a union may change its branch from batch to batch" {
+  writes <<'PY'
+import fastavro
+schema = {"type": "record", "name": "n", "fields": [{"name": "v", "type": ["int", "string"]}, {"name": "next", "type": ["null", "n"]}]}
+with open(path, "wb") as file:
+    fastavro.writer(file, schema, [{"v": 1, "next": None}] * 5000 + [{"v": "a", "next": {"v": 2, "next": None}}])
+PY
+  query 'CREATE FILE FORMAT f TYPE = AVRO; SELECT $1:v::STRING, $1:next.v, COUNT(*) FROM @s (FILE_FORMAT => f) GROUP BY ALL ORDER BY 1;' \
+    '1,,5000 a,2,1'
+}

@@ -5,24 +5,10 @@
 // minutes of offset plus 1440. Semi-structured values are JSON text.
 #include "frontends/server/arrow_stream.h"
 
+#include "base/format/arrow_ids.h"
 #include "base/waiter.h"
 #include "frontends/server/flatbuffer.h"
 #include "frontends/server/rowset.h"
-
-// The numbers and ids of Arrow's Schema.fbs and Message.fbs.
-typedef enum {
-    ARROW_INT = 2,
-    ARROW_FLOAT,
-    ARROW_BINARY,
-    ARROW_UTF8,
-    ARROW_BOOL,
-    ARROW_DECIMAL,
-    ARROW_DATE,
-    ARROW_STRUCT = 13
-} ArrowType;
-enum { VERSION_5 = 4, MESSAGE_SCHEMA = 1, MESSAGE_BATCH = 3, DOUBLE_PRECISION = 2, IN_DAYS = 0 };
-enum { MESSAGE_HEADER = 2, SCHEMA_FIELDS = 1, BATCH_NODES = 1, BATCH_BUFFERS };
-enum { FIELD_NAME = 0, FIELD_TYPE = 3, FIELD_CHILDREN = 5, FIELD_METADATA };
 
 typedef struct Array {
     const char *name;

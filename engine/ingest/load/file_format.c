@@ -170,7 +170,7 @@ static bool staged_format(Job *job, Options options, FileFormat *out) {
     bool vectorized = option_on(options, "USE_VECTORIZED_SCANNER", false);
     if (option_on(options, "BINARY_AS_TEXT", false) && !vectorized) out->binary = BINARY_UTF8;
     out->json_null_is_null = vectorized || !file_format_is_typed(out);
-    out->single_line &= ONE_OF(out->type, FILE_CSV, FILE_JSON);
+    out->local_instants = vectorized || option_on(options, "USE_LOGICAL_TYPE", false);
     if (compression && out->type != FILE_PARQUET) {
         if (!word_in(COMPRESSION_NAMES, compression))
             return JOB_FAIL(job, NOWHERE, "COMPRESSION = %s is only for Parquet", compression);

@@ -33,6 +33,7 @@ typedef struct {
     FileType type;
     Options options; // for the settings of one type alone
     Compression compression;
+    bool local_instants; // those of a typed file are shown in the session's time zone, and not in UTC
 
     // From bytes to records.
     const char *encoding;

@@ -189,10 +189,10 @@ static bool read_file(Mirror *m, const MirroredFile *file, Rows *out) {
     Job *job = &m->job;
     const Iceberg *iceberg = m->context;
     SCOPED_READER(reader);
-    int lines = arrow_read(job, arena_printf(job->arena, "\"do\":\"read_iceberg\",%s,\"file\":%s", iceberg->request,
-                                             arrow_string(job->arena, file->key)));
-    TRY(lines >= 0);
-    reader_open_json(&reader, job, &iceberg->format, lines);
+    int batches = arrow_read(job, arena_printf(job->arena, "\"do\":\"read_iceberg\",%s,\"file\":%s", iceberg->request,
+                                               arrow_string(job->arena, file->key)));
+    TRY(batches >= 0);
+    reader_open_batches(&reader, job, &iceberg->format, batches);
     return mapping_add_rows(iceberg->mapping, &reader, out);
 }
 

@@ -78,15 +78,6 @@ const char *arrow_string(Arena *arena, const char *text) {
     return text ? text_copy(arena, text_in(&out)).data : "null";
 }
 
-const char *arrow_options(Job *job, const FileFormat *format) {
-    bool vectorized = option_on(format->options, "USE_VECTORIZED_SCANNER", false);
-    const char *logical = vectorized ? "TRUE" : option_text(format->options, "USE_LOGICAL_TYPE");
-    return arena_printf(job->arena, "\"binary_as_text\":%d,\"vectorized\":%d,\"logical_types\":%s,\"zone\":%s",
-                        format->binary == BINARY_UTF8, vectorized,
-                        logical ? text_lower_ascii(job->arena, text_of(logical)) : "null",
-                        arrow_string(job->arena, session_parameter(job->session, job->arena, "TIMEZONE")));
-}
-
 int arrow_read(Job *job, const char *request) {
     Text reply;
     int output = scratch_open(store_scratch(job->firn->store), job->error);

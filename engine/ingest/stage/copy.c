@@ -12,7 +12,7 @@
 
 enum { PIPE_ERRORS_KEPT = 1000 }; // of each file, since nobody is there to stop a pipe that loads only bad ones
 
-static bool note_error(Copy *c, FileLoad *load, const FileReader *reader, const char *column) {
+static bool note_error(Copy *c, FileLoad *load, FileReader *reader, const char *column) {
     Job *job = c->job;
     if (job->error->code == ECANCELED || job->error->code == ETIMEDOUT) return false;
     if (c->wanted_rows || (c->on_error == ON_ERROR_ABORT && !c->validation)) return reader_fail(reader, c->place.label);
@@ -23,7 +23,6 @@ static bool note_error(Copy *c, FileLoad *load, const FileReader *reader, const 
     }
     if (c->request->pipe && load->errors > PIPE_ERRORS_KEPT) return true;
     SCOPED_ARENA(arena);
-    Text raw = reader->scanner.record.text;
     Value row[] = {value_string(arena_text(&arena, job->error->message)),
                    value_string(arena_printf(&arena, "%s%s", c->place.label, load->file.path)),
                    value_time(reader->scanner.line),
@@ -35,7 +34,7 @@ static bool note_error(Copy *c, FileLoad *load, const FileReader *reader, const 
                    value_string(column),
                    value_time(reader->number),
                    value_time(reader->scanner.line),
-                   value_text((Text){raw.data, utf8_valid_prefix(raw)})};
+                   value_text(reader_record_text(reader))};
     return rows_add(c->errors, row, job->error);
 }
 

@@ -3,8 +3,8 @@
 
 #include "base/format/document.h"
 #include "base/value/json.h"
-#include "ingest/stage/arrow.h"
 #include "ingest/stage/stage.h"
+#include "ingest/stage/typed.h"
 
 static bool add_declared(Inference *inference, const Column *declared, Error *error) {
     int count = inference->columns.count;
@@ -16,25 +16,13 @@ static bool add_declared(Inference *inference, const Column *declared, Error *er
     return true;
 }
 
-static bool observe_parquet(Inference *inference, const FileReader *reader) {
-    Job *job = reader->job;
-    Text reply, list, parts[3];
-    TRY(reader->descriptor >= 0 &&
-        arrow_ask(job,
-                  arena_printf(job->arena, "\"do\":\"describe_parquet\",\"file\":\"%s\",%s",
-                               arrow_path(job->arena, reader->descriptor), arrow_options(job, inference->format)),
-                  &reply));
-    json_member(reply, text_of("columns"), &list);
-    for (JsonCursor at = json_open(list); json_next(&at);) {
-        ColumnSpecs parsed = {0};
-        for (int i = 0; i < COUNT_OF(parts); i++) json_element(at.value, i, &parts[i]);
-        Text type = json_string(job->arena, parts[1]);
-        TRY(parse_only_columns(job->arena, arena_printf(job->arena, "(c %.*s)", (int)type.size, type.data), &parsed,
-                               job->error));
-        Column column = {.name = text_copy(job->arena, json_string(job->arena, parts[0])).data,
-                         .type = parsed.items[0].type,
-                         .not_null = !text_is(parts[2], "true")};
-        TRY(add_declared(inference, &column, job->error));
+static bool observe_parquet(Inference *inference, FileReader *reader) {
+    reader->only_types = true;
+    TRY(reader_next(reader) == READ_END);
+    FOR_EACH (field, reader->batches.records.children) {
+        Column column = {
+            .name = field->name.data, .type = typed_column_type(reader->format, field), .not_null = !field->nullable};
+        TRY(add_declared(inference, &column, reader->job->error));
     }
     return true;
 }

@@ -2,7 +2,7 @@
 #include "ingest/stage/mapping.h"
 
 #include "base/value/json.h"
-#include "base/value/type_detail.h"
+#include "ingest/stage/typed.h"
 
 static void mapping_free(void *mapping) {
     filler_free(&((Mapping *)mapping)->filler);
@@ -84,36 +84,6 @@ bool mapping_finish(Mapping *m) {
     return !m->binder.plan.writes || JOB_FAIL(m->job, NOWHERE, "a function that changes the store cannot be used here");
 }
 
-// Gives back the fields that a typed file's structs leave out for being NULL, since a structured OBJECT needs them all.
-static Text with_null_fields(Mapping *m, Type type, Text json) {
-    DetailKind kind = type_detail_kind(type);
-    if (!type_is_structured(type) || json_kind(json) != (type.kind == TYPE_ARRAY ? JSON_ARRAY : JSON_OBJECT))
-        return json;
-    JsonMembers members = {0};
-    Texts elements = {0};
-    for (JsonCursor at = json_open(json); json_next(&at);) {
-        const TypeMember *field =
-            kind == DETAIL_OBJECT ? type_member(type, json_string(&m->filler.scratch, at.key)) : NULL;
-        Type inner = field ? field->type : kind == DETAIL_OBJECT ? type_of(TYPE_NULL) : type_element(type).type;
-        Text part = with_null_fields(m, inner, at.value);
-        if (at.object)
-            PUSH(&m->filler.scratch, members, (JsonMember){at.key, part});
-        else
-            PUSH(&m->filler.scratch, elements, part);
-    }
-    if (kind == DETAIL_OBJECT)
-        FOR_EACH (field, type.detail->members)
-            if (!json_member(json, text_of(field->name), &(Text){0}))
-                PUSH(&m->filler.scratch, members,
-                     (JsonMember){json_of_text(&m->filler.scratch, text_of(field->name)), text_of("null")});
-    SCOPED_BUFFER(out);
-    if (type.kind == TYPE_ARRAY)
-        json_add_array(&out, elements.items, elements.count);
-    else
-        json_add_object(&out, members, m->job->error); // no key can be there twice
-    return text_copy(&m->filler.scratch, text_in(&out));
-}
-
 static bool lay_out_header(Mapping *m, FileReader *reader) {
     Layout layout = {.has_header = true};
     bool any = false;
@@ -154,7 +124,7 @@ static bool compute(Mapping *m, int column, Value *value) {
     Type to = m->table->columns.items[column].type;
     TRY(expr_eval(&(Eval){m->job, &m->filler.scratch, m->values}, expr, value));
     if (!value->null && expr->type.kind == TYPE_VARIANT && file_format_is_typed(m->format))
-        value->text = with_null_fields(m, to, value->text);
+        value->text = typed_with_nulls(&m->filler.reader.with, to, value->text);
     return field_convert(&m->filler.reader, expr->type, to, value);
 }
 
@@ -165,11 +135,8 @@ bool mapping_apply(Mapping *m, FileReader *reader) {
     if (m->values && m->value_slot) TRY(whole_record(m, reader, &m->values[m->value_slot]));
     if (m->by_name && reader->header.count && !reader->layout.has_header) TRY(lay_out_header(m, reader));
     if (m->by_name && file_format_is_typed(m->format))
-        FOR_EACH (cell, reader->scanner.record.cells) {
-            int column = cell->key.data ? filler_find(filler, cell->key) : -1;
-            if (column >= 0) cell->text = with_null_fields(m, filler->inputs.items[column].type, cell->text);
-        }
-    if (m->by_name || m->layout.columns.count)
+        TRY(typed_fill(filler, &reader->batches.records, reader->batches.row));
+    else if (m->by_name || m->layout.columns.count)
         TRY(filler_read_record(filler, &reader->scanner.record, m->by_name ? &reader->layout : &m->layout));
     for (int i = 0; i < filler->columns.count; i++) {
         const Column *column = &m->table->columns.items[i];

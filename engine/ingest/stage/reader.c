@@ -4,6 +4,7 @@
 #include "base/format/document.h"
 #include "base/value/json.h"
 #include "ingest/stage/arrow.h"
+#include "ingest/stage/typed.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -11,7 +12,7 @@
 enum { PIECE = 1 << 18 };
 
 void reader_open(FileReader *r, Job *job, const FileFormat *format, const Place *place, const StagedFile *file) {
-    *r = (FileReader){.job = job, .format = format, .file = *file, .converted = -1};
+    *r = (FileReader){.job = job, .format = format, .file = *file, .batches.descriptor = -1};
     scanner_start(&r->scanner, format);
     r->name = arena_printf(&r->arena, "%s%s", place->within, file->path);
     r->descriptor = storage_open(&place->storage, file->path, job->error);
@@ -22,16 +23,15 @@ void reader_open(FileReader *r, Job *job, const FileFormat *format, const Place 
     if (r->descriptor < 0) r->trouble = READ_BROKEN;
 }
 
-void reader_open_json(FileReader *r, Job *job, const FileFormat *format, int descriptor) {
-    *r = (FileReader){.job = job, .format = format, .name = "", .descriptor = descriptor, .converted = -1};
-    scanner_start(&r->scanner, format);
-    r->codec = codec_reading(descriptor, COMPRESSION_NONE);
+void reader_open_batches(FileReader *r, Job *job, const FileFormat *format, int descriptor) {
+    *r = (FileReader){.job = job, .format = format, .name = "", .descriptor = -1, .batches.descriptor = descriptor};
 }
 
 void reader_close(FileReader *r) {
     codec_free(r->codec);
     close_at(&r->descriptor);
-    close_at(&r->converted);
+    close_at(&r->batches.descriptor);
+    arrow_reader_free(&r->batches);
     scanner_free(&r->scanner);
     xml_reader_free(r->xml);
     buffer_free(&r->piece);
@@ -53,7 +53,7 @@ static bool decompress(FileReader *r, int into) {
     return true;
 }
 
-// The helper makes JSON Lines of the binary formats.
+// The helper makes Arrow of the binary formats.
 static Reading convert(FileReader *r, Compression compression) {
     Job *job = r->job;
     const char *action = r->format->type == FILE_PARQUET ? "parquet" : r->format->type == FILE_ORC ? "orc" : "avro";
@@ -61,12 +61,14 @@ static Reading convert(FileReader *r, Compression compression) {
                 compression == COMPRESSION_NONE ? -1 : scratch_open(store_scratch(job->firn->store), job->error));
     if (compression != COMPRESSION_NONE && (plain < 0 || !decompress(r, plain)))
         return plain < 0 ? READ_FAILED : READ_BROKEN;
-    r->converted = arrow_read(job, arena_printf(&r->arena, "\"do\":\"read_%s\",\"file\":\"%s\",%s", action,
-                                                arrow_path(&r->arena, plain < 0 ? r->descriptor : plain),
-                                                arrow_options(job, r->format)));
-    if (r->converted < 0) return job->error->code == EINVAL ? READ_BROKEN : READ_FAILED;
-    codec_free(r->codec);
-    r->codec = codec_reading(r->converted, COMPRESSION_NONE);
+    bool vectorized = option_on(r->format->options, "USE_VECTORIZED_SCANNER", false);
+    bool logical = vectorized || option_on(r->format->options, "USE_LOGICAL_TYPE", true);
+    r->batches.descriptor = arrow_read(
+        job, arena_printf(&r->arena,
+                          "\"do\":\"read_%s\",\"file\":\"%s\",\"vectorized\":%d,\"logical_types\":%d,\"only_types\":%d",
+                          action, arrow_path(&r->arena, plain < 0 ? r->descriptor : plain), vectorized, logical,
+                          r->only_types));
+    if (r->batches.descriptor < 0) return job->error->code == EINVAL ? READ_BROKEN : READ_FAILED;
     return READ_RECORD;
 }
 
@@ -138,6 +140,32 @@ static Reading next_record(FileReader *r) {
     return READ_RECORD;
 }
 
+static bool make_variant(FileReader *r, Error *error) {
+    Record *record = &r->scanner.record;
+    Conversion with = {&record->arena, r->job->zone, error};
+    TRY(typed_json(r->format, &with, &r->batches.records, r->batches.row, &record->text));
+    PUSH(&record->list_arena, record->cells, (Cell){.text = record->text, .quoted = true});
+    return true;
+}
+
+static Reading next_typed_record(FileReader *r) {
+    Record *record = &r->scanner.record;
+    bool ended;
+    if (!arrow_reader_next(&r->batches, &ended, r->job->error)) return READ_FAILED;
+    if (ended) return READ_END;
+    if (record->arena.used) arena_reset(&record->arena);
+    record->cells.count = 0;
+    record->text = text_of("");
+    r->scanner.line++;
+    return r->format->dialect.splits_objects || make_variant(r, r->job->error) ? READ_RECORD : READ_BAD;
+}
+
+Text reader_record_text(FileReader *r) {
+    if (r->batches.records.length && !r->scanner.record.cells.count) make_variant(r, &(Error){0});
+    Text text = r->scanner.record.text;
+    return (Text){text.data, utf8_valid_prefix(text)};
+}
+
 static Reading read_header(FileReader *r) {
     Reading reading = next_record(r);
     if (reading != READ_RECORD) return reading == READ_BAD ? READ_BROKEN : reading;
@@ -147,9 +175,9 @@ static Reading read_header(FileReader *r) {
 
 Reading reader_next(FileReader *r) {
     if (r->trouble) return r->trouble;
-    Reading reading = r->codec ? READ_RECORD : start(r);
+    Reading reading = r->codec || r->batches.descriptor >= 0 ? READ_RECORD : start(r);
     if (reading == READ_RECORD && r->format->parse_header && !r->header.count) reading = read_header(r);
-    if (reading == READ_RECORD) reading = next_record(r);
+    if (reading == READ_RECORD) reading = file_format_is_typed(r->format) ? next_typed_record(r) : next_record(r);
     r->number += reading != READ_END;
     return r->number % 4096 || job_check(r->job) ? reading : READ_FAILED;
 }

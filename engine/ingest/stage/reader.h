@@ -1,6 +1,7 @@
 // A staged file, a record at a time.
 #pragma once
 
+#include "base/format/arrow_reader.h"
 #include "base/value/xml.h"
 #include "ingest/load/layout.h"
 #include "ingest/load/scanner.h"
@@ -20,14 +21,16 @@ typedef struct {
     const FileFormat *format;
     const char *name, *digest; // METADATA$FILENAME; the other is NULL until it is wanted
     StagedFile file;
-    int descriptor, converted;
+    int descriptor;
     Reading trouble; // of opening it
 
     Codec *codec;
     Buffer piece;
-    XmlReader *xml;  // which makes JSON of the text
-    Scanner scanner; // whose record has the fields of CSV, or else one cell of JSON or its members
-    int64_t number;  // of the record
+    XmlReader *xml;      // which makes JSON of the text
+    Scanner scanner;     // whose record has the fields of CSV, or else one cell of JSON or its members
+    ArrowReader batches; // of a typed file, whose record has no cell where the format splits objects
+    bool only_types;     // no record of Parquet is wanted, but only the batches' types
+    int64_t number;      // of the record
     TextList header;
     Layout layout; // for the header; it is the caller who sets it
     Arena arena;
@@ -35,12 +38,13 @@ typedef struct {
 
 // A file that cannot be opened is broken at its first read.
 void reader_open(FileReader *reader, Job *job, const FileFormat *format, const Place *place, const StagedFile *file);
-void reader_open_json(FileReader *reader, Job *job, const FileFormat *format,
-                      int descriptor); // the helper's; it takes the descriptor
+void reader_open_batches(FileReader *reader, Job *job, const FileFormat *format,
+                         int descriptor); // the helper's; it takes the descriptor
 void reader_close(FileReader *reader);
-#define SCOPED_READER(name) CLEANUP(reader_close) FileReader name = {.descriptor = -1, .converted = -1}
+#define SCOPED_READER(name) CLEANUP(reader_close) FileReader name = {.descriptor = -1, .batches.descriptor = -1}
 
 Reading reader_next(FileReader *reader);       // the job's error says what was wrong
+Text reader_record_text(FileReader *reader);   // as far as it can be shown
 const char *reader_digest(FileReader *reader); // NULL if the file cannot be read
 
 // Fails the job with the reader's trouble, naming the file and the line.

@@ -2,7 +2,7 @@
 
 "do" names a function below. A reply is what that returns, {"error"}, or {"missing"} if a library is.
 Rows come from the daemon in the file "rows", an array for each line, with "columns" to describe them.
-They go to it in the file "output", an object for each line.
+They go to it in the file "output", as Arrow's streams.
 """
 
 from __future__ import annotations
@@ -63,6 +63,11 @@ def parquet_type(column: Any) -> Any:
     return arrow_type(column, column["wide"], "ns" if column["nanoseconds"] else "us")
 
 
+def timestamp_text(nanoseconds: int) -> str:
+    seconds, fraction = divmod(nanoseconds, 10**9)
+    return f"{datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=seconds)}.{fraction:09}"
+
+
 def converter(column: Any, to: Any) -> Callable[[Any], Any] | None:
     """From a value as the daemon sends it, which is not NULL, to what pyarrow takes. None if they are the same."""
     import pyarrow as pa
@@ -85,7 +90,7 @@ def converter(column: Any, to: Any) -> Callable[[Any], Any] | None:
     if getattr(to, "unit", "") == "us":
         return lambda value: value // 1000
     if column["type"].startswith("TIMESTAMP") and to == pa.string():
-        return lambda value: reading.timestamp_text(value, 9) + ("" if column["type"].endswith("NTZ") else reading.UTC)
+        return lambda value: timestamp_text(value) + ("" if column["type"].endswith("NTZ") else " +0000")
     others: dict[str, Callable[[Any], Any]] = {"BINARY": bytes.fromhex, "BOOLEAN": bool, "FLOAT": float}
     return others.get(column["type"])
 
@@ -103,27 +108,20 @@ def read_rows(request: Any, schema: Any) -> Iterator[Any]:
             yield pa.record_batch(list(arrays), schema=schema)
 
 
-def parquet_options(request: Any) -> Any:
-    return reading.Options(request["binary_as_text"], request["vectorized"], request["logical_types"], request["zone"])
-
-
 def read_parquet(request: Any) -> dict[str, Any]:
-    reading.write_lines(reading.parquet_lines(request["file"], parquet_options(request)), request["output"])
+    options = reading.Options(bool(request["vectorized"]), bool(request["logical_types"]))
+    reading.write_records(reading.parquet_records(request["file"], options, request["only_types"]), request["output"])
     return {}
 
 
 def read_orc(request: Any) -> dict[str, Any]:
-    reading.write_lines(reading.orc_lines(request["file"]), request["output"])
+    reading.write_records(reading.orc_records(request["file"]), request["output"])
     return {}
 
 
 def read_avro(request: Any) -> dict[str, Any]:
-    reading.write_lines(reading.avro_lines(request["file"]), request["output"])
+    reading.write_records(reading.avro_records(request["file"]), request["output"])
     return {}
-
-
-def describe_parquet(request: Any) -> dict[str, Any]:
-    return {"columns": reading.parquet_columns(request["file"], parquet_options(request))}
 
 
 def write_parquet(request: Any) -> dict[str, Any]:
@@ -334,7 +332,7 @@ def read_iceberg(request: Any, known: dict[str, Any] = {}) -> dict[str, Any]:  #
     scan = ArrowScan(table.metadata, table.io, table.schema(), AlwaysTrue())
     # The deleted rows are read too, so that each row has its place in the file.
     batches = scan.to_record_batches([FileScanTask(tasks[request["file"]].file)])
-    reading.write_lines(reading.batch_lines(batches), request["output"])
+    reading.write_records(reading.batch_records(batches), request["output"])
     return {}
 
 
@@ -348,7 +346,6 @@ def find_libraries(request: Any) -> dict[str, Any]:
 def answer(request: Any) -> dict[str, Any]:
     actions = (
         find_libraries,
-        describe_parquet,
         read_parquet,
         read_orc,
         read_avro,
