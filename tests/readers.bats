@@ -40,6 +40,11 @@ both_refuse() {
   each_gives jsonl "$BY_NAME" 'n, v:a' 1,2
 }
 
+@test "an empty object is a value of a table of one VARIANT" {
+  table 'v VARIANT' 'TYPE = JSON' '{}\n'
+  each_gives jsonl '' v '{}'
+}
+
 @test "NULL_IF is for a field as it is written, so an escaped one is text" {
   table 'n INT, v VARCHAR' "ESCAPE_UNENCLOSED_FIELD = '^' NULL_IF = ('^N')" '1,^N\n2,^^N\n'
   each_gives csv '' 'n, v' '1, 2,^N'

@@ -255,7 +255,7 @@ static bool names_only_columns(Loader *loader, const Record *record) {
 
 static bool read_whole_json(Loader *loader, Error *error) {
     Record *record = &loader->file.scanner.record;
-    Cell cell = record->cells.items[0];
+    Cell cell = record->is_object ? (Cell){.quoted = true} : record->cells.items[0];
     if (record->is_object)
         TRY((loader->file.format.dialect.keeps_last ? json_parse_keeping_last : json_parse)(
             &loader->filler.scratch, record->text, &cell.text, error));
