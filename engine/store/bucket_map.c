@@ -3,76 +3,211 @@
 
 #include "store/db.h"
 
-enum { SLOTS = 32, HEAD = 3 };
+enum {
+    BUCKET_SIZE = 1600,          // SQLite keeps about 2,000 bytes of a memo on its page
+    MOST_HELD = 8 * BUCKET_SIZE, // before what is held is split
+};
+
+// Every bucket's key starts with the first, and is less than the second.
+#define PREFIX ((Text){"\xff\0", 2})
+#define BEYOND ((Text){"\xff\1", 2})
 
 BucketMap bucket_map_open(Db *db, int64_t object, int part) {
     return (BucketMap){.memo = memo_open(db, object, part)};
 }
 
+static size_t write_size(char *out, size_t size) {
+    size_t count = 0;
+    for (; size >= 0x80; size >>= 7) out[count++] = (char)(size | 0x80);
+    out[count] = (char)size;
+    return count + 1;
+}
+
+static size_t read_size(Text bytes, size_t *at) {
+    size_t size = 0;
+    for (int shift = 0; *at < bytes.size && shift < 64; shift += 7) {
+        unsigned char byte = (unsigned char)bytes.data[(*at)++];
+        size |= (size_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) break;
+    }
+    return size;
+}
+
+// Reads the member that starts at `at`, and gives where it ends.
+static inline size_t member_at(const BucketMap *map, size_t at, Member *member) {
+    Text bytes = text_in(&map->members);
+    size_t key_size = read_size(bytes, &at);
+    size_t value_size = read_size(bytes, &at);
+    member->key = (Text){bytes.data + at, MIN(key_size, bytes.size - at)};
+    at += member->key.size;
+    member->value = (Text){bytes.data + at, MIN(value_size, bytes.size - at)};
+    return at + member->value.size;
+}
+
+static void set(Buffer *buffer, Text bytes) {
+    buffer->size = 0;
+    buffer_add(buffer, bytes.data, bytes.size);
+}
+
+// The key of a memo that ends with that member.
+static Text name_of(Buffer *out, Text key) {
+    set(out, PREFIX);
+    buffer_add(out, key.data, key.size);
+    return text_in(out);
+}
+
+static Text last_key(const BucketMap *map) {
+    return text_from(text_in(&map->name), PREFIX.size);
+}
+
+// Writes what is held as buckets of even size.
 static void put_back(BucketMap *map) {
-    if (map->changed && map->members.size) memo_put(&map->memo, text_in(&map->key), text_in(&map->members));
-    if (map->changed && !map->members.size) memo_remove(&map->memo, text_in(&map->key));
-    map->held = map->changed = false;
+    size_t size = map->members.size;
+    size_t share = size / (size / BUCKET_SIZE + 1);
+    bool replaced = !map->name.size;
+    for (size_t start = 0, end = 0; map->changed && start < size; start = end) {
+        Member last;
+        do end = member_at(map, end, &last);
+        while (end < size && end - start <= share);
+        Text name = name_of(&map->scratch, last.key);
+        memo_put(&map->memo, name, (Text){map->members.data + start, end - start});
+        replaced |= text_equal(name, text_in(&map->name));
+    }
+    if (map->changed && !replaced) memo_remove(&map->memo, text_in(&map->name));
+    map->held = false;
+    map->changed = false;
 }
 
 void bucket_map_close(BucketMap *map) {
     put_back(map);
     memo_close(&map->memo);
-    buffer_free(&map->key);
-    buffer_free(&map->members);
+    Buffer *buffers[] = {&map->members, &map->name, &map->low, &map->scratch};
+    for (int i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
 }
 
-// Makes the key's bucket the one held, and gives the key's slot in it.
-static int hold(BucketMap *map, Text key) {
-    size_t last = key.size - 1;
-    int slot = key.size ? (unsigned char)key.data[last] % SLOTS : 0;
-    if (map->held && map->key.size == key.size &&
-        (!key.size || (map->key.data[last] + slot == key.data[last] && !memcmp(map->key.data, key.data, last))))
-        return slot;
-    put_back(map);
-    map->key.size = map->members.size = 0;
-    buffer_add(&map->key, key.data, key.size);
-    if (key.size) map->key.data[last] = (char)(key.data[last] - slot);
-    memo_read(&map->memo, text_in(&map->key), &map->members);
+// Holds the first bucket that ends at or after the key, or the last that ends before it. The place is at its start.
+static bool load(BucketMap *map, Text key, bool before) {
+    Text name = name_of(&map->scratch, key);
+    CLEANUP(memo_cursor_close)
+    MemoCursor cursor = memo_range(&map->memo, before ? PREFIX : name, before ? name : BEYOND, before);
+    Text members;
+    if (!memo_cursor_next(&cursor, &members)) return false;
+    set(&map->members, members);
+    Member member = {0};
+    member_at(map, 0, &member);
+    set(&map->low, member.key);
+    for (size_t at = 0; at < members.size;) at = member_at(map, at, &member);
+    name_of(&map->name, member.key);
+    map->at = 0;
     map->held = true;
-    return slot;
+    map->open_ended = false;
+    return true;
 }
 
-// The value of the member that starts at `at`.
-static Text value_at(const Buffer *members, size_t at) {
-    const unsigned char *head = (const unsigned char *)members->data + at;
-    return (Text){members->data + at + HEAD, MIN((size_t)(head[1] | head[2] << 8), members->size - at - HEAD)};
+// A key beyond all others belongs to the last bucket.
+static void hold(BucketMap *map, Text key) {
+    put_back(map);
+    if (!load(map, key, false)) {
+        if (!load(map, key, true)) {
+            map->members.size = map->name.size = map->low.size = map->at = 0;
+            map->held = true;
+        }
+        map->open_ended = true;
+    }
+    if (text_compare(key, text_in(&map->low)) < 0) set(&map->low, key);
 }
 
-// Where the slot's member starts, or the end.
-static size_t find(const Buffer *members, int slot) {
-    for (size_t at = 0; at + HEAD <= members->size; at += HEAD + value_at(members, at).size)
-        if (members->data[at] == slot) return at;
-    return members->size;
+// Moves the place on to the key, and gives whether what is held could have it.
+static bool advance(BucketMap *map, Text key) {
+    while (map->at < map->members.size) {
+        Member member;
+        size_t end = member_at(map, map->at, &member);
+        if (text_compare(member.key, key) >= 0) return true;
+        map->prior = map->at;
+        map->at = end;
+    }
+    return map->open_ended || text_compare(key, last_key(map)) <= 0;
 }
 
-static void cut(BucketMap *map, size_t at) {
-    Buffer *members = &map->members;
-    size_t size = HEAD + value_at(members, at).size;
-    memmove(members->data + at, members->data + at + size, members->size - at - size);
-    members->size -= size;
-    map->changed = true;
+void bucket_map_seek(BucketMap *map, Text key) {
+    if (map->held && map->at) {
+        Member prior;
+        member_at(map, map->prior, &prior);
+        if (text_compare(prior.key, key) >= 0) map->at = 0;
+    }
+    if (map->held && (map->at || text_compare(key, text_in(&map->low)) >= 0) && advance(map, key)) return;
+    hold(map, key);
+    advance(map, key);
+}
+
+bool bucket_map_step(BucketMap *map, Member *member) {
+    assert(map->held);
+    if (map->at == map->members.size && !map->open_ended) {
+        SCOPED_BUFFER(next);
+        set(&next, last_key(map));
+        buffer_char(&next, 0);
+        bucket_map_seek(map, text_in(&next));
+    }
+    if (map->at == map->members.size) return false;
+    map->prior = map->at;
+    map->at = member_at(map, map->at, member);
+    return true;
+}
+
+bool bucket_map_step_back(BucketMap *map, Member *member) {
+    assert(map->held);
+    size_t end = map->at;
+    if (!end) {
+        put_back(map);
+        if (!load(map, text_in(&map->low), true)) return false;
+        end = map->members.size;
+    }
+    map->at = 0;
+    for (size_t next; (next = member_at(map, map->at, member)) < end; map->at = next) map->prior = map->at;
+    return true;
+}
+
+// Gives the key's value, and the size of its member, which starts at the place.
+static size_t find(BucketMap *map, Text key, Text *value) {
+    bucket_map_seek(map, key);
+    Member member;
+    size_t size = member_at(map, map->at, &member) - map->at;
+    bool found = size && text_equal(member.key, key);
+    *value = found ? member.value : text_of("");
+    return found ? size : 0;
 }
 
 Text bucket_map_get(BucketMap *map, Text key) {
-    size_t at = find(&map->members, hold(map, key));
-    return at < map->members.size ? value_at(&map->members, at) : text_of("");
+    Text value;
+    find(map, key, &value);
+    return value;
 }
 
-void bucket_map_put(BucketMap *map, Text key, Text value) {
-    assert(value.size <= UINT16_MAX);
-    int slot = hold(map, key);
-    size_t at = find(&map->members, slot);
-    if (at < map->members.size) cut(map, at);
-    if (!value.size) return;
-    buffer_add(&map->members, (char[HEAD]){(char)slot, (char)value.size, (char)(value.size >> 8)}, HEAD);
-    buffer_add(&map->members, value.data, value.size);
+// Puts room for `size` bytes in the place of the `old_size` at `at`.
+static char *make_room(Buffer *buffer, size_t at, size_t old_size, size_t size) {
+    buffer_reserve(buffer, size);
+    char *room = buffer->data + at;
+    if (size != old_size) memmove(room + size, room + old_size, buffer->size - at - old_size);
+    buffer->size += size - old_size;
+    return room;
+}
+
+bool bucket_map_put(BucketMap *map, Text key, Text value) {
+    Text old;
+    size_t old_size = find(map, key, &old);
+    if (text_equal(old, value)) return old_size;
+    char head[2 * (sizeof(size_t) + 2)];
+    size_t head_size = write_size(head, key.size);
+    head_size += write_size(head + head_size, value.size);
+    char *room = make_room(&map->members, map->at, old_size, value.size ? head_size + key.size + value.size : 0);
+    if (value.size) {
+        room = mempcpy(room, head, head_size);
+        if (key.size) room = mempcpy(room, key.data, key.size);
+        memcpy(room, value.data, value.size);
+    }
     map->changed = true;
+    if (map->members.size > MOST_HELD) put_back(map);
+    return old_size;
 }
 
 static int64_t number_in(Text bytes) {
@@ -92,37 +227,52 @@ void bucket_map_put_int(BucketMap *map, Text key, int64_t value) {
     bucket_map_put(map, key, size ? (Text){bytes, size} : text_of(""));
 }
 
-// SQLite allows a scan to change or delete the row that it stands on.
 void bucket_map_prune(BucketMap *map, bool (*is_unwanted)(int64_t, void *), void *context) {
-    put_back(map);
-    CLEANUP(db_query_close) DbQuery scan = memo_scan(&map->memo);
-    while (db_next(&scan)) {
-        Text key = db_bytes(&scan, 0), members = db_bytes(&scan, 1);
-        map->key.size = map->members.size = 0;
-        buffer_add(&map->key, key.data, key.size);
-        buffer_add(&map->members, members.data, members.size);
-        for (size_t at = 0; at + HEAD <= map->members.size;) {
-            Text value = value_at(&map->members, at);
-            if (is_unwanted(number_in(value), context))
-                cut(map, at);
-            else
-                at += HEAD + value.size;
+    SCOPED_BUFFER(key);
+    bucket_map_seek(map, text_of(""));
+    for (Member member; bucket_map_step(map, &member);) {
+        if (!is_unwanted(number_in(member.value), context)) continue;
+        set(&key, member.key);
+        bucket_map_put_int(map, text_in(&key), 0);
+        bucket_map_seek(map, text_in(&key));
+    }
+}
+
+// Revisions 2 to 5 had a memo for the keys that differ only in their last five bits, under a key with those clear. Its
+// value has, for each: the bits in a byte, a size in two, and the number.
+static void adopt_slots(BucketMap *map, Text shared, Text slots) {
+    enum { HEAD = 3 };
+    SCOPED_BUFFER(key);
+    set(&key, shared);
+    while (slots.size > HEAD) {
+        Text number = {slots.data + HEAD, MIN((size_t)slots.data[1], slots.size - HEAD)};
+        if (key.size) key.data[key.size - 1] = (char)(shared.data[key.size - 1] + slots.data[0]);
+        bucket_map_put(map, text_in(&key), number);
+        slots = text_from(slots, HEAD + number.size);
+    }
+}
+
+static void adopt_part(BucketMap *map, int part) {
+    CLEANUP(memo_close) Memo old = memo_open(map->memo.db, map->memo.object, part);
+    CLEANUP(db_query_close) DbQuery scan = memo_scan(&old);
+    SCOPED_BUFFER(key);
+    SCOPED_BUFFER(slots);
+    for (bool first = true; db_next(&scan); first = false) {
+        set(&key, db_bytes(&scan, 0));
+        if (text_compare(text_in(&key), PREFIX) >= 0) return; // no earlier revision had such a key
+        if (part == map->memo.part) {
+            set(&slots, db_bytes(&scan, 1));
+            adopt_slots(map, text_in(&key), text_in(&slots));
+        } else {
+            int64_t number = db_int(&scan, 1);
+            if (first) memo_clear(&map->memo);
+            bucket_map_put_int(map, text_in(&key), number);
         }
-        put_back(map);
+        memo_remove(&old, text_in(&key));
     }
 }
 
 void bucket_map_adopt(BucketMap *map, int part) {
-    CLEANUP(memo_close) Memo plain = memo_open(map->memo.db, map->memo.object, part);
-    CLEANUP(db_query_close) DbQuery scan = memo_scan(&plain);
-    SCOPED_BUFFER(key);
-    for (bool first = true; db_next(&scan); first = false) {
-        int64_t value = db_int(&scan, 1);
-        Text found = db_bytes(&scan, 0);
-        key.size = 0;
-        buffer_add(&key, found.data, found.size);
-        if (first) memo_clear(&map->memo);
-        bucket_map_put_int(map, text_in(&key), value);
-        memo_remove(&plain, text_in(&key));
-    }
+    adopt_part(map, part);
+    adopt_part(map, map->memo.part);
 }

@@ -3,7 +3,7 @@
 
 #include "sql/plan/plan.h"
 
-enum { DELTA_REVISION = 5 }; // of identities and kept totals; a dynamic table made with another is rebuilt
+enum { DELTA_REVISION = 6 }; // of identities and kept totals; a dynamic table made with another is rebuilt
 
 // Fills `out` with bytes that differ where the `values` of the `parts` are distinct, and that sort as row ids do.
 // Dynamic tables keep them, so a change here needs a new DELTA_REVISION.
