@@ -1,15 +1,15 @@
-// A row's memo has its keys and its identity as the key (base/value/key.h), and the whole row as the value.
+// An arrangement is a map from a row's keys and its identity (base/value/key.h) to the whole row.
 //
 // An arrangement for a LIMIT has every row up to a horizon, which is kept under the empty key, and none beyond it. If
 // it has no horizon, it has all rows. Once too few are left before the horizon, the delta is exhausted.
 #include "base/value/key.h"
 #include "sql/delta/node.h"
 #include "sql/execute/cursor.h"
-#include "store/memo.h"
+#include "store/bucket_map.h"
 
 #include <errno.h>
 
-enum { SPARE_ROWS = 10000, WORTH_SORTING = 256 };
+enum { SPARE_ROWS = 10000 };
 
 static Arrangement *add(Delta *d, DeltaNode *node) {
     Arrangement *arrangement = NEW(d->arena, Arrangement);
@@ -60,23 +60,21 @@ const Arrangement *arrangement_for(const DeltaNode *node, const Probe *probe) {
 
 typedef struct {
     Delta *delta;
-    Memo memo;
+    BucketMap map;
     Rows *found;
     Value *row;
-    int key_count;
-    Buffer from, before;
+    Buffer from;
     Map gone; // identities of rows that do not count
 } Reading;
 
 static Reading reading_of(Delta *d, const DeltaNode *node, const Arrangement *arrangement) {
-    return (Reading){d, memo_open(d->job->catalog.db, d->owner, arrangement->part), rows_for(d, node->outputs),
-                     NEW_ARRAY(d->arena, Value, node->outputs.count), arrangement->keys.count};
+    return (Reading){d, bucket_map_open(d->job->catalog.db, d->owner, arrangement->part), rows_for(d, node->outputs),
+                     NEW_ARRAY(d->arena, Value, node->weighted.count)};
 }
 
 static void reading_free(Reading *r) {
-    memo_close(&r->memo);
+    bucket_map_close(&r->map);
     buffer_free(&r->from);
-    buffer_free(&r->before);
     map_free(&r->gone);
 }
 
@@ -88,15 +86,10 @@ static Text identity_in(const Reading *r) {
 // Adds the rows whose keys start with anything from `from` to `last`, until there are `most`.
 static bool read_range(Reading *r, Text from, Text last, int64_t most) {
     Job *job = r->delta->job;
-    r->before.size = 0;
-    buffer_add(&r->before, last.data, last.size);
-    buffer_repeat(&r->before, (char)0xff,
-                  (size_t)r->key_count + 1); // each key may be a NULL that sorts last; no identity is
-    CLEANUP(memo_cursor_close)
-    MemoCursor scan = memo_range(&r->memo, from.size ? from : (Text){"", 1}, text_in(&r->before), false);
-    Text bytes;
-    while (r->found->count != most && memo_cursor_next(&scan, &bytes)) {
-        row_decode(bytes, r->found->fields, r->row);
+    bucket_map_seek(&r->map, from.size ? from : (Text){"", 1});
+    for (Member member; r->found->count != most && bucket_map_step(&r->map, &member);) {
+        if (text_compare((Text){member.key.data, MIN(member.key.size, last.size)}, last) > 0) break;
+        row_decode(member.value, r->found->fields, r->row);
         if (!r->gone.count || !map_get(&r->gone, identity_in(r)))
             TRY(rows_add(r->found, r->row, job->error) && (r->found->count % 1024 || job_check(job)));
     }
@@ -106,18 +99,18 @@ static bool read_range(Reading *r, Text from, Text last, int64_t most) {
 // For the new side: what has gone is passed over, and all that has come is added.
 static bool start_side(Reading *r, DeltaNode *node, Side side) {
     TRY(side == OLD || node_settle(r->delta, node));
-    if (side == OLD || !node->difference.rows[OLD]) return true;
-    SCOPED_CURSOR(cursor, node->difference.rows[OLD]);
+    if (side == OLD || !node->change.rows || node->change.only_adds) return true;
+    SCOPED_CURSOR(cursor, node->change.rows);
     Step step;
     while ((step = row_cursor_next(&cursor, r->row, r->delta->job->error)) == STEP_ROW)
-        map_add(&r->gone, identity_in(r));
+        if (r->row[node->outputs.count].n == WENT) map_add(&r->gone, identity_in(r));
     return step == STEP_END;
 }
 
 static Rel *finish_side(Reading *r, const DeltaNode *node, Side side) {
-    const Rows *came = side == NEW ? node->difference.rows[NEW] : NULL;
-    TRY(!came || rows_append(r->found, came, r->delta->job->error));
-    return source_of_rows(r->delta, node, r->found);
+    Delta *d = r->delta;
+    Rel *came = side == NEW ? rel_on_side(d, node->outputs, node->change.rel, NEW) : NULL;
+    return rel_both(d, node->outputs, source_of_rows(d, node->outputs, r->found), came);
 }
 
 static bool read_keys(Reading *r, const Arrangement *arrangement, const Probe *probe) {
@@ -127,7 +120,9 @@ static bool read_keys(Reading *r, const Arrangement *arrangement, const Probe *p
         FOR_EACH (key, arrangement->keys) PUSH(d->arena, values, value_for(probe, key->expr));
     if (!values.count) return read_range(r, text_of(""), text_of(""), -1);
     Value *row = NEW_ARRAY(d->arena, Value, values.count);
-    SCOPED_PLAN_CURSOR(cursor, d->plan, distinct_keys(d, probe->keys, values));
+    Rel *keys = distinct_keys(d, probe->keys, values);
+    for (int i = 0; i < values.count; i++) values.items[i] = rel_column(d->plan, keys, i);
+    SCOPED_PLAN_CURSOR(cursor, d->plan, rel_sorted(d, keys, values));
     Step step;
     while ((step = cursor_next(cursor, row)) == STEP_ROW) {
         r->from.size = 0;
@@ -161,78 +156,48 @@ Rel *arranged_around(Delta *d, DeltaNode *node, const Arrangement *arrangement, 
 Rel *arranged_first(Delta *d, DeltaNode *node, const Arrangement *arrangement, Side side) {
     CLEANUP(reading_free) Reading r = reading_of(d, node, arrangement);
     TRY(start_side(&r, node, side) && (d->dry_run || read_range(&r, text_of(""), text_of(""), arrangement->first)));
-    d->exhausted = !d->dry_run && r.found->count < arrangement->first && memo_read(&r.memo, text_of(""), &r.from);
+    d->exhausted = !d->dry_run && r.found->count < arrangement->first && bucket_map_get(&r.map, text_of("")).size;
     return d->exhausted ? FAIL_NULL(d->job->error, ESTALE, NOWHERE, "too few of the first rows are kept")
                         : finish_side(&r, node, side);
 }
 
-// Adds an entry for each row: its key, its side, and on the new side its value.
-static bool add_entries(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rows *rows, Side side,
-                        Rows *entries) {
-    Rel *rel = project_outputs(d, source_of_rows(d, node, rows), node->outputs);
-    FOR_EACH (key, arrangement->keys) rel_add(d->plan, rel, key->expr->type, key->expr);
-    int count = node->outputs.count;
-    Value *row = NEW_ARRAY(d->arena, Value, rel->outputs.count);
-    SCOPED_BUFFER(key);
-    SCOPED_BUFFER(value);
-    SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
-    Step step;
-    while ((step = cursor_next(cursor, row)) == STEP_ROW) {
-        key.size = value.size = 0;
-        for (int i = 0; i < arrangement->keys.count; i++) {
-            const SortKey *by = &arrangement->keys.items[i];
-            key_encode_sorted(&key, by->expr->type, &row[count + i], by->direction.descending,
-                              by->direction.nulls_first);
-        }
-        key_encode(&key, node->outputs.items[count - 1].type, &row[count - 1]);
-        if (side == NEW) row_encode(&value, rows->fields, row);
-        TRY(rows_add(entries, (Value[]){value_text(text_in(&key)), value_int(side), value_text(text_in(&value))},
-                     d->job->error));
-    }
-    return step == STEP_END;
+Rel *in_arranged_order(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rel *change) {
+    SortKeys keys = {arrangement->keys.items, arrangement->keys.count, 0};
+    PUSH(d->arena, keys, (SortKey){node_identity(d, node), {.nulls_first = true}});
+    Rel *rel = project_outputs(d, change, node->weighted);
+    Expr *key = rel_add(d->plan, rel, type_of(TYPE_BINARY), position_from(d, keys));
+    return rel_sorted(d, rel, EXPRS(d->arena, key, weight_column(d)));
 }
 
-// With `cut`, the last of the rows is the horizon.
-static bool write_rows(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rows *const sides[2],
-                       bool cut) {
-    enum { KEY, SIDE, VALUE, COLUMNS };
-    Field fields[] = {{"", type_of(TYPE_BINARY)}, {"", type_of(TYPE_BOOLEAN)}, {"", type_of(TYPE_BINARY)}};
-    SCOPED_ROWS(entries, job_rows(d->job, (Fields){fields, COLUMNS}));
-    for (Side side = OLD; side <= NEW; side++)
-        TRY(!sides[side] || add_entries(d, node, arrangement, sides[side], side, entries));
-    Rel *rel =
-        rel_passing(d->plan, REL_SORT, rel_source(d->plan, (RowSource){.fields = entries->fields, .rows = entries}));
-    for (int i = KEY; i <= SIDE && entries->count >= WORTH_SORTING; i++)
-        PUSH(d->arena, rel->order, (SortKey){rel_column(d->plan, rel, i)});
-
-    CLEANUP(memo_close) Memo memo = memo_open(d->job->catalog.db, d->owner, arrangement->part);
-    SCOPED_BUFFER(horizon);
-    bool bounded = memo_read(&memo, text_of(""), &horizon);
-    Value entry[COLUMNS];
-    SCOPED_PLAN_CURSOR(cursor, d->plan, rel);
+// The row with the number `horizon`, from 1, is made the horizon.
+static bool write_rows(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rel *change, int64_t horizon) {
+    CLEANUP(reading_free) Reading r = reading_of(d, node, arrangement);
+    Text bound = text_copy(d->arena, bucket_map_get(&r.map, text_of("")));
+    Value *row = NEW_ARRAY(d->arena, Value, node->weighted.count + 1);
+    SCOPED_BUFFER(bytes);
+    SCOPED_PLAN_CURSOR(cursor, d->plan, in_arranged_order(d, node, arrangement, change));
     Step step;
-    for (int64_t done = 1; (step = cursor_next(cursor, entry)) == STEP_ROW; done++) {
-        if (bounded && text_compare(entry[KEY].text, text_in(&horizon)) > 0) continue;
-        if (entry[SIDE].n == NEW)
-            memo_put(&memo, entry[KEY].text, entry[VALUE].text);
-        else if (!memo_remove(&memo, entry[KEY].text))
+    for (int64_t number = 1; (step = cursor_next(cursor, row)) == STEP_ROW; number++) {
+        Text key = row[node->weighted.count].text;
+        bool came = row[node->outputs.count].n == CAME;
+        if (bound.size && text_compare(key, bound) > 0) break;
+        bytes.size = 0;
+        if (came) row_encode(&bytes, r.found->fields, row);
+        if (!bucket_map_put(&r.map, key, text_in(&bytes)) && !came)
             return fail_inconsistent(d->job, "a row that has gone was not among those kept");
-        if (cut && done == entries->count) memo_put(&memo, text_of(""), entry[KEY].text);
+        if (number == horizon) bucket_map_put(&r.map, text_of(""), key);
     }
-    return step == STEP_END;
+    return step != STEP_FAILED;
 }
 
 bool arrangement_start(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rows *rows) {
-    return write_rows(d, node, arrangement, (Rows *[2]){NULL, rows},
-                      arrangement->first && rows->count == arrangement_reach(arrangement));
+    Rel *change = rel_weighed(d, node->outputs, source_of_rows(d, node->outputs, rows), CAME);
+    return write_rows(d, node, arrangement, change, arrangement->first ? arrangement_reach(arrangement) : 0);
 }
 
 bool arrangements_update(Delta *d) {
-    FOR_EACH (node, d->arranged) TRY(node_settle(d, *node));
-    FOR_EACH (node, d->arranged) {
-        Rows **sides = (*node)->difference.rows;
-        if (sides[OLD] || sides[NEW])
-            FOR_EACH (arrangement, (*node)->arrangements) TRY(write_rows(d, *node, *arrangement, sides, false));
-    }
+    FOR_EACH (node, d->arranged)
+        FOR_EACH (arrangement, (*node)->arrangements)
+            TRY(!(*node)->change.rel || write_rows(d, *node, *arrangement, (*node)->change.rel, 0));
     return true;
 }

@@ -1,4 +1,4 @@
-// How each node changes. For every node, its old rows less the old side equal its new rows less the new side.
+// How each node changes. For every node, its old rows less those that went equal its new rows less those that came.
 #include "sql/delta/node.h"
 #include "sql/execute/cursor.h"
 #include "sql/plan/uses.h"
@@ -17,9 +17,11 @@ Delta *delta_new(Binder *b, Rel *query, Span span, int64_t owner) {
     Rel *top = rel_passing(d->plan, REL_PROJECT, query);
     d->used = uses_find(d->arena, d->plan, top, false).used;
     d->known_columns = d->plan->column_count;
+    d->weight = (Output){d->plan->column_count++, type_number(1, 0), NULL};
     DeltaNode *root = d->root = node_of(d, top, false);
     if (root->identity->type.kind != TYPE_BINARY) root->identity = CALL_OF(b, "IDENTITY OF", NOWHERE, root->identity);
     root->outputs.items[root->outputs.count - 1].type = root->identity->type;
+    root->weighted = with_weight(d, root->outputs);
     return d;
 }
 
@@ -36,33 +38,33 @@ bool fail_inconsistent(Job *job, const char *how) {
     return job_check(job) && FAIL(job->error, INCONSISTENT, "%s", how);
 }
 
-// Sorts rows out by side, or with `merged` marks them as a stream does. An old row that comes back the same is dropped.
+// Drops each row that went and came back the same. The others go to the rows of their side, which take as many of these
+// as they have fields for: the node's outputs, the weight, and whether it is half of an update.
 typedef struct {
-    Rows **sides, *merged;
-    Fields fields;
-    Buffer held, bytes; // an old row that waits for its successor; the row at hand
+    Rows *const *sides;
+    Fields fields;      // of the node's outputs
+    Buffer held, bytes; // a row that went, and waits for its successor; the row at hand
     Value *old;
     Error *error;
 } Pairing;
 
-static bool pass_on(Pairing *p, Value *row, Side side, bool updated) {
-    if (!p->merged) return rows_add(p->sides[side], row, p->error);
-    row[p->fields.count] = value_int(side);
+static bool pass_on(Pairing *p, Value *row, Weight weight, bool updated) {
+    row[p->fields.count] = value_int(weight);
     row[p->fields.count + 1] = value_int(updated);
-    return rows_add(p->merged, row, p->error);
+    return rows_add(p->sides[weight == CAME], row, p->error);
 }
 
 static bool pair_row(Pairing *p, Value *row) {
     int last = p->fields.count - 1;
-    bool is_new = row && row[last + 1].n == NEW, waiting = p->held.size;
-    bool updated = waiting && is_new && values_identical(p->fields.items[last].type, &p->old[last], &row[last]);
+    bool came = row && row[last + 1].n == CAME, waiting = p->held.size;
+    bool updated = waiting && came && values_identical(p->fields.items[last].type, &p->old[last], &row[last]);
     p->bytes.size = 0;
     if (updated) row_encode(&p->bytes, p->fields, row);
     bool unchanged = updated && text_equal(text_in(&p->held), text_in(&p->bytes));
     p->held.size = 0;
     if (unchanged) return true;
-    TRY(!waiting || pass_on(p, p->old, OLD, updated));
-    if (is_new) return pass_on(p, row, NEW, updated);
+    TRY(!waiting || pass_on(p, p->old, WENT, updated));
+    if (came) return pass_on(p, row, CAME, updated);
     if (row) {
         row_encode(&p->held, p->fields, row);
         row_decode(text_in(&p->held), p->fields, p->old);
@@ -70,14 +72,14 @@ static bool pair_row(Pairing *p, Value *row) {
     return true;
 }
 
-// `sided` is as rel_sided() gives it.
-static bool pair_up(Delta *d, const DeltaNode *node, Rel *sided, Rows *sides[2], Rows *merged) {
-    for (Side side = OLD; side <= NEW; side++) sides[side] = rows_for(d, node->outputs);
+bool consolidate(Delta *d, const DeltaNode *node, Rel *change, Rows *const sides[2]) {
     if (d->dry_run) return true;
-    Pairing p = {sides, merged, sides[OLD]->fields, .old = NEW_ARRAY(d->arena, Value, node->outputs.count + 2),
+    int width = node->outputs.count;
+    Pairing p = {sides, (Fields){sides[OLD]->fields.items, width}, .old = NEW_ARRAY(d->arena, Value, width + 2),
                  .error = d->job->error};
-    Value *row = NEW_ARRAY(d->arena, Value, node->outputs.count + 2);
-    SCOPED_PLAN_CURSOR(cursor, d->plan, sided);
+    Value *row = NEW_ARRAY(d->arena, Value, width + 2);
+    Exprs order = EXPRS(d->arena, node_identity(d, node), weight_column(d));
+    SCOPED_PLAN_CURSOR(cursor, d->plan, rel_sorted(d, project_outputs(d, change, node->weighted), order));
     Step step;
     while ((step = cursor_next(cursor, row)) == STEP_ROW && pair_row(&p, row)) continue;
     bool ok = step == STEP_END && pair_row(&p, NULL);
@@ -86,78 +88,108 @@ static bool pair_up(Delta *d, const DeltaNode *node, Rel *sided, Rows *sides[2],
     return ok;
 }
 
-static bool is_changed(const DeltaNode *node) {
-    return node->difference.rels[OLD] || node->difference.rels[NEW];
-}
-
-static void take_rows(Delta *d, DeltaNode *node, Rows *const sides[2]) {
-    Difference *difference = &node->difference;
-    difference->settled = true;
-    for (Side side = OLD; side <= NEW; side++) {
-        difference->rows[side] = has_rows(d, sides[side]) ? sides[side] : NULL;
-        difference->rels[side] = difference->rows[side] ? source_of_rows(d, node, sides[side]) : NULL;
-    }
+bool change_take_rows(Delta *d, DeltaNode *node, Rows *rows) {
+    TRY(rows);
+    node->change.rows = has_rows(d, rows) ? rows : NULL;
+    node->change.rel = source_of_rows(d, node->weighted, node->change.rows);
+    return true;
 }
 
 static bool differ(Delta *d, DeltaNode *node);
 
-bool node_settle(Delta *d, DeltaNode *node) {
-    TRY(differ(d, node));
-    Rel **rels = node->difference.rels;
-    Rows *sides[2] = {0};
-    if (node->difference.settled) return true;
-    if (node->noisy && rels[OLD] && rels[NEW])
-        TRY(pair_up(d, node, rel_sided(d, node->outputs, rels), sides, NULL));
-    else
-        for (Side side = OLD; side <= NEW; side++) TRY(!rels[side] || (sides[side] = collect(d, node, rels[side])));
-    take_rows(d, node, sides);
-    return true;
+static bool is_noisy(const DeltaNode *node) {
+    return node->noisy && !node->change.only_adds;
 }
 
+bool node_settle(Delta *d, DeltaNode *node) {
+    TRY(differ(d, node));
+    if (node->change.rows || !node->change.rel) return true;
+    if (!is_noisy(node)) return change_take_rows(d, node, collect(d, node->weighted, node->change.rel));
+    Rows *rows = rows_for(d, node->weighted);
+    return consolidate(d, node, node->change.rel, (Rows *[]){rows, rows}) && change_take_rows(d, node, rows);
+}
+
+// A relation from which the executor reads the rows that were appended, a chunk at a time.
+static Rel *appended_rows(Delta *d, const DeltaNode *node, ChangeRange range) {
+    Rel *scan = rel_copy(d, node->rel);
+    scan->kind = REL_CHANGES;
+    scan->range = range;
+    if (!range.append_only) scan->range.from.last_undo = range.to.last_undo;
+    for (int i = SCAN_INSERTED; i <= SCAN_UPDATED; i++) rel_add(d->plan, scan, type_of(TYPE_BOOLEAN), NULL);
+    return rel_weighed(d, node->outputs, scan, CAME);
+}
+
+// The store leaves out the older rows that changed only in columns which are not read.
 static bool differ_scan(Delta *d, DeltaNode *node) {
     const Rel *scan = node->rel;
-    ChangeRange range = span_range(&d->job->catalog, d->span, scan->table->id);
+    ChangeRange range = span_range(&d->job->catalog, d->span, scan->table->id), older = range;
+    older.to.last_row = range.from.last_row;
     Rows *sides[] = {rows_for(d, node->outputs), rows_for(d, node->outputs)};
     Indexes columns = {0};
     for (int i = 0; i < scan->table->columns.count; i++)
         if (delta_uses(d, scan->outputs.items[i].id)) PUSH(d->arena, columns, i);
-    TRY(d->dry_run || history_differ(&d->job->catalog, scan->table, &range, columns, sides, d->job->error));
-    take_rows(d, node, sides);
+    TRY(d->dry_run || history_differ(&d->job->catalog, scan->table, &older, columns, sides, d->job->error));
+    Rels arms = {0};
+    for (Side side = OLD; side <= NEW; side++)
+        if (has_rows(d, sides[side]))
+            PUSH(d->arena, arms,
+                 rel_weighed(d, node->outputs, source_of_rows(d, node->outputs, sides[side]), weight_of(side)));
+    node->change.only_adds = !arms.count;
+    if (range.to.last_row > range.from.last_row) PUSH(d->arena, arms, appended_rows(d, node, range));
+    node->change.rel = rel_combined(d, node->weighted, arms);
     return true;
 }
 
-// The rows of `input` that are to be looked at again: those that changed, and those that something else's change
-// bears on. The latter are the same at both moments, so they are read once.
+Rel *rows_unchanged(Delta *d, DeltaNode *node, const Probe *probe) {
+    TRY(node_settle(d, node));
+    return rel_without(d, node, rows_at(d, node, NEW, probe), node->change.rel);
+}
+
+Rel *rows_throughout(Delta *d, DeltaNode *node, const Probe *probe) {
+    Rel *unchanged = rel_weighed(d, node->outputs, rows_unchanged(d, node, probe), STAYED);
+    return unchanged ? rel_both(d, node->weighted, unchanged, node->change.rel) : NULL;
+}
+
+// For a node that has no rule but to take back some of its old rows, and give the new ones in their place.
+static bool change_add_side(Delta *d, DeltaNode *node, Side side, Rel *rows) {
+    TRY(rows);
+    Rel *weighted = rel_weighed(d, node->outputs, rows, weight_of(side));
+    node->change.rel = rel_both(d, node->weighted, node->change.rel, weighted);
+    return true;
+}
+
+static bool differ_wholly(Delta *d, DeltaNode *node) {
+    for (Side side = OLD; side <= NEW; side++) TRY(change_add_side(d, node, side, rows_computed(d, node, side, NULL)));
+    return true;
+}
+
+// The rows of `input` that are to be looked at again: those that changed, and those that stayed and that something
+// else's change bears on.
 typedef struct {
     DeltaNode *input;
-    Rows *sides[2];
+    Rel *rows; // with weights, or NULL
     bool everything;
 } Revisit;
 
-static bool revisit_start(Delta *d, DeltaNode *input, Revisit *out) {
-    TRY(node_settle(d, input));
-    *out = (Revisit){input, {rows_for(d, input->outputs), rows_for(d, input->outputs)}, false};
-    for (Side side = OLD; side <= NEW; side++)
-        TRY(!input->difference.rows[side] ||
-            rows_append(out->sides[side], input->difference.rows[side], d->job->error));
+static bool revisit_these(Delta *d, Revisit *revisit, Rel *rel) {
+    const DeltaNode *input = revisit->input;
+    Rel *stayed = rel_weighed(d, input->outputs, rel_without(d, input, rel, revisit->rows), STAYED);
+    Rows *more = collect(d, input->weighted, stayed);
+    TRY(more);
+    if (has_rows(d, more))
+        revisit->rows = rel_both(d, input->weighted, revisit->rows, source_of_rows(d, input->weighted, more));
     return true;
 }
 
-static bool revisit_these(Delta *d, Revisit *revisit, Rel *rows) {
-    Rows *more = collect(d, revisit->input, rel_without(d, revisit->input, rows, revisit->sides[NEW]));
-    return more && rows_append(revisit->sides[OLD], more, d->job->error) &&
-           rows_append(revisit->sides[NEW], more, d->job->error);
-}
-
-static bool revisit_add(Delta *d, Revisit *revisit, DeltaNode *other, Pairs pairs, bool membership) {
+static bool revisit_partners(Delta *d, Revisit *revisit, DeltaNode *other, Pairs pairs, bool membership) {
     TRY(node_settle(d, other));
-    if (!is_changed(other) || revisit->everything) return true;
-    Probe probe = probe_of(d, other, other->difference.rows, pairs, true);
+    if (!other->change.rel || revisit->everything) return true;
+    Probe probe = probe_of(d, other->change.rel, pairs, true);
     revisit->everything = !pairs.count;
     if (membership) TRY(probe_has_null(d, &probe, &revisit->everything));
     if (revisit->everything) return true;
     if (membership) probe_add_null(d, &probe);
-    return revisit_these(d, revisit, rows_matching(d, revisit->input, NEW, &probe));
+    return revisit_these(d, revisit, rel_matching(d, rows_at(d, revisit->input, NEW, &probe), &probe));
 }
 
 // A threshold that is or was NULL, or that cannot be computed, bears on every row.
@@ -165,7 +197,7 @@ static bool revisit_around(Delta *d, Revisit *revisit, DeltaNode *node) {
     bool changed = false;
     FOR_EACH (leaf, node->leaves) {
         TRY(node_settle(d, leaf->node));
-        changed |= is_changed(leaf->node);
+        changed |= leaf->node->change.rel != NULL;
     }
     if (!changed || d->dry_run) return true;
     Value ends[2];
@@ -178,123 +210,167 @@ static bool revisit_around(Delta *d, Revisit *revisit, DeltaNode *node) {
     return revisit_these(d, revisit, arranged_around(d, revisit->input, node->ordering, ends, between));
 }
 
+// Both sides read one relation of the partners, which the executor computes once.
+static bool rejoin(Delta *d, DeltaNode *node, Rel *rows) {
+    DeltaNode *left = node->inputs.items[0], *right = node->inputs.items[1];
+    Probe probe = probe_of(d, rows, node->pairs, false);
+    Rel *partners = rows_throughout(d, right, &probe);
+    TRY(partners);
+    for (Side side = node->change.only_adds ? NEW : OLD; side <= NEW; side++) {
+        Rel *own = rel_on_side(d, left->outputs, rows, side), *other = rel_on_side(d, right->outputs, partners, side);
+        TRY(change_add_side(d, node, side, node_apply(d, node, own, other)));
+    }
+    return true;
+}
+
+// Likewise of each leaf.
+static bool retest(Delta *d, DeltaNode *node, Rel *rows) {
+    Rel **throughout = NEW_ARRAY(d->arena, Rel *, node->leaves.count);
+    Rel **on_side = NEW_ARRAY(d->arena, Rel *, node->leaves.count);
+    for (int i = 0; i < node->leaves.count; i++) {
+        const Leaf *leaf = &node->leaves.items[i];
+        Probe probe;
+        TRY(leaf_probe(d, leaf, rows, &probe) && (throughout[i] = rows_throughout(d, leaf->node, &probe)));
+    }
+    for (Side side = node->change.only_adds ? NEW : OLD; side <= NEW; side++) {
+        for (int i = 0; i < node->leaves.count; i++) {
+            const Leaf *leaf = &node->leaves.items[i];
+            on_side[i] = leaf_rows(d, leaf, rel_on_side(d, leaf->node->outputs, throughout[i], side));
+        }
+        Rel *rel = node_apply(d, node, rel_on_side(d, node->inputs.items[0]->outputs, rows, side), NULL);
+        TRY(change_add_side(d, node, side, leaves_replace(d, node, rel, on_side)));
+    }
+    return true;
+}
+
 static bool differ_revisiting(Delta *d, DeltaNode *node) {
-    Revisit revisit;
+    DeltaNode *input = node->inputs.items[0];
+    TRY(node_settle(d, input));
+    Revisit revisit = {input, input->change.rel};
     bool join = node->kind == DELTA_LEFT_JOIN;
-    TRY(revisit_start(d, node->inputs.items[0], &revisit));
-    if (join) TRY(revisit_add(d, &revisit, node->inputs.items[1], node->pairs, false));
+    if (join) TRY(revisit_partners(d, &revisit, node->inputs.items[1], node->pairs, false));
     if (node->threshold)
         TRY(revisit_around(d, &revisit, node));
     else
-        FOR_EACH (leaf, node->leaves) TRY(revisit_add(d, &revisit, leaf->node, leaf->pairs, leaf->membership));
+        FOR_EACH (leaf, node->leaves) TRY(revisit_partners(d, &revisit, leaf->node, leaf->pairs, leaf->membership));
 
     // A dry run wants the indexes for the case that only the input changed, too.
-    revisit.everything &= !d->dry_run;
-    for (Side side = OLD; side <= NEW; side++)
-        if (revisit.everything || has_rows(d, revisit.sides[side]))
-            TRY(node->difference.rels[side] = revisit.everything ? rows_computed(d, node, side, NULL)
-                                              : join             ? left_join_rows(d, node, side, 0, revisit.sides[side])
-                                                                 : map_rows(d, node, side, revisit.sides[side]));
+    if (revisit.everything && !d->dry_run) return differ_wholly(d, node);
+    node->change.only_adds = input->change.only_adds && revisit.rows == input->change.rel;
+    return !revisit.rows || (join ? rejoin : retest)(d, node, revisit.rows);
+}
+
+static bool inputs_only_add(const DeltaNode *node) {
+    FOR_EACH (input, node->inputs)
+        if ((*input)->change.rel && !(*input)->change.only_adds) return false;
     return true;
 }
 
 static bool differ_inner_join(Delta *d, DeltaNode *node) {
     FOR_EACH (input, node->inputs) TRY(node_settle(d, *input));
+    node->change.only_adds = inputs_only_add(node);
     return inner_join_differ(d, node);
 }
 
-static bool differ_limit(Delta *d, DeltaNode *node) {
-    TRY(node_settle(d, node->inputs.items[0]));
-    for (Side side = OLD; side <= NEW && is_changed(node->inputs.items[0]); side++)
-        TRY(node->difference.rels[side] = rows_computed(d, node, side, NULL));
-    return true;
-}
-
-static bool differ_union(Delta *d, DeltaNode *node) {
-    FOR_EACH (input, node->inputs) TRY(differ(d, *input));
-    for (Side side = OLD; side <= NEW; side++) {
-        Rels arms = {0};
-        for (int i = 0; i < node->inputs.count; i++) {
-            Rel *arm = node->inputs.items[i]->difference.rels[side];
-            if (arm) PUSH(d->arena, arms, node_apply_arm(d, node, i, arm));
-        }
-        node->difference.rels[side] = node_combine(d, node, arms);
+// A map or a union, which deals with each row alone, and passes on its weight.
+static bool differ_linearly(Delta *d, DeltaNode *node) {
+    Rels arms = {0};
+    for (int i = 0; i < node->inputs.count; i++) {
+        TRY(differ(d, node->inputs.items[i]));
+        Rel *rows = node->inputs.items[i]->change.rel;
+        if (!rows) continue;
+        Rel *arm = node->kind == DELTA_UNION ? node_apply_arm(d, node, i, rows) : node_apply(d, node, rows, NULL);
+        PUSH(d->arena, arm->outputs, d->weight);
+        PUSH(d->arena, arms, arm);
     }
+    node->change.rel = rel_combined(d, node->weighted, arms);
+    node->change.only_adds = inputs_only_add(node);
     return true;
 }
 
 static bool differ_groups(Delta *d, DeltaNode *node) {
     DeltaNode *input = node->inputs.items[0];
     TRY(node->kept ? differ(d, input) : node_settle(d, input));
-    if (!is_changed(input)) return true;
-    if (node->kept && node->kind == DELTA_WINDOW)
-        return top_n_update(d, node, input->difference.rels, node->difference.rels);
-    if (node->kept) {
-        Rows *sides[] = {rows_for(d, node->outputs), rows_for(d, node->outputs)};
-        TRY(totals_update(d, node, input->difference.rels, sides));
-        take_rows(d, node, sides);
-        return true;
-    }
-    Probe probe = probe_of_groups(d, node, input->difference.rows);
-    for (Side side = OLD; side <= NEW; side++) TRY(node->difference.rels[side] = group_rows(d, node, side, &probe));
+    if (!input->change.rel) return true;
+    if (node->kept) return (node->kind == DELTA_GROUP ? totals_update : top_n_update)(d, node);
+    Probe probe = probe_of_groups(d, node, input->change.rel);
+    // Each side has first rows of its own to look up. Otherwise the groups are read once for both.
+    Rel *groups = node->top ? NULL : rel_matching(d, rows_throughout(d, input, &probe), &probe);
+    TRY(node->top || groups);
+    for (Side side = OLD; side <= NEW; side++)
+        TRY(change_add_side(d, node, side,
+                            groups ? node_apply(d, node, rel_on_side(d, input->outputs, groups, side), NULL)
+                                   : group_rows(d, node, side, &probe)));
     return true;
 }
 
 static bool differ(Delta *d, DeltaNode *node) {
-    if (node->difference.known) return true;
-    node->difference.known = true;
+    if (node->change.known) return true;
+    node->change.known = true;
     switch (node->kind) {
-    case DELTA_FIXED: return true;
+    case DELTA_FIXED: break;
     case DELTA_SCAN: return differ_scan(d, node);
+    case DELTA_MAP: return (node->leaves.count ? differ_revisiting : differ_linearly)(d, node);
+    case DELTA_UNION: return differ_linearly(d, node);
     case DELTA_INNER_JOIN: return differ_inner_join(d, node);
     case DELTA_LEFT_JOIN: return differ_revisiting(d, node);
-    case DELTA_LIMIT: return differ_limit(d, node);
-    case DELTA_UNION: return differ_union(d, node);
     case DELTA_GROUP:
     case DELTA_WINDOW: return differ_groups(d, node);
-    case DELTA_MAP: break;
+    case DELTA_LIMIT:
+        TRY(node_settle(d, node->inputs.items[0]));
+        return !node->inputs.items[0]->change.rel || differ_wholly(d, node);
     }
-    if (node->leaves.count) return differ_revisiting(d, node);
-    DeltaNode *input = node->inputs.items[0];
-    TRY(differ(d, input));
-    for (Side side = OLD; side <= NEW; side++)
-        if (input->difference.rels[side])
-            node->difference.rels[side] = node_apply(d, node, input->difference.rels[side], NULL);
     return true;
 }
 
 Rows *delta_whole(Delta *d) {
     d->seeding = true;
-    return collect(d, d->root, rows_at(d, d->root, NEW, NULL));
+    return collect(d, d->root->outputs, rows_at(d, d->root, NEW, NULL));
 }
 
 Rows *delta_whole_before(Delta *d) {
     assert(!d->owner);
-    return collect(d, d->root, rows_at(d, d->root, OLD, NULL));
+    return collect(d, d->root->outputs, rows_at(d, d->root, OLD, NULL));
+}
+
+static bool split_by_side(Delta *d, const DeltaNode *node, Rows *const sides[2]) {
+    Value *row = NEW_ARRAY(d->arena, Value, node->weighted.count);
+    SCOPED_PLAN_CURSOR(cursor, d->plan, project_outputs(d, node->change.rel, node->weighted));
+    Step step;
+    while ((step = cursor_next(cursor, row)) == STEP_ROW)
+        TRY(rows_add(sides[row[node->outputs.count].n == CAME], row, d->job->error));
+    return step == STEP_END;
 }
 
 bool delta_sides(Delta *d, Rows *sides[2]) {
-    TRY(node_settle(d, d->root) && arrangements_update(d));
-    for (Side side = OLD; side <= NEW; side++)
-        sides[side] = d->root->difference.rows[side] ? d->root->difference.rows[side] : rows_for(d, d->root->outputs);
-    return true;
+    DeltaNode *root = d->root;
+    for (Side side = OLD; side <= NEW; side++) sides[side] = rows_for(d, root->outputs);
+    FOR_EACH (node, d->arranged) TRY(node_settle(d, *node));
+    TRY(differ(d, root));
+    if (root->change.rel)
+        TRY(is_noisy(root) ? consolidate(d, root, root->change.rel, sides) : split_by_side(d, root, sides));
+    return arrangements_update(d);
 }
 
 Rows *delta_changes(Delta *d) {
     DeltaNode *root = d->root;
-    Outputs outputs = {root->outputs.items, root->outputs.count, 0};
-    for (int i = 0; i < 2; i++) PUSH(d->arena, outputs, (Output){.type = type_of(TYPE_BOOLEAN)});
-    Rows *merged = rows_for(d, outputs), *unused[2], *inserts = rows_for(d, outputs);
-    TRY(d->span.initial ? (root->difference.rels[NEW] = rows_at(d, root, NEW, NULL)) != NULL : differ(d, root));
-    TRY(!is_changed(root) || pair_up(d, root, rel_sided(d, root->outputs, root->difference.rels), unused, merged));
-    if (d->span.mode != APPEND_ONLY) return merged;
-    // The new side was worked out as if the tables had only been added to. Of that, only rows that are new are shown.
-    SCOPED_CURSOR(cursor, merged);
-    Value *row = NEW_ARRAY(d->arena, Value, outputs.count);
-    Step step;
-    while ((step = row_cursor_next(&cursor, row, d->job->error)) == STEP_ROW)
-        if (row[outputs.count - 2].n && !row[outputs.count - 1].n) TRY(rows_add(inserts, row, d->job->error));
-    return step == STEP_END ? inserts : NULL;
+    Outputs marked = with_weight(d, root->outputs);
+    Expr *updated = expr_column(d->arena, (Output){d->plan->column_count++, type_of(TYPE_BOOLEAN)});
+    PUSH(d->arena, marked, (Output){updated->column, updated->type});
+    Rows *rows = rows_for(d, marked);
+    TRY(d->span.initial ? change_add_side(d, root, NEW, rows_at(d, root, NEW, NULL)) : differ(d, root));
+    TRY(!root->change.rel || consolidate(d, root, root->change.rel, (Rows *[]){rows, rows}));
+
+    Binder *b = d->binder;
+    Expr *inserted = CALL_OF(b, "=", NOWHERE, weight_column(d), weight_constant(d, CAME));
+    Rel *rel = source_of_rows(d, marked, rows);
+    // The change was worked out as if the tables had only been added to. Of that, only rows that are new are shown.
+    if (d->span.mode == APPEND_ONLY)
+        rel = rel_filter(d->plan, rel, CALL_OF(b, "AND", NOWHERE, inserted, CALL_OF(b, "NOT", NOWHERE, updated)));
+    rel = project_outputs(d, rel, root->outputs);
+    rel_add(d->plan, rel, inserted->type, inserted);
+    rel_add(d->plan, rel, updated->type, updated);
+    return collect(d, rel->outputs, rel);
 }
 
 bool delta_add_indexes(Delta *d) {

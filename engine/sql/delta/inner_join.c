@@ -1,6 +1,9 @@
 // Inner joins that follow one another, with their filter, are one node of many inputs. Rows of any input are carried
 // along the equalities to the others, one input at a time and in the cheapest order. So it does not matter in which
 // order the query names its tables.
+//
+// A changed row is joined with the partners that were there when it was: those that stayed, and those of its own
+// weight. So one probe serves the rows that went and those that came, and no two rows are paired that never met.
 #include "sql/delta/node.h"
 #include "sql/optimize/condition.h"
 #include "store/table.h"
@@ -135,48 +138,65 @@ static Expr *tests_for(Delta *d, const DeltaNode *node, const bool *joined, int 
     return expr_all(d->plan, tests);
 }
 
-// Joins rows of the input `first` with all the others. With `once`, it passes over the changed rows of earlier inputs,
-// whose own turn has found those results.
-static Rel *extend(Delta *d, DeltaNode *node, Side side, int first, Rows *rows, bool once) {
+// The partners that the changed rows of the input `first` may have in `next`, and in `*test` which of them met. The
+// changed rows of an earlier input are left out, since its own turn has found those results.
+static Rel *partners_of_change(Delta *d, DeltaNode *node, int first, int next, const Probe *probe, Expr **test) {
+    DeltaNode *other = node->inputs.items[next];
+    if (next < first || !other->change.rel) return project_outputs(d, rows_unchanged(d, other, probe), other->outputs);
+    Rel *rel = project_outputs(d, rows_throughout(d, other, probe), other->outputs);
+    TRY(rel);
+    Expr *sum =
+        CALL_OF(d->binder, "+", NOWHERE, weight_column(d), rel_add(d->plan, rel, d->weight.type, weight_column(d)));
+    Expr *met = CALL_OF(d->binder, "<>", NOWHERE, sum, expr_int(d->arena, 0));
+    *test = *test ? expr_all(d->plan, EXPRS(d->arena, met, *test)) : met;
+    return rel;
+}
+
+// Joins rows of the input `first` with all the others: either its change, or some rows that it had on one side.
+static Rel *extend(Delta *d, DeltaNode *node, int first, Rows *rows, const Side *side) {
     TRY(rows);
     bool *joined = NEW_ARRAY(d->arena, bool, node->inputs.count);
-    DeltaNode so_far = {.outputs = node->inputs.items[first]->outputs};
-    Rel *rel = source_of_rows(d, &so_far, rows);
+    Outputs columns = side ? node->inputs.items[first]->outputs : node->inputs.items[first]->weighted;
+    Outputs result = side ? node->outputs : node->weighted;
+    Rel *rel = NULL;
     joined[first] = true;
     for (int count = 1; count < node->inputs.count; count++) {
-        TRY(count == 1 || (rows = collect(d, &so_far, rel)));
-        if (!rows->count) return source_of_rows(d, node, rows_for(d, node->outputs));
+        TRY(count == 1 || (rows = collect(d, columns, rel)));
+        if (!rows->count) return source_of_rows(d, result, rows_for(d, result));
         const Edge *edge = cheapest_edge(d, node, joined);
         int next = edge ? edge->to : (int)((bool *)memchr(joined, false, (size_t)node->inputs.count) - joined);
         DeltaNode *other = node->inputs.items[next];
-        Probe probe = edge ? probe_of(d, &so_far, (Rows *[2]){rows}, edge->pairs, false) : (Probe){0};
-        Rel *partners = rel_without(d, other, rows_at(d, other, side, &probe),
-                                    once && next < first ? other->difference.rows[side] : NULL);
-        TRY(partners);
+        Rel *so_far = source_of_rows(d, columns, rows);
+        Probe probe = edge ? probe_of(d, so_far, edge->pairs, false) : (Probe){0};
         joined[next] = true;
-        rel = rel_join(d->plan, JOIN_INNER, source_of_rows(d, &so_far, rows),
-                       project_outputs(d, partners, other->outputs), tests_for(d, node, joined, next));
-        so_far.outputs = rel->outputs;
+        Expr *test = tests_for(d, node, joined, next);
+        Rel *partners = side ? project_outputs(d, rows_at(d, other, *side, &probe), other->outputs)
+                             : partners_of_change(d, node, first, next, &probe, &test);
+        TRY(partners);
+        rel = rel_join(d->plan, JOIN_INNER, so_far, partners, test);
+        columns = (Outputs){rel->outputs.items, columns.count + other->outputs.count};
     }
-    return finished(d, node, rel, tests_for(d, node, joined, -1));
+    rel = finished(d, node, rel, tests_for(d, node, joined, -1));
+    if (!side) PUSH(d->arena, rel->outputs, d->weight);
+    return rel;
 }
 
 bool inner_join_differ(Delta *d, DeltaNode *node) {
     for (int i = 0; d->dry_run && i < node->edges.count; i++) {
         const Edge *edge = &node->edges.items[i];
-        const DeltaNode *from = node->inputs.items[edge->from];
-        Probe probe = probe_of(d, from, (Rows *[2]){rows_for(d, from->outputs)}, edge->pairs, false);
+        Outputs from = node->inputs.items[edge->from]->outputs;
+        Probe probe = probe_of(d, source_of_rows(d, from, rows_for(d, from)), edge->pairs, false);
         TRY(rows_at(d, node->inputs.items[edge->to], NEW, &probe));
     }
-    for (Side side = OLD; side <= NEW; side++) {
-        Rels arms = {0};
-        for (int i = 0; i < node->inputs.count; i++) {
-            Rows *changed = node->inputs.items[i]->difference.rows[side];
-            if (changed) PUSH(d->arena, arms, extend(d, node, side, i, changed, true));
-            TRY(!changed || arms.items[arms.count - 1]);
-        }
-        node->difference.rels[side] = node_combine(d, node, arms);
+    Rels arms = {0};
+    for (int i = 0; i < node->inputs.count; i++) {
+        Rows *changed = node->inputs.items[i]->change.rows;
+        if (!changed) continue;
+        Rel *arm = extend(d, node, i, changed, NULL);
+        TRY(arm);
+        PUSH(d->arena, arms, arm);
     }
+    node->change.rel = rel_combined(d, node->weighted, arms);
     return true;
 }
 
@@ -192,7 +212,7 @@ Rel *inner_join_at(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
     }
     DeltaNode *driver = node->inputs.items[first];
     if (best.columns.count)
-        return extend(d, node, side, first, collect(d, driver, rows_at(d, driver, side, &best)), false);
+        return extend(d, node, first, collect(d, driver->outputs, rows_at(d, driver, side, &best)), &side);
     Rel *all = NULL;
     FOR_EACH (input, node->inputs) {
         Rel *rows = rows_at(d, *input, side, NULL);

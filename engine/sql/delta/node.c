@@ -53,11 +53,16 @@ static void check_source(Delta *d, const Rel *source) {
             delta_refuse(d, "a table function of a subquery, or of a value that is not deterministic");
 }
 
+// The columns that only the engine reads get numbers of their own, since the plan's relations pass their first ones on.
 static void make_lateral(Delta *d, DeltaNode *node) {
-    const Rel *source = node->rel->inputs.items[1];
+    Rel *source = rel_copy(d, node->rel->inputs.items[1]), *join = rel_copy(d, node->rel);
+    check_source(d, source);
+    FOR_EACH (output, source->outputs)
+        if (!delta_uses(d, output->id)) output->id = d->plan->column_count++;
+    join->inputs.items[1] = source;
+    node->rel = join;
     Expr *place = source_column(d, source, "PATH");
     if (!place) place = source_column(d, source, "INDEX");
-    check_source(d, source);
     if (!place) delta_refuse(d, "a lateral table function whose rows have no INDEX");
     DeltaNode *input = node_add_input(d, node, node->rel->inputs.items[0]);
     node->kind = DELTA_MAP;
@@ -97,7 +102,7 @@ static void make_group(Delta *d, DeltaNode *node) {
     }
     node->noisy = !node->kept;
     node->part = d->parts + 1;
-    d->parts += 1 + rel->outputs.count; // the totals, and at most one multiset for each key and aggregate
+    d->parts += 1 + rel->outputs.count; // the totals, and the values that each DISTINCT has seen
     node->identity = identity_of(d, node->keys);
     if (!node->kept) node_expect(d, node->inputs.items[0], node->keys, true);
 }
@@ -249,6 +254,7 @@ static DeltaNode *make_node(Delta *d, const Rel *original, int first_only, bool 
     else
         PUSH(d->arena, node->outputs,
              (Output){d->plan->column_count++, node->identity ? node->identity->type : type_of(TYPE_BINARY), NULL});
+    node->weighted = with_weight(d, node->outputs);
     if (node->kind == DELTA_MAP) leaves_find(d, node);
     return node;
 }
@@ -269,7 +275,7 @@ void node_label_rows(Delta *d, const DeltaNode *node, Rel *rel, Expr *position, 
 }
 
 Rel *node_apply(Delta *d, const DeltaNode *node, Rel *input, Rel *right) {
-    if (node->ordered) input = rel_in_order(d, input, node_position(d, node->inputs.items[0]));
+    if (node->ordered) input = rel_sorted(d, input, EXPRS(d->arena, node_position(d, node->inputs.items[0])));
     Rel *rel = rel_copy(d, node->rel);
     rel->inputs.items[0] = input;
     if (right) rel->inputs.items[1] = right;
@@ -288,13 +294,5 @@ Rel *node_apply_arm(Delta *d, const DeltaNode *node, int arm, Rel *input) {
     Expr *number = expr_int(d->arena, arm);
     Expr *position = node->positioned ? position_of(d, EXPRS(d->arena, number, node_position(d, own))) : NULL;
     node_label_rows(d, node, rel, position, identity_of(d, EXPRS(d->arena, number, node_identity(d, own))));
-    return rel;
-}
-
-Rel *node_combine(Delta *d, const DeltaNode *node, Rels arms) {
-    if (arms.count < 2) return arms.count ? arms.items[0] : NULL;
-    FOR_EACH (arm, arms) *arm = project_outputs(d, *arm, node->outputs);
-    Rel *rel = rel_union(d->plan, arms);
-    rel->outputs = (Outputs){node->outputs.items, node->outputs.count, 0};
     return rel;
 }

@@ -54,12 +54,23 @@ typedef struct {
     int64_t first; // if not 0, it serves a LIMIT that needs this many rows, and leaves out those far behind them
 } Arrangement;
 
-// A NULL side has no rows. The relations can be read in one pass, and the rows in any way.
+// How a row's number changes over the span. A row that stayed is in no change, but may be read beside those that are.
+typedef enum { WENT = -1, STAYED = 0, CAME = 1 } Weight;
+
+static inline Weight weight_of(Side side) {
+    return side == OLD ? WENT : CAME;
+}
+
+// The rows that left a node and those that entered it, each with its weight.
 typedef struct {
-    bool known, settled;
-    Rel *rels[2];
-    Rows *rows[2];
-} Difference;
+    bool known;
+    bool only_adds; // it is sure that none went
+    Rel *rel;       // NULL if there are none. Until it is settled, each reader computes it again.
+    Rows *rows;     // once it is settled, if there are any
+} NodeChange;
+
+// What a row costs to deal with, roughly in tens of nanoseconds.
+enum { COST_OF_SCAN = 2, COST_OF_SEEK = 100 };
 
 // A node of the delta plan: a relation of the query, and what is known of how it changes.
 struct DeltaNode {
@@ -67,6 +78,7 @@ struct DeltaNode {
     const Rel *rel;
     LIST(DeltaNode *) inputs;
     Outputs outputs;                  // those that are read, the position if it is `positioned`, and the identity
+    Outputs weighted;                 // the same, and then the weight
     Expr *identity, *position;        // from the inputs' columns
     Pairs pairs;                      // of a left join; `near` reads the left
     LIST(Edge) edges;                 // of an inner join
@@ -80,10 +92,10 @@ struct DeltaNode {
     int part;        // of the owner's memos, where those are
     bool ordered;    // the order of the input's rows can show in the result
     bool positioned; // its rows' order can show above, and is not that of their identities
-    bool noisy;      // its two sides may share many rows
+    bool noisy;      // many of the rows that go may come back the same
     const Expr *top; // a window whose only reader keeps the first rank
 
-    Difference difference;
+    NodeChange change;
     int asked[2]; // how often its rows have been wanted, by side
     Rows *moments[2];
     Rows *arranged; // the rows that its arrangements were just started with
@@ -97,6 +109,7 @@ struct Delta {
     Arena *arena;
     Span span;
     int64_t owner;
+    Output weight; // the one column that has it, in every relation that does
     const char *obstacle;
     bool dry_run; // nothing is run, and everything is taken to have changed, to see which indexes are wanted
     bool seeding, exhausted;
@@ -125,19 +138,18 @@ Expr *node_identity(Delta *d, const DeltaNode *node); // as a column
 void node_label_rows(Delta *d, const DeltaNode *node, Rel *rel, Expr *position, Expr *identity);
 Rel *node_apply(Delta *d, const DeltaNode *node, Rel *input, Rel *right);
 Rel *node_apply_arm(Delta *d, const DeltaNode *node, int arm, Rel *input);
-Rel *node_combine(Delta *d, const DeltaNode *node, Rels arms); // NULL if there are none
 bool delta_uses(const Delta *d, int column);
 void delta_refuse(Delta *d, const char *obstacle);
 
 bool pair_from(Delta *d, Expr *conjunct, const Rel *near, const Rel *far, Pair *out);
 
 // position.c. A position is a value that sorts as the rows are taken to come.
-Expr *node_position(Delta *d, const DeltaNode *node);               // as a column
-Expr *position_of(Delta *d, Exprs parts);                           // by the first, then the second, and so on
+Expr *node_position(Delta *d, const DeltaNode *node); // as a column
+Expr *position_of(Delta *d, Exprs parts);             // by the first, then the second, and so on
+Expr *position_from(Delta *d, SortKeys keys);
 Expr *position_within(Delta *d, const Rel *rel, Exprs inputs);      // of a row that is made of rows at those positions
 Expr *source_position(Delta *d, const Rel *source);                 // among the rows of one call of a table function
 Expr *source_column(Delta *d, const Rel *source, const char *name); // or NULL
-Rel *rel_in_order(Delta *d, Rel *rel, Expr *position);
 bool rel_has_own_order(Delta *d, const Rel *rel);
 
 // rewrite.c: the same relation in terms of those that have nodes, or itself.
@@ -147,23 +159,24 @@ Rel *rel_copy(Delta *d, const Rel *rel);
 // subquery.c
 const Rel *subqueries_separated(Delta *d, const Rel *rel); // their filters test what reads no outer column first
 void leaves_find(Delta *d, DeltaNode *node);
-
-void leaves_replace(Delta *d, const DeltaNode *node, Rel *rel, Rel *const *replacements);
+bool leaf_probe(Delta *d, const Leaf *leaf, Rel *outer,
+                Probe *out);                           // for those rows of the node's input, or NULL for all
+Rel *leaf_rows(Delta *d, const Leaf *leaf, Rel *rows); // some of its node's, as the shell reads them
+// Gives `rel`, which is a copy of the node's, over other rows of each leaf.
+Rel *leaves_replace(Delta *d, const DeltaNode *node, Rel *rel, Rel *const *replacements);
 
 // snapshot.c: a node's rows at one side of the span. Without a probe they are all of them; with one, any true rows
 // that include those wanted. These return NULL after an error.
 Rel *rows_at(Delta *d, DeltaNode *node, Side side, const Probe *probe);
 Rel *rows_computed(Delta *d, DeltaNode *node, Side side, const Probe *probe); // not from its own arrangements
-Rel *rows_matching(Delta *d, DeltaNode *node, Side side, const Probe *probe); // just those wanted; `columns` may be any
 bool threshold_at(Delta *d, DeltaNode *node, Side side, Value *out);
-Rel *map_rows(Delta *d, DeltaNode *node, Side side, Rows *input);
-Rel *left_join_rows(Delta *d, DeltaNode *node, Side side, int from, Rows *rows);
 Rel *group_rows(Delta *d, DeltaNode *node, Side side, const Probe *probe);
 
 // reach.c: how far down a probe can be carried.
 Probe probe_for(Delta *d, const DeltaNode *node, int input, const Probe *probe); // the part for an input, if any
 bool reaches_table(Delta *d, const DeltaNode *node, Expr *column);
 double rows_per_key(Delta *d, const DeltaNode *node, Exprs columns); // a guess
+int64_t largest_table(Delta *d);                                     // how many rows it has
 // Says that the node's rows will be asked for by these keys, and arranges it if no index can answer. With `whole`, an
 // index must answer for all of them.
 void node_expect(Delta *d, DeltaNode *node, Exprs keys, bool whole);
@@ -183,32 +196,44 @@ Rel *arranged_rows(Delta *d, DeltaNode *node, const Arrangement *arrangement, Si
 // The new side's rows whose one key is either of two values, or with `between` also those between them.
 Rel *arranged_around(Delta *d, DeltaNode *node, const Arrangement *arrangement, const Value ends[2], bool between);
 Rel *arranged_first(Delta *d, DeltaNode *node, const Arrangement *arrangement, Side side);
+// A change with each row's key in the arrangement after its weight, in the order of those two.
+Rel *in_arranged_order(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rel *change);
 bool arrangement_start(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rows *rows);
 int64_t arrangement_reach(const Arrangement *arrangement); // how many rows one for a LIMIT is started with
-bool arrangements_update(Delta *d);
+bool arrangements_update(Delta *d);                        // their nodes are settled
 
 // differentiate.c
-bool node_settle(Delta *d, DeltaNode *node); // works out its difference as rows
+bool node_settle(Delta *d, DeltaNode *node); // works out its change as rows
+bool change_take_rows(Delta *d, DeltaNode *node, Rows *rows);
+bool consolidate(Delta *d, const DeltaNode *node, Rel *change, Rows *const sides[2]);
+Rel *rows_unchanged(Delta *d, DeltaNode *node, const Probe *probe);  // as rows_at(), of those that are on both sides
+Rel *rows_throughout(Delta *d, DeltaNode *node, const Probe *probe); // those and all of its change, with weights
 
-// sets.c
-Rows *rows_for(Delta *d, Outputs outputs);
-Rows *collect(Delta *d, const DeltaNode *node, Rel *rel);
-Rel *source_of_rows(Delta *d, const DeltaNode *node, Rows *rows);
-Rel *project_outputs(Delta *d, Rel *input, Outputs outputs);
-Rel *distinct_keys(Delta *d, Rel *keys, Exprs values);
-Rel *rel_without(Delta *d, const DeltaNode *node, Rel *rel, Rows *rows);
-Rel *rel_sided(Delta *d, Outputs outputs, Rel *const sides[2]); // with the side last, in order of identity and side
+// sets.c. Those that take rows or a relation give NULL for NULL.
 bool has_rows(const Delta *d, const Rows *rows);
-Probe probe_of(Delta *d, const DeltaNode *node, Rows *const rows[2], Pairs pairs, bool far); // `far`: the rows' side
-Probe probe_of_groups(Delta *d, const DeltaNode *node, Rows *const inputs[2]);
+Rows *rows_for(Delta *d, Outputs outputs);
+Rows *collect(Delta *d, Outputs outputs, Rel *rel); // they may be shared, and are not to be added to
+Rel *source_of_rows(Delta *d, Outputs outputs, Rows *rows);
+Rel *project_outputs(Delta *d, Rel *input, Outputs outputs);
+Rel *rel_combined(Delta *d, Outputs outputs, Rels arms);           // NULL if there are none
+Rel *rel_both(Delta *d, Outputs outputs, Rel *first, Rel *second); // of which a NULL has no rows
+Rel *rel_sorted(Delta *d, Rel *rel, Exprs keys);
+Rel *rel_without(Delta *d, const DeltaNode *node, Rel *rel, Rel *listed); // by identity; `listed` may be NULL
+Expr *weight_column(Delta *d);
+Expr *weight_constant(Delta *d, Weight weight);
+Outputs with_weight(Delta *d, Outputs outputs);
+Rel *rel_weighed(Delta *d, Outputs outputs, Rel *rel, Weight weight);
+Rel *rel_on_side(Delta *d, Outputs outputs, Rel *weighted, Side side); // its rows that were there then
+Rel *distinct_keys(Delta *d, Rel *keys, Exprs values);
+Rel *rel_matching(Delta *d, Rel *rel, const Probe *probe);  // just the rows that are wanted
+Probe probe_of(Delta *d, Rel *rows, Pairs pairs, bool far); // `far`: the rows' side
+Probe probe_of_groups(Delta *d, const DeltaNode *node, Rel *input);
 bool probe_has_null(Delta *d, const Probe *probe, bool *found); // a key of nothing but NULLs
 void probe_add_null(Delta *d, Probe *probe);
 
-// totals.c
+// totals.c and top_n.c. An update takes the input's change, which need not be settled, and gives the node its own.
 bool aggregate_can_be_kept(const Expr *call);
-Rows *totals_start(Delta *d, DeltaNode *node, Rel *input);
-bool totals_update(Delta *d, DeltaNode *node, Rel *const inputs[2], Rows *out[2]); // adds to `out`
-
-// top_n.c
+Rows *totals_start(Delta *d, DeltaNode *node);
+bool totals_update(Delta *d, DeltaNode *node);
 Rows *top_n_start(Delta *d, DeltaNode *node);
-bool top_n_update(Delta *d, DeltaNode *node, Rel *const inputs[2], Rel *out[2]);
+bool top_n_update(Delta *d, DeltaNode *node);

@@ -10,7 +10,7 @@
 #include "sql/delta/node.h"
 #include "sql/plan/identity.h"
 
-static Expr *position_from(Delta *d, SortKeys keys) {
+Expr *position_from(Delta *d, SortKeys keys) {
     Exprs args = {0};
     FOR_EACH (key, keys) {
         PUSH(d->arena, args, key->expr);
@@ -55,12 +55,6 @@ Expr *source_position(Delta *d, const Rel *source) {
 
 Expr *node_position(Delta *d, const DeltaNode *node) {
     return rel_column(d->plan, &(Rel){.outputs = node->outputs}, node->outputs.count - 1 - node->positioned);
-}
-
-Rel *rel_in_order(Delta *d, Rel *rel, Expr *position) {
-    Rel *sort = rel_passing(d->plan, REL_SORT, rel);
-    add_ascending(d, &sort->order, EXPRS(d->arena, position));
-    return sort;
 }
 
 bool rel_has_own_order(Delta *d, const Rel *rel) {

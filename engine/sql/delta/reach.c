@@ -56,6 +56,12 @@ double rows_per_key(Delta *d, const DeltaNode *node, Exprs columns) {
     return MAX(rows, 1);
 }
 
+int64_t largest_table(Delta *d) {
+    int64_t largest = 0;
+    FOR_EACH (id, d->plan->tables) largest = MAX(largest, mark_at(&d->job->catalog, *id, LATEST).row_count);
+    return largest;
+}
+
 Exprs pairs_side(Delta *d, Pairs pairs, bool far) {
     Exprs exprs = {0};
     FOR_EACH (pair, pairs) PUSH(d->arena, exprs, far ? pair->far : pair->near);

@@ -1,4 +1,4 @@
-// Sets of a node's rows, and of keys.
+// Sets of a node's rows, with or without weights, and sets of keys.
 //
 // Each step of the engine is a small query whose result is set aside. So the optimiser knows how many rows it starts
 // from, and a step that finds nothing spares all that would follow it.
@@ -16,92 +16,118 @@ Rows *rows_for(Delta *d, Outputs outputs) {
 }
 
 Rel *project_outputs(Delta *d, Rel *input, Outputs outputs) {
+    TRY(input);
     Rel *rel = rel_new(d->plan, REL_PROJECT, input);
     FOR_EACH (output, outputs) PUSH(d->arena, rel->outputs, (Output){output->id, output->type, NULL});
     return rel;
 }
 
-// If `rel` only picks columns from rows that are at hand, gives those rows and the place of each column in them.
-static const Rows *picked_from(const Rel *rel, Fields fields, int *places) {
-    for (int i = 0; i < fields.count; i++) places[i] = i;
-    for (; rel->kind == REL_PROJECT; rel = rel->inputs.items[0])
-        for (int i = 0; i < fields.count; i++) {
-            const Output *output = &rel->outputs.items[places[i]];
+// If `rel` only passes on or renames the columns of rows that are at hand, gives those rows.
+static Rows *rows_at_hand(const Rel *rel) {
+    for (; rel->kind == REL_PROJECT; rel = rel->inputs.items[0]) {
+        Outputs beneath = rel->inputs.items[0]->outputs;
+        if (rel->outputs.count != beneath.count) return NULL;
+        for (int i = 0; i < beneath.count; i++) {
+            const Output *output = &rel->outputs.items[i];
             if (output->expr && output->expr->kind != EXPR_COLUMN) return NULL;
-            places[i] = rel_column_index(rel->inputs.items[0], output->expr ? output->expr->column : output->id);
-            if (places[i] < 0) return NULL;
+            if ((output->expr ? output->expr->column : output->id) != beneath.items[i].id) return NULL;
+            if (!type_equal(output->type, beneath.items[i].type)) return NULL;
         }
-    const Rows *rows = rel->source ? rel->source->rows : NULL;
-    for (int i = 0; rows && i < fields.count; i++)
-        if (!type_equal(rows->fields.items[places[i]].type, fields.items[i].type)) return NULL;
-    return rows;
-}
-
-static bool pick(Delta *d, const Rows *rows, const int *places, Rows *out) {
-    SCOPED_CURSOR(cursor, rows);
-    Value *row = NEW_ARRAY(d->arena, Value, rows->fields.count + out->fields.count), *picked = row + rows->fields.count;
-    Step step;
-    while ((step = row_cursor_next(&cursor, row, d->job->error)) == STEP_ROW) {
-        for (int i = 0; i < out->fields.count; i++) picked[i] = row[places[i]];
-        TRY(rows_add(out, picked, d->job->error));
     }
-    return step == STEP_END;
+    return rel->source ? rel->source->rows : NULL;
 }
 
-Rows *collect(Delta *d, const DeltaNode *node, Rel *rel) {
-    TRY(rel);
-    Rows *rows = rows_for(d, node->outputs);
-    if (d->dry_run) return rows;
-    rel = project_outputs(d, rel, node->outputs);
-    int *places = NEW_ARRAY(d->arena, int, rel->outputs.count);
-    const Rows *at_hand = picked_from(rel, rows->fields, places);
-    return (at_hand ? pick(d, at_hand, places, rows) : plan_run(d->plan, rel, rows)) ? rows : NULL;
+Rows *collect(Delta *d, Outputs outputs, Rel *rel) {
+    TRY(rel = project_outputs(d, rel, outputs));
+    Rows *rows = rows_at_hand(rel);
+    if (rows) return rows;
+    rows = rows_for(d, outputs);
+    return d->dry_run || plan_run(d->plan, rel, rows) ? rows : NULL;
 }
 
-Rel *source_of_rows(Delta *d, const DeltaNode *node, Rows *rows) {
+Rel *source_of_rows(Delta *d, Outputs outputs, Rows *rows) {
+    TRY(rows);
+    assert(rows->fields.count == outputs.count);
     Rel *rel = rel_source(d->plan, (RowSource){.fields = rows->fields, .rows = rows});
-    rel->outputs = (Outputs){node->outputs.items, node->outputs.count, 0};
+    rel->outputs = (Outputs){outputs.items, outputs.count, 0};
     return rel;
+}
+
+Rel *rel_combined(Delta *d, Outputs outputs, Rels arms) {
+    if (arms.count < 2) return arms.count ? arms.items[0] : NULL;
+    FOR_EACH (arm, arms) *arm = project_outputs(d, *arm, outputs);
+    Rel *rel = rel_union(d->plan, arms);
+    rel->outputs = (Outputs){outputs.items, outputs.count, 0};
+    return rel;
+}
+
+Rel *rel_both(Delta *d, Outputs outputs, Rel *first, Rel *second) {
+    Rels arms = {0};
+    if (first) PUSH(d->arena, arms, first);
+    if (second) PUSH(d->arena, arms, second);
+    return rel_combined(d, outputs, arms);
+}
+
+Rel *rel_sorted(Delta *d, Rel *rel, Exprs keys) {
+    Rel *sort = rel_passing(d->plan, REL_SORT, rel);
+    FOR_EACH (key, keys) PUSH(d->arena, sort->order, (SortKey){*key, {.nulls_first = true}});
+    return sort;
+}
+
+Rel *rel_without(Delta *d, const DeltaNode *node, Rel *rel, Rel *listed) {
+    if (!rel || !listed) return rel;
+    Expr *is_listed = expr_new(d->arena, EXPR_IN, type_of(TYPE_BOOLEAN), NOWHERE);
+    expr_set_args(is_listed, EXPRS(d->arena, node_identity(d, node)));
+    is_listed->query = rel_project(d->plan, listed, is_listed->args);
+    return rel_filter(d->plan, rel, CALL_OF(d->binder, "NOT", NOWHERE, is_listed));
+}
+
+Expr *weight_column(Delta *d) {
+    return expr_column(d->arena, d->weight);
+}
+
+Expr *weight_constant(Delta *d, Weight weight) {
+    return expr_constant(d->arena, d->weight.type, value_int(weight));
+}
+
+Outputs with_weight(Delta *d, Outputs outputs) {
+    outputs.capacity = 0; // the list is still the original's
+    PUSH(d->arena, outputs, d->weight);
+    return outputs;
+}
+
+Rel *rel_weighed(Delta *d, Outputs outputs, Rel *rel, Weight weight) {
+    TRY(rel = project_outputs(d, rel, with_weight(d, outputs)));
+    rel->outputs.items[outputs.count].expr = weight_constant(d, weight);
+    return rel;
+}
+
+Rel *rel_on_side(Delta *d, Outputs outputs, Rel *weighted, Side side) {
+    TRY(weighted);
+    Expr *elsewhere = weight_constant(d, side == OLD ? CAME : WENT);
+    Rel *rel = rel_filter(d->plan, weighted, CALL_OF(d->binder, "<>", NOWHERE, weight_column(d), elsewhere));
+    return project_outputs(d, rel, outputs);
 }
 
 Rel *distinct_keys(Delta *d, Rel *keys, Exprs values) {
     return rel_passing(d->plan, REL_DISTINCT, rel_project(d->plan, keys, values));
 }
 
-Rel *rel_without(Delta *d, const DeltaNode *node, Rel *rel, Rows *rows) {
-    if (!rel || !has_rows(d, rows)) return rel;
-    Expr *listed = expr_new(d->arena, EXPR_IN, type_of(TYPE_BOOLEAN), NOWHERE);
-    expr_set_args(listed, EXPRS(d->arena, node_identity(d, node)));
-    listed->query = rel_project(d->plan, source_of_rows(d, node, rows), listed->args);
-    return rel_filter(d->plan, rel, CALL_OF(d->binder, "NOT", NOWHERE, listed));
+Rel *rel_matching(Delta *d, Rel *rel, const Probe *probe) {
+    if (!rel || !probe->columns.count) return rel;
+    Rel *keys = distinct_keys(d, probe->keys, probe->values);
+    Exprs conjuncts = {0};
+    for (int i = 0; i < probe->columns.count; i++)
+        PUSH(d->arena, conjuncts,
+             CALL_OF(d->binder, "EQUAL_NULL", NOWHERE, probe->columns.items[i], rel_column(d->plan, keys, i)));
+    Rel *join = rel_join(d->plan, JOIN_INNER, rel, keys, expr_call(d->binder, "AND", NOWHERE, conjuncts));
+    return project_outputs(d, join, rel->outputs);
 }
 
-Rel *rel_sided(Delta *d, Outputs outputs, Rel *const sides[2]) {
-    Rels arms = {0};
-    for (Side side = OLD; side <= NEW; side++) {
-        if (!sides[side]) continue;
-        PUSH(d->arena, arms, project_outputs(d, sides[side], outputs));
-        rel_add(d->plan, arms.items[arms.count - 1], type_number(1, 0), expr_int(d->arena, side));
-    }
-    Rel *rel = rel_passing(d->plan, REL_SORT, rel_union(d->plan, arms));
-    for (int i = outputs.count - 1; i <= outputs.count; i++)
-        PUSH(d->arena, rel->order, (SortKey){rel_column(d->plan, rel, i), {.nulls_first = true}});
-    return rel;
-}
-
-Probe probe_of(Delta *d, const DeltaNode *node, Rows *const rows[2], Pairs pairs, bool far) {
+Probe probe_of(Delta *d, Rel *rows, Pairs pairs, bool far) {
     Binder *b = d->binder;
-    Probe probe = {0};
-    Exprs keys = {0};
-    Rels arms = {0};
-    if (!pairs.count) return probe;
-    FOR_EACH (pair, pairs) {
-        PUSH(d->arena, keys, far ? pair->far : pair->near);
-        PUSH(d->arena, probe.columns, far ? pair->near : pair->far);
-    }
-    for (Side side = OLD; side <= NEW; side++)
-        if (rows[side]) PUSH(d->arena, arms, rel_project(d->plan, source_of_rows(d, node, rows[side]), keys));
-    probe.keys = arms.count > 1 ? rel_union(d->plan, arms) : arms.items[0];
+    if (!pairs.count) return (Probe){0};
+    Probe probe = {rel_project(d->plan, rows, pairs_side(d, pairs, far)), pairs_side(d, pairs, !far)};
     for (int i = 0; i < pairs.count; i++) {
         PUSH(d->arena, probe.values, rel_column(d->plan, probe.keys, i));
         if (!pairs.items[i].null_safe)
@@ -111,10 +137,10 @@ Probe probe_of(Delta *d, const DeltaNode *node, Rows *const rows[2], Pairs pairs
     return probe;
 }
 
-Probe probe_of_groups(Delta *d, const DeltaNode *node, Rows *const inputs[2]) {
+Probe probe_of_groups(Delta *d, const DeltaNode *node, Rel *input) {
     Pairs pairs = {0};
     FOR_EACH (key, node->keys) PUSH(d->arena, pairs, (Pair){*key, *key, true});
-    return probe_of(d, node->inputs.items[0], inputs, pairs, false);
+    return probe_of(d, input, pairs, false);
 }
 
 bool probe_has_null(Delta *d, const Probe *probe, bool *found) {

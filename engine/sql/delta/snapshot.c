@@ -9,9 +9,7 @@ static Indexes covering(Delta *d, const DeltaNode *node, Indexes key) {
     enum { MOST_COLUMNS = 4, SMALLER = 4 };
     const Catalog *catalog = &d->job->catalog;
     const Table *table = node->rel->table;
-    int64_t largest = 0;
-    FOR_EACH (id, d->plan->tables) largest = MAX(largest, mark_at(catalog, *id, LATEST).row_count);
-    if (mark_at(catalog, table->id, LATEST).row_count * SMALLER >= largest) return key;
+    if (mark_at(catalog, table->id, LATEST).row_count * SMALLER >= largest_table(d)) return key;
     Indexes wider = {key.items, key.count, 0};
     for (int i = 0; i < table->columns.count; i++) {
         bool wanted = delta_uses(d, node->rel->outputs.items[i].id);
@@ -40,7 +38,9 @@ static Rel *scan_at(Delta *d, const DeltaNode *node, Side side, const Probe *pro
     Indexes indexed = {lookup->columns.items, lookup->columns.count, 0};
     bool ranked = probe->best && values.count == probe->values.count && reaches_table(d, node, probe->best);
     if (ranked) PUSH(d->arena, indexed, lookup->best = rel_column_index(node->rel, probe->best->column));
-    if (d->dry_run) table_add_index(catalog, table, covering(d, node, indexed));
+    // The dry run does not foresee that a group's extremes will run out, since in many tables they never do.
+    if (d->dry_run || (d->owner && !table_has_index(catalog, table, lookup->columns)))
+        table_add_index(catalog, table, covering(d, node, indexed));
     lookup->ranked = ranked && table_has_index(catalog, table, indexed);
     lookup->descending = probe->descending;
     PUSH(d->arena, rel->inputs, keys);
@@ -48,49 +48,31 @@ static Rel *scan_at(Delta *d, const DeltaNode *node, Side side, const Probe *pro
     return rel;
 }
 
-Rel *rows_matching(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
-    Rel *rows = rows_at(d, node, side, probe);
-    if (!rows || !probe || !probe->columns.count) return rows;
-    Rel *keys = distinct_keys(d, probe->keys, probe->values);
-    Exprs conjuncts = {0};
-    for (int i = 0; i < probe->columns.count; i++)
-        PUSH(d->arena, conjuncts,
-             CALL_OF(d->binder, "EQUAL_NULL", NOWHERE, probe->columns.items[i], rel_column(d->plan, keys, i)));
-    return project_outputs(
-        d, rel_join(d->plan, JOIN_INNER, rows, keys, expr_call(d->binder, "AND", NOWHERE, conjuncts)), node->outputs);
-}
-
-static Rel *leaf_at(Delta *d, const DeltaNode *node, const Leaf *leaf, Side side, Rows *input) {
-    Probe probe = input ? probe_of(d, node->inputs.items[0], (Rows *[2]){input}, leaf->pairs, false) : (Probe){0};
-    bool everything = false;
-    if (input && leaf->membership) {
-        TRY(probe_has_null(d, &probe, &everything)); // NULL IN (…) asks whether there is any row at all
-        probe_add_null(d, &probe);
-    }
-    Rel *rows = rows_at(d, leaf->node, side, everything ? NULL : &probe);
-    TRY(rows);
-    rows = project_outputs(d, rows, leaf->rel->outputs);
-    Expr *position = node_position(d, leaf->node);
-    if (leaf->in_order) PUSH(d->arena, rows->outputs, (Output){position->column, position->type, NULL});
-    return rows;
-}
-
-static Rel *with_leaves(Delta *d, DeltaNode *node, Side side, Rel *rel, Rows *rows) {
+// `outer` is as leaf_probe() takes it.
+static Rel *with_leaves(Delta *d, DeltaNode *node, Side side, Rel *rel, Rel *outer) {
     if (!node->leaves.count) return rel;
     Rel **replacements = NEW_ARRAY(d->arena, Rel *, node->leaves.count);
-    for (int i = 0; i < node->leaves.count; i++)
-        TRY(replacements[i] = leaf_at(d, node, &node->leaves.items[i], side, rows));
-    leaves_replace(d, node, rel, replacements);
-    return rel_copy(d, rel);
+    for (int i = 0; i < node->leaves.count; i++) {
+        const Leaf *leaf = &node->leaves.items[i];
+        Probe probe;
+        TRY(leaf_probe(d, leaf, outer, &probe));
+        TRY(replacements[i] = leaf_rows(d, leaf, rows_at(d, leaf->node, side, &probe)));
+    }
+    return leaves_replace(d, node, rel, replacements);
 }
 
-static Rel *map_at(Delta *d, DeltaNode *node, Side side, Rel *input, Rows *rows) {
-    return input ? with_leaves(d, node, side, node_apply(d, node, input, NULL), rows) : NULL;
+// The rows that a probe finds, set aside to be the keys of another.
+static Rel *found_rows(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
+    return source_of_rows(d, node->outputs, collect(d, node->outputs, rows_at(d, node, side, probe)));
 }
 
-Rel *map_rows(Delta *d, DeltaNode *node, Side side, Rows *input) {
-    if (input && !has_rows(d, input)) return source_of_rows(d, node, rows_for(d, node->outputs));
-    return input ? map_at(d, node, side, source_of_rows(d, node->inputs.items[0], input), input) : NULL;
+static Rel *map_at(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
+    bool narrows_leaves = node->leaves.count && probe->columns.count;
+    Rel *input = (narrows_leaves ? found_rows : rows_at)(d, node->inputs.items[0], side, probe);
+    TRY(input);
+    if (narrows_leaves && !has_rows(d, input->source->rows))
+        return source_of_rows(d, node->outputs, rows_for(d, node->outputs));
+    return with_leaves(d, node, side, node_apply(d, node, input, NULL), narrows_leaves ? input : NULL);
 }
 
 bool threshold_at(Delta *d, DeltaNode *node, Side side, Value *out) {
@@ -102,14 +84,13 @@ bool threshold_at(Delta *d, DeltaNode *node, Side side, Value *out) {
     return true;
 }
 
-// With rows of the right side, it gives only those that have a partner.
-Rel *left_join_rows(Delta *d, DeltaNode *node, Side side, int from, Rows *rows) {
-    DeltaNode *own = node->inputs.items[from], *other = node->inputs.items[!from];
+// Starts from some rows of one input. If that is the right, it gives only those that have a partner.
+static Rel *left_join_from(Delta *d, DeltaNode *node, Side side, int from, Rel *rows) {
     TRY(rows);
-    Probe probe = probe_of(d, own, (Rows *[2]){rows}, node->pairs, from);
-    Rel *partners = rows_at(d, other, side, &probe);
+    Probe probe = probe_of(d, rows, node->pairs, from);
+    Rel *partners = rows_at(d, node->inputs.items[!from], side, &probe);
     TRY(partners);
-    Rel *rel = node_apply(d, node, source_of_rows(d, own, rows), partners);
+    Rel *rel = node_apply(d, node, rows, partners);
     if (from) rel->join = JOIN_INNER;
     return rel;
 }
@@ -120,10 +101,8 @@ static Rel *left_join_at(Delta *d, DeltaNode *node, Side side, const Probe *prob
     int from = parts[1].columns.count && !parts[0].columns.count;
     // Keys of the right side lead to no row that lacks a partner.
     if (from) TRY(probe_has_null(d, &parts[1], &unmatched));
-    if (parts[from].columns.count && !unmatched) {
-        DeltaNode *driver = node->inputs.items[from];
-        return left_join_rows(d, node, side, from, collect(d, driver, rows_at(d, driver, side, &parts[from])));
-    }
+    if (parts[from].columns.count && !unmatched)
+        return left_join_from(d, node, side, from, found_rows(d, node->inputs.items[from], side, &parts[from]));
     Rel *left = rows_at(d, node->inputs.items[0], side, NULL),
         *right = left ? rows_at(d, node->inputs.items[1], side, NULL) : NULL;
     return right ? node_apply(d, node, left, right) : NULL;
@@ -136,7 +115,7 @@ Rel *group_rows(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
         narrowed.best = node->top->args.items[node->top->details->partition];
         narrowed.descending = node->top->details->directions.items[0].descending;
     }
-    Rel *input = rows_matching(d, node->inputs.items[0], side, &narrowed);
+    Rel *input = rel_matching(d, rows_at(d, node->inputs.items[0], side, &narrowed), probe);
     return input ? node_apply(d, node, input, NULL) : NULL;
 }
 
@@ -144,18 +123,14 @@ static Rel *fixed_rows(Delta *d, DeltaNode *node) {
     if (!node->whole) {
         Rel *rel = project_outputs(d, rel_copy(d, node->rel), node->outputs);
         rel->outputs.items[rel->outputs.count - 1].expr = node->identity;
-        TRY(node->whole = collect(d, node, rel));
+        TRY(node->whole = collect(d, node->outputs, rel));
     }
-    return source_of_rows(d, node, node->whole);
+    return source_of_rows(d, node->outputs, node->whole);
 }
 
 static Rel *seeded_rows(Delta *d, DeltaNode *node) {
-    if (!node->whole) {
-        bool group = node->kind == DELTA_GROUP;
-        Rel *input = group ? rows_at(d, node->inputs.items[0], NEW, NULL) : NULL;
-        TRY(node->whole = !group ? top_n_start(d, node) : input ? totals_start(d, node, input) : NULL);
-    }
-    return source_of_rows(d, node, node->whole);
+    if (!node->whole) node->whole = (node->kind == DELTA_GROUP ? totals_start : top_n_start)(d, node);
+    return source_of_rows(d, node->outputs, node->whole);
 }
 
 static Rel *union_at(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
@@ -166,7 +141,7 @@ static Rel *union_at(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
         TRY(arm);
         PUSH(d->arena, arms, node_apply_arm(d, node, i, arm));
     }
-    return node_combine(d, node, arms);
+    return rel_combined(d, node->outputs, arms);
 }
 
 // Both arms of a FULL JOIN read its inputs, so the first in a chain would be worked out twice for each that follows.
@@ -175,8 +150,8 @@ static Rel *shared_union_at(Delta *d, DeltaNode *node, Side side, const Probe *p
     enum { MOST_PROBES = 16 };
     node->asked[side] += probe && probe->columns.count ? 1 : MOST_PROBES;
     if (!node->rel->rereads || node->asked[side] <= MOST_PROBES) return union_at(d, node, side, probe);
-    if (!node->moments[side]) TRY(node->moments[side] = collect(d, node, union_at(d, node, side, NULL)));
-    return source_of_rows(d, node, node->moments[side]);
+    if (!node->moments[side]) TRY(node->moments[side] = collect(d, node->outputs, union_at(d, node, side, NULL)));
+    return source_of_rows(d, node->outputs, node->moments[side]);
 }
 
 static Rel *limit_at(Delta *d, DeltaNode *node, Side side) {
@@ -187,11 +162,11 @@ static Rel *limit_at(Delta *d, DeltaNode *node, Side side) {
         Rel *first = rel_passing(d->plan, REL_SORT, all);
         first->order = node->rel->order;
         first->limit = arrangement_reach(node->ordering);
-        TRY((node->moments[NEW] = collect(d, input, first)) &&
+        TRY((node->moments[NEW] = collect(d, input->outputs, first)) &&
             arrangement_start(d, input, node->ordering, node->moments[NEW]));
     }
-    Rel *rows =
-        d->seeding ? source_of_rows(d, input, node->moments[NEW]) : arranged_first(d, input, node->ordering, side);
+    Rel *rows = d->seeding ? source_of_rows(d, input->outputs, node->moments[NEW])
+                           : arranged_first(d, input, node->ordering, side);
     return rows ? node_apply(d, node, rows, NULL) : NULL;
 }
 
@@ -205,24 +180,21 @@ Rel *rows_computed(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
     if (node->kind == DELTA_UNION) return shared_union_at(d, node, side, probe);
     if (node->kept && d->seeding) return seeded_rows(d, node);
     Probe part = probe_for(d, node, 0, probe);
-    if (node->kind != DELTA_MAP) return group_rows(d, node, side, &part);
-    DeltaNode *beneath = node->inputs.items[0];
-    Rel *input = rows_at(d, beneath, side, &part);
-    return node->leaves.count && part.columns.count ? map_rows(d, node, side, collect(d, beneath, input))
-                                                    : map_at(d, node, side, input, NULL);
+    return (node->kind == DELTA_MAP ? map_at : group_rows)(d, node, side, &part);
 }
 
 static Rel *start_arrangements(Delta *d, DeltaNode *node) {
     FOR_EACH (arrangement, node->arrangements) {
         if ((*arrangement)->first) continue;
-        TRY(node->arranged || (node->arranged = collect(d, node, rows_computed(d, node, NEW, NULL))));
+        TRY(node->arranged || (node->arranged = collect(d, node->outputs, rows_computed(d, node, NEW, NULL))));
         TRY(arrangement_start(d, node, *arrangement, node->arranged));
     }
-    return node->arranged ? source_of_rows(d, node, node->arranged) : rows_computed(d, node, NEW, NULL);
+    return node->arranged ? source_of_rows(d, node->outputs, node->arranged) : rows_computed(d, node, NEW, NULL);
 }
 
 Rel *rows_at(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
-    if (d->seeding) return node->arranged ? source_of_rows(d, node, node->arranged) : start_arrangements(d, node);
+    if (d->seeding)
+        return node->arranged ? source_of_rows(d, node->outputs, node->arranged) : start_arrangements(d, node);
     const Arrangement *arrangement = arrangement_for(node, probe);
     return arrangement ? arranged_rows(d, node, arrangement, side, probe) : rows_computed(d, node, side, probe);
 }

@@ -177,6 +177,23 @@ void leaves_find(Delta *d, DeltaNode *node) {
     if (node->leaves.count) find_threshold(d, node);
 }
 
+Rel *leaf_rows(Delta *d, const Leaf *leaf, Rel *rows) {
+    TRY(rows = project_outputs(d, rows, leaf->rel->outputs));
+    Expr *position = node_position(d, leaf->node);
+    if (leaf->in_order) PUSH(d->arena, rows->outputs, (Output){position->column, position->type, NULL});
+    return rows;
+}
+
+bool leaf_probe(Delta *d, const Leaf *leaf, Rel *outer, Probe *out) {
+    *out = outer ? probe_of(d, outer, leaf->pairs, false) : (Probe){0};
+    if (!outer || !leaf->membership) return true;
+    bool everything;
+    TRY(probe_has_null(d, out, &everything)); // NULL IN (…) asks whether there is any row at all
+    probe_add_null(d, out);
+    if (everything) *out = (Probe){0};
+    return true;
+}
+
 typedef struct {
     Delta *delta;
     const DeltaNode *node;
@@ -224,7 +241,7 @@ static Swapped swap_rel(Swap *swap, Rel *rel, bool in_order) {
         Swapped input = swap_rel(swap, rel->inputs.items[i], reads_in_order(rel, in_order));
         PUSH(d->arena, positions, input.position);
         if (rel_depends_on_order(rel))
-            input.rel = rel_in_order(d, input.rel, input.position);
+            input.rel = rel_sorted(d, input.rel, EXPRS(d->arena, input.position));
         else if (in_order && rel->kind == REL_UNION_ALL)
             input.rel = with_arm_position(d, input, i, rel->inputs.items[i]->outputs.count);
         draft->inputs.items[i] = input.rel;
@@ -245,6 +262,7 @@ static Expr *swap_expr(Expr *part, void *context) {
     return copy;
 }
 
-void leaves_replace(Delta *d, const DeltaNode *node, Rel *rel, Rel *const *replacements) {
+Rel *leaves_replace(Delta *d, const DeltaNode *node, Rel *rel, Rel *const *replacements) {
     rel_rewrite(d, rel, swap_expr, &(Swap){d, node, replacements});
+    return rel_copy(d, rel);
 }
