@@ -344,6 +344,7 @@ sources = files(
   'sql/delta/top_n.c',
   'sql/delta/totals.c',
   'sql/delta/view_meaning.c',
+  'sql/delta/window.c',
   'sql/dml/bind.c',
   'sql/dml/dml.c',
   'sql/execute/access_path.c',

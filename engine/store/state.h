@@ -136,9 +136,10 @@ typedef struct {
     const char *signature; // what the query was made of when the table was last rebuilt
     int64_t moment;        // and the time that it read then
 
-    int64_t data_time;                  // of the last refresh that succeeded; not set until it is initialized
-    int64_t rebuild_time, rebuild_rows; // how long the last rebuild took, and how many rows its sources had
-    int64_t attempted, elapsed;         // of the last refresh
+    int64_t data_time; // of the last refresh that succeeded; not set until it is initialized
+    int64_t rebuild_cost,
+        rebuild_rows;           // what the last rebuild cost (sql/delta/delta.h), and how many rows its sources had
+    int64_t attempted, elapsed; // of the last refresh
     const char *last_error;
     int64_t failures; // in a row
 

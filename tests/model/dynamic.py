@@ -6,6 +6,7 @@ without having been there shows as a wrong count. Each history ends by emptying 
 
 With an odd seed the column s has any type, its values have several spellings, and the queries have ties. SQL then
 allows several results, so the one to match is that of a FULL table, unless the query reads its tables directly.
+Every other such seed has one table, of more rows.
 """
 
 import collections
@@ -73,6 +74,12 @@ FORMS = [
     "SELECT * FROM {x} QUALIFY ROW_NUMBER() OVER (PARTITION BY k % 2 ORDER BY v {order}, s, k) = 1",
     "SELECT * FROM {x} ORDER BY v {order}, s DESC, k LIMIT 3",
     "SELECT * FROM {x} ORDER BY k + v {order}, k, v, s LIMIT 2 OFFSET 1",
+    "SELECT k, v, s FROM (SELECT MAX(k) k, SUM(v) v, 'one' s FROM {x} ORDER BY 1 LIMIT 5)",
+    "SELECT l.k, r.v, m.s FROM {x} l LEFT JOIN {y} r ON l.k = r.k LEFT JOIN c m ON m.k = l.v "
+    "WHERE l.v <> 0 AND (r.v IS NULL OR r.v > 1) AND 4 / l.v > 1",
+    "SELECT * FROM {x} QUALIFY RANK() OVER (PARTITION BY s ORDER BY v {order}) < 4",
+    "SELECT k, SUM(v) OVER (PARTITION BY s ORDER BY k {order}) v, MIN(s) OVER (PARTITION BY s ORDER BY k {order}) s "
+    "FROM {x}",
     "SELECT k, COUNT(*) v, 'h' s FROM {x} l GROUP BY k HAVING COUNT(*) > (SELECT COUNT(*) FROM {y} r WHERE r.k = l.k)",
 ]
 
@@ -124,6 +131,35 @@ TIED_FORMS = [
     "FROM {x} l",
 ]
 
+# For tables with long partitions and large groups, in which a refresh reads slices, and extremes run out.
+WINDOWS = [
+    "ROW_NUMBER() OVER ({over})",
+    "RANK() OVER ({over})",
+    "DENSE_RANK() OVER ({over})",
+    "SUM(v) OVER ({over})",
+    "COUNT(s) OVER ({over} ROWS UNBOUNDED PRECEDING)",
+    "{extreme}(v) OVER ({over})",
+    "CONDITIONAL_TRUE_EVENT(v > LAG(v) OVER ({over})) OVER ({over})",
+    "FIRST_VALUE(v) OVER ({over})",
+    "LAG(v) OVER ({over})",
+    "LAG(v, 3, k) OVER ({over})",
+    "LEAD(v, 2) OVER ({over})",
+    "AVG(v) OVER ({over} ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING)",
+    "{extreme}(v) OVER ({over} ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING)",
+    "LAST_VALUE(v) OVER ({over} ROWS BETWEEN 1 FOLLOWING AND 2 FOLLOWING)",
+]
+LONG_FORMS = [
+    "SELECT {window} k, v, s FROM {x}",
+    "SELECT {window} k, {other_window} v, s FROM {x}",
+    "SELECT {window} k, {other_window} v, s FROM {x}",
+    "SELECT * FROM {x} QUALIFY ROW_NUMBER() OVER ({over}) <= 3",
+    "SELECT k, v, s FROM (SELECT *, RANK() OVER ({over}) n FROM {x}) WHERE n BETWEEN 2 AND 5",
+    "SELECT MIN(v) k, MAX(v) v, {extreme}(s) s FROM {x} GROUP BY k",
+    "SELECT COUNT(DISTINCT v) k, {extreme}(v) v, s FROM {x} GROUP BY s",
+    "SELECT k % 2 k, {extreme}(v) v, {extreme}(s) s FROM {x} GROUP BY 1",
+    "SELECT MIN(v) k, MAX(v) v, MAX(s) s FROM {x}",
+]
+
 # Values of every type, with all the ways in which one can be spelt.
 TYPES = {
     "VARCHAR COLLATE 'en-ci-ai'": ("'oak'", "'OAK'", "'óak'", "'Pine'", "'pine'"),
@@ -154,17 +190,25 @@ class Trial:
         self.place, self.random, self.views = place, random.Random(seed), 0
         self.tied = seed % 2
         self.type = self.random.choice(SPELT * 2 + tuple(TYPES)) if self.tied else "VARCHAR"
+        self.long = seed % 4 == 3
+        self.sources = TABLES[:1] if self.long else TABLES
         self.limited = False  # a stream on a view cannot follow LIMIT
 
     def query(self, depth):
         pick = self.random.choice
-        form = pick(TIED_FORMS if self.tied else FORMS)
+        form = pick(LONG_FORMS if self.long else TIED_FORMS if self.tied else FORMS)
+        order = pick(("", "DESC", "NULLS FIRST", "DESC NULLS LAST"))
+        over = f"{pick(('', 'PARTITION BY k', 'PARTITION BY s'))} ORDER BY {pick(('v', 'v', 'k', 's, v'))} {order}"
+        window, other_window = (pick(WINDOWS).format(over=over, extreme=pick(("MIN", "MAX"))) for _ in range(2))
         self.limited |= "LIMIT" in form
         return form.format(
             x=self.relation(depth - 1),
             y=self.relation(depth - 2),
             join=pick(("INNER", "INNER", "LEFT", "RIGHT", "FULL")),
-            order=pick(("", "DESC", "NULLS FIRST", "DESC NULLS LAST")),
+            order=order,
+            over=over,
+            window=window,
+            other_window=other_window,
             compare=pick(("=", "<", ">=")),
             extreme=pick(("MIN", "MAX")),
             negate=pick(("", "NOT")),
@@ -172,7 +216,7 @@ class Trial:
 
     def relation(self, depth):
         if depth <= 0:
-            return self.random.choice(TABLES)
+            return self.random.choice(self.sources)
         query = self.query(depth)
         if self.random.random() < 0.7:
             return f"({query})"
@@ -186,8 +230,24 @@ class Trial:
     def value(self):
         return self.random.choice(("NULL", *TYPES.get(self.type, ("'x'", "'y'"))))
 
+    def add_many(self, table, count):
+        def row():
+            return f"({self.random.randrange(3)}, NULLIF({self.random.randrange(40)}, 7), {self.value()})"
+
+        return f"INSERT INTO {table} VALUES {', '.join(row() for _ in range(count))}"
+
+    def change_of_long(self, table):
+        some = f"v BETWEEN {(low := self.random.randrange(-8, 40))} AND {low + self.random.choice((0, 0, 3, 14))}"
+        return self.random.choice(
+            [self.add_many(table, count) for count in (1, 3, 20)]
+            + [f"DELETE FROM {table} WHERE {some}"] * 2
+            + [f"UPDATE {table} SET {what} WHERE {some}" for what in ("v = 39 - v", f"s = {self.value()}")]
+        )
+
     def change(self, table):
         pick = self.random.choice
+        if self.long:
+            return self.change_of_long(table)
         rows = ", ".join(f"({self.number()}, {self.number()}, {self.value()})" for _ in range(pick((1, 2, 5))))
         return pick(
             [f"INSERT INTO {table} VALUES {rows}"] * 4
@@ -225,8 +285,9 @@ class Trial:
 
     def run(self):
         sql, pick = self.place.sql, self.random.choice
-        for table in TABLES:
-            sql(f"CREATE TABLE {table} (k INT, v INT, s {self.type}); {self.change(table)}; {self.change(table)}")
+        for table in self.sources:
+            first = self.add_many(table, 80) if self.long else self.change(table)
+            sql(f"CREATE TABLE {table} (k INT, v INT, s {self.type}); {first}; {self.change(table)}")
         depth = pick((1, 2, 2, 3))
         self.text = query = self.query(depth)
         mode = pick(("INCREMENTAL",) * 5 + ("FULL",))
@@ -252,8 +313,8 @@ class Trial:
             if step in (0, STEPS) or self.random.random() < 0.7:  # at times the view's stream falls behind
                 self.follow("on_view", from_view)
                 assert sorted(from_view.values()) == expected
-            changes = [self.change(pick(TABLES)) for _ in range(pick((1, 1, 2, 5)))]
-            sql(";".join(changes if step < STEPS - 1 else (f"DELETE FROM {table}" for table in TABLES)))
+            changes = [self.change(pick(self.sources)) for _ in range(pick((1, 1, 2, 5)))]
+            sql(";".join(changes if step < STEPS - 1 else (f"DELETE FROM {table}" for table in self.sources)))
             if step == STEPS // 2:  # the sources are ahead of the tables
                 assert subprocess.run(self.check, stdout=subprocess.DEVNULL, check=False).returncode == 0
             sql(";".join(f"ALTER DYNAMIC TABLE {table} REFRESH" for table in self.tables))

@@ -82,7 +82,6 @@ Rel *definition_stored_rows(Definition *d, const Table *table) {
 }
 
 static bool rebuild(Definition *d, Outcome *outcome) {
-    int64_t started = time_steady();
     Job *job = &d->job;
     TRY(definition_bind(d, false) && definition_choose_mode(d) && definition_shape_table(d));
     int64_t owner = STATE_GET_ENUM(DynamicState, &job->catalog, d->table->id, mode) == MODE_FULL ? 0 : d->table->id;
@@ -90,21 +89,22 @@ static bool rebuild(Definition *d, Outcome *outcome) {
     Rel *rel = definition_stored_rows(d, table);
     TRY(rel);
     memos_clear(job->catalog.db, table->id, 1);
-    Rows *rows = delta_whole(delta_new(d->binder, rel, (Span){.to = LATEST}, owner)), *kept = NULL;
+    Delta *delta = delta_new(d->binder, rel, (Span){.to = LATEST}, owner);
+    Rows *rows = delta_whole(delta), *kept = NULL;
     TRY(rows && (rows = frozen_leave_out(d, table, rows)) &&
         (!frozen_applies(d) || (kept = frozen_row_ids(d, table))) && reconcile(job, table, NULL, rows, kept, outcome));
-    STATE_SET(DynamicState, &job->catalog, table->id, rebuild_time, time_steady() - started);
+    STATE_SET(DynamicState, &job->catalog, table->id, rebuild_cost, delta_cost(delta) + rows->count * COST_OF_SEEK);
     STATE_SET(DynamicState, &job->catalog, table->id, rebuild_rows, survey(d, d->sources).rows);
     return !owner || delta_add_indexes(delta_new(d->binder, rel, (Span){0}, owner));
 }
 
-// What a rebuild is likely to take, less a margin for applying the changes. A small table has time to spare.
-static int64_t time_allowed(Definition *d, Survey found) {
-    const int64_t least = 100 * MILLISECOND;
+// What a rebuild is likely to cost now. A small table has some to spare.
+static int64_t budget_for(Definition *d, Survey found) {
+    const int64_t least = 100000 * (int64_t)COST_OF_SEEK, most = INT64_MAX / 4;
     const Catalog *catalog = &d->job.catalog;
     double growth = (double)found.rows / (double)MAX(STATE_GET(DynamicState, catalog, d->table->id, rebuild_rows), 1);
-    double time = (double)STATE_GET(DynamicState, catalog, d->table->id, rebuild_time) * growth * 3 / 4;
-    return MAX((int64_t)MIN(time, (double)DAY), least);
+    double cost = (double)STATE_GET(DynamicState, catalog, d->table->id, rebuild_cost) * growth;
+    return MAX((int64_t)MIN(cost, (double)most), least);
 }
 
 // The table was wrong, or the changes are. A rebuild needs neither, so users get the right rows; tests must not go on.
@@ -118,7 +118,7 @@ static bool recover(Definition *d, Outcome *outcome) {
     return rebuild(d, outcome);
 }
 
-// It gives up, and rebuilds, once the changes have cost about as much as that would. So it never costs twice as much.
+// It gives up, and rebuilds, at the step that would take its cost past that of a rebuild.
 static bool apply_changes(Definition *d, Survey found, Outcome *outcome) {
     Job *job = &d->job;
     Table *table = table_load(&job->catalog, d->table);
@@ -126,24 +126,12 @@ static bool apply_changes(Definition *d, Survey found, Outcome *outcome) {
     Rel *rel = definition_bind(d, false) ? definition_stored_rows(d, table) : NULL;
     TRY(rel);
     Delta *delta = delta_new(d->binder, rel, d->link.span, table->id);
-    int64_t deadline = job->waiter->deadline;
-    job->waiter->deadline = MIN(deadline, time_steady() + time_allowed(d, found));
-    bool ok = delta_sides(delta, sides), late = waiter_stopped(job->waiter);
-    job->waiter->deadline = deadline;
-    if (ok) {
-        sides[OLD] = frozen_leave_out(d, table, sides[OLD]);
-        sides[NEW] = sides[OLD] ? frozen_leave_out(d, table, sides[NEW]) : NULL;
-        if (sides[NEW] && reconcile(job, table, sides[OLD], sides[NEW], NULL, outcome)) return true;
-    }
+    bool ok = delta_sides(delta, budget_for(d, found), sides);
+    for (Side side = OLD; ok && side <= NEW; side++) ok = (sides[side] = frozen_leave_out(d, table, sides[side]));
+    if (ok && reconcile(job, table, sides[OLD], sides[NEW], NULL, outcome)) return true;
     if (job->error->code == INCONSISTENT) return recover(d, outcome);
-    if (ok) return false;
-
-    Db *db = job->catalog.db;
-    TRY(delta_is_exhausted(delta) || (late && ONE_OF(job->error->code, ETIMEDOUT, ECANCELED)));
-    if (ONE_OF(db_failure_code(db), ETIMEDOUT, ECANCELED, ESTALE)) db_clear_failure(db);
-    outcome->reason = delta_is_exhausted(delta) ? "the rows kept for LIMIT ran out"
-                                                : "following the changes took as long as rebuilding";
-    return job_check(job) && rebuild(d, outcome);
+    outcome->reason = delta_gave_up(delta);
+    return outcome->reason && rebuild(d, outcome);
 }
 
 #define MOSTLY_NEW "so many rows changed that rebuilding is cheaper"

@@ -1,7 +1,7 @@
 // An arrangement is a map from a row's keys and its identity (base/value/key.h) to the whole row.
 //
 // An arrangement for a LIMIT has every row up to a horizon, which is kept under the empty key, and none beyond it. If
-// it has no horizon, it has all rows. Once too few are left before the horizon, the delta is exhausted.
+// it has no horizon, it has all rows. Once too few are left before the horizon, the delta gives up.
 #include "base/value/key.h"
 #include "sql/delta/node.h"
 #include "sql/execute/cursor.h"
@@ -19,15 +19,26 @@ static Arrangement *add(Delta *d, DeltaNode *node) {
     return arrangement;
 }
 
-Arrangement *arrangement_add(Delta *d, DeltaNode *node, Exprs keys) {
-    FOR_EACH (known, node->arrangements) {
-        bool equal = !(*known)->first && (*known)->keys.count == keys.count;
-        for (int i = 0; equal && i < keys.count; i++) equal = expr_equal((*known)->keys.items[i].expr, keys.items[i]);
-        if (equal) return *known;
+bool sort_keys_equal(SortKeys a, SortKeys b) {
+    if (a.count != b.count) return false;
+    for (int i = 0; i < a.count; i++) {
+        Direction one = a.items[i].direction, other = b.items[i].direction;
+        if (one.descending != other.descending || one.nulls_first != other.nulls_first) return false;
+        if (!expr_equal(a.items[i].expr, b.items[i].expr)) return false;
     }
+    return true;
+}
+
+Arrangement *arrangement_add_sorted(Delta *d, DeltaNode *node, SortKeys keys) {
+    FOR_EACH (known, node->arrangements)
+        if (!(*known)->first && sort_keys_equal((*known)->keys, keys)) return *known;
     Arrangement *arrangement = add(d, node);
-    FOR_EACH (key, keys) PUSH(d->arena, arrangement->keys, (SortKey){*key, {.nulls_first = true}});
+    arrangement->keys = keys;
     return arrangement;
+}
+
+Arrangement *arrangement_add(Delta *d, DeltaNode *node, Exprs keys) {
+    return arrangement_add_sorted(d, node, ascending(d, keys));
 }
 
 Arrangement *arrangement_of_first(Delta *d, DeltaNode *node, const Rel *sort) {
@@ -86,6 +97,7 @@ static Text identity_in(const Reading *r) {
 // Adds the rows whose keys start with anything from `from` to `last`, until there are `most`.
 static bool read_range(Reading *r, Text from, Text last, int64_t most) {
     Job *job = r->delta->job;
+    int64_t before = r->found->count;
     bucket_map_seek(&r->map, from.size ? from : (Text){"", 1});
     for (Member member; r->found->count != most && bucket_map_step(&r->map, &member);) {
         if (text_compare((Text){member.key.data, MIN(member.key.size, last.size)}, last) > 0) break;
@@ -93,7 +105,7 @@ static bool read_range(Reading *r, Text from, Text last, int64_t most) {
         if (!r->gone.count || !map_get(&r->gone, identity_in(r)))
             TRY(rows_add(r->found, r->row, job->error) && (r->found->count % 1024 || job_check(job)));
     }
-    return db_check(job->catalog.db, job->error);
+    return db_check(job->catalog.db, job->error) && delta_spend(r->delta, (1 + r->found->count - before) * COST_OF_ROW);
 }
 
 // For the new side: what has gone is passed over, and all that has come is added.
@@ -126,7 +138,10 @@ static bool read_keys(Reading *r, const Arrangement *arrangement, const Probe *p
     Step step;
     while ((step = cursor_next(cursor, row)) == STEP_ROW) {
         r->from.size = 0;
-        for (int i = 0; i < values.count; i++) key_encode(&r->from, values.items[i]->type, &row[i]);
+        for (int i = 0; i < values.count; i++) {
+            Direction direction = arrangement->keys.items[i].direction;
+            key_encode_sorted(&r->from, values.items[i]->type, &row[i], direction.descending, direction.nulls_first);
+        }
         TRY(read_range(r, text_in(&r->from), text_in(&r->from), -1));
     }
     return step == STEP_END;
@@ -156,9 +171,9 @@ Rel *arranged_around(Delta *d, DeltaNode *node, const Arrangement *arrangement, 
 Rel *arranged_first(Delta *d, DeltaNode *node, const Arrangement *arrangement, Side side) {
     CLEANUP(reading_free) Reading r = reading_of(d, node, arrangement);
     TRY(start_side(&r, node, side) && (d->dry_run || read_range(&r, text_of(""), text_of(""), arrangement->first)));
-    d->exhausted = !d->dry_run && r.found->count < arrangement->first && bucket_map_get(&r.map, text_of("")).size;
-    return d->exhausted ? FAIL_NULL(d->job->error, ESTALE, NOWHERE, "too few of the first rows are kept")
-                        : finish_side(&r, node, side);
+    if (!d->dry_run && r.found->count < arrangement->first && bucket_map_get(&r.map, text_of("")).size)
+        TRY(delta_give_up(d, "the rows kept for LIMIT ran out"));
+    return finish_side(&r, node, side);
 }
 
 Rel *in_arranged_order(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rel *change) {
@@ -192,7 +207,8 @@ static bool write_rows(Delta *d, const DeltaNode *node, const Arrangement *arran
 
 bool arrangement_start(Delta *d, const DeltaNode *node, const Arrangement *arrangement, Rows *rows) {
     Rel *change = rel_weighed(d, node->outputs, source_of_rows(d, node->outputs, rows), CAME);
-    return write_rows(d, node, arrangement, change, arrangement->first ? arrangement_reach(arrangement) : 0);
+    return delta_spend(d, 2 * rows->count * COST_OF_ROW) &&
+           write_rows(d, node, arrangement, change, arrangement->first ? arrangement_reach(arrangement) : 0);
 }
 
 bool arrangements_update(Delta *d) {

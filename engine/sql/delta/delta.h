@@ -21,10 +21,17 @@ Delta *delta_new(Binder *b, Rel *query, Span span, int64_t owner);
 // What keeps the query from being maintained, such as "RANDOM" or "LIMIT", or NULL.
 const char *delta_obstacle(const Delta *delta);
 
+// What a row costs to deal with, roughly in tens of nanoseconds: to read in a scan, to set aside, and to find by a key.
+enum { COST_OF_SCAN = 2, COST_OF_ROW = 20, COST_OF_SEEK = 100 };
+int64_t delta_cost(const Delta *delta); // of its work so far
+
 // Rows hold the query's columns and then their identity, as BINARY. They belong to the job.
 Rows *delta_whole(Delta *delta); // at the span's end; this starts the owner's totals, which must be empty
-bool delta_sides(Delta *delta, Rows *sides[2]); // and brings the owner's memos up to date
-bool delta_is_exhausted(const Delta *delta);    // delta_sides() failed because too little was kept; start again
+
+// The rows that went and those that came. It brings the owner's memos up to date. It gives up if it would cost more
+// than `budget`, or if too little was kept, and the memos must then be started again.
+bool delta_sides(Delta *delta, int64_t budget, Rows *sides[2]);
+const char *delta_gave_up(const Delta *delta); // why, or NULL
 
 // What was kept contradicts the changes, which is a fault of firnfs or damage to the store. Gives false.
 enum { INCONSISTENT = ENOTRECOVERABLE };

@@ -29,8 +29,22 @@ const char *delta_obstacle(const Delta *delta) {
     return delta->obstacle;
 }
 
-bool delta_is_exhausted(const Delta *delta) {
-    return delta->exhausted;
+int64_t delta_cost(const Delta *delta) {
+    return delta->spent;
+}
+
+const char *delta_gave_up(const Delta *delta) {
+    return delta->gave_up;
+}
+
+bool delta_give_up(Delta *d, const char *why) {
+    d->gave_up = why;
+    return FAIL(d->job->error, ESTALE, "%s", why);
+}
+
+bool delta_spend(Delta *d, int64_t cost) {
+    d->spent += cost;
+    return !d->budget || d->spent <= d->budget || delta_give_up(d, "following the changes costs more than rebuilding");
 }
 
 // A failure of the store also makes things seem to be missing, and is then the one to report.
@@ -72,7 +86,7 @@ static bool pair_row(Pairing *p, Value *row) {
     return true;
 }
 
-bool consolidate(Delta *d, const DeltaNode *node, Rel *change, Rows *const sides[2]) {
+static bool consolidate(Delta *d, const DeltaNode *node, Rel *change, Rows *const sides[2]) {
     if (d->dry_run) return true;
     int width = node->outputs.count;
     Pairing p = {sides, (Fields){sides[OLD]->fields.items, width}, .old = NEW_ARRAY(d->arena, Value, width + 2),
@@ -81,7 +95,7 @@ bool consolidate(Delta *d, const DeltaNode *node, Rel *change, Rows *const sides
     Exprs order = EXPRS(d->arena, node_identity(d, node), weight_column(d));
     SCOPED_PLAN_CURSOR(cursor, d->plan, rel_sorted(d, project_outputs(d, change, node->weighted), order));
     Step step;
-    while ((step = cursor_next(cursor, row)) == STEP_ROW && pair_row(&p, row)) continue;
+    while ((step = cursor_next(cursor, row)) == STEP_ROW && pair_row(&p, row) && delta_spend(d, COST_OF_ROW)) continue;
     bool ok = step == STEP_END && pair_row(&p, NULL);
     buffer_free(&p.held);
     buffer_free(&p.bytes);
@@ -124,6 +138,8 @@ static bool differ_scan(Delta *d, DeltaNode *node) {
     const Rel *scan = node->rel;
     ChangeRange range = span_range(&d->job->catalog, d->span, scan->table->id), older = range;
     older.to.last_row = range.from.last_row;
+    TRY(delta_spend(d, MIN(range.to.last_undo - range.from.last_undo, range.from.last_row) * COST_OF_SEEK +
+                           (range.to.last_row - range.from.last_row) * COST_OF_SCAN));
     Rows *sides[] = {rows_for(d, node->outputs), rows_for(d, node->outputs)};
     Indexes columns = {0};
     for (int i = 0; i < scan->table->columns.count; i++)
@@ -150,8 +166,7 @@ Rel *rows_throughout(Delta *d, DeltaNode *node, const Probe *probe) {
     return unchanged ? rel_both(d, node->weighted, unchanged, node->change.rel) : NULL;
 }
 
-// For a node that has no rule but to take back some of its old rows, and give the new ones in their place.
-static bool change_add_side(Delta *d, DeltaNode *node, Side side, Rel *rows) {
+bool change_add_side(Delta *d, DeltaNode *node, Side side, Rel *rows) {
     TRY(rows);
     Rel *weighted = rel_weighed(d, node->outputs, rows, weight_of(side));
     node->change.rel = rel_both(d, node->weighted, node->change.rel, weighted);
@@ -204,7 +219,7 @@ static bool revisit_around(Delta *d, Revisit *revisit, DeltaNode *node) {
     bool known = threshold_at(d, node, OLD, &ends[OLD]) && threshold_at(d, node, NEW, &ends[NEW]);
     if (!known || ends[OLD].null || ends[NEW].null) {
         revisit->everything = true;
-        return !d->exhausted && job_check(d->job);
+        return !d->gave_up && job_check(d->job);
     }
     bool between = expr_is_ordering(node->rel->condition);
     return revisit_these(d, revisit, arranged_around(d, revisit->input, node->ordering, ends, between));
@@ -293,6 +308,7 @@ static bool differ_groups(Delta *d, DeltaNode *node) {
     TRY(node->kept ? differ(d, input) : node_settle(d, input));
     if (!input->change.rel) return true;
     if (node->kept) return (node->kind == DELTA_GROUP ? totals_update : top_n_update)(d, node);
+    if (node->ordering) return window_update(d, node);
     Probe probe = probe_of_groups(d, node, input->change.rel);
     // Each side has first rows of its own to look up. Otherwise the groups are read once for both.
     Rel *groups = node->top ? NULL : rel_matching(d, rows_throughout(d, input, &probe), &probe);
@@ -342,13 +358,15 @@ static bool split_by_side(Delta *d, const DeltaNode *node, Rows *const sides[2])
     return step == STEP_END;
 }
 
-bool delta_sides(Delta *d, Rows *sides[2]) {
+bool delta_sides(Delta *d, int64_t budget, Rows *sides[2]) {
     DeltaNode *root = d->root;
+    d->budget = budget;
     for (Side side = OLD; side <= NEW; side++) sides[side] = rows_for(d, root->outputs);
     FOR_EACH (node, d->arranged) TRY(node_settle(d, *node));
     TRY(differ(d, root));
     if (root->change.rel)
         TRY(is_noisy(root) ? consolidate(d, root, root->change.rel, sides) : split_by_side(d, root, sides));
+    d->budget = 0; // what is left is less than a rebuild
     return arrangements_update(d);
 }
 

@@ -11,7 +11,10 @@ static const char *method_of(const DeltaNode *node) {
         return node->pairs.count ? "left rows with a changed key are joined again" : "all rows are joined again";
     case DELTA_GROUP: return node->kept ? "from kept totals" : "changed groups are computed again";
     case DELTA_WINDOW:
-        return node->kept ? "from each partition's kept first row" : "changed partitions are computed again";
+        if (node->kept) return "from each partition's kept first row";
+        if (node->slicing.ranks) return "from each changed partition's first rows";
+        if (node->slicing.runs) return "changed partitions are computed again from the first change";
+        return node->ordering ? "rows near a change are computed again" : "changed partitions are computed again";
     case DELTA_LIMIT: return "from the kept first rows";
     default: break;
     }

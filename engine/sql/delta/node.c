@@ -107,14 +107,26 @@ static void make_group(Delta *d, DeltaNode *node) {
     if (!node->kept) node_expect(d, node->inputs.items[0], node->keys, true);
 }
 
-static void make_windows(Delta *d, DeltaNode *node, int first_only) {
-    Exprs windows = {0};
+// A filter keeps only the rows in which a column is at most `last`.
+typedef struct {
+    int column;
+    int64_t last; // 0 if there is no such filter
+} Cutoff;
+
+static void make_windows(Delta *d, DeltaNode *node, Cutoff cutoff) {
+    int place = 0;
+    int64_t ranks = 0;
     FOR_EACH (output, node->rel->outputs) {
-        if (!output->expr || output->expr->kind != EXPR_WINDOW || !delta_uses(d, output->id)) continue;
-        PUSH(d->arena, windows, output->expr);
-        if (output->id == first_only && word_in("ROW_NUMBER RANK DENSE_RANK", output->expr->function->names))
-            node->top = output->expr;
+        if (!delta_uses(d, output->id)) continue;
+        if (output->expr && output->expr->kind == EXPR_WINDOW) {
+            PUSH(d->arena, node->windows, output->expr);
+            PUSH(d->arena, node->results, place);
+            if (output->id == cutoff.column && word_in("ROW_NUMBER RANK DENSE_RANK", output->expr->function->names))
+                ranks = cutoff.last;
+        }
+        place++;
     }
+    Exprs windows = node->windows;
     if (!windows.count) return;
     node->kind = DELTA_WINDOW;
     node->ordered = node->noisy = true;
@@ -123,7 +135,9 @@ static void make_windows(Delta *d, DeltaNode *node, int first_only) {
         FOR_EACH (window, windows) shared &= exprs_contain(window_partition(*window), *key);
         if (shared) PUSH(d->arena, node->keys, *key);
     }
-    if (windows.count > 1) node->top = NULL;
+    if (windows.count > 1) ranks = 0;
+    if (ranks == 1) node->top = windows.items[0];
+    if (!node->top && window_plan_slices(d, node, ranks)) return;
     node_expect(d, node->inputs.items[0], node->keys, true);
     // The row that stands for a key is one row, whichever it came from, so a newer one shows as an update.
     if (!node->top || !same(node->top->function->names, "ROW_NUMBER")) return;
@@ -133,34 +147,36 @@ static void make_windows(Delta *d, DeltaNode *node, int first_only) {
     node->part = ++d->parts;
 }
 
-// The column that a filter requires to be 1, or -1.
-static int column_kept_first(Delta *d, Expr *condition) {
+static Cutoff cutoff_of(Delta *d, Expr *condition) {
     Exprs conjuncts = {0};
     conjuncts_of(d->arena, condition, &conjuncts);
     FOR_EACH (item, conjuncts) {
-        bool equal = expr_is(*item, OP_EQUAL);
-        for (int side = 0; side < (equal ? 2 : expr_is(*item, OP_AT_MOST)); side++) {
-            const Expr *column = (*item)->args.items[side], *one = (*item)->args.items[!side];
-            if (column->kind == EXPR_COLUMN && one->kind == EXPR_CONSTANT && one->type.kind == TYPE_NUMBER &&
-                !one->type.scale && !one->value.null && one->value.n == 1)
-                return column->column;
+        const Expr *test = *item;
+        for (int side = 0; side < 2; side++) {
+            if (!expr_is(test, OP_EQUAL) && !(expr_is_ordering(test) && ordering_wants_smaller(test, side))) continue;
+            const Expr *column = test->args.items[side], *bound = test->args.items[!side];
+            if (column->kind != EXPR_COLUMN || bound->kind != EXPR_CONSTANT || bound->type.kind != TYPE_NUMBER ||
+                bound->type.scale || bound->value.null)
+                continue;
+            Int128 last = bound->value.n - (expr_is(test, OP_LESS) || expr_is(test, OP_GREATER));
+            if (last >= 1 && last <= INT32_MAX) return (Cutoff){column->column, (int64_t)last};
         }
     }
-    return -1;
+    return (Cutoff){0};
 }
 
-// The column of a projection's input that `column` merely passes on, or -1.
-static int column_beneath(const Rel *rel, int column) {
-    int beneath = -1;
+// The same cutoff of a projection's input, if that merely passes the column on.
+static Cutoff cutoff_beneath(const Rel *rel, Cutoff cutoff) {
+    Cutoff beneath = {0};
     FOR_EACH (output, rel->outputs) {
-        if (output->expr && (output->expr->has & (HAS_QUERY | HAS_WINDOW))) return -1;
-        if (output->id == column)
-            beneath = !output->expr ? column : output->expr->kind == EXPR_COLUMN ? output->expr->column : -1;
+        if (output->expr && (output->expr->has & (HAS_QUERY | HAS_WINDOW))) return (Cutoff){0};
+        if (output->id == cutoff.column && (!output->expr || output->expr->kind == EXPR_COLUMN))
+            beneath = (Cutoff){output->expr ? output->expr->column : output->id, cutoff.last};
     }
     return beneath;
 }
 
-static DeltaNode *make_node(Delta *d, const Rel *rel, int first_only, bool in_order);
+static DeltaNode *make_node(Delta *d, const Rel *rel, Cutoff cutoff, bool in_order);
 
 // Ties go to the earlier position, so that the result is the same however it is found.
 static void make_limit(Delta *d, DeltaNode *node) {
@@ -181,19 +197,26 @@ static void make_limit(Delta *d, DeltaNode *node) {
     node->rel = sort;
 }
 
-static void make_map(Delta *d, DeltaNode *node, int first_only) {
+// Whether windows lie beneath the relation's projections.
+static bool leads_to_windows(const Rel *rel) {
+    for (; rel->kind == REL_PROJECT; rel = rel->inputs.items[0])
+        FOR_EACH (output, rel->outputs)
+            if (output->expr && output->expr->kind == EXPR_WINDOW) return true;
+    return false;
+}
+
+static void make_map(Delta *d, DeltaNode *node, Cutoff cutoff) {
     const Rel *rel = node->rel, *beneath = rel->inputs.items[0];
-    int wanted = rel->kind == REL_FILTER && !(rel->condition->has & HAS_QUERY) ? column_kept_first(d, rel->condition)
-                 : rel->kind == REL_PROJECT && first_only >= 0                 ? column_beneath(rel, first_only)
-                                                                               : -1;
-    // What leads to a window that gives only its first rank is this reader's own: others may want all of it.
-    DeltaNode *input = wanted >= 0 && beneath->kind == REL_PROJECT
+    Cutoff wanted = rel->kind == REL_PROJECT ? cutoff_beneath(rel, cutoff) : (Cutoff){0};
+    if (rel->kind == REL_FILTER && !(rel->condition->has & HAS_QUERY)) wanted = cutoff_of(d, rel->condition);
+    // What leads to a window that gives only its first ranks is this reader's own: others may want all of it.
+    DeltaNode *input = wanted.last && leads_to_windows(beneath)
                            ? add_input(d, node, make_node(d, beneath, wanted, wants_positions(node)))
                            : node_add_input(d, node, beneath);
     node->kind = DELTA_MAP;
     node->identity = node_identity(d, input);
     if (rel->limit >= 0 || rel->offset) make_limit(d, node);
-    make_windows(d, node, first_only);
+    make_windows(d, node, cutoff);
 }
 
 static Expr *refuse_volatile(Expr *part, void *context) {
@@ -216,7 +239,7 @@ static void add_position(Delta *d, DeltaNode *node) {
     PUSH(d->arena, node->outputs, (Output){d->plan->column_count++, type, NULL});
 }
 
-static DeltaNode *make_node(Delta *d, const Rel *original, int first_only, bool in_order) {
+static DeltaNode *make_node(Delta *d, const Rel *original, Cutoff cutoff, bool in_order) {
     DeltaNode *node = NEW(d->arena, DeltaNode);
     const Rel *rel = node->rel = rel_simplified(d, original);
     node->positioned = in_order && rel_has_own_order(d, rel);
@@ -239,7 +262,7 @@ static DeltaNode *make_node(Delta *d, const Rel *original, int first_only, bool 
     } else if (rel->kind == REL_AGGREGATE) {
         make_group(d, node);
     } else {
-        make_map(d, node, first_only);
+        make_map(d, node, cutoff);
     }
     int count = node->kind == DELTA_SCAN ? rel->table->columns.count : rel->outputs.count;
     for (const Output *output = rel->outputs.items; output < rel->outputs.items + count; output++) {
@@ -263,7 +286,7 @@ DeltaNode *node_of(Delta *d, const Rel *rel, bool in_order) {
     Map *nodes = &d->nodes[in_order && rel_has_own_order(d, rel)];
     DeltaNode *node = map_get(nodes, KEY_OF(rel->number));
     if (node) return node;
-    node = make_node(d, rel, -1, in_order);
+    node = make_node(d, rel, (Cutoff){0}, in_order);
     *map_slot(nodes, KEY_OF(rel->number)) = node;
     return node;
 }

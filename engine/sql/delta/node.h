@@ -54,6 +54,14 @@ typedef struct {
     int64_t first; // if not 0, it serves a LIMIT that needs this many rows, and leaves out those far behind them
 } Arrangement;
 
+// Which rows of a partition a window needs around a changed one (window.c).
+typedef struct {
+    int64_t ranks; // if not 0, the first so many, and no others
+    int64_t reach; // so many on each side
+    bool runs;     // and all that follow
+    bool by_peers; // rows that tie are taken together
+} Slicing;
+
 // How a row's number changes over the span. A row that stayed is in no change, but may be read beside those that are.
 typedef enum { WENT = -1, STAYED = 0, CAME = 1 } Weight;
 
@@ -69,9 +77,6 @@ typedef struct {
     Rows *rows;     // once it is settled, if there are any
 } NodeChange;
 
-// What a row costs to deal with, roughly in tens of nanoseconds.
-enum { COST_OF_SCAN = 2, COST_OF_SEEK = 100 };
-
 // A node of the delta plan: a relation of the query, and what is known of how it changes.
 struct DeltaNode {
     DeltaNodeKind kind;
@@ -84,7 +89,7 @@ struct DeltaNode {
     LIST(Edge) edges;                 // of an inner join
     LIST(Conjunct) conjuncts;         // likewise
     LIST(Arrangement *) arrangements; // of its own rows
-    Arrangement *ordering;            // of its input: for a LIMIT, or by the expression `compared`
+    Arrangement *ordering;            // for a LIMIT, for a window's slices, or by the expression `compared`
     Expr *compared, *threshold;       // of a filter that compares the one, of its input, with the other, of no column
     LIST(Leaf) leaves;
     Exprs keys;      // the input's columns that GROUP BY or every PARTITION BY has
@@ -94,6 +99,9 @@ struct DeltaNode {
     bool positioned; // its rows' order can show above, and is not that of their identities
     bool noisy;      // many of the rows that go may come back the same
     const Expr *top; // a window whose only reader keeps the first rank
+    Exprs windows;
+    Indexes results; // of those, among its outputs
+    Slicing slicing;
 
     NodeChange change;
     int asked[2]; // how often its rows have been wanted, by side
@@ -112,7 +120,9 @@ struct Delta {
     Output weight; // the one column that has it, in every relation that does
     const char *obstacle;
     bool dry_run; // nothing is run, and everything is taken to have changed, to see which indexes are wanted
-    bool seeding, exhausted;
+    bool seeding;
+    int64_t spent, budget;
+    const char *gave_up; // why
     LIST(DeltaNode *) arranged;
 
     bool *used; // by column, up to `known_columns`; later ones are the engine's own
@@ -146,6 +156,7 @@ bool pair_from(Delta *d, Expr *conjunct, const Rel *near, const Rel *far, Pair *
 // position.c. A position is a value that sorts as the rows are taken to come.
 Expr *node_position(Delta *d, const DeltaNode *node); // as a column
 Expr *position_of(Delta *d, Exprs parts);             // by the first, then the second, and so on
+SortKeys ascending(Delta *d, Exprs exprs);            // with NULL first
 Expr *position_from(Delta *d, SortKeys keys);
 Expr *position_within(Delta *d, const Rel *rel, Exprs inputs);      // of a row that is made of rows at those positions
 Expr *source_position(Delta *d, const Rel *source);                 // among the rows of one call of a table function
@@ -154,6 +165,7 @@ bool rel_has_own_order(Delta *d, const Rel *rel);
 
 // rewrite.c: the same relation in terms of those that have nodes, or itself.
 const Rel *rel_simplified(Delta *d, const Rel *rel);
+bool limit_is_needless(const Rel *rel);
 Rel *rel_copy(Delta *d, const Rel *rel);
 
 // subquery.c
@@ -190,6 +202,8 @@ Rel *inner_join_at(Delta *d, DeltaNode *node, Side side, const Probe *probe);
 
 // arrangement.c. Until arrangements_update(), the memos have the rows of the old side.
 Arrangement *arrangement_add(Delta *d, DeltaNode *node, Exprs keys); // or one that it has already
+Arrangement *arrangement_add_sorted(Delta *d, DeltaNode *node, SortKeys keys);
+bool sort_keys_equal(SortKeys a, SortKeys b);
 Arrangement *arrangement_of_first(Delta *d, DeltaNode *node, const Rel *sort);
 const Arrangement *arrangement_for(const DeltaNode *node, const Probe *probe); // or NULL
 Rel *arranged_rows(Delta *d, DeltaNode *node, const Arrangement *arrangement, Side side, const Probe *probe);
@@ -203,11 +217,13 @@ int64_t arrangement_reach(const Arrangement *arrangement); // how many rows one 
 bool arrangements_update(Delta *d);                        // their nodes are settled
 
 // differentiate.c
-bool node_settle(Delta *d, DeltaNode *node); // works out its change as rows
+bool delta_spend(Delta *d, int64_t cost);      // gives up if that is more than is left
+bool delta_give_up(Delta *d, const char *why); // gives false
+bool node_settle(Delta *d, DeltaNode *node);   // works out its change as rows
 bool change_take_rows(Delta *d, DeltaNode *node, Rows *rows);
-bool consolidate(Delta *d, const DeltaNode *node, Rel *change, Rows *const sides[2]);
-Rel *rows_unchanged(Delta *d, DeltaNode *node, const Probe *probe);  // as rows_at(), of those that are on both sides
-Rel *rows_throughout(Delta *d, DeltaNode *node, const Probe *probe); // those and all of its change, with weights
+bool change_add_side(Delta *d, DeltaNode *node, Side side, Rel *rows); // they went, or they came
+Rel *rows_unchanged(Delta *d, DeltaNode *node, const Probe *probe);    // as rows_at(), of those that are on both sides
+Rel *rows_throughout(Delta *d, DeltaNode *node, const Probe *probe);   // those and all of its change, with weights
 
 // sets.c. Those that take rows or a relation give NULL for NULL.
 bool has_rows(const Delta *d, const Rows *rows);
@@ -230,6 +246,10 @@ Probe probe_of(Delta *d, Rel *rows, Pairs pairs, bool far); // `far`: the rows' 
 Probe probe_of_groups(Delta *d, const DeltaNode *node, Rel *input);
 bool probe_has_null(Delta *d, const Probe *probe, bool *found); // a key of nothing but NULLs
 void probe_add_null(Delta *d, Probe *probe);
+
+// window.c. `ranks` is the last that its reader wants, or 0 for all.
+bool window_plan_slices(Delta *d, DeltaNode *node, int64_t ranks); // false if the frames do not allow them
+bool window_update(Delta *d, DeltaNode *node);
 
 // totals.c and top_n.c. An update takes the input's change, which need not be settled, and gives the node its own.
 bool aggregate_can_be_kept(const Expr *call);

@@ -24,10 +24,14 @@ static void add_ascending(Delta *d, SortKeys *keys, Exprs exprs) {
     FOR_EACH (expr, exprs) PUSH(d->arena, *keys, (SortKey){*expr, {.nulls_first = true}});
 }
 
-Expr *position_of(Delta *d, Exprs parts) {
+SortKeys ascending(Delta *d, Exprs exprs) {
     SortKeys keys = {0};
-    add_ascending(d, &keys, parts);
-    return position_from(d, keys);
+    add_ascending(d, &keys, exprs);
+    return keys;
+}
+
+Expr *position_of(Delta *d, Exprs parts) {
+    return position_from(d, ascending(d, parts));
 }
 
 Expr *position_within(Delta *d, const Rel *rel, Exprs inputs) {

@@ -42,7 +42,8 @@ Rows *collect(Delta *d, Outputs outputs, Rel *rel) {
     Rows *rows = rows_at_hand(rel);
     if (rows) return rows;
     rows = rows_for(d, outputs);
-    return d->dry_run || plan_run(d->plan, rel, rows) ? rows : NULL;
+    TRY(d->dry_run || (plan_run(d->plan, rel, rows) && delta_spend(d, rows->count * COST_OF_ROW)));
+    return rows;
 }
 
 Rel *source_of_rows(Delta *d, Outputs outputs, Rows *rows) {
@@ -70,7 +71,7 @@ Rel *rel_both(Delta *d, Outputs outputs, Rel *first, Rel *second) {
 
 Rel *rel_sorted(Delta *d, Rel *rel, Exprs keys) {
     Rel *sort = rel_passing(d->plan, REL_SORT, rel);
-    FOR_EACH (key, keys) PUSH(d->arena, sort->order, (SortKey){*key, {.nulls_first = true}});
+    sort->order = ascending(d, keys);
     return sort;
 }
 

@@ -3,6 +3,8 @@
 #include "sql/execute/cursor.h"
 #include "store/storage.h"
 
+enum { WORTH_A_SCAN = 1000 * COST_OF_SEEK };
+
 // An index on a table that is small beside the query's others also holds the few narrow columns that are read, which
 // halves the seeks of a join.
 static Indexes covering(Delta *d, const DeltaNode *node, Indexes key) {
@@ -20,23 +22,41 @@ static Indexes covering(Delta *d, const DeltaNode *node, Indexes key) {
     return wider.count <= MOST_COLUMNS ? wider : key;
 }
 
+// How many rows a relation of keys is made from.
+static int64_t rows_beneath(const Rel *rel) {
+    int64_t rows = rel->source ? rel->source->rows->count : 0;
+    FOR_EACH (input, rel->inputs) rows += rows_beneath(*input);
+    return rows;
+}
+
+// Many keys are cheaper to pick from a scan than to look up.
 static Rel *scan_at(Delta *d, const DeltaNode *node, Side side, const Probe *probe) {
     const Catalog *catalog = &d->job->catalog;
     const Table *table = node->rel->table;
-    Lookup *lookup = NEW(d->arena, Lookup);
-    Exprs values = {0};
-    for (int i = 0; probe && i < probe->columns.count; i++) {
-        if (!reaches_table(d, node, probe->columns.items[i])) continue;
-        PUSH(d->arena, lookup->columns, rel_column_index(node->rel, probe->columns.items[i]->column));
-        PUSH(d->arena, values, probe->values.items[i]);
-    }
-    Rel *keys = values.count ? distinct_keys(d, probe->keys, values) : NULL, *rel = rel_copy(d, node->rel);
+    Rel *rel = rel_copy(d, node->rel);
     rel->range = span_range(catalog, d->span, table->id);
     if (side == OLD) rel->range.to = rel->range.from;
     if (side == NEW && d->span.mode == APPEND_ONLY) rel->range.to.last_undo = rel->range.from.last_undo;
-    if (!keys) return rel;
+
+    Lookup *lookup = NEW(d->arena, Lookup);
+    Probe own = {probe ? probe->keys : NULL};
+    for (int i = 0; probe && i < probe->columns.count; i++) {
+        if (!reaches_table(d, node, probe->columns.items[i])) continue;
+        PUSH(d->arena, lookup->columns, rel_column_index(node->rel, probe->columns.items[i]->column));
+        PUSH(d->arena, own.columns, probe->columns.items[i]);
+        PUSH(d->arena, own.values, probe->values.items[i]);
+    }
+    double scanning = (double)rel->range.latest.row_count * COST_OF_SCAN;
+    if (!own.columns.count) return delta_spend(d, (int64_t)scanning) ? rel : NULL;
+    bool ranked = probe->best && own.values.count == probe->values.count && reaches_table(d, node, probe->best);
+    double seeking = (double)rows_beneath(own.keys) * (ranked ? 1 : rows_per_key(d, node, own.columns)) * COST_OF_SEEK;
+    bool scans = !ranked && seeking > MAX(scanning, WORTH_A_SCAN) && marks_agree(rel->range.to, rel->range.latest);
+    TRY(delta_spend(d, (int64_t)MIN(scans ? scanning : seeking, scanning * COST_OF_SEEK)));
+    if (scans) return rel_matching(d, rel, &own);
+
+    Rel *keys = distinct_keys(d, own.keys, own.values);
+    rel = rel_copy(d, rel); // a relation is made after all that it reads
     Indexes indexed = {lookup->columns.items, lookup->columns.count, 0};
-    bool ranked = probe->best && values.count == probe->values.count && reaches_table(d, node, probe->best);
     if (ranked) PUSH(d->arena, indexed, lookup->best = rel_column_index(node->rel, probe->best->column));
     // The dry run does not foresee that a group's extremes will run out, since in many tables they never do.
     if (d->dry_run || (d->owner && !table_has_index(catalog, table, lookup->columns)))

@@ -139,7 +139,7 @@ static void search_rel(Search *search, Rel *rel, const Rel *reader, const Expr *
         add_leaf(search, rel, reader, subquery, in_order);
         return;
     }
-    if (rel->limit >= 0 || rel->offset) delta_refuse(d, "LIMIT");
+    if ((rel->limit >= 0 || rel->offset) && !limit_is_needless(rel)) delta_refuse(d, "LIMIT");
     rel_rewrite(d, rel, search_expr, search);
     FOR_EACH (input, rel->inputs) search_rel(search, *input, rel, subquery, reads_in_order(rel, in_order));
 }

@@ -107,7 +107,7 @@ static bool add_batch(TopN *t, Rel *rel) {
             t->is_lost = false;
         }
         begun = true;
-        TRY(add_row(t, (Weight)t->row[t->fields.count].n));
+        TRY(add_row(t, (Weight)t->row[t->fields.count].n) && delta_spend(d, COST_OF_ROW));
     }
     return step == STEP_END && (!begun || end_partition(t));
 }

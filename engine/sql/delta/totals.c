@@ -38,9 +38,9 @@ typedef struct {
     BucketMap kept;
     Fields fields;
     Rows *out;
-    Rows *spent;        // the keys of the groups whose extremes have run out
-    int64_t spent_rows; // in those groups
-    bool refilling;     // the batch is all those rows
+    Rows *emptied;        // the keys of the groups whose extremes have run out
+    int64_t emptied_rows; // in those groups
+    bool refilling;       // the batch is all those rows
 
     // Of the group at hand.
     Arena arena;
@@ -87,7 +87,7 @@ static void totals_open(Totals *t, Delta *d, DeltaNode *node, Outputs outputs) {
                   .node = node,
                   .kept = bucket_map_open(d->job->catalog.db, d->owner, node->part),
                   .out = rows_for(d, outputs),
-                  .spent = rows_for(d, (Outputs){node->outputs.items, node->keys.count}),
+                  .emptied = rows_for(d, (Outputs){node->outputs.items, node->keys.count}),
                   .old = NEW_ARRAY(d->arena, Value, node->weighted.count),
                   .new = NEW_ARRAY(d->arena, Value, node->weighted.count)};
     PUSH(d->arena, t->fields, (Field){"", type_of(TYPE_NUMBER)});
@@ -225,18 +225,22 @@ static bool is_unchanged(const Totals *t) {
 // A query with no keys has its one row even when there is nothing to count.
 static bool end_group(Totals *t) {
     Job *job = t->delta->job;
-    bool exists = t->rows || !t->node->keys.count, spent = false, negative = t->rows < 0;
+    bool exists = t->rows || !t->node->keys.count, emptied = false, negative = t->rows < 0;
     FOR_EACH (total, t->totals) {
-        spent |= total->kind == EXTREME && total->count && !total->extremes.list.size;
+        emptied |= total->kind == EXTREME && total->count && !total->extremes.list.size;
         negative |= total->count < 0;
     }
     if (negative) return fail_inconsistent(job, "a count would be negative");
     store_group(t, exists);
-    if (spent) t->spent_rows += t->rows;
-    TRY(!exists || compute_row(t, t->new, CAME));
-    if (t->existed && exists && !spent && is_unchanged(t)) return true;
-    TRY(!t->existed || rows_add(t->out, t->old, job->error));
-    return !exists || rows_add(spent ? t->spent : t->out, t->new, job->error);
+    if (emptied) {
+        t->emptied_rows += t->rows;
+        TRY(rows_add(t->emptied, t->new, job->error));
+    }
+    bool gives_row = exists && !emptied;
+    TRY(!gives_row || compute_row(t, t->new, CAME));
+    if (t->existed && gives_row && is_unchanged(t)) return true;
+    return (!t->existed || rows_add(t->out, t->old, job->error)) &&
+           (!gives_row || rows_add(t->out, t->new, job->error));
 }
 
 // A value counts when its first row comes, and no longer when its last goes. `*rows` becomes 1, -1 or 0 for that.
@@ -283,6 +287,7 @@ static bool add_batch(Totals *t, Rel *batch) {
             TRY((!begun || end_group(t)) && begin_group(t, identity, row));
         begun = true;
         int weight = (int)after_keys[WEIGHT].n;
+        TRY(delta_spend(d, COST_OF_ROW + (int64_t)after_keys[ROWS].n * COST_OF_SCAN));
         if (!t->refilling) t->rows += weight * (int64_t)after_keys[ROWS].n;
         FOR_EACH (total, t->totals)
             if (!t->refilling || total->kind == EXTREME) TRY(add_to_total(t, total, row, weight));
@@ -311,14 +316,14 @@ Rows *totals_start(Delta *d, DeltaNode *node) {
 static bool refill(Totals *t) {
     Delta *d = t->delta;
     DeltaNode *input = t->node->inputs.items[0];
-    Rel *keys = rel_source(d->plan, (RowSource){.fields = t->spent->fields, .rows = t->spent});
+    Rel *keys = rel_source(d->plan, (RowSource){.fields = t->emptied->fields, .rows = t->emptied});
     Probe probe = {keys, t->node->keys};
     for (int i = 0; i < probe.columns.count; i++) PUSH(d->arena, probe.values, rel_column(d->plan, keys, i));
-    bool few = t->spent_rows * COST_OF_SEEK < largest_table(d) * COST_OF_SCAN;
+    bool few = t->emptied_rows * COST_OF_SEEK < largest_table(d) * COST_OF_SCAN; // otherwise no index is worth making
     Rel *rows =
         rel_weighed(d, input->outputs, rel_matching(d, rows_at(d, input, NEW, few ? &probe : NULL), &probe), CAME);
     TRY(rows);
-    int64_t expected = t->out->count + t->spent->count;
+    int64_t expected = t->out->count + t->emptied->count;
     t->refilling = true;
     TRY(add_batch(t, batch_of(t, rows, true)));
     return t->out->count == expected || fail_inconsistent(d->job, "a group that has rows was not found");
@@ -329,5 +334,5 @@ bool totals_update(Delta *d, DeltaNode *node) {
     CLEANUP(totals_free) Totals t;
     totals_open(&t, d, node, node->weighted);
     if (!d->dry_run) TRY(add_batch(&t, batch_of(&t, change->rel, !change->only_adds || !groups_can_be_found(d, node))));
-    return (!t.spent->count || refill(&t)) && change_take_rows(d, node, t.out);
+    return (!t.emptied->count || refill(&t)) && change_take_rows(d, node, t.out);
 }
