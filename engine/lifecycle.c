@@ -205,15 +205,8 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     return ok ? firn : NULL;
 }
 
-static bool start_timers(Job *job, int64_t unused) {
-    (void)unused;
-    return tasks_start(job) && dynamics_start(job, false) && alerts_start(job) && sources_start(job);
-}
-
 void firn_start(Firn *firn) {
-    if (firn->read_only || atomic_exchange(&firn->started, true)) return;
-    system_job_run_logged(firn, start_timers, 0, "starting tasks, refreshes and pipes");
-    maintenance_plan(firn);
+    maintenance_start(firn);
 }
 
 void firn_settle(Firn *firn) {

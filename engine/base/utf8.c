@@ -79,5 +79,5 @@ Text utf8_change_case(Arena *arena, Text text, bool upper) {
         else
             utf8_print(&out, upper ? utf8proc_toupper(c) : utf8proc_tolower(c));
     }
-    return text_copy(arena, text_in(&out));
+    return (Text){arena_bytes(arena, out.data, out.size), out.size};
 }

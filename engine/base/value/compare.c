@@ -19,13 +19,3 @@ int value_compare(Type type, const Value *a, const Value *b) {
     if (isnan(a->real) || isnan(b->real)) return !!isnan(a->real) - !!isnan(b->real);
     return ORDER_OF(a->real, b->real);
 }
-
-int value_offset(Type type, const Value *value, const Zone *zone) {
-    if (type.kind == TYPE_TIMESTAMP_TZ) return value->offset;
-    // Offsets are whole minutes, as text has them; only local mean times before about 1900 had seconds.
-    return type.kind == TYPE_TIMESTAMP_LTZ ? zone_offset(zone, value->n) / 60 * 60 : 0;
-}
-
-Int128 value_local_time(Type type, const Value *value, const Zone *zone) {
-    return type.kind == TYPE_DATE ? value->n * DAY : value->n + (Int128)value_offset(type, value, zone) * SECOND;
-}

@@ -22,12 +22,6 @@ bool add_named(Job *job, Rows *rows, const NamedValue *values, int count) {
     return rows_add(rows, row, job->error);
 }
 
-Value definition_text(Job *job, const Object *object) {
-    SCOPED_BUFFER(text);
-    definition_print(job, object, 0, &text);
-    return value_text(text_copy(job->arena, text_trim(text_in(&text))));
-}
-
 // A column that shows an option has that option's name, or one listed here.
 static Value option_attribute(Job *job, const Object *object, const char *column) {
     static const char *const renamed[][2] = {{"retention_time", "DATA_RETENTION_TIME_IN_DAYS"},

@@ -8,34 +8,6 @@
 #include "sql/bind/policy.h"
 #include "store/computed.h"
 
-static void print_arguments(Arena *arena, const char *before, const char *json, Buffer *out) {
-    for (JsonCursor at = json_open(text_of(json)); json_next(&at); before = ", ") {
-        buffer_text(out, before);
-        name_print(out, text_copy(arena, json_string(arena, at.value)).data);
-    }
-    if (*before == ',') buffer_char(out, ')');
-}
-
-void attachments_print(Job *job, const Object *object, const char *name, Buffer *out) {
-    Attachments all = attachments_of(&job->catalog, object->id);
-    FOR_EACH (use, all) {
-        const Object *target = object_get(&job->catalog, use->target);
-        const char *signature = strstr(object->name, SIGNATURE_MARK);
-        if (!target) continue;
-        buffer_printf(out, "ALTER %s %s%s ", KINDS[object->kind]->keyword, name, signature ? signature + 1 : "");
-        if (*use->column) buffer_printf(out, "MODIFY COLUMN %s ", name_text(job->arena, use->column));
-        buffer_printf(out, "%s %s %s", use->kind == KIND_ROW_ACCESS_POLICY ? "ADD" : "SET", KINDS[use->kind]->keyword,
-                      object_full_name(&job->catalog, target));
-        if (use->kind == KIND_TAG) {
-            buffer_text(out, " = ");
-            string_print(out, text_of(use->value));
-        } else if (use->kind == KIND_ROW_ACCESS_POLICY || json_count(text_of(use->value)) > 1) {
-            print_arguments(job->arena, use->kind == KIND_MASKING_POLICY ? " USING (" : " ON (", use->value, out);
-        }
-        buffer_text(out, ";\n");
-    }
-}
-
 const Object *object_in_domain(Job *job, Text domain, Text name, const char **column) {
     char *kind = text_upper_ascii(job->arena, domain);
     for (char *at = kind; (at = strchr(at, '_'));) *at = ' ';

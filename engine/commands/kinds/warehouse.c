@@ -1,6 +1,7 @@
 // Warehouses. pipeline/task/compute.c has what their sizes mean.
 #include "commands/kinds/common.h"
 #include "pipeline/task/run.h"
+#include "pipeline/task/runner.h"
 
 static const OptionSpec OPTIONS[] = {
     {"WAREHOUSE_SIZE", TAKES_SIZE, "XSMALL", .most = SIZE_COUNT - 1},
@@ -43,7 +44,7 @@ static Value warehouse_attribute(Job *job, const Object *warehouse, const char *
     static const char *const sizes[SIZE_COUNT] = {"X-Small",  "Small",    "Medium",   "Large",    "X-Large",
                                                   "2X-Large", "3X-Large", "4X-Large", "5X-Large", "6X-Large"};
     const char *state = STATE_GET(WarehouseState, &job->catalog, warehouse->id, state);
-    int running = compute_running(tasks_compute(job->firn->tasks), warehouse->name);
+    int running = tasks_running_on(job->firn->tasks, warehouse->name);
     if (same(column, "size"))
         return value_string(
             sizes[MAX(size_index(STATE_OPTION(WarehouseState, &job->catalog, warehouse, WAREHOUSE_SIZE)), 0)]);

@@ -31,14 +31,6 @@ static const char README[] =
     "Tasks are left suspended. Time travel and the histories of tasks, refreshes and loads stay behind.\n\n"
     "firnfs-only, or not carried over:\n";
 
-void export_note(Export *e, const Object *object, const char *note) {
-    buffer_printf(&e->notes, "- %s ", KINDS[object->kind]->noun);
-    text_print_line(&e->notes, text_of(object_full_name(&e->job->catalog, object)));
-    buffer_text(&e->notes, ": ");
-    text_print_line(&e->notes, text_of(note));
-    buffer_char(&e->notes, '\n');
-}
-
 bool export_holds_own_rows(const Catalog *catalog, const Object *table) {
     return table && table->kind == KIND_TABLE && table->id != OUTBOX_ID && !table->session &&
            !object_is_mirror(catalog, table) && table_subtype(catalog, table) != TABLE_EVENT;

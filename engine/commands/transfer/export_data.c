@@ -28,6 +28,14 @@ static bool write_text(Export *e, int file, Text text) {
     return write_all(file, text.data, text.size) || FAIL_ERRNO(e->job->error, "write the export");
 }
 
+void export_note(Export *e, const Object *object, const char *note) {
+    buffer_printf(&e->notes, "- %s ", KINDS[object->kind]->noun);
+    text_print_line(&e->notes, text_of(object_full_name(&e->job->catalog, object)));
+    buffer_text(&e->notes, ": ");
+    text_print_line(&e->notes, text_of(note));
+    buffer_char(&e->notes, '\n');
+}
+
 bool export_write(Export *e, const char *name, Text text) {
     SCOPED_FILE(file, create_file(e, name));
     return file >= 0 && write_text(e, file, text);

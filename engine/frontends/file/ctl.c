@@ -232,7 +232,7 @@ bool ctl_run(Job *job, Text verb) {
         return JOB_FAIL(job, NOWHERE, "%s cannot call FIRNFS$CTL", job->session->run ? "a task" : "an alert");
     TRY(text_is(text_trim(verb), "settle") || access_require_on_account(job, "OWNERSHIP", NOWHERE));
     TRY(job_settle(job, true));
-    firn_start(job->firn);
+    maintenance_start(job->firn);
     return run_line(
         &(FirnCall){.firn = job->firn, .uid = job->firn->owner_uid, .waiter = job->waiter, .error = job->error}, verb);
 }

@@ -25,7 +25,7 @@ static bool bind_next_commit(FirnReader *reader, bool first, bool *more) {
                 "the stream was replaced, its columns changed, or its history expired while it was being followed");
 }
 
-bool reader_follow(FirnReader *reader, bool first, Waiter *waiter, Error *error) {
+static bool reader_follow(FirnReader *reader, bool first, Waiter *waiter, Error *error) {
     bool more = false;
     reader->call.waiter = waiter;
     reader->call.error = error;
@@ -42,7 +42,7 @@ bool reader_follow(FirnReader *reader, bool first, Waiter *waiter, Error *error)
 
 FirnReader *firn_read_follow(const FirnCall *call) {
     FirnReader *reader = reader_new(call);
-    reader->follows = true;
+    reader->follow = reader_follow;
     reader->call = *call;
     reader->call.session = NULL; // it follows commits, which no transaction can wait for
     reader->call.object = arena_text(&reader->arena, call->object);

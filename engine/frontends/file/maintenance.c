@@ -1,6 +1,7 @@
-// Runs retention sweeps, and moves the manual clock.
+// Starts the timers, runs retention sweeps, and moves the manual clock.
 #include "frontends/file/maintenance.h"
 
+#include "ingest/source/source.h"
 #include "ingest/stage/stage.h"
 #include "pipeline/alert/alert.h"
 #include "pipeline/dynamic/dynamic.h"
@@ -43,7 +44,13 @@ static void sweep_on_time(void *firn, int64_t id, int64_t due) {
     scheduler_set(((Firn *)firn)->scheduler, (TimerKey){sweep_on_time, 0}, clock_now(&((Firn *)firn)->clock) + HOUR);
 }
 
-void maintenance_plan(Firn *firn) {
+SYSTEM_JOB(start_timers) {
+    return tasks_start(job) && dynamics_start(job, false) && alerts_start(job) && sources_start(job);
+}
+
+void maintenance_start(Firn *firn) {
+    if (firn->read_only || atomic_exchange(&firn->started, true)) return;
+    system_job_run_logged(firn, start_timers, 0, "starting tasks, refreshes and pipes");
     if (!firn->clock.manual)
         scheduler_set(firn->scheduler, (TimerKey){sweep_on_time, 0}, clock_now(&firn->clock) + MINUTE);
 }

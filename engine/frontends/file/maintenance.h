@@ -4,7 +4,9 @@
 
 #include "session/job.h"
 
-void maintenance_plan(Firn *firn); // sweeps each hour of the real clock; the manual one sweeps whenever it moves
+// Sets the timers, unless that has been done. The real clock has a sweep each hour, and the manual one whenever it
+// moves.
+void maintenance_start(Firn *firn);
 bool maintenance_vacuum(Firn *firn, Waiter *waiter, Error *error);
 bool maintenance_save_clock(Firn *firn, Error *error);
 bool maintenance_advance(Firn *firn, int64_t duration, Waiter *waiter, Error *error);

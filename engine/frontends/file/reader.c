@@ -194,8 +194,8 @@ bool firn_read(FirnReader *reader, size_t offset, size_t size, Buffer *out, Wait
         *error = reader->failure;
         return false;
     }
-    while (reader->follows && offset >= reader->base + spool_size(&reader->text))
-        TRY(reader_follow(reader, false, waiter, error));
+    while (reader->follow && offset >= reader->base + spool_size(&reader->text))
+        TRY(reader->follow(reader, false, waiter, error));
     if (offset < reader->base) return FAIL(error, ESPIPE, "follow cannot seek back that far");
     TRY(spool_read(reader->shared ? reader->shared : &reader->text, offset - reader->base, size, out, error));
     if (reader->firn) reader->firn->journal.counters[COUNT_BYTES_READ] += (int64_t)out->size;
@@ -219,7 +219,7 @@ static bool measure(FirnReader *reader) {
 
 bool firn_reader_size(FirnReader *reader, int64_t *size, Waiter *waiter, Error *error) {
     *size = 0;
-    if (reader->follows) return true;
+    if (reader->follow) return true;
     LOCKED(&reader->mutex);
     lend_waiter(reader, waiter, &reader->failure);
     if (reader->size < 0 && !reader->failure.code && measure(reader)) reader->failure.code = 0;

@@ -32,7 +32,8 @@ struct FirnReader {
     int first_hidden, hidden; // the columns that * leaves out, which are together
     Cursor *cursor;
 
-    bool follows; // follow.*: the text is one commit's changes at a time
+    // Set for follow.*, whose text is one commit's changes at a time. It waits for the next.
+    bool (*follow)(FirnReader *reader, bool first, Waiter *waiter, Error *error);
     FirnCall call;
     Arena arena;
     int64_t stream, position;
@@ -52,6 +53,3 @@ void reader_start_query(FirnReader *reader, bool header);
 // Adds rows until the text has `size` bytes. With SIZE_MAX it takes them all, and lets them go to the spool's file.
 bool reader_produce(FirnReader *reader, size_t size);
 bool reader_end_query(FirnReader *reader, bool ok); // gives up the snapshot
-
-// Fills the text with the next commit's changes, which may be none, or else waits for a commit.
-bool reader_follow(FirnReader *reader, bool first, Waiter *waiter, Error *error);

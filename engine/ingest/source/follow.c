@@ -3,19 +3,11 @@
 
 #include "ingest/stage/delivery.h"
 #include "pipeline/schedule/scheduler.h"
-#include "session/owner.h"
 #include "session/resolve.h"
 #include "session/system_job.h"
 
 #include <inttypes.h>
 #include <unistd.h>
-
-const Object *follow_as_owner(Job *job, int64_t id) {
-    const Object *object = object_get(&job->catalog, id);
-    TRY(object_is_alive(&job->catalog, object));
-    job_act_as_owner(job, object);
-    return object;
-}
 
 static bool is_published(const Catalog *catalog, int64_t table) {
     return STATE_GET(IcebergState, catalog, table, base);

@@ -19,6 +19,10 @@ bool alert_check(Job *job, const Object *alert);
 bool alert_resume(Job *job, const Object *alert);
 bool alert_suspend(Job *job, const Object *alert);
 void alert_stop(Job *job, const Object *alert, Suspension reason); // suspends it, with no check of privileges
+void alert_watch(const Catalog *catalog, int64_t alert, IdList tables);
+
+bool alert_find_watched(Job *job, const Object *alert, IdList *tables); // those that its condition reads now
+int64_t alert_next_run(Firn *firn, const Catalog *catalog, const Object *alert, int64_t after); // or NEVER
 
 bool run_execute_alert(Execution *execution);
 bool alert_execute(Job *job, const Object *alert); // at once; fails if the run does
@@ -35,6 +39,4 @@ void alerts_committed(Firn *firn, const Write *write);
 
 // history.c
 Rows *alert_history(Job *job, const Object *alert);
-int64_t alert_next_run(Firn *firn, const Catalog *catalog, const Object *alert,
-                       int64_t after); // NEVER if it has no time
 extern const FunctionFamily ALERT_FUNCTIONS;

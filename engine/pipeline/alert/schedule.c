@@ -1,92 +1,9 @@
-// Starts and stops alerts, and decides when each runs.
-#include "pipeline/schedule/schedule.h"
+// Runs each alert when it is due, or asked for.
 #include "base/syntax/lexer.h"
 #include "pipeline/alert/alert.h"
 #include "pipeline/schedule/scheduler.h"
 #include "session/resolve.h"
 #include "session/system_job.h"
-#include "sql/bind/binder.h"
-
-bool alert_check(Job *job, const Object *alert) {
-    const char *schedule = STATE_GET(AlertState, &job->catalog, alert->id, SCHEDULE),
-               *config = STATE_GET(AlertState, &job->catalog, alert->id, CONFIG);
-    TRY(!schedule || schedule_parse(&job->firn->zones, schedule, &(Schedule){0}, job->error));
-    if (!config || json_parse(job->arena, text_of(config), &(Text){0}, job->error)) return true;
-    error_prefix(job->error, "CONFIG: ");
-    return false;
-}
-
-static bool find_watched(Job *job, const Object *alert, IdList *tables) {
-    Binder binder;
-    Relation relation;
-    binder_start(&binder, job);
-    binder.describing = true;
-    Context saved = binder_enter(&binder, alert);
-    const Statement *s = parse_only_statement(
-        job->arena, source_of(STATE_GET(AlertState, &job->catalog, alert->id, condition)), NULL, job->error);
-    bool ok = s && (s->kind != STATEMENT_QUERY || bind_query(&binder, s->select.query, &relation));
-    binder_leave(&binder, saved);
-    if (!ok) {
-        error_nest(job->error, "the condition of", name_text(job->arena, alert->name));
-        return false;
-    }
-    *tables = binder.plan.tables;
-    return (tables->count && !binder.plan.streams.count) ||
-           JOB_FAIL(job, NOWHERE,
-                    "an alert with no SCHEDULE runs on new data, so its condition must be a query of a table or view");
-}
-
-static void watch(const Catalog *catalog, int64_t alert, IdList tables) {
-    link_clear(catalog, alert, LINK_WATCHES);
-    FOR_EACH (table, tables) link_add(catalog, alert, LINK_WATCHES, *table);
-    object_touch(catalog, alert);
-}
-
-bool alert_resume(Job *job, const Object *alert) {
-    const Catalog *catalog = &job->catalog;
-    IdList watched = {0};
-    TRY(access_require(job, alert, "OPERATE", NOWHERE) &&
-        (STATE_HAS(AlertState, catalog, alert->id, SCHEDULE) || find_watched(job, alert, &watched)));
-    watch(catalog, alert->id, watched);
-    if (STATE_HAS(AlertState, catalog, alert->id, resumed)) return true;
-    STATE_SET(AlertState, catalog, alert->id, resumed, job->now);
-    offset_save(catalog, alert, (Offset){job->state.version});
-    STATE_SET(AlertState, catalog, alert->id, failures, 0);
-    STATE_CLEAR(AlertState, catalog, alert->id, reason);
-    return true;
-}
-
-void alert_stop(Job *job, const Object *alert, Suspension reason) {
-    const Catalog *catalog = &job->catalog;
-    STATE_CLEAR(AlertState, catalog, alert->id, resumed);
-    STATE_SET(AlertState, catalog, alert->id, suspended, job->now);
-    STATE_SET_ENUM(AlertState, catalog, alert->id, reason, reason);
-    object_touch(catalog, alert->id);
-}
-
-bool alert_suspend(Job *job, const Object *alert) {
-    TRY(access_require(job, alert, "OPERATE", NOWHERE));
-    alert_stop(job, alert, SUSPENDED_BY_USER);
-    return true;
-}
-
-static bool has_new_rows(const Catalog *catalog, const Object *alert) {
-    IdList tables = link_targets(catalog, alert->id, LINK_WATCHES);
-    int64_t seen = offset_load(catalog, alert).version;
-    FOR_EACH (table, tables)
-        if (mark_at(catalog, *table, LATEST).last_row > mark_at(catalog, *table, seen).last_row) return true;
-    return false;
-}
-
-int64_t alert_next_run(Firn *firn, const Catalog *catalog, const Object *alert, int64_t after) {
-    if (!object_is_alive(catalog, alert) || !STATE_HAS(AlertState, catalog, alert->id, resumed)) return NEVER;
-    const char *text = STATE_GET(AlertState, catalog, alert->id, SCHEDULE);
-    Schedule schedule;
-    if (!text) return has_new_rows(catalog, alert) ? after : NEVER;
-    return schedule_parse(&firn->zones, text, &schedule, &(Error){0})
-               ? schedule_next(&schedule, STATE_GET(AlertState, catalog, alert->id, resumed), after)
-               : NEVER;
-}
 
 static void on_due(void *firn, int64_t id, int64_t due);
 
@@ -182,7 +99,7 @@ static bool watch_again(Job *job, int64_t id) {
     const Object *alert = object_get(&job->catalog, id);
     if (!waits_for_data(&job->catalog, alert)) return true;
     IdList tables = {0};
-    if (!find_watched(job, alert, &tables)) {
+    if (!alert_find_watched(job, alert, &tables)) {
         TRY(waiter_check(job->waiter, job->error) && job_check(job));
         *job->error = (Error){0};
         tables = (IdList){0};
@@ -193,7 +110,7 @@ static bool watch_again(Job *job, int64_t id) {
         TRY(job_park(job) && alert_run(job, &run, &(Error){0}));
     }
     TRY(job_write(job));
-    if (object_get(&job->catalog, id)) watch(&job->catalog, id, tables);
+    if (object_get(&job->catalog, id)) alert_watch(&job->catalog, id, tables);
     return true;
 }
 

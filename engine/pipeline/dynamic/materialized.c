@@ -6,13 +6,6 @@
 #include "store/purge.h"
 #include "store/storage.h"
 
-const Object *materialized_view_of(const Catalog *catalog, const Object *table) {
-    const Object *parent = table && table->kind == KIND_DYNAMIC_TABLE && same(table->name, MATERIALIZATION)
-                               ? object_get(catalog, table->parent)
-                               : NULL;
-    return parent && parent->kind == KIND_VIEW ? parent : NULL;
-}
-
 bool materialization_create(Job *job, const Object *view) {
     const Catalog *catalog = &job->catalog;
     const Object *old = materialization_of(catalog, view);

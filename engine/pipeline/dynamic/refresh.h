@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/dynamic/dynamic.h"
+#include "sql/bind/materialized.h"
 #include "sql/delta/delta.h"
 #include "store/run_history.h"
 
@@ -66,12 +67,13 @@ Rows *frozen_leave_out(Definition *definition, const Table *table, Rows *rows); 
 Rows *frozen_row_ids(Definition *definition, const Table *table);
 
 // materialized.c
-const Object *materialized_view_of(const Catalog *catalog, const Object *table); // NULL for a user's dynamic table
 void materializations_committed(Firn *firn, const Catalog *catalog, const Write *write);
 void materializations_plan_all(Firn *firn, const Catalog *catalog);
 
 bool scheduler_is_off(const Catalog *catalog, int64_t table);
 IdList dynamic_sources(const Catalog *catalog, int64_t table); // the dynamic tables that it reads
+// As dynamic_suspender(), for many tables. `clear` has those that are known to have none.
+const Object *find_suspender(const Catalog *catalog, const Object *table, Map *clear);
 void suspend_because(Job *job, const Object *table, Suspension reason);
 
 void history_add_refresh(Job *job, const Object *table, RunOrigin origin, const Outcome *outcome);

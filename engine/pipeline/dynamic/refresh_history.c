@@ -127,6 +127,14 @@ void history_add_description(Job *job, const Object *table, const char *trigger)
     description_record_add(catalog, &record);
 }
 
+void suspend_because(Job *job, const Object *table, Suspension reason) {
+    if (STATE_HAS(DynamicState, &job->catalog, table->id, suspended)) return;
+    STATE_SET(DynamicState, &job->catalog, table->id, suspended, job->now);
+    STATE_SET(DynamicState, &job->catalog, table->id, last_suspended, job->now);
+    STATE_SET_ENUM(DynamicState, &job->catalog, table->id, reason, reason);
+    history_add_description(job, table, "SUSPEND");
+}
+
 // Of the sources that were recorded, those that the job's role can see.
 static const char *visible_inputs(Job *job, const char *inputs) {
     Texts kept = {0};

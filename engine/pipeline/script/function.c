@@ -156,7 +156,7 @@ static bool run_one(Call *c) {
 }
 
 // Two calls of one function must be equal, so there is one Function for it.
-static Guest *guest_of(Job *job, const Object *object) {
+Guest *guest_of(Job *job, const Object *object) {
     Guest *guest = job->guests;
     while (guest && guest->id != object->id) guest = guest->next;
     if (guest) return guest;
@@ -172,16 +172,4 @@ static Guest *guest_of(Job *job, const Object *object) {
     if (!guest->definition.table) PUSH(job->arena, guest->results, (Field){"", guest->definition.returns});
     job_defer(job, stop, guest);
     return job->guests = guest;
-}
-
-bool bind_guest(Binder *b, const Object *function, const Node *call, Exprs args, Expr **scalar, Relation *table) {
-    Guest *guest = guest_of(b->job, function);
-    TRY(guest);
-    ids_add(b->arena, &b->plan.definitions, function->id);
-    if (guest->function.flags & VOLATILE)
-        plan_obstruct(&b->plan, arena_printf(b->arena, "%s, which is not IMMUTABLE", guest->definition.name), true);
-    if (table) return bind_guest_table(b, guest, call, args, table);
-    *scalar = expr_of(b->arena, &guest->function, guest->definition.returns, args);
-    (*scalar)->at = call->at;
-    return true;
 }

@@ -17,6 +17,8 @@ typedef struct Guest {
     struct Guest *next; // of the job's
 } Guest;
 
+Guest *guest_of(Job *job, const Object *function); // the same one each time
+
 // A request is a list of entries: rows of arguments, and for a table function the ends of partitions.
 void guest_add_row(Guest *guest, Fields types, const Value *args);
 void guest_end_partition(Guest *guest);
@@ -25,6 +27,3 @@ bool guest_read_value(Guest *guest, Arena *arena, int column, Text json, Value *
 
 // Firn.bind_guest: a call, with arguments of the right types. A table function's has `call` for its OVER.
 bool bind_guest(Binder *b, const Object *function, const Node *call, Exprs args, Expr **scalar, Relation *table);
-
-// table_function.c
-bool bind_guest_table(Binder *b, Guest *guest, const Node *call, Exprs args, Relation *out);

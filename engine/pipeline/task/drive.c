@@ -92,7 +92,7 @@ static RunState judge(const GraphRun *run, int index) {
 static void run_one(TaskRun *task_run, RunState verdict) {
     GraphRun *run = task_run->graph;
     RunState state = task_run_execute(task_run, verdict);
-    if (task_run == run->runs) tasks_root_finished(run);
+    if (task_run == run->runs) run->root_finished(run);
     LOCKED(&run->mutex);
     task_run->state = state;
     run->running--;
@@ -154,17 +154,6 @@ static void sum_up(GraphRun *run) {
                   one->state == RUN_FAILED ? "failed" : "stopped", one->error.message);
     }
     run->ran |= !run_was_passed_over(run->outcome);
-}
-
-void graph_run_forget(GraphRun *run, int index) {
-    TaskRun *task_run = &run->runs[index];
-    bool had_effect = task_run->state != RUN_NONE && task_run->state != RUN_UNREACHED;
-    task_run->state = RUN_NONE;
-    task_run->row = 0;
-    free(task_run->return_value);
-    task_run->return_value = NULL;
-    if (had_effect)
-        FOR_EACH (child, task_run->task->children) graph_run_forget(run, *child);
 }
 
 // Another attempt starts at the earliest failures. What is beneath one is judged again, even if it succeeded, since it

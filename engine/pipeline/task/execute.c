@@ -59,7 +59,7 @@ static bool record(Job *job, TaskRun *run, RunState state) {
 
 static RunState attempt(Job *job, TaskRun *run) {
     const Object *task = run->task->object;
-    Compute *compute = tasks_compute(job->firn->tasks);
+    Compute *compute = run->graph->compute;
     bool holds = true;
     if (!job_read(job)) return RUN_FAILED;
     body_enter(job, task);

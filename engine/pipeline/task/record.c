@@ -133,6 +133,17 @@ bool record_can_retry(Job *job, const Object *root) {
                     root->name);
 }
 
+void graph_run_forget(GraphRun *run, int index) {
+    TaskRun *task_run = &run->runs[index];
+    bool had_effect = task_run->state != RUN_NONE && task_run->state != RUN_UNREACHED;
+    task_run->state = RUN_NONE;
+    task_run->row = 0;
+    free(task_run->return_value);
+    task_run->return_value = NULL;
+    if (had_effect)
+        FOR_EACH (child, task_run->task->children) graph_run_forget(run, *child);
+}
+
 // The rows come oldest first, so a task's later attempt outdates what came after its earlier one.
 static void recall_task(GraphRun *run, int index, const RunRecord *record) {
     TaskRun *task_run = &run->runs[index];

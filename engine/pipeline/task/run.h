@@ -38,6 +38,8 @@ typedef struct TaskRun {
 
 struct GraphRun {
     Firn *firn;
+    struct Compute *compute;
+    void (*root_finished)(GraphRun *run); // tells the runner, for which the next run may overlap from then on
     Arena arena;
     int64_t root, scheduled, next_scheduled;
     RunOrigin origin;
@@ -80,7 +82,6 @@ static inline bool graph_run_includes(const GraphRun *run, int index) {
 
 void graph_run_drive(GraphRun *run); // to its end, on a worker thread
 void graph_run_cancel(GraphRun *run, Cancellation cause);
-void tasks_root_finished(GraphRun *run);
 // Makes a task due again, and with it every task that came after it. Call with the run's mutex held.
 void graph_run_forget(GraphRun *run, int index);
 
@@ -102,7 +103,6 @@ int64_t record_known_until(Job *job, int64_t root); // every scheduled run up to
 typedef struct Compute Compute;
 Compute *compute_new(void);
 void compute_free(Compute *compute);
-Compute *tasks_compute(struct Tasks *tasks);
 int compute_size(Job *job, const Object *task);
 int compute_concurrency(Job *job, const char *warehouse);
 int compute_running(Compute *compute, const char *warehouse);

@@ -43,8 +43,8 @@ Tasks *tasks_new(Firn *firn) {
     return tasks;
 }
 
-Compute *tasks_compute(Tasks *tasks) {
-    return tasks->compute;
+int tasks_running_on(Tasks *tasks, const char *warehouse) {
+    return compute_running(tasks->compute, warehouse);
 }
 
 static void root_free(void *root) {
@@ -94,9 +94,18 @@ static void launch_ready(Tasks *tasks, Root *root) {
     }
 }
 
+static void root_finished(GraphRun *run) {
+    Tasks *tasks = run->firn->tasks;
+    LOCKED(&tasks->mutex);
+    run->root_done = true;
+    launch_ready(tasks, root_of(tasks, run->root));
+}
+
 static GraphRun *add_run(Tasks *tasks, Root *root, RunOrigin origin, int64_t scheduled) {
     GraphRun *run = memory_alloc(sizeof *run), **link = &root->runs;
     *run = (GraphRun){.firn = tasks->firn,
+                      .compute = tasks->compute,
+                      .root_finished = root_finished,
                       .root = root->id,
                       .origin = origin,
                       .scheduled = scheduled,
@@ -142,13 +151,6 @@ static void drive(void *argument) {
     run->finished = true;
     wait_queue_wake(&run->watchers);
     run_release(run);
-}
-
-void tasks_root_finished(GraphRun *run) {
-    Tasks *tasks = run->firn->tasks;
-    LOCKED(&tasks->mutex);
-    run->root_done = true;
-    launch_ready(tasks, root_of(tasks, run->root));
 }
 
 static void plan_next(void *value, void *context) {

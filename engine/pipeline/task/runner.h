@@ -23,3 +23,4 @@ typedef struct {
 bool task_execute(Job *job, const Object *task, RunOptions options);
 int task_cancel(Job *job, const Object *task);     // how many runs it cancelled
 int64_t task_next_run(Tasks *tasks, int64_t task); // or 0
+int tasks_running_on(Tasks *tasks, const char *warehouse);

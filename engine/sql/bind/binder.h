@@ -118,6 +118,7 @@ Expr *expr_cast(Binder *b, Expr *expr, Type type);
 Expr *expr_convert(Binder *b, Expr *expr, Type type, const char *function); // CAST or TRY_CAST, as a user wrote it
 Expr *expr_call(Binder *b, const char *name, Position at, Exprs args);
 #define CALL_OF(b, name, at, ...) expr_call(b, name, at, EXPRS((b)->arena, __VA_ARGS__))
+Expr *expr_detailed_call(Binder *b, const char *name, Position at, Exprs args, ExprKind kind); // aggregate or window
 Expr *expr_aggregate(Binder *b, const char *name, Expr *argument);
 
 // Converts the expressions to one type.

@@ -8,6 +8,13 @@
 
 #include <inttypes.h>
 
+const Object *materialized_view_of(const Catalog *catalog, const Object *table) {
+    const Object *parent = table && table->kind == KIND_DYNAMIC_TABLE && same(table->name, MATERIALIZATION)
+                               ? object_get(catalog, table->parent)
+                               : NULL;
+    return parent && parent->kind == KIND_VIEW ? parent : NULL;
+}
+
 const Object *materialization_of(const Catalog *catalog, const Object *view) {
     return STATE_HAS(ObjectState, catalog, view->id, flavor)
                ? object_find(catalog, view->id, KIND_DYNAMIC_TABLE, MATERIALIZATION, 0)

@@ -5,7 +5,8 @@
 
 #define MATERIALIZATION "MATERIALIZATION" // the child's name
 
-const Object *materialization_of(const Catalog *catalog, const Object *view); // NULL for a plain view
+const Object *materialization_of(const Catalog *catalog, const Object *view);    // NULL for a plain view
+const Object *materialized_view_of(const Catalog *catalog, const Object *table); // NULL for a user's dynamic table
 
 // All that a plan's result depends on, other than its tables' rows and the clock.
 const char *plan_signature(const Plan *plan, IdList sources);

@@ -264,3 +264,18 @@ Expr *expr_call(Binder *b, const char *name, Position at, Exprs args) {
     Expr *expr = overload_resolve(b, name, at, args);
     return expr ? fold(b, expr) : NULL;
 }
+
+Expr *expr_detailed_call(Binder *b, const char *name, Position at, Exprs args, ExprKind kind) {
+    Expr *expr = overload_resolve(b, name, at, args);
+    TRY(expr);
+    expr->kind = kind;
+    expr->details = NEW(b->arena, CallDetails);
+    *expr->details = (CallDetails){.own = expr->args.count, .start = BOUND_START, .end = BOUND_END};
+    return expr;
+}
+
+Expr *expr_aggregate(Binder *b, const char *name, Expr *argument) {
+    TRY(argument);
+    Expr *expr = expr_detailed_call(b, name, argument->at, EXPRS(b->arena, argument), EXPR_AGGREGATE);
+    return expr ? expr_copy(b->arena, expr, expr->args) : NULL;
+}

@@ -5,23 +5,8 @@ Direction direction_of(OrderItem item) {
     return (Direction){item.descending, item.nulls == NULLS_DEFAULT ? item.descending : item.nulls == NULLS_FIRST};
 }
 
-static Expr *start_call(Binder *b, const char *name, Position at, Exprs args, ExprKind kind) {
-    Expr *expr = overload_resolve(b, name, at, args);
-    TRY(expr);
-    expr->kind = kind;
-    expr->details = NEW(b->arena, CallDetails);
-    *expr->details = (CallDetails){.own = expr->args.count, .start = BOUND_START, .end = BOUND_END};
-    return expr;
-}
-
-Expr *expr_aggregate(Binder *b, const char *name, Expr *argument) {
-    TRY(argument);
-    Expr *expr = start_call(b, name, argument->at, EXPRS(b->arena, argument), EXPR_AGGREGATE);
-    return expr ? expr_copy(b->arena, expr, expr->args) : NULL;
-}
-
 Expr *expr_running(Binder *b, const char *name, Exprs args, Exprs partition, const SortKey *order, int order_count) {
-    Expr *expr = start_call(b, name, NOWHERE, args, EXPR_WINDOW);
+    Expr *expr = expr_detailed_call(b, name, NOWHERE, args, EXPR_WINDOW);
     TRY(expr);
     FOR_EACH (key, partition) PUSH(b->arena, expr->args, *key);
     for (int i = 0; i < order_count; i++) {
@@ -112,7 +97,7 @@ static Expr *as_pick(Binder *b, const Node *call, Exprs args) {
         return BIND_NULL(b, call->at, "the offset of %s must be a constant of at least 1 here", call->word);
     if (which == 1 || which > 2 || call->modifiers->from_last) n = CALL_OF(b, "-", call->at, n);
     Expr *skip = expr_constant(b->arena, type_of(TYPE_BOOLEAN), value_int(call->modifiers->ignore_nulls));
-    Expr *pick = start_call(b, "PICK", call->at, EXPRS(b->arena, args.items[0], n, skip), EXPR_WINDOW);
+    Expr *pick = expr_detailed_call(b, "PICK", call->at, EXPRS(b->arena, args.items[0], n, skip), EXPR_WINDOW);
     if (pick && which > 2) {
         pick->details->end = BOUND_PRECEDING;
         pick->details->end_distance = 1;
@@ -151,7 +136,8 @@ static void narrow_range_key(Binder *b, Expr *window) {
     Expr **key = &window->args.items[window->args.count - 1];
     if (!frame_is_measured(details) || !type_may_be_wide((*key)->type)) return;
     Expr *reach = expr_int(b->arena, MAX(details->start_distance, details->end_distance));
-    Expr *position = start_call(b, "RANGE POSITION", window->at, EXPRS(b->arena, expr_share(*key), reach), EXPR_WINDOW);
+    Expr *position =
+        expr_detailed_call(b, "RANGE POSITION", window->at, EXPRS(b->arena, expr_share(*key), reach), EXPR_WINDOW);
     for (Expr **partition = key - details->partition; partition < key; partition++)
         PUSH(b->arena, position->args, expr_share(*partition));
     PUSH(b->arena, position->args, *key);
@@ -235,8 +221,9 @@ Expr *bind_aggregate(Binder *b, const Node *call, Exprs args) {
         PUSH(b->arena, args, bind_expr(b, modifiers->within_group.items[0].node));
     }
     bool picks = modifiers->ignore_nulls || modifiers->from_last;
-    Expr *expr = picks ? as_pick(b, call, args)
-                       : start_call(b, call->word, call->at, args, modifiers->over ? EXPR_WINDOW : EXPR_AGGREGATE);
+    Expr *expr =
+        picks ? as_pick(b, call, args)
+              : expr_detailed_call(b, call->word, call->at, args, modifiers->over ? EXPR_WINDOW : EXPR_AGGREGATE);
     TRY(expr);
     if (!modifiers->over && (expr->function->flags & WINDOW_ONLY))
         return BIND_NULL(b, call->at, "%s needs an OVER clause", call->word);

@@ -2,12 +2,6 @@
 #include "base/value/json.h"
 #include "sql/bind/binder.h"
 
-bool give_array(Call *c, Texts elements) {
-    SCOPED_BUFFER(out);
-    json_add_array(&out, elements.items, elements.count);
-    return json_check_depth(text_in(&out), c->job->error) && give_buffer(c, &out);
-}
-
 static void add_elements(const Call *c, Texts *elements, Text array) {
     for (JsonCursor at = json_open(array); json_next(&at);) PUSH(c->arena, *elements, at.value);
 }

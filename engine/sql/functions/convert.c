@@ -96,14 +96,6 @@ static bool convert(Call *c) {
     return value_cast(&with, from, to, c->result);
 }
 
-bool call_or_null(Call *c, bool (*run)(Call *call)) {
-    Error ignored, *error = c->job->error;
-    c->job->error = &ignored;
-    bool ok = run(c);
-    c->job->error = error;
-    return ok || give_null(c);
-}
-
 static bool run_convert(Call *c) {
     return c->tag & LENIENT ? call_or_null(c, convert) : convert(c);
 }

@@ -2,35 +2,6 @@
 #include "sql/bind/binder.h"
 #include "sql/plan/program.h"
 
-DatePart date_part_find(Text name) {
-    static const char *const names[PART_COUNT] = {"year y yy yyy yyyy yr years yrs",
-                                                  "quarter q qtr qtrs quarters",
-                                                  "month mm mon mons months",
-                                                  "week w wk weekofyear woy wy weeks",
-                                                  "day d dd days dayofmonth",
-                                                  "hour h hh hr hours hrs",
-                                                  "minute m mi min minutes mins",
-                                                  "second s sec seconds secs",
-                                                  "millisecond ms msec milliseconds",
-                                                  "microsecond us usec microseconds",
-                                                  "nanosecond ns nsec nanosec nsecond nanoseconds nanosecs nseconds",
-                                                  "dayofweek weekday dow dw",
-                                                  "dayofweekiso dayofweek_iso weekday_iso dow_iso dw_iso",
-                                                  "dayofyear yearday doy dy",
-                                                  "weekiso week_iso weekofyeariso weekofyear_iso",
-                                                  "yearofweek",
-                                                  "yearofweekiso",
-                                                  "epoch_second epoch epoch_seconds",
-                                                  "epoch_millisecond epoch_milliseconds",
-                                                  "epoch_microsecond epoch_microseconds",
-                                                  "epoch_nanosecond epoch_nanoseconds",
-                                                  "timezone_hour tzh",
-                                                  "timezone_minute tzm"};
-    DatePart part = 0;
-    while (part < PART_COUNT && word_index(names[part], name) < 0) part++;
-    return part;
-}
-
 // A part's length: in months up to PART_MONTH, in nanoseconds after it.
 static int64_t part_length(DatePart part) {
     static const int64_t lengths[] = {12, 3, 1, 7 * DAY, DAY, HOUR, MINUTE, SECOND, MILLISECOND, 1000, 1};

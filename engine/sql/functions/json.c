@@ -7,12 +7,6 @@ bool give_json(Call *c, Text json) {
     return json_kind(json) == JSON_UNDEFINED ? give_null(c) : give_text(c, json);
 }
 
-Text call_json(const Call *c, int index) {
-    SCOPED_BUFFER(json);
-    json_add_value(&json, call_type(c, index), &c->args[index], c->job->zone);
-    return text_copy(c->arena, text_in(&json));
-}
-
 enum { STRICT, LENIENT, CHECK };
 
 static bool run_parse(Call *c) {
@@ -138,12 +132,6 @@ static bool resolve_as_number(Binder *b, Expr *call) {
 
 static bool run_strip_null(Call *c) {
     return json_kind(c->args[0].text) == JSON_NULL ? give_null(c) : give(c, c->args[0]);
-}
-
-bool give_object(Call *c, JsonMembers members) {
-    SCOPED_BUFFER(out);
-    return json_add_object(&out, members, c->job->error) && json_check_depth(text_in(&out), c->job->error) &&
-           give_buffer(c, &out);
 }
 
 static bool resolve_object(Binder *b, Expr *call) {

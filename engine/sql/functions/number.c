@@ -7,12 +7,6 @@
 enum { USUAL_DECIMALS = 12 };
 enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, DIVIDE_OR_ZERO, MODULO };
 
-bool number_overflow(Call *c) {
-    error_set(c->job->error, EINVAL, NOWHERE, "the result is out of range for %s", TYPE_NAME(c->expr->type));
-    c->job->error->sql_code = SQL_OUT_OF_RANGE;
-    return false;
-}
-
 bool number_divided_by_zero(Call *c) {
     error_set(c->job->error, EINVAL, NOWHERE, "Division by zero");
     c->job->error->sql_code = SQL_DIVISION_BY_ZERO;

@@ -145,3 +145,64 @@ bool rel_depends_on_order(const Rel *rel) {
     }
     return false;
 }
+
+DatePart date_part_find(Text name) {
+    static const char *const names[PART_COUNT] = {"year y yy yyy yyyy yr years yrs",
+                                                  "quarter q qtr qtrs quarters",
+                                                  "month mm mon mons months",
+                                                  "week w wk weekofyear woy wy weeks",
+                                                  "day d dd days dayofmonth",
+                                                  "hour h hh hr hours hrs",
+                                                  "minute m mi min minutes mins",
+                                                  "second s sec seconds secs",
+                                                  "millisecond ms msec milliseconds",
+                                                  "microsecond us usec microseconds",
+                                                  "nanosecond ns nsec nanosec nsecond nanoseconds nanosecs nseconds",
+                                                  "dayofweek weekday dow dw",
+                                                  "dayofweekiso dayofweek_iso weekday_iso dow_iso dw_iso",
+                                                  "dayofyear yearday doy dy",
+                                                  "weekiso week_iso weekofyeariso weekofyear_iso",
+                                                  "yearofweek",
+                                                  "yearofweekiso",
+                                                  "epoch_second epoch epoch_seconds",
+                                                  "epoch_millisecond epoch_milliseconds",
+                                                  "epoch_microsecond epoch_microseconds",
+                                                  "epoch_nanosecond epoch_nanoseconds",
+                                                  "timezone_hour tzh",
+                                                  "timezone_minute tzm"};
+    DatePart part = 0;
+    while (part < PART_COUNT && word_index(names[part], name) < 0) part++;
+    return part;
+}
+
+bool give_array(Call *c, Texts elements) {
+    SCOPED_BUFFER(out);
+    json_add_array(&out, elements.items, elements.count);
+    return json_check_depth(text_in(&out), c->job->error) && give_buffer(c, &out);
+}
+
+Text call_json(const Call *c, int index) {
+    SCOPED_BUFFER(json);
+    json_add_value(&json, call_type(c, index), &c->args[index], c->job->zone);
+    return text_copy(c->arena, text_in(&json));
+}
+
+bool give_object(Call *c, JsonMembers members) {
+    SCOPED_BUFFER(out);
+    return json_add_object(&out, members, c->job->error) && json_check_depth(text_in(&out), c->job->error) &&
+           give_buffer(c, &out);
+}
+
+bool call_or_null(Call *c, bool (*run)(Call *call)) {
+    Error ignored, *error = c->job->error;
+    c->job->error = &ignored;
+    bool ok = run(c);
+    c->job->error = error;
+    return ok || give_null(c);
+}
+
+bool number_overflow(Call *c) {
+    error_set(c->job->error, EINVAL, NOWHERE, "the result is out of range for %s", TYPE_NAME(c->expr->type));
+    c->job->error->sql_code = SQL_OUT_OF_RANGE;
+    return false;
+}

@@ -1,4 +1,4 @@
-// Table functions in JavaScript and Python. One takes the rows on its left as its input, in partitions.
+// Binds calls of functions in JavaScript and Python. A table function takes the rows on its left, in partitions.
 #include "pipeline/script/function.h"
 #include "sql/execute/cursor.h"
 
@@ -128,7 +128,7 @@ static void absorb(Binder *b, Relation *left, Relation *right) {
     FOR_EACH (column, right->columns) column->expr = rel_column(&b->plan, left->rel, next++);
 }
 
-bool bind_guest_table(Binder *b, Guest *guest, const Node *node, Exprs args, Relation *out) {
+static bool bind_guest_table(Binder *b, Guest *guest, const Node *node, Exprs args, Relation *out) {
     const WindowSpec *over = node->modifiers->over;
     TableCall *call = NEW(b->arena, TableCall);
     *call = (TableCall){guest, .plan = &b->plan};
@@ -149,5 +149,17 @@ bool bind_guest_table(Binder *b, Guest *guest, const Node *node, Exprs args, Rel
                         .must_absorb = over != NULL};
     *out = relation_of(b, rel_source(&b->plan, source), guest->results);
     FOR_EACH (column, out->columns) column->table = guest->definition.name;
+    return true;
+}
+
+bool bind_guest(Binder *b, const Object *function, const Node *call, Exprs args, Expr **scalar, Relation *table) {
+    Guest *guest = guest_of(b->job, function);
+    TRY(guest);
+    ids_add(b->arena, &b->plan.definitions, function->id);
+    if (guest->function.flags & VOLATILE)
+        plan_obstruct(&b->plan, arena_printf(b->arena, "%s, which is not IMMUTABLE", guest->definition.name), true);
+    if (table) return bind_guest_table(b, guest, call, args, table);
+    *scalar = expr_of(b->arena, &guest->function, guest->definition.returns, args);
+    (*scalar)->at = call->at;
     return true;
 }
