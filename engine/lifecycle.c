@@ -1,6 +1,7 @@
 // Puts the engine together.
 #include "engine.h"
 
+#include "base/scheduler.h"
 #include "commands/describe/show.h"
 #include "commands/statement/statement.h"
 #include "commands/transfer/migration.h"
@@ -21,8 +22,6 @@
 #include "pipeline/alert/alert.h"
 #include "pipeline/dynamic/dynamic.h"
 #include "pipeline/event/event.h"
-#include "pipeline/schedule/scheduler.h"
-#include "pipeline/schedule/segmenter.h"
 #include "pipeline/script/function.h"
 #include "pipeline/task/define.h"
 #include "pipeline/task/outbox.h"
@@ -50,6 +49,8 @@ static const FunctionFamily *const FAMILIES[] = {
     &ICEBERG_FUNCTIONS,       &TRANSFER_FUNCTIONS,     &TABLE_FUNCTIONS,      &LOAD_FUNCTIONS,
     &TASK_HISTORY_FUNCTIONS,  &DYNAMIC_FUNCTIONS,      &PROFILE_FUNCTIONS,    &VALIDATION_FUNCTIONS,
     &QUERY_HISTORY_FUNCTIONS, &ALERT_FUNCTIONS};
+
+static const Upcalls UPCALLS = {statement_execute, bind_staged, bind_guest, ctl_run, session_dir_lend};
 
 static const char LEFT_OUT[] =
     "\n\n## Left out\n\n"
@@ -154,10 +155,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->directory = options->directory;
     firn->safe_csv = options->safe_csv;
     firn->mappings = options->mappings;
-    firn->bind_staged = bind_staged;
-    firn->bind_guest = bind_guest;
     firn->watches = watches_new(firn);
-    firn->file_changed = watches_notify;
     firn->events = events_new();
     firn->uploads = uploads_new();
     firn->failed_closes = failed_closes_open(options->directory, !options->read_only);
@@ -165,10 +163,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->feeds = open_feeds_new();
     firn->texts = shared_texts_new();
     firn->registry = registry_new();
-    firn->execute = statement_execute;
-    firn->describe = statement_describe;
-    firn->control = ctl_run;
-    firn->want_segments = segmenter_ask;
+    firn->upcalls = &UPCALLS;
     mutex_init(&firn->mutex, LOCK_ENGINE);
     mutex_init(&firn->planning, LOCK_PLANNING);
     mutex_init(&firn->delivering, LOCK_DELIVERIES);

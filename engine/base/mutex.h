@@ -23,7 +23,7 @@ typedef enum {
     LOCK_WATCHES,       // ingest/stage/watch.c
     LOCK_EVENTS,        // pipeline/event/event.c
     LOCK_ENGINE,        // session/firn.h: the sessions and the account's parameters
-    LOCK_SCHEDULER,     // pipeline/schedule/scheduler.c
+    LOCK_SCHEDULER,     // base/scheduler.c
     LOCK_HOUSEKEEPER,   // session/housekeeper.c
     LOCK_SNAPSHOT,      // store/pool.c: starting a read
     LOCK_STORE,         // store/pool.c: the pool of connections

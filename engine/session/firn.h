@@ -16,7 +16,17 @@ struct Expr;
 struct Exprs;
 struct Object;
 struct Relation;
-struct Watches;
+
+// The only calls that go up through the layers. Each is where SQL reaches something that is itself made of SQL's parts:
+// a statement runs statements, a query reads a staged file or calls a guest function, and a procedure uses the mount.
+typedef struct {
+    bool (*execute)(struct Request *request, struct Job *job, const Statement *statement);
+    bool (*bind_staged)(struct Binder *binder, const From *from, struct Relation *out);
+    bool (*bind_guest)(struct Binder *binder, const struct Object *function, const Node *call, struct Exprs args,
+                       struct Expr **scalar, struct Relation *table);
+    bool (*control)(struct Job *job, Text verb);
+    bool (*lend_session)(Session *session, const char *name, bool (*work)(void *), void *context, Error *error);
+} Upcalls;
 
 // The transactions in a row that have lost a stream to another consumer, and how long the longest of them took.
 typedef struct {
@@ -40,24 +50,10 @@ typedef struct Firn {
     bool counts_calls;  // see function_counter()
     atomic_int hurried; // while the manual clock is walked forward, commits are synced once, at the end
 
-    // Calls upward, to the parts that include this folder. They are set once, as the engine is opened.
-    bool (*execute)(struct Request *request, struct Job *job,
-                    const Statement *statement); // commands/statement/statement.h
-    bool (*describe)(struct Job *job, const Statement *statement, Fields *out);
-    bool (*bind_guest)(struct Binder *binder, const struct Object *function, const Node *call, struct Exprs args,
-                       struct Expr **scalar, struct Relation *table);                   // pipeline/script/function.h
-    bool (*bind_staged)(struct Binder *binder, const From *from, struct Relation *out); // ingest/stage/stage.h
-    void (*file_changed)(struct Watches *watches, const char *root, const char *path);  // ingest/stage/watch.h
-    bool (*control)(struct Job *job, Text verb);                                        // frontends/file/ctl.h
-    void (*want_segments)(struct Firn *firn, int64_t table);                            // pipeline/schedule/segmenter.h
-    // A held result of any of a network user's sessions, or NULL. It is set before the first of those starts.
-    Rows *(*find_result)(const Session *session, Text query_id);
-    // Show a session in sessions/NAME, for a SHELL procedure, and remove it again once no call is using it.
-    bool (*lend_session)(Session *session, const char *name, Error *error);
-    void (*take_back_session)(Session *session, const char *name);
+    const Upcalls *upcalls;
 
     Map functions;                      // sql/plan/function.h; fixed once the engine is open
-    struct Scheduler *scheduler;        // pipeline/schedule/scheduler.h
+    struct Scheduler *scheduler;        // base/scheduler.h
     struct Registry *registry;          // session/client/registry.h
     struct Tasks *tasks;                // pipeline/task/runner.h
     struct Watches *watches;            // ingest/stage/watch.h

@@ -48,6 +48,7 @@ Session *session_fork(Session *parent) {
     Session *fork = session_new(parent->firn, parent->user, parent->is_owner);
     fork->id = parent->id;
     fork->remote = parent->remote;
+    fork->find_result = parent->find_result;
     fork->user_id = parent->user_id;
     fork->current = parent->current;
     if (parent->secondary_roles) session_use_secondary_roles(fork, parent->secondary_roles);

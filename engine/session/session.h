@@ -89,8 +89,10 @@ struct Session {
     int64_t id;  // which its temporary objects have
     int64_t key; // by which the engine knows it; only in a fork is it another number
     char *user;
-    bool is_owner;   // the user who mounted the store
-    bool remote;     // it came over the network
+    bool is_owner; // the user who mounted the store
+    bool remote;   // it came over the network
+    // If set, gives a held result of any of its user's sessions, or NULL.
+    Rows *(*find_result)(const Session *session, Text query_id);
     int64_t user_id; // of the user whose password it gave, or 0
     Turnstile turn;
 

@@ -1,6 +1,7 @@
 // The client API.
 #include "unit.h"
 
+#include "commands/statement/statement.h"
 #include "session/client/registry.h"
 
 #include <sched.h>
@@ -46,7 +47,7 @@ TEST(describing_gives_the_columns_and_runs_nothing) {
     for (int i = 0; i < COUNT_OF(cases); i++) {
         Fields fields;
         Request *request = prepare(*state, cases[i][0]);
-        assert_true(request_describe(request, &fields));
+        assert_true(request_describe(request, statement_describe, &fields));
         assert_string_equal(fields.items[0].name, cases[i][1]);
         request_close(request);
     }

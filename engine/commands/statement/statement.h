@@ -7,8 +7,8 @@
 #include "session/object.h"
 #include "sql/plan/function.h"
 
-bool statement_execute(Request *request, Job *job, const Statement *statement); // Firn.execute
-bool statement_describe(Job *job, const Statement *statement, Fields *out);     // Firn.describe
+bool statement_execute(Request *request, Job *job, const Statement *statement); // Upcalls.execute
+bool statement_describe(Job *job, const Statement *statement, Fields *out);     // for request_describe()
 
 // One for each kind of statement. Those for DDL are called with the job writing.
 bool run_query(Execution *execution);

@@ -1,5 +1,6 @@
 // The verbs of the `ctl` files.
 #include "frontends/file/ctl.h"
+#include "base/scheduler.h"
 #include "base/value/moment.h"
 #include "frontends/file/maintenance.h"
 #include "frontends/file/writer.h"
@@ -7,7 +8,6 @@
 #include "ingest/stage/watch.h"
 #include "pipeline/alert/alert.h"
 #include "pipeline/dynamic/dynamic.h"
-#include "pipeline/schedule/scheduler.h"
 #include "pipeline/task/define.h"
 #include "pipeline/task/graph.h"
 #include "pipeline/task/runner.h"

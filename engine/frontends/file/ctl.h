@@ -3,4 +3,4 @@
 
 #include "session/job.h"
 
-bool ctl_run(Job *job, Text verb); // Firn.control; the job is reading
+bool ctl_run(Job *job, Text verb); // Upcalls.control; the job is reading

@@ -1,11 +1,11 @@
 // Starts the timers, runs retention sweeps, and moves the manual clock.
 #include "frontends/file/maintenance.h"
 
+#include "base/scheduler.h"
 #include "ingest/source/source.h"
 #include "ingest/stage/stage.h"
 #include "pipeline/alert/alert.h"
 #include "pipeline/dynamic/dynamic.h"
-#include "pipeline/schedule/scheduler.h"
 #include "pipeline/task/run.h"
 #include "pipeline/task/runner.h"
 #include "session/access.h"

@@ -148,29 +148,29 @@ bool firn_end_session(const FirnCall *call) {
     return ok;
 }
 
-static bool lend(Session *session, const char *name, Error *error) {
-    SessionDir *dir = session_dir_new(session->firn, session->firn->owner_uid);
+bool session_dir_lend(Session *session, const char *name, bool (*work)(void *), void *context, Error *error) {
+    Firn *firn = session->firn;
+    SessionDir *dir = session_dir_new(firn, firn->owner_uid);
     dir->session = session;
     dir->borrowed = true;
-    if (add_dir(dir, session->firn->owner_uid, name, error)) return true;
-    session_dir_free(dir);
-    return false;
-}
+    if (!add_dir(dir, firn->owner_uid, name, error)) {
+        session_dir_free(dir);
+        return false;
+    }
+    bool ok = work(context);
 
-// Files that were left open go on holding the directory, but they can no longer reach the session.
-static void take_back(Session *session, const char *name) {
-    SessionDir *dir = remove_dir(session->firn, session->firn->owner_uid, name);
-    if (!dir) return;
+    // Files that were left open go on holding the directory, but they can no longer reach the session.
+    dir = remove_dir(firn, firn->owner_uid, name);
+    if (!dir) return ok;
     turn_out(dir);
     while (dir->users) usleep(1000);
     session_dir_release(dir);
+    return ok;
 }
 
 void session_dirs_start(Firn *firn) {
     firn->dirs = memory_alloc(sizeof *firn->dirs);
     mutex_init(&firn->dirs->mutex, LOCK_SESSION_DIRS);
-    firn->lend_session = lend;
-    firn->take_back_session = take_back;
 }
 
 void session_dirs_free(SessionDirs *dirs) {

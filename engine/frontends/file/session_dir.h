@@ -26,6 +26,9 @@ typedef struct {
 void session_dirs_start(Firn *firn);
 void session_dirs_free(SessionDirs *dirs);
 
+// Upcalls.lend_session: shows the session in sessions/NAME while `work` runs, and returns once no call is using it.
+bool session_dir_lend(Session *session, const char *name, bool (*work)(void *), void *context, Error *error);
+
 SessionDir *session_dir_hold(const FirnCall *call);
 void session_dir_release(SessionDir *dir);
 

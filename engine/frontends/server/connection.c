@@ -85,6 +85,7 @@ Connection *connection_open(FirnServer *server, const Login *login, Error *error
         count_in(server->connections, -1);
         return NULL;
     }
+    session->find_result = server->find_result;
     Entry *entry = memory_alloc(sizeof *entry);
     *entry = (Entry){{server, session}, .holders = 1};
     return &entry->connection;

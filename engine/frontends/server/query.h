@@ -60,4 +60,4 @@ bool query_await(RemoteQuery *query, int64_t patience); // whether it has ended
 void query_cancel(RemoteQuery *query);
 void queries_cancel_session(Queries *all, int64_t session);
 
-Rows *queries_find_result(const Session *session, Text id); // Firn.find_result
+Rows *queries_find_result(const Session *session, Text id); // Session.find_result

@@ -111,11 +111,11 @@ FirnServer *firn_serve(Firn *firn, const FirnListen *options, Error *error) {
     FirnServer *server = firn->server = memory_alloc(sizeof *server);
     *server = (FirnServer){.firn = firn,
                            .queries = queries_new(),
+                           .find_result = queries_find_result,
                            .session_timeout =
                                options->session_timeout ? options->session_timeout * SECOND : DEFAULT_SESSION_TIMEOUT};
     server->owner = user_name_of(&server->arena, firn->owner_uid);
     server->password = random_token(&server->arena);
-    firn->find_result = queries_find_result;
     if (start(server, options, error)) return server;
     firn_server_stop(server);
     return NULL;

@@ -14,6 +14,7 @@ struct FirnServer {
     bool loopback, tls;
     const char *owner, *password; // of connection.json
     int64_t session_timeout;
+    Rows *(*find_result)(const Session *session, Text query_id); // for its sessions
 
     struct Connections *connections; // frontends/server/connection.h
     struct Queries *queries;         // frontends/server/query.h

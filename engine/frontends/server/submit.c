@@ -5,6 +5,7 @@
 #include "frontends/server/submit.h"
 
 #include "base/value/json.h"
+#include "commands/statement/statement.h"
 #include "frontends/server/binds.h"
 #include "frontends/server/exchange.h"
 
@@ -92,7 +93,7 @@ static bool run_piece(Work *w, Piece piece, RemoteQuery *query) {
     query->kind = piece.kind;
     if (w->submission.describe) {
         Fields fields;
-        return request_describe(&request, &fields) && keep_result(w, query, rows_new("", fields));
+        return request_describe(&request, statement_describe, &fields) && keep_result(w, query, rows_new("", fields));
     }
     TRY(request_execute(&request));
     query->counts = request.affected >= 0 && !ONE_OF(piece.kind, STATEMENT_COPY, STATEMENT_UNLOAD);

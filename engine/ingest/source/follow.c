@@ -1,8 +1,8 @@
 // Keeps the watches in step with the catalog.
 #include "ingest/source/follow.h"
 
+#include "base/scheduler.h"
 #include "ingest/stage/delivery.h"
-#include "pipeline/schedule/scheduler.h"
 #include "session/resolve.h"
 #include "session/system_job.h"
 

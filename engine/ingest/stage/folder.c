@@ -1,6 +1,7 @@
 // The files of a stage on the disk. No path leaves the stage's root.
 #include "ingest/stage/folder.h"
 
+#include "ingest/stage/watch.h"
 #include "store/private.h"
 
 #include <dirent.h>
@@ -165,7 +166,7 @@ static bool publish(const Storage *s, const char *temporary, const char *path, E
     if (renameat(AT_FDCWD, arena_printf(&arena, "%s/%s", s->root, temporary), parent, name) != 0 || fsync(parent) != 0)
         return fail_on(s->root, path, error);
     tidy(s);
-    s->firn->file_changed(s->firn->watches, s->root, path);
+    watches_notify(s->firn->watches, s->root, path);
     return true;
 }
 
@@ -173,7 +174,7 @@ static bool remove_file(const Storage *s, const char *path, Error *error) {
     const char *name;
     SCOPED_FILE(parent, open_parent(s, path, false, &name, error));
     TRY(parent >= 0 && (unlinkat(parent, name, 0) == 0 || fail_on(s->root, path, error)));
-    s->firn->file_changed(s->firn->watches, s->root, path);
+    watches_notify(s->firn->watches, s->root, path);
     return true;
 }
 
@@ -245,13 +246,6 @@ static bool stat_file(const Storage *s, Arena *arena, const char *path, StagedFi
 static bool is_being_written(int folder, const char *name) {
     SCOPED_FILE(file, openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     return file >= 0 && fcntl(file, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
-}
-
-bool file_arrived_whole(const char *path) {
-    struct stat status;
-    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size) return false;
-    SCOPED_FILE(file, open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-    return file >= 0 && (fcntl(file, F_SETLEASE, F_RDLCK) == 0 || (errno != EAGAIN && status.st_nlink > 1));
 }
 
 typedef struct {
@@ -363,8 +357,8 @@ bool folder_move(const Storage *from, const char *path, const Storage *to, const
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
         renameat2(parent, name, new_parent, new_name, flags) != 0 || fsync(new_parent) != 0)
         return fail_on(from->root, path, error);
-    from->firn->file_changed(from->firn->watches, from->root, S_ISDIR(status.st_mode) ? NULL : path);
-    to->firn->file_changed(to->firn->watches, to->root, S_ISDIR(status.st_mode) ? NULL : new_path);
+    watches_notify(from->firn->watches, from->root, S_ISDIR(status.st_mode) ? NULL : path);
+    watches_notify(to->firn->watches, to->root, S_ISDIR(status.st_mode) ? NULL : new_path);
     return true;
 }
 

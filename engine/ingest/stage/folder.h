@@ -30,9 +30,6 @@ bool folder_move(const Storage *from, const char *path, const Storage *to, const
 // Notes on the disk that a new file is to be published at `path` after a crash. NULL takes the note back.
 bool folder_pledge(const NewFile *file, const char *path, Error *error);
 
-// Whether a file that has just appeared is whole, as a new link to one is. Otherwise its writer's close tells.
-bool file_arrived_whole(const char *path);
-
 bool file_copy(int from, int to, Error *error);
 // Brings a file to the disk. `touch` gives it the exact time, since the kernel's is too coarse to tell two versions
 // apart.

@@ -13,7 +13,7 @@ bool run_remove(Execution *execution);
 bool run_put(Execution *execution);
 bool run_get(Execution *execution);
 
-// Firn.bind_staged: FROM @stage.
+// Upcalls.bind_staged: FROM @stage.
 bool bind_staged(Binder *b, const From *from, Relation *out);
 
 // A pipe's COPY. The job has its owner's current, and must be reading.

@@ -1,14 +1,16 @@
 // Hears of files that arrive, from the mount and from inotify.
 #include "ingest/stage/watch.h"
 
-#include "ingest/stage/folder.h"
-#include "pipeline/schedule/scheduler.h"
+#include "base/scheduler.h"
+#include "ingest/stage/storage.h"
 #include "session/system_job.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -246,6 +248,14 @@ static bool is_followed(Watches *watches, const char *path) {
     Search search = {path, false};
     map_each(&watches->by_id, find_follower, &search);
     return search.found;
+}
+
+// Whether a file that has just appeared is whole, as a new link to one is. Otherwise its writer's close tells.
+static bool file_arrived_whole(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size) return false;
+    SCOPED_FILE(file, open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    return file >= 0 && (fcntl(file, F_SETLEASE, F_RDLCK) == 0 || (errno != EAGAIN && status.st_nlink > 1));
 }
 
 static void take_event(Watches *watches, const struct inotify_event *event) {

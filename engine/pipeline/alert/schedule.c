@@ -1,7 +1,7 @@
 // Runs each alert when it is due, or asked for.
+#include "base/scheduler.h"
 #include "base/syntax/lexer.h"
 #include "pipeline/alert/alert.h"
-#include "pipeline/schedule/scheduler.h"
 #include "session/resolve.h"
 #include "session/system_job.h"
 

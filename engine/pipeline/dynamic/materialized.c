@@ -1,7 +1,7 @@
 // Keeps the rows of materialized views up to date, soon after each commit to their tables.
 #include "sql/bind/materialized.h"
+#include "base/scheduler.h"
 #include "pipeline/dynamic/refresh.h"
-#include "pipeline/schedule/scheduler.h"
 #include "session/system_job.h"
 #include "store/purge.h"
 #include "store/storage.h"

@@ -1,7 +1,7 @@
 // When tables are refreshed by themselves, and when they are not.
+#include "base/scheduler.h"
 #include "base/syntax/lexer.h"
 #include "pipeline/dynamic/refresh.h"
-#include "pipeline/schedule/scheduler.h"
 #include "session/access.h"
 #include "session/system_job.h"
 

@@ -1,8 +1,8 @@
 // Collects what procedures log, and stores it in event tables.
 #include "pipeline/event/event.h"
 
+#include "base/scheduler.h"
 #include "base/value/json.h"
-#include "pipeline/schedule/scheduler.h"
 #include "session/option.h"
 #include "session/resolve.h"
 #include "session/system_job.h"

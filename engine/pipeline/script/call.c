@@ -105,7 +105,7 @@ static bool call_control(Execution *execution, const Node *call) {
     start_binder(&binder, job);
     TRY(job_read(job) && (call->args.count != 1 || bind_value(&binder, call->args.items[0], &type, &verb)));
     if (verb.null) return JOB_FAIL(job, call->at, "FIRNFS$CTL takes one verb, such as 'settle' or 'advance 1 hour'");
-    return job->session->dry_run || job->firn->control(job, verb.text);
+    return job->session->dry_run || job->firn->upcalls->control(job, verb.text);
 }
 
 // Gives each OUT parameter's value to the variable that is its argument. Before the call it only checks for them.

@@ -25,5 +25,5 @@ void guest_end_partition(Guest *guest);
 bool guest_exchange(Guest *guest, Arena *arena, JsonCursor *replies); // exactly one for each entry
 bool guest_read_value(Guest *guest, Arena *arena, int column, Text json, Value *out);
 
-// Firn.bind_guest: a call, with arguments of the right types. A table function's has `call` for its OVER.
+// Upcalls.bind_guest: a call, with arguments of the right types. A table function's has `call` for its OVER.
 bool bind_guest(Binder *b, const Object *function, const Node *call, Exprs args, Expr **scalar, Relation *table);

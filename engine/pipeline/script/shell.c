@@ -3,6 +3,26 @@
 #include "base/value/json.h"
 #include "pipeline/script/child.h"
 
+typedef struct {
+    Job *job;
+    const Launch *launch;
+    Child *child;
+    bool left; // the session, so that the child's commands can enter it
+    int status;
+} Shell;
+
+static bool await_child(void *context) {
+    Shell *shell = context;
+    Job *job = shell->job;
+    TRY(child_start(job, shell->launch, shell->child));
+    session_leave(job->session);
+    shell->left = true;
+    Step step;
+    while ((step = child_receive(job, shell->child)) == STEP_ROW) continue;
+    shell->status = child_finish(job, shell->child, step == STEP_END);
+    return step == STEP_END;
+}
+
 static bool run_in(Job *job, const Procedure *procedure, const char *name, Child *child) {
     Arena *arena = job->arena;
     Session *session = job->session;
@@ -20,17 +40,14 @@ static bool run_in(Job *job, const Procedure *procedure, const char *name, Child
         PUSH(arena, launch.environment,
              arena_printf(arena, "%s=%s", text_lower_ascii(arena, text_of(parameter.name)), text));
     }
-    TRY(child_start(job, &launch, child));
-    session_leave(session);
-    Step step;
-    while ((step = child_receive(job, child)) == STEP_ROW) continue;
-    int status = child_finish(job, child, step == STEP_END);
-    job->firn->take_back_session(session, name);
+    Shell shell = {job, &launch, child};
+    bool ok = job->firn->upcalls->lend_session(session, name, await_child, &shell, job->error);
+    if (!shell.left) return false;
     Waiter patient;
     waiter_init(&patient);
     session_enter(session, &patient, &(Error){0});
     waiter_destroy(&patient);
-    return step && (!status || child_fail(job, child, status));
+    return ok && (!shell.status || child_fail(job, child, shell.status));
 }
 
 bool procedure_run_shell(Job *job, const Procedure *procedure, Returned *out) {
@@ -42,8 +59,7 @@ bool procedure_run_shell(Job *job, const Procedure *procedure, Returned *out) {
     Child child = {.channel = -1, .output = -1};
     TRY(transaction_begin_fairly(session, job->waiter, job->error));
     if (own_transaction) session->transaction.mode = ENCLOSED;
-    bool ok = job->firn->lend_session(session, name, job->error) && run_in(job, procedure, name, &child);
-    job->firn->take_back_session(session, name);
+    bool ok = run_in(job, procedure, name, &child);
     Text output = text_in(&child.received);
     while (text_take_end(&output, "\n")) continue;
     *out = (Returned){type_of(TYPE_VARCHAR), value_text(text_copy(job->arena, output)), NULL};

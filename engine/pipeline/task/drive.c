@@ -1,6 +1,6 @@
 // Takes a graph run from its root to its finalizer.
+#include "base/scheduler.h"
 #include "base/value/json.h"
-#include "pipeline/schedule/scheduler.h"
 #include "pipeline/task/run.h"
 #include "session/access.h"
 #include "session/option.h"

@@ -1,7 +1,7 @@
 // Starts each graph's runs when they fall due, and keeps those that are in progress.
 #include "pipeline/task/runner.h"
+#include "base/scheduler.h"
 #include "pipeline/schedule/schedule.h"
-#include "pipeline/schedule/scheduler.h"
 #include "pipeline/task/run.h"
 #include "session/option.h"
 #include "session/stream/stream.h"

@@ -1,4 +1,4 @@
-// The life of a request. The statements themselves are run by commands/statement/, through Firn.execute.
+// The life of a request. The statements themselves are run by commands/statement/, through Upcalls.execute.
 #include "session/client/client.h"
 #include "session/variables.h"
 
@@ -93,11 +93,11 @@ static const Statement *parse_only(const Request *request, Job *job) {
                                                            : JOB_NULL(job, NOWHERE, "the statement is empty");
 }
 
-bool request_describe(Request *request, Fields *out) {
+bool request_describe(Request *request, Describe *describe, Fields *out) {
     Job job;
     TRY(enter(request, &job, true));
     const Statement *statement = parse_only(request, &job);
-    bool ok = statement && job.firn->describe(&job, statement, out);
+    bool ok = statement && describe(&job, statement, out);
     if (ok) *out = fields_copy(&request->arena, *out);
     return leave(request, &job, ok);
 }
@@ -107,7 +107,7 @@ bool request_execute(Request *request) {
     request_clear(request);
     TRY(waiter_check(request->waiter, request->error) && enter(request, &job, false));
     const Statement *statement = parse_only(request, &job);
-    return leave(request, &job, statement && job.firn->execute(request, &job, statement));
+    return leave(request, &job, statement && job.firn->upcalls->execute(request, &job, statement));
 }
 
 ParseStatus request_execute_next(Request *request) {
@@ -118,7 +118,8 @@ ParseStatus request_execute_next(Request *request) {
     Variables variables = job_variables(&job);
     ParseStatus status = parse_statement(job.arena, &request->source, &variables, &statement, job.error);
     request->unparsed = status == PARSE_FAILED;
-    bool ran = status != PARSE_DONE || statement->kind == STATEMENT_NONE || job.firn->execute(request, &job, statement);
+    bool ran = status != PARSE_DONE || statement->kind == STATEMENT_NONE ||
+               job.firn->upcalls->execute(request, &job, statement);
     return leave(request, &job, ran) ? status : PARSE_FAILED;
 }
 

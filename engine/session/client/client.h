@@ -118,7 +118,8 @@ void request_bind_array(Request *request, int place, const BoundValue *values, i
 
 // The columns that the statement would give, without running it. They last until the request is closed. There are none
 // for CALL, a block and EXECUTE IMMEDIATE, whose columns depend on what they do.
-bool request_describe(Request *request, Fields *out);
+typedef bool Describe(Job *job, const Statement *statement, Fields *out); // commands/statement/statement.h has one
+bool request_describe(Request *request, Describe *describe, Fields *out);
 
 bool request_execute(Request *request);
 ParseStatus request_execute_next(Request *request); // the first statement of `source`, which then starts after it

@@ -171,7 +171,7 @@ bool bind_from(Binder *b, const From *from, Relation *out) {
     switch (from->kind) {
     case FROM_TABLE: TRY(bind_table(b, from, out)); break;
     case FROM_PIPED: TRY(bind_piped(b, from, out)); break;
-    case FROM_STAGE: TRY(b->job->firn->bind_staged(b, from, out)); break;
+    case FROM_STAGE: TRY(b->job->firn->upcalls->bind_staged(b, from, out)); break;
     case FROM_DIRECTORY: TRY(bind_directory(b, from, out)); break;
     case FROM_QUERY: TRY(bind_derived(b, from, out)); break;
     case FROM_FUNCTION: TRY(bind_table_function(b, from->call, out)); break;

@@ -104,8 +104,8 @@ static bool bind_result_scan(Binder *b, const Node *call, Relation *out) {
                               : type.kind == TYPE_VARCHAR ? session_result_of(session, which.text)
                                                           : session_result(session, (int64_t)which.n);
     Rows *rows = found ? rows_hold(found->rows) : NULL;
-    if (!rows && session->remote && !b->job->reader.borrowed && !which.null && type.kind == TYPE_VARCHAR)
-        rows = session->firn->find_result(session, which.text);
+    if (!rows && session->find_result && !b->job->reader.borrowed && !which.null && type.kind == TYPE_VARCHAR)
+        rows = session->find_result(session, which.text);
     if (!rows)
         return FAIL_AT(b->job->error, ENOENT, call->at, "RESULT_SCAN finds no such result: a session keeps its last %d",
                        RESULTS_KEPT);
@@ -378,7 +378,7 @@ static bool fix_arguments(Binder *b, const Node *call, Exprs args, bool scalar, 
 static bool bind_guest_call(Binder *b, const Object *function, const Node *call, Exprs args, Expr **scalar,
                             Relation *table) {
     Secrecy secrecy = secrecy_enter(b, function);
-    bool ok = b->job->firn->bind_guest(b, function, call, args, scalar, table);
+    bool ok = b->job->firn->upcalls->bind_guest(b, function, call, args, scalar, table);
     if (ok && scalar) (*scalar)->concealed = b->plan.concealing;
     return secrecy_leave(b, secrecy, ok);
 }

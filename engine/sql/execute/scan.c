@@ -2,6 +2,7 @@
 // only the columns that are tested, and only for the rows that are left. Then it unpacks those rows.
 #include "sql/execute/scan.h"
 
+#include "session/segmenter.h"
 #include "sql/execute/access_path.h"
 #include "sql/execute/evaluator.h"
 #include "sql/execute/narrowing.h"
@@ -257,7 +258,7 @@ static Step next_scanned(Operator *op, Chunk *out) {
 static void close_scan(Operator *op) {
     Scan *s = (Scan *)op;
     Firn *firn = op->executor->job->firn;
-    if (s->wants_segments) firn->want_segments(firn, op->rel->table->id); // not sooner, lest making them take a core
+    if (s->wants_segments) segmenter_ask(firn, op->rel->table->id); // not sooner, lest making them take a core
     if (s->by_rows) operator_close(s->by_rows);
     piece_reader_free(&s->reader);
 }

@@ -1,5 +1,5 @@
 // The timers, the thread that waits for the first of them, and the pool of workers.
-#include "pipeline/schedule/scheduler.h"
+#include "base/scheduler.h"
 
 #include "base/map.h"
 

@@ -1,8 +1,8 @@
 // Each segment is packed from a snapshot, and then written in a short transaction of its own. Nothing depends on this
 // work, so it takes the write lock only when that is free, and stops when the disk is short.
-#include "pipeline/schedule/segmenter.h"
+#include "session/segmenter.h"
 
-#include "pipeline/schedule/scheduler.h"
+#include "base/scheduler.h"
 #include "session/system_job.h"
 #include "store/piece_reader.h"
 
