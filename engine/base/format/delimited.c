@@ -91,11 +91,11 @@ static inline void scan_bare(Splitter *s, const char *start, Cell *cell) {
     }
     Text raw = {start, (size_t)(s->at - start)};
     *cell = (Cell){.text = escaped ? without_escapes(s, raw, false) : raw, .raw = raw, .escaped = escaped};
-    if (d->trim) {
+    if (d->format == FORMAT_TSV) tsv_read(&s->record->arena, cell, d->fixed_quote);
+    if (d->trim && !cell->quoted) {
         cell->raw = text_trim(cell->raw);
         cell->text = text_trim(cell->text);
     }
-    if (d->format == FORMAT_TSV) tsv_read(&s->record->arena, cell, d->fixed_quote);
 }
 
 static inline void skip_padding(Splitter *s) {

@@ -1,4 +1,4 @@
-// File formats. ingest/stage/format.c gives their options meaning.
+// File formats. ingest/load/file_format.c gives their options meaning.
 #include "ingest/load/file_format.h"
 #include "base/value/json.h"
 #include "commands/kinds/common.h"
