@@ -174,3 +174,18 @@ bool codec_write(Codec *codec, Text bytes, bool last, Error *error) {
     } while (codec->input.size || (last && codec->midway));
     return true;
 }
+
+bool codec_copy(int from, Compression from_compression, int to, Compression to_compression, Waiter *waiter,
+                Error *error) {
+    Codec *reading = codec_reading(from, from_compression), *writing = codec_writing(to, to_compression);
+    SCOPED_BUFFER(piece);
+    bool ok;
+    do {
+        piece.size = 0;
+        ok = codec_read(reading, PIECE, &piece, error) && codec_write(writing, text_in(&piece), !piece.size, error) &&
+             waiter_check(waiter, error);
+    } while (ok && piece.size);
+    codec_free(reading);
+    codec_free(writing);
+    return ok;
+}

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/waiter.h"
 
 typedef enum {
     COMPRESSION_NONE,
@@ -30,3 +31,7 @@ void codec_free(Codec *codec); // NULL is allowed
 
 bool codec_read(Codec *codec, size_t size, Buffer *out, Error *error); // adds up to `size` bytes; none at the end
 bool codec_write(Codec *codec, Text bytes, bool last, Error *error);
+
+// The rest of one file to another, which may be compressed in another way.
+bool codec_copy(int from, Compression from_compression, int to, Compression to_compression, Waiter *waiter,
+                Error *error);

@@ -44,22 +44,14 @@ const char *reader_digest(FileReader *r) {
     return r->digest;
 }
 
-static bool decompress(FileReader *r, int into) {
-    do {
-        r->piece.size = 0;
-        TRY(job_check(r->job) && codec_read(r->codec, PIECE, &r->piece, r->job->error));
-        if (!write_all(into, r->piece.data, r->piece.size)) return FAIL_ERRNO(r->job->error, "write a scratch file");
-    } while (r->piece.size);
-    return true;
-}
-
 // The helper makes Arrow of the binary formats.
 static Reading convert(FileReader *r, Compression compression) {
     Job *job = r->job;
     const char *action = r->format->type == FILE_PARQUET ? "parquet" : r->format->type == FILE_ORC ? "orc" : "avro";
     SCOPED_FILE(plain,
                 compression == COMPRESSION_NONE ? -1 : scratch_open(store_scratch(job->firn->store), job->error));
-    if (compression != COMPRESSION_NONE && (plain < 0 || !decompress(r, plain)))
+    if (compression != COMPRESSION_NONE &&
+        (plain < 0 || !codec_copy(r->descriptor, compression, plain, COMPRESSION_NONE, job->waiter, job->error)))
         return plain < 0 ? READ_FAILED : READ_BROKEN;
     bool vectorized = option_on(r->format->options, "USE_VECTORIZED_SCANNER", false);
     bool logical = vectorized || option_on(r->format->options, "USE_LOGICAL_TYPE", true);
@@ -76,8 +68,9 @@ static Reading start(FileReader *r) {
     Compression compression = r->format->type == FILE_PARQUET ? COMPRESSION_NONE : r->format->compression;
     if (compression == COMPRESSION_AUTO && !compression_detect(r->descriptor, &compression, r->job->error))
         return READ_BROKEN;
+    if (file_format_is_typed(r->format)) return convert(r, compression);
     r->codec = codec_reading(r->descriptor, compression);
-    return file_format_is_typed(r->format) ? convert(r, compression) : READ_RECORD;
+    return READ_RECORD;
 }
 
 // Expat decodes XML itself, by its byte-order mark or its declaration. Only UTF-8 can be mended before that.

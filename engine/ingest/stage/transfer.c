@@ -64,26 +64,12 @@ bool run_remove(Execution *execution) {
     return true;
 }
 
-static bool compress_into(Job *job, int from, int to, Compression compression) {
-    enum { PIECE = 1 << 16 };
-    Codec *reading = codec_reading(from, COMPRESSION_NONE), *writing = codec_writing(to, compression);
-    SCOPED_BUFFER(piece);
-    bool ok;
-    do {
-        piece.size = 0;
-        ok = codec_read(reading, PIECE, &piece, job->error) &&
-             codec_write(writing, text_in(&piece), !piece.size, job->error) && job_check(job);
-    } while (ok && piece.size);
-    codec_free(reading);
-    codec_free(writing);
-    return ok;
-}
-
 // Gives the size of the copy.
 static bool send_file(Job *job, int from, Compression compression, const Storage *storage, const char *path,
                       int64_t *size) {
     CLEANUP(new_file_close) NewFile to;
-    TRY(new_file_start(&to, storage, job->arena, job->error) && compress_into(job, from, to.descriptor, compression));
+    TRY(new_file_start(&to, storage, job->arena, job->error) &&
+        codec_copy(from, COMPRESSION_NONE, to.descriptor, compression, job->waiter, job->error));
     *size = lseek(to.descriptor, 0, SEEK_END);
     return new_file_publish(&to, path, job->error);
 }
