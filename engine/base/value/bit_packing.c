@@ -187,15 +187,27 @@ SPECIALISED void take_range(bool scaled, BitPacked packed, const char *codes, in
         out[i] = bit_packed_number(&packed, first + i, codes, (size_t)(first + i) * (size_t)packed.width);
 }
 
+// Only the loads are made one at a time. The loops around them take several numbers at once.
 SPECIALISED void take_rows(bool plain, BitPacked packed, const char *codes, int first, Selection selection,
                            int64_t *restrict out) {
-    if (plain) {
-        packed.step = 0;
-        packed.factor = 1;
-    }
-    for (int i = 0; i < selection.count; i++) {
-        int index = first + selection.rows[i];
-        out[i] = bit_packed_number(&packed, index, codes, (size_t)index * (size_t)packed.width);
+    enum { BATCH = 256 };
+    uint64_t mask = low_bits(packed.width);
+    for (int from = 0; from < selection.count; from += BATCH) {
+        const int *rows = selection.rows + from;
+        int count = MIN(selection.count - from, BATCH);
+        uint32_t starts[BATCH], shifts[BATCH];
+        uint64_t *words = (uint64_t *)out + from;
+        for (int i = 0; i < count; i++) {
+            uint32_t bit = (uint32_t)(first + rows[i]) * (uint32_t)packed.width;
+            starts[i] = bit / 8;
+            shifts[i] = bit % 8;
+        }
+#pragma GCC unroll 4
+        for (int i = 0; i < count; i++) words[i] = word_at(codes + starts[i]);
+        for (int i = 0; i < count; i++) {
+            uint64_t code = words[i] >> (uint64_t)shifts[i] & mask;
+            words[i] = packed.base + (plain ? code : packed.step * (uint32_t)(first + rows[i]) + packed.factor * code);
+        }
     }
 }
 

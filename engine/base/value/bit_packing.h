@@ -6,7 +6,7 @@
 #include "base/value/vector.h"
 
 typedef struct {
-    int count;
+    int count; // at most 2 to the 24th, so the number of a bit fits 32
     int width; // of a code, in bits
     uint64_t base, step, factor;
     size_t start; // of the codes, among the bytes of the vector that has them
