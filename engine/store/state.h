@@ -148,6 +148,20 @@ typedef struct {
     int64_t last_suspended, resumed_on;
 } DynamicState;
 
+// Of a task or an alert.
+typedef struct {
+    int64_t resumed;   // when; set while it is started
+    int64_t suspended; // when it last was
+    Suspension reason; // for that; an alert's is cleared when it is resumed
+    int64_t failures;  // in a row, of an alert or a root task
+} StartState;
+
+bool object_is_started(const Catalog *catalog, int64_t id);
+void object_suspend(const Catalog *catalog, int64_t id, int64_t now, Suspension reason); // if it is started
+// Counts a failed run, and suspends the object once there are `limit` in a row, unless that is 0. Tells whether it did.
+bool object_count_failure(const Catalog *catalog, int64_t id, int64_t now, int64_t limit);
+void object_clear_start(const Catalog *catalog, int64_t id); // as if it had never been started
+
 typedef struct {
     const char *SCHEDULE, *CONFIG, *WAREHOUSE, *FINALIZE, *TARGET_COMPLETION_INTERVAL;
     Overlap OVERLAP_POLICY;
@@ -158,11 +172,9 @@ typedef struct {
         TASK_AUTO_RETRY_ATTEMPTS;
     const char *SUCCESS_INTEGRATION, *ERROR_INTEGRATION;
     const char *body, *condition;
-    int64_t resumed;                 // set while it is started
-    int64_t committed, suspended;    // when it was last resumed, and last suspended
-    Suspension reason;               // for that
-    int64_t jumped;                  // the time to which the clock was last set while it was started
-    int64_t graph_version, failures; // of a root; the failures are those in a row
+    int64_t committed;     // when it was last resumed
+    int64_t jumped;        // the time to which the clock was last set while it was started
+    int64_t graph_version; // of a root
 } TaskState;
 
 typedef struct {
@@ -180,12 +192,8 @@ typedef struct {
     const char *SCHEDULE, *WAREHOUSE, *CONFIG;
     int64_t SUSPEND_ALERT_AFTER_NUM_FAILURES;
     const char *condition, *body;
-    int64_t resumed;   // when; set while it is started
-    int64_t suspended; // when it last was
-    Suspension reason; // for that; cleared when it is resumed
     int64_t scheduled; // the time of its last run
     int64_t succeeded; // and of the last that did not fail
-    int64_t failures;  // in a row
 } AlertState;
 
 typedef struct {

@@ -34,13 +34,9 @@ static bool parse_action(Parser *p, AlterStatement *s) {
     return true;
 }
 
-static bool is_started(Job *job, const Object *alert) {
-    return STATE_HAS(AlertState, &job->catalog, alert->id, resumed);
-}
-
 // One that is started goes on under its new definition.
 static bool redefined(Job *job, const Object *alert) {
-    return alert_check(job, alert) && (!is_started(job, alert) || alert_resume(job, alert));
+    return alert_check(job, alert) && (!object_is_started(&job->catalog, alert->id) || alert_resume(job, alert));
 }
 
 static bool define(Execution *execution, const Creation *made) {
@@ -64,30 +60,21 @@ static bool alter(Execution *execution, Object *alert) {
     return redefined(job, alert);
 }
 
-static void owner_changed(Job *job, const Object *alert) {
-    if (is_started(job, alert)) alert_stop(job, alert, SUSPENDED_BY_NEW_OWNER);
-}
-
-static void undropped(Job *job, const Object *alert) {
-    if (is_started(job, alert)) alert_stop(job, alert, SUSPENDED_BY_DROPPED_SCHEMA);
-}
-
 // The copy is suspended, and has never run.
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
     (void)original;
     (void)copies;
     const Catalog *catalog = &job->catalog;
-    STATE_CLEAR(AlertState, catalog, copy->id, resumed);
-    STATE_CLEAR(AlertState, catalog, copy->id, reason);
+    object_clear_start(catalog, copy->id);
     STATE_CLEAR(AlertState, catalog, copy->id, scheduled);
     STATE_CLEAR(AlertState, catalog, copy->id, succeeded);
-    STATE_CLEAR(AlertState, catalog, copy->id, failures);
     return true;
 }
 
 static Value attribute(Job *job, const Object *alert, const char *column) {
     int64_t next = same(column, "next_run") ? alert_next_run(job->firn, &job->catalog, alert, job->now) : NEVER;
-    if (same(column, "state")) return value_string(is_started(job, alert) ? "started" : "suspended");
+    if (same(column, "state"))
+        return value_string(object_is_started(&job->catalog, alert->id) ? "started" : "suspended");
     if (same(column, "action")) return value_string(STATE_GET(AlertState, &job->catalog, alert->id, body));
     return next == NEVER ? NULL_VALUE : value_time(next);
 }
@@ -97,11 +84,6 @@ static void print(Job *job, const Object *alert, unsigned style, Buffer *out) {
     options_print(&job->catalog, alert, "\n    ", "", out);
     print_clause("\n    IF (EXISTS (", STATE_GET(AlertState, &job->catalog, alert->id, condition), "))", out);
     print_clause("\n    THEN ", STATE_GET(AlertState, &job->catalog, alert->id, body), "", out);
-}
-
-static ExportPlan export(Export *e, const Object *alert) {
-    if (is_started(e->job, alert)) export_note(e, alert, "it is started here: resume it once the load is checked");
-    return (ExportPlan){0};
 }
 
 const Kind ALERT_KIND = {
@@ -120,13 +102,13 @@ const Kind ALERT_KIND = {
     .parse_alter = parse_action,
     .define = define,
     .alter = alter,
-    .owner_changed = owner_changed,
-    .undropped = undropped,
+    .owner_changed = suspend_for_new_owner,
+    .undropped = suspend_when_undropped,
     .cloned = cloned,
     .attribute = attribute,
     .ddl_rank = DDL_TASKS,
     .print = print,
-    .export = export,
+    .export = export_note_started,
     .folder = "alerts",
     .files = "state history status ctl schema.sql error",
     .status_columns = "next_run:t",

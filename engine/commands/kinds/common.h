@@ -19,6 +19,11 @@ const Table *routine_declare(Job *job, const CreateStatement *s, const Object *o
 bool routine_check_expression(Job *job, const Table *signature);
 void routine_dependencies(Job *job, const Object *routine, Dependencies *out);
 
+// task.c, for the kinds that are started and suspended.
+void suspend_for_new_owner(Job *job, const Object *object);
+void suspend_when_undropped(Job *job, const Object *object);
+ExportPlan export_note_started(Export *export, const Object *object);
+
 // network.c, for the account and users: checks a NETWORK_POLICY that is among the options.
 bool network_policy_settle(Job *job, const Object *holder, const Options *given);
 

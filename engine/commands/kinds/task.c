@@ -48,12 +48,12 @@ static bool parse_task_action(Parser *p, AlterStatement *s) {
     return true;
 }
 
-static void owner_changed(Job *job, const Object *task) {
-    task_suspend(&job->catalog, task->id, job->now, SUSPENDED_BY_NEW_OWNER);
+void suspend_for_new_owner(Job *job, const Object *object) {
+    object_suspend(&job->catalog, object->id, job->now, SUSPENDED_BY_NEW_OWNER);
 }
 
-static void undropped(Job *job, const Object *task) {
-    task_suspend(&job->catalog, task->id, job->now, SUSPENDED_BY_DROPPED_SCHEMA);
+void suspend_when_undropped(Job *job, const Object *object) {
+    object_suspend(&job->catalog, object->id, job->now, SUSPENDED_BY_DROPPED_SCHEMA);
 }
 
 static bool cloned(Job *job, const Object *original, const Object *copy, const Map *copies) {
@@ -86,9 +86,9 @@ static Value task_attribute(Job *job, const Object *task, const char *column) {
     if (same(column, "id")) return value_string(task_uuid(job->arena, task));
     if (same(column, "predecessors")) return value_string(task_predecessors_json(job, task->id));
     if (same(column, "task_relations")) return value_string(task_relations(job, task));
-    if (same(column, "state")) return value_string(task_is_started(catalog, task->id) ? "started" : "suspended");
+    if (same(column, "state")) return value_string(object_is_started(catalog, task->id) ? "started" : "suspended");
     if (same(column, "last_committed_on")) return value_time(STATE_GET(TaskState, catalog, task->id, committed));
-    if (same(column, "last_suspended_on")) return value_time(STATE_GET(TaskState, catalog, task->id, suspended));
+    if (same(column, "last_suspended_on")) return value_time(STATE_GET(StartState, catalog, task->id, suspended));
     if (same(column, "next_run")) return value_time(task_next_run(job->firn->tasks, task->id));
     if (same(column, "overlap_policy") && root) return value_string(OVERLAPS[overlap]);
     if (same(column, "allow_overlapping_execution") && root) return value_flag(overlap != NO_OVERLAP);
@@ -122,9 +122,9 @@ static void dependencies(Job *job, const Object *task, Dependencies *out) {
     FOR_EACH (root, finalized) PUSH(job->arena, out->objects, *root);
 }
 
-static ExportPlan export(Export *e, const Object *task) {
-    if (task_is_started(&e->job->catalog, task->id))
-        export_note(e, task, "it is started here: resume it once the load is checked");
+ExportPlan export_note_started(Export *e, const Object *object) {
+    if (object_is_started(&e->job->catalog, object->id))
+        export_note(e, object, "it is started here: resume it once the load is checked");
     return (ExportPlan){0};
 }
 
@@ -146,15 +146,15 @@ const Kind TASK_KIND = {
     .define = task_define,
     .alter = task_alter,
     .before_drop = task_prepare_drop,
-    .owner_changed = owner_changed,
-    .undropped = undropped,
+    .owner_changed = suspend_for_new_owner,
+    .undropped = suspend_when_undropped,
     .cloned = cloned,
     .terse_columns = "schedule",
     .attribute = task_attribute,
     .ddl_rank = DDL_TASKS,
     .print = print,
     .dependencies = dependencies,
-    .export = export,
+    .export = export_note_started,
     .folder = "tasks",
     .files = "state history graph graph.dot status ctl schema.sql error",
     .status_columns = "next_run:t",

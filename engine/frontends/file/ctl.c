@@ -105,7 +105,7 @@ VERB(resume) {
 
 VERB(suspend) {
     TRY(access_require(job, object, "OPERATE", NOWHERE) && begin_ddl(job));
-    task_suspend(&job->catalog, object->id, job->now, SUSPENDED_BY_USER);
+    object_suspend(&job->catalog, object->id, job->now, SUSPENDED_BY_USER);
     return true;
 }
 

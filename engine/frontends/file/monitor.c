@@ -82,26 +82,27 @@ static Finding examine_stream(Job *job, const Object *object) {
 
 // Suspending a task by hand is how one says that its failure is known.
 static bool was_put_aside(Job *job, const Object *task, int64_t failed) {
-    return !task_is_started(&job->catalog, task->id) &&
-           STATE_GET_ENUM(TaskState, &job->catalog, task->id, reason) == SUSPENDED_BY_USER &&
-           STATE_GET(TaskState, &job->catalog, task->id, suspended) >= failed;
+    return !object_is_started(&job->catalog, task->id) &&
+           STATE_GET_ENUM(StartState, &job->catalog, task->id, reason) == SUSPENDED_BY_USER &&
+           STATE_GET(StartState, &job->catalog, task->id, suspended) >= failed;
 }
 
-static Streak read_streak(Job *job, RunKind kind, const Object *object) {
-    Streak streak = runs_streak(&job->catalog, kind, object->id);
-    streak.reason = run_error_shown(job, object, streak.reason);
-    return streak;
+// Of a task or an alert.
+static Finding examine_runs(Job *job, RunKind kind, const Object *object, Streak *streak) {
+    *streak = runs_streak(&job->catalog, kind, object->id);
+    streak->reason = run_error_shown(job, object, streak->reason);
+    return (Finding){.facts = {object_attribute(job, object, "state"),
+                               value_string(runs_last_state_name(&job->catalog, kind, object->id)),
+                               object_attribute(job, object, "next_run"), value_int(streak->failures),
+                               value_time(streak->succeeded)}};
 }
 
 static Finding examine_task(Job *job, const Object *task) {
     const Catalog *catalog = &job->catalog;
-    Streak streak = read_streak(job, TASK_RUN, task);
-    bool started = task_is_started(catalog, task->id);
-    Finding finding = {.facts = {value_string(started ? "started" : "suspended"),
-                                 value_string(runs_last_state_name(&job->catalog, TASK_RUN, task->id)),
-                                 object_attribute(job, task, "next_run"), value_int(streak.failures),
-                                 value_time(streak.succeeded)}};
-    if (!started && STATE_GET_ENUM(TaskState, catalog, task->id, reason) == SUSPENDED_BY_ERRORS)
+    Streak streak;
+    Finding finding = examine_runs(job, TASK_RUN, task, &streak);
+    if (!object_is_started(catalog, task->id) &&
+        STATE_GET_ENUM(StartState, catalog, task->id, reason) == SUSPENDED_BY_ERRORS)
         return troubled(finding, "suspended by failures", streak.reason ? streak.reason : "a task of its graph failed");
     if (!streak.failures || was_put_aside(job, task, streak.failed)) return finding;
     if (was_put_aside(job, task_root(catalog, task), streak.failed)) return finding;
@@ -110,15 +111,12 @@ static Finding examine_task(Job *job, const Object *task) {
 
 static Finding examine_alert(Job *job, const Object *alert) {
     const Catalog *catalog = &job->catalog;
-    Streak streak = read_streak(job, ALERT_RUN, alert);
-    Finding finding = {.facts = {object_attribute(job, alert, "state"),
-                                 value_string(runs_last_state_name(&job->catalog, ALERT_RUN, alert->id)),
-                                 object_attribute(job, alert, "next_run"), value_int(streak.failures),
-                                 value_time(streak.succeeded)}};
-    Suspension why_suspended = STATE_GET_ENUM(AlertState, catalog, alert->id, reason);
+    Streak streak;
+    Finding finding = examine_runs(job, ALERT_RUN, alert, &streak);
+    Suspension why_suspended = STATE_GET_ENUM(StartState, catalog, alert->id, reason);
     if (!streak.failures) return finding;
     if (why_suspended == SUSPENDED_BY_ERRORS) return troubled(finding, "suspended by failures", streak.reason);
-    if (why_suspended && STATE_GET(AlertState, catalog, alert->id, suspended) >= streak.failed) return finding;
+    if (why_suspended && STATE_GET(StartState, catalog, alert->id, suspended) >= streak.failed) return finding;
     return troubled(finding, "failing", streak.reason);
 }
 

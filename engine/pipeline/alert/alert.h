@@ -18,7 +18,6 @@ typedef struct AlertRun {
 bool alert_check(Job *job, const Object *alert);
 bool alert_resume(Job *job, const Object *alert);
 bool alert_suspend(Job *job, const Object *alert);
-void alert_stop(Job *job, const Object *alert, Suspension reason); // suspends it, with no check of privileges
 void alert_watch(const Catalog *catalog, int64_t alert, IdList tables);
 
 bool alert_find_watched(Job *job, const Object *alert, IdList *tables); // those that its condition reads now

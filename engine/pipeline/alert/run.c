@@ -51,8 +51,6 @@ static bool record(Job *job, const AlertRun *run, int64_t version, const Error *
     const Catalog *catalog = &job->catalog;
     const Object *alert = object_get(catalog, run->alert);
     if (!alert) return true;
-    int64_t failures = failure->code ? STATE_GET(AlertState, catalog, alert->id, failures) + 1 : 0,
-            limit = STATE_OPTION(AlertState, catalog, alert, SUSPEND_ALERT_AFTER_NUM_FAILURES);
     RunRecord record = {ALERT_RUN,
                         .object = run->alert,
                         .origin = run->origin,
@@ -65,11 +63,14 @@ static bool record(Job *job, const AlertRun *run, int64_t version, const Error *
                         .alert.condition_id = *run->condition_id ? run->condition_id : NULL};
     run_save(catalog, &record);
     if (run->origin != BY_HAND) STATE_SET(AlertState, catalog, alert->id, scheduled, run->scheduled);
-    if (!failure->code) STATE_SET(AlertState, catalog, alert->id, succeeded, run->scheduled);
     offset_save(catalog, alert, (Offset){version});
-    STATE_SET(AlertState, catalog, alert->id, failures, failures);
-    if (limit && failures >= limit && STATE_HAS(AlertState, catalog, alert->id, resumed))
-        alert_stop(job, alert, SUSPENDED_BY_ERRORS);
+    if (failure->code) {
+        object_count_failure(catalog, alert->id, job->now,
+                             STATE_OPTION(AlertState, catalog, alert, SUSPEND_ALERT_AFTER_NUM_FAILURES));
+    } else {
+        STATE_SET(AlertState, catalog, alert->id, succeeded, run->scheduled);
+        STATE_CLEAR(StartState, catalog, alert->id, failures);
+    }
     job->firn->journal.counters[failure->code ? COUNT_ALERTS_FAILED : COUNT_ALERTS_SUCCEEDED]++;
     object_touch(catalog, alert->id);
     if (failure->code)
@@ -106,7 +107,7 @@ bool alert_run(Job *outer, AlertRun *run, Error *failure) {
 // Whether it has no new rows to look at, and yet keeps history that has expired.
 static bool holds_history_idly(Job *job, const Object *alert) {
     const Catalog *catalog = &job->catalog;
-    if (!STATE_HAS(AlertState, catalog, alert->id, resumed)) return false;
+    if (!object_is_started(catalog, alert->id)) return false;
     if (alert_next_run(job->firn, catalog, alert, job->now) != NEVER) return false;
     int64_t seen = offset_load(catalog, alert).version;
     IdList tables = link_targets(catalog, alert->id, LINK_WATCHES);

@@ -11,7 +11,7 @@ static void on_due(void *firn, int64_t id, int64_t due);
 static int64_t due_time(Firn *firn, const Catalog *catalog, const Object *alert) {
     if (!alert) return NEVER;
     int64_t last =
-        MAX(STATE_GET(AlertState, catalog, alert->id, scheduled), STATE_GET(AlertState, catalog, alert->id, resumed));
+        MAX(STATE_GET(AlertState, catalog, alert->id, scheduled), STATE_GET(StartState, catalog, alert->id, resumed));
     return alert_next_run(firn, catalog, alert, MIN(last, clock_now(&firn->clock)));
 }
 
@@ -79,7 +79,7 @@ bool alert_execute(Job *job, const Object *alert) {
 }
 
 static bool waits_for_data(const Catalog *catalog, const Object *alert) {
-    return object_is_alive(catalog, alert) && STATE_HAS(AlertState, catalog, alert->id, resumed) &&
+    return object_is_alive(catalog, alert) && object_is_started(catalog, alert->id) &&
            !STATE_HAS(AlertState, catalog, alert->id, SCHEDULE);
 }
 

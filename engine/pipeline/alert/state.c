@@ -46,25 +46,20 @@ bool alert_resume(Job *job, const Object *alert) {
     TRY(access_require(job, alert, "OPERATE", NOWHERE) &&
         (STATE_HAS(AlertState, catalog, alert->id, SCHEDULE) || alert_find_watched(job, alert, &watched)));
     alert_watch(catalog, alert->id, watched);
-    if (STATE_HAS(AlertState, catalog, alert->id, resumed)) return true;
-    STATE_SET(AlertState, catalog, alert->id, resumed, job->now);
+    if (object_is_started(catalog, alert->id)) return true;
+    STATE_SET(StartState, catalog, alert->id, resumed, job->now);
     offset_save(catalog, alert, (Offset){job->state.version});
-    STATE_SET(AlertState, catalog, alert->id, failures, 0);
-    STATE_CLEAR(AlertState, catalog, alert->id, reason);
+    STATE_SET(StartState, catalog, alert->id, failures, 0);
+    STATE_CLEAR(StartState, catalog, alert->id, reason);
     return true;
-}
-
-void alert_stop(Job *job, const Object *alert, Suspension reason) {
-    const Catalog *catalog = &job->catalog;
-    STATE_CLEAR(AlertState, catalog, alert->id, resumed);
-    STATE_SET(AlertState, catalog, alert->id, suspended, job->now);
-    STATE_SET_ENUM(AlertState, catalog, alert->id, reason, reason);
-    object_touch(catalog, alert->id);
 }
 
 bool alert_suspend(Job *job, const Object *alert) {
     TRY(access_require(job, alert, "OPERATE", NOWHERE));
-    alert_stop(job, alert, SUSPENDED_BY_USER);
+    object_suspend(&job->catalog, alert->id, job->now, SUSPENDED_BY_USER);
+    // Even if its failures have suspended it already, this says that they are known.
+    STATE_SET(StartState, &job->catalog, alert->id, suspended, job->now);
+    STATE_SET_ENUM(StartState, &job->catalog, alert->id, reason, SUSPENDED_BY_USER);
     return true;
 }
 
@@ -77,11 +72,11 @@ static bool has_new_rows(const Catalog *catalog, const Object *alert) {
 }
 
 int64_t alert_next_run(Firn *firn, const Catalog *catalog, const Object *alert, int64_t after) {
-    if (!object_is_alive(catalog, alert) || !STATE_HAS(AlertState, catalog, alert->id, resumed)) return NEVER;
+    if (!object_is_alive(catalog, alert) || !object_is_started(catalog, alert->id)) return NEVER;
     const char *text = STATE_GET(AlertState, catalog, alert->id, SCHEDULE);
     Schedule schedule;
     if (!text) return has_new_rows(catalog, alert) ? after : NEVER;
     return schedule_parse(&firn->zones, text, &schedule, &(Error){0})
-               ? schedule_next(&schedule, STATE_GET(AlertState, catalog, alert->id, resumed), after)
+               ? schedule_next(&schedule, STATE_GET(StartState, catalog, alert->id, resumed), after)
                : NEVER;
 }

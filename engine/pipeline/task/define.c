@@ -12,7 +12,7 @@
 
 static bool require_suspended(Job *job, const Object *task, Position at) {
     const Object *root = task_root(&job->catalog, task);
-    return !task_is_started(&job->catalog, root->id) ||
+    return !object_is_started(&job->catalog, root->id) ||
            JOB_FAIL(job, at, "the root task %s is started: suspend it before changing its graph",
                     name_text(job->arena, root->name));
 }
@@ -161,7 +161,7 @@ static bool set_finalized(Job *job, const Object *task, const Option *option) {
     link_clear(catalog, task->id, LINK_FINALIZES);
     graph_forget_surveys(catalog, task);
     if (!option->text) {
-        task_suspend(catalog, task->id, job->now, SUSPENDED_AS_FORMER_FINALIZER);
+        object_suspend(catalog, task->id, job->now, SUSPENDED_AS_FORMER_FINALIZER);
         return true;
     }
     TRY(parse_only_name(job->arena, text_of(option->text), &name, job->error));
@@ -207,8 +207,8 @@ bool task_define(Execution *execution, const Creation *made) {
               source ? STATE_GET(TaskState, catalog, source->id, condition) : s->condition);
     TRY(finish_change(job, task, s->options, s->at, !task_is_root(catalog, task->id), !existed));
     if (!was_root && task_is_root(catalog, task->id))
-        task_suspend(catalog, task->id, job->now,
-                     had_parents ? SUSPENDED_AS_FORMER_CHILD : SUSPENDED_AS_FORMER_FINALIZER);
+        object_suspend(catalog, task->id, job->now,
+                       had_parents ? SUSPENDED_AS_FORMER_CHILD : SUSPENDED_AS_FORMER_FINALIZER);
     bool lacks_target = s->condition && task_is_root(catalog, task->id) && !option_find(s->options, "SCHEDULE") &&
                         !option_find(s->options, "WAREHOUSE") && !option_find(s->options, "TARGET_COMPLETION_INTERVAL");
     return !lacks_target || give_status(execution,
@@ -220,8 +220,8 @@ bool task_define(Execution *execution, const Creation *made) {
 static void unlink_from(Job *job, int64_t task, LinkKind kind, int64_t target) {
     link_remove(&job->catalog, task, kind, target);
     if (task_is_root(&job->catalog, task))
-        task_suspend(&job->catalog, task, job->now,
-                     kind == LINK_AFTER ? SUSPENDED_AS_FORMER_CHILD : SUSPENDED_AS_FORMER_FINALIZER);
+        object_suspend(&job->catalog, task, job->now,
+                       kind == LINK_AFTER ? SUSPENDED_AS_FORMER_CHILD : SUSPENDED_AS_FORMER_FINALIZER);
 }
 
 // A relative that the role could not see has not been cloned, and the copy must not join the original's graph.
@@ -237,12 +237,9 @@ void task_cloned(Job *job, const Object *copy) {
     const Catalog *catalog = &job->catalog;
     leave_other_schemas(job, copy, LINK_AFTER);
     leave_other_schemas(job, copy, LINK_FINALIZES);
-    STATE_CLEAR(TaskState, catalog, copy->id, resumed);
+    object_clear_start(catalog, copy->id);
     STATE_CLEAR(TaskState, catalog, copy->id, committed);
-    STATE_CLEAR(TaskState, catalog, copy->id, suspended);
-    STATE_CLEAR(TaskState, catalog, copy->id, reason);
     STATE_CLEAR(TaskState, catalog, copy->id, graph_version);
-    STATE_CLEAR(TaskState, catalog, copy->id, failures);
 }
 
 bool task_prepare_drop(Job *job, const Object *task, Position at) {
@@ -267,11 +264,11 @@ static bool check_trigger(Job *job, int64_t task) {
 }
 
 static bool mark_resumed(Job *job, int64_t task) {
-    if (task_is_started(&job->catalog, task)) return true;
+    if (object_is_started(&job->catalog, task)) return true;
     TRY(check_trigger(job, task));
-    STATE_SET(TaskState, &job->catalog, task, resumed, job->now);
+    STATE_SET(StartState, &job->catalog, task, resumed, job->now);
     STATE_SET(TaskState, &job->catalog, task, committed, job->now);
-    STATE_CLEAR(TaskState, &job->catalog, task, failures);
+    STATE_CLEAR(StartState, &job->catalog, task, failures);
     object_touch(&job->catalog, task);
     return true;
 }
@@ -283,7 +280,7 @@ static bool check_one_root(Job *job, const Graph *graph) {
 
 bool task_resume(Job *job, const Object *task) {
     TRY(access_require(job, task, "OPERATE", NOWHERE));
-    if (task_is_started(&job->catalog, task->id)) return true;
+    if (object_is_started(&job->catalog, task->id)) return true;
     if (task_is_root(&job->catalog, task->id)) {
         Graph graph = graph_load(&job->catalog, task, false);
         TRY(check_one_root(job, &graph));
@@ -313,7 +310,7 @@ bool task_alter(Execution *execution, Object *task) {
     if (s->alter == ALTER_RESUME) return task_resume(job, task);
     if (s->alter == ALTER_SUSPEND) {
         TRY(access_require(job, task, "OPERATE", s->at));
-        task_suspend(catalog, task->id, job->now, SUSPENDED_BY_USER);
+        object_suspend(catalog, task->id, job->now, SUSPENDED_BY_USER);
         return true;
     }
     bool comment_only = s->alter == ALTER_SET && s->options.count == 1 && option_find(s->options, "COMMENT");

@@ -8,10 +8,6 @@ bool task_is_root(const Catalog *catalog, int64_t task) {
     return !link_targets(catalog, task, LINK_AFTER).count && !link_targets(catalog, task, LINK_FINALIZES).count;
 }
 
-bool task_is_started(const Catalog *catalog, int64_t task) {
-    return STATE_GET(TaskState, catalog, task, resumed) != 0;
-}
-
 // A survey says which root a task has, and a root's how many tasks are in its graph. It holds until a link of any task
 // in the schema is changed, other than by adding a new leaf, and saves walking the graph for each task that is added.
 typedef struct {
@@ -85,14 +81,6 @@ Overlap task_overlap(const Catalog *catalog, int64_t root) {
     return STATE_GET(TaskState, catalog, root, ALLOW_OVERLAPPING_EXECUTION) ? CHILD_OVERLAP : NO_OVERLAP;
 }
 
-void task_suspend(const Catalog *catalog, int64_t task, int64_t now, Suspension reason) {
-    if (!task_is_started(catalog, task)) return;
-    STATE_CLEAR(TaskState, catalog, task, resumed);
-    STATE_SET(TaskState, catalog, task, suspended, now);
-    STATE_SET_ENUM(TaskState, catalog, task, reason, reason);
-    object_touch(catalog, task);
-}
-
 const char *task_uuid(Arena *arena, const Object *task) {
     uint64_t state = (uint64_t)task->id;
     return uuid_text(arena, random_next(&state), (uint64_t)task->id);
@@ -120,7 +108,7 @@ static void place_member(const Catalog *catalog, const Map *known, Graph *graph,
     Task task = {object_get(catalog, member->id),
                  STATE_GET(TaskState, catalog, member->id, body),
                  STATE_GET(TaskState, catalog, member->id, condition),
-                 task_is_started(catalog, member->id),
+                 object_is_started(catalog, member->id),
                  {0},
                  {0}};
     member->place = graph->tasks.count;

@@ -31,10 +31,8 @@ bool graph_admit_leaf(const Catalog *catalog, const Object *leaf);     // true i
 void graph_forget_surveys(const Catalog *catalog, const Object *task); // after any other change of its links
 
 bool task_is_root(const Catalog *catalog, int64_t task);
-bool task_is_started(const Catalog *catalog, int64_t task);
 const Object *task_root(const Catalog *catalog, const Object *task);
 Overlap task_overlap(const Catalog *catalog, int64_t root); // by either of the options for it
-void task_suspend(const Catalog *catalog, int64_t task, int64_t now, Suspension reason);
 const char *task_uuid(Arena *arena, const Object *task);
 
 // What a WHEN depends on, by its parse tree.

@@ -90,11 +90,8 @@ static void notify(Job *job, const GraphRun *run, bool succeeded) {
 
 static void count_failure(Job *job, const GraphRun *run) {
     const Catalog *catalog = &job->catalog;
-    int64_t failures = STATE_GET(TaskState, catalog, run->root, failures) + 1;
     int64_t limit = STATE_OPTION(TaskState, catalog, run->runs[0].task->object, SUSPEND_TASK_AFTER_NUM_FAILURES);
-    STATE_SET(TaskState, catalog, run->root, failures, failures);
-    if (!limit || failures < limit) return;
-    task_suspend(catalog, run->root, job->now, SUSPENDED_BY_ERRORS);
+    if (!object_count_failure(catalog, run->root, job->now, limit)) return;
     RunSearch failed = {TASK_RUN, .parent = run->row, .states = STATE_BIT(RUN_FAILED)};
     for (RunRecord task = runs_find(catalog, failed); task.id; task = runs_find(catalog, failed)) {
         task.state = RUN_AUTO_SUSPENDED;
@@ -106,11 +103,11 @@ bool record_graph_end(Job *job, GraphRun *run, bool will_retry) {
     const Catalog *catalog = &job->catalog;
     record_graph_state(job, run->row, run->outcome);
     if (run->outcome == RUN_SUCCEEDED) {
-        STATE_CLEAR(TaskState, catalog, run->root, failures);
+        STATE_CLEAR(StartState, catalog, run->root, failures);
         notify(job, run, true);
     } else if (run->outcome == RUN_FAILED && !will_retry) {
         // A crash is not the task's fault, and does not count against it.
-        if (!run->recovering && task_is_started(catalog, run->root)) count_failure(job, run);
+        if (!run->recovering && object_is_started(catalog, run->root)) count_failure(job, run);
         notify(job, run, false);
     }
     return true;

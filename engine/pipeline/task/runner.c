@@ -221,7 +221,7 @@ static void reload(Tasks *tasks, Db *db, int64_t id) {
     const Catalog *catalog = &(Catalog){db, &arena, NULL};
     const Object *task = object_get(catalog, id);
     int64_t resumed =
-        object_is_alive(catalog, task) && task_is_root(catalog, id) ? STATE_GET(TaskState, catalog, id, resumed) : 0;
+        object_is_alive(catalog, task) && task_is_root(catalog, id) ? STATE_GET(StartState, catalog, id, resumed) : 0;
     Root *root = root_of(tasks, id);
     const char *schedule = STATE_GET(TaskState, catalog, id, SCHEDULE),
                *condition = STATE_GET(TaskState, catalog, id, condition);

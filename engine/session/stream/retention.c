@@ -57,8 +57,7 @@ bool retention_keeps_dropped(Job *job, const Object *object) {
 static bool holds_history(Job *job, const Object *reader, const Object *table) {
     const Catalog *catalog = &job->catalog;
     if (reader->kind == KIND_STREAM) return job->now <= stream_stale_after(catalog, stream_load(catalog, reader));
-    if (reader->kind == KIND_ALERT)
-        return object_is_alive(catalog, reader) && STATE_HAS(AlertState, catalog, reader->id, resumed);
+    if (reader->kind == KIND_ALERT) return object_is_alive(catalog, reader) && object_is_started(catalog, reader->id);
     int64_t extension = STATE_OPTION(ObjectState, catalog, table, MAX_DATA_EXTENSION_TIME_IN_DAYS);
     return job->now <=
            STATE_GET(DynamicState, catalog, reader->id, data_time) + MAX(retention_days(job, table), extension) * DAY;
