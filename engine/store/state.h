@@ -85,7 +85,8 @@ typedef struct {
 } CloneState;
 
 typedef struct {
-    const char *STAGE_FILE_FORMAT, *STAGE_COPY_OPTIONS, *ENABLE_SCHEMA_EVOLUTION;
+    const char *STAGE_FILE_FORMAT, *STAGE_COPY_OPTIONS;
+    bool ENABLE_SCHEMA_EVOLUTION;
     const char *evolved;      // the ids of the columns that loads have added, with spaces between
     int64_t born;             // the version that made it
     int64_t altered;          // the serial of the last commit that changed its columns

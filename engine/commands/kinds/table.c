@@ -99,8 +99,7 @@ Value table_attribute(Job *job, const Object *table, const char *column) {
     const char *subtype = object_subtype(catalog, table);
     if (same(column, "subtype")) return value_string(subtype);
     if (same(column, "enable_schema_evolution"))
-        return value_string(same(STATE_GET(TableState, catalog, table->id, ENABLE_SCHEMA_EVOLUTION), "TRUE") ? "Y"
-                                                                                                             : "N");
+        return value_string(STATE_GET(TableState, catalog, table->id, ENABLE_SCHEMA_EVOLUTION) ? "Y" : "N");
     if (word_in("is_external is_event is_iceberg", column))
         return value_string(word_in(column + strlen("is_"), subtype) ? "Y" : "N");
     if (same(column, "table_type"))

@@ -10,7 +10,7 @@
 #include <float.h>
 
 bool table_may_evolve(Job *job, const Object *table) {
-    return same(STATE_GET(TableState, &job->catalog, table->id, ENABLE_SCHEMA_EVOLUTION), "TRUE") &&
+    return STATE_GET(TableState, &job->catalog, table->id, ENABLE_SCHEMA_EVOLUTION) &&
            access_has(job, table, "EVOLVE SCHEMA");
 }
 

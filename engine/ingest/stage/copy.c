@@ -102,7 +102,7 @@ static bool read_file(Copy *c, Candidate *candidate) {
     if (failed) bulk_insert_give_up(c->bulk);
     if (failed) TRY(rows_truncate(c->rows, start, c->job->error));
     load->loaded = c->rows->count - start.count;
-    load->status = failed ? FILE_LOAD_FAILED : load->errors ? FILE_PARTIALLY_LOADED : FILE_LOADED;
+    load->status = failed ? RUN_FAILED : load->errors ? RUN_PARTIALLY_LOADED : RUN_SUCCEEDED;
     return true;
 }
 
@@ -176,10 +176,10 @@ static bool insert_rows(Copy *c) {
 }
 
 static LoadState state_after(const Candidate *candidate) {
-    LoadStatus status = candidate->load.status;
-    if (candidate->loaded_otherwise || status == FILE_LOADED) return WAS_LOADED;
-    if (status == FILE_NOT_TRIED) return candidate->known.state;
-    return status == FILE_LOAD_FAILED ? FAILED_TO_LOAD : WAS_PARTLY_LOADED;
+    RunState status = candidate->load.status;
+    if (candidate->loaded_otherwise || status == RUN_SUCCEEDED) return WAS_LOADED;
+    if (status == RUN_NONE) return candidate->known.state;
+    return status == RUN_FAILED ? FAILED_TO_LOAD : WAS_PARTLY_LOADED;
 }
 
 static void record_files(Copy *c) {
@@ -249,11 +249,11 @@ bool run_copy(Execution *execution) {
     execution->affected = c.rows->count;
     FOR_EACH (candidate, c.files) {
         const FileLoad *l = &candidate->load;
-        any |= l->status != FILE_NOT_TRIED;
+        any |= l->status != RUN_NONE;
         if (!l->status || (!l->errors && option_on(c.options, "RETURN_FAILED_ONLY", false))) continue;
         TRY(rows_add(rows,
                      (Value[]){value_string(arena_printf(job->arena, "%s%s", c.place.label, l->file.path)),
-                               value_string(load_status_name(l->status)), value_int(l->parsed), value_int(l->loaded),
+                               value_string(LOAD_STATES[l->status]), value_int(l->parsed), value_int(l->loaded),
                                value_int(l->limit), value_int(l->errors), value_string(l->message), value_time(l->line),
                                NULL_VALUE, value_string(l->column)},
                      job->error));

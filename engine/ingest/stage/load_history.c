@@ -42,14 +42,10 @@
     X("ERROR_COUNT:i", value_int(run->load.errors))                                                                    \
     X("ERROR_LIMIT:i", count_shown(sight, run->load.error_limit))
 
-static const char *const LOAD_STATES[RUN_STATE_COUNT] = {
+const char *const LOAD_STATES[RUN_STATE_COUNT] = {
     [RUN_SUCCEEDED] = "LOADED", [RUN_PARTIALLY_LOADED] = "PARTIALLY_LOADED", [RUN_FAILED] = "LOAD_FAILED"};
 static const char *const PHRASES[RUN_STATE_COUNT] = {
     [RUN_SUCCEEDED] = "Loaded", [RUN_PARTIALLY_LOADED] = "Partially loaded", [RUN_FAILED] = "Load failed"};
-
-const char *load_status_name(LoadStatus status) {
-    return LOAD_STATES[status];
-}
 
 #define COUNTS_KEY text_of("counts")
 
@@ -66,7 +62,7 @@ PipeCounts pipe_counts(const Catalog *catalog, int64_t pipe) {
 
 static void count_load(Job *job, int64_t pipe, const FileLoad *load) {
     PipeCounts counts = pipe_counts(&job->catalog, pipe);
-    bool failed = load->status == FILE_LOAD_FAILED;
+    bool failed = load->status == RUN_FAILED;
     CLEANUP(memo_close) Memo memo = memo_open(job->catalog.db, pipe, MEMO_COUNTS);
     memo_put(&memo, COUNTS_KEY,
              text_of(arena_printf(job->arena, "%" PRId64 " %" PRId64 " %" PRId64, counts.files + !failed,
@@ -80,7 +76,7 @@ void loads_add(Job *job, int64_t table, int64_t pipe, const Place *place, const 
                         .scheduled = job->now,
                         .started = job->now,
                         .completed = job->now,
-                        .state = (RunState)load->status,
+                        .state = load->status,
                         .error_message = load->message,
                         .load = {.path = load->file.path,
                                  .location = place->label,

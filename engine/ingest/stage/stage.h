@@ -37,19 +37,12 @@ PipeCounts pipe_counts(const Catalog *catalog, int64_t pipe);
 // The parts of a table's or a pipe's memos. A key is a place's key and a path.
 enum { MEMO_LOADED = 1, MEMO_PASSED_OVER, MEMO_MIRRORED, MEMO_FIRST_NAMES, MEMO_COUNTS };
 
-// The states that a load can be in.
-typedef enum {
-    FILE_NOT_TRIED = RUN_NONE,
-    FILE_LOADED = RUN_SUCCEEDED,
-    FILE_PARTIALLY_LOADED = RUN_PARTIALLY_LOADED,
-    FILE_LOAD_FAILED = RUN_FAILED
-} LoadStatus;
-const char *load_status_name(LoadStatus status); // as COPY gives it
+extern const char *const LOAD_STATES[RUN_STATE_COUNT]; // as COPY names them
 
 // How the load of one file went.
 typedef struct {
     StagedFile file;
-    LoadStatus status;
+    RunState status; // RUN_NONE until it is tried
     int64_t parsed, loaded, errors, limit;
     const char *message, *column; // of the first error
     int64_t line;
