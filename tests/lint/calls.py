@@ -24,8 +24,6 @@ ALLOWED = {
 }
 # No grammar needs these. The list may only shrink.
 TOLERATED = [
-    "ingest/load/apply.c ingest/load/commit.c",
-    "ingest/load/changes.c ingest/load/loader.c",
     "pipeline/dynamic/refresh.c pipeline/dynamic/yield.c",
     "session/call_scope.c session/job.c session/session.c session/transaction.c",
     "store/checkpoint.c store/open.c store/pool.c store/write.c",

@@ -3,67 +3,6 @@
 
 #include "ingest/load/evolution.h"
 
-bool commit_insert(Commit *commit) {
-    Columns columns = commit->table->columns;
-    for (int i = 0; commit->row[columns.count].text.size && i < columns.count; i++) {
-        if (!commit_omits(commit, i)) continue;
-        if (columns.items[i].step) {
-            TRY(editor_next_identity(&commit->editor, i, &commit->row[i], commit->job->error));
-        } else if (commit->loader->computed[i]) {
-            if (!commit->defaults[i])
-                TRY(commit->defaults[i] = bind_default(&commit->binder, commit->table, &columns.items[i]));
-            TRY(expr_eval(&(Eval){commit->job, &commit->scratch, NULL}, commit->defaults[i], &commit->row[i]));
-        }
-        if (commit->row[i].null && columns.items[i].not_null)
-            return JOB_FAIL(commit->job, NOWHERE, "column %s: a new row needs a value for this NOT NULL column",
-                            columns.items[i].name);
-    }
-    editor_insert(&commit->editor, commit->row);
-    return true;
-}
-
-static bool is_shown_as(Commit *commit, Type type, const Value *old, const Value *given) {
-    return type_is_json(type) && !old->null && !given->null &&
-           text_equal(value_as_in_file(&commit->scratch, type, *old).text, given->text);
-}
-
-// A replacement gives a column that it leaves out its default, unless that is computed.
-static bool keeps_value(Commit *commit, int index, const Value *old) {
-    const Loader *loader = commit->loader;
-    if (commit_omits(commit, index)) return loader->mode != LOAD_REPLACE || loader->computed[index];
-    return is_shown_as(commit, commit->table->columns.items[index].type, old, &commit->row[index]);
-}
-
-bool commit_differs(Commit *commit, const Value *old) {
-    Fields fields = {commit->loader->rows->fields.items, commit->table->columns.count};
-    for (int i = 0; i < fields.count; i++)
-        commit->merged[i] = keeps_value(commit, i, &old[i]) ? old[i] : commit->row[i];
-    commit->before.size = commit->after.size = 0;
-    row_encode(&commit->before, fields, old);
-    row_encode(&commit->after, fields, commit->merged);
-    return !text_equal(text_in(&commit->before), text_in(&commit->after));
-}
-
-void commit_update(Commit *commit, const StoredRow *stored) {
-    Indexes changing = commit->update.columns;
-    if (!changing.count || !commit_differs(commit, stored->values)) return;
-    for (int i = 0; i < changing.count; i++) commit->merged[i] = commit->merged[changing.items[i]];
-    editor_update(&commit->editor, &commit->update, stored->rid, commit->merged);
-}
-
-StoredRows commit_read_found(Commit *commit) {
-    Columns columns = commit->table->columns;
-    StoredRows rows = {0};
-    while (table_cursor_next(&commit->lookup)) {
-        StoredRow row = {table_cursor_id(&commit->lookup), NEW_ARRAY(&commit->scratch, Value, columns.count)};
-        table_cursor_read(&commit->lookup, row.values);
-        for (int i = 0; i < columns.count; i++)
-            row.values[i] = value_copy(&commit->scratch, columns.items[i].type, row.values[i]);
-        PUSH(&commit->scratch, rows, row);
-    }
-    return rows;
-}
-
 static bool key_has_spellings(const Commit *commit) {
     FOR_EACH (index, commit->loader->key)
         if (type_is_indexed_as_spelt(commit->table->columns.items[*index].type)) return true;

@@ -113,8 +113,13 @@ void loader_take_whole_json(Loader *loader);                                 // 
 int loader_find_column(const Loader *loader, int id);      // or -1
 int loader_resolve_input(const Loader *loader, int input); // for a former name, its column, unless that has gone
 
+static inline bool loader_finds_by_key(const Loader *loader) {
+    return loader->mode == LOAD_UPSERT || loader->mode == LOAD_APPLY;
+}
+
 // For the rest of load/: a row is started, given its cells, and added.
 void loader_start_row(Loader *loader);
+int loader_add_input(Loader *loader, Text name, Error *error);
 int loader_find_input(Loader *loader, Text key, Error *error); // or -1
 bool loader_read_cell(Loader *loader, int input, const Cell *cell);
 bool loader_read_datum(Loader *loader, int input, Datum datum);
