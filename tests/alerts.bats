@@ -55,3 +55,13 @@ trouble() { is "$("$FIRNFS" status --json "$MNT" | jq -r '.trouble[] | .kind + "
   echo settle >ctl
   rows seen '1 2'
 }
+
+@test "an alert's history ends a week before its last run, however long ago that was" {
+  sql "CREATE ALERT a SCHEDULE = '60 MINUTE' IF (EXISTS (SELECT 1 / 0)) THEN SELECT 1; EXECUTE ALERT a;"
+  echo 'advance 30 days' >ctl
+  is "$(body alerts/a/history.csv)" ''
+  grep -qx 'firnfs_alert_failures{alert="a"} 1' metrics
+  sql 'EXECUTE ALERT a;'
+  echo 'advance 1 minute' >ctl
+  grep -qx 'firnfs_alert_failures{alert="a"} 1' metrics
+}
