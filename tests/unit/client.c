@@ -95,30 +95,32 @@ static void *execute(void *request) {
     return request_execute(request) ? request : NULL;
 }
 
-static void note_running(const QueryInfo *query, void *out) {
-    if (query->state == QUERY_RUNNING) *(QueryInfo *)out = *query;
+static void note_running(const QueryInfo *query, void *id) {
+    if (query->run.state == RUN_EXECUTING) memcpy(id, query->run.query_id, QUERY_ID_SIZE);
 }
 
 TEST(another_thread_cancels_a_statement_by_its_request_or_its_id) {
     Fixture *f = *state;
     for (int by_id = 0; by_id < 2; by_id++) {
         Request *request = prepare(f, ENDLESS);
-        QueryInfo running = {0}, ended;
+        SCOPED_ARENA(arena);
+        char id[QUERY_ID_SIZE] = "";
         pthread_t thread;
         assert_true(thread_start(&thread, execute, request));
-        while (!*running.id) {
+        while (!*id) {
             sched_yield();
-            registry_each(f->firn->registry, note_running, &running);
+            registry_each(f->firn->registry, note_running, id);
         }
-        assert_string_equal(running.text, ENDLESS);
+        assert_string_equal(registry_find(f->firn->registry, &arena, id)->run.query.text, ENDLESS);
         if (by_id)
-            assert_true(registry_cancel(f->firn->registry, running.id));
+            assert_true(registry_cancel(f->firn->registry, id));
         else
             request_cancel(request);
         pthread_join(thread, NULL);
-        assert_true(registry_find(f->firn->registry, running.id, &ended) && ended.state == QUERY_FAILED);
-        assert_int_equal(error_number(&ended.error), SQL_CANCELLED);
-        assert_false(registry_cancel(f->firn->registry, running.id));
+        const QueryInfo *ended = registry_find(f->firn->registry, &arena, id);
+        assert_int_equal(ended->run.state, RUN_FAILED);
+        assert_int_equal(ended->run.error_code, SQL_CANCELLED);
+        assert_false(registry_cancel(f->firn->registry, id));
         request_close(request);
     }
 }
@@ -126,12 +128,13 @@ TEST(another_thread_cancels_a_statement_by_its_request_or_its_id) {
 TEST(the_registry_keeps_the_last_thousand) {
     Fixture *f = *state;
     Request *first = prepare(f, "SELECT * FROM VALUES (1), (2)");
-    QueryInfo info;
+    SCOPED_ARENA(arena);
     assert_true(request_execute(first));
     for (int i = 1; i < RECENT_QUERIES; i++) fixture_run(f, "SELECT 1");
-    assert_true(registry_find(f->firn->registry, first->query_id, &info) && info.rows == 2 && same(info.user, "owner"));
+    const QueryInfo *info = registry_find(f->firn->registry, &arena, first->query_id);
+    assert_true(info && info->run.query.rows == 2 && same(info->run.query.user, "owner"));
     fixture_run(f, "SELECT 1");
-    assert_false(registry_find(f->firn->registry, first->query_id, &info));
+    assert_null(registry_find(f->firn->registry, &arena, first->query_id));
     request_close(first);
 }
 

@@ -61,9 +61,9 @@ static void assert_delta(Fixture *f, const char *sql, const char *removed, const
     Rows *sides[2];
     bind_text(f, &bound, sql);
     int64_t now = bound.job.state.version;
-    Delta *delta = delta_new(&bound.binder, bound.relation.rel, (Span){.from = now - 2, .to = now}, 0);
+    Delta *delta = delta_new(&bound.binder, bound.relation.rel, (Span){{now - 2}, now}, 0);
     assert_null(delta_obstacle(delta));
-    assert_true(delta_sides(delta, sides));
+    assert_true(delta_sides(delta, INT64_MAX, sides));
     assert_string_equal(first_values(bound.job.arena, sides[OLD]), removed);
     assert_string_equal(first_values(bound.job.arena, sides[NEW]), added);
     free_bound(f, &bound);

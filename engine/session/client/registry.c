@@ -127,9 +127,9 @@ static void match(const QueryInfo *query, void *context) {
         search->found = query_copy(search->arena, query);
 }
 
-QueryInfo *registry_find(Job *job, const char *id) {
-    Search search = {id, job->arena};
-    registry_each(job->firn->registry, match, &search);
+QueryInfo *registry_find(Registry *registry, Arena *arena, const char *id) {
+    Search search = {id, arena};
+    registry_each(registry, match, &search);
     return search.found;
 }
 

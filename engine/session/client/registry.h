@@ -36,7 +36,7 @@ void registry_replace_text(Job *job, RunningQuery *query, Text sql);
 void registry_hide_variables(Job *job); // takes the values out of the SET statements of its session so far
 void registry_end(Job *job, RunningQuery *query, const char *id, int64_t rows); // the id is NULL if it failed
 
-QueryInfo *registry_find(Job *job, const char *id); // a copy in its arena, or NULL
+QueryInfo *registry_find(Registry *registry, Arena *arena, const char *id); // a copy, or NULL
 QueryInfo *query_copy(Arena *arena, const QueryInfo *query);
 bool registry_cancel(Registry *registry, const char *id); // false unless it is running
 

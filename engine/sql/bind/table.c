@@ -38,7 +38,7 @@ Relation bind_past(Binder *b, const Table *table, int64_t version) {
 static bool statement_version(Job *job, const Point *point, const Object *table, Text id, int64_t *version) {
     int64_t nonce;
     // A driver knows an asynchronous statement by its provisional id.
-    const QueryInfo *found = registry_find(job, text_copy(job->arena, id).data);
+    const QueryInfo *found = registry_find(job->firn->registry, job->arena, text_copy(job->arena, id).data);
     if (found) id = text_of(found->run.query_id);
     if (!query_id_parse(job->arena, id, version, &nonce, &(uint16_t){0}))
         return FAIL_AT(job->error, ENOENT, point->at, "statement '%s' does not exist", EXCERPT(id));

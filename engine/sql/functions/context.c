@@ -126,7 +126,7 @@ static bool run_wait(Call *c) {
 static bool run_cancel_query(Call *c) {
     const char *id = text_copy(c->arena, c->args[0].text).data;
     Registry *registry = c->job->firn->registry;
-    const QueryInfo *query = registry_find(c->job, id);
+    const QueryInfo *query = registry_find(registry, c->arena, id);
     bool running = query && query->run.state == RUN_EXECUTING;
     const Authority *authority = &c->job->current;
     bool own = running && authority_answers_for(authority, access_active_roles(c->job, authority), &query->current);
