@@ -166,8 +166,21 @@ Chunk chunk_take(Arena *arena, Chunk chunk, Selection selection) {
     return taken;
 }
 
+// The usual forms are written in place. To copy a Value whose parts have only just been stored stalls the processor.
 void chunk_get(Chunk chunk, int row, Value *out) {
-    for (int i = 0; i < chunk.width; i++) out[i] = vector_get(&chunk.vectors[i], row);
+    for (int i = 0; i < chunk.width; i++) {
+        const Vector *vector = &chunk.vectors[i];
+        if (!ONE_OF(vector->form, FORM_INTS, FORM_TEXTS) || vector_is_null(vector, row)) {
+            out[i] = vector_get(vector, row);
+            continue;
+        }
+        if (vector->form == FORM_INTS)
+            out[i].n = vector->ints[row];
+        else
+            out[i].text = vector->texts[row];
+        out[i].null = false;
+        out[i].offset = 0;
+    }
 }
 
 static size_t text_of_first(Chunk chunk, int count) {

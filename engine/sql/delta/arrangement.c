@@ -29,16 +29,17 @@ bool sort_keys_equal(SortKeys a, SortKeys b) {
     return true;
 }
 
-Arrangement *arrangement_add_sorted(Delta *d, DeltaNode *node, SortKeys keys) {
+Arrangement *arrangement_add_sorted(Delta *d, DeltaNode *node, SortKeys keys, int probed) {
     FOR_EACH (known, node->arrangements)
-        if (!(*known)->first && sort_keys_equal((*known)->keys, keys)) return *known;
+        if (!(*known)->first && (*known)->probed == probed && sort_keys_equal((*known)->keys, keys)) return *known;
     Arrangement *arrangement = add(d, node);
     arrangement->keys = keys;
+    arrangement->probed = probed;
     return arrangement;
 }
 
 Arrangement *arrangement_add(Delta *d, DeltaNode *node, Exprs keys) {
-    return arrangement_add_sorted(d, node, ascending(d, keys));
+    return arrangement_add_sorted(d, node, ascending(d, keys), keys.count);
 }
 
 Arrangement *arrangement_of_first(Delta *d, DeltaNode *node, const Rel *sort) {
@@ -63,8 +64,9 @@ const Arrangement *arrangement_for(const DeltaNode *node, const Probe *probe) {
     bool whole = !probe || !probe->columns.count;
     FOR_EACH (arrangement, node->arrangements) {
         bool usable = !(*arrangement)->first;
-        FOR_EACH (key, (*arrangement)->keys) usable = usable && (whole || value_for(probe, key->expr));
-        if (usable && (!best || (*arrangement)->keys.count > best->keys.count)) best = *arrangement;
+        for (int i = 0; i < (*arrangement)->probed; i++)
+            usable = usable && (whole || value_for(probe, (*arrangement)->keys.items[i].expr));
+        if (usable && (!best || (*arrangement)->probed > best->probed)) best = *arrangement;
     }
     return best;
 }
@@ -128,8 +130,8 @@ static Rel *finish_side(Reading *r, const DeltaNode *node, Side side) {
 static bool read_keys(Reading *r, const Arrangement *arrangement, const Probe *probe) {
     Delta *d = r->delta;
     Exprs values = {0};
-    if (probe && probe->columns.count)
-        FOR_EACH (key, arrangement->keys) PUSH(d->arena, values, value_for(probe, key->expr));
+    for (int i = 0; probe && probe->columns.count && i < arrangement->probed; i++)
+        PUSH(d->arena, values, value_for(probe, arrangement->keys.items[i].expr));
     if (!values.count) return read_range(r, text_of(""), text_of(""), -1);
     Value *row = NEW_ARRAY(d->arena, Value, values.count);
     Rel *keys = distinct_keys(d, probe->keys, values);

@@ -339,9 +339,20 @@ static bool differ(Delta *d, DeltaNode *node) {
     return true;
 }
 
+static bool shuffles(const DeltaNode *node) {
+    while (node->kind == DELTA_MAP) node = node->inputs.items[0];
+    return ONE_OF(node->kind, DELTA_INNER_JOIN, DELTA_LEFT_JOIN, DELTA_WINDOW) && !node->kept;
+}
+
+// The owner keeps row ids by identity, which is cheapest in that order.
 Rows *delta_whole(Delta *d) {
+    DeltaNode *root = d->root;
     d->seeding = true;
-    return collect(d, d->root->outputs, rows_at(d, d->root, NEW, NULL));
+    Rel *rel = rows_at(d, root, NEW, NULL);
+    TRY(rel);
+    if (shuffles(root) && !rel_has_own_order(d, root->rel))
+        rel = rel_sorted(d, rel, EXPRS(d->arena, node_identity(d, root)));
+    return collect(d, root->outputs, rel);
 }
 
 Rows *delta_whole_before(Delta *d) {

@@ -200,12 +200,16 @@ bool inner_join_differ(Delta *d, DeltaNode *node) {
     return true;
 }
 
+// It starts from the input in which the probe's keys are the most telling.
 Rel *inner_join_at(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
     Probe best = {0};
+    double most = 0;
     int first = 0;
     for (int i = 0; i < node->inputs.count; i++) {
         Probe part = probe_for(d, node, i, probe);
-        if (part.columns.count > best.columns.count) {
+        double keys = part.columns.count ? distinct_keys_in(d, node->inputs.items[i], part.columns) : 0;
+        if (keys > most) {
+            most = keys;
             best = part;
             first = i;
         }

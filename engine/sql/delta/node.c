@@ -299,6 +299,10 @@ void node_label_rows(Delta *d, const DeltaNode *node, Rel *rel, Expr *position, 
 
 Rel *node_apply(Delta *d, const DeltaNode *node, Rel *input, Rel *right) {
     if (node->ordered) input = rel_sorted(d, input, EXPRS(d->arena, node_position(d, node->inputs.items[0])));
+    return node_apply_in_order(d, node, input, right);
+}
+
+Rel *node_apply_in_order(Delta *d, const DeltaNode *node, Rel *input, Rel *right) {
     Rel *rel = rel_copy(d, node->rel);
     rel->inputs.items[0] = input;
     if (right) rel->inputs.items[1] = right;

@@ -50,6 +50,7 @@ typedef struct {
 // of aggregates, what an index does for a table's columns.
 typedef struct {
     SortKeys keys;
+    int probed; // how many of those a probe must have
     int part;
     int64_t first; // if not 0, it serves a LIMIT that needs this many rows, and leaves out those far behind them
 } Arrangement;
@@ -147,6 +148,7 @@ Expr *node_identity(Delta *d, const DeltaNode *node); // as a column
 // Gives `rel` the node's last columns: its position, if it has one, and its identity.
 void node_label_rows(Delta *d, const DeltaNode *node, Rel *rel, Expr *position, Expr *identity);
 Rel *node_apply(Delta *d, const DeltaNode *node, Rel *input, Rel *right);
+Rel *node_apply_in_order(Delta *d, const DeltaNode *node, Rel *input, Rel *right); // ties are in order already
 Rel *node_apply_arm(Delta *d, const DeltaNode *node, int arm, Rel *input);
 bool delta_uses(const Delta *d, int column);
 void delta_refuse(Delta *d, const char *obstacle);
@@ -187,8 +189,9 @@ Rel *group_rows(Delta *d, DeltaNode *node, Side side, const Probe *probe);
 // reach.c: how far down a probe can be carried.
 Probe probe_for(Delta *d, const DeltaNode *node, int input, const Probe *probe); // the part for an input, if any
 bool reaches_table(Delta *d, const DeltaNode *node, Expr *column);
-double rows_per_key(Delta *d, const DeltaNode *node, Exprs columns); // a guess
-int64_t largest_table(Delta *d);                                     // how many rows it has
+double distinct_keys_in(Delta *d, const DeltaNode *node, Exprs columns); // a guess
+double rows_per_key(Delta *d, const DeltaNode *node, Exprs columns);     // a guess
+int64_t largest_table(Delta *d);                                         // how many rows it has
 // Says that the node's rows will be asked for by these keys, and arranges it if no index can answer. With `whole`, an
 // index must answer for all of them.
 void node_expect(Delta *d, DeltaNode *node, Exprs keys, bool whole);
@@ -202,7 +205,7 @@ Rel *inner_join_at(Delta *d, DeltaNode *node, Side side, const Probe *probe);
 
 // arrangement.c. Until arrangements_update(), the memos have the rows of the old side.
 Arrangement *arrangement_add(Delta *d, DeltaNode *node, Exprs keys); // or one that it has already
-Arrangement *arrangement_add_sorted(Delta *d, DeltaNode *node, SortKeys keys);
+Arrangement *arrangement_add_sorted(Delta *d, DeltaNode *node, SortKeys keys, int probed);
 bool sort_keys_equal(SortKeys a, SortKeys b);
 Arrangement *arrangement_of_first(Delta *d, DeltaNode *node, const Rel *sort);
 const Arrangement *arrangement_for(const DeltaNode *node, const Probe *probe); // or NULL

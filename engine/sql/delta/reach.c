@@ -2,6 +2,8 @@
 #include "sql/delta/node.h"
 #include "store/statistics.h"
 
+#include <math.h>
+
 // The column of an input that `column` of the node is, or NULL if it is computed.
 static Expr *origin_of(Delta *d, const DeltaNode *node, int input, Expr *column) {
     const Rel *rel = node->rel;
@@ -40,20 +42,34 @@ Probe probe_for(Delta *d, const DeltaNode *node, int input, const Probe *probe) 
     return part;
 }
 
-double rows_per_key(Delta *d, const DeltaNode *node, Exprs columns) {
-    const double passing = 0.3; // of the rows, through a filter
-    const Catalog *catalog = &d->job->catalog;
-    if (node->kind == DELTA_MAP) {
-        Exprs beneath = probe_for(d, node, 0, &(Probe){.columns = columns, .values = columns}).columns;
-        return rows_per_key(d, node->inputs.items[0], beneath) * (node->rel->condition ? passing : 1);
-    }
-    if (node->kind != DELTA_SCAN || !columns.count) return 1;
-    const ColumnStatistics *statistics = statistics_read(catalog, node->rel->table, d->arena, false);
-    double rows = (double)mark_at(catalog, node->rel->table->id, LATEST).row_count;
+// The same columns of a map's input, as far as they reach a table.
+static Exprs columns_beneath(Delta *d, const DeltaNode *node, Exprs columns) {
+    return probe_for(d, node, 0, &(Probe){.columns = columns, .values = columns}).columns;
+}
+
+static double rows_in_table(Delta *d, const DeltaNode *scan) {
+    return (double)mark_at(&d->job->catalog, scan->rel->table->id, LATEST).row_count;
+}
+
+double distinct_keys_in(Delta *d, const DeltaNode *node, Exprs columns) {
+    const double usual = 100; // values in a column
+    if (node->kind == DELTA_MAP) return distinct_keys_in(d, node->inputs.items[0], columns_beneath(d, node, columns));
+    if (node->kind != DELTA_SCAN || !columns.count) return pow(usual, columns.count);
+    const ColumnStatistics *statistics = statistics_read(&d->job->catalog, node->rel->table, d->arena, false);
+    double keys = 1;
     FOR_EACH (column, columns)
         if (reaches_table(d, node, *column))
-            rows /= MAX(statistics[rel_column_index(node->rel, (*column)->column)].distinct, 1);
-    return MAX(rows, 1);
+            keys *= MAX(statistics[rel_column_index(node->rel, (*column)->column)].distinct, 1);
+    return MAX(MIN(keys, rows_in_table(d, node)), 1);
+}
+
+double rows_per_key(Delta *d, const DeltaNode *node, Exprs columns) {
+    const double passing = 0.3; // of the rows, through a filter
+    if (node->kind == DELTA_MAP)
+        return rows_per_key(d, node->inputs.items[0], columns_beneath(d, node, columns)) *
+               (node->rel->condition ? passing : 1);
+    if (node->kind != DELTA_SCAN || !columns.count) return 1;
+    return MAX(rows_in_table(d, node) / distinct_keys_in(d, node, columns), 1);
 }
 
 int64_t largest_table(Delta *d) {

@@ -126,9 +126,7 @@ static bool add_first_rows(TopN *t, const Probe *probe) {
 
 static Rel *as_node_rows(TopN *t) {
     Delta *d = t->delta;
-    DeltaNode plain = *t->node;
-    plain.ordered = false;
-    Rel *rel = node_apply(d, &plain, source_of_rows(d, t->input->weighted, t->out), NULL);
+    Rel *rel = node_apply_in_order(d, t->node, source_of_rows(d, t->input->weighted, t->out), NULL);
     FOR_EACH (output, rel->outputs)
         if (output->expr == t->node->top) output->expr = expr_int(d->arena, 1);
     PUSH(d->arena, rel->outputs, d->weight);

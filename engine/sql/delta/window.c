@@ -92,7 +92,7 @@ bool window_plan_slices(Delta *d, DeltaNode *node, int64_t ranks) {
     slicing.reach = reach[0] + reach[1];
     if (ranks && !is_call(first, WINDOW_DENSE_RANK)) slicing = (Slicing){.ranks = ranks, .by_peers = slicing.by_peers};
     node->slicing = slicing;
-    node->ordering = arrangement_add_sorted(d, holder_of(node), keys);
+    node->ordering = arrangement_add_sorted(d, holder_of(node), keys, MAX(first->details->partition, 1));
     return true;
 }
 
@@ -263,7 +263,7 @@ static Rel *computed_on_side(Slicer *s, Side side) {
     Delta *d = s->delta;
     const DeltaNode *node = s->node;
     Rel *rows = rel_on_side(d, s->columns, source_of_rows(d, s->columns, s->slice), side);
-    Rel *windows = node_apply(d, node, rows, NULL);
+    Rel *windows = node_apply_in_order(d, node, rows, NULL);
     int carries = s->input->weighted.count;
     for (int i = carries; i < s->columns.count; i++) PUSH(d->arena, windows->outputs, s->columns.items[i]);
     Rel *rel = project_outputs(d, windows, node->outputs);
