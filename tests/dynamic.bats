@@ -181,7 +181,7 @@ numbers() { sql 'CREATE TABLE t (k INT, v INT); INSERT INTO t VALUES (1, 10), (1
   for first in 100 9000 10003 10500; do
     query "DELETE FROM t WHERE n < $first; ALTER DYNAMIC TABLE d REFRESH; SELECT n FROM d ORDER BY n;" "$first $((first + 1))"
   done
-  grep -q 'rows kept for LIMIT ran out\|as long as rebuilding' dynamic_tables/d/history.csv
+  grep -q 'rows kept for LIMIT ran out' dynamic_tables/d/history.csv
 }
 
 @test "a dynamic table's history expires, and it comes back from DROP whole" {

@@ -142,7 +142,7 @@ WINDOWS = [
     "CONDITIONAL_TRUE_EVENT(v > LAG(v) OVER ({over})) OVER ({over})",
     "FIRST_VALUE(v) OVER ({over})",
     "LAG(v) OVER ({over})",
-    "LAG(v, 3, k) OVER ({over})",
+    "LAG(v, 7, k) OVER ({over})",
     "LEAD(v, 2) OVER ({over})",
     "AVG(v) OVER ({over} ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING)",
     "{extreme}(v) OVER ({over} ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING)",

@@ -177,23 +177,23 @@ static void note_carries(Slicer *s, bool is_before) {
     s->carries[node->windows.count] = value_int(is_before);
 }
 
-// Passes over the rows that are too far before a changed one to matter. A slice does not start amid peers, nor with
-// those of the changed row, whose kept results may be out of date.
+// Passes over the rows that are too far before a changed one to matter. Where peers count, the changed row's own may
+// change with it, so the reach is from the first of them. Nor does the slice start amid other peers.
 static void skip_towards(Slicer *s, Text key, Text own_peers) {
-    bool past_own_peers = false;
+    bool by_peers = s->slicing.by_peers;
     int64_t count = 0;
     set(&s->peers, own_peers);
     bucket_map_seek(&s->map, key);
     for (Member member; bucket_map_step_back(&s->map, &member) && text_compare(member.key, text_in(&s->from)) >= 0;) {
         Text peers = decode(s, member);
         bool other_peers = !text_equal(peers, text_in(&s->peers));
-        bool enough = count++ >= s->slicing.reach && (!s->slicing.by_peers || (past_own_peers && other_peers));
+        bool enough = count >= s->slicing.reach && (!by_peers || (count && other_peers));
         note_carries(s, enough);
         if (enough) {
             pass(s, member.key);
             return;
         }
-        past_own_peers |= other_peers;
+        count += !by_peers || count || other_peers;
         set(&s->peers, peers);
     }
 }
