@@ -1,7 +1,7 @@
 // The change of a query's result, given the changes of its tables. Streams on views and dynamic tables both use it.
 //
 // Every row of a result has an identity: a table row's id, the identities that a join paired, a group's keys. The
-// change between two moments is a set of old rows to remove and a set of new rows to add. Both hold only rows that
+// change between two moments is the rows that went and the rows that came. These are only rows that
 // the query really gave at those moments, so no expression is evaluated on values that never met.
 //
 // The job must be reading, and writing wherever there is an `owner`: the object under which totals and
