@@ -344,6 +344,8 @@ sources = files(
   'sql/delta/node.c',
   'sql/delta/position.c',
   'sql/delta/reach.c',
+  'sql/delta/result.c',
+  'sql/delta/revisit.c',
   'sql/delta/rewrite.c',
   'sql/delta/sets.c',
   'sql/delta/snapshot.c',

@@ -66,6 +66,15 @@ numbers() { sql "CREATE TABLE t AS SELECT SEQ8() n, SEQ8() % 3 k, SEQ8() * 7 % 1
   was_never_rebuilt
 }
 
+@test "the partners of many changed rows are picked from a scan" {
+  numbers 20000
+  for query in 'SELECT a.n, b.v FROM t a LEFT JOIN t b ON b.n = a.n + a.v' 'SELECT n FROM t WHERE n IN (SELECT n + v FROM t)'; do
+    follow "$query"
+    after 'UPDATE t SET v = IFF(n % 100, v + 1, NULL) WHERE n % 10 = 0'
+    was_never_rebuilt
+  done
+}
+
 @test "a filter above outer joins is applied before them" {
   numbers 30
   follow 'SELECT a.n, c.v FROM t a LEFT JOIN t b ON b.n = a.v LEFT JOIN t c ON c.n = b.v WHERE a.k = 1'

@@ -208,6 +208,8 @@ Rel *inner_join_at(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
     for (int i = 0; i < node->inputs.count; i++) {
         Probe part = probe_for(d, node, i, probe);
         double keys = part.columns.count ? distinct_keys_in(d, node->inputs.items[i], part.columns) : 0;
+        // The tables may grow to favour another input, and without an owner its index could not be made then.
+        if (keys > 0 && d->dry_run && !d->owner) TRY(rows_at(d, node->inputs.items[i], side, &part));
         if (keys > most) {
             most = keys;
             best = part;

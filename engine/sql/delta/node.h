@@ -173,8 +173,8 @@ Rel *rel_copy(Delta *d, const Rel *rel);
 // subquery.c
 const Rel *subqueries_separated(Delta *d, const Rel *rel); // their filters test what reads no outer column first
 void leaves_find(Delta *d, DeltaNode *node);
-bool leaf_probe(Delta *d, const Leaf *leaf, Rel *outer,
-                Probe *out);                           // for those rows of the node's input, or NULL for all
+// Finds the leaf's rows that `outer` needs, which is some rows of the node's input, or NULL for all.
+bool leaf_probe(Delta *d, const Leaf *leaf, Rel *outer, Probe *out);
 Rel *leaf_rows(Delta *d, const Leaf *leaf, Rel *rows); // some of its node's, as the shell reads them
 // Gives `rel`, which is a copy of the node's, over other rows of each leaf.
 Rel *leaves_replace(Delta *d, const DeltaNode *node, Rel *rel, Rel *const *replacements);
@@ -219,10 +219,19 @@ bool arrangement_start(Delta *d, const DeltaNode *node, const Arrangement *arran
 int64_t arrangement_reach(const Arrangement *arrangement); // how many rows one for a LIMIT is started with
 bool arrangements_update(Delta *d);                        // their nodes are settled
 
-// differentiate.c
+// result.c
 bool delta_spend(Delta *d, int64_t cost);      // gives up if that is more than is left
 bool delta_give_up(Delta *d, const char *why); // gives false
-bool node_settle(Delta *d, DeltaNode *node);   // works out its change as rows
+
+// differentiate.c and revisit.c
+bool node_differ(Delta *d, DeltaNode *node);   // works out its change, once
+bool node_settle(Delta *d, DeltaNode *node);   // and sets it aside as rows
+bool differ_wholly(Delta *d, DeltaNode *node); // all its old rows go, and all its new ones come
+bool differ_revisiting(Delta *d, DeltaNode *node);
+bool change_is_noisy(const DeltaNode *node);
+// Drops each row that went and came back the same. The others go to the rows of their side, which take as many of these
+// as they have fields for: the node's outputs, the weight, and whether it is half of an update.
+bool change_consolidate(Delta *d, const DeltaNode *node, Rows *const sides[2]);
 bool change_take_rows(Delta *d, DeltaNode *node, Rows *rows);
 bool change_add_side(Delta *d, DeltaNode *node, Side side, Rel *rows); // they went, or they came
 Rel *rows_unchanged(Delta *d, DeltaNode *node, const Probe *probe);    // as rows_at(), of those that are on both sides
