@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/delta/delta.h"
+#include "store/statistics.h"
 
 typedef struct DeltaNode DeltaNode;
 
@@ -105,7 +106,8 @@ struct DeltaNode {
     Slicing slicing;
 
     NodeChange change;
-    int asked[2]; // how often its rows have been wanted, by side
+    const ColumnStatistics *statistics; // of a scan, once they are read
+    int asked[2];                       // how often its rows have been wanted, by side
     Rows *moments[2];
     Rows *arranged; // the rows that its arrangements were just started with
     Rows *whole;    // of DELTA_FIXED, and of a node whose memos were just started
@@ -189,9 +191,9 @@ Rel *group_rows(Delta *d, DeltaNode *node, Side side, const Probe *probe);
 // reach.c: how far down a probe can be carried.
 Probe probe_for(Delta *d, const DeltaNode *node, int input, const Probe *probe); // the part for an input, if any
 bool reaches_table(Delta *d, const DeltaNode *node, Expr *column);
-double distinct_keys_in(Delta *d, const DeltaNode *node, Exprs columns); // a guess
-double rows_per_key(Delta *d, const DeltaNode *node, Exprs columns);     // a guess
-int64_t largest_table(Delta *d);                                         // how many rows it has
+double distinct_keys_in(Delta *d, DeltaNode *node, Exprs columns); // a guess
+double rows_per_key(Delta *d, DeltaNode *node, Exprs columns);     // a guess
+int64_t largest_table(Delta *d);                                   // how many rows it has
 // Says that the node's rows will be asked for by these keys, and arranges it if no index can answer. With `whole`, an
 // index must answer for all of them.
 void node_expect(Delta *d, DeltaNode *node, Exprs keys, bool whole);

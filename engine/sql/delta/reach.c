@@ -1,6 +1,5 @@
 // Follows a column of a node down to the table that it comes from, to see whether an index can find its rows.
 #include "sql/delta/node.h"
-#include "store/statistics.h"
 
 #include <math.h>
 
@@ -51,19 +50,19 @@ static double rows_in_table(Delta *d, const DeltaNode *scan) {
     return (double)mark_at(&d->job->catalog, scan->rel->table->id, LATEST).row_count;
 }
 
-double distinct_keys_in(Delta *d, const DeltaNode *node, Exprs columns) {
+double distinct_keys_in(Delta *d, DeltaNode *node, Exprs columns) {
     const double usual = 100; // values in a column
     if (node->kind == DELTA_MAP) return distinct_keys_in(d, node->inputs.items[0], columns_beneath(d, node, columns));
     if (node->kind != DELTA_SCAN || !columns.count) return pow(usual, columns.count);
-    const ColumnStatistics *statistics = statistics_read(&d->job->catalog, node->rel->table, d->arena, false);
+    if (!node->statistics) node->statistics = statistics_read(&d->job->catalog, node->rel->table, d->arena, false);
     double keys = 1;
     FOR_EACH (column, columns)
         if (reaches_table(d, node, *column))
-            keys *= MAX(statistics[rel_column_index(node->rel, (*column)->column)].distinct, 1);
+            keys *= MAX(node->statistics[rel_column_index(node->rel, (*column)->column)].distinct, 1);
     return MAX(MIN(keys, rows_in_table(d, node)), 1);
 }
 
-double rows_per_key(Delta *d, const DeltaNode *node, Exprs columns) {
+double rows_per_key(Delta *d, DeltaNode *node, Exprs columns) {
     const double passing = 0.3; // of the rows, through a filter
     if (node->kind == DELTA_MAP)
         return rows_per_key(d, node->inputs.items[0], columns_beneath(d, node, columns)) *

@@ -30,7 +30,7 @@ static int64_t rows_beneath(const Rel *rel) {
 }
 
 // Many keys are cheaper to pick from a scan than to look up.
-static Rel *scan_at(Delta *d, const DeltaNode *node, Side side, const Probe *probe) {
+static Rel *scan_at(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
     const Catalog *catalog = &d->job->catalog;
     const Table *table = node->rel->table;
     Rel *rel = rel_copy(d, node->rel);

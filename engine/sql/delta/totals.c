@@ -48,7 +48,8 @@ typedef struct {
     int64_t rows;
     Value *old, *new; // its row as the node gives it, with a weight
     bool existed;
-    Value *state;
+    Value *state; // as it is kept
+    Accumulator accumulator;
     Buffer key, bytes;
 } Totals;
 
@@ -200,9 +201,10 @@ static bool compute_row(Totals *t, Value *row, Weight weight) {
             row[total->place] = value_copy(&t->arena, call->type, extremes_first(&total->extremes));
             continue;
         }
-        Accumulator state = {.count = total->count, .first = value_int(total->sum)};
+        t->accumulator.count = total->count;
+        t->accumulator.first.n = total->sum;
         Call finishing = {.job = job, .expr = call, .tag = call->function->tag, .result = &row[total->place]};
-        TRY(call->function->finish(&finishing, &state) || expr_blame(job, call));
+        TRY(call->function->finish(&finishing, &t->accumulator) || expr_blame(job, call));
     }
     return true;
 }
