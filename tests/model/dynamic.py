@@ -300,8 +300,9 @@ class Trial:
         viewed = "SELECT * FROM d" if self.limited else query
         sql(f"""CREATE VIEW v AS {viewed}; CREATE STREAM on_view ON VIEW v SHOW_INITIAL_ROWS = TRUE;
                 CREATE STREAM on_table ON DYNAMIC TABLE d SHOW_INITIAL_ROWS = TRUE""")
-        # Where rows pass through a join, it is the optimiser's choice in which order they leave.
-        settled = not self.tied or (depth == 1 and "JOIN c" not in query)
+        # Where rows pass through a join, it is the optimiser's choice in which order they leave. It makes joins of the
+        # arms of a correlated union.
+        settled = not self.tied or (depth == 1 and "JOIN c" not in query and "c.v = l.v" not in query)
         from_table, from_view = {}, {}
         for step in range(STEPS + 1):
             expected = sorted(sql(query)) if settled else self.rows("whole")
