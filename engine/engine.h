@@ -17,6 +17,7 @@ typedef struct FirnWriter FirnWriter;
 typedef struct {
     const char *directory, *mountpoint; // NULL if there is no mount
     bool read_only, manual_clock, relaxed_sync, safe_csv, count_calls;
+    int segment_rows;            // if not 0, the most rows that a segment gets, for tests
     const char *const *mappings; // a cloud URL and its folder, again and again, and then NULL
     bool log_to_stderr;
     bool unlocked; // with read_only: it neither keeps a mount out nor is kept out by one

@@ -22,6 +22,7 @@
 #include "pipeline/alert/alert.h"
 #include "pipeline/dynamic/dynamic.h"
 #include "pipeline/event/event.h"
+#include "pipeline/schedule/compactor.h"
 #include "pipeline/script/function.h"
 #include "pipeline/task/define.h"
 #include "pipeline/task/outbox.h"
@@ -31,7 +32,6 @@
 #include "session/lock.h"
 #include "session/option.h"
 #include "session/system_job.h"
-#include "store/park.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -112,7 +112,6 @@ static void load_account_parameters(Firn *firn, Db *db) {
 }
 
 static void committing(void *firn, Write *write) {
-    park_dropped(write);
     modified_record(write, clock_now(&((Firn *)firn)->clock));
 }
 
@@ -176,16 +175,18 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
     firn->locks = locks_new();
     firn->tasks = tasks_new(firn);
     session_dirs_start(firn);
-    StoreOptions store = {options->directory,
-                          options->read_only,
-                          options->relaxed_sync,
-                          options->manual_clock,
-                          committing,
-                          committed,
-                          migrate,
-                          firn,
-                          options->unlocked,
-                          options->unlocked && firn_holder(options->directory)};
+    StoreOptions store = {.directory = options->directory,
+                          .read_only = options->read_only,
+                          .relaxed_sync = options->relaxed_sync,
+                          .manual_clock = options->manual_clock,
+                          .committing = committing,
+                          .committed = committed,
+                          .migrate = migrate,
+                          .wants_upkeep = compactor_ask,
+                          .context = firn,
+                          .unlocked = options->unlocked,
+                          .beside_mount = options->unlocked && firn_holder(options->directory),
+                          .segment_rows = options->segment_rows};
     if ((firn->store = store_open(&store, &firn->clock, error)))
         journal_open(&firn->journal, options->directory, !options->read_only);
     bool ok = firn->store &&
@@ -228,7 +229,7 @@ void firn_close(Firn *firn) {
     }
     housekeeper_stop(firn->housekeeper);
     scheduler_free(firn->scheduler);
-    buffer_free(&firn->segments_wanted);
+    buffer_free(&firn->upkeep);
     if (firn->store) store_close(firn->store);
     tasks_free(firn->tasks);
     watches_free(firn->watches);

@@ -42,6 +42,13 @@ static bool is_ignored(const char *option) {
            strncmp(option, "comment=", 8) == 0;
 }
 
+static bool set_segment_rows(FirnOptions *engine, Text text) {
+    int64_t rows;
+    if (!text_to_int(text, &rows) || rows < 2 || rows > 16384) return false;
+    engine->segment_rows = (int)rows;
+    return true;
+}
+
 static bool read_option(DaemonOptions *options, const char *option) {
     FirnOptions *engine = &options->engine;
     FirnListen *listen = &options->listen;
@@ -57,6 +64,8 @@ static bool read_option(DaemonOptions *options, const char *option) {
         return (text_to_int(value, &listen->session_timeout) && listen->session_timeout > 0 &&
                 listen->session_timeout <= INT32_MAX) ||
                !misuse("%s: the timeout is a number of seconds", option);
+    if (text_take(&value, "segment_rows="))
+        return set_segment_rows(engine, value) || !misuse("%s: it is from 2 to 16384", option);
     if (text_take(&value, "listen=")) {
         listen->address = value.data;
         return true;

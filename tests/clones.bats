@@ -1,7 +1,7 @@
-# The rows that clones share with their sources. tests/model/clones.py compares random changes.
+# The segments that clones share with their sources. tests/model/clones.py compares random changes.
 load helper
 
-shares() { is "$(in_store "SELECT (SELECT count(*) FROM shares) || ' ' || count(*) FROM unshared")" "$1"; }
+segments() { is "$(in_store 'SELECT count(*) FROM segments')" "$1"; }
 
 cloned() {
   sql "CREATE TABLE t (id INT PRIMARY KEY, s TEXT);
@@ -15,7 +15,7 @@ cloned() {
   sql 'CREATE TABLE d CLONE c; CREATE SCHEMA twin CLONE public; USE SCHEMA public;'
   (($(in_store 'PRAGMA page_count') < before + 20))
   sql "UPDATE t SET s = 'source' WHERE id = 1; DELETE FROM c WHERE id = 2; INSERT INTO t VALUES (-1, 'late');"
-  shares '5 6'
+  segments 2
   query 'SELECT * FROM c WHERE id < 4;' '0,name 0 1,name 1 3,name 3'
   query 'SELECT * FROM t WHERE id < 3 ORDER BY id;' '-1,late 0,name 0 1,source 2,name 2'
   query 'SELECT * FROM d EXCEPT SELECT * FROM twin.t;' ''
@@ -30,7 +30,7 @@ cloned() {
   printf 'id,s\n7,upserted\n' >tables/t/upsert.csv
   query 'SELECT * FROM c WHERE id BETWEEN 5 AND 7 ORDER BY id;' '5,edited 7,name 7'
   query 'SELECT * FROM t WHERE id BETWEEN 5 AND 7 ORDER BY id;' '5,name 5 6,name 6 7,upserted'
-  shares '1 3'
+  segments 2
 }
 
 @test "a file that is large enough to be matched in the background finds the shared rows" {
@@ -44,24 +44,22 @@ cloned() {
 @test "a clone outlives its source, whose other rows leave the disk" {
   cloned
   sql "INSERT INTO t VALUES (-1, 'only the source'); DROP TABLE t; DROP TABLE c; UNDROP TABLE c;"
-  shares '1 0'
   echo 'advance 3 days' >ctl
-  shares '0 0'
+  segments 2
   echo vacuum >ctl
   fails grep -qa 'only the source' "$STORE/firn.db"
   query 'SELECT COUNT(*), MAX(s) FROM c;' '20000,name 9999'
   "$FIRNFS" check "$STORE"
 }
 
-@test "a clone stops sharing when it needs an index of its own, or when much changes at once" {
+@test "a segment goes when the last table and the last undo entry that have it do" {
   cloned
-  sql "MERGE INTO c USING (SELECT 3 n) ON id = n WHEN MATCHED THEN UPDATE SET s = 'by key';"
-  shares '1 1'
-  sql "MERGE INTO c USING (SELECT 'name 4' n) ON s = n WHEN MATCHED THEN DELETE;"
-  shares '0 0'
-  sql "CREATE TABLE d CLONE t; UPDATE t SET s = NULL WHERE id % 2 = 0;"
-  shares '0 0'
-  query 'SELECT COUNT(s) FROM c UNION ALL SELECT COUNT(s) FROM d;' '19999 20000'
+  echo 'advance 1 minute' >ctl
+  sql "UPDATE t SET s = NULL WHERE id < 16384; TRUNCATE c;"
+  segments 4
+  query 'SELECT COUNT(s) FROM t UNION ALL SELECT COUNT(s) FROM c AT(OFFSET => -30);' '3616 20000'
+  echo 'advance 3 days' >ctl
+  segments 2
 }
 
 @test "a transaction that began before a clone was made does not change it" {

@@ -11,6 +11,13 @@ tamper() {
   firnfs_mount
 }
 
+# falsify DML: runs it while d passes for an ordinary table.
+falsify() {
+  tamper 'UPDATE objects SET kind = 3 WHERE id = #'
+  sql "$1;"
+  tamper 'UPDATE objects SET kind = 14 WHERE id = #'
+}
+
 is_reported() {
   run "$FIRNFS" check "$STORE"
   is "$status ${lines[0]}" '1 firnfs: dynamic table MAIN.PUBLIC.D differs from its query at its data time'
@@ -38,7 +45,7 @@ is_rebuilt() {
     dynamic $mode 'SELECT k, SUM(n) n FROM t GROUP BY k'
     sql 'UPDATE t SET n = n + 1; INSERT INTO t VALUES (3, 30);'
     "$FIRNFS" check "$STORE"
-    tamper 'UPDATE t# SET c2 = -1 WHERE c1 = 2'
+    falsify 'UPDATE d SET n = -1 WHERE k = 2'
     is_reported
     sql 'DROP DYNAMIC TABLE d;'
   done
@@ -49,7 +56,7 @@ is_rebuilt() {
   dynamic INCREMENTAL "SELECT a.k, LISTAGG(b.n) n FROM t a JOIN t b USING (k) WHERE CURRENT_DATE() > '2000-01-01' GROUP BY 1"
   echo 'advance 2 hours' >ctl
   "$FIRNFS" check "$STORE"
-  tamper "UPDATE t# SET c2 = '10101111' WHERE c1 = 1"
+  falsify "UPDATE d SET n = '10101111' WHERE k = 1"
   is_reported
   sql 'DROP DYNAMIC TABLE d;'
 }
@@ -59,7 +66,7 @@ is_rebuilt() {
   sql 'CREATE DYNAMIC TABLE drawn TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT RANDOM() r FROM t;'
   dynamic FULL 'WITH r (k, n) AS (SELECT * FROM t UNION ALL SELECT k + 1, n FROM r WHERE k < 3) SELECT * FROM r'
   "$FIRNFS" check "$STORE"
-  tamper 'UPDATE t# SET c2 = 0 WHERE c1 = 3'
+  falsify 'UPDATE d SET n = 0 WHERE k = 3'
   is_reported
   sql 'DROP DYNAMIC TABLE d;'
 }
@@ -67,7 +74,7 @@ is_rebuilt() {
 @test "a refresh that would delete a row that is not there rebuilds the table" {
   numbers
   dynamic INCREMENTAL 'SELECT k, n FROM t'
-  tamper 'UPDATE t# SET c2 = 0'
+  falsify 'UPDATE d SET n = 0'
   sql 'DELETE FROM t WHERE n = 10;'
   is_rebuilt 'a row that is to be deleted is not there' '1,11 2,20'
 }

@@ -311,10 +311,8 @@ ways_to() {
 
 @test "an older store's stages go on working if an administrator made them" {
   lake
-  sql "CREATE STAGE ours URL = 's3://b/public/'; CREATE STAGE theirs URL = 's3://b/public/';
-       GRANT USAGE ON STAGE ours TO ROLE dev; GRANT OWNERSHIP ON STAGE theirs TO ROLE dev;"
   firnfs_unmount
-  in_store "DELETE FROM properties WHERE key = 'vouched'; DROP TABLE feed_places; PRAGMA user_version = 6"
+  rm -r "$STORE" && mkdir "$STORE" && tar xzf "$ROOT/tests/stores/stages-6.tar.gz" -C "$STORE"
   for mode in ro rw; do
     firnfs_mount "$mode,listen=127.0.0.1:0,map=s3://b=$TMP/bucket"
     URL=http://127.0.0.1:$(jq .port "$STORE/connection.json")

@@ -61,11 +61,12 @@ repeated() { seq "$1" "$2" | awk -v text="$3" '{ line = text; gsub("#", $1, line
   rejected sql 'CREATE TASK last AFTER k499 AS SELECT 1;' 'root task K0 is started'
 }
 
-@test "replacing a table again and again leaves SQLite's schema small, and UNDROP finds the last" {
+@test "replacing a table again and again does not change SQLite's schema, and UNDROP finds the last" {
+  local before
+  before=$(in_store 'PRAGMA schema_version')
   sql "$(repeated 1 200 'CREATE OR REPLACE TABLE t AS SELECT # n;') ALTER TABLE t RENAME TO newest; UNDROP TABLE t;"
   rows t 199
-  firnfs_unmount
-  is "$(sqlite3 "$STORE/firn.db" "SELECT count(*) FROM sqlite_schema WHERE name GLOB 't[0-9]*'")" 3 # with the account's event table
+  is "$(in_store 'PRAGMA schema_version')" "$before"
 }
 
 @test "a wide sliding frame" {

@@ -49,3 +49,19 @@ load account
   if ((EUID == 0)); then serve_mount allow_other; else serve_mount; fi
   python3 "$ROOT/tests/model/access.py" "$MNT" "$URL" 1 "$((${SEEDS:-12} / 3))"
 }
+
+# With segments this small, a few rows reach compaction, indexes, and undo blocks of both kinds.
+@test "the models of streams, transactions and dynamic tables hold with tiny segments" {
+  remount clock=manual,segment_rows=4
+  python3 "$ROOT/tests/model/streams.py" "$MNT" 101 "$((${SEEDS:-12} / 2))"
+  python3 "$ROOT/tests/model/transactions.py" "$MNT" 101 "$((${SEEDS:-12} / 2))"
+  python3 "$ROOT/tests/model/dynamic.py" "$MNT" 1001 "$((${SEEDS:-12} * 2))" "$FIRNFS" check "$STORE"
+}
+
+@test "tables agree with lists of rows through bulk changes, open transactions, new columns, clones and expiry" {
+  for rows in 4 256; do
+    remount clock=manual,sync=normal,segment_rows=$rows
+    python3 "$ROOT/tests/model/storage.py" "$MNT" "$rows" "$((${SEEDS:-12} / 3))" "$rows"
+    "$FIRNFS" check "$STORE"
+  done
+}

@@ -1,29 +1,42 @@
-# Column segments, and the helpers that read them. tests/model/executor.py compares random queries.
+# How a table is stored: segments, recent rows, compaction and indexes; and the helpers that read segments.
+# tests/model/executor.py compares random queries, and tests/model/storage.py random changes.
 load helper
 
-covered() { in_store 'SELECT ifnull(sum(count), 0) FROM segments'; }
-scan() { sql "SELECT MAX(\$1) FROM ${1:-t};" && echo settle >ctl; }
+# layout SEGMENTS RECENT_ROWS: of all tables, once their upkeep is done.
+layout() {
+  echo settle >ctl
+  is "$(in_store "SELECT (SELECT count(*) FROM pieces) || ' ' || count(*) FROM recent_rows")" "$1 $2"
+}
+index_blocks() { echo settle >ctl && in_store 'SELECT count(*) FROM memos WHERE part = -6'; }
 
-# large [ROWS]: a table t with its segments.
-large() {
-  sql "CREATE TABLE t AS SELECT SEQ8() id, id % 10 k, 'name ' || id s FROM TABLE(GENERATOR(ROWCOUNT => ${1:-70000}));"
-  scan
+# large [ROWS]
+large() { sql "CREATE TABLE t AS SELECT SEQ8() id, id % 10 k, 'name ' || id s FROM TABLE(GENERATOR(ROWCOUNT => ${1:-70000}));"; }
+
+@test "a large write makes segments at once, and small ones stay rows until there are enough" {
+  large 20000
+  layout 2 0
+  { echo id,k,s && seq -f '%.0f,1,a' 5000; } >>tables/t/rows.csv
+  layout 3 0
+  sql 'CREATE TABLE few (n INT);'
+  for _ in {1..10}; do seq 100 >>tables/few/rows.csv; done
+  layout 3 1000
+  seq 100 >>tables/few/rows.csv
+  layout 4 0
+  query 'SELECT COUNT(*), SUM(n) FROM few;' 1100,55550
 }
 
-@test "a scan asks for segments; cat, a count, a lookup, a peek and a small table do not" {
-  sql "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t SELECT SEQ8() FROM TABLE(GENERATOR(ROWCOUNT => 20000));
-       CREATE TABLE few AS SELECT * FROM t LIMIT 100; SELECT * FROM t WHERE id = 7; SELECT * FROM t WHERE id < 9;"
-  sql 'SELECT * FROM t ORDER BY id DESC LIMIT 3; SELECT COUNT(*) FROM t;'
-  is "$(wc -l <tables/t/rows.csv)" 20001
-  scan few
-  is "$(covered)" 0
+@test "a change to a few of a segment's rows leaves it as it is, until a scan finds them many" {
+  large 16384
   sql 'CREATE STREAM s ON TABLE t;'
-  scan
-  is "$(covered)" 20000
-  query "SELECT SYSTEM\$STREAM_HAS_DATA('s');" false
+  for part in 0 1 2; do sql "UPDATE t SET k = 99 WHERE id % 40 = $part;"; done
+  query 'SELECT COUNT(*) FROM t WHERE k = 99;' 1230
+  layout 1 0
+  sql 'DELETE FROM t WHERE id < 5;'
+  layout 1 5
+  query 'SELECT COUNT(*) FROM s;' $((2 * 1227 + 5))
 }
 
-@test "changes show at once and in the order of the rows, and streams and time travel do not notice segments" {
+@test "changes show at once and in the order of the rows, and streams and time travel do not notice compaction" {
   large
   sql 'CREATE STREAM s ON TABLE t;'
   echo 'advance 1 minute' >ctl
@@ -32,29 +45,50 @@ large() {
   for pass in 1 2; do
     query 'SELECT id, s FROM t WHERE k > 50 OR id BETWEEN 4 AND 7;' '4,name 4 5, 7,name 7 40000, -1,x'
     query 'SELECT COUNT(*), MAX(k) FROM t AT(OFFSET => -30);' 70000,9
-    query 'SELECT COUNT(*) FROM s;' $((pass == 1 ? 6 : 6 + 2 * 700))
-    sql 'UPDATE t SET k = k - 1 WHERE id % 100 = 99;'
-    scan
+    query 'SELECT COUNT(*) FROM s;' $((pass == 1 ? 6 : 6 + 2 * 1400))
+    sql 'UPDATE t SET k = k - 1 WHERE id % 50 = 49; SELECT MAX(k) FROM t;'
+    echo settle >ctl
   done
-  is "$(in_store 'SELECT count(DISTINCT stamp) FROM segments')" 1
 }
 
-@test "deleted rows leave the segments when their history expires, and so do dropped columns and tables" {
+@test "adding a column and emptying a table rewrite no segment" {
   large 20000
-  sql "DELETE FROM t WHERE s = 'name 12345';"
+  sql "ALTER TABLE t ADD COLUMN more TEXT DEFAULT 'old'; INSERT INTO t VALUES (-1, 0, 'x', NULL);"
+  query 'SELECT more, COUNT(*) FROM t GROUP BY 1 ORDER BY 1;' 'old,20000 ,1'
+  sql "DELETE FROM t WHERE id = 7; CREATE STREAM s ON TABLE t; TRUNCATE t;"
+  is "$(in_store 'SELECT group_concat(id) FROM segments')" 1,2
+  query 'SELECT COUNT(*), COUNT(more), SUM(id) FROM s;' 20000,19999,199989992
+}
+
+@test "an index is built once a probe has had to scan many rows, and follows their changes" {
+  sql "CREATE TABLE t (id INT, key TEXT PRIMARY KEY);
+       INSERT INTO t SELECT SEQ8(), MD5(SEQ8()) FROM TABLE(GENERATOR(ROWCOUNT => 40000));"
+  is "$(index_blocks)" 0
+  query 'SELECT id FROM t WHERE key = MD5(7);' 7
+  (($(index_blocks) > 100))
+  sql "UPDATE t SET key = 'seven' WHERE id = 7; DELETE FROM t WHERE id = 8; INSERT INTO t VALUES (-1, MD5(8));"
+  query "SELECT id FROM t WHERE key IN (MD5(7), MD5(8), MD5(9), 'seven');" '7 9 -1'
+  sql 'TRUNCATE t;'
+  is "$(index_blocks)" 0
+}
+
+# on_disk TEXT: values this short and this few are stored as they are.
+on_disk() { echo vacuum >ctl && grep -qa "$1" "$STORE/firn.db"; }
+
+@test "deleted values leave the segments when their history expires, and so do dropped columns and tables" {
+  sql "CREATE TABLE t AS SELECT SEQ8() id, IFF(id = 12345, 'secret one', 'x') s, 'x'::TEXT old,
+       IFF(id = 6, 'secret two', 'x') new FROM TABLE(GENERATOR(ROWCOUNT => 20000));"
+  sql "DELETE FROM t WHERE id = 12345; UPDATE t SET new = 'y' WHERE id = 6;"
+  on_disk 'secret one'
+  on_disk 'secret two'
   echo 'advance 3 days' >ctl
-  is "$(covered)" $((20000 - 16384))
-  echo vacuum >ctl
-  fails grep -qa 'name 12345' "$STORE/firn.db"
-  is "$(covered)" 0
-  scan
-  is "$(covered)" 19999
-  sql 'ALTER TABLE t DROP COLUMN s;'
-  is "$(covered)" 0
-  scan
+  fails on_disk 'secret one'
+  fails on_disk 'secret two'
+  sql "UPDATE t SET old = 'a dropped value' WHERE id = 5; ALTER TABLE t DROP COLUMN old;"
+  fails on_disk 'a dropped value'
   sql 'DROP TABLE t;'
   echo 'advance 3 days' >ctl
-  is "$(in_store 'SELECT count(*) FROM segment_columns')" 0
+  is "$(in_store 'SELECT count(*) FROM segment_pages')" 0
 }
 
 @test "a row's error comes in its turn, whichever thread meets it" {
@@ -80,13 +114,12 @@ large() {
 @test "a path into a VARIANT is read as a column, whether or not it is common" {
   sql "CREATE TABLE t AS SELECT PARSE_JSON(IFF(SEQ8() = 7, '{\"a\":5,\"rare\":[1]}', '{\"a\":{\"b\":2,\"c\":null}}')) v
        FROM TABLE(GENERATOR(ROWCOUNT => 5000));"
-  scan
   query 'SELECT SUM(v:a.b::INT), COUNT(v:a), MAX(v:rare[0]::INT), COUNT_IF(IS_NULL_VALUE(v:a.c)) FROM t;' 9998,5000,1,4999
   sql 'EXPLAIN SELECT 1 FROM t WHERE v:a.b = 2;'
   grep -qF 'T.V:a:b' result.csv
 }
 
-@test "a path is found where keys are too many, too long or too deep to be listed, and check reads the directory" {
+@test "a path is found where keys are too many, too long or too deep to be listed" {
   local long deep=a.b.c.d.e.f.g.h.i.j paths expected
   long=$(printf 'k%.0s' {1..254})
   sql "CREATE TABLE t AS SELECT SEQ8() id, OBJECT_CONSTRUCT('by', OBJECT_CONSTRUCT('u' || id, {'n': id}, 'v' || id, 1),
@@ -97,22 +130,18 @@ large() {
          COUNT(v:by), COUNT(v:none), COUNT(v:k7.none), COUNT(v:o.none) FROM t;"
   expected=1,4998,4999,60175,6250000,deep,5000,0,0,0
   query "$paths" $expected
-  scan
-  is "$(covered)" 5000
-  query "$paths" $expected
   firnfs_unmount
   "$FIRNFS" check "$STORE"
-  in_store 'UPDATE segment_columns SET bytes = zeroblob(64) WHERE id = (SELECT max(id) FROM segment_columns)'
-  fails "$FIRNFS" check "$STORE"
+  in_store 'UPDATE segment_pages SET bytes = zeroblob(64) WHERE id = (SELECT max(id) FROM segment_pages)'
   firnfs_mount
-  rejected sql "$paths" 'a column segment of T cannot be read'
-  echo vacuum >ctl
+  rejected sql "$paths" 'the rows of T cannot be read'
+  sql 'DROP TABLE t;'
+  echo 'advance 3 days' >ctl
 }
 
-@test "a path gives the same where SQLite reads the rows: in the past, by an index, and in a refresh" {
+@test "a path gives the same in the past, by an index, and in a refresh" {
   sql "CREATE TABLE t (id INT PRIMARY KEY, v VARIANT);
        INSERT INTO t SELECT SEQ8() n, {'a': {'b': n % 5}} FROM TABLE(GENERATOR(ROWCOUNT => 5000));"
-  scan
   sql 'CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL
        AS SELECT MAX(v:a.b::INT) most, SUM(v:a.b::INT) total FROM t;'
   echo 'advance 1 minute' >ctl
@@ -139,31 +168,25 @@ large() {
   wait $writer
 }
 
-@test "a writer does not time out on the making of segments" {
-  sql 'CREATE TABLE other (n INT);
-       CREATE TABLE t AS SELECT SEQ8() AS id, UUID_STRING() AS s FROM TABLE(GENERATOR(ROWCOUNT => 200000));'
-  sql "ALTER SESSION SET LOCK_TIMEOUT = 0; SELECT SUM(id) FROM t; $(seq -f 'INSERT INTO other VALUES (%.0f);' 1000)"
-  is "$(cat tables/other/count)" 1000
+@test "a writer does not time out on compaction" {
+  large 200000
+  sql "ALTER SESSION SET LOCK_TIMEOUT = 0; UPDATE t SET k = 0 WHERE id % 40 = 0;
+       $(seq -f 'DELETE FROM t WHERE id = %.0f;' 100)"
+  is "$(cat tables/t/count)" 199900
 }
 
-@test "a store that is read-only uses the segments that it has" {
+@test "check and a query both name a table whose segment is damaged, and other tables go on" {
   large 20000
-  sql 'UPDATE t SET k = 1000 WHERE id = 0; CREATE TABLE other CLONE t;
-       CREATE VIEW sums AS SELECT SUM(k) n FROM t UNION ALL SELECT SUM(k) FROM other;'
-  remount ro
-  is "$(body views/sums/rows.csv)" '91000 91000'
-  is "$(covered)" 20000
-}
-
-@test "check finds a segment that differs from its rows, a query names one that is damaged, and vacuum mends both" {
-  large 20000
+  local last
+  last=$(in_store 'SELECT max(id) FROM segment_pages')
+  sql 'CREATE TABLE other AS SELECT * FROM t;'
   firnfs_unmount
-  in_store 'UPDATE segment_columns SET bytes = substr(bytes, 1, 100) WHERE id = (SELECT min(id) + 2 FROM segment_columns)'
-  in_store 'UPDATE segment_columns SET bytes = (SELECT bytes FROM segment_columns WHERE id = 2049) WHERE id = 2048'
+  in_store "UPDATE segment_pages SET bytes = substr(bytes, 1, 100) WHERE id <= $last"
   run "$FIRNFS" check "$STORE"
-  is "$(grep -c 'T has a column segment that differs' <<<"$output")" 2
+  is "$status ${lines[0]}" '1 firnfs: table MAIN.PUBLIC.T has rows that cannot be read'
   firnfs_mount
-  rejected sql 'SELECT MAX(s) FROM t;' 'a column segment of T cannot be read.*vacuum'
-  echo vacuum >ctl
-  query 'SELECT MAX(s), SUM(id) FROM t;' 'name 9999,199990000'
+  rejected sql 'SELECT MAX(s) FROM t;' 'the store is damaged: the rows of T cannot be read'
+  query 'SELECT MAX(s), SUM(id) FROM other;' 'name 9999,199990000'
+  sql 'DROP TABLE t;'
+  echo 'advance 3 days' >ctl
 }

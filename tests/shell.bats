@@ -209,16 +209,16 @@ PY
   troubles ''
 }
 
-@test "an echo waits for a transaction that holds up all writers" {
+@test "an echo waits for a transaction that has redefined its table" {
   source_and_copy
   mkdir tables/src/feeds/f
-  sql 'CREATE STAGE out; ALTER ACCOUNT SET LOCK_TIMEOUT = 0;'
-  begin holder
-  echo 'COPY INTO @out FROM (SELECT 1);' >sessions/holder/sql
+  sql 'ALTER ACCOUNT SET LOCK_TIMEOUT = 0;'
+  exec 5>streams/s/consume
+  echo 'BEGIN ALTER TABLE src ADD COLUMN more INT; INSERT INTO copy SELECT id, v FROM s; END;' >&5
   rejected tables/src/rows.csv 1,a lock
   rejected tables/src/feeds/f/rows.csv 1,a lock
-  rejected tables/new.csv n lock
-  rejected sql 'CREATE TABLE t (n INT)' lock
+  echo 1,a >>tables/copy/rows.csv
+  exec 5>&-
   troubles ''
 }
 

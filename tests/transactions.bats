@@ -183,3 +183,65 @@ SQL
   changes on_view 2,INSERT,false
   query 'SELECT n FROM new.z;' 3
 }
+
+# consuming SQL: leaves it uncommitted in a write to the stream s, which descriptor 5 holds open.
+consuming() {
+  source_and_copy
+  sql "INSERT INTO src VALUES (1, 'a'); ALTER ACCOUNT SET LOCK_TIMEOUT = 0;"
+  exec 5>streams/s/consume
+  echo "BEGIN $1 END;" >&5
+}
+
+@test "DDL in a transaction holds up only those who want the same name or object" {
+  consuming 'CREATE TABLE made AS SELECT id FROM s; CREATE VIEW v AS SELECT * FROM made; GRANT SELECT ON copy TO ROLE public;
+             CREATE MATERIALIZED VIEW m AS SELECT id FROM src;'
+  sql "INSERT INTO copy VALUES (2, 'b'); UPDATE src SET v = 'c'; CREATE TABLE another (n INT); COMMENT ON TABLE src IS 'free';"
+  rejected sql 'SELECT * FROM made;' 'does not exist'
+  rejected sql 'CREATE TABLE made (n INT);' lock
+  rejected sql "COMMENT ON TABLE copy IS 'taken';" lock
+  rejected sql 'DROP SCHEMA public;' lock
+  exec 5>&-
+  query 'SELECT * FROM v UNION ALL SELECT * FROM m;' '1 1'
+}
+
+@test "an unload and a notification in a transaction hold up no writer, and a second unload cannot take the first's file" {
+  sql "CREATE STAGE out; CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ENABLED = TRUE;"
+  consuming "COPY INTO @out/a FROM (SELECT id FROM s); CALL SYSTEM\$SEND_EMAIL('mail', 'a@example.com', 'subject', 'text');"
+  sql "INSERT INTO copy VALUES (2, 'b'); COPY INTO @out/b FROM copy;"
+  rejected sql 'COPY INTO @out/a FROM copy;' lock
+  exec 5>&-
+  is "$(zcat stages/out/a_0_0_0.csv.gz)" 1
+  rejected sql 'COPY INTO @out/a FROM copy;' 'already exists'
+}
+
+@test "the files of a stage that a transaction has made survive the tidying of stages" {
+  consuming 'CREATE STAGE fresh; COPY INTO @fresh FROM (SELECT id FROM s);'
+  sql 'CREATE STAGE later;'
+  echo vacuum >ctl
+  exec 5>&-
+  is "$(zcat stages/fresh/data_0_0_0.csv.gz)" 1
+}
+
+@test "a stream that a transaction makes after its own changes misses nobody's" {
+  consuming "INSERT INTO copy SELECT id, v FROM s; CREATE STREAM later ON TABLE copy; INSERT INTO copy VALUES (2, 'b');"
+  rejected sql "INSERT INTO copy VALUES (9, 'z');" lock
+  sql "INSERT INTO src VALUES (3, 'c');"
+  exec 5>&-
+  changes later 2,b,INSERT,false
+}
+
+@test "a check of a script waits for no transaction, and holds up none" {
+  consuming 'INSERT INTO copy SELECT id, v FROM s; DELETE FROM src;'
+  "$FIRNFS" sql --check "$MNT" 'DELETE FROM src; DROP TABLE copy; CREATE TABLE copy (n INT); INSERT INTO copy VALUES (1);'
+  exec 5>&-
+  rows copy 1,a
+}
+
+@test "inside a transaction, time travel reaches what others have committed since it began" {
+  source_and_copy
+  begin early
+  echo "INSERT INTO copy VALUES (1, 'own');" >sessions/early/sql
+  sql "INSERT INTO copy VALUES (2, 'other');"
+  echo "SELECT * FROM copy AT(VERSION => $(cat version));" >sessions/early/sql
+  is "$(body sessions/early/result.csv)" 2,other
+}

@@ -26,11 +26,11 @@ load helper
     [[ $status == 1 && $output =~ $1 ]] || { echo "$output" && false; }
     is "$(cksum "$TMP"/bad/*)" "$before"
   }
-  finds 'SRC has 4998 rows' in_store "DELETE FROM t$table WHERE rid = 9" "$TMP/bad"
-  finds 'lacks its storage' in_store "DROP TABLE u$table" "$TMP/bad"
+  finds 'SRC has 4998 rows' in_store "INSERT INTO recent_rows VALUES ($table, 9, x'')" "$TMP/bad"
+  finds 'SRC has rows that cannot be read' in_store 'DELETE FROM segment_pages' "$TMP/bad"
   finds 'offset past' in_store 'UPDATE streams SET offset = 99' "$TMP/bad"
   finds newer in_store 'PRAGMA user_version = 99' "$TMP/bad"
-  finds 'SQLite|damaged' dd if=/dev/zero of="$TMP/bad/firn.db" bs=8192 seek=50 count=1 conv=notrunc status=none
+  finds 'SQLite|damaged' dd if=/dev/zero of="$TMP/bad/firn.db" bs=8192 seek=4 count=1 conv=notrunc status=none
   finds damaged truncate -s 100000 "$TMP/bad/firn.db"
   fails "$FIRNFS" "$TMP/bad" "$MNT" 3>&-
   is "$(cksum "$TMP"/bad/*)" "$before"

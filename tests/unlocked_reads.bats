@@ -54,10 +54,12 @@ EXTERNAL='CREATE EXTERNAL TABLE e (n INT AS (value:N::INT)) LOCATION = @s'
   query 'SELECT v:V FROM t;' '"""a"""'
 }
 
-@test "a COPY whose table is altered meanwhile reads its files again, for the new columns" {
+@test "a COPY keeps out a change of its table's columns, but no other writer" {
   sql 'CREATE TABLE t (n INT);'
-  meanwhile 'COPY INTO t FROM @s MATCH_BY_COLUMN_NAME = CASE_SENSITIVE' 'ALTER TABLE t ADD COLUMN v VARCHAR;'
-  rows t 1,a
+  local copy='COPY INTO t FROM @s MATCH_BY_COLUMN_NAME = CASE_SENSITIVE FORCE = TRUE'
+  fails meanwhile "$copy" 'ALTER SESSION SET LOCK_TIMEOUT = 0; ALTER TABLE t ADD COLUMN v VARCHAR;'
+  meanwhile "$copy" 'INSERT INTO t VALUES (2);'
+  query 'SELECT n FROM t ORDER BY n;' '1 1 2'
 }
 
 @test "a COPY that fails adds none of its columns" {

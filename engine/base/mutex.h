@@ -25,7 +25,6 @@ typedef enum {
     LOCK_ENGINE,        // session/firn.h: the sessions and the account's parameters
     LOCK_SCHEDULER,     // base/scheduler.c
     LOCK_HOUSEKEEPER,   // session/housekeeper.c
-    LOCK_SNAPSHOT,      // store/pool.c: starting a read
     LOCK_STORE,         // store/pool.c: the pool of connections
     LOCK_GROUP_COMMIT,  // store/group_commit.h
     LOCK_SEQUENCES,     // store/sequences.c

@@ -3,8 +3,6 @@
 
 #include <time.h>
 
-#define LOOK_AGAIN (20 * MILLISECOND)
-
 static int64_t read_clock(clockid_t id) {
     struct timespec now;
     clock_gettime(id, &now);
@@ -47,22 +45,18 @@ void waiter_cancel(Waiter *waiter, const char *reason) {
 }
 
 bool waiter_stopped(Waiter *waiter) {
-    if (waiter->yields_to && waiter->yields_to->entering && time_steady() >= waiter->yields_from)
-        waiter->yielded = true;
-    return waiter->cancelled || waiter->yielded || (waiter->deadline != NEVER && time_steady() >= waiter->deadline);
+    return waiter->cancelled || (waiter->deadline != NEVER && time_steady() >= waiter->deadline);
 }
 
 bool waiter_check(Waiter *waiter, Error *error) {
     if (!waiter_stopped(waiter)) return true;
     const char *reason = waiter->cancelled;
-    if (!reason && waiter->yielded) reason = "it gave way to another writer";
     return reason ? FAIL(error, ECANCELED, "%s", reason)
                   : FAIL(error, ETIMEDOUT, "the statement reached its timeout and was cancelled");
 }
 
 bool waiter_sleep(Waiter *waiter, int64_t until, Error *error) {
     until = MIN(until, waiter->deadline);
-    if (waiter->yields_to) until = MIN(until, time_steady() + LOOK_AGAIN); // nobody wakes a turnstile's holder
     struct timespec limit = {until / SECOND, until % SECOND};
     LOCKED(&waiter->mutex);
     while (!waiter->woken && !waiter->cancelled && time_steady() < until) {
@@ -112,10 +106,11 @@ void turnstile_init(Turnstile *turnstile) {
     mutex_init(&turnstile->mutex, LOCK_TURNSTILE);
 }
 
+#define LOOK_AGAIN (20 * MILLISECOND) // at a brief holder, who may cease to be one
+
 bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error *error) {
     LOCKED(&turnstile->mutex);
     queue_join(&turnstile->queue, waiter);
-    turnstile->entering++;
     bool ok = true;
     while (ok && (turnstile->held || turnstile->queue.first != waiter)) {
         int64_t now = time_steady();
@@ -125,7 +120,6 @@ bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error 
             ok = sleep_unlocked(&turnstile->mutex, waiter, now < until ? until : now + LOOK_AGAIN, error);
     }
     queue_leave(&turnstile->queue, waiter);
-    turnstile->entering--;
     if (ok) {
         turnstile->held = true;
         turnstile->brief = waiter->chore;
@@ -135,20 +129,11 @@ bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error 
     return ok;
 }
 
-static bool enter_if_free(Turnstile *turnstile, bool brief) {
+bool turnstile_try(Turnstile *turnstile) {
     LOCKED(&turnstile->mutex);
     if (turnstile->held || turnstile->queue.first) return false;
     turnstile->held = true;
-    turnstile->brief = brief;
     return true;
-}
-
-bool turnstile_try(Turnstile *turnstile) {
-    return enter_if_free(turnstile, false);
-}
-
-bool turnstile_try_briefly(Turnstile *turnstile) {
-    return enter_if_free(turnstile, true);
 }
 
 void turnstile_set_brief(Turnstile *turnstile, bool brief) {

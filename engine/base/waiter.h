@@ -22,11 +22,7 @@ typedef struct Waiter {
     _Atomic(const char *) cancelled; // why, or NULL
     int64_t deadline;                // on time_steady(); passing it cancels. Only the sleeping thread sets it.
     struct Waiter *next;             // in the one queue that it may stand in
-    // Likewise its own: from `yields_from` on, it stops as soon as someone waits for that turnstile.
-    const struct Turnstile *yields_to;
-    int64_t yields_from;
-    bool yielded;
-    bool chore; // nobody asked for its work, and it holds a turnstile only briefly
+    bool chore;                      // nobody asked for its work, so nobody's wait times out on what it holds
 } Waiter;
 
 int64_t time_steady(void); // nanoseconds that never go back
@@ -58,13 +54,11 @@ typedef struct Turnstile {
     Mutex mutex;
     WaitQueue queue;
     bool held, brief;
-    atomic_int entering;
 } Turnstile;
 
 void turnstile_init(Turnstile *turnstile);
 bool turnstile_enter(Turnstile *turnstile, Waiter *waiter, int64_t until, Error *error); // EBUSY at `until`
 bool turnstile_try(Turnstile *turnstile);
-bool turnstile_try_briefly(Turnstile *turnstile);
 void turnstile_set_brief(Turnstile *turnstile, bool brief); // for its holder
 bool turnstile_is_brief(Turnstile *turnstile);
 bool turnstile_is_wanted(Turnstile *turnstile); // someone is waiting for it

@@ -1,9 +1,7 @@
 // Scoped transactions, and the undoing of a call that fails.
-//
-// A scope starts with a savepoint in its caller's transaction, which costs next to nothing. But a savepoint lasts only
-// as long as its overlay, and a transaction gives that up whenever it waits or catches up with others. At that moment
-// the scope gets a write set of its own with the work before it, from which the transaction can go on.
 #include "session/call_scope.h"
+
+#include "session/locking.h"
 
 static bool is_callers(const Session *session) {
     return session->transaction.mode != AUTOCOMMIT && session->transaction.scope < session->scope;
@@ -21,42 +19,20 @@ bool call_scope_prepare(Job *job) {
 
 void call_scope_enter(Job *job, CallScope *scope) {
     Transaction *transaction = &job->session->transaction;
-    assert(!job->catalog.db && !transaction->parked);
+    assert(!job->catalog.db);
     job->session->scope++;
     *scope = (CallScope){.enclosing = transaction->call,
-                         .saved = transaction->write ? SAVED_IN_PLACE : SAVED_APART,
+                         .saved = transaction->write != NULL,
                          .mark = transaction_mark(transaction, job->arena)};
     if (transaction->mode == AUTOCOMMIT) return;
     transaction->call = scope;
     if (transaction->write) scope->savepoint = write_save(transaction->write);
 }
 
-void call_scopes_park(Transaction *transaction, Waiter *waiter) {
-    bool ok = true;
-    for (CallScope *scope = transaction->call; scope; scope = scope->enclosing) {
-        if (scope->saved != SAVED_IN_PLACE) continue;
-        if (ok) scope->work = write_set_capture_before(transaction->write, scope->savepoint, waiter, &(Error){0});
-        ok = scope->work != NULL;
-        scope->saved = ok ? SAVED_APART : NOT_SAVED;
-    }
-}
-
-void call_scopes_discard(Transaction *transaction) {
-    for (CallScope *scope = transaction->call; scope; scope = scope->enclosing) {
-        write_set_free(scope->work);
-        *scope = (CallScope){.enclosing = scope->enclosing, .saved = SAVED_APART, .failure = scope->failure};
-    }
-}
-
-static bool undo_writes(Transaction *transaction, CallScope *scope) {
-    if (scope->saved == NOT_SAVED) return false;
-    if (scope->saved == SAVED_IN_PLACE) return write_undo(transaction->write, scope->savepoint);
+static bool undo_writes(Transaction *transaction, const CallScope *scope) {
+    if (scope->saved) return write_undo(transaction->write, scope->savepoint);
     if (transaction->write) write_rollback(transaction->write);
-    write_set_free(transaction->parked);
     transaction->write = NULL;
-    transaction->owns_store = false;
-    transaction->parked = scope->work;
-    scope->work = NULL;
     return true;
 }
 
@@ -92,7 +68,6 @@ static void lend_claim(Session *session) {
     if (!stream || (use && use->consumed && !outer->claim_met)) return;
     own->borrowed = stream;
     hand_over(session, outer, own, stream);
-    if (outer->lock_count == 1 && !transaction_has_written(outer)) hand_over(session, outer, own, WHOLE_STORE);
     if (outer->pinned) own->pin = outer->pin;
 }
 
@@ -144,17 +119,15 @@ bool call_scope_leave(Job *job, CallScope *scope, bool ok) {
     if (ok && scope->failure) ok = JOB_FAIL(job, NOWHERE, "its work was undone because %s", scope->failure);
     if (!ok)
         undo(job, scope);
-    else if (scope->saved == SAVED_IN_PLACE)
+    else if (scope->saved)
         write_keep(transaction->write, scope->savepoint);
-    write_set_free(scope->work);
     return ok;
 }
 
 bool job_begin(Job *job) {
     Session *session = job->session;
     if (!is_callers(session)) return transaction_begin_fairly(session, job->waiter, job->error);
-    TRY(transaction_set_aside(session, job->waiter, job->error) &&
-        transaction_begin_fairly(session, job->waiter, job->error));
+    TRY(transaction_set_aside(session, job->error) && transaction_begin_fairly(session, job->waiter, job->error));
     lend_claim(session);
     return true;
 }

@@ -14,13 +14,8 @@ typedef struct CallScope {
     struct CallScope *enclosing; // the next scope that shares the same transaction
 
     // The caller's transaction as it was at the start.
-    enum {
-        SAVED_IN_PLACE, // `savepoint` is open on the transaction's write
-        SAVED_APART,    // `work` has what it had written, and is NULL if that is nothing
-        NOT_SAVED,      // parking failed, so only the whole transaction can be undone
-    } saved;
+    bool saved; // it had written, and `savepoint` is open on that
     Savepoint savepoint;
-    WriteSet *work;
     TransactionMark mark;
 
     const char *failure; // why it must fail, whatever it returns
@@ -42,7 +37,3 @@ bool job_commit_implicitly(Job *job, Position at);
 
 // After a write to a file has failed midway: the scope that is running must fail, or else the transaction is doomed.
 void transaction_spoil(Session *session, const char *reason);
-
-// For session/transaction.c: the overlay is about to be given up, or all the transaction's work is.
-void call_scopes_park(Transaction *transaction, Waiter *waiter);
-void call_scopes_discard(Transaction *transaction);

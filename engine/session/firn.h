@@ -84,8 +84,8 @@ typedef struct Firn {
     Map parameters; // the account's
     Map sessions;   // by id
     int64_t last_session;
-    Map system_jobs;        // the waiters of those that are running
-    Buffer segments_wanted; // the ids of the tables, in turn
+    Map system_jobs; // the waiters of those that are running
+    Buffer upkeep;   // pipeline/schedule/compactor.c
     bool stopped;
     Losses losses; // of a session that has ended, for the one that tries again
 } Firn;

@@ -1,8 +1,8 @@
 // One statement, or one operation on a file, in a session that the caller holds.
 //
-// A job starts with no connection. job_read() gives it a snapshot, or its transaction's connection if that has written.
-// job_write() gives it the write lock, and job_write_rows() an overlay where that will do. job_finish() keeps or undoes
-// what it wrote, and commits if no transaction is open.
+// A job starts with no connection. job_read() gives it a snapshot, with its transaction's changes on top.
+// job_write_rows() lets it add to those, and job_write() gives it the write lock where that is only for a moment.
+// job_finish() keeps or undoes what it wrote, and commits if no transaction is open.
 #pragma once
 
 #include "base/syntax/parse.h"
@@ -70,7 +70,6 @@ typedef struct Job {
     bool finds_all_names; // without USAGE on their databases and schemas, as one who manages grants does
     bool bookkeeping;     // what it writes need not be synced
     bool reads_unsynced;  // it shows nobody the rows that it sees, so they need not be on the disk yet
-    bool checks_age;      // it asks job_is_behind(), so its transaction's overlay need not be brought up to date for it
     int64_t lock_wait;    // how long it waits for the write lock, if not for LOCK_TIMEOUT
     StoreState state;     // the last commit that it sees
     int64_t nonce;        // of the transaction that it wrote in
@@ -78,8 +77,10 @@ typedef struct Job {
     bool conceals;        // and one that its reader does not own (sql/bind/fence.h)
     IdList renewals;      // streams that it found empty
 
-    struct Guest *guests; // pipeline/script/function.h
-    struct Child *helper; // ingest/stage/arrow.h
+    struct Job *outer;         // that it works within: session/system_job.h
+    struct Claimant *claimant; // session/locking.h
+    struct Guest *guests;      // pipeline/script/function.h
+    struct Child *helper;      // ingest/stage/arrow.h
     Arena own_arena;
     LIST(Deferred) deferred;
     bool saved;
@@ -96,26 +97,21 @@ void job_take_authority(Job *job);   // from its session, as job_start() does
 void job_verify_authority(Job *job); // once it has a snapshot
 
 bool job_read(Job *job);
+// Both do nothing for a job that is writing already. The first is for work of any length, which must have its locks.
+// The second is for a short change that is to see no other: unless its transaction may last, it takes the write lock.
+bool job_write_rows(Job *job);
 bool job_write(Job *job);
-bool job_write_rows(Job *job); // for DML, loads and consuming, once it has their locks
+bool job_park(Job *job); // gives up its connection; what it wrote is kept
 
-bool job_write_privately(Job *job); // on an overlay, whatever its transaction's mode
-bool job_park(Job *job);            // gives up its connection; what it wrote on an overlay is kept
-
-// Takes a lock for the transaction. If it has to wait, the job loses its connection first, and must read again.
-bool job_lock(Job *job, int64_t object, LockMode mode);
-// Whether a commit that the job does not see has changed one of these tables or streams; or anything, if that is NULL.
-bool job_is_behind(Job *job, const IdList *objects);
-bool job_catch_up(Job *job);                                   // reads anew, from the last commit
-bool job_lock_latest(Job *job, int64_t object, LockMode mode); // and leaves the job reading the object as it now is
+int64_t job_lock_deadline(Job *job); // on time_steady()
 
 // Ends the job's use of the store, as job_finish() does, and keeps its arena. It may read or write again.
 bool job_settle(Job *job, bool ok);
 bool job_finish(Job *job, bool ok);
-// For a job that is all of its transaction: undoes its work and gives up its connection, but keeps its locks.
+// Undoes its work and gives up its connection, but keeps its transaction's locks.
 void job_start_over(Job *job);
 
-// Forgets the streams that the job was first to look at, so that it can start again under the write lock.
+// Forgets the streams that the job was first to look at, so that it can start again on a later snapshot.
 void job_forget_streams(Job *job);
 
 void job_show_time(Job *job); // before its SQL reads the clock
@@ -123,8 +119,7 @@ void job_show_time(Job *job); // before its SQL reads the clock
 bool job_check(Job *job);         // fails once the job is cancelled or its connection has failed
 bool job_require_alive(Job *job); // fails in a doomed transaction
 
-// For functions that write, wherever a statement did not foresee it. One that `defines` cannot do with an overlay.
-bool job_require_writing(Job *job, bool defines);
+bool job_require_writing(Job *job); // for functions that write, wherever a statement did not foresee it
 
 Rows *job_rows(Job *job, Fields fields);
 

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 typedef struct Lock {
     LockRequest request;
@@ -35,6 +36,10 @@ struct Locks {
     Wait *queue; // in order of arrival; a session has at most one
     int64_t searches;
 };
+
+int64_t lock_on_name(Text name) {
+    return (INT64_C(1) << 61) + (int64_t)(XXH3_64bits(name.data, name.size) >> 4);
+}
 
 Locks *locks_new(void) {
     Locks *locks = memory_alloc(sizeof *locks);
@@ -85,9 +90,10 @@ static Wait **link_to(Locks *locks, const Wait *wait) {
 
 static void grant(Locks *locks, Wait *wait) {
     *link_to(locks, wait) = wait->next;
+    int64_t brief_until = wait->waiter && wait->waiter->chore ? time_steady() + MINUTE : 0;
     FOR_EACH (object, wait->objects) {
         Lock *lock = memory_alloc(sizeof *lock);
-        *lock = (Lock){{wait->owner, *object, wait->mode}, locks->held};
+        *lock = (Lock){{wait->owner, *object, wait->mode}, locks->held, brief_until};
         locks->held = lock;
     }
     wait->granted = true;
@@ -202,6 +208,13 @@ bool locks_have(Locks *locks, LockRequest request) {
         if (same_owner(held->owner, request.owner) && held->object == request.object && held->mode >= request.mode)
             return true;
     }
+    return false;
+}
+
+bool locks_are_held(Locks *locks, int64_t object) {
+    LOCKED(&locks->mutex);
+    for (const Lock *lock = locks->held; lock; lock = lock->next)
+        if (lock->request.object == object) return true;
     return false;
 }
 

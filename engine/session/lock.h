@@ -1,10 +1,11 @@
-// Locks on tables and streams, which a transaction holds until it ends. Any thread may call.
+// Locks on objects and names, which a transaction holds until it ends. Any thread may call.
 //
 // They are granted in order of arrival, so DDL that waits for a table is not passed by the transactions that come after
 // it. A request goes ahead of an earlier one only if that one cannot be granted before it anyway. A request that would
 // close a circle of waits for locks that are held fails with EDEADLK.
 #pragma once
 
+#include "base/text.h"
 #include "base/waiter.h"
 
 // Each mode allows all that those before it allow.
@@ -14,12 +15,15 @@ typedef enum {
     TO_OWN,    // nobody else has any lock on it
 } LockMode;
 
-// Every transaction with an overlay shares this. One that keeps the write lock between its statements owns it.
-enum { WHOLE_STORE = 0 };
 // The lock on the record of the files that COPY has loaded into a table.
 static inline int64_t load_history_of(int64_t table) {
     return -table;
 }
+// The lock on what the catalog says of an object, as against its rows.
+static inline int64_t definition_of(int64_t object) {
+    return (INT64_C(1) << 60) + object;
+}
+int64_t lock_on_name(Text name); // which need not be any object's yet. Two names seldom share one.
 
 typedef struct Locks Locks;
 
@@ -39,6 +43,7 @@ typedef struct {
 } LockRequest;
 
 bool locks_have(Locks *locks, LockRequest request);
+bool locks_are_held(Locks *locks, int64_t object); // by anyone
 // Takes all the objects at one moment, and has none of them while it waits. Fails with EBUSY at `until`.
 bool locks_take(Locks *locks, LockOwner owner, IdList objects, LockMode mode, Waiter *waiter, int64_t until,
                 Error *error);

@@ -1,4 +1,4 @@
-// Sessions, their parameters, variables and past results.
+// Sessions, their variables and past results.
 #include "session/session.h"
 
 #include "session/housekeeper.h"
@@ -153,17 +153,9 @@ static void forget(Session *session) {
         session->firn->losses = session->losses;
 }
 
-static void await_parking(Session *session) {
-    Waiter patient;
-    waiter_init(&patient);
-    session_enter(session, &patient, &(Error){0});
-    waiter_destroy(&patient);
-}
-
 void session_free(Session *session) {
     if (!session) return;
     forget(session); // the housekeeper takes sessions only under the engine's mutex, so none can start to have this one
-    if (session->idle_overlay) await_parking(session);
     transaction_rollback(session);
     if (session->has_temporaries && session->id == session->key)
         housekeeper_drop_temporaries(session->firn->housekeeper, session->id);
@@ -178,7 +170,6 @@ void session_free(Session *session) {
 
 bool session_enter(Session *session, Waiter *waiter, Error *error) {
     TRY(turnstile_enter(&session->turn, waiter, NEVER, error));
-    session->idle_overlay = session->parked_idle = false;
     session->idle_until = session->idle_until_steady = NEVER;
     return true;
 }
@@ -187,9 +178,9 @@ bool session_enter(Session *session, Waiter *waiter, Error *error) {
 static inline bool transaction_is_consistent(const Session *session) {
     const Transaction *transaction = &session->transaction;
     // A doomed transaction has given up its locks, or it would hold up other writers until its ROLLBACK.
-    if (transaction->doomed && (transaction_has_written(transaction) || transaction->lock_count)) return false;
+    if (transaction->doomed && (transaction->write || transaction->lock_count)) return false;
     // Outside a transaction, each statement has committed or rolled back by its end.
-    return transaction->mode != AUTOCOMMIT || !transaction_has_written(transaction);
+    return transaction->mode != AUTOCOMMIT || !transaction->write;
 }
 
 void session_leave(Session *session) {
@@ -201,7 +192,6 @@ void session_leave(Session *session) {
         session->idle_until = clock_now(&firn->clock) + limit;
         session->idle_until_steady = time_steady() + limit;
     }
-    session->idle_overlay = transaction_has_overlay(&session->transaction);
     int64_t due = MIN(session->idle_until_steady, session->reserved_until);
     turnstile_leave(&session->turn);
     if (due != NEVER) housekeeper_call_at(firn->housekeeper, due);
@@ -209,8 +199,6 @@ void session_leave(Session *session) {
 
 typedef struct {
     int64_t now, steady, next;
-    LIST(Session *) parking;
-    Arena *arena;
 } Expiry;
 
 static int64_t next_due(const Session *session) {
@@ -220,9 +208,7 @@ static int64_t next_due(const Session *session) {
 static void expire(void *value, void *context) {
     Session *session = value;
     Expiry *expiry = context;
-    if (session->firn->crowded && session->idle_overlay && !session->parked_idle && turnstile_try(&session->turn))
-        PUSH(expiry->arena, expiry->parking, session);
-    else if (session->idle_until > expiry->now && next_due(session) > expiry->steady) {
+    if (session->idle_until > expiry->now && next_due(session) > expiry->steady) {
         expiry->next = MIN(expiry->next, next_due(session));
     } else if (turnstile_try(&session->turn)) {
         if (session->reserved_until <= expiry->steady) transaction_undo(session);
@@ -238,24 +224,10 @@ static void expire(void *value, void *context) {
     }
 }
 
-// An overlay holds a snapshot. This holds the session meanwhile, and session_free() waits for that.
-static void park(Session *session) {
-    Waiter waiter;
-    waiter_init(&waiter);
-    transaction_park(session, &waiter, &(Error){0});
-    waiter_destroy(&waiter);
-    housekeeper_call_at(session->firn->housekeeper, next_due(session));
-    session->parked_idle = true;
-    turnstile_leave(&session->turn);
-}
-
 int64_t sessions_expire(Firn *firn) {
-    SCOPED_ARENA(arena);
-    Expiry expiry = {clock_now(&firn->clock), time_steady(), NEVER, .arena = &arena};
-    mutex_lock(&firn->mutex);
+    Expiry expiry = {clock_now(&firn->clock), time_steady(), NEVER};
+    LOCKED(&firn->mutex);
     map_each(&firn->sessions, expire, &expiry);
-    mutex_unlock(&firn->mutex);
-    FOR_EACH (session, expiry.parking) park(*session);
     return expiry.next;
 }
 
@@ -276,43 +248,6 @@ void session_give_way(Session *session, const char *reason) {
 void sessions_abandon(Firn *firn) {
     LOCKED(&firn->mutex);
     map_each(&firn->sessions, abandon, NULL);
-}
-
-const char *session_parameter(Session *session, Arena *arena, const char *name) {
-    const char *value = map_get(&session->parameters, text_of(name));
-    if (value || (value = map_get(&session->user_parameters, text_of(name)))) return arena_text(arena, value);
-    LOCKED(&session->firn->mutex);
-    value = map_get(&session->firn->parameters, text_of(name));
-    return value ? arena_text(arena, value) : option_default(name);
-}
-
-int64_t session_parameter_int(Session *session, const char *name) {
-    SCOPED_ARENA(arena);
-    return strtoll(session_parameter(session, &arena, name), NULL, 10);
-}
-
-bool session_parameter_on(Session *session, const char *name) {
-    SCOPED_ARENA(arena);
-    return same(session_parameter(session, &arena, name), "TRUE");
-}
-
-static const char *format_if_set(Session *session, Arena *arena, const char *kind) {
-    const char *name = arena_printf(arena, "%s_OUTPUT_FORMAT", kind), *value = session_parameter(session, arena, name);
-    return value != option_default(name) && !word_in("AUTO", value) ? value : NULL; // one that is set is a copy
-}
-
-// TIMESTAMP_OUTPUT_FORMAT serves for a kind of timestamp whose own is empty, which TIMESTAMP_NTZ's is not by default.
-const char *session_output_format(Session *session, Arena *arena, Type type) {
-    if (!type_is_temporal(type) && type.kind != TYPE_BINARY) return NULL;
-    const char *own = format_if_set(session, arena, type_kind_name(type.kind));
-    if (own ? !*own && type_is_timestamp(type) : type_is_instant(type))
-        own = format_if_set(session, arena, "TIMESTAMP");
-    return own && *own ? own : NULL;
-}
-
-void parameters_set(Map *parameters, const char *name, const char *value) {
-    free(map_remove(parameters, text_of(name)));
-    if (value) *map_slot(parameters, text_of(name)) = memory_text(value);
 }
 
 void session_use_warehouse(Session *session, const char *name) {

@@ -9,7 +9,7 @@
 #include "session/authority.h"
 #include "session/firn.h"
 #include "session/lock.h"
-#include "store/write_set.h"
+#include "store/pending.h"
 
 // How a transaction sees a stream: from where its offset was when the transaction first looked.
 typedef struct {
@@ -38,11 +38,11 @@ typedef struct Transaction {
     bool claim_met;   // a procedure has consumed that, in a transaction of its own
     int64_t borrowed; // the stream that `outer` has claimed, while this one has its lock
     bool pinned;
-    StoreState pin;   // where its change sets end
-    Write *write;     // from its first write on: an overlay, or else the write lock
-    WriteSet *parked; // in place of an overlay that was given up
+    StoreState pin; // where its change sets end
+    Write *write;   // from its first write on: pending, or else under the write lock
+    bool durable;   // it has written more than bookkeeping
+    Db *snapshot;   // of a dry run, which sees only this one
     int lock_count;
-    bool owns_store; // see WHOLE_STORE
     LIST(StreamUse) streams;
     int64_t began;            // on time_steady()
     int64_t id;               // for CURRENT_TRANSACTION; 0 for a single statement
@@ -129,7 +129,6 @@ struct Session {
 
     Losses losses;
     _Atomic int64_t reserved_until; // it has locked a stream and has not written, and loses the lock then; else NEVER
-    atomic_bool idle_overlay, parked_idle;         // it was left with an overlay; the housekeeper has parked that since
     _Atomic int64_t idle_until, idle_until_steady; // NEVER unless a transaction is open and the session is not held
 };
 
@@ -171,9 +170,9 @@ bool transaction_begin(Session *session, TransactionMode mode, Error *error); //
 // BEGIN. A consumer that reads first and writes later would always lose to busy ones that do both at once. So after a
 // few losses in a row it locks the stream from the start, for about twice as long as it has needed.
 bool transaction_begin_fairly(Session *session, Waiter *waiter, Error *error);
-bool transaction_set_aside(Session *session, Waiter *waiter, Error *error); // until the next one has ended
-LockOwner transaction_key(const Session *session);                          // by which the locks know it
-bool transaction_commit(Session *session, Waiter *waiter, Error *error);    // a doomed one rolls back and fails
+bool transaction_set_aside(Session *session, Error *error);              // until the next one has ended
+LockOwner transaction_key(const Session *session);                       // by which the locks know it
+bool transaction_commit(Session *session, Waiter *waiter, Error *error); // a doomed one rolls back and fails
 void transaction_rollback(Session *session);
 // Commits, and starts another transaction of the same mode that sees the same change sets.
 bool transaction_commit_and_chain(Session *session, Waiter *waiter, Error *error);
@@ -182,23 +181,19 @@ bool transaction_commit_and_chain(Session *session, Waiter *waiter, Error *error
 // by itself.
 void transaction_doom(Session *session, const char *reason);
 
-// A transaction that may last changes rows on an overlay, and takes the write lock only to commit.
+// A transaction that may last takes the write lock only to commit.
 static inline bool transaction_may_last(const Transaction *transaction) {
     return transaction->mode != AUTOCOMMIT && !transaction->brief;
 }
-static inline bool transaction_has_written(const Transaction *transaction) {
-    return transaction->write || transaction->parked;
-}
-static inline bool transaction_has_overlay(const Transaction *transaction) {
-    return transaction->write && transaction->write->overlay;
+static inline bool transaction_has_write_lock(const Transaction *transaction) {
+    return transaction->write && !transaction->write->scratch;
 }
 StreamUse *transaction_stream_use(const Transaction *transaction, int64_t stream); // NULL until it has looked
 int64_t transaction_nonce(const Transaction *transaction);                         // 0 until it has written
 TransactionMark transaction_mark(const Transaction *transaction, Arena *arena);
 void transaction_rewind(Transaction *transaction, TransactionMark mark);
-bool transaction_park(Session *session, Waiter *waiter, Error *error); // sets the overlay's work aside, if it has one
-// Goes on with `write`, which may be NULL after an error, and applies what was parked to it.
-bool transaction_move_to(Session *session, Write *write, Waiter *waiter, Error *error);
+// Applies what it has written so far, and goes on under the lock. If the first fails, it is doomed.
+bool transaction_take_write_lock(Session *session, Waiter *waiter, int64_t until, Error *error);
 bool transaction_lock(Session *session, int64_t object, LockMode mode, Waiter *waiter, int64_t until, Error *error);
 bool transaction_lock_all(Session *session, IdList objects, LockMode mode, Waiter *waiter, int64_t until, Error *error);
 void transaction_discard(Session *session);      // its work; it stays open
@@ -208,7 +203,7 @@ int64_t session_lock_deadline(Session *session); // on time_steady()
 // Dooms the transactions that have been idle too long, and returns when the next is due on time_steady().
 int64_t sessions_expire(Firn *firn);
 
-void sessions_abandon(Firn *firn); // dooms all that are idle, so that none holds the write lock at shutdown
+void sessions_abandon(Firn *firn); // dooms all that are idle, so that none holds a lock at shutdown
 
 // A session's parameter, else its user's, else the account's, else the default.
 const char *session_parameter(Session *session, Arena *arena, const char *name);

@@ -75,6 +75,7 @@ bool system_job_commit(Job *job) {
 void job_start_within(Job *inner, Job *outer, const Object *object) {
     system_job_start(inner, outer->firn, AS_NOBODY, outer->waiter, outer->error);
     inner->session->trace = outer->session->trace;
+    inner->outer = outer;
     inner->catalog.db = outer->catalog.db;
     inner->catalog.write = outer->catalog.write;
     job_act_as_owner(inner, object);

@@ -8,6 +8,12 @@ int64_t session_lock_deadline(Session *session) {
     return time_steady() + session_parameter_int(session, "LOCK_TIMEOUT") * SECOND;
 }
 
+// All the transaction's work is about to be given up.
+static void call_scopes_discard(Transaction *transaction) {
+    for (CallScope *scope = transaction->call; scope; scope = scope->enclosing)
+        *scope = (CallScope){.enclosing = scope->enclosing, .failure = scope->failure};
+}
+
 LockOwner transaction_key(const Session *session) {
     return (LockOwner){session->key, session->transaction.depth};
 }
@@ -17,7 +23,6 @@ static void release(Session *session) {
     if (transaction->lock_count) locks_release(session->firn->locks, transaction_key(session));
     transaction->write = NULL;
     transaction->lock_count = 0;
-    transaction->owns_store = false;
     session->reserved_until = NEVER;
 }
 
@@ -29,6 +34,7 @@ static void reset(Transaction *transaction) {
 static void end(Session *session) {
     if (session->transaction.id) session->last_transaction = session->transaction.id;
     assert(!session->transaction.call); // a scope cannot end its caller's transaction
+    if (session->transaction.snapshot) store_read_end(session->firn->store, session->transaction.snapshot);
     Transaction *outer = session->transaction.outer;
     reset(&session->transaction);
     if (outer) session->transaction = *outer;
@@ -36,7 +42,6 @@ static void end(Session *session) {
 }
 
 int64_t transaction_nonce(const Transaction *transaction) {
-    if (transaction->parked) return write_set_nonce(transaction->parked);
     return transaction->write ? transaction->write->nonce : 0;
 }
 
@@ -59,9 +64,8 @@ StreamUse *transaction_stream_use(const Transaction *transaction, int64_t stream
     return NULL;
 }
 
-bool transaction_set_aside(Session *session, Waiter *waiter, Error *error) {
-    TRY(transaction_park(session, waiter, error));
-    if (session->transaction.write || session->transaction.owns_store)
+bool transaction_set_aside(Session *session, Error *error) {
+    if (transaction_has_write_lock(&session->transaction))
         return FAIL(error, EDEADLK,
                     "a procedure cannot begin a transaction of its own here: its caller's has the write lock");
     Transaction *outer = memory_alloc(sizeof *outer);
@@ -74,9 +78,7 @@ void transaction_discard(Session *session) {
     Transaction *transaction = &session->transaction;
     call_scopes_discard(transaction);
     if (transaction->write) write_rollback(transaction->write);
-    write_set_free(transaction->parked);
     transaction->write = NULL;
-    transaction->parked = NULL;
     FOR_EACH (file, transaction->temporary_files) unlink(*file);
     transaction->temporary_files.count = 0;
 }
@@ -87,47 +89,37 @@ void transaction_undo(Session *session) {
 }
 
 bool transaction_lock(Session *session, int64_t object, LockMode mode, Waiter *waiter, int64_t until, Error *error) {
-    Transaction *transaction = &session->transaction;
-    LockRequest request = {transaction_key(session), object, mode};
-    if (transaction->lock_count && locks_have(session->firn->locks, request)) return true;
-    if (object != WHOLE_STORE && transaction_may_last(transaction))
-        TRY(transaction_lock(session, WHOLE_STORE, TO_SHARE, waiter, until, error));
     return transaction_lock_all(session, (IdList){&object, 1}, mode, waiter, until, error);
 }
 
+// A dry run commits nothing, and sees nobody's later commits, so it needs no locks.
 bool transaction_lock_all(Session *session, IdList objects, LockMode mode, Waiter *waiter, int64_t until,
                           Error *error) {
-    TRY(locks_take(session->firn->locks, transaction_key(session), objects, mode, waiter, until, error));
-    session->transaction.lock_count += objects.count;
+    Transaction *transaction = &session->transaction;
+    Locks *locks = session->firn->locks;
+    SCOPED_ARENA(arena);
+    IdList lacking = {0};
+    FOR_EACH (object, objects)
+        if (!transaction->lock_count || !locks_have(locks, (LockRequest){transaction_key(session), *object, mode}))
+            PUSH(&arena, lacking, *object);
+    if (!lacking.count || session->dry_run) return true;
+    TRY(locks_take(locks, transaction_key(session), lacking, mode, waiter, until, error));
+    transaction->lock_count += lacking.count;
     return true;
 }
 
-bool transaction_park(Session *session, Waiter *waiter, Error *error) {
+bool transaction_take_write_lock(Session *session, Waiter *waiter, int64_t until, Error *error) {
     Transaction *transaction = &session->transaction;
-    if (!transaction_has_overlay(transaction)) return true;
-    TRY(transaction->parked = write_set_capture(transaction->write, waiter, error));
-    call_scopes_park(transaction, waiter);
-    write_rollback(transaction->write);
-    transaction->write = NULL;
-    return true;
-}
-
-// Only a conflict dooms it. After any other failure its work is still parked.
-bool transaction_move_to(Session *session, Write *write, Waiter *waiter, Error *error) {
-    Transaction *transaction = &session->transaction;
-    assert(!transaction->write);
-    TRY(write);
-    if (transaction->parked && !write_set_apply(transaction->parked, write, waiter, error)) {
-        write_rollback(write);
-        if (error->code == ESTALE) transaction_doom(session, error->message);
-        return false;
-    }
-    write_set_free(transaction->parked);
-    transaction->parked = NULL;
-    transaction->write = write;
-    write->lasts = transaction_may_last(transaction);
-    if (session->dry_run) write->sequences = session->dry_run;
-    return true;
+    if (transaction_has_write_lock(transaction)) return true;
+    bool durable = transaction->durable && !(session->run && session->firn->hurried);
+    Write *locked = store_write(session->firn->store, waiter, until, durable, error);
+    TRY(locked);
+    Write *pending = transaction->write;
+    transaction->write = locked;
+    if (!pending || pending_apply(pending, locked, waiter, error)) return true;
+    transaction_doom(session, error->message);
+    transaction_undo(session);
+    return false;
 }
 
 bool transaction_begin(Session *session, TransactionMode mode, Error *error) {
@@ -164,10 +156,9 @@ bool transaction_begin_fairly(Session *session, Waiter *waiter, Error *error) {
     inherit_losses(session);
     if (time_steady() - losses->last > MINUTE) *losses = (Losses){.last = time_steady()};
     int64_t span = SECOND + 2 * losses->longest, until = time_steady() + span;
-    if (losses->count >= LOSSES_BORNE && transaction_lock(session, WHOLE_STORE, TO_SHARE, waiter, until, &(Error){0})) {
-        transaction_lock(session, losses->stream, TO_CHANGE, waiter, until, &(Error){0});
+    if (losses->count >= LOSSES_BORNE &&
+        transaction_lock(session, losses->stream, TO_CHANGE, waiter, until, &(Error){0}))
         session->reserved_until = time_steady() + span;
-    }
     return transaction_begin(session, EXPLICIT, error);
 }
 
@@ -183,20 +174,12 @@ static bool commit(Session *session, Waiter *waiter, Error *error) {
     if (transaction->doomed)
         return FAIL(error, EINVAL, "nothing was committed: the transaction was rolled back because %s",
                     transaction->doomed);
-    if (transaction_has_overlay(transaction) || transaction->parked) {
-        bool durable = !(session->run && session->firn->hurried);
-        bool moved =
-            transaction_park(session, waiter, error) &&
-            transaction_move_to(
-                session, store_write(session->firn->store, waiter, session_lock_deadline(session), durable, error),
-                waiter, error);
-        if (!moved) {
-            transaction_undo(session);
-            error_append(error, "; nothing was committed");
-            return false;
-        }
-    }
-    return !transaction->write || write_commit(transaction->write, error);
+    if (!transaction->write) return true;
+    if (transaction_take_write_lock(session, waiter, session_lock_deadline(session), error))
+        return write_commit(transaction->write, error);
+    transaction_undo(session);
+    error_append(error, "; nothing was committed");
+    return false;
 }
 
 bool transaction_commit(Session *session, Waiter *waiter, Error *error) {

@@ -2,22 +2,21 @@
 #include "store/attachment.h"
 
 #include "base/value/json.h"
-#include "store/db.h"
+#include "store/records.h"
 
-static Attachments read_attachments(const Catalog *catalog, const char *sql, const DbArgument *arguments) {
+static Attachments read_attachments(const Catalog *catalog, const char *condition, const DbArgument *arguments) {
     Attachments all = {0};
-    CLEANUP(db_query_close) DbQuery q = db_query(catalog->db, sql, arguments);
-    while (db_next(&q))
-        PUSH(catalog->arena, all,
-             (Attachment){db_int(&q, 0), db_text(&q, 1, catalog->arena), (ObjectKind)db_int(&q, 2), db_int(&q, 3),
-                          db_text(&q, 4, catalog->arena)});
+    SCOPED_RECORDS(records, records_where(catalog->db, ATTACHMENTS, BY_KEY, condition, arguments));
+    EACH_RECORD(q, records)
+    PUSH(catalog->arena, all,
+         (Attachment){db_int(q, 0), db_text(q, 1, catalog->arena), (ObjectKind)db_int(q, 3), db_int(q, 2),
+                      db_text(q, 4, catalog->arena)});
     return all;
 }
-#define READ_ATTACHMENTS(catalog, rest, ...)                                                                           \
-    read_attachments(catalog, "SELECT * FROM attachments WHERE " rest, DB_ARGUMENTS(__VA_ARGS__))
+#define READ_ATTACHMENTS(catalog, condition, ...) read_attachments(catalog, condition, DB_ARGUMENTS(__VA_ARGS__))
 
 Attachments attachments_of(const Catalog *catalog, int64_t object) {
-    return READ_ATTACHMENTS(catalog, "object = ? ORDER BY column, target", INT(object));
+    return READ_ATTACHMENTS(catalog, "object = ?", INT(object));
 }
 
 Attachments attachments_to(const Catalog *catalog, int64_t target) {
@@ -30,8 +29,8 @@ Attachments attachments_of_policies(const Catalog *catalog) {
 }
 
 bool store_has_policies(const Catalog *catalog) {
-    return DB_RUN(catalog->db, "SELECT 1 FROM attachments WHERE kind BETWEEN ? AND ? LIMIT 1", INT(KIND_MASKING_POLICY),
-                  INT(KIND_ROW_ACCESS_POLICY));
+    return RECORDS_EXIST(catalog->db, ATTACHMENTS, "kind BETWEEN ? AND ?", INT(KIND_MASKING_POLICY),
+                         INT(KIND_ROW_ACCESS_POLICY));
 }
 
 bool attachments_reach_beyond(const Catalog *catalog, int64_t target, const Object *container) {
@@ -44,23 +43,29 @@ bool attachments_reach_beyond(const Catalog *catalog, int64_t target, const Obje
     return false;
 }
 
+static void put(const Catalog *catalog, Attachment a) {
+    RECORD_PUT(catalog->db, ATTACHMENTS, INT(a.object), STR(a.column), INT(a.target), INT(a.kind), STR(a.value));
+    catalog_define(catalog, a.object);
+    catalog_refer_to(catalog, a.target);
+}
+
 void attachment_save(const Catalog *catalog, Attachment a) {
-    DB_RUN(catalog->db, "REPLACE INTO attachments VALUES (?, ?, ?, ?, ?)", INT(a.object), STR(a.column), INT(a.kind),
-           INT(a.target), STR(a.value));
+    put(catalog, a);
     object_touch(catalog, a.object);
 }
 
 void attachment_remove(const Catalog *catalog, Attachment a) {
-    DB_RUN(catalog->db, "DELETE FROM attachments WHERE object = ? AND column = ? AND target = ?", INT(a.object),
-           STR(a.column), INT(a.target));
+    RECORD_REMOVE(catalog->db, ATTACHMENTS, INT(a.object), STR(a.column), INT(a.target));
+    catalog_define(catalog, a.object);
     object_touch(catalog, a.object);
 }
 
 void attachments_copy(const Catalog *catalog, int64_t from, int64_t to, ObjectKind kind) {
-    DB_RUN(catalog->db,
-           "REPLACE INTO attachments SELECT ?, column, kind, target, value FROM attachments WHERE object = ? AND ? IN "
-           "(kind, ?)",
-           INT(to), INT(from), INT(kind), INT(KIND_COUNT));
+    Attachments all = attachments_of(catalog, from);
+    FOR_EACH (attachment, all) {
+        attachment->object = to;
+        if (kind == KIND_COUNT || attachment->kind == kind) put(catalog, *attachment);
+    }
 }
 
 void attachments_rename_column(const Catalog *catalog, int64_t object, const char *from, const char *to) {
@@ -83,6 +88,5 @@ void attachments_rename_column(const Catalog *catalog, int64_t object, const cha
 }
 
 bool store_has_masking_tags(const Catalog *catalog) {
-    return DB_RUN(catalog->db, "SELECT 1 FROM attachments WHERE kind = ? AND column = '' LIMIT 1",
-                  INT(KIND_MASKING_POLICY));
+    return RECORDS_EXIST(catalog->db, ATTACHMENTS, "kind = ? AND column = ''", INT(KIND_MASKING_POLICY));
 }

@@ -1,8 +1,6 @@
 // Finds, changes and writes back the members of a map's buckets.
 #include "store/bucket_map.h"
 
-#include "store/db.h"
-
 enum {
     BUCKET_SIZE = 1600,          // SQLite keeps about 2,000 bytes of a memo on its page
     MOST_HELD = 8 * BUCKET_SIZE, // before what is held is split
@@ -80,7 +78,6 @@ static void put_back(BucketMap *map) {
 
 void bucket_map_close(BucketMap *map) {
     put_back(map);
-    memo_close(&map->memo);
     Buffer *buffers[] = {&map->members, &map->name, &map->low, &map->scratch};
     for (int i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
 }
@@ -253,18 +250,20 @@ static void adopt_slots(BucketMap *map, Text shared, Text slots) {
 }
 
 static void adopt_part(BucketMap *map, int part) {
-    CLEANUP(memo_close) Memo old = memo_open(map->memo.db, map->memo.object, part);
-    CLEANUP(db_query_close) DbQuery scan = memo_scan(&old);
+    Memo old = memo_open(map->memo.db, map->memo.object, part);
+    CLEANUP(memo_cursor_close) MemoCursor scan = memo_scan(&old);
     SCOPED_BUFFER(key);
     SCOPED_BUFFER(slots);
-    for (bool first = true; db_next(&scan); first = false) {
-        set(&key, db_bytes(&scan, 0));
+    Text value;
+    for (bool first = true; memo_cursor_next(&scan, &value); first = false) {
+        set(&key, scan.key);
         if (text_compare(text_in(&key), PREFIX) >= 0) return; // no earlier revision had such a key
         if (part == map->memo.part) {
-            set(&slots, db_bytes(&scan, 1));
+            set(&slots, value);
             adopt_slots(map, text_in(&key), text_in(&slots));
         } else {
-            int64_t number = db_int(&scan, 1);
+            int64_t number = 0;
+            text_to_int(value, &number);
             if (first) memo_clear(&map->memo);
             bucket_map_put_int(map, text_in(&key), number);
         }

@@ -1,64 +1,82 @@
-// Reads and writes the tables `objects`, `properties` and `links`.
+// Reads and writes the records `objects`, `properties` and `links`.
 #include "store/catalog.h"
 
 #include "base/syntax/lexer.h"
-#include "store/db.h"
-#include "store/memo.h"
+#include "store/parts.h"
+#include "store/records.h"
 
 #include <inttypes.h>
 
-#define SELECT_OBJECTS "SELECT o.id, o.parent, o.kind, o.name, o.owner, o.created, o.dropped, o.session FROM objects o "
-#define VISIBLE " o.dropped = 0 AND o.session IN (0, ?1) "
+#define VISIBLE "dropped = 0 AND session IN (0, ?1) AND "
 
-static Objects read_objects(const Catalog *catalog, const char *sql, const DbArgument *arguments) {
+static Object *object_of(Arena *arena, const DbQuery *record) {
+    Object *object = NEW(arena, Object);
+    *object = (Object){.id = db_int(record, 0),
+                       .parent = db_int(record, 1),
+                       .kind = (ObjectKind)db_int(record, 2),
+                       .name = db_text(record, 4, arena),
+                       .owner = db_int(record, 5),
+                       .created = db_int(record, 6),
+                       .dropped = db_int(record, 7),
+                       .session = db_int(record, 8)};
+    return object;
+}
+
+typedef int ObjectOrder(const Object *a, const Object *b);
+
+static int by_id(const Object *a, const Object *b) {
+    return ORDER_OF(a->id, b->id);
+}
+
+static int by_name(const Object *a, const Object *b) {
+    int order = strcmp(a->name, b->name);
+    return order ? order : by_id(a, b);
+}
+
+static int temporary_first(const Object *a, const Object *b) {
+    return a->session != b->session ? ORDER_OF(b->session, a->session) : by_name(a, b);
+}
+
+static int last_dropped_first(const Object *a, const Object *b) {
+    return a->dropped != b->dropped ? ORDER_OF(b->dropped, a->dropped) : by_id(b, a);
+}
+
+static int compare_objects(const void *a, const void *b, void *order) {
+    return (*(ObjectOrder **)order)(*(Object *const *)a, *(Object *const *)b);
+}
+
+static Objects read_objects(const Catalog *catalog, ObjectOrder *order, const char *condition,
+                            const DbArgument *arguments) {
     Objects objects = {0};
-    CLEANUP(db_query_close) DbQuery query = db_query(catalog->db, sql, arguments);
-    while (db_next(&query)) {
-        Object *object = NEW(catalog->arena, Object);
-        *object = (Object){db_int(&query, 0),
-                           db_int(&query, 1),
-                           (ObjectKind)db_int(&query, 2),
-                           db_text(&query, 3, catalog->arena),
-                           db_int(&query, 4),
-                           db_int(&query, 5),
-                           db_int(&query, 6),
-                           db_int(&query, 7)};
-        PUSH(catalog->arena, objects, object);
-    }
+    SCOPED_RECORDS(records, records_where(catalog->db, OBJECTS, ANY_ORDER, condition, arguments));
+    EACH_RECORD(record, records) PUSH(catalog->arena, objects, object_of(catalog->arena, record));
+    if (objects.count > 1) qsort_r(objects.items, (size_t)objects.count, sizeof(Object *), compare_objects, &order);
     return objects;
 }
 
-#define READ_OBJECTS(catalog, rest, ...) read_objects(catalog, SELECT_OBJECTS rest, DB_ARGUMENTS(__VA_ARGS__))
-
-static Object *first_of(Objects objects) {
-    return objects.count ? objects.items[0] : NULL;
-}
+#define READ_OBJECTS(catalog, order, condition, ...) read_objects(catalog, order, condition, DB_ARGUMENTS(__VA_ARGS__))
 
 Object *object_get(const Catalog *catalog, int64_t id) {
-    return first_of(READ_OBJECTS(catalog, "WHERE id = ?", INT(id)));
+    SCOPED_RECORD(record, catalog->db, OBJECTS, INT(id));
+    return record.statement ? object_of(catalog->arena, &record) : NULL;
 }
 
 Object *object_find(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name, int64_t session) {
-    Object *found = NULL;
-    Objects objects = READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND name = ?4",
+    Objects objects = READ_OBJECTS(catalog, temporary_first, VISIBLE "parent = ?2 AND names = ?3 AND name = ?4",
                                    INT(session), INT(parent), INT(KINDS[kind]->names), STR(name));
-    FOR_EACH (object, objects)
-        if (!found || (*object)->session) found = *object;
-    return found;
+    return objects.count ? objects.items[0] : NULL;
 }
 
 Objects object_find_dropped(const Catalog *catalog, int64_t parent, ObjectKind kind, const char *name) {
-    return READ_OBJECTS(
-        catalog, "WHERE parent = ? AND names = ? AND name = ? AND kind = ? AND dropped ORDER BY dropped DESC, id DESC",
-        INT(parent), INT(KINDS[kind]->names), STR(name), INT(kind));
+    return READ_OBJECTS(catalog, last_dropped_first, "parent = ? AND names = ? AND name = ? AND kind = ? AND dropped",
+                        INT(parent), INT(KINDS[kind]->names), STR(name), INT(kind));
 }
 
 static void list_into(const Catalog *catalog, const Object *scope, ObjectKind kind, int64_t session, Objects *out) {
     ObjectKind level = kind;
     while (level != KIND_ACCOUNT && KINDS[level]->parent != scope->kind) level = KINDS[level]->parent;
-    Objects children =
-        READ_OBJECTS(catalog, "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND kind = ?4 ORDER BY name",
-                     INT(session), INT(scope->id), INT(KINDS[level]->names), INT(level));
+    Objects children = READ_OBJECTS(catalog, by_name, VISIBLE "parent = ?2 AND names = ?3 AND kind = ?4", INT(session),
+                                    INT(scope->id), INT(KINDS[level]->names), INT(level));
     FOR_EACH (child, children) {
         if (level == kind)
             PUSH(catalog->arena, *out, *child);
@@ -75,58 +93,56 @@ Objects object_list(const Catalog *catalog, int64_t scope, ObjectKind kind, int6
 }
 
 Objects object_children(const Catalog *catalog, int64_t parent) {
-    return READ_OBJECTS(catalog, "WHERE parent = ? ORDER BY id", INT(parent));
+    return READ_OBJECTS(catalog, by_id, "parent = ?", INT(parent));
 }
 
 Objects object_list_dropped(const Catalog *catalog) {
-    return READ_OBJECTS(catalog, "WHERE dropped ORDER BY id");
+    return READ_OBJECTS(catalog, by_id, "dropped");
 }
 
 Objects object_list_stored(const Catalog *catalog) {
-    return READ_OBJECTS(catalog,
-                        "WHERE kind IN (?, ?) AND NOT EXISTS (SELECT 1 FROM memos WHERE object = +o.id AND part = ?)",
-                        INT(KIND_TABLE), INT(KIND_DYNAMIC_TABLE), INT(MEMO_PARKED));
+    return READ_OBJECTS(catalog, by_id, "kind IN (?, ?)", INT(KIND_TABLE), INT(KIND_DYNAMIC_TABLE));
 }
 
 Objects object_list_temporary(const Catalog *catalog, int64_t session) {
-    return READ_OBJECTS(catalog, "WHERE session AND ?1 IN (0, session)", INT(session));
+    return READ_OBJECTS(catalog, by_id, "session AND ?1 IN (0, session)", INT(session));
 }
 
 IdList object_ids_of_kind(const Catalog *catalog, ObjectKind kind) {
     // SQLite uses a partial index only for a query that spells out its condition.
     static_assert(KIND_ALERT == 30, "the index has the number");
-    if (kind == KIND_ALERT) return DB_IDS(catalog, "SELECT id FROM objects WHERE kind = 30");
-    return DB_IDS(catalog, "SELECT id FROM objects WHERE kind = ?", INT(kind));
+    if (kind == KIND_ALERT) return RECORDS_IDS(catalog, OBJECTS, 0, "kind = 30");
+    return RECORDS_IDS(catalog, OBJECTS, 0, "kind = ?", INT(kind));
 }
 
 IdList object_ids_owned_by(const Catalog *catalog, int64_t role) {
-    return DB_IDS(catalog, "SELECT id FROM objects WHERE owner = ?1 AND id <> ?1", INT(role));
+    return RECORDS_IDS(catalog, OBJECTS, 0, "owner = ?1 AND id <> ?1", INT(role));
 }
 
 IdList object_ids_with_property(const Catalog *catalog, const char *key) {
-    return DB_IDS(catalog, "SELECT object FROM properties WHERE key = ?", STR(key));
+    return RECORDS_IDS(catalog, PROPERTIES, 0, "key = ?", STR(key));
 }
 
 IdList object_ids_of_materializations(const Catalog *catalog) {
-    return DB_IDS(catalog, "SELECT id FROM objects WHERE name = 'MATERIALIZATION'");
+    return RECORDS_IDS(catalog, OBJECTS, 0, "name = 'MATERIALIZATION'");
 }
 
-int64_t object_last_id(const Catalog *catalog) {
-    return DB_RUN(catalog->db, "SELECT seq FROM sqlite_sequence WHERE name = 'objects'");
+int64_t object_last_id(Store *store) {
+    return store->last_ids[OBJECTS];
 }
 
 void catalog_redate(const Catalog *catalog, int64_t time) {
+    assert(!catalog->db->pending);
     DB_RUN(catalog->db, "UPDATE objects SET created = ?", INT(time));
     DB_RUN(catalog->db, "UPDATE grants SET created = ?", INT(time));
     DB_RUN(catalog->db, "UPDATE marks SET time = ?", INT(time));
 }
 
 Objects object_overloads(const Catalog *catalog, int64_t schema, ObjectKind kind, const char *name, int64_t session) {
-    return READ_OBJECTS(
-        catalog,
-        "WHERE" VISIBLE "AND parent = ?2 AND names = ?3 AND name > ?4 AND name < ?5 ORDER BY session DESC, name",
-        INT(session), INT(schema), INT(kind), STR(arena_printf(catalog->arena, "%s" SIGNATURE_MARK, name)),
-        STR(arena_printf(catalog->arena, "%s" SIGNATURE_MARK ")", name)));
+    return READ_OBJECTS(catalog, temporary_first, VISIBLE "parent = ?2 AND names = ?3 AND name > ?4 AND name < ?5",
+                        INT(session), INT(schema), INT(kind),
+                        STR(arena_printf(catalog->arena, "%s" SIGNATURE_MARK, name)),
+                        STR(arena_printf(catalog->arena, "%s" SIGNATURE_MARK ")", name)));
 }
 
 const char *object_bare_name(Arena *arena, const Object *object) {
@@ -159,17 +175,34 @@ const char *object_full_name(const Catalog *catalog, const Object *object) {
     return parent ? arena_printf(catalog->arena, "%s.%s", object_full_name(catalog, parent), name) : name;
 }
 
-// An object that was rolled back may have left a counter, so its id is not used again.
+static void claim(const Catalog *catalog, IdList *list, int64_t id) {
+    if (!list->count || list->items[list->count - 1] != id) PUSH(&catalog->write->arena, *list, id);
+}
+
+void catalog_define(const Catalog *catalog, int64_t id) {
+    if (catalog->write) claim(catalog, &catalog->write->claims.defined, id);
+}
+
+void catalog_refer_to(const Catalog *catalog, int64_t id) {
+    if (catalog->write) claim(catalog, &catalog->write->claims.referred, id);
+}
+
+static void object_save(const Catalog *catalog, const Object *object) {
+    RECORD_PUT(catalog->db, OBJECTS, INT(object->id), INT(object->parent), INT(object->kind),
+               INT(KINDS[object->kind]->names), STR(object->name), INT(object->owner), INT(object->created),
+               INT(object->dropped), INT(object->session));
+    catalog_define(catalog, object->id);
+    catalog_refer_to(catalog, object->parent);
+    catalog_refer_to(catalog, object->owner);
+    claim(catalog, &catalog->write->claims.named, object->id);
+    object_touch(catalog, object->id);
+}
+
 Object *object_insert(const Catalog *catalog, Object object) {
-    db_require_shared(catalog->db);
-    DB_RUN(catalog->db,
-           "INSERT INTO objects VALUES ((SELECT ?1 + 1 FROM sqlite_sequence WHERE name = 'objects' AND seq < ?1), "
-           "?2, ?3, ?4, ?5, ?6, ?7, 0, ?8)",
-           INT(sequences_last_object(catalog->write->sequences)), INT(object.parent), INT(object.kind),
-           INT(KINDS[object.kind]->names), STR(object.name), INT(object.owner), INT(object.created),
-           INT(object.session));
-    object.id = sqlite3_last_insert_rowid(catalog->db->handle);
-    object_touch(catalog, object.id);
+    object.id = store_next_id(catalog->write->store, OBJECTS);
+    object.dropped = 0;
+    claim(catalog, &catalog->write->claims.created, object.id);
+    object_save(catalog, &object);
     return memcpy(NEW(catalog->arena, Object), &object, sizeof object);
 }
 
@@ -190,24 +223,21 @@ static void thaw_retention(const Catalog *catalog, const Object *object) {
 }
 
 void object_update(const Catalog *catalog, const Object *object) {
-    DB_RUN(catalog->db, "UPDATE objects SET parent = ?, name = ?, owner = ?, dropped = ? WHERE id = ?",
-           INT(object->parent), STR(object->name), INT(object->owner), INT(object->dropped), INT(object->id));
+    object_save(catalog, object);
     if (object->dropped)
         object_freeze_retention(catalog, object);
     else
         thaw_retention(catalog, object);
-    object_touch(catalog, object->id);
 }
 
 void object_touch(const Catalog *catalog, int64_t id) {
-    assert(catalog->write); // only the holder of the write lock changes the catalog
+    assert(catalog->write);
     ids_add(&catalog->write->arena, &catalog->write->objects, id);
 }
 
 const char *property_get(const Catalog *catalog, int64_t object, const char *key) {
-    SCOPED_QUERY(query, catalog->db, "SELECT value FROM properties WHERE object = ? AND key = ?", INT(object),
-                 STR(key));
-    return db_next(&query) ? db_text(&query, 0, catalog->arena) : NULL;
+    SCOPED_RECORD(record, catalog->db, PROPERTIES, INT(object), STR(key));
+    return record.statement ? db_text(&record, 2, catalog->arena) : NULL;
 }
 
 int64_t property_int(const Catalog *catalog, int64_t object, const char *key, int64_t fallback) {
@@ -225,21 +255,23 @@ const char *property_inherited(const Catalog *catalog, const Object *object, con
 
 Properties property_list(const Catalog *catalog, int64_t object) {
     Properties properties = {0};
-    SCOPED_QUERY(query, catalog->db, "SELECT key, value FROM properties WHERE object = ? ORDER BY key", INT(object));
-    while (db_next(&query))
-        PUSH(catalog->arena, properties,
-             (Property){db_text(&query, 0, catalog->arena), db_text(&query, 1, catalog->arena)});
+    SCOPED_WHERE(records, catalog->db, PROPERTIES, BY_KEY, "object = ?", INT(object));
+    EACH_RECORD(record, records)
+    PUSH(catalog->arena, properties,
+         (Property){db_text(record, 1, catalog->arena), db_text(record, 2, catalog->arena)});
     return properties;
 }
 
 void property_set(const Catalog *catalog, int64_t object, const char *key, const char *value) {
     if (value)
-        DB_RUN(catalog->db, "REPLACE INTO properties VALUES (?, ?, ?)", INT(object), STR(key), STR(value));
+        RECORD_PUT(catalog->db, PROPERTIES, INT(object), STR(key), STR(value));
     else
-        DB_RUN(catalog->db, "DELETE FROM properties WHERE object = ? AND key = ?", INT(object), STR(key));
+        RECORD_REMOVE(catalog->db, PROPERTIES, INT(object), STR(key));
+    catalog_define(catalog, object);
 }
 
 static Properties read_pairs(const Catalog *catalog, DbQuery *query) {
+    assert(!catalog->db->pending);
     Properties pairs = {0};
     while (db_next(query))
         PUSH(catalog->arena, pairs, (Property){db_text(query, 0, catalog->arena), db_text(query, 1, catalog->arena)});
@@ -263,47 +295,51 @@ Properties property_by_container(const Catalog *catalog, const char *key) {
     return read_pairs(catalog, &query);
 }
 
+static bool is_option(const Property *property) {
+    return *property->key < 'a';
+}
+
 void properties_copy(const Catalog *catalog, int64_t from, int64_t to, PropertySet set) {
-    DB_RUN(
-        catalog->db,
-        "INSERT OR IGNORE INTO properties SELECT ?, key, value FROM properties WHERE object = ? AND (? OR key < 'a')",
-        INT(to), INT(from), INT(set == OPTIONS_AND_NOTES));
+    Properties properties = property_list(catalog, from);
+    FOR_EACH (property, properties)
+        if ((set == OPTIONS_AND_NOTES || is_option(property)) && !property_get(catalog, to, property->key))
+            property_set(catalog, to, property->key, property->value);
 }
 
 void properties_reset_options(const Catalog *catalog, int64_t object) {
-    DB_RUN(catalog->db,
-           "DELETE FROM properties WHERE object = ? AND key < 'a' AND key NOT IN ('TAG', 'CHANGE_TRACKING')",
-           INT(object));
+    Properties properties = property_list(catalog, object);
+    FOR_EACH (property, properties)
+        if (is_option(property) && !word_in("TAG CHANGE_TRACKING", property->key))
+            property_set(catalog, object, property->key, NULL);
 }
 
 void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value) {
     property_set(catalog, object, key, arena_printf(catalog->arena, "%" PRId64, value));
 }
 
-static IdList read_ids(const Catalog *catalog, const char *sql, int64_t id, LinkKind kind) {
-    IdList ids = {0};
-    SCOPED_QUERY(query, catalog->db, sql, INT(id), INT(kind));
-    while (db_next(&query)) PUSH(catalog->arena, ids, db_int(&query, 0));
-    return ids;
-}
-
 IdList link_targets(const Catalog *catalog, int64_t object, LinkKind kind) {
-    return read_ids(catalog, "SELECT target FROM links WHERE object = ? AND kind = ? ORDER BY 1", object, kind);
+    return RECORDS_IDS(catalog, LINKS, 2, "object = ? AND kind = ?", INT(object), INT(kind));
 }
 
 IdList link_sources(const Catalog *catalog, int64_t target, LinkKind kind) {
-    return read_ids(catalog, "SELECT object FROM links WHERE target = ? AND kind = ? ORDER BY 1", target, kind);
+    return RECORDS_IDS(catalog, LINKS, 0, "target = ? AND kind = ?", INT(target), INT(kind));
 }
 
 void link_add(const Catalog *catalog, int64_t object, LinkKind kind, int64_t target) {
-    DB_RUN(catalog->db, "REPLACE INTO links VALUES (?, ?, ?)", INT(object), INT(kind), INT(target));
+    RECORD_PUT(catalog->db, LINKS, INT(object), INT(kind), INT(target));
+    catalog_define(catalog, object);
+    catalog_refer_to(catalog, target);
+    if (!ONE_OF(kind, LINK_AFTER, LINK_FINALIZES)) return;
+    catalog_define(catalog, target);
+    catalog_define(catalog, TASK_GRAPHS);
 }
 
 void link_remove(const Catalog *catalog, int64_t object, LinkKind kind, int64_t target) {
-    DB_RUN(catalog->db, "DELETE FROM links WHERE object = ? AND kind = ? AND target = ?", INT(object), INT(kind),
-           INT(target));
+    RECORD_REMOVE(catalog->db, LINKS, INT(object), INT(kind), INT(target));
+    catalog_define(catalog, object);
 }
 
 void link_clear(const Catalog *catalog, int64_t object, LinkKind kind) {
-    DB_RUN(catalog->db, "DELETE FROM links WHERE object = ? AND kind = ?", INT(object), INT(kind));
+    RECORDS_REMOVE(catalog->db, LINKS, "object = ? AND kind = ?", INT(object), INT(kind));
+    catalog_define(catalog, object);
 }

@@ -43,7 +43,7 @@ IdList object_ids_of_kind(const Catalog *catalog, ObjectKind kind);
 IdList object_ids_owned_by(const Catalog *catalog, int64_t role); // but for the role itself
 IdList object_ids_with_property(const Catalog *catalog, const char *key);
 IdList object_ids_of_materializations(const Catalog *catalog);
-int64_t object_last_id(const Catalog *catalog); // that was ever given out
+int64_t object_last_id(Store *store); // that was given out
 
 void catalog_redate(const Catalog *catalog, int64_t time); // as if every object, grant and version were made then
 
@@ -65,6 +65,12 @@ Object *object_insert(const Catalog *catalog, Object object); // gives it an id
 void object_update(const Catalog *catalog, const Object *object);
 void object_touch(const Catalog *catalog, int64_t id); // tells the commit's listeners that it changed
 
+// For the store's own use: they add to the transaction's claims. A new edge of a graph may close a circle with any
+// other, so all the edges of each kind of graph count as one object.
+void catalog_define(const Catalog *catalog, int64_t id);
+void catalog_refer_to(const Catalog *catalog, int64_t id);
+enum { TASK_GRAPHS = -1, ROLE_GRAPH = -2 };
+
 // A dropped object keeps the retention time that it had, and what it contains goes on inheriting that. So one that has
 // none of its own is given the inherited one until UNDROP. object_update() sees to both.
 #define DEFAULT_RETENTION_DAYS "1"
@@ -82,7 +88,7 @@ Properties property_list(const Catalog *catalog, int64_t object);
 void property_set(const Catalog *catalog, int64_t object, const char *key, const char *value); // NULL removes it
 void property_set_int(const Catalog *catalog, int64_t object, const char *key, int64_t value);
 
-// The values of one property, each found by a single query. Dropped objects are among them.
+// The committed values of one property, each found by a single query. Dropped objects are among them.
 Properties property_by_warehouse(const Catalog *catalog, const char *key); // under their names
 Properties property_by_container(const Catalog *catalog, const char *key); // under the ids of databases and schemas
 

@@ -2,9 +2,10 @@
 #include "store/check.h"
 
 #include "store/checksum.h"
+#include "store/conversion.h"
 #include "store/db.h"
-#include "store/segment_check.h"
-#include "store/table_rows.h"
+#include "store/index.h"
+#include "store/table_scan.h"
 #include "store/undo.h"
 #include "store/watermark.h"
 
@@ -20,8 +21,10 @@ typedef struct {
     "SELECT 'the catalog has " table " of object ' || " column " || ', which does not exist' FROM " table              \
     " WHERE " column " NOT IN (SELECT id FROM objects) GROUP BY " column
 
+static const char FILE_RULE[] =
+    "SELECT 'SQLite: ' || integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'";
+
 static const char *const CATALOG_RULES[] = {
-    "SELECT 'SQLite: ' || integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'",
     "SELECT 'the state has ' || count(*) || ' rows' FROM state HAVING count(*) <> 1",
     "SELECT 'object ' || id || ' has no parent' FROM objects WHERE parent AND parent NOT IN (SELECT id FROM objects)",
     "SELECT 'two objects are named ' || quote(name) FROM objects WHERE NOT dropped GROUP BY parent, names, name, "
@@ -35,15 +38,13 @@ static const char *const CATALOG_RULES[] = {
     ORPHANS("links", "target"),
     ORPHANS("grants", "object"),
     ORPHANS("memos", "object"),
-    ORPHANS("segments", "object"),
-    ORPHANS("shares", "clone"),
-    ORPHANS("shares", "source"),
-    "SELECT 'table ' || clone || ' shares the rows of a table that shares another''s' FROM shares WHERE source IN "
-    "(SELECT clone FROM shares)",
-    "SELECT 'table ' || clone || ' lists rows as unshared, and shares none' FROM unshared WHERE clone NOT IN (SELECT "
-    "clone FROM shares) GROUP BY clone",
-    "SELECT 'the rows in ' || name || ' belong to no table' FROM sqlite_schema WHERE type = 'table' AND name GLOB "
-    "'[tu][0-9]*' AND CAST(substr(name, 2) AS INT) NOT IN (SELECT id FROM objects)",
+    ORPHANS("pieces", "object"),
+    ORPHANS("recent_rows", "object"),
+    ORPHANS("undo_blocks", "object"),
+    "SELECT 'segment ' || id || ' belongs to no table' FROM segments"
+    " WHERE id NOT IN (SELECT segment FROM pieces UNION ALL SELECT segment FROM undo_blocks)",
+    "SELECT 'table ' || object || ' has two segments for row ' || first FROM"
+    " (SELECT *, lag(last) OVER (PARTITION BY object ORDER BY last) AS before FROM pieces) WHERE first <= before",
     "SELECT 'table ' || object || ' has version ' || marks.version || ', which was never committed' FROM marks, state "
     "WHERE marks.version > state.version",
     "SELECT 'the history of table ' || object || ' runs backward at version ' || version FROM (SELECT *, lag(last_row) "
@@ -55,61 +56,64 @@ static const char *const CATALOG_RULES[] = {
 };
 _Static_assert(KIND_STREAM == 4, "the rules name it by number");
 
-static void apply(const Check *check, const char *rule, const char *subject) {
-    SCOPED_ARENA(arena);
+static void apply(const Check *check, const char *rule) {
     SCOPED_QUERY(faults, check->db, rule);
-    while (db_next(&faults))
-        check->report(check->context, arena_printf(&arena, "%s%s", subject, db_text(&faults, 0, &arena)));
+    while (db_next(&faults)) check->report(check->context, db_string(&faults, 0));
 }
 
-static void check_segments(const Check *check, const Catalog *catalog, const Table *table, const char *subject) {
-    if (!segments_exist(catalog, table->id)) return;
-    Cover cover = segments_cover(catalog, table, true);
-    int64_t after = 0;
-    FOR_EACH (piece, cover.pieces) {
-        if (check->db->failure.code) return;
-        if (piece->after < after || (piece->segment && !segment_agrees(catalog, table, piece))) {
-            check->report(check->context,
-                          arena_printf(catalog->arena, "%shas a column segment that differs from its rows", subject));
-            check->db->failure.code = 0;
+static void add_fault(const Check *check, const char *subject, const char *fault) {
+    SCOPED_ARENA(arena);
+    check->report(check->context, arena_printf(&arena, "%s%s", subject, fault));
+}
+
+static void check_rows(const Check *check, const Catalog *catalog, const Table *table, Mark mark, const char *subject) {
+    SCOPED_SCAN(scan, catalog, scan_of(catalog->arena, table));
+    int64_t count = 0;
+    bool has_null = false;
+    for (Chunk rows; table_scan_next(scan, &rows); count += rows.count)
+        for (int i = 0; i < table->columns.count; i++) {
+            const bool *nulls = rows.vectors[i].nulls;
+            has_null |= table->columns.items[i].not_null && nulls && memchr(nulls, true, (size_t)rows.count);
         }
-        after = piece->last;
-    }
+    if (count != mark.row_count && !check->db->failure.code)
+        add_fault(
+            check, subject,
+            arena_printf(catalog->arena, "has %" PRId64 " rows, and its history says %" PRId64, count, mark.row_count));
+    if (has_null) add_fault(check, subject, "has NULL in a NOT NULL column");
+}
+
+static void read_undo_log(const Catalog *catalog, const Table *table, Mark mark) {
+    TableStore store = table_store(catalog, table);
+    ReadColumns columns = read_columns(catalog->arena, table_all_columns(catalog->arena, table));
+    RowChoice all = {1, mark.last_row};
+    CLEANUP(undo_reader_free)
+    UndoReader reader = undo_reader_new(store, catalog->arena, columns, 0, mark.last_undo, all);
+    while (undo_reader_next(&reader, all, SEGMENT_ROWS).count) continue;
 }
 
 static void check_table(const Check *check, const Object *object) {
     SCOPED_ARENA(arena);
-    const Catalog *catalog = &(Catalog){check->db, &arena, NULL};
+    Db *db = check->db;
+    const Catalog *catalog = &(Catalog){db, &arena, NULL};
     const Table *table = table_load(catalog, object);
     const char *subject = arena_printf(&arena, "table %s ", object_full_name(catalog, object));
     Mark mark = mark_at(catalog, table->id, LATEST);
-    if (DB_RUN(check->db,
-               "SELECT (SELECT count(*) FROM pragma_table_info('t' || ?1)) <> ?2 + 1 OR (SELECT count(*) FROM "
-               "pragma_table_info('u' || ?1)) <> ?2 + 2",
-               INT(table->id), INT(table->columns.count))) {
-        check->report(check->context, arena_printf(&arena, "%slacks its storage, or has other columns there", subject));
-        return;
-    }
-    apply(check,
-          arena_printf(&arena,
-                       "SELECT 'has ' || count(*) || ' rows, and its history says %" PRId64
-                       "' FROM %s HAVING count(*) <> %" PRId64,
-                       mark.row_count, table_rows(&arena, table), mark.row_count),
-          subject);
-    apply(check,
-          arena_printf(&arena,
-                       "SELECT 'has rows or changes that no version made' WHERE (SELECT max(rid) FROM t%" PRId64
-                       ") > %" PRId64 " OR EXISTS (SELECT 1 FROM u%" PRId64 " WHERE seq > %" PRId64 " OR rid > %" PRId64
-                       ")",
-                       table->id, mark.last_row, table->id, mark.last_undo, mark.last_row),
-          subject);
-    FOR_EACH (column, table->columns)
-        if (column->not_null)
-            apply(check,
-                  arena_printf(&arena, "SELECT 'has NULL in a NOT NULL column' FROM %s WHERE c%d IS NULL LIMIT 1",
-                               table_rows(&arena, table), column->id),
-                  subject);
-    check_segments(check, catalog, table, subject);
+    if (DB_RUN(db,
+               "SELECT EXISTS (SELECT 1 FROM pieces WHERE object = ?1 AND last > ?2)"
+               " OR EXISTS (SELECT 1 FROM recent_rows WHERE object = ?1 AND rid > ?2)"
+               " OR EXISTS (SELECT 1 FROM undo_blocks WHERE object = ?1 AND (seq > ?3 OR last > ?2))",
+               INT(table->id), INT(mark.last_row), INT(mark.last_undo)))
+        add_fault(check, subject, "has rows or changes that no version made");
+    if (db->failure.code) return;
+    check_rows(check, catalog, table, mark, subject);
+    read_undo_log(catalog, table, mark);
+    IndexList indexes = table_indexes(catalog, table);
+    FOR_EACH (index, indexes)
+        if (!index_agrees(catalog, table, *index) && !db->failure.code)
+            add_fault(check, subject, "has an index that differs from its rows");
+    if (db->failure.code != EIO) return;
+    add_fault(check, subject, "has rows that cannot be read");
+    db_clear_failure(db);
 }
 
 static void check_pages(const Check *check) {
@@ -119,9 +123,31 @@ static void check_pages(const Check *check) {
         check->report(check->context, arena_printf(&arena, "page %" PRId64 " of " STORE_DATABASE " is damaged", *page));
 }
 
+static bool check_contents(const Check *check, bool *has_dynamic_tables, Error *error) {
+    SCOPED_ARENA(arena);
+    for (int i = 0; i < COUNT_OF(CATALOG_RULES); i++) apply(check, CATALOG_RULES[i]);
+    Objects tables = object_list_stored(&(Catalog){check->db, &arena, NULL});
+    FOR_EACH (table, tables) {
+        check_table(check, *table);
+        *has_dynamic_tables |= (*table)->kind == KIND_DYNAMIC_TABLE;
+    }
+    return db_check(check->db, error);
+}
+
+// A store of an earlier format is checked by what it would become.
+static bool check_converted(const Check *old, bool *has_dynamic_tables, Error *error) {
+    SCOPED_ARENA(arena);
+    const char *directory = conversion_copy(old->db, &(StoreOptions){0}, &arena, error);
+    TRY(directory);
+    Check check = {format_open_untouched(directory, false, error), old->report, old->context};
+    bool ok = check.db && check_contents(&check, has_dynamic_tables, error);
+    db_close(check.db);
+    conversion_discard(directory);
+    return ok;
+}
+
 bool store_check(const char *directory, bool beside_mount, FaultVisitor *report, void *context,
                  bool *has_dynamic_tables, Error *error) {
-    SCOPED_ARENA(arena);
     bool fresh;
     *has_dynamic_tables = false;
     TRY(format_check_directory(directory, &fresh, error));
@@ -130,16 +156,10 @@ bool store_check(const char *directory, bool beside_mount, FaultVisitor *report,
     TRY(check.db);
     bool ok = format_check_database(check.db, &fresh, error) && watermark_check(directory, check.db, fresh, error);
     if (ok) {
-        format_pretend(check.db);
         db_script(check.db, "BEGIN");
         check_pages(&check);
-        for (int i = 0; i < COUNT_OF(CATALOG_RULES); i++) apply(&check, CATALOG_RULES[i], "");
-        Objects tables = object_list_stored(&(Catalog){check.db, &arena, NULL});
-        FOR_EACH (table, tables) {
-            check_table(&check, *table);
-            *has_dynamic_tables |= (*table)->kind == KIND_DYNAMIC_TABLE;
-        }
-        ok = db_check(check.db, error);
+        apply(&check, FILE_RULE);
+        ok = (format_is_old(check.db) ? check_converted : check_contents)(&check, has_dynamic_tables, error);
     }
     db_close(check.db);
     return ok;

@@ -1,15 +1,13 @@
-// Keeps the log and the database small.
+// The turn to write, and the checkpoints with which whoever has it keeps the log and the database small.
 #include "store/db.h"
 #include "store/format.h"
 #include "store/parts.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 enum { CHECKPOINT_PAGES = 1000, BULK_PAGES = 4000, CROWDED_PAGES = 4000 };
 
-void checkpoint_join(Store *store) {
+static void checkpoint_join(Store *store) {
     LOCKED(&store->mutex);
     if (store->checkpointing) pthread_join(store->checkpointer, NULL);
     store->checkpointing = false;
@@ -36,6 +34,47 @@ static int run_checkpoint(Store *store, int mode, int *pages_left) {
 
 bool checkpoint_truncate(Store *store) {
     return run_checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE, &(int){0}) == SQLITE_OK;
+}
+
+bool turn_take(Store *store, Waiter *waiter, int64_t until, Error *error) {
+    if (store->options.read_only) return FAIL(error, EROFS, "the store is mounted read-only");
+    if (turnstile_enter(&store->turn, waiter, until, error)) {
+        checkpoint_join(store);
+        return true;
+    }
+    if (error->code == EBUSY) error_append(error, ": another transaction is writing (see LOCK_TIMEOUT)");
+    return false;
+}
+
+void turn_leave(Store *store) {
+    assert(turnstile_is_held(&store->turn));
+    Db *db = store->writer;
+    bool full = db->failure.code == ENOSPC || space_is_short(&store->space);
+    db_end_transaction(db);
+    if (store->write.deleting) db_script(db, "PRAGMA secure_delete = ON");
+    db->failure.code = 0;
+    if (full) {
+        checkpoint_truncate(store);
+        space_restore_reserve(&store->space);
+    }
+    arena_free(&store->write.arena);
+    store->write.deleting = false;
+
+    turnstile_leave(&store->turn);
+}
+
+bool store_is_wanted(Store *store) {
+    return turnstile_is_wanted(&store->turn);
+}
+
+bool store_is_yielding(Store *store) {
+    return turnstile_is_brief(&store->turn);
+}
+
+void turn_set_syncing(Store *store, bool syncing) {
+    if (syncing == store->syncing) return;
+    db_script(store->writer, syncing ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    if (!store->writer->failure.code) store->syncing = syncing;
 }
 
 // After a failed sync the kernel may hold pages of the log that it will never write. A checkpoint writes them anew.
@@ -92,14 +131,6 @@ void checkpoint_after_commit(Store *store) {
         in_background(store, restart_log_and_leave);
     else
         turn_leave(store);
-}
-
-// It does not wait, so a failure is left for the commit's sync to report.
-void write_flush_early(Write *write) {
-    int log = write->store->options.relaxed_sync ? -1 : open(write->store->log_path, O_RDONLY | O_CLOEXEC);
-    if (log < 0) return;
-    sync_file_range(log, 0, 0, SYNC_FILE_RANGE_WRITE);
-    close(log);
 }
 
 int64_t write_start_deleting(Write *write) {

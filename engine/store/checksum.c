@@ -15,7 +15,7 @@
 #include <sqlite3.h>
 #include <xxhash.h>
 
-enum { LAST_UNCHECKED_FORMAT = 7 }; // a store of a later format is damaged if it has no checksums
+enum { LAST_UNCHECKED_FORMAT = 6 }; // a store of a later format is damaged if it has no checksums
 
 // The end of a page. Its size has two bits set, so no single flip in the header's count of it gives 0.
 enum { TRAILER = 12, NUMBER_AT = PAGE_SIZE - TRAILER };
@@ -250,16 +250,8 @@ static sqlite3_file *file_of(sqlite3 *db, int which) {
     return file;
 }
 
-static Shim *database_shim(sqlite3 *db) {
-    return shim_of(file_of(db, SQLITE_FCNTL_FILE_POINTER));
-}
-
 void checksum_reserve(sqlite3 *db) {
     sqlite3_file_control(db, "main", SQLITE_FCNTL_RESERVE_BYTES, &(int){TRAILER});
-}
-
-void checksum_follow(sqlite3 *db, sqlite3 *from) {
-    database_shim(db)->checked = database_shim(from)->checked;
 }
 
 static void add_logged_pages(sqlite3 *db, Bits pages, int64_t count) {

@@ -13,10 +13,8 @@ enum { PAGE_SIZE = 8192 };
 
 void checksum_register(void); // makes the default VFS one that checks
 
-// Makes room for checksums: in an empty database, or else in the copies that VACUUM makes of it.
+// Makes room for checksums in an empty database.
 void checksum_reserve(struct sqlite3 *db);
-// For an empty database that will get the pages of `from` as they are. They have no room if that is of an old format.
-void checksum_follow(struct sqlite3 *db, struct sqlite3 *from);
 
 // The numbers of the bad ones among the file's `count` pages, free ones too. Inside a transaction that has read.
 IdList checksum_find_bad_pages(struct sqlite3 *db, int64_t count, Arena *arena);

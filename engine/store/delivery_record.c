@@ -1,30 +1,29 @@
 // Reads and writes the table `deliveries`.
 #include "store/delivery_record.h"
 
-#include "store/db.h"
+#include "store/parts.h"
+#include "store/records.h"
 
 void delivery_record_add(Db *db, const DeliveryRecord *delivery) {
-    DB_RUN(db, "INSERT INTO deliveries VALUES (?, ?, ?, ?, ?)", STR(delivery->root), STR(delivery->path),
-           STR(delivery->temporary), STR(delivery->stamp), INT(delivery->inode));
+    RECORD_PUT(db, DELIVERIES, INT(store_next_id(db->store, DELIVERIES)), STR(delivery->root), STR(delivery->path),
+               STR(delivery->temporary), STR(delivery->stamp), INT(delivery->inode));
 }
 
 void delivery_record_delete(Db *db, int64_t id) {
-    DB_RUN(db, "DELETE FROM deliveries WHERE rowid = ?", INT(id));
+    RECORD_REMOVE(db, DELIVERIES, INT(id));
 }
 
 bool delivery_record_exists(Db *db, const char *root, const char *path) {
-    return DB_RUN(db, "SELECT 1 FROM deliveries WHERE root = ? AND path = ? AND temporary NOT NULL", STR(root),
-                  STR(path));
+    return RECORDS_EXIST(db, DELIVERIES, "root = ? AND path = ? AND temporary NOT NULL", STR(root), STR(path));
 }
 
 RecordCursor delivery_records(Db *db) {
-    return (RecordCursor){
-        db_query(db, "SELECT rowid, root, path, temporary, stamp, inode FROM deliveries ORDER BY rowid", NULL)};
+    return RECORDS_WHERE(db, DELIVERIES, BY_KEY, "true");
 }
 
 bool delivery_record_next(RecordCursor *cursor, DeliveryRecord *delivery) {
-    DbQuery *query = &cursor->query;
-    if (!db_next(query)) return false;
+    const DbQuery *query = records_next(cursor);
+    if (!query) return false;
     *delivery = (DeliveryRecord){.id = db_int(query, 0),
                                  .root = db_string(query, 1),
                                  .path = db_string(query, 2),

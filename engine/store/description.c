@@ -1,35 +1,47 @@
 // Reads and writes the table `descriptions`.
 #include "store/description.h"
 
-#include "store/db.h"
+#include "store/parts.h"
+#include "store/records.h"
+
+static void put(const Catalog *catalog, int64_t id, const DescriptionRecord *description) {
+    RECORD_PUT(catalog->db, DESCRIPTIONS, INT(description->table), INT(id), STR(description->inputs),
+               STR(description->lag_type), INT(description->lag_seconds), STR(description->query),
+               INT(description->valid_from), INT(description->valid_to), STR(description->scheduling_state),
+               STR(description->triggers));
+}
+
+static DescriptionRecord description_of(Arena *arena, const DbQuery *record) {
+    return (DescriptionRecord){.table = db_int(record, 0),
+                               .inputs = db_text(record, 2, arena),
+                               .lag_type = db_text(record, 3, arena),
+                               .lag_seconds = db_int(record, 4),
+                               .query = db_text(record, 5, arena),
+                               .valid_from = db_int(record, 6),
+                               .valid_to = db_int(record, 7),
+                               .scheduling_state = db_text(record, 8, arena),
+                               .triggers = db_text(record, 9, arena)};
+}
 
 void description_record_add(const Catalog *catalog, const DescriptionRecord *description) {
-    DB_RUN(catalog->db, "UPDATE descriptions SET valid_to = ? WHERE object = ? AND NOT valid_to",
-           INT(description->valid_from), INT(description->table));
-    DB_RUN(catalog->db, "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?)", INT(description->table),
-           STR(description->inputs), STR(description->lag_type), INT(description->lag_seconds), STR(description->query),
-           INT(description->valid_from), STR(description->scheduling_state), STR(description->triggers));
+    SCOPED_WHERE(records, catalog->db, DESCRIPTIONS, BY_KEY_DESCENDING, "object = ?", INT(description->table));
+    const DbQuery *record = records_next(&records);
+    if (record) {
+        int64_t id = db_int(record, 1);
+        DescriptionRecord last = description_of(catalog->arena, record);
+        last.valid_to = description->valid_from;
+        put(catalog, id, &last);
+    }
+    put(catalog, store_next_id(catalog->write->store, DESCRIPTIONS), description);
 }
 
 RecordCursor description_records_between(const Catalog *catalog, int64_t start, int64_t end) {
-    return OPEN_RECORDS(catalog,
-                        "SELECT object, inputs, lag_type, lag, query, valid_from, valid_to, state, origin"
-                        " FROM descriptions WHERE valid_from <= ? AND (NOT valid_to OR valid_to > ?)"
-                        " ORDER BY object, rowid",
-                        INT(end), INT(start));
+    return RECORDS_WHERE(catalog->db, DESCRIPTIONS, BY_KEY, "valid_from <= ? AND (NOT valid_to OR valid_to > ?)",
+                         INT(end), INT(start));
 }
 
-bool description_record_next(RecordCursor *cursor, DescriptionRecord *description) {
-    DbQuery *query = &cursor->query;
-    if (!db_next(query)) return false;
-    *description = (DescriptionRecord){.table = db_int(query, 0),
-                                       .inputs = db_string(query, 1),
-                                       .lag_type = db_string(query, 2),
-                                       .lag_seconds = db_int(query, 3),
-                                       .query = db_string(query, 4),
-                                       .valid_from = db_int(query, 5),
-                                       .valid_to = db_int(query, 6),
-                                       .scheduling_state = db_string(query, 7),
-                                       .triggers = db_string(query, 8)};
-    return true;
+bool description_record_next(RecordCursor *cursor, Arena *arena, DescriptionRecord *description) {
+    const DbQuery *record = records_next(cursor);
+    if (record) *description = description_of(arena, record);
+    return record;
 }

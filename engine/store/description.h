@@ -16,4 +16,4 @@ void description_record_add(const Catalog *catalog, const DescriptionRecord *des
 
 // Those that began by `end` and held after `start`, by table and then by age.
 RecordCursor description_records_between(const Catalog *catalog, int64_t start, int64_t end);
-bool description_record_next(RecordCursor *cursor, DescriptionRecord *description);
+bool description_record_next(RecordCursor *cursor, Arena *arena, DescriptionRecord *description);

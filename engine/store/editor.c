@@ -1,210 +1,183 @@
-// Inserts, updates and deletes rows, with their undo entries and the table's mark.
+// New rows are gathered into segments. Updates and deletions are set aside, for store/edits.c.
 #include "store/editor.h"
 
 #include "base/value/cast.h"
-#include "store/cell.h"
+#include "store/compaction.h"
 #include "store/db.h"
+#include "store/image.h"
+#include "store/index.h"
+#include "store/mark_reader.h"
+#include "store/pending.h"
+#include "store/state.h"
 
-#include <inttypes.h>
-
-enum { BATCH_ROWS = 64, BATCH_VALUES = 4000, BATCH_TEXT = 1024 };
-
-void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now) {
-    *editor = (Editor){.catalog = catalog, .table = table, .mark = mark_at(catalog, table->id, LATEST)};
-    if (editor->mark.version != catalog->write->version)
-        editor->mark.inserted = editor->mark.updated = editor->mark.deleted = 0;
-    editor->mark.time = now;
-    editor->sketches = sketches_new(catalog->arena, table);
-    editor->first_row = editor->mark.last_row;
-    editor->batch_rows = MIN(BATCH_ROWS, BATCH_VALUES / MAX(table->columns.count, 1));
+void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now, Waiter *waiter) {
+    const char *scratch = store_scratch(catalog->write->store);
+    *editor = (Editor){.catalog = catalog,
+                       .table = table,
+                       .store = table_store(catalog, table),
+                       .waiter = waiter,
+                       .mark = mark_at(catalog, table->id, LATEST),
+                       .new_rows = stored_rows_buffer(catalog->arena, table),
+                       .row = NEW_ARRAY(catalog->arena, Value, table->columns.count + 1),
+                       .order = sorter_new(scratch, EDIT_WIDTH),
+                       .sketches = sketches_new(catalog->arena, table)};
+    spool_init(&editor->edits, scratch);
+    Mark *mark = &editor->mark;
+    if (mark->version != catalog->write->version) mark->inserted = mark->updated = mark->deleted = 0;
+    mark->time = now;
+    editor->first_row = mark->last_row;
+    write_rely_on(catalog->write, table->id, SAME_COLUMNS);
 }
 
-// Only the first row is given its id, and SQLite counts on from it. OR FAIL spares SQLite a statement journal.
-static DbQuery prepare_insert(const Editor *editor, int rows) {
-    const Columns *columns = &editor->table->columns;
-    SCOPED_SQL(sql, editor->catalog->arena);
-    sql_add(&sql, "INSERT OR FAIL INTO t%" PRId64 " VALUES ", editor->table->id);
-    for (int row = 0; row < rows; row++) {
-        buffer_text(&sql.text, row ? ",(NULL" : "(?");
-        for (int i = 0; i < columns->count; i++) buffer_add(&sql.text, ",?", 2);
-        buffer_char(&sql.text, ')');
-    }
-    return db_query_sql(editor->catalog->db, &sql);
-}
-
-static void insert_rows(Editor *editor, DbQuery *insert, const Value *values, int rows) {
-    const Columns columns = editor->table->columns;
-    if (!insert->db) *insert = prepare_insert(editor, rows);
-    for (int row = 0, next = 2; row < rows && insert->statement; row++)
-        FOR_EACH (column, columns) cell_bind(insert->statement, next++, column->type, values++);
-    db_change_row(insert, editor->mark.last_row + 1);
-    editor->mark.last_row += rows;
-}
-
-void editor_flush(Editor *editor) {
-    if (editor->batched == editor->batch_rows)
-        insert_rows(editor, &editor->insert_many, editor->batch, editor->batched);
-    else
-        for (int row = 0; row < editor->batched; row++)
-            insert_rows(editor, &editor->insert_one, editor->batch + (ptrdiff_t)row * editor->table->columns.count, 1);
-    editor->batched = 0;
-    arena_reset(&editor->batch_arena);
+static void store_new_rows(Editor *editor) {
+    sketches_add_rows(editor->sketches, editor->table, editor->new_rows.chunk);
+    rows_store(&editor->store, &editor->new_rows);
 }
 
 void editor_insert(Editor *editor, const Value *row) {
-    const Columns *columns = &editor->table->columns;
-    if (!editor->batch) editor->batch = NEW_ARRAY(editor->catalog->arena, Value, editor->batch_rows * columns->count);
-    Value *slot = editor->batch + (ptrdiff_t)editor->batched++ * columns->count;
-    size_t text = 0;
-    for (int i = 0; i < columns->count; i++) {
-        slot[i] = row[i];
-        sketches_add(editor->sketches, i, columns->items[i].type, &row[i]);
-        if (row[i].null || !type_holds_text(columns->items[i].type)) continue;
-        slot[i].text = text_copy(&editor->batch_arena, row[i].text);
-        text += row[i].text.size;
-    }
+    int width = editor->table->columns.count;
+    memcpy(editor->row, row, sizeof(Value) * (size_t)width);
+    editor->row[width] = value_int(++editor->mark.last_row);
+    chunk_buffer_add(&editor->new_rows, editor->row);
     editor->inserted++;
-    if (editor->batched == editor->batch_rows || text > (size_t)BATCH_TEXT * BATCH_ROWS) editor_flush(editor);
+    editor->mark.inserted++;
+    editor->mark.row_count++;
+    if (fills_segment(&editor->store, &editor->new_rows)) store_new_rows(editor);
 }
 
-bool editor_insert_all(Editor *editor, const Rows *rows, Waiter *waiter, Error *error) {
+bool editor_insert_all(Editor *editor, const Rows *rows, Error *error) {
     SCOPED_CURSOR(cursor, rows);
     Value *row = NEW_ARRAY(editor->catalog->arena, Value, rows->fields.count);
     Step step;
     while ((step = row_cursor_next(&cursor, row, error)) == STEP_ROW) {
         editor_insert(editor, row);
-        if (editor->inserted % 4096 == 0) TRY(waiter_check(waiter, error) && db_check(editor->catalog->db, error));
+        if (editor->inserted % 4096 == 0) TRY(waiter_check(editor->waiter, error) && db_check(editor->store.db, error));
     }
     return step == STEP_END;
 }
 
-static DbQuery prepare(const Editor *editor, const char *format) {
-    SCOPED_SQL(sql, editor->catalog->arena);
-    for (; *format; format++) {
-        if (*format == '#')
-            sql_add(&sql, "%" PRId64, editor->table->id);
-        else
-            buffer_char(&sql.text, *format);
+// Its image is what the spool has from `start` on.
+static void add_edit(Editor *editor, int64_t rid, size_t start) {
+    assert(rid > 0 && rid <= editor->mark.last_row);
+    Error *failure = &editor->store.db->failure;
+    uint64_t edit[EDIT_WIDTH] = {(uint64_t)rid, start, spool_size(&editor->edits) - start};
+    // A deletion takes a byte too, so that the starts tell the order of a row's edits.
+    if (!edit[EDIT_SIZE]) buffer_char(&editor->edits.tail, 0);
+    if (!failure->code && sorter_add(&editor->order, edit, failure)) spool_settle(&editor->edits, failure);
+    editor->edit_count++;
+}
+
+void editor_update(Editor *editor, int64_t rid, Indexes columns, const Value *values) {
+    assert(columns.count > 0);
+    size_t start = spool_size(&editor->edits);
+    for (int i = 0; i < columns.count; i++) {
+        const Column *column = &editor->table->columns.items[columns.items[i]];
+        image_add_value(&editor->edits.tail, column, &values[i]);
+        sketches_add(editor->sketches, columns.items[i], column->type, &values[i]);
     }
-    return db_query_sql(editor->catalog->db, &sql);
-}
-
-// Runs a statement with the batch as ?1, and as many of the numbers as it has parameters for.
-static void run_over(const Editor *editor, const Batch *batch, const char *sql, const int64_t *numbers) {
-    CLEANUP(db_query_close) DbQuery query = prepare(editor, sql);
-    if (!query.statement) return;
-    batch_bind(batch, query.statement);
-    for (int i = 2; i <= sqlite3_bind_parameter_count(query.statement); i++)
-        sqlite3_bind_int64(query.statement, i, *numbers++);
-    db_next(&query);
-}
-
-// As in insert_rows(), SQLite counts on from the first undo entry, which spares it a seek for each.
-//
-// An upsert finds each row once and takes its values straight from the batch, which an UPDATE cannot.
-static void update_scattered(const Editor *editor, const RowUpdate *update) {
-    const Column *columns = editor->table->columns.items;
-    SCOPED_BUFFER(sql);
-    buffer_text(&sql, "INSERT OR FAIL INTO t#(rid");
-    FOR_EACH (index, update->columns) buffer_printf(&sql, ", c%d", columns[*index].id);
-    buffer_text(&sql, ") SELECT b0");
-    for (int i = 1; i <= update->columns.count; i++) buffer_printf(&sql, ", b%d", i);
-    buffer_text(&sql, " FROM batch(?1) WHERE true ON CONFLICT DO UPDATE SET");
-    FOR_EACH (index, update->columns)
-        buffer_printf(&sql, " c%d = excluded.c%d,", columns[*index].id, columns[*index].id);
-    sql.size--;
-    run_over(editor, &update->batch,
-             "INSERT OR FAIL INTO u# SELECT iif(b.rowid, NULL, ?2), t.* FROM batch(?1) b CROSS JOIN t# t ON rid = b0",
-             &(int64_t){editor->mark.last_undo + 1});
-    run_over(editor, &update->batch, buffer_string(&sql), &(int64_t){0});
-}
-
-// Rows with consecutive ids need no seeks.
-static void update_run(const Editor *editor, const RowUpdate *update, int64_t first) {
-    SCOPED_BUFFER(sql);
-    buffer_text(&sql, "UPDATE OR FAIL t# SET");
-    for (int i = 0; i < update->columns.count; i++)
-        buffer_printf(&sql, "%s c%d = batch_value(?1, rid - ?2, %d)", i ? "," : "",
-                      editor->table->columns.items[update->columns.items[i]].id, i + 1);
-    buffer_text(&sql, " WHERE rid BETWEEN ?2 AND ?3");
-    int64_t numbers[] = {first, first + update->batch.count - 1, editor->mark.last_undo + 1};
-    run_over(editor, &update->batch,
-             "INSERT OR FAIL INTO u# SELECT iif(rid = ?2, ?4, NULL), * FROM t# NOT INDEXED WHERE rid BETWEEN ?2 AND ?3",
-             numbers);
-    run_over(editor, &update->batch, buffer_string(&sql), numbers);
-}
-
-static void flush_updates(Editor *editor, RowUpdate *update) {
-    Batch *batch = &update->batch;
-    int64_t first = (int64_t)batch_row(batch, 0)->n;
-    int run = 1;
-    while (run < batch->count && batch_row(batch, run)->n == first + run) run++;
-    if (run == batch->count)
-        update_run(editor, update, first);
-    else
-        update_scattered(editor, update);
-    editor->mark.last_undo += batch->count;
-    batch_clear(batch);
-}
-
-static void start_updates(const Editor *editor, RowUpdate *update) {
-    Arena *arena = editor->catalog->arena;
-    PUSH(arena, update->batch.fields, (Field){"", type_number(18, 0)});
-    FOR_EACH (index, update->columns)
-        PUSH(arena, update->batch.fields, (Field){"", editor->table->columns.items[*index].type});
-    update->row = NEW_ARRAY(arena, Value, update->batch.fields.count);
-}
-
-void editor_update(Editor *editor, RowUpdate *update, int64_t rid, const Value *values) {
-    if (!update->row) start_updates(editor, update);
-    unshare_row(&editor->unsharer, editor->catalog, editor->table->id, rid);
-    update->row[0] = value_int(rid);
-    memcpy(update->row + 1, values, sizeof(Value) * (size_t)update->columns.count);
-    for (int i = 0; i < update->columns.count; i++)
-        sketches_add(editor->sketches, update->columns.items[i], update->batch.fields.items[i + 1].type, &values[i]);
+    add_edit(editor, rid, start);
     editor->updated++;
-    if (batch_add(&update->batch, update->row)) flush_updates(editor, update);
-}
-
-void editor_end_updates(Editor *editor, RowUpdate *update) {
-    if (update->batch.count) flush_updates(editor, update);
-    batch_free(&update->batch);
+    editor->mark.updated++;
 }
 
 void editor_delete(Editor *editor, int64_t rid) {
-    if (!editor->remove.db) {
-        editor->save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?2, * FROM t# WHERE rid = ?1");
-        editor->remove = prepare(editor, "DELETE FROM t# WHERE rid = ?1");
-    }
-    unshare_row(&editor->unsharer, editor->catalog, editor->table->id, rid);
-    if (editor->save.statement) sqlite3_bind_int64(editor->save.statement, 2, ++editor->mark.last_undo);
-    db_change_row(&editor->save, rid);
-    db_change_row(&editor->remove, rid);
+    add_edit(editor, rid, spool_size(&editor->edits));
     editor->deleted++;
+    editor->mark.deleted++;
+    editor->mark.row_count--;
+}
+
+void editor_flush(Editor *editor) {
+    store_new_rows(editor);
+    if (editor->edit_count) {
+        write_rely_on(editor->store.write, editor->table->id, SAME_ROWS);
+        edits_apply(editor);
+    }
+    editor->edit_count = 0;
+    sorter_free(&editor->order);
+    spool_free(&editor->edits);
+    if (editor->inserted || editor->updated || editor->deleted)
+        mark_save(editor->catalog, editor->table->id, editor->mark);
+}
+
+static ReadColumns all_columns(Arena *arena, const Table *table) {
+    return read_columns(arena, table_all_columns(arena, table));
+}
+
+// A segment goes to the undo log as it is.
+static void undo_piece(Editor *editor, const Piece *piece, PieceReader *reader) {
+    if (piece->segment && undo_add_piece(&editor->store, piece, &editor->mark)) return;
+    piece_reader_start(reader, piece, (RowChoice){piece->first, piece->last});
+    while (piece_reader_next(reader)) {
+        Chunk rows = piece_reader_chunk(reader);
+        chunk_buffer_append(&editor->new_rows, rows.vectors, first_rows(rows.count));
+        undo_add_rows(&editor->store, &editor->new_rows, &editor->mark);
+    }
 }
 
 void editor_truncate(Editor *editor) {
     editor_flush(editor);
-    int64_t count = editor->mark.row_count + editor->inserted - editor->deleted;
-    if (!count) return;
-    unsharer_close(&editor->unsharer, editor->catalog);
-    shares_end(editor->catalog, editor->table->id);
-    CLEANUP(db_query_close) DbQuery save = prepare(editor, "INSERT OR FAIL INTO u# SELECT ?1 + rid, * FROM t#");
-    CLEANUP(db_query_close) DbQuery remove = prepare(editor, "DELETE FROM t#");
-    db_change_row(&save, editor->mark.last_undo);
-    db_next(&remove);
-    editor->mark.last_undo += editor->mark.last_row;
-    editor->deleted += count;
-    editor->first_row = editor->mark.last_row;
-    if (!editor->catalog->write->overlay) statistics_clear(editor->catalog, editor->table, editor->first_row);
+    Mark *mark = &editor->mark;
+    if (!mark->row_count) return;
+    SCOPED_ARENA(arena);
+    const TableStore *store = &editor->store;
+    write_rely_on(store->write, editor->table->id, SAME_ROWS);
+    CLEANUP(piece_reader_free)
+    PieceReader reader = piece_reader_new(*store, &arena, all_columns(&arena, editor->table));
+    Pieces pieces = pieces_within(store, &arena, 1, mark->last_row);
+    FOR_EACH (piece, pieces) {
+        undo_piece(editor, piece, &reader);
+        piece_remove(store, piece);
+        recent_rows_remove(store, piece->first, piece->last);
+    }
+    indexes_clear(editor->catalog, editor->table->id);
+    editor->deleted += mark->row_count;
+    mark->deleted += mark->row_count;
+    mark->row_count = 0;
+    editor->first_row = mark->last_row;
+    statistics_clear(editor->catalog, editor->table, editor->first_row);
 }
 
+static void share_piece(const TableStore *from, const TableStore *to, const Piece *piece) {
+    piece_put(to, piece);
+    CLEANUP(recent_rows_close) RecentRows recent = recent_rows(from, piece->first, piece->last);
+    SCOPED_BUFFER(copy); // the image itself lies in a page that writing may change
+    int64_t rid;
+    for (Text image; recent_rows_next(&recent, &rid, &image);) {
+        copy.size = 0;
+        buffer_add(&copy, image.data, image.size);
+        recent_row_put(to, rid, text_in(&copy));
+    }
+}
+
+// Only a piece that has changed since the mark is copied.
 void editor_copy(Editor *editor, const Table *source, Mark at) {
-    share_begin(editor->catalog, editor->table, source, at);
-    if (marks_agree(at, mark_at(editor->catalog, source->id, LATEST)))
-        statistics_copy(editor->catalog, source, editor->table);
+    assert(!editor->mark.last_row);
+    SCOPED_ARENA(arena);
+    const Catalog *catalog = editor->catalog;
+    TableStore from = table_store(catalog, source);
+    Mark latest = mark_at(catalog, source->id, LATEST);
+    write_rely_on(catalog->write, source->id, SAME_ROWS); // or its segments might go
+    CLEANUP(mark_reader_free)
+    MarkReader reader = mark_reader_new(from, &arena, all_columns(&arena, source), at, latest, 1);
+    Pieces pieces = pieces_within(&from, &arena, 1, at.last_row);
+    FOR_EACH (piece, pieces) {
+        if (piece->segment && piece->last <= at.last_row &&
+            undo_reader_peek(&reader.past, piece->first) > piece->last) {
+            rows_store(&editor->store, &editor->new_rows);
+            share_piece(&from, &editor->store, piece);
+            continue;
+        }
+        mark_reader_choose(&reader, (RowChoice){piece->first, piece->last});
+        for (Chunk rows; (rows = mark_reader_next(&reader)).count;)
+            rows_gather(&editor->store, &editor->new_rows, rows);
+    }
+    rows_store(&editor->store, &editor->new_rows);
+    STATE_SET(TableState, catalog, editor->table->id, scrubbed, NEVER_SCRUBBED);
+    if (marks_agree(at, latest)) statistics_copy(catalog, source, editor->table);
     editor->first_row = editor->mark.last_row = at.last_row;
-    editor->inserted += at.row_count;
+    editor->inserted = editor->mark.inserted = editor->mark.row_count = at.row_count;
+    mark_save(catalog, editor->table->id, editor->mark);
 }
 
 bool editor_next_identity(Editor *editor, int index, Value *out, Error *error) {
@@ -220,30 +193,26 @@ bool editor_next_identity(Editor *editor, int index, Value *out, Error *error) {
     return value_cast(&(Conversion){editor->catalog->arena, NULL, error}, type_of(TYPE_NUMBER), column->type, out);
 }
 
+// Nobody else can see a pending transaction's new rows, so it merges those that have come a few at a time itself.
+static void compact_own_rows(const Editor *editor) {
+    const TableStore *store = &editor->store;
+    int64_t own = editor->mark.last_row - store->committed;
+    int many = many_recent_rows(store);
+    if (own < many || own % many >= editor->inserted || editor->inserted >= many) return;
+    SCOPED_ARENA(arena);
+    int64_t from = editor->mark.last_row - MIN(own, many + editor->inserted) + 1;
+    Pieces pieces = pieces_within(store, &arena, from, editor->mark.last_row);
+    const Piece *last = &pieces.items[pieces.count - 1];
+    if (!last->segment) compact(editor->catalog, editor->table, last->first, last->last);
+}
+
 void editor_close(Editor *editor) {
     if (!editor->catalog) return;
     editor_flush(editor);
-    db_query_close(&editor->insert_many);
-    db_query_close(&editor->insert_one);
-    db_query_close(&editor->save);
-    db_query_close(&editor->remove);
-    unsharer_close(&editor->unsharer, editor->catalog);
-    arena_free(&editor->batch_arena);
-    // An overlay's rows are applied by another editor, which does all this anew.
-    Db *db = editor->catalog->db;
-    Rows *log = db->log;
-    db->log = NULL;
-    if (editor->inserted || editor->updated || editor->deleted) {
-        editor->mark.row_count += editor->inserted - editor->deleted;
-        editor->mark.inserted += editor->inserted;
-        editor->mark.updated += editor->updated;
-        editor->mark.deleted += editor->deleted;
-        mark_save(editor->catalog, editor->table->id, editor->mark);
+    if (editor->inserted) compact_own_rows(editor);
+    if (editor->inserted || editor->updated)
         statistics_save(editor->catalog, editor->table, editor->sketches, editor->first_row, editor->mark.last_row,
                         editor->updated);
-        FOR_EACH (column, editor->table->columns)
-            if (column->step) table_save_column(editor->catalog, editor->table, column);
-    }
-    db->log = log;
+    chunk_buffer_free(&editor->new_rows);
     editor->catalog = NULL;
 }

@@ -1,4 +1,4 @@
-// Reads and writes the tables `feeds`, `feed_places` and `rejects`.
+// Reads and writes the tables `feeds` and `rejects`. Only the holder of the write lock changes them.
 #include "store/feed.h"
 
 #include "store/db.h"
@@ -46,7 +46,7 @@ Feeds feeds_of(const Catalog *catalog, int64_t table, const char *name) {
                  "SELECT id, name, created, committed, rows, rejected, error, lines, bytes, bad_in_a_row, file, header,"
                  " source, fields, delimiter, date_order, decimal, escape_line, literal_line, line_end, position,"
                  " field_columns, column_names, whole_column"
-                 " FROM feeds LEFT JOIN feed_places ON feed = id"
+                 " FROM feeds"
                  " WHERE object = ?1 AND name = ifnull(?2, name) ORDER BY name",
                  INT(table), STR(name));
     while (db_next(&query))
@@ -70,9 +70,8 @@ void feed_create(const Catalog *catalog, int64_t table, const char *name, int64_
 
 void feed_remove(const Catalog *catalog, const Feed *feed) {
     DB_RUN(catalog->db, "DELETE FROM rejects WHERE feed = ?", INT(feed->id));
-    DB_RUN(catalog->db, "DELETE FROM feed_places WHERE feed = ?", INT(feed->id));
     DB_RUN(catalog->db, "DELETE FROM feeds WHERE id = ?", INT(feed->id));
-    CLEANUP(memo_close) Memo memo = feed_memo(catalog->db, feed->table, feed->id);
+    Memo memo = feed_memo(catalog->db, feed->table, feed->id);
     memo_clear(&memo);
     if (!feeds_of(catalog, feed->table, NULL).count)
         memo_clear(&(Memo){.db = catalog->db, .object = feed->table, .part = MEMO_ORIGINS});
@@ -83,12 +82,12 @@ bool feed_advance(const Catalog *catalog, int64_t feed, int64_t from, const Feed
     DB_RUN(catalog->db,
            "UPDATE feeds SET committed = ?, rows = rows + ?, error = NULL, lines = ?, bytes = ?, bad_in_a_row = ?,"
            " file = ?, header = ?, source = ?, fields = ?, delimiter = ?, date_order = ?, decimal = ?, escape_line = ?,"
-           " literal_line = ? WHERE id = ?",
+           " literal_line = ?, line_end = ?, position = ?, field_columns = ?, column_names = ?, whole_column = ? WHERE "
+           "id = ?",
            INT(now), INT(rows), INT(to->lines), INT(to->bytes), INT(to->bad_in_a_row), STR(to->file), BYTES(to->header),
            STR(to->source), INT(to->fields), INT(to->delimiter), INT(to->date_order), INT(to->decimal),
-           INT(to->escape_line), INT(to->literal_line), INT(feed));
-    DB_RUN(catalog->db, "INSERT OR REPLACE INTO feed_places VALUES (?, ?, ?, ?, ?, ?)", INT(feed), INT(to->line_end),
-           INT((int64_t)to->position), BYTES(to->field_columns), BYTES(to->column_names), INT(to->whole_column));
+           INT(to->escape_line), INT(to->literal_line), INT(to->line_end), INT((int64_t)to->position),
+           BYTES(to->field_columns), BYTES(to->column_names), INT(to->whole_column), INT(feed));
     return true;
 }
 

@@ -17,12 +17,9 @@ bool format_check_directory(const char *directory, bool *fresh, Error *error);
 // Likewise for the opened database, whose log may be newer than its header. It is `fresh` if it has no tables yet.
 bool format_check_database(Db *db, bool *fresh, Error *error);
 
-// Brings an empty database, or one of an earlier format, to this one. Inside a transaction.
-void format_upgrade(Db *db);
-void format_stamp(Db *db); // writes the format's number, even where it stands already
-
-// For a connection that cannot write: gives it empty temporary tables for those that its format lacks.
-void format_pretend(Db *db);
+void format_create(Db *db); // in an empty database
+void format_stamp(Db *db);  // writes the format's number, even where it stands already
+bool format_is_old(Db *db); // see store/conversion.h
 
 // Opens the database so that no file is made or changed, as on read-only media. `beside_mount` allows for a writer.
 Db *format_open_untouched(const char *directory, bool beside_mount, Error *error);

@@ -17,7 +17,8 @@ Mark mark_at(const Catalog *catalog, int64_t table, int64_t version); // the las
 Mark mark_at_time(const Catalog *catalog, int64_t table, int64_t time);
 Mark mark_after(const Catalog *catalog, int64_t table, int64_t version);
 Mark mark_made_by(const Catalog *catalog, int64_t table, int64_t after,
-                  int64_t nonce);                                 // that transaction's, after a version
+                  int64_t nonce);           // that transaction's, after a version
+Mark mark_committed(Db *db, int64_t table); // the last, whatever a pending transaction has done since
 void mark_save(const Catalog *catalog, int64_t table, Mark mark); // as the open transaction's
 
 // Whether the table is the same at both.

@@ -1,104 +1,106 @@
-// Reads and writes the table `memos`.
+// Reads and writes the records `memos`.
 #include "store/memo.h"
 
-#include "store/db.h"
+#include "store/records.h"
 
-#define AT_KEY " WHERE object = ? AND part = ? AND key = ?"
+enum { KEY = 2, VALUE };
+
+#define KEY_OF_MEMO(memo, key) INT((memo)->object), INT((memo)->part), BYTES(key)
 
 Memo memo_open(Db *db, int64_t object, int part) {
-    return (Memo){.db = db, .object = object, .part = part};
+    return (Memo){db, object, part};
 }
 
-void memo_close(Memo *memo) {
-    db_query_close(&memo->get);
-    db_query_close(&memo->put);
-    db_query_close(&memo->remove);
+bool memo_get(const Memo *memo, Text key, Arena *arena, Text *value) {
+    SCOPED_RECORD(record, memo->db, MEMOS, KEY_OF_MEMO(memo, key));
+    if (record.statement) *value = text_copy(arena, db_bytes(&record, VALUE));
+    return record.statement;
 }
 
-static void bind_bytes(sqlite3_stmt *statement, int index, Text bytes) {
-    sqlite3_bind_blob(statement, index, bytes.size ? bytes.data : "", (int)bytes.size, SQLITE_STATIC);
-}
-
-static sqlite3_stmt *at_key(Memo *memo, DbQuery *query, const char *sql, Text key) {
-    if (!query->db) *query = db_query(memo->db, sql, DB_ARGUMENTS(INT(memo->object), INT(memo->part)));
-    if (query->statement) bind_bytes(query->statement, 3, key);
-    return query->statement;
-}
-
-static bool find(Memo *memo, Text key) {
-    return at_key(memo, &memo->get, "SELECT value FROM memos" AT_KEY, key) && db_next(&memo->get);
-}
-
-bool memo_get(Memo *memo, Text key, Arena *arena, Text *value) {
-    if (!find(memo, key)) return false;
-    *value = text_copy(arena, db_bytes(&memo->get, 0));
-    sqlite3_reset(memo->get.statement);
-    return true;
-}
-
-bool memo_read(Memo *memo, Text key, Buffer *out) {
-    if (!find(memo, key)) return false;
-    Text value = db_bytes(&memo->get, 0);
+bool memo_read(const Memo *memo, Text key, Buffer *out) {
+    SCOPED_RECORD(record, memo->db, MEMOS, KEY_OF_MEMO(memo, key));
+    if (!record.statement) return false;
+    Text value = db_bytes(&record, VALUE);
     buffer_add(out, value.data, value.size);
-    sqlite3_reset(memo->get.statement);
     return true;
 }
 
-// Unlike REPLACE, an upsert overwrites in place.
-void memo_put(Memo *memo, Text key, Text value) {
-    const char *sql = "INSERT INTO memos VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value";
-    if (memo->db->log)
-        db_log(memo->db, sql, DB_ARGUMENTS(INT(memo->object), INT(memo->part), BYTES(key), BYTES(value)));
-    if (at_key(memo, &memo->put, sql, key)) bind_bytes(memo->put.statement, 4, value);
-    db_next(&memo->put);
+void memo_put(const Memo *memo, Text key, Text value) {
+    RECORD_PUT(memo->db, MEMOS, KEY_OF_MEMO(memo, key), BYTES(value));
 }
 
-bool memo_remove(Memo *memo, Text key) {
-    const char *sql = "DELETE FROM memos" AT_KEY;
-    if (memo->db->log) db_log(memo->db, sql, DB_ARGUMENTS(INT(memo->object), INT(memo->part), BYTES(key)));
-    at_key(memo, &memo->remove, sql, key);
-    db_next(&memo->remove);
-    return sqlite3_changes(memo->db->handle) > 0;
+bool memo_remove(const Memo *memo, Text key) {
+    return RECORD_REMOVE(memo->db, MEMOS, KEY_OF_MEMO(memo, key));
 }
 
-DbQuery memo_scan(const Memo *memo) {
-    return db_query(memo->db, "SELECT key, value FROM memos WHERE object = ? AND part = ?",
-                    DB_ARGUMENTS(INT(memo->object), INT(memo->part)));
+static bool is_cleared(const Memo *memo) {
+    Db *own = own_records(memo->db, MEMOS);
+    return own && memos_are_cleared(own, memo->object, memo->part);
 }
 
-#define IN_RANGE "SELECT key, value FROM memos WHERE object = ? AND part = ? AND key >= ? AND key < ? ORDER BY key"
+// What was committed in a part that has been cleared is not even read.
+static MemoCursor memos_where(const Memo *memo, RecordOrder order, const char *condition, const DbArgument *arguments) {
+    MemoCursor cursor = {records_where(memo->db, MEMOS, order, condition, arguments)};
+    if (is_cleared(memo)) db_query_close(&cursor.records.committed);
+    return cursor;
+}
+
+MemoCursor memo_scan(const Memo *memo) {
+    return memos_where(memo, BY_KEY, "object = ? AND part = ?", DB_ARGUMENTS(INT(memo->object), INT(memo->part)));
+}
 
 MemoCursor memo_range(const Memo *memo, Text from, Text before, bool descending) {
-    return (MemoCursor){db_query(memo->db, descending ? IN_RANGE " DESC" : IN_RANGE,
-                                 DB_ARGUMENTS(INT(memo->object), INT(memo->part), BYTES(from), BYTES(before)))};
+    return memos_where(memo, descending ? BY_KEY_DESCENDING : BY_KEY,
+                       "object = ? AND part = ? AND key >= ? AND key < ?",
+                       DB_ARGUMENTS(KEY_OF_MEMO(memo, from), BYTES(before)));
 }
 
 bool memo_cursor_next(MemoCursor *cursor, Text *value) {
-    if (!db_next(&cursor->query)) return false;
-    *value = db_bytes(&cursor->query, 1);
+    const DbQuery *record = records_next(&cursor->records);
+    if (!record) return false;
+    cursor->key = db_bytes(record, KEY);
+    *value = db_bytes(record, VALUE);
     return true;
 }
 
 void memo_cursor_close(MemoCursor *cursor) {
-    db_query_close(&cursor->query);
+    record_cursor_close(&cursor->records);
 }
 
 void memo_clear(const Memo *memo) {
-    DB_RUN(memo->db, "DELETE FROM memos WHERE object = ? AND part = ?", INT(memo->object), INT(memo->part));
+    Db *scratch = memo->db->pending;
+    const DbArgument *part = DB_ARGUMENTS(INT(memo->object), INT(memo->part));
+    db_run(scratch ? scratch : memo->db, "DELETE FROM memos WHERE object = ? AND part = ?", part);
+    if (!scratch || !db_run(memo->db, "SELECT 1 FROM memos WHERE object = ? AND part = ? LIMIT 1", part)) return;
+    db_run(scratch, "REPLACE INTO cleared_memos VALUES (?, ?)", part);
+    scratch->changed[MEMOS] = true;
+    scratch->has_cleared_memos = true;
+}
+
+static void clear_parts_in(Db *source, Db *db, int64_t object, int first_part) {
+    for (int part = first_part;; part++) {
+        SCOPED_QUERY(next, source, "SELECT part FROM memos WHERE object = ? AND part >= ? ORDER BY part LIMIT 1",
+                     INT(object), INT(part));
+        if (!db_next(&next)) return;
+        part = (int)db_int(&next, 0);
+        db_query_close(&next);
+        memo_clear(&(Memo){db, object, part});
+    }
 }
 
 void memos_clear(Db *db, int64_t object, int first_part) {
-    DB_RUN(db, "DELETE FROM memos WHERE object = ? AND part >= ?", INT(object), INT(first_part));
+    clear_parts_in(db, db, object, first_part);
+    if (db->pending) clear_parts_in(db->pending, db, object, first_part);
 }
 
 TextList memo_keys(const Memo *memo, Arena *arena) {
     TextList keys = {0};
-    CLEANUP(db_query_close) DbQuery query = memo_scan(memo);
-    while (db_next(&query)) PUSH(arena, keys, db_text(&query, 0, arena));
+    CLEANUP(memo_cursor_close) MemoCursor memos = memo_scan(memo);
+    for (Text value; memo_cursor_next(&memos, &value);) PUSH(arena, keys, text_copy(arena, memos.key).data);
     return keys;
 }
 
 void memo_copy(Db *db, int64_t from, int64_t to, int part) {
-    DB_RUN(db, "INSERT INTO memos SELECT ?, part, key, value FROM memos WHERE object = ? AND part = ?", INT(to),
-           INT(from), INT(part));
+    CLEANUP(memo_cursor_close) MemoCursor memos = memo_scan(&(Memo){db, from, part});
+    for (Text value; memo_cursor_next(&memos, &value);) memo_put(&(Memo){db, to, part}, memos.key, value);
 }

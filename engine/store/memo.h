@@ -11,32 +11,30 @@ enum {
     MEMO_GRAPH = -2,
     MEMO_STATISTICS = -3,
     MEMO_ORIGINS = -4,
-    MEMO_PARKED = -5,
+    MEMO_INDEXES = -6,
 };
 
 typedef struct {
     Db *db;
     int64_t object;
     int part;
-    DbQuery get, put, remove;
 } Memo;
 
 Memo memo_open(Db *db, int64_t object, int part);
-void memo_close(Memo *memo);
 
-bool memo_get(Memo *memo, Text key, Arena *arena, Text *value);
-bool memo_read(Memo *memo, Text key, Buffer *out); // appends
-void memo_put(Memo *memo, Text key, Text value);
-bool memo_remove(Memo *memo, Text key); // false if there was none
-
-DbQuery memo_scan(const Memo *memo); // the keys and values, in order
+bool memo_get(const Memo *memo, Text key, Arena *arena, Text *value);
+bool memo_read(const Memo *memo, Text key, Buffer *out); // appends
+void memo_put(const Memo *memo, Text key, Text value);
+bool memo_remove(const Memo *memo, Text key); // false if there was none
 
 // The values whose keys are from `from` and less than `before`, in order. The bounds must last as long as the cursor.
 typedef struct {
-    DbQuery query;
+    RecordCursor records;
+    Text key; // of the last value
 } MemoCursor;
 MemoCursor memo_range(const Memo *memo, Text from, Text before, bool descending);
-bool memo_cursor_next(MemoCursor *cursor, Text *value); // which lasts until the next step
+MemoCursor memo_scan(const Memo *memo);                 // all of them
+bool memo_cursor_next(MemoCursor *cursor, Text *value); // it and its key last until the next step
 void memo_cursor_close(MemoCursor *cursor);
 
 TextList memo_keys(const Memo *memo, Arena *arena);

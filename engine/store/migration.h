@@ -2,7 +2,7 @@
 // commands/transfer/migration.h decides what they are.
 #pragma once
 
-#include "store/run_history.h"
+#include "store/catalog.h"
 
 // SQL that the catalog holds.
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
     const char *text;
 } StoredSql;
 
-bool migration_start(Db *db); // false if the store needs none
+void migration_start(Db *db);
 
 RecordCursor stored_sql_all(const Catalog *catalog);
 bool stored_sql_next(RecordCursor *cursor, StoredSql *sql);
@@ -20,9 +20,4 @@ bool stored_sql_next(RecordCursor *cursor, StoredSql *sql);
 void migration_rewrite(Db *db, const StoredSql *sql, const char *text);
 void migration_replace_fingerprint(Db *db, const char *before, const char *after); // in streams' `definitions`
 void migration_add_property(Db *db, int64_t object, const char *key, const char *value);
-
-// A store that is only read gets temporary views in front of the catalog's tables.
-void migration_finish(Db *db, bool read_only);
-
-// Moves the five histories of earlier formats to the table `runs`. A store that is only read gets a view in its place.
-void migration_merge_runs(Db *db, bool read_only);
+void migration_finish(Db *db);

@@ -2,6 +2,7 @@
 // for each table.
 #include "store/offset.h"
 
+#include "store/pending.h"
 #include "store/stream_offset.h"
 
 #include <inttypes.h>
@@ -49,6 +50,13 @@ void offset_save(const Catalog *catalog, const Object *reader, Offset offset) {
     assert(reader->kind == (offset.by_table ? KIND_DYNAMIC_TABLE : KIND_ALERT));
     property_set_int(catalog, reader->id, "version", offset.version);
     if (!offset.by_table) return;
+    // A row that the transaction has appended to a table keeps its id only if nobody else appends there.
+    FOR_EACH (place, offset.tables) {
+        const Object *table = catalog->write->scratch ? object_get(catalog, place->table) : NULL;
+        if (table && table->kind != KIND_DYNAMIC_TABLE &&
+            place->last_row > mark_committed(catalog->db, table->id).last_row)
+            write_rely_on(catalog->write, table->id, SAME_LAST_ROW);
+    }
     SCOPED_BUFFER(places);
     FOR_EACH (place, offset.tables)
         buffer_printf(&places, " %" PRId64 ":%" PRId64 ":%" PRId64, place->table, place->last_row, place->last_undo);

@@ -1,211 +1,253 @@
-// A segment's columns are read only when they are asked for, so a filter that leaves no row spares the others.
+// Each step reads as many of the piece's recent rows as fit in memory, and takes the segment's rows up to the last of
+// them.
 #include "store/piece_reader.h"
-
-#include "store/cell.h"
 
 #include "base/value/path_directory.h"
 #include "store/db.h"
+#include "store/image.h"
 
-#include <inttypes.h>
-
-static int column_id(const Table *table, int column) {
-    return column < table->columns.count ? table->columns.items[column].id : 0;
+ReadColumns read_columns(Arena *arena, Indexes columns) {
+    ReadColumns read = {0};
+    FOR_EACH (column, columns) PUSH(arena, read, (ReadColumn){*column});
+    return read;
 }
 
-ReadColumns read_all_columns(Arena *arena, const Table *table) {
-    ReadColumns columns = {0};
-    for (int i = 0; i < table->columns.count; i++) PUSH(arena, columns, (ReadColumn){i});
-    return columns;
+void row_choice_skip(RowChoice *choice, int64_t past) {
+    IdList *ids = &choice->ids;
+    choice->first = MAX(choice->first, past + 1);
+    if (!ids->count) return;
+    while (ids->count && *ids->items <= past) *ids = (IdList){ids->items + 1, ids->count - 1};
+    choice->first = ids->count ? *ids->items : MAX(choice->first, choice->last + 1);
 }
 
-PieceReader piece_reader_new(Db *db, Arena *arena, const Table *table, ReadColumns columns) {
-    PieceReader reader = {db,
-                          table,
-                          columns,
+void images_add(Buffer *images, int64_t id, Text image) {
+    varint_add(images, (uint64_t)id);
+    varint_add(images, image.size);
+    buffer_add(images, image.data, image.size);
+}
+
+// NULL for the row id.
+static const Column *column_at(const PieceReader *reader, int index) {
+    Columns columns = reader->store.table->columns;
+    int place = index < reader->columns.count ? reader->columns.items[index].column : columns.count;
+    return place < columns.count ? &columns.items[place] : NULL;
+}
+
+PieceReader piece_reader_new(TableStore store, Arena *arena, ReadColumns columns) {
+    PieceReader reader = {.store = store,
+                          .columns = columns,
                           .batch = SEGMENT_ROWS,
-                          .packed = NEW_ARRAY(arena, Packed, columns.count),
-                          .bytes = NEW_ARRAY(arena, Buffer, columns.count + 1)};
+                          .rest = {1, 0},
+                          .packed = NEW_ARRAY(arena, Packed, columns.count + 1),
+                          .image = NEW_ARRAY(arena, Value, store.table->columns.count),
+                          .row = NEW_ARRAY(arena, Value, columns.count + 1)};
     Fields fields = {0};
-    SCOPED_BUFFER(sql);
-
-    FOR_EACH (read, columns) {
-        const Column *column = read->column < table->columns.count ? &table->columns.items[read->column] : NULL;
-        column ? buffer_printf(&sql, "c%d, ", column->id) : buffer_text(&sql, "rid, ");
+    for (int i = 0; i <= columns.count; i++) {
+        const Column *column = column_at(&reader, i);
         PUSH(arena, fields, (Field){"", column ? column->type : type_of(TYPE_NUMBER)});
     }
-    PUSH(arena, fields, (Field){"", type_of(TYPE_NUMBER)});
-    reader.range_sql = range_sql(arena, table, buffer_string(&sql), columns.count);
-    // A row that has changed is never shared.
-    reader.row_sql =
-        arena_printf(arena, "SELECT %srid FROM t%" PRId64 " WHERE rid = ?", buffer_string(&sql), table->id);
-    reader.rows = chunk_buffer_new(arena, fields);
+    reader.recent = chunk_buffer_new(arena, fields);
     return reader;
 }
 
-void piece_reader_start(PieceReader *reader, const Piece *piece) {
-    reader->piece = piece;
-    reader->after = piece->after;
-    reader->from_segment = piece->segment && !piece->useless;
+void piece_reader_start(PieceReader *reader, const Piece *piece, RowChoice choice) {
+    reader->piece = *piece;
+    reader->rest = choice;
+    reader->rest.last = MIN(choice.last, piece->last);
+    row_choice_skip(&reader->rest, piece->first - 1);
+    arena_reset(&reader->segment_arena);
+    if (piece->segment)
+        segment_open(&reader->segment, reader->store.db, &reader->segment_arena, reader->store.table, piece->segment);
 }
 
-// False once there is no room for more.
-static bool keep_row(PieceReader *reader, const DbQuery *query, Value *row) {
-    Fields fields = reader->rows.fields;
-    for (int i = 0; i < fields.count; i++)
-        cell_read(sqlite3_column_value(query->statement, i), fields.items[i].type, &row[i]);
-    for (int i = 0; i < reader->columns.count; i++)
-        if (reader->columns.items[i].path.count) row[i] = json_path_follow(row[i], reader->columns.items[i].path);
-    chunk_buffer_add(&reader->rows, row);
-    return reader->rows.chunk.count < SEGMENT_ROWS &&
-           arena_size(&reader->rows.text) + sizeof(int64_t) * (size_t)fields.count * (size_t)reader->rows.chunk.count <
-               SEGMENT_BYTES;
+static void keep_image(PieceReader *reader, int64_t rid, Text image) {
+    const Table *table = reader->store.table;
+    for (int i = 0; i < reader->columns.count; i++) {
+        const Column *column = column_at(reader, i);
+        if (column) reader->image[column - table->columns.items] = column_missing_value(column);
+    }
+    if (reader->columns.count && !image_decode(image, table->columns, reader->image))
+        return table_damaged(reader->store.db, table);
+    for (int i = 0; i <= reader->columns.count; i++) {
+        const Column *column = column_at(reader, i);
+        reader->row[i] = column ? reader->image[column - table->columns.items] : value_int(rid);
+        if (column && reader->columns.items[i].path.count)
+            reader->row[i] = json_path_follow(reader->row[i], reader->columns.items[i].path);
+    }
+    chunk_buffer_add(&reader->recent, reader->row);
 }
 
-static void read_rows(PieceReader *reader) {
-    Value *row = RAW_ARRAY(&reader->arena, Value, reader->rows.fields.count);
-    chunk_buffer_clear(&reader->rows);
-    CLEANUP(range_close)
-    RangeCursor rows = range_open(reader->db, &reader->range_sql, reader->after, reader->piece->last);
-    bool room = true;
-    for (const DbQuery *query; room && (query = range_next(&rows));)
-        room = keep_row(reader, query, row) && reader->rows.chunk.count < reader->batch;
-    reader->after = room ? reader->piece->last : (int64_t)row[reader->columns.count].n;
-    reader->present = first_rows(reader->count = reader->rows.chunk.count);
-    for (int i = 0; i < reader->columns.count; i++)
-        reader->packed[i] = packed_not(reader->rows.chunk.vectors[i], reader->count);
-}
-
-static bool read_place(PieceReader *reader, int index, int place, Packed *out) {
-    TRY(segment_read(reader->db, reader->piece->segment, place, &reader->bytes[index]));
-    Text bytes = text_in(&reader->bytes[index]);
-    return packed_open(&reader->arena, &bytes, out) && out->count == reader->piece->count &&
-           packed_has_form(out, form_of(reader->rows.fields.items[index].type));
-}
-
+// What a step has found among the recent rows.
 typedef struct {
-    PackedSource base;
-    SegmentPlace *place;
-    Arena *arena;
-} PlaceSource;
+    RowChoice rest;
+    IdList deleted;
+    bool full;
+} Findings;
 
-static bool read_within_place(PackedSource *base, size_t offset, size_t size, Text *out) {
-    const PlaceSource *source = (PlaceSource *)base;
-    return segment_place_read(source->place, (int64_t)offset, (int64_t)size, source->arena, out);
+// Takes the row if it is wanted, and moves past it.
+static void offer(PieceReader *reader, Findings *found, int64_t rid, Text image) {
+    row_choice_skip(&found->rest, rid - 1);
+    if (found->rest.first != rid) return;
+    if (image.size)
+        keep_image(reader, rid, image);
+    else
+        PUSH(&reader->arena, found->deleted, rid);
+    reader->recent_seen++;
+    found->full = reader->recent.chunk.count >= reader->batch || reader->recent.text_size >= SEGMENT_BYTES;
+    row_choice_skip(&found->rest, rid);
 }
 
-// The values of a path that the column's directory lists, each read from the middle of its document.
-static bool read_listed(PieceReader *reader, int column, int directory, PathPlace path, Vector *out) {
-    Arena *arena = &reader->arena;
-    const Piece *piece = reader->piece;
-    CLEANUP(segment_place_close) SegmentPlace lists = segment_place_open(reader->db, piece->segment, directory + 1);
-    CLEANUP(segment_place_close)
-    SegmentPlace documents = segment_place_open(reader->db, piece->segment, piece_place_of_column(piece, column));
-    Text bytes;
-    PlaceSource source = {{read_within_place, (size_t)sqlite3_blob_bytes(documents.blob)}, &documents, arena};
-    return segment_place_read(&lists, path.start, path.size, arena, &bytes) &&
-           path_values_read(arena, bytes, &source.base, piece->count, out);
+static bool wants_more(const Findings *found) {
+    return !found->full && found->rest.first <= found->rest.last;
 }
 
-// Of a path that has no vector of its own. Without a directory, all of it is followed through the documents.
-static bool read_path(PieceReader *reader, int index, int column, Texts keys, Packed *out) {
-    Arena *arena = &reader->arena;
-    const Piece *piece = reader->piece;
-    int directory = piece_place_of_directory(arena, piece, column);
-    PathPlace path = {.exists = true};
-    TRY(directory < 0 || (segment_read(reader->db, piece->segment, directory, &reader->bytes[index]) &&
-                          path_directory_find(arena, text_in(&reader->bytes[index]), keys, &path)));
-    Vector values = vector_repeat(arena, type_of(TYPE_VARIANT), &NULL_VALUE, piece->count);
-    if (path.exists && path.depth) {
-        if (!read_listed(reader, column, directory, path, &values)) return false;
-    } else if (path.exists) {
-        if (!read_place(reader, index, piece_place_of_column(piece, column), out)) return false;
-        values = packed_take(arena, out, 0, first_rows(piece->count));
-    }
-    Texts rest = {keys.items + path.depth, keys.count - path.depth};
-    for (int row = 0; path.exists && rest.count && row < piece->count; row++) {
-        Value value = json_path_follow(vector_get(&values, row), rest);
-        vector_put(arena, &values, piece->count, row, &value);
-    }
-    *out = packed_not(values, piece->count);
-    return true;
-}
-
-// The row id has the index after the reader's columns.
-static bool read_column(PieceReader *reader, int index, Packed *out) {
-    ReadColumn read =
-        index < reader->columns.count ? reader->columns.items[index] : (ReadColumn){reader->table->columns.count};
-    int id = column_id(reader->table, read.column),
-        place = read.path.count ? piece_place_of_path(&reader->arena, reader->piece, id, read.path)
-                                : piece_place_of_column(reader->piece, id);
-    bool whole = place < 0 && read.path.count ? read_path(reader, index, id, read.path, out)
-                                              : read_place(reader, index, place, out);
-    if (!whole) segments_damaged(reader->db, reader->table);
-    return whole;
-}
-
-// False if the rows are now too large to be had at once.
-static bool read_changes(PieceReader *reader) {
-    IdList changed = reader->piece->changed;
-    Arena *arena = &reader->arena;
-    Packed packed;
-    TRY(read_column(reader, reader->columns.count, &packed) && packed.packing == PACKED_OFFSETS);
-    const int64_t *ids = packed_take(arena, &packed, 0, first_rows(packed.count)).ints;
-    int *present = RAW_ARRAY(arena, int, packed.count), *updated = RAW_ARRAY(arena, int, changed.count), count = 0,
-        next = 0;
-    Value *row = RAW_ARRAY(arena, Value, reader->rows.fields.count);
-    for (int place = 0; place < packed.count; place++) {
-        if (next < changed.count && changed.items[next] == ids[place]) {
-            SCOPED_QUERY(query, reader->db, reader->row_sql, INT(changed.items[next++]));
-            if (!db_next(&query)) continue;
-            updated[reader->rows.chunk.count] = place;
-            TRY(keep_row(reader, &query, row));
+// Where only some ids are wanted, it seeks the next of them once it has passed over a few other rows.
+static void find_in_table(PieceReader *reader, Findings *found) {
+    enum { STEPS_PER_SEEK = 4 };
+    while (wants_more(found)) {
+        CLEANUP(recent_rows_close) RecentRows rows = recent_rows(&reader->store, found->rest.first, found->rest.last);
+        int64_t rid;
+        Text image;
+        for (int passed = 0; passed < STEPS_PER_SEEK && wants_more(found);) {
+            if (!recent_rows_next(&rows, &rid, &image)) return;
+            passed = rid < found->rest.first ? passed + 1 : 0;
+            offer(reader, found, rid, image);
         }
-        present[count++] = place;
     }
-    if (next < changed.count) segments_damaged(reader->db, reader->table); // a row that has changed was not in it
-    if (count < packed.count) reader->present = (Selection){present, count};
-    reader->updated = (Selection){updated, reader->rows.chunk.count};
-    return true;
+}
+
+static void find_in_block(PieceReader *reader, Findings *found) {
+    Text *images = &reader->piece.images;
+    while (images->size && wants_more(found)) {
+        uint64_t id, size;
+        if (!varint_take(images, &id) || !varint_take(images, &size) || size > images->size)
+            return table_damaged(reader->store.db, reader->store.table);
+        int64_t rid = reader->piece.first + (int64_t)id;
+        if (rid > found->rest.last) return;
+        offer(reader, found, rid, (Text){images->data, size});
+        *images = text_from(*images, size);
+    }
+}
+
+// The segment's row with that id, or -1.
+static int row_with(const PieceReader *reader, int64_t rid) {
+    int64_t id = rid - reader->piece.first;
+    int row = segment_row_from(&reader->segment, id);
+    return row < reader->segment.count && segment_id_of(&reader->segment, row) == id ? row : -1;
+}
+
+// The segment's rows that are wanted, up to an id.
+static Selection choose_rows(PieceReader *reader, int64_t last) {
+    IdList ids = reader->rest.ids;
+    int from = segment_row_from(&reader->segment, reader->rest.first - reader->piece.first);
+    int to = segment_row_from(&reader->segment, last + 1 - reader->piece.first);
+    if (!ids.count && !from) return first_rows(to);
+    int *rows = RAW_ARRAY(&reader->arena, int, (ids.count ? MIN(ids.count, to - from) : to - from) + 1);
+    int count = 0;
+    for (int row = from; !ids.count && row < to; row++) rows[count++] = row;
+    for (int i = 0; i < ids.count && ids.items[i] <= last; i++) {
+        rows[count] = row_with(reader, ids.items[i]);
+        count += rows[count] >= 0;
+    }
+    return (Selection){rows, count};
+}
+
+// Where those rows are among the ones at hand. A row can only have changed if the segment has it.
+static Selection places_of(PieceReader *reader, const int64_t *ids, int count) {
+    int *places = RAW_ARRAY(&reader->arena, int, count);
+    int place = 0;
+    for (int i = 0; i < count; i++) {
+        int row = row_with(reader, ids[i]);
+        if (row < 0) {
+            table_damaged(reader->store.db, reader->store.table);
+            return first_rows(0);
+        }
+        while (reader->taken.rows && reader->taken.rows[place] < row) place++;
+        places[i] = reader->taken.rows ? place : row;
+    }
+    return (Selection){places, count};
+}
+
+static Selection all_but(Arena *arena, int count, Selection left_out) {
+    if (!left_out.count) return first_rows(count);
+    int *rows = RAW_ARRAY(arena, int, count);
+    int kept = 0;
+    for (int row = 0, next = 0; row < count; row++) {
+        if (next < left_out.count && left_out.rows[next] == row)
+            next++;
+        else
+            rows[kept++] = row;
+    }
+    return (Selection){rows, kept};
 }
 
 bool piece_reader_next(PieceReader *reader) {
-    if (!reader->piece || reader->after >= reader->piece->last) return false;
+    if (reader->rest.first > reader->rest.last || reader->store.db->failure.code) return false;
     arena_reset(&reader->arena);
-    reader->updated.count = 0;
-    if (reader->from_segment) {
-        chunk_buffer_clear(&reader->rows);
-        memset(reader->packed, 0, sizeof(Packed) * (size_t)reader->columns.count);
-        reader->present = first_rows(reader->count = reader->piece->count);
-        reader->from_segment = !reader->piece->changed.count || read_changes(reader);
-    }
-    if (reader->from_segment)
-        reader->after = reader->piece->last;
+    chunk_buffer_clear(&reader->recent);
+    Findings found = {reader->rest};
+    if (reader->piece.undone)
+        find_in_block(reader, &found);
     else
-        read_rows(reader);
-    return !reader->db->failure.code;
+        find_in_table(reader, &found);
+
+    Chunk recent = reader->recent.chunk;
+    int64_t last = found.full ? ids_of(recent)[recent.count - 1] : reader->rest.last;
+    if (reader->piece.segment) {
+        memset(reader->packed, 0, sizeof(Packed) * (size_t)recent.width);
+        reader->taken = choose_rows(reader, last);
+        reader->count = reader->taken.count;
+        reader->updated = places_of(reader, ids_of(recent), recent.count);
+        Selection deleted = places_of(reader, found.deleted.items, found.deleted.count);
+        reader->present = all_but(&reader->arena, reader->count, deleted);
+    } else {
+        reader->count = recent.count;
+        reader->present = first_rows(recent.count);
+        for (int i = 0; i < recent.width; i++) reader->packed[i] = packed_not(recent.vectors[i], recent.count);
+    }
+    reader->rows_seen += reader->count;
+    row_choice_skip(&reader->rest, last);
+    if (!reader->store.db->failure.code) return true;
+    table_damaged(reader->store.db, reader->store.table);
+    return false;
 }
 
 const Packed *piece_reader_column(PieceReader *reader, int index) {
+    assert(reader->count > 0);
     Packed *packed = &reader->packed[index];
     if (packed->count) return packed;
-    TRY(read_column(reader, index, packed));
-    if (!reader->updated.count) return packed;
-    // Whatever the vector borrows is the reader's own, so it can be changed.
-    Vector whole = packed_take(&reader->arena, packed, 0, first_rows(reader->count));
-    vector_scatter(&reader->arena, &whole, reader->count, &reader->rows.chunk.vectors[index], reader->updated);
-    *packed = packed_not(whole, reader->count);
+    Arena *arena = &reader->arena;
+    const Column *column = column_at(reader, index);
+    Vector values;
+    if (column) {
+        Texts path = reader->columns.items[index].path;
+        if (reader->count == reader->segment.count && !reader->updated.count)
+            return segment_read(&reader->segment, arena, column, path, packed) ? packed : NULL;
+        TRY(segment_take(&reader->segment, arena, column, path, reader->taken, &values));
+        // Whatever the vector borrows is the reader's own, so it can be changed.
+        vector_scatter(arena, &values, reader->count, &reader->recent.chunk.vectors[index], reader->updated);
+    } else {
+        values = segment_ids(&reader->segment, arena, reader->taken, reader->piece.first);
+    }
+    *packed = packed_not(values, reader->count);
     return packed;
 }
 
-void piece_reader_free(PieceReader *reader) {
-    if (!reader->bytes) return;
-    for (int i = 0; i <= reader->columns.count; i++) buffer_free(&reader->bytes[i]);
-    chunk_buffer_free(&reader->rows);
-    arena_free(&reader->arena);
+Chunk piece_reader_chunk(PieceReader *reader) {
+    Chunk chunk = chunk_new(&reader->arena, reader->columns.count + 1, reader->present.count);
+    for (int i = 0; i < chunk.width && chunk.count; i++) {
+        const Packed *packed = piece_reader_column(reader, i);
+        if (packed)
+            chunk.vectors[i] = packed_take(&reader->arena, packed, 0, reader->present);
+        else
+            chunk.count = 0;
+    }
+    return chunk;
 }
 
-bool piece_may_have(const Piece *piece, const Table *table, int column, int64_t low, int64_t high) {
-    int place = piece->useless || piece->changed.count ? -1 : piece_place_of_column(piece, column_id(table, column));
-    const ColumnRange *range = place < 0 ? NULL : &piece->ranges.items[place];
-    return !range || (range->low <= high && range->high >= low && range->low <= range->high);
+void piece_reader_free(PieceReader *reader) {
+    if (!reader->packed) return;
+    chunk_buffer_free(&reader->recent);
+    arena_free(&reader->segment_arena);
+    arena_free(&reader->arena);
 }

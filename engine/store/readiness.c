@@ -28,10 +28,6 @@ static int64_t bytes_in_use(Db *db) {
     return (DB_RUN(db, "PRAGMA page_count") - store_free_pages(db)) * PAGE_SIZE;
 }
 
-int64_t write_growth(const Write *overlay) {
-    return MAX(bytes_in_use(overlay->db) - bytes_in_use(overlay->guard), 0);
-}
-
 // Rows are written twice: to the log, which may borrow the reserve, and then to the database, which may not.
 static bool has_room(Store *store, int64_t size) {
     const Space *space = &store->space;

@@ -11,4 +11,3 @@ bool store_is_busy(Store *store); // that would wait
 // the write lock and empties the log, so the caller must not hold that lock.
 bool store_require_room(Store *store, int64_t size, Waiter *waiter, int64_t until, Error *error);
 bool store_has_ample_room(const Store *store, int64_t size); // that would succeed at once
-int64_t write_growth(const Write *overlay);                  // the size to ask for, for what it has written

@@ -1,8 +1,8 @@
 // Reads and writes the table `runs`. Its first columns are what every run has, and the rest hold its kind's details.
 #include "store/run_history.h"
 
-#include "store/db.h"
 #include "store/parts.h"
+#include "store/records.h"
 
 const char *const RUN_STATES[] = {
     [RUN_NONE] = "SCHEDULED",
@@ -85,18 +85,13 @@ static DbArgument argument_of(const RunRecord *run, Member member) {
     }
 }
 
-// What comes before `state` never changes. Leaving it alone spares the indexes on it.
 int64_t run_save(const Catalog *catalog, const RunRecord *run) {
     assert(run->kind != QUERY_RUN && !ONE_OF(run->state, RUN_NONE, RUN_UNREACHED));
-    int64_t id = run->id ? run->id : ++catalog->write->store->last_run;
+    int64_t id = run->id ? run->id : store_next_id(catalog->write->store, RUNS);
     DbArgument arguments[RUN_COLUMNS + 1] = {0};
     for (int i = 0; i < RUN_COLUMNS; i++) arguments[i] = argument_of(run, LAYOUTS[run->kind][i]);
     arguments[ID_COLUMN] = INT(id);
-    db_run(catalog->db,
-           "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO"
-           " UPDATE SET (state, completed, query_id, error_code, error_message, d1, d2, d3, d4, d5, d6, d7, d8, d9)"
-           " = (?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22)",
-           arguments);
+    record_put(catalog->db, RUNS, arguments);
     return id;
 }
 
@@ -109,43 +104,43 @@ int64_t runs_last_id(Db *db) {
     return last;
 }
 
-void record_cursor_close(RecordCursor *cursor) {
-    db_query_close(&cursor->query);
-}
-
 _Static_assert(GRAPH_RUN == 0 && RUN_EXECUTING == 1 && RUN_SUCCEEDED == 2,
                "the partial indexes of store/format.c name them by number");
 
 // The kind and the states are spelt out, since SQLite chooses a partial index by the text alone. Without
 // likely(), it would take all the runs of a kind for a few, and read them in place of an index.
 RecordCursor runs_search(const Catalog *catalog, RunSearch search) {
-    static const char *const orders[] = {
-        [NEWEST_FIRST] = "id DESC", [OLDEST_FIRST] = "id", [LAST_SCHEDULED_FIRST] = "scheduled DESC, id DESC"};
-    SCOPED_ARENA(arena);
-    SCOPED_SQL(sql, &arena);
-    sql_add(&sql, "SELECT * FROM runs WHERE likely(kind = %d)", search.kind);
-    if (search.id) sql_add(&sql, " AND id = ?%d", sql_int(&sql, search.id));
-    if (search.object) sql_add(&sql, " AND object = ?%d", sql_int(&sql, search.object));
-    if (search.parent) sql_add(&sql, " AND parent > 0 AND parent = ?%d", sql_int(&sql, search.parent));
-    if (search.origin) sql_add(&sql, " AND origin = %d", search.origin);
-    if (search.start) sql_add(&sql, " AND scheduled >= ?%d", sql_int(&sql, search.start));
-    if (search.end) sql_add(&sql, " AND scheduled <= ?%d", sql_int(&sql, search.end));
-    if (search.completed_since) sql_add(&sql, " AND completed >= ?%d", sql_int(&sql, search.completed_since));
-    if (search.name) {
-        Parameter name = {type_of(TYPE_VARCHAR), value_string(search.name)};
-        sql_add(&sql, " AND ifnull(name = ?%d COLLATE nocase, 1)", sql_parameter(&sql, name));
-    }
+    SCOPED_BUFFER(sql);
+    buffer_printf(&sql, "likely(kind = %d)", search.kind);
+    if (search.id) buffer_text(&sql, " AND id = ?1");
+    if (search.object) buffer_text(&sql, " AND object = ?2");
+    if (search.parent) buffer_text(&sql, " AND parent > 0 AND parent = ?3");
+    if (search.origin) buffer_printf(&sql, " AND origin = %d", search.origin);
+    if (search.start) buffer_text(&sql, " AND scheduled >= ?4");
+    if (search.end) buffer_text(&sql, " AND scheduled <= ?5");
+    if (search.completed_since) buffer_text(&sql, " AND completed >= ?6");
+    if (search.name) buffer_text(&sql, " AND ifnull(name = ?7 COLLATE nocase, 1)");
     if (__builtin_popcount(search.states) == 1)
-        sql_add(&sql, " AND state = %d", __builtin_ctz(search.states));
+        buffer_printf(&sql, " AND state = %d", __builtin_ctz(search.states));
     else if (search.states)
-        sql_add(&sql, " AND (1 << state) & %u", search.states);
-    sql_add(&sql, " ORDER BY %s", orders[search.order]);
-    return (RecordCursor){db_query_sql(catalog->db, &sql)};
+        buffer_printf(&sql, " AND (1 << state) & %u", search.states);
+    const DbArgument *arguments =
+        DB_ARGUMENTS(INT(search.id), INT(search.object), INT(search.parent), INT(search.start), INT(search.end),
+                     INT(search.completed_since), STR(search.name));
+    if (search.order != LAST_SCHEDULED_FIRST) {
+        RecordOrder order = search.order == OLDEST_FIRST ? BY_KEY : BY_KEY_DESCENDING;
+        return records_where(catalog->db, RUNS, order, buffer_string(&sql), arguments);
+    }
+    // A task's run is recorded as its transaction ends, so none reads its own.
+    assert(search.kind == TASK_RUN);
+    const char *query = arena_printf(catalog->arena, "SELECT * FROM runs WHERE %s ORDER BY scheduled DESC, id DESC",
+                                     buffer_string(&sql));
+    return (RecordCursor){.committed = db_query(catalog->db, query, arguments)};
 }
 
 bool runs_next(RecordCursor *cursor, RunRecord *run) {
-    DbQuery *query = &cursor->query;
-    if (!db_next(query)) return false;
+    const DbQuery *query = records_next(cursor);
+    if (!query) return false;
     *run = (RunRecord){.kind = (RunKind)db_int(query, 0)};
     for (int i = 0; i < RUN_COLUMNS; i++) {
         Member member = LAYOUTS[run->kind][i];

@@ -119,15 +119,6 @@ RunRecord run_record_copy(Arena *arena, const RunRecord *run);
 int64_t run_save(const Catalog *catalog, const RunRecord *run);
 int64_t runs_last_id(Db *db);
 
-// Goes through the records that a search found. A record's text lasts until the cursor moves.
-typedef struct {
-    DbQuery query;
-} RecordCursor;
-void record_cursor_close(RecordCursor *cursor);
-#define SCOPED_RECORDS(name, opened) CLEANUP(record_cursor_close) RecordCursor name = opened
-// For the store's own use.
-#define OPEN_RECORDS(catalog, sql, ...) ((RecordCursor){db_query((catalog)->db, sql, DB_ARGUMENTS(__VA_ARGS__))})
-
 typedef enum { NEWEST_FIRST, OLDEST_FIRST, LAST_SCHEDULED_FIRST } RunOrder;
 
 // But for the kind, a member that is left out stands for any.

@@ -1,84 +1,72 @@
-// Column segments: a second copy of a large table's rows, by column, which scans read much faster.
+// A segment has up to SEGMENT_ROWS rows, by column, and never changes. docs/format.md has its form.
 //
-// They are derived from the rows, and nothing is lost with them. A segment has the rows with ids in (after, last] as
-// they were at one entry of the undo log, its stamp, and never changes. Writers do not know of it. A reader learns
-// from the undo log which of its rows have changed since, and reads those, and the rows in no segment, from the table.
-// So a segment must go before the undo entries that it depends on do, and when the table's columns change.
+// It does not know its table, and its row ids count from 0. So a clone can share it, a TRUNCATE can hand it to the undo
+// log, and a transaction can write it before its rows have their ids. It goes when nothing refers to it any more.
+// Failures stick to the connection.
 #pragma once
 
-#include "base/value/vector.h"
-#include "store/mark.h"
+#include "base/value/packed.h"
 #include "store/table.h"
 
 enum { SEGMENT_ROWS = 16384, SEGMENT_BYTES = 8 << 20 }; // the most; one row may take it past the second
-enum { FEWEST_SEGMENT_ROWS = 4096 };                    // of a table, and of new rows, that are worth a segment
 
-// This is part of the store's format, in the machine's byte order.
+// The bytes that a segment keeps for one purpose. The numbers are part of the store's format.
+typedef enum {
+    PART_VALUES, // of a column
+    PART_PATH,   // the values at a common path in a column's documents (base/value/shred.h)
+    PART_NAMES,  // of the other paths (base/value/path_directory.h)
+    PART_SPANS,  // and where their values lie
+} PartKind;
+
 typedef struct {
-    int64_t column;    // its id; 0 for the row id
+    int column; // its id
+    PartKind kind;
+    Text path;
+    size_t start, size;
     int64_t low, high; // of its whole numbers. All of 64 bits if that is not known, and crossed if all are NULL.
-} ColumnRange;
+} SegmentPart;
 
-// The rows with ids in (after, last].
+// Rows with consecutive ids.
 typedef struct {
-    int64_t after, last;
-    int64_t segment; // that has them, or 0
-    int64_t stamp;
+    int64_t id;
+    int row;
+} IdRun;
+
+typedef struct {
+    Db *db; // that has its pages
+    const Table *table;
+    Arena *arena;
+    int64_t id;
     int count;
-    LIST(ColumnRange) ranges;
-    Text paths;     // that it has shredded (base/value/shred.h): for each, its column's id, its name and a NUL. The two
-                    // parts of a column's directory have no name.
-    IdList changed; // since the stamp, in order
-    bool useless;   // so many have that the segment is not worth reading, and they are not all listed
-} Piece;
-typedef LIST(Piece) Pieces;
+    LIST(SegmentPart) parts;
+    LIST(IdRun) runs;   // and then one that is past the end
+    const char **pages; // that have been read for a few values
+} Segment;
 
-// A table as it now is, in order of row id.
+bool segment_open(Segment *segment, Db *db, Arena *arena, const Table *table, int64_t id);
+const SegmentPart *segment_part(const Segment *segment, int column, PartKind kind); // NULL if it has none
+bool segment_has_dropped_column(const Segment *segment);
+
+int segment_row_from(const Segment *segment, int64_t id); // the first whose id is not less; `count` if there is none
+int64_t segment_id_of(const Segment *segment, int row);
+Vector segment_ids(const Segment *segment, Arena *arena, Selection rows, int64_t first); // counted from `first`
+
+// These give a column, or the values at a path in it. They last as long as both arenas.
+bool segment_read(Segment *segment, Arena *arena, const Column *column, Texts path, Packed *out);
+bool segment_take(Segment *segment, Arena *arena, const Column *column, Texts path, Selection rows, Vector *out);
+
+// A segment that is yet to be saved. Making one needs no connection.
 typedef struct {
-    Mark mark;
-    Pieces pieces;
-    int64_t covered; // about how many of its rows come from segments
-} Cover;
-
-bool segments_exist(const Catalog *catalog, int64_t table);
-// Without `thorough`, it passes over the segments once it is clear that they have less than half of the rows.
-Cover segments_cover(const Catalog *catalog, const Table *table, bool thorough);
-bool piece_is_worn(const Cover *cover, const Piece *piece); // it would be worth a new segment
-bool cover_needs_work(const Cover *cover);
-
-// A segment keeps some bytes at each place, which counts through `ranges` and then `paths`. These give -1 for none.
-int piece_place_of_column(const Piece *piece, int column);
-int piece_place_of_path(Arena *arena, const Piece *piece, int column, Texts keys);
-int piece_place_of_directory(Arena *arena, const Piece *piece, int column); // of its names; its spans follow
-
-bool segment_read(Db *db, int64_t segment, int place, Buffer *out);
-
-// For reading only parts of one place.
-typedef struct {
-    Db *db;
-    struct sqlite3_blob *blob; // NULL after a failure
-} SegmentPlace;
-SegmentPlace segment_place_open(Db *db, int64_t segment, int place);
-// Also false if the range is out of bounds.
-bool segment_place_read(SegmentPlace *place, int64_t start, int64_t size, Arena *arena, Text *out);
-void segment_place_close(SegmentPlace *place);
-
-// A segment that is yet to be written.
-typedef struct {
-    Piece piece;
-    Buffer bytes;
-    LIST(size_t) ends; // of those at each place
+    Buffer directory, bytes;
 } NewSegment;
 
-// `rows` has the table's columns, and then the row id.
-void segment_pack(NewSegment *segment, Arena *arena, const Table *table, Chunk rows);
-// It takes the place of all that it overlaps, even if it has no rows.
-void segment_write(const Catalog *catalog, int64_t table, const NewSegment *segment);
-void segments_restamp(const Catalog *catalog, const Cover *cover); // those with no changes, so readers skip the log
+// `rows` has the table's columns, and then the row ids, which ascend from `first`. Only those that are to be queried
+// are worth shredding.
+NewSegment segment_pack(const Table *table, Chunk rows, int64_t first, bool shredded);
+int64_t segment_save(Write *write, NewSegment *segment); // frees it, and gives its id
 
-void segments_release_undo(const Catalog *catalog, int64_t table, int64_t last_undo); // the entries up to that one
-void segments_damaged(Db *db, const Table *table);                                    // records that failure
+// Notes that a reference to it has gone. It can be read until the commit, which deletes it if that was the last.
+void segment_release(Write *write, int64_t id);
+void segments_collect(Db *writer, IdList released);
 
-// Of every table.
-bool store_has_segments(const Catalog *catalog);
-void segments_delete_all(const Catalog *catalog);
+void table_damaged(Db *db, const Table *table); // records that failure, or names the table in one of that kind

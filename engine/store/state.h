@@ -93,8 +93,9 @@ typedef struct {
     int64_t lineage;          // the table that it is a clone of, whose row ids it keeps
     const char *foreign_rows; // set in a clone of another role's table, whose policies hold against its owner too
     int64_t last_dropped_column;
-    const char *indexes;    // the list of columns of each, with spaces between
     const char *forgetting; // set while a sweep of its history is unfinished
+    int64_t compacted;      // the serial of the last commit that changed its pieces or indexes, and not its rows
+    int64_t scrubbed;       // store/compaction.h
     const char *mirror;     // set if its rows follow files
     const char *computed;   // store/computed.h: a JSON array with a place and a definition for each
 } TableState;

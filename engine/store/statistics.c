@@ -4,7 +4,7 @@
 #include "base/bits.h"
 #include "store/db.h"
 #include "store/memo.h"
-#include "store/table_cursor.h"
+#include "store/table_scan.h"
 
 #include <math.h>
 #include <xxhash.h>
@@ -43,6 +43,16 @@ void sketches_add(Sketch *sketches, int column, Type type, const Value *value) {
                                               : bits_mix((uint64_t)value->n + 1);
     uint8_t *longest = &sketch->registers[hash % REGISTERS], zeros = (uint8_t)(__builtin_clzll(hash | REGISTERS) + 1);
     *longest = MAX(*longest, zeros);
+}
+
+void sketches_add_rows(Sketch *sketches, const Table *table, Chunk rows) {
+    for (int i = 0; i < table->columns.count; i++) {
+        Type type = table->columns.items[i].type;
+        for (int row = 0; row < rows.count; row++) {
+            Value value = vector_get(&rows.vectors[i], row);
+            sketches_add(sketches, i, type, &value);
+        }
+    }
 }
 
 static void merge(Sketch *sketch, const Sketch *other) {
@@ -89,23 +99,22 @@ static Sketch *load_all(Memo *memo, const Table *table, Arena *arena, int64_t *c
 // Adds the rows with ids in (after, last].
 static void add_stored(const Catalog *catalog, const Table *table, Sketch *sketches, int64_t after, int64_t last) {
     if (after >= last) return;
-    SCOPED_TABLE_CURSOR(rows, table_cursor_scan(catalog, table, after, ID_ORDER));
-    Value *row = NEW_ARRAY(catalog->arena, Value, table->columns.count);
-    while (table_cursor_next(&rows) && table_cursor_id(&rows) <= last) {
-        table_cursor_read(&rows, row);
-        for (int i = 0; i < table->columns.count; i++) sketches_add(sketches, i, table->columns.items[i].type, &row[i]);
-    }
+    SCOPED_ARENA(arena);
+    Mark latest = mark_at(catalog, table->id, LATEST);
+    ScanRequest request = {table, table_all_columns(&arena, table), {.to = latest, .latest = latest}, .after = after};
+    request.range.to.last_row = MIN(last, latest.last_row);
+    SCOPED_SCAN(scan, catalog, request);
+    for (Chunk rows; table_scan_next(scan, &rows);) sketches_add_rows(sketches, table, rows);
 }
 
-const ColumnStatistics *statistics_read(const Catalog *catalog, const Table *table, Arena *arena, bool exact) {
+const ColumnStatistics *statistics_read(const Catalog *catalog, const Table *table, Arena *arena) {
     SCOPED_ARENA(scratch);
-    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
+    Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
     Mark mark = mark_at(catalog, table->id, LATEST);
     int64_t covered;
     Sketch *sketches = load_all(&memo, table, &scratch, &covered);
     bool whole = mark.last_row - covered <= SAVE_INTERVAL;
-    if (!whole && exact) return NULL;
-    if (exact || !whole || covered < SAVE_INTERVAL)
+    if (!whole || covered < SAVE_INTERVAL)
         add_stored(catalog, table, sketches, covered, MIN(mark.last_row, covered + SAVE_INTERVAL));
 
     ColumnStatistics *all = NEW_ARRAY(arena, ColumnStatistics, table->columns.count);
@@ -126,7 +135,7 @@ void statistics_save(const Catalog *catalog, const Table *table, const Sketch *s
     bool due = first_row / SAVE_INTERVAL != last_row / SAVE_INTERVAL;
     if (!due && (!updated || last_row < SAVE_INTERVAL)) return;
     SCOPED_ARENA(arena);
-    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
+    Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
     int64_t covered;
     Sketch *kept = load_all(&memo, table, &arena, &covered);
     bool all = due || !covered;
@@ -144,8 +153,8 @@ void statistics_save(const Catalog *catalog, const Table *table, const Sketch *s
 
 void statistics_copy(const Catalog *catalog, const Table *source, const Table *clone) {
     SCOPED_ARENA(arena);
-    CLEANUP(memo_close) Memo from = memo_open(catalog->db, source->id, MEMO_STATISTICS);
-    CLEANUP(memo_close) Memo to = memo_open(catalog->db, clone->id, MEMO_STATISTICS);
+    Memo from = memo_open(catalog->db, source->id, MEMO_STATISTICS);
+    Memo to = memo_open(catalog->db, clone->id, MEMO_STATISTICS);
     int64_t covered;
     const Sketch *sketches = load_all(&from, source, &arena, &covered);
     if (!covered) return;
@@ -154,7 +163,7 @@ void statistics_copy(const Catalog *catalog, const Table *source, const Table *c
 }
 
 void statistics_clear(const Catalog *catalog, const Table *table, int64_t last_row) {
-    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
+    Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
     if (last_row < SAVE_INTERVAL) return; // nothing has been saved
     store(&memo, 0, &last_row, sizeof last_row);
     FOR_EACH (column, table->columns) store(&memo, column->id, &(Sketch){0}, sizeof(Sketch));

@@ -1,11 +1,13 @@
 // What is known of the values in a table's columns, for the optimiser: their range, how many are NULL, and how many
 // are distinct.
 //
-// Each column has a sketch, kept as a memo. A sketch never forgets a value, so its range covers all that the table has.
+// Each column has a sketch, kept as a memo. It is only a guide: it never forgets a value, and two transactions
+// that append at once may overwrite each other's.
 // Updates reach the memos at once. Inserts do about every thousandth row, so a small append writes nothing more, and a
 // reader adds the rows that are missing.
 #pragma once
 
+#include "base/value/vector.h"
 #include "store/mark.h"
 #include "store/table.h"
 
@@ -16,13 +18,13 @@ typedef struct {
     Int128 low, high;
 } ColumnStatistics;
 
-// By column. With `exact`, the ranges are sure to cover every row, and it gives NULL where that would take long.
-const ColumnStatistics *statistics_read(const Catalog *catalog, const Table *table, Arena *arena, bool exact);
+const ColumnStatistics *statistics_read(const Catalog *catalog, const Table *table, Arena *arena); // by column
 
 // The values that one editor has written.
 typedef struct Sketch Sketch;
 Sketch *sketches_new(Arena *arena, const Table *table);
 void sketches_add(Sketch *sketches, int column, Type type, const Value *value);
+void sketches_add_rows(Sketch *sketches, const Table *table, Chunk rows);
 // The editor has inserted the rows with ids in (first_row, last_row].
 void statistics_save(const Catalog *catalog, const Table *table, const Sketch *sketches, int64_t first_row,
                      int64_t last_row, bool updated);

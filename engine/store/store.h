@@ -5,12 +5,26 @@
 #include "store/connection.h"
 #include "store/sequences.h"
 
+#define PROVISIONAL (INT64_C(1) << 62) // see store/pending.h
+
 typedef struct Store Store;
 
-// The one open write transaction, or one on an overlay. It belongs to whoever began it, until its commit or rollback.
+// What a DDL statement must lock, since it has changed or referred to it (session/locking.h).
+typedef struct {
+    IdList defined;  // objects whose records it changed
+    IdList referred; // objects that must not be dropped meanwhile
+    IdList created;
+    IdList named;   // objects that it gave a name
+    IdList changed; // tables in which nobody else may update or delete
+    IdList owned;   // tables to which nobody else may even append
+} Claims;
+
+// A transaction that writes: the one that has the write lock, or a pending one (store/pending.h). It belongs to whoever
+// began it, until its commit or rollback.
 typedef struct {
     Store *store;
-    Db *db;
+    Db *db;      // of a pending one, the snapshot that it was last attached to
+    Db *scratch; // that has a pending one's changes; NULL under the write lock
     Arena arena;
     int64_t version, serial; // that it will have
     int64_t first_version;   // less than `version` after write_next_version()
@@ -23,13 +37,26 @@ typedef struct {
     bool defines;            // it may have changed what statements mean, and not only rows
     bool lasts;              // its session can read what it has written, before that is committed
     Sequences *sequences;
-    struct Overlay *overlay; // if it is private; it can then only be rolled back
-    Db *guard;               // the snapshot beneath that
+    Claims claims;
+    IdList released; // segments
+    IdList purged;   // objects
+
+    // Of a pending one.
+    int64_t began; // the serial of its first snapshot
+    LIST(struct Reliance) reliances;
 } Write;
 
 typedef struct {
     int64_t version, serial;
 } StoreState;
+
+// Work on a table that changes none of its rows, and can be done at any time.
+typedef struct {
+    int64_t table;
+    enum { COMPACT_TABLE, EXTEND_INDEX } kind;
+    int64_t place; // the first row id to look at; or the index's among the table's
+} Upkeep;
+void store_want_upkeep(Store *store, Upkeep upkeep);
 
 typedef struct {
     const char *directory;
@@ -38,13 +65,13 @@ typedef struct {
     void (*committing)(void *context, Write *write); // adds to each transaction just before it commits
     // Called after each commit, before the next can start. `crowded` says that readers keep the log from shrinking.
     void (*committed)(void *context, const Write *write, bool crowded);
-    // For a store of an earlier format: before it is upgraded, in the same transaction, or for each new reader of one
-    // that is read-only.
-    void (*migrate)(void *context, Db *db);
+    void (*migrate)(void *context, Db *db); // rewrites the SQL that a store of an earlier format holds
+    void (*wants_upkeep)(void *context, Upkeep upkeep);
     void *context;
 
     bool unlocked;     // with read_only: it does not take the store's lock
     bool beside_mount; // and another process has it
+    int segment_rows;  // fewer than SEGMENT_ROWS, for tests; or 0
 } StoreOptions;
 
 // Creates the store if the directory is missing or empty, and starts `clock` after the store's last commit.
@@ -62,27 +89,15 @@ StoreState store_state(Db *db);
 // Waits its turn until `until` on time_steady(). A transaction that is not `durable` survives a crash of the daemon,
 // and reaches the disk with the next that is.
 Write *store_write(Store *store, Waiter *waiter, int64_t until, bool durable, Error *error);
-// For short work in the background, which is not durable. It does not queue, so nobody gives way to it, and no wait
-// times out on it.
-Write *store_write_if_free(Store *store);
-Write *store_write_privately(Store *store, Error *error); // on an overlay of the last commit; it waits for nobody
-int64_t store_version(Store *store);                      // of the last commit
-int64_t store_serial(Store *store);                       // likewise
-// From `from` on time_steady(), the waiter stops as soon as another writer waits. NEVER ends that, and tells whether it
-// did.
-bool store_yield(Store *store, Waiter *waiter, int64_t from);
+int64_t store_version(Store *store);           // of the last commit
+int64_t store_serial(Store *store);            // likewise
 bool write_commit(Write *write, Error *error); // ends the transaction either way
 void write_rollback(Write *write);
-bool store_is_in_doubt(Store *store); // a sync has failed, and the next write must wait for the readers to end
 bool store_is_wanted(Store *store);   // by another writer
 bool store_is_yielding(Store *store); // whoever has the write lock, such as a checkpoint, will soon give it up unasked
-void write_stop_yielding(Write *write); // what began as a chore is now a transaction like any other
 
 // Ends the version that the transaction is writing. What it writes from here on is another, which commits with it.
 void write_next_version(Write *write);
-
-// Has the disk begin on what a large transaction has written so far, so that its commit waits for less.
-void write_flush_early(Write *write);
 
 // When writers queue, each lets the next begin before its commit is on the disk, and one sync serves them all. So
 // whoever shows what a snapshot holds calls this first, lest a loss of power take back what was shown.
@@ -92,8 +107,7 @@ void store_await_durable(Store *store, int64_t serial);
 // had to give up the whole transaction.
 typedef struct {
     int64_t version;
-    int tables;
-    RowsMark logged;
+    int tables, reliances;
     bool at_start; // nothing had been written, so SQLite is spared a copy of each page that changes
 } Savepoint;
 Savepoint write_save(Write *write);

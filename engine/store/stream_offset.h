@@ -24,8 +24,4 @@ typedef struct {
 Stream *stream_load(const Catalog *catalog, const Object *object);
 void stream_save(const Catalog *catalog, const Stream *stream);
 
-// Ends its initial rows too. If it `moves`, this transaction becomes the last to have moved it.
-void stream_save_offset(const Catalog *catalog, int64_t stream, int64_t offset, int64_t now, bool moves);
-
-int64_t stream_last_moved(Db *db, int64_t object); // 0 for an object that is not a stream
 bool streams_have_offset(Db *db, int64_t version); // whether any stands there

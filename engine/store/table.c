@@ -2,8 +2,8 @@
 #include "store/table.h"
 
 #include "base/syntax/parse.h"
-#include "store/cell.h"
-#include "store/db.h"
+#include "base/value/type_detail.h"
+#include "store/records.h"
 #include "store/state.h"
 
 #include <inttypes.h>
@@ -25,35 +25,29 @@ static IdList column_ids_parse(Arena *arena, const char *text) {
     return ids;
 }
 
-static Share *share_load(const Catalog *catalog, int64_t clone) {
-    SCOPED_QUERY(q, catalog->db, "SELECT source, last, columns FROM shares WHERE clone = ?", INT(clone));
-    if (!db_next(&q)) return NULL;
-    Share *share = NEW(catalog->arena, Share);
-    *share = (Share){db_int(&q, 0), db_int(&q, 1), column_ids_parse(catalog->arena, db_text(&q, 2, catalog->arena))};
-    return share;
-}
-
 bool type_is_indexed_as_spelt(Type type) {
-    return *cell_collation(type);
+    return type_collation(type) || type.kind == TYPE_TIMESTAMP_TZ || type_is_json(type);
 }
 
 Table *table_load(const Catalog *catalog, const Object *object) {
     Arena *arena = catalog->arena;
     Table *table = NEW(arena, Table);
     *table = (Table){.object = object, .id = object->id};
-    SCOPED_QUERY(q, catalog->db,
-                 "SELECT id, name, type, not_null, fallback, start, step, next, comment FROM columns WHERE object = ? "
-                 "ORDER BY id",
-                 INT(object->id));
-    while (db_next(&q))
-        PUSH(arena, table->columns,
-             (Column){(int)db_int(&q, 0), db_text(&q, 1, arena),
-                      db_int(&q, 2) ? type_decode(db_int(&q, 2)) : type_from_stored(db_text(&q, 2, arena)),
-                      db_int(&q, 3), db_text(&q, 4, arena), db_int(&q, 5), db_int(&q, 6), db_int(&q, 7),
-                      db_text(&q, 8, arena)});
+    SCOPED_WHERE(records, catalog->db, COLUMNS, BY_KEY, "object = ?", INT(object->id));
+    EACH_RECORD(q, records)
+    PUSH(arena, table->columns,
+         (Column){.id = (int)db_int(q, 1),
+                  .name = db_text(q, 2, arena),
+                  .type = db_int(q, 3) ? type_decode(db_int(q, 3)) : type_from_stored(db_text(q, 3, arena)),
+                  .not_null = db_int(q, 4),
+                  .fallback = db_text(q, 5, arena),
+                  .start = db_int(q, 6),
+                  .step = db_int(q, 7),
+                  .next = db_int(q, 8),
+                  .comment = db_text(q, 9, arena),
+                  .missing = text_copy(arena, db_bytes(q, 10))});
     FOR_EACH (column, table->columns)
         column->hidden = !strncmp(column->name, "METADATA$", 9) && same(object_subtype(catalog, object), "EXTERNAL");
-    if (kind_has_rows(object->kind)) table->share = share_load(catalog, table->id);
     return table;
 }
 
@@ -104,12 +98,11 @@ Indexes column_list_parse(Arena *arena, const Table *table, const char *text) {
 Keys table_keys(const Catalog *catalog, const Table *table) {
     Arena *arena = catalog->arena;
     Keys keys = {0};
-    SCOPED_QUERY(q, catalog->db, "SELECT id, kind, name, columns, target FROM keys WHERE object = ? ORDER BY id",
-                 INT(table->id));
-    while (db_next(&q))
-        PUSH(arena, keys,
-             (Key){(int)db_int(&q, 0), (KeyKind)db_int(&q, 1), db_text(&q, 2, arena),
-                   column_list_parse(arena, table, db_text(&q, 3, arena)), db_text(&q, 4, arena)});
+    SCOPED_WHERE(records, catalog->db, KEYS, BY_KEY, "object = ?", INT(table->id));
+    EACH_RECORD(q, records)
+    PUSH(arena, keys,
+         (Key){(int)db_int(q, 1), (KeyKind)db_int(q, 2), db_text(q, 3, arena),
+               column_list_parse(arena, table, db_text(q, 4, arena)), db_text(q, 5, arena)});
     return keys;
 }
 
@@ -118,10 +111,6 @@ Indexes table_primary_key(const Catalog *catalog, const Table *table) {
     FOR_EACH (key, keys)
         if (key->kind == KEY_PRIMARY) return key->columns;
     return (Indexes){0};
-}
-
-void table_add_columns(SqlText *sql, const Table *table, const char *prefix) {
-    FOR_EACH (column, table->columns) sql_add(sql, ", %sc%d", prefix, column->id);
 }
 
 bool table_require_writable(const Catalog *catalog, const Object *table, bool deleting, Error *error) {
@@ -138,11 +127,11 @@ int64_t table_lineage(const Catalog *catalog, const Table *table) {
 }
 
 void table_save_column(const Catalog *catalog, const Table *table, const Column *column) {
-    DB_RUN(catalog->db, "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(table->id), INT(column->id),
-           STR(column->name),
-           column->type.detail ? STR(type_to_stored(catalog->arena, column->type)) : INT(type_encode(column->type)),
-           INT(column->not_null), STR(column->fallback), INT(column->start), INT(column->step), INT(column->next),
-           STR(column->comment));
+    RECORD_PUT(catalog->db, COLUMNS, INT(table->id), INT(column->id), STR(column->name),
+               column->type.detail ? STR(type_to_stored(catalog->arena, column->type)) : INT(type_encode(column->type)),
+               INT(column->not_null), STR(column->fallback), INT(column->start), INT(column->step), INT(column->next),
+               STR(column->comment), BYTES(column->missing));
+    catalog_define(catalog, table->id);
 }
 
 // It gets an id above the table's last column's, and above its own.
@@ -157,18 +146,14 @@ const Column *table_append_column(const Catalog *catalog, Table *table, Column c
 Table *table_declare(const Catalog *catalog, const Object *object, Columns columns) {
     Table *table = NEW(catalog->arena, Table);
     *table = (Table){.object = object, .id = object->id};
-    DB_RUN(catalog->db, "DELETE FROM columns WHERE object = ?", INT(object->id));
+    RECORDS_REMOVE(catalog->db, COLUMNS, "object = ?", INT(object->id));
     FOR_EACH (given, columns) {
         Column column = *given;
         column.id = 0;
+        column.missing = (Text){0};
         table_append_column(catalog, table, column);
     }
     return table;
-}
-
-Text table_index_lists(const Catalog *catalog, const Table *table) {
-    const char *lists = STATE_GET(TableState, catalog, table->id, indexes);
-    return text_of(lists ? lists : "");
 }
 
 int indexes_find(Indexes indexes, int wanted) {
@@ -177,26 +162,42 @@ int indexes_find(Indexes indexes, int wanted) {
     return -1;
 }
 
-Indexes table_index_among(const Catalog *catalog, const Table *table, Indexes columns) {
-    Indexes best = {0};
-    for (Text lists = table_index_lists(catalog, table); lists.size;) {
-        Indexes index =
-            column_list_parse(catalog->arena, table, text_copy(catalog->arena, text_take_word(&lists)).data);
-        int usable = 0;
-        while (usable < index.count && indexes_find(columns, index.items[usable]) >= 0) usable++;
-        if (usable > best.count) best = (Indexes){index.items, usable};
-    }
-    return best;
+// Each is a property of its own, so transactions that declare different ones do not undo each other's.
+#define INDEX_KEY "index "
+
+IndexList table_indexes(const Catalog *catalog, const Table *table) {
+    IndexList indexes = {0};
+    SCOPED_WHERE(records, catalog->db, PROPERTIES, BY_KEY, "object = ?1 AND key > ?2 AND key < ?2 || '~'",
+                 INT(table->id), STR(INDEX_KEY));
+    EACH_RECORD(record, records)
+    PUSH(catalog->arena, indexes, column_list_parse(catalog->arena, table, db_string(record, 1) + strlen(INDEX_KEY)));
+    return indexes;
 }
 
-// One on more columns serves too, if these are its first.
+void table_declare_index(const Catalog *catalog, const Table *table, Indexes columns, bool exists) {
+    const char *key = arena_printf(catalog->arena, INDEX_KEY "%s", column_list_text(catalog->arena, table, columns));
+    property_set(catalog, table->id, key, exists ? "1" : NULL);
+}
+
 bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns) {
-    const char *list = column_list_text(catalog->arena, table, columns);
-    for (Text lists = table_index_lists(catalog, table); lists.size;) {
-        Text known = text_take_word(&lists);
-        if (text_take(&known, list)) return true;
-    }
+    IndexList indexes = table_indexes(catalog, table);
+    FOR_EACH (index, indexes)
+        if (index->count >= columns.count && !memcmp(index->items, columns.items, sizeof(int) * (size_t)columns.count))
+            return true;
     return false;
+}
+
+IndexChoice table_choose_index(const Catalog *catalog, const Table *table, Indexes columns, int next) {
+    IndexChoice best = {0};
+    IndexList indexes = table_indexes(catalog, table);
+    FOR_EACH (index, indexes) {
+        int usable = 0;
+        while (usable < index->count && indexes_find(columns, index->items[usable]) >= 0) usable++;
+        bool goes_on = usable < index->count && index->items[usable] == next;
+        if (usable > best.usable || (usable && usable == best.usable && goes_on))
+            best = (IndexChoice){*index, (int)(index - indexes.items), usable};
+    }
+    return best;
 }
 
 bool columns_agree(Columns a, Columns b) {

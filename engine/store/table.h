@@ -1,16 +1,11 @@
-// A table's columns, keys and storage.
-//
-// Table N keeps its rows in tN(rid, c1, c2, …). A row id is never reused, so rid is also the order of insertion.
-// UPDATE and DELETE first copy the row to the undo log uN(seq, rid, c1, c2, …); INSERT writes nothing extra.
-// A clone also has rows in its source's storage, so a query reads a table through store/table_rows.h.
-// Views and routines keep their columns and parameters here too, and have no storage.
+// A table's columns, keys and indexes. Views and routines keep their columns and parameters here too, and have no rows.
 #pragma once
 
 #include "base/syntax/statement.h"
 #include "store/catalog.h"
 
 typedef struct {
-    int id; // the N of cN
+    int id; // by which segments and images know it. It is never given twice in a table.
     const char *name;
     Type type;
     bool not_null;
@@ -19,6 +14,7 @@ typedef struct {
     const char *comment;
     bool hidden;          // from *, as an external table's METADATA$ columns are
     const char *computed; // see store/computed.h
+    Text missing;         // see column_missing_value()
 } Column;
 typedef LIST(Column) Columns;
 typedef LIST(int) Indexes; // positions in a list of columns
@@ -32,18 +28,10 @@ typedef struct {
 } Key;
 typedef LIST(Key) Keys;
 
-// See store/share.h.
-typedef struct {
-    int64_t source, last;
-    // The source's id for each of the clone's first columns. In those that were added since, a shared row has NULL.
-    IdList columns;
-} Share;
-
 typedef struct {
     const Object *object;
     int64_t id;
     Columns columns;
-    const Share *share; // of a clone that had rows in its source's storage when it was loaded
 } Table;
 
 // A type as the catalog has it: the integer of type_encode(), or the name of one that has a detail.
@@ -65,9 +53,6 @@ Indexes table_primary_key(const Catalog *catalog, const Table *table); // empty 
 const char *column_list_text(Arena *arena, const Table *table, Indexes columns);
 Indexes column_list_parse(Arena *arena, const Table *table, const char *text);
 
-// Appends ", PREFIXc1, PREFIXc2, …".
-void table_add_columns(SqlText *sql, const Table *table, const char *prefix);
-
 // Fails for a table whose rows are not its users' to change. An event table's can be deleted.
 bool table_require_writable(const Catalog *catalog, const Object *table, bool deleting, Error *error);
 
@@ -78,8 +63,25 @@ Table *table_declare(const Catalog *catalog, const Object *object, Columns colum
 const Column *table_append_column(const Catalog *catalog, Table *table, Column column); // with an id above its own
 void table_save_column(const Catalog *catalog, const Table *table, const Column *column);
 
-Text table_index_lists(const Catalog *catalog, const Table *table); // of the columns of each index, with spaces between
-// The longest start of an index that has none but these columns. It is empty if no index starts with one of them.
-Indexes table_index_among(const Catalog *catalog, const Table *table, Indexes columns);
 int indexes_find(Indexes indexes, int wanted); // its place, or -1
-bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns);
+
+typedef LIST(Indexes) IndexList;
+IndexList table_indexes(const Catalog *catalog, const Table *table); // the columns of each (store/index.h)
+void table_declare_index(const Catalog *catalog, const Table *table, Indexes columns, bool exists);
+bool table_has_index(const Catalog *catalog, const Table *table, Indexes columns); // that starts with these
+
+typedef struct {
+    Indexes columns;
+    int place;  // among the table's
+    int usable; // how many of its first columns are among those that were asked for; 0 if there is no such index
+} IndexChoice;
+// The index with the most usable columns. Of several, one that goes on with the column `next`.
+IndexChoice table_choose_index(const Catalog *catalog, const Table *table, Indexes columns, int next);
+
+// Rows are wanted whose `columns` are not distinct from one of some keys.
+typedef struct {
+    Indexes columns;
+    bool ranked; // of each key, only the rows that can come first by the column `best`
+    bool descending;
+    int best;
+} Lookup;

@@ -1,69 +1,53 @@
-// Reads a table's rows one by one, at any mark. It is the way to a small table, to the few rows that an index finds,
-// and to the past; store/piece_reader.h reads the whole of a large table a column at a time.
+// The one way to read a table: its rows at a mark, those with certain ids or keys, or its changes between two marks.
+// They come in chunks, in order of row id. The caller does not learn whether a row is in a segment, among the recent
+// rows, in the undo log, or one of its own transaction's changes.
 //
-// A column is known by its place among the table's. After those come the ones below.
-// A failure sticks to the connection.
+// Only a query that shares a large table out among threads goes beneath this, to store/piece_reader.h.
+// Failures stick to the connection.
 #pragma once
 
-#include "store/undo.h"
+#include "base/value/vector.h"
+#include "store/mark.h"
+#include "store/table.h"
 
-enum { SCAN_ROW_ID, SCAN_INSERTED, SCAN_UPDATED }; // only changes have the last two
-
-// A condition that the store can test on a row as it lies, and so through an index.
-typedef struct RowTest {
-    enum {
-        TEST_ALL, // of `parts`; true if there are none
-        TEST_ANY,
-        TEST_NULL, // the rest are of `column`
-        TEST_NOT_NULL,
-        TEST_IN, // and from here on they compare it with `values`
-        TEST_UNEQUAL,
-        TEST_LESS,
-        TEST_AT_MOST,
-        TEST_GREATER,
-        TEST_AT_LEAST,
-    } kind;
-    int column;
-    LIST(Value) values;
-    LIST(struct RowTest) parts;
-} RowTest;
-
-bool row_test_takes(Type column, Type type, const Value *value); // the column can be compared with that
+// A column is known by its place among the table's. These come after them, and only changes have the last two.
+enum { SCAN_ROW_ID, SCAN_INSERTED, SCAN_UPDATED };
 
 typedef struct {
-    int column;
-    bool descending;
-    bool nulls_first;
-    bool narrow; // all its values are known to fit in 64 bits
-} ScanOrder;
-
-// Rows are wanted whose `columns` are not distinct from one of some keys.
-typedef struct {
-    Indexes columns;
-    bool ranked; // of each key, only the rows that can come first by the column `best`
-    bool descending;
-    int best;
-} Lookup;
+    Mark from, to, latest;
+    bool append_only;
+} ChangeRange;
 
 typedef struct {
     const Table *table;
-    Indexes columns; // to read
-    ChangeRange range;
-    bool changes; // those in `range`, rather than the rows at `range.to`
+    Indexes columns;   // to read
+    ChangeRange range; // it reads at `to`; without a `latest`, as the table now is
+    int64_t wanted;    // about how many rows will be read, if few
 
-    RowTest test;
-    int sought;            // the first column of the index that `test` is expected to use, or -1
-    LIST(ScanOrder) order; // without any, rows come by id or in the order of that index
-    int64_t limit;         // with an order: how many will be read at most, or 0
+    // Of these, one at most.
+    int64_t after;        // only the ids above this
+    const IdList *ids;    // a fetch; they ascend, and some may have no row
+    const Lookup *lookup; // a probe for `keys`. It may give other rows too.
+    bool changes;         // an update is a row that went and then one that came
 
-    // A probe takes no test and no order. Besides the rows of its keys, it gives all that changed after `range.to`.
-    const Lookup *lookup;
-    const Rows *keys; // each once
+    Chunk keys;
+    bool ignores_unread; // a change that is only in other columns may be left out
 } ScanRequest;
 
-typedef struct TableScan TableScan;
+// For all of the table's columns, and then the row id.
+ScanRequest scan_of(Arena *arena, const Table *table);
 
-// The request must last as long as the scan, which is made in the catalog's arena.
-TableScan *table_scan_open(const Catalog *catalog, const ScanRequest *request, Waiter *waiter);
-Step table_scan_next(TableScan *scan, Value *row, Error *error); // text lasts until the next step
-void table_scan_close(TableScan *scan);                          // NULL is allowed
+typedef struct TableScan TableScan;
+TableScan *table_scan_open(const Catalog *catalog, ScanRequest request); // what the request points to must outlast it
+// Both are false at the end, and after a failure. What they give lasts until the next step. Use only one of them.
+bool table_scan_next(TableScan *scan, Chunk *out);
+bool table_scan_next_row(TableScan *scan, Value *row);
+void table_scan_close(TableScan **scan); // it may point to NULL
+
+#define SCOPED_SCAN(name, catalog, ...)                                                                                \
+    CLEANUP(table_scan_close) TableScan *name = table_scan_open(catalog, __VA_ARGS__)
+
+bool table_has_changes(const Catalog *catalog, const Table *table, const ChangeRange *range);
+// The changes of some columns, and then the row id, as the rows that went and those that came.
+bool history_differ(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns,
+                    Rows *sides[2], Error *error);

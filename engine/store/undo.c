@@ -1,185 +1,200 @@
-// Writes the queries that read a table's past from its undo log.
+// Writes, reads and expires the records `undo_blocks`.
 #include "store/undo.h"
 
-#include "base/bits.h"
-#include "base/value/equality.h"
-#include "store/cell.h"
-#include "store/db.h"
-#include "store/segment.h"
+#include "store/image.h"
+#include "store/parts.h"
+#include "store/records.h"
 #include "store/state.h"
-#include "store/table_rows.h"
 
-#include <inttypes.h>
+enum { ENTRY_ID, ENTRY_BLOCK, ENTRY_SIZE, ENTRY_WIDTH };
 
-static void add_undone(SqlText *sql, const Table *table, int from, int to, int after, const char *extra) {
-    sql_add(sql, "SELECT rid%s", extra);
-    table_add_columns(sql, table, "");
-    sql_add(sql,
-            " FROM u%" PRId64 " WHERE seq IN (SELECT min(seq) FROM u%" PRId64
-            " WHERE seq > ?%d AND rid > ?%d AND rid <= ?%d GROUP BY rid)",
-            table->id, table->id, after, from, to);
+static void add_block(const TableStore *store, const Piece *block, int entries, Mark *mark) {
+    assert((block->first <= store->committed) == (block->last <= store->committed));
+    mark->last_undo += entries;
+    RECORD_PUT(store->db, UNDO_BLOCKS, INT(store->table->id), INT(mark->last_undo), INT(stored_id(store, block->last)),
+               INT(stored_id(store, block->first)), INT(block->segment), INT(entries), INT(block->size),
+               BYTES(block->images));
 }
 
-void history_add_undone(SqlText *sql, const Table *table, Mark at) {
-    int from = sql_int(sql, 0), to = sql_int(sql, at.last_row);
-    add_undone(sql, table, from, to, sql_int(sql, at.last_undo), "");
+static Piece block_of(const TableStore *store, const DbQuery *record) {
+    return (Piece){.last = row_id(store, db_int(record, 2)),
+                   .first = row_id(store, db_int(record, 3)),
+                   .segment = db_int(record, 4),
+                   .count = (int)db_int(record, 5),
+                   .size = db_int(record, 6),
+                   .undone = true,
+                   .images = db_bytes(record, 7)};
 }
 
-// The rows with ids in (low, high] as they were at the undo entry `seq`.
-static void add_images(SqlText *sql, const Table *table, int64_t low, int64_t high, int64_t seq, Mark latest,
-                       const char *extra) {
-    int from = sql_int(sql, low), to = sql_int(sql, high);
-    sql_add(sql, "SELECT rid%s", extra);
-    table_add_columns(sql, table, "");
-    sql_add(sql, " FROM %s WHERE rid > ?%d AND rid <= ?%d",
-            table_rows_by_id(sql->arena, table, arena_printf(sql->arena, "?%d", to)), from, to);
-    if (seq == latest.last_undo) return;
-    int after = sql_int(sql, seq);
-    sql_add(sql, " AND rid NOT IN (SELECT rid FROM u%" PRId64 " WHERE seq > ?%d) UNION ALL ", table->id, after);
-    add_undone(sql, table, from, to, after, extra);
-}
-
-void history_add_rows(SqlText *sql, const Table *table, Mark at, Mark latest) {
-    add_images(sql, table, 0, at.last_row, at.last_undo, latest, "");
-    sql_add(sql, " ORDER BY 1");
-}
-
-// The rows that existed at `from` and were touched since, up to the undo entry `last`: `o` is each as it was then. At
-// `to` it is `n`, a later undo entry, or else `c`, the current row, or else it is gone. Joining the two sides gives
-// DELETE, then INSERT.
-static void add_touched(SqlText *sql, const Table *table, const ChangeRange *range, int64_t last) {
-    bool past = range->to.last_undo != range->latest.last_undo;
-    int64_t id = table->id;
-    const char *survives = past ? "(ifnull(n.rid, c.rid) IS NOT NULL)" : "(c.rid IS NOT NULL)";
-    const char **after = NEW_ARRAY(sql->arena, const char *, table->columns.count);
-    sql_add(sql, "SELECT f.rid AS rid, side AS inserted, %s AS updated", survives);
-    for (int i = 0; i < table->columns.count; i++) {
-        int c = table->columns.items[i].id;
-        after[i] =
-            past ? arena_printf(sql->arena, "iif(n.rid, n.c%d, c.c%d)", c, c) : arena_printf(sql->arena, "c.c%d", c);
-        sql_add(sql, ", iif(side, %s, o.c%d) AS c%d", after[i], c, c);
+static void encode_images(Buffer *images, const Table *table, Chunk rows) {
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(image);
+    Value *row = RAW_ARRAY(&arena, Value, rows.width);
+    for (int i = 0; i < rows.count; i++) {
+        image.size = 0;
+        chunk_get(rows, i, row);
+        image_encode(&image, table->columns, row);
+        images_add(images, ids_of(rows)[i] - ids_of(rows)[0], text_in(&image));
     }
-    int from = sql_int(sql, range->from.last_undo), to = sql_int(sql, last),
-        existed = sql_int(sql, range->from.last_row);
-    sql_add(sql,
-            " FROM (SELECT rid, min(seq) AS seq FROM u%" PRId64
-            " WHERE seq > ?%d AND seq <= ?%d AND rid <= ?%d GROUP BY rid) f"
-            " CROSS JOIN u%" PRId64 " o ON o.seq = f.seq LEFT JOIN t%" PRId64 " c ON c.rid = f.rid",
-            id, from, to, existed, id, id);
-    if (past)
-        sql_add(sql,
-                " LEFT JOIN (SELECT rid, min(seq) AS seq FROM u%" PRId64
-                " WHERE seq > ?%d GROUP BY rid) l ON l.rid = f.rid"
-                " LEFT JOIN u%" PRId64 " n ON n.seq = l.seq",
-                id, sql_int(sql, range->to.last_undo), id);
-    sql_add(sql, " CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) WHERE CASE WHEN NOT %s THEN NOT side", survives);
-    for (int i = 0; i < table->columns.count; i++) {
-        const Column *column = &table->columns.items[i];
-        if (column->type.kind == TYPE_FLOAT)
-            sql_add(sql, " WHEN NOT identical_floats(o.c%d, %s) THEN 1", column->id, after[i]);
-        else
-            sql_add(sql, " WHEN o.c%d IS NOT %s THEN 1", column->id, after[i]);
+}
+
+void undo_add_rows(const TableStore *store, ChunkBuffer *rows, Mark *mark) {
+    Chunk chunk = rows->chunk;
+    if (!chunk.count) return;
+    SCOPED_BUFFER(images);
+    Piece block = {ids_of(chunk)[0], ids_of(chunk)[chunk.count - 1], .size = (int64_t)rows->text_size};
+    if (chunk.count < fewest_segment_rows(store)) {
+        encode_images(&images, store->table, chunk);
+    } else {
+        NewSegment segment = segment_pack(store->table, chunk, block.first, false);
+        block.segment = segment_save(store->write, &segment);
     }
-    sql_add(sql, " END");
+    block.images = text_in(&images);
+    add_block(store, &block, chunk.count, mark);
+    chunk_buffer_clear(rows);
 }
 
-static bool has_touched(const ChangeRange *range) {
-    return !range->append_only && range->from.last_row && range->from.last_undo != range->to.last_undo;
-}
-
-void history_add_changes(SqlText *sql, const Table *table, const ChangeRange *range, bool ordered) {
-    bool touched = has_touched(range);
-    if (touched) {
-        add_touched(sql, table, range, range->to.last_undo);
-        sql_add(sql, " UNION ALL ");
+bool undo_add_piece(const TableStore *store, const Piece *piece, Mark *mark) {
+    assert(piece->segment);
+    SCOPED_BUFFER(images);
+    CLEANUP(recent_rows_close) RecentRows recent = recent_rows(store, piece->first, piece->last);
+    int entries = piece->count;
+    int64_t rid;
+    for (Text image; recent_rows_next(&recent, &rid, &image);) {
+        images_add(&images, rid - piece->first, image);
+        if (images.size > SEGMENT_BYTES) return false;
+        entries -= !image.size;
     }
-    // A row's first undo entry has it as it was inserted, which is what an append-only stream shows.
-    int64_t seq = range->append_only ? range->from.last_undo : range->to.last_undo;
-    add_images(sql, table, range->from.last_row, range->to.last_row, seq, range->latest,
-               ", 1 AS inserted, 0 AS updated");
-    if (ordered) sql_add(sql, touched ? " ORDER BY 1, 2" : " ORDER BY 1");
-}
-
-// Reads the columns that start at `first`, and then rid. Returns whether there is such a row.
-static bool read_image(const DbQuery *query, int first, Fields fields, Value *row) {
-    for (int i = 0; i < fields.count; i++)
-        cell_read(sqlite3_column_value(query->statement, first + i), fields.items[i].type, &row[i]);
-    return !row[fields.count - 1].null;
-}
-
-static bool same_image(Fields fields, const Value *a, const Value *b) {
-    for (int i = 0; i < fields.count; i++)
-        if (!values_identical(fields.items[i].type, &a[i], &b[i])) return false;
+    Piece block = *piece;
+    block.images = text_in(&images);
+    block.size += (int64_t)images.size;
+    if (entries) add_block(store, &block, entries, mark);
     return true;
 }
 
-static void add_chosen(SqlText *sql, const Table *table, Indexes columns, const char *alias) {
-    FOR_EACH (index, columns) sql_add(sql, "%s.c%d, ", alias, table->columns.items[*index].id);
-    sql_add(sql, "%s.rid", alias);
+int64_t undo_next_block(const TableStore *store, int64_t after) {
+    SCOPED_WHERE(blocks, store->db, UNDO_BLOCKS, BY_KEY, "object = ? AND seq > ?", INT(store->table->id), INT(after));
+    const DbQuery *block = records_next(&blocks);
+    return block ? db_int(block, 1) : after;
 }
 
-// Up to now, each undo entry is simply read beside the row as it is, and all but a row's first are passed over.
-static bool differ_touched(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns,
-                           Rows *sides[2], Error *error) {
-    SCOPED_SQL(sql, catalog->arena);
-    sql_add(&sql, "SELECT ");
-    add_chosen(&sql, table, columns, "o");
-    sql_add(&sql, ", ");
-    add_chosen(&sql, table, columns, "c");
-    int after = sql_int(&sql, range->from.last_undo), existed = sql_int(&sql, range->from.last_row);
-    sql_add(&sql,
-            " FROM u%" PRId64 " o LEFT JOIN t%" PRId64
-            " c ON c.rid = o.rid WHERE o.seq > ?%d AND +o.rid <= ?%d ORDER BY o.seq",
-            table->id, table->id, after, existed);
-    CLEANUP(db_query_close) DbQuery query = db_query_sql(catalog->db, &sql);
-    Fields fields = sides[0]->fields;
-    Value *old = NEW_ARRAY(catalog->arena, Value, 2 * fields.count), *new = old + fields.count;
-    CLEANUP(bits_free) Bits seen = bits_new(range->from.last_row);
-    while (db_next(&query)) {
-        if (!bits_add(seen, db_int(&query, columns.count))) continue;
-        bool survives = read_image(&query, 0, fields, old) && read_image(&query, fields.count, fields, new);
-        if (!survives || !same_image(fields, old, new))
-            TRY(rows_add(sides[0], old, error) && (!survives || rows_add(sides[1], new, error)));
+UndoReader undo_reader_new(TableStore store, Arena *arena, ReadColumns columns, int64_t after, int64_t upto,
+                           RowChoice ids) {
+    UndoReader reader = {piece_reader_new(store, arena, columns), after, upto, ids.first, ids.last};
+    reader.entries = sorter_new(db_scratch_directory(), ENTRY_WIDTH);
+    reader.rows = chunk_buffer_new(arena, reader.blocks.recent.fields);
+    return reader;
+}
+
+static void list_block(UndoReader *reader, PieceReader *ids, const Piece *block, int64_t number) {
+    Db *db = ids->store.db;
+    uint64_t size = (uint64_t)(block->size / MAX(block->count, 1));
+    piece_reader_start(ids, block, (RowChoice){reader->first, reader->last});
+    while (piece_reader_next(ids)) {
+        Chunk chunk = piece_reader_chunk(ids);
+        for (int i = 0; i < chunk.count; i++) {
+            uint64_t entry[ENTRY_WIDTH] = {(uint64_t)ids_of(chunk)[i], (uint64_t)number, size};
+            if (!sorter_add(&reader->entries, entry, &db->failure)) return;
+        }
     }
-    return true;
 }
 
-bool history_differ(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns,
-                    Rows *sides[2], Error *error) {
-    ChangeRange rest = *range;
-    if (marks_agree(range->from, range->to)) return true;
-    // Side by side, two rows of a very wide table have more columns than SQLite allows.
-    if (!range->append_only && range->to.last_undo == range->latest.last_undo && columns.count < COLUMN_LIMIT - 1) {
-        TRY(differ_touched(catalog, table, range, columns, sides, error));
-        rest.from.last_undo = range->to.last_undo;
+// Only the ids are read for this, and only they are sorted.
+static void list_entries(UndoReader *reader) {
+    reader->listed = true;
+    if (reader->after >= reader->upto || reader->first > reader->last) return;
+    const TableStore *store = &reader->blocks.store;
+    SCOPED_ARENA(arena);
+    CLEANUP(piece_reader_free) PieceReader ids = piece_reader_new(*store, &arena, (ReadColumns){0});
+    SCOPED_WHERE(blocks, store->db, UNDO_BLOCKS, BY_KEY, "object = ? AND seq > ? AND seq <= ?", INT(store->table->id),
+                 INT(reader->after), INT(reader->upto));
+    EACH_RECORD(record, blocks) {
+        Piece block = block_of(store, record);
+        if (block.first <= reader->last && block.last >= reader->first)
+            list_block(reader, &ids, &block, db_int(record, 1));
     }
-    SCOPED_SQL(sql, catalog->arena);
-    sql_add(&sql, "SELECT inserted, ");
-    add_chosen(&sql, table, columns, "t");
-    sql_add(&sql, " FROM (");
-    history_add_changes(&sql, table, &rest, false);
-    sql_add(&sql, ") t");
-    CLEANUP(db_query_close) DbQuery query = db_query_sql(catalog->db, &sql);
-    Value *row = NEW_ARRAY(catalog->arena, Value, columns.count + 1);
-    while (db_next(&query))
-        TRY(read_image(&query, 1, sides[0]->fields, row) && rows_add(sides[db_int(&query, 0)], row, error));
-    return db_check(catalog->db, error);
+    undo_reader_rewind(reader);
 }
 
-static bool gives_row(const Catalog *catalog, SqlText *sql) {
-    CLEANUP(db_query_close) DbQuery query = db_query_sql(catalog->db, sql);
-    return db_next(&query);
+void undo_reader_rewind(UndoReader *reader) {
+    Db *db = reader->blocks.store.db;
+    if (!db->failure.code) sorter_rewind(&reader->entries, &db->failure);
 }
 
-// The first row that was touched mostly settles it, and spares a sort of them all.
-bool history_has_changes(const Catalog *catalog, const Table *table, const ChangeRange *range) {
-    if (range->to.last_row == range->from.last_row && !has_touched(range)) return false;
-    SCOPED_SQL(first, catalog->arena);
-    if (has_touched(range)) add_touched(&first, table, range, range->from.last_undo + 1);
-    if (first.text.size && gives_row(catalog, &first)) return true;
-    SCOPED_SQL(all, catalog->arena);
-    history_add_changes(&all, table, range, false);
-    return gives_row(catalog, &all);
+int64_t undo_reader_peek(UndoReader *reader, int64_t from) {
+    Db *db = reader->blocks.store.db;
+    if (!reader->listed) list_entries(reader);
+    Sorter *entries = &reader->entries;
+    while (!db->failure.code && entries->head) {
+        if ((int64_t)entries->head[ENTRY_ID] >= from) return (int64_t)entries->head[ENTRY_ID];
+        sorter_advance(entries, &db->failure);
+    }
+    return INT64_MAX;
+}
+
+// Where a row's entry is, and its place in the result. These are sorted as words.
+typedef struct {
+    int64_t block, rid, place;
+} Wanted;
+typedef LIST(Wanted) WantedList;
+
+static WantedList choose_entries(UndoReader *reader, RowChoice choice, int most) {
+    WantedList wanted = {0};
+    for (size_t size = 0; wanted.count < most && size < SEGMENT_BYTES;) {
+        int64_t rid = choice.first <= choice.last ? undo_reader_peek(reader, choice.first) : INT64_MAX;
+        if (rid > choice.last) break;
+        row_choice_skip(&choice, rid - 1);
+        if (choice.first != rid) continue;
+        const uint64_t *entry = reader->entries.head;
+        PUSH(&reader->arena, wanted, (Wanted){(int64_t)entry[ENTRY_BLOCK], rid, wanted.count});
+        size += entry[ENTRY_SIZE] + sizeof(Value) * (size_t)reader->rows.chunk.width;
+        row_choice_skip(&choice, rid);
+        undo_reader_peek(reader, rid + 1);
+    }
+    return wanted;
+}
+
+static void read_block(UndoReader *reader, int64_t number, IdList ids) {
+    const TableStore *store = &reader->blocks.store;
+    SCOPED_RECORD(record, store->db, UNDO_BLOCKS, INT(store->table->id), INT(number));
+    if (!record.statement) return;
+    Piece block = block_of(store, &record);
+    piece_reader_start(&reader->blocks, &block, rows_with_ids(ids));
+    while (piece_reader_next(&reader->blocks)) {
+        Chunk chunk = piece_reader_chunk(&reader->blocks);
+        chunk_buffer_append(&reader->rows, chunk.vectors, first_rows(chunk.count));
+    }
+}
+
+// The rows are read a block at a time, and then put back in order.
+Chunk undo_reader_next(UndoReader *reader, RowChoice choice, int most) {
+    arena_reset(&reader->arena);
+    chunk_buffer_clear(&reader->rows);
+    WantedList wanted = choose_entries(reader, choice, most);
+    if (!wanted.count) return reader->rows.chunk;
+    words_sort(wanted.items, (size_t)wanted.count, sizeof(Wanted) / sizeof(uint64_t));
+    int64_t *ids = RAW_ARRAY(&reader->arena, int64_t, wanted.count);
+    int *order = RAW_ARRAY(&reader->arena, int, wanted.count);
+    for (int i = 0, start = 0; i < wanted.count; i++) {
+        const Wanted *entry = &wanted.items[i];
+        ids[i] = entry->rid;
+        order[entry->place] = i;
+        if (i + 1 < wanted.count && entry[1].block == entry->block) continue;
+        read_block(reader, entry->block, (IdList){ids + start, i + 1 - start});
+        start = i + 1;
+    }
+    if (reader->rows.chunk.count == wanted.count)
+        return chunk_take(&reader->arena, reader->rows.chunk, (Selection){order, wanted.count});
+    table_damaged(reader->blocks.store.db, reader->blocks.store.table);
+    return (Chunk){0};
+}
+
+void undo_reader_free(UndoReader *reader) {
+    if (!reader->blocks.packed) return;
+    piece_reader_free(&reader->blocks);
+    sorter_free(&reader->entries);
+    chunk_buffer_free(&reader->rows);
+    arena_free(&reader->arena);
 }
 
 // The property "forgetting" stands while undo entries remain whose marks have gone.
@@ -188,29 +203,36 @@ bool history_reaches_before(const Catalog *catalog, int64_t table, int64_t versi
            STATE_GET(TableState, catalog, table, forgetting);
 }
 
-static bool delete_some(Db *db, const char *sql, int64_t bound, int64_t enough) {
-    while (DB_RUN(db, "PRAGMA freelist_count") < enough) {
-        DB_RUN(db, sql, INT(bound));
+static bool forget_marks(Db *db, int64_t table, int64_t before, int64_t enough) {
+    while (store_free_pages(db) < enough) {
+        DB_RUN(db,
+               "DELETE FROM marks WHERE object = ?1 AND version IN"
+               " (SELECT version FROM marks WHERE object = ?1 AND version < ?2 ORDER BY version LIMIT 256)",
+               INT(table), INT(before));
         if (db->failure.code || !sqlite3_changes(db->handle)) return true;
+    }
+    return false;
+}
+
+static bool forget_blocks(Db *db, int64_t table, int64_t upto, int64_t enough) {
+    SCOPED_ARENA(arena);
+    while (store_free_pages(db) < enough) {
+        arena_reset(&arena);
+        IdList segments = db_ids(db, &arena,
+                                 "DELETE FROM undo_blocks WHERE object = ?1 AND seq = (SELECT min(seq) FROM undo_blocks"
+                                 " WHERE object = ?1) AND seq <= ?2 RETURNING segment",
+                                 DB_ARGUMENTS(INT(table), INT(upto)));
+        if (!segments.count) return true;
+        segments_collect(db, segments);
     }
     return false;
 }
 
 // The marks go first, and the oldest first, so that each that remains has all the undo entries that it needs.
 bool history_forget(const Catalog *catalog, int64_t table, int64_t version, int64_t enough) {
-    const char *marks = arena_printf(catalog->arena,
-                                     "DELETE FROM marks WHERE object = %" PRId64
-                                     " AND version IN (SELECT version FROM marks WHERE object = %" PRId64
-                                     " AND version < ? ORDER BY version LIMIT 256)",
-                                     table, table);
-    const char *entries = arena_printf(catalog->arena,
-                                       "DELETE FROM u%" PRId64 " WHERE seq IN (SELECT seq FROM u%" PRId64
-                                       " WHERE seq <= ? ORDER BY seq LIMIT 32)",
-                                       table, table);
-    bool done = delete_some(catalog->db, marks, mark_at(catalog, table, version).version, enough);
-    int64_t needless = mark_after(catalog, table, 0).last_undo;
-    if (done) segments_release_undo(catalog, table, needless);
-    done = done && delete_some(catalog->db, entries, needless, enough);
+    assert(!catalog->db->pending);
+    bool done = forget_marks(catalog->db, table, mark_at(catalog, table, version).version, enough) &&
+                forget_blocks(catalog->db, table, mark_after(catalog, table, 0).last_undo, enough);
     STATE_SET(TableState, catalog, table, forgetting, done ? NULL : "1");
     return done;
 }

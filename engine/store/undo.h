@@ -1,35 +1,43 @@
 // A table's past.
 //
-// Each version that changes a table leaves a mark with the table's highest row id and its last undo entry. The
-// table at a mark is the rows up to that id, each as its first undo entry after the mark has it, or as it is now if
-// it has none. Streams, time travel and CHANGES are all read from this, at a cost that follows the number of changes.
+// Before a row is updated or deleted, it is copied to the table's undo log. Each version that changes the table leaves
+// a mark with its highest row id and its last undo entry. The table at a mark is the rows up to that id, each as its
+// first undo entry after the mark has it, or as it is now if it has none.
+//
+// The log is kept in blocks, each of which is a piece (store/piece.h) under the number of its last entry. No block
+// spans a mark. Failures stick to the connection.
 #pragma once
 
-#include "base/value/rows.h"
-#include "store/mark.h"
-#include "store/table.h"
+#include "base/sorter.h"
+#include "store/piece_reader.h"
 
-// Appends a SELECT of rid and the columns cN for the rows that have changed since a mark, as they were then.
-void history_add_undone(SqlText *sql, const Table *table, Mark at);
+// Each appends a block and moves the mark on. The first takes rows as rows_store() does.
+void undo_add_rows(const TableStore *store, ChunkBuffer *rows, Mark *mark);
+bool undo_add_piece(const TableStore *store, const Piece *piece, Mark *mark); // false if too much of it is recent rows
 
-// Each appends a SELECT of rid and the table's columns cN, in order of rid.
-void history_add_rows(SqlText *sql, const Table *table, Mark at, Mark latest);
+int64_t undo_next_block(const TableStore *store, int64_t after); // the last entry of the block that follows one
 
-// These add the columns `inserted` and `updated`, both 0 or 1.
+// Gives the rows that have entries in a stretch of the log, in order of id, each as the first of those has it.
 typedef struct {
-    Mark from, to, latest;
-    bool append_only;
-} ChangeRange;
+    PieceReader blocks;
+    int64_t after, upto; // the entries
+    int64_t first, last; // the ids
+    bool listed;
+    Sorter entries; // a row's id, its block and about its size
+    ChunkBuffer rows;
+    Arena arena;
+} UndoReader;
 
-void history_add_changes(SqlText *sql, const Table *table, const ChangeRange *range, bool ordered);
-bool history_has_changes(const Catalog *catalog, const Table *table, const ChangeRange *range);
-
-// The same changes in no order, as rows that went and rows that came, of some columns and then rid. A row that changed
-// only in other columns may be left out.
-bool history_differ(const Catalog *catalog, const Table *table, const ChangeRange *range, Indexes columns,
-                    Rows *sides[2], Error *error);
+UndoReader undo_reader_new(TableStore store, Arena *arena, ReadColumns columns, int64_t after, int64_t upto,
+                           RowChoice ids);
+int64_t undo_reader_peek(UndoReader *reader, int64_t from); // passes over ids below that; INT64_MAX at the end
+// At most `most` more of those that are chosen, with the row ids last. It has no rows if there are none.
+Chunk undo_reader_next(UndoReader *reader, RowChoice choice, int most);
+void undo_reader_rewind(UndoReader *reader);
+void undo_reader_free(UndoReader *reader);
 
 // Whether history_forget() would find anything.
 bool history_reaches_before(const Catalog *catalog, int64_t table, int64_t version);
 // Deletes what only versions before `version` need, until the database has `enough` free pages. True if that was all.
+// It needs the write lock.
 bool history_forget(const Catalog *catalog, int64_t table, int64_t version, int64_t enough);

@@ -22,12 +22,6 @@ ALLOWED = {
     "the change of a plan's node comes from those of its inputs": "sql/delta/*.c",
     "an operator evaluates expressions, whose subqueries run operators": "sql/execute/*.c",
 }
-# No grammar needs these. The list may only shrink.
-TOLERATED = [
-    "pipeline/dynamic/refresh.c pipeline/dynamic/yield.c",
-    "session/call_scope.c session/job.c session/session.c session/transaction.c",
-    "store/checkpoint.c store/open.c store/pool.c store/write.c",
-]
 
 
 def read_calls(build: pathlib.Path) -> dict[str, set[str]]:
@@ -65,7 +59,7 @@ def covers(patterns: str, circle: frozenset[str]) -> bool:
     return all(any(fnmatch.fnmatch(file, pattern) for pattern in patterns.split()) for file in circle)
 
 
-listed = [*ALLOWED.values(), *TOLERATED]
+listed = list(ALLOWED.values())
 circles = find_circles(read_calls(pathlib.Path(sys.argv[1])))
 faults = [
     "a circle of calls: " + " ".join(sorted(circle))

@@ -14,7 +14,7 @@ for indent, folder in re.findall(r"^(  |    )([a-z]+)/ ", page, re.MULTILINE):
     order.append(folder if indent == "  " else f"{order[-1].split('/')[0]}/{folder}")
 faults, includes = [], {}
 
-PRIVATE_HEADERS = ("db", "cell", "overlay", "parts")
+PRIVATE_HEADERS = ("db", "parts", "records")
 STORE_ONLY = re.compile(rf'^#include [<"](sqlite3\.h|store/(?:{"|".join(PRIVATE_HEADERS)})\.h)', re.MULTILINE)
 
 

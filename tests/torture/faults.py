@@ -50,7 +50,7 @@ OPERATIONS = {
         "INSERT INTO dst SELECT id, v FROM s;",
         lambda d: (count(d, "dst"), d.read("streams/s/offset")),
     ),
-    "unshare": (
+    "update of a clone's source": (
         clone_source,
         "sql",
         "UPDATE source SET n = n + 1 WHERE id < 3;",
@@ -93,20 +93,18 @@ def attempt(daemon, operation, fault):
     return reached
 
 
-def scan_bulk(daemon):
-    total = daemon.sql("SELECT SUM(n) FROM bulk")
+def attempt_compaction(daemon, fault):
+    """It is nobody's request, so a fault shows in no answer. Gives whether the fault was reached."""
+    daemon.sql("CREATE OR REPLACE TABLE bulk (n INT)")
+    daemon.write("sessions/holder/sql", "BEGIN; DELETE FROM bulk;")  # its lock keeps the rows as they are written
+    for _ in range(10):
+        daemon.write("tables/bulk/rows.csv", "1\n" * 200)
     daemon.write("ctl", "settle\n")
-    return total
-
-
-def attempt_segments(daemon, fault):
-    """Making them is nobody's request, so a fault shows in no answer. Gives whether it was reached."""
-    scan_bulk(daemon)  # or the UPDATE would ask for segments, and they might be made before the fault is planned
-    daemon.sql("UPDATE bulk SET n = n + 1 WHERE id < 200")
-    before = daemon.sql("ALTER SESSION SET USE_OPTIMIZER = FALSE; SELECT SUM(n) FROM bulk")
+    daemon.write("sessions/holder/sql", "ROLLBACK;")
     daemon.plan_faults(*fault)
     for _ in range(2):
-        assert scan_bulk(daemon) == before, fault
+        assert daemon.sql("SELECT SUM(n) FROM bulk") == [("2000",)], fault
+        daemon.write("ctl", "settle\n")
     return daemon.plan_faults() < fault[2]
 
 
@@ -125,10 +123,10 @@ with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
                 if not attempt(daemon, operation, (code, place, lasting)):
                     break
                 faults += 1
-    daemon.sql("CREATE TABLE bulk AS SELECT SEQ8() id, 0::INT n FROM TABLE(GENERATOR(ROWCOUNT => 5000))")
+    (daemon.path / "sessions/holder").mkdir()
     for code, lasting in itertools.product((errno.ENOSPC, errno.EIO), (1, FOREVER)):
         reached = itertools.takewhile(
-            bool, (attempt_segments(daemon, (code, at, lasting)) for at in itertools.count(0, STRIDE))
+            bool, (attempt_compaction(daemon, (code, at, lasting)) for at in itertools.count(0, STRIDE))
         )
         assert (failed := len(list(reached)))
         faults += failed

@@ -1,4 +1,4 @@
-// When a wait at a turnstile times out, and when its holder gives way.
+// When a wait at a turnstile times out.
 #include "unit.h"
 
 #include "base/waiter.h"
@@ -19,7 +19,8 @@ static int impatient_entry(Turnstile *turnstile) {
 TEST(a_wait_times_out_unless_the_holder_is_brief) {
     Turnstile turnstile;
     turnstile_init(&turnstile);
-    assert_true(turnstile_try_briefly(&turnstile));
+    assert_true(turnstile_try(&turnstile));
+    turnstile_set_brief(&turnstile, true);
     assert_int_equal(impatient_entry(&turnstile), ECANCELED);
     turnstile_set_brief(&turnstile, false);
     assert_int_equal(impatient_entry(&turnstile), EBUSY);
@@ -41,34 +42,8 @@ TEST(a_chore_is_brief_and_the_next_holder_is_not) {
     waiter_destroy(&waiter);
 }
 
-static void *enter(void *turnstile) {
-    Waiter waiter;
-    waiter_init(&waiter);
-    turnstile_enter(turnstile, &waiter, NEVER, &(Error){0});
-    waiter_destroy(&waiter);
-    return NULL;
-}
-
-TEST(a_holder_gives_way_while_it_sleeps) {
-    Turnstile turnstile;
-    Waiter holder;
-    pthread_t other;
-    turnstile_init(&turnstile);
-    waiter_init(&holder);
-    assert_true(turnstile_try(&turnstile));
-    holder.yields_to = &turnstile;
-    holder.deadline = time_steady() + MINUTE;
-    assert_true(thread_start(&other, enter, &turnstile));
-    while (waiter_sleep(&holder, NEVER, &(Error){0})) continue;
-    assert_true(holder.yielded && time_steady() < holder.deadline);
-    turnstile_leave(&turnstile);
-    pthread_join(other, NULL);
-    waiter_destroy(&holder);
-}
-
 int test_turnstile(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_wait_times_out_unless_the_holder_is_brief),
-                                       cmocka_unit_test(a_chore_is_brief_and_the_next_holder_is_not),
-                                       cmocka_unit_test(a_holder_gives_way_while_it_sleeps)};
+                                       cmocka_unit_test(a_chore_is_brief_and_the_next_holder_is_not)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,6 +33,7 @@ static void put(ChunkBuffer *buffer, Vector *vector, int row, const Value *value
 static void own_texts(ChunkBuffer *buffer, Text *texts, int count) {
     size_t size = 0;
     for (int i = 0; i < count; i++) size += texts[i].size;
+    buffer->text_size += size;
     char *at = arena_take(&buffer->text, size);
     for (Text *text = texts; text < texts + count; at += text++->size)
         text->data = text->size ? memcpy(at, text->data, text->size) : "";
@@ -91,6 +92,7 @@ void chunk_buffer_clear(ChunkBuffer *buffer) {
         *vector = (Vector){form_of(buffer->fields.items[i].type), .items = vector->items};
     }
     buffer->chunk.count = 0;
+    buffer->text_size = 0;
     arena_reset(&buffer->text);
 }
 

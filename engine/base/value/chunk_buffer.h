@@ -8,6 +8,7 @@ typedef struct {
     Fields fields;
     int capacity;
     Arena text;
+    size_t text_size;
 } ChunkBuffer;
 
 ChunkBuffer chunk_buffer_new(Arena *arena, Fields fields); // it borrows the fields

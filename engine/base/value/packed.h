@@ -4,8 +4,6 @@
 
 #include "base/value/packed_layout.h"
 
-enum { PACKED_REVISION = 4 }; // segments keep these bytes, so a change to them needs a new revision
-
 typedef struct {
     Packing packing;
     int count;

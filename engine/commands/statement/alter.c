@@ -4,7 +4,6 @@
 #include "session/option.h"
 #include "session/stream/retention.h"
 #include "sql/bind/policy.h"
-#include "store/park.h"
 
 bool alter_options(Job *job, const AlterStatement *s, const Object *object) {
     const Kind *kind = KINDS[object->kind];
@@ -110,7 +109,6 @@ bool run_undrop(Execution *execution) {
     TRY(object);
     const char *noun = KINDS[object->kind]->noun;
     object->dropped = 0;
-    unpark(&job->catalog, object);
     object_update(&job->catalog, object);
     if (kind_has(object->kind, IS_CONTAINER)) tell_undropped(job, object);
     return give_status(execution, "%c%s %s successfully restored.", ascii_upper(noun[0]), noun + 1, object->name);

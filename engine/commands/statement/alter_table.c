@@ -7,7 +7,7 @@
 #include "sql/bind/policy.h"
 #include "store/computed.h"
 #include "store/storage.h"
-#include "store/table_cursor.h"
+#include "store/table_scan.h"
 
 #include <inttypes.h>
 
@@ -56,6 +56,13 @@ static bool drop_column(Job *job, Table *table, const char *name, Position at) {
     return true;
 }
 
+static bool has_null(Job *job, const Table *table, const Column *column) {
+    SCOPED_SCAN(scan, &job->catalog, (ScanRequest){table, {&(int){(int)(column - table->columns.items)}, 1}});
+    for (Chunk rows; table_scan_next(scan, &rows);)
+        if (rows.vectors->nulls && memchr(rows.vectors->nulls, true, (size_t)rows.count)) return true;
+    return false;
+}
+
 static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {
     const ColumnSpec *spec = &edit->column;
     Column *column = find_column(job, table, spec->name, spec->at);
@@ -72,7 +79,7 @@ static bool edit_column(Job *job, Table *table, const ColumnEdit *edit) {
         column->type = to;
         break;
     case EDIT_NULLABLE:
-        if (spec->not_null && !column->not_null && table_has_null(&job->catalog, table, column))
+        if (spec->not_null && !column->not_null && has_null(job, table, column))
             return JOB_FAIL(job, spec->at, "column %s holds a NULL", column->name);
         column->not_null = spec->not_null;
         break;

@@ -21,7 +21,7 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
     FOR_EACH (column, old->columns) column->next = version ? column->next : column->start;
     if (!version && table_subtype(catalog, copy) == TABLE_ICEBERG)
         FOR_EACH (column, old->columns) column->type = type_in_iceberg(column->type);
-    Table *table = table_create(catalog, copy, old->columns);
+    Table *table = version ? table_create_like(catalog, copy, old) : table_create(catalog, copy, old->columns);
     const char *subtype = object_subtype(catalog, source);
     if (source->kind == copy->kind && (!subtype || same(subtype, object_subtype(catalog, copy))))
         options_copy(job, source->id, copy->id);
@@ -34,7 +34,7 @@ void clone_table(Job *job, const Object *source, const Object *copy, int64_t ver
         STATE_SET(TableState, catalog, copy->id, lineage, table_lineage(catalog, old));
         STATE_COPY(TableState, catalog, source->id, copy->id, foreign_rows);
         STATE_COPY(CloneState, catalog, source->id, copy->id, home_database);
-        editor_open(&editor, catalog, table, job->now);
+        editor_open(&editor, catalog, table, job->now, job->waiter);
         editor_copy(&editor, old, mark_at(catalog, source->id, version));
         editor_close(&editor);
     }

@@ -3,6 +3,7 @@
 #include "session/option.h"
 #include "sql/bind/binder.h"
 #include "sql/bind/fence.h"
+#include "store/pending.h"
 
 typedef struct {
     Stream stream;
@@ -72,6 +73,9 @@ static bool draft_new(Job *job, const CreateStatement *s, Draft *draft) {
     TRY(read_mode(job, s, source, stream) && (source->kind != KIND_VIEW || follow_view(job, source, draft)));
     FOR_EACH (table, draft->tables)
         stream->offset = MAX(stream->offset, mark_at(&job->catalog, *table, LATEST).version);
+    // It starts after this transaction's own changes, so it would miss those that others commit before that does.
+    if (stream->offset > job->state.version)
+        FOR_EACH (table, draft->tables) write_rely_on(job->catalog.write, *table, SAME_LAST_ROW);
     binder_start(&binder, job);
     return !s->point || bind_point_beneath(&binder, source, s->point, draft->tables, &stream->offset);
 }

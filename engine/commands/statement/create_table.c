@@ -68,7 +68,7 @@ static bool define_table(Job *job, const CreateStatement *s, const Object *objec
     if (!columns.count) return JOB_FAIL(job, s->at, "a table needs a column");
     table = table_create(&job->catalog, object, columns);
     Editor editor;
-    editor_open(&editor, &job->catalog, table, job->now);
+    editor_open(&editor, &job->catalog, table, job->now, job->waiter);
     bool ok = !rows || insert_all(job, &editor, rows);
     editor_close(&editor);
     if (shown.count > columns.count) table_save_computed(&job->catalog, object->id, shown);
@@ -142,6 +142,8 @@ static bool make_table(Execution *execution, Mirror **mirror) {
     // The source is copied before OR REPLACE drops it, so a temporary one must not be purged yet.
     if (source && source->session && s->or_replace && same(name_last(s->name), source->name))
         return JOB_FAIL(job, s->at, "a temporary table cannot replace itself");
+    // What others have made while the query ran counts.
+    if (rows) TRY(job_park(job) && job_write_rows(job));
     TRY(job_write(job) && object_create(job, s, name_last(s->name), &made));
     if (made.existed && s->or_alter && object_subtype(&job->catalog, made.object))
         return JOB_FAIL(job, s->at, "CREATE OR ALTER is not supported for an %s TABLE",

@@ -15,6 +15,7 @@
 #include "pipeline/task/runner.h"
 #include "session/call_scope.h"
 #include "session/client/registry.h"
+#include "session/locking.h"
 #include "session/option.h"
 #include "session/query_id.h"
 #include "session/resolve.h"
@@ -26,17 +27,12 @@
 
 static bool bind_on_latest(Binder *b, const Query *query, Relation *out) {
     Job *job = b->job;
-    job->checks_age = true;
     TRY(job_read(job) && bind_query(b, query, out));
-    bool writes = b->plan.writes && !job->catalog.write;
+    if (!b->plan.writes || job->catalog.write) return true;
     bool defines = b->plan.defines;
-    bool behind = transaction_has_overlay(&job->session->transaction) && plan_is_behind(&b->plan);
-    if (!writes && !behind) return true;
     job_forget_streams(job);
     binder_start(b, job);
-    if (behind) TRY(job_catch_up(job));
-    if (writes) TRY(defines ? job_write(job) : job_write_rows(job));
-    return bind_query(b, query, out);
+    return (defines ? job_write(job) : job_write_rows(job)) && bind_query(b, query, out);
 }
 
 bool run_query(Execution *execution) {
@@ -127,52 +123,33 @@ static const struct {
     [STATEMENT_CHAIN] = {run_chain, OPEN_ENDED},
 };
 
-static void add_contents(Job *job, int64_t container, IdList *out) {
-    Objects children = object_children(&job->catalog, container);
-    FOR_EACH (child, children) {
-        PUSH(job->arena, *out, (*child)->id);
-        if (kind_has((*child)->kind, IS_CONTAINER)) add_contents(job, (*child)->id, out);
-    }
+// It runs a refresh or reads files, which may take long.
+static bool computes_rows(const Statement *s) {
+    if (s->kind == STATEMENT_ALTER) return s->alter.alter == ALTER_REFRESH;
+    return s->kind == STATEMENT_CREATE &&
+           (s->create.object == KIND_DYNAMIC_TABLE || (s->create.object == KIND_VIEW && s->create.subtype));
 }
 
-// What the job has just dropped, and the tables whose columns it has changed.
-static IdList redefined_objects(Job *job) {
-    const Catalog *catalog = &job->catalog;
-    IdList redefined = {0};
-    FOR_EACH (id, catalog->write->objects) {
-        bool dropped = !object_is_alive(catalog, object_get(catalog, *id));
-        if (dropped || table_altered_since(catalog, *id, job->state.serial)) PUSH(job->arena, redefined, *id);
-        if (dropped) add_contents(job, *id, &redefined);
-    }
-    return redefined;
+static bool try_ddl(void *context) {
+    Execution *execution = context;
+    Job *job = execution->job;
+    const Statement *s = execution->statement;
+    rows_release(execution->result);
+    execution->result = NULL;
+    // CREATE TABLE AS starts to write by itself, once its query has run.
+    bool starts_itself = statement_creates_table(s) && s->create.query && !computes_rows(s);
+    TRY(starts_itself || (computes_rows(s) ? job_write_rows(job) : job_write(job)));
+    return HANDLERS[s->kind].run(execution);
 }
 
-// Which objects a statement must lock is known only once it has run. If some are in use, it is undone, waits for them,
-// and runs again. It holds no lock while it waits, so it brings nobody into a deadlock.
 static bool run_ddl(Execution *execution) {
     Job *job = execution->job;
-    Session *session = job->session;
     const Statement *s = execution->statement;
-    for (;;) {
-        // CREATE TABLE AS takes the write lock itself, once its query has run, and a REFRESH once it has read its
-        // files.
-        bool locks_itself = (statement_creates_table(s) && s->create.query) ||
-                            (s->kind == STATEMENT_ALTER && s->alter.alter == ALTER_REFRESH);
-        TRY((locks_itself || job_write(job)) && HANDLERS[s->kind].run(execution));
-        if (!job->catalog.write) return true;
-        job->catalog.write->defines |= s->kind != STATEMENT_ALTER || s->alter.alter != ALTER_REFRESH;
-        if (session->transaction.owns_store) {
-            streams_end_version(job);
-            return true;
-        }
-        IdList needed = redefined_objects(job);
-        if (transaction_lock_all(session, needed, TO_OWN, NULL, 0, &(Error){0})) return true;
-        rows_release(execution->result);
-        execution->result = NULL;
-        job_start_over(job);
-        transaction_undo(session);
-        TRY(transaction_lock_all(session, needed, TO_OWN, job->waiter, session_lock_deadline(session), job->error));
-    }
+    TRY(job_run_claiming(job, try_ddl, execution));
+    if (!job->catalog.write) return true;
+    job->catalog.write->defines |= s->kind != STATEMENT_ALTER || s->alter.alter != ALTER_REFRESH;
+    if (transaction_may_last(&job->session->transaction)) streams_end_version(job);
+    return true;
 }
 
 static bool look_up_only(Execution *execution) {

@@ -7,7 +7,7 @@
 #include "commands/transfer/transfer.h"
 #include "ingest/stage/place.h"
 #include "store/private.h"
-#include "store/table_cursor.h"
+#include "store/table_scan.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -69,24 +69,52 @@ static void add_record(Buffer *out, Arena *arena, Fields fields, const Value *ro
     buffer_char(out, '\n');
 }
 
-// From the row that the cursor is at. A field beyond the table's `columns` is for the row's id.
-static bool write_rows(Export *e, TableCursor *cursor, Fields fields, int columns, const char *name) {
+// Some of a scan's rows.
+typedef struct {
+    TableScan *scan;
+    enum { EVERY_ROW, UPDATED_ROWS, DELETED_ROWS } wanted; // of changes, the last two
+    int width;                                             // of the table
+    Value *row;                                            // with its id and, of a change, its flags
+} Choice;
+
+static bool choice_next(Choice *choice) {
+    const Value *extras = choice->row + choice->width;
+    while (table_scan_next_row(choice->scan, choice->row)) {
+        if (choice->wanted == EVERY_ROW) return true;
+        if (choice->wanted == UPDATED_ROWS ? extras[SCAN_INSERTED].n : !extras[SCAN_UPDATED].n) return true;
+    }
+    return false;
+}
+
+static Choice choice_open(Job *job, const Table *table, ChangeRange range, bool changes, int wanted) {
+    ScanRequest request = scan_of(job->arena, table);
+    request.range = range;
+    request.changes = changes;
+    if (changes) PUSH(job->arena, request.columns, table->columns.count + SCAN_INSERTED);
+    if (changes) PUSH(job->arena, request.columns, table->columns.count + SCAN_UPDATED);
+    return (Choice){table_scan_open(&job->catalog, request), wanted, table->columns.count,
+                    NEW_ARRAY(job->arena, Value, request.columns.count)};
+}
+
+static void choice_close(Choice *choice) {
+    table_scan_close(&choice->scan);
+}
+
+// From the row that the choice is at, and the column `first`.
+static bool write_rows(Export *e, Choice *choice, Fields fields, int first, const char *name) {
     SCOPED_FILE(file, create_file(e, name));
     SCOPED_BUFFER(out);
     SCOPED_ARENA(scratch);
-    Value *row = NEW_ARRAY(e->job->arena, Value, fields.count);
     TRY(file >= 0);
     format_header(&out, (RowStyle){FORMAT_CSV}, fields);
     for (size_t i = 0; i + 1 < out.size; i++) out.data[i] = (char)(strchr("\r\n", out.data[i]) ? ' ' : out.data[i]);
     do {
-        if (columns) table_cursor_read(cursor, row);
-        if (fields.count > columns) row[columns] = value_int(table_cursor_id(cursor));
-        add_record(&out, &scratch, fields, row);
+        add_record(&out, &scratch, fields, choice->row + first);
         if (out.size < PIECE) continue;
         TRY(write_text(e, file, text_in(&out)) && job_check(e->job));
         out.size = 0;
         arena_reset(&scratch);
-    } while (table_cursor_next(cursor));
+    } while (choice_next(choice));
     return write_text(e, file, text_in(&out));
 }
 
@@ -97,12 +125,12 @@ typedef struct {
     bool numbered;
 } Replay;
 
-// Adds `before`, a COPY of the cursor's rows into `target`, and `after`; or nothing, if there are no rows.
-static bool copy_rows(const Replay *r, TableCursor *cursor, bool columns, const char *before, const char *target,
+// Adds `before`, a COPY of the chosen rows into `target`, and `after`; or nothing, if there are no rows.
+static bool copy_rows(const Replay *r, Choice *choice, bool columns, const char *before, const char *target,
                       const char *after) {
     Export *e = r->export;
     Arena *arena = e->job->arena;
-    if (!table_cursor_next(cursor)) return job_check(e->job);
+    if (!choice_next(choice)) return job_check(e->job);
     Fields fields = columns ? table_fields(arena, r->table) : (Fields){0};
     char *stem = text_lower_ascii(arena, text_of(r->table->object->name));
     for (char *at = stem; *at; at++)
@@ -116,18 +144,20 @@ static bool copy_rows(const Replay *r, TableCursor *cursor, bool columns, const 
                   "%sCOPY INTO %s FROM @" WORK_SCHEMA
                   ".FILES FILES = ('%s') ON_ERROR = ABORT_STATEMENT MATCH_BY_COLUMN_NAME = NONE;\n%s",
                   before, target, file, after);
-    return write_rows(e, cursor, fields, fields.count - r->numbered, path);
+    return write_rows(e, choice, fields, columns ? 0 : choice->width, path);
 }
 
 static bool replay_changes(const Replay *r, Mark from, Mark to, Mark latest) {
     Arena *arena = r->export->job->arena;
-    const Catalog *catalog = &r->export->job->catalog;
-    const ChangeRange range = {from, to, latest};
-    SCOPED_TABLE_CURSOR(added, table_cursor_inserted(catalog, r->table, &range));
+    Job *job = r->export->job;
+    CLEANUP(choice_close)
+    Choice added = choice_open(job, r->table, (ChangeRange){from, to, latest, true}, true, EVERY_ROW);
     TRY(copy_rows(r, &added, true, "", r->name, ""));
     if (from.last_undo == to.last_undo) return true;
-    SCOPED_TABLE_CURSOR(changed, table_cursor_updated(catalog, r->table, &range));
-    SCOPED_TABLE_CURSOR(gone, table_cursor_deleted(catalog, r->table, &range));
+    ChangeRange since = {from, to, latest};
+    since.from.last_row = to.last_row; // the new rows are there by now, as they were inserted
+    CLEANUP(choice_close) Choice changed = choice_open(job, r->table, since, true, UPDATED_ROWS);
+    CLEANUP(choice_close) Choice gone = choice_open(job, r->table, since, true, DELETED_ROWS);
     SCOPED_BUFFER(update);
     FOR_EACH (column, r->table->columns)
         buffer_printf(&update, "%s%s = c.%s", update.size ? ", " : "", name_text(arena, column->name),
@@ -170,7 +200,8 @@ static bool replay_step(Export *e, const Object *object, int step) {
         if (link_sources(catalog, object->id, LINK_FOLLOWS).count)
             buffer_printf(&e->load, "ALTER TABLE %s SET CHANGE_TRACKING = TRUE;\n", r.name);
         if (r.numbered) buffer_printf(&e->load, "ALTER TABLE %s ADD COLUMN " ROW " NUMBER;\n", r.name);
-        SCOPED_TABLE_CURSOR(rows, table_cursor_at(catalog, r.table, start, latest));
+        CLEANUP(choice_close)
+        Choice rows = choice_open(e->job, r.table, (ChangeRange){.to = start, .latest = latest}, false, EVERY_ROW);
         TRY(copy_rows(&r, &rows, true, "", r.name, ""));
     } else if (point > first) {
         TRY(replay_changes(&r, mark_at(catalog, object->id, e->points.items[step - 1]),

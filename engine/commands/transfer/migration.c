@@ -467,8 +467,8 @@ static void find_vouched(Db *db) {
 }
 
 void migrate_definitions(const Firn *firn, Db *db) {
-    if (!migration_start(db)) return;
+    migration_start(db);
     find_vouched(db);
     find_rewritten(firn, db);
-    migration_finish(db, firn->read_only);
+    migration_finish(db);
 }

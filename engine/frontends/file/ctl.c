@@ -13,6 +13,7 @@
 #include "pipeline/task/runner.h"
 #include "session/access.h"
 #include "session/call_scope.h"
+#include "session/locking.h"
 #include "sql/bind/binder.h"
 
 enum { LONGEST_LINE = 4096 };

@@ -10,7 +10,7 @@
 static bool lock(const FirnCall *call, Session *session, Needs needs, int64_t until) {
     FOR_EACH (stream, needs.streams)
         TRY(transaction_lock(session, *stream, TO_CHANGE, call->waiter, until, call->error));
-    if (!needs.table || (!needs.changes && !transaction_may_last(&session->transaction))) return true;
+    if (!needs.table) return true;
     return transaction_lock(session, needs.table, needs.changes ? TO_CHANGE : TO_SHARE, call->waiter, until,
                             call->error);
 }
@@ -30,8 +30,7 @@ static bool look_from(FirnWriter *writer, Session *session, Needs needs, bool at
     const FirnCall *call = &writer->call;
     const Transaction *transaction = &session->transaction;
     Store *store = call->firn->store;
-    bool has_write_lock = transaction->owns_store || (transaction->write && !transaction_has_overlay(transaction));
-    if (has_write_lock || transaction->doomed || call->firn->read_only) return true;
+    if (transaction_has_write_lock(transaction) || transaction->doomed || call->firn->read_only) return true;
 
     int64_t until = call->lock_wait ? time_steady() + call->lock_wait : session_lock_deadline(session);
     TRY(!at_locks || reserve(call, session, needs, until));
@@ -44,6 +43,7 @@ static bool look_from(FirnWriter *writer, Session *session, Needs needs, bool at
 static bool is_clear(const FirnWriter *writer, Needs needs, bool at_locks) {
     Store *store = writer->call.firn->store;
     if (at_locks && (needs.changes || writer->dir->session || writer->session || store_is_busy(store))) return false;
+    if (at_locks && locks_are_held(writer->call.firn->locks, needs.table)) return false;
     return needs.size == NO_ROWS || store_has_ample_room(store, needs.size);
 }
 

@@ -12,7 +12,6 @@
 #include "session/stream/retention.h"
 #include "session/system_job.h"
 #include "store/run_history.h"
-#include "store/segment.h"
 
 #define SYSTEM_JOB(name) static bool name(Job *job, __attribute__((unused)) int64_t id)
 
@@ -55,19 +54,8 @@ void maintenance_start(Firn *firn) {
         scheduler_set(firn->scheduler, (TimerKey){sweep_on_time, 0}, clock_now(&firn->clock) + MINUTE);
 }
 
-// Scans make them again, for the tables that are still read.
-SYSTEM_JOB(drop_segments) {
-    TRY(job_read(job));
-    if (!store_has_segments(&job->catalog)) return true;
-    TRY(job_write(job));
-    write_start_deleting(job->catalog.write);
-    segments_delete_all(&job->catalog);
-    return true;
-}
-
 bool maintenance_vacuum(Firn *firn, Waiter *waiter, Error *error) {
-    return system_job_run(firn, drop_segments, 0, waiter, error) && system_job_run(firn, sweep, 0, waiter, error) &&
-           store_compact(firn->store, waiter, 0, error);
+    return system_job_run(firn, sweep, 0, waiter, error) && store_compact(firn->store, waiter, 0, error);
 }
 
 // Every commit records the time, so an empty one does. If another transaction is writing, its commit will.
@@ -105,7 +93,7 @@ bool maintenance_advance(Firn *firn, int64_t duration, Waiter *waiter, Error *er
 
 SYSTEM_JOB(require_empty_store) {
     TRY(job_write(job));
-    if (job->state.version > 1 || object_last_id(&job->catalog) > OUTBOX_ID)
+    if (job->state.version > 1 || object_last_id(job->firn->store) > OUTBOX_ID)
         return JOB_FAIL(job, NOWHERE, "the clock can go backward only in a store that is still empty");
     return true;
 }

@@ -25,7 +25,7 @@ static bool start_loader(FirnWriter *writer) {
     TRY(operation_end(&op, job_require_alive(&op.job) &&
                                (writer->loader = loader_new(&op.job, op.object, writer->mode, writer->call.format))));
     writer->loader->may_empty = writer->truncated;
-    if (!writer->call.session) loader_start_bulk_insert(writer->loader, writer->call.firn->store);
+    if (!writer->call.session) writer->loader->store = writer->call.firn->store;
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/format/writer.h"
 #include "session/job.h"
-#include "store/undo.h"
+#include "store/table_scan.h"
 
 typedef struct Sizes Sizes;
 

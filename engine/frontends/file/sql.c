@@ -201,7 +201,7 @@ static bool look_ahead_to_commit(FirnWriter *writer) {
     if (!writer->enclosed) return true;
     TRY(session_dir_enter(writer->dir, writer->session, writer->call.waiter, writer->call.error));
     const Transaction *transaction = &writer->session->transaction;
-    int64_t size = transaction_has_overlay(transaction) ? write_growth(transaction->write) : 0;
+    int64_t size = transaction->write ? pending_size(transaction->write) : 0;
     session_dir_leave(writer->dir, writer->session);
     return writer_look_ahead(writer, (Needs){.size = size});
 }

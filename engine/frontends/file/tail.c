@@ -7,7 +7,7 @@
 #include "sql/bind/policy.h"
 #include "store/mark.h"
 #include "store/table.h"
-#include "store/table_cursor.h"
+#include "store/table_scan.h"
 
 #include <inttypes.h>
 
@@ -38,16 +38,15 @@ bool firn_more_log(const FirnCall *call, FirnPlace *place, Buffer *out) {
 static bool print_rows_from(Job *job, const Table *table, int64_t rid, Format format, Buffer *out) {
     RowStyle style = signature_style(job, table, format);
     Fields fields = {0};
-    Value *row = NEW_ARRAY(job->arena, Value, table->columns.count);
-    FOR_EACH (column, table->columns)
-        if (!column->hidden) PUSH(job->arena, fields, (Field){column->name, column->type});
-    SCOPED_TABLE_CURSOR(scan, table_cursor_scan(&job->catalog, table, rid - 1, ID_ORDER));
-    while (table_cursor_next(&scan)) {
-        table_cursor_read(&scan, row);
-        for (int i = 0, shown = 0; i < table->columns.count; i++)
-            if (!table->columns.items[i].hidden) row[shown++] = row[i];
-        format_row(out, style, fields, row, job->zone);
+    ScanRequest request = {table, .after = rid - 1};
+    FOR_EACH (column, table->columns) {
+        if (column->hidden) continue;
+        PUSH(job->arena, fields, (Field){column->name, column->type});
+        PUSH(job->arena, request.columns, (int)(column - table->columns.items));
     }
+    Value *row = NEW_ARRAY(job->arena, Value, fields.count);
+    SCOPED_SCAN(scan, &job->catalog, request);
+    while (table_scan_next_row(scan, row)) format_row(out, style, fields, row, job->zone);
     return job_check(job);
 }
 

@@ -3,65 +3,72 @@
 // Each change says what a key is to hold, and not how to get there. The exception is a large value that a source does
 // not send because it has not changed. That is taken from the row, and the change fails if there is no row.
 //
-// Changes to different keys commute. So a window of them is sorted by key, which reads each page of the table once and
-// not once for each change. Only new rows, whose order shows, and changes of key, which tie two keys together, wait and
-// go in the order of arrival. So do all later changes to their keys.
+// They are taken a window at a time. One probe finds the stored rows of all its keys, and those are kept up to date in
+// memory while its changes are carried out.
 #include "base/value/key.h"
 #include "ingest/load/commit.h"
 
-enum { UNSETTLED_LIMIT = 1024, WINDOW_BYTES = 32 << 20 };
+typedef LIST(StoredRow) StoredRows;
 
 typedef struct {
-    Text key, row; // both encoded
-    int place;     // in the window
-    bool waits;    // for its turn in the order of arrival
-    bool is_new;   // its key is known to have no row by then
+    StoredRows rows; // that it has by now
+    int changes;     // that are still to come in the window
+} KeyState;
+
+typedef struct {
+    Text row; // encoded
+    KeyState *key;
 } Pending;
 
 typedef struct {
     Commit *commit;
-    bool keys_differ; // as those of an upsert do, so that no change can wait on another
     RowChange change;
     Buffer key;
-    Map unsettled; // the keys whose changes may still wait in the editor, where no lookup sees them
-    Arena keys;
-    Value *deleted;       // the row that the last change took away, for a ROW_MOVE; or NULL
+    KeyState *state;      // of the key in hand
+    const Value *deleted; // the row that the last change took away, for a ROW_MOVE; or NULL
     ReplayFilter replays; // of a feed
-    Arena window_arena;
+    bool by_equality;     // its key has spellings, which an index tells apart
+
+    Arena arena; // of the window
     LIST(Pending) window;
+    Map states;
+    ChunkBuffer keys;
     size_t window_bytes;
 } Applier;
 
-static void settle(Applier *a) {
-    editor_flush(&a->commit->editor);
-    editor_end_updates(&a->commit->editor, &a->commit->update);
-    map_free(&a->unsettled);
-    arena_reset(&a->keys);
-    a->unsettled.arena = &a->keys;
-}
-
-static Text key_in_hand(Applier *a) {
-    const Commit *commit = a->commit;
+static Text key_of(Applier *a, const Value *row) {
+    Commit *commit = a->commit;
     a->key.size = 0;
-    FOR_EACH (index, commit->loader->key)
-        key_encode(&a->key, type_plain(commit->table->columns.items[*index].type), &commit->row[*index]);
+    FOR_EACH (index, commit->loader->key) {
+        Type type = commit->table->columns.items[*index].type;
+        Value value = a->by_equality ? value_as_in_file(&commit->scratch, type, row[*index]) : row[*index];
+        key_encode(&a->key, a->by_equality ? type : type_plain(type), &value);
+    }
     return text_in(&a->key);
 }
 
-// Before a key's rows are read or changed.
-static void take_key(Applier *a) {
-    if (a->keys_differ) return;
-    Text key = key_in_hand(a);
-    if (a->unsettled.count >= UNSETTLED_LIMIT || !map_add(&a->unsettled, key)) {
-        settle(a);
-        map_add(&a->unsettled, key);
-    }
+static Value *keep_values(Applier *a, const Value *values) {
+    Columns columns = a->commit->table->columns;
+    Value *copy = RAW_ARRAY(&a->arena, Value, columns.count);
+    for (int i = 0; i < columns.count; i++) copy[i] = value_copy(&a->arena, columns.items[i].type, values[i]);
+    return copy;
 }
 
-static StoredRows find_rows(Applier *a) {
-    take_key(a);
-    table_cursor_seek_key(&a->commit->lookup, a->commit->row);
-    return commit_read_found(a->commit);
+static void find_stored_rows(Applier *a) {
+    Commit *commit = a->commit;
+    ScanRequest request = scan_of(&a->arena, commit->table);
+    Lookup lookup = {commit->loader->key};
+    request.lookup = a->by_equality ? NULL : &lookup;
+    request.keys = a->keys.chunk;
+    SCOPED_SCAN(scan, &commit->job->catalog, request);
+    Value *row = RAW_ARRAY(&a->arena, Value, request.columns.count);
+    while (table_scan_next_row(scan, row)) {
+        KeyState *state = map_get(&a->states, key_of(a, row));
+        if (state)
+            PUSH(&a->arena, state->rows,
+                 (StoredRow){(int64_t)row[commit->table->columns.count].n, keep_values(a, row)});
+        arena_reset(&commit->scratch);
+    }
 }
 
 // A stream's deletion leaves a row that the same set of changes has put in the deleted one's place.
@@ -73,24 +80,26 @@ static bool is_successor(Applier *a, const StoredRow *row) {
 }
 
 static void delete_rows(Applier *a) {
-    StoredRows rows = find_rows(a);
-    FOR_EACH (row, rows) {
-        if (is_successor(a, row)) continue;
+    StoredRows *rows = &a->state->rows;
+    int kept = 0;
+    FOR_EACH (row, *rows) {
+        if (is_successor(a, row)) {
+            rows->items[kept++] = *row;
+            continue;
+        }
         editor_delete(&a->commit->editor, row->rid);
         if (a->change.origin) origins_set(a->commit->origins, row->rid, NO_ORIGIN);
         a->deleted = row->values;
     }
+    rows->count = kept;
 }
 
-// Whether the key has any row.
-static bool update_rows(Applier *a) {
+static void update_rows(Applier *a) {
     Commit *commit = a->commit;
-    StoredRows rows = find_rows(a);
-    FOR_EACH (row, rows) {
+    FOR_EACH (row, a->state->rows) {
         if (a->change.origin) origins_set(commit->origins, row->rid, a->change.origin);
-        commit_update(commit, row);
+        if (commit_update(commit, row) && a->state->changes) row->values = keep_values(a, commit->merged);
     }
-    return rows.count;
 }
 
 static bool require_values(const Commit *commit) {
@@ -103,7 +112,7 @@ static bool require_values(const Commit *commit) {
                     columns.items[unchanged - omitted.data].name);
 }
 
-static bool put_row(Applier *a, bool is_new) {
+static bool put_row(Applier *a) {
     Commit *commit = a->commit;
     int count = commit->table->columns.count;
     if (a->change.kind == ROW_MOVE && a->deleted) {
@@ -111,13 +120,14 @@ static bool put_row(Applier *a, bool is_new) {
             if (commit_omits(commit, i)) commit->row[i] = a->deleted[i];
         commit->row[count + NOTE_OMITTED].text.size = 0;
     }
-    if (is_new)
-        take_key(a);
-    else if (update_rows(a))
+    if (a->state->rows.count) {
+        update_rows(a);
         return true;
+    }
     int64_t rid = editor_next_rid(&commit->editor);
     TRY(require_values(commit) && commit_insert(commit));
     if (a->change.origin) origins_set(commit->origins, rid, a->change.origin);
+    if (a->state->changes) PUSH(&a->arena, a->state->rows, (StoredRow){rid, keep_values(a, commit->row)});
     return true;
 }
 
@@ -131,111 +141,99 @@ static void take(Applier *a, Text row) {
 static bool is_replayed(Applier *a) {
     if (!a->change.is_event || !a->commit->loader->feed) return false;
     if (a->change.kind == ROW_TRUNCATE) return !replay_filter_admit_truncation(&a->replays, a->change.position);
-    return !replay_filter_admit(&a->replays, key_in_hand(a), a->change.position);
+    return !replay_filter_admit(&a->replays, key_of(a, a->commit->row), a->change.position);
 }
 
-static bool apply_in_turn(Applier *a, const Pending *change) {
+static bool apply_change(Applier *a, const Pending *change) {
+    arena_reset(&a->commit->scratch);
     take(a, change->row);
-    if (a->commit->scratch.used && (a->change.kind != ROW_MOVE || !a->deleted)) arena_reset(&a->commit->scratch);
+    a->state = change->key;
+    a->state->changes--;
     bool ok = true;
     if (a->change.kind == ROW_DELETE) {
         a->deleted = NULL;
         if (!is_replayed(a)) delete_rows(a);
     } else {
-        ok = is_replayed(a) || put_row(a, change->is_new);
+        ok = is_replayed(a) || put_row(a);
         a->deleted = NULL;
     }
     return ok || error_locate(a->commit->job->error, (Position){a->change.line, 0});
 }
 
-// False for a new row.
-static bool apply_early(Applier *a, Text row) {
-    take(a, row);
-    if (is_replayed(a)) return true;
-    if (a->change.kind == ROW_PUT) return update_rows(a);
-    delete_rows(a);
-    return true;
-}
-
-static int compare_places(const void *one, const void *other) {
-    return ORDER_OF(((const Pending *)one)->place, ((const Pending *)other)->place);
-}
-
-static int compare_keys(const void *one, const void *other) {
-    int order = text_compare(((const Pending *)one)->key, ((const Pending *)other)->key);
-    return order ? order : compare_places(one, other);
-}
-
 static bool apply_window(Applier *a) {
     Commit *commit = a->commit;
-    Pending *changes = a->window.items;
-    int waiting = 0;
     if (!a->window.count) return true;
-    qsort(changes, (size_t)a->window.count, sizeof *changes, compare_keys);
-    for (int i = 0; i < a->window.count; i++) {
-        bool follows = waiting && text_equal(changes[i].key, changes[waiting - 1].key);
-        changes[i].waits |= follows;
-        changes[i].is_new = !changes[i].waits && !apply_early(a, changes[i].row);
-        if (changes[i].waits || changes[i].is_new) changes[waiting++] = changes[i];
-        arena_reset(&commit->scratch);
-        TRY((i + 1) % 4096 || job_check(commit->job));
-    }
-    qsort(changes, (size_t)waiting, sizeof *changes, compare_places);
+    editor_flush(&commit->editor); // so that the probe sees the last window's changes
+    find_stored_rows(a);
+    TRY(job_check(commit->job));
     a->deleted = NULL;
-    for (int i = 0; i < waiting; i++) TRY(apply_in_turn(a, &changes[i]) && ((i + 1) % 4096 || job_check(commit->job)));
-    arena_reset(&a->window_arena);
+    FOR_EACH (change, a->window) TRY(apply_change(a, change));
+    map_free(&a->states);
+    chunk_buffer_clear(&a->keys);
+    arena_reset(&a->arena);
+    a->states.arena = &a->arena;
     memset(&a->window, 0, sizeof a->window);
     a->window_bytes = 0;
     return true;
 }
 
-static bool truncate_table(Applier *a, Text row) {
-    TRY(apply_window(a));
-    take(a, row);
-    if (is_replayed(a)) return true;
-    settle(a);
-    editor_truncate(&a->commit->editor);
-    return true;
+static void add_to_window(Applier *a, Text row) {
+    Commit *commit = a->commit;
+    Indexes key = commit->loader->key;
+    KeyState **state = (KeyState **)map_slot(&a->states, key_of(a, commit->row));
+    if (!*state) {
+        *state = NEW(&a->arena, KeyState);
+        Value *values = RAW_ARRAY(&commit->scratch, Value, key.count);
+        for (int i = 0; i < key.count; i++) values[i] = commit->row[key.items[i]];
+        chunk_buffer_add(&a->keys, values);
+    }
+    (*state)->changes++;
+    PUSH(&a->arena, a->window, (Pending){text_copy(&a->arena, row), *state});
+    a->window_bytes += row.size;
+    arena_reset(&commit->scratch);
 }
 
-static bool add_to_window(Applier *a, Text row) {
-    Arena *arena = &a->window_arena;
+// A window never ends between the two halves of a change of key.
+static bool add_change(Applier *a, Text row) {
     take(a, row);
-    if (a->change.kind == ROW_TRUNCATE) return truncate_table(a, row);
-    RowChangeKind kind = a->change.kind;
-    if (kind == ROW_MOVE && a->window.count) a->window.items[a->window.count - 1].waits = true;
-    if (kind != ROW_MOVE && a->window_bytes >= WINDOW_BYTES) { // never between the two halves of a change of key
+    bool is_full = a->window.count >= WINDOW_ROWS || a->window_bytes >= WINDOW_BYTES;
+    if (a->change.kind == ROW_TRUNCATE || (is_full && a->change.kind != ROW_MOVE)) {
         TRY(apply_window(a));
         take(a, row);
     }
-    Pending change = {text_copy(arena, key_in_hand(a)), text_copy(arena, row), a->window.count, kind == ROW_MOVE};
-    PUSH(arena, a->window, change);
-    a->window_bytes += sizeof change + change.key.size + row.size;
+    if (a->change.kind != ROW_TRUNCATE)
+        add_to_window(a, row);
+    else if (!is_replayed(a))
+        editor_truncate(&a->commit->editor);
     return true;
 }
 
+// An upsert finds a row by any spelling of its key, and gives it the file's. A source's changes mean the key as it is
+// spelt.
 bool commit_changes(Commit *commit) {
     Job *job = commit->job;
-    Applier a = {commit, commit->loader->mode == LOAD_UPSERT};
-    SCOPED_CURSOR(cursor, commit->loader->rows);
-    // A row is found by its key, so that never changes, and SQLite need not touch its index.
-    commit->update.columns.count = 0;
+    const Loader *loader = commit->loader;
+    Applier a = {commit};
+    Fields key = {0};
+    FOR_EACH (index, loader->key) {
+        Type type = commit->table->columns.items[*index].type;
+        a.by_equality |= loader->mode == LOAD_UPSERT && type_is_indexed_as_spelt(type);
+        PUSH(job->arena, key, (Field){"", type});
+    }
+    commit->changing.count = 0;
     for (int i = 0; i < commit->table->columns.count; i++)
-        if (indexes_find(commit->loader->key, i) < 0) PUSH(job->arena, commit->update.columns, i);
-    commit->lookup = table_cursor_by_key(&job->catalog, commit->table, commit->loader->key);
-    a.unsettled.arena = &a.keys;
-    if (commit->loader->feed) a.replays = replay_filter_open(job->catalog.db, commit->table->id, commit->loader->feed);
+        if (a.by_equality || indexes_find(loader->key, i) < 0) PUSH(job->arena, commit->changing, i);
+    a.keys = chunk_buffer_new(job->arena, key);
+    a.states.arena = &a.arena;
+    if (loader->feed) a.replays = replay_filter_open(job->catalog.db, commit->table->id, loader->feed);
+    SCOPED_CURSOR(cursor, loader->rows);
     Text row;
     Step step;
-    for (int64_t done = 1; (step = row_cursor_next_bytes(&cursor, &row, job->error)) == STEP_ROW; done++) {
-        bool taken = a.keys_differ ? apply_in_turn(&a, &(Pending){.row = row}) : add_to_window(&a, row);
-        if (!taken || (done % 4096 == 0 && !job_check(job))) break;
-    }
+    while ((step = row_cursor_next_bytes(&cursor, &row, job->error)) == STEP_ROW && add_change(&a, row)) continue;
     bool ok = step == STEP_END && apply_window(&a);
-    map_free(&a.unsettled);
-    replay_filter_close(&a.replays);
-    arena_free(&a.keys);
-    arena_free(&a.window_arena);
+    map_free(&a.states);
+    chunk_buffer_free(&a.keys);
+    arena_free(&a.arena);
     buffer_free(&a.key);
     return ok;
 }

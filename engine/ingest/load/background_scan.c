@@ -1,7 +1,7 @@
 // The thread that reads a table for a matcher.
 #include "ingest/load/background_scan.h"
 
-#include "store/table_cursor.h"
+#include "store/table_scan.h"
 
 #define LOOK_AGAIN (20 * MILLISECOND)
 
@@ -20,13 +20,12 @@ struct BackgroundScan {
 };
 
 static bool count_rows(const Catalog *catalog, const Table *table, Matcher *matcher, Waiter *waiter, Error *error) {
-    Value *row = NEW_ARRAY(catalog->arena, Value, table->columns.count);
-    SCOPED_TABLE_CURSOR(scan, table_cursor_scan(catalog, table, 0, ID_ORDER));
+    Value *row = NEW_ARRAY(catalog->arena, Value, table->columns.count + 1);
+    SCOPED_SCAN(scan, catalog, scan_of(catalog->arena, table));
     sorter_free(&matcher->stored.sorter);
-    for (int64_t seen = 1; table_cursor_next(&scan); seen++) {
-        table_cursor_read(&scan, row);
-        TRY(matcher_offer(matcher, row, table_cursor_id(&scan), error) && (seen % 4096 || waiter_check(waiter, error)));
-    }
+    for (int64_t seen = 1; table_scan_next_row(scan, row); seen++)
+        TRY(matcher_offer(matcher, row, (int64_t)row[table->columns.count].n, error) &&
+            (seen % 4096 || waiter_check(waiter, error)));
     return db_check(catalog->db, error);
 }
 

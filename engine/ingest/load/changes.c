@@ -70,6 +70,7 @@ static bool add_stream_row(Loader *loader, Error *error) {
         return FAIL(error, EINVAL, "METADATA$ISUPDATE must be true or false, not '%s'", EXCERPT(flag));
     loader->change.of_update = text_is(flag, "TRUE");
     loader->change.origin = origin_of(stream_text(loader, STREAM_ROW_ID));
+    loader->has_origins = true;
     // A set of changes has no marks, so a feed can only keep the two rows of an update together.
     Text update = loader->change.of_update ? stream_text(loader, STREAM_ROW_ID) : text_of("");
     upstream_note_change(&loader->upstream, loader->rows, loader->file.scanner.line, update);

@@ -1,73 +1,115 @@
-// Applies a loader's rows to its table, under the write lock.
+// Applies a loader's rows to its table.
 #include "ingest/load/commit.h"
 
 #include "ingest/load/evolution.h"
-
-static bool key_has_spellings(const Commit *commit) {
-    FOR_EACH (index, commit->loader->key)
-        if (type_is_indexed_as_spelt(commit->table->columns.items[*index].type)) return true;
-    return false;
-}
+#include "session/locking.h"
 
 // Pairs the file's rows with the table's, and deletes those that a replacement lacks.
 static bool match_rows(Commit *commit) {
     Job *job = commit->job;
     Matcher *matcher = &commit->loader->matcher;
     TRY(background_scan_finish(commit->loader->scan, &job->catalog, commit->table, matcher, job->waiter, job->error));
-    TRY(matcher_merge(matcher, commit->loader->mode == LOAD_REPLACE, job->waiter, job->error));
+    TRY(matcher_merge(matcher, job->waiter, job->error));
     while (matcher->gone.head) {
         editor_delete(&commit->editor, (int64_t)*matcher->gone.head);
         TRY(sorter_advance(&matcher->gone, job->error) && (commit->editor.deleted % 4096 || job_check(job)));
     }
-    commit->lookup = table_cursor_by_id(&job->catalog, commit->table);
     return true;
 }
 
-static bool put_matched_row(Commit *commit, int64_t place, Text bytes) {
+// A row of the file, and the stored row that it is to change, or 0.
+typedef struct {
+    Text bytes;
+    int64_t rid;
+} Match;
+
+typedef struct {
+    Arena arena;
+    LIST(Match) matches;
+    size_t size;
+} Window;
+
+static int compare_ids(const void *one, const void *other) {
+    return ORDER_OF(((const Match *)one)->rid, ((const Match *)other)->rid);
+}
+
+// New rows go in the order of the file, and the others in that of the table.
+static bool put_window(Commit *commit, Window *window) {
+    Fields fields = commit->loader->rows->fields;
+    Match *updates = window->matches.items;
+    IdList ids = {0};
+    FOR_EACH (match, window->matches) {
+        if (match->rid) {
+            updates[ids.count] = *match;
+            PUSH(&window->arena, ids, match->rid);
+            continue;
+        }
+        arena_reset(&commit->scratch);
+        row_decode(match->bytes, fields, commit->row);
+        TRY(commit_insert(commit));
+    }
+    if (ids.count) qsort(updates, (size_t)ids.count, sizeof *updates, compare_ids);
+    ids_sort(ids);
+    ScanRequest request = scan_of(&window->arena, commit->table);
+    request.ids = &ids;
+    TableScan *scan = table_scan_open(&commit->job->catalog, request);
+    Value *stored = RAW_ARRAY(&window->arena, Value, request.columns.count);
+    for (int i = 0; i < ids.count && table_scan_next_row(scan, stored); i++) {
+        assert(stored[commit->table->columns.count].n == updates[i].rid);
+        arena_reset(&commit->scratch);
+        row_decode(updates[i].bytes, fields, commit->row);
+        commit_update(commit, &(StoredRow){updates[i].rid, stored});
+    }
+    table_scan_close(&scan);
+    arena_reset(&window->arena);
+    *window = (Window){window->arena};
+    return job_check(commit->job);
+}
+
+static bool put_matched_rows(Commit *commit, Window *window) {
+    Error *error = commit->job->error;
     Sorter *wanted = &commit->loader->matcher.wanted;
-    while (wanted->head && wanted->head[0] == (uint64_t)place) {
-        int64_t rid = (int64_t)wanted->head[1];
-        TRY(sorter_advance(wanted, commit->job->error));
-        row_decode(bytes, commit->loader->rows->fields, commit->row);
-        if (!rid) return commit_insert(commit);
-        table_cursor_seek_id(&commit->lookup, rid);
-        StoredRows found = commit_read_found(commit);
-        FOR_EACH (row, found) commit_update(commit, row);
-    }
-    return true;
-}
-
-static bool append_row(Commit *commit, Text bytes) {
-    row_decode(bytes, commit->loader->rows->fields, commit->row);
-    return commit_insert(commit);
-}
-
-// An upsert is a set of changes that all put a row. But those find their rows through the index, which knows a key only
-// as it is spelt. So where a key has several spellings, an upsert is matched with the whole table, as a replacement is.
-static bool apply_rows(Commit *commit) {
-    Job *job = commit->job;
-    LoadMode mode = commit->loader->mode;
-    if (mode == LOAD_REPLACE && !commit->loader->rows->count) {
-        editor_truncate(&commit->editor);
-        return true;
-    }
-    if (mode == LOAD_APPLY || (mode == LOAD_UPSERT && !key_has_spellings(commit))) return commit_changes(commit);
-    bool matched = mode != LOAD_APPEND && commit->editor.mark.row_count;
-    TRY(!matched || match_rows(commit));
     SCOPED_CURSOR(cursor, commit->loader->rows);
     Text bytes;
+    for (uint64_t place = 0; wanted->head; place++) {
+        TRY(row_cursor_next_bytes(&cursor, &bytes, error) == STEP_ROW);
+        while (wanted->head && wanted->head[0] == place) {
+            PUSH(&window->arena, window->matches, (Match){text_copy(&window->arena, bytes), (int64_t)wanted->head[1]});
+            window->size += bytes.size;
+            TRY(sorter_advance(wanted, error));
+        }
+        if (window->matches.count >= WINDOW_ROWS || window->size >= WINDOW_BYTES) TRY(put_window(commit, window));
+    }
+    return put_window(commit, window);
+}
+
+static bool append_rows(Commit *commit) {
+    Job *job = commit->job;
+    SCOPED_CURSOR(cursor, commit->loader->rows);
     Step step;
-    for (int64_t place = 0; (step = row_cursor_next_bytes(&cursor, &bytes, job->error)) == STEP_ROW; place++) {
-        TRY(matched ? put_matched_row(commit, place, bytes) : append_row(commit, bytes));
-        TRY(place % 4096 || job_check(job));
+    for (int64_t place = 1; (step = row_cursor_next(&cursor, commit->row, job->error)) == STEP_ROW; place++) {
+        TRY(commit_insert(commit) && (place % 4096 || job_check(job)));
         if (commit->scratch.used) arena_reset(&commit->scratch);
     }
     return step == STEP_END;
 }
 
-// With `inserted`, the rows are in the table already.
-static bool apply(Loader *loader, Origins *origins, Job *job, Table *table, bool inserted) {
-    CLEANUP(memo_close) Memo stored = memo_open(job->catalog.db, table->id, MEMO_ORIGINS);
+static bool apply_rows(Commit *commit) {
+    LoadMode mode = commit->loader->mode;
+    if (ONE_OF(mode, LOAD_APPLY, LOAD_UPSERT)) return commit_changes(commit);
+    if (mode == LOAD_APPEND || !commit->editor.mark.row_count) return append_rows(commit);
+    if (!commit->loader->rows->count) {
+        editor_truncate(&commit->editor);
+        return true;
+    }
+    Window window = {0};
+    bool ok = match_rows(commit) && put_matched_rows(commit, &window);
+    arena_free(&window.arena);
+    return ok;
+}
+
+static bool apply(Loader *loader, Origins *origins, Job *job, Table *table) {
+    Memo stored = memo_open(job->catalog.db, table->id, MEMO_ORIGINS);
     origins->stored = loader->feed ? &stored : NULL;
     int count = table->columns.count;
     Commit commit = {.loader = loader,
@@ -75,20 +117,18 @@ static bool apply(Loader *loader, Origins *origins, Job *job, Table *table, bool
                      .job = job,
                      .table = table,
                      .defaults = NEW_ARRAY(job->arena, Expr *, count),
-                     .update.columns = table_all_columns(job->arena, table),
+                     .changing = table_all_columns(job->arena, table),
                      .row = NEW_ARRAY(job->arena, Value, count + NOTE_COUNT),
                      .merged = NEW_ARRAY(job->arena, Value, count)};
     binder_start(&commit.binder, job);
-    editor_open(&commit.editor, &job->catalog, table, job->now);
-    bool ok = inserted || apply_rows(&commit);
-    table_cursor_close(&commit.lookup);
+    editor_open(&commit.editor, &job->catalog, table, job->now, job->waiter);
+    bool ok = apply_rows(&commit);
     buffer_free(&commit.before);
     buffer_free(&commit.after);
-    editor_end_updates(&commit.editor, &commit.update);
     editor_close(&commit.editor);
     arena_free(&commit.scratch);
     origins->stored = NULL;
-    if (job->catalog.write->overlay) origins_free(origins); // its rows will get other ids
+    if (job->catalog.write->lasts) origins_free(origins); // its rows may get other ids
     if (ok) job->firn->journal.counters[COUNT_ROWS_LOADED] += loader->rows->count;
     return ok;
 }
@@ -118,11 +158,17 @@ static bool add_new_columns(const Loader *loader, Job *job, Table *table) {
     return true;
 }
 
-// A feed remembers its own source. This is for the table's own apply.*, and an overlay would not keep it.
+// A feed remembers its own source. This is for the table's own apply.*.
 static void remember_source(const Loader *loader, Job *job) {
-    if (loader->feed || !loader->upstream.table || job->catalog.write->overlay) return;
-    CLEANUP(memo_close) Memo memo = feed_memo(job->catalog.db, loader->table.id, 0);
+    if (loader->feed || !loader->upstream.table) return;
+    Memo memo = feed_memo(job->catalog.db, loader->table.id, 0);
     memo_put(&memo, text_of(""), text_of(loader->upstream.table));
+}
+
+// Origins are kept by row id, so they last only if nobody else appends.
+static LockMode lock_for(const Loader *loader, const Job *job) {
+    if (loader->has_origins && !transaction_may_last(&job->session->transaction)) return TO_OWN;
+    return loader->mode == LOAD_APPEND ? TO_SHARE : TO_CHANGE;
 }
 
 static bool commit_rows(Loader *loader, Job *job) {
@@ -130,13 +176,9 @@ static bool commit_rows(Loader *loader, Job *job) {
     bool empties = loader->mode == LOAD_REPLACE && (loader->file.layout.has_header || loader->may_empty);
     if (!loader->rows->count && !empties) return true;
     TRY(matcher_check(&loader->matcher, loader->rows, job->waiter, job->error));
-    Write *done = bulk_insert_finish(loader->bulk, -1, job->waiter);
-    if (done) job->session->transaction.write = done;
     bool evolves = has_new_columns(loader);
-    TRY(evolves ? evolution_begin(job, loader->table.id)
-                : (loader->mode == LOAD_APPEND ? job_lock(job, loader->table.id, TO_SHARE)
-                                               : job_lock_latest(job, loader->table.id, TO_CHANGE)) &&
-                      job_write_rows(job));
+    job->reads_unsynced |= !transaction_may_last(&job->session->transaction); // its own commit will sync all before it
+    TRY(job_lock_latest(job, loader->table.id, evolves ? TO_OWN : lock_for(loader, job)) && job_write_rows(job));
     const Object *object = object_get(&job->catalog, loader->table.id);
     if (!object_is_alive(&job->catalog, object))
         return FAIL(job->error, ESTALE, "the table was dropped or replaced while the rows were being written");
@@ -144,7 +186,7 @@ static bool commit_rows(Loader *loader, Job *job) {
     TRY(!evolves || add_new_columns(loader, job, table));
     Loader *fitting =
         !evolves && columns_agree(table->columns, loader->table.columns) ? loader : loader_adapt(loader, job, object);
-    bool ok = fitting && apply(fitting, &loader->origins, job, table, done);
+    bool ok = fitting && apply(fitting, &loader->origins, job, table);
     if (fitting != loader) loader_free(fitting);
     if (ok) remember_source(loader, job);
     background_scan_free(loader->scan);

@@ -4,7 +4,7 @@
 #include "ingest/load/loader.h"
 #include "sql/bind/binder.h"
 #include "store/editor.h"
-#include "store/table_cursor.h"
+#include "store/table_scan.h"
 
 typedef struct {
     Loader *loader;
@@ -14,10 +14,9 @@ typedef struct {
     Editor editor;
     Binder binder;
     Expr **defaults;
-    RowUpdate update;
-    TableCursor lookup;
-    Value *row;    // the loader's that is in hand
-    Value *merged; // that, with the values that it leaves to a stored row
+    Indexes changing; // the columns that an update sets
+    Value *row;       // the loader's that is in hand
+    Value *merged;    // that, with the values that it leaves to a stored row
     Buffer before, after;
     Arena scratch;
 } Commit;
@@ -31,13 +30,13 @@ typedef struct {
     int64_t rid;
     Value *values;
 } StoredRow;
-typedef LIST(StoredRow) StoredRows;
 
-StoredRows commit_read_found(Commit *commit); // by `lookup`; they last as long as the scratch arena
+// A loader's rows are taken a window at a time, and the stored rows that they concern are read in one batch.
+enum { WINDOW_ROWS = 1 << 16, WINDOW_BYTES = 8 << 20 };
 
 // These are for the row in hand.
 bool commit_insert(Commit *commit); // with defaults for what it omits
 bool commit_differs(Commit *commit, const Value *stored);
-void commit_update(Commit *commit, const StoredRow *stored); // unless it would change nothing
+bool commit_update(Commit *commit, const StoredRow *stored); // false if it would change nothing. It leaves `merged`.
 
 bool commit_changes(Commit *commit); // those of apply.* or upsert.*

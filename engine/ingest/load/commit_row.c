@@ -42,22 +42,11 @@ bool commit_differs(Commit *commit, const Value *old) {
     return !text_equal(text_in(&commit->before), text_in(&commit->after));
 }
 
-void commit_update(Commit *commit, const StoredRow *stored) {
-    Indexes changing = commit->update.columns;
-    if (!changing.count || !commit_differs(commit, stored->values)) return;
-    for (int i = 0; i < changing.count; i++) commit->merged[i] = commit->merged[changing.items[i]];
-    editor_update(&commit->editor, &commit->update, stored->rid, commit->merged);
-}
-
-StoredRows commit_read_found(Commit *commit) {
-    Columns columns = commit->table->columns;
-    StoredRows rows = {0};
-    while (table_cursor_next(&commit->lookup)) {
-        StoredRow row = {table_cursor_id(&commit->lookup), NEW_ARRAY(&commit->scratch, Value, columns.count)};
-        table_cursor_read(&commit->lookup, row.values);
-        for (int i = 0; i < columns.count; i++)
-            row.values[i] = value_copy(&commit->scratch, columns.items[i].type, row.values[i]);
-        PUSH(&commit->scratch, rows, row);
-    }
-    return rows;
+bool commit_update(Commit *commit, const StoredRow *stored) {
+    Indexes changing = commit->changing;
+    if (!changing.count || !commit_differs(commit, stored->values)) return false;
+    Value *values = RAW_ARRAY(&commit->scratch, Value, changing.count);
+    for (int i = 0; i < changing.count; i++) values[i] = commit->merged[changing.items[i]];
+    editor_update(&commit->editor, stored->rid, changing, values);
+    return true;
 }

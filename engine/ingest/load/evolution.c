@@ -4,6 +4,7 @@
 #include "base/value/iceberg_type.h"
 #include "ingest/load/inference.h"
 #include "session/access.h"
+#include "session/locking.h"
 #include "session/option.h"
 #include "store/storage.h"
 
@@ -28,7 +29,7 @@ bool evolution_check_name(Text name, int columns_before, Error *error) {
 }
 
 bool evolution_begin(Job *job, int64_t table) {
-    return job_lock(job, table, TO_OWN) && job_write(job);
+    return job_lock_latest(job, table, TO_OWN) && job_write_rows(job);
 }
 
 static void note_change(Job *job, const Table *table) {

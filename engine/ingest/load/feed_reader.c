@@ -342,7 +342,7 @@ bool feed_batch_commit(FeedBatch *batch, Job *job) {
     const Rejects *rejects = &batch->rejects;
     TRY(!batch->is_cut || rows_truncate(loader->rows, batch->end, job->error));
     int64_t rows = loader->rows->count + rejects->count; // the commit may reject some more
-    TRY(loader_commit(loader, job) && job_write_rows(job));
+    TRY(loader_commit(loader, job) && job_park(job) && job_write(job));
     if (!object_is_alive(&job->catalog, object_get(&job->catalog, loader->table.id)) ||
         !feed_advance(&job->catalog, batch->feed, batch->from, &batch->place, rows - rejects->count, job->now))
         return FAIL(job->error, ESTALE, "the table was dropped or replaced while the rows were being written");

@@ -39,7 +39,7 @@ static void add_stream_inputs(Loader *loader) {
 }
 
 static void find_upstream(Loader *loader, Job *job, const Object *table) {
-    CLEANUP(memo_close) Memo memo = feed_memo(job->catalog.db, table->id, 0);
+    Memo memo = feed_memo(job->catalog.db, table->id, 0);
     Text source;
     loader->upstream.target = arena_text(&loader->arena, table->name);
     if (memo_get(&memo, text_of(""), job->arena, &source))
@@ -125,16 +125,8 @@ Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format) 
     return NULL;
 }
 
-void loader_start_bulk_insert(Loader *loader, Store *store) {
-    loader->store = store;
-    for (int i = 0; i < loader->table.columns.count; i++)
-        if (loader->computed[i]) return;
-    if (loader->mode == LOAD_APPEND) loader->bulk = bulk_insert_new(store, &loader->table, loader->rows);
-}
-
 void loader_free(Loader *loader) {
     if (!loader) return;
-    bulk_insert_free(loader->bulk);
     rows_release(loader->rows);
     background_scan_free(loader->scan);
     matcher_free(&loader->matcher);
@@ -193,8 +185,6 @@ static Scan lay_out(RowFile *file, Text text, bool last, Error *error) {
 
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
     TRY(row_file_add(&loader->file, bytes, last, error));
-    if (loader->filler.inputs.count > loader->first_new) bulk_insert_give_up(loader->bulk);
-    bulk_insert_feed(loader->bulk);
     if (loader->mode == LOAD_REPLACE && loader->store && !loader->scan && loader->rows->spool.in_file)
         loader->scan = background_scan_start(loader->store, &loader->table, &loader->matcher);
     return true;

@@ -10,7 +10,6 @@
 #include "ingest/load/replay.h"
 #include "ingest/load/row_file.h"
 #include "ingest/load/upstream.h"
-#include "store/bulk_insert.h"
 
 typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT, LOAD_APPLY } LoadMode;
 
@@ -73,7 +72,6 @@ typedef struct {
     Matcher matcher;
     Store *store; // if another core may help
     BackgroundScan *scan;
-    BulkInsert *bulk;
 
     int64_t feed;     // that it loads for, or 0
     Rejects *rejects; // of a feed of rows, where a bad record fails no other; else NULL
@@ -82,6 +80,7 @@ typedef struct {
     Upstream upstream;
     uint64_t deleted_at; // if the last event was Debezium's deletion, a hash of its place in the source's log
     Origins origins;
+    bool has_origins;   // some of its changes are a stream's
     Buffer deleted_key; // of the last row, if that is the old half of an update
     RowsMark before_deletion;
 } Loader;
@@ -95,7 +94,6 @@ static inline void loader_free_at(Loader **loader) {
     loader_free(*loader);
 }
 
-void loader_start_bulk_insert(Loader *loader, Store *store); // allowed if its commit will be a transaction of its own
 bool loader_add(Loader *loader, Text bytes, bool last, Error *error);
 bool loader_commit(Loader *loader, Job *job); // may be called again for the rows that follow
 

@@ -146,23 +146,17 @@ bool matcher_offer(Matcher *matcher, const Value *row, int64_t rid, Error *error
     return sorter_add(&matcher->stored.sorter, record, error);
 }
 
-bool matcher_merge(Matcher *matcher, bool replaces, Waiter *waiter, Error *error) {
+bool matcher_merge(Matcher *matcher, Waiter *waiter, Error *error) {
     Sorter *given = &matcher->given.sorter, *stored = &matcher->stored.sorter;
     TRY(sorter_rewind(given, error) && sorter_rewind(stored, error));
-    bool paired = false; // the file's row has met one of the table's
     for (int64_t done = 0; given->head || stored->head; done++) {
         const uint64_t *new = given->head, *old = stored->head;
         int order = !old ? -1 : !new ? 1 : words_compare(new, old, NUMBER);
-        if (order > 0) {
-            TRY(!replaces || sorter_add(&matcher->gone, old + NUMBER, error));
-        } else if (order < 0) {
-            TRY(paired || sorter_add(&matcher->wanted, (uint64_t[]){new[NUMBER], 0}, error));
-        } else if (!replaces || (matcher->keyed && words_compare(new + ROW, old + ROW, 2))) {
-            TRY(sorter_add(&matcher->wanted, (uint64_t[]){new[NUMBER], old[NUMBER]}, error));
-        }
-        paired = !order && !replaces;
-        TRY(order > 0 || paired || sorter_advance(given, error));
-        TRY(order < 0 || sorter_advance(stored, error));
+        if (order > 0)
+            TRY(sorter_add(&matcher->gone, old + NUMBER, error));
+        else if (order < 0 || (matcher->keyed && words_compare(new + ROW, old + ROW, 2)))
+            TRY(sorter_add(&matcher->wanted, (uint64_t[]){new[NUMBER], order ? 0 : old[NUMBER]}, error));
+        TRY((order > 0 || sorter_advance(given, error)) && (order < 0 || sorter_advance(stored, error)));
         TRY(done % RECORDS_BETWEEN_CHECKS || waiter_check(waiter, error));
     }
     sorter_free(stored);

@@ -49,5 +49,4 @@ bool matcher_check(Matcher *matcher, const Rows *rows, Waiter *waiter, Error *er
 
 // The table's.
 bool matcher_offer(Matcher *matcher, const Value *row, int64_t rid, Error *error);
-// A file that `replaces` the table leaves one row for each of its own. Any other goes to all the rows with its keys.
-bool matcher_merge(Matcher *matcher, bool replaces, Waiter *waiter, Error *error);
+bool matcher_merge(Matcher *matcher, Waiter *waiter, Error *error);

@@ -40,10 +40,6 @@ ReplayFilter replay_filter_open(Db *db, int64_t table, int64_t feed) {
     return filter;
 }
 
-void replay_filter_close(ReplayFilter *filter) {
-    memo_close(&filter->positions);
-}
-
 // An event with no position may be an old one. All that followed it must then apply again, a truncation too.
 bool replay_filter_admit(ReplayFilter *filter, Text key, EventPosition event) {
     if (event.lsn && (is_older(event, filter->truncation) || is_older(event, read_position(filter, key)))) return false;

@@ -20,7 +20,6 @@ typedef struct {
 } ReplayFilter;
 
 ReplayFilter replay_filter_open(Db *db, int64_t table, int64_t feed);
-void replay_filter_close(ReplayFilter *filter);
 
 // Whether to apply the event. If so, it is noted as the last.
 bool replay_filter_admit(ReplayFilter *filter, Text key, EventPosition event);

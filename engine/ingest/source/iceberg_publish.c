@@ -6,7 +6,7 @@
 #include "session/resolve.h"
 
 #include "base/value/json.h"
-#include "store/table_cursor.h"
+#include "store/table_scan.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -71,11 +71,8 @@ static bool is_current(const Catalog *catalog, int64_t table) {
 
 static bool read_rows_after(Job *job, const Table *table, int64_t rid, Rows *out) {
     Value *row = NEW_ARRAY(job->arena, Value, table->columns.count);
-    SCOPED_TABLE_CURSOR(scan, table_cursor_scan(&job->catalog, table, rid, ANY_ORDER));
-    while (table_cursor_next(&scan)) {
-        table_cursor_read(&scan, row);
-        TRY(rows_add(out, row, job->error));
-    }
+    SCOPED_SCAN(scan, &job->catalog, (ScanRequest){table, table_all_columns(job->arena, table), .after = rid});
+    while (table_scan_next_row(scan, row)) TRY(rows_add(out, row, job->error));
     return job_check(job);
 }
 

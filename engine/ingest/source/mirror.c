@@ -1,11 +1,13 @@
 // Keeps a table equal to a set of files, by each file's range of row ids.
 #include "ingest/source/mirror.h"
 
+#include "base/bits.h"
 #include "ingest/stage/stage.h"
+#include "session/locking.h"
 #include "session/system_job.h"
 #include "store/editor.h"
 #include "store/memo.h"
-#include "store/table_cursor.h"
+#include "store/table_scan.h"
 
 #include <inttypes.h>
 
@@ -31,7 +33,7 @@ static Known recall(Memo *memo, Arena *arena, const char *key) {
 
 void mirror_add_known(Mirror *m, const char *prefix) {
     if (m->is_new) return;
-    CLEANUP(memo_close) Memo memo = open_memo(&m->job, m->table->id);
+    Memo memo = open_memo(&m->job, m->table->id);
     TextList keys = memo_keys(&memo, m->job.arena);
     FOR_EACH (key, keys)
         if (!strncmp(*key, prefix, strlen(prefix))) PUSH(m->job.arena, m->keys, *key);
@@ -76,8 +78,29 @@ static TextList list_gone(const Mirror *m, Memo *memo) {
     return gone;
 }
 
-static bool has_row(const Catalog *catalog, const Table *table, Known known, int64_t rid) {
-    return rid >= known.first && rid <= known.last && table_count_own_rows(catalog, table, rid, rid);
+// The ids of the file's rows that the table still has.
+static IdList rows_of(const Catalog *catalog, const Table *table, Known known) {
+    IdList ids = {0};
+    Mark latest = mark_at(catalog, table->id, LATEST);
+    ScanRequest request = {table,
+                           {&(int){table->columns.count + SCAN_ROW_ID}, 1},
+                           {.to = latest, .latest = latest},
+                           .after = MAX(known.first - 1, 0)};
+    request.range.to.last_row = MIN(known.last, latest.last_row);
+    SCOPED_SCAN(scan, catalog, request);
+    for (Value id; table_scan_next_row(scan, &id);) PUSH(catalog->arena, ids, (int64_t)id.n);
+    return ids;
+}
+
+// Those that the file leaves out, among them.
+static IdList left_out(const Catalog *catalog, const MirroredFile *file, Known known, IdList rows) {
+    IdList ids = {0};
+    CLEANUP(bits_free) Bits deleted = bits_new(known.last - known.first + 1);
+    FOR_EACH (place, file->deleted)
+        if (*place >= 0 && *place <= known.last - known.first) bits_add(deleted, *place);
+    FOR_EACH (rid, rows)
+        if (bits_have(deleted, *rid - known.first)) PUSH(catalog->arena, ids, *rid);
+    return ids;
 }
 
 // Whether the table has every row that the file does not leave out. It may not after the source's rollback.
@@ -85,10 +108,10 @@ static bool has_wanted_rows(const Mirror *m, const MirroredFile *file, Known kno
     const Catalog *catalog = &m->job.catalog;
     if (!m->source->strict || !mark_at(catalog, m->table->id, LATEST).last_undo) return true;
     int64_t size = known.last - known.first + 1;
-    int64_t missing = size - table_count_own_rows(catalog, m->table, known.first, known.last);
-    FOR_EACH (place, file->deleted)
-        missing -= *place >= 0 && *place < size && !has_row(catalog, m->table, known, known.first + *place);
-    return !missing;
+    IdList rows = rows_of(catalog, m->table, known);
+    int64_t wanted = size;
+    FOR_EACH (place, file->deleted) wanted -= *place >= 0 && *place < size;
+    return rows.count - left_out(catalog, file, known, rows).count == wanted;
 }
 
 static bool read_file(Mirror *m, MirroredFile *file) {
@@ -110,7 +133,7 @@ bool mirror_read(Mirror *m) {
     job->catalog.write = m->caller->catalog.write;
     TRY(m->source->list(m));
     m->rows = job_keep_rows(job, job_rows(job, table_fields(job->arena, m->table)));
-    CLEANUP(memo_close) Memo memo = open_memo(job, m->table->id);
+    Memo memo = open_memo(job, m->table->id);
     FOR_EACH (file, m->files) {
         Known known = recall(&memo, job->arena, file->key);
         bool is_current = !m->is_new && same(file->stamp, known.stamp) && has_wanted_rows(m, file, known);
@@ -120,7 +143,7 @@ bool mirror_read(Mirror *m) {
 }
 
 static bool has_changes(const Mirror *m) {
-    CLEANUP(memo_close) Memo memo = open_memo(&m->job, m->table->id);
+    Memo memo = open_memo(&m->job, m->table->id);
     FOR_EACH (file, m->files)
         if (file->was_read) return true;
     return m->source->adopt || list_gone(m, &memo).count;
@@ -144,10 +167,9 @@ static bool report(const Mirror *m, const char *key, const char *status, const c
 static Known forget_file(Writer *w, const char *key) {
     Editor *editor = &w->editor;
     Known known = recall(&w->memo, w->mirror->caller->arena, key);
-    bool whole =
-        table_count_own_rows(editor->catalog, editor->table, known.first, known.last) == known.last - known.first + 1;
-    for (int64_t rid = known.first; rid <= known.last; rid++)
-        if (whole || has_row(editor->catalog, editor->table, known, rid)) editor_delete(editor, rid);
+    SCOPED_ARENA(arena);
+    IdList rows = rows_of(&(Catalog){editor->catalog->db, &arena}, editor->table, known);
+    FOR_EACH (rid, rows) editor_delete(editor, *rid);
     memo_remove(&w->memo, text_of(key));
     return known;
 }
@@ -160,7 +182,7 @@ static bool replace_file(Writer *w, const MirroredFile *file) {
                     file->failure);
         return report(w->mirror, file->key, "REGISTER_FAILED", file->failure);
     }
-    int64_t first = editor_next_rid(&w->editor);
+    int64_t first = editor_next_rid(&w->editor); // which holds, since only the holder of its lock appends to a mirror
     memo_put(&w->memo, text_of(file->key),
              text_of(arena_printf(job->arena, "%" PRId64 " %" PRId64 " %s", first, first + file->row_count - 1,
                                   file->stamp)));
@@ -176,9 +198,8 @@ static void delete_left_out(Writer *w, const MirroredFile *file) {
     Editor *editor = &w->editor;
     Known known = recall(&w->memo, w->mirror->caller->arena, file->key);
     editor_flush(editor);
-    FOR_EACH (place, file->deleted)
-        if (has_row(editor->catalog, editor->table, known, known.first + *place))
-            editor_delete(editor, known.first + *place);
+    IdList rows = left_out(editor->catalog, file, known, rows_of(editor->catalog, editor->table, known));
+    FOR_EACH (rid, rows) editor_delete(editor, *rid);
 }
 
 static bool write_files(Writer *w) {
@@ -202,11 +223,10 @@ bool mirror_write(const Mirror *m, const Object *object) {
     assert(table->columns.count == m->rows->fields.count); // only adopt() changes the columns of a mirror
     Writer w = {m, open_memo(job, table->id), .cursor.rows = m->rows,
                 .row = NEW_ARRAY(job->arena, Value, table->columns.count)};
-    editor_open(&w.editor, &job->catalog, table, job->now);
+    editor_open(&w.editor, &job->catalog, table, job->now, job->waiter);
     bool ok = write_files(&w);
     editor_close(&w.editor);
     row_cursor_close(&w.cursor);
-    memo_close(&w.memo);
     return ok;
 }
 
@@ -222,10 +242,5 @@ bool mirror_refresh(Job *job, const MirrorSource *source, int64_t id, const char
     m->report = report;
     TRY(mirror_read(m));
     if (!has_changes(m)) return true;
-    int64_t seen = job->state.serial;
-    TRY(job_write(job));
-    table = object_get(&job->catalog, id);
-    if (job->state.serial != seen && table_altered_since(&job->catalog, id, seen))
-        return FAIL(job->error, ESTALE, "the table was altered while its files were being read");
-    return !object_is_alive(&job->catalog, table) || mirror_write(m, table);
+    return job_write_rows(job) && mirror_write(m, table);
 }

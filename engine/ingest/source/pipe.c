@@ -43,7 +43,7 @@ static bool note_present_files(Job *job, const Object *pipe) {
     Place place;
     StagedFiles files;
     TRY(read_request(job, pipe, &request) && copy_check(job, &request, &place, &files, NULL));
-    CLEANUP(memo_close) Memo memo = memo_open(job->catalog.db, pipe->id, MEMO_PASSED_OVER);
+    Memo memo = memo_open(job->catalog.db, pipe->id, MEMO_PASSED_OVER);
     FOR_EACH (file, files)
         memo_put(&memo, text_of(arena_printf(job->arena, "%s%s", place.key, file->path)), text_of(file->stamp));
     return true;

@@ -5,6 +5,7 @@
 #include "ingest/load/evolution.h"
 #include "ingest/stage/delivery.h"
 #include "session/access.h"
+#include "session/locking.h"
 #include "session/query_id.h"
 #include "store/editor.h"
 
@@ -49,7 +50,6 @@ static bool read_records(Copy *c, FileLoad *load, FileReader *reader, bool *brok
             TRY((c->validation && !c->wanted_rows) || rows_add(c->rows, c->mapping->filler.row, job->error));
         else
             TRY(note_error(c, load, reader, reading == READ_RECORD ? c->mapping->filler.failed : NULL));
-        bulk_insert_feed(c->bulk);
         if (job->activity) atomic_store_explicit(&job->activity->rows, c->rows->count, memory_order_relaxed);
     }
     return true;
@@ -99,7 +99,6 @@ static bool read_file(Copy *c, Candidate *candidate) {
                   : c->percent                     ? MAX((load->parsed * c->error_limit + 99) / 100, 1)
                                                    : c->error_limit;
     bool failed = broken || (load->errors && (load->errors >= load->limit || load->errors == load->parsed));
-    if (failed) bulk_insert_give_up(c->bulk);
     if (failed) TRY(rows_truncate(c->rows, start, c->job->error));
     load->loaded = c->rows->count - start.count;
     load->status = failed ? RUN_FAILED : load->errors ? RUN_PARTIALLY_LOADED : RUN_SUCCEEDED;
@@ -115,19 +114,18 @@ static bool has_identity(const Table *table) {
 static bool read_files(Copy *c, Job *job, const PipeCopy *request) {
     *c = (Copy){.job = job, .request = request};
     TRY(copy_plan(c));
-    if (!request->pipe && !c->validation) {
+    if (!c->validation) {
         // Another transaction may have loaded the same files, and not committed yet.
         int held = job->session->transaction.lock_count;
-        TRY(job_lock(job, load_history_of(c->table->id), TO_CHANGE) && job_lock(job, c->table->id, TO_SHARE));
-        if (held != job->session->transaction.lock_count && job_is_behind(job, NULL))
+        int64_t loader = request->pipe ? request->pipe->id : c->table->id;
+        TRY(job_lock(job, load_history_of(loader), TO_CHANGE) &&
+            job_lock_all(job, (IdList){(int64_t[]){loader, c->table->id}, 2}, TO_SHARE));
+        if (!job->catalog.write && held != job->session->transaction.lock_count && job_is_behind(job, TO_CHANGE))
             return job_catch_up(job) && read_files(c, job, request);
     }
     TRY(c->validation || copy_plan_evolution(c));
     c->rows = job_keep_rows(job, job_rows(job, table_fields(job->arena, c->table)));
     c->errors = job_keep_rows(job, job_rows(job, fields_parse(job->arena, ERROR_COLUMNS)));
-    if (!job->catalog.write && job->session->transaction.mode == AUTOCOMMIT && !c->validation && !c->evolves &&
-        !has_identity(c->table))
-        c->bulk = bulk_insert_new(job->firn->store, c->table, c->rows);
     const char *limit = option_text(c->options, "SIZE_LIMIT");
     int64_t room = limit ? strtoll(limit, NULL, 10) : INT64_MAX;
     for (int i = 0; i < c->files.count; i++) {
@@ -137,30 +135,14 @@ static bool read_files(Copy *c, Job *job, const PipeCopy *request) {
     return true;
 }
 
-static bool still_valid(const Copy *c, StoreState seen) {
-    const Catalog *catalog = &c->job->catalog;
-    if (c->job->state.serial == seen.serial) return true;
-    const Object *table = object_get(catalog, c->table->id);
-    if (!object_is_alive(catalog, table) || !same(table->name, c->table->object->name) ||
-        table_altered_since(catalog, table->id, seen.serial))
-        return false;
-    if (c->evolves && !table_may_evolve(c->job, table)) return false;
-    FOR_EACH (candidate, c->files) {
-        LoadRecord now = copy_recall_load(c, candidate->key);
-        LoadRecord then = candidate->known;
-        if (now.state != then.state || !same(now.digest, then.digest) || !same(now.stamp, then.stamp)) return false;
-    }
-    return true;
-}
-
 static bool insert_rows(Copy *c) {
     Job *job = c->job;
     Editor editor;
     Table *table = table_load(&job->catalog, c->table->object);
     if (c->evolves) copy_evolve(c, table);
-    editor_open(&editor, &job->catalog, table, job->now);
+    editor_open(&editor, &job->catalog, table, job->now, job->waiter);
     bool identities = has_identity(c->table), ok = true;
-    if (!identities) ok = editor_insert_all(&editor, c->rows, job->waiter, job->error);
+    if (!identities) ok = editor_insert_all(&editor, c->rows, job->error);
     SCOPED_CURSOR(cursor, c->rows);
     Value *row = c->mapping->filler.row;
     Step step = STEP_END;
@@ -185,8 +167,8 @@ static LoadState state_after(const Candidate *candidate) {
 static void record_files(Copy *c) {
     Job *job = c->job;
     const Object *pipe = c->request->pipe;
-    CLEANUP(memo_close) Memo memo = copy_memo(c, MEMO_LOADED);
-    CLEANUP(memo_close) Memo first_names = copy_memo(c, MEMO_FIRST_NAMES);
+    Memo memo = copy_memo(c, MEMO_LOADED);
+    Memo first_names = copy_memo(c, MEMO_FIRST_NAMES);
     FOR_EACH (candidate, c->files) {
         const FileLoad *load = &candidate->load;
         if (!load->status && !candidate->digest) continue;
@@ -208,20 +190,13 @@ static void record_files(Copy *c) {
 }
 
 static bool load(Copy *c, Job *job, const PipeCopy *request) {
-    TRY(job->session->transaction.owns_store ? job_write(job) : job_read(job));
-    bool ok = read_files(c, job, request);
-    StoreState seen = job->state;
-    Write *done = ok ? bulk_insert_finish(c->bulk, seen.serial, job->waiter) : NULL;
-    bulk_insert_free(c->bulk);
-    if (done) job->session->transaction.write = done;
-    if (!ok || c->validation || !c->files.count) return ok;
+    TRY(job_read(job) && read_files(c, job, request));
+    if (c->validation || !c->files.count) return true;
     TRY(c->evolves ? evolution_begin(job, c->table->id) : job_write_rows(job));
     if (request->pipe && !object_is_alive(&job->catalog, object_get(&job->catalog, request->pipe->id))) return true;
-    if (!done && !still_valid(c, seen)) {
-        if (!transaction_may_last(&job->session->transaction)) job_start_over(job); // which gives up the write lock
-        return load(c, job, request);
-    }
-    TRY(done || insert_rows(c));
+    if (c->evolves && !table_may_evolve(job, c->table->object))
+        return JOB_FAIL(job, NOWHERE, "the table's columns may no longer change");
+    TRY(insert_rows(c));
     job->firn->journal.counters[COUNT_ROWS_LOADED] += c->rows->count;
     record_files(c);
     return (request->pipe && !c->errors->count) || copy_keep_errors(c);

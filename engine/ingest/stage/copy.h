@@ -3,7 +3,6 @@
 
 #include "ingest/stage/mapping.h"
 #include "ingest/stage/stage.h"
-#include "store/bulk_insert.h"
 #include "store/memo.h"
 
 typedef enum { ON_ERROR_ABORT, ON_ERROR_CONTINUE, ON_ERROR_SKIP_FILE } OnError;
@@ -45,7 +44,6 @@ typedef struct {
     LIST(Candidate) files;
     TextList failed; // before, and left alone now
     Rows *rows, *errors;
-    BulkInsert *bulk;
 } Copy;
 
 // Reads the statement, and finds the files that have not been loaded.

@@ -11,14 +11,14 @@ Memo copy_memo(const Copy *c, int part) {
 }
 
 const char *copy_recall(const Copy *c, int part, const char *key) {
-    CLEANUP(memo_close) Memo memo = copy_memo(c, part);
+    Memo memo = copy_memo(c, part);
     Text value;
     return memo_get(&memo, text_of(key), c->job->arena, &value) ? value.data : NULL;
 }
 
 // A record is kept as three words: its state, its digest and its stamp.
 static LoadRecord recall_load(Job *job, int64_t loader, const char *key) {
-    CLEANUP(memo_close) Memo memo = memo_open(job->catalog.db, loader, MEMO_LOADED);
+    Memo memo = memo_open(job->catalog.db, loader, MEMO_LOADED);
     Text words;
     if (!memo_get(&memo, text_of(key), job->arena, &words)) return (LoadRecord){NEVER_LOADED, "", ""};
     LoadRecord record = {.state = (LoadState)text_take_word(&words).data[0]};

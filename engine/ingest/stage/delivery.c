@@ -91,20 +91,27 @@ static void recover(Firn *firn, const char *root) {
     storage.kind->recover(&storage);
 }
 
+// A transaction that has made a stage, and has not committed yet, holds the lock on its definition.
+static bool is_gone(Job *job, int64_t id) {
+    Store *store = job->firn->store;
+    if (object_get(&job->catalog, id) || locks_are_held(job->firn->locks, definition_of(id))) return false;
+    Catalog latest = {store_read(store, &(Error){0}), job->arena};
+    bool gone = latest.db && !object_get(&latest, id) && !db_failure_code(latest.db);
+    if (latest.db) store_read_end(store, latest.db);
+    return gone;
+}
+
 bool stages_tidy(Job *job, bool starting) {
     Firn *firn = job->firn;
     TRY(job_read(job));
     bool discarding = starting && carry_out(firn, job->catalog.db);
     const char *stages = arena_printf(job->arena, "%s/" STAGES_FOLDER, firn->directory);
-    int64_t newest = object_last_id(&job->catalog);
     if (starting) tree_remove(arena_printf(job->arena, "%s/" LINKS_FOLDER, firn->directory));
     DIR *listing = opendir(stages);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const char *root = arena_printf(job->arena, "%s/%s", stages, entry->d_name);
         int64_t id;
-        bool gone =
-            text_to_int(text_of(entry->d_name), &id) && (starting || id <= newest) && !object_get(&job->catalog, id);
-        if (gone && !db_failure_code(job->catalog.db)) tree_remove(root);
+        if (text_to_int(text_of(entry->d_name), &id) && is_gone(job, id)) tree_remove(root);
         if (discarding && entry->d_name[0] != '.') recover(firn, root);
     }
     if (listing) closedir(listing);

@@ -50,7 +50,7 @@ static const char *const PHRASES[RUN_STATE_COUNT] = {
 #define COUNTS_KEY text_of("counts")
 
 PipeCounts pipe_counts(const Catalog *catalog, int64_t pipe) {
-    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, pipe, MEMO_COUNTS);
+    Memo memo = memo_open(catalog->db, pipe, MEMO_COUNTS);
     PipeCounts counts = {0};
     Text text;
     if (!memo_get(&memo, COUNTS_KEY, catalog->arena, &text)) return counts;
@@ -63,7 +63,7 @@ PipeCounts pipe_counts(const Catalog *catalog, int64_t pipe) {
 static void count_load(Job *job, int64_t pipe, const FileLoad *load) {
     PipeCounts counts = pipe_counts(&job->catalog, pipe);
     bool failed = load->status == RUN_FAILED;
-    CLEANUP(memo_close) Memo memo = memo_open(job->catalog.db, pipe, MEMO_COUNTS);
+    Memo memo = memo_open(job->catalog.db, pipe, MEMO_COUNTS);
     memo_put(&memo, COUNTS_KEY,
              text_of(arena_printf(job->arena, "%" PRId64 " %" PRId64 " %" PRId64, counts.files + !failed,
                                   counts.failed + failed, counts.rows + load->loaded)));

@@ -7,6 +7,7 @@
 #include "ingest/stage/arrow.h"
 #include "ingest/stage/delivery.h"
 #include "ingest/stage/stage.h"
+#include "session/locking.h"
 #include "sql/dml/dml.h"
 
 #include <unistd.h>
@@ -48,13 +49,18 @@ static const char *parquet_compression(const Unload *u) {
                                                                       : "none";
 }
 
+// What the paths of its files start with.
+static const char *stem_of(const Unload *u) {
+    const char *prefix = u->place.prefix;
+    if (u->partition) return arena_printf(u->job->arena, "%s/%s/data", prefix, u->partition);
+    bool folder = !*prefix || prefix[strlen(prefix) - 1] == '/';
+    return arena_printf(u->job->arena, "%s%s", prefix, folder ? "data" : "");
+}
+
 static const char *next_path(Unload *u) {
     Arena *arena = u->job->arena;
-    const char *prefix = u->place.prefix, *own = option_text(u->format.options, "FILE_EXTENSION"),
-               *packing = parquet_compression(u);
-    bool folder = !*prefix || prefix[strlen(prefix) - 1] == '/';
-    const char *stem = u->partition ? arena_printf(arena, "%s/%s/data", prefix, u->partition)
-                                    : arena_printf(arena, "%s%s", prefix, folder ? "data" : "");
+    const char *own = option_text(u->format.options, "FILE_EXTENSION"), *packing = parquet_compression(u);
+    const char *stem = stem_of(u);
     const char *extension = own && *own && !word_in("NONE", own) ? arena_printf(arena, ".%s", own + (*own == '.'))
                             : u->format.type != FILE_PARQUET     ? (u->format.type == FILE_CSV ? ".csv" : ".json")
                             : same(packing, "none")              ? ".parquet"
@@ -288,12 +294,19 @@ static bool read_options(Unload *u, const UnloadStatement *s) {
            JOB_FAIL(job, s->at, "PARTITION BY and INCLUDE_QUERY_ID cannot be used with SINGLE or OVERWRITE");
 }
 
+// Another transaction may have found the same names free, and not committed yet.
+static bool lock_names(const Unload *u) {
+    if (u->query_id || option_on(u->options, "OVERWRITE", false)) return true;
+    const char *name = arena_printf(u->job->arena, "%s/%s", u->place.storage.root, stem_of(u));
+    return job_lock_latest(u->job, lock_on_name(text_of(name)), TO_CHANGE);
+}
+
 bool run_unload(Execution *execution) {
     Job *job = execution->job;
     const UnloadStatement *s = &execution->statement->unload;
     Unload u = {.job = job};
     Dml dml;
-    TRY(read_options(&u, s));
+    TRY(read_options(&u, s) && lock_names(&u));
     const Rows *rows = dml_prepare(job, &dml, execution->statement);
     TRY(rows);
     u.fields = relation_fields(job->arena, &dml.created);

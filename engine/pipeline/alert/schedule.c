@@ -2,6 +2,7 @@
 #include "base/scheduler.h"
 #include "base/syntax/lexer.h"
 #include "pipeline/alert/alert.h"
+#include "session/locking.h"
 #include "session/resolve.h"
 #include "session/system_job.h"
 

@@ -1,6 +1,7 @@
 // CREATE and ALTER DYNAMIC TABLE, and their rules.
 #include "base/syntax/lexer.h"
 #include "pipeline/dynamic/refresh.h"
+#include "session/locking.h"
 #include "session/object.h"
 #include "session/option.h"
 #include "sql/bind/policy.h"
@@ -193,6 +194,7 @@ bool dynamic_create(Execution *execution, const Object *table, bool existed) {
         return JOB_FAIL(job, s->at,
                         "CREATE OR ALTER cannot change between AS and REFRESH USING; use CREATE OR REPLACE");
     TRY(may_redefine(job, table, s->at) && check_backfill(job, s, table, existed));
+    TRY(job_lock(job, table->id, TO_CHANGE)); // a refresh that is running goes by the old definition
     Table *stored = existed ? table_load(catalog, table) : table_create(catalog, table, (Columns){0});
     STATE_SET(DynamicState, catalog, table->id, body, s->body);
     STATE_SET(DynamicState, catalog, table->id, dml, s->condition);
@@ -212,6 +214,7 @@ bool dynamic_alter(Execution *execution, const Object *table) {
     if (s->alter == ALTER_REFRESH) return dynamic_refresh(execution, table);
     if (s->alter == ALTER_CONDITION) {
         TRY(access_require(job, table, "OWNERSHIP", s->at) && may_redefine(job, table, s->at));
+        TRY(job_lock(job, table->id, TO_CHANGE));
         STATE_SET(DynamicState, catalog, table->id, frozen, s->condition);
         return check_definition(execution, table, false);
     }
@@ -234,7 +237,10 @@ bool dynamic_alter(Execution *execution, const Object *table) {
                   scheduler_is_off(catalog, table->id) ? NULL : "DOWNSTREAM");
     TRY(check_options(job, table, s->at) && check_lags(job, table, s->at) &&
         (!option_find(s->options, "REFRESH_MODE") || check_definition(execution, table, false)));
-    if (!same(before, essence_of(job, table))) STATE_CLEAR(DynamicState, catalog, table->id, signature);
+    if (!same(before, essence_of(job, table))) {
+        TRY(job_lock(job, table->id, TO_CHANGE));
+        STATE_CLEAR(DynamicState, catalog, table->id, signature);
+    }
     if (lag || scheduler || option_find(s->options, "WAREHOUSE"))
         history_add_description(job, table, lag || scheduler ? "ALTER_TARGET_LAG" : "ALTER_WAREHOUSE");
     return true;

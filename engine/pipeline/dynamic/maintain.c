@@ -68,7 +68,7 @@ static bool run_custom(Definition *d, bool first, Outcome *outcome) {
 }
 
 Rel *definition_stored_rows(Definition *d, const Table *table) {
-    // After a failure of the connection, as when an overlay is asked to change the columns, the table has none.
+    // After a failure of the connection, the table has no columns.
     TRY(db_check(d->job.catalog.db, d->job.error));
     Exprs values = relation_exprs(d->job.arena, &d->relation);
     assert(values.count <= table->columns.count);

@@ -38,7 +38,7 @@ bool materialization_fill(Job *job, const Object *view) {
 
 static bool catch_up(Job *job, int64_t id) {
     job->bookkeeping = true;
-    return refresh_yielding(job, unless_suspended, id, BY_TRIGGER, &(Outcome){0}) && job_settle(job, true);
+    return refresh_chosen(job, unless_suspended, id, BY_TRIGGER, &(Outcome){0}) && job_settle(job, true);
 }
 
 // A failure needs no retry: readers run the query meanwhile.

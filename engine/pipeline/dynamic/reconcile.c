@@ -7,7 +7,7 @@
 #include "pipeline/dynamic/refresh.h"
 #include "store/bucket_map.h"
 #include "store/editor.h"
-#include "store/table_cursor.h"
+#include "store/table_scan.h"
 
 #include <xxhash.h>
 
@@ -18,39 +18,41 @@ typedef struct {
     int64_t taken; // in the first of those with one hash, how many of them are
 } Leftover;
 
+// Likewise.
+typedef struct {
+    int64_t rid;
+    XXH128_hash_t hash;
+} Expected;
+
 typedef struct {
     Job *job;
     Table *table;
     Fields fields;
     Editor editor;
-    RowUpdate update;
+    Indexes all_columns;
     BucketMap ids;
-    TableCursor fetch;
-    Bits claimed, taken; // by row id: its identity is among the new ones; it is accounted for
-    Rows *pending;       // new rows that differ from the old row with their identity, followed by its id
-    Map released;        // of the rows to remove, each identity's place among the leftovers, from 1
-    Buffer leftovers, matches, bytes, other;
+    Bits claimed, unchanged, taken; // by row id: a new row has its identity; and its values too; it is accounted for
+    Rows *pending;                  // new rows that differ from the old row with their identity, followed by its id
+    Map released;                   // of the rows to remove, each identity's place among the leftovers, from 1
+    Sorter expected;                // what is expected of stored rows, by their ids
+    IdList own_ids;                 // of the stored row that has each new row's identity, or 0
+    Buffer leftovers, matches, bytes;
     Value *row, *old;
 } Reconciler;
 
-static Text encode(Reconciler *r, Buffer *out, const Value *row) {
-    out->size = 0;
-    row_encode(out, r->fields, row);
-    return text_in(out);
+static XXH128_hash_t hash_of(Reconciler *r, const Value *row) {
+    r->bytes.size = 0;
+    row_encode(&r->bytes, r->fields, row);
+    return XXH3_128bits(r->bytes.data, r->bytes.size);
 }
 
-static Text encode_stored(Reconciler *r, const TableCursor *cursor) {
-    table_cursor_read(cursor, r->old);
-    return encode(r, &r->other, r->old);
+static bool expect(Reconciler *r, int64_t rid, XXH128_hash_t hash) {
+    PUSH(r->job->arena, r->own_ids, rid);
+    return !rid || sorter_add(&r->expected, (const uint64_t *)&(Expected){rid, hash}, r->job->error);
 }
 
-// Empty if there is no such row.
-static Text fetch(Reconciler *r, int64_t rid) {
-    if (!rid) return text_of("");
-    table_cursor_seek_id(&r->fetch, rid);
-    Text bytes = table_cursor_next(&r->fetch) ? encode_stored(r, &r->fetch) : text_of("");
-    table_cursor_rewind(&r->fetch);
-    return bytes;
+static const Expected *next_expected(const Reconciler *r) {
+    return (const Expected *)r->expected.head;
 }
 
 static bool each_row(Reconciler *r, const Rows *rows, bool (*visit)(Reconciler *r, int64_t index)) {
@@ -75,28 +77,38 @@ static bool insert_row(Reconciler *r, int64_t index) {
 static bool claim_row(Reconciler *r, int64_t index) {
     (void)index;
     int64_t rid = bucket_map_get_int(&r->ids, identity(r));
-    Text old = fetch(r, rid);
-    if (old.size) bits_add(r->claimed, rid);
-    if (text_equal(old, encode(r, &r->bytes, r->row))) {
-        bits_add(r->taken, rid);
-        return true;
-    }
-    r->row[r->fields.count + 1] = value_int(old.size ? rid : 0);
-    return rows_add(r->pending, r->row, r->job->error);
+    return expect(r, rid <= r->editor.mark.last_row ? rid : 0, hash_of(r, r->row));
 }
 
-static void add_leftover(Reconciler *r, int64_t rid, Text bytes) {
-    buffer_add(&r->leftovers, &(Leftover){XXH3_128bits(bytes.data, bytes.size), rid, 0}, sizeof(Leftover));
+static void add_leftover(Reconciler *r, int64_t rid, XXH128_hash_t hash) {
+    buffer_add(&r->leftovers, &(Leftover){hash, rid, 0}, sizeof(Leftover));
+}
+
+static bool fail_missing(Reconciler *r) {
+    return job_check(r->job) && fail_inconsistent(r->job, "a row that is to be deleted is not there");
 }
 
 static bool release_row(Reconciler *r, int64_t index) {
     int64_t rid = bucket_map_get_int(&r->ids, identity(r));
-    Text bytes = encode(r, &r->bytes, r->row);
+    XXH128_hash_t hash = hash_of(r, r->row);
     void **place = map_slot(&r->released, identity(r));
-    if (*place || !text_equal(fetch(r, rid), bytes))
-        return fail_inconsistent(r->job, "a row that is to be deleted is not there");
-    add_leftover(r, rid, bytes);
+    if (*place || !rid) return fail_missing(r);
+    add_leftover(r, rid, hash);
     *place = (void *)(intptr_t)(index + 1); // NOLINT(performance-no-int-to-ptr)
+    return expect(r, rid, hash);
+}
+
+static bool check_released(Reconciler *r) {
+    ScanRequest request = scan_of(r->job->arena, r->table);
+    ids_sort(r->own_ids);
+    request.ids = &r->own_ids;
+    SCOPED_SCAN(scan, &r->job->catalog, request);
+    TRY(sorter_rewind(&r->expected, r->job->error));
+    for (const Expected *row; (row = next_expected(r));) {
+        bool is_there = table_scan_next_row(scan, r->old) && r->old[r->fields.count].n == row->rid;
+        if (!is_there || !XXH128_isEqual(row->hash, hash_of(r, r->old))) return fail_missing(r);
+        TRY(sorter_advance(&r->expected, r->job->error));
+    }
     return true;
 }
 
@@ -104,8 +116,7 @@ static bool claim_released(Reconciler *r, int64_t index) {
     (void)index;
     intptr_t place = (intptr_t)map_remove(&r->released, identity(r));
     const Leftover *old = place ? (Leftover *)(void *)r->leftovers.data + place - 1 : NULL;
-    Text bytes = encode(r, &r->bytes, r->row);
-    if (old && XXH128_isEqual(old->hash, XXH3_128bits(bytes.data, bytes.size))) {
+    if (old && XXH128_isEqual(old->hash, hash_of(r, r->row))) {
         bits_add(r->taken, old->rid);
         return true;
     }
@@ -123,23 +134,40 @@ static bool is_unclaimed(int64_t rid, void *reconciler) {
     return !bits_have(((Reconciler *)reconciler)->claimed, rid);
 }
 
+// Compares each stored row with the new one that has its identity.
 static bool release_all(Reconciler *r) {
-    SCOPED_TABLE_CURSOR(scan, table_cursor_scan(&r->job->catalog, r->table, 0, ID_ORDER));
+    Error *error = r->job->error;
+    SCOPED_SCAN(scan, &r->job->catalog, scan_of(r->job->arena, r->table));
     bool unclaimed = false;
-    while (table_cursor_next(&scan)) {
-        int64_t rid = table_cursor_id(&scan);
-        if (!bits_have(r->taken, rid)) add_leftover(r, rid, encode_stored(r, &scan));
-        unclaimed |= !bits_have(r->claimed, rid);
+    TRY(sorter_rewind(&r->expected, error));
+    while (table_scan_next_row(scan, r->old)) {
+        int64_t rid = (int64_t)r->old[r->fields.count].n;
+        XXH128_hash_t hash = hash_of(r, r->old);
+        while (next_expected(r) && next_expected(r)->rid < rid) TRY(sorter_advance(&r->expected, error));
+        const Expected *new = next_expected(r) && next_expected(r)->rid == rid ? next_expected(r) : NULL;
+        if (new) bits_add(r->claimed, rid);
+        if (new &&XXH128_isEqual(new->hash, hash)) {
+            bits_add(r->unchanged, rid);
+            bits_add(r->taken, rid);
+        }
+        if (!bits_have(r->taken, rid)) add_leftover(r, rid, hash);
+        unclaimed |= !new;
     }
     if (unclaimed) bucket_map_prune(&r->ids, is_unclaimed, r);
     return job_check(r->job);
 }
 
+static bool keep_changed(Reconciler *r, int64_t index) {
+    int64_t rid = r->own_ids.items[index];
+    if (bits_have(r->unchanged, rid)) return true;
+    r->row[r->fields.count + 1] = value_int(bits_have(r->claimed, rid) ? rid : 0);
+    return rows_add(r->pending, r->row, r->job->error);
+}
+
 static bool match_values(Reconciler *r, int64_t index) {
     (void)index;
-    Text bytes = encode(r, &r->bytes, r->row);
     Leftover *all = (Leftover *)(void *)r->leftovers.data;
-    XXH128_hash_t wanted = XXH3_128bits(bytes.data, bytes.size);
+    XXH128_hash_t wanted = hash_of(r, r->row);
     size_t count = r->leftovers.size / sizeof *all, first = 0;
     for (size_t end = count; first < end;) {
         size_t middle = (first + end) / 2;
@@ -167,7 +195,7 @@ static bool place_row(Reconciler *r, int64_t index) {
     }
     if (!own || bits_have(r->taken, own)) return insert_row(r, index);
     bits_add(r->taken, own);
-    editor_update(&r->editor, &r->update, own, r->row);
+    editor_update(&r->editor, own, r->all_columns, r->row);
     return true;
 }
 
@@ -180,9 +208,9 @@ static bool keep_row(Reconciler *r, int64_t index) {
 static bool run(Reconciler *r, const Rows *removed, const Rows *added) {
     if (!removed) bucket_map_adopt(&r->ids, MEMO_PLAIN_IDS);
     if (!r->editor.mark.row_count && !(removed && removed->count)) return each_row(r, added, insert_row);
-    TRY(removed ? each_row(r, removed, release_row) && each_row(r, added, claim_released) &&
+    TRY(removed ? each_row(r, removed, release_row) && check_released(r) && each_row(r, added, claim_released) &&
                       (!r->released.count || each_row(r, removed, forget_unclaimed))
-                : each_row(r, added, claim_row) && release_all(r));
+                : each_row(r, added, claim_row) && release_all(r) && each_row(r, added, keep_changed));
     Leftover *leftovers = (Leftover *)(void *)r->leftovers.data;
     size_t count = 0;
     for (size_t i = 0; i < r->leftovers.size / sizeof *leftovers; i++)
@@ -201,27 +229,28 @@ bool reconcile(Job *job, Table *table, const Rows *removed, const Rows *added, c
     Reconciler r = {.job = job,
                     .table = table,
                     .fields = table_fields(job->arena, table),
-                    .update.columns = table_all_columns(job->arena, table),
+                    .all_columns = table_all_columns(job->arena, table),
+                    .expected = sorter_new(store_scratch(job->firn->store), sizeof(Expected) / sizeof(uint64_t)),
                     .ids = bucket_map_open(job->catalog.db, table->id, MEMO_BUCKETED_IDS),
                     .released.arena = job->arena,
                     .pending = job_keep_rows(job, job_rows(job, pending)),
                     .row = NEW_ARRAY(job->arena, Value, pending.count),
                     .old = NEW_ARRAY(job->arena, Value, pending.count)};
-    editor_open(&r.editor, &job->catalog, table, job->now);
-    r.fetch = table_cursor_by_id(&job->catalog, table);
+    editor_open(&r.editor, &job->catalog, table, job->now, job->waiter);
+    r.unchanged = bits_new(r.editor.mark.last_row);
     r.claimed = bits_new(r.editor.mark.last_row);
     r.taken = bits_new(r.editor.mark.last_row);
     bool ok = (!kept || each_row(&r, kept, keep_row)) && run(&r, removed, added);
     outcome->inserted = r.editor.inserted + r.editor.updated;
     outcome->deleted = r.editor.deleted + r.editor.updated;
-    table_cursor_close(&r.fetch);
-    editor_end_updates(&r.editor, &r.update);
+    sorter_free(&r.expected);
+    bits_free(&r.unchanged);
     bucket_map_close(&r.ids);
     editor_close(&r.editor);
     bits_free(&r.claimed);
     bits_free(&r.taken);
     map_free(&r.released);
-    Buffer *buffers[] = {&r.leftovers, &r.matches, &r.bytes, &r.other};
+    Buffer *buffers[] = {&r.leftovers, &r.matches, &r.bytes};
     for (int i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
     return ok;
 }

@@ -3,6 +3,7 @@
 
 #include "base/syntax/lexer.h"
 #include "session/access.h"
+#include "session/locking.h"
 #include "session/system_job.h"
 #include "sql/bind/disclosure.h"
 
@@ -75,6 +76,21 @@ static bool refresh_sources(Round *round, Definition *definition, bool *ok) {
     return true;
 }
 
+// The tables, and the dynamic tables above them. They are locked before any work that a wait would undo.
+static bool lock_with_sources(Job *job, IdList tables) {
+    SCOPED_MAP(seen);
+    IdList all = {0};
+    FOR_EACH (id, tables)
+        if (map_add(&seen, KEY_OF(*id))) PUSH(job->arena, all, *id);
+    for (int i = 0; i < all.count; i++) {
+        IdList sources =
+            scheduler_is_off(&job->catalog, all.items[i]) ? (IdList){0} : dynamic_sources(&job->catalog, all.items[i]);
+        FOR_EACH (id, sources)
+            if (map_add(&seen, KEY_OF(*id))) PUSH(job->arena, all, *id);
+    }
+    return job_lock_all(job, all, TO_CHANGE);
+}
+
 static bool attempt_all(Round *round, Attempt *attempt) {
     Definition *definition = &attempt->definition;
     Outcome *outcome = attempt->outcome;
@@ -100,10 +116,7 @@ static const Outcome *refresh(Round *round, const Object *table, const struct Re
     if (attempt.outcome) return attempt.outcome;
     attempt.outcome = NEW(round->job->arena, Outcome);
     // A view may have come to read a table since the locks were chosen.
-    Job *job = round->job;
-    if (job->catalog.write->overlay &&
-        !locks_have(job->firn->locks, (LockRequest){transaction_key(job->session), table->id, TO_CHANGE}))
-        db_require_shared(job->catalog.db);
+    TRY(job_lock(round->job, table->id, TO_CHANGE));
     definition_start(&attempt.definition, round->job, table, reader);
     bool ok = attempt_all(round, &attempt);
     definition_finish(&attempt.definition);
@@ -113,9 +126,10 @@ static const Outcome *refresh(Round *round, const Object *table, const struct Re
 }
 
 bool refresh_together(Job *job, IdList tables, RunOrigin origin, Outcome *outcome) {
+    TRY(job_claim(job) && lock_with_sources(job, tables));
     Round round = {.job = job, .origin = origin};
     const Outcome *last = outcome;
-    job->now = clock_now(&job->firn->clock); // the write lock may have been long in coming
+    job->now = clock_now(&job->firn->clock); // the locks may have been long in coming
     for (int i = 0; last && i < tables.count; i++) {
         const Object *table = object_get(&job->catalog, tables.items[i]);
         if (object_is_alive(&job->catalog, table)) last = refresh(&round, table, NULL);
@@ -127,6 +141,25 @@ bool refresh_together(Job *job, IdList tables, RunOrigin origin, Outcome *outcom
     return true;
 }
 
+typedef struct {
+    Job *job;
+    ChooseTables *choose;
+    int64_t id;
+    RunOrigin origin;
+    Outcome *outcome;
+} Choice;
+
+static bool try_chosen(void *context) {
+    const Choice *choice = context;
+    Job *job = choice->job;
+    return job_write_rows(job) &&
+           refresh_together(job, choice->choose(job, choice->id), choice->origin, choice->outcome);
+}
+
+bool refresh_chosen(Job *job, ChooseTables *choose, int64_t id, RunOrigin origin, Outcome *outcome) {
+    return job_run_claiming(job, try_chosen, &(Choice){job, choose, id, origin, outcome});
+}
+
 static IdList just(Job *job, int64_t id) {
     IdList tables = {0};
     PUSH(job->arena, tables, id);
@@ -136,7 +169,7 @@ static IdList just(Job *job, int64_t id) {
 bool dynamic_refresh(Execution *execution, const Object *table) {
     Job *job = execution->job;
     Outcome outcome = {0};
-    TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_yielding(job, just, table->id, BY_HAND, &outcome));
+    TRY(access_require(job, table, "OPERATE", NOWHERE) && refresh_chosen(job, just, table->id, BY_HAND, &outcome));
     if (outcome.state == RUN_NONE)
         return FAIL(job->error, ENOENT, "%s was dropped before its refresh", name_text(job->arena, table->name));
     const char *message = outcome.error.code ? run_error_shown(job, table, outcome.error.message) : NULL;

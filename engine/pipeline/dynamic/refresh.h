@@ -46,14 +46,14 @@ bool definition_is_unchanged(Definition *definition); // since the last refresh,
 bool maintain(Definition *definition, Outcome *outcome);
 
 // Refreshes the tables at one data timestamp, each after those that it reads, and gives the outcome of the last.
-// False only if the transaction cannot go on: a refresh that failed has its error in the outcome.
+// It is part of some work that claims its locks (session/locking.h), and is false only if that cannot go on. A refresh
+// that failed has its error in the outcome.
 bool refresh_together(Job *job, IdList tables, RunOrigin origin, Outcome *outcome);
 
-// The same for a job that has written nothing yet. It gives up the write lock as soon as anyone else wants it, and
-// has it again at the end. `choose` gives the tables, and may be called several times; if there are none, `outcome`
-// is left as it is.
+// The same for a job that has written nothing yet. `choose` gives the tables, and is called again if the job has to
+// wait for their locks. If there are none, `outcome` is left as it is.
 typedef IdList ChooseTables(Job *job, int64_t id);
-bool refresh_yielding(Job *job, ChooseTables *choose, int64_t id, RunOrigin origin, Outcome *outcome);
+bool refresh_chosen(Job *job, ChooseTables *choose, int64_t id, RunOrigin origin, Outcome *outcome);
 
 // Makes the table hold `added` in place of `removed`, or of all its rows if that is NULL, changing as few as it can.
 // Both end with the rows' identities. Of all its rows, those whose ids are in `kept` stay, if that is not NULL.

@@ -206,7 +206,7 @@ static bool produce_graph(Job *job, const RowSource *source, const Value *args, 
         return JOB_FAIL(job, NOWHERE, "AS_OF and HISTORY_START cannot be used together");
     int64_t start = time_or(&args[1], time_or(&args[0], NEVER)), end = time_or(&args[args[1].null ? 0 : 2], NEVER);
     SCOPED_RECORDS(descriptions, description_records_between(&job->catalog, start - !args[1].null, end));
-    for (DescriptionRecord record; description_record_next(&descriptions, &record);) {
+    for (DescriptionRecord record; description_record_next(&descriptions, job->arena, &record);) {
         RunSubject subject = run_subject(job, REFRESH_RUN, record.table);
         if (!subject.object) continue;
         // What is true now can have changed through another table: a replaced source, or a suspended one.

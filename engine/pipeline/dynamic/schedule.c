@@ -99,7 +99,7 @@ static bool refresh_if_due(Job *job, int64_t id) {
     const Catalog *catalog = &job->catalog;
     SCOPED_MAP(clear);
     job->bookkeeping = true;
-    TRY(refresh_yielding(job, due_with, id, BY_SCHEDULE, &(Outcome){0}));
+    TRY(refresh_chosen(job, due_with, id, BY_SCHEDULE, &(Outcome){0}));
     Objects tables = with_downstream(catalog, (IdList){&id, 1});
     FOR_EACH (table, tables) {
         bool passed_over = is_due(job, *table) && find_suspender(catalog, *table, &clear);

@@ -157,9 +157,8 @@ static void insert_pending(void *value, void *context) {
     const Object *table = object_get(&job->catalog, pending->table);
     if (!table) return;
     CLEANUP(editor_close) Editor editor;
-    editor_open(&editor, &job->catalog, table_load(&job->catalog, table), job->now);
-    if (!editor_insert_all(&editor, pending->rows, job->waiter, job->error))
-        db_set_failure(job->catalog.db, job->error);
+    editor_open(&editor, &job->catalog, table_load(&job->catalog, table), job->now, job->waiter);
+    if (!editor_insert_all(&editor, pending->rows, job->error)) db_set_failure(job->catalog.db, job->error);
 }
 
 // The queue is taken under the write lock, so whoever gets the lock next finds its events either queued or stored.

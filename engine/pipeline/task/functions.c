@@ -129,7 +129,7 @@ static bool run_runtime_info(Call *c) {
 
 static bool run_dependents_enable(Call *c) {
     const Object *task = resolve_text(c->job, KIND_TASK, c->args[0].text);
-    return task && job_require_writing(c->job, true) && task_resume_all(c->job, task) &&
+    return task && job_require_writing(c->job) && task_resume_all(c->job, task) &&
            give_string(c, arena_printf(c->arena, "Task %s and its dependents were resumed.", task->name));
 }
 

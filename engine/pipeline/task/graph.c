@@ -15,7 +15,7 @@ typedef struct {
 } Survey;
 
 static Survey survey_read(const Catalog *catalog, int64_t object) {
-    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, object, MEMO_GRAPH);
+    Memo memo = memo_open(catalog->db, object, MEMO_GRAPH);
     Survey survey = {0};
     Text text;
     if (!memo_get(&memo, text_of("survey"), catalog->arena, &text)) return survey;
@@ -25,7 +25,7 @@ static Survey survey_read(const Catalog *catalog, int64_t object) {
 }
 
 static void survey_write(const Catalog *catalog, int64_t object, Survey survey) {
-    CLEANUP(memo_close) Memo memo = memo_open(catalog->db, object, MEMO_GRAPH);
+    Memo memo = memo_open(catalog->db, object, MEMO_GRAPH);
     memo_put(&memo, text_of("survey"),
              text_of(arena_printf(catalog->arena, "%lld %lld %lld", (long long)survey.epoch, (long long)survey.root,
                                   (long long)survey.size)));

@@ -6,7 +6,7 @@
 
 static const Object *usable_integration(Call *c, Text name) {
     const Object *integration = resolve_text(c->job, KIND_INTEGRATION, name);
-    TRY(integration && access_require(c->job, integration, "USAGE", NOWHERE) && job_require_writing(c->job, false));
+    TRY(integration && access_require(c->job, integration, "USAGE", NOWHERE) && job_require_writing(c->job));
     return STATE_OPTION(IntegrationState, &c->job->catalog, integration, ENABLED)
                ? integration
                : JOB_NULL(c->job, NOWHERE, "integration %s is not enabled", integration->name);

@@ -16,7 +16,7 @@ void outbox_add(Job *job, Notice notice) {
     const Object *outbox = object_get(&job->catalog, OUTBOX_ID);
     Editor editor;
     if (!outbox) return;
-    editor_open(&editor, &job->catalog, table_load(&job->catalog, outbox), job->now);
+    editor_open(&editor, &job->catalog, table_load(&job->catalog, outbox), job->now, job->waiter);
     editor_insert(&editor,
                   (Value[]){value_int(job->now), value_string(notice.kind), value_string(notice.integration),
                             value_string(notice.recipients), value_string(notice.subject), value_string(notice.body)});

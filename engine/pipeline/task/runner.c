@@ -388,7 +388,7 @@ int64_t task_next_run(Tasks *tasks, int64_t task) {
 bool task_execute(Job *job, const Object *task, RunOptions options) {
     Tasks *tasks = job->firn->tasks;
     if (job->firn->read_only) return FAIL(job->error, EROFS, "a read-only mount runs no tasks");
-    if (options.wait && transaction_has_written(&job->session->transaction))
+    if (options.wait && job->session->transaction.write)
         return FAIL(job->error, EBUSY, "a task cannot be waited for inside a transaction that has written");
     TRY((!options.retry || record_can_retry(job, task)) && job_settle(job, true));
     LOCKED(&tasks->mutex);

@@ -4,8 +4,9 @@
 #include "base/syntax/lexer.h"
 #include "session/option.h"
 #include "session/stream/stream.h"
+#include "session/upkeep.h"
 #include "store/purge.h"
-#include "store/share.h"
+#include "store/undo.h"
 
 #include <inttypes.h>
 
@@ -29,9 +30,7 @@ static bool unavailable(Job *job, const Object *table, const char *what, bool be
 }
 
 bool retention_require_version(Job *job, const Object *table, int64_t version, Position at) {
-    // A statement on an old overlay finds out after binding that it is behind, and is bound again.
-    bool catches_up = job->checks_age && transaction_has_overlay(&job->session->transaction);
-    if (version > (catches_up ? store_version(job->firn->store) : job->state.version))
+    if (version > job->state.version)
         return FAIL_AT(job->error, ENOENT, at, "version %" PRId64 " is in the future: the newest is %" PRId64, version,
                        job->state.version);
     if (version >= retention_horizon(job, table)) return true;
@@ -78,27 +77,24 @@ static int64_t oldest_needed(Job *job, const Object *table) {
     return oldest;
 }
 
-// True if it stopped short. Newer objects go first, so that a clone is not given a copy of the rows just before it
-// goes.
-static bool purge_dropped(Job *job, int64_t enough, bool shared_too) {
+// True if it stopped short.
+static bool purge_dropped(Job *job, int64_t enough) {
     const Catalog *catalog = &job->catalog;
     Objects dropped = object_list_dropped(catalog);
-    for (int i = dropped.count; i--;) {
-        const Object *object = dropped.items[i];
-        if (retention_keeps_dropped(job, object) || !object_get(catalog, object->id) ||
-            (!shared_too && shares_hold(catalog, object->id)))
-            continue;
+    FOR_EACH (object, dropped) {
+        if (retention_keeps_dropped(job, *object) || !object_get(catalog, (*object)->id)) continue;
         if (!catalog->write || store_free_pages(catalog->db) >= enough) return true;
-        object_purge(catalog, object);
+        object_purge(catalog, *object);
+        purges_finish(catalog->write);
     }
     return false;
 }
 
 // Deletes as much as suits one transaction, or only looks if the job is not writing. True if there is more to delete.
-static bool sweep(Job *job, bool shared_too) {
+static bool sweep(Job *job) {
     const Catalog *catalog = &job->catalog;
     int64_t enough = catalog->write ? write_start_deleting(catalog->write) : 0;
-    if (purge_dropped(job, enough, shared_too)) return true;
+    if (purge_dropped(job, enough)) return true;
     Objects tables = object_list_stored(catalog);
     FOR_EACH (table, tables) {
         if (!history_reaches_before(catalog, (*table)->id, LATEST)) continue;
@@ -111,14 +107,12 @@ static bool sweep(Job *job, bool shared_too) {
 
 bool retention_sweep(Job *job, bool *freed) {
     TRY(job_read(job));
-    bool due = sweep(job, true);
-    *freed = due || store_is_sparse(job->catalog.db);
-    // A table whose rows a clone shares goes last: copying them takes room, and a full disk must not hold up the rest.
-    for (int shared_too = 0; due && shared_too < 2; shared_too++)
-        for (bool more = true; more;) {
-            TRY(job_check(job) && job_write(job));
-            more = sweep(job, shared_too);
-            TRY(job_settle(job, true));
-        }
-    return job_settle(job, true);
+    bool more = sweep(job);
+    *freed = more || store_is_sparse(job->catalog.db);
+    while (more) {
+        TRY(job_check(job) && job_write(job));
+        more = sweep(job);
+        TRY(job_settle(job, true));
+    }
+    return upkeep_scrub_all(job, freed) && job_settle(job, true);
 }

@@ -111,7 +111,7 @@ ChangeRange span_range(const Catalog *catalog, Span span, int64_t table) {
 bool span_has_changes(const Catalog *catalog, Span span, int64_t table) {
     ChangeRange range = span_range(catalog, span, table);
     const Object *object = marks_agree(range.from, range.to) ? NULL : object_get(catalog, table);
-    return object && history_has_changes(catalog, table_load(catalog, object), &range);
+    return object && table_has_changes(catalog, table_load(catalog, object), &range);
 }
 
 Mark stream_mark_after(const Catalog *catalog, int64_t stream, int64_t version) {
@@ -163,9 +163,11 @@ bool stream_consume(Job *job, int64_t id, int64_t version) {
     if (version < stream->offset)
         return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is behind the offset, %" PRId64, version, stream->offset);
     if (version > head) return JOB_FAIL(job, NOWHERE, "version %" PRId64 " is past the head, %" PRId64, version, head);
-    bool moves = version != stream->offset || stream->initial;
-    stream_save_offset(&job->catalog, id, version, job->now, moves);
-
+    if (version != stream->offset || stream->initial) stream->moved = job->catalog.write->serial;
+    stream->offset = version;
+    stream->initial = false;
+    stream->renewed = job->now;
+    stream_save(&job->catalog, stream);
     find_use(job->session, id)->consumed = true;
     return true;
 }
@@ -189,9 +191,7 @@ static bool holds_old_history(Job *job, const Stream *stream) {
 void streams_renew(Job *job) {
     // Inside a transaction, a renewal is not worth taking the write lock for.
     const Transaction *transaction = &job->session->transaction;
-    if (!job->renewals.count || job->firn->read_only ||
-        (transaction->mode != AUTOCOMMIT && (!transaction->write || transaction->write->overlay)))
-        return;
+    if (!job->renewals.count || job->firn->read_only || transaction->mode != AUTOCOMMIT) return;
     StoreState seen = transaction->pinned ? transaction->pin : job->state;
     Error unused, *error = job->error;
     job->error = &unused;

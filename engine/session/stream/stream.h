@@ -4,7 +4,7 @@
 #include "session/job.h"
 #include "store/offset.h"
 #include "store/stream_offset.h"
-#include "store/undo.h"
+#include "store/table_scan.h"
 
 // The changes from an offset up to a version. With `initial`, the rows at `from` count as inserted.
 typedef struct Span {

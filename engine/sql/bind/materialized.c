@@ -61,7 +61,7 @@ bool bind_view(Binder *b, const Object *view, Relation *out) {
     if (kept && STATE_HAS(DynamicState, &job->catalog, kept->id, suspended))
         return BIND_FAIL(b, NOWHERE, "materialized view %s is suspended: resume it", name_text(b->arena, view->name));
     // Changes are followed from the tables, and a writer's own have not reached the kept rows.
-    if (!kept || job->refreshing || job->view_depth || transaction_has_written(&job->session->transaction))
+    if (!kept || job->refreshing || job->view_depth || job->session->transaction.write)
         return bind_stored_query(b, view, out);
     Binder query;
     Expr *rid;

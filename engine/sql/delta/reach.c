@@ -54,7 +54,7 @@ double distinct_keys_in(Delta *d, DeltaNode *node, Exprs columns) {
     const double usual = 100; // values in a column
     if (node->kind == DELTA_MAP) return distinct_keys_in(d, node->inputs.items[0], columns_beneath(d, node, columns));
     if (node->kind != DELTA_SCAN || !columns.count) return pow(usual, columns.count);
-    if (!node->statistics) node->statistics = statistics_read(&d->job->catalog, node->rel->table, d->arena, false);
+    if (!node->statistics) node->statistics = statistics_read(&d->job->catalog, node->rel->table, d->arena);
     double keys = 1;
     FOR_EACH (column, columns)
         if (reaches_table(d, node, *column))

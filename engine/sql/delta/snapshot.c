@@ -5,23 +5,6 @@
 
 enum { WORTH_A_SCAN = 1000 * COST_OF_SEEK };
 
-// An index on a table that is small beside the query's others also holds the few narrow columns that are read, which
-// halves the seeks of a join.
-static Indexes covering(Delta *d, const DeltaNode *node, Indexes key) {
-    enum { MOST_COLUMNS = 4, SMALLER = 4 };
-    const Catalog *catalog = &d->job->catalog;
-    const Table *table = node->rel->table;
-    if (mark_at(catalog, table->id, LATEST).row_count * SMALLER >= largest_table(d)) return key;
-    Indexes wider = {key.items, key.count, 0};
-    for (int i = 0; i < table->columns.count; i++) {
-        bool wanted = delta_uses(d, node->rel->outputs.items[i].id);
-        FOR_EACH (index, key) wanted &= *index != i;
-        if (wanted && type_holds_text(table->columns.items[i].type)) return key;
-        if (wanted) PUSH(d->arena, wider, i);
-    }
-    return wider.count <= MOST_COLUMNS ? wider : key;
-}
-
 // How many rows a relation of keys is made from.
 static int64_t rows_beneath(const Rel *rel) {
     int64_t rows = rel->source ? rel->source->rows->count : 0;
@@ -60,7 +43,7 @@ static Rel *scan_at(Delta *d, DeltaNode *node, Side side, const Probe *probe) {
     if (ranked) PUSH(d->arena, indexed, lookup->best = rel_column_index(node->rel, probe->best->column));
     // The dry run does not foresee that a group's extremes will run out, since in many tables they never do.
     if (d->dry_run || (d->owner && !table_has_index(catalog, table, lookup->columns)))
-        table_add_index(catalog, table, covering(d, node, indexed));
+        table_add_index(catalog, table, indexed);
     lookup->ranked = ranked && table_has_index(catalog, table, indexed);
     lookup->descending = probe->descending;
     PUSH(d->arena, rel->inputs, keys);

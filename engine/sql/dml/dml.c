@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "session/access.h"
+#include "session/locking.h"
 #include "sql/execute/cursor.h"
 #include "store/editor.h"
 #include "store/memo.h"
@@ -17,33 +18,10 @@ static bool bind_afresh(Job *job, Dml *dml, const Statement *s) {
 static Rows *run_plan(Job *job, Dml *dml) {
     Fields fields = {0};
     FOR_EACH (output, dml->rel->outputs) PUSH(job->arena, fields, (Field){"", output->type});
-    if (fields.count > 2 * COLUMN_LIMIT - 1)
-        return FAIL_NULL(job->error, EFBIG, NOWHERE,
-                         "the statement stores more than the limit of %d values for each row", 2 * COLUMN_LIMIT - 1);
     Rows *rows = job_keep_rows(job, job_rows(job, fields));
     if (plan_run(&dml->binder.plan, dml->rel, rows)) return rows;
     if (dml->blind) error_replace(job->error, "the statement failed on a table that the role may not select from");
     return NULL;
-}
-
-// Other tables may have changed: the statement saw them as they were when it began, as in Snowflake.
-static bool still_valid(Job *job, const Dml *dml, StoreState seen) {
-    if (job->state.serial == seen.serial) return true;
-    FOR_EACH (stream, dml->binder.plan.streams)
-        if (!stream_is_unmoved(job, *stream)) return false;
-    FOR_EACH (action, dml->actions) {
-        const Object *object = object_get(&job->catalog, action->table->id), *before = action->table->object;
-        if (!object_is_alive(&job->catalog, object) || !same(object->name, before->name) ||
-            table_altered_since(&job->catalog, object->id, seen.serial))
-            return false;
-        // Under its lock, the table can only have been appended to, and those rows count as coming after the statement.
-        // Only a transaction that keeps the write lock takes no such locks.
-        Mark then = mark_at(&job->catalog, object->id, seen.version), now = mark_at(&job->catalog, object->id, LATEST);
-        if (!ids_contain(dml->binder.plan.tables, object->id)) continue;
-        if (then.last_undo != now.last_undo) return false;
-        if (then.last_row != now.last_row && job->firn->defined > seen.serial) return false;
-    }
-    return true;
 }
 
 // A table that is joined to a source gets an index on its side of the join, once that costs less than scanning it.
@@ -54,28 +32,16 @@ static bool lacks_index(Job *job, const Dml *dml) {
            !table_has_index(&job->catalog, table, dml->keys);
 }
 
-// An overlay cannot have an index of its own, so that is made in a transaction apart.
-static bool add_index_apart(Job *job, const Dml *dml) {
-    Write *write = store_write(job->firn->store, job->waiter, session_lock_deadline(job->session), false, job->error);
-    TRY(write);
-    const Catalog catalog = {write->db, job->arena, write};
-    const Table *table = dml->actions.items[0].table;
-    if (object_is_alive(&catalog, object_get(&catalog, table->id)) &&
-        !table_altered_since(&catalog, table->id, job->state.serial))
-        table_add_index(&catalog, table, dml->keys);
-    return write_commit(write, job->error);
-}
-
 // A statement that reads its target changes it as an UPDATE does, even if it only inserts.
-static bool take_locks(Job *job, const Dml *dml, const Statement *s, IdList *locked) {
+static bool take_locks(Job *job, const Dml *dml, const Statement *s, LockMode *strictest) {
     FOR_EACH (stream, dml->binder.plan.streams) {
         TRY(job_lock(job, *stream, TO_CHANGE));
-        PUSH(job->arena, *locked, *stream);
+        *strictest = TO_CHANGE;
     }
     FOR_EACH (action, dml->actions) {
         bool changes = s->dml.overwrite || ids_contain(dml->binder.plan.tables, action->table->id);
         TRY(job_lock(job, action->table->id, changes ? TO_CHANGE : TO_SHARE));
-        if (changes) PUSH(job->arena, *locked, action->table->id);
+        if (changes) *strictest = TO_CHANGE;
     }
     return true;
 }
@@ -83,38 +49,21 @@ static bool take_locks(Job *job, const Dml *dml, const Statement *s, IdList *loc
 // Leaves the statement bound, with its locks, on a state of the store that has the work of those who had them before.
 static bool bind_and_lock(Job *job, Dml *dml, const Statement *s) {
     const Transaction *transaction = &job->session->transaction;
-    job->checks_age = true;
-    for (bool first = true;; first = false) {
+    for (;;) {
         TRY(job_read(job) && bind_afresh(job, dml, s));
-        IdList locked = {0};
+        LockMode strictest = TO_SHARE;
         int held = transaction->lock_count;
-        bool indexing = first && lacks_index(job, dml),
-             old = first && transaction->write && plan_is_behind(&dml->binder.plan);
-        TRY(take_locks(job, dml, s, &locked) && (!indexing || add_index_apart(job, dml)));
-        if (!indexing && !old && ((!first && held == transaction->lock_count) || !job_is_behind(job, &locked)))
-            return true;
+        TRY(take_locks(job, dml, s, &strictest));
+        if (held == transaction->lock_count || !job_is_behind(job, strictest)) return true;
         TRY(job_catch_up(job));
     }
 }
 
-static Rows *run_writing(Job *job, Dml *dml, const Statement *s) {
-    TRY(bind_afresh(job, dml, s));
-    if (!job->catalog.write->overlay && lacks_index(job, dml))
-        table_add_index(&job->catalog, dml->actions.items[0].table, dml->keys);
-    return run_plan(job, dml);
-}
-
+// Other tables may change before it commits: it sees them as they were when it began, as in Snowflake.
 Rows *dml_prepare(Job *job, Dml *dml, const Statement *s) {
-    if (job->catalog.write || job->session->transaction.owns_store)
-        return job_write(job) ? run_writing(job, dml, s) : NULL;
-    TRY(bind_and_lock(job, dml, s));
-    StoreState seen = job->state;
-    Rows *rows = NULL;
-    if (!dml->binder.plan.writes) TRY(rows = run_plan(job, dml));
-    TRY((rows && dml->actions.count ? job_write_rows : job_write)(job));
-    if (rows && still_valid(job, dml, seen)) return rows;
-    job_forget_streams(job);
-    return run_writing(job, dml, s);
+    TRY(bind_and_lock(job, dml, s) && job_write_rows(job));
+    if (lacks_index(job, dml)) table_add_index(&job->catalog, dml->actions.items[0].table, dml->keys);
+    return run_plan(job, dml);
 }
 
 bool dml_consume_streams(Job *job, const Dml *dml) {
@@ -126,8 +75,7 @@ typedef struct {
     Job *job;
     const DmlStatement *statement;
     Dml *dml;
-    Editor **editors; // by action; those on one table share one
-    RowUpdate *updates;
+    Editor **editors;    // by action; those on one table share one
     Value *values;       // of the action at hand
     Bits taken, deleted; // with a source, by row id
     int64_t repeated;
@@ -173,7 +121,7 @@ static bool apply_action(Applier *a, int index, const Value *row) {
     if (action->kind == CHANGE_INSERT)
         editor_insert(editor, values);
     else if (action->kind == CHANGE_UPDATE)
-        editor_update(editor, &a->updates[index], (int64_t)rid->n, values);
+        editor_update(editor, (int64_t)rid->n, action->columns, values);
     else
         editor_delete(editor, (int64_t)rid->n);
     action->count++;
@@ -184,13 +132,12 @@ static bool apply_rows(Applier *a, const Rows *rows) {
     Job *job = a->job;
     const Action *actions = a->dml->actions.items;
     for (int i = 0; i < a->dml->actions.count; i++) {
-        a->updates[i].columns = actions[i].columns;
         for (int j = 0; j < i; j++)
             if (actions[j].table->id == actions[i].table->id) a->editors[i] = a->editors[j];
         if (a->editors[i]) continue;
         if (a->statement->overwrite) TRY(access_require(job, actions[i].table->object, "DELETE", actions[i].at));
         editor_open(a->editors[i] = NEW(job->arena, Editor), &job->catalog,
-                    table_load(&job->catalog, actions[i].table->object), job->now);
+                    table_load(&job->catalog, actions[i].table->object), job->now, job->waiter);
         if (a->statement->overwrite) editor_truncate(a->editors[i]);
     }
     if (a->statement->from) {
@@ -262,10 +209,8 @@ bool run_dml(Execution *execution) {
                  .statement = s,
                  .dml = &dml,
                  .editors = NEW_ARRAY(job->arena, Editor *, dml.actions.count),
-                 .updates = NEW_ARRAY(job->arena, RowUpdate, dml.actions.count),
                  .strict = session_parameter_on(job->session, strictness)};
     bool ok = apply_rows(&a, rows);
-    for (int i = 0; i < dml.actions.count && a.editors[i]; i++) editor_end_updates(a.editors[i], &a.updates[i]);
     for (int i = 0; i < dml.actions.count && a.editors[i]; i++) editor_close(a.editors[i]);
     bits_free(&a.taken);
     bits_free(&a.deleted);
@@ -282,7 +227,7 @@ bool run_truncate(Execution *execution) {
     if (table) table = dml_target(job, name, "TRUNCATE"); // as it is now
     if (!table) return execution->statement->object.target.if_exists && job->error->code == ENOENT;
     Editor editor;
-    editor_open(&editor, &job->catalog, table, job->now);
+    editor_open(&editor, &job->catalog, table, job->now, job->waiter);
     editor_truncate(&editor);
     memos_clear(job->catalog.db, table->id, 0); // so its files can be loaded again, as in Snowflake
     editor_close(&editor);

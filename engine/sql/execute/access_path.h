@@ -2,24 +2,18 @@
 #pragma once
 
 #include "sql/execute/executor.h"
+#include "store/piece.h"
 
-// A row that is found through an index costs about as much as this many that are scanned.
-enum { SEGMENT_ROWS_PER_LOOKUP = 200, STORED_ROWS_PER_LOOKUP = 8 };
+enum {
+    ROWS_PER_LOOKUP = 200
+}; // a row that is found through an index costs about as much as that many that are scanned
 
-// What a condition demands of a column's whole numbers.
-typedef struct {
-    int column;
-    int64_t low, high;
-} Bound;
-typedef LIST(Bound) Bounds;
+void bounds_add(Arena *arena, ColumnBounds *bounds, int column, Int128 low, Int128 high);
+// Does nothing unless the test is a comparison of a column of whole numbers with a constant.
+void bounds_note(Arena *arena, const Rel *scan, const Expr *test, ColumnBounds *bounds);
 
-void bounds_add(Arena *arena, Bounds *bounds, int column, Int128 low, Int128 high);
-// False if the test is not a comparison of a column of whole numbers with a constant.
-bool bounds_note(Arena *arena, const Rel *scan, const Expr *test, Bounds *bounds);
+// The keys that the scan's condition spells out, by = and IN. It has no columns if there are none.
+Narrowing constant_keys(Executor *x, const Rel *scan);
 
-// The column by whose index the store can find the few rows that are wanted, or -1. The row id follows the table's own.
-int scan_sought_column(Executor *x, const Rel *rel);
-bool scan_reads_pieces(Executor *x, const Rel *rel); // it goes through the whole of a large table, as that now is
-
-bool sort_is_needless(Executor *x, const Rel *sort); // it is by row id, and its scan gives the rows in that order
-bool sort_uses_index(Executor *x, const Rel *sort); // the store can read its scan in order, by id or for a few by a key
+bool scan_reads_pieces(const Executor *x, const Rel *rel); // it is of a table as that now is, and not of certain keys
+bool sort_is_needless(const Executor *x, const Rel *sort); // it is by row id, and its scan gives the rows in that order

@@ -20,3 +20,9 @@ typedef struct {
     size_t overhead;       // that it holds of the store's budget, once it is large
     int64_t steps;         // that its operators have taken
 } Executor;
+
+// A join's promise to those beneath it: a row is of no use unless its `columns` are those of a row of `keys`.
+typedef struct {
+    Exprs columns;
+    Chunk keys;
+} Narrowing;

@@ -42,11 +42,11 @@ typedef struct {
 typedef struct Gather {
     Operators pipeline; // from the scan up
     const Cover *cover;
-    int64_t altered;        // the table's, as the job sees it
-    Worker *own;            // with which the job's thread helps, while it waits for the next piece
-    LIST(Worker *) helpers; // that have been made
-    int threads;            // the most that there may be, with the job's
-    Outcome *outcomes;      // a ring, by piece
+    int64_t altered, compacted; // the table's, as the job sees it
+    Worker *own;                // with which the job's thread helps, while it waits for the next piece
+    LIST(Worker *) helpers;     // that have been made
+    int threads;                // the most that there may be, with the job's
+    Outcome *outcomes;          // a ring, by piece
     int window;
     size_t memory;               // that it holds of the store's budget, for the outcomes
     bool running_itself, giving; // the piece `given`
@@ -131,7 +131,8 @@ static bool sees_same_table(Worker *w) {
     Mark then = mark_at(catalog, table, wanted->version);
     return then.version == wanted->version && then.nonce == wanted->nonce && marks_agree(then, *wanted) &&
            mark_at(catalog, table, LATEST).last_undo == wanted->last_undo &&
-           STATE_GET(TableState, catalog, table, altered) == w->gather->altered;
+           STATE_GET(TableState, catalog, table, altered) == w->gather->altered &&
+           STATE_GET(TableState, catalog, table, compacted) == w->gather->compacted;
 }
 
 // Meanwhile its core may help whatever is holding up the rows.
@@ -206,6 +207,7 @@ void gather_start(Operator *op) {
     *gather = (Gather){{NEW_ARRAY(&x->arena, Operator *, depth), depth},
                        cover,
                        STATE_GET(TableState, &job->catalog, scan->rel->table->id, altered),
+                       STATE_GET(TableState, &job->catalog, scan->rel->table->id, compacted),
                        .threads = threads,
                        .window = window_for(x, threads)};
     for (Operator *stage = op; depth--; stage = depth ? stage->inputs.items[0] : NULL)

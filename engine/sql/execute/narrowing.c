@@ -1,6 +1,7 @@
 // Which operators a narrowing can pass, and what a scan makes of it.
 #include "sql/execute/narrowing.h"
 
+#include "sql/execute/access_path.h"
 #include "sql/optimize/optimize.h"
 #include "store/statistics.h"
 
@@ -32,8 +33,6 @@ static bool lets_through(const Operator *op) {
     FOR_EACH (output, rel->outputs)
         if (output->expr && (output->expr->has & HAS_VOLATILE)) return false;
     if (rel->condition && (rel->condition->has & HAS_VOLATILE)) return false;
-    // A sort that counts on the order of a scan would not get it from a lookup.
-    if (op->class == &LIMIT_OPERATOR && rel->order.count) return false;
     // A scan may give some rows of other keys. Only the hashed aggregate knows to drop the partial groups of those.
     if (rel->kind == REL_AGGREGATE) return op->class == &AGGREGATE_OPERATOR;
     return rel->limit < 0 && !rel->offset &&
@@ -85,10 +84,11 @@ static double indexed_part(const Operator *scan, const Narrowing *narrowing, dou
     const Catalog *catalog = &x->job->catalog;
     Indexes columns = {0};
     FOR_EACH (column, narrowing->columns) PUSH(&x->arena, columns, rel_column_index(scan->rel, (*column)->column));
-    *index = table_index_among(catalog, scan->rel->table, columns);
+    IndexChoice choice = table_choose_index(catalog, scan->rel->table, columns, -1);
+    *index = (Indexes){choice.columns.items, choice.usable};
     *part = narrowing_like(&x->arena, narrowing);
     if (!index->count) return rows;
-    const ColumnStatistics *statistics = statistics_read(catalog, scan->rel->table, &x->arena, false);
+    const ColumnStatistics *statistics = statistics_read(catalog, scan->rel->table, &x->arena);
     FOR_EACH (column, *index) {
         int at = indexes_find(columns, *column);
         narrowing_add(&x->arena, part, narrowing->columns.items[at], narrowing->keys.vectors[at]);
@@ -97,9 +97,15 @@ static double indexed_part(const Operator *scan, const Narrowing *narrowing, dou
     return MAX(rows, 1) * narrowing->keys.count;
 }
 
-bool narrowing_to_look_up(const Operator *scan, int64_t rows, double most, Narrowing *best, Indexes *best_index) {
+bool narrowing_to_look_up(const Operator *scan, int64_t rows, Narrowing *best, Indexes *best_index) {
+    enum { SMALL_TABLE = 1000 }; // is simply scanned
+    if (rows <= SMALL_TABLE) return false;
     bool any = false;
-    FOR_EACH (narrowing, scan->narrowings) {
+    double most = (double)rows / ROWS_PER_LOOKUP;
+    Narrowing constants = constant_keys(scan->executor, scan->rel);
+    for (int i = 0; i <= scan->narrowings.count; i++) {
+        const Narrowing *narrowing = i < scan->narrowings.count ? &scan->narrowings.items[i] : &constants;
+        if (!narrowing->columns.count) continue;
         Narrowing part;
         Indexes index;
         double found = indexed_part(scan, narrowing, (double)rows, &part, &index);

@@ -9,9 +9,9 @@
 void operator_narrow(Operator *op, Narrowing narrowing);
 KeyTable narrowing_key_table(Operator *op, const Narrowing *narrowing); // the caller clears it
 
-// The part of a scan's narrowings that is best looked up in an index, if any should find fewer than `most` of the
-// table's `rows`.
-bool narrowing_to_look_up(const Operator *scan, int64_t rows, double most, Narrowing *part, Indexes *index);
+// The part of a scan's narrowings, or of the keys that its condition spells out, that is best looked up in an index.
+// False if to read all the table's `rows` costs less.
+bool narrowing_to_look_up(const Operator *scan, int64_t rows, Narrowing *part, Indexes *index);
 
 typedef LIST(KeyFilter *) KeyFilters;
 KeyFilters narrowing_filters(const Operator *scan, int64_t rows); // those that are worth making for that many

@@ -4,19 +4,14 @@
 #include "sql/optimize/optimize.h"
 
 static const OperatorClass *class_of_sort(Executor *x, const Rel *rel) {
-    bool in_order = !rel->order.count || sort_is_needless(x, rel) || sort_uses_index(x, rel);
+    bool in_order = !rel->order.count || sort_is_needless(x, rel);
     return in_order ? &LIMIT_OPERATOR : &SORT_OPERATOR;
 }
 
-static const OperatorClass *class_of_scan(Executor *x, const Rel *rel, const Operator *reader) {
-    if (scan_is_ordered(reader)) return sort_is_needless(x, reader->rel) ? &SCAN_OPERATOR : &ROW_SCAN_OPERATOR;
-    return scan_reads_pieces(x, rel) ? &SCAN_OPERATOR : &ROW_SCAN_OPERATOR;
-}
-
-static const OperatorClass *class_of(Executor *x, const Rel *rel, const Operator *reader) {
+static const OperatorClass *class_of(Executor *x, const Rel *rel) {
     switch (rel->kind) {
     case REL_ONE_ROW: return &ONE_ROW_OPERATOR;
-    case REL_SCAN: return class_of_scan(x, rel, reader);
+    case REL_SCAN: return scan_reads_pieces(x, rel) ? &SCAN_OPERATOR : &ROW_SCAN_OPERATOR;
     case REL_SOURCE: return &SOURCE_OPERATOR;
     case REL_SHARED: return &SHARED_OPERATOR;
     case REL_PROJECT: return &PROJECT_OPERATOR;
@@ -38,7 +33,7 @@ Operator *operator_of_class(Executor *x, const OperatorClass *class, const Rel *
 }
 
 Operator *operator_new(Executor *x, const Rel *rel, Operator *reader) {
-    Operator *op = operator_of_class(x, class_of(x, rel, reader), rel);
+    Operator *op = operator_of_class(x, class_of(x, rel), rel);
     op->reader = reader;
     op->number = x->operators.count;
     PUSH(&x->arena, x->operators, op);

@@ -22,12 +22,6 @@ typedef struct {
     bool (*fork)(const Operator *op, Operator *copy);
 } OperatorClass;
 
-// A join's promise to those beneath it: a row is of no use unless its `columns` are those of a row of `keys`.
-typedef struct {
-    Exprs columns;
-    Chunk keys;
-} Narrowing;
-
 struct Operator {
     const OperatorClass *class;
     Executor *executor;
@@ -54,11 +48,6 @@ struct Operator {
 extern const OperatorClass ONE_ROW_OPERATOR, PROJECT_OPERATOR, FILTER_OPERATOR, COMPUTE_OPERATOR, LIMIT_OPERATOR,
     UNION_OPERATOR, SOURCE_OPERATOR, LATERAL_OPERATOR, SHARED_OPERATOR, SCAN_OPERATOR, JOIN_OPERATOR,
     AGGREGATE_OPERATOR, SORTED_AGGREGATE_OPERATOR, SORT_OPERATOR, WINDOW_OPERATOR, ROW_SCAN_OPERATOR;
-
-// Whether a scan's reader is a sort that counts on the scan for its order.
-static inline bool scan_is_ordered(const Operator *reader) {
-    return reader && reader->class == &LIMIT_OPERATOR && reader->rel->order.count;
-}
 
 // operator.c
 Operator *operator_new(Executor *x, const Rel *rel, Operator *reader);                // with its inputs

@@ -2,12 +2,11 @@
 // only the columns that are tested, and only for the rows that are left. Then it unpacks those rows.
 #include "sql/execute/scan.h"
 
-#include "session/segmenter.h"
 #include "sql/execute/access_path.h"
 #include "sql/execute/evaluator.h"
 #include "sql/execute/narrowing.h"
-#include "sql/execute/row_test.h"
 #include "sql/optimize/optimize.h"
+#include "store/compaction.h"
 #include "store/piece_reader.h"
 
 typedef struct {
@@ -20,7 +19,7 @@ typedef struct {
     Operator base;
     Operator *by_rows; // that it reads instead, if that finds the few rows that are wanted for less
     int64_t uncounted; // of the rows, if only their number is wanted. The table's mark has that.
-    bool wants_segments;
+    TableStore store;
     Cover cover;
     int piece, end;  // that are still to be read
     Outputs columns; // that it reads
@@ -35,24 +34,18 @@ typedef struct {
     bool failed;               // the row after them has
 } Scan;
 
-static bool may_have_rows(const Rel *rel, const Piece *piece, Bounds bounds) {
-    FOR_EACH (bound, bounds)
-        if (!piece_may_have(piece, rel->table, bound->column, bound->low, bound->high)) return false;
-    return true;
-}
-
-static void choose_pieces(Scan *s, const Cover *cover) {
+static void choose_pieces(Scan *s) {
     Arena *arena = &s->base.executor->arena;
     const Rel *rel = s->base.rel;
-    Bounds bounds = {0};
+    ColumnBounds bounds = {0};
     FOR_EACH (test, s->tests) bounds_note(arena, rel, test->exprs.items[0], &bounds);
     FOR_EACH (test, s->key_tests)
         if (test->filter->ranged)
             bounds_add(arena, &bounds, rel_column_index(rel, test->filter->columns.items[0]->column), test->filter->low,
                        test->filter->high);
-    s->cover.mark = cover->mark;
-    FOR_EACH (piece, cover->pieces)
-        if (may_have_rows(rel, piece, bounds)) PUSH(arena, s->cover.pieces, *piece);
+    Pieces all = pieces_within(&s->store, arena, 1, s->cover.mark.last_row);
+    FOR_EACH (piece, all)
+        if (piece_narrow(&s->store, piece, bounds)) PUSH(arena, s->cover.pieces, *piece);
     s->end = s->cover.pieces.count;
 }
 
@@ -72,7 +65,7 @@ static void open_reader(Scan *s) {
         if (path) read.column = rel_column_index(rel, path_start(&x->arena, path, &read.path)->column);
         PUSH(&x->arena, columns, read);
     }
-    s->reader = piece_reader_new(x->job->catalog.db, &x->arena, rel->table, columns);
+    s->reader = piece_reader_new(s->store, &x->arena, columns);
     s->live = column_places(&x->arena, rel->live, s->columns);
     s->verdicts = NEW_ARRAY(&x->arena, const bool *, s->tests.count);
 }
@@ -85,39 +78,22 @@ static bool read_by_rows(Scan *s) {
     return true;
 }
 
-// Segments would not be worth their space for a look at a few rows, or for a plain copy of all.
-static bool only_copies(const Operator *op) {
-    const Operator *reader = op->reader;
-    if (scan_is_ordered(reader)) reader = reader->reader;
-    return !op->rel->condition &&
-           (op->wanted <= CHUNK_ROWS || (reader && !reader->reader && reader->rel->kind == REL_PROJECT));
-}
-
-// The store tests a row without taking the rest of it apart.
-static bool store_drops_most(const Operator *op, int64_t rows) {
-    enum { MOST = 4 };
-    RowTest test = row_test_of(&op->executor->arena, op->rel, op->rel->condition, &(Exprs){0});
-    return test.parts.count && op->rel->estimate * MOST < (double)rows;
-}
-
-static bool is_looked_up(const Operator *op, int64_t rows, double rows_per_lookup) {
-    return narrowing_to_look_up(op, rows, (double)rows / rows_per_lookup, &(Narrowing){0}, &(Indexes){0});
+static bool only_counts(const Rel *rel) {
+    return !rel->live.count && !rel->condition;
 }
 
 static bool start_scan(Operator *op) {
     Scan *s = (Scan *)op;
     Executor *x = op->executor;
     const Table *table = op->rel->table;
-    int64_t rows = mark_at(&x->job->catalog, table->id, LATEST).row_count;
-    if (!op->rel->live.count && !op->rel->condition) {
+    s->cover.mark = mark_at(&x->job->catalog, table->id, LATEST);
+    int64_t rows = s->cover.mark.row_count;
+    if (only_counts(op->rel)) {
         s->uncounted = rows;
         return true;
     }
-    if (is_looked_up(op, rows, SEGMENT_ROWS_PER_LOOKUP)) return read_by_rows(s);
-    Cover cover = segments_cover(&(Catalog){x->job->catalog.db, &x->arena}, table, false);
-    s->wants_segments =
-        cover.covered ? cover_needs_work(&cover) : !only_copies(op) && !is_looked_up(op, rows, STORED_ROWS_PER_LOOKUP);
-    if (!cover.covered && store_drops_most(op, rows)) return read_by_rows(s);
+    if (narrowing_to_look_up(op, rows, &(Narrowing){0}, &(Indexes){0})) return read_by_rows(s);
+    s->store = table_store(&x->job->catalog, table);
     Exprs tested = {0};
     FOR_EACH (column, op->rel->live) PUSH(&x->arena, s->columns, *column);
     if (op->rel->condition) expr_collect_columns(&x->arena, op->rel->condition, &tested);
@@ -129,7 +105,7 @@ static bool start_scan(Operator *op) {
         FOR_EACH (column, (*filter)->columns) PUSH(&x->arena, test.places, place_for(s, *column));
         PUSH(&x->arena, s->key_tests, test);
     }
-    choose_pieces(s, &cover);
+    choose_pieces(s);
     open_reader(s);
     return true;
 }
@@ -139,6 +115,7 @@ static bool fork_scan(const Operator *op, Operator *copy) {
     Scan *own = (Scan *)copy;
     if (s->by_rows || !evaluators_fork(s->tests, copy, &own->tests)) return false;
     own->cover = s->cover;
+    own->store = s->store;
     own->columns = s->columns;
     FOR_EACH (test, s->key_tests) PUSH(&copy->executor->arena, own->key_tests, *test);
     open_reader(own);
@@ -153,7 +130,7 @@ void scan_only(Operator *scan, int piece) {
     Scan *s = (Scan *)scan;
     s->piece = piece;
     s->end = piece + 1;
-    s->reader.db = scan->executor->job->catalog.db; // a helper gets its connection after its copy is made
+    s->reader.store.db = scan->executor->job->catalog.db; // a helper gets its connection after its copy is made
 }
 
 static bool unpack(Scan *s, Indexes places, int first, Selection rows, Chunk *out) {
@@ -227,11 +204,12 @@ static bool find_rows(Scan *s, int *found, int *count) {
 }
 
 static Step next_rows_at_hand(Scan *s) {
-    s->reader.batch = operator_room(&s->base);
     while (!piece_reader_next(&s->reader)) {
         TRY(job_check(s->base.executor->job));
         if (s->piece == s->end) return STEP_END;
-        piece_reader_start(&s->reader, &s->cover.pieces.items[s->piece++]);
+        const Piece *piece = &s->cover.pieces.items[s->piece++];
+        s->reader.batch = piece->segment ? SEGMENT_ROWS : operator_room(&s->base);
+        piece_reader_start(&s->reader, piece, (RowChoice){piece->first, piece->last});
     }
     memset(s->verdicts, 0, sizeof(const bool *) * (size_t)s->tests.count);
     s->tested = 0;
@@ -241,7 +219,7 @@ static Step next_rows_at_hand(Scan *s) {
 static Step next_scanned(Operator *op, Chunk *out) {
     Scan *s = (Scan *)op;
     if (s->by_rows) return operator_next(s->by_rows, out);
-    if (s->uncounted) {
+    if (only_counts(op->rel)) {
         *out = chunk_new(&op->scratch, 0, (int)MIN(s->uncounted, CHUNK_ROWS));
         return (s->uncounted -= out->count) ? STEP_ROW : STEP_END;
     }
@@ -257,8 +235,8 @@ static Step next_scanned(Operator *op, Chunk *out) {
 
 static void close_scan(Operator *op) {
     Scan *s = (Scan *)op;
-    Firn *firn = op->executor->job->firn;
-    if (s->wants_segments) segmenter_ask(firn, op->rel->table->id); // not sooner, lest making them take a core
+    // Not sooner, lest the compaction take a core from the scan.
+    if (s->reader.recent_seen) compaction_note_reading(op->executor->job->firn->store, &s->reader);
     if (s->by_rows) operator_close(s->by_rows);
     piece_reader_free(&s->reader);
 }

@@ -12,7 +12,7 @@ static Facts *facts_at(Optimizer *o, int column) {
 }
 
 static void look_up(Optimizer *o, const Rel *scan) {
-    const ColumnStatistics *statistics = statistics_read(&o->job->catalog, scan->table, o->arena, false);
+    const ColumnStatistics *statistics = statistics_read(&o->job->catalog, scan->table, o->arena);
     for (int i = 0; i < scan->outputs.count; i++) {
         Facts *facts = facts_at(o, scan->outputs.items[i].id);
         facts->scan = NULL;

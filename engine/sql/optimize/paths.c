@@ -3,7 +3,7 @@
 // so it can be followed beneath any filter or join.
 #include "sql/optimize/optimize.h"
 #include "sql/optimize/pass.h"
-#include "store/segment.h"
+#include "store/piece.h"
 
 enum { MOST_PATHS = 256 }; // of one scan
 
@@ -46,7 +46,7 @@ static Expr *read_by_scan(Expr *part, void *context) {
 static bool may_have_paths(Optimizer *o, const Rel *rel) {
     if (rel->kind != REL_SCAN || rel->lookup) return false;
     FOR_EACH (output, rel->outputs)
-        if (type_is_json(output->type)) return segments_exist(&o->job->catalog, rel->table->id);
+        if (type_is_json(output->type)) return table_has_segments(&o->job->catalog, rel->table->id);
     return false;
 }
 

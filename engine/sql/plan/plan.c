@@ -73,10 +73,6 @@ bool plan_check(const Plan *plan) {
                  PLAN_LIMIT >> 20));
 }
 
-bool plan_is_behind(const Plan *plan) {
-    return job_is_behind(plan->job, plan->impure ? NULL : &plan->tables);
-}
-
 void plan_obstruct(Plan *plan, const char *obstacle, bool impure) {
     if (!plan->obstacle) plan->obstacle = plan->concealing ? "a secure object or policy" : obstacle;
     plan->impure |= impure;

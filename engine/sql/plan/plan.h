@@ -262,7 +262,6 @@ bool rel_is_lateral(const Rel *join);                           // its right sid
 
 // Fails once the job is cancelled, or the plan has outgrown its limit: views and functions can multiply a short text.
 bool plan_check(const Plan *plan);
-bool plan_is_behind(const Plan *plan); // a commit that its job does not see may have changed its result
 
 // Notes something that keeps the plan from being maintained.
 void plan_obstruct(Plan *plan, const char *obstacle, bool impure);

@@ -1,0 +1,16 @@
+// A row's image: the values of some or all of its columns, as bytes. docs/format.md has their form.
+//
+// Each value names its column by id, so an image outlasts changes to the table's columns.
+#pragma once
+
+#include "base/varint.h"
+#include "store/table.h"
+
+void image_add_value(Buffer *image, const Column *column, const Value *value);
+void image_encode(Buffer *image, Columns columns, const Value *row);
+
+// Sets the values that the image has, and leaves the others. Text is borrowed. False if it is damaged.
+bool image_decode(Text image, Columns columns, Value *row);
+
+// What a row holds in a column that was added after it was written.
+Value column_missing_value(const Column *column);
