@@ -16,6 +16,11 @@ static inline Text text_of(const char *string) {
 static inline Text text_in(const Buffer *buffer) {
     return (Text){buffer->data ? buffer->data : "", buffer->size};
 }
+// The bytes must not be the buffer's own.
+static inline void buffer_set(Buffer *buffer, Text bytes) {
+    buffer->size = 0;
+    buffer_add(buffer, bytes.data, bytes.size);
+}
 static inline Text text_from(Text text, size_t start) {
     return (Text){text.data + start, text.size - start};
 }

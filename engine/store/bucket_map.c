@@ -42,14 +42,9 @@ static inline size_t member_at(const BucketMap *map, size_t at, Member *member) 
     return at + member->value.size;
 }
 
-static void set(Buffer *buffer, Text bytes) {
-    buffer->size = 0;
-    buffer_add(buffer, bytes.data, bytes.size);
-}
-
 // The key of a memo that ends with that member.
 static Text name_of(Buffer *out, Text key) {
-    set(out, PREFIX);
+    buffer_set(out, PREFIX);
     buffer_add(out, key.data, key.size);
     return text_in(out);
 }
@@ -89,12 +84,11 @@ static bool load(BucketMap *map, Text key, bool before) {
     MemoCursor cursor = memo_range(&map->memo, before ? PREFIX : name, before ? name : BEYOND, before);
     Text members;
     if (!memo_cursor_next(&cursor, &members)) return false;
-    set(&map->members, members);
-    Member member = {0};
-    member_at(map, 0, &member);
-    set(&map->low, member.key);
-    for (size_t at = 0; at < members.size;) at = member_at(map, at, &member);
-    name_of(&map->name, member.key);
+    buffer_set(&map->members, members);
+    buffer_set(&map->name, cursor.key);
+    Member first;
+    member_at(map, 0, &first);
+    buffer_set(&map->low, first.key);
     map->at = 0;
     map->held = true;
     map->open_ended = false;
@@ -111,7 +105,7 @@ static void hold(BucketMap *map, Text key) {
         }
         map->open_ended = true;
     }
-    if (text_compare(key, text_in(&map->low)) < 0) set(&map->low, key);
+    if (text_compare(key, text_in(&map->low)) < 0) buffer_set(&map->low, key);
 }
 
 // Moves the place on to the key, and gives whether what is held could have it.
@@ -141,7 +135,7 @@ bool bucket_map_step(BucketMap *map, Member *member) {
     assert(map->held);
     if (map->at == map->members.size && !map->open_ended) {
         SCOPED_BUFFER(next);
-        set(&next, last_key(map));
+        buffer_set(&next, last_key(map));
         buffer_char(&next, 0);
         bucket_map_seek(map, text_in(&next));
     }
@@ -229,7 +223,7 @@ void bucket_map_prune(BucketMap *map, bool (*is_unwanted)(int64_t, void *), void
     bucket_map_seek(map, text_of(""));
     for (Member member; bucket_map_step(map, &member);) {
         if (!is_unwanted(number_in(member.value), context)) continue;
-        set(&key, member.key);
+        buffer_set(&key, member.key);
         bucket_map_put_int(map, text_in(&key), 0);
         bucket_map_seek(map, text_in(&key));
     }
@@ -240,7 +234,7 @@ void bucket_map_prune(BucketMap *map, bool (*is_unwanted)(int64_t, void *), void
 static void adopt_slots(BucketMap *map, Text shared, Text slots) {
     enum { HEAD = 3 };
     SCOPED_BUFFER(key);
-    set(&key, shared);
+    buffer_set(&key, shared);
     while (slots.size > HEAD) {
         Text number = {slots.data + HEAD, MIN((size_t)slots.data[1], slots.size - HEAD)};
         if (key.size) key.data[key.size - 1] = (char)(shared.data[key.size - 1] + slots.data[0]);
@@ -256,10 +250,10 @@ static void adopt_part(BucketMap *map, int part) {
     SCOPED_BUFFER(slots);
     Text value;
     for (bool first = true; memo_cursor_next(&scan, &value); first = false) {
-        set(&key, scan.key);
+        buffer_set(&key, scan.key);
         if (text_compare(text_in(&key), PREFIX) >= 0) return; // no earlier revision had such a key
         if (part == map->memo.part) {
-            set(&slots, value);
+            buffer_set(&slots, value);
             adopt_slots(map, text_in(&key), text_in(&slots));
         } else {
             int64_t number = 0;

@@ -38,11 +38,6 @@ static TopN top_n_of(Delta *d, DeltaNode *node) {
                   NEW_ARRAY(d->arena, Value, input->weighted.count)};
 }
 
-static void set(Buffer *buffer, Text bytes) {
-    buffer->size = 0;
-    buffer_add(buffer, bytes.data, bytes.size);
-}
-
 // Ties go to the earlier position, as they do in the window.
 static bool comes_later(TopN *t, Text other) {
     const CallDetails *details = t->node->top->details;
@@ -101,9 +96,9 @@ static bool add_batch(TopN *t, Rel *rel) {
         Text identity = t->row[t->input->weighted.count].text;
         if (!begun || !text_equal(identity, text_in(&t->identity))) {
             TRY(!begun || end_partition(t));
-            set(&t->identity, identity);
-            set(&t->old, bucket_map_get(&t->kept, identity));
-            set(&t->new, text_in(&t->old));
+            buffer_set(&t->identity, identity);
+            buffer_set(&t->old, bucket_map_get(&t->kept, identity));
+            buffer_set(&t->new, text_in(&t->old));
             t->is_lost = false;
         }
         begun = true;

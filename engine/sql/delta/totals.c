@@ -248,8 +248,7 @@ static bool end_group(Totals *t) {
 // A value counts when its first row comes, and no longer when its last goes. `*rows` becomes 1, -1 or 0 for that.
 static bool count_distinct(Totals *t, Total *total, const Value *args, int64_t *rows) {
     Text value = identity_encode(&t->bytes, total->call->args, args);
-    t->key.size = 0;
-    buffer_add(&t->key, t->identity.data, t->identity.size);
+    buffer_set(&t->key, t->identity);
     buffer_add(&t->key, value.data, value.size);
     int64_t before = bucket_map_get_int(&total->seen, text_in(&t->key)), after = before + *rows;
     if (after < 0) return fail_inconsistent(t->delta->job, "the count of a value would be negative");

@@ -126,13 +126,8 @@ static void slicer_free(Slicer *s) {
     for (int i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
 }
 
-static void set(Buffer *buffer, Text bytes) {
-    buffer->size = 0;
-    buffer_add(buffer, bytes.data, bytes.size);
-}
-
 static void pass(Slicer *s, Text key) {
-    set(&s->from, key);
+    buffer_set(&s->from, key);
     buffer_char(&s->from, 0);
 }
 
@@ -159,7 +154,7 @@ static bool take_until(Slicer *s, Text before) {
         s->row[s->places.count] = value_int(STAYED);
         TRY(rows_add(s->slice, s->row, s->delta->job->error) && delta_spend(s->delta, COST_OF_ROW));
         s->owed -= s->owed > 0;
-        set(&s->peers, peers);
+        buffer_set(&s->peers, peers);
         pass(s, member.key);
     }
     return true;
@@ -182,7 +177,7 @@ static void note_carries(Slicer *s, bool is_before) {
 static void skip_towards(Slicer *s, Text key, Text own_peers) {
     bool by_peers = s->slicing.by_peers;
     int64_t count = 0;
-    set(&s->peers, own_peers);
+    buffer_set(&s->peers, own_peers);
     bucket_map_seek(&s->map, key);
     for (Member member; bucket_map_step_back(&s->map, &member) && text_compare(member.key, text_in(&s->from)) >= 0;) {
         Text peers = decode(s, member);
@@ -194,14 +189,14 @@ static void skip_towards(Slicer *s, Text key, Text own_peers) {
             return;
         }
         count += !by_peers || count || other_peers;
-        set(&s->peers, peers);
+        buffer_set(&s->peers, peers);
     }
 }
 
 static void begin_partition(Slicer *s, Text partition) {
-    set(&s->partition, partition);
-    set(&s->from, partition);
-    set(&s->end, partition);
+    buffer_set(&s->partition, partition);
+    buffer_set(&s->from, partition);
+    buffer_set(&s->end, partition);
     // Each key may be a NULL that sorts last. No identity is.
     buffer_repeat(&s->end, (char)0xff, (size_t)s->node->ordering->keys.count + 1);
     s->owed = s->slicing.ranks;
