@@ -44,6 +44,8 @@ cloned() {
 @test "a clone outlives its source, whose other rows leave the disk" {
   cloned
   sql "INSERT INTO t VALUES (-1, 'only the source'); DROP TABLE t; DROP TABLE c; UNDROP TABLE c;"
+  echo vacuum >ctl
+  grep -qa 'only the source' "$STORE/firn.db"
   echo 'advance 3 days' >ctl
   segments 2
   echo vacuum >ctl

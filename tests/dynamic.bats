@@ -188,6 +188,7 @@ numbers() { sql 'CREATE TABLE t (k INT, v INT); INSERT INTO t VALUES (1, 10), (1
   sql "CREATE TABLE base (id INT, v VARCHAR); INSERT INTO base VALUES (1, 'a secret'), (2, 'b');
        CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT id, MAX(v) v FROM base GROUP BY id;
        DELETE FROM base WHERE id = 1; ALTER DYNAMIC TABLE d REFRESH;"
+  grep -rq 'a secret' "$STORE"
   echo 'advance 2 days' >ctl && echo vacuum >ctl
   fails grep -r 'a secret' "$STORE"
   query "DROP DYNAMIC TABLE d; UNDROP DYNAMIC TABLE d; UPDATE base SET v = 'c'; ALTER DYNAMIC TABLE d REFRESH; SELECT * FROM d;" 2,c

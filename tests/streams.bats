@@ -89,6 +89,8 @@ load helper
   echo 'advance 10 days' >ctl
   fails cat "tables/src/at/$version/rows.csv"
   is "$(grep -c 'a secret' streams/s/changes.csv)" 5000
+  echo vacuum >ctl
+  grep -qa 'a secret' "$STORE/firn.db"
   echo advance >streams/s/ctl
   echo vacuum >ctl
   fails grep -r 'a secret' "$STORE"

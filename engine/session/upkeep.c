@@ -6,6 +6,7 @@
 #include "store/index.h"
 #include "store/readiness.h"
 #include "store/segment.h"
+#include "store/statistics.h"
 
 // NULL if it has gone.
 static const Table *load(Job *job, int64_t id) {
@@ -62,12 +63,19 @@ bool upkeep_do(Job *job, Upkeep upkeep) {
     return ok || can_wait(job);
 }
 
+static bool scrub_statistics(Job *job, int64_t id) {
+    TRY(start_step(job, id));
+    const Table *table = load(job, id);
+    if (table) statistics_scrub(&job->catalog, table);
+    return job_settle(job, true);
+}
+
 // A column that is dropped meanwhile needs it done again.
 static bool scrub(Job *job, int64_t table) {
     TRY(job_read(job));
     int64_t serial = job->state.serial;
     int64_t last_undo = mark_at(&job->catalog, table, LATEST).last_undo;
-    TRY(compact_from(job, table, 1, FOR_EXPIRY) && job_write(job));
+    TRY(compact_from(job, table, 1, FOR_EXPIRY) && scrub_statistics(job, table) && job_write(job));
     if (object_get(&job->catalog, table) && !table_altered_since(&job->catalog, table, serial))
         STATE_SET(TableState, &job->catalog, table, scrubbed, last_undo);
     return job_settle(job, true);

@@ -4,6 +4,8 @@
 #include "base/bits.h"
 #include "store/db.h"
 #include "store/memo.h"
+#include "store/piece.h"
+#include "store/segment.h"
 #include "store/table_scan.h"
 
 #include <math.h>
@@ -148,6 +150,44 @@ void statistics_save(const Catalog *catalog, const Table *table, const Sketch *s
     for (int i = 0; i < table->columns.count; i++) {
         merge(&kept[i], &sketches[i]);
         if (all || sketches[i].values) store(&memo, table->columns.items[i].id, &kept[i], sizeof(Sketch));
+    }
+}
+
+// Adds each column's least and greatest value, if the segment's directory has them all.
+static bool add_listed_ranges(const TableStore *store, const Piece *piece, Sketch *sketches) {
+    SCOPED_ARENA(arena);
+    Segment segment;
+    if (!piece->segment || !segment_open(&segment, store->db, &arena, store->table, piece->segment)) return false;
+    for (int i = 0; i < store->table->columns.count; i++) {
+        const Column *column = &store->table->columns.items[i];
+        if (!has_range(column->type)) continue;
+        const SegmentPart *part = segment_part(&segment, column->id, PART_VALUES);
+        if (!part || part->low == INT64_MIN) return false;
+        merge(&sketches[i], &(Sketch){part->low, part->high, .values = part->low <= part->high});
+    }
+    return true;
+}
+
+void statistics_scrub(const Catalog *catalog, const Table *table) {
+    SCOPED_ARENA(arena);
+    Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
+    int64_t covered;
+    Sketch *kept = load_all(&memo, table, &arena, &covered);
+    if (!covered) return;
+
+    TableStore rows = table_store(catalog, table);
+    Sketch *found = sketches_new(&arena, table);
+    Pieces pieces = pieces_within(&rows, &arena, 1, mark_at(catalog, table->id, LATEST).last_row);
+    FOR_EACH (piece, pieces)
+        if (!add_listed_ranges(&rows, piece, found)) add_stored(catalog, table, found, piece->first - 1, piece->last);
+
+    memo_clear(&memo);
+    store(&memo, 0, &covered, sizeof covered);
+    for (int i = 0; i < table->columns.count; i++) {
+        kept[i].low = found[i].low;
+        kept[i].high = found[i].high;
+        if (!found[i].values) kept[i].values = 0;
+        store(&memo, table->columns.items[i].id, &kept[i], sizeof(Sketch));
     }
 }
 
