@@ -245,3 +245,22 @@ consuming() {
   echo "SELECT * FROM copy AT(VERSION => $(cat version));" >sessions/early/sql
   is "$(body sessions/early/result.csv)" 2,other
 }
+
+@test "inside a transaction that has written, a past time shows nothing that was committed after it" {
+  sql 'CREATE TABLE t (n INT); INSERT INTO t VALUES (1);'
+  begin early
+  echo 'INSERT INTO t VALUES (2);' >sessions/early/sql
+  echo 'advance 2 minutes' >ctl
+  sql 'INSERT INTO t VALUES (3);'
+  echo 'SELECT * FROM t AT(OFFSET => -60);' >sessions/early/sql
+  is "$(body sessions/early/result.csv)" 1
+}
+
+@test "a table that a transaction has undropped does not expire before the commit" {
+  sql 'CREATE TABLE gone AS SELECT 7 n; DROP TABLE gone;'
+  echo 'advance 86399 seconds' >ctl
+  consuming 'INSERT INTO copy SELECT id, v FROM s; UNDROP TABLE gone;'
+  echo 'advance 2 seconds' >ctl
+  exec 5>&-
+  rows gone 7
+}

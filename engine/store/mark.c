@@ -39,8 +39,9 @@ Mark mark_at(const Catalog *catalog, int64_t table, int64_t version) {
 // A commit's time is in whole milliseconds. Within one, the machine's finer time tells before from after.
 Mark mark_at_time(const Catalog *catalog, int64_t table, int64_t time) {
     return first_mark(catalog, BY_KEY_DESCENDING,
-                      "object = ?1 AND time <= ?2 AND NOT (?2 > time AND ?2 < wall AND wall < time + 2000000)",
-                      DB_ARGUMENTS(INT(table), INT(time)));
+                      "object = ?1 AND version < ?3 AND time <= ?2"
+                      " AND NOT (?2 > time AND ?2 < wall AND wall < time + 2000000)",
+                      DB_ARGUMENTS(INT(table), INT(time), INT(PROVISIONAL)));
 }
 
 Mark mark_after(const Catalog *catalog, int64_t table, int64_t version) {

@@ -13,8 +13,8 @@ typedef struct {
 
 #define LATEST INT64_MAX
 
-Mark mark_at(const Catalog *catalog, int64_t table, int64_t version); // the last one up to that version
-Mark mark_at_time(const Catalog *catalog, int64_t table, int64_t time);
+Mark mark_at(const Catalog *catalog, int64_t table, int64_t version);   // the last one up to that version
+Mark mark_at_time(const Catalog *catalog, int64_t table, int64_t time); // never a pending one
 Mark mark_after(const Catalog *catalog, int64_t table, int64_t version);
 Mark mark_made_by(const Catalog *catalog, int64_t table, int64_t after,
                   int64_t nonce);           // that transaction's, after a version

@@ -77,6 +77,11 @@ static int64_t oldest_needed(Job *job, const Object *table) {
     return oldest;
 }
 
+// A transaction that has undropped it, and has not ended, has this lock.
+static bool lock_if_free(Job *job, const Object *object) {
+    return transaction_lock(job->session, definition_of(object->id), TO_OWN, NULL, 0, &(Error){0});
+}
+
 // True if it stopped short.
 static bool purge_dropped(Job *job, int64_t enough) {
     const Catalog *catalog = &job->catalog;
@@ -84,6 +89,7 @@ static bool purge_dropped(Job *job, int64_t enough) {
     FOR_EACH (object, dropped) {
         if (retention_keeps_dropped(job, *object) || !object_get(catalog, (*object)->id)) continue;
         if (!catalog->write || store_free_pages(catalog->db) >= enough) return true;
+        if (!lock_if_free(job, *object)) continue;
         object_purge(catalog, *object);
         purges_finish(catalog->write);
     }
