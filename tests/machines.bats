@@ -114,3 +114,18 @@ grow() { head -c 500000 /dev/urandom | base64 -w 200 | cat >>tables/big/rows.csv
   rejected streams/s/consume "INSERT INTO big SELECT REPEAT(n, 900000) FROM s;" 'disk is full'
   "$FIRNFS" status --check "$MNT"
 }
+
+@test "a transaction whose changes fill the disk is rolled back whole, and gives their room back" {
+  small_disk 24m
+  begin large
+  echo 'INSERT INTO kept VALUES (8);' >sessions/large/sql
+  local more='INSERT INTO big SELECT RANDSTR(1000, RANDOM()) FROM TABLE(GENERATOR(ROWCOUNT => 5000));'
+  while echo "$more" 2>/dev/null >sessions/large/sql; do :; done
+  error_has 'disk is full' sessions/large
+  (($(used) < 25))
+  echo 9 >>tables/kept/rows.csv
+  fails cp <(echo 'COMMIT;') sessions/large/sql
+  error_has 'nothing was committed' sessions/large
+  rows kept '7 9'
+  rows big ''
+}

@@ -62,3 +62,15 @@ crash() {
   run "$FIRNFS" sql "$MNT" 'SELECT q.NEXTVAL'
   [[ $status != 0 && $output == *'read-only, so a sequence cannot give a value'* ]]
 }
+
+@test "the counters that a transaction has made and used are kept, although others committed before it" {
+  source_and_copy
+  sql "INSERT INTO src VALUES (1, 'a');"
+  exec 5>streams/s/consume
+  echo 'BEGIN CREATE SEQUENCE q; CREATE TABLE t (id INT AUTOINCREMENT, n INT); INSERT INTO t (n) SELECT q.NEXTVAL FROM s; END;' >&5
+  sql "INSERT INTO copy VALUES (2, 'b');"
+  exec 5>&-
+  remount
+  sql 'INSERT INTO t (n) SELECT q.NEXTVAL;'
+  rows t '1,1 2,2'
+}

@@ -58,12 +58,16 @@ Write *pending_begin(Store *store, Db *snapshot, Error *error) {
 }
 
 // After some failures of the disk, SQLite gives up its whole transaction.
+static bool is_lost(const Db *scratch) {
+    return scratch->failure.code || sqlite3_get_autocommit(scratch->handle);
+}
+
 void pending_attach(Write *pending, Db *snapshot) {
     Db *scratch = pending->scratch;
     pending->db = snapshot;
     snapshot->pending = scratch;
     scratch->reports_to = snapshot;
-    if (scratch->failure.code || sqlite3_get_autocommit(scratch->handle))
+    if (is_lost(scratch))
         error_set(&snapshot->failure, EIO, NOWHERE, "the transaction's changes were lost with their scratch file");
 }
 
@@ -80,11 +84,11 @@ void pending_end(Write *pending) {
     Db *scratch = pending->scratch;
     if (scratch->reports_to) scratch->reports_to->pending = NULL;
     scratch->reports_to = NULL;
-    bool is_small = !scratch->failure.code && size_of(scratch) <= LARGEST_REUSED;
+    bool is_reusable = !is_lost(scratch) && size_of(scratch) <= LARGEST_REUSED;
     memset(scratch->changed, 0, sizeof scratch->changed);
     scratch->has_cleared_memos = false;
-    if (is_small) db_end_transaction(scratch);
-    if (!is_small || scratch->failure.code || !keep_idle(pending->store, scratch)) db_close(scratch);
+    if (is_reusable) db_end_transaction(scratch);
+    if (!is_reusable || scratch->failure.code || !keep_idle(pending->store, scratch)) db_close(scratch);
     arena_free(&pending->arena);
     free(pending);
 }
@@ -142,7 +146,7 @@ static void number_versions(Db *scratch, const Write *locked) {
     if (scratch->changed[PROPERTIES])
         db_run(scratch,
                "UPDATE properties SET value = CAST(iif(key = 'born', value - ?1 + ?2, ?3) AS TEXT)"
-               " WHERE key IN ('born', 'altered', 'compacted', 'generation') AND value + 0 >= ?1",
+               " WHERE key IN ('born', 'altered', 'compacted') AND value + 0 >= ?1",
                numbers);
 }
 
@@ -184,6 +188,8 @@ static bool apply(const Write *pending, Write *locked, Waiter *waiter, Error *er
         TRY(waiter_check(waiter, error));
     }
     if (locked->serial == pending->began + 1) return db_check(locked->db, error);
+    // The commits between could not record a position in a sequence or a column that only this transaction had.
+    if (scratch->changed[OBJECTS] || scratch->changed[COLUMNS]) sequences_record_again(locked->sequences);
     purge_orphans(&catalog, pending->claims.defined);
     purge_orphans(&catalog, pending->claims.referred);
     FOR_EACH (id, pending->objects) TRY(check_name(&catalog, *id, error));

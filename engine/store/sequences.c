@@ -181,6 +181,15 @@ void sequences_record(Sequences *sequences, Db *db) {
     }
 }
 
+static void move_in_place(void *counter, void *sequences) {
+    move(sequences, counter, ((Counter *)counter)->next);
+}
+
+void sequences_record_again(Sequences *sequences) {
+    LOCKED(&sequences->mutex);
+    map_each(&sequences->counters, move_in_place, sequences);
+}
+
 void sequences_committed(Sequences *sequences) {
     LOCKED(&sequences->mutex);
     for (Counter **link = &sequences->moved; *link;) {

@@ -31,6 +31,7 @@ int64_t sequences_last_object(Sequences *sequences);                      // the
 // For the holder of the write lock: adds the positions that have moved to its transaction; and notes that it committed.
 void sequences_record(Sequences *sequences, Db *db);
 void sequences_committed(Sequences *sequences);
+void sequences_record_again(Sequences *sequences); // the next transaction records them all
 
 // Records all positions durably, and gives up the reserved values. Nobody else may be using the store.
 void sequences_close(Sequences *sequences, Db *writer, const char *log_path);
