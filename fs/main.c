@@ -25,6 +25,7 @@ static const char USAGE[] =
     "  -o session_timeout=SECONDS  after which a driver's unused session ends\n"
     "  -o safe_csv         cells that a spreadsheet would run as formulas get an apostrophe\n"
     "  -o count_calls      MOUNTPOINT/metrics counts the calls of each built-in function\n"
+    "  -o segment_rows=N   for tests: a table's segments get at most N rows, from 2 to 16384\n"
     "  -o ro, allow_other, auto_unmount and the other options of FUSE\n"
     "  -h, --help          show this text\n"
     "  -V, --version       show the version\n\n"

@@ -1,4 +1,4 @@
-// The end of an object. Only the holder of the write lock may call.
+// The end of an object. Only a transaction that is writing may call.
 #pragma once
 
 #include "store/catalog.h"

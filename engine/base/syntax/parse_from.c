@@ -1,7 +1,7 @@
 // The FROM clause.
 #include "base/syntax/parser.h"
 
-enum { JOIN_LIMIT = 63 }; // SQLite's
+enum { JOIN_LIMIT = 63 };
 
 static From *from_new(Parser *p, FromKind kind) {
     From *from = NEW(p->arena, From);

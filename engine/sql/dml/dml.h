@@ -1,7 +1,7 @@
 // DML is a query that works out the changes, and then their application.
 //
-// The query runs on a snapshot, with no lock held, so that a long statement holds nobody up. Under the write lock it
-// is run again only if what it depends on has changed meanwhile.
+// The statement first locks the tables that it writes and the streams that it consumes. Its query then runs once, on a
+// snapshot, and the changes wait in its transaction until that commits.
 #pragma once
 
 #include "session/execution.h"

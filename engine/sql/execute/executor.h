@@ -12,7 +12,7 @@ typedef struct {
     Arena arena;
     Plan plan;
     Value *slots;          // by column: the row that is being evaluated by itself. A helper has none.
-    bool unoptimised;      // it takes no short cut: no segment, index or thread, and expressions go row by row
+    bool unoptimised;      // it takes no short cut: only table scans, no index or thread, and expressions go row by row
     Result **results;      // by relation: of a root that has been run
     Operators operators;   // each after its reader
     int threads;           // the most that it may use
