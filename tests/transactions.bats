@@ -264,3 +264,20 @@ consuming() {
   exec 5>&-
   rows gone 7
 }
+
+@test "a CREATE TABLE AS that fails in a transaction leaves its stream as it was" {
+  source_and_copy
+  sql "INSERT INTO src VALUES (1, 'a');"
+  fails cp <(echo 'BEGIN CREATE TABLE copy AS SELECT id FROM s; EXCEPTION WHEN OTHER THEN SELECT 1; END;') streams/s/consume
+  error_has 'no DML here consumed'
+  changes s 1,a,INSERT,false
+}
+
+@test "a file that is copied to tables/ waits for a transaction that has made a table of that name" {
+  printf 'n\n2\n' >"$TMP/made.csv"
+  consuming 'CREATE TABLE made AS SELECT id FROM s;'
+  fails cp "$TMP/made.csv" tables/
+  error_has lock
+  exec 5>&-
+  rows made 1
+}

@@ -80,3 +80,12 @@ EXTERNAL='CREATE EXTERNAL TABLE e (n INT AS (value:N::INT)) LOCATION = @s'
   meanwhile "ALTER ICEBERG TABLE seen REFRESH 'ice/metadata/v2.metadata.json'" "$WRITE"
   rows seen '1 2'
 }
+
+@test "two Iceberg tables that are made at once cannot have one location" {
+  mkdir "$TMP/volume"
+  sql "CREATE EXTERNAL VOLUME vol STORAGE_LOCATIONS = ((NAME = 'a' STORAGE_PROVIDER = 'S3' STORAGE_BASE_URL = 'file://$TMP/volume'));"
+  local rest="EXTERNAL_VOLUME = 'vol' BASE_LOCATION = 'ice' AS SELECT 1 n"
+  fails meanwhile "CREATE ICEBERG TABLE one $rest" "ALTER SESSION SET LOCK_TIMEOUT = 0; CREATE ICEBERG TABLE two $rest;"
+  error_has lock
+  rejected sql "CREATE ICEBERG TABLE two $rest;" 'ONE has that BASE_LOCATION'
+}

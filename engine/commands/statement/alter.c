@@ -55,12 +55,8 @@ bool alter_common(Execution *execution, Object *object) {
 bool run_alter(Execution *execution) {
     bool ok;
     const AlterStatement *s = &execution->statement->alter;
-    TRY(job_read(execution->job));
     Object *object = object_named(execution->job, &s->target, &ok);
     if (!object) return ok;
-    // Only what follows files is refreshed before the write lock is taken.
-    if (!execution->job->catalog.write && !ONE_OF(object->kind, KIND_TABLE, KIND_STAGE, KIND_PIPE))
-        return job_write(execution->job) && run_alter(execution);
     TRY(s->alter == ALTER_ATTACH ||
         (KINDS[object->kind]->alter ? KINDS[object->kind]->alter : alter_common)(execution, object));
     return attach_all(execution->job, object, s->attachments);

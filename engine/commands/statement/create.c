@@ -9,7 +9,7 @@ bool give_created(Execution *execution, const Creation *made) {
     const char *noun = KINDS[made->object->kind]->noun, *name = object_bare_name(execution->job->arena, made->object);
     const CreateStatement *s = &execution->statement->create;
     if (s->attachments.count && !(made->existed && s->if_not_exists))
-        TRY(job_write(execution->job) && attach_all(execution->job, made->object, s->attachments));
+        TRY(attach_all(execution->job, made->object, s->attachments));
     if (execution->result || (made->existed && execution->statement->create.or_alter)) return true;
     return made->existed
                ? give_status(execution, "%s already exists, statement succeeded.", name)

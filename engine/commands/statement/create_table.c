@@ -4,6 +4,7 @@
 #include "ingest/source/source.h"
 #include "pipeline/dynamic/dynamic.h"
 #include "pipeline/event/event.h"
+#include "session/locking.h"
 #include "session/object.h"
 #include "session/option.h"
 #include "sql/bind/policy.h"
@@ -53,7 +54,16 @@ static bool insert_all(Job *job, Editor *editor, const Rows *rows) {
     return step == STEP_END;
 }
 
-static bool define_table(Job *job, const CreateStatement *s, const Object *object, Columns columns, const Rows *rows) {
+static bool fill_table(Job *job, const Object *object, const Rows *rows) {
+    TRY(job_claim(job) && job_check(job));
+    Editor editor;
+    editor_open(&editor, &job->catalog, table_load(&job->catalog, object), job->now, job->waiter);
+    bool ok = insert_all(job, &editor, rows);
+    editor_close(&editor);
+    return ok;
+}
+
+static bool define_table(Job *job, const CreateStatement *s, const Object *object, Columns columns) {
     Columns shown = columns;
     columns = (Columns){0};
     for (int i = 0; i < shown.count; i++) {
@@ -67,12 +77,8 @@ static bool define_table(Job *job, const CreateStatement *s, const Object *objec
         TRY(check_new_column(job, table, i, i < s->columns.count ? s->columns.items[i].at : s->at));
     if (!columns.count) return JOB_FAIL(job, s->at, "a table needs a column");
     table = table_create(&job->catalog, object, columns);
-    Editor editor;
-    editor_open(&editor, &job->catalog, table, job->now, job->waiter);
-    bool ok = !rows || insert_all(job, &editor, rows);
-    editor_close(&editor);
     if (shown.count > columns.count) table_save_computed(&job->catalog, object->id, shown);
-    return ok && add_keys(job, table, s->keys) && (shown.count == columns.count || object_check_guards(job, object));
+    return add_keys(job, table, s->keys) && (shown.count == columns.count || object_check_guards(job, object));
 }
 
 static bool exists_already(Job *job, const CreateStatement *s) {
@@ -80,21 +86,16 @@ static bool exists_already(Job *job, const CreateStatement *s) {
     return object && !object->session == !s->temporary;
 }
 
-// The first time, this only leaves in `mirror` how the table's files are to be read.
-static bool define_mirror(Execution *execution, const Object *table, Mirror **mirror) {
-    Job *job = execution->job;
-    const CreateStatement *s = &execution->statement->create;
+static bool define_mirror(Job *job, const CreateStatement *s, const Object *table) {
     bool external = same(s->subtype, "EXTERNAL");
+    const MirrorSource *source = external ? &EXTERNAL_FILES : &ICEBERG_FILES;
     TRY((external ? external_define : iceberg_register)(job, s, table));
-    if (*mirror) return mirror_write(*mirror, table);
-    Mirror *prepared = mirror_prepare(job, external ? &EXTERNAL_FILES : &ICEBERG_FILES, table, NULL);
-    TRY(prepared);
-    prepared->is_new = true;
-    if (!same(STATE_GET(ExternalState, &job->catalog, table->id, REFRESH_ON_CREATE), "FALSE")) *mirror = prepared;
-    return true;
+    if (same(STATE_GET(ExternalState, &job->catalog, table->id, REFRESH_ON_CREATE), "FALSE"))
+        return mirror_check(job, source, table);
+    return mirror_refresh(job, source, table->id, NULL, NULL, NULL);
 }
 
-static bool make_table(Execution *execution, Mirror **mirror) {
+bool create_table(Execution *execution) {
     Job *job = execution->job;
     const CreateStatement *s = &execution->statement->create;
     const Object *source = NULL;
@@ -110,8 +111,7 @@ static bool make_table(Execution *execution, Mirror **mirror) {
         TRY(template && columns_of_template(job, template, s->at, &columns));
     } else if (s->query && !exists_already(job, s)) {
         TRY((rows = dml_prepare(job, &dml, execution->statement)) &&
-            columns_of_query(job, s, relation_fields(job->arena, &dml.created), &columns) &&
-            dml_consume_streams(job, &dml));
+            columns_of_query(job, s, relation_fields(job->arena, &dml.created), &columns));
     } else if (s->like || s->clone) {
         binder_start(&dml.binder, job);
         source = resolve_any(job, KIND_TABLE, s->other);
@@ -142,9 +142,9 @@ static bool make_table(Execution *execution, Mirror **mirror) {
     // The source is copied before OR REPLACE drops it, so a temporary one must not be purged yet.
     if (source && source->session && s->or_replace && same(name_last(s->name), source->name))
         return JOB_FAIL(job, s->at, "a temporary table cannot replace itself");
-    // What others have made while the query ran counts.
-    if (rows) TRY(job_park(job) && job_write_rows(job));
-    TRY(job_write(job) && object_create(job, s, name_last(s->name), &made));
+    // What others have made while the query ran counts. A failure undoes only what is written after this.
+    if (rows) TRY(job_park(job) && job_write_rows(job) && dml_consume_streams(job, &dml));
+    TRY(job_write_rows(job) && object_create(job, s, name_last(s->name), &made));
     if (made.existed && s->or_alter && object_subtype(&job->catalog, made.object))
         return JOB_FAIL(job, s->at, "CREATE OR ALTER is not supported for an %s TABLE",
                         object_subtype(&job->catalog, made.object));
@@ -153,28 +153,14 @@ static bool make_table(Execution *execution, Mirror **mirror) {
     TRY(options_store(job, made.object, s->options) && check_file_format(job, made.object));
     bool iceberg = same(s->subtype, "ICEBERG");
     if (same(s->subtype, "EXTERNAL") || (iceberg && iceberg_is_foreign(job, made.object)))
-        return define_mirror(execution, made.object, mirror) && give_created(execution, &made);
+        return define_mirror(job, s, made.object) && give_created(execution, &made);
     if (source) clone_table(job, source, made.object, version);
     if (source && s->clone) TRY(clone_keep_guards(job, source, made.object, s->other.at));
     if (source && s->object == KIND_DYNAMIC_TABLE) dynamic_cloned(job, source, made.object);
     IdList read =
         source && s->object == KIND_DYNAMIC_TABLE ? link_targets(&job->catalog, source->id, LINK_READS) : (IdList){0};
     FOR_EACH (table, read) link_add(&job->catalog, made.object->id, LINK_READS, *table);
-    return (source || define_table(job, s, made.object, columns, rows)) &&
-           (!iceberg || iceberg_define(job, made.object)) && give_created(execution, &made);
-}
-
-// A table that follows files must exist for its columns to be bound, but no file is read under the write lock. So it is
-// made once for that, undone, and made again with its rows. A transaction that goes on cannot give the lock up.
-bool create_table(Execution *execution) {
-    Job *job = execution->job;
-    Mirror *mirror = NULL;
-    TRY(make_table(execution, &mirror));
-    if (!mirror) return true;
-    if (transaction_may_last(&job->session->transaction))
-        return mirror_read(mirror) && mirror_write(mirror, mirror->table->object);
-    rows_release(execution->result);
-    execution->result = NULL;
-    job_start_over(job);
-    return job_read(job) && mirror_read(mirror) && job_write(job) && make_table(execution, &mirror);
+    TRY(source || define_table(job, s, made.object, columns));
+    TRY(!iceberg || iceberg_define(job, made.object));
+    return give_created(execution, &made) && (!rows || fill_table(job, made.object, rows));
 }

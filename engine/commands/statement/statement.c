@@ -123,11 +123,13 @@ static const struct {
     [STATEMENT_CHAIN] = {run_chain, OPEN_ENDED},
 };
 
-// It runs a refresh or reads files, which may take long.
-static bool computes_rows(const Statement *s) {
-    if (s->kind == STATEMENT_ALTER) return s->alter.alter == ALTER_REFRESH;
-    return s->kind == STATEMENT_CREATE &&
-           (s->create.object == KIND_DYNAMIC_TABLE || (s->create.object == KIND_VIEW && s->create.subtype));
+// It may run a refresh or read files, so it is not to have the write lock.
+static bool may_take_long(const Statement *s) {
+    if (s->kind == STATEMENT_ALTER) return s->alter.alter == ALTER_REFRESH || s->alter.target.kind == KIND_STAGE;
+    if (s->kind != STATEMENT_CREATE) return false;
+    const CreateStatement *create = &s->create;
+    if (ONE_OF(create->object, KIND_TABLE, KIND_VIEW)) return create->subtype && !create->clone;
+    return ONE_OF(create->object, KIND_DYNAMIC_TABLE, KIND_STAGE);
 }
 
 static bool try_ddl(void *context) {
@@ -136,9 +138,9 @@ static bool try_ddl(void *context) {
     const Statement *s = execution->statement;
     rows_release(execution->result);
     execution->result = NULL;
-    // CREATE TABLE AS starts to write by itself, once its query has run.
-    bool starts_itself = statement_creates_table(s) && s->create.query && !computes_rows(s);
-    TRY(starts_itself || (computes_rows(s) ? job_write_rows(job) : job_write(job)));
+    // CREATE TABLE AS starts to write by itself, once it has the locks of the streams that it reads.
+    bool starts_itself = statement_creates_table(s) && s->create.query;
+    TRY(starts_itself || (may_take_long(s) ? job_write_rows(job) : job_write(job)));
     return HANDLERS[s->kind].run(execution);
 }
 

@@ -4,6 +4,7 @@
 #include "ingest/load/inference.h"
 #include "ingest/load/loader.h"
 #include "ingest/load/sniff.h"
+#include "session/locking.h"
 #include "session/object.h"
 #include "store/storage.h"
 
@@ -102,18 +103,33 @@ bool new_table_read(NewTable *table, const Spool *file, Waiter *waiter, Error *e
     return catch_up(table, file, false, waiter, error);
 }
 
-// The file is read before the write lock is taken. Only then does the table exist, and the loader learn its ids.
+typedef struct {
+    Job *job;
+    const CreateStatement *create;
+    Columns columns;
+    const Table *made;
+} Making;
+
+static bool make_table(void *context) {
+    Making *making = context;
+    Job *job = making->job;
+    Creation creation;
+    TRY(job_write_rows(job) && object_create(job, making->create, name_last(making->create->name), &creation));
+    making->made = table_create(&job->catalog, creation.object, making->columns);
+    return true;
+}
+
+// The file is read before any lock is taken. Only then does the table exist, and the loader learn its ids.
 static bool create_and_load(NewTable *table, Job *job, const CreateStatement *create, const Spool *file) {
     Columns columns = table->inference.columns;
     if (!columns.count) return JOB_FAIL(job, NOWHERE, "the file has no columns");
     FOR_EACH (column, columns) column->type = type_to_declare(column->type);
     CLEANUP(loader_free_at) Loader *loader = loader_for_new_table(job, columns, &table->file);
-    Creation creation;
-    TRY(scan_file(&loader->file, file, 0, true, job->waiter, job->error));
-    TRY(job_write(job) && object_create(job, create, name_last(create->name), &creation));
-    const Table *made = table_create(&job->catalog, creation.object, columns);
-    loader->table.id = made->id;
-    for (int i = 0; i < columns.count; i++) loader->table.columns.items[i].id = made->columns.items[i].id;
+    TRY(job_park(job) && scan_file(&loader->file, file, 0, true, job->waiter, job->error));
+    Making making = {job, create, columns};
+    TRY(job_run_claiming(job, make_table, &making));
+    loader->table.id = making.made->id;
+    for (int i = 0; i < columns.count; i++) loader->table.columns.items[i].id = making.made->columns.items[i].id;
     return loader_commit(loader, job);
 }
 

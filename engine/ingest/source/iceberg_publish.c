@@ -2,6 +2,7 @@
 // rows if it has only grown, and otherwise all of them. The store is the catalog, which names the current metadata.
 #include "ingest/source/follow.h"
 #include "ingest/stage/arrow.h"
+#include "session/locking.h"
 #include "session/option.h"
 #include "session/resolve.h"
 
@@ -16,7 +17,9 @@ static const char *location_of(Job *job, const Object *table) {
     return root ? volume_path(job, root, STATE_GET(IcebergState, &job->catalog, table->id, base)) : NULL;
 }
 
+// The lock keeps out a table that another transaction is making there.
 static bool require_unshared(Job *job, const Object *table, const char *location) {
+    TRY(job_lock(job, lock_on_name(text_of(location)), TO_OWN));
     IdList others = object_ids_with_property(&job->catalog, "base");
     FOR_EACH (id, others) {
         if (*id == table->id) continue;

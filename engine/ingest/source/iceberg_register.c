@@ -57,6 +57,7 @@ typedef struct {
     int64_t generation; // which changes if the rows that were read before no longer hold
     FileFormat format;
     Mapping *mapping;
+    bool is_new; // the table has no columns yet
 } Iceberg;
 
 // Pairs the table's columns with the wanted ones by field id. False if the rows that were read no longer hold.
@@ -106,8 +107,8 @@ static bool has_columns_of(const Catalog *catalog, const Table *table, const Ice
 static void adopt(const Mirror *m, const Object *object) {
     const Catalog *catalog = &m->caller->catalog;
     const Iceberg *iceberg = m->context;
-    Table *table = m->is_new ? table_create(catalog, object, iceberg->columns) : table_load(catalog, object);
-    if (!m->is_new && !has_columns_of(catalog, table, iceberg)) {
+    Table *table = iceberg->is_new ? table_create(catalog, object, iceberg->columns) : table_load(catalog, object);
+    if (!iceberg->is_new && !has_columns_of(catalog, table, iceberg)) {
         for (int i = iceberg->places.count; i--;) {
             int place = iceberg->places.items[i];
             if (place < 0) {
@@ -139,6 +140,7 @@ static bool prepare(Mirror *m) {
     Iceberg *iceberg = m->context = NEW(job->arena, Iceberg);
     const char *root = volume_root(job, m->table->object, false);
     const char *base = STATE_GET(IcebergState, &job->catalog, m->table->id, BASE_LOCATION);
+    iceberg->is_new = !m->table->columns.count;
     iceberg->given = m->prefix ? m->prefix : STATE_GET(IcebergState, &job->catalog, m->table->id, METADATA_FILE_PATH);
     TRY(root);
     iceberg->metadata = volume_path(job, root, arena_printf(job->arena, "%s/%s", base ? base : "", iceberg->given));
@@ -170,7 +172,7 @@ static bool list(Mirror *m) {
     TRY(arrow_ask(job, arena_printf(job->arena, "\"do\":\"describe_iceberg\",%s", iceberg->request), &reply));
     TRY(read_columns(job, json_get(reply, "columns"), &iceberg->columns));
     iceberg->fields = field_words(job->arena, json_get(reply, "columns"));
-    if (!m->is_new) {
+    if (!iceberg->is_new) {
         bool holds = has_columns_of(&job->catalog, m->table, iceberg) ||
                      (!has_changed_within(job, m->table, iceberg->fields) && pair_fields(job, m->table, iceberg));
         iceberg->generation = STATE_GET(IcebergState, &job->catalog, m->table->id, generation) + !holds;

@@ -32,7 +32,6 @@ static Known recall(Memo *memo, Arena *arena, const char *key) {
 }
 
 void mirror_add_known(Mirror *m, const char *prefix) {
-    if (m->is_new) return;
     Memo memo = open_memo(&m->job, m->table->id);
     TextList keys = memo_keys(&memo, m->job.arena);
     FOR_EACH (key, keys)
@@ -60,12 +59,16 @@ static void finish_owner(void *job) {
     job_finish_within(job);
 }
 
-Mirror *mirror_prepare(Job *job, const MirrorSource *source, const Object *table, const char *prefix) {
+static Mirror *prepare(Job *job, const MirrorSource *source, const Object *table, const char *prefix) {
     Mirror *m = NEW(job->arena, Mirror);
     *m = (Mirror){source, job, .table = table_load(&job->catalog, table), .prefix = prefix};
     job_start_within(&m->job, job, table);
     job_defer(job, finish_owner, &m->job);
     return source->prepare(m) ? m : NULL;
+}
+
+bool mirror_check(Job *job, const MirrorSource *source, const Object *table) {
+    return prepare(job, source, table, NULL);
 }
 
 static TextList list_gone(const Mirror *m, Memo *memo) {
@@ -127,16 +130,14 @@ static bool read_file(Mirror *m, MirroredFile *file) {
     return rows_truncate(m->rows, start, job->error);
 }
 
-bool mirror_read(Mirror *m) {
+static bool read_files(Mirror *m) {
     Job *job = &m->job;
-    job->catalog.db = m->caller->catalog.db; // the caller may have changed its connection since
-    job->catalog.write = m->caller->catalog.write;
     TRY(m->source->list(m));
     m->rows = job_keep_rows(job, job_rows(job, table_fields(job->arena, m->table)));
     Memo memo = open_memo(job, m->table->id);
     FOR_EACH (file, m->files) {
         Known known = recall(&memo, job->arena, file->key);
-        bool is_current = !m->is_new && same(file->stamp, known.stamp) && has_wanted_rows(m, file, known);
+        bool is_current = same(file->stamp, known.stamp) && has_wanted_rows(m, file, known);
         if (file->stamp && !is_current) TRY(read_file(m, file));
     }
     return true;
@@ -216,7 +217,7 @@ static bool write_files(Writer *w) {
     return true;
 }
 
-bool mirror_write(const Mirror *m, const Object *object) {
+static bool write_table(const Mirror *m, const Object *object) {
     Job *job = m->caller;
     if (m->source->adopt) m->source->adopt(m, object);
     Table *table = table_load(&job->catalog, object);
@@ -236,11 +237,11 @@ bool mirror_refresh(Job *job, const MirrorSource *source, int64_t id, const char
     TRY(job_lock_latest(job, id, TO_CHANGE) && job_read(job));
     const Object *table = object_get(&job->catalog, id);
     if (!object_is_alive(&job->catalog, table)) return true;
-    Mirror *m = mirror_prepare(job, source, table, prefix);
+    Mirror *m = prepare(job, source, table, prefix);
     TRY(m);
     m->paths = paths;
     m->report = report;
-    TRY(mirror_read(m));
+    TRY(read_files(m));
     if (!has_changes(m)) return true;
-    return job_write_rows(job) && mirror_write(m, table);
+    return job_write_rows(job) && write_table(m, table);
 }

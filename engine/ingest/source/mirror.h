@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct Mirror Mirror;
 
-// The files are listed and read first. The write lock is taken only after that, and only if something has changed.
+// The files are listed and read first. The table is written only after that, and only if something has changed.
 typedef struct {
     bool (*prepare)(Mirror *); // from the catalog, touching no file
     bool (*list)(Mirror *);    // fills `files` and `keys`
@@ -33,7 +33,6 @@ struct Mirror {
     Job *caller; // whose transaction it is
     Job job;     // as the table's owner, for all but the writing
     Table *table;
-    bool is_new;           // so nothing is known of its files
     const char *prefix;    // of the files to look at, or NULL
     const TextList *paths; // or just those
     void *context;
@@ -51,9 +50,4 @@ bool mirror_list(Mirror *mirror, Place *place, const char *pattern); // for a so
 
 bool mirror_refresh(Job *job, const MirrorSource *source, int64_t table, const char *prefix, const TextList *paths,
                     Rows *report);
-
-// The steps of that, for one who makes the table. The mirror lasts as long as the job, which must be writing for the
-// last step.
-Mirror *mirror_prepare(Job *job, const MirrorSource *source, const Object *table, const char *prefix);
-bool mirror_read(Mirror *mirror);
-bool mirror_write(const Mirror *mirror, const Object *table);
+bool mirror_check(Job *job, const MirrorSource *source, const Object *table); // its definition, touching no file

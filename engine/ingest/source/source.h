@@ -1,6 +1,6 @@
 // Objects that follow files or write them: stages' directory tables, pipes, external tables and Iceberg tables.
 // Those that define or alter are called with the job writing, once the object's options are stored. Those that
-// refresh need it only to be reading, and take the write lock once they have read their files.
+// refresh need it only to be reading.
 #pragma once
 
 #include "ingest/source/mirror.h"
