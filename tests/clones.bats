@@ -72,3 +72,9 @@ cloned() {
   echo 'COMMIT;' >sessions/early/sql
   query 'SELECT COUNT(*) FROM t UNION ALL SELECT COUNT(*) FROM c UNION ALL SELECT COUNT(*) FROM d;' '19999 20000 20000'
 }
+
+@test "a stream in a cloned schema that has no table misses no change" {
+  sql 'CREATE TABLE t (n INT); CREATE SCHEMA a; CREATE VIEW a.v AS SELECT n FROM public.t; CREATE STREAM a.s ON VIEW a.v;
+       CREATE SCHEMA b CLONE a; INSERT INTO public.t VALUES (1);'
+  query 'SELECT n FROM b.s;' 1
+}

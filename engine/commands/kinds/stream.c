@@ -29,8 +29,9 @@ static bool cloned(Job *job, const Object *original, const Object *copy, const M
     Stream *stream = stream_load(catalog, original);
     const Object *twin = map_get(copies, KEY_OF(stream->source));
     if (twin) {
-        *stream =
-            (Stream){.source = twin->id, .mode = stream->mode, .offset = catalog->write->version, .renewed = job->now};
+        // A transaction that changes no table leaves its version to the next.
+        int64_t offset = catalog->write->tables.count ? catalog->write->version : job->state.version;
+        *stream = (Stream){.source = twin->id, .mode = stream->mode, .offset = offset, .renewed = job->now};
         STATE_CLEAR(StreamState, catalog, copy->id, definitions);
         STATE_CLEAR(StreamState, catalog, copy->id, reads);
         property_set(catalog, copy->id, "SHOW_INITIAL_ROWS", NULL);
