@@ -281,3 +281,12 @@ consuming() {
   exec 5>&-
   rows made 1
 }
+
+@test "what a transaction has not committed is no version of its table" {
+  source_and_copy
+  local last="SELECT SYSTEM\$LAST_CHANGE_COMMIT_TIME('copy');"
+  begin early
+  echo "INSERT INTO copy VALUES (1, 'own'); $last" >sessions/early/sql
+  query "$last" "$(body sessions/early/result.csv)"
+  is "$(cat sessions/early/tables/copy/versions.csv)" "$(cat tables/copy/versions.csv)"
+}

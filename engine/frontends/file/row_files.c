@@ -96,8 +96,8 @@ static Rows *list_versions(Job *job, const Object *table) {
     TRY(require_rows_countable(job, table));
     Rows *rows =
         job_rows(job, fields_parse(job->arena, "VERSION:i COMMITTED_ON:t INSERTED:i UPDATED:i DELETED:i ROW_COUNT:i"));
-    for (Mark mark = mark_at(&job->catalog, table->id, retention_horizon(job, table)); mark.version;
-         mark = mark_after(&job->catalog, table->id, mark.version))
+    for (Mark mark = mark_at(&job->catalog, table->id, retention_horizon(job, table));
+         mark.version && mark.version <= job->state.version; mark = mark_after(&job->catalog, table->id, mark.version))
         if (!rows_add(rows,
                       (Value[]){value_int(mark.version), value_int(mark.time), value_int(mark.inserted),
                                 value_int(mark.updated), value_int(mark.deleted), value_int(mark.row_count)},

@@ -60,9 +60,9 @@ static bool run_last_change(Call *c) {
     IdList tables = view ? view->binder.plan.tables : (IdList){&(int64_t){object->id}, 1};
     int64_t latest = object->created;
     FOR_EACH (table, tables) {
-        Mark mark = mark_at(&job->catalog, *table, LATEST);
-        latest =
-            MAX(latest, mark.time + mark.version); // so that it grows with each commit, even if the clock stands still
+        Mark mark = mark_at(&job->catalog, *table, job->state.version);
+        // The version makes it grow with each commit, even if the clock stands still.
+        latest = MAX(latest, mark.time + mark.version);
     }
     return give_int(c, latest);
 }
