@@ -9,9 +9,9 @@
 #include "store/statistics.h"
 
 // NULL if it has gone.
-static const Table *load(Job *job, int64_t id) {
-    const Object *object = object_get(&job->catalog, id);
-    return object ? table_load(&job->catalog, object) : NULL;
+static const Table *load(const Catalog *catalog, int64_t id) {
+    const Object *object = object_get(catalog, id);
+    return object ? table_load(catalog, object) : NULL;
 }
 
 // On the manual clock it hardly waits, since `settle` waits for it.
@@ -21,26 +21,35 @@ static bool start_step(Job *job, int64_t table) {
     return job_lock(job, table, TO_CHANGE) && job_catch_up(job) && job_write_rows(job);
 }
 
+// Gives the next rows that are to be compacted; and compacts them, if the job is writing.
+static Piece compact_next(Job *job, int64_t id, int64_t from, CompactionGoal goal) {
+    SCOPED_ARENA(arena);
+    const Catalog catalog = {job->catalog.db, &arena, job->catalog.write};
+    const Table *table = load(&catalog, id);
+    Piece run = table ? compaction_plan(&catalog, table, from, goal) : (Piece){1, 0};
+    if (catalog.write && run.first <= run.last) compact(&catalog, table, run.first, run.last);
+    return run;
+}
+
 // It looks for work before it takes the lock, and again afterwards.
 static bool compact_from(Job *job, int64_t id, int64_t from, CompactionGoal goal) {
-    for (bool locked = false;; locked = !locked) {
+    for (;;) {
         TRY(job_read(job) && job_check(job));
-        SCOPED_ARENA(arena);
-        const Catalog catalog = {job->catalog.db, &arena, job->catalog.write};
-        const Object *object = object_get(&catalog, id);
-        const Table *table = object ? table_load(&catalog, object) : NULL;
-        Piece run = table ? compaction_plan(&catalog, table, from, goal) : (Piece){1, 0};
-        if (run.first > run.last) return job_settle(job, true);
-        if (locked) compact(&catalog, table, run.first, run.last);
-        from = locked ? run.last + 1 : run.first;
-        TRY(locked ? job_settle(job, true) : start_step(job, id));
+        Piece run = compact_next(job, id, from, goal);
+        if (run.first <= run.last) {
+            TRY(start_step(job, id));
+            run = compact_next(job, id, run.first, goal);
+        }
+        TRY(job_settle(job, true));
+        if (run.first > run.last) return true;
+        from = run.last + 1;
     }
 }
 
 static bool extend_index(Job *job, int64_t id, int place) {
     for (bool more = true; more;) {
         TRY(start_step(job, id));
-        const Table *table = load(job, id);
+        const Table *table = load(&job->catalog, id);
         more = table && index_extend(&job->catalog, table, place);
         TRY(job_check(job) && job_settle(job, true));
     }
@@ -65,7 +74,7 @@ bool upkeep_do(Job *job, Upkeep upkeep) {
 
 static bool scrub_statistics(Job *job, int64_t id) {
     TRY(start_step(job, id));
-    const Table *table = load(job, id);
+    const Table *table = load(&job->catalog, id);
     if (table) statistics_scrub(&job->catalog, table);
     return job_settle(job, true);
 }

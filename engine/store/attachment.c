@@ -7,10 +7,10 @@
 static Attachments read_attachments(const Catalog *catalog, const char *condition, const DbArgument *arguments) {
     Attachments all = {0};
     SCOPED_RECORDS(records, records_where(catalog->db, ATTACHMENTS, BY_KEY, condition, arguments));
-    EACH_RECORD(q, records)
-    PUSH(catalog->arena, all,
-         (Attachment){db_int(q, 0), db_text(q, 1, catalog->arena), (ObjectKind)db_int(q, 3), db_int(q, 2),
-                      db_text(q, 4, catalog->arena)});
+    EACH_RECORD (q, records)
+        PUSH(catalog->arena, all,
+             (Attachment){db_int(q, 0), db_text(q, 1, catalog->arena), (ObjectKind)db_int(q, 3), db_int(q, 2),
+                          db_text(q, 4, catalog->arena)});
     return all;
 }
 #define READ_ATTACHMENTS(catalog, condition, ...) read_attachments(catalog, condition, DB_ARGUMENTS(__VA_ARGS__))

@@ -49,7 +49,7 @@ static Objects read_objects(const Catalog *catalog, ObjectOrder *order, const ch
                             const DbArgument *arguments) {
     Objects objects = {0};
     SCOPED_RECORDS(records, records_where(catalog->db, OBJECTS, ANY_ORDER, condition, arguments));
-    EACH_RECORD(record, records) PUSH(catalog->arena, objects, object_of(catalog->arena, record));
+    EACH_RECORD (record, records) PUSH(catalog->arena, objects, object_of(catalog->arena, record));
     if (objects.count > 1) qsort_r(objects.items, (size_t)objects.count, sizeof(Object *), compare_objects, &order);
     return objects;
 }
@@ -256,9 +256,9 @@ const char *property_inherited(const Catalog *catalog, const Object *object, con
 Properties property_list(const Catalog *catalog, int64_t object) {
     Properties properties = {0};
     SCOPED_WHERE(records, catalog->db, PROPERTIES, BY_KEY, "object = ?", INT(object));
-    EACH_RECORD(record, records)
-    PUSH(catalog->arena, properties,
-         (Property){db_text(record, 1, catalog->arena), db_text(record, 2, catalog->arena)});
+    EACH_RECORD (record, records)
+        PUSH(catalog->arena, properties,
+             (Property){db_text(record, 1, catalog->arena), db_text(record, 2, catalog->arena)});
     return properties;
 }
 

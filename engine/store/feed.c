@@ -64,6 +64,7 @@ IdList feed_tables(const Catalog *catalog) {
 }
 
 void feed_create(const Catalog *catalog, int64_t table, const char *name, int64_t now) {
+    assert(!catalog->db->pending); // a session's folder has no feeds/
     DB_RUN(catalog->db, "INSERT INTO feeds(object, name, created, rows, rejected, bytes) VALUES (?, ?, ?, 0, 0, 0)",
            INT(table), STR(name), INT(now));
 }

@@ -8,7 +8,7 @@ enum { OBJECT, FUTURE, PRIVILEGE, GRANTEE, GRANTOR, GRANTABLE, CREATED };
 static GrantRows read_grants(const Catalog *catalog, const char *condition, const DbArgument *arguments) {
     GrantRows grants = {0};
     SCOPED_RECORDS(records, records_where(catalog->db, GRANTS, BY_KEY, condition, arguments));
-    EACH_RECORD(record, records) {
+    EACH_RECORD (record, records) {
         int64_t future = db_int(record, FUTURE);
         PUSH(catalog->arena, grants,
              (GrantRow){.object = db_int(record, OBJECT),
@@ -32,8 +32,8 @@ GrantRows grant_list(const Catalog *catalog, int64_t object, const char *privile
 bool grant_is_held(const Catalog *catalog, int64_t object, const char *privilege, IdList grantees) {
     SCOPED_WHERE(records, catalog->db, GRANTS, ANY_ORDER, "object = ?1 AND future <= 0 AND ifnull(privilege = ?2, 1)",
                  INT(object), STR(privilege));
-    EACH_RECORD(record, records)
-    if (ids_contain(grantees, db_int(record, GRANTEE))) return true;
+    EACH_RECORD (record, records)
+        if (ids_contain(grantees, db_int(record, GRANTEE))) return true;
     return false;
 }
 

@@ -54,7 +54,10 @@ void index_writer_change(IndexWriter *writer, int64_t rid, const Value *old, con
         if (rid > index->covered) continue;
         Indexes columns = index->columns;
         Text old_key = index_key_of(&writer->old, writer->table, columns, columns.items, old);
-        if (new &&text_equal(old_key, index_key_of(&writer->new, writer->table, columns, columns.items, new))) continue;
+        if (new) {
+            Text new_key = index_key_of(&writer->new, writer->table, columns, columns.items, new);
+            if (text_equal(old_key, new_key)) continue;
+        }
         add_change(writer, index, &writer->old, rid, true);
         if (new) add_change(writer, index, &writer->new, rid, false);
     }

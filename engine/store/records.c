@@ -203,7 +203,7 @@ IdList records_ids(Db *db, Arena *arena, RecordKind kind, int column, const char
                    const DbArgument *arguments) {
     IdList ids = {0};
     CLEANUP(record_cursor_close) RecordCursor records = records_where(db, kind, BY_KEY, condition, arguments);
-    EACH_RECORD(record, records) PUSH(arena, ids, db_int(record, column));
+    EACH_RECORD (record, records) PUSH(arena, ids, db_int(record, column));
     return ids;
 }
 
@@ -241,7 +241,7 @@ void records_remove(Db *db, RecordKind kind, const char *condition, const DbArgu
     LIST(DbArgument *) keys = {0};
     int width = count_of(RECORD_TABLES[kind].key);
     RecordCursor records = records_where(db, kind, ANY_ORDER, condition, arguments);
-    EACH_RECORD(record, records) {
+    EACH_RECORD (record, records) {
         DbArgument *key = NEW_ARRAY(&arena, DbArgument, width + 1);
         arguments_of(record, width, key);
         for (DbArgument *part = key; part->kind; part++)

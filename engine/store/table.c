@@ -34,18 +34,18 @@ Table *table_load(const Catalog *catalog, const Object *object) {
     Table *table = NEW(arena, Table);
     *table = (Table){.object = object, .id = object->id};
     SCOPED_WHERE(records, catalog->db, COLUMNS, BY_KEY, "object = ?", INT(object->id));
-    EACH_RECORD(q, records)
-    PUSH(arena, table->columns,
-         (Column){.id = (int)db_int(q, 1),
-                  .name = db_text(q, 2, arena),
-                  .type = db_int(q, 3) ? type_decode(db_int(q, 3)) : type_from_stored(db_text(q, 3, arena)),
-                  .not_null = db_int(q, 4),
-                  .fallback = db_text(q, 5, arena),
-                  .start = db_int(q, 6),
-                  .step = db_int(q, 7),
-                  .next = db_int(q, 8),
-                  .comment = db_text(q, 9, arena),
-                  .missing = text_copy(arena, db_bytes(q, 10))});
+    EACH_RECORD (q, records)
+        PUSH(arena, table->columns,
+             (Column){.id = (int)db_int(q, 1),
+                      .name = db_text(q, 2, arena),
+                      .type = db_int(q, 3) ? type_decode(db_int(q, 3)) : type_from_stored(db_text(q, 3, arena)),
+                      .not_null = db_int(q, 4),
+                      .fallback = db_text(q, 5, arena),
+                      .start = db_int(q, 6),
+                      .step = db_int(q, 7),
+                      .next = db_int(q, 8),
+                      .comment = db_text(q, 9, arena),
+                      .missing = text_copy(arena, db_bytes(q, 10))});
     FOR_EACH (column, table->columns)
         column->hidden = !strncmp(column->name, "METADATA$", 9) && same(object_subtype(catalog, object), "EXTERNAL");
     return table;
@@ -99,10 +99,10 @@ Keys table_keys(const Catalog *catalog, const Table *table) {
     Arena *arena = catalog->arena;
     Keys keys = {0};
     SCOPED_WHERE(records, catalog->db, KEYS, BY_KEY, "object = ?", INT(table->id));
-    EACH_RECORD(q, records)
-    PUSH(arena, keys,
-         (Key){(int)db_int(q, 1), (KeyKind)db_int(q, 2), db_text(q, 3, arena),
-               column_list_parse(arena, table, db_text(q, 4, arena)), db_text(q, 5, arena)});
+    EACH_RECORD (q, records)
+        PUSH(arena, keys,
+             (Key){(int)db_int(q, 1), (KeyKind)db_int(q, 2), db_text(q, 3, arena),
+                   column_list_parse(arena, table, db_text(q, 4, arena)), db_text(q, 5, arena)});
     return keys;
 }
 
@@ -169,8 +169,9 @@ IndexList table_indexes(const Catalog *catalog, const Table *table) {
     IndexList indexes = {0};
     SCOPED_WHERE(records, catalog->db, PROPERTIES, BY_KEY, "object = ?1 AND key > ?2 AND key < ?2 || '~'",
                  INT(table->id), STR(INDEX_KEY));
-    EACH_RECORD(record, records)
-    PUSH(catalog->arena, indexes, column_list_parse(catalog->arena, table, db_string(record, 1) + strlen(INDEX_KEY)));
+    EACH_RECORD (record, records)
+        PUSH(catalog->arena, indexes,
+             column_list_parse(catalog->arena, table, db_string(record, 1) + strlen(INDEX_KEY)));
     return indexes;
 }
 

@@ -121,7 +121,7 @@ static void add_touched(TableScan *scan) {
         scan->new = mark_reader_next(&scan->after);
         scan->next_new = 0;
     }
-    bool survives = scan->new.count &&ids_of(scan->new)[scan->next_new] == rid;
+    bool survives = scan->new.count > 0 && ids_of(scan->new)[scan->next_new] == rid;
     if (survives) chunk_get(scan->new, scan->next_new++, scan->new_row);
     if (survives && rows_are_identical(scan)) return;
     add_change(scan, scan->old_row, false, survives);

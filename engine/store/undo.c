@@ -108,7 +108,7 @@ static void list_entries(UndoReader *reader) {
     CLEANUP(piece_reader_free) PieceReader ids = piece_reader_new(*store, &arena, (ReadColumns){0});
     SCOPED_WHERE(blocks, store->db, UNDO_BLOCKS, BY_KEY, "object = ? AND seq > ? AND seq <= ?", INT(store->table->id),
                  INT(reader->after), INT(reader->upto));
-    EACH_RECORD(record, blocks) {
+    EACH_RECORD (record, blocks) {
         Piece block = block_of(store, record);
         if (block.first <= reader->last && block.last >= reader->first)
             list_block(reader, &ids, &block, db_int(record, 1));

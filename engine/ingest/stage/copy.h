@@ -64,4 +64,3 @@ static inline int64_t copy_key(int64_t nonce, uint16_t salt) {
 
 Memo copy_memo(const Copy *copy, int part);
 const char *copy_recall(const Copy *copy, int part, const char *key); // NULL if there is nothing
-LoadRecord copy_recall_load(const Copy *copy, const char *key);

@@ -27,10 +27,6 @@ static LoadRecord recall_load(Job *job, int64_t loader, const char *key) {
     return record;
 }
 
-LoadRecord copy_recall_load(const Copy *c, const char *key) {
-    return recall_load(c->job, c->request->pipe ? c->request->pipe->id : c->table->id, key);
-}
-
 static bool read_on_error(Copy *c) {
     const char *given = option_text(c->options, "ON_ERROR");
     Text text = text_of(given ? given : c->request->pipe ? "SKIP_FILE" : "ABORT_STATEMENT");
@@ -212,7 +208,7 @@ bool copy_plan(Copy *c) {
                            &files));
     FOR_EACH (file, files) {
         Candidate candidate = {.load.file = *file, .key = arena_printf(job->arena, "%s%s", c->place.key, file->path)};
-        candidate.known = copy_recall_load(c, candidate.key);
+        candidate.known = recall_load(job, c->request->pipe ? c->request->pipe->id : c->table->id, candidate.key);
         if (c->request->refreshing) candidate.copied = recall_load(job, c->table->id, candidate.key);
         if (!file->busy && is_wanted(c, &candidate))
             PUSH(job->arena, c->files, candidate);

@@ -139,7 +139,8 @@ static Stream *load_by_id(Job *job, int64_t id) {
     return object ? stream_load(&job->catalog, object) : NULL;
 }
 
-bool stream_is_unmoved(Job *job, int64_t id) {
+// Whether the offset is still where the transaction first saw it.
+static bool is_unmoved(Job *job, int64_t id) {
     const StreamUse *use = find_use(job->session, id);
     const Stream *stream = load_by_id(job, id);
     return stream && (!use || use->consumed || (use->offset == stream->offset && use->initial == stream->initial));
@@ -151,7 +152,7 @@ bool stream_consume(Job *job, int64_t id, int64_t version) {
     if (!stream) return FAIL(job->error, ENOENT, "a stream that the transaction read has been dropped or replaced");
     TRY(stream_require_fresh(job, stream, NOWHERE));
     bool unseen_move = !find_use(job->session, id) && transaction->pinned && stream->moved > transaction->pin.serial;
-    if (unseen_move || !stream_is_unmoved(job, id)) {
+    if (unseen_move || !is_unmoved(job, id)) {
         error_set(job->error, EBUSY, NOWHERE, "conflict: another consumer moved the offset of stream %s first",
                   name_text(job->arena, stream->object->name));
         transaction->conflict = id;

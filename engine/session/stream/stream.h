@@ -39,9 +39,6 @@ ChangeRange span_range(const Catalog *catalog, Span span, int64_t table);
 Mark stream_mark_after(const Catalog *catalog, int64_t stream, int64_t version);
 Mark stream_mark_at(const Catalog *catalog, int64_t stream, int64_t version);
 
-// Whether the offset is still where the transaction first saw it.
-bool stream_is_unmoved(Job *job, int64_t stream);
-
 // Moves the offset to `version`, or to the end of the change set if that is LATEST. If another consumer has taken
 // the changes, this fails and the transaction can only roll back. The job must be writing.
 bool stream_consume(Job *job, int64_t stream, int64_t version);

@@ -160,14 +160,6 @@ Step row_reader_next(RowReader *reader, Value *row) {
     return STEP_ROW;
 }
 
-bool operator_drain(Operator *op, Rows *out) {
-    RowReader reader = {op};
-    Value *row = NEW_ARRAY(&op->executor->arena, Value, op->fields.count);
-    Step step;
-    while ((step = row_reader_next(&reader, row)) == STEP_ROW) TRY(rows_add(out, row, op->executor->job->error));
-    return step == STEP_END;
-}
-
 Fields fields_of(Arena *arena, Outputs columns) {
     Fields fields = {RAW_ARRAY(arena, Field, columns.count), columns.count, columns.count};
     for (int i = 0; i < columns.count; i++) fields.items[i] = (Field){"", columns.items[i].type};

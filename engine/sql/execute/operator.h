@@ -70,7 +70,6 @@ typedef struct {
     int next;
 } RowReader;
 Step row_reader_next(RowReader *reader, Value *row);
-bool operator_drain(Operator *op, Rows *out);
 
 // Between lists of columns and the vectors of chunks.
 Fields fields_of(Arena *arena, Outputs columns);
