@@ -22,6 +22,8 @@ Db *db_open(const char *path, int flags, Error *error) {
     sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    // Or a statement whose values might suit a partial index is prepared again at each use.
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
     return db;
 }
 
