@@ -40,6 +40,8 @@ static const char *const CATALOG_RULES[] = {
     ORPHANS("memos", "object"),
     ORPHANS("pieces", "object"),
     ORPHANS("recent_rows", "object"),
+    "SELECT 'table ' || object || ' has a stray image for row ' || rid FROM long_rows"
+    " WHERE (object, rid) NOT IN (SELECT object, rid FROM recent_rows WHERE image IS NULL)",
     ORPHANS("undo_blocks", "object"),
     "SELECT 'segment ' || id || ' belongs to no table' FROM segments"
     " WHERE id NOT IN (SELECT segment FROM pieces UNION ALL SELECT segment FROM undo_blocks)",

@@ -18,6 +18,7 @@ typedef enum {
     MARKS,
     PIECES,
     RECENT_ROWS,
+    LONG_ROWS,
     UNDO_BLOCKS,
     SEGMENTS,
     SEGMENT_PAGES,

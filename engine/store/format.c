@@ -50,7 +50,8 @@ static const char *const SCHEMA[] = {
     // store/piece.h
     "CREATE TABLE pieces(object, last, first, segment, count, size, PRIMARY KEY (object, last)) WITHOUT ROWID;"
     "CREATE INDEX pieces_by_segment ON pieces(segment);"
-    "CREATE TABLE recent_rows(object, rid, image, PRIMARY KEY (object, rid));",
+    "CREATE TABLE recent_rows(object, rid, image, PRIMARY KEY (object, rid)) WITHOUT ROWID;"
+    "CREATE TABLE long_rows(object, rid, image, PRIMARY KEY (object, rid));",
     // store/undo.h
     "CREATE TABLE undo_blocks(object, seq, last, first, segment, count, size, images, PRIMARY KEY (object, seq));"
     "CREATE INDEX undo_blocks_by_segment ON undo_blocks(segment) WHERE segment > 0;",
@@ -58,7 +59,7 @@ static const char *const SCHEMA[] = {
     "CREATE TABLE segments(id INTEGER PRIMARY KEY, directory);"
     "CREATE TABLE segment_pages(id INTEGER PRIMARY KEY, bytes);",
     // store/memo.h
-    "CREATE TABLE memos(object, part, key, value, PRIMARY KEY (object, part, key)) WITHOUT ROWID;",
+    "CREATE TABLE memos(object, part, key, value, PRIMARY KEY (object, part, key));",
 
     // store/run_history.h
     "CREATE TABLE runs(kind, id, object, parent, name, origin, scheduled, started, state, completed, query_id,"

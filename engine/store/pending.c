@@ -124,6 +124,7 @@ static void number_rows(Db *scratch, int64_t table, Mark last, int64_t version) 
     } updates[] = {
         {PIECES, "UPDATE pieces SET first = first - ?2 + ?3, last = last - ?2 + ?3 WHERE object = ?1 AND last > ?2"},
         {RECENT_ROWS, "UPDATE recent_rows SET rid = rid - ?2 + ?3 WHERE object = ?1 AND rid > ?2"},
+        {LONG_ROWS, "UPDATE long_rows SET rid = rid - ?2 + ?3 WHERE object = ?1 AND rid > ?2"},
         {UNDO_BLOCKS,
          "UPDATE undo_blocks SET first = first - ?2 + ?3, last = last - ?2 + ?3 WHERE object = ?1 AND last > ?2"},
     };

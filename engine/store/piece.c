@@ -1,4 +1,4 @@
-// Reads and writes the records `pieces` and `recent_rows`.
+// Reads and writes the records `pieces`, `recent_rows` and `long_rows`.
 #include "store/piece.h"
 
 #include "store/image.h"
@@ -6,6 +6,10 @@
 #include "store/pending.h"
 #include "store/records.h"
 #include "store/segment.h"
+
+// SQLite keeps a recent row beside its key, so a seek reads all of each row that it passes. A longer image is NULL
+// there, and lies in `long_rows`.
+enum { LONGEST_INLINE = 500 };
 
 TableStore table_store(const Catalog *catalog, const Table *table) {
     Db *db = catalog->db;
@@ -91,20 +95,38 @@ bool recent_rows_next(RecentRows *rows, int64_t *rid, Text *image) {
     const DbQuery *record = records_next(&rows->records);
     if (!record) return false;
     *rid = row_id(rows->store, db_int(record, 1));
+    if (sqlite3_column_type(record->statement, 2) == SQLITE_NULL) {
+        db_query_close(&rows->long_row);
+        rows->long_row = record_get(rows->store->db, LONG_ROWS, DB_ARGUMENTS(db_value(record, 0), db_value(record, 1)));
+        record = &rows->long_row;
+    }
+    if (!record->statement) {
+        table_damaged(rows->store->db, rows->store->table);
+        return false;
+    }
     *image = db_bytes(record, 2);
     return true;
 }
 
 void recent_rows_close(RecentRows *rows) {
     record_cursor_close(&rows->records);
+    db_query_close(&rows->long_row);
 }
 
 void recent_row_put(const TableStore *store, int64_t rid, Text image) {
-    RECORD_PUT(store->db, RECENT_ROWS, INT(store->table->id), INT(stored_id(store, rid)), BYTES(image));
+    int64_t table = store->table->id;
+    rid = stored_id(store, rid);
+    bool is_long = image.size > LONGEST_INLINE;
+    RECORD_PUT(store->db, RECENT_ROWS, INT(table), INT(rid), is_long ? STR(NULL) : BYTES(image));
+    if (is_long)
+        RECORD_PUT(store->db, LONG_ROWS, INT(table), INT(rid), BYTES(image));
+    else
+        RECORD_REMOVE(store->db, LONG_ROWS, INT(table), INT(rid));
 }
 
 void recent_rows_remove(const TableStore *store, int64_t first, int64_t last) {
     records_remove(store->db, RECENT_ROWS, IN_RANGE(store, first, last));
+    records_remove(store->db, LONG_ROWS, IN_RANGE(store, first, last));
 }
 
 ChunkBuffer stored_rows_buffer(Arena *arena, const Table *table) {

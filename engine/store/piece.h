@@ -60,6 +60,7 @@ bool piece_narrow(const TableStore *store, Piece *piece, ColumnBounds bounds);
 typedef struct {
     const TableStore *store;
     RecordCursor records;
+    DbQuery long_row;
 } RecentRows;
 RecentRows recent_rows(const TableStore *store, int64_t first, int64_t last); // in order
 bool recent_rows_next(RecentRows *rows, int64_t *rid, Text *image);           // which lasts until the next

@@ -32,6 +32,7 @@ static void delete_rows(Write *write, int64_t table) {
     if (!RECORDS_EXIST(write->db, MARKS, "object = ?", INT(table))) return;
     write_start_deleting(write);
     DB_RUN(write->db, "DELETE FROM recent_rows WHERE object = ?", INT(table));
+    DB_RUN(write->db, "DELETE FROM long_rows WHERE object = ?", INT(table));
     segments_collect(write->db, DB_IDS(&catalog, "DELETE FROM pieces WHERE object = ? RETURNING segment", INT(table)));
     segments_collect(write->db,
                      DB_IDS(&catalog, "DELETE FROM undo_blocks WHERE object = ? RETURNING segment", INT(table)));
