@@ -184,6 +184,7 @@ Firn *firn_open(const FirnOptions *options, Error *error) {
                           .migrate = migrate,
                           .wants_upkeep = compactor_ask,
                           .context = firn,
+                          .memory = &firn->memory,
                           .unlocked = options->unlocked,
                           .beside_mount = options->unlocked && firn_holder(options->directory),
                           .segment_rows = options->segment_rows};

@@ -474,6 +474,7 @@ sources = files(
   'store/offset.c',
   'store/old_rows.c',
   'store/open.c',
+  'store/page_cache.c',
   'store/pending.c',
   'store/piece.c',
   'store/piece_reader.c',

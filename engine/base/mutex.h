@@ -42,6 +42,7 @@ typedef enum {
     LOCK_TREE,          // fs/tree.h: the nodes that the kernel knows
     LOCK_LINEAGES,      // fs/lineage.h
     LOCK_SERVER,        // fs/server.h: the threads and the requests in progress
+    LOCK_PAGE_CACHE,    // store/page_cache.c
     LOCK_TYPES,         // base/value/type_detail.c
     LOCK_TURNSTILE,     // base/waiter.h
     LOCK_WAITER,        // base/waiter.h

@@ -99,6 +99,7 @@ Store *store_open(const StoreOptions *options, Clock *clock, Error *error) {
     store->scratch = options->read_only ? READ_ONLY_SCRATCH : store->options.directory;
     db_set_scratch_directory(store->scratch);
     store->clock = clock;
+    store->pages = page_cache_new(options->memory);
     store->space.database = store->space.reserve = -1;
     group_commit_init(&store->group, store->log_path);
     turnstile_init(&store->turn);
@@ -124,6 +125,7 @@ void store_close(Store *store) {
     sequences_free(store->sequences);
     db_close(store->writer); // last, so that it is the one to checkpoint
     if (store->converted) conversion_discard(store->converted);
+    page_cache_free(store->pages);
     space_close(&store->space);
     if (store->group.watermark >= 0) close(store->group.watermark);
     if (store->lock >= 0) close(store->lock);

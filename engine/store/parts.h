@@ -4,6 +4,7 @@
 #include "store/checksum.h"
 #include "store/db.h"
 #include "store/group_commit.h"
+#include "store/page_cache.h"
 #include "store/space.h"
 #include "store/store.h"
 
@@ -26,6 +27,7 @@ struct Store {
     bool crowded, checkpointing;
     pthread_t checkpointer;
 
+    PageCache *pages;
     GroupCommit group;
     Sequences *sequences;
     _Atomic int64_t last_ids[RECORD_KIND_COUNT]; // see store_next_id()

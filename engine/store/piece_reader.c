@@ -50,6 +50,12 @@ PieceReader piece_reader_new(TableStore store, Arena *arena, ReadColumns columns
     return reader;
 }
 
+static bool reads_every_column(const PieceReader *reader) {
+    int whole = 0;
+    FOR_EACH (read, reader->columns) whole += !read->path.count && read->column < reader->store.table->columns.count;
+    return whole == reader->store.table->columns.count;
+}
+
 void piece_reader_start(PieceReader *reader, const Piece *piece, RowChoice choice) {
     reader->piece = *piece;
     reader->rest = choice;
@@ -58,6 +64,7 @@ void piece_reader_start(PieceReader *reader, const Piece *piece, RowChoice choic
     arena_reset(&reader->segment_arena);
     if (piece->segment)
         segment_open(&reader->segment, reader->store.db, &reader->segment_arena, reader->store.table, piece->segment);
+    reader->segment.passing = !choice.ids.count && reads_every_column(reader);
 }
 
 static void keep_image(PieceReader *reader, int64_t rid, Text image) {

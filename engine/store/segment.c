@@ -6,9 +6,8 @@
 #include "store/parts.h"
 #include "store/records.h"
 
-// Each page fills one of SQLite's, so a value costs one seek wherever it lies. A page's id has its segment's above the
-// bits of its own number.
-enum { PAGE_BYTES = 8128, PAGE_BITS = 20 };
+// A page's id has its segment's above the bits of its own number.
+enum { PAGE_BITS = 20 };
 
 enum { ROWS_PER_FETCH = 32 }; // to pick out one value costs as much as to unpack that many
 
@@ -48,7 +47,6 @@ static bool take_parts(Segment *segment, Text *directory) {
                            unzigzag(n[HIGH])});
         *directory = text_from(*directory, path.size);
     }
-    segment->pages = NEW_ARRAY(segment->arena, const char *, start / PAGE_BYTES + 1);
     return true;
 }
 
@@ -70,6 +68,7 @@ bool segment_open(Segment *segment, Db *db, Arena *arena, const Table *table, in
     SCOPED_RECORD(record, db, SEGMENTS, INT(id));
     *segment = (Segment){.db = record.statement ? record.db : db, .table = table, .arena = arena, .id = id};
     if (!record.statement) return damaged(segment);
+    segment->cache = db->store ? db->store->pages : NULL;
     Text directory = text_copy(arena, db_bytes(&record, 1));
     return (take_parts(segment, &directory) && take_runs(segment, directory)) || damaged(segment);
 }
@@ -129,19 +128,35 @@ Vector segment_ids(const Segment *segment, Arena *arena, Selection rows, int64_t
     return ids;
 }
 
-// Each page is read once, and copied straight to its place.
-static bool read_bytes(const Segment *segment, size_t start, size_t size, char *out) {
-    if (!size) return true;
+// Of the bytes from `start` to `end`, how many are on the page of the first.
+static size_t size_on_page(size_t start, size_t end) {
+    return MIN(end - start, PAGE_BYTES - start % PAGE_BYTES);
+}
+
+static bool read_stored(const Segment *segment, size_t start, size_t end, char *out) {
     SCOPED_QUERY(pages, segment->db, "SELECT id, bytes FROM segment_pages WHERE id BETWEEN ? AND ?",
-                 INT(page_id(segment->id, start)), INT(page_id(segment->id, start + size - 1)));
-    for (size_t end = start + size; start < end;) {
-        if (!db_next(&pages) || db_int(&pages, 0) != page_id(segment->id, start)) return false;
+                 INT(page_id(segment->id, start)), INT(page_id(segment->id, end - 1)));
+    while (start < end) {
+        int64_t id = page_id(segment->id, start);
+        if (!db_next(&pages) || db_int(&pages, 0) != id) return false;
         Text page = db_bytes(&pages, 1);
-        size_t within = start % PAGE_BYTES;
-        size_t wanted = MIN(end - start, PAGE_BYTES - within);
-        if (within + wanted > page.size) return false;
-        out = mempcpy(out, page.data + within, wanted);
-        start += wanted;
+        size_t size = size_on_page(start, end);
+        if (start % PAGE_BYTES + size > page.size) return false;
+        if (segment->cache && !segment->passing) page_cache_add(segment->cache, id, page);
+        out = mempcpy(out, page.data + start % PAGE_BYTES, size);
+        start += size;
+    }
+    return true;
+}
+
+static bool read_bytes(const Segment *segment, size_t start, size_t end, char *out) {
+    while (start < end) {
+        size_t size = size_on_page(start, end);
+        if (!segment->cache ||
+            !page_cache_read(segment->cache, page_id(segment->id, start), start % PAGE_BYTES, size, out))
+            return read_stored(segment, start, end, out);
+        out += size;
+        start += size;
     }
     return true;
 }
@@ -149,7 +164,7 @@ static bool read_bytes(const Segment *segment, size_t start, size_t size, char *
 static bool read_part(const Segment *segment, Arena *arena, const SegmentPart *part, Text *out) {
     char *bytes = arena_take(arena, part->size);
     *out = (Text){bytes, part->size};
-    return read_bytes(segment, part->start, part->size, bytes);
+    return read_bytes(segment, part->start, part->start + part->size, bytes);
 }
 
 // For reading a few bytes of a part here and there.
@@ -163,19 +178,7 @@ static bool read_within_part(PackedSource *base, size_t offset, size_t size, Tex
     const PartSource *source = (PartSource *)base;
     Segment *segment = source->segment;
     if (offset > base->size || size > base->size - offset) return false;
-    size_t start = source->part->start + offset;
-    size_t number = start / PAGE_BYTES;
-    if (!size || (start + size - 1) / PAGE_BYTES != number)
-        return read_part(segment, segment->arena, &(SegmentPart){.start = start, .size = size}, out);
-    if (!segment->pages[number]) {
-        const SegmentPart *last = &segment->parts.items[segment->parts.count - 1];
-        SegmentPart page = {.start = number * PAGE_BYTES};
-        page.size = MIN(last->start + last->size - page.start, PAGE_BYTES);
-        if (!read_part(segment, segment->arena, &page, out)) return false;
-        segment->pages[number] = out->data;
-    }
-    *out = (Text){segment->pages[number] + start % PAGE_BYTES, size};
-    return true;
+    return read_part(segment, segment->arena, &(SegmentPart){.start = source->part->start + offset, .size = size}, out);
 }
 
 static PartSource source_of(Segment *segment, const SegmentPart *part) {

@@ -39,8 +39,9 @@ typedef struct {
     int64_t id;
     int count;
     LIST(SegmentPart) parts;
-    LIST(IdRun) runs;   // and then one that is past the end
-    const char **pages; // that have been read for a few values
+    LIST(IdRun) runs;        // and then one that is past the end
+    struct PageCache *cache; // or NULL
+    bool passing;            // it is being read from end to end, as by `cat`, so its pages are not added to that
 } Segment;
 
 bool segment_open(Segment *segment, Db *db, Arena *arena, const Table *table, int64_t id);

@@ -1,6 +1,7 @@
 // The SQLite database: one connection that writes and checkpoints, and a pool that reads. Any thread may call.
 #pragma once
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "store/connection.h"
 #include "store/sequences.h"
@@ -68,6 +69,8 @@ typedef struct {
     void (*migrate)(void *context, Db *db); // rewrites the SQL that a store of an earlier format holds
     void (*wants_upkeep)(void *context, Upkeep upkeep);
     void *context;
+
+    const Budget *memory; // in whose spare part it may keep pages
 
     bool unlocked;     // with read_only: it does not take the store's lock
     bool beside_mount; // and another process has it
