@@ -486,6 +486,7 @@ sources = files(
   'store/run_history.c',
   'store/scratch_set.c',
   'store/segment.c',
+  'store/segment_maker.c',
   'store/segment_pack.c',
   'store/sequences.c',
   'store/space.c',

@@ -45,6 +45,17 @@ void editor_insert(Editor *editor, const Value *row) {
     if (fills_segment(&editor->store, &editor->new_rows)) store_new_rows(editor);
 }
 
+void editor_insert_piece(Editor *editor, Piece piece) {
+    assert(!editor->new_rows.chunk.count);
+    piece.first = editor->mark.last_row + 1;
+    piece.last = editor->mark.last_row + piece.count;
+    piece_put(&editor->store, &piece);
+    editor->inserted += piece.count;
+    editor->mark.last_row += piece.count;
+    editor->mark.inserted += piece.count;
+    editor->mark.row_count += piece.count;
+}
+
 bool editor_insert_all(Editor *editor, const Rows *rows, Error *error) {
     SCOPED_CURSOR(cursor, rows);
     Value *row = NEW_ARRAY(editor->catalog->arena, Value, rows->fields.count);

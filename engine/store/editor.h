@@ -29,6 +29,8 @@ typedef struct {
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now, Waiter *waiter);
 void editor_insert(Editor *editor, const Value *row);
 bool editor_insert_all(Editor *editor, const Rows *rows, Error *error); // their first columns
+void editor_insert_piece(Editor *editor,
+                         Piece piece); // a new segment, whose rows get the next ids. Before any other row.
 // The row must exist. It may be one that this editor has inserted or updated.
 void editor_update(Editor *editor, int64_t rid, Indexes columns, const Value *values);
 void editor_delete(Editor *editor, int64_t rid);

@@ -14,8 +14,7 @@ enum { LONGEST_INLINE = 500 };
 TableStore table_store(const Catalog *catalog, const Table *table) {
     Db *db = catalog->db;
     int64_t committed = db->pending ? mark_committed(db, table->id).last_row : PROVISIONAL;
-    int rows = db->store ? db->store->options.segment_rows : 0;
-    return (TableStore){db, catalog->write, table, committed, rows ? rows : SEGMENT_ROWS};
+    return (TableStore){db, catalog->write, table, committed, db->store ? store_segment_rows(db->store) : SEGMENT_ROWS};
 }
 
 int64_t stored_id(const TableStore *store, int64_t rid) {
@@ -136,9 +135,12 @@ ChunkBuffer stored_rows_buffer(Arena *arena, const Table *table) {
 }
 
 // It is asked after every row, so it does not go through the columns as chunk_buffer_memory() does.
+int64_t rows_size(const ChunkBuffer *rows) {
+    return (int64_t)(sizeof(int64_t) * (size_t)rows->chunk.width * (size_t)rows->chunk.count + rows->text_size);
+}
+
 bool fills_segment(const TableStore *store, const ChunkBuffer *rows) {
-    size_t items = sizeof(int64_t) * (size_t)rows->chunk.width * (size_t)rows->chunk.count;
-    return rows->chunk.count >= store->segment_rows || items + rows->text_size >= SEGMENT_BYTES;
+    return rows->chunk.count >= store->segment_rows || rows_size(rows) >= SEGMENT_BYTES;
 }
 
 static void store_as_recent(const TableStore *store, Chunk rows) {
@@ -159,7 +161,7 @@ void rows_store(const TableStore *store, ChunkBuffer *rows) {
         Piece piece = {ids_of(chunk)[0], ids_of(chunk)[chunk.count - 1], .count = chunk.count};
         NewSegment segment = segment_pack(store->table, chunk, piece.first, true);
         piece.segment = segment_save(store->write, &segment);
-        piece.size = (int64_t)(sizeof(int64_t) * (size_t)chunk.width * (size_t)chunk.count + rows->text_size);
+        piece.size = rows_size(rows);
         piece_put(store, &piece);
     } else {
         store_as_recent(store, chunk);

@@ -70,6 +70,7 @@ void recent_rows_remove(const TableStore *store, int64_t first, int64_t last);
 
 // Of the table's columns, and then the row id.
 ChunkBuffer stored_rows_buffer(Arena *arena, const Table *table);
+int64_t rows_size(const ChunkBuffer *rows); // unpacked
 bool fills_segment(const TableStore *store, const ChunkBuffer *rows);
 static inline const int64_t *ids_of(Chunk rows) {
     return rows.vectors[rows.width - 1].ints;

@@ -65,6 +65,10 @@ static void merge(Sketch *sketch, const Sketch *other) {
     for (int i = 0; i < REGISTERS; i++) sketch->registers[i] = MAX(sketch->registers[i], other->registers[i]);
 }
 
+void sketches_merge(Sketch *sketches, const Sketch *others, const Table *table) {
+    for (int i = 0; i < table->columns.count; i++) merge(&sketches[i], &others[i]);
+}
+
 static double count_distinct(const Sketch *sketch) {
     const double bias = 0.7213 / (1 + 1.079 / REGISTERS), small = 2.5 * REGISTERS;
     double sum = 0, empty = 0;

@@ -25,6 +25,7 @@ typedef struct Sketch Sketch;
 Sketch *sketches_new(Arena *arena, const Table *table);
 void sketches_add(Sketch *sketches, int column, Type type, const Value *value);
 void sketches_add_rows(Sketch *sketches, const Table *table, Chunk rows);
+void sketches_merge(Sketch *sketches, const Sketch *others, const Table *table);
 // The editor has inserted the rows with ids in (first_row, last_row].
 void statistics_save(const Catalog *catalog, const Table *table, const Sketch *sketches, int64_t first_row,
                      int64_t last_row, bool updated);

@@ -1,5 +1,6 @@
 // What can be asked of an open store.
 #include "store/parts.h"
+#include "store/segment.h"
 
 #include <sys/stat.h>
 
@@ -9,6 +10,10 @@ const char *store_scratch(const Store *store) {
 
 void store_want_upkeep(Store *store, Upkeep upkeep) {
     if (!store->options.read_only) store->options.wants_upkeep(store->options.context, upkeep);
+}
+
+int store_segment_rows(const Store *store) {
+    return store->options.segment_rows ? store->options.segment_rows : SEGMENT_ROWS;
 }
 
 Sequences *store_sequences(const Store *store) {

@@ -81,6 +81,7 @@ typedef struct {
 Store *store_open(const StoreOptions *options, Clock *clock, Error *error);
 void store_close(Store *store);
 const char *store_scratch(const Store *store); // a directory for unnamed files
+int store_segment_rows(const Store *store);
 Sequences *store_sequences(const Store *store);
 int64_t store_size(const Store *store, bool log);
 

@@ -86,6 +86,7 @@ static bool put_matched_rows(Commit *commit, Window *window) {
 static bool append_rows(Commit *commit) {
     Job *job = commit->job;
     SCOPED_CURSOR(cursor, commit->loader->rows);
+    if (commit->loader->maker) cursor.offset = segment_maker_insert(commit->loader->maker, &commit->editor);
     Step step;
     for (int64_t place = 1; (step = row_cursor_next(&cursor, commit->row, job->error)) == STEP_ROW; place++) {
         TRY(commit_insert(commit) && (place % 4096 || job_check(job)));
@@ -196,6 +197,8 @@ static bool commit_rows(Loader *loader, Job *job) {
 
 static bool commit_all(Loader *loader, Job *job) {
     TRY(commit_rows(loader, job));
+    segment_maker_free(loader->maker);
+    loader->maker = NULL;
     rows_clear(loader->rows);
     loader->deleted_key.size = 0;
     loader->deleted_at = 0;

@@ -18,6 +18,7 @@ static bool read_defaults(Loader *loader, Job *job, const Table *table) {
         while (node && (node->kind == NODE_CAST || (same(node->word, "-") && node->args.count == 1)))
             node = node->args.items[0];
         loader->computed[i] = column.step || (node && node->kind != NODE_LITERAL);
+        if (loader->computed[i]) loader->segment_rows = 0;
         if (!loader->computed[i]) TRY(expr_value(&binder, bind_default(&binder, table, &column), &loader->defaults[i]));
         loader->defaults[i] = value_copy(&loader->arena, column.type, loader->defaults[i]);
         loader->filler.unrounded[i] =
@@ -65,6 +66,7 @@ static void start(Loader *loader, Job *job, Columns columns, const FileFormat *f
     Fields fields = table_fields(job->arena, &loader->table);
     for (int i = 0; i < NOTE_COUNT; i++) PUSH(job->arena, fields, (Field){"", type_of(TYPE_BINARY)});
     loader->rows = job_rows(job, fields);
+    if (loader->mode == LOAD_APPEND) loader->segment_rows = store_segment_rows(job->firn->store);
 }
 
 static bool choose_format(Loader *loader, Job *job, const Table *table, Format kind, FileFormat *format) {
@@ -127,6 +129,7 @@ Loader *loader_new(Job *job, const Object *table, LoadMode mode, Format format) 
 
 void loader_free(Loader *loader) {
     if (!loader) return;
+    segment_maker_free(loader->maker);
     rows_release(loader->rows);
     background_scan_free(loader->scan);
     matcher_free(&loader->matcher);
@@ -187,5 +190,8 @@ bool loader_add(Loader *loader, Text bytes, bool last, Error *error) {
     TRY(row_file_add(&loader->file, bytes, last, error));
     if (loader->mode == LOAD_REPLACE && loader->store && !loader->scan && loader->rows->spool.in_file)
         loader->scan = background_scan_start(loader->store, &loader->table, &loader->matcher);
+    if (loader->segment_rows && !loader->feed && !loader->maker && loader->rows->spool.in_file)
+        loader->maker = segment_maker_new(&loader->table, loader->rows, loader->segment_rows);
+    if (loader->maker) segment_maker_follow(loader->maker);
     return true;
 }

@@ -10,6 +10,7 @@
 #include "ingest/load/replay.h"
 #include "ingest/load/row_file.h"
 #include "ingest/load/upstream.h"
+#include "store/segment_maker.h"
 
 typedef enum { LOAD_APPEND, LOAD_REPLACE, LOAD_UPSERT, LOAD_APPLY } LoadMode;
 
@@ -72,6 +73,8 @@ typedef struct {
     Matcher matcher;
     Store *store; // if another core may help
     BackgroundScan *scan;
+    int segment_rows; // 0 if its rows are not yet as they will be stored
+    SegmentMaker *maker;
 
     int64_t feed;     // that it loads for, or 0
     Rejects *rejects; // of a feed of rows, where a bad record fails no other; else NULL
