@@ -195,6 +195,12 @@ WIDE_LOOPS static void add_ints(int64_t *restrict out, const int64_t *x, int64_t
     for (int i = 0; i < count; i++) out[i] = x[i] * x_factor + y[i] * y_factor;
 }
 
+WIDE_LOOPS static bool are_positive(const int64_t *x, int count) {
+    int positive = 0;
+    for (int i = 0; i < count; i++) positive += x[i] > 0;
+    return positive == count;
+}
+
 bool loop_exact(Loop *loop) {
     const Vector *x = loop_argument(loop, 0), *y = x ? loop_argument(loop, 1) : NULL;
     if (!y) return false;
@@ -202,6 +208,12 @@ bool loop_exact(Loop *loop) {
         count = loop->count;
     Opcode operation = loop->expr->function->opcode;
     if (!operation || x->form != FORM_INTS || y->form != FORM_INTS) return loop_each_row(loop);
+    if (operation == OP_MODULO) {
+        if (x_scale != scale || y_scale != scale || !are_positive(y->ints, count)) return loop_each_row(loop);
+        int64_t *out = loop_start_result(loop, FORM_INTS);
+        for (int i = 0; i < count; i++) out[i] = x->ints[i] % y->ints[i];
+        return true;
+    }
     if (operation == OP_MULTIPLY) {
         if (x_scale + y_scale != scale || bits_needed(x->ints, count) + bits_needed(y->ints, count) > SAFE_BITS + 1)
             return loop_each_row(loop);

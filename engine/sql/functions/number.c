@@ -365,7 +365,7 @@ static const Function FUNCTIONS[] = {
     ARITHMETIC("-", SUBTRACT, OP_SUBTRACT),
     ARITHMETIC("*", MULTIPLY, OP_MULTIPLY),
     ARITHMETIC("/", DIVIDE, OP_NONE),
-    ARITHMETIC("%,MOD", MODULO, OP_NONE),
+    ARITHMETIC("%,MOD", MODULO, OP_MODULO),
     ARITHMETIC("DIV0", DIVIDE_OR_ZERO, OP_NONE),
     {"DIV0NULL", "nn>i", run_div0null, TAKES_NULL, DIVIDE_OR_ZERO, resolve_arithmetic},
     {"DIV0NULL", "ff>f", run_div0null, TAKES_NULL, DIVIDE_OR_ZERO},

@@ -100,6 +100,7 @@ typedef enum {
     OP_ADD,
     OP_SUBTRACT,
     OP_MULTIPLY,
+    OP_MODULO,
     OP_CAST,
     OP_COUNT,
     OP_MIN,
