@@ -78,3 +78,15 @@ cloned() {
        CREATE SCHEMA b CLONE a; INSERT INTO public.t VALUES (1);'
   query 'SELECT n FROM b.s;' 1
 }
+
+@test "TRUNCATE does not carry a deleted value into a longer history" {
+  sql "CREATE TABLE t AS SELECT SEQ8() id, IFF(id = 1234, 'a secret', 'x') s FROM TABLE(GENERATOR(ROWCOUNT => 5000));
+       DELETE FROM t WHERE id = 1234;"
+  echo 'advance 20 hours' >ctl
+  sql 'CREATE STREAM s ON TABLE t; TRUNCATE t;'
+  echo vacuum >ctl
+  grep -qa 'a secret' "$STORE/firn.db"
+  printf 'advance 10 hours\nvacuum\n' >ctl
+  fails grep -qa 'a secret' "$STORE/firn.db"
+  query 'SELECT COUNT(*) FROM s;' 4999
+}

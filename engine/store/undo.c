@@ -56,19 +56,9 @@ void undo_add_rows(const TableStore *store, ChunkBuffer *rows, Mark *mark) {
 
 bool undo_add_piece(const TableStore *store, const Piece *piece, Mark *mark) {
     assert(piece->segment);
-    SCOPED_BUFFER(images);
     CLEANUP(recent_rows_close) RecentRows recent = recent_rows(store, piece->first, piece->last);
-    int entries = piece->count;
-    int64_t rid;
-    for (Text image; recent_rows_next(&recent, &rid, &image);) {
-        images_add(&images, rid - piece->first, image);
-        if (images.size > SEGMENT_BYTES) return false;
-        entries -= !image.size;
-    }
-    Piece block = *piece;
-    block.images = text_in(&images);
-    block.size += (int64_t)images.size;
-    if (entries) add_block(store, &block, entries, mark);
+    if (recent_rows_next(&recent, &(int64_t){0}, &(Text){0})) return false;
+    add_block(store, piece, piece->count, mark);
     return true;
 }
 

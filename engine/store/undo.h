@@ -13,7 +13,8 @@
 
 // Each appends a block and moves the mark on. The first takes rows as rows_store() does.
 void undo_add_rows(const TableStore *store, ChunkBuffer *rows, Mark *mark);
-bool undo_add_piece(const TableStore *store, const Piece *piece, Mark *mark); // false if too much of it is recent rows
+// False if the piece has recent rows. The values that they hide would outlast their own history.
+bool undo_add_piece(const TableStore *store, const Piece *piece, Mark *mark);
 
 int64_t undo_next_block(const TableStore *store, int64_t after); // the last entry of the block that follows one
 
