@@ -32,6 +32,23 @@ restore() {
   gunzip -c "$ROOT/tests/stores/format-1.db.gz" | cmp - "$STORE/firn.db"
 }
 
+@test "a converted database is private, and the copy of a killed read-only mount goes with the next" {
+  umask 022
+  restore "$ROOT/tests/stores/format-1.db.gz"
+  is "$(find "$STORE" -perm /077)" ''
+  restore "$ROOT/tests/stores/format-1.db.gz" ,ro
+  local daemon copy
+  daemon=$(daemon_pid)
+  copy=$(find "/proc/$daemon/fd" -lname '/var/tmp/*/firn.db' -printf '%l' -quit)
+  "$FIRNFS" check "$STORE"
+  test -f "$copy"
+  kill -9 "$daemon"
+  eventually flock -n "${copy%/*}" true
+  "$FIRNFS" check "$STORE"
+  fails test -e "${copy%/*}"
+  cd / && fusermount3 -uz "$MNT"
+}
+
 @test "the objects that format 2 added carry on" {
   restore "$ROOT/tests/stores/format-2.tar.gz"
   echo 9 >stages/inbox/b.csv

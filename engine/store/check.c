@@ -139,12 +139,12 @@ static bool check_contents(const Check *check, bool *has_dynamic_tables, Error *
 // A store of an earlier format is checked by what it would become.
 static bool check_converted(const Check *old, bool *has_dynamic_tables, Error *error) {
     SCOPED_ARENA(arena);
-    const char *directory = conversion_copy(old->db, &(StoreOptions){0}, &arena, error);
-    TRY(directory);
-    Check check = {format_open_untouched(directory, false, error), old->report, old->context};
+    ConvertedCopy copy;
+    TRY(conversion_copy(old->db, &(StoreOptions){0}, &arena, &copy, error));
+    Check check = {format_open_untouched(copy.directory, false, error), old->report, old->context};
     bool ok = check.db && check_contents(&check, has_dynamic_tables, error);
     db_close(check.db);
-    conversion_discard(directory);
+    conversion_discard(&copy);
     return ok;
 }
 

@@ -3,13 +3,19 @@
 
 #include "store/old_rows.h"
 #include "store/parts.h"
+#include "store/private.h"
 #include "store/run_history.h"
 #include "store/state.h"
 
+#include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define NEW_DATABASE STORE_DATABASE ".new"
+#define COPY_PREFIX READ_ONLY_SCRATCH "/.firnfs-converted-"
 
 // Adds to a table of the new database what a query of the old one gives. An older store may lack its `source`.
 static void copy(Db *old, Db *db, const char *source, const char *target, const char *values) {
@@ -100,7 +106,10 @@ static void add_notes(Db *db) {
 
 // The new database needs no journal, since it counts only once it is whole.
 static bool convert(Db *old, const char *path, const StoreOptions *options, Error *error) {
-    Db *db = db_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_FILE); // SQLite would let others read it
+    if (file < 0) return FAIL_ERRNO(error, "create the converted database");
+    close(file);
+    Db *db = db_open(path, SQLITE_OPEN_READWRITE, error);
     TRY(db);
     Store store = {.options.segment_rows = options->segment_rows};
     Write write = {&store, db};
@@ -152,19 +161,43 @@ bool conversion_replace(Db *old, const StoreOptions *options, Error *error) {
     return ok && sync_path(directory, error);
 }
 
-const char *conversion_copy(Db *old, const StoreOptions *options, Arena *arena, Error *error) {
-    char *directory = arena_text(arena, READ_ONLY_SCRATCH "/firnfs-XXXXXX");
-    if (!mkdtemp(directory)) {
-        error_from_errno(error, "make a folder in " READ_ONLY_SCRATCH " for a copy of the store in today's format");
-        return NULL;
-    }
-    if (convert(old, arena_printf(arena, "%s/" STORE_DATABASE, directory), options, error)) return directory;
-    conversion_discard(directory);
-    return NULL;
+void conversion_discard(ConvertedCopy *copy) {
+    SCOPED_ARENA(arena);
+    if (!copy->directory) return;
+    if (unlink(arena_printf(&arena, "%s/" STORE_DATABASE, copy->directory)) == 0) rmdir(copy->directory);
+    close(copy->lock);
+    copy->directory = NULL;
 }
 
-void conversion_discard(const char *directory) {
-    SCOPED_ARENA(arena);
-    unlink(arena_printf(&arena, "%s/" STORE_DATABASE, directory));
-    rmdir(directory);
+// False if another process has it.
+static bool lock_copy(const char *directory, int operation, ConvertedCopy *copy) {
+    int lock = open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    bool ok = lock >= 0 && fstat(lock, &status) == 0 && status.st_uid == geteuid() && flock(lock, operation) == 0;
+    if (ok)
+        *copy = (ConvertedCopy){directory, lock};
+    else if (lock >= 0)
+        close(lock);
+    return ok;
+}
+
+// Those of processes that were killed. A folder has no database until its maker has locked it.
+static void discard_abandoned(void) {
+    glob_t found;
+    if (glob(COPY_PREFIX "??????", GLOB_NOSORT, NULL, &found) != 0) return;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        ConvertedCopy copy;
+        if (lock_copy(found.gl_pathv[i], LOCK_EX | LOCK_NB, &copy)) conversion_discard(&copy);
+    }
+    globfree(&found);
+}
+
+bool conversion_copy(Db *old, const StoreOptions *options, Arena *arena, ConvertedCopy *copy, Error *error) {
+    discard_abandoned();
+    char *directory = arena_text(arena, COPY_PREFIX "XXXXXX");
+    if (!mkdtemp(directory) || !lock_copy(directory, LOCK_EX, copy))
+        return FAIL_ERRNO(error, "make a folder in " READ_ONLY_SCRATCH " for a copy of the store in today's format");
+    if (convert(old, arena_printf(arena, "%s/" STORE_DATABASE, directory), options, error)) return true;
+    conversion_discard(copy);
+    return false;
 }

@@ -9,6 +9,6 @@
 // Puts the new database in the place of the old, and closes that.
 bool conversion_replace(Db *old, const StoreOptions *options, Error *error);
 
-// Gives a private scratch folder that has the new database, or NULL.
-const char *conversion_copy(Db *old, const StoreOptions *options, Arena *arena, Error *error);
-void conversion_discard(const char *directory);
+// The next call, in any process, deletes a copy whose own process has died.
+bool conversion_copy(Db *old, const StoreOptions *options, Arena *arena, ConvertedCopy *copy, Error *error);
+void conversion_discard(ConvertedCopy *copy); // there may be none

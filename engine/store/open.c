@@ -42,9 +42,9 @@ static bool convert(Store *store, Error *error) {
     Db *old = store->writer;
     store->writer = NULL;
     if (!store->options.read_only) return conversion_replace(old, &store->options, error);
-    store->converted = conversion_copy(old, &store->options, &store->arena, error);
+    bool ok = conversion_copy(old, &store->options, &store->arena, &store->converted, error);
     db_close(old);
-    return store->converted;
+    return ok;
 }
 
 static bool open_writer(Store *store, Error *error) {
@@ -124,7 +124,7 @@ void store_close(Store *store) {
     if (store->sequences) sequences_close(store->sequences, store->writer, store->log_path);
     sequences_free(store->sequences);
     db_close(store->writer); // last, so that it is the one to checkpoint
-    if (store->converted) conversion_discard(store->converted);
+    conversion_discard(&store->converted);
     page_cache_free(store->pages);
     space_close(&store->space);
     if (store->group.watermark >= 0) close(store->group.watermark);

@@ -14,7 +14,7 @@ struct Store {
     StoreOptions options;
     Arena arena;
     const char *path, *log_path, *scratch;
-    const char *converted; // the folder with a copy in today's format, for a store of an earlier one that is only read
+    ConvertedCopy converted;
     int lock;
     Clock *clock;
 

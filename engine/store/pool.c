@@ -8,9 +8,9 @@ enum { IDLE_READERS = 16, READING_KILOBYTES = 10000 };
 
 Db *pool_connect(Store *store, Error *error) {
     const StoreOptions *options = &store->options;
-    Db *db = store->converted     ? format_open_untouched(store->converted, false, error)
-             : options->read_only ? format_open_untouched(options->directory, options->beside_mount, error)
-                                  : db_open(store->path, SQLITE_OPEN_READONLY, error);
+    Db *db = store->converted.directory ? format_open_untouched(store->converted.directory, false, error)
+             : options->read_only       ? format_open_untouched(options->directory, options->beside_mount, error)
+                                        : db_open(store->path, SQLITE_OPEN_READONLY, error);
     if (db) db->store = store;
     return db;
 }

@@ -77,6 +77,12 @@ typedef struct {
     int segment_rows;  // fewer than SEGMENT_ROWS, for tests; or 0
 } StoreOptions;
 
+// A private scratch folder with an earlier store's database in today's format, for a store that is only read.
+typedef struct {
+    const char *directory; // NULL if there is none
+    int lock;
+} ConvertedCopy;
+
 // Creates the store if the directory is missing or empty, and starts `clock` after the store's last commit.
 Store *store_open(const StoreOptions *options, Clock *clock, Error *error);
 void store_close(Store *store);
