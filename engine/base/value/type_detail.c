@@ -11,13 +11,13 @@ enum { DETAIL_LIMIT = 1 << 16 };
 static Mutex mutex = {PTHREAD_MUTEX_INITIALIZER, LOCK_TYPES};
 static Arena arena;
 static Map details = {.arena = &arena}; // by text, which is in lower case for a collation and never for a type
-static LIST(const TypeDetail *) numbered;
+static int count;
 
 static const TypeDetail *intern(TypeDetail wanted, Error *error) {
     LOCKED(&mutex);
     TypeDetail *detail = map_get(&details, text_of(wanted.text));
     if (detail) return detail;
-    if (numbered.count == DETAIL_LIMIT)
+    if (count == DETAIL_LIMIT)
         return FAIL_NULL(error, EFBIG, NOWHERE, "the limit of %d different collations and structured types is reached",
                          DETAIL_LIMIT);
     if (wanted.kind == DETAIL_COLLATION) TRY(wanted.collation = collation_new(text_of(wanted.text), error));
@@ -25,19 +25,13 @@ static const TypeDetail *intern(TypeDetail wanted, Error *error) {
     *detail = (TypeDetail){wanted.kind, arena_text(&arena, wanted.text), {0}, wanted.dimension, wanted.collation};
     FOR_EACH (member, wanted.members)
         PUSH(&arena, detail->members, (TypeMember){arena_text(&arena, member->name), member->type, member->not_null});
-    snprintf(detail->collate_clause, sizeof detail->collate_clause, " COLLATE c%d", numbered.count);
-    PUSH(&arena, numbered, detail);
+    count++;
     return detail;
 }
 
 Type type_uuid(void) {
     static const TypeDetail uuid = {DETAIL_UUID, "UUID"};
     return (Type){.kind = TYPE_VARCHAR, .length = sizeof "00000000-0000-0000-0000-000000000000" - 1, .detail = &uuid};
-}
-
-const Collation *collation_numbered(int number) {
-    LOCKED(&mutex);
-    return number >= 0 && number < numbered.count ? numbered.items[number]->collation : NULL;
 }
 
 bool type_set_collation(Type *type, Text specification, Error *error) {

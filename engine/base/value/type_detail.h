@@ -29,7 +29,6 @@ struct TypeDetail {
     TypeMembers members; // an ARRAY's or VECTOR's element, a MAP's key and value, or an OBJECT's keys
     int dimension;       // of a VECTOR
     Collation *collation;
-    char collate_clause[24]; // for SQLite: " COLLATE c" and a number that collation_numbered() takes
 };
 
 static inline DetailKind type_detail_kind(Type type) {
@@ -49,8 +48,7 @@ const TypeMember *type_member(Type object, Text key); // NULL if it has none
 
 bool type_set_collation(Type *type, Text specification, Error *error); // an empty one takes it away
 bool type_make_structured(DetailKind kind, TypeMembers members, int dimension, Type *out, Error *error);
-Type type_uuid(void);                            // a VARCHAR that holds only UUIDs, in lower case
-const Collation *collation_numbered(int number); // NULL if there is none
+Type type_uuid(void); // a VARCHAR that holds only UUIDs, in lower case
 
 // Gives `type` the collation that wins between its own and the other's. False if neither does.
 bool type_merge_collation(Type *type, Type other);
