@@ -45,7 +45,7 @@ restore() {
   kill -9 "$daemon"
   eventually flock -n "${copy%/*}" true
   "$FIRNFS" check "$STORE"
-  fails test -e "${copy%/*}"
+  test ! -e "${copy%/*}"
   cd / && fusermount3 -uz "$MNT"
 }
 
