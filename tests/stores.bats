@@ -181,3 +181,7 @@ histories_are_whole() { "$FIRNFS" sql "$MNT" <"$ROOT/tests/stores/histories-show
   rejected sql 'REVOKE SELECT ON divisor FROM ROLE lender;' 'add CASCADE'
   query 'REVOKE SELECT ON divisor FROM ROLE lender CASCADE; SHOW GRANTS TO ROLE borrower;' ''
 }
+
+@test "a kill, a loss of power or a full disk during a conversion leaves the old store or the whole new one" {
+  python3 "$ROOT/tests/torture/conversion.py" "$FIRNFS" --short
+}

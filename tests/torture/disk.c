@@ -1,15 +1,18 @@
 // A disk that fails, for LD_PRELOAD. It stands before the files in DISK_STORE.
 //
-// DISK_FAULTS names a file of four ints, which the test changes as it goes: the errno to give, how many writes and
-// syncs still succeed, how many then fail, and whether only syncs count. With DISK_DURABLE, the database and its log
-// are copied to that folder at each sync, so that the copies are what a loss of power would leave. The syncs of stages
-// are listed there in `synced`: "size INODE BYTES" for a file, and "name INODE PATH" for each entry of a folder.
+// DISK_FAULTS names a file of four ints, which the test changes as it goes: the errno to give (or 0, to kill the
+// program), how many writes and syncs still succeed, how many then fail, and whether only syncs count.
+//
+// With DISK_DURABLE, the database and its log are copied to that folder at each sync, under their names and under their
+// inodes, so that the copies are what a loss of power would leave. The syncs of stages and of the store's folder are
+// listed there in `synced`: "size INODE BYTES" for a file, and "name INODE PATH" for each entry of a folder.
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +53,7 @@ static bool fails(int descriptor, bool syncing) {
     if (faults->succeed) faults->succeed--;
     if (failing) {
         faults->fail--;
+        if (!faults->code) kill(getpid(), SIGKILL);
         errno = faults->code;
     }
     pthread_mutex_unlock(&mutex);
@@ -73,19 +77,30 @@ static void note_sync(int descriptor, const char *path) {
     pthread_mutex_unlock(&mutex);
 }
 
+static void link_by_inode(int descriptor, const char *copy) {
+    char path[PATH_MAX];
+    struct stat status;
+    fstat(descriptor, &status);
+    snprintf(path, sizeof path, "%s/%llu", durable, (unsigned long long)status.st_ino);
+    unlink(path);
+    (void)!link(copy, path);
+}
+
 // The descriptor itself is read, since closing another on the database would drop SQLite's locks.
 static int sync_file(int descriptor) {
     char path[PATH_MAX], partial[PATH_MAX], copy[PATH_MAX];
     const char *name = name_of(descriptor, path);
     if (fails(descriptor, true)) return -1;
-    if (durable && name && strncmp(name, "/stages/", 8) == 0) note_sync(descriptor, path);
+    if (durable && name && (!name[0] || strncmp(name, "/stages/", 8) == 0)) note_sync(descriptor, path);
     if (!durable || !name || strncmp(name, "/firn.db", 8) != 0) return 0;
     pthread_mutex_lock(&mutex);
     snprintf(partial, sizeof partial, "%s/partial", durable);
     snprintf(copy, sizeof copy, "%s%s", durable, name);
+    unlink(partial); // a kill may have left it linked
     int out = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     for (off_t offset = 0; sendfile(out, descriptor, &offset, INT_MAX) > 0;) continue;
     close(out);
+    link_by_inode(descriptor, partial);
     int status = rename(partial, copy);
     pthread_mutex_unlock(&mutex);
     return status;
