@@ -169,10 +169,10 @@ on_disk() { echo vacuum >ctl && grep -qa "$1" "$STORE/firn.db"; }
 }
 
 @test "a writer does not time out on compaction" {
-  large 200000
-  sql "ALTER SESSION SET LOCK_TIMEOUT = 0; UPDATE t SET k = 0 WHERE id % 40 = 0;
-       $(seq -f 'DELETE FROM t WHERE id = %.0f;' 100)"
-  is "$(cat tables/t/count)" 199900
+  remount clock=manual,segment_rows=64
+  large 2000
+  sql "ALTER SESSION SET LOCK_TIMEOUT = 0; $(seq -f 'UPDATE t SET k = -1 WHERE id %% 100 = %.0f;' 0 99)"
+  query 'SELECT SUM(k) FROM t;' -2000
 }
 
 @test "check and a query both name a table whose segment is damaged, and other tables go on" {

@@ -131,9 +131,10 @@ bool job_lock_all(Job *job, IdList objects, LockMode mode) {
     if (transaction_has_write_lock(&session->transaction) || job->firn->read_only) return true;
     TRY(job_require_alive(job));
     session->reserved_until = NEVER;
-    return transaction_lock_all(session, objects, mode, NULL, 0, &(Error){0}) ||
-           (job_park(job) &&
-            transaction_lock_all(session, objects, mode, job->waiter, job_lock_deadline(job), job->error));
+    // Only its waiter tells a chore's locks from others, on which a wait may time out.
+    if (!job->waiter->chore && transaction_lock_all(session, objects, mode, NULL, 0, &(Error){0})) return true;
+    return job_park(job) &&
+           transaction_lock_all(session, objects, mode, job->waiter, job_lock_deadline(job), job->error);
 }
 
 bool job_lock(Job *job, int64_t object, LockMode mode) {
