@@ -8,6 +8,10 @@ load helper
   python3 "$ROOT/tests/torture/faults.py" "$FIRNFS" 4
 }
 
+@test "a statement survives a failure of the store at any step" {
+  python3 "$ROOT/tests/torture/steps.py" "$FIRNFS" 3
+}
+
 @test "a shared sync that fails tells each writer whether it committed" {
   python3 "$ROOT/tests/torture/shared_sync.py" "$FIRNFS"
 }

@@ -108,9 +108,9 @@ void grants_copy(Job *job, const Object *source, const Object *copy, const Map *
     FOR_EACH (grant, unfounded) grant_delete(&job->catalog, *grant);
 }
 
-static GrantRows future_grants(Job *job, const Object *container, ObjectKind kind, const char *subtype) {
+static GrantRows future_grants(Job *job, int64_t container, ObjectKind kind, const char *subtype) {
     GrantRows found = {0};
-    GrantRows all = grant_list(&job->catalog, container->id, NULL);
+    GrantRows all = grant_list(&job->catalog, container, NULL);
     FOR_EACH (grant, all)
         if (grant->future == (int)kind || grant->future == future_code(kind, subtype)) PUSH(job->arena, found, *grant);
     return found;
@@ -120,10 +120,11 @@ void grants_apply_future(Job *job, Object *object, const char *subtype) {
     const Catalog *catalog = &job->catalog;
     if (object->parent == ACCOUNT_ID) return;
     const Object *parent = object_get(catalog, object->parent);
-    GrantRows grants = future_grants(job, parent, object->kind, subtype);
+    if (!parent) return; // the connection has failed
+    GrantRows grants = future_grants(job, parent->id, object->kind, subtype);
     // A schema's future grants for a kind replace all of its database's.
     bool from_database = !grants.count && parent->kind == KIND_SCHEMA;
-    if (from_database) grants = future_grants(job, object_get(catalog, parent->parent), object->kind, subtype);
+    if (from_database) grants = future_grants(job, parent->parent, object->kind, subtype);
 
     bool keeps_owner = object->session || (from_database && schema_is_managed(catalog, parent));
     FOR_EACH (grant, grants) {

@@ -16,9 +16,9 @@ import sys
 import tarfile
 import tempfile
 
-from daemon import FIRNFS, Daemon
+from daemon import FIRNFS, SYNCS, WRITES_AND_SYNCS, Daemon
 
-SHORT, KILL, FOREVER = "--short" in sys.argv, 0, 10**9
+SHORT, KILL, FOREVER = "--short" in sys.argv, -1, 10**9
 STORES = sorted((pathlib.Path(__file__).parents[1] / "stores").glob("*-[1-6].*gz"))
 FILES = ("firn.db", "firn.db-wal")
 # What opening a store leaves as it is, once it has been converted.
@@ -139,9 +139,9 @@ with tempfile.TemporaryDirectory() as work:
     stores = [prepare(daemon, kept) for kept in STORES]
     kinds = [(KILL, 1), (errno.ENOSPC, FOREVER)] + [(errno.EIO, 1)] * (not SHORT)
     for turns in [stores] if SHORT else [[store] for store in stores]:
-        for (code, lasting), only_syncs in itertools.product(kinds, (True, False) if SHORT else (False,)):
-            for place, store in zip(itertools.count(0, 23 if SHORT and not only_syncs else 1), itertools.cycle(turns)):
-                if not attempt(daemon, *store, (code, place, lasting, only_syncs)):
+        for (code, lasting), calls in itertools.product(kinds, [SYNCS] * SHORT + [WRITES_AND_SYNCS]):
+            for place, store in zip(itertools.count(0, 23 if SHORT and calls != SYNCS else 1), itertools.cycle(turns)):
+                if not attempt(daemon, *store, (code, place, lasting, calls)):
                     break
                 faults += 1
 assert faults

@@ -13,6 +13,7 @@ sys.path.insert(0, str(pathlib.Path(__file__).parents[1] / "model"))
 from mount import Place  # noqa: E402
 
 FIRNFS = os.path.abspath(sys.argv[1])
+WRITES_AND_SYNCS, SYNCS, SQLITE_STEPS = range(3)  # the calls that disk.c can fail
 
 
 class Daemon(Place):
@@ -39,10 +40,10 @@ class Daemon(Place):
         self.environment |= {"LD_PRELOAD": str(library), "DISK_STORE": str(self.store), **settings}
         self.environment["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
 
-    def plan_faults(self, code=0, succeed=0, fail=0, only_syncs=False):
+    def plan_faults(self, code=0, succeed=0, fail=0, calls=WRITES_AND_SYNCS):
         """Gives how many of the failures last planned were not reached."""
         left = struct.unpack("iiii", self.faults)[2]
-        self.faults[:] = struct.pack("iiii", code, succeed, fail, only_syncs)
+        self.faults[:] = struct.pack("iiii", code, succeed, fail, calls)
         return left
 
     def lose_power(self, loses):
@@ -90,4 +91,7 @@ class Daemon(Place):
     def __exit__(self, *failure):
         if self.process.poll() is None:
             self.kill()
+        if failure[0]:
+            last = (self.work / "stderr").read_text().splitlines()[-5:]
+            print(f"The daemon ended with {self.process.returncode}, after saying:", *last, sep="\n", file=sys.stderr)
         subprocess.run([FIRNFS, "unmount", self.path], stderr=subprocess.DEVNULL)

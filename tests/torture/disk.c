@@ -1,7 +1,7 @@
 // A disk that fails, for LD_PRELOAD. It stands before the files in DISK_STORE.
 //
-// DISK_FAULTS names a file of four ints, which the test changes as it goes: the errno to give (or 0, to kill the
-// program), how many writes and syncs still succeed, how many then fail, and whether only syncs count.
+// DISK_FAULTS names a file of four ints, which the test changes as it goes: the errno to give (or -1, to kill the
+// program), how many calls still succeed, how many then fail, and which calls count.
 //
 // With DISK_DURABLE, the database and its log are copied to that folder at each sync, under their names and under their
 // inodes, so that the copies are what a loss of power would leave. The syncs of stages and of the store's folder are
@@ -13,6 +13,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sqlite3.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,7 +27,8 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static const char *store, *durable;
-static volatile struct { int code, succeed, fail, only_syncs; } * faults;
+enum { WRITES_AND_SYNCS, SYNCS, SQLITE_STEPS };
+static volatile struct { int code, succeed, fail, calls; } * faults;
 
 __attribute__((constructor)) static void start(void) {
     const char *path = getenv("DISK_FAULTS");
@@ -45,19 +47,30 @@ static const char *name_of(int descriptor, char path[PATH_MAX]) {
     return store && strncmp(path, store, strlen(store)) == 0 ? path + strlen(store) : NULL;
 }
 
-static bool fails(int descriptor, bool syncing) {
-    char path[PATH_MAX];
-    if (!faults || (faults->only_syncs && !syncing) || !name_of(descriptor, path)) return false;
+static bool is_due(void) {
     pthread_mutex_lock(&mutex);
     bool failing = !faults->succeed && faults->fail;
     if (faults->succeed) faults->succeed--;
     if (failing) {
         faults->fail--;
-        if (!faults->code) kill(getpid(), SIGKILL);
+        if (faults->code < 0) kill(getpid(), SIGKILL);
         errno = faults->code;
     }
     pthread_mutex_unlock(&mutex);
     return failing;
+}
+
+static bool fails(int descriptor, bool syncing) {
+    char path[PATH_MAX];
+    if (!faults || faults->calls == SQLITE_STEPS || (faults->calls == SYNCS && !syncing)) return false;
+    return name_of(descriptor, path) && is_due();
+}
+
+// Any statement of SQLite's may have to read a page, or to write one out of its cache.
+int sqlite3_step(sqlite3_stmt *statement) {
+    if (!faults || faults->calls != SQLITE_STEPS) return REAL(sqlite3_step)(statement);
+    const char *sql = REAL(sqlite3_sql)(statement);
+    return sql && strcmp(sql, "ROLLBACK") != 0 && is_due() ? SQLITE_IOERR : REAL(sqlite3_step)(statement);
 }
 
 static void note_sync(int descriptor, const char *path) {

@@ -7,7 +7,7 @@ import errno
 import itertools
 import tempfile
 
-from daemon import Daemon
+from daemon import SYNCS, Daemon
 
 WRITERS, WANTED, MOST_ROUNDS = 8, 3, 500
 numbers = itertools.count()
@@ -36,7 +36,7 @@ with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
     with concurrent.futures.ThreadPoolExecutor(WRITERS) as pool:
         for turn in range(MOST_ROUNDS):
             if len(outcomes["committed"]) < WANTED:
-                daemon.plan_faults(errno.EIO, 1 + turn % 4, 1, only_syncs=True)
+                daemon.plan_faults(errno.EIO, 1 + turn % 4, 1, calls=SYNCS)
                 list(pool.map(append_some, sessions))
     assert outcomes["committed"], "no sync was shared"
     daemon.plan_faults()

@@ -86,8 +86,8 @@ static void print(Job *job, const Object *stream, unsigned style, Buffer *out) {
 }
 
 static void dependencies(Job *job, const Object *stream, Dependencies *out) {
-    if (!stream_is_orphan(&job->catalog, stream))
-        PUSH(job->arena, out->objects, stream_named_source(&job->catalog, stream)->id);
+    const Object *source = stream_is_orphan(&job->catalog, stream) ? NULL : stream_named_source(&job->catalog, stream);
+    if (source) PUSH(job->arena, out->objects, source->id);
 }
 
 const Kind STREAM_KIND = {

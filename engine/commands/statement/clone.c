@@ -15,6 +15,7 @@
 void clone_table(Job *job, const Object *source, const Object *copy, int64_t version) {
     const Catalog *catalog = &job->catalog;
     Table *old = table_load(catalog, source);
+    if (db_failure_code(catalog->db)) return;
     while (old->columns.items[old->columns.count - 1].hidden) old->columns.count--;
     if (object_is_mirror(catalog, source))
         FOR_EACH (column, old->columns) column->fallback = NULL;

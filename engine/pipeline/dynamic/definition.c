@@ -41,6 +41,7 @@ bool definition_bind(Definition *d, bool describing) {
         TRY(d->statement =
                 parse_body(job, d->link.custom ? STATE_GET(DynamicState, &job->catalog, d->table->id, dml)
                                                : STATE_GET(DynamicState, &job->catalog, d->table->id, body)));
+    TRY(job_check(job));
     binder_start(d->binder = &dml->binder, job);
     d->binder->describing = describing;
     if (!(view             ? bind_stored_query(d->binder, view, &d->relation)

@@ -30,8 +30,8 @@ static IdList unless_suspended(Job *job, int64_t id) {
 
 bool materialization_fill(Job *job, const Object *view) {
     Outcome outcome = {0};
-    TRY(refresh_together(job, unless_suspended(job, materialization_of(&job->catalog, view)->id), BY_CREATION,
-                         &outcome));
+    const Object *table = materialization_of(&job->catalog, view);
+    TRY(job_check(job) && refresh_together(job, unless_suspended(job, table->id), BY_CREATION, &outcome));
     if (outcome.error.code) *job->error = outcome.error;
     return !outcome.error.code;
 }

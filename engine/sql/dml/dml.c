@@ -140,6 +140,7 @@ static bool apply_rows(Applier *a, const Rows *rows) {
                     table_load(&job->catalog, actions[i].table->object), job->now, job->waiter);
         if (a->statement->overwrite) editor_truncate(a->editors[i]);
     }
+    TRY(job_check(job));
     if (a->statement->from) {
         a->taken = bits_new(a->editors[0]->mark.last_row);
         a->deleted = bits_new(a->editors[0]->mark.last_row);
