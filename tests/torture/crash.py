@@ -1,6 +1,7 @@
 """Kills a busy pipeline at random moments. Usage: crash.py FIRNFS kill|power ROUNDS SEED
 
-With `power`, the database, its log and each staged file then lose, or keep, all written since their last sync."""
+With `power`, the database, its log and each staged file then lose, or keep, all written since their last sync.
+Every other store has small segments, so that its tables are compacted and indexed all the time."""
 
 import collections
 import gzip
@@ -17,6 +18,7 @@ from daemon import Daemon
 POWER, ROUNDS, chance = sys.argv[2] == "power", int(sys.argv[3]), random.Random(int(sys.argv[4]))
 ROUNDS_PER_STORE = 25
 BULK = 70000  # rows, enough for segments and for helpers
+LOAD = 300  # rows, more than a small segment has
 FEED = "tables/fed/feeds/f"
 TOTALS = "SELECT id % 7 g, COUNT(*) n, SUM(id) total FROM t GROUP BY 1"
 PIPELINE = f"""CREATE TABLE t (id INT, batch INT); CREATE TABLE by_task LIKE t; CREATE TABLE by_hand LIKE t;
@@ -26,7 +28,9 @@ PIPELINE = f"""CREATE TABLE t (id INT, batch INT); CREATE TABLE by_task LIKE t; 
     ALTER TASK k RESUME;
     CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w REFRESH_MODE = INCREMENTAL AS {TOTALS};
     CREATE TABLE bulk AS SELECT SEQ8() id, 0::INT n FROM TABLE(GENERATOR(ROWCOUNT => {BULK}));
-    CREATE TABLE twin CLONE bulk;
+    CREATE TABLE twin CLONE bulk; ALTER TABLE bulk SET DATA_RETENTION_TIME_IN_DAYS = 0;
+    CREATE TABLE ring (id INT PRIMARY KEY, load INT) DATA_RETENTION_TIME_IN_DAYS = 0;
+    CREATE STREAM e ON TABLE t; CREATE TABLE by_ddl LIKE t; CREATE TABLE latest LIKE t;
     CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @inbox"""
 numbers = itertools.count()
 
@@ -65,6 +69,32 @@ def consume(daemon):
     daemon.write("streams/b/consume", "INSERT INTO by_hand SELECT id, batch FROM b;")
 
 
+def consume_with_ddl(daemon):
+    daemon.write(
+        "streams/e/consume",
+        """CREATE OR REPLACE TRANSIENT TABLE staging DATA_RETENTION_TIME_IN_DAYS = 0 AS SELECT id, batch FROM e;
+        UPDATE staging SET id = -id; INSERT INTO by_ddl SELECT -id, batch FROM staging;
+        CREATE OR REPLACE TABLE latest CLONE by_ddl;""",
+    )
+
+
+def turn_ring(daemon, loads):
+    """A load writes segments. Old ones are deleted, and a probe by key has the index built."""
+    load = next(numbers)
+    daemon.write("tables/ring/rows.csv", "".join(f"{load * LOAD + i},{load}\n" for i in range(LOAD)))
+    loads.append(load)
+    session = daemon.session(f"s{load}")
+    found = session.sql(f"SELECT load FROM ring WHERE id = {load * LOAD + 7}")
+    assert found in ([], [(str(load),)]), found  # a kill can cut the result short
+    del loads[:-8]
+    session.sql(f"DELETE FROM ring WHERE load < {loads[0]}")
+
+
+def expire(daemon):
+    daemon.write("ctl", "vacuum\n")
+    time.sleep(0.05)
+
+
 def unload(daemon):
     daemon.write("streams/c/consume", f"COPY INTO @outbox/{next(numbers)} FROM (SELECT id, batch FROM c);")
 
@@ -74,8 +104,7 @@ def refresh(daemon):
 
 
 def stir_bulk(daemon):
-    """Each change keeps the sum, and wears out a segment, which the scan then has made again. It also gives
-    the clone copies of those rows."""
+    """Each change keeps the sum, and wears out a segment that the clone shares, which the scan then has made again."""
     first = next(numbers) * 7919 % (BULK - 400) // 2 * 2
     session = daemon.session(f"s{next(numbers)}")
     session.sql(f"UPDATE bulk SET n = n + IFF(id % 2, 1, -1) WHERE id BETWEEN {first} AND {first + 399}")
@@ -88,7 +117,7 @@ def watch(daemon, acknowledged):
     acknowledged.update(row[1] for row in daemon.rows("streams/b/changes.csv") if len(row) == 5)
 
 
-def run_until_killed(daemon, acknowledged, synced):
+def run_until_killed(daemon, acknowledged, synced, loads):
     killed, failures = threading.Event(), []
 
     def repeat(work, *arguments):
@@ -102,13 +131,12 @@ def run_until_killed(daemon, acknowledged, synced):
                 failures.append(error)
 
     works = [(add_batch, way, acknowledged) for way in ("rows", "rows", "rows", "sql", "stage")]
-    threads = [
-        threading.Thread(target=repeat, args=work)
-        for work in [*works, (consume,), (unload,), (refresh,), (stir_bulk,), (watch, acknowledged), (feed, synced)]
-    ]
+    works += [(work,) for work in (consume, consume_with_ddl, unload, refresh, stir_bulk, expire)]
+    works += [(watch, acknowledged), (feed, synced), (turn_ring, loads)]
+    threads = [threading.Thread(target=repeat, args=work) for work in works]
     for thread in threads:
         thread.start()
-    time.sleep(chance.uniform(0, 0.2))
+    time.sleep(chance.uniform(0, 0.4))
     killed.set()
     daemon.kill()
     for thread in threads:
@@ -126,9 +154,15 @@ def verify_feed(daemon, synced):
     assert f"rejected: {(lines + 9) // 10}\n" in daemon.read(f"{FEED}/status"), "its rejects differ"
 
 
+def verify_restart(daemon, loads):
+    sizes = dict(daemon.sql("SELECT load, COUNT(*) FROM ring GROUP BY 1"))
+    assert set(sizes.values()) <= {str(LOAD)} and {str(load) for load in loads} <= set(sizes), "a load is not whole"
+    assert daemon.rows("tables/latest/rows.csv") == daemon.rows("tables/by_ddl/rows.csv"), "a transaction is not whole"
+
+
 def verify(daemon, acknowledged):
     daemon.write("ctl", "settle\n")
-    for work in (consume, unload, refresh, stir_bulk):
+    for work in (consume, consume_with_ddl, unload, refresh, stir_bulk):
         work(daemon)
     rows = sorted(daemon.rows("tables/t/rows.csv"))
     sizes = collections.Counter(batch for _, batch in rows)
@@ -141,6 +175,7 @@ def verify(daemon, acknowledged):
     assert set(sizes.values()) <= {3} and len(set(rows)) == len(rows), "a batch is there in part, or twice"
     assert rows == sorted(daemon.rows("tables/by_task/rows.csv")), "the task's copy differs"
     assert rows == sorted(daemon.rows("tables/by_hand/rows.csv")), "the consumer's copy differs"
+    assert rows == sorted(daemon.rows("tables/latest/rows.csv")), "the copy that was made with DDL differs"
     assert daemon.sql("SELECT COUNT(DISTINCT id), MAX(ABS(n)) FROM twin") == [(str(BULK), "0")], "the clone changed"
     assert rows == sorted(unloaded), "the unloaded files differ"
     assert sorted(daemon.rows("dynamic_tables/d/rows.csv")) == sorted(daemon.sql(TOTALS)), "the dynamic table differs"
@@ -148,19 +183,21 @@ def verify(daemon, acknowledged):
 
 total = 0
 for first in range(0, ROUNDS, ROUNDS_PER_STORE):
-    with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
-        acknowledged, synced = set(), [0]
+    options = "clock=manual" if first // ROUNDS_PER_STORE % 2 else "clock=manual,segment_rows=256"
+    with tempfile.TemporaryDirectory() as work, Daemon(work, options) as daemon:
+        acknowledged, synced, loads = set(), [0], []
         if POWER:
             daemon.preload(durable=True)
         daemon.start()
         daemon.sql(PIPELINE)
         (daemon.path / FEED).mkdir()
         for _ in range(min(ROUNDS_PER_STORE, ROUNDS - first)):
-            run_until_killed(daemon, acknowledged, synced)
+            run_until_killed(daemon, acknowledged, synced, loads)
             if POWER:
                 daemon.lose_power(lambda: chance.random() < 0.75)
             daemon.check()
             daemon.start()
+            verify_restart(daemon, loads)
         verify(daemon, acknowledged)
         verify_feed(daemon, synced)
         total += len(acknowledged)

@@ -2,6 +2,7 @@
 
 With a stride of 1 none is skipped. A fault comes once, or lasts until the operation is over."""
 
+import contextlib
 import errno
 import itertools
 import re
@@ -30,6 +31,14 @@ def empty_wide(daemon):
     daemon.sql("CREATE OR REPLACE TABLE wide (v VARCHAR) DATA_RETENTION_TIME_IN_DAYS = 0")
 
 
+def empty_narrow(daemon):
+    daemon.sql("CREATE OR REPLACE TABLE narrow (n INT) DATA_RETENTION_TIME_IN_DAYS = 0")
+
+
+def drop_twin(daemon):
+    daemon.sql("DROP TABLE IF EXISTS twin")
+
+
 def clone_source(daemon):
     daemon.sql("CREATE OR REPLACE TABLE twin CLONE source")
 
@@ -56,6 +65,30 @@ OPERATIONS = {
         "UPDATE source SET n = n + 1 WHERE id < 3;",
         lambda d: [sum(int(n) for _, n in d.rows(f"tables/{name}/rows.csv")) for name in ("source", "twin")],
     ),
+    "bulk load": (
+        empty_narrow,
+        "tables/narrow/rows.csv",
+        "".join(f"{n * n}\n" for n in range(20000)),
+        lambda d: count(d, "narrow"),
+    ),
+    "clone": (
+        drop_twin,
+        "sql",
+        "CREATE TABLE twin CLONE source;",
+        lambda d: (d.path / "tables/twin").exists() and count(d, "twin"),
+    ),
+    "transaction with DDL": (
+        add_a_row,
+        "streams/e/consume",
+        "CREATE OR REPLACE TABLE c AS SELECT id FROM e, TABLE(GENERATOR(ROWCOUNT => 300)); UPDATE sums SET n = n + 1;",
+        lambda d: (d.rows("tables/sums/rows.csv"), d.read("streams/e/offset")),
+    ),
+    "spill": (
+        empty_wide,
+        "sql",
+        "INSERT INTO wide SELECT RANDSTR(1000000, SEQ8()) FROM TABLE(GENERATOR(ROWCOUNT => 24));",
+        lambda d: d.read("tables/wide/count"),
+    ),
     "refresh": (add_a_row, "dynamic_tables/d/ctl", "refresh\n", lambda d: d.rows("dynamic_tables/d/rows.csv")),
     "copy": (stage_a_file, "sql", "COPY INTO t FROM @inbox;", lambda d: count(d, "t")),
     "unload": (
@@ -65,6 +98,11 @@ OPERATIONS = {
         lambda d: d.read("streams/u/offset"),
     ),
 }
+
+# These write much. The last outgrows the cache of its scratch database, and is left to the full run.
+STRIDES = {"load": STRIDE**2, "bulk load": STRIDE * 2 - 1, "spill": 499}
+if STRIDE > 1:
+    del OPERATIONS["spill"]
 
 
 def attempt(daemon, operation, fault):
@@ -108,6 +146,32 @@ def attempt_compaction(daemon, fault):
     return daemon.plan_faults() < fault[2]
 
 
+def attempt_indexing(daemon, fault):
+    daemon.sql("CREATE OR REPLACE TABLE keyed CLONE unindexed")
+    daemon.plan_faults(*fault)
+    for _ in range(2):
+        assert daemon.sql("SELECT n FROM keyed WHERE id = 7") == [("49",)], fault
+        daemon.write("ctl", "settle\n")
+    return daemon.plan_faults() < fault[2]
+
+
+def attempt_expiry(daemon, fault):
+    """What a fault has cut short, the next vacuum completes."""
+    daemon.sql("""CREATE OR REPLACE TABLE brief DATA_RETENTION_TIME_IN_DAYS = 0
+        AS SELECT IFF(SEQ8() = 7, 'a secret', 'x') s FROM TABLE(GENERATOR(ROWCOUNT => 1000))""")
+    daemon.write("ctl", "vacuum\n")
+    daemon.sql("DELETE FROM brief WHERE s <> 'x'")
+    assert b"a secret" in (daemon.store / "firn.db").read_bytes()
+    daemon.plan_faults(*fault)
+    with contextlib.suppress(OSError):
+        daemon.write("ctl", "vacuum\n")
+    assert count(daemon, "brief") == 999, fault
+    reached = daemon.plan_faults() < fault[2]
+    daemon.write("ctl", "vacuum\n")
+    assert b"a secret" not in (daemon.store / "firn.db").read_bytes(), fault
+    return reached
+
+
 with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
     faults = 0
     daemon.preload()
@@ -115,20 +179,22 @@ with tempfile.TemporaryDirectory() as work, Daemon(work) as daemon:
     daemon.sql("""CREATE TABLE t (id INT, v VARCHAR); CREATE TABLE dst LIKE t;
         CREATE TABLE sums AS SELECT 0::INT n; CREATE STAGE inbox; CREATE STAGE outbox;
         CREATE TABLE source AS SELECT SEQ8() id, 0::INT n FROM TABLE(GENERATOR(ROWCOUNT => 1000));
-        CREATE STREAM s ON TABLE t; CREATE STREAM u ON TABLE t;
+        CREATE TABLE unindexed (id INT PRIMARY KEY, n INT);
+        INSERT INTO unindexed SELECT SEQ8() * 7 % 33001 id, id * id FROM TABLE(GENERATOR(ROWCOUNT => 33000));
+        CREATE STREAM s ON TABLE t; CREATE STREAM u ON TABLE t; CREATE STREAM e ON TABLE t;
         CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT COUNT(*) n FROM t""")
     for name, operation in OPERATIONS.items():
         for code, lasting in itertools.product((errno.ENOSPC, errno.EIO), (1, FOREVER)):
-            for place in itertools.count(0, STRIDE * (STRIDE if name == "load" else 1)):
+            for place in itertools.count(0, STRIDES.get(name, STRIDE)):
                 if not attempt(daemon, operation, (code, place, lasting)):
                     break
                 faults += 1
     (daemon.path / "sessions/holder").mkdir()
-    for code, lasting in itertools.product((errno.ENOSPC, errno.EIO), (1, FOREVER)):
-        reached = itertools.takewhile(
-            bool, (attempt_compaction(daemon, (code, at, lasting)) for at in itertools.count(0, STRIDE))
-        )
-        assert (failed := len(list(reached)))
+    upkeep = (attempt_expiry, attempt_compaction, attempt_indexing)
+    for chore, code, lasting in itertools.product(upkeep, (errno.ENOSPC, errno.EIO), (1, FOREVER)):
+        places = itertools.count(0, STRIDE if chore is attempt_compaction else STRIDE**2)
+        reached = itertools.takewhile(bool, (chore(daemon, (code, at, lasting)) for at in places))
+        assert (failed := len(list(reached))), chore
         faults += failed
     for name in ("consume", "unload"):
         daemon.write(*OPERATIONS[name][1:3])
