@@ -89,3 +89,9 @@ EXTERNAL='CREATE EXTERNAL TABLE e (n INT AS (value:N::INT)) LOCATION = @s'
   error_has lock
   rejected sql "CREATE ICEBERG TABLE two $rest;" 'ONE has that BASE_LOCATION'
 }
+
+@test "an external table has its name before its files are read, so they are not read in vain" {
+  fails meanwhile "$EXTERNAL AUTO_REFRESH = FALSE" 'ALTER SESSION SET LOCK_TIMEOUT = 0; CREATE TABLE e (n INT);'
+  error_has lock
+  query 'SELECT n FROM e;' 1
+}

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 typedef struct Claimant {
-    bool has_claimed; // its definitions
+    bool has_claimed; // the last of its definitions
     bool must_retry;
     IdList awaited; // locks that others have
     LockMode awaited_mode;
@@ -111,8 +111,13 @@ bool job_claim(Job *job) {
     ok = ok && take(job, needs.locks[TO_OWN], TO_OWN, &(bool){false});
     map_free(&needs.seen);
     map_free(&needs.created);
-    claimant->has_claimed = true;
     return ok || retry(job);
+}
+
+bool job_claim_last(Job *job) {
+    TRY(job_claim(job));
+    if (job->claimant && job->catalog.write) job->claimant->has_claimed = true;
+    return true;
 }
 
 // A job within another has a session of its own, and the outer one's transaction.

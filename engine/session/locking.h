@@ -20,6 +20,7 @@ bool job_lock_latest(Job *job, int64_t object, LockMode mode); // and leaves the
 
 // The work starts to write by itself, and must do nothing that a rollback would leave.
 bool job_run_claiming(Job *job, bool (*work)(void *context), void *context);
-// For such work, before it does something long: takes the locks for what it has defined. What it defines afterwards
-// needs none. If this fails, so must the work.
+// For such work, before it does something long: takes the locks for what it has defined. If this fails, so must the
+// work.
 bool job_claim(Job *job);
+bool job_claim_last(Job *job); // likewise, and what it defines afterwards needs none

@@ -234,7 +234,7 @@ static bool write_table(const Mirror *m, const Object *object) {
 // The table's lock keeps another refresh from coming between the reading and the writing.
 bool mirror_refresh(Job *job, const MirrorSource *source, int64_t id, const char *prefix, const TextList *paths,
                     Rows *report) {
-    TRY(job_lock_latest(job, id, TO_CHANGE) && job_read(job));
+    TRY(job_claim(job) && job_lock_latest(job, id, TO_CHANGE) && job_read(job));
     const Object *table = object_get(&job->catalog, id);
     if (!object_is_alive(&job->catalog, table)) return true;
     Mirror *m = prepare(job, source, table, prefix);

@@ -126,7 +126,7 @@ static const Outcome *refresh(Round *round, const Object *table, const struct Re
 }
 
 bool refresh_together(Job *job, IdList tables, RunOrigin origin, Outcome *outcome) {
-    TRY(job_claim(job) && lock_with_sources(job, tables));
+    TRY(job_claim_last(job) && lock_with_sources(job, tables));
     Round round = {.job = job, .origin = origin};
     const Outcome *last = outcome;
     job->now = clock_now(&job->firn->clock); // the locks may have been long in coming
