@@ -41,6 +41,10 @@ never_wrong() {
   done
 }
 
+@test "a read that meets a damaged page of a table names the table" {
+  python3 "$ROOT/tests/torture/flips.py" "$FIRNFS"
+}
+
 @test "no bit of the page size, the reserved bytes or the format turns checking off" {
   fill
   firnfs_unmount

@@ -6,6 +6,7 @@
 #include "store/db.h"
 #include "store/index_entry.h"
 #include "store/piece_reader.h"
+#include "store/segment.h"
 
 #include <xxhash.h>
 
@@ -162,6 +163,7 @@ static int64_t find_by_scan(Search *search, int64_t first) {
 IdList index_probe(const Catalog *catalog, const TableStore *store, const IndexProbe *probe) {
     Search search = {store, probe, catalog->arena};
     if (!probe->keys.count) return search.found;
+    READING_TABLE(store->db, store->table);
     const Lookup *lookup = probe->lookup;
     IndexChoice choice = table_choose_index(catalog, store->table, lookup->columns, lookup->ranked ? lookup->best : -1);
     CLEANUP(index_blocks_close) IndexBlocks blocks = index_open(catalog, store->table, choice.columns);

@@ -26,6 +26,7 @@ int64_t row_id(const TableStore *store, int64_t stored) {
 }
 
 Piece piece_with(const TableStore *store, int64_t rid, int64_t last) {
+    READING_TABLE(store->db, store->table);
     SCOPED_WHERE(pieces, store->db, PIECES, BY_KEY, "object = ? AND last >= ?", INT(store->table->id),
                  INT(stored_id(store, rid)));
     const DbQuery *next = records_next(&pieces);
@@ -91,6 +92,7 @@ RecentRows recent_rows(const TableStore *store, int64_t first, int64_t last) {
 }
 
 bool recent_rows_next(RecentRows *rows, int64_t *rid, Text *image) {
+    READING_TABLE(rows->store->db, rows->store->table);
     const DbQuery *record = records_next(&rows->records);
     if (!record) return false;
     *rid = row_id(rows->store, db_int(record, 1));

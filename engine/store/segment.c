@@ -22,6 +22,10 @@ void table_damaged(Db *db, const Table *table) {
                   table->object->name);
 }
 
+void table_read_end(const TableRead *read) {
+    if (!read->had_failed && read->db->is_damaged) table_damaged(read->db, read->table);
+}
+
 static bool damaged(const Segment *segment) {
     table_damaged(segment->db, segment->table);
     return false;

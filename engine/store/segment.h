@@ -71,3 +71,12 @@ void segment_release(Write *write, int64_t id);
 void segments_collect(Db *writer, IdList released);
 
 void table_damaged(Db *db, const Table *table); // records that failure, or names the table in one of that kind
+
+// Names the table in the failure, if the rest of the scope meets a damaged page.
+#define READING_TABLE(db, table) CLEANUP(table_read_end) const TableRead table_read = {db, table, db_failure_code(db)}
+typedef struct {
+    Db *db;
+    const Table *table;
+    bool had_failed;
+} TableRead;
+void table_read_end(const TableRead *read);

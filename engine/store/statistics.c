@@ -114,6 +114,7 @@ static void add_stored(const Catalog *catalog, const Table *table, Sketch *sketc
 }
 
 const ColumnStatistics *statistics_read(const Catalog *catalog, const Table *table, Arena *arena) {
+    READING_TABLE(catalog->db, table);
     SCOPED_ARENA(scratch);
     Memo memo = memo_open(catalog->db, table->id, MEMO_STATISTICS);
     Mark mark = mark_at(catalog, table->id, LATEST);

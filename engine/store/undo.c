@@ -4,6 +4,7 @@
 #include "store/image.h"
 #include "store/parts.h"
 #include "store/records.h"
+#include "store/segment.h"
 #include "store/state.h"
 
 enum { ENTRY_ID, ENTRY_BLOCK, ENTRY_SIZE, ENTRY_WIDTH };
@@ -63,6 +64,7 @@ bool undo_add_piece(const TableStore *store, const Piece *piece, Mark *mark) {
 }
 
 int64_t undo_next_block(const TableStore *store, int64_t after) {
+    READING_TABLE(store->db, store->table);
     SCOPED_WHERE(blocks, store->db, UNDO_BLOCKS, BY_KEY, "object = ? AND seq > ?", INT(store->table->id), INT(after));
     const DbQuery *block = records_next(&blocks);
     return block ? db_int(block, 1) : after;
@@ -94,6 +96,7 @@ static void list_entries(UndoReader *reader) {
     reader->listed = true;
     if (reader->after >= reader->upto || reader->first > reader->last) return;
     const TableStore *store = &reader->blocks.store;
+    READING_TABLE(store->db, store->table);
     SCOPED_ARENA(arena);
     CLEANUP(piece_reader_free) PieceReader ids = piece_reader_new(*store, &arena, (ReadColumns){0});
     SCOPED_WHERE(blocks, store->db, UNDO_BLOCKS, BY_KEY, "object = ? AND seq > ? AND seq <= ?", INT(store->table->id),
