@@ -2,7 +2,7 @@
 #include "store/bucket_map.h"
 
 enum {
-    BUCKET_SIZE = 1600,          // SQLite keeps about 2,000 bytes of a memo on its page
+    BUCKET_SIZE = 1600,          // a search goes through a bucket from its start
     MOST_HELD = 8 * BUCKET_SIZE, // before what is held is split
 };
 

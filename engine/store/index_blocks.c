@@ -4,7 +4,7 @@
 
 #include "store/image.h"
 
-// SQLite keeps up to a quarter of a page beside a key. Blocks are cut shorter, so that they have room to grow.
+// A search goes through a block from its start. Blocks are cut short of the largest, so that they have room to grow.
 enum { LARGEST_BLOCK = 1700, CUT_BLOCK = 1300 };
 
 IndexBlocks index_blocks_open(Db *db, int64_t table, const char *name) {
@@ -149,13 +149,7 @@ static void rewrite_block(BlockWriter *writer, const EntryChange *changes, int c
     save_block(writer, is_last_block(blocks));
 }
 
-static int compare_changes(const void *a, const void *b) {
-    return text_compare(((const EntryChange *)a)->entry, ((const EntryChange *)b)->entry);
-}
-
-void index_blocks_change(IndexBlocks *blocks, EntryChange *changes, int count) {
-    if (!count) return;
-    qsort(changes, (size_t)count, sizeof *changes, compare_changes);
+void index_blocks_change(IndexBlocks *blocks, const EntryChange *changes, int count) {
     BlockWriter writer = {blocks};
     for (int start = 0, end; start < count; start = end) {
         load_for(blocks, changes[start].entry);

@@ -33,4 +33,4 @@ typedef struct {
     Text entry;
     bool removed;
 } EntryChange;
-void index_blocks_change(IndexBlocks *blocks, EntryChange *changes, int count); // sorts them
+void index_blocks_change(IndexBlocks *blocks, const EntryChange *changes, int count); // in order
