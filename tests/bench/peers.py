@@ -152,11 +152,12 @@ def merge_times(size):
             )
 
         first, _ = ours(), theirs()
+        indexing = timed(lambda: place.write("ctl", "settle\n"))
         times = medians(ours, theirs, rounds=21)
         totals = "SELECT COUNT(*), SUM(v), SUM(id) FROM t"
         assert place.sql(totals)[0] == tuple(map(str, peer.execute(totals).fetchone()))
         compare(f"MERGE 1,000 changes into {size // ROWS}M rows", *times, "triggers and upsert", 1.5)
-        print(f"  the first, which makes the index: {first:.2f} s")
+        print(f"  the first, without an index: {first:.2f} s; making that in the background: {indexing:.2f} s")
         return times[0]
 
 

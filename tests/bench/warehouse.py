@@ -124,7 +124,7 @@ def warehouse_refreshes(scale=1, rounds=3):
     with warehouse(scale) as (place, peer):
         for name, query in tables.items():
             place.sql(f"CREATE DYNAMIC TABLE {name} TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS {query}")
-        for turn in range(rounds):
+        for turn in range(1 + rounds):
             for change in changes(scale, turn):
                 place.sql(change)
                 peer.execute(change)
@@ -132,10 +132,13 @@ def warehouse_refreshes(scale=1, rounds=3):
                 refresh = functools.partial(place.write, f"dynamic_tables/{name}/ctl", "refresh\n")
                 recompute = functools.partial(peer.execute, f"CREATE OR REPLACE TABLE result AS {query}")
                 times[name].append((timed(refresh), timed(recompute)))
+            place.write("ctl", "settle\n")
         for name, query in tables.items():
             check(place.rows(f"dynamic_tables/{name}/rows.csv"), peer, query)
             assert {row[13] for row in place.rows(f"dynamic_tables/{name}/history.csv")} == {"INCREMENTAL"}, name
-    pairs = [tuple(map(statistics.median, zip(*each, strict=True))) for each in times.values()]
+    first = statistics.geometric_mean(each[0][0] / each[0][1] for each in times.values())
+    print(f"  the first refreshes, which ask for the indexes: {first:.2f} x")
+    pairs = [tuple(map(statistics.median, zip(*each[1:], strict=True))) for each in times.values()]
     summarise("refresh against DuckDB", pairs, 0.2, 1)
 
 
