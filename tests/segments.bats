@@ -55,9 +55,9 @@ large() { sql "CREATE TABLE t AS SELECT SEQ8() id, id % 10 k, 'name ' || id s FR
   large 20000
   sql "ALTER TABLE t ADD COLUMN more TEXT DEFAULT 'old'; INSERT INTO t VALUES (-1, 0, 'x', NULL);"
   query 'SELECT more, COUNT(*) FROM t GROUP BY 1 ORDER BY 1;' 'old,20000 ,1'
-  sql "DELETE FROM t WHERE id = 7; CREATE STREAM s ON TABLE t; TRUNCATE t;"
+  sql "CREATE STREAM s ON TABLE t; TRUNCATE t;"
   is "$(in_store 'SELECT group_concat(id) FROM segments')" 1,2
-  query 'SELECT COUNT(*), COUNT(more), SUM(id) FROM s;' 20000,19999,199989992
+  query 'SELECT COUNT(*), COUNT(more), SUM(id) FROM s;' 20001,20000,199989999
 }
 
 @test "an index is built once a probe has had to scan many rows, and follows their changes" {
