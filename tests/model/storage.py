@@ -37,7 +37,7 @@ class Model:
         wanted = [tuple("" if value is None else str(value) for value in row) for row in rows]
         if not ordered:
             got, wanted = sorted(got), sorted(wanted)
-        odd = [pair for pair in zip(got, wanted) if pair[0] != pair[1]][:3]
+        odd = [pair for pair in zip(got, wanted, strict=False) if pair[0] != pair[1]][:3]
         assert got == wanted, "\n".join([f"seed {self.seed}", *self.log[-25:], f"{len(got)} for {len(wanted)}: {odd}"])
 
     def seen(self):
@@ -53,7 +53,10 @@ class Model:
     def condition(self):
         modulus, low = self.random.choice([1, 2, 5, 37, 101]), self.random.randrange(self.next_id + 1)
         high = low + self.random.choice([0, self.scale, self.next_id])
-        return f"id % {modulus} = 0 AND id BETWEEN {low} AND {high}", lambda r: r[0] % modulus == 0 and low <= r[0] <= high
+        return (
+            f"id % {modulus} = 0 AND id BETWEEN {low} AND {high}",
+            lambda r: r[0] % modulus == 0 and low <= r[0] <= high,
+        )
 
     def change(self, step):
         parts = [self.rows] if self.edited is None else [self.edited, self.added]
