@@ -9,7 +9,7 @@ load helper
 }
 
 @test "a statement survives a failure of the store at any step" {
-  python3 "$ROOT/tests/torture/steps.py" "$FIRNFS" 3
+  python3 "$ROOT/tests/torture/steps.py" "$FIRNFS"
 }
 
 @test "a shared sync that fails tells each writer whether it committed" {

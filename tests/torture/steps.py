@@ -1,15 +1,13 @@
-"""Fails each of SQLite's steps in many kinds of statement in turn. Usage: steps.py FIRNFS STRIDE
+"""Fails each of SQLite's steps in many kinds of statement in turn. Usage: steps.py FIRNFS
 
 After a failure the store finds no object and no column, and the rest of the statement must cope with that."""
 
 import errno
 import re
-import sys
 import tempfile
 
 from daemon import SQLITE_STEPS, Daemon
 
-STRIDE = int(sys.argv[2])
 MOST_STEPS = 600  # what failed attempts leave behind can give the next one more to do
 DYNAMIC = "TARGET_LAG = DOWNSTREAM WAREHOUSE = w AS SELECT k, MAX(id) m FROM t GROUP BY 1"
 OBJECTS = f"""CREATE SCHEMA small; CREATE TABLE t (n INT); CREATE STREAM s ON TABLE t; USE SCHEMA public;
@@ -27,7 +25,7 @@ MERGE INTO a USING (SELECT DISTINCT id FROM s) n ON a.id = n.id WHEN MATCHED THE
 INSERT INTO t VALUES (3, 3); ALTER DYNAMIC TABLE d REFRESH
 DELETE FROM t WHERE id = 3
 TRUNCATE a
-ALTER TABLE b SWAP WITH c
+ALTER TABLE b SWAP WITH a
 CALL p()
 COPY INTO t FROM @inbox FORCE = TRUE
 COPY INTO @inbox/out FROM t OVERWRITE = TRUE
@@ -50,12 +48,12 @@ with tempfile.TemporaryDirectory() as work, Daemon(work, "clock=manual,sync=norm
     daemon.sql(OBJECTS)
     daemon.write("stages/inbox/a.csv", "5,5\n")
     for statement in STATEMENTS.splitlines():
-        for step in range(0, MOST_STEPS, STRIDE):
+        for step in range(MOST_STEPS):
             daemon.plan_faults(errno.EIO, step, 1, SQLITE_STEPS)
             try:
                 daemon.write("sql", statement + ";\n")
             except OSError as error:
-                assert re.search("Input/output error|scratch file", str(error)), (statement, step)
+                assert re.search("Input/output error|scratch file", str(error)), (step, error)
                 failures += 1
             if daemon.plan_faults():
                 break

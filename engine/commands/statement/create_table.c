@@ -58,7 +58,7 @@ static bool fill_table(Job *job, const Object *object, const Rows *rows) {
     TRY(job_claim(job) && job_check(job));
     Editor editor;
     editor_open(&editor, &job->catalog, table_load(&job->catalog, object), job->now, job->waiter);
-    bool ok = insert_all(job, &editor, rows);
+    bool ok = job_check(job) && insert_all(job, &editor, rows);
     editor_close(&editor);
     return ok;
 }
