@@ -77,3 +77,11 @@ both_refuse() {
   printf 'k,n\nc,5\nA,4\n' >tables/t/upsert.csv
   rows t 'A,4,x b,2,y A,4,z c,5,new'
 }
+
+@test "an upsert of several windows finds equal keys in each, in whatever order the table has them" {
+  sql "CREATE TABLE t (k VARCHAR COLLATE 'en-ci' PRIMARY KEY, n INT, kept INT);
+       INSERT INTO t VALUES ('k70000', 0, 1), ('k65537', 0, 2), ('other', 0, 3), ('k65536', 0, 4), ('k1', 0, 5), ('K70000', 0, 6);"
+  { echo k,n && seq 70000 | sed 's/.*/K&,&/'; } >tables/t/upsert.csv
+  query 'SELECT k, n FROM t WHERE kept > 0 ORDER BY kept;' 'K70000,70000 K65537,65537 other,0 K65536,65536 K1,1 K70000,70000'
+  is "$(cat tables/t/count)" 70002
+}

@@ -4,7 +4,8 @@
 // not send because it has not changed. That is taken from the row, and the change fails if there is no row.
 //
 // They are taken a window at a time. One probe finds the stored rows of all its keys, and those are kept up to date in
-// memory while its changes are carried out.
+// memory while its changes are carried out. Where no index can find the keys, the matcher first finds the ids of the
+// rows for all windows, in one pass over the table.
 #include "base/value/key.h"
 #include "ingest/load/commit.h"
 
@@ -28,11 +29,13 @@ typedef struct {
     const Value *deleted; // the row that the last change took away, for a ROW_MOVE; or NULL
     ReplayFilter replays; // of a feed
     bool by_equality;     // its key has spellings, which an index tells apart
+    uint64_t place;       // of the next change, among the loader's rows
 
     Arena arena; // of the window
     LIST(Pending) window;
     Map states;
     ChunkBuffer keys;
+    IdList ids; // of its stored rows, if `by_equality`
     size_t window_bytes;
 } Applier;
 
@@ -58,8 +61,13 @@ static void find_stored_rows(Applier *a) {
     Commit *commit = a->commit;
     ScanRequest request = scan_of(&a->arena, commit->table);
     Lookup lookup = {commit->loader->key};
-    request.lookup = a->by_equality ? NULL : &lookup;
-    request.keys = a->keys.chunk;
+    if (a->by_equality) {
+        ids_sort(a->ids);
+        request.ids = &a->ids;
+    } else {
+        request.lookup = &lookup;
+        request.keys = a->keys.chunk;
+    }
     SCOPED_SCAN(scan, &commit->job->catalog, request);
     Value *row = RAW_ARRAY(&a->arena, Value, request.columns.count);
     while (table_scan_next_row(scan, row)) {
@@ -173,6 +181,7 @@ static bool apply_window(Applier *a) {
     arena_reset(&a->arena);
     a->states.arena = &a->arena;
     memset(&a->window, 0, sizeof a->window);
+    a->ids = (IdList){0};
     a->window_bytes = 0;
     return true;
 }
@@ -193,6 +202,15 @@ static void add_to_window(Applier *a, Text row) {
     arena_reset(&commit->scratch);
 }
 
+static bool add_matched_ids(Applier *a) {
+    Sorter *matches = &a->commit->loader->matcher.wanted;
+    while (matches->head && matches->head[0] == a->place) {
+        PUSH(&a->arena, a->ids, (int64_t)matches->head[1]);
+        TRY(sorter_advance(matches, a->commit->job->error));
+    }
+    return true;
+}
+
 // A window never ends between the two halves of a change of key.
 static bool add_change(Applier *a, Text row) {
     take(a, row);
@@ -205,7 +223,16 @@ static bool add_change(Applier *a, Text row) {
         add_to_window(a, row);
     else if (!is_replayed(a))
         editor_truncate(&a->commit->editor);
+    if (a->by_equality) TRY(add_matched_ids(a));
+    a->place++;
     return true;
+}
+
+static bool match_equal_keys(Commit *commit) {
+    Job *job = commit->job;
+    Matcher *matcher = &commit->loader->matcher;
+    TRY(background_scan_finish(NULL, &job->catalog, commit->table, matcher, job->waiter, job->error));
+    return matcher_join(matcher, job->waiter, job->error);
 }
 
 // An upsert finds a row by any spelling of its key, and gives it the file's. A source's changes mean the key as it is
@@ -220,6 +247,7 @@ bool commit_changes(Commit *commit) {
         a.by_equality |= loader->mode == LOAD_UPSERT && type_is_indexed_as_spelt(type);
         PUSH(job->arena, key, (Field){"", type});
     }
+    if (a.by_equality) TRY(match_equal_keys(commit));
     commit->changing.count = 0;
     for (int i = 0; i < commit->table->columns.count; i++)
         if (a.by_equality || indexes_find(loader->key, i) < 0) PUSH(job->arena, commit->changing, i);

@@ -162,3 +162,17 @@ bool matcher_merge(Matcher *matcher, Waiter *waiter, Error *error) {
     sorter_free(stored);
     return sorter_rewind(&matcher->wanted, error) && sorter_rewind(&matcher->gone, error);
 }
+
+bool matcher_join(Matcher *matcher, Waiter *waiter, Error *error) {
+    assert(matcher->keyed);
+    Sorter *given = &matcher->given.sorter, *stored = &matcher->stored.sorter;
+    TRY(sorter_rewind(given, error) && sorter_rewind(stored, error));
+    for (int64_t done = 0; given->head && stored->head; done++) {
+        int order = words_compare(given->head, stored->head, NUMBER);
+        if (!order) TRY(sorter_add(&matcher->wanted, (uint64_t[]){given->head[NUMBER], stored->head[NUMBER]}, error));
+        TRY(sorter_advance(order < 0 ? given : stored, error)); // only the table may have a key twice
+        TRY(done % RECORDS_BETWEEN_CHECKS || waiter_check(waiter, error));
+    }
+    sorter_free(stored);
+    return sorter_rewind(&matcher->wanted, error);
+}

@@ -50,3 +50,5 @@ bool matcher_check(Matcher *matcher, const Rows *rows, Waiter *waiter, Error *er
 // The table's.
 bool matcher_offer(Matcher *matcher, const Value *row, int64_t rid, Error *error);
 bool matcher_merge(Matcher *matcher, Waiter *waiter, Error *error);
+// In place of a merge: `wanted` gets every row of the table whose key the file has, with the place of that key.
+bool matcher_join(Matcher *matcher, Waiter *waiter, Error *error);
