@@ -38,110 +38,110 @@ static bool drop_temporaries(Firn *firn, int64_t session) {
     return true;
 }
 
-void housekeeper_drop_temporaries(Housekeeper *keeper, int64_t session) {
-    if (drop_temporaries(keeper->firn, session)) return;
-    mutex_lock(&keeper->mutex);
-    PUSH(&keeper->arena, keeper->ended, session);
-    mutex_unlock(&keeper->mutex);
-    housekeeper_call_at(keeper, time_steady() + SECOND);
+void housekeeper_drop_temporaries(Housekeeper *housekeeper, int64_t session) {
+    if (drop_temporaries(housekeeper->firn, session)) return;
+    mutex_lock(&housekeeper->mutex);
+    PUSH(&housekeeper->arena, housekeeper->ended, session);
+    mutex_unlock(&housekeeper->mutex);
+    housekeeper_call_at(housekeeper, time_steady() + SECOND);
 }
 
-static void retry_temporaries(Housekeeper *keeper) {
-    mutex_lock(&keeper->mutex);
-    CLEANUP(arena_free) Arena arena = keeper->arena;
-    IdList ended = keeper->ended;
-    keeper->arena = (Arena){0};
-    keeper->ended = (IdList){0};
-    mutex_unlock(&keeper->mutex);
-    FOR_EACH (session, ended) housekeeper_drop_temporaries(keeper, *session);
+static void retry_temporaries(Housekeeper *housekeeper) {
+    mutex_lock(&housekeeper->mutex);
+    CLEANUP(arena_free) Arena arena = housekeeper->arena;
+    IdList ended = housekeeper->ended;
+    housekeeper->arena = (Arena){0};
+    housekeeper->ended = (IdList){0};
+    mutex_unlock(&housekeeper->mutex);
+    FOR_EACH (session, ended) housekeeper_drop_temporaries(housekeeper, *session);
 }
 
-static void unlink_holder(Housekeeper *keeper, Holder *holder) {
-    Holder **link = &keeper->holders;
+static void unlink_holder(Housekeeper *housekeeper, Holder *holder) {
+    Holder **link = &housekeeper->holders;
     while (*link && *link != holder) link = &(*link)->next;
     if (*link) *link = holder->next;
 }
 
-static Holder *find_stalled(Housekeeper *keeper) {
-    for (Holder *holder = keeper->holders; holder; holder = holder->next)
+static Holder *find_stalled(Housekeeper *housekeeper) {
+    for (Holder *holder = housekeeper->holders; holder; holder = holder->next)
         if (time_steady() - holder->since > PATIENCE) return holder;
     return NULL;
 }
 
-static void release_stalled(Housekeeper *keeper) {
-    LOCKED(&keeper->mutex);
-    while (keeper->crowded && (keeper->releasing = find_stalled(keeper))) {
-        unlink_holder(keeper, keeper->releasing);
-        mutex_unlock(&keeper->mutex);
-        keeper->releasing->release(keeper->releasing, &keeper->waiter);
-        mutex_lock(&keeper->mutex);
-        keeper->releasing = NULL;
-        pthread_cond_broadcast(&keeper->released);
+static void release_stalled(Housekeeper *housekeeper) {
+    LOCKED(&housekeeper->mutex);
+    while (housekeeper->crowded && (housekeeper->releasing = find_stalled(housekeeper))) {
+        unlink_holder(housekeeper, housekeeper->releasing);
+        mutex_unlock(&housekeeper->mutex);
+        housekeeper->releasing->release(housekeeper->releasing, &housekeeper->waiter);
+        mutex_lock(&housekeeper->mutex);
+        housekeeper->releasing = NULL;
+        pthread_cond_broadcast(&housekeeper->released);
     }
-    keeper->crowded = false;
+    housekeeper->crowded = false;
 }
 
-static int64_t exchange_due(Housekeeper *keeper, int64_t due, bool keep_earlier) {
-    LOCKED(&keeper->mutex);
-    int64_t before = keeper->due;
-    keeper->due = keep_earlier ? MIN(before, due) : due;
+static int64_t exchange_due(Housekeeper *housekeeper, int64_t due, bool keep_earlier) {
+    LOCKED(&housekeeper->mutex);
+    int64_t before = housekeeper->due;
+    housekeeper->due = keep_earlier ? MIN(before, due) : due;
     return before;
 }
 
 static void *keep_house(void *context) {
-    Housekeeper *keeper = context;
+    Housekeeper *housekeeper = context;
     Error stopped;
-    while (waiter_sleep(&keeper->waiter, exchange_due(keeper, NEVER, true), &stopped)) {
-        if (exchange_due(keeper, NEVER, true) > time_steady()) continue;
-        exchange_due(keeper, NEVER, false);
-        exchange_due(keeper, keeper->expire(keeper->firn), true);
-        release_stalled(keeper);
-        retry_temporaries(keeper);
+    while (waiter_sleep(&housekeeper->waiter, exchange_due(housekeeper, NEVER, true), &stopped)) {
+        if (exchange_due(housekeeper, NEVER, true) > time_steady()) continue;
+        exchange_due(housekeeper, NEVER, false);
+        exchange_due(housekeeper, housekeeper->expire(housekeeper->firn), true);
+        release_stalled(housekeeper);
+        retry_temporaries(housekeeper);
     }
     return NULL;
 }
 
 Housekeeper *housekeeper_start(Firn *firn, int64_t (*expire)(Firn *firn)) {
-    Housekeeper *keeper = memory_alloc(sizeof *keeper);
-    keeper->firn = firn;
-    keeper->due = NEVER;
-    waiter_init(&keeper->waiter);
-    mutex_init(&keeper->mutex, LOCK_HOUSEKEEPER);
-    pthread_cond_init(&keeper->released, NULL);
-    keeper->expire = expire;
-    if (thread_start(&keeper->thread, keep_house, keeper)) return keeper;
-    free(keeper);
+    Housekeeper *housekeeper = memory_alloc(sizeof *housekeeper);
+    housekeeper->firn = firn;
+    housekeeper->due = NEVER;
+    waiter_init(&housekeeper->waiter);
+    mutex_init(&housekeeper->mutex, LOCK_HOUSEKEEPER);
+    pthread_cond_init(&housekeeper->released, NULL);
+    housekeeper->expire = expire;
+    if (thread_start(&housekeeper->thread, keep_house, housekeeper)) return housekeeper;
+    free(housekeeper);
     return NULL;
 }
 
-void housekeeper_stop(Housekeeper *keeper) {
-    if (!keeper) return;
-    waiter_cancel(&keeper->waiter, "the store is being unmounted");
-    pthread_join(keeper->thread, NULL);
-    arena_free(&keeper->arena);
-    free(keeper);
+void housekeeper_stop(Housekeeper *housekeeper) {
+    if (!housekeeper) return;
+    waiter_cancel(&housekeeper->waiter, "the store is being unmounted");
+    pthread_join(housekeeper->thread, NULL);
+    arena_free(&housekeeper->arena);
+    free(housekeeper);
 }
 
-void housekeeper_call_at(Housekeeper *keeper, int64_t steady_time) {
-    if (exchange_due(keeper, steady_time, true) > steady_time) waiter_wake(&keeper->waiter);
+void housekeeper_call_at(Housekeeper *housekeeper, int64_t steady_time) {
+    if (exchange_due(housekeeper, steady_time, true) > steady_time) waiter_wake(&housekeeper->waiter);
 }
 
-void housekeeper_add_holder(Housekeeper *keeper, Holder *holder) {
-    LOCKED(&keeper->mutex);
+void housekeeper_add_holder(Housekeeper *housekeeper, Holder *holder) {
+    LOCKED(&housekeeper->mutex);
     holder->since = time_steady();
-    holder->next = keeper->holders;
-    keeper->holders = holder;
+    holder->next = housekeeper->holders;
+    housekeeper->holders = holder;
 }
 
-void housekeeper_remove_holder(Housekeeper *keeper, Holder *holder) {
-    LOCKED(&keeper->mutex);
-    while (keeper->releasing == holder) pthread_cond_wait(&keeper->released, &keeper->mutex.raw);
-    unlink_holder(keeper, holder);
+void housekeeper_remove_holder(Housekeeper *housekeeper, Holder *holder) {
+    LOCKED(&housekeeper->mutex);
+    while (housekeeper->releasing == holder) pthread_cond_wait(&housekeeper->released, &housekeeper->mutex.raw);
+    unlink_holder(housekeeper, holder);
 }
 
-void housekeeper_note_crowding(Housekeeper *keeper) {
-    mutex_lock(&keeper->mutex);
-    keeper->crowded = true;
-    mutex_unlock(&keeper->mutex);
-    housekeeper_call_at(keeper, 0);
+void housekeeper_note_crowding(Housekeeper *housekeeper) {
+    mutex_lock(&housekeeper->mutex);
+    housekeeper->crowded = true;
+    mutex_unlock(&housekeeper->mutex);
+    housekeeper_call_at(housekeeper, 0);
 }
