@@ -47,7 +47,7 @@ Table *table_load(const Catalog *catalog, const Object *object) {
                       .comment = db_text(q, 9, arena),
                       .missing = text_copy(arena, db_bytes(q, 10))});
     FOR_EACH (column, table->columns)
-        column->hidden = !strncmp(column->name, "METADATA$", 9) && same(object_subtype(catalog, object), "EXTERNAL");
+        column->hidden = !strncmp(column->name, "METADATA$", 9) && table_subtype(catalog, object) == TABLE_EXTERNAL;
     return table;
 }
 
@@ -114,11 +114,11 @@ Indexes table_primary_key(const Catalog *catalog, const Table *table) {
 }
 
 bool table_require_writable(const Catalog *catalog, const Object *table, bool deleting, Error *error) {
-    const char *subtype = object_subtype(catalog, table);
-    if (subtype && object_is_mirror(catalog, table))
+    TableSubtype subtype = table_subtype(catalog, table);
+    if (subtype != TABLE_ORDINARY && object_is_mirror(catalog, table))
         return FAIL(error, EINVAL, "%s is an %s, whose rows follow its files and are read-only", table->name,
-                    same(subtype, "ICEBERG") ? "Iceberg table of another catalog" : "external table");
-    return deleting || !same(subtype, "EVENT") ||
+                    subtype == TABLE_ICEBERG ? "Iceberg table of another catalog" : "external table");
+    return deleting || subtype != TABLE_EVENT ||
            FAIL(error, EINVAL, "%s is an event table, whose rows can only be deleted", table->name);
 }
 

@@ -1,4 +1,5 @@
 // Notification, storage and catalog integrations.
+#include "store/integration.h"
 #include "commands/kinds/common.h"
 #include "ingest/stage/bucket.h"
 
@@ -35,7 +36,7 @@ static const char *category_of(Job *job, const Object *integration) {
 static bool options_changed(Job *job, const Object *integration, const Options *given) {
     FOR_EACH (option, *given)
         if (word_in("STORAGE_ALLOWED_LOCATIONS STORAGE_BLOCKED_LOCATIONS", option->name) &&
-            !same(category_of(job, integration), "STORAGE"))
+            integration_subtype(&job->catalog, integration) != INTEGRATION_STORAGE)
             return JOB_FAIL(job, option->at, "%s is only for a STORAGE INTEGRATION", option->name);
     bool relocated =
         option_find(*given, "STORAGE_ALLOWED_LOCATIONS") || option_find(*given, "STORAGE_BLOCKED_LOCATIONS");

@@ -90,8 +90,7 @@ static bool define_mirror(Job *job, const CreateStatement *s, const Object *tabl
     bool external = same(s->subtype, "EXTERNAL");
     const MirrorSource *source = external ? &EXTERNAL_FILES : &ICEBERG_FILES;
     TRY((external ? external_define : iceberg_register)(job, s, table));
-    if (same(STATE_GET(ExternalState, &job->catalog, table->id, REFRESH_ON_CREATE), "FALSE"))
-        return mirror_check(job, source, table);
+    if (!option_on(options_of(job, table), "REFRESH_ON_CREATE", true)) return mirror_check(job, source, table);
     return mirror_refresh(job, source, table->id, NULL, NULL, NULL);
 }
 

@@ -3,6 +3,7 @@
 #include "ingest/source/follow.h"
 #include "ingest/source/mirror.h"
 #include "ingest/stage/mapping.h"
+#include "session/option.h"
 #include "session/system_job.h"
 #include "store/storage.h"
 
@@ -56,8 +57,7 @@ static bool list(Mirror *m) {
 const MirrorSource EXTERNAL_FILES = {prepare, list, read_file};
 
 bool external_watches(Job *job, const Object *table, Place *out) {
-    return !same(STATE_GET(ExternalState, &job->catalog, table->id, AUTO_REFRESH), "FALSE") &&
-           find_place(job, table, out);
+    return option_on(options_of(job, table), "AUTO_REFRESH", true) && find_place(job, table, out);
 }
 
 void external_dependencies(Job *job, const Object *table) {

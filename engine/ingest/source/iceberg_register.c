@@ -7,6 +7,7 @@
 #include "ingest/stage/mapping.h"
 #include "session/object.h"
 #include "session/system_job.h"
+#include "store/integration.h"
 #include "store/storage.h"
 
 #include <inttypes.h>
@@ -205,7 +206,7 @@ bool iceberg_register(Job *job, const CreateStatement *s, const Object *table) {
     const Object *integration =
         resolve_text(job, KIND_INTEGRATION, text_of(STATE_OPTION(IcebergState, catalog, table, CATALOG)));
     TRY(integration && access_require(job, integration, "USAGE", s->at));
-    if (!same(STATE_GET(ObjectState, catalog, integration->id, flavor), "CATALOG"))
+    if (integration_subtype(catalog, integration) != INTEGRATION_CATALOG)
         return JOB_FAIL(job, s->at, "%s is not a catalog integration", integration->name);
     if (s->columns.count || s->query || s->like || s->clone ||
         !STATE_GET(IcebergState, catalog, table->id, METADATA_FILE_PATH))

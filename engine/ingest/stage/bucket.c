@@ -7,6 +7,7 @@
 #include "session/option.h"
 #include "session/owner.h"
 #include "session/resolve.h"
+#include "store/integration.h"
 #include "store/state.h"
 
 #define ANYWHERE "*"
@@ -82,7 +83,7 @@ bool bounds_require_whole(Job *job, const Bounds *bounds, const char *path) {
 
 static bool require_allowed(Job *job, const Object *integration, const char *url, Bounds **out) {
     const Catalog *catalog = &job->catalog;
-    if (!same(STATE_GET(ObjectState, catalog, integration->id, flavor), "STORAGE"))
+    if (integration_subtype(catalog, integration) != INTEGRATION_STORAGE)
         return FAIL(job->error, EINVAL, "%s is not a storage integration", integration->name);
     if (!STATE_OPTION(IntegrationState, catalog, integration, ENABLED))
         return FAIL(job->error, EACCES, "integration %s is not enabled", integration->name);

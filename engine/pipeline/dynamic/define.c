@@ -159,7 +159,7 @@ static const char *essence_of(Job *job, const Object *table) {
 static bool initialize(Job *job, const Object *table) {
     Outcome outcome = {0};
     int64_t id = table->id;
-    if (same(STATE_OPTION(DynamicState, &job->catalog, table, INITIALIZE), "ON_SCHEDULE")) return true;
+    if (!initializes_on_create(&job->catalog, id)) return true;
     TRY(refresh_together(job, (IdList){&id, 1}, BY_CREATION, &outcome));
     if (outcome.error.code) *job->error = outcome.error;
     return !outcome.error.code;
@@ -229,8 +229,7 @@ bool dynamic_alter(Execution *execution, const Object *table) {
     bool lag = option_find(s->options, "TARGET_LAG"), scheduler = option_find(s->options, "SCHEDULER");
     TRY(options_store(job, table, s->options));
     // Each of the two gives way to the other; a scheduler that comes back starts as DOWNSTREAM.
-    if (lag && !scheduler && scheduler_is_off(catalog, table->id))
-        STATE_SET(DynamicState, catalog, table->id, SCHEDULER, "ENABLE");
+    if (lag && !scheduler && scheduler_is_off(catalog, table->id)) scheduler_switch(catalog, table->id, true);
     if (scheduler && !lag &&
         (scheduler_is_off(catalog, table->id) || !STATE_GET(DynamicState, catalog, table->id, TARGET_LAG)))
         STATE_SET(DynamicState, catalog, table->id, TARGET_LAG,

@@ -17,7 +17,7 @@ bool materialization_create(Job *job, const Object *view) {
                                                           .created = job->now});
     table_create(catalog, table, (Columns){0});
     STATE_SET(ObjectState, catalog, table->id, DATA_RETENTION_TIME_IN_DAYS, 0);
-    STATE_SET(DynamicState, catalog, table->id, SCHEDULER, "DISABLE"); // so that it refreshes nothing but itself
+    scheduler_switch(catalog, table->id, false); // so that it refreshes nothing but itself
     STATE_SET_ENUM(DynamicState, catalog, table->id, mode, MODE_ADAPTIVE);
     return job_check(job);
 }

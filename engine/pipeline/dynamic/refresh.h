@@ -71,6 +71,8 @@ void materializations_committed(Firn *firn, const Catalog *catalog, const Write 
 void materializations_plan_all(Firn *firn, const Catalog *catalog);
 
 bool scheduler_is_off(const Catalog *catalog, int64_t table);
+void scheduler_switch(const Catalog *catalog, int64_t table, bool on);
+bool initializes_on_create(const Catalog *catalog, int64_t table);
 IdList dynamic_sources(const Catalog *catalog, int64_t table); // the dynamic tables that it reads
 // As dynamic_suspender(), for many tables. `clear` has those that are known to have none.
 const Object *find_suspender(const Catalog *catalog, const Object *table, Map *clear);

@@ -8,8 +8,22 @@ int64_t dynamic_lag(const Catalog *catalog, int64_t table) {
     return text && duration_parse(text_of(text), &lag) ? lag : 0;
 }
 
+// The values of two options, each with its default first.
+enum { SCHEDULER_ON, SCHEDULER_OFF };
+enum { INITIALIZE_ON_CREATE, INITIALIZE_ON_SCHEDULE };
+static const char *const SCHEDULERS[] = {"ENABLE", "DISABLE", NULL};
+static const char *const INITIALIZATIONS[] = {"ON_CREATE", "ON_SCHEDULE", NULL};
+
 bool scheduler_is_off(const Catalog *catalog, int64_t table) {
-    return same(STATE_GET(DynamicState, catalog, table, SCHEDULER), "DISABLE");
+    return name_number(SCHEDULERS, STATE_GET(DynamicState, catalog, table, SCHEDULER)) == SCHEDULER_OFF;
+}
+
+void scheduler_switch(const Catalog *catalog, int64_t table, bool on) {
+    STATE_SET(DynamicState, catalog, table, SCHEDULER, SCHEDULERS[on ? SCHEDULER_ON : SCHEDULER_OFF]);
+}
+
+bool initializes_on_create(const Catalog *catalog, int64_t table) {
+    return name_number(INITIALIZATIONS, STATE_GET(DynamicState, catalog, table, INITIALIZE)) == INITIALIZE_ON_CREATE;
 }
 
 IdList dynamic_sources(const Catalog *catalog, int64_t table) {
