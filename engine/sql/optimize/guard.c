@@ -47,7 +47,7 @@ bool expr_may_fail(const Expr *expr) {
     if (expr->kind != EXPR_CALL || (expr->function->flags & (LAZY | NEVER_FAILS))) return false;
     Opcode opcode = expr->function->opcode;
     if (ONE_OF(opcode, OP_ADD, OP_SUBTRACT, OP_MULTIPLY)) return expr->type.precision == DECIMAL_DIGITS;
-    if (opcode != OP_CAST) return !opcode;
+    if (opcode != OP_CAST) return ONE_OF(opcode, OP_NONE, OP_MODULO);
     Type from = expr->args.items[0]->type, to = expr->type;
     return from.kind != TYPE_NUMBER ||
            (to.kind != TYPE_FLOAT && (to.kind != TYPE_NUMBER ||
