@@ -81,6 +81,11 @@ repeated() { seq "$1" "$2" | awk -v text="$3" '{ line = text; gsub("#", $1, line
   rejected sql "$limit $(repeated 1 40 'CREATE VIEW t# AS SELECT x.n FROM t@ x JOIN t@ y USING (n);' | sed 's/ t0 / t /g')" 'timeout|limit'
 }
 
+@test "one call of FLATTEN ends at the statement's timeout" {
+  rejected sql 'ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = 1;
+                SELECT SUM(ARRAY_SIZE(this)) FROM TABLE(FLATTEN(ARRAY_GENERATE_RANGE(0, 40000)));' timeout
+}
+
 @test "many open row files each read their own rows" {
   numbers
   python3 - <<'PY'

@@ -17,7 +17,9 @@ static bool add_flattened(Flatten *f, Value key, Value index, Value value, Value
     Value row[FLATTEN_COLUMNS] = {
         value_int(f->source->calls), key, value_text(text_in(&f->path)), index, value, container};
     for (int i = 0; i < FLATTEN_COLUMNS; i++) row[i].null |= !f->source->wanted[i];
-    return rows_add(f->out, row, f->job->error);
+    // With THIS, each row has a copy of the whole container, so one call may write gigabytes.
+    return rows_add(f->out, row, f->job->error) &&
+           (!f->out->spool.in_file || waiter_check(f->job->waiter, f->job->error));
 }
 
 static bool flatten(Flatten *f, Text json) {
