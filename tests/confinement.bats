@@ -81,10 +81,11 @@ def run(session):
 
 @test "SHELL, Java and Scala stay with administrators" {
   serve
-  for language in SHELL JAVA SCALA '"python"'; do
+  for language in SHELL JAVA SCALA; do
     has "$(dan "CREATE PROCEDURE p() RETURNS INT LANGUAGE $language HANDLER = 'h' AS 'x'")" 'only the user who mounted'
     has "$(dan "WITH p AS PROCEDURE () RETURNS INT LANGUAGE $language HANDLER = 'h' AS 'x' CALL p()")" 'only the user who mounted'
   done
+  has "$(dan "CREATE PROCEDURE p() RETURNS INT LANGUAGE \"python\" HANDLER = 'h' AS 'x'")" 'is not supported'
 }
 
 @test "a confined routine reads nothing but its runtime" {
