@@ -54,7 +54,7 @@ void table_drop_column(const Catalog *catalog, Table *table, int index) {
     *table = *table_load(catalog, table->object);
 }
 
-void table_reshape(const Catalog *catalog, Table *table, Columns wanted) {
+void table_set_columns(const Catalog *catalog, Table *table, Columns wanted) {
     bool altered = table->columns.count != wanted.count;
     int kept = 0;
     for (; kept < MIN(table->columns.count, wanted.count); kept++) {

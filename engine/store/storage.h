@@ -8,7 +8,7 @@ Table *table_create(const Catalog *catalog, const Object *object, Columns column
 Table *table_create_like(const Catalog *catalog, const Object *object, const Table *source);
 void table_add_column(const Catalog *catalog, Table *table, Column column, const Value *fill);
 void table_drop_column(const Catalog *catalog, Table *table, int index);
-void table_reshape(const Catalog *catalog, Table *table, Columns wanted); // keeps those at the front that still fit
+void table_set_columns(const Catalog *catalog, Table *table, Columns wanted); // keeps those at the front that still fit
 void table_add_key(const Catalog *catalog, const Table *table, Key key);
 void table_drop_key(const Catalog *catalog, const Table *table, const Key *key);
 

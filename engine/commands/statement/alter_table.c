@@ -172,7 +172,7 @@ static bool redefine_column(Job *job, const CreateStatement *s, Table *table, co
            edit_column(job, table, &(ColumnEdit){EDIT_COMMENT, *spec});
 }
 
-bool reshape_table(Job *job, const CreateStatement *whole, const Object *object) {
+bool alter_table_to_match(Job *job, const CreateStatement *whole, const Object *object) {
     TRY(redefine_common(job, whole, object));
     Table *table = load_for_change(job, object);
     CreateStatement stored = *whole, *s = &stored;

@@ -148,7 +148,7 @@ bool create_table(Execution *execution) {
         return JOB_FAIL(job, s->at, "CREATE OR ALTER is not supported for an %s TABLE",
                         object_subtype(&job->catalog, made.object));
     if (!made.existed || s->or_alter) TRY(subtype_check_options(job, made.object, s->options, false));
-    if (made.existed) return s->or_alter ? reshape_table(job, s, made.object) : give_created(execution, &made);
+    if (made.existed) return s->or_alter ? alter_table_to_match(job, s, made.object) : give_created(execution, &made);
     TRY(options_store(job, made.object, s->options) && check_file_format(job, made.object));
     bool iceberg = same(s->subtype, "ICEBERG");
     if (same(s->subtype, "EXTERNAL") || (iceberg && iceberg_is_foreign(job, made.object)))

@@ -23,7 +23,7 @@ bool attach_all(Job *job, const Object *object, AttachmentSpecs specs);
 bool create_table(Execution *execution);
 bool create_stream(Execution *execution);
 bool give_created(Execution *execution, const Creation *made); // also sets the statement's policies and tags
-bool reshape_table(Job *job, const CreateStatement *statement, const Object *table); // CREATE OR ALTER
+bool alter_table_to_match(Job *job, const CreateStatement *statement, const Object *table); // CREATE OR ALTER
 bool check_new_column(Job *job, const Table *table, int index, Position at);
 bool alter_table(Execution *execution, const Object *object);
 // With a version the rows are copied, and keep their ids; with 0 it is LIKE.

@@ -61,14 +61,14 @@ bool iceberg_define(Job *job, const Object *table) {
 }
 
 // All that must be the same for new rows to be all that has changed.
-static const char *shape_of(const Catalog *catalog, int64_t table, Mark mark) {
+static const char *append_stamp(const Catalog *catalog, int64_t table, Mark mark) {
     return arena_printf(catalog->arena, "%" PRId64 " %" PRId64, mark.last_undo,
                         STATE_GET(TableState, catalog, table, altered));
 }
 
 static bool is_current(const Catalog *catalog, int64_t table) {
     Mark mark = mark_at(catalog, table, LATEST);
-    return same(STATE_GET(IcebergState, catalog, table, published_shape), shape_of(catalog, table, mark)) &&
+    return same(STATE_GET(IcebergState, catalog, table, published_shape), append_stamp(catalog, table, mark)) &&
            STATE_GET(IcebergState, catalog, table, published_row) == mark.last_row;
 }
 
@@ -88,8 +88,8 @@ static bool publish(Job *job, int64_t id, bool may_append) {
     if (!object || is_current(catalog, id)) return true;
     const Table *table = table_load(catalog, object);
     Mark mark = mark_at(catalog, id, LATEST);
-    const char *shape = shape_of(catalog, id, mark), *location = location_of(job, object);
-    bool append = may_append && same(shape, STATE_GET(IcebergState, catalog, id, published_shape));
+    const char *stamp = append_stamp(catalog, id, mark), *location = location_of(job, object);
+    bool append = may_append && same(stamp, STATE_GET(IcebergState, catalog, id, published_shape));
     int64_t number = STATE_GET(IcebergState, catalog, id, number) + 1;
     const char *request = arena_printf(
         job->arena, "\"do\":\"publish_iceberg\",\"location\":%s,\"metadata\":%s,\"append\":%d,\"number\":%" PRId64,
@@ -110,7 +110,7 @@ static bool publish(Job *job, int64_t id, bool may_append) {
     TRY(job_write(job));
     if (!object_get(catalog, id)) return true;
     STATE_SET(IcebergState, catalog, id, metadata, text_copy(job->arena, json_string(job->arena, path)).data);
-    STATE_SET(IcebergState, catalog, id, published_shape, shape);
+    STATE_SET(IcebergState, catalog, id, published_shape, stamp);
     STATE_SET(IcebergState, catalog, id, published_row, mark.last_row);
     STATE_SET(IcebergState, catalog, id, number, number);
     return true;

@@ -121,7 +121,7 @@ static void adopt(const Mirror *m, const Object *object) {
         }
         STATE_SET(IcebergState, catalog, table->id, generation, iceberg->generation);
         STATE_SET(TableState, catalog, table->id, altered, catalog->write->serial);
-        table_reshape(catalog, table, iceberg->columns);
+        table_set_columns(catalog, table, iceberg->columns);
     }
     STATE_SET(IcebergState, catalog, table->id, METADATA_FILE_PATH, iceberg->given);
     STATE_SET(IcebergState, catalog, table->id, metadata, iceberg->metadata);

@@ -109,7 +109,7 @@ static bool check_definition(Execution *execution, const Object *table, bool bac
     SCOPED_MAP(seen);
     definition_start(&definition, job, table, NULL);
     bool ok = definition_bind(&definition, true) && check_cycles(&definition, &seen) &&
-              definition_choose_mode(&definition) && (definition.link.custom || definition_shape_table(&definition)) &&
+              definition_choose_mode(&definition) && (definition.link.custom || definition_set_columns(&definition)) &&
               frozen_check(&definition) && (!backfilling || backfill(execution, &definition));
     if (ok) definition_link(&definition);
     definition_finish(&definition);
@@ -142,7 +142,7 @@ static bool declare_columns(Job *job, const CreateStatement *s, Table *table) {
             !type_equal(columns.items[i].type, table->columns.items[i].type))
             return JOB_FAIL(job, s->at, "with REFRESH USING, CREATE OR ALTER can only add columns at the end");
     STATE_SET(DynamicState, &job->catalog, table->id, declared, columns.count ? declared : NULL);
-    if (columns.count) table_reshape(&job->catalog, table, columns);
+    if (columns.count) table_set_columns(&job->catalog, table, columns);
     return true;
 }
 

@@ -109,11 +109,11 @@ static bool wanted_columns(Definition *d, const Table *table, Columns *out) {
     return true;
 }
 
-bool definition_shape_table(Definition *d) {
+bool definition_set_columns(Definition *d) {
     Table *table = table_load(&d->job.catalog, d->table);
     Columns wanted = {0};
     TRY(wanted_columns(d, table, &wanted));
-    table_reshape(&d->job.catalog, table, wanted);
+    table_set_columns(&d->job.catalog, table, wanted);
     return true;
 }
 

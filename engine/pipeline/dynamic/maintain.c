@@ -83,7 +83,7 @@ Rel *definition_stored_rows(Definition *d, const Table *table) {
 
 static bool rebuild(Definition *d, Outcome *outcome) {
     Job *job = &d->job;
-    TRY(definition_bind(d, false) && definition_choose_mode(d) && definition_shape_table(d));
+    TRY(definition_bind(d, false) && definition_choose_mode(d) && definition_set_columns(d));
     int64_t owner = STATE_GET_ENUM(DynamicState, &job->catalog, d->table->id, mode) == MODE_FULL ? 0 : d->table->id;
     Table *table = table_load(&job->catalog, d->table);
     Rel *rel = definition_stored_rows(d, table);

@@ -23,7 +23,7 @@ void definition_start(Definition *definition, Job *outer, const Object *table, c
 void definition_finish(Definition *definition);
 bool definition_bind(Definition *definition, bool describing);
 bool definition_choose_mode(Definition *definition);
-bool definition_shape_table(Definition *definition); // gives the table its query's columns
+bool definition_set_columns(Definition *definition); // gives the table its query's columns
 bool definition_run_dml(Definition *definition, const char *text);
 void definition_link(Definition *definition);
 void definition_save_offset(Definition *definition, int64_t version); // up to which it has read its sources
