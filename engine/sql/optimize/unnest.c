@@ -1,5 +1,6 @@
 // Turns correlated subqueries into joins. The subquery is run once for all the distinct values that it reads from
 // outside (dependent_join.c), and each outer row then looks up its result.
+#include "sql/optimize/optimize.h"
 #include "sql/optimize/pass.h"
 
 static Rel *add_root(Optimizer *o, Rel *input, Exprs columns) {
@@ -206,9 +207,23 @@ static Rel *unnest_dependent_join(Optimizer *o, Rel *join) {
     return join;
 }
 
+// (SELECT j …):key would search the same document for each row. As a subquery of its own, it is found once.
+static Expr *follow_path_once(Expr *part, void *optimizer) {
+    Optimizer *o = optimizer;
+    const Expr *start = path_start(o->arena, part, &(Texts){0});
+    if (start == part || start->kind != EXPR_SUBQUERY || start->outer.count) return part;
+    Rel *rel = make_reader(o, start->query);
+    Swap swap = {(Expr *)start, rel_column(o->plan, rel, 0)};
+    Expr *value = add_column(o, &rel, expr_rewrite(o->arena, part, put_value, &swap));
+    Expr *subquery = expr_new(o->arena, EXPR_SUBQUERY, part->type, part->at);
+    subquery->query = add_root(o, rel, EXPRS(o->arena, value));
+    return subquery;
+}
+
 Rel *unnest_subqueries(Optimizer *o, Rel *rel) {
     rewrite_inputs(o, rel, unnest_subqueries);
     if (rel->dependent) return unnest_dependent_join(o, rel);
+    if (!o->as_written) rel_rewrite(o, rel, follow_path_once, o);
     if (rel->kind == REL_FILTER && (rel->condition->has & HAS_QUERY)) return unnest_filter(o, rel);
     if (rel->kind == REL_COMPUTE)
         FOR_EACH (output, rel->outputs) output->expr = unnest_expr(o, &rel->inputs.items[0], output->expr);
