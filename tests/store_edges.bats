@@ -96,3 +96,21 @@ has_rows() {
   error_has 'NOT NULL'
   query 'SELECT COUNT(*) FROM t;' 0
 }
+
+@test "a large load computes the defaults of each row" {
+  remount clock=manual,segment_rows=64
+  sql 'CREATE TABLE t (id INT, s TEXT, n INT AUTOINCREMENT);'
+  { echo id,s && records 1 20000; } >>tables/t/rows.csv
+  query 'SELECT COUNT_IF(n = id) FROM t;' 20000
+}
+
+@test "a large load in a transaction comes after the rows that others commit meanwhile" {
+  remount clock=manual,segment_rows=64
+  sql 'CREATE TABLE t (id INT, s TEXT); CREATE STREAM s ON TABLE t;'
+  begin loader
+  records 4 20000 >>sessions/loader/tables/t/rows.csv
+  records 1 3 >>tables/t/rows.csv
+  has_rows 3
+  echo 'COMMIT;' >sessions/loader/sql
+  has_rows 20000
+}
