@@ -290,3 +290,12 @@ consuming() {
   query "$last" "$(body sessions/early/result.csv)"
   is "$(cat sessions/early/tables/copy/versions.csv)" "$(cat tables/copy/versions.csv)"
 }
+
+@test "COMMIT does not time out on other commits, or on DDL" {
+  sql 'CREATE TABLE t (n INT); CREATE TABLE other (n INT);'
+  mkdir sessions/a
+  sql "$(seq -f 'ALTER TABLE other ADD COLUMN c%.0f INT;' 100)" 3>&- &
+  in_session a "ALTER SESSION SET LOCK_TIMEOUT = 0; $(seq -f 'BEGIN; INSERT INTO t VALUES (%.0f); COMMIT;' 100)"
+  wait $!
+  is "$(cat tables/t/count)" 100
+}

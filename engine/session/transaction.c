@@ -175,8 +175,9 @@ static bool commit(Session *session, Waiter *waiter, Error *error) {
         return FAIL(error, EINVAL, "nothing was committed: the transaction was rolled back because %s",
                     transaction->doomed);
     if (!transaction->write) return true;
-    if (transaction_take_write_lock(session, waiter, session_lock_deadline(session), error))
-        return write_commit(transaction->write, error);
+    // Others have the write lock only for a moment, so a short LOCK_TIMEOUT must not cost the whole transaction.
+    int64_t until = MAX(session_lock_deadline(session), time_steady() + MINUTE);
+    if (transaction_take_write_lock(session, waiter, until, error)) return write_commit(transaction->write, error);
     transaction_undo(session);
     error_append(error, "; nothing was committed");
     return false;
