@@ -1,6 +1,7 @@
 // New rows are gathered into segments. Updates and deletions are set aside, for store/edits.c.
 #include "store/editor.h"
 
+#include "base/cores.h"
 #include "base/value/cast.h"
 #include "store/compaction.h"
 #include "store/db.h"
@@ -8,6 +9,7 @@
 #include "store/index.h"
 #include "store/mark_reader.h"
 #include "store/pending.h"
+#include "store/segment.h"
 #include "store/state.h"
 
 void editor_open(Editor *editor, const Catalog *catalog, Table *table, int64_t now, Waiter *waiter) {
@@ -56,13 +58,74 @@ void editor_insert_piece(Editor *editor, Piece piece) {
     editor->mark.row_count += piece.count;
 }
 
+// A segment's worth of rows, to be packed beside others.
+typedef struct {
+    const Table *table;
+    ChunkBuffer rows;
+    Sketch *sketches;
+    NewSegment segment;
+} Batch;
+
+static void pack_batch(void *batches, int number) {
+    Batch *batch = (Batch *)batches + number;
+    sketches_add_rows(batch->sketches, batch->table, batch->rows.chunk);
+    batch->segment = segment_pack(batch->table, batch->rows.chunk, 0, true);
+}
+
+static void insert_batches(Editor *editor, Batch *batches, int count) {
+    run_in_parallel(count, count, pack_batch, batches);
+    for (Batch *batch = batches; batch < batches + count; batch++) {
+        Piece piece = {.count = batch->rows.chunk.count, .size = rows_size(&batch->rows)};
+        piece.segment = segment_save(editor->store.write, &batch->segment);
+        editor_insert_piece(editor, piece);
+        chunk_buffer_clear(&batch->rows);
+    }
+}
+
+static bool may_go_on(const Editor *editor, Error *error) {
+    return waiter_check(editor->waiter, error) && db_check(editor->store.db, error);
+}
+
+// Inserts whole segments, several at a time. It leaves the cursor at a row after them, or at the end.
+static bool insert_segments(Editor *editor, RowCursor *cursor, Value *row, Error *error) {
+    enum { MOST_BATCHES = 4 };
+    SCOPED_ARENA(arena);
+    const Table *table = editor->table;
+    int count = MIN(core_count(), MOST_BATCHES);
+    Batch batches[MOST_BATCHES];
+    for (int i = 0; i < count; i++)
+        batches[i] = (Batch){table, stored_rows_buffer(&arena, table), sketches_new(&arena, table)};
+    int full = 0;
+    bool ok = true;
+    int64_t left = cursor->rows->count;
+    while (ok && (batches[full].rows.chunk.count || left >= editor->store.segment_rows)) {
+        ok = row_cursor_next(cursor, row, error) == STEP_ROW;
+        if (!ok) break;
+        left--;
+        row[table->columns.count] = value_int(batches[full].rows.chunk.count); // its id in the segment
+        chunk_buffer_add(&batches[full].rows, row);
+        if (!fills_segment(&editor->store, &batches[full].rows) || ++full < count) continue;
+        insert_batches(editor, batches, full);
+        full = 0;
+        ok = may_go_on(editor, error);
+    }
+    if (ok) insert_batches(editor, batches, full);
+    for (int i = 0; i < count; i++) {
+        sketches_merge(editor->sketches, batches[i].sketches, table);
+        chunk_buffer_free(&batches[i].rows);
+    }
+    return ok;
+}
+
 bool editor_insert_all(Editor *editor, const Rows *rows, Error *error) {
     SCOPED_CURSOR(cursor, rows);
-    Value *row = NEW_ARRAY(editor->catalog->arena, Value, rows->fields.count);
+    Value *row = NEW_ARRAY(editor->catalog->arena, Value, rows->fields.count + 1);
+    if (rows->count > editor->store.segment_rows && !editor->new_rows.chunk.count)
+        TRY(insert_segments(editor, &cursor, row, error));
     Step step;
     while ((step = row_cursor_next(&cursor, row, error)) == STEP_ROW) {
         editor_insert(editor, row);
-        if (editor->inserted % 4096 == 0) TRY(waiter_check(editor->waiter, error) && db_check(editor->store.db, error));
+        if (editor->inserted % 4096 == 0) TRY(may_go_on(editor, error));
     }
     return step == STEP_END;
 }
