@@ -64,7 +64,7 @@ void piece_reader_start(PieceReader *reader, const Piece *piece, RowChoice choic
     arena_reset(&reader->segment_arena);
     if (piece->segment)
         segment_open(&reader->segment, reader->store.db, &reader->segment_arena, reader->store.table, piece->segment);
-    reader->segment.passing = !choice.ids.count && reads_every_column(reader);
+    reader->segment.passing = reads_every_column(reader);
 }
 
 static void keep_image(PieceReader *reader, int64_t rid, Text image) {

@@ -249,6 +249,7 @@ bool segment_read(Segment *segment, Arena *arena, const Column *column, Texts pa
 bool segment_take(Segment *segment, Arena *arena, const Column *column, Texts path, Selection rows, Vector *out) {
     const SegmentPart *part = part_for(segment, arena, column, path);
     if (part && rows.count <= segment->count / ROWS_PER_FETCH) {
+        segment->passing = false; // a few rows are likely to be wanted again
         PartSource source = source_of(segment, part);
         bool ok = packed_fetch(arena, &source.base, rows, out);
         return (ok && (out->form == FORM_TEXTS) == type_holds_text(column->type)) || damaged(segment);
