@@ -23,6 +23,10 @@ static inline int64_t load_history_of(int64_t table) {
 static inline int64_t definition_of(int64_t object) {
     return (INT64_C(1) << 60) + object;
 }
+// The lock that tells of an object that a transaction has made, and has not committed yet.
+static inline int64_t creation_of(int64_t object) {
+    return (INT64_C(1) << 59) + object;
+}
 int64_t lock_on_name(Text name); // which need not be any object's yet. Two names seldom share one.
 
 typedef struct Locks Locks;

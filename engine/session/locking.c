@@ -107,7 +107,7 @@ bool job_claim(Job *job) {
     ok = ok && take_all(&needs, TO_CHANGE);
     // This tells the folder of a stage that is not committed yet from that of one that has gone.
     FOR_EACH (id, claims->created)
-        if (transaction_may_last(&job->session->transaction)) need(&needs, definition_of(*id), TO_OWN);
+        if (transaction_may_last(&job->session->transaction)) need(&needs, creation_of(*id), TO_OWN);
     ok = ok && take(job, needs.locks[TO_OWN], TO_OWN, &(bool){false});
     map_free(&needs.seen);
     map_free(&needs.created);

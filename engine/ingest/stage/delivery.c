@@ -91,10 +91,9 @@ static void recover(Firn *firn, const char *root) {
     storage.kind->recover(&storage);
 }
 
-// A transaction that has made a stage, and has not committed yet, holds the lock on its definition.
 static bool is_gone(Job *job, int64_t id) {
     Store *store = job->firn->store;
-    if (object_get(&job->catalog, id) || locks_are_held(job->firn->locks, definition_of(id))) return false;
+    if (object_get(&job->catalog, id) || locks_are_held(job->firn->locks, creation_of(id))) return false;
     Catalog latest = {store_read(store, &(Error){0}), job->arena};
     bool gone = latest.db && !object_get(&latest, id) && !db_failure_code(latest.db);
     if (latest.db) store_read_end(store, latest.db);
