@@ -181,6 +181,7 @@ static bool apply(const Write *pending, Write *locked, Waiter *waiter, Error *er
     }
     FOR_EACH (table, pending->tables) number_rows(scratch, *table, mark_committed(locked->db, *table), locked->version);
     number_versions(scratch, locked);
+    if (pending->released.count && scratch->changed[SEGMENTS]) segments_collect_own(scratch);
     FOR_EACH (segment, pending->released) PUSH(&locked->arena, locked->released, *segment);
     for (RecordKind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         // The pages of the segments that were replaced can then take their successors, and are written only once.

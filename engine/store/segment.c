@@ -288,3 +288,15 @@ void segments_collect(Db *writer, IdList released) {
         RECORDS_REMOVE(writer, SEGMENT_PAGES, "id >= ? AND id < ?", INT(page_id(*id, 0)), INT(page_id(*id + 1, 0)));
     }
 }
+
+// Nothing that is committed can refer to them yet.
+void segments_collect_own(Db *scratch) {
+    SCOPED_ARENA(arena);
+    IdList unused = db_ids(scratch, &arena,
+                           "DELETE FROM segments WHERE id NOT IN (SELECT segment FROM pieces WHERE NOT gone"
+                           " UNION ALL SELECT segment FROM undo_blocks WHERE NOT gone) RETURNING id",
+                           DB_ARGUMENTS());
+    FOR_EACH (id, unused)
+        DB_RUN(scratch, "DELETE FROM segment_pages WHERE id >= ? AND id < ?", INT(page_id(*id, 0)),
+               INT(page_id(*id + 1, 0)));
+}

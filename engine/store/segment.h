@@ -69,6 +69,7 @@ int64_t segment_save(Write *write, NewSegment *segment); // frees it, and gives 
 // Notes that a reference to it has gone. It can be read until the commit, which deletes it if that was the last.
 void segment_release(Write *write, int64_t id);
 void segments_collect(Db *writer, IdList released);
+void segments_collect_own(Db *scratch); // those that a pending transaction has made, and has since replaced
 
 void table_damaged(Db *db, const Table *table); // records that failure, or names the table in one of that kind
 
