@@ -71,6 +71,17 @@ static void keep_row(Applier *a, const Value *row) {
     if (fills_segment(a->store, &a->rewritten)) rows_store(a->store, &a->rewritten);
 }
 
+// Those from `first` up to `end`.
+static void keep_rows(Applier *a, Chunk rows, int first, int end) {
+    enum { WORTH_A_SLICE = 6 };
+    if (end - first >= WORTH_A_SLICE)
+        return rows_gather(a->store, &a->rewritten, chunk_slice(&a->arena, rows, first, end - first));
+    for (int i = first; i < end; i++) {
+        chunk_get(rows, i, a->old);
+        keep_row(a, a->old);
+    }
+}
+
 static void change_row(Applier *a, int64_t rid) {
     const TableStore *store = a->store;
     chunk_buffer_add(&a->undone, a->old);
@@ -112,14 +123,16 @@ static void edit_piece(Applier *a, const Piece *piece) {
     piece_reader_start(&a->reader, piece, a->rewriting ? (RowChoice){piece->first, piece->last} : rows_with_ids(ids));
     while (piece_reader_next(&a->reader)) {
         Chunk rows = piece_reader_chunk(&a->reader);
-        for (int i = 0; i < rows.count; i++) {
+        int unchanged = 0; // the first of a run of such rows
+        for (int i = 0; i < rows.count && a->next < a->edits.count; i++) {
             int64_t rid = ids_of(rows)[i];
+            if (a->edits.items[a->next].rid != rid) continue;
+            keep_rows(a, rows, unchanged, i);
+            unchanged = i + 1;
             chunk_get(rows, i, a->old);
-            if (a->next < a->edits.count && a->edits.items[a->next].rid == rid)
-                change_row(a, rid);
-            else
-                keep_row(a, a->old);
+            change_row(a, rid);
         }
+        keep_rows(a, rows, unchanged, rows.count);
     }
     if (a->next < a->edits.count) table_damaged(store->db, store->table); // a row that was to be changed is not there
     if (!a->rewriting) return;
