@@ -6,11 +6,17 @@
 
 enum { LONGEST_VARINT = 10 };
 
+// Gives how many bytes it took.
+static inline size_t varint_write(char *out, uint64_t n) {
+    size_t size = 0;
+    for (; n > 0x7f; n >>= 7) out[size++] = (char)(n | 0x80);
+    out[size] = (char)n;
+    return size + 1;
+}
+
 static inline void varint_add(Buffer *out, uint64_t n) {
     char *at = buffer_reserve(out, LONGEST_VARINT);
-    for (; n > 0x7f; n >>= 7) *at++ = (char)(n | 0x80);
-    *at++ = (char)n;
-    out->size = (size_t)(at - out->data);
+    out->size += varint_write(at, n);
 }
 
 // False if there is none.

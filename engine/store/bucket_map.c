@@ -1,6 +1,8 @@
 // Finds, changes and writes back the members of a map's buckets.
 #include "store/bucket_map.h"
 
+#include "base/varint.h"
+
 enum {
     BUCKET_SIZE = 1600,          // a search goes through a bucket from its start
     MOST_HELD = 8 * BUCKET_SIZE, // before what is held is split
@@ -14,32 +16,19 @@ BucketMap bucket_map_open(Db *db, int64_t object, int part) {
     return (BucketMap){.memo = memo_open(db, object, part)};
 }
 
-static size_t write_size(char *out, size_t size) {
-    size_t count = 0;
-    for (; size >= 0x80; size >>= 7) out[count++] = (char)(size | 0x80);
-    out[count] = (char)size;
-    return count + 1;
-}
-
-static size_t read_size(Text bytes, size_t *at) {
-    size_t size = 0;
-    for (int shift = 0; *at < bytes.size && shift < 64; shift += 7) {
-        unsigned char byte = (unsigned char)bytes.data[(*at)++];
-        size |= (size_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) break;
-    }
-    return size;
-}
-
 // Reads the member that starts at `at`, and gives where it ends.
 static inline size_t member_at(const BucketMap *map, size_t at, Member *member) {
-    Text bytes = text_in(&map->members);
-    size_t key_size = read_size(bytes, &at);
-    size_t value_size = read_size(bytes, &at);
-    member->key = (Text){bytes.data + at, MIN(key_size, bytes.size - at)};
-    at += member->key.size;
-    member->value = (Text){bytes.data + at, MIN(value_size, bytes.size - at)};
-    return at + member->value.size;
+    Text rest = text_from(text_in(&map->members), at);
+    uint64_t key_size;
+    uint64_t value_size;
+    if (!varint_take(&rest, &key_size) || !varint_take(&rest, &value_size)) {
+        *member = (Member){text_of(""), text_of("")};
+        return map->members.size;
+    }
+    member->key = (Text){rest.data, MIN(key_size, rest.size)};
+    rest = text_from(rest, member->key.size);
+    member->value = (Text){rest.data, MIN(value_size, rest.size)};
+    return map->members.size - rest.size + member->value.size;
 }
 
 // The key of a memo that ends with that member.
@@ -187,9 +176,9 @@ bool bucket_map_put(BucketMap *map, Text key, Text value) {
     Text old;
     size_t old_size = find(map, key, &old);
     if (text_equal(old, value)) return old_size;
-    char head[2 * (sizeof(size_t) + 2)];
-    size_t head_size = write_size(head, key.size);
-    head_size += write_size(head + head_size, value.size);
+    char head[2 * LONGEST_VARINT];
+    size_t head_size = varint_write(head, key.size);
+    head_size += varint_write(head + head_size, value.size);
     char *room = make_room(&map->members, map->at, old_size, value.size ? head_size + key.size + value.size : 0);
     if (value.size) {
         room = mempcpy(room, head, head_size);
