@@ -218,8 +218,7 @@ static void share_piece(const TableStore *from, const TableStore *to, const Piec
     SCOPED_BUFFER(copy); // the image itself lies in a page that writing may change
     int64_t rid;
     for (Text image; recent_rows_next(&recent, &rid, &image);) {
-        copy.size = 0;
-        buffer_add(&copy, image.data, image.size);
+        buffer_set(&copy, image);
         recent_row_put(to, rid, text_in(&copy));
     }
 }

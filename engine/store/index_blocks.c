@@ -46,11 +46,9 @@ static void load_from(IndexBlocks *blocks, Text from) {
     bool found = memo_cursor_next(&memos, &value);
     key_for(blocks, &blocks->key, '>', text_of(""));
     if (found) {
-        blocks->key.size = 0;
-        buffer_add(&blocks->key, memos.key.data, memos.key.size);
+        buffer_set(&blocks->key, memos.key);
     }
-    blocks->block.size = 0;
-    buffer_add(&blocks->block, value.data, value.size);
+    buffer_set(&blocks->block, value);
     blocks->rest = text_in(&blocks->block);
     blocks->entry_size = 0;
     blocks->at_entry = false;

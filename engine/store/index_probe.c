@@ -39,8 +39,7 @@ static void find_best(Search *search, IndexBlocks *blocks, Text key) {
             start++;
         } else if (!text_equal(value, text_in(&best))) {
             if (best.size && !probe->lookup->descending) return;
-            best.size = 0;
-            buffer_add(&best, value.data, value.size);
+            buffer_set(&best, value);
             search->found.count = start;
         }
         PUSH(search->arena, search->found, rid);

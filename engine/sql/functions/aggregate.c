@@ -79,8 +79,7 @@ static bool finish_sum(Call *c, Accumulator *state) {
 
 static Value keep(Buffer *storage, Type type, Value value) {
     if (value.null || !type_holds_text(type)) return value;
-    storage->size = 0;
-    buffer_add(storage, value.text.data, value.text.size);
+    buffer_set(storage, value.text);
     return value_text(text_in(storage));
 }
 

@@ -127,8 +127,7 @@ static bool step_decfloat(Call *c, Accumulator *state) {
     SCOPED_ARENA(arena);
     Text sum = c->args[0].text;
     if (state->count++ && !decfloat_add(&arena, text_in(&state->buffer), sum, &sum)) return number_overflow(c);
-    state->buffer.size = 0;
-    buffer_add(&state->buffer, sum.data, sum.size);
+    buffer_set(&state->buffer, sum);
     return true;
 }
 

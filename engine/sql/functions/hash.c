@@ -198,8 +198,7 @@ static bool run_named_uuid(Call *c) {
         if (space.data[i] != '-') buffer_char(&input, space.data[i]);
     if (input.size != 32 || !hex_parse(c->arena, text_in(&input), &bytes))
         return CALL_FAIL(c, "'%s' is not a UUID", EXCERPT(space));
-    input.size = 0;
-    buffer_add(&input, bytes.data, bytes.size);
+    buffer_set(&input, bytes);
     buffer_add(&input, c->args[1].text.data, c->args[1].text.size);
     bytes = digest(c, &nettle_sha1, text_in(&input));
     uint64_t halves[2] = {0, 0};
