@@ -91,9 +91,7 @@ static void change_row(Applier *a, int64_t rid) {
     if (a->rewriting) {
         if (survives) keep_row(a, a->new);
     } else if (survives || a->reader.piece.segment) {
-        a->image.size = 0;
-        if (survives) image_encode(&a->image, store->table->columns, a->new);
-        recent_row_put(store, rid, text_in(&a->image));
+        recent_row_put(store, rid, survives ? image_encode(&a->image, store->table->columns, a->new) : text_of(""));
     } else {
         recent_rows_remove(store, rid, rid);
     }

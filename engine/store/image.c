@@ -31,8 +31,10 @@ void image_add_value(Buffer *image, const Column *column, const Value *value) {
     }
 }
 
-void image_encode(Buffer *image, Columns columns, const Value *row) {
+Text image_encode(Buffer *image, Columns columns, const Value *row) {
+    image->size = 0;
     for (int i = 0; i < columns.count; i++) image_add_value(image, &columns.items[i], &row[i]);
+    return text_in(image);
 }
 
 static bool take_wide(Text *image, Value *out) {

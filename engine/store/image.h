@@ -7,7 +7,7 @@
 #include "store/table.h"
 
 void image_add_value(Buffer *image, const Column *column, const Value *value);
-void image_encode(Buffer *image, Columns columns, const Value *row);
+Text image_encode(Buffer *image, Columns columns, const Value *row); // in place of what the buffer had
 
 // Sets the values that the image has, and leaves the others. Text is borrowed. False if it is damaged.
 bool image_decode(Text image, Columns columns, Value *row);

@@ -150,10 +150,8 @@ static void store_as_recent(const TableStore *store, Chunk rows) {
     SCOPED_BUFFER(image);
     Value *row = RAW_ARRAY(&arena, Value, rows.width);
     for (int i = 0; i < rows.count; i++) {
-        image.size = 0;
         chunk_get(rows, i, row);
-        image_encode(&image, store->table->columns, row);
-        recent_row_put(store, ids_of(rows)[i], text_in(&image));
+        recent_row_put(store, ids_of(rows)[i], image_encode(&image, store->table->columns, row));
     }
 }
 

@@ -20,12 +20,6 @@ void row_choice_skip(RowChoice *choice, int64_t past) {
     choice->first = ids->count ? *ids->items : MAX(choice->first, choice->last + 1);
 }
 
-void images_add(Buffer *images, int64_t id, Text image) {
-    varint_add(images, (uint64_t)id);
-    varint_add(images, image.size);
-    buffer_add(images, image.data, image.size);
-}
-
 // NULL for the row id.
 static const Column *column_at(const PieceReader *reader, int index) {
     Columns columns = reader->store.table->columns;

@@ -52,6 +52,3 @@ bool piece_reader_next(PieceReader *reader); // to more rows, which may be none;
 const Packed *piece_reader_column(PieceReader *reader, int index);
 Chunk piece_reader_chunk(PieceReader *reader); // all that is present, with the row ids last; empty after a failure
 void piece_reader_free(PieceReader *reader);
-
-// The images of an undo block are each an id, counted from its first, a size and the image.
-void images_add(Buffer *images, int64_t id, Text image);

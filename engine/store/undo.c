@@ -27,15 +27,17 @@ static Piece block_of(const TableStore *store, const DbQuery *record) {
                    .images = db_bytes(record, 7)};
 }
 
+// Each is an id, counted from the first, a size and the image.
 static void encode_images(Buffer *images, const Table *table, Chunk rows) {
     SCOPED_ARENA(arena);
     SCOPED_BUFFER(image);
     Value *row = RAW_ARRAY(&arena, Value, rows.width);
     for (int i = 0; i < rows.count; i++) {
-        image.size = 0;
         chunk_get(rows, i, row);
         image_encode(&image, table->columns, row);
-        images_add(images, ids_of(rows)[i] - ids_of(rows)[0], text_in(&image));
+        varint_add(images, (uint64_t)(ids_of(rows)[i] - ids_of(rows)[0]));
+        varint_add(images, image.size);
+        buffer_add(images, image.data, image.size);
     }
 }
 
